@@ -1,0 +1,1 @@
+"""Scores, availability and batch selection. Arrays in, arrays out."""

@@ -1,0 +1,74 @@
+"""The arrays that pass between chemistry, the surrogate and acquisition.
+
+Shapes: n rows, c components in a candidate, m distinct values of one component, F fragments.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class Component:
+    """The values that one slot of a candidate can take: the amines, say, or the temperatures."""
+
+    name: str
+    descriptors: np.ndarray  # (m, d) unscaled; a numeric slot has its number as the one column
+    fragments: csr_array | None  # (m, F) counts, or None for a numeric slot
+
+
+@dataclass(frozen=True)
+class Space:
+    """What candidates are made of. A candidate's fragment counts are the sum over its parts."""
+
+    components: tuple[Component, ...]
+    fragment_names: tuple[str, ...]  # (F,) each a substructure, as SMILES or SMARTS
+    property_names: tuple[str, ...] = ()
+    condition_names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Candidates, each under some conditions."""
+
+    parts: np.ndarray  # (n, c) the row of each component that the candidate is made of
+    properties: np.ndarray  # (n, p) whole-candidate descriptors such as the bands; p may be 0
+    conditions: np.ndarray  # (n, k) each from 0 to 1, NaN where unknown; k may be 0
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def __getitem__(self, which: np.ndarray | slice) -> Rows:
+        return Rows(self.parts[which], self.properties[which], self.conditions[which])
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Fragment counts of equivalent cuts of the observed repeat units: the networks' augmentation."""
+
+    fragments: csr_array  # (r, F) on the scale of a candidate's summed counts
+    candidate: np.ndarray  # (r,) the value of `Observations.candidate` that each cut belongs to
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Measured values, one row for each assay."""
+
+    rows: Rows
+    values: np.ndarray  # (n,) in real units
+    below: np.ndarray  # (n,) bool: the true value lies below this one
+    candidate: np.ndarray  # (n,) int: equal for assays of one structure, whoever made it
+    sample: np.ndarray  # (n,) int: equal for assays of one synthesis
+    source: np.ndarray  # (n,) int: 0 for this lab; any other gets its own offset and noise
+    round: np.ndarray  # (n,) int: the round that the value belongs to, 0 for outside rows
+    memos: tuple[Mapping[str, float] | None, ...]  # (n,) what the model noted when it proposed the row
+    cuts: Cuts | None = None
+    maximize: bool = True
+    floor: float | None = None  # no prediction goes below this: 0 for a rate

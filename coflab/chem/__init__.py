@@ -1,0 +1,1 @@
+"""Monomers, linkages, repeat units and features: the only code that touches RDKit."""
