@@ -1,0 +1,148 @@
+"""Descriptors of any molecule: RDKit's two-dimensional set, partial charges and π-electron levels."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rdkit import Chem, rdBase
+
+from coflab.cache import Arrays, cached
+from coflab.errors import LabError
+
+Track = Callable[[Any, str], Iterable[Any]]
+
+VERSION = "1"  # Part of the cache key: raise it whenever a descriptor changes.
+GROUP_SIZE = 48  # Molecules in a cache file, on average: what one new molecule makes us recompute.
+# Slow (qed, Ipc), or built on Gasteiger charges that may be NaN and so worked out here instead.
+LEFT_OUT = ("qed", "Ipc", "BCUT2D", "PartialCharge")
+# Gasteiger has no parameters for these, so a lighter element of the same group stands in. * is a carbon.
+STAND_INS = {0: 6, 32: 14, 33: 15, 34: 16, 50: 14, 51: 15, 52: 16, 82: 14, 83: 15}
+# Hückel (h, k) by element and π electrons given, after Van-Catledge, J. Org. Chem. 1980, 45, 4801.
+HUCKEL = {
+    (5, 0): (-0.45, 0.73), (6, 1): (0.0, 1.0), (7, 1): (0.51, 1.02), (7, 2): (1.37, 0.89),
+    (8, 1): (0.97, 1.06), (8, 2): (2.09, 0.66), (9, 2): (2.71, 0.52), (15, 1): (0.19, 0.77),
+    (15, 2): (0.75, 0.76), (16, 1): (0.46, 0.81), (16, 2): (1.11, 0.69), (17, 2): (1.48, 0.62),
+    (35, 2): (1.5, 0.3), (53, 2): (1.3, 0.25),
+}  # fmt: skip
+NO_PI_LEVEL = 1.5  # In units of β: beyond the frontier levels of any π system, ethene's being ±1.
+
+_known: dict[str, np.ndarray] = {}
+
+
+def describe(smiles: Sequence[str], track: Track | None = None) -> np.ndarray:
+    """(m, d) finite descriptors. `track(iterable, description)` wraps the loop, for a progress bar."""
+    groups = [group for group in _groups(smiles) if any(one not in _known for one in group)]
+    for group in track(groups, "Describing molecules") if track and len(groups) > 1 else groups:
+        stored = cached("descriptors", [rdBase.rdkitVersion, VERSION, *group], partial(_compute, group))
+        _known.update(zip(group, stored["values"], strict=True))
+    if not len(smiles):
+        return np.empty((0, describe(["C"]).shape[1]))
+    return np.array([_known[one] for one in smiles])
+
+
+def canonical_molecule(smiles: str) -> Chem.Mol:
+    """The molecule with its atoms in an order that does not depend on how the SMILES was written."""
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromSmiles(smiles)
+        if molecule is None or not molecule.GetNumAtoms():
+            raise LabError(f"{smiles!r} is not a valid SMILES. Copy it again from a drawing program.")
+        for atom in molecule.GetAtoms():
+            atom.SetAtomMapNum(0)
+        return Chem.MolFromSmiles(Chem.MolToSmiles(molecule)) or molecule
+
+
+def _groups(smiles: Sequence[str]) -> Iterator[list[str]]:
+    """Runs that end where the text says, so that adding a molecule leaves the other runs as they were."""
+    group: list[str] = []
+    for one in dict.fromkeys(smiles):
+        group.append(one)
+        if zlib.crc32(one.encode(errors="replace")) % GROUP_SIZE == 0:
+            yield group
+            group = []
+    yield group
+
+
+def _compute(group: list[str]) -> Arrays:
+    return {"values": np.array([_known[one] if one in _known else _describe(one) for one in group])}
+
+
+def _describe(smiles: str) -> np.ndarray:
+    from rdkit.Chem import Descriptors
+
+    molecule = canonical_molecule(smiles)
+    with rdBase.BlockLogs(), np.errstate(all="ignore"):
+        lighter = _with_stand_ins(molecule)
+        charges = _partial_charges(lighter)
+        values = [*frontier_levels(lighter), *_burden_levels(molecule, charges)]
+        values += [charges.max(), charges.min(), np.abs(charges).max(), np.abs(charges).min()]
+        for name, function in Descriptors.descList:
+            if not any(word in name for word in LEFT_OUT):
+                values.append(_or_zero(function, lighter if name.startswith("PEOE") else molecule))
+    return np.nan_to_num(np.array(values, float), posinf=0.0, neginf=0.0).round(8)
+
+
+def _or_zero(function: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float:
+    try:
+        return function(molecule)
+    except (ArithmeticError, ValueError, RuntimeError):  # Some are undefined for a lone atom or for H2.
+        return 0.0
+
+
+def _with_stand_ins(molecule: Chem.Mol) -> Chem.Mol:
+    lighter = Chem.Mol(molecule)
+    for atom in lighter.GetAtoms():
+        if atom.GetAtomicNum() == 0:
+            atom.SetHybridization(Chem.HybridizationType.SP3)
+        atom.SetAtomicNum(STAND_INS.get(atom.GetAtomicNum(), atom.GetAtomicNum()))
+    return lighter
+
+
+def _partial_charges(molecule: Chem.Mol) -> np.ndarray:
+    """Gasteiger charges, or the formal charge on atoms that a metal or PF6⁻ leaves without one."""
+    from rdkit.Chem.rdPartialCharges import ComputeGasteigerCharges
+
+    ComputeGasteigerCharges(molecule)
+    charges, formal = np.array(
+        [(atom.GetDoubleProp("_GasteigerCharge"), atom.GetFormalCharge()) for atom in molecule.GetAtoms()]
+    ).T
+    return np.asarray(np.where(np.isfinite(charges), charges, formal))
+
+
+def _burden_levels(molecule: Chem.Mol, charges: np.ndarray) -> list[float]:
+    """Extreme eigenvalues of the bond matrix with charge, logP or refractivity on the diagonal (BCUT)."""
+    from rdkit.Chem.rdMolDescriptors import _CalcCrippenContribs
+
+    orders = Chem.GetAdjacencyMatrix(molecule, useBO=True)
+    bonds = np.where(orders > 0, 1 / np.sqrt(orders), 0.0)
+    diagonals = [charges, *np.array(_CalcCrippenContribs(molecule)).T]
+    return [level for one in diagonals for level in np.linalg.eigvalsh(bonds + np.diag(one))[[0, -1]]]
+
+
+def frontier_levels(molecule: Chem.Mol) -> tuple[float, float, float]:
+    """Hückel HOMO, LUMO and gap in units of |β|, measured upwards from a carbon p orbital."""
+    atoms = [(atom.GetIdx(), _pi_kind(atom)) for atom in molecule.GetAtoms()]
+    kinds = {index: kind for index, kind in atoms if kind in HUCKEL}
+    bonded = Chem.GetAdjacencyMatrix(molecule)[np.ix_(list(kinds), list(kinds))]
+    electrons = np.array([given for _, given in kinds.values()], int)
+    # A lone pair or an empty orbital takes part only next to a multiple bond.
+    conjugated = (electrons == 1) | (bonded @ (electrons == 1) > 0)
+    if not conjugated.any():
+        return -NO_PI_LEVEL, NO_PI_LEVEL, 2 * NO_PI_LEVEL
+    h, k = np.array([HUCKEL[kind] for kind in kinds.values()])[conjugated].T
+    levels = np.linalg.eigvalsh(-np.diag(h) - bonded[np.ix_(conjugated, conjugated)] * np.outer(k, k))
+    levels = np.append(levels, NO_PI_LEVEL)
+    filled = (electrons[conjugated].sum() + 1) // 2
+    homo, lumo = levels[filled - 1], levels[filled]
+    return homo, lumo, lumo - homo
+
+
+def _pi_kind(atom: Chem.Atom) -> tuple[int, int]:
+    """The element and the electrons that it would give to a π system, or -1 for none."""
+    element, neighbours = atom.GetAtomicNum(), atom.GetTotalDegree()
+    if neighbours > 3:
+        return element, -1
+    if atom.GetTotalValence() > neighbours:
+        return element, 1
+    return element, 0 if element == 5 else 2

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rdkit import Chem
+
+from coflab.chem import descriptors
+from coflab.chem.descriptors import describe, frontier_levels
+from coflab.chem.pool_space import pool_space
+from coflab.errors import LabError
+
+AWKWARD = [
+    "CC(=O)[O-].[Cs+]",
+    "c1cc[se]c1",
+    "OB(O)c1ccccc1",
+    "*c1ccc(/N=C/*)cc1",
+    "C[n+]1ccccc1.F[P-](F)(F)(F)(F)F",
+    "C[Sn](C)(C)c1cccs1",
+    "Cl[Pd]Cl",
+    "C[N+]12CC(=O)O[B-]1(c1cccc(Br)c1)OC(=O)C2",
+    "O=[N+]([O-])c1ccc(S(=O)(=O)c2cc[nH]c2)cc1",
+    "[H][H]",
+    "[Fe+3]",
+    "O",
+    "*",
+]
+
+
+def test_awkward_molecules_get_finite_and_distinct_descriptors():
+    values = describe(AWKWARD)
+    assert np.isfinite(values).all()
+    assert len(np.unique(values, axis=0)) == len(AWKWARD)
+    assert describe([]).shape == (0, values.shape[1])
+
+
+@given(st.sampled_from(AWKWARD), st.integers(1, 10_000))
+def test_the_way_a_smiles_is_written_changes_nothing(smiles, seed):
+    (rewritten,) = Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(smiles), 1, randomSeed=seed)
+    first, second = (pool_space({"a": [one]}, {}) for one in (smiles, rewritten))
+    assert first.fragment_names == second.fragment_names
+    assert np.array_equal(first.components[0].descriptors, second.components[0].descriptors)
+
+
+@pytest.mark.parametrize(
+    ("smiles", "level"), [("C=C", 1), ("C=CC=C", 0.618), ("c1ccccc1", 1), ("c1ccc2cc3ccccc3cc2c1", 0.414)]
+)
+def test_huckel_levels_are_the_textbook_ones(smiles, level):
+    assert frontier_levels(Chem.MolFromSmiles(smiles)) == pytest.approx((-level, level, 2 * level), abs=1e-3)
+
+
+def test_a_donor_raises_the_homo_and_an_acceptor_lowers_the_lumo():
+    benzene, aniline, benzaldehyde = (
+        frontier_levels(Chem.MolFromSmiles(one)) for one in ("c1ccccc1", "Nc1ccccc1", "O=Cc1ccccc1")
+    )
+    assert aniline[0] > benzene[0] + 0.1
+    assert benzaldehyde[1] < benzene[1] - 0.1
+
+
+def test_a_longer_list_recomputes_only_a_few_molecules(monkeypatch, tmp_path):
+    computed = []
+    monkeypatch.setenv("LAB_CACHE", str(tmp_path))
+    monkeypatch.setattr(descriptors, "_describe", lambda one: computed.append(one) or np.array([len(one)]))
+    chains = ["C" * length for length in range(1, 600)]
+    for smiles in (chains, [*chains[:300], "N", *chains[300:]]):
+        computed.clear()
+        monkeypatch.setattr(descriptors, "_known", {})
+        assert describe(smiles)[:, 0].tolist() == [len(one) for one in smiles]
+    assert "N" in computed
+    assert len(computed) < 200
+
+
+@pytest.mark.parametrize("smiles", ["", "c1ccc", "C(C)(C)(C)(C)C"])
+def test_a_bad_smiles_is_refused(smiles):
+    with pytest.raises(LabError, match="not a valid SMILES"):
+        describe([smiles])
+
+
+def test_each_column_has_its_own_block_of_counts():
+    space = pool_space({"ligand": ["c1ccccc1", "CCO"], "solvent": ["CCO"]}, {"temperature": [90, 120]})
+    ligand, solvent, temperature = space.components
+    benzene = ligand.fragments.toarray()[0]
+    assert {space.fragment_names[i]: benzene[i] for i in np.flatnonzero(benzene)}["[cH1]"] == 6
+    assert benzene.sum() == 18  # Six atoms at each of three radii.
+    assert (ligand.fragments @ solvent.fragments.T).sum() == 0
+    assert temperature.fragments is None
+    assert temperature.descriptors.tolist() == [[90], [120]]
+    assert pool_space({}, {"temperature": [90]}).fragment_names == ()
+
+
+@pytest.mark.parametrize("smiles", AWKWARD)
+def test_every_fragment_is_named_by_a_substructure_of_its_molecule(smiles):
+    molecule = Chem.MolFromSmiles(smiles)
+    for name in pool_space({"a": [smiles]}, {}).fragment_names:
+        assert molecule.HasSubstructMatch(Chem.MolFromSmarts(name)), name
