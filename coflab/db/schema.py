@@ -1,0 +1,93 @@
+"""The tables of a campaign file, and the steps that bring an older file up to date."""
+
+from collections.abc import Callable
+
+from sqlite_utils import Database
+
+APPLICATION_ID = 0x434F464C  # "COFL": tells our files from other SQLite files.
+
+# MIGRATIONS[i] turns format i + 1 into format i + 2, inside one transaction. A step that rebuilds a table
+# must call `protect` again, because sqlite-utils' transform() drops triggers.
+MIGRATIONS: list[Callable[[Database], None]] = []
+
+_CONDITIONS = "agent TEXT, agent_fraction REAL, o2_fraction REAL, ph REAL, light TEXT, loading REAL"
+_CHANGE = "change INTEGER NOT NULL REFERENCES changes"
+
+TABLES = {
+    "changes": """
+        id INTEGER PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NULL,
+        action TEXT NOT NULL, what TEXT NOT NULL, why TEXT NOT NULL""",
+    "campaign": """
+        identity TEXT NOT NULL,
+        library TEXT NOT NULL CHECK (library IN ('built-in', 'own', 'pool')),
+        maximize INTEGER NOT NULL, simulated INTEGER NOT NULL,
+        roles TEXT NOT NULL, numeric TEXT NOT NULL""",
+    "monomers": """
+        role TEXT NOT NULL, position INTEGER NOT NULL, smiles TEXT NOT NULL, key TEXT NOT NULL,
+        name TEXT NOT NULL, abbreviation TEXT NOT NULL, kind TEXT NOT NULL, groups INTEGER NOT NULL,
+        shape TEXT NOT NULL, mass REAL, usage TEXT NOT NULL,
+        PRIMARY KEY (role, position)""",
+    "id_blocks": """
+        first INTEGER PRIMARY KEY, amine_start INTEGER NOT NULL, amines INTEGER NOT NULL,
+        aldehyde_start INTEGER NOT NULL, aldehydes INTEGER NOT NULL""",
+    "pool_rows": """
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, parts TEXT NOT NULL,
+        availability REAL NOT NULL""",
+    "standards": f"{_CONDITIONS}, {_CHANGE}",
+    "rounds": f"""
+        number INTEGER PRIMARY KEY, seed INTEGER NOT NULL, settings TEXT NOT NULL,
+        versions TEXT NOT NULL, model TEXT NOT NULL, {_CHANGE}""",
+    "proposals": f"""
+        id INTEGER PRIMARY KEY, round INTEGER NOT NULL, candidate INTEGER NOT NULL, own INTEGER NOT NULL,
+        predicted REAL, low REAL, high REAL, availability REAL NOT NULL, reason TEXT NOT NULL,
+        memo TEXT NOT NULL, {_CHANGE}""",
+    "cancellations": f"proposal INTEGER PRIMARY KEY REFERENCES proposals, {_CHANGE}",
+    "retries": f"candidate INTEGER NOT NULL, {_CHANGE}",
+    "samples": """
+        id INTEGER PRIMARY KEY, candidate INTEGER, name TEXT NOT NULL, source TEXT NOT NULL,
+        doi TEXT NOT NULL, structure TEXT NOT NULL, amine TEXT NOT NULL, aldehyde TEXT NOT NULL,
+        unit TEXT NOT NULL""",
+    "records": f"""
+        id INTEGER PRIMARY KEY, number INTEGER NOT NULL, sample INTEGER NOT NULL REFERENCES samples,
+        {_CONDITIONS},
+        kind TEXT NOT NULL CHECK (kind IN ('rate', 'bands', 'failure', 'mishap')),
+        value REAL CHECK ((value IS NOT NULL) = (kind = 'rate')), error REAL,
+        bound TEXT CHECK (bound = '<'), cycle INTEGER NOT NULL, assay TEXT,
+        cb REAL, vb REAL, gap REAL, computed INTEGER NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
+        made_by TEXT NOT NULL, round INTEGER NOT NULL, proposal INTEGER REFERENCES proposals,
+        standard INTEGER NOT NULL, retracted INTEGER NOT NULL, {_CHANGE}""",
+    "sheet_rows": "sheet TEXT NOT NULL, key TEXT NOT NULL, record INTEGER NOT NULL",
+    "exclusions": f"""
+        kind TEXT NOT NULL CHECK (kind IN ('candidate', 'monomer', 'substructure')),
+        subject TEXT NOT NULL, lifted INTEGER NOT NULL, {_CHANGE}""",
+    "stock": f"""
+        monomer TEXT NOT NULL, status TEXT NOT NULL CHECK (status IN ('shelf', 'buy', 'unavailable')),
+        price REAL, lead_days REAL, note TEXT NOT NULL, {_CHANGE}""",
+}
+
+
+def format_version() -> int:
+    return len(MIGRATIONS) + 1
+
+
+def create(db: Database) -> None:
+    for table, columns in TABLES.items():
+        db.execute(f"CREATE TABLE {table} ({columns})")
+        protect(db, table)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {format_version()}")
+
+
+def protect(db: Database, table: str) -> None:
+    """Make `table` append-only, so that neither we nor a database browser can lose a row."""
+    for verb in ("UPDATE", "DELETE"):
+        db.execute(
+            f"CREATE TRIGGER IF NOT EXISTS {table}_no_{verb.lower()} BEFORE {verb} ON {table} "
+            "BEGIN SELECT RAISE(ABORT, 'a campaign is append-only: use lab amend or lab retract'); END"
+        )
+
+
+def migrate(db: Database, version: int) -> None:
+    for step in MIGRATIONS[version - 1 :]:
+        step(db)
+    db.execute(f"PRAGMA user_version = {format_version()}")

@@ -1,0 +1,56 @@
+"""Where the steps of the loop get a notebook to read, or to write in under a lock."""
+
+import getpass
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from coflab.db.file import CampaignFile
+from coflab.db.rows import Monomer
+from coflab.db.store import Store
+from coflab.loop.arguments import checked_text
+from coflab.loop.notebook import Notebook
+from coflab.loop.pools import Pool, load_pool
+
+Track = Callable[[Iterable[Any], str], Iterable[Any]]
+
+
+def untracked(steps: Iterable[Any], description: str) -> Iterable[Any]:
+    return steps
+
+
+class Desk:
+    def __init__(self, file: CampaignFile, user: str | None = None, track: Track | None = None) -> None:
+        self.file = file
+        self.user = checked_text(user, "name") or current_user()
+        self.track = track or untracked
+        self._pool: Pool | None = None
+
+    @property
+    def pool(self) -> Pool:
+        with self.file.reading() as store:
+            return self._current_pool(store)
+
+    def read(self) -> Notebook:
+        with self.file.reading() as store:
+            return Notebook(store, self._current_pool(store))
+
+    @contextmanager
+    def write(self, dry_run: bool = False) -> Iterator[tuple[Notebook, Store]]:
+        """No one else can write until the block ends, so the notebook stays true. A dry run takes no lock."""
+        with self.file.reading() if dry_run else self.file.writing() as store:
+            yield Notebook(store, self._current_pool(store)), store
+
+    def _current_pool(self, store: Store) -> Pool:
+        # A pool only ever grows by monomers, so their count tells whether ours is stale.
+        if self._pool is None or len(self._pool.monomers) != store.count(Monomer):
+            self._pool = load_pool(store)
+        return self._pool
+
+
+def current_user() -> str:
+    try:
+        return checked_text(os.environ.get("LAB_USER") or getpass.getuser(), "name")
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"

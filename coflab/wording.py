@@ -1,0 +1,20 @@
+"""How numbers and counts are put into words, the same way everywhere."""
+
+import math
+
+
+def exact(value: float, bound: str | None = None) -> str:
+    """A measured value with all its digits. It has no grouping, so it can be typed back in."""
+    return f"{bound or ''}{value:.10g}"
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """An estimate, to no more digits than it deserves."""
+    if value == 0 or not 1e-4 <= abs(value) < 1e9:
+        return f"{value:.{digits}g}"
+    places = digits - 1 - math.floor(math.log10(abs(value)))
+    return f"{round(value, places):.{max(places, 0)}f}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
