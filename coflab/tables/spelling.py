@@ -1,0 +1,48 @@
+"""One spelling for the many ways in which people type the same thing."""
+
+import re
+import unicodedata
+
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+_SUPERSCRIPT = re.compile(f"[{_RAISED}]+")
+_SAME = str.maketrans(
+    dict.fromkeys("−‐‑‒–—―˗﹣➖", "-")
+    | dict.fromkeys("μΜ", "u")  # The capital is what upper-casing a heading makes of µ.
+    | dict.fromkeys("’‘ʼ′", "'")
+    | dict.fromkeys("∙⋅•・", "·")
+    | dict.fromkeys("∕⁄", "/")
+    | dict.fromkeys("\u200b\u200e\u200f\u2060\ufeff\xad", "")
+)
+_NOT_STATED = frozenset(
+    ["", "-", "--", "---", "/", "?", "n/a", "na", "n.a.", "n.a", "unknown", "not stated", "not given", "tbd"]
+)
+QUOTED_LENGTH = 60  # Enough to find the cell by.
+
+
+def plain(text: str) -> str:
+    """Text with ordinary digits, minus signs and spaces, `u` for µ, and `^` before a superscript."""
+    if not text.isascii():
+        # Marked first, or normalising would turn 10³ into 103.
+        text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", text)).translate(_SAME)
+    return " ".join(text.split())
+
+
+def keyword(text: str) -> str:
+    """Text as it is looked up in a list of words: plain, in lower case, with no closing full stop."""
+    return plain(text).casefold().rstrip(".! ")
+
+
+def is_blank(text: str) -> bool:
+    """Whether the text is empty, or a mark that people put in place of nothing."""
+    return not text or plain(text).casefold() in _NOT_STATED
+
+
+def quoted(text: str) -> str:
+    """A user's text for a message: on one line, cut short, with no control characters."""
+    shown = "".join(c if c.isprintable() else " " for c in text.strip()[: QUOTED_LENGTH + 1])
+    return f'"{shown[:QUOTED_LENGTH]}…"' if len(shown) > QUOTED_LENGTH else f'"{shown}"'
+
+
+def as_text(value: str | float | None) -> str:
+    """An option given as text or as a number. None and NaN, a data frame's blank, give ""."""
+    return "" if value is None or value != value else str(value).strip()
