@@ -1,0 +1,159 @@
+"""From a repeat unit back to its monomers.
+
+Every link is hydrolysed, and the pieces are then rejoined at their `*` until they make copies of one
+amine and one aldehyde. That works wherever the unit was cut, and needs no numbers on the `*`.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations, count, islice
+
+from rdkit import Chem
+
+from coflab.chem.molecules import dummies, editable, find
+from coflab.chem.monomers import ALDEHYDE, AMINE, linking_groups, read_monomer, split_ions
+from coflab.errors import LabError
+
+_CARBON, _OXYGEN = 6, 8
+# Matches begin with the N and the C of a link.
+_LINK_PATTERNS = (
+    Chem.MolFromSmarts("[NX2;$(N-[#6,#7,#0])]=!@[CH1;$(C-[#6,#0])]"),
+    Chem.MolFromSmarts("[NX3H1;D2]-!@[CH1;$(C=!@[#6]-,:[#6]=O)]"),
+)
+# A link that the cut runs through: its amine half and its aldehyde half, each beginning with the `*`.
+_HALF_LINKS = tuple(
+    (Chem.MolFromSmarts(amine), Chem.MolFromSmarts(aldehyde))
+    for amine, aldehyde in (
+        ("[#0]=[NX2]", "[#0]=[CH1;!$(C-N)]"),
+        ("[#0]-[NX3H1;!$(N-[CH1]=[#6,#0])]", "[#0]-[CH1;$(C=[#6]-[#6]=O)]"),
+        ("[#0]=[CH1;$(C-[NX3H1])]", "[#0]=[#6;$([#6]-[#6]=O)]"),
+    )
+)
+_ALPHA_CARBON = Chem.MolFromSmarts("[#6;$([#6](=[#0])-[#6]=O)]")
+# A bound on the search, which only a unit that is no clean condensation comes near.
+MOST_READINGS = 150
+MOST_JOINS = 3_000
+
+Pair = tuple[str, str]
+Halves = tuple[list[tuple[int, ...]], list[tuple[int, ...]]]
+
+
+def monomers_of(unit: Chem.Mol) -> Pair | None:
+    """Canonical SMILES of the amine and the aldehyde, if the unit is made of just those."""
+    main, ions = split_ions(unit)
+    if any(dummies(ion) or not Chem.GetFormalCharge(ion) for ion in ions):
+        return None
+    links = [match for pattern in _LINK_PATTERNS for match in find(main, pattern)]
+    assembly = _Assembly(ions)
+    # A monomer may hold a C=N of its own, so if cutting them all fails, spare one, then two, and so on.
+    choices = (cut for size in range(len(links), 0, -1) for cut in combinations(links, size))
+    readings = _half_link_readings(main)
+    for cut in islice(choices, MOST_READINGS):
+        for halves in readings:
+            if pair := assembly.finish(_hydrolyse(main, cut, halves), {}):
+                return pair
+    return None
+
+
+def _half_link_readings(unit: Chem.Mol) -> list[Halves]:
+    """Which `*` to take as the middle of a link, likeliest first: `*=N` could also be half an azo group."""
+    found = [(list(find(unit, amine)), list(find(unit, aldehyde))) for amine, aldehyde in _HALF_LINKS]
+    paired = [(amine, aldehyde) for amine, aldehyde in found if amine and aldehyde]
+    both: Halves = ([m for amine, _ in paired for m in amine], [m for _, other in paired for m in other])
+    readings: list[Halves] = []
+    for reading in (both, ([], []), found[0]):
+        if reading not in readings:
+            readings.append(reading)
+    return readings
+
+
+def _hydrolyse(unit: Chem.Mol, links: tuple[tuple[int, ...], ...], halves: Halves) -> list[str]:
+    """The pieces, as SMILES, once water has been added across these links."""
+    draft = editable(unit)
+    spent = []
+    for nitrogen, carbon in links:
+        order = draft.GetBondBetweenAtoms(nitrogen, carbon).GetBondType()
+        draft.RemoveBond(nitrogen, carbon)
+        draft.AddBond(carbon, draft.AddAtom(Chem.Atom(_OXYGEN)), order)
+        draft.GetAtomWithIdx(nitrogen).SetNumExplicitHs(0)
+        draft.GetAtomWithIdx(nitrogen).SetNoImplicit(False)
+    for star, atom in halves[0]:
+        spent += [star, atom] if draft.GetAtomWithIdx(atom).GetAtomicNum() == _CARBON else [star]
+    for star, atom in halves[1]:
+        if (atom,) in find(unit, _ALPHA_CARBON):  # The CH went with the amine half.
+            draft.ReplaceAtom(star, Chem.Atom(_CARBON))
+            draft.AddBond(star, draft.AddAtom(Chem.Atom(_OXYGEN)), Chem.BondType.SINGLE)
+        else:
+            draft.ReplaceAtom(star, Chem.Atom(_OXYGEN))
+    for index in sorted(set(spent), reverse=True):
+        draft.RemoveAtom(index)
+    for bond in draft.GetBonds():
+        if bond.GetStereo() and len(bond.GetStereoAtoms()) < 2:
+            bond.SetStereo(Chem.BondStereo.STEREONONE)
+    Chem.SanitizeMol(draft)
+    # Whole monomers first, then the largest pieces: they settle soonest what the rest must become.
+    return sorted(Chem.MolToSmiles(draft).split("."), key=lambda piece: ("*" in piece, -len(piece), piece))
+
+
+class _Assembly:
+    """A depth-first search for a way to rejoin pieces into one amine and one aldehyde."""
+
+    def __init__(self, ions: list[Chem.Mol]) -> None:
+        self.ions = sorted({(Chem.MolToSmiles(ion), Chem.GetFormalCharge(ion)) for ion in ions})
+        self.joins = count()
+
+    def finish(self, pieces: list[str], found: dict[str, str]) -> Pair | None:
+        """Use up `pieces`, given the monomers `found` so far, by role."""
+        while pieces and "*" not in pieces[0]:
+            try:
+                monomer = read_monomer(self._with_ions(pieces[0]))
+            except LabError:
+                return None
+            if read_monomer(found.get(monomer.role, monomer.smiles)).key != monomer.key:
+                return None
+            pieces, found = pieces[1:], {monomer.role: monomer.smiles, **found}
+        if not pieces:
+            return (found[AMINE], found[ALDEHYDE]) if len(found) == 2 else None
+        growing, *rest = pieces
+        for other in dict.fromkeys(reversed(rest)):
+            left = list(rest)
+            left.remove(other)
+            for joined in _joinings(growing, other):
+                if next(self.joins) > MOST_JOINS:
+                    return None
+                if pair := self.finish([joined, *left], found):
+                    return pair
+        return None
+
+    def _with_ions(self, piece: str) -> str:
+        charge = Chem.GetFormalCharge(Chem.MolFromSmiles(piece)) if self.ions else 0
+        for ion, ion_charge in self.ions:
+            if charge * ion_charge < 0:
+                return ".".join([piece, *[ion] * (-charge // ion_charge)])
+        return piece
+
+
+@lru_cache(maxsize=4096)
+def _joinings(growing: str, other: str) -> tuple[str, ...]:
+    """Every way to bond the first `*` of one piece to a `*` of another, short of mixing NH2 with CHO."""
+    results = {}
+    for one, two in _marked_ends(Chem.MolFromSmiles(growing), Chem.MolFromSmiles(other)):
+        joined = Chem.molzip(one, two)
+        Chem.SanitizeMol(joined)
+        if len({group.role for group in linking_groups(joined)}) < 2:
+            results[Chem.MolToSmiles(joined)] = True
+    return tuple(results)
+
+
+def _marked_ends(one: Chem.Mol, two: Chem.Mol) -> Iterator[tuple[Chem.Mol, Chem.Mol]]:
+    end = dummies(one)[0]
+    end.SetAtomMapNum(1)
+    for partner in dummies(two):
+        if end.GetDegree() == partner.GetDegree() == 1 and _order(partner) == _order(end):
+            partner.SetAtomMapNum(1)
+            yield one, two
+            partner.SetAtomMapNum(0)
+
+
+def _order(star: Chem.Atom) -> float:
+    return star.GetBonds()[0].GetBondTypeAsDouble()

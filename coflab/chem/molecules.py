@@ -1,0 +1,174 @@
+"""Reading SMILES, and telling when two of them mean one molecule."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import rdkit
+from rdkit import Chem, RDLogger
+from rdkit.Chem import rdinchi
+
+from coflab import limits
+from coflab.errors import LabError
+
+RDLogger.DisableLog("rdApp.*")
+
+RDKIT_VERSION: str = rdkit.__version__
+EVERY_MATCH = 1_000_000  # RDKit stops at 1,000 matches unless told otherwise.
+ASTATINE = 85  # Stands in for * in an InChI: it takes one bond, and no COF holds it.
+QUOTED_LENGTH = 80
+
+SINGLE, DOUBLE = Chem.BondType.SINGLE, Chem.BondType.DOUBLE
+# Other ways to write O=CH-C=C-OH, and the bond orders along each match that turn them into it.
+KETO_FORMS = (
+    (Chem.MolFromSmarts("[OX2H1]-[CH1]=[#6]-[#6]=[OX1]"), (DOUBLE, SINGLE, DOUBLE, SINGLE)),
+    (Chem.MolFromSmarts("[OX1]=[CH1]-[CX4;!H0]-[#6;H0]=[OX1]"), (DOUBLE, SINGLE, DOUBLE, SINGLE)),
+)
+
+
+def quoted(text: str) -> str:
+    """A user's SMILES, short enough for a message."""
+    return repr(text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "…")
+
+
+def _checked(text: str) -> str:
+    text = text.strip()
+    if not text:
+        raise LabError("The SMILES is empty. Give one, such as Nc1ccc(N)cc1.")
+    if len(text) > limits.SMILES_LENGTH:
+        raise LabError(
+            f"The SMILES has {len(text):,} characters, and the limit is {limits.SMILES_LENGTH:,}. "
+            "Give one molecule."
+        )
+    if re.search(r"\s", text):
+        raise LabError(f"{quoted(text)} has a space in it. Give the SMILES alone, with no name after it.")
+    if not (text.isascii() and text.isprintable()):
+        # RDKit would read as far as the first such character and say nothing.
+        raise LabError(f"{quoted(text)} has a character that no SMILES has. Copy it again as plain text.")
+    return text
+
+
+def read_smiles(text: str) -> Chem.Mol:
+    """The molecule, without atom maps, explicit hydrogens or numbers on its `*`."""
+    text = _checked(text)
+    mol = Chem.MolFromSmiles(text)
+    if mol is None:
+        raise LabError(f"{quoted(text)} is not a valid SMILES: {_fault(text)}.")
+    if "[" in text:
+        for atom in mol.GetAtoms():
+            atom.SetAtomMapNum(0)
+            if atom.GetAtomicNum() == 0:
+                atom.SetIsotope(0)
+        if "[H]" in text or "[H:" in text:
+            options = Chem.RemoveHsParameters()
+            options.removeDefiningBondStereo = True
+            mol = Chem.RemoveHs(mol, options)
+        # Maps can make a false stereocentre, and brackets fix an atom's hydrogens against later edits.
+        mol = Chem.MolFromSmiles(Chem.MolToSmiles(mol)) or mol
+    return mol
+
+
+def _fault(text: str) -> str:
+    raw = Chem.MolFromSmiles(text, sanitize=False)
+    if raw is None:
+        return "check its brackets, ring numbers and element symbols"
+    if any(problem.GetType() == "AtomValenceException" for problem in Chem.DetectChemistryProblems(raw)):
+        return "an atom has too many bonds, so check the bond orders and charges"
+    return "an aromatic ring does not add up, so check for an n that should be [nH]"
+
+
+def canonical(text: str) -> str:
+    """RDKit's spelling. It can change between releases, so compare molecules by `identity`."""
+    return Chem.MolToSmiles(read_smiles(text))
+
+
+def identity(text: str) -> str:
+    """An InChIKey that is blind to the keto or enol form of an aldehyde and to E/Z marks."""
+    return key_of(enol_form(read_smiles(text)))
+
+
+def key_of(mol: Chem.Mol) -> str:
+    """The `identity` of a molecule that is already in its enol form."""
+    mol = Chem.Mol(mol)
+    for bond in mol.GetBonds():
+        bond.SetStereo(Chem.BondStereo.STEREONONE)
+        bond.SetBondDir(Chem.BondDir.NONE)
+    for atom in dummies(mol):
+        atom.SetAtomicNum(ASTATINE)
+    return rdinchi.MolToInchiKey(mol) or Chem.MolToSmiles(mol)  # InChI declines a few metal complexes.
+
+
+def dummies(mol: Chem.Mol) -> list[Chem.Atom]:
+    """The `*` atoms."""
+    return [mol.GetAtomWithIdx(index) for (index,) in find(mol, _DUMMY)]
+
+
+_DUMMY = Chem.MolFromSmarts("[#0]")
+
+
+def find(mol: Chem.Mol, pattern: Chem.Mol) -> tuple[tuple[int, ...], ...]:
+    """Every match of a pattern, once for each set of atoms."""
+    return mol.GetSubstructMatches(pattern, maxMatches=EVERY_MATCH)
+
+
+def editable(mol: Chem.Mol) -> Chem.RWMol:
+    """A copy in Kekulé form, whose bond orders can be changed."""
+    draft = Chem.RWMol(mol)
+    Chem.Kekulize(draft, clearAromaticFlags=True)
+    return draft
+
+
+def enol_form(mol: Chem.Mol) -> Chem.Mol:
+    """A β-keto aldehyde such as triformylphloroglucinol, as the tautomer with CHO and OH."""
+    for pattern, orders in KETO_FORMS:
+        if not mol.HasSubstructMatch(pattern):
+            continue
+        draft = editable(mol)
+        # Each group needs a ketone of its own, so those with the least choice go first.
+        while found := find(draft, pattern):
+            groups = [match[1] for match in found]
+            ketones = [match[3] for match in found]
+            path = min(found, key=lambda match: min(groups.count(match[1]), ketones.count(match[3])))
+            for begin, end, order in zip(path, path[1:], orders, strict=False):
+                bond = draft.GetBondBetweenAtoms(begin, end)
+                bond.SetBondType(order)
+                bond.SetStereo(Chem.BondStereo.STEREONONE)
+                atom = draft.GetAtomWithIdx(begin)
+                atom.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
+                atom.SetNumExplicitHs(0)
+                atom.SetNoImplicit(False)
+            draft.UpdatePropertyCache(strict=False)
+        for bond in draft.GetBonds():
+            bond.SetBondDir(Chem.BondDir.NONE)
+        Chem.SanitizeMol(draft)
+        mol = Chem.MolFromSmiles(Chem.MolToSmiles(draft))
+    return mol
+
+
+def read_pattern(text: str) -> list[Chem.Mol]:
+    """The queries that a typed substructure can mean: as SMARTS, and as SMILES with its rings perceived."""
+    text = _checked(text)
+    queries = []
+    if (smarts := Chem.MolFromSmarts(text)) is not None:
+        queries.append(Chem.MergeQueryHs(smarts))
+    # Read as a molecule, [OH] or [H]O would lose its hydrogen and match every ether. So the second
+    # reading only marks which of the typed atoms and bonds are aromatic.
+    as_typed = Chem.SmilesParserParams()
+    as_typed.removeHs = False
+    plain = None if "#" in "".join(re.findall(r"\[.*?\]", text)) else Chem.MolFromSmiles(text, as_typed)
+    if plain is not None and (smarts := Chem.MolFromSmarts(Chem.MolToSmiles(plain))) is not None:
+        queries.append(Chem.MergeQueryHs(smarts))
+        if "[" not in text and "*" not in text:
+            queries.append(plain)  # Lets C=O find a carbonyl that RDKit counts into an aromatic ring.
+    if not queries:
+        raise LabError(
+            f"{quoted(text)} is neither SMILES nor SMARTS. Give a substructure, as in c1ccsc1 for thiophene."
+        )
+    return queries
+
+
+def matches(smiles_list: Sequence[str], pattern: str) -> np.ndarray:
+    """(m,) whether each molecule or repeat unit holds the substructure."""
+    queries = read_pattern(pattern)
+    mols = map(read_smiles, smiles_list)
+    return np.array([any(mol.HasSubstructMatch(query) for query in queries) for mol in mols], dtype=bool)

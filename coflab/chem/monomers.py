@@ -1,0 +1,166 @@
+"""Monomers: their linking groups, and what makes a molecule unfit to be one."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from rdkit import Chem
+from rdkit.Chem import rdMolDescriptors
+
+from coflab import limits
+from coflab.chem.molecules import dummies, enol_form, find, key_of, quoted, read_smiles
+from coflab.chem.shapes import shape_of
+from coflab.errors import LabError
+
+AMINE, ALDEHYDE = "amine", "aldehyde"
+
+# Each pattern matches the linking atom and then the atom that bears it. The first that fits names the group.
+LINKING_GROUPS = tuple(
+    (role, kind, Chem.MolFromSmarts(smarts))
+    for role, kind, smarts in (
+        (AMINE, "hydrazide", "[NX3H2+0]-[#7;$([#7]~[#6,#16]=[O,S])]"),
+        (AMINE, "hydrazine", "[NX3H2+0]-[NX3H2,$([NX2]=[#6;!$([#6]-[#7])])]"),
+        (AMINE, "substituted hydrazine", "[NX3H2+0]-[#7]"),
+        (AMINE, "amine", "[NX3H2+0]-[#6;!$([#6]=[O,S])]"),
+        (ALDEHYDE, "aldehyde", "[CX3H1;$(C=[OX1])]-[#6]"),
+    )
+)
+# Aldehydes whose imines turn to the keto form, with the (CHO, its carbon, C-OH, O) atoms of each such link.
+KETO_ENOLS = tuple(
+    (Chem.MolFromSmarts(smarts), links)
+    for smarts, links in (
+        (
+            "O=[CH]c1c([OH])c([CH]=O)c([OH])c([CH]=O)c1[OH]",
+            ((1, 2, 3, 4), (6, 5, 8, 9), (11, 10, 13, 14)),
+        ),
+        ("O=[CH]c1c([OH])c([CH]=O)c([OH])c([CH]=O)c1", ((1, 2, 3, 4), (6, 5, 8, 9))),
+        ("O=[CH]c1c([OH])c([CH]=O)c([OH])cc1[OH]", ((1, 2, 3, 4), (6, 5, 8, 9))),
+        ("O=[CH]C=C[OH]", ((1, 2, 3, 4),)),
+    )
+)
+# Charges that no base or acid removes: quaternary centres, guanidinium and borates.
+_FIXED_CHARGE = Chem.MolFromSmarts("[$([+,+2,+3;H0;!$(*~[-])]),$([N+]=C(N)N),$([B-X4])]")
+_LOOSE_CHARGE = Chem.MolFromSmarts("[$([+;!H0;!$(N=C(N)N)]),$([O,S,#7;-;!$(*~[+])])]")
+MOST_GROUPS = 24  # The largest COF nodes have 12; a repeat unit grows with the product of two such counts.
+
+
+@dataclass(frozen=True)
+class Monomer:
+    """`formula` and `mass` (g/mol) are of the substance as it is weighed, with any counter-ion."""
+
+    smiles: str
+    role: str
+    kind: str
+    groups: int
+    shape: str
+    key: str
+    formula: str
+    mass: float
+
+
+class Group(NamedTuple):
+    """One NH2 or CHO."""
+
+    role: str
+    kind: str
+    atom: int  # the N or the C
+    bearer: int
+
+
+def linking_groups(mol: Chem.Mol) -> list[Group]:
+    """The groups of both roles, in the order of their atoms."""
+    groups: dict[int, Group] = {}
+    for role, kind, pattern in LINKING_GROUPS:
+        for atom, bearer in mol.GetSubstructMatches(pattern, uniquify=False):
+            groups.setdefault(atom, Group(role, kind, atom, bearer))
+    return [groups[atom] for atom in sorted(groups)]
+
+
+def keto_links(mol: Chem.Mol) -> list[tuple[int, ...]]:
+    """The (CHO, its carbon, C-OH, O) atoms of each group that condenses to a β-ketoenamine."""
+    links: list[tuple[int, ...]] = []
+    taken: set[int] = set()
+    for pattern, places in KETO_ENOLS:
+        for match in find(mol, pattern):
+            if taken.isdisjoint(match):
+                taken.update(match)
+                links += [tuple(match[place] for place in link) for link in places]
+    return links
+
+
+def split_ions(mol: Chem.Mol) -> tuple[Chem.Mol, list[Chem.Mol]]:
+    """The main molecule, and whatever else was written with it."""
+    if len(Chem.GetMolFrags(mol)) == 1:
+        return mol, []
+    main, *rest = sorted(
+        Chem.GetMolFrags(mol, asMols=True),
+        key=lambda part: (not (dummies(part) or linking_groups(part)), -part.GetNumAtoms()),
+    )
+    return main, rest
+
+
+@lru_cache(maxsize=2 * limits.MONOMERS)
+def read_monomer(smiles: str) -> Monomer:
+    """The monomer, or a refusal that says why this molecule cannot be one."""
+    canonical = Chem.MolToSmiles(enol_form(read_smiles(smiles)))
+    whole = read_smiles(canonical)  # Atoms in canonical order, so that no tie is broken by the spelling.
+    name = quoted(smiles.strip())
+    if dummies(whole):
+        raise LabError(f"{name} has a * in it. Give the whole monomer, with its NH2 or CHO groups.")
+    mol, ions = split_ions(whole)
+    _check_charges(name, whole, mol, ions)
+    groups = linking_groups(mol)
+    _check_groups(name, groups)
+    kinds = Counter(group.kind for group in groups)
+    commonest = max((kind for _, kind, _ in LINKING_GROUPS), key=lambda kind: kinds[kind])
+    return Monomer(
+        smiles=canonical,
+        role=groups[0].role,
+        kind="ketoenol" if keto_links(mol) else commonest,
+        groups=len(groups),
+        shape=shape_of(mol, [group.atom for group in groups]),
+        key=key_of(whole),
+        formula=rdMolDescriptors.CalcMolFormula(whole),
+        mass=mass_of(whole),
+    )
+
+
+def mass_of(mol: Chem.Mol) -> float:
+    """The average molar mass in g/mol; a `*` weighs nothing."""
+    hydrogen = Chem.GetPeriodicTable().GetAtomicWeight(1)
+    return round(sum(atom.GetMass() + hydrogen * atom.GetTotalNumHs() for atom in mol.GetAtoms()), 3)
+
+
+def _check_charges(name: str, whole: Chem.Mol, mol: Chem.Mol, ions: list[Chem.Mol]) -> None:
+    charge = Chem.GetFormalCharge(mol)
+    fixed = mol.HasSubstructMatch(_FIXED_CHARGE)
+    loose = mol.HasSubstructMatch(_LOOSE_CHARGE) and (charge or not fixed)  # A betaine is neither.
+    counter_ions = all(Chem.GetFormalCharge(ion) * charge < 0 and not linking_groups(ion) for ion in ions)
+    if loose or not counter_ions or (charge and not fixed):
+        raise LabError(
+            f"{name} is a salt or a mixture. Give one neutral molecule: the free base or free acid, "
+            "with no solvent, and with any metal bonded to its ligand."
+        )
+    if Chem.GetFormalCharge(whole):
+        raise LabError(f"The charges of {name} do not balance. Add its counter-ions, as in .[Br-]")
+    if any(atom.GetNumRadicalElectrons() and atom.GetAtomicNum() == 6 for atom in mol.GetAtoms()):
+        raise LabError(f"{name} has a carbon with too few bonds. Check the hydrogens inside its brackets.")
+
+
+def _check_groups(name: str, groups: list[Group]) -> None:
+    if len({group.role for group in groups}) > 1:
+        raise LabError(
+            f"{name} has both NH2 and CHO groups, so it would react with itself. "
+            "Give a monomer with one kind only."
+        )
+    if len(groups) < 2:
+        raise LabError(
+            f"{name} has {'only one' if groups else 'no'} linking group. A monomer needs two or more NH2 "
+            "(not of an amide or sulfonamide) or two or more CHO."
+        )
+    if len(groups) > MOST_GROUPS:
+        raise LabError(
+            f"{name} has {len(groups)} linking groups, and the limit is {MOST_GROUPS}. "
+            "Give a monomer, not a polymer."
+        )

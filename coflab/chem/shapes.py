@@ -1,0 +1,55 @@
+"""The shape that a monomer's linking groups span, judged from its bonds."""
+
+import numpy as np
+from rdkit import Chem
+from rdkit.Chem import rdDepictor
+
+from coflab.chem.molecules import find
+
+# Arms at 155° or more count as straight: a 2,5-thiophene (144° as drawn) does not.
+STRAIGHT_COSINE = -0.9
+# Four ortho substituents hold the rings of a biaryl at right angles.
+_TWISTED_BIARYL = Chem.MolFromSmarts("[$(c(:[cD3]):[cD3])]-!@[$(c(:[cD3]):[cD3])]")
+
+
+def shape_of(mol: Chem.Mol, ends: list[int]) -> str:
+    """One of linear, bent, trigonal, tetrahedral, square, rectangular, rhombic, hexagonal, prismatic, other."""
+    if len(ends) == 2:
+        return "linear" if _is_straight(mol, *ends) else "bent"
+    if len(ends) == 3:
+        return "trigonal"
+    distances = Chem.GetDistanceMatrix(mol)
+    reach = distances[ends].max(axis=0)
+    centre = {int(atom) for atom in np.flatnonzero(reach == reach.min())}
+    solid = any(_is_tetrahedral(mol.GetAtomWithIdx(atom)) for atom in centre)
+    if len(ends) == 6:
+        return "prismatic" if solid else "hexagonal"
+    if len(ends) != 4:
+        return "other"
+    if solid or any(centre == set(bond) for bond in find(mol, _TWISTED_BIARYL)):
+        return "tetrahedral"
+    apart = np.sort(distances[np.ix_(ends, ends)], axis=1)  # (4, 4), each row from itself to the farthest
+    if (apart[:, 1] == apart[:, 2]).all():
+        return "square"
+    # Two arms that fork at one open-chain atom, as in tetraphenylethene, favour the kagome net.
+    nearest = min(ends[1:], key=lambda end: distances[ends[0], end])
+    fork = min(Chem.GetShortestPath(mol, ends[0], nearest), key=lambda atom: reach[atom])
+    return "rectangular" if mol.GetAtomWithIdx(fork).IsInRing() else "rhombic"
+
+
+def _is_tetrahedral(atom: Chem.Atom) -> bool:
+    return atom.GetTotalDegree() == 4 and atom.GetSymbol() in ("B", "C", "N", "Si", "P", "Ge", "Sn")
+
+
+def _is_straight(mol: Chem.Mol, first: int, last: int) -> bool:
+    """Whether the bonds that leave the outermost rings point opposite ways in a flat drawing."""
+    path = Chem.GetShortestPath(mol, first, last)
+    in_ring = [place for place, atom in enumerate(path) if mol.GetAtomWithIdx(atom).IsInRing()]
+    if not in_ring:
+        return True
+    flat = Chem.Mol(mol)
+    rdDepictor.Compute2DCoords(flat)
+    points = flat.GetConformer().GetPositions()[list(path)]
+    one = points[in_ring[0] - 1] - points[in_ring[0]]
+    other = points[in_ring[-1] + 1] - points[in_ring[-1]]
+    return bool(one @ other <= STRAIGHT_COSINE * np.linalg.norm(one) * np.linalg.norm(other))
