@@ -13,7 +13,7 @@ _TWISTED_BIARYL = Chem.MolFromSmarts("[$(c(:[cD3]):[cD3])]-!@[$(c(:[cD3]):[cD3])
 
 
 def shape_of(mol: Chem.Mol, ends: list[int]) -> str:
-    """One of linear, bent, trigonal, tetrahedral, square, rectangular, rhombic, hexagonal, prismatic, other."""
+    """Linear, bent, trigonal, tetrahedral, square, rectangular, rhombic, hexagonal, prismatic or other."""
     if len(ends) == 2:
         return "linear" if _is_straight(mol, *ends) else "bent"
     if len(ends) == 3:
@@ -47,6 +47,8 @@ def _is_straight(mol: Chem.Mol, first: int, last: int) -> bool:
     in_ring = [place for place, atom in enumerate(path) if mol.GetAtomWithIdx(atom).IsInRing()]
     if not in_ring:
         return True
+    if len(in_ring) == in_ring[-1] - in_ring[0]:  # One atom between two rings is a hinge, even a sulfone's.
+        return False
     flat = Chem.Mol(mol)
     rdDepictor.Compute2DCoords(flat)
     points = flat.GetConformer().GetPositions()[list(path)]
