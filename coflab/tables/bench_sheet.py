@@ -1,0 +1,227 @@
+"""The workbook that a chemist prints and takes to the bench, then fills in and imports."""
+
+import io
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coflab.errors import LabError
+from coflab.tables.export import new_workbook, write_cell
+from coflab.tables.rates import RATE_UNIT
+
+SIMULATED = "SIMULATED: a demonstration, with no real measurement"
+
+# Sizes in pixels. A column's width is set in characters, and a row's height in points.
+_CHARACTER, _LINE, _POINT = 7, 17, 4 / 3
+_DRAWING = (196, 150)
+_MARGIN = 4
+_A4 = 9
+_HEADER_ROW = 6
+
+
+@dataclass(frozen=True)
+class Portion:
+    """One component of a synthesis, and how much of it to weigh."""
+
+    role: str
+    name: str
+    smiles: str
+    png: bytes | None = None
+    mmol: float | None = None
+    mg: float | None = None
+
+
+@dataclass(frozen=True)
+class BenchRow:
+    id: str
+    linkage: str
+    net: str
+    reason: str
+    prediction: str
+    portions: list[Portion]
+
+
+@dataclass(frozen=True)
+class ShoppingRow:
+    monomer: str
+    name: str
+    smiles: str
+    mg: float | None
+    status: str
+    price: float | None
+    lead_days: float | None
+    used_in: str
+
+
+@dataclass(frozen=True)
+class BenchSheet:
+    campaign: str
+    round: int
+    scale: str
+    conditions: str
+    simulated: bool
+    rows: list[BenchRow]
+    shopping: list[ShoppingRow]
+    pool: bool = False
+
+
+class _Column(NamedTuple):
+    heading: str
+    width: int
+    style: str
+    cells: list[Any]  # Text, numbers, or the bytes of a drawing.
+
+
+def write_bench_sheet(path: str | Path, sheet: BenchSheet) -> None:
+    if Path(path).suffix.lower() != ".xlsx":
+        raise LabError(f"A bench sheet is a workbook with drawings. End the name {path} with .xlsx.")
+    with new_workbook(Path(path)) as book:
+        styles = _styles(book)
+        instruction = (
+            "Fill in the yellow cells, save, and run lab import on this file. A blank result stays pending."
+        )
+        if not sheet.pool:
+            instruction += " Leave a condition blank if it was the standard one."
+        printed, unprinted = _bench_columns(sheet)
+        page = _page(book, styles, "Bench sheet", sheet, [sheet.scale, sheet.conditions, instruction])
+        _write_columns(page, styles, printed + unprinted, len(printed))
+        page = _page(book, styles, "Shopping list", sheet, [sheet.scale])
+        shopping = _shopping_columns(sheet.shopping)
+        _write_columns(page, styles, shopping, len(shopping))
+
+
+def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
+    """The columns to print, and those of SMILES. No heading here but a result's is one that is imported."""
+    rows = sheet.rows
+    columns, smiles = [_Column("id", 11, "id", [row.id for row in rows])], []
+    for role in dict.fromkeys(portion.role for row in rows for portion in row.portions):
+        portions = [next((p for p in row.portions if p.role == role), Portion(role, "", "")) for row in rows]
+        if any(portion.png for portion in portions):
+            columns.append(
+                _Column(f"drawing of {role}", _DRAWING[0] // _CHARACTER, "text", [p.png for p in portions])
+            )
+        columns.append(_Column(f"take: {role}", 20, "text", [_to_weigh(portion) for portion in portions]))
+        if any(portion.smiles for portion in portions):
+            heading = f"SMILES of {role}" if sheet.pool else f"{role} SMILES"
+            smiles.append(_Column(heading, 45, "small", [portion.smiles for portion in portions]))
+    columns.append(_Column("about this pick", 24, "text", [_about(row) for row in rows]))
+    results = {"value" if sheet.pool else f"rate ({RATE_UNIT})": 12, "sample": 9, "failed? why": 11}
+    if not sheet.pool:
+        results |= {"agent": 8, "agent fraction (%)": 8, "gas": 5, "pH": 4, "light": 7, "loading (g/L)": 8}
+    for heading, width in (results | {"note": 18}).items():
+        # A sample such as 3-1 must not turn into a date, nor a note into a formula.
+        style = "entry text" if heading in ("sample", "failed? why", "light", "note") else "entry"
+        columns.append(_Column(heading, width, style, [None] * len(rows)))
+    return columns, smiles
+
+
+def _to_weigh(portion: Portion) -> str:
+    amounts = [
+        f"{_figure(v)} {unit}" for v, unit in ((portion.mg, "mg"), (portion.mmol, "mmol")) if v is not None
+    ]
+    return "\n\n".join(filter(None, [portion.name or portion.smiles, "\n".join(amounts)]))
+
+
+def _figure(value: float) -> str:
+    """Three significant figures, but never coarser than a balance's 0.1."""
+    return f"{value:.{max(1, 2 - math.floor(math.log10(value))) if value > 0 else 1}f}"
+
+
+def _about(row: BenchRow) -> str:
+    kind = ", ".join(filter(None, [row.linkage, row.net]))
+    return "\n".join(filter(None, [kind, row.prediction and f"Predicted: {row.prediction}", row.reason]))
+
+
+def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:
+    return [
+        _Column("monomer", 10, "id", [row.monomer for row in rows]),
+        _Column("name", 40, "text", [row.name for row in rows]),
+        _Column("needed (mg)", 10, "tenths", [row.mg for row in rows]),
+        _Column("status", 13, "text", [row.status for row in rows]),
+        _Column("price", 9, "hundredths", [row.price for row in rows]),
+        _Column("lead time (days)", 10, "text", [row.lead_days for row in rows]),
+        _Column("used in", 24, "text", [row.used_in for row in rows]),
+        _Column("SMILES", 50, "small", [row.smiles for row in rows]),
+    ]
+
+
+def _styles(book: Any) -> dict[str, Any]:
+    cell = {"border": 1, "border_color": "#999999", "valign": "vcenter", "text_wrap": True, "font_size": 10}
+    entry = cell | {"bg_color": "#FFF9DB"}
+    styles = {
+        "title": {"bold": True, "font_size": 16},
+        "warning": {"bold": True, "font_size": 16, "font_color": "#C00000"},
+        "heading": cell | {"bold": True, "bg_color": "#E4E8EE"},
+        "entry heading": cell | {"bold": True, "bg_color": "#FFE680"},
+        "id": cell | {"bold": True, "font_size": 11},
+        "text": cell,
+        "small": cell | {"font_size": 8, "font_color": "#555555"},
+        "tenths": cell | {"num_format": "0.0"},
+        "hundredths": cell | {"num_format": "0.00"},
+        "entry": entry,
+        "entry text": entry | {"num_format": "@"},
+    }
+    return {name: book.add_format(style) for name, style in styles.items()}
+
+
+def _page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sentences: list[str]) -> Any:
+    page = book.add_worksheet(name)
+    title = f"{name}, round {sheet.round}" + (f" ({SIMULATED})" if sheet.simulated else "")
+    write_cell(page, 0, 0, title, styles["warning" if sheet.simulated else "title"])
+    page.set_row(0, 24)
+    for row, sentence in enumerate(filter(None, [f"coflab campaign: {sheet.campaign}", *sentences]), 1):
+        write_cell(page, row, 0, sentence)
+    page.set_landscape()
+    page.set_paper(_A4)
+    page.set_margins(left=0.4, right=0.4, top=0.5, bottom=0.6)
+    page.fit_to_pages(1, 0)
+    page.set_footer(f"&L{title}&RPage &P of &N")
+    page.repeat_rows(_HEADER_ROW)
+    page.hide_gridlines(2)
+    return page
+
+
+def _write_columns(page: Any, styles: dict[str, Any], columns: list[_Column], printed: int) -> None:
+    count = len(columns[0].cells)
+    heights = [
+        max(_height(column.cells[row], column.width) for column in columns[:printed]) for row in range(count)
+    ]
+    page.set_row(_HEADER_ROW, max(_height(column.heading, column.width) for column in columns) / _POINT)
+    for row, height in enumerate(heights, _HEADER_ROW + 1):
+        page.set_row(row, height / _POINT)
+    for place, column in enumerate(columns):
+        page.set_column(place, place, column.width)
+        heading = styles["entry heading" if column.style.startswith("entry") else "heading"]
+        write_cell(page, _HEADER_ROW, place, column.heading, heading)
+        for row, (cell, height) in enumerate(zip(column.cells, heights, strict=True), _HEADER_ROW + 1):
+            write_cell(page, row, place, None if isinstance(cell, bytes) else cell, styles[column.style])
+            if isinstance(cell, bytes):
+                _draw(page, row, place, cell, height)
+    page.print_area(0, 0, _HEADER_ROW + count, printed - 1)
+    page.freeze_panes(_HEADER_ROW + 1, 1)
+
+
+def _height(cell: object, width: int) -> int:
+    """The pixels that a cell needs. Spreadsheets do not fit a row to wrapped text until it is edited."""
+    if isinstance(cell, bytes):
+        return _DRAWING[1]
+    lines = sum(max(1, math.ceil(len(line) / width)) for line in str(cell or "").split("\n"))
+    return min(lines, 30) * _LINE + 2 * _MARGIN  # Excel's tallest row holds about 30 lines.
+
+
+def _draw(page: Any, row: int, column: int, png: bytes, row_height: int) -> None:
+    """Centre the drawing in its cell."""
+    from xlsxwriter.image import Image
+
+    image = Image(io.BytesIO(png))
+    width, height = image.width * 96 / image.x_dpi, image.height * 96 / image.y_dpi
+    scale = min((_DRAWING[0] - 2 * _MARGIN) / width, (_DRAWING[1] - 2 * _MARGIN) / height)
+    options = {
+        "x_scale": scale,
+        "y_scale": scale,
+        "x_offset": (_DRAWING[0] - width * scale) / 2 + 2,
+        "y_offset": (row_height - height * scale) / 2,
+        "object_position": 1,
+    }
+    page.insert_image(row, column, image, options)

@@ -1,0 +1,158 @@
+"""Tables out, as CSV, TSV or xlsx. Users' text never becomes a formula."""
+
+import csv
+import io
+import math
+import numbers
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from coflab.errors import LabError
+from coflab.tables.grid import FORMULA_START, printable
+from coflab.tables.numbers import unmistakable
+from coflab.tables.output import replacing
+
+# Excel's own limits.
+CELL_LENGTH = 32_767
+WORKSHEET_ROWS = 1_048_576
+WORKSHEET_NAME_LENGTH = 31
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_COLUMN_WIDTHS = (8, 50)  # In characters.
+
+Cell = str | int | float | None
+
+
+class _InFull(float):
+    """xlsxwriter formats numbers to 16 digits, and some need 17 to read back the same."""
+
+    def __format__(self, spec: str) -> str:
+        return float.__repr__(self)
+
+
+def write_tables(
+    path: str | Path,
+    tables: Mapping[str, list[dict[str, Any]]],
+    *,
+    columns: Mapping[str, Sequence[str]] | None = None,
+) -> list[Path]:
+    """Write the tables, and return the files written.
+
+    An xlsx file gets a worksheet for each. CSV and TSV put the first in `path` and each other that has
+    rows beside it. `columns` gives a table's headings in order; without it they are its rows' keys.
+    """
+    path = Path(path)
+    headings = {
+        name: list((columns or {}).get(name) or dict.fromkeys(key for row in rows for key in row))
+        for name, rows in tables.items()
+    }
+    if path.suffix.lower() == ".xlsx":
+        with new_workbook(path) as book:
+            for name, rows in tables.items():
+                _write_worksheet(book, name, headings[name], rows)
+        return [path]
+    if path.suffix.lower() not in _SEPARATORS:
+        raise LabError(f"The format of {path} is not known. End its name with .xlsx, .csv or .tsv.")
+    written: list[Path] = []
+    with ExitStack() as files:  # None takes its place until all are written.
+        for name, rows in tables.items():
+            if rows or not written:
+                label = re.sub(r"[^\w-]+", "-", name)
+                target = path.with_stem(f"{path.stem}-{label}") if written else path
+                _write_delimited(
+                    files.enter_context(replacing(target)),
+                    _SEPARATORS[path.suffix.lower()],
+                    headings[name],
+                    rows,
+                )
+                written.append(target)
+    return written
+
+
+@contextmanager
+def new_workbook(path: Path) -> Iterator[Any]:
+    """An xlsxwriter workbook, saved to `path` if the block succeeds."""
+    import xlsxwriter
+
+    with replacing(path) as temporary:
+        content = io.BytesIO()
+        book = xlsxwriter.Workbook(content, {"in_memory": True})
+        yield book
+        book.close()
+        temporary.write_bytes(content.getvalue())
+
+
+def write_cell(worksheet: Any, row: int, column: int, value: object, style: Any = None) -> None:
+    """Write a number as a number and anything else as text, whatever it starts with."""
+    cell = _cell(value)
+    if cell is None:
+        worksheet.write_blank(row, column, None, style)
+    elif isinstance(cell, str):
+        text = cell if len(cell) <= CELL_LENGTH else cell[: CELL_LENGTH - 1] + "…"
+        # xlsxwriter takes text of this form for its own rich-text markup, and writes it unescaped.
+        worksheet.write_string(
+            row, column, text + " " if text.startswith("<r>") and text.endswith("</r>") else text, style
+        )
+    else:
+        worksheet.write_number(row, column, _InFull(cell), style)
+
+
+def _cell(value: object) -> Cell:
+    if value is None:
+        return None
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return _cell(float(value))
+    return printable(str(value)).encode(errors="replace").decode().strip() or None
+
+
+def _write_delimited(path: Path, separator: str, headings: list[str], rows: list[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(map(_guarded, headings))
+        writer.writerows([_guarded(row.get(heading)) for heading in headings] for row in rows)
+
+
+def _guarded(value: object) -> str:
+    cell = _cell(value)
+    if isinstance(cell, str):
+        return f"'{cell}" if FORMULA_START.match(cell) else cell
+    return "" if cell is None else unmistakable(cell)
+
+
+def _write_worksheet(book: Any, name: str, headings: list[str], rows: list[dict[str, Any]]) -> None:
+    if len(rows) >= WORKSHEET_ROWS:
+        raise LabError(
+            f"The table {name} has {len(rows):,} rows, more than a worksheet holds. Write it as .csv."
+        )
+    worksheet = book.add_worksheet(
+        _worksheet_name(name, {sheet.name.casefold() for sheet in book.worksheets()})
+    )
+    bold = book.add_format({"bold": True, "bottom": 1})
+    for column, heading in enumerate(headings):
+        write_cell(worksheet, 0, column, heading, bold)
+        longest = max(len(str(text)) for text in [heading, *(row.get(heading) for row in rows[:200])])
+        worksheet.set_column(column, column, min(max(longest + 2, _COLUMN_WIDTHS[0]), _COLUMN_WIDTHS[1]))
+    for place, row in enumerate(rows, 1):
+        for column, heading in enumerate(headings):
+            write_cell(worksheet, place, column, row.get(heading))
+    worksheet.freeze_panes(1, 0)
+
+
+def _worksheet_name(name: str, taken: set[str]) -> str:
+    stem = re.sub(r"[\[\]:*?/\\'\s]+", " ", printable(name)).strip()[:WORKSHEET_NAME_LENGTH] or "table"
+    title, count = stem, 1
+    while title.casefold() in taken or title.casefold() == "history":  # Excel keeps that name for itself.
+        count += 1
+        title = (
+            f"{stem[: WORKSHEET_NAME_LENGTH - 4]} {count}" if title.casefold() != "history" else f"{stem} log"
+        )
+    return title

@@ -1,0 +1,65 @@
+"""Lists of monomers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from coflab import limits
+from coflab.errors import LabError
+from coflab.tables.headings import Field
+from coflab.tables.sheet import Record, Sheet, Table
+from coflab.tables.source import Layout
+from coflab.tables.spelling import is_blank, quoted
+
+SMILES = r"((monomer|canonical|isomeric) )?smiles( string| code)?"
+NAME = r"((monomer|chemical|compound|full|iupac|common) )?name"
+ABBREVIATION = r"abbreviation|abbrev|abbr|acronym|short( name)?"
+
+_LAYOUT = Layout(
+    [
+        Field("smiles", SMILES),
+        Field("smiles", r"structure"),
+        Field("name", NAME),
+        Field("name", r"monomer|compound"),
+        Field("abbreviation", ABBREVIATION),
+    ],
+    lambda keys: "smiles" in keys,
+    lambda keys: 'has no column "smiles". List amines and aldehydes together under that heading, one a row.',
+    "monomers",
+)
+
+
+@dataclass(frozen=True)
+class MonomerRow:
+    line: int
+    smiles: str
+    name: str = ""
+    abbreviation: str = ""
+
+
+def read_monomers(path: str | Path) -> Table[MonomerRow]:
+    """The monomers in the file's order. A row with no SMILES is a problem: skipping it would shift ids."""
+    sheet = Sheet(path, _LAYOUT)
+    rows = sheet.read(_monomer, unmerged=["smiles"])
+    if len(rows) > limits.MONOMERS:
+        raise LabError(
+            f"{sheet.name} has {len(rows):,} monomers. Shorten it to the limit of {limits.MONOMERS:,}."
+        )
+    return sheet.table(rows)
+
+
+def checked_smiles(text: str, heading: str) -> str:
+    """The cell, once it is known to be filled and within the length limit."""
+    if is_blank(text):
+        raise LabError(f"The SMILES under {quoted(heading)} is missing. Fill it in, or delete the row.")
+    if len(text) > limits.SMILES_LENGTH:
+        raise LabError(f"{quoted(text)} is over {limits.SMILES_LENGTH:,} characters long. Check the SMILES.")
+    return text
+
+
+def _monomer(record: Record) -> MonomerRow:
+    get = record.cells.get
+    name, abbreviation = (
+        "" if is_blank(get(key, "")) else " ".join(record.cells[key].split())
+        for key in ("name", "abbreviation")
+    )
+    return MonomerRow(record.line, checked_smiles(get("smiles", ""), "smiles"), name, abbreviation)

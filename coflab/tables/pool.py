@@ -1,0 +1,112 @@
+"""A user's own table of candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from coflab.errors import LabError
+from coflab.tables.conditions import is_fraction_unit, is_percent, parse_fraction
+from coflab.tables.headings import Field, looks_like_unit
+from coflab.tables.monomers import checked_smiles
+from coflab.tables.numbers import split_quantity
+from coflab.tables.sheet import Record, Sheet, Table
+from coflab.tables.source import Layout
+from coflab.tables.spelling import is_blank, keyword, quoted
+
+_ANY_SMILES = Field("smiles", r".*smiles.*")
+
+
+@dataclass(frozen=True)
+class PoolRow:
+    """`molecules` and `numbers` are keyed by the names asked for, or else by the file's headings."""
+
+    line: int
+    id: str
+    molecules: dict[str, str]
+    numbers: dict[str, float]
+    availability: float | None = None
+    target: float | None = None
+
+
+def read_pool(
+    path: str | Path, *, smiles: Sequence[str] = (), numeric: Sequence[str] = (), target: str | None = None
+) -> Table[PoolRow]:
+    """The candidates. With no `smiles` named, every column whose heading holds "smiles" is a molecule."""
+    names = [*smiles, *numeric, *([target] if target else [])]
+    if len({keyword(name) for name in names}) < len(names):
+        raise LabError(
+            "A column is named twice among the SMILES, the numbers and the target. Name each once."
+        )
+    # Keys start with a colon, so that a user's column "note" or "campaign" is only a column.
+    named = [
+        Field(f":{name}", name, None if name in smiles else looks_like_unit, exact=True) for name in names
+    ]
+    fields = [
+        *named,
+        Field("id", r"(candidate )?id|identifier"),
+        Field("availability", "availability", is_fraction_unit),
+    ]
+    wanted = {field.key for field in named}
+
+    def advice(keys: set[str]) -> str:
+        if missing := [quoted(name) for name in names if f":{name}" not in keys]:
+            return f"has no column {' or '.join(missing)}. Check the spelling."
+        return 'has no column with "smiles" in its heading. Name the columns that hold the molecules.'
+
+    def usable(keys: set[str]) -> bool:
+        return wanted <= keys and bool(smiles or numeric or "smiles" in keys)
+
+    sheet = Sheet(
+        path, Layout(fields if smiles else [*fields, _ANY_SMILES], usable, advice, "pool|candidates")
+    )
+    molecules = list(smiles)
+    sheet.drop("smiles")
+    for column in sorted(sheet.candidates.pop("smiles", []), key=lambda column: column.place):
+        if column.heading in molecules:
+            raise LabError(f"{sheet.name} has two columns headed {quoted(column.heading)}. Rename one.")
+        molecules.append(column.heading)
+        sheet.columns[f":{column.heading}"] = column
+    units = sheet.units
+    suffixes: dict[str, str] = {}
+    first_lines: dict[str, int] = {}
+
+    def number(record: Record, name: str) -> float:
+        key = f":{name}"
+        if key not in record.cells:
+            raise LabError(f"The number under {quoted(name)} is missing. Fill it in, or delete the row.")
+        value, unit = split_quantity(record.cells[key], record.decimals[key])
+        # Nothing is converted, so a column may carry a unit only if it is the same throughout.
+        if unit and is_percent(units[key]) and is_percent(unit):
+            unit = ""
+        if suffixes.setdefault(key, unit) != unit or not (
+            unit == "" or looks_like_unit(unit) or unit[0] == "°"
+        ):
+            raise LabError(
+                f"{quoted(record.cells[key])} under {quoted(name)} is not a plain number. Leave out the unit."
+            )
+        return value
+
+    def candidate(record: Record) -> PoolRow:
+        cells = record.cells
+        identity = cells.get("id", "")
+        if "id" in sheet.columns and not identity:
+            raise LabError("The id is missing. Fill it in, or delete the row.")
+        if identity and first_lines.setdefault(identity, record.line) != record.line:
+            raise LabError(
+                f"The id {quoted(identity)} is on line {first_lines[identity]} too. Give each row its own."
+            )
+        availability = None
+        if not is_blank(cells.get("availability", "")):
+            availability = parse_fraction(
+                cells["availability"], units["availability"], record.decimals["availability"]
+            )
+        return PoolRow(
+            record.line,
+            identity,
+            {name: checked_smiles(cells.get(f":{name}", ""), name) for name in molecules},
+            {name: number(record, name) for name in numeric},
+            availability,
+            number(record, target) if target and not is_blank(cells.get(f":{target}", "")) else None,
+        )
+
+    return sheet.table(sheet.read(candidate))

@@ -1,0 +1,113 @@
+"""Joining a sheet's raw H2O2 readings into assays."""
+
+from dataclasses import dataclass, field
+
+from coflab.conditions import Conditions
+from coflab.errors import LabError
+from coflab.tables.ids import cof_number
+from coflab.tables.sheet import Record
+
+_IDENTITY = ("amine", "aldehyde", "unit", "doi", "sample")
+_REMARKS = ("note", "recipe", "pxrd", "bet")
+
+
+@dataclass
+class Reading:
+    """One row of a raw assay."""
+
+    record: Record
+    minutes: float
+    conditions: Conditions
+    cycle: int | None
+    volume_ml: float | None
+    mass_mg: float | None
+
+    def label(self) -> tuple[object, ...]:
+        """What tells this reading's assay from others, with None for each blank."""
+        cells = self.record.cells
+        cof = cof_number(cells.get("id", "")) or cells.get("id")
+        return (cof, *map(cells.get, _IDENTITY), self.cycle, *vars(self.conditions).values())
+
+
+@dataclass
+class Series:
+    """The readings of one assay, and the volume and mass that hold for it if it gives none."""
+
+    readings: list[Reading]
+    inherited: tuple[float | None, float | None]
+    times: set[float] = field(default_factory=set)
+
+    @property
+    def line(self) -> int:
+        return self.readings[0].record.line
+
+    def continues_at(self, minutes: float) -> bool:
+        """False once the clock has restarted. A series may be out of order, or listed backwards."""
+        first, last = self.readings[0].minutes, self.readings[-1].minutes
+        return minutes == last or not (minutes in self.times or minutes < first < last)
+
+    def vessel(self) -> tuple[float, float]:
+        """The volume in mL and the catalyst mass in mg."""
+        volumes = [reading.volume_ml for reading in self.readings]
+        masses = [reading.mass_mg for reading in self.readings]
+        return _one(volumes, self.inherited[0], "volume", "mL"), _one(
+            masses, self.inherited[1], "catalyst mass", "mg"
+        )
+
+    def as_record(self) -> Record:
+        """The rows as one: each cell from the first row that fills it, and the remarks of them all."""
+        records = [reading.record for reading in self.readings]
+        joined = Record(self.line, {}, dict(records[0].decimals))
+        for record in reversed(records):
+            joined.cells |= record.cells
+            joined.decimals |= {key: record.decimals[key] for key in record.cells if key in record.decimals}
+        for key in joined.cells.keys() & set(_REMARKS):
+            joined.cells[key] = "; ".join(dict.fromkeys(r.cells[key] for r in records if key in r.cells))
+        return joined
+
+
+def group_readings(readings: list[Reading]) -> list[Series]:
+    """One series for each COF, sample, cycle and set of conditions, and another whenever its time restarts."""
+    found: list[Series] = []
+    latest: dict[tuple[object, ...], Series] = {}
+    volume, mass = _only_on_top([r.volume_ml for r in readings]), _only_on_top([r.mass_mg for r in readings])
+    above: tuple[object, ...] | None = None
+    for reading in readings:
+        label = reading.label()
+        series = latest.get(label)
+        if above and (not series or reading.minutes <= series.readings[-1].minutes):
+            # People fill in the COF and its conditions on a series' first row only.
+            is_ditto = all(own in (None, other) for own, other in zip(label, above, strict=True))
+            if is_ditto and reading.minutes > latest[above].readings[-1].minutes:
+                label, series = above, latest[above]
+        if not series or not series.continues_at(reading.minutes):
+            series = latest[label] = Series([], (volume, mass))
+            found.append(series)
+        series.readings.append(reading)
+        series.times.add(reading.minutes)
+        above = label
+    # Readings that share their one time are repeats of a one-point assay.
+    return [
+        part
+        for series in found
+        for part in (
+            [series] if len(series.times) > 1 else [Series([r], series.inherited) for r in series.readings]
+        )
+    ]
+
+
+def _only_on_top(values: list[float | None]) -> float | None:
+    """A value given on the sheet's first row and never changed, which then holds for every assay."""
+    return values[0] if values and set(values) <= {values[0], None} else None
+
+
+def _one(values: list[float | None], inherited: float | None, name: str, unit: str) -> float:
+    stated = [value for value in dict.fromkeys(values) if value is not None]
+    if len(stated) > 1:
+        raise LabError(
+            f"The {name} changes within this assay, from {stated[0]:g} to {stated[1]:g} {unit}. Give the "
+            "starting value throughout, or name the samples if these are different assays."
+        )
+    if value := stated[0] if stated else inherited:
+        return value
+    raise LabError(f'The assay has no {name}. Give it on this row, in a column "{name} ({unit})".')

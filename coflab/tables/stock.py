@@ -1,0 +1,160 @@
+"""What is on the shelf, what can be bought, and what cannot be had."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from coflab.errors import LabError
+from coflab.tables.headings import Field
+from coflab.tables.monomers import ABBREVIATION, NAME, SMILES
+from coflab.tables.numbers import parse_number
+from coflab.tables.sheet import Record, Sheet, Table
+from coflab.tables.source import Layout
+from coflab.tables.spelling import is_blank, keyword, plain, quoted
+from coflab.tables.units import LEAD_TIME
+
+Status = Literal["shelf", "buy", "unavailable"]
+
+_STATUSES: dict[Status, str] = {
+    "shelf": r"(on )?(the )?shelf|(in )?stock(ed)?|in (the )?(lab|house)|on hand|have( it)?|available|y(es)?|true|1|x|✓|✔",
+    "buy": r"(to |can |must )?(buy|order|purchase)|ordered|on order|back ?order(ed)?|buyable|purchasable"
+    r"|commercial(ly available)?|for sale",
+    "unavailable": r"unavailable|not available|discontinued|unobtainable|(cannot|can't) (be had|be bought|buy|get)"
+    r"|not (sold|for sale)|no supplier",
+}
+_NOT_ON_SHELF = r"no?|false|0|none|out|out of stock|not in stock|empty|used up|ran out"
+_CURRENCIES = {
+    spelling: code
+    for code, spellings in {
+        "$": "$ us$ usd dollar dollars",
+        "€": "€ eur euro euros",
+        "£": "£ gbp",
+        "¥": "¥ cny rmb yuan 元 jpy yen 円",
+        "₹": "₹ inr rs",
+        "₩": "₩ krw",
+        **{
+            code.upper(): code
+            for code in ("chf", "cad", "aud", "sgd", "hkd", "sek", "nok", "dkk", "pln", "brl")
+        },
+    }.items()
+    for spelling in spellings.split()
+}
+_CURRENCY = re.compile(rf"(?<![a-z])({'|'.join(map(re.escape, _CURRENCIES))})(?![a-z])")
+_WORKING_DAYS = re.compile(r"(working|business|work) ?days?")
+_IDENTITIES = ("smiles", "id", "monomer", "abbreviation", "name")  # The surest first.
+
+_LAYOUT = Layout(
+    [
+        Field("smiles", SMILES),
+        Field("id", r"(monomer )?id"),
+        Field("monomer", r"monomers?|compound|chemical|reagent|linker"),
+        Field("abbreviation", ABBREVIATION),
+        Field("name", NAME),
+        Field("status", r"(stock )?status|state|availability"),
+        Field("status", r"(in )?stock|(on )?(the )?shelf|available"),
+        Field(
+            "price",
+            r"(unit )?(price|cost)",
+            lambda unit: bool(_CURRENCY.search(keyword(unit).replace("_", " "))),
+        ),
+        Field("currency", r"currency"),
+        Field(
+            "lead",
+            r"(lead|delivery|shipping)( ?time)?",
+            lambda unit: LEAD_TIME.accepts(_WORKING_DAYS.sub("d", unit)),
+        ),
+        Field("note", r"notes?|comments?|remarks?"),
+        Field("campaign", r"campaign( id)?"),
+    ],
+    lambda keys: bool(keys & set(_IDENTITIES)) and bool(keys & {"status", "price", "lead"}),
+    lambda keys: 'needs a column "monomer" (or "smiles"), and a column "status" or "price".',
+    "stock|inventory|shopping list",
+)
+
+
+@dataclass(frozen=True)
+class StockRow:
+    line: int
+    monomer: str
+    status: Status
+    price: float | None = None
+    lead_days: float | None = None
+    note: str = ""
+
+
+def parse_status(text: str) -> Status:
+    word = re.sub("[-_]", " ", keyword(text))
+    for status, spellings in _STATUSES.items():
+        if re.fullmatch(spellings, word):
+            return status
+    if re.fullmatch(_NOT_ON_SHELF, word):
+        raise LabError(f'{quoted(text)} does not say whether it can be bought. Write "buy" or "unavailable".')
+    raise LabError(f'The status {quoted(text)} is not known. Write "shelf", "buy" or "unavailable".')
+
+
+def parse_price(text: str, decimal: str | None = None) -> float:
+    """The amount, without its currency."""
+    amount = re.sub(r"[.,]-$", "", _CURRENCY.sub("", keyword(text)).strip())
+    if not re.fullmatch(r"[-+0-9.,' e]+", amount):
+        raise LabError(f"{quoted(text)} is not a price. Write what one order costs, such as 45.50 or €45.")
+    # Nothing is priced in thousandths, so 1.200 is as doubtful as 1,200.
+    price = parse_number(amount, decimal or "?")
+    if price < 0:
+        raise LabError(f"The price {quoted(text)} is negative. Check its sign.")
+    return price
+
+
+def parse_lead_time(text: str, unit: str = "", decimal: str | None = None) -> float:
+    """Calendar days. A range such as "2-3 weeks" gives its longer end."""
+    word = re.sub(r"^[0-9.,]+ ?(?:-|to) ?(?=[0-9.,]+ ?[a-z ]*$)|^[~<≤] ?", "", keyword(text))
+    has_own_unit = word[-1:].isalpha()
+    working = _WORKING_DAYS.search(word if has_own_unit else keyword(unit))
+    days = LEAD_TIME.parse(_WORKING_DAYS.sub("d", word), _WORKING_DAYS.sub("d", keyword(unit)), decimal)
+    return days * 7 / 5 if working else days
+
+
+def read_stock(path: str | Path) -> Table[StockRow]:
+    sheet = Sheet(path, _LAYOUT)
+    units = sheet.units
+    currencies = _currencies(units.get("price", ""))
+    is_availability = "status" in sheet.columns and keyword(sheet.columns["status"].heading).startswith(
+        "available"
+    )
+
+    def stock_row(record: Record) -> StockRow:
+        cells = {key: text for key, text in record.cells.items() if not is_blank(text)}
+        monomer = next((cells[key] for key in _IDENTITIES if key in cells), None)
+        if monomer is None:
+            raise LabError("The row names no monomer. Give its id, abbreviation, name or SMILES.")
+        price = lead_days = None
+        if "price" in cells:
+            price = parse_price(cells["price"], record.decimals["price"])
+            own = _currencies(f"{cells['price']} {cells.get('currency', '')}")
+            if len(currencies | own) > 1:
+                raise LabError(
+                    f"The price {quoted(cells['price'])} mixes currencies "
+                    f"({', '.join(sorted(currencies | own))}). Convert all prices to one."
+                )
+            currencies.update(own)
+        if "lead" in cells:
+            lead_days = parse_lead_time(cells["lead"], units["lead"], record.decimals["lead"])
+        word = keyword(cells.get("status", ""))
+        status: Status
+        if is_availability and word in ("no", "n", "false", "0") and price is None:
+            status = "unavailable"
+        elif (price is not None or lead_days is not None) and (not word or re.fullmatch(_NOT_ON_SHELF, word)):
+            status = "buy"
+        elif not word:
+            raise LabError(
+                f'{quoted(monomer)} has no status or price. Write "shelf", "buy" or "unavailable".'
+            )
+        else:
+            status = parse_status(cells["status"])
+        return StockRow(record.line, monomer, status, price, lead_days, record.cells.get("note", ""))
+
+    return sheet.table(sheet.read(stock_row))
+
+
+def _currencies(text: str) -> set[str]:
+    return {_CURRENCIES[sign] for sign in _CURRENCY.findall(plain(text).casefold().replace("_", " "))}
