@@ -85,6 +85,7 @@ def assay_rate(assay: Assay) -> tuple[Rate, list[str]]:
     """
     _check(assay)
     points = sorted(zip(assay.minutes, assay.micromolar, strict=True))
+    warnings: list[str]
     if points[0][0] == points[-1][0]:
         slope, error, warnings = sum(assay.micromolar) / len(points) / points[0][0], None, []
     else:

@@ -13,9 +13,11 @@ from coflab.tables.rates import RATE_UNIT
 SIMULATED = "SIMULATED: a demonstration, with no real measurement"
 
 # Sizes in pixels. A column's width is set in characters, and a row's height in points.
-_CHARACTER, _LINE, _POINT = 7, 17, 4 / 3
+_CHARACTER, _LINE, _POINT = 7, 20, 4 / 3
+_FILL = 0.8  # The share of a column's width that wrapped 12-point text uses.
 _DRAWING = (196, 150)
 _MARGIN = 4
+_TALLEST_ROW = 545
 _A4 = 9
 _HEADER_ROW = 6
 
@@ -66,11 +68,16 @@ class BenchSheet:
     pool: bool = False
 
 
+class _Drawing(NamedTuple):
+    png: bytes
+    caption: str
+
+
 class _Column(NamedTuple):
     heading: str
     width: int
     style: str
-    cells: list[Any]  # Text, numbers, or the bytes of a drawing.
+    cells: list[Any]  # Text, numbers or drawings.
 
 
 def write_bench_sheet(path: str | Path, sheet: BenchSheet) -> None:
@@ -94,14 +101,14 @@ def write_bench_sheet(path: str | Path, sheet: BenchSheet) -> None:
 def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
     """The columns to print, and those of SMILES. No heading here but a result's is one that is imported."""
     rows = sheet.rows
-    columns, smiles = [_Column("id", 11, "id", [row.id for row in rows])], []
+    columns, smiles = [_Column("id", 13, "id", [row.id for row in rows])], []
     for role in dict.fromkeys(portion.role for row in rows for portion in row.portions):
         portions = [next((p for p in row.portions if p.role == role), Portion(role, "", "")) for row in rows]
-        if any(portion.png for portion in portions):
-            columns.append(
-                _Column(f"drawing of {role}", _DRAWING[0] // _CHARACTER, "text", [p.png for p in portions])
-            )
-        columns.append(_Column(f"take: {role}", 20, "text", [_to_weigh(portion) for portion in portions]))
+        drawn = [_Drawing(p.png, p.name or p.smiles) if p.png else p.name or p.smiles for p in portions]
+        columns.append(_Column(f"which {role}", _DRAWING[0] // _CHARACTER, "caption", drawn))
+        if any(portion.mg is not None or portion.mmol is not None for portion in portions):
+            columns.append(_Column(f"mg of {role}", 10, "weight", [portion.mg for portion in portions]))
+            columns.append(_Column(f"mmol of {role}", 10, "amount", [portion.mmol for portion in portions]))
         if any(portion.smiles for portion in portions):
             heading = f"SMILES of {role}" if sheet.pool else f"{role} SMILES"
             smiles.append(_Column(heading, 45, "small", [portion.smiles for portion in portions]))
@@ -114,18 +121,6 @@ def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
         style = "entry text" if heading in ("sample", "failed? why", "light", "note") else "entry"
         columns.append(_Column(heading, width, style, [None] * len(rows)))
     return columns, smiles
-
-
-def _to_weigh(portion: Portion) -> str:
-    amounts = [
-        f"{_figure(v)} {unit}" for v, unit in ((portion.mg, "mg"), (portion.mmol, "mmol")) if v is not None
-    ]
-    return "\n\n".join(filter(None, [portion.name or portion.smiles, "\n".join(amounts)]))
-
-
-def _figure(value: float) -> str:
-    """Three significant figures, but never coarser than a balance's 0.1."""
-    return f"{value:.{max(1, 2 - math.floor(math.log10(value))) if value > 0 else 1}f}"
 
 
 def _about(row: BenchRow) -> str:
@@ -147,14 +142,18 @@ def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:
 
 
 def _styles(book: Any) -> dict[str, Any]:
-    cell = {"border": 1, "border_color": "#999999", "valign": "vcenter", "text_wrap": True, "font_size": 10}
+    cell = {"border": 1, "border_color": "#999999", "valign": "vcenter", "text_wrap": True, "font_size": 12}
     entry = cell | {"bg_color": "#FFF9DB"}
     styles = {
         "title": {"bold": True, "font_size": 16},
+        "sentence": {"font_size": 12},
         "warning": {"bold": True, "font_size": 16, "font_color": "#C00000"},
-        "heading": cell | {"bold": True, "bg_color": "#E4E8EE"},
-        "entry heading": cell | {"bold": True, "bg_color": "#FFE680"},
-        "id": cell | {"bold": True, "font_size": 11},
+        "heading": cell | {"bold": True, "font_size": 10, "bg_color": "#E4E8EE"},
+        "entry heading": cell | {"bold": True, "font_size": 10, "bg_color": "#FFE680"},
+        "id": cell | {"bold": True},
+        "caption": cell | {"align": "center", "valign": "bottom", "font_size": 11},
+        "weight": cell | {"align": "center", "bold": True, "font_size": 14, "num_format": "0.0"},
+        "amount": cell | {"align": "center", "num_format": "0.000#"},
         "text": cell,
         "small": cell | {"font_size": 8, "font_color": "#555555"},
         "tenths": cell | {"num_format": "0.0"},
@@ -171,7 +170,7 @@ def _page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sente
     write_cell(page, 0, 0, title, styles["warning" if sheet.simulated else "title"])
     page.set_row(0, 24)
     for row, sentence in enumerate(filter(None, [f"coflab campaign: {sheet.campaign}", *sentences]), 1):
-        write_cell(page, row, 0, sentence)
+        write_cell(page, row, 0, sentence, styles["sentence"])
     page.set_landscape()
     page.set_paper(_A4)
     page.set_margins(left=0.4, right=0.4, top=0.5, bottom=0.6)
@@ -194,24 +193,27 @@ def _write_columns(page: Any, styles: dict[str, Any], columns: list[_Column], pr
         page.set_column(place, place, column.width)
         heading = styles["entry heading" if column.style.startswith("entry") else "heading"]
         write_cell(page, _HEADER_ROW, place, column.heading, heading)
-        for row, (cell, height) in enumerate(zip(column.cells, heights, strict=True), _HEADER_ROW + 1):
-            write_cell(page, row, place, None if isinstance(cell, bytes) else cell, styles[column.style])
-            if isinstance(cell, bytes):
-                _draw(page, row, place, cell, height)
+        for row, cell in enumerate(column.cells, _HEADER_ROW + 1):
+            if isinstance(cell, _Drawing):
+                _draw(page, row, place, cell.png)
+            write_cell(
+                page, row, place, cell.caption if isinstance(cell, _Drawing) else cell, styles[column.style]
+            )
     page.print_area(0, 0, _HEADER_ROW + count, printed - 1)
     page.freeze_panes(_HEADER_ROW + 1, 1)
 
 
 def _height(cell: object, width: int) -> int:
     """The pixels that a cell needs. Spreadsheets do not fit a row to wrapped text until it is edited."""
-    if isinstance(cell, bytes):
-        return _DRAWING[1]
-    lines = sum(max(1, math.ceil(len(line) / width)) for line in str(cell or "").split("\n"))
-    return min(lines, 30) * _LINE + 2 * _MARGIN  # Excel's tallest row holds about 30 lines.
+    if isinstance(cell, _Drawing):
+        return min(_DRAWING[1] + _height(cell.caption, width), _TALLEST_ROW)
+    text = cell if isinstance(cell, str) else ""
+    lines = sum(max(1, math.ceil(len(line) / (width * _FILL))) for line in text.split("\n"))
+    return min(lines * _LINE + 2 * _MARGIN, _TALLEST_ROW)
 
 
-def _draw(page: Any, row: int, column: int, png: bytes, row_height: int) -> None:
-    """Centre the drawing in its cell."""
+def _draw(page: Any, row: int, column: int, png: bytes) -> None:
+    """Put the drawing at the top of its cell, above the caption."""
     from xlsxwriter.image import Image
 
     image = Image(io.BytesIO(png))
@@ -221,7 +223,7 @@ def _draw(page: Any, row: int, column: int, png: bytes, row_height: int) -> None
         "x_scale": scale,
         "y_scale": scale,
         "x_offset": (_DRAWING[0] - width * scale) / 2 + 2,
-        "y_offset": (row_height - height * scale) / 2,
+        "y_offset": (_DRAWING[1] - height * scale) / 2,
         "object_position": 1,
     }
     page.insert_image(row, column, image, options)

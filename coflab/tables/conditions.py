@@ -39,7 +39,7 @@ _NO_AGENT = re.compile(rf"{_WATER}|none|no|nil|false|0|without|(no|without) (sac
 _PERCENT = r"(?:(?:vol\.?|v/v|v) ?-?)?(?:%|percent|pct)(?: ?\(?(?:v/v|vol\.?|by volume)(?![a-z])\)?)?"
 _SHARE = re.compile(rf"(?<![a-z0-9.,-])({DIGITS}) ?{_PERCENT}")
 _RATIO = re.compile(
-    rf"(?P<before>.*?)[ (=,]*(?<![a-z0-9.])(?P<first>[0-9.]+) ?[:/] ?(?P<second>[0-9.]+)"
+    r"(?P<before>.*?)[ (=,]*(?<![a-z0-9.])(?P<first>[0-9.]+) ?[:/] ?(?P<second>[0-9.]+)"
     r"(?:[ ,(]*v[/:]v)?[) ]*(?P<after>.*)"
 )
 _SOLVENT = re.compile(
@@ -156,7 +156,7 @@ def _agent(text: str) -> tuple[str, float | None]:
         liquids = [part.strip() for part in re.split("[/:]", ratio["before"] + ratio["after"])]
         is_water = [bool(re.fullmatch(_WATER, liquid)) for liquid in liquids]
         parts = [exact(parse_number(ratio[part])) for part in ("first", "second")]
-        if sorted(is_water) == [False, True] and sum(parts):
+        if sorted(is_water) == [False, True] and any(parts):
             index = is_water.index(False)
             name, fraction = liquids[index], float(parts[index] / sum(parts))
     if _NO_AGENT.fullmatch(name) and (fraction is None or (name and fraction in (0, 1))):

@@ -10,6 +10,7 @@ from coflab.tables.units import parse_unit
 
 _LONGEST_HEADING = 200
 _WORD = re.compile(r"[^\W_]+|[%#±]")
+_REMARK = re.compile(r"(?i)\(?(?:\b(?:mean|average)\b(?: ?± ?s[de]m?)?|± ?(?:s[de]m?|error)|\bn ?= ?\d+)\)?")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[hH]2[oO]2)(?=[A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 
 
@@ -42,7 +43,10 @@ def no_unit(unit: str) -> bool:
 
 
 def looks_like_unit(text: str) -> bool:
-    return parse_unit(text) is not None or re.search(r"%|mol|^e?v\b", keyword(text)) is not None
+    return (
+        parse_unit(text) is not None
+        or re.search(r"%|mol|^e?v\b|^°|^[$€£¥]|^(usd|eur|gbp|cny)\b", keyword(text)) is not None
+    )
 
 
 def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | None:
@@ -89,9 +93,9 @@ def _with_unit(place: int, heading: str, field: Field, rest: str) -> Column | No
 
 def _bare(unit: str) -> str:
     """The unit without the punctuation that joins it to the name."""
-    unit = re.sub(r"(?i)^in[ _]", "", unit.strip(" _,:/*?.-"))
-    if unit[:1] in "([" and unit[-1:] in ")]":
-        unit = unit[1:-1].strip()
+    unit = re.sub(r"(?i)^in[ _]", "", _REMARK.sub("", unit).strip(" _,:/*?.-"))
+    if unit.startswith(("(", "[")) and (unit.endswith((")", "]")) or not re.search(r"[)\]]", unit)):
+        unit = re.sub(r"[)\]]$", "", unit[1:]).strip(" ,;")
     return re.sub(r"^u(?=[mM])", "µ", unit)
 
 
@@ -102,7 +106,7 @@ def _unit_within(heading: str, field: Field) -> str:
     for tail in tails:
         if field.takes and field.takes(tail):
             return tail
-        if tail and re.match(r"(?i)[µmn]?mol(?![a-z])|(x|×)? ?10\b", tail):
+        if re.match(r"(?i)[µmn]mol|mol(?![a-z])|[x×]? ?10(\^|e|00)", tail):
             return tail  # Refused later, rather than ignored.
     bracket = re.search(r"[(\[](.*)[)\]]", text)
     return bracket[1] if bracket and looks_like_unit(bracket[1]) else ""

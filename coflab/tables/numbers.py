@@ -72,10 +72,11 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 def infer_decimal(cells: Iterable[str], otherwise: str | None = UNSETTLED) -> str | None:
     """A column's decimal mark: the one it proves, UNSETTLED if it mixes both, and `otherwise` if neither."""
-    marks = decimal_marks(cells)
-    if len(marks) == 2:
-        return UNSETTLED
-    return marks.pop() if marks else otherwise
+    return settled_mark(decimal_marks(cells), otherwise)
+
+
+def settled_mark(proved: set[str], otherwise: str | None) -> str | None:
+    return UNSETTLED if len(proved) > 1 else next(iter(proved), otherwise)
 
 
 def unmistakable(value: float) -> str:

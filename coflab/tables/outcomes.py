@@ -1,6 +1,7 @@
 """Whether a synthesis failed, from the words that people put in a results sheet."""
 
 import re
+from collections.abc import Mapping
 
 from coflab.errors import LabError
 from coflab.tables.spelling import is_blank, keyword, quoted
@@ -36,15 +37,39 @@ def names_failure(text: str) -> bool:
     return _FAILURE.search(word) is not None and not _NEGATED.search(word)
 
 
-def from_failed_column(text: str) -> str:
+def is_yes(text: str) -> bool:
+    return _YES.fullmatch(keyword(text)) is not None
+
+
+def failure(cells: Mapping[str, str], has_result: bool) -> str:
+    """Why the row's synthesis failed, or "" if it did not. The most telling of its cells is taken."""
+    if not ("failed" in cells or "status" in cells or "failed_result" in cells):
+        return ""
+    reasons = [cells.get("failed_result", ""), _from_failed_column(cells.get("failed", ""))]
+    reasons.append(_from_status_column(cells.get("status", ""), has_result or any(reasons)))
+    if not any(reasons):
+        return ""
+    telling = (
+        text for text in [*reasons, cells.get("reason", "")] if keyword(text) not in ("", "fail", FAILED)
+    )
+    reason = next(telling, FAILED)
+    if has_result:
+        raise LabError(
+            f"The row has both a result and a failure ({quoted(reason)}). A failed synthesis has no "
+            "result, not even 0: delete one, or move the remark to the note."
+        )
+    return reason
+
+
+def _from_failed_column(text: str) -> str:
     """The reason in a column headed "failed", where any words but "no" and "ok" are one."""
     word = keyword(text)
-    if is_pending(text) or _NO.fullmatch(word) or (_WORKED.fullmatch(word) and not _YES.fullmatch(word)):
+    if is_pending(text) or _NO.fullmatch(word) or (_WORKED.fullmatch(word) and not is_yes(word)):
         return ""
-    return FAILED if _YES.fullmatch(word) else text
+    return FAILED if is_yes(word) else text
 
 
-def from_status_column(text: str, has_result: bool) -> str:
+def _from_status_column(text: str, has_result: bool) -> str:
     """The reason in a column headed "status", or "" if it tells of no failure."""
     word = keyword(text)
     if is_pending(text) or _WORKED.fullmatch(word):

@@ -78,9 +78,7 @@ def read_pool(
         # Nothing is converted, so a column may carry a unit only if it is the same throughout.
         if unit and is_percent(units[key]) and is_percent(unit):
             unit = ""
-        if suffixes.setdefault(key, unit) != unit or not (
-            unit == "" or looks_like_unit(unit) or unit[0] == "°"
-        ):
+        if suffixes.setdefault(key, unit) != unit or (unit and not looks_like_unit(unit)):
             raise LabError(
                 f"{quoted(record.cells[key])} under {quoted(name)} is not a plain number. Leave out the unit."
             )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from coflab.errors import LabError
 from coflab.tables.conditions import Given, parse_ph
@@ -111,6 +112,11 @@ def is_band_unit(words: str) -> bool:
     return True
 
 
+def names_reference(words: str) -> bool:
+    return is_band_unit(words) and _scale(words).reference is not None
+
+
+@lru_cache(maxsize=256)
 def _scale(words: str) -> _Scale:
     rest = keyword(words).replace("_", " ")
     ph = _PH.search(rest)

@@ -14,9 +14,7 @@ from coflab.tables.units import exact, parse_unit, scaled
 RATE_UNIT = "µmol/h/g"
 
 _PLUS_MINUS = re.compile(r"\+ ?/? ?-")
-_BOUND = re.compile(
-    r"(?:(?P<below><=?|≤|⩽|below|less than)|(?P<above>>=?|≥|⩾)|~|∼|≈|ca\.?|approx\.?|about) ?", re.I
-)
+_BOUND = re.compile(r"(?i)(?:(?P<below><=?|[≤⩽]|below|less than)|(?P<above>>=?|[≥⩾])|[~∼≈]|ca\.?|about) ?")
 _UNIT = r"[^0-9.,± ][^±]*?"
 _FORMS = [
     re.compile(form)

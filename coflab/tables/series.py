@@ -67,7 +67,7 @@ class Series:
 
 
 def group_readings(readings: list[Reading]) -> list[Series]:
-    """One series for each COF, sample, cycle and set of conditions, and another whenever its time restarts."""
+    """A series for each COF, sample, cycle and set of conditions, and another when its time restarts."""
     found: list[Series] = []
     latest: dict[tuple[object, ...], Series] = {}
     volume, mass = _only_on_top([r.volume_ml for r in readings]), _only_on_top([r.mass_mg for r in readings])

@@ -10,15 +10,16 @@ from coflab import limits
 from coflab.errors import LabError, Problem
 from coflab.tables.grid import StoredNumber, UnsavedFormula
 from coflab.tables.headings import Column
-from coflab.tables.numbers import SPREADSHEET_ERROR, UNSETTLED, decimal_marks, infer_decimal, not_a_number
+from coflab.tables.numbers import SPREADSHEET_ERROR, UNSETTLED, decimal_marks, not_a_number, settled_mark
 from coflab.tables.source import Layout, open_table
 from coflab.tables.spelling import keyword, quoted
 
 RowT = TypeVar("RowT")
 
 _CAMPAIGN = re.compile(r"coflab campaign:? (\S+)", re.IGNORECASE)
-_WHOLE_NUMBER = re.compile(r"(?:^|[<± ])[-−]?[0-9.]*[0-9]$")
-_DECIMALS = re.compile(r"[0-9][0-9.]*(?: ?(?:±|\+/?-|%|[eE][-+]?[0-9]|[µμumn]mol).*)?")
+# What can stand before and after the comma of 12.978,7 or 1360 ± 30,5.
+_WHOLE_NUMBER = re.compile(r"(?:.*± ?|[<~−$€£-]? ?)(?:[0-9]+|[1-9][0-9]{0,2}(?:[. ][0-9]{3})+)")
+_DECIMALS = re.compile(r"[0-9][0-9.]*(?: ?(?:±|\+/?-|%|[eE][-+]?[0-9]|[µμumn]?mol|[µμum]M|[€$£]).*)?")
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Sheet:
         decimals = self._decimals(numeric)
         merged = self._source.grid.merged
         is_workbook = self._source.grid.separator is None
-        suspects = self._split_suspects(numeric.values())
+        suspects = self._cut_suspects(numeric.values())
         for line, row in self._rows:
             cells = {key: row[place] for key, place in places if row[place]}
             if merged and cells:
@@ -93,8 +94,7 @@ class Sheet:
                     k: merged[line, p] for k, p in places if k not in unmerged and merged.get((line, p))
                 }
             try:
-                _check_split(row, suspects)
-                self._check_cells(cells)
+                _check_row(row, cells, suspects)
             except LabError as error:
                 self.problems.append(Problem(line, str(error)))
                 continue
@@ -131,14 +131,14 @@ class Sheet:
         grid, header = self._source.grid, self._source.header
         body, width = grid.rows[header.stop :], len(header.headings)
         # In a workbook a cell beyond the header is a remark. In a text file it has pushed others aside.
-        self._width = width if grid.separator else max(len(cells) for _, cells in grid.rows)
+        self._width = width if grid.separator else max(width, *(len(cells) for _, cells in grid.rows))
         self._shortest = min((len(cells) for _, cells in body), default=width)
         probe = header.columns[0].place
         repeats = [cells + [""] * self._width for _, cells in grid.rows[: header.stop]]
         starts = {cells[probe].casefold() for cells in repeats}
         rows = []
         for line, cells in body:
-            if len(cells) > self._width and self._overflows(cells, self._shortest > width):
+            if len(cells) > self._width and self._overflows(cells):
                 self.problems.append(Problem(line, _ragged(cells, width, grid.separator)))
                 continue
             if len(cells) != self._width:
@@ -149,31 +149,28 @@ class Sheet:
                 rows.append((line, cells))
         return rows
 
-    def _overflows(self, cells: list[str], all_do: bool) -> bool:
-        if any(cells[self._width :]):
-            return True
-        if self._source.grid.separator != ",":
-            return False
-        # Spare empty cells are harmless, unless a number that was cut at its comma made them.
-        numeric = [column.place for column in self._source.header.columns if column.field.takes]
-        return not (
-            all_do and len(cells) == self._shortest and len(self._source.grid.rows) > 2 + self._width
-        ) and any(
-            _WHOLE_NUMBER.search(cells[place]) and _DECIMALS.fullmatch(cells[place + 1]) for place in numeric
-        )
+    def _overflows(self, cells: list[str]) -> bool:
+        """Spare empty cells are harmless, unless a number that was cut at its comma made them."""
+        numeric = (column.place for column in self._source.header.columns if column.field.takes)
+        is_cut = self._source.grid.separator == "," and any(_looks_cut(cells, place) for place in numeric)
+        return is_cut or any(cells[self._width :])
 
-    def _split_suspects(self, numeric: Collection[Column]) -> list[int]:
+    def _cut_suspects(self, numeric: Collection[Column]) -> list[int]:
         """Numeric columns whose decimals, if cut off at a comma, would land unnoticed in the next one."""
-        if self._source.grid.separator != ",":
-            return []
+        if self._source.grid.separator != "," or "campaign" in self.columns:
+            return []  # Where there is a campaign column, coflab wrote the file.
         keys = {column.place: key for key, column in self.columns.items()}
-        headings, suspects = self._source.header.headings, []
-        for place in (column.place for column in numeric if column.place + 1 < self._width):
-            after = place + 1
-            wordy = keys.get(after) in ("note", "by", "name", "status", "failed") or not headings[after]
-            left_off = after >= self._shortest and not any(column.place == after for column in numeric)
-            if wordy or left_off:
-                suspects.append(place)
+        numeric_places = {column.place for column in numeric}
+        suspects = []
+        for after in sorted(place + 1 for place in numeric_places if place + 1 < self._width):
+            key = keys.get(after)
+            # Some rows stop short of that column, so a row that fills it may have a cell too many.
+            is_optional = after >= self._shortest and (after not in numeric_places or key == "error")
+            holds_words = key in ("note", "by", "name") or (
+                key is None and any(c[after] and not _DECIMALS.fullmatch(c[after]) for _, c in self._rows)
+            )
+            if is_optional or holds_words or not self._source.header.headings[after]:
+                suspects.append(after - 1)
         return suspects
 
     def _decimals(self, numeric: dict[str, Column]) -> dict[str, str | None]:
@@ -182,22 +179,15 @@ class Sheet:
             for key, column in numeric.items()
         }
         separator = self._source.grid.separator
-        elsewhere = decimal_marks(cell for cells in typed.values() for cell in cells)
+        marks = {key: decimal_marks(cells) for key, cells in typed.items()}
+        elsewhere = {mark for proved in marks.values() for mark in proved}
         # A column that proves nothing follows the other columns, but only if the separator agrees.
         otherwise: str | None = UNSETTLED
         if separator == "," and "," not in elsewhere:
             otherwise = None
         elif (separator, elsewhere) in ((";", {","}), ("\t", {"."}), ("\t", {","}), ("|", {"."})):
             otherwise = elsewhere.pop()
-        return {key: infer_decimal(cells, otherwise) for key, cells in typed.items()}
-
-    def _check_cells(self, cells: dict[str, str]) -> None:
-        for key, text in cells.items():
-            if len(text) > limits.TEXT_LENGTH:
-                raise LabError(f"{quoted(text)} is over {limits.TEXT_LENGTH:,} characters long. Shorten it.")
-            if text[0] in "#=E" and key != "note":
-                if type(text) is UnsavedFormula or SPREADSHEET_ERROR.fullmatch(text):
-                    raise not_a_number(text)
+        return {key: settled_mark(proved, otherwise) for key, proved in marks.items()}
 
     def _refuse_twins(self) -> None:
         for key, column in self.columns.items():
@@ -233,15 +223,22 @@ def _ragged(cells: list[str], width: int, separator: str | None) -> str:
     )
 
 
-def _check_split(row: list[str], suspects: list[int]) -> None:
+def _looks_cut(row: list[str], place: int) -> bool:
+    return bool(_DECIMALS.fullmatch(row[place + 1]) and _WHOLE_NUMBER.fullmatch(row[place]))
+
+
+def _check_row(row: list[str], cells: dict[str, str], suspects: list[int]) -> None:
     for place in suspects:
-        if (
-            row[place + 1]
-            and _DECIMALS.fullmatch(row[place + 1])
-            and re.fullmatch(r"[<-]?[0-9]+|[0-9]{1,3}\.[0-9]{3}|.*± ?[0-9]+", row[place])
-        ):
+        if _looks_cut(row, place):
             whole, tail = row[place : place + 2]
+            settled = whole + ("0" if "." in whole else ".0")
             raise LabError(
                 f"{quoted(f'{whole},{tail}')} may be one number that was cut at its comma. If it is, "
-                f"put it in quotation marks; if not, write {whole}.0 for the first."
+                f"put it in quotation marks; if not, write {settled} for the first."
             )
+    for key, text in cells.items():
+        if len(text) > limits.TEXT_LENGTH:
+            raise LabError(f"{quoted(text)} is over {limits.TEXT_LENGTH:,} characters long. Shorten it.")
+        is_broken = text[0] in "#=E" and (type(text) is UnsavedFormula or SPREADSHEET_ERROR.fullmatch(text))
+        if is_broken and key != "note":
+            raise not_a_number(text)

@@ -119,39 +119,45 @@ def _find_header(grid: Grid, layout: Layout) -> Header:
     """The first row that will do as a header, or else the one that comes nearest."""
     best = Header(0, 0, [], [])
     for index in range(min(len(grid.rows), HEADER_SEARCH)):
-        if layout.usable(best.keys) and index > best.stop and sum(map(bool, best.headings)) > 1:
-            break  # Only a title, or the row of group names just above it, can pass for a header.
+        found = layout.usable(best.keys)
+        # A title, or the row of group names just above the header, can pass for one.
+        if found and index > best.stop and len(best.columns) > 1:
+            break
         header = _header_at(grid, index, layout.fields)
-        needed = 2 if layout.usable(best.keys) else 3
-        if _merit(header, layout)[:needed] > _merit(best, layout)[:needed]:
+        if found and index > best.stop and set(header.columns) >= set(best.columns):
+            break  # A second table: what lies above it is data, not a title.
+        compared = 2 if found else 3
+        if _merit(header, layout)[:compared] > _merit(best, layout)[:compared]:
             best = header
     return best
 
 
 def _header_at(grid: Grid, index: int, fields: Sequence[Field]) -> Header:
-    headings, stop = grid.rows[index][1], index + 1
-    if stop < len(grid.rows) and (units := _units(grid.rows[stop][1])):
-        units += [""] * len(headings)
-        headings = [f"{h} ({unit})" if h and unit else h for h, unit in zip(headings, units, strict=False)]
-        stop += 1
-    columns = [recognise(place, heading, fields) for place, heading in enumerate(headings[:_WIDEST_HEADER])]
-    return Header(index, stop, headings, [column for column in columns if column])
+    def header(headings: list[str], stop: int) -> Header:
+        columns = (
+            recognise(place, heading, fields) for place, heading in enumerate(headings[:_WIDEST_HEADER])
+        )
+        return Header(index, stop, headings, [column for column in columns if column])
+
+    alone = header(grid.rows[index][1], index + 1)
+    if alone.stop == len(grid.rows) or not (units := _units_under(alone, grid.rows[alone.stop][1])):
+        return alone
+    pairs = zip(alone.headings, units, strict=False)
+    return header(
+        [f"{heading} ({unit})" if heading and unit else heading for heading, unit in pairs], index + 2
+    )
 
 
-def _units(cells: list[str]) -> list[str]:
+def _units_under(header: Header, cells: list[str]) -> list[str]:
     """The cells without their brackets if they are a row of units, and otherwise nothing."""
-    units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", plain(cell)) for cell in cells]
+    units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", plain(cell)) for cell in cells] + [""] * len(header.headings)
     units = ["" if is_blank(unit) or unit.casefold() in ("unit", "units") else unit for unit in units]
-    stated = [(cell, unit) for cell, unit in zip(cells, units, strict=True) if unit]
-    for cell, unit in stated:
-        known = looks_like_unit(unit) or re.fullmatch(r"(?i)[$€£¥]|usd|eur|gbp|cny|°[cf]|k|nm", unit)
-        # A first row of data has a number or a molecule in it; [nH] and N1%10 must not pass for units.
-        if not (
-            known and not re.search(r"^[<>~-]? ?[0-9]|[=#]|%[0-9]|[a-z]1[a-z]|^[A-Z]+$(?<!EUR|USD)", unit)
-        ):
-            if not (cell[0] == "(" and cell[-1] == ")"):
-                return []
-    return units if stated else []
+    # A row of data names something, or holds a number.
+    if any(units[column.place] for column in header.columns if not column.field.takes):
+        return []
+    if any(re.match(r"[<>~-]? ?[0-9.,]+( |$)", unit) for unit in units):
+        return []
+    return units if any(looks_like_unit(unit) for unit in units if unit) else []
 
 
 def _no_header(name: str, nearest: Header, layout: Layout) -> LabError:

@@ -8,7 +8,7 @@ from typing import Literal
 from coflab.errors import LabError
 from coflab.tables.headings import Field
 from coflab.tables.monomers import ABBREVIATION, NAME, SMILES
-from coflab.tables.numbers import parse_number
+from coflab.tables.numbers import UNSETTLED, parse_number
 from coflab.tables.sheet import Record, Sheet, Table
 from coflab.tables.source import Layout
 from coflab.tables.spelling import is_blank, keyword, plain, quoted
@@ -17,11 +17,12 @@ from coflab.tables.units import LEAD_TIME
 Status = Literal["shelf", "buy", "unavailable"]
 
 _STATUSES: dict[Status, str] = {
-    "shelf": r"(on )?(the )?shelf|(in )?stock(ed)?|in (the )?(lab|house)|on hand|have( it)?|available|y(es)?|true|1|x|✓|✔",
+    "shelf": r"(on )?(the )?shelf|(in )?stock(ed)?|in (the )?(lab|house)|on hand|have( it)?|available"
+    r"|y(es)?|true|1|x|✓|✔|[0-9.,]*[1-9][0-9.,]* ?(mg|g|kg|ml|bottles?)",
     "buy": r"(to |can |must )?(buy|order|purchase)|ordered|on order|back ?order(ed)?|buyable|purchasable"
     r"|commercial(ly available)?|for sale",
-    "unavailable": r"unavailable|not available|discontinued|unobtainable|(cannot|can't) (be had|be bought|buy|get)"
-    r"|not (sold|for sale)|no supplier",
+    "unavailable": r"unavailable|not available|discontinued|unobtainable|not (sold|for sale)|no supplier"
+    r"|(cannot|can't) (be had|be bought|buy|get)",
 }
 _NOT_ON_SHELF = r"no?|false|0|none|out|out of stock|not in stock|empty|used up|ran out"
 _CURRENCIES = {
@@ -99,7 +100,7 @@ def parse_price(text: str, decimal: str | None = None) -> float:
     if not re.fullmatch(r"[-+0-9.,' e]+", amount):
         raise LabError(f"{quoted(text)} is not a price. Write what one order costs, such as 45.50 or €45.")
     # Nothing is priced in thousandths, so 1.200 is as doubtful as 1,200.
-    price = parse_number(amount, decimal or "?")
+    price = parse_number(amount, decimal or UNSETTLED)
     if price < 0:
         raise LabError(f"The price {quoted(text)} is negative. Check its sign.")
     return price

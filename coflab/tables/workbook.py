@@ -20,7 +20,7 @@ from coflab.tables.grid import Grid, StoredNumber, UnsavedFormula, printable
 
 UNPACKED_BYTES = 5 * limits.FILE_BYTES  # A full table of limits.ROWS rows unpacks to less.
 # The reader holds the whole rectangle from A1, so one stray far-off cell could fill the memory.
-CELLS = 30_000_000
+CELLS = 15_000_000
 
 _PERCENT_FORMATS = {"9", "10"}  # The built-in 0% and 0.00%.
 _FILLED = re.compile(rb'c (?:[^>]*? )?r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>(?!</)')
@@ -55,7 +55,8 @@ class Workbook:
             xml = self._zip.read(self._parts[title]) if self._parts else b""
             self._check_extent(title, xml)
             sheet = self._book.get_sheet_by_name(title)
-            table = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+            cells = sheet.to_python(skip_empty_area=False)
+            table = [[] if row.count("") == len(row) else list(map(_text, row)) for row in cells]
             for row, column, text in self._hidden_facts(xml, table):
                 table += [[] for _ in range(row + 1 - len(table))]
                 table[row] += [""] * (column + 1 - len(table[row]))
@@ -108,8 +109,8 @@ class Workbook:
             self._percent_styles = {str(i) for i, style in cell_styles if style.get("numFmtId") in formats}
 
     def _check_extent(self, title: str, xml: bytes) -> None:
-        # Within 26 columns even a worksheet's last row fits, so most files need no closer look.
-        if not re.search(rb' r="[A-Z]{2}', xml):
+        # Up to column Z and row 499,999 always fits, so most files need no closer look.
+        if not re.search(rb' r="[A-Z](?:[A-Z]|[0-9]{7}|[5-9][0-9]{5})', xml):
             return
         places = _FILLED.findall(xml)
         width = max((_column(letters.decode()) + 1 for letters in {place[0] for place in places}), default=0)

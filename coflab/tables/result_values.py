@@ -1,0 +1,113 @@
+"""The numbers in a row of a results sheet, each in the unit of its cell, its row or its column."""
+
+import re
+from collections.abc import Mapping
+
+from coflab.errors import LabError
+from coflab.tables.assay import parse_concentration
+from coflab.tables.conditions import is_percent
+from coflab.tables.numbers import split_quantity
+from coflab.tables.rates import Rate, parse_rate, parse_value, split_rate
+from coflab.tables.sheet import Record
+from coflab.tables.spelling import is_blank, keyword, quoted
+from coflab.tables.units import MASS, VOLUME, exact, parse_unit, scaled
+
+Units = Mapping[str, str]  # Of the headings, by key.
+Vessel = tuple[float | None, float | None]  # The volume in mL and the catalyst mass in mg.
+
+_CYCLE = re.compile(r"(?:cycle|run)? ?#?([1-9][0-9]{0,3})(?:[.,]0|st|nd|rd|th)?(?: cycle| run)?")
+
+
+def read_vessel(record: Record, units: Units) -> Vessel:
+    volume, mass = (
+        None
+        if is_blank(record.cells.get(key, ""))
+        else measure.parse_positive(record.cells[key], units[key], record.decimals[key])
+        for key, measure in (("volume", VOLUME), ("mass", MASS))
+    )
+    return volume, mass
+
+
+def read_rate(record: Record, units: Units, vessel: Vessel) -> Rate:
+    """The rate in µmol h⁻¹ g⁻¹, with the row's error and bound."""
+    text, decimal, unit = record.cells["rate"], record.decimals["rate"], _result_unit(record, units, "rate")
+    rate = parse_rate(text, unit=unit, decimal=decimal, volume_ml=vessel[0], mass_mg=vessel[1])
+    if not (stated := _stated_error(record, units)):
+        return _completed(record, rate, None)
+    error, error_unit = stated
+    if is_percent(error_unit):
+        return _completed(record, rate, scaled(error, exact(rate.value) / 100))
+    if not error_unit:
+        own = split_rate(text, decimal)[1]
+        if own and unit and parse_unit(own) != parse_unit(unit):
+            raise LabError(f"The error {error:g} could be in the rate's unit or the column's. Add its unit.")
+        error_unit = own or unit
+    if error_unit:
+        error = parse_rate(repr(error), unit=error_unit, volume_ml=vessel[0], mass_mg=vessel[1]).value
+    return _completed(record, rate, error)
+
+
+def read_value(record: Record, units: Units) -> Rate:
+    """A pool's result, which is never converted. Under a heading in %, a cell that shows 45% is 45."""
+    text, in_percent = record.cells["rate"], is_percent(units["rate"])
+    rate = parse_value(text.removesuffix("%") if in_percent else text, decimal=record.decimals["rate"])
+    error, unit = _stated_error(record, units) or (None, "")
+    if error and is_percent(unit) and not in_percent:
+        error = scaled(error, abs(exact(rate.value)) / 100)
+    return _completed(record, rate, error)
+
+
+def read_micromolar(record: Record, units: Units, volume_ml: float) -> float:
+    unit = _result_unit(record, units, "h2o2")
+    return parse_concentration(record.cells["h2o2"], unit, record.decimals["h2o2"], volume_ml)
+
+
+def read_cycle(record: Record) -> int | None:
+    text = record.cells.get("cycle", "")
+    if is_blank(text):
+        return None
+    if number := _CYCLE.fullmatch(keyword(text)):
+        return int(number[1])
+    if keyword(text) in ("fresh", "first", "initial"):
+        return 1
+    raise LabError(f"The cycle {quoted(text)} is not a run number. Write 1 for the fresh run, then 2, 3…")
+
+
+def _stated_error(record: Record, units: Units) -> tuple[float, str] | None:
+    text = record.cells.get("error", "")
+    if is_blank(text):
+        return None
+    error, unit = split_quantity(re.sub(r"^(±|\+/?-) ?", "", text), record.decimals["error"])
+    if error < 0:
+        raise LabError(f"The error {quoted(text)} is negative. Check its sign.")
+    return error, unit or units["error"]
+
+
+def _completed(record: Record, rate: Rate, error: float | None) -> Rate:
+    """The rate with what the error and bound columns add to its own cell."""
+    if error is not None:
+        if rate.error not in (None, error):
+            shown = quoted(record.cells["rate"])
+            raise LabError(f"{shown} has an error, and the error column gives another. Keep one.")
+        rate = Rate(rate.value, error, rate.bound)
+    bound = record.cells.get("bound", "")
+    if is_blank(bound) or bound == "=":
+        return rate
+    if keyword(bound) not in ("<", "<=", "≤"):
+        raise LabError(f'The bound {quoted(bound)} is not known. Write "<", or leave it blank.')
+    return Rate(rate.value, rate.error, "<")
+
+
+def _result_unit(record: Record, units: Units, key: str) -> str:
+    """The unit from the sheet's unit column if it has one, and otherwise from the heading."""
+    heading = units[key]
+    if "result_unit" not in units:
+        return heading
+    own = record.cells.get("result_unit", "")
+    if is_blank(own):
+        if not heading and not split_rate(record.cells[key], record.decimals[key])[1]:
+            raise LabError(f"{quoted(record.cells[key])} has nothing in the unit column. Fill it in.")
+        return heading
+    if heading and parse_unit(own) != parse_unit(heading):
+        raise LabError(f"The row's unit is {quoted(own)}, but the heading's is {quoted(heading)}. Keep one.")
+    return own
