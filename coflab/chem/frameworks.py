@@ -91,7 +91,7 @@ def join(mixture: Chem.Mol, links: Iterable[tuple[int, int]]) -> Chem.Mol:
     keto = keto_links(mixture)
     draft = editable(mixture) if keto else Chem.RWMol(mixture)
     for carbon, bearer, ketone, oxygen in keto:
-        for ring in mixture.GetRingInfo().AtomRings():
+        for ring in map(tuple, Chem.GetSymmSSSR(mixture)):
             if mixture.GetAtomWithIdx(bearer).GetIsAromatic() and bearer in ring:
                 _open_ring(draft, ring, {atom for link in keto for atom in link})
         draft.GetBondBetweenAtoms(carbon, bearer).SetBondType(DOUBLE)
