@@ -5,7 +5,7 @@ Shapes: n rows, c components in a candidate, m distinct values of one component,
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -72,3 +72,12 @@ class Observations:
     cuts: Cuts | None = None
     maximize: bool = True
     floor: float | None = None  # no prediction goes below this: 0 for a rate
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A Gaussian belief about some rows together, on the working scale, where more is better."""
+
+    mean: np.ndarray  # (n,)
+    sd: np.ndarray  # (n,)
+    covariance: Callable[[np.ndarray], np.ndarray]  # from k row indices to those (n, k) columns

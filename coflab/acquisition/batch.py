@@ -1,0 +1,176 @@
+"""Choosing a batch jointly: pick one, shrink the uncertainty of its relatives, pick the next.
+
+A pick's result is not known yet, but how much it will teach is (Desautels et al., JMLR 2014). Pending work
+enters in the same way.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from coflab.acquisition import rules
+from coflab.arrays import Joint, Rows
+from coflab.errors import LabError
+
+SHORTLIST = 20_000
+MOST_PENDING = 1000  # Each costs a column as long as the shortlist.
+THOMPSON_ANCHORS = 400  # The draw is exact among these most hopeful rows, and nearly so for their relatives.
+# With no model: the charge for each earlier use of a part, and the seeded variety, in standard deviations.
+REPEAT_CHARGE, COLD_VARIETY = 1.0, 0.15
+TIE_BREAK = 1e-6  # Far above rounding error, so that the seed settles ties and the thread count does not.
+
+Charge = Callable[[list[int], np.ndarray], np.ndarray]
+
+
+class Belief(Protocol):
+    """A `Model` or a `Prior`. All is on the working scale."""
+
+    @property
+    def noise(self) -> float:
+        """The variance of a measurement about the truth."""
+
+    @property
+    def best(self) -> float | None:
+        """The best value so far, or None for a prior."""
+
+    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's mean and sd."""
+
+    def joint(self, rows: Rows) -> Joint: ...
+
+
+class Pick(NamedTuple):
+    index: int  # type: ignore[assignment]  # Hides tuple.index, which nobody needs here.
+    mean: float
+    sd: float  # given the pending rows and the earlier picks
+
+
+def choose_batch(
+    belief: Belief,
+    rows: Rows,
+    n: int,
+    *,
+    pending: Rows,
+    rule: str,
+    explore: float,
+    bonus: np.ndarray,
+    seed: int,
+    charge: Charge | None = None,
+) -> list[Pick]:
+    """`n` of `rows`, or fewer if no more are allowed.
+
+    `bonus` is added to each row's mean and `charge(picked, among)` taken from it, inf forbidding the row.
+    `explore` is the weight on the sd in UCB. With a prior there is nothing to exploit, so the rule is UCB.
+    """
+    if rule not in rules.RULES:
+        raise LabError(f"There is no acquisition rule {rule!r}. Choose one of {', '.join(rules.RULES)}.")
+    random, cold = np.random.default_rng(seed), belief.best is None
+    bonus = bonus + random.normal(0, COLD_VARIETY if cold else TIE_BREAK, len(rows))
+    moments = belief.moments(rows) if len(rows) > SHORTLIST else None
+    picks: list[Pick] = []
+
+    def merit(among: np.ndarray) -> np.ndarray:
+        picked = [pick.index for pick in picks]
+        worth = bonus[among] - charge(picked, among) if charge else bonus[among]
+        if cold:
+            used = np.vstack([pending.parts, rows.parts[picked]])
+            worth = worth - REPEAT_CHARGE * _uses(rows.parts[among], used)
+        return np.where(np.isin(among, picked), -np.inf, worth)
+
+    def score(mean: np.ndarray, sd: np.ndarray, draw: Callable[[], np.ndarray]) -> np.ndarray:
+        if belief.best is None or rule == "ucb":
+            return rules.upper_bound(mean, sd, explore)
+        if rule == "logei":
+            return rules.log_expected_improvement(mean, sd, belief.best)
+        return rules.thompson(mean, sd, draw()) if rule == "thompson" else mean
+
+    while len(picks) < n:
+        worth = merit(np.arange(len(rows)))
+        among = np.flatnonzero(worth > -np.inf)
+        if not len(among):
+            break
+        if moments is not None:
+            mean, sd = moments[0][among] + worth[among], moments[1][among]
+            hope = score(mean, sd, lambda: np.array(rules.FIRST_WEIGHT))
+            among = among[np.sort(np.argsort(-hope)[:SHORTLIST])]
+        else:
+            among = np.flatnonzero(~np.isin(np.arange(len(rows)), [pick.index for pick in picks]))
+        awaited = _joined(pending[-MOST_PENDING:], rows[np.array([pick.index for pick in picks], int)])
+        shortlist = _Shortlist(belief, rows[among], awaited, n - len(picks), worth[among], random)
+        while len(picks) < n and (allowed := (worth := merit(among)) > -np.inf).any():
+            scores = score(shortlist.mean + np.where(allowed, worth, 0), shortlist.sd, shortlist.draw)
+            top = int(np.where(allowed, scores, -np.inf).argmax())
+            picks.append(Pick(int(among[top]), float(shortlist.mean[top]), float(shortlist.sd[top])))
+            shortlist.expect(np.array([top]))
+    return picks
+
+
+class _Shortlist:
+    """The belief about some rows, narrowed by each measurement that is on its way."""
+
+    def __init__(
+        self,
+        belief: Belief,
+        rows: Rows,
+        awaited: Rows,
+        room: int,
+        worth: np.ndarray,
+        random: np.random.Generator,
+    ) -> None:
+        self._joint, self._count = belief.joint(_joined(rows, awaited)), len(rows)
+        self._noise, self._worth, self._random = belief.noise, worth, random
+        self._variance = self._joint.sd**2
+        self._taught, self._used = np.empty((len(awaited) + room, len(self._variance))), 0
+        self.mean = self._joint.mean[: len(rows)]
+        if len(awaited):
+            self.expect(len(rows) + np.arange(len(awaited)))
+
+    @property
+    def sd(self) -> np.ndarray:
+        return np.sqrt(np.maximum(self._variance[: self._count], 1e-12))
+
+    def expect(self, which: np.ndarray) -> None:
+        taught = self._factor(which, self._noise)
+        self._taught[self._used : self._used + len(which)] = taught
+        self._used += len(which)
+        self._variance = self._variance - (taught**2).sum(axis=0)
+
+    def draw(self) -> np.ndarray:
+        """A fresh standard normal value for each row, correlated as the rows are."""
+        shared, own = self._correlations
+        return self._random.standard_normal(len(shared)) @ shared + own * self._random.standard_normal(
+            len(own)
+        )
+
+    @cached_property
+    def _correlations(self) -> tuple[np.ndarray, np.ndarray]:
+        hope = rules.upper_bound(self.mean + self._worth, self.sd, rules.FIRST_WEIGHT)
+        shared = self._factor(np.argsort(-hope)[:THOMPSON_ANCHORS], 1e-6)[:, : self._count] / self.sd
+        return shared, np.sqrt(np.maximum(1 - (shared**2).sum(axis=0), 0))
+
+    def _factor(self, which: np.ndarray, noise: float) -> np.ndarray:
+        """(k, n) the F for which measuring the rows `which` takes F.T @ F from the covariance."""
+        taught = self._taught[: self._used]
+        covariance = self._joint.covariance(which).T - taught[:, which].T @ taught
+        root = np.linalg.cholesky(covariance[:, which] + noise * np.eye(len(which)))
+        return np.linalg.inv(root) @ covariance
+
+
+def _uses(parts: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """(n,) how often each row's parts occur in `used`, summed over the components."""
+    counts = np.zeros(len(parts))
+    for column, taken in zip(parts.T, used.T, strict=True):
+        counts += np.bincount(taken.astype(int), minlength=column.max(initial=0) + 1)[column]
+    return counts
+
+
+def _joined(first: Rows, second: Rows) -> Rows:
+    if not len(first) or not len(second):
+        return first if len(first) else second
+    return Rows(
+        np.vstack([first.parts, second.parts]),
+        np.vstack([first.properties, second.properties]),
+        np.vstack([first.conditions, second.conditions]),
+    )

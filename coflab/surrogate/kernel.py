@@ -1,0 +1,113 @@
+"""The Gaussian process's kernel: a product over components, properties and conditions.
+
+Each factor is a mixture of base kernels, one of them constant. So the product holds every part's own
+effect and every interaction, and learning the mixtures is learning what matters. The base kernels are
+fixed, which makes a fit a few dozen numbers and a prediction a look-up.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from coflab.arrays import Rows
+from coflab.surrogate.similarity import Slot, matern, squared_distances
+
+# Constant, smooth and straight-line shares before any data, as in `similarity.MOLECULE_SHARES`.
+PROPERTY_SHARES = (0.75, 0.15, 0.1)
+SETTING_SHARES = (0.85, 0.15)  # A ranking mostly carries over to other conditions, but not wholly.
+PROPERTY_LENGTHSCALE = 1.5
+LEVEL_VARIANCE = 1.0  # The rows measured are no fair sample, so their mean is not the pool's.
+SHIFT_VARIANCE = 1.0  # Of what the alignment left of a source's or a condition's effect.
+FARTHEST = 4.0  # Standard deviations of a property beyond which a trend is not followed.
+
+
+class Points(NamedTuple):
+    """Rows as the models take them."""
+
+    slots: tuple[Slot, ...]
+    parts: np.ndarray  # (n, c) rows of the slots
+    properties: np.ndarray  # (n, p) scaled
+    settings: np.ndarray  # (n, 2k) from `Alignment.settings`
+
+    def take(self, which: np.ndarray | slice) -> Points:
+        return Points(self.slots, self.parts[which], self.properties[which], self.settings[which])
+
+
+class PropertyScale:
+    """Centres properties and scales them to a mean squared distance of 1 between training rows."""
+
+    def __init__(self, rows: Rows) -> None:
+        known = np.ma.masked_invalid(rows.properties)
+        self._centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        self._spread = np.where(spread > 1e-9 * np.abs(self._centre), spread, np.inf)
+
+    def __call__(self, properties: np.ndarray) -> np.ndarray:
+        scores = np.nan_to_num((properties - self._centre) / self._spread).clip(-FARTHEST, FARTHEST)
+        return scores / np.sqrt(2 * max(properties.shape[1], 1))
+
+
+def default_shares(points: Points) -> list[np.ndarray]:
+    """For each factor, the mixture before any data."""
+    count = points.properties.shape[1]
+    constant, smooth, straight = PROPERTY_SHARES
+    of_properties = [constant, smooth, *[straight / count] * count] if count else [1.0]
+    return [*(slot.shares for slot in points.slots), np.array(of_properties), np.array(SETTING_SHARES)]
+
+
+def base_kernels(points: Points) -> list[np.ndarray]:
+    """For each factor, its (J, n, n) base kernels among `points`, for learning the mixtures."""
+    chosen = [slot[at] for slot, at in zip(points.slots, points.parts.T, strict=True)]
+    ones, properties = np.ones((len(points.parts),) * 2), points.properties
+    of_properties = [ones]
+    if count := properties.shape[1]:
+        of_properties.append(_smooth(properties, properties))
+        of_properties += [2 * count * np.outer(column, column) for column in properties.T]
+    of_settings = [ones, matern(squared_distances(points.settings, points.settings))]
+    return [*(slot.kernels(slot) for slot in chosen), np.array(of_properties), np.array(of_settings)]
+
+
+def shifts(points: Points, others: Points) -> np.ndarray:
+    """(n, n') the part of the kernel that no structure explains: the level, and the conditions' effect."""
+    return LEVEL_VARIANCE + SHIFT_VARIANCE * points.settings @ others.settings.T
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The kernel with its mixtures fixed."""
+
+    shares: list[np.ndarray]
+    variance: float
+
+    def __call__(self, points: Points, others: Points) -> np.ndarray:
+        """(n, n'), for `others` few enough to compare with every distinct part of `points`."""
+        *of_slots, of_properties, of_settings = self.shares
+        if points.settings.any() or others.settings.any():
+            distinct, where = np.unique(points.settings, axis=0, return_inverse=True)
+            alike = matern(squared_distances(distinct, others.settings))
+            covariance = (self.variance * (of_settings[0] + of_settings[1] * alike))[where.ravel()]
+            rest: np.ndarray | float = shifts(points, others)
+        else:
+            covariance, rest = np.full((len(points.parts), len(others.parts)), self.variance), LEVEL_VARIANCE
+        for index, shares in enumerate(of_slots):
+            distinct, where = np.unique(others.parts[:, index], return_inverse=True)
+            these, at = np.unique(points.parts[:, index], return_inverse=True)
+            kernels = points.slots[index][these].kernels(others.slots[index][distinct])
+            covariance *= np.tensordot(shares, kernels, 1)[:, where][at]
+        if count := points.properties.shape[1]:
+            straight = 2 * count * of_properties[2:] * points.properties @ others.properties.T
+            straight += of_properties[0] + of_properties[1] * _smooth(points.properties, others.properties)
+            covariance *= straight
+        covariance += rest
+        return covariance
+
+    def diagonal(self, points: Points) -> np.ndarray:
+        shares, count = self.shares[-2], points.properties.shape[1]
+        of_properties = shares[:2].sum() + 2 * count * points.properties**2 @ shares[2:]
+        return self.variance * of_properties + LEVEL_VARIANCE + SHIFT_VARIANCE * (points.settings**2).sum(1)
+
+
+def _smooth(properties: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.exp(squared_distances(properties, others) / (-2 * PROPERTY_LENGTHSCALE**2))

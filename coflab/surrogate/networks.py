@@ -1,0 +1,151 @@
+"""The paper's ensemble of dense networks, trained together as one batched tensor."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from coflab.arrays import Cuts
+from coflab.surrogate.descent import minimise
+from coflab.surrogate.fusion import common_fragments, informative_fragments, summed_counts
+from coflab.surrogate.kernel import Points
+from coflab.surrogate.training import Training
+
+WIDTH = 24  # Of each of the two hidden layers.
+FUSED_FRAGMENTS, PLAIN_FRAGMENTS = 96, 1024
+DESCRIPTOR_AXES = 24  # Principal axes kept of each component's descriptors.
+BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 30, 60, 500
+RATE = 0.02
+DECAY = 0.1  # On the squared weights, against the sum of squared errors.
+UNTESTED_NOISE = 0.3  # The error variance assumed until left-out rows say otherwise.
+
+
+class Recipe(NamedTuple):
+    """The paper's three steps, which its ablation adds one by one."""
+
+    members: int = 10
+    augmented: bool = True
+    fused: bool = True
+
+
+class Networks:
+    def __init__(
+        self,
+        points: Points,
+        training: Training,
+        weights: np.ndarray,
+        cuts: Cuts | None,
+        recipe: Recipe,
+        seed: int,
+    ) -> None:
+        """`weights` (n,) say how far each training row is trusted, 1 being a value from this lab."""
+        self.recipe, self._random = recipe, np.random.default_rng(seed)
+        counts = summed_counts(points)
+        if recipe.fused:
+            self.fragments = informative_fragments(counts, weights * training.target, FUSED_FRAGMENTS)
+        else:
+            self.fragments = common_fragments(counts, PLAIN_FRAGMENTS)
+        own = counts[:, self.fragments].toarray()
+        self._centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
+        self._scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
+        self._axes = [
+            _axes(slot.descriptors, DESCRIPTOR_AXES if recipe.fused or slot.fragments is None else 0)
+            for slot in points.slots
+        ]
+        views, choices = own, np.arange(len(own))[:, None]
+        if recipe.augmented and cuts is not None:
+            choices, used = _choices(training.candidate, cuts.candidate)
+            views = np.vstack([own, cuts.fragments[used][:, self.fragments].toarray()])
+        self.cuts = len(views) - len(own)
+        slots = zip(points.slots, points.parts.T, self._axes, strict=True)
+        rest = np.hstack([*(slot.descriptors[at] @ axes for slot, at, axes in slots), self._whole(points)])
+        self.shape = [views.shape[1] + rest.shape[1], WIDTH, WIDTH, 1]
+
+        # Each network leaves out a tenth of the structures: that spreads them, and measures their error.
+        structure = np.unique(training.candidate, return_inverse=True)[1]
+        folds = self._random.permutation(structure.max() + 1)[structure] % max(recipe.members, 10)
+        left_out = folds == np.arange(recipe.members)[:, None]
+        self._layers = self._train(
+            (views - self._centre) / self._scale, choices, rest, training, weights * ~left_out
+        )
+        tested = left_out * weights * (training.side == 0)
+        errors = (tested * (self.members(points).T - training.target) ** 2).sum()
+        self.noise = float((errors + 2 * UNTESTED_NOISE) / (tested.sum() + 2))
+
+    def members(self, points: Points) -> np.ndarray:
+        """(n, members) each network's prediction. The first layer is a sum of look-ups by part."""
+        weights, bias = self._layers[0].transpose(0, 1).flatten(1).numpy(), self._layers[1].flatten().numpy()
+        sizes = np.cumsum([len(self.fragments), *(axes.shape[1] for axes in self._axes)])
+        of_fragments, *of_slots, of_whole = np.split(weights, sizes)
+        of_fragments = of_fragments / self._scale[:, None]
+        first = self._whole(points) @ of_whole + (bias - self._centre @ of_fragments)
+        for slot, at, axes, of_slot in zip(points.slots, points.parts.T, self._axes, of_slots, strict=True):
+            distinct, where = np.unique(at, return_inverse=True)
+            table = slot.descriptors[distinct] @ axes @ of_slot
+            if slot.fragments is not None:
+                table += slot.fragments[distinct][:, self.fragments] @ of_fragments
+            first += table[where]
+        by_member = torch.from_numpy(first).view(len(first), self.recipe.members, WIDTH).transpose(0, 1)
+        return _after_first_layer(by_member, self._layers).numpy().T
+
+    def _whole(self, points: Points) -> np.ndarray:
+        return np.hstack([points.properties, points.settings]) if self.recipe.fused else points.settings
+
+    def _train(
+        self,
+        views: np.ndarray,
+        choices: np.ndarray,
+        rest: np.ndarray,
+        training: Training,
+        weights: np.ndarray,
+    ) -> list[torch.Tensor]:
+        members, count = weights.shape
+        layers = []
+        for inputs, outputs, sd in zip(self.shape, self.shape[1:], (0.3, 0.2, 0.05), strict=False):
+            layers += [self._random.normal(0, sd, (members, size, outputs)) for size in (inputs, 1)]
+        parameters = [torch.tensor(layer, dtype=torch.float32, requires_grad=True) for layer in layers]
+        goal = np.where(training.side == 0, training.target, training.bound)
+        view_of, rest_of, goal_of, side_of, weight_of = (
+            torch.tensor(one, dtype=torch.float32) for one in (views, rest, goal, training.side, weights)
+        )
+
+        def loss() -> torch.Tensor:
+            batch = self._random.permutation(count)[:BATCH]
+            cut = self._random.integers(choices.shape[1], size=(members, len(batch)))
+            inputs = torch.cat([view_of[choices[batch, cut]], rest_of[batch].expand(members, -1, -1)], 2)
+            first = torch.baddbmm(parameters[1], inputs, parameters[0])
+            errors = _after_first_layer(first, parameters) - goal_of[batch]
+            # A prediction on the allowed side of a bound is no error.
+            squares = weight_of[:, batch] * errors.square() * (errors * side_of[batch] <= 0)
+            return squares.mean(1).sum() + DECAY / count * sum(one.square().sum() for one in parameters[::2])
+
+        steps = min(max(EPOCHS * count // BATCH, FEWEST_STEPS), MOST_STEPS)
+        minimise(loss, parameters, steps=steps, rate=RATE, momentum=0.8, damping=0.003)
+        return [parameter.detach().double() for parameter in parameters]
+
+
+def _after_first_layer(first: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
+    """From (members, n, width) to (members, n)."""
+    second = torch.baddbmm(layers[3], first.relu(), layers[2])
+    return torch.baddbmm(layers[5], second.relu_(), layers[4])[..., 0]
+
+
+def _axes(descriptors: np.ndarray, most: int) -> np.ndarray:
+    """(d, at most `most`) the leading principal axes, each with a definite sign."""
+    if not most or not descriptors.shape[1]:
+        return np.zeros((descriptors.shape[1], 0))
+    variances, axes = np.linalg.eigh(descriptors.T @ descriptors)
+    axes = axes[:, variances > 1e-6 * variances[-1]][:, ::-1][:, :most]
+    return axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
+
+
+def _choices(candidate: np.ndarray, candidate_of_cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(n, v) the views of each row, numbering the rows' own counts first, and the cuts that these use."""
+    used = np.flatnonzero(np.isin(candidate_of_cut, candidate))
+    used = used[np.argsort(candidate_of_cut[used], kind="stable")]
+    start, end = (np.searchsorted(candidate_of_cut[used], candidate, side) for side in ("left", "right"))
+    turn = np.arange((end - start).max() + 1) % (end - start + 1)[:, None]
+    return np.where(
+        turn == 0, np.arange(len(candidate))[:, None], len(candidate) + start[:, None] + turn - 1
+    ), used

@@ -1,0 +1,69 @@
+"""The Gaussian process member: its posterior, with bounds taken as bounds."""
+
+import math
+
+import numpy as np
+import torch
+from linear_operator.utils.cholesky import psd_safe_cholesky
+
+from coflab.surrogate.kernel import Points
+from coflab.surrogate.marginal import BOUND_NOISE, Noise, learn_kernel, source_offsets
+from coflab.surrogate.training import Prepared, Training, telling_rows
+
+MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
+SWEEPS = 4
+
+
+class Process:
+    def __init__(self, points: Points, prepared: Prepared) -> None:
+        training = prepared.training
+        noise = Noise(training.source, prepared.assay_scatter, prepared.sample_scatter)
+        some = telling_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
+        self.kernel = learn_kernel(points.take(some), training[some], noise)
+        self.points, self.noise = points, noise.of_new_sample()
+        self.row_noise: np.ndarray = noise(training).detach().numpy()
+        covariance = self.kernel(points, points) + source_offsets(training.source) + np.diag(self.row_noise)
+        target, doubt = _within_bounds(covariance, training)
+        self._whitener = _whitener(covariance + np.diag(doubt))
+        self._whitened = target @ self._whitener
+        self._weights = self._whitener @ self._whitened
+
+    def mean(self, points: Points) -> np.ndarray:
+        return self.kernel(points, self.points) @ self._weights
+
+    def posterior(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Means, variances, and (n, rows) the E for which the covariance is the kernel less E @ E.T."""
+        explained = self.kernel(points, self.points) @ self._whitener
+        variance = self.kernel.diagonal(points) - np.einsum("ij,ij->i", explained, explained)
+        return explained @ self._whitened, np.maximum(variance, 1e-9), explained
+
+
+def _whitener(covariance: np.ndarray) -> np.ndarray:
+    """The W for which W @ W.T is the inverse of `covariance`."""
+    root = psd_safe_cholesky(torch.tensor(covariance), upper=True)
+    return torch.linalg.solve_triangular(root, torch.eye(len(root), dtype=root.dtype), upper=True).numpy()
+
+
+def _within_bounds(covariance: np.ndarray, training: Training) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the value and extra noise that tell the process as much as its bound does.
+
+    This is expectation propagation (Minka, 2001). A bound that the other rows already imply tells nothing.
+    """
+    bounded = training.side != 0
+    target, doubt = training.target.copy(), BOUND_NOISE * bounded
+    side, bound = training.side[bounded], training.bound[bounded]
+    for _ in range(SWEEPS if bounded.any() else 0):
+        whitener = _whitener(covariance + np.diag(doubt))
+        precision = (whitener[bounded] ** 2).sum(axis=1)
+        mean = target[bounded] - whitener[bounded] @ (target @ whitener) / precision
+        sd = np.sqrt(1 / precision - doubt[bounded])
+        room = (side * (mean - bound) / sd).clip(-30, 4)
+        log_tail = torch.special.log_ndtr(torch.tensor(room)).numpy()
+        hazard = np.exp(-(room**2) / 2 - log_tail) / math.sqrt(2 * math.pi)
+        shrinkage = hazard * (hazard + room)
+        value, weight = mean + side * sd / (hazard + room), shrinkage / ((1 - shrinkage) * sd**2)
+        # Half steps, since bounds on like structures are updated at once and would overshoot together.
+        before = 1 / doubt[bounded]
+        target[bounded] = (before * target[bounded] + weight * value) / (before + weight)
+        doubt[bounded] = 2 / (before + weight)
+    return target, doubt

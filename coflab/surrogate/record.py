@@ -1,0 +1,64 @@
+"""What the model's track record on its own proposals says: how wide its intervals, and whom to trust.
+
+Proposals are the rows on which the model is most hopeful and least sure, so its errors there are larger
+than cross-validation suggests. Only past proposals are a fair sample of the next ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coflab.arrays import Observations
+from coflab.surrogate.training import Prepared
+
+Z80 = 1.2815515655446004  # An 80% interval reaches this many standard deviations either way.
+USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
+USUAL_NETS_SHARE, SHARE_EVIDENCE = 0.15, 4.0  # Likewise; the evidence is in squared disagreement.
+NETS_SHARES = (0.05, 0.6)  # Neither member is ever dropped.
+FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
+MEMO_KEYS = ("centre", "under", "over")
+
+
+class Record(NamedTuple):
+    widening: float
+    nets_share: float
+    results: int
+
+
+def track_record(observations: Observations, prepared: Prepared) -> Record:
+    """Memos are in real units, so that they can be put on the working scale as it now stands."""
+    judged = [
+        (index, memo)
+        for index, memo in enumerate(observations.memos)
+        if memo and not observations.below[index] and all(key in memo for key in MEMO_KEYS)
+    ]
+    if not judged:
+        return Record(USUAL_WIDENING, USUAL_NETS_SHARE, 0)
+    at = np.array([index for index, _ in judged])
+
+    def levels(values: np.ndarray) -> np.ndarray:
+        conditions, source = observations.rows.conditions[at], observations.source[at]
+        return prepared.warp(prepared.alignment.aligned(values, conditions, source))
+
+    def noted(key: str) -> np.ndarray:
+        return levels(np.array([memo.get(key, memo["centre"]) for _, memo in judged]))
+
+    rounds = np.unique(observations.round[at], return_inverse=True)[1]
+    weights = FADING ** (rounds.max() - rounds)
+    measured, centre = levels(observations.values[at]), noted("centre")
+    reach = np.abs(np.where(measured > centre, noted("over"), noted("under")) - centre)
+    widening = _widening(np.abs(measured - centre) / np.maximum(reach, 1e-9), weights)
+
+    # Least squares for the blend of the two members, drawn towards the usual share.
+    gap, miss = noted("nets") - noted("gp"), measured - noted("gp")
+    share = (SHARE_EVIDENCE * USUAL_NETS_SHARE + weights @ (gap * miss)) / (SHARE_EVIDENCE + weights @ gap**2)
+    return Record(widening, float(np.clip(share, *NETS_SHARES)), len(judged))
+
+
+def _widening(misses: np.ndarray, weights: np.ndarray) -> float:
+    """The factor at which the intervals would have held 80% of the time, drawn towards the usual one."""
+    order = np.argsort(misses)
+    reached = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+    needed = np.clip(np.interp(0.8, reached, misses[order]), 0.3, 5.0)
+    trust = weights.sum() / (weights.sum() + WIDENING_ROWS)
+    return float(needed**trust * USUAL_WIDENING ** (1 - trust))

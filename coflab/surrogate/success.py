@@ -1,0 +1,60 @@
+"""The chance that a synthesis works, learned from the syntheses that did and did not.
+
+A Gaussian process classifier by Laplace's method (Rasmussen and Williams, 2006, chapter 3). The log odds
+are a sum over the parts, since a COF most often fails because one monomer is insoluble or unreactive.
+"""
+
+import numpy as np
+
+from coflab.arrays import Rows, Space
+from coflab.surrogate.similarity import Slot
+
+USUAL_LOG_ODDS = 1.75  # Before any evidence, 85% of syntheses work.
+# Variances of the log odds: the lab's own rate, a monomer's own effect, and what like monomers share.
+LAB_VARIANCE, OWN_VARIANCE, SHARED_VARIANCE = 0.5, 1.2, 1.0
+MOST_SYNTHESES = 1500  # The fit is cubic in these; past it, an even sample keeps the failure rate.
+NEWTON_STEPS = 30
+CHUNK = 2000  # Values of one component compared at a time, to bound memory.
+
+
+def chance_of_success(space: Space, tried: Rows, worked: np.ndarray, rows: Rows) -> np.ndarray:
+    """(n,) the chance for each of `rows`, given which of the syntheses in `tried` worked."""
+    log_odds = np.full(len(rows), USUAL_LOG_ODDS)
+    if not len(tried):
+        return _logistic(log_odds)
+    kept = np.linspace(0, len(tried) - 1, min(len(tried), MOST_SYNTHESES)).round().astype(int)
+    parts, slots = tried.parts[kept].T, [Slot.of(component) for component in space.components]
+    kernel = LAB_VARIANCE + np.sum([_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True)], 0)
+    weights = _weights(kernel, np.asarray(worked, float)[kept])
+    log_odds += LAB_VARIANCE * weights.sum()
+    for slot, at, asked in zip(slots, parts, rows.parts.T, strict=True):
+        values = np.arange(len(slot.descriptors))
+        chunks = np.split(values, values[CHUNK::CHUNK])
+        log_odds += np.concatenate([_kernel(slot, chunk, at) @ weights for chunk in chunks])[asked]
+    return _logistic(log_odds)
+
+
+def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    shares = np.append(0, slot.shares[1:] / slot.shares[1:].sum())
+    alike = slot.similarity(these, slot[those], shares)
+    # Squaring keeps a failure from tainting monomers that are only loosely like it.
+    return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * alike**2
+
+
+def _weights(kernel: np.ndarray, worked: np.ndarray) -> np.ndarray:
+    """Weights w at which `kernel @ w` is the most probable change in the log odds."""
+    weights = np.zeros(len(worked))
+    for _ in range(NEWTON_STEPS):
+        chance = _logistic(USUAL_LOG_ODDS + kernel @ weights)
+        curvature = np.eye(len(worked)) + (chance * (1 - chance))[:, None] * kernel
+        step = np.linalg.solve(curvature, worked - chance - weights)
+        largest = np.abs(kernel @ step).max()
+        # A full step overshoots where the chance is near 0 or 1, so no log odds move by more than 1.
+        weights += step / max(largest, 1.0)
+        if largest < 1e-4:
+            break
+    return weights
+
+
+def _logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)

@@ -1,0 +1,44 @@
+"""The working scale, on which the models are fitted and more is always better."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+RANK_SHARE = 0.5  # Ranks tame a skewed target; the values themselves keep a big win looking big.
+MOST_KNOTS = 200
+NAME = "the mean of the standardised value and the normal score of its rank"
+
+
+class Warp:
+    """A monotone map from values to a scale with mean 0 and sd 1, straight beyond the values seen."""
+
+    def __init__(self, values: np.ndarray, maximize: bool) -> None:
+        self.sign = 1.0 if maximize else -1.0
+        self._unit = float(np.abs(values).max()) or 1.0  # So that squares neither overflow nor vanish.
+        gains = (self.sign * values / self._unit).round(12)
+        knots, where, counts = np.unique(gains, return_inverse=True, return_counts=True)
+        if len(knots) == 1:
+            self._knots, self._levels = knots + np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
+            return
+        scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
+        levels = (1 - RANK_SHARE) * _standard(knots, where) + RANK_SHARE * _standard(scores, where)
+        kept = np.linspace(0, len(knots) - 1, min(len(knots), MOST_KNOTS)).round().astype(int)
+        self._knots, self._levels = knots[kept], _standard(levels, where)[kept]
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return _through(self.sign * values / self._unit, self._knots, self._levels)
+
+    def back(self, levels: np.ndarray) -> np.ndarray:
+        return self.sign * self._unit * _through(levels, self._levels, self._knots)
+
+
+def _standard(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
+    return (distinct - distinct[where].mean()) / distinct[where].std()
+
+
+def _through(x: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    """Interpolate, and past either end go on with the slope of the outer quarter of the points."""
+    quarter = max(len(xs) // 4, 1)
+    low = (ys[quarter] - ys[0]) / (xs[quarter] - xs[0])
+    high = (ys[-1] - ys[-1 - quarter]) / (xs[-1] - xs[-1 - quarter])
+    return np.interp(x, xs, ys) + low * np.minimum(x - xs[0], 0) + high * np.maximum(x - xs[-1], 0)
