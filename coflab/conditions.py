@@ -49,7 +49,10 @@ class Conditions:
         return (
             (self.ph is None or other.ph is None or abs(self.ph - other.ph) <= PH_TOLERANCE)
             and (self.light is None or other.light is None or _squeezed(self.light) == _squeezed(other.light))
-            and (None in (self.loading, other.loading) or _close(self.loading, other.loading, LOADING_TOLERANCE))
+            and (
+                None in (self.loading, other.loading)
+                or _close(self.loading, other.loading, LOADING_TOLERANCE)
+            )
         )
 
     def __str__(self) -> str:

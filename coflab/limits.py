@@ -5,7 +5,7 @@ ROWS = 500_000
 SMILES_LENGTH = 2_000
 TEXT_LENGTH = 10_000
 BATCH = 500
-MONOMERS = 10_000
+MONOMERS = 50_000
 CANDIDATES = 4_000_000
 # Ten moles an hour from a gram is hundreds of times any published rate.
 RATE = 1e7

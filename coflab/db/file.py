@@ -142,10 +142,9 @@ class CampaignFile:
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
     """A scratch path whose file becomes `path` in one step, if the block succeeds and `path` is free."""
-    exists = FileExists(f"{path} already exists, and is never overwritten. Choose another name.")
     with _explained(path):
         if os.path.lexists(path):
-            raise exists
+            raise already_exists(path)
         if not path.parent.is_dir():
             raise LabError(f"The folder {path.parent} does not exist. Create it first.")
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".coflab-") as scratch:
@@ -155,8 +154,12 @@ def drafting(path: Path) -> Iterator[Path]:
                 os.link(draft, path)  # Unlike a rename, this cannot replace a file that appeared meanwhile.
             except OSError:
                 if os.path.lexists(path):
-                    raise exists from None
+                    raise already_exists(path) from None
                 draft.rename(path)  # The drive has no hard links.
+
+
+def already_exists(path: Path) -> FileExists:
+    return FileExists(f"{path} already exists, and is never overwritten. Choose another name or folder.")
 
 
 def _foreign(path: Path) -> LabError:

@@ -23,7 +23,7 @@ def untracked(steps: Iterable[Any], description: str) -> Iterable[Any]:
 class Desk:
     def __init__(self, file: CampaignFile, user: str | None = None, track: Track | None = None) -> None:
         self.file = file
-        self.user = checked_text(user, "name") or current_user()
+        self.user = acting_user(user)
         self.track = track or untracked
         self._pool: Pool | None = None
 
@@ -49,8 +49,8 @@ class Desk:
         return self._pool
 
 
-def current_user() -> str:
+def acting_user(user: str | None) -> str:
     try:
-        return checked_text(os.environ.get("LAB_USER") or getpass.getuser(), "name")
+        return checked_text(user or os.environ.get("LAB_USER") or getpass.getuser(), "name")
     except (KeyError, OSError):  # A container's user may have no name.
         return "unknown"

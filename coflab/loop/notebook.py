@@ -129,7 +129,11 @@ class Notebook:
         return next(iter(self.ranking(through_round)), None)
 
     def state(self, number: int) -> str:
-        for name, members in (("pending", self.pending), ("measured", self.measured), ("failed", self.failed)):
+        for name, members in (
+            ("pending", self.pending),
+            ("measured", self.measured),
+            ("failed", self.failed),
+        ):
             if number in members:
                 return name
         if self.excluded[number - 1]:

@@ -4,6 +4,7 @@ A candidate is known inside by its number, from 1. Nothing here imports RDKit un
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from string import ascii_uppercase
 from typing import Any
@@ -18,6 +19,7 @@ from coflab.tables.ids import cof_number
 
 RATE_UNIT = "µmol h⁻¹ g⁻¹"
 COF_ROLES = ["amine", "aldehyde"]
+SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its exports carry.
 
 
 class Pool(ABC):
@@ -175,7 +177,20 @@ class CofPool(Pool):
 
     def details(self, number: int) -> dict[str, Any]:
         amine, aldehyde = self.made_of(number)
-        return {"linkage": nets.linkage(amine.kind, aldehyde.kind), "net": net_of(amine, aldehyde)}
+        return {"linkage": linkage_of(amine, aldehyde), "net": net_of(amine, aldehyde)}
+
+    def by_geometry(
+        self, rule: Callable[[Monomer, Monomer], Any], amines: np.ndarray, aldehydes: np.ndarray
+    ) -> np.ndarray:
+        """(n,) `rule` for each pair of positions, where it depends only on the monomers' kinds and shapes."""
+        examples, classes = [], []
+        for monomers in (self.amines, self.aldehydes):
+            keys = [f"{m.kind} {m.groups} {m.shape}" for m in monomers]
+            _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+            examples.append([monomers[i] for i in first])
+            classes.append(inverse)
+        table = np.array([[rule(amine, aldehyde) for aldehyde in examples[1]] for amine in examples[0]])
+        return table[classes[0][amines], classes[1][aldehydes]]
 
     def proposable(self) -> np.ndarray:
         ditopic = np.array([monomer.groups == 2 for monomer in self.monomers])
@@ -222,6 +237,10 @@ class TablePool(Pool):
         for text, number in self._numbers.items():
             folded.setdefault(text.casefold(), []).append(number)
         return folded
+
+
+def linkage_of(amine: Monomer, aldehyde: Monomer) -> str:
+    return nets.linkage(amine.kind, aldehyde.kind)
 
 
 def net_of(amine: Monomer, aldehyde: Monomer) -> str:

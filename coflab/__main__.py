@@ -1,0 +1,3 @@
+from coflab.cli import main
+
+main()

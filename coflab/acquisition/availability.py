@@ -1,0 +1,36 @@
+"""How likely a candidate is to end up as a crystalline sample on the bench, from 0 to 1.
+
+These are a chemist's rules of thumb, not fitted values. Stock lists and real failures override them.
+"""
+
+import numpy as np
+
+# Widely used monomers are sold everywhere; "" is a user's monomer that we know nothing about.
+USAGE = {"common": 1.0, "known": 0.8, "": 0.7, "rare": 0.55}
+# Ertl and Schuffenhauer's score runs from 1 (easy) to 10. Plain aromatics get about 2, porphyrins about 4.
+EASY_SA, HARD_SA, HARDEST_EASE = 2.0, 6.0, 0.5
+USED = 0.95  # The campaign has had it once, though none may be left.
+ON_ORDER = 0.9
+PATIENCE_DAYS = 60  # The lead time that halves a monomer's worth: about two months of rounds.
+WEAKEST_AMINE = 0.4  # Even melamine condenses, if forced.
+FLOOR = 0.01  # Keeps the logarithm finite.
+
+
+def estimated_ease(sa_scores: np.ndarray, usage: list[str]) -> np.ndarray:
+    """(m,) for monomers that the stock list does not mention."""
+    synthesis = np.interp(sa_scores, [EASY_SA, HARD_SA], [1.0, HARDEST_EASE])
+    return ON_ORDER * synthesis * np.array([USAGE[one] for one in usage])
+
+
+def purchase_ease(lead_days: float | None) -> float:
+    return ON_ORDER / (1 + (lead_days or 0.0) / PATIENCE_DAYS)
+
+
+def condensation(net_precedent: np.ndarray, nucleophilicity: np.ndarray) -> np.ndarray:
+    """(n,) the pair's precedent: a rare net or a weak amine makes a crystalline product less likely."""
+    return net_precedent * (WEAKEST_AMINE + (1 - WEAKEST_AMINE) * nucleophilicity)
+
+
+def bonus(availability: np.ndarray, weight: float) -> np.ndarray:
+    """(n,) in standard deviations of the target. At weight 1, half as available costs 0.7 of one."""
+    return weight * np.log(np.maximum(availability, FLOOR))

@@ -1,0 +1,69 @@
+"""The commands, in the order that `lab --help` lists them, and the edge where errors become messages."""
+
+import io
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from coflab import __version__
+from coflab.cli import files, insight, loop, records, supplies
+from coflab.cli.common import Db, settings
+from coflab.errors import LabError
+from coflab.report.terminal import say
+
+PANELS: dict[str, list[Callable[..., None]]] = {
+    "The loop": [loop.init, loop.propose, records.record, loop.status, loop.report],
+    "At the bench": [files.sheet, records.fail, loop.retry, loop.pick, loop.cancel, records.bands],
+    "The record": [
+        files.import_,
+        records.history,
+        records.amend,
+        records.retract,
+        files.export,
+        files.backup,
+    ],
+    "The model": [insight.show, insight.screen, insight.predict, insight.validate, insight.explain],
+    "Set-up": [supplies.conditions, supplies.exclude],
+}
+TAKE_NEGATIVE_VALUES = (records.record, records.amend)
+
+app = typer.Typer(
+    help="Which COF to make next, and the record of what was made. Start with: lab propose --n 8",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help"]},
+)
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(
+            command.__name__.rstrip("_"),
+            rich_help_panel=panel,
+            context_settings={"ignore_unknown_options": command in TAKE_NEGATIVE_VALUES},
+        )(command)
+app.add_typer(supplies.monomers_app, name="monomers", rich_help_panel="Set-up")
+app.add_typer(supplies.stock_app, name="stock", rich_help_panel="Set-up")
+
+
+@app.callback(invoke_without_command=True)
+def _before(
+    db: Db = None, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    settings.db = db
+    if version:
+        say(f"coflab {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows pipes default to a code page that has no µ or ⁻¹.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="lab")
+    except LabError as refusal:
+        say(f"Error: {refusal}", "red", stderr=True)
+        sys.exit(1)

@@ -1,0 +1,433 @@
+"""`Campaign`: the public face of coflab. Each `lab` command calls one method here.
+
+Steps that need RDKit or torch are imported where they are used, so that recording a value starts at once.
+"""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+import pandas as pd
+
+from coflab.conditions import Conditions
+from coflab.db.file import CampaignFile
+from coflab.errors import LabError
+from coflab.loop import corrections, decisions, overview, recording
+from coflab.loop.arguments import amount, checked_text, one_of, whole_number
+from coflab.loop.desk import Desk, Track
+from coflab.loop.settings import Settings
+from coflab.tables.conditions import parse_conditions
+
+if TYPE_CHECKING:
+    from coflab.loop.forecast import Forecast
+
+File = str | PathLike[str]
+Id = str | int
+Typed = str | float | None
+Result = dict[str, Any]
+LAST_CYCLE = 1000
+
+
+class ConditionWords(TypedDict, total=False):
+    """Assay conditions as a chemist would type them. Whatever is left out is the campaign's standard."""
+
+    agent: str | None
+    agent_fraction: Typed
+    gas: Typed
+    ph: Typed
+    light: str | None
+    loading: Typed
+
+
+class Campaign:
+    """One campaign, kept in one SQLite file. Get one from `create` or `open`.
+
+    Every method either stores all of its change or raises `LabError` and stores nothing. Tables come back
+    as DataFrames, with any remarks in `attrs["notes"]`; everything else as a dict of plain values.
+    """
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    @classmethod
+    def create(
+        cls,
+        path: File,
+        pool: pd.DataFrame | File | None = None,
+        smiles: Sequence[str] = (),
+        numeric: Sequence[str] = (),
+        maximize: bool = True,
+        *,
+        monomers: File | None = None,
+        user: str | None = None,
+        progress: Track | None = None,
+    ) -> "Campaign":
+        """Start a campaign on the built-in library, on a file of `monomers`, or on your own `pool`.
+
+        `smiles` and `numeric` name a pool's columns. An existing file is never overwritten.
+        """
+        from coflab.loop.starting import start
+
+        return cls(
+            Desk(
+                start(Path(path), pool, smiles, numeric, bool(maximize), _path(monomers), user),
+                user,
+                progress,
+            )
+        )
+
+    @classmethod
+    def open(cls, path: File, *, user: str | None = None, progress: Track | None = None) -> "Campaign":
+        """`user` is noted on every change. `progress(steps, description)` may wrap each slow loop."""
+        return cls(Desk(CampaignFile.open(Path(path)), user, progress))
+
+    @property
+    def path(self) -> Path:
+        return self._desk.file.path
+
+    def __repr__(self) -> str:
+        return f"Campaign.open({str(self.path)!r})"
+
+    def propose(
+        self,
+        n: int = Settings.n,
+        seed: int | None = None,
+        *,
+        dry_run: bool = False,
+        model: str = Settings.model,
+        acquisition: str = Settings.acquisition,
+        explore: float | None = None,
+        availability_weight: float = Settings.availability_weight,
+        monomer_cost: float | None = None,
+        experiments_left: int | None = None,
+        in_stock_only: bool = False,
+        max_new_monomers: int | None = None,
+        budget: float | None = None,
+    ) -> pd.DataFrame:
+        """Retrain, and open a round of `n` candidates. The predictions are NaN until there is a model."""
+        from coflab.loop.proposing import propose
+
+        settings = Settings(
+            n, model, acquisition, explore, availability_weight, monomer_cost, experiments_left,
+            in_stock_only, max_new_monomers, budget,
+        )  # fmt: skip
+        result = propose(self._desk, settings, seed, dry_run)
+        return _frame(result.pop("batch"), result).astype(dict.fromkeys(["predicted", "low", "high"], float))
+
+    def pick(self, id: Id, *, reason: str = "") -> Result:
+        """Add your own choice to the latest round."""
+        from coflab.loop.proposing import pick
+
+        return pick(self._desk, id, checked_text(reason, "reason"))
+
+    def record(
+        self,
+        id: Id,
+        value: Typed = None,
+        *,
+        sample: str = "",
+        note: str = "",
+        cycle: int = 1,
+        replicate: bool = False,
+        times: str | Sequence[float] | None = None,
+        h2o2: str | Sequence[float] | None = None,
+        volume: Typed = None,
+        mass: Typed = None,
+        **conditions: Unpack[ConditionWords],
+    ) -> Result:
+        """Store a `value`, or the rate from a raw assay (`times` in min, `h2o2` in µM, mL and mg)."""
+        reading, loading = recording.read_reading(self._real().pool, value, times, h2o2, volume, mass)
+        stated = parse_conditions(**conditions).over(Conditions(loading=loading))
+        return recording.record_rate(
+            self._desk, id, reading, stated, sample=checked_text(sample, "sample name"),
+            note=checked_text(note, "note"), cycle=whole_number(cycle, "The cycle", 1, LAST_CYCLE),
+            replicate=replicate,
+        )  # fmt: skip
+
+    def fail(
+        self, id: Id, reason: str, *, mishap: bool | None = None, sample: str = "", note: str = ""
+    ) -> Result:
+        """Note a failed synthesis. Without `mishap`, the reason decides if chemistry was at fault."""
+        texts = checked_text(sample, "sample name"), checked_text(note, "note")
+        return recording.record_failure(self._real(), id, checked_text(reason, "reason"), mishap, *texts)
+
+    def bands(
+        self,
+        id: Id,
+        *,
+        cb: Typed = None,
+        vb: Typed = None,
+        gap: Typed = None,
+        reference: str | None = None,
+        ph: Typed = None,
+        computed: bool = False,
+        sample: str = "",
+        note: str = "",
+    ) -> Result:
+        """Store band edges against `reference` (NHE, RHE with `ph`, Ag/AgCl, SCE or vacuum), or a gap."""
+        from coflab.tables.potentials import parse_bands
+
+        bands = parse_bands(cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed)
+        texts = checked_text(sample, "sample name"), checked_text(note, "note")
+        return recording.record_bands(self._real(), id, bands, *texts)
+
+    def import_file(
+        self,
+        path: File,
+        *,
+        source: str | None = None,
+        column: str | None = None,
+        amend: bool = False,
+        replicate: bool = False,
+        dry_run: bool = False,
+        reason: str = "",
+    ) -> Result:
+        """Read a sheet of results: this lab's, or with `source` another's. A grown sheet may come again."""
+        from coflab.loop.importing import import_results
+
+        name = checked_text(source, "source")
+        if source is not None and not name:
+            raise LabError("The source's name is blank. Name where the rows come from.")
+        return import_results(
+            self._real(), Path(path), source=name, column=column, amend=amend, replicate=replicate,
+            dry_run=dry_run, why=checked_text(reason, "reason"),
+        )  # fmt: skip
+
+    def amend(
+        self,
+        id: Id | None = None,
+        value: Typed = None,
+        *,
+        record: int | None = None,
+        reason: str = "",
+        move_to: Id | None = None,
+        sample: str | None = None,
+        note: str | None = None,
+        cycle: int | None = None,
+        **conditions: Unpack[ConditionWords],
+    ) -> Result:
+        """Correct a record, keeping the old version. `record` says which, where `id` has several."""
+        return corrections.amend(
+            self._real(),
+            id,
+            record,
+            rate=None if value is None else recording.read_value(self._desk.pool, value),
+            stated=parse_conditions(**conditions),
+            move_to=move_to,
+            sample=None if sample is None else checked_text(sample, "sample name"),
+            note=None if note is None else checked_text(note, "note"),
+            cycle=None if cycle is None else whole_number(cycle, "The cycle", 1, LAST_CYCLE),
+            why=checked_text(reason, "reason"),
+        )
+
+    def retract(
+        self, id: Id | None = None, *, record: int | None = None, source: str | None = None, reason: str = ""
+    ) -> Result:
+        """Withdraw a record, or every row of an outside `source`. It stays in the full history."""
+        return corrections.retract(self._desk, id, record, source, checked_text(reason, "reason"))
+
+    def retry(self, id: Id, *, reason: str = "") -> Result:
+        """Let a candidate that failed be proposed again."""
+        return decisions.retry(self._desk, id, checked_text(reason, "reason"))
+
+    def cancel(self, *ids: Id, round: int | None = None, all: bool = False, reason: str = "") -> pd.DataFrame:
+        """Release pending proposals, which can then be proposed again."""
+        return _frame(decisions.cancel(self._desk, ids, round, all, checked_text(reason, "reason")))
+
+    def exclude(
+        self,
+        id: Id | None = None,
+        *,
+        monomer: str | None = None,
+        substructure: str | None = None,
+        lift: bool = False,
+        reason: str = "",
+    ) -> Result:
+        """Ban a candidate, a monomer or a substructure, or `lift` the ban. Returns the bans in force."""
+        return decisions.exclude(self._desk, id, monomer, substructure, lift, checked_text(reason, "reason"))
+
+    def conditions(
+        self, *, reset: bool = False, reason: str = "", **conditions: Unpack[ConditionWords]
+    ) -> Result:
+        """The standard conditions, after changing any that are given."""
+        stated = parse_conditions(**conditions)
+        return decisions.standard_conditions(self._desk, stated, reset, checked_text(reason, "reason"))
+
+    def monomers(self) -> pd.DataFrame:
+        """The library's monomers, or a pool's molecules."""
+        pool = self._desk.pool
+        return _frame([pool.describe_monomer(monomer) for monomer in pool.monomers])
+
+    def add_monomers(
+        self, smiles: str | None = None, *, name: str = "", abbreviation: str = "", file: File | None = None
+    ) -> Result:
+        """Add one monomer, or a `file` of them. Their pairs get new ids, and no id moves."""
+        from coflab.loop.library import add_monomers
+
+        return add_monomers(self._desk, smiles, name, abbreviation, _path(file))
+
+    def stock(self) -> pd.DataFrame:
+        """What is known of the monomers' supply."""
+        from coflab.loop.stock import COLUMNS, stock_entries
+
+        return _frame(stock_entries(self._desk.read()), columns=COLUMNS)
+
+    def set_stock(
+        self,
+        *monomers: str,
+        status: str | None = None,
+        price: Typed = None,
+        lead_time: Typed = None,
+        note: str = "",
+    ) -> Result:
+        """Mark monomers as on the "shelf", to "buy" or "unavailable"."""
+        from coflab.loop.stock import set_stock
+
+        return set_stock(self._desk, monomers, status, price, lead_time, checked_text(note, "note"))
+
+    def import_stock(self, path: File, *, dry_run: bool = False, skip_unknown: bool = False) -> Result:
+        """Read a stock list. Monomers that it does not mention keep their entries."""
+        from coflab.loop.stock import import_stock
+
+        return import_stock(self._desk, Path(path), dry_run, skip_unknown)
+
+    def status(self) -> Result:
+        """Counts, the best so far, and what is pending."""
+        return overview.status(self._desk.read())
+
+    def history(self, id: Id | None = None, *, all: bool = False, source: str | None = None) -> pd.DataFrame:
+        """This lab's live measurements, or one outside `source`'s rows, or with `all` every change made."""
+        notebook = self._desk.read()
+        about = overview.about(notebook)
+        if all:
+            return _frame(overview.audit(notebook, id), about, ["when", "who", "action", "what", "why"])
+        return _frame(overview.history(notebook, id, source), about, ["id", "value", "bound"])
+
+    def show(self, id: Id) -> Result:
+        """One candidate: its structure, bands, state and records."""
+        from coflab.loop.inspecting import show
+
+        return show(self._desk, id)
+
+    def report(
+        self, round: int | None = None, *, html: File | None = None, figures: File | None = None
+    ) -> Result:
+        """The campaign round by round. `html` writes it as one page, and `figures` into a folder."""
+        notebook = self._desk.read()
+        report = overview.report(notebook, round)
+        if html is not None or figures is not None:
+            from coflab.loop.publishing import publish
+
+            report["written"] = publish(notebook, self._desk.track, round, _path(html), _path(figures))
+        return report
+
+    def screen(
+        self,
+        *,
+        monomers: Sequence[str] = (),
+        substructure: str | None = None,
+        linkage: str | None = None,
+        min_availability: float = 0.0,
+        sort: str = "mean",
+        csv: File | None = None,
+        model: str = Settings.model,
+        seed: int | None = None,
+        scheduler: str | None = None,
+    ) -> pd.DataFrame:
+        """Rank every candidate that passes the filters. `attrs["top_monomers"]` has the best of each role."""
+        from coflab.loop import screening
+
+        order, least = (
+            one_of(sort, "order", screening.ORDERS),
+            amount(min_availability, "--min-availability", 1),
+        )
+        forecast = self._forecast(model, seed)
+        numbers = screening.filtered(forecast.pool, _several(monomers), substructure, linkage)
+        ranked = screening.screen(forecast, numbers, order, least, scheduler)
+        attrs = {"top_monomers": screening.top_monomers(forecast.pool, ranked), "notes": forecast.notes}
+        frame = ranked.reset_index(drop=True)
+        if csv is not None:
+            screening.write_ranking(frame, Path(csv))
+        frame.attrs.update((overview.about(forecast.notebook) | attrs).items())
+        return frame
+
+    def predict(
+        self,
+        amine: Id,
+        aldehyde: str | None = None,
+        *,
+        model: str = Settings.model,
+        seed: int | None = None,
+        **conditions: Unpack[ConditionWords],
+    ) -> Result:
+        """Predict any pair of SMILES. Alone, the first argument is an id or a repeat unit."""
+        from coflab.loop.inspecting import predict
+
+        return predict(self._desk, amine, aldehyde, parse_conditions(**conditions), model, seed)
+
+    def validate(
+        self, *, ablation: bool = False, model: str = Settings.model, seed: int | None = None
+    ) -> Result:
+        """Grouped cross-validation on this campaign's data, with a verdict on whether to trust the model."""
+        from coflab.loop.insight import validate
+
+        return validate(self._forecast(model, seed), ablation)
+
+    def explain(
+        self, id: Id | None = None, *, model: str = Settings.model, seed: int | None = None
+    ) -> Result:
+        """SHAP values: for one candidate, or overall."""
+        from coflab.loop.insight import explain
+
+        number = None if id is None else self._desk.pool.find(id)
+        return explain(self._forecast(model, seed), number)
+
+    def sheet(
+        self, path: File | None = None, *, round: int | None = None, scale: str = "30 mg", force: bool = False
+    ) -> Result:
+        """Write the bench sheet of the open round, for `scale` mg of COF or mmol of links."""
+        from coflab.loop.bench import write_sheet
+
+        return write_sheet(self._desk.read(), _path(path), round, str(scale), force)
+
+    def export(self, path: File) -> list[Path]:
+        """Write everything as xlsx, or as CSV files. Returns the files written."""
+        from coflab.loop.exporting import export
+
+        return export(self._desk.read(), Path(path))
+
+    def backup(self, path: File | None = None) -> Path:
+        """Make a consistent copy, by default beside the campaign. Returns where it is."""
+        return self._desk.file.backup(_path(path))
+
+    def _forecast(self, model: str, seed: int | None) -> "Forecast":
+        from coflab.loop.forecast import Forecast
+
+        return Forecast(self._desk.read(), self._desk.track, model, seed)
+
+    def _real(self) -> Desk:
+        if self._desk.pool.setup.simulated:
+            raise LabError(
+                f"{self.path.name} is a simulated campaign, so it takes no real results. "
+                "Start your own with `lab init` in another folder."
+            )
+        return self._desk
+
+
+def _frame(rows: list[Result], attrs: Result | None = None, columns: Sequence[str] = ()) -> pd.DataFrame:
+    frame = pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(columns))
+    for column in frame.columns:
+        # Missing text stays None, as in the JSON: pandas would make it NaN, which is true in an `if`.
+        if frame[column].hasnans and pd.api.types.is_string_dtype(frame[column].dtype):
+            frame[column] = pd.Series([row.get(column) for row in rows], dtype=object)
+    frame.attrs.update({"notes": [], **(attrs or {})}.items())
+    return frame
+
+
+def _path(path: File | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _several(texts: Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts

@@ -1,0 +1,39 @@
+"""Running independent tasks here, or on a Dask cluster, with the same results either way."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from coflab.errors import LabError
+
+Result = TypeVar("Result")
+CONNECT_SECONDS = 10
+
+
+def run_all(
+    work: Callable[[Any, Any], Result], shared: object, tasks: Sequence[Any], scheduler: str | None
+) -> Iterator[tuple[int, Result]]:
+    """`work(shared, task)` for each task, with the task's index, in the order they finish."""
+    if scheduler is None:
+        for index, task in enumerate(tasks):
+            yield index, work(shared, task)
+        return
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise LabError('--scheduler needs Dask. In the coflab folder, run: pip install ".[dask]"') from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise LabError(f"No Dask scheduler answers at {scheduler} ({error}). Check the address.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+            (remote,) = client.scatter([shared], hash=False)
+            futures = {client.submit(work, remote, task, pure=False): i for i, task in enumerate(tasks)}
+            for future in as_completed(futures, loop=client.loop):
+                yield futures[future], future.result()
+        except (OSError, ImportError, KilledWorker) as error:
+            raise LabError(
+                f"The cluster at {scheduler} failed ({error}). Check that it has workers, each with this "
+                "version of coflab installed."
+            ) from None

@@ -1,0 +1,180 @@
+"""The arrays for COFs: the library's pairs, and other labs' structures beside them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from statistics import fmean
+
+import numpy as np
+from scipy.sparse import vstack
+
+from coflab.arrays import Cuts, Rows
+from coflab.chem.features import PROPERTY_NAMES, CofFeatures
+from coflab.conditions import Conditions
+from coflab.db.rows import Record, Sample
+from coflab.loop.desk import Track
+from coflab.loop.encoding import ConditionColumns, Encoding
+from coflab.loop.notebook import Notebook
+from coflab.loop.pools import CofPool
+from coflab.surrogate.bands import BandData, BandModel, fit_bands
+
+BANDS = ("cb", "vb", "gap")
+BAND_NAMES = ("CB", "VB", "band gap")
+UNIT = -1  # In a pair's first place: the second is then the index of a repeat unit that has no monomers.
+MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
+CHUNK = 100_000  # Pairs encoded at a time, to bound memory.
+
+Pair = tuple[int, int]
+
+
+class CofEncoding(Encoding):
+    floor = 0.0
+
+    def __init__(
+        self,
+        notebook: Notebook,
+        pool: CofPool,
+        track: Track,
+        asked: Sequence[Sample] = (),
+        asked_conditions: Sequence[Conditions] = (),
+    ) -> None:
+        """`asked` and `asked_conditions` name what will be predicted besides the library at the standard."""
+        super().__init__(notebook)
+        self.pool = pool
+        self._band_records = [record for record in notebook.live if record.kind == "bands"]
+        self._on_dft_scale = all(record.computed for record in self._band_records)
+        amines, aldehydes = ({m.key: m.smiles for m in role} for role in (pool.amines, pool.aldehydes))
+        units: dict[str, str] = {}
+        for sample in [*(record.sample for record in self.records + self._band_records), *asked]:
+            if sample.unit:
+                units.setdefault(sample.structure, sample.unit)
+            elif sample.structure:
+                amine_key, aldehyde_key = sample.structure.split()
+                amines.setdefault(amine_key, sample.amine)
+                aldehydes.setdefault(aldehyde_key, sample.aldehyde)
+        self._index = {key: i for known in (amines, aldehydes, units) for i, key in enumerate(known)}
+        self.features = CofFeatures(
+            list(amines.values()), list(aldehydes.values()), list(units.values()), track
+        )
+        self._columns = ConditionColumns(
+            [notebook.standard, *asked_conditions], (r.conditions for r in self.records)
+        )
+        self.space = replace(
+            self.features.space,
+            property_names=(*PROPERTY_NAMES, *BAND_NAMES),
+            condition_names=self._columns.names,
+        )
+        self._pair = cache(self._locate)
+
+    def rows(self, numbers: np.ndarray) -> Rows:
+        standard = self._columns([self.notebook.standard])
+        return self._rows(self.pool.positions(numbers), np.repeat(standard, len(numbers), axis=0))
+
+    def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows:
+        return self._rows(self._pairs(samples), self._columns(conditions))
+
+    def structure(self, sample: Sample) -> Hashable:
+        return self._pair(sample)
+
+    def cuts(self, samples: Sequence[Sample]) -> Cuts:
+        pairs, codes = self._pairs(samples), np.arange(len(samples))
+        whole = pairs[:, 0] == UNIT
+        found = []
+        if not whole.all():
+            found.append(self.features.cuts(pairs[~whole, 0], pairs[~whole, 1], codes[~whole]))
+        if whole.any():
+            found.append(self.features.unit_cuts(pairs[whole, 1], codes[whole]))
+        fragments = vstack([one.fragments for one in found], format="csr")
+        return Cuts(fragments, np.concatenate([one.candidate for one in found]))
+
+    @cached_property
+    def band_model(self) -> BandModel:
+        records = self._band_records
+        if not records:
+            return fit_bands(None)
+        pairs = self._pairs([record.sample for record in records])
+        cb, vb, gap = (np.array([getattr(record, band) for record in records], dtype=float) for band in BANDS)
+        computed = np.array([record.computed for record in records], dtype=bool)
+        group = np.unique(pairs, axis=0, return_inverse=True)[1].ravel()
+        return fit_bands(BandData(self._band_inputs(pairs), cb, vb, gap, computed, group))
+
+    def band_origins(self, sample: Sample) -> tuple[list[str], tuple[float, float, float]]:
+        """Where a structure's CB, VB and gap come from, and the error of each."""
+        known = self._known_bands.get(self._pair(sample), {})
+        given = "computed" if self._on_dft_scale else "measured"
+        unknown = "derived" if len(known) > 1 else "estimated"
+        origins = [given if band in known else unknown for band in BANDS]
+        stated = zip(origins, self.band_model.errors, strict=True)
+        cb, vb, gap = (error if origin == "estimated" else MEASURED_ERROR for origin, error in stated)
+        return origins, (cb, vb, gap)
+
+    @cached_property
+    def _known_bands(self) -> dict[Pair, dict[str, float]]:
+        """Values given for a structure, this lab's first. DFT values count only until any is measured."""
+        by_pair: dict[Pair, list[Record]] = defaultdict(list)
+        for record in self._band_records:
+            if self._on_dft_scale or not record.computed:
+                by_pair[self._pair(record.sample)].append(record)
+        known: dict[Pair, dict[str, float]] = defaultdict(dict)
+        for pair, records in by_pair.items():
+            for band in BANDS:
+                given = [record for record in records if getattr(record, band) is not None]
+                if given := [record for record in given if not record.sample.source] or given:
+                    known[pair][band] = fmean(getattr(record, band) for record in given)
+        return dict(known)
+
+    def _rows(self, pairs: np.ndarray, conditions: np.ndarray) -> Rows:
+        parts = np.empty((len(pairs), 2), dtype=int)
+        properties = np.empty((len(pairs), len(self.space.property_names)))
+        for start in range(0, len(pairs), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            parts[chunk] = _either(pairs[chunk], self.features.parts, self.features.unit_parts)
+            plain = _either(pairs[chunk], self.features.properties, self.features.unit_properties)
+            properties[chunk] = np.column_stack([plain, self._bands(pairs[chunk])])
+        return Rows(parts, properties, conditions)
+
+    def _bands(self, pairs: np.ndarray) -> np.ndarray:
+        bands = self.band_model.estimate(self._band_inputs(pairs))
+        if self._known_bands:
+            stride = len(self._index)
+            known = np.array(list(self._known_bands)) @ [stride, 1]
+            for row in np.flatnonzero(np.isin(pairs @ [stride, 1], known)):
+                bands[row] = _completed(self._known_bands[pairs[row, 0], pairs[row, 1]], *bands[row])
+        return bands
+
+    def _band_inputs(self, pairs: np.ndarray) -> np.ndarray:
+        return _either(pairs, self.features.band_inputs, self.features.unit_band_inputs)
+
+    def _pairs(self, samples: Sequence[Sample]) -> np.ndarray:
+        return np.array([self._pair(sample) for sample in samples], dtype=int).reshape(-1, 2)
+
+    def _locate(self, sample: Sample) -> Pair:
+        if sample.unit:
+            return UNIT, self._index[sample.structure]
+        keys = sample.structure.split() or [m.key for m in self.pool.made_of(sample.candidate or 0)]
+        return self._index[keys[0]], self._index[keys[1]]
+
+
+def _either(
+    pairs: np.ndarray, of_pairs: Callable[..., np.ndarray], of_units: Callable[..., np.ndarray]
+) -> np.ndarray:
+    """One feature for each of `pairs`, from whichever function knows that kind."""
+    whole = pairs[:, 0] == UNIT
+    if not whole.any():
+        return of_pairs(pairs[:, 0], pairs[:, 1])
+    from_units = of_units(pairs[whole, 1])
+    values = np.empty((len(pairs), from_units.shape[1]), dtype=from_units.dtype)
+    values[whole] = from_units
+    if not whole.all():
+        values[~whole] = of_pairs(pairs[~whole, 0], pairs[~whole, 1])
+    return values
+
+
+def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tuple[float, float, float]:
+    """Known values take precedence over the estimates, and one known edge carries the other with it."""
+    gap = known.get("gap", gap)
+    if "cb" in known or "vb" in known:
+        cb = known["cb"] if "cb" in known else known["vb"] - gap
+        vb = known.get("vb", cb + gap)
+    return cb, vb, known.get("gap", vb - cb)

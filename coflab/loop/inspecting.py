@@ -1,0 +1,128 @@
+"""One candidate in full: its structure, its bands, its records, and what the model expects of it."""
+
+from typing import Any
+
+import numpy as np
+
+from coflab.chem.frameworks import condense
+from coflab.conditions import Conditions
+from coflab.db.rows import Sample
+from coflab.errors import LabError
+from coflab.loop import remarks
+from coflab.loop.cof_encoding import BANDS, CofEncoding
+from coflab.loop.desk import Desk
+from coflab.loop.forecast import Forecast
+from coflab.loop.listing import proposal_entry, record_entry
+from coflab.loop.pools import CofPool, cof_pool
+from coflab.loop.recording import own_conditions
+from coflab.loop.screening import PROPERTIES
+from coflab.loop.structures import structure_sample
+from coflab.loop.supply import Supply
+from coflab.surrogate.bands import verdicts
+
+
+def show(desk: Desk, typed_id: object) -> dict[str, Any]:
+    notebook = desk.read()
+    pool = notebook.pool
+    number = pool.find(typed_id)
+    encoding = Forecast(notebook, desk.track).encoding
+    proposal = notebook.latest_proposal.get(number)
+    shown = {
+        **pool.describe(number),
+        **dict.fromkeys(["formula", "repeat_unit"]),
+        "made_of": [pool.describe_monomer(monomer) for monomer in pool.made_of(number)],
+        "state": notebook.state(number),
+        "availability": round(float(Supply(notebook, encoding).availability(np.array([number]))[0]), 3),
+        "proposal": proposal_entry(pool, proposal) if proposal else None,
+        "records": [record_entry(notebook, r) for r in notebook.live if r.sample.candidate == number],
+        "unit": pool.unit,
+        "simulated": bool(pool.setup.simulated),
+        "notes": remarks.on_id(pool, number),
+    }
+    if isinstance(encoding, CofEncoding):
+        shown |= _framework(shown["amine"], shown["aldehyde"]) | electronics(encoding, Sample(number))
+    return {"linkage": None, **shown}
+
+
+def predict(
+    desk: Desk, first: object, aldehyde: str | None, stated: Conditions, model: str, seed: int | None
+) -> dict[str, Any]:
+    """`first` is an id, a repeat unit, or the amine that goes with `aldehyde`."""
+    notebook = desk.read()
+    pool, conditions = notebook.pool, own_conditions(notebook, stated)
+    if aldehyde is not None:
+        sample = structure_sample(cof_pool(pool, "pairs of monomers"), str(first), aldehyde)
+    elif isinstance(pool, CofPool) and "*" in str(first):
+        sample = structure_sample(pool, "", "", str(first))
+    else:
+        try:
+            sample = Sample(pool.find(first))
+        except LabError as error:
+            raise LabError(
+                f"{error} Or give two SMILES, the amine and the aldehyde." if pool.unit else str(error)
+            ) from None
+    forecast = Forecast(notebook, desk.track, model, seed, [sample], [conditions])
+    encoding = forecast.encoding
+    about: dict[str, Any] = {"id": None, "amine": sample.amine or None, "aldehyde": sample.aldehyde or None}
+    about["monomers"] = sample.unit or f"{sample.amine} + {sample.aldehyde}"
+    notes = forecast.notes
+    if sample.candidate:
+        about = pool.describe(sample.candidate)
+        notes += remarks.on_id(pool, sample.candidate)
+    if isinstance(encoding, CofEncoding):
+        about |= (
+            {"repeat_unit": sample.unit} if sample.unit else _framework(about["amine"], about["aldehyde"])
+        )
+        about |= {**electronics(encoding, sample), "conditions": str(conditions)}
+        if about.get("net") == "chain":
+            notes.append("Two ditopic monomers give a chain, not a framework.")
+        if forecast.ready:
+            notes += _unseen(encoding, conditions)
+    (estimate,) = forecast.estimates(encoding.sample_rows([sample], [conditions]))
+    return {**about, **estimate, "unit": pool.unit, "simulated": bool(pool.setup.simulated), "notes": notes}
+
+
+def electronics(encoding: CofEncoding, sample: Sample) -> dict[str, Any]:
+    """The descriptors and bands, with where each band comes from and what it allows."""
+    standard, model = encoding.notebook.standard, encoding.band_model
+    values = dict(
+        zip(PROPERTIES, encoding.sample_rows([sample], [standard]).properties[0].tolist(), strict=True)
+    )
+    origin, errors = encoding.band_origins(sample)
+    couples = verdicts(values["cb"], values["vb"], errors, model.scale, standard.ph)
+    return {
+        **values,
+        "bands": {
+            "origin": dict(zip(BANDS, origin, strict=True)),
+            "error": dict(zip(BANDS, errors, strict=True)),
+            "scale": model.scale,
+            "method": model.method,
+            "ph": standard.ph,
+            "couples": [
+                {"name": one.name, "potential": one.potential, "band": one.band, "verdict": one.verdict}
+                for one in couples
+            ],
+        },
+    }
+
+
+def _framework(amine: str, aldehyde: str) -> dict[str, Any]:
+    framework = condense(amine, aldehyde)
+    named = {key: getattr(framework, key) for key in ("linkage", "net", "formula", "repeat_unit", "mass")}
+    return {**named, "ratio": [framework.amines, framework.aldehydes]}
+
+
+def _unseen(encoding: CofEncoding, conditions: Conditions) -> list[str]:
+    seen = {record.conditions for record in encoding.records}
+    notes = []
+    if conditions.agent not in {one.agent for one in seen}:
+        notes.append(
+            f"No value so far was measured in {Conditions(conditions.agent)}, so its effect is unknown."
+        )
+    if (
+        {one.o2_fraction for one in seen} - {None}
+        == {encoding.notebook.standard.o2_fraction}
+        != {conditions.o2_fraction}
+    ):
+        notes.append("Every value so far was measured under one gas, so the effect of another is unknown.")
+    return notes

@@ -1,0 +1,129 @@
+"""Printing to the terminal. All goes out as `Text`, or rich would read the [nH] of a SMILES as markup."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from coflab.wording import counted, exact, rounded
+
+Data = Mapping[str, Any]
+SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."
+# Control and direction characters in a user's text could rewrite what the terminal shows.
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def text(content: object, style: str = "") -> Text:
+    if isinstance(content, Text):
+        return content
+    return Text(_UNPRINTABLE.sub(" ", "" if content is None else str(content)), style=style)
+
+
+def say(content: object = "", style: str = "", *, stderr: bool = False, wrap: bool = True) -> None:
+    """One paragraph. It is wrapped only on a screen, so that piped output can be searched by line."""
+    console = Console(stderr=stderr)
+    console.print(text(content, style), soft_wrap=not (wrap and console.is_terminal))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, spaced: bool = False) -> None:
+    """A heading ending in > is right-aligned. Those and the first column never wrap; nothing is cut off."""
+    grid = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, leading=int(spaced)
+    )
+    cells = [[text(cell) for cell in row] for row in rows]
+    for index, heading in enumerate(headings):
+        name = text(heading.removesuffix(">"))
+        widest = max(
+            line.cell_len for cell in [name, *(row[index] for row in cells)] for line in cell.split()
+        )
+        whole = (heading.endswith(">") or index == 0) and widest <= 20
+        grid.add_column(
+            name, justify="right" if heading.endswith(">") else "left", overflow="fold", no_wrap=whole
+        )
+    for row in cells:
+        grid.add_row(*row)
+    console = Console()
+    with console.capture() as captured:
+        console.print(grid)
+    console.file.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+def facts(pairs: Iterable[tuple[str, object]]) -> None:
+    """Labelled lines, never wrapped, so that a SMILES can be copied whole."""
+    stated = [(label, value) for label, value in pairs if value not in (None, "")]
+    width = max((len(label) for label, _ in stated), default=0)
+    for label, value in stated:
+        say(text(f"  {label:<{width}}  ", "dim") + text(value), wrap=False)
+
+
+def notes(remarks: Iterable[str], *, stderr: bool = False) -> None:
+    for remark in remarks:
+        say(remark, "bold yellow" if "Warning" in remark else "yellow", stderr=stderr)
+
+
+def heading(title: str, data: Data) -> None:
+    if data.get("simulated"):
+        say(SIMULATED, "bold magenta")
+    say(title, "bold")
+
+
+def next_step(command: str) -> None:
+    say(text("Next: ", "dim") + text(command, "bold"))
+
+
+def stacked(first: object, *details: object) -> Text:
+    """A cell with its details dimmed beneath it."""
+    return Text("\n").join([text(first), *(text(detail, "dim") for detail in details if detail)])
+
+
+def estimate(value: float | None) -> str:
+    return "–" if value is None else rounded(value)
+
+
+def interval(entry: Data) -> str:
+    if entry["low"] is None:
+        return "–"
+    return f"{rounded(entry['low'])}{' to ' if entry['low'] < 0 else '–'}{rounded(entry['high'])}"
+
+
+def measured(entry: Data) -> str:
+    """A value as it was entered, or a mean to a sensible number of digits."""
+    if entry.get("count", 1) > 1:
+        return f"{entry['bound'] or ''}{rounded(entry['value'], 5)}"
+    return exact(entry["value"], entry["bound"]) + (
+        f" ± {rounded(entry['error'])}" if entry.get("error") else ""
+    )
+
+
+def in_unit(words: str, unit: str) -> str:
+    return f"{words} {unit}".strip()
+
+
+def best_so_far(best: Data | None, unit: str) -> str:
+    if best is None:
+        return "Best so far: nothing measured yet."
+    count = f"mean of {best['count']}" if best["count"] > 1 else counted(1, "value")
+    return f"Best so far: {best['id']} ({best['monomers']}), {in_unit(measured(best), unit)} ({count})."
+
+
+def progress(steps: Iterable[Any], description: str) -> Iterator[Any]:
+    """A bar on standard error while a slow loop runs, if someone is watching."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield from steps
+        return
+    from rich.markup import escape
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    total = len(steps) if isinstance(steps, Sequence) and len(steps) > 1 else None
+    with Progress(
+        "{task.description}", BarColumn(), TimeElapsedColumn(), console=console, transient=True
+    ) as bar:
+        task = bar.add_task(escape(description), total=total)
+        for step in steps:
+            yield step
+            bar.advance(task)

@@ -1,0 +1,226 @@
+"""Band edges and gap: a straight line through Hückel levels, corrected by forests where there is data.
+
+The model predicts the middle of the gap and its width, so that the gap is always VB − CB. Computed rows
+correct the line first, and measured rows then correct that. Each prediction is thus on one scale, the same
+for every row. Shapes: n rows, q inputs, of which the first two are the Hückel HOMO and LUMO.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+Lines = Sequence[Sequence[float]]
+
+# (constant, HOMO, LUMO) for the middle of the gap in V against NHE, taken as 4.44 eV below vacuum, and for
+# its width in eV. Fitted to the corrected DFT edges of 175 COFs by Mourino et al., 2023
+# (github.com/bmourino/cof_photocatalysis); benchmarks/bands.py prints these and their errors again.
+LINES = ((-0.118, -1.824, -3.684), (1.342, -1.791, 1.497))
+LINE_ERRORS = (0.42, 0.46, 0.40)  # RMSE of CB, VB and gap on papers left out of the fit
+NARROWEST_GAP = 0.3  # eV: a far extrapolation must not put the VB above the CB.
+
+RIDGE = 100.0  # Strong, so that a trend counts in full only once about this many COFs show it.
+TREES, CHECKING_TREES = 32, 12
+FEWEST_FOR_FOREST = 5  # Below this a tree cannot split; at this number a forest counts for half.
+MOST_STRUCTURES = 4_000  # Ten times the largest public table. More would only make each command slower.
+FOLDS = 5
+PRIOR_ROWS = 5  # The stated error stays near the line's own until more rows than this say otherwise.
+
+NERNST_SLOPE = 0.05916  # V for each unit of pH, at 25 °C
+SURE = 1.645  # Errors between an edge and a couple for a verdict that is right 19 times in 20.
+NO_VERDICT = "no verdict on the DFT scale"
+
+
+@dataclass(frozen=True)
+class BandData:
+    """Edges in V against NHE and gaps in eV, NaN where not given."""
+
+    inputs: np.ndarray  # (n, q)
+    cb: np.ndarray  # (n,)
+    vb: np.ndarray  # (n,)
+    gap: np.ndarray  # (n,)
+    computed: np.ndarray  # (n,) bool: from DFT, not measured
+    group: np.ndarray  # (n,) int: equal for rows of one structure
+
+    def __getitem__(self, which: np.ndarray) -> BandData:
+        columns = (self.inputs, self.cb, self.vb, self.gap, self.computed, self.group)
+        return BandData(*(column[which] for column in columns))
+
+    @property
+    def widths(self) -> np.ndarray:
+        """(n,) the gap. Given with both edges, it is the least-squares compromise between the three."""
+        apart = self.vb - self.cb
+        both = (2 * self.gap + apart) / 3
+        return np.where(np.isfinite(both), both, np.where(np.isfinite(apart), apart, self.gap))
+
+    @property
+    def has_edge(self) -> np.ndarray:
+        """(n,) bool."""
+        return np.isfinite(self.cb) | np.isfinite(self.vb)
+
+
+class _Correction:
+    """What an estimate misses: an offset, a gentle trend and a forest of extremely randomised trees."""
+
+    def __init__(self, inputs: np.ndarray, misses: np.ndarray, group: np.ndarray, trees: int) -> None:
+        _, first, structure, repeats = np.unique(group, True, True, True)
+        step = -(-len(first) // MOST_STRUCTURES)
+        inputs, misses = inputs[first][::step], (np.bincount(structure, misses) / repeats)[::step]
+        self.low, self.high = inputs.min(axis=0), inputs.max(axis=0)
+        middle, spread = (
+            inputs.mean(axis=0),
+            np.where(self.high - self.low > 1e-6, inputs.std(axis=0), np.inf),
+        )
+        scaled = (inputs - middle) / spread
+        penalised = scaled.T @ scaled + RIDGE * np.eye(len(middle))
+        self.slopes = np.linalg.solve(penalised, scaled.T @ (misses - misses.mean())) / spread
+        self.offset = misses.mean() - middle @ self.slopes
+        self.forest: Any = None
+        self.trust = len(misses) / (len(misses) + FEWEST_FOR_FOREST)
+        if len(misses) >= FEWEST_FOR_FOREST:
+            from sklearn.ensemble import ExtraTreesRegressor
+
+            forest = ExtraTreesRegressor(trees, max_features=1 / 3, min_samples_leaf=2, random_state=0)
+            self.forest = forest.fit(inputs, misses - self(inputs))
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        trend = self.offset + inputs.clip(self.low, self.high) @ self.slopes  # No trend runs past the data.
+        return trend if self.forest is None else trend + self.trust * self.forest.predict(inputs)
+
+
+class _Estimator:
+    """The line and its corrections."""
+
+    def __init__(self, data: BandData | None, lines: Lines, trees: int) -> None:
+        self.lines = lines
+        self.of_middle: list[_Correction] = []
+        self.of_gap: list[_Correction] = []
+        for rows in (data[data.computed], data[~data.computed]) if data else ():
+            if len((known := rows[np.isfinite(rows.widths)]).group):
+                misses = known.widths - self._gap(known.inputs)
+                self.of_gap.append(_Correction(known.inputs, misses, known.group, trees))
+            if len((known := rows[rows.has_edge]).group):
+                half = np.where(np.isfinite(known.widths), known.widths, self._gap(known.inputs)) / 2
+                misses = np.nanmean([known.cb + half, known.vb - half], axis=0) - self._middle(known.inputs)
+                self.of_middle.append(_Correction(known.inputs, misses, known.group, trees))
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        middle, gap = self._middle(inputs), self._gap(inputs)
+        cb, vb = middle - gap / 2, middle + gap / 2
+        return np.column_stack([cb, vb, vb - cb])
+
+    def _middle(self, inputs: np.ndarray) -> np.ndarray:
+        return _corrected(self.lines[0], self.of_middle, inputs)
+
+    def _gap(self, inputs: np.ndarray) -> np.ndarray:
+        return np.maximum(_corrected(self.lines[1], self.of_gap, inputs), NARROWEST_GAP)
+
+
+def _corrected(line: Sequence[float], corrections: list[_Correction], inputs: np.ndarray) -> np.ndarray:
+    return sum((correction(inputs) for correction in corrections), line[0] + inputs[:, :2] @ line[1:])
+
+
+@dataclass(frozen=True)
+class BandModel:
+    """`scale` is that of the edges. A measured gap alone corrects the gap, and leaves them on DFT's."""
+
+    errors: tuple[float, float, float]  # the RMSE to expect of CB, VB and gap
+    scale: Literal["DFT", "measured"]
+    method: str
+    _estimator: _Estimator
+
+    def estimate(self, inputs: np.ndarray) -> np.ndarray:
+        """(n, 3) CB and VB in V against NHE, and the gap in eV."""
+        block = 16_384  # Rows that stay in the processor's cache while every tree reads them.
+        blocks = [self._estimator(inputs[start : start + block]) for start in range(0, len(inputs), block)]
+        return np.vstack([np.empty((0, 3)), *blocks])
+
+
+def fit_bands(data: BandData | None, lines: Lines = LINES) -> BandModel:
+    """The best model that the data allows, from none at all upwards. The same data gives the same model.
+
+    Cross-validation on the table behind `LINES` passes its own, so that no test row has been seen.
+    """
+    if data:
+        data = data[data.has_edge | np.isfinite(data.gap)]
+    if not data or not len(data.group):
+        return BandModel(
+            LINE_ERRORS, "DFT", "Hückel levels, scaled to published DFT", _Estimator(None, lines, 0)
+        )
+    estimator = _Estimator(data, lines, TREES)
+    measured_edges = bool((data.has_edge & ~data.computed).any())
+    counts = [
+        f"{count:,} {words} COF{'s' * (count > 1)}"
+        for words, rows in (("computed", data.computed), ("measured", ~data.computed))
+        if (count := len(set(data.group[rows].tolist())))
+    ]
+    forests = any(correction.forest is not None for correction in estimator.of_gap + estimator.of_middle)
+    method = (
+        f"Hückel levels, {'with forests trained on' if forests else 'shifted to fit'} {' and '.join(counts)}"
+    )
+    if not measured_edges and not data.computed.all():
+        method += " (gaps only, so the edges stay on the DFT scale)"
+    return BandModel(_errors(data, lines), "measured" if measured_edges else "DFT", method, estimator)
+
+
+def _errors(data: BandData, lines: Lines) -> tuple[float, float, float]:
+    """Cross-validated RMSE on the model's own scale, drawn towards the line's while there are few rows."""
+    truth = np.column_stack([data.cb, data.vb, data.widths])
+    truth[:, 0] = np.where(np.isfinite(data.cb), data.cb, data.vb - data.widths)
+    truth[:, 1] = np.where(np.isfinite(data.vb), data.vb, data.cb + data.widths)
+    anchors = np.column_stack([data.has_edge, data.has_edge, np.isfinite(data.widths)])
+    measured = anchors & ~data.computed[:, None]
+    anchors = np.where(measured.any(axis=0), measured, anchors)  # (n, 3) the rows that set each scale
+
+    structure = np.unique(data.group, return_inverse=True)[1]
+    misses = np.full_like(truth, np.nan)
+    for fold in range(min(FOLDS, structure.max() + 1)):
+        out = structure % FOLDS == fold
+        checkable = anchors[out] & anchors[~out].any(axis=0)
+        estimates = _Estimator(data[~out], lines, CHECKING_TREES)(data.inputs[out])
+        misses[out] = np.where(checkable, estimates - truth[out], np.nan)
+
+    errors = []
+    for prior, miss, anchor in zip(LINE_ERRORS, misses.T, anchors.T, strict=True):
+        checked = np.isfinite(miss)
+        rows, structures = len(set(structure[checked])), len(set(structure[anchor]))
+        # An offset taken from few structures carries their error too.
+        expected = prior**2 * (1 + 1 / structures if structures else 1)
+        seen = np.mean(miss[checked] ** 2) if rows else 0.0
+        errors.append(float(np.sqrt((PRIOR_ROWS * expected + rows * seen) / (PRIOR_ROWS + rows))))
+    return errors[0], errors[1], errors[2]
+
+
+class Couple(NamedTuple):
+    """A redox couple at one pH, the band that must drive it, and whether it can."""
+
+    name: str
+    potential: float  # V against NHE
+    band: str
+    verdict: str
+
+
+def verdicts(cb: float, vb: float, errors: tuple[float, ...], scale: str, ph: float) -> list[Couple]:
+    """The two oxygen reductions and the two water oxidations, set against these edges."""
+    acid = -NERNST_SLOPE * ph
+    peroxide_anion = NERNST_SLOPE / 2 * max(ph - 11.7, 0)  # Past its pKa, H2O2 is made as HO2⁻.
+    hydroperoxyl = NERNST_SLOPE * max(4.8 - ph, 0)  # Below its pKa, superoxide is made as HO2•.
+    couples = []
+    for name, potential, band in (
+        ("O2/H2O2", 0.68 + acid + peroxide_anion, "CB"),
+        ("O2/O2•⁻", -0.33 + hydroperoxyl, "CB"),
+        ("O2/H2O", 1.23 + acid, "VB"),
+        ("H2O2/H2O", 1.76 + acid - peroxide_anion, "VB"),
+    ):
+        margin, error = (potential - cb, errors[0]) if band == "CB" else (vb - potential, errors[1])
+        if scale != "measured":
+            verdict = NO_VERDICT
+        elif not abs(margin) > SURE * error:
+            verdict = "too close to call"
+        else:
+            verdict = "can drive it" if margin > 0 else "cannot drive it"
+        couples.append(Couple(name, potential, band, verdict))
+    return couples
