@@ -7,6 +7,7 @@ from coflab.errors import LabError
 
 NO_AGENT = "none"
 AIR = 0.21
+NEUTRAL_PH = 7.0
 PH_TOLERANCE = 1.5  # Unbuffered pure water reads anywhere from pH 5.5 to 7.
 LOADING_TOLERANCE = 0.1  # Relative: 4.6 mg weighed out for a nominal 5 mg.
 FRACTION_TOLERANCE = 0.05  # Relative: air is quoted as 20% or 21% O2.
@@ -69,7 +70,7 @@ class Conditions:
         return ", ".join(filter(None, [liquid, gas, ph, self.light, loading])) or "not stated"
 
 
-PURE_WATER = Conditions(agent=NO_AGENT, agent_fraction=0.0, o2_fraction=1.0, ph=7.0)
+PURE_WATER = Conditions(agent=NO_AGENT, agent_fraction=0.0, o2_fraction=1.0, ph=NEUTRAL_PH)
 
 
 def _close(one: float | None, other: float | None, tolerance: float) -> bool:

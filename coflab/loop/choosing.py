@@ -15,7 +15,7 @@ from coflab.errors import LabError
 from coflab.loop.cof_encoding import CofEncoding
 from coflab.loop.forecast import Forecast
 from coflab.loop.notebook import Notebook
-from coflab.loop.pools import CofPool
+from coflab.loop.pools import CofPool, linkage_of
 from coflab.loop.reasons import Reasons
 from coflab.loop.settings import Settings
 from coflab.loop.supply import Supply
@@ -89,9 +89,12 @@ def _bonus(
 
 
 def trend_score(encoding: CofEncoding, numbers: np.ndarray, rows: Rows) -> np.ndarray:
-    slots = zip(encoding.pool.setup.roles, encoding.pool.positions(numbers).T, strict=True)
+    positions = encoding.pool.positions(numbers).T
+    slots = zip(encoding.pool.setup.roles, positions, strict=True)
     donor = np.column_stack([encoding.features.traits(role)["donor"][at] for role, at in slots])
-    return trend(rows.properties[:, 1], rows.properties[:, 0], donor)
+    return trend(
+        rows.properties[:, 1], rows.properties[:, 0], donor, encoding.pool.by_geometry(linkage_of, *positions)
+    )
 
 
 def _batch(

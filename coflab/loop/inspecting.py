@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from coflab.chem.frameworks import condense
-from coflab.conditions import Conditions
+from coflab.conditions import NEUTRAL_PH, Conditions
 from coflab.db.rows import Sample
 from coflab.errors import LabError
 from coflab.loop import remarks
@@ -88,8 +88,9 @@ def electronics(encoding: CofEncoding, sample: Sample) -> dict[str, Any]:
     values = dict(
         zip(PROPERTIES, encoding.sample_rows([sample], [standard]).properties[0].tolist(), strict=True)
     )
+    ph = NEUTRAL_PH if standard.ph is None else standard.ph
     origin, errors = encoding.band_origins(sample)
-    couples = verdicts(values["cb"], values["vb"], errors, model.scale, standard.ph)
+    couples = verdicts(values["cb"], values["vb"], errors, model.scale, ph)
     return {
         **values,
         "bands": {
@@ -97,7 +98,7 @@ def electronics(encoding: CofEncoding, sample: Sample) -> dict[str, Any]:
             "error": dict(zip(BANDS, errors, strict=True)),
             "scale": model.scale,
             "method": model.method,
-            "ph": standard.ph,
+            "ph": ph,
             "couples": [
                 {"name": one.name, "potential": one.potential, "band": one.band, "verdict": one.verdict}
                 for one in couples
