@@ -40,18 +40,19 @@ def picked(entry: Data) -> None:
 
 
 def _proposals(entries: Sequence[Data], unit: str) -> None:
+    modelled = entries[0]["predicted"] is not None
+    headings = ["id", "monomers, and why", *["predicted>", "80% interval>"] * modelled, "avail.>"]
     rows = [
         [
-            e["id"],
-            out.stacked(e["monomers"], e["reason"]),
-            out.estimate(e["predicted"]),
-            out.interval(e),
-            f"{e['availability']:.2f}",
+            entry["id"],
+            out.stacked(entry["monomers"], entry["reason"]),
+            *[out.estimate(entry["predicted"]), out.interval(entry)] * modelled,
+            f"{entry['availability']:.2f}",
         ]
-        for e in entries
+        for entry in entries
     ]
-    out.table(["id", "monomers, and why", "predicted>", "80% interval>", "avail.>"], rows)
-    rates = f"Rates are in {unit}. " if unit and entries[0]["predicted"] is not None else ""
+    out.table(headings, rows)
+    rates = f"Rates are in {unit}. " if unit and modelled else ""
     out.say(f"{rates}Availability runs from 0 to 1 (easiest).", "dim")
 
 
