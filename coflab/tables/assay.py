@@ -3,6 +3,8 @@
 import math
 import re
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,9 +16,11 @@ from coflab.tables.spelling import plain, quoted
 from coflab.tables.units import MASS, TIME, VOLUME, exact, parse_unit, scaled
 
 # A curve has levelled off when its later slope is under this share of its initial one.
-LEVELLED = 0.6
-# Two points always lie on a line, so they are the initial part only if the rest is all but flat.
-LEVELLED_AFTER_TWO = 0.2
+LEVELLED = 0.7
+# Two points always lie on a line, so they are the initial part only if the rest is much flatter.
+LEVELLED_AFTER_TWO = 0.45
+# The initial part must hold this share of the whole rise, or noise would set its slope.
+INITIAL_RISE = 0.3
 # A short series cannot show its own scatter, so this much (as a share of its span) is assumed...
 USUAL_SCATTER = 0.04
 # ...with the weight of this many points.
@@ -47,6 +51,7 @@ class _Curve:
     def __init__(self, points: list[tuple[float, float]]) -> None:
         self.times = [time for time, _ in points]
         self.levels = [level for _, level in points]
+        self.span = max(self.levels) - min(self.levels)
         shifted = [(time - points[0][0], level - points[0][1]) for time, level in points]
         terms = zip(*[(x, y, x * x, x * y, y * y) for x, y in shifted], strict=True)
         self._sums = [list(accumulate(term, initial=0.0)) for term in terms]
@@ -60,21 +65,28 @@ class _Curve:
 
     def bend(self, count: int) -> int | None:
         """How many of the first `count` points come before they level off; None if they do not."""
+        line = self.line(0, count)
+        usual = USUAL_SCATTER * (max(self.levels[:count]) - min(self.levels[:count]))
+        weight = max(count - 4, 0) + USUAL_SCATTER_WEIGHT
+
+        def is_better(misfit: float) -> bool:
+            return line.misfit - misfit > BEND_EVIDENCE * (misfit + USUAL_SCATTER_WEIGHT * usual**2) / weight
+
+        if not is_better(0):
+            return None
         options = []
         for split in range(2, count):
             if not self.times[0] < self.times[split - 1] < self.times[split]:
                 continue
             early, late = self.line(0, split), self.line(split - 1, count)
             share = LEVELLED if split > 2 else LEVELLED_AFTER_TWO
-            if early.slope > 0 and late.slope < share * early.slope:
+            rise = early.slope * (self.times[split - 1] - self.times[0])
+            if rise > INITIAL_RISE * self.span and late.slope < share * early.slope:
                 options.append((round(early.misfit + self.line(split, count).misfit, 9), -split))
         if not options:
             return None
         misfit, split = min(options)
-        usual = USUAL_SCATTER * (max(self.levels[:count]) - min(self.levels[:count]))
-        spare = max(count - 4, 0)
-        variance = (misfit + USUAL_SCATTER_WEIGHT * usual**2) / (spare + USUAL_SCATTER_WEIGHT)
-        return -split if self.line(0, count).misfit - misfit > BEND_EVIDENCE * variance else None
+        return -split if is_better(misfit) else None
 
 
 def assay_rate(assay: Assay) -> tuple[Rate, list[str]]:
@@ -146,13 +158,17 @@ def is_concentration_unit(unit: str) -> bool:
 def parse_concentration(text: str, unit: str, decimal: str | None, volume_ml: float) -> float:
     """H2O2 in µM. It may be a little negative, once a blank has been subtracted."""
     value, own = split_quantity(text, decimal)
-    unit = own or unit or "µM"
+    return scaled(value, _to_micromolar(own or unit or "µM", volume_ml))
+
+
+@lru_cache(maxsize=1024)
+def _to_micromolar(unit: str, volume_ml: float) -> Fraction:
     parsed = parse_unit(unit)
     if not parsed or not is_concentration_unit(unit):
         raise LabError(f"{quoted(unit)} is not a unit of H2O2 concentration. Use µM, mM, mg/L or µmol.")
     parsed = parsed.as_h2o2()
     litres = 1 if parsed.per else exact(volume_ml) / 1000
-    return scaled(value, parsed.size * 10**6 / litres)
+    return parsed.size * 10**6 / litres
 
 
 def parse_assay(times: str, concentrations: str, volume: str, mass: str) -> Assay:

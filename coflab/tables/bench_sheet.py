@@ -135,7 +135,7 @@ def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:
         _Column("needed (mg)", 10, "tenths", [row.mg for row in rows]),
         _Column("status", 13, "text", [row.status for row in rows]),
         _Column("price", 9, "hundredths", [row.price for row in rows]),
-        _Column("lead time (days)", 10, "text", [row.lead_days for row in rows]),
+        _Column("lead time (days)", 10, "centred", [row.lead_days for row in rows]),
         _Column("used in", 24, "text", [row.used_in for row in rows]),
         _Column("SMILES", 50, "small", [row.smiles for row in rows]),
     ]
@@ -156,8 +156,9 @@ def _styles(book: Any) -> dict[str, Any]:
         "amount": cell | {"align": "center", "num_format": "0.000#"},
         "text": cell,
         "small": cell | {"font_size": 8, "font_color": "#555555"},
-        "tenths": cell | {"num_format": "0.0"},
-        "hundredths": cell | {"num_format": "0.00"},
+        "centred": cell | {"align": "center"},
+        "tenths": cell | {"align": "center", "num_format": "0.0"},
+        "hundredths": cell | {"align": "center", "num_format": "0.00"},
         "entry": entry,
         "entry text": entry | {"num_format": "@"},
     }

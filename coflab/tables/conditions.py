@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
 from math import isclose
 
 from coflab import limits
@@ -114,6 +115,7 @@ def read_conditions(
     )
 
 
+@lru_cache(maxsize=256)
 def is_percent(unit: str) -> bool:
     return re.fullmatch(_PERCENT, keyword(unit).replace(",", "")) is not None
 
@@ -174,7 +176,7 @@ def _o2_fraction(text: str, unit: str, decimal: str | None) -> float:
     name = _GAS_REMARK.sub(" ", word).strip()
     if name in _GASES:
         return _GASES[name]
-    if not re.search(r"\d", word.replace("o2", "").replace("n2", "")):
+    if not re.search(r"\d", word.replace("o2", "")) or ("n2" in word and "o2" not in word):
         raise LabError(
             f"The gas {quoted(text)} is not known. Write O2, air, N2, Ar or the O2 share, such as 21%."
         )

@@ -10,6 +10,7 @@ from coflab.errors import LabError
 from coflab.tables.grid import FORMULA_START, Grid, Row, printable
 
 SEPARATORS = ",;\t|"
+_TRIAL_LENGTH = 500_000  # Characters in which a header must be found.
 
 # How each legacy encoding spells the µ of µmol and µM. A short table has too little else to tell them by.
 _MICRO = {
@@ -19,6 +20,7 @@ _MICRO = {
     "cp1252": rb"(?<![\x80-\xff])\xb5[mM]",
 }
 _WORD_IN_ANOTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+_OLD_MAC = re.compile(rb"\r(?!\n)|[\x81\x8d\x8f\x90\x9d]")  # Its line end, or letters that Windows lacks.
 _DECLARED = re.compile(r'\A"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _DECORATION = re.compile(r"```\w*|# \D.*|:?-{3,}:?")  # A code fence, a comment or a rule.
 
@@ -39,9 +41,13 @@ def _decode_legacy(data: bytes) -> str:
     likely = [encoding for encoding, micro in _MICRO.items() if re.search(micro, data)]
     if not likely:
         likely = [*_MICRO, "cp1251"] if _WORD_IN_ANOTHER_SCRIPT.search(data) else ["cp1252"]
+    elif "cp1252" in likely and _WORD_IN_ANOTHER_SCRIPT.search(data):
+        likely.append("cp1251")  # It has µ in the same place.
+    if likely == ["cp1252"] and _OLD_MAC.search(data):
+        likely.append("mac_roman")
     unicode = ["utf_16", "utf_32"] if b"\0" in data else []
     # SMILES look like noise to the library, so it is told never to give up for that reason.
-    best = from_bytes(data, threshold=10, cp_isolation=[*unicode, *likely, "mac_roman"]).best()
+    best = from_bytes(data, threshold=10, cp_isolation=[*unicode, *likely]).best()
     return str(best or "")
 
 
@@ -53,6 +59,7 @@ def separators(text: str) -> str:
 
 def split(name: str, text: str, separator: str, first: int | None = None) -> Grid:
     """The rows of the text. With `first`, only so many, and unchecked, to try out a separator."""
+    text = text if first is None else text[:_TRIAL_LENGTH]
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     rows: list[Row] = []
     spans: list[tuple[int, int, list[str]]] = []
@@ -62,7 +69,7 @@ def split(name: str, text: str, separator: str, first: int | None = None) -> Gri
             line, end = end + 1, reader.line_num
             if end > line:
                 spans.append((line, end, raw))
-            cells = [cell.strip() for cell in raw]
+            cells = list(map(str.strip, raw))
             if not any(cells) or (_DECORATION.fullmatch(cells[0]) and not any(cells[1:])):
                 continue
             if guarded:
@@ -88,7 +95,11 @@ def _check_quotes(
     """Refuse a stray quotation mark, such as a ditto, which would swallow the rows after it."""
     closing_space = re.compile(f'" +(?={re.escape(separator)}|$)')
     for start, end, cells in spans:
-        if any(cell.lstrip(f" {separator}").startswith("\n") and separator in cell for cell in cells):
+        # Between two dittos lie the end of one row and the start of the next.
+        edges = (separator, "\n")
+        if any(
+            c.startswith(edges) and c.endswith(edges) and c.count(separator) >= len(cells) - 1 for c in cells
+        ):
             raise _open_quote(name, start)
         record = [closing_space.sub('"', line) for line in lines[start - 1 : end]]
         try:

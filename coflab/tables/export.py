@@ -62,6 +62,8 @@ def write_tables(
             if rows or not written:
                 label = re.sub(r"[^\w-]+", "-", name)
                 target = path.with_stem(f"{path.stem}-{label}") if written else path
+                if target in written:
+                    target = target.with_stem(f"{target.stem}-{len(written)}")
                 _write_delimited(
                     files.enter_context(replacing(target)),
                     _SEPARATORS[path.suffix.lower()],

@@ -29,7 +29,7 @@ class Grid:
 
 
 _UNPRINTABLE = re.compile(
-    r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2060\ufeff\ufffe\uffff]"
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2060\ufeff\ufffe\uffff](?:(?<=\x1b)\[[0-9;]*m)?"
 )
 
 

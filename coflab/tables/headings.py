@@ -56,20 +56,26 @@ def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | Non
     for field in fields:
         if field.exact and _words(field.names) == _words(heading):
             return Column(place, heading, field, _unit_within(heading, field), True)
+    any_name = re.compile("|".join(map(_pattern, fields)))  # Most cells that are tried are no heading at all.
     for text in dict.fromkeys([plain(heading), _CAMEL_HUMP.sub(" ", plain(heading))]):
         words = list(_WORD.finditer(text))
         for count in range(len(words), 0, -1):
             name = " ".join(word[0] for word in words[:count]).casefold()
+            if not any_name.fullmatch(name):
+                continue
             rest = text[words[count - 1].end() :].lstrip(")] ")
             found = [
                 column
                 for field in fields
-                if (name == " ".join(_words(field.names)) if field.exact else re.fullmatch(field.names, name))
-                and (column := _with_unit(place, heading, field, rest))
+                if re.fullmatch(_pattern(field), name) and (column := _with_unit(place, heading, field, rest))
             ]
             if found:
                 return max(found, key=lambda column: (column.field.exact, column.understood))
     return None
+
+
+def _pattern(field: Field) -> str:
+    return re.escape(" ".join(_words(field.names))) if field.exact else field.names
 
 
 def _words(heading: str) -> list[str]:

@@ -22,18 +22,21 @@ SPREADSHEET_ERROR = re.compile(
 _PARTS = re.compile(rf"([-+]?) ?({DIGITS})({POWER})?")
 _SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,30})?")
 _EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_REPEATED = re.compile(r"[.,][0-9]{3}[.,]")
 _READINGS = {
     ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.(?P<tail>[0-9]*))?"),
     ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([. '])[0-9]{3}(?:\2[0-9]{3})*)(?:,(?P<tail>[0-9]+))?"),
 }
 _DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{1,4}\b.*|\d+:\d\d.*|\d{1,2}[-. ]+[A-Z][a-z]{2}([-. ]+\d+)?")
-_QUANTITY = re.compile(rf"({NUMBER}) ?([^0-9.,±].*)?")
+_QUANTITY = re.compile(rf"({NUMBER}) ?([^-+:0-9.,± ].*)?")
 
 
 def parse_number(text: str, decimal: str | None = None) -> float:
     """A finite number. `decimal` is ".", ",", UNSETTLED, or None for one typed alone, where 3.100 is 3.1."""
-    if decimal in (None, ".") and _SIMPLE.fullmatch(text):
+    if _SIMPLE.fullmatch(text) and (decimal in (None, ".") or "." not in text):
         return float(text) + 0.0
+    if decimal == "," and _SIMPLE.fullmatch(swapped := text.replace(".", "?").replace(",", ".")):
+        return float(swapped) + 0.0
     parts = _PARTS.fullmatch(plain(text)) if len(text) <= limits.TEXT_LENGTH else None
     if not parts:
         raise not_a_number(text)
@@ -47,6 +50,8 @@ def parse_number(text: str, decimal: str | None = None) -> float:
 
 def split_quantity(text: str, decimal: str | None = None) -> tuple[float, str]:
     """The number at the start of the text, and the unit after it ("" if there is none)."""
+    if _SIMPLE.fullmatch(text):
+        return parse_number(text, decimal), ""
     parts = _QUANTITY.fullmatch(plain(text)) if len(text) <= limits.TEXT_LENGTH else None
     if not parts or _DATE.fullmatch(text):
         raise not_a_number(text)
@@ -59,8 +64,8 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     for cell in cells:
         if "," not in cell and "." not in cell:
             continue
-        if "." in marks and _SIMPLE.fullmatch(cell):
-            continue
+        if len(marks) == 1 and ("," if "." in marks else ".") not in cell and not _REPEATED.search(cell):
+            continue  # It cannot prove the other mark.
         # Only the value and its error count: a remark such as "pH 7.0" may follow another habit.
         for part in re.split(r"±|\+/?-", plain(cell[: limits.TEXT_LENGTH])):
             if number := _PARTS.search(part):

@@ -16,16 +16,18 @@ RATE_UNIT = "µmol/h/g"
 _PLUS_MINUS = re.compile(r"\+ ?/? ?-")
 _BOUND = re.compile(r"(?i)(?:(?P<below><=?|[≤⩽]|below|less than)|(?P<above>>=?|[≥⩾])|[~∼≈]|ca\.?|about) ?")
 _UNIT = r"[^0-9.,± ][^±]*?"
+_ERROR = rf"± ?(?P<error>{NUMBER}) ?(?P<percent>%)?"
 _FORMS = [
     re.compile(form)
     for form in [
         rf"(?P<value>{NUMBER}) ?(?P<unit>{_UNIT})?",
         rf"\((?P<value>{NUMBER}) ?± ?(?P<error>{NUMBER}) ?\)(?P<power>{POWER})? ?(?P<unit>{_UNIT})?",
-        rf"(?P<value>{NUMBER}) ?\(± ?(?P<error>{NUMBER}) ?(?P<percent>%)?\) ?(?P<unit>{_UNIT})?",
-        rf"(?P<value>{NUMBER}) ?(?P<first>{_UNIT})? ?± ?(?P<error>{NUMBER}) ?(?P<percent>%)? ?(?P<unit>{_UNIT})?",
+        rf"(?P<value>{NUMBER}) ?\({_ERROR}\) ?(?P<unit>{_UNIT})?",
+        rf"(?P<value>{NUMBER}) ?(?P<first>{_UNIT})? ?{_ERROR} ?(?P<unit>{_UNIT})?",
     ]
 ]
-_BARE = re.compile(r"[0-9][0-9.,]{0,40}")
+# Nearly every cell of a long sheet has this form, which needs no respelling.
+_USUAL = re.compile(r"([0-9][0-9.,]{0,40})(?: ± ([0-9][0-9.,]{0,40}))?(?: ([µμumn].{2,30}))?")
 _UNDETECTED = re.compile(r"n\.? ?d|b\.?d\.?l|(< ?|below )?(lod|loq|dl)|not detect.*|below detect.*|traces?")
 _LONGEST = 200  # A rate with its error and unit, spelt out in words, is half of this.
 
@@ -49,8 +51,8 @@ def parse_rate(
 ) -> Rate:
     """A rate in µmol h⁻¹ g⁻¹. A unit in the text overrides `unit`, and with neither none is converted."""
     rate, own = split_rate(text, decimal)
-    if own or unit:
-        factor = rate_factor(own or unit or "", volume_ml, mass_mg)
+    if (own or unit or RATE_UNIT) != RATE_UNIT:
+        factor = rate_factor(own or unit, volume_ml, mass_mg)
         error = None if rate.error is None else scaled(rate.error, factor)
         rate = Rate(scaled(rate.value, factor), error, rate.bound)
     if rate.value < 0:
@@ -82,6 +84,7 @@ def within_limit(rate: Rate) -> Rate:
     return rate
 
 
+@lru_cache(maxsize=1024)
 def is_rate_unit(unit: str) -> bool:
     """Whether the unit is H2O2 per time, though it may still need a volume or a mass."""
     parsed = parse_unit(unit)
@@ -120,8 +123,10 @@ def rate_factor(unit: str, volume_ml: float | None = None, mass_mg: float | None
 
 def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
     """The value, error and bound as written, and the unit written with them ("" if there is none)."""
-    if _BARE.fullmatch(text):
-        return Rate(parse_number(text, decimal)), ""
+    usual = _USUAL.fullmatch(text)
+    if usual and (not usual[3] or is_rate_unit(usual[3])):
+        error = parse_number(usual[2], decimal) if usual[2] else None
+        return Rate(parse_number(usual[1], decimal), error), usual[3] or ""
     if len(text) > _LONGEST:
         raise not_a_number(text)
     if _UNDETECTED.fullmatch(keyword(text)):

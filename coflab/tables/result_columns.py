@@ -17,6 +17,7 @@ from coflab.tables.spelling import keyword, plain, quoted
 from coflab.tables.units import MASS, parse_unit
 
 NO_RESULT = 'has no column that is recognised as the result. Head it "rate", or name it with --column.'
+_STRUCTURES = ' (or "amine SMILES" and "aldehyde SMILES", or "repeat unit")'
 _DEFAULT_UNITS = {"time": "min", "h2o2": "µM", "volume": "mL", "mass": "mg"}
 
 
@@ -51,7 +52,7 @@ def _layout(pool: bool, value_column: str | None) -> Layout:
 
     def advice(keys: set[str]) -> str:
         if not keys & identities:
-            others = "" if pool else ' (or "amine SMILES" and "aldehyde SMILES", or "repeat unit")'
+            others = "" if pool else _STRUCTURES
             return f'has no header row with a column "id"{others} and one for the result. Add one.'
         if value_column:
             return _not_found(value_column)
@@ -87,6 +88,12 @@ def _settle_result(sheet: Sheet, pool: bool, value_column: str | None) -> None:
             levels = [c for c in levels if "time" in sheet.columns and not _is_product_mass(c)]
     for key, columns in (("rate", rates), ("h2o2", levels)):
         rivals = [column for column in columns if sheet.is_filled(column)]
+        if len(rivals) > 1 and "status" not in sheet.columns:
+            # Beside a rate, a "result" that holds only words is the outcome.
+            worded = [c for c in rivals if keyword(c.heading) == "result" and not _has_digits(sheet, c)]
+            for column in worded[:1]:
+                rivals.remove(column)
+                sheet.columns["status"] = column._replace(field=Field("status", "result"))
         if len(rivals) > 1:
             raise two_results(sheet, rivals[0].heading, rivals[1].heading)
         if columns:
@@ -95,6 +102,10 @@ def _settle_result(sheet: Sheet, pool: bool, value_column: str | None) -> None:
         sheet.drop("time")
     if not rates:
         sheet.drop("error", "bound")
+
+
+def _has_digits(sheet: Sheet, column: Column) -> bool:
+    return any(re.search("[0-9]", cell) for cell in sheet.values(column))
 
 
 def _is_raw(column: Column) -> bool:
@@ -130,24 +141,31 @@ def _rate_unit_in(title: str) -> str | None:
 
 
 def _settle_identity(sheet: Sheet, literature: bool) -> None:
+    """Find the ids. An "ID" may be a row number, a "COF" a published name, and a "sample" the COF."""
     columns = sheet.columns
     has_structure = "unit" in columns or {"amine", "aldehyde"} <= columns.keys()
-    if "id" not in columns:
-        if not has_structure and (key := next((key for key in ("name", "sample") if key in columns), None)):
-            columns["id"] = columns.pop(key)
+    headed = [column for column in sheet.candidates.pop("id", []) if sheet.is_filled(column)]
+    if has_structure and (literature or len(headed) < 2):
         return
-    # Of "ID" and "COF", either may be a row number or a published name.
-    filled = [column for column in sheet.candidates.pop("id") if sheet.is_filled(column)]
-    if len(filled) < 2 or (literature and has_structure):
+    spelt = [column for column in headed if _spells_ids(sheet, column)]
+    if not spelt and not has_structure:
+        labels = [key for key in ("name", "sample") if key in columns and _spells_ids(sheet, columns[key])]
+        spelt = [*headed[:1], columns.pop(labels[0])] if labels else []
+    if not (spelt or headed):
+        if "id" not in columns and not has_structure:
+            raise LabError(f'{sheet.name} does not say what was measured. Add a column "id"{_STRUCTURES}.')
         return
-    spelt = [c for c in filled if any("cof" in keyword(v) and cof_number(v) for v in sheet.values(c))]
-    columns["id"], *rivals = spelt or filled
+    columns["id"], *rivals = spelt or headed
     for rival in rivals:
         if list(map(cof_number, sheet.values(rival))) != list(map(cof_number, sheet.values(columns["id"]))):
             raise LabError(
                 f"{sheet.name} has two columns that could be the id, {quoted(columns['id'].heading)} and "
                 f"{quoted(rival.heading)}. Rename or delete the one that is not."
             )
+
+
+def _spells_ids(sheet: Sheet, column: Column) -> bool:
+    return any(cell[:3].casefold() == "cof" and cof_number(cell) for cell in sheet.values(column))
 
 
 def _settle_context(sheet: Sheet) -> None:

@@ -81,7 +81,7 @@ COF_FIELDS = [
     ),
     Field("agent_fraction", _AGENT, is_fraction_unit, needs_unit=True),
     Field("gas", r"gas|atmosphere|(o2|oxygen)( (fraction|share|content))?", is_fraction_unit),
-    Field("ph", r"ph( value)?", no_unit),
+    Field("ph", r"p ?h( value)?", no_unit),
     Field("light", r"light( source)?|lamp|illumination"),
     Field("light", r"light|wavelength|λ", lambda unit: keyword(unit) == "nm"),
     Field("loading", r"(catalyst )?(loading|dosage)|catalyst conc(entration)?", LOADING.accepts),

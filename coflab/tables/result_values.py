@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from coflab.errors import LabError
 from coflab.tables.assay import parse_concentration
 from coflab.tables.conditions import is_percent
 from coflab.tables.numbers import split_quantity
-from coflab.tables.rates import Rate, parse_rate, parse_value, split_rate
+from coflab.tables.rates import RATE_UNIT, Rate, parse_rate, parse_value, rate_factor, split_rate
 from coflab.tables.sheet import Record
 from coflab.tables.spelling import is_blank, keyword, quoted
-from coflab.tables.units import MASS, VOLUME, exact, parse_unit, scaled
+from coflab.tables.units import MASS, VOLUME, Measure, exact, parse_unit, scaled
 
 Units = Mapping[str, str]  # Of the headings, by key.
 Vessel = tuple[float | None, float | None]  # The volume in mL and the catalyst mass in mg.
@@ -19,13 +20,14 @@ _CYCLE = re.compile(r"(?:cycle|run)? ?#?([1-9][0-9]{0,3})(?:[.,]0|st|nd|rd|th)?(
 
 
 def read_vessel(record: Record, units: Units) -> Vessel:
-    volume, mass = (
-        None
-        if is_blank(record.cells.get(key, ""))
-        else measure.parse_positive(record.cells[key], units[key], record.decimals[key])
-        for key, measure in (("volume", VOLUME), ("mass", MASS))
-    )
-    return volume, mass
+    get, marks = record.cells.get, record.decimals
+    volume = _vessel_part(VOLUME, get("volume", ""), units.get("volume", ""), marks.get("volume"))
+    return volume, _vessel_part(MASS, get("mass", ""), units.get("mass", ""), marks.get("mass"))
+
+
+@lru_cache(maxsize=1024)
+def _vessel_part(measure: Measure, text: str, unit: str, decimal: str | None) -> float | None:
+    return None if is_blank(text) else measure.parse_positive(text, unit, decimal)
 
 
 def read_rate(record: Record, units: Units, vessel: Vessel) -> Rate:
@@ -38,13 +40,11 @@ def read_rate(record: Record, units: Units, vessel: Vessel) -> Rate:
     if is_percent(error_unit):
         return _completed(record, rate, scaled(error, exact(rate.value) / 100))
     if not error_unit:
-        own = split_rate(text, decimal)[1]
+        own = "" if text.replace(".", "").isdigit() else split_rate(text, decimal)[1]
         if own and unit and parse_unit(own) != parse_unit(unit):
             raise LabError(f"The error {error:g} could be in the rate's unit or the column's. Add its unit.")
         error_unit = own or unit
-    if error_unit:
-        error = parse_rate(repr(error), unit=error_unit, volume_ml=vessel[0], mass_mg=vessel[1]).value
-    return _completed(record, rate, error)
+    return _completed(record, rate, scaled(error, rate_factor(error_unit or RATE_UNIT, *vessel)))
 
 
 def read_value(record: Record, units: Units) -> Rate:
@@ -66,7 +66,7 @@ def read_cycle(record: Record) -> int | None:
     text = record.cells.get("cycle", "")
     if is_blank(text):
         return None
-    if number := _CYCLE.fullmatch(keyword(text)):
+    if number := _CYCLE.fullmatch(text) or _CYCLE.fullmatch(keyword(text)):
         return int(number[1])
     if keyword(text) in ("fresh", "first", "initial"):
         return 1
@@ -77,7 +77,7 @@ def _stated_error(record: Record, units: Units) -> tuple[float, str] | None:
     text = record.cells.get("error", "")
     if is_blank(text):
         return None
-    error, unit = split_quantity(re.sub(r"^(±|\+/?-) ?", "", text), record.decimals["error"])
+    error, unit = split_quantity(text.removeprefix("+/-").lstrip("± "), record.decimals["error"])
     if error < 0:
         raise LabError(f"The error {quoted(text)} is negative. Check its sign.")
     return error, unit or units["error"]

@@ -1,7 +1,11 @@
 """Results sheets: rates, raw assays, failures and band data, from this lab or from papers."""
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -55,6 +59,19 @@ class ResultRow:
     by: str = ""
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows form no cycles, and looking for some takes a quarter of a long sheet's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_results(
     path: str | Path, *, pool: bool = False, literature: bool = False, value_column: str | None = None
 ) -> Table[ResultRow]:
@@ -149,7 +166,7 @@ class _Reader:
             raise LabError(f"The row does not say what was measured. Give an id{others}, or delete the row.")
         conditions, (volume, mass) = self._conditions(record), vessel
         if volume and mass and conditions.loading is None:
-            conditions = replace(conditions, loading=scaled(mass, 1 / exact(volume)))
+            conditions = _loaded(conditions, volume, mass)
         return ResultRow(
             line=record.line,
             id=get("id", ""),
@@ -180,7 +197,9 @@ class _Reader:
         parts = [record.cells["note"]] if "note" in record.cells else []
         for key in self._folded:
             if not is_blank(text := record.cells.get(key, "")):
-                unit = f" {self.units[key]}" if self.units[key] and text[-1].isdigit() else ""
+                unit = (
+                    f" {self.units[key].replace('^2', '²')}" if self.units[key] and text[-1].isdigit() else ""
+                )
                 parts.append(f"{FOLDED[key]}: {text}{unit}")
         return "; ".join(parts)
 
@@ -190,6 +209,12 @@ class _Reader:
         return read_bands(record.cells | method, self.band_units, record.decimals)
 
 
+@lru_cache(maxsize=256)
+def _loaded(conditions: Conditions, volume_ml: float, mass_mg: float) -> Conditions:
+    return replace(conditions, loading=scaled(mass_mg, 1 / exact(volume_ml)))
+
+
+@lru_cache(maxsize=1024)
 def _molecule(text: str | None) -> str:
     return checked_smiles(text, "SMILES") if text and not is_blank(text) else ""
 

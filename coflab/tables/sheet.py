@@ -16,6 +16,10 @@ from coflab.tables.spelling import keyword, quoted
 
 RowT = TypeVar("RowT")
 
+_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|average|mean):?", re.IGNORECASE)
+# Only labels, so that of two such columns the first will do.
+_LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "bet", "reason"}
+_BROKEN_START = re.compile("\0(?:[#=]|Err:)")
 _CAMPAIGN = re.compile(r"coflab campaign:? (\S+)", re.IGNORECASE)
 # What can stand before and after the comma of 12.978,7 or 1360 ± 30,5.
 _WHOLE_NUMBER = re.compile(r"(?:.*± ?|[<~−$€£-]? ?)(?:[0-9]+|[1-9][0-9]{0,2}(?:[. ][0-9]{3})+)")
@@ -50,7 +54,7 @@ class Sheet:
         source = open_table(path, layout)
         self.name = source.name
         self.problems: list[Problem] = []
-        self.warnings = list(source.grid.warnings)
+        self.warnings: list[str] = list(source.grid.warnings)
         self.title = [cell for _, row in source.grid.rows[: source.header.start] for cell in row if cell]
         self.columns: dict[str, Column] = {}
         self.candidates: dict[str, list[Column]] = {}
@@ -84,11 +88,14 @@ class Sheet:
         places = [(key, column.place) for key, column in self.columns.items()]
         numeric = {key: column for key, column in self.columns.items() if column.field.takes}
         decimals = self._decimals(numeric)
+        notes = sorted(column.place for column in self.candidates.get("note", []))
         merged = self._source.grid.merged
         is_workbook = self._source.grid.separator is None
         suspects = self._cut_suspects(numeric.values())
         for line, row in self._rows:
-            cells = {key: row[place] for key, place in places if row[place]}
+            cells = {key: text for key, place in places if (text := row[place])}
+            if len(notes) > 1 and (note := "; ".join(row[place] for place in notes if row[place])):
+                cells["note"] = note
             if merged and cells:
                 cells |= {
                     k: merged[line, p] for k, p in places if k not in unmerged and merged.get((line, p))
@@ -100,7 +107,7 @@ class Sheet:
                 continue
             if is_workbook:
                 stored = {key: "." for key, text in cells.items() if type(text) is StoredNumber}
-                yield Record(line, {key: str(text) for key, text in cells.items()}, decimals | stored)
+                yield Record(line, cells | {key: str(cells[key]) for key in stored}, decimals | stored)
             else:
                 yield Record(line, cells, decimals)
 
@@ -116,7 +123,7 @@ class Sheet:
         return rows
 
     def table(self, rows: list[RowT]) -> Table[RowT]:
-        used = {column.place for column in self.columns.values()}
+        used = {column.place for column in [*self.columns.values(), *self.candidates.get("note", [])]}
         headings = self._source.header.headings
         ignored = [
             " ".join(heading.split()) or f"column {place + 1} (no heading)"
@@ -132,6 +139,10 @@ class Sheet:
         body, width = grid.rows[header.stop :], len(header.headings)
         # In a workbook a cell beyond the header is a remark. In a text file it has pushed others aside.
         self._width = width if grid.separator else max(width, *(len(cells) for _, cells in grid.rows))
+        if self._width * len(body) > limits.FILE_BYTES:
+            raise LabError(
+                f"{self.name} has {self._width:,} columns, which is too many. Delete the unused ones."
+            )
         self._shortest = min((len(cells) for _, cells in body), default=width)
         probe = header.columns[0].place
         repeats = [cells + [""] * self._width for _, cells in grid.rows[: header.stop]]
@@ -145,8 +156,12 @@ class Sheet:
                 cells = (cells + [""] * self._width)[: self._width]
             if cells[probe].casefold() in starts and any(_same(cells, other) for other in repeats):
                 continue
-            if not (cells[probe].endswith("---") and all(set(cell) <= set("-:") for cell in cells)):
+            if cells[probe].strip("-:") or "".join(cells).strip("-:"):  # A row of dashes is a rule.
                 rows.append((line, cells))
+        while rows and _SUMMARY.fullmatch(label := next(filter(None, rows[-1][1]))):
+            self.warnings.append(
+                f"line {rows.pop()[0]}: {quoted(label)} sums up the others, so it is left out."
+            )
         return rows
 
     def _overflows(self, cells: list[str]) -> bool:
@@ -191,7 +206,7 @@ class Sheet:
 
     def _refuse_twins(self) -> None:
         for key, column in self.columns.items():
-            for other in self.candidates.get(key, [])[1:]:
+            for other in [] if key in _LABELS else self.candidates.get(key, [])[1:]:
                 if self._merit(other) == self._merit(column) and self.values(other) != self.values(column):
                     raise LabError(
                         f"{self.name} has two columns with the same meaning, {quoted(column.heading)} and "
@@ -236,9 +251,12 @@ def _check_row(row: list[str], cells: dict[str, str], suspects: list[int]) -> No
                 f"{quoted(f'{whole},{tail}')} may be one number that was cut at its comma. If it is, "
                 f"put it in quotation marks; if not, write {settled} for the first."
             )
+    joined = "\0".join(cells.values())
+    if len(joined) <= limits.TEXT_LENGTH and not _BROKEN_START.search(f"\0{joined}"):
+        return
     for key, text in cells.items():
         if len(text) > limits.TEXT_LENGTH:
             raise LabError(f"{quoted(text)} is over {limits.TEXT_LENGTH:,} characters long. Shorten it.")
-        is_broken = text[0] in "#=E" and (type(text) is UnsavedFormula or SPREADSHEET_ERROR.fullmatch(text))
+        is_broken = type(text) is UnsavedFormula or SPREADSHEET_ERROR.fullmatch(text)
         if is_broken and key != "note":
             raise not_a_number(text)

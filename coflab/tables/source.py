@@ -143,9 +143,12 @@ def _header_at(grid: Grid, index: int, fields: Sequence[Field]) -> Header:
     if alone.stop == len(grid.rows) or not (units := _units_under(alone, grid.rows[alone.stop][1])):
         return alone
     pairs = zip(alone.headings, units, strict=False)
-    return header(
-        [f"{heading} ({unit})" if heading and unit else heading for heading, unit in pairs], index + 2
-    )
+    return header([_joined(heading, unit) for heading, unit in pairs], index + 2)
+
+
+def _joined(heading: str, unit: str) -> str:
+    is_new = heading and unit and not plain(heading).endswith((f"({unit})", f"[{unit}]"))
+    return f"{heading} ({unit})" if is_new else heading
 
 
 def _units_under(header: Header, cells: list[str]) -> list[str]:
@@ -161,7 +164,7 @@ def _units_under(header: Header, cells: list[str]) -> list[str]:
 
 
 def _no_header(name: str, nearest: Header, layout: Layout) -> LabError:
-    headings = [quoted(heading) for heading in nearest.headings if heading]
+    headings = [quoted(heading) for heading in nearest.headings if heading.strip(delimited.SEPARATORS + " ")]
     if not headings:
         return LabError(f"{name} is empty. Save the table again.")
     shown = ", ".join(headings[:20]) + (", …" if len(headings) > 20 else "")

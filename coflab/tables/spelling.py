@@ -34,7 +34,7 @@ def keyword(text: str) -> str:
 
 def is_blank(text: str) -> bool:
     """Whether the text is empty, or a mark that people put in place of nothing."""
-    return not text or plain(text).casefold() in _NOT_STATED
+    return not text or (not text[-1].isdigit() and plain(text).casefold() in _NOT_STATED)
 
 
 def quoted(text: str) -> str:

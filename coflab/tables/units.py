@@ -96,7 +96,7 @@ def exact(value: float) -> Fraction:
 
 def scaled(value: float, factor: Fraction) -> float:
     """The product, rounded once."""
-    if factor == 1:
+    if factor.numerator == factor.denominator:
         return value
     product = float(Decimal(repr(float(value))) * factor.numerator / factor.denominator)
     if not isfinite(product):
@@ -104,7 +104,16 @@ def scaled(value: float, factor: Fraction) -> float:
     return product
 
 
-@dataclass(frozen=True)
+@lru_cache(maxsize=1024)
+def _factor(unit: str, into: str) -> Fraction | None:
+    """What turns one unit into the other, or None if they measure different things."""
+    given, wanted = parse_unit(unit), parse_unit(into)
+    if given and wanted and (given.of, given.per) == (wanted.of, wanted.per):
+        return given.size / wanted.size
+    return None
+
+
+@dataclass(frozen=True, eq=False)
 class Measure:
     """A kind of quantity, and the unit that it is kept in."""
 
@@ -112,20 +121,13 @@ class Measure:
     unit: str
     others: str
 
-    def factor(self, unit: str) -> Fraction | None:
-        """What turns `unit` into this measure's own, or None if it measures something else."""
-        given, own = parse_unit(unit), parse_unit(self.unit)
-        if given and own and (given.of, given.per) == (own.of, own.per):
-            return given.size / own.size
-        return None
-
     def accepts(self, unit: str) -> bool:
-        return self.factor(unit) is not None
+        return _factor(unit, self.unit) is not None
 
     def parse(self, text: str, unit: str = "", decimal: str | None = None) -> float:
         """The quantity in this measure's unit. A unit in the text overrides `unit`, the column's."""
         value, own = split_quantity(text, decimal)
-        factor = self.factor(own or unit or self.unit)
+        factor = _factor(own or unit or self.unit, self.unit)
         if factor is None:
             raise LabError(
                 f"{quoted(own or unit)} is not a unit of {self.name}. Use {self.unit}, {self.others}."

@@ -5,7 +5,7 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from html import unescape
@@ -56,7 +56,7 @@ class Workbook:
             self._check_extent(title, xml)
             sheet = self._book.get_sheet_by_name(title)
             cells = sheet.to_python(skip_empty_area=False)
-            table = [[] if row.count("") == len(row) else list(map(_text, row)) for row in cells]
+            table = [[] if row.count("") == len(row) else _texts(row) for row in cells]
             for row, column, text in self._hidden_facts(xml, table):
                 table += [[] for _ in range(row + 1 - len(table))]
                 table[row] += [""] * (column + 1 - len(table[row]))
@@ -152,13 +152,15 @@ def _column(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
+def _texts(row: Sequence[object]) -> list[str]:
+    return [cell.strip() if type(cell) is str and cell.isprintable() else _text(cell) for cell in row]
+
+
 def _text(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell.strip() if cell.isprintable() else printable(cell).replace("\r\n", "\n").strip()
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if isinstance(cell, float | int):
+    if type(cell) in (float, int):
         return StoredNumber(repr(cell).removesuffix(".0"))
+    if isinstance(cell, str):
+        return printable(cell).replace("\r\n", "\n").strip()
     if isinstance(cell, datetime.timedelta):
         hours, seconds = divmod(round(cell.total_seconds()), 3600)
         return f"{hours}:{seconds // 60:02}:{seconds % 60:02}"

@@ -1,0 +1,68 @@
+"""Monomers, stock and pools."""
+
+import pytest
+
+from coflab.errors import LabError
+from coflab.tables.monomers import MonomerRow, read_monomers
+from coflab.tables.pool import PoolRow, read_pool
+from coflab.tables.stock import StockRow, parse_lead_time, parse_price, parse_status, read_stock
+
+
+def test_monomers(text_file):
+    table = read_monomers(
+        text_file("SMILES of our monomers\nName;Abbr.;SMILES;CAS\n1,4-diamine;Pa;NCCCCN;\n;;;1")
+    )
+    assert table.rows == [MonomerRow(3, "NCCCCN", "1,4-diamine", "Pa")]
+    assert ([problem.line for problem in table.problems], table.ignored) == ([4], ["CAS"])
+
+
+def test_no_monomer_is_taken_for_a_title_or_a_unit(text_file):
+    table = read_monomers(text_file("smiles\nCC\nNN\nsmiles,name\nNCCN,en"))
+    assert [row.smiles for row in table.rows] == ["CC", "NN"]
+    assert [problem.line for problem in table.problems] == [4, 5]
+
+
+def test_stock(text_file):
+    text = (
+        "Monomer;SMILES;In stock;Price;Lead time (weeks);Notes\nA3;;yes;;;top shelf\n"
+        "Hz;NN;no;1.250,50 €;2;\nB9;;discontinued;;;\nB10;;;EUR 45;3 days;\n"
+    )
+    assert read_stock(text_file(text)).rows == [
+        StockRow(2, "A3", "shelf", note="top shelf"),
+        StockRow(3, "NN", "buy", 1250.5, 14),
+        StockRow(4, "B9", "unavailable"),
+        StockRow(5, "B10", "buy", 45, 3),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("A1,buy,$5", "mixes currencies"), ("A1,no,", "whether it can be bought"), ("A1,,", "no status"),
+     ("A1,buy,-5", "negative"), ("A1,buy,5 per g", "not a price"), (",buy,5", "names no monomer")],
+)  # fmt: skip
+def test_doubtful_stock(text_file, row, cause):
+    assert cause in read_stock(text_file(f"monomer,status,price (€)\n{row}")).problems[0].cause
+
+
+def test_typed_stock():
+    assert list(map(parse_status, ["In-Stock", "order", "not available"])) == ["shelf", "buy", "unavailable"]
+    assert list(map(parse_price, ["$1,200.50", "45,- €", "0"])) == [1200.5, 45, 0]
+    assert list(map(parse_lead_time, ["10", "2 weeks", "2–3 wk", "5 working days"])) == [10, 14, 21, 7]
+
+
+def test_a_pool_by_its_smiles_headings(text_file):
+    path = text_file("a_smiles;B SMILES;Temp (°C);Availability;Yield\nCC;CO;90,5;50%;-2\nCC;CN;80;;")
+    table = read_pool(path, numeric=["temp"], target="yield")
+    assert table.rows == [
+        PoolRow(2, "", {"a_smiles": "CC", "B SMILES": "CO"}, {"temp": 90.5}, 0.5, -2),
+        PoolRow(3, "", {"a_smiles": "CC", "B SMILES": "CN"}, {"temp": 80}, None, None),
+    ]
+
+
+def test_a_pool_by_named_columns(text_file):
+    path = text_file("ID,Base,t,product smiles\nx,CC,1,C\nx,CC,2,C\ny,,3,C\nz,CC,,C\nw,CC,1 h,C")
+    table = read_pool(path, smiles=["base"], numeric=["T"])
+    assert table.rows == [PoolRow(2, "x", {"base": "CC"}, {"T": 1})]
+    assert ([problem.line for problem in table.problems], table.ignored) == ([3, 4, 5, 6], ["product smiles"])
+    with pytest.raises(LabError, match='no column "ligand"'):
+        read_pool(path, smiles=["ligand"])
