@@ -38,7 +38,7 @@ def read_table(folder: Path) -> tuple[BandData, np.ndarray]:
 
 def fit_lines(data: BandData) -> list[list[float]]:
     """The constants of the gap's middle and of its width."""
-    levels = np.column_stack([np.ones(len(data.group)), data.inputs[:, :2]])
+    levels = np.column_stack([np.ones(len(data.group)), data.inputs[:, :3]])
     return np.linalg.lstsq(levels, np.column_stack([(data.cb + data.vb) / 2, data.widths]))[0].T.tolist()
 
 

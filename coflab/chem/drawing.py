@@ -29,7 +29,7 @@ Colour = tuple[float, ...]
 
 
 def svg(smiles: str, width: int, height: int, highlight: Mapping[str, float] | None = None) -> str:
-    """An <svg> element. Atoms of the `highlight` fragments are blue where those add up above 0, else orange."""
+    """An <svg> element. Atoms are blue where the `highlight` fragments add up above 0, orange below."""
     mol = _structure(smiles)
     return _svg(mol, width, height, _tints(mol, highlight or {}))
 

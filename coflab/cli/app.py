@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from coflab import __version__
-from coflab.cli import files, insight, loop, records, supplies
+from coflab.cli import files, insight, loop, records, replay, supplies
 from coflab.cli.common import Db, settings
 from coflab.errors import LabError
 from coflab.report.terminal import say
@@ -25,6 +25,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         files.backup,
     ],
     "The model": [insight.show, insight.screen, insight.predict, insight.validate, insight.explain],
+    "Try it out": [replay.replay],
     "Set-up": [supplies.conditions, supplies.exclude],
 }
 TAKE_NEGATIVE_VALUES = (records.record, records.amend)

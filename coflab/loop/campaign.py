@@ -15,7 +15,7 @@ from coflab.db.file import CampaignFile
 from coflab.errors import LabError
 from coflab.loop import corrections, decisions, overview, recording
 from coflab.loop.arguments import amount, checked_text, one_of, whole_number
-from coflab.loop.desk import Desk, Track
+from coflab.loop.desk import Desk, Track, untracked
 from coflab.loop.settings import Settings
 from coflab.tables.conditions import parse_conditions
 
@@ -400,6 +400,37 @@ class Campaign:
     def backup(self, path: File | None = None) -> Path:
         """Make a consistent copy, by default beside the campaign. Returns where it is."""
         return self._desk.file.backup(_path(path))
+
+    @staticmethod
+    def replay(
+        table: File,
+        target: str,
+        *,
+        smiles: Sequence[str] = (),
+        numeric: Sequence[str] = (),
+        maximize: bool = True,
+        n: int = Settings.n,
+        rounds: int = 7,
+        seeds: int = 10,
+        first_seed: int = 0,
+        methods: Sequence[str] = (),
+        noise: float = 0.0,
+        out: File = "replay",
+        scheduler: str | None = None,
+        progress: Track | None = None,
+    ) -> Result:
+        """Backtest the loop on a finished table. Runs are saved in `out`, and a second call resumes."""
+        from coflab.loop.replay import read_backtest, replay
+        from coflab.report.replay import plot
+
+        columns = _several(smiles), _several(numeric)
+        backtest = read_backtest(Path(table), target, *columns, bool(maximize), n, rounds, noise)
+        result = replay(
+            backtest, _several(methods), first_seed, seeds, Path(out), scheduler, progress or untracked
+        )
+        plot(result, Path(out) / "curves.png")
+        result["written"].append(str(Path(out) / "curves.png"))
+        return result
 
     def _forecast(self, model: str, seed: int | None) -> "Forecast":
         from coflab.loop.forecast import Forecast

@@ -127,14 +127,15 @@ def _versions(notebook: Notebook, found: Reconciled) -> tuple[list[Record], list
                 )
             )
     for row, stored in found.unchanged:
-        # A note written up later (PXRD, BET) is an addition, not a changed value.
-        note = row.record.note
-        if (
-            note
-            and not stored.retracted
-            and all(note != old.note for old in notebook.versions[stored.number])
-        ):
-            corrected.append(stored._replace(note=note))
+        # A note, an error bar or raw readings written up later are additions, not a changed value.
+        additions = {
+            name: value
+            for name in ("note", "error", "assay")
+            if (value := getattr(row.record, name))
+            and all(value != getattr(old, name) for old in notebook.versions[stored.number])
+        }
+        if additions and not stored.retracted and finding(stored) == finding(row.record):
+            corrected.append(stored._replace(**additions))
     return added, corrected
 
 

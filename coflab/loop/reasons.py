@@ -56,7 +56,7 @@ class Reasons:
                 return f"keeps the {' and '.join(shared)} of {pool.label(self._best.candidate)}"
         members = pool.members(np.array([number]))[0]
         untested = [
-            f"{self._family(number, slot)} {monomer.role}".strip()
+            f"{monomer.role} ({self._family(number, slot)})".removesuffix(" ()")
             for slot, monomer in enumerate(monomers)
             if members[slot] not in self._tested
         ]

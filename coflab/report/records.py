@@ -109,7 +109,9 @@ _IMPORT_COUNTS = {
 
 
 def _was(row: Data) -> str:
-    return "" if row["was"] is None else "new note" if row["was"] == row["finding"] else f"was {row['was']}"
+    return (
+        "" if row["was"] is None else "details added" if row["was"] == row["finding"] else f"was {row['was']}"
+    )
 
 
 def ignored(data: Data) -> None:

@@ -2,7 +2,10 @@
 
 The model predicts the middle of the gap and its width, so that the gap is always VB − CB. Computed rows
 correct the line first, and measured rows then correct that. Each prediction is thus on one scale, the same
-for every row. Shapes: n rows, q inputs, of which the first two are the Hückel HOMO and LUMO.
+for every row. Shapes: n rows, q inputs.
+
+The first three inputs are the Hückel HOMO and LUMO and the hydrogens per heavy atom. Hückel theory knows no
+electrostatics, and the last stands in for it: a lining of C–H dipoles lifts both bands.
 """
 
 from __future__ import annotations
@@ -15,11 +18,11 @@ import numpy as np
 
 Lines = Sequence[Sequence[float]]
 
-# (constant, HOMO, LUMO) for the middle of the gap in V against NHE, taken as 4.44 eV below vacuum, and for
+# A constant and three slopes, for the middle of the gap in V against NHE (4.44 eV below vacuum) and for
 # its width in eV. Fitted to the corrected DFT edges of 175 COFs by Mourino et al., 2023
 # (github.com/bmourino/cof_photocatalysis); benchmarks/bands.py prints these and their errors again.
-LINES = ((-0.118, -1.824, -3.684), (1.342, -1.791, 1.497))
-LINE_ERRORS = (0.42, 0.46, 0.40)  # RMSE of CB, VB and gap on papers left out of the fit
+LINES = ((0.629, -1.649, -2.502, -1.867), (0.995, -1.872, 0.948, 0.868))
+LINE_ERRORS = (0.34, 0.43, 0.39)  # RMSE of CB, VB and gap on papers left out of the fit
 NARROWEST_GAP = 0.3  # eV: a far extrapolation must not put the VB above the CB.
 
 RIDGE = 100.0  # Strong, so that a trend counts in full only once about this many COFs show it.
@@ -120,7 +123,7 @@ class _Estimator:
 
 
 def _corrected(line: Sequence[float], corrections: list[_Correction], inputs: np.ndarray) -> np.ndarray:
-    return sum((correction(inputs) for correction in corrections), line[0] + inputs[:, :2] @ line[1:])
+    return sum((correction(inputs) for correction in corrections), line[0] + inputs[:, :3] @ line[1:])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,57 @@
+"""CPU time of the COF features, from an empty cache and from a full one.
+
+python benchmarks/features.py
+"""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice, product
+
+import numpy as np
+
+from coflab.chem.features import ROLES, CofFeatures
+from coflab.chem.library import builtin
+from coflab.chem.monomers import read_monomer
+
+SUBSTITUENTS = ("C", "F", "Cl", "Br", "OC", "O", "C#N", "CC", "SC", "C(F)(F)F")
+
+
+@contextmanager
+def timed(name: str) -> Iterator[None]:
+    start = time.process_time()
+    yield
+    print(f"{name:<56}{time.process_time() - start:6.2f} s")
+
+
+def made_up(group: str, count: int) -> list[str]:
+    """Triphenylbenzenes with assorted substituents: about the size of the library's larger monomers."""
+    arm = f"c2ccc({group})cc2"
+    choices = islice(product(SUBSTITUENTS, repeat=3), count)
+    return [f"c1({one})c({arm}{two})c({three})c({arm})cc1{arm}" for one, two, three in choices]
+
+
+def main() -> None:
+    smiles = [monomer.smiles for monomer in builtin()]
+    amines, aldehydes = ([one for one in smiles if read_monomer(one).role == role] for role in ROLES)
+    random = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["LAB_CACHE"] = folder
+        for state in ("empty", "full"):
+            with timed(f"built-in library with descriptors and traits, {state} cache"):
+                features = CofFeatures(amines, aldehydes)
+                _ = features.space, [features.traits(role) for role in ROLES]
+        with timed("cuts of 100 COFs"):
+            features.cuts(*random.integers(len(amines), size=(2, 100)), np.arange(100))
+        with timed("1,000 + 1,000 monomers without descriptors, empty cache"):
+            features = CofFeatures(made_up("N", 1000), made_up("C=O", 1000))
+        with timed("properties and band inputs of their million pairs"):
+            a, b = np.divmod(np.arange(1_000_000), 1000)
+            features.properties(a, b)
+            features.band_inputs(a, b)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Whole-process times on the built-in library with 100 simulated measurements, beside BayBE if it is given."""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from processes import LAB, Timing, simulated_rates, timed, write_results
+
+from coflab import Campaign
+
+MEASUREMENTS = 100
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--baybe", metavar="PYTHON", help="the Python of an environment with baybe[chem]")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(Path(scratch), options.repeats, options.baybe)
+
+
+def measure(folder: Path, repeats: int, baybe: str | None) -> None:
+    file, filled = folder / "lab.db", folder / "filled.db"
+    campaign = Campaign.create(filled)
+    amines, aldehydes = (
+        group["smiles"].tolist() for _, group in campaign.monomers().groupby("role", sort=False)
+    )
+    rates = simulated_rates(len(amines), len(aldehydes))
+    rows = write_results(folder / "results.csv", rates, MEASUREMENTS)
+    campaign.import_file(folder / "results.csv")
+
+    def reset(campaign: bool, cache: bool) -> None:
+        file.unlink(missing_ok=True)
+        if campaign:
+            shutil.copy(filled, file)
+        if not cache:
+            shutil.rmtree(folder / "cache", ignore_errors=True)
+
+    def row(
+        job: str, words: str, yardstick: Timing | None = None, campaign: bool = True, cache: bool = True
+    ) -> None:
+        timing = timed([LAB, *words.split()], folder, repeats, lambda: reset(campaign, cache))
+        ratio = f"{timing.median / yardstick.median:.2f}×" if yardstick else ""
+        print(f"| `lab {words}`{job} | {timing} | {ratio} |", flush=True)
+
+    def importing(modules: str) -> Timing:
+        timing = timed([sys.executable, "-c", f"import {modules}"], folder, repeats)
+        print(f"| `import {modules}` | {timing} | |", flush=True)
+        return timing
+
+    print("| Job | Seconds: median (range) | Peak MB | Against the import above it |\n|---|---|---|---|")
+    light = importing("typer, rich, sqlite_utils")
+    for words in ("record COF-343 500", "status", "--help"):
+        row("", words, light)
+    row(", empty folder, no cache", "propose --n 8", campaign=False, cache=False)
+    row(", no cache", "report --html report.html", cache=False)
+    row("", "explain COF-343")
+    heavy = importing("botorch")
+    row("", "propose --n 8", heavy)
+    row(", no cache", "propose --n 8", heavy, cache=False)
+    if baybe:
+        molecules = {"amine": [a for a in amines for _ in aldehydes], "aldehyde": aldehydes * len(amines)}
+        runs = [{"seed": 0, "first": rows, "told": rates.tolist()}]
+        job = {"molecules": molecules, "numbers": {}, "batch": 8, "rounds": 1, "runs": runs}
+        (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
+        timing = timed([baybe, str(Path(__file__).resolve().with_name("baybe_side.py")), "job.json"], folder)
+        print(f"| BayBE, the same proposal | {timing} | {timing.median / heavy.median:.0f}× |")
+
+
+if __name__ == "__main__":
+    main()

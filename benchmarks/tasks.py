@@ -1,0 +1,48 @@
+"""The public tables that the benchmarks replay. None is of COF H2O2 rates: all are proxies."""
+
+import argparse
+from pathlib import Path
+from typing import NamedTuple
+
+from coflab.loop.backtest import Backtest, mean_and_error
+from coflab.loop.replay import read_backtest
+
+
+class Task(NamedTuple):
+    file: str
+    target: str
+    smiles: list[str]
+    numeric: list[str]
+    maximize: bool
+
+
+TASKS = {
+    "ir": Task("ir_photocatalyst_rates.csv", "rate_constant_unit_unstated", ["cn_ligand_smiles", "nn_ligand_smiles"], [], True),
+    "copoly": Task("copolymer_ip_ea.csv", "ip_minus_ea_eV", ["monomer_a_smiles", "monomer_b_smiles"], [], False),
+    "her": Task("molecular_her.csv", "her_umol_per_h", ["smiles"], [], True),
+    "dye": Task("dye_lasers.csv", "fluorescence_rate_per_ns", ["cap_smiles", "bridge_smiles", "core_smiles"], [], True),
+    "aryl": Task("direct_arylation.csv", "yield_pct", ["base_smiles", "ligand_smiles", "solvent_smiles"], ["concentration_M", "temperature_C"], True),
+}  # fmt: skip
+
+
+def arguments(description: str | None, tasks: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds the public tables")
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=tasks)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=10)
+    return parser
+
+
+def seeds_of(options: argparse.Namespace) -> range:
+    return range(options.first_seed, options.first_seed + options.seeds)
+
+
+def load(data: Path, name: str, noise: float = 0.0) -> Backtest:
+    task = TASKS[name]
+    return read_backtest(data / task.file, task.target, task.smiles, task.numeric, task.maximize, noise=noise)
+
+
+def spread(values: list[float], places: int = 1) -> str:
+    mean, error = mean_and_error(values)
+    return f"{mean:.{places}f}" + ("" if error is None else f" ± {error:.{places}f}")
