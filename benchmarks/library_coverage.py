@@ -28,10 +28,9 @@ def main() -> None:
         rows = [row for row in published if row["role"] == role]
         wanted = [row for row in rows if int(row["n_papers"]) >= KNOWN_PAPERS]
         missing = [row for row in wanted if skeleton(row["smiles"]) not in usage]
+        covered = len(wanted) - len(missing)
         held = sum(skeleton(row["smiles"]) in usage for row in rows)
-        print(
-            f"{role}s: {len(wanted) - len(missing)} of {len(wanted)} in two or more papers; {held} of all {len(rows)}"
-        )
+        print(f"{role}s: {covered} of {len(wanted)} in two or more papers; {held} of all {len(rows)}")
         for row in missing:
             print(f"  missing: {row['smiles']} ({row['n_papers']} papers, as in {row['example_cof']})")
         for row in wanted:

@@ -4,13 +4,14 @@ Every link is hydrolysed, and the pieces are then rejoined at their `*` until th
 amine and one aldehyde. That works wherever the unit was cut, and needs no numbers on the `*`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import combinations, count, islice
+from itertools import combinations, count, filterfalse, islice, product
 
 from rdkit import Chem
 
-from coflab.chem.molecules import dummies, editable, find
+from coflab.chem.molecules import dummies, editable, find, identity
 from coflab.chem.monomers import ALDEHYDE, AMINE, linking_groups, read_monomer, split_ions
 from coflab.errors import LabError
 
@@ -30,8 +31,9 @@ _HALF_LINKS = tuple(
     )
 )
 _ALPHA_CARBON = Chem.MolFromSmarts("[#6;$([#6](=[#0])-[#6]=O)]")
-# A bound on the search, which only a unit that is no clean condensation comes near.
-MOST_READINGS = 150
+# Bounds on the search, which only a unit that is no clean condensation comes near.
+MOST_READINGS = 300
+MOST_BALANCINGS = 20
 MOST_JOINS = 3_000
 
 Pair = tuple[str, str]
@@ -43,25 +45,69 @@ def monomers_of(unit: Chem.Mol) -> Pair | None:
     main, ions = split_ions(unit)
     if any(dummies(ion) or not Chem.GetFormalCharge(ion) for ion in ions):
         return None
-    links = [match for pattern in _LINK_PATTERNS for match in find(main, pattern)]
+    links = _links(main)
     assembly = _Assembly(ions)
-    # A monomer may hold a C=N of its own, so if cutting them all fails, spare one, then two, and so on.
-    choices = (cut for size in range(len(links), 0, -1) for cut in combinations(links, size))
     readings = _half_link_readings(main)
-    for cut in islice(choices, MOST_READINGS):
-        for halves in readings:
-            if pair := assembly.finish(_hydrolyse(main, cut, halves), {}):
-                return pair
+    # A monomer may hold a C=N of its own, so if cutting them all fails, spare one sort, then two, and so on.
+    # Not in a capped fragment, though, where that would make up a monomer from any three-part framework.
+    sorts = _sorts(main, links) if dummies(main) else [tuple(links)] * bool(links)
+    choices = (sum(cut, ()) for size in range(len(sorts), 0, -1) for cut in combinations(sorts, size))
+    for cut, halves in islice(((cut, halves) for cut in choices for halves in readings), MOST_READINGS):
+        pairs = set(assembly.finish(_hydrolyse(main, cut, halves), {}))
+        if len(cut) < len(links):
+            pairs = set(filterfalse(_is_half_condensed, pairs))
+        if pairs:
+            return min(pairs, key=lambda pair: (sum(map(_distinct_atoms, pair)), pair))
     return None
+
+
+def _links(mol: Chem.Mol) -> list[tuple[int, ...]]:
+    return [match for pattern in _LINK_PATTERNS for match in find(mol, pattern)]
+
+
+def _sorts(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int, ...], ...]]:
+    """The links, grouped by the two pieces that they join."""
+    draft = Chem.RWMol(mol)
+    for link in links:
+        draft.RemoveBond(*link)
+    piece: dict[int, str] = {}
+    for atoms in Chem.GetMolFrags(draft):
+        piece |= dict.fromkeys(atoms, Chem.MolFragmentToSmiles(mol, atoms, isomericSmiles=False))
+    sorts = defaultdict(list)
+    for nitrogen, carbon in links:
+        sorts[piece[nitrogen], piece[carbon]].append((nitrogen, carbon))
+    return [tuple(sorts[key]) for key in sorted(sorts)]
+
+
+def _is_half_condensed(pair: Pair) -> bool:
+    """Whether one monomer holds the other, as when a framework of three monomers is read as one of two."""
+    for monomer, partner in (pair, pair[::-1]):
+        mol = Chem.MolFromSmiles(monomer)
+        if identity(partner) in map(identity, _hydrolyse(mol, tuple(_links(mol)), ([], []))):
+            return True
+    return False
+
+
+def _distinct_atoms(smiles: str) -> int:
+    """Where the `*` can be paired in several ways, the most symmetric monomers are the ones meant."""
+    return len(set(Chem.CanonicalRankAtoms(Chem.MolFromSmiles(smiles), breakTies=False)))
 
 
 def _half_link_readings(unit: Chem.Mol) -> list[Halves]:
     """Which `*` to take as the middle of a link, likeliest first: `*=N` could also be half an azo group."""
     found = [(list(find(unit, amine)), list(find(unit, aldehyde))) for amine, aldehyde in _HALF_LINKS]
-    paired = [(amine, aldehyde) for amine, aldehyde in found if amine and aldehyde]
-    both: Halves = ([m for amine, _ in paired for m in amine], [m for _, other in paired for m in other])
-    readings: list[Halves] = []
-    for reading in (both, ([], []), found[0]):
+    balanced = []
+    for amine, aldehyde in found:
+        size = min(len(amine), len(aldehyde))
+        sides = (list(islice(combinations(side, size), MOST_BALANCINGS)) for side in (amine, aldehyde))
+        balanced.append(list(product(*sides)))
+    readings: list[Halves] = [
+        ([end for amine, _ in way for end in amine], [end for _, aldehyde in way for end in aldehyde])
+        for way in islice(product(*balanced), MOST_BALANCINGS)
+    ]
+    # The last suits a node drawn with all its partners, whose far ends are all of one kind.
+    unpaired: tuple[Halves, ...] = (([], []), found[0])
+    for reading in unpaired:
         if reading not in readings:
             readings.append(reading)
     return readings
@@ -102,28 +148,28 @@ class _Assembly:
         self.ions = sorted({(Chem.MolToSmiles(ion), Chem.GetFormalCharge(ion)) for ion in ions})
         self.joins = count()
 
-    def finish(self, pieces: list[str], found: dict[str, str]) -> Pair | None:
-        """Use up `pieces`, given the monomers `found` so far, by role."""
+    def finish(self, pieces: list[str], found: dict[str, str]) -> Iterator[Pair]:
+        """Every way to use up `pieces`, given the monomers `found` so far, by role."""
         while pieces and "*" not in pieces[0]:
             try:
                 monomer = read_monomer(self._with_ions(pieces[0]))
             except LabError:
-                return None
+                return
             if read_monomer(found.get(monomer.role, monomer.smiles)).key != monomer.key:
-                return None
+                return
             pieces, found = pieces[1:], {monomer.role: monomer.smiles, **found}
         if not pieces:
-            return (found[AMINE], found[ALDEHYDE]) if len(found) == 2 else None
+            if len(found) == 2:
+                yield found[AMINE], found[ALDEHYDE]
+            return
         growing, *rest = pieces
         for other in dict.fromkeys(reversed(rest)):
             left = list(rest)
             left.remove(other)
             for joined in _joinings(growing, other):
                 if next(self.joins) > MOST_JOINS:
-                    return None
-                if pair := self.finish([joined, *left], found):
-                    return pair
-        return None
+                    return
+                yield from self.finish([joined, *left], found)
 
     def _with_ions(self, piece: str) -> str:
         charge = Chem.GetFormalCharge(Chem.MolFromSmiles(piece)) if self.ions else 0

@@ -50,6 +50,7 @@ class Figures(NamedTuple):
     most_negative: float
     homo: float
     lumo: float
+    hydrogens: float
     composition: list[float]
 
 
@@ -63,6 +64,7 @@ def figures_of(mol: Chem.Mol, graph: Graph, own: int, links: float) -> Figures:
         max(charges),
         min(charges),
         *frontier_levels(graph),
+        sum(mol.GetAtomWithIdx(index).GetTotalNumHs() for index in range(own)) / links,
         [count / links for count in counts],
     )
 

@@ -23,16 +23,16 @@ from coflab.chem.stored import VERSION, for_each
 from coflab.chem.traits import Traits, traits_of
 
 PROPERTY_NAMES = ("MolLogP per heavy atom", "charge disparity")
-# The band model's straight line takes the first two.
+# The band model's straight line takes the first three.
 BAND_INPUT_NAMES = (
-    *("HOMO", "LUMO", "gap"),
+    *("HOMO", "LUMO", "hydrogens per heavy atom", "gap"),
     *(f"{role} {level}" for role in (AMINE, ALDEHYDE) for level in ("HOMO", "LUMO", "gap")),
     *("heavy atoms per link", "MolLogP per heavy atom", "most positive charge", "most negative charge"),
     *COMPOSITION,
 )
 ROLES = (AMINE, ALDEHYDE)
 _OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
-_ATOMS, _LOG_P, _POSITIVE, _NEGATIVE, _HOMO, _LUMO, _COMPOSITION = range(len(Figures._fields))
+_ATOMS, _LOG_P, _POSITIVE, _NEGATIVE, _HOMO, _LUMO, _HYDROGENS, _COMPOSITION = range(len(Figures._fields))
 _BLOCK = 32_768  # Rows combined at a time, which keeps a million pairs' working arrays small.
 
 
@@ -205,11 +205,12 @@ class CofFeatures:
             one, other = (figures[rows] for figures, rows in zip(self._figures, block.T, strict=True))
             homo = np.maximum(one[:, _HOMO], other[:, _HOMO])
             lumo = np.minimum(one[:, _LUMO], other[:, _LUMO])
-            pairs = [(homo, lumo), *((half[:, _HOMO], half[:, _LUMO]) for half in (one, other))]
+            pairs = [(half[:, _HOMO], half[:, _LUMO]) for half in (one, other)]
             levels = [level for low, high in pairs for level in (low, high, high - low)]
             whole = _whole(one, other)
-            composition = (one + other)[:, _COMPOSITION:] / whole[0][:, None]
-            inputs[start : start + _BLOCK] = np.column_stack([*levels, *whole, composition])
+            hydrogens, *composition = (one + other)[:, _HYDROGENS:].T / whole[0]
+            columns = [homo, lumo, hydrogens, lumo - homo, *levels, *whole, *composition]
+            inputs[start : start + _BLOCK] = np.column_stack(columns)
         return inputs
 
     def _seams_of(self, role: str, monomer: int, partner: int) -> dict[Hashable, fragments.Seam]:
@@ -243,8 +244,9 @@ def _whole(one: np.ndarray, other: np.ndarray) -> list[np.ndarray]:
 
 
 def _flat(figures: Figures, share: float = 1.0) -> list[float]:
-    atoms, log_p, positive, negative, homo, lumo, composition = figures
-    return [share * atoms, share * log_p, positive, negative, homo, lumo, *(share * n for n in composition)]
+    atoms, log_p, positive, negative, homo, lumo, hydrogens, composition = figures
+    amounts = [share * amount for amount in (hydrogens, *composition)]
+    return [share * atoms, share * log_p, positive, negative, homo, lumo, *amounts]
 
 
 def _blend(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:

@@ -87,7 +87,7 @@ def condense(amine_smiles: str, aldehyde_smiles: str) -> Framework:
 
 
 def join(mixture: Chem.Mol, links: Iterable[tuple[int, int]]) -> Chem.Mol:
-    """Condense each (N of an NH2, C of a CHO). Those carbons lose their oxygen; other atoms keep their order."""
+    """Condense each (N of an NH2, C of a CHO). The CHO's oxygen goes; other atoms keep their order."""
     keto = keto_links(mixture)
     draft = editable(mixture) if keto else Chem.RWMol(mixture)
     for carbon, bearer, ketone, oxygen in keto:

@@ -45,7 +45,7 @@ class LibraryMonomer(NamedTuple):
 
 def builtin() -> list[LibraryMonomer]:
     """The amines and then the aldehydes. Their order gives every id, so it never changes."""
-    with (files("coflab") / "data" / "monomers.csv").open(encoding="utf-8", newline="") as file:
+    with (files("coflab") / "data" / "monomers.csv").open(encoding="utf-8") as file:
         return [LibraryMonomer(**row) for row in csv.DictReader(file)]
 
 

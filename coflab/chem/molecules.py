@@ -51,6 +51,8 @@ def _checked(text: str) -> str:
 def read_smiles(text: str) -> Chem.Mol:
     """The molecule, without atom maps, explicit hydrogens or numbers on its `*`."""
     text = _checked(text)
+    if "~" in text:
+        raise LabError(f"{quoted(text)} has a bond of no stated order. Write it as -, = or #, not ~.")
     mol = Chem.MolFromSmiles(text)
     if mol is None:
         raise LabError(f"{quoted(text)} is not a valid SMILES: {_fault(text)}.")

@@ -19,11 +19,11 @@ AMINE, ALDEHYDE = "amine", "aldehyde"
 LINKING_GROUPS = tuple(
     (role, kind, Chem.MolFromSmarts(smarts))
     for role, kind, smarts in (
-        (AMINE, "hydrazide", "[NX3H2+0]-[#7;$([#7]~[#6,#16]=[O,S])]"),
-        (AMINE, "hydrazine", "[NX3H2+0]-[NX3H2,$([NX2]=[#6;!$([#6]-[#7])])]"),
-        (AMINE, "substituted hydrazine", "[NX3H2+0]-[#7]"),
-        (AMINE, "amine", "[NX3H2+0]-[#6;!$([#6]=[O,S])]"),
-        (ALDEHYDE, "aldehyde", "[CX3H1;$(C=[OX1])]-[#6]"),
+        (AMINE, "hydrazide", "[NH2D1+0]-[#7;$([#7]~[#6,#16]=[O,S])]"),
+        (AMINE, "hydrazine", "[NH2D1+0]-[NX3H2,$([NX2]=[#6;!$([#6]-[#7])])]"),
+        (AMINE, "substituted hydrazine", "[NH2D1+0]-[#7]"),
+        (AMINE, "amine", "[NH2D1+0]-[#6;!$([#6]=[O,S])]"),
+        (ALDEHYDE, "aldehyde", "[CH1D2;$(C=[OX1])]-[#6]"),
     )
 )
 # Aldehydes whose imines turn to the keto form, with the (CHO, its carbon, C-OH, O) atoms of each such link.

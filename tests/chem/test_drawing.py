@@ -2,9 +2,9 @@ import io
 import xml.etree.ElementTree as ET
 
 import pytest
+from chem.spellings import ALDEHYDES, AMINES, SMILES
 from PIL import Image
 
-from chem.spellings import ALDEHYDES, AMINES, SMILES
 from coflab.chem.drawing import fragment_label, fragment_svg, png, svg
 from coflab.chem.features import CofFeatures
 from coflab.chem.frameworks import condense

@@ -3,10 +3,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from chem.spellings import ALDEHYDES, AMINES, SMILES, respell
 from rdkit import Chem
 from rdkit.Chem import Crippen, rdFingerprintGenerator
 
-from chem.spellings import ALDEHYDES, AMINES, SMILES, respell
 from coflab.chem import features as features_module
 from coflab.chem.features import BAND_INPUT_NAMES, CofFeatures
 from coflab.chem.frameworks import condense

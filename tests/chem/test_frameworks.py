@@ -1,11 +1,11 @@
 from itertools import pairwise
 
 import pytest
+from chem.spellings import ALDEHYDES, AMINES, SMILES, respell
 from hypothesis import given
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from chem.spellings import ALDEHYDES, AMINES, SMILES, respell
 from coflab.chem.frameworks import cleave, condense, read_unit
 from coflab.chem.molecules import canonical, matches
 from coflab.chem.monomers import read_monomer

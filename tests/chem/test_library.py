@@ -2,8 +2,8 @@ import hashlib
 import shutil
 
 import pytest
-
 from chem.spellings import ALDEHYDES, AMINES, LIBRARY
+
 from coflab.chem.frameworks import condense
 from coflab.chem.library import published_namesake
 from coflab.chem.molecules import identity

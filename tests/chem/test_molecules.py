@@ -3,10 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from chem.spellings import LIBRARY, TP, respell
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chem.spellings import LIBRARY, TP, respell
 from coflab.chem.frameworks import cleave, read_unit
 from coflab.chem.molecules import canonical, identity, matches, read_smiles
 from coflab.chem.monomers import read_monomer
@@ -23,6 +23,7 @@ from coflab.errors import LabError
         ("Nc1ccc(N)cc1 PDA", "space"),
         ("NCCN\u200b", "character"),
         ("NCCN\0O", "character"),
+        ("NC~CN", "no stated order"),
         ("C" * 2001, "limit"),
     ],
 )

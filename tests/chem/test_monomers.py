@@ -1,6 +1,6 @@
 import pytest
-
 from chem.spellings import SMILES
+
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError
 
@@ -42,6 +42,7 @@ def test_linking_groups(smiles, role, kind, groups):
         ("Nc1ccc(N)c(S(=O)(=O)[O-])c1.[Na+]", "free acid"),
         ("Nc1ccc(N)cc1.NCCN", "mixture"),
         ("C[n+]1cc(N)cc(N)c1", "counter-ion"),
+        ("[2H]Nc1ccc(N)cc1", "only one"),
         ("Nc1ccccc1", "only one"),
         ("NC(=O)c1ccc(C(N)=O)cc1", "no linking"),
         ("Nc1cc(N)c(C=O)cc1C=O", "both"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from chem.spellings import SMILES
+
 from coflab.chem.electrons import frontier_levels
 from coflab.chem.features import CofFeatures
 from coflab.chem.graphs import graph_of
