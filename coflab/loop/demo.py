@@ -1,0 +1,86 @@
+"""`lab demo`: the real loop, run against a simulated lab in a file of its own."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from coflab.conditions import Conditions
+from coflab.db.file import CampaignFile
+from coflab.errors import LabError
+from coflab.loop import overview, proposing, recording
+from coflab.loop.arguments import checked_seed, whole_number
+from coflab.loop.desk import Desk, Track
+from coflab.loop.library import builtin_monomers
+from coflab.loop.publishing import make_folder, page_for
+from coflab.loop.settings import Settings
+from coflab.loop.simulated_lab import DETECTION_LIMIT, SimulatedLab
+from coflab.loop.starting import start_library
+from coflab.tables.output import replacing
+from coflab.tables.rates import Rate
+
+CAMPAIGN, PAGE = "demo.db", "demo.html"
+MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.
+CHEMIST = "simulated lab"
+MISHAP_ROUND = 3
+
+
+def run_demo(folder: Path, rounds: int, seed: int | None, track: Track) -> dict[str, Any]:
+    """Run `rounds` rounds and open one more. An earlier demo is only replaced once this one is whole."""
+    rounds, seed = whole_number(rounds, "--rounds", 1, MOST_ROUNDS), checked_seed(seed)
+    path = folder / CAMPAIGN
+    make_folder(folder)
+    _check_replaceable(path)
+    with replacing(folder / PAGE) as page, TemporaryDirectory(dir=folder, prefix=".coflab-") as scratch:
+        file = start_library(Path(scratch) / CAMPAIGN, builtin_monomers(), "built-in", CHEMIST, simulated=True)
+        desk = Desk(file, CHEMIST)
+        lab = SimulatedLab(desk.read(), seed, track)
+        for number in track(range(1, rounds + 2), "Running simulated rounds"):
+            proposing.propose(desk, Settings(), seed, dry_run=False)
+            if number <= rounds:
+                _work_through(desk, lab, number)
+        notebook = desk.read()
+        page.write_text(page_for(notebook, track), encoding="utf-8")
+        _check_replaceable(path)
+        file.path.replace(path)
+    return {**overview.report(notebook), "seed": seed, "written": [str(folder / PAGE), str(path)]}
+
+
+def _check_replaceable(path: Path) -> None:
+    try:
+        free = not os.path.lexists(path) or Desk(CampaignFile.open(path)).pool.setup.simulated
+    except LabError:
+        free = False
+    if not free:
+        raise LabError(
+            f"{path} is not from an earlier demo, so it was left untouched. Choose another place with --folder."
+        )
+
+
+def _work_through(desk: Desk, lab: SimulatedLab, round: int) -> None:
+    """Make and assay the pending batch, and assay a new leader again."""
+    before = desk.read()
+    batch = list(before.pending)
+    # Even the shortest demo shows a failure and a value below the detection limit.
+    doomed = min(batch, key=lab.chance_of_crystals) if round == 1 else None
+    dull = min(set(batch) - {doomed}, key=lab.true_rate) if round == 1 else None
+    for number in batch:
+        label = before.pool.label(number)
+        if round == MISHAP_ROUND and number == batch[-1]:
+            recording.record_failure(desk, label, "the tube cracked in the oven", True, "", "Simulated mishap.")
+        elif number == dull:
+            _record(desk, label, 0.0, "Simulated: the pores collapsed on drying, and no H2O2 was detected.")
+        elif number == doomed or not lab.crystallises(number):
+            reason, note = lab.failure()
+            recording.record_failure(desk, label, reason, False, "", note)
+        else:
+            _record(desk, label, lab.assay(number), lab.characterisation())
+    best = desk.read().best()
+    if best and best.candidate in batch:
+        again = lab.assay(best.candidate)
+        _record(desk, before.pool.label(best.candidate), again, "Simulated repeat assay of the new leader.")
+
+
+def _record(desk: Desk, label: str, value: float, note: str) -> None:
+    rate = Rate(value, None, None) if value >= DETECTION_LIMIT else Rate(DETECTION_LIMIT, None, "<")
+    recording.record_rate(desk, label, rate, Conditions(), sample="", note=note, cycle=1, replicate=True)
