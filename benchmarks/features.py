@@ -44,7 +44,8 @@ def main() -> None:
                 features = CofFeatures(amines, aldehydes)
                 _ = features.space, [features.traits(role) for role in ROLES]
         with timed("cuts of 100 COFs"):
-            features.cuts(*random.integers(len(amines), size=(2, 100)), np.arange(100))
+            a, b = random.integers(len(amines), size=(2, 100))
+            features.cuts(a, b, np.arange(100))
         with timed("1,000 + 1,000 monomers without descriptors, empty cache"):
             features = CofFeatures(made_up("N", 1000), made_up("C=O", 1000))
         with timed("properties and band inputs of their million pairs"):
