@@ -8,6 +8,7 @@ kernel allowing for the fact that each source chose different structures.
 import numpy as np
 
 from coflab.arrays import Rows
+from coflab.surrogate.grouping import group_means
 from coflab.surrogate.prior import Prior
 
 # Variances, in units of that between structures. Wide, so that when one high value could be put down to
@@ -41,7 +42,7 @@ class Alignment:
             levels = self._stretched(values, member)
         else:
             heights = np.maximum(values - floor, 0)
-            typical = _group_means(heights, member)
+            typical = group_means(heights, member)
             typical = np.where(typical > 0, typical, heights.mean() or 1.0)
             levels = np.log(heights + SOFTENING * typical[member])
         self._fit(prior.covariance(rows, rows), levels - levels.mean(), design, member)
@@ -74,8 +75,8 @@ class Alignment:
     def _match_spreads(self, values: np.ndarray, member: np.ndarray) -> None:
         """Give each source the spread of this lab's values, or else of the largest source's."""
         counts = np.bincount(member)
-        self._centres = _group_means(values, member)
-        spreads = np.sqrt(_group_means((values - self._centres[member]) ** 2, member))
+        self._centres = group_means(values, member)
+        spreads = np.sqrt(group_means((values - self._centres[member]) ** 2, member))
         usable = (counts >= 3) & (spreads > 0)
         if usable.any():
             anchor = np.argmax(np.where(usable, counts + len(values) * (self._sources == 0), 0))
@@ -89,10 +90,6 @@ class Alignment:
         effects = SHIFT_VARIANCE * inputs.T @ np.linalg.solve(covariance, levels)
         shifts, self._effects = np.split(effects, [len(self._sources)])
         self._shifts = shifts - (shifts[own][0] if own.any() else np.median(shifts))
-
-
-def _group_means(values: np.ndarray, member: np.ndarray) -> np.ndarray:
-    return np.bincount(member, values) / np.bincount(member)
 
 
 def _commonest(conditions: np.ndarray) -> np.ndarray:

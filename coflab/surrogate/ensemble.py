@@ -14,8 +14,8 @@ from coflab.surrogate.kernel import Points, PropertyScale
 from coflab.surrogate.networks import Networks, Recipe
 from coflab.surrogate.prior import Prior
 from coflab.surrogate.process import Process
-from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, enough_to_predict
-from coflab.surrogate.record import Z80, track_record
+from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, checked_model, enough_to_predict
+from coflab.surrogate.record import track_record
 from coflab.surrogate.training import prepare
 
 __all__ = ["MODELS", "Model", "Prediction", "enough_to_predict", "fit"]
@@ -43,13 +43,11 @@ class Prediction(NamedTuple):
 
 
 def fit(space: Space, observations: Observations, *, model: str = "ensemble", seed: int = 0) -> "Model":
-    if model not in MODELS:
-        raise LabError(f"There is no model {model!r}. Choose one of {', '.join(MODELS)}.")
     if not enough_to_predict(observations):
         raise LabError(
             f"A model needs values for {FEWEST_CANDIDATES} candidates, not all equal. Record more."
         )
-    return Model(space, observations, model, seed)
+    return Model(space, observations, checked_model(model), seed)
 
 
 class Model:
@@ -85,7 +83,7 @@ class Model:
                 else:
                     weights = np.where(self.training.source == 0, 1.0, OUTSIDE_WEIGHT)
                     if self.process:
-                        weights = np.minimum(2 * self.process.noise / self.process.row_noise, 1.0)
+                        weights = np.minimum(2 * self.process.trust, 1.0)
                     self.networks = Networks(
                         points, self.training, weights, observations.cuts, recipe, self._seed
                     )
@@ -182,7 +180,7 @@ class Model:
     def summary(self) -> dict[str, Any]:
         """What was really fitted, for a methods section."""
         weights = {"gp": 1 - self._nets_share, "nets": self._nets_share}
-        networks = self.networks
+        networks, trends = self.networks, self.process.kernel.trends.fragments if self.process else []
         return {
             "members": [name for name, weight in weights.items() if weight],
             "weights": {name: round(weight, 3) for name, weight in weights.items() if weight},
@@ -190,6 +188,7 @@ class Model:
             "network_shape": networks.shape if networks else [],
             "fragments": len(networks.fragments) if networks else 0,
             "cuts": networks.cuts if networks else 0,
+            "trends": [self.space.fragment_names[fragment] for fragment in trends],
             "transform": warp.NAME,
             "assays": self._assays,
             "training_rows": len(self.training),

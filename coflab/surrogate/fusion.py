@@ -3,16 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from coflab.surrogate.kernel import Points
-
 SCREENED = 4  # Times the number wanted: how many of the strongest are checked for copies.
-
-
-def summed_counts(points: Points) -> csr_array:
-    """(n, F) the fragment counts of whole candidates."""
-    slots = zip(points.slots, points.parts.T, strict=True)
-    counts = [slot.fragments[at] for slot, at in slots if slot.fragments is not None]
-    return sum(counts[1:], counts[0]) if counts else csr_array((len(points.parts), 0))
 
 
 def informative_fragments(counts: csr_array, target: np.ndarray, most: int) -> np.ndarray:

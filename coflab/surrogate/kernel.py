@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from coflab.arrays import Rows
 from coflab.surrogate.similarity import Slot, matern, squared_distances
+from coflab.surrogate.trends import Trends
 
 # Constant, smooth and straight-line shares before any data, as in `similarity.MOLECULE_SHARES`.
 PROPERTY_SHARES = (0.75, 0.15, 0.1)
@@ -34,6 +36,20 @@ class Points(NamedTuple):
 
     def take(self, which: np.ndarray | slice) -> Points:
         return Points(self.slots, self.parts[which], self.properties[which], self.settings[which])
+
+    def counts(self) -> csr_array:
+        """(n, F) the fragment counts of whole candidates."""
+        slots = zip(self.slots, self.parts.T, strict=True)
+        counts = [slot.fragments[at] for slot, at in slots if slot.fragments is not None]
+        return sum(counts[1:], counts[0]) if counts else csr_array((len(self.parts), 0))
+
+    def counts_of(self, fragments: np.ndarray) -> np.ndarray:
+        """(n, t) some columns of `counts`, without building the others."""
+        counts = np.zeros((len(self.parts), len(fragments)))
+        for slot, at in zip(self.slots, self.parts.T, strict=True):
+            if slot.fragments is not None and len(fragments):
+                counts += slot.fragments[:, fragments][at].toarray()
+        return counts
 
 
 class PropertyScale:
@@ -69,9 +85,11 @@ def base_kernels(points: Points) -> list[np.ndarray]:
     return [*(slot.kernels(slot) for slot in chosen), np.array(of_properties), np.array(of_settings)]
 
 
-def shifts(points: Points, others: Points) -> np.ndarray:
-    """(n, n') the part of the kernel that no structure explains: the level, and the conditions' effect."""
-    return LEVEL_VARIANCE + SHIFT_VARIANCE * points.settings @ others.settings.T
+def lines(points: Points, trends: Trends) -> np.ndarray:
+    """(n, l) inputs with a plain linear effect, added to the product: the level, conditions and trends."""
+    level = np.full((len(points.parts), 1), LEVEL_VARIANCE**0.5)
+    of_trends = trends.inputs(points.counts_of(trends.fragments))
+    return np.hstack([level, SHIFT_VARIANCE**0.5 * points.settings, of_trends])
 
 
 @dataclass(frozen=True)
@@ -80,6 +98,7 @@ class Kernel:
 
     shares: list[np.ndarray]
     variance: float
+    trends: Trends
 
     def __call__(self, points: Points, others: Points) -> np.ndarray:
         """(n, n'), for `others` few enough to compare with every distinct part of `points`."""
@@ -88,9 +107,8 @@ class Kernel:
             distinct, where = np.unique(points.settings, axis=0, return_inverse=True)
             alike = matern(squared_distances(distinct, others.settings))
             covariance = (self.variance * (of_settings[0] + of_settings[1] * alike))[where.ravel()]
-            rest: np.ndarray | float = shifts(points, others)
         else:
-            covariance, rest = np.full((len(points.parts), len(others.parts)), self.variance), LEVEL_VARIANCE
+            covariance = np.full((len(points.parts), len(others.parts)), self.variance)
         for index, shares in enumerate(of_slots):
             distinct, where = np.unique(others.parts[:, index], return_inverse=True)
             these, at = np.unique(points.parts[:, index], return_inverse=True)
@@ -100,13 +118,13 @@ class Kernel:
             straight = 2 * count * of_properties[2:] * points.properties @ others.properties.T
             straight += of_properties[0] + of_properties[1] * _smooth(points.properties, others.properties)
             covariance *= straight
-        covariance += rest
+        covariance += lines(points, self.trends) @ lines(others, self.trends).T
         return covariance
 
     def diagonal(self, points: Points) -> np.ndarray:
         shares, count = self.shares[-2], points.properties.shape[1]
         of_properties = shares[:2].sum() + 2 * count * points.properties**2 @ shares[2:]
-        return self.variance * of_properties + LEVEL_VARIANCE + SHIFT_VARIANCE * (points.settings**2).sum(1)
+        return self.variance * of_properties + (lines(points, self.trends) ** 2).sum(axis=1)
 
 
 def _smooth(properties: np.ndarray, others: np.ndarray) -> np.ndarray:

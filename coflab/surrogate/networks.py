@@ -8,7 +8,7 @@ import torch
 
 from coflab.arrays import Cuts
 from coflab.surrogate.descent import minimise
-from coflab.surrogate.fusion import common_fragments, informative_fragments, summed_counts
+from coflab.surrogate.fusion import common_fragments, informative_fragments
 from coflab.surrogate.kernel import Points
 from coflab.surrogate.training import Training
 
@@ -41,7 +41,7 @@ class Networks:
     ) -> None:
         """`weights` (n,) say how far each training row is trusted, 1 being a value from this lab."""
         self.recipe, self._random = recipe, np.random.default_rng(seed)
-        counts = summed_counts(points)
+        counts = points.counts()
         if recipe.fused:
             self.fragments = informative_fragments(counts, weights * training.target, FUSED_FRAGMENTS)
         else:
@@ -71,7 +71,8 @@ class Networks:
         )
         tested = left_out * weights * (training.side == 0)
         errors = (tested * (self.members(points).T - training.target) ** 2).sum()
-        self.noise = float((errors + 2 * UNTESTED_NOISE) / (tested.sum() + 2))
+        # About half of one network's error is its own scatter, which the spread of the members covers.
+        self.noise = float((errors / 2 + 2 * UNTESTED_NOISE) / (tested.sum() + 2))
 
     def members(self, points: Points) -> np.ndarray:
         """(n, members) each network's prediction. The first layer is a sum of look-ups by part."""

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from linear_operator.utils.cholesky import psd_safe_cholesky
 
-from coflab.surrogate.kernel import Points
-from coflab.surrogate.marginal import BOUND_NOISE, Noise, learn_kernel, source_offsets
+from coflab.surrogate.kernel import Kernel, Points
+from coflab.surrogate.marginal import BOUND_NOISE, Noise, learn_kernel
 from coflab.surrogate.training import Prepared, Training, telling_rows
+from coflab.surrogate.trends import NO_TRENDS, clear_trends
 
 MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
 SWEEPS = 4
@@ -19,13 +20,15 @@ class Process:
         training = prepared.training
         noise = Noise(training.source, prepared.assay_scatter, prepared.sample_scatter)
         some = telling_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
-        self.kernel = learn_kernel(points.take(some), training[some], noise)
+        self.kernel = _learn(points.take(some), training[some], noise)
         self.points, self.noise = points, noise.of_new_sample()
-        self.row_noise: np.ndarray = noise(training).detach().numpy()
-        covariance = self.kernel(points, points) + source_offsets(training.source) + np.diag(self.row_noise)
+        agreement = noise.agreement(training).detach().numpy()
+        # Each row's worth beside one value from this lab.
+        self.trust: np.ndarray = agreement**2 * self.noise / noise(training).detach().numpy()
+        covariance = _covariance(self.kernel, points, training, noise)
         target, doubt = _within_bounds(covariance, training)
-        self._whitener = _whitener(covariance + np.diag(doubt))
-        self._whitened = target @ self._whitener
+        whitener = _whitener(covariance + np.diag(doubt))
+        self._whitener, self._whitened = agreement[:, None] * whitener, target @ whitener
         self._weights = self._whitener @ self._whitened
 
     def mean(self, points: Points) -> np.ndarray:
@@ -36,6 +39,18 @@ class Process:
         explained = self.kernel(points, self.points) @ self._whitener
         variance = self.kernel.diagonal(points) - np.einsum("ij,ij->i", explained, explained)
         return explained @ self._whitened, np.maximum(variance, 1e-9), explained
+
+
+def _learn(points: Points, training: Training, noise: Noise) -> Kernel:
+    """The kernel, learned a second time if some fragments turn out to deserve trends of their own."""
+    kernel = learn_kernel(points, training, noise, NO_TRENDS)
+    trends = clear_trends(points.counts(), training.target, _covariance(kernel, points, training, noise))
+    return learn_kernel(points, training, noise, trends) if len(trends.fragments) else kernel
+
+
+def _covariance(kernel: Kernel, points: Points, training: Training, noise: Noise) -> np.ndarray:
+    """(n, n) of the training rows' targets."""
+    return noise.covariance(torch.tensor(kernel(points, points)), training).detach().numpy()
 
 
 def _whitener(covariance: np.ndarray) -> np.ndarray:

@@ -11,7 +11,6 @@ import numpy as np
 from coflab.arrays import Observations
 from coflab.surrogate.training import Prepared
 
-Z80 = 1.2815515655446004  # An 80% interval reaches this many standard deviations either way.
 USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
 USUAL_NETS_SHARE, SHARE_EVIDENCE = 0.15, 4.0  # Likewise; the evidence is in squared disagreement.
 NETS_SHARES = (0.05, 0.6)  # Neither member is ever dropped.

@@ -7,6 +7,7 @@ import numpy as np
 
 from coflab.arrays import Observations, Rows
 from coflab.surrogate.alignment import Alignment
+from coflab.surrogate.grouping import group_means, groups
 from coflab.surrogate.prior import Prior
 from coflab.surrogate.warp import Warp
 
@@ -52,9 +53,9 @@ class Prepared(NamedTuple):
 
 def prepare(prior: Prior, observations: Observations) -> Prepared:
     conditions, source, below = observations.rows.conditions, observations.source, observations.below
-    group, first = _groups(source, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
+    group, first = groups(source, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
     guesses = _first_guesses(observations)
-    means = _means(guesses, group)
+    means = group_means(guesses, group)
     sign = 1 if observations.maximize else -1
     kept = telling_rows(sign * means, source[first], MOST_ROWS, best_share=0.3)
     rows, sources = observations.rows[first[kept]], source[first[kept]]
@@ -62,14 +63,14 @@ def prepare(prior: Prior, observations: Observations) -> Prepared:
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
     warp = Warp(alignment.aligned(means[kept], rows.conditions, sources), observations.maximize)
     levels = warp(alignment.aligned(guesses, conditions, source))
-    bounds = warp(alignment.aligned(_means(observations.values, group)[kept], rows.conditions, sources))
-    sample, first_of_sample = _groups(group, observations.sample)
-    group_of_sample, sample_levels = group[first_of_sample], _means(levels, sample)
+    bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))
+    sample, first_of_sample = groups(group, observations.sample)
+    group_of_sample, sample_levels = group[first_of_sample], group_means(levels, sample)
     bounded = below[first[kept]]
     training = Training(
         rows=rows,
         settings=alignment.settings(rows.conditions),
-        target=_means(sample_levels, group_of_sample)[kept],
+        target=group_means(sample_levels, group_of_sample)[kept],
         bound=np.where(bounded, bounds, np.nan),
         side=-sign * bounded,
         candidate=observations.candidate[first[kept]],
@@ -97,25 +98,12 @@ def _evenly(indices: np.ndarray, count: int) -> np.ndarray:
     return indices[np.linspace(0, len(indices) - 1, min(count, len(indices))).round().astype(int)]
 
 
-def _groups(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's group among those equal in every column, and each group's first row."""
-    group = first = np.zeros(len(columns[0]), int)
-    for column in columns:
-        codes = np.unique(column, return_inverse=True)[1]
-        _, first, group = np.unique(group * len(group) + codes, return_index=True, return_inverse=True)
-    return group, first
-
-
-def _means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    return np.bincount(group, values) / np.bincount(group)
-
-
 def _scatter(levels: np.ndarray, group: np.ndarray) -> Scatter:
     distinct, member = np.unique(group, return_inverse=True)
     freedom = len(levels) - len(distinct)
     if not freedom:
         return Scatter(0.0, 0)
-    return Scatter(float(((levels - _means(levels, member)[member]) ** 2).sum() / freedom), freedom)
+    return Scatter(float(((levels - group_means(levels, member)[member]) ** 2).sum() / freedom), freedom)
 
 
 def _first_guesses(observations: Observations) -> np.ndarray:

@@ -1,0 +1,164 @@
+"""Grouped cross-validation on a campaign's own data, and what it says about trusting the model."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coflab.arrays import Observations, Space
+from coflab.errors import LabError
+from coflab.surrogate.grouping import group_means, groups
+from coflab.surrogate.readiness import FEWEST_CANDIDATES, Z80, checked_model, enough_to_predict
+
+FOLDS = 5
+FEWEST_SCORED = FEWEST_CANDIDATES + 2  # So that every fold leaves enough to fit a model.
+BASELINE = "predict the mean"
+TITLES = {"gp": "Gaussian process", "nets": "ten networks with descriptors", "ensemble": "full ensemble"}
+LUCK = 1.96  # Standard errors that chance exceeds once in 40 times.
+USEFUL_CORRELATION = 0.3  # Below this, even a real trend barely changes which candidates come top.
+
+
+class Score(NamedTuple):
+    name: str
+    rmse: float | None
+    rank_correlation: float | None  # Spearman's, among candidates measured under the same conditions
+    coverage: float | None  # the share of assays inside the 80% interval
+    count: int  # type: ignore[assignment]  # candidates scored; hides tuple.count, which nobody needs here
+
+
+class Verdict(NamedTuple):
+    trusted: bool
+    text: str
+
+
+def cross_validate(
+    space: Space,
+    observations: Observations,
+    *,
+    model: str,
+    seed: int,
+    ablation: bool = False,
+    track: Callable[[Any, str], Iterable[Any]] | None = None,
+) -> list[Score]:
+    """Scores on this lab's values in real units: the baseline, the paper's ladder if asked, then `model`.
+
+    A structure's assays, cuts and outside rows are held out together, and all fitting is inside the fold.
+    """
+    checked_model(model)
+    scored = (observations.source == 0) & ~observations.below
+    structures = np.unique(observations.candidate[scored])
+    if len(structures) < FEWEST_SCORED:
+        raise LabError(
+            f"Validation needs this lab's values for {FEWEST_SCORED} candidates, and there are "
+            f"{len(structures)}. Record more first."
+        )
+    if np.ptp(observations.values[scored]) == 0:
+        raise LabError("Validation needs values that differ, and these are all the same. Record more first.")
+    from coflab.surrogate.ensemble import PAPER, Model
+    from coflab.surrogate.networks import Recipe
+
+    rungs = {}
+    if ablation:
+        rungs["one plain network"] = ("nets", Recipe(members=1, augmented=False, fused=False))
+        rungs["ten networks with augmentation"] = ("nets", Recipe(fused=False))
+        rungs |= {TITLES[kind]: (kind, PAPER) for kind in ("nets", "gp") if kind != model}
+    rungs[TITLES[model]] = (model, PAPER)
+
+    condition = groups(observations.source, *np.nan_to_num(observations.rows.conditions, nan=-1.0).T)[0]
+    estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *rungs)}
+    folds = np.array_split(np.random.default_rng(seed).permutation(structures), FOLDS)
+    for fold in track(folds, "Cross-validating") if track else folds:
+        held = np.isin(observations.candidate, fold)
+        asked, rest = np.flatnonzero(held & scored), _without(observations, held)
+        baseline = _baseline(observations.values, condition, scored & ~held, asked)
+        estimates[BASELINE][:, asked] = baseline
+        repeat, first = groups(observations.candidate[asked], condition[asked])
+        for name, (kind, recipe) in rungs.items():
+            estimates[name][:, asked] = baseline
+            if enough_to_predict(rest):
+                found = Model(space, rest, kind, seed, recipe).predict(observations.rows[asked[first]])
+                estimates[name][:, asked] = np.array([found.predicted, found.low, found.high])[:, repeat]
+    facts = observations.values[scored], observations.candidate[scored], condition[scored]
+    return [_score(name, found[:, scored], *facts) for name, found in estimates.items()]
+
+
+def verdict(scores: list[Score]) -> Verdict:
+    """Trust needs a ranking that luck would not give, and errors smaller than the baseline's."""
+    baseline, model = scores[0], scores[-1]
+    correlation, count = model.rank_correlation, model.count
+    if correlation is None or model.rmse is None or not baseline.rmse:
+        return Verdict(False, "Do not trust the model yet: there are too few comparable values to test it.")
+    needed = max(LUCK / math.sqrt(max(count - 1, 1)), USEFUL_CORRELATION)
+    ranking = f"rank correlation {correlation:.2f} on {count} held-out candidates"
+    if correlation < needed:
+        return Verdict(
+            False,
+            f"Do not trust the model yet: its ranking ({ranking}) is short of the {needed:.2f} that would be "
+            "both useful and beyond luck. Treat its proposals as exploration, and check again next round.",
+        )
+    if model.rmse >= baseline.rmse:
+        return Verdict(
+            False,
+            f"Use the model's order but not yet its numbers: it ranks better than luck ({ranking}), but its "
+            "errors are no smaller than those from always predicting the mean.",
+        )
+    gain = 1 - model.rmse / baseline.rmse
+    return Verdict(
+        True,
+        f"The model can be trusted to guide the search: it ranks better than luck ({ranking}), and its "
+        f"errors are {gain:.0%} smaller than those from always predicting the mean.{_on_intervals(model)}",
+    )
+
+
+def _on_intervals(model: Score) -> str:
+    if model.coverage is None:
+        return ""
+    leeway = max(LUCK * math.sqrt(0.8 * 0.2 / model.count), 0.1)
+    held = f" Its 80% intervals held {model.coverage:.0%} of the time"
+    if abs(model.coverage - 0.8) <= leeway:
+        return f"{held}."
+    return f"{held}, so they are too {'narrow' if model.coverage < 0.8 else 'wide'} on these candidates."
+
+
+def _without(observations: Observations, held: np.ndarray) -> Observations:
+    """The other rows. Memos go, since the models that wrote them had seen the held-out rows."""
+    kept = ~held
+    columns = ("rows", "values", "below", "candidate", "sample", "source", "round")
+    rest = {name: getattr(observations, name)[kept] for name in columns}
+    return replace(observations, **rest, memos=(None,) * int(kept.sum()))
+
+
+def _baseline(values: np.ndarray, condition: np.ndarray, known: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """(3, asked) the mean of the `known` values and an 80% interval, under the same conditions if any are."""
+    estimates = np.empty((3, len(asked)))
+    for setting in np.unique(condition[asked]):
+        alike = known & (condition == setting)
+        like = values[alike if alike.sum() > 1 else known]
+        estimates[:, condition[asked] == setting] = like.mean() + Z80 * like.std() * np.c_[[0, -1, 1]]
+    return estimates
+
+
+def _score(
+    name: str, estimates: np.ndarray, values: np.ndarray, candidate: np.ndarray, condition: np.ndarray
+) -> Score:
+    predicted, low, high = estimates
+    rmse = float(np.hypot.reduce(predicted - values) / math.sqrt(len(values)))
+    coverage = float(((low <= values) & (values <= high)).mean())
+    repeat, first = groups(candidate, condition)
+    # Within conditions, or knowing that an agent raises every rate would pass for knowing the COFs.
+    guessed, found = (_ranks(group_means(one, repeat), condition[first]) for one in (predicted, values))
+    size = np.linalg.norm(guessed) * np.linalg.norm(found)
+    correlation = float(guessed @ found / size) if size and name != BASELINE else None
+    return Score(name, rmse, correlation, coverage, len(np.unique(candidate)))
+
+
+def _ranks(values: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    """Ranks within each condition, from -0.5 to 0.5, with ties sharing theirs."""
+    ranks = np.zeros(len(values))
+    for setting in np.unique(condition):
+        here = values[condition == setting]
+        under, up_to = (np.searchsorted(np.sort(here), here, side) for side in ("left", "right"))
+        ranks[condition == setting] = (under + up_to) / (2 * len(here)) - 0.5
+    return ranks
