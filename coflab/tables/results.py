@@ -34,6 +34,10 @@ from coflab.tables.units import TIME, exact, scaled
 
 # A row with nothing but these is a template's, filled in ahead of its COF.
 _SETTING = {"campaign", "result_unit", "time", "volume", "mass", "by", *CONDITIONS}
+# Such a column may describe the synthesis, but if it is the assay's, missing it would flatter a rate.
+_ABOUT_THE_LIQUID = re.compile(
+    r"(?i)((reaction|assay|test)[ _])?(solvent|solution|medium|additive|condition|sacrificial|ethanol|etoh)"
+)
 _DOI = re.compile(r"10\.[0-9]{4,9}/\S+")
 
 
@@ -98,6 +102,11 @@ def read_results(
             table.warnings.append(
                 "No column was recognised as the rate. If there is one, name it with --column."
             )
+    for heading in [] if pool else filter(_ABOUT_THE_LIQUID.match, table.ignored):
+        table.warnings.append(
+            f'The column {quoted(heading)} was not read. If it gives the sacrificial agent, head it "agent" '
+            'and write it like "10% ethanol".'
+        )
     return table
 
 

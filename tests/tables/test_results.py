@@ -46,6 +46,11 @@ def test_every_column_of_notes_is_kept(rows):
     assert rows("id,rate,note,Remarks\n1,5,red,checked")[0].note == "red; checked"
 
 
+def test_a_column_that_may_hold_the_agent_is_warned_of(text_file):
+    [warning] = read_results(text_file("id,rate,Solvent,colour\n1,5,10% BA,red")).warnings
+    assert '"Solvent" was not read' in warning
+
+
 def test_blanks_stay_pending_and_failures_have_no_rate(rows):
     text = (
         "id,rate,status,failed,reason\n1,,pending,,\n2,-,,no,\n3,amorphous,,,\n4,,Failed,,no solid\n"
