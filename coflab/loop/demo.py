@@ -32,7 +32,9 @@ def run_demo(folder: Path, rounds: int, seed: int | None, track: Track) -> dict[
     make_folder(folder)
     _check_replaceable(path)
     with replacing(folder / PAGE) as page, TemporaryDirectory(dir=folder, prefix=".coflab-") as scratch:
-        file = start_library(Path(scratch) / CAMPAIGN, builtin_monomers(), "built-in", CHEMIST, simulated=True)
+        file = start_library(
+            Path(scratch) / CAMPAIGN, builtin_monomers(), "built-in", CHEMIST, simulated=True
+        )
         desk = Desk(file, CHEMIST)
         lab = SimulatedLab(desk.read(), seed, track)
         for number in track(range(1, rounds + 2), "Running simulated rounds"):
@@ -67,7 +69,9 @@ def _work_through(desk: Desk, lab: SimulatedLab, round: int) -> None:
     for number in batch:
         label = before.pool.label(number)
         if round == MISHAP_ROUND and number == batch[-1]:
-            recording.record_failure(desk, label, "the tube cracked in the oven", True, "", "Simulated mishap.")
+            recording.record_failure(
+                desk, label, "the tube cracked in the oven", True, "", "Simulated mishap."
+            )
         elif number == dull:
             _record(desk, label, 0.0, "Simulated: the pores collapsed on drying, and no H2O2 was detected.")
         elif number == doomed or not lab.crystallises(number):

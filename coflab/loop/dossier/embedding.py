@@ -1,0 +1,117 @@
+"""A t-SNE map of the pool (van der Maaten and Hinton, 2008).
+
+The map is made from a fixed sample and the literature, and this lab's candidates are placed on it afterwards.
+So it stays the same from round to round, and is computed once.
+"""
+
+import hashlib
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from coflab.arrays import Rows, Space
+from coflab.cache import Arrays, cached
+from coflab.loop.dossier.roster import Roster, thinned
+from coflab.loop.forecast import Forecast
+from coflab.surrogate.similarity import squared_distances
+
+SAMPLE, MOST_OUTSIDE = 800, 400  # t-SNE takes a few seconds for this many.
+FEWEST = 12  # Fewer points than this have no neighbourhoods to show.
+PERPLEXITY, STEPS = 30, 500
+NEIGHBOURS, PLACING_STEPS = 10, 20
+
+
+def chemical_map(forecast: Forecast, roster: Roster) -> dict[str, Any] | str:
+    notebook, pool, encoding = forecast.notebook, forecast.pool, forecast.encoding
+    ranked = [one.candidate for one in notebook.ranking()]
+    own = thinned(
+        [*dict.fromkeys([*notebook.pending, *ranked, *sorted(notebook.measured | notebook.failed)])]
+    )
+    outside = {
+        encoding.structure(record.sample): record for record in encoding.records if record.sample.source
+    }
+    papers = thinned(list(outside.values()), MOST_OUTSIDE)
+    numbers = pool.numbers[pool.proposable()]
+    if len(numbers) < FEWEST:
+        return f"A map needs at least {FEWEST} candidates, and this pool has {len(numbers)}."
+    if len(own) + len(papers) < 2:
+        return "Waiting for a first round, or two results, to place on the map."
+    sample = np.sort(np.random.default_rng(0).permutation(numbers)[:SAMPLE])
+    mapped = encoding.rows(sample)
+    if papers:
+        rows = encoding.sample_rows([one.sample for one in papers], [notebook.standard] * len(papers))
+        mapped = Rows(
+            *(np.vstack(pair) for pair in zip(vars(mapped).values(), vars(rows).values(), strict=True))
+        )
+    distances = _distances(encoding.space, mapped, mapped)
+    if not distances.any():
+        return "These candidates all have the same fragments, so a map would be one point."
+    key = [version("scikit-learn"), f"{PERPLEXITY} {STEPS}", hashlib.sha256(distances.tobytes()).hexdigest()]
+    for _ in forecast.track([key], "Mapping the candidates"):
+        places = cached("t-sne", key, partial(_embed, distances))["places"]
+    own_places = _placed(_distances(encoding.space, encoding.rows(np.array(own, dtype=int)), mapped), places)
+    roster.mention([*sample, *own])
+    return {
+        "of": len(numbers),
+        "outside_of": len(outside),
+        "library": _points(sample.tolist(), places[: len(sample)]),
+        "literature": [
+            point | {"source": one.sample.doi or one.sample.source}
+            for one, point in zip(
+                papers,
+                _points([roster.outsider(one.sample) for one in papers], places[len(sample) :]),
+                strict=True,
+            )
+        ],
+        "own": _points(own, own_places),
+    }
+
+
+def _points(keys: list[int], places: np.ndarray) -> list[dict[str, Any]]:
+    return [{"key": key, "x": x, "y": y} for key, (x, y) in zip(keys, places.tolist(), strict=True)]
+
+
+def _distances(space: Space, these: Rows, those: Rows) -> np.ndarray:
+    """(n, n') between the square roots of the fragment counts, at unit length, and any numeric settings."""
+    squared = np.zeros((len(these), len(those)))
+    molecules = [
+        (slot, one.fragments) for slot, one in enumerate(space.components) if one.fragments is not None
+    ]
+
+    def directions(rows: Rows) -> csr_array:
+        counts = sum(fragments[rows.parts[:, slot]] for slot, fragments in molecules)
+        return csr_array(counts / np.maximum(counts.sum(axis=1), 1e-9)[:, None]).sqrt()
+
+    if molecules:
+        squared += 2 - 2 * (directions(these) @ directions(those).T).toarray()
+    for slot, component in enumerate(space.components):
+        if component.fragments is None and (span := np.ptp(component.descriptors)):
+            scaled = (component.descriptors - component.descriptors.min()) / span / len(space.components)
+            squared += squared_distances(scaled[these.parts[:, slot]], scaled[those.parts[:, slot]])
+    return np.sqrt(np.maximum(squared.round(9), 0))
+
+
+def _embed(distances: np.ndarray) -> Arrays:
+    from sklearn.manifold import TSNE
+
+    perplexity = min(PERPLEXITY, (len(distances) - 1) / 3)
+    tsne = TSNE(perplexity=perplexity, max_iter=STEPS, metric="precomputed", init="random", random_state=0)
+    return {"places": tsne.fit_transform(distances).astype(float)}
+
+
+def _placed(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(n, 2) where t-SNE's attraction draws each new point, starting at its nearest neighbour.
+
+    A plain mean of the neighbours' places could fall in the void between two clusters.
+    """
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
+    likeness = (np.take_along_axis(distances, nearest, axis=1) + 1e-6) ** -4
+    anchors = places[nearest]
+    placed = anchors[:, 0]
+    for _ in range(PLACING_STEPS):
+        pull = likeness / (1 + ((anchors - placed[:, None]) ** 2).sum(axis=2))
+        placed = (pull[..., None] * anchors).sum(axis=1) / pull.sum(axis=1, keepdims=True)
+    return placed

@@ -1,0 +1,111 @@
+"""Today's predictions over the whole pool: the heat map, the best monomers, and mean against deviation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from coflab.loop import screening
+from coflab.loop.dossier.roster import Roster, thinned
+from coflab.loop.forecast import ESTIMATES, Forecast
+from coflab.loop.notebook import Notebook
+
+MOST_SIDE = 150  # Rows or columns of the heat map: with more, a cell is too small to point at.
+MOST_SCATTERED = 12_000  # The built-in library fits whole.
+
+
+def landscape(forecast: Forecast, roster: Roster) -> dict[str, Any] | str:
+    notebook, pool = forecast.notebook, forecast.pool
+    numbers = pool.numbers[pool.proposable()]
+    if not len(numbers):
+        return f"No {pool.noun} here can be proposed, so there is nothing to rank."
+    ranked = screening.screen(forecast, numbers)
+    means = screening.monomer_means(pool, ranked)
+    touched = [*notebook.pending, *(one.candidate for one in notebook.ranking()), *sorted(notebook.failed)]
+    grid = _grid(notebook, roster, ranked, means, touched)
+    order = ranked.index.to_numpy()
+    scattered = order[thinned(range(len(order)), MOST_SCATTERED)]
+    marked = np.intersect1d(thinned([*dict.fromkeys([*touched, *sorted(notebook.measured)])]), order)
+    scattered = order[np.isin(order, [*scattered, *marked])]
+    shown = np.union1d(scattered, grid["keys"][grid["keys"] > 0] if grid else scattered)
+    roster.mention(shown)
+    return {
+        "screened": len(ranked),
+        "grid": grid,
+        "scattered": scattered.tolist(),
+        "estimates": ranked.loc[np.intersect1d(shown, order), list(ESTIMATES)].to_dict("index"),
+        "top": {
+            role: [
+                {"molecule": roster.molecule(slot, position), "predicted": float(mean)}
+                for position, mean in zip(by_mean.index[: screening.TOP_MONOMERS], by_mean, strict=False)
+            ]
+            for slot, (role, by_mean) in enumerate(means.items())
+            if len(by_mean) > 1
+        },
+    }
+
+
+def _grid(
+    notebook: Notebook,
+    roster: Roster,
+    ranked: pd.DataFrame,
+    means: dict[str, "pd.Series[float]"],
+    touched: list[int],
+) -> dict[str, Any] | None:
+    """Over the two roles with the most molecules. A cell that several candidates share shows their best."""
+    pool, roles = notebook.pool, list(means)
+    slots = sorted(sorted(range(len(roles)), key=lambda slot: -len(means[roles[slot]]))[:2])
+    if len(slots) < 2 or min(len(means[roles[slot]]) for slot in slots) < 2:
+        return None
+    wanted = pool.positions(np.array(touched, dtype=int))
+    axes, places = [], []
+    for slot in slots:
+        order = means[roles[slot]].index.to_numpy()
+        ranks = _ranks_shown(order, wanted[:, slot])
+        place = np.full(len(pool.by_role[roles[slot]]), -1)
+        place[order[ranks]] = np.arange(len(ranks))
+        places.append(place)
+        molecules = [roster.molecule(slot, position) for position in order[ranks]]
+        axes.append(
+            {"role": roles[slot], "of": len(order), "ranks": (ranks + 1).tolist(), "molecules": molecules}
+        )
+
+    def located(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        positions = pool.positions(numbers)
+        rows, columns = (place[positions[:, slot]] for place, slot in zip(places, slots, strict=True))
+        inside = (rows >= 0) & (columns >= 0)
+        return numbers[inside], rows[inside], columns[inside]
+
+    numbers, rows, columns = located(ranked.index.to_numpy())
+    keys = np.zeros([len(axis["ranks"]) for axis in axes], dtype=int)
+    cells, best = np.unique(rows * keys.shape[1] + columns, return_index=True)
+    keys.flat[cells] = numbers[best]
+    marks, hidden = {}, 0
+    for state in ("measured", "pending", "failed"):
+        members = set(getattr(notebook, state)) - (notebook.measured if state == "failed" else set())
+        inside, rows, columns = located(np.array(sorted(members), dtype=int))
+        marks[state] = sorted({*zip(rows.tolist(), columns.tolist(), strict=True)})
+        hidden += len(members) - len(inside)
+        if len(cells) == len(numbers):  # A chain is not ranked, but one that was made still has its cell.
+            keys[rows, columns] = inside
+    shared = len(cells) < len(numbers)
+    return {
+        "rows": axes[0],
+        "columns": axes[1],
+        "keys": keys,
+        "marks": marks,
+        "hidden": hidden,
+        "shared": shared,
+    }
+
+
+def _ranks_shown(order: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Indices into `order`: a third from its top, up to a third that were used, the rest evenly spaced."""
+    if len(order) <= MOST_SIDE:
+        return np.arange(len(order))
+    third = MOST_SIDE // 3
+    rank_of = {position: rank for rank, position in enumerate(order.tolist())}
+    used = dict.fromkeys(rank for position in wanted.tolist() if (rank := rank_of.get(position, 0)) >= third)
+    kept = [*range(third), *list(used)[:third]]
+    rest = np.setdiff1d(np.arange(len(order)), kept)
+    return np.union1d(kept, rest[np.linspace(0, len(rest) - 1, MOST_SIDE - len(kept)).astype(int)])
