@@ -2,9 +2,9 @@
 
     python baybe_side.py JOB.json
 
-The job has `molecules` and `numbers` (column name to a value for each row), `batch`, `rounds`, and `runs`: for
-each, a `seed`, the `first` rows and the value `told` for every row (more is better). One line of JSON is printed
-for each run, with the rows picked.
+The job has `molecules` and `numbers` (column name to a value for each row), `batch`, `rounds`, and `runs`:
+for each, a `seed`, the `first` rows and the value `told` for every row (more is better). One line of JSON
+is printed for each run, with the rows picked.
 """
 
 import json

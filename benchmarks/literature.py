@@ -42,10 +42,8 @@ def main() -> None:
         backtest = load(options.data, name)
         for source in ("none", "shifted and noisy", "shuffled"):
             curves = np.array([hits(backtest, seed, source) for seed in seeds_of(options)])
-            print(
-                f"| {name} | {source} | {spread(curves[:, EARLY].tolist())} | {spread(curves[:, -1].tolist())} |",
-                flush=True,
-            )
+            early, last = (spread(curves[:, batch].tolist()) for batch in (EARLY, -1))
+            print(f"| {name} | {source} | {early} | {last} |", flush=True)
 
 
 if __name__ == "__main__":

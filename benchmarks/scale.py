@@ -12,7 +12,15 @@ from coflab import Campaign
 from coflab.chem.molecules import identity
 
 # Made-up monomers of a realistic size (15 to 50 heavy atoms): a core, and arms that end in the linking group.
-CORES = ["c1c({0})cc({0})cc1{0}", "n1c({0})nc({0})nc1{0}", "N({0})({0}){0}", "c1cc({0})ccc1{0}", "s1c({0})ccc1{0}", "c1cc({0})ncc1{0}", "c1c({0})c({0})cc({0})c1{0}"]  # fmt: skip
+CORES = [
+    "c1c({0})cc({0})cc1{0}",
+    "n1c({0})nc({0})nc1{0}",
+    "N({0})({0}){0}",
+    "c1cc({0})ccc1{0}",
+    "s1c({0})ccc1{0}",
+    "c1cc({0})ncc1{0}",
+    "c1c({0})c({0})cc({0})c1{0}",
+]
 SPACERS = ["", "C#C", "C=C", "O"]
 SUBSTITUENTS = ["[H]", "F", "Cl", "Br", "C", "OC", "C#N", "SC", "CC"]
 

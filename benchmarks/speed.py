@@ -1,4 +1,4 @@
-"""Whole-process times on the built-in library with 100 simulated measurements, beside BayBE if it is given."""
+"""Whole-process times on the built-in library with 100 simulated measurements, and BayBE's."""
 
 import argparse
 import json

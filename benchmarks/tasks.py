@@ -17,12 +17,28 @@ class Task(NamedTuple):
 
 
 TASKS = {
-    "ir": Task("ir_photocatalyst_rates.csv", "rate_constant_unit_unstated", ["cn_ligand_smiles", "nn_ligand_smiles"], [], True),
-    "copoly": Task("copolymer_ip_ea.csv", "ip_minus_ea_eV", ["monomer_a_smiles", "monomer_b_smiles"], [], False),
+    "ir": Task(
+        "ir_photocatalyst_rates.csv",
+        "rate_constant_unit_unstated",
+        ["cn_ligand_smiles", "nn_ligand_smiles"],
+        [],
+        True,
+    ),
+    "copoly": Task(
+        "copolymer_ip_ea.csv", "ip_minus_ea_eV", ["monomer_a_smiles", "monomer_b_smiles"], [], False
+    ),
     "her": Task("molecular_her.csv", "her_umol_per_h", ["smiles"], [], True),
-    "dye": Task("dye_lasers.csv", "fluorescence_rate_per_ns", ["cap_smiles", "bridge_smiles", "core_smiles"], [], True),
-    "aryl": Task("direct_arylation.csv", "yield_pct", ["base_smiles", "ligand_smiles", "solvent_smiles"], ["concentration_M", "temperature_C"], True),
-}  # fmt: skip
+    "dye": Task(
+        "dye_lasers.csv", "fluorescence_rate_per_ns", ["cap_smiles", "bridge_smiles", "core_smiles"], [], True
+    ),
+    "aryl": Task(
+        "direct_arylation.csv",
+        "yield_pct",
+        ["base_smiles", "ligand_smiles", "solvent_smiles"],
+        ["concentration_M", "temperature_C"],
+        True,
+    ),
+}
 
 
 def arguments(description: str | None, tasks: list[str]) -> argparse.ArgumentParser:

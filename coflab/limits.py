@@ -9,3 +9,5 @@ MONOMERS = 50_000
 CANDIDATES = 4_000_000
 # Ten moles an hour from a gram is hundreds of times any published rate.
 RATE = 1e7
+# For a user's own pool. The model squares values, and this leaves it room to.
+VALUE = 1e100

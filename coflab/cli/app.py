@@ -2,18 +2,17 @@
 
 import io
 import sys
-from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from coflab import __version__
-from coflab.cli import files, insight, loop, records, replay, supplies
+from coflab.cli import demo, files, insight, loop, records, replay, supplies
 from coflab.cli.common import Db, settings
 from coflab.errors import LabError
 from coflab.report.terminal import say
 
-PANELS: dict[str, list[Callable[..., None]]] = {
+PANELS: dict[str, list[Any]] = {
     "The loop": [loop.init, loop.propose, records.record, loop.status, loop.report],
     "At the bench": [files.sheet, records.fail, loop.retry, loop.pick, loop.cancel, records.bands],
     "The record": [
@@ -25,7 +24,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         files.backup,
     ],
     "The model": [insight.show, insight.screen, insight.predict, insight.validate, insight.explain],
-    "Try it out": [replay.replay],
+    "Try it out": [demo.demo, replay.replay],
     "Set-up": [supplies.conditions, supplies.exclude],
 }
 TAKE_NEGATIVE_VALUES = (records.record, records.amend)

@@ -69,6 +69,14 @@ class CampaignFile:
             self._version(db)
             yield Store(db)
 
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Around making values of rows: damage inside a cell gets past SQLite's own check."""
+        try:
+            yield
+        except (LookupError, TypeError, ValueError) as error:
+            raise LabError(f"{self.path} is damaged ({error!r}). {_RESTORE}") from error
+
     def backup(self, target: Path | None = None, label: str = "backup") -> Path:
         """A consistent copy, even while others write."""
         if target is None or target.is_dir():

@@ -53,7 +53,7 @@ class Backtest:
         return np.random.default_rng(seed).choice(len(self.values), self.batch, replace=False).tolist()
 
     def curves(self, picks: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        """After each batch: the hits so far, and the best so far from the median (0) to the table's best (1)."""
+        """After each batch: the hits so far, and the best, from the median (0) to the table's best (1)."""
         ends = np.minimum(np.arange(1, self.rounds + 2) * self.batch, len(picks)) - 1
         median = np.median(self.gain)
         best = (np.maximum.accumulate(self.gain[picks]) - median) / (self.gain.max() - median or 1.0)

@@ -43,7 +43,6 @@ class CofEncoding(Encoding):
         super().__init__(notebook)
         self.pool = pool
         self._band_records = [record for record in notebook.live if record.kind == "bands"]
-        self._on_dft_scale = all(record.computed for record in self._band_records)
         amines, aldehydes = ({m.key: m.smiles for m in role} for role in (pool.amines, pool.aldehydes))
         units: dict[str, str] = {}
         for sample in [*(record.sample for record in self.records + self._band_records), *asked]:
@@ -102,27 +101,36 @@ class CofEncoding(Encoding):
     def band_origins(self, sample: Sample) -> tuple[list[str], tuple[float, float, float]]:
         """Where a structure's CB, VB and gap come from, and the error of each."""
         known = self._known_bands.get(self._pair(sample), {})
-        given = "computed" if self._on_dft_scale else "measured"
         unknown = "derived" if len(known) > 1 else "estimated"
-        origins = [given if band in known else unknown for band in BANDS]
+        origins = [self._band_sources[band] if band in known else unknown for band in BANDS]
         stated = zip(origins, self.band_model.errors, strict=True)
         cb, vb, gap = (error if origin == "estimated" else MEASURED_ERROR for origin, error in stated)
         return origins, (cb, vb, gap)
 
     @cached_property
+    def _band_sources(self) -> dict[str, str]:
+        """Which given values are on the scale of each feature. DFT's count only until any is measured."""
+        measured = [record for record in self._band_records if not record.computed]
+        gaps = any(r.gap is not None or None not in (r.cb, r.vb) for r in measured)
+        edges = self.band_model.scale == "measured"
+        return {
+            band: "measured" if flag else "computed"
+            for band, flag in zip(BANDS, (edges, edges, gaps), strict=True)
+        }
+
+    @cached_property
     def _known_bands(self) -> dict[Pair, dict[str, float]]:
-        """Values given for a structure, this lab's first. DFT values count only until any is measured."""
-        by_pair: dict[Pair, list[Record]] = defaultdict(list)
+        """The values given for each structure: this lab's own, where it has any."""
+        given: dict[tuple[Pair, str], list[Record]] = defaultdict(list)
         for record in self._band_records:
-            if self._on_dft_scale or not record.computed:
-                by_pair[self._pair(record.sample)].append(record)
-        known: dict[Pair, dict[str, float]] = defaultdict(dict)
-        for pair, records in by_pair.items():
-            for band in BANDS:
-                given = [record for record in records if getattr(record, band) is not None]
-                if given := [record for record in given if not record.sample.source] or given:
-                    known[pair][band] = fmean(getattr(record, band) for record in given)
-        return dict(known)
+            for band, source in self._band_sources.items():
+                if getattr(record, band) is not None and bool(record.computed) == (source == "computed"):
+                    given[self._pair(record.sample), band].append(record)
+        known: dict[Pair, dict[str, float]] = {}
+        for (pair, band), records in given.items():
+            preferred = [record for record in records if not record.sample.source] or records
+            known.setdefault(pair, {})[band] = fmean(getattr(record, band) for record in preferred)
+        return known
 
     def _rows(self, pairs: np.ndarray, conditions: np.ndarray) -> Rows:
         parts = np.empty((len(pairs), 2), dtype=int)

@@ -29,18 +29,22 @@ class Desk:
 
     @property
     def pool(self) -> Pool:
-        with self.file.reading() as store:
+        with self.file.reading() as store, self.file.decoding():
             return self._current_pool(store)
 
     def read(self) -> Notebook:
         with self.file.reading() as store:
-            return Notebook(store, self._current_pool(store))
+            return self._notebook(store)
 
     @contextmanager
     def write(self, dry_run: bool = False) -> Iterator[tuple[Notebook, Store]]:
         """No one else can write until the block ends, so the notebook stays true. A dry run takes no lock."""
         with self.file.reading() if dry_run else self.file.writing() as store:
-            yield Notebook(store, self._current_pool(store)), store
+            yield self._notebook(store), store
+
+    def _notebook(self, store: Store) -> Notebook:
+        with self.file.decoding():
+            return Notebook(store, self._current_pool(store))
 
     def _current_pool(self, store: Store) -> Pool:
         # A pool only ever grows by monomers, so their count tells whether ours is stale.

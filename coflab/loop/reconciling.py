@@ -32,16 +32,18 @@ class Reconciled:
 def reconcile(notebook: Notebook, known: list[SheetRow], sheet: str, rows: list[Incoming]) -> Reconciled:
     result = Reconciled()
     claimed: set[int] = set()
-    # A sheet may still show a value that was since amended or retracted, so every version counts.
+    # A sheet may still show a value that was since replaced, so old versions count too, after current ones.
+    # A row is found by its key, or else by its content: it may have been typed in, or worded otherwise.
     by_key: dict[tuple[str, str], deque[int]] = defaultdict(deque)
-    for row in sorted(known, key=lambda row: row.sheet != sheet):
-        for version in notebook.versions[row.record]:
-            by_key[row.key, finding(version)].append(row.record)
-    # A row may also have been typed in before, or have come in worded otherwise.
     by_content: dict[tuple[object, ...], deque[int]] = defaultdict(deque)
-    for versions in notebook.versions.values():
-        for version in versions:
-            by_content[_content(version)].append(version.number)
+    ours_first = sorted(known, key=lambda row: row.sheet != sheet)
+    for age in (slice(-1, None), slice(-1)):
+        for row in ours_first:
+            for version in notebook.versions[row.record][age]:
+                by_key[row.key, finding(version)].append(row.record)
+        for versions in notebook.versions.values():
+            for version in versions[age]:
+                by_content[_content(version)].append(version.number)
 
     def claim(numbers: deque[int] | None) -> Record | None:
         while numbers:

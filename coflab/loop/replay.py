@@ -51,8 +51,8 @@ def read_backtest(
     values = np.array([row.target for row in rows], dtype=float)
     if len(values) < batch * (rounds + 1):
         raise LabError(
-            f"{table.name} has {counted(len(values), 'row')}, fewer than the {batch * (rounds + 1)} that this "
-            "replay asks for. Lower --n or --rounds."
+            f"{table.name} has {counted(len(values), 'row')}, fewer than the {batch * (rounds + 1)} that "
+            "this replay asks for. Lower --n or --rounds."
         )
     if values.min() == values.max():
         raise LabError(

@@ -33,8 +33,6 @@ class RowReader:
         else:
             number = self._candidate(row.id, row.amine, row.aldehyde, row.unit)
             sample = Sample(number, row.sample, self._source, row.doi if self._source else "")
-        if row.rate and row.failure:
-            raise LabError(f"it has both a rate and a failure ('{row.failure}'). Keep one, or use two rows.")
         drafts = []
         if row.rate:
             drafts.append(

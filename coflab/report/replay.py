@@ -21,7 +21,7 @@ AXES = {"hits": "hits found (98th percentile or better)", "best": "best found (0
 def replayed(data: Data) -> None:
     noise = f", with {data['noise']:.0%} simulated noise" if data["noise"] else ""
     out.say(
-        f"Replay of {data['rows']:,} rows: mean ± standard error over {counted(data['seeds'], 'seed')}{noise}",
+        f"Replay of {data['rows']:,} rows: mean ± s.e. over {counted(data['seeds'], 'seed')}{noise}",
         "bold",
     )
     methods = [end["method"] for end in data["summary"]]

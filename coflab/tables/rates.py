@@ -72,6 +72,8 @@ def parse_value(text: str, *, decimal: str | None = None) -> Rate:
     rate, unit = split_rate(text, decimal)
     if unit:
         raise LabError(f"{quoted(text)} is not a plain number. A pool's values have no unit: leave it out.")
+    if abs(rate.value) > limits.VALUE:
+        raise LabError(f"{quoted(text)} is over the limit of {limits.VALUE:g}. Record its logarithm instead.")
     return rate
 
 
