@@ -1,13 +1,37 @@
 import os
 import tempfile
-from pathlib import Path
 
+import pytest
+from bench import Lab, write_monomers
 from hypothesis import settings
 
-# Tests share one feature cache, away from the user's own, and one thread each.
-os.environ["LAB_CACHE"] = str(Path(tempfile.gettempdir()) / "coflab-test-cache")
+# Each run starts with a feature cache of its own, so that nothing stale can make it pass.
+_cache = tempfile.TemporaryDirectory(prefix="coflab-cache-")
+os.environ["LAB_CACHE"] = _cache.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.pop("LAB_DB", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    """The `lab` command, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    return Lab()
+
+
+@pytest.fixture
+def lab(empty):
+    """The `lab` command, on a new campaign of 6 amines × 6 aldehydes."""
+    empty("init", "--monomers", write_monomers())
+    return empty
+
+
+@pytest.fixture
+def trained(lab):
+    """The same, with twelve values. COF-10, the best, is not among them."""
+    lab.measure(1, 3, 4, 7, 8, 9, 14, 16, 18, 19, 22, 25)
+    return lab

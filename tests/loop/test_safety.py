@@ -1,0 +1,211 @@
+"""Never losing a record: parallel callers, kills, full disks, and files that are not what they should be."""
+
+import json
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from bench import PROCESS, dump, write
+
+from coflab import Campaign
+from coflab.db import schema
+from coflab.loop import proposing
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def in_parallel(commands):
+    running = [
+        subprocess.Popen([*PROCESS, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        for words in commands
+    ]
+    printed = [process.communicate() for process in running]
+    assert [process.returncode for process in running] == [0] * len(running), printed
+    return [out for out, _ in printed]
+
+
+def test_twenty_parallel_records_all_land_even_in_an_empty_folder(empty):
+    printed = in_parallel([["record", str(number), str(100 + number)] for number in range(1, 21)])
+    assert sorted(empty.values()) == sorted((f"COF-{number}", 100 + number) for number in range(1, 21))
+    assert sum(b"Created" in out for out in printed) == 1
+    assert [path.name for path in Path().iterdir()] == ["lab.db"]
+
+
+def test_parallel_proposals_never_share_a_cof(trained):
+    batches = [json.loads(out) for out in in_parallel([["propose", "--n", "6", "--json"]] * 2)]
+    assert len({entry["id"] for batch in batches for entry in batch}) == 12
+    assert sorted(batch[0]["round"] for batch in batches) == [1, 2]
+
+
+def test_what_changes_during_training_is_respected(lab, monkeypatch):
+    first, second = (entry["id"] for entry in lab.json("propose", "--n", 2, "--dry-run"))
+    choose = proposing.choose
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(proposing, "choose", choose)
+        other = Campaign.open("lab.db")
+        other.record(first, 5)
+        other.exclude(second)
+        other.add_monomers("O=Cc1ccc(C=O)o1")
+        return choose(*arguments)
+
+    monkeypatch.setattr(proposing, "choose", interrupted)
+    assert not {first, second} & {entry["id"] for entry in lab.json("propose")}
+
+
+@pytest.mark.parametrize("delay", [0.0, 0.013, 0.11])
+def test_a_kill_keeps_every_acknowledged_record(lab, delay):
+    script = (
+        "from coflab import Campaign\n"
+        "campaign = Campaign.open('lab.db')\n"
+        "for value in range(1, 10_000):\n"
+        "    campaign.record(1, value)\n"
+        "    print(value, flush=True)\n"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+        first = process.stdout.readline()
+        time.sleep(delay)
+        process.kill()
+        acknowledged = [int(word) for word in (first + process.stdout.read()).split()]
+    stored = [value for _, value in lab.values()]
+    assert stored[: len(acknowledged)] == acknowledged != []
+    assert len(stored) <= len(acknowledged) + 1
+
+
+def test_a_kill_in_the_middle_of_an_import_stores_none_of_it(lab):
+    lab("record", 1, 5)
+    size = Path("lab.db").stat().st_size
+    write("big.csv", "id,rate,note", *(f"{row % 36 + 1},{row},{'x' * 200}" for row in range(20_000)))
+    script = (
+        "import os, signal\n"
+        "from coflab import Campaign\n"
+        "from coflab.db.store import Store\n"
+        "append = Store.append_records\n"
+        "Store.append_records = lambda *a: (append(*a), os.kill(os.getpid(), signal.SIGKILL))\n"
+        "Campaign.open('lab.db').import_file('big.csv')\n"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert Path("lab.db").stat().st_size > size  # The half-written rows did reach the file.
+    assert lab.values() == [("COF-1", 5)]
+
+
+@pytest.mark.parametrize("words", [["import", "big.csv"], ["backup"], ["export", "out.csv"]])
+def test_a_full_disk_is_a_clear_refusal(lab, words):
+    lab("record", 1, 5)
+    write("big.csv", "id,rate", *(f"{row % 36 + 1},{row}" for row in range(5000)))
+    before, files = dump(), set(Path().iterdir())
+    room = Path("lab.db").stat().st_size + 8192 if words[0] == "import" else 200
+
+    def fill_up():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    run = subprocess.run([*PROCESS, *words], capture_output=True, text=True, preexec_fn=fill_up)
+    assert run.returncode == 1
+    assert "Traceback" not in run.stderr
+    assert "full" in run.stderr or "room" in run.stderr
+    assert (dump(), set(Path().iterdir())) == (before, files)
+
+
+def execute(statement):
+    with closing(sqlite3.connect("lab.db")) as connection:
+        connection.executescript(statement)
+
+
+def foreign(path):
+    path.unlink()
+    execute("PRAGMA journal_mode = WAL; CREATE TABLE samples (name TEXT)")
+
+
+def scribbled(path):
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2] + b"\xff" * (len(content) - len(content) // 2))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_text("id,rate\n1,5\n" * 50), "not a coflab campaign"),
+        (lambda path: path.write_bytes(b""), "not a coflab campaign"),
+        (foreign, "not a coflab campaign"),
+        (lambda path: path.write_bytes(path.read_bytes()[:10_000]), "damaged"),
+        (scribbled, "damaged"),
+        (lambda path: execute("DROP TABLE records"), "damaged"),
+        (
+            lambda path: execute("DROP TRIGGER campaign_no_update; UPDATE campaign SET roles = '[am'"),
+            "damaged",
+        ),
+        (lambda path: execute("PRAGMA user_version = 99"), "newer coflab"),
+    ],
+)
+def test_a_file_that_is_not_right_is_left_untouched(lab, spoil, cause):
+    spoil(Path("lab.db"))
+    for words in (["status"], ["record", 1, 5], ["propose"]):
+        assert cause in lab.refused(*words)
+    assert {path.name for path in Path().iterdir()} == {"lab.db", "monomers.csv"}
+
+
+def test_a_read_only_file_can_be_read_and_not_written(lab):
+    lab("record", 1, 5)
+    Path("lab.db").chmod(0o444)
+    assert "read-only" in lab.refused("record", 2, 5)
+    assert "read-only" in lab.refused("propose")
+    assert len(lab.json("propose", "--dry-run")) == 8
+    assert lab.values() == [("COF-1", 5)]
+
+
+def test_not_even_sql_can_rewrite_a_record(lab):
+    lab("record", 1, 5)
+    for statement in ("UPDATE records SET value = 6", "DELETE FROM records"):
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            execute(statement)
+
+
+def test_a_backup_is_whole_and_overwrites_nothing(lab):
+    lab("record", 1, 5)
+    copies = [lab.json("backup")["path"] for _ in range(2)]
+    assert copies[0] != copies[1]
+    assert dump(copies[0]) == dump()
+    assert lab.json("status", "--db", copies[1])["measurements"] == 1
+    assert "never overwritten" in lab.refused("backup", "lab.db")
+
+
+def test_a_migration_is_backed_up_first_and_is_all_or_nothing(lab, monkeypatch):
+    lab("record", 1, 5)
+    before, version = dump(), schema.format_version()
+
+    def step(db):
+        db.execute("CREATE TABLE newer (x)")
+
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, step, step])  # The second one fails.
+    assert lab.run("status").code == 1
+    assert dump() == before
+    schema.MIGRATIONS.pop()
+    assert lab.values() == [("COF-1", 5)]
+    assert "CREATE TABLE newer (x);" in dump()
+    assert [dump(copy) for copy in Path().glob(f"lab-format{version}-*.db")] == [before, before]
+
+
+@pytest.mark.parametrize("version", range(1, schema.format_version() + 1))
+def test_every_released_format_opens_whole(empty, version):
+    """Each fixture's rates are made up. Beside it is what its own release printed for it."""
+    shutil.copy(FIXTURES / f"format-{version}.db", "lab.db")
+    printed_then = json.loads((FIXTURES / f"format-{version}.json").read_text(encoding="utf-8"))
+
+    def holds(then, now):
+        if isinstance(then, dict):
+            return all(holds(value, now[key]) for key, value in then.items())
+        if isinstance(then, list):
+            return len(then) == len(now) and all(map(holds, then, now))
+        return then == now
+
+    for command, then in printed_then.items():
+        assert holds(then, empty.json(*command.split())), command
+    assert empty.json("import", FIXTURES / "format-1.csv")["added"] == 0
+    assert empty.json("propose", "--n", 2)[0]["predicted"] > 0
