@@ -34,12 +34,17 @@ def made_up_monomers(group: str) -> Iterator[str]:
             yield smiles
 
 
-def library(folder: Path, side: int) -> Timing:
-    """Initialise, import 100 results and propose, all with no cache."""
+def write_monomers(folder: Path, side: int) -> Path:
     monomers = [
         smiles for group in ("N", "C=O") for smiles in itertools.islice(made_up_monomers(group), side)
     ]
     (folder / "monomers.csv").write_text("\n".join(["smiles", *monomers]), encoding="utf-8")
+    return folder / "monomers.csv"
+
+
+def library(folder: Path, side: int) -> Timing:
+    """Initialise, import 100 results and propose, all with no cache."""
+    write_monomers(folder, side)
     write_results(folder / "results.csv", simulated_rates(side, side), 100)
     steps = ["init --monomers monomers.csv", "import results.csv", "propose --n 8"]
     timings = [timed([LAB, *step.split()], folder) for step in steps]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from coflab.cache import Arrays, cached
+from coflab.cache import Arrays, cached_groups
 from coflab.chem.descriptors import Track
 from coflab.chem.molecules import RDKIT_VERSION
 
@@ -24,11 +24,8 @@ def for_each(
     while start < len(smiles):
         runs.append(smiles[start : start + max(SHORTEST_RUN, start // GROWTH)])
         start += len(runs[-1])
-    results = []
-    for run in track(runs, f"Working out {name.replace('-', ' ')}") if track and len(runs) > 1 else runs:
-        stored = cached(name, [RDKIT_VERSION, VERSION, *run], partial(_compute, run, compute))
-        results += json.loads(stored["json"].tobytes())
-    return results
+    stored = cached_groups(name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track)
+    return [result for run in stored for result in json.loads(run["json"].tobytes())]
 
 
 def _compute(run: Sequence[str], compute: Callable[[str], Any]) -> Arrays:

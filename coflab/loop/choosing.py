@@ -7,7 +7,8 @@ import numpy as np
 from coflab.acquisition import availability
 from coflab.acquisition.batch import choose_batch
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import exploration
+from coflab.acquisition.rules import exploration, upper_bound
+from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
 from coflab.acquisition.trends import trend
 from coflab.arrays import Rows
 from coflab.db.rows import Proposal
@@ -125,12 +126,28 @@ def _batch(
         return [int(among[one.index]) for one in picks]
 
     for _ in forecast.track([settings.n], "Choosing the batch"):
-        picked = within(np.arange(len(rows)))
+        picked = within(_contenders(forecast, settings, rows, bonus, purchases))
         if len(picked) < min(settings.n, len(rows)):
             roomiest = purchases.roomiest(settings.n, bonus)
             if len(roomiest) > len(picked):
                 picked = within(roomiest)
     return picked
+
+
+def _contenders(
+    forecast: Forecast, settings: Settings, rows: Rows, bonus: np.ndarray, purchases: Purchases
+) -> np.ndarray:
+    """The rows worth scoring exactly: all of them, unless they are very many COFs."""
+    everything = np.arange(len(rows))
+    if not forecast.ready or len(rows) <= EXACT_UP_TO or not isinstance(forecast.pool, CofPool):
+        return everything
+
+    def score(among: np.ndarray) -> np.ndarray:
+        explore = 0.0 if settings.acquisition == "greedy" else settings.explore or 0.0
+        return upper_bound(*forecast.model.moments(rows[among]), explore)
+
+    size = max(int(KEPT * len(rows)), EXACT_UP_TO // 2)
+    return shortlist(score, purchases.members, bonus - purchases.charge([], everything), size)
 
 
 def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> list[Proposal]:
