@@ -1,10 +1,12 @@
 """The commands, in the order that `lab --help` lists them, and the edge where errors become messages."""
 
+import gc
 import io
 import sys
 from typing import Annotated, Any
 
 import typer
+from typer.main import get_command
 
 from coflab import __version__
 from coflab.cli import demo, files, insight, loop, records, replay, supplies
@@ -57,13 +59,25 @@ def _before(
         raise typer.Exit
 
 
+def _in_plain_words(command: Any) -> Any:
+    """Keep Python's type names out of the help of options: a flag takes nothing, and the rest a VALUE."""
+    for option in command.params:
+        if option.metavar is None:
+            option.metavar = "" if getattr(option, "is_flag", False) else "VALUE"
+    for child in getattr(command, "commands", {}).values():
+        _in_plain_words(child)
+    return command
+
+
 def main() -> None:
+    # Importing torch or reading a long sheet makes millions of objects and no garbage: look less often.
+    gc.set_threshold(200_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
         # Windows pipes default to a code page that has no µ or ⁻¹.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="lab")
+        _in_plain_words(get_command(app))(prog_name="lab")
     except LabError as refusal:
         say(f"Error: {refusal}", "red", stderr=True)
         sys.exit(1)

@@ -32,9 +32,7 @@ Reason = Annotated[str, Option(metavar="TEXT", help="Why; kept in the history.",
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and store nothing.")]
 Id = Annotated[str, Argument(metavar="ID", help="Such as COF-343, cof-343 or 343.")]
 Seed = Annotated[int, Option(help="The same campaign and seed give the same answer.")]
-ModelName = Annotated[
-    str, Option(metavar="ensemble|nets|gp", help="Networks and Gaussian processes, or either alone.")
-]
+ModelName = Annotated[str, Option(metavar="NAME", help="ensemble; or nets or gp alone.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 Agent = Annotated[
     str | None, Option(help="Sacrificial agent, such as ethanol; or none.", rich_help_panel=CONDITIONS)

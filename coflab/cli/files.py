@@ -50,7 +50,7 @@ def import_(
 
 def export(
     file: Annotated[
-        Path, Argument(metavar="[FILE]", help="An xlsx workbook, or a .csv with the other tables beside it.")
+        Path, Argument(metavar="FILE", help="An xlsx workbook, or a .csv with the other tables beside it.")
     ] = Path("lab-export.xlsx"),
     db: Db = None,
     as_json: Json = False,
@@ -63,7 +63,7 @@ def export(
 
 
 def sheet(
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Default: round-N.xlsx.")] = None,
+    file: Annotated[Path | None, Argument(metavar="FILE", help="Default: round-N.xlsx.")] = None,
     round: Annotated[
         int | None, Option(metavar="N", help="Default: the latest with anything pending.")
     ] = None,
@@ -81,7 +81,7 @@ def sheet(
 
 def backup(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A new file, or a folder. Default: beside the campaign.")
+        Path | None, Argument(metavar="FILE", help="A new file, or a folder. Default: beside the campaign.")
     ] = None,
     db: Db = None,
     as_json: Json = False,

@@ -22,7 +22,7 @@ def show(id: Id, db: Db = None, as_json: Json = False) -> None:
 def screen(
     top: Annotated[int, Option(min=1, help="How many to print.")] = 20,
     sort: Annotated[
-        str, Option(metavar="mean|deviation|upper", help="Upper is the interval's better end.")
+        str, Option(metavar="BY", help="mean, deviation, or upper (the interval's better end).")
     ] = "mean",
     csv: Annotated[
         Path | None, Option(metavar="FILE", help="Write every row that passes the filters.")
@@ -57,7 +57,7 @@ def predict(
     amine: Annotated[
         str, Argument(metavar="AMINE", help="Its SMILES or name. Alone: an id, or a repeat unit with *.")
     ],
-    aldehyde: Annotated[str | None, Argument(metavar="[ALDEHYDE]", help="Its SMILES or name.")] = None,
+    aldehyde: Annotated[str | None, Argument(metavar="ALDEHYDE", help="Its SMILES or name.")] = None,
     agent: Agent = None,
     agent_fraction: Fraction = None,
     gas: Gas = None,
@@ -88,7 +88,7 @@ def validate(
 
 
 def explain(
-    id: Annotated[str | None, Argument(metavar="[ID]", help="Default: the model overall.")] = None,
+    id: Annotated[str | None, Argument(metavar="ID", help="Default: the model overall.")] = None,
     model: ModelName = "ensemble",
     seed: Seed = 0,
     db: Db = None,

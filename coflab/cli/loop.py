@@ -57,7 +57,7 @@ def propose(
     model: ModelName = "ensemble",
     acquisition: Annotated[
         str,
-        Option(metavar="ucb|logei|thompson|greedy", help="How promise is scored.", rich_help_panel=TUNING),
+        Option(metavar="RULE", help="ucb, logei, thompson or greedy.", rich_help_panel=TUNING),
     ] = "ucb",
     explore: Annotated[
         float | None,
@@ -144,7 +144,7 @@ def pick(id: Id, reason: Reason = "", db: Db = None, by: By = None, as_json: Jso
 
 
 def cancel(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The proposals to release.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="The proposals to release.")] = None,
     round: Annotated[int | None, Option(metavar="N", help="All that is pending from this round.")] = None,
     all: Annotated[bool, Option("--all", help="All that is pending.")] = False,
     reason: Reason = "",

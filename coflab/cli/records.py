@@ -29,13 +29,13 @@ ASSAY = "A raw assay, in place of VALUE"
 Value = Annotated[
     list[str] | None,
     Argument(
-        metavar="[VALUE]",
+        metavar="VALUE",
         help='In µmol/h/g unless it has a unit: 12978.7, "6.94 mmol/g/h", "1360 ± 30", "<50".',
     ),
 ]
 SampleName = Annotated[str, Option(metavar="NAME", help="Which synthesis this is.", show_default=False)]
 Note = Annotated[str, Option(metavar="TEXT", help="Recipe, PXRD, BET or anything else.", show_default=False)]
-AnyId = Annotated[str | None, Argument(metavar="[ID]", help="Such as COF-343.")]
+AnyId = Annotated[str | None, Argument(metavar="ID", help="Such as COF-343.")]
 RecordNumber = Annotated[
     int | None, Option(metavar="N", help="The record's number in `lab history`, if the COF has several.")
 ]

@@ -55,7 +55,7 @@ def conditions(
 
 
 def exclude(
-    id: Annotated[str | None, Argument(metavar="[ID]", help="One COF.")] = None,
+    id: Annotated[str | None, Argument(metavar="ID", help="One COF.")] = None,
     monomer: Annotated[str | None, Option(help="By id, name or SMILES.")] = None,
     substructure: Annotated[str | None, Option(help="SMILES or SMARTS found in a monomer.")] = None,
     lift: Annotated[bool, Option("--lift", help="Remove the ban.")] = False,
@@ -81,7 +81,7 @@ def monomers(context: Context, db: Db = None, as_json: Json = False) -> None:
 @monomers_app.command("add")
 def add_monomers(
     smiles: Annotated[
-        str | None, Argument(metavar="[SMILES]", help="An amine or an aldehyde; the role is detected.")
+        str | None, Argument(metavar="SMILES", help="An amine or an aldehyde; the role is detected.")
     ] = None,
     name: Annotated[str, Option(help="Its name.", show_default=False)] = "",
     abbreviation: Annotated[str, Option(help="Its short name, for tables.", show_default=False)] = "",
@@ -112,7 +112,7 @@ def stock(context: Context, db: Db = None, as_json: Json = False) -> None:
 @stock_app.command("set")
 def set_stock(
     monomers: Annotated[
-        list[str], Argument(metavar="MONOMER...", help="By id (A3), abbreviation, name or SMILES.")
+        list[str], Argument(metavar="MONOMER", help="By id (A3), abbreviation, name or SMILES.")
     ],
     status: Annotated[
         str | None, Option(metavar="shelf|buy|unavailable", help="Default: as it was, else buy.")

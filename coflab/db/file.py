@@ -4,8 +4,8 @@ The rollback journal is kept on purpose: WAL does not work on network drives, wh
 """
 
 import os
+import secrets
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
@@ -155,15 +155,32 @@ def drafting(path: Path) -> Iterator[Path]:
             raise already_exists(path)
         if not path.parent.is_dir():
             raise LabError(f"The folder {path.parent} does not exist. Create it first.")
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".coflab-") as scratch:
-            draft = Path(scratch) / path.name
+        if not os.access(path.parent, os.W_OK):
+            raise LabError(f"You may not write in {path.parent.absolute()}. Choose another folder.")
+        # Not in a temporary folder, whose private permissions would follow the file on Windows.
+        draft = path.with_name(f".coflab-{secrets.token_hex(6)}.db")
+        try:
             yield draft
-            try:
-                os.link(draft, path)  # Unlike a rename, this cannot replace a file that appeared meanwhile.
-            except OSError:
-                if os.path.lexists(path):
-                    raise already_exists(path) from None
-                draft.rename(path)  # The drive has no hard links.
+            _publish(draft, path)
+        finally:
+            for leftover in (draft, draft.with_suffix(".db-journal")):
+                with suppress(OSError):
+                    leftover.unlink()
+
+
+def _publish(draft: Path, path: Path) -> None:
+    try:
+        os.link(draft, path)  # Unlike a rename, this cannot replace a file that appeared meanwhile.
+    except OSError:
+        if os.path.lexists(path):
+            raise already_exists(path) from None
+        draft.rename(path)  # The drive has no hard links.
+    with suppress(OSError):  # Makes the new name survive a power cut, where folders can be synced.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def already_exists(path: Path) -> FileExists:

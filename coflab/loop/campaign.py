@@ -48,6 +48,8 @@ class Campaign:
     """
 
     def __init__(self, desk: Desk) -> None:
+        if not isinstance(desk, Desk):
+            raise TypeError("Use Campaign.open(path) or Campaign.create(path).")
         self._desk = desk
 
     @classmethod
@@ -449,8 +451,8 @@ class Campaign:
 def _frame(rows: list[Result], attrs: Result | None = None, columns: Sequence[str] = ()) -> pd.DataFrame:
     frame = pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(columns))
     for column in frame.columns:
-        # Missing text stays None, as in the JSON: pandas would make it NaN, which is true in an `if`.
-        if frame[column].hasnans and pd.api.types.is_string_dtype(frame[column].dtype):
+        # Missing text or counts stay None, as in the JSON. pandas would make them NaN, and the counts floats.
+        if frame[column].hasnans and not any(isinstance(row.get(column), float) for row in rows):
             frame[column] = pd.Series([row.get(column) for row in rows], dtype=object)
     frame.attrs.update({"notes": [], **(attrs or {})}.items())
     return frame

@@ -36,7 +36,7 @@ def propose(desk: Desk, settings: Settings, seed: int | None, dry_run: bool) -> 
     proposals, notes = choose(forecast, notebook, settings)
     with desk.write(dry_run) as (latest, store):
         if len(latest.changes) != len(notebook.changes):
-            if latest.pool.size != notebook.pool.size:
+            if (latest.pool.size, latest.standard) != (notebook.pool.size, notebook.standard):
                 forecast = Forecast(latest, desk.track, settings.model, seed)
             proposals, notes = choose(forecast, latest, settings)
         proposals = [proposal._replace(round=latest.round + 1) for proposal in proposals]

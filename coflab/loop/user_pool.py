@@ -19,10 +19,12 @@ from coflab.tables.numbers import parse_number
 from coflab.tables.sheet import Table
 
 # Our tables put these beside a pool's own columns.
-RESERVED = frozenset(
-    "id monomers predicted low high deviation availability reason round state value bound error own rank "  # noqa: SIM905
-    "record sample cycle note notes by conditions standard outcome simulated count".split()
-)
+RESERVED = {
+    *("id", "monomers", "predicted", "low", "high", "deviation", "availability", "reason", "round", "rank"),
+    *("state", "value", "bound", "error", "count", "own", "outcome", "held", "failure", "best", "simulated"),
+    *("record", "records", "kind", "unit", "finding", "assay", "sample", "cycle", "note", "notes", "by"),
+    *("conditions", "standard", "bands", "proposal"),
+}
 
 
 class UserPool(NamedTuple):

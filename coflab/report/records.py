@@ -6,6 +6,8 @@ from coflab.report import terminal as out
 from coflab.report.terminal import Data
 from coflab.wording import counted, rounded
 
+LISTED = 2000  # More rows than this take too long to lay out, and nobody reads them on a screen.
+
 
 def recorded(entry: Data) -> None:
     _echo("Recorded", entry)
@@ -126,9 +128,15 @@ def history(entries: Sequence[Data], about: Data) -> None:
     if entries:
         out.table(
             ["id", "monomers", f"{about['unit'] or 'value'}>", "round>", "record>", "date>"],
-            map(_history_row, entries),
+            map(_history_row, _latest(entries)),
         )
     out.next_step("lab report" if entries else "lab record ID VALUE")
+
+
+def _latest(entries: Sequence[Data]) -> Sequence[Data]:
+    if len(entries) > LISTED:
+        out.say(f"These are the last {LISTED:,}. `lab export` and --json give all {len(entries):,}.")
+    return entries[-LISTED:]
 
 
 def _history_row(entry: Data) -> list[object]:
@@ -156,9 +164,9 @@ def audit(entries: Sequence[Data], about: Data) -> None:
             e["who"],
             e["action"],
             out.stacked(e["what"], e["why"]),
-            "" if e["record"] is None else int(e["record"]),
+            e["record"],
         ]
-        for e in entries
+        for e in _latest(entries)
     ]
     out.table(["when", "who", "action", "what, and why", "record>"], rows)
     out.next_step("lab amend or lab retract to correct a record")
