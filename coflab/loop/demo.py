@@ -55,7 +55,7 @@ def _check_replaceable(path: Path) -> None:
         free = False
     if not free:
         raise LabError(
-            f"{path} is not from an earlier demo, so it was left untouched. Choose another place with --folder."
+            f"{path} is not from an earlier demo, so it was left untouched. Choose another --folder."
         )
 
 
@@ -86,5 +86,5 @@ def _work_through(desk: Desk, lab: SimulatedLab, round: int) -> None:
 
 
 def _record(desk: Desk, label: str, value: float, note: str) -> None:
-    rate = Rate(value, None, None) if value >= DETECTION_LIMIT else Rate(DETECTION_LIMIT, None, "<")
+    rate = Rate(value) if value >= DETECTION_LIMIT else Rate(DETECTION_LIMIT, bound="<")
     recording.record_rate(desk, label, rate, Conditions(), sample="", note=note, cycle=1, replicate=True)

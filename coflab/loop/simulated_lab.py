@@ -9,17 +9,18 @@ from coflab.loop.pools import cof_pool
 from coflab.loop.supply import Supply
 
 DETECTION_LIMIT = 50.0  # µmol h⁻¹ g⁻¹
-CEILING = 9000.0  # Light and oxygen supply limit even the best material.
-TYPICAL = -2.9  # The log-odds of the ceiling that an average COF reaches.
+CEILING = 14_000.0  # Light and oxygen supply limit even the best material.
+TYPICAL = -3.7  # The log-odds of the ceiling that an average COF reaches.
 # What each of these adds to those log-odds: the published trends, and motifs that the loop has to find.
-CONTRAST, DISPARITY, LOG_P = 0.4, 0.2, -0.3  # For each standard deviation over the library.
+CONTRAST, DISPARITY, LOG_P = 0.3, 0.15, -0.2  # For each standard deviation over the library.
 MOTIFS = {
-    "amine": {"triazine": 1.0, "heptazine": 0.9, "sulfone": 0.8, "pyridine": 0.5, "quinone": 0.4},
-    "aldehyde": {"thiophene": 1.1, "thiazole": 0.7, "bipyridine": 0.7, "phenanthroline": 0.6},
+    "amine": {"triazine": 1.3, "sulfone": 1.0, "heptazine": 0.9, "pyridine": 0.7, "quinone": 0.5},
+    "aldehyde": {"thiophene": 1.6, "thiazole": 1.1, "benzothiadiazole": 1.0, "bipyridine": 0.8},
 }
+DISORDER = -1.5  # For a pair with no precedent: a poorly ordered solid moves charge badly.
 QUIRK = 0.2  # The spread of what is peculiar to each monomer.
 NOISE = 0.1  # Relative, of one assay.
-CRYSTALLISES = (0.55, 0.93)  # The chance for a pair with no precedent, and for one with plenty.
+CRYSTALLISES = (0.55, 0.96)  # The chance for a pair with no precedent, and for one with plenty.
 FAILURES = (
     ("amorphous", "Simulated: no PXRD reflections after 3 days at 120 °C."),
     ("no solid", "Simulated: the mixture stayed clear, and only oligomers formed."),
@@ -40,8 +41,10 @@ class SimulatedLab:
             odds += (merits + self._random.normal(0, QUIRK, len(merits)))[at]
             donors.append(encoding.features.traits(role)["donor"][at])
         odds += CONTRAST * _standard(np.abs(donors[0] - donors[1]))
+        precedent = Supply(notebook, encoding).precedent(pool.numbers)
+        odds += DISORDER * (1 - precedent)
         self._rates = CEILING / (1 + np.exp(-odds))
-        self._chances = np.interp(Supply(notebook, encoding).precedent(pool.numbers), (0, 1), CRYSTALLISES)
+        self._chances = np.interp(precedent, (0, 1), CRYSTALLISES)
 
     def true_rate(self, number: int) -> float:
         return float(self._rates[number - 1])

@@ -22,6 +22,7 @@ SAMPLE, MOST_OUTSIDE = 800, 400  # t-SNE takes a few seconds for this many.
 FEWEST = 12  # Fewer points than this have no neighbourhoods to show.
 PERPLEXITY, STEPS = 30, 500
 NEIGHBOURS, PLACING_STEPS = 10, 20
+REACH = 0.3  # Of the map's standard deviation: neighbours further apart than this hardly pull.
 
 
 def chemical_map(forecast: Forecast, roster: Roster) -> dict[str, Any] | str:
@@ -82,7 +83,7 @@ def _distances(space: Space, these: Rows, those: Rows) -> np.ndarray:
     ]
 
     def directions(rows: Rows) -> csr_array:
-        counts = sum(fragments[rows.parts[:, slot]] for slot, fragments in molecules)
+        counts = csr_array(sum(fragments[rows.parts[:, slot]] for slot, fragments in molecules))
         return csr_array(counts / np.maximum(counts.sum(axis=1), 1e-9)[:, None]).sqrt()
 
     if molecules:
@@ -103,7 +104,7 @@ def _embed(distances: np.ndarray) -> Arrays:
 
 
 def _placed(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(n, 2) where t-SNE's attraction draws each new point, starting at its nearest neighbour.
+    """(n, 2) where its neighbours' attraction draws each new point, starting at the nearest.
 
     A plain mean of the neighbours' places could fall in the void between two clusters.
     """
@@ -112,6 +113,6 @@ def _placed(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
     anchors = places[nearest]
     placed = anchors[:, 0]
     for _ in range(PLACING_STEPS):
-        pull = likeness / (1 + ((anchors - placed[:, None]) ** 2).sum(axis=2))
+        pull = likeness / (1 + ((anchors - placed[:, None]) ** 2).sum(axis=2) / (REACH * places.std()) ** 2)
         placed = (pull[..., None] * anchors).sum(axis=1) / pull.sum(axis=1, keepdims=True)
     return placed

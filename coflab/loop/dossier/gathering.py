@@ -40,7 +40,7 @@ def gather(notebook: Notebook, track: Track, only_round: int | None) -> dict[str
         "noun": notebook.pool.noun,
         "size": notebook.pool.size,
         "roles": notebook.pool.setup.roles,
-        "role_sizes": [len(monomers) for monomers in notebook.pool.by_role.values()],
+        "role_sizes": {role: len(monomers) for role, monomers in notebook.pool.by_role.items()},
         "numeric": notebook.pool.setup.numeric,
         "written": date.today().isoformat(),
         "versions": versions(),
@@ -52,10 +52,8 @@ def gather(notebook: Notebook, track: Track, only_round: int | None) -> dict[str
         "leaders": [
             {**average_entry(notebook.pool, one), "key": one.candidate} for one in ranking[: 1 + RUNNERS_UP]
         ],
-        "median": float(np.median([one.mean for one in ranking])) if ranking else None,
         "lessons": lessons(notebook, rounds, only_round),
         "assays": _assays(notebook, through),
-        "model": None if waiting else forecast.model.summary,
         "notes": [] if waiting else forecast.notes,
         "trust": waiting or insight.validate(forecast),
         "next": upcoming,
@@ -63,6 +61,7 @@ def gather(notebook: Notebook, track: Track, only_round: int | None) -> dict[str
         "map": chemical_map(forecast, roster),
         "shap": waiting or why.attributions(forecast, roster),
         "bands": why.bands(encoding, roster) if isinstance(encoding, CofEncoding) else None,
+        "band_scale": encoding.band_model.scale if isinstance(encoding, CofEncoding) else None,
         "trends": why.trends(forecast),
         "candidates": roster.candidates,
         "molecules": roster.molecules,
@@ -119,9 +118,7 @@ def _counts(notebook: Notebook, through: int) -> dict[str, int]:
         "measured": len({record.sample.candidate for record in counted}),
         "assays": len(counted),
         "other_assays": sum(record.kind == "rate" for record in own) - len(counted),
-        "limits": sum(bool(record.bound) for record in counted),
         "failures": sum(record.kind == "failure" for record in own),
-        "mishaps": sum(record.kind == "mishap" for record in own),
         "outside": len(outside),
     }
 
@@ -129,7 +126,8 @@ def _counts(notebook: Notebook, through: int) -> dict[str, int]:
 def _upcoming(forecast: Forecast, roster: Roster, waiting: str) -> dict[str, Any]:
     """What is pending, or else the batch that `lab propose` would give."""
     notebook = forecast.notebook
-    proposals, notes = list(notebook.pending.values()), []
+    proposals = list(notebook.pending.values())
+    notes: list[str] = []
     if not proposals:
         try:
             proposals, notes = choose(forecast, notebook, with_defaults(Settings(), forecast))

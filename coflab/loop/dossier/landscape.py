@@ -29,11 +29,16 @@ def landscape(forecast: Forecast, roster: Roster) -> dict[str, Any] | str:
     scattered = order[np.isin(order, [*scattered, *marked])]
     shown = np.union1d(scattered, grid["keys"][grid["keys"] > 0] if grid else scattered)
     roster.mention(shown)
+    estimates = ranked.loc[np.intersect1d(shown, order), list(ESTIMATES)].to_dict("index")
+    # These are not ranked, but leaving out their cells would break the heat map into a lattice.
+    unranked = np.setdiff1d(shown, order)
+    beside = dict(zip(unranked.tolist(), forecast.estimates(forecast.encoding.rows(unranked)), strict=True))
     return {
         "screened": len(ranked),
         "grid": grid,
         "scattered": scattered.tolist(),
-        "estimates": ranked.loc[np.intersect1d(shown, order), list(ESTIMATES)].to_dict("index"),
+        "estimates": {**estimates, **beside},
+        "unproposable": set(beside),
         "top": {
             role: [
                 {"molecule": roster.molecule(slot, position), "predicted": float(mean)}
@@ -76,7 +81,7 @@ def _grid(
         inside = (rows >= 0) & (columns >= 0)
         return numbers[inside], rows[inside], columns[inside]
 
-    numbers, rows, columns = located(ranked.index.to_numpy())
+    numbers, rows, columns = located(np.concatenate([ranked.index, pool.numbers[~pool.proposable()]]))
     keys = np.zeros([len(axis["ranks"]) for axis in axes], dtype=int)
     cells, best = np.unique(rows * keys.shape[1] + columns, return_index=True)
     keys.flat[cells] = numbers[best]
@@ -86,16 +91,13 @@ def _grid(
         inside, rows, columns = located(np.array(sorted(members), dtype=int))
         marks[state] = sorted({*zip(rows.tolist(), columns.tolist(), strict=True)})
         hidden += len(members) - len(inside)
-        if len(cells) == len(numbers):  # A chain is not ranked, but one that was made still has its cell.
-            keys[rows, columns] = inside
-    shared = len(cells) < len(numbers)
     return {
         "rows": axes[0],
         "columns": axes[1],
         "keys": keys,
         "marks": marks,
         "hidden": hidden,
-        "shared": shared,
+        "shared": len(cells) < len(numbers),
     }
 
 

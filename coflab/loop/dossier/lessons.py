@@ -19,7 +19,7 @@ def lessons(notebook: Notebook, rounds: list[Data], only_round: int | None) -> D
     answered = [one for one in asked if one["measured"] or one["failed"]]
     if not answered:
         if pending := sum(one["pending"] for one in asked):
-            return f"Waiting for the first result, with {pending} pending. Enter each with `lab record ID VALUE`."
+            return f"Waiting for a result, with {pending} pending. Enter each with `lab record ID VALUE`."
         if only_round is not None:
             return f"Round {only_round} has no result under the standard conditions."
         return "Waiting for the first result. Open a round with `lab propose --n 8`."
@@ -37,6 +37,7 @@ def lessons(notebook: Notebook, rounds: list[Data], only_round: int | None) -> D
         "best": this["best"],
         "best_before": best_entry(notebook, number - 1),
         "top": max((e for e in measured if not e["bound"]), key=lambda e: sign * e["value"], default=None),
+        "ends": [end(measured, key=lambda entry: entry["value"]) for end in (min, max) if measured],
         "median": _median(measured),
         "median_before": _median(earlier),
         "held": len(judged) - len(missed),

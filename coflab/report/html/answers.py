@@ -13,7 +13,9 @@ Lesson = tuple[str, str]  # A headline, and the facts behind it.
 def taught(dossier: Data) -> list[Lesson]:
     found = dossier["lessons"]
     lessons = [tell(dossier, found) for tell in (_record, _typical, _swap, _surprise, _setbacks)]
-    return [lesson for lesson in lessons if lesson] or [("Nothing yet.", "Only mishaps were recorded.")]
+    return [lesson for lesson in lessons if lesson] or [
+        ("Nothing yet.", "Only mishaps were recorded, which say nothing of the chemistry.")
+    ]
 
 
 def _record(dossier: Data, found: Data) -> Lesson | None:
@@ -31,6 +33,7 @@ def _record(dossier: Data, found: Data) -> Lesson | None:
             return "The lead changed hands.", f"{leader} now leads, since {old} did not hold up on repeating."
         gain = best["value"] / before["value"] - 1 if dossier["unit"] and before["value"] > 0 else 0
         by = f" by {gain:.0%}" if 0.01 <= gain < 1 else f" {gain + 1:,.1f}-fold" if gain >= 1 else ""
+        by = " by under 1%" if 0 < gain < 0.01 else by
         return "A new best.", f"{leader} beats {old}{by}."
     if top and top["id"] != best["id"]:
         return (
@@ -43,7 +46,10 @@ def _record(dossier: Data, found: Data) -> Lesson | None:
 def _typical(dossier: Data, found: Data) -> Lesson | None:
     now, before = found["median"], found["median_before"]
     if now is None or before is None or now == before:
-        return None
+        if len({entry["value"] for entry in found["ends"]}) < 2:
+            return None
+        low, high = (f"{words.measured(e)} ({words.name(dossier, e['key'])})" for e in found["ends"])
+        return "The spread.", f"Values ran from {low} to {high}."
     headline = "A better batch." if (now > before) == dossier["maximize"] else "A weaker batch."
     return headline, f"Its median was {words.estimate(now)}, against {words.estimate(before)} before."
 

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -72,7 +72,7 @@ class Chart:
     title: str
     caption: str
     figure: Figure
-    table: list[dict[str, Any]]
+    table: Iterable[dict[str, Any]]  # Read once at most, so a long one can be a generator.
     spots: dict[Axes, list[Spot]] = field(default_factory=dict)
     cells: tuple[Axes, list[list[int]]] | None = None  # A heat map's keys by row, with 0 for none.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from coflab.chem.drawing import svg
 from coflab.report.terminal import Data
 
-WIDTH, HEIGHT = 220, 170
+WIDTH, HEIGHT = 200, 160
 
 
 def symbols(dossier: Data, wanted: Iterable[int], room: int) -> dict[int, str]:

@@ -31,7 +31,7 @@ def write_figures(dossier: Data, charts: Charts, folder: Path, track: Track) -> 
             for kind in ("svg", "png"):
                 with replacing(folder / f"{chart.name}.{kind}") as draft:
                     draft.write_bytes(chart.image(kind))
-            _write_table(dossier, folder / f"{chart.name}.csv", chart.table)
+            _write_table(dossier, folder / f"{chart.name}.csv", list(chart.table))
     _write_table(dossier, folder / "captions.csv", captions)
 
 

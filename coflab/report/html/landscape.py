@@ -6,6 +6,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import Colormap
 
 from coflab.chem.drawing import svg
 from coflab.report.html import chart as ch
@@ -31,41 +32,49 @@ def heat_map(dossier: Data) -> Chart | Waiting | None:
     rows, columns, keys = grid["rows"], grid["columns"], grid["keys"].tolist()
     estimates = landscape["estimates"]
     values = np.array([[estimates.get(key, {}).get("predicted", np.nan) for key in line] for line in keys])
-    height = float(np.clip(9 * len(keys) / len(keys[0]) + 0.8, 4.2, 7.8))
+    height = float(np.clip(len(keys) * min(9 / len(keys[0]), 0.5) + 0.8, 3.6, 7.8))
     figure = ch.new_figure(dossier, ch.FULL, height)
     axes = figure.subplots()
-    colours = matplotlib.colormaps["viridis" if dossier["maximize"] else "viridis_r"].with_extremes(
-        bad="#eef1f4"
-    )
-    image = axes.imshow(values, cmap=colours, aspect="auto", interpolation="none")
+    image = axes.imshow(values, cmap=_colours(dossier), aspect="auto", interpolation="none")
     bar = figure.colorbar(image, shrink=0.7, aspect=28, pad=0.015)
     ch.label(bar.ax.yaxis, words.quantity(dossier, "predicted"))
     bar.ax.spines[:].set_visible(False)
+    ruled_out = np.argwhere(np.isin(grid["keys"], list(landscape["unproposable"]))).tolist()
+    dots = [Spot(column, row, 0) for row, column in ruled_out]
+    style = {"facecolor": "#a9b4bf", "linewidth": 0, "zorder": 2, "rasterized": True}
+    ch.mark(axes, dots, "", 150 / max(*values.shape, 30), **style)
     size = float(np.clip(2600 / max(values.shape), 20, 70))
     for state, cells in grid["marks"].items():
         spots = [Spot(column, row, 0) for row, column in cells]
         ch.mark(
             axes, spots, state, size * (1.4 if state == "failed" else 1), clip_on=False, **CELL_MARKS[state]
         )
-    _ranked_axis(dossier, axes.yaxis, rows)
-    _ranked_axis(dossier, axes.xaxis, columns)
+    _ranked_axis(dossier, axes.yaxis, rows, 0)
+    _ranked_axis(dossier, axes.xaxis, columns, 90 * (len(keys[0]) > 8))
     axes.spines[:].set_visible(False)
     ch.legend_below(figure, axes)
-    table = [
+    table = (
         {"row rank": row_rank, "column rank": column_rank, **ch.row(dossier, key)} | _estimated(dossier, key)
         for row_rank, line in zip(rows["ranks"], keys, strict=True)
         for column_rank, key in zip(columns["ranks"], line, strict=True)
         if key
-    ]
+    )
     title = f"Every {words.clipped(rows['role'])} × {words.clipped(columns['role'])} pair, ranked"
     return Chart(name, title, _grid_caption(dossier, grid, values), figure, table, cells=(axes, keys))
 
 
-def _ranked_axis(dossier: Data, axis: Axis, side: Data) -> None:
+def _colours(dossier: Data) -> Colormap:
+    """Yellow is always the good end."""
+    return matplotlib.colormaps["viridis" if dossier["maximize"] else "viridis_r"].with_extremes(
+        bad="#eef1f4"
+    )
+
+
+def _ranked_axis(dossier: Data, axis: Axis, side: Data, rotation: int) -> None:
     count = len(side["ranks"])
     if count <= NAMED_TICKS:
         labels = [words.clipped(dossier["molecules"][one]["label"], 14) for one in side["molecules"]]
-        axis.set_ticks(range(count), labels, fontsize=7.5, rotation=90 * (axis.axis_name == "x"))  # type: ignore[attr-defined]
+        axis.set_ticks(range(count), labels, fontsize=7.5, rotation=rotation)
     else:
         places = [0, *range(9, count, 10)]
         axis.set_ticks(places, [str(side["ranks"][place]) for place in places])
@@ -76,14 +85,16 @@ def _grid_caption(dossier: Data, grid: Data, values: np.ndarray) -> str:
     caption = "The most promising pairs gather at the top left."
     if grid["shared"]:
         caption += " A cell shows the best candidate that has both molecules, and is marked if any was tried."
+    if dossier["landscape"]["unproposable"]:
+        why = "joins two ditopic monomers into a chain" if dossier["unit"] else "is unavailable"
+        caption += f" A dotted cell {why}, so it is never proposed and is left out of the means."
     if np.isnan(values).any():
-        why = "two ditopic monomers, which give a chain" if dossier["unit"] else "not on offer in the pool"
-        caption += f" Blank cells are {why}."
+        caption += " Blank cells are not in the pool."
     rows, columns = grid["rows"], grid["columns"]
     if values.shape != (rows["of"], columns["of"]):
         caption += (
-            f" Thinned out to {len(values)} of {rows['of']:,} rows and {values.shape[1]} of {columns['of']:,} "
-            "columns: the best, some that were tried, and evenly spaced others."
+            f" Thinned out to {len(values)} of {rows['of']:,} rows and {values.shape[1]} of "
+            f"{columns['of']:,} columns: the best, some that were tried, and evenly spaced others."
         )
     if grid["hidden"]:
         caption += f" Tried or pending, but outside this view: {grid['hidden']:,}."
@@ -94,7 +105,9 @@ def _estimated(dossier: Data, key: int) -> dict[str, object]:
     found = dossier["standing"].get(key, {})
     estimates = dossier["landscape"]["estimates"].get(key, {})
     return {ch.column(dossier, name): value for name, value in estimates.items()} | {
-        "state": found.get("state"),
+        "state": words.never_proposed(dossier)
+        if key in dossier["landscape"]["unproposable"] and not found
+        else found.get("state"),
         ch.column(dossier, "measured"): found.get("value"),
         "bound": found.get("bound"),
     }
@@ -130,8 +143,8 @@ def chemical_map(dossier: Data) -> Chart | Waiting:
         values = [dossier["standing"][spot.key]["value"] for spot in measured]
         if min(values) < max(values):
             dots = axes.scatter(
-                *np.array([spot[:2] for spot in measured]).T, s=size, c=values, edgecolor=ch.INK, linewidth=0.5,
-                cmap="viridis" if dossier["maximize"] else "viridis_r", zorder=3, label="measured",
+                [spot.x for spot in measured], [spot.y for spot in measured], s=size, c=values,
+                cmap=_colours(dossier), edgecolor=ch.INK, linewidth=0.5, zorder=3, label="measured",
             )  # fmt: skip
             bar = figure.colorbar(dots, shrink=0.8, aspect=28, pad=0.02)
             ch.label(bar.ax.yaxis, words.quantity(dossier, "measured"))
@@ -142,7 +155,8 @@ def chemical_map(dossier: Data) -> Chart | Waiting:
     ch.mark(axes, states["pending"], "pending", 22, facecolor="none", edgecolor=ch.VERMILION, linewidth=1.2)
     axes.set(xlabel="t-SNE 1 (no unit)", ylabel="t-SNE 2 (no unit)", xticks=[], yticks=[])
     ch.legend_below(figure, axes, 5)
-    caption = f"Neighbours are alike in {'fragments' if dossier['roles'] else 'settings'}; long distances mean little."
+    respects = ["fragments"] * bool(dossier["roles"]) + ["settings"] * bool(dossier["numeric"])
+    caption = f"Neighbours are alike in {words.listed(respects)}; long distances mean little."
     if len(library) < found["of"]:
         caption += f" Grey: a fixed sample of {len(library):,} of {found['of']:,}."
     if len(papers) < found["outside_of"]:
@@ -152,13 +166,10 @@ def chemical_map(dossier: Data) -> Chart | Waiting:
     caption += " This campaign's points are placed among their nearest neighbours, so the map stays the same."
     table = [
         {"group": group, **ch.row(dossier, spot.key), "t-SNE 1": spot.x, "t-SNE 2": spot.y}
-        | {
-            ch.column(dossier, "measured"): dossier["standing"][spot.key]["value"]
-            if group == "measured"
-            else None
-        }
+        | {ch.column(dossier, "measured"): result.get("value"), "bound": result.get("bound")}
         for group, spots in {"library": library, "literature": papers, **states}.items()
         for spot in spots
+        for result in [dossier["standing"][spot.key] if group == "measured" else {}]
     ]
     return Chart(name, title, caption, figure, table, {axes: own + papers + library})
 
@@ -180,9 +191,10 @@ def spread(dossier: Data) -> Chart | Waiting:
     ch.legend_below(figure, axes)
     side = "right" if dossier["maximize"] else "left"
     caption = f"Safe bets lie at the lower {side}, and the gambles that could teach most at the upper {side}."
+    caption += " The deviation is that of a new measurement, so it includes assay noise."
     if len(keys) < landscape["screened"]:
         caption += f" Thinned out to {len(keys):,} of {landscape['screened']:,}, keeping the best."
-    table = [ch.row(dossier, key) | _estimated(dossier, key) for key in keys]
+    table = (ch.row(dossier, key) | _estimated(dossier, key) for key in keys)
     spots = [spot for state in ("pending", "measured", "failed", "") for spot in states[state]]
     return Chart(name, title, caption, figure, table, {axes: spots})
 
@@ -209,6 +221,6 @@ def top_molecules(dossier: Data) -> list[Chart]:
             table.append({"rank": rank, **named, ch.column(dossier, "mean prediction"): entry["predicted"]})
         # A pool's column may be called anything, so its file is named by its place.
         name = f"top-{role}s" if dossier["unit"] else f"top-column-{dossier['roles'].index(role) + 1}"
-        caption = "Ranked by the mean prediction over every candidate that contains the molecule."
+        caption = "Ranked by the mean prediction over the candidates on offer that contain the molecule."
         charts.append(Chart(name, f"Top {len(top)}: {words.clipped(role)}", caption, figure, table))
     return charts

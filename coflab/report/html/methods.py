@@ -48,14 +48,14 @@ def software(versions: list[dict[str, str]]) -> str:
 
 
 def _pool(dossier: Data) -> str:
-    sizes = dict(zip(dossier["roles"], dossier["role_sizes"], strict=True))
+    sizes = dossier["role_sizes"]
     if dossier["unit"]:
         library = "coflab's built-in library" if dossier["library"] == "built-in" else "a custom library"
         return (
             f"The candidates were the {dossier['size']:,} pairs of {counted(sizes['amine'], 'amine')} and "
-            f"{counted(sizes['aldehyde'], 'aldehyde')} in {library}; pairs of two ditopic monomers were never "
-            f"proposed. The objective was the H₂O₂ production rate ({dossier['unit']}) under the standard "
-            f"conditions ({words.formulae(words.clipped(dossier['conditions'], 200))})."
+            f"{counted(sizes['aldehyde'], 'aldehyde')} in {library}; pairs of two ditopic monomers were "
+            f"never proposed. The objective was the H₂O₂ production rate ({dossier['unit']}) under the "
+            f"standard conditions ({words.formulae(words.clipped(dossier['conditions'], 200))})."
         )
     columns = [f"{words.clipped(role)} ({counted(size, 'molecule')})" for role, size in sizes.items()]
     columns += [f"{words.clipped(column)} (numeric)" for column in dossier["numeric"]]
@@ -70,7 +70,8 @@ def _selection(dossier: Data, chosen: list[Data], modelled: list[Data]) -> str:
     own = sum(entry["own"] for entry in entries)
     text = "coflab has proposed nothing yet."
     if chosen:
-        text = f"coflab proposed {counted(len(entries) - own, dossier['noun'])} in {counted(len(chosen), 'round')}."
+        proposed = counted(len(entries) - own, dossier["noun"])
+        text = f"coflab proposed {proposed} in {counted(len(chosen), 'round')}."
     if own:
         text += f" The experimenters chose {own:,} themselves."
     if cold := [one for one in chosen if not one["model"]]:
@@ -95,8 +96,7 @@ def _model(dossier: Data, modelled: list[Data]) -> str:
     )
     weights = model["weights"]
     members = [
-        {"gp": "a Gaussian process", "nets": networks}[name]
-        + f" with weight {weight:.2f}" * (len(weights) > 1)
+        {"gp": "a Gaussian process", "nets": networks}[name] + f" with weight {weight:g}" * (len(weights) > 1)
         for name, weight in weights.items()
     ]
     inputs = ["radius-2 Morgan fragment counts", "RDKit descriptors"] * bool(dossier["roles"])
@@ -112,7 +112,7 @@ def _model(dossier: Data, modelled: list[Data]) -> str:
     if model["outside_sources"]:
         text += f" Other sources or set-ups ({model['outside_sources']:,}) each had an offset of their own."
     if model["rows_left_out"]:
-        text += f" To bound the cost of the fit, {counted(model['rows_left_out'], 'row')} were left out."
+        text += f" To bound the cost of the fit, rows were left out ({model['rows_left_out']:,})."
     calibration = f", calibrated on {counted(model['calibration_results'], 'earlier result')}"
     return (
         f"{text} The 80% prediction intervals were scaled by {model['interval_widening']:.2f}"
@@ -137,12 +137,14 @@ def _results(dossier: Data) -> str:
     counts = dossier["counts"]
     if not (counts["assays"] or counts["failures"]):
         return ""
-    text = f"Values were obtained for {counted(counts['measured'], dossier['noun'])} ({counted(counts['assays'], 'assay')})"
+    measured = counted(counts["measured"], dossier["noun"])
+    text = f"Values were obtained for {measured} ({counted(counts['assays'], 'assay')})"
     if counts["failures"]:
         text += f", and {counted(counts['failures'], 'synthesis', 'syntheses')} failed"
     judged = [e["held"] for one in dossier["rounds"] for e in one["entries"] if e["held"] is not None]
     if judged:
-        text += f". The interval stored with a proposal contained the result in {sum(judged)} of {counted(len(judged), 'case')}"
+        cases = counted(len(judged), "case")
+        text += f". The interval stored with a proposal contained the result in {sum(judged)} of {cases}"
     return f"{text}."
 
 
@@ -163,7 +165,7 @@ def _row(one: Data) -> dict[str, str]:
     rule = settings["acquisition"] + f", explore {settings['explore'] or 0:.2f}" * (
         settings["acquisition"] == "ucb"
     )
-    members = [f"{MEMBERS[name]} {weight:.2f}" for name, weight in model.get("weights", {}).items()]
+    members = [f"{MEMBERS[name]} {weight:g}" for name, weight in model.get("weights", {}).items()]
     choosing: dict[str, Any] = {
         "Chosen by": rule if model else "diversity",
         "Availability weight": f"{settings['availability_weight']:g}",

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -26,7 +27,7 @@ _LOADER = PackageLoader("coflab.report.html")
 def charts_of(dossier: Data) -> Charts:
     """The figures that apply to this campaign, by section."""
     with styled():
-        sections = {
+        sections: dict[str, list[Chart | Waiting | None]] = {
             "progress": [progress.by_round(dossier), progress.parity(dossier), progress.coverage(dossier)],
             "landscape": [
                 landscape.heat_map(dossier),
@@ -99,7 +100,7 @@ def _environment(dossier: Data) -> Environment:
 
 def _commands(text: str) -> Markup:
     """One of our sentences, with its `commands` set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _ruler(entries: list[Data]) -> Callable[[float], str]:
@@ -122,11 +123,13 @@ def _laid_out(dossier: Data) -> list[dict[str, Any]]:
         # A round that is wholly pending already has its cards under "What to make next".
         above = one["pending"] == len(entries) and len(dossier["next"]["entries"]) <= MOST_NEXT
         above = above and dossier["only_round"] is None and not any(entry["assays"] for entry in entries)
+        outcomes = Counter(entry["outcome"] for entry in entries)
         entries = [] if above else entries
         cards, rows = entries[:cards_left], entries[cards_left:][:rows_left]
         cards_left, rows_left = cards_left - len(cards), rows_left - len(rows)
         left_out = len(entries) - len(cards) - len(rows)
-        rounds.append({**one, "above": above, "cards": cards, "rows": rows, "left_out": left_out})
+        shown = {"above": above, "cards": cards, "rows": rows, "left_out": left_out}
+        rounds.append({**one, **shown, "outcomes": outcomes})
     return rounds
 
 
@@ -135,12 +138,19 @@ def _hover(dossier: Data, charts: list[Chart]) -> dict[str, Any]:
     figures = {chart.name: chart.hover() for chart in charts if chart.spots or chart.cells}
     keys = {key: None for one in figures.values() for line in one.get("cells", []) for key in line if key}
     keys |= {point[2]: None for one in figures.values() for point in one["points"]}
-    estimates = {} if isinstance(dossier["landscape"], str) else dossier["landscape"]["estimates"]
-    candidates, molecules = {}, {}
+    screened = {} if isinstance(dossier["landscape"], str) else dossier["landscape"]
+    estimates, unproposable = screened.get("estimates", {}), screened.get("unproposable", ())
+    candidates: dict[int, list[Any]] = {}
+    molecules: dict[int, str] = {}
     for key in sorted(keys, key=lambda key: key not in dossier["standing"]):
         candidate, found = dossier["candidates"][key], estimates.get(key)
         expected = f"{words.estimate(found['predicted'])} ({words.interval(found)})" if found else ""
-        facts = [words.clipped(candidate["settings"], 120), words.standing(dossier, key), expected]
+        caveat = words.never_proposed(dossier) * (key in unproposable)
+        facts = [
+            ", ".join(filter(None, [words.clipped(candidate["settings"], 120), caveat])),
+            words.standing(dossier, key),
+            expected,
+        ]
         candidates[key] = [words.name(dossier, key), candidate["parts"], *facts]
         molecules |= {part: words.clipped(dossier["molecules"][part]["label"]) for part in candidate["parts"]}
     return {"figures": figures, "candidates": candidates, "molecules": molecules}

@@ -49,8 +49,8 @@ def by_round(dossier: Data) -> Chart | Waiting:
         for number, one in best.items():
             if one["id"] != best.get(number - 1, {}).get("id"):
                 axes.annotate(
-                    words.clipped(one["id"], 14), (number - 0.48, one["value"]), (0, 4), textcoords="offset points",
-                    color=ch.VERMILION, fontsize=8, fontweight="bold",
+                    words.clipped(one["id"], 14), (number - 0.48, one["value"]), (0, 4),
+                    textcoords="offset points", color=ch.VERMILION, fontsize=8, fontweight="bold",
                 )  # fmt: skip
     for kind, some in spots.items():
         ch.mark(axes, some, kind, 38 if len(assays) < 200 else 14)
@@ -60,7 +60,9 @@ def by_round(dossier: Data) -> Chart | Waiting:
     axes.grid(axis="y")
     ch.label(axes.yaxis, words.quantity(dossier, "measured"))
     ch.legend_below(figure, axes)
-    caption = "Each point is one assay, in the round that it belongs to."
+    caption = "Each point is one assay, in its round."
+    if counts["assays"] > counts["measured"]:
+        caption += " The line follows means, so one of several repeats can lie beyond it."
     if 0 in placed:
         caption += " Round 0 holds what was measured before the first proposal."
     if len(assays) < counts["assays"]:
@@ -162,8 +164,8 @@ def coverage(dossier: Data) -> Chart | Waiting:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     ch.legend_below(figure, axes)
     caption = (
-        f"They held for {hits.sum():,} of {checked.sum():,} ({running[-1]:.0%}). Well below 80%, the model is "
-        "too sure of itself; well above, too cautious. One round alone says little."
+        f"They held for {hits.sum():,} of {checked.sum():,} ({running[-1]:.0%}). Well below 80%, the model "
+        "is too sure of itself; well above, too cautious. One round alone says little."
     )
     table = [{"round": number, "held": sum(some), "checked": len(some)} for number, some in held.items()]
     return Chart(name, title, caption, figure, table)

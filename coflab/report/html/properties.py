@@ -60,13 +60,14 @@ def band_diagram(dossier: Data) -> Chart | Waiting | None:
     axes.set_ylabel(f"potential (V against NHE), {scale}")
     ch.legend_below(figure, axes)
     caption = (
-        f"The best COFs in order, with their measured rates, then any pending. Couples are at pH {about['ph']:g}. "
+        f"The best COFs in order, with their rates in {dossier['unit']}, then any pending. The figure in "
+        f"each gap is its width, and the couples are at pH {about['ph']:g}. "
         f"Open circles are estimates ({about['method']}), and the whiskers their error. "
     )
     if about["scale"] == "DFT":
         caption += (
-            "The edges are on the DFT scale, which may lie far from measured potentials: compare the COFs with "
-            "each other, and draw no verdict against the couples until `lab bands` has a measured edge."
+            "The edges are on the DFT scale, which may lie far from measured potentials: compare the COFs "
+            "with each other, and draw no verdict against the couples until `lab bands` has a measured edge."
         )
     else:
         caption += "The edges are on the measured scale. A CB above a blue couple can drive that reduction."
@@ -120,7 +121,7 @@ def trends(dossier: Data) -> Chart | Waiting | None:
         axes.locator_params(nbins=6)
         axes.grid(axis="y")
     ch.legend_below(figure, axes)
-    caption = f"Each point is one {dossier['noun']}'s mean. They were chosen, not drawn at random, so read a trend as a hint."
+    caption = f"Each point is one {dossier['noun']}'s mean. This is no random sample, so a trend is a hint."
     if dossier["unit"]:
         caption += " The published trend is up with charge disparity and down with MolLogP."
     elif len(columns) < len(dossier["numeric"]):
@@ -128,7 +129,7 @@ def trends(dossier: Data) -> Chart | Waiting | None:
     if len(keys) < (measured := sum("value" in one for one in dossier["standing"].values())):
         caption += f" Thinned out to {len(keys):,} of {measured:,}."
     table = [
-        {heading: xs[index] for heading, xs in columns.items()}
+        {heading if dossier["unit"] else f"setting {heading}": xs[index] for heading, xs in columns.items()}
         | ch.row(dossier, key)
         | {ch.column(dossier, "measured"): result["value"], "bound": result["bound"]}
         for index, (key, result) in enumerate(zip(keys, results, strict=True))

@@ -1,6 +1,7 @@
 """Figures of the SHAP values, with every fragment drawn."""
 
-from textwrap import fill
+import re
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +20,7 @@ SUMMARISED, ITEMISED = 12, 6
 FEWEST_FRAGMENTS = 3  # Descriptors often lead, but fragments are what a chemist can design with.
 ROW = 0.56  # Inches: the height of a fragment's drawing.
 MOST_DRAWN = 4  # Of a pool candidate's molecules, beside its contributions.
+BAND_UNITS = {"CB": "V ({} scale)", "VB": "V ({} scale)", "band gap": "eV"}
 AMOUNT = LinearSegmentedColormap.from_list("amount", [ch.SKY, "#5a4fa2", "#b0134f"])
 
 
@@ -48,12 +50,13 @@ def summary(dossier: Data) -> Chart | Waiting:
     bar.ax.spines[:].set_visible(False)
     caption = (
         f"SHAP values for {len(keys)} {dossier['noun']}s, measured and untried, with the weightiest features "
-        "first. A grey dot stands for many descriptors at once. They describe the model, not causes."
+        "first. They describe the model, not causes. "
+        "A grey row has no one amount: it is many descriptors at once, or the same for all."
     )
     if any(feature["kind"] == "fragment" for feature in features):
-        caption += (
-            " In a fragment the centre is shaded, aromatic bonds are half dashed, and a wavy line leads on."
-        )
+        caption += " A fragment's centre is shaded, aromatic bonds are half dashed, and crossed ones lead on."
+    if dossier["band_scale"]:
+        caption += f" CB and VB are potentials on the {dossier['band_scale']} scale."
     table = [
         ch.row(dossier, key) | _feature_row(dossier, feature, value, share)
         for feature in shap["features"]
@@ -79,7 +82,7 @@ def _leader(dossier: Data, rank: int, leader: Data) -> Chart:
     structure.set_axis_off()
     for index, picture in enumerate(pictures):
         sketch(structure, picture, 0.66, (0.5, 1 - (index + 0.5) / len(pictures)))
-    _name_rows(names, features, [_amount(feature) for feature in features])
+    _name_rows(names, features, [_amount(dossier, feature) for feature in features])
     axes.sharey(names)
     bars = axes.barh(range(len(shares)), shares, 0.5, color=[ch.BLUE if s > 0 else ch.ORANGE for s in shares])
     axes.bar_label(bars, [words.signed(share) for share in shares], padding=3, fontsize=8)
@@ -95,9 +98,14 @@ def _leader(dossier: Data, rank: int, leader: Data) -> Chart:
     if pictures:
         where = "the repeat unit" if leader["repeat_unit"] else "the molecules"
         caption += (
-            f" On {where}, blue atoms are in fragments that raise the prediction, and orange ones lower it."
+            f" On {where}, atoms are blue where their fragments add to that, and orange where they subtract."
         )
-    baseline = {"kind": "baseline", "name": "", "label": "average prediction", "component": ""}
+    baseline: dict[str, Any] = {
+        "kind": "baseline",
+        "name": "",
+        "label": "average prediction",
+        "component": "",
+    }
     table = [
         ch.row(dossier, key) | _feature_row(dossier, feature, feature["value"], feature["contribution"])
         for feature in [baseline | {"value": None, "contribution": leader["baseline"]}, *leader["features"]]
@@ -132,19 +140,33 @@ def _name_rows(axes: Axes, features: list[Data], remarks: list[str]) -> None:
     axes.set(xlim=(0, 1), ylim=(max(len(features), 1) - 0.5, -0.5))
     axes.set_axis_off()
     for y, (feature, remark) in enumerate(zip(features, remarks, strict=True)):
-        where, title = words.clipped(feature["component"], 20), words.clipped(feature["label"], 34)
-        right = 1.0
+        where, right = words.clipped(feature["component"], 20), 1.0
+        title, details = words.clipped(feature["label"], 32), [remark]
         if feature["kind"] == "fragment":
-            sketch(axes, fragment_svg(feature["name"], 120, 72), 0.52, (0.84, y))
-            title, right = f"in the {where}" if where else "fragment", 0.66
+            sketch(axes, fragment_svg(feature["name"], 110, 66), 0.6, (0.85, y))
+            title, right = _fragment_title(feature["label"]), 0.67
+            details.insert(0, f"in the {where}" * bool(where))
         elif where and feature["component"] != feature["label"]:
-            title = f"{where}: {title}"
-        text = axes.text(
-            right, y, fill(title, 30), ha="right", va="bottom" if remark else "center", fontsize=8.5
-        )
-        note = axes.text(right, y + 0.05, remark, ha="right", va="top", fontsize=7.5, color=ch.GREY)
-        text.set_in_layout(False)
-        note.set_in_layout(False)
+            title, details = f"the {where}", [feature["label"]]
+        elif feature["kind"] == "condition":
+            value = feature["values"][0] if "values" in feature else feature["value"]
+            details = [
+                f"{value:g} in the standard conditions" if value else "none in the standard conditions"
+            ]
+        # Line by line, since matplotlib aligns a block for its own font and not the browser's.
+        lines = [title, *filter(None, details)]
+        for index, line in enumerate(lines):
+            style: dict[str, Any] = {"fontsize": 7.5, "color": ch.GREY} if index else {"fontsize": 8.5}
+            at = y + 0.26 * (index - (len(lines) - 1) / 2)
+            axes.text(right, at, line, ha="right", va="center", in_layout=False, **style)
+
+
+def _fragment_title(label: str) -> str:
+    """The drawing of a lone atom shows neither its hydrogens nor its ring, so words must."""
+    if not (atom := re.fullmatch(r"\[([^]]+)][*()]*", label)):
+        return "fragment"
+    symbol = atom[1][0].upper() + atom[1][1:].translate(str.maketrans("234", "₂₃₄"))
+    return "aromatic " * atom[1][0].islower() + symbol
 
 
 def _finish(dossier: Data, axes: Axes) -> None:
@@ -155,19 +177,25 @@ def _finish(dossier: Data, axes: Axes) -> None:
 
 
 def _direction(dossier: Data, feature: Data) -> str:
-    return (
-        f"more {feature['direction']} the {'rate' if dossier['unit'] else 'value'}"
-        if feature["direction"]
-        else ""
-    )
+    if not feature["direction"]:
+        return ""
+    more = "more" if feature["kind"] == "fragment" else "higher"
+    return f"{more} {feature['direction']} the {'rate' if dossier['unit'] else 'value'}"
 
 
-def _amount(feature: Data) -> str:
+def _amount(dossier: Data, feature: Data) -> str:
     if feature.get("value") is None:
         return ""
     if feature["kind"] == "fragment":
-        return "present" if feature["value"] else "absent"
-    return f"= {words.estimate(feature['value'])}"
+        return (
+            f"{feature['value']:.3g} {'per link' if dossier['unit'] else '×'}"
+            if feature["value"]
+            else "absent"
+        )
+    value = words.estimate(feature["value"])
+    if dossier["band_scale"] and feature["name"] in BAND_UNITS:
+        return f"{value} {BAND_UNITS[feature['name']].format(dossier['band_scale'])}"
+    return value
 
 
 def _feature_row(dossier: Data, feature: Data, value: float | None, share: float) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Numbers and names as the page and its figures print them."""
 
 import re
+from functools import lru_cache
 
 from coflab.report.terminal import Data
 from coflab.tables.grid import printable
@@ -11,9 +12,10 @@ NAME_LENGTH = 48
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")  # One would turn the rest of a line round.
 
 
-def clipped(text: object, length: int = NAME_LENGTH) -> str:
+@lru_cache(maxsize=4096)
+def clipped(text: str, length: int = NAME_LENGTH) -> str:
     """A user's text on one line, short enough that no entry can swamp the page."""
-    line = " ".join(_DIRECTION_MARKS.sub("", printable(str(text))).split())
+    line = " ".join(_DIRECTION_MARKS.sub("", printable(text)).split())
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
@@ -76,6 +78,10 @@ def standing(dossier: Data, key: int) -> str:
     if found["state"] != "measured":
         return str(found["state"])
     return f"measured {measured(found)}" + f" (mean of {found['count']})" * (found["count"] > 1)
+
+
+def never_proposed(dossier: Data) -> str:
+    return "a chain, never proposed" if dossier["unit"] else "unavailable, never proposed"
 
 
 def _typeset(number: str) -> str:
