@@ -65,7 +65,7 @@ def test_the_answers_come_from_comparable_values_alone(lab):
     page = report(lab)
     assert "COF-8 1,000 µmol h⁻¹ g⁻¹ Mean of 2 assays" in page["best"]
     assert "COF-8 at 1,000 µmol h⁻¹ g⁻¹ beats COF-2's 400 2.5-fold" in page["taught"]
-    assert "TAPT in place of TAPB goes from 400 (COF-2) to 1,000 (COF-8)" in page["taught"]
+    assert "TAPT in place of TAPB takes it from 400 (COF-2) to 1,000 (COF-8)" in page["taught"]
     assert "COF-9 (amorphous)" in page["taught"]
     assert "Mean of 900; 1,100" in page["round-1"] and "Not ranked: 9,999 in 10% ethanol" in page["round-1"]
     assert "9,999" not in page["answers"] and "Left out, as not comparable: 1 value" in page["progress"]
@@ -119,7 +119,8 @@ def test_a_past_round_keeps_its_predictions_and_its_best(trained):
     assert all("today's model" in now[part] for part in ("trust", "next", "chance", "landscape", "why"))
     assert "today's model" not in then["trust"]
     methods = now["methods"]
-    assert "it was a Gaussian process, fitted to 12 assays" in methods and "neural" not in methods
+    assert "it was a Gaussian process" in methods and "fitted to 12 assays" in methods
+    assert "neural" not in methods
     assert "by the predicted mean" in methods and "upper confidence" not in methods
 
 

@@ -51,7 +51,10 @@ def _typical(dossier: Data, found: Data) -> Lesson | None:
         low, high = (f"{words.measured(e)} ({words.name(dossier, e['key'])})" for e in found["ends"])
         return "The spread.", f"Values ran from {low} to {high}."
     headline = "A better batch." if (now > before) == dossier["maximize"] else "A weaker batch."
-    return headline, f"Its median was {words.estimate(now)}, against {words.estimate(before)} before."
+    return (
+        headline,
+        f"Its median was {words.estimate(now)}, against {words.estimate(before)} in earlier rounds.",
+    )
 
 
 def _swap(dossier: Data, found: Data) -> Lesson | None:
@@ -64,7 +67,7 @@ def _swap(dossier: Data, found: Data) -> Lesson | None:
     )
     return (
         f"One change of {words.clipped(new['role'])}.",
-        f"{words.clipped(new['label'])} in place of {words.clipped(old['label'])} goes from "
+        f"{words.clipped(new['label'])} in place of {words.clipped(old['label'])} takes it from "
         f"{words.measured(worse)} ({words.name(dossier, worse['key'])}) to {words.measured(better)} "
         f"({words.name(dossier, better['key'])}).",
     )

@@ -6,7 +6,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import Colormap
+from matplotlib.colors import Colormap, PowerNorm
 
 from coflab.chem.drawing import svg
 from coflab.report.html import chart as ch
@@ -19,7 +19,7 @@ NAMED_TICKS = 40  # With more rows or columns than this, ticks give ranks and th
 CELL_MARKS = {
     "measured": {"facecolor": "white", "edgecolor": ch.INK},
     "pending": {"facecolor": ch.VERMILION, "edgecolor": "white"},
-    "failed": {},
+    "failed": {"facecolor": "white", "edgecolor": ch.INK},
 }
 
 
@@ -35,7 +35,9 @@ def heat_map(dossier: Data) -> Chart | Waiting | None:
     height = float(np.clip(len(keys) * min(9 / len(keys[0]), 0.5) + 0.8, 3.6, 7.8))
     figure = ch.new_figure(dossier, ch.FULL, height)
     axes = figure.subplots()
-    image = axes.imshow(values, cmap=_colours(dossier), aspect="auto", interpolation="none")
+    # Rates are skewed: on a straight scale, all but the best corner would be one colour.
+    norm = PowerNorm(0.5) if dossier["unit"] else None
+    image = axes.imshow(values, cmap=_colours(dossier), norm=norm, aspect="auto", interpolation="none")
     bar = figure.colorbar(image, shrink=0.7, aspect=28, pad=0.015)
     ch.label(bar.ax.yaxis, words.quantity(dossier, "predicted"))
     bar.ax.spines[:].set_visible(False)
@@ -83,6 +85,8 @@ def _ranked_axis(dossier: Data, axis: Axis, side: Data, rotation: int) -> None:
 
 def _grid_caption(dossier: Data, grid: Data, values: np.ndarray) -> str:
     caption = "The most promising pairs gather at the top left."
+    if dossier["unit"]:
+        caption += " Colours follow the square root of the rate."
     if grid["shared"]:
         caption += " A cell shows the best candidate that has both molecules, and is marked if any was tried."
     if dossier["landscape"]["unproposable"]:

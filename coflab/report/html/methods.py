@@ -94,9 +94,12 @@ def _model(dossier: Data, modelled: list[Data]) -> str:
         + f", trained on {model['cuts']:,} cuts of the repeat units" * bool(model["cuts"])
         + ")"
     )
+    process = "a Gaussian process"
+    if trends := model.get("trends"):
+        process += f" (with trends in {counted(len(trends), 'selected fragment')})"
     weights = model["weights"]
     members = [
-        {"gp": "a Gaussian process", "nets": networks}[name] + f" with weight {weight:g}" * (len(weights) > 1)
+        {"gp": process, "nets": networks}[name] + f" with weight {weight:g}" * (len(weights) > 1)
         for name, weight in weights.items()
     ]
     inputs = ["radius-2 Morgan fragment counts", "RDKit descriptors"] * bool(dossier["roles"])

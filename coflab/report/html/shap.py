@@ -101,6 +101,7 @@ def _leader(dossier: Data, rank: int, leader: Data) -> Chart:
             f" On {where}, atoms are blue where their fragments add to that, and orange where they subtract."
         )
     baseline: dict[str, Any] = {
+    baseline |= {"value": None, "contribution": leader["baseline"]}
         "kind": "baseline",
         "name": "",
         "label": "average prediction",
@@ -108,7 +109,7 @@ def _leader(dossier: Data, rank: int, leader: Data) -> Chart:
     }
     table = [
         ch.row(dossier, key) | _feature_row(dossier, feature, feature["value"], feature["contribution"])
-        for feature in [baseline | {"value": None, "contribution": leader["baseline"]}, *leader["features"]]
+        for feature in [baseline, *leader["features"]]
     ]
     return Chart(f"contributions-{rank}", title, caption, figure, table)
 
