@@ -100,13 +100,8 @@ def _leader(dossier: Data, rank: int, leader: Data) -> Chart:
         caption += (
             f" On {where}, atoms are blue where their fragments add to that, and orange where they subtract."
         )
-    baseline: dict[str, Any] = {
+    baseline: dict[str, Any] = {"kind": "baseline", "label": "average prediction", "component": ""}
     baseline |= {"value": None, "contribution": leader["baseline"]}
-        "kind": "baseline",
-        "name": "",
-        "label": "average prediction",
-        "component": "",
-    }
     table = [
         ch.row(dossier, key) | _feature_row(dossier, feature, feature["value"], feature["contribution"])
         for feature in [baseline, *leader["features"]]
