@@ -20,7 +20,8 @@ from coflab.surrogate.similarity import squared_distances
 
 SAMPLE, MOST_OUTSIDE = 800, 400  # t-SNE takes a few seconds for this many.
 FEWEST = 12  # Fewer points than this have no neighbourhoods to show.
-PERPLEXITY, STEPS = 30, 500
+PERPLEXITY, STEPS = 30, 450
+ANGLE = 0.8  # Barnes–Hut at the coarse end of its usual range, for speed.
 NEIGHBOURS, PLACING_STEPS = 10, 20
 REACH = 0.3  # Of the map's standard deviation: neighbours further apart than this hardly pull.
 
@@ -50,7 +51,11 @@ def chemical_map(forecast: Forecast, roster: Roster) -> dict[str, Any] | str:
     distances = _distances(encoding.space, mapped, mapped)
     if not distances.any():
         return "These candidates all have the same fragments, so a map would be one point."
-    key = [version("scikit-learn"), f"{PERPLEXITY} {STEPS}", hashlib.sha256(distances.tobytes()).hexdigest()]
+    key = [
+        version("scikit-learn"),
+        f"{PERPLEXITY} {STEPS} {ANGLE}",
+        hashlib.sha256(distances.tobytes()).hexdigest(),
+    ]
     for _ in forecast.track([key], "Mapping the candidates"):
         places = cached("t-sne", key, partial(_embed, distances))["places"]
     own_places = _placed(_distances(encoding.space, encoding.rows(np.array(own, dtype=int)), mapped), places)
@@ -99,7 +104,14 @@ def _embed(distances: np.ndarray) -> Arrays:
     from sklearn.manifold import TSNE
 
     perplexity = min(PERPLEXITY, (len(distances) - 1) / 3)
-    tsne = TSNE(perplexity=perplexity, max_iter=STEPS, metric="precomputed", init="random", random_state=0)
+    tsne = TSNE(
+        perplexity=perplexity,
+        max_iter=STEPS,
+        angle=ANGLE,
+        metric="precomputed",
+        init="random",
+        random_state=0,
+    )
     return {"places": tsne.fit_transform(distances).astype(float)}
 
 

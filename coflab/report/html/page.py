@@ -134,15 +134,16 @@ def _laid_out(dossier: Data) -> list[dict[str, Any]]:
 
 
 def _hover(dossier: Data, charts: list[Chart]) -> dict[str, Any]:
-    """What hover.js needs. Candidates that this lab has touched come first, and so get drawn first."""
+    """What hover.js needs. Molecules come in the order of drawing: the heat map's, then tried ones."""
     figures = {chart.name: chart.hover() for chart in charts if chart.spots or chart.cells}
-    keys = {key: None for one in figures.values() for line in one.get("cells", []) for key in line if key}
-    keys |= {point[2]: None for one in figures.values() for point in one["points"]}
+    cells = [key for one in figures.values() for line in one.get("cells", []) for key in line if key]
+    points = [point[2] for one in figures.values() for point in one["points"]]
+    points.sort(key=lambda key: key not in dossier["standing"])
     screened = {} if isinstance(dossier["landscape"], str) else dossier["landscape"]
     estimates, unproposable = screened.get("estimates", {}), screened.get("unproposable", ())
     candidates: dict[int, list[Any]] = {}
     molecules: dict[int, str] = {}
-    for key in sorted(keys, key=lambda key: key not in dossier["standing"]):
+    for key in dict.fromkeys(cells + points):
         candidate, found = dossier["candidates"][key], estimates.get(key)
         expected = f"{words.estimate(found['predicted'])} ({words.interval(found)})" if found else ""
         caveat = words.never_proposed(dossier) * (key in unproposable)

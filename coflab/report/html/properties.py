@@ -1,6 +1,7 @@
 """Figures of properties: the band diagram, and measured values against descriptors or settings."""
 
 import numpy as np
+import pandas as pd
 
 from coflab.report.html import chart as ch
 from coflab.report.html import words
@@ -111,10 +112,8 @@ def trends(dossier: Data) -> Chart | Waiting | None:
                 spot for spot, result in zip(spots[axes], results, strict=True) if result["bound"] == bound
             ]
             ch.mark(axes, some, kind, 34 if len(keys) < 200 else 12)
-        if len(keys) >= FEWEST_FOR_CORRELATION and np.ptp(xs) > 0:
-            from scipy.stats import spearmanr
-
-            correlation = f"{spearmanr(xs, values).statistic:+.2f}".replace("-", "−")
+        if len(keys) >= FEWEST_FOR_CORRELATION and np.ptp(xs) > 0 and np.ptp(values) > 0:
+            correlation = f"{pd.Series(xs).rank().corr(pd.Series(values).rank()):+.2f}".replace("-", "−")
             axes.set_title(f"rank correlation {correlation}, n = {len(keys):,}", loc="left", color=ch.GREY)
         ch.label(axes.xaxis, words.clipped(heading, 36))
         ch.label(axes.yaxis, words.quantity(dossier, "measured"))
