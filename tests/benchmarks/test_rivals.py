@@ -65,12 +65,13 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def quick_and_offline(monkeypatch):
-    monkeypatch.setattr(rival_networks, "MOST_EPOCHS", 20)
+    monkeypatch.setattr(rival_networks, "MOST_EPOCHS", 2)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
 @pytest.mark.parametrize("model", ["dense", "graph", "transformer", "chemberta", "plain", "ensemble"])
-def test_each_model_learns_a_planted_signal_in_real_units(model, table, encoder):
+def test_each_model_learns_a_planted_signal_in_real_units(model, table, encoder, monkeypatch):
+    monkeypatch.setattr(rival_networks, "MOST_EPOCHS", 20)
     train, test = table.folds[0]
     guess = rivals.predictor(model, table, encoder)(train, test, 0)
     assert r2_score(table.values[test], guess) > 0.5  # No constant scores above 0.
