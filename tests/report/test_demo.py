@@ -73,6 +73,10 @@ def tab(demo):
         browser.close()
 
 
+def place(row):
+    return complex(float(row["t-SNE 1"]), float(row["t-SNE 2"]))
+
+
 def in_view(tab, name):
     figure = tab.locator(f"#{name} .plot")
     figure.evaluate("plot => plot.scrollIntoView({block: 'center'})")
@@ -84,6 +88,13 @@ def pointed_at(tab, x, y):
     assert tab.is_visible("#tip")
     assert tab.problems == []
     return tab.inner_text("#tip .id")
+
+
+def topmost(tab, name, colours):
+    """Whom the hover names at the highest marker of these colours."""
+    markers = [marker for marker in in_view(tab, name).evaluate(MARKERS) if marker["fill"] in colours]
+    top = min(markers, key=lambda marker: marker["y"])
+    return pointed_at(tab, top["x"], top["y"])
 
 
 def test_the_demo_keeps_to_its_own_files(demo):
@@ -149,9 +160,6 @@ def test_the_map_puts_a_cof_beside_its_kin(demo):
     rows = table(demo.folder / "figures" / "map.csv")
     library = [row for row in rows if row["group"] == "library"]
 
-    def place(row):
-        return complex(float(row["t-SNE 1"]), float(row["t-SNE 2"]))
-
     def has_kin(row):
         near = sorted(library, key=lambda other: abs(place(other) - place(row)))[:5]
         return any(set(row["made of"].split(" + ")) & set(other["made of"].split(" + ")) for other in near)
@@ -193,13 +201,14 @@ def test_hovering_over_a_point_names_its_cof(demo, tab):
         "progress": ([BLUE], max(history, key=lambda entry: entry["value"])),
         "predicted-against-measured": ([BLUE, VERMILION], max(predicted, key=lambda entry: entry["value"])),
         "mean-against-deviation": ([ORANGE], max(pending, key=lambda row: float(row["deviation" + RATE]))),
-        "map": ([YELLOW], status["best"]),
         "trends": ([BLUE], status["best"]),
     }
     for name, (colours, expected) in highest.items():
-        markers = [marker for marker in in_view(tab, name).evaluate(MARKERS) if marker["fill"] in colours]
-        top = min(markers, key=lambda marker: marker["y"])
-        assert pointed_at(tab, top["x"], top["y"]) == expected["id"], name
+        assert topmost(tab, name, colours) == expected["id"], name
+    # On the map, close kin can share a pixel.
+    places = {row["id"]: place(row) for row in table(demo.folder / "figures" / "map.csv")}
+    apart = abs(places[topmost(tab, "map", [YELLOW])] - places[status["best"]["id"]])
+    assert apart < 0.01 * max(map(abs, places.values()))
 
 
 def test_every_printed_page_is_stamped(tab):
