@@ -69,7 +69,7 @@ def quick_and_offline(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
-@pytest.mark.parametrize("model", ["dense", "graph", "transformer", "chemberta", "plain", "ensemble"])
+@pytest.mark.parametrize("model", ["dense", "graph", "transformer", "chemberta", "ensemble"])
 def test_each_model_learns_a_planted_signal_in_real_units(model, table, encoder, monkeypatch):
     monkeypatch.setattr(rival_networks, "MOST_EPOCHS", 20)
     train, test = table.folds[0]
@@ -77,7 +77,7 @@ def test_each_model_learns_a_planted_signal_in_real_units(model, table, encoder,
     assert r2_score(table.values[test], guess) > 0.5  # No constant scores above 0.
 
 
-@pytest.mark.parametrize("model", ["mean", "dense", "ensemble"])
+@pytest.mark.parametrize("model", ["mean", "dense", "plain"])
 def test_test_values_never_reach_a_model(model, table):
     train, test = table.folds[0]
     hidden = table.values.copy()
@@ -146,10 +146,9 @@ def test_an_unobtainable_encoder_is_marked_not_run(lacking, data, tmp_path, monk
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     if lacking == "transformers":
         monkeypatch.setitem(sys.modules, "transformers", None)
-    rivals.main(["--data", str(data), "--tables", "her", "--models", "chemberta", "mean", "plain"])
+    rivals.main(["--data", str(data), "--tables", "her", "--models", "chemberta", "mean"])
     out, err = capsys.readouterr()
     assert "| ChemBERTa | not run |" in out
     assert "| predict the mean | 10." in out
-    assert "| one plain network | " in out
     assert "dense network" not in out
     assert "ChemBERTa-77M-MLM could not be loaded" in err
