@@ -14,6 +14,10 @@ import numpy as np
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+# The columns of a molecule's descriptors that the surrogate also compares on their own.
+FRONTIER_COLUMNS = slice(0, 3)  # HOMO, LUMO and gap
+LAYOUT_COLUMNS = slice(3, 51)  # which kinds of atom lie how far apart
+
 
 @dataclass(frozen=True)
 class Component:

@@ -4,14 +4,16 @@ import numpy as np
 
 RULES = ("ucb", "logei", "thompson", "greedy")
 
-FIRST_WEIGHT, LAST_WEIGHT = 3.5, 0.7
-FADING_MEASUREMENTS = 30  # The weight is halfway down after about 20.
+FIRST_WEIGHT, LAST_WEIGHT = 3.0, 0.6
+FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
 HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.
 
 
 def exploration(measured: int, remaining: int | None) -> float:
     """The default weight on the sd. It falls as data grows, and to 0 as the experiments left run out."""
-    weight = LAST_WEIGHT + (FIRST_WEIGHT - LAST_WEIGHT) * float(np.exp(-measured / FADING_MEASUREMENTS))
+    weight = LAST_WEIGHT + (FIRST_WEIGHT - LAST_WEIGHT) * float(
+        np.exp(-((measured / FADING_MEASUREMENTS) ** 2))
+    )
     return weight if remaining is None else weight * min(max(remaining, 0) / HORIZON, 1.0)
 
 

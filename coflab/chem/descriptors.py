@@ -1,4 +1,4 @@
-"""Descriptors of any molecule: RDKit's two-dimensional set, partial charges and π-electron levels."""
+"""Descriptors of any molecule: RDKit's two-dimensional set, autocorrelations and π-electron levels."""
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ from coflab.errors import LabError
 
 Track = Callable[[Any, str], Iterable[Any]]
 
-VERSION = "1"  # Part of the cache key: raise it whenever a descriptor changes.
+VERSION = "2"  # Part of the cache key: raise it whenever a descriptor changes.
 GROUP_SIZE = 48  # Molecules in a cache file, on average: what one new molecule makes us recompute.
 # Slow (qed, Ipc), or built on Gasteiger charges that may be NaN and so worked out here instead.
 LEFT_OUT = ("qed", "Ipc", "BCUT2D", "PartialCharge")
@@ -26,6 +26,7 @@ HUCKEL = {
     (15, 2): (0.75, 0.76), (16, 1): (0.46, 0.81), (16, 2): (1.11, 0.69), (17, 2): (1.48, 0.62),
     (35, 2): (1.5, 0.3), (53, 2): (1.3, 0.25),
 }  # fmt: skip
+LONGEST_PATH = 8  # Bonds: from a substituent across two rings.
 NO_PI_LEVEL = 1.5  # In units of β: beyond the frontier levels of any π system, ethene's being ±1.
 
 _known: dict[str, np.ndarray] = {}
@@ -70,12 +71,15 @@ def _compute(group: list[str]) -> Arrays:
 
 def _describe(smiles: str) -> np.ndarray:
     from rdkit.Chem import Descriptors
+    from rdkit.Chem.rdMolDescriptors import _CalcCrippenContribs
 
     molecule = canonical_molecule(smiles)
     with rdBase.BlockLogs(), np.errstate(all="ignore"):
         lighter = _with_stand_ins(molecule)
         charges = _partial_charges(lighter)
-        values = [*frontier_levels(lighter), *_burden_levels(molecule, charges)]
+        atomic = np.column_stack([charges, _CalcCrippenContribs(molecule)])
+        # The first two are `FRONTIER_COLUMNS` and `LAYOUT_COLUMNS` of coflab.arrays.
+        values = [*frontier_levels(lighter), *_layout(molecule, atomic), *_burden_levels(molecule, atomic)]
         values += [charges.max(), charges.min(), np.abs(charges).max(), np.abs(charges).min()]
         for name, function in Descriptors.descList:
             if not any(word in name for word in LEFT_OUT):
@@ -110,14 +114,23 @@ def _partial_charges(molecule: Chem.Mol) -> np.ndarray:
     return np.asarray(np.where(np.isfinite(charges), charges, formal))
 
 
-def _burden_levels(molecule: Chem.Mol, charges: np.ndarray) -> list[float]:
-    """Extreme eigenvalues of the bond matrix with charge, logP or refractivity on the diagonal (BCUT)."""
-    from rdkit.Chem.rdMolDescriptors import _CalcCrippenContribs
+def _layout(molecule: Chem.Mol, atomic: np.ndarray) -> np.ndarray:
+    """Centred autocorrelations (Moreau and Broto) of six atomic properties, at each distance in bonds.
 
+    They tell para from ortho, which counts of atoms and groups cannot. `atomic` (atoms, 3) has three of them.
+    """
+    others = [(atom.GetMass(), atom.GetDegree(), atom.GetIsAromatic()) for atom in molecule.GetAtoms()]
+    centred = np.hstack([atomic, others])
+    centred -= centred.mean(axis=0)
+    apart = Chem.GetDistanceMatrix(molecule)
+    return np.ravel([(centred * ((apart == bonds) @ centred)).sum(0) for bonds in range(1, LONGEST_PATH + 1)])
+
+
+def _burden_levels(molecule: Chem.Mol, atomic: np.ndarray) -> list[float]:
+    """Extreme eigenvalues of the bond matrix with charge, logP or refractivity on the diagonal (BCUT)."""
     orders = Chem.GetAdjacencyMatrix(molecule, useBO=True)
     bonds = np.where(orders > 0, 1 / np.sqrt(orders), 0.0)
-    diagonals = [charges, *np.array(_CalcCrippenContribs(molecule)).T]
-    return [level for one in diagonals for level in np.linalg.eigvalsh(bonds + np.diag(one))[[0, -1]]]
+    return [level for one in atomic.T for level in np.linalg.eigvalsh(bonds + np.diag(one))[[0, -1]]]
 
 
 def frontier_levels(molecule: Chem.Mol) -> tuple[float, float, float]:

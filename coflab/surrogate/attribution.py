@@ -142,5 +142,5 @@ def _with_counts(slot: Slot, fragments: np.ndarray, counts: np.ndarray) -> Slot:
     others.data[np.isin(others.indices, fragments)] = 0
     row, column = np.nonzero(counts)
     return Slot(
-        slot.descriptors, others + csr_array((counts[row, column], (row, fragments[column])), others.shape)
+        slot.families, others + csr_array((counts[row, column], (row, fragments[column])), others.shape)
     )

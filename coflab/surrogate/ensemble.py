@@ -17,6 +17,7 @@ from coflab.surrogate.process import Process
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, checked_model, enough_to_predict
 from coflab.surrogate.record import track_record
 from coflab.surrogate.training import prepare
+from coflab.surrogate.trends import NO_TRENDS
 
 __all__ = ["MODELS", "Model", "Prediction", "enough_to_predict", "fit"]
 
@@ -180,7 +181,7 @@ class Model:
     def summary(self) -> dict[str, Any]:
         """What was really fitted, for a methods section."""
         weights = {"gp": 1 - self._nets_share, "nets": self._nets_share}
-        networks, trends = self.networks, self.process.kernel.trends.fragments if self.process else []
+        networks, trends = self.networks, self.process.kernel.trends if self.process else NO_TRENDS
         return {
             "members": [name for name, weight in weights.items() if weight],
             "weights": {name: round(weight, 3) for name, weight in weights.items() if weight},
@@ -188,7 +189,7 @@ class Model:
             "network_shape": networks.shape if networks else [],
             "fragments": len(networks.fragments) if networks else 0,
             "cuts": networks.cuts if networks else 0,
-            "trends": [self.space.fragment_names[fragment] for fragment in trends],
+            "trends": [self.space.fragment_names[fragment] for fragment in trends.fragments],
             "transform": warp.NAME,
             "assays": self._assays,
             "training_rows": len(self.training),

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from coflab.arrays import Rows
+from coflab.surrogate.grouping import groups
 from coflab.surrogate.similarity import Slot, matern, squared_distances
 from coflab.surrogate.trends import Trends
 
@@ -21,6 +22,7 @@ from coflab.surrogate.trends import Trends
 PROPERTY_SHARES = (0.75, 0.15, 0.1)
 SETTING_SHARES = (0.85, 0.15)  # A ranking mostly carries over to other conditions, but not wholly.
 PROPERTY_LENGTHSCALE = 1.5
+SLOPE_SHARE = 0.15  # Beside the product. It makes a molecule with extreme descriptors worth an early try.
 LEVEL_VARIANCE = 1.0  # The rows measured are no fair sample, so their mean is not the pool's.
 SHIFT_VARIANCE = 1.0  # Of what the alignment left of a source's or a condition's effect.
 FARTHEST = 4.0  # Standard deviations of a property beyond which a trend is not followed.
@@ -69,7 +71,7 @@ def default_shares(points: Points) -> list[np.ndarray]:
     """For each factor, the mixture before any data."""
     count = points.properties.shape[1]
     constant, smooth, straight = PROPERTY_SHARES
-    of_properties = [constant, smooth, *[straight / count] * count] if count else [1.0]
+    of_properties = [constant, smooth, *[straight / count] * count] if count else [constant, 1 - constant]
     return [*(slot.shares for slot in points.slots), np.array(of_properties), np.array(SETTING_SHARES)]
 
 
@@ -77,10 +79,8 @@ def base_kernels(points: Points) -> list[np.ndarray]:
     """For each factor, its (J, n, n) base kernels among `points`, for learning the mixtures."""
     chosen = [slot[at] for slot, at in zip(points.slots, points.parts.T, strict=True)]
     ones, properties = np.ones((len(points.parts),) * 2), points.properties
-    of_properties = [ones]
-    if count := properties.shape[1]:
-        of_properties.append(_smooth(properties, properties))
-        of_properties += [2 * count * np.outer(column, column) for column in properties.T]
+    count, of_properties = properties.shape[1], [ones, _smooth(properties, properties)]
+    of_properties += [2 * count * np.outer(column, column) for column in properties.T]
     of_settings = [ones, matern(squared_distances(points.settings, points.settings))]
     return [*(slot.kernels(slot) for slot in chosen), np.array(of_properties), np.array(of_settings)]
 
@@ -92,9 +92,19 @@ def lines(points: Points, trends: Trends) -> np.ndarray:
     return np.hstack([level, SHIFT_VARIANCE**0.5 * points.settings, of_trends])
 
 
+def slopes(points: Points) -> np.ndarray:
+    """(n, n) among `points`, each molecule's own linear effect, which is added to the product."""
+    molecules = [
+        slot.descriptors[at]
+        for slot, at in zip(points.slots, points.parts.T, strict=True)
+        if _is_molecule(slot)
+    ]
+    return sum((_slope_share(points) * one @ one.T for one in molecules), np.zeros((len(points.parts),) * 2))
+
+
 @dataclass(frozen=True)
 class Kernel:
-    """The kernel with its mixtures fixed."""
+    """`variance` × (the product of the mixtures + the slopes) + the lines."""
 
     shares: list[np.ndarray]
     variance: float
@@ -103,28 +113,47 @@ class Kernel:
     def __call__(self, points: Points, others: Points) -> np.ndarray:
         """(n, n'), for `others` few enough to compare with every distinct part of `points`."""
         *of_slots, of_properties, of_settings = self.shares
-        if points.settings.any() or others.settings.any():
-            distinct, where = np.unique(points.settings, axis=0, return_inverse=True)
-            alike = matern(squared_distances(distinct, others.settings))
-            covariance = (self.variance * (of_settings[0] + of_settings[1] * alike))[where.ravel()]
-        else:
-            covariance = np.full((len(points.parts), len(others.parts)), self.variance)
+        product = np.full((len(points.parts), len(others.parts)), self.variance)
+        added = lines(points, self.trends) @ lines(others, self.trends).T
         for index, shares in enumerate(of_slots):
+            these, at = points.slots[index].covering(points.parts[:, index])
             distinct, where = np.unique(others.parts[:, index], return_inverse=True)
-            these, at = np.unique(points.parts[:, index], return_inverse=True)
-            kernels = points.slots[index][these].kernels(others.slots[index][distinct])
-            covariance *= np.tensordot(shares, kernels, 1)[:, where][at]
+            those = others.slots[index][distinct]
+            product *= np.tensordot(shares, these.kernels(those), 1).take(where, axis=1)[at]
+            if _is_molecule(these):
+                weighted = self.variance * _slope_share(points) * those.descriptors
+                added += (these.descriptors @ weighted.T).take(where, axis=1)[at]
         if count := points.properties.shape[1]:
-            straight = 2 * count * of_properties[2:] * points.properties @ others.properties.T
-            straight += of_properties[0] + of_properties[1] * _smooth(points.properties, others.properties)
-            covariance *= straight
-        covariance += lines(points, self.trends) @ lines(others, self.trends).T
-        return covariance
+            factor = _smooth(points.properties, others.properties)
+            factor *= of_properties[1]
+            factor += 2 * count * of_properties[2:] * points.properties @ others.properties.T
+            factor += of_properties[0]
+            product *= factor
+        if points.settings.any() or others.settings.any():
+            where, first = groups(*points.settings.T)
+            alike = matern(squared_distances(points.settings[first], others.settings))
+            product *= (of_settings[0] + of_settings[1] * alike)[where]
+        product += added
+        return product
 
     def diagonal(self, points: Points) -> np.ndarray:
-        shares, count = self.shares[-2], points.properties.shape[1]
-        of_properties = shares[:2].sum() + 2 * count * points.properties**2 @ shares[2:]
-        return self.variance * of_properties + (lines(points, self.trends) ** 2).sum(axis=1)
+        *of_slots, of_properties, _ = self.shares
+        straight = 2 * points.properties.shape[1] * points.properties**2 @ of_properties[2:]
+        product, added = of_properties[:2].sum() + straight, np.zeros(len(straight))
+        for slot, values, shares in zip(points.slots, points.parts.T, of_slots, strict=True):
+            these, at = slot.covering(values)
+            product *= these.variances(shares)[at]
+            if _is_molecule(these):
+                added += _slope_share(points) * (these.descriptors**2).sum(axis=1)[at]
+        return self.variance * (product + added) + (lines(points, self.trends) ** 2).sum(axis=1)
+
+
+def _is_molecule(slot: Slot) -> bool:
+    return slot.fragments is not None
+
+
+def _slope_share(points: Points) -> float:
+    return SLOPE_SHARE / len(points.slots)
 
 
 def _smooth(properties: np.ndarray, others: np.ndarray) -> np.ndarray:

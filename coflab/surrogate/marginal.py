@@ -1,14 +1,13 @@
 """Learning the Gaussian process's mixtures and noise, by the marginal likelihood under priors."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import gpytorch
 import numpy as np
 import torch
-from gpytorch.distributions import MultivariateNormal
 from gpytorch.priors import NormalPrior
-from linear_operator.operators import DenseLinearOperator
 
 from coflab.surrogate import kernel
 from coflab.surrogate.descent import minimise
@@ -17,16 +16,17 @@ from coflab.surrogate.training import Scatter, Training
 from coflab.surrogate.trends import Trends
 
 # Priors on logarithms, as (mean, sd). The target has a variance of 1.
-SHARE_SD, SIGNAL_SD = 0.8, 0.7
-NOISE_PRIOR = (math.log(0.04), 1.3)  # Each of an assay's noise and a synthesis's.
+SIGNAL_PRIOR = (0.7, 0.8)
+# Relevance is held tighter: a component that a few rows make look irrelevant is never explored again.
+RELEVANCE_SD, SHARE_SD = 0.5, 1.0
+NOISE_PRIOR = (math.log(0.025), 1.5)  # Each of an assay's noise and a synthesis's.
 OUTSIDE_PRIOR = (math.log(0.3), 1.0)  # What other labs' values have on top of that,
 SOURCE_SD = 0.8  # and how far one source's may be from the others'.
 AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
 LEAST_NOISE = 2e-3
 MOST_FREEDOM = 40  # Repeats of a few COFs never pin down the noise of all the others.
 BOUND_NOISE = 0.2  # For the first guess at a value under a bound.
-JITTER = 1e-5  # GPyTorch refuses a fixed noise of 0.
-STEPS, RATE = 25, 0.3
+STEPS, RATE = 18, 0.45
 
 
 class Noise(gpytorch.Module):
@@ -69,56 +69,47 @@ class MixtureKernel(gpytorch.kernels.Kernel):
 
     def __init__(self, points: Points, trends: Trends) -> None:
         super().__init__()
-        lines = kernel.lines(points, trends)
+        lines, defaults = kernel.lines(points, trends), kernel.default_shares(points)
         self.bases = [torch.tensor(base) for base in kernel.base_kernels(points)]
-        self.fixed = torch.tensor(lines @ lines.T)
-        _learn(self, "log_shares", np.log(np.concatenate(kernel.default_shares(points))), SHARE_SD)
-        _learn(self, "log_variance", np.zeros(1), SIGNAL_SD)
+        self.slopes, self.lines = torch.tensor(kernel.slopes(points)), torch.tensor(lines @ lines.T)
+        _learn(self, "log_variance", np.array([SIGNAL_PRIOR[0]]), SIGNAL_PRIOR[1])
+        _learn(self, "relevance", np.log([(1 - one[0]) / one[0] for one in defaults]), RELEVANCE_SD)
+        _learn(self, "log_shares", np.log(np.concatenate([one[1:] for one in defaults])), SHARE_SD)
 
     def shares(self) -> list[torch.Tensor]:
-        return [one.softmax(0) for one in self.log_shares.split([len(base) for base in self.bases])]
+        """For each factor, the constant takes what the factor's relevance leaves."""
+        of_others = self.log_shares.split([len(base) - 1 for base in self.bases])
+        factors = zip(self.relevance.sigmoid()[:, None], of_others, strict=True)
+        return [torch.cat([1 - relevance, relevance * logs.softmax(0)]) for relevance, logs in factors]
 
     def forward(self, x1: torch.Tensor, x2: torch.Tensor, **_: Any) -> torch.Tensor:
-        product = self.log_variance.exp()
-        for shares, bases in zip(self.shares(), self.bases, strict=True):
-            product = product * torch.tensordot(shares, bases, 1)
-        return (product + self.fixed)[x1[:, 0].long()][:, x2[:, 0].long()]
-
-
-class _Process(gpytorch.models.ExactGP):
-    def __init__(self, points: Points, training: Training, noise: Noise, trends: Trends) -> None:
-        guessed = torch.tensor(JITTER + BOUND_NOISE * (training.side != 0))
-        likelihood = gpytorch.likelihoods.FixedNoiseGaussianLikelihood(guessed)
-        indices = torch.arange(len(training), dtype=torch.float64)[:, None]
-        super().__init__(indices, torch.tensor(training.target), likelihood)
-        self.covariance, self.noise, self.rows = (
-            MixtureKernel(points, trends),
-            noise,
-            training,
-        )
-
-    def forward(self, indices: torch.Tensor) -> MultivariateNormal:
-        covariance = self.noise.covariance(self.covariance(indices).to_dense(), self.rows)
-        return MultivariateNormal(torch.zeros_like(indices[:, 0]), DenseLinearOperator(covariance))
+        factors = [torch.tensordot(*pair, 1) for pair in zip(self.shares(), self.bases, strict=True)]
+        covariance = self.log_variance.exp() * (reduce(torch.mul, factors) + self.slopes) + self.lines
+        return covariance.index_select(0, x1).index_select(1, x2)
 
 
 def learn_kernel(points: Points, training: Training, noise: Noise, trends: Trends) -> Kernel:
-    """The most probable kernel given `training`. `noise` is fitted along with it, in place."""
-    process = _Process(points, training, noise, trends).train()
-    marginal = gpytorch.mlls.ExactMarginalLogLikelihood(process.likelihood, process)
+    """The most probable kernel given `training`. `noise` is fitted along with it, in place.
+
+    GPyTorch's ExactMarginalLogLikelihood gives the same loss, but its first call imports SymPy, which takes
+    longer than this whole fit.
+    """
+    mixture, target = MixtureKernel(points, trends), torch.tensor(training.target)[:, None]
+    guessed = torch.tensor(BOUND_NOISE * (training.side != 0)).diag()
+    indices = torch.arange(len(training))
+    priors = [*mixture.named_priors(), *noise.named_priors()]
 
     def loss() -> torch.Tensor:
-        return -len(training) * marginal(process(*process.train_inputs), process.train_targets)
+        covariance = noise.covariance(mixture.forward(indices, indices), training) + guessed
+        misfit, log_determinant = gpytorch.inv_quad_logdet(covariance, target, logdet=True)
+        log_prior = sum(prior.log_prob(value(module)).sum() for _, module, prior, value, _ in priors)
+        return (misfit + log_determinant) / 2 - log_prior
 
-    with (
-        gpytorch.settings.fast_computations(False, False, False),
-        gpytorch.settings.lazily_evaluate_kernels(False),
-        gpytorch.settings.debug(False),
-    ):
-        minimise(loss, list(process.parameters()), steps=STEPS, rate=RATE, momentum=0.7, damping=0.1)
-    learned = process.covariance
-    shares = [one.detach().numpy() for one in learned.shares()]
-    return Kernel(shares, learned.log_variance.exp().item(), trends)
+    with gpytorch.settings.fast_computations(False, False, False):
+        parameters = [*mixture.parameters(), *noise.parameters()]
+        minimise(loss, parameters, steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
+    shares = [one.detach().numpy() for one in mixture.shares()]
+    return Kernel(shares, mixture.log_variance.exp().item(), trends)
 
 
 def _informed(scatter: Scatter) -> tuple[float, float]:

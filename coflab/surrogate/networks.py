@@ -15,7 +15,7 @@ from coflab.surrogate.training import Training
 WIDTH = 24  # Of each of the two hidden layers.
 FUSED_FRAGMENTS, PLAIN_FRAGMENTS = 96, 1024
 DESCRIPTOR_AXES = 24  # Principal axes kept of each component's descriptors.
-BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 30, 60, 500
+BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 30, 50, 500
 RATE = 0.02
 DECAY = 0.1  # On the squared weights, against the sum of squared errors.
 UNTESTED_NOISE = 0.3  # The error variance assumed until left-out rows say otherwise.
@@ -82,10 +82,10 @@ class Networks:
         of_fragments = of_fragments / self._scale[:, None]
         first = self._whole(points) @ of_whole + (bias - self._centre @ of_fragments)
         for slot, at, axes, of_slot in zip(points.slots, points.parts.T, self._axes, of_slots, strict=True):
-            distinct, where = np.unique(at, return_inverse=True)
-            table = slot.descriptors[distinct] @ axes @ of_slot
-            if slot.fragments is not None:
-                table += slot.fragments[distinct][:, self.fragments] @ of_fragments
+            used, where = slot.covering(at)
+            table = used.descriptors @ axes @ of_slot
+            if used.fragments is not None:
+                table += used.fragments[:, self.fragments] @ of_fragments
             first += table[where]
         by_member = torch.from_numpy(first).view(len(first), self.recipe.members, WIDTH).transpose(0, 1)
         return _after_first_layer(by_member, self._layers).numpy().T
@@ -138,7 +138,7 @@ def _axes(descriptors: np.ndarray, most: int) -> np.ndarray:
         return np.zeros((descriptors.shape[1], 0))
     variances, axes = np.linalg.eigh(descriptors.T @ descriptors)
     axes = axes[:, variances > 1e-6 * variances[-1]][:, ::-1][:, :most]
-    return axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
+    return 0.5**0.5 * axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
 
 
 def _choices(candidate: np.ndarray, candidate_of_cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -27,7 +27,7 @@ class Prior:
         """(n, n') the Gaussian process's kernel over the components, before it has learned anything."""
         covariance = np.ones((len(rows), len(others)))
         for slot, these, those in zip(self.slots, rows.parts.T, others.parts.T, strict=True):
-            covariance *= slot.similarity(these, slot[those], slot.shares)
+            covariance *= slot.correlation(these, slot[those])
         return covariance
 
     def _columns(self, rows: Rows, which: np.ndarray) -> np.ndarray:

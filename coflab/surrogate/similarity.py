@@ -3,57 +3,124 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coflab.arrays import Component
+from coflab.arrays import FRONTIER_COLUMNS, LAYOUT_COLUMNS, Component
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-# In units of the typical distance between two values of the component.
-LENGTHSCALES = (1.0, 3.0)
-# The share that each base kernel has before any data: the constant, the lengthscales, then the fragments.
-MOLECULE_SHARES = (0.5, 0.18, 0.18, 0.14)
-NUMBER_SHARES = (0.5, 0.25, 0.25)
-REDUNDANCY_POWER = 6  # Two descriptors count as half the same at |r| = 0.89.
+# Each base kernel's share before any data, in the order of `Slot.kernels`.
+MOLECULE_SHARES = {
+    "constant": 0.35,
+    "descriptors": 0.08,
+    "layout": 0.12,
+    "frontier levels": 0.02,
+    "fragments": 0.33,
+    "straight line": 0.10,
+}
+NUMBER_SHARES = {"constant": 0.6, "near": 0.2, "far": 0.2}
+# For the kernels that follow the constant, in units of the typical distance between two values.
+MOLECULE_LENGTHSCALES, NUMBER_LENGTHSCALES = (1.0, 1.5, 1.5), (1.0, 3.0)
+LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the descriptors have the rest.
+REDUNDANCY_POWER = 7  # Two descriptors count as half the same at |r| = 0.9.
+DENSE_CELLS = 4_000_000  # Up to this size, a dense copy of the other side's counts is the quicker way.
 
 
 @dataclass(frozen=True)
 class Slot:
     """A component, scaled for comparing its values. Shapes are as in `Component`."""
 
-    descriptors: np.ndarray  # (m, d) centred, with a mean squared distance of 1 between rows
+    # Each (m, d) and centred, with a mean squared distance of 1 between rows: for a molecule, its
+    # descriptors, its layout and its frontier levels; for a number, that number.
+    families: tuple[np.ndarray, ...]
     fragments: csr_array | None  # (m, F) counts
 
     @classmethod
     def of(cls, component: Component) -> Slot:
-        return cls(_scaled(component.descriptors), component.fragments)
+        values = component.descriptors
+        if component.fragments is None:
+            return cls((_scaled(values),), None)
+        families = (
+            np.delete(values, LAYOUT_COLUMNS, axis=1),
+            values[:, LAYOUT_COLUMNS],
+            values[:, FRONTIER_COLUMNS],
+        )
+        return cls(tuple(map(_scaled, families)), component.fragments)
+
+    def __len__(self) -> int:
+        return len(self.families[0])
+
+    def __getitem__(self, values: np.ndarray) -> Slot:
+        fragments = None if self.fragments is None else self.fragments[values]
+        return Slot(tuple(family[values] for family in self.families), fragments)
+
+    def covering(self, values: np.ndarray) -> tuple[Slot, np.ndarray]:
+        """A slot to work on in place of `self[values]`, without its repeats, and where `values` are in it."""
+        if len(values) >= len(self):
+            return self, values
+        distinct, where = np.unique(values, return_inverse=True)
+        return self[distinct], where
 
     @property
     def shares(self) -> np.ndarray:
-        return np.array(NUMBER_SHARES if self.fragments is None else MOLECULE_SHARES)
+        return np.array(list((NUMBER_SHARES if self.fragments is None else MOLECULE_SHARES).values()))
 
-    def __getitem__(self, values: np.ndarray) -> Slot:
-        return Slot(self.descriptors[values], None if self.fragments is None else self.fragments[values])
+    @cached_property
+    def descriptors(self) -> np.ndarray:
+        """(m, d) the inputs of a linear effect, with a mean square of 1 for a row."""
+        if self.fragments is None:
+            return 2**0.5 * self.families[0]
+        general, layout, _ = self.families
+        return np.hstack([(2 - 2 * LAYOUT_SLOPES) ** 0.5 * general, (2 * LAYOUT_SLOPES) ** 0.5 * layout])
 
     def kernels(self, other: Slot) -> np.ndarray:
-        """(J, m, m') the base kernels between these values and `other`'s. Each is 1 for equal values."""
-        distances = squared_distances(self.descriptors, other.descriptors)
-        kernels = [np.ones_like(distances), *(matern(distances / length**2) for length in LENGTHSCALES)]
-        if self.fragments is not None and other.fragments is not None:
-            kernels.append(_tanimoto(self.fragments.sqrt(), other.fragments.sqrt()))
-        return np.array(kernels)
+        """(J, m, m') the base kernels between these values and `other`'s."""
+        distances = [squared_distances(*pair) for pair in zip(self.families, other.families, strict=True)]
+        constant = np.ones_like(distances[0])
+        if self.fragments is None:
+            return np.array([constant, *(matern(distances[0] / length**2) for length in NUMBER_LENGTHSCALES)])
+        smooth = [
+            matern(one / length**2) for one, length in zip(distances, MOLECULE_LENGTHSCALES, strict=True)
+        ]
+        return np.array(
+            [constant, *smooth, self._tanimoto(other), 2 * self.families[0] @ other.families[0].T]
+        )
 
-    def similarity(self, these: np.ndarray, other: Slot, shares: np.ndarray) -> np.ndarray:
-        """(n, m') the base kernels mixed by `shares`, worked out once for each distinct one of `these`."""
-        distinct, where = np.unique(these, return_inverse=True)
-        return np.tensordot(shares, self[distinct].kernels(other), 1)[where]
+    def variances(self, shares: np.ndarray) -> np.ndarray:
+        """(m,) the diagonal of the base kernels mixed by `shares`: all are 1 there but the straight line."""
+        if self.fragments is None:
+            return np.ones(len(self))
+        return 1 + shares[-1] * (2 * (self.families[0] ** 2).sum(axis=1) - 1)
+
+    def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:
+        """(n, m') between the values `these` and `other`'s before any data, leaving out the straight line."""
+        shares = self.shares
+        if self.fragments is not None:
+            shares[-1] = 0
+        slot, where = self.covering(these)
+        return np.tensordot(shares / shares.sum(), slot.kernels(other), 1)[where]
+
+    @cached_property
+    def _roots(self) -> tuple[csr_array, np.ndarray]:
+        """Square roots of the counts, so that a tenth phenyl adds less than a first, and each row's total."""
+        assert self.fragments is not None
+        return self.fragments.sqrt(), self.fragments.sum(axis=1)
+
+    def _tanimoto(self, other: Slot) -> np.ndarray:
+        (left, left_total), (right, right_total) = self._roots, other._roots
+        small = right.shape[0] * right.shape[1] <= DENSE_CELLS
+        shared = left @ right.T.toarray() if small else (left @ right.T).toarray()
+        either = left_total[:, None] + right_total - shared
+        return np.divide(shared, either, out=np.ones_like(shared, float), where=either > 0)
 
 
 def squared_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.maximum((left**2).sum(1)[:, None] + (right**2).sum(1) - 2 * left @ right.T, 0)
+    lengths = [np.einsum("ij,ij->i", one, one) for one in (left, right)]
+    return np.maximum(lengths[0][:, None] + lengths[1] - 2 * (left @ right.T), 0)
 
 
 def matern(squared: np.ndarray) -> np.ndarray:
@@ -62,14 +129,8 @@ def matern(squared: np.ndarray) -> np.ndarray:
     return (1 + r * (1 + r / 3)) * np.exp(-r)
 
 
-def _tanimoto(left: csr_array, right: csr_array) -> np.ndarray:
-    shared = (left @ right.T).toarray()
-    either = left.power(2).sum(axis=1)[:, None] + right.power(2).sum(axis=1) - shared
-    return np.divide(shared, either, out=np.ones_like(shared, float), where=either > 0)
-
-
 def _scaled(descriptors: np.ndarray) -> np.ndarray:
-    """Columns scaled by their range, with a family of near copies weighing as much as one."""
+    """Columns scaled by their range, with a set of near copies weighing as much as one."""
     spread = np.ptp(descriptors, axis=0)
     varies = spread > 1e-9 * np.abs(descriptors).max(axis=0)
     if not varies.any():

@@ -28,17 +28,16 @@ def chance_of_success(space: Space, tried: Rows, worked: np.ndarray, rows: Rows)
     weights = _weights(kernel, np.asarray(worked, float)[kept])
     log_odds += LAB_VARIANCE * weights.sum()
     for slot, at, asked in zip(slots, parts, rows.parts.T, strict=True):
-        values = np.arange(len(slot.descriptors))
+        values = np.arange(len(slot))
         chunks = np.split(values, values[CHUNK::CHUNK])
         log_odds += np.concatenate([_kernel(slot, chunk, at) @ weights for chunk in chunks])[asked]
     return _logistic(log_odds)
 
 
 def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    shares = np.append(0, slot.shares[1:] / slot.shares[1:].sum())
-    alike = slot.similarity(these, slot[those], shares)
-    # Squaring keeps a failure from tainting monomers that are only loosely like it.
-    return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * alike**2
+    alike = slot.correlation(these, slot[those])
+    # The power keeps a failure from tainting monomers that are only loosely like it.
+    return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * alike**4
 
 
 def _weights(kernel: np.ndarray, worked: np.ndarray) -> np.ndarray:

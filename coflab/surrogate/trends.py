@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from coflab.surrogate.fusion import informative_fragments
 
 MOST_TRENDS, CONTENDERS = 3, 200
+ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
 SLOPE_VARIANCE = 0.5  # On the working scale, for a count that changes by its standard deviation.
 STEEPEST = 3.0  # Standard deviations of a count beyond which the line is not followed.
 
@@ -32,14 +33,14 @@ NO_TRENDS = Trends(np.zeros(0, int), np.zeros(0), np.zeros(0))
 def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) -> Trends:
     """Forward selection among `counts` (n, F), given the `covariance` of `target` without any trend.
 
-    A fragment needs a Bayes factor greater than the number of fragments that could have been picked.
+    A fragment needs a Bayes factor greater than `ODDS` times the number of fragments that could have been picked.
     """
     fragments = informative_fragments(counts, target, CONTENDERS)
     if not len(fragments):
         return NO_TRENDS
     columns = counts[:, fragments].toarray()
     contenders = Trends(fragments, columns.mean(axis=0), columns.std(axis=0))
-    inputs, hurdle = contenders.inputs(columns), np.log(len(np.unique(counts.indices)))
+    inputs, hurdle = contenders.inputs(columns), np.log(ODDS * len(np.unique(counts.indices)))
     chosen: list[int] = []
     for _ in range(MOST_TRENDS):
         precision = np.linalg.inv(covariance + inputs[:, chosen] @ inputs[:, chosen].T)

@@ -90,7 +90,8 @@ def verdict(scores: list[Score]) -> Verdict:
     correlation, count = model.rank_correlation, model.count
     if correlation is None or model.rmse is None or not baseline.rmse:
         return Verdict(False, "Do not trust the model yet: there are too few comparable values to test it.")
-    needed = max(LUCK / math.sqrt(max(count - 1, 1)), USEFUL_CORRELATION)
+    # Fisher's standard error, with its variance doubled: each value is both predicted and a predictor.
+    needed = max(math.tanh(LUCK * math.sqrt(2 / max(count - 3, 1))), USEFUL_CORRELATION)
     ranking = f"rank correlation {correlation:.2f} on {count} held-out candidates"
     if correlation < needed:
         return Verdict(

@@ -78,7 +78,9 @@ def test_the_kernel_that_predicts_is_the_one_that_was_learned(model):
         np.tensordot(*pair, 1) for pair in zip(fitted.shares, kernel.base_kernels(points), strict=True)
     ]
     lines = kernel.lines(points, fitted.trends)
-    assert fitted(points, points) == pytest.approx(fitted.variance * np.prod(factors, 0) + lines @ lines.T)
+    assert fitted(points, points) == pytest.approx(
+        fitted.variance * (np.prod(factors, 0) + kernel.slopes(points)) + lines @ lines.T
+    )
 
 
 def test_a_fit_is_repeatable_and_leaves_global_state_alone(model):
