@@ -71,11 +71,22 @@ def contributions(forecast: Forecast, numbers: np.ndarray) -> list[dict[str, Any
                 "value": None if np.isnan(values[i]) else float(values[i]),
                 "contribution": float(shares[i]),
             }
-            for i in moving[np.argsort(-np.abs(shares[moving]), kind="stable")]
+            for i in moving
         ]
         totals = {"baseline": float(found.baseline), "predicted": float(found.predicted[row])}
-        explained.append({**forecast.pool.describe(number), **totals, "features": features})
+        explained.append({**forecast.pool.describe(number), **totals, "features": _merged(features)})
     return explained
+
+
+def _merged(features: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Two Morgan environments can be drawn alike, and a reader can only take them for one fragment."""
+    merged: dict[tuple[str, str, str], dict[str, Any]] = {}
+    for feature in features:
+        key = feature["kind"], feature["name"], feature["component"]
+        twin = merged.get(key)
+        sums = {name: feature[name] + twin[name] for name in ("value", "contribution")} if twin else {}
+        merged[key] = feature | sums
+    return sorted(merged.values(), key=lambda feature: -abs(feature["contribution"]))
 
 
 def overall(explained: list[dict[str, Any]]) -> list[dict[str, Any]]:

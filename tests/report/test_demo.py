@@ -58,7 +58,7 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tab(demo):
     program = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if not program and not os.environ.get("CI"):
+    if not program and not os.environ.get("LAB_REQUIRE_BROWSER"):
         pytest.skip("no Chromium on PATH")
     assert program, "Install Chromium, and put it on PATH."
     with sync_playwright() as playwright:

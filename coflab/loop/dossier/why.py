@@ -39,8 +39,6 @@ def attributions(forecast: Forecast, roster: Roster) -> dict[str, Any] | str:
     usual = insight.representative(forecast).tolist()
     numbers = list(dict.fromkeys([*usual, *leaders]))
     explained = dict(zip(numbers, insight.contributions(forecast, np.array(numbers)), strict=True))
-    for one in explained.values():
-        one["features"] = _merged(one["features"])
     features = insight.overall([explained[number] for number in usual])
     if not features:
         return f"The model predicts the same for every {pool.noun} so far. Waiting for more values."
@@ -58,17 +56,6 @@ def attributions(forecast: Forecast, roster: Roster) -> dict[str, Any] | str:
             for number in leaders
         ],
     }
-
-
-def _merged(features: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Two Morgan environments can be drawn alike, and a reader can only take them for one fragment."""
-    merged: dict[tuple[str, str, str], dict[str, Any]] = {}
-    for feature in features:
-        key = feature["kind"], feature["name"], feature["component"]
-        twin = merged.get(key)
-        sums = {name: feature[name] + twin[name] for name in ("value", "contribution")} if twin else {}
-        merged[key] = feature | sums
-    return sorted(merged.values(), key=lambda feature: -abs(feature["contribution"]))
 
 
 def bands(encoding: CofEncoding, roster: Roster) -> list[dict[str, Any]] | str:
