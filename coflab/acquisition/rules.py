@@ -4,7 +4,7 @@ import numpy as np
 
 RULES = ("ucb", "logei", "thompson", "greedy")
 
-FIRST_WEIGHT, LAST_WEIGHT = 3.0, 0.6
+FIRST_WEIGHT, LAST_WEIGHT = 3.2, 0.6
 FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
 HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.
 

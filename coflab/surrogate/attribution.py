@@ -5,6 +5,7 @@ explained one feature at a time, and credit each feature with the change in the 
 adds up exactly, so their mean does.
 """
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -141,6 +142,5 @@ def _with_counts(slot: Slot, fragments: np.ndarray, counts: np.ndarray) -> Slot:
     others = slot.fragments.copy()
     others.data[np.isin(others.indices, fragments)] = 0
     row, column = np.nonzero(counts)
-    return Slot(
-        slot.families, others + csr_array((counts[row, column], (row, fragments[column])), others.shape)
-    )
+    named = csr_array((counts[row, column], (row, fragments[column])), others.shape)
+    return replace(slot, fragments=others + named)

@@ -18,7 +18,7 @@ from coflab.surrogate.trends import Trends
 # Priors on logarithms, as (mean, sd). The target has a variance of 1.
 SIGNAL_PRIOR = (0.7, 0.8)
 # Relevance is held tighter: a component that a few rows make look irrelevant is never explored again.
-RELEVANCE_SD, SHARE_SD = 0.5, 1.0
+RELEVANCE_SD, SHARE_SD = 0.5, 0.7
 NOISE_PRIOR = (math.log(0.025), 1.5)  # Each of an assay's noise and a synthesis's.
 OUTSIDE_PRIOR = (math.log(0.3), 1.0)  # What other labs' values have on top of that,
 SOURCE_SD = 0.8  # and how far one source's may be from the others'.

@@ -17,6 +17,7 @@ FUSED_FRAGMENTS, PLAIN_FRAGMENTS = 96, 1024
 DESCRIPTOR_AXES = 24  # Principal axes kept of each component's descriptors.
 BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 30, 50, 500
 RATE = 0.02
+FIRST_SPREADS = (0.3, 0.2, 0.05)  # The sd of each layer's weights before training.
 DECAY = 0.1  # On the squared weights, against the sum of squared errors.
 UNTESTED_NOISE = 0.3  # The error variance assumed until left-out rows say otherwise.
 
@@ -103,7 +104,7 @@ class Networks:
     ) -> list[torch.Tensor]:
         members, count = weights.shape
         layers = []
-        for inputs, outputs, sd in zip(self.shape, self.shape[1:], (0.3, 0.2, 0.05), strict=False):
+        for inputs, outputs, sd in zip(self.shape, self.shape[1:], FIRST_SPREADS, strict=False):
             layers += [self._random.normal(0, sd, (members, size, outputs)) for size in (inputs, 1)]
         parameters = [torch.tensor(layer, dtype=torch.float32, requires_grad=True) for layer in layers]
         goal = np.where(training.side == 0, training.target, training.bound)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.arrays import Observations
+from coflab.surrogate.grouping import group_means
 from coflab.surrogate.training import Prepared
 
 USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
-USUAL_NETS_SHARE, SHARE_EVIDENCE = 0.15, 4.0  # Likewise; the evidence is in squared disagreement.
-NETS_SHARES = (0.05, 0.6)  # Neither member is ever dropped.
+USUAL_NETS_SHARE, SHARE_EVIDENCE = 0.1, 16.0  # Likewise; the evidence is in squared disagreement.
+NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
 FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
 MEMO_KEYS = ("centre", "under", "over")
 
@@ -49,7 +50,9 @@ def track_record(observations: Observations, prepared: Prepared) -> Record:
     widening = _widening(np.abs(measured - centre) / np.maximum(reach, 1e-9), weights)
 
     # Least squares for the blend of the two members, drawn towards the usual share.
+    # Within rounds: picks fall short of the member that chose them, which would flatter any gloomier one.
     gap, miss = noted("nets") - noted("gp"), measured - noted("gp")
+    gap -= group_means(gap, rounds)[rounds]
     share = (SHARE_EVIDENCE * USUAL_NETS_SHARE + weights @ (gap * miss)) / (SHARE_EVIDENCE + weights @ gap**2)
     return Record(widening, float(np.clip(share, *NETS_SHARES)), len(judged))
 

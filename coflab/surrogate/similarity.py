@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 # Each base kernel's share before any data, in the order of `Slot.kernels`.
 MOLECULE_SHARES = {
     "constant": 0.35,
-    "descriptors": 0.08,
-    "layout": 0.12,
+    "descriptors": 0.07,
+    "layout": 0.11,
     "frontier levels": 0.02,
-    "fragments": 0.33,
-    "straight line": 0.10,
+    "fragments": 0.31,
+    "linear in descriptors": 0.10,
+    "linear in fragments": 0.04,
 }
+LINEAR = slice(-2, None)
 NUMBER_SHARES = {"constant": 0.6, "near": 0.2, "far": 0.2}
 # For the kernels that follow the constant, in units of the typical distance between two values.
 MOLECULE_LENGTHSCALES, NUMBER_LENGTHSCALES = (1.0, 1.5, 1.5), (1.0, 3.0)
@@ -38,25 +40,31 @@ class Slot:
     # descriptors, its layout and its frontier levels; for a number, that number.
     families: tuple[np.ndarray, ...]
     fragments: csr_array | None  # (m, F) counts
+    usual: np.ndarray  # (F,) the component's mean counts
+    scatter: float  # and the mean squared distance of its counts from those
 
     @classmethod
     def of(cls, component: Component) -> Slot:
         values = component.descriptors
         if component.fragments is None:
-            return cls((_scaled(values),), None)
+            return cls((_scaled(values),), None, np.zeros(0), 1.0)
         families = (
             np.delete(values, LAYOUT_COLUMNS, axis=1),
             values[:, LAYOUT_COLUMNS],
             values[:, FRONTIER_COLUMNS],
         )
-        return cls(tuple(map(_scaled, families)), component.fragments)
+        usual = component.fragments.sum(axis=0) / len(values)
+        scatter = component.fragments.power(2).sum() / len(values) - usual @ usual
+        return cls(
+            tuple(map(_scaled, families)), component.fragments, usual, scatter if scatter > 1e-9 else 1.0
+        )
 
     def __len__(self) -> int:
         return len(self.families[0])
 
     def __getitem__(self, values: np.ndarray) -> Slot:
         fragments = None if self.fragments is None else self.fragments[values]
-        return Slot(tuple(family[values] for family in self.families), fragments)
+        return replace(self, families=tuple(family[values] for family in self.families), fragments=fragments)
 
     def covering(self, values: np.ndarray) -> tuple[Slot, np.ndarray]:
         """A slot to work on in place of `self[values]`, without its repeats, and where `values` are in it."""
@@ -86,36 +94,52 @@ class Slot:
         smooth = [
             matern(one / length**2) for one, length in zip(distances, MOLECULE_LENGTHSCALES, strict=True)
         ]
-        return np.array(
-            [constant, *smooth, self._tanimoto(other), 2 * self.families[0] @ other.families[0].T]
-        )
+        linear = 2 * self.families[0] @ other.families[0].T
+        return np.array([constant, *smooth, self._tanimoto(other), linear, self._contributions(other)])
 
     def variances(self, shares: np.ndarray) -> np.ndarray:
-        """(m,) the diagonal of the base kernels mixed by `shares`: all are 1 there but the straight line."""
+        """(m,) the diagonal of the base kernels mixed by `shares`. All but the linear ones are 1 there."""
         if self.fragments is None:
             return np.ones(len(self))
-        return 1 + shares[-1] * (2 * (self.families[0] ** 2).sum(axis=1) - 1)
+        of_counts = self.fragments.power(2).sum(axis=1) - 2 * self._counts.overlap
+        linear = [2 * (self.families[0] ** 2).sum(axis=1), of_counts / self.scatter]
+        return 1 + shares[LINEAR] @ (np.array(linear) - 1)
 
     def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:
-        """(n, m') between the values `these` and `other`'s before any data, leaving out the straight line."""
+        """(n, m') between the values `these` and `other`'s before any data, without the linear kernels."""
         shares = self.shares
         if self.fragments is not None:
-            shares[-1] = 0
+            shares[LINEAR] = 0
         slot, where = self.covering(these)
         return np.tensordot(shares / shares.sum(), slot.kernels(other), 1)[where]
 
     @cached_property
-    def _roots(self) -> tuple[csr_array, np.ndarray]:
-        """Square roots of the counts, so that a tenth phenyl adds less than a first, and each row's total."""
+    def _counts(self) -> _Counts:
         assert self.fragments is not None
-        return self.fragments.sqrt(), self.fragments.sum(axis=1)
+        overlap = self.fragments @ self.usual - self.usual @ self.usual / 2
+        return _Counts(self.fragments, self.fragments.sqrt(), self.fragments.sum(axis=1), overlap)
 
     def _tanimoto(self, other: Slot) -> np.ndarray:
-        (left, left_total), (right, right_total) = self._roots, other._roots
-        small = right.shape[0] * right.shape[1] <= DENSE_CELLS
-        shared = left @ right.T.toarray() if small else (left @ right.T).toarray()
-        either = left_total[:, None] + right_total - shared
+        shared = _products(self._counts.roots, other._counts.roots)
+        either = self._counts.totals[:, None] + other._counts.totals - shared
         return np.divide(shared, either, out=np.ones_like(shared, float), where=either > 0)
+
+    def _contributions(self, other: Slot) -> np.ndarray:
+        """Products of the centred counts: the kernel of a sum of group contributions."""
+        left, right = self._counts, other._counts
+        return (_products(left.plain, right.plain) - left.overlap[:, None] - right.overlap) / self.scatter
+
+
+class _Counts(NamedTuple):
+    plain: csr_array
+    roots: csr_array  # so that a tenth phenyl adds less than a first
+    totals: np.ndarray  # (m,)
+    overlap: np.ndarray  # (m,) what centring takes from a product with this row, so that rows stay sparse
+
+
+def _products(left: csr_array, right: csr_array) -> np.ndarray:
+    small = right.shape[0] * right.shape[1] <= DENSE_CELLS
+    return left @ right.T.toarray() if small else (left @ right.T).toarray()
 
 
 def squared_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:

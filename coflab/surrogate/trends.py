@@ -33,7 +33,7 @@ NO_TRENDS = Trends(np.zeros(0, int), np.zeros(0), np.zeros(0))
 def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) -> Trends:
     """Forward selection among `counts` (n, F), given the `covariance` of `target` without any trend.
 
-    A fragment needs a Bayes factor greater than `ODDS` times the number of fragments that could have been picked.
+    A fragment needs a Bayes factor greater than `ODDS` times the number that could have been picked.
     """
     fragments = informative_fragments(counts, target, CONTENDERS)
     if not len(fragments):

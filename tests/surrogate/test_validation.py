@@ -32,8 +32,7 @@ def test_shuffled_labels_score_at_chance_despite_replicates_and_outside_copies()
         scores = cross_validate(space(), data, model=("ensemble", "nets", "gp")[seed % 3], seed=seed)
         assert scores[-1].count == 40
         correlations.append(scores[-1].rank_correlation)
-    print(correlations)
-    # Chance gives 0 ± 0.09 for this mean; a replicate left in training would give nearly 1.
+    # Chance gives about 0 ± 0.1 for this mean; a replicate left in training would give nearly 1.
     assert np.mean(correlations) < 0.18
 
 
