@@ -13,6 +13,7 @@ from coflab.surrogate.fusion import informative_fragments
 
 MOST_TRENDS, CONTENDERS = 3, 200
 ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
+FEWEST_ROWS = 8  # With the fragment, and without: one lucky outlier is no trend.
 SLOPE_VARIANCE = 0.5  # On the working scale, for a count that changes by its standard deviation.
 STEEPEST = 3.0  # Standard deviations of a count beyond which the line is not followed.
 
@@ -36,9 +37,12 @@ def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) 
     A fragment needs a Bayes factor greater than `ODDS` times the number that could have been picked.
     """
     fragments = informative_fragments(counts, target, CONTENDERS)
-    if not len(fragments):
-        return NO_TRENDS
     columns = counts[:, fragments].toarray()
+    rich = (columns > columns.mean(axis=0)).sum(axis=0)
+    supported = np.minimum(rich, len(target) - rich) >= FEWEST_ROWS
+    if not supported.any():
+        return NO_TRENDS
+    fragments, columns = fragments[supported], columns[:, supported]
     contenders = Trends(fragments, columns.mean(axis=0), columns.std(axis=0))
     inputs, hurdle = contenders.inputs(columns), np.log(ODDS * len(np.unique(counts.indices)))
     chosen: list[int] = []
