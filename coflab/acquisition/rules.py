@@ -1,5 +1,7 @@
 """Acquisition rules: pure functions from (n,) means and sds on the working scale to (n,) scores."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 RULES = ("ucb", "logei", "thompson", "greedy")
@@ -24,9 +26,16 @@ def upper_bound(mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
 def log_expected_improvement(mean: np.ndarray, sd: np.ndarray, best: float) -> np.ndarray:
     """BoTorch's LogEI (Ament et al., 2023), which still ranks candidates where plain EI rounds to 0."""
     import torch
-    from botorch.acquisition.analytic import _log_ei_helper
+    from botorch.acquisition.analytic import LogExpectedImprovement
 
-    return _log_ei_helper(torch.tensor((mean - best) / sd)).numpy() + np.log(sd)
+    # The moments are already known, so each candidate's "design point" is just its mean and sd.
+    def posterior(X: torch.Tensor, **_: object) -> SimpleNamespace:
+        return SimpleNamespace(mean=X[..., :1], variance=X[..., 1:] ** 2)
+
+    rule = LogExpectedImprovement(
+        SimpleNamespace(num_outputs=1, posterior=posterior), best_f=torch.tensor(best, dtype=torch.float64)
+    )
+    return rule(torch.tensor(np.column_stack([mean, sd])[:, None])).numpy()
 
 
 def thompson(mean: np.ndarray, sd: np.ndarray, draw: np.ndarray) -> np.ndarray:

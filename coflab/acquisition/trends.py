@@ -2,25 +2,40 @@
 
 import numpy as np
 
-CLIP = 2.0  # The trends were seen on ordinary COFs, so an extreme value earns no extra credit.
+CLIP = 1.0  # The trends were seen on ordinary COFs, so an extreme value earns no extra credit.
 POLAR_CORE = 0.2  # How far from 0 a monomer's donor character must be to name it a donor or an acceptor.
+# The families that the paper's screen ranks high.
+FAVOURED = {
+    "amine": (
+        *("triazine", "heptazine", "tetrazine", "pyridine", "bipyridine", "phenanthroline", "phenazine"),
+        *("pyrazine", "pyrimidine", "pyridazine", "sulfone", "quinone", "fluorinated"),
+    ),
+    "aldehyde": ("thiophene", "thiazole", "bipyridine", "phenanthroline", "oligoether"),
+}
 
 
 def trend(
-    charge_disparity: np.ndarray, log_p: np.ndarray, donor: np.ndarray, linkage: np.ndarray
+    charge_disparity: np.ndarray,
+    log_p: np.ndarray,
+    donor: np.ndarray,
+    favoured: np.ndarray,
+    linkage: np.ndarray,
 ) -> np.ndarray:
-    """(n,) with a spread of about one. `donor` is (n, 2): each monomer from −1 (acceptor) to +1 (donor).
+    """(n,) with a spread of about one.
 
-    The rate rises with charge disparity and falls with MolLogP. Donor–acceptor pairs do well, and two
-    acceptors badly. The paper compared imines, so each COF is ranked among those of its own `linkage`:
-    otherwise the carbonyl of a hydrazone would always win on both polarity counts.
+    `donor` (n, 2) has each monomer from −1 (acceptor) to +1 (donor), and `favoured` (n, 2) whether its family
+    is. The rate rises with charge disparity and falls with MolLogP. Donor–acceptor pairs do well, and two
+    acceptors badly. The paper compared imines, so those figures are ranked within each `linkage`: otherwise
+    the carbonyl of a hydrazone would always win on both polarity counts.
     """
     first, second = donor.T
     pairing = np.maximum(-first * second, 0) - np.minimum(first, 0) * np.minimum(second, 0)
-    score = np.zeros(len(linkage))
+    score = favoured.sum(axis=1, dtype=float)
     for kin in (linkage == one for one in np.unique(linkage)):
-        score[kin] = sum(_standardised(merit[kin]) for merit in (charge_disparity, -log_p, pairing))
-    return score / np.sqrt(3)
+        # The two counts of polarity mostly say the same thing, so they share one vote.
+        polarity = (_standardised(charge_disparity[kin]) - _standardised(log_p[kin])) / 2
+        score[kin] += (polarity + _standardised(pairing[kin])) / 2
+    return score - score.mean()
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

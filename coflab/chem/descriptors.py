@@ -2,13 +2,12 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from rdkit import Chem, rdBase
 
-from coflab.cache import Arrays, cached
+from coflab.cache import Arrays, cached_groups
 from coflab.errors import LabError
 
 Track = Callable[[Any, str], Iterable[Any]]
@@ -35,9 +34,9 @@ _known: dict[str, np.ndarray] = {}
 def describe(smiles: Sequence[str], track: Track | None = None) -> np.ndarray:
     """(m, d) finite descriptors. `track(iterable, description)` wraps the loop, for a progress bar."""
     groups = [group for group in _groups(smiles) if any(one not in _known for one in group)]
-    for group in track(groups, "Describing molecules") if track and len(groups) > 1 else groups:
-        stored = cached("descriptors", [rdBase.rdkitVersion, VERSION, *group], partial(_compute, group))
-        _known.update(zip(group, stored["values"], strict=True))
+    stored = cached_groups("descriptors", [rdBase.rdkitVersion, VERSION], groups, _compute, track)
+    for group, arrays in zip(groups, stored, strict=True):
+        _known.update(zip(group, arrays["values"], strict=True))
     if not len(smiles):
         return np.empty((0, describe(["C"]).shape[1]))
     return np.array([_known[one] for one in smiles])
@@ -65,7 +64,7 @@ def _groups(smiles: Sequence[str]) -> Iterator[list[str]]:
     yield group
 
 
-def _compute(group: list[str]) -> Arrays:
+def _compute(group: Sequence[str]) -> Arrays:
     return {"values": np.array([_known[one] if one in _known else _describe(one) for one in group])}
 
 

@@ -9,7 +9,7 @@ from coflab.acquisition.batch import choose_batch
 from coflab.acquisition.purchases import Purchases
 from coflab.acquisition.rules import exploration, upper_bound
 from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
-from coflab.acquisition.trends import trend
+from coflab.acquisition.trends import FAVOURED, trend
 from coflab.arrays import Rows
 from coflab.db.rows import Proposal
 from coflab.errors import LabError
@@ -24,8 +24,8 @@ from coflab.surrogate.prior import Prior
 from coflab.wording import counted
 
 MONOMER_COST = 0.3  # In standard deviations of the target, for each monomer not yet paid for.
-TREND_WEIGHT = 0.2  # The trends are a hint from one paper, worth this much of a standard deviation.
-COLD_AVAILABILITY = 2.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
+TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
+COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
 
 
 def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
@@ -59,9 +59,9 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> tuple[
         raise LabError(f"No {pool.noun} fits {_limits(settings)}")
     numbers, purchases = numbers[allowed], purchases.among(allowed)
     rows = encoding.rows(numbers)
-    picked = _batch(
-        forecast, notebook, settings, rows, _bonus(forecast, supply, numbers, rows, settings), purchases
-    )
+    bonus = _bonus(forecast, supply, numbers, rows, settings)
+    offered = rows if forecast.ready else encoding.monomer_rows(numbers)
+    picked = _batch(forecast, notebook, settings, offered, bonus, purchases)
 
     reason = Reasons(forecast, supply, rows.properties)
     proposals = [
@@ -90,12 +90,12 @@ def _bonus(
 
 
 def trend_score(encoding: CofEncoding, numbers: np.ndarray, rows: Rows) -> np.ndarray:
-    positions = encoding.pool.positions(numbers).T
-    slots = zip(encoding.pool.setup.roles, positions, strict=True)
-    donor = np.column_stack([encoding.features.traits(role)["donor"][at] for role, at in slots])
-    return trend(
-        rows.properties[:, 1], rows.properties[:, 0], donor, encoding.pool.by_geometry(linkage_of, *positions)
-    )
+    features, positions = encoding.features, encoding.pool.positions(numbers).T
+    slots = list(zip(encoding.pool.setup.roles, positions, strict=True))
+    donor = np.column_stack([features.traits(role)["donor"][at] for role, at in slots])
+    favoured = np.column_stack([np.isin(features.families(role), FAVOURED[role])[at] for role, at in slots])
+    log_p, disparity = rows.properties[:, :2].T
+    return trend(disparity, log_p, donor, favoured, encoding.pool.by_geometry(linkage_of, *positions))
 
 
 def _batch(
@@ -108,7 +108,8 @@ def _batch(
 ) -> list[int]:
     # Before there is a model, what was already tried steers the batch away just as pending work does.
     taken = {*notebook.pending, *(() if forecast.ready else notebook.measured | notebook.failed)}
-    pending = forecast.encoding.rows(np.array(sorted(taken), dtype=int))
+    encode = forecast.encoding.rows if forecast.ready else forecast.encoding.monomer_rows
+    pending = encode(np.array(sorted(taken), dtype=int))
     belief = forecast.model if forecast.ready else Prior(forecast.encoding.space)
 
     def within(among: np.ndarray) -> list[int]:

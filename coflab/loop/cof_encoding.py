@@ -73,6 +73,12 @@ class CofEncoding(Encoding):
     def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows:
         return self._rows(self._pairs(samples), self._columns(conditions))
 
+    def monomer_rows(self, numbers: np.ndarray) -> Rows:
+        amines, aldehydes = self.pool.positions(numbers).T
+        first, nothing = np.zeros_like(amines), np.empty((len(numbers), 0))
+        parts = [self.features.parts(amines, first)[:, 0], self.features.parts(first, aldehydes)[:, 1]]
+        return Rows(np.column_stack(parts), nothing, nothing)
+
     def structure(self, sample: Sample) -> Hashable:
         return self._pair(sample)
 

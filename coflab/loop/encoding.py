@@ -35,6 +35,10 @@ class Encoding(ABC):
     @abstractmethod
     def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows: ...
 
+    def monomer_rows(self, numbers: np.ndarray) -> Rows:
+        """Rows in which a molecule is the same part whatever its partner, for counting its uses."""
+        return self.rows(numbers)
+
     def structure(self, sample: Sample) -> Hashable:
         """Equal for samples of one material, whoever made it."""
         return sample.candidate

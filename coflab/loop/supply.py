@@ -51,8 +51,8 @@ class Supply:
         worked = np.array([attempt[2] for attempt in attempts], dtype=bool)
         if worked.all():
             return np.ones(len(numbers))
-        tried = self._encoding.rows(np.array([attempt[0] for attempt in attempts]))
-        return chance_of_success(self._encoding.space, tried, worked, self._encoding.rows(numbers))
+        tried = self._encoding.monomer_rows(np.array([attempt[0] for attempt in attempts]))
+        return chance_of_success(self._encoding.space, tried, worked, self._encoding.monomer_rows(numbers))
 
     def _ease(self) -> np.ndarray:
         ease = np.ones(len(self.pool.monomers))
