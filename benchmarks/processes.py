@@ -4,7 +4,6 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 LAB = str(Path(sys.executable).with_name("lab"))
+# A child's peak memory starts from its parent's, so a small process in between does the measuring.
+TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Timing(NamedTuple):
@@ -34,14 +40,12 @@ def timed(
     seconds, peak = [], 0.0
     for _ in range(repeats):
         before()
-        start = time.perf_counter()
         environment = {**os.environ, "LAB_CACHE": str(folder / "cache"), "LAB_DB": ""}
-        with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"{' '.join(command)} failed")
-        seconds.append(time.perf_counter() - start)
-        peak = max(peak, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
+        timer = [sys.executable, "-c", TIMER, *command]
+        run = subprocess.run(timer, cwd=folder, env=environment, check=True, stdout=subprocess.PIPE)
+        elapsed, resident = map(float, run.stdout.split())
+        seconds.append(elapsed)
+        peak = max(peak, resident / (1024**2 if sys.platform == "darwin" else 1024))
     return Timing(seconds, peak)
 
 

@@ -81,3 +81,5 @@ def main() -> None:
     except LabError as refusal:
         say(f"Error: {refusal}", "red", stderr=True)
         sys.exit(1)
+    finally:
+        gc.freeze()  # The process is ending, so a last collection would only keep the user waiting.
