@@ -95,8 +95,17 @@ class Store:
         return self._db.execute(f"SELECT {_quoted(columns)} FROM {table} ORDER BY rowid").fetchall()
 
     def _insert(self, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
-        marks = ", ".join("?" * len(columns))
-        self._db.conn.executemany(f"INSERT INTO {table} ({_quoted(columns)}) VALUES ({marks})", values)
+        # sqlite3 binds None and bool several times slower than other values, and records are mostly those.
+        filled = {
+            name: map(int, cells) if isinstance(cells[0], bool) else cells
+            for name, cells in zip(columns, zip(*values, strict=True), strict=False)
+            if cells.count(None) < len(cells)
+        }
+        if filled:
+            statement = (
+                f"INSERT INTO {table} ({_quoted(list(filled))}) VALUES ({', '.join('?' * len(filled))})"
+            )
+            self._db.conn.executemany(statement, zip(*filled.values(), strict=True))
 
 
 def _quoted(columns: Sequence[str]) -> str:

@@ -48,7 +48,7 @@ def amend(
         if move_to is not None and (number := notebook.pool.find(move_to)) != old.sample.candidate:
             if old.sample.source:
                 raise LabError("Another lab's row goes by its structure. Retract it and import it again.")
-            new = notebook.placed(new._replace(sample=new.sample._replace(candidate=number)))
+            new = notebook.placed(new._replace(sample=new.sample._replace(candidate=number)), old.number)
         if new == old:
             raise LabError(
                 f"That would leave record {old.number} as it is. Give the new value, note or conditions."

@@ -110,12 +110,12 @@ def _conflict(notebook: Notebook, row: Incoming, stored: Record) -> str:
 def _versions(notebook: Notebook, found: Reconciled) -> tuple[list[Record], list[Record]]:
     """The new records, and the new versions of stored ones."""
     first = len(notebook.versions) + 1
-    added = [notebook.placed(row.record)._replace(number=first + i) for i, row in enumerate(found.new)]
+    added = [notebook.placed(row.record, first + i) for i, row in enumerate(found.new)]
     corrected = []
     for row, stored in found.changed:
         if not stored.retracted:
             # A blank condition meant the standard of the day, so a rate keeps the ones it was stored with.
-            kept = stored if stored.kind == row.record.kind else notebook.placed(row.record)
+            kept = stored if stored.kind == row.record.kind else notebook.placed(row.record, stored.number)
             corrected.append(
                 row.record._replace(
                     number=stored.number,
@@ -186,7 +186,7 @@ def _notes(notebook: Notebook, found: Reconciled, source: str) -> list[str]:
     again = [
         str(r.line)
         for r in found.new
-        if notebook.counts(r.record) and r.record.sample.candidate in notebook.measured
+        if r.record.sample.candidate in notebook.measured and notebook.counts(r.record)
     ]
     if again:
         notes.append(

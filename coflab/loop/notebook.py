@@ -101,12 +101,13 @@ class Notebook:
     def first_change(self, record: Record) -> int:
         return self.versions[record.number][0].change
 
-    def placed(self, record: Record) -> Record:
-        """`record`, joined to the round that proposed its candidate, or else to the latest round."""
+    def placed(self, record: Record, number: int) -> Record:
+        """`record` under its number, in the round that proposed its candidate, or else the latest round."""
         if record.sample.source:
-            return record
+            return record._replace(number=number)
         proposal = self.latest_proposal.get(record.sample.candidate or 0)
         return record._replace(
+            number=number,
             round=proposal.round if proposal else self.round,
             proposal=proposal.id if proposal else None,
             standard=self.counts(record),

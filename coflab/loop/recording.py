@@ -173,6 +173,6 @@ def _refuse_repeat(notebook: Notebook, draft: Record, advice: str) -> None:
 def _append(desk: Desk, notebook: Notebook, store: Store, draft: Record, action: str) -> Record:
     label = notebook.pool.label(draft.sample.candidate or 0)
     change = store.log(desk.user, action, f"{label}: {finding(draft)}")
-    record = notebook.placed(draft)._replace(number=len(notebook.versions) + 1, change=change)
+    record = notebook.placed(draft, len(notebook.versions) + 1)._replace(change=change)
     store.append_records([record], change)
     return record

@@ -70,7 +70,7 @@ def usual_range(records: Sequence[Record]) -> tuple[float, float]:
 def slip(record: Record, usual: tuple[float, float], own: Sequence[float] = ()) -> str | None:
     """A warning if the rate looks a factor of 1000 off the usual range, or this COF's own values."""
     value = record.value
-    if not value or record.bound:
+    if not value or record.bound or (not own and usual[0] <= value <= usual[1]):
         return None
     yardsticks = [(*usual, FAR_OUT)]
     if known := [one for one in own if one > 0]:

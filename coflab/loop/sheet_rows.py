@@ -47,7 +47,8 @@ class RowReader:
         if row.note or row.by:
             note, made_by = checked_text(row.note, "note"), checked_text(row.by, "name")
             drafts = [draft._replace(note=note, made_by=made_by) for draft in drafts]
-        checked_text(sample.name, "sample name")
+        if sample.name:
+            checked_text(sample.name, "sample name")
         about = f"{sample.structure or sample.candidate}|{sample.name}|{sample.source}|{sample.doi}"
         return [Incoming(row.line, f"{about}|{self._place(row, draft)}", draft) for draft in drafts]
 
@@ -70,7 +71,8 @@ class RowReader:
             if not (amine and aldehyde):
                 raise LabError("it needs an id, or both monomers.")
             return pool.number_of(self._monomer(amine, "amine"), self._monomer(aldehyde, "aldehyde"))
-        for text, expected in zip((amine, aldehyde), pool.made_of(number), strict=True):
+        named = pool.made_of(number) if amine or aldehyde else []
+        for text, expected in zip((amine, aldehyde), named, strict=False):
             if text and not self._names(text, expected):
                 raise LabError(
                     f"the id and the {expected.role} disagree: {pool.label(number)} is "
