@@ -47,10 +47,11 @@ TABLES = {
         id INTEGER PRIMARY KEY, candidate INTEGER, name TEXT NOT NULL, source TEXT NOT NULL,
         doi TEXT NOT NULL, structure TEXT NOT NULL, amine TEXT NOT NULL, aldehyde TEXT NOT NULL,
         unit TEXT NOT NULL""",
+    # OR, because SQLite would build a table for IN on every row of a long import.
     "records": f"""
         id INTEGER PRIMARY KEY, number INTEGER NOT NULL, sample INTEGER NOT NULL REFERENCES samples,
         {_CONDITIONS},
-        kind TEXT NOT NULL CHECK (kind IN ('rate', 'bands', 'failure', 'mishap')),
+        kind TEXT NOT NULL CHECK (kind = 'rate' OR kind = 'bands' OR kind = 'failure' OR kind = 'mishap'),
         value REAL CHECK ((value IS NOT NULL) = (kind = 'rate')), error REAL,
         bound TEXT CHECK (bound = '<'), cycle INTEGER NOT NULL, assay TEXT,
         cb REAL, vb REAL, gap REAL, computed INTEGER NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
