@@ -1,4 +1,4 @@
-"""CPU time of the COF features, from an empty cache and from a full one.
+"""Time of the COF features, from an empty cache and from a full one.
 
 python benchmarks/features.py
 """
@@ -21,9 +21,9 @@ SUBSTITUENTS = ("C", "F", "Cl", "Br", "OC", "O", "C#N", "CC", "SC", "C(F)(F)F")
 
 @contextmanager
 def timed(name: str) -> Iterator[None]:
-    start = time.process_time()
+    start = time.perf_counter()
     yield
-    print(f"{name:<56}{time.process_time() - start:6.2f} s")
+    print(f"{name:<56}{time.perf_counter() - start:6.2f} s")
 
 
 def made_up(group: str, count: int) -> list[str]:
