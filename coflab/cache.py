@@ -8,12 +8,12 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from coflab import __version__
+from coflab.progress import Track
 
 Arrays = dict[str, np.ndarray]
 KEPT_FILES = 2000
@@ -36,7 +36,7 @@ def cached_groups(
     key: Sequence[str],
     groups: Sequence[Sequence[str]],
     compute: Callable[[Sequence[str]], Arrays],
-    track: Callable[[Any, str], Iterable[Any]] | None = None,
+    track: Track | None = None,
 ) -> list[Arrays]:
     """The same for each group of molecules, on several cores if many are missing."""
     paths = [_path(name, [*key, *group]) for group in groups]

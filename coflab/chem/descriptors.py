@@ -1,16 +1,14 @@
 """Descriptors of any molecule: RDKit's two-dimensional set, autocorrelations and π-electron levels."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from rdkit import Chem, rdBase
 
 from coflab.cache import Arrays, cached_groups
 from coflab.errors import LabError
-
-Track = Callable[[Any, str], Iterable[Any]]
+from coflab.progress import Track
 
 VERSION = "2"  # Part of the cache key: raise it whenever a descriptor changes.
 GROUP_SIZE = 48  # Molecules in a cache file, on average: what one new molecule makes us recompute.

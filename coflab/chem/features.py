@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from coflab.arrays import Component, Cuts, Space
 from coflab.cache import Arrays, cached
 from coflab.chem import fragments, nets
-from coflab.chem.descriptors import Track, describe
+from coflab.chem.descriptors import describe
 from coflab.chem.electrons import COMPOSITION, Figures
 from coflab.chem.graphs import Graph
 from coflab.chem.halves import ENAMINE, Half, halves_of
@@ -21,6 +21,7 @@ from coflab.chem.monomers import ALDEHYDE, AMINE
 from coflab.chem.periodic import Cell, cell_of
 from coflab.chem.stored import VERSION, for_each
 from coflab.chem.traits import Traits, traits_of
+from coflab.progress import Track
 
 PROPERTY_NAMES = ("MolLogP per heavy atom", "charge disparity")
 # The band model's straight line takes the first three.

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 
 from coflab.arrays import Component, Space
 from coflab.cache import Arrays, cached
-from coflab.chem.descriptors import Track, canonical_molecule, describe
+from coflab.chem.descriptors import canonical_molecule, describe
+from coflab.progress import Track
 
 VERSION = "1"  # Part of the cache key: raise it whenever the fragments or their names change.
 RADIUS = 2

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from coflab.cache import Arrays, cached_groups
-from coflab.chem.descriptors import Track
 from coflab.chem.molecules import RDKIT_VERSION
+from coflab.progress import Track
 
 VERSION = "2"  # Part of every cache key here: raise it whenever a feature, trait or motif changes.
 SHORTEST_RUN = 16

@@ -15,8 +15,9 @@ from coflab.db.file import CampaignFile
 from coflab.errors import LabError
 from coflab.loop import corrections, decisions, overview, recording
 from coflab.loop.arguments import amount, checked_text, one_of, whole_number
-from coflab.loop.desk import Desk, Track, untracked
+from coflab.loop.desk import Desk
 from coflab.loop.settings import Settings
+from coflab.progress import Track, untracked
 from coflab.tables.conditions import parse_conditions
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from coflab.arrays import Cuts, Rows
 from coflab.chem.features import PROPERTY_NAMES, CofFeatures
 from coflab.conditions import Conditions
 from coflab.db.rows import Record, Sample
-from coflab.loop.desk import Track
 from coflab.loop.encoding import ConditionColumns, Encoding
 from coflab.loop.notebook import Notebook
 from coflab.loop.pools import CofPool
+from coflab.progress import Track
 from coflab.surrogate.bands import BandData, BandModel, fit_bands
 
 BANDS = ("cb", "vb", "gap")

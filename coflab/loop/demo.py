@@ -10,12 +10,13 @@ from coflab.db.file import CampaignFile
 from coflab.errors import LabError
 from coflab.loop import overview, proposing, recording
 from coflab.loop.arguments import checked_seed, whole_number
-from coflab.loop.desk import Desk, Track
+from coflab.loop.desk import Desk
 from coflab.loop.library import builtin_monomers
 from coflab.loop.publishing import make_folder, page_for
 from coflab.loop.settings import Settings
 from coflab.loop.simulated_lab import DETECTION_LIMIT, SimulatedLab
 from coflab.loop.starting import start_library
+from coflab.progress import Track
 from coflab.tables.output import replacing
 from coflab.tables.rates import Rate
 

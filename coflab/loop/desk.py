@@ -2,9 +2,8 @@
 
 import getpass
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from coflab.db.file import CampaignFile
 from coflab.db.rows import Monomer
@@ -12,12 +11,7 @@ from coflab.db.store import Store
 from coflab.loop.arguments import checked_text
 from coflab.loop.notebook import Notebook
 from coflab.loop.pools import Pool, load_pool
-
-Track = Callable[[Iterable[Any], str], Iterable[Any]]
-
-
-def untracked(steps: Iterable[Any], description: str) -> Iterable[Any]:
-    return steps
+from coflab.progress import Track, untracked
 
 
 class Desk:

@@ -11,9 +11,9 @@ from coflab.arrays import Cuts, Observations, Rows, Space
 from coflab.chem.pool_space import pool_space
 from coflab.conditions import NO_AGENT, Conditions
 from coflab.db.rows import Record, Sample
-from coflab.loop.desk import Track
 from coflab.loop.notebook import Notebook
 from coflab.loop.pools import TablePool
+from coflab.progress import Track
 
 NAMED_AGENTS = 12  # The commonest agents get a column each; the rest share one.
 OTHER_AGENT = "another agent"

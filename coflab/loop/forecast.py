@@ -10,10 +10,10 @@ from coflab.db.rows import Sample
 from coflab.errors import LabError
 from coflab.loop.arguments import checked_seed, one_of
 from coflab.loop.cof_encoding import CofEncoding
-from coflab.loop.desk import Track
 from coflab.loop.encoding import Encoding, TableEncoding
 from coflab.loop.notebook import Notebook
 from coflab.loop.pools import CofPool, TablePool
+from coflab.progress import Track
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, enough_to_predict
 from coflab.wording import counted
 

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from coflab.errors import LabError
-from coflab.loop.desk import Track
 from coflab.loop.dossier.gathering import gather
 from coflab.loop.notebook import Notebook
+from coflab.progress import Track
 from coflab.report.html.folder import write_figures
 from coflab.report.html.page import charts_of, render
 from coflab.tables.output import replacing

@@ -15,8 +15,8 @@ from coflab.errors import LabError, Problem
 from coflab.loop.arguments import LARGEST_SEED, amount, one_of, whole_number
 from coflab.loop.backtest import METHODS, Backtest, Run, mean_and_error, run_method
 from coflab.loop.cluster import run_all
-from coflab.loop.desk import Track
 from coflab.loop.user_pool import checked_pool
+from coflab.progress import Track
 from coflab.tables.export import write_tables
 from coflab.tables.output import replacing
 from coflab.tables.pool import read_pool

@@ -3,10 +3,10 @@
 import numpy as np
 
 from coflab.loop.cof_encoding import CofEncoding
-from coflab.loop.desk import Track
 from coflab.loop.notebook import Notebook
 from coflab.loop.pools import cof_pool
 from coflab.loop.supply import Supply
+from coflab.progress import Track
 
 DETECTION_LIMIT = 50.0  # µmol h⁻¹ g⁻¹
 CEILING = 14_000.0  # Light and oxygen supply limit even the best material.

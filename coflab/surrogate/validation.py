@@ -1,14 +1,14 @@
 """Grouped cross-validation on a campaign's own data, and what it says about trusting the model."""
 
 import math
-from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from coflab.arrays import Observations, Space
 from coflab.errors import LabError
+from coflab.progress import Track
 from coflab.surrogate.grouping import group_means, groups
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, Z80, checked_model, enough_to_predict
 
@@ -40,7 +40,7 @@ def cross_validate(
     model: str,
     seed: int,
     ablation: bool = False,
-    track: Callable[[Any, str], Iterable[Any]] | None = None,
+    track: Track | None = None,
 ) -> list[Score]:
     """Scores on this lab's values in real units: the baseline, the paper's ladder if asked, then `model`.
 

@@ -11,7 +11,6 @@ from coflab.errors import LabError
 from coflab.loop import insight, overview
 from coflab.loop.choosing import choose, with_defaults
 from coflab.loop.cof_encoding import CofEncoding
-from coflab.loop.desk import Track
 from coflab.loop.dossier import why
 from coflab.loop.dossier.embedding import chemical_map
 from coflab.loop.dossier.landscape import landscape
@@ -22,6 +21,7 @@ from coflab.loop.listing import average_entry, proposal_entry
 from coflab.loop.notebook import Notebook
 from coflab.loop.proposing import versions
 from coflab.loop.settings import Settings
+from coflab.progress import Track
 
 RUNNERS_UP = 3
 

@@ -4,19 +4,19 @@ import base64
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from coflab.progress import Track
 from coflab.report.html import answers, drawings, landscape, methods, progress, properties, shap, words
 from coflab.report.html.chart import Chart, Waiting, styled
 from coflab.report.terminal import Data
 from coflab.wording import counted
 
-Track = Callable[[Iterable[Any], str], Iterable[Any]]
 Charts = dict[str, list[Chart | Waiting]]
 
 MOST_BYTES = 9_500_000  # Under 10 MB, which most mail servers still take.
