@@ -12,8 +12,8 @@ from itertools import islice, product
 
 import numpy as np
 
+from coflab.chem.catalogue.library import builtin
 from coflab.chem.features.cofs import ROLES, CofFeatures
-from coflab.chem.library import builtin
 from coflab.chem.monomers import read_monomer
 
 SUBSTITUENTS = ("C", "F", "Cl", "Br", "OC", "O", "C#N", "CC", "SC", "C(F)(F)F")

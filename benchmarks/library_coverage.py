@@ -7,7 +7,7 @@ import argparse
 import csv
 from pathlib import Path
 
-from coflab.chem.library import builtin
+from coflab.chem.catalogue.library import builtin
 from coflab.chem.molecules import identity
 
 COMMON_PAPERS, KNOWN_PAPERS = 4, 2

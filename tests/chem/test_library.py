@@ -4,8 +4,8 @@ import shutil
 import pytest
 from chem.spellings import ALDEHYDES, AMINES, LIBRARY
 
+from coflab.chem.catalogue.library import published_namesake
 from coflab.chem.frameworks import condense
-from coflab.chem.library import published_namesake
 from coflab.chem.molecules import identity
 from coflab.chem.monomers import read_monomer
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from bench import dump, write
 
-from coflab.chem.library import builtin
+from coflab.chem.catalogue.library import builtin
 from coflab.chem.monomers import read_monomer
 from coflab.db import format2, schema
 

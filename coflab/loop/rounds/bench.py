@@ -5,8 +5,8 @@ from dataclasses import astuple
 from pathlib import Path
 
 from coflab.arguments import whole_number
+from coflab.chem.catalogue.reagents import reagent_of
 from coflab.chem.drawing import png
-from coflab.chem.reagents import reagent_of
 from coflab.db.rows import Monomer, Proposal
 from coflab.errors import LabError
 from coflab.loop.inventory.availability import last_use

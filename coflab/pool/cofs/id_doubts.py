@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from coflab.chem.library import published_namesake
+from coflab.chem.catalogue.library import published_namesake
 from coflab.errors import LabError
 from coflab.pool.base import Pool
 from coflab.tables.results.row import ResultRow

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from coflab.chem import nets
-from coflab.chem.library import published_namesake
+from coflab.chem.catalogue.library import published_namesake
 from coflab.chem.linkages import linkage
 from coflab.db.records import Sample
 from coflab.db.rows import IdBlock, Monomer, Setup

@@ -6,7 +6,7 @@ from functools import cache
 
 from coflab import limits
 from coflab.arguments import checked_text
-from coflab.chem.library import LibraryMonomer, builtin
+from coflab.chem.catalogue.library import LibraryMonomer, builtin
 from coflab.chem.monomers import read_monomer
 from coflab.db.rows import IdBlock, Monomer
 from coflab.errors import BadRow, LabError, Line, refuse_rows
