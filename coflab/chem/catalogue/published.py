@@ -44,7 +44,7 @@ def papers_using(key: str) -> int:
 
 @cache
 def _papers() -> dict[str, set[str]]:
-    papers = defaultdict(set)
+    papers: dict[str, set[str]] = defaultdict(set)
     for pair, publications in index().items():
         for monomer in pair:
             papers[monomer] |= {one.doi.casefold() for one in publications}
