@@ -1,4 +1,4 @@
-"""How many of the monomers that two or more published papers use are in the built-in library.
+"""How many of the monomers and pairs in CURATED-COFs are in the built-in library.
 
 python benchmarks/library_coverage.py --data DIR
 """
@@ -7,10 +7,11 @@ import argparse
 import csv
 from pathlib import Path
 
-from coflab.chem.catalogue.library import builtin
 from coflab.chem.molecules import identity
 
 COMMON_PAPERS, KNOWN_PAPERS = 4, 2
+DATA = Path(__file__).parents[1] / "coflab" / "data"
+LIBRARY = sorted(DATA.glob("*monomers.csv"))
 
 
 def skeleton(smiles: str) -> str:
@@ -18,12 +19,35 @@ def skeleton(smiles: str) -> str:
     return identity(smiles).split("-")[0]
 
 
+def read(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def report_pairs(table: list[dict[str, str]]) -> None:
+    """Each distinct pair counts once, and a suspect structure not at all."""
+    linkages = {
+        frozenset((skeleton(row["amine_smiles"]), skeleton(row["aldehyde_smiles"]))): row["linkage"]
+        for row in table
+        if row["suspect_structure"] == "0"
+    }
+    hydrazones = [pair for pair, linkage in linkages.items() if "hydrazone" in linkage]
+    kinds = {"pairs": list(linkages), "hydrazones and azines": hydrazones}
+    kinds["those without hydrazine"] = [pair for pair in hydrazones if skeleton("NN") not in pair]
+    for tables, paths in (("monomers.csv", [DATA / "monomers.csv"]), ("the whole library", LIBRARY)):
+        held = {skeleton(row["smiles"]) for path in paths for row in read(path)}
+        for kind, pairs in kinds.items():
+            covered = sum(pair <= held for pair in pairs)
+            print(f"{kind} in {tables}: {covered} of {len(pairs)} ({covered / len(pairs):.0%})")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder with monomers_curated_cofs.csv")
-    with (parser.parse_args().data / "monomers_curated_cofs.csv").open(encoding="utf-8") as file:
-        published = list(csv.DictReader(file))
-    usage = {skeleton(monomer.smiles): monomer.usage for monomer in builtin()}
+    parser.add_argument("--data", type=Path, required=True, help="the folder with CURATED-COFs")
+    folder = parser.parse_args().data
+    report_pairs(read(folder / "curated_cof_pairs.csv"))
+    published = read(folder / "monomers_curated_cofs.csv")
+    usage = {skeleton(row["smiles"]): row["usage"] for path in LIBRARY for row in read(path)}
     for role in ("amine", "aldehyde"):
         rows = [row for row in published if row["role"] == role]
         wanted = [row for row in rows if int(row["n_papers"]) >= KNOWN_PAPERS]
