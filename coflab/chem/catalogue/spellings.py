@@ -1,0 +1,104 @@
+"""The many ways to write one chemical name, and what a label adds to it. Needs no RDKit."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+_MARKS = str.maketrans(
+    dict.fromkeys("’‘′‵`´ʹʼ", "'") | dict.fromkeys('"”“″ʺ', "''") | dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("\u00ad\u200b\ufeff®™", "")
+)  # fmt: skip
+_LOCANTS = r"(?<![\d,'])(\d[\d,']*)"
+_RINGS = (
+    r"(benzene|biphenyl|naphthalene|anthracene|pyrene|stilbene|adamantane|furan|thiophene|pyridine|pyrazine"
+    r"|pyrimidine|pyridazine|acridine|phenazine|\d[\d,']*(?:bipyridine|bithiophene|phenanthroline|triazine))"
+)
+# In order. The first few need the gaps between words, which are then closed.
+_RULES = (
+    (r"</?(?:i|em|sub|sup)>", ""),
+    (r"\(-\)", "minus"),
+    (r"(?<![a-z])(?:(o)rtho|(m)eta|(p)ara)(?=[- ]|phenylene)", r"\1\2\3"),
+    (r"(?<![a-z])o[- ]*(?=phenylenediamine)", " 1,2"),
+    (r"(?<![a-z])m[- ]*(?=phenylenediamine)", " 1,3"),
+    (r"(?<![a-z])p[- ]*(?=phenylenediamine)", " 1,4"),
+    (r"(?<![a-z])(?<!tri-)s(?:ym)?-(?=triazin)", "1,3,5"),
+    (r"(?<=')[ ](?=')", ""),
+    (r"(?<=[\d'])[-\s_,.;()\[\]{}^]+(?=\d)", "\0"),  # 1,3 is not 13.
+    (r"[-\s_,.;()\[\]{}^]", ""),
+    (r"\0", ","),
+    (r"sulph", "sulf"),
+    (r"carbox[y]?aldehyde", "carbaldehyde"),
+    (r"(di|tri|tetra)aldehyde", r"\1carbaldehyde"),
+    (r"phthal(?:dicarbal)?dehyde", "phthalaldehyde"),
+    (r"tetramin", "tetraamin"),
+    (r"benzenamine", "aniline"),
+    (r"bis(?=aniline$|benzaldehyde$)", "di"),
+    (r"(?:(tri)s|(tetra)kis)(?=aniline$|benzaldehyde$)", r"\1\2"),
+    (r",?1,2(eth[ey]ne)diyl", r"\g<1>1,2diyl"),
+    (r"(?<=\w)ethylene$", "ethene"),
+    (r"(?:21h,?23h)?porph(?:ine|yrine?)$", "porphyrin"),
+    (r"bipyridyl", "bipyridine"),
+    (r"(?<![\d,'])1,1'(?=biphenyl)", ""),
+    (r"phenylenediamine$", "benzenediamine"),
+    # 1,4-benzenediamine and 1,4-diaminobenzene are benzene-1,4-diamine.
+    (rf"{_LOCANTS}{_RINGS}((?:di|tri|tetra)(?:amine|carbaldehyde|carbohydrazide))$", r"\2\1\3"),
+    (rf"{_LOCANTS}(di|tri|tetra)amino{_RINGS}$", r"\3\1\2amine"),
+    (rf"{_LOCANTS}(di|tri|tetra)formyl{_RINGS}$", r"\3\1\2carbaldehyde"),
+)
+
+_SALT = (
+    r"(?:hemi|mono|sesqui|di|tri|tetra|penta|hexa)?-?"
+    r"(?:hydrochloride|hydrobromide|hydrate|sul(?:f|ph)ate|(?:sodium|potassium) salt)(?: salt)?"
+)
+_GRADE = (
+    r"(?:(?:min\.?|ca\.|n2h4|purity:?|assay:?) ?)?[≥>~=]* ?\d+(?:[.,]\d+)?"
+    r"(?: ?- ?\d+(?:\.\d+)?)?\+? ?(?:wt\.? ?)?%\+?"
+    r"|(?:acs |analytical )?reagent(?: grade|plus)?|(?:technical|analytical|synthesis|hplc)(?: grade)?"
+    r"|for synthesis|acs|ar|gc|nmr|tech\.?|purum|puriss\.?|p\.a\.|(?:extra )?pure|purified|sublimed"
+    r"|recrystalli[sz]ed|anhydrous|free base|powder|flakes|crystals|crystalline|(?:aqueous )?solution"
+    r"|in (?:water|h2o)|aq\.?|w/w"
+)
+_FORM = (
+    rf"(?i)(?:[ ,;(\[]+(?:{_GRADE})|[ ,;(\[-]+{_SALT}"
+    r"|(?: ?[·•∙⋅.*×] ?| x ?|[ ,(-]+)(?:(?:\d(?:\.\d)?|x|n) ?)?(?:hcl|hbr|h2o|h2so4))[)\] ]*$"
+)
+
+
+def plain(name: str) -> str:
+    """With keyboard primes, dashes and digits, single spaces, and Greek letters spelt out."""
+    text = unicodedata.normalize("NFKC", name.translate(_MARKS)).translate(_MARKS)
+    return " ".join(re.sub("[α-ωΑ-Ω]", lambda letter: _greek(letter[0]), text).split())
+
+
+def _greek(letter: str) -> str:
+    return unicodedata.name(letter, "?").split()[-1].lower().replace("lamda", "lambda")
+
+
+def spelling(name: str) -> str:
+    """A form in which the variants of a name are equal. It keeps locants, primes and stereodescriptors."""
+    text = plain(name).casefold()
+    for pattern, replacement in _RULES:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def shortenings(name: str) -> Iterator[str]:
+    """The name, and what is left as each salt, hydrate or grade is taken off its end."""
+    yield (name := plain(name))
+    while (form := re.search(_FORM, name)) and form.start():
+        yield (name := name[: form.start()])
+
+
+def without_form(name: str) -> tuple[str, str]:
+    """The compound and its salt, hydrate or grade, as in ("Hydrazine", "hydrate, 98%"), if it has one."""
+    names = list(shortenings(name))
+    return names[-1], names[0].removeprefix(names[-1]).lstrip(" ,;-·•∙⋅.*×")
+
+
+def is_cas(text: str) -> bool:
+    """Whether this has the shape of a CAS number, and the right check digit."""
+    number = re.fullmatch(r"([1-9][0-9]{1,6})-([0-9]{2})-([0-9])", plain(text))
+    if number is None:
+        return False
+    digits = reversed(number[1] + number[2])
+    return sum(place * int(digit) for place, digit in enumerate(digits, 1)) % 10 == int(number[3])
