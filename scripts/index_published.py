@@ -13,6 +13,8 @@ from coflab.chem.catalogue.published import skeleton
 from coflab.chem.molecules import identity
 
 DISPUTED = ["TPB-TP-COF", "Py-2,3-DHPh-COF", "sonoCOF-H1", "PI-3-COF"]  # A second source has other monomers.
+# The source gives these two isomers one pair, with the C=N the wrong way round as in Py-2,3-DHPh-COF.
+DISPUTED += ["Py-2,2'-BPyPh-COF", "Py-2,3-BPyPh-COF"]
 # What the source adds to a name to tell two crystal structures of one COF apart.
 MODEL = re.compile(
     r"( (AA|AB|bnn|gra|antiparallel|ceq|acs|ffc|\d+-fold)|-(quasi-AB|bor|ctn|lp|sp)|_(hydrate|corr))+$"

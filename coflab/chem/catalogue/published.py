@@ -5,17 +5,34 @@ InChIKey, since the source has no stereochemistry. Needs no RDKit.
 """
 
 import csv
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from coflab.chem.catalogue.names import meanings
+from coflab.chem.catalogue.spellings import plain, spelling
+
+_OUR_ID = re.compile(r"(cof)?\d+(cof)?")
+_OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # The source's, as in Liao's Por-COF and Gao_PT-COF.
+
 
 @dataclass(frozen=True)
 class Publication:
     name: str
     doi: str
+
+
+@dataclass(frozen=True)
+class NamedCof:
+    """Its monomers as skeletons. One that is not in CURATED-COFs is model-labelled, and has no DOI."""
+
+    name: str
+    doi: str | None
+    amine: str
+    aldehyde: str
 
 
 def skeleton(key: str) -> str:
@@ -26,9 +43,8 @@ def skeleton(key: str) -> str:
 def index() -> dict[frozenset[str], list[Publication]]:
     """By the skeletons of an amine and an aldehyde, oldest first."""
     found = defaultdict(list)
-    with (files("coflab") / "data" / "published.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            found[frozenset((row["amine"], row["aldehyde"]))].append(Publication(row["name"], row["doi"]))
+    for row in _rows("published.csv"):
+        found[frozenset((row["amine"], row["aldehyde"]))].append(Publication(row["name"], row["doi"]))
     return dict(found)
 
 
@@ -49,3 +65,45 @@ def _papers() -> dict[str, set[str]]:
         for monomer in pair:
             papers[monomer] |= {one.doi.casefold() for one in publications}
     return papers
+
+
+def named(name: str) -> list[NamedCof]:
+    """The COFs published under this name, one for each pair of monomers. A bare id names none."""
+    spelt = _spelt(name)
+    if _OUR_ID.fullmatch(spelt):
+        return []
+    is_monomer = bool(meanings(name))  # TAPB is not short for TAPB-COF.
+    pairs: dict[tuple[str, str], NamedCof] = {}
+    for cof in _names().get(spelt, ()):
+        if not is_monomer or _spelt(cof.name) == spelt:
+            pairs.setdefault((cof.amine, cof.aldehyde), cof)
+    return list(pairs.values())
+
+
+def _spelt(name: str) -> str:
+    return re.sub(r"(?<!\d)'|#|:", "", spelling(name))
+
+
+def _variants(name: str) -> set[str]:
+    """With COF in front, behind or left out. P-COF-1 and N3-COF keep it, as P1 and N3 could be any vial."""
+    stem = _spelt(re.sub(r"(?<![A-Za-z])COF(?![A-Za-z])", " ", plain(name)))
+    variants = {_spelt(name), f"cof{stem}", f"{stem}cof"}
+    return variants if re.fullmatch(r"[a-z]?\d*", stem) else variants | {stem}
+
+
+@cache
+def _names() -> dict[str, list[NamedCof]]:
+    cofs = [NamedCof(**row) for row in _rows("published.csv")]
+    for row in _rows("cof_names.csv"):
+        amine, aldehyde = (skeleton(meanings(row[role])[0].key) for role in ("amine", "aldehyde"))
+        cofs.append(NamedCof(row["name"], None, amine, aldehyde))
+    names = defaultdict(list)
+    for cof in cofs:
+        for variant in set().union(*map(_variants, {cof.name, _OWNER.sub("", cof.name)})):
+            names[variant].append(cof)
+    return dict(names)
+
+
+def _rows(table: str) -> list[dict[str, str]]:
+    with (files("coflab") / "data" / table).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
