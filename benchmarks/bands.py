@@ -90,6 +90,8 @@ def main() -> None:
         )
 
     print("Constants (middle, then gap):", np.round(fit_lines(data), 3).tolist())
+    levels = data.inputs[:, LINE_COLUMNS]
+    print("Ranges of the line's inputs:", np.round([levels.min(axis=0), levels.max(axis=0)], 4).T.tolist())
     start = time.process_time()
     model = fit_bands(data)
     fitted = time.process_time()

@@ -13,7 +13,8 @@ from itertools import islice, product
 import numpy as np
 
 from coflab.chem.catalogue.library import builtin
-from coflab.chem.features.cofs import ROLES, CofFeatures
+from coflab.chem.features.cofs import SIDES, CofFeatures
+from coflab.chem.features.traits import stored_traits
 from coflab.chem.monomers import read_monomer
 
 SUBSTITUENTS = ("C", "F", "Cl", "Br", "OC", "O", "C#N", "CC", "SC", "C(F)(F)F")
@@ -35,14 +36,14 @@ def made_up(group: str, count: int) -> list[str]:
 
 def main() -> None:
     smiles = [monomer.smiles for monomer in builtin()]
-    amines, aldehydes = ([one for one in smiles if read_monomer(one).role == role] for role in ROLES)
+    amines, aldehydes = ([one for one in smiles if read_monomer(one).role == role] for role in SIDES)
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LAB_CACHE"] = folder
         for state in ("empty", "full"):
             with timed(f"built-in library with descriptors and traits, {state} cache"):
                 features = CofFeatures(amines, aldehydes)
-                _ = features.space, [features.traits(role) for role in ROLES]
+                _ = features.space, [*map(stored_traits, SIDES, (amines, aldehydes))]
         with timed("cuts of 100 COFs"):
             a, b = random.integers(len(amines), size=(2, 100))
             features.cuts(a, b, np.arange(100))

@@ -30,6 +30,7 @@ LINE_COLUMNS = [INPUT_NAMES.index(name) for name in ("HOMO", "LUMO", "hydrogens 
 # (github.com/bmourino/cof_photocatalysis); benchmarks/bands.py prints these and their errors again.
 LINES = ((0.629, -1.649, -2.502, -1.867), (0.995, -1.872, 0.948, 0.868))
 LINE_ERRORS = (0.34, 0.43, 0.39)  # RMSE of CB, VB and gap on papers left out of the fit
+LINE_RANGES = ((-0.703, -0.112), (0.048, 0.489), (0.2, 1.0))  # Of its three inputs, over those COFs.
 NARROWEST_GAP = 0.3  # eV: a far extrapolation must not put the VB above the CB.
 
 RIDGE = 100.0  # Strong, so that a trend counts in full only once about this many COFs show it.
@@ -203,6 +204,19 @@ def _errors(data: BandData, lines: Lines) -> tuple[float, float, float]:
         seen = np.mean(miss[checked] ** 2) if rows else 0.0
         errors.append(float(np.sqrt((PRIOR_ROWS * expected + rows * seen) / (PRIOR_ROWS + rows))))
     return errors[0], errors[1], errors[2]
+
+
+def unlike_training(inputs: np.ndarray, given: np.ndarray) -> list[str]:
+    """Which of one row's `inputs` (q,) lie beyond the line's COFs, and beyond the `given` (n, q) too."""
+    reasons = []
+    for column, ends in zip(LINE_COLUMNS, LINE_RANGES, strict=True):
+        seen = np.append(given[:, column], ends)
+        if not seen.min() <= inputs[column] <= seen.max():
+            side = "above" if inputs[column] > seen.max() else "below"
+            reasons.append(
+                f"its {INPUT_NAMES[column]} figure lies {side} that of every COF they were fitted to"
+            )
+    return reasons
 
 
 class Couple(NamedTuple):

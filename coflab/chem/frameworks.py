@@ -1,18 +1,21 @@
-"""Repeat units: condensing two monomers into one, and reading one that a user gives."""
+"""Repeat units: building one from its monomers, and reading one that a user gives."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
+from itertools import count
 
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
-from coflab.chem import nets
-from coflab.chem.cleavage import monomers_of
-from coflab.chem.linkages import ALDEHYDE, AMINE, linkage
-from coflab.chem.molecules import DOUBLE, SINGLE, dummies, editable, quoted, read_smiles
-from coflab.chem.monomers import keto_links, linking_groups, mass_of, read_as, split_ions
+from coflab.chem.linking import nets
+from coflab.chem.linking.cleavage import monomers_of
+from coflab.chem.linking.groups import Group, groups_of
+from coflab.chem.linking.linkages import DRAWN, ROUTES, linkage_among, route_among, sides
+from coflab.chem.linking.reactions import capped, mixed, react, sites_of
+from coflab.chem.molecules import dummies, matches, quoted, read_smiles
+from coflab.chem.monomers import mass_of, read_monomer, split_ions
 from coflab.errors import LabError
 
 FEWEST_UNIT_ATOMS = 3  # *c1nc(*)nc(*)n1 and its like have six; fewer than three is a slip.
@@ -20,87 +23,93 @@ FEWEST_UNIT_ATOMS = 3  # *c1nc(*)nc(*)n1 and its like have six; fewer than three
 
 @dataclass(frozen=True)
 class Framework:
-    """One repeat unit, made of `amines` + `aldehydes` monomers and weighing `mass` g/mol."""
+    """One repeat unit, made of `amounts` of its monomers and weighing `mass` g/mol."""
 
     linkage: str
     net: str
     formula: str
     repeat_unit: str
-    amines: int
-    aldehydes: int
+    amounts: tuple[int, ...]
     mass: float
 
 
 @lru_cache(maxsize=1024)
-def condense(amine_smiles: str, aldehyde_smiles: str) -> Framework:
-    """The framework of two monomers. Its unit is cut behind the nitrogens, so every link shows whole."""
-    amine, aldehyde = read_as(AMINE, amine_smiles), read_as(ALDEHYDE, aldehyde_smiles)
-    amines, aldehydes = nets.ratio(amine.groups, aldehyde.groups)
-    parts = [read_smiles(amine.smiles)] * amines + [read_smiles(aldehyde.smiles)] * aldehydes
-    mixture = reduce(Chem.CombineMols, parts)
-    Chem.SanitizeMol(mixture)
-    groups = linking_groups(mixture)
-    nitrogens = [group for group in groups if group.role == AMINE]
-    carbons = [group for group in groups if group.role == ALDEHYDE]
-
-    # Dealt out in turn, the groups join every monomer to the next. A link that would close a loop
-    # belongs to a neighbouring cell, so that is where the unit is cut.
-    cluster = list(range(amines + aldehydes))
-    links, cuts = [], []
-    for place, nitrogen in enumerate(nitrogens):
-        one, other = place // amine.groups, place % aldehydes
-        links.append((nitrogen.atom, carbons[other * aldehyde.groups + place // aldehydes].atom))
-        kept, merged = cluster[one], cluster[amines + other]
-        if kept == merged:
-            cuts.append(mixture.GetBondBetweenAtoms(nitrogen.atom, nitrogen.bearer).GetIdx())
-        cluster = [kept if label == merged else label for label in cluster]
-    opened = Chem.FragmentOnBonds(mixture, cuts, dummyLabels=[(0, 0)] * len(cuts))
+def condense(*smiles: str, route: str | None = None, shares: tuple[int, ...] = ()) -> Framework:
+    """The framework of these monomers. Its unit is cut just behind the links, so that each shows whole."""
+    monomers = [read_monomer(one) for one in smiles]
+    route = route_among(monomers, route)
+    linkage, amounts = linkage_among(monomers, route), nets.amounts(route, monomers, shares)
+    parts = [
+        (one, read_smiles(one.smiles)) for one, n in zip(monomers, amounts, strict=True) for _ in range(n)
+    ]
+    mixture = mixed([mol for _, mol in parts])
+    nodes: dict[str, list[list[Group]]] = {role: [] for role in sides(route)}
+    start = 0
+    for monomer, mol in parts:
+        nodes[monomer.role].append([group.shifted(start) for group in groups_of(mol, monomer.role)])
+        start += mol.GetNumAtoms()
+    links, cut = _links(route, list(nodes.values()))
+    sites = sites_of(mixture, route, links)
+    bonds = [mixture.GetBondBetweenAtoms(group.atom, group.bearer).GetIdx() for group in cut]
+    opened = Chem.FragmentOnBonds(mixture, bonds, dummyLabels=[(0, 0)] * len(bonds))
     Chem.SanitizeMol(opened)
-    unit = join(opened, links)
-    return Framework(
-        linkage=linkage(amine.kind, aldehyde.kind),
-        net=nets.net(amine.groups, amine.shape, aldehyde.groups, aldehyde.shape),
-        formula=re.sub(r"\*\d*", "", rdMolDescriptors.CalcMolFormula(unit)),
-        repeat_unit=Chem.MolToSmiles(unit),
-        amines=amines,
-        aldehydes=aldehydes,
-        mass=mass_of(unit),
-    )
+    return _framework(react(opened, route, sites), linkage, nets.net_of(route, monomers), amounts)
 
 
-def join(mixture: Chem.Mol, links: Iterable[tuple[int, int]]) -> Chem.Mol:
-    """Condense each (N of an NH2, C of a CHO). The CHO's oxygen goes; other atoms keep their order."""
-    keto = keto_links(mixture)
-    draft = editable(mixture) if keto else Chem.RWMol(mixture)
-    for carbon, bearer, ketone, oxygen in keto:
-        for ring in map(tuple, Chem.GetSymmSSSR(mixture)):
-            if mixture.GetAtomWithIdx(bearer).GetIsAromatic() and bearer in ring:
-                _open_ring(draft, ring, {atom for link in keto for atom in link})
-        draft.GetBondBetweenAtoms(carbon, bearer).SetBondType(DOUBLE)
-        enol = draft.GetBondBetweenAtoms(bearer, ketone)
-        enol.SetBondType(SINGLE)
-        enol.SetStereo(Chem.BondStereo.STEREONONE)
-        draft.GetBondBetweenAtoms(ketone, oxygen).SetBondType(DOUBLE)
-    enamines = {link[0] for link in keto}
-    draft.BeginBatchEdit()
-    for nitrogen, carbon in links:
-        for neighbour in mixture.GetAtomWithIdx(carbon).GetNeighbors():
-            if neighbour.GetAtomicNum() == 8:
-                draft.RemoveAtom(neighbour.GetIdx())
-        draft.AddBond(nitrogen, carbon, SINGLE if carbon in enamines else DOUBLE)
-        for index in (nitrogen, carbon):  # An isotope's brackets would hold on to the hydrogens.
-            draft.GetAtomWithIdx(index).SetNumExplicitHs(0)
-            draft.GetAtomWithIdx(index).SetNoImplicit(False)
-    draft.CommitBatchEdit()
-    Chem.SanitizeMol(draft)
-    return draft.GetMol()
+def drawn(repeat_unit: str, linkage: str = DRAWN) -> Framework:
+    return _framework(read_smiles(repeat_unit), linkage, nets.UNKNOWN, ())
 
 
-def _open_ring(draft: Chem.RWMol, ring: tuple[int, ...], keto_atoms: set[int]) -> None:
-    """Leave a benzene ring with a double bond only between the carbons that take no part in a link."""
-    for begin, end in zip(ring, ring[1:] + ring[:1], strict=True):
-        spare = begin not in keto_atoms and end not in keto_atoms
-        draft.GetBondBetweenAtoms(begin, end).SetBondType(DOUBLE if spare else SINGLE)
+def _framework(unit: Chem.Mol, linkage: str, net: str, amounts: tuple[int, ...]) -> Framework:
+    formula = re.sub(r"\*\d*", "", rdMolDescriptors.CalcMolFormula(unit))
+    return Framework(linkage, net, formula, Chem.MolToSmiles(unit), amounts, mass_of(unit))
+
+
+def _links(route: str, by_side: list[list[list[Group]]]) -> tuple[list[list[Group]], list[Group]]:
+    """The groups of each link, and those behind which the unit is cut."""
+    linkage, (first, *second) = ROUTES[route], by_side
+    # Where a monomer links to itself, each ring that it closes stands in for a partner.
+    size, total = len(linkage.roles), sum(map(len, first))
+    partners = list(map(len, second[0])) if second else [size] * (total // size)
+    joins = _dealt(list(map(len, first)), partners)
+    groups = [group for node in first for group in node]
+    if second:
+        links = [[group, second[0][node][arm]] for group, (node, arm, _) in zip(groups, joins, strict=True)]
+        return links, [link[linkage.cut] for link, (*_, is_cut) in zip(links, joins, strict=True) if is_cut]
+    ordered = [group for _, group in sorted(zip(joins, groups, strict=True))]
+    cut = [group for group, (*_, is_cut) in zip(groups, joins, strict=True) if is_cut]
+    return [ordered[start : start + size] for start in range(0, total, size)], cut
+
+
+def _dealt(these: Sequence[int], those: Sequence[int]) -> list[tuple[int, int, bool]]:
+    """For each arm of `these` nodes, the node and arm of `those` that it joins, and whether that is a cut.
+
+    A tree holds the unit together. Any other link would close a loop, so it belongs to a neighbouring cell.
+    """
+    fresh, joins = count(), []
+    free: list[tuple[int, int]] = []
+    for place, arms in enumerate(these):
+        for arm in range(arms):
+            is_tie = bool(place) and not arm  # It ties this node to the tree.
+            if not is_tie and (node := next(fresh)) < len(those):
+                free = sorted(free + [(other, node) for other in range(1, those[node])])
+                joins.append((node, 0, False))
+            else:
+                other, node = free.pop(0)
+                joins.append((node, other, not is_tie))
+    return joins
+
+
+def usually_forms(smiles: str, route: str) -> bool:
+    """Whether a monomer of the right kind has what the route's first group needs."""
+    linkage, monomer = ROUTES[route], read_monomer(smiles)
+    if not linkage.converts or monomer.role != linkage.roles[0]:
+        return True
+    try:
+        capped(read_smiles(smiles), monomer.role, route)
+    except LabError:
+        return False
+    return not linkage.usual_with or bool(matches([smiles], linkage.usual_with)[0])
 
 
 def read_unit(smiles: str) -> str:
@@ -111,7 +120,7 @@ def read_unit(smiles: str) -> str:
         raise LabError(f"{name} has a * that does not end a bond.", "Put one * on each cut bond.")
     main, rest = split_ions(mol)
     if any(not Chem.GetFormalCharge(part) for part in rest):
-        fix = "Give one connected repeat unit, or give the amine and the aldehyde in columns of their own."
+        fix = "Give one connected repeat unit, or give the monomers separately."
         raise LabError(f"{name} is several molecules.", fix)
     if main.GetNumHeavyAtoms() < FEWEST_UNIT_ATOMS:
         raise LabError(f"{name} is too small to be a repeat unit.", "Give the whole unit.")

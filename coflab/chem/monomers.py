@@ -3,28 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
 from coflab import limits
-from coflab.chem.linkages import GROUPS
-from coflab.chem.molecules import dummies, enol_form, find, key_of, quoted, read_smiles
-from coflab.chem.shapes import shape_of
+from coflab.chem.linking.groups import Group, keto_links, linking_groups
+from coflab.chem.linking.linkages import GROUPS, ROLES, ROUTES, a_role, sides
+from coflab.chem.linking.reactions import ORIGIN, capped
+from coflab.chem.linking.shapes import shape_of
+from coflab.chem.molecules import dummies, enol_form, key_of, quoted, read_smiles
 from coflab.errors import LabError
 
-LINKING_GROUPS = [(role, kind, Chem.MolFromSmarts(smarts)) for role, kind, smarts in GROUPS]
-# Aldehydes whose imines turn to the keto form, with the (CHO, its carbon, C-OH, O) atoms of each such link.
-KETO_ENOLS = tuple(
-    (Chem.MolFromSmarts(smarts), links)
-    for smarts, links in (
-        ("O=[CH]c1c([OH])c([CH]=O)c([OH])c([CH]=O)c1[OH]", ((1, 2, 3, 4), (6, 5, 8, 9), (11, 10, 13, 14))),
-        ("O=[CH]c1c([OH])c([CH]=O)c([OH])c([CH]=O)c1", ((1, 2, 3, 4), (6, 5, 8, 9))),
-        ("O=[CH]c1c([OH])c([CH]=O)c([OH])cc1[OH]", ((1, 2, 3, 4), (6, 5, 8, 9))),
-        ("O=[CH]C=C[OH]", ((1, 2, 3, 4),)),
-    )
-)
 # Charges that no base or acid removes: quaternary centres, guanidinium and borates.
 _FIXED_CHARGE = Chem.MolFromSmarts("[$([+,+2,+3;H0;!$(*~[-])]),$([N+]=C(N)N),$([B-X4])]")
 _LOOSE_CHARGE = Chem.MolFromSmarts("[$([+;!H0;!$(N=C(N)N)]),$([O,S,#7;-;!$(*~[+])])]")
@@ -45,36 +35,6 @@ class Monomer:
     mass: float
 
 
-class Group(NamedTuple):
-    """One NH2 or CHO."""
-
-    role: str
-    kind: str
-    atom: int  # the N or the C
-    bearer: int
-
-
-def linking_groups(mol: Chem.Mol) -> list[Group]:
-    """The groups of both roles, in the order of their atoms."""
-    groups: dict[int, Group] = {}
-    for role, kind, pattern in LINKING_GROUPS:
-        for atom, bearer in mol.GetSubstructMatches(pattern, uniquify=False):
-            groups.setdefault(atom, Group(role, kind, atom, bearer))
-    return [groups[atom] for atom in sorted(groups)]
-
-
-def keto_links(mol: Chem.Mol) -> list[tuple[int, ...]]:
-    """The (CHO, its carbon, C-OH, O) atoms of each group that condenses to a β-ketoenamine."""
-    links: list[tuple[int, ...]] = []
-    taken: set[int] = set()
-    for pattern, places in KETO_ENOLS:
-        for match in find(mol, pattern):
-            if taken.isdisjoint(match):
-                taken.update(match)
-                links += [tuple(match[place] for place in link) for link in places]
-    return links
-
-
 def split_ions(mol: Chem.Mol) -> tuple[Chem.Mol, list[Chem.Mol]]:
     """The main molecule, and whatever else was written with it."""
     if len(Chem.GetMolFrags(mol)) == 1:
@@ -91,19 +51,19 @@ def read_monomer(smiles: str) -> Monomer:
     whole = read_smiles(canonical)  # Atoms in canonical order, so that no tie is broken by the spelling.
     name = quoted(smiles.strip())
     if dummies(whole):
-        raise LabError(f"{name} has a * in it.", "Give the whole monomer, with its NH2 or CHO groups.")
+        raise LabError(f"{name} has a * in it.", "Give the whole monomer, with its linking groups.")
     mol, ions = split_ions(whole)
     _check_charges(name, whole, mol, ions)
     groups = linking_groups(mol)
     _check_groups(name, groups)
     kinds = Counter(group.kind for group in groups)
-    commonest = max((kind for _, kind, _ in LINKING_GROUPS), key=lambda kind: kinds[kind])
+    commonest = max((kind for _, kind, _ in GROUPS), key=lambda kind: kinds[kind])
     return Monomer(
         smiles=canonical,
         role=groups[0].role,
         kind="ketoenol" if keto_links(mol) else commonest,
         groups=len(groups),
-        shape=shape_of(mol, [group.atom for group in groups]),
+        shape=_shape(mol, groups),
         key=key_of(whole),
         formula=rdMolDescriptors.CalcMolFormula(whole),
         mass=mass_of(whole),
@@ -114,7 +74,7 @@ def read_as(role: str, smiles: str) -> Monomer:
     """The monomer, which must have this role."""
     monomer = read_monomer(smiles)
     if monomer.role != role:
-        cause = f"{quoted(smiles)} is an {monomer.role}, but was given as the {role}."
+        cause = f"{quoted(smiles)} is {a_role(monomer.role)}, but was given as the {role}."
         raise LabError(cause, "Give one amine and one aldehyde, in that order.")
     return monomer
 
@@ -123,6 +83,24 @@ def mass_of(mol: Chem.Mol) -> float:
     """The average molar mass in g/mol; a `*` weighs nothing."""
     hydrogen = Chem.GetPeriodicTable().GetAtomicWeight(1)
     return round(sum(atom.GetMass() + hydrogen * atom.GetTotalNumHs() for atom in mol.GetAtoms()), 3)
+
+
+def _shape(mol: Chem.Mol, groups: list[Group]) -> str:
+    """A group that is fused to the core points where the ring that it forms has its next bond."""
+    role = groups[0].role
+    if ROLES[role].written:
+        return shape_of(mol, [group.atom for group in groups])
+    linked = capped(mol, role, next(route for route in ROUTES if role in sides(route)))
+    own = {atom.GetIdx() for atom in linked.GetAtoms() if atom.GetIntProp(ORIGIN) < mol.GetNumAtoms()}
+    apart = Chem.GetDistanceMatrix(linked)[sorted(own)].min(axis=0)
+    ends = [atom for atom, bonds in enumerate(apart.tolist()) if bonds == 2]
+    arms = Chem.RWMol(linked)
+    for end in map(linked.GetAtomWithIdx, ends):
+        for bond in end.GetBonds():
+            if bond.IsInRing():
+                arms.RemoveBond(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx())
+    Chem.GetSymmSSSR(arms)
+    return shape_of(arms, ends)
 
 
 def _check_charges(name: str, whole: Chem.Mol, mol: Chem.Mol, ions: list[Chem.Mol]) -> None:
@@ -147,7 +125,8 @@ def _check_groups(name: str, groups: list[Group]) -> None:
         cause = f"{name} has both NH2 and CHO groups, so it would react with itself."
         raise LabError(cause, "Give a monomer with one kind only.")
     if len(groups) < 2:
-        fix = "A monomer needs two or more NH2 (not of an amide or sulfonamide) or two or more CHO."
+        named = ", ".join(dict.fromkeys(ROLES[role].group for role, *_ in GROUPS))
+        fix = f"A monomer needs two or more groups of one kind: {named}. An amide's NH2 does not link."
         raise LabError(f"{name} has {'only one' if groups else 'no'} linking group.", fix)
     if len(groups) > MOST_GROUPS:
         cause = f"{name} has {len(groups)} linking groups, and the limit is {MOST_GROUPS}."

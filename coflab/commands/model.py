@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from coflab.chem.linkages import LINKAGES
+from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Reader
 from coflab.commands.options import Assayed, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.rounds.settings import Help, Settings

@@ -21,7 +21,10 @@ class Parameter(NamedTuple):
 
 
 class Linkage(NamedTuple):
+    """The latest row for a name says whether batches draw on that linkage unasked."""
+
     name: str
+    searched: bool = True
 
 
 class Change(NamedTuple):
@@ -55,14 +58,21 @@ class Monomer(NamedTuple):
         return self.abbreviation or self.name or self.smiles
 
 
-class IdBlock(NamedTuple):
-    """A run of ids from `first`, row by row over a rectangle of amines × aldehydes."""
+class Block(NamedTuple):
+    """A run of ids from `first`, over every way to take one monomer from each list. The last varies fastest."""
 
     first: int
-    amine_start: int
-    amines: int
-    aldehyde_start: int
-    aldehydes: int
+    route: str  # as in chem/linking/linkages.py
+    choices: list[list[str]]  # monomers, by id
+    ratio: list[int]  # of each in the repeat unit, where two share a role
+
+
+class Name(NamedTuple):
+    """What the group calls something. The latest row for a name holds, and a blank subject forgets it."""
+
+    kind: str  # "COF" or "monomer"
+    name: str
+    subject: str  # the COF's number, or the monomer's key
 
 
 class PoolRow(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sqlite_utils import Database
 
-from coflab.db import format2
+from coflab.db import format2, format3
 
 APPLICATION_ID = 0x434F464C  # "COFL": tells our files from other SQLite files.
 
@@ -21,15 +21,14 @@ TABLES = {
         simulated INTEGER NOT NULL""",
     "objectives": "name TEXT NOT NULL, unit TEXT NOT NULL, maximize INTEGER NOT NULL",
     "parameters": "name TEXT NOT NULL, kind TEXT NOT NULL",
-    "linkages": "name TEXT NOT NULL",
+    "linkages": "name TEXT NOT NULL, searched INTEGER NOT NULL DEFAULT 1",
     "monomers": """
         role TEXT NOT NULL, position INTEGER NOT NULL, smiles TEXT NOT NULL, key TEXT NOT NULL,
         name TEXT NOT NULL, abbreviation TEXT NOT NULL, kind TEXT NOT NULL, groups INTEGER NOT NULL,
         shape TEXT NOT NULL, mass REAL, usage TEXT NOT NULL,
         PRIMARY KEY (role, position)""",
-    "id_blocks": """
-        first INTEGER PRIMARY KEY, amine_start INTEGER NOT NULL, amines INTEGER NOT NULL,
-        aldehyde_start INTEGER NOT NULL, aldehydes INTEGER NOT NULL""",
+    "blocks": "first INTEGER PRIMARY KEY, route TEXT NOT NULL, choices TEXT NOT NULL, ratio TEXT NOT NULL",
+    "names": "kind TEXT NOT NULL, name TEXT NOT NULL, subject TEXT NOT NULL",
     "pool_rows": """
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, parts TEXT NOT NULL,
         availability REAL NOT NULL""",
@@ -104,7 +103,7 @@ def _to_format_2(db: Database) -> None:
     db["campaign"].drop()
     for table, rows in format2.tables_from(**setup).items():
         db.execute(f"CREATE TABLE {table} ({TABLES[table]})")
-        db.table(table).insert_all(dict(zip(db[table].columns_dict, row, strict=True)) for row in rows)
+        db.table(table).insert_all(dict(zip(db[table].columns_dict, row, strict=False)) for row in rows)
     db.execute("DROP TRIGGER IF EXISTS monomers_no_update")
     for key, (old, new) in format2.RENAMED.items():
         db.execute("UPDATE monomers SET abbreviation = ? WHERE key = ? AND abbreviation = ?", (new, key, old))
@@ -114,9 +113,23 @@ def _to_format_2(db: Database) -> None:
         protect(db, table)
 
 
+def _to_format_3(db: Database) -> None:
+    tables = {
+        "blocks": [format3.block_from(**row) for row in db["id_blocks"].rows],
+        "linkages": list(db["linkages"].rows),
+        "names": [],
+    }
+    for table in ("id_blocks", "linkages"):
+        db[table].drop()
+    for table, rows in tables.items():
+        db.execute(f"CREATE TABLE {table} ({TABLES[table]})")
+        db.table(table).insert_all(rows)
+        protect(db, table)
+
+
 # MIGRATIONS[i] turns format i + 1 into format i + 2, inside one transaction. A step that rebuilds a table
 # must call `protect` again, because sqlite-utils' transform() drops triggers.
-MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2]
+MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2, _to_format_3]
 
 
 def migrate(db: Database, version: int) -> None:

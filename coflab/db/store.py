@@ -24,7 +24,8 @@ _TABLES: dict[Any, str] = {
     rows.Linkage: "linkages",
     rows.Change: "changes",
     rows.Monomer: "monomers",
-    rows.IdBlock: "id_blocks",
+    rows.Block: "blocks",
+    rows.Name: "names",
     rows.PoolRow: "pool_rows",
     rows.Round: "rounds",
     rows.Proposal: "proposals",
@@ -35,8 +36,8 @@ _TABLES: dict[Any, str] = {
     rows.Exclusion: "exclusions",
     rows.Stock: "stock",
 }
-_JSON_COLUMNS = {"parts", "versions", "memo"}
-_FLAGS = {"maximize", "simulated", "own", "lifted", "computed", "standard", "retracted"}
+_JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio"}
+_FLAGS = {"maximize", "simulated", "own", "lifted", "computed", "standard", "retracted", "searched"}
 _CONDITIONS = [field.name for field in fields(Conditions)]
 _spread = attrgetter(*_CONDITIONS)
 # All kinds of record share one table. These are its other columns, with what a kind that lacks one stores.

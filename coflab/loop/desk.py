@@ -8,11 +8,11 @@ from typing import Self
 
 from coflab.arguments import checked_text
 from coflab.db.file import CampaignFile
-from coflab.db.rows import Monomer, PoolRow
+from coflab.db.rows import Block, Linkage, Monomer, Name, PoolRow
 from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.loop.notebook import Notebook
-from coflab.pool.base import Pool
+from coflab.pool.base import Growth, NotYetHere, Pool
 from coflab.pool.loading import load_pool
 from coflab.progress import Track, untracked
 
@@ -23,7 +23,7 @@ class Desk:
         self.user = acting_user(user)
         self.track = track or untracked
         self._pool: Pool | None = None
-        self._size = (0, 0)
+        self._size: list[int] = []
 
     def __getstate__(self) -> object:
         return vars(self) | {"_pool": None}  # Another process loads its own.
@@ -46,6 +46,24 @@ class Desk:
     def log(self, store: Store, action: str, what: str, reason: str = "") -> int:
         return store.log(self.user, action, what, checked_text(reason, "reason"))
 
+    def grow(self, notebook: Notebook, store: Store, growth: Growth, action: str, what: str) -> Notebook:
+        """Store what the pool gains, if anything, inside `write`."""
+        if not growth:
+            return notebook
+        self.log(store, action, what)
+        growth.save(store)
+        return notebook.grown(growth)
+
+    def admit(self, notebook: Notebook, store: Store, typed: object) -> tuple[Notebook, list[str]]:
+        """Give the COF that was `typed` an id, if it has none yet, and say so."""
+        try:
+            notebook.pool.find(typed)
+        except NotYetHere as missing:
+            growth = missing.growth()
+            grown = self.grow(notebook, store, growth, "add", str(typed))
+            return grown, [*growth.notes, f"It is new here, and has the id {grown.pool.label(grown.pool.find(typed))}."]
+        return notebook, []
+
     def real(self) -> Self:
         if self.pool.setup.simulated:
             raise LabError(
@@ -60,7 +78,7 @@ class Desk:
 
     def _current_pool(self, store: Store) -> Pool:
         # A pool only ever grows, and the file refuses to be swapped, so these counts tell all.
-        size = store.count(Monomer), store.count(PoolRow)
+        size = [store.count(rows) for rows in (Monomer, PoolRow, Block, Name, Linkage)]
         if self._pool is None or size != self._size:
             self._pool, self._size = load_pool(store), size
         return self._pool

@@ -1,6 +1,7 @@
 """The campaign as it stood at one moment, and the state of each candidate that follows from it."""
 
 from collections import defaultdict
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
 from statistics import fmean
@@ -14,7 +15,7 @@ from coflab.db.records import FailedSynthesis, Measurement, Record
 from coflab.db.rows import Proposal
 from coflab.db.store import Store
 from coflab.loop.results.common import Mean
-from coflab.pool.base import Pool
+from coflab.pool.base import Growth, Pool
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -36,6 +37,15 @@ class Notebook:
         for record in store.records():
             self.versions.setdefault(record.number, []).append(record)
         self.is_standard = cache(self.standard.matches)
+
+    def grown(self, growth: Growth) -> "Notebook":
+        """The same records, with a pool that has gained this."""
+        grown = copy(self)
+        for name, member in vars(Notebook).items():
+            if isinstance(member, cached_property):
+                vars(grown).pop(name, None)
+        grown.pool = self.pool.grown(growth)
+        return grown
 
     @property
     def round(self) -> int:

@@ -4,7 +4,7 @@ A candidate is known inside by its number, from 1. Nothing here imports RDKit un
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from string import ascii_uppercase
@@ -12,27 +12,44 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from coflab.db.format2 import RENAMED
+from coflab.chem.linking.linkages import ROLES
 from coflab.db.records import Sample
-from coflab.db.rows import IdBlock, Monomer, PoolRow, Setup
+from coflab.db.rows import Block, Monomer, Name, PoolRow, Setup
 from coflab.db.store import Store
 from coflab.errors import LabError
-from coflab.pool.candidates import Candidate, Component, Geometry, Molecule
-from coflab.pool.problem import Problem
+from coflab.pool.candidates import Candidate, Component, Making, Molecule
+from coflab.pool.problem import Problem, only_for_cofs
 from coflab.tables.monomers import MonomerRow
 from coflab.tables.results.fields import PoolColumns
 from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.reading import Asked, Reading
 from coflab.tables.sheets.table import Table
 
+
 if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known
+    from coflab.tables.stock import StockRow
 
 SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its exports carry.
 
 
 class Ambiguous(LabError):
-    """A name that stands for more than one monomer."""
+    """A name that stands for more than one monomer or COF."""
+
+
+class UnknownName(LabError):
+    """A name that stands for nothing here."""
+
+
+class NotYetHere(LabError):
+    """A COF that could be made, but has no id in this campaign. `growth()` would give it one."""
+
+    def __init__(self, cause: str, fix: str, growth: Callable[[], "Growth"]) -> None:
+        super().__init__(cause, fix)
+        self.growth = growth
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return LabError, (self.cause, self.fix)
 
 
 @dataclass(frozen=True)
@@ -40,18 +57,41 @@ class Growth:
     """What a new pool is made of, or what is added to one."""
 
     monomers: Sequence[Monomer] = ()
-    ids: Sequence[IdBlock] | Sequence[PoolRow] = ()
+    ids: Sequence[Block] | Sequence[PoolRow] = ()
     known: Sequence[str] = ()  # The ids of what was there already.
     readings: Sequence[Reading] = ()
     notes: list[str] = field(default_factory=list)
+    names: Sequence[Name] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.monomers or self.ids or self.names)
 
     @property
     def ignored(self) -> list[str]:
         return [column for reading in self.readings for column in reading.ignored]
 
     def save(self, store: Store) -> None:
-        store.append(self.monomers)
-        store.append(self.ids)
+        for rows in (self.monomers, self.ids, self.names):
+            store.append(rows)
+
+
+class Growing(Protocol):
+    """What a library of COFs would have to gain. Nothing is stored."""
+
+    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth: ...
+
+    def with_linkages(self, linkages: Iterable[str]) -> Growth: ...
+
+    def with_cof(
+        self, words: Sequence[str], linkage: str, ratio: str, repeat_unit: str, name: str
+    ) -> tuple[Growth, int]:
+        """Also its number."""
+
+    def with_bottles(self, rows: Sequence["StockRow"], built_in_only: bool) -> Growth: ...
+
+    def with_name(self, subject: str, name: str) -> Growth: ...
+
+    def without_name(self, name: str) -> Growth: ...
 
 
 class RowIdentifier(Protocol):
@@ -70,9 +110,10 @@ class Pool(ABC):
     is_library: bool
     size: int
 
-    def __init__(self, setup: Setup, problem: Problem, monomers: list[Monomer]) -> None:
-        self.setup, self.problem = setup, problem
-        self.by_role = {role: [m for m in monomers if m.role == role] for role in problem.roles}
+    def __init__(self, setup: Setup, problem: Problem, monomers: list[Monomer], names: Sequence[Name] = ()) -> None:
+        self.setup, self.problem, self.names = setup, problem, names
+        by_role = {role: [m for m in monomers if m.role == role] for role in problem.all_roles}
+        self.by_role = {role: some for role, some in by_role.items() if some or role in problem.roles}
         self.monomers = [monomer for of_role in self.by_role.values() for monomer in of_role]
         self.candidate = cache(self._candidate)
 
@@ -89,7 +130,15 @@ class Pool(ABC):
 
     @abstractmethod
     def positions(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, roles): each candidate's molecules, by their position within their role."""
+        """(n, roles): each candidate's molecules by their position in their role, or -1 if it is of others."""
+
+    @abstractmethod
+    def indices(self, numbers: np.ndarray) -> np.ndarray:
+        """(n, w) into `monomers`. A candidate with fewer molecules than the most repeats its last."""
+
+    @abstractmethod
+    def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        """The keys of `candidate` as (n,) columns, for a million candidates at once."""
 
     @abstractmethod
     def settings(self, numbers: np.ndarray) -> np.ndarray:
@@ -119,9 +168,6 @@ class Pool(ABC):
     def encode(self, known: "Known") -> "Encoding": ...
 
     @abstractmethod
-    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth: ...
-
-    @abstractmethod
     def with_candidates(self, source: object, asked: Asked) -> Growth: ...
 
     @abstractmethod
@@ -144,13 +190,30 @@ class Pool(ABC):
         return np.arange(1, self.size + 1)
 
     def members(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, roles): indices into `monomers`. A molecule that fills two roles has one index."""
-        starts = np.cumsum([0, *map(len, self.by_role.values())])[:-1]
-        return self._first_of_key[self.positions(numbers) + starts]
+        """As `indices`, but a molecule that fills two roles has one index."""
+        return self._first_of_key[self.indices(numbers)]
 
     def made_of(self, number: int) -> list[Monomer]:
-        positions = self.positions(np.array([number]))[0]
-        return [self.by_role[role][at] for role, at in zip(self.by_role, positions, strict=True)]
+        return [self.monomers[at] for at in self.indices(np.array([number]))[0]]
+
+    def routes(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) as in `chem/linking/linkages.py`, or blank."""
+        return np.full(len(numbers), "")
+
+    def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
+        """(size,) bool. A pool that has no linkages passes whole."""
+        return np.ones(self.size, dtype=bool)
+
+    def is_published(self) -> np.ndarray:
+        """(size,) bool"""
+        raise only_for_cofs("published candidates")
+
+    def making(self, number: int) -> Making | None:
+        return None
+
+    @property
+    def growing(self) -> Growing:
+        raise LabError("This campaign runs on your own pool.", "Extend it with `lab pool add FILE`.")
 
     def subject(self, sample: Sample) -> Candidate:
         """What a record is about."""
@@ -169,7 +232,7 @@ class Pool(ABC):
         return Molecule(self.monomer_id(monomer), monomer.role, *names, monomer.groups)
 
     def find_monomer(self, typed: str) -> Monomer:
-        """By id (A3), abbreviation, name or SMILES."""
+        """By id (A3), name or SMILES."""
         text = typed.strip()
         found = self.called(text)
         if len({monomer.key for monomer in found}) > 1:
@@ -177,21 +240,21 @@ class Pool(ABC):
             raise Ambiguous(f"'{text}' could be {ids}.", "Give the monomer's id.")
         if found:
             return found[0]
-        for key, (old, _) in RENAMED.items():
-            if old.casefold() == text.casefold() and key in self.by_key:
-                raise Ambiguous(
-                    f"Papers use '{text}' for other compounds than {self.molecule(self.by_key[key])}.",
-                    "Give the full name or the SMILES of the one that you mean.",
-                )
         from coflab.chem.molecules import identity
 
         try:
             return self.by_key[identity(text)]
         except (LabError, KeyError):
-            raise LabError(
-                f"No monomer is called '{text[:80]}'.",
-                "Give an id, abbreviation, name or SMILES from `lab monomers`.",
-            ) from None
+            cause = f"No monomer is called '{text[:80]}'."
+            raise UnknownName(cause, "Give an id or a SMILES from `lab monomers`.") from None
+
+    def names_of(self, kind: str) -> list[Name]:
+        """Those that hold today, the latest last."""
+        latest: dict[str, Name] = {}
+        for one in reversed(self.names):
+            if one.kind == kind:
+                latest.setdefault(one.name, one)
+        return [one for one in reversed(latest.values()) if one.subject]
 
     def called(self, name: str) -> list[Monomer]:
         """By id, abbreviation or name."""
@@ -201,17 +264,8 @@ class Pool(ABC):
     def by_key(self) -> dict[str, Monomer]:
         return {monomer.key: monomer for monomer in reversed(self.monomers)}
 
-    def _candidate(self, number: int) -> Candidate:
-        monomers, numbers = self.made_of(number), np.array([number])
-        settings = [*map(Component, self.problem.numeric, self.settings(numbers)[0].tolist())]
-        title = " + ".join(
-            [*(m.short_name for m in monomers), *(f"{name} {value:g}" for name, value in settings)]
-        )
-        components = (*(Component(monomer.role, monomer.smiles) for monomer in monomers), *settings)
-        return Candidate.of(self.label(number), components, title, self._geometry(monomers))
-
-    def _geometry(self, monomers: list[Monomer]) -> Geometry | None:
-        return None
+    @abstractmethod
+    def _candidate(self, number: int) -> Candidate: ...
 
     @cached_property
     def _first_of_key(self) -> np.ndarray:
@@ -235,4 +289,6 @@ class Pool(ABC):
 
 
 def monomer_id(problem: Problem, monomer: Monomer) -> str:
-    return f"{ascii_uppercase[problem.roles.index(monomer.role)]}{monomer.position + 1}"
+    role = monomer.role
+    letter = ROLES[role].letter if problem.linkages else ascii_uppercase[problem.roles.index(role)]
+    return f"{letter}{monomer.position + 1}"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from coflab.chem.catalogue.published import Publication
+from coflab.chem.linking.linkages import Recipe
 from coflab.plain import Hidden, Inline
 
 # The keys that stand beside a candidate's own columns in some result. Such a column also has a prefixed key.
@@ -30,24 +32,38 @@ class Candidate:
     id: str | None
     columns: Inline[dict[str, str | float | None]]  # The components, under their keys in results.
     monomers: str
+    name: str | None  # The group's own.
     geometry: Inline[Geometry | None]
     components: Hidden[tuple[Component, ...]]
+    route: Hidden[str] = ""
+    ratio: Hidden[tuple[int, ...]] = ()
 
     @classmethod
-    def of(
-        cls, id: str | None, components: tuple[Component, ...], title: str, geometry: Geometry | None = None
-    ) -> "Candidate":
+    def of(cls, id: str | None, components: tuple[Component, ...], title: str) -> "Candidate":
         # Released keys stay, and are null where they do not apply.
         columns: dict[str, str | float | None] = {"amine": None, "aldehyde": None}
         columns |= {key_of(parameter): value for parameter, value in components} | dict(components)
-        return cls(id, columns, title, geometry, components)
+        return cls(id, columns, title, None, None, components)
 
     @property
-    def name(self) -> str:
+    def label(self) -> str:
         return self.id or self.monomers
 
+    @property
+    def title(self) -> str:
+        return f"{self.name}: {self.monomers}" if self.name else self.monomers
+
     def __str__(self) -> str:
-        return f"{self.id} ({self.monomers})" if self.id else self.monomers
+        return f"{self.id} ({self.title})" if self.id else self.title
+
+
+@dataclass(frozen=True)
+class Making:
+    """What someone about to make a COF wants to know. The recipe is usual practice, not a prediction."""
+
+    monomer_smiles: list[str]
+    published: list[Publication]
+    recipe: Recipe | None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from coflab.db.rows import Block
 from coflab.errors import LabError
 from coflab.pool.base import Growth
 from coflab.pool.cofs.numbering import COFS, builtin_library, own_library
@@ -44,7 +45,9 @@ def draft(
 
 def library_draft(monomers: Sequence[Path] = (), asked: Asked | None = None) -> Draft:
     if monomers:
-        return Draft("own", COFS, own_library([read_monomers(file, asked) for file in monomers]))
+        contents = own_library([read_monomers(file, asked) for file in monomers])
+        routes = dict.fromkeys(block.route for block in contents.ids if isinstance(block, Block))
+        return Draft("own", Problem.of_cofs(list(routes)), contents)
     return Draft("built-in", COFS, builtin_library())
 
 

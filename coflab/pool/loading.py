@@ -1,6 +1,6 @@
 """The pool of a stored campaign."""
 
-from coflab.db.rows import IdBlock, Monomer, PoolRow, Setup
+from coflab.db.rows import Block, Monomer, Name, PoolRow, Setup
 from coflab.db.store import Store
 from coflab.pool.base import Pool
 from coflab.pool.cofs.library import CofPool
@@ -12,4 +12,4 @@ def load_pool(store: Store) -> Pool:
     setup, problem, monomers = store.read(Setup)[0], Problem.load(store), store.read(Monomer)
     if setup.library == "pool":
         return TablePool(setup, problem, monomers, store.read(PoolRow))
-    return CofPool(setup, problem, monomers, store.read(IdBlock))
+    return CofPool(setup, problem, monomers, store.read(Block), store.read(Name))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from coflab.chem.linkages import LINKAGES
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE, IMINE, ROLES, linkages_of
 from coflab.conditions import Conditions
 from coflab.db.rows import Linkage, Objective, Parameter
 from coflab.errors import LabError
@@ -38,13 +38,13 @@ QUANTITIES = {
 class Problem:
     objectives: tuple[Objective, ...]
     parameters: tuple[Parameter, ...]  # What a candidate is made of, and what an assay of it may vary.
-    linkages: tuple[str, ...] = ()  # None where candidates are not frameworks.
+    linkages: tuple[str, ...] = ()  # Those that batches draw on unasked. None where there are no frameworks.
 
     @classmethod
-    def of_cofs(cls) -> "Problem":
-        parameters = [Parameter(role, MOLECULE) for role in ("amine", "aldehyde")]
+    def of_cofs(cls, routes: Sequence[str] = (IMINE,)) -> "Problem":
+        parameters = [Parameter(role, MOLECULE) for role in (AMINE, ALDEHYDE)]
         parameters += [Parameter(field.name, CONDITION) for field in fields(Conditions)]
-        return cls((RATE,), tuple(parameters), tuple(LINKAGES))
+        return cls((RATE,), tuple(parameters), tuple(one for route in routes for one in linkages_of(route)))
 
     @classmethod
     def of_table(cls, molecules: Sequence[str], numbers: Sequence[str], maximize: bool) -> "Problem":
@@ -56,7 +56,7 @@ class Problem:
 
     @classmethod
     def load(cls, store: "Store") -> "Problem":
-        linkages = tuple(linkage.name for linkage in store.read(Linkage))
+        linkages = tuple(name for name, searched in dict(store.read(Linkage)).items() if searched)
         return cls(tuple(store.read(Objective)), tuple(store.read(Parameter)), linkages)
 
     def save(self, store: "Store") -> None:
@@ -74,6 +74,11 @@ class Problem:
     @cached_property
     def roles(self) -> list[str]:
         return self._named(MOLECULE)
+
+    @cached_property
+    def all_roles(self) -> list[str]:
+        """With those that only other linkages have."""
+        return list(ROLES) if self.linkages else self.roles
 
     @cached_property
     def numeric(self) -> list[str]:

@@ -34,6 +34,10 @@ _NAMESAKES = {
 }
 
 
+# Each file's COFs are numbered before the next one's, so a file never changes once it is released.
+EDITIONS = ("monomers.csv", "more_monomers.csv", "other_monomers.csv")
+
+
 class LibraryMonomer(NamedTuple):
     """`usage` is "common", "known" or "rare"."""
 
@@ -43,10 +47,13 @@ class LibraryMonomer(NamedTuple):
     usage: str
 
 
+def editions() -> list[list[LibraryMonomer]]:
+    tables = ((files("coflab") / "data" / name).read_text(encoding="utf-8") for name in EDITIONS)
+    return [[LibraryMonomer(**row) for row in csv.DictReader(table.splitlines())] for table in tables]
+
+
 def builtin() -> list[LibraryMonomer]:
-    """The amines and then the aldehydes. Their order gives every id, so it never changes."""
-    with (files("coflab") / "data" / "monomers.csv").open(encoding="utf-8") as file:
-        return [LibraryMonomer(**row) for row in csv.DictReader(file)]
+    return [entry for edition in editions() for entry in edition]
 
 
 def published_namesake(number: int) -> str | None:

@@ -46,6 +46,10 @@ def did_you_mean(name: str, other_names: Iterable[str] = ()) -> list[str]:
     return list(nearest.values())[:SUGGESTIONS]
 
 
+def library_keys() -> list[str]:
+    return [key for key, compound in _compounds().items() if compound.in_library]
+
+
 def _listed(name: str) -> list[Meaning]:
     entries = _index().get(spelling(name.removeprefix("InChIKey=")), [])
     # Tp is one compound and TP is two, so capitals count where they match a listed name.

@@ -80,6 +80,10 @@ def named(name: str) -> list[NamedCof]:
     return list(pairs.values())
 
 
+def known_names() -> list[str]:
+    return [row["name"] for table in ("published.csv", "cof_names.csv") for row in _rows(table)]
+
+
 def _spelt(name: str) -> str:
     return re.sub(r"(?<!\d)'|#|:", "", spelling(name))
 

@@ -5,37 +5,37 @@ Shapes: n frameworks, m monomers of one role, F fragments.
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, partial
+from math import lcm
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from coflab.arrays import Component, Cuts, Space
 from coflab.cache import Arrays, cached
-from coflab.chem import bands, nets
+from coflab.chem import bands
 from coflab.chem.features import fragments
 from coflab.chem.features.descriptors import FAMILIES, describe
 from coflab.chem.features.electrons import COMPOSITION, Figures
 from coflab.chem.features.graphs import Graph
-from coflab.chem.features.halves import ENAMINE, Half, halves_of
+from coflab.chem.features.halves import ENAMINE, SIDES, Half, Piece, Share, halves_of, share_of
 from coflab.chem.features.periodic import Cell, cell_of
 from coflab.chem.features.stored import VERSION, for_each
-from coflab.chem.features.traits import Traits, traits_of
-from coflab.chem.linkages import ALDEHYDE, AMINE
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE
 from coflab.chem.molecules import RDKIT_VERSION
 from coflab.progress import Track
 
 PROPERTY_NAMES = ("MolLogP per heavy atom", "charge disparity")
 BAND_INPUT_NAMES = (*bands.INPUT_NAMES, *COMPOSITION)
-ROLES = (AMINE, ALDEHYDE)
 _OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
 _FIGURES = [*(name for name in Figures._fields if name != "composition"), *COMPOSITION]  # the stored columns
 _BLOCK = 32_768  # Rows combined at a time, which keeps a million pairs' working arrays small.
 
 
 class CofFeatures:
-    """Every pair of these monomers, and `units`: repeat units that do not cleave into a pair.
+    """Every pair of these monomers, `units` that do not cleave into a pair, and `pieces` of other linkages.
 
-    A component has a row for each monomer with each class of partner, and then a row for each unit.
+    A component has a row for each monomer with each class of partner, and then one for each unit, each
+    piece of its side, and each blend.
     `track(iterable, description)` wraps the slow loops, for a progress bar.
     """
 
@@ -45,27 +45,32 @@ class CofFeatures:
         aldehydes: Sequence[str],
         units: Sequence[str] = (),
         track: Track | None = None,
+        pieces: Sequence[Piece] = (),
     ) -> None:
         self._smiles = {AMINE: list(amines), ALDEHYDE: list(aldehydes)}
         self._units = list(units)
         self._track = track
         self._seams: dict[tuple[str, int, int], dict[Hashable, fragments.Seam]] = {}
-        self._traits: dict[str, list[Traits]] = {}
-        key = [RDKIT_VERSION, VERSION, *amines, "+", *aldehydes, "+", *units]
+        self._pieces = {role: [one for one in pieces if SIDES[one.side] == role] for role in SIDES}
+        self._blends: list[tuple[np.ndarray, np.ndarray]] = []
+        key = [RDKIT_VERSION, VERSION, *amines, "+", *aldehydes, "+", *units, "+", *map(_spelt, pieces)]
         self._arrays = cached("cof-features", key, self._assemble)
-        self._class = {role: self._arrays[f"{role} class"] for role in ROLES}
-        self._variants = {role: int(self._class[_OTHER[role]].max(initial=-1)) + 1 for role in ROLES}
-        self._figures = [self._arrays[f"{role} figures"] for role in ROLES]
+        self._class = {role: self._arrays[f"{role} class"] for role in SIDES}
+        self._variants = {role: int(self._class[_OTHER[role]].max(initial=-1)) + 1 for role in SIDES}
+        self._figures = [self._arrays[f"{role} figures"] for role in SIDES]
 
     @cached_property
     def space(self) -> Space:
         """The components "amine" and "aldehyde". Their fragment counts add up to a framework's, per link."""
         components = []
-        for role, counts in zip(ROLES, self._counts, strict=True):
+        for side, (role, counts) in enumerate(zip(SIDES, self._counts, strict=True)):
             monomers = np.repeat(describe(self._smiles[role], self._track), self._variants[role], axis=0)
-            descriptors = (
-                np.vstack([monomers, describe(self._units, self._track)]) if self._units else monomers
-            )
+            others = [*self._units, *self._arrays[f"{role} cores"].tolist()]
+            descriptors = np.vstack([monomers, describe(others, self._track)]) if others else monomers
+            if self._blends:
+                mixing = np.array([np.bincount(at[:, side], of, len(descriptors)) for at, of in self._blends])
+                descriptors = np.vstack([descriptors, mixing @ descriptors])
+                counts = vstack([counts, csr_array(mixing) @ counts], format="csr")
             components.append(Component(role, descriptors, counts, FAMILIES))
         return Space(tuple(components), self._names, PROPERTY_NAMES)
 
@@ -77,8 +82,25 @@ class CofFeatures:
 
     def unit_parts(self, u: np.ndarray) -> np.ndarray:
         """(n, 2) the component rows of units `u`."""
-        starts = [len(self._smiles[role]) * self._variants[role] for role in ROLES]
+        starts = [len(self._smiles[role]) * self._variants[role] for role in SIDES]
         return np.asarray(u, np.int64).reshape(-1, 1) + starts
+
+    @cached_property
+    def piece_parts(self) -> dict[Piece, int]:
+        """Each piece's row, in the component of its side."""
+        starts = self.unit_parts(np.array([len(self._units)]))[0].tolist()
+        of_side = zip(self._pieces.values(), starts, strict=True)
+        return {piece: row for pieces, start in of_side for row, piece in enumerate(pieces, start)}
+
+    def blend(self, parts: np.ndarray, shares: np.ndarray) -> tuple[int, int]:
+        """New rows, before `space` is read, for a framework whose links are `shares` (k,) of `parts` (k, 2).
+
+        It has the mean of their amounts, and the outermost of their levels and charges.
+        """
+        self._blends.append((parts, shares))
+        for side, figures in enumerate(self._figures):
+            self._figures[side] = np.vstack([figures, _mixed(figures[parts[:, side]], shares, levels=True)])
+        return len(self._figures[0]) - 1, len(self._figures[1]) - 1
 
     def properties(self, parts: np.ndarray) -> np.ndarray:
         """(n, 2) the values of `PROPERTY_NAMES`."""
@@ -93,9 +115,10 @@ class CofFeatures:
         losses = []
         for amine, aldehyde in zip(np.asarray(a).tolist(), np.asarray(b).tolist(), strict=True):
             groups = len(self._halves[AMINE][amine][0].ports), len(self._halves[ALDEHYDE][aldehyde][0].ports)
-            amines, aldehydes = nets.ratio(*groups)
-            links = amines * groups[0]
-            open_links = links - (amines + aldehydes - 1)  # The rest hold the unit together.
+            links = lcm(*groups)
+            open_links = links - (
+                sum(links // count for count in groups) - 1
+            )  # The rest hold the unit together.
             seams = self._seams_of(AMINE, amine, aldehyde), self._seams_of(ALDEHYDE, aldehyde, amine)
             losses.append(fragments.pair_losses(*seams, open_links / links))
         return self._cuts(self.parts(a, b), losses, candidate)
@@ -105,26 +128,20 @@ class CofFeatures:
         losses = [fragments.cell_losses(self._cells[unit]) or [[]] for unit in np.asarray(u).tolist()]
         return self._cuts(self.unit_parts(u), losses, candidate)
 
-    def traits(self, role: str) -> dict[str, np.ndarray]:
-        """(m,) each: "sa_score" (1 easy to 10 hard), "nucleophilicity" (0 to 1) and "donor" (-1 to 1)."""
-        names = ("sa_score", "nucleophilicity", "donor")
-        return {
-            name: np.array([getattr(one, name) for one in self._traits_of(role)], float) for name in names
-        }
-
-    def families(self, role: str) -> list[str]:
-        """A word for each monomer's most telling motif, or "" for a plain one."""
-        return [traits.family for traits in self._traits_of(role)]
-
-    def cores(self, role: str) -> list[str]:
-        """The motif that makes each monomer a donor or an acceptor, or "" where it is neither."""
-        return [traits.core for traits in self._traits_of(role)]
-
-    def _traits_of(self, role: str) -> list[Traits]:
-        if role not in self._traits:
-            stored = for_each(f"{role}-traits", self._smiles[role], partial(traits_of, role), self._track)
-            self._traits[role] = [Traits(*one) for one in stored]
-        return self._traits[role]
+    def cuts_of(self, parts: np.ndarray) -> Cuts | None:
+        """Of the pairs and units among `parts`, each numbered by its row. Other frameworks stay whole."""
+        codes, unit = np.arange(len(parts)), parts[:, 0] - self.unit_parts(np.zeros(1))[0, 0]
+        paired, whole = unit < 0, (unit >= 0) & (unit < len(self._units))
+        found = []
+        if paired.any():
+            a, b = (parts[paired] // [self._variants[role] for role in SIDES]).T
+            found.append(self.cuts(a, b, codes[paired]))
+        if whole.any():
+            found.append(self.unit_cuts(unit[whole], codes[whole]))
+        if not found:
+            return None
+        counts = vstack([one.fragments for one in found], format="csr")
+        return Cuts(counts, np.concatenate([one.candidate for one in found]))
 
     @cached_property
     def _halves(self) -> dict[str, list[list[Half]]]:
@@ -148,32 +165,35 @@ class CofFeatures:
     @cached_property
     def _counts(self) -> list[csr_array]:
         stored = (
-            [self._arrays[f"{role} {part}"] for part in ("counts", "columns", "rows")] for role in ROLES
+            [self._arrays[f"{role} {part}"] for part in ("counts", "columns", "rows")] for role in SIDES
         )
-        shapes = ((len(figures), len(self._names)) for figures in self._figures)
-        return [csr_array(tuple(parts), shape) for parts, shape in zip(stored, shapes, strict=True)]
+        return [csr_array(tuple(parts), (len(parts[2]) - 1, len(self._names))) for parts in stored]
 
     def _assemble(self) -> Arrays:
         """Each role's classes, and the figures and fragment counts of its component rows."""
-        own = {role: [fragments.partner_class(forms) for forms in self._halves[role]] for role in ROLES}
-        classes = {role: sorted(set(own[role])) for role in ROLES}
+        own = {role: [fragments.partner_class(forms) for forms in self._halves[role]] for role in SIDES}
+        classes = {role: sorted(set(own[role])) for role in SIDES}
         unit_counts = [
             {name: n / 2 for name, n in fragments.cell_counts(cell).items()} for cell in self._cells
         ]
         unit_figures = [_flat(cell.figures, share=0.5) for cell in self._cells]
         arrays, rows = {}, {}
-        for role in ROLES:
+        for role in SIDES:
             partners, monomers = classes[_OTHER[role]], self._halves[role]
             rows[role] = [row for forms in monomers for row in fragments.monomer_counts(forms, partners)]
-            rows[role] += unit_counts
-            figures = [_blend(forms, partner) for forms in monomers for partner in partners] + unit_figures
+            stored = for_each("linkage-features", [*map(_spelt, self._pieces[role])], _share, self._track)
+            shares = [Share(counts, Figures(*figures), core) for counts, figures, core in stored]
+            rows[role] += unit_counts + [share.counts for share in shares]
+            figures = [_linked(forms, partner) for forms in monomers for partner in partners]
+            figures += unit_figures + [_flat(share.figures) for share in shares]
+            arrays[f"{role} cores"] = np.array([share.core for share in shares], str)
             arrays[f"{role} figures"] = np.array(figures, float).reshape(-1, len(_FIGURES))
             arrays[f"{role} class"] = np.array([classes[role].index(one) for one in own[role]], np.int64)
         names = sorted(
-            {name for role in ROLES for row in rows[role] for name in row}, key=lambda n: (len(n), n)
+            {name for role in SIDES for row in rows[role] for name in row}, key=lambda n: (len(n), n)
         )
         column = {name: place for place, name in enumerate(names)}
-        for role in ROLES:
+        for role in SIDES:
             counts = _matrix([row.items() for row in rows[role]], column)
             arrays |= {f"{role} counts": counts.data, f"{role} columns": counts.indices}
             arrays[f"{role} rows"] = counts.indptr
@@ -206,6 +226,15 @@ class CofFeatures:
         return Cuts(counts, np.asarray(candidate, np.int64)[owner])
 
 
+def _spelt(piece: Piece) -> str:
+    return f"{piece.route}|{piece.side}|{piece.smiles}"
+
+
+def _share(spelt: str) -> Share:
+    route, side, smiles = spelt.split("|", 2)
+    return share_of(Piece(route, int(side), smiles))
+
+
 def _whole(amine: dict[str, np.ndarray], aldehyde: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The properties and band inputs of frameworks, from the figures of their two halves."""
     atoms = amine["atoms"] + aldehyde["atoms"]
@@ -234,16 +263,20 @@ def _flat(figures: Figures, share: float = 1.0) -> list[float]:
     return [named[name] * (share if name in amounts else 1) for name in _FIGURES]
 
 
-def _blend(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:
+def _linked(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:
     """A monomer's figures. A few aldehydes form both kinds of link, so their amines take both forms."""
     keto = sum(share for end, share in partners if end[0][0] == ENAMINE)
     if len(forms) == 1 or keto in (0, 1):
         return _flat(fragments.form_for(forms, partners[0][0]).figures)
-    both = np.array([_flat(form.figures) for form in forms])
-    blend = np.array([1 - keto, keto]) @ both
-    positive, negative = map(_FIGURES.index, ("most_positive", "most_negative"))
-    blend[[positive, negative]] = both[:, positive].max(), both[:, negative].min()
-    return list(blend)
+    return list(_mixed(np.array([_flat(form.figures) for form in forms]), np.array([1 - keto, keto])))
+
+
+def _mixed(figures: np.ndarray, shares: np.ndarray, levels: bool = False) -> np.ndarray:
+    mixed = shares @ figures
+    for high, low in [("most_positive", "most_negative"), *[("homo", "lumo")] * levels]:
+        top, bottom = _FIGURES.index(high), _FIGURES.index(low)
+        mixed[[top, bottom]] = figures[:, top].max(), figures[:, bottom].min()
+    return mixed
 
 
 def _matrix(rows: Sequence[Iterable[tuple[str, float]]], column: dict[str, int]) -> csr_array:

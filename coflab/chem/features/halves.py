@@ -3,21 +3,23 @@
 The monomer is condensed with small stand-in partners, and all that follows is read from that molecule.
 """
 
-from functools import cache, reduce
+from functools import cache
 from typing import NamedTuple
 
 from rdkit import Chem
 
 from coflab.chem.features.electrons import Figures, figures_of, log_p
-from coflab.chem.features.graphs import Graph, graph_of
-from coflab.chem.frameworks import join
-from coflab.chem.linkages import ALDEHYDE, AMINE
+from coflab.chem.features.graphs import Environments, Graph, graph_of
+from coflab.chem.linking import linkages
+from coflab.chem.linking.groups import Group, groups_of, linking_groups, with_groups
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE, ROLES, ROUTES
+from coflab.chem.linking.reactions import ORIGIN, capped
 from coflab.chem.molecules import enol_form, read_smiles
-from coflab.chem.monomers import linking_groups, read_as, split_ions
+from coflab.chem.monomers import read_as, split_ions
 
 IMINE, ENAMINE = "=", "-"  # The bond from N to C in each kind of link.
-_STAND_INS = {IMINE: "O=Cc1ccccc1", ENAMINE: "O=CC(C(C)=O)=C(C)O"}
-_ANILINE = "Nc1ccccc1"
+_STAND_INS = {IMINE: "", ENAMINE: "O=CC(C(C)=O)=C(C)O"}
+SIDES = (AMINE, ALDEHYDE)  # A monomer of another role takes the side that it has in its reaction.
 
 Port = tuple[int, str, int, str]  # the N or CH, its bond to the partner, the atom that bears it, that bond
 
@@ -42,14 +44,13 @@ def plain_monomer(role: str, smiles: str) -> Chem.Mol:
 def halves_of(role: str, smiles: str) -> list[Half]:
     """An aldehyde has one form. An amine has two: in an imine, then in a ketoenamine."""
     mol = plain_monomer(role, smiles)
-    if role == ALDEHYDE:
-        return [_half(mol, _ANILINE, 0.0)]
-    return [_half(mol, partner, _log_p_of_caps(partner)) for partner in _STAND_INS.values()]
+    return [_half(mol, role, partner) for partner in (_STAND_INS.values() if role == AMINE else [""])]
 
 
-def _half(mol: Chem.Mol, partner: str, log_p_of_caps: float) -> Half:
-    capped, own = _capped(mol, partner)
-    whole = graph_of(capped)
+def _half(mol: Chem.Mol, role: str, partner: str) -> Half:
+    linked = capped(mol, role, linkages.IMINE, partner)
+    own = sum(atom.GetIntProp(ORIGIN) < mol.GetNumAtoms() for atom in linked.GetAtoms())
+    whole = graph_of(linked)
     links = {min(bond[:2]): bond[2] for bond in whole.bonds if min(bond[:2]) < own <= max(bond[:2])}
     graph = whole.own(own)
     ports = [
@@ -58,29 +59,58 @@ def _half(mol: Chem.Mol, partner: str, log_p_of_caps: float) -> Half:
         for atom, bearer in ((one, other), (other, one))
         if atom in links
     ]
-    figures = figures_of(capped, whole, own, links=len(ports))
-    return Half(graph, sorted(ports), figures._replace(log_p=figures.log_p - log_p_of_caps))
+    figures = figures_of(linked, whole, own, links=len(ports))
+    caps = _log_p_of_caps(linkages.IMINE, partner) if role == AMINE else 0.0
+    return Half(graph, sorted(ports), figures._replace(log_p=figures.log_p - caps))
 
 
-def _capped(mol: Chem.Mol, partner: str) -> tuple[Chem.Mol, int]:
-    """The monomer with a partner on every group, and how many of the first atoms are its own."""
-    groups = linking_groups(mol)
-    caps, cap_ends = _caps(partner, len(groups))
-    mixture = Chem.CombineMols(mol, caps)
-    size = mol.GetNumAtoms()
-    links = [(group.atom, size + end) for group, end in zip(groups, cap_ends, strict=True)]
-    if groups[0].role == AMINE:
-        return join(mixture, links), size
-    return join(mixture, [(nitrogen, carbon) for carbon, nitrogen in links]), size - len(groups)
+class Piece(NamedTuple):
+    """One side of a framework of another linkage. Where a monomer links to itself, side 0 is the ring."""
+
+    route: str
+    side: int
+    smiles: str
+
+
+class Share(NamedTuple):
+    """What a piece brings, per link."""
+
+    counts: dict[str, float]
+    figures: Figures
+    core: str  # With NH2 or CHO for its linking groups, so that it is described alike in every linkage.
+
+
+def share_of(piece: Piece) -> Share:
+    """Its fragments see a stand-in's first two atoms, which are those of any aromatic partner."""
+    route, side, smiles = piece
+    roles = ROUTES[route].roles
+    role, is_ring = roles[side], not side and roles[0] == roles[1]
+    mol = Chem.MolFromSmiles(ROLES[role].stand_in) if is_ring else plain_monomer(role, smiles)
+    linked, groups = capped(mol, role, route), groups_of(mol, role)
+    own = [atom.GetIntProp(ORIGIN) < mol.GetNumAtoms() for atom in linked.GetAtoms()]
+    if roles[0] == roles[1]:
+        rings = _new_rings(linked, groups)
+        own = [mine and (index in rings) == is_ring for index, mine in enumerate(own)]
+    linked = Chem.RenumberAtoms(linked, sorted(range(len(own)), key=lambda index: not own[index]))
+    graph = graph_of(linked)
+    figures = figures_of(linked, graph, sum(own), links=len(groups))
+    counts = Environments(graph).around(range(sum(own)))
+    core = linked if is_ring else with_groups(mol, ROLES[SIDES[side]].written) or mol
+    return Share(
+        {name: count / len(groups) for name, count in counts.items()},
+        figures._replace(log_p=figures.log_p - (0.0 if side else _log_p_of_caps(route, ""))),
+        smiles if role in SIDES else Chem.MolToSmiles(core),
+    )
+
+
+def _new_rings(linked: Chem.Mol, groups: list[Group]) -> set[int]:
+    starts = {group.atom for group in groups}
+    linking = {atom.GetIdx() for atom in linked.GetAtoms() if atom.GetIntProp(ORIGIN) in starts}
+    return {atom for ring in Chem.GetSymmSSSR(linked) if linking & set(ring) for atom in ring}
 
 
 @cache
-def _caps(partner: str, count: int) -> tuple[Chem.Mol, list[int]]:
-    caps = reduce(Chem.CombineMols, [Chem.MolFromSmiles(partner)] * count)
-    return caps, [group.atom for group in linking_groups(caps)]
-
-
-@cache
-def _log_p_of_caps(partner: str) -> float:
+def _log_p_of_caps(route: str, partner: str) -> float:
     """MolLogP adds up over atoms, so the two halves' caps count for as much as the caps joined together."""
-    return log_p(_capped(Chem.MolFromSmiles(_ANILINE), partner)[0])
+    role = ROUTES[route].roles[0]
+    return log_p(capped(Chem.MolFromSmiles(ROLES[role].stand_in), role, route, partner))

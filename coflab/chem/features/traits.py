@@ -5,8 +5,8 @@ The weights here are a model's judgement, patterned on Hammett constants. They o
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from importlib import import_module
 from math import exp, tanh
 from pathlib import Path
@@ -16,9 +16,11 @@ from rdkit import Chem, RDConfig
 
 from coflab.chem.features.conjugation import conjugated_atoms
 from coflab.chem.features.halves import plain_monomer
-from coflab.chem.linkages import AMINE
+from coflab.chem.features.stored import for_each
+from coflab.chem.linking.groups import keto_links, linking_groups
+from coflab.chem.linking.linkages import AMINE, CATECHOL, NITRILE, UNIT
 from coflab.chem.molecules import find
-from coflab.chem.monomers import keto_links, linking_groups
+from coflab.progress import Track
 
 # Family, pattern and donor strength (negative for an acceptor), the most telling first. A motif counts only
 # where its first atom is not part of an earlier one, so that a triazine is not also three pyridines.
@@ -105,7 +107,7 @@ DEACTIVATION = tuple(
 
 
 class Traits(NamedTuple):
-    """`nucleophilicity` is 1 for an aldehyde, which has no NH2 to hold a synthesis back.
+    """`nucleophilicity` is 1 for a monomer with no NH2 to hold a synthesis back.
 
     `donor` is what a partner feels through the links: 0 unless a donor or an acceptor, named by `core`, is
     conjugated with them. A monomer that holds both is neither.
@@ -120,10 +122,12 @@ class Traits(NamedTuple):
 
 def traits_of(role: str, smiles: str) -> Traits:
     """The traits of one monomer."""
+    if role == UNIT:
+        return Traits(round(_sa_scorer()(Chem.MolFromSmiles(smiles)), 9), 1.0, 0.0, "", "")
     mol = plain_monomer(role, smiles)
     groups = [group.atom for group in linking_groups(mol)]
     keto = keto_links(mol)
-    taken = {link[3] for link in keto}
+    taken = {link[3] for link in keto} | _spent(mol, role)
     conjugated = conjugated_atoms(mol)
     families = ["ketoenamine"] * bool(keto)
     cores: dict[str, float] = defaultdict(float)
@@ -145,6 +149,15 @@ def traits_of(role: str, smiles: str) -> Traits:
     )
 
 
+def _spent(mol: Chem.Mol, role: str) -> set[int]:
+    """The atoms of a catechol's hydroxyls or a nitrile, which are no motif once they have linked."""
+    if role not in (CATECHOL, NITRILE):
+        return set()
+    ends = (mol.GetAtomWithIdx(group.atom).GetNeighbors() for group in linking_groups(mol))
+    own = [atom for group in linking_groups(mol) for atom in (group.atom, *group.others)]
+    return {*own, *(atom.GetIdx() for near in ends for atom in near if not atom.GetIsAromatic())}
+
+
 @cache
 def _sa_scorer() -> Callable[[Chem.Mol], float]:
     """Contrib lies inside the package only in PyPI's RDKit. conda-forge keeps it elsewhere."""
@@ -163,3 +176,7 @@ def _nucleophilicity(mol: Chem.Mol, nitrogens: list[int]) -> float:
         for nitrogen, _ in {(match[0], match[-1]) for match in find(mol, pattern)}:
             values[nitrogen] *= exp(-power)
     return round(sum(values[nitrogen] for nitrogen in nitrogens) / len(nitrogens), 9)
+
+
+def stored_traits(role: str, smiles: Sequence[str], track: Track | None = None) -> list[Traits]:
+    return [Traits(*one) for one in for_each(f"{role}-traits", smiles, partial(traits_of, role), track)]

@@ -12,7 +12,7 @@ from coflab.arrays import Cuts, Rows
 from coflab.chem.bands import BandData, BandModel, fit_bands, verdicts
 from coflab.chem.features.cofs import PROPERTY_NAMES, CofFeatures
 from coflab.chem.frameworks import condense
-from coflab.chem.nets import net_precedent
+from coflab.chem.linking.nets import net_precedent
 from coflab.chem.trends import FAVOURED, POLAR_CORE, trend
 from coflab.conditions import Conditions
 from coflab.db.records import BANDS, Sample

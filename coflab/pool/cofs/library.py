@@ -1,20 +1,22 @@
-"""Every amine × every aldehyde. Ids are runs over blocks, so a million of them take no room."""
+"""The COFs of a library: its monomers, combined by each linkage that they can form."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from coflab.chem import nets
 from coflab.chem.catalogue.library import published_namesake
-from coflab.chem.linkages import linkage
+from coflab.chem.linking import nets
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.records import Sample
-from coflab.db.rows import IdBlock, Monomer, Setup
+from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.errors import LabError
-from coflab.pool.base import Growth, Pool, RowIdentifier
-from coflab.pool.candidates import Geometry
+from coflab.pool.base import Growth, Growing, NotYetHere, Pool, RowIdentifier, UnknownName
+from coflab.pool.candidates import Candidate, Component, Geometry, Making
+from coflab.pool.cofs.blocks import Blocks
+from coflab.pool.cofs.wanted import NEW, Wanted, in_order, qualifier
 from coflab.pool.problem import Problem
-from coflab.tables.monomers import MonomerRow
 from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.reading import Asked
 from coflab.tables.sheets.table import Table
@@ -22,102 +24,181 @@ from coflab.tables.values.ids import cof_number
 from coflab.wording import exact
 
 if TYPE_CHECKING:
+    from coflab.chem.frameworks import Framework
+    from coflab.pool.cofs.growing import CofGrowing
+    from coflab.pool.cofs.naming import Naming
     from coflab.pool.encoding import Encoding, Known
 
 PAPER_BEST = (343, 12978.7)  # The paper's best COF, by its own numbering, and its rate.
 GROWS_BY_MONOMERS = "This campaign runs on a COF library.", "Extend it with `lab monomers add`."
+Rule = Callable[[str, Sequence[Monomer]], object]  # Of a route and its monomers.
 
 
 class CofPool(Pool):
     noun, never_proposed, is_library = "COF", "no framework", True
 
     def __init__(
-        self, setup: Setup, problem: Problem, monomers: list[Monomer], blocks: list[IdBlock]
+        self, setup: Setup, problem: Problem, monomers: list[Monomer], blocks: list[Block], names: list[Name]
     ) -> None:
-        super().__init__(setup, problem, monomers)
-        self.amines, self.aldehydes = self.by_role["amine"], self.by_role["aldehyde"]
-        self.size = len(self.amines) * len(self.aldehydes)
-        self._blocks = blocks
-        self._block_columns = np.array(blocks).T
+        super().__init__(setup, problem, monomers, names)
+        self.blocks = Blocks(blocks, {self.monomer_id(one): at for at, one in enumerate(self.monomers)})
+        self.size = self.blocks.size
+
+    @cached_property
+    def naming(self) -> "Naming":
+        from coflab.pool.cofs.naming import Naming
+
+        return Naming(self)
+
+    @property
+    def growing(self) -> "CofGrowing":
+        from coflab.pool.cofs.growing import CofGrowing
+
+        return CofGrowing(self)
 
     def find(self, typed: object) -> int:
-        number = cof_number(str(typed))
-        if number is None or not 1 <= number <= self.size:
-            raise LabError(
-                f"Unknown id '{str(typed)[:80]}': ids run from COF-1 to COF-{self.size}.", "Check the id."
-            )
+        text = str(typed).strip()
+        if (number := cof_number(text)) is None:
+            return self.number(self.naming.cof(text))
+        if not 1 <= number <= self.size:
+            raise LabError(f"Unknown id '{text}': ids run from COF-1 to COF-{self.size}.", "Check the id.")
         return number
 
-    def find_sample(self, first: object, second: str | None) -> Sample:
-        if second is not None or "*" in str(first):
-            from coflab.pool.cofs.structures import structure_sample
+    def find_monomer(self, typed: str) -> Monomer:
+        monomer = self.naming.monomers.one(typed)
+        if monomer.position == NEW:
+            cause = f"{monomer.name or monomer.smiles} is not in this campaign's library."
+            raise UnknownName(cause, "`lab monomers add` adds it.")
+        return monomer
 
-            amine, unit = ("", str(first)) if second is None else (str(first), "")
-            return structure_sample(self, amine, second or "", unit)
-        try:
+    def find_sample(self, first: object, second: str | None) -> Sample:
+        if second is None and "*" not in str(first):
             return Sample(self.find(first))
-        except LabError as error:
-            raise LabError(
-                error.cause, f"{error.fix} Or give two SMILES, the amine and the aldehyde."
-            ) from None
+        cof = self.naming.drawn(str(first)) if second is None else self.naming.of([str(first), second])
+        return self.outside_sample(cof) if cof.route in (IMINE, DRAWN) else Sample(self.number(cof))
+
+    def outside_sample(self, cof: Wanted) -> Sample:
+        """A COF by its structure, with its number if it has one."""
+        number, first, last = self.number_for(cof), cof.monomers[0], cof.monomers[-1]
+        if cof.route == IMINE and not cof.ratio:
+            return Sample(number, structure=f"{first.key} {last.key}", amine=first.smiles, aldehyde=last.smiles)
+        from coflab.chem.molecules import identity
+
+        unit = framework_of(cof).repeat_unit
+        return Sample(number, structure=identity(unit), unit=unit)
+
+    def number_for(self, cof: Wanted) -> int | None:
+        if any(one.key not in self.by_key for one in cof.monomers):
+            return None
+        monomers, ratio = in_order(cof, self.by_key)
+        return self.blocks.number_of(cof.route, [*map(self.monomer_id, monomers)], ratio)
+
+    def number(self, cof: Wanted) -> int:
+        if number := self.number_for(cof):
+            return number
+        framework_of(cof)  # It may be one that cannot be built.
+        cause = f"{cof.title} is not in this campaign yet."
+        raise NotYetHere(cause, "`lab add` gives it an id.", lambda: self.growing.with_cofs([cof]))
+
+    def wanted(self, number: int) -> Wanted:
+        block = self.blocks.of(number)
+        return Wanted(block.route, tuple(self.made_of(number)), tuple(block.ratio))
 
     def label(self, number: int) -> str:
         return f"COF-{number}"
 
-    def positions(self, numbers: np.ndarray) -> np.ndarray:
-        first, amine_start, _, aldehyde_start, aldehydes = self._block_columns
-        block = np.searchsorted(first, numbers, side="right") - 1
-        row, column = np.divmod(numbers - first[block], aldehydes[block])
-        return np.column_stack([amine_start[block] + row, aldehyde_start[block] + column]).astype(int)
+    def indices(self, numbers: np.ndarray) -> np.ndarray:
+        return self.blocks.indices(numbers)
 
-    def number_of(self, amine: Monomer, aldehyde: Monomer) -> int:
-        for block in self._blocks:
-            row, column = amine.position - block.amine_start, aldehyde.position - block.aldehyde_start
-            if 0 <= row < block.amines and 0 <= column < block.aldehydes:
-                return block.first + row * block.aldehydes + column
-        raise LabError(
-            f"{amine.smiles} and {aldehyde.smiles} are not an amine and an aldehyde.", "Give one of each."
-        )
+    def made_of(self, number: int) -> list[Monomer]:
+        return [self.monomers[at] for at in dict.fromkeys(self.indices(np.array([number]))[0].tolist())]
+
+    def positions(self, numbers: np.ndarray) -> np.ndarray:
+        is_pair = self.by_block(lambda block: block.route == IMINE and not block.ratio, numbers)
+        positions = np.array([one.position for one in self.monomers])[self.indices(numbers)[:, :2]]
+        return np.where(is_pair[:, None], positions, -1)
 
     def settings(self, numbers: np.ndarray) -> np.ndarray:
         return np.empty((len(numbers), 0))
 
-    def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        return {"linkage": self.by_geometry(linkage_of, numbers), "net": self.by_geometry(net_of, numbers)}
+    def routes(self, numbers: np.ndarray) -> np.ndarray:
+        return self.by_block(lambda block: block.route, numbers)
 
-    def by_geometry(self, rule: Callable[[Monomer, Monomer], object], numbers: np.ndarray) -> np.ndarray:
+    def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        return {"linkage": self.by_geometry(linkage_of, numbers), "net": self.by_geometry(nets.net_of, numbers)}
+
+    def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
+        def is_wanted(route: str, monomers: Sequence[Monomer]) -> bool:
+            return linkage_of(route, monomers) in linkages or (route == DRAWN and DRAWN in linkages)
+
+        return self.by_geometry(is_wanted, self.numbers)
+
+    def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        columns, positions = {}, self.positions(numbers)
+        for role, at in zip(self.problem.roles, positions.T, strict=True):
+            columns[role] = np.array([*(one.smiles for one in self.by_role[role]), None], dtype=object)[at]
+        names = np.array([one.short_name for one in self.monomers], dtype=object)[self.indices(numbers)]
+        columns["monomers"] = names[:, 0] + " + " + names[:, 1]
+        for row in np.flatnonzero(positions[:, 0] < 0).tolist():
+            for key, value in self._columns(self.wanted(numbers[row])).items():
+                columns[key][row] = value
+        named = np.full(self.size + 1, None, dtype=object)
+        named[list(self._names)] = list(self._names.values())
+        return columns | {"name": named[numbers]} | self.geometries(numbers)
+
+    def by_block(self, rule: Callable[[Block], object], numbers: np.ndarray) -> np.ndarray:
+        return np.array([rule(block) for block in self.blocks.blocks])[self.blocks.places(numbers)]
+
+    def by_geometry(self, rule: Rule, numbers: np.ndarray) -> np.ndarray:
         """(n,) `rule` for each candidate, where it depends only on the monomers' kinds and shapes."""
-        amines, aldehydes = self.positions(numbers).T
-        examples, classes = [], []
-        for monomers in (self.amines, self.aldehydes):
-            keys = [f"{m.kind} {m.groups} {m.shape}" for m in monomers]
-            _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-            examples.append([monomers[i] for i in first])
-            classes.append(inverse)
-        table = np.array([[rule(amine, aldehyde) for aldehyde in examples[1]] for amine in examples[0]])
-        return table[classes[0][amines], classes[1][aldehydes]]
+        examples, sorts = self._sorts
+        return np.array([rule(cof.route, cof.monomers) for cof in examples])[sorts[numbers - 1]]
 
     def proposable(self) -> np.ndarray:
-        ditopic = np.array([monomer.groups == 2 for monomer in self.monomers])
-        return ~ditopic[self.members(self.numbers)].all(axis=1)
+        return self.by_geometry(lambda *cof: nets.net_of(*cof) != nets.CHAIN, self.numbers)
 
     def without(self, allowed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         left = allowed.copy()
         left[numbers - 1] = False
         return left
 
-    def millimoles(self, number: int, size: float, unit: str) -> list[float]:
-        from coflab.chem.frameworks import condense
+    def millimoles(self, number: int, size: float, unit: str) -> list[float | None]:
+        cof = self.wanted(number)
+        if cof.route == DRAWN:
+            return [None]
+        framework, first = framework_of(cof), cof.monomers[0].role
+        of_first = zip(cof.monomers, framework.amounts, strict=True)
+        groups = sum(one.groups * amount for one, amount in of_first if one.role == first)
+        return [size / (framework.mass if unit == "mg" else groups) * amount for amount in framework.amounts]
 
-        amine, aldehyde = monomers = self.made_of(number)
-        if unit == "mg":
-            framework = condense(amine.smiles, aldehyde.smiles)
-            size = size / framework.mass * framework.amines * amine.groups
-        return [size / monomer.groups for monomer in monomers]
+    def making(self, number: int) -> Making:
+        from coflab.chem.catalogue.published import published_as
+
+        cof = self.wanted(number)
+        linkage = LINKAGES.get(linkage_of(cof.route, cof.monomers))
+        smiles = [one.smiles for one in cof.monomers if one.role != UNIT]
+        published = published_as(one.key for one in cof.monomers) if cof.route == IMINE else []
+        return Making(smiles, published, linkage.recipe if linkage else None)
+
+    def is_published(self) -> np.ndarray:
+        from coflab.chem.catalogue.published import index, skeleton
+
+        alike: dict[str, list[Monomer]] = {}
+        for monomer in self.monomers:
+            alike.setdefault(skeleton(monomer.key), []).append(monomer)
+        found = np.zeros(self.size + 1, dtype=bool)
+        for one, other in index():
+            for pair in ((a, b) for a in alike.get(one, ()) for b in alike.get(other, ())):
+                found[self.number_for(Wanted(IMINE, pair)) or 0] = True
+        return found[1:]
 
     def remarks(self, number: int, value: float | None = None) -> list[str]:
         notes = []
-        if namesake := published_namesake(number):
+        if ours := next((at for at, name in self._names.items() if cof_number(name) == number), None):
+            notes.append(
+                f"Warning: COF-{number} is read as an id. The COF that you call so is {self.candidate(ours)}."
+            )
+        elif namesake := published_namesake(number):
             notes.append(
                 f"A published COF is also called COF-{number} ({namesake.rstrip('.')}). "
                 "Here the id only numbers the monomers shown."
@@ -135,22 +216,20 @@ class CofPool(Pool):
 
         return CofEncoding(self, known)
 
-    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth:
-        from coflab.pool.cofs.numbering import more_monomers
-
-        return more_monomers(self.monomers, tables, typed)
-
     def with_candidates(self, source: object, asked: Asked) -> Growth:
         raise LabError(*GROWS_BY_MONOMERS)
 
     def with_results(self, table: Table[ResultRow], outside: bool, grow: bool) -> Growth:
+        from coflab.pool.cofs.rows import CofRows
+
         if grow:
             raise LabError(*GROWS_BY_MONOMERS)
-        return Growth()
+        return CofRows(self, "outside" * outside, []).growth(table.rows)
 
-    def grown(self, growth: Growth) -> Pool:
-        blocks = [*self._blocks, *cast(Sequence[IdBlock], growth.ids)]
-        return CofPool(self.setup, self.problem, [*self.monomers, *growth.monomers], blocks)
+    def grown(self, growth: Growth) -> "CofPool":
+        blocks = [*self.blocks.blocks, *cast(Sequence[Block], growth.ids)]
+        monomers, names = [*self.monomers, *growth.monomers], [*self.names, *growth.names]
+        return CofPool(self.setup, self.problem, monomers, blocks, names)
 
     def result_columns(self) -> None:
         return None
@@ -161,13 +240,45 @@ class CofPool(Pool):
 
         return CofRows(self, source, [] if source else check_ids(self, table, familiar))
 
-    def _geometry(self, monomers: list[Monomer]) -> Geometry:
-        return Geometry(linkage_of(*monomers), net_of(*monomers))
+    def _candidate(self, number: int) -> Candidate:
+        cof = self.wanted(number)
+        columns = self._columns(cof)
+        geometry = Geometry(linkage_of(cof.route, cof.monomers), nets.net_of(cof.route, cof.monomers))
+        components = tuple(Component(one.role, one.smiles) for one in cof.monomers)
+        title, name = str(columns.pop("monomers")), self._names.get(number)
+        return Candidate(self.label(number), columns, title, name, geometry, components, cof.route, cof.ratio)
+
+    def _columns(self, cof: Wanted) -> dict[str, str | float | None]:
+        """A released key is null unless just one monomer has its role."""
+        of_role = {role: [m.smiles for m in cof.monomers if m.role == role] for role in self.problem.roles}
+        return {role: some[0] if len(some) == 1 else None for role, some in of_role.items()} | {
+            "monomers": cof.title
+        }
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        """Each COF's latest."""
+        return {int(one.subject): one.name for one in self.names_of("COF")}
+
+    @cached_property
+    def _sorts(self) -> tuple[list[Wanted], np.ndarray]:
+        """One COF of each route with each kind and shape of monomers, and (size,) which each is like."""
+        keys = [f"{one.role} {one.kind} {one.groups} {one.shape}" for one in self.monomers]
+        classes, numbers = np.unique(keys, return_inverse=True)[1], self.numbers
+        codes = self.by_block(lambda block: [*ROUTES, DRAWN].index(block.route), numbers)
+        for column in self.indices(numbers).T:
+            codes = codes * (classes.max() + 1) + classes[column]
+        _, first, sorts = np.unique(codes, return_index=True, return_inverse=True)
+        return [self.wanted(number) for number in numbers[first].tolist()], sorts
 
 
-def linkage_of(amine: Monomer, aldehyde: Monomer) -> str:
-    return linkage(amine.kind, aldehyde.kind)
+def linkage_of(route: str, monomers: Sequence[Monomer]) -> str:
+    return linkage_among(monomers, route)
 
 
-def net_of(amine: Monomer, aldehyde: Monomer) -> str:
-    return nets.net(amine.groups, amine.shape, aldehyde.groups, aldehyde.shape)
+def framework_of(cof: Wanted) -> "Framework":
+    from coflab.chem.frameworks import condense, drawn
+
+    if cof.route == DRAWN:
+        return drawn(cof.monomers[0].smiles, cof.monomers[0].kind)
+    return condense(*(one.smiles for one in cof.monomers), route=cof.route, shares=cof.ratio)

@@ -1,120 +1,182 @@
-"""The monomer library: checking monomers, numbering them, and growing it without moving an id."""
+"""Growing the library without moving an id: monomers get positions, and their COFs the next numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
+from math import prod
 
 from coflab import limits
 from coflab.arguments import checked_text
-from coflab.chem.catalogue.library import LibraryMonomer, builtin
+from coflab.chem.catalogue.library import LibraryMonomer, builtin, editions
+from coflab.chem.frameworks import condense, usually_forms
+from coflab.chem.linking.linkages import ROUTES, a_role, linkage_for, route_of, sides
 from coflab.chem.monomers import read_monomer
-from coflab.db.rows import IdBlock, Monomer
+from coflab.db.rows import Block, Monomer, Name
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth, monomer_id
+from coflab.pool.cofs.blocks import Blocks
+from coflab.pool.cofs.wanted import NEW, Wanted, in_order
 from coflab.pool.problem import Problem
 from coflab.tables.formats.grid import HIDDEN, STRUCK
 from coflab.tables.monomers import MonomerRow
 from coflab.tables.sheets.table import Table
+from coflab.wording import counted
 
 COFS = Problem.of_cofs()
+LISTED = 20
+
+
+def new_monomer(smiles: str, name: str = "", abbreviation: str = "") -> Monomer:
+    """With the built-in library's names, if it is there and is given none."""
+    found = read_monomer(smiles)
+    name, abbreviation = checked_text(name, "name"), checked_text(abbreviation, "abbreviation")
+    known = _builtin_by_key().get(found.key)
+    if known and not (name or abbreviation):
+        name, abbreviation = known.name, known.abbreviation
+    chemistry = (found.kind, found.groups, found.shape, found.mass, known.usage if known else "")
+    return Monomer(found.role, NEW, found.smiles, found.key, name, abbreviation, *chemistry)
+
+
+def is_built_in(key: str) -> bool:
+    return key in _builtin_by_key()
 
 
 def builtin_library() -> Growth:
-    numbering = _Numbering([])
-    for entry in builtin():
-        numbering.add(entry.smiles, entry.name, entry.abbreviation)
-    return numbering.growth([])
+    numbering = Numbering([], [])
+    for edition in editions():
+        for entry in edition:
+            numbering.place(new_monomer(entry.smiles, entry.name, entry.abbreviation))
+        numbering.pair_all()
+    return numbering.growth()
 
 
 def own_library(tables: Sequence[Table[MonomerRow]]) -> Growth:
     """The files of a new library load whole or not at all, since a skipped row would shift every later id."""
-    numbering = _Numbering([])
+    numbering = Numbering([], [])
     for table in tables:
-        repeats, bad = numbering.add_all(table)
+        repeats, bad = numbering.place_rows(table)
         bad += [_duplicate(row.smiles, twin).at(row.line) for row, twin in repeats]
         for sheet in table.reading.worksheets:
             for row in (row for row in sheet.left_out if row.reason in (HIDDEN, STRUCK)):
                 cause = f"it is {row.reason}, and leaving it out would shift every later id."
                 bad.append(BadRow(Line(row.line, sheet.name), cause, "Restore or delete it."))
         refuse_rows(table.name, bad)
+    numbering.pair_all()
+    if not numbering.blocks:
+        role = numbering.new[0].role
+        partner = next(one for route in ROUTES if role in sides(route) for one in sides(route) if one != role)
+        raise LabError(f"The list has no {partner}.", f"{a_role(role).capitalize()} needs one to form a COF.")
     return numbering.growth(tables)
 
 
-def more_monomers(
-    old: list[Monomer], tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None
-) -> Growth:
-    """A file's monomers that the library has already are reported, and the others added."""
-    numbering, known = _Numbering(old), []
-    for table in tables:
-        repeats, bad = numbering.add_all(table)
-        refuse_rows(table.name, bad)
-        known += [monomer_id(COFS, twin) for _, twin in repeats if twin not in numbering.new]
-    if typed and (twin := numbering.add(typed.smiles, typed.name, typed.abbreviation)):
-        raise _duplicate(typed.smiles, twin)
-    return numbering.growth(tables, list(dict.fromkeys(known)))
+class Numbering:
+    """Goes on from the monomers and blocks of a library."""
 
-
-class _Numbering:
-    """Gives monomers their positions, on from those of a library."""
-
-    def __init__(self, old: list[Monomer]) -> None:
+    def __init__(self, old: Sequence[Monomer], blocks: Sequence[Block]) -> None:
         self.new: list[Monomer] = []
+        self.names: list[Name] = []
+        self.notes: list[str] = []
+        self.blocks, self._old_blocks = list(blocks), len(blocks)
         self._seen = {monomer.key: monomer for monomer in old}
-        self._taken = Counter(monomer.role for monomer in self._seen.values())
+        self._taken = Counter(monomer.role for monomer in old)
 
-    def add(self, smiles: str, name: str, abbreviation: str) -> Monomer | None:
-        """The same molecule, if that was there before."""
-        found = read_monomer(smiles)
-        name, abbreviation = checked_text(name, "name"), checked_text(abbreviation, "abbreviation")
-        if found.key in self._seen:
-            return self._seen[found.key]
-        if len(self._seen) >= limits.MONOMERS:
-            raise LabError(f"That is over the limit of {limits.MONOMERS:,} monomers.", "Use fewer.")
-        known = _builtin_by_key().get(found.key)
-        if known and not (name or abbreviation):
-            name, abbreviation = known.name, known.abbreviation
-        chemistry = (found.kind, found.groups, found.shape, found.mass, known.usage if known else "")
-        monomer = Monomer(
-            found.role, self._taken[found.role], found.smiles, found.key, name, abbreviation, *chemistry
-        )
-        self.new.append(self._seen.setdefault(found.key, monomer))
-        self._taken[found.role] += 1
-        return None
+    def place(self, monomer: Monomer) -> Monomer:
+        """The monomer as the library has it, from now on if not before."""
+        if monomer.key not in self._seen:
+            if len(self._seen) >= limits.MONOMERS:
+                raise LabError(f"That is over the limit of {limits.MONOMERS:,} monomers.", "Use fewer.")
+            self._seen[monomer.key] = monomer._replace(position=self._taken[monomer.role])
+            self._taken[monomer.role] += 1
+            self.new.append(self._seen[monomer.key])
+        return self._seen[monomer.key]
 
-    def growth(self, tables: Sequence[Table[MonomerRow]], known: Sequence[str] = ()) -> Growth:
-        """The new monomers, with the next ids for their pairs."""
-        added = Counter(monomer.role for monomer in self.new)
-        amines, aldehydes = (self._taken[role] for role in COFS.roles)
-        old_amines, old_aldehydes = (self._taken[role] - added[role] for role in COFS.roles)
-        if not amines * aldehydes:
-            raise LabError(
-                f"The list has no {'aldehyde' if amines else 'amine'}.", "A COF needs one of each."
-            )
-        if (size := amines * aldehydes) > limits.CANDIDATES:
-            raise LabError(
-                f"That makes {size:,} pairs, over the limit of {limits.CANDIDATES:,}.", "Use fewer monomers."
-            )
-        blocks = [
-            IdBlock(old_amines * old_aldehydes + 1, 0, old_amines, old_aldehydes, aldehydes - old_aldehydes),
-            IdBlock(old_amines * aldehydes + 1, old_amines, amines - old_amines, 0, aldehydes),
-        ]
-        ids = [block for block in blocks if block.amines and block.aldehydes]
-        return Growth(
-            self.new, ids, known, [one.reading for one in tables], [n for one in tables for n in one.notes]
-        )
-
-    def add_all(self, table: Table[MonomerRow]) -> tuple[list[tuple[MonomerRow, Monomer]], list[BadRow]]:
+    def place_rows(self, table: Table[MonomerRow]) -> tuple[list[tuple[MonomerRow, Monomer]], list[BadRow]]:
         """The rows that were there before, each with its monomer, and the rows that are no monomers."""
         repeats, problems = [], list(table.problems)
         for row in table.rows:
             try:
-                if twin := self.add(row.smiles, row.name, row.abbreviation):
+                monomer = new_monomer(row.smiles, row.name, row.abbreviation)
+                if twin := self._seen.get(monomer.key):
                     repeats.append((row, twin))
+                self.place(monomer)
             except LabError as error:
                 problems.append(error.at(row.line))
         if not (table.rows or problems):
             raise LabError(f"{table.name} lists no monomers.", "Give one SMILES on each row.")
         return repeats, problems
+
+    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth:
+        """A file's monomers that the library has already are reported, and the others added."""
+        known = []
+        for table in tables:
+            repeats, bad = self.place_rows(table)
+            refuse_rows(table.name, bad)
+            known += [monomer_id(COFS, twin) for _, twin in repeats if twin not in self.new]
+        if typed:
+            monomer = new_monomer(typed.smiles, typed.name, typed.abbreviation)
+            if twin := self._seen.get(monomer.key):
+                raise _duplicate(typed.smiles, twin)
+            self.place(monomer)
+        self.pair_all()
+        return replace(self.growth(tables), known=list(dict.fromkeys(known)))
+
+    def with_linkages(self, linkages: Iterable[str], built_in: bool) -> Growth:
+        """Ids for all their COFs. The built-in monomers join where a library has none of a role."""
+        routes = list(dict.fromkeys(map(route_of, linkages)))
+        roles = {role for route in routes for role in sides(route)}
+        lacking = {role for role in roles if not self._taken[role] or (built_in and role not in COFS.roles)}
+        for entry in builtin() if lacking else ():
+            if read_monomer(entry.smiles).role in lacking:
+                self.place(new_monomer(entry.smiles))
+        self.admit([])
+        for route in routes:
+            self._pair(route)
+        return self.growth()
+
+    def admit(self, cofs: Sequence[Wanted], monomers: Sequence[Monomer] = ()) -> None:
+        """New monomers are paired with all their partners. A conversion or a mixture gets one id."""
+        for monomer in (*monomers, *(monomer for cof in cofs for monomer in cof.monomers)):
+            self.place(monomer)
+        if self.new:
+            self.pair_all()
+        if new := [one for one in self.new if one.groups]:
+            named = [f"{monomer_id(COFS, one)} ({one.role}: {one.short_name})" for one in new[:LISTED]]
+            listed = ", ".join(named) + ", …" * (len(new) > LISTED)
+            self.notes.append(f"Added {counted(len(new), 'monomer')} to the library: {listed}.")
+        numbered = Blocks(self.blocks, {})
+        for cof in {cof.identity: cof for cof in cofs}.values():
+            placed, ratio = in_order(cof, self._seen)
+            ids = [monomer_id(COFS, one) for one in placed]
+            if numbered.number_of(cof.route, ids, ratio) is None:
+                self._number(cof.route, [[id] for id in ids], ratio)
+
+    def pair_all(self) -> None:
+        for route, linkage in ROUTES.items():
+            if not linkage.converts:
+                self._pair(route)
+
+    def growth(self, tables: Sequence[Table[MonomerRow]] = ()) -> Growth:
+        notes = [*self.notes, *(note for table in tables for note in table.notes)]
+        readings = [table.reading for table in tables]
+        return Growth(self.new, self.blocks[self._old_blocks :], (), readings, notes, self.names)
+
+    def _pair(self, route: str) -> None:
+        def forms(monomer: Monomer) -> bool:
+            fits = bool(linkage_for(route, [monomer.kind]))
+            return fits and (not ROUTES[route].converts or usually_forms(monomer.smiles, route))
+
+        able = [[m for m in self._seen.values() if m.role == role and forms(m)] for role in sides(route)]
+        choices = [[monomer_id(COFS, monomer) for monomer in some] for some in able]
+        for rectangle in Blocks(self.blocks, {}).missing(route, choices):
+            self._number(route, rectangle, [])
+
+    def _number(self, route: str, choices: list[list[str]], ratio: list[int]) -> None:
+        last = self.blocks[-1] if self.blocks else Block(0, route, [], [])
+        self.blocks.append(Block(last.first + prod(map(len, last.choices)), route, choices, ratio))
+        if (size := self.blocks[-1].first - 1 + prod(map(len, choices))) > limits.CANDIDATES:
+            cause = f"That makes {size:,} pairs, over the limit of {limits.CANDIDATES:,}."
+            raise LabError(cause, "Use fewer monomers.")
 
 
 def _duplicate(smiles: str, twin: Monomer) -> LabError:

@@ -1,18 +1,51 @@
 """Which COF a row of a results file means."""
 
-import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
-from coflab.chem.linkages import LINKAGES
+from coflab.chem.catalogue.spellings import spelling
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, answers_to, read_linkage
 from coflab.db.records import Sample
-from coflab.db.rows import Monomer
+from coflab.db.rows import Name
 from coflab.errors import LabError
-from coflab.pool.cofs.library import CofPool, linkage_of
+from coflab.pool.base import Growth, UnknownName
+from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
+from coflab.pool.cofs.naming import split_cof
+from coflab.pool.cofs.wanted import NEW, Wanted
 from coflab.tables.results.row import ResultRow
-from coflab.tables.values.spelling import keyword, quoted
+from coflab.tables.values.ids import cof_number
+from coflab.tables.values.spelling import quoted
 
 LISTED = 20
-_CONVERTED = re.compile(r"azole|quinol|reduced|convert|oxidi[sz]ed|→|->|(?<![a-z])amide")
+
+
+class Said(NamedTuple):
+    """The cells that say which COF a row is about."""
+
+    id: str
+    amine: str
+    aldehyde: str
+    others: tuple[str, ...]
+    unit: str
+    linkage: str
+    ratio: str
+
+    @classmethod
+    def of(cls, row: ResultRow) -> "Said":
+        return cls(row.id, row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio)
+
+    @property
+    def words(self) -> list[str]:
+        return [word for word in (self.amine, self.aldehyde) if word] + [
+            word for cell in self.others for word in split_cof(cell)[0]
+        ]
+
+    @property
+    def columns(self) -> list[str]:
+        return [role for role, word in ((AMINE, self.amine), (ALDEHYDE, self.aldehyde)) if word]
 
 
 class CofRows:
@@ -20,92 +53,157 @@ class CofRows:
 
     def __init__(self, pool: CofPool, source: str, notes: list[str]) -> None:
         self._pool, self._source, self._notes = pool, source, notes
-        self._candidate = cache(self._find_candidate)
-        self._structure = cache(self._find_structure)
-        self._monomer = cache(self._find_monomer)
-        self._typed: dict[str, None] = {}
+        self._cof, self._sample = cache(self._find_cof), cache(self._find_sample)
+        self._read: dict[str, str] = {}  # What each abbreviation was taken for.
 
     @property
     def notes(self) -> list[str]:
-        short = (
-            m
-            for text in self._typed
-            for m in self._pool.called(text)
-            if m.abbreviation.casefold() == text.casefold()
-        )
-        names = [str(self._pool.molecule(monomer)) for monomer in dict.fromkeys(short) if monomer.name]
-        read = f"Abbreviations were read as: {'; '.join(names[:LISTED])}{'; …' * (len(names) > LISTED)}."
-        return self._notes + [read] * bool(names)
+        read = [f"{word}: {name}" for word, name in self._read.items()]
+        note = f"Abbreviations were read as: {'; '.join(read[:LISTED])}{'; …' * (len(read) > LISTED)}."
+        return self._notes + [note] * bool(read)
 
     def __call__(self, row: ResultRow) -> Sample:
+        sample = self._sample(Said.of(row))
         if self._source:
-            sample = self._structure(row.amine, row.aldehyde, row.unit)
-            sample = sample._replace(name=row.sample or row.name or row.id, source=self._source, doi=row.doi)
-        else:
-            sample = Sample(self._candidate(row.id, row.amine, row.aldehyde, row.unit), row.sample)
-        if row.linkage and not sample.unit:
-            self._check_linkage(row.linkage, sample)
-        self._typed[row.amine] = self._typed[row.aldehyde] = None
-        return sample
+            return sample._replace(name=row.sample or row.name or row.id, source=self._source, doi=row.doi)
+        return sample._replace(name=row.sample) if row.sample else sample
 
-    def _check_linkage(self, written: str, sample: Sample) -> None:
-        """A COF converted after condensing is another material. Only this lab's id can be checked further."""
-        words = keyword(written)
-        named = {name for name, linkage in LINKAGES.items() if re.search(linkage.spelt, words)}
-        actual = (
-            linkage_of(*self._pool.made_of(sample.candidate)) if sample.candidate and not self._source else ""
-        )
-        # People call them all imines.
-        if not (named & {"imine", actual} if actual else named) or _CONVERTED.search(words):
-            raise LabError(
-                f"its linkage is {quoted(written)}, but these monomers give {actual or 'an imine'}, which "
-                "is another material.",
-                "Mend the id, move the row to a file for $source with its repeat unit, or pass $map "
-                "linkage=ignore.",
-            )
+    def growth(self, rows: Sequence[ResultRow]) -> Growth:
+        """The COFs and names of this lab's rows that the campaign lacks. A bad row is reported later."""
+        named = dict.fromkeys((Said.of(row), row.name) for row in rows if not row.control)
+        if words := {word for said, _ in named for word in said.words}:
+            self._pool.naming.monomers.prepare(words)
+        cofs: dict[Said, Wanted] = {}
+        for said, name in named if not self._source else ():
+            if name or cof_number(said.id) is None:
+                with suppress(LabError):
+                    if not self._pool.number_for(cof := self._cof(said)):
+                        framework_of(cof)
+                    cofs[said] = cof
+        missing = [cof for cof in cofs.values() if not self._pool.number_for(cof)]
+        growth = self._pool.growing.with_cofs(missing) if missing else Growth()
+        pool = self._pool.grown(growth) if missing else self._pool
+        names: dict[str, Name] = {}
+        notes = list(growth.notes)
+        for said, name in named:
+            for given in (name, said.id * self._is_new_name(said)) if said in cofs else ():
+                with suppress(LabError):
+                    notes += _naming(pool, given, pool.number(cofs[said]), names)
+        more = len(notes) - LISTED
+        notes = notes[:LISTED] + [f"There are {more:,} more remarks on names."] * (more > 0)
+        return replace(growth, names=list(reversed(names.values())), notes=notes)  # The first is shown.
 
-    def _find_candidate(self, typed_id: str, amine: str, aldehyde: str, unit: str) -> int:
-        pool = self._pool
-        number = pool.find(typed_id) if typed_id else None
-        if unit and not (amine and aldehyde):
-            cleaved = self._structure("", "", unit)
-            amine, aldehyde = cleaved.amine, cleaved.aldehyde
-            if not amine:
-                raise LabError(
-                    "the repeat unit is not a pair of the library.", "For another lab's row, use $source."
-                )
-        if number is None:
-            if not (amine and aldehyde):
-                raise LabError("it names no COF.", "Give an id, or both monomers.")
-            return pool.number_of(self._monomer(amine, "amine"), self._monomer(aldehyde, "aldehyde"))
-        named = pool.made_of(number) if amine or aldehyde else []
-        for text, expected in zip((amine, aldehyde), named, strict=False):
-            if text and not self._names(text, expected):
-                raise LabError(
-                    f"the id and the {expected.role} disagree: {pool.label(number)} is "
-                    f"{pool.candidate(number).monomers} here, not made of {text}.",
-                    "Mend one of them.",
-                )
-        return number
+    def _is_new_name(self, said: Said) -> bool:
+        has_structure = bool(said.words or said.unit)
+        return has_structure and cof_number(said.id) is None and len(split_cof(said.id)[0]) == 1
 
-    def _names(self, text: str, monomer: Monomer) -> bool:
-        try:
-            return text in (monomer.smiles, monomer.name) or self._monomer(text, monomer.role) == monomer
-        except LabError:
-            return False
+    def _find_sample(self, said: Said) -> Sample:
+        if self._source:
+            return self._pool.outside_sample(self._cof(said))
+        if not any(said[1:]) and cof_number(said.id) is not None:
+            return Sample(self._pool.find(said.id))
+        return Sample(self._pool.number(self._cof(said)))
 
-    def _find_monomer(self, text: str, role: str) -> Monomer:
-        monomer = self._pool.find_monomer(text)
-        if monomer.role != role:
-            raise LabError(f"{text} is an {monomer.role}, but stands in the {role} column.", "Move it.")
-        return monomer
-
-    def _find_structure(self, amine: str, aldehyde: str, unit: str) -> Sample:
+    def _find_cof(self, said: Said) -> Wanted:
         """Another lab's COF goes by structure alone, since published names collide with our ids."""
-        from coflab.pool.cofs.structures import structure_sample
+        pool, is_id = self._pool, cof_number(said.id) is not None
+        has_structure = bool(said.words or said.unit)
+        if self._source and not has_structure:
+            cause = "another lab's id or name means nothing here."
+            raise LabError(cause, "Give its monomers or its repeat unit.")
+        if not (said.id or has_structure):
+            raise LabError("it names no COF.", "Give an id, or its monomers.")
+        named = None
+        if said.id and not self._source:
+            try:
+                named = pool.wanted(pool.find(said.id)) if is_id else self._named(said)
+            except UnknownName:
+                if not has_structure:
+                    raise
+        cof = named if named and self._agrees(named, said) else self._by_structure(said, named)
+        self._check_linkage(said.linkage, cof)
+        for word in said.words:
+            meant = (one for one in cof.monomers if one in self._options(word) and one.name)
+            if len(word) <= 12 and (monomer := next(meant, None)) and word not in (monomer.smiles, monomer.name):
+                self._read[word] = monomer.name
+        return cof
 
-        if not (unit or (amine and aldehyde)):
-            raise LabError(
-                "another lab's id means nothing here.", "Give both monomers' SMILES or a repeat unit."
+    def _named(self, said: Said) -> Wanted:
+        return self._pool.naming.cof(said.id, self._linkage(said.linkage), said.ratio)
+
+    def _options(self, word: str) -> list[object]:
+        lookup = self._pool.naming.monomers
+        with suppress(LabError):
+            return [*(lookup.remembered(word) or lookup.meanings(word))]
+        return []
+
+    def _agrees(self, cof: Wanted, said: Said) -> bool:
+        """Whether each monomer that the row gives is one of the COF's, in its own column."""
+        if said.unit and not said.words:
+            return said.unit == framework_of(cof).repeat_unit
+        columns = [*said.columns, *[""] * len(said.words)]
+        return not said.ratio and all(
+            any(
+                {one.role, column} != {AMINE, ALDEHYDE} and (word in (one.smiles, one.name) or one in self._options(word))
+                for one in cof.monomers
             )
-        return structure_sample(self._pool, amine, aldehyde, unit)
+            for word, column in zip(said.words, columns, strict=False)
+        )
+
+    def _by_structure(self, said: Said, named: Wanted | None) -> Wanted:
+        naming = self._pool.naming
+        _, its_linkage, its_ratio = split_cof(said.others[0]) if said.others else ((), None, "")
+        try:
+            if said.unit and len(said.words) < 2:
+                cof = naming.drawn(said.unit, said.linkage)
+            else:
+                words = said.words or [one.smiles for one in named.monomers if named] if named else said.words
+                linkage = self._linkage(said.linkage) or its_linkage
+                cof = naming.of(words, linkage, said.ratio or its_ratio, said.columns)
+        except LabError:
+            if not named:
+                raise
+            cof = None
+        if named and (cof is None or cof.identity != named.identity):
+            given = " + ".join(said.words) or said.unit or "those monomers"
+            raise LabError(
+                f"the id and the structure disagree: {said.id} is {named.title} here, not made of "
+                f"{given}{f' in the ratio {said.ratio}' * bool(said.ratio)}.",
+                "Mend one of them. If the column holds names, not ids, pass $map HEADING=name.",
+            )
+        assert cof
+        return cof
+
+    def _linkage(self, written: str) -> str | None:
+        try:
+            return read_linkage(written) if written else None
+        except LabError as unknown:
+            raise LabError(unknown.cause, f"{unknown.fix} Or pass $map linkage=ignore.") from None
+
+    def _check_linkage(self, written: str, cof: Wanted) -> None:
+        """A COF that was converted after condensing is another material."""
+        actual = linkage_of(cof.route, cof.monomers)
+        if written and cof.route != DRAWN and not answers_to(actual, self._linkage(written) or actual):
+            raise LabError(
+                f"its linkage is {quoted(written)}, but it names {cof.title} with the {actual} linkage, which "
+                "is another material.",
+                "Give its monomers in place of the id or name, or pass $map linkage=ignore.",
+            )
+
+
+def _naming(pool: CofPool, name: str, number: int, names: dict[str, Name]) -> list[str]:
+    """Enter a name that is free among `names`. One that is not never stops its row from being stored."""
+    if not name or pool.naming.own(name) == number:
+        return []
+    earlier = names.get(spelling(name))
+    if earlier and earlier.subject in (str(number), ""):
+        return []
+    if earlier:
+        names[spelling(name)] = earlier._replace(subject="")
+        return [f"Warning: '{name}' stands beside several COFs, so it was not kept as a name."]
+    try:
+        given, notes = pool.naming.naming(name, number)
+    except LabError as taken:
+        return [f"Warning: {taken.cause} {pool.label(number)} was stored without that name."]
+    names.update({spelling(name): one for one in given})
+    return notes

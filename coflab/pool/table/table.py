@@ -11,6 +11,7 @@ from coflab.db.records import Sample
 from coflab.db.rows import Monomer, PoolRow, Setup
 from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool, RowIdentifier
+from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
 from coflab.tables.monomers import MonomerRow
 from coflab.tables.results.fields import PoolColumns
@@ -99,6 +100,19 @@ class TablePool(Pool):
     def positions(self, numbers: np.ndarray) -> np.ndarray:
         return self._positions[numbers - 1]
 
+    def indices(self, numbers: np.ndarray) -> np.ndarray:
+        return self.positions(numbers) + np.cumsum([0, *map(len, self.by_role.values())])[:-1]
+
+    def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        columns, names = {}, []
+        for (role, monomers), at in zip(self.by_role.items(), self.positions(numbers).T, strict=True):
+            columns[key_of(role)] = columns[role] = np.array([m.smiles for m in monomers], dtype=object)[at]
+            names.append(np.array([monomer.short_name for monomer in monomers], dtype=object)[at])
+        for column, values in zip(self.problem.numeric, self.settings(numbers).T, strict=True):
+            columns[key_of(column)] = columns[column] = values
+            names.append(np.array([f"{column} {value:g}" for value in values]))
+        return columns | {"monomers": np.array([*map(" + ".join, zip(*names, strict=True))], dtype=object)}
+
     def settings(self, numbers: np.ndarray) -> np.ndarray:
         return self._parts[numbers - 1, len(self.by_role) :]
 
@@ -115,9 +129,6 @@ class TablePool(Pool):
         from coflab.pool.table.encoding import TableEncoding
 
         return TableEncoding(self, known)
-
-    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth:
-        raise LabError("This campaign runs on your own pool.", "Extend it with `lab pool add FILE`.")
 
     def with_candidates(self, source: object, asked: Asked) -> Growth:
         from coflab.pool.table.building import more_candidates
@@ -143,6 +154,13 @@ class TablePool(Pool):
 
     def proposable(self) -> np.ndarray:
         return self.availability > 0
+
+    def _candidate(self, number: int) -> Candidate:
+        monomers, values = self.made_of(number), self.settings(np.array([number]))[0].tolist()
+        settings = [*map(Component, self.problem.numeric, values)]
+        names = [*(m.short_name for m in monomers), *(f"{name} {value:g}" for name, value in settings)]
+        components = (*(Component(monomer.role, monomer.smiles) for monomer in monomers), *settings)
+        return Candidate.of(self.label(number), components, " + ".join(names))
 
     @cached_property
     def _by_availability(self) -> np.ndarray:

@@ -11,9 +11,10 @@ from itertools import combinations, count, filterfalse, islice, product
 
 from rdkit import Chem
 
-from coflab.chem.linkages import ALDEHYDE, AMINE
+from coflab.chem.linking.groups import groups_of
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE
 from coflab.chem.molecules import dummies, editable, find, identity
-from coflab.chem.monomers import linking_groups, read_monomer, split_ions
+from coflab.chem.monomers import read_monomer, split_ions
 from coflab.errors import LabError
 
 _CARBON, _OXYGEN = 6, 8
@@ -156,7 +157,8 @@ class _Assembly:
                 monomer = read_monomer(self._with_ions(pieces[0]))
             except LabError:
                 return
-            if read_monomer(found.get(monomer.role, monomer.smiles)).key != monomer.key:
+            earlier = read_monomer(found.get(monomer.role, monomer.smiles))
+            if monomer.role not in (AMINE, ALDEHYDE) or earlier.key != monomer.key:
                 return
             pieces, found = pieces[1:], {monomer.role: monomer.smiles, **found}
         if not pieces:
@@ -187,7 +189,7 @@ def _joinings(growing: str, other: str) -> tuple[str, ...]:
     for one, two in _marked_ends(Chem.MolFromSmiles(growing), Chem.MolFromSmiles(other)):
         joined = Chem.molzip(one, two)
         Chem.SanitizeMol(joined)
-        if len({group.role for group in linking_groups(joined)}) < 2:
+        if len({group.role for group in groups_of(joined, AMINE, ALDEHYDE)}) < 2:
             results[Chem.MolToSmiles(joined)] = True
     return tuple(results)
 

@@ -1,0 +1,245 @@
+"""The linking groups, and the linkages that they form. Light commands use this, so it needs no RDKit.
+
+Recipes and precedents are a model's summary of usual practice. None is a prediction or a measured rate.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from coflab.errors import LabError
+
+AMINE, ALDEHYDE, METHYL, ACETONITRILE = "amine", "aldehyde", "activated methyl", "acetonitrile"
+ANHYDRIDE, BORONIC_ACID, CATECHOL, NITRILE = "anhydride", "boronic acid", "catechol", "nitrile"
+UNIT = "repeat unit"  # Stands where monomers would, for a COF that was drawn whole.
+IMINE, DRAWN = "imine", "drawn"
+
+
+class Role(NamedTuple):
+    """A sort of monomer."""
+
+    letter: str  # Starts its monomers' ids.
+    group: str
+    stand_in: str = ""  # A small molecule with one such group, which caps a partner.
+    written: str = ""  # The group as SMILES from its bearer, where it hangs by one bond.
+
+
+ROLES = {
+    AMINE: Role("A", "NH2", "Nc1ccccc1", "N"),
+    ALDEHYDE: Role("B", "CHO", "O=Cc1ccccc1", "C=O"),
+    METHYL: Role("C", "activated CH3", "Cc1ccncc1", "C"),
+    ACETONITRILE: Role("D", "CH2CN", "N#CCc1ccccc1", "CC#N"),
+    ANHYDRIDE: Role("E", "cyclic anhydride", "O=C1OC(=O)c2ccccc12"),
+    BORONIC_ACID: Role("F", "B(OH)2", "OB(O)c1ccccc1", "B(O)O"),
+    CATECHOL: Role("G", "catechol", "Oc1ccccc1O"),
+    NITRILE: Role("H", "CN", "N#Cc1ccccc1", "C#N"),
+    UNIT: Role("U", "*"),
+}
+# Each pattern matches the linking atom and then the atom that bears it. The first that fits names the group,
+# and a molecule with groups of several roles takes the first role of which it has two.
+GROUPS = (
+    (AMINE, "hydrazide", "[NH2D1+0]-[#7;$([#7]~[#6,#16]=[O,S])]"),
+    (AMINE, "hydrazine", "[NH2D1+0]-[NX3H2,$([NX2]=[#6;!$([#6]-[#7])])]"),
+    (AMINE, "substituted hydrazine", "[NH2D1+0]-[#7]"),
+    (AMINE, "amine", "[NH2D1+0]-[#6;!$([#6]=[O,S])]"),
+    (ALDEHYDE, "aldehyde", "[CH1D2;$(C=[OX1])]-[#6]"),
+    (ANHYDRIDE, "anhydride", "[#8D2;R](~[#6]=O)~[#6]=O"),
+    (BORONIC_ACID, "boronic acid", "[BD3;$(B([OH])[OH])]-[#6]"),
+    (CATECHOL, "catechol", "[OH]-c:c-[OH]"),
+    (ACETONITRILE, "acetonitrile", "[CH2D2;$(C-C#N)]-a"),
+    # Ortho or para to a ring nitrogen, or between two nitriles.
+    (METHYL, "activated methyl", "[CH3]-[$(c:[nX2,n+]),$([c;r6]:a:a:[nX2,n+;r6]),$(c(:c-C#N):c-C#N)]"),
+    (NITRILE, "nitrile", "[CD2;$(C#[ND1])]-a"),
+)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    solvents: str
+    catalyst: str
+    celsius: int
+    hours: int
+    method: str = "sealed tube"
+
+    def __str__(self) -> str:
+        steps = [self.method, self.solvents, self.catalyst, f"{self.celsius} °C", f"{self.hours} h"]
+        return ", ".join(filter(None, steps))
+
+
+class Linkage(NamedTuple):
+    """`reaction` is SMARTS with a reactant for each of `roles`, which starts with the linking atom.
+
+    Atoms with no number leave, or come from a reagent. Of several reactions, the first that fits is used.
+    """
+
+    roles: tuple[str, ...]  # The groups that make one link.
+    reaction: tuple[str, ...]
+    leaves: str
+    recipe: Recipe
+    spelt: str  # A pattern for what people call it.
+    kinds: tuple[str, ...] = ()  # Of the monomers that form it, where that is not every one of their role.
+    precedent: float = 1.0  # How routinely it has been got crystalline, beside the imine.
+    cut: int = 0  # The group behind which a repeat unit is cut.
+    route: str = ""  # The linkage whose ids it shares, where only the monomers' kinds set it apart.
+    converts: bool = False  # Made from the imine of the same monomers, so it is never detected.
+    also_called: str = ""  # A wider name that people use for it.
+    usual_with: str = ""  # SMARTS for what its amine needs in order to be offered unasked.
+
+
+_PAIR, _PLAIN = (AMINE, ALDEHYDE), ("amine", "aldehyde")
+_CONDENSATION = ("[NH2:1].[CH1:2]=O>>[N:1]=[C:2]",)
+_SOLVOTHERMAL = Recipe("mesitylene/1,4-dioxane 1:1", "6 M acetic acid", 120, 72)
+
+
+def _azole(atom: str) -> tuple[str, str]:
+    """The ring closes on an ortho SH or OH if there is one, and otherwise takes that atom from a reagent."""
+    return (
+        f"[NH2:1]~[c:2]~[c:3]~[{atom}H:4].[CH1:5]=O>>[N:1]=[C:5]-[{atom}:4]",
+        f"[NH2:1]~[c:2]~[cH:3].[CH1:5]=O>>[N:1]=[C:5]-{atom}-[c:3]",
+    )
+
+
+LINKAGES = {
+    IMINE: Linkage(_PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, r"(?<![a-z])(poly)?imine|schiff|c=n", _PLAIN),
+    "β-ketoenamine": Linkage(
+        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "enamine|keto",
+        ("amine", "hydrazide", "hydrazine", "substituted hydrazine", "ketoenol"),
+        route=IMINE, also_called=IMINE,
+    ),
+    "hydrazone": Linkage(
+        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "hydrazone",
+        ("hydrazide", "substituted hydrazine", "aldehyde"), route=IMINE, also_called=IMINE,
+    ),
+    "azine": Linkage(
+        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "(?<![a-z])azine",
+        ("hydrazine", "aldehyde"), route=IMINE, also_called=IMINE,
+    ),
+    "vinylene": Linkage(
+        (METHYL, ALDEHYDE), ("[CH3:1].[CH1:2]=O>>[C:1]=[C:2]",), "H2O",
+        Recipe("mesitylene/1,4-dioxane 1:1", "trifluoroacetic acid", 150, 72),
+        "(?<!cyano)(?<!cyano.)vinyl|olefin|alkene|c=c|sp2|aldol|knoevenagel", (METHYL, "aldehyde"), 0.7,
+    ),
+    "cyanovinylene": Linkage(
+        (ACETONITRILE, ALDEHYDE), ("[CH2:1].[CH1:2]=O>>[C:1]=[C:2]",), "H2O",
+        Recipe("1,4-dioxane", "4 M KOH", 110, 72),
+        "cyano.?vinyl|acrylonitrile|cyanostilbene", (ACETONITRILE, "aldehyde"), 0.65, also_called="vinylene",
+    ),
+    "imide": Linkage(
+        (AMINE, ANHYDRIDE), ("[NH2:1].[#8](~[#6:2]=[O:4])~[#6:3]=[O:5]>>[C:2]-[N:1]-[C:3]",), "H2O",
+        Recipe("NMP/mesitylene 1:1", "isoquinoline", 200, 120),
+        "imide", ("amine", "hydrazine", ANHYDRIDE), 0.7,
+    ),
+    "boronate ester": Linkage(
+        (CATECHOL, BORONIC_ACID), ("[OH:1]~[c:2]~[c:3]~[OH:4].[B:5]([OH])[OH]>>[O:1]-[B:5]-[O:4]",), "2 H2O",
+        Recipe("mesitylene/1,4-dioxane 1:1", "", 100, 72), "boronate|boronic ester|dioxaborole", cut=1,
+    ),
+    "triazine": Linkage(
+        (NITRILE,) * 3, ("[C:1]#[N:2].[C:3]#[N:4].[C:5]#[N:6]>>[C:1]1=[N:2]-[C:3]=[N:4]-[C:5]=[N:6]-1",),
+        "nothing", Recipe("", "triflic acid", 250, 12), "triazine|ctf", precedent=0.55,
+    ),
+    "thiazole": Linkage(
+        _PAIR, _azole("S"), "H2O and 2 H", Recipe("", "excess S8", 350, 3, "the imine COF, under argon"),
+        "thiazole", _PLAIN, 0.7, cut=1, converts=True,
+    ),
+    "oxazole": Linkage(
+        _PAIR, _azole("O"), "H2O and 2 H", Recipe("NMP/mesitylene 1:1", "benzimidazole", 185, 120),
+        "oxazole", _PLAIN, 0.7, cut=1, converts=True, usual_with="[NH2]c:c[OH]",
+    ),
+    "amide": Linkage(
+        _PAIR, ("[NH2:1].[CH1:2]=[O:3]>>[N:1]-[C:2]",), "2 H",
+        Recipe("1,4-dioxane", "NaClO2, acetic acid and 2-methyl-2-butene", 25, 48, "the imine COF, stirred"),
+        "(?<![a-z])(poly)?amide", _PLAIN, 0.7, converts=True,
+    ),
+    "secondary amine": Linkage(
+        _PAIR, ("[NH2:1].[CH1:2]=O>>[N:1]-[C:2]",), "O",
+        Recipe("methanol", "NaBH4 and terephthalic acid", 25, 12, "the imine COF, stirred"),
+        "(?<![a-z])amine|reduced", _PLAIN, 0.7, converts=True,
+    ),
+}  # fmt: skip
+# A route is the linkages that share a block of ids, by the name of the first.
+ROUTES = {name: linkage for name, linkage in LINKAGES.items() if not linkage.route}
+_CHANGED = re.compile(r"azole|quinol|convert|oxidi[sz]ed|→|->")
+
+
+def route_of(linkage: str) -> str:
+    return (LINKAGES[linkage].route or linkage) if linkage in LINKAGES else DRAWN
+
+
+def linkages_of(route: str) -> list[str]:
+    return [name for name in LINKAGES if route_of(name) == route]
+
+
+def sides(route: str) -> list[str]:
+    """The roles of a route's monomers."""
+    return list(dict.fromkeys(ROUTES[route].roles)) if route in ROUTES else [UNIT]
+
+
+class Reactant(Protocol):
+    @property
+    def role(self) -> str: ...
+    @property
+    def kind(self) -> str: ...
+
+
+def route_among(monomers: Sequence[Reactant], wanted: str | None = None) -> str:
+    """The route that is `wanted`, or else the one that these monomers take when heated together."""
+    roles = {one.role for one in monomers}
+    direct = (name for name, one in ROUTES.items() if set(one.roles) == roles and not one.converts)
+    route = wanted or next(direct, None)
+    if route and set(sides(route)) == roles:
+        return route
+    given = " and ".join(a_role(one.role) for one in monomers)
+    cause = f"{given.capitalize()} {'form' if monomers[1:] else 'alone forms'} no {wanted or 'COF'}."
+    routes = (
+        [wanted] if wanted else [n for n, one in ROUTES.items() if roles & {*one.roles} and not one.converts]
+    )
+    needs = (f"{' with '.join(map(a_role, sides(name)))} ({name})" for name in routes)
+    raise LabError(cause, f"Give {', or '.join(needs)}.")
+
+
+def linkage_among(monomers: Sequence[Reactant], route: str) -> str:
+    """What the monomers form by this route. A mixture goes by its first monomer of each role."""
+    if route == DRAWN:
+        return monomers[0].kind
+    firsts = {one.role: one.kind for one in reversed(monomers)}
+    linkage = linkage_for(route, firsts.values())
+    unfit = [one.kind for one in monomers if not linkage_for(route, [one.kind])]
+    if unfit or not linkage:
+        kind = "aldehyde that gives β-ketoenamines" if unfit[0] == "ketoenol" else unfit[0]
+        raise LabError(f"{a_role(kind).capitalize()} forms no {route}.", "Choose another monomer or linkage.")
+    return linkage
+
+
+def linkage_for(route: str, kinds: Collection[str]) -> str | None:
+    """What monomers of these kinds form by this route. A kind alone gives the first that it can."""
+    fitting = (name for name in linkages_of(route) if set(kinds) <= set(LINKAGES[name].kinds or kinds))
+    return next(fitting, None)
+
+
+def read_linkage(text: str) -> str:
+    """The linkage that a chemist's words name, such as "thiazole (S8, post-synthetic)"."""
+    words = text.casefold().replace("²", "2").replace("_", " ")
+    named = [name for name, linkage in LINKAGES.items() if re.search(linkage.spelt, words)]
+    if converted := [name for name in named if LINKAGES[name].converts]:
+        named = converted
+    elif _CHANGED.search(words):
+        named = []
+    named = [name for name in named if name not in {LINKAGES[other].also_called for other in named}]
+    if len(named) > 1 and len({route_of(name) for name in named}) == 1:
+        return route_of(named[0])
+    if len(named) != 1:
+        raise LabError(
+            f"'{text[:80]}' names {'more than one linkage' if named else 'no linkage that coflab builds'}.",
+            f"Choose from {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
+        )
+    return named[0]
+
+
+def answers_to(actual: str, said: str) -> bool:
+    """Whether a COF with the `actual` linkage may be called by the name `said`."""
+    return said == actual or (actual in LINKAGES and said == LINKAGES[actual].also_called)
+
+
+def a_role(role: str) -> str:
+    return f"{'an' if role[0] in 'aeiou' else 'a'} {role}"

@@ -1,0 +1,87 @@
+"""Ids as runs over blocks of monomers, so that a million of them take no room."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from coflab.db.rows import Block
+
+
+class Blocks:
+    """`index` gives each monomer's place in the pool, by its id."""
+
+    def __init__(self, blocks: Sequence[Block], index: Mapping[str, int]) -> None:
+        self.blocks, self._index = list(blocks), index
+        self.size = sum(prod(map(len, block.choices)) for block in blocks)
+        self._firsts = np.array([block.first for block in blocks], dtype=int)
+
+    def of(self, number: int) -> Block:
+        return self.blocks[int(self.places(number))]
+
+    def places(self, numbers: np.ndarray | int) -> np.ndarray:
+        """The block that each number lies in."""
+        return np.searchsorted(self._firsts, numbers, side="right") - 1
+
+    def indices(self, numbers: np.ndarray) -> np.ndarray:
+        """(n, w) each candidate's monomers. One with fewer than the most repeats its last."""
+        flat, slots = self._slots
+        places = self.places(numbers)
+        within = numbers - self._firsts[places]
+        columns = [flat[start[places] + within // step[places] % size[places]] for start, step, size in slots]
+        return np.column_stack(columns)
+
+    def number_of(self, route: str, ids: Sequence[str], ratio: Sequence[int]) -> int | None:
+        for place in self._holding[route, ids[0]]:
+            block, within = self.blocks[place], 0
+            if block.ratio != list(ratio) or len(block.choices) != len(ids):
+                continue
+            for choices, id in zip(self._orders[place], ids, strict=True):
+                if id not in choices:
+                    break
+                within = within * len(choices) + choices[id]
+            else:
+                return block.first + within
+        return None
+
+    def missing(self, route: str, choices: Sequence[Sequence[str]]) -> list[list[list[str]]]:
+        """Rectangles that hold every combination of one or two lists that has no id yet, each once."""
+        rows, *columns = choices
+        alike: dict[tuple[int, ...], list[str]] = defaultdict(list)
+        for row in rows:
+            alike[tuple(at for at in self._holding[route, row] if not self.blocks[at].ratio)].append(row)
+        found = []
+        for places, some in alike.items():
+            taken = {id for at in places for id in self.blocks[at].choices[-1]}
+            lacking = [[id for id in column if id not in taken] for column in columns]
+            if all(lacking) and (columns or not places):
+                found.append([some, *lacking])
+        return found
+
+    @cached_property
+    def _holding(self) -> dict[tuple[str, str], list[int]]:
+        """The blocks of each route and first monomer."""
+        holding = defaultdict(list)
+        for place, block in enumerate(self.blocks):
+            for id in block.choices[0]:
+                holding[block.route, id].append(place)
+        return holding
+
+    @cached_property
+    def _orders(self) -> list[list[dict[str, int]]]:
+        return [[{id: at for at, id in enumerate(ids)} for ids in block.choices] for block in self.blocks]
+
+    @cached_property
+    def _slots(self) -> tuple[np.ndarray, np.ndarray]:
+        """All choices in a row, and (w, 3, blocks) where each slot's start, their step and their number."""
+        width, slots = max(2, *(len(block.choices) for block in self.blocks)), []
+        flat: list[int] = []
+        for block in self.blocks:
+            own = []
+            for slot, ids in enumerate(block.choices):
+                own.append((len(flat), prod(map(len, block.choices[slot + 1 :])), len(ids)))
+                flat += map(self._index.__getitem__, ids)
+            slots.append(own + own[-1:] * (width - len(own)))
+        return np.array(flat), np.array(slots).transpose(1, 2, 0)

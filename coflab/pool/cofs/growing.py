@@ -1,0 +1,114 @@
+"""What a library needs in order to hold a COF, a linkage, a bottle or a name."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from coflab.chem.catalogue.spellings import is_cas, spelling
+from coflab.chem.linking.linkages import read_linkage
+from coflab.db.rows import Monomer, Name
+from coflab.errors import LabError
+from coflab.pool.base import Growth, UnknownName
+from coflab.pool.cofs.library import CofPool, framework_of
+from coflab.pool.cofs.lookup import MONOMER
+from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
+from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
+from coflab.pool.cofs.wanted import NEW, Wanted
+from coflab.tables.monomers import MonomerRow
+from coflab.tables.sheets.table import Table
+from coflab.tables.stock import StockRow
+from coflab.tables.values.ids import cof_number
+
+
+class CofGrowing:
+    def __init__(self, pool: CofPool) -> None:
+        self._pool, self._naming, self._lookup = pool, pool.naming, pool.naming.monomers
+        self._numbering = Numbering(pool.monomers, pool.blocks.blocks)
+
+    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth:
+        if typed:
+            with suppress(LabError):  # It may be given by name. If not, its SMILES says what is wrong.
+                new_monomer(typed.smiles)
+                return self._numbering.with_monomers(tables, typed)
+            found = self._lookup.one(typed.smiles)
+            name = typed.name or (found.name if typed.abbreviation or not is_built_in(found.key) else "")
+            typed = replace(typed, smiles=found.smiles, name=name)
+        return self._numbering.with_monomers(tables, typed)
+
+    def with_linkages(self, linkages: Iterable[str]) -> Growth:
+        return self._numbering.with_linkages(linkages, self._pool.setup.library == "built-in")
+
+    def with_cofs(self, cofs: Sequence[Wanted]) -> Growth:
+        self._numbering.admit(cofs)
+        self._numbering.notes += dict.fromkeys(note for cof in cofs for note in cof.notes)
+        return self._numbering.growth()
+
+    def with_cof(
+        self, words: Sequence[str], linkage: str, ratio: str, repeat_unit: str, name: str
+    ) -> tuple[Growth, int]:
+        cof = self._naming.drawn(repeat_unit, linkage) if repeat_unit else self._typed(words, linkage, ratio)
+        framework_of(cof)
+        growth = self.with_cofs([cof])
+        grown = self._pool.grown(growth)
+        number = grown.number(cof)
+        names, notes = grown.naming.naming(name, number) if name else ([], [])
+        return replace(growth, names=names, notes=growth.notes + notes), number
+
+    def with_bottles(self, rows: Sequence[StockRow], built_in_only: bool) -> Growth:
+        """A row that names no monomer is left for the caller to report."""
+        self._lookup.prepare(text for row in rows for text in row.names)
+        found: list[tuple[StockRow, Monomer]] = []
+        for row in rows:
+            with suppress(LabError):
+                monomer = row.first(self._lookup.one)
+                if monomer.position != NEW or not built_in_only or is_built_in(monomer.key):
+                    found.append((row, monomer if monomer.name else monomer._replace(name=row.called)))
+        self._numbering.admit([], [monomer for _, monomer in found])
+        numbers = {row.cas: monomer.key for row, monomer in reversed(found) if is_cas(row.cas)}
+        fresh = (cas for cas in reversed(numbers) if not self._lookup.remembered(cas))
+        self._numbering.names += [Name(MONOMER, cas, numbers[cas]) for cas in fresh]
+        return self._numbering.growth()
+
+    def with_name(self, subject: str, name: str) -> Growth:
+        if cof_number(subject) is not None or not self._is_monomer(subject):
+            return self.with_cof([subject], "", "", "", name)[0]
+        monomer, pool = self._lookup.one(subject), self._pool
+        is_id = any(name.casefold() == pool.monomer_id(one).casefold() for one in pool.called(name))
+        if is_id or not spelling(name) or len(name) > 2 * LONGEST_NAME or "+" in name.replace("(+)", ""):
+            raise LabError(f"'{name[:40]}' cannot be a monomer's name.", "Use one that is no id, with no +.")
+        taken = self._lookup.remembered(name)
+        if taken and taken != [monomer]:
+            cause = f"'{name}' already means {pool.molecule(taken[0])}."
+            raise LabError(cause, "Choose another, or free it with `lab name $forget NAME`.")
+        self._numbering.admit([], [monomer])
+        if (others := self._lookup.listed(name)) and monomer.key not in {one.key for one in others}:
+            other = others[0].name or others[0].smiles
+            self._numbering.notes.append(f"Warning: {name} would otherwise mean {other}. Here it is now yours.")
+        self._numbering.names += [Name(MONOMER, name, monomer.key)] * (not taken)
+        return self._numbering.growth()
+
+    def without_name(self, name: str) -> Growth:
+        given = [one for kind in (COF, MONOMER) for one in self._pool.names_of(kind)]
+        if not (found := [one for one in given if spelling(one.name) == spelling(name)]):
+            raise LabError(f"Nothing was given the name '{name[:80]}'.", "`lab name` lists the names.")
+        return Growth(names=[one._replace(subject="") for one in found])
+
+    def _is_monomer(self, text: str) -> bool:
+        if self._naming.own(text) or len(split_cof(text)[0]) > 1:
+            return False
+        try:
+            return bool(self._lookup.meanings(text))
+        except UnknownName:
+            return False
+
+    def _typed(self, words: Sequence[str], said: str, ratio: str) -> Wanted:
+        """One word may be a whole COF, which a `linkage` then converts."""
+        linkage = read_linkage(said) if said else None
+        if len(words) > 1 or self._is_monomer(words[0]) and cof_number(words[0]) is None:
+            return self._naming.of([word for word in words if word != "+"], linkage, ratio)
+        number = cof_number(words[0]) is not None and self._pool.find(words[0])
+        cof = self._pool.wanted(number) if number else self._naming.cof(words[0], linkage, ratio)
+        if not (linkage or ratio):
+            return cof
+        ratio = ratio or ":".join(map(str, cof.ratio))
+        return self._naming.of([one.smiles for one in cof.monomers], linkage or cof.route, ratio) if cof.route != "drawn" else cof

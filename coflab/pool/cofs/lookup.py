@@ -1,0 +1,155 @@
+"""Which monomers a word can mean. RDKit and Java are started only for one that no list of names holds."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import count
+
+from coflab.chem.catalogue import names
+from coflab.chem.catalogue.spellings import is_cas, spelling, without_form
+from coflab.chem.linking.linkages import UNIT
+from coflab.db.rows import Monomer
+from coflab.errors import LISTED_ROWS, LabError
+from coflab.pool.base import Ambiguous, Pool, UnknownName
+
+MONOMER = "monomer"  # The kind of a remembered name.
+_WORD = re.compile(r"[a-z]{6}|[A-Z]{10}")  # Shorter than any systematic name of a monomer.
+_systematic: dict[str, str | None] = {}  # Java takes a second to start, so its answers are kept.
+
+
+class Lookup:
+    """A monomer that the campaign lacks comes back with the position `NEW`."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._refusals = pool, count()
+        self.meanings = cache(self._meanings)
+
+    def one(self, typed: str) -> Monomer:
+        """For a name that stands alone, with no column or partner to settle it."""
+        found = self.remembered(typed) or self.meanings(typed.strip())
+        if len(found) > 1:
+            raise self.question(typed.strip(), found)
+        return found[0]
+
+    def remembered(self, typed: str) -> list[Monomer]:
+        key = self._answers.get(spelling(typed)) if self._answers else None
+        return [self._pool.by_key[key]] if key else []
+
+    def question(self, text: str, options: Iterable[Monomer]) -> Ambiguous:
+        said = [one.name or one.smiles for one in options]
+        return Ambiguous(
+            f"'{text}' could be {' or '.join(said)}.",
+            "Write the one that you mean in full, or tell the campaign once, with `lab name MONOMER NAME`.",
+        )
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Put a whole sheet's unlisted names to OPSIN at once."""
+        words = {text for text in texts if _WORD.search(text) and text not in _systematic}
+        unlisted = [text for text in words if not (self.listed(text) or self._drawn(text))]
+        if unlisted:
+            from coflab.chem.catalogue.structures import systematic
+
+            _systematic.update(dict.fromkeys(unlisted) | systematic(unlisted))
+
+    def listed(self, text: str) -> list[Monomer]:
+        """The group's own names come first. A built-in abbreviation yields only to one of another role."""
+        pool = self._pool
+        called = [one for one in pool.called(text) if one.role != UNIT]
+        own = [one for one in called if text.casefold() == pool.monomer_id(one).casefold() or _is_renamed(one)]
+        if own := own or self._own_names.get(spelling(without_form(text)[0])) or self.remembered(text):
+            return list({one.key: one for one in own}.values())
+        published = []
+        for meaning in names.meanings(text):
+            with suppress(LabError):  # Such as TPA for triphenylamine, which is no monomer.
+                published.append(self._monomer(meaning.key, meaning.smiles, meaning.name))
+        if exact := [one for one in called if one.abbreviation == text]:
+            return exact + [one for one in published if one.role != exact[0].role]
+        return published or called or [one for one in [pool.by_key.get(text)] if one]
+
+    def _meanings(self, text: str) -> list[Monomer]:
+        if found := self.listed(text):
+            return found
+        from coflab.chem.molecules import identity
+
+        if smiles := self._drawn(text):
+            try:
+                return [self._monomer(identity(smiles), smiles)]
+            except LabError:
+                if not (text.isalpha() and text.isupper()):  # BPS is a SMILES only by chance.
+                    raise
+        self.prepare([text])
+        if smiles := _systematic.get(text):
+            try:
+                return [self._monomer(identity(smiles), smiles, without_form(text)[0])]
+            except LabError as unfit:
+                raise UnknownName(f"'{text[:80]}' is no monomer: {unfit.cause}", unfit.fix) from None
+        raise self._unknown(text)
+
+    def _drawn(self, text: str) -> str | None:
+        from coflab.chem.catalogue.structures import structure_of
+
+        return structure_of(text)
+
+    def _monomer(self, key: str, smiles: str, name: str = "") -> Monomer:
+        if (known := self._pool.by_key.get(key)) and known.role != UNIT:
+            return known
+        from coflab.pool.cofs.numbering import new_monomer
+
+        monomer = new_monomer(smiles)
+        return monomer._replace(name=monomer.name or name)
+
+    def _unknown(self, text: str) -> LabError:
+        if is_cas(text):
+            cause = f"No monomer has the CAS number {text} yet: coflab knows only those of your own inventory."
+            return UnknownName(cause, "Import that with `lab stock import`, or give a name or a SMILES.")
+        if re.search(r"[=#@]|c[0-9]|[A-Z]\(", text) and not re.search(r"[ ,]|[a-z]{6}", text.replace("c", "C")):
+            from coflab.chem.molecules import read_smiles
+
+            try:
+                read_smiles(text)
+            except LabError as invalid:
+                return invalid
+        near = []
+        if next(self._refusals) < LISTED_ROWS:  # No more are ever shown.
+            near = names.did_you_mean(text[:200], [*self._own_spellings, *self._answered])
+        return UnknownName(
+            f"No monomer is called '{text[:80]}'.{f' Did you mean {_either(near)}?' if near else ''}",
+            "Give its SMILES, or an id or name from `lab monomers`. `lab name MONOMER NAME` teaches a name.",
+        )
+
+    @cached_property
+    def _answered(self) -> dict[str, str]:
+        return {one.name: one.subject for one in self._pool.names_of(MONOMER)}
+
+    @cached_property
+    def _answers(self) -> dict[str, str]:
+        return {spelling(name): key for name, key in self._answered.items()}
+
+    @cached_property
+    def _own_spellings(self) -> dict[str, Monomer]:
+        renamed = (one for one in self._pool.monomers if one.role != UNIT and _is_renamed(one))
+        return {name: one for one in renamed for name in (one.name, one.abbreviation) if name}
+
+    @cached_property
+    def _own_names(self) -> dict[str, list[Monomer]]:
+        spelt: dict[str, list[Monomer]] = {}
+        for name, monomer in self._own_spellings.items():
+            spelt.setdefault(spelling(name), []).append(monomer)
+        return spelt
+
+
+def _is_renamed(monomer: Monomer) -> bool:
+    """Whether its names are the group's, and not the built-in library's."""
+    return (monomer.name, monomer.abbreviation) not in _built_in_names()
+
+
+@cache
+def _built_in_names() -> set[tuple[str, str]]:
+    from coflab.chem.catalogue.library import builtin
+
+    return {(entry.name, entry.abbreviation) for entry in builtin()}
+
+
+def _either(options: list[str]) -> str:
+    return " or ".join(f"'{one}'" for one in options)

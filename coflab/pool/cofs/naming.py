@@ -1,0 +1,174 @@
+"""Which COF some words mean: the group's own name, monomers joined by +, or a published name."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING
+
+from coflab.chem.catalogue import names, published
+from coflab.chem.catalogue.spellings import spelling
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, UNIT, a_role, read_linkage
+from coflab.db.rows import Monomer, Name
+from coflab.errors import LabError
+from coflab.pool.base import Ambiguous, UnknownName
+from coflab.pool.cofs.lookup import Lookup
+from coflab.pool.cofs.wanted import MOST_MONOMERS, NEW, RATIO, Wanted, combined
+from coflab.tables.values.ids import cof_number
+
+if TYPE_CHECKING:
+    from coflab.pool.cofs.library import CofPool
+
+COF = "COF"  # The kind of a remembered name.
+LONGEST_NAME = 100
+_PLUS = re.compile(r"\+(?![^\[]*\])(?!\))")  # Not the charge of a SMILES, nor a (+)-isomer.
+_QUALIFIED = re.compile(r"(.+?) \(([^()]+)\)")
+_OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
+
+
+class Naming:
+    def __init__(self, pool: "CofPool") -> None:
+        self._pool, self.monomers = pool, Lookup(pool)
+
+    def cof(self, text: str, linkage: str | None = None, ratio: str = "") -> Wanted:
+        """For anything but an id. A `linkage` or `ratio` completes monomers, but never changes a name."""
+        if number := self.own(text):
+            return self._pool.wanted(number)
+        words, its_linkage, its_ratio = split_cof(text)
+        linkage, ratio = its_linkage or linkage, its_ratio or ratio
+        if len(words) > 1 or its_linkage:
+            return self.of(words, linkage, ratio)
+        if found := self._published(text):
+            return found
+        # TAPB-PDA is how most COFs are named. Only names that are on a list count, and only one reading.
+        stem = re.sub(r"(?i)^cof[- _]|[- _]cof$", "", text)
+        halves = [[stem[: dash.start()], stem[dash.end() :]] for dash in re.finditer("[-–/_]", stem)]
+        known = [pair for pair in halves[:20] if all(half and self.monomers.listed(half) for half in pair)]
+        if len(known) == 1:
+            return self.of(known[0], linkage, ratio)
+        if linkage and self.monomers.listed(text):
+            return self.of([text], linkage, ratio)
+        raise self._unknown(text)
+
+    def own(self, name: str) -> int | None:
+        """The COF that the group calls so."""
+        return self._own.get(spelling(name)) if self._own else None
+
+    def of(
+        self, words: Sequence[str], linkage: str | None = None, ratio: str = "", columns: Sequence[str] = ()
+    ) -> Wanted:
+        """`columns` are the roles under which the first words stand. They, or a partner, settle a doubt."""
+        lookup, options = self.monomers, []
+        if len(words) > MOST_MONOMERS:
+            cause = f"That is {len(words)} monomers, and the limit is {MOST_MONOMERS}."
+            raise LabError(cause, "Draw the COF, and give `lab add` its $repeat_unit.")
+        for word, column in zip(words, [*columns, *[""] * len(words)], strict=False):
+            found = lookup.remembered(word) or lookup.meanings(word)
+            if not (placed := [one for one in found if one.role != _OTHER.get(column)]):
+                cause = f"{word} is {a_role(found[0].role)}, but stands in the {column} column."
+                raise LabError(cause, "Move it.")
+            options.append([one for one in placed if one.role == column] or placed)
+        fitting, refusals = [], []
+        for monomers in product(*options):
+            try:
+                fitting.append(combined(monomers, linkage, ratio))
+            except LabError as refusal:
+                refusals.append(refusal)
+        if not fitting:
+            raise refusals[0]
+        for word, some in zip(words, options, strict=True):
+            if len(left := [one for one in some if any(one in cof.monomers for cof in fitting)]) > 1:
+                raise lookup.question(word, left)
+        return fitting[0]
+
+    def drawn(self, repeat_unit: str, linkage: str = "") -> Wanted:
+        """A unit that cleaves into monomers is their COF. Any other is one of its own."""
+        from coflab.chem.frameworks import cleave, drawn, read_unit
+        from coflab.chem.molecules import identity
+
+        unit = read_unit(repeat_unit)
+        if pair := cleave(unit):
+            return self.of(pair)
+        with suppress(LabError):
+            linkage = read_linkage(linkage)
+        monomer = Monomer(UNIT, NEW, unit, identity(unit), kind=linkage or DRAWN, mass=drawn(unit).mass)
+        known = self._pool.by_key.get(monomer.key, monomer)
+        if known.role != UNIT:
+            raise LabError("That is a monomer, not a repeat unit.", "Put a * on each bond where it is cut.")
+        return Wanted(DRAWN, (known,))
+
+    def naming(self, name: str, number: int) -> tuple[list[Name], list[str]]:
+        """What to store so that the COF has this name, and what its user should know."""
+        pool = self._pool
+        if len(name) > LONGEST_NAME or not re.search(r"[^\W\d_]", name) or not name.isprintable():
+            cause = f"'{name[:40]}' cannot be a name."
+            raise LabError(cause, f"Use one line with a letter in it, of {LONGEST_NAME} characters at most.")
+        taken, notes = self.own(name), []
+        if taken not in (None, number):
+            cause = f"'{name}' is already the name of {pool.candidate(taken)}."
+            raise LabError(cause, "Choose another, or free it with `lab name $forget NAME`.")
+        if cof_number(name) == number or (taken and pool.candidate(number).name == name):
+            return [], []
+        if cof_number(name) is not None:
+            notes.append(
+                f"Warning: typed as an id, {name} means coflab's own {name}. For yours, type "
+                f"{pool.label(number)} or its monomers."
+            )
+        elif not taken:
+            with suppress(LabError):
+                if pool.number_for(other := self.cof(name)) != number:
+                    notes.append(f"Warning: {name} would otherwise mean {other.title}. Here it is now yours.")
+        return [Name(COF, name, str(number))], notes
+
+    def _published(self, text: str) -> Wanted | None:
+        cofs = published.named(text)
+        pairs = [[self._by_skeleton(key) for key in (cof.amine, cof.aldehyde)] for cof in cofs]
+        said = [
+            " + ".join(one.short_name for one in pair if one) * all(pair) + f" ({cof.doi})" * bool(cof.doi)
+            for cof, pair in zip(cofs, pairs, strict=True)
+        ]
+        if len(cofs) > 1:
+            raise Ambiguous(
+                f"Papers use '{text}' for several COFs: {'; '.join(one.strip() for one in said)}.",
+                "Give its monomers, or tell the campaign once, with `lab add MONOMER MONOMER $name NAME`.",
+            )
+        if cofs and not all(pairs[0]):
+            raise LabError(
+                f"{cofs[0].name} ({cofs[0].doi}) is made of a monomer that coflab does not ship.",
+                "Give `lab add` the SMILES of its monomers, and its $name.",
+            )
+        return combined([one for one in pairs[0] if one]) if cofs else None
+
+    def _by_skeleton(self, skeleton: str) -> Monomer | None:
+        keys = [key for key in (*self._pool.by_key, *names.keys()) if key.startswith(skeleton)]
+        return self.monomers.one(keys[0]) if keys else None
+
+    def _unknown(self, text: str) -> LabError:
+        known = [*published.names(), *(one.name for one in self._pool.names_of(COF))]
+        folded = {name.casefold(): name for name in known if cof_number(name) is None}
+        near = [f"'{folded[one]}'" for one in get_close_matches(text[:100].casefold(), folded, 3, 0.7)]
+        hint = f" Did you mean {' or '.join(near)}?" if near else ""
+        return UnknownName(
+            f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
+            "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given to `lab name`.",
+        )
+
+    @cached_property
+    def _own(self) -> dict[str, int]:
+        return {spelling(one.name): int(one.subject) for one in self._pool.names_of(COF)}
+
+
+def split_cof(text: str) -> tuple[list[str], str | None, str]:
+    """The monomers, linkage and ratio of "TAPB + PDA + DMTP (thiazole, 8:3:9)"."""
+    linkage, ratio = None, ""
+    if qualified := _QUALIFIED.fullmatch(text):
+        with suppress(LabError):  # The brackets belong to a monomer's name.
+            for part in re.split(", ", qualified[2]):
+                if RATIO.fullmatch(part):
+                    ratio = part
+                else:
+                    linkage = read_linkage(part)
+            text = qualified[1]
+    return [word.strip() for word in _PLUS.split(text)], linkage, ratio
