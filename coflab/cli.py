@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 from typer.main import get_command
 
 from coflab import __version__
-from coflab.commands import files, model, records, rounds, simulation, streams, supplies
+from coflab.commands import files, library, model, records, rounds, simulation, streams, supplies
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
 from coflab.errors import LabError
@@ -30,7 +30,7 @@ PANELS: dict[str, list[Any]] = {
     ],
     "The model": [model.show, model.screen, model.predict, model.validate, model.explain],
     "Try it out": [simulation.demo, simulation.replay],
-    "Set-up": [supplies.conditions, supplies.exclude],
+    "Set-up": [library.add, library.name, library.linkages, supplies.conditions, supplies.exclude],
 }
 TAKE_NEGATIVE_VALUES = (records.record, records.amend)
 # Options that an alias or a script sets, and its user then overrides.

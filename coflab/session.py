@@ -11,10 +11,12 @@ from typing import Unpack
 import pandas as pd
 
 from coflab.arguments import File, ReadingWords, several
+from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
 from coflab.loop.desk import Desk
 from coflab.loop.imports import importing
-from coflab.loop.inventory import growing
+from coflab.loop.inventory import growing, naming
+from coflab.loop.inventory.linkages import linkages
 from coflab.loop.inventory.stock import import_stock, set_stock, stock_entries
 from coflab.loop.measurements import corrections, exporting, recording
 from coflab.loop.measurements.history import history
@@ -37,6 +39,7 @@ class Session(Desk):
     retry, cancel, exclude = decisions.retry, decisions.cancel, decisions.exclude
     conditions = decisions.standard_conditions
     add_monomers, add_candidates = growing.add_monomers, growing.add_candidates
+    add, name, linkages = naming.add, naming.name, linkages
     set_stock, import_stock = set_stock, import_stock
     show, predict, screen = candidate.show, candidate.predict, screening.screen_pool
     validate, explain = explaining.validate, explaining.explain
@@ -79,7 +82,7 @@ class Session(Desk):
     def monomers(self) -> list[Molecule]:
         """The library's monomers, or a pool's molecules."""
         pool = self.pool
-        return [pool.molecule(monomer) for monomer in pool.monomers]
+        return [pool.molecule(monomer) for monomer in pool.monomers if monomer.role != UNIT]
 
     def stock(self) -> list[inventory.StockEntry]:
         """What is known of the monomers' supply."""

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from coflab.chem.linking.linkages import LINKAGES
-from coflab.commands.context import Reader
+from coflab.commands.context import Reader, contracted
 from coflab.commands.options import Assayed, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.rounds.settings import Help, Settings
 from coflab.plain import plain
@@ -18,7 +18,8 @@ FILTERS = "Filters"
 
 def show(id: Id, lab: Reader) -> None:
     """One COF: monomers, repeat unit, bands and records."""
-    lab.emit(lab.open().show(id), candidates.shown)
+    result = lab.open().show(id)
+    lab.emit(result, candidates.shown, contracted(result))
 
 
 def screen(

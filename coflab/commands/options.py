@@ -18,7 +18,7 @@ CONDITIONS, READING = "Conditions", "How to read the file"
 Reason = Annotated[str, Help("Why; kept in the history.", metavar="TEXT")]
 DryRun = Annotated[bool, Help("Show what would happen, and store nothing.")]
 Force = Annotated[bool, Help("Overwrite a file that was edited, or is not from coflab.")]
-Id = Annotated[str, Argument(metavar="ID", help="Such as COF-343, cof-343 or 343.")]
+Id = Annotated[str, Argument(metavar="ID", help="Such as COF-343, TAPB+TFB, TpPa-1 or your own name.")]
 Seed = Annotated[int, Help("The same campaign and seed give the same answer.")]
 ModelName = Annotated[str, Help("ensemble; or nets or gp alone.", metavar="NAME")]
 Scheduler = Annotated[str | None, Help("Run on the Dask cluster at this address.", metavar="ADDRESS")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from coflab.commands.context import DEFAULT_FILE, Reader, Writer
+from coflab.commands.context import DEFAULT_FILE, Reader, Writer, contracted
 from coflab.commands.options import Force, HowToRead, Id, Reason
 from coflab.loop.rounds.settings import Help, Settings
 from coflab.report.terminal import rounds, supplies
@@ -42,7 +42,7 @@ def init(
 def propose(settings: Settings, lab: Writer) -> None:
     """Retrain, and say what to make next. This opens a new round."""
     result = lab.creating(lambda session: session.propose(settings), keep=not settings.dry_run)
-    lab.emit(result, rounds.batch, result.batch, result.notes)
+    lab.emit(result, rounds.batch, [*map(contracted, result.batch)], result.notes)
 
 
 def status(lab: Reader) -> None:

@@ -51,9 +51,7 @@ def monomers(context: Context, lab: Reader) -> None:
 
 @monomers_app.command("add")
 def add_monomers(
-    smiles: Annotated[
-        str | None, Argument(metavar="SMILES", help="An amine or an aldehyde; the role is detected.")
-    ] = None,
+    smiles: Annotated[str | None, Argument(metavar="SMILES", help="Or a name. The role is detected.")] = None,
     *,
     name: Annotated[str, Help("Its name.")] = "",
     abbreviation: Annotated[str, Help("Its short name, for tables.")] = "",
@@ -90,9 +88,7 @@ def stock(context: Context, lab: Reader) -> None:
 
 @stock_app.command("set")
 def set_stock(
-    monomers: Annotated[
-        list[str], Argument(metavar="MONOMER", help="By id (A3), abbreviation, name or SMILES.")
-    ],
+    monomers: Annotated[list[str], Argument(metavar="MONOMER", help="By id (A3), name, SMILES or InChI.")],
     *,
     status: Annotated[
         str | None, Help("Default: as it was, else buy.", metavar="shelf|buy|unavailable")
@@ -111,7 +107,7 @@ def set_stock(
 def import_stock(
     file: Annotated[Path, Argument(metavar="FILE", help="Columns: monomer, and status, price or lead time.")],
     *,
-    skip_unknown: Annotated[bool, Help("Pass over chemicals that are not in the library.")] = False,
+    skip_unknown: Annotated[bool, Help("Pass over chemicals that are no known monomers.")] = False,
     how: HowToRead,
     forget: Forget = False,
     dry_run: DryRun = False,

@@ -59,7 +59,7 @@ class Monomer(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A run of ids from `first`, over every way to take one monomer from each list. The last varies fastest."""
+    """A run of ids from `first`, over every way to take one monomer from each list, row by row."""
 
     first: int
     route: str  # as in chem/linking/linkages.py

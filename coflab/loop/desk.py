@@ -61,7 +61,10 @@ class Desk:
         except NotYetHere as missing:
             growth = missing.growth()
             grown = self.grow(notebook, store, growth, "add", str(typed))
-            return grown, [*growth.notes, f"It is new here, and has the id {grown.pool.label(grown.pool.find(typed))}."]
+            return grown, [
+                *growth.notes,
+                f"It is new here, and has the id {grown.pool.label(grown.pool.find(typed))}.",
+            ]
         return notebook, []
 
     def real(self) -> Self:

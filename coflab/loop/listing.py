@@ -1,5 +1,6 @@
 """A notebook's records and proposals, as results show them."""
 
+from coflab.chem.linking.linkages import UNIT
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record
 from coflab.db.rows import Proposal
 from coflab.loop.notebook import Notebook
@@ -19,7 +20,7 @@ def about(notebook: Notebook) -> About:
         **vars(scale(pool)),
         campaign=pool.setup.identity,
         library=pool.setup.library,
-        molecules={role: len(monomers) for role, monomers in pool.by_role.items()},
+        molecules={role: len(monomers) for role, monomers in pool.by_role.items() if role != UNIT},
         maximize=problem.objective.maximize,
         conditions=str(notebook.standard) if problem.conditions else None,
     )

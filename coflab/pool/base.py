@@ -25,7 +25,6 @@ from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.reading import Asked, Reading
 from coflab.tables.sheets.table import Table
 
-
 if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known
     from coflab.tables.stock import StockRow
@@ -110,7 +109,9 @@ class Pool(ABC):
     is_library: bool
     size: int
 
-    def __init__(self, setup: Setup, problem: Problem, monomers: list[Monomer], names: Sequence[Name] = ()) -> None:
+    def __init__(
+        self, setup: Setup, problem: Problem, monomers: list[Monomer], names: Sequence[Name] = ()
+    ) -> None:
         self.setup, self.problem, self.names = setup, problem, names
         by_role = {role: [m for m in monomers if m.role == role] for role in problem.all_roles}
         self.by_role = {role: some for role, some in by_role.items() if some or role in problem.roles}
@@ -130,7 +131,7 @@ class Pool(ABC):
 
     @abstractmethod
     def positions(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, roles): each candidate's molecules by their position in their role, or -1 if it is of others."""
+        """(n, roles): each candidate's molecules by their position in their role, or -1 for no plain pair."""
 
     @abstractmethod
     def indices(self, numbers: np.ndarray) -> np.ndarray:
@@ -208,6 +209,10 @@ class Pool(ABC):
         """(size,) bool"""
         raise only_for_cofs("published candidates")
 
+    def distinctions(self, number: int) -> list[str]:
+        """The group's name for it, and what tells it from other candidates of the same molecules."""
+        return []
+
     def making(self, number: int) -> Making | None:
         return None
 
@@ -247,6 +252,10 @@ class Pool(ABC):
         except (LabError, KeyError):
             cause = f"No monomer is called '{text[:80]}'."
             raise UnknownName(cause, "Give an id or a SMILES from `lab monomers`.") from None
+
+    def known_as(self, name: str) -> list[Monomer]:
+        """What a name can mean, where it is on a list."""
+        return self.called(name)
 
     def names_of(self, kind: str) -> list[Name]:
         """Those that hold today, the latest last."""

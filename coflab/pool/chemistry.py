@@ -11,7 +11,7 @@ class Stoichiometry:
     net: str
     formula: str
     mass: float
-    ratio: tuple[int, int]  # Amines to aldehydes.
+    ratio: tuple[int, ...]  # Of each monomer in the repeat unit. One that was drawn has none.
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,13 @@ class BandAccount:
     ph: float
     ph_assumed: bool
     couples: list[Couple]
+    outside_training: list[str]  # Why the estimates may be further off than `error`.
 
 
 @dataclass(frozen=True)
 class Chemistry:
     repeat_unit: str
-    stoichiometry: Inline[Stoichiometry | None]  # None for a repeat unit whose monomers are unknown.
+    stoichiometry: Inline[Stoichiometry]
     logp_per_atom: float
     charge_disparity: float
     levels: Inline[ByBand]

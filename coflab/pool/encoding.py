@@ -1,7 +1,7 @@
 """A pool as the arrays that the surrogate takes, and what can be said of candidates without a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ class Known:
     bands: Sequence[BandEdges] = ()
     asked: Sequence[tuple[Sample, Conditions]] = ()
     track: Track = untracked
+    routes: Collection[str] = ()  # Whose candidates are wanted, besides imines and their kin.
 
 
 class Trend(NamedTuple):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coflab.chem.linking.linkages import IMINE
 from coflab.loop.notebook import Notebook
 from coflab.pool.encoding import Known
 from coflab.progress import Track
@@ -31,16 +32,17 @@ class SimulatedLab:
         pool = notebook.pool
         encoding = pool.encode(Known(notebook.standard, track=track))
         self._random = np.random.default_rng(seed)
-        rows = encoding.rows(pool.numbers)
+        numbers = pool.numbers[pool.routes(pool.numbers) == IMINE]  # They come first.
+        rows = encoding.rows(numbers)
         log_p, disparity = (encoding.column(rows, key) for key in ("logp_per_atom", "charge_disparity"))
         odds = TYPICAL + DISPARITY * _standard(disparity) + LOG_P * _standard(log_p)
-        donors = encoding.trait("donor", pool.numbers).T
-        for (role, motifs), at in zip(MOTIFS.items(), pool.positions(pool.numbers).T, strict=True):
+        donors = encoding.trait("donor", numbers).T
+        for (role, motifs), at in zip(MOTIFS.items(), pool.positions(numbers).T, strict=True):
             merits = np.array([motifs.get(encoding.family(one), 0.0) for one in pool.by_role[role]])
             odds += (merits + self._random.normal(0, QUIRK, len(merits)))[at]
         paired = donors[0] * donors[1] < 0
         odds += CONTRAST * _standard(paired * np.abs(donors[0] - donors[1]))
-        precedent = encoding.feasibility(pool.numbers)
+        precedent = encoding.feasibility(numbers)
         odds += DISORDER * (1 - precedent)
         self._rates = CEILING / (1 + np.exp(-odds))
         self._chances = np.interp(precedent, (0, 1), CRYSTALLISES)

@@ -1,9 +1,10 @@
 """What is on the shelf, what can be bought, and what cannot be had."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from coflab.errors import LabError, Line
 from coflab.tables.monomers import ABBREVIATION, NAME, SMILES
@@ -16,6 +17,7 @@ from coflab.tables.values.numbers import UNSETTLED, parse_number
 from coflab.tables.values.spelling import is_blank, keyword, plain, quoted
 from coflab.tables.values.units import LEAD_TIME
 
+Found = TypeVar("Found")
 Status = Literal["shelf", "buy", "unavailable"]
 
 _STATUSES: dict[Status, str] = {
@@ -34,17 +36,20 @@ _CURRENCIES = {spelling: same[0] for same in _SIGNS.split("|") for spelling in s
 _CURRENCIES |= {code: code.upper() for code in _CODES}
 _CURRENCY = re.compile(rf"(?<![a-z])({'|'.join(map(re.escape, _CURRENCIES))})(?![a-z])")
 _WORKING_DAYS = re.compile(r"(working|business|work) ?days?")
-_IDENTITIES = ("smiles", "id", "monomer", "abbreviation", "name")  # The surest first.
+_IDENTITIES = ("smiles", "inchi", "id", "monomer", "abbreviation", "name", "cas")  # The surest first.
 
 _LAYOUT = Layout(
     [
         Field("smiles", SMILES),
+        Field("inchi", r"inchi ?(key)?|in ch ?i ?(key)?"),
         Field("id", r"(monomer )?id"),
-        Field("monomer", r"monomers?|compound|chemical|reagent|linker"),
+        Field("cas", r"cas( ?(rn|no|nr|number|#|registry number))?"),
+        Field("monomer", r"monomers?|compound|chemical|reagent|linker|substance|item|product"),
         Field("abbreviation", ABBREVIATION),
         Field("name", NAME),
         Field("status", r"(stock )?status|state|availability"),
         Field("status", r"(in )?stock|(on )?(the )?shelf|available"),
+        Field("amount", r"(amount|quantity|qty)( (left|remaining))?|pack size", lambda unit: True),
         Field("price", r"(unit )?(price|cost)", lambda unit: bool(_currencies(unit))),
         Field("currency", r"currency"),
         Field("lead_time", r"(lead|delivery|shipping)( ?time)?", lambda unit: LEAD_TIME.accepts(_days(unit))),
@@ -52,8 +57,11 @@ _LAYOUT = Layout(
         Field("campaign", r"campaign( id)?"),
     ],
     _IDENTITIES,
-    lambda keys: bool(keys & set(_IDENTITIES)) and bool(keys & {"status", "price", "lead_time"}),
-    lambda keys: ("lacks a column.", 'It needs a column "monomer" (or "smiles"), and "status" or "price".'),
+    lambda keys: bool(keys & set(_IDENTITIES)) and bool(keys & {"status", "price", "lead_time", "amount"}),
+    lambda keys: (
+        "lacks a column.",
+        'It needs a column "monomer" (or "smiles"), and "status", "amount" or "price".',
+    ),
     "stock|inventory|shopping list",
 )
 
@@ -67,6 +75,23 @@ class StockRow:
     lead_days: float | None = None
     note: str = ""
     other_names: tuple[str, ...] = ()  # What else the row calls it.
+    cas: str = ""
+    called: str = ""  # Its name, where `monomer` is a structure.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those that may say what it is. A structure needs no help."""
+        return (self.monomer,) if self.called else (self.monomer, *self.other_names)
+
+    def first(self, find: Callable[[str], Found]) -> Found:
+        """What `find` makes of the first name that it knows."""
+        refusals = []
+        for name in self.names:
+            try:
+                return find(name)
+            except LabError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
 
 
 def parse_status(text: str) -> Status:
@@ -133,12 +158,17 @@ def _stock_rows(sheet: Sheet, currencies: set[str]) -> list[StockRow]:
             status = "unavailable"
         elif (price is not None or lead_days is not None) and (not word or re.fullmatch(_NOT_ON_SHELF, word)):
             status = "buy"
+        elif not word and "amount" in cells:
+            status = "shelf" if re.search("[1-9]", cells["amount"]) else parse_status(cells["amount"])
         elif not word:
             raise LabError(f"{quoted(monomer)} has no status or price.", f'Write "shelf", {_TO_GET}.')
         else:
             status = parse_status(cells["status"])
         note = record.cells.get("note", "")
-        return StockRow(record.line, monomer, status, price, lead_days, note, tuple(others))
+        names = [cells[key] for key in ("monomer", "name", "abbreviation") if key in cells]
+        called = names[0] if names and cells.keys() & {"smiles", "inchi"} else ""
+        cas = plain(cells.get("cas", ""))
+        return StockRow(record.line, monomer, status, price, lead_days, note, tuple(others), cas, called)
 
     return sheet.read(stock_row)
 

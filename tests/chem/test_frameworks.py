@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from rdkit import Chem
 
 from coflab.chem.frameworks import cleave, condense, read_unit
+from coflab.chem.linking.nets import net_precedent
 from coflab.chem.molecules import canonical, matches
 from coflab.chem.monomers import read_monomer
-from coflab.chem.linking.nets import net_precedent
 from coflab.errors import LabError
 
 

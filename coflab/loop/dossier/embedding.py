@@ -38,14 +38,14 @@ class ChemicalMap(NamedTuple):
 
 
 def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
-    notebook, pool, encoding = forecast.notebook, forecast.pool, forecast.encoding
+    notebook, encoding = forecast.notebook, forecast.encoding
     ranked = [one.number for one in notebook.ranking()]
     own = thinned(
         [*dict.fromkeys([*notebook.pending, *ranked, *sorted(notebook.measured | notebook.failed)])]
     )
     outside = {encoding.structure(r.sample): r.sample for r in notebook.instructive if r.sample.source}
     papers = thinned(list(outside.values()), MOST_OUTSIDE)
-    numbers = pool.numbers[pool.proposable()]
+    numbers = forecast.numbers
     if len(numbers) < FEWEST:
         return f"A map needs at least {FEWEST} candidates, and this pool has {len(numbers)}."
     if len(own) + len(papers) < 2:

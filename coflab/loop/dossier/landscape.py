@@ -46,7 +46,7 @@ class Landscape(NamedTuple):
 
 def landscape(forecast: Forecast) -> Landscape | str:
     notebook, pool = forecast.notebook, forecast.pool
-    numbers = pool.numbers[pool.proposable()]
+    numbers = forecast.numbers
     if not len(numbers):
         return f"No {pool.noun} here can be proposed, so there is nothing to rank."
     ranked = screening.screen(forecast, numbers)
@@ -76,11 +76,13 @@ def _grid(
     if len(slots) < 2 or min(len(means[roles[slot]]) for slot in slots) < 2:
         return None
     wanted = pool.positions(np.array(touched, dtype=int))
+    if not (pool.positions(ranked.index.to_numpy()) >= 0).any():
+        return None
     sides, places = [], []
     for slot in slots:
         order = means[roles[slot]].index.to_numpy()
         ranks = _ranks_shown(order, wanted[:, slot])
-        place = np.full(len(pool.by_role[roles[slot]]), -1)
+        place = np.full(len(pool.by_role[roles[slot]]) + 1, -1)  # The last is for other linkages.
         place[order[ranks]] = np.arange(len(ranks))
         places.append(place)
         molecules = [pool.molecule(pool.by_role[roles[slot]][position]) for position in order[ranks]]

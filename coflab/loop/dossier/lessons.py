@@ -81,8 +81,9 @@ def _clearest_swap(notebook: Notebook, through: int, fresh: set[int]) -> Swap | 
     for one in notebook.ranking(through):
         parts = one.candidate.components
         if not one.bound and len(parts) > 1:
-            for slot in range(len(notebook.problem.roles)):
-                series[slot, parts[:slot] + parts[slot + 1 :]].append(one)
+            for slot in (at for at, part in enumerate(parts) if isinstance(part.value, str)):
+                rest = parts[:slot] + parts[slot + 1 :], one.candidate.route, one.candidate.ratio
+                series[slot, rest].append(one)
     swaps = [
         Swap(slot, better, worse)
         for (slot, _), members in series.items()

@@ -22,18 +22,20 @@ class Roster:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._outsiders: dict[int, tuple[str, list[int]]] = {}  # Each one's name and parts.
-        self._starts = np.cumsum([0, *map(len, pool.by_role.values())])[:-1]
         self.molecules = [pool.molecule(monomer) for monomer in pool.monomers]
         self.index = {(one.role, one.smiles): index for index, one in enumerate(self.molecules)}
 
     def name(self, key: int) -> str:
-        return self._pool.label(key) if key > 0 else self._outsiders[key][0]
+        """The id, and what the molecules that are drawn beside it do not say."""
+        if key < 0:
+            return self._outsiders[key][0]
+        return " ".join([self._pool.label(key), *self._pool.distinctions(key)])
 
     def parts(self, key: int) -> list[int]:
         """Indices into `molecules`."""
         if key < 0:
             return self._outsiders[key][1]
-        return (self._pool.positions(np.array([key]))[0] + self._starts).tolist()
+        return list(dict.fromkeys(self._pool.indices(np.array([key]))[0].tolist()))
 
     def settings(self, key: int) -> dict[str, float]:
         return dict(zip(self._pool.problem.numeric, self._pool.settings(np.array([key]))[0], strict=True))

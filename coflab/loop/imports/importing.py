@@ -55,8 +55,8 @@ def import_file(
     with desk.write(dry_run) as (notebook, store):
         source = _as_first_spelled(notebook, named)
         _check_origin(notebook, table, source)
-        if (growth := notebook.pool.with_results(table, bool(source), grow)).ids:
-            notebook = Notebook(store, notebook.pool.grown(growth))
+        if growth := notebook.pool.with_results(table, bool(source), grow):
+            notebook = notebook.grown(growth)
         said, known, sheet = Findings(notebook, table, source), store.read(SheetRow), f"{source}/{table.name}"
         found = reconcile(notebook, known, sheet, said.rows, replicate)
         if table.reading.answers.sheets:
@@ -76,7 +76,7 @@ def import_file(
         new, amended = [record for _, record in added], [record for _, record in changed] + completed
         if not dry_run:
             growth.save(store)
-            if new or amended or growth.ids:
+            if new or amended or growth:
                 change = desk.log(store, "import", table.name, reason or f"from {table.name}")
                 store.append_records(new + amended, change)
             store.append(_links(known, sheet, found, first))
@@ -150,7 +150,7 @@ def _conflict(notebook: Notebook, pair: Pair) -> BadRow:
     was, now = f"{stored}{' (since retracted)' * stored.retracted}", str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run(record)})" for record in (stored, new))
-    cause = f"{notebook.pool.subject(stored.sample).name} was imported as {was} and now reads {now}."
+    cause = f"{notebook.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
     return BadRow(
         pair.row.line, cause, "Pass $amend if this corrects it, or $replicate if it is another assay."
     )

@@ -24,7 +24,7 @@ def add_monomers(
     file: File | Sequence[File] | None = None,
     **reading: Unpack[ReadingWords],
 ) -> MonomersAdded:
-    """Add one monomer, or a `file` of them. Their pairs get new ids, and no id moves."""
+    """Add one monomer, by SMILES or name, or a `file` of them. Their pairs get new ids, and no id moves."""
     typed = None if smiles is None else MonomerRow(Line(0), smiles, name, abbreviation)
     files: list[File] = several(file)
     if (typed is None) != bool(files):
@@ -32,13 +32,13 @@ def add_monomers(
     asked = Asked(parse_answers(**reading))
     tables = [read_monomers(Path(one), asked) for one in files]
     with desk.write() as (notebook, store):
-        growth = notebook.pool.with_monomers(tables, typed)
+        growth = notebook.pool.growing.with_monomers(tables, typed)
         if new := growth.monomers:
             desk.log(store, "add monomers", counted(len(new), "monomer") if tables else new[0].smiles)
             growth.save(store)
     pool = notebook.pool.grown(growth)
     added, known = ([*map(pool.molecule, some)] for some in (new, map(pool.find_monomer, growth.known)))
-    first, last = (pool.label(notebook.pool.size + 1), pool.label(pool.size)) if new else (None, None)
+    first, last = (pool.label(notebook.pool.size + 1), pool.label(pool.size)) if growth.ids else (None, None)
     return MonomersAdded(added, known, first, last, pool.size, growth.ignored, growth.notes)
 
 

@@ -106,7 +106,7 @@ def _one_record(notebook: Notebook, typed_id: object, record_number: int | None)
                 f"Record {record_number} is already retracted.", "To bring it back, record it again."
             )
         if number not in (None, record.sample.candidate):
-            name = pool.subject(record.sample).name
+            name = pool.subject(record.sample).label
             raise LabError(f"Record {record_number} is of {name}.", "Check the id and number.")
         return record
     if number is None:

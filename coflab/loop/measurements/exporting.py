@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coflab.arguments import File
+from coflab.chem.linking.linkages import DRAWN
 from coflab.loop import listing
 from coflab.loop.desk import Desk
+from coflab.loop.inventory.naming import given_names
 from coflab.loop.inventory.stock import stock_entries
 from coflab.loop.measurements.history import audit
 from coflab.loop.results.records import Entry
@@ -44,6 +46,7 @@ def export(desk: Desk, path: File, *, force: bool = False) -> list[Path]:
         "exclusions": plain(bans(notebook)),
         "stock": plain(stock_entries(notebook)),
         "monomers": [plain(pool.molecule(monomer)) for monomer in pool.monomers],
+        "names": plain(given_names(pool)),
         **({} if pool.is_library else {"pool": [plain(pool.candidate(n)) for n in pool.numbers.tolist()]}),
     }
     # Every row names its campaign, so a sheet cannot stray into another, nor simulated data pass for real.
@@ -56,9 +59,17 @@ def export(desk: Desk, path: File, *, force: bool = False) -> list[Path]:
 
 
 def _subject(entry: Entry) -> Row:
-    columns = entry.candidate.columns
-    smiles = {f"{role} SMILES": columns.get(key_of(role)) for role in entry.scale.problem.roles}
-    return {"id": entry.candidate.id, **smiles, "sample": entry.sample}
+    candidate = entry.candidate
+    smiles = {f"{role} SMILES": candidate.columns.get(key_of(role)) for role in entry.scale.problem.roles}
+    subject: Row = {"id": candidate.id, **smiles, "sample": entry.sample}
+    if candidate.geometry and not entry.origin:
+        subject |= {"name": candidate.name, "linkage": candidate.geometry.linkage}
+        if candidate.route == DRAWN:
+            subject["repeat unit"] = candidate.components[0].value
+        elif None in smiles.values():
+            subject |= dict.fromkeys(smiles) | {"ratio": ":".join(map(str, candidate.ratio))}
+            subject |= {f"monomer {at} SMILES": one.value for at, one in enumerate(candidate.components, 1)}
+    return subject
 
 
 def _provenance(entry: Entry) -> Row:

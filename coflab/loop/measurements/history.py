@@ -57,7 +57,7 @@ def audit(notebook: Notebook, id: object = None) -> Audit:
             subject = pool.subject(record.sample)
             row = replace(
                 changes[record.change],
-                what=f"{subject.name}: {_difference(notebook, before, record)}",
+                what=f"{subject.label}: {_difference(notebook, before, record)}",
                 id=subject.id,
                 record=record.number,
                 value=getattr(record, "value", None),

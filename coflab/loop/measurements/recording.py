@@ -173,7 +173,8 @@ def store_finding(
     with desk.write() as (notebook, store):
         if isinstance(finding, Bands):
             notebook.problem.need_frameworks("bands")
-        number = notebook.pool.find(typed_id)
+        notebook, added = desk.admit(notebook, store, typed_id)
+        number, notes = notebook.pool.find(typed_id), added + notes
         new = draft(finding, Sample(number, name), note=note)
         if isinstance(new, Measurement):
             new = replace(new, conditions=notebook.filled_in(stated), assay=assay, cycle=cycle)
@@ -194,7 +195,7 @@ def _refuse_repeat(notebook: Notebook, new: Record) -> None:
 
     for old in notebook.own.get(new.sample.candidate or 0, []):
         if run(old) == run(new):
-            label = notebook.pool.subject(new.sample).name
+            label = notebook.pool.subject(new.sample).label
             raise LabError(
                 f"{label} already has this very record ({old}, record {old.number}).", _IF_REPEATED[type(new)]
             )

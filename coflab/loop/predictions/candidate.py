@@ -1,6 +1,8 @@
 """One candidate in full: its structure, its bands, its records, and what the model expects of it."""
 
-from typing import Unpack
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar, Unpack
 
 import numpy as np
 
@@ -9,30 +11,49 @@ from coflab.db.records import Sample
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.inventory.availability import Supply
+from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.evidence import Evidence, evidence_for
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.common import Estimate
 from coflab.loop.results.predictions import NoFramework, Predicted, Shown
 from coflab.loop.rounds.settings import Settings
+from coflab.pool.base import NotYetHere, Pool
 from coflab.tables.values.conditions import parse_conditions
+
+Found = TypeVar("Found")
 
 
 def show(desk: Desk, id: Id) -> Shown:
     """One candidate: its structure, bands, state and records."""
-    notebook = desk.read()
-    pool, number = notebook.pool, notebook.pool.find(id)
-    encoding, proposal = Forecast(notebook, desk.track).encoding, notebook.latest_proposal.get(number)
+    notebook, number, notes = _as_if_here(desk.read(), lambda pool: pool.find(id))
+    found = shown(desk, notebook, number, notes)
+    return replace(found, candidate=replace(found.candidate, id=None), state="not added") if notes else found
+
+
+def shown(desk: Desk, notebook: Notebook, number: int, notes: list[str]) -> Shown:
+    pool, proposal = notebook.pool, notebook.latest_proposal.get(number)
+    encoding = Forecast(notebook, desk.track, asked=[(Sample(number), notebook.standard)]).encoding
     return Shown(
         pool.candidate(number),
         made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
+        making=pool.making(number),
         chemistry=encoding.chemistry(Sample(number)) or NoFramework(),
         state=notebook.state(number),
         availability=round(float(Supply(notebook, encoding).availability(np.array([number]))[0]), 3),
         proposal=listing.proposed(pool, proposal) if proposal else None,
         records=[listing.entry(notebook, one) for one in notebook.live if one.sample.candidate == number],
         scale=listing.scale(pool),
-        notes=pool.remarks(number),
+        notes=notes + pool.remarks(number),
     )
+
+
+def _as_if_here(notebook: Notebook, find: Callable[[Pool], Found]) -> tuple[Notebook, Found, list[str]]:
+    """A COF with no id is worked out in a pool that has it. Only then is there a note."""
+    try:
+        return notebook, find(notebook.pool), []
+    except NotYetHere as missing:
+        grown = notebook.grown(missing.growth())
+        return grown, find(grown.pool), [str(missing)]
 
 
 def predict(
@@ -44,10 +65,9 @@ def predict(
     seed: int | None = None,
     **conditions: Unpack[ConditionWords],
 ) -> Predicted:
-    """Predict any pair of SMILES. Alone, the first argument is an id or a repeat unit."""
-    notebook = desk.read()
+    """Predict any pair of monomers. Alone, the first argument is an id, a name or a repeat unit."""
+    notebook, sample, missing = _as_if_here(desk.read(), lambda pool: pool.find_sample(amine, aldehyde))
     pool, stated = notebook.pool, notebook.filled_in(parse_conditions(**conditions))
-    sample = pool.find_sample(amine, aldehyde)
     forecast = Forecast(notebook, desk.track, model, seed, [(sample, stated)])
     evidence, estimate = Evidence(True, []), Estimate()
     if pool.problem.conditions and (forecast.ready or stated.control):
@@ -55,9 +75,10 @@ def predict(
     if evidence.anchors:
         forecast.data.anchor_on(evidence.anchors)
     notes = evidence.notes + (forecast.notes if evidence.enough else [])
-    notes += pool.remarks(sample.candidate) if sample.candidate else []
+    if sample.candidate:
+        notes += forecast.untested(np.array([sample.candidate])) + (missing or pool.remarks(sample.candidate))
     chemistry = forecast.encoding.chemistry(sample)
-    if chemistry and chemistry.stoichiometry and chemistry.stoichiometry.net == "chain":
+    if chemistry and chemistry.stoichiometry.net == "chain":
         notes.append("Two ditopic monomers give a chain, not a framework.")
     if evidence.enough:
         (estimate,) = forecast.estimates(forecast.encoding.sample_rows([sample], [stated]))
@@ -66,4 +87,5 @@ def predict(
     )
     made_of = [pool.molecule(monomer) for monomer in known if monomer]
     under = str(stated) if pool.problem.conditions else None
-    return Predicted(pool.subject(sample), made_of, chemistry, under, estimate, listing.scale(pool), notes)
+    subject = replace(pool.subject(sample), id=None) if missing else pool.subject(sample)
+    return Predicted(subject, made_of, chemistry, under, estimate, listing.scale(pool), notes)

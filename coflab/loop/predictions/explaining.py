@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from coflab.arguments import Id
+from coflab.db.records import Sample
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -54,7 +55,9 @@ def explain(
 ) -> Explained:
     """SHAP values: for one candidate, or overall."""
     number = None if id is None else desk.pool.find(id)
-    forecast = Forecast(desk.read(), desk.track, model, seed)
+    notebook = desk.read()
+    asked = [(Sample(number), notebook.standard)] if number else []
+    forecast = Forecast(notebook, desk.track, model, seed, asked)
     scale, notes = listing.scale(forecast.pool), forecast.notes
     if number is None:
         numbers = representative(forecast)
@@ -70,7 +73,7 @@ def representative(forecast: Forecast) -> np.ndarray:
     measured = ranked[
         np.unique(np.linspace(0, len(ranked) - 1, min(len(ranked), EXPLAINED // 2)).astype(int))
     ]
-    others = np.setdiff1d(forecast.pool.numbers[forecast.pool.proposable()], measured)
+    others = np.setdiff1d(forecast.numbers, measured)
     drawn = np.random.default_rng(forecast.seed).permutation(others)[: EXPLAINED - len(measured)]
     return np.concatenate([measured, drawn])
 

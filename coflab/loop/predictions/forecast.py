@@ -5,8 +5,11 @@ from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from coflab.arguments import checked_seed, one_of
 from coflab.arrays import Rows
+from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
 from coflab.conditions import Conditions
 from coflab.db.records import BandEdges, Measurement, Sample
 from coflab.errors import LabError
@@ -33,15 +36,47 @@ class Forecast:
         model: str = "ensemble",
         seed: int | None = None,
         asked: Sequence[tuple[Sample, Conditions]] = (),
+        linkages: Sequence[str] = (),
     ) -> None:
+        """It covers what is `asked`, these `linkages`, those that are searched, and those already tried."""
         self.pool, self.track = notebook.pool, track
         self.kind, self.seed = one_of(model, "model", MODELS), checked_seed(seed)
-        known = Known(notebook.standard, notebook.instructive, notebook.of_kind(BandEdges), asked, track)
-        self.encoding = self.pool.encode(known)
+        self._routes = {*_in_play(notebook), *map(route_of, linkages)}
+        records = notebook.instructive, notebook.of_kind(BandEdges)
+        self.encoding = self.pool.encode(Known(notebook.standard, *records, asked, track, self._routes))
         self.data = TrainingData(notebook, self.encoding)
         # Predictions are compared with the best value that the model believes.
         self.notebook = copy(notebook)
         self.notebook.measurements = [one for one in notebook.measurements if one not in self.data.slips]
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The candidates that it covers and that are worth making."""
+        covered = self.pool.of_linkages(
+            [DRAWN, *(name for route in self._routes for name in linkages_of(route))]
+        )
+        return self.pool.numbers[self.pool.proposable() & covered]
+
+    def covers(self, later: Notebook) -> bool:
+        """Whether its arrays still serve, whatever has been recorded since."""
+        same = (later.pool.size, later.standard) == (self.pool.size, self.notebook.standard)
+        return same and _in_play(later) <= self._routes
+
+    def untested(self, numbers: np.ndarray) -> list[str]:
+        """A note if any of these has a linkage that the model has seen no value of."""
+        if not self.ready:
+            return []
+        samples = {record.sample for record in self.data.believed}
+        seen = np.array([one.candidate for one in samples if one.candidate], dtype=int)
+        asked, tested = (self.pool.geometries(some).get("linkage", some[:0]) for some in (numbers, seen))
+        outside = [IMINE] * any(one.amine and not one.candidate for one in samples)
+        if not (lacking := np.setdiff1d(asked, [*tested, *outside]).tolist()):
+            return []
+        return [
+            f"The {' and '.join(lacking)} linkage{'s are' if lacking[1:] else ' is'} untested: with no "
+            "value yet, the prediction is borrowed from like cores in other linkages, and its level may be "
+            "well off."
+        ]
 
     @cached_property
     def ready(self) -> bool:
@@ -95,7 +130,7 @@ class Forecast:
 
     def cited(self, record: Measurement) -> str:
         origin = f" from {record.sample.source}" if record.sample.source else ""
-        name = self.pool.subject(record.sample).name
+        name = self.pool.subject(record.sample).label
         return f"{exact(record.value)} for {name}{origin} (record {record.number})"
 
     def _doubt(self, record: Measurement) -> str:
@@ -119,3 +154,9 @@ class Forecast:
             return [Estimate()] * len(rows)
         prediction = self.model.predict(rows)
         return list(map(Estimate, *(getattr(prediction, key).tolist() for key in ESTIMATES)))
+
+
+def _in_play(notebook: Notebook) -> set[str]:
+    """The routes that are searched, or that anything was proposed or made by."""
+    touched = np.array([*notebook.latest_proposal, *notebook.own], dtype=int)
+    return {*notebook.pool.routes(touched).tolist(), *map(route_of, notebook.problem.linkages)}

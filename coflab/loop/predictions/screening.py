@@ -1,7 +1,6 @@
 """Ranking the whole pool by the model's mean and deviation."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ import pandas as pd
 
 from coflab.arguments import File, amount, one_of, several
 from coflab.arrays import Rows
+from coflab.chem.linking.linkages import UNIT, read_linkage
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.cluster import run_all
@@ -23,7 +23,6 @@ from coflab.loop.results.common import Estimate
 from coflab.loop.results.predictions import Ranked, Screened, TopMonomer
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import Pool
-from coflab.pool.candidates import key_of
 from coflab.tables.export import check_destination, write_tables
 
 if TYPE_CHECKING:
@@ -52,39 +51,42 @@ def screen_pool(
     order, least = one_of(sort, "order", ORDERS), amount(min_availability, "min_availability", 1)
     if csv is not None:
         check_destination(Path(csv), force)
-    forecast, wanted = Forecast(desk.read(), desk.track, model, seed), several(monomers)
-    pool = forecast.pool
-    ranked = screen(forecast, _filtered(pool, wanted, substructure, linkage), order, least, scheduler)
+    notebook, wanted, linkages = desk.read(), several(monomers), [*map(read_linkage, several(linkage))]
+    if linkages:
+        notebook.problem.need_frameworks("linkages")
+    forecast, pool = Forecast(notebook, desk.track, model, seed, linkages=linkages), notebook.pool
+    ranked = screen(forecast, _filtered(forecast, wanted, substructure, linkages), order, least, scheduler)
     if csv is not None:
-        rows: Any = ranked.round(dict.fromkeys(forecast.encoding.properties, 4)).to_dict("records")
+        cells = ranked.round(dict.fromkeys(forecast.encoding.properties, 4))
+        rows: Any = cells.to_dict("records")
         write_tables(Path(csv), {"screen": rows}, force=force)
     notes = [f"With {pool.molecule(pool.find_monomer(one))}." for one in wanted] + forecast.notes
+    notes += forecast.untested(ranked.index.to_numpy()[:TOP_MONOMERS])
     best, about = top_monomers(pool, monomer_means(pool, ranked)), listing.about(forecast.notebook)
     return Screened(ranked.reset_index(drop=True), partial(_first, pool, ranked), best, about, notes)
 
 
 def _filtered(
-    pool: Pool, monomers: Sequence[str], substructure: str | None, linkage: str | None
+    forecast: Forecast, monomers: Sequence[str], substructure: str | None, linkages: Sequence[str]
 ) -> np.ndarray:
     """The numbers of the candidates worth making that pass the filters."""
-    keep = pool.proposable()
+    pool, numbers = forecast.pool, forecast.numbers
     wanted = [pool.find_monomer(text) for text in monomers]
-    for slot, role in enumerate(pool.problem.roles):
+    for role in {monomer.role for monomer in wanted}:
         # Several monomers of one role are alternatives; those of different roles must all be there.
-        if positions := [monomer.position for monomer in wanted if monomer.role == role]:
-            keep &= np.isin(pool.positions(pool.numbers)[:, slot], positions)
+        found = np.array([one.role == role and one in wanted for one in pool.monomers])
+        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
     if substructure is not None:
         from coflab.chem.molecules import matches
 
         found = matches([monomer.smiles for monomer in pool.monomers], substructure)
-        keep &= found[pool.members(pool.numbers)].any(axis=1)
-    if linkage is not None:
-        pool.problem.need_frameworks("linkages")
-        spelled = {one.removeprefix("β-"): one for one in pool.problem.linkages}
-        if (name := re.sub("^(beta|β|b)-", "", linkage.casefold())) not in spelled:
-            raise LabError(f"Unknown linkage '{linkage}'.", f"Choose from {', '.join(spelled)}.")
-        keep &= pool.geometries(pool.numbers)["linkage"] == spelled[name]
-    return pool.numbers[keep]
+        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
+    if linkages:
+        if not (linked := pool.of_linkages(linkages)).any():
+            cause = f"No {linkages[0]} has an id in this campaign."
+            raise LabError(cause, "`lab linkages $add LINKAGE` gives them all ids, and `lab add` gives one.")
+        numbers = numbers[linked[numbers - 1]]
+    return numbers
 
 
 def screen(
@@ -101,7 +103,8 @@ def screen(
     if not len(numbers):
         raise LabError(f"No {pool.noun} passes those filters.", "Loosen one.")
     rows = encoding.rows(numbers)
-    frame = _described(pool, numbers)
+    labels = [pool.label(number) for number in numbers.tolist()]
+    frame = pd.DataFrame({"id": labels, **pool.described(numbers)}, index=numbers)
     frame[list(ESTIMATES)] = _estimates(forecast, rows, scheduler)
     frame["availability"] = available
     frame["state"] = _states(forecast.notebook, numbers)
@@ -126,15 +129,14 @@ def screen(
 
 def monomer_means(pool: Pool, frame: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
     """For each role, the mean prediction by monomer position, best first."""
-    positions = pool.positions(frame.index.to_numpy())
-    return {
-        role: frame["predicted"]
-        .groupby(positions[:, slot])
-        .mean()
-        .dropna()
-        .sort_values(ascending=not pool.problem.objective.maximize, kind="stable")
-        for slot, role in enumerate(pool.problem.roles)
-    }
+    indices, values = pool.indices(frame.index.to_numpy()), frame["predicted"].to_numpy()
+    rows, slots = np.nonzero(np.diff(indices, prepend=-1))  # Not the repeats that fill up a row.
+    means = pd.Series(values[rows]).groupby(indices[rows, slots]).mean().dropna()
+    means = means.sort_values(ascending=not pool.problem.objective.maximize, kind="stable")
+    monomers = [pool.monomers[index] for index in means.index]
+    means.index = pd.Index([one.position for one in monomers], dtype=int)
+    of_role = {role: means[[one.role == role for one in monomers]] for role in pool.by_role if role != UNIT}
+    return {role: some for role, some in of_role.items() if len(some) or role in pool.problem.roles}
 
 
 def top_monomers(pool: Pool, means: Mapping[str, "pd.Series[float]"]) -> dict[str, list[TopMonomer]]:
@@ -171,23 +173,6 @@ def _estimates(forecast: Forecast, rows: Rows, scheduler: str | None) -> np.ndar
 def _predict(model: "Model", rows: Rows) -> np.ndarray:
     prediction = model.predict(rows)
     return np.column_stack([getattr(prediction, key) for key in ESTIMATES])
-
-
-def _described(pool: Pool, numbers: np.ndarray) -> pd.DataFrame:
-    """The columns of `Pool.candidate`, for a million candidates at once."""
-    positions = pool.positions(numbers)
-    frame = pd.DataFrame({"id": [pool.label(number) for number in numbers.tolist()]}, index=numbers)
-    names = []
-    for slot, (role, monomers) in enumerate(pool.by_role.items()):
-        codes = positions[:, slot]
-        smiles = np.array([monomer.smiles for monomer in monomers], dtype=object)
-        frame[key_of(role)] = frame[role] = smiles[codes]
-        names.append(np.array([monomer.short_name for monomer in monomers], dtype=object)[codes])
-    for column, values in zip(pool.problem.numeric, pool.settings(numbers).T, strict=True):
-        frame[key_of(column)] = frame[column] = values
-        names.append(np.array([f"{column} {value:g}" for value in values]))
-    frame["monomers"] = [" + ".join(parts) for parts in zip(*names, strict=True)]
-    return frame.assign(**pool.geometries(numbers))
 
 
 def _states(notebook: Notebook, numbers: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from coflab.chem.linking.linkages import Recipe
 from coflab.conditions import Conditions
 from coflab.plain import Inline
 from coflab.pool.candidates import Candidate, Molecule
@@ -77,3 +78,34 @@ class Standard:
 class Retried:
     candidate: Inline[Candidate]
     state: str
+
+
+@dataclass(frozen=True)
+class GivenName:
+    name: str
+    kind: str  # "COF" or "monomer"
+    id: str
+    means: str
+
+
+@dataclass(frozen=True)
+class Names:
+    names: list[GivenName]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class LinkageEntry:
+    linkage: str
+    groups: list[str]
+    leaves: str
+    recipe: Recipe
+    searched: bool
+    frameworks: int  # That have ids.
+    measured: int
+
+
+@dataclass(frozen=True)
+class Linkages:
+    linkages: list[LinkageEntry]
+    notes: list[str]

@@ -8,7 +8,7 @@ from coflab.fitted import Score
 from coflab.loop.results.common import About, Estimate, Proposed, Scale
 from coflab.loop.results.records import Entry
 from coflab.plain import Hidden, Inline
-from coflab.pool.candidates import Candidate, Molecule
+from coflab.pool.candidates import Candidate, Making, Molecule
 from coflab.pool.chemistry import Chemistry
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class NoFramework:
 class Shown:
     candidate: Inline[Candidate]
     made_of: list[Molecule]
+    making: Inline[Making | None]
     chemistry: Inline[Chemistry | NoFramework]
     state: str
     availability: float

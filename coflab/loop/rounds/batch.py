@@ -10,6 +10,7 @@ from coflab.acquisition.purchases import Purchases
 from coflab.acquisition.rules import exploration, upper_bound
 from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
 from coflab.arrays import Rows
+from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Proposal
 from coflab.errors import LabError
 from coflab.loop.inventory.availability import Supply
@@ -41,7 +42,10 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> tuple[
     """`notebook` may be later than the one that `forecast` was trained on."""
     pool, encoding = notebook.pool, forecast.encoding
     supply = Supply(notebook, encoding)
-    numbers = pool.numbers[notebook.eligible]
+    wanted = pool.of_linkages(settings.linkage or [*pool.problem.linkages, DRAWN])
+    if settings.novel_only:
+        wanted &= ~pool.is_published()
+    numbers = pool.numbers[notebook.eligible & wanted]
     if not len(numbers):
         raise LabError(
             f"No {pool.noun} is left to propose: each is measured, pending, failed or ruled out.",
@@ -72,6 +76,7 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> tuple[
     if not forecast.ready:
         basis = "variety, ease of synthesis and the published trends" if encoding.trends else "variety"
         notes = [f"{forecast.waiting} This batch is chosen for {basis}."]
+    notes += forecast.untested(numbers[picked])
     if len(picked) < settings.n:
         few = f"Only {len(picked)} of the {settings.n} asked for"
         notes.append(

@@ -4,15 +4,18 @@ from collections import defaultdict
 from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
+
 from coflab.arguments import whole_number
 from coflab.chem.catalogue.reagents import reagent_of
 from coflab.chem.drawing import png
+from coflab.chem.linking.linkages import UNIT
 from coflab.db.rows import Monomer, Proposal
 from coflab.errors import LabError
 from coflab.loop.inventory.availability import last_use
+from coflab.loop.inventory.stock import SOLD_AS
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.rounds import SheetWritten
-from coflab.pool.base import Pool
 from coflab.tables.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
 from coflab.tables.output import check_replaceable
 from coflab.tables.values.units import split_quantity
@@ -37,9 +40,10 @@ def write_sheet(
         )
     path = path or Path(f"round-{round_number}.xlsx")
     check_replaceable([path], force)
-    rows = [_row(pool, proposal, size, unit) for proposal in proposals]
+    by_place = bool((pool.positions(np.array([one.candidate for one in proposals])) < 0).any())
+    rows = [_row(notebook, proposal, size, unit, by_place) for proposal in proposals]
     shopping = _shopping(notebook, proposals, rows, round_number)
-    basis = "of COF at full conversion" if unit == "mg" else "of NH2 groups and of CHO groups"
+    basis = "of COF at full conversion" if unit == "mg" else "of each kind of linking group"
     sheet = BenchSheet(
         campaign=pool.setup.identity,
         round=round_number,
@@ -64,9 +68,16 @@ def _scale(text: str) -> tuple[float, str]:
     return value * SCALES[unit][1], SCALES[unit][0]
 
 
-def _row(pool: Pool, proposal: Proposal, size: float, unit: str) -> BenchRow:
-    number, candidate = proposal.candidate, pool.candidate(proposal.candidate)
-    portions = list(map(_portion, pool.made_of(number), pool.millimoles(number, size, unit)))
+def _row(notebook: Notebook, proposal: Proposal, size: float, unit: str, by_place: bool) -> BenchRow:
+    """`by_place` heads the columns "monomer 1" and so on, since the rows' roles differ."""
+    pool, number = notebook.pool, proposal.candidate
+    candidate, making, portions = pool.candidate(number), pool.making(number), []
+    amounts = zip(pool.made_of(number), pool.millimoles(number, size, unit), strict=True)
+    for place, (monomer, mmol) in enumerate(amounts, 1):
+        role = f"monomer {place}" if by_place and monomer.role != UNIT else monomer.role
+        mg = mmol and mmol * reagent_of(monomer.key).molar_mass(monomer.mass or 0.0)
+        caption = "\n".join(filter(None, [_caption(monomer, mg), _bottle(notebook, monomer)]))
+        portions.append(Portion(role, caption, monomer.smiles, png(monomer.smiles, *DRAWING), mmol, mg))
     portions += [Portion(name, f"{value:g}", "") for name, value in candidate.components[len(portions) :]]
     prediction = "no prediction yet"
     if proposal.predicted is not None:
@@ -74,14 +85,19 @@ def _row(pool: Pool, proposal: Proposal, size: float, unit: str) -> BenchRow:
             *(rounded(v or 0.0) for v in (proposal.predicted, proposal.low, proposal.high))
         )
     linkage, net = astuple(candidate.geometry) if candidate.geometry else ("", "")
-    return BenchRow(candidate.name, linkage, net, proposal.reason, prediction, portions)
+    about = [candidate.name, proposal.reason]
+    if making:
+        about += [f"Published as {one.name}, doi:{one.doi}" for one in making.published[:1]]
+        about += [f"Usual recipe: {making.recipe}"] * bool(making.recipe)
+    return BenchRow(candidate.label, linkage, net, "\n".join(filter(None, about)), prediction, portions)
 
 
-def _portion(monomer: Monomer, mmol: float | None) -> Portion:
-    mg = mmol and mmol * reagent_of(monomer.key).molar_mass(monomer.mass or 0.0)
-    return Portion(
-        monomer.role, _caption(monomer, mg), monomer.smiles, png(monomer.smiles, *DRAWING), mmol, mg
-    )
+def _bottle(notebook: Notebook, monomer: Monomer) -> str:
+    """A warning if the group's bottle may not hold the form that is weighed."""
+    form = (entry := notebook.stock.get(monomer.key)) and entry.note.partition(SOLD_AS)[2]
+    if not form or reagent_of(monomer.key).name:
+        return ""
+    return f"The amount is of the pure monomer, but your bottle says {form}: allow for that."
 
 
 def _caption(monomer: Monomer, mg: float | None) -> str:
@@ -109,7 +125,8 @@ def _shopping(
     needs: dict[Monomer, list[tuple[str, float | None]]] = defaultdict(list)
     for proposal, row in zip(proposals, rows, strict=True):
         for monomer, portion in zip(pool.made_of(proposal.candidate), row.portions, strict=False):
-            needs[monomer].append((row.id, portion.mg))
+            if monomer.role != UNIT:
+                needs[monomer].append((row.id, portion.mg))
     shopping = []
     for monomer, uses in needs.items():
         entry = notebook.stock.get(monomer.key)

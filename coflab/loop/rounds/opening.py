@@ -9,6 +9,8 @@ import numpy as np
 
 from coflab import __version__
 from coflab.arguments import Id, checked_text
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, route_of
+from coflab.db.records import Sample
 from coflab.db.rows import Proposal, Round
 from coflab.db.store import Store
 from coflab.errors import LabError
@@ -20,6 +22,7 @@ from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Batch, Picked, Used
 from coflab.loop.rounds.batch import choose, draft_proposals, with_defaults
 from coflab.loop.rounds.settings import Settings
+from coflab.pool.base import Growth
 from coflab.wording import counted
 
 LIBRARIES = ("rdkit", "torch", "gpytorch", "botorch", "numpy", "scipy", "scikit-learn")
@@ -30,22 +33,29 @@ def propose(desk: Desk, settings: Settings) -> Batch:
     seed, dry_run = settings.seed, settings.dry_run
     if not dry_run:
         desk.file.check_writable()
-    notebook = desk.read()
-    forecast = Forecast(notebook, desk.track, settings.model, seed)
+    notebook, growth = _with_linkages(desk.read(), settings)
+    forecast = Forecast(notebook, desk.track, settings.model, seed, linkages=settings.linkage or ())
     settings = with_defaults(settings, forecast)
     # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
     proposals, notes = choose(forecast, notebook, settings)
     with desk.write(dry_run) as (latest, store):
-        if len(latest.changes) != len(notebook.changes):
-            if (latest.pool.size, latest.standard) != (notebook.pool.size, notebook.standard):
-                forecast = Forecast(latest, desk.track, settings.model, seed)
+        if len(latest.changes) == len(notebook.changes):
+            latest = notebook
+        else:
+            latest, growth = _with_linkages(latest, settings)
+            if not forecast.covers(latest):
+                forecast = Forecast(latest, desk.track, settings.model, seed, linkages=settings.linkage or ())
             proposals, notes = choose(forecast, latest, settings)
         proposals = [proposal._replace(round=latest.round + 1) for proposal in proposals]
         if not dry_run:
             labels = ", ".join(latest.pool.label(proposal.candidate) for proposal in proposals)
             change = desk.log(store, "propose", f"round {latest.round + 1}: {labels}")
+            growth.save(store)
             _open_round(store, latest, forecast, settings, change)
             _store(store, latest, proposals, change)
+    notes += growth.notes + _unsearched(latest, settings)
+    if growth and dry_run:
+        notes.append("Warning: these COFs get their ids only when a round is opened, so note their monomers.")
     if latest.pending:
         verb = "is" if len(latest.pending) == 1 else "are"
         notes.append(
@@ -55,12 +65,39 @@ def propose(desk: Desk, settings: Settings) -> Batch:
     return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), notes)
 
 
+def _with_linkages(notebook: Notebook, settings: Settings) -> tuple[Notebook, Growth]:
+    """With ids for every COF of the linkages that are wanted. Those of imines are never lacking."""
+    if settings.linkage:
+        notebook.problem.need_frameworks("linkages")
+    if not (
+        others := [one for one in settings.linkage or notebook.problem.linkages if route_of(one) != IMINE]
+    ):
+        return notebook, Growth()
+    growth = notebook.pool.growing.with_linkages(others)
+    return notebook.grown(growth) if growth else notebook, growth
+
+
+def _unsearched(notebook: Notebook, settings: Settings) -> list[str]:
+    best = None if settings.linkage else notebook.best()
+    linkage = best and best.candidate.geometry and best.candidate.geometry.linkage
+    if (
+        not best
+        or linkage not in LINKAGES.keys() - notebook.problem.linkages
+        or best.candidate.route == DRAWN
+    ):
+        return []
+    return [
+        f"Your best so far, {best.candidate}, has the {linkage} linkage, which this batch did not draw on. "
+        f'`lab linkages --add "{linkage}"` brings it in.'
+    ]
+
+
 def pick(desk: Desk, id: Id, *, reason: str = "") -> Picked:
     """Add the chemist's own choice to the latest round, with what the model expects of it."""
     notebook, why = desk.read(), checked_text(reason, "reason")
     number = notebook.pool.find(id)
     _check_pick(notebook, number)
-    forecast = Forecast(notebook, desk.track)
+    forecast = Forecast(notebook, desk.track, asked=[(Sample(number), notebook.standard)])
     (proposal,) = draft_proposals(forecast, Supply(notebook, forecast.encoding), np.array([number]))
     with desk.write() as (latest, store):
         _check_pick(latest, number)
@@ -70,7 +107,7 @@ def pick(desk: Desk, id: Id, *, reason: str = "") -> Picked:
         reason = f"the chemist's own pick{': ' + why if why else ''}"
         proposal = proposal._replace(round=max(latest.round, 1), own=True, reason=reason)
         _store(store, latest, [proposal], change)
-    notes = [*forecast.notes, *latest.pool.remarks(number)]
+    notes = [*forecast.notes, *forecast.untested(np.array([number])), *latest.pool.remarks(number)]
     if latest.state(number) != "open":
         notes.append(f"coflab would not have proposed it: its state was '{latest.state(number)}'.")
     return Picked(listing.proposed(latest.pool, proposal), listing.scale(latest.pool), notes)

@@ -5,9 +5,10 @@ from typing import Annotated, NamedTuple
 
 from coflab import limits
 from coflab.acquisition.rules import RULES
-from coflab.arguments import amount, checked_seed, one_of, whole_number
+from coflab.arguments import amount, checked_seed, one_of, several, whole_number
+from coflab.chem.linking.linkages import read_linkage
 
-BALANCE, BUYING = "Balance", "Hard limits on buying"
+BALANCE, BUYING, WHICH = "Balance", "Hard limits on buying", "Which COFs"
 
 
 class Help(NamedTuple):
@@ -40,6 +41,11 @@ class Settings:
     in_stock_only: Annotated[bool, Help("Only monomers on the shelf.", BUYING)] = False
     max_new_monomers: Annotated[int | None, Help("Most monomers to buy.", BUYING)] = None
     budget: Annotated[float | None, Help("Most to spend, at the stock list's prices.", BUYING)] = None
+    linkage: Annotated[
+        list[str] | None,
+        Help("Only this one; repeat for more. Default: as `lab linkages` lists.", WHICH, "NAME"),
+    ] = None
+    novel_only: Annotated[bool, Help("Leave out those that CURATED-COFs lists as published.", WHICH)] = False
 
     def checked(self) -> "Settings":
         def count(value: int | None, what: str, low: int) -> int | None:
@@ -60,4 +66,6 @@ class Settings:
             in_stock_only=bool(self.in_stock_only),
             max_new_monomers=count(self.max_new_monomers, "max_new_monomers", 0),
             budget=size(self.budget, "budget", 1e12),
+            linkage=list(dict.fromkeys(map(read_linkage, several(self.linkage)))) or None,
+            novel_only=bool(self.novel_only),
         )

@@ -14,7 +14,7 @@ class Blocks:
     """`index` gives each monomer's place in the pool, by its id."""
 
     def __init__(self, blocks: Sequence[Block], index: Mapping[str, int]) -> None:
-        self.blocks, self._index = list(blocks), index
+        self.blocks, self.index = list(blocks), index
         self.size = sum(prod(map(len, block.choices)) for block in blocks)
         self._firsts = np.array([block.first for block in blocks], dtype=int)
 
@@ -82,6 +82,6 @@ class Blocks:
             own = []
             for slot, ids in enumerate(block.choices):
                 own.append((len(flat), prod(map(len, block.choices[slot + 1 :])), len(ids)))
-                flat += map(self._index.__getitem__, ids)
+                flat += map(self.index.__getitem__, ids)
             slots.append(own + own[-1:] * (width - len(own)))
         return np.array(flat), np.array(slots).transpose(1, 2, 0)

@@ -1,18 +1,20 @@
-"""The arrays for COFs: the library's pairs, and other labs' structures beside them."""
+"""The arrays for COFs: the library's, and other labs' structures beside them."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import vstack
 
 from coflab.acquisition import availability
-from coflab.arrays import Cuts, Rows
-from coflab.chem.bands import BandData, BandModel, fit_bands, verdicts
-from coflab.chem.features.cofs import PROPERTY_NAMES, CofFeatures
-from coflab.chem.frameworks import condense
-from coflab.chem.linking.nets import net_precedent
+from coflab.arrays import Component, Cuts, Rows
+from coflab.chem.bands import BandData, BandModel, fit_bands, unlike_training, verdicts
+from coflab.chem.features.cofs import PROPERTY_NAMES
+from coflab.chem.features.halves import SIDES
+from coflab.chem.features.traits import Traits, stored_traits
+from coflab.chem.frameworks import condense, drawn
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES
+from coflab.chem.linking.nets import net_of, net_precedent
 from coflab.chem.trends import FAVOURED, POLAR_CORE, trend
 from coflab.conditions import Conditions
 from coflab.db.records import BANDS, Sample
@@ -20,15 +22,13 @@ from coflab.db.rows import Monomer
 from coflab.pool.chemistry import BandAccount, ByBand, Chemistry, Couple, Stoichiometry
 from coflab.pool.cofs.band_data import RecordedBands
 from coflab.pool.cofs.condition_columns import ConditionColumns
-from coflab.pool.cofs.library import CofPool, linkage_of, net_of
+from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
+from coflab.pool.cofs.parts import Parts
 from coflab.pool.encoding import Encoding, Known, Trend
 
 BAND_NAMES = ("CB", "VB", "band gap")
-UNIT = -1  # In a pair's first place: the second is then the index of a repeat unit that has no monomers.
 MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
 CHUNK = 100_000  # Pairs encoded at a time, to bound memory.
-
-Pair = tuple[int, int]
 
 
 class CofEncoding(Encoding):
@@ -40,69 +40,51 @@ class CofEncoding(Encoding):
 
     def __init__(self, pool: CofPool, known: Known) -> None:
         self.pool, self._standard, self._band_records = pool, known.standard, known.bands
-        amines, aldehydes = ({m.key: m.smiles for m in role} for role in (pool.amines, pool.aldehydes))
-        units: dict[str, str] = {}
+        self._track = known.track
         recorded = [one.sample for one in [*known.measurements, *known.bands]]
-        for sample in recorded + [one for one, _ in known.asked]:
-            if sample.unit:
-                units.setdefault(sample.structure, sample.unit)
-            elif sample.structure:
-                amine_key, aldehyde_key = sample.structure.split()
-                amines.setdefault(amine_key, sample.amine)
-                aldehydes.setdefault(aldehyde_key, sample.aldehyde)
-        self._index = {key: i for keys in (amines, aldehydes, units) for i, key in enumerate(keys)}
-        self.features = CofFeatures(
-            list(amines.values()), list(aldehydes.values()), list(units.values()), known.track
-        )
+        self._parts = Parts(pool, recorded + [one for one, _ in known.asked], known.routes, known.track)
+        self.features = self._parts.features
         self._columns = ConditionColumns(
             [known.standard, *(one for _, one in known.asked)], (r.conditions for r in known.measurements)
         )
+        # Linkages share their cores' fragments and descriptors. This lets each have a level of its own too.
+        routes = Component("linkage", np.eye(len(self._parts.routes)), None)
         self.space = replace(
             self.features.space,
+            components=self.features.space.components + (routes,) * self._parts.is_varied,
             property_names=(*PROPERTY_NAMES, *BAND_NAMES),
             condition_names=self._columns.names,
         )
-        self._pair = cache(self._locate)
-        self._recorded = RecordedBands(known.bands, known.standard, self._pair)
+        self._recorded = RecordedBands(known.bands, known.standard, self._parts.of_sample)
 
     def rows(self, numbers: np.ndarray) -> Rows:
         standard = self._columns([self._standard])
-        return self._rows(self.pool.positions(numbers), np.repeat(standard, len(numbers), axis=0))
+        return self._rows(self._parts.of_numbers(numbers), np.repeat(standard, len(numbers), axis=0))
 
     def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows:
-        return self._rows(self._pairs(samples), self._columns(conditions))
+        return self._rows(self._parts.of_samples(samples), self._columns(conditions))
 
     def monomer_rows(self, numbers: np.ndarray) -> Rows:
-        amines, aldehydes = self.pool.positions(numbers).T
-        first, nothing = np.zeros_like(amines), np.empty((len(numbers), 0))
-        parts = [self.features.parts(amines, first)[:, 0], self.features.parts(first, aldehydes)[:, 1]]
-        return Rows(np.column_stack(parts), nothing, nothing)
+        nothing = np.empty((len(numbers), 0))
+        return Rows(self._parts.of_numbers(numbers, partnered=False), nothing, nothing)
 
     def structure(self, sample: Sample) -> Hashable:
-        return self._pair(sample)
+        return self._parts.of_sample(sample)
 
-    def cuts(self, samples: Sequence[Sample]) -> Cuts:
-        pairs, codes = self._pairs(samples), np.arange(len(samples))
-        whole = pairs[:, 0] == UNIT
-        found = []
-        if not whole.all():
-            found.append(self.features.cuts(pairs[~whole, 0], pairs[~whole, 1], codes[~whole]))
-        if whole.any():
-            found.append(self.features.unit_cuts(pairs[whole, 1], codes[whole]))
-        fragments = vstack([one.fragments for one in found], format="csr")
-        return Cuts(fragments, np.concatenate([one.candidate for one in found]))
+    def cuts(self, samples: Sequence[Sample]) -> Cuts | None:
+        return self.features.cuts_of(self._parts.of_samples(samples)[:, :2])
 
     @cached_property
     def band_model(self) -> BandModel:
         records = self._band_records
         if not records:
             return fit_bands(None)
-        pairs = self._pairs([record.sample for record in records])
+        parts = self._parts.of_samples([record.sample for record in records])
         cb, vb, gap = (np.array([getattr(record, band) for record in records], dtype=float) for band in BANDS)
         shifts = np.array([self._recorded.shift_of(record) for record in records])
         computed = np.array([record.computed for record in records], dtype=bool)
-        group = np.unique(pairs, axis=0, return_inverse=True)[1].ravel()
-        return fit_bands(BandData(self._band_inputs(pairs), cb + shifts, vb + shifts, gap, computed, group))
+        group = np.unique(parts, axis=0, return_inverse=True)[1].ravel()
+        return fit_bands(BandData(self._band_inputs(parts), cb + shifts, vb + shifts, gap, computed, group))
 
     @property
     def band_scale(self) -> str:
@@ -110,93 +92,104 @@ class CofEncoding(Encoding):
 
     def chemistry(self, sample: Sample) -> Chemistry:
         """A structure's own edges are as they were measured, and estimates are at the common pH."""
-        recorded, model, pair = self._recorded, self.band_model, self._pair(sample)
-        known, at = recorded.known.get(pair, ({}, recorded.common))
-        levels = ByBand(*_completed(known, *model.estimate(self._band_inputs(np.array([pair])))[0].tolist()))
+        recorded, model, parts = self._recorded, self.band_model, self._parts.of_sample(sample)
+        known, at = recorded.known.get(parts, ({}, recorded.common))
+        inputs = self._band_inputs(np.array([parts]))
+        levels = ByBand(*_completed(known, *model.estimate(inputs)[0].tolist()))
         unknown = "derived" if len(known) > 1 else "estimated"
         origins = {band: recorded.sources[band] if band in known else unknown for band in BANDS}
         stated = zip(origins.values(), model.errors, strict=True)
         errors = tuple(error if origin == "estimated" else MEASURED_ERROR for origin, error in stated)
         judged = verdicts(levels.cb, levels.vb, errors, model.scale, at.ph)
         couples = [Couple(one.name, one.potential, one.band, one.verdict) for one in judged]
-        bands = BandAccount(origins, ByBand(*errors), model.scale, model.method, at.ph, at.assumed, couples)
+        if sample.candidate:
+            made = framework_of(self.pool.wanted(sample.candidate))
+        else:
+            made = drawn(sample.unit) if sample.unit else condense(sample.amine, sample.aldehyde)
+        outside = self._unlike_training(sample, made.linkage, inputs[0]) * ("estimated" in origins.values())
+        account = model.scale, model.method, at.ph, at.assumed, couples, outside
         rows = self.sample_rows([sample], [self._standard])
         log_p, disparity = (self.column(rows, key).item() for key in ("logp_per_atom", "charge_disparity"))
-        if sample.unit:
-            return Chemistry(sample.unit, None, log_p, disparity, levels, bands)
-        made = condense(*(str(part.value) for part in self.pool.subject(sample).components))
-        counts = Stoichiometry(made.linkage, made.net, made.formula, made.mass, (made.amines, made.aldehydes))
+        counts = Stoichiometry(made.linkage, made.net, made.formula, made.mass, made.amounts)
+        bands = BandAccount(origins, ByBand(*errors), *account)
         return Chemistry(made.repeat_unit, counts, log_p, disparity, levels, bands)
 
     def feasibility(self, numbers: np.ndarray) -> np.ndarray:
-        precedent = self.pool.by_geometry(lambda *pair: net_precedent(net_of(*pair)), numbers)
-        return availability.condensation(precedent, self.trait("nucleophilicity", numbers)[:, 0])
+        def precedent(route: str, monomers: Sequence[Monomer]) -> float:
+            return net_precedent(net_of(route, monomers)) * (
+                1 if route == DRAWN else LINKAGES[route].precedent
+            )
+
+        weakest = self.trait("nucleophilicity", numbers).min(axis=1)
+        return availability.condensation(self.pool.by_geometry(precedent, numbers), weakest)
 
     def ease(self) -> np.ndarray:
-        scores = [
-            self.features.traits(role)["sa_score"][: len(some)] for role, some in self.pool.by_role.items()
-        ]
-        return availability.estimated_ease(np.concatenate(scores), [m.usage for m in self.pool.monomers])
+        scores = np.array([one.sa_score for one in self._traits])
+        return availability.estimated_ease(scores, [m.usage for m in self.pool.monomers])
 
     def promise(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
-        slots = zip(self.pool.by_role, self.pool.positions(numbers).T, strict=True)
-        favoured = np.column_stack(
-            [np.isin(self.features.families(role), FAVOURED[role])[at] for role, at in slots]
-        )
+        families, slots = [one.family for one in self._traits], zip(SIDES, self._ends(numbers).T, strict=True)
+        favoured = np.column_stack([np.isin(families, FAVOURED[side])[at] for side, at in slots])
         polarity = self.column(rows, "charge_disparity"), self.column(rows, "logp_per_atom")
         return trend(
             *polarity, self.trait("donor", numbers), favoured, self.pool.by_geometry(linkage_of, numbers)
         )
 
     def trait(self, name: str, numbers: np.ndarray) -> np.ndarray:
-        slots = zip(self.pool.by_role, self.pool.positions(numbers).T, strict=True)
-        return np.column_stack([self.features.traits(role)[name][at] for role, at in slots])
+        return np.array([getattr(one, name) for one in self._traits], dtype=float)[self._ends(numbers)]
 
     def family(self, monomer: Monomer) -> str:
-        return self.features.families(monomer.role)[monomer.position]
+        return self._traits[self.pool.index_of(monomer)].family
 
     def pairing(self, number: int) -> str:
-        (donor,) = self.trait("donor", np.array([number]))
-        if max(donor) < POLAR_CORE or min(donor) > -POLAR_CORE:
+        ends = [self._traits[at] for at in self._ends(np.array([number]))[0]]
+        taker, giver = sorted(ends, key=lambda one: one.donor)
+        if giver.donor < POLAR_CORE or taker.donor > -POLAR_CORE:
             return ""
-        cores = [self.features.cores(m.role)[m.position] for m in self.pool.made_of(number)]
-        giver, taker = cores if donor[0] > 0 else reversed(cores)
-        return f"donor–acceptor pair ({giver} → {taker})"
+        return f"donor–acceptor pair ({giver.core} → {taker.core})"
 
-    def _rows(self, pairs: np.ndarray, conditions: np.ndarray) -> Rows:
-        parts, properties = self._parts(pairs), np.empty((len(pairs), len(self.space.property_names)))
-        for start in range(0, len(pairs), CHUNK):
-            chunk = slice(start, start + CHUNK)
-            properties[chunk] = np.hstack([self.features.properties(parts[chunk]), self._bands(pairs[chunk])])
+    @cached_property
+    def _traits(self) -> list[Traits]:
+        """Of each of the pool's monomers."""
+        return [
+            traits
+            for role, monomers in self.pool.by_role.items()
+            for traits in stored_traits(role, [one.smiles for one in monomers], self._track)
+        ]
+
+    def _ends(self, numbers: np.ndarray) -> np.ndarray:
+        """(n, 2) each candidate's first monomer and its last."""
+        return self.pool.indices(numbers)[:, [0, -1]]
+
+    def _unlike_training(self, sample: Sample, linkage: str, inputs: np.ndarray) -> list[str]:
+        given = [record.sample for record in self._band_records]
+        reasons = unlike_training(inputs, self._band_inputs(self._parts.of_samples(given)))
+        if self._parts.route_of(sample) not in {IMINE, *map(self._parts.route_of, given)} - {DRAWN}:
+            what = "drawn repeat unit" if linkage == DRAWN else f"{linkage} COF"
+            reasons.insert(0, f"they were fitted to imines and their kin, and to no {what}")
+        return reasons
+
+    def _rows(self, parts: np.ndarray, conditions: np.ndarray) -> Rows:
+        properties = np.empty((len(parts), len(self.space.property_names)))
+        for start in range(0, len(parts), CHUNK):
+            chunk = parts[start : start + CHUNK]
+            properties[start : start + CHUNK] = np.hstack(
+                [self.features.properties(chunk[:, :2]), self._bands(chunk)]
+            )
         return Rows(parts, properties, conditions)
 
-    def _parts(self, pairs: np.ndarray) -> np.ndarray:
-        parts, whole = np.empty(pairs.shape, dtype=int), pairs[:, 0] == UNIT
-        parts[whole] = self.features.unit_parts(pairs[whole, 1])
-        parts[~whole] = self.features.parts(*pairs[~whole].T)
-        return parts
-
-    def _bands(self, pairs: np.ndarray) -> np.ndarray:
-        bands = self.band_model.estimate(self._band_inputs(pairs))
+    def _bands(self, parts: np.ndarray) -> np.ndarray:
+        bands = self.band_model.estimate(self._band_inputs(parts))
         if recorded := self._recorded.known:
-            stride = len(self._index)
-            for row in np.flatnonzero(np.isin(pairs @ [stride, 1], np.array(list(recorded)) @ [stride, 1])):
-                known, at = recorded[pairs[row, 0], pairs[row, 1]]
+            codes = [one[:, 0] << 32 | one[:, 1] for one in (parts, np.array(list(recorded)))]
+            for row in np.flatnonzero(np.isin(*codes)):
+                known, at = recorded[tuple(parts[row].tolist())]
                 bands[row] = _completed(known, *bands[row])
                 bands[row, :2] += self._recorded.shift(at)
         return bands
 
-    def _band_inputs(self, pairs: np.ndarray) -> np.ndarray:
-        return self.features.band_inputs(self._parts(pairs))
-
-    def _pairs(self, samples: Sequence[Sample]) -> np.ndarray:
-        return np.array([self._pair(sample) for sample in samples], dtype=int).reshape(-1, 2)
-
-    def _locate(self, sample: Sample) -> Pair:
-        if sample.unit:
-            return UNIT, self._index[sample.structure]
-        keys = sample.structure.split() or [m.key for m in self.pool.made_of(sample.candidate or 0)]
-        return self._index[keys[0]], self._index[keys[1]]
+    def _band_inputs(self, parts: np.ndarray) -> np.ndarray:
+        return self.features.band_inputs(parts[:, :2])
 
 
 def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tuple[float, float, float]:

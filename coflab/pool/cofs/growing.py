@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from coflab.chem.catalogue.spellings import is_cas, spelling
-from coflab.chem.linking.linkages import read_linkage
+from coflab.chem.linking.linkages import DRAWN, read_linkage
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LabError
 from coflab.pool.base import Growth, UnknownName
@@ -13,7 +13,7 @@ from coflab.pool.cofs.library import CofPool, framework_of
 from coflab.pool.cofs.lookup import MONOMER
 from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
-from coflab.pool.cofs.wanted import NEW, Wanted
+from coflab.pool.cofs.wanted import NEW, Wanted, combined
 from coflab.tables.monomers import MonomerRow
 from coflab.tables.sheets.table import Table
 from coflab.tables.stock import StockRow
@@ -83,7 +83,9 @@ class CofGrowing:
         self._numbering.admit([], [monomer])
         if (others := self._lookup.listed(name)) and monomer.key not in {one.key for one in others}:
             other = others[0].name or others[0].smiles
-            self._numbering.notes.append(f"Warning: {name} would otherwise mean {other}. Here it is now yours.")
+            self._numbering.notes.append(
+                f"Warning: {name} would otherwise mean {other}. Here it is now yours."
+            )
         self._numbering.names += [Name(MONOMER, name, monomer.key)] * (not taken)
         return self._numbering.growth()
 
@@ -104,11 +106,12 @@ class CofGrowing:
     def _typed(self, words: Sequence[str], said: str, ratio: str) -> Wanted:
         """One word may be a whole COF, which a `linkage` then converts."""
         linkage = read_linkage(said) if said else None
-        if len(words) > 1 or self._is_monomer(words[0]) and cof_number(words[0]) is None:
+        if len(words) > 1 or (cof_number(words[0]) is None and self._is_monomer(words[0])):
             return self._naming.of([word for word in words if word != "+"], linkage, ratio)
         number = cof_number(words[0]) is not None and self._pool.find(words[0])
         cof = self._pool.wanted(number) if number else self._naming.cof(words[0], linkage, ratio)
-        if not (linkage or ratio):
+        if cof.route == DRAWN and (linkage or ratio):
+            raise LabError("A drawn COF has no monomers to link otherwise.", "Give the new $repeat_unit.")
+        if not (linkage or ratio) or (not number and len(split_cof(words[0])[0]) > 1):
             return cof
-        ratio = ratio or ":".join(map(str, cof.ratio))
-        return self._naming.of([one.smiles for one in cof.monomers], linkage or cof.route, ratio) if cof.route != "drawn" else cof
+        return combined(cof.monomers, linkage or cof.route, ratio or ":".join(map(str, cof.ratio)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from coflab.chem.catalogue import published
 from coflab.chem.catalogue.library import published_namesake
 from coflab.errors import LabError
 from coflab.pool.base import Pool
@@ -27,7 +28,8 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
     rows = {
         number: row
         for row in reversed(table.rows)
-        if (number := cof_number(row.id)) is not None and not (row.amine or row.aldehyde or row.unit)
+        if (number := cof_number(row.id)) is not None
+        and not (row.amine or row.aldehyde or row.unit or row.monomers)
     }
     rows = dict(reversed(rows.items()))
     strange = {number: row for number, row in rows.items() if number not in familiar}
@@ -47,10 +49,12 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
                 f'"amine" and "aldehyde". {vouch}',
             )
     namesakes = [n for n, row in strange.items() if not row.id.isdigit() and published_namesake(n)]
-    if len(namesakes) >= max(2, NAMESAKE_SHARE * len(rows)) and max(namesakes) >= TELLING:
+    is_common = len(namesakes) >= max(2, NAMESAKE_SHARE * len(rows)) and max(namesakes) >= TELLING
+    others = {row.id for row in table.rows if row.id and cof_number(row.id) is None}
+    if is_common or (namesakes and any(map(published.named, others))):
         names, first = ", ".join(rows[n].id for n in namesakes[:8]), _described(pool, rows[namesakes[0]])
         raise LabError(
-            f"In {table.name}, {names} look like the names of published COFs, but here an id only numbers a "
+            f"In {table.name}, {names} may be the names of published COFs, but here an id only numbers a "
             f"pair of monomers: {first}.",
             'For published COFs, give their monomers under "amine" and "aldehyde" in place of the ids. '
             f"{vouch}",

@@ -8,11 +8,11 @@ import numpy as np
 
 from coflab.chem.catalogue.library import published_namesake
 from coflab.chem.linking import nets
-from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, linkage_among
 from coflab.db.records import Sample
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.errors import LabError
-from coflab.pool.base import Growth, Growing, NotYetHere, Pool, RowIdentifier, UnknownName
+from coflab.pool.base import Growth, NotYetHere, Pool, RowIdentifier, UnknownName
 from coflab.pool.candidates import Candidate, Component, Geometry, Making
 from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.wanted import NEW, Wanted, in_order, qualifier
@@ -71,6 +71,9 @@ class CofPool(Pool):
             raise UnknownName(cause, "`lab monomers add` adds it.")
         return monomer
 
+    def known_as(self, name: str) -> list[Monomer]:
+        return self.naming.monomers.listed(name)
+
     def find_sample(self, first: object, second: str | None) -> Sample:
         if second is None and "*" not in str(first):
             return Sample(self.find(first))
@@ -81,7 +84,9 @@ class CofPool(Pool):
         """A COF by its structure, with its number if it has one."""
         number, first, last = self.number_for(cof), cof.monomers[0], cof.monomers[-1]
         if cof.route == IMINE and not cof.ratio:
-            return Sample(number, structure=f"{first.key} {last.key}", amine=first.smiles, aldehyde=last.smiles)
+            return Sample(
+                number, structure=f"{first.key} {last.key}", amine=first.smiles, aldehyde=last.smiles
+            )
         from coflab.chem.molecules import identity
 
         unit = framework_of(cof).repeat_unit
@@ -110,6 +115,9 @@ class CofPool(Pool):
     def indices(self, numbers: np.ndarray) -> np.ndarray:
         return self.blocks.indices(numbers)
 
+    def index_of(self, monomer: Monomer) -> int:
+        return self.blocks.index[self.monomer_id(monomer)]
+
     def made_of(self, number: int) -> list[Monomer]:
         return [self.monomers[at] for at in dict.fromkeys(self.indices(np.array([number]))[0].tolist())]
 
@@ -125,7 +133,10 @@ class CofPool(Pool):
         return self.by_block(lambda block: block.route, numbers)
 
     def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        return {"linkage": self.by_geometry(linkage_of, numbers), "net": self.by_geometry(nets.net_of, numbers)}
+        return {
+            "linkage": self.by_geometry(linkage_of, numbers),
+            "net": self.by_geometry(nets.net_of, numbers),
+        }
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
         def is_wanted(route: str, monomers: Sequence[Monomer]) -> bool:
@@ -170,6 +181,10 @@ class CofPool(Pool):
         of_first = zip(cof.monomers, framework.amounts, strict=True)
         groups = sum(one.groups * amount for one, amount in of_first if one.role == first)
         return [size / (framework.mass if unit == "mg" else groups) * amount for amount in framework.amounts]
+
+    def distinctions(self, number: int) -> list[str]:
+        block = self.blocks.of(number)
+        return [*filter(None, [self._names.get(number), qualifier(block.route, block.ratio)])]
 
     def making(self, number: int) -> Making:
         from coflab.chem.catalogue.published import published_as
@@ -251,9 +266,8 @@ class CofPool(Pool):
     def _columns(self, cof: Wanted) -> dict[str, str | float | None]:
         """A released key is null unless just one monomer has its role."""
         of_role = {role: [m.smiles for m in cof.monomers if m.role == role] for role in self.problem.roles}
-        return {role: some[0] if len(some) == 1 else None for role, some in of_role.items()} | {
-            "monomers": cof.title
-        }
+        sole = {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
+        return {**sole, "monomers": cof.title}
 
     @cached_property
     def _names(self) -> dict[int, str]:

@@ -56,7 +56,9 @@ class Lookup:
         """The group's own names come first. A built-in abbreviation yields only to one of another role."""
         pool = self._pool
         called = [one for one in pool.called(text) if one.role != UNIT]
-        own = [one for one in called if text.casefold() == pool.monomer_id(one).casefold() or _is_renamed(one)]
+        own = [
+            one for one in called if text.casefold() == pool.monomer_id(one).casefold() or _is_renamed(one)
+        ]
         if own := own or self._own_names.get(spelling(without_form(text)[0])) or self.remembered(text):
             return list({one.key: one for one in own}.values())
         published = []
@@ -101,9 +103,13 @@ class Lookup:
 
     def _unknown(self, text: str) -> LabError:
         if is_cas(text):
-            cause = f"No monomer has the CAS number {text} yet: coflab knows only those of your own inventory."
+            cause = (
+                f"No monomer has the CAS number {text} yet: coflab knows only those of your own inventory."
+            )
             return UnknownName(cause, "Import that with `lab stock import`, or give a name or a SMILES.")
-        if re.search(r"[=#@]|c[0-9]|[A-Z]\(", text) and not re.search(r"[ ,]|[a-z]{6}", text.replace("c", "C")):
+        if re.search(r"[=#@]|c[0-9]|[A-Z]\(", text) and not re.search(
+            r"[ ,]|[a-z]{6}", text.replace("c", "C")
+        ):
             from coflab.chem.molecules import read_smiles
 
             try:

@@ -142,17 +142,18 @@ class Naming:
         return combined([one for one in pairs[0] if one]) if cofs else None
 
     def _by_skeleton(self, skeleton: str) -> Monomer | None:
-        keys = [key for key in (*self._pool.by_key, *names.keys()) if key.startswith(skeleton)]
+        keys = [key for key in (*self._pool.by_key, *names.library_keys()) if key.startswith(skeleton)]
         return self.monomers.one(keys[0]) if keys else None
 
     def _unknown(self, text: str) -> LabError:
-        known = [*published.names(), *(one.name for one in self._pool.names_of(COF))]
+        known = [*published.known_names(), *(one.name for one in self._pool.names_of(COF))]
         folded = {name.casefold(): name for name in known if cof_number(name) is None}
         near = [f"'{folded[one]}'" for one in get_close_matches(text[:100].casefold(), folded, 3, 0.7)]
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return UnknownName(
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
-            "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given to `lab name`.",
+            "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given to `lab "
+            "name`.",
         )
 
     @cached_property

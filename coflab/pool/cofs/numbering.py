@@ -9,7 +9,7 @@ from math import prod
 from coflab import limits
 from coflab.arguments import checked_text
 from coflab.chem.catalogue.library import LibraryMonomer, builtin, editions
-from coflab.chem.frameworks import condense, usually_forms
+from coflab.chem.frameworks import usually_forms
 from coflab.chem.linking.linkages import ROUTES, a_role, linkage_for, route_of, sides
 from coflab.chem.monomers import read_monomer
 from coflab.db.rows import Block, Monomer, Name

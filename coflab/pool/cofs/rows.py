@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from coflab.chem.catalogue.spellings import spelling
@@ -14,7 +15,7 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, UnknownName
 from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
 from coflab.pool.cofs.naming import split_cof
-from coflab.pool.cofs.wanted import NEW, Wanted
+from coflab.pool.cofs.wanted import Wanted
 from coflab.tables.results.row import ResultRow
 from coflab.tables.values.ids import cof_number
 from coflab.tables.values.spelling import quoted
@@ -89,9 +90,10 @@ class CofRows:
             for given in (name, said.id * self._is_new_name(said)) if said in cofs else ():
                 with suppress(LabError):
                     notes += _naming(pool, given, pool.number(cofs[said]), names)
+        kept = [one for one in reversed(names.values()) if one.subject]  # The first in the sheet is shown.
         more = len(notes) - LISTED
         notes = notes[:LISTED] + [f"There are {more:,} more remarks on names."] * (more > 0)
-        return replace(growth, names=list(reversed(names.values())), notes=notes)  # The first is shown.
+        return replace(growth, names=kept, notes=notes)
 
     def _is_new_name(self, said: Said) -> bool:
         has_structure = bool(said.words or said.unit)
@@ -121,15 +123,21 @@ class CofRows:
                 if not has_structure:
                     raise
         cof = named if named and self._agrees(named, said) else self._by_structure(said, named)
+        if cof.ratio and said.ratio:  # Of any other COF, a ratio only says how it was made.
+            cof = self._in_ratio(cof, said, is_fixed=is_id and not self._source)
         self._check_linkage(said.linkage, cof)
         for word in said.words:
             meant = (one for one in cof.monomers if one in self._options(word) and one.name)
-            if len(word) <= 12 and (monomer := next(meant, None)) and word not in (monomer.smiles, monomer.name):
+            if (
+                len(word) <= 12
+                and (monomer := next(meant, None))
+                and word not in (monomer.smiles, monomer.name)
+            ):
                 self._read[word] = monomer.name
         return cof
 
     def _named(self, said: Said) -> Wanted:
-        return self._pool.naming.cof(said.id, self._linkage(said.linkage), said.ratio)
+        return self._pool.naming.cof(said.id, self._linkage(said.linkage))
 
     def _options(self, word: str) -> list[object]:
         lookup = self._pool.naming.monomers
@@ -141,38 +149,38 @@ class CofRows:
         """Whether each monomer that the row gives is one of the COF's, in its own column."""
         if said.unit and not said.words:
             return said.unit == framework_of(cof).repeat_unit
-        columns = [*said.columns, *[""] * len(said.words)]
-        return not said.ratio and all(
-            any(
-                {one.role, column} != {AMINE, ALDEHYDE} and (word in (one.smiles, one.name) or one in self._options(word))
-                for one in cof.monomers
-            )
-            for word, column in zip(said.words, columns, strict=False)
-        )
+        for word, column in zip_longest(said.words, said.columns):
+            able = [one for one in cof.monomers if {one.role, column} != {AMINE, ALDEHYDE}]
+            if not any(word in (one.smiles, one.name) for one in able):
+                options = self._options(word)
+                # A column of another heading may hold anything, so words that name nothing are passed over.
+                if (options or column) and not any(one in options for one in able):
+                    return False
+        return True
 
     def _by_structure(self, said: Said, named: Wanted | None) -> Wanted:
-        naming = self._pool.naming
-        _, its_linkage, its_ratio = split_cof(said.others[0]) if said.others else ((), None, "")
-        try:
-            if said.unit and len(said.words) < 2:
-                cof = naming.drawn(said.unit, said.linkage)
-            else:
-                words = said.words or [one.smiles for one in named.monomers if named] if named else said.words
-                linkage = self._linkage(said.linkage) or its_linkage
-                cof = naming.of(words, linkage, said.ratio or its_ratio, said.columns)
-        except LabError:
-            if not named:
-                raise
-            cof = None
-        if named and (cof is None or cof.identity != named.identity):
-            given = " + ".join(said.words) or said.unit or "those monomers"
+        if named:
+            with suppress(LabError):
+                if not said.words and self._pool.naming.drawn(said.unit).identity == named.identity:
+                    return named
             raise LabError(
                 f"the id and the structure disagree: {said.id} is {named.title} here, not made of "
-                f"{given}{f' in the ratio {said.ratio}' * bool(said.ratio)}.",
+                f"{' + '.join(said.words) or said.unit}.",
                 "Mend one of them. If the column holds names, not ids, pass $map HEADING=name.",
             )
-        assert cof
-        return cof
+        if said.unit and len(said.words) < 2:
+            return self._pool.naming.drawn(said.unit, said.linkage)
+        _, linkage, ratio = split_cof(said.others[0]) if said.others else ((), None, "")
+        return self._pool.naming.of(said.words, self._linkage(said.linkage) or linkage, ratio, said.columns)
+
+    def _in_ratio(self, cof: Wanted, said: Said, is_fixed: bool) -> Wanted:
+        words = said.words if len(said.words) == len(cof.monomers) else [one.smiles for one in cof.monomers]
+        mixed = self._pool.naming.of(words, linkage_of(cof.route, cof.monomers), said.ratio, said.columns)
+        if mixed.identity != cof.identity and (is_fixed or self._pool.naming.own(said.id)):
+            raise LabError(
+                f"{said.id} is {cof.title} here, not in the ratio {said.ratio}.", "Mend one of them."
+            )
+        return mixed
 
     def _linkage(self, written: str) -> str | None:
         try:
@@ -185,8 +193,8 @@ class CofRows:
         actual = linkage_of(cof.route, cof.monomers)
         if written and cof.route != DRAWN and not answers_to(actual, self._linkage(written) or actual):
             raise LabError(
-                f"its linkage is {quoted(written)}, but it names {cof.title} with the {actual} linkage, which "
-                "is another material.",
+                f"its linkage is {quoted(written)}, but it names {cof.title} with the {actual} linkage, "
+                "which is another material.",
                 "Give its monomers in place of the id or name, or pass $map linkage=ignore.",
             )
 

@@ -7,7 +7,15 @@ from math import lcm
 from typing import NamedTuple
 
 from coflab.chem.linking import nets
-from coflab.chem.linking.linkages import DRAWN, ROUTES, answers_to, linkage_among, route_among, route_of, sides
+from coflab.chem.linking.linkages import (
+    DRAWN,
+    ROUTES,
+    answers_to,
+    linkage_among,
+    route_among,
+    route_of,
+    sides,
+)
 from coflab.db.rows import Monomer
 from coflab.errors import LabError
 from coflab.wording import counted
@@ -29,19 +37,29 @@ class Wanted(NamedTuple):
         """As it can be typed in place of an id."""
         if self.route == DRAWN:
             return f"{self.monomers[0].kind} repeat unit"
-        is_plain = len(sides(self.route)) > 1 and not ROUTES[self.route].converts
-        said = [self.route] * (not is_plain) + [":".join(map(str, self.ratio))] * bool(self.ratio)
-        return " + ".join(one.short_name for one in self.monomers) + f" ({', '.join(said)})" * bool(said)
+        monomers = " + ".join(one.short_name for one in self.monomers)
+        return f"{monomers} {qualifier(self.route, self.ratio)}".rstrip()
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.route, frozenset(zip((one.key for one in self.monomers), self.ratio or (0, 0), strict=False))
+        return self.route, frozenset(
+            zip((one.key for one in self.monomers), self.ratio or (0, 0), strict=False)
+        )
+
+
+def qualifier(route: str, ratio: Sequence[int]) -> str:
+    """In brackets, what a list of the monomers would leave unsaid."""
+    is_plain = route == DRAWN or (len(sides(route)) > 1 and not ROUTES[route].converts)
+    said = [route] * (not is_plain) + [":".join(map(str, ratio))] * bool(ratio)
+    return f"({', '.join(said)})" * bool(said)
 
 
 def in_order(cof: Wanted, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer], list[int]]:
     """The library's own monomers and the ratio, in the one order in which a block lists them."""
     monomers, roles = [by_key[one.key] for one in cof.monomers], sides(cof.route)
-    order = sorted(range(len(monomers)), key=lambda at: (roles.index(monomers[at].role), monomers[at].position))
+    order = sorted(
+        range(len(monomers)), key=lambda at: (roles.index(monomers[at].role), monomers[at].position)
+    )
     return [monomers[at] for at in order], [cof.ratio[at] for at in order if cof.ratio]
 
 
@@ -61,7 +79,9 @@ def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str
     linkage_among(monomers, route)
     shares, notes = _shares(route, monomers, ratio)
     order = sorted(range(len(monomers)), key=lambda at: sides(route).index(monomers[at].role))
-    return Wanted(route, tuple(monomers[at] for at in order), tuple(shares[at] for at in order if shares), notes)
+    return Wanted(
+        route, tuple(monomers[at] for at in order), tuple(shares[at] for at in order if shares), notes
+    )
 
 
 def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[int, ...], tuple[str, ...]]:

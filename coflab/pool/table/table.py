@@ -13,7 +13,6 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool, RowIdentifier
 from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.tables.monomers import MonomerRow
 from coflab.tables.results.fields import PoolColumns
 from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.reading import Asked

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from coflab.chem.linking.linkages import UNIT
 from coflab.loop.results.predictions import Predicted, Screened, Shown
+from coflab.pool.candidates import Making
 from coflab.pool.chemistry import Chemistry
 from coflab.report.terminal import printing as out
 from coflab.report.terminal.records import details
@@ -12,7 +14,7 @@ NO_NET = {"chain": "a chain, not a framework", "unknown": "net unknown"}
 
 def shown(data: Shown) -> None:
     out.heading(f"{data.candidate}: {data.state}", data.scale.simulated)
-    out.facts([*_structure(data), ("availability", f"{data.availability:.2f}")])
+    out.facts([*_structure(data), ("availability", f"{data.availability:.2f}"), *_making(data.making)])
     if proposal := data.proposal:
         said, expected = "no prediction", proposal.prediction
         if expected.predicted is not None:
@@ -28,7 +30,15 @@ def shown(data: Shown) -> None:
         _bands(data.chemistry)
     out.notes(data.notes)
     id = data.candidate.id
-    out.next_step(f"lab record {id} VALUE" if data.state == "pending" else f"lab predict {id}")
+    onward = f"lab record {id} VALUE" if data.state == "pending" else f"lab predict {id}"
+    out.next_step(onward if id else "lab add, with the same words")
+
+
+def _making(making: Making | None) -> list[tuple[str, object]]:
+    if not making:
+        return []
+    published = [("published as", f"{one.name}, doi:{one.doi}") for one in making.published]
+    return [*published, ("usual recipe", making.recipe)]
 
 
 def predicted(data: Predicted) -> None:
@@ -43,28 +53,29 @@ def predicted(data: Predicted) -> None:
     if data.chemistry:
         _bands(data.chemistry)
     out.notes(data.notes)
-    out.next_step(
-        f"lab pick {id} to make it" if id else "lab monomers add SMILES to bring it into the library"
-    )
+    out.next_step(f"lab pick {id} to make it" if id else "lab add MONOMER MONOMER to give it an id")
 
 
 def _structure(data: Shown | Predicted) -> list[tuple[str, object]]:
-    known = {one.role: one for one in data.made_of}
+    known = {one.smiles: one for one in data.made_of}
     lines: list[tuple[str, object]] = []
     for role, value in data.candidate.components:
-        if one := known.get(role):
+        if not isinstance(value, str) or role == UNIT:
+            continue
+        if one := known.get(value):
             lines += [(role, f"{one.id} {one.name}".strip()), ("", one.smiles)]
-        elif isinstance(value, str):
+        else:
             lines.append((role, value))
     if not isinstance(data.chemistry, Chemistry):
         return lines
-    if made := data.chemistry.stoichiometry:
-        ratio = " + ".join(
-            f"{n} {role}" for n, role in zip(made.ratio, data.scale.problem.roles, strict=True)
-        )
-        lines.append(("linkage", f"{made.linkage}, {NO_NET.get(made.net, f'likely {made.net} net')}"))
-        lines.append(("formula", f"{made.formula} ({ratio})"))
-    return [*lines, ("repeat unit", data.chemistry.repeat_unit)]
+    made, roles = data.chemistry.stoichiometry, [role for role, _ in data.candidate.components]
+    ratio = " + ".join(f"{n} {role}" for n, role in zip(made.ratio, roles, strict=False))
+    return [
+        *lines,
+        ("linkage", f"{made.linkage}, {NO_NET.get(made.net, f'likely {made.net} net')}"),
+        ("formula", made.formula + f" ({ratio})" * bool(ratio)),
+        ("repeat unit", data.chemistry.repeat_unit),
+    ]
 
 
 def _bands(chemistry: Chemistry) -> None:
@@ -82,6 +93,10 @@ def _bands(chemistry: Chemistry) -> None:
     )
     if "estimated" in bands.origin.values():
         out.say(f"Estimates: {bands.method}.", "dim")
+    if why := bands.outside_training:
+        out.notes(
+            [f"The band estimates are outside their training data, and may be further off: {'; '.join(why)}."]
+        )
     rows = [[one.name, f"{one.potential:+.2f}", one.band, one.verdict] for one in bands.couples]
     out.table([f"couple at {ph}", "V vs NHE>", "band", "verdict"], rows)
     if bands.scale == "measured" and bands.ph_assumed:
@@ -101,7 +116,7 @@ def ranking(data: Screened, top: int, csv: Path | None) -> None:
     rows = [
         [
             one.candidate.id,
-            out.stacked(one.candidate.monomers, one.state * (one.state != "open")),
+            out.stacked(one.candidate.title, one.state * (one.state != "open")),
             out.estimate(one.estimate.predicted),
             out.estimate(one.estimate.deviation),
             out.interval(one.estimate),

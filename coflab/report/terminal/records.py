@@ -54,7 +54,7 @@ def retracted(data: Retracted) -> None:
 def _echo(verb: str, entry: Entry) -> None:
     candidate, run = entry.candidate, entry.measured
     said = entry.finding if run.value is None else out.in_unit(_finding(entry), entry.scale)
-    out.heading(f"{verb} {candidate.id or ''} ({candidate.monomers}): {said}", entry.scale.simulated)
+    out.heading(f"{verb} {candidate.id or ''} ({candidate.title}): {said}", entry.scale.simulated)
     out.facts(
         [
             *(candidate.components if entry.scale.problem.linkages else ()),
@@ -120,7 +120,7 @@ def imported(data: Imported) -> None:
 
 def _imported_row(row: ImportedRow) -> list[object]:
     was = row.was and ("details added" if row.was == row.finding else f"was {row.was}")
-    monomers = out.stacked(row.candidate.monomers, row.conditions)
+    monomers = out.stacked(row.candidate.title, row.conditions)
     return [row.candidate.id or "–", monomers, out.stacked(row.finding, was)]
 
 
@@ -142,7 +142,7 @@ def _latest(entries: Sequence[Row]) -> Sequence[Row]:
 
 
 def _history_row(entry: Entry) -> list[object]:
-    monomers = out.stacked(entry.candidate.monomers, *details(entry))
+    monomers = out.stacked(entry.candidate.title, *details(entry))
     return [
         entry.candidate.id or "–",
         monomers,

@@ -13,9 +13,14 @@ LIBRARIES = {"built-in": "the built-in library", "own": "your monomers", "pool":
 
 def started(status: Status, path: str, notes: list[str]) -> None:
     about, size = status.about, counted(status.candidates, "candidate")
-    molecules = " × ".join(
-        f"{count} {about.problem.named(role, count)}" for role, count in about.molecules.items()
-    )
+    counts = {role: count for role, count in about.molecules.items() if count}
+    main = [
+        f"{counts.pop(role)} {about.problem.named(role, count)}"
+        for role, count in [*counts.items()]
+        if role in about.problem.roles
+    ]
+    others = [counted(sum(counts.values()), "monomer") + " of other linkages"] * bool(counts)
+    molecules = ", and ".join(filter(None, [" × ".join(main), *others]))
     out.say(f"Created {path} from {LIBRARIES[about.library]}: {size} ({molecules or 'numbers only'}).")
     out.notes(notes)
     out.next_step("lab propose --n 8")
@@ -45,7 +50,7 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     rows = [
         [
             one.candidate.id,
-            out.stacked(one.candidate.monomers, one.reason),
+            out.stacked(one.candidate.title, one.reason),
             *[out.estimate(one.prediction.predicted), out.interval(one.prediction)] * modelled,
             f"{one.availability:.2f}",
         ]
@@ -58,9 +63,7 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
 def cancelled(entries: Sequence[Proposed]) -> None:
     title = f"Cancelled {counted(len(entries), 'proposal')}, which can be proposed again"
     out.heading(title, entries[0].simulated)
-    out.table(
-        ["id", "monomers", "round>"], [[e.candidate.id, e.candidate.monomers, e.round] for e in entries]
-    )
+    out.table(["id", "monomers", "round>"], [[e.candidate.id, e.candidate.title, e.round] for e in entries])
     out.next_step("lab propose")
 
 
@@ -90,7 +93,7 @@ def status(data: Status) -> None:
     if waiting := data.waiting:
         out.say()
         rows = [
-            [one.candidate.id, one.candidate.monomers, one.round, out.estimate(one.prediction.predicted)]
+            [one.candidate.id, one.candidate.title, one.round, out.estimate(one.prediction.predicted)]
             for one in waiting[:LISTED_PENDING]
         ]
         out.table(["pending", "monomers", "round>", "predicted>"], rows)
@@ -149,5 +152,5 @@ def _row(entry: Outcome) -> list[object]:
         mark = "" if entry.held is not False else " ↑" if entry.value > (expected.high or 0) else " ↓"
         value = out.mean(entry.value, entry.bound, entry.count)
         outcome = out.stacked(value + mark, f"mean of {entry.count}" * (entry.count > 1))
-    monomers = out.stacked(candidate.monomers, "own pick" * entry.own, entry.failure)
+    monomers = out.stacked(candidate.title, "own pick" * entry.own, entry.failure)
     return [candidate.id, monomers, out.estimate(expected.predicted), out.interval(expected), outcome]

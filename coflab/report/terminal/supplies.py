@@ -24,7 +24,7 @@ def added(data: inventory.MonomersAdded) -> None:
     out.say(f"Added {counted(len(data.added), 'monomer')}. No earlier id has moved.", "bold")
     out.facts((one.id, f"{one.role} with {one.groups} groups: {one.smiles}") for one in data.added)
     if data.added:
-        out.say(f"The new pairs are {data.first_id} to {data.last_id}.")
+        out.say(f"The new COFs are {data.first_id} to {data.last_id}.")
     if data.known:
         out.say(f"Already in the library: {len(data.known):,}.")
         out.facts((one.id, one) for one in data.known)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from coflab.errors import LabError
 from coflab.tables.results import doubts, labels
 from coflab.tables.results.context import settle_conditions
-from coflab.tables.results.fields import BANDS, COF_FIELDS, PoolColumns, pool_fields
+from coflab.tables.results.fields import BANDS, COF_FIELDS, MONOMERS, PoolColumns, pool_fields
 from coflab.tables.results.measured import Result, says_rate, settle_results
 from coflab.tables.results.unit_clues import ASSUMED, settle_units, time_in_title
 from coflab.tables.sheets.headings import Column, Field
@@ -25,7 +25,7 @@ _USUAL_UNITS = {"time": "min", "volume": "mL", "mass": "mg"}
 
 
 def results_layout(pool: PoolColumns | None) -> Layout:
-    identities = ["id", "repeat_unit", "amine", "name", "sample"]
+    identities = ["id", "repeat_unit", "amine", "name", "sample", *MONOMERS]
     others = _STRUCTURES
     if pool:
         identities = ["id", *(f":{name}" for name in [*pool.molecules, *pool.numbers])]
@@ -94,8 +94,12 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool) -> list[Result]:
 def _settle_identity(sheet: Sheet, literature: bool) -> None:
     """Find the ids. An "ID" may be a row number, a "COF" a published name, and a "sample" the COF."""
     columns = sheet.columns
-    has_structure = "repeat_unit" in columns or {"amine", "aldehyde"} <= columns.keys()
+    has_structure = (
+        bool(columns.keys() & {"repeat_unit", *MONOMERS}) or {"amine", "aldehyde"} <= columns.keys()
+    )
     headed = [column for column in sheet.candidates.pop("id", []) if sheet.is_filled(column)]
+    if has_structure and len(headed) == 1 and "name" not in columns and _holds_names(sheet, headed[0]):
+        columns["name"] = columns.pop("id")._replace(field=Field("name", "cof"))
     if has_structure and (literature or len(headed) < 2):
         return
     spelt = [column for column in headed if _spells_ids(sheet, column)]
@@ -103,6 +107,10 @@ def _settle_identity(sheet: Sheet, literature: bool) -> None:
         named_ids = [key for key in ("name", "sample") if key in columns and _spells_ids(sheet, columns[key])]
         spelt = [*headed[:1], columns.pop(named_ids[0])] if named_ids else []
     if not (spelt or headed):
+        if not (has_structure or literature) and (
+            names := columns.pop("name", None) or columns.pop("sample", None)
+        ):
+            columns["id"] = names._replace(field=Field("id", "name"))
         if "id" not in columns and not has_structure:
             fix = f'Add a column "id"{_STRUCTURES}.'
             raise LabError(f"{sheet.name} does not say what was measured.", fix)
@@ -116,6 +124,13 @@ def _settle_identity(sheet: Sheet, literature: bool) -> None:
             both = f"{quoted(columns['id'].heading)} and {quoted(rival.heading)}"
             fix = f"Name the right one, as with {rival.mapped_to('id')}."
             raise LabError(f"{sheet.name} has two columns that could be the id, {both}.", fix)
+
+
+def _holds_names(sheet: Sheet, column: Column) -> bool:
+    """Under "COF", beside TpPa-1, even COF-42 is a name."""
+    cells = [cell for cell in sheet.values(column) if cell and not labels.is_control(cell)]
+    is_named = any(cof_number(labels.split_id(cell)[0]) is None and "+" not in cell for cell in cells)
+    return is_named and keyword(column.heading) in ("cof", "cofs") and not column.field.exact
 
 
 def _ids(sheet: Sheet, column: Column) -> list[int | None]:

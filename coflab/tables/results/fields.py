@@ -17,6 +17,22 @@ from coflab.tables.values.units import LOADING, MASS, TIME, VOLUME, looks_like_u
 BANDS = ("cb", "vb", "gap")
 FOLDED = {"recipe": "recipe", "pxrd": "PXRD", "bet": "BET"}  # Columns that join the note, and their labels.
 
+_BLOCK = "(monomer|linker|building block|precursor|component)"
+# Columns of monomers besides "amine" and "aldehyde", in the order that a ratio takes them.
+MONOMERS = {
+    "monomer1": f"{_BLOCK} ?[1a]|node|knot|vertex|monomer",
+    "monomer2": f"{_BLOCK} ?[2b]|linker|edge|strut",
+    "amine2": "amine ?2|second amine",
+    "aldehyde2": "aldehyde ?2|second aldehyde",
+    "monomer3": f"{_BLOCK} ?[3c]|third monomer|comonomer",
+    "methyl": "(activated )?methyl( monomer)?",
+    "anhydride": "(di)?anhydride",
+    "boronic": "boronic acid",
+    "catechol": "catechol",
+    "nitrile": "(di)?nitrile",
+    "monomers": "monomers|building blocks",
+}
+
 _H2O2 = r"(h2o2|hydrogen peroxide|peroxide)"
 _MEAN = r"((mean|average|avg|measured|initial|specific|photocatalytic|(blank |dark )?corrected|net|final) )*"
 _RATE = (
@@ -109,9 +125,12 @@ COF_FIELDS = [
     Field("name", r"((cof|material|catalyst|photocatalyst) )?name"),
     Field("name", r"material|(photo)?catalyst|compound"),
     Field("amine", r"amine smiles|smiles (of )?amine"),
-    Field("amine", r"amine( monomer| name| id)?"),
+    Field("amine", r"(amine|hydrazide)( ?1| monomer| name| id)?"),
     Field("aldehyde", r"aldehyde smiles|smiles (of )?aldehyde"),
-    Field("aldehyde", r"aldehyde( monomer| name| id)?"),
+    Field("aldehyde", r"aldehyde( ?1| monomer| name| id)?"),
+    *(Field(key, f"({names}) smiles|smiles (of )?({names})") for key, names in MONOMERS.items()),
+    *(Field(key, f"({names})( name| id)?") for key, names in MONOMERS.items()),
+    Field("ratio", r"((monomer|molar|mole|feed|linker) )?ratio"),
     Field("repeat_unit", r"repeat(ing)? unit( smiles)?|unit smiles|smiles (of )?repeat unit"),
     Field("linkage", r"(linkage|bond)( type)?"),
     Field("repeat_unit", r"((cof|canonical) )?smiles"),

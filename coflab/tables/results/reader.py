@@ -17,7 +17,7 @@ from coflab.tables.monomers import checked_smiles
 from coflab.tables.results import doubts, labels, values
 from coflab.tables.results.columns import NO_RESULT, results_layout, settle_columns
 from coflab.tables.results.context import Context
-from coflab.tables.results.fields import BANDS, FOLDED, Part, PoolColumns, read_part
+from coflab.tables.results.fields import BANDS, FOLDED, MONOMERS, Part, PoolColumns, read_part
 from coflab.tables.results.measured import Result, two_results
 from coflab.tables.results.restated import Restated
 from coflab.tables.results.row import ResultRow
@@ -30,6 +30,7 @@ from coflab.tables.sheets.table import Table, read_table
 from coflab.tables.values import outcomes, phrases
 from coflab.tables.values.assay import Assay, assay_rate
 from coflab.tables.values.conditions import CONDITIONS
+from coflab.tables.values.ids import cof_number
 from coflab.tables.values.numbers import split_quantity
 from coflab.tables.values.outcomes import Failure
 from coflab.tables.values.potentials import Bands, is_computed, read_bands
@@ -87,6 +88,7 @@ class _Reader:
             if (column := sheet.columns.get(key))
         }
         self._folded = [key for key in FOLDED if key in sheet.columns]
+        self._monomers = [key for key in MONOMERS if key in sheet.columns]
         self._parts = [key for key in sheet.columns if key.startswith(":")]
         self._cycle_of = cache(lambda title: (read_part(title) or _NO_PART).cycle)
         self._seen: Counter[str | None] = Counter()
@@ -210,15 +212,20 @@ class _Reader:
             return "" if self.literature or get("amine") or label.removeprefix("COF-").isdigit() else label
         for text in filter(labels.is_blank_run, self.context.labels(record) if self.context else []):
             return text + f" for {label}" * (text != label)
-        is_cof = label.removeprefix("COF-").isdigit() or get("amine") or get("repeat_unit")
+        is_cof = label.removeprefix("COF-").isdigit() or any(
+            map(get, ("amine", "repeat_unit", *self._monomers))
+        )
         return label if not is_cof and labels.is_control(label) else ""
 
     def _described(self, record: FilledRow, rate: Rate | None, vessel: Vessel, part: Part) -> ResultRow:
         get = record.cells.get
         amine, aldehyde, unit = map(_molecule, (get("amine"), get("aldehyde"), get("repeat_unit")))
         control, parts = self._control(record), self._pool_parts(record)
-        if not (get("id") or unit or (amine and aldehyde) or control or parts):
-            fix = f"Give an id{'' if self.pool else ', both monomers or a repeat unit'}, or delete the row."
+        id, monomers = get("id", ""), self._other_monomers(record, bool(amine and aldehyde))
+        if not (id or unit or amine or aldehyde or monomers) and cof_number(get("name", "0")) is None:
+            id = record.cells["name"]
+        if not (id or unit or amine or aldehyde or monomers or control or parts):
+            fix = f"Give an id{'' if self.pool else ', its monomers or a repeat unit'}, or delete the row."
             raise LabError("The row does not say what was measured.", fix)
         conditions, (volume, mass) = self._conditions(record, part), vessel
         if volume and mass and conditions.loading is None:
@@ -230,12 +237,14 @@ class _Reader:
         cycle = part.cycle or values.read_cycle(record) or self._cycle_of(record.section or self.sheet.title)
         return ResultRow(
             line=record.line,
-            id="" if control else labels.split_id(get("id", ""))[0] if not self.pool else get("id", ""),
+            id="" if control else id if self.pool else labels.split_id(id)[0],
             amine=amine,
             aldehyde=aldehyde,
+            monomers=monomers,
+            ratio=record.stated("ratio"),
             unit=unit,
             linkage=record.stated("linkage"),
-            name=get("name", ""),
+            name=record.stated("name"),
             control=control,
             parts=parts,
             rate=rate,
@@ -249,6 +258,13 @@ class _Reader:
             by=get("by", ""),
             record=int(number) if re.fullmatch("[0-9]{1,9}", number := get("record", "")) else None,
         )
+
+    def _other_monomers(self, record: FilledRow, has_pair: bool) -> tuple[str, ...]:
+        """A cell of all the monomers only restates the columns of each."""
+        cells = {key: text for key in self._monomers if (text := record.stated(key))}
+        if has_pair or len(cells) > 1:
+            cells.pop("monomers", None)
+        return tuple(cells.values())
 
     def _refuse_doubt(self, record: FilledRow, conditions: Conditions, texts: list[str]) -> None:
         # A section of scavenger tests is in order once its rows name their agent.

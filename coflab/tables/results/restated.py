@@ -33,7 +33,8 @@ class Restated:
                 kept.append(row)
                 continue
             cof = cof_number(row.id) or row.id or row.unit
-            about: object = (cof, row.amine, row.aldehyde, row.control, *row.parts.values(), row.cycle or 1)
+            made_of = row.amine, row.aldehyde, row.monomers, row.ratio, row.linkage * (not row.id)
+            about: object = (cof, made_of, row.control, *row.parts.values(), row.cycle or 1)
             copies = (one for one in self._earlier[about] if id(one) not in copied and _is_copy(row, one))
             if original := next(copies, None):
                 copied.add(id(original))

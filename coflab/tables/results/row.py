@@ -19,6 +19,8 @@ class ResultRow:
     id: str = ""
     amine: str = ""
     aldehyde: str = ""
+    monomers: tuple[str, ...] = ()  # Of any role. A cell may hold several, joined by +.
+    ratio: str = ""
     unit: str = ""
     linkage: str = ""
     name: str = ""

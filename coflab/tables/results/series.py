@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 from coflab.conditions import Conditions
 from coflab.errors import LabError, Line
+from coflab.tables.results.fields import MONOMERS
 from coflab.tables.sheets.sheet import FilledRow
 from coflab.tables.values.ids import cof_number
 
-_IDENTITY = ("amine", "aldehyde", "repeat_unit", "doi", "sample")
+_IDENTITY = ("amine", "aldehyde", *MONOMERS, "ratio", "linkage", "repeat_unit", "doi", "sample")
 _REMARKS = ("note", "recipe", "pxrd", "bet")
 
 

@@ -201,7 +201,11 @@ def top_molecules(dossier: Dossier) -> list[Chart]:
             named: ch.Row = {"id": one.id, "label": label, "name": one.name, "smiles": one.smiles}
             table.append({"rank": rank, **named, words.heading(dossier, "mean prediction"): entry.predicted})
         # A pool's column may be called anything, so its file is named by its place.
-        name = f"top-{role}s" if dossier.is_library else f"top-column-{dossier.problem.roles.index(role) + 1}"
+        name = (
+            f"top-{role.replace(' ', '-')}s"
+            if dossier.is_library
+            else f"top-column-{dossier.problem.roles.index(role) + 1}"
+        )
         caption = "Ranked by the mean prediction over the candidates on offer that contain the molecule."
         charts.append(Chart(name, f"Top {len(top)}: {words.clipped(role)}", caption, figure, table))
     return charts

@@ -44,7 +44,7 @@ def by_round(dossier: Dossier) -> Chart | Waiting:
         for number, one in best.items():
             if number - 1 not in best or one.number != best[number - 1].number:
                 axes.annotate(
-                    words.clipped(one.candidate.name, 14), (number - 0.48, one.value), (0, 4),
+                    words.clipped(one.candidate.label, 14), (number - 0.48, one.value), (0, 4),
                     textcoords="offset points", color=ch.VERMILION, fontsize=8, fontweight="bold",
                 )  # fmt: skip
     for kind, some in spots.items():

@@ -1,0 +1,125 @@
+"""Where each COF's features lie: its row in the component of either side, and its linkage."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+
+import numpy as np
+
+from coflab.chem.features.cofs import CofFeatures
+from coflab.chem.features.halves import SIDES, Piece
+from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, sides
+from coflab.db.records import Sample
+from coflab.db.rows import Monomer
+from coflab.pool.cofs.library import CofPool
+from coflab.progress import Track
+
+
+class Parts:
+    """Only for the `routes` in play, so that a campaign of imines pays nothing for the other linkages."""
+
+    def __init__(
+        self, pool: CofPool, samples: Sequence[Sample], asked: Collection[str], track: Track
+    ) -> None:
+        self._pool, samples = pool, list(dict.fromkeys(samples))
+        numbers = np.array([one.candidate for one in samples if one.candidate], dtype=int)
+        wanted = {*asked, *pool.routes(numbers).tolist()}
+        self.routes = [route for route in [*ROUTES, DRAWN] if route in wanted or route in (IMINE, DRAWN)]
+        self.is_varied = len(self.routes) > 2
+        amines, aldehydes, units = (
+            {one.key: one.smiles for one in pool.by_role.get(role, ())} for role in (*SIDES, UNIT)
+        )
+        for sample in (one for one in samples if not one.candidate):
+            if sample.unit:
+                units.setdefault(sample.structure, sample.unit)
+            elif sample.structure:
+                amine_key, aldehyde_key = sample.structure.split()
+                amines.setdefault(amine_key, sample.amine)
+                aldehydes.setdefault(aldehyde_key, sample.aldehyde)
+        self._index = [{key: at for at, key in enumerate(keys)} for keys in (amines, aldehydes, units)]
+        blocks = [block for block in pool.blocks.blocks if block.route in self.routes]
+        linked = {
+            (block.route, pool.blocks.index[id]): None
+            for block in blocks
+            if block.route not in (IMINE, DRAWN)
+            for ids in block.choices
+            for id in ids
+        }
+        pieces = {key: _pieces(key[0], pool.monomers[key[1]]) for key in linked}
+        listed = list(dict.fromkeys(piece for some in pieces.values() for piece in some))
+        self.features = CofFeatures(
+            [*amines.values()], [*aldehydes.values()], [*units.values()], track, listed
+        )
+        self._positions = np.array([one.position for one in pool.monomers])
+        self._rows = {route: np.full((len(pool.monomers), 2), -1) for route in self.routes}
+        for (route, index), some in pieces.items():
+            for piece in some:
+                self._rows[route][index, piece.side] = self.features.piece_parts[piece]
+        self._blends = {block.first: self._blend(block.first) for block in blocks if block.ratio}
+        self._of_number = dict(
+            zip(numbers.tolist(), map(tuple, self.of_numbers(numbers).tolist()), strict=True)
+        )
+        self.of_sample = cache(self._of_sample)
+
+    def of_numbers(self, numbers: np.ndarray, partnered: bool = True) -> np.ndarray:
+        """(n, 2 or 3). Unless `partnered`, an amine or an aldehyde has one row whatever it is linked to."""
+        codes = self._pool.by_block(lambda block: [*self.routes, block.route].index(block.route), numbers)
+        assert codes.max(initial=0) < len(self.routes), "this linkage was not asked for"
+        ends, parts = self._pool.indices(numbers)[:, [0, -1]], np.empty((len(numbers), 2), dtype=int)
+        for code in np.flatnonzero(np.bincount(codes)).tolist():
+            parts[codes == code] = self._of_ends(self.routes[code], ends[codes == code], partnered)
+        for row in np.flatnonzero(np.isin(numbers, list(self._blends))):
+            parts[row] = self._blends[numbers[row]]
+        return np.column_stack([parts, codes]) if self.is_varied else parts
+
+    def of_samples(self, samples: Sequence[Sample]) -> np.ndarray:
+        return np.array([*map(self.of_sample, samples)], dtype=int).reshape(-1, 2 + self.is_varied)
+
+    def route_of(self, sample: Sample) -> str:
+        return (
+            self._pool.blocks.of(sample.candidate).route
+            if sample.candidate
+            else DRAWN
+            if sample.unit
+            else IMINE
+        )
+
+    def _of_sample(self, sample: Sample) -> tuple[int, ...]:
+        if sample.candidate:
+            found = self._of_number.get(sample.candidate)
+            return found or tuple(self.of_numbers(np.array([sample.candidate]))[0].tolist())
+        if sample.unit:
+            parts = self.features.unit_parts(np.array([self._index[2][sample.structure]]))
+        else:
+            at = zip(self._index, sample.structure.split(), strict=False)
+            parts = self.features.parts(*(np.array([index[key]]) for index, key in at))
+        return (*parts[0].tolist(), *[self.routes.index(self.route_of(sample))] * self.is_varied)
+
+    def _of_ends(self, route: str, ends: np.ndarray, partnered: bool = True) -> np.ndarray:
+        """(n, 2) for monomers (n, 2) that link by this route."""
+        first, last = self._positions[ends].T
+        if route == DRAWN:
+            return self.features.unit_parts(first)
+        if route != IMINE:
+            return self._rows[route][ends, [0, 1]]
+        if partnered:
+            return self.features.parts(first, last)
+        anyone = np.zeros_like(first)
+        return np.column_stack(
+            [self.features.parts(first, anyone)[:, 0], self.features.parts(anyone, last)[:, 1]]
+        )
+
+    def _blend(self, number: int) -> tuple[int, int]:
+        """Each monomer that shares a role brings its own pair, for its share of the links."""
+        route, monomers, ratio, _ = self._pool.wanted(number)
+        roles, indices = [one.role for one in monomers], [*map(self._pool.index_of, monomers)]
+        mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
+        other = [at for at in range(len(roles)) if at not in mixed]
+        ends = np.array([[indices[end] for end in sorted([at, *(other or [at])])] for at in mixed])
+        links = np.array([monomers[at].groups * ratio[at] for at in mixed])
+        return self.features.blend(self._of_ends(route, ends), links / links.sum())
+
+
+def _pieces(route: str, monomer: Monomer) -> list[Piece]:
+    if len(sides(route)) == 1:
+        return [Piece(route, 0, ""), Piece(route, 1, monomer.smiles)]
+    return [Piece(route, sides(route).index(monomer.role), monomer.smiles)]
