@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import pandas as pd
 
 from coflab.loop.results.common import Prediction
-from coflab.loop.results.predictions import Screened
+from coflab.loop.results.predictions import Screened, Suggested
 from coflab.loop.results.records import Audit, History
 from coflab.loop.results.rounds import Batch
 from coflab.loop.rounds.settings import Settings
@@ -35,6 +35,12 @@ def _frame(results: Sequence[object], about: object = None, columns: Sequence[st
 def _batch(result: Batch) -> pd.DataFrame:
     frame = _frame(result.batch, result).astype({field.name: float for field in fields(Prediction)})
     del frame.attrs["batch"]
+    return frame
+
+
+def _ideas(result: Suggested) -> pd.DataFrame:
+    frame = _frame(result.suggestions, result, ["smiles", "partner", "predicted", "low", "high"])
+    del frame.attrs["suggestions"]
     return frame
 
 
@@ -102,6 +108,7 @@ class Campaign:
     stock = _step(Session.stock, lambda entries: _frame(entries, columns=_STOCK))
     history = _step(Session.history, _history)
     screen = _step(Session.screen, _ranking)
+    suggest = _step(Session.suggest, _ideas)
     pick = _step(Session.pick)
     record = _step(Session.record)
     fail = _step(Session.fail)

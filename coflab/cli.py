@@ -28,7 +28,7 @@ PANELS: dict[str, list[Any]] = {
         files.export,
         files.backup,
     ],
-    "The model": [model.show, model.screen, model.predict, model.validate, model.explain],
+    "The model": [model.show, model.screen, model.predict, model.validate, model.explain, library.suggest],
     "Try it out": [simulation.demo, simulation.replay],
     "Set-up": [library.add, library.name, library.linkages, supplies.conditions, supplies.exclude],
 }

@@ -20,7 +20,7 @@ from coflab.loop.inventory.linkages import linkages
 from coflab.loop.inventory.stock import import_stock, set_stock, stock_entries
 from coflab.loop.measurements import corrections, exporting, recording
 from coflab.loop.measurements.history import history
-from coflab.loop.predictions import candidate, explaining, screening
+from coflab.loop.predictions import candidate, explaining, screening, suggesting
 from coflab.loop.results import inventory, replays, rounds
 from coflab.loop.rounds import decisions, opening, progress
 from coflab.loop.rounds.settings import Settings
@@ -42,6 +42,7 @@ class Session(Desk):
     add, name, linkages = naming.add, naming.name, linkages
     set_stock, import_stock = set_stock, import_stock
     show, predict, screen = candidate.show, candidate.predict, screening.screen_pool
+    suggest = suggesting.suggest
     validate, explain = explaining.validate, explaining.explain
 
     @classmethod

@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Argument
 
 from coflab.chem.linking.linkages import LINKAGES
-from coflab.commands.context import Writer, contracted
-from coflab.loop.rounds.settings import Help
+from coflab.commands.context import Reader, Writer, contracted
+from coflab.commands.options import ModelName, Seed
+from coflab.loop.rounds.settings import Help, Settings
 from coflab.report.terminal import candidates
 from coflab.report.terminal import library as view
 
@@ -56,3 +57,15 @@ def linkages(
 ) -> None:
     """List the linkages, or choose those that batches draw on."""
     lab.emit(lab.open().linkages(add=add or (), remove=remove or ()), view.linkages)
+
+
+def suggest(
+    *,
+    n: Annotated[int, Help("How many ideas.")] = 5,
+    model: ModelName = Settings.model,
+    seed: Seed = 0,
+    lab: Reader,
+) -> None:
+    """Ideas for new monomers: small edits of those that do best."""
+    result = lab.open().suggest(n, model=model, seed=seed)
+    lab.emit(result, view.suggested, result.suggestions, result.notes)

@@ -1,9 +1,11 @@
 """The pool of a new campaign."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from coflab.chem.linking.linkages import linkages_of
 from coflab.db.rows import Block
 from coflab.errors import LabError
 from coflab.pool.base import Growth
@@ -47,7 +49,8 @@ def library_draft(monomers: Sequence[Path] = (), asked: Asked | None = None) -> 
     if monomers:
         contents = own_library([read_monomers(file, asked) for file in monomers])
         routes = dict.fromkeys(block.route for block in contents.ids if isinstance(block, Block))
-        return Draft("own", Problem.of_cofs(list(routes)), contents)
+        linkages = tuple(linkage for route in routes for linkage in linkages_of(route))
+        return Draft("own", replace(COFS, linkages=linkages), contents)
     return Draft("built-in", COFS, builtin_library())
 
 

@@ -41,10 +41,10 @@ class Problem:
     linkages: tuple[str, ...] = ()  # Those that batches draw on unasked. None where there are no frameworks.
 
     @classmethod
-    def of_cofs(cls, routes: Sequence[str] = (IMINE,)) -> "Problem":
+    def of_cofs(cls) -> "Problem":
         parameters = [Parameter(role, MOLECULE) for role in (AMINE, ALDEHYDE)]
         parameters += [Parameter(field.name, CONDITION) for field in fields(Conditions)]
-        return cls((RATE,), tuple(parameters), tuple(one for route in routes for one in linkages_of(route)))
+        return cls((RATE,), tuple(parameters), tuple(linkages_of(IMINE)))
 
     @classmethod
     def of_table(cls, molecules: Sequence[str], numbers: Sequence[str], maximize: bool) -> "Problem":

@@ -165,7 +165,7 @@ def _stock_rows(sheet: Sheet, currencies: set[str]) -> list[StockRow]:
         else:
             status = parse_status(cells["status"])
         note = record.cells.get("note", "")
-        names = [cells[key] for key in ("monomer", "name", "abbreviation") if key in cells]
+        names = [cells[key] for key in ("name", "monomer", "abbreviation") if key in cells]
         called = names[0] if names and cells.keys() & {"smiles", "inchi"} else ""
         cas = plain(cells.get("cas", ""))
         return StockRow(record.line, monomer, status, price, lead_days, note, tuple(others), cas, called)

@@ -7,7 +7,7 @@ from coflab.chem.catalogue.library import builtin
 LIBRARY = builtin()
 SMILES = {monomer.abbreviation: monomer.smiles for monomer in LIBRARY}
 AMINES = [monomer.smiles for monomer in LIBRARY[:110]]
-ALDEHYDES = [monomer.smiles for monomer in LIBRARY[110:]]
+ALDEHYDES = [monomer.smiles for monomer in LIBRARY[110:227]]
 TP = "O=Cc1c(O)c(C=O)c(O)c(C=O)c1O"
 
 

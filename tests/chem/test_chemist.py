@@ -9,7 +9,7 @@ import pytest
 from chem.spellings import LIBRARY, SMILES
 from rdkit import RDConfig
 
-from coflab.chem import reagents
+from coflab.chem.catalogue import reagents
 from coflab.chem.features.traits import traits_of
 from coflab.chem.frameworks import condense
 from coflab.chem.molecules import identity

@@ -2,6 +2,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from chem.spellings import ALDEHYDES, AMINES, SMILES, respell
 from rdkit import Chem
@@ -10,6 +11,7 @@ from rdkit.Chem import Crippen, rdFingerprintGenerator
 from coflab.chem.features import cofs as features_module
 from coflab.chem.features.cofs import BAND_INPUT_NAMES, CofFeatures
 from coflab.chem.features.graphs import Environments, graph_of
+from coflab.chem.features.traits import stored_traits
 from coflab.chem.frameworks import condense
 from coflab.errors import LabError
 
@@ -96,7 +98,6 @@ def test_nothing_depends_on_the_spelling():
         lambda f: f.band_inputs(f.unit_parts(u)),
         lambda f: f.cuts(a, b, a).fragments.toarray(),
         lambda f: f.unit_cuts(u, u).fragments.toarray(),
-        lambda f: np.array(list(f.traits("amine").values())),
     ):
         assert np.allclose(read(one), read(other))
 
@@ -167,12 +168,14 @@ def test_a_monomer_in_the_wrong_list_is_refused():
 
 def test_traits_order_monomers_as_a_chemist_would():
     names = ["TAPT", "TAP-pyridine", "TAPB", "TAPA", "Melamine", "DAAQ", "Pa-F4", "DAPz", "SA"]
-    features = CofFeatures([SMILES[name] for name in names], [SMILES["TDA"], SMILES["PDA"], SMILES["HFPTP"]])
-    amines, aldehydes = features.traits("amine"), features.traits("aldehyde")
+    amines, aldehydes = (
+        pd.DataFrame(stored_traits(role, [SMILES[name] for name in some]))
+        for role, some in (("amine", names), ("aldehyde", ["TDA", "PDA", "HFPTP"]))
+    )
     assert (np.diff(amines["donor"][:4]) > 0).all() and aldehydes["donor"][0] > 0 == aldehydes["donor"][1]
     assert amines["nucleophilicity"][4:8].max() < 0.4 < 0.8 < amines["nucleophilicity"][:4].min()
     assert aldehydes["sa_score"][1] < aldehydes["sa_score"][2]
-    assert features.families("amine") == [
+    assert amines["family"].tolist() == [
         *("triazine", "pyridine", "", "triarylamine", "triazine"),
         *("quinone", "fluorinated", "pyrazine", "sulfone"),
     ]

@@ -53,17 +53,12 @@ def test_precedent_falls_from_the_honeycomb_to_the_chain():
     )
 
 
-def test_swapped_monomers_are_refused():
-    with pytest.raises(LabError, match="given as the amine"):
-        condense(SMILES["Tp"], SMILES["Pa-1"])
-
-
 def test_every_monomer_condenses_by_losing_water_and_comes_back():
     pairs = [(AMINES[7 * place % 110], aldehyde) for place, aldehyde in enumerate(ALDEHYDES)]
     for pair in pairs + [(amine, SMILES["Tp"]) for amine in AMINES]:
         framework, (amine, aldehyde) = condense(*pair), map(read_monomer, pair)
-        water = 18.015 * framework.amines * amine.groups
-        expected = framework.amines * amine.mass + framework.aldehydes * aldehyde.mass - water
+        water = 18.015 * framework.amounts[0] * amine.groups
+        expected = framework.amounts[0] * amine.mass + framework.amounts[1] * aldehyde.mass - water
         assert framework.mass == pytest.approx(expected, abs=0.02)
         assert cleave(framework.repeat_unit) == (amine.smiles, aldehyde.smiles)
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from chem.spellings import ALDEHYDES, AMINES, LIBRARY
 
-from coflab.chem.catalogue.library import published_namesake
+from coflab.chem.catalogue.library import editions, published_namesake
 from coflab.chem.frameworks import condense
 from coflab.chem.molecules import identity
 from coflab.chem.monomers import read_monomer
@@ -18,15 +18,16 @@ SYSTEMATIC = {
 
 def test_amines_come_first_and_nothing_comes_twice():
     monomers = [read_monomer(monomer.smiles) for monomer in LIBRARY]
-    assert [monomer.role for monomer in monomers] == ["amine"] * 110 + ["aldehyde"] * 117
+    assert [monomer.role for monomer in monomers[:227]] == ["amine"] * 110 + ["aldehyde"] * 117
     assert len({monomer.key for monomer in monomers}) == len(LIBRARY)
     assert len({monomer.abbreviation.lower() for monomer in LIBRARY}) == len(LIBRARY)
     assert {monomer.usage for monomer in LIBRARY} == {"common", "known", "rare"}
 
 
 def test_ids_have_not_moved():
-    keys = " ".join(read_monomer(monomer.smiles).key for monomer in LIBRARY)
-    assert hashlib.sha256(keys.encode()).hexdigest()[:16] == "ac297925edcbc8c5"
+    keys = [" ".join(read_monomer(monomer.smiles).key for monomer in edition) for edition in editions()]
+    digests = [hashlib.sha256(one.encode()).hexdigest()[:16] for one in keys]
+    assert digests == ["ac297925edcbc8c5", "208c42866ba8c76d", "ad454ff576a83b2f"]
 
 
 @pytest.mark.parametrize("number", [12, 77, 343, 2001])

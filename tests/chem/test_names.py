@@ -22,7 +22,7 @@ def table(name):
         return list(csv.DictReader(file))
 
 
-LIBRARY = table("monomers.csv") + table("more_monomers.csv")
+LIBRARY = table("monomers.csv") + table("more_monomers.csv") + table("other_monomers.csv")
 
 
 def meant(name):

@@ -1,4 +1,4 @@
-"""What format 2 adds to a campaign file, in a new one and in a migrated one."""
+"""What later formats add to a campaign file, in a new one and in a migrated one."""
 
 import shutil
 import sqlite3
@@ -15,10 +15,11 @@ from coflab.db import format2, schema
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_no_row_can_be_replaced(empty, version):
     shutil.copy(FIXTURES / f"format-{version}.db", "lab.db")
     empty("import", write("a.csv", "id,rate", "2,1.5"), "--unit", "mmol/h/g")
+    empty("name", 2, "Ours")
     before = dump()
     with closing(sqlite3.connect("lab.db")) as db:
         tables = [table for table in schema.TABLES if db.execute(f"SELECT 1 FROM {table}").fetchone()]

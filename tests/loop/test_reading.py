@@ -105,7 +105,9 @@ def test_a_linkage_that_the_monomers_do_not_give(lab):
     )
     assert len(lab.bad_rows("import", file)) == 3
     outside = write("c.csv", "amine,aldehyde,linkage,rate", "TAPT,TFB,thiazole,5000")
-    assert "linkage" in lab.refused("import", outside, "--source", "paper")
+    lab("import", outside, "--source", "paper")
+    (row,) = lab.json("history", "--source", "paper")
+    assert (row["id"], row["repeat_unit"].count("s")) == (None, 3)
 
 
 def test_abbreviations_are_echoed_in_full(built_in):

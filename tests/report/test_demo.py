@@ -150,7 +150,7 @@ def test_the_page_is_small_and_draws_each_molecule_once(demo):
     assert len(page.source.encode()) < 10_000_000
     ids = [attrs["id"] for _, attrs in page.tags if "id" in attrs and attrs["id"][0] == "m"]
     assert len(ids) == len(set(ids))
-    assert len(page.named("symbol")) == len(demo.ask("monomers"))
+    assert len(page.named("symbol")) == sum(one["id"][0] in "AB" for one in demo.ask("monomers"))
     assert {row["scale"] for row in table(demo.folder / "figures" / "bands.csv")} == {"DFT"}
     assert "DFT scale" in page["bands"]
 
@@ -185,7 +185,7 @@ def test_hovering_over_a_cell_names_its_cof_and_draws_its_monomers(demo, tab):
         y = box["y"] + box["height"] * (int(cell["row rank"]) - 0.5) / rows
         assert pointed_at(tab, x, y) == cell["id"]
     shown = demo.ask("show", cell["id"])
-    assert tab.locator("#tip .molecules span").all_inner_texts() == shown["monomers"].split(" + ")
+    assert tab.locator("#tip .molecules span").all_inner_texts() == shown["title"].split(" + ")
     assert [use.bounding_box()["width"] > 20 for use in tab.locator("#tip use").all()] == [True, True]
     tab.mouse.move(2, 500)
     assert tab.is_hidden("#tip")

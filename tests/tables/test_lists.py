@@ -29,7 +29,7 @@ def test_stock(text_file):
     )
     assert read_stock(text_file(text)).rows == [
         StockRow(Line(2), "A3", "shelf", note="top shelf"),
-        StockRow(Line(3), "NN", "buy", 1250.5, 14, other_names=("Hz",)),
+        StockRow(Line(3), "NN", "buy", 1250.5, 14, other_names=("Hz",), called="Hz"),
         StockRow(Line(4), "B9", "unavailable"),
         StockRow(Line(5), "B10", "buy", 45, 3),
     ]

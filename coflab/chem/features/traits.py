@@ -123,7 +123,7 @@ class Traits(NamedTuple):
 def traits_of(role: str, smiles: str) -> Traits:
     """The traits of one monomer."""
     if role == UNIT:
-        return Traits(round(_sa_scorer()(Chem.MolFromSmiles(smiles)), 9), 1.0, 0.0, "", "")
+        return Traits(sa_score(Chem.MolFromSmiles(smiles)), 1.0, 0.0, "", "")
     mol = plain_monomer(role, smiles)
     groups = [group.atom for group in linking_groups(mol)]
     keto = keto_links(mol)
@@ -141,7 +141,7 @@ def traits_of(role: str, smiles: str) -> Traits:
     if len({strength > 0 for strength in cores.values()}) > 1:
         cores.clear()
     return Traits(
-        sa_score=round(_sa_scorer()(mol), 9),
+        sa_score=sa_score(mol),
         nucleophilicity=_nucleophilicity(mol, groups) if role == AMINE else 1.0,
         donor=tanh(2 * sum(cores.values()) / len(groups)),
         family=families[0] if families else "",
@@ -156,6 +156,11 @@ def _spent(mol: Chem.Mol, role: str) -> set[int]:
     ends = (mol.GetAtomWithIdx(group.atom).GetNeighbors() for group in linking_groups(mol))
     own = [atom for group in linking_groups(mol) for atom in (group.atom, *group.others)]
     return {*own, *(atom.GetIdx() for near in ends for atom in near if not atom.GetIsAromatic())}
+
+
+def sa_score(mol: Chem.Mol) -> float:
+    """Ertl and Schuffenhauer's synthetic accessibility, from 1 (easy) to 10."""
+    return round(_sa_scorer()(mol), 9)
 
 
 @cache

@@ -13,8 +13,8 @@ from coflab.loop.results.common import Estimate
 from coflab.loop.results.predictions import TopMonomer
 from coflab.pool.candidates import Molecule
 
-MOST_SIDE = 150  # Rows or columns of the heat map: with more, a cell is too small to point at.
-MOST_SCATTERED = 12_000  # The built-in library fits whole.
+MOST_SIDE = 170  # Rows or columns of the heat map: with more, a cell is too small to point at.
+MOST_SCATTERED = 12_000  # More points only hide each other.
 
 
 class Side(NamedTuple):

@@ -131,3 +131,35 @@ class Explained:
     account: Inline[Explanation | Overall]
     scale: Inline[Scale]
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Relative:
+    name: str
+    smiles: str
+    similarity: float  # 1 where the idea is a built-in monomer that this campaign lacks.
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    smiles: str
+    role: str
+    parent: Molecule
+    edit: str
+    change: str
+    partner: str | None  # A nitrile needs none.
+    partner_name: str | None
+    linkage: str
+    estimate: Inline[Estimate]
+    sa_score: float  # From 1 (easy) to 10.
+    nearest: Relative
+    adopt: str  # The command.
+    simulated: bool
+    status: str = "untested idea"
+
+
+@dataclass(frozen=True)
+class Suggested:
+    suggestions: list[Suggestion]
+    scale: Inline[Scale]
+    notes: list[str]

@@ -26,14 +26,15 @@ class CofGrowing:
         self._numbering = Numbering(pool.monomers, pool.blocks.blocks)
 
     def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth:
-        if typed:
-            with suppress(LabError):  # It may be given by name. If not, its SMILES says what is wrong.
-                new_monomer(typed.smiles)
-                return self._numbering.with_monomers(tables, typed)
+        if typed and not self._lookup.is_smiles(typed.smiles):
             found = self._lookup.one(typed.smiles)
             name = typed.name or (found.name if typed.abbreviation or not is_built_in(found.key) else "")
             typed = replace(typed, smiles=found.smiles, name=name)
         return self._numbering.with_monomers(tables, typed)
+
+    def with_ideas(self, smiles: Sequence[str]) -> Growth:
+        self._numbering.admit([], [*map(new_monomer, smiles)])
+        return self._numbering.growth()
 
     def with_linkages(self, linkages: Iterable[str]) -> Growth:
         return self._numbering.with_linkages(linkages, self._pool.setup.library == "built-in")

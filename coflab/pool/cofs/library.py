@@ -72,12 +72,13 @@ class CofPool(Pool):
         return monomer
 
     def known_as(self, name: str) -> list[Monomer]:
-        return self.naming.monomers.listed(name)
+        return self.naming.monomers.remembered(name) or self.naming.monomers.listed(name)
 
     def find_sample(self, first: object, second: str | None) -> Sample:
-        if second is None and "*" not in str(first):
+        if not second and "*" not in str(first):
             return Sample(self.find(first))
-        cof = self.naming.drawn(str(first)) if second is None else self.naming.of([str(first), second])
+        naming, text = self.naming, str(first).strip()
+        cof = naming.of([text, second.strip()], columns=self.problem.roles) if second else naming.drawn(text)
         return self.outside_sample(cof) if cof.route in (IMINE, DRAWN) else Sample(self.number(cof))
 
     def outside_sample(self, cof: Wanted) -> Sample:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import count
 
+from coflab import limits
 from coflab.chem.catalogue import names
 from coflab.chem.catalogue.spellings import is_cas, spelling, without_form
 from coflab.chem.linking.linkages import UNIT
@@ -52,14 +53,17 @@ class Lookup:
 
             _systematic.update(dict.fromkeys(unlisted) | systematic(unlisted))
 
+    def is_smiles(self, text: str) -> bool:
+        return not text.startswith("InChI=") and not self.listed(text) and bool(self._drawn(text))
+
     def listed(self, text: str) -> list[Monomer]:
         """The group's own names come first. A built-in abbreviation yields only to one of another role."""
-        pool = self._pool
+        pool, text = self._pool, text[: limits.SMILES_LENGTH]
         called = [one for one in pool.called(text) if one.role != UNIT]
         own = [
             one for one in called if text.casefold() == pool.monomer_id(one).casefold() or _is_renamed(one)
         ]
-        if own := own or self._own_names.get(spelling(without_form(text)[0])) or self.remembered(text):
+        if own := own or self._own_names.get(spelling(without_form(text)[0]), []):
             return list({one.key: one for one in own}.values())
         published = []
         for meaning in names.meanings(text):
@@ -67,9 +71,13 @@ class Lookup:
                 published.append(self._monomer(meaning.key, meaning.smiles, meaning.name))
         if exact := [one for one in called if one.abbreviation == text]:
             return exact + [one for one in published if one.role != exact[0].role]
-        return published or called or [one for one in [pool.by_key.get(text)] if one]
+        return published or called or self.remembered(text) or [one for one in [pool.by_key.get(text)] if one]
 
     def _meanings(self, text: str) -> list[Monomer]:
+        if len(text) > limits.SMILES_LENGTH:
+            raise LabError(
+                f"That monomer is over the limit of {limits.SMILES_LENGTH:,} characters.", "Check it."
+            )
         if found := self.listed(text):
             return found
         from coflab.chem.molecules import identity

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import product
+from itertools import count, product
 from typing import TYPE_CHECKING
 
+from coflab import limits
 from coflab.chem.catalogue import names, published
 from coflab.chem.catalogue.spellings import spelling
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, UNIT, a_role, read_linkage
 from coflab.db.rows import Monomer, Name
-from coflab.errors import LabError
+from coflab.errors import LISTED_ROWS, LabError
 from coflab.pool.base import Ambiguous, UnknownName
 from coflab.pool.cofs.lookup import Lookup
 from coflab.pool.cofs.wanted import MOST_MONOMERS, NEW, RATIO, Wanted, combined
@@ -30,10 +31,12 @@ _OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
 
 class Naming:
     def __init__(self, pool: "CofPool") -> None:
-        self._pool, self.monomers = pool, Lookup(pool)
+        self._pool, self.monomers, self._refusals = pool, Lookup(pool), count()
 
     def cof(self, text: str, linkage: str | None = None, ratio: str = "") -> Wanted:
         """For anything but an id. A `linkage` or `ratio` completes monomers, but never changes a name."""
+        if len(text) > MOST_MONOMERS * limits.SMILES_LENGTH:
+            raise LabError(f"That id has {len(text):,} characters, which is over the limit.", "Check it.")
         if number := self.own(text):
             return self._pool.wanted(number)
         words, its_linkage, its_ratio = split_cof(text)
@@ -48,7 +51,7 @@ class Naming:
         known = [pair for pair in halves[:20] if all(half and self.monomers.listed(half) for half in pair)]
         if len(known) == 1:
             return self.of(known[0], linkage, ratio)
-        if linkage and self.monomers.listed(text):
+        if self.monomers.listed(text):  # A nitrile needs no partner.
             return self.of([text], linkage, ratio)
         raise self._unknown(text)
 
@@ -60,15 +63,23 @@ class Naming:
         self, words: Sequence[str], linkage: str | None = None, ratio: str = "", columns: Sequence[str] = ()
     ) -> Wanted:
         """`columns` are the roles under which the first words stand. They, or a partner, settle a doubt."""
+        try:
+            return self._of(words, linkage, ratio, columns, afresh=False)
+        except LabError:  # What PDA was said to mean yields where only its other meaning fits.
+            return self._of(words, linkage, ratio, columns, afresh=True)
+
+    def _of(
+        self, words: Sequence[str], linkage: str | None, ratio: str, columns: Sequence[str], afresh: bool
+    ) -> Wanted:
         lookup, options = self.monomers, []
         if len(words) > MOST_MONOMERS:
             cause = f"That is {len(words)} monomers, and the limit is {MOST_MONOMERS}."
             raise LabError(cause, "Draw the COF, and give `lab add` its $repeat_unit.")
         for word, column in zip(words, [*columns, *[""] * len(words)], strict=False):
-            found = lookup.remembered(word) or lookup.meanings(word)
+            found = lookup.meanings(word) if afresh else lookup.remembered(word) or lookup.meanings(word)
             if not (placed := [one for one in found if one.role != _OTHER.get(column)]):
-                cause = f"{word} is {a_role(found[0].role)}, but stands in the {column} column."
-                raise LabError(cause, "Move it.")
+                cause = f"{word} is {a_role(found[0].role)}, but stands in the place of the {column}."
+                raise LabError(cause, "Swap the two, or mend it.")
             options.append([one for one in placed if one.role == column] or placed)
         fitting, refusals = [], []
         for monomers in product(*options):
@@ -84,20 +95,29 @@ class Naming:
         return fitting[0]
 
     def drawn(self, repeat_unit: str, linkage: str = "") -> Wanted:
-        """A unit that cleaves into monomers is their COF. Any other is one of its own."""
-        from coflab.chem.frameworks import cleave, drawn, read_unit
+        """A unit that cleaves into monomers, or is just as they build it, is their COF."""
+        from coflab.chem.features.recognising import lookalikes
+        from coflab.chem.frameworks import cleave, condense, drawn, read_unit
         from coflab.chem.molecules import identity
 
         unit = read_unit(repeat_unit)
         if pair := cleave(unit):
             return self.of(pair)
+        notes = []
+        for route, smiles in lookalikes(
+            unit, [one.smiles for one in self._pool.monomers if one.role != UNIT]
+        ):
+            cof = self.of(smiles, route)
+            if identity(condense(*smiles, route=route).repeat_unit) == identity(unit):
+                return cof
+            notes.append(f"Warning: this looks like {cof.title}, cut elsewhere. If it is, use that instead.")
         with suppress(LabError):
             linkage = read_linkage(linkage)
         monomer = Monomer(UNIT, NEW, unit, identity(unit), kind=linkage or DRAWN, mass=drawn(unit).mass)
         known = self._pool.by_key.get(monomer.key, monomer)
         if known.role != UNIT:
             raise LabError("That is a monomer, not a repeat unit.", "Put a * on each bond where it is cut.")
-        return Wanted(DRAWN, (known,))
+        return Wanted(DRAWN, (known,), notes=tuple(notes))
 
     def naming(self, name: str, number: int) -> tuple[list[Name], list[str]]:
         """What to store so that the COF has this name, and what its user should know."""
@@ -116,11 +136,16 @@ class Naming:
                 f"Warning: typed as an id, {name} means coflab's own {name}. For yours, type "
                 f"{pool.label(number)} or its monomers."
             )
-        elif not taken:
-            with suppress(LabError):
-                if pool.number_for(other := self.cof(name)) != number:
-                    notes.append(f"Warning: {name} would otherwise mean {other.title}. Here it is now yours.")
+        elif not taken and (other := self._or_none(name)) and pool.number_for(other) != number:
+            if len(split_cof(name)[0]) > 1:
+                raise LabError(f"'{name}' spells the monomers of another COF.", "Choose another name.")
+            notes.append(f"Warning: {name} would otherwise mean {other.title}. Here it is now yours.")
         return [Name(COF, name, str(number))], notes
+
+    def _or_none(self, text: str) -> Wanted | None:
+        with suppress(LabError):
+            return self.cof(text)
+        return None
 
     def _published(self, text: str) -> Wanted | None:
         cofs = published.named(text)
@@ -146,6 +171,8 @@ class Naming:
         return self.monomers.one(keys[0]) if keys else None
 
     def _unknown(self, text: str) -> LabError:
+        if next(self._refusals) > LISTED_ROWS:  # No more are ever shown.
+            return UnknownName(f"Unknown id '{text[:80]}'.", "Check it.")
         known = [*published.known_names(), *(one.name for one in self._pool.names_of(COF))]
         folded = {name.casefold(): name for name in known if cof_number(name) is None}
         near = [f"'{folded[one]}'" for one in get_close_matches(text[:100].casefold(), folded, 3, 0.7)]

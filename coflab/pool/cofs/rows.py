@@ -142,7 +142,7 @@ class CofRows:
     def _options(self, word: str) -> list[object]:
         lookup = self._pool.naming.monomers
         with suppress(LabError):
-            return [*(lookup.remembered(word) or lookup.meanings(word))]
+            return [*lookup.remembered(word), *lookup.meanings(word)]
         return []
 
     def _agrees(self, cof: Wanted, said: Said) -> bool:

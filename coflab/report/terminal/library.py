@@ -1,7 +1,9 @@
-"""Terminal views of the library's names and linkages."""
+"""Terminal views of the library's names and linkages, and of ideas for it."""
 
 from coflab.loop.results.inventory import Linkages, Names
+from coflab.loop.results.predictions import Suggested
 from coflab.report.terminal import printing as out
+from coflab.wording import counted
 
 
 def names(data: Names) -> None:
@@ -30,3 +32,28 @@ def linkages(data: Linkages) -> None:
     )
     out.notes(data.notes)
     out.next_step("lab propose --linkage NAME for one batch, or lab linkages --add NAME for all")
+
+
+def suggested(data: Suggested) -> None:
+    title = f"{counted(len(data.suggestions), 'untested idea')}: no route to any has been checked"
+    out.heading(title, data.scale.simulated)
+    for place, one in enumerate(data.suggestions, 1):
+        out.say(
+            f"\n{place}. {one.parent.abbreviation or one.parent.name or one.parent.id}, with {one.change}",
+            "bold",
+        )
+        value = out.in_unit(out.estimate(one.estimate.predicted), data.scale)
+        relative = f"{one.nearest.name} (similarity {one.nearest.similarity:.2f})"
+        out.facts(
+            [
+                (one.role, one.smiles),
+                ("best partner", f"{one.partner_name or 'itself'} ({one.linkage})"),
+                ("predicted", f"{value}, 80% interval {out.interval(one.estimate)}"),
+                ("synthesis", f"{one.sa_score:.1f}, from 1 (easy) to 10"),
+                ("nearest known", relative),
+                ("to adopt it", one.adopt),
+            ]
+        )
+    out.say("\nPartners are those on your shelf, or that you have used.", "dim")
+    out.notes(data.notes)
+    out.next_step("adopt one, and then lab pick its id")

@@ -107,10 +107,9 @@ def _settle_identity(sheet: Sheet, literature: bool) -> None:
         named_ids = [key for key in ("name", "sample") if key in columns and _spells_ids(sheet, columns[key])]
         spelt = [*headed[:1], columns.pop(named_ids[0])] if named_ids else []
     if not (spelt or headed):
-        if not (has_structure or literature) and (
-            names := columns.pop("name", None) or columns.pop("sample", None)
-        ):
-            columns["id"] = names._replace(field=Field("id", "name"))
+        names = next((key for key in ("name", "sample") if key in columns), "")
+        if names and not (has_structure or literature or any(_ids(sheet, columns[names]))):
+            columns["id"] = columns.pop(names)._replace(field=Field("id", "name"))
         if "id" not in columns and not has_structure:
             fix = f'Add a column "id"{_STRUCTURES}.'
             raise LabError(f"{sheet.name} does not say what was measured.", fix)
