@@ -170,7 +170,7 @@ def test_cas_numbers_have_a_check_digit():
 def test_published_names(amine, aldehyde, names):
     pair = tuple(skeleton(meanings(monomer)[0].key) for monomer in (amine, aldehyde))
     for name in names:
-        assert [(cof.amine, cof.aldehyde) for cof in named(name)] == [pair], name
+        assert [cof.monomers for cof in named(name)] == [pair], name
 
 
 def test_only_the_source_gives_a_doi_and_a_name_may_have_two_pairs():

@@ -27,6 +27,16 @@ def test_every_way_to_type_one_cof(built_in):
     assert shown["published"][0] == {"name": "TpPa-1", "doi": "10.1021/ja308278w"}
 
 
+def test_well_known_cofs_of_other_linkages(lab):
+    formulas = {
+        "CTF-1": "C24H12N6",
+        "g-C18N3-COF": "C36H24N6",
+        "g-C40N3-COF": "C80H48N6",
+        "TTT-COF": "C45H21N9S3",
+    }
+    assert {name: lab.json("add", name)["formula"] for name in formulas} == formulas
+
+
 def test_an_id_stays_an_id_whatever_has_that_name(built_in):
     ours = built_in.json("add", "TAM", "PDA", "--name", "COF-300")
     assert (ours["id"], ours["name"]) == ("COF-2626", "COF-300")

@@ -14,6 +14,7 @@ from importlib.resources import files
 
 from coflab.chem.catalogue.names import meanings
 from coflab.chem.catalogue.spellings import plain, spelling
+from coflab.chem.linking.linkages import IMINE
 
 _OUR_ID = re.compile(r"(cof)?\d+(cof)?")
 _OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # The source's, as in Liao's Por-COF and Gao_PT-COF.
@@ -31,8 +32,8 @@ class NamedCof:
 
     name: str
     doi: str | None
-    amine: str
-    aldehyde: str
+    monomers: tuple[str, ...]
+    route: str = IMINE
 
 
 def skeleton(key: str) -> str:
@@ -73,10 +74,10 @@ def named(name: str) -> list[NamedCof]:
     if _OUR_ID.fullmatch(spelt):
         return []
     is_monomer = bool(meanings(name))  # TAPB is not short for TAPB-COF.
-    pairs: dict[tuple[str, str], NamedCof] = {}
+    pairs: dict[object, NamedCof] = {}
     for cof in _names().get(spelt, ()):
         if not is_monomer or _spelt(cof.name) == spelt:
-            pairs.setdefault((cof.amine, cof.aldehyde), cof)
+            pairs.setdefault((cof.monomers, cof.route), cof)
     return list(pairs.values())
 
 
@@ -97,10 +98,12 @@ def _variants(name: str) -> set[str]:
 
 @cache
 def _names() -> dict[str, list[NamedCof]]:
-    cofs = [NamedCof(**row) for row in _rows("published.csv")]
+    cofs = [
+        NamedCof(row["name"], row["doi"], (row["amine"], row["aldehyde"])) for row in _rows("published.csv")
+    ]
     for row in _rows("cof_names.csv"):
-        amine, aldehyde = (skeleton(meanings(row[role])[0].key) for role in ("amine", "aldehyde"))
-        cofs.append(NamedCof(row["name"], None, amine, aldehyde))
+        monomers = tuple(skeleton(meanings(word)[0].key) for word in row["monomers"].split(" + "))
+        cofs.append(NamedCof(row["name"], None, monomers, row["route"]))
     names = defaultdict(list)
     for cof in cofs:
         for variant in set().union(*map(_variants, {cof.name, _OWNER.sub("", cof.name)})):

@@ -11,7 +11,7 @@ from coflab.cache import Arrays, cached_groups
 from coflab.chem.molecules import RDKIT_VERSION
 from coflab.progress import Track
 
-VERSION = "4"  # Part of every cache key here: raise it whenever a feature, trait or motif changes.
+VERSION = "5"  # Part of every cache key here: raise it whenever a feature, trait or motif changes.
 SHORTEST_RUN = 16
 GROWTH = 8  # A run is an eighth of all before it, so that 10,000 monomers fit in some fifty files.
 

@@ -39,6 +39,7 @@ MOTIFS = tuple(
         ("quinone", "O=[#6]1[#6]=,:[#6][#6](=O)[#6]=,:[#6]1", -1.0),
         ("quinone", "O=[#6]1[#6](=O)[#6]=,:[#6][#6]=,:[#6]1", -1.0),
         ("imide", "O=[#6;R][#7][#6;R]=O", -0.6),
+        ("imide", "[#8;R](~[#6]=O)~[#6]=O", -0.6),  # An anhydride's, once it has linked.
         ("benzothiadiazole", "n1snc2ccccc12", -0.8),
         ("thiazole", "n1cscc1", -0.3),
         ("phenanthroline", "n1cccc2ccc3cccnc3c12", -0.5),

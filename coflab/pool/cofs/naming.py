@@ -149,7 +149,7 @@ class Naming:
 
     def _published(self, text: str) -> Wanted | None:
         cofs = published.named(text)
-        pairs = [[self._by_skeleton(key) for key in (cof.amine, cof.aldehyde)] for cof in cofs]
+        pairs = [[self._by_skeleton(key) for key in cof.monomers] for cof in cofs]
         said = [
             " + ".join(one.short_name for one in pair if one) * all(pair) + f" ({cof.doi})" * bool(cof.doi)
             for cof, pair in zip(cofs, pairs, strict=True)
@@ -164,7 +164,7 @@ class Naming:
                 f"{cofs[0].name} ({cofs[0].doi}) is made of a monomer that coflab does not ship.",
                 "Give `lab add` the SMILES of its monomers, and its $name.",
             )
-        return combined([one for one in pairs[0] if one]) if cofs else None
+        return combined([one for one in pairs[0] if one], cofs[0].route) if cofs else None
 
     def _by_skeleton(self, skeleton: str) -> Monomer | None:
         keys = [key for key in (*self._pool.by_key, *names.library_keys()) if key.startswith(skeleton)]
