@@ -12,7 +12,10 @@ EASY_SA, HARD_SA, HARDEST_EASE = 2.0, 6.0, 0.5
 USED = 0.95  # The campaign has had it once, though none may be left.
 ON_ORDER = 0.9
 PATIENCE_DAYS = 60  # The lead time that halves a monomer's worth: about two months of rounds.
+ROUND_DAYS = 14  # A monomer that takes longer than this to arrive would hold up the round.
 WEAKEST_AMINE = 0.4  # Even melamine condenses, if forced.
+SECOND_CHANCE = 0.5  # What each failure after the first leaves of a monomer that has never worked.
+FAILURE = -0.5  # What a failed synthesis counts as, in standard deviations from the mean result.
 FLOOR = 0.01  # Keeps the logarithm finite.
 
 
@@ -29,6 +32,21 @@ def purchase_ease(lead_days: float | None) -> float:
 def condensation(net_precedent: np.ndarray, nucleophilicity: np.ndarray) -> np.ndarray:
     """(n,) the pair's precedent: a rare net or a weak amine makes a crystalline product less likely."""
     return net_precedent * (WEAKEST_AMINE + (1 - WEAKEST_AMINE) * nucleophilicity)
+
+
+def trouble(ease: np.ndarray) -> np.ndarray:
+    """(m,) how much harder each monomer is to get than a common one, as a logarithm."""
+    return np.log(ON_ORDER / ease.clip(FLOOR, ON_ORDER))
+
+
+def track_record(worked: np.ndarray, failed: np.ndarray) -> np.ndarray:
+    """(m,) from 0 to 1. One failure may be the partner's fault; several, and no success, hardly are."""
+    return np.where(worked > 0, 1.0, SECOND_CHANCE ** np.maximum(failed - 1, 0))
+
+
+def attempted(mean: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    """(n,) the mean of an attempt that succeeds by `chance`, and is otherwise worth a poor result."""
+    return mean - (1 - chance) * np.maximum(mean - FAILURE, 0)
 
 
 def bonus(availability: np.ndarray, weight: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from coflab.acquisition.availability import attempted
 from coflab.acquisition.rules import FIRST_WEIGHT, RULES, Outlook, upper_bound
 from coflab.arguments import one_of
 from coflab.arrays import Joint, Rows
@@ -20,6 +21,7 @@ THOMPSON_ANCHORS = 400  # The draw is exact among these most hopeful rows, and n
 # With no model: the charge for each earlier use of a part, and the seeded variety, in standard deviations.
 REPEAT_CHARGE, COLD_VARIETY = 1.0, 0.15
 TIE_BREAK = 1e-6  # Far above rounding error, so that the seed settles ties and the thread count does not.
+LEAST_SD = 1e-6
 
 Charge = Callable[[list[int], np.ndarray], np.ndarray]
 
@@ -40,6 +42,7 @@ class Pick(NamedTuple):
     index: int  # type: ignore[assignment]  # Hides tuple.index, which nobody needs here.
     mean: float
     sd: float  # given the pending rows and the earlier picks
+    score: float  # by the rule, net of charges, when it was picked
 
 
 def choose_batch(
@@ -53,16 +56,21 @@ def choose_batch(
     bonus: np.ndarray,
     seed: int,
     charge: Charge | None = None,
+    chance: np.ndarray | None = None,
+    reserved: np.ndarray | None = None,
 ) -> list[Pick]:
     """`n` of `rows`, or fewer if no more are allowed.
 
     `bonus` is added to each row's mean and `charge(picked, among)` taken from it, inf forbidding the row.
     `explore` is the weight on the sd in UCB. With a prior there is nothing to exploit, so the rule is UCB.
+    `chance` is that of getting a result at all, which scales a row's gain and its sd. `reserved` marks rows
+    that later charges will favour, so they get a shortlist of their own.
     """
     rule = one_of(rule, "acquisition rule", RULES)
     random, cold = np.random.default_rng(seed), belief.best is None
     bonus = bonus + random.normal(0, COLD_VARIETY if cold else TIE_BREAK, len(rows))
     moments = belief.moments(rows) if len(rows) > SHORTLIST else None
+    chances = np.ones(len(rows)) if chance is None else chance
     picks: list[Pick] = []
 
     def merit(among: np.ndarray) -> np.ndarray:
@@ -73,9 +81,17 @@ def choose_batch(
             worth = worth - REPEAT_CHARGE * _uses(rows.parts[among], used)
         return np.where(np.isin(among, picked), -np.inf, worth)
 
-    def score(joint: Joint, draw: Callable[[], np.ndarray]) -> np.ndarray:
+    def score(
+        joint: Joint, among: np.ndarray, worth: np.ndarray, draw: Callable[[], np.ndarray]
+    ) -> np.ndarray:
+        odds = chances[among]
+        net = Joint(
+            attempted(joint.mean, odds) + worth,
+            np.maximum(odds * joint.sd, LEAST_SD),
+            lambda which: np.outer(odds, odds[which]) * joint.covariance(which),
+        )
         return RULES["ucb" if cold else rule].score(
-            Outlook(joint, belief.noise, belief.best or 0.0, explore, draw)
+            Outlook(net, belief.noise, belief.best or 0.0, explore, draw)
         )
 
     while len(picks) < n:
@@ -86,14 +102,19 @@ def choose_batch(
         if moments is None:
             among = np.delete(np.arange(len(rows)), picked)
         else:
-            apart = _independent(moments[0][among] + worth[among], moments[1][among])
-            among = among[np.sort(np.argsort(-score(apart, lambda: np.array(FIRST_WEIGHT)))[:SHORTLIST])]
+            apart = _independent(moments[0][among], moments[1][among])
+            ranked = among[np.argsort(-score(apart, among, worth[among], lambda: np.array(FIRST_WEIGHT)))]
+            favoured = ranked[:0] if reserved is None else ranked[reserved[ranked]]
+            among = np.union1d(ranked[:SHORTLIST], favoured[:SHORTLIST])
         awaited = pending[-MOST_PENDING:] + rows[picked]
         shortlist = _Shortlist(belief, rows[among], awaited, n - len(picks), worth[among], random)
         while len(picks) < n and (allowed := (worth := merit(among)) > -np.inf).any():
-            joint = Joint(shortlist.mean + np.where(allowed, worth, 0), shortlist.sd, shortlist.covariance)
-            top = int(np.where(allowed, score(joint, shortlist.draw), -np.inf).argmax())
-            picks.append(Pick(int(among[top]), float(shortlist.mean[top]), float(joint.sd[top])))
+            joint = Joint(shortlist.mean, shortlist.sd, shortlist.covariance)
+            scores = np.where(
+                allowed, score(joint, among, np.where(allowed, worth, 0), shortlist.draw), -np.inf
+            )
+            top = int(scores.argmax())
+            picks.append(Pick(int(among[top]), *(float(one[top]) for one in (joint.mean, joint.sd, scores))))
             shortlist.expect(np.array([top]))
     return picks
 
@@ -120,7 +141,7 @@ class _Shortlist:
 
     @property
     def sd(self) -> np.ndarray:
-        return np.sqrt(np.maximum(self._variance[: self._count], 1e-12))
+        return np.sqrt(np.maximum(self._variance[: self._count], LEAST_SD**2))
 
     def covariance(self, which: np.ndarray) -> np.ndarray:
         """(n, k) as in `Joint`."""

@@ -7,6 +7,14 @@ import numpy as np
 SLACK = 1e-9  # Prices that add up to the budget on paper must fit in floating point too.
 
 
+def distinct(members: np.ndarray) -> np.ndarray:
+    """(n, c) bool: False where a row repeats a member, since a molecule in two slots is one bottle."""
+    first = np.ones(members.shape, dtype=bool)
+    for column in range(1, members.shape[1]):
+        first[:, column] = (members[:, :column] != members[:, [column]]).all(axis=1)
+    return first
+
+
 @dataclass(frozen=True)
 class Purchases:
     """Shapes: n candidates, each of c monomers out of m."""
@@ -31,12 +39,19 @@ class Purchases:
         needed[self.members[picked].ravel()] = True
         return needed & self.new
 
-    def charge(self, picked: list[int], among: np.ndarray) -> np.ndarray:
-        """The penalty on each of `among` for what it would add to the order; inf past a limit."""
-        bought = self.bought(picked)
-        missing = self._missing(bought, self.members[among])
-        penalty = self.cost * (missing * self._dearness()[self.members[among]]).sum(axis=1)
-        return np.where(self._fits(bought, missing, self.members[among]), penalty, np.inf)
+    def lacking(self, picked: list[int]) -> np.ndarray:
+        """(n, c) bool: the members that would still have to be bought after these picks."""
+        return self._missing(self.bought(picked), self.members)
+
+    def charge(self, picked: list[int], among: np.ndarray, surcharge: np.ndarray | float = 0.0) -> np.ndarray:
+        """The penalty on each of `among` for what it would add to the order; inf past a limit.
+
+        `surcharge` (m,) is added to each monomer's cost.
+        """
+        bought, members = self.bought(picked), self.members[among]
+        missing = self._missing(bought, members)
+        penalty = (missing * (self.cost * self._dearness() + surcharge)[members]).sum(axis=1)
+        return np.where(self._fits(bought, missing, members), penalty, np.inf)
 
     def roomiest(self, wanted: int, merit: np.ndarray) -> np.ndarray:
         """The rows that one order within the limits would open up, chosen to open as many as it can.
@@ -60,10 +75,7 @@ class Purchases:
             bought[members[best][lacking[best]]] = True
 
     def _missing(self, bought: np.ndarray, members: np.ndarray) -> np.ndarray:
-        missing = (self.new & ~bought)[members]
-        for column in range(1, members.shape[1]):  # A molecule in two slots is bought once.
-            missing[:, column] &= (members[:, :column] != members[:, [column]]).all(axis=1)
-        return missing
+        return (self.new & ~bought)[members] & distinct(members)
 
     def _fits(self, bought: np.ndarray, missing: np.ndarray, members: np.ndarray) -> np.ndarray:
         fits = np.ones(len(members), dtype=bool)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:  # so that help can list the rules without waiting for NumPy
     from coflab.arrays import Joint
 
 FIRST_WEIGHT, LAST_WEIGHT = 3.2, 0.6
+# In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
+LIBRARY_FIRST_WEIGHT = 1.4
 FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
 HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.
 
@@ -40,9 +42,9 @@ class Rule(NamedTuple):
     score: Callable[[Outlook], np.ndarray]
 
 
-def exploration(measured: int, remaining: int | None) -> float:
+def exploration(measured: int, remaining: int | None, first: float = FIRST_WEIGHT) -> float:
     """The default weight on the sd. It falls as data grows, and to 0 as the experiments left run out."""
-    weight = LAST_WEIGHT + (FIRST_WEIGHT - LAST_WEIGHT) * math.exp(-((measured / FADING_MEASUREMENTS) ** 2))
+    weight = LAST_WEIGHT + (first - LAST_WEIGHT) * math.exp(-((measured / FADING_MEASUREMENTS) ** 2))
     return weight if remaining is None else weight * min(max(remaining, 0) / HORIZON, 1.0)
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from coflab.acquisition.availability import attempted
+
 EXACT_UP_TO = 100_000  # Rows that are all scored, in a few seconds.
 KEPT = 0.1  # The share of a larger pool that goes on, if that is more than half of the above.
 SAMPLES_PER_PART = 20
@@ -15,11 +17,16 @@ SWEEPS = 5
 
 
 def shortlist(
-    score: Callable[[np.ndarray], np.ndarray], members: np.ndarray, bonus: np.ndarray, size: int
+    score: Callable[[np.ndarray], np.ndarray],
+    members: np.ndarray,
+    bonus: np.ndarray,
+    size: int,
+    chance: np.ndarray | None = None,
 ) -> np.ndarray:
     """The `size` rows most likely to have the highest `score(rows) + bonus`, in their own order.
 
     `members` (n, c) holds each row's monomers, and `bonus` (n,) the part of the score that is already known.
+    `chance` (n,) discounts the rest, as in `attempted`.
     """
     count = members.max() + 1
     sample = np.random.default_rng(0).permutation(len(members))[
@@ -32,7 +39,9 @@ def shortlist(
         effect = np.bincount(column[sample], residual, count) / np.maximum(seen, 1)
         residual -= effect[column[sample]]
         estimate += effect[column]
+    estimate[sample] = exact
+    if chance is not None:
+        estimate = attempted(estimate, chance)
     for column in members.T:  # Nothing speaks against a monomer that the sample missed.
         estimate[~np.isin(column, column[sample])] = np.inf
-    estimate[sample] = exact
     return np.sort(np.argsort(-(estimate + bonus), kind="stable")[:size])

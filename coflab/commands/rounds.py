@@ -42,7 +42,7 @@ def init(
 def propose(settings: Settings, lab: Writer) -> None:
     """Retrain, and say what to make next. This opens a new round."""
     result = lab.creating(lambda session: session.propose(settings), keep=not settings.dry_run)
-    lab.emit(result, rounds.batch, result.batch, result.notes)
+    lab.emit(result, rounds.batch, result.batch, rounds.batch_notes(result))
 
 
 def status(lab: Reader) -> None:

@@ -1,10 +1,13 @@
 """A notebook's records and proposals, as results show them."""
 
+from dataclasses import replace
+
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record
 from coflab.db.rows import Proposal
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.common import About, Prediction, Proposed, Scale
 from coflab.loop.results.records import Edges, Entry, Measured, Origin, Setback
+from coflab.loop.results.rounds import Aim, Chosen
 from coflab.pool.base import Pool
 from coflab.tables.values.outcomes import Failure, outcome_of
 
@@ -76,3 +79,9 @@ def prediction(proposal: Proposal | None) -> Prediction:
 def proposed(pool: Pool, proposal: Proposal) -> Proposed:
     number, terms = proposal.candidate, (proposal.availability, proposal.reason, proposal.round)
     return Proposed(pool.candidate(number), prediction(proposal), *terms, pool.setup.simulated, number)
+
+
+def chosen(pool: Pool, proposal: Proposal, aim: Aim) -> Chosen:
+    # A pool may have a column called "score", which then keeps its key.
+    taken = vars(aim).keys() & {*pool.problem.roles, *pool.problem.numeric}
+    return Chosen(**vars(proposed(pool, proposal)), aim=replace(aim, **dict.fromkeys(taken)))

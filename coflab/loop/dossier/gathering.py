@@ -181,7 +181,7 @@ def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
     notes: list[str] = []
     if not proposals:
         try:
-            proposals, notes = choose(forecast, notebook, with_defaults(Settings(), forecast))
+            proposals, _, _, notes = choose(forecast, notebook, with_defaults(Settings(), forecast))
         except LabError as nothing_to_propose:
             return Upcoming(True, [], [str(nothing_to_propose)], "There is no batch to judge.", best)
     chance: float | str

@@ -1,8 +1,12 @@
 """What the campaign has, what it would have to buy, and how available that makes each candidate."""
 
+from functools import cached_property
+
 import numpy as np
 
 from coflab.acquisition import availability
+from coflab.acquisition.purchases import distinct
+from coflab.chem.catalogue.published import papers_using
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement
 from coflab.loop.notebook import Notebook
 from coflab.pool.encoding import Encoding
@@ -22,25 +26,70 @@ class Supply:
         self.used = last_use(notebook) > [entry.change if entry else 0 for entry in self.stock]
         self.new = ~(self.on_shelf | self.used)
         self.ease = self._ease()
-
-    def availability(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) from 0 to 1."""
-        ease = self.ease[self.pool.members(numbers)].prod(axis=1)
-        return self._encoding.feasibility(numbers) * ease * self.success(numbers)
-
-    def success(self, numbers: np.ndarray) -> np.ndarray:
-        """The chance that a synthesis works, once any has failed for a chemical reason."""
+        # A user's pool with no stock list is a list of things that can all be had.
+        self.matters = self.pool.is_library or bool(notebook.stock)
         attempts = dict.fromkeys(
             (number, record.sample.name, isinstance(record, Measurement))
-            for number, records in self.notebook.own.items()
+            for number, records in notebook.own.items()
             for record in records
             if isinstance(record, Measurement) or (isinstance(record, FailedSynthesis) and record.chemical)
         )
-        worked = np.array([attempt[2] for attempt in attempts], dtype=bool)
-        if worked.all():
+        self._tried = np.array([attempt[0] for attempt in attempts], dtype=int)
+        self._worked = np.array([attempt[2] for attempt in attempts], dtype=bool)
+        # How many syntheses with each monomer gave a value, and how many failed.
+        self.worked, self.failed = (self._uses(self._tried[self._worked == one]) for one in (True, False))
+
+    @cached_property
+    def late(self) -> np.ndarray:
+        """Has to be bought, and would not arrive within a round."""
+        days = np.array([(entry.lead_days or 0.0) if entry else 0.0 for entry in self.stock])
+        return self.new & (days > availability.ROUND_DAYS)
+
+    @cached_property
+    def unpublished(self) -> np.ndarray:
+        """In no paper of CURATED-COFs. A monomer that the user supplied or listed is not held to that."""
+        if self.pool.setup.library != "built-in":
+            return np.zeros(len(self.stock), dtype=bool)
+        monomers = self.pool.monomers
+        indexed = {monomer.role for monomer in monomers if papers_using(monomer.key)}
+        judged = [one.role in indexed and one.usage in ("known", "rare") for one in monomers]
+        unused = [
+            not (entry or papers_using(one.key)) for one, entry in zip(monomers, self.stock, strict=True)
+        ]
+        return np.logical_and(judged, unused)
+
+    def monomers_of(self, number: int) -> list[int]:
+        return list(dict.fromkeys(self.pool.members(np.array([number]))[0].tolist()))
+
+    def availability(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) from 0 to 1."""
+        return self.chance(numbers) * self.ease_of(numbers)
+
+    def ease_of(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) how easily all of a candidate's monomers are had."""
+        return self._product(self.ease, numbers)
+
+    def chance(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) that a candidate forms, once its monomers are at hand."""
+        return self._encoding.feasibility(numbers) * self.success(numbers)
+
+    def success(self, numbers: np.ndarray) -> np.ndarray:
+        """The chance that a synthesis works, once any has failed for a chemical reason."""
+        if self._worked.all():
             return np.ones(len(numbers))
-        tried = self._encoding.monomer_rows(np.array([attempt[0] for attempt in attempts]))
-        return chance_of_success(self._encoding.space, tried, worked, self._encoding.monomer_rows(numbers))
+        tried, asked = map(self._encoding.monomer_rows, (self._tried, numbers))
+        chance = chance_of_success(self._encoding.space, tried, self._worked, asked)
+        if not self.matters:
+            return chance
+        return chance * self._product(availability.track_record(self.worked, self.failed), numbers)
+
+    def _product(self, factors: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        members = self.pool.members(numbers)
+        return factors[members].prod(axis=1, where=distinct(members))
+
+    def _uses(self, numbers: np.ndarray) -> np.ndarray:
+        members = self.pool.members(numbers)
+        return np.bincount(members[distinct(members)], minlength=len(self.stock))
 
     def _ease(self) -> np.ndarray:
         ease = self._encoding.ease()

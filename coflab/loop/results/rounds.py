@@ -9,12 +9,43 @@ from coflab.plain import Hidden, Inline
 
 
 @dataclass(frozen=True)
+class Aim:
+    """Known as a batch is chosen. Only the reason, which words the first two, is stored."""
+
+    purpose: str | None
+    buy: list[str] | None  # The names of the monomers that are neither on the shelf nor used before.
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Chosen(Proposed):
+    aim: Inline[Aim]
+
+
+@dataclass(frozen=True)
+class Order:
+    """A monomer that is worth ordering for a later round, with the candidate that makes it so."""
+
+    id: str
+    name: str
+    smiles: str
+    price: float | None
+    lead_days: float | None
+    candidate: str
+    monomers: str
+    predicted: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
 class Batch:
-    batch: list[Proposed]
+    batch: list[Chosen]
     round: int
     dry_run: bool
     scale: Inline[Scale]
     notes: list[str]
+    worth_ordering: list[Order]
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,43 @@
-"""Choosing a batch: merit from the model or the trends, availability, and the limits on buying."""
+"""Choosing a batch: the limits on buying, the best of what they leave on offer, and what to say about it."""
 
+import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from coflab.acquisition import availability
-from coflab.acquisition.batch import choose_batch
+from coflab.acquisition.batch import Pick
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import exploration, upper_bound
-from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
-from coflab.arrays import Rows
+from coflab.acquisition.rules import FIRST_WEIGHT, LIBRARY_FIRST_WEIGHT, exploration
 from coflab.db.rows import Proposal
 from coflab.errors import LabError
 from coflab.loop.inventory.availability import Supply
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.results.rounds import Aim, Order
+from coflab.loop.rounds.offer import Offer
+from coflab.loop.rounds.ordering import worth_ordering
 from coflab.loop.rounds.reasons import Reasons
 from coflab.loop.rounds.settings import Settings
-from coflab.surrogate.prior import Prior
 from coflab.wording import counted
 
 MONOMER_COST = 0.3  # In standard deviations of the target, for each monomer not yet paid for.
-TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
-COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
+
+
+class Choice(NamedTuple):
+    proposals: list[Proposal]
+    aims: list[Aim]  # one for each proposal
+    orders: list[Order]
+    notes: list[str]
 
 
 def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
     notebook = forecast.notebook
     settings = replace(settings, model=forecast.kind)
     if settings.explore is None:
-        settings = replace(settings, explore=exploration(len(notebook.measured), settings.experiments_left))
+        first = LIBRARY_FIRST_WEIGHT if notebook.pool.is_library else FIRST_WEIGHT
+        explore = exploration(len(notebook.measured), settings.experiments_left, first)
+        settings = replace(settings, explore=explore)
     if settings.monomer_cost is None:
         # Without a stock list, a first batch should sample many monomers, and a user's pool has no costs.
         charged = notebook.stock or (notebook.pool.is_library and forecast.ready)
@@ -37,7 +45,7 @@ def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
     return settings
 
 
-def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> tuple[list[Proposal], list[str]]:
+def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice:
     """`notebook` may be later than the one that `forecast` was trained on."""
     pool, encoding = notebook.pool, forecast.encoding
     supply = Supply(notebook, encoding)
@@ -57,17 +65,17 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> tuple[
         allowed &= supply.on_shelf[purchases.members].all(axis=1)
     if not allowed.any():
         raise _too_tight(f"No {pool.noun} fits the limits.", settings)
-    numbers, purchases = numbers[allowed], purchases.among(allowed)
-    rows = encoding.rows(numbers)
-    bonus = _bonus(forecast, supply, numbers, rows, settings)
-    offered = rows if forecast.ready else encoding.monomer_rows(numbers)
-    picked = _batch(forecast, notebook, settings, offered, bonus, purchases)
-
-    reason = Reasons(forecast, supply, rows)
-    proposals = [
-        proposal._replace(reason=reason(proposal, index))
-        for index, proposal in zip(picked, draft_proposals(forecast, supply, numbers[picked]), strict=True)
-    ]
+    offer = Offer.of(forecast, settings, supply, numbers[allowed], purchases.among(allowed))
+    for _ in forecast.track([settings.n], "Choosing the batch"):
+        picks = _batch(offer, notebook)
+    picked, proposals, aims = [pick.index for pick in picks], [], []
+    reasons = Reasons(forecast, supply, offer.rows)
+    for pick, draft in zip(picks, draft_proposals(forecast, supply, offer.numbers[picked]), strict=True):
+        purpose, reason = reasons(draft, pick.index)
+        new = [one for one in supply.monomers_of(draft.candidate) if supply.matters and supply.new[one]]
+        score = round(pick.score, 4) if math.isfinite(pick.score) else None
+        proposals.append(draft._replace(reason=reason))
+        aims.append(Aim(purpose, [pool.monomers[one].short_name for one in new], score))
     notes = forecast.notes
     if not forecast.ready:
         basis = "variety, ease of synthesis and the published trends" if encoding.trends else "variety"
@@ -80,70 +88,24 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> tuple[
             else str(_too_tight(f"{few} fit the limits.", settings))
         )
     if notebook.stock or purchases.limited:
-        notes.append(_order(supply, purchases.bought(picked)))
-    return proposals, notes
+        notes.append(_bill(supply, offer.effort.purchases.bought(picked)))
+    return Choice(proposals, aims, worth_ordering(offer, supply, picks), notes)
 
 
-def _bonus(
-    forecast: Forecast, supply: Supply, numbers: np.ndarray, rows: Rows, settings: Settings
-) -> np.ndarray:
-    bonus = availability.bonus(supply.availability(numbers), settings.availability_weight)
-    if forecast.ready or not forecast.encoding.trends:
-        return bonus
-    return COLD_AVAILABILITY * bonus + TREND_WEIGHT * forecast.encoding.promise(numbers, rows)
-
-
-def _batch(
-    forecast: Forecast,
-    notebook: Notebook,
-    settings: Settings,
-    rows: Rows,
-    bonus: np.ndarray,
-    purchases: Purchases,
-) -> list[int]:
+def _batch(offer: Offer, notebook: Notebook) -> list[Pick]:
     # Before there is a model, what was already tried steers the batch away just as pending work does.
-    taken = {*notebook.pending, *(() if forecast.ready else notebook.measured | notebook.failed)}
-    encode = forecast.encoding.rows if forecast.ready else forecast.encoding.monomer_rows
-    pending = encode(np.array(sorted(taken), dtype=int))
-    belief = forecast.model if forecast.ready else Prior(forecast.encoding.space)
+    taken = {*notebook.pending, *(() if offer.forecast.ready else notebook.measured | notebook.failed)}
+    n = offer.settings.n
 
-    def within(among: np.ndarray) -> list[int]:
-        picks = choose_batch(
-            belief,
-            rows[among],
-            settings.n,
-            pending=pending,
-            rule=settings.acquisition if forecast.ready else "ucb",
-            explore=(settings.explore or 0.0) if forecast.ready else exploration(0, None),
-            bonus=bonus[among],
-            seed=forecast.seed,
-            charge=purchases.among(among).charge if purchases.cost or purchases.limited else None,
-        )
-        return [int(among[one.index]) for one in picks]
+    def within(among: np.ndarray) -> list[Pick]:
+        return [pick._replace(index=int(among[pick.index])) for pick in offer.among(among).best(n, taken)]
 
-    for _ in forecast.track([settings.n], "Choosing the batch"):
-        picked = within(_contenders(forecast, settings, rows, bonus, purchases))
-        if len(picked) < min(settings.n, len(rows)):
-            roomiest = purchases.roomiest(settings.n, bonus)
-            if len(roomiest) > len(picked):
-                picked = within(roomiest)
-    return picked
-
-
-def _contenders(
-    forecast: Forecast, settings: Settings, rows: Rows, bonus: np.ndarray, purchases: Purchases
-) -> np.ndarray:
-    """The rows worth scoring exactly: all of them, unless they are very many COFs."""
-    everything = np.arange(len(rows))
-    if not forecast.ready or len(rows) <= EXACT_UP_TO or not forecast.pool.is_library:
-        return everything
-
-    def score(among: np.ndarray) -> np.ndarray:
-        explore = 0.0 if settings.acquisition == "greedy" else settings.explore or 0.0
-        return upper_bound(*forecast.model.moments(rows[among]), explore)
-
-    size = max(int(KEPT * len(rows)), EXACT_UP_TO // 2)
-    return shortlist(score, purchases.members, bonus - purchases.charge([], everything), size)
+    picks = within(offer.contenders())
+    if len(picks) < min(n, len(offer.numbers)):
+        roomiest = offer.effort.purchases.roomiest(n, offer.merit)
+        if len(roomiest) > len(picks):
+            picks = within(roomiest)
+    return picks
 
 
 def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> list[Proposal]:
@@ -169,12 +131,13 @@ def _too_tight(cause: str, settings: Settings) -> LabError:
     return LabError(cause, f"Loosen {' and '.join(given)}, or list more monomers with `lab stock`.")
 
 
-def _order(supply: Supply, bought: np.ndarray) -> str:
+def _bill(supply: Supply, bought: np.ndarray) -> str:
     if not bought.any():
         return "This batch needs no new monomer."
     prices = supply.prices[bought]
+    names = ", ".join(supply.pool.monomers[one].short_name for one in np.flatnonzero(bought))
     note = f"This batch needs {counted(len(prices), 'new monomer')}"
-    if np.isnan(prices).all():
-        return f"{note}."
-    unpriced = f", not counting {np.isnan(prices).sum()} without a price" if np.isnan(prices).any() else ""
-    return f"{note}, for {np.nansum(prices):,.2f}{unpriced}."
+    if not np.isnan(prices).all():
+        note += f", for {np.nansum(prices):,.2f}"
+        note += f", not counting {np.isnan(prices).sum()} without a price" * bool(np.isnan(prices).any())
+    return f"{note}: {names}."

@@ -34,13 +34,13 @@ def propose(desk: Desk, settings: Settings) -> Batch:
     forecast = Forecast(notebook, desk.track, settings.model, seed)
     settings = with_defaults(settings, forecast)
     # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
-    proposals, notes = choose(forecast, notebook, settings)
+    choice = choose(forecast, notebook, settings)
     with desk.write(dry_run) as (latest, store):
         if len(latest.changes) != len(notebook.changes):
             if (latest.pool.size, latest.standard) != (notebook.pool.size, notebook.standard):
                 forecast = Forecast(latest, desk.track, settings.model, seed)
-            proposals, notes = choose(forecast, latest, settings)
-        proposals = [proposal._replace(round=latest.round + 1) for proposal in proposals]
+            choice = choose(forecast, latest, settings)
+        proposals = [proposal._replace(round=latest.round + 1) for proposal in choice.proposals]
         if not dry_run:
             labels = ", ".join(latest.pool.label(proposal.candidate) for proposal in proposals)
             change = desk.log(store, "propose", f"round {latest.round + 1}: {labels}")
@@ -48,11 +48,11 @@ def propose(desk: Desk, settings: Settings) -> Batch:
             _store(store, latest, proposals, change)
     if latest.pending:
         verb = "is" if len(latest.pending) == 1 else "are"
-        notes.append(
+        choice.notes.append(
             f"{counted(len(latest.pending), 'earlier proposal')} {verb} still pending (`lab status`)."
         )
-    batch = [listing.proposed(latest.pool, proposal) for proposal in proposals]
-    return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), notes)
+    batch = [listing.chosen(latest.pool, *one) for one in zip(proposals, choice.aims, strict=True)]
+    return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), choice.notes, choice.orders)
 
 
 def pick(desk: Desk, id: Id, *, reason: str = "") -> Picked:

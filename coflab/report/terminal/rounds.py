@@ -2,12 +2,23 @@
 
 from collections.abc import Sequence
 
-from coflab.loop.results.common import About, Proposed, Scale
-from coflab.loop.results.rounds import Batch, Demo, Outcome, Picked, Report, RoundReport, SheetWritten, Status
+from coflab.loop.results.common import About, Prediction, Proposed, Scale
+from coflab.loop.results.rounds import (
+    Batch,
+    Demo,
+    Order,
+    Outcome,
+    Picked,
+    Report,
+    RoundReport,
+    SheetWritten,
+    Status,
+)
 from coflab.report.terminal import printing as out
 from coflab.wording import counted
 
 LISTED_PENDING = 24
+ORDERING = "Worth ordering now, for a later round:"
 LIBRARIES = {"built-in": "the built-in library", "own": "your monomers", "pool": "your pool"}
 
 
@@ -26,10 +37,31 @@ def batch(data: Batch) -> None:
     out.heading(title + " (dry run: nothing was stored)" * data.dry_run, data.scale.simulated)
     _proposals(data.batch, data.scale)
     out.notes(data.notes)
+    if data.worth_ordering:
+        out.say()
+        out.say(ORDERING, "bold")
+        for order in data.worth_ordering:
+            out.say(f"  {_order(order)}")
     if data.dry_run:
         out.next_step("run it again without --dry-run to open the round")
     else:
         out.next_step(f"lab sheet for the bench, then lab record {data.batch[0].candidate.id} VALUE")
+
+
+def batch_notes(data: Batch) -> list[str]:
+    """All that a list of the picks leaves out."""
+    return [*data.notes, *(f"{ORDERING} {_order(order)}" for order in data.worth_ordering)]
+
+
+def _order(order: Order) -> str:
+    terms = [order.id]
+    terms += [f"price {order.price:,.2f}"] if order.price is not None else []
+    terms += [f"lead time {order.lead_days:g} days"] if order.lead_days else []
+    expected = Prediction(order.predicted, order.low, order.high)
+    return (
+        f"{order.name} ({', '.join(terms)}), for {order.candidate} ({order.monomers}): "
+        f"predicted {out.estimate(expected.predicted)} ({out.interval(expected)})."
+    )
 
 
 def picked(data: Picked) -> None:

@@ -1,0 +1,118 @@
+"""The candidates on offer in a round: what each is worth, what it asks of the lab, and the best of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coflab.acquisition import availability
+from coflab.acquisition.batch import Charge, Pick, choose_batch
+from coflab.acquisition.effort import Effort
+from coflab.acquisition.purchases import Purchases
+from coflab.acquisition.rules import FADING_MEASUREMENTS, exploration, upper_bound
+from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
+from coflab.arrays import Rows
+from coflab.loop.inventory.availability import Supply
+from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.rounds.settings import Settings
+from coflab.surrogate.prior import Prior
+
+TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
+COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
+FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
+SOUND = 0.4  # No place in a batch is kept for a COF with less than this share of the best chance of forming.
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Arrays over the candidates on offer."""
+
+    forecast: Forecast
+    settings: Settings
+    numbers: np.ndarray
+    rows: Rows
+    bonus: np.ndarray  # added to the mean
+    chance: np.ndarray | None  # that there is anything to measure, where the gain is weighed by it
+    effort: Effort
+
+    @classmethod
+    def of(
+        cls, forecast: Forecast, settings: Settings, supply: Supply, numbers: np.ndarray, purchases: Purchases
+    ) -> "Offer":
+        encoding, weight = forecast.encoding, settings.availability_weight
+        rows, chance = encoding.rows(numbers), supply.chance(numbers)
+        # Early on, the shelf teaches the most for the least. Later, what was bought since counts as well.
+        early = len(supply.notebook.measured) < FADING_MEASUREMENTS
+        at_hand = supply.on_shelf if early else ~supply.new
+        ready = at_hand[purchases.members].all(axis=1) & (chance >= SOUND * chance.max())
+        effort = Effort(
+            purchases,
+            settings.n,
+            weight,
+            availability.trouble(supply.ease),
+            supply.unpublished,
+            supply.late,
+            ready & supply.on_shelf.any(),
+            listed=bool(supply.notebook.stock),
+        )
+        if forecast.ready and supply.matters:
+            weighed = chance ** (weight / FULL_WEIGHT)
+            return cls(forecast, settings, numbers, rows, np.zeros(len(numbers)), weighed, effort)
+        bonus = availability.bonus(chance * supply.ease_of(numbers), weight)
+        if not forecast.ready and encoding.trends:
+            bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
+        return cls(forecast, settings, numbers, rows, bonus, None, effort)
+
+    @property
+    def merit(self) -> np.ndarray:
+        """What speaks for each candidate before the model is asked."""
+        if self.chance is None:
+            return self.bonus
+        return availability.bonus(self.chance, 1.0) - self.effort.charge([], np.arange(len(self.numbers)))
+
+    def among(self, which: np.ndarray) -> "Offer":
+        return replace(
+            self,
+            numbers=self.numbers[which],
+            rows=self.rows[which],
+            bonus=self.bonus[which],
+            chance=None if self.chance is None else self.chance[which],
+            effort=self.effort.among(which),
+        )
+
+    def best(self, n: int, awaited: Iterable[int], charge: Charge | None = None) -> list[Pick]:
+        """Chosen jointly, given that the candidates `awaited` will be measured."""
+        forecast, settings, encoding = self.forecast, self.settings, self.forecast.encoding
+        encode, modelled = encoding.rows if forecast.ready else encoding.monomer_rows, forecast.ready
+        return choose_batch(
+            forecast.model if modelled else Prior(encoding.space),
+            self.rows if modelled else encode(self.numbers),
+            n,
+            pending=encode(np.array(sorted(awaited), dtype=int)),
+            rule=settings.acquisition if modelled else "ucb",
+            explore=(settings.explore or 0.0) if modelled else exploration(0, None),
+            bonus=self.bonus,
+            seed=forecast.seed,
+            charge=charge or self.effort.charge,
+            chance=self.chance,
+            reserved=self.effort.ready,
+        )
+
+    def contenders(self) -> np.ndarray:
+        """The rows worth scoring exactly: all of them, unless they are very many COFs."""
+        everything = np.arange(len(self.numbers))
+        if self.chance is None or len(everything) <= EXACT_UP_TO or not self.forecast.pool.is_library:
+            return everything
+        size, ready = max(int(KEPT * len(everything)), EXACT_UP_TO // 2), np.flatnonzero(self.effort.ready)
+        if len(ready) > size:
+            ready = ready[self.among(ready)._shortlist(size)]
+        return np.union1d(self._shortlist(size), ready)
+
+    def _shortlist(self, size: int) -> np.ndarray:
+        explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
+
+        def score(among: np.ndarray) -> np.ndarray:
+            return upper_bound(*self.forecast.model.moments(self.rows[among]), explore)
+
+        bonus = -self.effort.charge([], np.arange(len(self.numbers)))
+        return shortlist(score, self.effort.purchases.members, bonus, size, self.chance)
