@@ -57,14 +57,16 @@ def choose_batch(
     seed: int,
     charge: Charge | None = None,
     chance: np.ndarray | None = None,
+    most_sd: float = np.inf,
     reserved: np.ndarray | None = None,
 ) -> list[Pick]:
     """`n` of `rows`, or fewer if no more are allowed.
 
     `bonus` is added to each row's mean and `charge(picked, among)` taken from it, inf forbidding the row.
     `explore` is the weight on the sd in UCB. With a prior there is nothing to exploit, so the rule is UCB.
-    `chance` is that of getting a result at all, which scales a row's gain and its sd. `reserved` marks rows
-    that later charges will favour, so they get a shortlist of their own.
+    `chance` is that of getting a result at all, which scales a row's gain and its sd. A row that starts out
+    less certain than `most_sd` earns no more for that. `reserved` marks rows that later charges will favour,
+    so they get a shortlist of their own.
     """
     rule = one_of(rule, "acquisition rule", RULES)
     random, cold = np.random.default_rng(seed), belief.best is None
@@ -82,13 +84,17 @@ def choose_batch(
         return np.where(np.isin(among, picked), -np.inf, worth)
 
     def score(
-        joint: Joint, among: np.ndarray, worth: np.ndarray, draw: Callable[[], np.ndarray]
+        joint: Joint,
+        first_sd: np.ndarray,
+        among: np.ndarray,
+        worth: np.ndarray,
+        draw: Callable[[], np.ndarray],
     ) -> np.ndarray:
-        odds = chances[among]
+        credit = chances[among] * np.minimum(most_sd / np.maximum(first_sd, LEAST_SD), 1)
         net = Joint(
-            attempted(joint.mean, odds) + worth,
-            np.maximum(odds * joint.sd, LEAST_SD),
-            lambda which: np.outer(odds, odds[which]) * joint.covariance(which),
+            attempted(joint.mean, chances[among]) + worth,
+            np.maximum(credit * joint.sd, LEAST_SD),
+            lambda which: np.outer(credit, credit[which]) * joint.covariance(which),
         )
         return RULES["ucb" if cold else rule].score(
             Outlook(net, belief.noise, belief.best or 0.0, explore, draw)
@@ -103,17 +109,16 @@ def choose_batch(
             among = np.delete(np.arange(len(rows)), picked)
         else:
             apart = _independent(moments[0][among], moments[1][among])
-            ranked = among[np.argsort(-score(apart, among, worth[among], lambda: np.array(FIRST_WEIGHT)))]
+            rough = score(apart, apart.sd, among, worth[among], lambda: np.array(FIRST_WEIGHT))
+            ranked = among[np.argsort(-rough)]
             favoured = ranked[:0] if reserved is None else ranked[reserved[ranked]]
             among = np.union1d(ranked[:SHORTLIST], favoured[:SHORTLIST])
         awaited = pending[-MOST_PENDING:] + rows[picked]
         shortlist = _Shortlist(belief, rows[among], awaited, n - len(picks), worth[among], random)
         while len(picks) < n and (allowed := (worth := merit(among)) > -np.inf).any():
             joint = Joint(shortlist.mean, shortlist.sd, shortlist.covariance)
-            scores = np.where(
-                allowed, score(joint, among, np.where(allowed, worth, 0), shortlist.draw), -np.inf
-            )
-            top = int(scores.argmax())
+            scores = score(joint, shortlist.first_sd, among, np.where(allowed, worth, 0), shortlist.draw)
+            top = int(np.where(allowed, scores, -np.inf).argmax())
             picks.append(Pick(int(among[top]), *(float(one[top]) for one in (joint.mean, joint.sd, scores))))
             shortlist.expect(np.array([top]))
     return picks
@@ -135,7 +140,7 @@ class _Shortlist:
         self._noise, self._worth, self._random = belief.noise, worth, random
         self._variance = self._joint.sd**2
         self._taught, self._used = np.empty((len(awaited) + room, len(self._variance))), 0
-        self.mean = self._joint.mean[: len(rows)]
+        self.mean, self.first_sd = self._joint.mean[: len(rows)], self._joint.sd[: len(rows)]
         if len(awaited):
             self.expect(len(rows) + np.arange(len(awaited)))
 

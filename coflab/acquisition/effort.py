@@ -1,8 +1,8 @@
 """What a pick asks of the lab, in standard deviations of the target.
 
-A flat price cannot keep a batch makeable, since what an unknown monomer promises differs tenfold between
-campaigns. So a batch has an allowance of each kind of effort, within which it is cheap and past which it is
-dear. benchmarks/batches.py measures the result.
+A flat price cannot keep a batch makeable: one high enough for every campaign stops the search in most. So a
+batch has an allowance of each kind of effort, within which it is cheap and past which it is dear.
+benchmarks/batches.py measures the result.
 """
 
 import math
@@ -10,45 +10,61 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coflab.acquisition.purchases import Purchases
+from coflab.acquisition.purchases import Purchases, distinct
 
 # The allowances, as shares of a batch and rounded up.
 OFF_SHELF, NEW, UNPUBLISHED = 3 / 8, 2 / 8, 1 / 8
-# Past its allowance, in multiples of the monomer cost: a pick that is not from the shelf, and a new monomer.
-OFF_SHELF_PRICE, CROWDING = 20.0, 2.0
-# In multiples of the availability weight: a monomer that no paper uses, within its allowance and past it;
-UNPUBLISHED_PRICES = (0.2, 3.0)
-TROUBLE_PRICE = 0.3  # each factor of e by which a monomer is harder to get than a common one;
-LATE_PRICE = 40.0  # and one that would arrive after the round, which makes it a last resort.
+# In multiples of the monomer cost.
+OFF_SHELF_PRICE = 20.0  # Past the allowance.
+NEW_PRICES = (1 / 3, 4 / 3)  # Within the allowance, and past it.
+# In multiples of the availability weight.
+UNPUBLISHED_PRICE = 3.0  # Past the allowance. Within it, such a monomer costs only its trouble.
+TROUBLE_PRICE = 0.5  # For each factor of e by which a monomer is harder to get than a common one.
+LATE_PRICE = 40.0  # A last resort.
+# A COF of two new monomers cannot say which was to blame, and picks that share one can all fail with it.
+BLIND_PRICE, STAKE_PRICE = 1.0, 0.6
 
 
 @dataclass(frozen=True)
 class Effort:
-    """Shapes: n candidates and m monomers. Only what is still to be bought is charged for."""
+    """Shapes: n candidates and m monomers. Only monomers that are not yet paid for are charged for."""
 
     purchases: Purchases
     size: int  # of the batch
     weight: float  # on availability
     trouble: np.ndarray  # (m,) from `availability.trouble`
     unpublished: np.ndarray  # (m,) bool
-    late: np.ndarray  # (m,) bool
+    late: np.ndarray  # (m,) bool: would arrive after the round
     ready: np.ndarray  # (n,) bool: sound candidates from the shelf, for which the rest of the batch is kept
     listed: bool  # Without a stock list, many a "new" monomer is in the cupboard already.
+    cautious: bool  # Before there is a model, a batch has to sample many monomers.
 
     def among(self, rows: np.ndarray) -> "Effort":
         return replace(self, purchases=self.purchases.among(rows), ready=self.ready[rows])
 
     def charge(self, picked: list[int], among: np.ndarray) -> np.ndarray:
         """The penalty on each of `among` for what it would add to the picks so far; inf past a limit."""
-        bought, from_shelf = self.purchases.bought(picked), self.ready[picked].sum()
-        crowded = self.listed and self._spent(bought.sum(), NEW)
-        precedent = UNPUBLISHED_PRICES[self._spent((bought & self.unpublished).sum(), UNPUBLISHED)]
-        hardship = TROUBLE_PRICE * self.trouble + precedent * self.unpublished + LATE_PRICE * self.late
-        surcharge = self.weight * hardship + crowded * (CROWDING - 1) * self.purchases.cost
-        charge = self.purchases.charge(picked, among, surcharge)
+        purchases, from_shelf = self.purchases, self.ready[picked].sum()
+        if self.listed:
+            price = NEW_PRICES[self._spent(purchases.bought(picked).sum(), NEW)]
+            purchases = replace(purchases, cost=price * purchases.cost)
+        hardship = TROUBLE_PRICE * self.trouble + LATE_PRICE * self.late
+        charge = purchases.charge(picked, among, self.weight * hardship)
+        odd = purchases.new & self.unpublished
+        if self._spent(odd[purchases.members[picked]].any(axis=1).sum(), UNPUBLISHED):
+            charge += self.weight * UNPUBLISHED_PRICE * odd[purchases.members[among]].any(axis=1)
+        if self.cautious:
+            charge += self.weight * self._risk(picked, among)
         if from_shelf < self.ready.sum() and self._spent(len(picked) - from_shelf, OFF_SHELF):
             charge += OFF_SHELF_PRICE * self.purchases.cost * ~self.ready[among]
         return charge
+
+    def _risk(self, picked: list[int], among: np.ndarray) -> np.ndarray:
+        new, earlier, members = self.purchases.new, *(self.purchases.members[one] for one in (picked, among))
+        stakes = np.bincount(earlier[distinct(earlier)], minlength=len(new))
+        unknown = new[members] & distinct(members)
+        blind = np.maximum(unknown.sum(axis=1) - 1, 0)
+        return BLIND_PRICE * blind + STAKE_PRICE * (unknown * stakes[members]).sum(axis=1)
 
     def _spent(self, count: int, share: float) -> bool:
         return bool(count >= math.ceil(share * self.size))

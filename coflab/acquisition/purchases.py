@@ -39,10 +39,6 @@ class Purchases:
         needed[self.members[picked].ravel()] = True
         return needed & self.new
 
-    def lacking(self, picked: list[int]) -> np.ndarray:
-        """(n, c) bool: the members that would still have to be bought after these picks."""
-        return self._missing(self.bought(picked), self.members)
-
     def charge(self, picked: list[int], among: np.ndarray, surcharge: np.ndarray | float = 0.0) -> np.ndarray:
         """The penalty on each of `among` for what it would add to the order; inf past a limit.
 

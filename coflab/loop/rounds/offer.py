@@ -20,6 +20,8 @@ from coflab.surrogate.prior import Prior
 TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
 COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
 FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
+# Uncertainty is highest for the strangest monomers, so it is capped at this quantile of a sample's.
+ORDINARY, SAMPLE = 0.7, 300
 SOUND = 0.4  # No place in a batch is kept for a COF with less than this share of the best chance of forming.
 
 
@@ -34,6 +36,7 @@ class Offer:
     bonus: np.ndarray  # added to the mean
     chance: np.ndarray | None  # that there is anything to measure, where the gain is weighed by it
     effort: Effort
+    most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
 
     @classmethod
     def of(
@@ -54,10 +57,13 @@ class Offer:
             supply.late,
             ready & supply.on_shelf.any(),
             listed=bool(supply.notebook.stock),
+            cautious=forecast.ready and supply.matters,
         )
         if forecast.ready and supply.matters:
             weighed = chance ** (weight / FULL_WEIGHT)
-            return cls(forecast, settings, numbers, rows, np.zeros(len(numbers)), weighed, effort)
+            sample = np.random.default_rng(0).integers(len(rows), size=SAMPLE)
+            most_sd = float(np.quantile(forecast.model.moments(rows[sample])[1], ORDINARY))
+            return cls(forecast, settings, numbers, rows, np.zeros(len(numbers)), weighed, effort, most_sd)
         bonus = availability.bonus(chance * supply.ease_of(numbers), weight)
         if not forecast.ready and encoding.trends:
             bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
@@ -95,6 +101,7 @@ class Offer:
             seed=forecast.seed,
             charge=charge or self.effort.charge,
             chance=self.chance,
+            most_sd=self.most_sd,
             reserved=self.effort.ready,
         )
 
@@ -112,7 +119,8 @@ class Offer:
         explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
 
         def score(among: np.ndarray) -> np.ndarray:
-            return upper_bound(*self.forecast.model.moments(self.rows[among]), explore)
+            mean, sd = self.forecast.model.moments(self.rows[among])
+            return upper_bound(mean, np.minimum(sd, self.most_sd), explore)
 
         bonus = -self.effort.charge([], np.arange(len(self.numbers)))
         return shortlist(score, self.effort.purchases.members, bonus, size, self.chance)

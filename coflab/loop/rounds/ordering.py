@@ -1,7 +1,6 @@
 """What is worth ordering now, for a later round."""
 
 from dataclasses import replace
-from statistics import median
 
 import numpy as np
 
@@ -10,50 +9,51 @@ from coflab.loop.inventory.availability import Supply
 from coflab.loop.results.rounds import Order
 from coflab.loop.rounds.offer import Offer
 
-MOST_LATE, MOST_ORDERS = 3, 2  # Monomers with a long lead time come first, and others fill up to the second.
+# Whether a monomer has a long lead time, how long the list may get with such, and the quantile of the batch's
+# scores to beat. One that comes quickly can be bought when it is picked, so it needs a stronger case.
+TURNS = ((True, 3, 0.0), (False, 2, 0.5))
 
 
 def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Order]:
-    """Monomers that would earn a place in the better half of this batch, if only they were here.
+    """Monomers that would earn a place in this batch, if only they were here.
 
     Each is judged by its best COF with what is at hand, after its price and after what this batch will teach.
     The hard limits cover the batch and these together.
     """
     if not (offer.forecast.ready and supply.notebook.stock):
         return []
-    purchases, picked = offer.effort.purchases, [pick.index for pick in picks]
-    bar, orders = median(pick.score for pick in picks), []
-    lacking = purchases.lacking(picked)
-    lone = lacking.sum(axis=1) == 1
-    wanted = (purchases.members * lacking).max(axis=1)  # The one that a lone candidate lacks.
-    for late, most in ((True, MOST_LATE), (False, MOST_ORDERS)):
+    # Waiting is the point, and a later round has its own places for the shelf.
+    nothing, nowhere = np.zeros_like(supply.late), np.zeros_like(offer.effort.ready)
+    offer = replace(offer, effort=replace(offer.effort, late=nothing, ready=nowhere, listed=False))
+    members, picked = offer.effort.purchases.members, [pick.index for pick in picks]
+    lacking = supply.new[members]
+    wanted = (members * lacking).max(axis=1, initial=0)
+    lone = lacking.any(axis=1) & (~lacking | (members == wanted[:, None])).all(axis=1)
+    orders: list[Order] = []
+    for late, most, quantile in TURNS:
         among = np.flatnonzero(lone & (supply.late[wanted] == late))
-        for index in _next(offer, supply, picked, among, most - len(orders), bar):
-            picked.append(index)
-            orders.append(_order(offer, supply, index, wanted[index]))
+        if len(among) and len(orders) < most:
+            bar = np.quantile([pick.score for pick in picks], quantile)
+            for pick in _next(offer, supply, picked, among, wanted, most - len(orders)):
+                if pick.score > bar:
+                    picked.append(pick.index)
+                    orders.append(_order(offer, supply, pick.index, wanted[pick.index]))
     return orders
 
 
 def _next(
-    offer: Offer, supply: Supply, picked: list[int], among: np.ndarray, n: int, bar: float
-) -> list[int]:
-    """Up to `n` of `among` that each bring a monomer of their own, and score above `bar`."""
-    if n <= 0 or not len(among):
-        return []
-    nowhere = np.zeros(len(offer.numbers), dtype=bool)
-    # Waiting is the point, and a later round has allowances of its own; but no second oddity is urged.
-    effort = replace(offer.effort, late=np.zeros_like(supply.late), ready=nowhere, listed=False)
-    among = among[replace(offer, effort=effort).among(among).contenders()]
+    offer: Offer, supply: Supply, picked: list[int], among: np.ndarray, wanted: np.ndarray, n: int
+) -> list[Pick]:
+    """The best `n` of `among` to follow `picked`, each with another of the monomers `wanted`."""
+    among = among[offer.among(among).contenders()]
 
     def charge(ordered: list[int], which: np.ndarray) -> np.ndarray:
         so_far = [*picked, *among[ordered]]
-        needed = effort.purchases.among(among[which]).members
-        fresh = (supply.new & ~effort.purchases.bought(so_far))[needed].any(axis=1)
-        return np.where(fresh, effort.charge(so_far, among[which]), np.inf)
+        paid = offer.effort.purchases.bought(so_far)[wanted[among[which]]]
+        return np.where(paid, np.inf, offer.effort.charge(so_far, among[which]))
 
-    awaited = [*supply.notebook.pending, *offer.numbers[picked]]
-    found = replace(offer, effort=effort).among(among).best(n, awaited, charge)
-    return [int(among[pick.index]) for pick in found if pick.score > bar]
+    found = offer.among(among).best(n, [*supply.notebook.pending, *offer.numbers[picked]], charge)
+    return [pick._replace(index=int(among[pick.index])) for pick in found]
 
 
 def _order(offer: Offer, supply: Supply, index: int, member: int) -> Order:
@@ -61,7 +61,7 @@ def _order(offer: Offer, supply: Supply, index: int, member: int) -> Order:
     monomer = pool.monomers[member]
     (estimate,) = offer.forecast.estimates(offer.rows[np.array([index])])
     return Order(
-        pool.monomer_id(monomer), monomer.short_name, monomer.smiles, entry and entry.price,
-        entry and entry.lead_days, pool.label(number), pool.candidate(number).monomers,
+        pool.monomer_id(monomer), monomer.short_name, monomer.smiles, entry.price if entry else None,
+        entry.lead_days if entry else None, pool.label(number), pool.candidate(number).monomers,
         estimate.predicted, estimate.low, estimate.high,
     )  # fmt: skip
