@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 from rdkit import Chem
-from rdkit.Chem import Crippen, rdMolDescriptors
+from rdkit.Chem import Crippen, rdFingerprintGenerator, rdMolDescriptors
 
 from coflab.chem.catalogue.published import papers_using
 
@@ -37,6 +37,8 @@ class Monomers:
         self.motifs = np.array([[one.HasSubstructMatch(p) for p in patterns] for one in molecules], float)
         properties = np.array([_properties(one) for one in molecules])
         self.properties = np.clip((properties - properties.mean(axis=0)) / properties.std(axis=0), -3, 3)
+        environments = rdFingerprintGenerator.GetMorganGenerator(radius=1, fpSize=512)
+        self.environments = np.array([environments.GetFingerprintAsNumPy(one) for one in molecules], float)
         ditopic = self.groups == 2
         self.frameworks = np.outer(self.roles == "amine", self.roles == "aldehyde") & ~np.outer(
             ditopic, ditopic
@@ -93,6 +95,12 @@ def _pairs(monomers: Monomers, random: np.random.Generator) -> np.ndarray:
     return _standard(left @ right.T) + 0.4 * own + 0.5 * _motifs(monomers, random)
 
 
+def _bottleneck(monomers: Monomers, random: np.random.Generator) -> np.ndarray:
+    """Every atom environment counts a little, and the worse of the two monomers sets the rate."""
+    effects = monomers.environments @ random.normal(size=monomers.environments.shape[1])
+    return _standard(np.minimum.outer(effects, effects)) + 0.3 * _quirks(monomers, random)
+
+
 def _fame(sign: int) -> Callable[[Monomers, np.random.Generator], np.ndarray]:
     """Motifs again, with the best monomers among the most or the least published."""
 
@@ -109,6 +117,7 @@ LABS = {
     "pairs": _pairs,
     "common": _fame(1),
     "rare": _fame(-1),
+    "bottleneck": _bottleneck,
 }
 
 

@@ -19,7 +19,7 @@ OFF_SHELF_PRICE = 20.0  # Past the allowance.
 NEW_PRICES = (1 / 3, 4 / 3)  # Within the allowance, and past it.
 # In multiples of the availability weight.
 UNPUBLISHED_PRICE = 3.0  # Past the allowance. Within it, such a monomer costs only its trouble.
-TROUBLE_PRICE = 0.5  # For each factor of e by which a monomer is harder to get than a common one.
+TROUBLE_PRICE = 0.3  # For each factor of e by which a monomer is harder to get than a common one.
 LATE_PRICE = 40.0  # A last resort.
 # A COF of two new monomers cannot say which was to blame, and picks that share one can all fail with it.
 BLIND_PRICE, STAKE_PRICE = 1.0, 0.6

@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # so that help can list the rules without waiting for NumPy
 
 FIRST_WEIGHT, LAST_WEIGHT = 3.2, 0.6
 # In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
-LIBRARY_FIRST_WEIGHT = 1.6
+LIBRARY_FIRST_WEIGHT = 1.4
 FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
 HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.
 

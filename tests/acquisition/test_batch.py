@@ -51,7 +51,7 @@ class Twins:
 def test_a_pick_makes_its_twin_less_worth_trying(rule):
     found = picks(Twins(), 3, among=[0, 1, 2], rule=rule)
     assert [pick.index for pick in found] == [0, 2, 1]
-    assert found[2][1:] == pytest.approx((0.9, math.sqrt(1 - 1 / 1.25)))
+    assert found[2][1:3] == pytest.approx((0.9, math.sqrt(1 - 1 / 1.25)))
     assert chosen(Twins(), 1, among=[1, 2], pending=[0], rule=rule) == [1]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from bench import numbers
 
 from coflab.acquisition.shortlist import shortlist
-from coflab.loop.rounds import batch
+from coflab.loop.rounds import offer
 
 
 def test_the_best_pairs_survive_though_few_are_scored():
@@ -22,5 +22,5 @@ def test_the_best_pairs_survive_though_few_are_scored():
 def test_a_shortlisted_proposal_matches_the_exact_one(trained, monkeypatch):
     options = ("propose", "--n", 2, "--dry-run", "--acquisition", "greedy", "--monomer-cost", 0)
     exact = numbers(trained.json(*options))
-    monkeypatch.setattr(batch, "EXACT_UP_TO", 10)
+    monkeypatch.setattr(offer, "EXACT_UP_TO", 10)
     assert numbers(trained.json(*options)) == exact

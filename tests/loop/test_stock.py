@@ -85,7 +85,8 @@ def test_a_stock_file_is_all_or_nothing(lab):
 def test_the_cost_of_a_monomer_makes_batches_share(lab):
     lab.measure(1, 2, 7, 8)
     free, dear = (lab.json("propose", "--n", 4, "--dry-run", "--monomer-cost", cost) for cost in (0, 5))
-    assert len(monomers(dear)) < len(monomers(free))
+    used = {"TAPB", "TAPT", "TFB", "Tp"}
+    assert len(monomers(dear) - used) < len(monomers(free) - used)
 
 
 def test_the_availability_weight_steers_the_batch(trained):

@@ -79,9 +79,11 @@ class Supply:
             return np.ones(len(numbers))
         tried, asked = map(self._encoding.monomer_rows, (self._tried, numbers))
         chance = chance_of_success(self._encoding.space, tried, self._worked, asked)
-        if not self.matters:
-            return chance
-        return chance * self._product(availability.track_record(self.worked, self.failed), numbers)
+        return chance * self.track_record(numbers) if self.matters else chance
+
+    def track_record(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) 1, unless a monomer has failed again and again and never worked."""
+        return self._product(availability.track_record(self.worked, self.failed), numbers)
 
     def _product(self, factors: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         members = self.pool.members(numbers)

@@ -21,7 +21,7 @@ TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of 
 COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
 FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
 # Uncertainty is highest for the strangest monomers, so it is capped at this quantile of a sample's.
-ORDINARY, SAMPLE = 0.7, 300
+ORDINARY, SAMPLE = 0.8, 300
 SOUND = 0.4  # No place in a batch is kept for a COF with less than this share of the best chance of forming.
 
 
@@ -63,7 +63,9 @@ class Offer:
             weighed = chance ** (weight / FULL_WEIGHT)
             sample = np.random.default_rng(0).integers(len(rows), size=SAMPLE)
             most_sd = float(np.quantile(forecast.model.moments(rows[sample])[1], ORDINARY))
-            return cls(forecast, settings, numbers, rows, np.zeros(len(numbers)), weighed, effort, most_sd)
+            # A small chance alone would still rank a hopeless COF above a sure but poor one.
+            bonus = availability.bonus(supply.track_record(numbers), weight)
+            return cls(forecast, settings, numbers, rows, bonus, weighed, effort, most_sd)
         bonus = availability.bonus(chance * supply.ease_of(numbers), weight)
         if not forecast.ready and encoding.trends:
             bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
@@ -122,5 +124,5 @@ class Offer:
             mean, sd = self.forecast.model.moments(self.rows[among])
             return upper_bound(mean, np.minimum(sd, self.most_sd), explore)
 
-        bonus = -self.effort.charge([], np.arange(len(self.numbers)))
+        bonus = self.bonus - self.effort.charge([], np.arange(len(self.numbers)))
         return shortlist(score, self.effort.purchases.members, bonus, size, self.chance)
