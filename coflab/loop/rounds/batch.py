@@ -140,4 +140,4 @@ def _bill(supply: Supply, bought: np.ndarray) -> str:
     if not np.isnan(prices).all():
         note += f", for {np.nansum(prices):,.2f}"
         note += f", not counting {np.isnan(prices).sum()} without a price" * bool(np.isnan(prices).any())
-    return f"{note}: {names}."
+    return f"{note}. To buy: {names}."

@@ -8,7 +8,7 @@ from coflab.loop.inventory.availability import Supply
 from coflab.loop.predictions.forecast import Forecast
 from coflab.wording import counted
 
-BEAT, LEARN, FAMILY, PAIRING = "beat the best", "learn about a monomer", "try a family", "try a pairing"
+BEAT, LEARN, FAMILY, COMBINE = "beat the best", "learn about a monomer", "try a family", "try a combination"
 AHEAD = "predicted above the best so far"
 PHRASES = 2  # On a pick's merits, between its purpose and what it takes to make.
 NOTABLE = 0.25  # A value is "high" or "low" in the top or bottom quarter of the candidates.
@@ -60,7 +60,7 @@ class Reasons:
             promising = not untested or predicted >= np.quantile(self._values, 1 - NOTABLE / 2)
             if predicted > best or (hope > best and promising and not pioneers):
                 return BEAT
-        return FAMILY if pioneers else LEARN if untested else PAIRING
+        return FAMILY if pioneers else LEARN if untested else COMBINE
 
     def _expected(self, proposal: Proposal) -> tuple[float, float]:
         """The prediction and the better end of its interval, signed so that more is better."""

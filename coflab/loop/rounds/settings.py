@@ -29,10 +29,12 @@ class Settings:
     explore: Annotated[
         float | None, Help("Weight on uncertainty; 0 only exploits. Default: falls as data grows.", BALANCE)
     ] = None
-    availability_weight: Annotated[float, Help("Weight on availability; 0 ignores it.", BALANCE)] = 0.5
+    availability_weight: Annotated[
+        float, Help("Weight on the chance of forming and on hard-to-get monomers; 0 ignores both.", BALANCE)
+    ] = 0.5
     monomer_cost: Annotated[
         float | None,
-        Help("Penalty for each new monomer, in standard deviations. Default: 0.3 for COFs.", BALANCE),
+        Help("Price of a new monomer, in standard deviations; 0 ignores the shelf. Default: 0.3.", BALANCE),
     ] = None
     experiments_left: Annotated[
         int | None, Help("Syntheses still planned; the last ones explore less.", BALANCE)
