@@ -85,10 +85,8 @@ def _row(notebook: Notebook, proposal: Proposal, size: float, unit: str, by_plac
             *(rounded(v or 0.0) for v in (proposal.predicted, proposal.low, proposal.high))
         )
     linkage, net = astuple(candidate.geometry) if candidate.geometry else ("", "")
-    about = [candidate.name, proposal.reason]
-    if making:
-        about += [f"Published as {one.name}, doi:{one.doi}" for one in making.published[:1]]
-        about += [f"Usual recipe: {making.recipe}"] * bool(making.recipe)
+    recipe = making.recipe if making else None
+    about = [candidate.name, proposal.reason, f"Usual recipe: {recipe}" if recipe else ""]
     return BenchRow(candidate.label, linkage, net, "\n".join(filter(None, about)), prediction, portions)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from coflab import __version__
 from coflab.arguments import Id, checked_text
-from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, route_of
+from coflab.chem.linking.linkages import DRAWN, IMINE, route_of
 from coflab.db.records import Sample
 from coflab.db.rows import Proposal, Round
 from coflab.db.store import Store
@@ -21,6 +21,7 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Batch, Picked, Used
 from coflab.loop.rounds.batch import choose, draft_proposals, with_defaults
+from coflab.loop.rounds.reasons import published
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import Growth
 from coflab.wording import counted
@@ -37,7 +38,7 @@ def propose(desk: Desk, settings: Settings) -> Batch:
     forecast = Forecast(notebook, desk.track, settings.model, seed, linkages=settings.linkage or ())
     settings = with_defaults(settings, forecast)
     # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
-    proposals, notes = choose(forecast, notebook, settings)
+    choice = choose(forecast, notebook, settings)
     with desk.write(dry_run) as (latest, store):
         if len(latest.changes) == len(notebook.changes):
             latest = notebook
@@ -45,15 +46,15 @@ def propose(desk: Desk, settings: Settings) -> Batch:
             latest, growth = _with_linkages(latest, settings)
             if not forecast.covers(latest):
                 forecast = Forecast(latest, desk.track, settings.model, seed, linkages=settings.linkage or ())
-            proposals, notes = choose(forecast, latest, settings)
-        proposals = [proposal._replace(round=latest.round + 1) for proposal in proposals]
+            choice = choose(forecast, latest, settings)
+        proposals = [proposal._replace(round=latest.round + 1) for proposal in choice.proposals]
         if not dry_run:
             labels = ", ".join(latest.pool.label(proposal.candidate) for proposal in proposals)
             change = desk.log(store, "propose", f"round {latest.round + 1}: {labels}")
             growth.save(store)
             _open_round(store, latest, forecast, settings, change)
             _store(store, latest, proposals, change)
-    notes += growth.notes + _unsearched(latest, settings)
+    notes = choice.notes + growth.notes + _unsearched(latest, settings)
     if growth and dry_run:
         notes.append("Warning: these COFs get their ids only when a round is opened, so note their monomers.")
     if latest.pending:
@@ -61,30 +62,26 @@ def propose(desk: Desk, settings: Settings) -> Batch:
         notes.append(
             f"{counted(len(latest.pending), 'earlier proposal')} {verb} still pending (`lab status`)."
         )
-    batch = [listing.proposed(latest.pool, proposal) for proposal in proposals]
-    return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), notes)
+    batch = [listing.chosen(latest.pool, *one) for one in zip(proposals, choice.aims, strict=True)]
+    return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), notes, choice.orders)
 
 
 def _with_linkages(notebook: Notebook, settings: Settings) -> tuple[Notebook, Growth]:
     """With ids for every COF of the linkages that are wanted. Those of imines are never lacking."""
     if settings.linkage:
         notebook.problem.need_frameworks("linkages")
-    if not (
-        others := [one for one in settings.linkage or notebook.problem.linkages if route_of(one) != IMINE]
-    ):
+    others = [one for one in settings.linkage or notebook.problem.linkages if route_of(one) != IMINE]
+    if not others:
         return notebook, Growth()
     growth = notebook.pool.growing.with_linkages(others)
     return notebook.grown(growth) if growth else notebook, growth
 
 
 def _unsearched(notebook: Notebook, settings: Settings) -> list[str]:
-    best = None if settings.linkage else notebook.best()
-    linkage = best and best.candidate.geometry and best.candidate.geometry.linkage
-    if (
-        not best
-        or linkage not in LINKAGES.keys() - notebook.problem.linkages
-        or best.candidate.route == DRAWN
-    ):
+    best = notebook.best()
+    if settings.linkage or not best or not best.candidate.geometry or best.candidate.route == DRAWN:
+        return []
+    if (linkage := best.candidate.geometry.linkage) in notebook.problem.linkages:
         return []
     return [
         f"Your best so far, {best.candidate}, has the {linkage} linkage, which this batch did not draw on. "
@@ -104,7 +101,8 @@ def pick(desk: Desk, id: Id, *, reason: str = "") -> Picked:
         change = desk.log(store, "pick", latest.pool.label(number), why)
         if not latest.rounds:
             _open_round(store, latest, forecast, Settings(n=0), change)
-        reason = f"the chemist's own pick{': ' + why if why else ''}"
+        own = f"the chemist's own pick{': ' + why if why else ''}"
+        reason = "; ".join(filter(None, [own, published(latest.pool, number)]))
         proposal = proposal._replace(round=max(latest.round, 1), own=True, reason=reason)
         _store(store, latest, [proposal], change)
     notes = [*forecast.notes, *forecast.untested(np.array([number])), *latest.pool.remarks(number)]

@@ -113,7 +113,10 @@ class Naming:
             notes.append(f"Warning: this looks like {cof.title}, cut elsewhere. If it is, use that instead.")
         with suppress(LabError):
             linkage = read_linkage(linkage)
-        monomer = Monomer(UNIT, NEW, unit, identity(unit), kind=linkage or DRAWN, mass=drawn(unit).mass)
+        kind = linkage or DRAWN
+        monomer = Monomer(
+            UNIT, NEW, unit, identity(unit), f"{kind} repeat unit", kind=kind, mass=drawn(unit).mass
+        )
         known = self._pool.by_key.get(monomer.key, monomer)
         if known.role != UNIT:
             raise LabError("That is a monomer, not a repeat unit.", "Put a * on each bond where it is cut.")

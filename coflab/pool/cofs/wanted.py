@@ -35,8 +35,6 @@ class Wanted(NamedTuple):
     @property
     def title(self) -> str:
         """As it can be typed in place of an id."""
-        if self.route == DRAWN:
-            return f"{self.monomers[0].kind} repeat unit"
         monomers = " + ".join(one.short_name for one in self.monomers)
         return f"{monomers} {qualifier(self.route, self.ratio)}".rstrip()
 
