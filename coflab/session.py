@@ -10,7 +10,7 @@ from typing import Unpack
 
 import pandas as pd
 
-from coflab.arguments import File, ReadingWords, several
+from coflab.arguments import File, Id, ReadingWords, several
 from coflab.db.file import CampaignFile, check_free
 from coflab.loop.desk import Desk
 from coflab.loop.imports import importing
@@ -19,7 +19,7 @@ from coflab.loop.inventory.stock import import_stock, set_stock, stock_entries
 from coflab.loop.measurements import corrections, exporting, recording
 from coflab.loop.measurements.history import history
 from coflab.loop.predictions import candidate, explaining, screening
-from coflab.loop.results import inventory, replays, rounds
+from coflab.loop.results import inventory, predictions, replays, rounds
 from coflab.loop.rounds import decisions, opening, progress
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.candidates import Molecule
@@ -39,7 +39,7 @@ class Session(Desk):
     add_monomers, add_candidates = growing.add_monomers, growing.add_candidates
     set_stock, import_stock = set_stock, import_stock
     show, predict, screen = candidate.show, candidate.predict, screening.screen_pool
-    validate, explain = explaining.validate, explaining.explain
+    validate = explaining.validate
 
     @classmethod
     def create(
@@ -88,6 +88,23 @@ class Session(Desk):
     def status(self) -> rounds.Status:
         """Counts, the best so far, and what is pending."""
         return progress.status(self.read())
+
+    def explain(
+        self,
+        id: Id | None = None,
+        *,
+        model: str = Settings.model,
+        seed: int | None = None,
+        svg: File | None = None,
+        force: bool = False,
+    ) -> predictions.Explained:
+        """The groups behind the predictions, overall or for one candidate, which `svg` draws in colour."""
+        if svg is None:
+            return explaining.explain(self, id, model=model, seed=seed)
+        from coflab.report.portrait import check_portrait, write_portrait
+
+        check_portrait(id, Path(svg), force)
+        return write_portrait(explaining.explain(self, id, model=model, seed=seed), Path(svg), force)
 
     def report(
         self,

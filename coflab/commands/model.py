@@ -78,9 +78,13 @@ def validate(
 def explain(
     id: Annotated[str | None, Argument(metavar="ID", help="Default: the model overall.")] = None,
     *,
+    svg: Annotated[
+        Path | None, Help("Draw the ID's molecules, coloured by contribution.", metavar="FILE")
+    ] = None,
+    force: Force = False,
     model: ModelName = Settings.model,
     seed: Seed = 0,
     lab: Reader,
 ) -> None:
-    """Which fragments, descriptors and conditions drive the predictions (SHAP)."""
-    lab.emit(lab.open().explain(id, model=model, seed=seed), view.explained)
+    """Which groups, properties and conditions drive the predictions."""
+    lab.emit(lab.open().explain(id, model=model, seed=seed, svg=svg, force=force), view.explained)

@@ -1,146 +1,133 @@
-"""SHAP values of the whole fitted model, in real units (Lundberg and Lee, 2017).
+"""The model's predictions, shared out among terms that a chemist can name.
 
-Sampled by permutation (Štrumbelj and Kononenko, 2014): start from a training row, turn it into the row being
-explained one feature at a time, and credit each feature with the change in the prediction. Every such path
-adds up exactly, so their mean does.
+The model sees thousands of fragments and descriptors, which mostly come together, so many accounts fit its
+predictions equally well. The measured values choose among them (`weigh`), and the predictions then set the
+size of each share (`share_out`). Shapes: n rows, t terms, m molecules.
 """
 
-from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from coflab.arrays import Rows
-from coflab.surrogate.data.fusion import informative_fragments
-from coflab.surrogate.ensemble import Model
-from coflab.surrogate.similarity import Slot
+from coflab.surrogate.effects import Effects, effects
 
-PATHS = 48  # For each row: half as many starting rows, each in a random order and its reverse.
-NAMED_FRAGMENTS = 40  # The rest stay with their component's descriptors.
-GROUPED = "descriptors and other fragments"
-
-
-class Feature(NamedTuple):
-    kind: Literal["fragment", "descriptor", "condition"]
-    name: str
-    component: str  # empty for what belongs to the whole candidate, or to several components
+SOFTENING = 0.03  # Of the mean, added before taking logarithms so that zeros stay finite.
+# Variances in the account of the predictions, as shares of the variance of the measured values' levels.
+ANY_EFFECT = 0.02  # Of a term at even odds that the values say nothing for.
+OWN_EFFECT = 0.01  # Of a molecule.
+LEEWAY = 0.2  # Of a term's own variance: how far the model's use of it may differ from one row to another.
+MISFIT, UNTRIED_MISFIT = 0.02, 0.3  # A prediction that no value pins down has less say.
 
 
-class Explanation(NamedTuple):
-    features: list[Feature]
-    values: np.ndarray  # (n, f) NaN for a grouped feature
-    contributions: np.ndarray  # (n, f)
-    baseline: float  # the mean prediction for the starting rows
-    predicted: np.ndarray  # (n,) the baseline plus the row's contributions
+class Levels(NamedTuple):
+    """The scale on which effects add up: logarithms, or with no `offset` the values themselves."""
+
+    offset: float | None
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return values if self.offset is None else np.log(np.maximum(values, 0) + self.offset)
+
+    def back(self, level: float) -> float:
+        return level if self.offset is None else float(np.exp(level) - self.offset)
+
+    def log_slope(self, values: np.ndarray) -> float:
+        return 0.0 if self.offset is None else -float(self(values).sum())
 
 
-def explain(model: Model, rows: Rows, *, seed: int = 0) -> Explanation:
-    """Features come in this order: fragments, components, properties, conditions."""
-    training, random = model.data, np.random.default_rng(seed)
-    fragments = _named_fragments(model)
-    features = _features(model, fragments)
-    # This lab's rows if it has any, evenly from worst to best.
-    usual = np.flatnonzero((training.source == 0) | training.source.all())
-    ranked = usual[np.argsort(training.target[usual], kind="stable")]
-    starts = training.rows[np.tile(ranked[(np.arange(PATHS // 2) * 2 + 1) * len(ranked) // PATHS], 2)]
-    turns = np.array([random.permutation(len(features)) for _ in range(PATHS // 2)])
-    turns = np.vstack([turns, len(features) - 1 - turns])
-    contributions = np.zeros((len(rows), len(features)))
-    for row in range(len(rows)):
-        contributions[row] = _contributions(model, fragments, starts, rows[row : row + 1], turns)
-    baseline = float(model.predict(starts).predicted.mean())
-    return Explanation(
-        features, _values(model, fragments, rows), contributions, baseline, model.predict(rows).predicted
-    )
+class Evidence(NamedTuple):
+    """Terms that rise and fall together in every measured row are of one kind, and are weighed as one."""
+
+    kinds: np.ndarray  # (t,) -1 for a term that is the same in every row
+    effects: Effects  # of the kinds
+    steps: np.ndarray  # (t,) a typical difference in each term, the unit of its effect
+    levels: Levels
 
 
-def _named_fragments(model: Model) -> np.ndarray:
-    """Those that the Gaussian process singled out, then those that go most closely with the target."""
-    counts = model.points(model.data.rows).counts()
-    named = informative_fragments(counts, model.data.target, NAMED_FRAGMENTS)
-    return np.union1d(named, model.process.kernel.trends.fragments) if model.process else named
+class Shares(NamedTuple):
+    """In real units. The baseline and a row's shares add up to its prediction."""
+
+    baseline: float
+    terms: np.ndarray  # (n, t)
+    molecules: csr_array  # (n, m) what is peculiar to each of the row's molecules
+    rest: np.ndarray  # (n,)
 
 
-def _features(model: Model, fragments: np.ndarray) -> list[Feature]:
-    space = model.space
-    holders: list[list[str]] = [[] for _ in fragments]
-    for component in space.components:
-        if component.fragments is not None:
-            for index in np.flatnonzero(component.fragments[:, fragments].sum(axis=0)):
-                holders[index].append(component.name)
-    features = [
-        Feature("fragment", space.fragment_names[fragment], names[0] if len(names) == 1 else "")
-        for fragment, names in zip(fragments, holders, strict=True)
-    ]
-    for component in space.components:
-        name = component.name if component.fragments is None else GROUPED
-        features.append(Feature("descriptor", name, component.name))
-    features += [Feature("descriptor", name, "") for name in space.property_names]
-    return features + [Feature("condition", name, "") for name in space.condition_names]
+def weigh(
+    terms: np.ndarray, odds: np.ndarray, values: np.ndarray, molecules: csr_array, source: np.ndarray
+) -> Evidence:
+    """What measured `values` say of `terms` (n, t). `molecules` (n, m) marks what each row is made of."""
+    centred, steps = terms - terms.mean(axis=0), typical_steps(terms)
+    varies = np.isfinite(steps)
+    scaled = centred[:, varies] / steps[varies]
+    leading = scaled[np.argmax(np.abs(scaled) > 1e-6, axis=0), np.arange(scaled.shape[1])]
+    shapes = (scaled * np.sign(leading)).round(6) + 0.0
+    _, first, which = np.unique(shapes, axis=1, return_index=True, return_inverse=True)
+    kinds = np.full(len(odds), -1)
+    kinds[varies] = which.ravel()
+    pooled = np.bincount(kinds[varies], odds[varies])
+    shared, unit = (molecules @ molecules.T).toarray(), float(np.abs(values).max())
+    scales = [Levels(None), *([Levels(SOFTENING * float(values.mean()))] if values.min() >= 0 else [])]
+    fits = []
+    for levels in scales:
+        spread = (unit * float((levels(values) / unit).std())) or 1.0
+        found = effects(scaled[:, first], pooled, levels(values) / spread, shared, source)
+        merit = found.log_evidence + levels.log_slope(values) - len(values) * np.log(spread)
+        fits.append((merit, Evidence(kinds, found, steps, levels)))
+    return max(fits, key=lambda fit: fit[0])[1]
 
 
-def _values(model: Model, fragments: np.ndarray, rows: Rows) -> np.ndarray:
-    of_components = [
-        component.descriptors[at, 0] if component.fragments is None else np.full(len(rows), np.nan)
-        for component, at in zip(model.space.components, rows.parts.T, strict=True)
-    ]
-    counts = model.points(rows).counts(fragments).toarray()
-    return np.column_stack([counts, *of_components, rows.properties, rows.conditions])
+def typical_steps(terms: np.ndarray) -> np.ndarray:
+    """(t,) the mean of the rows above average less that of the others: 1 for a presence, inf for a constant."""
+    centred = terms - terms.mean(axis=0)
+    varies = np.ptp(terms, axis=0) > 1e-9 * np.abs(terms).max(axis=0)
+    high = (centred > 0).mean(axis=0)
+    steps = np.full(terms.shape[1], np.inf)
+    steps[varies] = np.maximum(centred, 0).mean(axis=0)[varies] / (high * (1 - high))[varies]
+    return steps
 
 
-def _contributions(
-    model: Model, fragments: np.ndarray, starts: Rows, goal: Rows, turns: np.ndarray
-) -> np.ndarray:
-    """(f,) for the one row `goal`. `turns` (paths, f) says when each feature changes on each path."""
-    slots = model.points(goal).slots
-    # For each component, the named fragments' counts at each start and, last, at the goal.
-    counts = [
-        np.zeros((PATHS + 1, len(fragments)))
-        if slot.fragments is None
-        else slot.fragments[np.append(at, end)][:, fragments].toarray()
-        for slot, at, end in zip(slots, starts.parts.T, goal.parts[0], strict=True)
-    ]
-    differs = np.hstack(
-        [
-            np.any([one[:-1] != one[-1] for one in counts], axis=0),
-            starts.parts != goal.parts,
-            starts.properties != goal.properties,
-            starts.conditions != goal.conditions,
-        ]
-    )
-    path, feature = np.nonzero(differs)
-    if not len(path):
-        return np.zeros(turns.shape[1])
-    order = np.lexsort((turns[path, feature], path))
-    path, feature = path[order], feature[order]
-    changed = turns[path] <= turns[path, feature][:, None]
-    sizes = np.cumsum([len(fragments), len(slots), goal.properties.shape[1]])
-    of_fragments, of_parts, of_properties, of_conditions = np.split(changed, sizes, axis=1)
-    steps = Rows(
-        np.where(of_parts, goal.parts, starts.parts[path]),
-        np.where(of_properties, goal.properties, starts.properties[path]),
-        np.where(of_conditions, goal.conditions, starts.conditions[path]),
-    )
-    hybrids = tuple(
-        _with_counts(slot[at], fragments, np.where(of_fragments, one[-1], one[path]))
-        for slot, at, one in zip(slots, steps.parts.T, counts, strict=True)
-    )
-    own_parts = np.repeat(np.arange(len(path))[:, None], len(slots), axis=1)
-    after = model.predict_points(
-        model.points(steps)._replace(slots=hybrids, parts=own_parts), steps.conditions
-    )
-    at_start = model.predict_points(model.points(starts), starts.conditions)
-    before = np.where(np.diff(path, prepend=-1) != 0, at_start[path], np.roll(after, 1))
-    return np.bincount(feature, after - before, minlength=turns.shape[1]) / PATHS
+class Account:
+    """A linear account of `predicted`, around the `usual` rows. Its shares are that account's SHAP values.
 
+    `squares` (t,) is the expected square of each term's effect, by the evidence, and `odds` its prior odds.
+    """
 
-def _with_counts(slot: Slot, fragments: np.ndarray, counts: np.ndarray) -> Slot:
-    """`slot` with its columns `fragments` replaced by `counts`."""
-    if slot.fragments is None:
-        return slot
-    others = slot.fragments.copy()
-    others.data[np.isin(others.indices, fragments)] = 0
-    row, column = np.nonzero(counts)
-    named = csr_array((counts[row, column], (row, fragments[column])), others.shape)
-    return replace(slot, fragments=others + named)
+    def __init__(
+        self,
+        evidence: Evidence,
+        squares: np.ndarray,
+        odds: np.ndarray,
+        terms: np.ndarray,
+        molecules: csr_array,
+        predicted: np.ndarray,
+        usual: np.ndarray,
+    ) -> None:
+        self._levels, levels = evidence.levels, evidence.levels(predicted)
+        self._centre, self._level = terms[usual].mean(axis=0), float(levels[usual].mean())
+        self._steps = np.where(np.isfinite(evidence.steps), evidence.steps, typical_steps(terms))
+        scaled, self._variances = (terms - self._centre) / self._steps, squares + ANY_EFFECT * odds
+        covariance = (
+            (scaled * self._variances) @ scaled.T + OWN_EFFECT * (molecules @ molecules.T).toarray() + 1
+        )
+        covariance += np.diag(np.where(usual, MISFIT, UNTRIED_MISFIT + LEEWAY * scaled**2 @ self._variances))
+        weights = np.linalg.solve(covariance, levels - self._level)
+        self._slopes, self._own = self._variances * (weights @ scaled), OWN_EFFECT * (molecules.T @ weights)
+
+    def usual_effects(self, terms: np.ndarray) -> np.ndarray:
+        """(n, t) each term's usual effect on these rows, on the scale of the levels."""
+        return (terms - self._centre) / self._steps * self._slopes
+
+    def share_out(self, terms: np.ndarray, molecules: csr_array, predicted: np.ndarray) -> Shares:
+        baseline, apart = self._levels.back(self._level), self._levels(predicted) - self._level
+        of_terms = self.usual_effects(terms)
+        # Where the model makes less of a group in this row than it usually does, so does the account.
+        leeway = LEEWAY * ((terms - self._centre) / self._steps) ** 2 * self._variances
+        missed = apart - of_terms.sum(axis=1) - molecules @ self._own
+        of_terms += leeway * (missed / (leeway.sum(axis=1) + UNTRIED_MISFIT))[:, None]
+        # One factor for all of a row's shares turns them into real units, and keeps their proportions.
+        tangent = np.full(len(apart), 1.0 if self._levels.offset is None else np.exp(self._level))
+        factor = np.divide(predicted - baseline, apart, out=tangent, where=np.abs(apart) > 1e-9)[:, None]
+        of_terms, of_molecules = factor * of_terms, csr_array(molecules * self._own * factor)
+        rest = predicted - baseline - of_terms.sum(axis=1) - of_molecules.sum(axis=1)
+        return Shares(baseline, of_terms, of_molecules, rest)

@@ -136,19 +136,10 @@ class Model(GaussianModel):
         for chunk in _chunks(len(rows)):
             mean, sd = self.moments(rows[chunk])
             reach = Z80 * self._calibration.widening * self._spread(sd)
-            predicted, *ends = (
-                self._real(mean + step, rows.conditions[chunk]) for step in (0, -reach, reach)
-            )
+            predicted, *ends = (self.real(mean + step, rows.conditions[chunk]) for step in (0, -reach, reach))
             low, high = np.sort(ends, axis=0)
             columns[:, chunk] = mean, sd, predicted, low, high, (high - low) / (2 * Z80)
         return Prediction(*columns)
-
-    @_one_thread()
-    def predict_points(self, points: Points, conditions: np.ndarray) -> np.ndarray:
-        """`Prediction.predicted` alone, for points whose parts need not be real molecules."""
-        chunks = map(points.take, _chunks(len(conditions)))
-        means = [self._blend(one, self.process.mean(one) if self.process else 0.0)[0] for one in chunks]
-        return self._real(np.concatenate(means), conditions)
 
     def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The mean and sd on the working scale."""
@@ -244,7 +235,8 @@ class Model(GaussianModel):
         """The sd of a new measurement, before calibration."""
         return np.sqrt(sd**2 + self.noise + self._alignment.doubt)
 
-    def _real(self, levels: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+    def real(self, levels: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+        """Levels on the working scale, as this lab's values under `conditions`."""
         values, floor = self._alignment.under(self._warp.back(levels), conditions), self._alignment.floor
         return values if floor is None else np.maximum(values, floor)
 

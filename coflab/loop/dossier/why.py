@@ -1,4 +1,4 @@
-"""What may lie behind the values: the model's SHAP values, the bands, and simple trends."""
+"""What may lie behind the values: the groups behind the predictions, the bands, and simple trends."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.predictions import explaining
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.common import Mean
-from coflab.loop.results.predictions import Explanation, Importance
+from coflab.loop.results.predictions import Explanation, Overall
 from coflab.pool.chemistry import Chemistry
 from coflab.pool.encoding import Encoding, Trend
 
@@ -22,8 +22,9 @@ MOST_TRENDS = 6  # Of a pool's numeric columns.
 
 class Attributions(NamedTuple):
     keys: list[int]  # In the order of each feature's values.
-    features: list[Importance]
-    leaders: list[tuple[int, Explanation, Chemistry | None]]
+    overall: Overall
+    materials: int
+    leaders: dict[int, Explanation]
 
 
 class Trends(NamedTuple):
@@ -37,13 +38,12 @@ class Trends(NamedTuple):
 def attributions(forecast: Forecast) -> Attributions | str:
     leaders = [one.number for one in forecast.notebook.ranking()[:EXPLAINED_LEADERS]]
     # The same candidates as `lab explain`, so that the two agree.
-    usual = explaining.representative(forecast).tolist()
-    numbers = list(dict.fromkeys([*usual, *leaders]))
-    explained = dict(zip(numbers, explaining.contributions(forecast, np.array(numbers)), strict=True))
-    if not (features := explaining.overall([explained[number] for number in usual])):
+    usual = explaining.representative(forecast)
+    found = explaining.reasons(forecast, list(dict.fromkeys([*usual, *leaders])))
+    overall = found.overall(usual)
+    if not any(one.importance for one in overall.features):
         return f"The model predicts the same for every {forecast.pool.noun} so far. Waiting for more values."
-    told = [(number, explained[number], forecast.encoding.chemistry(Sample(number))) for number in leaders]
-    return Attributions(usual, features, told)
+    return Attributions(usual, overall, found.materials, {number: found.of(number) for number in leaders})
 
 
 def bands(notebook: Notebook, encoding: Encoding) -> dict[int, Chemistry] | str | None:

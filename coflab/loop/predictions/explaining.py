@@ -1,6 +1,6 @@
 """Looking inside the model: whether to trust it, and why it predicts what it does."""
 
-from collections import defaultdict
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,18 +9,13 @@ from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.predictions.forecast import Forecast
-from coflab.loop.results.predictions import (
-    Contribution,
-    Explained,
-    Explanation,
-    Feature,
-    Importance,
-    Overall,
-    Validated,
-)
+from coflab.loop.results.predictions import Explained, Validated
 from coflab.loop.rounds.settings import Settings
 
-EXPLAINED = 40  # Candidates behind an overall explanation.
+if TYPE_CHECKING:
+    from coflab.loop.predictions.contributions import Reasons
+
+FEWEST_EXPLAINED, MOST_EXPLAINED = 24, 100  # Candidates behind an overall explanation.
 
 
 def validate(
@@ -52,68 +47,31 @@ def validated(forecast: Forecast, ablation: bool = False) -> Validated:
 def explain(
     desk: Desk, id: Id | None = None, *, model: str = Settings.model, seed: int | None = None
 ) -> Explained:
-    """SHAP values: for one candidate, or overall."""
+    """The groups, properties and conditions behind the predictions: for one candidate, or overall."""
     number = None if id is None else desk.pool.find(id)
     forecast = Forecast(desk.read(), desk.track, model, seed)
     scale, notes = listing.scale(forecast.pool), forecast.notes
+    numbers = representative(forecast) if number is None else [number]
+    found = reasons(forecast, numbers)
     if number is None:
-        numbers = representative(forecast)
-        return Explained(Overall(len(numbers), overall(contributions(forecast, numbers))), scale, notes)
-    return Explained(
-        contributions(forecast, np.array([number]))[0], scale, notes + forecast.pool.remarks(number)
-    )
+        return Explained(found.overall(numbers), found.materials, scale, notes)
+    return Explained(found.of(number), found.materials, scale, notes + forecast.pool.remarks(number))
 
 
-def representative(forecast: Forecast) -> np.ndarray:
-    """Measured candidates from best to worst, and a draw from the pool for what they do not cover."""
-    ranked = np.array([one.number for one in forecast.notebook.ranking()], dtype=int)
-    measured = ranked[
-        np.unique(np.linspace(0, len(ranked) - 1, min(len(ranked), EXPLAINED // 2)).astype(int))
-    ]
-    others = np.setdiff1d(forecast.pool.numbers[forecast.pool.proposable()], measured)
-    drawn = np.random.default_rng(forecast.seed).permutation(others)[: EXPLAINED - len(measured)]
-    return np.concatenate([measured, drawn])
+def representative(forecast: Forecast) -> list[int]:
+    """Measured candidates from best to worst, and a draw from the pool if they are few."""
+    ranked = [one.number for one in forecast.notebook.ranking()]
+    ranked += sorted(forecast.notebook.measured - set(ranked))
+    places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_EXPLAINED)).astype(int)
+    others = np.setdiff1d(forecast.pool.numbers[forecast.pool.proposable()], ranked)
+    drawn = np.random.default_rng(forecast.seed).permutation(others)[: max(FEWEST_EXPLAINED - len(ranked), 0)]
+    return [*(ranked[place] for place in places), *drawn.tolist()]
 
 
-def contributions(forecast: Forecast, numbers: np.ndarray) -> list[Explanation]:
-    model = forecast.model
-    from coflab.chem.drawing import fragment_label
-    from coflab.surrogate.attribution import explain as shap_values
+def reasons(forecast: Forecast, numbers: list[int]) -> "Reasons":
+    forecast.model  # noqa: B018
+    from coflab.loop.predictions.contributions import Reasons
 
     for _ in forecast.track([numbers], "Working out contributions"):
-        found = shap_values(model, forecast.encoding.rows(numbers), seed=forecast.seed)
-    # Two Morgan environments can be drawn alike, and a reader can only take them for one fragment.
-    columns: dict[Feature, list[int]] = defaultdict(list)
-    for index in np.flatnonzero(np.abs(found.contributions).max(axis=0) > 0).tolist():
-        one = found.features[index]
-        label = fragment_label(one.name) if one.kind == "fragment" else one.name
-        columns[Feature(one.kind, one.name, label, one.component)].append(index)
-    explained = []
-    for number, shares, values, predicted in zip(
-        numbers.tolist(), found.contributions, found.values, found.predicted, strict=True
-    ):
-        sums = (
-            (feature, float(values[at].sum()), float(shares[at].sum())) for feature, at in columns.items()
-        )
-        parts = [
-            Contribution(feature, None if np.isnan(value) else value, share) for feature, value, share in sums
-        ]
-        parts.sort(key=lambda part: -abs(part.contribution))
-        explained.append(
-            Explanation(forecast.pool.candidate(number), float(found.baseline), float(predicted), parts)
-        )
-    return explained
-
-
-def overall(explained: list[Explanation]) -> list[Importance]:
-    by_feature: dict[Feature, list[Contribution]] = defaultdict(list)
-    for part in (part for one in explained for part in one.features):
-        by_feature[part.feature].append(part)
-    summary = []
-    for feature, parts in by_feature.items():
-        shares, given = np.array([part.contribution for part in parts]), [part.value for part in parts]
-        values = np.array(given, dtype=float)
-        slope = np.sign(np.mean((values - values.mean()) * shares)) if np.ptp(values) > 0 else 0
-        direction = {1: "raises", -1: "lowers"}.get(int(slope))
-        summary.append(Importance(feature, float(np.abs(shares).mean()), direction, given, shares.tolist()))
-    return sorted(summary, key=lambda one: -one.importance)
+        found = Reasons(forecast, numbers)
+    return found

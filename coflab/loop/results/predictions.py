@@ -1,7 +1,7 @@
 """What the model says."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from coflab.fitted import Score
@@ -84,11 +84,37 @@ class Validated:
 
 
 @dataclass(frozen=True)
+class Support:
+    """What the measured values say of a feature, whatever the model makes of it."""
+
+    evidence: str | None = None  # "clear", "likely", "possible" or "none"
+    chance: float | None = None  # That it has an effect, or that one of those `alike` has.
+    holders: int | None = None  # The measured materials that hold the group or linkage,
+    molecules: int | None = None  # and the distinct molecules that bring it.
+    alike: list[str] = field(default_factory=list)  # What always comes with it in those materials.
+
+
+@dataclass(frozen=True)
 class Feature:
     kind: str
     name: str
     label: str
     component: str
+    smarts: str | None = None
+    support: Inline[Support] = field(default_factory=Support)
+    picture: Hidden[str] = ""  # A SMILES.
+
+    def __str__(self) -> str:
+        return f"{self.label} in the {self.component}" if self.smarts and self.component else self.label
+
+    @property
+    def is_structural(self) -> bool:
+        return self.support.holders is not None
+
+    @property
+    def is_rest(self) -> bool:
+        """Whether it stands for what no named feature accounts for."""
+        return self.support.evidence is None
 
 
 @dataclass(frozen=True)
@@ -96,16 +122,27 @@ class Contribution:
     feature: Inline[Feature]
     value: float | None
     contribution: float
+    usual: float | None = None  # The mean of `value` over what has been measured.
+
+
+@dataclass(frozen=True)
+class Coloured:
+    """A molecule, with the contributions of the groups that each atom is in: from -1 to 1, for a picture."""
+
+    molecule: Molecule
+    weights: dict[int, float]
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """One candidate's SHAP values, largest first. With the baseline they sum to the prediction."""
+    """One candidate's contributions, largest first and the rest last. With the baseline they sum to the
+    prediction."""
 
     candidate: Inline[Candidate]
     baseline: float
     predicted: float
     features: list[Contribution]
+    coloured: Hidden[list[Coloured]]
 
 
 @dataclass(frozen=True)
@@ -121,12 +158,17 @@ class Importance:
 
 @dataclass(frozen=True)
 class Overall:
+    """The features come by importance: those that the values support, then the others, and the rest last."""
+
     explained: int
     features: list[Importance]
+    findings: list[str]
 
 
 @dataclass(frozen=True)
 class Explained:
     account: Inline[Explanation | Overall]
+    materials: int  # Those measured, among which the holders are counted.
     scale: Inline[Scale]
     notes: list[str]
+    written: str | None = None

@@ -1,12 +1,13 @@
 """Terminal views of the model: its validation and its explanations."""
 
-from coflab.loop.results.common import Scale
-from coflab.loop.results.predictions import Contribution, Explained, Explanation, Feature, Overall, Validated
+from coflab.loop.predictions.findings import some_of
+from coflab.loop.results.predictions import Explained, Explanation, Feature, Overall, Validated
+from coflab.report import features
 from coflab.report.terminal import printing as out
 from coflab.wording import rounded
 
-LISTED = 12
-BAR = 12
+LISTED = 8
+BAR = 8
 
 
 def validated(data: Validated) -> None:
@@ -30,55 +31,61 @@ def validated(data: Validated) -> None:
 
 def explained(data: Explained) -> None:
     if isinstance(data.account, Explanation):
-        _one(data.account, data.scale)
+        _one(data.account, data)
     else:
-        _overall(data.account, data.scale)
-    out.notes(data.notes)
-    out.next_step("lab report --html report.html draws the fragments")
-
-
-def _one(data: Explanation, scale: Scale) -> None:
-    out.heading(
-        f"Why {data.candidate} is predicted at {out.in_unit(rounded(data.predicted), scale)}", scale.simulated
-    )
-    listed, rest = data.features[:LISTED], data.features[LISTED:]
-    largest = max((abs(one.contribution) for one in listed), default=1.0)
-    rows = [["baseline", "the average prediction", rounded(data.baseline, 4), ""]]
-    for one in listed:
-        bar = ("+" if one.contribution > 0 else "−") * round(BAR * abs(one.contribution) / largest)
-        rows.append([one.feature.kind, _with_value(one), _signed(one.contribution), bar])
-    if rest:
-        rows.append(["the rest", f"{len(rest)} smaller ones", _signed(sum(f.contribution for f in rest)), ""])
-    out.table(["kind", "feature", "SHAP>", ""], [*rows, ["predicted", "", rounded(data.predicted, 4), ""]])
-
-
-def _overall(data: Overall, scale: Scale) -> None:
-    out.heading(f"What moves the predictions, over {data.explained} candidates", scale.simulated)
-    rows = [
-        [one.feature.kind, _name(one.feature), rounded(one.importance), one.direction]
-        for one in data.features[: 2 * LISTED]
-    ]
-    out.table(["kind", "feature", "mean |SHAP|>", "more of it"], rows)
+        _overall(data.account, data)
     out.say(
-        f"SHAP values describe the model, not causes. They are in {scale.unit or 'your own units'}.", "dim"
+        f"Contributions are in {data.scale.unit or 'your own units'}, and describe the model, not causes.",
+        "dim",
     )
+    out.notes(data.notes)
+    if data.written:
+        out.say(f"Wrote {data.written}")
+    elif data.scale.problem.roles:
+        label = data.account.candidate.id if isinstance(data.account, Explanation) else "ID"
+        out.next_step(f"lab explain {label} --svg why.svg colours the structure")
 
 
-def _name(feature: Feature) -> str:
-    where = feature.component
-    return f"{feature.label} (in {where})" if where and where not in feature.label else feature.label
+def _one(why: Explanation, data: Explained) -> None:
+    predicted = out.in_unit(rounded(why.predicted), data.scale)
+    out.heading(f"Why {why.candidate} is predicted at {predicted}", data.scale.simulated)
+    listed = features.itemised(why, LISTED)
+    largest = max(abs(one.contribution) for one in listed) or 1.0
+    rows = [
+        [
+            features.stated(one),
+            features.signed(one.contribution),
+            ("+" if one.contribution > 0 else "−") * round(BAR * abs(one.contribution) / largest),
+            *_support(one.feature, data),
+        ]
+        for one in listed
+    ]
+    rows.append(["a typical prediction (baseline)", rounded(why.baseline, 4), "", "", ""])
+    rows.append(["predicted", rounded(why.predicted, 4), "", "", ""])
+    out.table(["feature", "adds>", "", "evidence", "held by>"], rows)
+    _twins([one.feature for one in listed])
 
 
-def _with_value(one: Contribution) -> str:
-    if one.value is None:
-        return _name(one.feature)
-    if one.feature.kind == "fragment":
-        return f"{_name(one.feature)}, {'present' if one.value else 'absent'}"
-    return f"{_name(one.feature)} = {rounded(one.value)}"
+def _overall(overall: Overall, data: Explained) -> None:
+    out.heading(f"What moves the predictions, over {overall.explained} candidates", data.scale.simulated)
+    rows = [
+        [one.feature, one.direction, rounded(one.importance), *_support(one.feature, data)]
+        for one in features.leading(overall, LISTED)
+    ]
+    out.table(["feature", "more of it", "mean |SHAP|>", "evidence", "held by>"], rows)
+    for finding in overall.findings:
+        out.say(finding)
 
 
-def _signed(value: float) -> str:
-    return ("+" if value > 0 else "") + rounded(value)
+def _support(feature: Feature, data: Explained) -> list[str]:
+    holders = feature.support.holders
+    return [feature.support.evidence or "", "" if holders is None else f"{holders} of {data.materials}"]
+
+
+def _twins(listed: list[Feature]) -> None:
+    for feature in listed:
+        if feature.support.alike and feature.support.evidence != "none":
+            out.say(f"So far {feature.label} cannot be told from {some_of(feature.support.alike)}.")
 
 
 def _shown(value: float | None, form: str) -> str:

@@ -1,0 +1,136 @@
+"""How often `lab explain` puts a planted group first after 40 simulated values, and what it makes of noise.
+
+The groups are planted by patterns of their own, matched on the monomers as bought, and not by coflab's table.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from rdkit import Chem
+
+from coflab import Campaign
+
+VALUES, BATCH, TYPICAL = 40, 8, 1000.0
+FEWEST = 3  # COFs with the group, and without. With fewer, the values hardly show it.
+QUIRK = 0.15  # The spread of a log effect of each monomer's own, in half of the labs.
+WAYS = ("random", "proposed")
+PLANTED = {
+    "triazine": "c1ncncn1",
+    "thiophene": "c1ccsc1",
+    "methoxy": "cO[CH3]",
+    "hydroxyl": "c[OH]",
+    "fluoro": "F",
+    "pyridine": "c1ccncc1",
+    "alkyne": "C#C",
+    "methyl": "c[CH3]",
+    "triarylamine": "[NX3](c)(c)c",
+    "benzene ring": "c1ccccc1",
+    "bipyridine": "c1ccnc(c1)-c1ccccn1",
+    "benzothiadiazole": "c1ccc2nsnc2c1",
+    "sulfone": "[#6]S(=O)(=O)[#6]",
+    "pyrene": "c1cc2ccc3cccc4ccc(c1)c2c34",
+    "nitrile": "C#N",
+}
+NOTHING = ("noise", "noise and quirks")
+
+
+class Lab(NamedTuple):
+    amounts: np.ndarray  # Of the planted group, for each id.
+    rates: np.ndarray  # With their noise.
+
+
+class Trial(NamedTuple):
+    group: str
+    way: str
+    shown: bool  # Whether enough of the measured COFs differ in the group.
+    first: bool
+    twin: bool  # The first is another, and names the planted group as one that it cannot be told from.
+    claims: int  # Features called clear or likely.
+    wrong: int  # Those of them that are not the planted group, and do not name it either.
+
+
+def simulated(group: str, monomers: list[list[str]], random: np.random.Generator) -> Lab:
+    """The group acts in the amine, the aldehyde or both; by presence or count; as a factor or a sum."""
+    pattern = Chem.MolFromSmarts(PLANTED.get(group, "[U]"))
+    amine, aldehyde = (
+        np.array([len(Chem.MolFromSmiles(one).GetSubstructMatches(pattern)) for one in role])
+        for role in monomers
+    )
+    places = [(1, 1), *([(1, 0)] * int(amine.any())), *([(0, 1)] * int(aldehyde.any()))]
+    in_amine, in_aldehyde = places[random.integers(len(places))]
+    counts = in_amine * amine[:, None] + in_aldehyde * aldehyde
+    by_count = random.random() < 0.5 or group == "benzene ring"  # Nearly every COF has one.
+    amounts = counts / np.median(counts[counts > 0]) if by_count and counts.any() else 1.0 * (counts > 0)
+    strength = random.uniform(2, 4)
+    factor = strength ** np.minimum(amounts, 2.5) if random.random() < 0.5 else 1 + (strength - 1) * amounts
+    logs = np.log(factor) * random.choice([-1, 1]) + random.normal(0, random.uniform(0.1, 0.2), counts.shape)
+    if group == NOTHING[1] or (group in PLANTED and random.random() < 0.5):
+        logs += random.normal(0, QUIRK, (len(amine), 1)) + random.normal(0, QUIRK, len(aldehyde))
+    return Lab(amounts.ravel(), (TYPICAL * np.exp(logs)).ravel().round(1))
+
+
+def measure(campaign: Campaign, lab: Lab, way: str, frameworks: np.ndarray, seed: int) -> None:
+    drawn = np.random.default_rng([seed, int(lab.rates.sum())]).permutation(frameworks)[:VALUES] + 1
+    for some in drawn.reshape(-1, BATCH):
+        for label in campaign.propose(BATCH, seed=seed)["id"] if way == "proposed" else map(str, some):
+            campaign.record(label, lab.rates[int(label.removeprefix("COF-")) - 1])
+
+
+def trials(folder: Path, seeds: range, ways: list[str]) -> Iterator[Trial]:
+    for seed, way, (index, group) in product(seeds, ways, enumerate([*PLANTED, *NOTHING])):
+        path = folder / f"{seed}-{way}-{group}.db"
+        campaign = Campaign.open(path) if path.exists() else Campaign.create(path)
+        listed = campaign.monomers()
+        roles = [listed[listed["role"] == role] for role in ("amine", "aldehyde")]
+        random = np.random.default_rng([seed, index, WAYS.index(way)])
+        lab = simulated(group, [list(role["smiles"]) for role in roles], random)
+        if not campaign.status()["measurements"]:
+            arms = np.maximum.outer(*(role["groups"].to_numpy() for role in roles))
+            measure(campaign, lab, way, np.flatnonzero(arms > 2), seed)
+        amounts = lab.amounts[[int(label.removeprefix("COF-")) - 1 for label in campaign.history()["id"]]]
+        shown = len(amounts) - np.unique(amounts, return_counts=True)[1].max() >= FEWEST
+        features = campaign.explain()["features"]
+        claims = [one for one in features if one["evidence"] in ("clear", "likely")]
+        wrong = sum(group not in (one["name"], *one["alike"]) for one in claims)
+        top = features[0]
+        print(
+            f"{path.stem}: {top['name']}, {top['evidence']}" + ", hardly measured" * (not shown), flush=True
+        )
+        yield Trial(group, way, shown, top["name"] == group, group in top["alike"], len(claims), wrong)
+
+
+def line(title: str, some: list[Trial]) -> str:
+    counts = (
+        sum(map(bool, column)) for column in zip(*((t.first, t.twin, t.wrong) for t in some), strict=True)
+    )
+    return f"| {title} | {len(some)} | {' | '.join(map(str, counts))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
+    parser.add_argument("--keep", type=Path, help="A folder for the campaigns, which a later run reuses.")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        seeds = range(options.first_seed, options.first_seed + options.seeds)
+        done = list(trials(options.keep or Path(scratch), seeds, options.ways))
+    planted = [one for one in done if one.group in PLANTED]
+    print("| Labs | Count | Planted group first | Named as the first's twin | With a wrong claim |")
+    for way, shown in product(options.ways, (True, False)):
+        title = f"{way}, {'at least' if shown else 'under'} {FEWEST} COFs differ in the group"
+        print(line(title, [one for one in planted if (one.way, one.shown) == (way, shown)]))
+    for group in PLANTED:
+        print(line(group, [one for one in planted if one.group == group and one.shown]))
+    for group in NOTHING:
+        print(line(group, [one for one in done if one.group == group]))
+
+
+if __name__ == "__main__":
+    main()

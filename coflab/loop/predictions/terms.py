@@ -1,0 +1,137 @@
+"""Materials in a chemist's terms: their groups, linkage, properties, settings and conditions, as columns."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from coflab.arrays import Rows
+from coflab.chem.features.groups import LINKAGE_PICTURES, Anatomy, Group, anatomy, named_groups
+from coflab.db.records import Sample
+from coflab.loop.predictions.forecast import Forecast
+
+GROUP, LINKAGE, DESCRIPTOR, CONDITION = "fragment", "linkage", "descriptor", "condition"
+ANYWHERE = ""
+# How an amount may act, and the share of the prior that each way gets.
+PRESENCE, COUNT, PER_LINK, CURVE = "presence", "count", "per link", "curve"
+OF_GROUPS = {PRESENCE: 0.5, COUNT: 0.3, PER_LINK: 0.2}
+EXPECTED_EFFECTS = 1.0  # Among all groups and properties, before any value.
+OTHER_WEIGHT = 0.5  # Of a linkage or a property, beside those of data/groups.csv.
+VARIED_ODDS = 0.5  # What someone varies on purpose may well matter.
+
+
+class Term(NamedTuple):
+    kind: str
+    name: str
+    place: str = ANYWHERE  # Or a role.
+    way: str = COUNT
+    smarts: str | None = None
+    picture: str = ""
+
+
+class Part(NamedTuple):
+    role: str
+    smiles: str
+    anatomy: Anatomy
+
+
+class Terms:
+    """Of `samples`, as `rows` has them. The odds are shared among what varies in the first `measured`."""
+
+    def __init__(self, forecast: Forecast, samples: Sequence[Sample], rows: Rows, measured: int) -> None:
+        self._pool, self._encoding, self._samples = forecast.pool, forecast.encoding, samples
+        self.by_column = not self._pool.is_library and len(self._pool.problem.roles) > 1
+        self.parts = [self._parts(sample) for sample in samples]
+        self.linkages = self._linkages()
+        suspected = [*self._groups(), *self._of_linkages(), *self._properties(rows)]
+        total = sum(weight for _, weight, column in suspected if np.ptp(column[:measured])) or 1.0
+        columns = [(term, EXPECTED_EFFECTS * weight / total, column) for term, weight, column in suspected]
+        columns += self._varied(rows, measured)
+        self.terms = [term for term, _, _ in columns]
+        self.odds = np.array([min(odds, 1.0) for _, odds, _ in columns])
+        self.amounts = np.array([column for _, _, column in columns], float).reshape(-1, len(samples)).T
+        index: dict[tuple[str, str], int] = {}
+        held = [
+            (row, index.setdefault(p[:2], len(index))) for row, some in enumerate(self.parts) for p in some
+        ]
+        where = np.array(held, int).reshape(-1, 2).T
+        self.molecules = csr_array((np.ones(len(held)), tuple(where)), (len(samples), len(index)))
+        self.roles = np.array([role for role, _ in index], str)
+
+    def holding(self, term: Term, row: int) -> Iterator[tuple[Part, set[int]]]:
+        """The row's molecules that hold a group or the linkage, with its atoms in each."""
+        for part in self.parts[row]:
+            if term.kind == LINKAGE and term.name == f"{self.linkages[row]} linkage":
+                yield part, set(part.anatomy.linking)
+            elif term.kind == GROUP and term.place in (ANYWHERE, part.role):
+                for group, matches in part.anatomy.places.items():
+                    if (group.name, group.smarts) == (term.name, term.smarts):
+                        yield part, {atom for match in matches for atom in match}
+
+    def _parts(self, sample: Sample) -> list[Part]:
+        if sample.candidate:
+            molecules = [(one.role, one.smiles) for one in self._pool.made_of(sample.candidate)]
+        else:
+            molecules = [(role, str(smiles)) for role, smiles in self._pool.subject(sample).components]
+        return [
+            Part(role, smiles, anatomy(smiles, role if self._pool.is_library else ""))
+            for role, smiles in dict.fromkeys(molecules or [("repeat unit", sample.unit)])
+        ]
+
+    def _linkages(self) -> list[str]:
+        numbers = np.array([sample.candidate for sample in self._samples if sample.candidate], int)
+        known = dict(zip(numbers.tolist(), self._pool.geometries(numbers).get("linkage", ()), strict=False))
+
+        def outside(sample: Sample) -> str:
+            chemistry = None if sample.candidate or sample.unit else self._encoding.chemistry(sample)
+            return chemistry.stoichiometry.linkage if chemistry and chemistry.stoichiometry else ""
+
+        return [str(known.get(sample.candidate) or outside(sample)) for sample in self._samples]
+
+    def _groups(self) -> Iterator[tuple[Term, float, np.ndarray]]:
+        """In a pool each column has its own groups: a methyl on the ligand is not a methyl on the solvent."""
+        found: dict[Group, dict[str, np.ndarray]] = defaultdict(
+            lambda: defaultdict(lambda: np.zeros((2, len(self.parts))))
+        )
+        for row, parts in enumerate(self.parts):
+            for role, _, (places, _, links) in parts:
+                for group, matches in places.items():
+                    found[group][role][:, row] += len(matches), len(matches) / links
+        order = {group: place for place, group in enumerate(named_groups())}
+        for group in sorted(found, key=lambda one: (order.get(one, len(order)), one)):
+            by_place = {role: (1 / len(found[group]), one) for role, one in sorted(found[group].items())}
+            if self._pool.is_library:
+                halved = {role: (share / 2, one) for role, (share, one) in by_place.items()}
+                by_place = {ANYWHERE: (0.5, np.sum(list(found[group].values()), axis=0)), **halved}
+            for place, (share, (count, per_link)) in by_place.items():
+                for way, column in ((PRESENCE, 1.0 * (count > 0)), (COUNT, count), (PER_LINK, per_link)):
+                    term = Term(GROUP, group.name, place, way, group.smarts, group.picture)
+                    yield term, group.weight * share * OF_GROUPS[way], column
+
+    def _of_linkages(self) -> Iterator[tuple[Term, float, np.ndarray]]:
+        """The rarest first, since where there are two, the other is what one is used to."""
+        for linkage in sorted(sorted(set(self.linkages) - {""}), key=self.linkages.count):
+            term = Term(LINKAGE, f"{linkage} linkage", picture=LINKAGE_PICTURES.get(linkage, ""))
+            yield term, OTHER_WEIGHT, 1.0 * (np.array(self.linkages) == linkage)
+
+    def _properties(self, rows: Rows) -> Iterator[tuple[Term, float, np.ndarray]]:
+        for name, column in zip(self._encoding.space.property_names, rows.properties.T, strict=True):
+            yield Term(DESCRIPTOR, name), OTHER_WEIGHT, _filled(column)
+
+    def _varied(self, rows: Rows, measured: int) -> Iterator[tuple[Term, float, np.ndarray]]:
+        numbers = np.array([sample.candidate or 0 for sample in self._samples])
+        settings = np.where(numbers[:, None], self._pool.settings(np.maximum(numbers, 1)), np.nan)
+        for name, column in zip(self._pool.problem.numeric, map(_filled, settings.T), strict=True):
+            scaled = (column - column[:measured].mean()) / (np.ptp(column) or 1)
+            yield Term(DESCRIPTOR, name, name), VARIED_ODDS, column
+            if len(np.unique(column[:measured])) > 2:
+                yield Term(DESCRIPTOR, name, name, CURVE), VARIED_ODDS / 2, scaled**2
+        for name, column in zip(self._encoding.space.condition_names, rows.conditions.T, strict=True):
+            yield Term(CONDITION, name), VARIED_ODDS, _filled(column)
+
+
+def _filled(column: np.ndarray) -> np.ndarray:
+    known = np.isfinite(column)
+    return np.where(known, column, column[known].mean() if known.any() else 0.0)

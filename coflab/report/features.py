@@ -1,0 +1,47 @@
+"""Which features an explanation lists and how it words them, the same in every view."""
+
+from coflab.loop.results.predictions import Contribution, Explanation, Feature, Importance, Overall
+from coflab.wording import rounded
+
+SLIGHT = 0.02  # Of the largest contribution: a smaller one gets no row.
+
+
+def leading(overall: Overall, most: int) -> list[Importance]:
+    """The first named features, and then what they leave."""
+    named = [one for one in overall.features if not one.feature.is_rest]
+    first = [
+        one for one in named if one.importance >= SLIGHT * named[0].importance or _supported(one.feature)
+    ]
+    return first[:most] + [one for one in overall.features if one.feature.is_rest]
+
+
+def itemised(why: Explanation, most: int) -> list[Contribution]:
+    """The largest named contributions, and one row for all the others."""
+    least = SLIGHT * max(abs(one.contribution) for one in why.features)
+    first = [one for one in why.features if not one.feature.is_rest and abs(one.contribution) > least][:most]
+    rest = why.predicted - why.baseline - sum(one.contribution for one in first)
+    return [*first, Contribution(why.features[-1].feature, None, rest)]
+
+
+def stated(one: Contribution) -> str:
+    """The feature, with how much of it the candidate has."""
+    if one.value is None:
+        return str(one.feature)
+    if one.feature.is_structural:
+        return f"{one.feature}: {amount(one)}"
+    return f"{one.feature} = {rounded(one.value)}"
+
+
+def amount(one: Contribution) -> str:
+    """Of a group or a linkage. Having fewer than usual counts as a lack, so then the usual count is given."""
+    if not one.value or not one.feature.smarts:
+        return "present" if one.value else "absent"
+    return f"{one.value:g}" + (f", usually {one.usual:.1f}" if one.usual and one.usual >= 1 else "")
+
+
+def signed(value: float) -> str:
+    return ("+" if value > 0 else "") + rounded(value)
+
+
+def _supported(feature: Feature) -> bool:
+    return feature.support.evidence != "none"
