@@ -18,7 +18,7 @@ def leading(overall: Overall, most: int) -> list[Importance]:
 def itemised(why: Explanation, most: int) -> list[Contribution]:
     """The largest named contributions, and one row for all the others."""
     least = SLIGHT * max(abs(one.contribution) for one in why.features)
-    first = [one for one in why.features if not one.feature.is_rest and abs(one.contribution) > least][:most]
+    first = [one for one in why.features if _telling(one) and abs(one.contribution) > least][:most]
     rest = why.predicted - why.baseline - sum(one.contribution for one in first)
     return [*first, Contribution(why.features[-1].feature, None, rest)]
 
@@ -36,11 +36,17 @@ def amount(one: Contribution) -> str:
     """Of a group or a linkage. Having fewer than usual counts as a lack, so then the usual count is given."""
     if not one.value or not one.feature.smarts:
         return "present" if one.value else "absent"
-    return f"{one.value:g}" + (f", usually {one.usual:.1f}" if one.usual and one.usual >= 1 else "")
+    return f"×{one.value:g}" + (f", usually {one.usual:.1f}" if one.usual and one.usual >= 1 else "")
 
 
 def signed(value: float) -> str:
     return ("+" if value > 0 else "") + rounded(value)
+
+
+def _telling(one: Contribution) -> bool:
+    """A candidate lacks most groups. That is worth a row only where the group is known to matter."""
+    lacking = one.feature.is_structural and not one.value
+    return one.feature.support.evidence in ("clear", "likely") if lacking else not one.feature.is_rest
 
 
 def _supported(feature: Feature) -> bool:

@@ -13,7 +13,7 @@ from coflab.report.html.words import SIMULATED, clipped, label
 from coflab.tables.output import check_replaceable, replacing
 from coflab.wording import rounded
 
-WIDTH, MARGIN, MOLECULE, ROW, BAR = 860, 20, 340, 46, 110  # Pixels.
+WIDTH, MARGIN, MOLECULE, ROW, BAR = 860, 20, 300, 50, 110  # Pixels.
 LISTED = 6
 INK, GREY, PALE = "#1b2733", "#66727f", "#c9d1d9"
 
@@ -68,7 +68,7 @@ def _bars(page: Element, why: Explanation, materials: int, top: int) -> int:
     for index, one in enumerate(parts):
         y, feature, support = top + index * ROW, one.feature, one.feature.support
         if feature.picture:
-            _place(page, MARGIN, y, svg(feature.picture, 80, ROW))
+            _place(page, MARGIN, y, svg(feature.picture, 80, ROW - 6))
         _text(page, MARGIN + 92, y + 21, clipped(features.stated(one), 56), 14)
         if not feature.is_rest:
             held = f"; in {support.holders} of {materials} measured" * feature.is_structural

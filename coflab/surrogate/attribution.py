@@ -78,7 +78,7 @@ def weigh(
 
 
 def typical_steps(terms: np.ndarray) -> np.ndarray:
-    """(t,) the mean of the rows above average less that of the others: 1 for a presence, inf for a constant."""
+    """(t,) the mean of the high rows less that of the low: 1 for a presence, inf for a constant."""
     centred = terms - terms.mean(axis=0)
     varies = np.ptp(terms, axis=0) > 1e-9 * np.abs(terms).max(axis=0)
     high = (centred > 0).mean(axis=0)

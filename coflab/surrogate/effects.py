@@ -39,7 +39,7 @@ class Effects(NamedTuple):
 def effects(
     terms: np.ndarray, odds: np.ndarray, values: np.ndarray, shared: np.ndarray, source: np.ndarray
 ) -> Effects:
-    """`terms` is (n, t), with prior `odds`. `shared` (n, n) counts the molecules that two rows have in common."""
+    """`terms` is (n, t), with prior `odds`. `shared` (n, n) counts two rows' common molecules."""
     unexplained = np.diag(np.where(source == 0, 1.0, 2.0)) + OFFSET * (source[:, None] == source)
     found = []
     for own in OWN_EFFECTS:

@@ -25,15 +25,17 @@ class Suspect(NamedTuple):
 def suspects(terms: Terms, evidence: Evidence, materials: np.ndarray) -> tuple[list[Suspect], np.ndarray]:
     """And (t,) each term's expected squared effect. `materials` are the measured rows, one for each."""
     owned = _owners(terms, evidence)
-    chances = np.append(evidence.effects.chances, 0.0)[evidence.kinds]
+    chances = np.append(evidence.effects.chances, 0.0)[evidence.kinds] * owned
     by_name = defaultdict(list)
     for column, term in enumerate(terms.terms):
         by_name[term.kind, term.name].append(column)
     found = []
     for columns in by_name.values():
-        for chosen in _readings(terms, columns, chances * owned):
+        for chosen in _readings(terms, columns, chances):
             amount = next(column for column in chosen if terms.terms[column].way == COUNT)
-            support = _support(terms, evidence, chances, columns, chosen, amount, materials)
+            place = terms.terms[amount].place
+            credited = [one for one in columns if owned[one] and place in (ANYWHERE, terms.terms[one].place)]
+            support = _support(terms, evidence, chances, credited, chosen, amount, materials)
             found.append(Suspect(terms.terms[amount], amount, chosen, support))
     return found, np.append(evidence.effects.squares, 0.0)[evidence.kinds] * owned
 
@@ -56,7 +58,7 @@ def _readings(terms: Terms, columns: list[int], chances: np.ndarray) -> list[lis
     senses: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for column in columns:
         senses[terms.terms[column].smarts][terms.terms[column].place].append(column)
-    places = max(senses.values(), key=lambda one: sum(chances[some].sum() for some in one.values()).round(2))
+    places = max(senses.values(), key=lambda one: round(chances[np.concatenate([*one.values()])].sum(), 2))
     whole = places.pop(ANYWHERE, [])
     placed = max((chances[some].sum() for some in places.values()), default=0.0)
     return [whole] if whole and placed < max(chances[whole].sum(), WORTH_PLACING) else list(places.values())
@@ -66,17 +68,17 @@ def _support(
     terms: Terms,
     evidence: Evidence,
     chances: np.ndarray,
-    namesakes: list[int],
+    credited: list[int],
     chosen: list[int],
     amount: int,
     materials: np.ndarray,
 ) -> Support:
     term, best = terms.terms[amount], max(chosen, key=lambda column: chances[column])
-    kinds = evidence.kinds[[one for one in namesakes if term.place in (ANYWHERE, terms.terms[one].place)]]
+    kinds = evidence.kinds[credited]
     chance = evidence.effects.chance(kinds[kinds >= 0])
     twins = np.flatnonzero((evidence.kinds == evidence.kinds[best]) & (evidence.kinds >= 0))
     own = (term.name, f"{term.name} ({term.place})")
-    alike = [name for name in dict.fromkeys(_called(terms, one) for one in twins) if name not in own]
+    alike = [name for name in dict.fromkeys(_called(terms, one) for one in twins.tolist()) if name not in own]
     rows = np.arange(materials.max() + 1) if term.kind == CONDITION else materials
     differing = len(rows) - np.unique(terms.amounts[rows, best], return_counts=True)[1].max()
     holders = molecules = None

@@ -35,7 +35,8 @@ def explained(data: Explained) -> None:
     else:
         _overall(data.account, data)
     out.say(
-        f"Contributions are in {data.scale.unit or 'your own units'}, and describe the model, not causes.",
+        f"Contributions are in {data.scale.unit or 'your own units'}, and describe the model, not causes. "
+        "The evidence (clear, likely, possible or none) is that of the measured values.",
         "dim",
     )
     out.notes(data.notes)
