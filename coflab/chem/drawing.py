@@ -65,6 +65,7 @@ def _draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, weights: Mapping[int, fl
     options.includeMetadata = False
     options.flagCloseContactsDist = -1
     options.includeRadicals = False
+    options.explicitMethyl = mol.GetNumAtoms() <= 3  # Or a methyl group would be a bare line.
     options.fixedBondLength = LONGEST_BOND / 1.5
     options.bondLineWidth = 1.2
     options.minFontSize = 7

@@ -3,7 +3,8 @@
 from coflab.loop.results.predictions import Contribution, Explanation, Feature, Importance, Overall
 from coflab.wording import rounded
 
-SLIGHT = 0.02  # Of the largest contribution: a smaller one gets no row.
+# Shares of the largest contribution that earn a row: for a named feature, and for the rest of a molecule.
+SLIGHT, WEIGHTY = 0.02, 0.5
 
 
 def leading(overall: Overall, most: int) -> list[Importance]:
@@ -16,11 +17,12 @@ def leading(overall: Overall, most: int) -> list[Importance]:
 
 
 def itemised(why: Explanation, most: int) -> list[Contribution]:
-    """The largest named contributions, and one row for all the others."""
-    least = SLIGHT * max(abs(one.contribution) for one in why.features)
-    first = [one for one in why.features if _telling(one) and abs(one.contribution) > least][:most]
+    """The largest named contributions, any molecule that matters beyond them, and one row for the others."""
+    largest, (*parts, last) = max(abs(one.contribution) for one in why.features), why.features
+    first = [one for one in parts if _telling(one) and abs(one.contribution) > SLIGHT * largest][:most]
+    first += [one for one in parts if one.feature.is_rest and abs(one.contribution) > WEIGHTY * largest]
     rest = why.predicted - why.baseline - sum(one.contribution for one in first)
-    return [*first, Contribution(why.features[-1].feature, None, rest)]
+    return [*first, Contribution(last.feature, None, rest)]
 
 
 def stated(one: Contribution) -> str:
@@ -29,6 +31,8 @@ def stated(one: Contribution) -> str:
         return str(one.feature)
     if one.feature.is_structural:
         return f"{one.feature}: {amount(one)}"
+    if one.feature.kind == "condition" and not one.value:
+        return f"{one.feature}: none"
     return f"{one.feature} = {rounded(one.value)}"
 
 

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from coflab.surrogate.effects import Effects, effects
 
 SOFTENING = 0.03  # Of the mean, added before taking logarithms so that zeros stay finite.
+IDLE_SOFTENING = 4.0  # More, times the share of the values that lie below that.
 # Variances in the account of the predictions, as shares of the variance of the measured values' levels.
 ANY_EFFECT = 0.02  # Of a term at even odds that the values say nothing for.
 OWN_EFFECT = 0.01  # Of a molecule.
@@ -67,14 +68,21 @@ def weigh(
     kinds[varies] = which.ravel()
     pooled = np.bincount(kinds[varies], odds[varies])
     shared, unit = (molecules @ molecules.T).toarray(), float(np.abs(values).max())
-    scales = [Levels(None), *([Levels(SOFTENING * float(values.mean()))] if values.min() >= 0 else [])]
     fits = []
-    for levels in scales:
+    for levels in _scales(values):
         spread = (unit * float((levels(values) / unit).std())) or 1.0
         found = effects(scaled[:, first], pooled, levels(values) / spread, shared, source)
         merit = found.log_evidence + levels.log_slope(values) - len(values) * np.log(spread)
         fits.append((merit, Evidence(kinds, found, steps, levels)))
     return max(fits, key=lambda fit: fit[0])[1]
+
+
+def _scales(values: np.ndarray) -> list[Levels]:
+    if values.min() < 0:
+        return [Levels(None)]
+    # Where many values are next to nothing, their logarithms would drown the differences among the good ones.
+    idle = np.mean(values < SOFTENING * values.mean())
+    return [Levels(None), Levels(float(values.mean() * (SOFTENING + IDLE_SOFTENING * idle)))]
 
 
 def typical_steps(terms: np.ndarray) -> np.ndarray:

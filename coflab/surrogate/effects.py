@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 # Variances, in units of the noise. Each is as likely as the others.
-OWN_EFFECTS = (0.0, 0.3, 1.5, 6.0)  # Of a molecule, whatever its groups: its repeats are not fresh evidence.
+OWN_EFFECTS = (0.0, 0.3, 1.5, 6.0, 30.0)  # Of a molecule: its repeats are not fresh evidence for its groups.
 EFFECTS = (6.0, 80.0)  # Of a term that has one.
 OFFSET = 100.0  # Of a source.
 MOST_TERMS, BEAM, KEPT = 12, 16, 600

@@ -2,12 +2,10 @@ import io
 import xml.etree.ElementTree as ET
 
 import pytest
-from chem.spellings import ALDEHYDES, AMINES, SMILES
+from chem.spellings import SMILES
 from PIL import Image
 
-from coflab.chem.drawing import fragment_label, fragment_svg, png, svg, symbol
-from coflab.chem.features.cofs import CofFeatures
-from coflab.chem.frameworks import condense
+from coflab.chem.drawing import png, svg, symbol
 from coflab.errors import LabError
 
 
@@ -34,11 +32,8 @@ def test_a_symbol_holds_the_same_shapes():
     assert [shape.attrib for shape in reused] == [shape.attrib for shape in whole] != []
 
 
-def test_fragments_tint_their_atoms_by_sign():
-    unit = condense(SMILES["TAPT"], SMILES["TDA"]).repeat_unit
-    picture = svg(unit, 400, 300, {"n1cncnc1": 1.0, "c1ccsc1": -1.0, "[Br]": 9.0})
-    assert tints(picture) == [False] * 15 + [True] * 12
-    assert tints(svg(unit, 400, 300, {"c1ccsc1": 0.0})) == []
+def test_atoms_are_tinted_by_sign_unless_they_hardly_matter():
+    assert tints(svg("NCCCCO", 400, 300, {0: 1.0, 2: 0.01, 3: 0.5, 5: -1.0})) == [False, True, True]
 
 
 def test_png_has_the_size_asked_for():
@@ -46,29 +41,7 @@ def test_png_has_the_size_asked_for():
     assert image.size == (180, 120) and image.convert("L").getextrema()[0] < 100
 
 
-def test_the_library_fragments_have_pictures_and_labels():
-    for name in CofFeatures(AMINES, ALDEHYDES).space.fragment_names[::3]:
-        assert len(ET.fromstring(fragment_svg(name, 120, 90)))
-        assert 0 < len(fragment_label(name)) < 60
-
-
-@pytest.mark.parametrize(
-    ("name", "label"),
-    [
-        ("[NH0D2R0](-[cH0D3])(=[CH1D2R0])", "N(c)=[CH]"),
-        ("[OH1D1R0]", "[OH]*"),
-        ("[N+](=O)[O-]", "[N+](=O)[O-]"),
-        ("c1ccsc1", "c1ccsc1"),
-        ("[cH0](c)c", "c(c)c"),
-        ("[Ir]", "[Ir]"),
-    ],
-)
-def test_labels(name, label):
-    assert fragment_label(name) == label
-    assert len(ET.fromstring(fragment_svg(name, 120, 90)))
-
-
 def test_what_is_no_structure_is_refused():
-    for draw in (svg, png, fragment_svg):
+    for draw in (svg, png):
         with pytest.raises(LabError):
             draw("<script>", 100, 100)

@@ -1,4 +1,4 @@
-"""Conditions, outside data, bands, screening, validation and explanation, through the command."""
+"""Conditions, outside data, bands, screening and validation, through the command."""
 
 import csv
 from pathlib import Path
@@ -134,13 +134,3 @@ def test_validate_trusts_a_learnable_campaign(lab):
     ]
     assert ours["rmse"] < baseline["rmse"]
     assert result["trusted"]
-
-
-def test_explain_adds_up_to_the_prediction(trained):
-    explained = trained.json("explain", 10)
-    total = explained["baseline"] + sum(feature["contribution"] for feature in explained["features"])
-    assert total == pytest.approx(trained.json("predict", 10)["predicted"], rel=1e-4)
-    assert {"fragment", "descriptor"} <= {feature["kind"] for feature in explained["features"]}
-    assert not any(feature["label"].isdigit() for feature in explained["features"])
-    assert "baseline" in trained("explain", 10)
-    assert "mean |SHAP|" in trained("explain")

@@ -1,69 +1,62 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
-from toy_pool import (
-    ALCOHOL,
-    AMINES,
-    EVERY,
-    GAPS,
-    PARTS,
-    RATES,
-    UNKNOWN,
-    WATER,
-    has,
-    observed,
-    rows,
-    some,
-    space,
-)
+from scipy.sparse import csr_array
 
-from coflab.arrays import Rows
-from coflab.chem.features.pool_space import pool_space
-from coflab.surrogate.attribution import explain
-from coflab.surrogate.ensemble import fit
-from coflab.surrogate.readiness import MODELS
+from coflab.surrogate import effects as search
+from coflab.surrogate.attribution import Account, weigh
+
+HERE = np.zeros(40, int)
+APART = csr_array((40, 0))
 
 
-@pytest.mark.parametrize("kind", MODELS)
-def test_contributions_add_up_to_the_prediction(kind):
-    seen, conditions = some(30), np.array([WATER, WATER, ALCOHOL, WATER, UNKNOWN] * 6)
-    model = fit(
-        space(), observed(seen, RATES[seen] * (1 + 9 * (conditions[:, 0] == 1)), conditions), model=kind
-    )
-    asked = rows([seen[0], 7, 300], [WATER, UNKNOWN, ALCOHOL])
-    found = explain(model, asked)
-    assert found.baseline + found.contributions.sum(axis=1) == pytest.approx(model.predict(asked).predicted)
-    assert found.values.shape == found.contributions.shape == (3, len(found.features))
-    assert found.contributions[2, [feature.name for feature in found.features].index("alcohol")] > 0
-    assert explain(model, asked[2:]).contributions[0] == pytest.approx(found.contributions[2])
+def terms(seed=0, count=30):
+    random = np.random.default_rng(seed)
+    return 1.0 * (random.random((40, count)) < 0.3), random.normal(0, 0.15, 40)
 
 
-@pytest.mark.parametrize("smarts", ["F", "C#N", "n"])
-def test_a_planted_fragment_effect_is_recovered(smarts):
-    seen, planted = some(80), has(smarts, AMINES)[PARTS[:, 0]]
-    values = 1000 + 800 * planted[seen] + np.random.default_rng(0).normal(0, 60, 80)
-    asked = some(24, seed=9)
-    found = explain(fit(space(), observed(seen, values)), rows(asked))
-    top = np.abs(found.contributions).mean(axis=0).argmax()
-    assert (found.features[top].kind, found.features[top].component) == ("fragment", "amine")
-    assert np.array_equal(found.values[:, top] > 0, planted[asked])
-    shares = found.contributions[:, top]
-    assert shares[planted[asked]].mean() - shares[~planted[asked]].mean() == pytest.approx(800, rel=0.35)
-
-
-def test_a_planted_property_effect_is_recovered():
-    seen = some(60)
-    found = explain(fit(space(), observed(seen, 5000 - 1000 * GAPS[seen])), rows(EVERY[::50]))
-    top = np.abs(found.contributions).mean(axis=0).argmax()
-    assert found.features[top].name == "gap"
-    assert np.polyfit(found.values[:, top], found.contributions[:, top], 1)[0] == pytest.approx(
-        -1000, rel=0.2
+def test_the_search_agrees_with_trying_every_set():
+    columns, noise = terms(count=4)
+    values, odds = 0.15 * columns[:, 1] + noise, np.array([0.2, 0.3, 0.5, 1.0])
+    shared, centred = np.kron(np.eye(10), np.ones((4, 4))), values - values.mean()
+    weights, total = np.zeros(4), 0.0
+    for chosen in (list(some) for size in range(5) for some in combinations(range(4), size)):
+        for own in search.OWN_EFFECTS:
+            for variance in search.EFFECTS:
+                covariance = np.eye(40) + search.OFFSET + own * shared
+                covariance += variance * columns[:, chosen] @ columns[:, chosen].T
+                misfit = centred @ np.linalg.solve(covariance, centred)
+                weight = odds[chosen].prod() * np.linalg.det(covariance) ** -0.5 * misfit**-19.5
+                weights[chosen] += weight
+                total += weight
+    assert search.effects(columns, odds, values, shared, HERE).chances == pytest.approx(
+        weights / total, abs=0.005
     )
 
 
-def test_a_pool_of_numbers_is_explained_by_its_columns():
-    every = Rows(np.c_[np.arange(12) // 3, np.arange(12) % 3], np.zeros((12, 0)), np.zeros((12, 0)))
-    numbers = pool_space({}, {"heat": [20, 40, 60, 80], "time": [1, 2, 3]})
-    found = explain(fit(numbers, observed(np.arange(12), np.arange(12) // 3, rows=every)), every[-1:])
-    assert [feature.name for feature in found.features] == ["heat", "time"]
-    assert found.values.tolist() == [[80, 3]]
-    assert found.contributions[0] == pytest.approx([1.5, 0], abs=0.2)
+def test_two_effects_are_found_and_twins_are_one_kind():
+    columns, noise = terms()
+    columns[:, 9] = 1 - columns[:, 2]
+    found = weigh(columns, np.full(30, 0.03), np.exp(7 + columns[:, 2] - columns[:, 5] + noise), APART, HERE)
+    assert np.flatnonzero(found.effects.chances[found.kinds] > 0.5).tolist() == [2, 5, 9]
+    assert found.kinds[2] == found.kinds[9] != found.kinds[5]
+
+
+def test_repeats_of_a_molecule_are_not_fresh_evidence_for_its_groups():
+    molecule = np.arange(40) // 5
+    values = np.array([1.0, 0.9, -0.8, 0.6, -1.0, -0.4, 0.1, -0.5])[molecule] + terms()[1]
+    held, odds = 1.0 * (molecule < 2)[:, None], np.array([0.03])
+    assert weigh(held, odds, values, APART, HERE).effects.chances[0] > 0.95
+    assert weigh(held, odds, values, csr_array(np.eye(8)[molecule]), HERE).effects.chances[0] < 0.3
+
+
+@pytest.mark.parametrize("learned", [800, 200])
+def test_shares_are_as_large_as_the_model_makes_them_whatever_was_measured(learned):
+    (columns, noise), odds = terms(), np.full(30, 0.03)
+    evidence = weigh(columns, odds, 800 * columns[:, 2] + 400 * noise - 100, APART, HERE)
+    predicted, squares = learned * columns[:, 2], evidence.effects.squares[evidence.kinds]
+    account = Account(evidence, squares, odds, columns, APART, predicted, HERE == 0)
+    shares = account.share_out(columns, APART, predicted)
+    assert shares.baseline == pytest.approx(predicted.mean())
+    assert shares.terms[:, 2] == pytest.approx(predicted - predicted.mean(), rel=0.03)

@@ -1,5 +1,6 @@
 """Why the model predicts what it does for some candidates, by named feature."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -119,12 +120,19 @@ class Reasons:
         if term.kind == GROUP and not place:
             roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
             place = roles.pop() if len(roles) == 1 else ""
-        return Feature(term.kind, term.name, term.name, place, term.smarts, suspect.support, term.picture)
+        where = self._worded(place) * (term.kind == GROUP)
+        return Feature(
+            term.kind, term.name, term.name, place, term.smarts, suspect.support, term.picture, where
+        )
+
+    def _worded(self, role: str) -> str:
+        """A column headed "ligand_smiles" holds the ligand. A pool's only column needs no name."""
+        return re.sub(r"(?i)(?<=.)[ _-]smiles$", "", role) if len(self._pool.problem.roles) > 1 else ""
 
     def _rest(self, rows: list[int]) -> list[tuple[Feature, np.ndarray]]:
         own, found = self._shares.molecules[rows], []
         for role in dict.fromkeys(part.role for row in rows for part in self._terms.parts[row]):
-            name = f"the rest of the {role}"
+            name = f"the rest of the {self._worded(role) or 'molecule'}"
             found.append((Feature(DESCRIPTOR, name, name, role), own @ (self._terms.roles == role)))
         return [*found, (REST, self._shares.rest[rows])]
 

@@ -74,10 +74,11 @@ class Terms:
         if sample.candidate:
             molecules = [(one.role, one.smiles) for one in self._pool.made_of(sample.candidate)]
         else:
-            molecules = [(role, str(smiles)) for role, smiles in self._pool.subject(sample).components]
+            given = self._pool.subject(sample).components
+            molecules = [(role, str(smiles)) for role, smiles in given] or [("repeat unit", sample.unit)]
         return [
             Part(role, smiles, anatomy(smiles, role if self._pool.is_library else ""))
-            for role, smiles in dict.fromkeys(molecules or [("repeat unit", sample.unit)])
+            for role, smiles in dict.fromkeys(molecules)
         ]
 
     def _linkages(self) -> list[str]:

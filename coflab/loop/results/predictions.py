@@ -103,9 +103,10 @@ class Feature:
     smarts: str | None = None
     support: Inline[Support] = field(default_factory=Support)
     picture: Hidden[str] = ""  # A SMILES.
+    where: Hidden[str] = ""  # The component in a sentence, if a group's is worth saying.
 
     def __str__(self) -> str:
-        return f"{self.label} in the {self.component}" if self.smarts and self.component else self.label
+        return f"{self.label} in the {self.where}" if self.where else self.label
 
     @property
     def is_structural(self) -> bool:

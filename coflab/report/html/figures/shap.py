@@ -70,7 +70,7 @@ def leaders(dossier: Dossier) -> list[Chart]:
 def _leader(dossier: Dossier, rank: int, key: int, why: Explanation) -> Chart:
     parts, drawn = features.itemised(why, ITEMISED), why.coloured[:MOST_DRAWN]
     shares = [one.contribution for one in parts]
-    figure = ch.new_figure(dossier, ch.FULL, ROW * (ITEMISED + 1) + 0.4)
+    figure = ch.new_figure(dossier, ch.FULL, ROW * max(len(parts), ITEMISED + 1) + 0.4)
     structure, names, axes = figure.subplots(1, 3, width_ratios=[5 if drawn else 0.01, 3.2, 2.6])
     structure.set(xlim=(0, 1), ylim=(0, 1))
     structure.set_axis_off()
