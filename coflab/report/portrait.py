@@ -44,7 +44,7 @@ def _portrait(why: Explanation, data: Explained) -> str:
     if data.scale.simulated:
         _text(page, MARGIN, 48, SIMULATED, 12, "#D55E00")
     y = _molecules(page, why, 56)
-    y = _bars(page, why, data.materials, y + 10)
+    y = _bars(page, why, y + 10)
     key = "Blue raises the prediction and orange lowers it. This describes the model, not causes."
     _text(page, MARGIN, y + 22, f"From a typical prediction of {rounded(why.baseline)}. {key}", 12, GREY)
     page.attrib |= {"width": str(WIDTH), "height": str(y + 40), "viewBox": f"0 0 {WIDTH} {y + 40}"}
@@ -62,7 +62,7 @@ def _molecules(page: Element, why: Explanation, top: int) -> int:
     return top + (len(why.coloured) + 1) // 2 * (MOLECULE + 24)
 
 
-def _bars(page: Element, why: Explanation, materials: int, top: int) -> int:
+def _bars(page: Element, why: Explanation, top: int) -> int:
     parts, axis = features.itemised(why, LISTED), WIDTH - BAR - 80
     largest = max(abs(one.contribution) for one in parts) or 1.0
     for index, one in enumerate(parts):
@@ -71,7 +71,7 @@ def _bars(page: Element, why: Explanation, materials: int, top: int) -> int:
             _place(page, MARGIN, y, svg(feature.picture, 80, ROW - 6))
         _text(page, MARGIN + 92, y + 21, clipped(features.stated(one), 56), 14)
         if not feature.is_rest:
-            held = f"; in {support.holders} of {materials} measured" * feature.is_structural
+            held = f"; in {support.holders} of {support.materials} measured" * feature.is_structural
             _text(page, MARGIN + 92, y + 36, f"evidence: {support.evidence}{held}", 11, GREY)
         length = BAR * one.contribution / largest
         colour = "#" + bytes(round(255 * part) for part in (RAISES if length > 0 else LOWERS)).hex()

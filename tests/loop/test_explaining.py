@@ -109,7 +109,7 @@ def test_conditions_and_other_labs_materials_are_explained(trained):
     agent = by_name["benzyl alcohol"]
     assert (agent["direction"], agent["evidence"], agent["alike"]) == ("raises", "clear", ["agent fraction"])
     assert max(agent["contributions"]) < 0
-    assert (found["materials"], by_name["triazine"]["holders"]) == (14, 4)  # Three of ours, and theirs.
+    assert (agent["materials"], by_name["triazine"]["holders"]) == (14, 4)  # Three of ours, and theirs.
 
 
 def test_a_pool_is_explained_by_its_columns_groups_and_numbers(empty):
@@ -148,7 +148,7 @@ def test_the_picture_colours_the_groups_that_matter(lab):
     factors = {3: 4, 5: 0.25}  # The thiophene and the fluorinated aldehyde.
     enter(lab, noisy(lambda number: 1000 * factors.get((number - 1) % 6, 1), range(1, 25)))
     for number, atoms, blue in ((4, 5, True), (6, 4, False)):
-        assert lab.json("explain", number, "--svg", "why.svg")["written"] == "why.svg"
+        lab("explain", number, "--svg", "why.svg")
         _, aldehyde, *_ = ElementTree.parse("why.svg").findall(f"{SVG}g")
         discs = [
             bytes.fromhex(shape.get("style").partition("fill:#")[2][:6])

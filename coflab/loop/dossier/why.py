@@ -23,7 +23,6 @@ MOST_TRENDS = 6  # Of a pool's numeric columns.
 class Attributions(NamedTuple):
     keys: list[int]  # In the order of each feature's values.
     overall: Overall
-    materials: int
     leaders: dict[int, Explanation]
 
 
@@ -43,7 +42,7 @@ def attributions(forecast: Forecast) -> Attributions | str:
     overall = found.overall(usual)
     if not any(one.importance for one in overall.features):
         return f"The model predicts the same for every {forecast.pool.noun} so far. Waiting for more values."
-    return Attributions(usual, overall, found.materials, {number: found.of(number) for number in leaders})
+    return Attributions(usual, overall, {number: found.of(number) for number in leaders})
 
 
 def bands(notebook: Notebook, encoding: Encoding) -> dict[int, Chemistry] | str | None:

@@ -46,7 +46,7 @@ class Reasons:
             terms.amounts[:measured], terms.odds, values, terms.molecules[:measured], training.source
         )
         materials = np.unique(training.candidate, return_index=True)[1]
-        self.materials = len(materials)
+        self._materials = len(materials)
         self._suspects, squares = suspects(terms, evidence, materials)
         shown = np.isin(np.arange(len(squares)), [column for one in self._suspects for column in one.columns])
 
@@ -86,7 +86,7 @@ class Reasons:
                     Importance(feature, importance, self._direction(one), values, shares.tolist())
                 )
         features.sort(key=lambda one: (one.feature.support.evidence == NO_EVIDENCE, -one.importance))
-        found = findings(features, self._untested(), self.materials, self._pool)
+        found = findings(features, self._untested(), self._materials, self._pool)
         for feature, shares in self._rest(rows):
             features.append(
                 Importance(feature, float(np.abs(shares).mean()), None, [None] * len(rows), shares.tolist())

@@ -54,8 +54,8 @@ def explain(
     numbers = representative(forecast) if number is None else [number]
     found = reasons(forecast, numbers)
     if number is None:
-        return Explained(found.overall(numbers), found.materials, scale, notes)
-    return Explained(found.of(number), found.materials, scale, notes + forecast.pool.remarks(number))
+        return Explained(found.overall(numbers), scale, notes)
+    return Explained(found.of(number), scale, notes + forecast.pool.remarks(number))
 
 
 def representative(forecast: Forecast) -> list[int]:

@@ -9,7 +9,7 @@ MOST_FINDINGS, MOST_NAMED = 4, 5
 
 def findings(features: list[Importance], untested: list[str], materials: int, pool: Pool) -> list[str]:
     claims = _distinct(features, ("clear", "likely"))[:MOST_FINDINGS]
-    found = [_sentence(one, materials, pool) for one in claims or _distinct(features, ("possible",))[:1]]
+    found = [_sentence(one, pool) for one in claims or _distinct(features, ("possible",))[:1]]
     if not claims:
         values = f"the values for {counted(materials, pool.noun)}"
         found.insert(0, f"No finding yet: {values} single out no feature, so do not design by this list.")
@@ -36,13 +36,13 @@ def _distinct(features: list[Importance], verdicts: tuple[str, ...]) -> list[Imp
     return kept
 
 
-def _sentence(one: Importance, materials: int, pool: Pool) -> str:
+def _sentence(one: Importance, pool: Pool) -> str:
     feature, support = one.feature, one.feature.support
     more = "higher " * (feature.kind == "descriptor" and bool(one.direction))
     claim = f"{more}{feature} {one.direction or 'changes'} the {pool.problem.objective.name}"
     sentences = [f"{str(support.evidence).capitalize()}: {claim}."]
     if feature.is_structural:
-        sentences.append(_holders(feature, materials, pool))
+        sentences.append(_holders(feature, pool))
     if support.alike:
         sentences.append(
             f"So far it cannot be told from {some_of(support.alike)}: they always come together."
@@ -50,9 +50,9 @@ def _sentence(one: Importance, materials: int, pool: Pool) -> str:
     return " ".join(sentences)
 
 
-def _holders(feature: Feature, materials: int, pool: Pool) -> str:
+def _holders(feature: Feature, pool: Pool) -> str:
     support, noun = feature.support, "monomer" if pool.is_library else "molecule"
-    text = f"It is in {support.holders} of {counted(materials, f'measured {pool.noun}')}"
+    text = f"It is in {support.holders} of {support.materials} measured {pool.noun}s"
     if support.molecules == 1:
         return f"{text}, but from one {noun} only, so it may be something else about that {noun}."
     return f"{text}, from {counted(support.molecules, noun)}." if support.molecules else f"{text}."

@@ -92,7 +92,7 @@ def _support(
     verdict = next(
         (word for word, least, few in VERDICTS if chance >= least and differing >= few), NO_EVIDENCE
     )
-    return Support(verdict, round(chance, 3), holders, molecules, alike)
+    return Support(verdict, round(chance, 3), len(materials), holders, molecules, alike)
 
 
 def _called(terms: Terms, column: int) -> str:

@@ -89,7 +89,8 @@ class Support:
 
     evidence: str | None = None  # "clear", "likely", "possible" or "none"
     chance: float | None = None  # That it has an effect, or that one of those `alike` has.
-    holders: int | None = None  # The measured materials that hold the group or linkage,
+    materials: int | None = None  # How many were measured,
+    holders: int | None = None  # those of them that hold the group or linkage,
     molecules: int | None = None  # and the distinct molecules that bring it.
     alike: list[str] = field(default_factory=list)  # What always comes with it in those materials.
 
@@ -169,7 +170,6 @@ class Overall:
 @dataclass(frozen=True)
 class Explained:
     account: Inline[Explanation | Overall]
-    materials: int  # Those measured, among which the holders are counted.
     scale: Inline[Scale]
     notes: list[str]
-    written: str | None = None
+    written: Hidden[str | None] = None

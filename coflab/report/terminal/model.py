@@ -1,6 +1,7 @@
 """Terminal views of the model: its validation and its explanations."""
 
 from coflab.loop.predictions.findings import some_of
+from coflab.loop.results.common import Scale
 from coflab.loop.results.predictions import Explained, Explanation, Feature, Overall, Validated
 from coflab.report import features
 from coflab.report.terminal import printing as out
@@ -31,9 +32,9 @@ def validated(data: Validated) -> None:
 
 def explained(data: Explained) -> None:
     if isinstance(data.account, Explanation):
-        _one(data.account, data)
+        _one(data.account, data.scale)
     else:
-        _overall(data.account, data)
+        _overall(data.account, data.scale)
     out.say(
         f"Contributions are in {data.scale.unit or 'your own units'}, and describe the model, not causes. "
         "The evidence (clear, likely, possible or none) is that of the measured values.",
@@ -47,9 +48,9 @@ def explained(data: Explained) -> None:
         out.next_step(f"lab explain {label} --svg why.svg colours the structure")
 
 
-def _one(why: Explanation, data: Explained) -> None:
-    predicted = out.in_unit(rounded(why.predicted), data.scale)
-    out.heading(f"Why {why.candidate} is predicted at {predicted}", data.scale.simulated)
+def _one(why: Explanation, scale: Scale) -> None:
+    predicted = out.in_unit(rounded(why.predicted), scale)
+    out.heading(f"Why {why.candidate} is predicted at {predicted}", scale.simulated)
     listed = features.itemised(why, LISTED)
     largest = max(abs(one.contribution) for one in listed) or 1.0
     rows = [
@@ -57,7 +58,7 @@ def _one(why: Explanation, data: Explained) -> None:
             features.stated(one),
             features.signed(one.contribution),
             ("+" if one.contribution > 0 else "−") * round(BAR * abs(one.contribution) / largest),
-            *_support(one.feature, data),
+            *_support(one.feature),
         ]
         for one in listed
     ]
@@ -67,10 +68,10 @@ def _one(why: Explanation, data: Explained) -> None:
     _twins([one.feature for one in listed])
 
 
-def _overall(overall: Overall, data: Explained) -> None:
-    out.heading(f"What moves the predictions, over {overall.explained} candidates", data.scale.simulated)
+def _overall(overall: Overall, scale: Scale) -> None:
+    out.heading(f"What moves the predictions, over {overall.explained} candidates", scale.simulated)
     rows = [
-        [one.feature, one.direction, rounded(one.importance), *_support(one.feature, data)]
+        [one.feature, one.direction, rounded(one.importance), *_support(one.feature)]
         for one in features.leading(overall, LISTED)
     ]
     out.table(["feature", "more of it", "mean |SHAP|>", "evidence", "held by>"], rows)
@@ -78,9 +79,12 @@ def _overall(overall: Overall, data: Explained) -> None:
         out.say(finding)
 
 
-def _support(feature: Feature, data: Explained) -> list[str]:
+def _support(feature: Feature) -> list[str]:
     holders = feature.support.holders
-    return [feature.support.evidence or "", "" if holders is None else f"{holders} of {data.materials}"]
+    return [
+        feature.support.evidence or "",
+        "" if holders is None else f"{holders} of {feature.support.materials}",
+    ]
 
 
 def _twins(listed: list[Feature]) -> None:

@@ -31,7 +31,7 @@ def summary(dossier: Dossier) -> Chart | Waiting:
     listed, keys = features.leading(shap.overall, SUMMARISED), shap.keys
     figure = ch.new_figure(dossier, ch.FULL, ROW * max(len(listed), 3) + 0.8)
     names, axes = figure.subplots(1, 2, width_ratios=[4, 7], sharey=True)
-    _name_rows(names, [_summary_row(dossier, one, shap.materials) for one in listed])
+    _name_rows(names, [_summary_row(dossier, one) for one in listed])
     spots = []
     for y, one in enumerate(listed):
         shares, values = np.array(one.contributions), np.array(one.values, dtype=float)
@@ -128,14 +128,15 @@ def _finish(dossier: Dossier, axes: Axes) -> None:
     ch.label(axes.xaxis, words.heading(dossier, "SHAP value"))
 
 
-def _summary_row(dossier: Dossier, one: Importance, materials: int) -> tuple[Feature, str, str]:
+def _summary_row(dossier: Dossier, one: Importance) -> tuple[Feature, str, str]:
     more = "higher" if one.feature.kind == "descriptor" else "more"
     holders = one.feature.support.holders
     return (
         one.feature,
         f"{more} {one.direction} the {words.clipped(dossier.problem.objective.name, 20)}"
         * bool(one.direction),
-        _evidence(one.feature) + f"; in {holders} of {materials} measured" * (holders is not None),
+        _evidence(one.feature)
+        + f"; in {holders} of {one.feature.support.materials} measured" * (holders is not None),
     )
 
 
