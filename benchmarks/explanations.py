@@ -36,6 +36,8 @@ PLANTED = {
     "pyrene": "c1cc2ccc3cccc4ccc(c1)c2c34",
     "nitrile": "C#N",
 }
+# Planted on the monomers as bought, a hydroxyl is also Tp's, which is a C=O in the COF.
+ALSO_RIGHT = {"hydroxyl": "hydroxyl or its keto form"}
 NOTHING = ("noise", "noise and quirks")
 
 
@@ -50,8 +52,7 @@ class Trial(NamedTuple):
     shown: bool  # Whether enough of the measured COFs differ in the group.
     first: bool
     twin: bool  # The first is another, and names the planted group as one that it cannot be told from.
-    claims: int  # Features called clear or likely.
-    wrong: int  # Those of them that are not the planted group, and do not name it either.
+    wrong: int  # Features called clear or likely that are not the planted group, nor name it as a twin.
 
 
 def simulated(group: str, monomers: list[list[str]], random: np.random.Generator) -> Lab:
@@ -96,12 +97,13 @@ def trials(folder: Path, seeds: range, ways: list[str]) -> Iterator[Trial]:
         shown = len(amounts) - np.unique(amounts, return_counts=True)[1].max() >= FEWEST
         features = campaign.explain()["features"]
         claims = [one for one in features if one["evidence"] in ("clear", "likely")]
-        wrong = sum(group not in (one["name"], *one["alike"]) for one in claims)
-        top = features[0]
+        right, top = {group, ALSO_RIGHT.get(group)}, features[0]
+        wrong = sum(right.isdisjoint([one["name"], *one["alike"]]) for one in claims)
         print(
             f"{path.stem}: {top['name']}, {top['evidence']}" + ", hardly measured" * (not shown), flush=True
         )
-        yield Trial(group, way, shown, top["name"] == group, group in top["alike"], len(claims), wrong)
+        first = top["name"] in right
+        yield Trial(group, way, shown, first, not first and not right.isdisjoint(top["alike"]), wrong)
 
 
 def line(title: str, some: list[Trial]) -> str:
@@ -114,7 +116,7 @@ def line(title: str, some: list[Trial]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=200)
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
     parser.add_argument("--keep", type=Path, help="A folder for the campaigns, which a later run reuses.")
     options = parser.parse_args()

@@ -88,7 +88,7 @@ def test_tp_is_explained_by_its_linkage(lab):
     enter(lab, noisy(lambda number: 3000 if number % 6 == 2 else 1000, range(1, 25)))
     features = lab.json("explain", 2)["features"]
     assert (features[0]["name"], features[0]["value"]) == ("β-ketoenamine linkage", 1)
-    assert not {"hydroxyl", "amino", "formyl"} & {one["name"] for one in features}
+    assert not [one for one in features if one["name"].startswith(("hydroxyl", "amino", "formyl"))]
 
 
 @pytest.mark.parametrize("model", ["ensemble", "nets"])

@@ -40,6 +40,10 @@ class Group(NamedTuple):
     weight: float
 
 
+# Tp's OH is a C=O once it has reacted. Where it and true hydroxyls go the same way, that is one finding.
+PHENOLIC = Group("hydroxyl or its keto form", "[OX2H;$(Oc)]", "*O", 0.3)
+
+
 class Anatomy(NamedTuple):
     """A molecule's groups, by the atoms of `read_smiles`."""
 
@@ -73,6 +77,9 @@ def anatomy(smiles: str, role: str = "") -> Anatomy:
         for group in (*named_groups(), *map(_element, elements))
         if (found := [match for match in find(mol, _pattern(group.smarts)) if spent.isdisjoint(match)])
     }
+    phenolic = find(mol, _pattern(PHENOLIC.smarts)) if links else ()
+    if oxygens := [one for one in phenolic if one[0] not in links]:
+        places[PHENOLIC] = oxygens
     return Anatomy(places, frozenset(spent), len(links) or max(smiles.count("*") // 2, 1))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from coflab.arrays import Rows
-from coflab.chem.features.groups import LINKAGE_PICTURES, Anatomy, Group, anatomy, named_groups
+from coflab.chem.features.groups import LINKAGE_PICTURES, PHENOLIC, Anatomy, Group, anatomy, named_groups
 from coflab.db.records import Sample
 from coflab.loop.predictions.forecast import Forecast
 
@@ -43,12 +43,13 @@ class Terms:
     def __init__(self, forecast: Forecast, samples: Sequence[Sample], rows: Rows, measured: int) -> None:
         self._pool, self._encoding, self._samples = forecast.pool, forecast.encoding, samples
         self.by_column = not self._pool.is_library and len(self._pool.problem.roles) > 1
+        self._measured = measured
         self.parts = [self._parts(sample) for sample in samples]
         self.linkages = self._linkages()
         suspected = [*self._groups(), *self._of_linkages(), *self._properties(rows)]
         total = sum(weight for _, weight, column in suspected if np.ptp(column[:measured])) or 1.0
         columns = [(term, EXPECTED_EFFECTS * weight / total, column) for term, weight, column in suspected]
-        columns += self._varied(rows, measured)
+        columns += self._varied(rows)
         self.terms = [term for term, _, _ in columns]
         self.odds = np.array([min(odds, 1.0) for _, odds, _ in columns])
         self.amounts = np.array([column for _, _, column in columns], float).reshape(-1, len(samples)).T
@@ -107,9 +108,22 @@ class Terms:
                 halved = {role: (share / 2, one) for role, (share, one) in by_place.items()}
                 by_place = {ANYWHERE: (0.5, np.sum(list(found[group].values()), axis=0)), **halved}
             for place, (share, (count, per_link)) in by_place.items():
+                if group == PHENOLIC and not self._both_forms(place):
+                    continue
                 for way, column in ((PRESENCE, 1.0 * (count > 0)), (COUNT, count), (PER_LINK, per_link)):
                     term = Term(GROUP, group.name, place, way, group.smarts, group.picture)
                     yield term, group.weight * share * OF_GROUPS[way], column
+
+    def _both_forms(self, place: str) -> bool:
+        """Whether true hydroxyls and keto forms were both measured. Either alone has a better name."""
+        spent = {
+            oxygen in part.anatomy.linking
+            for parts in self.parts[: self._measured]
+            for part in parts
+            if place in (ANYWHERE, part.role)
+            for (oxygen,) in part.anatomy.places.get(PHENOLIC, ())
+        }
+        return len(spent) == 2
 
     def _of_linkages(self) -> Iterator[tuple[Term, float, np.ndarray]]:
         """The rarest first, since where there are two, the other is what one is used to."""
@@ -121,13 +135,13 @@ class Terms:
         for name, column in zip(self._encoding.space.property_names, rows.properties.T, strict=True):
             yield Term(DESCRIPTOR, name), OTHER_WEIGHT, _filled(column)
 
-    def _varied(self, rows: Rows, measured: int) -> Iterator[tuple[Term, float, np.ndarray]]:
+    def _varied(self, rows: Rows) -> Iterator[tuple[Term, float, np.ndarray]]:
         numbers = np.array([sample.candidate or 0 for sample in self._samples])
         settings = np.where(numbers[:, None], self._pool.settings(np.maximum(numbers, 1)), np.nan)
         for name, column in zip(self._pool.problem.numeric, map(_filled, settings.T), strict=True):
-            scaled = (column - column[:measured].mean()) / (np.ptp(column) or 1)
+            scaled = (column - column[: self._measured].mean()) / (np.ptp(column) or 1)
             yield Term(DESCRIPTOR, name, name), VARIED_ODDS, column
-            if len(np.unique(column[:measured])) > 2:
+            if len(np.unique(column[: self._measured])) > 2:
                 yield Term(DESCRIPTOR, name, name, CURVE), VARIED_ODDS / 2, scaled**2
         for name, column in zip(self._encoding.space.condition_names, rows.conditions.T, strict=True):
             yield Term(CONDITION, name), VARIED_ODDS, _filled(column)
