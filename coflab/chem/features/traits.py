@@ -17,7 +17,7 @@ from rdkit import Chem, RDConfig
 from coflab.chem.features.conjugation import conjugated_atoms
 from coflab.chem.features.halves import plain_monomer
 from coflab.chem.features.stored import for_each
-from coflab.chem.linking.groups import keto_links, linking_groups
+from coflab.chem.linking.groups import keto_links, linking_groups, spent_atoms
 from coflab.chem.linking.linkages import AMINE, CATECHOL, NITRILE, UNIT
 from coflab.chem.molecules import find
 from coflab.progress import Track
@@ -128,7 +128,9 @@ def traits_of(role: str, smiles: str) -> Traits:
     mol = plain_monomer(role, smiles)
     groups = [group.atom for group in linking_groups(mol)]
     keto = keto_links(mol)
-    taken = {link[3] for link in keto} | _spent(mol, role)
+    taken = {link[3] for link in keto}
+    if role in (CATECHOL, NITRILE):  # Their own groups would pass for motifs.
+        taken |= spent_atoms(mol, linking_groups(mol))
     conjugated = conjugated_atoms(mol)
     families = ["ketoenamine"] * bool(keto)
     cores: dict[str, float] = defaultdict(float)
@@ -148,15 +150,6 @@ def traits_of(role: str, smiles: str) -> Traits:
         family=families[0] if families else "",
         core=max(cores, key=lambda family: abs(cores[family]), default=""),
     )
-
-
-def _spent(mol: Chem.Mol, role: str) -> set[int]:
-    """The atoms of a catechol's hydroxyls or a nitrile, which are no motif once they have linked."""
-    if role not in (CATECHOL, NITRILE):
-        return set()
-    ends = (mol.GetAtomWithIdx(group.atom).GetNeighbors() for group in linking_groups(mol))
-    own = [atom for group in linking_groups(mol) for atom in (group.atom, *group.others)]
-    return {*own, *(atom.GetIdx() for near in ends for atom in near if not atom.GetIsAromatic())}
 
 
 def sa_score(mol: Chem.Mol) -> float:

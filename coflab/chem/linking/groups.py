@@ -57,6 +57,14 @@ def linking_groups(mol: Chem.Mol) -> list[Group]:
     return max(each, key=lambda groups: min(len(groups), 2))
 
 
+def spent_atoms(mol: Chem.Mol, groups: list[Group]) -> set[int]:
+    """The atoms of these groups that leave, or become the link."""
+    ends = [end for group in groups for end in mol.GetAtomWithIdx(group.atom).GetNeighbors()]
+    ends += [mol.GetAtomWithIdx(atom) for group in groups for atom in group.others]
+    outer = {end.GetIdx() for end in ends if end.GetDegree() == 1 and end.GetAtomicNum()}
+    return outer | {group.atom for group in groups}
+
+
 def keto_links(mol: Chem.Mol) -> list[tuple[int, ...]]:
     """The (CHO, its carbon, C-OH, O) atoms of each group that condenses to a β-ketoenamine."""
     links: list[tuple[int, ...]] = []
