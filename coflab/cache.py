@@ -41,12 +41,13 @@ def cached_groups(
     groups: Sequence[Sequence[str]],
     compute: Callable[[Sequence[str]], Arrays],
     track: Track | None = None,
+    here: bool = False,
 ) -> list[Arrays]:
-    """The same for each group of molecules, on several cores if many are missing."""
+    """The same for each group of molecules, on several cores if many are missing and not `here`."""
     keys = [hashlib.sha256("\0".join([__version__, name, *key, *one]).encode()).hexdigest() for one in groups]
     found = _load(keys)
     missing = [index for index in range(len(groups)) if index not in found]
-    if sum(len(groups[index]) for index in missing) < WORTH_WORKERS:
+    if here or sum(len(groups[index]) for index in missing) < WORTH_WORKERS:
         computed: Iterable[Arrays] = (compute(groups[index]) for index in missing)
     else:
         from joblib import Parallel, cpu_count, delayed

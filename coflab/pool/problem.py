@@ -44,7 +44,7 @@ class Problem:
     def of_cofs(cls) -> "Problem":
         parameters = [Parameter(role, MOLECULE) for role in (AMINE, ALDEHYDE)]
         parameters += [Parameter(field.name, CONDITION) for field in fields(Conditions)]
-        return cls((RATE,), tuple(parameters), tuple(linkages_of(IMINE)))
+        return cls((RATE,), tuple(parameters), linkages_of(IMINE))
 
     @classmethod
     def of_table(cls, molecules: Sequence[str], numbers: Sequence[str], maximize: bool) -> "Problem":

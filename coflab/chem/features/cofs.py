@@ -112,15 +112,14 @@ class CofFeatures:
 
     def cuts(self, a: np.ndarray, b: np.ndarray, candidate: np.ndarray) -> Cuts:
         """Three to six cuts of each framework, which lack the fragments that a cut runs through."""
-        losses = []
-        for amine, aldehyde in zip(np.asarray(a).tolist(), np.asarray(b).tolist(), strict=True):
-            groups = len(self._halves[AMINE][amine][0].ports), len(self._halves[ALDEHYDE][aldehyde][0].ports)
-            links = lcm(*groups)
-            open_links = links - (
-                sum(links // count for count in groups) - 1
-            )  # The rest hold the unit together.
-            seams = self._seams_of(AMINE, amine, aldehyde), self._seams_of(ALDEHYDE, aldehyde, amine)
-            losses.append(fragments.pair_losses(*seams, open_links / links))
+        at = zip(np.asarray(a).tolist(), np.asarray(b).tolist(), strict=True)
+        pairs = [
+            (f"{self._smiles[AMINE][one]}|{self._smiles[ALDEHYDE][other]}", (one, other)) for one, other in at
+        ]
+        places = dict(pairs)
+        losses = for_each(
+            "cuts", [pair for pair, _ in pairs], lambda pair: self._losses(*places[pair]), here=True
+        )
         return self._cuts(self.parts(a, b), losses, candidate)
 
     def unit_cuts(self, u: np.ndarray, candidate: np.ndarray) -> Cuts:
@@ -206,6 +205,13 @@ class CofFeatures:
             whole = _whole(*(dict(zip(_FIGURES, figures[at].T, strict=True)) for figures, at in halves))
             columns[start : start + _BLOCK] = np.column_stack([whole[name] for name in names])
         return columns
+
+    def _losses(self, amine: int, aldehyde: int) -> list[list[tuple[str, float]]]:
+        groups = len(self._halves[AMINE][amine][0].ports), len(self._halves[ALDEHYDE][aldehyde][0].ports)
+        links = lcm(*groups)
+        open_links = links - (sum(links // count for count in groups) - 1)  # The rest hold the unit together.
+        seams = self._seams_of(AMINE, amine, aldehyde), self._seams_of(ALDEHYDE, aldehyde, amine)
+        return fragments.pair_losses(*seams, open_links / links)
 
     def _seams_of(self, role: str, monomer: int, partner: int) -> dict[Hashable, fragments.Seam]:
         key = role, monomer, int(self._class[_OTHER[role]][partner])

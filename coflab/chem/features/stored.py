@@ -17,14 +17,20 @@ GROWTH = 8  # A run is an eighth of all before it, so that 10,000 monomers fit i
 
 
 def for_each(
-    name: str, smiles: Sequence[str], compute: Callable[[str], Any], track: Track | None = None
+    name: str,
+    smiles: Sequence[str],
+    compute: Callable[[str], Any],
+    track: Track | None = None,
+    here: bool = False,
 ) -> list[Any]:
     """`compute` of each SMILES, as it comes back from JSON."""
     runs, start = [], 0
     while start < len(smiles):
         runs.append(smiles[start : start + max(SHORTEST_RUN, start // GROWTH)])
         start += len(runs[-1])
-    stored = cached_groups(name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track)
+    stored = cached_groups(
+        name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track, here
+    )
     return [result for run in stored for result in json.loads(run["json"].tobytes())]
 
 

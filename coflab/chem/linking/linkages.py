@@ -6,6 +6,7 @@ Recipes and precedents are a model's summary of usual practice. None is a predic
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from coflab.errors import LabError
@@ -166,8 +167,9 @@ def route_of(linkage: str) -> str:
     return (LINKAGES[linkage].route or linkage) if linkage in LINKAGES else DRAWN
 
 
-def linkages_of(route: str) -> list[str]:
-    return [name for name in LINKAGES if route_of(name) == route]
+@cache
+def linkages_of(route: str) -> tuple[str, ...]:
+    return tuple(name for name in LINKAGES if route_of(name) == route)
 
 
 def sides(route: str) -> list[str]:

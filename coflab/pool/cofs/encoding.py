@@ -28,6 +28,7 @@ from coflab.pool.encoding import Encoding, Known, Trend
 
 BAND_NAMES = ("CB", "VB", "band gap")
 MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
+DRAWN_PRECEDENT = 0.7  # Its net is unknown to us, but not to the chemist who drew it.
 CHUNK = 100_000  # Pairs encoded at a time, to bound memory.
 
 
@@ -115,13 +116,8 @@ class CofEncoding(Encoding):
         return Chemistry(made.repeat_unit, counts, log_p, disparity, levels, bands)
 
     def feasibility(self, numbers: np.ndarray) -> np.ndarray:
-        def precedent(route: str, monomers: Sequence[Monomer]) -> float:
-            return net_precedent(net_of(route, monomers)) * (
-                1 if route == DRAWN else LINKAGES[route].precedent
-            )
-
         weakest = self.trait("nucleophilicity", numbers).min(axis=1)
-        return availability.condensation(self.pool.by_geometry(precedent, numbers), weakest)
+        return availability.condensation(self.pool.by_geometry(_precedent, numbers), weakest)
 
     def ease(self) -> np.ndarray:
         scores = np.array([one.sa_score for one in self._traits])
@@ -190,6 +186,14 @@ class CofEncoding(Encoding):
 
     def _band_inputs(self, parts: np.ndarray) -> np.ndarray:
         return self.features.band_inputs(parts[:, :2])
+
+
+def _precedent(route: str, monomers: Sequence[Monomer]) -> float:
+    return (
+        DRAWN_PRECEDENT
+        if route == DRAWN
+        else net_precedent(net_of(route, monomers)) * LINKAGES[route].precedent
+    )
 
 
 def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tuple[float, float, float]:

@@ -1,7 +1,7 @@
 """The COFs of a library: its monomers, combined by each linkage that they can form."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -42,7 +42,7 @@ class CofPool(Pool):
     ) -> None:
         super().__init__(setup, problem, monomers, names)
         self.blocks = Blocks(blocks, {self.monomer_id(one): at for at, one in enumerate(self.monomers)})
-        self.size = self.blocks.size
+        self.size, self._by_sort = self.blocks.size, cache(self._for_each_sort)
 
     @cached_property
     def naming(self) -> "Naming":
@@ -140,10 +140,8 @@ class CofPool(Pool):
         }
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
-        def is_wanted(route: str, monomers: Sequence[Monomer]) -> bool:
-            return linkage_of(route, monomers) in linkages or (route == DRAWN and DRAWN in linkages)
-
-        return self.by_geometry(is_wanted, self.numbers)
+        is_drawn = self.by_block(lambda block: block.route == DRAWN and DRAWN in linkages, self.numbers)
+        return is_drawn | np.isin(self._by_sort(linkage_of), list(linkages))[self._sorts[1]]
 
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         columns, positions = {}, self.positions(numbers)
@@ -163,11 +161,10 @@ class CofPool(Pool):
 
     def by_geometry(self, rule: Rule, numbers: np.ndarray) -> np.ndarray:
         """(n,) `rule` for each candidate, where it depends only on the monomers' kinds and shapes."""
-        examples, sorts = self._sorts
-        return np.array([rule(cof.route, cof.monomers) for cof in examples])[sorts[numbers - 1]]
+        return self._by_sort(rule)[self._sorts[1][numbers - 1]]
 
     def proposable(self) -> np.ndarray:
-        return self.by_geometry(lambda *cof: nets.net_of(*cof) != nets.CHAIN, self.numbers)
+        return (self._by_sort(nets.net_of) != nets.CHAIN)[self._sorts[1]]
 
     def without(self, allowed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         left = allowed.copy()
@@ -269,6 +266,9 @@ class CofPool(Pool):
         of_role = {role: [m.smiles for m in cof.monomers if m.role == role] for role in self.problem.roles}
         sole = {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
         return {**sole, "monomers": cof.title}
+
+    def _for_each_sort(self, rule: Rule) -> np.ndarray:
+        return np.array([rule(cof.route, cof.monomers) for cof in self._sorts[0]])
 
     @cached_property
     def _names(self) -> dict[int, str]:
