@@ -18,7 +18,8 @@ from coflab import Campaign
 VALUES, BATCH, TYPICAL = 40, 8, 1000.0
 FEWEST = 3  # COFs with the group, and without. With fewer, the values hardly show it.
 QUIRK = 0.15  # The spread of a log effect of each monomer's own, in half of the labs.
-WAYS = ("random", "proposed")
+HOLDERS = 5  # Of the 40, where they are "mixed": most groups are too rare to turn up by chance.
+WAYS = ("random", "proposed", "mixed")
 PLANTED = {
     "triazine": "c1ncncn1",
     "thiophene": "c1ccsc1",
@@ -76,8 +77,11 @@ def simulated(group: str, monomers: list[list[str]], random: np.random.Generator
 
 
 def measure(campaign: Campaign, lab: Lab, way: str, frameworks: np.ndarray, seed: int) -> None:
-    drawn = np.random.default_rng([seed, int(lab.rates.sum())]).permutation(frameworks)[:VALUES] + 1
-    for some in drawn.reshape(-1, BATCH):
+    drawn = np.random.default_rng([seed, int(lab.rates.sum())]).permutation(frameworks)
+    if way == "mixed":
+        holding = drawn[lab.amounts[drawn] > 0][:HOLDERS]
+        drawn = np.append(holding, drawn[~np.isin(drawn, holding)])
+    for some in drawn[:VALUES].reshape(-1, BATCH) + 1:
         for label in campaign.propose(BATCH, seed=seed)["id"] if way == "proposed" else map(str, some):
             campaign.record(label, lab.rates[int(label.removeprefix("COF-")) - 1])
 
@@ -107,9 +111,7 @@ def trials(folder: Path, seeds: range, ways: list[str]) -> Iterator[Trial]:
 
 
 def line(title: str, some: list[Trial]) -> str:
-    counts = (
-        sum(map(bool, column)) for column in zip(*((t.first, t.twin, t.wrong) for t in some), strict=True)
-    )
+    counts = sum(t.first for t in some), sum(t.twin for t in some), sum(t.wrong > 0 for t in some)
     return f"| {title} | {len(some)} | {' | '.join(map(str, counts))} |"
 
 
