@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from processes import pairs_of
 from rdkit import Chem
 
 from coflab import Campaign
@@ -43,7 +45,7 @@ NOTHING = ("noise", "noise and quirks")
 
 
 class Lab(NamedTuple):
-    amounts: np.ndarray  # Of the planted group, for each id.
+    amounts: np.ndarray  # Of the planted group, for each pair, row by row.
     rates: np.ndarray  # With their noise.
 
 
@@ -81,9 +83,16 @@ def measure(campaign: Campaign, lab: Lab, way: str, frameworks: np.ndarray, seed
     if way == "mixed":
         holding = drawn[lab.amounts[drawn] > 0][:HOLDERS]
         drawn = np.append(holding, drawn[~np.isin(drawn, holding)])
-    for some in drawn[:VALUES].reshape(-1, BATCH) + 1:
-        for label in campaign.propose(BATCH, seed=seed)["id"] if way == "proposed" else map(str, some):
-            campaign.record(label, lab.rates[int(label.removeprefix("COF-")) - 1])
+    pairs = list(product(*pairs_of(campaign)))
+    for some in drawn[:VALUES].reshape(-1, BATCH):
+        for place in places(campaign, campaign.propose(BATCH, seed=seed)) if way == "proposed" else some:
+            campaign.record("+".join(pairs[place]), lab.rates[place])
+
+
+def places(campaign: Campaign, cofs: pd.DataFrame) -> list[int]:
+    amines, aldehydes = pairs_of(campaign)
+    rows = zip(cofs["amine"], cofs["aldehyde"], strict=True)
+    return [amines.index(amine) * len(aldehydes) + aldehydes.index(aldehyde) for amine, aldehyde in rows]
 
 
 def trials(folder: Path, seeds: range, ways: list[str]) -> Iterator[Trial]:
@@ -97,7 +106,7 @@ def trials(folder: Path, seeds: range, ways: list[str]) -> Iterator[Trial]:
         if not campaign.status()["measurements"]:
             arms = np.maximum.outer(*(role["groups"].to_numpy() for role in roles))
             measure(campaign, lab, way, np.flatnonzero(arms > 2), seed)
-        amounts = lab.amounts[[int(label.removeprefix("COF-")) - 1 for label in campaign.history()["id"]]]
+        amounts = lab.amounts[places(campaign, campaign.history())]
         shown = len(amounts) - np.unique(amounts, return_counts=True)[1].max() >= FEWEST
         features = campaign.explain()["features"]
         claims = [one for one in features if one["evidence"] in ("clear", "likely")]

@@ -14,7 +14,7 @@ import torch
 from botorch.acquisition import qUpperConfidenceBound
 from botorch.optim import optimize_acqf_discrete
 from botorch.optim.fit import fit_gpytorch_mll_scipy
-from processes import simulated_rates
+from processes import pairs_of, simulated_rates
 
 from coflab import Campaign
 from coflab.acquisition.batch import choose_batch
@@ -50,8 +50,7 @@ def first_use(statement: str) -> float:
 
 def library_model() -> tuple[Model, Rows]:
     with tempfile.TemporaryDirectory() as scratch:
-        monomers = Campaign.create(Path(scratch) / "lab.db").monomers()
-    amines, aldehydes = (group["smiles"].tolist() for _, group in monomers.groupby("role", sort=False))
+        amines, aldehydes = pairs_of(Campaign.create(Path(scratch) / "lab.db"))
     features = CofFeatures(amines, aldehydes)
     pairs = np.array(list(product(range(len(amines)), range(len(aldehydes)))))
     rows = Rows(

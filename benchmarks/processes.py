@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coflab import Campaign
+
 LAB = str(Path(sys.executable).with_name("lab"))
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 TIMER = """
@@ -50,14 +52,22 @@ def timed(
 
 
 def simulated_rates(amines: int, aldehydes: int) -> np.ndarray:
-    """Made-up rates for every id: an effect of each monomer, and noise. They just give the model work."""
+    """Made-up rates for every pair, row by row: an effect of each monomer, and noise. They just give the model work."""
     random = np.random.default_rng(0)
     effects = random.normal(0, 0.7, (amines, 1)) + random.normal(0, 0.7, aldehydes)
     return np.exp(7 + effects + random.normal(0, 0.2, effects.shape)).ravel().round(1)
 
 
-def write_results(path: Path, rates: np.ndarray, count: int) -> list[int]:
-    """`count` random rows of `rates`, as a sheet. Returns the rows, from 0."""
+def pairs_of(campaign: Campaign) -> list[list[str]]:
+    """The SMILES of its amines, and of its aldehydes."""
+    listed = campaign.monomers()
+    return [listed["smiles"][listed["role"] == role].tolist() for role in ("amine", "aldehyde")]
+
+
+def write_results(path: Path, amines: int, aldehydes: int, count: int) -> list[int]:
+    """`count` random pairs with their `simulated_rates`, as a sheet. Returns their places among those."""
+    rates = simulated_rates(amines, aldehydes)
     rows = np.random.default_rng(1).choice(len(rates), count, replace=count > len(rates)).tolist()
-    path.write_text("id,rate\n" + "".join(f"COF-{row + 1},{rates[row]}\n" for row in rows), encoding="utf-8")
+    lines = (f"A{row // aldehydes + 1}+B{row % aldehydes + 1},{rates[row]}\n" for row in rows)
+    path.write_text("id,rate\n" + "".join(lines), encoding="utf-8")
     return rows

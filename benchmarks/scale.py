@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from processes import LAB, Timing, simulated_rates, timed, write_results
+from processes import LAB, Timing, timed, write_results
 
 from coflab import Campaign
 from coflab.chem.molecules import identity
@@ -45,7 +45,7 @@ def write_monomers(folder: Path, side: int) -> Path:
 def library(folder: Path, side: int) -> Timing:
     """Initialise, import 100 results and propose, all with no cache."""
     write_monomers(folder, side)
-    write_results(folder / "results.csv", simulated_rates(side, side), 100)
+    write_results(folder / "results.csv", side, side, 100)
     steps = ["init --monomers monomers.csv", "import results.csv", "propose --n 8"]
     timings = [timed([LAB, *step.split()], folder) for step in steps]
     return Timing([sum(timing.median for timing in timings)], max(timing.megabytes for timing in timings))
@@ -53,7 +53,7 @@ def library(folder: Path, side: int) -> Timing:
 
 def builtin_with_results(folder: Path, count: int) -> None:
     sizes = Campaign.create(folder / "lab.db").status()["molecules"]
-    write_results(folder / "results.csv", simulated_rates(*sizes.values()), count)
+    write_results(folder / "results.csv", sizes["amine"], sizes["aldehyde"], count)
 
 
 def measurements(folder: Path, count: int) -> Timing:

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from processes import simulated_rates, write_results
+from processes import pairs_of, write_results
 from scale import write_monomers
 
 from coflab import Campaign
@@ -21,12 +21,12 @@ TOP = 100
 
 def recall(folder: Path, side: int | None, measurements: int) -> float:
     campaign = Campaign.create(folder / "lab.db", monomers=write_monomers(folder, side) if side else None)
-    write_results(
-        folder / "results.csv", simulated_rates(*campaign.status()["molecules"].values()), measurements
-    )
+    amines, aldehydes = map(len, pairs_of(campaign))
+    write_results(folder / "results.csv", amines, aldehydes, measurements)
     campaign.import_file(folder / "results.csv")
     notebook = Desk(CampaignFile.open(campaign.path)).read()
-    forecast, numbers = Forecast(notebook, untracked), notebook.pool.numbers[notebook.eligible]
+    forecast = Forecast(notebook, untracked)
+    numbers = forecast.numbers[notebook.eligible[forecast.numbers - 1]]
     mean, sd = forecast.model.moments(forecast.encoding.rows(numbers))
     exact = mean + exploration(measurements, None) * sd
     kept = shortlist(

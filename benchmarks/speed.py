@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from processes import LAB, Timing, simulated_rates, timed, write_results
+from processes import LAB, Timing, pairs_of, simulated_rates, timed, write_results
 
 from coflab import Campaign
 
@@ -26,11 +26,9 @@ def main() -> None:
 def measure(folder: Path, repeats: int, baybe: str | None) -> None:
     file, filled = folder / "lab.db", folder / "filled.db"
     campaign = Campaign.create(filled)
-    amines, aldehydes = (
-        group["smiles"].tolist() for _, group in campaign.monomers().groupby("role", sort=False)
-    )
+    amines, aldehydes = pairs_of(campaign)
     rates = simulated_rates(len(amines), len(aldehydes))
-    rows = write_results(folder / "results.csv", rates, MEASUREMENTS)
+    rows = write_results(folder / "results.csv", len(amines), len(aldehydes), MEASUREMENTS)
     campaign.import_file(folder / "results.csv")
 
     def reset(campaign: bool, cache: bool) -> None:

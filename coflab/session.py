@@ -6,9 +6,7 @@ Steps import RDKit and torch where they use them, so that recording a value star
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
-
-import pandas as pd
+from typing import TYPE_CHECKING, Unpack
 
 from coflab.arguments import File, Id, ReadingWords, several
 from coflab.chem.linking.linkages import UNIT
@@ -27,6 +25,9 @@ from coflab.loop.rounds.settings import Settings
 from coflab.pool.candidates import Molecule
 from coflab.progress import Track, untracked
 from coflab.tables.sheets.reading import Asked, parse_answers
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Session(Desk):
@@ -48,7 +49,7 @@ class Session(Desk):
     def create(
         cls,
         path: File,
-        pool: pd.DataFrame | File | None = None,
+        pool: "pd.DataFrame | File | None" = None,
         smiles: Sequence[str] = (),
         numeric: Sequence[str] = (),
         maximize: bool = True,

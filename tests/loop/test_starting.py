@@ -121,4 +121,4 @@ def test_light_commands_import_nothing_heavy(lab, words):
     )
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"torch", "rdkit", "scipy", "sklearn", "matplotlib"}
+    assert not imported & {"torch", "rdkit", "scipy", "sklearn", "matplotlib", "pandas.core"}

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
-
-import pandas as pd
+from typing import TYPE_CHECKING, Unpack
 
 from coflab.arguments import File, ReadingWords, several
 from coflab.errors import LabError, Line
@@ -13,6 +11,9 @@ from coflab.loop.results.inventory import CandidatesAdded, MonomersAdded
 from coflab.tables.monomers import MonomerRow, read_monomers
 from coflab.tables.sheets.reading import Asked, parse_answers
 from coflab.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def add_monomers(
@@ -42,7 +43,9 @@ def add_monomers(
     return MonomersAdded(added, known, first, last, pool.size, growth.ignored, growth.notes)
 
 
-def add_candidates(desk: Desk, pool: pd.DataFrame | File, **reading: Unpack[ReadingWords]) -> CandidatesAdded:
+def add_candidates(
+    desk: Desk, pool: "pd.DataFrame | File", **reading: Unpack[ReadingWords]
+) -> CandidatesAdded:
     """Add the rows of a table to your own pool. Those that it has already are reported."""
     with desk.write() as (notebook, store):
         growth = notebook.pool.with_candidates(pool, Asked(parse_answers(**reading)))

@@ -1,5 +1,7 @@
 """Ranking the whole pool by the model's mean and deviation."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -7,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from coflab.arguments import File, amount, one_of, several
 from coflab.arrays import Rows
@@ -26,6 +27,8 @@ from coflab.pool.base import Pool
 from coflab.tables.export import check_destination, write_tables
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from coflab.surrogate.ensemble import Model
 
 ORDERS = ("mean", "deviation", "upper")
@@ -97,6 +100,8 @@ def screen(
     scheduler: str | None = None,
 ) -> pd.DataFrame:
     """One row for each of `numbers`, best first, indexed by number."""
+    import pandas as pd
+
     pool, encoding = forecast.pool, forecast.encoding
     available = Supply(forecast.notebook, encoding).availability(numbers).round(3)
     numbers, available = numbers[available >= min_availability], available[available >= min_availability]
@@ -129,6 +134,8 @@ def screen(
 
 def monomer_means(pool: Pool, frame: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
     """For each role, the mean prediction by monomer position, best first."""
+    import pandas as pd
+
     indices, values = pool.indices(frame.index.to_numpy()), frame["predicted"].to_numpy()
     rows, slots = np.nonzero(np.diff(indices, prepend=-1))  # Not the repeats that fill up a row.
     means = pd.Series(values[rows]).groupby(indices[rows, slots]).mean().dropna()
