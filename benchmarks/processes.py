@@ -52,7 +52,7 @@ def timed(
 
 
 def simulated_rates(amines: int, aldehydes: int) -> np.ndarray:
-    """Made-up rates for every pair, row by row: an effect of each monomer, and noise. They just give the model work."""
+    """Made-up rates for every pair, row by row: an effect of each monomer, and noise."""
     random = np.random.default_rng(0)
     effects = random.normal(0, 0.7, (amines, 1)) + random.normal(0, 0.7, aldehydes)
     return np.exp(7 + effects + random.normal(0, 0.2, effects.shape)).ravel().round(1)

@@ -21,7 +21,7 @@ SIX = {1: 900, 2: 310, 235: 1450, 242: 2100, 4096: 820, 57: 640}
 
 
 def names(entry):
-    return set(entry["monomers"].split(" + "))
+    return set(entry["title"].split(" + "))
 
 
 def six_values(lab):
@@ -70,7 +70,7 @@ def test_a_monomer_that_keeps_failing_is_not_offered_as_untested(lab, shelf):
 
 def test_purposes(lab):
     lab.measure(1, 2, 3, 4, 7, 8, 9, 25)
-    purposes = {entry["monomers"]: entry["purpose"] for entry in lab.json("propose", "--n", 99)}
+    purposes = {entry["title"]: entry["purpose"] for entry in lab.json("propose", "--n", 99)}
     assert purposes["TAPT + TDA"] == "beat the best"
     assert purposes["TAM + TFB"] == "learn about a monomer"
     # Only the first pick with the triarylamine can be there to try that family.

@@ -16,7 +16,7 @@ def test_only_a_conjugated_donor_and_acceptor_are_called_a_pair(empty):
     start(empty, "TAPT", "TAPOT", "TAPA", "ODH", "Bth", "TAA", "BTT", "TpOMe", "TFPT", "TFPOT", "Tp")
     batch = empty.json("propose", "--n", 30, "--dry-run")
     assert len(batch) == 30
-    assert {one["monomers"]: one["reason"].split(";")[0] for one in batch if "donor" in one["reason"]} == {
+    assert {one["title"]: one["reason"].split(";")[0] for one in batch if "donor" in one["reason"]} == {
         "TAPT + BTT": "donor–acceptor pair (thiophene → triazine)",
         "TAPA + TFPT": "donor–acceptor pair (triarylamine → triazine)",
     }

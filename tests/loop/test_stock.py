@@ -12,7 +12,7 @@ from coflab.acquisition.purchases import Purchases
 
 
 def monomers(batch):
-    return {name for entry in batch for name in entry["monomers"].split(" + ")}
+    return {name for entry in batch for name in entry["title"].split(" + ")}
 
 
 def test_stock_overrides_the_estimate(lab):

@@ -25,7 +25,10 @@ class Supply:
         )
         self.prices = np.array([entry.price if entry else None for entry in self.stock], dtype=float)
         self.used = last_use(notebook) > [entry.change if entry else 0 for entry in self.stock]
-        self.new = ~(self.on_shelf | self.used) & [one.role != UNIT for one in self.pool.monomers]
+        drawn = np.array(
+            [self.pool.is_library and one.role == UNIT for one in self.pool.monomers], dtype=bool
+        )
+        self.new = ~(self.on_shelf | self.used) & ~drawn
         self.ease = self._ease()
         # A user's pool with no stock list is a list of things that can all be had.
         self.matters = self.pool.is_library or bool(notebook.stock)

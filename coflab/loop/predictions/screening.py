@@ -132,7 +132,7 @@ def screen(
     return frame
 
 
-def monomer_means(pool: Pool, frame: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
+def monomer_means(pool: Pool, frame: pd.DataFrame) -> dict[str, pd.Series[float]]:
     """For each role, the mean prediction by monomer position, best first."""
     import pandas as pd
 
@@ -146,7 +146,7 @@ def monomer_means(pool: Pool, frame: pd.DataFrame) -> dict[str, "pd.Series[float
     return {role: some for role, some in of_role.items() if len(some) or role in pool.problem.roles}
 
 
-def top_monomers(pool: Pool, means: Mapping[str, "pd.Series[float]"]) -> dict[str, list[TopMonomer]]:
+def top_monomers(pool: Pool, means: Mapping[str, pd.Series[float]]) -> dict[str, list[TopMonomer]]:
     return {
         role: [
             TopMonomer(pool.molecule(pool.by_role[role][at]), by_position[at].item())
@@ -177,7 +177,7 @@ def _estimates(forecast: Forecast, rows: Rows, scheduler: str | None) -> np.ndar
     return estimates
 
 
-def _predict(model: "Model", rows: Rows) -> np.ndarray:
+def _predict(model: Model, rows: Rows) -> np.ndarray:
     prediction = model.predict(rows)
     return np.column_stack([getattr(prediction, key) for key in ESTIMATES])
 

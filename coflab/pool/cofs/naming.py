@@ -177,8 +177,8 @@ class Naming:
         if next(self._refusals) > LISTED_ROWS:  # No more are ever shown.
             return UnknownName(f"Unknown id '{text[:80]}'.", "Check it.")
         known = [*published.known_names(), *(one.name for one in self._pool.names_of(COF))]
-        folded = {name.casefold(): name for name in known if cof_number(name) is None}
-        near = [f"'{folded[one]}'" for one in get_close_matches(text[:100].casefold(), folded, 3, 0.7)]
+        folded = {_folded(name): name for name in known if cof_number(name) is None}
+        near = [f"'{folded[one]}'" for one in get_close_matches(_folded(text[:100]), folded, 3, 0.7)]
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return UnknownName(
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
@@ -189,6 +189,10 @@ class Naming:
     @cached_property
     def _own(self) -> dict[str, int]:
         return {spelling(one.name): int(one.subject) for one in self._pool.names_of(COF)}
+
+
+def _folded(name: str) -> str:
+    return name.casefold().replace("l", "1").replace("0", "o")  # As they are mistaken for each other.
 
 
 def split_cof(text: str) -> tuple[list[str], str | None, str]:
