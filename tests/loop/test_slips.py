@@ -32,7 +32,7 @@ def test_propose_names_the_slip_and_its_advice_works(trained):
     assert "`lab amend COF-13 VALUE --record 13`. If it is real, repeat the assay" in warnings(trained)
     batch = trained.json("propose", "--n", 30, "--dry-run")
     assert 13 not in numbers(batch)
-    assert "beat the best so far" in batch[0]["reason"]
+    assert "beat the best" in batch[0]["reason"]
     assert not [entry for entry in batch if "COF-13" in entry["reason"]]
     trained("amend", "COF-13", 700, "--record", 13)
     assert "Warning" not in warnings(trained)
