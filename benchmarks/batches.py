@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from labs import BATCH, LABS, Lab, Monomers
+from tasks import spread
 
 from coflab import Campaign
 
@@ -77,13 +78,13 @@ def table(results: pd.DataFrame, earlier: pd.DataFrame | None) -> str:
             lines.append(
                 [str(shelf), str(lab), str(len(some)), *(_cell(some, key) for key in [*COUNTS, *GAINS])]
             )
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
 def _cell(some: pd.DataFrame, key: str) -> str:
-    now, before = some[key], some.get(f"{key} before")
+    now, before = some[key].astype(float), some.get(f"{key} before")
     if before is None:
-        return f"{now.mean():.2f} ± {now.sem():.2f}"
+        return spread(now.tolist(), 2)
     if key in COUNTS:
         return f"{before.mean():.1f} → {now.mean():.1f}"
     kept = now.mean() / before.mean()

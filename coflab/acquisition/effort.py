@@ -1,6 +1,6 @@
 """What a pick asks of the lab, in standard deviations of the target.
 
-A flat price cannot keep a batch makeable: one high enough for every campaign stops the search in most. So a
+A flat price cannot keep a batch makeable: it buys too much in some campaigns and too little in others. So a
 batch has an allowance of each kind of effort, within which it is cheap and past which it is dear.
 benchmarks/batches.py measures the result.
 """
