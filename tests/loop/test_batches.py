@@ -15,7 +15,7 @@ from coflab.loop.rounds import offer
 
 SHELF = [
     *("TAPB", "TAPT", "TAPA", "Pa-1", "BD", "ETTA", "PyTTA", "TAM", "Hz", "TAPP"),
-    *("Tp", "TFB", "terephthalaldehyde", "TFPy", "TFPB", "DMTP", "4,4'-diformylbiphenyl", "TFPT", "Dha", "TFPA"),
+    *("Tp", "TFB", "DFTA", "TFPy", "TFPB", "DMTP", "TDA", "TFPT", "Dha", "TFPA"),
 ]
 SIX = {1: 900, 2: 310, 235: 1450, 242: 2100, 4096: 820, 57: 640}
 

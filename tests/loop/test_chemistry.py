@@ -1,5 +1,7 @@
 """Reasons, amounts and band verdicts, through the command. Every measurement here is made up."""
 
+import re
+
 import openpyxl
 import pytest
 from bench import write
@@ -16,7 +18,7 @@ def test_only_a_conjugated_donor_and_acceptor_are_called_a_pair(empty):
     start(empty, "TAPT", "TAPOT", "TAPA", "ODH", "Bth", "TAA", "BTT", "TpOMe", "TFPT", "TFPOT", "Tp")
     batch = empty.json("propose", "--n", 30, "--dry-run")
     assert len(batch) == 30
-    assert {one["title"]: one["reason"].split(";")[0] for one in batch if "donor" in one["reason"]} == {
+    assert {one["title"]: found[0] for one in batch if (found := re.search("donor[^;]*", one["reason"]))} == {
         "TAPT + BTT": "donor–acceptor pair (thiophene → triazine)",
         "TAPA + TFPT": "donor–acceptor pair (triarylamine → triazine)",
     }
