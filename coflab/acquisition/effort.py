@@ -16,7 +16,7 @@ from coflab.acquisition.purchases import Purchases, distinct
 OFF_SHELF, NEW, UNPUBLISHED = 3 / 8, 2 / 8, 1 / 8
 # In multiples of the monomer cost.
 OFF_SHELF_PRICE = 20.0  # Past the allowance.
-NEW_PRICES = (1 / 3, 4 / 3)  # Within the allowance, and past it.
+NEW_PRICES = (1 / 3, 2.0)  # Within the allowance, and past it.
 # In multiples of the availability weight.
 UNPUBLISHED_PRICE = 3.0  # Past the allowance. Within it, such a monomer costs only its trouble.
 TROUBLE_PRICE = 0.3  # For each factor of e by which a monomer is harder to get than a common one.
@@ -35,7 +35,7 @@ class Effort:
     trouble: np.ndarray  # (m,) from `availability.trouble`
     unpublished: np.ndarray  # (m,) bool
     late: np.ndarray  # (m,) bool: would arrive after the round
-    ready: np.ndarray  # (n,) bool: sound candidates from the shelf, for which the rest of the batch is kept
+    ready: np.ndarray  # (n,) bool: sound, with nothing to buy. The rest of the batch is kept for these.
     listed: bool  # Without a stock list, many a "new" monomer is in the cupboard already.
     cautious: bool  # Before there is a model, a batch has to sample many monomers.
 

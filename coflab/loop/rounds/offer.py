@@ -9,7 +9,7 @@ from coflab.acquisition import availability
 from coflab.acquisition.batch import Charge, Pick, choose_batch
 from coflab.acquisition.effort import Effort
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import FADING_MEASUREMENTS, exploration, upper_bound
+from coflab.acquisition.rules import exploration, upper_bound
 from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
 from coflab.arrays import Rows
 from coflab.loop.inventory.availability import Supply
@@ -44,10 +44,7 @@ class Offer:
     ) -> "Offer":
         encoding, weight = forecast.encoding, settings.availability_weight
         rows, chance = encoding.rows(numbers), supply.chance(numbers)
-        # Early on, the shelf teaches the most for the least. Later, what was bought since counts as well.
-        early = len(supply.notebook.measured) < FADING_MEASUREMENTS
-        at_hand = supply.on_shelf if early else ~supply.new
-        ready = at_hand[purchases.members].all(axis=1) & (chance >= SOUND * chance.max())
+        ready = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
         effort = Effort(
             purchases,
             settings.n,
