@@ -16,7 +16,7 @@ from coflab.acquisition.purchases import Purchases, distinct
 OFF_SHELF, NEW, UNPUBLISHED = 3 / 8, 2 / 8, 1 / 8
 # In multiples of the monomer cost.
 OFF_SHELF_PRICE = 20.0  # Past the allowance.
-NEW_PRICES = (1 / 3, 2.0)  # Within the allowance, and past it.
+NEW_PRICES = (1 / 3, 3.0)  # Within the allowance, and past it.
 # In multiples of the availability weight.
 UNPUBLISHED_PRICE = 3.0  # Past the allowance. Within it, such a monomer costs only its trouble.
 TROUBLE_PRICE = 0.3  # For each factor of e by which a monomer is harder to get than a common one.

@@ -109,7 +109,7 @@ def usually_forms(smiles: str, route: str) -> bool:
         capped(read_smiles(smiles), monomer.role, route)
     except LabError:
         return False
-    return not linkage.usual_with or bool(matches([smiles], linkage.usual_with)[0])
+    return bool(linkage.recipe or (linkage.closing and matches([smiles], linkage.closing.amine)[0]))
 
 
 def read_unit(smiles: str) -> str:

@@ -164,7 +164,11 @@ def test_what_forms_no_framework(names, route):
         ("beta-ketoenamine", "β-ketoenamine"), ("sp² carbon", "vinylene"),
         ("cyano-vinylene", "cyanovinylene"),
         ("Polyimide", "imide"), ("reduced imine", "secondary amine"), ("boronate_ester", "boronate ester"),
-        ("imine-derived quinoline", None), ("imidazole", None), ("imide and vinylene", None), ("", None),
+        ("imine-derived quinoline", None), ("imidazole", None), ("keto-amine", "β-ketoenamine"),
+        ("imine (Schiff base)", "imine"), ("imine (not reduced)", None), ("imine, Povarov", None),
+        ("amine-functionalised imine", None), ("imine (thiazole-containing)", None), ("squaraine keto", None),
+        ("imine-linked COF", "imine"), ("imine, precursor of the thiazole", None),
+        ("imide and vinylene", None), ("", None),
     ],
 )  # fmt: skip
 def test_linkages_as_people_write_them(words, linkage):

@@ -23,12 +23,15 @@ _OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # The source's, as in Li
 @dataclass(frozen=True)
 class Publication:
     name: str
-    doi: str
+    doi: str | None  # None where the entry is only model-labelled.
+
+    def __str__(self) -> str:
+        return f"{self.name} (doi:{self.doi})" if self.doi else self.name
 
 
 @dataclass(frozen=True)
 class NamedCof:
-    """Its monomers as skeletons. One that is not in CURATED-COFs is model-labelled, and has no DOI."""
+    """Its monomers as skeletons. Those of `cof_names.csv` are model-labelled, and few have a DOI."""
 
     name: str
     doi: str | None
@@ -41,30 +44,31 @@ def skeleton(key: str) -> str:
 
 
 @cache
-def index() -> dict[frozenset[str], list[Publication]]:
-    """By the skeletons of an amine and an aldehyde, oldest first."""
-    found = defaultdict(list)
-    for row in _rows("published.csv"):
-        found[frozenset((row["amine"], row["aldehyde"]))].append(Publication(row["name"], row["doi"]))
+def index() -> dict[tuple[str, frozenset[str]], list[Publication]]:
+    """By route and the skeletons of the monomers, oldest first."""
+    found: dict[tuple[str, frozenset[str]], list[Publication]] = defaultdict(list)
+    for cof in _cofs():
+        known = found[cof.route, frozenset(cof.monomers)]
+        known += [Publication(cof.name, cof.doi)] * bool(cof.doi or not known)
     return dict(found)
 
 
-def published_as(keys: Iterable[str]) -> list[Publication]:
-    """Of the COF that the monomers with these InChIKeys condense to."""
-    return index().get(frozenset(map(skeleton, keys)), [])
+def published_as(keys: Iterable[str], route: str = IMINE) -> list[Publication]:
+    """Of the COF that the monomers with these InChIKeys form."""
+    return index().get((route, frozenset(map(skeleton, keys))), [])
 
 
 def papers_using(key: str) -> int:
-    """How many papers made a COF of the monomer with this InChIKey."""
+    """How many papers in CURATED-COFs made an imine or its kin of the monomer with this InChIKey."""
     return len(_papers().get(skeleton(key), ()))
 
 
 @cache
 def _papers() -> dict[str, set[str]]:
     papers: dict[str, set[str]] = defaultdict(set)
-    for pair, publications in index().items():
-        for monomer in pair:
-            papers[monomer] |= {one.doi.casefold() for one in publications}
+    for row in _rows("published.csv"):
+        for role in ("amine", "aldehyde"):
+            papers[row[role]].add(row["doi"].casefold())
     return papers
 
 
@@ -82,7 +86,7 @@ def named(name: str) -> list[NamedCof]:
 
 
 def known_names() -> list[str]:
-    return [row["name"] for table in ("published.csv", "cof_names.csv") for row in _rows(table)]
+    return [cof.name for cof in _cofs()]
 
 
 def _spelt(name: str) -> str:
@@ -97,15 +101,20 @@ def _variants(name: str) -> set[str]:
 
 
 @cache
-def _names() -> dict[str, list[NamedCof]]:
+def _cofs() -> list[NamedCof]:
     cofs = [
         NamedCof(row["name"], row["doi"], (row["amine"], row["aldehyde"])) for row in _rows("published.csv")
     ]
     for row in _rows("cof_names.csv"):
         monomers = tuple(skeleton(meanings(word)[0].key) for word in row["monomers"].split(" + "))
-        cofs.append(NamedCof(row["name"], None, monomers, row["route"]))
+        cofs.append(NamedCof(row["name"], row["doi"] or None, monomers, row["route"]))
+    return cofs
+
+
+@cache
+def _names() -> dict[str, list[NamedCof]]:
     names = defaultdict(list)
-    for cof in cofs:
+    for cof in _cofs():
         for variant in set().union(*map(_variants, {cof.name, _OWNER.sub("", cof.name)})):
             names[variant].append(cof)
     return dict(names)

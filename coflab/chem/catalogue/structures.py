@@ -30,6 +30,8 @@ _NO_LOCANTS = re.compile(
     r"((?<!tri)(?<!bi)(phen|naphth|tol|prop|but)ylene(?!-\d)"
     r"|benzo(thia|selena|xa)diazol|phenanthrolin|thienothiophen)"
 )
+# What a substituent makes of a benzene ring, when its locant is one that a trivial name has used up.
+_SPOILT_BENZENE = Chem.MolFromSmarts("[CX4H0;R1]1[#6R1]~[#6R1]~[#6R1]~[#6R1]~[#6R1]1")
 _OPSIN_DOUBT = re.compile(r"^[A-Z]+_[A-Z_]+: ", re.MULTILINE)  # Such as APPEARS_AMBIGUOUS.
 
 
@@ -94,7 +96,9 @@ def systematic(names: Iterable[str]) -> dict[str, str]:
 def _is_misnomer(name: str, smiles: str) -> bool:
     """Taken literally, 1,3,5-triformylphloroglucinol is a cyclohexane, and nobody means that."""
     keys = [meaning.key for meaning in meanings(name)]
-    return bool(keys) and identity(smiles) not in keys
+    if keys:
+        return identity(smiles) not in keys
+    return "cyclo" not in name.casefold() and Chem.MolFromSmiles(smiles).HasSubstructMatch(_SPOILT_BENZENE)
 
 
 def _is_worth_asking(name: str) -> bool:

@@ -63,6 +63,10 @@ def monomers_of(unit: Chem.Mol) -> Pair | None:
     return None
 
 
+def holds_link(smiles: str) -> bool:
+    return bool(_links(Chem.MolFromSmiles(smiles)))
+
+
 def _links(mol: Chem.Mol) -> list[tuple[int, ...]]:
     return [match for pattern in _LINK_PATTERNS for match in find(mol, pattern)]
 

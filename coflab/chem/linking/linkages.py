@@ -50,7 +50,7 @@ GROUPS = (
     (CATECHOL, "catechol", "[OH]-c:c-[OH]"),
     (ACETONITRILE, "acetonitrile", "[CH2D2;$(C-C#N)]-a"),
     # Ortho or para to a ring nitrogen, or between two nitriles.
-    (METHYL, "activated methyl", "[CH3]-[$(c:[nX2,n+]),$([c;r6]:a:a:[nX2,n+;r6]),$(c(:c-C#N):c-C#N)]"),
+    (METHYL, "activated methyl", "[CH3]-[$(c:[nX2,n+,o+]),$([c;r6]:a:a:[nX2,n+,o+;r6]),$(c(:c-C#N):c-C#N)]"),
     (NITRILE, "nitrile", "[CD2;$(C#[ND1])]-a"),
 )
 
@@ -68,6 +68,13 @@ class Recipe:
         return ", ".join(filter(None, steps))
 
 
+class Closing(NamedTuple):
+    """An amine that closes a ring with its own ortho group, as SMARTS, and how that is usually done."""
+
+    amine: str
+    recipe: Recipe
+
+
 class Linkage(NamedTuple):
     """`reaction` is SMARTS with a reactant for each of `roles`, which starts with the linking atom.
 
@@ -77,7 +84,7 @@ class Linkage(NamedTuple):
     roles: tuple[str, ...]  # The groups that make one link.
     reaction: tuple[str, ...]
     leaves: str
-    recipe: Recipe
+    recipe: Recipe | None  # None where only the `closing` amines have a usual one.
     spelt: str  # A pattern for what people call it.
     kinds: tuple[str, ...] = ()  # Of the monomers that form it, where that is not every one of their role.
     precedent: float = 1.0  # How routinely it has been got crystalline, beside the imine.
@@ -85,7 +92,7 @@ class Linkage(NamedTuple):
     route: str = ""  # The linkage whose ids it shares, where only the monomers' kinds set it apart.
     converts: bool = False  # Made from the imine of the same monomers, so it is never detected.
     also_called: str = ""  # A wider name that people use for it.
-    usual_with: str = ""  # SMARTS for what its amine needs in order to be offered unasked.
+    closing: Closing | None = None
 
 
 _PAIR, _PLAIN = (AMINE, ALDEHYDE), ("amine", "aldehyde")
@@ -104,7 +111,7 @@ def _azole(atom: str) -> tuple[str, str]:
 LINKAGES = {
     IMINE: Linkage(_PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, r"(?<![a-z])(poly)?imine|schiff|c=n", _PLAIN),
     "β-ketoenamine": Linkage(
-        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "enamine|keto",
+        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "enamine|keto(.?amine)?",
         ("amine", "hydrazide", "hydrazine", "substituted hydrazine", "ketoenol"),
         route=IMINE, also_called=IMINE,
     ),
@@ -142,10 +149,11 @@ LINKAGES = {
     "thiazole": Linkage(
         _PAIR, _azole("S"), "H2O and 2 H", Recipe("", "excess S8", 350, 3, "the imine COF, under argon"),
         "thiazole", _PLAIN, 0.7, cut=1, converts=True,
+        closing=Closing("[NH2]c:c[SH]", Recipe("DMF", "air as the oxidant", 120, 72)),
     ),
     "oxazole": Linkage(
-        _PAIR, _azole("O"), "H2O and 2 H", Recipe("NMP/mesitylene 1:1", "benzimidazole", 185, 120),
-        "oxazole", _PLAIN, 0.7, cut=1, converts=True, usual_with="[NH2]c:c[OH]",
+        _PAIR, _azole("O"), "H2O and 2 H", None, "oxazole", _PLAIN, 0.7, cut=1, converts=True,
+        closing=Closing("[NH2]c:c[OH]", Recipe("NMP/mesitylene 1:1", "benzimidazole", 185, 120)),
     ),
     "amide": Linkage(
         _PAIR, ("[NH2:1].[CH1:2]=[O:3]>>[N:1]-[C:2]",), "2 H",
@@ -155,12 +163,18 @@ LINKAGES = {
     "secondary amine": Linkage(
         _PAIR, ("[NH2:1].[CH1:2]=O>>[N:1]-[C:2]",), "O",
         Recipe("methanol", "NaBH4 and terephthalic acid", 25, 12, "the imine COF, stirred"),
-        "(?<![a-z])amine|reduced", _PLAIN, 0.7, converts=True,
+        "(?<![a-z])(?<!keto.)amine|reduced", _PLAIN, 0.7, converts=True,
     ),
 }  # fmt: skip
 # A route is the linkages that share a block of ids, by the name of the first.
 ROUTES = {name: linkage for name, linkage in LINKAGES.items() if not linkage.route}
 _CHANGED = re.compile(r"azole|quinol|convert|oxidi[sz]ed|→|->")
+# Words that may stand beside a linkage's name without making it another material.
+_FILLER = re.compile(
+    r"link(age|ed)s?|bond(s|ed)?|type|based|cofs?|frameworks?|covalent|[23]d|b|β|beta|base|carbon|c|form|ring"
+    r"|secondary|ester|tautomer|condensation|conjugated|post|synthe\w+|conver\w+|oxidi[sz]ed|derived|from|to|via|by"
+    r"|as|made|the|an?|of|and|or|pristine|parent|plain|hcb|sql|kgm|dia"
+)
 
 
 def route_of(linkage: str) -> str:
@@ -191,6 +205,8 @@ def route_among(monomers: Sequence[Reactant], wanted: str | None = None) -> str:
     route = wanted or next(direct, None)
     if route and set(sides(route)) == roles:
         return route
+    if not monomers:
+        raise LabError("No monomer is named.", "Give one to three, by name or SMILES.")
     given = " and ".join(a_role(one.role) for one in monomers)
     cause = f"{given.capitalize()} {'form' if monomers[1:] else 'alone forms'} no {wanted or 'COF'}."
     routes = (
@@ -223,6 +239,11 @@ def read_linkage(text: str) -> str:
     """The linkage that a chemist's words name, such as "thiazole (S8, post-synthetic)"."""
     words = text.casefold().replace("²", "2").replace("_", " ")
     named = [name for name, linkage in LINKAGES.items() if re.search(linkage.spelt, words)]
+    if not _says_no_more(words, named):
+        raise LabError(
+            f"'{text[:80]}' says more than a linkage, and may mean another material.",
+            f"Write just one of {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
+        )
     if converted := [name for name in named if LINKAGES[name].converts]:
         named = converted
     elif _CHANGED.search(words):
@@ -236,6 +257,16 @@ def read_linkage(text: str) -> str:
             f"Choose from {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
         )
     return named[0]
+
+
+def _says_no_more(words: str, named: Sequence[str]) -> bool:
+    """Reagents may follow any name but an imine's, where they would tell of a conversion."""
+    spelt = "|".join(LINKAGES[name].spelt for name in named)
+    head = re.split(r"[(,;:]", words)[0]
+    if any(route_of(name) != IMINE and re.search(LINKAGES[name].spelt, head) for name in named):
+        words = head
+    left = re.findall(r"\w+", re.sub(rf"\w*?({spelt})\w*", " ", words)) if named else []
+    return all(map(_FILLER.fullmatch, left))
 
 
 def answers_to(actual: str, said: str) -> bool:

@@ -85,7 +85,7 @@ def import_stock(
                 if (named := notebook.pool.known_as(name)) and monomer.key not in {one.key for one in named}:
                     cause = f"{name} is {named[0].name or named[0].smiles} here, not {row.monomer}."
                     problems.append(BadRow(row.line, cause, "Mend one of them."))
-            note = "; ".join(filter(None, [row.note, _sold_as(row)]))
+            note = "; ".join(filter(None, [row.note, _sold_as(row, monomer)]))
             entry = Stock(monomer.key, row.status, row.price, row.lead_days, note, 0)
             if entries.setdefault(monomer, entry)[:4] != entry[:4]:
                 cause = f"{lines[monomer]} says otherwise of the same monomer."
@@ -121,10 +121,12 @@ def _with_bottles(
     ), growth.notes
 
 
-def _sold_as(row: StockRow) -> str:
+def _sold_as(row: StockRow, monomer: Monomer) -> str:
     """A salt or a hydrate weighs more than the monomer, which the bench sheet has to say."""
-    forms = (without_form(name)[1] for name in (row.monomer, *row.other_names))
-    return next((f"{SOLD_AS}{form}" for form in forms if _BOUND.search(form)), "")
+    names = row.monomer, *row.other_names
+    forms = [form for name in names if _BOUND.search(form := without_form(name)[1])]
+    forms += [name for name in names if " " not in name and name.count(".") > monomer.smiles.count(".")]
+    return f"{SOLD_AS}{forms[0]}" if forms else ""
 
 
 def stock_entries(notebook: Notebook, entries: Iterable[Stock] | None = None) -> list[StockEntry]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from coflab.arguments import whole_number
 from coflab.chem.catalogue.library import builtin
-from coflab.chem.linking.linkages import UNIT, route_of, sides
+from coflab.chem.linking.linkages import LINKAGES, UNIT, route_of, sides
 from coflab.db.rows import Monomer
 from coflab.errors import LabError
 from coflab.loop import listing
@@ -41,24 +41,29 @@ def suggest(desk: Desk, n: int = 5, *, model: str = Settings.model, seed: int | 
         cause = today.waiting if not today.ready else "None of this lab's own COFs has a rate yet."
         raise LabError(cause, "Ideas start from your best COFs, so enter results with `lab record` first.")
     ideas = _ideas(today)
-    grown = notebook.grown(notebook.pool.growing.with_ideas([idea.edit.smiles for idea in ideas.values()]))
+    best = today.notebook.ranking()[0].candidate.geometry
+    linkages = [*notebook.problem.linkages, *([best.linkage] if best else [])]
+    grown = notebook.grown(
+        notebook.pool.growing.with_ideas([i.edit.smiles for i in ideas.values()], linkages)
+    )
     forecast = Forecast(grown, desk.track, model, seed)
     pool, supply = grown.pool, Supply(grown, forecast.encoding)
     is_idea = np.array([monomer.key in ideas for monomer in pool.monomers])
-    numbers = forecast.numbers[(forecast.numbers > notebook.pool.size) & grown.eligible[forecast.numbers - 1]]
+    wanted = grown.eligible & pool.of_linkages(linkages)
+    numbers = forecast.numbers[(forecast.numbers > notebook.pool.size) & wanted[forecast.numbers - 1]]
     members = pool.members(numbers)
     numbers = numbers[(is_idea | ~supply.new)[members].all(axis=1) & _one_idea(members, is_idea)]
     if not len(numbers):
         return Suggested([], listing.scale(pool), ["No small edit of your best monomers has a partner here."])
     encoded = forecast.encoding.rows(numbers)
     merit = forecast.model.moments(encoded)[0] + np.log(forecast.encoding.feasibility(numbers))
-    best: dict[str, int] = {}
+    tops: dict[str, int] = {}
     for at in np.argsort(-merit, kind="stable").tolist():
-        best.setdefault(next(m.key for m in pool.made_of(numbers[at]) if m.key in ideas), at)
+        tops.setdefault(next(m.key for m in pool.made_of(numbers[at]) if m.key in ideas), at)
     chosen = _varied(
-        {key: merit[at] - EFFORT * ideas[key].edit.sa_score for key, at in best.items()}, ideas, n
+        {key: merit[at] - EFFORT * ideas[key].edit.sa_score for key, at in tops.items()}, ideas, n
     )
-    places = np.array([best[key] for key in chosen])
+    places = np.array([tops[key] for key in chosen])
     found = zip(chosen, numbers[places].tolist(), forecast.estimates(encoded[places]), strict=True)
     suggestions = [_suggestion(today, forecast, key, ideas[key], number, one) for key, number, one in found]
     notes = forecast.notes + forecast.untested(numbers[places])
@@ -113,6 +118,9 @@ def _suggestion(
     known = {entry.smiles: entry.abbreviation for entry in builtin()} | known
     at, similarity = nearest(edit.smiles, list(known))
     relative = Relative(list(known.values())[at], list(known)[at], round(similarity, 2))
+    linkage = str(pool.geometries(np.array([number]))["linkage"][0])
+    words = [pool.monomer_id(partner)] if partner else []
+    words += [f'--linkage "{linkage}"'] * LINKAGES[linkage].converts
     return Suggestion(
         edit.smiles,
         role=pool.by_key[key].role,
@@ -121,10 +129,10 @@ def _suggestion(
         change=edit.change,
         partner=partner.smiles if partner else None,
         partner_name=partner.short_name if partner else None,
-        linkage=str(pool.geometries(np.array([number]))["linkage"][0]),
+        linkage=linkage,
         estimate=estimate,
         sa_score=edit.sa_score,
         nearest=relative,
-        adopt=f'lab add "{edit.smiles}" {pool.monomer_id(partner) if partner else ""}'.rstrip(),
+        adopt=" ".join([f'lab add "{edit.smiles}"', *words]),
         simulated=pool.setup.simulated,
     )

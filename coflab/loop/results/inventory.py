@@ -99,7 +99,7 @@ class LinkageEntry:
     linkage: str
     groups: list[str]
     leaves: str
-    recipe: Recipe
+    recipe: Recipe | None
     searched: bool
     frameworks: int  # That have ids.
     measured: int

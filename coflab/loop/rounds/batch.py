@@ -9,7 +9,7 @@ import numpy as np
 from coflab.acquisition.batch import Pick
 from coflab.acquisition.purchases import Purchases
 from coflab.acquisition.rules import FIRST_WEIGHT, LIBRARY_FIRST_WEIGHT, exploration
-from coflab.chem.linking.linkages import DRAWN
+from coflab.chem.linking.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import LabError
 from coflab.loop.inventory.availability import Supply
@@ -85,6 +85,10 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
         basis = "variety, ease of synthesis and the published trends" if encoding.trends else "variety"
         notes = [f"{forecast.waiting} This batch is chosen for {basis}."]
     notes += forecast.untested(offer.numbers[picked])
+    if settings.novel_only and (pool.routes(offer.numbers[picked]) != IMINE).any():
+        notes.append(
+            "Of linkages other than imines, coflab knows only a few published COFs: search the literature."
+        )
     if len(picked) < settings.n:
         few = f"Only {len(picked)} of the {settings.n} asked for"
         notes.append(

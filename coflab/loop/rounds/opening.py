@@ -67,10 +67,10 @@ def propose(desk: Desk, settings: Settings) -> Batch:
 
 
 def _with_linkages(notebook: Notebook, settings: Settings) -> tuple[Notebook, Growth]:
-    """With ids for every COF of the linkages that are wanted. Those of imines are never lacking."""
+    """With ids for every COF of the linkages that are wanted."""
     if settings.linkage:
         notebook.problem.need_frameworks("linkages")
-    others = [one for one in settings.linkage or notebook.problem.linkages if route_of(one) != IMINE]
+    others = settings.linkage or [one for one in notebook.problem.linkages if route_of(one) != IMINE]
     if not others:
         return notebook, Growth()
     growth = notebook.pool.growing.with_linkages(others)

@@ -18,7 +18,7 @@ DOUBTFUL = 0.5  # Below this, a pair's precedent or its chance of success earns 
 
 def published(pool: Pool, number: int) -> str:
     papers = making.published if (making := pool.making(number)) else []
-    return f"already published as {papers[0].name} (doi:{papers[0].doi})" if papers else ""
+    return f"already published as {papers[0]}" if papers else ""
 
 
 class Reasons:
@@ -127,9 +127,8 @@ class Reasons:
             return f"{'buy' if supply.notebook.stock else 'needs'} {' and '.join(map(self._purchase, new))}"
         if not supply.notebook.stock:
             return "no new monomer needed"
-        return (
-            f"nothing to buy if {self._names([one for one in members if not supply.on_shelf[one]])} is left"
-        )
+        used = [one for one in members if not supply.on_shelf[one]]
+        return f"nothing to buy if you still have {self._names(used)}"
 
     def _purchase(self, member: int) -> str:
         entry = self._supply.stock[member]

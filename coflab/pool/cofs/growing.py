@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from coflab.chem.catalogue.spellings import is_cas, spelling
-from coflab.chem.linking.linkages import DRAWN, read_linkage
+from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, read_linkage, route_of
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LabError
 from coflab.pool.base import Growth, UnknownName
-from coflab.pool.cofs.library import CofPool, framework_of
+from coflab.pool.cofs.library import CofPool, closes_ring, framework_of
 from coflab.pool.cofs.lookup import MONOMER
 from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
@@ -32,8 +32,9 @@ class CofGrowing:
             typed = replace(typed, smiles=found.smiles, name=name)
         return self._numbering.with_monomers(tables, typed)
 
-    def with_ideas(self, smiles: Sequence[str]) -> Growth:
+    def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth:
         self._numbering.admit([], [*map(new_monomer, smiles)])
+        self._numbering.pair(route for route in map(route_of, linkages) if route != DRAWN)
         return self._numbering.growth()
 
     def with_linkages(self, linkages: Iterable[str]) -> Growth:
@@ -41,8 +42,20 @@ class CofGrowing:
 
     def with_cofs(self, cofs: Sequence[Wanted]) -> Growth:
         self._numbering.admit(cofs)
-        self._numbering.notes += dict.fromkeys(note for cof in cofs for note in cof.notes)
+        self._numbering.notes += dict.fromkeys(note for cof in cofs for note in self._cautions(cof))
         return self._numbering.growth()
+
+    def _cautions(self, cof: Wanted) -> list[str]:
+        from coflab.chem.molecules import identity
+
+        notes = list(cof.notes)
+        twin = self._pool.by_key.get(identity(framework_of(cof).repeat_unit))
+        if twin and twin.role == UNIT and cof.route != DRAWN:
+            drawn = self._pool.label(self._pool.number(Wanted(DRAWN, (twin,))))
+            notes.append(f"Warning: {drawn} was drawn with this very repeat unit, and keeps its own records.")
+        for route in (one for one in ROUTES if cof.route == IMINE and closes_ring(cof, one)):
+            notes.append(f"This is the imine. If its rings close, that is the {route}, which is another COF.")
+        return notes
 
     def with_cof(
         self, words: Sequence[str], linkage: str, ratio: str, repeat_unit: str, name: str
@@ -75,8 +88,18 @@ class CofGrowing:
             return self.with_cof([subject], "", "", "", name)[0]
         monomer, pool = self._lookup.one(subject), self._pool
         is_id = any(name.casefold() == pool.monomer_id(one).casefold() for one in pool.called(name))
-        if is_id or not spelling(name) or len(name) > 2 * LONGEST_NAME or "+" in name.replace("(+)", ""):
-            raise LabError(f"'{name[:40]}' cannot be a monomer's name.", "Use one that is no id, with no +.")
+        is_smiles = not name.isalpha() and self._lookup.is_smiles(name)
+        if (
+            is_id
+            or is_smiles
+            or cof_number(name) is not None
+            or not spelling(name)
+            or len(name) > 2 * LONGEST_NAME
+            or "+" in name.replace("(+)", "")
+        ):
+            raise LabError(
+                f"'{name[:40]}' cannot be a monomer's name.", "Use one that is no id or SMILES, with no +."
+            )
         taken = self._lookup.remembered(name)
         if taken and taken != [monomer]:
             cause = f"'{name}' already means {pool.molecule(taken[0])}."

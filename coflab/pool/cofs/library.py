@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property
+from itertools import product
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from coflab.chem.catalogue.library import published_namesake
 from coflab.chem.linking import nets
-from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, linkage_among
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.records import Sample
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.errors import LabError
@@ -78,7 +79,11 @@ class CofPool(Pool):
         if not second and "*" not in str(first):
             return Sample(self.find(first))
         naming, text = self.naming, str(first).strip()
-        cof = naming.of([text, second.strip()], columns=self.problem.roles) if second else naming.drawn(text)
+        cof = (
+            naming.of([text, second.strip()], columns=self.problem.roles)
+            if second
+            else naming.drawn(text, capped=True)
+        )
         return self.outside_sample(cof) if cof.route in (IMINE, DRAWN) else Sample(self.number(cof))
 
     def outside_sample(self, cof: Wanted) -> Sample:
@@ -188,10 +193,8 @@ class CofPool(Pool):
         from coflab.chem.catalogue.published import published_as
 
         cof = self.wanted(number)
-        linkage = LINKAGES.get(linkage_of(cof.route, cof.monomers))
         smiles = [one.smiles for one in cof.monomers if one.role != UNIT]
-        published = published_as(one.key for one in cof.monomers) if cof.route == IMINE else []
-        return Making(smiles, published, linkage.recipe if linkage else None)
+        return Making(smiles, published_as((one.key for one in cof.monomers), cof.route), usual_recipe(cof))
 
     def is_published(self) -> np.ndarray:
         from coflab.chem.catalogue.published import index, skeleton
@@ -200,9 +203,9 @@ class CofPool(Pool):
         for monomer in self.monomers:
             alike.setdefault(skeleton(monomer.key), []).append(monomer)
         found = np.zeros(self.size + 1, dtype=bool)
-        for one, other in index():
-            for pair in ((a, b) for a in alike.get(one, ()) for b in alike.get(other, ())):
-                found[self.number_for(Wanted(IMINE, pair)) or 0] = True
+        for route, skeletons in index():
+            for monomers in product(*(alike.get(one, ()) for one in skeletons)):
+                found[self.number_for(Wanted(route, monomers)) or 0] = True
         return found[1:]
 
     def remarks(self, number: int, value: float | None = None) -> list[str]:
@@ -289,6 +292,21 @@ class CofPool(Pool):
 
 def linkage_of(route: str, monomers: Sequence[Monomer]) -> str:
     return linkage_among(monomers, route)
+
+
+def usual_recipe(cof: Wanted) -> Recipe | None:
+    linkage = LINKAGES.get(linkage_of(cof.route, cof.monomers))
+    if linkage and linkage.closing and closes_ring(cof, cof.route):
+        return linkage.closing.recipe
+    return linkage.recipe if linkage else None
+
+
+def closes_ring(cof: Wanted, route: str) -> bool:
+    """Whether the amine has what it takes to close that azole by itself."""
+    from coflab.chem.molecules import matches
+
+    closing = LINKAGES[route].closing
+    return bool(closing and matches([cof.monomers[0].smiles], closing.amine)[0])
 
 
 def framework_of(cof: Wanted) -> "Framework":

@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING
 from coflab import limits
 from coflab.chem.catalogue import names, published
 from coflab.chem.catalogue.spellings import spelling
-from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, UNIT, a_role, read_linkage
+from coflab.chem.linking.linkages import (
+    ALDEHYDE,
+    AMINE,
+    DRAWN,
+    UNIT,
+    a_role,
+    answers_to,
+    linkage_among,
+    read_linkage,
+)
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LISTED_ROWS, LabError
 from coflab.pool.base import Ambiguous, UnknownName
@@ -25,7 +34,7 @@ if TYPE_CHECKING:
 COF = "COF"  # The kind of a remembered name.
 LONGEST_NAME = 100
 _PLUS = re.compile(r"\+(?![^\[]*\])(?!\))")  # Not the charge of a SMILES, nor a (+)-isomer.
-_QUALIFIED = re.compile(r"(.+?) \(([^()]+)\)")
+_QUALIFIED = re.compile(r"(.+?)(?: |(?=\([0-9]+:))\(([^()]+)\)")
 _OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
 
 
@@ -40,9 +49,17 @@ class Naming:
         if number := self.own(text):
             return self._pool.wanted(number)
         words, its_linkage, its_ratio = split_cof(text)
-        linkage, ratio = its_linkage or linkage, its_ratio or ratio
-        if len(words) > 1 or its_linkage:
-            return self.of(words, linkage, ratio)
+        if its_linkage and linkage and not answers_to(its_linkage, linkage):
+            raise LabError(f"'{text[:80]}' is not of the {linkage} linkage that is given too.", "Keep one.")
+        linkage = its_linkage or linkage
+        if len(words) > 1:
+            cof = self.of(words, linkage, its_ratio or ratio)
+            if its_ratio and ratio and self.of(words, linkage, ratio).identity != cof.identity:
+                raise LabError(f"'{text[:80]}' is not in the ratio {ratio} that is given too.", "Keep one.")
+            return cof
+        if its_linkage:
+            parent = self.cof(words[0])
+            return combined(parent.monomers, linkage, ":".join(map(str, parent.ratio)))
         if found := self._published(text):
             return found
         # TAPB-PDA is how most COFs are named. Only names that are on a list count, and only one reading.
@@ -94,33 +111,62 @@ class Naming:
                 raise lookup.question(word, left)
         return fitting[0]
 
-    def drawn(self, repeat_unit: str, linkage: str = "") -> Wanted:
-        """A unit that cleaves into monomers, or is just as they build it, is their COF."""
-        from coflab.chem.features.recognising import lookalikes
-        from coflab.chem.frameworks import cleave, condense, drawn, read_unit
+    def drawn(self, repeat_unit: str, linkage: str = "", capped: bool = False) -> Wanted:
+        """A unit that cleaves into monomers, or is just as they build it, is their COF.
+
+        Any other needs a `*`, unless it may be `capped`, as another lab's fragment is.
+        """
+        from coflab.chem.frameworks import drawn, read_unit
         from coflab.chem.molecules import identity
 
-        unit = read_unit(repeat_unit)
-        if pair := cleave(unit):
-            return self.of(pair)
-        notes = []
-        for route, smiles in lookalikes(
-            unit, [one.smiles for one in self._pool.monomers if one.role != UNIT]
-        ):
-            cof = self.of(smiles, route)
-            if identity(condense(*smiles, route=route).repeat_unit) == identity(unit):
-                return cof
-            notes.append(f"Warning: this looks like {cof.title}, cut elsewhere. If it is, use that instead.")
+        unit, notes = read_unit(repeat_unit), list[str]()
         with suppress(LabError):
             linkage = read_linkage(linkage)
+        if cof := self._built_as(unit, notes):
+            if linkage and not answers_to(actual := linkage_among(cof.monomers, cof.route), linkage):
+                cause = (
+                    f"That repeat unit is {cof.title}, whose linkage is {actual} and not '{linkage[:80]}'."
+                )
+                raise LabError(cause, "Mend one of them.")
+            return cof
         kind = linkage or DRAWN
         monomer = Monomer(
             UNIT, NEW, unit, identity(unit), f"{kind} repeat unit", kind=kind, mass=drawn(unit).mass
         )
         known = self._pool.by_key.get(monomer.key, monomer)
-        if known.role != UNIT:
-            raise LabError("That is a monomer, not a repeat unit.", "Put a * on each bond where it is cut.")
+        if known.role != UNIT or not (capped or "*" in unit):
+            raise LabError("That is a molecule, not a repeat unit.", "Put a * on each bond where it is cut.")
         return Wanted(DRAWN, (known,), notes=tuple(notes))
+
+    def _built_as(self, unit: str, notes: list[str]) -> Wanted | None:
+        """The COF with this very unit. `notes` gains those that only look like it."""
+        from coflab.chem.features.recognising import lookalikes
+        from coflab.chem.frameworks import cleave, condense
+        from coflab.chem.linking.cleavage import holds_link
+        from coflab.chem.molecules import identity
+
+        pool, key = self._pool, identity(unit)
+        if mixture := self._mixtures.get(key):
+            return mixture
+        # A new monomer that holds a link of its own is more likely a piece of a mixture.
+        if (pair := cleave(unit)) and all(
+            identity(one) in pool.by_key or not holds_link(one) for one in pair
+        ):
+            return self.of(pair)
+        for route, smiles in lookalikes(unit, [one.smiles for one in pool.monomers if one.role != UNIT]):
+            cof = self.of(smiles, route)
+            if identity(condense(*smiles, route=route).repeat_unit) == key:
+                return cof
+            notes.append(f"Warning: this looks like {cof.title}, cut elsewhere. If it is, use that instead.")
+        return None
+
+    @cached_property
+    def _mixtures(self) -> dict[str, Wanted]:
+        from coflab.chem.molecules import identity
+        from coflab.pool.cofs.library import framework_of
+
+        cofs = (self._pool.wanted(block.first) for block in self._pool.blocks.blocks if block.ratio)
+        return {identity(framework_of(cof).repeat_unit): cof for cof in cofs}
 
     def naming(self, name: str, number: int) -> tuple[list[Name], list[str]]:
         """What to store so that the COF has this name, and what its user should know."""

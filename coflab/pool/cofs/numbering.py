@@ -130,8 +130,7 @@ class Numbering:
             if read_monomer(entry.smiles).role in lacking:
                 self.place(new_monomer(entry.smiles))
         self.admit([])
-        for route in routes:
-            self._pair(route)
+        self.pair(routes)
         return self.growth()
 
     def admit(self, cofs: Sequence[Wanted], monomers: Sequence[Monomer] = ()) -> None:
@@ -141,7 +140,7 @@ class Numbering:
         if self.new:
             self.pair_all()
         if new := [one for one in self.new if one.groups]:
-            named = [f"{monomer_id(COFS, one)} ({one.role}: {one.short_name})" for one in new[:LISTED]]
+            named = [f"{monomer_id(COFS, one)} ({one.role}: {_shown(one)})" for one in new[:LISTED]]
             listed = ", ".join(named) + ", …" * (len(new) > LISTED)
             self.notes.append(f"Added {counted(len(new), 'monomer')} to the library: {listed}.")
         numbered = Blocks(self.blocks, {})
@@ -152,9 +151,11 @@ class Numbering:
                 self._number(cof.route, [[id] for id in ids], ratio)
 
     def pair_all(self) -> None:
-        for route, linkage in ROUTES.items():
-            if not linkage.converts:
-                self._pair(route)
+        self.pair(route for route, linkage in ROUTES.items() if not linkage.converts)
+
+    def pair(self, routes: Iterable[str]) -> None:
+        for route in dict.fromkeys(routes):
+            self._pair(route)
 
     def growth(self, tables: Sequence[Table[MonomerRow]] = ()) -> Growth:
         notes = [*self.notes, *(note for table in tables for note in table.notes)]
@@ -177,6 +178,15 @@ class Numbering:
         if (size := self.blocks[-1].first - 1 + prod(map(len, choices))) > limits.CANDIDATES:
             cause = f"That makes {size:,} pairs, over the limit of {limits.CANDIDATES:,}."
             raise LabError(cause, "Use fewer monomers.")
+
+
+def _shown(monomer: Monomer) -> str:
+    """A name that was read for the first time comes with the structure that it was taken for."""
+    return (
+        monomer.short_name
+        if is_built_in(monomer.key)
+        else " = ".join(dict.fromkeys([monomer.short_name, monomer.smiles]))
+    )
 
 
 def _duplicate(smiles: str, twin: Monomer) -> LabError:

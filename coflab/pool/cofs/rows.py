@@ -1,12 +1,13 @@
 """Which COF a row of a results file means."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import zip_longest
 from typing import NamedTuple
 
+from coflab.chem.catalogue import published
 from coflab.chem.catalogue.spellings import spelling
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, answers_to, read_linkage
 from coflab.db.records import Sample
@@ -33,20 +34,29 @@ class Said(NamedTuple):
     unit: str
     linkage: str
     ratio: str
+    places: tuple[int, ...]
 
     @classmethod
     def of(cls, row: ResultRow) -> "Said":
-        return cls(row.id, row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio)
+        cells = row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio
+        return cls(row.id, *cells, row.places if row.ratio else ())
+
+    @property
+    def placed(self) -> list[tuple[str, str]]:
+        """Each monomer with the role that its column names, if any, in the order of the sheet."""
+        cells = [(self.amine, AMINE), (self.aldehyde, ALDEHYDE), *((cell, "") for cell in self.others)]
+        cells = [one for one in cells if one[0]]
+        if self.places:
+            cells = [one for _, one in sorted(zip(self.places, cells, strict=True))]
+        return [(word, role) for cell, role in cells for word in split_cof(cell)[0]]
 
     @property
     def words(self) -> list[str]:
-        return [word for word in (self.amine, self.aldehyde) if word] + [
-            word for cell in self.others for word in split_cof(cell)[0]
-        ]
+        return [word for word, _ in self.placed]
 
     @property
     def columns(self) -> list[str]:
-        return [role for role, word in ((AMINE, self.amine), (ALDEHYDE, self.aldehyde)) if word]
+        return [role for _, role in self.placed]
 
 
 class CofRows:
@@ -64,7 +74,9 @@ class CofRows:
         return self._notes + [note] * bool(read)
 
     def __call__(self, row: ResultRow) -> Sample:
-        sample = self._sample(Said.of(row))
+        sample = self._sample(said := Said.of(row))
+        if row.name and (row.amine or row.monomers) and not row.linkage:
+            _check_name(row.name, self._cof(said))
         if self._source:
             return sample._replace(name=row.sample or row.name or row.id, source=self._source, doi=row.doi)
         return sample._replace(name=row.sample) if row.sample else sample
@@ -91,6 +103,7 @@ class CofRows:
                 with suppress(LabError):
                     notes += _naming(pool, given, pool.number(cofs[said]), names)
         kept = [one for one in reversed(names.values()) if one.subject]  # The first in the sheet is shown.
+        notes += _shared(pool, kept)
         more = len(notes) - LISTED
         notes = notes[:LISTED] + [f"There are {more:,} more remarks on names."] * (more > 0)
         return replace(growth, names=kept, notes=notes)
@@ -126,6 +139,12 @@ class CofRows:
         if cof.ratio and said.ratio:  # Of any other COF, a ratio only says how it was made.
             cof = self._in_ratio(cof, said, is_fixed=is_id and not self._source)
         self._check_linkage(said.linkage, cof)
+        if said.unit and said.words and cof.route != DRAWN and self._drawn(said).identity != cof.identity:
+            raise LabError(
+                f"its repeat unit is not the one that coflab builds from {cof.title}.",
+                "If the material was changed after it formed, leave out its monomers. Otherwise leave out "
+                "the unit.",
+            )
         for word in said.words:
             meant = (one for one in cof.monomers if one in self._options(word) and one.name)
             if (
@@ -135,6 +154,9 @@ class CofRows:
             ):
                 self._read[word] = monomer.name
         return cof
+
+    def _drawn(self, said: Said) -> Wanted:
+        return self._pool.naming.drawn(said.unit, said.linkage, capped=bool(self._source or said.words))
 
     def _named(self, said: Said) -> Wanted:
         return self._pool.naming.cof(said.id, self._linkage(said.linkage))
@@ -149,19 +171,22 @@ class CofRows:
         """Whether each monomer that the row gives is one of the COF's, in its own column."""
         if said.unit and not said.words:
             return said.unit == framework_of(cof).repeat_unit
-        for word, column in zip_longest(said.words, said.columns):
+        for word, column in said.placed:
             able = [one for one in cof.monomers if {one.role, column} != {AMINE, ALDEHYDE}]
             if not any(word in (one.smiles, one.name) for one in able):
                 options = self._options(word)
-                # A column of another heading may hold anything, so words that name nothing are passed over.
-                if (options or column) and not any(one in options for one in able):
+                # A column of another heading may hold anything, so beside an id it may name nothing.
+                if (options or column or cof_number(said.id) is None) and not any(
+                    one in options for one in able
+                ):
                     return False
+                self._notes += [f"Warning: {quoted(word)} beside {said.id} names no monomer."] * (not options)
         return True
 
     def _by_structure(self, said: Said, named: Wanted | None) -> Wanted:
         if named:
             with suppress(LabError):
-                if not said.words and self._pool.naming.drawn(said.unit).identity == named.identity:
+                if not said.words and self._drawn(said).identity == named.identity:
                     return named
             raise LabError(
                 f"the id and the structure disagree: {said.id} is {named.title} here, not made of "
@@ -169,14 +194,20 @@ class CofRows:
                 "Mend one of them. If the column holds names, not ids, pass $map HEADING=name.",
             )
         if said.unit and len(said.words) < 2:
-            return self._pool.naming.drawn(said.unit, said.linkage)
+            return self._drawn(said)
         _, linkage, ratio = split_cof(said.others[0]) if said.others else ((), None, "")
         return self._pool.naming.of(said.words, self._linkage(said.linkage) or linkage, ratio, said.columns)
 
     def _in_ratio(self, cof: Wanted, said: Said, is_fixed: bool) -> Wanted:
-        words = said.words if len(said.words) == len(cof.monomers) else [one.smiles for one in cof.monomers]
-        mixed = self._pool.naming.of(words, linkage_of(cof.route, cof.monomers), said.ratio, said.columns)
-        if mixed.identity != cof.identity and (is_fixed or self._pool.naming.own(said.id)):
+        typed, _, its_ratio = split_cof(said.id)
+        given = next(
+            one
+            for one in (said.placed, [(word, "") for word in typed], [(m.smiles, "") for m in cof.monomers])
+            if len(one) == len(cof.monomers)
+        )
+        words, columns = zip(*given, strict=True)
+        mixed = self._pool.naming.of(words, linkage_of(cof.route, cof.monomers), said.ratio, columns)
+        if mixed.identity != cof.identity and (is_fixed or its_ratio or self._pool.naming.own(said.id)):
             raise LabError(
                 f"{said.id} is {cof.title} here, not in the ratio {said.ratio}.", "Mend one of them."
             )
@@ -197,6 +228,30 @@ class CofRows:
                 "which is another material.",
                 "Give its monomers in place of the id or name, or pass $map linkage=ignore.",
             )
+
+
+def _check_name(name: str, cof: Wanted) -> None:
+    """A name that papers gave to a conversion, beside only the monomers of its parent."""
+    skeletons = {published.skeleton(one.key) for one in cof.monomers}
+    routes = {one.route for one in published.named(name) if set(one.monomers) == skeletons}
+    if routes and cof.route not in routes:
+        cause = f"{name} is published with the {routes.pop()} linkage, but the row gives {cof.title}."
+        raise LabError(cause, 'Say which you made, in a column "linkage".')
+
+
+def _shared(pool: CofPool, names: Sequence[Name]) -> list[str]:
+    """Pt@TpPa-1 beside the monomers of TpPa-1 would pass for a repeat of it."""
+    called: dict[int, list[str]] = defaultdict(list)
+    for one in reversed(names):
+        called[int(one.subject)].append(one.name)
+    for number, some in called.items():
+        some[:0] = filter(None, [pool.candidate(number).name])
+    return [
+        f"Warning: {', '.join(some[:LISTED])} are all {pool.label(number)}, so their values count as "
+        "repeats. If they are different materials, give each its linkage or repeat unit."
+        for number, some in called.items()
+        if some[1:]
+    ]
 
 
 def _naming(pool: CofPool, name: str, number: int, names: dict[str, Name]) -> list[str]:

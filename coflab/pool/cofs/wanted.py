@@ -100,7 +100,8 @@ def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[
     scales = [part / amount for part, amount in zip(given, amounts, strict=False)]
     if is_whole and max(scales) > (1 + NEAR) * min(scales):
         raise LabError(
-            f"The ratio {ratio} leaves linking groups over: {':'.join(map(str, amounts))} balances them.",
+            f"The ratio {ratio} of {' : '.join(one.short_name for one in monomers)} leaves linking groups "
+            f"over: {':'.join(map(str, amounts))} balances them.",
             "Give that, or draw the COF and give `lab add` its $repeat_unit.",
         )
     return (amounts if mixed else ()), ()

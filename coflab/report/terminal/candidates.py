@@ -37,7 +37,7 @@ def shown(data: Shown) -> None:
 def _making(making: Making | None) -> list[tuple[str, object]]:
     if not making:
         return []
-    published = [("published as", f"{one.name}, doi:{one.doi}") for one in making.published]
+    published = [("published as", str(one)) for one in making.published]
     return [*published, ("usual recipe", making.recipe)]
 
 

@@ -222,6 +222,7 @@ class _Reader:
         amine, aldehyde, unit = map(_molecule, (get("amine"), get("aldehyde"), get("repeat_unit")))
         control, parts = self._control(record), self._pool_parts(record)
         id, monomers = get("id", ""), self._other_monomers(record, bool(amine and aldehyde))
+        pair = ["amine"] * bool(amine) + ["aldehyde"] * bool(aldehyde)
         if not (id or unit or amine or aldehyde or monomers) and cof_number(get("name", "0")) is None:
             id = record.cells["name"]
         if not (id or unit or amine or aldehyde or monomers or control or parts):
@@ -240,7 +241,8 @@ class _Reader:
             id="" if control else id if self.pool else labels.split_id(id)[0],
             amine=amine,
             aldehyde=aldehyde,
-            monomers=monomers,
+            monomers=tuple(monomers.values()),
+            places=tuple(self.sheet.columns[key].place for key in (*pair, *monomers)),
             ratio=record.stated("ratio"),
             unit=unit,
             linkage=record.stated("linkage"),
@@ -259,12 +261,12 @@ class _Reader:
             record=int(number) if re.fullmatch("[0-9]{1,9}", number := get("record", "")) else None,
         )
 
-    def _other_monomers(self, record: FilledRow, has_pair: bool) -> tuple[str, ...]:
+    def _other_monomers(self, record: FilledRow, has_pair: bool) -> dict[str, str]:
         """A cell of all the monomers only restates the columns of each."""
         cells = {key: text for key in self._monomers if (text := record.stated(key))}
         if has_pair or len(cells) > 1:
             cells.pop("monomers", None)
-        return tuple(cells.values())
+        return cells
 
     def _refuse_doubt(self, record: FilledRow, conditions: Conditions, texts: list[str]) -> None:
         # A section of scavenger tests is in order once its rows name their agent.

@@ -20,6 +20,7 @@ class ResultRow:
     amine: str = ""
     aldehyde: str = ""
     monomers: tuple[str, ...] = ()  # Of any role. A cell may hold several, joined by +.
+    places: tuple[int, ...] = ()  # The column of each of those cells that is filled.
     ratio: str = ""
     unit: str = ""
     linkage: str = ""
