@@ -117,6 +117,8 @@ class Campaign:
     amend = _step(Session.amend)
     retract = _step(Session.retract)
     retry = _step(Session.retry)
+    recipes = _step(Session.recipes)
+    calibration = _step(Session.calibration)
     exclude = _step(Session.exclude)
     conditions = _step(Session.conditions)
     add = _step(Session.add)

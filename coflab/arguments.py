@@ -24,6 +24,7 @@ class ConditionWords(TypedDict, total=False):
     ph: Typed
     light: str | None
     loading: Typed
+    cocatalyst: str | None
 
 
 class ReadingWords(TypedDict, total=False):

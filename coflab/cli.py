@@ -10,7 +10,18 @@ from typer.core import TyperCommand
 from typer.main import get_command
 
 from coflab import __version__
-from coflab.commands import files, library, model, records, rounds, simulation, streams, supplies
+from coflab.commands import (
+    files,
+    library,
+    model,
+    recipes,
+    records,
+    rounds,
+    simulation,
+    starting,
+    streams,
+    supplies,
+)
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
 from coflab.errors import LabError
@@ -18,8 +29,8 @@ from coflab.loop.rounds.settings import Help, Settings
 from coflab.report.terminal.printing import say
 
 PANELS: dict[str, list[Any]] = {
-    "The loop": [rounds.init, rounds.propose, records.record, rounds.status, rounds.report],
-    "At the bench": [files.sheet, records.fail, rounds.retry, rounds.pick, rounds.cancel, records.bands],
+    "The loop": [starting.init, rounds.propose, records.record, rounds.status, rounds.report],
+    "At the bench": [files.sheet, records.fail, recipes.retry, rounds.pick, rounds.cancel, records.bands],
     "The record": [
         files.import_,
         records.history,
@@ -30,7 +41,15 @@ PANELS: dict[str, list[Any]] = {
     ],
     "The model": [model.show, model.screen, model.predict, model.validate, model.explain, library.suggest],
     "Try it out": [simulation.demo, simulation.replay],
-    "Set-up": [library.add, library.name, library.linkages, supplies.conditions, supplies.exclude],
+    "Set-up": [
+        library.add,
+        library.name,
+        library.linkages,
+        supplies.conditions,
+        supplies.exclude,
+        recipes.recipes,
+        records.calibration,
+    ],
 }
 TAKE_NEGATIVE_VALUES = (records.record, records.amend)
 # Options that an alias or a script sets, and its user then overrides.

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from coflab.errors import LabError
 
-NO_AGENT = "none"
+NO_AGENT = NO_COCATALYST = "none"
 AIR = 0.21
 NEUTRAL_PH = 7.0
 PH_TOLERANCE = 1.5  # Unbuffered pure water reads anywhere from pH 5.5 to 7.
+PH_AS_SET = 0.4
 LOADING_TOLERANCE = 0.1  # Relative: 4.6 mg weighed out for a nominal 5 mg.
 FRACTION_TOLERANCE = 0.05  # Relative: air is quoted as 20% or 21% O2.
 DARK = re.compile(r"dark(ness)?|(no|without) (light|lamp|illumination|irradiation)|(lights?|lamp) off")
@@ -27,6 +28,10 @@ class Conditions:
     ph: float | None = None
     light: str | None = None
     loading: float | None = None  # catalyst, g/L
+    agent_molarity: float | None = None  # mol/L, in place of a fraction
+    co2_fraction: float | None = None  # of the gas
+    cocatalyst: str | None = None
+    cocatalyst_wt: float | None = None  # wt% of the catalyst
 
     @property
     def control(self) -> str:
@@ -34,17 +39,21 @@ class Conditions:
         light = (self.light or "").casefold()
         if light and _UNLIT.search(light) and (not _LIT_LATER.search(light) or light.endswith("off")):
             return "dark"
-        return "no O2" if self.o2_fraction == 0 else ""
+        return "no O2" if self.o2_fraction == 0 and not self.co2_fraction else ""
 
     def over(self, base: "Conditions") -> "Conditions":
         """These conditions, with whatever they leave unstated taken from `base`."""
         stated = {name: value for name, value in vars(self).items() if value is not None}
+        together = [("o2_fraction", "co2_fraction"), ("agent_fraction", "agent_molarity")]
+        restated = [name for names in together if stated.keys() & names for name in names]
+        # The amount of another agent or cocatalyst says nothing.
+        restated += together[1] * (self.agent not in (None, base.agent))
+        restated += ["cocatalyst_wt"] * (self.cocatalyst not in (None, base.cocatalyst))
+        stated |= {name: getattr(self, name) for name in restated}
         if self.agent_fraction == 0:
             stated["agent"] = NO_AGENT
-        elif self.agent not in (None, base.agent):
-            stated["agent_fraction"] = self.agent_fraction  # Another agent's fraction says nothing.
         merged = Conditions(**{**vars(base), **stated})
-        if merged.agent == NO_AGENT and merged.agent_fraction:
+        if merged.agent == NO_AGENT and (merged.agent_fraction or merged.agent_molarity):
             raise LabError("An agent fraction needs its agent.", "Name it too, such as ethanol.")
         return merged
 
@@ -57,10 +66,20 @@ class Conditions:
             and self.same_setup(other)
         )
 
+    def answered_by(self, run: "Conditions") -> bool:
+        """Whether a run was made as these ask. One that is silent on the light or loading was not."""
+        is_near = self.ph is None or run.ph is None or abs(self.ph - run.ph) <= PH_AS_SET
+        is_stated = all(getattr(run, one) or not getattr(self, one) for one in ("light", "loading"))
+        return self.matches(run) and is_near and is_stated
+
     def same_setup(self, other: "Conditions") -> bool:
-        """Whether pH, light and loading agree, as far as both state them."""
+        """Whether all but the model's own inputs agree: pH, light and loading as far as both state them."""
         return (
-            (self.ph is None or other.ph is None or abs(self.ph - other.ph) <= PH_TOLERANCE)
+            (self.cocatalyst or NO_COCATALYST) == (other.cocatalyst or NO_COCATALYST)
+            and _close(self.cocatalyst_wt, other.cocatalyst_wt, LOADING_TOLERANCE)
+            and _close(self.agent_molarity, other.agent_molarity, FRACTION_TOLERANCE)
+            and _close(self.co2_fraction or 0, other.co2_fraction or 0, FRACTION_TOLERANCE)
+            and (self.ph is None or other.ph is None or abs(self.ph - other.ph) <= PH_TOLERANCE)
             and (self.light is None or other.light is None or _squeezed(self.light) == _squeezed(other.light))
             and (
                 None in (self.loading, other.loading)
@@ -68,18 +87,36 @@ class Conditions:
             )
         )
 
-    def __str__(self) -> str:
-        liquid = self.agent
+    @property
+    def liquid(self) -> str | None:
         if self.agent == NO_AGENT:
-            liquid = "pure water"
-        elif self.agent and self.agent_fraction is not None:
-            liquid = f"{self.agent_fraction * 100:g}% {self.agent}"
-        gas = None
-        if self.o2_fraction is not None:
-            gas = {1: "O2", AIR: "air", 0: "no O2"}.get(self.o2_fraction, f"{self.o2_fraction * 100:g}% O2")
+            return "pure water"
+        if self.agent and self.agent_molarity:
+            return f"{self.agent_molarity:g} M {self.agent}"
+        if self.agent and self.agent_fraction is not None:
+            return f"{self.agent_fraction * 100:g}% {self.agent}"
+        return self.agent
+
+    @property
+    def gas(self) -> str | None:
+        if self.co2_fraction:
+            return "CO2" if self.co2_fraction == 1 else f"{self.co2_fraction * 100:g}% CO2"
+        if self.o2_fraction is None:
+            return None
+        return {1: "O2", AIR: "air", 0: "no O2"}.get(self.o2_fraction, f"{self.o2_fraction * 100:g}% O2")
+
+    @property
+    def promoter(self) -> str | None:
+        """The cocatalyst with its amount."""
+        if self.cocatalyst == NO_COCATALYST:
+            return "no cocatalyst"
+        return f"{self.cocatalyst_wt:g} wt% {self.cocatalyst}" if self.cocatalyst_wt else self.cocatalyst
+
+    def __str__(self) -> str:
         ph = None if self.ph is None else f"pH {self.ph:g}"
         loading = None if self.loading is None else f"{self.loading:.3g} g/L"
-        return ", ".join(filter(None, [liquid, gas, ph, self.light, loading])) or "not stated"
+        parts = self.liquid, self.gas, ph, self.light, loading, self.promoter
+        return ", ".join(filter(None, parts)) or "not stated"
 
 
 PURE_WATER = Conditions(agent=NO_AGENT, agent_fraction=0.0, o2_fraction=1.0, ph=NEUTRAL_PH)

@@ -13,3 +13,5 @@ CANDIDATES = 4_000_000
 RATE = 1e7
 # For a user's own pool. The model squares values, and this leaves it room to.
 VALUE = 1e100
+# Hypervolume takes time that grows steeply with the goals, and each threshold has a model too.
+GOALS, OBJECTIVES = 4, 8

@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Unpack
 from coflab.arguments import File, Id, ReadingWords, several
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
+from coflab.loop.assays import choosing, varying
 from coflab.loop.desk import Desk
 from coflab.loop.imports import importing
 from coflab.loop.inventory import growing, naming
 from coflab.loop.inventory.linkages import linkages
 from coflab.loop.inventory.stock import import_stock, set_stock, stock_entries
-from coflab.loop.measurements import corrections, exporting, recording
+from coflab.loop.measurements import calibrating, corrections, exporting, recording
 from coflab.loop.measurements.history import history
+from coflab.loop.objectives import setting
 from coflab.loop.predictions import candidate, explaining, screening, suggesting
+from coflab.loop.recipes import house, retrying
 from coflab.loop.results import inventory, predictions, replays, rounds
 from coflab.loop.rounds import decisions, opening, progress
 from coflab.loop.rounds.settings import Settings
+from coflab.photoreactions import read_reaction
 from coflab.pool.candidates import Molecule
 from coflab.progress import Track, untracked
 from coflab.tables.sheets.reading import Asked, parse_answers
@@ -37,8 +41,15 @@ class Session(Desk):
     record, fail, bands = recording.record, recording.fail, recording.bands
     amend, retract, history = corrections.amend, corrections.retract, history
     import_file, export = importing.import_file, exporting.export
-    retry, cancel, exclude = decisions.retry, decisions.cancel, decisions.exclude
+    cancel, exclude = decisions.cancel, decisions.exclude
+    retry, recipes, calibration = retrying.retry, house.recipes, calibrating.calibration
+    objectives, add_objective, remove_objective = (
+        setting.objectives,
+        setting.add_objective,
+        setting.remove_objective,
+    )
     conditions = decisions.standard_conditions
+    vary, assays = varying.vary, choosing.propose_assays
     add_monomers, add_candidates = growing.add_monomers, growing.add_candidates
     add, name, linkages = naming.add, naming.name, linkages
     set_stock, import_stock = set_stock, import_stock
@@ -55,6 +66,7 @@ class Session(Desk):
         maximize: bool = True,
         *,
         monomers: File | Sequence[File] | None = None,
+        reaction: str | None = None,
         user: str | None = None,
         progress: Track | None = None,
         **reading: Unpack[ReadingWords],
@@ -68,7 +80,11 @@ class Session(Desk):
 
         asked, files = Asked(parse_answers(**reading)), [Path(one) for one in several(monomers)]
         check_free(Path(path))
-        file = start(Path(path), draft(pool, smiles, numeric, bool(maximize), files, asked), user)
+        drafted = draft(pool, smiles, numeric, bool(maximize), files, asked)
+        if reaction is not None:
+            drafted.problem.need_frameworks("reactions")
+            drafted = drafted._replace(problem=replace(drafted.problem, reaction=read_reaction(reaction)))
+        file = start(Path(path), drafted, user)
         return cls(file, user, progress)
 
     @classmethod

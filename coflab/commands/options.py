@@ -28,11 +28,12 @@ Forget = Annotated[bool, Help("Drop what you said of this file before.", READING
 @dataclass(frozen=True)
 class Assayed:
     agent: Annotated[str | None, Help("Sacrificial agent, such as ethanol; or none.", CONDITIONS)] = None
-    agent_fraction: Annotated[str | None, Help("Its share of the liquid, such as 10%.", CONDITIONS)] = None
-    gas: Annotated[str | None, Help("O2, air, N2, or a share of O2 such as 50%.", CONDITIONS)] = None
+    agent_fraction: Annotated[str | None, Help("Its amount, such as 10% or 0.1 M.", CONDITIONS)] = None
+    gas: Annotated[str | None, Help("O2, air, N2, CO2, or a share of O2 such as 50%.", CONDITIONS)] = None
     ph: Annotated[str | None, Help("pH of the liquid.", CONDITIONS)] = None
     light: Annotated[str | None, Help('Such as "Xe, >420 nm".', CONDITIONS)] = None
     loading: Annotated[str | None, Help("Catalyst in g/L.", CONDITIONS)] = None
+    cocatalyst: Annotated[str | None, Help('Such as "3 wt% Pt"; or none.', CONDITIONS)] = None
 
     @property
     def words(self) -> ConditionWords:
@@ -63,6 +64,18 @@ class HowToRead:
                 raise LabError(f"The column '{heading}' is mapped twice.", "Give it one field.")
         text: ReadingWords = {"unit": unit, "decimal": self.decimal, "encoding": self.encoding}
         return {"sheets": self.sheet or (), "columns": columns, **text}
+
+
+def named_values(pairs: list[str] | None, example: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in pairs or ():
+        name, _, value = (part.strip() for part in pair.rpartition("="))
+        if not (name and value):
+            raise LabError(f"'{pair[:80]}' is not a name and a value.", f"Write it as in {example}.")
+        if name in found:
+            raise LabError(f"{name} is given twice.", "Give it once.")
+        found[name] = value
+    return found
 
 
 def at_home(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from coflab.commands.context import Reader, Writer
-from coflab.commands.options import Assayed, Id, Reason
+from coflab.commands.options import Assayed, Id, Reason, named_values
 from coflab.errors import LabError
 from coflab.loop.rounds.settings import Help
 from coflab.plain import table
@@ -17,7 +17,8 @@ ASSAY = "A raw assay, in place of VALUE"
 UNITS = 'In µmol/h/g unless it has a unit: 12978.7, "6.94 mmol/g/h", "1360 ± 30", "<50".'
 Value = Annotated[list[str] | None, Argument(metavar="VALUE", help=UNITS)]
 SampleName = Annotated[str, Help("Which synthesis this is.", metavar="NAME")]
-Note = Annotated[str, Help("Recipe, PXRD, BET or anything else.", metavar="TEXT")]
+Note = Annotated[str, Help("Anything else.", metavar="TEXT")]
+RecipeWords = Annotated[str, Help("How it was made: solvents, catalyst, heat and time.", metavar="WORDS")]
 AnyId = Annotated[str | None, Argument(metavar="ID", help="Such as COF-343.")]
 RecordNumber = Annotated[
     int | None, Help("Its number in `lab history`, if the COF has several.", metavar="N")
@@ -32,6 +33,15 @@ def record(
     id: Id,
     value: Value = None,
     *,
+    also: Annotated[
+        list[str] | None,
+        Help(
+            'Another property, such as BET=850 or "AQY at 420 nm=4.5%"; repeat for more.',
+            metavar="NAME=VALUE",
+        ),
+    ] = None,
+    recipe: RecipeWords = "",
+    pxrd: Annotated[str, Help("How it came out, such as crystalline or amorphous.", metavar="WORDS")] = "",
     sample: SampleName = "",
     note: Note = "",
     replicate: Annotated[bool, Help("A repeat that gave the very same value.")] = False,
@@ -43,11 +53,12 @@ def record(
     mass: Annotated[str | None, Help("Of the catalyst, in mg.", ASSAY)] = None,
     lab: Writer,
 ) -> None:
-    """Store a measured rate. Conditions left out are the standard ones."""
-    typed = _joined(id, value)
+    """Store a measured rate, or other properties. Conditions left out are the standard ones."""
+    typed, others = _joined(id, value), named_values(also, "BET=850")
     result = lab.creating(
         lambda session: session.record(
-            id, typed, sample=sample, note=note, replicate=replicate, cycle=cycle,
+            id, typed, also=others, recipe=recipe, pxrd=pxrd, sample=sample,
+            note=note, replicate=replicate, cycle=cycle,
             times=times, h2o2=h2o2, volume=volume, mass=mass, **under.words,
         )
     )  # fmt: skip
@@ -69,12 +80,15 @@ def fail(
             help="Whether it was an accident. Default: read from the reason.",
         ),
     ] = None,
+    recipe: RecipeWords = "",
     sample: SampleName = "",
     note: Note = "",
     lab: Writer,
 ) -> None:
     """Note a failed synthesis. This is a status, never a rate of zero."""
-    result = lab.open().fail(id, reason, outcome=outcome, mishap=mishap, sample=sample, note=note)
+    result = lab.open().fail(
+        id, reason, outcome=outcome, mishap=mishap, recipe=recipe, sample=sample, note=note
+    )
     lab.emit(result, view.recorded)
 
 
@@ -98,6 +112,11 @@ def bands(
         id, cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed, sample=sample, note=note
     )
     lab.emit(result, view.recorded)
+
+
+def calibration(*, lab: Writer) -> None:
+    """List the calibration curves."""
+    lab.emit(lab.open().calibration(), print)
 
 
 def history(

@@ -1,42 +1,14 @@
-"""Commands that start a campaign and steer its rounds."""
+"""Commands that steer the rounds."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
-from coflab.commands.context import DEFAULT_FILE, Reader, Writer, contracted
-from coflab.commands.options import Force, HowToRead, Id, Reason
+from coflab.commands.context import Reader, Writer, contracted
+from coflab.commands.options import Force, Id, Reason
 from coflab.loop.rounds.settings import Help, Settings
-from coflab.report.terminal import rounds, supplies
-
-POOL = "Your own pool"
-
-
-def init(
-    *,
-    monomers: Annotated[
-        list[Path] | None,
-        Help("Your monomers: a smiles column, and optionally name; repeat for more.", metavar="FILE"),
-    ] = None,
-    pool: Annotated[Path | None, Help("Any table of candidates, one a row.", POOL, "FILE")] = None,
-    smiles: Annotated[
-        list[str] | None, Help("A column of molecules; repeat for more.", POOL, "COLUMN")
-    ] = None,
-    numeric: Annotated[
-        list[str] | None, Help("A column of numbers; repeat for more.", POOL, "COLUMN")
-    ] = None,
-    minimize: Annotated[bool, Help("Look for the lowest value.", POOL)] = False,
-    how: HowToRead,
-    lab: Writer,
-) -> None:
-    """Start a campaign, on the built-in library or your own."""
-    from coflab.session import Session
-
-    path, columns = lab.named or DEFAULT_FILE, (smiles or (), numeric or ())
-    made = Session.create(path, pool, *columns, not minimize, monomers=monomers, user=lab.by, **how.words())
-    notes = made.opening_notes()
-    lab.emit(made.status(), lambda status: rounds.started(status, str(path), notes), notes=notes)
+from coflab.report.terminal import rounds
 
 
 def propose(settings: Settings, lab: Writer) -> None:
@@ -79,8 +51,3 @@ def cancel(
 ) -> None:
     """Release pending proposals that will not be made."""
     lab.emit(lab.open().cancel(*ids or (), round=round, all=all, reason=reason), rounds.cancelled)
-
-
-def retry(id: Id, *, reason: Reason = "", lab: Writer) -> None:
-    """Give a COF that failed another go."""
-    lab.emit(lab.open().retry(id, reason=reason), supplies.retried)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from coflab.conditions import Conditions
 from coflab.tables.values.assay import Assay
+from coflab.tables.values.properties import Named
+from coflab.tables.values.recipes import GRADES, Recipe
 from coflab.wording import exact
 
 BANDS = {"cb": "CB {:.4g} V", "vb": "VB {:.4g} V", "gap": "gap {:.4g} eV"}
@@ -92,8 +94,53 @@ class BandEdges(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Property(Record):
+    """Anything measured but the first objective."""
+
+    quantity: str
+    value: float
+    unit: str = ""
+    error: float | None = None
+    bound: str | None = None
+    wavelength: float | None = None  # nm
+
+    kind = "property"
+
+    @property
+    def named(self) -> Named:
+        return Named(self.quantity, self.wavelength)
+
+    @property
+    def finding(self) -> Hashable:
+        return self.kind, self.named.key, self.wavelength, _to_digits(self.value, 10), self.bound
+
+    def __str__(self) -> str:
+        return f"{self.named} {exact(self.value, self.bound)} {self.unit}".rstrip().replace(" %", "%")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Synthesis(Record):
+    """How a sample that is not a failure was made, how well it came out, or both."""
+
+    recipe: Recipe | None = None
+    grade: int | None = None  # An index into `GRADES`.
+    reason: str = ""  # The chemist's own words for the grade.
+
+    kind = "synthesis"
+
+    @property
+    def finding(self) -> Hashable:
+        return self.kind, self.recipe, self.grade, self.reason
+
+    def __str__(self) -> str:
+        words = dict.fromkeys(filter(None, ["" if self.grade is None else GRADES[self.grade], self.reason]))
+        return "; ".join(filter(None, [": ".join(words), f"made by {self.recipe}" * bool(self.recipe)]))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class FailedSynthesis(Record):
     reason: str
+    recipe: Recipe | None = None
     chemical: bool  # Otherwise it was a mishap, which teaches nothing.
 
     @property

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from coflab.conditions import Conditions
+from coflab.tables.values.recipes import Recipe
+
 
 class Setup(NamedTuple):
     identity: str
@@ -10,14 +13,34 @@ class Setup(NamedTuple):
 
 
 class Objective(NamedTuple):
+    """The latest row for a name holds. With a limit it is a threshold, and no goal."""
+
     name: str
     unit: str
     maximize: bool
+    at_least: float | None = None
+    at_most: float | None = None
+    removed: bool = False
+
+    @property
+    def is_goal(self) -> bool:
+        return self.at_least is None and self.at_most is None
+
+
+class ReactionRow(NamedTuple):
+    """A campaign with none makes H2O2."""
+
+    name: str
+    product: str
+    electrons: float | None
+    molar_mass: float | None
 
 
 class Parameter(NamedTuple):
     name: str
-    kind: str  # "molecule", "number" or "condition"
+    kind: str  # as in pool/problem.py
+    low: float | None = None  # of a range
+    high: float | None = None
 
 
 class Linkage(NamedTuple):
@@ -107,6 +130,56 @@ class Proposal(NamedTuple):
 
 class Cancellation(NamedTuple):
     proposal: int
+    change: int
+
+
+class Task(NamedTuple):
+    """Something proposed for one sample: an assay of a powder, or another way to make a COF."""
+
+    id: int
+    round: int
+    candidate: int
+    sample: str
+    kind: str  # "conditions", "repeat", "cycling" or "recipe"
+    conditions: Conditions | None
+    recipe: Recipe | None
+    predicted: float | None
+    low: float | None
+    high: float | None
+    reason: str
+    change: int
+
+
+class DroppedTask(NamedTuple):
+    task: int
+    change: int
+
+
+class Variation(NamedTuple):
+    """What a condition may be in an assay. The latest row for a name holds, and no words fix it."""
+
+    name: str
+    words: list[str]
+    change: int
+
+
+class HouseRecipe(NamedTuple):
+    """The latest row for a linkage and name holds, and one with no recipe removes it."""
+
+    linkage: str
+    name: str
+    recipe: Recipe | None
+    change: int
+
+
+class Calibration(NamedTuple):
+    """Absorbance = slope × µM + intercept. The latest row for a name holds."""
+
+    name: str
+    wavelength: float | None
+    slope: float
+    intercept: float
+    points: list[list[float]]  # The standards, each as µM and absorbance.
     change: int
 
 

@@ -8,7 +8,8 @@ from coflab.db import format2, format3
 
 APPLICATION_ID = 0x434F464C  # "COFL": tells our files from other SQLite files.
 
-_CONDITIONS = "agent TEXT, agent_fraction REAL, o2_fraction REAL, ph REAL, light TEXT, loading REAL"
+_CONDITIONS = """agent TEXT, agent_fraction REAL, o2_fraction REAL, ph REAL, light TEXT, loading REAL,
+        agent_molarity REAL, co2_fraction REAL, cocatalyst TEXT, cocatalyst_wt REAL"""
 _CHANGE = "change INTEGER NOT NULL REFERENCES changes"
 
 TABLES = {
@@ -19,8 +20,11 @@ TABLES = {
         identity TEXT NOT NULL,
         library TEXT NOT NULL CHECK (library IN ('built-in', 'own', 'pool')),
         simulated INTEGER NOT NULL""",
-    "objectives": "name TEXT NOT NULL, unit TEXT NOT NULL, maximize INTEGER NOT NULL",
-    "parameters": "name TEXT NOT NULL, kind TEXT NOT NULL",
+    "objectives": """
+        name TEXT NOT NULL, unit TEXT NOT NULL, maximize INTEGER NOT NULL, at_least REAL, at_most REAL,
+        removed INTEGER NOT NULL DEFAULT 0""",
+    "reactions": "name TEXT NOT NULL, product TEXT NOT NULL, electrons REAL, molar_mass REAL",
+    "parameters": "name TEXT NOT NULL, kind TEXT NOT NULL, low REAL, high REAL",
     "linkages": "name TEXT NOT NULL, searched INTEGER NOT NULL DEFAULT 1",
     "monomers": """
         role TEXT NOT NULL, position INTEGER NOT NULL, smiles TEXT NOT NULL, key TEXT NOT NULL,
@@ -42,6 +46,16 @@ TABLES = {
         memo TEXT NOT NULL, {_CHANGE}""",
     "cancellations": f"proposal INTEGER PRIMARY KEY REFERENCES proposals, {_CHANGE}",
     "retries": f"candidate INTEGER NOT NULL, {_CHANGE}",
+    "tasks": f"""
+        id INTEGER PRIMARY KEY, round INTEGER NOT NULL, candidate INTEGER NOT NULL, sample TEXT NOT NULL,
+        kind TEXT NOT NULL, conditions TEXT NOT NULL, recipe TEXT NOT NULL,
+        predicted REAL, low REAL, high REAL, reason TEXT NOT NULL, {_CHANGE}""",
+    "dropped_tasks": f"task INTEGER PRIMARY KEY REFERENCES tasks, {_CHANGE}",
+    "variations": f"name TEXT NOT NULL, words TEXT NOT NULL, {_CHANGE}",
+    "house_recipes": f"linkage TEXT NOT NULL, name TEXT NOT NULL, recipe TEXT NOT NULL, {_CHANGE}",
+    "calibrations": f"""
+        name TEXT NOT NULL, wavelength REAL, slope REAL NOT NULL, intercept REAL NOT NULL,
+        points TEXT NOT NULL, {_CHANGE}""",
     "samples": """
         id INTEGER PRIMARY KEY, candidate INTEGER, name TEXT NOT NULL, source TEXT NOT NULL,
         doi TEXT NOT NULL, structure TEXT NOT NULL, amine TEXT NOT NULL, aldehyde TEXT NOT NULL,
@@ -50,8 +64,11 @@ TABLES = {
     "records": f"""
         id INTEGER PRIMARY KEY, number INTEGER NOT NULL, sample INTEGER NOT NULL REFERENCES samples,
         {_CONDITIONS},
-        kind TEXT NOT NULL CHECK (kind = 'rate' OR kind = 'bands' OR kind = 'failure' OR kind = 'mishap'),
-        value REAL CHECK ((value IS NOT NULL) = (kind = 'rate')), error REAL,
+        kind TEXT NOT NULL CHECK (
+            kind = 'rate' OR kind = 'bands' OR kind = 'failure' OR kind = 'mishap' OR kind = 'property'
+            OR kind = 'synthesis'),
+        value REAL CHECK ((value IS NOT NULL) = (kind = 'rate' OR kind = 'property')), error REAL,
+        quantity TEXT, unit TEXT, wavelength REAL, recipe TEXT, grade INTEGER,
         bound TEXT CHECK (bound = '<'), cycle INTEGER NOT NULL, assay TEXT,
         cb REAL, vb REAL, gap REAL, computed INTEGER NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
         made_by TEXT NOT NULL, round INTEGER NOT NULL, proposal INTEGER REFERENCES proposals,
@@ -127,9 +144,22 @@ def _to_format_3(db: Database) -> None:
         protect(db, table)
 
 
+def _to_format_4(db: Database) -> None:
+    for table in ("objectives", "parameters", "standards", "records"):
+        columns = ", ".join(f"[{column}]" for column in db[table].columns_dict)
+        db.execute(f"ALTER TABLE {table} RENAME TO old")
+        db.execute(f"CREATE TABLE {table} ({TABLES[table]})")
+        db.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old ORDER BY rowid")
+        db.execute("DROP TABLE old")
+    for table, columns in TABLES.items():
+        if not db[table].exists():
+            db.execute(f"CREATE TABLE {table} ({columns})")
+        protect(db, table)
+
+
 # MIGRATIONS[i] turns format i + 1 into format i + 2, inside one transaction. A step that rebuilds a table
 # must call `protect` again, because sqlite-utils' transform() drops triggers.
-MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2, _to_format_3]
+MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2, _to_format_3, _to_format_4]
 
 
 def migrate(db: Database, version: int) -> None:

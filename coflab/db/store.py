@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -12,8 +12,9 @@ from sqlite_utils import Database
 
 from coflab.conditions import Conditions
 from coflab.db import rows
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record, Sample
+from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.tables.values.assay import Assay
+from coflab.tables.values.recipes import Recipe
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
@@ -35,20 +36,41 @@ _TABLES: dict[Any, str] = {
     rows.SheetAnswers: "sheet_answers",
     rows.Exclusion: "exclusions",
     rows.Stock: "stock",
+    rows.ReactionRow: "reactions",
+    rows.Task: "tasks",
+    rows.DroppedTask: "dropped_tasks",
+    rows.Variation: "variations",
+    rows.HouseRecipe: "house_recipes",
+    rows.Calibration: "calibrations",
 }
-_JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio"}
-_FLAGS = {"maximize", "simulated", "own", "lifted", "computed", "standard", "retracted", "searched"}
+_VALUES: dict[str, Any] = {"assay": Assay, "recipe": Recipe, "conditions": Conditions}  # Stored as JSON too.
+_JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio", "words", "points", *_VALUES}
+_FLAGS = {
+    "maximize",
+    "simulated",
+    "own",
+    "lifted",
+    "computed",
+    "standard",
+    "retracted",
+    "searched",
+    "removed",
+}
 _CONDITIONS = [field.name for field in fields(Conditions)]
 _spread = attrgetter(*_CONDITIONS)
 # All kinds of record share one table. These are its other columns, with what a kind that lacks one stores.
 _RECORD: dict[str, Any] = {
     **dict.fromkeys(["number", "value", "error", "bound", "assay", "cb", "vb", "gap", "note", "made_by"]),
-    **dict.fromkeys(["round", "proposal", "retracted", "change"]),
+    **dict.fromkeys(
+        ["round", "proposal", "retracted", "change", "quantity", "unit", "wavelength", "recipe", "grade"]
+    ),
     **{"cycle": 1, "computed": False, "reason": "", "standard": False},
 }
 _KINDS: dict[str, Any] = {
     "rate": Measurement,
     "bands": BandEdges,
+    "property": Property,
+    "synthesis": Synthesis,
     "failure": FailedSynthesis,
     "mishap": FailedSynthesis,
 }
@@ -62,13 +84,13 @@ class Store:
         """Every row of the table that holds `kind`, oldest first."""
         row_type: Any = kind
         found = self._select(_TABLES[kind], row_type._fields)
-        return [row_type._make(row) for row in _recode(found, row_type._fields, json.loads)]
+        return [row_type._make(row) for row in _recode(found, row_type._fields, _loads)]
 
     def append(self, new: Sequence[tuple[Any, ...]]) -> None:
         """Append rows of one kind."""
         if new:
             row_type: Any = type(new[0])
-            self._insert(_TABLES[row_type], row_type._fields, _recode(new, row_type._fields, json.dumps))
+            self._insert(_TABLES[row_type], row_type._fields, _recode(new, row_type._fields, _dumps))
 
     def count(self, kind: type[Row]) -> int:
         return self._db.table(_TABLES[kind]).count
@@ -94,7 +116,8 @@ class Store:
         for kind, sample, *cells in self._select("records", ["kind", "sample", *_CONDITIONS, *_RECORD]):
             stored = dict(zip(_RECORD, cells[len(_CONDITIONS) :], strict=True))
             stored |= {"sample": samples[sample], "conditions": conditions(*cells[: len(_CONDITIONS)])}
-            stored |= {"assay": stored["assay"] and _assay(stored["assay"]), "chemical": kind == "failure"}
+            stored |= {name: _loads(name, stored[name]) for name in ("assay", "recipe") if stored[name]}
+            stored["chemical"] = kind == "failure"
             names = _KINDS[kind].__dataclass_fields__
             found.append(_KINDS[kind](**{n: bool(stored[n]) if n in _FLAGS else stored[n] for n in names}))
         return found
@@ -109,7 +132,8 @@ class Store:
 
         def flat(record: Record) -> Sequence[object]:
             cells = {name: getattr(record, name, blank) for name, blank in _RECORD.items()}
-            cells |= {"change": change, "assay": cells["assay"] and json.dumps(vars(cells["assay"]))}
+            cells |= {name: _dumps(name, cells[name]) for name in ("assay", "recipe") if cells[name]}
+            cells["change"] = change
             return record.kind, ids[record.sample], *_spread(record.conditions), *cells.values()
 
         self._insert("records", ["kind", "sample", *_CONDITIONS, *_RECORD], map(flat, records))
@@ -139,16 +163,25 @@ def _quoted(columns: Sequence[str]) -> str:
     return ", ".join(f"[{column}]" for column in columns)
 
 
-def _assay(stored: str) -> Assay:
-    parts: Any = {
-        key: tuple(one) if isinstance(one, list) else one for key, one in json.loads(stored).items()
-    }
-    return Assay(**parts)
+def _dumps(column: str, value: object) -> str:
+    return json.dumps(value, default=vars)
+
+
+def _loads(column: str, stored: str) -> Any:
+    value = json.loads(stored)
+    if value is None or column not in _VALUES:
+        return value
+    return _VALUES[column](
+        **{key: tuple(one) if isinstance(one, list) else one for key, one in value.items()}
+    )
 
 
 def _recode(found: Iterable[Sequence[Any]], columns: Sequence[str], code: Any) -> Iterable[Sequence[Any]]:
     """Pass the JSON columns through `code`. SQLite has no booleans of its own."""
-    codes = [code if column in _JSON_COLUMNS else bool if column in _FLAGS else None for column in columns]
+    codes = [
+        partial(code, column) if column in _JSON_COLUMNS else bool if column in _FLAGS else None
+        for column in columns
+    ]
     if not any(codes):
         return found
     return ([one(cell) if one else cell for cell, one in zip(row, codes, strict=True)] for row in found)

@@ -8,7 +8,7 @@ from typing import Self
 
 from coflab.arguments import checked_text
 from coflab.db.file import CampaignFile
-from coflab.db.rows import Block, Linkage, Monomer, Name, PoolRow
+from coflab.db.rows import Block, Linkage, Monomer, Name, Objective, PoolRow
 from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.loop.notebook import Notebook
@@ -81,7 +81,7 @@ class Desk:
 
     def _current_pool(self, store: Store) -> Pool:
         # A pool only ever grows, and the file refuses to be swapped, so these counts tell all.
-        size = [store.count(rows) for rows in (Monomer, PoolRow, Block, Name, Linkage)]
+        size = [store.count(rows) for rows in (Monomer, PoolRow, Block, Name, Linkage, Objective)]
         if self._pool is None or size != self._size:
             self._pool, self._size = load_pool(store), size
         return self._pool

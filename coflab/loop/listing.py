@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 from coflab.chem.linking.linkages import UNIT
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record
+from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import Proposal
 from coflab.loop.notebook import Notebook
+from coflab.loop.recipes import house
 from coflab.loop.results.common import About, Prediction, Proposed, Scale
-from coflab.loop.results.records import Edges, Entry, Measured, Origin, Setback
+from coflab.loop.results.records import Edges, Entry, Made, Measured, Origin, Setback, Trait
 from coflab.loop.results.rounds import Aim, Chosen
 from coflab.pool.base import Pool
 from coflab.tables.values.outcomes import Failure, outcome_of
+from coflab.tables.values.recipes import GRADES
 
 
 def scale(pool: Pool) -> Scale:
@@ -32,14 +34,19 @@ def about(notebook: Notebook) -> About:
 def entry(notebook: Notebook, record: Record) -> Entry:
     change, sample = notebook.changes[notebook.first_change(record)], record.sample
     proposal = notebook.proposals.get(record.proposal or 0)
-    measured, edges, setback = Measured(), None, None
+    measured, edges, setback, trait, made = Measured(), None, None, None, None
     match record:
         case Measurement():
             control = notebook.control(record) or None
             measured = Measured(record.value, record.bound, record.error, record.cycle, record.assay, control)
         case BandEdges():
             edges = Edges(record.cb, record.vb, record.gap, record.computed)
+        case Property():
+            trait = Trait(record.quantity, record.value, record.unit, record.wavelength)
+        case Synthesis():
+            made = Made(record.recipe, None if record.grade is None else GRADES[record.grade])
         case FailedSynthesis():
+            made = Made(record.recipe, None) if record.recipe else None
             setback = Setback(
                 outcome_of(Failure(record.reason, record.chemical)), record.reason, record.chemical
             )
@@ -51,6 +58,8 @@ def entry(notebook: Notebook, record: Record) -> Entry:
         measured,
         edges,
         setback,
+        trait,
+        made,
         origin=Origin(sample.source, sample.doi, sample.unit) if sample.source else None,
         round=record.round,
         own=proposal is None or proposal.own,
@@ -82,8 +91,9 @@ def proposed(pool: Pool, proposal: Proposal) -> Proposed:
     return Proposed(pool.candidate(number), prediction(proposal), *terms, pool.setup.simulated, number)
 
 
-def chosen(pool: Pool, proposal: Proposal, aim: Aim) -> Chosen:
+def chosen(notebook: Notebook, proposal: Proposal, aim: Aim) -> Chosen:
+    pool = notebook.pool
     # A pool may have a column called "score", which then keeps its key.
     taken = vars(aim).keys() & {*pool.problem.roles, *pool.problem.numeric}
-    aim, making = replace(aim, **dict.fromkeys(taken)), pool.making(proposal.candidate)
+    aim, making = replace(aim, **dict.fromkeys(taken)), house.making(notebook, proposal.candidate)
     return Chosen(**vars(proposed(pool, proposal)), aim=aim, making=making)

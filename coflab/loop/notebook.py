@@ -12,8 +12,10 @@ import numpy as np
 from coflab.conditions import Conditions
 from coflab.db import rows
 from coflab.db.records import FailedSynthesis, Measurement, Record
-from coflab.db.rows import Proposal
+from coflab.db.rows import Proposal, Task
 from coflab.db.store import Store
+from coflab.loop.assays.tasks import answers
+from coflab.loop.objectives.ageing import decay
 from coflab.loop.results.common import Mean
 from coflab.pool.base import Growth, Pool
 
@@ -31,6 +33,11 @@ class Notebook:
         self.cancelled = {row.proposal: row.change for row in store.read(rows.Cancellation)}
         self.retried = {row.candidate: row.change for row in store.read(rows.Retry)}
         self.stock = {row.monomer: row for row in store.read(rows.Stock)}
+        self.tasks = store.read(rows.Task)
+        self.dropped = {row.task for row in store.read(rows.DroppedTask)}
+        self.variations = {row.name: row.words for row in store.read(rows.Variation)}
+        self.house_recipes = store.read(rows.HouseRecipe)
+        self.calibrations = {row.name: row for row in store.read(rows.Calibration)}
         latest = {(row.kind, row.subject): row for row in store.read(rows.Exclusion)}
         self.exclusions = [row for row in latest.values() if not row.lifted]
         self.versions: dict[int, list[Record]] = {}
@@ -129,6 +136,19 @@ class Notebook:
             if proposal.id not in answered and proposal.id not in self.cancelled
         }
 
+    @cached_property
+    def pending_tasks(self) -> list[Task]:
+        """The assays and recipes that still wait for an outcome."""
+        return [
+            task
+            for task in self.tasks
+            if task.id not in self.dropped
+            and not any(
+                self.first_change(record) > task.change and answers(record, task)
+                for record in self.own.get(task.candidate, [])
+            )
+        ]
+
     def first_change(self, record: Record) -> int:
         return self.versions[record.number][0].change
 
@@ -147,9 +167,8 @@ class Notebook:
 
     def mean(self, records: list[Measurement]) -> Mean:
         number, bound = records[0].sample.candidate or 0, "<" if any(one.bound for one in records) else None
-        return Mean(
-            self.pool.candidate(number), fmean(one.value for one in records), bound, len(records), number
-        )
+        value, caution = fmean(one.value for one in records), decay(self.own.get(number, []))
+        return Mean(self.pool.candidate(number), value, bound, len(records), number, caution)
 
     def ranking(self, through_round: int | None = None) -> list[Mean]:
         """Candidates by their mean value, best first. Limits alone give no rank, unless low is good."""

@@ -3,7 +3,7 @@
 import uuid
 from pathlib import Path
 
-from coflab.conditions import PURE_WATER, Conditions
+from coflab.conditions import Conditions
 from coflab.db.file import CampaignFile
 from coflab.db.rows import Setup
 from coflab.db.store import Store
@@ -22,7 +22,7 @@ def start(path: Path, draft: Draft, user: str | None, simulated: bool = False) -
         store.append(
             [Setup((SIMULATED if simulated else "campaign-") + uuid.uuid4().hex[:12], library, simulated)]
         )
-        store.set_standard(PURE_WATER if problem.conditions else Conditions(), change)
+        store.set_standard(problem.reaction.standard if problem.conditions else Conditions(), change)
         problem.save(store)
         contents.save(store)
 

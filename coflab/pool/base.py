@@ -215,6 +215,10 @@ class Pool(ABC):
         """The group's name for it, and what tells it from other candidates of the same molecules."""
         return []
 
+    def known(self, name: str, numbers: np.ndarray) -> np.ndarray | None:
+        """(n,) an objective that the pool gives beforehand, such as a cost. None if it has to be measured."""
+        return None
+
     def making(self, number: int) -> Making | None:
         return None
 

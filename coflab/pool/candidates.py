@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from coflab.chem.catalogue.published import Publication
-from coflab.chem.linking.linkages import Recipe
 from coflab.plain import Hidden, Inline
+from coflab.tables.values.recipes import Recipe
 
 # The keys that stand beside a candidate's own columns in some result. Such a column also has a prefixed key.
 RESULT_KEYS = {

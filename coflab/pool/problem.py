@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, IMINE, ROLES, linkages_of
 from coflab.conditions import Conditions
-from coflab.db.rows import Linkage, Objective, Parameter
+from coflab.db.rows import Linkage, Objective, Parameter, ReactionRow
 from coflab.errors import LabError
+from coflab.photoreactions import H2O2, Reaction, stored_reaction
+from coflab.tables.values.properties import Named
 from coflab.tables.values.rates import Rate, parse_rate, parse_value
 
 if TYPE_CHECKING:
@@ -29,16 +31,12 @@ class Quantity:
     label: str = "value"  # On a figure's axis.
 
 
-QUANTITIES = {
-    RATE.name: Quantity("rate (µmol/h/g)", 0.0, (10.0, 20_000.0), has_units=True, label="H₂O₂ rate")
-}
-
-
 @dataclass(frozen=True)
 class Problem:
     objectives: tuple[Objective, ...]
     parameters: tuple[Parameter, ...]  # What a candidate is made of, and what an assay of it may vary.
     linkages: tuple[str, ...] = ()  # Those that batches draw on unasked. None where there are no frameworks.
+    reaction: Reaction = H2O2
 
     @classmethod
     def of_cofs(cls) -> "Problem":
@@ -57,19 +55,27 @@ class Problem:
     @classmethod
     def load(cls, store: "Store") -> "Problem":
         linkages = tuple(name for name, searched in dict(store.read(Linkage)).items() if searched)
-        return cls(tuple(store.read(Objective)), tuple(store.read(Parameter)), linkages)
+        latest = {Named(one.name).key: one for one in store.read(Objective)}
+        objectives = tuple(one for one in latest.values() if not one.removed)
+        reaction = next((stored_reaction(*row) for row in store.read(ReactionRow)), H2O2)
+        return cls(objectives, tuple(store.read(Parameter)), linkages, reaction)
 
     def save(self, store: "Store") -> None:
         for rows in (self.objectives, self.parameters, [Linkage(name) for name in self.linkages]):
             store.append(rows)
+        if (made := self.reaction) != H2O2:
+            store.append([ReactionRow(made.name, made.product, made.electrons, made.molar_mass)])
 
     @property
     def objective(self) -> Objective:
+        """The one that a plain value is of."""
         return self.objectives[0]
 
     @property
     def quantity(self) -> Quantity:
-        return QUANTITIES.get(self.objective.name, Quantity())
+        if not self.conditions or self.objective.name != RATE.name:
+            return Quantity(self.objective.name, label=self.objective.name)
+        return Quantity("rate (µmol/h/g)", 0.0, (10.0, 20_000.0), True, f"{self.reaction.formula} rate")
 
     @cached_property
     def roles(self) -> list[str]:

@@ -21,6 +21,7 @@ def test_no_row_can_be_replaced(empty, version):
     empty("import", write("a.csv", "id,rate", "2,1.5"), "--unit", "mmol/h/g")
     empty("name", 2, "Ours")
     before = dump()
+    filled = {line.split('"')[1] for line in before if line.startswith("INSERT")}
     with closing(sqlite3.connect("lab.db")) as db:
         tables = [table for table in schema.TABLES if db.execute(f"SELECT 1 FROM {table}").fetchone()]
         attempts = ["INSERT OR REPLACE INTO monomers SELECT * FROM monomers"]
@@ -31,7 +32,7 @@ def test_no_row_can_be_replaced(empty, version):
             with pytest.raises(sqlite3.IntegrityError, match="append-only"):
                 db.execute(statement)
         db.commit()
-    assert (len(tables), dump()) == (len(schema.TABLES) - 1, before)
+    assert (len(tables), dump()) == (len(filled), before)
 
 
 def test_a_migrated_file_has_the_schema_of_a_new_one(lab):

@@ -56,7 +56,7 @@ def test_the_other_conditions():
         ({"agent": "none", "agent_fraction": 0.1}, "does not agree"),
         ({"agent": "5% EtOH", "agent_fraction": 0.1}, "does not agree"),
         ({"agent": "10%"}, "names no"),
-        ({"gas": "CO2"}, "not known"),
+        ({"gas": "methane"}, "not known"),
         ({"gas": "20% N2"}, "not known"),
         ({"ph": 70}, "not a pH"),
         ({"loading": "5 mg"}, "not a unit"),

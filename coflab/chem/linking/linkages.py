@@ -5,11 +5,11 @@ Recipes and precedents are a model's summary of usual practice. None is a predic
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Protocol
 
 from coflab.errors import LabError
+from coflab.tables.values.recipes import Recipe
 
 AMINE, ALDEHYDE, METHYL, ACETONITRILE = "amine", "aldehyde", "activated methyl", "acetonitrile"
 ANHYDRIDE, BORONIC_ACID, CATECHOL, NITRILE = "anhydride", "boronic acid", "catechol", "nitrile"
@@ -53,19 +53,6 @@ GROUPS = (
     (METHYL, "activated methyl", "[CH3]-[$(c:[nX2,n+,o+]),$([c;r6]:a:a:[nX2,n+,o+;r6]),$(c(:c-C#N):c-C#N)]"),
     (NITRILE, "nitrile", "[CD2;$(C#[ND1])]-a"),
 )
-
-
-@dataclass(frozen=True)
-class Recipe:
-    solvents: str
-    catalyst: str
-    celsius: int
-    hours: int
-    method: str = "sealed tube"
-
-    def __str__(self) -> str:
-        steps = [self.method, self.solvents, self.catalyst, f"{self.celsius} °C", f"{self.hours} h"]
-        return ", ".join(filter(None, steps))
 
 
 class Closing(NamedTuple):

@@ -13,13 +13,19 @@ from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.table import Table
 
 
+def _spelled(stated: Conditions) -> str:
+    """The keys of rows are stored, so conditions that came later are left out where they are blank."""
+    values = [*vars(stated).values()]
+    return "|".join(map(str, values if any(values[6:]) else values[:6]))
+
+
 class Findings:
     """What one file says: its `rows`, its `bad` rows, and how many are still `blank`."""
 
     def __init__(self, notebook: Notebook, table: Table[ResultRow], source: str) -> None:
         self._problem, self._source = notebook.problem, source
         self._sample = notebook.pool.identifier(table, source, {*notebook.latest_proposal, *notebook.own})
-        self._spelled = cache(lambda stated: "|".join(map(str, vars(stated).values())))
+        self._spelled = cache(_spelled)
         # Another lab's blank is unknown; ours is the standard.
         self._conditions = cache(lambda stated: stated if source else notebook.filled_in(stated))
         self.rows: list[Incoming] = []

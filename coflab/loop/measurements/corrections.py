@@ -5,7 +5,7 @@ from typing import Unpack
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.conditions import Conditions
-from coflab.db.records import Measurement, Record
+from coflab.db.records import Measurement, Property, Record
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -13,8 +13,10 @@ from coflab.loop.measurements import remarks
 from coflab.loop.measurements.history import source_records
 from coflab.loop.measurements.recording import LAST_CYCLE, read_value
 from coflab.loop.notebook import Notebook
+from coflab.loop.objectives.properties import Properties
 from coflab.loop.results.records import Recorded, Retracted
 from coflab.tables.values.conditions import parse_conditions
+from coflab.tables.values.properties import Named, read_quantity
 from coflab.tables.values.rates import Rate
 from coflab.wording import counted
 
@@ -33,7 +35,6 @@ def amend(
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
     """Correct a record, keeping the old version. `record` says which, where `id` has several."""
-    rate = None if value is None else read_value(desk.pool.problem, value)
     stated = parse_conditions(**conditions)
     cycle = None if cycle is None else whole_number(cycle, "cycle", 1, LAST_CYCLE)
     with desk.real().write() as (notebook, store):
@@ -42,8 +43,15 @@ def amend(
         note = old.note if note is None else checked_text(note, "note")
         new = replace(old, sample=old.sample._replace(name=name), note=note)
         if isinstance(new, Measurement):
+            rate = None if value is None else read_value(notebook.problem, value)
             new = _remeasured(notebook, new, rate, stated, cycle)
-        elif rate or stated != Conditions() or cycle:
+        elif (
+            isinstance(new, Property)
+            and not cycle
+            and (stated == Conditions() or new.conditions != Conditions())
+        ):
+            new = _restated(notebook, replace(new, conditions=stated.over(new.conditions)), value)
+        elif value is not None or stated != Conditions() or cycle:
             raise LabError(f"Record {old.number} ({old}) is not a rate.", "Retract it and enter it again.")
         if move_to is not None and (number := notebook.pool.find(move_to)) != old.sample.candidate:
             if old.sample.source:
@@ -92,6 +100,15 @@ def _remeasured(
     if (conditions, cycle) == (old.conditions, old.cycle):
         return new
     return notebook.judged(new, conditions=conditions, cycle=cycle)
+
+
+def _restated(notebook: Notebook, old: Property, value: Typed) -> Property:
+    if value is None:
+        return old
+    drafting = Properties(notebook)
+    quantity = read_quantity(Named(old.quantity), checked_text(value, "value"), known=drafting.has_known)
+    new = drafting.draft(quantity, old.sample, Conditions())
+    return replace(old, **vars(quantity.reading), wavelength=new.wavelength or old.wavelength)
 
 
 def _one_record(notebook: Notebook, typed_id: object, record_number: int | None) -> Record:

@@ -80,7 +80,7 @@ def _rate(entry: Entry) -> Row:
     run, heading = entry.measured, entry.scale.problem.quantity.heading
     value: Row = {heading: run.value, "error": run.error, "bound": run.bound, "cycle": run.cycle}
     if entry.setting:
-        value |= zip(CONDITION_HEADINGS, vars(entry.setting).values(), strict=True)
+        value |= zip(CONDITION_HEADINGS, vars(entry.setting).values(), strict=False)
     return _subject(entry) | value | _provenance(entry)
 
 

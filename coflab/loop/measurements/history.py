@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coflab.arguments import Id
-from coflab.db.records import Record
+from coflab.db.records import Measurement, Record
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -60,7 +60,7 @@ def audit(notebook: Notebook, id: object = None) -> Audit:
                 what=f"{subject.label}: {_difference(notebook, before, record)}",
                 id=subject.id,
                 record=record.number,
-                value=getattr(record, "value", None),
+                value=record.value if isinstance(record, Measurement) else None,
                 bound=getattr(record, "bound", None),
                 source=record.sample.source,
                 live=record is versions[-1] and not record.retracted,

@@ -1,7 +1,7 @@
-"""Recording one finding: a rate, a failed synthesis, or band positions."""
+"""Recording what was found: a rate, other properties, a failed synthesis, or band positions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Unpack
@@ -10,12 +10,15 @@ import numpy as np
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.conditions import Conditions
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record, Sample
+from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import remarks
+from coflab.loop.measurements.extras import Extras, read_extras
 from coflab.loop.notebook import Notebook
+from coflab.loop.objectives import properties
+from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.loop.results.records import Recorded
 from coflab.pool.problem import Problem
 from coflab.tables.values.assay import Assay, assay_rate, parse_assay
@@ -32,15 +35,20 @@ _IF_REPEATED: dict[type, str] = {
     Measurement: "If this is a second assay with the same result, add $replicate.",
     FailedSynthesis: "If this was another attempt, name it with $sample.",
     BandEdges: "If this is another sample, name it with $sample.",
+    Synthesis: "If this is another sample, name it with $sample.",
+    Property: "If this is a second measurement with the same result, add $replicate.",
 }
-_ACTIONS: dict[type, str] = {Measurement: "record", FailedSynthesis: "fail", BandEdges: "bands"}
+_ACTIONS: dict[type, str] = {FailedSynthesis: "fail", BandEdges: "bands"}
 
 
 def record(
     desk: Desk,
     id: Id,
-    value: Typed = None,
+    value: Typed | Mapping[str, Typed] = None,
     *,
+    also: Mapping[str, Typed] | None = None,
+    recipe: str = "",
+    pxrd: str = "",
     sample: str = "",
     note: str = "",
     cycle: int = 1,
@@ -51,11 +59,18 @@ def record(
     mass: Typed = None,
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
-    """Store a `value`, or the rate from a raw assay (`times` in min, `h2o2` in µM, mL and mg)."""
-    finding, loading = _read_reading(desk.real().pool.problem, value, times, h2o2, volume, mass)
+    """Store a `value`, or the rate from a raw assay (`times` in min, `h2o2` in µM, mL and mg).
+
+    Other properties go by name in `also`, or in a `value` that is a mapping.
+    """
+    problem = desk.real().pool.problem
+    value, extras = read_extras(problem, value, also or {}, recipe, pxrd)
+    finding, loading = None, None
+    if not (any(extras) and value is None and times is None and h2o2 is None):
+        finding, loading = _read_reading(problem, value, times, h2o2, volume, mass)
     stated = parse_conditions(**conditions).over(Conditions(loading=loading))
     run = whole_number(cycle, "cycle", 1, LAST_CYCLE)
-    return store_finding(desk, id, finding, stated, sample, note, run, replicate)
+    return store_finding(desk, id, finding, stated, sample, note, run, replicate, extras)
 
 
 def fail(
@@ -65,6 +80,7 @@ def fail(
     *,
     outcome: str | None = None,
     mishap: bool | None = None,
+    recipe: str = "",
     sample: str = "",
     note: str = "",
 ) -> Recorded:
@@ -72,7 +88,14 @@ def fail(
     reason, note = checked_text(reason, "reason"), checked_text(note, "note")
     failure = _read_failure(outcome, reason, mishap)
     note = note if outcome is None else "; ".join(filter(None, [reason, note]))
-    return store_finding(desk.real(), id, failure, sample=sample, note=note)
+    return store_finding(
+        desk.real(),
+        id,
+        failure,
+        sample=sample,
+        note=note,
+        extras=Extras(recipe=checked_text(recipe, "recipe")),
+    )
 
 
 def bands(
@@ -160,12 +183,13 @@ def draft(finding: Rate | Failure | Bands, sample: Sample, **details: Any) -> Re
 def store_finding(
     desk: Desk,
     typed_id: object,
-    finding: Rate | Assay | Failure | Bands,
+    finding: Rate | Assay | Failure | Bands | None,
     stated: Conditions = Conditions(),
     sample: str = "",
     note: str = "",
     cycle: int = 1,
     replicate: bool = False,
+    extras: Extras = Extras(),
 ) -> Recorded:
     assay = finding if isinstance(finding, Assay) else None
     finding, notes = assay_rate(finding) if isinstance(finding, Assay) else (finding, [])
@@ -175,27 +199,56 @@ def store_finding(
             notebook.problem.need_frameworks("bands")
         notebook, added = desk.admit(notebook, store, typed_id)
         number, notes = notebook.pool.find(typed_id), added + notes
-        new = draft(finding, Sample(number, name), note=note)
-        if isinstance(new, Measurement):
-            new = replace(new, conditions=notebook.filled_in(stated), assay=assay, cycle=cycle)
-        # A synthesis may fail in the same way again once it has been retried.
-        if not replicate and (number in notebook.failed or not isinstance(new, FailedSynthesis)):
-            _refuse_repeat(notebook, new)
-        change = desk.log(store, _ACTIONS[type(new)], f"{notebook.pool.label(number)}: {new}")
-        new = replace(notebook.placed(new, len(notebook.versions) + 1), change=change)
-        store.append_records([new], change)
-        after = Notebook(store, notebook.pool)
-    state = after.state(number) if isinstance(new, FailedSynthesis) else None
-    return Recorded(listing.entry(after, new), after.best(), notes + remarks.on_record(notebook, new), state)
-
-
-def _refuse_repeat(notebook: Notebook, new: Record) -> None:
-    def run(record: Record) -> tuple[object, ...]:
-        return record.sample, record.conditions, getattr(record, "cycle", 1), record.finding
-
-    for old in notebook.own.get(new.sample.candidate or 0, []):
-        if run(old) == run(new):
-            label = notebook.pool.subject(new.sample).label
-            raise LabError(
-                f"{label} already has this very record ({old}, record {old.number}).", _IF_REPEATED[type(new)]
+        made, drafts = Sample(number, name), list[Record]()
+        if isinstance(finding, Rate):
+            drafts.append(
+                draft(finding, made, conditions=notebook.filled_in(stated), assay=assay, cycle=cycle)
             )
+        elif isinstance(finding, Failure):
+            drafts.append(draft(finding, made, recipe=recipe_of(notebook, made, extras.recipe)))
+        elif finding:
+            drafts.append(draft(finding, made))
+        drafting = properties.Properties(notebook)
+        traits = [drafting.draft(one, made, stated) for one in extras.quantities]
+        drafts += traits
+        if not isinstance(finding, Failure):
+            drafts += filter(None, [synthesis_of(notebook, made, extras.recipe, extras.pxrd)])
+        drafts = _without_repeats(notebook, drafts, replicate)
+        what = f"{notebook.pool.label(number)}: {'; '.join(map(str, drafts))}"
+        change, first = (
+            desk.log(store, _ACTIONS.get(type(drafts[0]), "record"), what),
+            len(notebook.versions) + 1,
+        )
+        drafts[0] = replace(drafts[0], note=note)
+        new = [replace(notebook.placed(one, at), change=change) for at, one in enumerate(drafts, first)]
+        store.append_records(new, change)
+        after = Notebook(store, notebook.pool)
+    state = after.state(number) if isinstance(finding, Failure) else None
+    notes += remarks.on_record(notebook, new[0]) + properties.remarks(notebook, traits)
+    entry, *others = (listing.entry(after, one) for one in new)
+    return Recorded(entry, after.best(), notes, state, also=others)
+
+
+def _without_repeats(notebook: Notebook, drafts: list[Record], replicate: bool) -> list[Record]:
+    """Beside something new, what is stored already is only restated. Alone, it is a slip or a repeat."""
+
+    def run(record: Record) -> tuple[object, ...]:
+        return (
+            record.sample,
+            record.conditions,
+            getattr(record, "cycle", 1),
+            record.finding,
+            getattr(record, "recipe", None),
+        )
+
+    number = drafts[0].sample.candidate or 0
+    # A synthesis may fail in the same way again once it has been retried.
+    if replicate or (isinstance(drafts[0], FailedSynthesis) and number not in notebook.failed):
+        return drafts
+    stored = {run(old): old for old in notebook.own.get(number, [])}
+    if fresh := [one for one in drafts if run(one) not in stored]:
+        return fresh
+    old, label = stored[run(drafts[0])], notebook.pool.label(number)
+    raise LabError(
+        f"{label} already has this very record ({old}, record {old.number}).", _IF_REPEATED[type(old)]
+    )

@@ -14,6 +14,7 @@ from coflab.loop.inventory.availability import Supply
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.evidence import Evidence, evidence_for
 from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.recipes.house import making
 from coflab.loop.results.common import Estimate
 from coflab.loop.results.predictions import NoFramework, Predicted, Shown
 from coflab.loop.rounds.settings import Settings
@@ -36,7 +37,7 @@ def shown(desk: Desk, notebook: Notebook, number: int, notes: list[str]) -> Show
     return Shown(
         pool.candidate(number),
         made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
-        making=pool.making(number),
+        making=making(notebook, number),
         chemistry=encoding.chemistry(Sample(number)) or NoFramework(),
         state=notebook.state(number),
         availability=round(float(Supply(notebook, encoding).availability(np.array([number]))[0]), 3),

@@ -48,6 +48,7 @@ class Mean:
     bound: str | None  # "<" when one of the values is only a limit
     count: int
     number: Hidden[int]
+    decay: str | None = None  # In words, if it is known to lose its activity.
 
 
 @dataclass(frozen=True)

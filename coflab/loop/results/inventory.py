@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from coflab.chem.linking.linkages import Recipe
 from coflab.conditions import Conditions
 from coflab.plain import Inline
-from coflab.pool.candidates import Candidate, Molecule
+from coflab.pool.candidates import Molecule
 from coflab.tables.sheets.reading import Reading
+from coflab.tables.values.recipes import Recipe
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,6 @@ class Standard:
     changed: bool
     standard_measurements: int
     other_measurements: int
-
-
-@dataclass(frozen=True)
-class Retried:
-    candidate: Inline[Candidate]
-    state: str
 
 
 @dataclass(frozen=True)

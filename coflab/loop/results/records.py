@@ -1,6 +1,6 @@
 """Records, as they are entered, corrected, imported and listed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coflab.conditions import Conditions
 from coflab.loop.results.common import About, Mean, Prediction, Scale
@@ -8,6 +8,7 @@ from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate
 from coflab.tables.sheets.reading import Reading
 from coflab.tables.values.assay import Assay
+from coflab.tables.values.recipes import Recipe
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,22 @@ class Setback:
 
 
 @dataclass(frozen=True)
+class Trait:
+    """A property's value. Its keys are its own, so that `value` is only ever a rate."""
+
+    property: str
+    property_value: float
+    property_unit: str
+    wavelength: float | None
+
+
+@dataclass(frozen=True)
+class Made:
+    recipe: Recipe | None
+    grade: str | None
+
+
+@dataclass(frozen=True)
 class Origin:
     source: str
     doi: str
@@ -53,6 +70,8 @@ class Entry:
     measured: Inline[Measured]
     edges: Inline[Edges | None]
     setback: Inline[Setback | None]
+    trait: Inline[Trait | None]
+    made: Inline[Made | None]
     origin: Inline[Origin | None]
     round: int
     own: bool
@@ -74,6 +93,7 @@ class Recorded:
     notes: list[str]
     state: str | None = None  # The candidate's, after a failure.
     was: str | None = None  # Before a correction.
+    also: list[Entry] = field(default_factory=list)  # What was stored with it.
 
 
 @dataclass(frozen=True)

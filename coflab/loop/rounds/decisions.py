@@ -1,16 +1,16 @@
-"""The chemist's say: standard conditions, cancelling, retrying and excluding."""
+"""The chemist's say: standard conditions, cancelling and excluding."""
 
 from typing import Unpack
 
 from coflab.arguments import ConditionWords, Id
-from coflab.conditions import PURE_WATER, Conditions
-from coflab.db.rows import Cancellation, Exclusion, Retry
+from coflab.conditions import Conditions
+from coflab.db.rows import Cancellation, Exclusion
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.common import Proposed
-from coflab.loop.results.inventory import Ban, Bans, Retried, Standard
+from coflab.loop.results.inventory import Ban, Bans, Standard
 from coflab.pool.base import Pool
 from coflab.tables.values.conditions import parse_conditions
 from coflab.wording import counted
@@ -23,8 +23,8 @@ def standard_conditions(
     stated = parse_conditions(**conditions)
     with desk.write(dry_run=stated == Conditions() and not reset) as (notebook, store):
         notebook.problem.need_conditions()
-        standard = stated.over(PURE_WATER if reset else notebook.standard)
-        if standard.agent_fraction is None:
+        standard = stated.over(notebook.problem.reaction.standard if reset else notebook.standard)
+        if standard.agent_fraction is None and not standard.agent_molarity:
             raise LabError(
                 f"Nothing says how much {standard.agent}.", "Give that too, such as $agent_fraction 10%."
             )
@@ -55,20 +55,6 @@ def cancel(
         change = desk.log(store, "cancel", ", ".join(pool.label(p.candidate) for p in proposals), reason)
         store.append([Cancellation(proposal.id, change) for proposal in proposals])
     return [listing.proposed(pool, proposal) for proposal in proposals]
-
-
-def retry(desk: Desk, id: Id, *, reason: str = "") -> Retried:
-    """Let a candidate that failed be proposed again."""
-    with desk.write() as (notebook, store):
-        pool = notebook.pool
-        number = pool.find(id)
-        if number not in notebook.failed:
-            raise LabError(
-                f"{pool.label(number)} has no chemical failure to retry: it is {notebook.state(number)}.",
-                "Check the id.",
-            )
-        store.append([Retry(number, desk.log(store, "retry", pool.label(number), reason))])
-        return Retried(pool.candidate(number), Notebook(store, pool).state(number))
 
 
 def exclude(

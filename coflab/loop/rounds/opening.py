@@ -62,7 +62,7 @@ def propose(desk: Desk, settings: Settings) -> Batch:
         notes.append(
             f"{counted(len(latest.pending), 'earlier proposal')} {verb} still pending (`lab status`)."
         )
-    batch = [listing.chosen(latest.pool, *one) for one in zip(proposals, choice.aims, strict=True)]
+    batch = [listing.chosen(latest, *one) for one in zip(proposals, choice.aims, strict=True)]
     return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), notes, choice.orders)
 
 

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 
 from coflab.arguments import whole_number
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record
+from coflab.db.records import FailedSynthesis, Measurement, Record
 from coflab.db.rows import Proposal
 from coflab.fitted import Summary
 from coflab.loop import listing
@@ -39,7 +39,7 @@ def report(notebook: Notebook, only_round: int | None = None) -> Report:
     joined: dict[int, Joined] = defaultdict(lambda: defaultdict(list))
     for number, records in notebook.own.items():
         for record in records:
-            if not isinstance(record, BandEdges):
+            if isinstance(record, Measurement | FailedSynthesis):
                 joined[record.round][number, record.proposal].append(record)
     numbers = range(0 if joined[0] else 1, notebook.round + 1) if only_round is None else [only_round]
     rounds = [_round(notebook, number, joined[number]) for number in numbers]

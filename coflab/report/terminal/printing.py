@@ -110,7 +110,7 @@ def best_so_far(best: Mean | None, scale: Scale) -> str:
         return "Best so far: nothing measured yet."
     count = f"mean of {best.count}" if best.count > 1 else counted(1, "value")
     value = in_unit(mean(best.value, best.bound, best.count), scale)
-    return f"Best so far: {best.candidate}, {value} ({count})."
+    return f"Best so far: {best.candidate}, {value} ({count}){f', but {best.decay}' if best.decay else ''}."
 
 
 def wrote(things: Iterable[object], then: str) -> None:

@@ -15,6 +15,7 @@ LISTED = 2000  # More rows than this take too long to lay out, and nobody reads 
 def recorded(data: Recorded) -> None:
     entry, setback = data.entry, data.entry.setback
     _echo("Recorded", entry)
+    out.facts(("also", f"{one.finding} (record {one.record})") for one in data.also)
     if entry.measured.value is not None:
         out.say(_against_prediction(entry, entry.measured.value))
         out.say(out.best_so_far(data.best, entry.scale))

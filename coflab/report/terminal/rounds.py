@@ -19,22 +19,6 @@ from coflab.wording import counted
 
 LISTED_PENDING = 24
 ORDERING = "Worth ordering now, for a later round:"
-LIBRARIES = {"built-in": "the built-in library", "own": "your monomers", "pool": "your pool"}
-
-
-def started(status: Status, path: str, notes: list[str]) -> None:
-    about, size = status.about, counted(status.candidates, "candidate")
-    counts = {role: count for role, count in about.molecules.items() if count}
-    main = [
-        f"{counts.pop(role)} {about.problem.named(role, count)}"
-        for role, count in [*counts.items()]
-        if role in about.problem.roles
-    ]
-    others = [counted(sum(counts.values()), "monomer") + " of other linkages"] * bool(counts)
-    molecules = ", and ".join(filter(None, [" × ".join(main), *others]))
-    out.say(f"Created {path} from {LIBRARIES[about.library]}: {size} ({molecules or 'numbers only'}).")
-    out.notes(notes)
-    out.next_step("lab propose --n 8")
 
 
 def batch(data: Batch) -> None:

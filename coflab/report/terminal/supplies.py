@@ -98,9 +98,3 @@ def conditions(data: inventory.Standard) -> None:
     out.facts([("light", light), ("loading", loading), ("measurements", counts)])
     out.say("Proposals and best so far refer to the standard conditions.")
     out.next_step("lab propose")
-
-
-def retried(data: inventory.Retried) -> None:
-    held_back = f"no longer counts as failed, but is {data.state}"
-    out.say(f"{data.candidate} {'can be proposed again' if data.state == 'open' else held_back}.", "bold")
-    out.next_step(f"lab pick {data.candidate.id} to put it in this round, or lab propose")

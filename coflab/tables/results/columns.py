@@ -28,7 +28,7 @@ def results_layout(pool: PoolColumns | None) -> Layout:
     identities = ["id", "repeat_unit", "amine", "name", "sample", *MONOMERS]
     others = _STRUCTURES
     if pool:
-        identities = ["id", *(f":{name}" for name in [*pool.molecules, *pool.numbers])]
+        identities = ["id", *(f":{name}" for name in [*pool.molecules, *pool.numbers, *pool.categories])]
         others = " (or the pool's own columns)"
 
     def usable(keys: set[str]) -> bool:

@@ -65,6 +65,7 @@ class PoolColumns(NamedTuple):
     molecules: Sequence[str] = ()
     numbers: Sequence[str] = ()
     has_id: Callable[[str], bool] = lambda text: False
+    categories: Sequence[str] = ()
 
 
 def read_part(text: str) -> Part | None:
@@ -179,7 +180,7 @@ COF_FIELDS = [
 
 def pool_fields(pool: PoolColumns) -> list[Field]:
     """A pool's own columns, under keys that start with a colon, and then those of any results."""
-    own = [Field(f":{name}", name, exact=True) for name in pool.molecules]
+    own = [Field(f":{name}", name, exact=True) for name in [*pool.molecules, *pool.categories]]
     own += [Field(f":{name}", name, looks_like_unit, exact=True) for name in pool.numbers]
     own = [field for field in own if keyword(field.names) not in ("value", "sample", "note", "error", "id")]
     for name in pool.molecules:

@@ -1,0 +1,1 @@
+"""Assays of powders that exist already: what may vary, which to run, and which conditions do best."""

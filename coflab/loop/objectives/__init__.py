@@ -1,0 +1,1 @@
+"""What is optimised besides the rate, what is known of it, and the trade-off front."""

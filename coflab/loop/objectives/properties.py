@@ -1,0 +1,76 @@
+"""The records of properties: one name and one unit for each, however they were written."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from coflab.conditions import Conditions
+from coflab.db.records import Property, Sample
+from coflab.errors import LabError
+from coflab.loop.notebook import Notebook
+from coflab.tables.values.properties import KNOWN, Named, Quantity, read_name, unit_key
+from coflab.tables.values.spelling import quoted
+
+FRACTION = 1.0  # A retention of at most this many percent was more likely meant as a fraction.
+
+
+class Properties:
+    """Drafts records. A property's first value fixes its unit, unless an objective has."""
+
+    def __init__(self, notebook: Notebook) -> None:
+        self._notebook, self.has_known = notebook, bool(notebook.problem.conditions)
+        self._names: dict[str, str] = {}
+        self._units: dict[str, str] = {}
+        for one in notebook.problem.objectives:
+            self._note(read_name(one.name, self.has_known), one.unit, fixes=bool(one.unit))
+        for record in notebook.of_kind(Property):
+            self._note(record.named, record.unit)
+
+    def unit_of(self, named: Named) -> str | None:
+        """None if nothing has fixed it yet."""
+        usual = KNOWN.get(named.name) if self.has_known else None
+        return usual.unit if usual else self._units.get(named.key)
+
+    def draft(self, quantity: Quantity, sample: Sample, stated: Conditions, **details: Any) -> Property:
+        named, reading, unit = quantity
+        self._note(named, unit)
+        kept = self.unit_of(named) or ""
+        if unit and unit_key(unit) != unit_key(kept):
+            cause = (
+                f"{named} is kept {f'in {kept}' if kept else 'with no unit'} here, and not in {quoted(unit)}."
+            )
+            raise LabError(cause, "Convert it, or give it another name.")
+        usual = KNOWN.get(named.name) if self.has_known else None
+        conditions = Conditions()
+        if usual and usual.is_assayed:
+            conditions = stated if sample.source else self._notebook.filled_in(stated)
+        name = named.name if usual else self._names[named.key]
+        return Property(
+            sample=sample, quantity=name, wavelength=named.wavelength,
+            unit=kept, conditions=conditions, **vars(reading), **details,
+        )  # fmt: skip
+
+    def _note(self, named: Named, unit: str, fixes: bool = True) -> None:
+        self._names.setdefault(named.key, named.name)
+        if fixes:
+            self._units.setdefault(named.key, unit)
+
+
+def remarks(notebook: Notebook, new: Sequence[Property]) -> list[str]:
+    """`notebook` lacks them."""
+    seen = {one.named.key for one in notebook.of_kind(Property)}
+    seen |= {
+        read_name(one.name, bool(notebook.problem.conditions)).key for one in notebook.problem.objectives
+    }
+    notes = [
+        f"{one.quantity} is new here. `lab objectives add` can make it an objective."
+        for one in new
+        if one.named.key not in seen
+    ]
+    for one in new if notebook.problem.conditions else ():
+        if one.quantity == "retention" and 0 < one.value <= FRACTION:
+            notes.append(f"Warning: {one} was stored. If you meant {100 * one.value:g}%, amend it.")
+        if one.quantity == "AQY" and not one.wavelength:
+            notes.append(
+                'Warning: an AQY means little without its wavelength. Write it like "AQY at 420 nm".'
+            )
+    return list(dict.fromkeys(notes))

@@ -1,0 +1,126 @@
+"""What is known of each objective for each candidate: typed, worked out, or given beforehand."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cache, cached_property
+from statistics import fmean
+
+import numpy as np
+
+from coflab.conditions import Conditions
+from coflab.db.records import Measurement, Property, Record, Synthesis
+from coflab.db.rows import Objective
+from coflab.loop.notebook import Notebook
+from coflab.loop.objectives.ageing import retentions
+from coflab.tables.values.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
+from coflab.tables.values.recipes import GRADES
+
+GRADE = "grade"
+
+
+class Scores:
+    def __init__(self, notebook: Notebook) -> None:
+        self.notebook, self.problem = notebook, notebook.problem
+        self.records, self.means = cache(self._records), cache(self._means)
+
+    def named(self, objective: Objective) -> Named:
+        """An AQY with no wavelength stands for the one that most values have."""
+        named = read_name(objective.name, bool(self.problem.conditions))
+        seen = Counter(one.wavelength for one in self._typed[named.key] if not one.sample.source)
+        return named if named.wavelength or not seen else named._replace(wavelength=seen.most_common(1)[0][0])
+
+    def unit(self, objective: Objective) -> str:
+        records = [] if objective == self.problem.objective else self.records(objective)
+        return objective.unit or next((one.unit for one in records if isinstance(one, Property)), "")
+
+    def limits(self, objective: Objective) -> tuple[float | None, float | None]:
+        """That no value can pass."""
+        if self.unit(objective) == GRADE:
+            return 0.0, len(GRADES) - 1.0
+        is_known = self.problem.conditions and self.named(objective).name in KNOWN
+        return (0.0 if is_known else None), None
+
+    def known(self, objective: Objective, numbers: np.ndarray) -> np.ndarray | None:
+        """(n,) values that need no experiment, NaN where a price is lacking. None if it must be measured."""
+        pool, stock = self.notebook.pool, self.notebook.stock
+        if objective == self.problem.objective:
+            return None
+        if (given := pool.known(objective.name, numbers)) is not None:
+            return given
+        if (
+            self.named(objective).key != COST
+            or self._typed[COST]
+            or all(e.price is None for e in stock.values())
+        ):
+            return None
+        prices = np.array(
+            [stock[m.key].price if m.key in stock else None for m in pool.monomers], dtype=float
+        )
+        members = pool.members(numbers)
+        return prices[members].sum(axis=1, where=np.diff(members, prepend=-1) != 0)
+
+    def _records(self, objective: Objective) -> list[Measurement] | list[Property]:
+        """Those that a model of it learns from, other labs' too."""
+        notebook = self.notebook
+        if objective == self.problem.objective:
+            return notebook.instructive
+        named = self.named(objective)
+        found = [one for one in self._typed[named.key] if one.wavelength == named.wavelength]
+        if self.problem.conditions and named.name == RETENTION:
+            typed = {one.sample for one in found}
+            found += [one for one in self._retentions if one.sample not in typed]
+        if (
+            self.problem.linkages
+            and named.key == CRYSTALLINITY
+            and not found
+            and objective.unit in ("", GRADE)
+        ):
+            graded = (one for one in notebook.of_kind(Synthesis) if one.grade is not None)
+            latest = {(one.sample, one.recipe): one for one in graded}.values()
+            found = [_derived(one, CRYSTALLINITY, float(one.grade or 0), GRADE) for one in latest]
+        return [one for one in found if one.sample.source or (one.sample.candidate and self._compares(one))]
+
+    def _means(self, objective: Objective) -> dict[int, float]:
+        """This lab's, by candidate."""
+        if objective == self.problem.objective:
+            return {one.number: one.value for one in self.notebook.ranking()}
+        values = defaultdict(list)
+        for record in self.records(objective):
+            if not record.sample.source:
+                values[record.sample.candidate or 0].append(record.value)
+        made = np.array(list(self.notebook.own), dtype=int)
+        given = self.known(objective, made)
+        means = {} if given is None else dict(zip(made.tolist(), given.tolist(), strict=True))
+        means |= {number: fmean(some) for number, some in values.items()}
+        return {number: mean for number, mean in means.items() if mean == mean}
+
+    def _compares(self, record: Property) -> bool:
+        """Whether it was measured in the standard liquid and gas. An AQY has its own light and loading."""
+        setting = replace(record.conditions, light=None, loading=None)
+        return record.conditions == Conditions() or self.notebook.is_standard(setting)
+
+    @cached_property
+    def _typed(self) -> dict[str, list[Property]]:
+        by_key = defaultdict(list)
+        for record in self.notebook.of_kind(Property):
+            by_key[record.named.key].append(record)
+        return by_key
+
+    @cached_property
+    def _retentions(self) -> list[Property]:
+        found = (one for records in self.notebook.own.values() for one in retentions(records))
+        return [
+            replace(_derived(one.last, RETENTION, one.percent, "%"), bound=one.last.bound) for one in found
+        ]
+
+    @property
+    def measured(self) -> list[str]:
+        """The names of all the properties that have a value."""
+        names = [str(one.named) for some in self._typed.values() for one in some]
+        graded = any(one.grade is not None for one in self.notebook.of_kind(Synthesis))
+        return list(dict.fromkeys(names + [RETENTION] * bool(self._retentions) + [CRYSTALLINITY] * graded))
+
+
+def _derived(record: Record, name: str, value: float, unit: str) -> Property:
+    placing = {field: getattr(record, field) for field in ("sample", "conditions", "number", "round")}
+    return Property(quantity=name, value=value, unit=unit, **placing)

@@ -1,0 +1,27 @@
+"""The terminal view of a new campaign."""
+
+from coflab.loop.results.rounds import Status
+from coflab.report.terminal import printing as out
+from coflab.wording import counted
+
+LIBRARIES = {"built-in": "the built-in library", "own": "your monomers", "pool": "your pool"}
+
+
+def started(status: Status, path: str, notes: list[str]) -> None:
+    about, size = status.about, counted(status.candidates, "candidate")
+    counts = {role: count for role, count in about.molecules.items() if count}
+    main = [
+        f"{counts.pop(role)} {about.problem.named(role, count)}"
+        for role, count in [*counts.items()]
+        if role in about.problem.roles
+    ]
+    others = [counted(sum(counts.values()), "monomer") + " of other linkages"] * bool(counts)
+    molecules = ", and ".join(filter(None, [" × ".join(main), *others]))
+    out.say(f"Created {path} from {LIBRARIES[about.library]}: {size} ({molecules or 'numbers only'}).")
+    if about.conditions:
+        out.say(
+            f"The goal is {about.problem.reaction.product}, in {about.conditions}. `lab conditions` changes "
+            "that."
+        )
+    out.notes(notes)
+    out.next_step("lab propose --n 8")
