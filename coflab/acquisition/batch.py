@@ -5,37 +5,23 @@ enters in the same way.
 """
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from coflab.acquisition.availability import attempted
-from coflab.acquisition.rules import FIRST_WEIGHT, RULES, Outlook, upper_bound
+from coflab.acquisition.narrowing import LEAST_SD, MOST_PENDING, Belief, Narrowing
+from coflab.acquisition.rules import FIRST_WEIGHT, RULES, Outlook
 from coflab.arguments import one_of
 from coflab.arrays import Joint, Rows
 
 SHORTLIST = 20_000
-MOST_PENDING = 1000  # Each costs a column as long as the shortlist.
-THOMPSON_ANCHORS = 400  # The draw is exact among these most hopeful rows, and nearly so for their relatives.
 # With no model: the charge for each earlier use of a part, and the seeded variety, in standard deviations.
 REPEAT_CHARGE, COLD_VARIETY = 1.0, 0.15
 TIE_BREAK = 1e-6  # Far above rounding error, so that the seed settles ties and the thread count does not.
-LEAST_SD = 1e-6
 
+Draw = Callable[[], np.ndarray]
 Charge = Callable[[list[int], np.ndarray], np.ndarray]
-
-
-class Belief(Protocol):
-    """A `Model` or a `Prior`. All is on the working scale."""
-
-    noise: float  # the variance of a measurement about the truth
-    best: float | None  # the best value so far, or None for a prior
-
-    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's mean and sd."""
-
-    def joint(self, rows: Rows) -> Joint: ...
 
 
 class Pick(NamedTuple):
@@ -84,18 +70,9 @@ def choose_batch(
         return np.where(np.isin(among, picked), -np.inf, worth)
 
     def score(
-        joint: Joint,
-        first_sd: np.ndarray,
-        among: np.ndarray,
-        worth: np.ndarray,
-        draw: Callable[[], np.ndarray],
+        joint: Joint, first_sd: np.ndarray, among: np.ndarray, worth: np.ndarray, draw: Draw
     ) -> np.ndarray:
-        credit = chances[among] * np.minimum(most_sd / np.maximum(first_sd, LEAST_SD), 1)
-        net = Joint(
-            attempted(joint.mean, chances[among]) + worth,
-            np.maximum(credit * joint.sd, LEAST_SD),
-            lambda which: np.outer(credit, credit[which]) * joint.covariance(which),
-        )
+        net = net_of(joint, first_sd, chances[among], worth, most_sd)
         return RULES["ucb" if cold else rule].score(
             Outlook(net, belief.noise, belief.best or 0.0, explore, draw)
         )
@@ -108,13 +85,13 @@ def choose_batch(
         if moments is None:
             among = np.delete(np.arange(len(rows)), picked)
         else:
-            apart = _independent(moments[0][among], moments[1][among])
+            apart = independent(moments[0][among], moments[1][among])
             rough = score(apart, apart.sd, among, worth[among], lambda: np.array(FIRST_WEIGHT))
             ranked = among[np.argsort(-rough)]
             favoured = ranked[:0] if reserved is None else ranked[reserved[ranked]]
             among = np.union1d(ranked[:SHORTLIST], favoured[:SHORTLIST])
         awaited = pending[-MOST_PENDING:] + rows[picked]
-        shortlist = _Shortlist(belief, rows[among], awaited, n - len(picks), worth[among], random)
+        shortlist = Narrowing(belief, rows[among], awaited, n - len(picks), worth[among], random)
         while len(picks) < n and (allowed := (worth := merit(among)) > -np.inf).any():
             joint = Joint(shortlist.mean, shortlist.sd, shortlist.covariance)
             scores = score(joint, shortlist.first_sd, among, np.where(allowed, worth, 0), shortlist.draw)
@@ -124,63 +101,19 @@ def choose_batch(
     return picks
 
 
-class _Shortlist:
-    """The belief about some rows, narrowed by each measurement that is on its way."""
-
-    def __init__(
-        self,
-        belief: Belief,
-        rows: Rows,
-        awaited: Rows,
-        room: int,
-        worth: np.ndarray,
-        random: np.random.Generator,
-    ) -> None:
-        self._joint, self._count = belief.joint(rows + awaited), len(rows)
-        self._noise, self._worth, self._random = belief.noise, worth, random
-        self._variance = self._joint.sd**2
-        self._taught, self._used = np.empty((len(awaited) + room, len(self._variance))), 0
-        self.mean, self.first_sd = self._joint.mean[: len(rows)], self._joint.sd[: len(rows)]
-        if len(awaited):
-            self.expect(len(rows) + np.arange(len(awaited)))
-
-    @property
-    def sd(self) -> np.ndarray:
-        return np.sqrt(np.maximum(self._variance[: self._count], LEAST_SD**2))
-
-    def covariance(self, which: np.ndarray) -> np.ndarray:
-        """(n, k) as in `Joint`."""
-        return self._narrowed(which).T[: self._count]
-
-    def expect(self, which: np.ndarray) -> None:
-        taught = self._factor(which, self._noise)
-        self._taught[self._used : self._used + len(which)] = taught
-        self._used += len(which)
-        self._variance = self._variance - (taught**2).sum(axis=0)
-
-    def draw(self) -> np.ndarray:
-        """A fresh standard normal value for each row, correlated as the rows are."""
-        (shared, own), normal = self._correlations, self._random.standard_normal
-        return normal(len(shared)) @ shared + own * normal(len(own))
-
-    @cached_property
-    def _correlations(self) -> tuple[np.ndarray, np.ndarray]:
-        hope = upper_bound(self.mean + self._worth, self.sd, FIRST_WEIGHT)
-        shared = self._factor(np.argsort(-hope)[:THOMPSON_ANCHORS], 1e-6)[:, : self._count] / self.sd
-        return shared, np.sqrt(np.maximum(1 - (shared**2).sum(axis=0), 0))
-
-    def _factor(self, which: np.ndarray, noise: float) -> np.ndarray:
-        """(k, n) the F for which measuring the rows `which` takes F.T @ F from the covariance."""
-        covariance = self._narrowed(which)
-        root = np.linalg.cholesky(covariance[:, which] + noise * np.eye(len(which)))
-        return np.linalg.inv(root) @ covariance
-
-    def _narrowed(self, which: np.ndarray) -> np.ndarray:
-        taught = self._taught[: self._used]
-        return self._joint.covariance(which).T - taught[:, which].T @ taught
+def net_of(
+    joint: Joint, first_sd: np.ndarray, chance: np.ndarray, worth: np.ndarray, most_sd: float
+) -> Joint:
+    """The belief about the attempts, where `joint` is about the materials."""
+    credit = chance * np.minimum(most_sd / np.maximum(first_sd, LEAST_SD), 1)
+    return Joint(
+        attempted(joint.mean, chance) + worth,
+        np.maximum(credit * joint.sd, LEAST_SD),
+        lambda which: np.outer(credit, credit[which]) * joint.covariance(which),
+    )
 
 
-def _independent(mean: np.ndarray, sd: np.ndarray) -> Joint:
+def independent(mean: np.ndarray, sd: np.ndarray) -> Joint:
     return Joint(mean, sd, lambda which: (np.arange(len(sd))[:, None] == which) * sd[which] ** 2)
 
 

@@ -34,11 +34,13 @@ class Scores:
         return objective.unit or next((one.unit for one in records if isinstance(one, Property)), "")
 
     def limits(self, objective: Objective) -> tuple[float | None, float | None]:
-        """That no value can pass."""
+        """That no prediction passes."""
         if self.unit(objective) == GRADE:
             return 0.0, len(GRADES) - 1.0
-        is_known = self.problem.conditions and self.named(objective).name in KNOWN
-        return (0.0 if is_known else None), None
+        if not (self.problem.conditions and (name := self.named(objective).name) in KNOWN):
+            return None, None
+        # Nothing is to be gained by hoping to keep more than all of a rate.
+        return 0.0, max([100.0, *self.means(objective).values()]) if name == RETENTION else None
 
     def known(self, objective: Objective, numbers: np.ndarray) -> np.ndarray | None:
         """(n,) values that need no experiment, NaN where a price is lacking. None if it must be measured."""

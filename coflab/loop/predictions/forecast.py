@@ -11,9 +11,10 @@ from coflab.arguments import checked_seed, one_of
 from coflab.arrays import Rows
 from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
 from coflab.conditions import Conditions
-from coflab.db.records import BandEdges, Measurement, Sample
+from coflab.db.records import BandEdges, Measurement, Property, Sample
 from coflab.errors import LabError
 from coflab.loop.notebook import Notebook
+from coflab.loop.objectives.models import Outlooks
 from coflab.loop.predictions.training import TrainingData
 from coflab.loop.results.common import Estimate
 from coflab.pool.encoding import Known
@@ -43,6 +44,8 @@ class Forecast:
         self.kind, self.seed = one_of(model, "model", MODELS), checked_seed(seed)
         self._routes = {*_in_play(notebook), *map(route_of, linkages)}
         records = notebook.instructive, notebook.of_kind(BandEdges)
+        others = notebook.of_kind(Property) if notebook.problem.objectives[1:] else []
+        asked = [*asked, *((one.sample, notebook.standard) for one in others if one.sample.source)]
         self.encoding = self.pool.encode(Known(notebook.standard, *records, asked, track, self._routes))
         self.data = TrainingData(notebook, self.encoding)
         # Predictions are compared with the best value that the model believes.
@@ -57,10 +60,15 @@ class Forecast:
         )
         return self.pool.numbers[self.pool.proposable() & covered]
 
+    @cached_property
+    def outlooks(self) -> Outlooks:
+        """Of every objective."""
+        return Outlooks(self)
+
     def covers(self, later: Notebook) -> bool:
         """Whether its arrays still serve, whatever has been recorded since."""
         same = (later.pool.size, later.standard) == (self.pool.size, self.notebook.standard)
-        return same and _in_play(later) <= self._routes
+        return same and later.problem == self.pool.problem and _in_play(later) <= self._routes
 
     def untested(self, numbers: np.ndarray) -> list[str]:
         """A note if any of these has a linkage that the model has seen no value of."""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 from coflab.fitted import Summary
-from coflab.loop.results.common import About, Mean, Proposed, Scale
+from coflab.loop.results.assays import Planned, Tried
+from coflab.loop.results.common import About, Mean, Prediction, Proposed, Scale
+from coflab.loop.results.objectives import Front
 from coflab.loop.rounds.settings import Settings
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Making
@@ -16,6 +18,7 @@ class Aim:
     purpose: str | None
     buy: list[str] | None  # The names of the monomers that are neither on the shelf nor used before.
     score: float | None
+    objectives: dict[str, Prediction] | None
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,9 @@ class Status:
     controls: int
     best: Mean | None
     waiting: list[Proposed]
+    front: list[str]
+    trade_off: Front
+    assays: list[Planned]  # Those that are pending.
     about: Inline[About]
 
 
@@ -136,6 +142,8 @@ class Report:
     intervals: Intervals
     pending: int
     about: Inline[About]
+    trade_off: Front
+    conditions_tried: list[Tried]  # The best first.
     written: list[str] = field(default_factory=list)
 
 

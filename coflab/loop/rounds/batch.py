@@ -74,17 +74,25 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
         picks = _batch(offer, notebook)
     picked, proposals, aims = [pick.index for pick in picks], [], []
     reasons = Reasons(forecast, supply, offer.rows)
-    for pick, draft in zip(picks, draft_proposals(forecast, supply, offer.numbers[picked]), strict=True):
+    drafts, expected = (
+        draft_proposals(forecast, supply, offer.numbers[picked]),
+        forecast.outlooks.predictions(offer.numbers[picked]),
+    )
+    for pick, draft, objectives in zip(picks, drafts, expected, strict=True):
         purpose, reason = reasons(draft, pick.index)
         new = [one for one in supply.monomers_of(draft.candidate) if supply.matters and supply.new[one]]
         score = round(pick.score, 4) if math.isfinite(pick.score) else None
         proposals.append(draft._replace(reason=reason))
-        aims.append(Aim(purpose, [pool.monomers[one].short_name for one in new], score))
+        aims.append(Aim(purpose, [pool.monomers[one].short_name for one in new], score, objectives))
     notes = forecast.notes
     if not forecast.ready:
         basis = "variety, ease of synthesis and the published trends" if encoding.trends else "variety"
         notes = [f"{forecast.waiting} This batch is chosen for {basis}."]
-    notes += forecast.untested(offer.numbers[picked])
+    notes += forecast.untested(offer.numbers[picked]) + forecast.outlooks.notes
+    if forecast.outlooks.is_trade_off and settings.acquisition not in ("ucb", "greedy"):
+        notes.append(
+            f"With several objectives the rule is the gain in hypervolume, and not {settings.acquisition}."
+        )
     if settings.novel_only and (pool.routes(offer.numbers[picked]) != IMINE).any():
         notes.append(
             "Of linkages other than imines, coflab knows only a few published COFs: search the literature."

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coflab.acquisition import availability
-from coflab.acquisition.batch import Charge, Pick, choose_batch
+from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_of
 from coflab.acquisition.effort import Effort
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import exploration, upper_bound
+from coflab.acquisition.rules import FIRST_WEIGHT, LIBRARY_FIRST_WEIGHT, exploration, upper_bound
 from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
 from coflab.arrays import Rows
 from coflab.loop.inventory.availability import Supply
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.rounds.settings import Settings
 from coflab.surrogate.prior import Prior
+
+if TYPE_CHECKING:
+    from coflab.acquisition.hypervolume import TradeOff
 
 TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
 COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
@@ -88,20 +92,56 @@ class Offer:
     def best(self, n: int, awaited: Iterable[int], charge: Charge | None = None) -> list[Pick]:
         """Chosen jointly, given that the candidates `awaited` will be measured."""
         forecast, settings, encoding = self.forecast, self.settings, self.forecast.encoding
+        waiting, charge = np.array(sorted(awaited), dtype=int), charge or self.effort.charge
+        if forecast.outlooks.is_trade_off:
+            trade_off, pending = self._trade_off(np.append(self.numbers, waiting)), encoding.rows(waiting)
+            return trade_off.choose(
+                self.rows, n, pending, self._worth, charge, self.effort.ready, forecast.seed
+            )
         encode, modelled = encoding.rows if forecast.ready else encoding.monomer_rows, forecast.ready
         return choose_batch(
             forecast.model if modelled else Prior(encoding.space),
             self.rows if modelled else encode(self.numbers),
             n,
-            pending=encode(np.array(sorted(awaited), dtype=int)),
+            pending=encode(waiting),
             rule=settings.acquisition if modelled else "ucb",
             explore=(settings.explore or 0.0) if modelled else exploration(0, None),
             bonus=self.bonus,
             seed=forecast.seed,
-            charge=charge or self.effort.charge,
+            charge=charge,
             chance=self.chance,
             most_sd=self.most_sd,
             reserved=self.effort.ready,
+        )
+
+    def scores(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        """(n,) each as a first pick with nothing pending, given its belief in the first objective."""
+        price = self.effort.charge([], np.arange(len(mean)))
+        if self.forecast.outlooks.is_trade_off:
+            return self._trade_off(self.numbers).first_scores(self.rows, self._worth - price)
+        chance = np.ones(len(mean)) if self.chance is None else self.chance
+        net = net_of(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
+        return upper_bound(net.mean, net.sd, self.settings.explore or 0.0)
+
+    @property
+    def _worth(self) -> np.ndarray:
+        """For a rule that is a gain, which the chance of forming multiplies."""
+        return (
+            self.bonus if self.chance is None else self.bonus + availability.bonus(self.chance, FULL_WEIGHT)
+        )
+
+    def _trade_off(self, numbers: np.ndarray) -> "TradeOff":
+        import os
+
+        explore = (self.settings.explore or 0.0) * (self.settings.acquisition != "greedy")
+        usual = exploration(
+            len(self.forecast.notebook.measured),
+            None,
+            LIBRARY_FIRST_WEIGHT if self.forecast.pool.is_library else FIRST_WEIGHT,
+        )
+        ordinary = 1.0 if self.chance is None else ORDINARY
+        return self.forecast.outlooks.trade_off(
+            numbers, explore / usual * eval(os.environ.get("EXP", "1")), ordinary
         )
 
     def contenders(self) -> np.ndarray:
@@ -116,10 +156,15 @@ class Offer:
 
     def _shortlist(self, size: int) -> np.ndarray:
         explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
+        models = [model for one, model in self.forecast.outlooks.models.items() if one.is_goal] or [
+            self.forecast.model
+        ]
 
         def score(among: np.ndarray) -> np.ndarray:
-            mean, sd = self.forecast.model.moments(self.rows[among])
-            return upper_bound(mean, np.minimum(sd, self.most_sd), explore)
+            moments = [model.moments(self.rows[among]) for model in models]
+            return np.mean(
+                [upper_bound(mean, np.minimum(sd, self.most_sd), explore) for mean, sd in moments], 0
+            )
 
         bonus = self.bonus - self.effort.charge([], np.arange(len(self.numbers)))
         return shortlist(score, self.effort.purchases.members, bonus, size, self.chance)

@@ -8,7 +8,10 @@ from coflab.db.records import FailedSynthesis, Measurement, Record
 from coflab.db.rows import Proposal
 from coflab.fitted import Summary
 from coflab.loop import listing
+from coflab.loop.assays.standing import conditions_tried, pending_assays
 from coflab.loop.notebook import Notebook
+from coflab.loop.objectives.front import front
+from coflab.loop.objectives.scores import Scores
 from coflab.loop.results.common import Mean, Prediction, Proposed
 from coflab.loop.results.rounds import Intervals, NoModel, Opening, Outcome, Report, RoundReport, Status, Used
 
@@ -16,10 +19,11 @@ Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by c
 
 
 def status(notebook: Notebook) -> Status:
+    trade_off, assays = front(Scores(notebook)), pending_assays(notebook)
     return Status(
         candidates=notebook.pool.size,
         measurements=len(notebook.measurements),
-        pending=len(notebook.pending),
+        pending=len(notebook.pending) + len(assays),
         rounds=notebook.round,
         measured=len(notebook.measured),
         failed=len(notebook.failed - notebook.measured),
@@ -28,6 +32,9 @@ def status(notebook: Notebook) -> Status:
         controls=len(notebook.controls),
         best=notebook.best(),
         waiting=[listing.proposed(notebook.pool, proposal) for proposal in notebook.pending.values()],
+        front=[one.candidate.label for one in trade_off.members],
+        trade_off=trade_off,
+        assays=assays,
         about=listing.about(notebook),
     )
 
@@ -45,9 +52,8 @@ def report(notebook: Notebook, only_round: int | None = None) -> Report:
     rounds = [_round(notebook, number, joined[number]) for number in numbers]
     checked = [entry.held for one in rounds for entry in one.entries if entry.held is not None]
     intervals = Intervals(sum(checked), len(checked))
-    return Report(
-        rounds, notebook.best(only_round), intervals, len(notebook.pending), listing.about(notebook)
-    )
+    standing = listing.about(notebook), front(Scores(notebook)), conditions_tried(notebook)
+    return Report(rounds, notebook.best(only_round), intervals, len(notebook.pending), *standing)
 
 
 def _round(notebook: Notebook, number: int, joined: Joined) -> RoundReport:

@@ -10,6 +10,7 @@ from coflab.pool.base import Pool
 from coflab.wording import counted
 
 BEAT, LEARN, FAMILY, COMBINE = "beat the best", "learn about a monomer", "try a family", "try a combination"
+EXTEND, ON_FRONT = "extend the front", "predicted on the front"
 AHEAD = "predicted above the best so far"
 PHRASES = 2  # On a pick's merits, between its purpose and what it takes to make.
 NOTABLE = 0.25  # A value is "high" or "low" in the top or bottom quarter of the candidates.
@@ -51,6 +52,16 @@ class Reasons:
         novelty = self._novelty(untested, pioneers)
         if not self._forecast.ready:
             merits = [novelty, pairing, self._virtues(index)]
+        elif self._forecast.outlooks.is_trade_off:
+            is_ahead = bool(self._forecast.outlooks.would_extend(np.array([number]))[0])
+            purpose = EXTEND if is_ahead or purpose in (BEAT, COMBINE) else purpose
+            merits = [
+                ON_FRONT * is_ahead,
+                novelty,
+                self._kinship(number),
+                pairing,
+                "uncertain, and could reach it" * (not is_ahead and purpose == EXTEND),
+            ]
         elif (outlook := self._outlook(proposal)) == AHEAD:
             merits = [outlook, self._kinship(number), novelty, pairing]
         else:
