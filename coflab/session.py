@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Unpack
 from coflab.arguments import File, Id, ReadingWords, several
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
+from coflab.errors import LabError
 from coflab.loop.assays import choosing, varying
 from coflab.loop.desk import Desk
 from coflab.loop.imports import importing
@@ -27,6 +28,7 @@ from coflab.loop.rounds import decisions, opening, progress
 from coflab.loop.rounds.settings import Settings
 from coflab.photoreactions import read_reaction
 from coflab.pool.candidates import Molecule
+from coflab.pool.table.goals import Goals, read_goals
 from coflab.progress import Track, untracked
 from coflab.tables.sheets.reading import Asked, parse_answers
 
@@ -65,6 +67,7 @@ class Session(Desk):
         numeric: Sequence[str] = (),
         maximize: bool = True,
         *,
+        objectives: Goals | None = None,
         monomers: File | Sequence[File] | None = None,
         reaction: str | None = None,
         user: str | None = None,
@@ -73,7 +76,8 @@ class Session(Desk):
     ) -> "Session":
         """Start a campaign on the built-in library, on files of `monomers`, or on your own `pool`.
 
-        `smiles` and `numeric` name a pool's columns. An existing file is never overwritten.
+        `smiles` and `numeric` name a pool's columns, and `objectives` gives each result "max" or "min".
+        An existing file is never overwritten.
         """
         from coflab.loop.starting import start
         from coflab.pool.drafts import draft
@@ -81,6 +85,11 @@ class Session(Desk):
         asked, files = Asked(parse_answers(**reading)), [Path(one) for one in several(monomers)]
         check_free(Path(path))
         drafted = draft(pool, smiles, numeric, bool(maximize), files, asked)
+        if goals := read_goals(objectives, bool(maximize)):
+            if pool is None:
+                fix = "Give one with $pool. In a campaign of COFs, use `lab objectives add`."
+                raise LabError("Objectives are named at the start only for a pool.", fix)
+            drafted = drafted._replace(problem=replace(drafted.problem, objectives=goals))
         if reaction is not None:
             drafted.problem.need_frameworks("reactions")
             drafted = drafted._replace(problem=replace(drafted.problem, reaction=read_reaction(reaction)))

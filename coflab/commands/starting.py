@@ -27,6 +27,9 @@ def init(
     numeric: Annotated[
         list[str] | None, Help("A column of numbers; repeat for more.", POOL, "COLUMN")
     ] = None,
+    objective: Annotated[
+        list[str] | None, Help("A result, such as yield or cost:min; repeat for more.", POOL, "NAME[:min]")
+    ] = None,
     minimize: Annotated[bool, Help("Look for the lowest value.", POOL)] = False,
     how: HowToRead,
     lab: Writer,
@@ -36,7 +39,15 @@ def init(
 
     path, columns = lab.named or DEFAULT_FILE, (smiles or (), numeric or ())
     made = Session.create(
-        path, pool, *columns, not minimize, monomers=monomers, reaction=reaction, user=lab.by, **how.words()
+        path,
+        pool,
+        *columns,
+        not minimize,
+        objectives=objective,
+        monomers=monomers,
+        reaction=reaction,
+        user=lab.by,
+        **how.words(),
     )
     notes = made.opening_notes()
     lab.emit(made.status(), lambda status: view.started(status, str(path), notes), notes=notes)
