@@ -9,9 +9,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import pandas as pd
 
 from coflab.loop.results.common import Prediction
-from coflab.loop.results.predictions import Screened, Suggested
+from coflab.loop.results.predictions import Screened
 from coflab.loop.results.records import Audit, History
-from coflab.loop.results.rounds import Batch
 from coflab.loop.rounds.settings import Settings
 from coflab.plain import plain
 from coflab.session import Session
@@ -32,16 +31,15 @@ def _frame(results: Sequence[object], about: object = None, columns: Sequence[st
     return frame
 
 
-def _batch(result: Batch) -> pd.DataFrame:
-    frame = _frame(result.batch, result).astype({field.name: float for field in fields(Prediction)})
-    del frame.attrs["batch"]
-    return frame
+def _listed(name: str, columns: Sequence[str] = ()) -> Callable[[Any], pd.DataFrame]:
+    """For a result whose field `name` holds the rows."""
 
+    def flatten(result: Any) -> pd.DataFrame:
+        frame = _frame(getattr(result, name), result, columns)
+        del frame.attrs[name]
+        return frame
 
-def _ideas(result: Suggested) -> pd.DataFrame:
-    frame = _frame(result.suggestions, result, ["smiles", "partner", "predicted", "low", "high"])
-    del frame.attrs["suggestions"]
-    return frame
+    return flatten
 
 
 def _history(result: History | Audit) -> pd.DataFrame:
@@ -68,7 +66,13 @@ def _proposing(settings: Callable[P, Settings]) -> Callable[Concatenate["Campaig
     @wraps(Settings.__init__, assigned=())
     def propose(self: "Campaign", /, *args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
         """Retrain, and open a round of `n` candidates. The predictions are NaN until there is a model."""
-        return _batch(self._session.propose(settings(*args, **kwargs)))
+        asked = settings(*args, **kwargs)
+        frame = (
+            _listed("batch")(self._session.propose(asked))
+            if asked.assays is None
+            else _listed("assays")(self._session.assays(asked))
+        )
+        return frame.astype({field.name: float for field in fields(Prediction)})
 
     return propose
 
@@ -108,7 +112,9 @@ class Campaign:
     stock = _step(Session.stock, lambda entries: _frame(entries, columns=_STOCK))
     history = _step(Session.history, _history)
     screen = _step(Session.screen, _ranking)
-    suggest = _step(Session.suggest, _ideas)
+    suggest = _step(
+        Session.suggest, _listed("suggestions", ["smiles", "partner", "predicted", "low", "high"])
+    )
     pick = _step(Session.pick)
     record = _step(Session.record)
     fail = _step(Session.fail)
@@ -117,6 +123,10 @@ class Campaign:
     amend = _step(Session.amend)
     retract = _step(Session.retract)
     retry = _step(Session.retry)
+    vary = _step(Session.vary)
+    objectives = _step(Session.objectives, _listed("objectives"))
+    add_objective = _step(Session.add_objective, _listed("objectives"))
+    remove_objective = _step(Session.remove_objective, _listed("objectives"))
     recipes = _step(Session.recipes)
     calibration = _step(Session.calibration)
     exclude = _step(Session.exclude)

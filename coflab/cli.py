@@ -12,6 +12,7 @@ from typer.main import get_command
 from coflab import __version__
 from coflab.commands import (
     files,
+    goals,
     library,
     model,
     recipes,
@@ -45,7 +46,6 @@ PANELS: dict[str, list[Any]] = {
         library.add,
         library.name,
         library.linkages,
-        supplies.conditions,
         supplies.exclude,
         recipes.recipes,
         records.calibration,
@@ -85,6 +85,8 @@ for panel, commands in PANELS.items():
             rich_help_panel=panel,
             context_settings={"ignore_unknown_options": command in TAKE_NEGATIVE_VALUES},
         )(command)
+app.add_typer(goals.objectives_app, name="objectives", rich_help_panel="Set-up")
+app.add_typer(goals.conditions_app, name="conditions", rich_help_panel="Set-up")
 app.add_typer(supplies.monomers_app, name="monomers", rich_help_panel="Set-up")
 app.add_typer(supplies.stock_app, name="stock", rich_help_panel="Set-up")
 app.add_typer(supplies.pool_app, name="pool", rich_help_panel="Set-up")
@@ -98,7 +100,7 @@ def _before(db: Db = None, version: Annotated[bool, Help("Show the version.")] =
         raise typer.Exit
 
 
-for group in (app, supplies.monomers_app, supplies.stock_app, supplies.pool_app):
+for group in (app, *(one.typer_instance for one in app.registered_groups if one.typer_instance)):
     for entry in group.registered_commands:
         entry.cls, entry.callback = _Command, entry.callback and for_typer(entry.callback)
     if (before := group.registered_callback) and before.callback:

@@ -72,6 +72,13 @@ class Conditions:
         is_stated = all(getattr(run, one) or not getattr(self, one) for one in ("light", "loading"))
         return self.matches(run) and is_near and is_stated
 
+    def leaves_open(self, other: "Conditions") -> bool:
+        """Whether `other` states a pH, light or loading on which these are silent."""
+        return any(
+            getattr(self, one) is None and getattr(other, one) is not None
+            for one in ("ph", "light", "loading")
+        )
+
     def same_setup(self, other: "Conditions") -> bool:
         """Whether all but the model's own inputs agree: pH, light and loading as far as both state them."""
         return (

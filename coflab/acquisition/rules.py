@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # so that help can list the rules without waiting for NumPy
 FIRST_WEIGHT, LAST_WEIGHT = 3.2, 0.6
 # In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
 LIBRARY_FIRST_WEIGHT = 1.4
+FRONT_WEIGHT = 1.0  # With several objectives, the factor on every standard deviation.
 FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
 HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.
 
@@ -60,6 +61,8 @@ def _log_expected_improvement(outlook: Outlook) -> np.ndarray:
     return outlook.scored_by(LogExpectedImprovement, best_f=torch.tensor(outlook.best, dtype=torch.float64))
 
 
+# It takes the place of these where there are several objectives, and lives in hypervolume.py.
+HYPERVOLUME, HYPERVOLUME_TITLE = "hypervolume", "BoTorch's expected gain in hypervolume"
 RULES = {
     "ucb": Rule(
         "the upper confidence bound", lambda one: upper_bound(one.joint.mean, one.joint.sd, one.explore)

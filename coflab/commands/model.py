@@ -26,7 +26,7 @@ def screen(
     *,
     top: Annotated[int, Option(min=1, metavar="VALUE", help="How many to print.")] = 20,
     sort: Annotated[
-        str, Help("mean, deviation, or upper (the interval's better end).", metavar="BY")
+        str, Help("mean, deviation, upper (the interval's better end) or score.", metavar="BY")
     ] = "mean",
     csv: Annotated[Path | None, Help("Write every row that passes the filters.", metavar="FILE")] = None,
     force: Force = False,

@@ -8,11 +8,14 @@ from typer import Argument
 from coflab.commands.context import Reader, Writer, contracted
 from coflab.commands.options import Force, Id, Reason
 from coflab.loop.rounds.settings import Help, Settings
-from coflab.report.terminal import rounds
+from coflab.report.terminal import goals, rounds
 
 
 def propose(settings: Settings, lab: Writer) -> None:
     """Retrain, and say what to make next. This opens a new round."""
+    if settings.assays is not None:
+        assays = lab.open().assays(settings)
+        return lab.emit(assays, goals.assays, assays.assays, assays.notes)
     result = lab.creating(lambda session: session.propose(settings), keep=not settings.dry_run)
     lab.emit(result, rounds.batch, [*map(contracted, result.batch)], rounds.batch_notes(result))
 

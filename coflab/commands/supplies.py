@@ -1,4 +1,4 @@
-"""Commands that set what a campaign works with: conditions, exclusions, monomers and stock."""
+"""Commands that set what a campaign works with: exclusions, monomers and stock."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Context, Typer
 
 from coflab.commands.context import Reader, Writer
-from coflab.commands.options import Assayed, DryRun, Forget, HowToRead, Reason
+from coflab.commands.options import DryRun, Forget, HowToRead, Reason
 from coflab.loop.rounds.settings import Help
 from coflab.report.terminal import supplies as view
 
@@ -14,17 +14,6 @@ monomers_app = Typer()
 stock_app = Typer()
 pool_app = Typer(help="Add to your own pool.", no_args_is_help=True)
 TABLES = (".csv", ".tsv", ".txt", ".smi", ".gz", ".xlsx", ".xls", ".ods")
-
-
-def conditions(
-    *,
-    under: Assayed,
-    reset: Annotated[bool, Help("Start again from pure water under O2.")] = False,
-    reason: Reason = "",
-    lab: Writer,
-) -> None:
-    """Show or set the standard conditions, which proposals and best so far refer to."""
-    lab.emit(lab.open().conditions(reset=reset, reason=reason, **under.words), view.conditions)
 
 
 def exclude(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
-from coflab.db.rows import Proposal
+from coflab.db.rows import Proposal, Task
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes import house
 from coflab.loop.results.common import About, Prediction, Proposed, Scale
@@ -82,12 +82,13 @@ def unusual(notebook: Notebook, record: Record) -> str:
     )
 
 
-def prediction(proposal: Proposal | None) -> Prediction:
+def prediction(proposal: Proposal | Task | None) -> Prediction:
     return Prediction(proposal.predicted, proposal.low, proposal.high) if proposal else Prediction()
 
 
-def proposed(pool: Pool, proposal: Proposal) -> Proposed:
-    number, terms = proposal.candidate, (proposal.availability, proposal.reason, proposal.round)
+def proposed(pool: Pool, proposal: Proposal | Task) -> Proposed:
+    ease = proposal.availability if isinstance(proposal, Proposal) else None
+    number, terms = proposal.candidate, (ease, proposal.reason, proposal.round)
     return Proposed(pool.candidate(number), prediction(proposal), *terms, pool.setup.simulated, number)
 
 

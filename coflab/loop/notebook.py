@@ -14,7 +14,7 @@ from coflab.db import rows
 from coflab.db.records import FailedSynthesis, Measurement, Record
 from coflab.db.rows import Proposal, Task
 from coflab.db.store import Store
-from coflab.loop.assays.tasks import answers
+from coflab.loop.assays.tasks import CONDITIONS, answers
 from coflab.loop.objectives.ageing import decay
 from coflab.loop.results.common import Mean
 from coflab.pool.base import Growth, Pool
@@ -43,7 +43,14 @@ class Notebook:
         self.versions: dict[int, list[Record]] = {}
         for record in store.records():
             self.versions.setdefault(record.number, []).append(record)
-        self.is_standard = cache(self.standard.matches)
+        self.is_standard = cache(self._is_standard)
+
+    def _is_standard(self, conditions: Conditions) -> bool:
+        """Where the standard sets no light or loading, one that was proposed as a variation is not it."""
+        if not self.standard.matches(conditions):
+            return False
+        varied = (task.conditions for task in self.tasks if task.kind == CONDITIONS and task.conditions)
+        return not any(self.standard.leaves_open(one) and one.answered_by(conditions) for one in varied)
 
     def grown(self, growth: Growth) -> "Notebook":
         """The same records, with a pool that has gained this."""

@@ -3,13 +3,17 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from coflab.arguments import checked_seed, whole_number
 from coflab.db.file import CampaignFile
 from coflab.db.rows import Change, Setup
 from coflab.errors import LabError
+from coflab.loop.assays import choosing, varying
+from coflab.loop.assays.tasks import CYCLING
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import recording
+from coflab.loop.objectives import setting
 from coflab.loop.results.rounds import Demo
 from coflab.loop.rounds import opening, progress
 from coflab.loop.rounds.settings import Settings
@@ -17,15 +21,18 @@ from coflab.loop.starting import start
 from coflab.pool.drafts import library_draft
 from coflab.progress import Track
 from coflab.report.html.publishing import page_for
-from coflab.simulation.simulated_lab import DETECTION_LIMIT, SimulatedLab
+from coflab.simulation.simulated_lab import AGENTS, CYCLES, DETECTION_LIMIT, SimulatedLab
 from coflab.tables.output import check_replaceable, make_folder, replacing, scratch_file
 from coflab.tables.values.outcomes import Failure
+from coflab.tables.values.properties import RETENTION
 from coflab.tables.values.rates import Rate
 
 CAMPAIGN, PAGE = "demo.db", "demo.html"
 MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.
 CHEMIST = "simulated lab"
 MISHAP_ROUND = 3
+STABILITY_ROUND = 2  # After it, retention is an objective too.
+ASSAYS = 10
 
 
 def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, force: bool = False) -> Demo:
@@ -42,6 +49,12 @@ def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, force: b
             opening.propose(desk, Settings(seed=seed))
             if number <= rounds:
                 _work_through(desk, lab, number)
+            if number == STABILITY_ROUND <= rounds:
+                setting.add_objective(desk, RETENTION, reason="Simulated: a fast COF has to last too.")
+                varying.vary(desk, "agent", "none", *AGENTS)
+                varying.vary(desk, "ph", "4", "7", "10")
+            if STABILITY_ROUND <= number <= rounds:
+                _assay_powders(desk, lab, seed)
         notebook = desk.read()
         page.write_text(page_for(notebook, track), encoding="utf-8")
         check_replaceable([folder / PAGE], force)
@@ -89,13 +102,23 @@ def _work_through(desk: Desk, lab: SimulatedLab, round: int) -> None:
             reason, note = lab.failure()
             recording.store_finding(desk, label, Failure(reason, chemical=True), note=note)
         else:
-            _record(desk, label, lab.assay(number), lab.characterisation())
+            _record(desk, label, lab.assay(number), "Simulated.", extras=lab.characterisation())
     best = desk.read().best()
     if best and best.number in batch:
         again = lab.assay(best.number)
         _record(desk, before.pool.label(best.number), again, "Simulated repeat assay of the new leader.")
 
 
-def _record(desk: Desk, label: str, value: float, note: str) -> None:
+def _assay_powders(desk: Desk, lab: SimulatedLab, seed: int) -> None:
+    choosing.propose_assays(desk, Settings(seed=seed, assays=ASSAYS))
+    notebook = desk.read()
+    for task in notebook.pending_tasks:
+        label, conditions = notebook.pool.label(task.candidate), task.conditions or notebook.standard
+        for cycle in (3, CYCLES) if task.kind == CYCLING else (1,):
+            value = lab.assay(task.candidate, conditions, cycle)
+            _record(desk, label, value, "", stated=conditions, cycle=cycle)
+
+
+def _record(desk: Desk, label: str, value: float, note: str, **details: Any) -> None:
     rate = Rate(value) if value >= DETECTION_LIMIT else Rate(DETECTION_LIMIT, bound="<")
-    recording.store_finding(desk, label, rate, note=note, replicate=True)
+    recording.store_finding(desk, label, rate, note=note, replicate=True, **details)

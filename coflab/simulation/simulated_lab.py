@@ -1,11 +1,17 @@
 """A made-up lab for the demo. Its rule is only plausible: no number here describes a real material."""
 
+import math
+
 import numpy as np
 
 from coflab.chem.linking.linkages import IMINE
+from coflab.conditions import NEUTRAL_PH, PURE_WATER, Conditions
+from coflab.loop.measurements.extras import Extras
 from coflab.loop.notebook import Notebook
 from coflab.pool.encoding import Known
 from coflab.progress import Track
+from coflab.tables.values.properties import Named, Quantity
+from coflab.tables.values.rates import Rate
 
 DETECTION_LIMIT = 50.0  # µmol h⁻¹ g⁻¹
 CEILING = 14_000.0  # Light and oxygen supply limit even the best material.
@@ -24,6 +30,12 @@ FAILURES = (
     ("amorphous", "Simulated: no PXRD reflections after 3 days at 120 °C."),
     ("no solid", "Simulated: the mixture stayed clear, and only oligomers formed."),
 )
+# The log-odds of keeping a rate for five cycles. What makes a COF fast here also makes it fragile.
+STURDY = {"imine": 0.9, "β-ketoenamine": 2.6, "hydrazone": 1.5, "azine": 0.6}
+FRAGILE = {"thiophene": -1.6, "thiazole": -0.5, "quinone": -0.8, "triazine": 0.4}
+AGENTS = {"ethanol": 1.8, "benzyl alcohol": 3.2}  # Factors on the rate.
+BEST_PH, PH_WIDTH = 4.0, 5.0
+CYCLES = 5
 SOLVENTS = ("mesitylene/dioxane", "o-DCB/n-BuOH", "DMAc/mesitylene")
 
 
@@ -44,6 +56,9 @@ class SimulatedLab:
         odds += CONTRAST * _standard(paired * np.abs(donors[0] - donors[1]))
         precedent = encoding.feasibility(numbers)
         odds += DISORDER * (1 - precedent)
+        lasting = np.array([STURDY[one] for one in pool.geometries(numbers)["linkage"]])
+        frailties = np.array([FRAGILE.get(encoding.family(one), 0.0) for one in pool.monomers])
+        self._kept = 1 / (1 + np.exp(-lasting - frailties[pool.indices(numbers)[:, :2]].sum(axis=1)))
         self._rates = CEILING / (1 + np.exp(-odds))
         self._chances = np.interp(precedent, (0, 1), CRYSTALLISES)
 
@@ -56,16 +71,23 @@ class SimulatedLab:
     def crystallises(self, number: int) -> bool:
         return self._random.random() < self.chance_of_crystals(number)
 
-    def assay(self, number: int) -> float:
-        return float(round(self.true_rate(number) * self._random.lognormal(0, NOISE)))
+    def assay(self, number: int, conditions: Conditions = PURE_WATER, cycle: int = 1) -> float:
+        acidity = [
+            math.exp(-(((ph - BEST_PH) / PH_WIDTH) ** 2)) for ph in (conditions.ph or NEUTRAL_PH, NEUTRAL_PH)
+        ]
+        factor = AGENTS.get(conditions.agent or "", 1.0) * acidity[0] / acidity[1]
+        factor *= self._kept[number - 1] ** ((cycle - 1) / (CYCLES - 1))
+        return float(round(self.true_rate(number) * factor * self._random.lognormal(0, NOISE)))
 
     def failure(self) -> tuple[str, str]:
         """A reason and a note."""
         return FAILURES[self._random.integers(len(FAILURES))]
 
-    def characterisation(self) -> str:
-        solvent, area = self._random.choice(SOLVENTS), 10 * self._random.integers(40, 180)
-        return f"Simulated: {solvent}, 120 °C, 3 days; crystalline, BET {area} m² g⁻¹."
+    def characterisation(self) -> Extras:
+        solvent, area = self._random.choice(SOLVENTS), 10.0 * self._random.integers(40, 180)
+        return Extras(
+            [Quantity(Named("BET"), Rate(area), "")], f"{solvent} 1:1, 120 °C, 3 days", "crystalline"
+        )
 
 
 def _standard(values: np.ndarray) -> np.ndarray:

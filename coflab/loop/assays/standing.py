@@ -16,13 +16,20 @@ MOST_SETTINGS = 200  # Each is compared with the others, and a log of loadings m
 
 def planned(notebook: Notebook, task: Task) -> Planned:
     pool, conditions = notebook.pool, task.conditions or notebook.standard
+    words, usual = as_words(conditions), as_words(notebook.standard)
     return Planned(
         pool.candidate(task.candidate),
         task.sample,
         task.kind,
-        as_words(conditions),
+        words,
         under=str(conditions),
         changes=differences(conditions, notebook.standard),
+        departures={
+            name: value
+            for name, value in words.items()
+            if value != usual.get(name)
+            or (name == "agent_fraction" and value and words["agent"] != usual["agent"])
+        },
         prediction=Prediction(task.predicted, task.low, task.high),
         reason=task.reason,
         round=task.round,

@@ -66,6 +66,11 @@ def variations(notebook: Notebook) -> Variations:
             f"An agent with no amount is tried at {amount.removesuffix(' agent')}. `lab conditions vary "
             "amount` sets others."
         )
+    for key in ("light", "loading"):
+        if key in found and getattr(notebook.standard, key) is None:
+            notes.append(
+                f"The standard sets no {key}. Give yours with `lab conditions --{key}`, to compare with it."
+            )
     return Variations(varied, notes)
 
 

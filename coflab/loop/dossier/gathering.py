@@ -10,6 +10,7 @@ import numpy as np
 from coflab.db.records import FailedSynthesis, Measurement
 from coflab.errors import LabError
 from coflab.loop import listing
+from coflab.loop.assays.standing import pending_assays
 from coflab.loop.dossier import why
 from coflab.loop.dossier.embedding import ChemicalMap, chemical_map
 from coflab.loop.dossier.landscape import Landscape, landscape
@@ -18,7 +19,9 @@ from coflab.loop.dossier.roster import Roster, thinned
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions import explaining
 from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.results.assays import Planned, Tried
 from coflab.loop.results.common import About, Mean, Proposed
+from coflab.loop.results.objectives import Front
 from coflab.loop.results.predictions import Validated
 from coflab.loop.results.rounds import Outcome, RoundReport
 from coflab.loop.rounds import progress
@@ -84,6 +87,9 @@ class Dossier:
     # Today's data and model. None does not apply to this pool.
     states: dict[int, str]  # Of each candidate that is measured, pending or failed.
     means: dict[int, Mean]
+    front: Front
+    conditions: list[Tried]
+    to_assay: list[Planned]
     notes: list[str]
     trust: Validated | str
     upcoming: Upcoming
@@ -128,7 +134,10 @@ def gather(notebook: Notebook, track: Track, only_round: int | None) -> Dossier:
         lessons=lessons(notebook, rounds, only_round),
         states={number: state for state, numbers in states.items() for number in numbers},
         means={one.number: one for one in means},
-        notes=[] if waiting else forecast.notes,
+        front=report.trade_off,
+        conditions=report.conditions_tried,
+        to_assay=pending_assays(notebook),
+        notes=[] if waiting else forecast.notes + forecast.outlooks.notes,
         trust=waiting or explaining.validated(forecast),
         upcoming=_upcoming(forecast, waiting),
         landscape=waiting or landscape(forecast),

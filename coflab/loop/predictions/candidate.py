@@ -89,4 +89,8 @@ def predict(
     made_of = [pool.molecule(monomer) for monomer in known if monomer]
     under = str(stated) if pool.problem.conditions else None
     subject = replace(pool.subject(sample), id=None) if missing else pool.subject(sample)
-    return Predicted(subject, made_of, chemistry, under, estimate, listing.scale(pool), notes)
+    others = {}
+    if sample.candidate and pool.problem.objectives[1:]:
+        others = dict([*forecast.outlooks.predictions(np.array([sample.candidate]))[0].items()][1:])
+        notes += forecast.outlooks.notes
+    return Predicted(subject, made_of, chemistry, under, estimate, listing.scale(pool), notes, others)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from coflab.acquisition.purchases import Purchases
 from coflab.arguments import File, amount, one_of, several
 from coflab.arrays import Rows
 from coflab.chem.linking.linkages import UNIT, read_linkage
@@ -22,6 +23,8 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import ESTIMATES, Forecast
 from coflab.loop.results.common import Estimate
 from coflab.loop.results.predictions import Ranked, Screened, TopMonomer
+from coflab.loop.rounds.batch import with_defaults
+from coflab.loop.rounds.offer import Offer
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import Pool
 from coflab.tables.export import check_destination, write_tables
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
 
     from coflab.surrogate.ensemble import Model
 
-ORDERS = ("mean", "deviation", "upper")
+ORDERS = ("mean", "deviation", "upper", "score")
 CHUNK = 50_000  # Rows in one task: enough to outweigh sending it to a worker.
 TOP_MONOMERS = 10
 
@@ -103,14 +106,24 @@ def screen(
     import pandas as pd
 
     pool, encoding = forecast.pool, forecast.encoding
-    available = Supply(forecast.notebook, encoding).availability(numbers).round(3)
+    supply = Supply(forecast.notebook, encoding)
+    available = supply.availability(numbers).round(3)
     numbers, available = numbers[available >= min_availability], available[available >= min_availability]
     if not len(numbers):
         raise LabError(f"No {pool.noun} passes those filters.", "Loosen one.")
     rows = encoding.rows(numbers)
     labels = [pool.label(number) for number in numbers.tolist()]
     frame = pd.DataFrame({"id": labels, **pool.described(numbers)}, index=numbers)
-    frame[list(ESTIMATES)] = _estimates(forecast, rows, scheduler)
+    estimates, moments = np.hsplit(_estimates(forecast, rows, scheduler), [len(ESTIMATES)])
+    frame[list(ESTIMATES)] = estimates
+    for objective in pool.problem.objectives[1:]:
+        keys = [f"{objective.name} {key}" for key in ESTIMATES[:3]]
+        frame[keys] = forecast.outlooks.columns(objective, numbers)
+    scores = (
+        _scores(forecast, supply, numbers, *moments.T) if forecast.ready else np.full(len(numbers), np.nan)
+    )
+    if "score" not in frame:  # A pool's column of that name keeps it.
+        frame["score"] = scores.round(4)
     frame["availability"] = available
     frame["state"] = _states(forecast.notebook, numbers)
     frame[list(encoding.properties)] = rows.properties
@@ -120,6 +133,8 @@ def screen(
         frame["simulated"] = True
     if not forecast.ready:
         merit = np.exp(encoding.promise(numbers, rows)) * available
+    elif order == "score":
+        merit = scores
     elif order == "deviation":
         merit = frame["deviation"].to_numpy()
     else:
@@ -167,8 +182,18 @@ def _first(pool: Pool, frame: pd.DataFrame, count: int) -> list[Ranked]:
     return list(map(Ranked, head["rank"], candidates, estimates, head["availability"], head["state"]))
 
 
+def _scores(
+    forecast: Forecast, supply: Supply, numbers: np.ndarray, mean: np.ndarray, sd: np.ndarray
+) -> np.ndarray:
+    settings = with_defaults(Settings(), forecast)
+    purchases = Purchases(
+        forecast.pool.members(numbers), supply.new, supply.prices, settings.monomer_cost or 0.0
+    )
+    return Offer.of(forecast, settings, supply, numbers, purchases).scores(mean, sd)
+
+
 def _estimates(forecast: Forecast, rows: Rows, scheduler: str | None) -> np.ndarray:
-    estimates = np.full((len(rows), len(ESTIMATES)), np.nan)
+    estimates = np.full((len(rows), len(ESTIMATES) + 2), np.nan)
     if forecast.ready:
         chunks = [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]
         results = run_all(_predict, forecast.model, chunks, scheduler)
@@ -179,7 +204,7 @@ def _estimates(forecast: Forecast, rows: Rows, scheduler: str | None) -> np.ndar
 
 def _predict(model: Model, rows: Rows) -> np.ndarray:
     prediction = model.predict(rows)
-    return np.column_stack([getattr(prediction, key) for key in ESTIMATES])
+    return np.column_stack([getattr(prediction, key) for key in (*ESTIMATES, "mean", "sd")])
 
 
 def _states(notebook: Notebook, numbers: np.ndarray) -> np.ndarray:

@@ -26,7 +26,8 @@ class Planned:
     kind: str  # "conditions", "repeat" or "cycling"
     conditions: dict[str, str | float]  # As `record` takes them.
     under: str
-    changes: Hidden[str]  # What differs from the standard.
+    changes: Hidden[str]  # What differs from the standard, in words and as `record` takes it.
+    departures: Hidden[dict[str, str | float]]
     prediction: Inline[Prediction]
     reason: str
     round: int

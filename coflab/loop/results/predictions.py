@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from coflab.fitted import Score
-from coflab.loop.results.common import About, Estimate, Proposed, Scale
+from coflab.loop.results.common import About, Estimate, Prediction, Proposed, Scale
 from coflab.loop.results.records import Entry
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making, Molecule
@@ -47,6 +47,7 @@ class Predicted:
     estimate: Inline[Estimate]
     scale: Inline[Scale]
     notes: list[str]
+    objectives: dict[str, Prediction]  # Those after the first, under the standard conditions.
 
 
 @dataclass(frozen=True)

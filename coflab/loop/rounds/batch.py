@@ -8,7 +8,13 @@ import numpy as np
 
 from coflab.acquisition.batch import Pick
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import FIRST_WEIGHT, LIBRARY_FIRST_WEIGHT, exploration
+from coflab.acquisition.rules import (
+    FIRST_WEIGHT,
+    FRONT_WEIGHT,
+    HYPERVOLUME,
+    LIBRARY_FIRST_WEIGHT,
+    exploration,
+)
 from coflab.chem.linking.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import LabError
@@ -35,6 +41,18 @@ class Choice(NamedTuple):
 def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
     notebook = forecast.notebook
     settings = replace(settings, model=forecast.kind)
+    if forecast.outlooks.is_trade_off:
+        if settings.acquisition not in ("ucb", "greedy"):
+            cause = f"With several objectives the rule is the gain in hypervolume, and not {settings.acquisition}."
+            raise LabError(cause, "Leave out $acquisition.")
+        usual = (
+            0.0
+            if settings.acquisition == "greedy"
+            else FRONT_WEIGHT * exploration(0, settings.experiments_left) / exploration(0, None)
+        )
+        settings = replace(
+            settings, acquisition=HYPERVOLUME, explore=usual if settings.explore is None else settings.explore
+        )
     if settings.explore is None:
         first = LIBRARY_FIRST_WEIGHT if notebook.pool.is_library else FIRST_WEIGHT
         explore = exploration(len(notebook.measured), settings.experiments_left, first)
@@ -89,10 +107,6 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
         basis = "variety, ease of synthesis and the published trends" if encoding.trends else "variety"
         notes = [f"{forecast.waiting} This batch is chosen for {basis}."]
     notes += forecast.untested(offer.numbers[picked]) + forecast.outlooks.notes
-    if forecast.outlooks.is_trade_off and settings.acquisition not in ("ucb", "greedy"):
-        notes.append(
-            f"With several objectives the rule is the gain in hypervolume, and not {settings.acquisition}."
-        )
     if settings.novel_only and (pool.routes(offer.numbers[picked]) != IMINE).any():
         notes.append(
             "Of linkages other than imines, coflab knows only a few published COFs: search the literature."

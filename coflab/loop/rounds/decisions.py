@@ -4,7 +4,7 @@ from typing import Unpack
 
 from coflab.arguments import ConditionWords, Id
 from coflab.conditions import Conditions
-from coflab.db.rows import Cancellation, Exclusion
+from coflab.db.rows import Cancellation, DroppedTask, Exclusion, Proposal, Task
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -32,29 +32,30 @@ def standard_conditions(
         if changed:
             change = desk.log(store, "conditions", f"{notebook.standard} → {standard}", reason)
             store.set_standard(standard, change)
-    matching = sum(standard.matches(record.conditions) for record in notebook.measurements)
+        after = Notebook(store, notebook.pool) if changed else notebook
+    matching = sum(after.is_standard(record.conditions) for record in notebook.measurements)
     return Standard(standard, str(standard), changed, matching, len(notebook.measurements) - matching)
 
 
 def cancel(
     desk: Desk, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
 ) -> list[Proposed]:
-    """Release pending proposals, which can then be proposed again."""
+    """Release pending syntheses, assays and recipes, which can then be proposed again."""
     if [bool(ids), round is not None, all].count(True) != 1:
         raise LabError("It is not clear what to cancel.", "Give some ids, or $round N, or $all.")
     with desk.write() as (notebook, store):
         pool = notebook.pool
         numbers = list(dict.fromkeys(pool.find(typed) for typed in ids))
-        if idle := [pool.label(number) for number in numbers if number not in notebook.pending]:
+        waiting: list[Proposal | Task] = [*notebook.pending.values(), *notebook.pending_tasks]
+        if idle := [pool.label(n) for n in numbers if n not in {one.candidate for one in waiting}]:
             raise LabError(f"Not pending, so nothing was cancelled: {', '.join(idle)}.", "See `lab status`.")
-        proposals = [notebook.pending[number] for number in numbers] or [
-            proposal for proposal in notebook.pending.values() if all or proposal.round == round
-        ]
-        if not proposals:
+        dropped = [one for number in numbers for one in waiting if one.candidate == number]
+        if not (dropped := dropped or [one for one in waiting if all or one.round == round]):
             raise LabError(f"Nothing is pending{'' if all else ' in that round'}.", "See `lab status`.")
-        change = desk.log(store, "cancel", ", ".join(pool.label(p.candidate) for p in proposals), reason)
-        store.append([Cancellation(proposal.id, change) for proposal in proposals])
-    return [listing.proposed(pool, proposal) for proposal in proposals]
+        change = desk.log(store, "cancel", ", ".join(pool.label(one.candidate) for one in dropped), reason)
+        store.append([Cancellation(one.id, change) for one in dropped if isinstance(one, Proposal)])
+        store.append([DroppedTask(one.id, change) for one in dropped if isinstance(one, Task)])
+    return [listing.proposed(pool, one) for one in dropped]
 
 
 def exclude(

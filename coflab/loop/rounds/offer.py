@@ -10,7 +10,7 @@ from coflab.acquisition import availability
 from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_of
 from coflab.acquisition.effort import Effort
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import FIRST_WEIGHT, LIBRARY_FIRST_WEIGHT, exploration, upper_bound
+from coflab.acquisition.rules import RULES, exploration, upper_bound
 from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
 from coflab.arrays import Rows
 from coflab.loop.inventory.availability import Supply
@@ -104,7 +104,7 @@ class Offer:
             self.rows if modelled else encode(self.numbers),
             n,
             pending=encode(waiting),
-            rule=settings.acquisition if modelled else "ucb",
+            rule=settings.acquisition if modelled and settings.acquisition in RULES else "ucb",
             explore=(settings.explore or 0.0) if modelled else exploration(0, None),
             bonus=self.bonus,
             seed=forecast.seed,
@@ -131,18 +131,8 @@ class Offer:
         )
 
     def _trade_off(self, numbers: np.ndarray) -> "TradeOff":
-        import os
-
-        explore = (self.settings.explore or 0.0) * (self.settings.acquisition != "greedy")
-        usual = exploration(
-            len(self.forecast.notebook.measured),
-            None,
-            LIBRARY_FIRST_WEIGHT if self.forecast.pool.is_library else FIRST_WEIGHT,
-        )
         ordinary = 1.0 if self.chance is None else ORDINARY
-        return self.forecast.outlooks.trade_off(
-            numbers, explore / usual * eval(os.environ.get("EXP", "1")), ordinary
-        )
+        return self.forecast.outlooks.trade_off(numbers, self.settings.explore or 0.0, ordinary)
 
     def contenders(self) -> np.ndarray:
         """The rows worth scoring exactly: all of them, unless they are very many COFs."""

@@ -25,6 +25,9 @@ class Settings:
     seed: Annotated[int | None, Help("The same campaign and seed give the same answer.")] = None
     _: KW_ONLY
     dry_run: Annotated[bool, Help("Show what would happen, and store nothing.")] = False
+    assays: Annotated[
+        int | None, Help("Propose this many assays of powders that exist, and no synthesis.", metavar="N")
+    ] = None
     model: Annotated[str, Help("ensemble; or nets or gp alone.", metavar="NAME")] = "ensemble"
     acquisition: Annotated[str, Help(f"One of {', '.join(RULES)}.", BALANCE, "RULE")] = "ucb"
     explore: Annotated[
@@ -59,6 +62,7 @@ class Settings:
         return replace(
             self,
             n=whole_number(self.n, "n", 1, limits.BATCH),
+            assays=None if self.assays is None else whole_number(self.assays, "assays", 1, limits.BATCH),
             seed=checked_seed(self.seed),
             acquisition=one_of(self.acquisition, "acquisition rule", RULES),
             explore=size(self.explore, "explore"),

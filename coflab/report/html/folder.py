@@ -15,7 +15,7 @@ IMAGES = ("svg", "png")
 CAPTIONS = "captions.csv"
 # Every name that a figure may take. Which of them are drawn is only known once the model is trained.
 FIGURE_FILE = re.compile(
-    r"(progress|predicted-against-measured|intervals|heat-map|map|mean-against-deviation|shap-summary"
+    r"(front|progress|predicted-against-measured|intervals|heat-map|map|mean-against-deviation|shap-summary"
     r"|contributions-\d+|bands|trends|top-([a-z-]+s|column-\d+))\.(svg|png|csv)"
 )
 

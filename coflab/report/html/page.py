@@ -11,14 +11,14 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from coflab.acquisition.rules import RULES
+from coflab.acquisition.rules import HYPERVOLUME, HYPERVOLUME_TITLE, RULES
 from coflab.chem.drawing import symbol
 from coflab.loop.dossier.gathering import Dossier
 from coflab.loop.results.common import Proposed
 from coflab.loop.results.rounds import Outcome, RoundReport
 from coflab.progress import Track
 from coflab.report.html import words
-from coflab.report.html.figures import landscape, progress, properties, shap
+from coflab.report.html.figures import front, landscape, progress, properties, shap
 from coflab.report.html.figures.chart import Chart, Waiting, styled
 from coflab.wording import counted
 
@@ -53,6 +53,7 @@ def charts_of(dossier: Dossier) -> Charts:
     """The figures that apply to this campaign, by section."""
     with styled():
         sections: dict[str, list[Chart | Waiting | None]] = {
+            "front": [front.trade_offs(dossier)],
             "progress": [progress.by_round(dossier), progress.parity(dossier), progress.coverage(dossier)],
             "landscape": [
                 landscape.heat_map(dossier),
@@ -105,7 +106,8 @@ def _environment(dossier: Dossier) -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.globals |= {"d": dossier, "past": dossier.through < dossier.latest, "drawing": DRAWING}
-    environment.globals |= {"rules": RULES, "words": words, "counted": counted, "ruler": _ruler}
+    rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
+    environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": _ruler}
     environment.filters |= {"clipped": words.clipped, "commands": _commands}
     return environment
 

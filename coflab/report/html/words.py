@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from coflab.loop.dossier.gathering import Dossier
 from coflab.loop.results.common import Mean, Prediction
+from coflab.loop.results.objectives import Goal, Placed
 from coflab.loop.results.rounds import Outcome
 from coflab.pool.candidates import Molecule
 from coflab.tables.formats.grid import printable
@@ -62,8 +63,8 @@ def listed(items: list[str]) -> str:
 
 
 def formulae(text: str) -> str:
-    """Our own O2, H2O2 and H2O with their subscripts."""
-    return re.sub(r"\b(H2O2|H2O|O2)\b", lambda found: found[0].replace("2", "₂"), text)
+    """Our own gases, H2O2 and H2O with their subscripts."""
+    return re.sub(r"\b(H2O2|H2O|O2|CO2|H2)\b", lambda found: found[0].replace("2", "₂"), text)
 
 
 def software(versions: Iterable[dict[str, str]]) -> str:
@@ -77,6 +78,21 @@ def software(versions: Iterable[dict[str, str]]) -> str:
 def heading(dossier: Dossier, text: str) -> str:
     """With the unit, where one is known."""
     return f"{text} ({dossier.about.unit})" if dossier.about.unit else text
+
+
+def objective(goal: Goal) -> str:
+    return clipped(goal.name) + f" ({clipped(goal.unit, 24)})" * bool(goal.unit)
+
+
+def value(goal: Goal, number: float | None) -> str:
+    shown = "not measured" if number is None else f"{_typeset(rounded(number, 4))} {clipped(goal.unit, 24)}"
+    return shown.rstrip().replace(" %", "%")
+
+
+def values(dossier: Dossier, placed: Placed) -> str:
+    """Of the objectives after the first."""
+    others = dossier.front.objectives[1:]
+    return ", ".join(f"{clipped(goal.name)} {value(goal, placed.values[goal.name])}" for goal in others)
 
 
 def quantity(dossier: Dossier, adjective: str) -> str:

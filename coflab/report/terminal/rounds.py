@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from coflab.loop.results.common import About, Prediction, Proposed, Scale
 from coflab.loop.results.rounds import (
     Batch,
+    Chosen,
     Demo,
     Order,
     Outcome,
@@ -14,6 +15,7 @@ from coflab.loop.results.rounds import (
     SheetWritten,
     Status,
 )
+from coflab.report.terminal import goals
 from coflab.report.terminal import printing as out
 from coflab.wording import counted
 
@@ -66,7 +68,7 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     rows = [
         [
             one.candidate.id,
-            out.stacked(one.candidate.title, one.reason),
+            out.stacked(one.candidate.title, _expected(one), one.reason),
             *[out.estimate(one.prediction.predicted), out.interval(one.prediction)] * modelled,
             f"{one.availability:.2f}",
         ]
@@ -74,6 +76,16 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     ]
     out.table(headings, rows)
     out.say(f"{out.units(scale) * modelled} Availability runs from 0 to 1 (easiest).".lstrip(), "dim")
+
+
+def _expected(entry: Proposed) -> str:
+    """Of the objectives after the first."""
+    others = [*(entry.aim.objectives or {}).items()][1:] if isinstance(entry, Chosen) else []
+    return "; ".join(
+        f"{name} {out.estimate(one.predicted)}" + f" ({out.interval(one)})" * (one.low != one.high)
+        for name, one in others
+        if one.predicted is not None
+    )
 
 
 def cancelled(entries: Sequence[Proposed]) -> None:
@@ -106,6 +118,8 @@ def status(data: Status) -> None:
         ]
     )
     out.say(out.best_so_far(data.best, data.about))
+    goals.front(data.trade_off)
+    goals.pending(data.assays)
     if waiting := data.waiting:
         out.say()
         rows = [
@@ -115,7 +129,8 @@ def status(data: Status) -> None:
         out.table(["pending", "monomers", "round>", "predicted>"], rows)
         if len(waiting) > LISTED_PENDING:
             out.say(f"and {len(waiting) - LISTED_PENDING} more, which `lab report` lists.")
-    out.next_step(f"lab record {waiting[0].candidate.id} VALUE" if waiting else "lab propose --n 8")
+    onward = goals.recording(data.assays[0]) if data.assays else "lab propose --n 8"
+    out.next_step(f"lab record {waiting[0].candidate.id} VALUE" if waiting else onward)
 
 
 def report(data: Report) -> None:
@@ -132,6 +147,8 @@ def report(data: Report) -> None:
         out.say(f"{units} Predictions date from the proposal.", "dim")
     if data.intervals.checked:
         out.say(f"The 80% intervals held for {data.intervals.held} of {data.intervals.checked}.")
+    goals.front(data.trade_off)
+    goals.conditions_tried(data.conditions_tried, data.about)
     out.next_step("lab record ID VALUE as results come in" if data.pending else "lab propose --n 8")
 
 
@@ -143,6 +160,7 @@ def demo(data: Demo) -> None:
     ]
     out.table(["round>", "measured>", "failed>", "pending>", "best so far (simulated)>"], rows)
     out.say(out.best_so_far(data.report.best, data.report.about))
+    goals.front(data.report.trade_off)
     out.wrote(data.report.written, f"open {data.report.written[0]}")
 
 

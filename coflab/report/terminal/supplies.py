@@ -1,4 +1,4 @@
-"""Terminal views of what a campaign works with: monomers, stock, exclusions and conditions."""
+"""Terminal views of what a campaign works with: monomers, stock and exclusions."""
 
 from collections.abc import Sequence
 
@@ -87,14 +87,4 @@ def exclusions(data: inventory.Bans) -> None:
         out.say(f"Excluded: {counted(data.excluded, 'candidate')} in all", "bold")
         rows = [[ban.when[:10], out.stacked(ban.what, ban.why), ban.who] for ban in data.exclusions]
         out.table(["since", "what, and why", "who"], rows)
-    out.next_step("lab propose")
-
-
-def conditions(data: inventory.Standard) -> None:
-    out.say(f"Standard conditions{' are now' * data.changed}: {data.conditions}", "bold")
-    light = data.setting.light or "not set, so any light counts"
-    loading = f"{data.setting.loading:.3g} g/L" if data.setting.loading else "not set, so any loading counts"
-    counts = f"{data.standard_measurements} under these, {data.other_measurements} under others"
-    out.facts([("light", light), ("loading", loading), ("measurements", counts)])
-    out.say("Proposals and best so far refer to the standard conditions.")
     out.next_step("lab propose")
