@@ -78,6 +78,8 @@ def explore(
         reach = Z80 * math.sqrt(sd**2 + model.noise)
         predicted, low, high = (max(math.exp(pick.mean + step) - floor, 0.0) for step in (0, -reach, reach))
         is_new = not any(setting.answered_by(run) for _, run in done)
+        if not is_new and high < best:
+            continue
         hope = (
             "predicted above any rate so far"
             if predicted > best

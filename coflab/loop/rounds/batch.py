@@ -43,7 +43,7 @@ def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
     settings = replace(settings, model=forecast.kind)
     if forecast.outlooks.is_trade_off:
         if settings.acquisition not in ("ucb", "greedy"):
-            cause = f"With several objectives the rule is the gain in hypervolume, and not {settings.acquisition}."
+            cause = f"Several objectives go by the gain in hypervolume, and not by {settings.acquisition}."
             raise LabError(cause, "Leave out $acquisition.")
         usual = (
             0.0

@@ -1,0 +1,76 @@
+"""The gain in hypervolume, against areas worked out by hand."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coflab.acquisition.hypervolume import LEVELS, Standing, Target, TradeOff
+from coflab.acquisition.pareto import is_beaten
+from coflab.arrays import Joint, Rows
+from coflab.db.rows import Objective
+
+UP, DOWN = Objective("up", "", True), Objective("down", "", False)
+
+
+class Stated:
+    """Rows with the same second part are twins, and others are independent."""
+
+    noise, best = 1e-6, 0.0
+
+    def __init__(self, means, sd=1e-4):
+        self.means, self.sd = np.array(means, dtype=float), sd
+
+    def moments(self, rows):
+        return self.means[rows.parts[:, 0]], np.full(len(rows), self.sd)
+
+    def joint(self, rows):
+        kin = rows.parts[:, 1]
+        return Joint(*self.moments(rows), lambda which: self.sd**2 * (kin[:, None] == kin[which]))
+
+
+def rows_of(kin):
+    return Rows(np.column_stack([np.arange(len(kin)), kin]), *np.empty((2, len(kin), 0)))
+
+
+def trade_off(targets, measured):
+    zeros = np.zeros(len(targets))
+    return TradeOff(targets, Standing(np.array(measured, dtype=float), zeros, zeros + 1), explore=1.0)
+
+
+def chosen(trade, rows, n, pending):
+    nothing = np.zeros(len(rows))
+    return [
+        pick.index
+        for pick in trade.choose(rows, n, pending, nothing, lambda _, among: 0 * among, nothing > 0, 0)
+    ]
+
+
+def test_sure_candidates_score_the_area_that_they_add():
+    # The front is (3, -1) and (1, -3), and the second objective is minimised.
+    trade = trade_off(
+        [Target(UP, Stated([2, 4, 1]), LEVELS), Target(DOWN, Stated([2, 4, 1]), -LEVELS)], [[3, -1], [1, -3]]
+    )
+    assert np.exp(trade.first_scores(rows_of([0, 1, 2]), np.zeros(3))) == pytest.approx([1, 11, 0], abs=1e-3)
+
+
+def test_one_goal_and_a_threshold_give_the_expected_improvement_times_the_chance():
+    limit = Objective("limit", "", True, at_least=1.0)
+    targets = [Target(UP, Stated([2.0], sd=1), LEVELS), Target(limit, Stated([1.0], sd=1), LEVELS)]
+    (score,) = trade_off(targets, [[2, 5], [9, 0]]).first_scores(rows_of([0]), np.zeros(1))
+    assert math.exp(score) == pytest.approx(0.5 / math.sqrt(2 * math.pi), rel=0.03)
+
+
+def test_a_twin_of_a_pick_or_of_pending_work_is_passed_over():
+    beliefs = [Stated([2, 2, 1.5], sd=0.5)] * 2
+    trade, rows = trade_off([Target(UP, one, LEVELS) for one in beliefs], [[1, 1]]), rows_of([0, 0, 1])
+    assert chosen(trade, rows, 2, rows[:0])[1] == 2
+    assert chosen(trade, rows[1:], 1, rows[:1]) == [1]
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), min_size=1, max_size=20))
+def test_beaten_means_that_another_is_as_good_in_all_and_not_the_same(points):
+    expected = [any(one != other and all(map(int.__ge__, other, one)) for other in points) for one in points]
+    assert is_beaten(*[np.array(points, dtype=float)] * 2).tolist() == expected
