@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import NamedTuple
 
+from coflab.pool.plan import Plan
 from coflab.simulation.one_run import Backtest, mean_and_error
 from coflab.simulation.replay import read_backtest
 
@@ -67,7 +68,8 @@ def seeds_of(options: argparse.Namespace) -> range:
 
 def load(data: Path, name: str, noise: float = 0.0) -> Backtest:
     task = TASKS[name]
-    return read_backtest(data / task.file, task.target, task.smiles, task.numeric, task.maximize, noise=noise)
+    plan = Plan.of(task.smiles, task.numeric, (), (), None, task.target, task.maximize)
+    return read_backtest(data / task.file, plan, noise=noise)
 
 
 def spread(values: list[float], places: int = 1) -> str:

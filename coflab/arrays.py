@@ -26,8 +26,10 @@ class Component:
 
     name: str
     descriptors: np.ndarray  # (m, d) unscaled; a numeric slot has its number as the one column
-    fragments: csr_array | None  # (m, F) counts, or None for a numeric slot
+    fragments: csr_array | None  # (m, F) counts, or None for a number or a category
     families: Mapping[str, Sequence[int]] = field(default_factory=dict)  # columns of `descriptors`
+    is_category: bool = False  # then `descriptors` is the identity: a label is like no other
+    span: tuple[float, float] | None = None  # of a number that may be anything between two ends
 
 
 @dataclass(frozen=True)

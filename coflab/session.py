@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Unpack
 from coflab.arguments import File, Id, ReadingWords, several
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
-from coflab.errors import LabError
 from coflab.loop.assays import choosing, varying
 from coflab.loop.desk import Desk
 from coflab.loop.imports import importing
@@ -28,7 +27,7 @@ from coflab.loop.rounds import decisions, opening, progress
 from coflab.loop.rounds.settings import Settings
 from coflab.photoreactions import read_reaction
 from coflab.pool.candidates import Molecule
-from coflab.pool.table.goals import Goals, read_goals
+from coflab.pool.plan import Goals, Plan, Ranges
 from coflab.progress import Track, untracked
 from coflab.tables.sheets.reading import Asked, parse_answers
 
@@ -67,6 +66,9 @@ class Session(Desk):
         numeric: Sequence[str] = (),
         maximize: bool = True,
         *,
+        categorical: Sequence[str] = (),
+        known: Sequence[str] = (),
+        ranges: Ranges | None = None,
         objectives: Goals | None = None,
         monomers: File | Sequence[File] | None = None,
         reaction: str | None = None,
@@ -76,20 +78,16 @@ class Session(Desk):
     ) -> "Session":
         """Start a campaign on the built-in library, on files of `monomers`, or on your own `pool`.
 
-        `smiles` and `numeric` name a pool's columns, and `objectives` gives each result "max" or "min".
-        An existing file is never overwritten.
+        `smiles`, `numeric`, `categorical` and `known` name a pool's columns. `ranges` gives each setting its
+        ends, and `objectives` each result "max" or "min". An existing file is never overwritten.
         """
         from coflab.loop.starting import start
         from coflab.pool.drafts import draft
 
         asked, files = Asked(parse_answers(**reading)), [Path(one) for one in several(monomers)]
         check_free(Path(path))
-        drafted = draft(pool, smiles, numeric, bool(maximize), files, asked)
-        if goals := read_goals(objectives, bool(maximize)):
-            if pool is None:
-                fix = "Give one with $pool. In a campaign of COFs, use `lab objectives add`."
-                raise LabError("Objectives are named at the start only for a pool.", fix)
-            drafted = drafted._replace(problem=replace(drafted.problem, objectives=goals))
+        plan = Plan.of(smiles, numeric, categorical, known, ranges, objectives, maximize)
+        drafted = draft(pool, plan, files, asked)
         if reaction is not None:
             drafted.problem.need_frameworks("reactions")
             drafted = drafted._replace(problem=replace(drafted.problem, reaction=read_reaction(reaction)))
@@ -168,10 +166,13 @@ class Session(Desk):
     @staticmethod
     def replay(
         table: File,
-        target: str,
+        target: Goals,
         *,
         smiles: Sequence[str] = (),
         numeric: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        known: Sequence[str] = (),
+        ranges: Ranges | None = None,
         maximize: bool = True,
         n: int = Settings.n,
         rounds: int = 7,
@@ -187,8 +188,8 @@ class Session(Desk):
         """Backtest the loop on a finished table. Runs are saved in `out`, and a second call resumes."""
         from coflab.simulation.replay import read_backtest, replay
 
-        columns = several(smiles), several(numeric)
-        backtest = read_backtest(Path(table), target, *columns, bool(maximize), n, rounds, noise)
+        plan = Plan.of(smiles, numeric, categorical, known, ranges, target, maximize)
+        backtest = read_backtest(Path(table), plan, n, rounds, noise)
         return replay(
             backtest, several(methods), first_seed, seeds, Path(out), scheduler, progress or untracked, force
         )

@@ -30,12 +30,21 @@ def demo(
 def replay(
     table: Annotated[Path, Argument(metavar="TABLE", help="CSV, TSV or xlsx, with a result on every row.")],
     *,
-    target: Annotated[str, Help("The result column.", metavar="COLUMN")],
+    target: Annotated[list[str], Help("The result column; repeat for more.", metavar="COLUMN[:min]")],
     smiles: Annotated[
         list[str] | None, Help('Repeat for more. Default: those with "smiles" in the name.', metavar="COLUMN")
     ] = None,
     numeric: Annotated[
         list[str] | None, Help("A column of settings; repeat for more.", metavar="COLUMN")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, Help("A column of labels; repeat for more.", metavar="COLUMN")
+    ] = None,
+    range: Annotated[
+        list[str] | None, Help("A column of settings, and the rows to keep.", metavar="COLUMN=LOW..HIGH")
+    ] = None,
+    known: Annotated[
+        list[str] | None, Help("A target, such as a cost, that needs no experiment.", metavar="COLUMN")
     ] = None,
     minimize: Annotated[bool, Help("Look for the lowest value.")] = False,
     n: Annotated[int, Help("Experiments in a round.")] = Settings.n,
@@ -59,6 +68,7 @@ def replay(
     result = Session.replay(
         table, target, smiles=smiles or (), numeric=numeric or (), maximize=not minimize, n=n, rounds=rounds,
         seeds=seeds, first_seed=first_seed, methods=method or (), noise=noise, out=out, scheduler=scheduler,
-        progress=printing.progress, force=force,
+        categorical=categorical or (), known=known or (), ranges=range, progress=printing.progress,
+        force=force,
     )  # fmt: skip
     output.emit(result, replayed)

@@ -27,6 +27,15 @@ def init(
     numeric: Annotated[
         list[str] | None, Help("A column of numbers; repeat for more.", POOL, "COLUMN")
     ] = None,
+    categorical: Annotated[
+        list[str] | None, Help("A column of labels; repeat for more.", POOL, "COLUMN")
+    ] = None,
+    range: Annotated[
+        list[str] | None, Help("Such as temperature=20..120; repeat for more.", POOL, "NAME=LOW..HIGH")
+    ] = None,
+    known: Annotated[
+        list[str] | None, Help("A column, such as a cost, that needs no experiment.", POOL, "COLUMN")
+    ] = None,
     objective: Annotated[
         list[str] | None, Help("A result, such as yield or cost:min; repeat for more.", POOL, "NAME[:min]")
     ] = None,
@@ -39,15 +48,8 @@ def init(
 
     path, columns = lab.named or DEFAULT_FILE, (smiles or (), numeric or ())
     made = Session.create(
-        path,
-        pool,
-        *columns,
-        not minimize,
-        objectives=objective,
-        monomers=monomers,
-        reaction=reaction,
-        user=lab.by,
-        **how.words(),
-    )
+        path, pool, *columns, not minimize, categorical=categorical or (), known=known or (), ranges=range,
+        objectives=objective, monomers=monomers, reaction=reaction, user=lab.by, **how.words(),
+    )  # fmt: skip
     notes = made.opening_notes()
     lab.emit(made.status(), lambda status: view.started(status, str(path), notes), notes=notes)

@@ -219,6 +219,18 @@ class Pool(ABC):
         """(n,) an objective that the pool gives beforehand, such as a cost. None if it has to be measured."""
         return None
 
+    def categories(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        """Each category's labels, as an (n,) column."""
+        return {}
+
+    def drawn(self, seed: Sequence[int], near: Sequence[int]) -> Growth:
+        """Points to choose from, over the ranges and close to the candidates `near`. Never to be stored."""
+        return Growth()
+
+    def kept(self, drawn: Growth, numbers: Sequence[int]) -> Growth:
+        """These of the points that were `drawn`, in this order, with ids."""
+        return Growth()
+
     def making(self, number: int) -> Making | None:
         return None
 

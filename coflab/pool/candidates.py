@@ -7,6 +7,13 @@ from coflab.chem.catalogue.published import Publication
 from coflab.plain import Hidden, Inline
 from coflab.tables.values.recipes import Recipe
 
+# Our tables put these beside a pool's own columns.
+RESERVED = {
+    *("id", "monomers", "predicted", "low", "high", "deviation", "availability", "reason", "round", "rank"),
+    *("state", "value", "bound", "error", "count", "own", "outcome", "held", "failure", "best", "simulated"),
+    *("record", "records", "kind", "unit", "finding", "assay", "sample", "cycle", "note", "notes", "by"),
+    *("conditions", "standard", "bands", "proposal"),
+}
 # The keys that stand beside a candidate's own columns in some result. Such a column also has a prefixed key.
 RESULT_KEYS = {
     *("formula", "repeat_unit", "linkage", "net", "made_of", "campaign", "recorded", "source", "doi", "was"),
@@ -16,7 +23,7 @@ RESULT_KEYS = {
 
 class Component(NamedTuple):
     parameter: str
-    value: str | float  # A SMILES or a number.
+    value: str | float  # A SMILES, a label or a number.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The pool of a new campaign."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +10,11 @@ from coflab.db.rows import Block
 from coflab.errors import LabError
 from coflab.pool.base import Growth
 from coflab.pool.cofs.numbering import COFS, builtin_library, own_library
+from coflab.pool.plan import Plan
 from coflab.pool.problem import Problem
-from coflab.pool.table.building import checked_pool, read_candidates
+from coflab.pool.table.founding import first_rows, on_known, problem_of, read_founding
 from coflab.tables.monomers import read_monomers
-from coflab.tables.pool import PoolRow
+from coflab.tables.pool import Columns, PoolRow
 from coflab.tables.sheets.reading import Asked
 from coflab.tables.sheets.table import Table
 
@@ -24,24 +25,21 @@ class Draft(NamedTuple):
     contents: Growth
 
 
-def draft(
-    pool: object,
-    smiles: Sequence[str],
-    numeric: Sequence[str],
-    maximize: bool,
-    monomers: Sequence[Path],
-    asked: Asked,
-) -> Draft:
-    if pool is not None and monomers:
+def draft(pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked) -> Draft:
+    if (pool is not None or plan.ranges) and monomers:
         raise LabError("A campaign has monomers or a pool, not both.", "Give $monomers or $pool.")
     if pool is not None:
-        return table_draft(read_candidates(pool, smiles, numeric, asked), maximize)
-    if len(smiles) or len(numeric) or not maximize:
-        raise LabError(
-            "SMILES columns, numeric columns and minimising belong to a pool.", "Give one with $pool."
-        )
+        return table_draft(pool, plan, asked)
+    if plan.columns.named or not (plan.maximize or plan.ranges):
+        raise LabError("Named columns and minimising belong to a pool.", "Give one with $pool.")
     if not monomers and asked != Asked():
         raise LabError("Those options say how to read a file.", "Give one with $monomers or $pool.")
+    if plan.ranges:
+        problem = problem_of(plan, Columns())
+        return Draft("pool", problem, Growth(notes=on_known(problem)))
+    if plan.objectives:
+        fix = "Give one with $pool. In a campaign of COFs, use `lab objectives add`."
+        raise LabError("Objectives are named at the start only for a pool.", fix)
     return library_draft(monomers, asked)
 
 
@@ -54,6 +52,13 @@ def library_draft(monomers: Sequence[Path] = (), asked: Asked | None = None) -> 
     return Draft("built-in", COFS, builtin_library())
 
 
-def table_draft(table: Table[PoolRow], maximize: bool) -> Draft:
-    contents, first = checked_pool(table), table.rows[0]
-    return Draft("pool", Problem.of_table(list(first.molecules), list(first.numbers), maximize), contents)
+def table_draft(
+    source: object,
+    plan: Plan,
+    asked: Asked,
+    sift: Callable[[Table[PoolRow]], Table[PoolRow]] = lambda table: table,
+) -> Draft:
+    """`sift` sees the rows as they were read, and gives those to keep."""
+    table, problem, notes = read_founding(source, asked, plan)
+    contents = first_rows(sift(table), problem)
+    return Draft("pool", problem, replace(contents, notes=[*contents.notes, *notes, *on_known(problem)]))

@@ -5,11 +5,12 @@ from coflab.db.store import Store
 from coflab.pool.base import Pool
 from coflab.pool.cofs.library import CofPool
 from coflab.pool.problem import Problem
+from coflab.pool.table.ranges import RangePool
 from coflab.pool.table.table import TablePool
 
 
 def load_pool(store: Store) -> Pool:
     setup, problem, monomers = store.read(Setup)[0], Problem.load(store), store.read(Monomer)
     if setup.library == "pool":
-        return TablePool(setup, problem, monomers, store.read(PoolRow))
+        return (RangePool if problem.ranges else TablePool)(setup, problem, monomers, store.read(PoolRow))
     return CofPool(setup, problem, monomers, store.read(Block), store.read(Name))

@@ -1,6 +1,5 @@
 """What a campaign optimises."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 
 RATE = Objective("rate", "µmol h⁻¹ g⁻¹", maximize=True)
 MOLECULE, NUMBER, CONDITION = "molecule", "number", "condition"
+CATEGORY, WORDS = "category", "words"  # The second was taken for one unasked, so a row may lack it.
+KNOWN = "known"  # A number, such as a cost, that may be an objective and is no input.
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,6 @@ class Problem:
         parameters = [Parameter(role, MOLECULE) for role in (AMINE, ALDEHYDE)]
         parameters += [Parameter(field.name, CONDITION) for field in fields(Conditions)]
         return cls((RATE,), tuple(parameters), linkages_of(IMINE))
-
-    @classmethod
-    def of_table(cls, molecules: Sequence[str], numbers: Sequence[str], maximize: bool) -> "Problem":
-        parameters = [
-            *(Parameter(one, MOLECULE) for one in molecules),
-            *(Parameter(one, NUMBER) for one in numbers),
-        ]
-        return cls((Objective("value", "", maximize),), tuple(parameters))
 
     @classmethod
     def load(cls, store: "Store") -> "Problem":
@@ -91,6 +84,28 @@ class Problem:
         return self._named(NUMBER)
 
     @cached_property
+    def categorical(self) -> list[str]:
+        return self._named(CATEGORY, WORDS)
+
+    @cached_property
+    def optional(self) -> list[str]:
+        return self._named(WORDS)
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """In the order of a candidate's components."""
+        return [*self.roles, *self.categorical, *self.numeric]
+
+    @cached_property
+    def ranges(self) -> list[Parameter]:
+        """The last of the numbers, which may be anything between two ends."""
+        return [one for one in self.parameters if one.kind == NUMBER and one.low is not None]
+
+    @cached_property
+    def known(self) -> list[str]:
+        return self._named(KNOWN)
+
+    @cached_property
     def conditions(self) -> list[str]:
         return self._named(CONDITION)
 
@@ -111,8 +126,8 @@ class Problem:
         if not self.linkages:
             raise only_for_cofs(wanted)
 
-    def _named(self, kind: str) -> list[str]:
-        return [parameter.name for parameter in self.parameters if parameter.kind == kind]
+    def _named(self, *kinds: str) -> list[str]:
+        return [parameter.name for parameter in self.parameters if parameter.kind in kinds]
 
 
 def only_for_cofs(wanted: str) -> LabError:

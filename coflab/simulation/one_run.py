@@ -1,18 +1,21 @@
 """One replay of a finished table: its results are hidden, and the real loop asks for them."""
 
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from coflab.acquisition.pareto import gains_of
 from coflab.loop.desk import Desk
+from coflab.loop.measurements.extras import Extras
 from coflab.loop.measurements.recording import store_finding
 from coflab.loop.rounds.opening import propose
 from coflab.loop.rounds.settings import Settings
 from coflab.loop.starting import start
 from coflab.pool.drafts import Draft
+from coflab.tables.values.properties import Named, Quantity
 from coflab.tables.values.rates import Rate
 
 HIT_QUANTILE = 0.98
@@ -29,10 +32,11 @@ class Backtest:
     """A table and the protocol: one random batch, the same for every method at a seed, and then `rounds`."""
 
     pool: Draft
-    values: np.ndarray  # (size,) the true results
+    values: np.ndarray  # (size,) the true results, of the first objective
     batch: int = 8
     rounds: int = 7
     noise: float = 0.0  # The relative standard deviation of what the loop is told.
+    others: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # (size, objectives - 1)
 
     @property
     def maximize(self) -> bool:
@@ -49,6 +53,25 @@ class Backtest:
     def told(self, seed: int) -> np.ndarray:
         return self.values * (
             1 + self.noise * np.random.default_rng([seed, 1]).standard_normal(len(self.values))
+        )
+
+    @property
+    def gains(self) -> np.ndarray:
+        """(size, objectives) each on a scale from the table's median (0) to its best (1)."""
+        signed = gains_of(self.pool.problem.objectives, np.column_stack([self.values, self.others]))
+        above = signed - np.median(signed, axis=0)
+        return above / np.where(above.max(axis=0) > 0, above.max(axis=0), 1.0)
+
+    def front(self, picks: list[int]) -> list[float]:
+        """After each batch: the hypervolume that the picks dominate, as a share of the whole table's."""
+        from coflab.acquisition.volume import volume
+
+        gains, ends = self.gains, np.arange(1, self.rounds + 2) * self.batch
+        return (np.array([volume(gains[picks[:end]]) for end in ends]) / volume(gains)).tolist()
+
+    def told_too(self, seed: int) -> np.ndarray:
+        return self.others * (
+            1 + self.noise * np.random.default_rng([seed, 3]).standard_normal(self.others.shape)
         )
 
     def first_batch(self, seed: int) -> list[int]:
@@ -84,10 +107,16 @@ def run_method(backtest: Backtest, task: tuple[str, int]) -> Run:
 def run_loop(desk: Desk, backtest: Backtest, seed: int, settings: Settings) -> Run:
     pool, told = desk.pool, backtest.told(seed)
     batch = backtest.first_batch(seed)
-    run = Run(list(batch), [])
+    run, too = Run(list(batch), []), backtest.told_too(seed)
+    measured = {
+        Named(one.name): too[:, at]
+        for at, one in enumerate(pool.problem.objectives[1:])
+        if pool.known(one.name, pool.numbers) is None
+    }
     for _ in range(backtest.rounds):
         for row in batch:
-            store_finding(desk, pool.label(row + 1), Rate(float(told[row])))
+            also = [Quantity(named, Rate(float(some[row])), "") for named, some in measured.items()]
+            store_finding(desk, pool.label(row + 1), Rate(float(told[row])), extras=Extras(also))
         proposed = propose(desk, replace(settings, seed=seed)).batch
         batch = [one.number - 1 for one in proposed]
         run.picks.extend(batch)

@@ -11,57 +11,80 @@ import numpy as np
 
 from coflab import __version__, limits
 from coflab.arguments import LARGEST_SEED, amount, one_of, whole_number
+from coflab.db.rows import Parameter
 from coflab.errors import BadRow, LabError
 from coflab.loop.cluster import run_all
 from coflab.loop.results.replays import End, Point, Replayed
 from coflab.plain import plain
 from coflab.pool.drafts import table_draft
+from coflab.pool.plan import Plan
 from coflab.progress import Track
 from coflab.report.terminal.replay import plot
 from coflab.simulation.one_run import METHODS, Backtest, Run, mean_and_error, run_method
 from coflab.tables.export import write_tables
 from coflab.tables.output import check_replaceable, holds_work, make_folder, replacing
-from coflab.tables.pool import read_pool
+from coflab.tables.pool import PoolRow
+from coflab.tables.sheets.reading import Asked
+from coflab.tables.sheets.table import Table
 from coflab.wording import counted
 
 MOST_SEEDS = MOST_ROUNDS = 1000
 
 
-def read_backtest(
-    path: Path,
-    target: str,
-    smiles: Sequence[str],
-    numeric: Sequence[str],
-    maximize: bool = True,
-    batch: int = 8,
-    rounds: int = 7,
-    noise: float = 0.0,
-) -> Backtest:
+def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise: float = 0.0) -> Backtest:
+    """A table cannot answer for a point between its rows, so a range only keeps the rows inside it."""
     batch, rounds = (
         whole_number(batch, "n", 1, limits.BATCH),
         whole_number(rounds, "rounds", 1, MOST_ROUNDS),
     )
-    table = read_pool(path, smiles=smiles, numeric=numeric, target=target)
-    blank = [
-        BadRow(row.line, "it has no result.", "Fill it in, or delete the row.")
-        for row in table.rows
-        if row.target is None
-    ]
-    # Every row was made, so none is held back as unavailable.
-    rows = [replace(row, availability=None) for row in table.rows]
-    pool = table_draft(replace(table, rows=rows, problems=table.problems + blank), maximize)
-    values = np.array([row.target for row in rows], dtype=float)
+    if not (targets := [one.name for one in plan.objectives]):
+        raise LabError("No result column is named.", "Give $target.")
+    numeric = list(dict.fromkeys([*plan.columns.numeric, *(one.name for one in plan.ranges)]))
+    known = [name for name in targets[1:] if name in (*numeric, *plan.columns.known)]
+    columns = replace(plan.columns, numeric=numeric, results=[name for name in targets if name not in known])
+    rows: list[PoolRow] = []
+
+    def finished(table: Table[PoolRow]) -> Table[PoolRow]:
+        inside = [row for row in table.rows if all(_is_within(row, one) for one in plan.ranges)]
+        blank = [
+            BadRow(row.line, "it has no result.", "Fill it in, or delete the row.")
+            for row in inside
+            if len(row.results) < len(columns.results)
+        ]
+        outside = len(table.rows) - len(inside)
+        warnings = [
+            *table.warnings,
+            *[f"Left out: {counted(outside, 'row')} outside the ranges."] * bool(outside),
+        ]
+        # Every row was made, so none is held back as unavailable.
+        rows.extend(replace(row, availability=None) for row in inside)
+        return replace(table, rows=rows, problems=table.problems + blank, warnings=warnings)
+
+    is_detailed = bool(targets[1:] or columns.categorical or columns.known)
+    read = replace(plan, columns=columns, ranges=(), is_detailed=is_detailed)
+    pool = table_draft(path, read, Asked(), finished)
+    every = np.array([[(row.numbers | row.results)[name] for name in targets] for row in rows])
+    values = every[:, 0]
     if len(values) < batch * (rounds + 1):
         raise LabError(
-            f"{table.name} has {counted(len(values), 'row')}, fewer than the {batch * (rounds + 1)} that "
+            f"{path.name} has {counted(len(values), 'row')}, fewer than the {batch * (rounds + 1)} that "
             "this replay asks for.",
             "Lower $n or $rounds.",
         )
-    if values.min() == values.max():
-        raise LabError(
-            f"Every value of '{target}' is the same, so there is nothing to find.", "Check the column."
-        )
-    return Backtest(pool, values, batch, rounds, amount(noise, "noise", 1))
+    for target, column in zip(targets, every.T, strict=True):
+        if column.min() == column.max():
+            raise LabError(
+                f"Every value of '{target}' is the same, so there is nothing to find.", "Check the column."
+            )
+    backtest = Backtest(pool, values, batch, rounds, amount(noise, "noise", 1), every[:, 1:])
+    if targets[1:] and not (backtest.gains > 0).all(axis=1).any():
+        cause = "No row is better than the median in every target at once, so there is no front to score."
+        raise LabError(cause, "Replay with fewer of them.")
+    return backtest
+
+
+def _is_within(row: PoolRow, span: Parameter) -> bool:
+    return (span.low or 0.0) <= row.numbers[span.name] <= (span.high or 0.0)
 
 
 def replay(
@@ -107,6 +130,8 @@ def replay(
         summary=[End(**vars(ends[method]), coverage=_coverage(by_method[method])) for method in methods],
         curves=curves,
         written=[str(table), str(picture)],
+        targets=[one.name for one in backtest.pool.problem.objectives],
+        notes=backtest.pool.contents.notes,
     )
     with replacing(picture, force) as draft:
         plot(result, draft)
@@ -116,7 +141,8 @@ def replay(
 
 def _curve(backtest: Backtest, method: str, runs: list[Run]) -> list[Point]:
     hits, best = map(mean_and_error, zip(*(backtest.curves(run.picks) for run in runs), strict=True))
-    steps = enumerate(zip(*hits, *best, strict=True), start=1)
+    front = mean_and_error([backtest.front(run.picks) for run in runs]) if backtest.others.size else ()
+    steps = enumerate(zip(*hits, *best, *front, strict=True), start=1)
     return [Point(method, step * backtest.batch, *figures) for step, figures in steps]
 
 
@@ -129,6 +155,12 @@ def _fingerprint(backtest: Backtest) -> str:
     contents = backtest.pool.contents
     protocol = (backtest.maximize, backtest.batch, backtest.rounds, backtest.noise)
     facts = [__version__, protocol, contents.monomers, contents.ids, backtest.values.tolist()]
+    if backtest.others.size:
+        facts += [
+            backtest.pool.problem.objectives,
+            backtest.pool.problem.parameters,
+            backtest.others.tolist(),
+        ]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
 
 

@@ -51,7 +51,9 @@ class Networks:
         self._centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
         self._scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
         self._axes = [
-            _axes(slot.descriptors, DESCRIPTOR_AXES if recipe.fused or slot.fragments is None else 0)
+            0.5**0.5 * np.eye(slot.descriptors.shape[1])  # No label is to be left without an input.
+            if slot.is_category
+            else _axes(slot.descriptors, DESCRIPTOR_AXES if recipe.fused or slot.fragments is None else 0)
             for slot in points.slots
         ]
         views, choices = own, np.arange(len(own))[:, None]

@@ -25,6 +25,8 @@ MOLECULE_SHARES = {
     "linear in fragments": 0.04,
 }
 NUMBER_SHARES = {"constant": 0.6, "near": 0.2, "far": 0.2}
+# Two labels are taken to be about as alike as two unrelated molecules.
+CATEGORY_SHARES = {"constant": 0.55, "same": 0.45}
 # For the kernels that follow the constant, in units of the typical distance between two values.
 MOLECULE_LENGTHSCALES, NUMBER_LENGTHSCALES = (1.0, 1.5, 1.5), (1.0, 3.0)
 LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the descriptors have the rest.
@@ -37,15 +39,22 @@ class Slot:
     """A component, scaled for comparing its values. Shapes are as in `Component`."""
 
     # Each (m, d) and centred, with a mean squared distance of 1 between rows: for a molecule, its
-    # descriptors, its layout and its frontier levels; for a number, that number.
+    # descriptors, its layout and its frontier levels; for a number, that number; for a label, a mark.
     families: tuple[np.ndarray, ...]
     fragments: csr_array | None  # (m, F) counts
     usual: np.ndarray  # (F,) the component's mean counts
     scatter: float  # and the mean squared distance of its counts from those
+    is_category: bool = False
 
     @classmethod
     def of(cls, component: Component) -> Slot:
         values = component.descriptors
+        if component.is_category:
+            return cls(((values - values.mean(axis=0)) / 2**0.5,), None, np.zeros(0), 1.0, True)
+        if component.span:
+            # As if the values were spread evenly, so that the scale does not follow those tried so far.
+            low, high = component.span
+            return cls((6**0.5 * (values - (low + high) / 2) / (high - low),), None, np.zeros(0), 1.0)
         if component.fragments is None:
             return cls((_scaled(values),), None, np.zeros(0), 1.0)
         layout, levels = (component.families[name] for name in (LAYOUT, LEVELS))
@@ -72,7 +81,8 @@ class Slot:
 
     @property
     def shares(self) -> np.ndarray:
-        return np.array(list((NUMBER_SHARES if self.fragments is None else MOLECULE_SHARES).values()))
+        plain = CATEGORY_SHARES if self.is_category else NUMBER_SHARES
+        return np.array(list((plain if self.fragments is None else MOLECULE_SHARES).values()))
 
     @cached_property
     def descriptors(self) -> np.ndarray:
@@ -86,6 +96,8 @@ class Slot:
         """(J, m, m') the base kernels between these values and `other`'s. `diag` is as in `products`."""
         apart = [squared_distances(*pair, diag) for pair in zip(self.families, other.families, strict=True)]
         constant = np.ones_like(apart[0])
+        if self.is_category:
+            return np.array([constant, apart[0] < 0.5])
         if self.fragments is None:
             return np.array([constant, *(matern(apart[0] / length**2) for length in NUMBER_LENGTHSCALES)])
         smooth = [matern(one / length**2) for one, length in zip(apart, MOLECULE_LENGTHSCALES, strict=True)]
@@ -102,7 +114,7 @@ class Slot:
         return np.array([constant, *smooth, tanimoto, linear, contributions])
 
     def slopes(self, other: Slot, diag: bool = False) -> np.ndarray:
-        """(m, m') the kernel of a molecule's own linear effect. A number has none."""
+        """(m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
         return products(self.descriptors, other.descriptors, diag) * (self.fragments is not None)
 
     def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:

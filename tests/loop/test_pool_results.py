@@ -5,8 +5,7 @@ import pytest
 from bench import write
 
 from coflab import Campaign
-from coflab.pool.candidates import RESULT_KEYS
-from coflab.pool.table.building import RESERVED
+from coflab.pool.candidates import RESERVED, RESULT_KEYS
 
 ALCOHOLS = ["C" * length + "O" for length in range(1, 10)]
 

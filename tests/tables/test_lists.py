@@ -4,7 +4,7 @@ import pytest
 
 from coflab.errors import LabError, Line
 from coflab.tables.monomers import MonomerRow, read_monomers
-from coflab.tables.pool import PoolRow, read_pool
+from coflab.tables.pool import Columns, PoolRow, read_pool
 from coflab.tables.stock import StockRow, parse_lead_time, parse_price, parse_status, read_stock
 
 
@@ -52,23 +52,23 @@ def test_typed_stock():
 
 def test_a_pool_by_its_smiles_headings(text_file):
     path = text_file("a_smiles;B SMILES;Temp (°C);Availability;Yield\nCC;CO;90,5;50%;-2\nCC;CN;80;;")
-    table = read_pool(path, numeric=["temp"], target="yield")
+    table, _ = read_pool(path, None, Columns(numeric=["temp"], results=["yield"]))
     assert table.rows == [
-        PoolRow(Line(2), "", {"a_smiles": "CC", "B SMILES": "CO"}, {"temp": 90.5}, 0.5, -2),
-        PoolRow(Line(3), "", {"a_smiles": "CC", "B SMILES": "CN"}, {"temp": 80}, None, None),
+        PoolRow(Line(2), "", {"a_smiles": "CC", "B SMILES": "CO"}, {"temp": 90.5}, 0.5, {"yield": -2}),
+        PoolRow(Line(3), "", {"a_smiles": "CC", "B SMILES": "CN"}, {"temp": 80}, None, {}),
     ]
 
 
 def test_a_pool_by_named_columns(text_file):
     path = text_file("ID,Base,t,product smiles\nx,CC,1,C\n,CC,2,C\ny,,3,C\nz,CC,,C\nw,CC,1 h,C")
-    table = read_pool(path, smiles=["base"], numeric=["T"])
+    table, _ = read_pool(path, None, Columns(["base"], ["T"]))
     assert table.rows == [PoolRow(Line(2), "x", {"base": "CC"}, {"T": 1})]
     assert ([problem.line.number for problem in table.problems], table.reading.ignored) == (
         [3, 4, 5, 6],
         ["product smiles"],
     )
     with pytest.raises(LabError, match='no column "ligand"'):
-        read_pool(path, smiles=["ligand"])
+        read_pool(path, None, Columns(["ligand"]))
 
 
 @pytest.mark.parametrize("header", ["", "SMILES Name\n"])
@@ -79,8 +79,8 @@ def test_a_smi_file(text_file, header):
     assert [(row.smiles, row.name) for row in read_monomers(path).rows] == [
         ("NN", "hydrazine, anhydrous"), ("C[C@H](N)CN |&1:1|", "racemic"), ("NCCN", ""),
     ]  # fmt: skip
-    assert [row.id for row in read_pool(text_file("CC a\nCO b", name="b.smi")).rows] == ["a", "b"]
-    assert [row.id for row in read_pool(text_file("CC\nCO", name="c.smi")).rows] == ["", ""]
+    assert [row.id for row in read_pool(text_file("CC a\nCO b", name="b.smi"))[0].rows] == ["a", "b"]
+    assert [row.id for row in read_pool(text_file("CC\nCO", name="c.smi"))[0].rows] == ["", ""]
 
 
 def test_subtitles_in_a_list_of_monomers(text_file):

@@ -1,4 +1,4 @@
-"""The space of a user's own pool: one component for each column of molecules or numbers."""
+"""The space of a user's own pool: one component for each column of molecules, labels or numbers."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -17,9 +17,13 @@ RADIUS = 2
 
 
 def pool_space(
-    molecules: Mapping[str, Sequence[str]], numbers: Mapping[str, Sequence[float]], track: Track | None = None
+    molecules: Mapping[str, Sequence[str]],
+    numbers: Mapping[str, Sequence[float]],
+    track: Track | None = None,
+    categories: Mapping[str, int] = {},
+    spans: Mapping[str, tuple[float, float]] = {},
 ) -> Space:
-    """The space made of each column's distinct values: the molecules' columns, then the numbers'.
+    """The space made of each column's distinct values: the molecules, the `categories`, then the numbers.
 
     Each column has its own block of fragments, since a methyl on the ligand is not a methyl on the solvent.
     """
@@ -34,8 +38,12 @@ def pool_space(
         counts = csr_array((count.astype(float), (molecule, fragment + start)), (len(smiles), len(names)))
         components.append(Component(column, describe(smiles, track), counts, FAMILIES))
         start += len(block["names"])
+    for column, labels in categories.items():
+        components.append(Component(column, np.eye(labels), None, is_category=True))
     for column, values in numbers.items():
-        components.append(Component(column, np.array(values, float).reshape(-1, 1), None))
+        components.append(
+            Component(column, np.array(values, float).reshape(-1, 1), None, span=spans.get(column))
+        )
     return Space(tuple(components), names)
 
 

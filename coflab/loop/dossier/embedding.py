@@ -71,7 +71,7 @@ def _places(keys: list[int], places: np.ndarray) -> list[Place]:
 
 
 def _distances(space: Space, these: Rows, those: Rows) -> np.ndarray:
-    """(n, n') between the square roots of the fragment counts, at unit length, and any numeric settings."""
+    """(n, n') between the square roots of the fragment counts, at unit length, and any other settings."""
     squared = np.zeros((len(these), len(those)))
     molecules = [
         (slot, one.fragments) for slot, one in enumerate(space.components) if one.fragments is not None
@@ -84,7 +84,7 @@ def _distances(space: Space, these: Rows, those: Rows) -> np.ndarray:
     if molecules:
         squared += 2 - 2 * (directions(these) @ directions(those).T).toarray()
     for slot, component in enumerate(space.components):
-        if component.fragments is None and (span := np.ptp(component.descriptors)):
+        if component.fragments is None and (span := np.ptp(component.span or component.descriptors)):
             scaled = (component.descriptors - component.descriptors.min()) / span / len(space.components)
             squared += squared_distances(scaled[these.parts[:, slot]], scaled[those.parts[:, slot]])
     return np.sqrt(np.maximum(squared.round(9), 0))

@@ -77,11 +77,11 @@ def _median(means: list[Mean]) -> float | None:
 
 def _clearest_swap(notebook: Notebook, through: int, fresh: set[int]) -> Swap | None:
     """The largest difference between two candidates that differ in one molecule, one of them `fresh`."""
-    series = defaultdict(list)
+    series, problem = defaultdict(list), notebook.problem
     for one in notebook.ranking(through):
         parts = one.candidate.components
         if not one.bound and len(parts) > 1:
-            for slot in (at for at, part in enumerate(parts) if isinstance(part.value, str)):
+            for slot in range(len(parts) - len(problem.categorical) - len(problem.numeric)):
                 rest = parts[:slot] + parts[slot + 1 :], one.candidate.route, one.candidate.ratio
                 series[slot, rest].append(one)
     swaps = [

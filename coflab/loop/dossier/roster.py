@@ -40,6 +40,9 @@ class Roster:
     def settings(self, key: int) -> dict[str, float]:
         return dict(zip(self._pool.problem.numeric, self._pool.settings(np.array([key]))[0], strict=True))
 
+    def labels(self, key: int) -> dict[str, str]:
+        return {name: some[0] for name, some in self._pool.categories(np.array([key])).items()}
+
     def made_of(self, key: int) -> list[Molecule]:
         return [self.molecules[index] for index in self.parts(key)]
 

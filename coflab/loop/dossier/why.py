@@ -17,7 +17,7 @@ from coflab.pool.encoding import Encoding, Trend
 
 EXPLAINED_LEADERS = 3
 BANDS_SHOWN = 12
-MOST_TRENDS = 6  # Of a pool's numeric columns.
+MOST_TRENDS = 6  # Of a pool's categories and numbers.
 
 
 class Attributions(NamedTuple):
@@ -59,5 +59,9 @@ def trends(forecast: Forecast, means: list[Mean]) -> Trends | None:
     numbers = np.array([one.number for one in means], dtype=int)
     rows = encoding.rows(numbers)
     published = {one.label: encoding.column(rows, one.key) for one in encoding.trends}
-    settings = dict(zip(pool.problem.numeric[:MOST_TRENDS], pool.settings(numbers).T, strict=False))
+    given = [
+        *pool.categories(numbers).items(),
+        *zip(pool.problem.numeric, pool.settings(numbers).T, strict=True),
+    ]
+    settings = dict(given[:MOST_TRENDS])
     return Trends(encoding.trends, means, published or settings) if published or settings else None

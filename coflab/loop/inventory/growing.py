@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from coflab.arguments import File, ReadingWords, several
+from coflab.db.rows import PoolRow
 from coflab.errors import LabError, Line
 from coflab.loop.desk import Desk
 from coflab.loop.results.inventory import CandidatesAdded, MonomersAdded
@@ -53,7 +54,7 @@ def add_candidates(
             desk.log(store, "add candidates", counted(len(growth.ids), "candidate"))
             growth.save(store)
     grown = notebook.pool.grown(growth)
-    added = [grown.label(number) for number in range(notebook.pool.size + 1, grown.size + 1)]
+    added = [row.id for row in growth.ids if isinstance(row, PoolRow)]
     return CandidatesAdded(
         added, list(growth.known), grown.size, growth.ignored, growth.readings[0], growth.notes
     )

@@ -10,7 +10,7 @@ from coflab.db.records import Sample
 from coflab.loop.predictions.findings import findings
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.predictions.suspects import NO_EVIDENCE, Suspect, suspects
-from coflab.loop.predictions.terms import DESCRIPTOR, GROUP, Terms
+from coflab.loop.predictions.terms import CATEGORY, DESCRIPTOR, GROUP, Terms
 from coflab.loop.results.predictions import Coloured, Contribution, Explanation, Feature, Importance, Overall
 from coflab.surrogate.attribution import Account, weigh
 from coflab.surrogate.data.training import telling_rows
@@ -45,7 +45,7 @@ class Reasons:
             terms.amounts[:measured], terms.odds, values, terms.molecules[:measured], training.source
         )
         materials = np.unique(training.candidate, return_index=True)[1]
-        self._materials = len(materials)
+        self._materials = materials
         self._suspects, squares = suspects(terms, evidence, materials)
         shown = np.isin(np.arange(len(squares)), [column for one in self._suspects for column in one.columns])
 
@@ -85,7 +85,7 @@ class Reasons:
                     Importance(feature, importance, self._direction(one), values, shares.tolist())
                 )
         features.sort(key=lambda one: (one.feature.support.evidence == NO_EVIDENCE, -one.importance))
-        found = findings(features, self._untested(), self._materials, self._pool)
+        found = findings(features, self._untested(), len(self._materials), self._pool)
         for feature, shares in self._rest(rows):
             features.append(
                 Importance(feature, float(np.abs(shares).mean()), None, [None] * len(rows), shares.tolist())
@@ -119,10 +119,12 @@ class Reasons:
         if term.kind == GROUP and not place:
             roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
             place = roles.pop() if len(roles) == 1 else ""
-        where = self._worded(place) * (term.kind == GROUP)
-        return Feature(
-            term.kind, term.name, term.name, place, term.smarts, suspect.support, term.picture, where
-        )
+        where, support = self._worded(place) * (term.kind == GROUP), suspect.support
+        if term.kind == CATEGORY:
+            support = replace(
+                support, holders=int(self._terms.amounts[self._materials, suspect.amount].sum())
+            )
+        return Feature(term.kind, term.name, term.name, place, term.smarts, support, term.picture, where)
 
     def _worded(self, role: str) -> str:
         """A column headed "ligand_smiles" holds the ligand. A pool's only column needs no name."""

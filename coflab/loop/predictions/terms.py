@@ -13,6 +13,7 @@ from coflab.db.records import Sample
 from coflab.loop.predictions.forecast import Forecast
 
 GROUP, LINKAGE, DESCRIPTOR, CONDITION = "fragment", "linkage", "descriptor", "condition"
+CATEGORY = "category"
 ANYWHERE = ""
 # How an amount may act, and the share of the prior that each way gets.
 PRESENCE, COUNT, PER_LINK, CURVE = "presence", "count", "per link", "curve"
@@ -143,6 +144,12 @@ class Terms:
             yield Term(DESCRIPTOR, name, name), VARIED_ODDS, column
             if len(np.unique(column[: self._measured])) > 2:
                 yield Term(DESCRIPTOR, name, name, CURVE), VARIED_ODDS / 2, scaled**2
+        for name, labels in self._pool.categories(np.maximum(numbers, 1)).items():
+            # A label that was never measured has no effect to speak of.
+            tried, counts = np.unique(labels[: self._measured], return_counts=True)
+            for label in tried[np.argsort(counts, kind="stable")] if len(set(labels)) > 1 else ():
+                odds = VARIED_ODDS / max(len(tried) / 2, 1)
+                yield Term(CATEGORY, f"{name} {label}", name), odds, 1.0 * (labels == label)
         for name, column in zip(self._encoding.space.condition_names, rows.conditions.T, strict=True):
             yield Term(CONDITION, name), VARIED_ODDS, _filled(column)
 

@@ -13,11 +13,14 @@ class Point:
     hits_error: float | None
     best: float
     best_error: float | None
+    # With several targets, the share of the table's hypervolume. The others are then of the first target.
+    front: float | None = None
+    front_error: float | None = None
 
 
 @dataclass(frozen=True)
 class End(Point):
-    coverage: float | None
+    coverage: float | None = None
 
 
 @dataclass(frozen=True)
@@ -31,3 +34,5 @@ class Replayed:
     summary: list[End]
     curves: list[Point]
     written: list[str]
+    targets: list[str]
+    notes: list[str]

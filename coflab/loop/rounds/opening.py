@@ -17,6 +17,7 @@ from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.inventory.availability import Supply
+from coflab.loop.inventory.points import keep_points, with_points
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Batch, Picked, Used
@@ -34,7 +35,8 @@ def propose(desk: Desk, settings: Settings) -> Batch:
     seed, dry_run = settings.seed, settings.dry_run
     if not dry_run:
         desk.file.check_writable()
-    notebook, growth = _with_linkages(desk.read(), settings)
+    stored = desk.read()
+    notebook, growth = _widened(stored, settings)
     forecast = Forecast(notebook, desk.track, settings.model, seed, linkages=settings.linkage or ())
     settings = with_defaults(settings, forecast)
     # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
@@ -43,11 +45,14 @@ def propose(desk: Desk, settings: Settings) -> Batch:
         if len(latest.changes) == len(notebook.changes):
             latest = notebook
         else:
-            latest, growth = _with_linkages(latest, settings)
-            if not forecast.covers(latest):
+            stored = latest
+            latest, growth = _widened(stored, settings)
+            if latest.problem.ranges or not forecast.covers(latest):
                 forecast = Forecast(latest, desk.track, settings.model, seed, linkages=settings.linkage or ())
             choice = choose(forecast, latest, settings)
         proposals = [proposal._replace(round=latest.round + 1) for proposal in choice.proposals]
+        if latest.problem.ranges:
+            latest, growth, proposals = keep_points(stored, growth, proposals)
         if not dry_run:
             labels = ", ".join(latest.pool.label(proposal.candidate) for proposal in proposals)
             change = desk.log(store, "propose", f"round {latest.round + 1}: {labels}")
@@ -56,7 +61,10 @@ def propose(desk: Desk, settings: Settings) -> Batch:
             _store(store, latest, proposals, change)
     notes = choice.notes + growth.notes + _unsearched(latest, settings)
     if growth and dry_run:
-        notes.append("Warning: these COFs get their ids only when a round is opened, so note their monomers.")
+        nouns, parts = ("points", "settings") if latest.problem.ranges else ("COFs", "monomers")
+        notes.append(
+            f"Warning: these {nouns} get their ids only when a round is opened, so note their {parts}."
+        )
     if latest.pending:
         verb = "is" if len(latest.pending) == 1 else "are"
         notes.append(
@@ -66,13 +74,13 @@ def propose(desk: Desk, settings: Settings) -> Batch:
     return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), notes, choice.orders)
 
 
-def _with_linkages(notebook: Notebook, settings: Settings) -> tuple[Notebook, Growth]:
-    """With ids for every COF of the linkages that are wanted."""
+def _widened(notebook: Notebook, settings: Settings) -> tuple[Notebook, Growth]:
+    """With ids for every COF of the linkages that are wanted, or with points from the ranges."""
     if settings.linkage:
         notebook.problem.need_frameworks("linkages")
     others = settings.linkage or [one for one in notebook.problem.linkages if route_of(one) != IMINE]
     if not others:
-        return notebook, Growth()
+        return with_points(notebook, settings.seed)
     growth = notebook.pool.growing.with_linkages(others)
     return notebook.grown(growth) if growth else notebook, growth
 

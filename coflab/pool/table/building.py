@@ -1,103 +1,149 @@
 """Turning a user's table into the rows of a pool."""
 
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from string import ascii_uppercase
 
 import pandas as pd
 
 from coflab import limits
-from coflab.arguments import checked_text, several
+from coflab.arguments import checked_text
 from coflab.chem.molecules import canonical, identity
 from coflab.db.rows import Monomer, PoolRow
 from coflab.errors import LabError, Line, refuse_rows
 from coflab.pool.base import Growth
+from coflab.pool.problem import Problem
+from coflab.pool.table.frames import read_frame
+from coflab.pool.table.labels import BLANK, LONGEST_LABEL, MOST_LABELS, Labels
+from coflab.pool.table.survey import Cells, name_columns
 from coflab.pool.table.table import TablePool
 from coflab.tables import pool as pool_files
-from coflab.tables.sheets.reading import Answers, Asked, ColumnReading, Reading, WorksheetReading
+from coflab.tables.pool import Columns, Settle
+from coflab.tables.sheets.reading import Asked
 from coflab.tables.sheets.table import Table
-from coflab.tables.values.numbers import parse_number
+from coflab.tables.values.spelling import quoted
 
 LISTED = 8
-# Our tables put these beside a pool's own columns.
-RESERVED = {
-    *("id", "monomers", "predicted", "low", "high", "deviation", "availability", "reason", "round", "rank"),
-    *("state", "value", "bound", "error", "count", "own", "outcome", "held", "failure", "best", "simulated"),
-    *("record", "records", "kind", "unit", "finding", "assay", "sample", "cycle", "note", "notes", "by"),
-    *("conditions", "standard", "bands", "proposal"),
-}
 
 
 def read_candidates(
-    source: object, smiles: Sequence[str], numeric: Sequence[str], asked: Asked
-) -> Table[pool_files.PoolRow]:
-    smiles, numeric = several(smiles), several(numeric)
+    source: object, asked: Asked, named: Columns, settle: Settle
+) -> tuple[Table[pool_files.PoolRow], Columns]:
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source, smiles, numeric)
+        return read_frame(source, asked, named, settle)
     if not isinstance(source, str | PathLike):
         raise LabError("That is not a pool.", "Give a pandas DataFrame or the path of a table.")
-    return pool_files.read_pool(Path(source), asked, smiles=smiles, numeric=numeric)
+    return pool_files.read_pool(Path(source), asked, named, settle)
 
 
-def checked_pool(table: Table[pool_files.PoolRow], base: TablePool | None = None) -> Growth:
+def checked_pool(table: Table[pool_files.PoolRow], base: TablePool) -> Growth:
     """The table's rows, numbered on from those of `base`."""
     if not table.rows:
         refuse_rows(table.name, table.problems)
         raise LabError(f"{table.name} has no rows.", "Give at least one candidate.")
-    roles, numeric = list(table.rows[0].molecules), list(table.rows[0].numbers)
-    if base:
-        roles, numeric = base.problem.roles, base.problem.numeric
-    _check_columns(roles, numeric)
-    first = base.size + 1 if base else 1
-    distinct = {text for row in table.rows for text in row.molecules.values()}
-    if len(distinct.union(m.smiles for m in (base.monomers if base else []))) > limits.MONOMERS:
+    first, distinct = base.size + 1, {text for row in table.rows for text in row.molecules.values()}
+    if len(distinct.union(m.smiles for m in base.monomers)) > limits.MONOMERS:
         raise LabError(
             f"{table.name} is over the limit of {limits.MONOMERS:,} distinct molecules.", "Use fewer."
         )
-    if first + len(table.rows) - 1 > limits.ROWS:
+    if base.size + len(table.rows) > limits.ROWS:
         raise LabError(f"The pool would be over the limit of {limits.ROWS:,} rows.", "Use fewer.")
-    molecules: dict[str, dict[str, Monomer]] = {role: {} for role in roles}
-
-    def position(role: str, written: str) -> int:
-        if base and (known := base.position_of(role, written)) is not None:
-            return known
-        standard, key = _identified(written)
-        taken = len(molecules[role]) + (len(base.by_role[role]) if base else 0)
-        return molecules[role].setdefault(standard, Monomer(role, taken, written, key)).position
-
     lines: dict[str, Line] = {}
-    rows, problems = [], list(table.problems)
+    rows, problems, parts = [], list(table.problems), _Parts(base)
     given = {row.id for row in table.rows}
-    spare = (f"R{n}" for n in count(first) if f"R{n}" not in given and not (base and base.number_of(f"R{n}")))
+    spare = (f"R{n}" for n in count(first) if f"R{n}" not in given and not base.is_taken(f"R{n}"))
     for number, row in enumerate(table.rows, start=first):
         try:
             label = checked_text(row.id, "id") or next(spare)
             if lines.setdefault(label, row.line) != row.line:
                 raise LabError(f"the id '{label}' is already on {lines[label]}.", "Give each row its own.")
-            if base and base.number_of(label):
+            if base.is_taken(label):
                 raise LabError(
                     f"the id '{label}' is another candidate's in this pool.", "Give the row a new one."
                 )
-            parts = [
-                *(position(role, row.molecules[role]) for role in roles),
-                *(row.numbers[one] for one in numeric),
-            ]
-            rows.append(PoolRow(number, label, parts, 1.0 if row.availability is None else row.availability))
+            availability = 1.0 if row.availability is None else row.availability
+            rows.append(PoolRow(number, label, parts.of(row), availability))
         except LabError as error:
             problems.append(error.at(row.line))
     refuse_rows(table.name, problems)
-    new = [monomer for known in molecules.values() for monomer in known.values()]
-    return Growth(new, rows, (), [table.reading], [*table.notes, *_twins(rows, table)])
+    new, notes = parts.new(), [*table.notes, *parts.notes(), *_twins(rows, table, base.problem)]
+    return Growth(new, rows, (), [table.reading], notes)
+
+
+class _Parts:
+    """Gives each molecule and label its position, after those that `base` has."""
+
+    def __init__(self, base: TablePool) -> None:
+        self._base, self._problem = base, base.problem
+        self._molecules: dict[str, dict[str, Monomer]] = {role: {} for role in base.problem.roles}
+        self._labels = {name: Labels(name, some.stored) for name, some in base.labels.items()}
+        self._spelt: dict[tuple[str, str], int] = {}
+
+    def of(self, row: pool_files.PoolRow) -> list[float]:
+        problem = self._problem
+        return [
+            *(self._molecule(role, row.molecules[role], row.names.get(role, "")) for role in problem.roles),
+            *(self._label(name, row.labels[name]) for name in problem.categorical),
+            *(row.numbers[name] for name in (*problem.numeric, *problem.known)),
+        ]
+
+    def new(self) -> list[Monomer]:
+        for name, some in self._labels.items():
+            if len(some.stored) > MOST_LABELS:
+                cause = f"{quoted(name)} is over the limit of {MOST_LABELS:,} labels."
+                raise LabError(cause, "Describe them by SMILES or numbers, or use fewer.")
+        molecules = [monomer for known in self._molecules.values() for monomer in known.values()]
+        return molecules + [one for name in self._labels for one in self._new_labels(name)]
+
+    def notes(self) -> Iterator[str]:
+        for name in self._labels:
+            if new := [one.name for one in self._new_labels(name)]:
+                is_old = bool(self._base.labels[name].stored)
+                yield f"{'New in the category' if is_old else 'Category'} {name}: {_some(new, ', ')}."
+        respelt = [
+            f"{quoted(text)} as {quoted(kept)}"
+            for (name, text), at in self._spelt.items()
+            if text and " ".join(text.split()) != (kept := self._labels[name].stored[at].name)
+        ]
+        if respelt:
+            yield f"Case and spaces do not tell labels apart, so this reads {_some(respelt, ', ')}."
+
+    def _new_labels(self, name: str) -> list[Monomer]:
+        return self._labels[name].stored[len(self._base.labels[name].stored) :]
+
+    def _molecule(self, role: str, written: str, name: str) -> int:
+        if self._base.monomers and (known := self._base.position_of(role, written)) is not None:
+            return known
+        (standard, key), new = _identified(written), self._molecules[role]
+        monomer = new.get(standard) or Monomer(role, len(new) + len(self._base.by_role[role]), written, key)
+        if not monomer.name:
+            new[standard] = monomer._replace(name=" ".join(checked_text(name, "name").split()))
+        return monomer.position
+
+    def _label(self, name: str, text: str) -> int:
+        if (name, text) not in self._spelt:
+            if not text and name not in self._problem.optional:
+                raise LabError(
+                    f"The label under {quoted(name)} is missing.", "Fill it in, if only with none."
+                )
+            if len(text) > LONGEST_LABEL:
+                raise LabError(f"{quoted(text)} is over {LONGEST_LABEL} characters long.", "Shorten it.")
+            self._spelt[name, text] = self._labels[name].add(checked_text(text, "label") or BLANK)
+        return self._spelt[name, text]
 
 
 def more_candidates(pool: TablePool, source: object, asked: Asked) -> Growth:
-    table = read_candidates(source, pool.problem.roles, pool.problem.numeric, asked)
+    def with_names(named: Columns, cells: Cells) -> Columns:
+        spare = {heading: some for heading, some in cells.items() if heading not in named.named}
+        return replace(named, smiles=problem.roles, names=name_columns(problem.roles, spare, cells))
+
+    problem = pool.problem
+    named = Columns(problem.roles, problem.numeric, problem.categorical, problem.known, (), problem.optional)
+    table, _ = read_candidates(source, asked, named, with_names)
     known = {row.line: pool.label(number) for row in table.rows if (number := _already_in(pool, row))}
     new = [row for row in table.rows if row.line not in known]
     if known and not (new or table.problems):
@@ -108,7 +154,9 @@ def more_candidates(pool: TablePool, source: object, asked: Asked) -> Growth:
 def _already_in(pool: TablePool, row: pool_files.PoolRow) -> int | None:
     """A row that only another lab's result brought in is not on offer, so it may be added again."""
     try:
-        numbers = pool.matching({**row.molecules, **row.numbers})
+        numbers = pool.matching(
+            {name: part for name in pool.problem.inputs if (part := row.parts[name]) != ""}
+        )
     except LabError:
         return None
     if named := pool.number_of(row.id):
@@ -116,87 +164,24 @@ def _already_in(pool: TablePool, row: pool_files.PoolRow) -> int | None:
     return next((n for n in numbers if pool.availability[n - 1] > 0 or row.availability == 0), None)
 
 
-def _twins(rows: list[PoolRow], table: Table[pool_files.PoolRow]) -> list[str]:
+def _twins(rows: list[PoolRow], table: Table[pool_files.PoolRow], problem: Problem) -> list[str]:
     alike: dict[tuple[float, ...], list[str]] = defaultdict(list)
     for row in rows:
-        alike[tuple(row.parts)].append(row.id)
+        alike[tuple(row.parts[: len(problem.inputs)])].append(row.id)
     groups = [" = ".join(ids[:LISTED]) for ids in alike.values() if len(ids) > 1]
     if not groups:
         return []
-    more = f" and {len(groups) - LISTED:,} more" if len(groups) > LISTED else ""
-    advice = " If an ignored column tells them apart, name it with --smiles or --numeric."
+    advice = " If an ignored column tells them apart, name it with --smiles, --numeric or --categorical."
     return [
-        "Warning: some rows are twins, with the same molecules and numbers: "
-        f"{'; '.join(groups[:LISTED])}{more}. "
+        f"Warning: some rows are twins, with the same inputs: {_some(groups, '; ')}. "
         "Only one of each is proposed." + advice * bool(table.reading.ignored)
     ]
+
+
+def _some(texts: Sequence[str], between: str) -> str:
+    return between.join(texts[:LISTED]) + f" and {len(texts) - LISTED:,} more" * (len(texts) > LISTED)
 
 
 @lru_cache(limits.MONOMERS)
 def _identified(smiles: str) -> tuple[str, str]:
     return canonical(smiles), identity(smiles)
-
-
-def _check_columns(roles: list[str], numeric: list[str]) -> None:
-    columns = roles + numeric
-    if not columns:
-        raise LabError("No column of the pool is named.", "Give $smiles, $numeric, or both.")
-    if len(roles) > len(ascii_uppercase):
-        raise LabError(f"A pool can have at most {len(ascii_uppercase)} SMILES columns.", "Use fewer.")
-    for column in columns:
-        if not isinstance(column, str) or column in RESERVED:
-            raise LabError(f"A pool's column cannot be called '{column}'.", "Rename it.")
-        if columns.count(column) > 1:
-            raise LabError(f"The column '{column}' is named twice.", "Name it once.")
-
-
-def _from_frame(frame: pd.DataFrame, smiles: list[str], numeric: list[str]) -> Table[pool_files.PoolRow]:
-    _check_columns(smiles, numeric)
-    if len(frame) > limits.ROWS:
-        raise LabError(f"The pool is over the limit of {limits.ROWS:,} rows.", "Use fewer.")
-    used = [*smiles, *numeric, *(column for column in ("id", "availability") if column in frame)]
-    for column in used:
-        if list(frame.columns).count(column) != 1:
-            present = ", ".join(map(str, frame.columns))
-            raise LabError(
-                f"The pool needs exactly one column called '{column}'. It has: {present}.", "Rename them."
-            )
-    rows, problems = [], []
-    for row, values in enumerate(frame[used].itertuples(index=False, name=None), start=1):
-        line = Line(row)
-        cells = {
-            column: None if pd.isna(value) is True else value
-            for column, value in zip(used, values, strict=True)
-        }
-        try:
-            availability = None if cells.get("availability") is None else _number(cells, "availability")
-            if availability is not None and not 0 <= availability <= 1:
-                raise LabError(f"its availability is {availability:g}.", "Give one from 0 to 1.")
-            molecules = {column: _text(cells, column) for column in smiles}
-            numbers = {column: _number(cells, column) for column in numeric}
-            label = _text(cells, "id") if "id" in cells else ""
-            rows.append(pool_files.PoolRow(line, label, molecules, numbers, availability, None))
-        except LabError as error:
-            problems.append(error.at(line))
-    columns = [
-        ColumnReading(number, str(column), str(column) if column in used else None)
-        for number, column in enumerate(frame.columns, 1)
-    ]
-    reading = Reading(
-        "frame", None, None, [WorksheetReading("", columns=columns, rows=len(frame))], Answers(), False
-    )
-    return Table("The pool", rows, problems, [], reading)
-
-
-def _text(cells: dict[str, object], column: str) -> str:
-    text = "" if cells[column] is None else str(cells[column]).strip()
-    if not text:
-        raise LabError(f"{column} is blank.", "Fill it in.")
-    return text
-
-
-def _number(cells: dict[str, object], column: str) -> float:
-    value = cells[column]
-    if isinstance(value, int | float) and math.isfinite(value):
-        return float(value)
-    return parse_number(_text(cells, column))

@@ -16,11 +16,15 @@ class TableEncoding(Encoding):
     def __init__(self, pool: TablePool, known: Known) -> None:
         self._pool = pool
         levels = [np.unique(column, return_inverse=True) for column in pool.settings(pool.numbers).T]
-        self._parts = np.column_stack([pool.positions(pool.numbers), *(index for _, index in levels)])
+        self._parts = np.column_stack(
+            [pool.positions(pool.numbers), pool.codes(pool.numbers), *(index for _, index in levels)]
+        )
         self.space = pool_space(
             {role: [monomer.smiles for monomer in monomers] for role, monomers in pool.by_role.items()},
             {name: values.tolist() for name, (values, _) in zip(pool.problem.numeric, levels, strict=True)},
             known.track,
+            {name: len(labels.stored) for name, labels in pool.labels.items()},
+            {one.name: (one.low or 0.0, one.high or 0.0) for one in pool.problem.ranges},
         )
 
     def rows(self, numbers: np.ndarray) -> Rows:

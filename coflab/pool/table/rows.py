@@ -1,27 +1,30 @@
 """Which row of a user's pool a result belongs to: by its id, by the pool's own columns, or by both."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from math import isclose
+from math import isclose, nan
 
 from coflab.db.records import Sample
 from coflab.errors import LabError
 from coflab.pool.base import Growth
+from coflab.pool.table.labels import BLANK, Labels
 from coflab.pool.table.table import TablePool
 from coflab.tables.pool import PoolRow
 from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.table import Table
 from coflab.tables.values.spelling import quoted
-from coflab.wording import counted
+from coflab.wording import counted, exact
 
 LISTED = 20
 ROUNDING = 0.01  # A setting may be written down with fewer digits than the pool has.
 
 
 class TableRows:
-    def __init__(self, pool: TablePool, source: str) -> None:
-        self._pool, self._source = pool, source
+    def __init__(
+        self, pool: TablePool, source: str, spelt_out: Callable[[ResultRow], ResultRow] | None = None
+    ) -> None:
+        self._pool, self._source, self._spelt_out = pool, source, spelt_out
         self._renamed: list[str] = []
 
     @property
@@ -32,6 +35,7 @@ class TableRows:
     def __call__(self, row: ResultRow) -> Sample:
         if self._source and not (row.rate or row.failure):
             return Sample(None)
+        row = self._spelt_out(row) if self._spelt_out else row
         number = _candidate(self._pool, row, bool(self._source))
         if row.id and not (self._source or self._pool.number_of(row.id)):
             self._renamed.append(f"{quoted(row.id)} is {self._pool.label(number)}")
@@ -41,26 +45,27 @@ class TableRows:
 def _candidate(pool: TablePool, row: ResultRow, outside: bool) -> int:
     """The ids of an `outside` source mean nothing beside its structures."""
     named = pool.number_of(row.id)
-    if not row.parts or (named and _fits(pool, named, row.parts)):
+    if not row.parts or (named and fits(pool, named, row.parts)):
         return pool.find(row.id)
     given = " + ".join(
-        f"{part}" if isinstance(part, str) else f"{name} {part:g}" for name, part in row.parts.items()
+        f"{part}" if name in pool.by_role else f"{name} {part if isinstance(part, str) else exact(part)}"
+        for name, part in row.parts.items()
     )
     if named and not outside:
         raise LabError(
-            f"the id and the SMILES or numbers disagree: {pool.label(named)} is "
+            f"the id and the other columns disagree: {pool.label(named)} is "
             f"{pool.candidate(named).monomers} here, not {given}.",
             "Mend one of them.",
         )
     found = pool.matching(row.parts)
     if found and len(set(pool.twins[[number - 1 for number in found]])) == 1:
         return found[0]
-    if missing := _missing(pool, row):
+    if missing := _missing(pool, row, bool(found)):
         raise LabError(
             f"{given} does not pick out one row of the pool.", f"Give its id, or {' and '.join(missing)} too."
         )
     raise LabError(
-        f"{given} is not in the pool.",
+        f"{given} is not in the pool{' and its ranges' * bool(pool.problem.ranges)}.",
         "To add it with its result, pass $grow, or for another lab's, $source NAME.",
     )
 
@@ -68,39 +73,59 @@ def _candidate(pool: TablePool, row: ResultRow, outside: bool) -> int:
 def strangers(pool: TablePool, table: Table[ResultRow], outside: bool) -> Growth:
     """The candidates that the results describe in full and the pool lacks. Another lab's are not on offer."""
     new: dict[object, PoolRow] = {}
+    seen = {name: Labels(name, some.stored) for name, some in pool.labels.items()}
     for row in table.rows:
-        if _missing(pool, row) or (pool.number_of(row.id) and not outside) or (outside and not row.rate):
+        if _missing(pool, row) or (pool.is_taken(row.id) and not outside) or (outside and not row.rate):
             continue
         with suppress(LabError):  # A bad SMILES is reported with the other faults of the file.
             if not pool.matching(row.parts):
                 from coflab.chem.molecules import canonical
 
-                molecules = {role: str(row.parts[role]) for role in pool.problem.roles}
+                molecules = {role: _smiles(pool, role, str(row.parts[role])) for role in pool.problem.roles}
+                labels = {name: str(row.parts.get(name, "")) for name in pool.problem.categorical}
                 numbers = {name: float(row.parts[name]) for name in pool.problem.numeric}
+                codes = [seen[name].add(text or BLANK) for name, text in labels.items()]
+                key = (*map(canonical, molecules.values()), *codes, *numbers.values())
+                numbers |= dict.fromkeys(pool.problem.known, nan)
                 candidate = PoolRow(
-                    row.line, "" if outside else row.id, molecules, numbers, 0 if outside else 1
+                    row.line,
+                    "" if outside else row.id,
+                    molecules,
+                    numbers,
+                    0 if outside else 1,
+                    labels=labels,
                 )
-                new.setdefault((*map(canonical, molecules.values()), *numbers.values()), candidate)
+                new.setdefault(key, candidate)
     if not new:
         return Growth()
     from coflab.pool.table.building import checked_pool
 
     growth = checked_pool(Table(table.name, list(new.values()), [], [], table.reading), pool)
     offered = "never to be proposed" if outside else "as candidates"
-    return replace(growth, notes=[f"{counted(len(new), 'row')} not in the pool joined it, {offered}."])
+    labels_added = [f"{one.role} {one.name}" for one in growth.monomers if one.role in pool.labels]
+    notes = [f"{counted(len(new), 'row')} not in the pool joined it, {offered}."]
+    return replace(
+        growth, notes=notes + [f"New labels: {', '.join(labels_added[:LISTED])}."] * bool(labels_added)
+    )
 
 
-def _missing(pool: TablePool, row: ResultRow) -> list[str]:
-    return [f'"{name}"' for name in [*pool.problem.roles, *pool.problem.numeric] if name not in row.parts]
+def _smiles(pool: TablePool, role: str, written: str) -> str:
+    position = pool.code_of(role, written)
+    return written if position is None else pool.by_role[role][int(position)].smiles
 
 
-def _fits(pool: TablePool, number: int, parts: Mapping[str, str | float]) -> bool:
-    positions = {monomer.role: monomer.position for monomer in pool.made_of(number)}
-    for role in positions.keys() & parts.keys():
+def _missing(pool: TablePool, row: ResultRow, optional_too: bool = False) -> list[str]:
+    needed = (name for name in pool.problem.inputs if optional_too or name not in pool.problem.optional)
+    return [f'"{name}"' for name in needed if name not in row.parts]
+
+
+def fits(pool: TablePool, number: int, parts: Mapping[str, str | float]) -> bool:
+    held = dict(zip(pool.problem.inputs, pool.rows[number - 1].parts, strict=False))
+    for name in parts.keys() - set(pool.problem.numeric):
         with suppress(LabError):  # The column holds names, not SMILES.
-            if pool.position_of(role, str(parts[role])) != positions[role]:
+            if pool.code_of(name, str(parts[name])) != held[name]:
                 return False
-    own = {name: float(value) for name, value in pool.candidate(number).components if name not in positions}
+    own = {name: held[name] for name in pool.problem.numeric}
     numbers = {name: float(parts[name]) for name in own if name in parts}
     if all(value == own[name] for name, value in numbers.items()):
         return True

@@ -13,6 +13,8 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool, RowIdentifier
 from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
+from coflab.pool.table.labels import Labels
+from coflab.tables.pool import heads
 from coflab.tables.results.fields import PoolColumns
 from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.reading import Asked
@@ -27,12 +29,19 @@ class TablePool(Pool):
 
     def __init__(self, setup: Setup, problem: Problem, monomers: list[Monomer], rows: list[PoolRow]) -> None:
         super().__init__(setup, problem, monomers)
-        self.size, self.rows = len(rows), rows
+        self.size, self.rows, self.stored = len(rows), rows, monomers
+        self.labels = {
+            name: Labels(name, (one for one in monomers if one.role == name)) for name in problem.categorical
+        }
         self._ids = [row.id for row in rows]
         self._numbers = {row.id: row.number for row in rows}
-        self._parts = parts = np.array([row.parts for row in rows], dtype=float)
+        width = len(problem.inputs)
+        parts = np.array([row.parts for row in rows], dtype=float).reshape(-1, width + len(problem.known))
+        self._parts, self._known = parts[:, :width], parts[:, width:]
         self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}
-        self._positions = parts[:, : len(problem.roles)].astype(int)
+        self._positions, self._codes = np.split(
+            parts[:, : width - len(problem.numeric)].astype(int), [len(problem.roles)], axis=1
+        )
         self.availability = np.array([row.availability for row in rows])
 
     def find(self, typed: object) -> int:
@@ -63,26 +72,43 @@ class TablePool(Pool):
             )
         return self._spelt[role, smiles]
 
+    def is_taken(self, label: str) -> bool:
+        return bool(self.number_of(label))
+
+    def code_of(self, name: str, part: str | float) -> float | None:
+        """What a row holds for this molecule, label or number. A molecule may go by its name."""
+        if name in self.labels:
+            return self.labels[name].find(str(part))
+        if not isinstance(part, str):
+            return part
+        try:
+            return self.position_of(name, part)
+        except LabError:
+            if (
+                len(called := [one for one in self.by_role[name] if one.name.casefold() == part.casefold()])
+                != 1
+            ):
+                raise
+            return called[0].position
+
     def matching(self, parts: Mapping[str, str | float]) -> list[int]:
-        """The rows that have these molecules and numbers, the most available first."""
-        names = tuple(parts)
+        """The rows that have these molecules, labels and numbers, the most available first."""
+        return self.holding({name: self.code_of(name, part) for name, part in parts.items()})
+
+    def holding(self, codes: Mapping[str, float | None]) -> list[int]:
+        names = tuple(codes)
         if names not in self._indexes:
-            columns = self._parts[
-                :, [[*self.problem.roles, *self.problem.numeric].index(name) for name in names]
-            ]
+            columns = self._parts[:, [self.problem.inputs.index(name) for name in names]]
             index = self._indexes[names] = defaultdict(list)
             for row in self._by_availability.tolist():
                 index[tuple(f"{value:.12g}" for value in columns[row].tolist())].append(row + 1)
-        values = [
-            self.position_of(name, part) if isinstance(part, str) else part for name, part in parts.items()
-        ]
-        if None in values:
+        if None in codes.values():
             return []
-        return self._indexes[names].get(tuple(f"{value:.12g}" for value in values), [])
+        return self._indexes[names].get(tuple(f"{value:.12g}" for value in codes.values()), [])
 
     @cached_property
     def twins(self) -> np.ndarray:
-        """(size,) equal for rows with the same molecules and numbers."""
+        """(size,) equal for rows with the same inputs."""
         return np.unique(self._parts, axis=0, return_inverse=True)[1].ravel()
 
     def without(self, allowed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -107,13 +133,32 @@ class TablePool(Pool):
         for (role, monomers), at in zip(self.by_role.items(), self.positions(numbers).T, strict=True):
             columns[key_of(role)] = columns[role] = np.array([m.smiles for m in monomers], dtype=object)[at]
             names.append(np.array([monomer.short_name for monomer in monomers], dtype=object)[at])
+        for column, labels in self.categories(numbers).items():
+            columns[key_of(column)] = columns[column] = labels
+            names.append(f"{column} " + labels)
         for column, values in zip(self.problem.numeric, self.settings(numbers).T, strict=True):
             columns[key_of(column)] = columns[column] = values
             names.append(np.array([f"{column} {value:g}" for value in values]))
         return columns | {"monomers": np.array([*map(" + ".join, zip(*names, strict=True))], dtype=object)}
 
     def settings(self, numbers: np.ndarray) -> np.ndarray:
-        return self._parts[numbers - 1, len(self.by_role) :]
+        return self._parts[numbers - 1, len(self.by_role) + len(self.labels) :]
+
+    def codes(self, numbers: np.ndarray) -> np.ndarray:
+        """(n, categorical): each label's position."""
+        return self._codes[numbers - 1]
+
+    def categories(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        columns = zip(self.labels.items(), self.codes(numbers).T, strict=True)
+        return {name: np.array(labels.names, dtype=object)[at] for (name, labels), at in columns}
+
+    def known(self, name: str, numbers: np.ndarray) -> np.ndarray | None:
+        """NaN where a row lacks it, as one that came in with a result may."""
+        given = [*self.problem.numeric, *self.problem.known]
+        if (column := next((at for at, one in enumerate(given) if heads(one, name)), None)) is None:
+            return None
+        values = np.hstack([self.settings(self.numbers), self._known])[:, column]
+        return np.append(values, np.nan)[np.minimum(numbers - 1, self.size)]
 
     def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         return {}
@@ -141,10 +186,11 @@ class TablePool(Pool):
 
     def grown(self, growth: Growth) -> Pool:
         rows = [*self.rows, *cast(Sequence[PoolRow], growth.ids)]
-        return TablePool(self.setup, self.problem, [*self.monomers, *growth.monomers], rows)
+        return TablePool(self.setup, self.problem, [*self.stored, *growth.monomers], rows)
 
     def result_columns(self) -> PoolColumns:
-        return PoolColumns(self.problem.roles, self.problem.numeric, lambda text: bool(self.number_of(text)))
+        problem = self.problem
+        return PoolColumns(problem.roles, problem.numeric, self.is_taken, problem.categorical)
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
         from coflab.pool.table.rows import TableRows
@@ -156,9 +202,11 @@ class TablePool(Pool):
 
     def _candidate(self, number: int) -> Candidate:
         monomers, values = self.made_of(number), self.settings(np.array([number]))[0].tolist()
+        words = [Component(name, some[0]) for name, some in self.categories(np.array([number])).items()]
         settings = [*map(Component, self.problem.numeric, values)]
-        names = [*(m.short_name for m in monomers), *(f"{name} {value:g}" for name, value in settings)]
-        components = (*(Component(monomer.role, monomer.smiles) for monomer in monomers), *settings)
+        names = [*(m.short_name for m in monomers), *(f"{name} {label}" for name, label in words)]
+        names += [f"{name} {value:g}" for name, value in settings]
+        components = (*(Component(monomer.role, monomer.smiles) for monomer in monomers), *words, *settings)
         return Candidate.of(self.label(number), components, " + ".join(names))
 
     @cached_property

@@ -15,6 +15,7 @@ STYLES = {
     "random": ("#666666", "x"),
 }
 AXES = {"hits": "hits found (98th percentile or better)", "best": "best found (0 = median, 1 = table's best)"}
+FRONT_AXIS = {"front": "share of the trade-off front found"}
 
 
 def replayed(data: Replayed) -> None:
@@ -23,12 +24,23 @@ def replayed(data: Replayed) -> None:
     methods = [end.method for end in data.summary]
     steps: dict[int, list[str]] = {}
     for point in data.curves:
-        steps.setdefault(point.experiments, []).append(_spread(point.hits, point.hits_error, 1))
-    out.say(f"Hits found, of the {data.hits_in_table} rows at or above the 98th percentile:")
+        found = (
+            (point.hits, point.hits_error, 1) if point.front is None else (point.front, point.front_error, 2)
+        )
+        steps.setdefault(point.experiments, []).append(_spread(*found))
+    hits = f"the {data.hits_in_table} rows at or above the 98th percentile"
+    if data.targets[1:]:
+        out.say(
+            f"Share of the front of {' and '.join(data.targets)} found, as hypervolume above the medians:"
+        )
+    else:
+        out.say(f"Hits found, of {hits}:")
     out.table(
         ["experiments>", *(f"{method}>" for method in methods)],
         [[step, *hits] for step, hits in steps.items()],
     )
+    if data.targets[1:]:
+        out.say(f"\nWhat follows is of {data.targets[0]} alone. Hits are {hits}.")
     out.say(f"\nAfter {max(steps)} experiments (best found runs from the median, 0, to the table's best, 1):")
     rows = [
         [
@@ -41,6 +53,7 @@ def replayed(data: Replayed) -> None:
     ]
     out.table(["method", "hits>", "best found>", "80% intervals held>"], rows)
     out.ignored(data.ignored)
+    out.notes(data.notes)
     if data.resumed:
         out.say(f"Resumed: {counted(data.resumed, 'run')} had been saved earlier.")
     out.wrote(data.written, f"open {data.written[-1]}")
@@ -49,8 +62,9 @@ def replayed(data: Replayed) -> None:
 def plot(data: Replayed, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 4), layout="constrained")
-    for axes, (key, label) in zip(figure.subplots(1, 2), AXES.items(), strict=True):
+    panels = FRONT_AXIS | AXES if data.targets[1:] else AXES
+    figure = Figure(figsize=(5 * len(panels), 4), layout="constrained")
+    for axes, (key, label) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         for end in data.summary:
             points = [point for point in data.curves if point.method == end.method]
             colour, marker = STYLES[end.method]
@@ -62,6 +76,8 @@ def plot(data: Replayed, path: Path) -> None:
             low, high = (list(map(edge, means, errors)) for edge in (sub, add))
             axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
         axes.set(xlabel="experiments", ylabel=label)
+        if data.targets[1:] and key in AXES:
+            axes.set_title(data.targets[0], parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].legend(frameon=False)
     noise = f", {data.noise:.0%} simulated noise" if data.noise else ""

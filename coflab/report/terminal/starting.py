@@ -17,7 +17,16 @@ def started(status: Status, path: str, notes: list[str]) -> None:
     ]
     others = [counted(sum(counts.values()), "monomer") + " of other linkages"] * bool(counts)
     molecules = ", and ".join(filter(None, [" × ".join(main), *others]))
-    out.say(f"Created {path} from {LIBRARIES[about.library]}: {size} ({molecules or 'numbers only'}).")
+    problem = about.problem
+    if problem.ranges:
+        size = "any point in the ranges" + ", with each row" * (len(problem.inputs) > len(problem.ranges))
+    spans = {one.name: f"{one.name} {one.low:g} to {one.high:g}" for one in problem.ranges}
+    settings = [spans.get(name, name) for name in [*problem.categorical, *problem.numeric]]
+    inputs = "; ".join(filter(None, [molecules, ", ".join(settings)]))
+    out.say(f"Created {path} from {LIBRARIES[about.library]}: {size} ({inputs}).")
+    if about.library == "pool":
+        goals = (f"{'highest' if one.maximize else 'lowest'} {one.name}" for one in problem.objectives)
+        out.say(f"The goal is the {' and the '.join(goals)}.")
     if about.conditions:
         out.say(
             f"The goal is {about.problem.reaction.product}, in {about.conditions}. `lab conditions` changes "

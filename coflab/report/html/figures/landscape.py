@@ -142,7 +142,10 @@ def chemical_map(dossier: Dossier) -> Chart | Waiting:
     ch.mark(axes, states["failed"], "failed", size, zorder=2)
     ch.mark(axes, states["pending"], "pending", 22, facecolor="none", edgecolor=ch.VERMILION, linewidth=1.2)
     axes.set(xlabel="t-SNE 1 (no unit)", ylabel="t-SNE 2 (no unit)", xticks=[], yticks=[])
-    respects = ["fragments"] * bool(dossier.problem.roles) + ["settings"] * bool(dossier.problem.numeric)
+    problem = dossier.problem
+    respects = ["fragments"] * bool(problem.roles) + ["settings"] * bool(
+        problem.numeric or problem.categorical
+    )
     caption = f"Neighbours are alike in {words.listed(respects)}; long distances mean little."
     if len(library) < found.of:
         caption += f" Grey: a fixed sample of {len(library):,} of {found.of:,}."

@@ -16,6 +16,7 @@ from coflab.wording import counted
 BAND_DEPTH = 0.55  # V: how far the bands are drawn beyond the outermost edge or couple.
 COUPLE_SPACING = 0.05  # Of the axis: the least distance between two couples' labels.
 BAND_COLOURS = {"cb": (ch.BLUE, "#cfe4f3"), "vb": (ch.VERMILION, "#fbe3c4")}
+MOST_TICKS = 12
 FEWEST_FOR_TREND, FEWEST_FOR_CORRELATION = 3, 6
 
 
@@ -111,29 +112,40 @@ def trends(dossier: Dossier) -> Chart | Waiting | None:
         return Waiting(name, title, ch.ALL_THE_SAME)
     figure = ch.new_figure(dossier, ch.FULL, 3.3 * lines + 0.4)
     spots = {}
-    for index, (heading, xs) in enumerate(columns.items(), 1):
+    for index, (heading, given) in enumerate(columns.items(), 1):
         axes = figure.add_subplot(lines, min(len(columns), 3), index)
+        labels = _best_first(given, values, dossier) if heading in dossier.problem.categorical else []
+        xs = np.array([*map(labels.index, given)]) if labels else given
         spots[axes] = [Spot(x, mean.value, mean.number) for x, mean in zip(xs, means, strict=True)]
         for kind, bound in (("measured", None), ("below the limit", "<")):
             some = [spot for spot in spots[axes] if dossier.means[spot.key].bound == bound]
             ch.mark(axes, some, kind, 34 if len(means) < 200 else 12)
-        if len(means) >= FEWEST_FOR_CORRELATION and np.ptp(xs) > 0:
+        if len(means) >= FEWEST_FOR_CORRELATION and not labels and np.ptp(xs) > 0:
             correlation = f"{pd.Series(xs).rank().corr(pd.Series(values).rank()):+.2f}".replace("-", "−")
             axes.set_title(f"rank correlation {correlation}, n = {len(means):,}", loc="left", color=ch.GREY)
         ch.label(axes.xaxis, words.clipped(heading, 36))
         ch.label(axes.yaxis, words.quantity(dossier, "measured"))
         axes.locator_params(nbins=6)
+        if labels:
+            shown = range(0, len(labels), -(-len(labels) // MOST_TICKS))
+            ticks = [words.clipped(labels[at], 16) for at in shown]
+            axes.set_xticks(shown, ticks, rotation=45, ha="right", rotation_mode="anchor", parse_math=False)
         axes.grid(axis="y")
     caption = f"Each point is one {dossier.noun}'s mean. This is no random sample, so a trend is a hint."
     if ways := [f"{'up' if trend.direction > 0 else 'down'} with {trend.name}" for trend in published]:
         caption += f" The published trend is {words.listed(ways)}."
-    elif len(columns) < len(dossier.problem.numeric):
-        caption += f" These are the first {len(columns)} of {len(dossier.problem.numeric)} settings."
+    elif len(columns) < (settings := len(dossier.problem.categorical) + len(dossier.problem.numeric)):
+        caption += f" These are the first {len(columns)} of {settings} settings."
     caption += ch.thinned_out(len(means), len(dossier.means))
     table = [
-        {heading if published else f"setting {heading}": xs[index].item() for heading, xs in columns.items()}
+        {heading if published else f"setting {heading}": xs.item(index) for heading, xs in columns.items()}
         | ch.row(dossier, mean.number)
         | ch.result(dossier, mean)
         for index, mean in enumerate(means)
     ]
     return Chart(name, title, caption, figure, table, spots)
+
+
+def _best_first(labels: np.ndarray, values: list[float], dossier: Dossier) -> list[str]:
+    means = pd.Series(values).groupby(labels).mean()
+    return list(means.sort_values(ascending=not dossier.about.maximize, kind="stable").index)

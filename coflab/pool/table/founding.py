@@ -1,0 +1,80 @@
+"""The problem and the first rows of a campaign on a user's table, on ranges, or on both."""
+
+from dataclasses import replace
+
+from coflab.db.rows import Objective, Parameter, Setup
+from coflab.errors import LabError
+from coflab.pool.base import Growth
+from coflab.pool.plan import Plan, check_columns
+from coflab.pool.problem import CATEGORY, KNOWN, MOLECULE, NUMBER, WORDS, Problem
+from coflab.pool.table.building import checked_pool, read_candidates
+from coflab.pool.table.ranges import as_bases, without_ranges
+from coflab.pool.table.survey import Cells, Survey
+from coflab.pool.table.table import TablePool
+from coflab.tables.pool import Columns, PoolRow, heads
+from coflab.tables.sheets.reading import Asked
+from coflab.tables.sheets.table import Table
+from coflab.tables.values.properties import LONGEST_NAME
+from coflab.tables.values.spelling import quoted
+
+
+def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolRow], Problem, list[str]]:
+    """The rows, what they make of the plan, and notes on whatever was worked out."""
+    results: list[str] = []
+
+    def settle(named: Columns, cells: Cells) -> Columns:
+        survey = Survey(plan, named, cells)
+        settled = survey.settled()
+        results.extend(survey.results if not named.smiles else ())
+        return settled
+
+    table, columns = read_candidates(source, asked, plan.columns, settle)
+    if not columns.inputs:
+        fix = "Name them with $smiles, $numeric or $categorical" + ", or leave out $pool" * bool(plan.ranges)
+        raise LabError(f"No column of {table.name} could be taken as an input.", f"{fix}.")
+    notes = list(columns.notes)
+    if (
+        len(results) == 1
+        and not plan.objectives
+        and len(results[0]) <= LONGEST_NAME
+        and "=" not in results[0]
+    ):
+        plan = replace(plan, objectives=(Objective(results[0], "", plan.maximize),))
+        notes.append(f"As no objective was named, it is {results[0]}.")
+    return table, problem_of(plan, columns), notes
+
+
+def problem_of(plan: Plan, columns: Columns) -> Problem:
+    check_columns(columns, plan.ranges)
+    objectives = plan.objectives or (Objective("value", "", plan.maximize),)
+    for one in plan.objectives:
+        given = [*columns.smiles, *columns.categorical]
+        if one == objectives[0]:
+            given += [*columns.numeric, *columns.known, *(span.name for span in plan.ranges)]
+        if clash := next((name for name in given if heads(name, one.name)), None):
+            raise LabError(
+                f"{quoted(clash)} is named both as given and as a result to be measured.",
+                "Name it once. An objective that is known beforehand must be a number, and not the first.",
+            )
+    parameters = [
+        *(Parameter(one, MOLECULE) for one in columns.smiles),
+        *(Parameter(one, WORDS if one in columns.optional else CATEGORY) for one in columns.categorical),
+        *(Parameter(one, NUMBER) for one in columns.numeric),
+        *plan.ranges,
+        *(Parameter(one, KNOWN) for one in columns.known),
+    ]
+    return Problem(objectives, tuple(parameters))
+
+
+def first_rows(table: Table[PoolRow], problem: Problem) -> Growth:
+    growth = checked_pool(table, TablePool(Setup("", "pool", False), without_ranges(problem), [], []))
+    return as_bases(growth) if problem.ranges else growth
+
+
+def on_known(problem: Problem) -> list[str]:
+    given, notes = [*problem.numeric, *problem.known], []
+    if known := [one.name for one in problem.objectives[1:] if any(heads(name, one.name) for name in given)]:
+        notes.append(f"Known beforehand, and so not modelled: {', '.join(known)}.")
+    if idle := [name for name in problem.known if not any(heads(name, one) for one in known)]:
+        notes.append(f"Kept for `lab objectives add`, as known beforehand: {', '.join(idle)}.")
+    return notes

@@ -1,0 +1,207 @@
+"""What the columns that nobody named hold. Every decision becomes a note, and a result is never an input."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from coflab.chem.molecules import read_smiles
+from coflab.errors import LabError
+from coflab.pool.candidates import RESERVED
+from coflab.pool.plan import Plan
+from coflab.pool.table.labels import MOST_LABELS, label_key
+from coflab.tables.pool import Columns, heads
+from coflab.tables.values.spelling import is_blank, keyword, plain, quoted
+from coflab.tables.values.units import looks_like_unit
+
+Cells = Mapping[str, Sequence[str]]
+SAMPLED = 40  # Distinct cells that say what a column holds.
+MOSTLY = 0.8  # Of them, so that a mistyped SMILES is refused and does not make its column words.
+SHORT = 3  # "Co", "CO" and "II" would pass for SMILES, so some must be longer.
+FEW_ROWS = 20  # From here on, words that hardly ever repeat are remarks.
+SMILES, NUMBERS, WORDS = "SMILES", "numbers", "words"
+
+# Patterns for a heading's words.
+_RESULT = re.compile(
+    r"\b(yield|conv|conversion|selectivity|ee|er|dr|to[nf]|score|results?|value|outcome|response|target|output"
+    r"|objective|activity|efficiency|purity|her|aqy|measured|observed|observations?|predicted|isolated"
+    r"|evolved|produced|product|status|hit|success|active|grade|error|sd|crystallinity|appearance"
+    r"|(?<!flow )(?<!feed )(?<!stir )(?<!stirring )(?<!heating )rate|[mun]?mol( g)?( per)? h)\b|^(y|h2)\b"
+)
+_SETTING = re.compile(
+    r"\b(temp|temperature|(?<!retention )time|duration|eq|equivs?|equivalents?|conc|concentration|molarity"
+    r"|loading|pressure|ph|volume|amount|dose|flow|stirring|rpm|power)\b|^t\b| (ml|ul|mg|bar|mol %|wt %)$"
+)
+_REMARK = re.compile(
+    r"\b(notes?|comments?|remarks?|description|doi|references?|ref|url|date|cas|inchi|inchikey|smiles)\b"
+)
+_IDENTITY = re.compile(r"\b(id|names?|labels?|code|no|number|entry|run|exp|experiment|well|vial|sample)$")
+_NAMING = re.compile(r"\b(smiles|names?|abbreviation|abbr|label|canonical|isomeric|compound|molecule|of)\b")
+_NUMBER = re.compile(r"[<>~≈+$€£-]? ?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?(?: ?±.*)? ?(.*)")
+_LEFT_OUT = {
+    "result": "Not an input, as it looks like a result: {}. --objective NAME makes a result the goal.",
+    "range": "Not read, as a range takes its place: {}.",
+    "reserved": "Not an input, as coflab uses that name itself: {}. Rename it to make it one.",
+    "remark": "Not an input, as it only names or describes the rows: {}. --categorical makes it one.",
+    SMILES: "Not an input, though it holds SMILES: {}. --smiles makes it one.",
+    NUMBERS: "Not an input, though it holds numbers: {}. --numeric makes it one, and --known a known cost.",
+    "unfilled": "Not known beforehand, as it lacks a number on some row: {}. It is to be measured.",
+}
+
+
+class Survey:
+    """Call `settled` once."""
+
+    def __init__(self, plan: Plan, named: Columns, cells: Cells) -> None:
+        self._plan, self._named, self._cells = plan, named, cells
+        self._kinds = {name: _kind(some) for name, some in cells.items() if name not in named.named}
+        self._spare = [name for name, kind in self._kinds.items() if kind]
+        self._smiles, self._words, self._numbers = [*named.smiles], list[str](), list[str]()
+        self._left: dict[str, list[str]] = defaultdict(list)
+        self._notes: list[str] = []
+
+    def settled(self) -> Columns:
+        named = self._named
+        self._leave(
+            "range", [one for one in self._spare if any(heads(one, r.name) for r in self._plan.ranges)]
+        )
+        known = self._known()
+        self._leave("reserved", [one for one in self._spare if one in RESERVED and not _is_passive(one)])
+        self._leave("result", [one for one in self._spare if _RESULT.search(_words(one))])
+        if not (named.smiles or named.numeric):
+            self._smiles += self._taken(self._of(SMILES), "Molecules")
+        self._leave(SMILES, self._of(SMILES))
+        names = name_columns(self._smiles, {one: self._cells[one] for one in self._of(WORDS)}, self._cells)
+        self._taken([*names.values()], "Names of the molecules")
+        self._leave("remark", [one for one in self._of(WORDS) if _is_passive(one)])
+        self._words += self._taken([one for one in self._of(WORDS) if self._repeats(one)])
+        if is_free := not named.numeric and (self._plan.is_detailed or not named.smiles):
+            settings = [one for one in self._of(NUMBERS) if _SETTING.search(_words(one))]
+            self._numbers += self._taken(
+                [one for one in settings if all(self._cells[one])], "Numeric settings"
+            )
+        for one in self._of(WORDS):
+            is_name = _IDENTITY.search(_words(one))
+            if self._has_twins() and not (is_name and self._inputs) and self._labels(one) <= MOST_LABELS:
+                self._words += self._taken([one])
+        self._leave("remark", self._of(WORDS))
+        doubtful = [one for one in self._of(NUMBERS) if not _IDENTITY.search(_words(one))]
+        if is_free and doubtful and self._has_twins() and (self._inputs or not self._plan.ranges):
+            raise LabError(
+                f"It cannot be told whether {', '.join(map(quoted, doubtful))} holds settings or results.",
+                "Name every numeric setting with $numeric, and each result with $objective.",
+            )
+        self._leave(NUMBERS, self._of(NUMBERS))
+        left = (_LEFT_OUT[why].format(", ".join(some)) for why, some in self._left.items() if some)
+        return replace(
+            named,
+            smiles=self._smiles,
+            numeric=[*named.numeric, *self._numbers],
+            categorical=[*named.categorical, *self._words],
+            known=[*named.known, *known],
+            optional=self._words,
+            names=names,
+            notes=[*self._notes, *left],
+        )
+
+    @property
+    def results(self) -> list[str]:
+        """The numbers that were left out for looking like results."""
+        return [one for one in self._left["result"] if self._kinds[one] == NUMBERS]
+
+    def _known(self) -> list[str]:
+        """The columns of objectives other than the first, unless the table is a finished one."""
+        goals = [one.name for one in self._plan.objectives]
+        own = [one for one in self._spare if any(heads(one, goal) for goal in goals)]
+        like_first = [one for one in self._spare if goals and f" {_words(goals[0])} " in f" {_words(one)} "]
+        first = [one for one in like_first if one not in own or heads(one, goals[0])]
+        self._taken([*own, *first])
+        if first or self._named.results:
+            hidden = ", ".join(dict.fromkeys([*first, *own]))
+            self._notes += [
+                f"The table holds results already: {hidden}. They were not read, and none counts as known "
+                "beforehand unless named with --known. `lab import` enters them."
+            ] * bool(first and not self._named.results)
+            return []
+        is_full = [
+            one for one in own if self._kinds[one] == NUMBERS and not any(map(is_blank, self._cells[one]))
+        ]
+        self._left["unfilled"] += [one for one in own if one not in is_full]
+        return is_full
+
+    @property
+    def _inputs(self) -> list[str]:
+        return [*self._smiles, *self._named.categorical, *self._named.numeric, *self._words, *self._numbers]
+
+    def _has_twins(self) -> bool:
+        rows = [*zip(*(self._cells[name] for name in self._inputs), strict=True)]
+        return not self._inputs or len(set(rows)) < len(rows)
+
+    def _labels(self, name: str) -> int:
+        return len({label_key(cell) for cell in set(self._cells[name])})
+
+    def _repeats(self, name: str) -> bool:
+        rows = len(self._cells[name])
+        return self._labels(name) <= min(rows - 1 if rows < FEW_ROWS else rows // 2, MOST_LABELS)
+
+    def _of(self, kind: str) -> list[str]:
+        return [name for name in self._spare if self._kinds[name] == kind]
+
+    def _taken(self, names: list[str], what: str = "") -> list[str]:
+        self._spare = [name for name in self._spare if name not in names]
+        self._notes += [f"{what}: {', '.join(names)}."] * bool(what and names)
+        return names
+
+    def _leave(self, why: str, names: list[str]) -> None:
+        self._left[why] += self._taken(names)
+
+
+def name_columns(roles: Sequence[str], spare: Cells, cells: Cells) -> dict[str, str]:
+    """For each column of SMILES, the one among `spare` that names it, as "ligand" does "ligand_smiles"."""
+    found: dict[str, str] = {}
+    for role in roles:
+        for heading, names in spare.items():
+            stem = _stem(heading)
+            is_its = stem == _stem(role) or (len(roles) == 1 and not stem)
+            if is_its and heading not in found.values():
+                # Two labels for one structure, as with two grades of a catalyst, are a category.
+                is_single = len(set(zip(cells[role], names, strict=True))) == len(set(cells[role]))
+                if is_single or "name" in _words(heading):
+                    found.setdefault(role, heading)
+    return found
+
+
+def _words(heading: str) -> str:
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading)
+    return " ".join(re.findall(r"[^\W_]+|%", keyword(spaced)))
+
+
+def _stem(heading: str) -> list[str]:
+    return _NAMING.sub("", _words(heading)).split()
+
+
+def _is_passive(heading: str) -> bool:
+    return bool(_REMARK.search(_words(heading)))
+
+
+def _kind(cells: Sequence[str]) -> str:
+    """Blank for a column that holds nothing."""
+    texts = [text for text in dict.fromkeys(cells) if not is_blank(text)]
+    texts = texts[:: max(len(texts) // SAMPLED, 1)]
+    if not texts:
+        return ""
+    units = [found[1] for text in texts if (found := _NUMBER.fullmatch(plain(text)))]
+    has_one_unit = len(units) == len(texts) and len(set(units)) == 1 and looks_like_unit(units[0])
+    if has_one_unit or 2 * units.count("") > len(texts):
+        return NUMBERS
+    structures = [*filter(_is_smiles, texts)]
+    is_mostly = len(structures) >= MOSTLY * len(texts)
+    return SMILES if is_mostly and max(map(len, structures)) > SHORT else WORDS
+
+
+def _is_smiles(text: str) -> bool:
+    try:
+        read_smiles(text)
+    except LabError:
+        return False
+    return True
