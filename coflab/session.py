@@ -101,7 +101,7 @@ class Session(Desk):
 
     def opening_notes(self) -> list[str]:
         """What was noticed in the files that the campaign was started from."""
-        return [*filter(None, [self.read().changes[1].why])]
+        return self.read().changes[1].why.splitlines()
 
     def monomers(self) -> list[Molecule]:
         """The library's monomers, or a pool's molecules."""

@@ -18,7 +18,7 @@ def start(path: Path, draft: Draft, user: str | None, simulated: bool = False) -
 
     def fill(store: Store) -> None:
         what = "own pool" if library == "pool" else f"{library} library"
-        change = store.log(acting_user(user), "init", what, " ".join(ignored + contents.notes))
+        change = store.log(acting_user(user), "init", what, "\n".join(ignored + contents.notes))
         store.append(
             [Setup((SIMULATED if simulated else "campaign-") + uuid.uuid4().hex[:12], library, simulated)]
         )

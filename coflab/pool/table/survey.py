@@ -23,8 +23,8 @@ SMILES, NUMBERS, WORDS = "SMILES", "numbers", "words"
 
 # Patterns for a heading's words.
 _RESULT = re.compile(
-    r"\b(yield|conv|conversion|selectivity|ee|er|dr|to[nf]|score|results?|value|outcome|response|target|output"
-    r"|objective|activity|efficiency|purity|her|aqy|measured|observed|observations?|predicted|isolated"
+    r"\b(yield|conv|conversion|selectivity|ee|er|dr|to[nf]|score|results?|(?<!ph )value|outcome|response"
+    r"|target|output|objective|activity|efficiency|purity|her|aqy|measured|observed|observations?|predicted|isolated"
     r"|evolved|produced|product|status|hit|success|active|grade|error|sd|crystallinity|appearance"
     r"|(?<!flow )(?<!feed )(?<!stir )(?<!stirring )(?<!heating )rate|[mun]?mol( g)?( per)? h)\b|^(y|h2)\b"
 )
@@ -39,19 +39,17 @@ _IDENTITY = re.compile(r"\b(id|names?|labels?|code|no|number|entry|run|exp|exper
 _NAMING = re.compile(r"\b(smiles|names?|abbreviation|abbr|label|canonical|isomeric|compound|molecule|of)\b")
 _NUMBER = re.compile(r"[<>~≈+$€£-]? ?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?(?: ?±.*)? ?(.*)")
 _LEFT_OUT = {
-    "result": "Not an input, as it looks like a result: {}. --objective NAME makes a result the goal.",
+    "result": "Taken for results, and so not inputs: {}. --objective makes one a goal.",
     "range": "Not read, as a range takes its place: {}.",
-    "reserved": "Not an input, as coflab uses that name itself: {}. Rename it to make it one.",
-    "remark": "Not an input, as it only names or describes the rows: {}. --categorical makes it one.",
-    SMILES: "Not an input, though it holds SMILES: {}. --smiles makes it one.",
-    NUMBERS: "Not an input, though it holds numbers: {}. --numeric makes it one, and --known a known cost.",
+    "reserved": "Not inputs, as coflab uses these names itself: {}. Rename one to use it.",
+    "remark": "Taken for names or remarks, and so not inputs: {}. --categorical makes one an input.",
+    SMILES: "SMILES that are not inputs: {}. --smiles makes one an input.",
+    NUMBERS: "Numbers that are not inputs: {}. --numeric makes one an input, and --known a known cost.",
     "unfilled": "Not known beforehand, as it lacks a number on some row: {}. It is to be measured.",
 }
 
 
 class Survey:
-    """Call `settled` once."""
-
     def __init__(self, plan: Plan, named: Columns, cells: Cells) -> None:
         self._plan, self._named, self._cells = plan, named, cells
         self._kinds = {name: _kind(some) for name, some in cells.items() if name not in named.named}
@@ -66,8 +64,8 @@ class Survey:
             "range", [one for one in self._spare if any(heads(one, r.name) for r in self._plan.ranges)]
         )
         known = self._known()
-        self._leave("reserved", [one for one in self._spare if one in RESERVED and not _is_passive(one)])
         self._leave("result", [one for one in self._spare if _RESULT.search(_words(one))])
+        self._leave("reserved", [one for one in self._spare if one in RESERVED and not _is_passive(one)])
         if not (named.smiles or named.numeric):
             self._smiles += self._taken(self._of(SMILES), "Molecules")
         self._leave(SMILES, self._of(SMILES))

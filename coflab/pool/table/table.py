@@ -36,7 +36,9 @@ class TablePool(Pool):
         self._ids = [row.id for row in rows]
         self._numbers = {row.id: row.number for row in rows}
         width = len(problem.inputs)
-        parts = np.array([row.parts for row in rows], dtype=float).reshape(-1, width + len(problem.known))
+        parts = np.array([row.parts for row in rows], dtype=float).reshape(
+            len(rows), width + len(problem.known)
+        )
         self._parts, self._known = parts[:, :width], parts[:, width:]
         self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}
         self._positions, self._codes = np.split(
