@@ -10,7 +10,7 @@ from coflab.db.records import Sample
 from coflab.loop.predictions.findings import findings
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.predictions.suspects import NO_EVIDENCE, Suspect, suspects
-from coflab.loop.predictions.terms import CATEGORY, DESCRIPTOR, GROUP, Terms
+from coflab.loop.predictions.terms import CATEGORY, CURVE, DESCRIPTOR, GROUP, Terms
 from coflab.loop.results.predictions import Coloured, Contribution, Explanation, Feature, Importance, Overall
 from coflab.surrogate.attribution import Account, weigh
 from coflab.surrogate.data.training import telling_rows
@@ -19,6 +19,7 @@ MOST_MEASURED = 600  # Training rows weighed.
 DRAWN = 200  # From the pool, so that the account also holds for what has not been made.
 NEGLIGIBLE = 1e-9  # Of the predictions: such a contribution is rounding.
 STEADY = 0.5  # The correlation of an amount with its contributions, from which it has a direction.
+TURN = 0.25  # A setting has none if its effect turns back by this share of its whole swing.
 REST = Feature(DESCRIPTOR, "everything else", "everything else", "")
 
 
@@ -101,6 +102,10 @@ class Reasons:
         amounts = self._terms.amounts[: len(effects), suspect.amount]
         if not np.ptp(amounts) or not np.ptp(effects):
             return None
+        if any(self._terms.terms[column].way == CURVE for column in suspect.columns):
+            ends = effects[[amounts.argmin(), amounts.argmax()]]
+            if np.ptp(ends) < (1 - TURN) * np.ptp(effects):
+                return None
         steadiness = np.corrcoef(amounts / np.ptp(amounts), effects / np.ptp(effects))[0, 1]
         return None if abs(steadiness) < STEADY else "raises" if steadiness > 0 else "lowers"
 

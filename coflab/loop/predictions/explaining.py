@@ -9,7 +9,6 @@ from coflab.db.records import Sample
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
-from coflab.loop.inventory.points import with_points
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.predictions import Explained, Validated
 from coflab.loop.rounds.settings import Settings
@@ -51,7 +50,7 @@ def explain(
 ) -> Explained:
     """The groups, properties and conditions behind the predictions: for one candidate, or overall."""
     number = None if id is None else desk.pool.find(id)
-    notebook, _ = with_points(desk.read(), seed)
+    notebook = desk.read()
     asked = [(Sample(number), notebook.standard)] if number else []
     forecast = Forecast(notebook, desk.track, model, seed, asked)
     scale, notes = listing.scale(forecast.pool), forecast.notes

@@ -1,11 +1,13 @@
 """The problem and the first rows of a campaign on a user's table, on ranges, or on both."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from coflab.db.rows import Objective, Parameter, Setup
 from coflab.errors import LabError
 from coflab.pool.base import Growth
-from coflab.pool.plan import Plan, check_columns
+from coflab.pool.candidates import RESERVED
+from coflab.pool.plan import Plan, check_columns, read_goals
 from coflab.pool.problem import CATEGORY, KNOWN, MOLECULE, NUMBER, WORDS, Problem
 from coflab.pool.table.building import checked_pool, read_candidates
 from coflab.pool.table.ranges import as_bases, without_ranges
@@ -14,7 +16,6 @@ from coflab.pool.table.table import TablePool
 from coflab.tables.pool import Columns, PoolRow, heads
 from coflab.tables.sheets.reading import Asked
 from coflab.tables.sheets.table import Table
-from coflab.tables.values.properties import LONGEST_NAME
 from coflab.tables.values.spelling import quoted
 
 
@@ -25,7 +26,7 @@ def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolR
     def settle(named: Columns, cells: Cells) -> Columns:
         survey = Survey(plan, named, cells)
         settled = survey.settled()
-        results.extend(survey.results if not named.smiles else ())
+        results.extend(survey.results if not named.named else ())
         return settled
 
     table, columns = read_candidates(source, asked, plan.columns, settle)
@@ -33,20 +34,20 @@ def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolR
         fix = "Name them with $smiles, $numeric or $categorical" + ", or leave out $pool" * bool(plan.ranges)
         raise LabError(f"No column of {table.name} could be taken as an input.", f"{fix}.")
     notes = list(columns.notes)
-    if (
-        len(results) == 1
-        and not plan.objectives
-        and len(results[0]) <= LONGEST_NAME
-        and "=" not in results[0]
-    ):
-        plan = replace(plan, objectives=(Objective(results[0], "", plan.maximize),))
-        notes.append(f"As no objective was named, it is {results[0]}.")
+    if len(results) == 1 and not plan.objectives and results[0] not in RESERVED:
+        with suppress(LabError):  # Not every heading will do as a name.
+            plan = replace(plan, objectives=read_goals({results[0]: ""}, plan.maximize))
+            notes.append(f"As no objective was named, it is {results[0]}.")
     return table, problem_of(plan, columns), notes
 
 
 def problem_of(plan: Plan, columns: Columns) -> Problem:
     check_columns(columns, plan.ranges)
     objectives = plan.objectives or (Objective("value", "", plan.maximize),)
+    if objectives[0].name in RESERVED - {"value"}:
+        raise LabError(
+            f"The first objective cannot be called '{objectives[0].name}'.", "Give it a fuller name."
+        )
     for one in plan.objectives:
         given = [*columns.smiles, *columns.categorical]
         if one == objectives[0]:

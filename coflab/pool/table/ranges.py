@@ -74,7 +74,11 @@ class RangePool(TablePool):
     def with_candidates(self, source: object, asked: Asked) -> Growth:
         if not self._first:
             raise LabError("This campaign has ranges and no table.", "Import a result to add its point.")
-        return as_bases(self.bases.with_candidates(source, asked))
+        growth = as_bases(self.bases.with_candidates(source, asked))
+        note = (
+            "New rows are crossed with the ranges. Only a proposed or recorded point counts as a candidate."
+        )
+        return replace(growth, notes=growth.notes + [note] * bool(growth))
 
     def with_results(self, table: Table[ResultRow], outside: bool, grow: bool) -> Growth:
         """A result anywhere in the ranges brings its point in. Any other needs `grow`."""
@@ -192,8 +196,8 @@ class RangePool(TablePool):
         base = self.bases.number_of(pieces.pop(0)[2].strip()) if self._first else 0
         given = {keyword(name): value.strip() for name, _, value in pieces}
         if base is None or sorted(map(keyword, names)) != sorted(keyword(name) for name, _, _ in pieces):
-            middle = (f"{one.name}={one.low:g}" for one in self.problem.ranges)
-            example = ", ".join([*(row.id for row in self.bases.rows[:1]), *middle])
+            lowest = (f"{one.name}={one.low:g}" for one in self.problem.ranges)
+            example = ", ".join([*(row.id for row in self.bases.rows[:1]), *lowest])
             cause = f"{quoted(text)} is neither an id nor a point such as {example!r}."
             raise LabError(cause, "Give an id from `lab propose`, or a point with every range.")
         values = [parse_number(given[keyword(name)]) for name in names]

@@ -55,7 +55,9 @@ def _candidate(pool: TablePool, row: ResultRow, outside: bool) -> int:
         raise LabError(
             f"the id and the other columns disagree: {pool.label(named)} is "
             f"{pool.candidate(named).monomers} here, not {given}.",
-            "Mend one of them.",
+            "Mend one of them"
+            + ", or clear the id if it was run at another point" * bool(pool.problem.ranges)
+            + ".",
         )
     found = pool.matching(row.parts)
     if found and len(set(pool.twins[[number - 1 for number in found]])) == 1:
