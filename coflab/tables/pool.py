@@ -102,7 +102,7 @@ def read_pool(
     fields = [*(_field(name, named) for name in named.named), *_FIELDS, *[_ANY_SMILES] * (not named.smiles)]
     layout = Layout(
         fields,
-        ["id", "smiles", *(f":{name}" for name in named.inputs)],
+        ["id", "smiles", "column", *(f":{name}" for name in named.inputs)],
         usable,
         advice,
         "pool|candidates",

@@ -46,7 +46,9 @@ def test_the_model_learns_the_best_label(empty, model):
     [
         (["id,catalyst,solvent,equiv", "1,Pd,THF,1", "2,Pd,water,1", "3,Ni,THF,2"], "catalyst solvent equiv"),
         (["smiles,base,notes", "CO,KOH,old", "CCO,KOH,old", "CCN,CsF,"], "smiles base"),
-        (["smiles,shelf", "CO,top", "CCO,left", "CCN,right"], "smiles"),
+        (["smiles,run", "CO,a-1", "CCO,a-2", "CCN,b-1"], "smiles"),
+        (["smiles,shelf", *(f"{'C' * n}O,box {n}" for n in range(1, 21))], "smiles"),
+        (["smiles,base", "CO,KOH", "CCO,CsF"], "smiles base"),
         (["smiles,base", "CO,KOH", "CO,CsF"], "smiles base"),
         (["smiles,trade name", "CO,wood spirit", "CO,carbinol"], "smiles"),
         (["smiles,T,outcome", "CO,20,good", "CCO,40,good", "CCN,40,bad"], "smiles"),
@@ -68,6 +70,13 @@ def test_numbers_that_may_be_results_are_asked_about(empty):
     assert empty.error("init", "--pool", file).fields == ["numeric", "objective"]
     empty("init", "--pool", file, "--numeric", "x")
     assert problem().inputs == ["base", "x"]
+
+
+def test_a_total_is_no_candidate(empty):
+    assert (
+        empty.json("init", "--pool", write("p.csv", "base,equiv", "KOH,1", "CsF,2", "Total,3"))["candidates"]
+        == 2
+    )
 
 
 def test_a_column_of_names_names_the_molecules(empty):

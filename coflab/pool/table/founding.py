@@ -30,7 +30,7 @@ def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolR
         return settled
 
     table, columns = read_candidates(source, asked, plan.columns, settle)
-    if not columns.inputs:
+    if table.rows and not columns.inputs:
         fix = "Name them with $smiles, $numeric or $categorical" + ", or leave out $pool" * bool(plan.ranges)
         raise LabError(f"No column of {table.name} could be taken as an input.", f"{fix}.")
     notes = list(columns.notes)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from coflab.db.rows import Monomer
-from coflab.tables.values.spelling import plain
+from coflab.tables.values.spelling import keyword, plain
 
 MOST_LABELS = 1000  # Of one category. The model compares every two of them.
 LONGEST_LABEL = 200
@@ -19,7 +19,7 @@ _FORMULA = re.compile(rf"(?:{_SYMBOLS}|[\d() ])+")
 
 def label_key(text: str) -> str:
     """Without case and spaces. A whole number is the same with the zeros that a spreadsheet adds."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain(text).replace(" ", "").casefold())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", keyword(text).replace(" ", ""))
 
 
 class Labels:

@@ -9,7 +9,7 @@ from coflab.chem.molecules import read_smiles
 from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.plan import Plan
-from coflab.pool.table.labels import MOST_LABELS, label_key
+from coflab.pool.table.labels import LONGEST_LABEL, MOST_LABELS, label_key
 from coflab.tables.pool import Columns, heads
 from coflab.tables.values.spelling import is_blank, keyword, plain, quoted
 from coflab.tables.values.units import looks_like_unit
@@ -19,6 +19,7 @@ SAMPLED = 40  # Distinct cells that say what a column holds.
 MOSTLY = 0.8  # Of them, so that a mistyped SMILES is refused and does not make its column words.
 SHORT = 3  # "Co", "CO" and "II" would pass for SMILES, so some must be longer.
 FEW_ROWS = 20  # From here on, words that hardly ever repeat are remarks.
+MOST_WORDS = 5  # In the average label.
 SMILES, NUMBERS, WORDS = "SMILES", "numbers", "words"
 
 # Patterns for a heading's words.
@@ -39,7 +40,7 @@ _IDENTITY = re.compile(r"\b(id|names?|labels?|code|no|number|entry|run|exp|exper
 _NAMING = re.compile(r"\b(smiles|names?|abbreviation|abbr|label|canonical|isomeric|compound|molecule|of)\b")
 _NUMBER = re.compile(r"[<>~≈+$€£-]? ?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?(?: ?±.*)? ?(.*)")
 _LEFT_OUT = {
-    "result": "Taken for results, and so not inputs: {}. --objective makes one a goal.",
+    "result": "Taken for results, and so not inputs: {}. --{goal} makes one a goal.",
     "range": "Not read, as a range takes its place: {}.",
     "reserved": "Not inputs, as coflab uses these names itself: {}. Rename one to use it.",
     "remark": "Taken for names or remarks, and so not inputs: {}. --categorical makes one an input.",
@@ -59,7 +60,7 @@ class Survey:
         self._notes: list[str] = []
 
     def settled(self) -> Columns:
-        named = self._named
+        named, goal = self._named, "target" if self._named.results else "objective"
         self._leave(
             "range", [one for one in self._spare if any(heads(one, r.name) for r in self._plan.ranges)]
         )
@@ -71,13 +72,11 @@ class Survey:
         self._leave(SMILES, self._of(SMILES))
         names = name_columns(self._smiles, {one: self._cells[one] for one in self._of(WORDS)}, self._cells)
         self._taken([*names.values()], "Names of the molecules")
-        self._leave("remark", [one for one in self._of(WORDS) if _is_passive(one)])
-        self._words += self._taken([one for one in self._of(WORDS) if self._repeats(one)])
+        self._leave("remark", [one for one in self._of(WORDS) if self._is_remark(one)])
+        self._words += self._taken([one for one in self._of(WORDS) if self._is_category(one)])
         if is_free := not named.numeric and (self._plan.is_detailed or not named.smiles):
             settings = [one for one in self._of(NUMBERS) if _SETTING.search(_words(one))]
-            self._numbers += self._taken(
-                [one for one in settings if all(self._cells[one])], "Numeric settings"
-            )
+            self._numbers += self._taken(settings, "Numeric settings")
         for one in self._of(WORDS):
             is_name = _IDENTITY.search(_words(one))
             if self._has_twins() and not (is_name and self._inputs) and self._labels(one) <= MOST_LABELS:
@@ -87,10 +86,10 @@ class Survey:
         if is_free and doubtful and self._has_twins() and (self._inputs or not self._plan.ranges):
             raise LabError(
                 f"It cannot be told whether {', '.join(map(quoted, doubtful))} holds settings or results.",
-                "Name every numeric setting with $numeric, and each result with $objective.",
+                f"Name every numeric setting with $numeric, and each result with ${goal}.",
             )
         self._leave(NUMBERS, self._of(NUMBERS))
-        left = (_LEFT_OUT[why].format(", ".join(some)) for why, some in self._left.items() if some)
+        left = (_LEFT_OUT[why].format(", ".join(some), goal=goal) for why, some in self._left.items() if some)
         return replace(
             named,
             smiles=self._smiles,
@@ -138,9 +137,16 @@ class Survey:
     def _labels(self, name: str) -> int:
         return len({label_key(cell) for cell in set(self._cells[name])})
 
-    def _repeats(self, name: str) -> bool:
+    def _is_category(self, name: str) -> bool:
         rows = len(self._cells[name])
-        return self._labels(name) <= min(rows - 1 if rows < FEW_ROWS else rows // 2, MOST_LABELS)
+        if rows < FEW_ROWS:
+            return self._labels(name) < rows or not _IDENTITY.search(_words(name))
+        return self._labels(name) <= min(rows // 2, MOST_LABELS)
+
+    def _is_remark(self, name: str) -> bool:
+        texts = set(self._cells[name])
+        is_prose = sum(len(text.split()) for text in texts) > MOST_WORDS * len(texts)
+        return _is_passive(name) or is_prose or max(map(len, texts)) > LONGEST_LABEL
 
     def _of(self, kind: str) -> list[str]:
         return [name for name in self._spare if self._kinds[name] == kind]
