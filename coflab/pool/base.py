@@ -223,8 +223,8 @@ class Pool(ABC):
         """Each category's labels, as an (n,) column."""
         return {}
 
-    def drawn(self, seed: Sequence[int], near: Sequence[int]) -> Growth:
-        """Points to choose from, over the ranges and close to the candidates `near`. Never to be stored."""
+    def drawn(self, seed: Sequence[int], near: Sequence[int], batch: int) -> Growth:
+        """Points to choose a `batch` from, over the ranges and around the candidates `near`. Not stored."""
         return Growth()
 
     def kept(self, drawn: Growth, numbers: Sequence[int]) -> Growth:

@@ -71,3 +71,11 @@ def test_bad_ranges_are_refused(tmp_path, ranges):
     with pytest.raises(LabError):
         Campaign.create(tmp_path / "lab.db", ranges=ranges)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_batch_holds_no_two_points_that_are_nearly_one(empty):
+    campaign = Campaign.create("lab.db", ranges={"T": (20, 80)})
+    for heat in (25, 40, 55, 70):
+        campaign.record(f"T={heat}", heat)
+    assert campaign.propose(6, acquisition="greedy", dry_run=True)["T"].sort_values().diff().min() >= 1.5
+    assert campaign.propose(100)["T"].nunique() == 100

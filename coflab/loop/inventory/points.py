@@ -10,14 +10,14 @@ from coflab.pool.base import Growth
 LEADERS = 4  # The best so far, around which points are drawn more closely.
 
 
-def with_points(notebook: Notebook, seed: int | None) -> tuple[Notebook, Growth]:
+def with_points(notebook: Notebook, seed: int | None, batch: int = 1) -> tuple[Notebook, Growth]:
     """Each round draws others. A pool with no ranges stays as it is."""
     if not notebook.problem.ranges:
         return notebook, Growth()
     near = [one.number for one in notebook.ranking()[:LEADERS]]
     if near and notebook.problem.objectives[1:]:
         near += [one.number for one in front(Scores(notebook)).members]
-    drawn = notebook.pool.drawn([checked_seed(seed), notebook.round], near)
+    drawn = notebook.pool.drawn([checked_seed(seed), notebook.round], near, batch)
     return notebook.grown(drawn), drawn
 
 

@@ -80,7 +80,7 @@ def _widened(notebook: Notebook, settings: Settings) -> tuple[Notebook, Growth]:
         notebook.problem.need_frameworks("linkages")
     others = settings.linkage or [one for one in notebook.problem.linkages if route_of(one) != IMINE]
     if not others:
-        return with_points(notebook, settings.seed)
+        return with_points(notebook, settings.seed, settings.n)
     growth = notebook.pool.growing.with_linkages(others)
     return notebook.grown(growth) if growth else notebook, growth
 

@@ -32,6 +32,7 @@ MOVED = 3  # Of the ranges, about this many change at once: moving ten at a time
 SWAPPED = 0.25  # The share of them that try the same settings with another base.
 MARGIN = 0.03  # Drawn beyond each end and clipped, since the best is often at an end, such as none at all.
 STEPS = 100  # The fewest that rounding leaves in a range.
+APART = 0.025  # Points nearer than this share of every range are one experiment, so only one is offered.
 UNNAMED = "a new point"
 
 
@@ -102,7 +103,7 @@ class RangePool(TablePool):
         settings = self._parts[:, self._first : len(self.problem.inputs)]
         return super().proposable() & ((settings >= self._low) & (settings <= self._high)).all(axis=1)
 
-    def drawn(self, seed: Sequence[int], near: Sequence[int]) -> Growth:
+    def drawn(self, seed: Sequence[int], near: Sequence[int], batch: int) -> Growth:
         from scipy.stats import qmc
 
         random, width = np.random.default_rng(seed), self._high - self._low
@@ -127,10 +128,13 @@ class RangePool(TablePool):
         found = [(bases[int(at)], values) for at, *values in distinct.tolist()]
         had = {tuple(row.parts[: len(self.problem.inputs)]) for row in self.rows if row.availability > 0}
         found = [(base, values) for base, values in found if (*base.parts[: self._first], *values) not in had]
+        shares = (np.reshape([values for _, values in found], (-1, len(width))) - self._low) / width
+        # A large batch needs its points closer, or one range would not hold it.
+        spaced = _spaced(shares, [base.number for base, _ in found], min(APART, 1 / (4 * batch)), random)
         return Growth(
             ids=[
                 PoolRow(number, UNNAMED, self._joined(base, values), base.availability)
-                for number, (base, values) in enumerate(found, self.size + 1)
+                for number, (base, values) in enumerate((found[at] for at in spaced), self.size + 1)
             ]
         )
 
@@ -213,6 +217,19 @@ class _Bases(TablePool):
 
     def is_taken(self, label: str) -> bool:
         return bool(self.number_of(label) or self.points.number_of(label))
+
+
+def _spaced(shares: np.ndarray, bases: list[int], apart: float, random: np.random.Generator) -> list[int]:
+    """Indices of points that are `apart` from each other or have other bases. Those at the ends go first."""
+    from scipy.spatial import KDTree
+
+    points, ends = np.column_stack([shares, bases]), np.isin(shares, (0, 1)).sum(axis=1)
+    tree, free, kept = KDTree(points), np.ones(len(points), dtype=bool), []
+    for at in np.argsort(random.random(len(points)) - ends).tolist():
+        if free[at]:
+            kept.append(at)
+            free[tree.query_ball_point(points[at], apart, p=np.inf)] = False
+    return sorted(kept)
 
 
 def _negated(row: PoolRow) -> PoolRow:
