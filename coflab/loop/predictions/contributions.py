@@ -10,7 +10,7 @@ from coflab.db.records import Sample
 from coflab.loop.predictions.findings import findings
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.predictions.suspects import NO_EVIDENCE, Suspect, suspects
-from coflab.loop.predictions.terms import DESCRIPTOR, GROUP, Terms
+from coflab.loop.predictions.terms import CATEGORY, CURVE, DESCRIPTOR, GROUP, Terms
 from coflab.loop.results.predictions import Coloured, Contribution, Explanation, Feature, Importance, Overall
 from coflab.surrogate.attribution import Account, weigh
 from coflab.surrogate.data.training import telling_rows
@@ -19,6 +19,7 @@ MOST_MEASURED = 600  # Training rows weighed.
 DRAWN = 200  # From the pool, so that the account also holds for what has not been made.
 NEGLIGIBLE = 1e-9  # Of the predictions: such a contribution is rounding.
 STEADY = 0.5  # The correlation of an amount with its contributions, from which it has a direction.
+TURN = 0.25  # A setting has none if its effect turns back by this share of its whole swing.
 REST = Feature(DESCRIPTOR, "everything else", "everything else", "")
 
 
@@ -45,7 +46,7 @@ class Reasons:
             terms.amounts[:measured], terms.odds, values, terms.molecules[:measured], training.source
         )
         materials = np.unique(training.candidate, return_index=True)[1]
-        self._materials = len(materials)
+        self._materials = materials
         self._suspects, squares = suspects(terms, evidence, materials)
         shown = np.isin(np.arange(len(squares)), [column for one in self._suspects for column in one.columns])
 
@@ -85,7 +86,7 @@ class Reasons:
                     Importance(feature, importance, self._direction(one), values, shares.tolist())
                 )
         features.sort(key=lambda one: (one.feature.support.evidence == NO_EVIDENCE, -one.importance))
-        found = findings(features, self._untested(), self._materials, self._pool)
+        found = findings(features, self._untested(), len(self._materials), self._pool)
         for feature, shares in self._rest(rows):
             features.append(
                 Importance(feature, float(np.abs(shares).mean()), None, [None] * len(rows), shares.tolist())
@@ -101,6 +102,10 @@ class Reasons:
         amounts = self._terms.amounts[: len(effects), suspect.amount]
         if not np.ptp(amounts) or not np.ptp(effects):
             return None
+        if any(self._terms.terms[column].way == CURVE for column in suspect.columns):
+            ends = effects[[amounts.argmin(), amounts.argmax()]]
+            if np.ptp(ends) < (1 - TURN) * np.ptp(effects):
+                return None
         steadiness = np.corrcoef(amounts / np.ptp(amounts), effects / np.ptp(effects))[0, 1]
         return None if abs(steadiness) < STEADY else "raises" if steadiness > 0 else "lowers"
 
@@ -119,10 +124,12 @@ class Reasons:
         if term.kind == GROUP and not place:
             roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
             place = roles.pop() if len(roles) == 1 else ""
-        where = self._worded(place) * (term.kind == GROUP)
-        return Feature(
-            term.kind, term.name, term.name, place, term.smarts, suspect.support, term.picture, where
-        )
+        where, support = self._worded(place) * (term.kind == GROUP), suspect.support
+        if term.kind == CATEGORY:
+            support = replace(
+                support, holders=int(self._terms.amounts[self._materials, suspect.amount].sum())
+            )
+        return Feature(term.kind, term.name, term.name, place, term.smarts, support, term.picture, where)
 
     def _worded(self, role: str) -> str:
         """A column headed "ligand_smiles" holds the ligand. A pool's only column needs no name."""
