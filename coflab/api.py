@@ -138,6 +138,7 @@ class Campaign:
     add_candidates = _step(Session.add_candidates)
     set_stock = _step(Session.set_stock)
     import_stock = _step(Session.import_stock)
+    opening_notes = _step(Session.opening_notes)
     status = _step(Session.status)
     show = _step(Session.show)
     report = _step(Session.report)

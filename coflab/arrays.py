@@ -85,6 +85,7 @@ class Observations:
     cuts: Cuts | None = None
     maximize: bool = True
     floor: float | None = None  # no prediction goes below this: 0 for a rate
+    by_power: bool = False  # as in `Warp`
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ Picks are made in turn. Each is scored against a few futures of the pending work
 is what qEHVI (Daulton et al., 2020) does, with the last step analytic. Shapes: n rows, k objectives, g goals.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -22,8 +21,8 @@ from coflab.acquisition.pareto import Aim, gains_of, is_beaten, meets
 from coflab.arrays import Rows
 
 LEVELS = np.linspace(-12, 12, 481)  # On the working scale.
-FUTURES = int(os.environ.get("FUT", 8))
-SHORTLIST, SCORED = 3000, 300  # Rows that are narrowed, and those of them that BoTorch scores for each pick.
+FUTURES = 8
+SHORTLIST, SCORED = 3000, 200  # Rows that are narrowed, and those of them that BoTorch scores for each pick.
 HOPE = 2.0  # Standard deviations. The scale is matched out to here, since that is where a gain lies.
 EFFORT = 2.0  # A price of one standard deviation divides the gain by e to this power.
 NO_GAIN = 1e-9  # Below this, candidates go by how near the front they might come.
@@ -57,12 +56,12 @@ class Standing(NamedTuple):
     """Where the campaign stands, in real units."""
 
     measured: np.ndarray  # (m, k) with predictions for what was not measured
-    typical: np.ndarray  # (k,) a middling candidate. Only what is better in every goal has any volume.
+    reference: np.ndarray  # (k,) a rather poor candidate. Only what is better in every goal has any volume.
     spread: np.ndarray  # (k,)
 
 
 class _Outlook(NamedTuple):
-    """Gains over a typical candidate, in spreads."""
+    """Gains over the reference, in spreads."""
 
     mean: np.ndarray  # (n, g)
     sd: np.ndarray  # (n, g)
@@ -163,7 +162,7 @@ class TradeOff:
                 chance *= target.chance(level, sd) if target.belief else meets([target.aim], level[:, None])
 
         def gains(values: np.ndarray) -> np.ndarray:
-            return gains_of(aims, (values - self.standing.typical) / self.standing.spread)
+            return gains_of(aims, (values - self.standing.reference) / self.standing.spread)
 
         points = np.vstack([self.standing.measured, found])
         points = gains(points[meets(aims, points)])
@@ -201,8 +200,6 @@ class _Futures:
         ]
         luck = random.standard_normal((len(self._beliefs), FUTURES // 2, len(awaited) + room))
         self._luck = np.hstack([luck, -luck])
-        if not FUTURES:
-            self._luck = np.zeros((len(self._beliefs), 1, len(awaited) + room))
 
     def outlooks(self) -> list[_Outlook]:
         targets, levels, sds = self._trade_off.targets, [], []

@@ -95,6 +95,6 @@ def proposed(pool: Pool, proposal: Proposal | Task) -> Proposed:
 def chosen(notebook: Notebook, proposal: Proposal, aim: Aim) -> Chosen:
     pool = notebook.pool
     # A pool may have a column called "score", which then keeps its key.
-    taken = vars(aim).keys() & {*pool.problem.roles, *pool.problem.numeric}
+    taken = vars(aim).keys() & set(pool.problem.inputs)
     aim, making = replace(aim, **dict.fromkeys(taken)), house.making(notebook, proposal.candidate)
     return Chosen(**vars(proposed(pool, proposal)), aim=aim, making=making)

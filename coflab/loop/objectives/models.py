@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from coflab.loop.predictions.forecast import Forecast
     from coflab.surrogate.ensemble import Model
 
+POOR = 1 / 3  # The share of the pool that the reference beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.
 
 
@@ -136,7 +137,8 @@ class Outlooks:
     def _middle(self) -> tuple[np.ndarray, np.ndarray]:
         typical, measured = self.values(self._sample), self.values(self.made)
         spread = np.ptp(np.vstack([typical, measured]), axis=0) / 4
-        return np.median(typical, axis=0), np.where(spread > 0, spread, 1.0)
+        low, high = np.quantile(typical, [POOR, 1 - POOR], axis=0)
+        return np.where([one.maximize for one in self.steering], low, high), np.where(spread > 0, spread, 1.0)
 
     @cached_property
     def _sample(self) -> np.ndarray:
@@ -177,4 +179,5 @@ class Outlooks:
             cuts=self._encoding.cuts(list(dict(zip(structures, samples, strict=True)).values())),
             maximize=objective.maximize,
             floor=self.scores.limits(objective)[0],
+            by_power=True,
         )

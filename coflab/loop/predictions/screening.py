@@ -19,6 +19,7 @@ from coflab.loop import listing
 from coflab.loop.cluster import run_all
 from coflab.loop.desk import Desk
 from coflab.loop.inventory.availability import Supply
+from coflab.loop.inventory.points import with_points
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import ESTIMATES, Forecast
 from coflab.loop.results.common import Estimate
@@ -60,6 +61,7 @@ def screen_pool(
     notebook, wanted, linkages = desk.read(), several(monomers), [*map(read_linkage, several(linkage))]
     if linkages:
         notebook.problem.need_frameworks("linkages")
+    notebook, _ = with_points(notebook, seed)
     forecast, pool = Forecast(notebook, desk.track, model, seed, linkages=linkages), notebook.pool
     ranked = screen(forecast, _filtered(forecast, wanted, substructure, linkages), order, least, scheduler)
     if csv is not None:

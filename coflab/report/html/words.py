@@ -112,7 +112,8 @@ def label(molecule: Molecule) -> str:
 
 
 def settings(dossier: Dossier, key: int) -> str:
-    return ", ".join(f"{column} {value:g}" for column, value in dossier.roster.settings(key).items())
+    numbers = {column: f"{value:g}" for column, value in dossier.roster.settings(key).items()}
+    return ", ".join(f"{column} {text}" for column, text in (dossier.roster.labels(key) | numbers).items())
 
 
 def made_of(dossier: Dossier, key: int) -> str:

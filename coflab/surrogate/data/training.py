@@ -60,7 +60,9 @@ def prepare(prior: Prior, observations: Observations) -> Prepared:
     rows, sources = observations.rows[first[kept]], source[first[kept]]
 
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
-    warp = Warp(alignment.aligned(means[kept], rows.conditions, sources), observations.maximize)
+    warp = Warp(
+        alignment.aligned(means[kept], rows.conditions, sources), observations.maximize, observations.by_power
+    )
     levels = warp(alignment.aligned(guesses, conditions, source))
     bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))
     sample, first_of_sample = groups(group, observations.sample)

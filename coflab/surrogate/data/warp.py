@@ -5,14 +5,19 @@ from statistics import NormalDist
 import numpy as np
 
 RANK_SHARE = 0.5  # Ranks tame a skewed target; the values themselves keep a big win looking big.
+POWERS, FLOOR = (0.0, 0.25, 0.5, 0.75, 1.0), 0.01
 MOST_KNOTS = 200
 NAME = "the mean of the standardised value and the normal score of its rank"
 
 
 class Warp:
-    """A monotone map from values to a scale with mean 0 and sd 1, straight beyond the values seen."""
+    """A monotone map from values to a scale with mean 0 and sd 1, straight beyond the values seen.
 
-    def __init__(self, values: np.ndarray, maximize: bool) -> None:
+    `by_power` takes a power of the values, and leaves out their ranks. That keeps the sizes of the differences
+    among poor values, which matter once they are traded against another objective.
+    """
+
+    def __init__(self, values: np.ndarray, maximize: bool, by_power: bool = False) -> None:
         self.sign = 1.0 if maximize else -1.0
         self._unit = float(np.abs(values).max()) or 1.0  # So that squares neither overflow nor vanish.
         gains = (self.sign * values / self._unit).round(12)
@@ -22,6 +27,8 @@ class Warp:
             return
         scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
         levels = (1 - RANK_SHARE) * _standard(knots, where) + RANK_SHARE * _standard(scores, where)
+        if by_power:
+            levels = self.sign * _box_cox(self.sign * knots, where)
         kept = np.linspace(0, len(knots) - 1, min(len(knots), MOST_KNOTS)).round().astype(int)
         self._knots, self._levels = knots[kept], _standard(levels, where)[kept]
 
@@ -30,6 +37,13 @@ class Warp:
 
     def back(self, levels: np.ndarray) -> np.ndarray:
         return self.sign * self._unit * _through(levels, self._levels, self._knots)
+
+
+def _box_cox(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """The likeliest of `POWERS` (Box and Cox, 1964). The floor keeps a value of 0 from standing far apart."""
+    logs = np.log(distinct if distinct.min() > 0 else distinct - distinct.min() + FLOOR * np.ptp(distinct))
+    powered = {power: np.expm1(power * logs) / power if power else logs for power in POWERS}
+    return powered[max(POWERS, key=lambda one: one * logs[where].mean() - np.log(powered[one][where].std()))]
 
 
 def _standard(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
