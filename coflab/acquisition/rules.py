@@ -14,8 +14,8 @@ if TYPE_CHECKING:  # so that help can list the rules without waiting for NumPy
 FIRST_WEIGHT, LAST_WEIGHT = 3.2, 0.6
 # In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
 LIBRARY_FIRST_WEIGHT = 1.4
-# With several objectives, the factor on every standard deviation. A gain then needs luck in all at once, which
-# at full weight draws a batch to what is least known.
+# With several objectives, the factor on every standard deviation. A gain then needs luck in all at once,
+# which at full weight draws a batch to what is least known.
 FRONT_WEIGHT = 0.5
 FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
 HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.

@@ -137,8 +137,8 @@ class Outlooks:
     def _middle(self) -> tuple[np.ndarray, np.ndarray]:
         typical, measured = self.values(self._sample), self.values(self.made)
         spread = np.ptp(np.vstack([typical, measured]), axis=0) / 4
-        low, high = np.quantile(typical, [POOR, 1 - POOR], axis=0)
-        return np.where([one.maximize for one in self.steering], low, high), np.where(spread > 0, spread, 1.0)
+        shares = [POOR if one.maximize else 1 - POOR for one in self.steering]
+        return np.quantile(typical, shares, axis=0).diagonal(), np.where(spread > 0, spread, 1.0)
 
     @cached_property
     def _sample(self) -> np.ndarray:

@@ -13,8 +13,8 @@ NAME = "the mean of the standardised value and the normal score of its rank"
 class Warp:
     """A monotone map from values to a scale with mean 0 and sd 1, straight beyond the values seen.
 
-    `by_power` takes a power of the values, and leaves out their ranks. That keeps the sizes of the differences
-    among poor values, which matter once they are traded against another objective.
+    `by_power` takes a power of the values, and leaves out their ranks. That keeps the sizes of the
+    differences among poor values, which matter once they are traded against another objective.
     """
 
     def __init__(self, values: np.ndarray, maximize: bool, by_power: bool = False) -> None:
