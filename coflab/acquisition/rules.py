@@ -16,7 +16,7 @@ FIRST_WEIGHT, LAST_WEIGHT = 3.2, 0.6
 LIBRARY_FIRST_WEIGHT = 1.4
 # With several objectives, the factor on every standard deviation. A gain then needs luck in all at once,
 # which at full weight draws a batch to what is least known.
-FRONT_WEIGHT = 0.5
+FRONT_WEIGHT = 0.7
 FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
 HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.
 
