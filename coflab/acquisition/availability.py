@@ -15,6 +15,8 @@ PATIENCE_DAYS = 60  # The lead time that halves a monomer's worth: about two mon
 ROUND_DAYS = 14  # A monomer that takes longer than this to arrive would hold up the round.
 WEAKEST_AMINE = 0.4  # Even melamine condenses, if forced.
 SECOND_CHANCE = 0.5  # What each failure after the first leaves of a monomer that has never worked.
+USUAL_SUCCESS = 0.85  # Of syntheses, as in surrogate/success.py.
+BENEFIT_OF_DOUBT = 2  # A recipe is judged as if it had also done as usual this many times.
 FAILURE = -0.5  # What a failed synthesis counts as, in standard deviations from the mean result.
 FLOOR = 0.01  # Keeps the logarithm finite.
 
@@ -42,6 +44,17 @@ def trouble(ease: np.ndarray) -> np.ndarray:
 def track_record(worked: np.ndarray, failed: np.ndarray) -> np.ndarray:
     """(m,) from 0 to 1. One failure may be the partner's fault; several, and no success, hardly are."""
     return np.where(worked > 0, 1.0, SECOND_CHANCE ** np.maximum(failed - 1, 0))
+
+
+def blame(failed: int, tried: int) -> float:
+    """The monomers' share in a failure, given how its recipe did with others. 1 if that was as usual."""
+    success = (tried - failed + BENEFIT_OF_DOUBT * USUAL_SUCCESS) / (tried + BENEFIT_OF_DOUBT)
+    return min(success / USUAL_SUCCESS, 1.0)
+
+
+def excused(blame: np.ndarray) -> np.ndarray:
+    """(n,) what failures count as: from 0 at full blame, to a usual synthesis, which teaches nothing."""
+    return (1 - blame) * USUAL_SUCCESS
 
 
 def attempted(mean: np.ndarray, chance: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from coflab.conditions import Conditions
 from coflab.errors import LabError
 from coflab.tables.export import Cell, new_workbook, write_cell
 from coflab.tables.values.rates import RATE_UNIT
@@ -45,6 +46,10 @@ class BenchRow:
     reason: str
     prediction: str
     portions: list[Portion]
+    recipe: str = ""  # Where to start from, with its amounts.
+    sample: str = ""
+    assay: Conditions | None = None  # Of a powder that exists, so there is nothing to make.
+    cycle: int | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,9 @@ class BenchSheet:
     rows: list[BenchRow]
     shopping: list[ShoppingRow]
     pool: bool = False
+    result: str = ""  # The heading of the first objective, if it is not the usual one.
+    objectives: Sequence[str] = ()  # Those of the others.
+    recipes: str = ""  # What the recipes' amounts rest on.
 
 
 class _Drawing(NamedTuple):
@@ -90,11 +98,14 @@ def write_bench_sheet(path: str | Path, sheet: BenchSheet, force: bool = False) 
         styles = _styles(book)
         instruction = _FILL_IN + " Leave a condition blank if it was the standard one." * (not sheet.pool)
         printed, unprinted = _bench_columns(sheet)
-        page = _page(book, styles, "Bench sheet", sheet, [sheet.scale, sheet.conditions, instruction])
+        page = _page(
+            book, styles, "Bench sheet", sheet, [sheet.scale, sheet.recipes, sheet.conditions, instruction]
+        )
         _write_columns(page, styles, printed + unprinted, len(printed))
-        page = _page(book, styles, "Shopping list", sheet, [sheet.scale])
-        shopping = _shopping_columns(sheet.shopping)
-        _write_columns(page, styles, shopping, len(shopping))
+        if any(row.assay is None for row in sheet.rows):
+            page = _page(book, styles, "Shopping list", sheet, [sheet.scale])
+            shopping = _shopping_columns(sheet.shopping)
+            _write_columns(page, styles, shopping, len(shopping))
 
 
 def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
@@ -106,20 +117,43 @@ def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
         drawn = [_Drawing(p.png, p.name or p.smiles) if p.png else p.name or p.smiles for p in portions]
         columns.append(_Column(f"which {role}", _DRAWING[0] // _CHARACTER, "caption", drawn))
         if any(portion.mg is not None or portion.mmol is not None for portion in portions):
-            columns.append(_Column(f"mg of {role}", 10, "weight", [portion.mg for portion in portions]))
-            columns.append(_Column(f"mmol of {role}", 10, "amount", [portion.mmol for portion in portions]))
+            columns.append(_Column(f"mg of {role}", 8, "weight", [portion.mg for portion in portions]))
+            columns.append(_Column(f"mmol of {role}", 8, "amount", [portion.mmol for portion in portions]))
         if any(portion.smiles for portion in portions):
             heading = f"SMILES of {role}" if sheet.pool else f"{role} SMILES"
             smiles.append(_Column(heading, 45, "small", [portion.smiles for portion in portions]))
-    columns.append(_Column("about this pick", 24, "text", [_about(row) for row in rows]))
-    results = {"value" if sheet.pool else f"rate ({RATE_UNIT})": 12, "sample": 9, "failed? why": 11}
+    # An import passes over what a column says of gases and liquids only if it is headed as the synthesis's.
+    columns.append(_Column("about this synthesis or assay", 24, "prose", [_about(row) for row in rows]))
+    if any(row.recipe for row in rows):
+        columns.append(_Column("starting point of the synthesis", 30, "prose", [row.recipe for row in rows]))
+    return columns + _entry_columns(sheet), smiles
+
+
+def _entry_columns(sheet: BenchSheet) -> list[_Column]:
+    """The yellow ones. A sample such as 3-1 must not turn into a date, nor a note into a formula."""
+    rows, blank = sheet.rows, [None] * len(sheet.rows)
+    columns = [_Column("sample", 9, "entry text", [row.sample or None for row in rows])]
+    if not sheet.pool and any(row.assay is None for row in rows):
+        columns += [_Column("recipe used", 12, "entry text", blank), _Column("PXRD", 9, "entry text", blank)]
+    if any(row.cycle for row in rows):
+        columns.append(_Column("cycle", 5, "entry", [row.cycle for row in rows]))
+    columns.append(
+        _Column(sheet.result or ("value" if sheet.pool else f"rate ({RATE_UNIT})"), 11, "entry", blank)
+    )
+    columns += [_Column(heading, 9, "entry", blank) for heading in sheet.objectives]
+    columns.append(_Column("failed? why", 9, "entry text", blank))
     if not sheet.pool:
-        results |= {"agent": 8, "agent fraction (%)": 8, "gas": 5, "pH": 4, "light": 7, "loading (g/L)": 8}
-    for heading, width in (results | {"note": 18}).items():
-        # A sample such as 3-1 must not turn into a date, nor a note into a formula.
-        style = "entry text" if heading in ("sample", "failed? why", "light", "note") else "entry"
-        columns.append(_Column(heading, width, style, [None] * len(rows)))
-    return columns, smiles
+        asked = [row.assay or Conditions() for row in rows]
+        columns += [
+            _Column("agent", 10, "entry", [one.liquid for one in asked]),
+            _Column("agent fraction (%)", 7, "entry", blank),
+            _Column("gas", 5, "entry", [one.gas for one in asked]),
+            _Column("pH", 4, "entry", [one.ph for one in asked]),
+            _Column("light", 7, "entry text", [one.light for one in asked]),
+            _Column("loading (g/L)", 7, "entry", [one.loading for one in asked]),
+            _Column("cocatalyst", 9, "entry text", [one.promoter for one in asked]),
+        ]
+    return [*columns, _Column("note", 12, "entry text", blank)]
 
 
 def _about(row: BenchRow) -> str:
@@ -154,6 +188,7 @@ def _styles(book: Any) -> dict[str, Any]:
         "weight": cell | {"align": "center", "bold": True, "font_size": 14, "num_format": "0.0"},
         "amount": cell | {"align": "center", "num_format": "0.000#"},
         "text": cell,
+        "prose": cell | {"font_size": 11},
         "small": cell | {"font_size": 8, "font_color": "#555555"},
         "centred": cell | {"align": "center"},
         "tenths": cell | {"align": "center", "num_format": "0.0"},

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple, Protocol
 
 from coflab.errors import LabError
-from coflab.tables.values.recipes import Recipe
+from coflab.tables.values.recipes import SEALED, Recipe
 
 AMINE, ALDEHYDE, METHYL, ACETONITRILE = "amine", "aldehyde", "activated methyl", "acetonitrile"
 ANHYDRIDE, BORONIC_ACID, CATECHOL, NITRILE = "anhydride", "boronic acid", "catechol", "nitrile"
@@ -84,7 +84,8 @@ class Linkage(NamedTuple):
 
 _PAIR, _PLAIN = (AMINE, ALDEHYDE), ("amine", "aldehyde")
 _CONDENSATION = ("[NH2:1].[CH1:2]=O>>[N:1]=[C:2]",)
-_SOLVOTHERMAL = Recipe("mesitylene/1,4-dioxane 1:1", "6 M acetic acid", 120, 72)
+_CONVERTED = "from the imine COF"
+_SOLVOTHERMAL = Recipe("mesitylene/1,4-dioxane 1:1", "6 M acetic acid", 120, 72, SEALED)
 
 
 def _azole(atom: str) -> tuple[str, str]:
@@ -112,44 +113,46 @@ LINKAGES = {
     ),
     "vinylene": Linkage(
         (METHYL, ALDEHYDE), ("[CH3:1].[CH1:2]=O>>[C:1]=[C:2]",), "H2O",
-        Recipe("mesitylene/1,4-dioxane 1:1", "trifluoroacetic acid", 150, 72),
+        Recipe("mesitylene/1,4-dioxane 1:1", "trifluoroacetic acid", 150, 72, SEALED),
         "(?<!cyano)(?<!cyano.)vinyl|olefin|alkene|c=c|sp2|aldol|knoevenagel", (METHYL, "aldehyde"), 0.7,
     ),
     "cyanovinylene": Linkage(
         (ACETONITRILE, ALDEHYDE), ("[CH2:1].[CH1:2]=O>>[C:1]=[C:2]",), "H2O",
-        Recipe("1,4-dioxane", "4 M KOH", 110, 72),
+        Recipe("1,4-dioxane", "4 M KOH", 110, 72, SEALED),
         "cyano.?vinyl|acrylonitrile|cyanostilbene", (ACETONITRILE, "aldehyde"), 0.65, also_called="vinylene",
     ),
     "imide": Linkage(
         (AMINE, ANHYDRIDE), ("[NH2:1].[#8](~[#6:2]=[O:4])~[#6:3]=[O:5]>>[C:2]-[N:1]-[C:3]",), "H2O",
-        Recipe("NMP/mesitylene 1:1", "isoquinoline", 200, 120),
+        Recipe("NMP/mesitylene 1:1", "isoquinoline", 200, 120, SEALED),
         "imide", ("amine", "hydrazine", ANHYDRIDE), 0.7,
     ),
     "boronate ester": Linkage(
         (CATECHOL, BORONIC_ACID), ("[OH:1]~[c:2]~[c:3]~[OH:4].[B:5]([OH])[OH]>>[O:1]-[B:5]-[O:4]",), "2 H2O",
-        Recipe("mesitylene/1,4-dioxane 1:1", "", 100, 72), "boronate|boronic ester|dioxaborole", cut=1,
+        Recipe("mesitylene/1,4-dioxane 1:1", "", 100, 72, SEALED),
+        "boronate|boronic ester|dioxaborole", cut=1,
     ),
     "triazine": Linkage(
         (NITRILE,) * 3, ("[C:1]#[N:2].[C:3]#[N:4].[C:5]#[N:6]>>[C:1]1=[N:2]-[C:3]=[N:4]-[C:5]=[N:6]-1",),
-        "nothing", Recipe("", "triflic acid", 250, 12), "triazine|ctf", precedent=0.55,
+        "nothing", Recipe("", "triflic acid", 250, 12, SEALED), "triazine|ctf", precedent=0.55,
     ),
     "thiazole": Linkage(
-        _PAIR, _azole("S"), "H2O and 2 H", Recipe("", "excess S8", 350, 3, "the imine COF, under argon"),
+        _PAIR, _azole("S"), "H2O and 2 H",
+        Recipe("", "excess S8", 350, 3, "tube furnace", f"{_CONVERTED}, under argon"),
         "thiazole", _PLAIN, 0.7, cut=1, converts=True,
-        closing=Closing("[NH2]c:c[SH]", Recipe("DMF", "air as the oxidant", 120, 72)),
+        closing=Closing("[NH2]c:c[SH]", Recipe("DMF", "air as the oxidant", 120, 72, SEALED)),
     ),
     "oxazole": Linkage(
         _PAIR, _azole("O"), "H2O and 2 H", None, "oxazole", _PLAIN, 0.7, cut=1, converts=True,
-        closing=Closing("[NH2]c:c[OH]", Recipe("NMP/mesitylene 1:1", "benzimidazole", 185, 120)),
+        closing=Closing("[NH2]c:c[OH]", Recipe("NMP/mesitylene 1:1", "benzimidazole", 185, 120, SEALED)),
     ),
     "amide": Linkage(
         _PAIR, ("[NH2:1].[CH1:2]=[O:3]>>[N:1]-[C:2]",), "2 H",
-        Recipe("1,4-dioxane", "NaClO2, acetic acid and 2-methyl-2-butene", 25, 48, "the imine COF, stirred"),
+        Recipe("1,4-dioxane", "NaClO2, acetic acid and 2-methyl-2-butene", 25, 48, "stirred", _CONVERTED),
         "(?<![a-z])(poly)?amide", _PLAIN, 0.7, converts=True,
     ),
     "secondary amine": Linkage(
         _PAIR, ("[NH2:1].[CH1:2]=O>>[N:1]-[C:2]",), "O",
-        Recipe("methanol", "NaBH4 and terephthalic acid", 25, 12, "the imine COF, stirred"),
+        Recipe("methanol", "NaBH4 and terephthalic acid", 25, 12, "stirred", _CONVERTED),
         "(?<![a-z])(?<!keto.)amine|reduced", _PLAIN, 0.7, converts=True,
     ),
 }  # fmt: skip

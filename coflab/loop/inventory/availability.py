@@ -1,5 +1,6 @@
 """What the campaign has, what it would have to buy, and how available that makes each candidate."""
 
+from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
@@ -8,10 +9,13 @@ from coflab.acquisition import availability
 from coflab.acquisition.purchases import distinct
 from coflab.chem.catalogue.published import papers_using
 from coflab.chem.linking.linkages import UNIT
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement
+from coflab.db.records import BandEdges
 from coflab.loop.notebook import Notebook
+from coflab.loop.recipes.attempts import Attempt, attempts
+from coflab.loop.recipes.learning import family_of
 from coflab.pool.encoding import Encoding
 from coflab.surrogate.success import chance_of_success
+from coflab.tables.values.recipes import Recipe
 
 
 class Supply:
@@ -32,15 +36,9 @@ class Supply:
         self.ease = self._ease()
         # A user's pool with no stock list is a list of things that can all be had.
         self.matters = self.pool.is_library or bool(notebook.stock)
-        attempts = dict.fromkeys(
-            (number, record.sample.name, isinstance(record, Measurement))
-            for number, records in notebook.own.items()
-            for record in records
-            if isinstance(record, Measurement) or (isinstance(record, FailedSynthesis) and record.chemical)
-        )
-        self._tried = np.array([attempt[0] for attempt in attempts], dtype=int)
-        self._worked = np.array([attempt[2] for attempt in attempts], dtype=bool)
-        # How many syntheses with each monomer gave a value, and how many failed.
+        self._tried, self._blame = _outcomes(notebook)
+        self._worked = np.isnan(self._blame)
+        # How many syntheses with each monomer worked, and how many of its candidates failed.
         self.worked, self.failed = (self._uses(self._tried[self._worked == one]) for one in (True, False))
 
     @cached_property
@@ -82,20 +80,24 @@ class Supply:
         if self._worked.all():
             return np.ones(len(numbers))
         tried, asked = map(self._encoding.monomer_rows, (self._tried, numbers))
-        chance = chance_of_success(self._encoding.space, tried, self._worked, asked)
+        outcomes = np.where(self._worked, 1.0, availability.excused(self._blame))
+        chance = chance_of_success(self._encoding.space, tried, outcomes, asked)
         return chance * self.track_record(numbers) if self.matters else chance
 
     def track_record(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) 1, unless a monomer has failed again and again and never worked."""
-        return self._product(availability.track_record(self.worked, self.failed), numbers)
+        """(n,) 1, unless a monomer has failed in one candidate after another and never worked."""
+        blamed = self._uses(self._tried, np.nan_to_num(self._blame))
+        return self._product(availability.track_record(self.worked, blamed), numbers)
 
     def _product(self, factors: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         members = self.pool.members(numbers)
         return factors[members].prod(axis=1, where=distinct(members))
 
-    def _uses(self, numbers: np.ndarray) -> np.ndarray:
+    def _uses(self, numbers: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         members = self.pool.members(numbers)
-        return np.bincount(members[distinct(members)], minlength=len(self.stock))
+        counted = distinct(members)
+        spread = None if weights is None else np.repeat(weights, counted.sum(axis=1))
+        return np.bincount(members[counted], spread, minlength=len(self.stock))
 
     def _ease(self) -> np.ndarray:
         ease = self._encoding.ease()
@@ -109,6 +111,42 @@ class Supply:
             elif entry:
                 ease[index] = entry.status == "shelf"
         return ease
+
+
+def _outcomes(notebook: Notebook) -> tuple[np.ndarray, np.ndarray]:
+    """(k,) the candidates of syntheses, and the monomers' blame for each, which is NaN where it worked.
+
+    However often a candidate fails, that is one failure of its monomers.
+    """
+    made = attempts(notebook)
+    worked = dict.fromkeys((one.candidate, one.sample) for one in made if one.worked)
+
+    def procedure(one: Attempt) -> Recipe | None:
+        return one.recipe and one.recipe.procedure(family_of(notebook.pool, one.candidate).usual)
+
+    failures = [one for one in made if one.failed]
+    rescues: dict[int, set[Recipe]] = defaultdict(set)
+    outcomes: dict[Recipe, set[tuple[int, bool]]] = defaultdict(set)
+    for one in made if failures else ():
+        if (one.worked or one.failed) and (recipe := procedure(one)):
+            outcomes[recipe].add((one.candidate, one.failed))
+            rescues[one.candidate] |= {recipe} if one.worked else set()
+    blame: dict[int, float] = {}
+    for one in failures:
+        recipe = procedure(one)
+        if not rescues[one.candidate] - {recipe}:  # Or else another recipe has cleared the monomers.
+            share = _blame(notebook, one.candidate, outcomes[recipe]) if recipe else 1.0
+            blame[one.candidate] = max(share, blame.get(one.candidate, 0.0))
+    numbers = np.array([*(number for number, _ in worked), *blame], dtype=int)
+    return numbers, np.array([*[np.nan] * len(worked), *blame.values()])
+
+
+def _blame(notebook: Notebook, number: int, same_recipe: set[tuple[int, bool]]) -> float:
+    """The recipe is judged on COFs of other monomers, or a bad monomer would excuse itself."""
+    others = np.array(list(same_recipe), dtype=int)
+    own = notebook.pool.members(np.array([number]))
+    unrelated = others[~np.isin(notebook.pool.members(others[:, 0]), own).any(axis=1)]
+    return availability.blame(int(unrelated[:, 1].sum()), len(unrelated))
 
 
 def last_use(notebook: Notebook, before_round: int | None = None) -> np.ndarray:

@@ -11,6 +11,7 @@ from coflab.db.rows import Linkage
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
+from coflab.loop.recipes.house import starting
 from coflab.loop.results.inventory import LinkageEntry, Linkages
 
 
@@ -41,8 +42,8 @@ def _entries(notebook: Notebook, searched: list[str]) -> list[LinkageEntry]:
     )
     return [
         LinkageEntry(
-            name, [ROLES[role].group for role in sides(route_of(name))], one.leaves, one.recipe,
-            name in searched, offered[name], measured[name],
+            name, [ROLES[role].group for role in sides(route_of(name))], one.leaves,
+            starting(notebook, name, one.recipe).recipe, name in searched, offered[name], measured[name],
         )
         for name, one in LINKAGES.items()
     ]  # fmt: skip

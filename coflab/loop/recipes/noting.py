@@ -1,21 +1,108 @@
 """The recipe and the outcome of a sample, from the words that were typed or stood in a sheet."""
 
+import re
 from typing import Any
 
-from coflab.db.records import Sample, Synthesis
+from coflab.db.records import FailedSynthesis, Sample, Synthesis
+from coflab.errors import LabError
+from coflab.loop.assays.tasks import RECIPE
 from coflab.loop.notebook import Notebook
-from coflab.tables.values.recipes import GRADES, Recipe
+from coflab.loop.recipes.house import USUAL, house_recipes, starting
+from coflab.loop.recipes.learning import family_of, linkage_of
+from coflab.tables.recipes.grades import grade_of
+from coflab.tables.recipes.parsing import parse_recipe
+from coflab.tables.values.recipes import Recipe
+from coflab.tables.values.spelling import is_blank, keyword, quoted
+
+_BUT = re.compile(r"(?i)[,;]? but |[,;] ")
+_USUAL = re.compile(r"(as |the )?usual( recipe| practice)?")
+_RECORD = re.compile(r"(?:as )?record ([0-9]{1,9})")
 
 
 def recipe_of(notebook: Notebook, sample: Sample, words: str) -> Recipe | None:
-    return Recipe(method=words) if words else None
+    """Words, or a name that changes may follow: "usual, but 5 d". With none, a screen's for that sample."""
+    if is_blank(words):
+        return _of_screen(notebook, sample)
+    name, *changes = _BUT.split(words, maxsplit=1)
+    meant = [] if sample.source or not sample.candidate else _called(notebook, sample, keyword(name))
+    if not meant:
+        return parse_recipe(words)
+    readings = [parse_recipe("".join(changes)).over(one) for one in meant]
+    # A sheet may come in again after the house recipe has changed, and still means what it meant.
+    stored = [one.recipe for one in _made(notebook, sample)]
+    return next((one for one in readings if one in stored), readings[0])
 
 
 def synthesis_of(
     notebook: Notebook, sample: Sample, recipe: str, pxrd: str, **details: Any
 ) -> Synthesis | None:
     """None if there is nothing to keep."""
-    made, grade = recipe_of(notebook, sample, recipe), GRADES.index(pxrd) if pxrd in GRADES else None
-    return (
-        Synthesis(sample=sample, recipe=made, grade=grade, reason=pxrd, **details) if made or pxrd else None
+    made, pxrd = recipe_of(notebook, sample, recipe), "" if is_blank(pxrd) else pxrd
+    if not (made or pxrd):
+        return None
+    found = Synthesis(
+        sample=sample, recipe=made, grade=grade_of(pxrd) if pxrd else None, reason=pxrd, **details
+    )
+    if is_blank(recipe) and not pxrd:  # A screen's recipe need not be stored with every later assay.
+        stored = [one.finding for one in _made(notebook, sample) if one.recipe]
+        return None if stored and found.finding not in stored else found
+    return found
+
+
+def _made(notebook: Notebook, sample: Sample) -> list[Synthesis | FailedSynthesis]:
+    records, name = notebook.own.get(sample.candidate or 0, []), sample.name.casefold()
+    return [
+        one
+        for one in records
+        if isinstance(one, Synthesis | FailedSynthesis) and one.sample.name.casefold() == name
+    ]
+
+
+def _of_screen(notebook: Notebook, sample: Sample) -> Recipe | None:
+    if not (sample.name and notebook.tasks) or sample.source:
+        return None
+    asked = RECIPE, sample.candidate, sample.name.casefold()
+    for task in notebook.tasks:
+        if (task.kind, task.candidate, task.sample.casefold()) == asked and task.id not in notebook.dropped:
+            # Once the chemist has said that it was made otherwise, the plan no longer holds.
+            is_kept = all(one.recipe in (None, task.recipe) for one in _made(notebook, sample))
+            return task.recipe if is_kept else None
+    return None
+
+
+def _called(notebook: Notebook, sample: Sample, name: str) -> list[Recipe]:
+    """What a name means today, and then what it has meant. Nothing, if it is no name."""
+    if cited := _RECORD.fullmatch(name):
+        versions = notebook.versions.get(int(cited[1]), [])
+        if not (found := [recipe for one in reversed(versions) if (recipe := getattr(one, "recipe", None))]):
+            raise LabError(
+                f"Record {cited[1]} gives no recipe.", "See `lab recipes`, or write the recipe out."
+            )
+        return found
+    is_usual, pool, number = _USUAL.fullmatch(name), notebook.pool, sample.candidate or 0
+    ever = [one for one in notebook.house_recipes if is_usual or keyword(one.name) == name]
+    if not (is_usual or ever):
+        return []
+    linkage = linkage_of(pool, number)
+    past = [one.recipe for one in ever if one.recipe and (one.linkage == linkage or not is_usual)]
+    if is_usual:
+        usual = family_of(pool, number).usual
+        past += filter(None, [usual])
+        today = {starting(notebook, linkage, usual).recipe}
+    else:
+        # Another linkage's will do, if the name means one thing.
+        held = {
+            other: one.recipe
+            for other in {row.linkage for row in ever}
+            for one in house_recipes(notebook, other)
+            if keyword(one.name) == name
+        }
+        today = {held[linkage]} if linkage in held else {*held.values()}
+    if len(today) == 1 and (recipe := today.pop()):
+        return [recipe, *past]
+    if any(one.recipe in past for one in _made(notebook, sample)):
+        return past
+    raise LabError(
+        f"{quoted(USUAL if is_usual else name)} names no one recipe for the {linkage} linkage.",
+        "See `lab recipes`, or write the recipe out.",
     )

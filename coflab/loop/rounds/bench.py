@@ -1,7 +1,8 @@
-"""The bench sheet of a round: what to weigh, and what to buy."""
+"""The bench sheet of a round: what to weigh, what to assay, and what to buy."""
 
 from collections import defaultdict
-from dataclasses import astuple
+from dataclasses import astuple, replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -10,52 +11,80 @@ from coflab.arguments import whole_number
 from coflab.chem.catalogue.reagents import reagent_of
 from coflab.chem.drawing import png
 from coflab.chem.linking.linkages import UNIT
-from coflab.db.rows import Monomer, Proposal
+from coflab.conditions import Conditions
+from coflab.db.rows import Monomer, Proposal, Task
 from coflab.errors import LabError
+from coflab.loop.assays.tasks import CYCLING, RECIPE
 from coflab.loop.inventory.availability import last_use
 from coflab.loop.inventory.stock import SOLD_AS
 from coflab.loop.notebook import Notebook
-from coflab.loop.results.rounds import SheetWritten
+from coflab.loop.objectives.scores import GRADE, Scores
+from coflab.loop.recipes import house, volumes
+from coflab.loop.results.recipes import BenchWritten
 from coflab.tables.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
-from coflab.tables.output import check_replaceable
+from coflab.tables.output import check_replaceable, holds_work
+from coflab.tables.values.properties import CRYSTALLINITY
 from coflab.tables.values.units import split_quantity
 from coflab.wording import rounded
 
+CYCLES = 5
 DRAWING = (392, 300)  # Pixels: twice the size shown, so that it prints sharply.
 SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol": ("mmol", 0.001)}
 
 
 def write_sheet(
     notebook: Notebook, path: Path | None, round_number: int | None, scale: str, force: bool
-) -> SheetWritten:
-    pool = notebook.pool
+) -> BenchWritten:
+    pool, problem, tasks = notebook.pool, notebook.problem, notebook.pending_tasks
     size, unit = _scale(scale)
     if round_number is None:
         round_number = max((proposal.round for proposal in notebook.pending.values()), default=notebook.round)
+    whole_number(round_number, "round", 0, notebook.round)
     proposals = [proposal for proposal in notebook.pending.values() if proposal.round == round_number]
-    if not proposals:
-        whole_number(round_number, "round", 0, notebook.round)
+    if not (proposals or tasks):
         raise LabError(
             "Nothing is pending in that round, so there is nothing to weigh.", "Run `lab propose`."
         )
-    path = path or Path(f"round-{round_number}.xlsx")
+    path = path or _default_path(round_number, bool(tasks) and not force)
     check_replaceable([path], force)
-    by_place = bool((pool.positions(np.array([one.candidate for one in proposals])) < 0).any())
-    rows = [_row(notebook, proposal, size, unit, by_place) for proposal in proposals]
-    shopping = _shopping(notebook, proposals, rows, round_number)
+    syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]
+    assays = [task for task in tasks if task.kind != RECIPE]
+    by_place = bool((pool.positions(np.array([one.candidate for one in syntheses + assays])) < 0).any())
+    rows = [_synthesis(notebook, one, size, unit, by_place) for one in syntheses]
     basis = "of COF at full conversion" if unit == "mg" else "of each kind of linking group"
+    standard = f"Standard conditions for {problem.reaction.product}: {notebook.standard}."
     sheet = BenchSheet(
         campaign=pool.setup.identity,
         round=round_number,
-        scale=f"Stoichiometric amounts for {size:g} {unit} {basis}." if pool.problem.linkages else "",
-        conditions=f"Standard conditions: {notebook.standard}." if pool.problem.conditions else "",
+        scale=f"Stoichiometric amounts for {size:g} {unit} {basis}." if problem.linkages and rows else "",
+        conditions=standard if problem.conditions else "",
         simulated=pool.setup.simulated,
-        rows=rows,
-        shopping=shopping,
-        pool=not pool.problem.conditions,
+        rows=rows + [row for task in assays for row in _assay(notebook, task, by_place)],
+        shopping=_shopping(notebook, syntheses, rows, round_number),
+        pool=not problem.conditions,
+        result=problem.quantity.heading,
+        objectives=_objectives(notebook),
+        recipes=volumes.BASIS if any(row.recipe for row in rows) else "",
     )
     write_bench_sheet(path, sheet, force)
-    return SheetWritten(str(path), round_number, [row.id for row in rows], sheet.scale)
+    return BenchWritten(str(path), round_number, [row.id for row in rows], sheet.scale, len(assays))
+
+
+def _default_path(round_number: int, may_follow: bool) -> Path:
+    """Screens and assays come after a round's own sheet has been filled in, so theirs gets a new name."""
+    names = (Path(f"round-{round_number}{f'-{at}' * (at > 1)}.xlsx") for at in count(1))
+    return next(path for path in names if not (may_follow and path.is_file() and holds_work(path)))
+
+
+def _objectives(notebook: Notebook) -> list[str]:
+    """The headings of the further ones that have to be measured. A grade goes under PXRD."""
+    scores, headings = Scores(notebook), []
+    for objective in notebook.problem.objectives[1:]:
+        named, unit = scores.named(objective), scores.unit(objective)
+        is_graded = notebook.problem.linkages and named.key == CRYSTALLINITY and unit in ("", GRADE)
+        if not is_graded and scores.known(objective, np.array([1])) is None:
+            headings.append(f"{named} ({unit})" if unit else str(named))
+    return headings
 
 
 def _scale(text: str) -> tuple[float, str]:
@@ -68,26 +97,69 @@ def _scale(text: str) -> tuple[float, str]:
     return value * SCALES[unit][1], SCALES[unit][0]
 
 
-def _row(notebook: Notebook, proposal: Proposal, size: float, unit: str, by_place: bool) -> BenchRow:
-    """`by_place` heads the columns "monomer 1" and so on, since the rows' roles differ."""
-    pool, number = notebook.pool, proposal.candidate
-    candidate, making, portions = pool.candidate(number), pool.making(number), []
-    amounts = zip(pool.made_of(number), pool.millimoles(number, size, unit), strict=True)
-    for place, (monomer, mmol) in enumerate(amounts, 1):
-        role = f"monomer {place}" if by_place and monomer.role != UNIT else monomer.role
+def _synthesis(notebook: Notebook, work: Proposal | Task, size: float, unit: str, by_place: bool) -> BenchRow:
+    pool, number = notebook.pool, work.candidate
+    candidate, portions, pure = pool.candidate(number), [], 0.0
+    millimoles = pool.millimoles(number, size, unit)
+    for place, (monomer, mmol) in enumerate(zip(pool.made_of(number), millimoles, strict=True), 1):
         mg = mmol and mmol * reagent_of(monomer.key).molar_mass(monomer.mass or 0.0)
+        pure += (mmol or 0.0) * (monomer.mass or 0.0)
         caption = "\n".join(filter(None, [_caption(monomer, mg), _bottle(notebook, monomer)]))
-        portions.append(Portion(role, caption, monomer.smiles, png(monomer.smiles, *DRAWING), mmol, mg))
-    portions += [Portion(name, f"{value:g}", "") for name, value in candidate.components[len(portions) :]]
-    prediction = "no prediction yet"
-    if proposal.predicted is not None:
-        prediction = "{} ({} to {})".format(
-            *(rounded(v or 0.0) for v in (proposal.predicted, proposal.low, proposal.high))
+        drawing = png(monomer.smiles, *DRAWING)
+        portions.append(Portion(_role(monomer, place, by_place), caption, monomer.smiles, drawing, mmol, mg))
+    for name, value in candidate.components[len(portions) :]:
+        portions.append(Portion(name, value if isinstance(value, str) else f"{value:g}", ""))
+    recipe, label, advice = None, "", None
+    if isinstance(work, Task):
+        recipe, label = work.recipe, "To screen. Leave 'recipe used' blank if you follow it."
+    elif (advice := house.making(notebook, number)) and advice.recipe_source:
+        evidence = f" ({advice.recipe_evidence})" * bool(advice.recipe_evidence)
+        label = (
+            f"{advice.recipe_source.capitalize()}{evidence}. If you follow it, write '{advice.shorthand}'."
         )
+        recipe = advice.recipe
+    measured = []
+    if recipe and pure:
+        groups = (millimoles[0] or 0.0) / (pool.millimoles(number, 1.0, "mmol")[0] or 1.0)
+        measured = volumes.amounts(recipe, pure, groups)
     linkage, net = astuple(candidate.geometry) if candidate.geometry else ("", "")
-    recipe = making.recipe if making else None
-    about = [candidate.name, proposal.reason, f"Usual recipe: {recipe}" if recipe else ""]
-    return BenchRow(candidate.label, linkage, net, "\n".join(filter(None, about)), prediction, portions)
+    return BenchRow(
+        candidate.label,
+        linkage,
+        net,
+        "\n".join(filter(None, [candidate.name, work.reason])),
+        _prediction(work) or "no prediction yet" * isinstance(work, Proposal),
+        portions,
+        recipe="\n".join([str(recipe), *(f"• {one}" for one in measured), label]) if recipe else "",
+        sample=work.sample if isinstance(work, Task) else "",
+    )
+
+
+def _assay(notebook: Notebook, task: Task, by_place: bool) -> list[BenchRow]:
+    """Nothing is weighed, but the monomers' SMILES still keep the row from going to another COF."""
+    portions = [
+        Portion(_role(monomer, place, by_place), monomer.short_name, monomer.smiles)
+        for place, monomer in enumerate(notebook.pool.made_of(task.candidate), 1)
+    ]
+    first = BenchRow(
+        notebook.pool.label(task.candidate), "", "", f"Assay: {task.reason}", _prediction(task), portions,
+        sample=task.sample, assay=task.conditions or Conditions(), cycle=1 if task.kind == CYCLING else None,
+    )  # fmt: skip
+    later = range(2, CYCLES + 1) if task.kind == CYCLING else ()
+    return [first, *(replace(first, reason="The same powder again", prediction="", cycle=at) for at in later)]
+
+
+def _role(monomer: Monomer, place: int, by_place: bool) -> str:
+    """`by_place` heads the columns "monomer 1" and so on, since the rows' roles differ."""
+    return f"monomer {place}" if by_place and monomer.role != UNIT else monomer.role
+
+
+def _prediction(work: Proposal | Task) -> str:
+    if work.predicted is None:
+        return ""
+    if work.low is None or work.high is None:
+        return rounded(work.predicted)
+    return f"{rounded(work.predicted)} ({rounded(work.low)} to {rounded(work.high)})"
 
 
 def _bottle(notebook: Notebook, monomer: Monomer) -> str:
@@ -116,7 +188,7 @@ def _name(monomer: Monomer) -> str:
 
 
 def _shopping(
-    notebook: Notebook, proposals: list[Proposal], rows: list[BenchRow], round_number: int
+    notebook: Notebook, proposals: list[Proposal | Task], rows: list[BenchRow], round_number: int
 ) -> list[ShoppingRow]:
     pool = notebook.pool
     used_before = dict(zip(pool.monomers, last_use(notebook, round_number), strict=True))
@@ -143,7 +215,7 @@ def _shopping(
                 status,
                 entry.price if entry else None,
                 entry.lead_days if entry else None,
-                ", ".join(label for label, _ in uses),
+                ", ".join(dict.fromkeys(label for label, _ in uses)),
             )
         )
     return sorted(shopping, key=lambda row: row.status != "buy")

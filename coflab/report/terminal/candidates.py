@@ -4,6 +4,7 @@ from pathlib import Path
 
 from coflab.chem.linking.linkages import UNIT
 from coflab.loop.results.predictions import Predicted, Screened, Shown
+from coflab.loop.results.recipes import Advice
 from coflab.pool.candidates import Making
 from coflab.pool.chemistry import Chemistry
 from coflab.report.terminal import printing as out
@@ -38,7 +39,10 @@ def _making(making: Making | None) -> list[tuple[str, object]]:
     if not making:
         return []
     published = [("published as", str(one)) for one in making.published]
-    return [*published, ("usual recipe", making.recipe)]
+    if not (isinstance(making, Advice) and making.recipe):
+        return [*published]
+    source = "; ".join(filter(None, [f"{making.recipe_source}, not a prediction", making.recipe_evidence]))
+    return [*published, ("recipe", making.recipe), ("", source)]
 
 
 def predicted(data: Predicted) -> None:

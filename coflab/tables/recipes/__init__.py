@@ -1,0 +1,1 @@
+"""Recipes and PXRD, as chemists write them."""

@@ -1,0 +1,233 @@
+"""Recipes, screens and the bench sheet, through the command. All outcomes are made up."""
+
+import openpyxl
+import pytest
+from bench import ALDEHYDES, AMINES, write
+
+from coflab.conditions import PURE_WATER, Conditions
+from coflab.db.records import Measurement
+from coflab.db.rows import Task
+from coflab.session import Session
+
+DCB = "o-DCB/n-BuOH 1:1, 6 M AcOH, 120 °C, 3 d"
+COLD = "MeCN, 12 M AcOH, RT, 3 d"
+USUAL, BUTANOL = "mesitylene/1,4-dioxane 1:1", "o-DCB/n-butanol 1:1"
+
+
+def notebook():
+    return Session.open("lab.db").read()
+
+
+def made():
+    """Each sample's name, solvents and grade."""
+    records = [one for one in notebook().live if hasattr(one, "recipe")]
+    return [(r.sample.name, r.recipe and r.recipe.solvents, getattr(r, "grade", "failed")) for r in records]
+
+
+def sheet_rows(path):
+    book = openpyxl.load_workbook(path)
+    headings, *rows = list(book.active.iter_rows())[6:]
+    return book, [{heading.value: cell for heading, cell in zip(headings, row, strict=True)} for row in rows]
+
+
+def test_an_amorphous_but_active_solid_keeps_both_facts(lab):
+    lab("record", 7, 800, "--recipe", DCB, "--pxrd", "not crystalline")
+    lab("record", 8, 500, "--pxrd", "see file 12")
+    lab("record", 9, 300)
+    assert made() == [("", BUTANOL, 1), ("", None, None)]
+    assert [one.reason for one in notebook().live if hasattr(one, "grade")] == [
+        "not crystalline",
+        "see file 12",
+    ]
+    assert (lab.values()[0], lab.json("status")["failed"]) == (("COF-7", 800), 0)
+    lab.refused("record", 10, 5, "--recipe", "DMF, 1200 °C")
+
+    retried = lab.json("retry", 7, "--n", 3)
+    assert (retried["state"], retried["rate"], len(retried["screen"])) == ("measured", 800, 3)
+    assert USUAL in [one["recipe"]["solvents"] for one in retried["screen"]]
+    assert lab.error("retry", 9).fields == ["pxrd"]
+    lab("record", 7, "--sample", "7-r1", "--pxrd", "sharp")
+    lab.refused("retry", 7)
+
+
+def test_house_recipes(lab):
+    lab("recipes", "--linkage", "imine", "--set", DCB)
+    lab("recipes", "--linkage", "imine", "--linkage", "azine", "--name", "Cold", "--set", COLD)
+    listed = lab.json("recipes", "--linkage", "imine")["recipes"]
+    assert [(one["name"], one["starting"]) for one in listed] == [
+        ("usual", True),
+        ("Cold", False),
+        ("", False),
+    ]
+    shown = [lab.json("show", number) for number in (1, 2)]  # An imine, and a β-ketoenamine.
+    assert [(one["recipe"]["solvents"], one["recipe_source"]) for one in shown] == [
+        (BUTANOL, "house recipe"), (USUAL, "usual practice"),
+    ]  # fmt: skip
+    assert lab.json("linkages")["linkages"][0]["recipe"]["solvents"] == BUTANOL
+    lab("record", 1, 10, "--recipe", "usual")
+    lab("record", 2, 10, "--recipe", "as usual")
+    lab("fail", 3, "--reason", "amorphous", "--recipe", "cold, but 5 d")
+    assert made() == [("", BUTANOL, None), ("", USUAL, None), ("", "acetonitrile", "failed")]
+    assert (notebook().live[-1].recipe.celsius, notebook().live[-1].recipe.hours) == (25, 120)
+
+    lab("recipes", "--linkage", "imine", "--remove")
+    assert lab.json("show", 4)["recipe"]["solvents"] == "acetonitrile"
+    lab.refused("record", 1, 10, "--recipe", "usual")  # It means what it meant, so this is the same record.
+    lab("recipes", "--linkage", "imine", "--linkage", "azine", "--name", "cold", "--remove")
+    assert lab.json("show", 4)["recipe_source"] == "usual practice"
+    lab.refused("record", 4, 10, "--recipe", "cold")
+    for words in (
+        ["--set", DCB], ["--linkage", "imine", "--remove"], ["--linkage", "imine", "--set", "the good one"],
+        ["--linkage", "imine", "--name", "DMF", "--set", DCB],
+        ["--linkage", "imine", "--set", DCB, "--remove"],
+    ):  # fmt: skip
+        lab.refused("recipes", *words)
+
+
+def test_a_screen_is_stored_and_its_samples_take_their_recipes(lab):
+    lab("fail", 7, "--reason", "amorphous", "--sample", "7-r1")
+    dry = lab.json("retry", 7, "--dry-run")
+    assert (dry["state"], notebook().tasks) == ("failed", [])
+    retried = lab.json("retry", 7)
+    screen = retried["screen"]
+    assert (retried["state"], screen, lab.json("status")["pending"]) == ("open", dry["screen"], 0)
+    assert [one["sample"] for one in screen] == ["7-r2", "7-r3", "7-r4", "7-r5"]
+    assert len({one["recipe"]["solvents"] for one in screen} - {USUAL}) == 4
+    assert [one["chance"] for one in screen] == [None] * 4
+
+    lab("fail", 7, "--reason", "no solid", "--sample", "7-R2")
+    lab("record", 7, 900, "--sample", "7-r3")
+    lab("record", 7, "--sample", "7-r3", "--pxrd", "broad")
+    lab("record", 7, 700, "--sample", "7-r3", "--cycle", 2)
+    lab("record", 7, 400, "--sample", "7-r4", "--recipe", "THF, 60 °C")
+    lab("record", 7, "--sample", "7-r4", "--pxrd", "broad")
+    first, second = (one["recipe"]["solvents"] for one in screen[:2])
+    assert made() == [
+        ("7-r1", None, "failed"), ("7-R2", first, "failed"), ("7-r3", second, None), ("7-r3", second, 2),
+        ("7-r4", "THF", None), ("7-r4", None, 2),
+    ]  # fmt: skip
+    again = lab.json("retry", 7)["screen"]
+    assert [one["sample"] for one in again] == ["7-r5", "7-r6", "7-r7", "7-r8"]
+    assert not any(one["recipe"] == old["recipe"] for one in again for old in screen[:2])
+
+
+def test_every_linkage_has_a_screen_or_says_why_not(lab):
+    for linkage, count in (("thiazole", 3), ("amide", 1), ("oxazole", 0)):
+        id = lab.json("add", "TAPB", "TFB", "--linkage", linkage)["id"]
+        lab("fail", id, "--reason", "decomposed", "--recipe", "usual" if count else "")
+        retried = lab.json("retry", id)
+        assert len(retried["screen"]) == count
+        assert any("lab recipes" in note for note in retried["notes"])
+
+
+def test_the_campaign_learns_which_recipe_suits_which_monomer(lab):
+    session = Session.open("lab.db")
+    for first, good, bad in ((1, DCB, COLD), (7, COLD, DCB)):  # With TAPB, and with TAPT.
+        for number in (first, first + 2, first + 3):
+            session.record(number, recipe=good, pxrd="sharp", sample="a")
+            session.fail(number, "amorphous", recipe=bad, sample="b")
+            session.fail(number, "amorphous", recipe="usual", sample="c")
+    for number, solvents in ((5, BUTANOL), (11, "acetonitrile")):
+        picked = lab.json("show", number)
+        assert (picked["recipe"]["solvents"], picked["recipe_source"]) == (solvents, "worked here")
+        lab("fail", number, "--reason", "amorphous", "--recipe", "usual")
+        best = lab.json("retry", number, "--dry-run")["screen"][0]
+        assert best["recipe"]["solvents"] == solvents and 0 < best["chance"] < 1
+    tallies = {
+        one["name"]: (one["crystalline"], one["tried"])
+        for one in lab.json("recipes", "--linkage", "imine")["recipes"]
+    }
+    assert tallies == {"usual": (0, 8), "record 1": (3, 6), "record 2": (3, 6)}
+    lab("record", 6, 100, "--recipe", "record 1")
+    assert made()[-1] == ("", BUTANOL, None)
+    lab.refused("record", 12, 100, "--recipe", "record 999")
+
+
+def test_a_recipe_with_unknown_solvents_is_not_taken_for_the_usual_one(lab):
+    lab("fail", 1, "--reason", "amorphous", "--recipe", "Cyrene, 6 M AcOH, 120 °C, 3 d")
+    assert [one["tried"] for one in lab.json("recipes", "--linkage", "imine")["recipes"]] == [0, 1]
+
+
+def test_a_failure_is_shared_between_the_recipe_and_the_monomers(lab):
+    lab("stock", "set", *AMINES, *ALDEHYDES, "--status", "shelf")
+    session = Session.open("lab.db")
+
+    def availability():
+        return session.show(5).availability  # TAPB + DMTP
+
+    def fail_and_undo(recipe):
+        record = session.fail(1, "amorphous", recipe=recipe).entry.record
+        found = availability()
+        session.retract(record=record)
+        return found
+
+    for number in (9, 16, 24):  # None has a monomer of COF-1 or COF-5.
+        session.fail(number, "amorphous", recipe=COLD)
+    before, by_poor, by_other = availability(), fail_and_undo(COLD), fail_and_undo(DCB)
+    assert before > by_poor > by_other
+    session.fail(1, "amorphous", recipe=DCB)
+    for one in session.retry(1).plan.screen:
+        session.fail(1, "amorphous", sample=one.sample)
+    assert availability() == by_other
+    session.record(1, 500, recipe="THF, 60 °C", sample="last")
+    assert availability() > before
+
+
+def test_the_sheet_gives_volumes_and_a_screen_imports_back(lab):
+    lab("pick", 25)
+    lab("fail", 7, "--reason", "amorphous")
+    screen = lab.json("retry", 7, "--n", 2)["screen"]
+    Session.open("lab.db").add_objective("BET")
+    lab("sheet", "--scale", "54.06 mg")  # 0.1 mmol of COF-LZU1, from 64.9 mg of monomers: 3.24 mL.
+    book, rows = sheet_rows("round-1.xlsx")
+    start = [row["starting point of the synthesis"].value for row in rows]
+    assert all(
+        one in start[0]
+        for one in ("1.6 mL mesitylene", "1.6 mL 1,4-dioxane", "0.32 mL 6 M", "Usual practice")
+    )
+    assert all(one["recipe"]["solvents"] in words for one, words in zip(screen, start[1:], strict=True))
+    assert [row["sample"].value for row in rows] == [None, "7-r1", "7-r2"]
+    assert {"recipe used", "PXRD", "BET (m²/g)"} <= rows[0].keys()
+    assert (lab.json("import", "round-1.xlsx")["added"], len(notebook().pending_tasks)) == (0, 2)
+
+    rows[0]["rate (µmol/h/g)"].value, rows[1]["failed? why"].value = 800, "no solid"
+    book.save("round-1.xlsx")
+    lab("import", "round-1.xlsx")
+    assert [task.sample for task in notebook().pending_tasks] == ["7-r2"]
+    assert not any(one.sample.candidate == 25 and hasattr(one, "recipe") for one in notebook().live)
+    assert lab.json("sheet")["path"] == "round-1-2.xlsx"
+
+
+def test_assays_go_on_the_sheet_and_import_back(lab):
+    lab("record", 10, 6000, "--sample", "a")
+    asked = [
+        ("conditions", Conditions("ethanol", 0.1, 0.21, 3.0, "Xe, >420 nm", 0.5), "10% ethanol"),
+        ("conditions", Conditions("ascorbic acid", None, 0.0, 7.0, agent_molarity=0.1), "under N2"),
+        ("repeat", PURE_WATER, "control"),
+        ("cycling", PURE_WATER, "in the dark about its stability"),
+    ]
+    session = Session.open("lab.db")
+    with session.write() as (_, store):
+        change = session.log(store, "propose", "assays")
+        for at, (kind, conditions, why) in enumerate(asked, 1):
+            store.append([Task(at, 0, 10, "a", kind, conditions, None, None, None, None, why, change)])
+    assert lab.json("sheet", "s.xlsx")["assays"] == 4
+    assert lab.json("import", "s.xlsx")["added"] == 0
+    book, rows = sheet_rows("s.xlsx")
+    assert [row["agent"].value for row in rows[:2]] == ["10% ethanol", "0.1 M ascorbic acid"]
+    for at, row in enumerate(rows):
+        row["rate (µmol/h/g)"].value = 5000 - 100 * at
+    book.save("s.xlsx")
+    lab("import", "s.xlsx")
+    runs = [(one.sample.name, one.conditions, one.cycle) for one in notebook().of_kind(Measurement)[1:]]
+    assert runs == [("a", one, 1) for _, one, _ in asked] + [("a", PURE_WATER, at) for at in (2, 3, 4, 5)]
+    assert notebook().pending_tasks == []
+    lab.refused("sheet")
+
+
+@pytest.mark.parametrize("words", [["recipes"], ["record", "R1", 1, "--recipe", DCB]])
+def test_a_users_pool_has_no_recipes(empty, words):
+    empty("init", "--pool", write("pool.csv", "smiles", "CO", "CCO"))
+    empty.refused(*words)
+    empty("fail", "R1", "--outcome", "failed")
+    assert "screen" not in empty.json("retry", "R1")
