@@ -9,9 +9,10 @@ from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes.attempts import attempts
 from coflab.loop.recipes.screens import Layout, lay_out, pending_screen
+from coflab.loop.results.common import Mean
 from coflab.loop.results.recipes import Retried, Screen
 from coflab.tables.values.recipes import CRYSTALLINE
-from coflab.wording import counted, rounded
+from coflab.wording import counted, exact, rounded
 
 SCREEN, LARGEST_SCREEN = 4, 24
 
@@ -69,7 +70,7 @@ def _screen(notebook: Notebook, number: int, layout: Layout, dry_run: bool) -> S
     best = ranking[0].value if ranking else None
     if own:
         place = f"{ranking.index(own) + 1} of {len(ranking)}"
-        promise = f"It gave {own.bound or ''}{rounded(own.value, 5)} {unit}, which ranks {place} here."
+        promise = f"It gave {_mean(own)} {unit}, which ranks {place} here."
     elif expected.predicted is not None:
         low, high = (rounded(one or 0.0) for one in (expected.low, expected.high))
         promise = f"In round {stored[-1].round} it was predicted at {rounded(expected.predicted)} {unit}"
@@ -77,9 +78,13 @@ def _screen(notebook: Notebook, number: int, layout: Layout, dry_run: bool) -> S
     else:
         promise = "No rate or prediction is stored for it. `lab predict` says whether it is worth a screen."
     if best is not None and (own or stored) and own is not ranking[0]:
-        promise += f" The best so far is {rounded(best, 5)}."
+        promise += f" The best so far is {_mean(ranking[0])}."
         if not own and (expected.high or 0.0) < best:
             promise += " That lies above its interval, so a screen may not repay the work."
     return Screen(
         layout.waiting + layout.new, promise, own.value if own else None, expected, layout.notes, dry_run
     )
+
+
+def _mean(mean: Mean) -> str:
+    return exact(float(f"{mean.value:.5g}"), mean.bound)

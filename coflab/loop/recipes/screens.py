@@ -99,7 +99,8 @@ def _options(notebook: Notebook, number: int) -> Iterator[_Option]:
         yield from [_Option(recipe, f'{source} "{name}"', HOUSE_FAVOUR)] if recipe else []
     is_own = not family.name.endswith("closed") and linkage != family.name
     common = other_recipes([family.name])
-    common[1:1] = other_recipes([linkage] * is_own)
+    for at, recipe in enumerate(other_recipes([linkage] * is_own)):
+        common.insert(1 + 5 * at, recipe)  # Among the family's, so that they do not fill a screen.
     for rank, recipe in enumerate(filter(None, [family.usual, *common])):
         yield _Option(recipe, "a usual alternative" if rank else house.PRACTICE, -RANK_FAVOUR * rank)
     for _, recipe in experience(notebook, family).successes:
@@ -133,4 +134,4 @@ def _changes(old: Recipe, new: Recipe) -> str:
         if was is not None and now is not None and was != now:
             said.append(words[now > was])
     said += ["another method"] * (old.method != new.method)
-    return f"against the last try: {', '.join(said)}" if said and not old.text else ""
+    return f"what changes: {', '.join(said)}" if said and not old.text else ""

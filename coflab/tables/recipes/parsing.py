@@ -15,6 +15,7 @@ from coflab.tables.values.spelling import plain, quoted
 
 ROOM_CELSIUS = 25.0
 COLDEST, HOTTEST = -200.0, 1000.0
+MOST_CHARACTERS = 1000  # Anything longer is a whole procedure, and is kept as text.
 SHORTEST, LONGEST = 1 / 3600, 24.0 * 365  # Hours.
 
 _NUMBER = r"(?:\d{1,6}(?:\.\d{1,6})?|0,\d{1,6})"
@@ -33,7 +34,7 @@ _DENIAL = r"\b(not|no|without|instead|than|except|or|omit\w*|replac\w*)\b"
 _SIMPLE = {
     "heat": rf"(?:t ?= ?)?(-?{_NUMBER}) ?(℃|[°o˚] ?c?|deg(?:rees?|\.)? ?c?|c|k)|r\.?t\.?"
     r"|(?:room|ambient) temp(?:erature|\.)?",
-    "time": rf"(?:t ?= ?)?({_NUMBER}|(?:{'|'.join(_COUNTS)})(?= ))[ -]?"
+    "time": rf"(?:t ?= ?)?(0\.\d{{1,9}}|{_NUMBER}|(?:{'|'.join(_COUNTS)})(?= ))[ -]?"
     r"(s|sec(?:ond)?s?|min(?:ute)?s?|h|hrs?|hours?|d|days?|wks?|weeks?)",
     # These have no field, and cast no doubt on the words beside them.
     "remark": r"dry|anhydrous|degassed|overnight|undisturbed|static"
@@ -71,6 +72,8 @@ class Dose(NamedTuple):
 def parse_recipe(words: str) -> Recipe:
     """`str` of the result reads back as the same recipe."""
     words, *noted = re.split(rf"(?i)(?<!\S){TEXT_MARK}", " ".join(words.split()), maxsplit=1)
+    if len(words) > MOST_CHARACTERS:
+        return Recipe(text=", ".join(filter(None, map(str.strip, [words, *noted]))))
     # One letter for each, so that a place in one text is the same place in the other.
     folded = "".join(low if len(low := plain(one).lower()) == 1 else one for one in words)
     pieces = _without_doubts(list(_pieces(folded)))
