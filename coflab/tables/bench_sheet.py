@@ -23,6 +23,7 @@ _DRAWING = (196, 150)
 _MARGIN = 4
 _TALLEST_ROW = 545
 _A4 = 9
+_PAGE_WIDTH, _SMALLEST_PRINT = 100, 0.5  # In characters at full size, and as a share of that size.
 _HEADER_ROW = 6
 
 
@@ -102,6 +103,7 @@ def write_bench_sheet(path: str | Path, sheet: BenchSheet, force: bool = False) 
             book, styles, "Bench sheet", sheet, [sheet.scale, sheet.recipes, sheet.conditions, instruction]
         )
         _write_columns(page, styles, printed + unprinted, len(printed))
+        _fold(page, printed)
         if any(row.assay is None for row in sheet.rows):
             page = _page(book, styles, "Shopping list", sheet, [sheet.scale])
             shopping = _shopping_columns(sheet.shopping)
@@ -134,7 +136,7 @@ def _entry_columns(sheet: BenchSheet) -> list[_Column]:
     rows, blank = sheet.rows, [None] * len(sheet.rows)
     columns = [_Column("sample", 9, "entry text", [row.sample or None for row in rows])]
     if not sheet.pool and any(row.assay is None for row in rows):
-        columns += [_Column("recipe used", 12, "entry text", blank), _Column("PXRD", 9, "entry text", blank)]
+        columns += [_Column("recipe used", 24, "entry text", blank), _Column("PXRD", 11, "entry text", blank)]
     if any(row.cycle for row in rows):
         columns.append(_Column("cycle", 5, "entry", [row.cycle for row in rows]))
     columns.append(
@@ -153,7 +155,7 @@ def _entry_columns(sheet: BenchSheet) -> list[_Column]:
             _Column("loading (g/L)", 7, "entry", [one.loading for one in asked]),
             _Column("cocatalyst", 9, "entry text", [one.promoter for one in asked]),
         ]
-    return [*columns, _Column("note", 12, "entry text", blank)]
+    return [*columns, _Column("note", 18, "entry text", blank)]
 
 
 def _about(row: BenchRow) -> str:
@@ -176,7 +178,7 @@ def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:
 
 def _styles(book: Any) -> dict[str, Any]:
     cell = {"border": 1, "border_color": "#999999", "valign": "vcenter", "text_wrap": True, "font_size": 12}
-    entry = cell | {"bg_color": "#FFF9DB"}
+    entry = cell | {"bg_color": "#FFF9DB", "align": "center"}
     styles = {
         "title": {"bold": True, "font_size": 16},
         "sentence": {"font_size": 12},
@@ -233,6 +235,18 @@ def _write_columns(page: Any, styles: dict[str, Any], columns: list[_Column], pr
             write_cell(page, row, place, cell, styles[column.style])
     page.print_area(0, 0, _HEADER_ROW + count, printed - 1)
     page.freeze_panes(_HEADER_ROW + 1, 1)
+
+
+def _fold(page: Any, columns: list[_Column]) -> None:
+    """Where one page would make the print too small, the yellow columns get a page of their own."""
+    widths = [column.width for column in columns]
+    if _PAGE_WIDTH / sum(widths) < _SMALLEST_PRINT:
+        fold = next(at for at, column in enumerate(columns) if column.style.startswith("entry"))
+        widest = max(sum(widths[:fold]), widths[0] + sum(widths[fold:]))
+        page.set_print_scale(min(max(100 * _PAGE_WIDTH // widest, 10), 100))
+        page.set_v_pagebreaks([fold])
+        page.repeat_columns(0)
+        page.print_across()
 
 
 def _height(cell: object, width: int) -> int:

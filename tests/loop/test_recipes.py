@@ -1,5 +1,7 @@
 """Recipes, screens and the bench sheet, through the command. All outcomes are made up."""
 
+from dataclasses import replace
+
 import openpyxl
 import pytest
 from bench import ALDEHYDES, AMINES, write
@@ -7,7 +9,10 @@ from bench import ALDEHYDES, AMINES, write
 from coflab.conditions import PURE_WATER, Conditions
 from coflab.db.records import Measurement
 from coflab.db.rows import Task
+from coflab.loop.recipes.volumes import amounts
+from coflab.pool.candidates import Component
 from coflab.session import Session
+from coflab.tables.recipes.parsing import parse_recipe
 
 DCB = "o-DCB/n-BuOH 1:1, 6 M AcOH, 120 °C, 3 d"
 COLD = "MeCN, 12 M AcOH, RT, 3 d"
@@ -231,3 +236,23 @@ def test_a_users_pool_has_no_recipes(empty, words):
     empty.refused(*words)
     empty("fail", "R1", "--outcome", "failed")
     assert "screen" not in empty.json("retry", "R1")
+
+
+def test_a_pools_words_go_on_the_sheet(empty, monkeypatch):
+    empty("init", "--pool", write("pool.csv", "smiles,heat", "CO,20", "CCO,30"))
+    empty("pick", "R1")
+    session = Session.open("lab.db")
+    plain = session.pool.candidate(1)
+    worded = replace(plain, components=(*plain.components, Component("base", "K3PO4")))
+    monkeypatch.setattr(session.pool, "candidate", lambda number: worded)
+    _, (row,) = sheet_rows(session.sheet().path)
+    assert (row["which heat"].value, row["which base"].value) == ("20", "K3PO4")
+    assert "recipe used" not in row
+
+
+def test_amounts_of_solids_follow_the_linking_groups():
+    recipe = parse_recipe("mesitylene/dioxane 1:4, 2 mol% Sc(OTf)3, 3 eq aniline")
+    # 0.02 × 0.5 mmol × 492.2 g/mol, and 3 × 0.5 × 93.1.
+    expected = ["1.0 mL mesitylene", "4.0 mL 1,4-dioxane", "4.9 mg Sc(OTf)3", "140 mg aniline"]
+    assert amounts(recipe, mg=100, groups=0.5) == expected
+    assert amounts(parse_recipe("3 mL dioxane, 6 M AcOH"), mg=100, groups=0.5) == []

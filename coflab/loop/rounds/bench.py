@@ -111,7 +111,7 @@ def _synthesis(notebook: Notebook, work: Proposal | Task, size: float, unit: str
         portions.append(Portion(name, value if isinstance(value, str) else f"{value:g}", ""))
     recipe, label, advice = None, "", None
     if isinstance(work, Task):
-        recipe, label = work.recipe, "To screen. Leave 'recipe used' blank if you follow it."
+        recipe, label = work.recipe, f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
     elif (advice := house.making(notebook, number)) and advice.recipe_source:
         evidence = f" ({advice.recipe_evidence})" * bool(advice.recipe_evidence)
         label = (
