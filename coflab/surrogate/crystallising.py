@@ -17,7 +17,7 @@ MOST_SYNTHESES = 1000  # The fit is cubic in these; past it, the latest are kept
 
 
 class Prior(NamedTuple):
-    """Variances of the grade. benchmarks/recipes.py chose the last three, on half of its proxy."""
+    """Variances of the grade, and a reach. benchmarks/recipes.py chose the last three on half its proxy."""
 
     lab: float = 0.02
     monomers: float = 0.04

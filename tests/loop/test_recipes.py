@@ -239,7 +239,7 @@ def test_a_users_pool_has_no_recipes(empty, words):
 
 
 def test_a_pools_words_go_on_the_sheet(empty, monkeypatch):
-    empty("init", "--pool", write("pool.csv", "smiles,heat", "CO,20", "CCO,30"))
+    empty("init", "--pool", write("pool.csv", "smiles,heat", "CO,20", "CCO,30"), "--numeric", "heat")
     empty("pick", "R1")
     session = Session.open("lab.db")
     plain = session.pool.candidate(1)
