@@ -69,15 +69,18 @@ def test_house_recipes(lab):
         (BUTANOL, "house recipe"), (USUAL, "usual practice"),
     ]  # fmt: skip
     assert lab.json("linkages")["linkages"][0]["recipe"]["solvents"] == BUTANOL
-    lab("record", 1, 10, "--recipe", "usual")
+    lab("record", 1, 10, "--recipe", "usual", "--sample", "a")
     lab("record", 2, 10, "--recipe", "as usual")
     lab("fail", 3, "--reason", "amorphous", "--recipe", "cold, but 5 d")
-    assert made() == [("", BUTANOL, None), ("", USUAL, None), ("", "acetonitrile", "failed")]
+    assert made() == [("a", BUTANOL, None), ("", USUAL, None), ("", "acetonitrile", "failed")]
     assert (notebook().live[-1].recipe.celsius, notebook().live[-1].recipe.hours) == (25, 120)
 
     lab("recipes", "--linkage", "imine", "--remove")
     assert lab.json("show", 4)["recipe"]["solvents"] == "acetonitrile"
-    lab.refused("record", 1, 10, "--recipe", "usual")  # It means what it meant, so this is the same record.
+    lab.refused("record", 1, 10, "--recipe", "usual", "--sample", "a")  # For that sample it is unchanged.
+    lab("recipes", "--linkage", "β-ketoenamine", "--set", DCB)
+    lab("record", 2, 20, "--recipe", "usual")
+    assert made()[-1] == ("", BUTANOL, None)
     lab("recipes", "--linkage", "imine", "--linkage", "azine", "--name", "cold", "--remove")
     assert lab.json("show", 4)["recipe_source"] == "usual practice"
     lab.refused("record", 4, 10, "--recipe", "cold")

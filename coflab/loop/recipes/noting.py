@@ -28,8 +28,7 @@ def recipe_of(notebook: Notebook, sample: Sample, words: str) -> Recipe | None:
     if not meant:
         return parse_recipe(words)
     readings = [parse_recipe("".join(changes)).over(one) for one in meant]
-    # A sheet may come in again after the house recipe has changed, and still means what it meant.
-    stored = [one.recipe for one in _made(notebook, sample)]
+    stored = _settled(notebook, sample)
     return next((one for one in readings if one in stored), readings[0])
 
 
@@ -56,6 +55,18 @@ def _made(notebook: Notebook, sample: Sample) -> list[Synthesis | FailedSynthesi
         for one in records
         if isinstance(one, Synthesis | FailedSynthesis) and one.sample.name.casefold() == name
     ]
+
+
+def _settled(notebook: Notebook, sample: Sample) -> list[Recipe | None]:
+    """Stored recipes that a name goes on meaning, so that a sheet can come in again after the name changed.
+
+    A sample with no name may be a new synthesis, unless it was imported and has not been asked for again.
+    """
+    number = sample.candidate or 0
+    proposal = notebook.latest_proposal.get(number)
+    asked = max(notebook.retried.get(number, 0), proposal.change if proposal else 0)
+    made = ((one.recipe, notebook.changes[notebook.first_change(one)]) for one in _made(notebook, sample))
+    return [recipe for recipe, by in made if sample.name or (by.action == "import" and by.id > asked)]
 
 
 def _of_screen(notebook: Notebook, sample: Sample) -> Recipe | None:
@@ -100,7 +111,7 @@ def _called(notebook: Notebook, sample: Sample, name: str) -> list[Recipe]:
         today = {held[linkage]} if linkage in held else {*held.values()}
     if len(today) == 1 and (recipe := today.pop()):
         return [recipe, *past]
-    if any(one.recipe in past for one in _made(notebook, sample)):
+    if any(one in past for one in _settled(notebook, sample)):
         return past
     raise LabError(
         f"{quoted(USUAL if is_usual else name)} names no one recipe for the {linkage} linkage.",
