@@ -16,6 +16,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from coflab.photoreactions import H2O2, Reaction
+
 Lines = Sequence[Sequence[float]]
 
 # The inputs, which the share of each kind of atom in `electrons.COMPOSITION` follows.
@@ -219,6 +221,10 @@ def unlike_training(inputs: np.ndarray, given: np.ndarray) -> list[str]:
     return reasons
 
 
+# V against SHE, from table 2 of doi:10.1039/d2ra05385c. Each takes one proton for each electron.
+CO2_AT_PH_7 = {"CO": -0.53, "HCOOH": -0.61, "HCHO": -0.50, "CH3OH": -0.39, "CH4": -0.25, "C2H4": -0.38}
+
+
 class Couple(NamedTuple):
     """A redox couple at one pH, the band that must drive it, and whether it can."""
 
@@ -228,18 +234,31 @@ class Couple(NamedTuple):
     verdict: str
 
 
-def verdicts(cb: float, vb: float, errors: tuple[float, ...], scale: str, ph: float) -> list[Couple]:
-    """The two oxygen reductions and the two water oxidations, set against these edges."""
+def _couples(reaction: Reaction, ph: float) -> list[tuple[str, float, str]]:
+    """A product of the user's own has no couple that we know, so it gets those of water."""
     acid = -NERNST_SLOPE * ph
+    hydrogen, oxygen = ("H⁺/H2", acid + 0.0, "CB"), ("O2/H2O", 1.23 + acid, "VB")
+    if reaction.name == "co2":
+        potential = CO2_AT_PH_7[reaction.product] - NERNST_SLOPE * (ph - 7)
+        return [(f"CO2/{reaction.product}", potential, "CB"), hydrogen, oxygen]
+    if reaction != H2O2:
+        return [hydrogen, oxygen]
     peroxide_anion = NERNST_SLOPE / 2 * max(ph - 11.7, 0)  # Past its pKa, H2O2 is made as HO2⁻.
     hydroperoxyl = NERNST_SLOPE * max(4.8 - ph, 0)  # Below its pKa, superoxide is made as HO2•.
-    couples = []
-    for name, potential, band in (
+    return [
         ("O2/H2O2", 0.68 + acid + peroxide_anion, "CB"),
         ("O2/O2•⁻", -0.33 + hydroperoxyl, "CB"),
-        ("O2/H2O", 1.23 + acid, "VB"),
+        oxygen,
         ("H2O2/H2O", 1.76 + acid - peroxide_anion, "VB"),
-    ):
+    ]
+
+
+def verdicts(
+    cb: float, vb: float, errors: tuple[float, ...], scale: str, ph: float, reaction: Reaction = H2O2
+) -> list[Couple]:
+    """The reaction's reductions and the oxidations of water, set against these edges."""
+    couples = []
+    for name, potential, band in _couples(reaction, ph):
         margin, error = (potential - cb, errors[0]) if band == "CB" else (vb - potential, errors[1])
         if scale != "measured":
             verdict = NO_VERDICT

@@ -46,7 +46,7 @@ class HowToRead:
     map: Annotated[
         list[str] | None,
         Help(
-            'What a column holds, such as "Probe=id" or "TON=ignore"; repeat for more.',
+            'What a column holds, such as "Probe=id" or "TON=property"; repeat for more.',
             READING,
             "HEADING=FIELD",
         ),

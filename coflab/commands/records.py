@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -14,6 +15,7 @@ from coflab.plain import table
 from coflab.report.terminal import records as view
 
 ASSAY = "A raw assay, in place of VALUE"
+ONE_WAVELENGTH = "An AQY, from a run under light of one wavelength"
 UNITS = 'In µmol/h/g unless it has a unit: 12978.7, "6.94 mmol/g/h", "1360 ± 30", "<50".'
 Value = Annotated[list[str] | None, Argument(metavar="VALUE", help=UNITS)]
 SampleName = Annotated[str, Help("Which synthesis this is.", metavar="NAME")]
@@ -23,6 +25,7 @@ AnyId = Annotated[str | None, Argument(metavar="ID", help="Such as COF-343.")]
 RecordNumber = Annotated[
     int | None, Help("Its number in `lab history`, if the COF has several.", metavar="N")
 ]
+PropertyName = Annotated[str | None, Help("Such as BET, if that is meant and not the rate.", metavar="NAME")]
 OUTCOMES = (
     "amorphous, wrong-phase, no-solid, decomposed or failed; or if chemistry was not at fault, mishap or "
     "not-attempted."
@@ -51,6 +54,18 @@ def record(
     h2o2: Annotated[str | None, Help('In µM: "0 125 250".', ASSAY)] = None,
     volume: Annotated[str | None, Help("Of the liquid, in mL.", ASSAY)] = None,
     mass: Annotated[str | None, Help("Of the catalyst, in mg.", ASSAY)] = None,
+    made: Annotated[str | None, Help('Any product, in µM or as "0 4 8 µmol".', ASSAY)] = None,
+    absorbance: Annotated[str | None, Help('At each time, in place of µM: "0.02 0.31 0.60".', ASSAY)] = None,
+    blank: Annotated[str | None, Help("The absorbance of the blank.", ASSAY)] = None,
+    dilution: Annotated[str | None, Help("The factor, such as 10, or one for each time.", ASSAY)] = None,
+    calibration: Annotated[str, Help("The curve, if several are stored.", ASSAY, "NAME")] = "",
+    wavelength: Annotated[str | None, Help("Of the light, in nm.", ONE_WAVELENGTH)] = None,
+    power: Annotated[str | None, Help("That falls on the sample, in mW.", ONE_WAVELENGTH)] = None,
+    intensity: Annotated[str | None, Help("In mW/cm², with --area.", ONE_WAVELENGTH)] = None,
+    area: Annotated[str | None, Help("That is lit, in cm².", ONE_WAVELENGTH)] = None,
+    electrons: Annotated[
+        str | None, Help("For one molecule. Default: the reaction's.", ONE_WAVELENGTH)
+    ] = None,
     lab: Writer,
 ) -> None:
     """Store a measured rate, or other properties. Conditions left out are the standard ones."""
@@ -59,7 +74,10 @@ def record(
         lambda session: session.record(
             id, typed, also=others, recipe=recipe, pxrd=pxrd, sample=sample,
             note=note, replicate=replicate, cycle=cycle,
-            times=times, h2o2=h2o2, volume=volume, mass=mass, **under.words,
+            times=times, h2o2=h2o2, volume=volume, mass=mass, made=made,
+            absorbance=absorbance, blank=blank, dilution=dilution, calibration=calibration,
+            wavelength=wavelength, power=power, intensity=intensity, area=area, electrons=electrons,
+            **under.words,
         )
     )  # fmt: skip
     lab.emit(result, view.recorded)
@@ -114,9 +132,24 @@ def bands(
     lab.emit(result, view.recorded)
 
 
-def calibration(*, lab: Writer) -> None:
-    """List the calibration curves."""
-    lab.emit(lab.open().calibration(), print)
+def calibration(
+    name: Annotated[str, Argument(metavar="NAME", help="Default: its wavelength.", show_default=False)] = "",
+    *,
+    standards: Annotated[str | None, Help('In µM: "0 50 100", or "0 0.5 1 mM".')] = None,
+    absorbance: Annotated[str | None, Help('Of each standard: "0.01 0.41 0.81".')] = None,
+    file: Annotated[Path | None, Help("A table of concentrations and absorbances.", metavar="FILE")] = None,
+    slope: Annotated[str | None, Help('Absorbance per µM, or such as "26.4 /mM".')] = None,
+    intercept: Annotated[str | None, Help("With --slope. Default: 0.")] = None,
+    wavelength: Annotated[str | None, Help("In nm. It ties the curve to a column such as A350.")] = None,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Store, replace or list the curves that turn an absorbance into a concentration."""
+    result = lab.open().calibration(
+        name, standards=standards, absorbance=absorbance, file=file, slope=slope, intercept=intercept,
+        wavelength=wavelength, reason=reason,
+    )  # fmt: skip
+    lab.emit(result, view.calibrations)
 
 
 def history(
@@ -125,10 +158,11 @@ def history(
     all: Annotated[bool, Help("Every change: who, what, when and why.")] = False,
     source: Annotated[str | None, Help("The rows imported from this source.", metavar="NAME")] = None,
     controls: Annotated[bool, Help("Dark, O2-free, blank and reference runs.")] = False,
+    properties: Annotated[bool, Help("BET, AQY and other properties, recipes and PXRD.")] = False,
     lab: Reader,
 ) -> None:
     """List this lab's live measurements."""
-    result = lab.open().history(id, all=all, source=source, controls=controls)
+    result = lab.open().history(id, all=all, source=source, controls=controls, properties=properties)
     lab.emit(result, view.history, table(result.entries))
 
 
@@ -142,13 +176,16 @@ def amend(
     sample: Annotated[str | None, Help("The right sample.", metavar="NAME")] = None,
     note: Annotated[str | None, Help("A note in place of the old one.", metavar="TEXT")] = None,
     cycle: Annotated[int | None, Help("The right cycle.")] = None,
+    property: PropertyName = None,
+    recipe: Annotated[str | None, Help("The right recipe.", metavar="WORDS")] = None,
+    pxrd: Annotated[str | None, Help("How it really came out.", metavar="WORDS")] = None,
     under: Assayed,
     lab: Writer,
 ) -> None:
     """Correct a record. The old version is kept."""
     result = lab.open().amend(
         id, _joined(id or "", value), record=record, reason=reason, move_to=move_to, sample=sample, note=note,
-        cycle=cycle, **under.words,
+        cycle=cycle, property=property, recipe=recipe, pxrd=pxrd, **under.words,
     )  # fmt: skip
     lab.emit(result, view.amended)
 
@@ -157,12 +194,14 @@ def retract(
     id: AnyId = None,
     *,
     record: RecordNumber = None,
+    property: PropertyName = None,
     source: Annotated[str | None, Help("Every row imported from this source.", metavar="NAME")] = None,
     reason: Reason = "",
     lab: Writer,
 ) -> None:
     """Withdraw a record. It stays in the full history."""
-    lab.emit(lab.open().retract(id, record=record, source=source, reason=reason), view.retracted)
+    result = lab.open().retract(id, record=record, source=source, reason=reason, property=property)
+    lab.emit(result, view.retracted)
 
 
 def _joined(id: str, words: list[str] | None) -> str | None:

@@ -5,23 +5,25 @@ from pathlib import Path
 from typing import Unpack
 
 from coflab.arguments import File, ReadingWords, checked_text
-from coflab.db.records import Record
+from coflab.db.records import Property, Record, Synthesis
 from coflab.db.rows import SheetRow
-from coflab.errors import BadRow, LabError, refuse_rows
+from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.imports import revising
 from coflab.loop.imports.memory import Memory
-from coflab.loop.imports.notes import on_matching, on_values
-from coflab.loop.imports.reconciling import Pair, Reconciled, reconcile
+from coflab.loop.imports.notes import on_columns, on_matching, on_values
+from coflab.loop.imports.reconciling import Pair, Reconciled, is_extra, reconcile
 from coflab.loop.imports.sheet_rows import Findings
 from coflab.loop.notebook import Notebook
+from coflab.loop.objectives.properties import remarks
 from coflab.loop.results.records import Imported, ImportedRow
 from coflab.pool.base import SIMULATED
 from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.reading import parse_answers
 from coflab.tables.sheets.table import Table
 
+Entered = list[tuple[Line, Record]]
 LISTED = 20  # Rows echoed before the rest are only counted.
 
 
@@ -37,9 +39,11 @@ def import_file(
     forget: bool = False,
     dry_run: bool = False,
     reason: str = "",
+    calibration: str = "",
     **reading: Unpack[ReadingWords],
 ) -> Imported:
     """Read a sheet of results: this lab's, or with `source` another's. A grown sheet may come again."""
+    from coflab.loop.imports.expecting import expected
     from coflab.tables.results.reader import read_results  # Its patterns are slow to compile.
 
     named, answers = checked_text(source, "source"), parse_answers(**reading)
@@ -51,19 +55,30 @@ def import_file(
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
     memory = Memory(desk.real(), f"{named}/{Path(path).name}")
     asked = memory.asked(answers, forget)
-    table = read_results(Path(path), asked, pool=desk.pool.result_columns(), literature=bool(named))
+    wanted, columns = (
+        expected(desk.read(), checked_text(calibration, "calibration")),
+        desk.pool.result_columns(),
+    )
+    table = read_results(Path(path), asked, pool=columns, literature=bool(named), expected=wanted)
+    if (
+        calibration
+        and not any(row.assay and row.assay.absorbances for row in table.rows)
+        and not table.problems
+    ):
+        raise LabError(f"{table.name} has no absorbances for a curve to apply to.", "Leave out $calibration.")
     with desk.write(dry_run) as (notebook, store):
         source = _as_first_spelled(notebook, named)
         _check_origin(notebook, table, source)
         if growth := notebook.pool.with_results(table, bool(source), grow):
             notebook = notebook.grown(growth)
-        said, known, sheet = Findings(notebook, table, source), store.read(SheetRow), f"{source}/{table.name}"
-        found = reconcile(notebook, known, sheet, said.rows, replicate)
+        said = Findings(notebook, table, source, rework=bool(calibration))
+        known, sheet = store.read(SheetRow), f"{source}/{table.name}"
+        found = reconcile(notebook, known, sheet, said.rows, said.extras, replicate)
         if table.reading.answers.sheets:
             found.missing = []  # They may stand on another worksheet.
         completed = _settle_changes(notebook, found, amend, replicate, said.bad)
         refuse_rows(table.name, said.bad)
-        if not (said.rows or said.blank or table.is_export):
+        if not (said.rows or said.extras or said.blank or table.is_export):
             raise LabError(
                 " ".join([f"{table.name} has no rows of results.", *table.notes]),
                 "Check that it is the right file.",
@@ -73,7 +88,7 @@ def import_file(
         changed = [
             (p.row.line, revising.corrected(notebook, p)) for p in found.changed if not p.stored.retracted
         ]
-        new, amended = [record for _, record in added], [record for _, record in changed] + completed
+        new, amended = [record for _, record in added], [record for _, record in changed + completed]
         if not dry_run:
             growth.save(store)
             if new or amended or growth:
@@ -81,21 +96,40 @@ def import_file(
                 store.append_records(new + amended, change)
             store.append(_links(known, sheet, found, first))
             memory.keep(store, table.reading)
-    notes = [*table.warnings, *growth.notes, *said.notes, *on_matching(found)]
+    notes = [*table.warnings, *growth.notes, *said.notes, *on_matching(found), *on_columns(table.reading)]
+    counts, stored = _counts(said, added, changed + completed), new + amended
+    listed = {line for line, _ in added[:LISTED]}
+    echoed = added[:LISTED] + [one for one in added[LISTED:] if is_extra(one[1]) and one[0] in listed]
+    shown = [record for _, record in sorted(echoed, key=lambda one: (one[0].worksheet, one[0]))]
+    traits = [one for one in stored if isinstance(one, Property)]
     return Imported(
         table.name,
         source or None,
         dry_run,
-        added=len(new),
-        amended=len(amended),
-        unchanged=len(said.rows) - len(new) - len(amended),
+        added=counts[0],
+        amended=counts[1],
+        unchanged=counts[2],
         blank=said.blank,
         ignored=table.reading.ignored,
         reading=table.reading,
         unit=notebook.problem.objective.unit,
-        rows=[_echo(notebook, record) for record in new[:LISTED] + amended[:LISTED]],
-        notes=notes + ([] if source else on_values(notebook, added + changed)),
+        rows=[_echo(notebook, record) for record in shown + amended[:LISTED]],
+        notes=notes
+        + ([] if source else on_values(notebook, added + changed) + remarks(notebook, traits)[:LISTED]),
+        properties=len(traits),
+        syntheses=sum(isinstance(one, Synthesis) for one in stored),
     )
+
+
+def _counts(said: Findings, added: Entered, amended: Entered) -> tuple[int, int, int]:
+    """Added, amended and unchanged. A row's extras are details of its result, or else count as one."""
+    new, revised = ([line for line, one in some if not is_extra(one)] for some in (added, amended))
+    if not said.extras:
+        return len(new), len(revised), len(said.rows) - len(new) - len(revised)
+    alone = {row.line for row in said.extras} - {row.line for row in said.rows}
+    new += alone & {line for line, _ in added}
+    revised += {line for line, _ in added + amended} - {*new, *revised}
+    return len(new), len(revised), len(said.rows) + len(alone) - len(new) - len(revised)
 
 
 def _as_first_spelled(notebook: Notebook, source: str) -> str:
@@ -123,16 +157,24 @@ def _check_origin(notebook: Notebook, table: Table[ResultRow], source: str) -> N
 
 def _settle_changes(
     notebook: Notebook, found: Reconciled, amend: bool, replicate: bool, problems: list[BadRow]
-) -> list[Record]:
+) -> Entered:
     """Make each changed row a correction, a repeat or a problem. Returns records that only gain details."""
-    completed, unchanged = [], []
+    completed: Entered = []
+    unchanged, differing = [], []
+    for pair in found.changed:
+        if joined := revising.completed(pair):
+            unchanged.append(pair)
+            completed += [(pair.row.line, joined)] * (joined != pair.stored and not joined.retracted)
+        else:
+            differing.append(pair)
+    found.changed = differing
     for pair in found.unchanged:
         row, stored = pair
         is_current = not stored.retracted and stored.finding == row.record.finding
         revised = revising.with_details(notebook, pair) if is_current else stored
         if revised == stored or revising.only_adds(stored, revised):
             unchanged.append(pair)
-            completed += [revised] * (revised != stored)
+            completed += [(row.line, revised)] * (revised != stored)
         else:
             found.changed.append(pair)
     found.unchanged = unchanged
@@ -159,6 +201,7 @@ def _conflict(notebook: Notebook, pair: Pair) -> BadRow:
 def _run(record: Record) -> str:
     cycle, name = getattr(record, "cycle", 1), record.sample.name
     details = [name and f"sample {name}", f"cycle {cycle}" * (cycle > 1), str(record.conditions)]
+    details.append(str(getattr(record, "recipe", None) or ""))
     return ", ".join(detail for detail in details if detail not in ("", "not stated"))
 
 
@@ -172,5 +215,9 @@ def _links(known: list[SheetRow], sheet: str, found: Reconciled, first: int) -> 
 def _echo(notebook: Notebook, record: Record) -> ImportedRow:
     was = str(earlier[-1]) if (earlier := notebook.versions.get(record.number)) else None
     return ImportedRow(
-        notebook.pool.subject(record.sample), str(record), was, listing.unusual(notebook, record)
+        notebook.pool.subject(record.sample),
+        str(record),
+        was,
+        listing.unusual(notebook, record),
+        is_extra(record),
     )

@@ -5,6 +5,7 @@ from coflab.errors import Line
 from coflab.loop.imports.reconciling import Reconciled
 from coflab.loop.measurements import remarks
 from coflab.loop.notebook import Notebook
+from coflab.tables.sheets.reading import Reading
 from coflab.wording import counted, listed_lines
 
 LISTED = 20
@@ -41,6 +42,16 @@ def on_matching(found: Reconciled) -> list[str]:
             f"read (record {numbers}). They stay stored; `lab retract --record N` withdraws one."
         )
     return notes
+
+
+def on_columns(reading: Reading) -> list[str]:
+    options = dict.fromkeys(
+        c.could_keep for sheet in reading.worksheets for c in sheet.columns if c.could_keep
+    )
+    listed = " ".join(list(options)[:SEVERAL])
+    return [f"To keep an ignored column of numbers as a property, import again with {listed}."] * bool(
+        options
+    )
 
 
 def on_values(notebook: Notebook, entered: list[tuple[Line, Record]]) -> list[str]:

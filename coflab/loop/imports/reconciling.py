@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from coflab.conditions import Conditions
-from coflab.db.records import BandEdges, Measurement, Record
+from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import SheetRow
 from coflab.errors import LabError, Line
 from coflab.loop.notebook import Notebook
@@ -44,9 +44,31 @@ class Reconciled:
 
 
 def reconcile(
+    notebook: Notebook,
+    known: list[SheetRow],
+    sheet: str,
+    rows: list[Incoming],
+    extras: list[Incoming],
+    replicate: bool,
+) -> Reconciled:
+    """Results and `extras` are matched apart: a sheet of new rates may repeat every BET of an old one."""
+    of_extras = [link for link in known if is_extra(notebook.versions[link.record][0])]
+    of_results = [link for link in known if not is_extra(notebook.versions[link.record][0])]
+    found = _reconcile(notebook, of_results, sheet, rows, replicate)
+    more = _reconcile(notebook, of_extras, sheet, extras, replicate)
+    # A recipe may have come from a proposal, and not from the sheet.
+    more.missing = [one for one in more.missing if isinstance(one, Property)]
+    return Reconciled(**{name: some + getattr(more, name) for name, some in vars(found).items()})
+
+
+def is_extra(record: Record) -> bool:
+    return isinstance(record, Property | Synthesis)
+
+
+def _reconcile(
     notebook: Notebook, known: list[SheetRow], sheet: str, rows: list[Incoming], replicate: bool
 ) -> Reconciled:
-    if not notebook.versions:
+    if not (notebook.versions and (rows or known)):
         return Reconciled(new=rows)
     sheets = _Sheets(notebook, known, sheet, rows)
     matching = _Matching(notebook, rows)
@@ -84,7 +106,7 @@ def is_distinctive(record: Record) -> bool:
     """Whether two runs are unlikely to give this very finding."""
     if isinstance(record, Measurement):
         return bool(record.value and not record.bound)
-    return isinstance(record, BandEdges)
+    return not isinstance(record, FailedSynthesis)
 
 
 class _Sheets:
@@ -179,6 +201,17 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
         (((one.number, _said(one)), one.number) for one in versions),
         lambda row: [(row.exported, _said(row.record))],
     )
+    # Two failures of one COF may differ in their recipes alone.
+    failures = (one for one in notebook.of_kind(FailedSynthesis) if one.recipe)
+    keys = {link.record: link.key for link in ours}
+    alike += matching.pair(
+        (((keys.get(one.number), one.finding, one.recipe), one.number) for one in failures),
+        lambda row: (
+            [(row.key, row.record.finding, row.record.recipe)]
+            if isinstance(row.record, FailedSynthesis)
+            else []
+        ),
+    )
     alike += matching.pair(
         (
             ((link.key, one.finding), link.record)
@@ -233,5 +266,6 @@ def _said(record: Record) -> Hashable:
 
 
 def _content(record: Record, sample: str | None, conditions: Conditions | None = None) -> Hashable:
-    run = (conditions or record.conditions, record.cycle) if isinstance(record, Measurement) else None
+    is_assayed = isinstance(record, Measurement | Property)
+    run = (conditions or record.conditions, getattr(record, "cycle", 1)) if is_assayed else None
     return _said(record), sample, run

@@ -1,16 +1,21 @@
 """From the rows of a results file to records."""
 
-from functools import cache
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cache, cached_property, partial
 
 from coflab.arguments import checked_text
 from coflab.conditions import Conditions
-from coflab.db.records import BandEdges, Record, Sample
+from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.errors import BadRow, LabError
 from coflab.loop.imports.reconciling import Incoming
 from coflab.loop.measurements.recording import draft
 from coflab.loop.notebook import Notebook
+from coflab.loop.objectives.properties import Properties
+from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.table import Table
+from coflab.tables.values.assay import Assay, assay_rate
 
 
 def _spelled(stated: Conditions) -> str:
@@ -20,48 +25,127 @@ def _spelled(stated: Conditions) -> str:
 
 
 class Findings:
-    """What one file says: its `rows`, its `bad` rows, and how many are still `blank`."""
+    """What one file says: its `rows`, the `extras` beside them, its `bad` rows, and how many are `blank`."""
 
-    def __init__(self, notebook: Notebook, table: Table[ResultRow], source: str) -> None:
-        self._problem, self._source = notebook.problem, source
+    def __init__(self, notebook: Notebook, table: Table[ResultRow], source: str, rework: bool) -> None:
+        """Without `rework`, absorbances that are stored already keep the curve of their day."""
+        self._notebook, self._problem, self._source = notebook, notebook.problem, source
+        self._is_export, self._rework = table.is_export, rework
         self._sample = notebook.pool.identifier(table, source, {*notebook.latest_proposal, *notebook.own})
         self._spelled = cache(_spelled)
         # Another lab's blank is unknown; ours is the standard.
         self._conditions = cache(lambda stated: stated if source else notebook.filled_in(stated))
+        self._properties = Properties(notebook)
+        self._recipe, self._synthesis = (
+            cache(partial(recipe_of, notebook)),
+            cache(partial(synthesis_of, notebook)),
+        )
+        self._said: set[Hashable] = set()
         self.rows: list[Incoming] = []
+        self.extras: list[Incoming] = []  # Properties and syntheses.
         self.bad: list[BadRow] = list(table.problems)
         self.blank = 0
         for row in table.rows:
             try:
-                self.rows += (found := self._read(row))
-                self.blank += not found
+                self._read(row)
             except LabError as error:
                 self.bad.append(error.at(row.line))
         self.notes = self._sample.notes
 
-    def _read(self, row: ResultRow) -> list[Incoming]:
-        """None for a row that is still pending; two for one with a rate and bands."""
+    def _read(self, row: ResultRow) -> None:
         sample = Sample(None, row.control) if row.control else self._sample(row)
         checked_text(sample.name, "sample name")
+        self.rows += (found := self._results(row, sample))
+        has_extras = bool(row.properties or row.recipe or row.pxrd)
+        # A sample's name alone may answer a recipe that was proposed for it, but only beside a finding.
+        if not row.control and (has_extras or (found and row.sample and self._problem.linkages)):
+            self._add_extras(row, sample, is_alone=not found)
+        self.blank += not (found or has_extras)
+
+    def _results(self, row: ResultRow, sample: Sample) -> list[Incoming]:
+        """None for a row that is still pending; two for one with a rate and bands."""
         details = {"note": checked_text(row.note, "note"), "made_by": checked_text(row.by, "name")}
         drafts: list[tuple[Record, Conditions]] = []
-        if row.rate:
-            run = {
-                "conditions": self._conditions(row.conditions),
-                "assay": row.assay,
-                "cycle": row.cycle or 1,
-            }
-            drafts.append((draft(row.rate, sample, **run, **details), row.conditions))
+        if rate := row.rate:
+            if (assay := row.assay) and assay.absorbances and not self._rework:
+                assay = self._calibrated.get(_readings(sample, assay), assay)
+                rate = assay_rate(assay)[0]
+            run = {"conditions": self._conditions(row.conditions), "assay": assay, "cycle": row.cycle or 1}
+            drafts.append((draft(rate, sample, **run, **details), row.conditions))
+        if row.failure and not row.control:
+            stored = self._exported(row)
+            recipe = stored.recipe if stored else self._recipe(sample, row.recipe)
+            drafts.append((record := draft(row.failure, sample, recipe=recipe, **details), record.conditions))
         if row.bands:
             self._problem.need_frameworks("bands")
-        for finding in (row.failure, row.bands):
-            if finding and not row.control:
-                drafts.append((record := draft(finding, sample, **details), record.conditions))
-        about = f"{sample.structure or sample.candidate}|{sample.name}|{sample.source}|{sample.doi}"
+            if not row.control:
+                drafts.append((record := draft(row.bands, sample, **details), record.conditions))
         # A failure shares a rate's key, so a cell edited from one to the other is seen as a change.
+        about = _about(sample)
         key, bands_key = f"{about}|{row.cycle or 1}|{self._spelled(row.conditions)}", f"{about}|bands"
         exported = None if self._source else row.record
         return [
             Incoming(row.line, bands_key if isinstance(record, BandEdges) else key, record, stated, exported)
             for record, stated in drafts
         ]
+
+    def _add_extras(self, row: ResultRow, named: Sample, is_alone: bool) -> None:
+        sample = self._only_sample(named) if is_alone and not self._is_export else named
+        drafts: list[tuple[str, Record, Conditions]] = []
+        for quantity in row.properties:
+            if not self._problem.conditions and self._properties.unit_of(quantity.named) == "":
+                quantity = quantity._replace(unit="")  # A pool's values are taken as they stand.
+            record = self._properties.draft(quantity, sample, row.conditions)
+            stated = row.conditions if record.conditions != Conditions() else Conditions()
+            drafts.append((f"{record.named.key}|{record.wavelength}|{self._spelled(stated)}", record, stated))
+        is_ours = not (self._source or self._is_export)
+        if not row.failure and (
+            row.recipe or row.pxrd or (row.sample and is_ours and self._problem.linkages)
+        ):
+            stored = self._exported(row)
+            if isinstance(stored, Synthesis):
+                made = Synthesis(
+                    sample=sample, recipe=stored.recipe, grade=stored.grade, reason=stored.reason
+                )
+                drafts.append(("synthesis", made, Conditions()))
+            elif told := self._synthesis(sample, row.recipe, row.pxrd):
+                drafts.append(("synthesis", told, Conditions()))
+        exported = None if self._source else row.record
+        for at, (what, one, stated) in enumerate(drafts):
+            # What is repeated on each replicate or cycle of a sample was found once.
+            if (said := (sample, one.conditions, one.finding, exported)) not in self._said:
+                self._said.add(said)
+                one = replace(one, note=row.note * (is_alone and not at), made_by=row.by)
+                self.extras.append(Incoming(row.line, f"{_about(named)}|{what}", one, stated, exported))
+
+    def _only_sample(self, sample: Sample) -> Sample:
+        """What is found out later of a COF that was made once is of that sample."""
+        made = {one.sample for one in self._notebook.own.get(sample.candidate or 0, [])}
+        return made.pop() if len(made) == 1 and not (sample.name or sample.source) else sample
+
+    def _exported(self, row: ResultRow) -> Synthesis | FailedSynthesis | None:
+        """The record whose recipe the row spells out, which then need not be read from its words."""
+        for one in self._notebook.versions.get(row.record or 0, []) if not self._source else []:
+            if (
+                isinstance(one, Synthesis | FailedSynthesis)
+                and str(one.recipe or "") == row.recipe
+                and (row.failure or one.reason == row.pxrd)
+            ):
+                return one
+        return None
+
+    @cached_property
+    def _calibrated(self) -> dict[Hashable, Assay]:
+        records = (one for versions in self._notebook.versions.values() for one in versions)
+        raw = (one for one in records if isinstance(one, Measurement))
+        return {
+            _readings(one.sample, one.assay): one.assay for one in raw if one.assay and one.assay.absorbances
+        }
+
+
+def _about(sample: Sample) -> str:
+    return f"{sample.structure or sample.candidate}|{sample.name}|{sample.source}|{sample.doi}"
+
+
+def _readings(sample: Sample, assay: Assay) -> Hashable:
+    return sample.candidate, replace(assay, micromolar=(), curve="", slope=None, intercept=None)

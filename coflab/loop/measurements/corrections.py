@@ -5,19 +5,22 @@ from typing import Unpack
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.conditions import Conditions
-from coflab.db.records import Measurement, Property, Record
+from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import remarks
 from coflab.loop.measurements.history import source_records
-from coflab.loop.measurements.recording import LAST_CYCLE, read_value
+from coflab.loop.measurements.readings import read_value
+from coflab.loop.measurements.recording import LAST_CYCLE
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.properties import Properties
+from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.loop.results.records import Recorded, Retracted
 from coflab.tables.values.conditions import parse_conditions
-from coflab.tables.values.properties import Named, read_quantity
+from coflab.tables.values.properties import Named, read_name, read_quantity
 from coflab.tables.values.rates import Rate
+from coflab.tables.values.spelling import as_text, quoted
 from coflab.wording import counted
 
 
@@ -32,16 +35,22 @@ def amend(
     sample: str | None = None,
     note: str | None = None,
     cycle: int | None = None,
+    property: str | None = None,
+    recipe: str | None = None,
+    pxrd: str | None = None,
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
-    """Correct a record, keeping the old version. `record` says which, where `id` has several."""
+    """Correct a record, keeping the old version. `record` or `property` says which of several."""
     stated = parse_conditions(**conditions)
     cycle = None if cycle is None else whole_number(cycle, "cycle", 1, LAST_CYCLE)
     with desk.real().write() as (notebook, store):
-        old = _one_record(notebook, id, record)
+        of_making = recipe is not None or pxrd is not None
+        old = _one_record(notebook, id, record, property, of_making)
         name = old.sample.name if sample is None else checked_text(sample, "sample name")
         note = old.note if note is None else checked_text(note, "note")
         new = replace(old, sample=old.sample._replace(name=name), note=note)
+        if of_making:
+            new = _remade(notebook, new, recipe, pxrd)
         if isinstance(new, Measurement):
             rate = None if value is None else read_value(notebook.problem, value)
             new = _remeasured(notebook, new, rate, stated, cycle)
@@ -52,7 +61,9 @@ def amend(
         ):
             new = _restated(notebook, replace(new, conditions=stated.over(new.conditions)), value)
         elif value is not None or stated != Conditions() or cycle:
-            raise LabError(f"Record {old.number} ({old}) is not a rate.", "Retract it and enter it again.")
+            lacks = "cycle" if cycle else "assay conditions" if stated != Conditions() else "value"
+            fix = "Give $recipe or $pxrd." if isinstance(old, Synthesis) else "Retract it and enter it again."
+            raise LabError(f"Record {old.number} ({old}) is not a rate, and has no {lacks} to correct.", fix)
         if move_to is not None and (number := notebook.pool.find(move_to)) != old.sample.candidate:
             if old.sample.source:
                 raise LabError("Another lab's row goes by its structure.", "Retract it and import it again.")
@@ -74,12 +85,13 @@ def retract(
     record: int | None = None,
     source: str | None = None,
     reason: str = "",
+    property: str | None = None,
 ) -> Retracted:
     """Withdraw a record, or every row of an outside `source`. It stays in the full history."""
     with desk.write() as (notebook, store):
         if source is None:
-            records = [_one_record(notebook, id, record)]
-        elif id is None and record is None:
+            records = [_one_record(notebook, id, record, property)]
+        elif id is None and record is None and property is None:
             records = source_records(notebook, source)
         else:
             raise LabError("A source is retracted whole.", "For one of its rows, give $record alone.")
@@ -106,12 +118,48 @@ def _restated(notebook: Notebook, old: Property, value: Typed) -> Property:
     if value is None:
         return old
     drafting = Properties(notebook)
-    quantity = read_quantity(Named(old.quantity), checked_text(value, "value"), known=drafting.has_known)
+    quantity = read_quantity(
+        Named(old.quantity), checked_text(as_text(value), "value"), known=drafting.has_known
+    )
     new = drafting.draft(quantity, old.sample, Conditions())
     return replace(old, **vars(quantity.reading), wavelength=new.wavelength or old.wavelength)
 
 
-def _one_record(notebook: Notebook, typed_id: object, record_number: int | None) -> Record:
+def _remade(notebook: Notebook, old: Record, recipe: str | None, pxrd: str | None) -> Record:
+    if not isinstance(old, Synthesis | FailedSynthesis) or (pxrd and not isinstance(old, Synthesis)):
+        fix = "`lab history $properties` lists those that do, and `lab record` adds one."
+        raise LabError(f"Record {old.number} ({old}) has no {'PXRD' if pxrd else 'recipe'} to correct.", fix)
+    new: Synthesis | FailedSynthesis = old
+    if recipe is not None:
+        words = checked_text(recipe, "recipe")
+        new = replace(new, recipe=recipe_of(notebook, old.sample, words) if words else None)
+    if isinstance(new, Synthesis) and pxrd is not None:
+        seen = synthesis_of(notebook, old.sample, "", checked_text(pxrd, "PXRD"))
+        new = replace(new, grade=seen.grade if seen else None, reason=seen.reason if seen else "")
+    if not str(new):
+        raise LabError(f"That would leave record {old.number} empty.", "Retract it instead.")
+    return new
+
+
+def _of_property(notebook: Notebook, records: list[Record], name: str, label: str) -> list[Record]:
+    wanted = read_name(checked_text(name, "property"), bool(notebook.problem.conditions))
+    stored = [one for one in records if isinstance(one, Property)]
+    found: list[Record] = [
+        one for one in stored if one.named.key == wanted.key and wanted.wavelength in (None, one.wavelength)
+    ]
+    if wanted.key in ("pxrd", "recipe", "synthesis"):
+        found += [one for one in records if isinstance(one, Synthesis)]
+    if not found:
+        names = ", ".join(dict.fromkeys(str(one.named) for one in stored)) or "none"
+        raise LabError(
+            f"{label} has no property {quoted(name)}. It has: {names}.", "`lab record $also` adds one."
+        )
+    return found
+
+
+def _one_record(
+    notebook: Notebook, typed_id: object, record_number: int | None, name: str | None, of_making: bool = False
+) -> Record:
     pool = notebook.pool
     number = None if typed_id is None else pool.find(typed_id)
     if record_number is not None:
@@ -125,13 +173,22 @@ def _one_record(notebook: Notebook, typed_id: object, record_number: int | None)
         if number not in (None, record.sample.candidate):
             name = pool.subject(record.sample).label
             raise LabError(f"Record {record_number} is of {name}.", "Check the id and number.")
+        if name is not None:
+            _of_property(notebook, [record], name, f"Record {record_number}")
         return record
     if number is None:
         raise LabError(
             "Nothing says which record.", "Give its id, or its number from `lab history` with $record."
         )
     records = notebook.own.get(number, [])
-    records = [record for record in records if isinstance(record, Measurement)] or records
+    if name is not None:
+        records = _of_property(notebook, records, name, pool.label(number))
+    # Unless told otherwise, a rate is meant, or else a failure or bands.
+    usual: list[tuple[type, ...]] = [(Measurement,), (FailedSynthesis, BandEdges)]
+    kinds = [(Synthesis, FailedSynthesis)] if of_making else usual
+    records = next(
+        filter(None, ([one for one in records if isinstance(one, kind)] for kind in kinds)), records
+    )
     if not records:
         raise LabError(f"{pool.label(number)} has no live record.", "`lab history` lists those that do.")
     if len(records) > 1:

@@ -6,15 +6,21 @@ from pathlib import Path
 
 from coflab.arguments import File
 from coflab.chem.linking.linkages import DRAWN
+from coflab.conditions import Conditions
+from coflab.db.records import Property, Synthesis
+from coflab.db.rows import Task
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.inventory.naming import given_names
 from coflab.loop.inventory.stock import stock_entries
 from coflab.loop.measurements.history import audit
+from coflab.loop.measurements.readings import curves_of
+from coflab.loop.notebook import Notebook
 from coflab.loop.results.records import Entry
 from coflab.loop.results.rounds import RoundReport
 from coflab.loop.rounds.decisions import bans
 from coflab.loop.rounds.progress import report
+from coflab.photoreactions import H2O2
 from coflab.plain import plain
 from coflab.pool.candidates import key_of
 from coflab.tables.export import Cell, write_tables
@@ -22,6 +28,12 @@ from coflab.tables.export import Cell, write_tables
 Row = dict[str, Cell]
 BAND_HEADINGS = {"cb": "CB (V vs NHE)", "vb": "VB (V vs NHE)", "gap": "gap (eV)"}
 CONDITION_HEADINGS = ("agent", "agent fraction", "O2 fraction", "pH", "light", "loading (g/L)")
+LATER_HEADINGS = (
+    "agent (M)",
+    "CO2 fraction",
+    "cocatalyst",
+    "cocatalyst (wt%)",
+)  # Written where they are used.
 
 
 def export(desk: Desk, path: File, *, force: bool = False) -> list[Path]:
@@ -37,16 +49,24 @@ def export(desk: Desk, path: File, *, force: bool = False) -> list[Path]:
         "controls": [_rate(one) | {"id": one.sample, "sample": ""} for one in rates if not one.candidate.id],
         "failures": [_subject(one) | _failure(one) | _provenance(one) for one in ours if one.setback],
         "bands": [_subject(one) | _bands(one) | _provenance(one) for one in ours if one.edges],
+        "properties": [
+            _property(notebook, one) for one in notebook.of_kind(Property) if not one.sample.source
+        ],
+        "syntheses": [
+            _synthesis(notebook, one) for one in notebook.of_kind(Synthesis) if not one.sample.source
+        ],
         "literature": [_outside(one) for one in entries if one.origin],
         "proposals": [
             plain(entry) | {"notes": "; ".join(entry.notes)} for one in rounds for entry in one.entries
         ],
+        "tasks": [_task(notebook, task) for task in notebook.tasks],
         "rounds": [_round(one) for one in rounds],
         "changes": plain(audit(notebook).entries),
         "exclusions": plain(bans(notebook)),
         "stock": plain(stock_entries(notebook)),
         "monomers": [plain(pool.molecule(monomer)) for monomer in pool.monomers],
         "names": plain(given_names(pool)),
+        **_settings(notebook),
         **({} if pool.is_library else {"pool": [plain(pool.candidate(n)) for n in pool.numbers.tolist()]}),
     }
     # Every row names its campaign, so a sheet cannot stray into another, nor simulated data pass for real.
@@ -79,13 +99,98 @@ def _provenance(entry: Entry) -> Row:
 def _rate(entry: Entry) -> Row:
     run, heading = entry.measured, entry.scale.problem.quantity.heading
     value: Row = {heading: run.value, "error": run.error, "bound": run.bound, "cycle": run.cycle}
-    if entry.setting:
-        value |= zip(CONDITION_HEADINGS, vars(entry.setting).values(), strict=False)
-    return _subject(entry) | value | _provenance(entry)
+    return _subject(entry) | value | _conditions(entry.setting) | _provenance(entry)
+
+
+def _conditions(setting: Conditions | None) -> Row:
+    cells = (
+        zip((*CONDITION_HEADINGS, *LATER_HEADINGS), vars(setting).values(), strict=True) if setting else ()
+    )
+    return {heading: cell for heading, cell in cells if cell is not None or heading in CONDITION_HEADINGS}
+
+
+def _property(notebook: Notebook, record: Property) -> Row:
+    entry = listing.entry(notebook, record)
+    value: Row = {name: getattr(record, name) for name in ("value", "unit", "error", "bound")}
+    return (
+        _subject(entry)
+        | {"property": str(record.named)}
+        | value
+        | _conditions(entry.setting)
+        | _provenance(entry)
+    )
+
+
+def _synthesis(notebook: Notebook, record: Synthesis) -> Row:
+    entry = listing.entry(notebook, record)
+    made: Row = {
+        "recipe used": str(record.recipe or ""),
+        "PXRD": record.reason,
+        "grade": entry.made.grade if entry.made else None,
+    }
+    return _subject(entry) | made | _provenance(entry)
+
+
+def _task(notebook: Notebook, task: Task) -> Row:
+    state = (
+        "dropped" if task.id in notebook.dropped else "pending" if task in notebook.pending_tasks else "done"
+    )
+    cells: Row = {
+        name: getattr(task, name) for name in ("round", "sample", "kind", "predicted", "low", "high")
+    }
+    asked: Row = {"conditions": str(task.conditions or ""), "recipe": str(task.recipe or "")}
+    return {
+        "task": task.id,
+        "id": notebook.pool.label(task.candidate),
+        **cells,
+        **asked,
+        "reason": task.reason,
+        "state": state,
+    }
+
+
+def _settings(notebook: Notebook) -> Mapping[str, list[Row]]:
+    """What the group has set, where that is more than a new campaign has."""
+    problem, reaction = notebook.problem, notebook.problem.reaction
+    goals = problem.objectives if problem.objectives[1:] else ()
+    made: Row = {name: getattr(reaction, name) for name in ("product", "electrons", "molar_mass")}
+    house = {(one.linkage, one.name): one.recipe for one in notebook.house_recipes}
+    return {
+        "objectives": [
+            {key: cell for key, cell in one._asdict().items() if key != "removed"} for one in goals
+        ],
+        "reaction": [made | {"standard conditions": str(notebook.standard)}] * (reaction != H2O2),
+        "variations": [
+            {"condition": name, "varies over": "; ".join(words)}
+            for name, words in notebook.variations.items()
+            if words
+        ],
+        "house recipes": [
+            {"for linkage": linkage, "called": name, "house recipe": str(recipe)}
+            for (linkage, name), recipe in house.items()
+            if recipe
+        ],
+        "calibrations": [
+            {
+                "curve": one.name,
+                "wavelength (nm)": one.wavelength,
+                "slope (per µM)": one.slope,
+                "intercept": one.intercept,
+            }
+            | dict(zip(("standard (µM)", "absorbance"), point, strict=False))
+            for one in curves_of(notebook)
+            for point in one.standards or [()]
+        ],
+    }
 
 
 def _failure(entry: Entry) -> Row:
-    return {"kind": entry.kind, **{name: getattr(entry.setback, name) for name in ("outcome", "reason")}}
+    made: Row = {"recipe used": str(entry.made.recipe)} if entry.made else {}
+    return {
+        "kind": entry.kind,
+        **{name: getattr(entry.setback, name) for name in ("outcome", "reason")},
+        **made,
+    }
 
 
 def _bands(entry: Entry) -> Row:
@@ -97,17 +202,29 @@ def _bands(entry: Entry) -> Row:
 
 def _outside(entry: Entry) -> Row:
     origin = dict(zip(("source", "DOI", "repeat unit"), plain(entry.origin).values(), strict=True))
-    return _rate(entry) | origin | {"failure": entry.setback.reason if entry.setback else ""} | _bands(entry)
+    other: Row = {"finding": entry.finding} if entry.trait or entry.kind == "synthesis" else {}
+    return (
+        _rate(entry)
+        | origin
+        | {"failure": entry.setback.reason if entry.setback else ""}
+        | _bands(entry)
+        | other
+    )
 
 
 def _readings(entry: Entry) -> list[Row]:
     if not (assay := entry.measured.assay):
         return []
     vessel = {"volume (mL)": assay.volume_ml, "catalyst (mg)": assay.mass_mg}
-    return [
-        {**_subject(entry), "record": entry.record, "time (min)": minute, "H2O2 (µM)": level, **vessel}
+    heading = f"{entry.scale.problem.reaction.product} (µM)"
+    rows: list[Row] = [
+        {**_subject(entry), "record": entry.record, "time (min)": minute, heading: level, **vessel}
         for minute, level in zip(assay.minutes, assay.micromolar, strict=True)
     ]
+    curve: Row = {"curve": assay.curve, "slope (per µM)": assay.slope, "intercept": assay.intercept}
+    for row, *raw in zip(rows, assay.absorbances, assay.blanks, assay.dilutions, strict=False):
+        row |= dict(zip(("absorbance", "blank", "dilution"), raw, strict=True)) | curve
+    return rows
 
 
 def _round(one: RoundReport) -> Row:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coflab.arguments import Id
-from coflab.db.records import Measurement, Record
+from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -14,19 +14,30 @@ from coflab.loop.results.records import Audit, AuditRow, History
 
 
 def history(
-    desk: Desk, id: Id | None = None, *, all: bool = False, source: str | None = None, controls: bool = False
+    desk: Desk,
+    id: Id | None = None,
+    *,
+    all: bool = False,
+    source: str | None = None,
+    controls: bool = False,
+    properties: bool = False,
 ) -> History | Audit:
-    """This lab's live measurements or its `controls`, an outside `source`'s rows, or `all` changes."""
+    """This lab's live measurements or `controls` or `properties`, a `source`'s rows, or `all` changes."""
     notebook = desk.read()
     if all:
         return audit(notebook, id)
     records: Sequence[Record] = notebook.controls if controls else notebook.measurements
     if source is not None:
         records = source_records(notebook, source)
+    if properties:
+        records = records if source is not None else [one for one in notebook.live if not one.sample.source]
+        records = [one for one in records if isinstance(one, Property | Synthesis)]
     if id is not None:
         number = notebook.pool.find(id)
         records = [record for record in records if record.sample.candidate == number]
-    return History([listing.entry(notebook, record) for record in records], listing.about(notebook))
+    return History(
+        [listing.entry(notebook, record) for record in records], listing.about(notebook), properties
+    )
 
 
 def source_records(notebook: Notebook, source: str) -> list[Record]:
@@ -78,12 +89,17 @@ def _difference(notebook: Notebook, before: Record | None, record: Record) -> st
 
     def aspects(version: Record) -> dict[str, object]:
         one = listing.entry(notebook, version)
-        details = {"error ": one.measured.error, "conditions ": version.conditions, "sample ": one.sample}
+        details = {
+            "error ": getattr(version, "error", None),
+            "conditions ": version.conditions,
+            "sample ": one.sample,
+        }
         return {
             "": one.finding,
             "id ": one.candidate.id,
             **details,
             "cycle ": one.measured.cycle,
+            "recipe ": version.recipe if isinstance(version, FailedSynthesis) else None,
             "note ": one.note,
         }
 

@@ -1,12 +1,8 @@
 """Recording what was found: a rate, other properties, a failed synthesis, or band positions."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Unpack
-
-import numpy as np
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.conditions import Conditions
@@ -16,18 +12,17 @@ from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import remarks
 from coflab.loop.measurements.extras import Extras, read_extras
+from coflab.loop.measurements.readings import Raw, Reading, Series, as_list, read_reading, read_yield
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives import properties
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.loop.results.records import Recorded
-from coflab.pool.problem import Problem
-from coflab.tables.values.assay import Assay, assay_rate, parse_assay
+from coflab.photoreactions import H2O2
 from coflab.tables.values.conditions import parse_conditions
 from coflab.tables.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
 from coflab.tables.values.potentials import Bands, parse_bands
 from coflab.tables.values.rates import Rate
 from coflab.tables.values.spelling import as_text
-from coflab.tables.values.units import MASS, VOLUME
 
 LAST_CYCLE = 1000
 # What to do if the same thing is entered a second time.
@@ -53,24 +48,53 @@ def record(
     note: str = "",
     cycle: int = 1,
     replicate: bool = False,
-    times: str | Sequence[float] | None = None,
-    h2o2: str | Sequence[float] | None = None,
+    times: Series = None,
+    h2o2: Series = None,
     volume: Typed = None,
     mass: Typed = None,
+    made: Series = None,
+    absorbance: Series = None,
+    blank: Series = None,
+    dilution: Series = None,
+    calibration: str = "",
+    wavelength: Typed = None,
+    power: Typed = None,
+    intensity: Typed = None,
+    area: Typed = None,
+    electrons: Typed = None,
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
-    """Store a `value`, or the rate from a raw assay (`times` in min, `h2o2` in µM, mL and mg).
+    """Store a `value`, or the rate from a raw assay (`times` in min, `h2o2` or `made` in µM, mL and mg).
 
-    Other properties go by name in `also`, or in a `value` that is a mapping.
+    An `absorbance` may stand for the concentrations. With a `wavelength` and a `power` in mW, what is stored
+    is the AQY. Other properties go by name in `also`, or in a `value` that is a mapping.
     """
     problem = desk.real().pool.problem
     value, extras = read_extras(problem, value, also or {}, recipe, pxrd)
-    finding, loading = None, None
-    if not (any(extras) and value is None and times is None and h2o2 is None):
-        finding, loading = _read_reading(problem, value, times, h2o2, volume, mass)
-    stated = parse_conditions(**conditions).over(Conditions(loading=loading))
-    run = whole_number(cycle, "cycle", 1, LAST_CYCLE)
-    return store_finding(desk, id, finding, stated, sample, note, run, replicate, extras)
+    if h2o2 is not None and (made is not None or problem.reaction != H2O2):
+        raise LabError(
+            f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
+        )
+    lists = map(as_list, (times, made if h2o2 is None else h2o2, absorbance, blank, dilution))
+    raw = Raw(*lists, *map(as_text, (calibration, volume, mass)))
+    light, run = (
+        [*map(as_text, (wavelength, power, intensity, area))],
+        whole_number(cycle, "cycle", 1, LAST_CYCLE),
+    )
+    stated, reading = parse_conditions(**conditions), None
+    if any(light) or electrons is not None:
+        found = read_yield(desk, value, raw, light, electrons)
+        extras = extras._replace(quantities=[found.quantity, *extras.quantities])
+        note = "; ".join(filter(None, [checked_text(note, "note"), found.working]))
+        stated = stated.over(
+            Conditions(light=f"{found.quantity.named.wavelength:g} nm", loading=found.loading)
+        )
+        result = store_finding(desk, id, None, stated, sample, note, run, replicate, extras)
+        return replace(result, notes=[*found.notes, *result.notes])
+    if value is not None or raw.has_readings or not any(extras):
+        reading = read_reading(desk, value, raw)
+        stated = stated.over(Conditions(loading=reading.loading))
+    return store_finding(desk, id, reading, stated, sample, note, run, replicate, extras)
 
 
 def fail(
@@ -116,43 +140,6 @@ def bands(
     return store_finding(desk.real(), id, bands, sample=sample, note=note)
 
 
-def read_value(
-    problem: Problem, value: object, volume_ml: float | None = None, mass_mg: float | None = None
-) -> Rate:
-    """A number, or text as a paper would print it."""
-    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
-        text, decimal = repr(float(value)), "."
-    elif isinstance(value, str):
-        text, decimal = checked_text(value, "value"), None
-    else:
-        raise LabError(f"{value!r} is not a measured value.", "Give a finite number.")
-    return problem.parse(text, decimal, volume_ml, mass_mg)
-
-
-def _read_reading(
-    problem: Problem, value: object, times: object, h2o2: object, volume: Typed, mass: Typed
-) -> tuple[Rate | Assay, float | None]:
-    """A value or a raw assay, and the catalyst loading if the volume and mass give it."""
-    volume_ml = None if volume is None else VOLUME.parse_positive(as_text(volume))
-    mass_mg = None if mass is None else MASS.parse_positive(as_text(mass))
-    loading = mass_mg / volume_ml if mass_mg and volume_ml else None
-    if times is None and h2o2 is None:
-        if value is None:
-            raise LabError(
-                "There is no value.", "Give it, or a raw assay with $times, $h2o2, $volume and $mass."
-            )
-        return read_value(problem, value, volume_ml, mass_mg), loading
-    if value is not None:
-        raise LabError("A record has a rate or a raw assay, not both.", "Leave one out.")
-    if times is None or h2o2 is None or loading is None:
-        raise LabError("The raw assay is incomplete.", "Give all of $times, $h2o2, $volume and $mass.")
-    return parse_assay(_series(times), _series(h2o2), as_text(volume), as_text(mass)), loading
-
-
-def _series(readings: object) -> str:
-    return "; ".join(as_text(one) for one in np.atleast_1d(np.asarray(readings)).tolist())
-
-
 def _read_failure(outcome: str | None, reason: str, mishap: bool | None) -> Failure:
     """A named outcome, or else the one that the words of the reason point to."""
     if outcome is None:
@@ -183,7 +170,7 @@ def draft(finding: Rate | Failure | Bands, sample: Sample, **details: Any) -> Re
 def store_finding(
     desk: Desk,
     typed_id: object,
-    finding: Rate | Assay | Failure | Bands | None,
+    finding: Rate | Reading | Failure | Bands | None,
     stated: Conditions = Conditions(),
     sample: str = "",
     note: str = "",
@@ -191,8 +178,8 @@ def store_finding(
     replicate: bool = False,
     extras: Extras = Extras(),
 ) -> Recorded:
-    assay = finding if isinstance(finding, Assay) else None
-    finding, notes = assay_rate(finding) if isinstance(finding, Assay) else (finding, [])
+    finding = Reading(finding) if isinstance(finding, Rate) else finding
+    notes = list(finding.notes) if isinstance(finding, Reading) else []
     name, note = checked_text(sample, "sample name"), checked_text(note, "note")
     with desk.write() as (notebook, store):
         if isinstance(finding, Bands):
@@ -200,10 +187,9 @@ def store_finding(
         notebook, added = desk.admit(notebook, store, typed_id)
         number, notes = notebook.pool.find(typed_id), added + notes
         made, drafts = Sample(number, name), list[Record]()
-        if isinstance(finding, Rate):
-            drafts.append(
-                draft(finding, made, conditions=notebook.filled_in(stated), assay=assay, cycle=cycle)
-            )
+        if isinstance(finding, Reading):
+            under = notebook.filled_in(stated)
+            drafts.append(draft(finding.rate, made, conditions=under, assay=finding.assay, cycle=cycle))
         elif isinstance(finding, Failure):
             drafts.append(draft(finding, made, recipe=recipe_of(notebook, made, extras.recipe)))
         elif finding:

@@ -22,7 +22,8 @@ def on_record(notebook: Notebook, record: Record) -> list[str]:
     waiting = " Its proposal stays pending." * (number in notebook.pending)
     if control := notebook.control(record):
         return [*notes, f"Kept as a control ({control}): it trains nothing and is never best.{waiting}"]
-    hinted = (implied(text).control for text in (record.note, record.sample.name) if len(text) > 2)
+    control_in, texts = notebook.problem.reaction.control, (record.note, record.sample.name)
+    hinted = (control_in(implied(text)) for text in texts if len(text) > 2)
     if said := next(filter(None, hinted), ""):
         option = "--light dark" if said == "dark" else "--gas N2"
         notes.append(

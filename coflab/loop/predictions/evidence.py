@@ -1,7 +1,8 @@
 """Whether the recorded rates can speak for a set of conditions.
 
-The model takes the liquid and the gas as inputs, and learns their effects where one lab has varied them. It
-takes pH, light and loading as a setup, whose level it knows only from this lab's own values in that setup.
+The model takes the liquid, the gas and the cocatalyst as inputs, and learns their effects where one lab has
+varied them. It takes pH, light and loading as a setup, whose level it knows only from this lab's own values
+in that setup.
 """
 
 from collections import defaultdict
@@ -11,11 +12,14 @@ from typing import NamedTuple
 
 from coflab.conditions import Conditions
 from coflab.db.records import Measurement
+from coflab.photoreactions import H2O2, Reaction
 from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted
 
 SETUP = ("ph", "light", "loading")
 LISTED = 4
+_LIQUID, _GAS = ("agent", "agent_fraction", "agent_molarity"), ("o2_fraction", "co2_fraction")
+_COCATALYST = ("cocatalyst", "cocatalyst_wt")
 
 
 class Evidence(NamedTuple):
@@ -26,12 +30,14 @@ class Evidence(NamedTuple):
     anchors: Collection[int] = ()  # record numbers
 
 
-def evidence_for(asked: Conditions, standard: Conditions, records: Sequence[Measurement]) -> Evidence:
+def evidence_for(
+    asked: Conditions, standard: Conditions, records: Sequence[Measurement], reaction: Reaction = H2O2
+) -> Evidence:
     """`asked` is already filled in from the `standard`. `records` are what the model learns from."""
-    if asked.control not in ("", standard.control):
+    if (control := reaction.control(asked)) not in ("", reaction.control(standard)):
         note = (
-            f"There is no prediction for a control ({asked.control}): the model learns only from runs with "
-            "light and O2. Leave that condition out, or run the control and record it."
+            f"There is no prediction for a control ({control}): the model learns nothing from such runs. "
+            "Leave that condition out, or run the control and record it."
         )
         return Evidence(False, [note])
     ours = [record for record in records if not record.sample.source]
@@ -39,22 +45,22 @@ def evidence_for(asked: Conditions, standard: Conditions, records: Sequence[Meas
     anchors = [
         record
         for record in ours
-        if asked.same_setup(record.conditions)
+        if setup_of(asked).same_setup(setup_of(record.conditions))
         and all(getattr(record.conditions, name) is not None for name in changed)
     ]
     if not anchors and (ours or changed):
         setup = Conditions(**{name: getattr(asked, name) for name in changed or SETUP})
         return _lacking(f"This lab has no value at {setup}", [r.conditions for r in ours])
 
-    mixtures = {_mixture(record.conditions) for record in anchors}
+    mixtures = {mixture_of(record.conditions) for record in anchors}
     if not anchors and asked.matches(standard):  # Another lab's silence may well mean our standard.
         enough = any(_could_be(record.conditions, asked) for record in records)
     else:
-        series, starts = _series(records), mixtures or [_mixture(standard)]
+        series, starts = _series(records), mixtures or [mixture_of(standard)]
         enough = _covers(mixtures, asked) or any(_linked(start, asked, series) for start in starts)
     if not enough:
         return _lacking(
-            f"No values so far show the effect of {_mixture(asked)}", [r.conditions for r in records]
+            f"No values so far show the effect of {mixture_of(asked)}", [r.conditions for r in records]
         )
 
     notes = []
@@ -62,7 +68,7 @@ def evidence_for(asked: Conditions, standard: Conditions, records: Sequence[Meas
         notes.append(
             f"This is too near the standard conditions ({standard}) for the model to tell them apart."
         )
-    tested = {r.sample.candidate for r in anchors if _covers({_mixture(r.conditions)}, asked)}
+    tested = {r.sample.candidate for r in anchors if _covers({mixture_of(r.conditions)}, asked)}
     if not asked.matches(standard) or changed:
         if not tested:
             notes.append("Nothing was measured here under just these conditions: their effect is inferred.")
@@ -89,13 +95,18 @@ def _departs(asked: Conditions, standard: Conditions, name: str) -> bool:
     return not Conditions(**{name: one}).same_setup(Conditions(**{name: usual}))
 
 
-def _mixture(conditions: Conditions) -> Conditions:
-    """The liquid and the gas alone."""
-    return Conditions(conditions.agent, conditions.agent_fraction, conditions.o2_fraction)
+def mixture_of(conditions: Conditions) -> Conditions:
+    """The liquid, the gas and the cocatalyst alone."""
+    return replace(conditions, ph=None, light=None, loading=None)
+
+
+def setup_of(conditions: Conditions) -> Conditions:
+    return Conditions(ph=conditions.ph, light=conditions.light, loading=conditions.loading)
 
 
 def _could_be(stated: Conditions, asked: Conditions) -> bool:
-    given = {name: value for name, value in vars(_mixture(stated)).items() if value is not None}
+    given = {name: value for name, value in vars(mixture_of(stated)).items() if value is not None}
+    given |= {"co2_fraction": stated.co2_fraction} if stated.gas else {}
     return replace(asked, **given).matches(asked)
 
 
@@ -105,17 +116,17 @@ def _series(records: Sequence[Measurement]) -> list[set[Conditions]]:
     for record in records:
         labs[record.sample.source, record.sample.doi].add(record.conditions)
     return [
-        {_mixture(one) for one in tried if one.same_setup(setup)}
+        {mixture_of(one) for one in tried if setup_of(one).same_setup(setup)}
         for tried in labs.values()
-        for setup in {Conditions(ph=one.ph, light=one.light, loading=one.loading) for one in tried}
+        for setup in set(map(setup_of, tried))
     ]
 
 
 def _covers(tried: Collection[Conditions], asked: Conditions) -> bool:
-    """Whether `asked` was tried, or lies between two tries that differ in one fraction alone."""
+    """Whether `asked` was tried, or lies between two tries that differ in one amount alone."""
     if any(map(asked.matches, tried)):
         return True
-    for name in ("agent_fraction", "o2_fraction"):
+    for name in ("agent_fraction", "agent_molarity", *_GAS, "cocatalyst_wt"):
         wanted = getattr(asked, name)
         alike = [getattr(one, name) for one in tried if replace(one, **{name: wanted}).matches(asked)]
         stated = [value for value in alike if value is not None]
@@ -125,8 +136,8 @@ def _covers(tried: Collection[Conditions], asked: Conditions) -> bool:
 
 
 def _linked(start: Conditions, asked: Conditions, series: list[set[Conditions]]) -> bool:
-    """Whether each change from `start`, of liquid and of gas, was made on its own within some series."""
-    for names in (("agent", "agent_fraction"), ("o2_fraction",)):
+    """Whether each change from `start`, of liquid, gas and cocatalyst, was made alone in some series."""
+    for names in (_LIQUID, _GAS, _COCATALYST):
         before, after = ({name: getattr(end, name) for name in names} for end in (start, asked))
         if not replace(start, **after).matches(start) and not any(
             _covers(tried, replace(one, **before)) and _covers(tried, replace(one, **after))

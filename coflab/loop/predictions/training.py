@@ -11,6 +11,7 @@ from coflab.conditions import Conditions
 from coflab.db.records import Measurement
 from coflab.fitted import Memo
 from coflab.loop.notebook import Notebook
+from coflab.loop.predictions.evidence import mixture_of, setup_of
 from coflab.pool.encoding import Encoding
 from coflab.surrogate.slips import Readings
 
@@ -23,13 +24,12 @@ class TrainingData:
     def slips(self) -> dict[Measurement, float]:
         """The records that look like slips, each with the value that it is too far from."""
         notebook, records = self._notebook, self._notebook.instructive
-        sources = _sources(notebook.standard, records).tolist()
+        sources, mixture = _sources(notebook.standard, records).tolist(), cache(mixture_of)
         readings = Readings(
             values=np.array([0.0 if record.bound else record.value for record in records], dtype=float),
             structure=_codes(self._encoding.structure(record.sample) for record in records),
             setting=_codes(
-                (source, r.conditions.agent, r.conditions.agent_fraction, r.conditions.o2_fraction)
-                for source, r in zip(sources, records, strict=True)
+                (source, mixture(r.conditions)) for source, r in zip(sources, records, strict=True)
             ),
             # Assays of one sample that were entered together share its weighing and the sheet's unit.
             entry=_codes((record.sample, notebook.first_change(record)) for record in records),
@@ -79,13 +79,14 @@ def _codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarr
 
 def _sources(standard: Conditions, records: list[Measurement]) -> np.ndarray:
     """Each paper gets its own offset, and so does each other pH, light or loading used in this lab."""
-    setups = [standard]
+    setups = [setup_of(standard)]
 
     @cache
-    def setup(conditions: Conditions) -> Conditions:
+    def setup(stated: Conditions) -> Conditions:
+        conditions = setup_of(stated)
         if not any(map(conditions.same_setup, setups)):
             setups.append(conditions)
         return next(filter(conditions.same_setup, setups))
 
     keys = ((r.sample.source, r.sample.doi) if r.sample.source else setup(r.conditions) for r in records)
-    return _codes(keys, first=[standard])
+    return _codes(keys, first=setups[:1])

@@ -1,5 +1,6 @@
 """Records, as they are entered, corrected, imported and listed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coflab.conditions import Conditions
@@ -125,6 +126,7 @@ class AuditRow:
 class History:
     entries: list[Entry]
     about: About
+    of_properties: Hidden[bool] = False
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,7 @@ class ImportedRow:
     finding: str
     was: str | None
     conditions: str  # Blank for the standard ones.
+    is_extra: Hidden[bool] = False  # A property or a synthesis.
 
 
 @dataclass(frozen=True)
@@ -155,3 +158,31 @@ class Imported:
     unit: str
     rows: list[ImportedRow]
     notes: list[str]
+    # Those stored or corrected. The counts above take a row's properties as details of its result.
+    properties: int = 0
+    syntheses: int = 0
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A calibration curve: absorbance = slope × µM + intercept, from `low` to `high` µM."""
+
+    name: str
+    wavelength: float | None
+    slope: float
+    intercept: float
+    standards: Sequence[Sequence[float]]
+    r_squared: float | None
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        return f"A = {self.slope:.5g} × µM {'−' if self.intercept < 0 else '+'} {abs(self.intercept):.4g}"
+
+
+@dataclass(frozen=True)
+class Calibrations:
+    curves: list[Fitted]
+    product: str
+    stored: str | None = None  # The name of the one that was just given.
+    notes: list[str] = field(default_factory=list)

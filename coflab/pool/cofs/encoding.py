@@ -30,18 +30,19 @@ BAND_NAMES = ("CB", "VB", "band gap")
 MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
 DRAWN_PRECEDENT = 0.7  # Its net is unknown to us, but not to the chemist who drew it.
 CHUNK = 100_000  # Pairs encoded at a time, to bound memory.
+TRENDS = (
+    Trend("charge_disparity", "charge disparity (e)", 1, "high charge disparity", "charge disparity"),
+    Trend("logp_per_atom", "MolLogP per heavy atom", -1, "low logP", "MolLogP"),
+)
 
 
 class CofEncoding(Encoding):
     properties = ("logp_per_atom", "charge_disparity", *BANDS)
-    trends = (
-        Trend("charge_disparity", "charge disparity (e)", 1, "high charge disparity", "charge disparity"),
-        Trend("logp_per_atom", "MolLogP per heavy atom", -1, "low logP", "MolLogP"),
-    )
 
     def __init__(self, pool: CofPool, known: Known) -> None:
         self.pool, self._standard, self._band_records = pool, known.standard, known.bands
         self._track = known.track
+        self.trends = TRENDS if pool.problem.reaction.has_trends else ()
         recorded = [one.sample for one in [*known.measurements, *known.bands]]
         self._parts = Parts(pool, recorded + [one for one, _ in known.asked], known.routes, known.track)
         self.features = self._parts.features
@@ -101,7 +102,7 @@ class CofEncoding(Encoding):
         origins = {band: recorded.sources[band] if band in known else unknown for band in BANDS}
         stated = zip(origins.values(), model.errors, strict=True)
         errors = tuple(error if origin == "estimated" else MEASURED_ERROR for origin, error in stated)
-        judged = verdicts(levels.cb, levels.vb, errors, model.scale, at.ph)
+        judged = verdicts(levels.cb, levels.vb, errors, model.scale, at.ph, self.pool.problem.reaction)
         couples = [Couple(one.name, one.potential, one.band, one.verdict) for one in judged]
         if sample.candidate:
             made = framework_of(self.pool.wanted(sample.candidate))
@@ -140,7 +141,7 @@ class CofEncoding(Encoding):
     def pairing(self, number: int) -> str:
         ends = [self._traits[at] for at in self._ends(np.array([number]))[0]]
         taker, giver = sorted(ends, key=lambda one: one.donor)
-        if giver.donor < POLAR_CORE or taker.donor > -POLAR_CORE:
+        if not self.trends or giver.donor < POLAR_CORE or taker.donor > -POLAR_CORE:
             return ""
         return f"donor–acceptor pair ({giver.core} → {taker.core})"
 

@@ -219,7 +219,8 @@ class CofPool(Pool):
                 f"A published COF is also called COF-{number} ({namesake.rstrip('.')}). "
                 "Here the id only numbers the monomers shown."
             )
-        if self.setup.library == "built-in" and (number, value) == PAPER_BEST:
+        is_comparable = self.setup.library == "built-in" and self.problem.reaction.has_trends
+        if is_comparable and (number, value) == PAPER_BEST:
             notes.append(
                 f"The paper's COF-343, which gave {exact(PAPER_BEST[1])}, is another structure: the "
                 "built-in library has its own numbering. If this is not your own measurement, undo it with "

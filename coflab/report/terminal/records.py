@@ -3,9 +3,20 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from coflab.loop.results.records import Audit, Entry, History, Imported, ImportedRow, Recorded, Retracted
+from coflab.conditions import Conditions
+from coflab.loop.results.records import (
+    Audit,
+    Calibrations,
+    Entry,
+    History,
+    Imported,
+    ImportedRow,
+    Recorded,
+    Retracted,
+)
 from coflab.report.terminal import printing as out
 from coflab.report.terminal import reading
+from coflab.tables.values.assay import Assay
 from coflab.wording import counted, exact, rounded
 
 Row = TypeVar("Row")
@@ -37,7 +48,8 @@ def amended(data: Recorded) -> None:
     _echo("Amended", data.entry)
     changed = f"It was {data.was}. " if data.was != data.entry.finding else ""
     out.say(f"{changed}The old version stays in the full history.")
-    out.say(out.best_so_far(data.best, data.entry.scale))
+    if not (data.entry.trait or data.entry.kind == "synthesis"):
+        out.say(out.best_so_far(data.best, data.entry.scale))
     out.notes(data.notes)
     out.next_step("lab history --all")
 
@@ -48,7 +60,8 @@ def retracted(data: Retracted) -> None:
         out.heading(f"Retracted {counted(count, 'row')} of {first.origin.source}", first.scale.simulated)
     else:
         _echo("Retracted", first)
-    out.say(out.best_so_far(data.best, first.scale))
+    if not (first.trait or first.kind == "synthesis"):
+        out.say(out.best_so_far(data.best, first.scale))
     out.next_step("lab history --all")
 
 
@@ -59,15 +72,48 @@ def _echo(verb: str, entry: Entry) -> None:
     out.facts(
         [
             *(candidate.components if entry.scale.problem.linkages else ()),
-            ("conditions", entry.conditions if run.value is not None and entry.setting else None),
+            ("conditions", entry.conditions if _is_assayed(entry) and entry.setting else None),
             ("edges", _reference(entry)),
             ("raw assay", run.assay and f"{counted(len(run.assay.minutes), 'point')}, kept"),
+            ("calibration", _calibrated(run.assay)),
+            ("recipe", entry.made and entry.setback and entry.made.recipe),
             ("sample", entry.sample),
             ("cycle", run.cycle if run.cycle > 1 else None),
             ("note", entry.note),
             ("record", f"{entry.record}, round {entry.round}" + ", your own pick" * entry.own),
         ]
     )
+
+
+def _is_assayed(entry: Entry) -> bool:
+    return entry.measured.value is not None or bool(entry.trait and entry.setting not in (None, Conditions()))
+
+
+def _calibrated(assay: Assay | None) -> str:
+    if not assay or not assay.absorbances:
+        return ""
+    levels = " ".join(map(rounded, assay.micromolar[:12])) + " …" * (len(assay.micromolar) > 12)
+    return f"{assay.curve}, which gives {levels} µM"
+
+
+def calibrations(data: Calibrations) -> None:
+    stored = f"Stored the curve {data.stored}" if data.stored else ""
+    out.say(stored or counted(len(data.curves), "calibration curve") + f" for {data.product}", "bold")
+    rows = [
+        [
+            one.name,
+            f"{one.wavelength:g}" if one.wavelength else "–",
+            one,
+            f"{len(one.standards)}, {one.low:g} to {one.high:g} µM" if one.standards else "–",
+            "–" if one.r_squared is None else f"{one.r_squared:.4f}",
+        ]
+        for one in data.curves
+    ]
+    if rows:
+        out.table(["name", "nm>", "line", "standards", "R²>"], rows)
+    out.notes(data.notes)
+    first = 'lab calibration --standards "0 50 100" --absorbance "0 0.4 0.8" --wavelength 350'
+    out.next_step("lab import FILE, or lab record ID --absorbance" if rows else first)
 
 
 def _finding(entry: Entry) -> str:
@@ -109,9 +155,16 @@ def imported(data: Imported) -> None:
         f"{'Dry run of' if data.dry_run else 'Imported'} {data.file}{source}: {', '.join(counts)}.", "bold"
     )
     reading.show(data.reading)
+    extras = [counted(data.properties, "property", "properties")] * bool(data.properties)
+    extras += [counted(data.syntheses, "recipe or PXRD result", "recipes or PXRD results")] * bool(
+        data.syntheses
+    )
+    out.facts([("with them", " and ".join(extras))])
+    shown = sum(not _continues(*pair) for pair in zip(data.rows, [None, *data.rows], strict=False))
     if data.rows:
-        out.table(["id", "monomers", f"{data.unit or 'value'}>"], map(_imported_row, data.rows))
-    if (more := data.added + data.amended - len(data.rows)) > 0:
+        heading = data.unit if data.unit and not all(row.is_extra for row in data.rows) else "value"
+        out.table(["id", "monomers", f"{heading}>"], map(_imported_row, data.rows, [None, *data.rows]))
+    if (more := data.added + data.amended - shown) > 0:
         out.say(f"and {more:,} more.")
     out.ignored(data.ignored)
     out.notes(data.notes)
@@ -119,8 +172,14 @@ def imported(data: Imported) -> None:
     out.next_step(again if data.dry_run else "lab report, or lab propose")
 
 
-def _imported_row(row: ImportedRow) -> list[object]:
+def _continues(row: ImportedRow, above: ImportedRow | None) -> bool:
+    return row.is_extra and above is not None and above.candidate == row.candidate
+
+
+def _imported_row(row: ImportedRow, above: ImportedRow | None) -> list[object]:
     was = row.was and ("details added" if row.was == row.finding else f"was {row.was}")
+    if _continues(row, above):
+        return ["", "", out.stacked(row.finding, was)]
     monomers = out.stacked(row.candidate.title, row.conditions)
     return [row.candidate.id or "–", monomers, out.stacked(row.finding, was)]
 
@@ -129,11 +188,17 @@ def history(data: History | Audit) -> None:
     if isinstance(data, Audit):
         return _audit(data)
     noun = "outside row" if data.entries and data.entries[0].origin else "measurement"
-    out.heading(counted(len(data.entries), noun), data.about.simulated)
+    noun, unit = ("record", "") if data.of_properties else (noun, data.about.unit)
+    title = counted(len(data.entries), noun) + " of properties and syntheses" * data.of_properties
+    out.heading(title, data.about.simulated)
     if data.entries:
-        headings = ["id", "monomers", f"{data.about.unit or 'value'}>", "round>", "record>", "date>"]
+        headings = ["id", "monomers", f"{unit or 'value'}>", "round>", "record>", "date>"]
         out.table(headings, map(_history_row, _latest(data.entries)))
-    out.next_step("lab report" if data.entries else "lab record ID VALUE")
+    out.next_step(
+        "lab report"
+        if data.entries
+        else f"lab record ID {'--also BET=850' if data.of_properties else 'VALUE'}"
+    )
 
 
 def _latest(entries: Sequence[Row]) -> Sequence[Row]:
@@ -160,7 +225,7 @@ def details(entry: Entry) -> list[str]:
     return [
         entry.origin.source if entry.origin else "",
         "control" if run.control else "",
-        entry.conditions if run.value is not None and not entry.standard else "",
+        entry.conditions if _is_assayed(entry) and not entry.standard else "",
         _edge_ph(entry),
         f"sample {entry.sample}" if entry.sample not in ("", entry.candidate.monomers) else "",
         f"cycle {run.cycle}" if run.cycle > 1 else "",

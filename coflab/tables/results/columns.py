@@ -4,9 +4,20 @@ import re
 from collections.abc import Sequence
 
 from coflab.errors import LabError
+from coflab.photoreactions import Reaction
 from coflab.tables.results import doubts, labels
 from coflab.tables.results.context import settle_conditions
-from coflab.tables.results.fields import BANDS, COF_FIELDS, MONOMERS, PoolColumns, pool_fields
+from coflab.tables.results.extras import settle_properties, settle_recipe
+from coflab.tables.results.fields import (
+    ABSORBANCE,
+    BANDS,
+    MONOMERS,
+    PROPERTY,
+    Expected,
+    PoolColumns,
+    cof_fields,
+    pool_fields,
+)
 from coflab.tables.results.measured import Result, says_rate, settle_results
 from coflab.tables.results.unit_clues import ASSUMED, settle_units, time_in_title
 from coflab.tables.sheets.headings import Column, Field
@@ -21,10 +32,17 @@ from coflab.tables.values.units import MASS
 NO_RESULT = "has no column that is recognised as the result.", 'Head it "rate", or name it with $column.'
 _STRUCTURES = ' (or "amine SMILES" and "aldehyde SMILES", or "repeat unit")'
 _UNDILUTED = re.compile(r"(?i)1([.,]0+)? ?[x×]?|none|no|neat")
-_USUAL_UNITS = {"time": "min", "volume": "mL", "mass": "mg"}
+_USUAL_UNITS = {
+    "time": "min",
+    "volume": "mL",
+    "mass": "mg",
+    "synthesis_time": "h",
+    "synthesis_temperature": "°C",
+}
+_FINDINGS = {"rate", "failed", "status", *BANDS, PROPERTY, "pxrd", "recipe", "synthesis_solvent"}
 
 
-def results_layout(pool: PoolColumns | None) -> Layout:
+def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
     identities = ["id", "repeat_unit", "amine", "name", "sample", *MONOMERS]
     others = _STRUCTURES
     if pool:
@@ -32,26 +50,26 @@ def results_layout(pool: PoolColumns | None) -> Layout:
         others = " (or the pool's own columns)"
 
     def usable(keys: set[str]) -> bool:
-        has_result = {"time", "h2o2"} <= keys or keys & {"rate", "failed", "status", *BANDS}
+        has_result = _is_raw(keys) or keys & _FINDINGS
         return bool(keys.intersection(identities) and has_result)
 
     def advice(keys: set[str]) -> tuple[str, str]:
         if not keys.intersection(identities):
             fix = "Add one, or say which column is which with $map HEADING=id and $column."
             return f'has no header row with a column "id"{others} and one for the result.', fix
-        if "h2o2" in keys:
+        if keys & {"h2o2", ABSORBANCE}:
             fix = f'Add a column "time (min)", or head a rate "rate ({RATE_UNIT})".'
-            return "has H2O2 but no times.", fix
+            return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
         return NO_RESULT
 
     def certain(columns: Sequence[Column]) -> bool:
         keys = {column.field.key for column in columns}
         rates = [column for column in columns if column.field.key == "rate" and column.understood]
-        return {"time", "h2o2"} <= keys or any(c.field.exact or (not pool and says_rate(c)) for c in rates)
+        return _is_raw(keys) or any(c.field.exact or (not pool and says_rate(c)) for c in rates)
 
     is_id = (pool or PoolColumns()).has_id
     return Layout(
-        pool_fields(pool) if pool else COF_FIELDS,
+        pool_fields(pool, expected) if pool else cof_fields(expected),
         identities,
         usable,
         advice,
@@ -62,13 +80,17 @@ def results_layout(pool: PoolColumns | None) -> Layout:
     )
 
 
-def settle_columns(sheet: Sheet, pool: bool, literature: bool) -> list[Result]:
+def _is_raw(keys: set[str]) -> bool:
+    return "time" in keys and bool(keys & {"h2o2", ABSORBANCE})
+
+
+def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expected) -> list[Result]:
     """Leave the sheet with one column for each meaning, and with none that does not apply."""
     if not sheet.is_export:
         sheet.drop("record")
     elif not literature and ("recorded" not in sheet.headings or "source" in sheet.headings):
         cause = f"{sheet.name} is a table of an export that restates other records, or holds another lab's."
-        raise LabError(cause, "Import the export's measurements, controls, failures or bands instead.")
+        raise LabError(cause, "Import the export's measurements, properties, syntheses or failures instead.")
     if pool and sheet.campaign:  # Our own headings may happen to be the names of a pool's columns.
         for key, columns in sheet.candidates.items():
             if key.startswith(":"):
@@ -76,16 +98,24 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool) -> list[Result]:
                 sheet.drop(key)
                 if columns:
                     sheet.columns[key] = columns[0]
-    results = settle_results(sheet, pool)
-    if pool and (unit := sheet.columns.pop("unit", None)) and len(set(filter(None, sheet.values(unit)))) > 1:
+    settle_properties(sheet, pool, expected)
+    results = settle_results(sheet, pool, expected)
+    if (
+        pool
+        and "named" not in sheet.columns
+        and (unit := sheet.columns.pop("unit", None))
+        and len(set(filter(None, sheet.values(unit)))) > 1
+    ):
         raise LabError(f"{sheet.name} has results in several units. A pool's are not converted.", "Use one.")
     if not pool:
         _settle_identity(sheet, literature)
-        _settle_others(sheet)
+        _settle_others(sheet, expected.reaction)
+        settle_recipe(sheet)
         settle_conditions(sheet)
         if not sheet.is_export:
+            _check_product(sheet, expected.reaction)
             doubts.check_unused_columns(sheet)
-            doubts.check_titles(sheet)
+            doubts.check_titles(sheet, expected.reaction)
     settle_units(sheet, pool)
     _assume_units(sheet)
     return results
@@ -140,7 +170,7 @@ def _spells_ids(sheet: Sheet, column: Column) -> bool:
     return any(cell[:3].casefold() == "cof" and cof_number(cell) for cell in sheet.values(column))
 
 
-def _settle_others(sheet: Sheet) -> None:
+def _settle_others(sheet: Sheet, reaction: Reaction) -> None:
     """Keep the columns whose meaning depends on the others only where they have it."""
     columns = sheet.columns
     if citation := columns.pop("citation", None):
@@ -150,8 +180,11 @@ def _settle_others(sheet: Sheet) -> None:
             columns.setdefault("doi", citation)
         elif any(names_reference(cell) for cell in cells):
             columns.setdefault("reference", citation)
-    if "quantity" in columns and not any(map(labels.names_the_rate, sheet.values(columns["quantity"]))):
+    quantities = set(sheet.values(columns["quantity"])) if "quantity" in columns else set()
+    if not any(labels.names_the_rate(text, reaction) for text in quantities):
         sheet.drop("quantity")
+    if "h2o2" not in columns or columns["h2o2"].field.key != ABSORBANCE:
+        sheet.drop("blank")
     if not columns.keys() & set(BANDS):
         sheet.drop("reference", "band_ph", "method", "computed")
     if not columns.keys() & {"failed", "status"}:
@@ -161,6 +194,18 @@ def _settle_others(sheet: Sheet) -> None:
         sheet.drop(*(key for key in ("volume", "mass") if key in columns and not columns[key].understood))
     elif "mass" not in columns and "name" in columns and "catalyst" in keyword(columns["name"].heading):
         columns["mass"] = columns.pop("name")._replace(field=Field("mass", "catalyst", MASS.accepts))
+
+
+def _check_product(sheet: Sheet, reaction: Reaction) -> None:
+    """A sheet whose only rates are of something else belongs to another campaign."""
+    for column, texts in [] if sheet.columns.keys() & {"rate", "h2o2", *BANDS} else sheet.unused():
+        if texts and reaction.rival_in(keyword(column.heading).replace("_", " ")):
+            raise LabError(
+                f"{sheet.name} has a column {quoted(column.heading)}, and this campaign is for "
+                f"{reaction.product}.",
+                "Start another campaign with `lab init $reaction NAME`. To keep it here beside the rate, "
+                f"pass {column.mapped_to(PROPERTY)}, and to leave it out, {column.mapped_to('ignore')}.",
+            )
 
 
 def _check_dilution(sheet: Sheet) -> None:

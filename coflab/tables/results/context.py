@@ -10,7 +10,7 @@ from coflab.tables.results.labels import split_id
 from coflab.tables.sheets.headings import Field
 from coflab.tables.sheets.sheet import FilledRow, Sheet
 from coflab.tables.values import phrases
-from coflab.tables.values.conditions import CONDITIONS, read_conditions
+from coflab.tables.values.conditions import AMOUNTS, ANY_AGENT, ANY_COCATALYST, CONDITIONS, read_conditions
 from coflab.tables.values.spelling import is_blank, keyword, quoted
 
 _NOTHING = Conditions()
@@ -32,7 +32,9 @@ def settle_conditions(sheet: Sheet) -> None:
         texts = {text for text in cells if not is_blank(text)}
         if not (texts and _THE_LIQUID.match(other.heading)):
             continue
-        is_liquid = all(phrases.implied(text).agent_fraction is not None for text in texts)
+        is_liquid = all(
+            one.agent_fraction is not None or one.agent_molarity for one in map(phrases.implied, texts)
+        )
         if is_liquid and "conditions" not in sheet.columns:
             sheet.columns["conditions"] = other._replace(field=Field("conditions", "conditions"))
         else:
@@ -45,7 +47,8 @@ def settle_conditions(sheet: Sheet) -> None:
 class Context:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet, self._units = sheet, sheet.units
-        self._stated = [key for key in CONDITIONS if key in sheet.columns]
+        self._stated = [key for key in (*CONDITIONS, *AMOUNTS) if key in sheet.columns]
+        self._headed = _named_by_headings(sheet)
         # What the user mapped by hand means just that, and an export holds only what was recorded.
         mapped = {key for key, column in sheet.columns.items() if column.field.exact}
         self._labels = [] if sheet.is_export else [key for key in _FREE_TEXT if key not in mapped]
@@ -67,7 +70,7 @@ class Context:
             others.append(split_id(cells["id"])[1])
         if record.stated("conditions"):
             try:
-                others.append(phrases.parse_phrase(cells["conditions"]))
+                others.append(phrases.parse_phrase(cells["conditions"], bool(self._sheet.campaign)))
             except LabError as error:
                 keep = self._sheet.columns["conditions"].mapped_to("note")
                 raise LabError(error.cause, f"{error.fix} To keep it as text, pass {keep}.") from None
@@ -85,13 +88,18 @@ class Context:
         written = (*map(record.cells.get, self._stated), *map(record.decimals.get, self._stated))
         if written not in self._known:
             cells = {key: record.cells.get(key, "") for key in self._stated}
+            for amount, (key, name) in self._headed.items():
+                if record.stated(amount) and not record.stated(key):
+                    cells[key] = name
             self._known[written] = read_conditions(cells, self._units, record.decimals)
         return self._known[written]
 
     def _read_label(self, key: str, text: str, is_stated: bool) -> Conditions:
         found = phrases.implied(text)
         is_note = key in ("note", "comment")
-        lacks_share = found.agent not in (None, NO_AGENT) and not found.agent_fraction
+        lacks_share = found.agent not in (None, NO_AGENT) and not (
+            found.agent_fraction or found.agent_molarity
+        )
         is_bare = keyword(text) == "dark" or lacks_share
         # A sample may well be called N2 or BA.
         if phrases.tells(found) and not (is_note and is_bare) and (is_note or len(text) > 3):
@@ -112,6 +120,17 @@ class Context:
         if found != _NOTHING:
             self._sheet.warnings.append(f"Conditions taken from {where}, {quoted(text)}: {found}.")
         return found
+
+
+def _named_by_headings(sheet: Sheet) -> dict[str, tuple[str, str]]:
+    """For a column of amounts such as "Pt (wt%)": the condition that its heading names, and the name."""
+    kinds = {"molarity": ("agent", ANY_AGENT), "cocatalyst_wt": ("cocatalyst", ANY_COCATALYST)}
+    return {
+        amount: (key, found[0])
+        for amount, (key, names) in kinds.items()
+        if (column := sheet.columns.get(amount))
+        and (found := re.match(rf"({names})(?![a-z0-9]|.?cat)", keyword(column.heading).replace("_", " ")))
+    }
 
 
 def _together(one: Conditions, other: Conditions) -> Conditions:

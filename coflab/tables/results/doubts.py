@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from coflab.errors import LabError
+from coflab.photoreactions import H2O2, Reaction
 from coflab.tables.results.labels import is_blank_run
 from coflab.tables.sheets.sheet import Sheet
 from coflab.tables.values import phrases
@@ -19,7 +20,10 @@ _OTHER_TABLE = re.compile(
     r"\b(bet|surface areas?|aqy|aqe|scc|band gaps?|yields? ?\(%|(scavenger|sacrificial|quench\w*) (tests?"
     r"|exp\w*))"
 )
-_OTHER_REACTION = re.compile(r"\b(h2|hydrogen|o2|oxygen) (evolution|production|generation)|\bco2 reduction")
+_A_REACTION = re.compile(
+    r"\b(h2|hydrogen|h2o2|peroxide|o2|oxygen) (evolution|production|generation|photosynthesis)"
+    r"|\bco2 reduction"
+)
 _DILUTED = re.compile(r"(?<!un)(?<!no )(?<!not )dilut|verdünn|^factor$")
 # Headings of columns that sort runs into kinds, where their cells differ.
 _SORTS_RUNS = re.compile(
@@ -30,9 +34,9 @@ _MODIFYING = re.compile(r"(post-?)?modif|co-?catalyst")
 _LIGHTING = re.compile(r"(light|lamp|irradia\w+|illumina\w+|intensity)(?!.*(time|min))")
 
 
-def doubtful_words(section: str, labels: Collection[str]) -> str:
+def doubtful_words(section: str, labels: Collection[str], reaction: Reaction = H2O2) -> str:
     """The subtitle or label that says a row is not an ordinary result of this lab, if one does."""
-    if section and (_OTHER_TABLE.search(keyword(section)) or _is_other_reaction(section)):
+    if section and (_OTHER_TABLE.search(keyword(section)) or _is_other_reaction(section, reaction)):
         return section
     texts = filter(None, [section, *labels])
     return next((text for text in texts if _NOT_A_RESULT.fullmatch(keyword(text).rstrip(":"))), "")
@@ -59,13 +63,15 @@ def check_unused_columns(sheet: Sheet) -> None:
         raise LabError(f'In {sheet.name}, the column {quoted(light.heading)} holds "+".', fix)
 
 
-def check_titles(sheet: Sheet) -> None:
+def check_titles(sheet: Sheet, reaction: Reaction) -> None:
     titles = [remark for remark in sheet.remarks() if remark.scope in ("title", "footnote")]
     rate = sheet.columns.get("rate")
-    if rate and not rate.field.exact and "h2o2" not in keyword(rate.heading):
-        for where, text, _ in (title for title in titles if _is_other_reaction(title.text)):
-            cause = f"In {sheet.name}, {where} says {quoted(text)}, and this campaign is for H2O2."
-            raise LabError(cause, "If its rates are of H2O2, name their column with $column.")
+    if rate and not rate.field.exact and not reaction.is_named_in(keyword(rate.heading)):
+        for where, text, _ in (title for title in titles if _is_other_reaction(title.text, reaction)):
+            cause = (
+                f"In {sheet.name}, {where} says {quoted(text)}, and this campaign is for {reaction.product}."
+            )
+            raise LabError(cause, f"If its rates are of {reaction.product}, name their column with $column.")
     if "h2o2" not in sheet.columns or "dilution" in sheet.columns:
         return
     notes = [text for note in sheet.candidates.get("note", []) for text in set(sheet.values(note))]
@@ -83,6 +89,6 @@ def _tells(text: str) -> bool:
     return bool(phrases.tells(phrases.implied(text)) or doubtful_words("", [text]) or is_blank_run(text))
 
 
-def _is_other_reaction(text: str) -> bool:
+def _is_other_reaction(text: str, reaction: Reaction) -> bool:
     words = keyword(text)
-    return bool(_OTHER_REACTION.search(words)) and not re.search("h2o2|peroxide", words)
+    return bool(_A_REACTION.search(words)) and not reaction.is_named_in(words)

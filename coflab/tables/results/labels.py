@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from coflab.conditions import Conditions
+from coflab.photoreactions import Reaction
 from coflab.tables.values.ids import cof_number
 from coflab.tables.values.phrases import implied
 from coflab.tables.values.spelling import keyword
@@ -24,7 +25,6 @@ _SUMMARY = re.compile(
     rf"(\S*[0-9][ ,_(-]+)?%? ?{_STATISTIC}\.?( ?(±|\+/-|and) ?{_STATISTIC})?"
     r"( ?\(.*\)| (of|for) .*| cof ?[-_]? ?[0-9]+| ?%)?[:)]?"
 )
-_THE_RATE = re.compile(r"(h2o2[ _]?)?(rate|hpr|activity)|h2o2|hydrogen peroxide")
 _ID_AND_MORE = re.compile(r"(?i)(cof\W? ?[0-9]+)[ ,_(-]+(.+?)\)?")
 _MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
 
@@ -56,6 +56,8 @@ def split_id(text: str) -> tuple[str, Conditions]:
     return (parts[1] if parts and stated != Conditions() else text), stated
 
 
-def names_the_rate(text: str) -> bool:
+@lru_cache(maxsize=1024)
+def names_the_rate(text: str, reaction: Reaction) -> bool:
     """In a column that says what each row's number is."""
-    return _THE_RATE.fullmatch(keyword(text)) is not None
+    names = rf"({reaction.spelt}[ _]?)?(rate|{reaction.process}|activity)|{reaction.spelt}"
+    return re.fullmatch(names, keyword(text)) is not None

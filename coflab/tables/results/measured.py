@@ -6,8 +6,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from coflab.errors import LabError
+from coflab.photoreactions import Reaction
 from coflab.tables.formats.grid import StoredNumber
-from coflab.tables.results.fields import Part, read_part
+from coflab.tables.results.fields import ABSORBANCE, BANDS, PROPERTY, Expected, Part, read_part, spelt
 from coflab.tables.sheets.headings import Column, Field
 from coflab.tables.sheets.sheet import Sheet
 from coflab.tables.values.assay import is_concentration_unit
@@ -15,7 +16,7 @@ from coflab.tables.values.conditions import is_percent
 from coflab.tables.values.numbers import infer_decimal
 from coflab.tables.values.rates import RATE_UNIT, is_rate_unit, rate_factor, split_rate
 from coflab.tables.values.spelling import keyword, quoted
-from coflab.tables.values.units import MASS, parse_unit
+from coflab.tables.values.units import MASS, parse_unit, without_product
 
 ROUNDING = 0.02  # How far a mean, or a value in another unit, may be from the one that we work out.
 
@@ -23,8 +24,8 @@ _MEAN = re.compile(r"(?<![a-z])(mean|average|avg)")
 _SAYS_RATE = re.compile(r"rate|hpr|h2o2|peroxide|activity|productivity")
 _REFINED = re.compile(r"correct|normali|(?<![a-z])(net|final)")
 _NOT_OURS = re.compile(
-    r"predict|expect|(?<![a-z])(target|lit|literature|published|reported|ref|reference|h2|her|oer|co|ch4"
-    r"|hydrogen(?! ?peroxide)|(o2|oxygen) (evol|prod|rate)\w*|decomp\w+|blank|background|control|dark|lod"
+    r"predict|expect|(?<![a-z])(target|lit|literature|published|reported|ref|reference|oer"
+    r"|(o2|oxygen) (evol|prod|rate)\w*|decomp\w+|blank|background|control|dark|lod"
     r"|limit|sd|std|error|low|high|min|max)(?![a-z0-9]|.?(correct|subtract))"
 )
 
@@ -38,16 +39,30 @@ class Result(NamedTuple):
     is_mean: bool = False  # Of the others, so it counts only in a row that has none of them.
 
 
-def settle_results(sheet: Sheet, pool: bool) -> list[Result]:
-    rates, levels = sheet.candidates.pop("rate", []), sheet.candidates.pop("h2o2", [])
-    sheet.drop("rate", "h2o2")
+def settle_results(sheet: Sheet, pool: bool, expected: Expected) -> list[Result]:
+    reaction = expected.reaction
+    rates, levels, absorbances = (
+        [one._replace(unit=without_product(one.unit, reaction)) for one in sheet.candidates.pop(key, [])]
+        for key in ("rate", "h2o2", ABSORBANCE)
+    )
+    sheet.drop("rate", "h2o2", ABSORBANCE)
+    if any(one.field.exact for one in absorbances):
+        rates, levels = [], [one for one in absorbances if one.field.exact]
     if named := [column for column in rates + levels if column.field.exact]:
         is_raw = "time" in sheet.columns and (named[0] in levels or _is_raw(named[0]))
         rates, levels = ([], named) if is_raw else (named, [])
-    elif not pool:
+    elif pool:
+        own = [column for column in rates if column.field.names == spelt(expected.objective)]
+        is_named = any(map(sheet.is_filled, own)) and expected.objective != "value"
+        rates = [column for column in rates if column in own or column.part or not is_named]
+    else:
         # A yield in % or mg is that of the synthesis.
-        rates = [c for c in rates if not (is_percent(c.unit) or MASS.accepts(c.unit) or _is_anothers(c))]
-        levels = [c for c in levels if "time" in sheet.columns and not _is_product_mass(c)]
+        rates = [
+            c for c in rates if not (is_percent(c.unit) or MASS.accepts(c.unit) or _is_anothers(c, reaction))
+        ]
+        levels = [c for c in levels if "time" in sheet.columns and not _is_product_mass(c, reaction)]
+        if "time" in sheet.columns and not any(map(sheet.is_filled, rates + levels)):
+            levels = [column for column in absorbances if column.understood] or levels
         if any(map(sheet.is_filled, levels)):
             rates = [column for column in rates if not column.field.vague]  # Such as the slope.
     rates = [column for column in rates if column.field.exact or not sheet.is_hidden(column)] or rates
@@ -204,7 +219,7 @@ def _owner(sheet: Sheet, error: Column, results: list[Column]) -> Column:
     """The column that an error belongs to: itself if it follows some other quantity."""
     before = [column for column in results if column.place < error.place]
     others = {c.place: c.heading for c, texts in sheet.unused() if any(text[0].isdigit() for text in texts)}
-    others |= {c.place: c.heading for key in ("bet", "cb", "vb", "gap") if (c := sheet.columns.get(key))}
+    others |= {c.place: c.heading for c in sheet.columns.values() if c.field.key in (PROPERTY, *BANDS)}
     left = others.get(error.place - 1, "n")
     follows_other = not re.fullmatch(r"n|count|replicates|s[de]m?|std.*", keyword(left))
     is_ours = error.place - 1 in {column.place for column in results} or error.field.exact or says_rate(error)
@@ -220,15 +235,16 @@ def _find_outcome(sheet: Sheet, rates: list[Column]) -> None:
             return
 
 
-def _is_anothers(column: Column) -> bool:
+def _is_anothers(column: Column, reaction: Reaction) -> bool:
     heading = keyword(column.heading).replace("_", " ")
     name = heading.partition(keyword(column.unit))[0] if column.field.vague else column.unit
-    return (column.field.vague or not column.understood) and _NOT_OURS.search(name) is not None
+    is_other = _NOT_OURS.search(name) is not None and not (reaction.is_own and reaction.is_named_in(name))
+    return (column.field.vague or not column.understood) and (is_other or reaction.rival_in(keyword(name)))
 
 
 def _is_raw(column: Column) -> bool:
     return is_concentration_unit(column.unit) or keyword(column.heading) in ("h2o2", "concentration")
 
 
-def _is_product_mass(column: Column) -> bool:
-    return MASS.accepts(column.unit) and "h2o2" not in keyword(column.heading)
+def _is_product_mass(column: Column, reaction: Reaction) -> bool:
+    return MASS.accepts(column.unit) and not reaction.is_named_in(keyword(column.heading))

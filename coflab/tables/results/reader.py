@@ -17,7 +17,8 @@ from coflab.tables.monomers import checked_smiles
 from coflab.tables.results import doubts, labels, values
 from coflab.tables.results.columns import NO_RESULT, results_layout, settle_columns
 from coflab.tables.results.context import Context
-from coflab.tables.results.fields import BANDS, FOLDED, MONOMERS, Part, PoolColumns, read_part
+from coflab.tables.results.extras import Extras
+from coflab.tables.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, Part, PoolColumns, read_part
 from coflab.tables.results.measured import Result, two_results
 from coflab.tables.results.restated import Restated
 from coflab.tables.results.row import ResultRow
@@ -28,8 +29,9 @@ from coflab.tables.sheets.reading import Asked
 from coflab.tables.sheets.sheet import FilledRow, Sheet
 from coflab.tables.sheets.table import Table, read_table
 from coflab.tables.values import outcomes, phrases
+from coflab.tables.values.absorbance import Curve, calibrated, choose_curve, parse_absorbance, wavelength_in
 from coflab.tables.values.assay import Assay, assay_rate
-from coflab.tables.values.conditions import CONDITIONS
+from coflab.tables.values.conditions import AMOUNTS, CONDITIONS
 from coflab.tables.values.ids import cof_number
 from coflab.tables.values.numbers import split_quantity
 from coflab.tables.values.outcomes import Failure
@@ -39,13 +41,13 @@ from coflab.tables.values.spelling import is_blank, keyword, quoted
 from coflab.tables.values.units import TIME, exact, scaled
 
 # A row with nothing but these is a template's, filled in ahead of its COF.
-_OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "conditions", *CONDITIONS)
+_OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "blank", "conditions", *CONDITIONS, *AMOUNTS)
 _SETTING = {"campaign", "unit", "by", "comment", *_OF_AN_ASSAY}
 _ONCE_A_ROW = {"failed", "status", *BANDS}
 _DOI = re.compile(r"10\.[0-9]{4,9}/\S+")
 _MEAN_OF = re.compile(r"(mean|average|avg)( of (the )?(\w+ )?(above|rows|runs above)|$)")
 _UNDER_LIMIT = re.compile(r"(below |under |< ?)(the )?(lod|loq|dl|detection limit)|bdl")
-_NO_PART = Part()
+_NO_PART, _USUAL = Part(), Expected()
 
 
 @contextmanager
@@ -62,23 +64,29 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def read_results(
-    path: str | Path, asked: Asked | None = None, *, pool: PoolColumns | None = None, literature: bool = False
+    path: str | Path,
+    asked: Asked | None = None,
+    *,
+    pool: PoolColumns | None = None,
+    literature: bool = False,
+    expected: Expected = _USUAL,
 ) -> Table[ResultRow]:
     """A row for each value of a replicate, and one for all the readings of a raw assay."""
     restated = Restated()
 
     def rows(sheet: Sheet) -> list[ResultRow]:
-        return restated.fresh(sheet, _Reader(sheet, pool, literature).rows())
+        return restated.fresh(sheet, _Reader(sheet, pool, literature, expected).rows())
 
-    return read_table(path, results_layout(pool), asked, rows)
+    return read_table(path, results_layout(pool, expected), asked, rows)
 
 
 class _Reader:
     """Turns the records of one worksheet into rows."""
 
-    def __init__(self, sheet: Sheet, pool: PoolColumns | None, literature: bool) -> None:
+    def __init__(self, sheet: Sheet, pool: PoolColumns | None, literature: bool, expected: Expected) -> None:
         self.sheet, self.pool, self.literature = sheet, pool, literature
-        self.results = settle_columns(sheet, pool is not None, literature)
+        self.results = settle_columns(sheet, pool is not None, literature, expected)
+        self.reaction, self._curve = expected.reaction, _curve_for(sheet, expected)
         self.units = {key: c.unit * (c.unit_from != ASSUMED) for key, c in sheet.columns.items()}
         self.context = None if pool else Context(sheet)
         # "DFT gap (eV)" says in its name what other headings say beside the unit.
@@ -87,7 +95,7 @@ class _Reader:
             for key in BANDS
             if (column := sheet.columns.get(key))
         }
-        self._folded = [key for key in FOLDED if key in sheet.columns]
+        self._extras = Extras(sheet, pool is not None, expected)
         self._monomers = [key for key in MONOMERS if key in sheet.columns]
         self._parts = [key for key in sheet.columns if key.startswith(":")]
         self._cycle_of = cache(lambda title: (read_part(title) or _NO_PART).cycle)
@@ -108,7 +116,7 @@ class _Reader:
             except LabError as error:
                 sheet.problems.append(error.at(series.line))
         if not sheet.columns.keys() & {"rate", "h2o2"}:
-            if not (self.band_units or any(row.failure for row in rows)):
+            if not (self.band_units or self._extras.has_columns or any(row.failure for row in rows)):
                 lack, fix = NO_RESULT
                 raise LabError(f"{sheet.name} {lack}", fix)
             if any(texts for _, texts in sheet.unused()) and not sheet.is_export:
@@ -117,21 +125,30 @@ class _Reader:
 
     def _entries(self, record: FilledRow) -> list[ResultRow] | list[Point]:
         cells = record.cells
-        if not labels.names_the_rate(cells.get("quantity", "rate")):
-            self.sheet.leave_out(record.line, "not a rate of H2O2", cells.values())
+        if "quantity" in cells and not labels.names_the_rate(cells["quantity"], self.reaction):
+            self.sheet.leave_out(record.line, f"not a rate of {self.reaction.product}", cells.values())
             return []
+        if "named" in cells:
+            self._extras.take_named(record)
         _take_words(cells, "h2o2")
         if "h2o2" in cells:
-            values.read_micromolar(record, self.units, 1.0)  # A bad reading is reported on its own line.
+            self._reading(record, 1.0)  # A bad reading is reported on its own line.
             if "time" not in cells:
-                raise LabError(f"The H2O2 reading {quoted(cells['h2o2'])} has no time.", "Fill it in.")
+                raise LabError(f"The reading {quoted(cells['h2o2'])} has no time.", "Fill it in.")
         elif not record.stated("time") or self._given(record) or outcomes.failure(cells, False):
             return self._rates(record)
         # A time with no reading yet may still carry its series' COF and conditions.
         minutes = TIME.parse(cells["time"], self.units["time"], record.decimals["time"])
         setting = self._conditions(record, _NO_PART), values.read_cycle(record)
         dilution = values.read_dilution(record)
-        return [Point(record, minutes, *setting, *values.read_vessel(record, self.units), dilution)]
+        blank = parse_absorbance(cells["blank"]) if record.stated("blank") else None
+        return [Point(record, minutes, *setting, *values.read_vessel(record, self.units), dilution, blank)]
+
+    def _reading(self, record: FilledRow, volume_ml: float) -> float:
+        """An absorbance, or µM."""
+        if self._curve:
+            return parse_absorbance(record.cells["h2o2"])
+        return values.read_micromolar(record, self.units, volume_ml, self.reaction)
 
     def _given(self, record: FilledRow) -> list[Result]:
         given = [one for one in self.results if not outcomes.is_pending(record.cells.get(one.key, ""))]
@@ -159,12 +176,17 @@ class _Reader:
         if not points:
             return self._row(series.as_record(), self.units, _NO_PART)
         volume, mass = series.vessel()
-        levels = tuple(
-            scaled(values.read_micromolar(point.record, self.units, volume), exact(dilution))
-            for point, dilution in zip(points, series.dilutions(), strict=True)
-        )
-        assay = Assay(tuple(point.minutes for point in points), levels, volume, mass)
-        rate, warnings = assay_rate(assay)
+        minutes, dilutions = tuple(point.minutes for point in points), series.dilutions()
+        readings = [self._reading(point.record, volume) for point in points]
+        if self._curve:
+            assay, doubted = calibrated(
+                self._curve, minutes, readings, series.blanks(), dilutions, (volume, mass)
+            )
+        else:
+            levels = tuple(map(scaled, readings, map(exact, dilutions)))
+            assay, doubted = Assay(minutes, levels, volume, mass), []
+        rate, warnings = assay_rate(assay, self.reaction.product)
+        warnings += doubted
         row = self._described(series.as_record(), rate, (volume, mass), _NO_PART)
         self.sheet.warnings += [f"{row.line} ({row.id or row.name or 'assay'}): {one}" for one in warnings]
         return [replace(row, assay=assay)]
@@ -199,7 +221,7 @@ class _Reader:
     def _rate(self, record: FilledRow, units: Units, vessel: Vessel) -> Rate:
         if self.pool:
             return values.read_value(record, units)
-        rate = values.read_rate(record, units, vessel)
+        rate = values.read_rate(record, units, vessel, self.reaction)
         dilution = values.read_dilution(record)
         return within_limit(rate.times(exact(dilution))) if dilution else rate
 
@@ -233,9 +255,13 @@ class _Reader:
             conditions = _loaded(conditions, volume, mass)
         if control and not self.pool:
             conditions = conditions.over(phrases.implied(control))
-        elif rate and self.context and not (self.literature or conditions.control):
+        elif rate and self.context and not (self.literature or self.reaction.control(conditions)):
             self._refuse_doubt(record, conditions, self.context.labels(record))
         cycle = part.cycle or values.read_cycle(record) or self._cycle_of(record.section or self.sheet.title)
+        if rate and rate.value and "status" in record.cells and not self.pool:
+            self._extras.take_amorphous(record)
+        failure = self._failure(record, rate)
+        properties, recipe, pxrd, note = self._extras.read(record, failure is not None)
         return ResultRow(
             line=record.line,
             id="" if control else id if self.pool else labels.split_id(id)[0],
@@ -252,9 +278,12 @@ class _Reader:
             rate=rate,
             conditions=conditions,
             sample=get("sample", ""),
-            note=self._note(record) if self._folded else get("note", ""),
+            note=note,
             cycle=cycle,
-            failure=self._failure(record, rate),
+            failure=failure,
+            properties=properties,
+            recipe=recipe,
+            pxrd=pxrd,
             bands=self._bands(record) if self.band_units else None,
             doi=_doi(record.stated("doi")),
             by=get("by", ""),
@@ -270,8 +299,12 @@ class _Reader:
 
     def _refuse_doubt(self, record: FilledRow, conditions: Conditions, texts: list[str]) -> None:
         # A section of scavenger tests is in order once its rows name their agent.
-        section = "" if conditions.agent_fraction else record.section or self.sheet.title
-        if words := doubts.doubtful_words(section, texts):
+        section = (
+            ""
+            if conditions.agent_fraction or conditions.agent_molarity
+            else record.section or self.sheet.title
+        )
+        if words := doubts.doubtful_words(section, texts, self.reaction):
             fix = 'Give its conditions, such as "dark" or "10% ethanol", or delete the row or those words'
             if words == record.cells.get("note"):
                 fix += f", or pass {self.sheet.columns['note'].mapped_to('note')}"
@@ -294,18 +327,25 @@ class _Reader:
             return outcomes.parse_outcome(record.cells["status"])._replace(reason=record.cells["reason"])
         return outcomes.failure(record.cells, rate is not None)
 
-    def _note(self, record: FilledRow) -> str:
-        parts = [record.cells["note"]] if "note" in record.cells else []
-        for key in self._folded:
-            if text := record.stated(key):
-                unit = self.units[key].replace("^2", "²") if text[-1].isdigit() else ""
-                parts.append(f"{FOLDED[key]}: {text} {unit}".rstrip())
-        return "; ".join(parts)
-
     def _bands(self, record: FilledRow) -> Bands | None:
         flag = record.cells.get("computed", "")
         method = {"method": "computed"} if outcomes.is_yes(flag) or is_computed(flag) else {}
         return read_bands(record.cells | method, self.band_units, record.decimals)
+
+
+def _curve_for(sheet: Sheet, expected: Expected) -> Curve | None:
+    column = sheet.columns.get("h2o2")
+    if not column or column.field.key != ABSORBANCE:
+        return None
+    try:
+        curve = choose_curve(expected.curves, expected.curve, wavelength_in(column.heading))
+    except LabError as error:
+        raise LabError(
+            f"{sheet.name} has a column {quoted(column.heading)}. {error.cause}", error.fix
+        ) from None
+    shown = replace(column.field, shown=ABSORBANCE)
+    sheet.columns["h2o2"] = column._replace(field=shown, unit="", part=f"curve {quoted(curve.name)}")
+    return curve
 
 
 def _take_words(cells: dict[str, str], key: str) -> None:

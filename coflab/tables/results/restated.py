@@ -39,7 +39,8 @@ class Restated:
             if original := next(copies, None):
                 copied.add(id(original))
                 sheet.leave_out(row.line, f"a copy of {original.line}", [row.id, f"{row.rate.value:g}"])
-                if row.bands and row.bands != original.bands:  # Only its rate is a copy.
+                if (row.bands and row.bands != original.bands) or row.properties or row.recipe or row.pxrd:
+                    # Only its rate is a copy.
                     kept.append(replace(row, rate=None, assay=None))
             else:
                 kept.append(row)

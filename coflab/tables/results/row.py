@@ -8,12 +8,13 @@ from coflab.errors import Line
 from coflab.tables.values.assay import Assay
 from coflab.tables.values.outcomes import Failure
 from coflab.tables.values.potentials import Bands
+from coflab.tables.values.properties import Quantity
 from coflab.tables.values.rates import Rate
 
 
 @dataclass(frozen=True)
 class ResultRow:
-    """One result. With no rate, failure or bands, its COF is still pending."""
+    """One result. With no rate or failure, its COF is still pending."""
 
     line: Line
     id: str = ""
@@ -35,6 +36,9 @@ class ResultRow:
     cycle: int | None = None
     failure: Failure | None = None
     bands: Bands | None = None
+    properties: tuple[Quantity, ...] = ()
+    recipe: str = ""
+    pxrd: str = ""
     doi: str = ""
     by: str = ""
     record: int | None = None  # Its number in the campaign that exported it.

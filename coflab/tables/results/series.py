@@ -1,4 +1,4 @@
-"""Joining a sheet's raw H2O2 readings into assays."""
+"""Joining a sheet's raw readings into assays."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ from coflab.tables.sheets.sheet import FilledRow
 from coflab.tables.values.ids import cof_number
 
 _IDENTITY = ("amine", "aldehyde", *MONOMERS, "ratio", "linkage", "repeat_unit", "doi", "sample")
-_REMARKS = ("note", "recipe", "pxrd", "bet")
+_REMARKS = ("note", "recipe", "pxrd")
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Point:
     volume_ml: float | None
     mass_mg: float | None
     dilution: float | None
+    blank: float | None = None  # An absorbance.
 
     def label(self) -> tuple[object, ...]:
         """What tells this reading's assay from others, with None for each blank."""
@@ -37,6 +38,7 @@ class Series:
 
     readings: list[Point]
     inherited: tuple[float | None, float | None, float | None]
+    blank: float | None = None
     times: set[float] = field(default_factory=set)
 
     @property
@@ -50,7 +52,11 @@ class Series:
 
     def assays(self) -> "list[Series]":
         """Readings that share their one time are repeats of a one-point assay."""
-        return [self] if len(self.times) > 1 else [Series([one], self.inherited) for one in self.readings]
+        return (
+            [self]
+            if len(self.times) > 1
+            else [Series([one], self.inherited, self.blank) for one in self.readings]
+        )
 
     def vessel(self) -> tuple[float, float]:
         """The volume in mL and the catalyst mass in mg."""
@@ -66,6 +72,16 @@ class Series:
         if None in given:
             raise LabError("Some readings of this assay have no dilution factor.", "Write 1 if undiluted.")
         return [factor or 1.0 for factor in given]
+
+    def blanks(self) -> list[float | None]:
+        """The absorbance of each reading's blank. One that is left out is the one above it."""
+        found, latest = [], self.blank
+        for reading in self.readings:
+            latest = latest if reading.blank is None else reading.blank
+            found += [latest] * ("h2o2" in reading.record.cells)
+        if None in found and set(found) != {None}:
+            raise LabError("The first readings of this assay have no blank.", "Give it on the first row.")
+        return found
 
     def as_record(self) -> FilledRow:
         """The rows as one: each cell from the first row that fills it, and the remarks of them all."""
@@ -86,6 +102,7 @@ def group_readings(readings: list[Point]) -> list[Series]:
     volume, mass = _only_on_top([r.volume_ml for r in readings]), _only_on_top([r.mass_mg for r in readings])
     dilutions = [reading.dilution for reading in readings]
     dilution = (None if any(dilutions[1:]) else dilutions[0]) if any(dilutions) else 1.0
+    blank = _only_on_top([reading.blank for reading in readings])
     above: tuple[object, ...] | None = None
     for reading in readings:
         label = reading.label()
@@ -96,7 +113,7 @@ def group_readings(readings: list[Point]) -> list[Series]:
             if is_ditto and reading.minutes > latest[above].readings[-1].minutes:
                 label, series = above, latest[above]
         if not series or not series.continues_at(reading.minutes):
-            series = latest[label] = Series([], (volume, mass, dilution))
+            series = latest[label] = Series([], (volume, mass, dilution), blank)
             found.append(series)
         series.readings.append(reading)
         series.times.add(reading.minutes)

@@ -7,12 +7,13 @@ from statistics import median
 from typing import NamedTuple
 
 from coflab.errors import LabError
+from coflab.tables.results.fields import ABSORBANCE
 from coflab.tables.results.measured import numbers
 from coflab.tables.sheets.headings import FROM_OPTION, Column, Field
 from coflab.tables.sheets.sheet import Remark, Sheet
 from coflab.tables.values.rates import RATE_UNIT, is_rate_unit
 from coflab.tables.values.spelling import is_blank, plain, quoted
-from coflab.tables.values.units import h2o2_unit, looks_like_unit, parse_unit
+from coflab.tables.values.units import looks_like_unit, parse_unit, product_unit
 
 ASSUMED = "assumed"
 ALIKE = 30  # A rate quoted in a note is a clue if the column's numbers are within this factor of it.
@@ -33,7 +34,7 @@ class _Clue(NamedTuple):
 
 def settle_units(sheet: Sheet, pool: bool) -> None:
     for key, column in list(sheet.columns.items()):
-        if key.partition("#")[0] not in ("rate", "h2o2"):
+        if key.partition("#")[0] not in ("rate", "h2o2") or column.field.key == ABSORBANCE:
             continue
         named = {unit for remark in sheet.remarks() for unit, _ in _units_in(remark.text, is_rate_unit)}
         _check_sections(sheet)
@@ -133,7 +134,7 @@ def _units_in(text: str, fits: Callable[[str], bool]) -> list[tuple[str, float |
 
 def _is_concentration(unit: str) -> bool:
     """A bare mass or amount is more likely the catalyst's."""
-    parsed = h2o2_unit(unit)
+    parsed = product_unit(unit)
     return parsed is not None and parsed.per == {"volume"}
 
 

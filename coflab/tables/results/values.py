@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from coflab.errors import LabError
+from coflab.photoreactions import Reaction
 from coflab.tables.sheets.sheet import FilledRow
-from coflab.tables.values.assay import parse_concentration
+from coflab.tables.values.assay import parse_concentration, parse_dilution
 from coflab.tables.values.conditions import is_percent
-from coflab.tables.values.numbers import parse_number, split_quantity
+from coflab.tables.values.numbers import split_quantity
 from coflab.tables.values.rates import RATE_UNIT, Rate, parse_rate, parse_value, rate_factor, split_rate
 from coflab.tables.values.spelling import is_blank, keyword, quoted
 from coflab.tables.values.units import MASS, VOLUME, Measure, exact, parse_unit, scaled
@@ -30,10 +31,12 @@ def _vessel_part(measure: Measure, text: str, unit: str, decimal: str | None) ->
     return None if is_blank(text) else measure.parse_positive(text, unit, decimal)
 
 
-def read_rate(record: FilledRow, units: Units, vessel: Vessel) -> Rate:
+def read_rate(record: FilledRow, units: Units, vessel: Vessel, reaction: Reaction) -> Rate:
     """The rate in µmol h⁻¹ g⁻¹, with the row's error and bound."""
     text, decimal, unit = record.cells["rate"], record.decimals["rate"], _result_unit(record, units, "rate")
-    rate = parse_rate(text, unit=unit, decimal=decimal, volume_ml=vessel[0], mass_mg=vessel[1])
+    rate = parse_rate(
+        text, unit=unit, decimal=decimal, volume_ml=vessel[0], mass_mg=vessel[1], reaction=reaction
+    )
     if not (stated := _stated_error(record, units)):
         return _completed(record, rate, None)
     error, error_unit = stated
@@ -44,7 +47,7 @@ def read_rate(record: FilledRow, units: Units, vessel: Vessel) -> Rate:
         if own and unit and parse_unit(own) != parse_unit(unit):
             raise LabError(f"The error {error:g} may be in the rate's unit or the column's.", "Add its unit.")
         error_unit = own or unit
-    return _completed(record, rate, scaled(error, rate_factor(error_unit or RATE_UNIT, *vessel)))
+    return _completed(record, rate, scaled(error, rate_factor(error_unit or RATE_UNIT, *vessel, reaction)))
 
 
 def read_value(record: FilledRow, units: Units) -> Rate:
@@ -58,22 +61,13 @@ def read_value(record: FilledRow, units: Units) -> Rate:
     return _completed(record, rate, error)
 
 
-def read_micromolar(record: FilledRow, units: Units, volume_ml: float) -> float:
+def read_micromolar(record: FilledRow, units: Units, volume_ml: float, reaction: Reaction) -> float:
     unit = _result_unit(record, units, "h2o2")
-    return parse_concentration(record.cells["h2o2"], unit, record.decimals["h2o2"], volume_ml)
+    return parse_concentration(record.cells["h2o2"], unit, record.decimals["h2o2"], volume_ml, reaction)
 
 
 def read_dilution(record: FilledRow) -> float | None:
-    """10 for "10", "10×", "1:10" or "10-fold"."""
-    if not (text := record.stated("dilution")):
-        return None
-    if keyword(text) in ("none", "no", "neat", "undiluted"):
-        return 1.0
-    bare = re.sub(r"^1 ?(:|/|in) ?|^[x×] ?| ?([x×]|-?fold)$", "", keyword(text))
-    factor = parse_number(bare, record.decimals["dilution"])
-    if factor < 1 or (factor == 1 and ":" in text):
-        raise LabError(f"The dilution {quoted(text)} is unclear.", "Write the factor: 10 for tenfold.")
-    return factor
+    return parse_dilution(text, record.decimals["dilution"]) if (text := record.stated("dilution")) else None
 
 
 def read_cycle(record: FilledRow) -> int | None:

@@ -41,6 +41,7 @@ class Field:
     vague: bool = False  # Tried only where no other field fits.
     exact: bool = False  # `names` is a heading that the user named...
     unit: str = ""  # ...with this unit.
+    shown: str = ""  # What users are told that it means, if not its key.
 
 
 class Column(NamedTuple):
@@ -73,11 +74,13 @@ def mapped_fields(mapping: Mapping[str, str], fields: Sequence[Field]) -> list[F
     for heading, name in mapping.items():
         known = recognise(-1, name, [*fields, Field(IGNORE, "ignored?|skip")])
         if not known or not known.understood or known.field.vague:
-            choices = ", ".join(dict.fromkeys(meaning(field.key) for field in fields))
+            choices = ", ".join(
+                dict.fromkeys(one.shown or meaning(one.key) for one in fields if one.key != IGNORE)
+            )
             cause = f"{quoted(name)} is not a field that a column can be mapped to."
             raise LabError(cause, f"Choose from {choices} or {IGNORE}.")
         plainly = Field(known.field.key, heading, known.field.takes, tells_apart=known.field.tells_apart)
-        found.append(replace(plainly, exact=True, unit=known.unit))
+        found.append(replace(plainly, exact=True, unit=known.unit, shown=known.field.shown))
     return found
 
 

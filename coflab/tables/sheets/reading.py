@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from coflab.errors import LabError
+from coflab.plain import Hidden
 from coflab.tables.values.conditions import is_percent
 from coflab.tables.values.spelling import keyword, quoted
 from coflab.tables.values.units import parse_unit
 
+_OF_MANY = {"ignore", "property"}  # What several columns may be mapped to.
 _MARKS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
 
 
@@ -41,7 +43,7 @@ class Asked:
         kept = {
             heading: name
             for heading, name in self.before.columns.items()
-            if keyword(heading) not in headings and (keyword(name) == "ignore" or keyword(name) not in fields)
+            if keyword(heading) not in headings and keyword(name) not in fields - _OF_MANY
         }
         return kept | dict(self.now.columns)
 
@@ -61,6 +63,7 @@ class ColumnReading:
     unit: str = ""
     unit_from: str = ""  # The heading, --unit, a title or comment, or "assumed".
     decimal: str | None = None  # None for text, and where no number shows it.
+    could_keep: Hidden[str] = ""  # For numbers that were not used: the option that makes them a property.
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,13 @@ from coflab.tables.values.spelling import is_blank, quoted
 RowT = TypeVar("RowT")
 
 # Only labels, so that of two such columns the first will do.
-_LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "bet", "reason"}
+_LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "reason"}
 _BROKEN_START = re.compile("\0(?:#|Err:)")
 _CAMPAIGN = re.compile(r"coflab campaign:? (\S+)", re.IGNORECASE)
 _AUTHOR = re.compile(r"\A[^:\n]{1,40}:\n")  # Excel starts a comment with who wrote it.
+_A_QUANTITY = re.compile(r"(?i)(?!(no|nr|n|index|row|entry|round|date|day|week|year|page)\b).*[^\W\d_]")
+_A_NUMBER = re.compile(r"[<~-]? ?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( ?±.*| ?[^-\d.,/: ]\S*)?")
+_SAMPLED = 200  # Cells that say whether a column holds numbers.
 _ELSEWHERE = 200  # Texts taken from each other worksheet: a page of notes, or a table's header.
 
 
@@ -149,15 +152,24 @@ class Sheet:
         columns = []
         for place, heading in enumerate(" ".join(heading.split()) for heading in header.headings):
             if column := self.columns.get(key := used.get(place, "")):
-                name = meaning(key.partition("#")[0]) + f" ({column.part})" * bool(column.part)
+                name = column.field.shown or meaning(key.partition("#")[0])
+                name += f" ({column.part})" * bool(column.part)
                 mark = self._marks.get(key) if self._marks.get(key) != numbers.UNSETTLED else None
                 unit = column.unit, column.unit_from if column.unit else ""
                 columns.append(ColumnReading(place + 1, heading, name, *unit, mark))
             elif heading or self.is_filled(self._every[place]):
-                columns.append(ColumnReading(place + 1, heading, None))
+                columns.append(ColumnReading(place + 1, heading, None, could_keep=self._could_keep(place)))
         lines = [line for line, _ in grid.rows[header.start : header.stop] if line]
         left_out = sorted(self._body.left_out, key=lambda row: row.line)
         return WorksheetReading(self.title, "", lines, columns, len(self._body.rows), left_out)
+
+    def _could_keep(self, place: int) -> str:
+        column = self._every[place]
+        if self.campaign or place in self._declined or not _A_QUANTITY.match(column.heading):
+            return ""
+        cells = [text for text in self.values(column) if text][:_SAMPLED]
+        is_numeric = 2 * sum(bool(_A_NUMBER.fullmatch(text)) for text in cells) > len(cells)
+        return column.mapped_to("property").replace("$", "--", 1) * is_numeric
 
     def _of_one_table(self, header: Header) -> list[Column]:
         """Beyond an empty column may stand a second table, or constants with their labels."""
@@ -256,8 +268,9 @@ def _check(cells: dict[str, str]) -> None:
     for key, text in list(cells.items()):
         if len(text) > limits.TEXT_LENGTH:
             raise LabError(f"{quoted(text)} is over {limits.TEXT_LENGTH:,} characters long.", "Shorten it.")
-        # The spread of a single run is #DIV/0!.
-        if (key == "note" and type(text) is Unusable) or (key.startswith("error") and text == "#DIV/0!"):
+        # The spread of a single run is #DIV/0!, and so is a retention with no cycles yet.
+        is_unmeasured = key.startswith(("error", "property")) and text == "#DIV/0!"
+        if (key == "note" and type(text) is Unusable) or is_unmeasured:
             del cells[key]
         elif isinstance(text, Unusable):
             raise text.refusal

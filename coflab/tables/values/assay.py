@@ -1,4 +1,4 @@
-"""The rate from a raw assay: H2O2 concentrations over time, a volume and a catalyst mass."""
+"""The rate from a raw assay: the product's concentrations over time, a volume and a catalyst mass."""
 
 import math
 import re
@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from coflab import limits
 from coflab.errors import LabError
-from coflab.tables.values.numbers import NUMBER, infer_decimal, split_quantity
+from coflab.photoreactions import H2O2, Reaction
+from coflab.tables.values.numbers import NUMBER, infer_decimal, parse_number, split_quantity
 from coflab.tables.values.rates import Rate, within_limit
-from coflab.tables.values.spelling import plain, quoted
-from coflab.tables.values.units import MASS, TIME, VOLUME, exact, h2o2_unit, scaled
+from coflab.tables.values.spelling import keyword, plain, quoted
+from coflab.tables.values.units import MASS, TIME, VOLUME, exact, in_moles, product_unit, scaled
 
 # A curve has levelled off when its later slope is under this share of its initial one.
 LEVELLED = 0.7
@@ -37,6 +38,13 @@ class Assay:
     micromolar: tuple[float, ...]
     volume_ml: float
     mass_mg: float
+    # Where the concentrations were worked out from absorbances: those, and the curve as it then was.
+    absorbances: tuple[float, ...] = ()
+    blanks: tuple[float | None, ...] = ()
+    dilutions: tuple[float, ...] = ()
+    curve: str = ""
+    slope: float | None = None
+    intercept: float | None = None
 
 
 class _Line(NamedTuple):
@@ -89,7 +97,7 @@ class _Curve:
         return -split if is_better(misfit) else None
 
 
-def assay_rate(assay: Assay) -> tuple[Rate, list[str]]:
+def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[str]]:
     """The rate in µmol h⁻¹ g⁻¹, and warnings.
 
     One time point is read as a line from zero. A series gives its initial slope, with an intercept,
@@ -101,9 +109,10 @@ def assay_rate(assay: Assay) -> tuple[Rate, list[str]]:
     if points[0][0] == points[-1][0]:
         slope, error, warnings = sum(assay.micromolar) / len(points) / points[0][0], None, []
     else:
-        slope, error, warnings = _initial_slope(_Curve(points))
+        slope, error, warnings = _initial_slope(_Curve(points), product)
     if slope < 0:
-        warnings = [f"The H2O2 falls by {-60 * slope:.3g} µM/h, so the rate is taken as 0. Check the blank."]
+        falls = f"The {product} falls by {-60 * slope:.3g} µM/h"
+        warnings = [f"{falls}, so the rate is taken as 0. Check the blank."]
 
     def rate(per_minute: float) -> float:
         # µM × mL / mg is µmol/g. Twelve digits drop the rounding noise of the fit.
@@ -112,15 +121,15 @@ def assay_rate(assay: Assay) -> tuple[Rate, list[str]]:
     return within_limit(Rate(rate(max(0.0, slope)), rate(error) if error else None)), warnings
 
 
-def _initial_slope(curve: _Curve) -> tuple[float, float | None, list[str]]:
+def _initial_slope(curve: _Curve, product: str) -> tuple[float, float | None, list[str]]:
     """The slope and its standard error in µM/min, and warnings."""
     count, warnings = len(curve.times), []
     while split := curve.bend(count):
         count = split
     if count < len(curve.times):
         warnings.append(
-            f"The H2O2 levels off after {curve.times[count - 1]:g} min, so the rate is the initial slope, "
-            f"from the first {count} of {len(curve.times)} points."
+            f"The {product} levels off after {curve.times[count - 1]:g} min, so the rate is the initial "
+            f"slope, from the first {count} of {len(curve.times)} points."
         )
     line = curve.line(0, count)
     total = line.misfit + line.slope**2 * line.spread
@@ -145,38 +154,51 @@ def _check(assay: Assay) -> None:
         raise LabError("A reading at time 0 alone gives no rate.", "Add a later one.")
 
 
-def is_concentration_unit(unit: str) -> bool:
-    """Whether the unit is a concentration of H2O2, or an amount of it in the whole vessel."""
-    parsed = h2o2_unit(unit)
+def is_concentration_unit(unit: str, reaction: Reaction = H2O2) -> bool:
+    """Whether the unit is a concentration of the product, or an amount of it in the whole vessel."""
+    parsed = product_unit(unit, reaction)
     return parsed is not None and parsed.per <= {"volume"}
 
 
-def parse_concentration(text: str, unit: str, decimal: str | None, volume_ml: float) -> float:
-    """H2O2 in µM. It may be a little negative, once a blank has been subtracted."""
+def parse_concentration(
+    text: str, unit: str, decimal: str | None, volume_ml: float | None, reaction: Reaction = H2O2
+) -> float:
+    """The product in µM. It may be a little negative, once a blank has been subtracted."""
     value, own = split_quantity(text, decimal)
-    return scaled(value, _to_micromolar(own or unit or "µM", volume_ml))
+    return scaled(value, _to_micromolar(own or unit or "µM", volume_ml, reaction))
 
 
 @lru_cache(maxsize=1024)
-def _to_micromolar(unit: str, volume_ml: float) -> Fraction:
-    parsed = h2o2_unit(unit)
-    if not parsed or not is_concentration_unit(unit):
-        raise LabError(f"{quoted(unit)} is not a unit of H2O2 concentration.", "Use µM, mM, mg/L or µmol.")
-    litres = 1 if parsed.per else exact(volume_ml) / 1000
-    return parsed.size * 10**6 / litres
+def _to_micromolar(unit: str, volume_ml: float | None, reaction: Reaction) -> Fraction:
+    parsed = product_unit(unit, reaction)
+    if not parsed or not is_concentration_unit(unit, reaction) or not (parsed.per or volume_ml):
+        cause = f"{quoted(unit)} is not a unit of {reaction.product} concentration."
+        raise LabError(cause, "Use µM, mM, mg/L or µmol." if volume_ml else "Use µM, mM or mg/L.")
+    litres = 1 if parsed.per else exact(volume_ml or 0) / 1000
+    return in_moles(parsed, reaction) * 10**6 / litres
 
 
-def parse_assay(times: str, concentrations: str, volume: str, mass: str) -> Assay:
+def parse_assay(times: str, concentrations: str, volume: str, mass: str, reaction: Reaction = H2O2) -> Assay:
     """An assay from typed options. The units are min, µM, mL and mg unless others are written."""
     volume_ml, mass_mg = VOLUME.parse_positive(volume), MASS.parse_positive(mass)
-    minutes = tuple(TIME.parse(*reading) for reading in _readings(times))
-    micromolar = tuple(parse_concentration(*reading, volume_ml) for reading in _readings(concentrations))
+    minutes = tuple(TIME.parse(*reading) for reading in typed_list(times))
+    micromolar = tuple(parse_concentration(*one, volume_ml, reaction) for one in typed_list(concentrations))
     assay = Assay(minutes, micromolar, volume_ml, mass_mg)
     _check(assay)
     return assay
 
 
-def _readings(text: str) -> list[tuple[str, str, str | None]]:
+def parse_dilution(text: str, decimal: str | None = None) -> float:
+    """10 for "10", "10×", "1:10" or "10-fold"."""
+    if keyword(text) in ("none", "no", "neat", "undiluted"):
+        return 1.0
+    factor = parse_number(re.sub(r"^1 ?(:|/|in) ?|^[x×] ?| ?([x×]|-?fold)$", "", keyword(text)), decimal)
+    if factor < 1 or (factor == 1 and ":" in text):
+        raise LabError(f"The dilution {quoted(text)} is unclear.", "Write the factor: 10 for tenfold.")
+    return factor
+
+
+def typed_list(text: str) -> list[tuple[str, str, str | None]]:
     """Each item of a typed list, with the unit at the list's end and the list's decimal mark."""
     if len(text) > limits.TEXT_LENGTH:
         raise LabError(f"The list {quoted(text)} is too long to type.", "Import it from a file.")

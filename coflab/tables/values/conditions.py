@@ -10,23 +10,32 @@ from coflab import limits
 from coflab.arguments import Typed
 from coflab.conditions import AIR, NO_AGENT, NO_COCATALYST, Conditions
 from coflab.errors import LabError
-from coflab.tables.values.numbers import DIGITS, parse_number, split_quantity
+from coflab.tables.values.numbers import DIGITS, POWER, parse_number, split_quantity
 from coflab.tables.values.spelling import as_text, is_blank, keyword, plain, quoted
 from coflab.tables.values.units import LOADING, exact, scaled
 
 CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst")
+AMOUNTS = ("molarity", "co2", "cocatalyst_wt")  # Columns of a sheet that give one of those in parts.
 MOST_MOLAR = 56.0
-_METALS = {
-    spelling: symbol
-    for symbol, name in {
-        "Pt": "platinum",
-        "Pd": "palladium",
-        "Au": "gold",
-        "Ag": "silver",
-        "Ni": "nickel",
-    }.items()
-    for spelling in (symbol.casefold(), name)
+COCATALYSTS = {
+    spelling.casefold(): names.split("|")[0]
+    for names in [
+        *("Pt|platinum", "Pd|palladium", "Au|gold", "Ag|silver", "Ni|nickel", "Co|cobalt", "Cu|copper"),
+        *(
+            "Ru|ruthenium",
+            "Rh|rhodium",
+            "Ir|iridium",
+            "Re|rhenium",
+            "MoS2",
+            "Ni2P",
+            "CoOx",
+            "Ni(OH)2",
+            "Co(OH)2",
+        ),
+    ]
+    for spelling in names.split("|")
 }
+ANY_COCATALYST = "|".join(map(re.escape, sorted(COCATALYSTS, key=len, reverse=True)))
 PH_RANGE = (-1.0, 15.0)  # Strong acid and strong base lie a little outside 0 to 14.
 
 AGENTS = {
@@ -40,7 +49,9 @@ AGENTS = {
         "triethanolamine": "teoa",
         "triethylamine": "tea|et3n|net3",
         "formic acid": "hcooh|hco2h",
-        "ascorbic acid": "l-ascorbic acid|vitamin c",
+        "ascorbic acid": "l-ascorbic acid|vitamin c|aa|h2a",
+        "sodium ascorbate": "sodium l-ascorbate|na ascorbate",
+        "lactic acid": "l-lactic acid",
         "ethylene glycol": "eg|ethane-1,2-diol",
         "glycerol": "glycerin|glycerine",
     }.items()
@@ -59,15 +70,17 @@ _RATIO = re.compile(
     r"(?:[ ,(]*v[/:]v)?[) ]*(?P<after>.*)"
 )
 _SOLVENT = re.compile(rf"(?: in |[ (]*[/+:] ?){WATER}\)?$|^{WATER} ?(?:[/+:]|with) ?|^aq(?:\.|ueous) |\(aq\)")
-_INERT = ("no o2", "n2", "nitrogen", "ar", "argon", "he", "helium", "inert")
+_INERT = ("no o2", "n2", "nitrogen", "ar", "argon", "he", "helium", "inert", "vacuum", "degassed")
 _GASES = {"o2": 1.0, "oxygen": 1.0, "air": AIR, "ambient": AIR} | dict.fromkeys(_INERT, 0.0)
 _GAS_REMARK = re.compile(
     r"\b(pure|saturated|sat|purged|bubbl(ed|ing)|balloon|gas|atmosphere|flow|under|in|open( to)?|synthetic"
     r"|ambient(?= air)|1 ?(atm|bar))\b|[-().,]"
 )
 _O2_WORDS = re.compile(r"^(?:o2|oxygen)[ :(]+(.*?)\)?$| ?(?:o2|oxygen)(?:(?: in | ?/ ?)(?:n2|ar|he))?$")
-_MOLAR = re.compile(rf"(?<![\w.,-])({DIGITS}) ?([mu]?)(?:M|mol ?/ ?[Ll]|mol [Ll]\^?-1)(?![\w/])")
-_WEIGHT = re.compile(rf"(?i)(?<![\w.,-])({DIGITS}) ?(?:wt\.? ?-?)?%(?: ?\(?w/w\)?| ?wt\.?)?")
+_MOLAR_UNIT = r"([mu]?)(?:m|molar|mol ?/ ?(?:l|dm\^?3)|mol[ ·.]?(?:l\^?-1|dm\^?-3))(?![\w/])"
+_MOLAR = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{_MOLAR_UNIT}")
+BY_WEIGHT = r"(?:(?:wt|weight|mass|w/w)\.? ?-?)?%(?: ?\(w/w\)| ?w/w| ?wt\b\.?)?"
+_WEIGHT = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{BY_WEIGHT}")
 _LONGEST_NAME = 200
 
 
@@ -100,33 +113,40 @@ def read_conditions(
 
     molarity, name = _molarity(stated.get("agent", ""))
     agent, fraction = _agent(name) if "agent" in stated else (None, None)
-    if "agent_fraction" in stated and (dissolved := _molarity(*cell("agent_fraction"))[0]) is not None:
-        if fraction is not None or molarity not in (None, dissolved):
-            raise LabError(
-                f"The agent {quoted(stated['agent'])} is given another amount too.", "Correct one."
-            )
-        molarity = dissolved
-    elif "agent_fraction" in stated:
-        apart = parse_fraction(*cell("agent_fraction"))
-        if molarity or (fraction is not None and not isclose(fraction, apart, abs_tol=1e-3)):
-            one, other = quoted(stated["agent"]), quoted(stated["agent_fraction"])
+    for key in ("agent_fraction", "molarity"):
+        if key not in stated:
+            continue
+        if (dissolved := _molar_cell(*cell(key), is_molar=key == "molarity")) is not None:
+            agrees, molarity = molarity in (None, dissolved), dissolved
+        else:
+            apart = parse_fraction(*cell(key))
+            agrees, fraction = fraction is None or isclose(fraction, apart, abs_tol=1e-3), apart
+        if not agrees:
+            one, other = quoted(stated["agent"]), quoted(stated[key])
             raise LabError(f"The agent {one} does not agree with the agent fraction {other}.", "Correct one.")
-        fraction = apart
+    if molarity and (fraction or agent == NO_AGENT):
+        cause = f"The agent is given as {molarity:g} M, and also as {'a share' if fraction else 'none'}."
+        raise LabError(cause, "Keep one.")
+    fraction = None if molarity else 0.0 if molarity == 0 and not fraction else fraction
     light = " ".join(stated.get("light", "").split())
     if units.get("light") and re.fullmatch(r"[<>≥]? ?[0-9.,]+", light):
         light = f"{light} {units['light']}"
-    fraction = 0.0 if molarity == 0 else fraction
     co2 = _co2_fraction(stated.get("gas", ""))
+    o2 = 0.0 if co2 is not None else _o2_fraction(*cell("gas")) if "gas" in stated else None
+    if "co2" in stated:
+        co2, o2 = parse_fraction(*cell("co2")), o2 or 0.0
     cocatalyst, weight = _cocatalyst(stated["cocatalyst"]) if "cocatalyst" in stated else (None, None)
+    if "cocatalyst_wt" in stated:
+        cocatalyst, weight = _weighed(cocatalyst, weight, *cell("cocatalyst_wt"))
     return Conditions(
         agent=NO_AGENT if fraction == 0 else agent,
         agent_fraction=fraction,
-        o2_fraction=0.0 if co2 else _o2_fraction(*cell("gas")) if "gas" in stated else None,
+        o2_fraction=o2,
         ph=parse_ph(stated["ph"], decimals.get("ph")) if "ph" in stated else None,
         light=light or None,
         loading=LOADING.parse_positive(*cell("loading")) if "loading" in stated else None,
         agent_molarity=molarity or None,
-        co2_fraction=co2,
+        co2_fraction=co2 or None,
         cocatalyst=cocatalyst,
         cocatalyst_wt=weight,
     )
@@ -164,34 +184,84 @@ def parse_ph(text: str, decimal: str | None = None) -> float:
     return value
 
 
-def _molarity(text: str, unit: str = "", decimal: str | None = None) -> tuple[float | None, str]:
-    """The mol/L in the text, if any, and the rest of it."""
-    written = plain(f"{text} {unit}" if text[-1:].isdigit() else text)
-    if not (found := _MOLAR.search(written)):
+def is_molar_unit(unit: str) -> bool:
+    return re.fullmatch(_MOLAR_UNIT, keyword(unit)) is not None
+
+
+def is_weight_unit(unit: str) -> bool:
+    return re.fullmatch(BY_WEIGHT, keyword(unit)) is not None
+
+
+def _molarity(text: str, decimal: str | None = None) -> tuple[float | None, str]:
+    """The mol/L in the text, and the rest of it. A mixture of several solutes is only a name."""
+    found = list(_MOLAR.finditer(written := plain(text)))
+    if len(found) != 1:
         return None, text
-    molarity = scaled(parse_number(found[1], decimal), Fraction(1, 1000 ** ["", "m", "u"].index(found[2])))
-    if molarity > MOST_MOLAR:
-        raise LabError(f"{quoted(text)} is more concentrated than water itself.", "Check the unit.")
-    return molarity, re.sub(r"\( ?\)", "", _MOLAR.sub("", written)).strip(" ,:")
+    power = ["", "m", "u"].index(found[0][2].casefold())
+    molarity = scaled(parse_number(found[0][1], decimal), Fraction(1, 1000**power))
+    if not 0 <= molarity <= MOST_MOLAR:
+        raise LabError(
+            f"{quoted(text)} is not between 0 and the molarity of water itself.", "Check the unit."
+        )
+    return molarity, _without(_MOLAR, written)
+
+
+def _molar_cell(text: str, unit: str, decimal: str | None, is_molar: bool) -> float | None:
+    """None if the cell is a share by volume."""
+    value, own = split_quantity(text, decimal)
+    if is_molar_unit(own or unit):
+        return _molarity(f"{value!r} {own or unit}", ".")[0]
+    if is_molar and not is_percent(own):
+        raise LabError(f"{quoted(text)} is not a molarity.", "Write it like 0.1 M or 100 mM.")
+    return None
+
+
+def _without(amount: re.Pattern[str], text: str) -> str:
+    rest = re.sub(r"\( ?\)", "", amount.sub("", text)).strip(" ,:-")
+    return re.sub(r"(?i)^of ", "", " ".join(rest.split()))
 
 
 def _co2_fraction(text: str) -> float | None:
-    share, found = re.subn(r"co2|carbon dioxide", "", keyword(text))
-    share = re.sub(r"(/ ?| in )(n2|ar|he)$", "", share)
-    share = share if re.search(r"\d", _GAS_REMARK.sub(" ", share)) else "1"
-    return parse_fraction(share.strip()) if found else None
+    """None if the gas is not about CO2."""
+    rest, found = re.subn(r"co2|carbon dioxide", " ", keyword(text))
+    if not found:
+        return None
+    if rest.strip(" -") in ("no", "without", "free"):
+        return 0.0
+    if not _GAS_REMARK.sub(" ", rest).strip():
+        return 1.0
+    share = re.fullmatch(rf"[ (]*({DIGITS} ?(?:{_PERCENT})?)[ )]*(?:(?:/|in) ?(?:n2|ar|he))?", rest)
+    if not share:
+        raise LabError(f"The gas {quoted(text)} is not known.", "Write CO2, or a share: 15% CO2 in N2.")
+    return parse_fraction(share[1].strip())
 
 
 def _cocatalyst(text: str) -> tuple[str, float | None]:
-    """Its name, and its wt% if that is given."""
-    found = _WEIGHT.search(written := plain(text))
-    weight = parse_number(found[1]) if found else None
-    name = re.sub(r"\( ?\)", "", _WEIGHT.sub("", written)).strip(" ,:")
-    if weight == 0 or re.fullmatch(r"(?i)none|no( co-?catalyst)?|without|0", name):
+    """Its name, and its wt% if that is given. Several with an amount each are only a name."""
+    found = _WEIGHT.findall(written := plain(text))
+    if found[1:]:
+        return written, None
+    weight = parse_number(found[0]) if found else None
+    name = re.sub(r"(?i)(?<!^no) (as )?(a )?co-?catalyst$", "", _without(_WEIGHT, written))
+    if weight == 0 or re.fullmatch(r"(?i)none|(no|without)( co-?catalyst)?|bare|0", name):
         return NO_COCATALYST, None
-    if not re.match(r"[^\W\d]", name) or (weight or 0) > 100:
+    is_unclear = re.fullmatch(r"(?i)yes|true|.* \(?[0-9.,]+\)?", name) or not re.match(r"[^\W\d]|\[", name)
+    if is_unclear or not 0 <= (weight or 0) <= 100:
         raise LabError(f"{quoted(text)} is not a cocatalyst and its amount.", 'Write it like "3 wt% Pt".')
-    return _METALS.get(name.casefold(), name), weight
+    return COCATALYSTS.get(name.casefold(), name), weight
+
+
+def _weighed(
+    name: str | None, weight: float | None, text: str, unit: str, decimal: str | None
+) -> tuple[str | None, float | None]:
+    """A cocatalyst, with the amount from a column of its own."""
+    value, own = (0.0, "") if keyword(text) in ("none", "no") else split_quantity(text, decimal)
+    if (own and not is_weight_unit(own)) or not 0 <= value <= 100:
+        raise LabError(f"{quoted(text)} is not an amount of cocatalyst.", "Write it like 3 wt%.")
+    if weight not in (None, value) or (value and name in (None, NO_COCATALYST)):
+        cause = f"{value:g} wt% does not go with the cocatalyst that the row names ({name or 'none'})."
+        raise LabError(cause, 'Write it like "3 wt% Pt", in a column "cocatalyst".')
+    return (name, value) if value else (NO_COCATALYST, None)
 
 
 def _agent(text: str) -> tuple[str, float | None]:

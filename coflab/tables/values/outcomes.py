@@ -88,6 +88,11 @@ def names_failure(text: str) -> bool:
     return bool(_named(text, CHEMICAL | ACCIDENTAL) or _FAILS.search(_affirmed(text)))
 
 
+def only_amorphous(text: str) -> bool:
+    """Whether the words tell of a solid with little order, which can be assayed all the same."""
+    return _named(text, CHEMICAL) == "amorphous" and not re.search(r"\bfail(ed|ure)\b(?! to)", keyword(text))
+
+
 def is_yes(text: str) -> bool:
     return _YES.fullmatch(keyword(text)) is not None
 

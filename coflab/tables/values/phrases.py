@@ -4,9 +4,16 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from coflab.conditions import DARK, NO_AGENT, Conditions
+from coflab.conditions import DARK, NO_AGENT, NO_COCATALYST, Conditions
 from coflab.errors import LabError
-from coflab.tables.values.conditions import AGENTS, ANY_AGENT, WATER, read_conditions
+from coflab.tables.values.conditions import (
+    AGENTS,
+    ANY_AGENT,
+    ANY_COCATALYST,
+    BY_WEIGHT,
+    WATER,
+    read_conditions,
+)
 from coflab.tables.values.spelling import keyword, plain, quoted
 
 _INERT = r"n2|nitrogen|ar|argon|helium"
@@ -15,9 +22,15 @@ _PARTS = {
     "light": DARK.pattern,
     "ph": r"ph ?[=~]? ?[0-9][0-9.,]*",
     "loading": r"[0-9][0-9.,]* ?m?g ?/ ?m?l",
-    "gas": r"(no|without) (o2|oxygen)|(o2|oxygen)[- ]free|degassed|deaerated|anaerobic|inert"
-    rf"|([0-9][0-9.,]* ?% ?)?(o2|oxygen)(( in | ?/ ?)({_INERT}))?|air|{_INERT}",
+    "gas": r"(no|without) (c?o2|oxygen)|(c?o2|oxygen)[- ]free|degassed|deaerated|anaerobic|inert"
+    rf"|([0-9][0-9.,]* ?% ?)?(c?o2|oxygen|carbon dioxide)(( in | ?/ ?)({_INERT}))?|air|{_INERT}",
 }
+_AMOUNT = rf"[0-9][0-9.,]* ?{BY_WEIGHT}"
+_COCATALYST = re.compile(
+    rf"(?i)(?<![\w.])(?:(?:{_AMOUNT} ?(?:{ANY_COCATALYST})|(?:{ANY_COCATALYST}) ?(?:\({_AMOUNT}\)|{_AMOUNT}))"
+    rf"(?: (?:as )?co-?catalyst)?|(?:{ANY_COCATALYST}|no|without) (?:as )?co-?catalyst)(?!\w)"
+)
+_ANY_PROMOTER = re.compile(rf"(?i)^ ?(?:[0-9.]+ wt% .+|{ANY_COCATALYST})$")
 _LAMP = re.compile(r"[0-9] ?nm\b|\b(lamp|led|xe|xenon|am ?1\.5|sun(light)?|solar|visible|vis|uv)")
 _FILLER = re.compile(
     r"\b(all|the|in|with|under|using|at|and|as|of|only|measured|tested|assay(ed|s)?|runs?|tests?"
@@ -46,11 +59,16 @@ _LONGEST = 300
 
 
 @lru_cache(maxsize=4096)
-def parse_phrase(text: str) -> Conditions:
-    """The conditions, if the text says nothing else."""
+def parse_phrase(text: str, ours: bool = False) -> Conditions:
+    """The conditions, if the text says nothing else. In a sheet of `ours`, any name may follow an amount."""
     found: dict[str, str] = {}
     lamps, liquids = [], []
     for written in _CLAUSE.split(plain(text[:_LONGEST])):
+        # Cut out first, since the case of its letters is part of its name.
+        if promoter := (ours and _ANY_PROMOTER.search(written)) or _COCATALYST.search(written):
+            if found.setdefault("cocatalyst", promoter[0].strip()) != promoter[0].strip():
+                raise _not_conditions(text)
+            written = written.replace(promoter[0], " ", 1)
         clause = keyword(written).replace("_", " ")
         for key, pattern in _PARTS.items():
             for match in re.finditer(rf"(?<![\w.])(?:{pattern})(?!\w)", clause):
@@ -64,7 +82,7 @@ def parse_phrase(text: str) -> Conditions:
     if re.match(r"no |without|.*free|degas|deaer|anaer", found.get("gas", "")):
         found["gas"] = "inert"
     stated = read_conditions({"light": ", ".join(lamps), **found}, {}, {})
-    agents = {_liquid(liquid, text) for liquid in liquids}
+    agents = {_liquid(liquid, text, ours) for liquid in liquids}
     agents = {one for one in agents if one.agent != NO_AGENT} or agents  # "Water, 10% EtOH" is one liquid.
     if len(agents) > 1 or len(text) > _LONGEST:
         raise _not_conditions(text)
@@ -105,7 +123,10 @@ def hints_at_conditions(text: str) -> bool:
 def tells(found: Conditions) -> bool:
     """Whether conditions are worth a word: "O2" and "none" stand in all sorts of columns."""
     has_agent = found.agent not in (None, NO_AGENT)
-    return bool(found.control or has_agent or found.o2_fraction not in (None, 1) or found.ph)
+    has_cocatalyst = found.cocatalyst not in (None, NO_COCATALYST)
+    return bool(
+        found.control or has_agent or has_cocatalyst or found.o2_fraction not in (None, 1) or found.ph
+    )
 
 
 def about_other_work(text: str) -> bool:
@@ -113,11 +134,13 @@ def about_other_work(text: str) -> bool:
     return _OTHER_WORK.search(text) is not None
 
 
-def _liquid(text: str, whole: str) -> Conditions:
+def _liquid(text: str, whole: str, ours: bool) -> Conditions:
     try:
         liquid = read_conditions({"agent": _IN_WATER.sub("", text) if "%" in text else text}, {}, {})
     except LabError:
         raise _not_conditions(whole) from None
+    if (liquid.agent_molarity or liquid.agent_fraction) and (ours or liquid.agent in AGENTS.values()):
+        return liquid
     # Any word could be an agent's name, so it has to be one that we know, and "0" is no word for water.
     if liquid.agent not in (NO_AGENT, *AGENTS.values()) or not re.search(r"[a-z]{3}|h2o|ba|eg|ipa", text):
         raise _not_conditions(whole)

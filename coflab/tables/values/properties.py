@@ -30,6 +30,7 @@ _PERCENT = {"%": 1, "percent": 1, "pct": 1, "fraction": 100}
 _AREA: dict[str, Fraction | int] = {
     "m2/g": 1,
     "m2g-1": 1,
+    "m2g": 1,
     "cm2/g": Fraction(1, 10_000),
     "cm2g-1": Fraction(1, 10_000),
 }
@@ -44,6 +45,7 @@ KNOWN = {
 _WAVELENGTH = re.compile(
     r"(?i)[ ,(_]*(?:(?:@|\bat\b) ?(?:λ ?= ?)?(\d{3,4})(?: ?nm)?|(?:λ ?= ?)?(\d{3,4}) ?nm)\)?"
 )
+_AFTER_CYCLES = re.compile(r"(?i)(after|over|at) (\d+ ?(cycles?|runs?|h)|cycle \d+)|\d+ cycles|N2,? 77 ?K")
 _AFTER_NAME = re.compile(r"(?i)^(aq[ye])[ _]?(\d{3,4})$")
 
 
@@ -76,7 +78,7 @@ def read_name(text: str, known: bool = True) -> Named:
     if not re.search(r"[^\W\d_]", name) or len(name) > LONGEST_NAME or not name.isprintable() or "=" in name:
         fix = f"Use a word such as retention, of at most {LONGEST_NAME} characters and with no =."
         raise LabError(f"{quoted(text)} cannot be the name of a property.", fix)
-    rest, wavelength = _split_wavelength(_AFTER_NAME.sub(r"\1 @\2", name))
+    rest, wavelength = split_wavelength(_AFTER_NAME.sub(r"\1 @\2", name))
     usual = next((one for one, its in KNOWN.items() if re.fullmatch(its.spelt, Named(rest).key)), None)
     return Named(usual, wavelength) if known and usual and (usual == AQY or not wavelength) else Named(name)
 
@@ -86,7 +88,7 @@ def read_quantity(
 ) -> Quantity:
     """A unit in the text overrides `unit`."""
     if known and named.name == AQY:
-        text, wavelength = _split_wavelength(text)
+        text, wavelength = split_wavelength(text)
         if wavelength and named.wavelength not in (None, wavelength):
             raise LabError(f"{named} is given at {wavelength:g} nm too.", "Keep one wavelength.")
         named = named._replace(wavelength=wavelength or named.wavelength)
@@ -109,9 +111,18 @@ def read_quantity(
 def unit_factor(named: Named, unit: str) -> Fraction:
     """What turns a known property in `unit` into its usual one."""
     usual = KNOWN[named.name]
-    if unit and unit_key(unit) not in usual.factors:
+    key = unit_key(unit).replace("_", "/")
+    if unit and key not in usual.factors:
         raise LabError(f"{quoted(unit)} is not a unit of {named}.", f"Give it in {usual.unit}.")
-    return Fraction(usual.factors.get(unit_key(unit), 1))
+    return Fraction(usual.factors.get(key, 1))
+
+
+def unit_in_heading(name: str, rest: str) -> str | None:
+    """The unit among the words that follow a known property's name, or None if they say something else."""
+    words = _WAVELENGTH.sub(" ", re.sub(r"^[ (]*(\d{3,4})(?!\d| ?nm)", r"@\1", rest)) if name == AQY else rest
+    unit = _AFTER_CYCLES.sub(" ", words).strip(" ,_/()[]").removeprefix("in ")
+    units = KNOWN[name].factors if name in KNOWN else ("%", "grade")
+    return unit if not unit or unit_key(unit).replace("_", "/") in units else None
 
 
 def unit_key(unit: str) -> str:
@@ -119,7 +130,7 @@ def unit_key(unit: str) -> str:
     return re.sub(r"[ ^·.]", "", plain(unit)).replace("M2", "m2").replace("/G", "/g")
 
 
-def _split_wavelength(text: str) -> tuple[str, float | None]:
+def split_wavelength(text: str) -> tuple[str, float | None]:
     if not (found := _WAVELENGTH.search(text)):
         return text, None
     wavelength = float(found[1] or found[2])

@@ -7,9 +7,10 @@ from functools import lru_cache
 
 from coflab import limits
 from coflab.errors import LabError
+from coflab.photoreactions import H2O2, Reaction
 from coflab.tables.values.numbers import DIGITS, NUMBER, POWER, not_a_number, parse_number
 from coflab.tables.values.spelling import keyword, plain, quoted
-from coflab.tables.values.units import exact, h2o2_unit, parse_unit, scaled
+from coflab.tables.values.units import exact, in_moles, parse_unit, product_unit, scaled, without_product
 
 RATE_UNIT = "µmol/h/g"
 
@@ -53,13 +54,14 @@ def parse_rate(
     decimal: str | None = None,
     volume_ml: float | None = None,
     mass_mg: float | None = None,
+    reaction: Reaction = H2O2,
 ) -> Rate:
     """A rate in µmol h⁻¹ g⁻¹. A unit in the text overrides `unit`, and with neither none is converted."""
     rate, own = split_rate(text, decimal)
     if (own or unit or RATE_UNIT) != RATE_UNIT:
-        rate = rate.times(rate_factor(own or unit, volume_ml, mass_mg))
+        rate = rate.times(rate_factor(own or unit, volume_ml, mass_mg, reaction))
     if rate.value < 0:
-        fix = f"Check its sign; if no H2O2 was found, write 0 or {_THE_LIMIT}."
+        fix = f"Check its sign; if no {reaction.product} was found, write 0 or {_THE_LIMIT}."
         raise LabError(f"The rate {quoted(text)} is negative.", fix)
     if rate.bound and rate.value == 0:
         raise LabError(f"No rate is below zero, as {quoted(text)} would be.", f"Write {_THE_LIMIT}.")
@@ -84,20 +86,31 @@ def within_limit(rate: Rate) -> Rate:
 
 
 @lru_cache(maxsize=1024)
-def is_rate_unit(unit: str) -> bool:
-    """Whether the unit is H2O2 per time, though it may still need a volume or a mass."""
-    parsed = h2o2_unit(unit)
+def is_rate_unit(unit: str, reaction: Reaction = H2O2) -> bool:
+    """Whether the unit is product per time, though it may still need a volume or a mass."""
+    parsed = product_unit(unit, reaction)
     return parsed is not None and {"time"} <= parsed.per <= {"time", "mass", "volume"}
 
 
 @lru_cache(maxsize=1024)
-def rate_factor(unit: str, volume_ml: float | None = None, mass_mg: float | None = None) -> Fraction:
+def rate_factor(
+    unit: str, volume_ml: float | None = None, mass_mg: float | None = None, reaction: Reaction = H2O2
+) -> Fraction:
     """What turns a rate in `unit` into µmol h⁻¹ g⁻¹."""
-    parsed, shown = h2o2_unit(unit), quoted(re.sub(r"\bu(?=[mMg])", "µ", unit))
-    if not parsed or not is_rate_unit(unit):
+    parsed, shown = product_unit(unit, reaction), quoted(re.sub(r"\bu(?=[mMg])", "µ", unit))
+    if not parsed or not is_rate_unit(unit, reaction):
+        if (
+            reaction.is_gas
+            and (other := parse_unit(without_product(unit, reaction)))
+            and other.of == "volume"
+        ):
+            cause = f"A rate in {shown} depends on the temperature and pressure of the gas."
+            raise LabError(cause, "Convert it: at 1 atm, 1 mL is 40.87 µmol at 25 °C and 44.61 µmol at 0 °C.")
+        if reaction.rival_in(keyword(unit)):
+            raise LabError(f"{shown} is not of {reaction.product}, which this campaign is for.", "Check it.")
         garbled = " If its letters look wrong, give $encoding." * (not unit.isascii())
         raise LabError(f"{shown} is not a unit of rate.", f"Use one like µmol/h/g or mmol g-1 h-1.{garbled}")
-    factor, missing = parsed.size * 10**6, []
+    factor, missing = in_moles(parsed, reaction) * 10**6, []
     if "volume" in parsed.per:
         if volume_ml and 0 < volume_ml < float("inf"):
             factor *= exact(volume_ml) / 1000

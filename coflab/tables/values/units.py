@@ -8,10 +8,9 @@ from functools import lru_cache
 from math import isfinite, prod
 
 from coflab.errors import LabError
+from coflab.photoreactions import H2O2, Reaction
 from coflab.tables.values.numbers import split_quantity
-from coflab.tables.values.spelling import keyword, quoted
-
-H2O2_MOLAR_MASS = Fraction("34.0147")  # g/mol
+from coflab.tables.values.spelling import keyword, plain, quoted
 
 _PREFIXES = {"": 1, "k": 1000} | {
     prefix: Fraction(1, 10**power)
@@ -81,16 +80,39 @@ def parse_unit(text: str) -> Unit | None:
     return Unit(of, frozenset(per), size / prod(per.values()))
 
 
-def h2o2_unit(text: str) -> Unit | None:
-    """The unit as an amount of H2O2, if it was written as moles, molarity or mass."""
-    match parse_unit(text):
-        case Unit("mass", per, size):
-            return Unit("amount", per, size / H2O2_MOLAR_MASS)
+@lru_cache(maxsize=1024)
+def without_product(unit: str, reaction: Reaction) -> str:
+    """The unit of "µmol H2/g/h". That of H2O2 is passed over wherever a unit is read."""
+    if reaction == H2O2:
+        return unit
+    bare, count = re.subn(rf"(?i)[ _(]*(?:of )?{reaction.spelt}\)?(?![a-z0-9])", " ", plain(unit))
+    return bare.strip() if count and parse_unit(bare) else unit
+
+
+def product_unit(text: str, reaction: Reaction = H2O2) -> Unit | None:
+    """The unit as an amount or a mass of the product, if it was written as moles, molarity or mass."""
+    words = keyword(text)
+    # For a gas, ppm is a share of the headspace, and not mg/L.
+    if reaction != H2O2 and ("h2o2" in words or (reaction.is_gas and "ppm" in words)):
+        return None
+    match parse_unit(without_product(text, reaction)):
         case Unit("molarity", per, size) if "volume" not in per:
             return Unit("amount", per | {"volume"}, size)
-        case Unit("amount") as unit:
+        case Unit("amount" | "mass") as unit:
             return unit
     return None
+
+
+def in_moles(unit: Unit, reaction: Reaction) -> Fraction:
+    """The size of a unit of the product."""
+    if unit.of == "amount":
+        return unit.size
+    if not reaction.molar_mass:
+        cause = (
+            f"The molar mass of {reaction.product} is not known here, so a mass of it cannot be converted."
+        )
+        raise LabError(cause, "Give it in µmol or mmol.")
+    return unit.size / exact(reaction.molar_mass)
 
 
 def looks_like_unit(text: str) -> bool:

@@ -1,0 +1,21 @@
+"""What a campaign has that bears on how a sheet is read."""
+
+from coflab.db.records import Property
+from coflab.loop.measurements.readings import curves_of
+from coflab.loop.notebook import Notebook
+from coflab.tables.results.fields import Expected, Kept
+from coflab.tables.values.properties import CRYSTALLINITY, KNOWN, read_name
+
+
+def expected(notebook: Notebook, curve: str) -> Expected:
+    problem, is_cof = notebook.problem, bool(notebook.problem.conditions)
+    stored = {one.quantity: one.unit for one in notebook.of_kind(Property)}
+    kept = {read_name(name, is_cof).key: Kept(name, unit) for name, unit in stored.items()}
+    for objective in problem.objectives[1:]:
+        named = read_name(objective.name, is_cof)
+        kept[named.key] = Kept(named.name, objective.unit or stored.get(named.name, ""), is_objective=True)
+    properties = [
+        one._replace(is_known=is_cof and (one.name in KNOWN or key == CRYSTALLINITY))
+        for key, one in kept.items()
+    ]
+    return Expected(problem.reaction, problem.objective.name, properties, curves_of(notebook), curve)
