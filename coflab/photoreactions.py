@@ -84,8 +84,10 @@ class Reaction:
 
     def control(self, conditions: Conditions) -> str:
         """What makes a run a control of this reaction: no light, or none of the gas that it consumes."""
-        if self.name == "h2o2" or conditions.control == "dark":
-            return conditions.control
+        if conditions.control == "dark":
+            return "dark"
+        if self.name == "h2o2":
+            return "no O2" if conditions.o2_fraction == 0 else ""
         lacks_co2 = self.name == "co2" and conditions.gas and not conditions.co2_fraction
         return "no CO2" if lacks_co2 else ""
 

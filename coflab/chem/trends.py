@@ -3,6 +3,8 @@
 import numpy as np
 
 CLIP = 1.0  # The trends were seen on ordinary COFs, so an extreme value earns no extra credit.
+# eV. Assays cut the light off at about 420 nm, which is 2.95 eV, and an estimated gap is 0.4 eV uncertain.
+VISIBLE_GAP, GAP_ERROR = 2.95, 0.4
 POLAR_CORE = 0.2  # How far from 0 a monomer's donor character must be to name it a donor or an acceptor.
 # The families that the paper's screen ranks high.
 FAVOURED = {
@@ -36,6 +38,11 @@ def trend(
         polarity = (_standardised(charge_disparity[kin]) - _standardised(log_p[kin])) / 2
         score[kin] += (polarity + _standardised(pairing[kin])) / 2
     return score - score.mean()
+
+
+def absorption(gap: np.ndarray) -> np.ndarray:
+    """(n,) on the scale of `trend`. For any other reaction, all that we assume is that light is absorbed."""
+    return -np.clip((gap - VISIBLE_GAP) / GAP_ERROR + 1, 0, 3)
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

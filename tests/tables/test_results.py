@@ -10,6 +10,7 @@ from coflab.tables.results.row import ResultRow
 from coflab.tables.sheets.reading import Answers, Asked
 from coflab.tables.values.assay import Assay
 from coflab.tables.values.potentials import Bands
+from coflab.tables.values.properties import Named, Quantity
 from coflab.tables.values.rates import Rate
 
 RAW = "id,sample,agent,time (min),H2O2 (µM),volume (mL),catalyst (mg)\n"
@@ -39,7 +40,9 @@ def test_a_full_row(rows):
             rate=Rate(1360, 30),
             conditions=Conditions("benzyl alcohol", 0.1, 0.21, 3, "455 nm LED"),
             sample="7b",
-            note="red; PXRD: sharp; BET: 1200 m²/g",
+            note="red",
+            properties=(Quantity(Named("BET"), Rate(1200), "m²/g"),),
+            pxrd="sharp",
             cycle=2,
             by="Ann",
         )

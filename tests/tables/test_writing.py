@@ -44,6 +44,7 @@ def test_measurements_read_back_unchanged(tmp_path, suffix, value, note, bound):
         "COF-7",
         "NN",
         "O=CC=O",
+        places=(2, 3),
         rate=rate,
         conditions=conditions,
         sample="007",

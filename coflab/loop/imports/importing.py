@@ -98,9 +98,6 @@ def import_file(
             memory.keep(store, table.reading)
     notes = [*table.warnings, *growth.notes, *said.notes, *on_matching(found), *on_columns(table.reading)]
     counts, stored = _counts(said, added, changed + completed), new + amended
-    listed = {line for line, _ in added[:LISTED]}
-    echoed = added[:LISTED] + [one for one in added[LISTED:] if is_extra(one[1]) and one[0] in listed]
-    shown = [record for _, record in sorted(echoed, key=lambda one: (one[0].worksheet, one[0]))]
     traits = [one for one in stored if isinstance(one, Property)]
     return Imported(
         table.name,
@@ -113,7 +110,7 @@ def import_file(
         ignored=table.reading.ignored,
         reading=table.reading,
         unit=notebook.problem.objective.unit,
-        rows=[_echo(notebook, record) for record in shown + amended[:LISTED]],
+        rows=[_echo(notebook, *one) for some in (added, changed + completed) for one in _first_rows(some)],
         notes=notes
         + ([] if source else on_values(notebook, added + changed) + remarks(notebook, traits)[:LISTED]),
         properties=len(traits),
@@ -212,7 +209,14 @@ def _links(known: list[SheetRow], sheet: str, found: Reconciled, first: int) -> 
     return [link for link in links if link not in stored]
 
 
-def _echo(notebook: Notebook, record: Record) -> ImportedRow:
+def _first_rows(entered: Entered) -> Entered:
+    """Each with its extras under it."""
+    lines = {line for line, _ in entered[:LISTED]}
+    extras = [(line, record) for line, record in entered[LISTED:] if is_extra(record) and line in lines]
+    return sorted(entered[:LISTED] + extras, key=lambda one: (one[0].worksheet, one[0]))
+
+
+def _echo(notebook: Notebook, line: Line, record: Record) -> ImportedRow:
     was = str(earlier[-1]) if (earlier := notebook.versions.get(record.number)) else None
     return ImportedRow(
         notebook.pool.subject(record.sample),
@@ -220,4 +224,5 @@ def _echo(notebook: Notebook, record: Record) -> ImportedRow:
         was,
         listing.unusual(notebook, record),
         is_extra(record),
+        line,
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coflab.conditions import Conditions
+from coflab.errors import Line
 from coflab.loop.results.common import About, Mean, Prediction, Scale
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate
@@ -142,6 +143,7 @@ class ImportedRow:
     was: str | None
     conditions: str  # Blank for the standard ones.
     is_extra: Hidden[bool] = False  # A property or a synthesis.
+    line: Hidden[Line | None] = None
 
 
 @dataclass(frozen=True)

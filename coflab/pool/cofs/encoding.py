@@ -15,7 +15,7 @@ from coflab.chem.features.traits import Traits, stored_traits
 from coflab.chem.frameworks import condense, drawn
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES
 from coflab.chem.linking.nets import net_of, net_precedent
-from coflab.chem.trends import FAVOURED, POLAR_CORE, trend
+from coflab.chem.trends import FAVOURED, POLAR_CORE, absorption, trend
 from coflab.conditions import Conditions
 from coflab.db.records import BANDS, Sample
 from coflab.db.rows import Monomer
@@ -125,6 +125,8 @@ class CofEncoding(Encoding):
         return availability.estimated_ease(scores, [m.usage for m in self.pool.monomers])
 
     def promise(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
+        if not self.trends:
+            return absorption(self.column(rows, "gap"))
         families, slots = [one.family for one in self._traits], zip(SIDES, self._ends(numbers).T, strict=True)
         favoured = np.column_stack([np.isin(families, FAVOURED[side])[at] for side, at in slots])
         polarity = self.column(rows, "charge_disparity"), self.column(rows, "logp_per_atom")

@@ -159,7 +159,7 @@ def imported(data: Imported) -> None:
     extras += [counted(data.syntheses, "recipe or PXRD result", "recipes or PXRD results")] * bool(
         data.syntheses
     )
-    out.facts([("with them", " and ".join(extras))])
+    out.facts([("includes", " and ".join(extras))])
     shown = sum(not _continues(*pair) for pair in zip(data.rows, [None, *data.rows], strict=False))
     if data.rows:
         heading = data.unit if data.unit and not all(row.is_extra for row in data.rows) else "value"
@@ -173,7 +173,7 @@ def imported(data: Imported) -> None:
 
 
 def _continues(row: ImportedRow, above: ImportedRow | None) -> bool:
-    return row.is_extra and above is not None and above.candidate == row.candidate
+    return row.is_extra and above is not None and above.line == row.line
 
 
 def _imported_row(row: ImportedRow, above: ImportedRow | None) -> list[object]:

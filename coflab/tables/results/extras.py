@@ -48,11 +48,19 @@ def settle_properties(sheet: Sheet, pool: bool, expected: Expected) -> None:
         if column.field.names == PROPERTY and not column.field.exact:
             if _lists_properties(sheet, column, pool, expected):
                 sheet.columns["named"] = column._replace(field=Field("named", PROPERTY, shown=PROPERTY))
-        elif headed := _headed(sheet, column, pool, expected):
+        # An export lists properties in rows, and its own headings may happen to be their names.
+        elif (column.field.exact or not _is_as_exported(sheet, column)) and (
+            headed := _headed(sheet, column, pool, expected)
+        ):
             named, unit = headed
             sheet.columns[f"{PROPERTY}#{column.place}"] = column._replace(part=str(named), unit=unit)
     if not any(read_name(one.part).name == AQY for one in _columns(sheet).values()):
         sheet.drop("wavelength")
+
+
+def _is_as_exported(sheet: Sheet, column: Column) -> bool:
+    last = sheet.headings.index("record") if sheet.is_export and "record" in sheet.headings else -1
+    return column.place < last
 
 
 def _columns(sheet: Sheet) -> dict[str, Column]:
