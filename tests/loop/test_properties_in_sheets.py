@@ -69,13 +69,13 @@ def test_new_rates_beside_old_properties_are_repeats(lab):
 def test_a_note_of_an_earlier_release_stays(lab):
     lab("import", write("s.csv", "id,rate,note", "1,800,orange; PXRD: sharp; BET: 620 m²/g"))
     before = lab.json("history")
-    lab("import", write("s.csv", "id,rate,note,PXRD,BET (m2/g)", "1,800,orange,sharp,620"))
+    lab("import", write("s.csv", "id,rate,note,PXRD,BET (m2/g),AQY", "1,800,orange,sharp,620,n.d."))
     assert (lab.json("history"), kept(lab)) == (before, [("COF-1", "BET 620 m²/g")])
 
 
 def test_a_remark_under_bet_blocks_nothing_but_a_wrong_retention_does(lab):
     lab("import", write("s.csv", "id,rate,BET,AQY", "1,800,600-700,n.d.", "2,500,n/a,"))
-    assert [one["note"] for one in lab.json("history")] == ["BET: 600-700; AQY: n.d.", ""]
+    assert [one["note"] for one in lab.json("history")] == ["BET: 600-700", ""]
     assert kept(lab) == []
     assert list(lab.bad_rows("import", write("t.csv", "id,rate,retention", "3,800,-5"))) == [2]
 

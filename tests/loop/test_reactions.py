@@ -151,6 +151,16 @@ def test_a_typed_absorbance(lab):
     assert "range" in lab.json("record", 2, "--times", 30, "--absorbance", 1.8, *VESSEL)["notes"][0]
 
 
+def test_a_blank_beside_a_bare_intercept(lab):
+    words = "--times", 30, "--absorbance", 0.5, "--blank", 0.1, *VESSEL
+    lab("calibration", "--slope", 0.01, "--intercept", 0.1)
+    found = lab.json("record", 3, *words)
+    assert found["value"] == approx(240) and "intercept" in found["notes"][0]
+    # A reagent that the product bleaches, from 0.9 to 0.5.
+    lab("calibration", "--slope", -0.01, "--intercept", 1)
+    assert lab.json("record", 4, *words[:5], 0.9, *VESSEL)["value"] == approx(320)
+
+
 def test_imported_absorbances_keep_the_curve_of_their_day(lab):
     lines = ["id,time (min),A350,dilution,volume (mL),catalyst (mg)", "1,0,0.02,10,20,5", "1,30,0.42,10,,"]
     assert "lab calibration" in lab.refused("import", write("s.csv", *lines))

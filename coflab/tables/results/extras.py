@@ -48,6 +48,9 @@ def settle_properties(sheet: Sheet, pool: bool, expected: Expected) -> None:
         if column.field.names == PROPERTY and not column.field.exact:
             if _lists_properties(sheet, column, pool, expected):
                 sheet.columns["named"] = column._replace(field=Field("named", PROPERTY, shown=PROPERTY))
+                sheet.candidates["rate"] = [
+                    one._replace(field=replace(one.field, shown="value")) for one in sheet.candidates["rate"]
+                ]
         # An export lists properties in rows, and its own headings may happen to be their names.
         elif (column.field.exact or not _is_as_exported(sheet, column)) and (
             headed := _headed(sheet, column, pool, expected)
@@ -200,7 +203,7 @@ class Extras:
                 pxrd.append(text)
             elif quantity := self._quantity(record, key):
                 quantities.append(quantity)
-            else:
+            elif named.name == "BET":
                 notes.append(f"{named}: {text}")
         if not outcomes.is_pending(record.cells.get("named_value", "")):
             quantities.append(self._listed(record))
@@ -220,9 +223,7 @@ class Extras:
                 raise LabError(error.cause, f"{error.fix} Or pass {column.mapped_to('ignore')}.") from None
             self._unread[key] += 1
             if self._unread[key] <= LISTED:
-                self._sheet.warnings.append(
-                    f"{record.line}: {named} {quoted(text)} cannot be read, and is not kept as a value."
-                )
+                self._sheet.warnings.append(f"Warning: on {record.line}, a value was left out. {error.cause}")
             return None
         return self._at_wavelength(quantity, record)
 

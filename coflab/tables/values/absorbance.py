@@ -33,7 +33,8 @@ class Curve:
     def zero(self) -> float:
         """What the standard with no product read, which is the blank of the curve's own day."""
         blanks = [absorbance for level, absorbance in self.standards if level == 0]
-        return statistics.fmean(blanks) if blanks else 0.0
+        # Where the product bleaches a reagent, the line cannot have been drawn through blanked readings.
+        return statistics.fmean(blanks) if blanks else self.intercept * (self.slope < 0)
 
     @property
     def r_squared(self) -> float | None:
@@ -120,4 +121,18 @@ def calibrated(
         limit = f"outside the calibrated range of {low:g} to {high:g} µM"
     listed = ", ".join(f"{one:g}" for one in outside[:8])
     warning = f"Warning: absorbance {listed} is {limit}. Change the dilution, or add standards."
-    return assay, [warning] * bool(outside)
+    return assay, [warning] * bool(outside) + _on_blank(curve, minutes, blanks, cuvette)
+
+
+def _on_blank(
+    curve: Curve, minutes: Sequence[float], blanks: Sequence[float | None], cuvette: Sequence[float]
+) -> list[str]:
+    """With no standard of 0 µM, the intercept may be a blank already. A series' slope does not care."""
+    is_known = curve.slope < 0 or any(level == 0 for level, _ in curve.standards)
+    if is_known or blanks[0] is None or len(set(minutes)) > 1:
+        return []
+    warning = (
+        f"Warning: both the blank and the curve's intercept ({curve.intercept:g}) were subtracted. If the "
+        "standards were not corrected for a blank, leave the blank out."
+    )
+    return [warning] * (abs(curve.intercept / curve.slope) > MARGIN * abs(cuvette[0]))
