@@ -202,16 +202,12 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
         lambda row: [(row.exported, _said(row.record))],
     )
     # Two failures of one COF may differ in their recipes alone.
-    failures = (one for one in notebook.of_kind(FailedSynthesis) if one.recipe)
-    keys = {link.record: link.key for link in ours}
-    alike += matching.pair(
-        (((keys.get(one.number), one.finding, one.recipe), one.number) for one in failures),
-        lambda row: (
-            [(row.key, row.record.finding, row.record.recipe)]
-            if isinstance(row.record, FailedSynthesis)
-            else []
-        ),
-    )
+    if failures := [one for one in notebook.of_kind(FailedSynthesis) if one.recipe]:
+        keys = {link.record: link.key for link in ours}
+        alike += matching.pair(
+            (((keys.get(one.number), one.finding, one.recipe), one.number) for one in failures),
+            lambda row: [(row.key, row.record.finding, getattr(row.record, "recipe", None))],
+        )
     alike += matching.pair(
         (
             ((link.key, one.finding), link.record)

@@ -58,7 +58,7 @@ class Findings:
         self.rows += (found := self._results(row, sample))
         has_extras = bool(row.properties or row.recipe or row.pxrd)
         # A sample's name alone may answer a recipe that was proposed for it, but only beside a finding.
-        if not row.control and (has_extras or (found and row.sample and self._problem.linkages)):
+        if not row.control and (has_extras or (found and row.sample and self._notebook.tasks)):
             self._add_extras(row, sample, is_alone=not found)
         self.blank += not (found or has_extras)
 

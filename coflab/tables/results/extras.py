@@ -23,7 +23,7 @@ from coflab.tables.values.properties import (
     split_wavelength,
     unit_in_heading,
 )
-from coflab.tables.values.spelling import is_blank, keyword, plain, quoted
+from coflab.tables.values.spelling import is_blank, keyword, plain
 
 LISTED = 5  # Cells of one column that are named for not being numbers.
 
