@@ -41,12 +41,16 @@ def test_the_tutorial(empty):
             for line in shown:
                 assert line in printed, command
     status = empty.json("status")
-    assert (status["rounds"], status["measurements"], status["pending"]) == (3, 9, 2)
+    assert (status["rounds"], status["measurements"], status["pending"]) == (3, 11, 5)
+    assert status["front"] == ["COF-10"]
 
 
 def test_the_python_examples(empty):
-    exec("\n".join(body for kind, _, body in blocks("commands.md") if kind == "python"), {})
-    assert Campaign.open("pool.db").status()["pending"] == 2
+    exec(
+        "\n".join(body for kind, _, body in blocks("commands.md") + blocks("pools.md") if kind == "python"),
+        {},
+    )
+    assert Campaign.open("cofs.db").status()["pending"] == 7
 
 
 def test_every_command_option_and_method_is_documented(empty):

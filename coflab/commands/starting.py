@@ -18,7 +18,8 @@ def init(
         Help("Your monomers: a smiles column, and optionally name; repeat for more.", metavar="FILE"),
     ] = None,
     reaction: Annotated[
-        str | None, Help("h2o2 (the default), h2, co2, or a product of your own.", metavar="NAME")
+        str | None,
+        Help('h2o2 (the default), h2, co2, co2:CH4, or such as "ammonia, 3 electrons".', metavar="NAME"),
     ] = None,
     pool: Annotated[Path | None, Help("Any table of candidates, one a row.", POOL, "FILE")] = None,
     smiles: Annotated[

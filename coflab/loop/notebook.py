@@ -43,14 +43,12 @@ class Notebook:
         self.versions: dict[int, list[Record]] = {}
         for record in store.records():
             self.versions.setdefault(record.number, []).append(record)
-        self.is_standard = cache(self._is_standard)
+        self.is_standard = cache(lambda one: self.standard.matches(one) and not self.is_variation(one))
 
-    def _is_standard(self, conditions: Conditions) -> bool:
-        """Where the standard sets no light or loading, one that was proposed as a variation is not it."""
-        if not self.standard.matches(conditions):
-            return False
+    def is_variation(self, conditions: Conditions) -> bool:
+        """Whether these have a light or loading that the standard leaves open, and that an assay varied."""
         varied = (task.conditions for task in self.tasks if task.kind == CONDITIONS and task.conditions)
-        return not any(self.standard.leaves_open(one) and one.answered_by(conditions) for one in varied)
+        return any(self.standard.leaves_open(one) and one.answered_by(conditions) for one in varied)
 
     def grown(self, growth: Growth) -> "Notebook":
         """The same records, with a pool that has gained this."""
@@ -100,8 +98,8 @@ class Notebook:
         """What makes a run a control, which trains nothing and is never best. The standard never does."""
         if not (record.sample.candidate or record.sample.source):
             return "not a candidate"
-        control = record.conditions.control
-        return "" if control == self.standard.control else control
+        control, usual = map(self.problem.reaction.control, (record.conditions, self.standard))
+        return "" if control == usual else control
 
     def counts(self, record: Record) -> TypeGuard[Measurement]:
         """Whether a record says how good a candidate is: a fresh run of ours, under the standard."""

@@ -10,7 +10,6 @@ from coflab.db.rows import Linkage, Objective, Parameter, ReactionRow
 from coflab.errors import LabError
 from coflab.photoreactions import H2O2, Reaction, stored_reaction
 from coflab.tables.values.properties import Named
-from coflab.tables.values.rates import Rate, parse_rate, parse_value
 
 if TYPE_CHECKING:
     from coflab.db.store import Store
@@ -108,11 +107,6 @@ class Problem:
     @cached_property
     def conditions(self) -> list[str]:
         return self._named(CONDITION)
-
-    def parse(self, text: str, decimal: str | None, volume_ml: float | None, mass_mg: float | None) -> Rate:
-        if self.quantity.has_units:
-            return parse_rate(text, decimal=decimal, volume_ml=volume_ml, mass_mg=mass_mg)
-        return parse_value(text, decimal=decimal)
 
     def named(self, role: str, count: int) -> str:
         """A framework's roles are nouns. Any other is a user's heading, which is left as it is."""

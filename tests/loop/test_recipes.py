@@ -259,3 +259,30 @@ def test_amounts_of_solids_follow_the_linking_groups():
     expected = ["1.0 mL mesitylene", "4.0 mL 1,4-dioxane", "4.9 mg Sc(OTf)3", "140 mg aniline"]
     assert amounts(recipe, mg=100, groups=0.5) == expected
     assert amounts(parse_recipe("3 mL dioxane, 6 M AcOH"), mg=100, groups=0.5) == []
+
+
+def test_a_filled_sheet_closes_its_screen_and_assays(lab):
+    lab("pick", 25)
+    lab("fail", 7, "--reason", "amorphous")
+    screen = lab.json("retry", 7, "--n", 2)["screen"]
+    lab("objectives", "add", "BET")
+    lab("record", 10, 6000, "--sample", "a")
+    lab("conditions", "vary", "cocatalyst", "3 wt% Pt")
+    lab("propose", "--assays", 1)
+    lab("sheet")
+    book, rows = sheet_rows("round-1.xlsx")
+    rate = "rate (µmol/h/g)"
+    filled = [
+        {rate: 800, "recipe used": "usual", "PXRD": "amorphous", "BET (m²/g)": 300},
+        {"failed? why": "amorphous"},
+        {rate: 500, "PXRD": "sharp"},
+        {rate: 7000},
+    ]
+    for row, cells in zip(rows, filled, strict=True):
+        for heading, value in cells.items():
+            row[heading].value = value
+    book.save("round-1.xlsx")
+    assert [lab.json("import", "round-1.xlsx")["added"] for _ in range(2)] == [4, 0]
+    first, second = ((one["sample"], one["recipe"]["solvents"]) for one in screen)
+    assert set(made()) == {("", None, "failed"), ("", USUAL, 1), (*first, "failed"), (*second, 3)}
+    assert (notebook().pending_tasks, lab.json("status")["best"]["value"]) == ([], 6000)

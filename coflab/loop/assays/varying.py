@@ -41,10 +41,9 @@ def vary(
             if fix and not notebook.variations.get(key):
                 raise LabError(f"The {key} does not vary.", "`lab conditions vary` lists what does.")
             for word in spelt_out(key, words):
-                if (control := parse_conditions(**{key: word}).control) not in (
-                    "",
-                    notebook.standard.control,
-                ):
+                tried = parse_conditions(**{key: word})
+                control, usual = map(notebook.problem.reaction.control, (tried, notebook.standard))
+                if key in ("gas", "light") and control not in ("", usual):
                     raise LabError(
                         f"{quoted(word)} is a control ({control}), not a way to do better.", "Leave it out."
                     )

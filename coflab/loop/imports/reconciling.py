@@ -14,6 +14,7 @@ from coflab.conditions import Conditions
 from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import SheetRow
 from coflab.errors import LabError, Line
+from coflab.loop.assays.tasks import RECIPE
 from coflab.loop.notebook import Notebook
 
 SAME_SHEET = 0.5  # A file that repeats this share of an earlier file's rows is that file, renamed.
@@ -149,6 +150,7 @@ class _Matching:
         self._versions = notebook.versions
         self.waiting = rows
         self.claimed: set[int] = set()
+        self._screened = {(t.candidate, t.sample.casefold()) for t in notebook.tasks if t.kind == RECIPE}
 
     def pair(
         self, entries: Iterable[tuple[Hashable, int]], keys: Callable[[Incoming], Iterable[Hashable]]
@@ -159,14 +161,18 @@ class _Matching:
             index[key].append(number)
         pairs, left = [], []
         for row in self.waiting:
-            if found := next(filter(None, (self._claim(index.get(key)) for key in keys(row))), None):
+            if found := next(filter(None, (self._claim(index.get(key), row) for key in keys(row))), None):
                 pairs.append(Pair(row, self._versions[found][-1]))
             else:
                 left.append(row)
         self.waiting = left
         return pairs
 
-    def _claim(self, numbers: deque[int] | None) -> int | None:
+    def _claim(self, numbers: deque[int] | None, row: Incoming) -> int | None:
+        sample = row.record.sample
+        if numbers and (sample.candidate, name := sample.name.casefold()) in self._screened:
+            # A screen's sample is a new synthesis, however much its outcome is like an earlier one's.
+            numbers = deque(one for one in numbers if self._versions[one][-1].sample.name.casefold() == name)
         while numbers:
             if (number := numbers.popleft()) not in self.claimed:
                 self.claimed.add(number)

@@ -197,7 +197,7 @@ def store_finding(
         drafting = properties.Properties(notebook)
         traits = [drafting.draft(one, made, stated) for one in extras.quantities]
         drafts += traits
-        if not isinstance(finding, Failure):
+        if not isinstance(finding, Failure | Bands):
             drafts += filter(None, [synthesis_of(notebook, made, extras.recipe, extras.pxrd)])
         drafts = _without_repeats(notebook, drafts, replicate)
         what = f"{notebook.pool.label(number)}: {'; '.join(map(str, drafts))}"

@@ -11,7 +11,7 @@ from coflab.arrays import Observations, Rows
 from coflab.db.records import Property
 from coflab.db.rows import Objective
 from coflab.loop.objectives.scores import Scores
-from coflab.loop.predictions.training import _codes as codes
+from coflab.loop.predictions.training import codes
 from coflab.loop.results.common import Prediction
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, enough_to_predict
 from coflab.wording import counted

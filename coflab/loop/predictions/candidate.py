@@ -72,7 +72,7 @@ def predict(
     forecast = Forecast(notebook, desk.track, model, seed, [(sample, stated)])
     evidence, estimate = Evidence(True, []), Estimate()
     if pool.problem.conditions and (forecast.ready or stated.control):
-        evidence = evidence_for(stated, notebook.standard, notebook.instructive)
+        evidence = evidence_for(stated, notebook.standard, notebook.instructive, pool.problem.reaction)
     if evidence.anchors:
         forecast.data.anchor_on(evidence.anchors)
     notes = evidence.notes + (forecast.notes if evidence.enough else [])

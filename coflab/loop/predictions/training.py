@@ -24,15 +24,15 @@ class TrainingData:
     def slips(self) -> dict[Measurement, float]:
         """The records that look like slips, each with the value that it is too far from."""
         notebook, records = self._notebook, self._notebook.instructive
-        sources, mixture = _sources(notebook.standard, records).tolist(), cache(mixture_of)
+        sources, mixture = _sources(notebook, records).tolist(), cache(mixture_of)
         readings = Readings(
             values=np.array([0.0 if record.bound else record.value for record in records], dtype=float),
-            structure=_codes(self._encoding.structure(record.sample) for record in records),
-            setting=_codes(
+            structure=codes(self._encoding.structure(record.sample) for record in records),
+            setting=codes(
                 (source, mixture(r.conditions)) for source, r in zip(sources, records, strict=True)
             ),
             # Assays of one sample that were entered together share its weighing and the sheet's unit.
-            entry=_codes((record.sample, notebook.first_change(record)) for record in records),
+            entry=codes((record.sample, notebook.first_change(record)) for record in records),
             maximize=notebook.problem.objective.maximize,
             usual=notebook.problem.quantity.usual,
         )
@@ -52,9 +52,9 @@ class TrainingData:
             rows=self._encoding.sample_rows([r.sample for r in records], [r.conditions for r in records]),
             values=np.array([record.value for record in records], dtype=float),
             below=np.array([record.bound == "<" for record in records], dtype=bool),
-            candidate=_codes(structures),
-            sample=_codes(record.sample for record in records),
-            source=_sources(notebook.standard, records),
+            candidate=codes(structures),
+            sample=codes(record.sample for record in records),
+            source=_sources(notebook, records),
             round=np.array([record.round for record in records], dtype=int),
             memos=tuple(Memo.from_json(proposal.memo) if proposal else None for proposal in proposals),
             cuts=self._encoding.cuts(list(one_of_each.values())) if records else None,
@@ -71,22 +71,23 @@ class TrainingData:
         )
 
 
-def _codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarray:
+def codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarray:
     """Number the keys in order of appearance."""
     codes = {key: code for code, key in enumerate(first)}
     return np.array([codes.setdefault(key, len(codes)) for key in keys], dtype=int)
 
 
-def _sources(standard: Conditions, records: list[Measurement]) -> np.ndarray:
+def _sources(notebook: Notebook, records: list[Measurement]) -> np.ndarray:
     """Each paper gets its own offset, and so does each other pH, light or loading used in this lab."""
-    setups = [setup_of(standard)]
+    setups = [setup_of(notebook.standard)]
 
     @cache
     def setup(stated: Conditions) -> Conditions:
         conditions = setup_of(stated)
-        if not any(map(conditions.same_setup, setups)):
+        others = slice(notebook.is_variation(stated), None)  # Which leaves out the standard.
+        if not any(map(conditions.same_setup, setups[others])):
             setups.append(conditions)
-        return next(filter(conditions.same_setup, setups))
+        return next(filter(conditions.same_setup, setups[others]))
 
     keys = ((r.sample.source, r.sample.doi) if r.sample.source else setup(r.conditions) for r in records)
-    return _codes(keys, first=setups[:1])
+    return codes(keys, first=setups[:1])

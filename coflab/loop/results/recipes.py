@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from coflab.loop.results.common import Prediction
-from coflab.loop.results.rounds import SheetWritten
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making
 from coflab.tables.values.recipes import Recipe
@@ -70,8 +69,3 @@ class Retried:
     plan: Inline[Screen | None]  # A user's pool has no recipes.
     reopened: Hidden[bool]
     stored: Hidden[bool]
-
-
-@dataclass(frozen=True)
-class BenchWritten(SheetWritten):
-    assays: int

@@ -159,3 +159,4 @@ class SheetWritten:
     round: int
     ids: list[str]
     scale: str
+    assays: int

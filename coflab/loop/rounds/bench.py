@@ -20,7 +20,7 @@ from coflab.loop.inventory.stock import SOLD_AS
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.scores import GRADE, Scores
 from coflab.loop.recipes import house, volumes
-from coflab.loop.results.recipes import BenchWritten
+from coflab.loop.results.rounds import SheetWritten
 from coflab.tables.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
 from coflab.tables.output import check_replaceable, holds_work
 from coflab.tables.values.properties import CRYSTALLINITY
@@ -34,7 +34,7 @@ SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol":
 
 def write_sheet(
     notebook: Notebook, path: Path | None, round_number: int | None, scale: str, force: bool
-) -> BenchWritten:
+) -> SheetWritten:
     pool, problem, tasks = notebook.pool, notebook.problem, notebook.pending_tasks
     size, unit = _scale(scale)
     if round_number is None:
@@ -67,7 +67,7 @@ def write_sheet(
         recipes=volumes.BASIS if any(row.recipe for row in rows) else "",
     )
     write_bench_sheet(path, sheet, force)
-    return BenchWritten(str(path), round_number, [row.id for row in rows], sheet.scale, len(assays))
+    return SheetWritten(str(path), round_number, [row.id for row in rows], sheet.scale, len(assays))
 
 
 def _default_path(round_number: int, may_follow: bool) -> Path:

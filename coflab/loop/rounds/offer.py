@@ -68,7 +68,7 @@ class Offer:
             bonus = availability.bonus(supply.track_record(numbers), weight)
             return cls(forecast, settings, numbers, rows, bonus, weighed, effort, most_sd)
         bonus = availability.bonus(chance * supply.ease_of(numbers), weight)
-        if not forecast.ready and encoding.trends:
+        if not forecast.ready and forecast.pool.problem.linkages:
             bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
         return cls(forecast, settings, numbers, rows, bonus, None, effort)
 

@@ -96,9 +96,9 @@ def cancelled(entries: Sequence[Proposed]) -> None:
 
 
 def sheet(data: SheetWritten) -> None:
-    what = (
-        f"{data.path}: round {data.round}, {counted(len(data.ids), 'synthesis', 'syntheses')}. {data.scale}"
-    )
+    rows = [counted(len(data.ids), "synthesis", "syntheses")] * bool(data.ids)
+    rows += [counted(data.assays, "assay")] * bool(data.assays)
+    what = f"{data.path}: round {data.round}, {' and '.join(rows)}. {data.scale * bool(data.ids)}".rstrip()
     out.wrote([what], f"fill it in, then lab import {data.path}")
 
 
