@@ -17,7 +17,7 @@ RESERVED = {
 # The keys that stand beside a candidate's own columns in some result. Such a column also has a prefixed key.
 RESULT_KEYS = {
     *("formula", "repeat_unit", "linkage", "net", "made_of", "campaign", "recorded", "source", "doi", "was"),
-    *("control", "features", "baseline", "name", "also", "decay", "objectives", "recipe"),
+    *("control", "features", "baseline", "name", "also", "decay", "values", "objectives", "recipe"),
 }
 
 

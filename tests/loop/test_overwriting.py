@@ -42,7 +42,9 @@ def started(lab, monkeypatch):
     lab("propose", "--n", 1)
     write("table.csv", "id,x,y", *(f"r{row},{row},{row % 7}" for row in range(70)))
     # What a figure shows is tested elsewhere, and drawing it is slow.
-    monkeypatch.setattr(publishing, "charts_of", lambda _: {"progress": [], "landscape": [], "why": []})
+    monkeypatch.setattr(
+        publishing, "charts_of", lambda _: {"front": [], "progress": [], "landscape": [], "why": []}
+    )
     return lab
 
 

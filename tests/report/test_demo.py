@@ -116,7 +116,7 @@ def test_the_simulated_lab_has_a_failure_a_limit_and_noise(demo):
     assert ("<", 50) in {(entry["bound"], entry["value"]) for entry in entries}
     assert all(note.startswith("Simulated") for entry in entries for note in entry["notes"] or [""])
     repeated = next(entry["id"] for entry in entries if entry["count"] == 2)
-    assert len({entry["value"] for entry in demo.ask("history", repeated)}) == 2
+    assert len({entry["value"] for entry in demo.ask("history", repeated)[:2]}) == 2
 
 
 def test_the_demo_takes_no_real_result(demo, empty):
@@ -135,8 +135,8 @@ def test_the_demo_replaces_nothing_else(empty):
 
 def test_everything_says_that_it_is_simulated(demo):
     page, folder = demo.page, demo.folder / "figures"
-    assert page.figures == FIGURES
-    assert all("SIMULATED" in page[name] for name in FIGURES)
+    assert page.figures == FIGURES | {"front"}
+    assert all("SIMULATED" in page[name] for name in page.figures)
     assert all("simulated" in part.partition("</caption>")[0] for part in page.source.split("<table>")[1:])
     assert page["methods"].startswith("Methods The data are simulated")
     for name in FIGURES | {"top-amines", "top-aldehydes"}:

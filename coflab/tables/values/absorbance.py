@@ -15,7 +15,7 @@ SATURATED = 2.0  # Where most spectrophotometers stop being linear.
 MARGIN = 0.02  # Of the standards' range: a reading this far beyond it is within their scatter.
 SAME_BAND = 2.0  # nm
 HOW_TO_STORE = (
-    'Store one with `lab calibration --standards "0 50 100" --absorbance "0 0.4 0.8"`, or with --slope.'
+    'Store one with `lab calibration $standards "0 50 100" $absorbance "0 0.4 0.8"`, or with $slope.'
 )
 
 
