@@ -60,6 +60,14 @@ def measure(folder: Path, repeats: int, baybe: str | None) -> None:
     heavy = importing("botorch")
     row("", "propose --n 8", heavy)
     row(", no cache", "propose --n 8", heavy, cache=False)
+    more = simulated_rates(len(aldehydes), len(amines))  # Other made-up numbers.
+    pairs = {row: f"A{row // len(aldehydes) + 1}+B{row % len(aldehydes) + 1}" for row in rows}
+    lines = [f"{pair},{more[row]},{100 * more[-row] / more.max()}" for row, pair in pairs.items()]
+    (folder / "more.csv").write_text("\n".join(["id,BET (m2/g),retention (%)", *lines]), encoding="utf-8")
+    campaign.import_file(folder / "more.csv")
+    for name in ("BET", "retention"):
+        campaign.add_objective(name)
+    row(", three objectives", "propose --n 8", heavy)
     if baybe:
         molecules = {"amine": [a for a in amines for _ in aldehydes], "aldehyde": aldehydes * len(amines)}
         runs = [{"seed": 0, "first": rows, "told": rates.tolist()}]

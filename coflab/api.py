@@ -108,6 +108,7 @@ class Campaign:
     open = _opening(Session.open)
     propose = _proposing(Settings)
     cancel = _step(Session.cancel, _frame)
+    claim = _step(Session.claim, _frame)
     monomers = _step(Session.monomers, _frame)
     stock = _step(Session.stock, lambda entries: _frame(entries, columns=_STOCK))
     history = _step(Session.history, _history)

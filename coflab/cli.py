@@ -18,6 +18,7 @@ from coflab.commands import (
     recipes,
     records,
     rounds,
+    serving,
     simulation,
     starting,
     streams,
@@ -30,8 +31,17 @@ from coflab.loop.rounds.settings import Help, Settings
 from coflab.report.terminal.printing import say
 
 PANELS: dict[str, list[Any]] = {
+    "In a browser": [serving.serve],
     "The loop": [starting.init, rounds.propose, records.record, rounds.status, rounds.report],
-    "At the bench": [files.sheet, records.fail, recipes.retry, rounds.pick, rounds.cancel, records.bands],
+    "At the bench": [
+        files.sheet,
+        records.fail,
+        recipes.retry,
+        rounds.pick,
+        rounds.cancel,
+        rounds.claim,
+        records.bands,
+    ],
     "The record": [
         files.import_,
         records.history,

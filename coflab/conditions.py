@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from coflab.errors import LabError
 
@@ -13,6 +14,7 @@ PH_TOLERANCE = 1.5  # Unbuffered pure water reads anywhere from pH 5.5 to 7.
 PH_AS_SET = 0.4
 LOADING_TOLERANCE = 0.1  # Relative: 4.6 mg weighed out for a nominal 5 mg.
 FRACTION_TOLERANCE = 0.05  # Relative: air is quoted as 20% or 21% O2.
+OPTIONAL = ("ph", "light", "loading")  # Where a standard is silent on one, any value of it counts.
 DARK = re.compile(r"dark(ness)?|(no|without) (light|lamp|illumination|irradiation)|(lights?|lamp) off")
 _UNLIT = re.compile(rf"\b({DARK.pattern}|foil)\b|^(off|no|none|false|0( .*)?)$")
 _LIT_LATER = re.compile(r"\b(then|after|before|pre|followed|nm|xe|led|sun)\b")  # "30 min dark, then Xe"
@@ -72,12 +74,9 @@ class Conditions:
         is_stated = all(getattr(run, one) or not getattr(self, one) for one in ("light", "loading"))
         return self.matches(run) and is_near and is_stated
 
-    def leaves_open(self, other: "Conditions") -> bool:
-        """Whether `other` states a pH, light or loading on which these are silent."""
-        return any(
-            getattr(self, one) is None and getattr(other, one) is not None
-            for one in ("ph", "light", "loading")
-        )
+    def has(self, name: str, value: Any) -> bool:
+        """Whether these state that pH, light or loading."""
+        return getattr(self, name) is not None and replace(self, **{name: value}).answered_by(self)
 
     def same_setup(self, other: "Conditions") -> bool:
         """Whether all but the model's own inputs agree: pH, light and loading as far as both state them."""

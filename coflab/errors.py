@@ -18,10 +18,21 @@ class Line(NamedTuple):
         return f'line {self.number} of "{self.worksheet}"' if self.worksheet else f"line {self.number}"
 
 
+class Doubt(NamedTuple):
+    """A name that the campaign could be taught, and what it may mean."""
+
+    name: str = ""
+    meanings: tuple[str, ...] = ()
+
+
+NO_DOUBT = Doubt()
+
+
 class BadRow(NamedTuple):
     line: Line
     cause: str
     fix: str = ""
+    doubt: Doubt = NO_DOUBT
 
 
 def as_flag(field: str) -> str:
@@ -34,8 +45,10 @@ class LabError(ValueError):
     The `fix` names an input as `$name`, which the terminal words as a flag and a page could word as a label.
     """
 
-    def __init__(self, cause: object = "", fix: object = "", rows: Sequence[BadRow] = ()) -> None:
-        self.cause, self.fix, self.rows = str(cause), str(fix), rows
+    def __init__(
+        self, cause: object = "", fix: object = "", rows: Sequence[BadRow] = (), doubt: Doubt = NO_DOUBT
+    ) -> None:
+        self.cause, self.fix, self.rows, self.doubt = str(cause), str(fix), rows, doubt
         super().__init__(self.worded(as_flag))
 
     @property
@@ -53,7 +66,11 @@ class LabError(ValueError):
         return "\n".join([sentences(self.cause, self.fix), *lines])
 
     def at(self, line: Line) -> BadRow:
-        return BadRow(line, self.cause, self.fix)
+        return BadRow(line, self.cause, self.fix, self.doubt)
+
+
+class Conflict(LabError):
+    """Someone else got there first."""
 
 
 def refuse_rows(name: str, bad: Iterable[BadRow]) -> None:

@@ -23,7 +23,7 @@ from coflab.loop.objectives import setting
 from coflab.loop.predictions import candidate, explaining, screening, suggesting
 from coflab.loop.recipes import house, retrying
 from coflab.loop.results import inventory, predictions, replays, rounds
-from coflab.loop.rounds import decisions, opening, progress
+from coflab.loop.rounds import claiming, decisions, opening, progress
 from coflab.loop.rounds.settings import Settings
 from coflab.photoreactions import read_reaction
 from coflab.pool.candidates import Molecule
@@ -42,7 +42,7 @@ class Session(Desk):
     record, fail, bands = recording.record, recording.fail, recording.bands
     amend, retract, history = corrections.amend, corrections.retract, history
     import_file, export = importing.import_file, exporting.export
-    cancel, exclude = decisions.cancel, decisions.exclude
+    cancel, exclude, claim = decisions.cancel, decisions.exclude, claiming.claim
     retry, recipes, calibration = retrying.retry, house.recipes, calibrating.calibration
     objectives, add_objective, remove_objective = (
         setting.objectives,

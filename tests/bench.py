@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
+import openpyxl
+
 from coflab.cli import main
 
 AMINES = {
@@ -50,6 +52,17 @@ def write(name, *lines):
 
 def write_monomers():
     return write("monomers.csv", "name,smiles", *(f"{n},{s}" for n, s in (AMINES | ALDEHYDES).items()))
+
+
+def fill(path, rate_of):
+    """Write a rate on each row of a bench sheet."""
+    book = openpyxl.load_workbook(path)
+    headings, *rows = list(book.active.iter_rows())[6:]
+    for row in rows:
+        cells = {heading.value: cell for heading, cell in zip(headings, row, strict=True)}
+        cells["rate (µmol/h/g)"].value = rate_of({name: cell.value for name, cell in cells.items()})
+    book.save(path)
+    return path
 
 
 def dump(path="lab.db"):

@@ -60,14 +60,14 @@ class Reader(Output):
     def open(self, user: str | None = None) -> "Session":
         from coflab.session import Session
 
-        if self._is_missing():
+        if self.is_missing():
             raise LabError(
                 "There is no campaign in this folder.",
                 "Start one with `lab propose` or `lab init`, or pass $db.",
             )
         return Session.open(self.named or DEFAULT_FILE, user=user, progress=printing.progress)
 
-    def _is_missing(self) -> bool:
+    def is_missing(self) -> bool:
         if self.named or os.path.lexists(DEFAULT_FILE):
             return False
         for folder in Path.cwd().parents:
@@ -90,7 +90,7 @@ class Writer(Reader):
 
     def creating(self, action: Callable[["Session"], Result], *, keep: bool = True) -> Result:
         """Run `action`, on a new ./lab.db if there is none. That file only appears if the action succeeds."""
-        if not self._is_missing():
+        if not self.is_missing():
             return action(self.open())
         from coflab.db.file import FileExists, drafting
         from coflab.session import Session

@@ -44,6 +44,17 @@ def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:
     lab.emit(lab.open().pick(id, reason=reason), rounds.picked)
 
 
+def claim(
+    ids: Annotated[list[str], Argument(metavar="ID", help="Pending ones.")],
+    *,
+    release: Annotated[bool, Help("Give them up.")] = False,
+    force: Annotated[bool, Help("Overrule someone else's claim.")] = False,
+    lab: Writer,
+) -> None:
+    """Say that you are making or assaying these."""
+    lab.emit(lab.open().claim(*ids, release=release, force=force), rounds.claimed)
+
+
 def cancel(
     ids: Annotated[list[str] | None, Argument(metavar="ID", help="The proposals to release.")] = None,
     *,

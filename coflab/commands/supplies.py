@@ -19,7 +19,7 @@ TABLES = (".csv", ".tsv", ".txt", ".smi", ".gz", ".xlsx", ".xls", ".ods")
 def exclude(
     id: Annotated[str | None, Argument(metavar="ID", help="One COF.")] = None,
     *,
-    monomer: Annotated[str | None, Help("By id, name or SMILES.")] = None,
+    monomer: Annotated[str | None, Help("By id, name or SMILES; or a pool's label, as base=KOH.")] = None,
     substructure: Annotated[str | None, Help("SMILES or SMARTS found in a monomer.")] = None,
     lift: Annotated[bool, Help("Remove the ban.")] = False,
     reason: Reason = "",

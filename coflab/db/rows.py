@@ -155,6 +155,20 @@ class DroppedTask(NamedTuple):
     change: int
 
 
+class Claim(NamedTuple):
+    """Who is working on a candidate. The latest row holds, and a blank owner gives it up."""
+
+    candidate: int
+    owner: str
+    change: int
+
+
+class Submission(NamedTuple):
+    """A form that was stored, so that it is not stored again."""
+
+    key: str
+
+
 class Variation(NamedTuple):
     """What a condition may be in an assay. The latest row for a name holds, and no words fix it."""
 

@@ -51,6 +51,8 @@ TABLES = {
         kind TEXT NOT NULL, conditions TEXT NOT NULL, recipe TEXT NOT NULL,
         predicted REAL, low REAL, high REAL, reason TEXT NOT NULL, {_CHANGE}""",
     "dropped_tasks": f"task INTEGER PRIMARY KEY REFERENCES tasks, {_CHANGE}",
+    "claims": f"candidate INTEGER NOT NULL, owner TEXT NOT NULL, {_CHANGE}",
+    "submissions": "key TEXT NOT NULL UNIQUE",
     "variations": f"name TEXT NOT NULL, words TEXT NOT NULL, {_CHANGE}",
     "house_recipes": f"linkage TEXT NOT NULL, name TEXT NOT NULL, recipe TEXT NOT NULL, {_CHANGE}",
     "calibrations": f"""
@@ -84,7 +86,7 @@ TABLES = {
 }
 
 # What else makes a row unique, besides its rowid.
-_UNIQUE = {"monomers": ("role", "position"), "pool_rows": ("id",)}
+_UNIQUE = {"monomers": ("role", "position"), "pool_rows": ("id",), "submissions": ("key",)}
 
 
 def format_version() -> int:

@@ -39,6 +39,8 @@ _TABLES: dict[Any, str] = {
     rows.ReactionRow: "reactions",
     rows.Task: "tasks",
     rows.DroppedTask: "dropped_tasks",
+    rows.Claim: "claims",
+    rows.Submission: "submissions",
     rows.Variation: "variations",
     rows.HouseRecipe: "house_recipes",
     rows.Calibration: "calibrations",
@@ -94,6 +96,13 @@ class Store:
 
     def count(self, kind: type[Row]) -> int:
         return self._db.table(_TABLES[kind]).count
+
+    def has(self, submission: rows.Submission) -> bool:
+        return bool(self._db.table("submissions").count_where("key = ?", submission))
+
+    def revision(self) -> int:
+        """It changes with whatever a model or a batch depends on."""
+        return self._db.table("changes").count_where("action != 'claim'")
 
     def log(self, who: str, action: str, what: str, why: str = "") -> int:
         """Note a change, and return the id that its rows refer to."""

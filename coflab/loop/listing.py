@@ -9,7 +9,7 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.recipes import house
 from coflab.loop.results.common import About, Prediction, Proposed, Scale
 from coflab.loop.results.records import Edges, Entry, Made, Measured, Origin, Setback, Trait
-from coflab.loop.results.rounds import Aim, Chosen
+from coflab.loop.results.rounds import Aim, Awaited, Chosen
 from coflab.pool.base import Pool
 from coflab.tables.values.outcomes import Failure, outcome_of
 from coflab.tables.values.recipes import GRADES
@@ -62,7 +62,7 @@ def entry(notebook: Notebook, record: Record) -> Entry:
         made,
         origin=Origin(sample.source, sample.doi, sample.unit) if sample.source else None,
         round=record.round,
-        own=proposal is None or proposal.own,
+        own=(proposal is None or proposal.own) and record.number not in notebook.asked,
         prediction=prediction(proposal if notebook.counts(record) else None),
         sample=sample.name,
         conditions=str(record.conditions),
@@ -71,6 +71,7 @@ def entry(notebook: Notebook, record: Record) -> Entry:
         note=record.note,
         by=record.made_by or change.who,
         recorded=change.at,
+        version=len(notebook.versions[record.number]),
         scale=scale(notebook.pool),
     )
 
@@ -90,6 +91,22 @@ def proposed(pool: Pool, proposal: Proposal | Task) -> Proposed:
     ease = proposal.availability if isinstance(proposal, Proposal) else None
     number, terms = proposal.candidate, (ease, proposal.reason, proposal.round)
     return Proposed(pool.candidate(number), prediction(proposal), *terms, pool.setup.simulated, number)
+
+
+def awaited(pool: Pool, work: Proposal | Task) -> Awaited:
+    said = ("synthesis", "", "")
+    if isinstance(work, Task):
+        said = work.kind, work.sample, str(work.recipe or work.conditions)
+    return Awaited(**vars(proposed(pool, work)), kind=said[0], sample=said[1], details=said[2])
+
+
+def on_barred(notebook: Notebook) -> list[str]:
+    works = (awaited(notebook.pool, one) for one in notebook.barred)
+    named = ", ".join(one.candidate.label + f" ({one.kind} {one.sample}".rstrip() + ")" for one in works)
+    said = (
+        f"Excluded but still pending, and left off the bench sheet: {named}. `lab cancel ID` releases them."
+    )
+    return [said] * bool(named)
 
 
 def chosen(notebook: Notebook, proposal: Proposal, aim: Aim) -> Chosen:

@@ -1,6 +1,6 @@
 """The campaign as it stood at one moment, and the state of each candidate that follows from it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
@@ -9,15 +9,17 @@ from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
-from coflab.conditions import Conditions
+from coflab.conditions import OPTIONAL, Conditions
 from coflab.db import rows
-from coflab.db.records import FailedSynthesis, Measurement, Record
+from coflab.db.records import FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.db.rows import Proposal, Task
 from coflab.db.store import Store
-from coflab.loop.assays.tasks import CONDITIONS, answers
+from coflab.loop.assays.levels import levels
+from coflab.loop.assays.tasks import CYCLING, RECIPE, answers, belongs
 from coflab.loop.objectives.ageing import decay
 from coflab.loop.results.common import Mean
 from coflab.pool.base import Growth, Pool
+from coflab.tables.values.recipes import CRYSTALLINE
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -33,9 +35,12 @@ class Notebook:
         self.cancelled = {row.proposal: row.change for row in store.read(rows.Cancellation)}
         self.retried = {row.candidate: row.change for row in store.read(rows.Retry)}
         self.stock = {row.monomer: row for row in store.read(rows.Stock)}
+        self.revision = store.revision()
+        self.claims = {row.candidate: row for row in store.read(rows.Claim)}
         self.tasks = store.read(rows.Task)
         self.dropped = {row.task for row in store.read(rows.DroppedTask)}
-        self.variations = {row.name: row.words for row in store.read(rows.Variation)}
+        self._declared = store.read(rows.Variation)
+        self.variations = {row.name: row.words for row in self._declared}
         self.house_recipes = store.read(rows.HouseRecipe)
         self.calibrations = {row.name: row for row in store.read(rows.Calibration)}
         latest = {(row.kind, row.subject): row for row in store.read(rows.Exclusion)}
@@ -46,9 +51,28 @@ class Notebook:
         self.is_standard = cache(lambda one: self.standard.matches(one) and not self.is_variation(one))
 
     def is_variation(self, conditions: Conditions) -> bool:
-        """Whether these have a light or loading that the standard leaves open, and that an assay varied."""
-        varied = (task.conditions for task in self.tasks if task.kind == CONDITIONS and task.conditions)
-        return any(self.standard.leaves_open(one) and one.answered_by(conditions) for one in varied)
+        """Whether these have a pH, light or loading that the standard leaves open, and that may vary."""
+        return any(conditions.has(name, value) for name, value in self._varied)
+
+    @cached_property
+    def _varied(self) -> set[tuple[str, str | float]]:
+        """Every such value, even if fixed since, but not one that most runs until then had."""
+        found = set()
+        for name in (one for one in OPTIONAL if getattr(self.standard, one) is None):
+            if not (declared := [row for row in self._declared if row.name == name]):
+                continue
+            earlier = Counter(
+                one.conditions
+                for one in self.measurements
+                if self.first_change(one) < declared[0].change and self.standard.matches(one.conditions)
+            )
+            for value in {getattr(one, name) for row in declared for one in levels(name, row.words)} - {None}:
+                if (
+                    2 * sum(count for one, count in earlier.items() if one.has(name, value))
+                    <= earlier.total()
+                ):
+                    found.add((name, value))
+        return found
 
     def grown(self, growth: Growth) -> "Notebook":
         """The same records, with a pool that has gained this."""
@@ -94,7 +118,7 @@ class Notebook:
         """What a model may learn from. A recycling run says how a sample ages, not how good it is."""
         return [one for one in self.of_kind(Measurement) if one.cycle == 1 and not self.control(one)]
 
-    def control(self, record: Measurement) -> str:
+    def control(self, record: Record) -> str:
         """What makes a run a control, which trains nothing and is never best. The standard never does."""
         if not (record.sample.candidate or record.sample.source):
             return "not a candidate"
@@ -117,11 +141,50 @@ class Notebook:
         return {number for number, records in self.own.items() if any(map(self.counts, records))}
 
     @cached_property
+    def failures(self) -> list[FailedSynthesis]:
+        """This lab's chemical failures, since each candidate's last retry."""
+        return [
+            one
+            for one in self.of_kind(FailedSynthesis)
+            if one.chemical
+            and not one.sample.source
+            and self.first_change(one) > self.retried.get(one.sample.candidate or 0, 0)
+        ]
+
+    @cached_property
     def failed(self) -> set[int]:
-        """Candidates with a chemical failure since their last retry."""
-        failures = (one for one in self.of_kind(FailedSynthesis) if one.chemical and not one.sample.source)
-        latest = ((one.sample.candidate or 0, self.first_change(one)) for one in failures)
-        return {number for number, change in latest if change > self.retried.get(number, 0)}
+        """Candidates with such a failure, unless its screen, or a later sample, gave crystals."""
+        screened = {(task.candidate, task.sample.casefold()) for task in self.tasks if task.kind == RECIPE}
+
+        def stands(failure: FailedSynthesis) -> bool:
+            number, name = failure.sample.candidate or 0, failure.sample.name.casefold()
+            return not any(
+                self.first_change(one) >= self.first_change(failure)
+                or {(number, name), (number, one.sample.name.casefold())} <= screened
+                for one in self.crystals(number)
+            )
+
+        return {one.sample.candidate or 0 for one in self.failures if stands(one)}
+
+    def crystals(self, number: int) -> list[Synthesis]:
+        """The record of each sample whose latest outcome is crystalline."""
+        latest = {
+            one.sample.name.casefold(): one
+            for one in self.own.get(number, [])
+            if (isinstance(one, Synthesis) and one.grade is not None)
+            or (isinstance(one, FailedSynthesis) and one.chemical)
+        }
+        return [one for one in latest.values() if isinstance(one, Synthesis) and one.grade == CRYSTALLINE]
+
+    def unassayed(self, number: int) -> Sample | None:
+        """A crystalline powder of a candidate whose rates, if any, are all of poorer ones."""
+        if not (crystals := self.crystals(number)):
+            return None
+        records = self.own[number]
+        graded = {one.sample.name.casefold() for one in records if isinstance(one, Synthesis) and one.grade}
+        poor = graded - {one.sample.name.casefold() for one in crystals}
+        assayed = {one.sample.name.casefold() for one in records if self.counts(one)}
+        return crystals[-1].sample if assayed <= poor else None
 
     @cached_property
     def latest_proposal(self) -> dict[int, Proposal]:
@@ -154,6 +217,33 @@ class Notebook:
             )
         ]
 
+    @cached_property
+    def asked(self) -> set[int]:
+        """The numbers of the records that a proposed assay or recipe led to."""
+        found: set[int] = set()
+        for task in (one for one in self.tasks if one.id not in self.dropped):
+            later = (one for one in self.own.get(task.candidate, []) if self.first_change(one) > task.change)
+            is_done, goes_on = False, task.kind in (CYCLING, RECIPE)
+            for record in (one for one in later if belongs(one, task)):
+                if not is_done or (goes_on and answers(record, task)):
+                    found.add(record.number)
+                is_done |= answers(record, task)
+        return found
+
+    @property
+    def barred(self) -> list[Proposal | Task]:
+        """The pending work on candidates that have been excluded since."""
+        waiting: list[Proposal | Task] = [*self.pending.values(), *self.pending_tasks]
+        return [one for one in waiting if self.excluded[one.candidate - 1]]
+
+    def owner(self, number: int) -> str | None:
+        """A claim lapses with the work that was pending when it was made."""
+        claim, waiting = self.claims.get(number), [self.pending.get(number), *self.pending_tasks]
+        is_live = claim and any(
+            one and one.candidate == number and one.change < claim.change for one in waiting
+        )
+        return claim.owner or None if claim and is_live else None
+
     def first_change(self, record: Record) -> int:
         return self.versions[record.number][0].change
 
@@ -172,7 +262,7 @@ class Notebook:
 
     def mean(self, records: list[Measurement]) -> Mean:
         number, bound = records[0].sample.candidate or 0, "<" if any(one.bound for one in records) else None
-        value, caution = fmean(one.value for one in records), decay(self.own.get(number, []))
+        value, caution = fmean(one.value for one in records), decay(self, number)
         return Mean(self.pool.candidate(number), value, bound, len(records), number, caution)
 
     def ranking(self, through_round: int | None = None) -> list[Mean]:
@@ -229,6 +319,8 @@ class Notebook:
 
             banned |= matches([monomer.smiles for monomer in pool.monomers], pattern)
         excluded = self._made_with(banned)
+        for name, labels in pool.categories(pool.numbers).items() if subjects["monomer"] else ():
+            excluded |= np.isin(f"{name}=" + labels, [*subjects["monomer"]])
         excluded[[int(number) - 1 for number in subjects["candidate"]]] = True
         return excluded
 

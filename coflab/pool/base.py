@@ -223,6 +223,10 @@ class Pool(ABC):
         """Each category's labels, as an (n,) column."""
         return {}
 
+    def find_label(self, typed: str) -> str | None:
+        """As "base=KOH", from that or from the label alone. None if it is no label of a category."""
+        return None
+
     def drawn(self, seed: Sequence[int], near: Sequence[int], batch: int) -> Growth:
         """Points to choose a `batch` from, over the ranges and around the candidates `near`. Not stored."""
         return Growth()

@@ -30,11 +30,11 @@ def check_portrait(id: Id | None, path: Path, force: bool) -> None:
 def write_portrait(data: Explained, path: Path, force: bool) -> Explained:
     assert isinstance(data.account, Explanation)
     with replacing(path, force) as draft:
-        draft.write_text(_portrait(data.account, data), encoding="utf-8")
+        draft.write_text(portrait(data.account, data), encoding="utf-8")
     return replace(data, written=str(path))
 
 
-def _portrait(why: Explanation, data: Explained) -> str:
+def portrait(why: Explanation, data: Explained) -> str:
     page = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif"})
     SubElement(page, "rect", width="100%", height="100%", fill="white")
     title = (

@@ -87,7 +87,8 @@ def read_pool(
         return "has no row of headings.", "Give each column a heading in words."
 
     def usable(keys: set[str]) -> bool:
-        return {f":{name}" for name in needed} <= keys and bool(named.named or keys & {"smiles", "column"})
+        telling = {f":{name}" for name in named.named} or {"smiles", "column"}
+        return {f":{name}" for name in needed} <= keys and bool(keys & telling)
 
     def read(sheet: Sheet) -> list[PoolRow]:
         present = _present(sheet, named)

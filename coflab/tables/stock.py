@@ -38,7 +38,7 @@ _CURRENCY = re.compile(rf"(?<![a-z])({'|'.join(map(re.escape, _CURRENCIES))})(?!
 _WORKING_DAYS = re.compile(r"(working|business|work) ?days?")
 _IDENTITIES = ("smiles", "inchi", "id", "monomer", "abbreviation", "name", "cas")  # The surest first.
 
-_LAYOUT = Layout(
+STOCK_LAYOUT = Layout(
     [
         Field("smiles", SMILES),
         Field("inchi", r"inchi ?(key)?|in ch ?i ?(key)?"),
@@ -127,7 +127,7 @@ def parse_lead_time(text: str, unit: str = "", decimal: str | None = None) -> fl
 
 def read_stock(path: str | Path, asked: Asked | None = None) -> Table[StockRow]:
     currencies: set[str] = set()
-    return read_table(path, _LAYOUT, asked, lambda sheet: _stock_rows(sheet, currencies))
+    return read_table(path, STOCK_LAYOUT, asked, lambda sheet: _stock_rows(sheet, currencies))
 
 
 def _stock_rows(sheet: Sheet, currencies: set[str]) -> list[StockRow]:

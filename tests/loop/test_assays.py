@@ -1,7 +1,7 @@
 """Assays of powders that exist. All rates are made up."""
 
 import pytest
-from bench import numbers, rate
+from bench import fill, numbers, rate, write
 
 from coflab import Campaign
 
@@ -91,3 +91,82 @@ def test_the_search_finds_the_best_conditions_and_reports_them_apart(trained):
     best = report["conditions_tried"][0]
     assert (best["conditions"], best["factor"]) == ("10% benzyl alcohol, O2, pH 3", pytest.approx(8))
     assert (report["best"]["id"], report["best"]["value"]) == ("COF-8", 3000)
+
+
+def test_only_that_powder_under_those_conditions_answers_an_assay(trained):
+    trained("record", 10, 6000, "--sample", "S1")
+    trained("propose", "--assays", 2)
+    trained("record", 10, "--sample", "S1", "--also", "retention=95", "--agent", "ethanol")
+    trained("record", 10, 5000, "--sample", "S2", "--also", "retention=90")
+    assert trained.json("status")["pending"] == 2
+    trained("record", 10, 6100, "--also", "retention=85")
+    assert trained.json("status")["pending"] == 0
+
+
+@pytest.mark.parametrize(("value", "name"), [("<20", None), (1200, None), (1200, "sheet.xlsx")])
+def test_a_second_sheet_that_repeats_a_value_is_no_correction(trained, value, name):
+    tried(trained, "ph", "3..9")
+    asked = []
+    for _ in range(2):
+        asked += trained.json("propose", "--assays", 1)
+        path = fill(trained.json("sheet", *[name, "--force"] * bool(name))["path"], lambda row: value)
+        assert [trained.json("import", path)["added"] for _ in range(2)] == [1, 0]
+    assert [one["conditions"] for one in trained.json("history")[12:]] == [one["under"] for one in asked]
+    assert trained.json("status")["pending"] == 0
+
+
+def test_a_limit_under_other_conditions_is_no_sign_of_the_same_file(lab):
+    for ph in (3, 9):
+        assert lab.json("import", write(f"{ph}.csv", "id,rate,pH", f"8,<20,{ph}"))["added"] == 1
+
+
+def test_a_row_that_may_be_an_earlier_assay_answers_no_repeat_unasked(trained):
+    for _ in range(3):
+        trained("record", 10, 2990, "--replicate")
+    trained("propose", "--assays", 1)
+    assert trained.json("import", write("own.csv", "id,rate,pH", "8,3000,7"))["added"] == 0
+    assert trained.json("import", fill(trained.json("sheet")["path"], lambda row: 3010))["added"] == 1
+    trained("propose", "--assays", 1)
+    again = trained.json("import", path := fill(trained.json("sheet")["path"], lambda row: 3010))
+    assert (again["added"], "--replicate" in again["notes"][0]) == (0, True)
+    assert trained.json("import", path, "--replicate")["added"] == 1
+
+
+@pytest.mark.parametrize(("typed", "added"), [(False, 1), (True, 0)])
+def test_a_repeat_on_the_bench_sheet_may_equal_the_first_assay(trained, typed, added):
+    trained("propose", "--assays", 2)
+    path = fill(trained.json("sheet")["path"], lambda row: None if row["cycle"] else 3000)
+    if typed:
+        trained("record", 8, 3000, "--replicate")
+    assert [trained.json("import", path)["added"] for _ in range(2)] == [added, 0]
+    assert trained.json("status")["best"]["count"] == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "varied", "value"), [("light", "455 nm LED", "455 nm led"), ("loading", "0.1..1.6", 0.41)]
+)
+def test_a_value_that_may_vary_is_not_the_standard(trained, name, varied, value):
+    trained("record", 7, 8000, f"--{name}", value)
+    tried(trained, name, varied)
+    trained("record", 9, 9000, f"--{name}", value)
+    tried(trained, name, "--fix")
+    report = trained.json("report")
+    assert (report["best"]["id"], report["best"]["value"]) == ("COF-8", 3000)
+    assert [one["value"] for one in report["conditions_tried"]] == [9000]
+
+
+def test_the_lamp_that_the_lab_always_used_stays_the_standard(lab):
+    lab("import", write("r.csv", "id,rate,light", "7,2000,Xe", "8,3000,Xe", "9,1600,"))
+    tried(lab, "light", "Xe", "455 nm LED")
+    lab("record", 9, 9000, "--light", "455 nm LED")
+    assert (lab.json("status")["best"]["value"], lab.json("status")["measured"]) == (3000, 3)
+
+
+def test_a_proposed_assay_is_no_own_pick(trained):
+    trained("propose", "--n", 1)
+    trained("propose", "--assays", 2)
+    assert [trained.json("record", 8, *words)["own"] for words in ([3100], [2900, "--cycle", 5])] == [
+        False
+    ] * 2
+    assert "own pick" not in trained("report", "--round", 1)
+    assert trained.json("record", 8, 3200)["own"]

@@ -223,3 +223,74 @@ def test_the_page_draws_the_front(cycled):
     assert list(table[table["on the front"] == "yes"]["id"]) == cycled.json("status")["front"] == ["COF-8"]
     assert set(table["id"]) <= {f"COF-{number}" for number in FRAMEWORKS}
     assert table.iloc[0, 2:4].tolist() == [rate(8), kept(8)]
+
+
+def facts(lab, number):
+    return [(one["kind"], one["sample"]) for one in lab.json("show", number)["records"]]
+
+
+def test_what_was_entered_with_a_rate_moves_with_it(lab):
+    sheet = write("s.csv", "id,sample,rate,BET (m2/g),retention (%),PXRD", "COF-10,S1,3200,900,90,sharp")
+    lab("import", sheet)
+    lab("record", 10, "--sample", "S1", "--also", "SCC=1")
+    moved = lab.json("amend", 10, "--move-to", 11)
+    assert ([one["record"] for one in moved["also"]], "record 5" in moved["notes"][-1]) == ([2, 3, 4], True)
+    lab("amend", 11, "--sample", "Y")
+    assert facts(lab, 10) == [("property", "S1")]
+    assert facts(lab, 11) == [(kind, "Y") for kind in ("rate", "property", "property", "synthesis")]
+    lab("amend", 11, "--property", "BET", "--move-to", 12)
+    assert (len(facts(lab, 11)), len(facts(lab, 12))) == (3, 1)
+
+
+def test_facts_that_two_rates_share_stay_and_are_named(lab):
+    lab("import", write("s.csv", "id,rate,BET (m2/g)", "COF-10,3200,900", "COF-10,3100,900"))
+    moved = lab.json("amend", "--record", 1, "--move-to", 11)
+    assert ("BET 900" in moved["notes"][-1], facts(lab, 11)) == (True, [("rate", "")])
+
+
+@pytest.mark.parametrize(("name", "warnings"), [("cost", [1, 0, 2]), ("particle size", [0, 0, 1])])
+def test_maximising_a_cost_or_what_was_minimised_draws_a_warning(lab, name, warnings):
+    runs = [lab.run("objectives", "add", name, *flags, "--json") for flags in ([], ["--minimize"], [])]
+    assert [one.err.count("Warning") for one in runs] == warnings
+    assert goals(lab)[1] == (name, "", "max")
+
+
+def test_a_unit_may_follow_a_name(lab):
+    lab("objectives", "add", "pore size (nm)")
+    lab.refused("record", 8, "--also", "pore size=25 Å")
+    lab.refused("record", 8, "--also", "pore size (Å)=25")
+    typed = ["pore size (nm)=2.5", "BET (cm2/g)=9000000", "AQY (420 nm)=2", "mass (crude)=7", "size (DLS)=80"]
+    lab("record", 8, 3000, *(word for one in typed for word in ("--also", one)))
+    lab("amend", 8, 2.6, "--property", "pore size (nm)")
+    assert [one["finding"] for one in lab.json("show", 8)["records"][1:]] == [
+        "pore size 2.6 nm", "BET 900 m²/g", "AQY at 420 nm 2%", "mass (crude) 7", "size (DLS) 80",
+    ]  # fmt: skip
+    assert lab.json("status")["trade_off"]["members"][0]["values"] == {"rate": 3000, "pore size": 2.6}
+    assert len(lab.json("objectives", "remove", "pore size (nm)")) == 1
+
+
+def test_an_objective_that_was_named_with_its_unit_keeps_that_name(empty):
+    empty("init", "--range", "T=20..80", "--objective", "mass (g)", "--objective", "time (h):min")
+    empty("record", "T=30", "--also", "mass (g)=4", "--also", "time (h)=2")
+    assert empty.json("status")["trade_off"]["members"][0]["values"] == {"mass (g)": 4, "time (h)": 2}
+
+
+def test_a_row_of_a_frame_is_a_result(empty):
+    campaign = Campaign.create(
+        "lab.db", pd.DataFrame({"base": [*"abc"]}), objectives={"yield": "max", "cost": "min"}
+    )
+    campaign.record("R1", pd.Series({"yield": 3, "cost": 2}))
+    campaign.record("R2", 5, also=pd.Series({"cost": 4.5, "purity": None}))
+    campaign.record("R3", pd.Series({"yield": 1, "cost": pd.NA}, dtype="Int64"))
+    members = campaign.status()["trade_off"]["members"]
+    assert [one["values"] for one in members] == [{"yield": 5, "cost": 4.5}, {"yield": 3, "cost": 2}]
+    for value, also in [(pd.Series([1, 2]), None), (pd.DataFrame({"yield": [1, 2]}), None), (1, ["cost=1"])]:
+        with pytest.raises(LabError):
+            campaign.record("R1", value, also=also)
+
+
+def test_an_explanation_gives_the_range_of_the_other_objectives(cycled):
+    cycled("objectives", "add", "retention")
+    found = cycled.json("predict", 10, "--model", "gp")["objectives"]["retention"]
+    (line,) = (one for one in cycled("explain", 10, "--model", "gp").splitlines() if "retention" in one)
+    assert figures(line) == pytest.approx([found["predicted"], 80, found["low"], found["high"]], rel=0.01)

@@ -1,6 +1,8 @@
 """Categories, and what becomes of the columns that nobody named. All values are made up."""
 
 import itertools
+import re
+import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -123,3 +125,47 @@ def test_a_frame_with_extra_words_still_grows_without_them(empty):
     assert "maker" not in Campaign.create("b.db", frame, ["s"], columns={"maker": "ignore"}).show("R1")
     with pytest.raises(LabError, match=r"line 3: .*missing"):
         Campaign.create("c.db", frame, ["s"], categorical=["maker"])
+
+
+def test_a_finished_table_says_how_to_go_on(empty):
+    rows = ["CP(C)C,0.1,KOH,40,60", "CN(C)C,0.2,KOH,50,70", "CN(C)C,0.2,CsF,20,90"]
+    file = write("my screen.csv", "ligand_smiles,ligand_equiv,base,conversion_pct,selectivity_pct", *rows)
+    empty("init", "--pool", file)
+    importing, starting = re.findall("`lab (.*?)`", Campaign.open("lab.db").opening_notes()[-1])
+    assert "`--column conversion_pct` or `--column selectivity_pct`" in empty.error("import", file).cause
+    empty(*shlex.split(importing))
+    assert empty.values() == [("R1", 40), ("R2", 50), ("R3", 20)]
+    Path("lab.db").unlink()
+    empty(*shlex.split(starting))
+    empty("import", file)
+    assert (problem().numeric, empty.json("status")["front"]) == (["ligand_equiv"], ["R2", "R3"])
+
+
+def test_a_pool_refuses_a_recipe_and_an_input_as_objective(empty):
+    empty("init", "--pool", write("p.csv", "smiles,base", "CO,KOH", "CO,CsF"))
+    assert "own pool" in empty.error("fail", "R1", "--outcome", "no solid", "--recipe", "usual").cause
+    for name in ("Base", "smiles"):
+        empty.refused("objectives", "add", name)
+
+
+def test_the_step_after_a_screen_of_ranges_runs(empty):
+    empty("init", "--range", "T=20..80")
+    empty("import", write("r.csv", "T,value", *(f"{t},{t / 10}" for t in range(20, 70, 8))))
+    empty(*shlex.split(empty("screen").rpartition("Next: lab ")[2]))
+
+
+@pytest.mark.parametrize("ranges", [[], ["--range", "T=20..80"]])
+def test_a_label_can_be_banned(empty, ranges):
+    rows = ["KOH,THF", "KOH,none", "none,THF", "CsF,water"]
+    empty("init", "--pool", write("p.csv", "base,solvent", *rows), *ranges)
+    for unclear in ("none", "base=THF", "DMF"):
+        empty.refused("exclude", "--monomer", unclear)
+    empty("exclude", "--monomer", "thf")
+    assert [one["what"] for one in empty.json("exclude", "--monomer", "Solvent = none")["exclusions"]] == [
+        "solvent=THF",
+        "solvent=none",
+    ]
+    empty("pool", "add", write("q.csv", "base,solvent", "CsF,THF"))
+    assert {one["solvent"] for one in empty.json("propose", "--dry-run")} == {"water"}
+    empty("exclude", "--monomer", "solvent=THF", "--lift")
+    assert {one["solvent"] for one in empty.json("propose", "--dry-run")} == {"water", "THF"}

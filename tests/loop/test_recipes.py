@@ -286,3 +286,71 @@ def test_a_filled_sheet_closes_its_screen_and_assays(lab):
     first, second = ((one["sample"], one["recipe"]["solvents"]) for one in screen)
     assert set(made()) == {("", None, "failed"), ("", USUAL, 1), (*first, "failed"), (*second, 3)}
     assert (notebook().pending_tasks, lab.json("status")["best"]["value"]) == ([], 6000)
+
+
+def test_a_cof_is_judged_and_assayed_by_the_sample_that_came_out_best(trained):
+    trained(
+        "record", 10, 3500, "--sample", "S1", "--pxrd", "amorphous", "--recipe", "usual", "--also", "BET=40"
+    )
+    trained("record", 10, 3400, "--sample", "S1")
+    trained("retry", 10, "--n", 2)
+    trained("record", 10, "--sample", "10-r1", "--pxrd", "sharp")
+    trained("record", 10, "--sample", "10-r1", "--pxrd", "amorphous")
+    trained("record", 10, 9000, "--sample", "10-r2", "--pxrd", "sharp", "--also", "BET=900")
+    trained("record", 8, "--pxrd", "sharp", "--also", "BET=700")
+    trained("objectives", "add", "crystallinity", "--at-least", 3)
+    trained("objectives", "add", "BET", "--at-least", 500)
+    (member,) = trained.json("status")["trade_off"]["members"]
+    assert member["values"] == {"rate": 5300, "crystallinity": 3, "BET": 900}
+    trained("conditions", "vary", "ph", 3)
+    assert {one["sample"] for one in trained.json("propose", "--assays", 3) if one["id"] == "COF-10"} == {
+        "10-r2"
+    }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_screen_that_works_clears_the_cof_and_asks_for_an_assay(lab, order):
+    lab("fail", 10, "--outcome", "amorphous", "--recipe", "usual")
+    lab("retry", 10, "--n", 2)
+    failure = ["fail", 10, "--sample", "10-r2", "--outcome", "no solid"]
+    for words in [["record", 10, "--sample", "10-r1", "--pxrd", "sharp"], failure][::order]:
+        assert lab.json(*words)["record"]
+    assert (lab.json("show", 10)["state"], lab.json("status")["failed"]) == ("open", 0)
+    lab.refused(*failure)
+    assert "10-r1" in lab.error("retry", 10).cause
+    assert [(one["sample"], one["kind"]) for one in lab.json("propose", "--assays", 3)] == [
+        ("10-r1", "first")
+    ]
+    lab("record", 10, 9000, "--sample", "10-r1")
+    assert lab.json("status")["pending"] == 0
+    lab("fail", 10, "--outcome", "amorphous", "--sample", "scale-up")
+    assert len(lab.json("retry", 10, "--n", 2)["screen"]) == 2
+
+
+def test_excluded_work_is_named_and_left_off_the_sheet(lab):
+    lab("fail", 12, "--outcome", "amorphous")
+    lab("retry", 12, "--n", 2)
+    note = lab.json("exclude", 12)["notes"][-1]
+    assert all(one in note for one in ("12-r1", "12-r2"))
+    assert "12-r1" in lab.error("sheet").cause
+    lab("pick", 7)
+    assert lab.json("sheet")["ids"] == ["COF-7"]
+    lab("exclude", 12, "--lift")
+    assert lab.json("sheet")["ids"] == ["COF-7", "COF-12", "COF-12"]
+
+
+def test_status_and_cancel_name_each_piece_of_work(lab):
+    lab("record", 11, 900, "--sample", "a", "--pxrd", "amorphous")
+    lab("retry", 11, "--n", 2)
+    lab("propose", "--assays", 1)
+    assert [one["sample"] for one in lab.json("status")["screens"]] == ["11-r1", "11-r2"]
+    assert "11-r2" in lab("status")
+    assert "2 screen samples and 1 assay" in lab("cancel", 11)
+    lab("retry", 11, "--n", 1)
+    assert [(one["kind"], one["sample"]) for one in lab.json("cancel", 11)] == [("recipe", "11-r3")]
+
+
+@pytest.mark.parametrize("words", ["see notebook p. 12", "as in Fig. S3, ref. 4", "ask Dr. Lee"])
+def test_a_full_stop_in_a_recipes_text_stays(lab, words):
+    lab("record", 7, "--recipe", f"THF, 60 °C. {words}")
+    assert notebook().live[0].recipe.text == words

@@ -1,20 +1,16 @@
 """One short demo, and its page in a real browser."""
 
-import os
-import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from bench import Lab, write, write_monomers
-from playwright.sync_api import sync_playwright
+from browser import chromium, watched
 from report.pages import Page, table
 
 from coflab.loop.starting import start
 from coflab.pool.drafts import library_draft
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 FIGURES = {
     *("progress", "predicted-against-measured", "intervals", "heat-map", "map", "mean-against-deviation"),
     *("shap-summary", "contributions-1", "contributions-2", "contributions-3", "bands", "trends"),
@@ -55,17 +51,8 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tab(demo):
-    program = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if not program and not os.environ.get("LAB_REQUIRE_BROWSER"):
-        pytest.skip("no Chromium on PATH")
-    assert program, "Install Chromium, and put it on PATH."
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1280, "height": 1000})
-        page.problems, page.requested = [], []
-        page.on("console", lambda message: page.problems.append(message.text))
-        page.on("pageerror", lambda error: page.problems.append(str(error)))
-        page.on("request", lambda request: page.requested.append(request.url))
+    with chromium() as browser:
+        page = watched(browser, viewport={"width": 1280, "height": 1000})
         page.goto((demo.folder / "demo.html").as_uri())
         yield page
         browser.close()

@@ -1,5 +1,6 @@
 """`lab report --html` and `--figures` on small campaigns. All values are made up."""
 
+from collections import defaultdict
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -80,7 +81,7 @@ def test_the_answers_come_from_comparable_values_alone(lab):
 )
 def test_a_round_is_judged_against_the_best_before_it(lab, monkeypatch, picked, value, headline, facts):
     monkeypatch.setattr(gathering, "chemical_map", lambda *_: "Slow, and tested elsewhere.")
-    monkeypatch.setattr(publishing, "charts_of", lambda _: {"progress": [], "landscape": [], "why": []})
+    monkeypatch.setattr(publishing, "charts_of", lambda _: defaultdict(list))
     lab("record", 1, 90)
     lab("record", 2, 100)
     lab("pick", picked)

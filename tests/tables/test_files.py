@@ -84,7 +84,7 @@ def test_encodings(text_file, encoding, heading, note):
 )
 def test_a_doubtful_row_is_a_problem(text_file, text, cause):
     table = read_results(text_file(text))
-    assert [(line.number, cause in said) for line, said, _ in table.problems] == [(2, True)]
+    assert [(line.number, cause in said) for line, said, *_ in table.problems] == [(2, True)]
     assert 2 not in [row.line.number for row in table.rows]
 
 

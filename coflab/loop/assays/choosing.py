@@ -9,7 +9,6 @@ from coflab.loop import listing
 from coflab.loop.assays.standing import pending_assays, planned
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
-from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.assays import Assays
 from coflab.loop.rounds.settings import Settings
 from coflab.wording import counted
@@ -32,7 +31,7 @@ def propose_assays(desk: Desk, settings: Settings) -> Assays:
     notebook = desk.read()
     tasks = _choose(desk, notebook, settings)
     with desk.write(settings.dry_run) as (latest, store):
-        if len(latest.changes) != len(notebook.changes):
+        if latest.revision != notebook.revision:
             tasks = _choose(desk, latest, settings)
         tasks = [
             task._replace(id=at, round=latest.round) for at, task in enumerate(tasks, len(latest.tasks) + 1)
@@ -56,21 +55,24 @@ def propose_assays(desk: Desk, settings: Settings) -> Assays:
 
 
 def _choose(desk: Desk, notebook: Notebook, settings: Settings) -> list[Task]:
-    """Other conditions get every second place, and repeats and cycling tests take turns at the rest."""
-    from coflab.loop.assays.confirming import cycling_tests, powder_of, repeats
+    """After first assays, other conditions get every second place, and repeats and cycling tests the rest."""
+    from coflab.loop.assays.confirming import cycling_tests, first_assays, powder_of, repeats
     from coflab.loop.assays.exploring import explore
 
     notebook.problem.need_conditions()
+    n, firsts = settings.assays or 0, first_assays(notebook)
+    if firsts and not notebook.ranking():
+        return firsts[:n]
     if not notebook.ranking():
         raise LabError(
             "No powder has a rate under the standard conditions yet.", "Enter one with `lab record`."
         )
-    n, forecast = settings.assays or 0, Forecast(notebook, desk.track, settings.model, settings.seed)
+    forecast = desk.forecast(notebook, settings.model, settings.seed)
     leaders = [one.number for one in forecast.notebook.ranking() if not notebook.excluded[one.number - 1]]
-    powders = [powder_of(notebook, number) for number in leaders[:POWDERS]]
-    others = explore(notebook, powders, forecast.data.believed, n, forecast.seed)
+    powders = [powder_of(notebook, number) for number in leaders[:POWDERS] if not notebook.unassayed(number)]
+    others = explore(notebook, powders, forecast.data.believed, n, forecast.seed) if powders else []
     checks = _in_turn(repeats(notebook, forecast), cycling_tests(notebook, forecast))
-    if not (tasks := _in_turn(others, checks)[:n]):
+    if not (tasks := (firsts + _in_turn(others, checks))[:n]):
         raise LabError("No further assay would tell you much.", _more(notebook))
     return tasks
 

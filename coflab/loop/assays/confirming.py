@@ -1,4 +1,4 @@
-"""Assays under the standard conditions: a repeat of a doubtful winner, or a cycling test."""
+"""Assays under the standard conditions: a first one, a repeat of a doubtful winner, or a cycling test."""
 
 import math
 from collections import Counter
@@ -9,11 +9,12 @@ import numpy as np
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
 from coflab.db.records import Sample
 from coflab.db.rows import Objective, Task
-from coflab.loop.assays.tasks import CYCLING, REPEAT
+from coflab.loop.assays.tasks import CYCLING, FIRST, REPEAT
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.front import front
 from coflab.loop.objectives.scores import Scores
 from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.recipes.attempts import best_made
 from coflab.surrogate.readiness import Z80
 from coflab.tables.values.properties import RETENTION
 from coflab.wording import exact
@@ -25,9 +26,16 @@ QUANTILES = np.array([NormalDist().inv_cdf((at + 0.5) / 50) for at in range(50)]
 
 
 def powder_of(notebook: Notebook, number: int) -> Sample:
-    """The sample with the most assays, or of those the latest."""
-    uses = Counter(one.sample for one in reversed(notebook.own[number]) if notebook.counts(one))
+    """Of the samples that came out best, the one with the most assays, or of those the latest."""
+    assays = best_made(notebook, [*filter(notebook.counts, notebook.own[number])])
+    uses = Counter(one.sample for one in reversed(assays))
     return uses.most_common(1)[0][0]
+
+
+def first_assays(notebook: Notebook) -> list[Task]:
+    """Of crystalline powders that have no rate, and that no pending proposal asks one of."""
+    wanted = [one for one in notebook.own if notebook.unassayed(one) and one not in notebook.pending]
+    return _tasks(notebook, FIRST, dict.fromkeys(wanted, "it came out crystalline, and has no rate yet"))
 
 
 def repeats(notebook: Notebook, forecast: Forecast) -> list[Task]:
@@ -120,12 +128,14 @@ def _scatter(notebook: Notebook) -> float:
 
 def _tasks(notebook: Notebook, kind: str, reasons: dict[int, str]) -> list[Task]:
     waiting = {task.candidate for task in notebook.pending_tasks if task.kind == kind}
+    if kind != FIRST:  # A poorer powder is not worth an afternoon while a crystalline one awaits its own.
+        waiting |= set(filter(notebook.unassayed, reasons))
     return [
         Task(
             0,
             0,
             number,
-            powder_of(notebook, number).name,
+            (notebook.unassayed(number) or powder_of(notebook, number)).name,
             kind,
             notebook.standard,
             None,

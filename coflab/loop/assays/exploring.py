@@ -39,7 +39,7 @@ def explore(
     done = [(one.sample, one.conditions) for one in runs]
     offered = [
         (powder, setting)
-        for setting in _departures(notebook, seed)
+        for setting in [one for one in settings(notebook, seed) if not notebook.is_standard(one)]
         for powder in powders
         if not any(
             sample.candidate == powder.candidate and setting.answered_by(run)
@@ -94,17 +94,6 @@ def explore(
             Task(0, 0, powder.candidate or 0, powder.name, CONDITIONS, setting, None, *expected, reason, 0)
         )
     return tasks
-
-
-def _departures(notebook: Notebook, seed: int) -> list[Conditions]:
-    """Not those that pass for the standard, unless by a new light or loading that it leaves open."""
-    standard = notebook.standard
-    usual = {one.conditions for one in notebook.measurements if notebook.counts(one)}
-    return [
-        one
-        for one in settings(notebook, seed)
-        if not standard.matches(one) or (standard.leaves_open(one) and not any(map(one.answered_by, usual)))
-    ]
 
 
 def _likeness(found: Sequence[Conditions]) -> np.ndarray:

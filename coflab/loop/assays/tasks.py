@@ -4,17 +4,24 @@ from coflab.db.records import BandEdges, Measurement, Property, Record
 from coflab.db.rows import Task
 from coflab.tables.values.properties import RETENTION
 
-CONDITIONS, REPEAT, CYCLING, RECIPE = "conditions", "repeat", "cycling", "recipe"
+CONDITIONS, FIRST, REPEAT, CYCLING, RECIPE = "conditions", "first", "repeat", "cycling", "recipe"
+
+
+def belongs(record: Record, task: Task) -> bool:
+    """Whether `record`, of the task's candidate, is part of that work. An assay may name no sample."""
+    ours, asked = record.sample.name.casefold(), task.sample.casefold()
+    if task.kind == RECIPE:
+        return ours == asked and not isinstance(record, BandEdges)
+    if (ours and asked and ours != asked) or not task.conditions:
+        return False
+    if isinstance(record, Property):
+        is_wanted = task.kind == CYCLING and record.quantity == RETENTION
+    else:
+        is_wanted = isinstance(record, Measurement) and (record.cycle == 1 or task.kind == CYCLING)
+    return is_wanted and task.conditions.answered_by(record.conditions)
 
 
 def answers(record: Record, task: Task) -> bool:
-    """`record` is of the task's candidate, and later. An assay may be written up with no sample's name."""
-    if task.kind == RECIPE:
-        return record.sample.name.casefold() == task.sample.casefold() and not isinstance(record, BandEdges)
-    if isinstance(record, Property):
-        return task.kind == CYCLING and record.quantity == RETENTION
-    if not (
-        isinstance(record, Measurement) and task.conditions and task.conditions.answered_by(record.conditions)
-    ):
-        return False
-    return (record.cycle > 1) == (task.kind == CYCLING)
+    """Whether `record`, which came later, ends the task. A first cycle does not end a cycling test."""
+    is_start = task.kind == CYCLING and isinstance(record, Measurement) and record.cycle == 1
+    return belongs(record, task) and not is_start

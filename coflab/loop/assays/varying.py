@@ -11,20 +11,16 @@ from coflab.arguments import Typed, checked_text
 from coflab.conditions import NO_AGENT, NO_COCATALYST, Conditions
 from coflab.db.rows import Variation
 from coflab.errors import LabError
+from coflab.loop.assays.levels import levels, spelt_out
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.assays import Variations, Varied
 from coflab.tables.values.conditions import CONDITIONS, parse_conditions
-from coflab.tables.values.numbers import parse_number
 from coflab.tables.values.spelling import as_text, keyword, quoted
-from coflab.wording import rounded
 
-STEPS = 5  # Across a range, ends included.
 USUAL_FRACTION = 0.1  # Of an agent in water, in most papers.
-MOST_VALUES = 30
 MOST_SETTINGS = 2000  # Past this many combinations, a seeded sample of them is considered.
 _OTHER_NAMES = {"amount": "agent_fraction", "agent_amount": "agent_fraction", "fraction": "agent_fraction"}
-_RANGE = re.compile(r"([0-9.,]+) ?([^0-9.,]*?) ?(?:\.\.+|[-–:]|to) ?([0-9.,]+?)( ?[^0-9.,].*|)")
 
 
 def vary(
@@ -73,28 +69,6 @@ def variations(notebook: Notebook) -> Variations:
     return Variations(varied, notes)
 
 
-def spelt_out(key: str, words: list[str]) -> list[str]:
-    """Each value, with ranges cut into steps."""
-    values: list[str] = []
-    for word in words:
-        span = _RANGE.fullmatch(word.replace("..", " to ")) if key not in ("agent", "light") else None
-        if not span:
-            values.append(word)
-            continue
-        low, high, unit = parse_number(span[1]), parse_number(span[3]), span[4] or span[2]
-        if not low < high:
-            raise LabError(f"{quoted(word)} does not run from low to high.", "Write it like 3..9.")
-        # A range of tenfold or more is one of ratios, as pH is already.
-        is_wide = key != "ph" and 0 < 10 * low <= high
-        inner = (np.geomspace if is_wide else np.linspace)(low, high, STEPS)[1:-1]
-        values += [f"{level:g}{unit}" for level in (low, *(float(rounded(one, 2)) for one in inner), high)]
-    if len(values) > MOST_VALUES:
-        raise LabError(
-            f"That is over the limit of {MOST_VALUES} values.", "Give fewer, or a range such as 3..9."
-        )
-    return list(dict.fromkeys(values))
-
-
 def settings(notebook: Notebook, seed: int) -> list[Conditions]:
     """The combinations of what may vary, each filled in from the standard."""
     options, standard = _options(notebook), notebook.standard
@@ -136,11 +110,7 @@ def differences(conditions: Conditions, standard: Conditions) -> str:
 
 
 def _options(notebook: Notebook) -> dict[str, list[Conditions]]:
-    return {
-        key: [parse_conditions(**{key: word}) for word in spelt_out(key, words)]
-        for key, words in notebook.variations.items()
-        if words
-    }
+    return {key: levels(key, words) for key, words in notebook.variations.items() if words}
 
 
 def _lacks_amount(agent: Conditions) -> bool:

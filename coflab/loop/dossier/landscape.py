@@ -44,12 +44,12 @@ class Landscape(NamedTuple):
     top: dict[str, list[TopMonomer]]
 
 
-def landscape(forecast: Forecast) -> Landscape | str:
+def landscape(forecast: Forecast, ranked: pd.DataFrame | None = None) -> Landscape | str:
     notebook, pool = forecast.notebook, forecast.pool
     numbers = forecast.numbers
     if not len(numbers):
         return f"No {pool.noun} here can be proposed, so there is nothing to rank."
-    ranked = screening.screen(forecast, numbers)
+    ranked = screening.screen(forecast, numbers) if ranked is None else ranked
     touched = [*notebook.pending, *(one.number for one in notebook.ranking()), *sorted(notebook.failed)]
     means = screening.monomer_means(pool, ranked)
     grid = _grid(notebook, ranked, means, touched)

@@ -24,7 +24,6 @@ from coflab.tables.sheets.reading import parse_answers
 from coflab.tables.sheets.table import Table
 
 Entered = list[tuple[Line, Record]]
-LISTED = 20  # Rows echoed before the rest are only counted.
 
 
 def import_file(
@@ -73,7 +72,8 @@ def import_file(
             notebook = notebook.grown(growth)
         said = Findings(notebook, table, source, rework=bool(calibration))
         known, sheet = store.read(SheetRow), f"{source}/{table.name}"
-        found = reconcile(notebook, known, sheet, said.rows, said.extras, replicate)
+        is_bench_sheet = bool(table.campaign) and not table.is_export
+        found = reconcile(notebook, known, sheet, said.rows, said.extras, replicate, is_bench_sheet)
         if table.reading.answers.sheets:
             found.missing = []  # They may stand on another worksheet.
         completed = _settle_changes(notebook, found, amend, replicate, said.bad)
@@ -110,9 +110,13 @@ def import_file(
         ignored=table.reading.ignored,
         reading=table.reading,
         unit=notebook.problem.objective.unit,
-        rows=[_echo(notebook, *one) for some in (added, changed + completed) for one in _first_rows(some)],
+        rows=[
+            _echo(notebook, *one)
+            for some in (added, changed + completed)
+            for one in _first_rows(some, desk.listed)
+        ],
         notes=notes
-        + ([] if source else on_values(notebook, added + changed) + remarks(notebook, traits)[:LISTED]),
+        + ([] if source else on_values(notebook, added + changed) + remarks(notebook, traits)[: desk.listed]),
         properties=len(traits),
         syntheses=sum(isinstance(one, Synthesis) for one in stored),
     )
@@ -209,11 +213,11 @@ def _links(known: list[SheetRow], sheet: str, found: Reconciled, first: int) -> 
     return [link for link in links if link not in stored]
 
 
-def _first_rows(entered: Entered) -> Entered:
+def _first_rows(entered: Entered, most: int) -> Entered:
     """Each with its extras under it."""
-    lines = {line for line, _ in entered[:LISTED]}
-    extras = [(line, record) for line, record in entered[LISTED:] if is_extra(record) and line in lines]
-    return sorted(entered[:LISTED] + extras, key=lambda one: (one[0].worksheet, one[0]))
+    lines = {line for line, _ in entered[:most]}
+    extras = [(line, record) for line, record in entered[most:] if is_extra(record) and line in lines]
+    return sorted(entered[:most] + extras, key=lambda one: (one[0].worksheet, one[0]))
 
 
 def _echo(notebook: Notebook, line: Line, record: Record) -> ImportedRow:

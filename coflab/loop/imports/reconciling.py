@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from coflab.conditions import Conditions
 from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
-from coflab.db.rows import SheetRow
+from coflab.db.rows import SheetRow, Task
 from coflab.errors import LabError, Line
-from coflab.loop.assays.tasks import RECIPE
+from coflab.loop.assays.tasks import RECIPE, belongs
 from coflab.loop.notebook import Notebook
 
 SAME_SHEET = 0.5  # A file that repeats this share of an earlier file's rows is that file, renamed.
@@ -51,12 +51,13 @@ def reconcile(
     rows: list[Incoming],
     extras: list[Incoming],
     replicate: bool,
+    is_bench_sheet: bool,
 ) -> Reconciled:
     """Results and `extras` are matched apart: a sheet of new rates may repeat every BET of an old one."""
     of_extras = [link for link in known if is_extra(notebook.versions[link.record][0])]
     of_results = [link for link in known if not is_extra(notebook.versions[link.record][0])]
-    found = _reconcile(notebook, of_results, sheet, rows, replicate)
-    more = _reconcile(notebook, of_extras, sheet, extras, replicate)
+    found = _reconcile(notebook, of_results, sheet, rows, replicate, is_bench_sheet)
+    more = _reconcile(notebook, of_extras, sheet, extras, replicate, is_bench_sheet)
     # A recipe may have come from a proposal, and not from the sheet.
     more.missing = [one for one in more.missing if isinstance(one, Property)]
     return Reconciled(**{name: some + getattr(more, name) for name, some in vars(found).items()})
@@ -67,14 +68,21 @@ def is_extra(record: Record) -> bool:
 
 
 def _reconcile(
-    notebook: Notebook, known: list[SheetRow], sheet: str, rows: list[Incoming], replicate: bool
+    notebook: Notebook,
+    known: list[SheetRow],
+    sheet: str,
+    rows: list[Incoming],
+    replicate: bool,
+    is_bench_sheet: bool,
 ) -> Reconciled:
     if not (notebook.versions and (rows or known)):
         return Reconciled(new=rows)
+    awaited = _awaited(notebook, known, sheet, rows, is_bench_sheet)
+    rows = [row for row in rows if row not in awaited] if awaited else rows
     sheets = _Sheets(notebook, known, sheet, rows)
     matching = _Matching(notebook, rows)
     alike, differing = _pairs(notebook, sheets, matching)
-    result = Reconciled(new=matching.waiting, changed=differing)
+    result = Reconciled(new=matching.waiting + awaited, changed=differing)
     for pair in alike:
         # The sheet may have gone back to a value that it replaced.
         went_back = pair.stored.finding != pair.row.record.finding and _last_set_by_import(
@@ -84,7 +92,8 @@ def _reconcile(
     has_changes, kept = bool(result.changed), []
     for pair in result.unchanged:
         row, stored = pair
-        if row.exported or is_distinctive(row.record) or sheets.brought_in(stored):
+        may_answer = is_bench_sheet and _assays_for(notebook, row)
+        if not may_answer and (row.exported or is_distinctive(row.record) or sheets.brought_in(stored)):
             kept.append(pair)
             continue
         # "<50" or "amorphous" from elsewhere: the same run written down again, or a second one.
@@ -101,6 +110,39 @@ def _reconcile(
     gone = (notebook.versions[number][-1] for number in sheets.linked if number not in matching.claimed)
     result.missing = [r for r in gone if not r.retracted and (is_distinctive(r) or sheets.brought_in(r))]
     return result
+
+
+def _assays_for(notebook: Notebook, row: Incoming) -> list[Task]:
+    """The pending assays that a row spells out."""
+    sample = row.record.sample
+    if row.exported or sample.source or row.stated == Conditions():
+        return []
+    tasks = (one for one in notebook.pending_tasks if one.candidate == sample.candidate)
+    return [one for one in tasks if one.kind != RECIPE and belongs(row.record, one)]
+
+
+def _awaited(
+    notebook: Notebook, known: list[SheetRow], sheet: str, rows: list[Incoming], is_bench_sheet: bool
+) -> list[Incoming]:
+    """The results of pending assays, which are new however much they are like earlier ones."""
+
+    def is_stored(row: Incoming, tasks: list[Task]) -> bool:
+        finding, since = row.record.finding, min(one.change for one in tasks) * is_bench_sheet
+        links = [link for link in known if link.key == row.key]
+        # A lab's own sheet may hold what was typed in at any time; a bench sheet, only since it was asked.
+        typed = [
+            one.number
+            for one in notebook.own.get(tasks[0].candidate, [])
+            if notebook.first_change(one) > since and any(belongs(one, task) for task in tasks)
+        ]
+        return any(link.sheet == sheet for link in links) or any(
+            one.finding == finding
+            for number in [*typed, *(link.record for link in links)]
+            for one in notebook.versions[number]
+        )
+
+    asked = ((row, _assays_for(notebook, row)) for row in rows if notebook.pending_tasks)
+    return [row for row, tasks in asked if tasks and not is_stored(row, tasks)]
 
 
 def is_distinctive(record: Record) -> bool:
@@ -121,8 +163,11 @@ class _Sheets:
             members[link.sheet].add(link.record)
             first.setdefault(link.record, link.sheet)
         versions = notebook.versions
-        repeated = {number for number in first if any(_said(one) in said for one in versions[number])}
         telling = {number for number in first if is_distinctive(versions[number][0])}
+        keys = {row.key for row in rows}
+        # A "<20" under other conditions is no sign of the same file.
+        comparable = telling | {link.record for link in known if link.key in keys}
+        repeated = {number for number in comparable if any(_said(one) in said for one in versions[number])}
 
         def is_same(numbers: set[int]) -> bool:
             return bool(numbers) and len(numbers & repeated) >= SAME_SHEET * len(numbers)

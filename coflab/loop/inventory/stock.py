@@ -79,7 +79,9 @@ def import_stock(
             try:
                 monomer = row.first(notebook.pool.find_monomer)
             except LabError as error:
-                unknown.append(BadRow(row.line, error.cause, f"{error.fix} Or pass $skip_unknown."))
+                unknown.append(
+                    BadRow(row.line, error.cause, f"{error.fix} Or pass $skip_unknown.", error.doubt)
+                )
                 continue
             for name in row.other_names:
                 if (named := notebook.pool.known_as(name)) and monomer.key not in {one.key for one in named}:

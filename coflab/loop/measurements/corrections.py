@@ -6,7 +6,7 @@ from typing import Unpack
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.conditions import Conditions
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
-from coflab.errors import LabError
+from coflab.errors import Conflict, LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import remarks
@@ -14,7 +14,7 @@ from coflab.loop.measurements.history import source_records
 from coflab.loop.measurements.readings import read_value
 from coflab.loop.measurements.recording import LAST_CYCLE
 from coflab.loop.notebook import Notebook
-from coflab.loop.objectives.properties import Properties
+from coflab.loop.objectives.properties import Properties, name_and_unit
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.loop.results.records import Recorded, Retracted
 from coflab.tables.values.conditions import parse_conditions
@@ -22,6 +22,8 @@ from coflab.tables.values.properties import Named, read_name, read_quantity
 from coflab.tables.values.rates import Rate
 from coflab.tables.values.spelling import as_text, quoted
 from coflab.wording import counted
+
+LISTED = 20
 
 
 def amend(
@@ -38,12 +40,17 @@ def amend(
     property: str | None = None,
     recipe: str | None = None,
     pxrd: str | None = None,
+    version: int | None = None,
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
-    """Correct a record, keeping the old version. `record` or `property` says which of several."""
+    """Correct a record, keeping the old version. `record` or `property` says which of several.
+
+    With the `version` that was looked at, it is refused if someone has changed the record since.
+    """
     stated = parse_conditions(**conditions)
     cycle = None if cycle is None else whole_number(cycle, "cycle", 1, LAST_CYCLE)
     with desk.real().write() as (notebook, store):
+        _check_version(notebook, record, version)
         of_making = recipe is not None or pxrd is not None
         old = _one_record(notebook, id, record, property, of_making)
         name = old.sample.name if sample is None else checked_text(sample, "sample name")
@@ -72,10 +79,39 @@ def amend(
             raise LabError(
                 f"That would leave record {old.number} as it is.", "Give the new value, note or conditions."
             )
-        store.append_records([new], desk.log(store, "amend", f"record {old.number}", reason))
+        moved, stayed = _companions(notebook, old, new)
+        numbers = ", ".join(str(one.number) for one in [new, *moved])
+        store.append_records([new, *moved], desk.log(store, "amend", f"record {numbers}", reason))
         after = Notebook(store, notebook.pool)
     notes = remarks.on_record(notebook, new) if isinstance(new, Measurement) and not new.sample.source else []
-    return Recorded(listing.entry(after, new), after.best(), notes, was=str(old))
+    if stayed:
+        listed = "; ".join(f"{one} (record {one.number})" for one in stayed[:LISTED]) + "; …" * bool(
+            stayed[LISTED:]
+        )
+        where = notebook.pool.subject(old.sample).label + f", sample {old.sample.name}" * bool(
+            old.sample.name
+        )
+        notes.append(f"Warning: left with {where}: {listed}. `lab amend --record N` moves each.")
+    also = [listing.entry(after, one) for one in moved]
+    return Recorded(listing.entry(after, new), after.best(), notes, was=str(old), also=also)
+
+
+def _companions(notebook: Notebook, old: Record, new: Record) -> tuple[list[Record], list[Record]]:
+    """The other facts of a result's sample, when it gets another id or name: as moved, and those that stay.
+
+    What was entered with it shares its mistake, unless another result of that sample was entered too.
+    """
+
+    def is_result(one: Record) -> bool:
+        return isinstance(one, FailedSynthesis) or (isinstance(one, Measurement) and one.cycle == 1)
+
+    if new.sample == old.sample or not is_result(old):
+        return [], []
+    others = [one for one in notebook.live if one.sample == old.sample and one.number != old.number]
+    together = [one for one in others if notebook.first_change(one) == notebook.first_change(old)]
+    going = [] if any(map(is_result, together)) else together
+    moved = [replace(one, sample=new.sample, round=new.round, proposal=new.proposal) for one in going]
+    return moved, [one for one in others if one not in going and not is_result(one)]
 
 
 def retract(
@@ -86,9 +122,11 @@ def retract(
     source: str | None = None,
     reason: str = "",
     property: str | None = None,
+    version: int | None = None,
 ) -> Retracted:
     """Withdraw a record, or every row of an outside `source`. It stays in the full history."""
     with desk.write() as (notebook, store):
+        _check_version(notebook, record, version)
         if source is None:
             records = [_one_record(notebook, id, record, property)]
         elif id is None and record is None and property is None:
@@ -99,6 +137,16 @@ def retract(
         store.append_records([replace(record, retracted=True) for record in records], change)
         after = Notebook(store, notebook.pool)
     return Retracted([listing.entry(notebook, record) for record in records], after.best())
+
+
+def _check_version(notebook: Notebook, number: int | None, version: int | None) -> None:
+    if version is not None and number is None:
+        raise LabError("A version is of one record.", "Give its number with $record.")
+    if version is not None and (versions := notebook.versions.get(number or 0)) and len(versions) != version:
+        now, who = versions[-1], notebook.changes[versions[-1].change].who
+        done = "retracted" if now.retracted else "changed"
+        cause = f"{who} has {done} record {number} meanwhile, and it now reads {now}."
+        raise Conflict(cause, "Look at it again before you correct it.")
 
 
 def _remeasured(
@@ -142,7 +190,9 @@ def _remade(notebook: Notebook, old: Record, recipe: str | None, pxrd: str | Non
 
 
 def _of_property(notebook: Notebook, records: list[Record], name: str, label: str) -> list[Record]:
-    wanted = read_name(checked_text(name, "property"), bool(notebook.problem.conditions))
+    wanted = read_name(
+        name_and_unit(notebook, checked_text(name, "property"))[0], bool(notebook.problem.conditions)
+    )
     stored = [one for one in records if isinstance(one, Property)]
     found: list[Record] = [
         one for one in stored if one.named.key == wanted.key and wanted.wavelength in (None, one.wavelength)
@@ -192,7 +242,7 @@ def _one_record(
     if not records:
         raise LabError(f"{pool.label(number)} has no live record.", "`lab history` lists those that do.")
     if len(records) > 1:
-        listed = "".join(f"\n  record {r.number}: {r} ({_context(notebook, r)})" for r in records[:20])
+        listed = "".join(f"\n  record {r.number}: {r} ({_context(notebook, r)})" for r in records[:LISTED])
         raise LabError(
             f"{pool.label(number)} has {len(records)} records:{listed}.", "Say which with $record N."
         )

@@ -3,12 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from coflab.arguments import Typed, checked_text
 from coflab.errors import LabError
-from coflab.pool.problem import Problem
-from coflab.tables.values.properties import CRYSTALLINITY, Named, Quantity, read_name, read_quantity
+from coflab.loop.desk import Desk
+from coflab.loop.objectives.properties import name_and_unit
+from coflab.tables.values.properties import (
+    CRYSTALLINITY,
+    Named,
+    Quantity,
+    read_name,
+    read_quantity,
+    split_unit,
+)
 from coflab.tables.values.spelling import as_text
 
 
@@ -19,22 +27,29 @@ class Extras(NamedTuple):
 
 
 def read_extras(
-    problem: Problem, value: Typed | Mapping[str, Typed], also: Mapping[str, Typed], recipe: str, pxrd: str
+    desk: Desk, value: Typed | Mapping[str, Typed], also: Mapping[str, Typed] | None, recipe: str, pxrd: str
 ) -> tuple[Typed, Extras]:
     """The value of the first objective, wherever it was given, and the rest. None and NaN are blanks."""
+    problem = desk.pool.problem
     first, is_cof = Named(problem.objective.name), bool(problem.conditions)
-    given = [*(value.items() if isinstance(value, Mapping) else [(first.name, value)]), *also.items()]
+    by_name = _by_name(value)
+    if (more := _by_name({} if also is None else also)) is None:
+        raise LabError("The other properties have no names.", 'Give $also as in {"BET": 900}.')
+    given = [*([(first.name, value)] if by_name is None else by_name), *more]
     found: dict[tuple[str, float | None], Quantity] = {}
     values, pxrd = [], checked_text(pxrd, "PXRD")
     for name, typed in given:
-        named, text = read_name(checked_text(name, "name"), is_cof), checked_text(as_text(typed), "value")
+        name, unit = checked_text(name, "name"), ""
+        if split_unit(name)[1]:  # Only then is the campaign worth reading.
+            name, unit = name_and_unit(desk.read(), name)
+        named, text = read_name(name, is_cof), checked_text(as_text(typed), "value")
         if named.key == first.key:
-            values += [typed] * (typed is not None and (bool(text) or not isinstance(value, Mapping)))
+            values += [typed] * (typed is not None and (bool(text) or by_name is None))
         elif is_cof and named.key in (CRYSTALLINITY, "pxrd") and text[:1].isalpha():
             pxrd = "; ".join(filter(None, [pxrd, text]))
         elif text or isinstance(typed, str):
             is_number = isinstance(typed, Real) and math.isfinite(typed)
-            quantity = read_quantity(named, text, decimal="." if is_number else None, known=is_cof)
+            quantity = read_quantity(named, text, unit, decimal="." if is_number else None, known=is_cof)
             if found.setdefault((named.key, quantity.named.wavelength), quantity) is not quantity:
                 raise LabError(f"{quantity.named} is given twice.", "Record one value at a time.")
     if values[1:]:
@@ -43,3 +58,8 @@ def read_extras(
     if extras.recipe or extras.pxrd:
         problem.need_frameworks("recipes and PXRD")
     return values[0] if values else None, extras
+
+
+def _by_name(given: Any) -> list[tuple[str, Any]] | None:
+    """The entries of a mapping or of a pandas Series, which is none."""
+    return list(given.items()) if hasattr(given, "items") else None

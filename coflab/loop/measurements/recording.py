@@ -1,6 +1,7 @@
 """Recording what was found: a rate, other properties, a failed synthesis, or band positions."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -12,7 +13,15 @@ from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import remarks
 from coflab.loop.measurements.extras import Extras, read_extras
-from coflab.loop.measurements.readings import Raw, Reading, Series, as_list, read_reading, read_yield
+from coflab.loop.measurements.readings import (
+    Raw,
+    Reading,
+    Series,
+    as_list,
+    read_reading,
+    read_value,
+    read_yield,
+)
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives import properties
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
@@ -67,10 +76,10 @@ def record(
     """Store a `value`, or the rate from a raw assay (`times` in min, `h2o2` or `made` in µM, mL and mg).
 
     An `absorbance` may stand for the concentrations. With a `wavelength` and a `power` in mW, what is stored
-    is the AQY. Other properties go by name in `also`, or in a `value` that is a mapping.
+    is the AQY. Other properties go by name in `also`, or in a `value` that is a mapping or a Series.
     """
     problem = desk.real().pool.problem
-    value, extras = read_extras(problem, value, also or {}, recipe, pxrd)
+    value, extras = read_extras(desk, value, also, recipe, pxrd)
     if h2o2 is not None and (made is not None or problem.reaction != H2O2):
         raise LabError(
             f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
@@ -95,6 +104,20 @@ def record(
         reading = read_reading(desk, value, raw)
         stated = stated.over(Conditions(loading=reading.loading))
     return store_finding(desk, id, reading, stated, sample, note, run, replicate, extras)
+
+
+def record_cycles(
+    desk: Desk, id: Id, rates: str, *, sample: str = "", note: str = "", **conditions: Unpack[ConditionWords]
+) -> Recorded:
+    """Store a whole recycling run, from its first cycle on."""
+    typed = re.split(r",? +| *; *", checked_text(rates, "rates"))
+    if not 2 <= len(typed) <= LAST_CYCLE:
+        raise LabError(
+            f"'{rates[:80]}' is not a run of cycles.", "Give two or more rates, as in 1500 1480 1390."
+        )
+    problem = desk.real().pool.problem
+    first, *later = (read_value(problem, one) for one in typed)
+    return store_finding(desk, id, first, parse_conditions(**conditions), sample, note, later=later)
 
 
 def fail(
@@ -177,7 +200,9 @@ def store_finding(
     cycle: int = 1,
     replicate: bool = False,
     extras: Extras = Extras(),
+    later: Sequence[Rate] = (),
 ) -> Recorded:
+    """`later` are the rates of the cycles that followed."""
     finding = Reading(finding) if isinstance(finding, Rate) else finding
     notes = list(finding.notes) if isinstance(finding, Reading) else []
     name, note = checked_text(sample, "sample name"), checked_text(note, "note")
@@ -190,6 +215,9 @@ def store_finding(
         if isinstance(finding, Reading):
             under = notebook.filled_in(stated)
             drafts.append(draft(finding.rate, made, conditions=under, assay=finding.assay, cycle=cycle))
+            drafts += [
+                draft(one, made, conditions=under, cycle=at) for at, one in enumerate(later, cycle + 1)
+            ]
         elif isinstance(finding, Failure):
             drafts.append(draft(finding, made, recipe=recipe_of(notebook, made, extras.recipe)))
         elif finding:
@@ -211,6 +239,8 @@ def store_finding(
         after = Notebook(store, notebook.pool)
     state = after.state(number) if isinstance(finding, Failure) else None
     notes += remarks.on_record(notebook, new[0]) + properties.remarks(notebook, traits)
+    if any(isinstance(one, Synthesis | FailedSynthesis) for one in new):
+        notes += remarks.on_powder(after, number)
     entry, *others = (listing.entry(after, one) for one in new)
     return Recorded(entry, after.best(), notes, state, also=others)
 
@@ -229,7 +259,8 @@ def _without_repeats(notebook: Notebook, drafts: list[Record], replicate: bool) 
 
     number = drafts[0].sample.candidate or 0
     # A synthesis may fail in the same way again once it has been retried.
-    if replicate or (isinstance(drafts[0], FailedSynthesis) and number not in notebook.failed):
+    has_failed = any(one.sample.candidate == number for one in notebook.failures)
+    if replicate or (isinstance(drafts[0], FailedSynthesis) and not has_failed):
         return drafts
     stored = {run(old): old for old in notebook.own.get(number, [])}
     if fresh := [one for one in drafts if run(one) not in stored]:

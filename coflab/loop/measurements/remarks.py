@@ -1,5 +1,6 @@
 """What a careful colleague would point out when a value is entered."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from coflab.db.records import Measurement, Record
@@ -40,6 +41,19 @@ def on_record(notebook: Notebook, record: Record) -> list[str]:
     for _, warning in slips(notebook, [record]):
         notes.append(f"{warning} It was stored; `lab amend {pool.label(number)} VALUE` corrects it.")
     return notes
+
+
+def on_powder(notebook: Notebook, number: int) -> list[str]:
+    if not (powder := notebook.unassayed(number)):
+        return []
+    command = [
+        "lab",
+        "record",
+        notebook.pool.label(number),
+        "VALUE",
+        *["--sample", powder.name] * bool(powder.name),
+    ]
+    return [f"{powder.name or 'A sample'} is crystalline, and has no rate yet: `{shlex.join(command)}`."]
 
 
 def slips(notebook: Notebook, new: Sequence[Measurement]) -> Iterator[tuple[Measurement, str]]:

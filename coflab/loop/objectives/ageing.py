@@ -1,55 +1,105 @@
 """How much of its rate a sample keeps, from its recycling runs or as it was typed."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from coflab.conditions import Conditions
-from coflab.db.records import Measurement, Property, Record, Sample
+from coflab.db.records import Measurement, Property
 from coflab.tables.values.properties import RETENTION
 from coflab.wording import exact, rounded
+
+if TYPE_CHECKING:
+    from coflab.loop.notebook import Notebook
 
 DECAYS = 80.0  # Below this retention, in percent, a rate is not shown without it.
 
 
 class Retention(NamedTuple):
-    sample: Sample
-    conditions: Conditions
     percent: float
     last: Measurement  # The latest cycle.
+    is_longest: bool  # No other series of this powder, under these conditions, went further.
 
 
-def retentions(records: Sequence[Record]) -> list[Retention]:
-    """Of one candidate: each sample's last cycle over its first, under the same conditions."""
-    runs = [one for one in records if isinstance(one, Measurement) and one.conditions.control != "dark"]
-    found: list[Retention] = []
-    for last in sorted((one for one in runs if one.cycle > 1), key=lambda one: -one.cycle):
-        if any(one.sample == last.sample and one.conditions.matches(last.conditions) for one in found):
-            continue
-        alike = [one for one in runs if one.conditions.matches(last.conditions)]
-        fresh = [one for one in alike if one.cycle == 1 and not one.bound]
+@dataclass
+class _Series:
+    fresh: list[Measurement]  # The assays that could be its first cycle, the likeliest last.
+    later: list[Measurement]
+
+
+def retentions(notebook: "Notebook", number: int) -> list[Retention]:
+    """Of one candidate: the last cycle of each series over that series' own first."""
+    runs = [one for one in notebook.own.get(number, []) if isinstance(one, Measurement)]
+    if not (reused := [one for one in runs if one.cycle > 1 and not notebook.control(one)]):
+        return []
+
+    def is_alike(one: Measurement, other: Measurement) -> bool:
+        is_standard = notebook.is_standard
+        ours, theirs = one.conditions, other.conditions
+        return ours.matches(theirs) and is_standard(ours) == is_standard(theirs)
+
+    found = []
+    while reused:
+        head = reused[0]
+        later = [one for one in reused if _name(one) == _name(head) and is_alike(one, head)]
+        reused = [one for one in reused if one not in later]
+        fresh = [one for one in runs if one.cycle == 1 and is_alike(one, head)]
         # A sample that is named in only some of its records is still one sample.
-        fresh = [one for one in fresh if one.sample == last.sample] or [
-            one for one in fresh if not (one.sample.name and last.sample.name)
+        fresh = [one for one in fresh if _name(one) == _name(head)] or [
+            one for one in fresh if not (_name(one) and _name(head))
         ]
-        if fresh and (first := fmean(one.value for one in fresh)):
-            worn = fmean(one.value for one in alike if (one.sample, one.cycle) == (last.sample, last.cycle))
-            found.append(Retention(last.sample, last.conditions, 100 * worn / first, last))
+        ended = [one for series in _series(fresh, later) if (one := _kept(notebook, series))]
+        longest = max((last.cycle for _, last in ended), default=0)
+        found += [Retention(percent, last, last.cycle == longest) for percent, last in ended]
     return found
 
 
-def decay(records: Sequence[Record]) -> str | None:
-    """What to say beside the rate of a candidate that is known to lose it."""
+def _name(run: Measurement) -> str:
+    return run.sample.name.casefold()
+
+
+def _series(fresh: list[Measurement], later: list[Measurement]) -> list[_Series]:
+    """In the order of entry. A fresh assay starts a new one, unless the cycles simply go on after it."""
+    found: list[_Series] = []
+    for run in later:
+        before = [one for one in fresh if one.number < run.number] or fresh[:1]
+        previous = found[-1].later[-1] if found else None
+        is_interrupted = previous and before and previous.number < before[-1].number < run.number
+        if not previous or (is_interrupted and run.cycle != previous.cycle + 1):
+            found.append(_Series(before, []))
+        found[-1].later.append(run)
+    return found
+
+
+def _kept(notebook: "Notebook", series: _Series) -> tuple[float, Measurement] | None:
+    """Vials that were cycled side by side have their first cycles entered together."""
+    last = max(series.later, key=lambda one: one.cycle)
+    worn = [one.value for one in series.later if one.cycle == last.cycle]
+    first = series.fresh[-len(worn) :]
+    first = [one for one in first if notebook.first_change(one) == notebook.first_change(first[-1])]
+    if not first or any(one.bound for one in first) or not (start := fmean(one.value for one in first)):
+        return None
+    return 100 * fmean(worn) / start, last
+
+
+def decay(notebook: "Notebook", number: int) -> str | None:
+    """What to say beside the rate of a candidate that is known to lose it. The standard has the last word."""
     said = [
         (
             one.percent,
             f"it fell to {exact(one.last.value, one.last.bound)} by cycle {one.last.cycle} "
             f"({rounded(one.percent)}% retained)",
+            one.last.conditions,
         )
-        for one in retentions(records)
+        for one in retentions(notebook, number)
     ]
-    typed = (
-        one for one in records if isinstance(one, Property) and (one.quantity, one.unit) == (RETENTION, "%")
-    )
-    said += [(one.value, f"it decays: {exact(one.value, one.bound)}% retained") for one in typed]
-    return min(said)[1] if said and min(said)[0] < DECAYS else None
+    said += [
+        (one.value, f"it decays: {exact(one.value, one.bound)}% retained", one.conditions)
+        for one in notebook.own.get(number, [])
+        if isinstance(one, Property)
+        and (one.quantity, one.unit) == (RETENTION, "%")
+        and not notebook.control(one)
+    ]
+    standard = [one for one in said if notebook.is_standard(one[2])]
+    if not said or (worst := min(standard or said, key=lambda one: one[0]))[0] >= DECAYS:
+        return None
+    return worst[1] if standard else f"{worst[1]} under other conditions ({worst[2]})"

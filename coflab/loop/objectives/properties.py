@@ -1,5 +1,6 @@
 """The records of properties: one name and one unit for each, however they were written."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,10 +8,11 @@ from coflab.conditions import Conditions
 from coflab.db.records import Property, Sample
 from coflab.errors import LabError
 from coflab.loop.notebook import Notebook
-from coflab.tables.values.properties import KNOWN, Named, Quantity, read_name, unit_key
+from coflab.tables.values.properties import KNOWN, Named, Quantity, read_name, split_unit, unit_key
 from coflab.tables.values.spelling import quoted
 
 FRACTION = 1.0  # A retention of at most this many percent was more likely meant as a fraction.
+_QUALIFIER = re.compile(r"^\d(?!/)|[a-z]{5}|^(?!USD|EUR|GBP|CNY)[A-Z]{2,}$")  # (420 nm), (crude), (DLS)
 
 
 class Properties:
@@ -53,6 +55,17 @@ class Properties:
         self._names.setdefault(named.key, named.name)
         if fixes:
             self._units.setdefault(named.key, unit)
+
+
+def name_and_unit(notebook: Notebook, typed: str) -> tuple[str, str]:
+    """A name may end in its unit, as "pore size (nm)" does, unless the campaign has it whole."""
+    problem, (name, unit) = notebook.problem, split_unit(" ".join(typed.split()))
+    if not unit or _QUALIFIER.search(unit):
+        return typed, ""
+    names = [*(one.name for one in problem.objectives), *problem.numeric, *problem.known]
+    taken = {Named(one).key for one in [*names, *(one.quantity for one in notebook.of_kind(Property))]}
+    is_whole = Named(typed).key in taken or Named(name).key == Named(problem.objective.name).key
+    return (typed, "") if is_whole else (name, unit)
 
 
 def remarks(notebook: Notebook, new: Sequence[Property]) -> list[str]:

@@ -12,6 +12,7 @@ from coflab.db.records import Measurement, Property, Record, Synthesis
 from coflab.db.rows import Objective
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.ageing import retentions
+from coflab.loop.recipes.attempts import attempts, best_made
 from coflab.tables.values.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 from coflab.tables.values.recipes import GRADES
 
@@ -69,7 +70,7 @@ class Scores:
         named = self.named(objective)
         found = [one for one in self._typed[named.key] if one.wavelength == named.wavelength]
         if self.problem.conditions and named.name == RETENTION:
-            typed = {one.sample for one in found}
+            typed = {one.sample for one in found if self._compares(one)}
             found += [one for one in self._retentions if one.sample not in typed]
         if (
             self.problem.linkages
@@ -77,10 +78,9 @@ class Scores:
             and not found
             and objective.unit in ("", GRADE)
         ):
-            graded = (one for one in notebook.of_kind(Synthesis) if one.grade is not None)
-            latest = {(one.sample, one.recipe): one for one in graded}.values()
-            found = [_derived(one, CRYSTALLINITY, float(one.grade or 0), GRADE) for one in latest]
-        return [one for one in found if one.sample.source or (one.sample.candidate and self._compares(one))]
+            found = [_derived(one, CRYSTALLINITY, float(one.grade or 0), GRADE) for one in self._grades]
+        found = [one for one in found if one.sample.source or (one.sample.candidate and self._compares(one))]
+        return found and best_made(notebook, found)
 
     def _means(self, objective: Objective) -> dict[int, float]:
         """This lab's, by candidate."""
@@ -109,10 +109,23 @@ class Scores:
         return by_key
 
     @cached_property
+    def _grades(self) -> list[Synthesis]:
+        """The best that each candidate reached here, and other labs'."""
+        ours = sorted(
+            filter(None, (one.graded for one in attempts(self.notebook))), key=lambda one: one.grade or 0
+        )
+        theirs = [
+            one for one in self.notebook.of_kind(Synthesis) if one.sample.source and one.grade is not None
+        ]
+        return [*{one.sample.candidate: one for one in ours}.values(), *theirs]
+
+    @cached_property
     def _retentions(self) -> list[Property]:
-        found = (one for records in self.notebook.own.values() for one in retentions(records))
+        found = (one for number in self.notebook.own for one in retentions(self.notebook, number))
         return [
-            replace(_derived(one.last, RETENTION, one.percent, "%"), bound=one.last.bound) for one in found
+            replace(_derived(one.last, RETENTION, one.percent, "%"), bound=one.last.bound)
+            for one in found
+            if one.is_longest
         ]
 
     @property

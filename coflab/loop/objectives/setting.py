@@ -1,6 +1,8 @@
 """Making a property a goal or a threshold, at any point of a campaign."""
 
 import math
+import re
+import shlex
 from numbers import Real
 
 from coflab import limits
@@ -11,13 +13,16 @@ from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.front import described
-from coflab.loop.objectives.properties import Properties
+from coflab.loop.objectives.properties import Properties, name_and_unit
 from coflab.loop.objectives.scores import GRADE, Scores
 from coflab.loop.results.objectives import Goals
 from coflab.surrogate.readiness import FEWEST_CANDIDATES
+from coflab.tables.pool import heads
 from coflab.tables.values.properties import CRYSTALLINITY, Named, read_name, unit_key
 from coflab.tables.values.recipes import GRADES
 from coflab.wording import counted, exact
+
+_LESS_IS_BETTER = re.compile(r"\b(costs?|price|waste|impurit(y|ies)|toxicity|loss|e factor|pmi)$")
 
 
 def objectives(desk: Desk) -> Goals:
@@ -44,11 +49,16 @@ def add_objective(
             "A threshold is met or not, so it has no direction.", "Leave out $minimize, or the limit."
         )
     with desk.write() as (notebook, store):
-        problem, typed = notebook.problem, " ".join(checked_text(name, "name").split())
+        problem, whole = notebook.problem, " ".join(checked_text(name, "name").split())
+        (typed, own), unit = name_and_unit(notebook, whole), checked_text(unit, "unit")
+        if own and unit and unit_key(own) != unit_key(unit):
+            raise LabError(f"{typed} is given two units.", "Leave out $unit.")
         named, old = read_name(typed, bool(problem.conditions)), _found(notebook, typed)
+        if not old and any(heads(one, typed) for one in [*problem.roles, *problem.categorical]):
+            raise LabError(f"{typed} is an input, and no number.", "Name something that is measured.")
         new = Objective(
             old.name if old else typed,
-            _unit(notebook, named, old, checked_text(unit, "unit")),
+            _unit(notebook, named, old, unit or own),
             not minimize,
             low,
             high,
@@ -64,13 +74,19 @@ def add_objective(
         _check([new if one == old else one for one in problem.objectives] + [new] * (not old))
         desk.log(store, "objective", f"{new.name}: {described(Scores(notebook), new).goal}", reason)
         store.append([new])
-    return _listed(desk.read())
+    goals = _listed(desk.read())
+    if old and old.is_goal and not old.maximize and new.is_goal and new.maximize:
+        goals.notes.insert(0, f"Warning: {new.name} was minimised until now, and is maximised from here on.")
+    return goals
 
 
 def remove_objective(desk: Desk, name: str, *, reason: str = "") -> Goals:
     """Stop optimising a property. Its values stay."""
     with desk.write() as (notebook, store):
-        problem, old = notebook.problem, _found(notebook, checked_text(name, "name"))
+        problem, old = (
+            notebook.problem,
+            _found(notebook, name_and_unit(notebook, checked_text(name, "name"))[0]),
+        )
         if not old:
             names = ", ".join(one.name for one in problem.objectives)
             raise LabError(f"'{name[:80]}' is not an objective. They are: {names}.", "Name one of them.")
@@ -120,6 +136,9 @@ def _listed(notebook: Notebook) -> Goals:
     goals = [described(scores, one) for one in problem.objectives]
     for objective, goal in zip(problem.objectives[1:], goals[1:], strict=True):
         named, means = scores.named(objective), scores.means(objective).values()
+        if goal.goal == "max" and _LESS_IS_BETTER.search(named.key):
+            command = shlex.join(["lab", "objectives", "add", goal.name, "--minimize"])
+            notes.append(f"Warning: the highest {goal.name} is taken as best. `{command}` turns that round.")
         if goal.known:
             notes.append(f"{goal.name} is known beforehand, so it is not modelled.")
         elif goal.measured < FEWEST_CANDIDATES:

@@ -13,9 +13,9 @@ from coflab.loop.desk import Desk
 from coflab.loop.inventory.availability import Supply
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.evidence import Evidence, evidence_for
-from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.predictions.forecast import Forecast, in_play
 from coflab.loop.recipes.house import making
-from coflab.loop.results.common import Estimate
+from coflab.loop.results.common import Estimate, Prediction
 from coflab.loop.results.predictions import NoFramework, Predicted, Shown
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import NotYetHere, Pool
@@ -33,7 +33,7 @@ def show(desk: Desk, id: Id) -> Shown:
 
 def shown(desk: Desk, notebook: Notebook, number: int, notes: list[str]) -> Shown:
     pool, proposal = notebook.pool, notebook.latest_proposal.get(number)
-    encoding = Forecast(notebook, desk.track, asked=[(Sample(number), notebook.standard)]).encoding
+    encoding = covering(desk, notebook, number).encoding
     return Shown(
         pool.candidate(number),
         made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
@@ -46,6 +46,20 @@ def shown(desk: Desk, notebook: Notebook, number: int, notes: list[str]) -> Show
         scale=listing.scale(pool),
         notes=notes + pool.remarks(number),
     )
+
+
+def expected(desk: Desk, id: Id) -> tuple[dict[str, Prediction], list[str]]:
+    """Today's prediction of each objective, and what a reader of those should know."""
+    notebook, number, _ = _as_if_here(desk.read(), lambda pool: pool.find(id))
+    forecast, numbers = covering(desk, notebook, number), np.array([number])
+    return forecast.outlooks.predictions(numbers)[0], forecast.notes + forecast.untested(numbers)
+
+
+def covering(desk: Desk, notebook: Notebook, number: int) -> Forecast:
+    """A forecast with room for this candidate: the desk's own, unless its linkage is not in play."""
+    if notebook.pool.routes(np.array([number]))[0] in {"", *in_play(notebook)}:
+        return desk.forecast(notebook)
+    return Forecast(notebook, desk.track, asked=[(Sample(number), notebook.standard)])
 
 
 def _as_if_here(notebook: Notebook, find: Callable[[Pool], Found]) -> tuple[Notebook, Found, list[str]]:
@@ -89,8 +103,13 @@ def predict(
     made_of = [pool.molecule(monomer) for monomer in known if monomer]
     under = str(stated) if pool.problem.conditions else None
     subject = replace(pool.subject(sample), id=None) if missing else pool.subject(sample)
-    others = {}
-    if sample.candidate and pool.problem.objectives[1:]:
-        others = dict([*forecast.outlooks.predictions(np.array([sample.candidate]))[0].items()][1:])
-        notes += forecast.outlooks.notes
-    return Predicted(subject, made_of, chemistry, under, estimate, listing.scale(pool), notes, others)
+    others, more = further_objectives(forecast, sample.candidate)
+    return Predicted(subject, made_of, chemistry, under, estimate, listing.scale(pool), notes + more, others)
+
+
+def further_objectives(forecast: Forecast, number: int | None) -> tuple[dict[str, Prediction], list[str]]:
+    """A candidate's predictions of those after the first, and notes on any that has none."""
+    if not (number and forecast.pool.problem.objectives[1:]):
+        return {}, []
+    _, *others = forecast.outlooks.predictions(np.array([number]))[0].items()
+    return dict(others), forecast.outlooks.notes

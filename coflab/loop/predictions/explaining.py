@@ -1,5 +1,6 @@
 """Looking inside the model: whether to trust it, and why it predicts what it does."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ from coflab.db.records import Sample
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
+from coflab.loop.predictions.candidate import further_objectives
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.predictions import Explained, Validated
 from coflab.loop.rounds.settings import Settings
@@ -53,6 +55,12 @@ def explain(
     notebook = desk.read()
     asked = [(Sample(number), notebook.standard)] if number else []
     forecast = Forecast(notebook, desk.track, model, seed, asked)
+    found = explained(forecast, number)
+    others, notes = further_objectives(forecast, number)
+    return replace(found, objectives=others, notes=found.notes + notes)
+
+
+def explained(forecast: Forecast, number: int | None) -> Explained:
     scale, notes = listing.scale(forecast.pool), forecast.notes
     numbers = representative(forecast) if number is None else [number]
     found = reasons(forecast, numbers)

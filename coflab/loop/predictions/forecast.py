@@ -42,7 +42,7 @@ class Forecast:
         """It covers what is `asked`, these `linkages`, those that are searched, and those already tried."""
         self.pool, self.track = notebook.pool, track
         self.kind, self.seed = one_of(model, "model", MODELS), checked_seed(seed)
-        self._routes = {*_in_play(notebook), *map(route_of, linkages)}
+        self._routes = {*in_play(notebook), *map(route_of, linkages)}
         records = notebook.instructive, notebook.of_kind(BandEdges)
         others = notebook.of_kind(Property) if notebook.problem.objectives[1:] else []
         asked = [*asked, *((one.sample, notebook.standard) for one in others if one.sample.source)]
@@ -68,7 +68,7 @@ class Forecast:
     def covers(self, later: Notebook) -> bool:
         """Whether its arrays still serve, whatever has been recorded since."""
         same = (later.pool.size, later.standard) == (self.pool.size, self.notebook.standard)
-        return same and later.problem == self.pool.problem and _in_play(later) <= self._routes
+        return same and later.problem == self.pool.problem and in_play(later) <= self._routes
 
     def untested(self, numbers: np.ndarray) -> list[str]:
         """A note if any of these has a linkage that the model has seen no value of."""
@@ -164,7 +164,7 @@ class Forecast:
         return list(map(Estimate, *(getattr(prediction, key).tolist() for key in ESTIMATES)))
 
 
-def _in_play(notebook: Notebook) -> set[str]:
+def in_play(notebook: Notebook) -> set[str]:
     """The routes that are searched, or that anything was proposed or made by."""
     touched = np.array([*notebook.latest_proposal, *notebook.own], dtype=int)
     return {*notebook.pool.routes(touched).tolist(), *map(route_of, notebook.problem.linkages)}

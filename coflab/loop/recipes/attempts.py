@@ -1,10 +1,11 @@
 """Each synthesis that this lab made, put together from its records."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from coflab.db.records import FailedSynthesis, Measurement, Record, Synthesis
-from coflab.loop.notebook import Notebook
+from coflab.loop.notebook import Kind, Notebook
 from coflab.tables.recipes.grades import grade_of
 from coflab.tables.values.outcomes import Failure, outcome_of
 from coflab.tables.values.recipes import AMORPHOUS, CRYSTALLINE, GRADES, NO_SOLID, POOR, Recipe
@@ -17,6 +18,7 @@ class Attempt:
     recipe: Recipe | None = None
     record: int = 0  # The one that gave the recipe.
     grade: int | None = None
+    graded: Synthesis | None = None  # The record that gave the grade.
     measured: bool = False
     failed: bool = False
 
@@ -46,6 +48,24 @@ def attempts(notebook: Notebook) -> list[Attempt]:
     return found
 
 
+def best_made(notebook: Notebook, records: Sequence[Kind]) -> list[Kind]:
+    """Without this lab's records of a sample that came out worse than another of that COF.
+
+    A sample with no grade is not known to be poor.
+    """
+    grades = {
+        (one.candidate, one.sample.casefold()): one.grade for one in attempts(notebook) if not one.failed
+    }
+
+    def grade(record: Record) -> int:
+        found = grades.get((record.sample.candidate or 0, record.sample.name.casefold()))
+        return CRYSTALLINE if found is None else found
+
+    ours = sorted((one for one in records if not one.sample.source), key=grade)
+    best = {one.sample.candidate: grade(one) for one in ours}
+    return [one for one in records if one.sample.source or grade(one) == best[one.sample.candidate]]
+
+
 def _continues(attempt: Attempt, record: Record) -> bool:
     recipe = getattr(record, "recipe", None)
     if attempt.failed or (isinstance(record, FailedSynthesis) and attempt.worked):
@@ -58,9 +78,9 @@ def _add(attempt: Attempt, record: Record) -> None:
         attempt.recipe, attempt.record = record.recipe, record.number
     if isinstance(record, FailedSynthesis):
         attempt.failed, attempt.grade = True, _grade(record)
-    elif isinstance(record, Synthesis):
-        attempt.grade = attempt.grade if record.grade is None else record.grade
-    else:
+    elif isinstance(record, Synthesis) and record.grade is not None:
+        attempt.grade, attempt.graded = record.grade, record
+    elif isinstance(record, Measurement):
         attempt.measured = True
 
 

@@ -23,6 +23,7 @@ def recipe_of(notebook: Notebook, sample: Sample, words: str) -> Recipe | None:
     """Words, or a name that changes may follow: "usual, but 5 d". With none, a screen's for that sample."""
     if is_blank(words):
         return _of_screen(notebook, sample)
+    notebook.problem.need_frameworks("recipes and PXRD")
     name, *changes = _BUT.split(words, maxsplit=1)
     meant = [] if sample.source or not sample.candidate else _called(notebook, sample, keyword(name))
     if not meant:

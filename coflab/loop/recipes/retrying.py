@@ -6,6 +6,7 @@ from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.tasks import RECIPE
 from coflab.loop.desk import Desk
+from coflab.loop.measurements.remarks import on_powder
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes.attempts import attempts
 from coflab.loop.recipes.screens import Layout, lay_out, pending_screen
@@ -51,6 +52,8 @@ def _check_worth_a_screen(notebook: Notebook, number: int, layout: Layout) -> No
     is_poor = bool(grades) and max(grades) < CRYSTALLINE
     if is_poor and layout.new:
         return
+    if asked := on_powder(notebook, number):
+        raise LabError(f"{cause}. {asked[0]}", "Assay that powder.")
     if waiting := pending_screen(notebook, number):
         raise LabError(f"{cause}, with {counted(len(waiting), 'recipe')} still to try.", "Run `lab sheet`.")
     if is_poor:

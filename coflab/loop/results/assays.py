@@ -23,7 +23,7 @@ class Variations:
 class Planned:
     candidate: Inline[Candidate]
     sample: str
-    kind: str  # "conditions", "repeat" or "cycling"
+    kind: str  # "first", "conditions", "repeat" or "cycling"
     conditions: dict[str, str | float]  # As `record` takes them.
     under: str
     changes: Hidden[str]  # What differs from the standard, in words and as `record` takes it.

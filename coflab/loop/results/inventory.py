@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from coflab.conditions import Conditions
-from coflab.plain import Inline
+from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Molecule
 from coflab.tables.sheets.reading import Reading
 from coflab.tables.values.recipes import Recipe
@@ -56,6 +56,7 @@ class Ban:
     who: str
     when: str
     why: str
+    subject: Hidden[str]  # As it is typed.
 
 
 @dataclass(frozen=True)

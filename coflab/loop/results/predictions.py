@@ -175,6 +175,7 @@ class Explained:
     scale: Inline[Scale]
     notes: list[str]
     written: Hidden[str | None] = None
+    objectives: dict[str, Prediction] = field(default_factory=dict)  # One candidate's, after the first.
 
 
 @dataclass(frozen=True)

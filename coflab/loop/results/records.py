@@ -85,6 +85,7 @@ class Entry:
     note: str
     by: str
     recorded: str
+    version: Hidden[int]  # From 1, and one more for each correction.
     scale: Inline[Scale]
 
 

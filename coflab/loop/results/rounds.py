@@ -8,7 +8,7 @@ from coflab.loop.results.common import About, Mean, Prediction, Proposed, Scale
 from coflab.loop.results.objectives import Front
 from coflab.loop.rounds.settings import Settings
 from coflab.plain import Hidden, Inline
-from coflab.pool.candidates import Making
+from coflab.pool.candidates import Candidate, Making
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,21 @@ class Picked:
 
 
 @dataclass(frozen=True)
+class Claimed:
+    candidate: Inline[Candidate]
+    owner: str | None
+
+
+@dataclass(frozen=True)
+class Awaited(Proposed):
+    """Pending work of any kind."""
+
+    kind: str  # "synthesis", or that of a task.
+    sample: str
+    details: Hidden[str]  # An assay's conditions, or a screen's recipe.
+
+
+@dataclass(frozen=True)
 class Status:
     candidates: int
     measurements: int
@@ -76,6 +91,8 @@ class Status:
     front: list[str]
     trade_off: Front
     assays: list[Planned]  # Those that are pending.
+    screens: list[Awaited]  # Their samples that have no outcome yet.
+    owners: dict[str, str]  # Who has claimed each id.
     about: Inline[About]
 
 
@@ -160,3 +177,4 @@ class SheetWritten:
     ids: list[str]
     scale: str
     assays: int
+    notes: list[str]

@@ -17,7 +17,7 @@ from coflab.acquisition.rules import (
 )
 from coflab.chem.linking.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
-from coflab.errors import LabError
+from coflab.errors import Conflict, LabError
 from coflab.loop.inventory.availability import Supply
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
@@ -71,6 +71,8 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
     wanted = pool.of_linkages(settings.linkage or [*pool.problem.linkages, DRAWN])
     if settings.novel_only:
         wanted &= ~pool.is_published()
+    kept, shunned = _named(notebook, settings)
+    wanted[shunned - 1], wanted[kept - 1] = False, True
     numbers = pool.numbers[notebook.eligible & wanted]
     if not len(numbers):
         raise LabError(
@@ -88,8 +90,14 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
     if not allowed.any():
         raise _too_tight(f"No {pool.noun} fits the limits.", settings)
     offer = Offer.of(forecast, settings, supply, numbers[allowed], purchases.among(allowed))
+    places = np.searchsorted(offer.numbers, kept[np.isin(kept, offer.numbers)]).tolist()
+    if (
+        len(places) < len(kept)
+        or not np.isfinite(offer.effort.purchases.charge(places, np.array(places, dtype=int))).all()
+    ):
+        raise _too_tight("Those that are to be kept do not fit the limits.", settings)
     for _ in forecast.track([settings.n], "Choosing the batch"):
-        picks = _batch(offer, notebook)
+        picks = _batch(offer, notebook, places)
     picked, proposals, aims = [pick.index for pick in picks], [], []
     reasons = Reasons(forecast, supply, offer.rows)
     drafts, expected = (
@@ -123,20 +131,47 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
     return Choice(proposals, aims, worth_ordering(offer, supply, picks), notes)
 
 
-def _batch(offer: Offer, notebook: Notebook) -> list[Pick]:
+def _named(notebook: Notebook, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of those to keep, and of those to leave out."""
+    pool = notebook.pool
+    kept, shunned = ([*dict.fromkeys(map(pool.find, ids or ()))] for ids in (settings.keep, settings.without))
+    if (kept or shunned) and pool.problem.ranges:
+        raise LabError(
+            "Points in a range have no ids until they are proposed.", "Leave out $keep and $without."
+        )
+    if len(kept) > settings.n or set(kept) & set(shunned):
+        raise LabError("Those cannot all be kept.", "Raise $n, or give fewer to $keep or $without.")
+    for number in kept:
+        if not notebook.eligible[number - 1]:
+            raise Conflict(
+                f"{pool.label(number)} cannot be proposed: its state is '{notebook.state(number)}'.",
+                "Choose the batch again without it.",
+            )
+    return np.array(kept, dtype=int), np.array(shunned, dtype=int)
+
+
+def _batch(offer: Offer, notebook: Notebook, kept: list[int]) -> list[Pick]:
+    """`kept` come first, and have no score."""
     # Before there is a model, what was already tried steers the batch away just as pending work does.
     taken = {*notebook.pending, *(() if offer.forecast.ready else notebook.measured | notebook.failed)}
-    n = offer.settings.n
+    taken |= {*offer.numbers[kept].tolist()}
+    n = offer.settings.n - len(kept)
 
     def within(among: np.ndarray) -> list[Pick]:
-        return [pick._replace(index=int(among[pick.index])) for pick in offer.among(among).best(n, taken)]
+        among = np.setdiff1d(among, kept)
 
-    picks = within(offer.contenders())
+        def charge(picked: list[int], which: np.ndarray) -> np.ndarray:
+            return offer.effort.charge([*kept, *among[picked]], among[which])
+
+        found = offer.among(among).best(n, taken, charge) if len(among) else []
+        return [pick._replace(index=int(among[pick.index])) for pick in found]
+
+    picks = within(offer.contenders()) if n else []
     if len(picks) < min(n, len(offer.numbers)):
         roomiest = offer.effort.purchases.roomiest(n, offer.merit)
         if len(roomiest) > len(picks):
-            picks = within(roomiest)
-    return picks
+            picks = max(within(roomiest), picks, key=len)
+    return [Pick(index, math.nan, math.nan, math.nan) for index in kept] + picks
 
 
 def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> list[Proposal]:

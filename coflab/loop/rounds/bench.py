@@ -14,6 +14,7 @@ from coflab.chem.linking.linkages import UNIT
 from coflab.conditions import Conditions
 from coflab.db.rows import Monomer, Proposal, Task
 from coflab.errors import LabError
+from coflab.loop import listing
 from coflab.loop.assays.tasks import CYCLING, RECIPE
 from coflab.loop.inventory.availability import last_use
 from coflab.loop.inventory.stock import SOLD_AS
@@ -22,7 +23,7 @@ from coflab.loop.objectives.scores import GRADE, Scores
 from coflab.loop.recipes import house, volumes
 from coflab.loop.results.rounds import SheetWritten
 from coflab.tables.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
-from coflab.tables.output import check_replaceable, holds_work
+from coflab.tables.output import holds_work
 from coflab.tables.values.properties import CRYSTALLINITY
 from coflab.tables.values.units import split_quantity
 from coflab.wording import rounded
@@ -35,25 +36,37 @@ SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol":
 def write_sheet(
     notebook: Notebook, path: Path | None, round_number: int | None, scale: str, force: bool
 ) -> SheetWritten:
-    pool, problem, tasks = notebook.pool, notebook.problem, notebook.pending_tasks
+    sheet = bench_sheet(notebook, round_number, scale)
+    path = path or _default_path(sheet.round, bool(notebook.pending_tasks) and not force)
+    write_bench_sheet(path, sheet, force)
+    ids = [row.id for row in sheet.rows if not row.assay]
+    assays = sum(bool(row.assay) and row.cycle in (None, 1) for row in sheet.rows)
+    return SheetWritten(str(path), sheet.round, ids, sheet.scale, assays, listing.on_barred(notebook))
+
+
+def bench_sheet(notebook: Notebook, round_number: int | None, scale: str) -> BenchSheet:
+    pool, problem, barred = notebook.pool, notebook.problem, notebook.barred
+    tasks = [task for task in notebook.pending_tasks if task not in barred]
+    pending = [proposal for proposal in notebook.pending.values() if proposal not in barred]
     size, unit = _scale(scale)
     if round_number is None:
-        round_number = max((proposal.round for proposal in notebook.pending.values()), default=notebook.round)
+        round_number = max((proposal.round for proposal in pending), default=notebook.round)
     whole_number(round_number, "round", 0, notebook.round)
-    proposals = [proposal for proposal in notebook.pending.values() if proposal.round == round_number]
+    proposals = [proposal for proposal in pending if proposal.round == round_number]
     if not (proposals or tasks):
-        raise LabError(
-            "Nothing is pending in that round, so there is nothing to weigh.", "Run `lab propose`."
-        )
-    path = path or _default_path(round_number, bool(tasks) and not force)
-    check_replaceable([path], force)
+        cause = [
+            "Nothing is pending in that round, so there is nothing to weigh.",
+            *listing.on_barred(notebook),
+        ]
+        raise LabError(" ".join(cause), "Run `lab propose`.")
     syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]
-    assays = [task for task in tasks if task.kind != RECIPE]
+    # Cycling tests go last, so that no repeat comes in between a first cycle and the second.
+    assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)
     by_place = bool((pool.positions(np.array([one.candidate for one in syntheses + assays])) < 0).any())
     rows = [_synthesis(notebook, one, size, unit, by_place) for one in syntheses]
     basis = "of COF at full conversion" if unit == "mg" else "of each kind of linking group"
     standard = f"Standard conditions for {problem.reaction.product}: {notebook.standard}."
-    sheet = BenchSheet(
+    return BenchSheet(
         campaign=pool.setup.identity,
         round=round_number,
         scale=f"Stoichiometric amounts for {size:g} {unit} {basis}." if problem.linkages and rows else "",
@@ -66,8 +79,6 @@ def write_sheet(
         objectives=_objectives(notebook),
         recipes=volumes.BASIS if any(row.recipe for row in rows) else "",
     )
-    write_bench_sheet(path, sheet, force)
-    return SheetWritten(str(path), round_number, [row.id for row in rows], sheet.scale, len(assays))
 
 
 def _default_path(round_number: int, may_follow: bool) -> Path:

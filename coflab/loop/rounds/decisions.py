@@ -9,9 +9,9 @@ from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
-from coflab.loop.results.common import Proposed
 from coflab.loop.results.inventory import Ban, Bans, Standard
-from coflab.pool.base import Pool
+from coflab.loop.results.rounds import Awaited
+from coflab.pool.base import Pool, UnknownName
 from coflab.tables.values.conditions import parse_conditions
 from coflab.wording import counted
 
@@ -39,7 +39,7 @@ def standard_conditions(
 
 def cancel(
     desk: Desk, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
-) -> list[Proposed]:
+) -> list[Awaited]:
     """Release pending syntheses, assays and recipes, which can then be proposed again."""
     if [bool(ids), round is not None, all].count(True) != 1:
         raise LabError("It is not clear what to cancel.", "Give some ids, or $round N, or $all.")
@@ -55,7 +55,7 @@ def cancel(
         change = desk.log(store, "cancel", ", ".join(pool.label(one.candidate) for one in dropped), reason)
         store.append([Cancellation(one.id, change) for one in dropped if isinstance(one, Proposal)])
         store.append([DroppedTask(one.id, change) for one in dropped if isinstance(one, Task)])
-    return [listing.proposed(pool, one) for one in dropped]
+    return [listing.awaited(pool, one) for one in dropped]
 
 
 def exclude(
@@ -67,7 +67,7 @@ def exclude(
     lift: bool = False,
     reason: str = "",
 ) -> Bans:
-    """Ban a candidate, monomer or substructure, or `lift` the ban. With nothing named, only list the bans."""
+    """Ban a candidate, substructure, monomer or label, or `lift` the ban. With none named, list the bans."""
     named = sum(one is not None for one in (id, monomer, substructure))
     if named > 1 or (lift and not named):
         raise LabError("A ban is of one thing.", "Give an id, or $monomer, or $substructure.")
@@ -85,22 +85,34 @@ def exclude(
             after = Notebook(store, pool)
             affected = counted(int((after.excluded != notebook.excluded).sum()), pool.noun)
             notes.append(f"{'Allowed' if lift else 'Excluded'} {what}, which affects {affected}.")
-        if waiting := [pool.label(number) for number in after.pending if after.excluded[number - 1]]:
-            notes.append(f"Excluded but still pending: {', '.join(waiting)}. `lab cancel ID` releases them.")
+        notes += listing.on_barred(after)
         return Bans(bans(after), int(after.excluded.sum()), notes)
 
 
 def bans(notebook: Notebook) -> list[Ban]:
     made = ((one, notebook.changes[one.change]) for one in notebook.exclusions)
     return [
-        Ban(one.kind, _in_words(notebook.pool, one.kind, one.subject), by.who, by.at, by.why)
+        Ban(
+            one.kind,
+            _in_words(notebook.pool, one.kind, one.subject),
+            by.who,
+            by.at,
+            by.why,
+            _as_typed(notebook.pool, one),
+        )
         for one, by in made
     ]
 
 
 def _subject(pool: Pool, id: object, monomer: str | None, substructure: str | None) -> tuple[str, str]:
     if monomer is not None:
-        return "monomer", pool.find_monomer(monomer).key
+        try:
+            return "monomer", pool.find_monomer(monomer).key
+        except UnknownName:
+            # A category's labels are stored like molecules, and are banned like them.
+            if label := pool.find_label(monomer):
+                return "monomer", label
+            raise
     if substructure is None:
         return "candidate", str(pool.find(id))
     from coflab.chem.molecules import matches
@@ -112,9 +124,17 @@ def _subject(pool: Pool, id: object, monomer: str | None, substructure: str | No
     return "substructure", substructure.strip()
 
 
+def _as_typed(pool: Pool, ban: Exclusion) -> str:
+    if ban.kind == "candidate":
+        return pool.label(int(ban.subject))
+    return pool.monomer_id(pool.by_key[ban.subject]) if ban.subject in pool.by_key else ban.subject
+
+
 def _in_words(pool: Pool, kind: str, subject: str) -> str:
     if kind == "candidate":
         return str(pool.candidate(int(subject)))
+    if kind == "monomer" and subject not in pool.by_key:
+        return subject
     if kind == "monomer":
         monomer = pool.by_key[subject]
         return f"monomer {pool.monomer_id(monomer)} ({pool.molecule(monomer)})"

@@ -37,12 +37,12 @@ def propose(desk: Desk, settings: Settings) -> Batch:
         desk.file.check_writable()
     stored = desk.read()
     notebook, growth = _widened(stored, settings)
-    forecast = Forecast(notebook, desk.track, settings.model, seed, linkages=settings.linkage or ())
+    forecast = desk.forecast(notebook, settings.model, seed, settings.linkage or ())
     settings = with_defaults(settings, forecast)
     # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
     choice = choose(forecast, notebook, settings)
     with desk.write(dry_run) as (latest, store):
-        if len(latest.changes) == len(notebook.changes):
+        if latest.revision == notebook.revision:
             latest = notebook
         else:
             stored = latest

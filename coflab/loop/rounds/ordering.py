@@ -20,7 +20,8 @@ def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Orde
     Each is judged by its best COF with what is at hand, after its price and after what this batch will teach.
     The hard limits cover the batch and these together.
     """
-    if not (offer.forecast.ready and supply.notebook.stock):
+    scores = [pick.score for pick in picks if np.isfinite(pick.score)]
+    if not (offer.forecast.ready and supply.notebook.stock and scores):
         return []
     # Waiting is the point, and a later round has its own places for the shelf.
     nothing, nowhere = np.zeros_like(supply.late), np.zeros_like(offer.effort.ready)
@@ -33,7 +34,7 @@ def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Orde
     for late, most, quantile in TURNS:
         among = np.flatnonzero(lone & (supply.late[wanted] == late))
         if len(among) and len(orders) < most:
-            bar = np.quantile([pick.score for pick in picks], quantile)
+            bar = np.quantile(scores, quantile)
             for pick in _next(offer, supply, picked, among, wanted, most - len(orders)):
                 if pick.score > bar:
                     picked.append(pick.index)

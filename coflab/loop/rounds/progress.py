@@ -9,6 +9,7 @@ from coflab.db.rows import Proposal
 from coflab.fitted import Summary
 from coflab.loop import listing
 from coflab.loop.assays.standing import conditions_tried, pending_assays
+from coflab.loop.assays.tasks import RECIPE
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.front import front
 from coflab.loop.objectives.scores import Scores
@@ -35,6 +36,8 @@ def status(notebook: Notebook) -> Status:
         front=[one.candidate.label for one in trade_off.members],
         trade_off=trade_off,
         assays=assays,
+        screens=[listing.awaited(notebook.pool, one) for one in notebook.pending_tasks if one.kind == RECIPE],
+        owners={notebook.pool.label(n): owner for n in notebook.claims if (owner := notebook.owner(n))},
         about=listing.about(notebook),
     )
 
@@ -90,12 +93,14 @@ def _outcome(
         state = "pending"
     else:
         state = "other conditions" if any(isinstance(one, Measurement) for one in records) else "cancelled"
+    is_own = proposal.own if proposal else any(record.number not in notebook.asked for record in records)
+    reason = "the chemist's own" if is_own else "a proposed assay or recipe"
     unasked = Proposed(
-        pool.candidate(number), Prediction(), None, "the chemist's own", round, pool.setup.simulated, number
+        pool.candidate(number), Prediction(), None, reason, round, pool.setup.simulated, number
     )
     return Outcome(
         listing.proposed(pool, proposal) if proposal else unasked,
-        own=proposal is None or proposal.own,
+        own=is_own,
         outcome=state,
         value=mean.value if mean else None,
         bound=mean.bound if mean else None,

@@ -52,6 +52,9 @@ class Settings:
     ] = None
     novel_only: Annotated[bool, Help("Leave out those that CURATED-COFs lists as published.", WHICH)] = False
 
+    keep: Annotated[list[str] | None, Help("Put this one in the batch; repeat for more.", WHICH, "ID")] = None
+    without: Annotated[list[str] | None, Help("Leave this one out of the batch.", WHICH, "ID")] = None
+
     def checked(self) -> "Settings":
         def count(value: int | None, what: str, low: int) -> int | None:
             return None if value is None else whole_number(value, what, low, limits.CANDIDATES)
@@ -74,4 +77,6 @@ class Settings:
             budget=size(self.budget, "budget", 1e12),
             linkage=list(dict.fromkeys(map(read_linkage, several(self.linkage)))) or None,
             novel_only=bool(self.novel_only),
+            keep=[*map(str, several(self.keep))] or None,
+            without=[*map(str, several(self.without))] or None,
         )

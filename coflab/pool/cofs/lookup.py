@@ -11,7 +11,7 @@ from coflab.chem.catalogue import names
 from coflab.chem.catalogue.spellings import is_cas, spelling, without_form
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.rows import Monomer
-from coflab.errors import LISTED_ROWS, LabError
+from coflab.errors import LISTED_ROWS, Doubt, LabError
 from coflab.pool.base import Ambiguous, Pool, UnknownName
 
 MONOMER = "monomer"  # The kind of a remembered name.
@@ -42,6 +42,7 @@ class Lookup:
         return Ambiguous(
             f"'{text}' could be {' or '.join(said)}.",
             "Write the one that you mean in full, or tell the campaign once, with `lab name MONOMER NAME`.",
+            doubt=Doubt(text, tuple(said)),
         )
 
     def prepare(self, texts: Iterable[str]) -> None:
@@ -130,6 +131,7 @@ class Lookup:
         return UnknownName(
             f"No monomer is called '{text[:80]}'.{f' Did you mean {_either(near)}?' if near else ''}",
             "Give its SMILES, or an id or name from `lab monomers`. `lab name MONOMER NAME` teaches a name.",
+            doubt=Doubt(text),
         )
 
     @cached_property

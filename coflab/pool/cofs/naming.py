@@ -22,7 +22,7 @@ from coflab.chem.linking.linkages import (
     read_linkage,
 )
 from coflab.db.rows import Monomer, Name
-from coflab.errors import LISTED_ROWS, LabError
+from coflab.errors import LISTED_ROWS, Doubt, LabError
 from coflab.pool.base import Ambiguous, UnknownName
 from coflab.pool.cofs.lookup import Lookup
 from coflab.pool.cofs.wanted import MOST_MONOMERS, NEW, RATIO, Wanted, combined
@@ -207,6 +207,7 @@ class Naming:
             raise Ambiguous(
                 f"Papers use '{text}' for several COFs: {'; '.join(one.strip() for one in said)}.",
                 "Give its monomers, or tell the campaign once, with `lab add MONOMER MONOMER $name NAME`.",
+                doubt=Doubt(text),
             )
         if cofs and not all(pairs[0]):
             raise LabError(
@@ -230,6 +231,7 @@ class Naming:
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
             "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given to `lab "
             "name`.",
+            doubt=Doubt(text if cof_number(text) is None else ""),
         )
 
     @cached_property

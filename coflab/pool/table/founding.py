@@ -1,8 +1,11 @@
 """The problem and the first rows of a campaign on a user's table, on ranges, or on both."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import replace
+from os import PathLike, fspath
 
+from coflab import limits
 from coflab.db.rows import Objective, Parameter, Setup
 from coflab.errors import LabError
 from coflab.pool.base import Growth
@@ -22,11 +25,14 @@ from coflab.tables.values.spelling import quoted
 def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolRow], Problem, list[str]]:
     """The rows, what they make of the plan, and notes on whatever was worked out."""
     results: list[str] = []
+    is_named = False
 
     def settle(named: Columns, cells: Cells) -> Columns:
+        nonlocal is_named
         survey = Survey(plan, named, cells)
         settled = survey.settled()
-        results.extend(survey.results if not named.named else ())
+        results.extend(survey.results)
+        is_named = bool(named.named)
         return settled
 
     table, columns = read_candidates(source, asked, plan.columns, settle)
@@ -34,11 +40,25 @@ def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolR
         fix = "Name them with $smiles, $numeric or $categorical" + ", or leave out $pool" * bool(plan.ranges)
         raise LabError(f"No column of {table.name} could be taken as an input.", f"{fix}.")
     notes = list(columns.notes)
-    if len(results) == 1 and not plan.objectives and results[0] not in RESERVED:
+    if len(results) == 1 and not (plan.objectives or is_named) and results[0] not in RESERVED:
         with suppress(LabError):  # Not every heading will do as a name.
             plan = replace(plan, objectives=read_goals({results[0]: ""}, plan.maximize))
             notes.append(f"As no objective was named, it is {results[0]}.")
+    if results and not (plan.objectives or plan.columns.results) and isinstance(source, str | PathLike):
+        notes.append(_ways_on(fspath(source), results, is_plain=not (plan.columns.named or plan.ranges)))
     return table, problem_of(plan, columns), notes
+
+
+def _ways_on(file: str, results: list[str], is_plain: bool) -> str:
+    """For a table that holds results, none of which is the objective."""
+    goals = [word for one in results[: limits.GOALS] for word in ("--objective", one)]
+    again = shlex.join(["lab", "init", "--pool", file, *goals]) if is_plain else shlex.join(goals)
+    entering = shlex.join(["lab", "import", file, "--column", results[0]])
+    return (
+        f"No objective was named. `{entering}` enters that column as the value. To optimise "
+        f"{' and '.join(goals[1::2])} by name, with numeric settings as inputs, delete the new campaign file "
+        f"and start again with `{again}`, adding :min where less is better."
+    )
 
 
 def problem_of(plan: Plan, columns: Columns) -> Problem:

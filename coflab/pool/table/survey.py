@@ -65,7 +65,7 @@ class Survey:
             "range", [one for one in self._spare if any(heads(one, r.name) for r in self._plan.ranges)]
         )
         known = self._known()
-        self._leave("result", [one for one in self._spare if _RESULT.search(_words(one))])
+        self._leave("result", [one for one in self._spare if is_result(one)])
         self._leave("reserved", [one for one in self._spare if one in RESERVED and not _is_passive(one)])
         if not (named.smiles or named.numeric):
             self._smiles += self._taken(self._of(SMILES), "Molecules")
@@ -158,6 +158,10 @@ class Survey:
 
     def _leave(self, why: str, names: list[str]) -> None:
         self._left[why] += self._taken(names)
+
+
+def is_result(heading: str) -> bool:
+    return bool(_RESULT.search(_words(heading)))
 
 
 def name_columns(roles: Sequence[str], spare: Cells, cells: Cells) -> dict[str, str]:

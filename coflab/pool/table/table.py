@@ -1,5 +1,6 @@
 """The rows of a user's table."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -154,6 +155,16 @@ class TablePool(Pool):
         columns = zip(self.labels.items(), self.codes(numbers).T, strict=True)
         return {name: np.array(labels.names, dtype=object)[at] for (name, labels), at in columns}
 
+    def find_label(self, typed: str) -> str | None:
+        found = []
+        for name, labels in self.labels.items():
+            text = re.sub(rf"(?i)^\s*{re.escape(name)}\s*=", "", typed)
+            if (at := labels.find(text.strip())) is not None:
+                found.append(f"{name}={labels.names[at]}")
+        if found[1:]:
+            raise LabError(f"That could be {' or '.join(found)}.", "Write it with its category.")
+        return next(iter(found), None)
+
     def known(self, name: str, numbers: np.ndarray) -> np.ndarray | None:
         """NaN where a row lacks it, as one that came in with a result may."""
         given = [*self.problem.numeric, *self.problem.known]
@@ -192,7 +203,13 @@ class TablePool(Pool):
 
     def result_columns(self) -> PoolColumns:
         problem = self.problem
-        return PoolColumns(problem.roles, problem.numeric, self.is_taken, problem.categorical)
+
+        def is_result(heading: str) -> bool:
+            from coflab.pool.table import survey
+
+            return heading not in problem.inputs and survey.is_result(heading)
+
+        return PoolColumns(problem.roles, problem.numeric, self.is_taken, problem.categorical, is_result)
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
         from coflab.pool.table.rows import TableRows

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from markupsafe import Markup, escape
 from coflab.acquisition.rules import HYPERVOLUME, HYPERVOLUME_TITLE, RULES
 from coflab.chem.drawing import symbol
 from coflab.loop.dossier.gathering import Dossier
-from coflab.loop.results.common import Proposed
 from coflab.loop.results.rounds import Outcome, RoundReport
 from coflab.progress import Track
 from coflab.report.html import words
@@ -107,7 +105,7 @@ def _environment(dossier: Dossier) -> Environment:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.globals |= {"d": dossier, "past": dossier.through < dossier.latest, "drawing": DRAWING}
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
-    environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": _ruler}
+    environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": words.ruler}
     environment.filters |= {"clipped": words.clipped, "commands": _commands}
     return environment
 
@@ -115,14 +113,6 @@ def _environment(dossier: Dossier) -> Environment:
 def _commands(text: str) -> Markup:
     """One of our sentences, with its `commands` set as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
-
-
-def _ruler(proposals: Iterable[Proposed], found: Iterable[float | None] = ()) -> Callable[[float], str]:
-    """Where a value lies along the bars of these cards, which share one scale."""
-    ends = [end for one in proposals for end in (one.prediction.low, one.prediction.high)]
-    values = [value for value in [*ends, *found] if value is not None]
-    low, high = min(values, default=0), max(values, default=0)
-    return lambda value: f"{100 * (value - low) / ((high - low) or 1):.1f}%"
 
 
 def _laid_out(dossier: Dossier) -> list[Layout]:

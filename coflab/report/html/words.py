@@ -1,11 +1,11 @@
 """Numbers and names as the page and its figures print them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from coflab.loop.dossier.gathering import Dossier
-from coflab.loop.results.common import Mean, Prediction
+from coflab.loop.results.common import Mean, Prediction, Proposed
 from coflab.loop.results.objectives import Goal, Placed
 from coflab.loop.results.rounds import Outcome
 from coflab.pool.candidates import Molecule
@@ -51,6 +51,14 @@ def interval(found: Prediction) -> str:
 
 def expected(found: Prediction) -> str:
     return f"{estimate(found.predicted)} ({interval(found)})"
+
+
+def ruler(proposals: Iterable[Proposed], found: Iterable[float | None] = ()) -> Callable[[float], str]:
+    """Where a value lies along the bars of these cards, which share one scale."""
+    ends = [end for one in proposals for end in (one.prediction.low, one.prediction.high)]
+    values = [value for value in [*ends, *found] if value is not None]
+    low, high = min(values, default=0), max(values, default=0)
+    return lambda value: f"{100 * (value - low) / ((high - low) or 1):.1f}%"
 
 
 def chance(share: float) -> str:

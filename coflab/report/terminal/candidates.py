@@ -1,5 +1,6 @@
 """Terminal views of candidates: one in full, one prediction, and the ranking."""
 
+import shlex
 from pathlib import Path
 
 from coflab.chem.linking.linkages import UNIT
@@ -54,6 +55,7 @@ def predicted(data: Predicted) -> None:
         out.say(f"Predicted {value}, 80% interval {out.interval(data.estimate)}.", "bold")
     else:
         out.say("No predicted value: see the note below.", "bold")
+    out.further(data.objectives)
     if data.chemistry:
         _bands(data.chemistry)
     out.notes(data.notes)
@@ -141,4 +143,6 @@ def ranking(data: Screened, top: int, csv: Path | None) -> None:
     out.notes(data.notes)
     if csv:
         out.say(f"Wrote all {total:,} to {csv}")
-    out.next_step(f"lab explain {leaders[0].candidate.id}" if modelled else "lab propose --n 8")
+    # A point of a range has no id until it is proposed.
+    words = ["lab", "explain", *[leaders[0].candidate.label] * (not about.problem.ranges)]
+    out.next_step(shlex.join(words) if modelled else "lab propose --n 8")

@@ -40,6 +40,7 @@ def explained(data: Explained) -> None:
         "The evidence (clear, likely, possible or none) is that of the measured values.",
         "dim",
     )
+    out.further(data.objectives)
     out.notes(data.notes)
     if data.written:
         out.say(f"Wrote {data.written}")

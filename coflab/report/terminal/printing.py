@@ -1,7 +1,7 @@
 """Printing to the terminal. All goes out as `Text`, or rich would read the [nH] of a SMILES as markup."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -88,6 +88,14 @@ def interval(expected: Prediction) -> str:
     if expected.low is None or expected.high is None:
         return "–"
     return f"{rounded(expected.low)}{' to ' if expected.low < 0 else '–'}{rounded(expected.high)}"
+
+
+def further(objectives: Mapping[str, Prediction]) -> None:
+    """The predictions of the objectives after the first. One that is known beforehand has no interval."""
+    for name, one in objectives.items():
+        if one.predicted is not None:
+            spread = "" if one.low == one.high else f", 80% interval {interval(one)}"
+            say(f"Expected {name}: {estimate(one.predicted)}{spread}.")
 
 
 def mean(value: float, bound: str | None, count: int) -> str:

@@ -30,6 +30,8 @@ def recorded(data: Recorded) -> None:
     if entry.measured.value is not None:
         out.say(_against_prediction(entry, entry.measured.value))
         out.say(out.best_so_far(data.best, entry.scale))
+    elif setback and setback.chemical and data.state == "open":
+        out.say(f"Counted as a chemical failure ({setback.outcome}) of this sample. Another crystallised.")
     elif setback and setback.chemical:
         out.say(
             f"Counted as a chemical failure ({setback.outcome}): its relatives rank lower, and it is not "
@@ -46,6 +48,7 @@ def recorded(data: Recorded) -> None:
 
 def amended(data: Recorded) -> None:
     _echo("Amended", data.entry)
+    out.facts(("with it", f"{one.finding} (record {one.record})") for one in data.also)
     changed = f"It was {data.was}. " if data.was != data.entry.finding else ""
     out.say(f"{changed}The old version stays in the full history.")
     if not (data.entry.trait or data.entry.kind == "synthesis"):

@@ -1,11 +1,14 @@
 """Terminal views of the loop: a batch, the status, and the report round by round."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from coflab.loop.results.common import About, Prediction, Proposed, Scale
 from coflab.loop.results.rounds import (
+    Awaited,
     Batch,
     Chosen,
+    Claimed,
     Demo,
     Order,
     Outcome,
@@ -88,10 +91,27 @@ def _expected(entry: Proposed) -> str:
     )
 
 
-def cancelled(entries: Sequence[Proposed]) -> None:
-    title = f"Cancelled {counted(len(entries), 'proposal')}, which can be proposed again"
-    out.heading(title, entries[0].simulated)
-    out.table(["id", "monomers", "round>"], [[e.candidate.id, e.candidate.title, e.round] for e in entries])
+def claimed(entries: Sequence[Claimed]) -> None:
+    for one in entries:
+        out.say(f"{one.candidate} is {f'claimed by {one.owner}' if one.owner else 'free to claim'}.")
+    out.next_step("lab status")
+
+
+def cancelled(entries: Sequence[Awaited]) -> None:
+    nouns = {"synthesis": "proposal", "recipe": "screen sample"}
+    counts = Counter(nouns.get(one.kind, "assay") for one in entries)
+    what = " and ".join(counted(count, noun) for noun, count in counts.items())
+    out.heading(f"Cancelled {what}, which can be proposed again", entries[0].simulated)
+    rows = [
+        [
+            one.candidate.id,
+            out.stacked(one.candidate.title, one.details),
+            out.stacked(one.kind, one.sample),
+            one.round,
+        ]
+        for one in entries
+    ]
+    out.table(["id", "monomers", "what", "round>"], rows)
     out.next_step("lab propose")
 
 
@@ -99,6 +119,7 @@ def sheet(data: SheetWritten) -> None:
     rows = [counted(len(data.ids), "synthesis", "syntheses")] * bool(data.ids)
     rows += [counted(data.assays, "assay")] * bool(data.assays)
     what = f"{data.path}: round {data.round}, {' and '.join(rows)}. {data.scale * bool(data.ids)}".rstrip()
+    out.notes(data.notes)
     out.wrote([what], f"fill it in, then lab import {data.path}")
 
 
@@ -120,10 +141,19 @@ def status(data: Status) -> None:
     out.say(out.best_so_far(data.best, data.about))
     goals.front(data.trade_off)
     goals.pending(data.assays)
+    if data.screens:
+        out.say()
+        samples = [[one.candidate.id, one.sample, one.details] for one in data.screens]
+        out.table(["to screen", "sample", "recipe"], samples)
     if waiting := data.waiting:
         out.say()
         rows = [
-            [one.candidate.id, one.candidate.title, one.round, out.estimate(one.prediction.predicted)]
+            [
+                one.candidate.id,
+                out.stacked(one.candidate.title, data.owners.get(one.candidate.label)),
+                one.round,
+                out.estimate(one.prediction.predicted),
+            ]
             for one in waiting[:LISTED_PENDING]
         ]
         out.table(["pending", "monomers", "round>", "predicted>"], rows)

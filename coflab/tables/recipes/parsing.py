@@ -189,6 +189,8 @@ def _without_doubts(pieces: list[_Piece]) -> list[_Piece]:
 def _kept(pieces: list[_Piece], unsaid: list[_Piece], words: str) -> list[str]:
     """The runs of words that no field holds in full, as they were typed."""
     kept = []
+    # A full stop between two such runs may be that of "p. 12".
+    pieces = [one._replace(kind="filler") if one.said == "." else one for one in pieces]
     for is_kept, group in groupby(
         pieces, lambda one: one.kind in ("text", "remark", "filler") or one in unsaid
     ):

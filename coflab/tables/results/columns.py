@@ -1,6 +1,7 @@
 """The columns of a results sheet: which holds the COF, and which do not apply."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from coflab.errors import LabError
@@ -60,7 +61,16 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
         if keys & {"h2o2", ABSORBANCE}:
             fix = f'Add a column "time (min)", or head a rate "rate ({RATE_UNIT})".'
             return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
-        return NO_RESULT
+        return (
+            (f"has no column {quoted(expected.objective)}.", "Name the result with $column.")
+            if pool
+            else NO_RESULT
+        )
+
+    def hint(headings: Sequence[str]) -> str:
+        likely = (shlex.quote(one) for one in headings if pool and pool.is_result(one))
+        ways = " or ".join(f"`--column {one}`" for one in likely)
+        return f" To read one as the {expected.objective}, run this again with {ways}." * bool(ways)
 
     def certain(columns: Sequence[Column]) -> bool:
         keys = {column.field.key for column in columns}
@@ -77,6 +87,7 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
         certain,
         sums_up=lambda text: labels.sums_up(text) and not is_id(text),
         is_section=lambda text: not is_id(text) and (labels.is_section(text) if not pool else " " in text),
+        hint=hint,
     )
 
 

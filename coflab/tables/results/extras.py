@@ -20,6 +20,7 @@ from coflab.tables.values.properties import (
     Quantity,
     read_name,
     read_quantity,
+    split_unit,
     split_wavelength,
     unit_in_heading,
 )
@@ -27,7 +28,6 @@ from coflab.tables.values.spelling import is_blank, keyword, plain
 
 LISTED = 5  # Cells of one column that are named for not being numbers.
 
-_WITH_UNIT = re.compile(r"(.+?)[ ,_]*(?:\((.*)\)|\[(.*)\]| / (.+)|(%))")
 _ONE_WAVELENGTH = re.compile(r"(?:λ ?= ?)?([0-9]{3,4}(?:\.[0-9]+)?)(?: ?± ?[0-9]+)?(?: ?nm)?(?: led| laser)?")
 _OF_A_SYNTHESIS = re.compile(r"dioxane|mesitylene|dcb|dichlorobenzene|\bn-?bu(oh|tanol)|\bnmp\b|\bdmac\b")
 _AN_ACID = re.compile(r"acoh|hoac|acid|tfa|ptsa|tsoh|otf|pyrrolidine|aniline|^none$")
@@ -88,20 +88,20 @@ def _headed(sheet: Sheet, column: Column, pool: bool, expected: Expected) -> tup
         for kept in expected.properties:
             if column.field.names == spelt(kept.name) and not kept.is_known:
                 is_whole = Named(heading).key == Named(kept.name).key and "%" not in heading
-                return read_name(kept.name, not pool), "" if is_whole else _bracketed(heading)[
+                return read_name(kept.name, not pool), "" if is_whole else split_unit(heading)[
                     1
                 ] or column.unit
         return _known(heading)
     target = sheet.asked.columns[column.field.names]
-    name, unit = _bracketed(target)
-    unit = unit or _bracketed(heading)[1]
+    name, unit = split_unit(target)
+    unit = unit or split_unit(heading)[1]
     if keyword(name) == PROPERTY:
         if not heading:
             raise LabError(
                 f"In {sheet.name}, {column.name} has no heading to name a property by.", "Add one."
             )
         known = None if pool else _known(heading)
-        return known or (read_name(_bracketed(heading)[0], not pool), unit)
+        return known or (read_name(split_unit(heading)[0], not pool), unit)
     if not pool and (known := _known(target)):
         wavelength = split_wavelength(heading)[1] if known[0].name == AQY else None
         named = known[0]._replace(wavelength=known[0].wavelength or wavelength)
@@ -123,11 +123,6 @@ def _known(heading: str) -> tuple[Named, str] | None:
                 bare = re.sub(r"^[ _(]*([0-9]{3,4})(?![0-9])", r" @\1", rest)
                 return Named(name, split_wavelength(bare)[1] if name == AQY else None), unit
     return None
-
-
-def _bracketed(heading: str) -> tuple[str, str]:
-    parts = _WITH_UNIT.fullmatch(heading)
-    return (parts[1], next(filter(None, parts.groups()[1:]), "").strip()) if parts else (heading, "")
 
 
 def settle_recipe(sheet: Sheet) -> None:
@@ -228,7 +223,7 @@ class Extras:
         return self._at_wavelength(quantity, record)
 
     def _listed(self, record: FilledRow) -> Quantity:
-        named, unit = _bracketed(record.cells["named"])
+        named, unit = split_unit(record.cells["named"])
         is_whole = self._sheet.is_export or (self._is_cof and read_name(record.cells["named"]).name == AQY)
         name = read_name(record.cells["named"] if is_whole else named, self._is_cof)
         unit = record.stated("unit") or unit * (not is_whole)

@@ -80,6 +80,7 @@ class PoolColumns(NamedTuple):
     numbers: Sequence[str] = ()
     has_id: Callable[[str], bool] = lambda text: False
     categories: Sequence[str] = ()
+    is_result: Callable[[str], bool] = lambda heading: False  # Whether a heading looks like that of one.
 
 
 class Kept(NamedTuple):

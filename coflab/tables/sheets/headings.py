@@ -72,16 +72,23 @@ def mapped_fields(mapping: Mapping[str, str], fields: Sequence[Field]) -> list[F
     """A field for each heading that the user explained by another that coflab knows, such as "time (h)"."""
     found = []
     for heading, name in mapping.items():
-        known = recognise(-1, name, [*fields, Field(IGNORE, "ignored?|skip")])
-        if not known or not known.understood or known.field.vague:
-            choices = ", ".join(
-                dict.fromkeys(one.shown or meaning(one.key) for one in fields if one.key != IGNORE)
-            )
+        if not (known := _mappable(name, fields)):
             cause = f"{quoted(name)} is not a field that a column can be mapped to."
-            raise LabError(cause, f"Choose from {choices} or {IGNORE}.")
+            raise LabError(cause, f"Choose from {', '.join(choices(fields))} or {IGNORE}.")
         plainly = Field(known.field.key, heading, known.field.takes, tells_apart=known.field.tells_apart)
         found.append(replace(plainly, exact=True, unit=known.unit, shown=known.field.shown))
     return found
+
+
+def choices(fields: Sequence[Field]) -> list[str]:
+    """What a column can be mapped to."""
+    names = dict.fromkeys(one.shown or meaning(one.key) for one in fields if one.key != IGNORE)
+    return [name for name in names if _mappable(name, fields)]
+
+
+def _mappable(name: str, fields: Sequence[Field]) -> Column | None:
+    known = recognise(-1, name, [*fields, Field(IGNORE, "ignored?|skip")])
+    return known if known and known.understood and not known.field.vague else None
 
 
 def meaning(key: str) -> str:

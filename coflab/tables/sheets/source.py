@@ -13,7 +13,7 @@ from coflab.tables.formats import text as texts
 from coflab.tables.formats.grid import Grid
 from coflab.tables.sheets.header import NO_HEADER, Header, find_header
 from coflab.tables.sheets.layout import Layout
-from coflab.tables.sheets.reading import Asked
+from coflab.tables.sheets.reading import Asked, parse_answers
 from coflab.tables.values.spelling import keyword, quoted
 
 HOLDS_A_TABLE = "it holds another kind of table, or an earlier copy"
@@ -57,6 +57,16 @@ def open_source(path: Path, layout: Layout, asked: Asked) -> Source:
         fix = "Save it as CSV (UTF-8) or xlsx, or name its encoding with $encoding."
         raise LabError(f"{path.name} is not a table that can be read.", fix)
     return Source(path.name, "text", [_text(path, texts.decode(path.name, data, encoding), layout)], encoding)
+
+
+def all_pages(path: Path, layout: Layout, encoding: str | None) -> list[Page]:
+    """Also those that lack the columns which `layout` needs."""
+    if (data := _read(path)).startswith(_WORKBOOK_SIGNATURES):
+        from coflab.tables.formats.workbook import read_workbook
+
+        return [Page(grid, find_header(grid, layout)) for grid in read_workbook(path.name, data)[1]]
+    lenient = replace(layout, usable=lambda keys: True)
+    return open_source(path, lenient, Asked(parse_answers(encoding=encoding))).pages
 
 
 def _read(path: Path) -> bytes:
@@ -164,4 +174,4 @@ def _no_header(name: str, nearest: Header, layout: Layout) -> LabError:
         return LabError(f"{name} is empty.", "Save the table again.")
     shown = ", ".join(headings[:20]) + (", …" if len(headings) > 20 else "")
     lack, fix = layout.advice(nearest.keys)
-    return LabError(f"{name} {lack} Its headings seem to be {shown}.", fix)
+    return LabError(f"{name} {lack} Its headings seem to be {shown}.{layout.hint(nearest.headings)}", fix)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
+from statistics import fmean
 from typing import NamedTuple
 
 from coflab import limits
@@ -71,6 +72,13 @@ class _Curve:
         slope = xy / xx if xx > 0 and self.times[start] != self.times[stop - 1] else 0.0
         return _Line(slope, max(yy - slope * xy, 0.0), xx)
 
+    def initial(self) -> int:
+        """How many points come before the first bend."""
+        count = len(self.times)
+        while split := self.bend(count):
+            count = split
+        return count
+
     def bend(self, count: int) -> int | None:
         """How many of the first `count` points come before they level off; None if they do not."""
         line = self.line(0, count)
@@ -121,11 +129,19 @@ def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[st
     return within_limit(Rate(rate(max(0.0, slope)), rate(error) if error else None)), warnings
 
 
+def fitted_line(assay: Assay) -> tuple[float, float, int]:
+    """The intercept in µM and the slope per minute behind its rate, and how many points they rest on."""
+    curve = _Curve(sorted(zip(assay.minutes, assay.micromolar, strict=True)))
+    if curve.times[0] == curve.times[-1]:
+        return 0.0, fmean(curve.levels) / curve.times[0], len(curve.times)
+    count = curve.initial()
+    slope = curve.line(0, count).slope
+    return fmean(curve.levels[:count]) - slope * fmean(curve.times[:count]), slope, count
+
+
 def _initial_slope(curve: _Curve, product: str) -> tuple[float, float | None, list[str]]:
     """The slope and its standard error in µM/min, and warnings."""
-    count, warnings = len(curve.times), []
-    while split := curve.bend(count):
-        count = split
+    count, warnings = curve.initial(), []
     if count < len(curve.times):
         warnings.append(
             f"The {product} levels off after {curve.times[count - 1]:g} min, so the rate is the initial "

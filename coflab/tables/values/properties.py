@@ -46,6 +46,7 @@ _WAVELENGTH = re.compile(
     r"(?i)[ ,(_]*(?:(?:@|\bat\b) ?(?:λ ?= ?)?(\d{3,4})(?: ?nm)?|(?:λ ?= ?)?(\d{3,4}) ?nm)\)?"
 )
 _AFTER_CYCLES = re.compile(r"(?i)(after|over|at) (\d+ ?(cycles?|runs?|h)|cycle \d+)|\d+ cycles|N2,? 77 ?K")
+_WITH_UNIT = re.compile(r"(.+?)[ ,_]*(?:\((.*)\)|\[(.*)\]| / (.+)|(%))")
 _AFTER_NAME = re.compile(r"(?i)^(aq[ye])[ _]?(\d{3,4})$")
 
 
@@ -106,6 +107,11 @@ def read_quantity(
         cause = f"{named} cannot be {reading.value:g} {usual.unit}."
         raise LabError(cause, f"Give a value from 0 to {usual.most:,g} {usual.unit}.")
     return Quantity(named, reading, usual.unit)
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    parts = _WITH_UNIT.fullmatch(heading)
+    return (parts[1], next(filter(None, parts.groups()[1:]), "").strip()) if parts else (heading, "")
 
 
 def unit_factor(named: Named, unit: str) -> Fraction:

@@ -42,5 +42,6 @@ def quoted(text: str) -> str:
 
 
 def as_text(value: str | float | None) -> str:
-    """An option given as text or as a number. None and NaN, a data frame's blank, give ""."""
-    return "" if value is None or value != value else str(value).strip()
+    """An option given as text or as a number. None, and a data frame's NaN or NA, give ""."""
+    is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "NaN", "NaT", "<NA>"))
+    return "" if is_missing else str(value).strip()

@@ -1,0 +1,42 @@
+"""The values that a list or a range of one condition stands for."""
+
+import re
+
+import numpy as np
+
+from coflab.conditions import Conditions
+from coflab.errors import LabError
+from coflab.tables.values.conditions import parse_conditions
+from coflab.tables.values.numbers import parse_number
+from coflab.tables.values.spelling import quoted
+from coflab.wording import rounded
+
+STEPS = 5  # Across a range, ends included.
+MOST_VALUES = 30
+_RANGE = re.compile(r"([0-9.,]+) ?([^0-9.,]*?) ?(?:\.\.+|[-–:]|to) ?([0-9.,]+?)( ?[^0-9.,].*|)")
+
+
+def levels(key: str, words: list[str]) -> list[Conditions]:
+    return [parse_conditions(**{key: word}) for word in spelt_out(key, words)]
+
+
+def spelt_out(key: str, words: list[str]) -> list[str]:
+    """Each value, with ranges cut into steps."""
+    values: list[str] = []
+    for word in words:
+        span = _RANGE.fullmatch(word.replace("..", " to ")) if key not in ("agent", "light") else None
+        if not span:
+            values.append(word)
+            continue
+        low, high, unit = parse_number(span[1]), parse_number(span[3]), span[4] or span[2]
+        if not low < high:
+            raise LabError(f"{quoted(word)} does not run from low to high.", "Write it like 3..9.")
+        # A range of tenfold or more is one of ratios, as pH is already.
+        is_wide = key != "ph" and 0 < 10 * low <= high
+        inner = (np.geomspace if is_wide else np.linspace)(low, high, STEPS)[1:-1]
+        values += [f"{level:g}{unit}" for level in (low, *(float(rounded(one, 2)) for one in inner), high)]
+    if len(values) > MOST_VALUES:
+        raise LabError(
+            f"That is over the limit of {MOST_VALUES} values.", "Give fewer, or a range such as 3..9."
+        )
+    return list(dict.fromkeys(values))

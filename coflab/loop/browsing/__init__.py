@@ -1,0 +1,1 @@
+"""What a person looks through, page by page. Nothing here stores anything."""

@@ -1,0 +1,44 @@
+"""The top of a file as it stands, for someone who has to say what its columns hold."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from coflab.errors import LabError
+from coflab.loop.desk import Desk
+from coflab.loop.imports.expecting import expected
+from coflab.tables.formats.grid import Row
+from coflab.tables.results.columns import results_layout
+from coflab.tables.sheets.headings import IGNORE, choices
+from coflab.tables.sheets.source import all_pages
+from coflab.tables.stock import STOCK_LAYOUT
+
+ROWS, COLUMNS = 8, 40
+
+
+class Glimpse(NamedTuple):
+    title: str
+    rows: list[Row]
+    headings: list[str]
+    meanings: list[str]  # What a column can be said to hold.
+
+
+def peek(desk: Desk, path: Path, is_stock: bool, encoding: str | None) -> list[Glimpse]:
+    """Nothing, if it cannot be read as a table at all."""
+    notebook = desk.read()
+    layout = (
+        STOCK_LAYOUT if is_stock else results_layout(notebook.pool.result_columns(), expected(notebook, ""))
+    )
+    try:
+        pages = all_pages(path, layout, encoding)
+    except LabError:
+        return []
+    return [
+        Glimpse(
+            page.grid.title,
+            [(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: page.header.start + ROWS]],
+            page.header.headings[:COLUMNS],
+            [IGNORE, *sorted(choices(layout.fields), key=str.casefold)],
+        )
+        for page in pages
+        if page.grid.rows
+    ]

@@ -1,0 +1,108 @@
+"""The application: its templates, its guards, and what becomes of a refusal."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+
+from flask import Flask, Response, abort, render_template, request, session
+from flask_wtf import CSRFProtect
+from jinja2 import ChoiceLoader, PackageLoader
+from werkzeug.exceptions import HTTPException
+
+from coflab import limits
+from coflab.chem.linking.linkages import LINKAGES
+from coflab.errors import LabError
+from coflab.report.html import words
+from coflab.web import forms, phrasing, site
+from coflab.web.jobs import Busy
+from coflab.web.pages import batch, bench, explore, imports, progress, settings, start
+from coflab.wording import counted, exact
+
+LARGEST_REQUEST = limits.FILE_BYTES + 100_000
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+TROUBLES = {
+    400: "That request did not come from this page, or the page is out of date. Go back, reload it and try "
+    "again.",
+    404: "There is no such page.",
+    413: f"That is over the limit of {limits.FILE_BYTES // 10**6} MB for a file, or too long for a form. "
+    "Nothing was stored.",
+    500: "Something went wrong in coflab itself. The history shows what is stored, and the window that "
+    "runs coflab has the details.",
+}
+
+
+def create_app(served: site.Site, token: str, hosts: Sequence[str], is_secure: bool = False) -> Flask:
+    app, key = Flask(__name__), hashlib.sha256(token.encode()).hexdigest()
+    app.config.update(
+        SECRET_KEY=token,
+        TRUSTED_HOSTS=list(hosts),
+        SESSION_COOKIE_NAME=f"coflab-{key[:8]}",  # Cookies are shared between ports.
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=is_secure,
+        SESSION_REFRESH_EACH_REQUEST=False,  # Or a slow request would put back an older cookie.
+        WTF_CSRF_TIME_LIMIT=None,
+        MAX_CONTENT_LENGTH=LARGEST_REQUEST,
+        MAX_FORM_PARTS=5000,
+    )
+    app.extensions["site"] = served
+
+    @app.before_request
+    def admit() -> Response | None:
+        """The cookie is signed with the token, so only someone who had the link can have it."""
+        if secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+            session.permanent, session["admitted"] = True, True
+        if not session.get("admitted"):
+            return Response(
+                "Open the whole link that `lab serve` printed, with its token.\n", 403, mimetype="text/plain"
+            )
+        if request.routing_exception and request.routing_exception.code == 400:
+            abort(Response("This server does not go by that name.\n", 400, mimetype="text/plain"))
+        return None
+
+    CSRFProtect(app)
+
+    @app.after_request
+    def guard(response: Response) -> Response:
+        if (
+            response.location and "HX-Request" in request.headers
+        ):  # Or only the middle of that page would show.
+            response = Response(headers={"HX-Redirect": response.location})
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        response.headers.setdefault("Cache-Control", "no-store")
+        response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
+        return response
+
+    @app.errorhandler(Busy)
+    def working(busy: Busy) -> tuple[str, int]:
+        return render_template("working.html", job=busy.job), 202
+
+    @app.errorhandler(LabError)
+    def refused(error: LabError) -> tuple[str, int]:
+        return render_template("trouble.html", message=phrasing.refusal(error)), 422
+
+    @app.errorhandler(HTTPException)
+    def trouble(error: HTTPException) -> tuple[str, int]:
+        code = error.code or 500
+        return render_template("trouble.html", message=TROUBLES.get(code, error.description)), code
+
+    for part in (start, batch, bench, imports, explore, progress, settings):
+        app.register_blueprint(part.pages)
+    app.jinja_env.loader = ChoiceLoader([PackageLoader("coflab.web"), PackageLoader("coflab.report.html")])
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals |= {
+        "words": words,
+        "forms": forms,
+        "site": site,
+        "counted": counted,
+        "exact": exact,
+    }
+    app.jinja_env.globals["linkages"] = list(LINKAGES)
+    app.jinja_env.filters |= {
+        "clipped": words.clipped,
+        "linked": phrasing.linked,
+        "refusal": phrasing.refusal,
+    }
+    return app

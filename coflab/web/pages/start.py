@@ -1,0 +1,115 @@
+"""Starting: a new campaign step by step, the demo, and who is at the screen."""
+
+from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from coflab.errors import LabError
+from coflab.session import Session
+from coflab.web import forms, site
+from coflab.web.forms import Outcome
+from coflab.web.pages import bench, progress
+
+pages = Blueprint("start", __name__)
+DEMO_ROUNDS = 3
+
+
+@pages.get("/")
+def home() -> ResponseReturnValue:
+    if not (lab := site.opened()):
+        return begin()
+    status = lab.status()
+    if not (status.rounds or status.measurements):
+        return shelf() if lab.pool.is_library else results()
+    return bench.show() if status.pending and not status.about.simulated else progress.show()
+
+
+@pages.get("/start")
+def begin() -> ResponseReturnValue:
+    return render_template("start.html", exists=site.served().path.exists())
+
+
+@pages.post("/start")
+def create() -> ResponseReturnValue:
+    served, key, source = site.served(), site.submission(), forms.text("library")
+    session.pop("demo", None)
+    session["user"] = forms.text("who")[: forms.LONGEST_NAME]
+    try:
+        file = None if source in ("", "built-in") else forms.upload()[1]
+        reaction = forms.given("product") or forms.given("reaction")
+        if source == "pool":
+            goals = dict.fromkeys(forms.several("objective"), "max") | dict.fromkeys(
+                forms.several("lower"), "min"
+            )
+            made = Session.create(
+                served.path, file, numeric=forms.several("numeric"), known=forms.several("known"),
+                objectives=goals or None, user=site.user(),
+            )  # fmt: skip
+        else:
+            made = Session.create(served.path, monomers=file, reaction=reaction, user=site.user())
+        served.outcomes.put(key, lambda: Outcome("The campaign is started.", made.opening_notes()))
+    except LabError as error:
+        if not served.path.exists():  # Otherwise an earlier click, or a colleague, has started it.
+            return forms.refuse(error, begin, "file" if source != "built-in" else "product")
+        return redirect(url_for("start.home"), 303)
+    return redirect(url_for("start.results" if source == "pool" else "start.shelf", done=key), 303)
+
+
+@pages.get("/start/shelf")
+def shelf() -> ResponseReturnValue:
+    lab = site.lab()
+    pool, listed = lab.pool, {one.molecule.id for one in lab.stock() if one.status == "shelf"}
+    usual = [one for one in pool.monomers if one.usage == "common" or pool.setup.library == "own"][:200]
+    return render_template("start-shelf.html", monomers=[*map(pool.molecule, usual)], listed=listed)
+
+
+@pages.post("/start/shelf")
+def tick() -> ResponseReturnValue:
+    def step(lab: Session) -> Outcome:
+        if not (ticked := request.form.getlist("monomer")):
+            return Outcome("Nothing was ticked. The shelf can be listed later, under Settings.")
+        return Outcome(f"{lab.set_stock(*ticked, status='shelf').changed} on the shelf.")
+
+    return forms.submit(step, url_for("start.results"), shelf)
+
+
+@pages.get("/start/results")
+def results() -> ResponseReturnValue:
+    return render_template("start-results.html", status=site.lab().status())
+
+
+@pages.post("/demo")
+def ask_for_demo() -> ResponseReturnValue:
+    session.pop("demo", None)
+    if forms.text("leave"):
+        return redirect(url_for("start.home"), 303)
+    session["wants_demo"] = True
+    return redirect(url_for("start.demo"), 303)
+
+
+@pages.get("/demo")
+def demo() -> ResponseReturnValue:
+    from coflab.simulation.demo import run_demo
+
+    served = site.served()
+    if not session.get("wants_demo"):  # A mere link must not write files.
+        return begin()
+    if not (path := served.path.with_name(site.DEMO)).exists():
+        awaited = request.args.get("at", type=int)
+        served.jobs.result("demo", 0, awaited, lambda track: run_demo(path.parent, DEMO_ROUNDS, 0, track))
+    if not ((found := served.opened(path)) and found.pool.setup.simulated):
+        raise LabError(
+            f"{site.DEMO} in this folder is not a demo.", "Rename it, or run `lab demo` elsewhere."
+        )
+    session["demo"] = True
+    return redirect(url_for("progress.show"), 303)
+
+
+@pages.get("/who")
+def who() -> ResponseReturnValue:
+    return render_template("who.html")
+
+
+@pages.post("/who")
+def sign() -> ResponseReturnValue:
+    session["user"] = forms.text("who")[: forms.LONGEST_NAME]
+    return redirect(url_for("start.home"), 303)

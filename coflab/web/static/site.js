@@ -1,0 +1,48 @@
+// The little that the pages need beyond forms and links. The large libraries are loaded only where they are used.
+const address = new URL(location.href);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  // An import is confirmed as it was last read, so a changed answer has to be read first.
+  if (target.form?.elements.form?.value === "how") document.querySelector("[data-confirms]")?.setAttribute("disabled", "");
+});
+
+// A large import takes a while to store. A download leaves the page where it is, so only changes are marked.
+document.addEventListener("submit", ({ target }) => target.method === "post" && target.setAttribute("aria-busy", "true"));
+addEventListener("pageshow", () => document.querySelectorAll("[aria-busy]").forEach((form) => form.removeAttribute("aria-busy")));
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-prints]")) print();
+});
+
+document.addEventListener("toggle", async ({ target }) => {
+  if (!target.matches("[data-editor]") || !target.open || target.editor) return;
+  const { CanvasEditor, Molecule } = await import("./vendor/openchemlib.js");
+  const field = document.getElementById(target.dataset.editor);
+  target.editor = new CanvasEditor(target.querySelector(".canvas"));
+  try {
+    target.editor.setMolecule(Molecule.fromSmiles(field.value));
+  } catch {
+    // A name, which has no drawing to start from.
+  }
+  target.editor.setOnChangeListener(({ type, isUserEvent }) => {
+    if (type === "molecule" && isUserEvent) field.value = target.editor.getMolecule().toIsomericSmiles();
+  });
+}, true);
+
+async function drawCharts() {
+  for (const element of document.querySelectorAll(".chart:not([data-drawn])")) {
+    element.dataset.drawn = "";
+    (await import("./charts.js")).draw(element);
+  }
+}
+drawCharts();
+document.addEventListener("htmx:afterSettle", drawCharts);
+document.addEventListener("htmx:sendError", ({ target }) => {
+  const status = target.querySelector("h1") ?? target.querySelector("#fit");
+  status.textContent = "coflab does not answer. Is its window still open?";
+});

@@ -1,0 +1,184 @@
+"""The main jobs, by mouse and keyboard, against the real command."""
+
+import re
+from pathlib import Path
+from threading import Event
+
+import pytest
+from bench import rate, write, write_monomers
+from browser import chromium, watched
+from playwright.sync_api import expect
+from web.visitors import command, in_process
+
+from coflab.loop.starting import start
+from coflab.pool.drafts import library_draft
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+CHART = "echarts.getInstanceByDom(document.querySelector('.chart'))"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as found:
+        yield found
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name).or_(tab.get_by_role("link", name=name)).first.click()
+
+
+def click_point(tab, id):
+    """Where the chart drew that candidate."""
+    expect(tab.locator(".chart canvas")).to_be_visible()
+    x, y = tab.evaluate(
+        f"""id => {CHART}.convertToPixel("grid", {CHART}.getOption().series
+            .flatMap(one => one.data).find(one => one.point?.[3] === id).value)""",
+        id,
+    )
+    tab.locator(".chart").click(position={"x": x, "y": y})
+    expect(tab.locator("h1")).to_have_text(id)
+
+
+def is_clean(tab, link):
+    """No script failed or was blocked, and nothing came from elsewhere."""
+    assert [one for one in tab.problems if "status of 422" not in one] == []
+    assert all(one.startswith((link.split("?")[0], "data:", "blob:")) for one in tab.requested)
+
+
+def test_from_an_empty_folder_to_a_corrected_result(empty, browser):
+    with command() as (link, _):
+        tab = watched(browser)
+        tab.goto(link)
+        tab.get_by_label("Your name").fill("Ana")
+        tab.get_by_label("Candidates").select_option("monomers")
+        tab.get_by_label("File").set_input_files(write_monomers())
+        press(tab, "Start the campaign")
+        for bottle in ("TAPT", "TDA"):
+            tab.get_by_role("checkbox", name=bottle).check()
+        press(tab, "Save and go on")
+        expect(tab.locator("h1")).to_contain_text("measured any")
+        known = (1, 3, 4, 7, 8, 9, 14, 16)
+        sheet = write("old.csv", "COF;rate (mmol/g/h)", *(f"COF-{n};{rate(n) / 1000:.2f}" for n in known))
+        tab.locator("[type=file]").set_input_files(sheet)
+        expect(tab.get_by_role("row", name="COF-8")).to_contain_text("3000")
+        assert empty.values() == []
+        press(tab, "Confirm the import")
+        press(tab, "Choose the first batch")
+        expect(cards := tab.locator(".card h3")).to_have_count(8)
+        assert tab.locator(".card img").first.evaluate(
+            "image => image.decode().then(() => image.naturalWidth)"
+        )
+        press(tab, f"Swap out {(swapped := cards.last.inner_text())}")
+        expect(tab.get_by_text("Undo pins and swaps")).to_be_visible()
+        expect(cards).to_have_count(8)
+        shown = cards.all_inner_texts()
+        tab.get_by_role("button", name="Accept these 8").dblclick()
+        expect(tab.locator("h1")).to_have_text("The bench")
+        assert swapped not in shown and sorted(cards.all_inner_texts()) == sorted(shown)
+        with tab.expect_download() as download:
+            press(tab, "Download the workbook")
+        assert Path(download.value.path()).read_bytes().startswith(b"PK")
+
+        press(tab, "Enter a result for COF-10")
+        tab.get_by_role("textbox", name="Rate").fill("60o0")
+        tab.keyboard.press("Enter")
+        expect(field := tab.locator("[aria-invalid]")).to_be_focused()
+        field.fill("600")
+        tab.keyboard.press("Enter")
+        expect(tab.get_by_role("status")).to_contain_text("600")
+        tab.reload()
+        press(tab, "Correct it")
+        tab.get_by_label("The right value").fill("6000")
+        press(tab, "Save the correction")
+        expect(tab.get_by_role("status")).to_contain_text("6000")
+        press(tab, "Progress")
+        expect(tab.locator("#best")).to_contain_text("COF-10")
+        is_clean(tab, link)
+    assert empty.values()[len(known) :] == [("COF-10", 6000)] and empty.json("status")["rounds"] == 1
+
+
+def test_a_raw_assay_on_a_phone(lab, browser):
+    id = lab.json("propose", "--n", 2)[0]["id"]
+    with in_process() as link:
+        tab = watched(browser, **PHONE)
+        tab.goto(link)
+        assert "token" not in tab.evaluate("location.href")
+        tab.get_by_role("button", name="Claim").first.tap()
+        expect(tab.get_by_role("button", name="Release")).to_be_visible()
+        tab.get_by_role("link", name=f"Enter a result for {id}").tap()
+        tab.get_by_label("Raw assay").tap()
+        for label, typed in {
+            "Times": "0 30 60",
+            "Concentrations": "0 50 100",
+            "Volume": "20",
+            "mass": "5",
+        }.items():
+            tab.get_by_label(label).fill(typed)
+        expect(tab.locator("#fit")).to_contain_text("400")
+        expect(tab.locator("#fit canvas")).to_be_visible()
+        assert tab.evaluate(f"{CHART}.getOption().series.at(-1).data.flat()") == pytest.approx(
+            [0, 0, 60, 100]
+        )
+        assert lab.values() == []
+        tab.get_by_role("button", name="Record it").tap()
+        expect(tab.get_by_role("status")).to_contain_text("400")
+        for address in (
+            "bench",
+            "bench/entry",
+            "history",
+            "progress",
+            "settings/names",
+            "explore",
+            "cof?id=1",
+        ):
+            tab.goto(link.split("?")[0] + address)
+            expect(tab.locator(".working")).to_have_count(0)
+            assert tab.evaluate("document.documentElement.scrollWidth") == 360, address
+        is_clean(tab, link)
+    assert lab.values() == [(id, pytest.approx(400))]
+
+
+def test_drawing_and_clicking_through_the_charts(trained, browser):
+    trained("import", write("bet.csv", "id,BET (m2/g)", "1,900", "8,400", "9,100"))
+    trained("objectives", "add", "BET")
+    with in_process() as link:
+        tab = watched(browser, viewport={"width": 1280, "height": 1100})
+        tab.goto(link)
+        for chart, id in [("Heat map", "COF-10"), ("Map", "COF-8"), ("Trade-off front", "COF-1")]:
+            press(tab, "Explore")
+            tab.get_by_role("link", name=chart, exact=True).click()
+            click_point(tab, id)
+
+        press(tab, "Explore")
+        tab.get_by_text("Draw it").click()
+        expect(tools := tab.locator(".canvas canvas").first).to_be_visible()
+        paper = tab.locator(".canvas canvas").last
+        tools.click(position={"x": 11, "y": 305})  # Fluorine.
+        paper.click(position={"x": 200, "y": 150})
+        expect(tab.get_by_label("Substructure")).to_have_value(re.compile("F"))
+        press(tab, "Search")
+        expect(tab.locator(".list b a")).to_have_count(4)
+        assert set(tab.locator(".list b a").all_inner_texts()) == {"COF-6", "COF-12", "COF-18", "COF-24"}
+        is_clean(tab, link)
+
+
+def test_what_was_waited_for_opens_as_a_whole_page(trained, browser, monkeypatch):
+    def run_demo(folder, rounds, seed, track):
+        for _ in track([1], "Simulating"):
+            shown.wait(60)
+            start(folder / "demo.db", library_draft([Path("monomers.csv")]), None, simulated=True)
+
+    shown = Event()
+    monkeypatch.setattr("coflab.simulation.demo.run_demo", run_demo)
+    with in_process() as link:
+        tab = watched(browser)
+        tab.goto(link.replace("?", "start?"))
+        press(tab, "Open the simulated demo")
+        expect(tab.get_by_role("progressbar", name="Simulating")).to_be_visible()
+        shown.set()
+        expect(tab.locator(".demo")).to_contain_text("SIMULATED")
+        press(tab, "Leave the demo")
+        press(tab, "The full report")
+        expect(tab.locator("#answers #best")).to_contain_text("COF-8")
+        is_clean(tab, link)
