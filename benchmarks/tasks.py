@@ -1,8 +1,11 @@
 """The public tables that the benchmarks replay. None is of COF H2O2 rates: all are proxies."""
 
 import argparse
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
+
+import pandas as pd
 
 from coflab.pool.plan import Plan
 from coflab.simulation.one_run import Backtest, mean_and_error
@@ -67,9 +70,13 @@ def seeds_of(options: argparse.Namespace) -> range:
 
 
 def load(data: Path, name: str, noise: float = 0.0) -> Backtest:
+    """Only the task's own columns: a column of words would be taken as a category, which BayBE is not given."""
     task = TASKS[name]
     plan = Plan.of(task.smiles, task.numeric, (), (), None, task.target, task.maximize)
-    return read_backtest(data / task.file, plan, noise=noise)
+    table = pd.read_csv(data / task.file, usecols=[*task.smiles, *task.numeric, task.target], dtype=str)
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(file := Path(folder) / task.file, index=False)
+        return read_backtest(file, plan, noise=noise)
 
 
 def spread(values: list[float], places: int = 1) -> str:

@@ -1,0 +1,124 @@
+"""The harness's tasks: every target of every public table, and simulated COF labs, as the model sees them."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from labs import LABS, Lab, Monomers
+from rival_tables import cof_gaps
+from tasks import TASKS
+
+from coflab import Campaign
+from coflab.arrays import Rows, Space
+from coflab.chem.features.pool_space import pool_space
+from coflab.db.file import CampaignFile
+from coflab.loop.desk import Desk
+from coflab.loop.predictions.forecast import Forecast
+from coflab.progress import untracked
+
+BANDS, SIMULATED = "bands", "simulated labs"
+# Besides the target in `TASKS`, each with its sign.
+OTHER_TARGETS = {
+    "copoly": {"ea_vs_she_V": 1, "ip_vs_she_V": -1, "ip_minus_ea_eV": 1},
+    "her": {"dft_ea_V": 1, "dft_ea_star_V": -1, "dft_s1_eV": -1},
+    "dye": {"peak_score_fraction": 1, "spectral_overlap_unitless": -1},
+    "switch": {"e_pi_pi_star_nm": -1},
+}
+FEWEST_ROWS, MOST_ROWS = 150, 1600  # Of a slice.
+LAB_SEEDS = range(100, 104)
+
+
+class Task(NamedTuple):
+    source: str  # What is left out together.
+    target: str
+    space: Space
+    rows: Rows
+    gain: np.ndarray  # (n,) more is better
+
+    def among(self, kept: np.ndarray) -> "Task":
+        """These rows as a pool of their own, so that molecules are scaled against the others in it."""
+        rows = self.rows[kept]
+        levels = [np.unique(column, return_inverse=True) for column in rows.parts.T]
+        components = tuple(
+            replace(
+                one,
+                descriptors=one.descriptors[used],
+                fragments=None if one.fragments is None else one.fragments[used],
+            )
+            for one, (used, _) in zip(self.space.components, levels, strict=True)
+        )
+        rows = replace(rows, parts=np.column_stack([index for _, index in levels]))
+        return self._replace(space=replace(self.space, components=components), rows=rows, gain=self.gain[kept])
+
+    def sliced(self, random: np.random.Generator) -> "Task":
+        """Some molecules are dropped, which moves the best rows and the bar for a hit."""
+        size = min(MOST_ROWS, random.uniform(0.55, 0.95) * len(self.gain))
+        kept = np.arange(len(self.gain))
+        for _ in range(100):
+            if len(kept) <= size:
+                break
+            parts = self.rows.parts[kept]
+            counts = np.array([len(np.unique(column)) for column in parts.T])
+            slot = random.choice(len(counts), p=(counts - 1.0) ** 0.5 / ((counts - 1.0) ** 0.5).sum())
+            dropped = random.choice(np.unique(parts[:, slot]), 1 + counts[slot] // 12)
+            if len(fewer := kept[~np.isin(parts[:, slot], dropped)]) >= max(0.7 * size, FEWEST_ROWS):
+                kept = fewer
+        return self.among(kept)
+
+
+@cache
+def sources(data: Path) -> dict[str, list[Task]]:
+    """The first task of a source in `TASKS` is the one that is scored against BayBE."""
+    found = {}
+    for name, one in TASKS.items():
+        targets = [(one.target, 1 if one.maximize else -1), *OTHER_TARGETS.get(name, {}).items()]
+        found[name] = _table(name, pd.read_csv(data / one.file), one.smiles, [], one.numeric, targets)
+    suzuki = pd.read_csv(data / "suzuki_conversion_selectivity.csv")
+    found["suzuki"] = _table(
+        "suzuki", suzuki, ["ligand_smiles", "solvent_smiles"], ["base"], ["ligand_equiv"],
+        [("conversion_pct", 1), ("selectivity_pct", 1)],
+    )  # fmt: skip
+    polymer = pd.read_csv(data / "polymer_her_conditions.csv")
+    found["polymer"] = _table("polymer", polymer, [], [], [*polymer.columns[:-1]], [("h2_umol_per_h", 1)])
+    bands = cof_gaps(data)
+    found[BANDS] = [Task(BANDS, "gap", bands.space, bands.rows, sign * bands.values) for sign in (-1, 1)]
+    return found | {SIMULATED: list(_labs())}
+
+
+def _table(
+    source: str,
+    table: pd.DataFrame,
+    smiles: list[str],
+    labels: list[str],
+    numeric: list[str],
+    targets: list[tuple[str, int]],
+) -> list[Task]:
+    coded = {name: pd.factorize(table[name], sort=name in numeric) for name in smiles + labels + numeric}
+    space = pool_space(
+        {name: list(coded[name][1]) for name in smiles},
+        {name: list(coded[name][1]) for name in numeric},
+        categories={name: len(coded[name][1]) for name in labels},
+    )
+    nothing = np.empty((len(table), 0))
+    rows = Rows(np.column_stack([codes for codes, _ in coded.values()]), nothing, nothing)
+    tasks = [Task(source, name, space, rows, sign * table[name].to_numpy(float)) for name, sign in targets]
+    return [task.among(np.flatnonzero(np.isfinite(task.gain))) for task in tasks]
+
+
+def _labs() -> Iterator[Task]:
+    """On the built-in library's imines, with the features that `lab propose` gives them."""
+    with tempfile.TemporaryDirectory() as folder:
+        campaign = Campaign.create(Path(folder) / "lab.db")
+        monomers, forecast = Monomers(campaign.monomers()), Forecast(Desk(CampaignFile(campaign.path)).read(), untracked)
+        pool, encoding = forecast.pool, forecast.encoding
+        place = np.array([monomers.index.get(one.smiles, -1) for one in pool.monomers])
+        pairs = place[pool.indices(forecast.numbers)]
+        rows = encoding.rows(forecast.numbers)
+    for kind in LABS:
+        for seed in LAB_SEEDS:
+            yield Task(SIMULATED, kind, encoding.space, rows, Lab(monomers, kind, seed).rates[*pairs.T])
