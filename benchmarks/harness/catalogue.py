@@ -53,7 +53,9 @@ class Task(NamedTuple):
             for one, (used, _) in zip(self.space.components, levels, strict=True)
         )
         rows = replace(rows, parts=np.column_stack([index for _, index in levels]))
-        return self._replace(space=replace(self.space, components=components), rows=rows, gain=self.gain[kept])
+        return self._replace(
+            space=replace(self.space, components=components), rows=rows, gain=self.gain[kept]
+        )
 
     def sliced(self, random: np.random.Generator) -> "Task":
         """Some molecules are dropped, which moves the best rows and the bar for a hit."""
@@ -114,7 +116,10 @@ def _labs() -> Iterator[Task]:
     """On the built-in library's imines, with the features that `lab propose` gives them."""
     with tempfile.TemporaryDirectory() as folder:
         campaign = Campaign.create(Path(folder) / "lab.db")
-        monomers, forecast = Monomers(campaign.monomers()), Forecast(Desk(CampaignFile(campaign.path)).read(), untracked)
+        monomers, forecast = (
+            Monomers(campaign.monomers()),
+            Forecast(Desk(CampaignFile(campaign.path)).read(), untracked),
+        )
         pool, encoding = forecast.pool, forecast.encoding
         place = np.array([monomers.index.get(one.smiles, -1) for one in pool.monomers])
         pairs = place[pool.indices(forecast.numbers)]
