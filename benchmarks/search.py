@@ -3,13 +3,19 @@
 import json
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-from statistics import fmean, geometric_mean
 
-from tasks import TUNED_ON, arguments, load, seeds_of, spread
+import numpy as np
+import pandas as pd
+from tasks import TASKS, arguments, left_out, load, seeds_of, spread
 
 from coflab.db.rows import PoolRow
+from coflab.learned import LEARNED
 from coflab.simulation.one_run import METHODS, Backtest, Run, run_method
+
+BAYBE = "baybe"
+SCORES = {"hits32": "Hits after 32", "hits": "Hits at the end", "best": "Best found"}
 
 
 def run_baybe(python: str, backtest: Backtest, seeds: range) -> list[Run]:
@@ -35,29 +41,60 @@ def run_baybe(python: str, backtest: Backtest, seeds: range) -> list[Run]:
     return [Run(json.loads(line)["picks"], []) for line in printed.splitlines()]
 
 
+def scored(backtest: Backtest, run: Run) -> list[float]:
+    hits, best = backtest.curves(run.picks)
+    return [hits[3], hits[-1], best[-1], float(np.mean(run.held)) if run.held else np.nan]
+
+
+def comparison(runs: pd.DataFrame) -> str:
+    """Geometric means over the tasks, and the mean lead in the best value."""
+    means, lines = runs.groupby(["peer", "task"])[[*SCORES, "held"]].mean(), []
+    for method in means.index.unique("peer").drop(BAYBE):
+        ours, theirs = means.loc[method], means.loc[BAYBE]
+        early, late = np.exp(np.log(ours[["hits32", "hits"]] / theirs[["hits32", "hits"]]).mean())
+        lines.append(
+            f"{method}: {early:.2f}× BayBE's hits after 32, {late:.2f}× at the end, and a best value "
+            f"{(ours.best - theirs.best).mean():+.3f} higher. Its 80% intervals held {ours.held.mean():.0%}."
+        )
+    return "\n".join(lines)
+
+
 def main() -> None:
-    parser = arguments(__doc__, TUNED_ON)
+    parser = arguments(__doc__, list(TASKS))
     parser.add_argument("--noise", type=float, default=0.0, help="relative, such as 0.2")
+    parser.add_argument("--rounds", type=int, default=7, help="after the first batch; 3 or more")
     parser.add_argument("--methods", nargs="*", choices=METHODS, default=["coflab"])
+    parser.add_argument("--left-out", action="store_true", help="use constants fitted without each table")
     parser.add_argument("--baybe", metavar="PYTHON", help="the Python of an environment with baybe[chem]")
+    parser.add_argument("--save", type=Path, help="write each run's figures to this CSV file")
+    parser.add_argument("--against", type=Path, nargs="*", default=[], help="such files, with BayBE's runs")
     options = parser.parse_args()
-    seeds, mean_hits = seeds_of(options), {}
-    print("| Task | Method | Hits | Best found | 80% intervals held |\n|---|---|---|---|---|")
+    seeds, rows = seeds_of(options), []
     for name in options.tasks:
-        backtest = load(options.data, name, options.noise)
-        for method in options.methods + ["BayBE"] * bool(options.baybe):
-            if method == "BayBE":
-                runs = run_baybe(options.baybe, backtest, seeds)
-            else:
-                runs = [run_method(backtest, (method, seed)) for seed in seeds]
-            hits, best = ([float(backtest.curves(run.picks)[which][-1]) for run in runs] for which in (0, 1))
-            held = [one for run in runs for one in run.held]
-            mean_hits[name, method] = fmean(hits)
-            coverage = f"{fmean(held):.0%}" if held else ""
-            print(f"| {name} | {method} | {spread(hits)} | {spread(best, 2)} | {coverage} |", flush=True)
-    for method in options.methods if options.baybe else []:
-        ratio = geometric_mean(mean_hits[name, method] / mean_hits[name, "BayBE"] for name in options.tasks)
-        print(f"\n{method} finds {ratio:.2f}× BayBE's hits (geometric mean).")
+        backtest = replace(load(options.data, name, options.noise), rounds=options.rounds)
+        if options.left_out:
+            vars(LEARNED).update(vars(left_out(name)))
+        done = {
+            method: [run_method(backtest, (method, seed)) for seed in seeds] for method in options.methods
+        }
+        done |= {BAYBE: run_baybe(options.baybe, backtest, seeds)} if options.baybe else {}
+        for method, some in done.items():
+            rows += [
+                [method, name, seed, *scored(backtest, run)] for seed, run in zip(seeds, some, strict=True)
+            ]
+        runs = pd.DataFrame(rows, columns=["peer", "task", "seed", *SCORES, "held"])
+        if options.save:
+            runs.to_csv(options.save, index=False)
+    stored = map(pd.read_csv, options.against)
+    runs = pd.concat([runs, *(one[(one.peer == BAYBE) & one.task.isin(options.tasks)] for one in stored)])
+    print(f"| Task | Method | {' | '.join(SCORES.values())} | 80% intervals held |\n{'|---' * 6}|")
+    for (name, method), found in runs.groupby(["task", "peer"]):
+        known = {key: found[key].dropna().tolist() for key in SCORES}
+        cells = [spread(values, 2 if key == "best" else 1) if values else "" for key, values in known.items()]
+        held = f"{found.held.mean():.0%}" if found.held.notna().any() else ""
+        print(f"| {name} | {method} | {' | '.join(cells)} | {held} |")
+    if BAYBE in set(runs.peer):
+        print(f"\n{comparison(runs)}")
 
 
 if __name__ == "__main__":

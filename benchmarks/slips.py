@@ -1,7 +1,7 @@
 """How often true values of the public tables are doubted, and how often a planted slip is caught."""
 
 import numpy as np
-from tasks import TUNED_ON, arguments, load, seeds_of
+from tasks import arguments, load, seeds_of
 
 from coflab.surrogate.slips import Readings
 
@@ -34,7 +34,7 @@ def shares(values: np.ndarray, maximize: bool, seeds: range) -> np.ndarray:
 
 
 def main() -> None:
-    parser = arguments(__doc__, TUNED_ON)
+    parser = arguments(__doc__, ["ir", "copoly", "her", "dye", "aryl"])
     parser.set_defaults(seeds=500)
     options = parser.parse_args()
     print("table: false alarms in random subsets, in top-heavy ones; caught at 100x, 1000x, 1e6x")

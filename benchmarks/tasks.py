@@ -1,15 +1,19 @@
 """The public tables that the benchmarks replay. None is of COF H2O2 rates: all are proxies."""
 
 import argparse
+import json
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from coflab.learned import Learned
 from coflab.pool.plan import Plan
 from coflab.simulation.one_run import Backtest, mean_and_error
 from coflab.simulation.replay import read_backtest
+
+LEFT_OUT_FILE = Path(__file__).with_name("left_out.json")
 
 
 class Task(NamedTuple):
@@ -46,14 +50,16 @@ TASKS = {
         ["concentration_M", "temperature_C"],
         True,
     ),
-}
-TUNED_ON = list(TASKS)
-TASKS |= {
     "amide": _yields("amide_coupling.csv", "base", "solvent", "activator", "nucleophile"),
     "deoxyf": _yields("deoxyfluorination.csv", "base", "fluoride", "substrate"),
     "buchwald": _yields("buchwald_hartwig.csv", "aryl_halide", "additive", "base", "ligand"),
     "switch": Task("photoswitches.csv", "e_pi_pi_star_nm", ["smiles"], [], True),
 }
+
+
+def left_out(source: str) -> Learned:
+    """The constants that were fitted without this source."""
+    return Learned(**json.loads(LEFT_OUT_FILE.read_text(encoding="utf-8"))[source])
 
 
 def arguments(description: str | None, tasks: list[str]) -> argparse.ArgumentParser:
@@ -70,7 +76,7 @@ def seeds_of(options: argparse.Namespace) -> range:
 
 
 def load(data: Path, name: str, noise: float = 0.0) -> Backtest:
-    """Only the task's own columns: a column of words would be taken as a category, which BayBE is not given."""
+    """Only the task's own columns: one of words would become a category, which BayBE is not given."""
     task = TASKS[name]
     plan = Plan.of(task.smiles, task.numeric, (), (), None, task.target, task.maximize)
     table = pd.read_csv(data / task.file, usecols=[*task.smiles, *task.numeric, task.target], dtype=str)

@@ -117,6 +117,7 @@ class Campaign:
         Session.suggest, _listed("suggestions", ["smiles", "partner", "predicted", "low", "high"])
     )
     pick = _step(Session.pick)
+    plan = _step(Session.plan)
     record = _step(Session.record)
     fail = _step(Session.fail)
     bands = _step(Session.bands)

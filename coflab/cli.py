@@ -53,6 +53,7 @@ PANELS: dict[str, list[Any]] = {
     "The model": [model.show, model.screen, model.predict, model.validate, model.explain, library.suggest],
     "Try it out": [simulation.demo, simulation.replay],
     "Set-up": [
+        rounds.plan,
         library.add,
         library.name,
         library.linkages,

@@ -23,7 +23,7 @@ from coflab.loop.objectives import setting
 from coflab.loop.predictions import candidate, explaining, screening, suggesting
 from coflab.loop.recipes import house, retrying
 from coflab.loop.results import inventory, predictions, replays, rounds
-from coflab.loop.rounds import claiming, decisions, opening, progress
+from coflab.loop.rounds import claiming, decisions, opening, planning, progress
 from coflab.loop.rounds.settings import Settings
 from coflab.photoreactions import read_reaction
 from coflab.pool.candidates import Molecule
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 class Session(Desk):
     """Each method either stores all of its change, or raises `LabError` and stores nothing."""
 
-    propose, pick = opening.propose, opening.pick
+    propose, pick, plan = opening.propose, opening.pick, planning.plan
     record, fail, bands = recording.record, recording.fail, recording.bands
     amend, retract, history = corrections.amend, corrections.retract, history
     import_file, export = importing.import_file, exporting.export

@@ -21,6 +21,22 @@ from coflab.loop.desk import Desk
 from coflab.loop.predictions.forecast import Forecast
 from coflab.progress import untracked
 
+LEARNED_FILE = Path(__file__).parents[2] / "coflab" / "data" / "learned.json"
+CREDIT = {
+    "ir": "Mdluli et al., ACS Catal. 2020",
+    "copoly": "Aldeghi and Coley, Chem. Sci. 2022",
+    "her": "Li et al., Chem. Sci. 2021",
+    "dye": "Seifrid et al., ACS Cent. Sci. 2022",
+    "aryl": "Shields et al., Nature 2021",
+    "amide": "The Doyle group's ochem-data, CC BY 4.0",
+    "deoxyf": "Nielsen et al., JACS 2018, from the Doyle group's ochem-data, CC BY 4.0",
+    "buchwald": "Ahneman et al., Science 2018",
+    "switch": "Griffiths et al., the Photoswitch data set",
+    "suzuki": "Garrido Torres et al., JACS 2022",
+    "polymer": "Burger et al., Nature 2020",
+    "bands": "Mourino et al., 2023",
+    "simulated labs": "Simulated by benchmarks/labs.py",
+}
 BANDS, SIMULATED = "bands", "simulated labs"
 # Besides the target in `TASKS`, each with its sign.
 OTHER_TARGETS = {
@@ -29,7 +45,7 @@ OTHER_TARGETS = {
     "dye": {"peak_score_fraction": 1, "spectral_overlap_unitless": -1},
     "switch": {"e_pi_pi_star_nm": -1},
 }
-FEWEST_ROWS, MOST_ROWS = 150, 1600  # Of a slice.
+FEWEST_ROWS, MOST_ROWS = 150, 2800  # Of a slice.
 LAB_SEEDS = range(100, 104)
 
 
@@ -39,6 +55,7 @@ class Task(NamedTuple):
     space: Space
     rows: Rows
     gain: np.ndarray  # (n,) more is better
+    smiles: tuple[np.ndarray, ...] = ()  # of the leading components' values, in a table of molecules
 
     def among(self, kept: np.ndarray) -> "Task":
         """These rows as a pool of their own, so that molecules are scaled against the others in it."""
@@ -53,8 +70,14 @@ class Task(NamedTuple):
             for one, (used, _) in zip(self.space.components, levels, strict=True)
         )
         rows = replace(rows, parts=np.column_stack([index for _, index in levels]))
-        return self._replace(
-            space=replace(self.space, components=components), rows=rows, gain=self.gain[kept]
+        smiles = tuple(names[used] for names, (used, _) in zip(self.smiles, levels, strict=False))
+        return Task(
+            self.source,
+            self.target,
+            replace(self.space, components=components),
+            rows,
+            self.gain[kept],
+            smiles,
         )
 
     def sliced(self, random: np.random.Generator) -> "Task":
@@ -108,7 +131,11 @@ def _table(
     )
     nothing = np.empty((len(table), 0))
     rows = Rows(np.column_stack([codes for codes, _ in coded.values()]), nothing, nothing)
-    tasks = [Task(source, name, space, rows, sign * table[name].to_numpy(float)) for name, sign in targets]
+    molecules = tuple(np.array(coded[name][1]) for name in smiles)
+    tasks = [
+        Task(source, name, space, rows, sign * table[name].to_numpy(float), molecules)
+        for name, sign in targets
+    ]
     return [task.among(np.flatnonzero(np.isfinite(task.gain))) for task in tasks]
 
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from coflab.acquisition.rules import FIRST_WEIGHT, upper_bound
+from coflab.acquisition.rules import HOPEFUL_WEIGHT, upper_bound
 from coflab.arrays import Joint, Rows
 
 MOST_PENDING = 1000  # Each costs a column as long as the shortlist.
@@ -68,7 +68,7 @@ class Narrowing:
 
     @cached_property
     def _correlations(self) -> tuple[np.ndarray, np.ndarray]:
-        hope = upper_bound(self.mean + self._worth, self.sd, FIRST_WEIGHT)
+        hope = upper_bound(self.mean + self._worth, self.sd, HOPEFUL_WEIGHT)
         shared = self._factor(np.argsort(-hope)[:THOMPSON_ANCHORS], 1e-6)[:, : self._count] / self.sd
         return shared, np.sqrt(np.maximum(1 - (shared**2).sum(axis=0), 0))
 

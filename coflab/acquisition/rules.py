@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,14 +10,10 @@ if TYPE_CHECKING:  # so that help can list the rules without waiting for NumPy
 
     from coflab.arrays import Joint
 
-FIRST_WEIGHT, LAST_WEIGHT = 3.2, 0.6
-# In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
-LIBRARY_FIRST_WEIGHT = 1.4
+HOPEFUL_WEIGHT = 3.2  # On the sd, where no candidate with a chance may be passed over.
 # With several objectives, the factor on every standard deviation. A gain then needs luck in all at once,
 # which at full weight draws a batch to what is least known.
 FRONT_WEIGHT = 0.7
-FADING_MEASUREMENTS = 40  # The weight is halfway down after 33, and nearly all the way after 70.
-HORIZON = 32  # With fewer experiments left than this, there is little time to use what exploring finds.
 
 
 class Outlook(NamedTuple):
@@ -43,12 +38,6 @@ class Outlook(NamedTuple):
 class Rule(NamedTuple):
     title: str  # for a methods section
     score: Callable[[Outlook], np.ndarray]
-
-
-def exploration(measured: int, remaining: int | None, first: float = FIRST_WEIGHT) -> float:
-    """The default weight on the sd. It falls as data grows, and to 0 as the experiments left run out."""
-    weight = LAST_WEIGHT + (first - LAST_WEIGHT) * math.exp(-((measured / FADING_MEASUREMENTS) ** 2))
-    return weight if remaining is None else weight * min(max(remaining, 0) / HORIZON, 1.0)
 
 
 def upper_bound(mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:

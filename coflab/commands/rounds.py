@@ -44,6 +44,18 @@ def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:
     lab.emit(lab.open().pick(id, reason=reason), rounds.picked)
 
 
+def plan(
+    experiments: Annotated[
+        int | None, Argument(metavar="N", help="In all, counting those so far. Without it, shows the plan.")
+    ] = None,
+    *,
+    clear: Annotated[bool, Help("Go back to an open end.")] = False,
+    lab: Writer,
+) -> None:
+    """Say how many syntheses you mean to run, so that the last rounds play safe."""
+    lab.emit(lab.open().plan(experiments, clear=clear), rounds.plan)
+
+
 def claim(
     ids: Annotated[list[str], Argument(metavar="ID", help="Pending ones.")],
     *,

@@ -128,6 +128,13 @@ class Proposal(NamedTuple):
     change: int
 
 
+class Horizon(NamedTuple):
+    """The latest row says how many experiments are planned in all."""
+
+    experiments: int | None
+    change: int
+
+
 class Cancellation(NamedTuple):
     proposal: int
     change: int

@@ -52,6 +52,7 @@ TABLES = {
         predicted REAL, low REAL, high REAL, reason TEXT NOT NULL, {_CHANGE}""",
     "dropped_tasks": f"task INTEGER PRIMARY KEY REFERENCES tasks, {_CHANGE}",
     "claims": f"candidate INTEGER NOT NULL, owner TEXT NOT NULL, {_CHANGE}",
+    "plans": f"experiments INTEGER, {_CHANGE}",
     "submissions": "key TEXT NOT NULL UNIQUE",
     "variations": f"name TEXT NOT NULL, words TEXT NOT NULL, {_CHANGE}",
     "house_recipes": f"linkage TEXT NOT NULL, name TEXT NOT NULL, recipe TEXT NOT NULL, {_CHANGE}",

@@ -37,6 +37,7 @@ class Notebook:
         self.stock = {row.monomer: row for row in store.read(rows.Stock)}
         self.revision = store.revision()
         self.claims = {row.candidate: row for row in store.read(rows.Claim)}
+        self.planned = next((row.experiments for row in store.read(rows.Horizon)[::-1]), None)
         self.tasks = store.read(rows.Task)
         self.dropped = {row.task for row in store.read(rows.DroppedTask)}
         self._declared = store.read(rows.Variation)
@@ -203,6 +204,11 @@ class Notebook:
             for number, proposal in self.latest_proposal.items()
             if proposal.id not in answered and proposal.id not in self.cancelled
         }
+
+    @cached_property
+    def started(self) -> set[int]:
+        """The candidates that have cost a synthesis, or are about to."""
+        return {one.sample.candidate or 0 for one in self.measurements} | {*self.failed, *self.pending}
 
     @cached_property
     def pending_tasks(self) -> list[Task]:

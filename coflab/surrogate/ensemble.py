@@ -86,6 +86,7 @@ class Model(GaussianModel):
         blended = self.process and self.networks
         self._nets_share = self._calibration.nets_share if blended else float(not self.process)
         self.noise = self.process.noise if self.process else self.networks.noise if self.networks else 0.0
+        self.skew = self._warp.skew  # Of the values, positive where the good ones stand far out.
         own = self.data.target[self.data.source == 0]
         self.best: float | None = float(own.max() if len(own) else np.median(self.data.target))
 

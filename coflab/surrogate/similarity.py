@@ -10,25 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from coflab.arrays import LAYOUT, LEVELS, Component
+from coflab.learned import LEARNED, Learned
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-# Each base kernel's share before any data, in the order of `Slot.kernels`.
-MOLECULE_SHARES = {
-    "constant": 0.35,
-    "descriptors": 0.07,
-    LAYOUT: 0.11,
-    LEVELS: 0.02,
-    "fragments": 0.31,
-    "linear in descriptors": 0.10,
-    "linear in fragments": 0.04,
-}
-NUMBER_SHARES = {"constant": 0.6, "near": 0.2, "far": 0.2}
-# Two labels are taken to be about as alike as two unrelated molecules.
-CATEGORY_SHARES = {"constant": 0.55, "same": 0.45}
-# For the kernels that follow the constant, in units of the typical distance between two values.
-MOLECULE_LENGTHSCALES, NUMBER_LENGTHSCALES = (1.0, 1.5, 1.5), (1.0, 3.0)
+# The base kernels that follow the constant, in the order of `Slot.kernels`, by their names in `Learned`.
+SMOOTH = ("descriptors", "layout", "levels")
+MOLECULE_KERNELS = (*SMOOTH, "fragments", "linear_descriptors", "linear_fragments")
+FAR = 3.0  # A number has two kernels, and the second reaches this much further.
+CATEGORY_ODDS = 0.8  # Two labels are taken to be about as alike as two unrelated molecules.
 LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the descriptors have the rest.
 REDUNDANCY_POWER = 7  # Two descriptors count as half the same at |r| = 0.9.
 DENSE_CELLS = 4_000_000  # Up to this size, a dense copy of the other side's counts is the quicker way.
@@ -79,10 +70,17 @@ class Slot:
         distinct, where = np.unique(values, return_inverse=True)
         return self[distinct], where
 
-    @property
-    def shares(self) -> np.ndarray:
-        plain = CATEGORY_SHARES if self.is_category else NUMBER_SHARES
-        return np.array(list((plain if self.fragments is None else MOLECULE_SHARES).values()))
+    def shares(self, learned: Learned = LEARNED) -> np.ndarray:
+        """(J,) each base kernel's, before any data."""
+        if self.fragments is not None:
+            return mixture(learned.molecule_odds, [getattr(learned, name) for name in MOLECULE_KERNELS])
+        return mixture(CATEGORY_ODDS, [1]) if self.is_category else mixture(learned.number_odds, [1, 1])
+
+    def lengths(self, learned: Learned = LEARNED) -> list[float]:
+        """Of the smooth kernels."""
+        if self.fragments is None:
+            return [learned.number_length, FAR * learned.number_length]
+        return [getattr(learned, f"{name}_length") for name in SMOOTH]
 
     @cached_property
     def descriptors(self) -> np.ndarray:
@@ -99,8 +97,8 @@ class Slot:
         if self.is_category:
             return np.array([constant, apart[0] < 0.5])
         if self.fragments is None:
-            return np.array([constant, *(matern(apart[0] / length**2) for length in NUMBER_LENGTHSCALES)])
-        smooth = [matern(one / length**2) for one, length in zip(apart, MOLECULE_LENGTHSCALES, strict=True)]
+            return np.array([constant, *(matern(apart[0] / length**2) for length in self.lengths())])
+        smooth = [matern(one / length**2) for one, length in zip(apart, self.lengths(), strict=True)]
         linear = 2 * products(self.families[0], other.families[0], diag)
         roots, totals, overlaps = zip(self._counts, other._counts, strict=True)
         # Tanimoto's, on square roots so that a tenth phenyl adds less than a first.
@@ -119,9 +117,9 @@ class Slot:
 
     def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:
         """(n, m') between the values `these` and `other`'s before any data, without the linear kernels."""
-        shares, (slot, where) = self.shares, self.covering(these)
+        shares, (slot, where) = self.shares(), self.covering(these)
         if self.fragments is not None:
-            shares *= [not name.startswith("linear") for name in MOLECULE_SHARES]
+            shares[1:] *= [not name.startswith("linear") for name in MOLECULE_KERNELS]
         return np.tensordot(shares / shares.sum(), slot.kernels(other), 1)[where]
 
     @cached_property
@@ -130,6 +128,11 @@ class Slot:
         assert self.fragments is not None
         overlap = self.fragments @ self.usual - self.usual @ self.usual / 2
         return self.fragments.sqrt(), self.fragments.sum(axis=1), overlap
+
+
+def mixture(odds: float, weights: Sequence[float]) -> np.ndarray:
+    """Shares that sum to 1: the constant's, and then the others', which have these `odds` against it."""
+    return np.append(1, odds * np.divide(weights, sum(weights))) / (1 + odds)
 
 
 def products(left: Any, right: Any, diag: bool = False) -> Any:

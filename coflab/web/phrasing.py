@@ -13,6 +13,7 @@ PLACES = {
     "conditions": ("settings.show", "conditions", "Conditions"),
     "calibration": ("settings.show", "calibration", "Calibration"),
     "objectives": ("settings.show", "objectives", "Objectives"),
+    "plan": ("settings.show", "plan", "The plan"),
     "stock": ("settings.show", "shelf", "The shelf"),
     "exclude": ("settings.show", "exclusions", "Exclusions"),
     "recipes": ("settings.show", "recipes", "Recipes"),

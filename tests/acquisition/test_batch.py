@@ -13,7 +13,7 @@ from toy_pool import EVERY, PARTS, RATES, observed, rows, some, space
 
 from coflab.acquisition import batch
 from coflab.acquisition.batch import choose_batch
-from coflab.acquisition.rules import RULES, Outlook, Rule, exploration
+from coflab.acquisition.rules import RULES, Outlook, Rule
 from coflab.arrays import Joint
 from coflab.errors import LabError
 from coflab.surrogate.ensemble import fit
@@ -143,8 +143,3 @@ def test_narrowing_is_conditioning_of_gpytorchs_posterior():
     known = model.process(torch.cat([awaited, last])).covariance_matrix
     taught = known[4, :4] @ torch.linalg.solve(known[:4, :4] + model.noise * torch.eye(4), known[:4, 4])
     assert found[2].sd ** 2 == pytest.approx((known[4, 4] - taught).item())
-
-
-def test_exploration_falls_with_data_and_with_the_budget():
-    assert exploration(8, None) > exploration(50, None) > exploration(5000, None) > 0
-    assert exploration(8, None) == exploration(8, 1000) > exploration(8, 8) > exploration(8, 0) == 0

@@ -198,6 +198,7 @@ def test_settings_are_those_of_the_commands(lab, ana):
     banned.send("row")
     assert {4, 10} <= lab.proposable()
     ana.open("/settings/objectives").send("objective", name="BET", at_least=500)
+    assert "40 planned" in ana.open("/settings/plan").send("plan", experiments=40).text
     ana.open("/settings/conditions").send("standard", ph=3)
     ana.open("/settings/recipes").send("recipe", set="MeCN, 12 M AcOH, RT, 3 d")
     ana.open("/settings/names").send("name", subject="COF-3", name="Blue-1")

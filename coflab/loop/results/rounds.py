@@ -67,6 +67,13 @@ class Claimed:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    planned: int | None
+    started: int  # Candidates that are measured, failed or pending.
+    left: int | None
+
+
+@dataclass(frozen=True)
 class Awaited(Proposed):
     """Pending work of any kind."""
 
@@ -93,6 +100,7 @@ class Status:
     assays: list[Planned]  # Those that are pending.
     screens: list[Awaited]  # Their samples that have no outcome yet.
     owners: dict[str, str]  # Who has claimed each id.
+    plan: Schedule
     about: Inline[About]
 
 

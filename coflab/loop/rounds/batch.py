@@ -6,15 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coflab.acquisition import exploring
 from coflab.acquisition.batch import Pick
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import (
-    FIRST_WEIGHT,
-    FRONT_WEIGHT,
-    HYPERVOLUME,
-    LIBRARY_FIRST_WEIGHT,
-    exploration,
-)
+from coflab.acquisition.rules import FRONT_WEIGHT, HYPERVOLUME
 from coflab.chem.linking.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import Conflict, LabError
@@ -24,11 +19,13 @@ from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Aim, Order
 from coflab.loop.rounds.offer import Offer
 from coflab.loop.rounds.ordering import worth_ordering
+from coflab.loop.rounds.planning import schedule
 from coflab.loop.rounds.reasons import Reasons
 from coflab.loop.rounds.settings import Settings
 from coflab.wording import counted
 
 MONOMER_COST = 0.3  # In standard deviations of the target, for each monomer not yet paid for.
+SAMPLE = 2048  # Candidates that show how far off the top is.
 
 
 class Choice(NamedTuple):
@@ -40,28 +37,35 @@ class Choice(NamedTuple):
 
 def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
     notebook = forecast.notebook
-    settings = replace(settings, model=forecast.kind)
+    left = settings.experiments_left or schedule(notebook).left or None
+    settings = replace(settings, model=forecast.kind, experiments_left=left)
     if forecast.outlooks.is_trade_off:
         if settings.acquisition not in ("ucb", "greedy"):
             cause = f"Several objectives go by the gain in hypervolume, and not by {settings.acquisition}."
             raise LabError(cause, "Leave out $acquisition.")
-        usual = (
-            0.0
-            if settings.acquisition == "greedy"
-            else FRONT_WEIGHT * exploration(0, settings.experiments_left) / exploration(0, None)
-        )
-        settings = replace(
-            settings, acquisition=HYPERVOLUME, explore=usual if settings.explore is None else settings.explore
-        )
+        explore = 0.0 if settings.acquisition == "greedy" and settings.explore is None else settings.explore
+        settings = replace(settings, acquisition=HYPERVOLUME, explore=explore)
     if settings.explore is None:
-        first = LIBRARY_FIRST_WEIGHT if notebook.pool.is_library else FIRST_WEIGHT
-        explore = exploration(len(notebook.measured), settings.experiments_left, first)
-        settings = replace(settings, explore=explore)
+        settings = replace(settings, explore=_exploration(settings, forecast))
     if settings.monomer_cost is None:
         # Without a stock list, a first batch should sample many monomers, and a user's pool has no costs.
         charged = notebook.stock or (notebook.pool.is_library and forecast.ready)
         settings = replace(settings, monomer_cost=MONOMER_COST if charged else 0.0)
     return settings
+
+
+def _exploration(settings: Settings, forecast: Forecast) -> float:
+    notebook, left = forecast.notebook, settings.experiments_left
+    to_come = exploring.still_to_come(len(notebook.started), settings.n, left)
+    if settings.acquisition == HYPERVOLUME:
+        return FRONT_WEIGHT * (1.0 if left is None else exploring.patience(to_come))
+    distance = skew = 0.0
+    if forecast.ready and len(numbers := forecast.numbers):
+        sample = np.random.default_rng(0).choice(numbers, min(len(numbers), SAMPLE), replace=False)
+        moments, skew = forecast.model.moments(forecast.encoding.rows(sample)), forecast.model.skew
+        distance = exploring.distance_to_top(*moments, ~np.isin(sample, [*notebook.started]))
+    share = exploring.LIBRARY_SHARE if notebook.pool.is_library else 1.0
+    return round(share * exploring.exploration(distance, skew, to_come), 4)
 
 
 def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice:

@@ -9,8 +9,9 @@ import numpy as np
 from coflab.acquisition import availability
 from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_of
 from coflab.acquisition.effort import Effort
+from coflab.acquisition.exploring import by_pick
 from coflab.acquisition.purchases import Purchases
-from coflab.acquisition.rules import RULES, exploration, upper_bound
+from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound
 from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
 from coflab.arrays import Rows
 from coflab.loop.inventory.availability import Supply
@@ -98,6 +99,7 @@ class Offer:
             return trade_off.choose(
                 self.rows, n, pending, self._worth, charge, self.effort.ready, forecast.seed
             )
+        started = len(forecast.notebook.started | {*waiting.tolist()})
         encode, modelled = encoding.rows if forecast.ready else encoding.monomer_rows, forecast.ready
         return choose_batch(
             forecast.model if modelled else Prior(encoding.space),
@@ -105,7 +107,7 @@ class Offer:
             n,
             pending=encode(waiting),
             rule=settings.acquisition if modelled and settings.acquisition in RULES else "ucb",
-            explore=(settings.explore or 0.0) if modelled else exploration(0, None),
+            explore=by_pick(settings.explore or 0.0, started, n) if modelled else HOPEFUL_WEIGHT,
             bonus=self.bonus,
             seed=forecast.seed,
             charge=charge,

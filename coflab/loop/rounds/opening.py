@@ -22,6 +22,7 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Batch, Picked, Used
 from coflab.loop.rounds.batch import choose, draft_proposals, with_defaults
+from coflab.loop.rounds.planning import reminder
 from coflab.loop.rounds.reasons import published
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import Growth
@@ -38,7 +39,7 @@ def propose(desk: Desk, settings: Settings) -> Batch:
     stored = desk.read()
     notebook, growth = _widened(stored, settings)
     forecast = desk.forecast(notebook, settings.model, seed, settings.linkage or ())
-    settings = with_defaults(settings, forecast)
+    is_planned, settings = settings.experiments_left is None, with_defaults(settings, forecast)
     # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
     choice = choose(forecast, notebook, settings)
     with desk.write(dry_run) as (latest, store):
@@ -60,6 +61,7 @@ def propose(desk: Desk, settings: Settings) -> Batch:
             _open_round(store, latest, forecast, settings, change)
             _store(store, latest, proposals, change)
     notes = choice.notes + growth.notes + _unsearched(latest, settings)
+    notes += reminder(latest, len(proposals)) if is_planned else []
     if growth and dry_run:
         nouns, parts = ("points", "settings") if latest.problem.ranges else ("COFs", "monomers")
         notes.append(

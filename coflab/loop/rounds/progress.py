@@ -15,6 +15,7 @@ from coflab.loop.objectives.front import front
 from coflab.loop.objectives.scores import Scores
 from coflab.loop.results.common import Mean, Prediction, Proposed
 from coflab.loop.results.rounds import Intervals, NoModel, Opening, Outcome, Report, RoundReport, Status, Used
+from coflab.loop.rounds.planning import schedule
 
 Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by candidate and proposal.
 
@@ -38,6 +39,7 @@ def status(notebook: Notebook) -> Status:
         assays=assays,
         screens=[listing.awaited(notebook.pool, one) for one in notebook.pending_tasks if one.kind == RECIPE],
         owners={notebook.pool.label(n): owner for n in notebook.claims if (owner := notebook.owner(n))},
+        plan=schedule(notebook),
         about=listing.about(notebook),
     )
 

@@ -31,7 +31,8 @@ class Settings:
     model: Annotated[str, Help("ensemble; or nets or gp alone.", metavar="NAME")] = "ensemble"
     acquisition: Annotated[str, Help(f"One of {', '.join(RULES)}.", BALANCE, "RULE")] = "ucb"
     explore: Annotated[
-        float | None, Help("Weight on uncertainty; 0 only exploits. Default: falls as data grows.", BALANCE)
+        float | None,
+        Help("Weight on uncertainty; 0 only exploits. Default: the model decides.", BALANCE),
     ] = None
     availability_weight: Annotated[
         float, Help("Weight on the chance of forming and on hard-to-get monomers; 0 ignores both.", BALANCE)
@@ -41,7 +42,7 @@ class Settings:
         Help("Price of a new monomer, in standard deviations; 0 ignores the shelf. Default: 0.3.", BALANCE),
     ] = None
     experiments_left: Annotated[
-        int | None, Help("Syntheses still planned; the last ones explore less.", BALANCE)
+        int | None, Help("Syntheses left, with these. Default: from `lab plan`.", BALANCE)
     ] = None
     in_stock_only: Annotated[bool, Help("Only monomers on the shelf.", BUYING)] = False
     max_new_monomers: Annotated[int | None, Help("Most monomers to buy.", BUYING)] = None

@@ -15,6 +15,7 @@ from coflab.loop.results.rounds import (
     Picked,
     Report,
     RoundReport,
+    Schedule,
     SheetWritten,
     Status,
 )
@@ -91,6 +92,15 @@ def _expected(entry: Proposed) -> str:
     )
 
 
+def plan(data: Schedule) -> None:
+    out.say(f"Planned: {_planned(data)}." if data.planned else "No number of experiments is planned.")
+    out.next_step("lab propose --n 8" if data.left else "lab plan N")
+
+
+def _planned(data: Schedule) -> str | None:
+    return f"{data.planned:,}, with {data.started:,} started and {data.left:,} left" if data.planned else None
+
+
 def claimed(entries: Sequence[Claimed]) -> None:
     for one in entries:
         out.say(f"{one.candidate} is {f'claimed by {one.owner}' if one.owner else 'free to claim'}.")
@@ -130,6 +140,7 @@ def status(data: Status) -> None:
             ("candidates", f"{data.candidates:,}"),
             ("measurements", f"{data.measurements:,}"),
             ("pending", data.pending),
+            ("planned", _planned(data.plan)),
             ("failed", data.failed or None),
             ("exclusions", data.exclusions or None),
             ("outside rows", data.literature or None),

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from coflab.arrays import Observations
+from coflab.learned import LEARNED
 from coflab.surrogate.data.grouping import group_means
 from coflab.surrogate.data.training import Prepared
 
 USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
-USUAL_NETS_SHARE, SHARE_EVIDENCE = 0.1, 16.0  # Likewise; the evidence is in squared disagreement.
+SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
 NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
 FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
 
@@ -29,7 +30,7 @@ def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
     """Memos are in real units, so that they can be put on the working scale as it now stands."""
     at = np.flatnonzero(np.array([memo is not None for memo in observations.memos]) & ~observations.below)
     if not len(at):
-        return Calibration(USUAL_WIDENING, USUAL_NETS_SHARE, 0)
+        return Calibration(USUAL_WIDENING, LEARNED.nets_share, 0)
     memos = [memo for memo in map(observations.memos.__getitem__, at) if memo]
 
     def levels(values: np.ndarray) -> np.ndarray:
@@ -48,7 +49,8 @@ def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
     # Within rounds: picks fall short of the member that chose them, which would flatter any gloomier one.
     gap, miss = nets - gp, measured - gp
     gap -= group_means(gap, rounds)[rounds]
-    share = (SHARE_EVIDENCE * USUAL_NETS_SHARE + weights @ (gap * miss)) / (SHARE_EVIDENCE + weights @ gap**2)
+    usual = SHARE_EVIDENCE * LEARNED.nets_share
+    share = (usual + weights @ (gap * miss)) / (SHARE_EVIDENCE + weights @ gap**2)
     return Calibration(widening, float(np.clip(share, *NETS_SHARES)), len(at))
 
 

@@ -4,10 +4,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-RANK_SHARE = 0.5  # Ranks tame a skewed target; the values themselves keep a big win looking big.
+from coflab.learned import LEARNED
+
 POWERS, FLOOR = (0.0, 0.25, 0.5, 0.75, 1.0), 0.01
 MOST_KNOTS = 200
-NAME = "the mean of the standardised value and the normal score of its rank"
+STEEPEST = 4.0  # Standard deviations beyond which the scale bends no further.
+NAME = "a blend of the standardised value and the normal score of its rank"
 
 
 class Warp:
@@ -22,11 +24,14 @@ class Warp:
         self._unit = float(np.abs(values).max()) or 1.0  # So that squares neither overflow nor vanish.
         gains = (self.sign * values / self._unit).round(12)
         knots, where, counts = np.unique(gains, return_inverse=True, return_counts=True)
+        self.skew = float(np.mean(_standard(knots, where)[where] ** 3)) if len(knots) > 1 else 0.0
         if len(knots) == 1:
             self._knots, self._levels = knots + np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
             return
         scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
-        levels = (1 - RANK_SHARE) * _standard(knots, where) + RANK_SHARE * _standard(scores, where)
+        share, bend = LEARNED.rank_share, LEARNED.convexity
+        levels = _standard((1 - share) * _standard(knots, where) + share * _standard(scores, where), where)
+        levels = np.expm1(bend * np.minimum(levels, STEEPEST)) / bend + np.maximum(levels - STEEPEST, 0)
         if by_power:
             levels = self.sign * _box_cox(self.sign * knots, where)
         kept = np.linspace(0, len(knots) - 1, min(len(knots), MOST_KNOTS)).round().astype(int)

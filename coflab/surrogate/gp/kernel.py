@@ -15,18 +15,17 @@ import torch
 from gpytorch.priors import NormalPrior
 from torch import Tensor, from_numpy
 
+from coflab.learned import LEARNED
 from coflab.surrogate.data.points import Points
 from coflab.surrogate.gp.trends import NO_TRENDS
-from coflab.surrogate.similarity import matern, products, squared_distances
+from coflab.surrogate.similarity import matern, mixture, products, squared_distances
 
-# Constant, smooth and straight-line shares before any data, as in `similarity.MOLECULE_SHARES`.
-PROPERTY_SHARES = (0.75, 0.15, 0.1)
+STRAIGHT_SHARE = 0.4  # Of the properties' kernel. The rest is smooth.
 SETTING_SHARES = (0.85, 0.15)  # A ranking mostly carries over to other conditions, but not wholly.
 PROPERTY_LENGTHSCALE = 1.5
-SLOPE_SHARE = 0.15  # Beside the product. It makes a molecule with extreme descriptors worth an early try.
 LEVEL_VARIANCE = 1.0  # The rows measured are no fair sample, so their mean is not the pool's.
 SHIFT_VARIANCE = 1.0  # Of what the alignment left of a source's or a condition's effect.
-SIGNAL_PRIOR = (0.7, 0.8)  # The mean and sd of a log variance. The target has a variance of 1.
+SIGNAL_SD = 0.8  # Of a log variance. The target has a variance of 1.
 # Relevance is held tighter: a component that a few rows make look irrelevant is never explored again.
 RELEVANCE_SD, SHARE_SD = 0.5, 0.7
 AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
@@ -44,13 +43,18 @@ def _parameter(name: str, module: gpytorch.Module) -> Tensor:
     return module.get_parameter(name)
 
 
+def property_shares(count: int, odds: float) -> np.ndarray:
+    """The constant's, the smooth kernel's, and a straight line's for each property."""
+    return mixture(odds, [1 - STRAIGHT_SHARE, *(STRAIGHT_SHARE / count for _ in range(count))])
+
+
 def inputs(points: Points) -> Tensor:
     """(n, c + p + 2k + 1) what GPyTorch passes around. A molecule is one index, not its fingerprint."""
     return from_numpy(np.column_stack(points[1:]))
 
 
 class MixtureKernel(gpytorch.kernels.Kernel):
-    """A variance × (the product of the mixtures + each molecule's slopes) + straight lines.
+    """A variance × (the product of the mixtures + each part's own mixture and slopes) + straight lines.
 
     An outside source sees that times its agreement with this lab, plus an offset of its own.
     """
@@ -58,11 +62,11 @@ class MixtureKernel(gpytorch.kernels.Kernel):
     def __init__(self, points: Points) -> None:
         super().__init__()
         self.trends, self._like = NO_TRENDS, points
-        count, (constant, smooth, straight) = points.properties.shape[1], PROPERTY_SHARES
-        of_properties = np.append([constant, smooth], np.full(count, straight) / count)
-        defaults = [*(slot.shares for slot in points.slots), of_properties, np.array(SETTING_SHARES)]
+        of_properties = property_shares(points.properties.shape[1], LEARNED.property_odds)
+        defaults = [*(slot.shares() for slot in points.slots), of_properties, np.array(SETTING_SHARES)]
         self._sizes = [len(one) - 1 for one in defaults]
-        learn(self, "log_variance", np.array([SIGNAL_PRIOR[0]]), SIGNAL_PRIOR[1])
+        learn(self, "log_variance", np.log([LEARNED.signal]), SIGNAL_SD)
+        learn(self, "log_additive", np.log([LEARNED.additive]), SHARE_SD)
         learn(self, "relevance", np.log([(1 - one[0]) / one[0] for one in defaults]), RELEVANCE_SD)
         learn(self, "log_shares", np.log(np.concatenate([one[1:] for one in defaults])), SHARE_SD)
         learn(self, "log_odds", np.full(points.source.max() + 1, AGREEMENT_PRIOR[0]), AGREEMENT_PRIOR[1])
@@ -91,7 +95,7 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         for index, slot in enumerate(these.slots):
             left, row = slot.covering(these.parts[:, index])
             right, column = (left, [0]) if diag else those.slots[index].covering(those.parts[:, index])
-            slopes = SLOPE_SHARE / len(these.slots) * left.slopes(right, diag)
+            slopes = LEARNED.slopes / len(these.slots) * left.slopes(right, diag)
             tables.append([*map(torch.as_tensor, (left.kernels(right, diag), slopes, row, column))])
         apart = squared_distances(these.properties, those.properties, diag)
         smooth = from_numpy(apart).div_(-2 * PROPERTY_LENGTHSCALE**2).exp_()
@@ -105,10 +109,13 @@ class MixtureKernel(gpytorch.kernels.Kernel):
             total = products(2 * mine.shape[1] * of_properties[2:] * mine, theirs, diag)
             total.addcmul_(smooth, of_properties[1]).add_(of_properties[0])
             total *= of_settings[0] + of_settings[1] * alike
-            for shares, (bases, _, row, column) in zip(of_slots, tables, strict=True):
-                total *= torch.tensordot(shares, bases, 1).index_select(1, column).index_select(0, row)
-            for _, slopes, row, column in tables:
-                total += slopes.index_select(1, column).index_select(0, row)
+            additive, own = self.log_additive.exp() / len(tables), []
+            for shares, (bases, slopes, row, column) in zip(of_slots, tables, strict=True):
+                mixed = torch.tensordot(shares, bases, 1).index_select(1, column)
+                total *= mixed.index_select(0, row)
+                own.append((slopes.index_select(1, column) + additive * (mixed - shares[0]), row))
+            for table, row in own:
+                total += table.index_select(0, row)
             total.mul_(self.log_variance.exp()).add_(lines)
             if these.source.any() or those.source.any():
                 total *= products(

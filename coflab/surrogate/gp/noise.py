@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from linear_operator.operators import DiagLinearOperator
 
+from coflab.learned import LEARNED
 from coflab.surrogate.data.training import Prepared, Scatter, Training
 from coflab.surrogate.gp.kernel import learn
 
-# Priors on logarithms, as (mean, sd). The target has a variance of 1.
-NOISE_PRIOR = (math.log(0.025), 1.5)  # Each of an assay's noise and a synthesis's.
+# Priors on logarithms, as an sd or as (mean, sd). The target has a variance of 1.
+NOISE_SD = 1.5
 OUTSIDE_PRIOR = (math.log(0.3), 1.0)  # What other labs' values have on top of that,
 SOURCE_SD = 0.8  # and how far one source's may be from the others'.
 LEAST_NOISE = 2e-3
@@ -47,7 +48,7 @@ class Noise(gpytorch.Module):
 
 def _informed(scatter: Scatter) -> tuple[float, float]:
     """The prior on a log variance after repeats, whose own estimate has a variance near 2 / freedom."""
-    mean, sd = NOISE_PRIOR
+    mean, sd = math.log(LEARNED.noise), NOISE_SD
     weight = min(scatter.freedom, MOST_FREEDOM) / 2
     precision = sd**-2 + weight
     return (mean / sd**2 + weight * math.log(scatter.variance + LEAST_NOISE)) / precision, precision**-0.5

@@ -19,6 +19,7 @@ PAGE = 100
 PARTS: dict[str, tuple[Callable[[Session], object], bool]] = {
     "shelf": (Session.stock, True),
     "objectives": (Session.objectives, True),
+    "plan": (Session.plan, True),
     "conditions": (lambda lab: (lab.conditions(), lab.vary()), False),
     "exclusions": (Session.exclude, True),
     "linkages": (Session.linkages, False),
@@ -58,6 +59,7 @@ CHANGES: dict[str, tuple[Callable[[Session], object], str]] = {
         "name",
     ),
     "remove": (lambda lab: lab.remove_objective(text("name")), ""),
+    "plan": (lambda lab: lab.plan(forms.whole("experiments"), clear=not text("experiments")), "experiments"),
     "standard": (lambda lab: lab.conditions(reset=bool(text("reset")), **forms.conditions()), ""),
     "vary": (lambda lab: lab.vary(text("name"), *forms.several("values"), fix=bool(text("fix"))), "values"),
     "exclude": (_exclude, "subject"),

@@ -1,0 +1,51 @@
+"""What the search assumes before it has seen a value. benchmarks/learn.py fits these across many tables."""
+
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+
+
+@dataclass(frozen=True)
+class Learned:
+    """Variances are on the working scale. The fit to a campaign starts from here, and is drawn back to it."""
+
+    # The working scale.
+    rank_share: float  # Ranks tame a skewed target; the values themselves keep a big win looking big.
+    convexity: float  # Differences among good values count for more than those among poor ones.
+    # The kernel.
+    signal: float
+    noise: float  # of an assay, and again of a synthesis
+    additive: float  # Each part's effect whatever its partners, beside the product of all parts.
+    slopes: float  # A molecule's linear effect, which makes an extreme one worth an early try.
+    # The odds that a molecule, a number or the properties matter, against the constant.
+    molecule_odds: float
+    number_odds: float
+    property_odds: float
+    # The weights of the ways to compare molecules.
+    descriptors: float
+    layout: float
+    levels: float
+    fragments: float
+    linear_descriptors: float
+    linear_fragments: float
+    # In units of the typical distance between two values.
+    descriptors_length: float
+    layout_length: float
+    levels_length: float
+    number_length: float
+    # Exploration, as in acquisition/exploring.py.
+    boldness: float
+    by_distance: float
+    by_skew: float
+    last_share: float
+    payback: float
+    usual_length: float
+    usual_rest: float
+    long_shot: float
+    # The networks' weight before they have a record. benchmarks/members.py fits this one.
+    nets_share: float
+
+
+LEARNED = Learned(
+    **json.loads((files("coflab") / "data" / "learned.json").read_text(encoding="utf-8"))["constants"]
+)
