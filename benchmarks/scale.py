@@ -23,15 +23,17 @@ CORES = [
 ]
 SPACERS = ["", "C#C", "C=C", "O"]
 SUBSTITUENTS = ["[H]", "F", "Cl", "Br", "C", "OC", "C#N", "SC", "CC"]
+MORE_SUBSTITUENTS = ["OCC", "C(F)(F)F"]  # For the largest library only.
 
 
 def made_up_monomers(group: str) -> Iterator[str]:
     seen = set()
-    for first, second, spacer, core in itertools.product(SUBSTITUENTS, SUBSTITUENTS, SPACERS, CORES):
-        smiles = core.format(f"{spacer}c2cc({first})c({group})cc2{second}")
-        if identity(smiles) not in seen:
-            seen.add(identity(smiles))
-            yield smiles
+    for substituents in (SUBSTITUENTS, SUBSTITUENTS + MORE_SUBSTITUENTS):
+        for first, second, spacer, core in itertools.product(substituents, substituents, SPACERS, CORES):
+            smiles = core.format(f"{spacer}c2cc({first})c({group})cc2{second}")
+            if (key := identity(smiles)) not in seen:
+                seen.add(key)
+                yield smiles
 
 
 def write_monomers(folder: Path, side: int) -> Path:

@@ -8,7 +8,7 @@ SMILES_LENGTH = 2_000
 TEXT_LENGTH = 10_000
 BATCH = 500
 MONOMERS = 50_000
-CANDIDATES = 4_000_000
+CANDIDATES = 12_000_000
 # Ten moles an hour from a gram is hundreds of times any published rate.
 RATE = 1e7
 # For a user's own pool. The model squares values, and this leaves it room to.

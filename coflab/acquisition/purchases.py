@@ -9,7 +9,7 @@ SLACK = 1e-9  # Prices that add up to the budget on paper must fit in floating p
 
 def distinct(members: np.ndarray) -> np.ndarray:
     """(n, c) bool: False where a row repeats a member, since a molecule in two slots is one bottle."""
-    first = np.ones(members.shape, dtype=bool)
+    first = np.ones_like(members, dtype=bool)
     for column in range(1, members.shape[1]):
         first[:, column] = (members[:, :column] != members[:, [column]]).all(axis=1)
     return first
@@ -38,6 +38,11 @@ class Purchases:
         needed = np.zeros(len(self.new), dtype=bool)
         needed[self.members[picked].ravel()] = True
         return needed & self.new
+
+    def affordable(self) -> np.ndarray:
+        """(n,) bool: within the limits as a first pick."""
+        nothing = self.bought([])
+        return self._fits(nothing, self._missing(nothing, self.members), self.members)
 
     def charge(self, picked: list[int], among: np.ndarray, surcharge: np.ndarray | float = 0.0) -> np.ndarray:
         """The penalty on each of `among` for what it would add to the order; inf past a limit.

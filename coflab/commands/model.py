@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Reader, contracted
 from coflab.commands.options import Assayed, Force, Id, ModelName, Scheduler, Seed
@@ -43,10 +44,11 @@ def screen(
     result = lab.open().screen(
         monomers=monomer or (), substructure=substructure, linkage=linkage, min_availability=min_availability,
         sort=sort, csv=csv, model=model, seed=seed, scheduler=scheduler, force=force,
+        top=min(top, limits.CANDIDATES),
     )  # fmt: skip
-    head = result.table.head(top)
+    head = result.table
     rows = head.astype(object).where(head.notna(), None).to_dict("records")
-    data = {"candidates": rows, "screened": len(result.table), **plain(result)}
+    data = {"candidates": rows, **plain(result)}
     lab.emit(result, lambda screened: candidates.ranking(screened, top, csv), data)
 
 

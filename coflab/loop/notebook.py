@@ -300,6 +300,18 @@ class Notebook:
             return "unavailable"
         return "open" if self.eligible[number - 1] else "twin"
 
+    def states(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) `state` of each. It is asked once for all that are closed for the same reasons."""
+        at, touched = numbers - 1, np.isin(numbers, [*self.pending, *self.measured, *self.failed])
+        flags = self.eligible, self.excluded, self.unobtainable, self._proposable
+        reasons = sum(flag[at] * np.int8(2**bit) for bit, flag in enumerate(flags))
+        states = np.empty(len(numbers), dtype=object)
+        for reason in np.flatnonzero(np.bincount(reasons)):
+            if len(alike := np.flatnonzero((reasons == reason) & ~touched)):
+                states[alike] = self.state(numbers[alike[0]])
+        states[touched] = [self.state(number) for number in numbers[touched].tolist()]
+        return states
+
     @cached_property
     def eligible(self) -> np.ndarray:
         """(size,) bool: what may be proposed."""

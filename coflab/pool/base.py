@@ -301,7 +301,7 @@ class Pool(ABC):
     @cached_property
     def _first_of_key(self) -> np.ndarray:
         first: dict[str, int] = {}
-        return np.array([first.setdefault(m.key, i) for i, m in enumerate(self.monomers)], dtype=int)
+        return np.array([first.setdefault(m.key, i) for i, m in enumerate(self.monomers)], dtype=np.int32)
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[Monomer]]:

@@ -5,7 +5,7 @@ import io
 import math
 import numbers
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
@@ -71,6 +71,17 @@ def write_tables(
     return list(files)
 
 
+def write_long_table(path: Path, name: str, rows: Iterator[Row], length: int, force: bool = False) -> None:
+    """One table of `length` rows, at least one, all with the same keys. As text, it is never held whole."""
+    if path.suffix.lower() in _SEPARATORS:
+        first = next(rows)
+        with replacing(path, force) as draft:
+            _write_delimited(draft, _SEPARATORS[path.suffix.lower()], list(first), chain([first], rows))
+    else:
+        _check_length(name, length)
+        write_tables(path, {name: list(rows)}, force=force)
+
+
 def check_destination(path: Path, force: bool) -> None:
     """Refuse a path that one table could not be written to, before the work of making the table."""
     _check_format(path)
@@ -123,7 +134,7 @@ def _cell(value: object) -> Cell:
     return printable(str(value)).encode(errors="replace").decode().strip() or None
 
 
-def _write_delimited(path: Path, separator: str, headings: list[str], rows: Sequence[Row]) -> None:
+def _write_delimited(path: Path, separator: str, headings: list[str], rows: Iterable[Row]) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
         writer.writerow(map(_guarded, headings))
@@ -137,9 +148,13 @@ def _guarded(value: Cell) -> str:
     return "" if cell is None else unmistakable(cell)
 
 
+def _check_length(name: str, length: int) -> None:
+    if length >= WORKSHEET_ROWS:
+        raise LabError(f"The table {name} has {length:,} rows, more than a worksheet holds.", "Use .csv.")
+
+
 def _write_worksheet(book: Any, name: str, headings: list[str], rows: Sequence[Row]) -> None:
-    if len(rows) >= WORKSHEET_ROWS:
-        raise LabError(f"The table {name} has {len(rows):,} rows, more than a worksheet holds.", "Use .csv.")
+    _check_length(name, len(rows))
     taken = {sheet.name.casefold() for sheet in book.worksheets()}
     worksheet = book.add_worksheet(_worksheet_name(name, taken))
     bold = book.add_format({"bold": True, "bottom": 1})

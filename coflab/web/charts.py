@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from coflab.loop.results.objectives import Front
 from coflab.loop.results.rounds import Report
 from coflab.report.html import words
@@ -28,6 +30,7 @@ class Chart:
     columns: list[str] = field(default_factory=list)  # The labels of an axis that is no scale.
     rows: list[str] = field(default_factory=list)
     line: list[tuple[float, float]] = field(default_factory=list)
+    note: str = ""
 
 
 def by_round(report: Report) -> Chart:
@@ -68,17 +71,24 @@ def heat_map(atlas: "Atlas") -> Chart | str:
     columns, rows = (
         [words.clipped(words.label(one), 24) for one in side.molecules] for side in (grid.columns, grid.rows)
     )
-    return Chart("heat", grid.columns.role, grid.rows.role, {"predicted": cells, **marks}, columns, rows)
+    note = "Each cell is exact, but the order of the monomers is estimated from a sample." * found.searched
+    return Chart(
+        "heat", grid.columns.role, grid.rows.role, {"predicted": cells, **marks}, columns, rows, note=note
+    )
 
 
 def chemical_map(atlas: "Atlas") -> Chart | str:
     if isinstance(found := atlas.map, str):
         return found
 
+    keys = [key for *_, key in [*found.library, *(one for one, _ in found.literature), *found.own] if key > 0]
+    known = atlas.numbers[np.isin(atlas.numbers, keys)]
+    predictions = dict(zip(known.tolist(), atlas.ranking.predicted(known).tolist(), strict=True))
+
     def point(x: float, y: float, key: int) -> Point:
         if key < 0:
             return Point(x, y, None, "", atlas.roster.name(key))
-        candidate, predicted = atlas.pool.candidate(key), atlas.table["predicted"].get(key)
+        candidate, predicted = atlas.pool.candidate(key), predictions.get(key)
         value = float(f"{predicted:.3g}") if predicted is not None and predicted == predicted else None
         return Point(round(x, 2), round(y, 2), value, candidate.label, words.clipped(candidate.title, 80))
 

@@ -11,7 +11,6 @@ from coflab import Campaign
 from coflab.acquisition import shortlist
 from coflab.chem.catalogue.published import papers_using
 from coflab.chem.molecules import identity
-from coflab.loop.rounds import offer
 
 SHELF = [
     *("TAPB", "TAPT", "TAPA", "Pa-1", "BD", "ETTA", "PyTTA", "TAM", "Hz", "TAPP"),
@@ -31,7 +30,7 @@ def six_values(lab):
 
 @pytest.mark.parametrize("exact_up_to", [shortlist.EXACT_UP_TO, 500])
 def test_a_shelf_and_six_values_give_a_batch_that_can_be_made(built_in, monkeypatch, exact_up_to):
-    monkeypatch.setattr(offer, "EXACT_UP_TO", exact_up_to)
+    monkeypatch.setattr(shortlist, "EXACT_UP_TO", exact_up_to)
     built_in("stock", "set", *SHELF, "--status", "shelf")
     six_values(built_in)
     batch = built_in.json("propose")

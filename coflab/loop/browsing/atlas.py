@@ -1,12 +1,12 @@
-"""Every candidate with its prediction, worked out once, and then searched, sorted and paged."""
+"""The candidates with their predictions, each worked out once, and then searched, sorted and paged."""
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
-import pandas as pd
 
+from coflab.acquisition.shortlist import shortlist
 from coflab.arguments import checked_text, one_of
 from coflab.chem.catalogue.spellings import spelling
 from coflab.chem.molecules import matches
@@ -16,39 +16,58 @@ from coflab.loop.dossier.embedding import ChemicalMap, chemical_map
 from coflab.loop.dossier.landscape import Landscape, landscape
 from coflab.loop.dossier.roster import Roster
 from coflab.loop.inventory.stock import stock_entries
-from coflab.loop.predictions import screening
 from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.predictions.ranking import ORDERS, Ranking
 from coflab.loop.results.browsing import Listed, MonomerPage, Page, Query
 from coflab.pool.base import UnknownName
 from coflab.tables.monomers import MonomerRow
 
 PAGE, PARTNERS = 25, 12
+LISTED = 1000  # Of very many that match, the best so many are searched for.
+KEPT_LISTS = 32
 SORTS = ("predicted", "measured", "score", "deviation", "availability", "id")
 
 
 class Atlas:
     def __init__(self, forecast: Forecast, numbers: np.ndarray | None = None) -> None:
         self.forecast, self.pool, self.notebook = forecast, forecast.pool, forecast.notebook
-        self.roster, self._order = Roster(self.pool), cache(self._sorted)
+        self.roster, self._list = Roster(self.pool), lru_cache(KEPT_LISTS)(self._found)
         self._others = {f"of {one.name}": one for one in self.pool.problem.objectives[1:]}
         # Whatever was made is there too, even a chain that would never be proposed.
         if numbers is None:
-            numbers = np.union1d(forecast.numbers, np.array([*self.notebook.own], dtype=int))
-        self.table = screening.screen(forecast, numbers)
+            made = np.array(sorted(self.notebook.own), dtype=int)
+            made = made[~np.isin(made, forecast.numbers)]
+            numbers = np.insert(forecast.numbers, np.searchsorted(forecast.numbers, made), made)
+        self.numbers, self.ranking = numbers, Ranking(forecast, numbers)
+        self._list(Query())
 
     @cached_property
     def landscape(self) -> Landscape | str:
-        if not self.forecast.ready:
-            return self.forecast.waiting
-        return landscape(self.forecast, self.table[self.table.index.isin(self.forecast.numbers)])
+        return landscape(self.ranking) if self.forecast.ready else self.forecast.waiting
 
     @cached_property
     def map(self) -> ChemicalMap | str:
         return chemical_map(self.forecast, self.roster)
 
     def page(self, query: Query) -> Page:
-        order = self._order(query.sort if query.sort in self._others else one_of(query.sort, "order", SORTS))
-        passes = np.ones(len(self.table), dtype=bool)
+        found, total, notes = self._list(replace(query, page=1))
+        pages = max(-(-len(found) // PAGE), 1)
+        page = min(max(query.page, 1), pages)
+        rows = self._listed(found[(page - 1) * PAGE : page * PAGE])
+        return Page(rows, total, page, pages, self.forecast.notes + notes)
+
+    def _found(self, query: Query) -> tuple[np.ndarray, int, list[str]]:
+        """Those to list, how many match, and why those differ."""
+        sort = query.sort if query.sort in self._others else one_of(query.sort, "order", SORTS)
+        numbers = self.numbers[self._passes(query)]
+        if not self.ranking.is_searched(numbers, LISTED):
+            return self._sorted(numbers, sort), len(numbers), []
+        caveat = "" if sort in ("id", "availability") else f" {self.ranking.caveat(numbers)}"
+        note = f"Only the first {LISTED:,} are listed: narrow the search to see others.{caveat}"
+        return self._sorted(self._leading(numbers, sort), sort)[:LISTED], len(numbers), [note]
+
+    def _passes(self, query: Query) -> np.ndarray:
+        passes = np.ones(len(self.numbers), dtype=bool)
         if text := checked_text(query.text, "search"):
             passes &= self._called(text)
         if pattern := checked_text(query.substructure, "substructure"):
@@ -57,25 +76,15 @@ class Atlas:
             except LabError as error:
                 raise LabError(error.cause, "Draw it, or give $substructure a SMILES or SMARTS.") from None
         if query.linkage:
-            passes &= self.pool.of_linkages([query.linkage])[self._numbers - 1]
+            passes &= self.pool.of_linkages([query.linkage])[self.numbers - 1]
         if query.state:
-            codes, states = self._states
-            passes &= (states == query.state)[codes]
+            passes &= self._states == query.state
         if query.on_shelf:
             shelf = {key for key, entry in self.notebook.stock.items() if entry.status == "shelf"}
             passes &= ~self._made_with(
                 np.array([one.key not in shelf for one in self.pool.monomers], dtype=bool)
             )
-        found = order[passes[order]]
-        pages = max(-(-len(found) // PAGE), 1)
-        page = min(max(query.page, 1), pages)
-        return Page(
-            self._listed(self.table.iloc[found[(page - 1) * PAGE : page * PAGE]]),
-            len(found),
-            page,
-            pages,
-            self.forecast.notes,
-        )
+        return passes
 
     def monomer(self, typed: str) -> MonomerPage:
         """One of the campaign's, or any that could join it, whose partners are then predicted afresh."""
@@ -87,15 +96,16 @@ class Atlas:
                 raise
             return self._stranger(typed)
         holds = self._made_with(np.array([one.key == monomer.key for one in self.pool.monomers]))
-        rows, stock = (
-            self.table[holds],
-            [entry for key, entry in self.notebook.stock.items() if key == monomer.key],
+        numbers = self._sorted(self.numbers[holds], "predicted")
+        states = self.notebook.states(numbers)
+        stock = [entry for key, entry in self.notebook.stock.items() if key == monomer.key]
+        partners, made = (
+            numbers[states == "open"],
+            numbers[np.isin(states, ["measured", "pending", "failed"])],
         )
-        is_open = rows["state"] == "open"
-        made = rows[rows["state"].isin(["measured", "pending", "failed"])]
         return MonomerPage(
             self.pool.molecule(monomer), False, next(iter(stock_entries(self.notebook, stock)), None),
-            self._listed(rows[is_open][:PARTNERS]), self._listed(made[:PAGE]), self.forecast.notes,
+            self._listed(partners[:PARTNERS]), self._listed(made[:PAGE]), self.forecast.notes,
         )  # fmt: skip
 
     def _stranger(self, typed: str) -> MonomerPage:
@@ -114,61 +124,81 @@ class Atlas:
             )
         linkages = np.unique(grown.pool.geometries(numbers)["linkage"]).tolist()
         atlas = Atlas(Forecast(grown, self.forecast.track, linkages=linkages), numbers)
-        rows = atlas.table[:PARTNERS]
+        rows = atlas.ranking.best(numbers, top=PARTNERS)
         best = [replace(one, candidate=replace(one.candidate, id=None)) for one in atlas._listed(rows)]
-        notes = atlas.forecast.notes + atlas.forecast.untested(rows.index.to_numpy())
+        notes = atlas.forecast.notes + atlas.forecast.untested(rows)
         return MonomerPage(grown.pool.molecule(monomer), True, None, best, [], notes)
 
-    def _listed(self, rows: pd.DataFrame) -> list[Listed]:
+    def _listed(self, numbers: np.ndarray) -> list[Listed]:
+        others = {one.name: self._predicted(one, numbers).tolist() for one in self._others.values()}
         facts = zip(
-            rows.index.tolist(),
-            screening.estimates_in(rows),
-            rows["availability"],
-            rows["state"],
+            numbers.tolist(),
+            self.ranking.estimates(numbers),
+            self.ranking.availability(numbers).tolist(),
+            self.notebook.states(numbers),
             strict=True,
-        )
-        others = pd.DataFrame(
-            {one.name: self._predicted(one, rows.index.to_numpy()) for one in self._others.values()},
-            rows.index,
         )
         return [
             Listed(
-                self.pool.candidate(n), found, ease, state, self._means.get(n), dict(others.loc[n].dropna())
+                self.pool.candidate(number), found, ease, state, self._means.get(number),
+                {name: values[at] for name, values in others.items() if not np.isnan(values[at])},
             )
-            for n, found, ease, state in facts
-        ]
+            for at, (number, found, ease, state) in enumerate(facts)
+        ]  # fmt: skip
 
     def _predicted(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
         return self.forecast.outlooks.columns(objective, numbers)[:, 0] if len(numbers) else np.empty(0)
 
-    def _sorted(self, sort: str) -> np.ndarray:
-        """Places in the table, best first. It is in the order of the predictions already."""
-        if sort in ("predicted", "id"):
-            return np.arange(len(self.table)) if sort == "predicted" else np.argsort(self._numbers)
+    def _leading(self, numbers: np.ndarray, sort: str) -> np.ndarray:
+        """Enough of very many to fill the list, by number."""
+        if sort == "id":
+            return numbers[:LISTED]
+        if sort == "availability" or (
+            sort in self._others and self._others[sort] not in self.forecast.outlooks.models
+        ):
+            return np.sort(numbers[np.argsort(-self._merit(numbers, sort), kind="stable")[:LISTED]])
+        if sort in self._others:
+            return numbers[
+                shortlist(lambda at: self._merit(numbers[at], sort), self.pool.indices(numbers), LISTED)
+            ]
+        best = self.ranking.best(numbers, sort if sort in ORDERS else "mean", LISTED)
+        return np.union1d(best, numbers[np.isin(numbers, list(self._means))] if sort == "measured" else best)
+
+    def _sorted(self, numbers: np.ndarray, sort: str) -> np.ndarray:
+        """Best first, and then in the order of the predictions."""
+        if sort == "id" or not len(numbers):
+            return numbers
+        numbers = self.ranking.best(numbers)
+        return (
+            numbers
+            if sort == "predicted"
+            else numbers[np.argsort(-self._merit(numbers, sort), kind="stable")]
+        )
+
+    def _merit(self, numbers: np.ndarray, sort: str) -> np.ndarray:
         if other := self._others.get(sort):
             is_low_good = not other.maximize or other.at_most is not None
-            return np.argsort(
-                self._predicted(other, self._numbers) * (1 if is_low_good else -1), kind="stable"
-            )
-        if sort != "measured":
-            return np.argsort(-self.table[sort].to_numpy(float), kind="stable")
-        ranks = np.full(self.pool.size + 1, len(self._means))
-        ranks[list(self._means)] = np.arange(len(self._means))
-        return np.argsort(ranks[self._numbers], kind="stable")
+            return self._predicted(other, numbers) * (-1 if is_low_good else 1)
+        if sort == "measured":
+            ranks = {number: rank for rank, number in enumerate(self._means)}
+            return -np.array([ranks.get(number, len(ranks)) for number in numbers.tolist()])
+        if sort == "deviation":
+            return self.ranking.predicted(numbers, sort)
+        return self.ranking.scores(numbers) if sort == "score" else self.ranking.availability(numbers)
 
     def _called(self, text: str) -> np.ndarray:
         """The COF that the text names, and all that have a monomer for each of its parts."""
         named = [
             int(one.subject) for one in self.pool.names_of("COF") if spelling(text) in spelling(one.name)
         ]
-        found = np.ones(len(self.table), dtype=bool)
+        found = np.ones(len(self.numbers), dtype=bool)
         for part in filter(None, map(str.strip, text.split("+"))):
             labelled = [np.strings.lower(one.astype(str)) == part.lower() for one in self._categories]
             found &= np.any([self._made_with(self._monomers_called(part)), *labelled], axis=0)
         with suppress(LabError):
             if not found.any() or " " not in text:
                 named.append(self.pool.find(text))
-        return found | np.isin(self._numbers, named)
+        return found | np.isin(self.numbers, named)
 
     def _monomers_called(self, text: str) -> np.ndarray:
         exact: list[Monomer] = self.pool.known_as(text)
@@ -183,20 +213,16 @@ class Atlas:
         return monomers[self._indices].any(axis=1)
 
     @cached_property
-    def _numbers(self) -> np.ndarray:
-        return self.table.index.to_numpy()
-
-    @cached_property
     def _indices(self) -> np.ndarray:
-        return self.pool.indices(self._numbers)
+        return self.pool.indices(self.numbers)
 
     @cached_property
     def _categories(self) -> list[np.ndarray]:
-        return [*self.pool.categories(self._numbers).values()]
+        return [*self.pool.categories(self.numbers).values()]
 
     @cached_property
-    def _states(self) -> tuple[np.ndarray, np.ndarray]:
-        return pd.factorize(self.table["state"].to_numpy())
+    def _states(self) -> np.ndarray:
+        return self.notebook.states(self.numbers)
 
     @cached_property
     def _means(self) -> dict[int, float]:

@@ -19,6 +19,7 @@ from coflab.loop.dossier.roster import Roster, thinned
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions import explaining
 from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.predictions.ranking import Ranking
 from coflab.loop.results.assays import Planned, Tried
 from coflab.loop.results.common import About, Mean, Proposed
 from coflab.loop.results.objectives import Front
@@ -140,7 +141,7 @@ def gather(notebook: Notebook, track: Track, only_round: int | None) -> Dossier:
         notes=[] if waiting else forecast.notes + forecast.outlooks.notes,
         trust=waiting or explaining.validated(forecast),
         upcoming=_upcoming(forecast, waiting),
-        landscape=waiting or landscape(forecast),
+        landscape=waiting or landscape(Ranking(forecast, forecast.numbers)),
         map=chemical_map(forecast, roster),
         shap=waiting or why.attributions(forecast),
         band_scale=forecast.encoding.band_scale,

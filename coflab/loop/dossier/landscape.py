@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from coflab.loop.dossier.roster import thinned
 from coflab.loop.notebook import Notebook
-from coflab.loop.predictions import screening
-from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.predictions.ranking import Ranking, sampled
+from coflab.loop.predictions.screening import top_monomers
 from coflab.loop.results.common import Estimate
 from coflab.loop.results.predictions import TopMonomer
 from coflab.pool.candidates import Molecule
@@ -37,6 +36,7 @@ class Grid(NamedTuple):
 
 class Landscape(NamedTuple):
     screened: int
+    searched: bool  # Too many to score them all.
     grid: Grid | None
     scattered: list[int]
     estimates: dict[int, Estimate]
@@ -44,43 +44,40 @@ class Landscape(NamedTuple):
     top: dict[str, list[TopMonomer]]
 
 
-def landscape(forecast: Forecast, ranked: pd.DataFrame | None = None) -> Landscape | str:
-    notebook, pool = forecast.notebook, forecast.pool
-    numbers = forecast.numbers
+def landscape(ranking: Ranking) -> Landscape | str:
+    notebook, pool, numbers = ranking.forecast.notebook, ranking.forecast.pool, ranking.forecast.numbers
     if not len(numbers):
         return f"No {pool.noun} here can be proposed, so there is nothing to rank."
-    ranked = screening.screen(forecast, numbers) if ranked is None else ranked
     touched = [*notebook.pending, *(one.number for one in notebook.ranking()), *sorted(notebook.failed)]
-    means = screening.monomer_means(pool, ranked)
-    grid = _grid(notebook, ranked, means, touched)
-    order = ranked.index.to_numpy()
-    scattered = order[thinned(range(len(order)), MOST_SCATTERED)]
-    marked = np.intersect1d(thinned([*dict.fromkeys([*touched, *sorted(notebook.measured)])]), order)
-    scattered = order[np.isin(order, [*scattered, *marked])]
+    marked = np.array(thinned([*dict.fromkeys([*touched, *sorted(notebook.measured)])]), dtype=int)
+    marked, means = marked[np.isin(marked, numbers)], ranking.monomer_means(numbers)
+    if searched := ranking.is_searched(numbers):
+        best = ranking.best(numbers, top=MOST_SCATTERED // 10)
+        scattered, order = np.append(best, sampled(numbers, MOST_SCATTERED - len(best))), numbers
+    else:
+        order = ranking.best(numbers)
+        scattered = order[thinned(range(len(order)), MOST_SCATTERED)]
+    scattered, grid = ranking.best(np.union1d(scattered, marked)), _grid(notebook, order, means, touched)
     shown = np.union1d(scattered, grid.keys[grid.keys > 0] if grid else scattered)
-    found = ranked.loc[np.intersect1d(shown, order)]
-    estimates = dict(zip(found.index, screening.estimates_in(found), strict=True))
+    estimates = dict(zip(shown.tolist(), ranking.estimates(shown), strict=True))
     # These are not ranked, but leaving out their cells would break the heat map into a lattice.
-    unranked = np.setdiff1d(shown, order)
-    beside = dict(zip(unranked.tolist(), forecast.estimates(forecast.encoding.rows(unranked)), strict=True))
-    top = {role: some for role, some in screening.top_monomers(pool, means).items() if len(some) > 1}
-    return Landscape(len(ranked), grid, scattered.tolist(), estimates | beside, set(beside), top)
+    unranked = set(shown[~np.isin(shown, numbers)].tolist())
+    top = {role: some for role, some in top_monomers(pool, means).items() if len(some) > 1}
+    return Landscape(len(numbers), searched, grid, scattered.tolist(), estimates, unranked, top)
 
 
 def _grid(
-    notebook: Notebook, ranked: pd.DataFrame, means: dict[str, "pd.Series[float]"], touched: list[int]
+    notebook: Notebook, ranked: np.ndarray, means: dict[str, dict[int, float]], touched: list[int]
 ) -> Grid | None:
-    """Over the two roles with the most molecules. A cell that several candidates share shows their best."""
+    """Over the two roles with the most molecules. A cell that several candidates share shows their first."""
     pool, roles = notebook.pool, notebook.problem.roles
     slots = sorted(sorted(range(len(roles)), key=lambda slot: -len(means[roles[slot]]))[:2])
     if len(slots) < 2 or min(len(means[roles[slot]]) for slot in slots) < 2:
         return None
     wanted = pool.positions(np.array(touched, dtype=int))
-    if not (pool.positions(ranked.index.to_numpy()) >= 0).any():
-        return None
     sides, places = [], []
     for slot in slots:
-        order = means[roles[slot]].index.to_numpy()
+        order = np.array(list(means[roles[slot]]))
         ranks = _ranks_shown(order, wanted[:, slot])
         place = np.full(len(pool.by_role[roles[slot]]) + 1, -1)  # The last is for other linkages.
         place[order[ranks]] = np.arange(len(ranks))
@@ -94,7 +91,12 @@ def _grid(
         inside = (rows >= 0) & (columns >= 0)
         return numbers[inside], rows[inside], columns[inside]
 
-    numbers, rows, columns = located(np.concatenate([ranked.index, pool.numbers[~pool.proposable()]]))
+    on_axis = {(side.role, one.smiles) for side in sides for one in side.molecules}
+    holds = np.array([(one.role, one.smiles) in on_axis for one in pool.monomers])
+    ranked = ranked[holds[pool.indices(ranked)].any(axis=1)]
+    if not len(located(ranked)[0]):
+        return None
+    numbers, rows, columns = located(np.append(ranked, np.flatnonzero(~pool.proposable()) + 1))
     keys = np.zeros([len(side.ranks) for side in sides], dtype=int)
     cells, best = np.unique(rows * keys.shape[1] + columns, return_index=True)
     keys.flat[cells] = numbers[best]

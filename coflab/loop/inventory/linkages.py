@@ -36,10 +36,9 @@ def linkages(desk: Desk, *, add: Sequence[str] = (), remove: Sequence[str] = ())
 
 def _entries(notebook: Notebook, searched: list[str]) -> list[LinkageEntry]:
     pool = notebook.pool
-    offered, measured = (
-        Counter(pool.geometries(numbers)["linkage"].tolist())
-        for numbers in (pool.numbers[pool.proposable()], np.array(sorted(notebook.measured), dtype=int))
-    )
+    proposable = pool.proposable()
+    offered = {name: int(np.count_nonzero(proposable & pool.of_linkages([name]))) for name in LINKAGES}
+    measured = Counter(pool.geometries(np.array(sorted(notebook.measured), dtype=int))["linkage"].tolist())
     return [
         LinkageEntry(
             name, [ROLES[role].group for role in sides(route_of(name))], one.leaves,

@@ -74,7 +74,7 @@ def representative(forecast: Forecast) -> list[int]:
     ranked = [one.number for one in forecast.notebook.ranking()]
     ranked += sorted(forecast.notebook.measured - set(ranked))
     places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_EXPLAINED)).astype(int)
-    others = np.setdiff1d(forecast.numbers, ranked)
+    others = np.setdiff1d(forecast.numbers, ranked, assume_unique=True)
     drawn = np.random.default_rng(forecast.seed).permutation(others)[: max(FEWEST_EXPLAINED - len(ranked), 0)]
     return [*(ranked[place] for place in places), *drawn.tolist()]
 

@@ -58,7 +58,7 @@ class Forecast:
         covered = self.pool.of_linkages(
             [DRAWN, *(name for route in self._routes for name in linkages_of(route))]
         )
-        return self.pool.numbers[self.pool.proposable() & covered]
+        return np.flatnonzero(self.pool.proposable() & covered) + 1
 
     @cached_property
     def outlooks(self) -> Outlooks:

@@ -67,10 +67,12 @@ class TopMonomer:
 
 @dataclass(frozen=True)
 class Screened:
-    """`table` has every candidate that passed, which may be a million, and `first(n)` gives the top n."""
+    """`table` has the best of the `screened` that passed, or all of them, and `first(n)` gives the top n."""
 
     table: Hidden["pd.DataFrame"]
     first: Hidden[Callable[[int], list[Ranked]]]
+    screened: int
+    exhaustive: bool  # Every one was scored.
     top_monomers: dict[str, list[TopMonomer]]
     about: Inline[About]
     notes: list[str]

@@ -22,6 +22,7 @@ from coflab.loop.inventory.availability import Supply
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Aim, Order
+from coflab.loop.rounds.contenders import contenders
 from coflab.loop.rounds.offer import Offer
 from coflab.loop.rounds.ordering import worth_ordering
 from coflab.loop.rounds.reasons import Reasons
@@ -73,7 +74,7 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
         wanted &= ~pool.is_published()
     kept, shunned = _named(notebook, settings)
     wanted[shunned - 1], wanted[kept - 1] = False, True
-    numbers = pool.numbers[notebook.eligible & wanted]
+    numbers = np.flatnonzero(notebook.eligible & wanted) + 1
     if not len(numbers):
         raise LabError(
             f"No {pool.noun} is left to propose: each is measured, pending, failed or ruled out.",
@@ -84,12 +85,17 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
         pool.members(numbers), supply.new, supply.prices, settings.monomer_cost or 0.0,
         settings.max_new_monomers, settings.budget,
     )  # fmt: skip
-    allowed = np.isfinite(purchases.charge([], np.arange(len(numbers))))
-    if settings.in_stock_only:
-        allowed &= supply.on_shelf[purchases.members].all(axis=1)
-    if not allowed.any():
-        raise _too_tight(f"No {pool.noun} fits the limits.", settings)
-    offer = Offer.of(forecast, settings, supply, numbers[allowed], purchases.among(allowed))
+    if purchases.limited or settings.in_stock_only:
+        allowed = purchases.affordable()
+        if settings.in_stock_only:
+            allowed &= supply.on_shelf[purchases.members].all(axis=1)
+        if not allowed.any():
+            raise _too_tight(f"No {pool.noun} fits the limits.", settings)
+        numbers, purchases = numbers[allowed], purchases.among(allowed)
+    some = np.union1d(
+        contenders(forecast, settings, supply, numbers, purchases), np.flatnonzero(np.isin(numbers, kept))
+    )
+    offer = Offer.of(forecast, settings, supply, numbers[some], purchases.among(some), numbers)
     places = np.searchsorted(offer.numbers, kept[np.isin(kept, offer.numbers)]).tolist()
     if (
         len(places) < len(kept)
@@ -166,7 +172,7 @@ def _batch(offer: Offer, notebook: Notebook, kept: list[int]) -> list[Pick]:
         found = offer.among(among).best(n, taken, charge) if len(among) else []
         return [pick._replace(index=int(among[pick.index])) for pick in found]
 
-    picks = within(offer.contenders()) if n else []
+    picks = within(np.arange(len(offer.numbers))) if n else []
     if len(picks) < min(n, len(offer.numbers)):
         roomiest = offer.effort.purchases.roomiest(n, offer.merit)
         if len(roomiest) > len(picks):

@@ -11,7 +11,6 @@ from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, ne
 from coflab.acquisition.effort import Effort
 from coflab.acquisition.purchases import Purchases
 from coflab.acquisition.rules import RULES, exploration, upper_bound
-from coflab.acquisition.shortlist import EXACT_UP_TO, KEPT, shortlist
 from coflab.arrays import Rows
 from coflab.loop.inventory.availability import Supply
 from coflab.loop.predictions.forecast import Forecast
@@ -44,8 +43,15 @@ class Offer:
 
     @classmethod
     def of(
-        cls, forecast: Forecast, settings: Settings, supply: Supply, numbers: np.ndarray, purchases: Purchases
+        cls,
+        forecast: Forecast,
+        settings: Settings,
+        supply: Supply,
+        numbers: np.ndarray,
+        purchases: Purchases,
+        field: np.ndarray,
     ) -> "Offer":
+        """`field` has all that `numbers` were taken from, so that a score is the same in any selection."""
         encoding, weight = forecast.encoding, settings.availability_weight
         rows, chance = encoding.rows(numbers), supply.chance(numbers)
         ready = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
@@ -62,8 +68,8 @@ class Offer:
         )
         if forecast.ready and supply.matters:
             weighed = chance ** (weight / FULL_WEIGHT)
-            sample = np.random.default_rng(0).integers(len(rows), size=SAMPLE)
-            most_sd = float(np.quantile(forecast.model.moments(rows[sample])[1], ORDINARY))
+            sample = encoding.rows(field[np.random.default_rng(0).integers(len(field), size=SAMPLE)])
+            most_sd = float(np.quantile(forecast.model.moments(sample)[1], ORDINARY))
             # A small chance alone would still rank a hopeless COF above a sure but poor one.
             bonus = availability.bonus(supply.track_record(numbers), weight)
             return cls(forecast, settings, numbers, rows, bonus, weighed, effort, most_sd)
@@ -134,27 +140,12 @@ class Offer:
         ordinary = 1.0 if self.chance is None else ORDINARY
         return self.forecast.outlooks.trade_off(numbers, self.settings.explore or 0.0, ordinary)
 
-    def contenders(self) -> np.ndarray:
-        """The rows worth scoring exactly: all of them, unless they are very many COFs."""
-        everything = np.arange(len(self.numbers))
-        if self.chance is None or len(everything) <= EXACT_UP_TO or not self.forecast.pool.is_library:
-            return everything
-        size, ready = max(int(KEPT * len(everything)), EXACT_UP_TO // 2), np.flatnonzero(self.effort.ready)
-        if len(ready) > size:
-            ready = ready[self.among(ready)._shortlist(size)]
-        return np.union1d(self._shortlist(size), ready)
-
-    def _shortlist(self, size: int) -> np.ndarray:
+    def rough_scores(self) -> np.ndarray:
+        """(n,) an upper bound net of the price, which is smooth enough to search a large library by."""
         explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
-        models = [model for one, model in self.forecast.outlooks.models.items() if one.is_goal] or [
-            self.forecast.model
-        ]
-
-        def score(among: np.ndarray) -> np.ndarray:
-            moments = [model.moments(self.rows[among]) for model in models]
-            return np.mean(
-                [upper_bound(mean, np.minimum(sd, self.most_sd), explore) for mean, sd in moments], 0
-            )
-
-        bonus = self.bonus - self.effort.charge([], np.arange(len(self.numbers)))
-        return shortlist(score, self.effort.purchases.members, bonus, size, self.chance)
+        goals = [model for one, model in self.forecast.outlooks.models.items() if one.is_goal]
+        mean, sd = np.mean([model.moments(self.rows) for model in goals or [self.forecast.model]], axis=0)
+        chance = np.ones(len(mean)) if self.chance is None else self.chance
+        worth = self.bonus - self.effort.charge([], np.arange(len(mean)))
+        net = net_of(independent(mean, sd), sd, chance, worth, self.most_sd)
+        return upper_bound(net.mean, net.sd, explore)

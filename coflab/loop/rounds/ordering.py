@@ -46,7 +46,6 @@ def _next(
     offer: Offer, supply: Supply, picked: list[int], among: np.ndarray, wanted: np.ndarray, n: int
 ) -> list[Pick]:
     """The best `n` of `among` to follow `picked`, each with another of the monomers `wanted`."""
-    among = among[offer.among(among).contenders()]
 
     def charge(ordered: list[int], which: np.ndarray) -> np.ndarray:
         so_far = [*picked, *among[ordered]]

@@ -1,4 +1,4 @@
-"""Ids as runs over blocks of monomers, so that a million of them take no room."""
+"""Ids as runs over blocks of monomers, so that millions of them take no room in the file."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -27,11 +27,11 @@ class Blocks:
 
     def indices(self, numbers: np.ndarray) -> np.ndarray:
         """(n, w) each candidate's monomers. One with fewer than the most repeats its last."""
-        flat, slots = self._slots
-        places = self.places(numbers)
-        within = numbers - self._firsts[places]
-        columns = [flat[start[places] + within // step[places] % size[places]] for start, step, size in slots]
-        return np.column_stack(columns)
+        return self._table.take(numbers - 1, axis=1).T
+
+    def choices(self, block: Block) -> list[np.ndarray]:
+        """The places of each slot's monomers."""
+        return [np.array([self.index[id] for id in ids], np.int32) for ids in block.choices]
 
     def number_of(self, route: str, ids: Sequence[str], ratio: Sequence[int]) -> int | None:
         for place in self._holding[route, ids[0]]:
@@ -74,14 +74,11 @@ class Blocks:
         return [[{id: at for at, id in enumerate(ids)} for ids in block.choices] for block in self.blocks]
 
     @cached_property
-    def _slots(self) -> tuple[np.ndarray, np.ndarray]:
-        """All choices in a row, and (w, 3, blocks) where each slot's start, their step and their number."""
-        width, slots = max(2, *(len(block.choices) for block in self.blocks)), []
-        flat: list[int] = []
+    def _table(self) -> np.ndarray:
+        """(w, size), a slot to a row: NumPy is many times quicker along the long side."""
+        table = np.empty((max(2, *(len(block.choices) for block in self.blocks)), self.size), np.int32)
         for block in self.blocks:
-            own = []
-            for slot, ids in enumerate(block.choices):
-                own.append((len(flat), prod(map(len, block.choices[slot + 1 :])), len(ids)))
-                flat += map(self.index.__getitem__, ids)
-            slots.append(own + own[-1:] * (width - len(own)))
-        return np.array(flat), np.array(slots).transpose(1, 2, 0)
+            shape, slots = [*map(len, block.choices)], np.ix_(*self.choices(block))
+            for slot, row in enumerate(table[:, block.first - 1 : block.first - 1 + prod(shape)]):
+                row.reshape(shape)[:] = slots[min(slot, len(slots) - 1)]
+        return table

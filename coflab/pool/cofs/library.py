@@ -9,7 +9,7 @@ import numpy as np
 
 from coflab.chem.catalogue.library import published_namesake
 from coflab.chem.linking import nets
-from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, UNIT, Recipe, linkage_among
 from coflab.db.records import Sample
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.errors import LabError
@@ -145,8 +145,8 @@ class CofPool(Pool):
         }
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
-        is_drawn = self.by_block(lambda block: block.route == DRAWN and DRAWN in linkages, self.numbers)
-        return is_drawn | np.isin(self._by_sort(linkage_of), list(linkages))[self._sorts[1]]
+        is_drawn = [cof.route == DRAWN and DRAWN in linkages for cof in self._sorts[0]]
+        return (np.isin(self._by_sort(linkage_of), list(linkages)) | is_drawn)[self._sorts[1]]
 
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         columns, positions = {}, self.positions(numbers)
@@ -157,9 +157,8 @@ class CofPool(Pool):
         for row in np.flatnonzero(positions[:, 0] < 0).tolist():
             for key, value in self._columns(self.wanted(numbers[row])).items():
                 columns[key][row] = value
-        named = np.full(self.size + 1, None, dtype=object)
-        named[list(self._names)] = list(self._names.values())
-        return columns | {"name": named[numbers]} | self.geometries(numbers)
+        named = np.array([*map(self._names.get, numbers.tolist())], dtype=object)
+        return columns | {"name": named} | self.geometries(numbers)
 
     def by_block(self, rule: Callable[[Block], object], numbers: np.ndarray) -> np.ndarray:
         return np.array([rule(block) for block in self.blocks.blocks])[self.blocks.places(numbers)]
@@ -283,12 +282,19 @@ class CofPool(Pool):
     def _sorts(self) -> tuple[list[Wanted], np.ndarray]:
         """One COF of each route with each kind and shape of monomers, and (size,) which each is like."""
         keys = [f"{one.role} {one.kind} {one.groups} {one.shape}" for one in self.monomers]
-        classes, numbers = np.unique(keys, return_inverse=True)[1], self.numbers
-        codes = self.by_block(lambda block: [*ROUTES, DRAWN].index(block.route), numbers)
-        for column in self.indices(numbers).T:
-            codes = codes * (classes.max() + 1) + classes[column]
-        _, first, sorts = np.unique(codes, return_index=True, return_inverse=True)
-        return [self.wanted(number) for number in numbers[first].tolist()], sorts
+        _, examples, classes = np.unique(keys, return_index=True, return_inverse=True)
+        found: dict[tuple[str, tuple[int, ...]], int] = {}
+        sorts = []
+        for block in self.blocks.blocks:
+            slots = [np.unique(classes[at], return_inverse=True) for at in self.blocks.choices(block)]
+            mixes = product(*(examples[present].tolist() for present, _ in slots))
+            codes = np.array([found.setdefault((block.route, mix), len(found)) for mix in mixes], np.int32)
+            codes = codes.reshape([len(present) for present, _ in slots])
+            for axis, (_, own) in enumerate(slots):
+                codes = codes.take(own, axis)
+            sorts.append(codes.ravel())
+        cofs = [Wanted(route, tuple(self.monomers[at] for at in mix)) for route, mix in found]
+        return cofs, np.concatenate(sorts)
 
 
 def linkage_of(route: str, monomers: Sequence[Monomer]) -> str:

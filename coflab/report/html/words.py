@@ -136,6 +136,14 @@ def standing(dossier: Dossier, key: int) -> str:
     return dossier.states.get(key, "")
 
 
+def picked_from_a_sample(dossier: Dossier) -> str:
+    """For the top monomers, if not every pair was scored."""
+    searched = not isinstance(dossier.landscape, str) and dossier.landscape.searched
+    return (
+        " These means are exact, but the leaders were picked from a sample, so one may be missing." * searched
+    )
+
+
 def never_proposed(dossier: Dossier) -> str:
     return f"{'a chain' if dossier.problem.linkages else 'unavailable'}, never proposed"
 

@@ -115,7 +115,7 @@ def _bands(chemistry: Chemistry) -> None:
 
 
 def ranking(data: Screened, top: int, csv: Path | None) -> None:
-    leaders, about, total = data.first(top), data.about, len(data.table)
+    leaders, about, total = data.first(top), data.about, data.screened
     modelled = leaders[0].estimate.predicted is not None
     order = "" if modelled else ", in the order of a first batch's preferences"
     out.heading(f"The top {len(leaders)} of {total:,}{order}", about.simulated)

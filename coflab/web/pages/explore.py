@@ -33,7 +33,7 @@ def candidates() -> ResponseReturnValue:
             page, job = forms.slow(query, lambda lab: served.atlas(lab).page(query)), None
         except Busy as busy:
             earlier = served.atlases.get(site.lab().file.path)
-            if not earlier or len(earlier.table) < LARGE or earlier.notebook.revision == busy.job.revision:
+            if not earlier or len(earlier.numbers) < LARGE or earlier.notebook.revision == busy.job.revision:
                 raise
             page, job = earlier.page(query), busy.job
     except LabError as error:

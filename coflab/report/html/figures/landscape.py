@@ -59,6 +59,10 @@ def heat_map(dossier: Dossier) -> Chart | Waiting | None:
     )
     title = f"Every {words.clipped(rows.role)} × {words.clipped(columns.role)} pair, ranked"
     caption = _grid_caption(dossier, grid, rooted=bool(norm), dotted=bool(dots))
+    if landscape.searched:
+        caption += (
+            " Every cell is an exact prediction, but the ranks below the top ten are estimated from a sample."
+        )
     return Chart(name, title, caption, figure, table, cells=(axes, keys))
 
 
@@ -180,7 +184,10 @@ def spread(dossier: Dossier) -> Chart | Waiting:
     side = "right" if dossier.about.maximize else "left"
     caption = f"Safe bets lie at the lower {side}, and the gambles that could teach most at the upper {side}."
     caption += " The deviation is that of a new measurement, so it includes assay noise."
-    caption += ch.thinned_out(len(keys), landscape.screened, ", keeping the best")
+    how = ": the best that a search found, and a random sample. Not every COF was scored"
+    caption += ch.thinned_out(
+        len(keys), landscape.screened, how if landscape.searched else ", keeping the best"
+    )
     table = (_estimated(dossier, landscape, key) for key in keys)
     spots = [spot for state in ("pending", "measured", "failed", "") for spot in states[state]]
     return Chart(name, title, caption, figure, table, {axes: spots})
@@ -210,5 +217,6 @@ def top_molecules(dossier: Dossier) -> list[Chart]:
             else f"top-column-{dossier.problem.roles.index(role) + 1}"
         )
         caption = "Ranked by the mean prediction over the candidates on offer that contain the molecule."
+        caption += words.picked_from_a_sample(dossier)
         charts.append(Chart(name, f"Top {len(top)}: {words.clipped(role)}", caption, figure, table))
     return charts
