@@ -5,7 +5,6 @@ import os
 import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from processes import LAB, pairs_of, timed, write_results
+from processes import BOTORCH, LAB, import_seconds, pairs_of, write_results
 from scale import write_monomers
 
 from coflab import Campaign
@@ -39,8 +38,8 @@ def main() -> None:
         write_results(folder / "results.csv", amines, aldehydes, 100)
         campaign.import_file(folder / "results.csv")
         campaign.propose(8)
-        yardstick = timed([sys.executable, "-c", "import botorch"], folder, options.repeats).median
-        words, environment = [LAB, "serve", "--port", "0", "--no-browser"], {**os.environ, "LAB_DB": ""}
+        yardstick = statistics.median(import_seconds(BOTORCH, folder) for _ in range(options.repeats))
+        words, environment = [*LAB, "serve", "--port", "0", "--no-browser"], {**os.environ, "LAB_DB": ""}
         with subprocess.Popen(
             words, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
         ) as server:

@@ -1,54 +1,92 @@
 """Timing whole processes, and filling campaigns with simulated rates to time them on."""
 
+import argparse
 import os
-import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from coflab import Campaign
 
-LAB = str(Path(sys.executable).with_name("lab"))
+LAB = [sys.executable, "-m", "coflab"]  # What the `lab` script runs.
+BOTORCH = "botorch"
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 TIMER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
+HEADINGS = (
+    "| Job | Seconds: median (range) | CPU seconds | Peak MB | The import, s | ÷ the import | Target |\n"
+    "|---|---|---|---|---|---|---|"
+)
 
 
 class Timing(NamedTuple):
-    seconds: list[float]
-    megabytes: float
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.seconds)
-
-    def __str__(self) -> str:
-        span = f" ({min(self.seconds):.2f} to {max(self.seconds):.2f})" if len(self.seconds) > 1 else ""
-        return f"{self.median:.2f}{span} | {self.megabytes:.0f}"
+    seconds: float
+    cpu_seconds: float  # With the workers'.
+    megabytes: float  # Of the largest process.
 
 
-def timed(
-    command: Sequence[str], folder: Path, repeats: int = 1, before: Callable[[], object] = lambda: None
-) -> Timing:
-    """Wall time and peak memory of `command`, run in `folder` with the feature cache kept there too."""
-    seconds, peak = [], 0.0
-    for _ in range(repeats):
-        before()
-        environment = {**os.environ, "LAB_CACHE": str(folder / "cache"), "LAB_DB": ""}
-        timer = [sys.executable, "-c", TIMER, *command]
-        run = subprocess.run(timer, cwd=folder, env=environment, check=True, stdout=subprocess.PIPE)
-        elapsed, resident = map(float, run.stdout.split())
-        seconds.append(elapsed)
-        peak = max(peak, resident / (1024**2 if sys.platform == "darwin" else 1024))
-    return Timing(seconds, peak)
+class Job(NamedTuple):
+    """`commands` are timed together, in a folder that `prepare` fills afresh for each run."""
+
+    title: str
+    commands: Sequence[Sequence[str]]
+    prepare: Callable[[Path], object]
+    target: str = ""
+    against: str = BOTORCH  # The modules whose import it is compared with.
+
+
+def lab(*lines: str) -> list[list[str]]:
+    return [[*LAB, *line.split()] for line in lines]
+
+
+def timed(commands: Sequence[Sequence[str]], folder: Path) -> Timing:
+    """All of them, run in `folder` with the feature cache kept there too."""
+    environment = {**os.environ, "LAB_CACHE": str(folder / "cache"), "LAB_DB": ""}
+    printed = [
+        subprocess.check_output([sys.executable, "-c", TIMER, *command], cwd=folder, env=environment)
+        for command in commands
+    ]
+    seconds, cpu_seconds, resident = np.array([one.split() for one in printed], float).T
+    unit = 1024**2 if sys.platform == "darwin" else 1024
+    return Timing(seconds.sum(), cpu_seconds.sum(), resident.max() / unit)
+
+
+def import_seconds(modules: str, folder: Path) -> float:
+    return timed([[sys.executable, "-c", f"import {modules}"]], folder).seconds
+
+
+def report(job: Job, repeats: int) -> None:
+    """Print its row. The import is timed around every run, since a machine's speed drifts."""
+    timings, imports = [], []
+    for turn in range(repeats):
+        with tempfile.TemporaryDirectory() as scratch:
+            job.prepare(folder := Path(scratch))
+            imports += [] if turn else [import_seconds(job.against, folder)]
+            timings.append(timed(job.commands, folder))
+            imports.append(import_seconds(job.against, folder))
+    seconds, cpu_seconds, megabytes = zip(*timings, strict=True)
+    span = f" ({min(seconds):.2f} to {max(seconds):.2f})" * (repeats > 1)
+    ratio = f"{median(seconds) / median(imports):.2f}×" + f" `{job.against}`" * (job.against != BOTORCH)
+    figures = f"{median(seconds):.2f}{span} | {median(cpu_seconds):.2f} | {max(megabytes):.0f}"
+    print(f"| {job.title} | {figures} | {median(imports):.2f} | {ratio} | {job.target} |", flush=True)
+
+
+def parser_for(description: str | None, rows: Collection[str], repeats: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rows", nargs="+", choices=rows, default=list(rows), help="Default: all")
+    parser.add_argument("--repeats", type=int, default=repeats)
+    return parser
 
 
 def simulated_rates(amines: int, aldehydes: int) -> np.ndarray:

@@ -1,12 +1,13 @@
-"""How cost grows with the library, the measurements and the rows of an import. All rates are simulated."""
+"""How cost grows with the library and with the rows of an import. All rates are simulated."""
 
-import argparse
 import itertools
+import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
-from processes import LAB, Timing, timed, write_results
+from processes import HEADINGS, Job, lab, pairs_of, parser_for, report, timed, write_results
 
 from coflab import Campaign
 from coflab.chem.molecules import identity
@@ -24,6 +25,7 @@ CORES = [
 SPACERS = ["", "C#C", "C=C", "O"]
 SUBSTITUENTS = ["[H]", "F", "Cl", "Br", "C", "OC", "C#N", "SC", "CC"]
 MORE_SUBSTITUENTS = ["OCC", "C(F)(F)F"]  # For the largest library only.
+START = lab("init --monomers monomers.csv", "import results.csv", "propose --n 8")
 
 
 def made_up_monomers(group: str) -> Iterator[str]:
@@ -36,58 +38,72 @@ def made_up_monomers(group: str) -> Iterator[str]:
                 yield smiles
 
 
+@cache
+def made_up_library(side: int) -> list[str]:
+    return [one for group in ("N", "C=O") for one in itertools.islice(made_up_monomers(group), side)]
+
+
 def write_monomers(folder: Path, side: int) -> Path:
-    monomers = [
-        smiles for group in ("N", "C=O") for smiles in itertools.islice(made_up_monomers(group), side)
-    ]
-    (folder / "monomers.csv").write_text("\n".join(["smiles", *monomers]), encoding="utf-8")
+    (folder / "monomers.csv").write_text("\n".join(["smiles", *made_up_library(side)]), encoding="utf-8")
     return folder / "monomers.csv"
 
 
-def library(folder: Path, side: int) -> Timing:
-    """Initialise, import 100 results and propose, all with no cache."""
+def files(side: int, folder: Path) -> None:
     write_monomers(folder, side)
     write_results(folder / "results.csv", side, side, 100)
-    steps = ["init --monomers monomers.csv", "import results.csv", "propose --n 8"]
-    timings = [timed([LAB, *step.split()], folder) for step in steps]
-    return Timing([sum(timing.median for timing in timings)], max(timing.megabytes for timing in timings))
 
 
-def builtin_with_results(folder: Path, count: int) -> None:
-    sizes = Campaign.create(folder / "lab.db").status()["molecules"]
-    write_results(folder / "results.csv", sizes["amine"], sizes["aldehyde"], count)
+@cache
+def _started(side: int) -> tempfile.TemporaryDirectory[str]:
+    kept = tempfile.TemporaryDirectory()
+    files(side, Path(kept.name))
+    timed([*START[:-1], *lab("propose --dry-run")], Path(kept.name))
+    return kept
 
 
-def measurements(folder: Path, count: int) -> Timing:
-    builtin_with_results(folder, count)
-    timed([LAB, "propose", "--dry-run"], folder)  # Fills the cache, as a campaign's first round does.
-    timed([LAB, "import", "results.csv"], folder)
-    return timed([LAB, "propose", "--n", "8"], folder)
+def started(side: int, folder: Path) -> None:
+    """With 100 values, and the monomers' features in the cache. No report has been made."""
+    shutil.copytree(_started(side).name, folder, dirs_exist_ok=True)
 
 
-def importing(folder: Path, count: int) -> Timing:
-    builtin_with_results(folder, count)
-    return timed([LAB, "import", "results.csv"], folder)
+def long_sheet(rows: int, folder: Path) -> None:
+    amines, aldehydes = map(len, pairs_of(Campaign.create(folder / "lab.db")))
+    write_results(folder / "results.csv", amines, aldehydes, rows)
+
+
+def starting(side: int, target: str = "") -> Job:
+    title = f"{side:,} × {side:,}: `init`, import 100 values and `propose`, with an empty cache"
+    return Job(title, START, partial(files, side), target)
+
+
+def later(side: int, words: str, target: str = "") -> Job:
+    return Job(f"{side:,} × {side:,}: a later `lab {words}`", lab(words), partial(started, side), target)
+
+
+def importing(rows: int) -> Job:
+    return Job(f"`lab import` of {rows:,} rows", lab("import results.csv"), partial(long_sheet, rows))
+
+
+JOBS = {
+    "ten-thousand": starting(100),
+    "million": starting(1000),
+    "million-propose": later(1000, "propose"),
+    "million-screen": later(1000, "screen --top 100", "5×"),
+    "million-report": later(1000, "report --html r.html", "10×"),
+    "ten-million": starting(3163, "30×, 2 GB"),
+    "ten-million-propose": later(3163, "propose", "5×"),
+    "ten-million-screen": later(3163, "screen --top 100"),
+    "ten-million-report": later(3163, "report --html r.html"),
+    "import": importing(10_000),
+    "long-import": importing(100_000),
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
-    jobs = [
-        (library, "{0:,} × {0:,} monomers: init, import 100, propose; no cache", (100, 316, 1000)),
-        (measurements, "built-in library, {:,} measurements: propose", (100, 1000)),
-        (importing, "import {:,} rows", (10_000, 100_000)),
-    ]
-    print("| Job | Seconds: median (range) | Peak MB |\n|---|---|---|")
-    for job, words, sizes in jobs:
-        for size in sizes:
-            timings = []
-            for _ in range(repeats):
-                with tempfile.TemporaryDirectory() as scratch:
-                    timings.append(job(Path(scratch), size))
-            total = Timing([timing.median for timing in timings], max(timing.megabytes for timing in timings))
-            print(f"| {words.format(size)} | {total} |", flush=True)
+    options = parser_for(__doc__, JOBS, repeats=3).parse_args()
+    print(HEADINGS)
+    for row in options.rows:
+        report(JOBS[row], options.repeats)
 
 
 if __name__ == "__main__":

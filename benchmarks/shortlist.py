@@ -1,50 +1,94 @@
-"""How much of the exact top 100 the per-monomer shortlist keeps. All rates are simulated."""
+"""What searching a large library loses beside scoring every pair. All rates are simulated."""
 
 import argparse
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
-from processes import pairs_of, write_results
+from labs import Lab, Monomers
 from scale import write_monomers
 
 from coflab import Campaign
-from coflab.acquisition.rules import exploration
-from coflab.acquisition.shortlist import KEPT, shortlist
-from coflab.db.file import CampaignFile
-from coflab.loop.desk import Desk
+from coflab.acquisition import shortlist
 from coflab.loop.predictions.forecast import Forecast
-from coflab.progress import untracked
+from coflab.loop.predictions.ranking import TOP_MONOMERS, Ranking
+from coflab.loop.rounds.batch import choose, with_defaults
+from coflab.loop.rounds.settings import Settings
+from coflab.session import Session
 
 TOP = 100
+ORDERS = ("mean", "score", "deviation")
+# The first adds up over monomers. In the others, what a monomer is worth depends on its partner.
+KINDS = ("motifs", "pairs", "bottleneck")
 
 
-def recall(folder: Path, side: int | None, measurements: int) -> float:
-    campaign = Campaign.create(folder / "lab.db", monomers=write_monomers(folder, side) if side else None)
-    amines, aldehydes = map(len, pairs_of(campaign))
-    write_results(folder / "results.csv", amines, aldehydes, measurements)
+class Answers(NamedTuple):
+    tops: list[set[int]]  # One for each of `ORDERS`.
+    monomers: set[tuple[str, int]]
+    batch: set[int]
+
+
+def measured(folder: Path, side: int, kind: str, count: int, seed: int) -> tuple[Forecast, np.ndarray]:
+    """A model of `count` random frameworks, and the logarithm of every pair's true rate."""
+    campaign = Campaign.create(folder / "lab.db", monomers=write_monomers(folder, side))
+    monomers = Monomers(campaign.monomers())
+    lab = Lab(monomers, kind, seed)
+    pairs = np.random.default_rng(seed).choice(np.argwhere(monomers.frameworks), count, replace=False)
+    lines = [f"{monomers.ids[a]}+{monomers.ids[b]},{lab.assays[a, b]:.1f}" for a, b in pairs]
+    (folder / "results.csv").write_text("\n".join(["id,rate", *lines]), encoding="utf-8")
     campaign.import_file(folder / "results.csv")
-    notebook = Desk(CampaignFile.open(campaign.path)).read()
-    forecast = Forecast(notebook, untracked)
-    numbers = forecast.numbers[notebook.eligible[forecast.numbers - 1]]
-    mean, sd = forecast.model.moments(forecast.encoding.rows(numbers))
-    exact = mean + exploration(measurements, None) * sd
-    kept = shortlist(
-        exact.__getitem__, notebook.pool.members(numbers), np.zeros(len(numbers)), int(KEPT * len(numbers))
+    session = Session.open(campaign.path)
+    return session.forecast(session.read()), np.log(lab.rates[:side, side:])
+
+
+def answers(ranking: Ranking) -> Answers:
+    forecast, numbers = ranking.forecast, ranking.numbers
+    means = ranking.monomer_means(numbers)
+    batch = choose(forecast, forecast.notebook, with_defaults(Settings(), forecast)).proposals
+    return Answers(
+        [set(ranking.best(numbers, order, TOP).tolist()) for order in ORDERS],
+        {(role, position) for role, some in means.items() for position in list(some)[:TOP_MONOMERS]},
+        {one.candidate for one in batch},
     )
-    return float(np.isin(np.argsort(-exact)[:TOP], kept).mean())
+
+
+def interaction(table: np.ndarray) -> float:
+    """The share of the variance that no effect of single monomers accounts for."""
+    return float((table - table.mean(axis=0) - table.mean(axis=1, keepdims=True)).var() / table.var())
+
+
+def compare(side: int, kind: str, count: int, seed: int) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        forecast, truth = measured(Path(scratch), side, kind, count, seed)
+    ranking = Ranking(forecast, forecast.numbers)
+    assert ranking.is_searched(ranking.numbers, TOP), "a library this small is scored whole"
+    found = answers(ranking)
+    with patch.object(shortlist, "EXACT_UP_TO", np.inf):
+        exact = answers(ranking)
+    predicted = ranking.predicted(forecast.pool.numbers, "mean").reshape(side, side)
+    pairs = zip([*found.tops, *found[1:]], [*exact.tops, *exact[1:]], strict=True)
+    kept = " | ".join(f"{len(ours & theirs)} of {len(theirs)}" for ours, theirs in pairs)
+    return (
+        f"| {kind} | {count:,} | {seed} | {interaction(truth):.0%} | {interaction(predicted):.0%} | {kept} |"
+    )
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    print(f"| Library | Measurements | Of the exact top {TOP}, in a shortlist of {KEPT:.0%} |\n|---|---|---|")
-    for side, measurements in [(None, 16), (None, 100), (None, 1000), (1000, 100)]:
-        with tempfile.TemporaryDirectory() as scratch:
-            share = recall(Path(scratch), side, measurements)
-        print(
-            f"| {f'{side:,} × {side:,}' if side else 'built-in'} | {measurements:,} | {share:.0%} |",
-            flush=True,
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--side", type=int, default=1000, help="made-up amines, and as many aldehydes")
+    parser.add_argument("--labs", nargs="+", default=KINDS, help="of benchmarks/labs.py")
+    parser.add_argument("--measurements", nargs="+", type=int, default=[100, 400])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    options = parser.parse_args()
+    headings = ["Lab", "Values", "Seed", "Interaction: in the lab", "in the model"]
+    headings += [*(f"Top {TOP} by {order}" for order in ORDERS), "Top monomers", "The batch"]
+    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    for kind in options.labs:
+        for count in options.measurements:
+            for seed in options.seeds:
+                print(compare(options.side, kind, count, seed), flush=True)
 
 
 if __name__ == "__main__":

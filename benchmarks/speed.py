@@ -1,80 +1,77 @@
 """Whole-process times on the built-in library with 100 simulated measurements, and BayBE's."""
 
-import argparse
 import json
-import shutil
-import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 
-from processes import LAB, Timing, pairs_of, simulated_rates, timed, write_results
+from processes import HEADINGS, Job, lab, pairs_of, parser_for, report, simulated_rates, timed, write_results
 
 from coflab import Campaign
 
 MEASUREMENTS = 100
+LIGHT = "typer, rich, sqlite_utils"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--baybe", metavar="PYTHON", help="the Python of an environment with baybe[chem]")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        measure(Path(scratch), options.repeats, options.baybe)
-
-
-def measure(folder: Path, repeats: int, baybe: str | None) -> None:
-    file, filled = folder / "lab.db", folder / "filled.db"
-    campaign = Campaign.create(filled)
-    amines, aldehydes = pairs_of(campaign)
-    rates = simulated_rates(len(amines), len(aldehydes))
-    rows = write_results(folder / "results.csv", len(amines), len(aldehydes), MEASUREMENTS)
+def measured(folder: Path, count: int = MEASUREMENTS) -> tuple[Campaign, list[int]]:
+    """With an empty cache. Also the places of the measured pairs."""
+    campaign = Campaign.create(folder / "lab.db")
+    amines, aldehydes = map(len, pairs_of(campaign))
+    rows = write_results(folder / "results.csv", amines, aldehydes, count)
     campaign.import_file(folder / "results.csv")
+    return campaign, rows
 
-    def reset(campaign: bool, cache: bool) -> None:
-        file.unlink(missing_ok=True)
-        if campaign:
-            shutil.copy(filled, file)
-        if not cache:
-            shutil.rmtree(folder / "cache", ignore_errors=True)
 
-    def row(
-        job: str, words: str, yardstick: Timing | None = None, campaign: bool = True, cache: bool = True
-    ) -> None:
-        timing = timed([LAB, *words.split()], folder, repeats, lambda: reset(campaign, cache))
-        ratio = f"{timing.median / yardstick.median:.2f}×" if yardstick else ""
-        print(f"| `lab {words}`{job} | {timing} | {ratio} |", flush=True)
+def used_before(folder: Path, count: int = MEASUREMENTS) -> None:
+    measured(folder, count)
+    timed(lab("propose --dry-run"), folder)
 
-    def importing(modules: str) -> Timing:
-        timing = timed([sys.executable, "-c", f"import {modules}"], folder, repeats)
-        print(f"| `import {modules}` | {timing} | |", flush=True)
-        return timing
 
-    print("| Job | Seconds: median (range) | Peak MB | Against the import above it |\n|---|---|---|---|")
-    light = importing("typer, rich, sqlite_utils")
-    for words in ("record COF-343 500", "status", "--help"):
-        row("", words, light)
-    row(", empty folder, no cache", "propose --n 8", campaign=False, cache=False)
-    row(", no cache", "report --html report.html", cache=False)
-    row("", "explain COF-343")
-    heavy = importing("botorch")
-    row("", "propose --n 8", heavy)
-    row(", no cache", "propose --n 8", heavy, cache=False)
-    more = simulated_rates(len(aldehydes), len(amines))  # Other made-up numbers.
-    pairs = {row: f"A{row // len(aldehydes) + 1}+B{row % len(aldehydes) + 1}" for row in rows}
+def with_three_objectives(folder: Path) -> None:
+    campaign, rows = measured(folder)
+    amines, aldehydes = map(len, pairs_of(campaign))
+    more = simulated_rates(aldehydes, amines)  # Other made-up numbers.
+    pairs = {row: f"A{row // aldehydes + 1}+B{row % aldehydes + 1}" for row in rows}
     lines = [f"{pair},{more[row]},{100 * more[-row] / more.max()}" for row, pair in pairs.items()]
     (folder / "more.csv").write_text("\n".join(["id,BET (m2/g),retention (%)", *lines]), encoding="utf-8")
     campaign.import_file(folder / "more.csv")
     for name in ("BET", "retention"):
         campaign.add_objective(name)
-    row(", three objectives", "propose --n 8", heavy)
-    if baybe:
-        molecules = {"amine": [a for a in amines for _ in aldehydes], "aldehyde": aldehydes * len(amines)}
-        runs = [{"seed": 0, "first": rows, "told": rates.tolist()}]
-        job = {"molecules": molecules, "numbers": {}, "batch": 8, "rounds": 1, "runs": runs}
-        (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
-        timing = timed([baybe, str(Path(__file__).resolve().with_name("baybe_side.py")), "job.json"], folder)
-        print(f"| BayBE, the same proposal | {timing} | {timing.median / heavy.median:.0f}× |")
+
+
+def for_baybe(folder: Path) -> None:
+    campaign, rows = measured(folder)
+    amines, aldehydes = pairs_of(campaign)
+    molecules = {"amine": [a for a in amines for _ in aldehydes], "aldehyde": aldehydes * len(amines)}
+    runs = [{"seed": 0, "first": rows, "told": simulated_rates(len(amines), len(aldehydes)).tolist()}]
+    job = {"molecules": molecules, "numbers": {}, "batch": 8, "rounds": 1, "runs": runs}
+    (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
+
+
+PROPOSE = lab("propose --n 8")
+JOBS = {
+    "record": Job("`lab record`", lab("record COF-343 500"), measured, against=LIGHT),
+    "status": Job("`lab status`", lab("status"), measured, against=LIGHT),
+    "help": Job("`lab --help`", lab("--help"), measured, against=LIGHT),
+    "propose": Job("`lab propose --n 8`", PROPOSE, used_before, "1.5×"),
+    "cold": Job("The same with an empty cache", PROPOSE, measured, "1.8×"),
+    "objectives": Job("The same with three objectives", PROPOSE, with_three_objectives, "4×, 1 GB"),
+    "thousand": Job("`lab propose`, with 1,000 measurements", PROPOSE, partial(used_before, count=1000)),
+    "first": Job("The first `lab propose`, in an empty folder", PROPOSE, Path.touch),
+    "explain": Job("`lab explain ID`", lab("explain COF-343"), used_before),
+    "report": Job("`lab report --html`, with an empty cache", lab("report --html r.html"), measured, "3×"),
+}
+
+
+def main() -> None:
+    parser = parser_for(__doc__, JOBS, repeats=5)
+    parser.add_argument("--baybe", metavar="PYTHON", help="the Python of an environment with baybe[chem]")
+    options = parser.parse_args()
+    print(HEADINGS)
+    for row in options.rows:
+        report(JOBS[row], options.repeats)
+    if options.baybe:
+        command = [options.baybe, str(Path(__file__).resolve().with_name("baybe_side.py")), "job.json"]
+        report(Job("BayBE, the same proposal", [command], for_baybe), 1)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,18 @@
-"""A disk cache of arrays that can always be recomputed, so every fault in it is just a miss."""
+"""A disk cache of arrays that can always be recomputed, so every fault in it is just a miss.
+
+The entries for the built-in library come with the package, and answer to the same keys.
+"""
 
 import hashlib
 import io
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import lru_cache
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import diskcache
 import numpy as np
@@ -17,6 +22,7 @@ from coflab import __version__
 from coflab.progress import Track
 
 Arrays = dict[str, np.ndarray]
+PRECOMPUTED = Path(__file__).with_name("data") / "precomputed.zip"  # From scripts/precompute.py.
 KEPT_BYTES = 2**30
 WAIT_SECONDS = 1  # For another process's write.
 WORTH_WORKERS = 800  # Molecules: several seconds of work, against the second that workers take to start.
@@ -44,9 +50,10 @@ def cached_groups(
     here: bool = False,
 ) -> list[Arrays]:
     """The same for each group of molecules, on several cores if many are missing and not `here`."""
-    keys = [hashlib.sha256("\0".join([__version__, name, *key, *one]).encode()).hexdigest() for one in groups]
+    texts = ("\0".join([__version__, *key, *one]).encode(errors="surrogatepass") for one in groups)
+    keys = [f"{name}/{hashlib.sha256(text).hexdigest()[:32]}" for text in texts]
     found = _load(keys)
-    missing = [index for index in range(len(groups)) if index not in found]
+    missing = [index for index in range(len(groups)) if keys[index] not in found]
     if here or sum(len(groups[index]) for index in missing) < WORTH_WORKERS:
         computed: Iterable[Arrays] = (compute(groups[index]) for index in missing)
     else:
@@ -55,27 +62,55 @@ def cached_groups(
         workers = Parallel(min(cpu_count(), MOST_WORKERS), return_as="generator")
         computed = workers(delayed(compute)(groups[index]) for index in missing)
     steps = track(missing, f"Working out {name.replace('-', ' ')}") if track and len(missing) > 1 else missing
-    for index, arrays in zip(steps, computed, strict=True):
-        _store(keys[index], arrays)
-        found[index] = arrays
-    return [found[index] for index in range(len(groups))]
+    fresh = {}
+    try:
+        for index, arrays in zip(steps, computed, strict=True):
+            fresh[keys[index]] = arrays
+    finally:
+        _store(fresh)
+    found |= fresh
+    return [found[key] for key in keys]
 
 
-def _load(keys: Sequence[str]) -> dict[int, Arrays]:
-    found = {}
-    with suppress(Exception), _opened() as cache:
-        for index, key in enumerate(keys):
-            packed = io.BytesIO(cache.get(key))
-            with suppress(Exception), np.load(packed, allow_pickle=False) as stored:
-                found[index] = dict(stored)
+def export(path: Path) -> None:
+    """Write every entry on disk as `PRECOMPUTED` holds them, the same bytes for the same entries."""
+    with _opened() as cache, ZipFile(path, "w") as archive:
+        for key in sorted(cache):
+            archive.writestr(ZipInfo(key), cache[key], ZIP_DEFLATED, compresslevel=9)
+
+
+def _load(keys: Sequence[str]) -> dict[str, Arrays]:
+    found: dict[str, Arrays] = {}
+    for source in (_precomputed, _on_disk):
+        if lacking := [key for key in keys if key not in found]:
+            with suppress(Exception), source() as read:
+                for key in lacking:
+                    with suppress(Exception), np.load(io.BytesIO(read(key)), allow_pickle=False) as stored:
+                        found[key] = dict(stored)
     return found
 
 
-def _store(key: str, arrays: Arrays) -> None:
-    packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **arrays)
-    with suppress(Exception), _opened() as cache:
-        cache.set(key, packed.getvalue())
+def _store(entries: Mapping[str, Arrays]) -> None:
+    if entries:
+        with suppress(Exception), _opened() as cache, cache.transact():
+            for key, arrays in entries.items():
+                np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
+                cache.set(key, packed.getvalue())
+
+
+def _precomputed() -> AbstractContextManager[Callable[[str], bytes]]:
+    return nullcontext(_archive(PRECOMPUTED).read)
+
+
+@lru_cache(maxsize=1)
+def _archive(path: Path) -> ZipFile:
+    return ZipFile(io.BytesIO(path.read_bytes()))
+
+
+@contextmanager
+def _on_disk() -> Iterator[Callable[[str], bytes]]:
+    with _opened() as cache:
+        yield cache.get
 
 
 @contextmanager

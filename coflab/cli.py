@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from copy import copy
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -117,15 +118,22 @@ for group in (app, *(one.typer_instance for one in app.registered_groups if one.
         before.callback = for_typer(before.callback)
 
 
+def _narrowed(words: list[str]) -> typer.Typer:
+    """With only the command that `words` start with, if they do. Building them all takes a while."""
+    if not (named := [one for one in app.registered_commands if [one.name] == words[:1]]):
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = named, []
+    return narrowed
+
+
 def main() -> None:
     # Importing torch or reading a long sheet makes millions of objects and no garbage: look less often.
     gc.set_threshold(200_000, 20, 20)
     with streams.guarded():
         try:
             # On Windows, typer would expand ~, * and %NAME% in every argument, notes and SMILES included.
-            get_command(app)(prog_name="lab", windows_expand_args=False)
+            get_command(_narrowed(sys.argv[1:]))(prog_name="lab", windows_expand_args=False)
         except LabError as refusal:
             say(f"Error: {refusal}", "red", stderr=True)
             sys.exit(1)
-        finally:
-            gc.freeze()  # The process is ending, so a last collection would only keep the user waiting.

@@ -1,14 +1,15 @@
 """Pictures of monomers, repeat units and groups."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
+from collections.abc import Iterator, Mapping
+from xml.etree.ElementTree import Element, fromstring
 
 from rdkit import Chem
 from rdkit.Chem import rdCoordGen, rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 from rdkit.Chem.rdMolDescriptors import CalcNumBridgeheadAtoms
 
+from coflab.chem.features.stored import one_by_one
 from coflab.chem.molecules import read_smiles
 
 # Okabe and Ito's blue and orange, which every kind of colour vision tells apart.
@@ -18,6 +19,7 @@ FAINTEST_SHOWN = 0.05
 LONGEST_BOND = 28  # Pixels, so that hydrazine is not drawn as large as a porphyrin.
 # Dark enough to read on white and in print: RDKit's own sulfur and fluorine are not.
 ELEMENT_COLOURS = {7: (0.0, 0.3, 0.65), 8: (0.75, 0.25, 0.0), 9: (0.0, 0.5, 0.4), 16: (0.55, 0.42, 0.0)}
+AT_A_TIME = 100  # Symbols drawn ahead, since a page may run out of room for them.
 
 Colour = tuple[float, ...]
 
@@ -25,12 +27,22 @@ Colour = tuple[float, ...]
 def svg(smiles: str, width: int, height: int, weights: Mapping[int, float] | None = None) -> str:
     """An <svg> element. `weights` tint atoms of `read_smiles`: from orange at -1 to blue at 1."""
     shown = {atom: weight for atom, weight in (weights or {}).items() if abs(weight) >= FAINTEST_SHOWN}
-    return _svg(_structure(smiles), width, height, shown)
+    frame = f'viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg"'
+    paths = _paths(_structure(smiles), width, height, shown)
+    return f'<svg {frame} width="{width}" height="{height}">{paths}</svg>'
 
 
-def symbol(smiles: str, width: int, height: int, name: str) -> str:
-    """The same as a <symbol>, which a page can use many times."""
-    return _svg(_structure(smiles), width, height, {}, symbol_id=name)
+def symbols(named: Mapping[str, str], width: int, height: int) -> Iterator[str]:
+    """The same as a <symbol> for each id and SMILES, which a page can use many times."""
+
+    def paths(smiles: str) -> str:
+        return _paths(_structure(smiles), width, height, {})
+
+    ids = list(named)
+    for some in (ids[start : start + AT_A_TIME] for start in range(0, len(ids), AT_A_TIME)):
+        drawn = one_by_one(f"drawings-{width}x{height}", [named[id] for id in some], paths)
+        for id, shapes in zip(some, drawn, strict=True):
+            yield f'<symbol viewBox="0 0 {width} {height}" id="{id}">{shapes}</symbol>'
 
 
 def png(smiles: str, width: int, height: int) -> bytes:
@@ -85,22 +97,31 @@ def _draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, weights: Mapping[int, fl
     drawer.FinishDrawing()
 
 
-def _svg(mol: Chem.Mol, width: int, height: int, weights: Mapping[int, float], symbol_id: str = "") -> str:
+def _paths(mol: Chem.Mol, width: int, height: int, weights: Mapping[int, float]) -> str:
     """RDKit repeats a long style on every line. One path for each style is a fraction of the size."""
-    from fontTools.pens.svgPathPen import SVGPathPen
-    from fontTools.svgLib.path import PathBuilder, parse_path
-
     drawer = rdMolDraw2D.MolDraw2DSVG(width, height)
     drawer.drawOptions().clearBackground = False
     _draw(drawer, mol, weights)
-    pens: dict[str, SVGPathPen] = defaultdict(lambda: SVGPathPen(None, lambda at: f"{round(at, 1):g}"))
+    outlines: dict[str, list[str]] = defaultdict(list)
     for shape in fromstring(drawer.GetDrawingText()):
-        outline = PathBuilder()
-        if outline.add_path_from_element(shape):
-            parse_path(outline.paths[0], pens[shape.get("style") or f"fill:{shape.get('fill')}"])
-    picture = Element("symbol" if symbol_id else "svg", viewBox=f"0 0 {width} {height}")
-    alone = {"xmlns": "http://www.w3.org/2000/svg", "width": str(width), "height": str(height)}
-    picture.attrib |= {"id": symbol_id} if symbol_id else alone
-    for style, pen in pens.items():
-        SubElement(picture, "path", d=pen.getCommands(), style=style)
-    return tostring(picture, "unicode")
+        if outline := shape.get("d") or _outline(shape):
+            outlines[shape.get("style") or f"fill:{shape.get('fill')}"].append(outline)
+    return "".join(f'<path d="{_compact(some)}" style="{style}"/>' for style, some in outlines.items())
+
+
+def _compact(outlines: list[str]) -> str:
+    path = " ".join([*" ".join(outlines).replace(",", " ").split(), ""]).replace(".0 ", " ")
+    for step in "MLQCZ":
+        path = path.replace(f" {step}", step).replace(f"{step} ", step)
+    return path.rstrip()
+
+
+def _outline(shape: Element) -> str:
+    """Of one that is no path, such as the ellipse of a tint."""
+    from fontTools.pens.svgPathPen import SVGPathPen
+    from fontTools.svgLib.path import PathBuilder, parse_path
+
+    builder, pen = PathBuilder(), SVGPathPen(None, lambda at: f"{round(at, 1):g}")
+    if builder.add_path_from_element(shape):
+        parse_path(builder.paths[0], pen)
+    return str(pen.getCommands())

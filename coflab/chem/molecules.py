@@ -88,6 +88,13 @@ def canonical(text: str) -> str:
     return Chem.MolToSmiles(mol)
 
 
+def in_canonical_order(text: str) -> tuple[str, Chem.Mol]:
+    """The enol form's SMILES and molecule, in which no tie between atoms is broken by the spelling."""
+    mol = enol_form(read_smiles(text))
+    spelt = Chem.MolToSmiles(mol)
+    return spelt, mol if spelt == text else read_smiles(spelt)
+
+
 def identity(text: str) -> str:
     """An InChIKey that is blind to the keto or enol form of an aldehyde and to E/Z marks."""
     return key_of(enol_form(read_smiles(text)))

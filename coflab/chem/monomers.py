@@ -1,18 +1,21 @@
 """Monomers: their linking groups, and what makes a molecule unfit to be one."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
 from coflab import limits
+from coflab.chem.features.stored import for_each
 from coflab.chem.linking.groups import Group, keto_links, linking_groups
 from coflab.chem.linking.linkages import GROUPS, ROLES, ROUTES, a_role, sides
 from coflab.chem.linking.reactions import ORIGIN, capped
 from coflab.chem.linking.shapes import shape_of
-from coflab.chem.molecules import dummies, enol_form, key_of, quoted, read_smiles
+from coflab.chem.molecules import dummies, in_canonical_order, key_of, quoted, read_smiles
 from coflab.errors import LabError
 
 # Charges that no base or acid removes: quaternary centres, guanidinium and borates.
@@ -44,11 +47,36 @@ def split_ions(mol: Chem.Mol) -> tuple[Chem.Mol, list[Chem.Mol]]:
     return main, rest
 
 
+_read_ahead: dict[str, Monomer] = {}
+
+
+def read_ahead(smiles: Sequence[str]) -> None:
+    """Have `read_monomer` answer for these at once: they come from the cache, or from several cores."""
+    for text, fields in zip(smiles, for_each("monomers", smiles, _fields), strict=True):
+        if fields:
+            _read_ahead[text] = Monomer(*fields)
+
+
+def _fields(smiles: str) -> tuple[object, ...] | None:
+    with suppress(LabError):
+        return astuple(read_monomer(smiles))
+    return None
+
+
+def rough_reading(smiles: str) -> tuple[str, str] | None:
+    """The role and canonical SMILES, with none of the checks that make `read_monomer` slow."""
+    with suppress(LabError):
+        if groups := linking_groups(mol := read_smiles(smiles)):
+            return groups[0].role, Chem.MolToSmiles(mol)
+    return None
+
+
 @lru_cache(maxsize=2 * limits.MONOMERS)
 def read_monomer(smiles: str) -> Monomer:
     """The monomer, or a refusal that says why this molecule cannot be one."""
-    canonical = Chem.MolToSmiles(enol_form(read_smiles(smiles)))
-    whole = read_smiles(canonical)  # Atoms in canonical order, so that no tie is broken by the spelling.
+    if known := _read_ahead.get(smiles):
+        return known
+    canonical, whole = in_canonical_order(smiles)
     name = quoted(smiles.strip())
     if dummies(whole):
         raise LabError(f"{name} has a * in it.", "Give the whole monomer, with its linking groups.")

@@ -1,6 +1,6 @@
 """Running independent tasks here, or on a Dask cluster, with the same results either way."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from coflab.errors import LabError
@@ -10,7 +10,7 @@ CONNECT_SECONDS = 10
 
 
 def run_all(
-    work: Callable[[Any, Any], Result], shared: object, tasks: Sequence[Any], scheduler: str | None
+    work: Callable[[Any, Any], Result], shared: object, tasks: Iterable[Any], scheduler: str | None
 ) -> Iterator[tuple[int, Result]]:
     """`work(shared, task)` for each task, with the task's index, in the order they finish."""
     if scheduler is None:

@@ -148,11 +148,15 @@ def _score(
     return Score(name, rmse, correlation, coverage, len(np.unique(candidate)))
 
 
+def ranks(values: np.ndarray) -> np.ndarray:
+    """From -0.5 to 0.5, with ties sharing theirs."""
+    under, up_to = (np.searchsorted(np.sort(values), values, side) for side in ("left", "right"))
+    return (under + up_to) / (2 * len(values)) - 0.5
+
+
 def _ranks(values: np.ndarray, condition: np.ndarray) -> np.ndarray:
-    """Ranks within each condition, from -0.5 to 0.5, with ties sharing theirs."""
-    ranks = np.zeros(len(values))
+    """Within each condition."""
+    found = np.zeros(len(values))
     for setting in np.unique(condition):
-        here = values[condition == setting]
-        under, up_to = (np.searchsorted(np.sort(here), here, side) for side in ("left", "right"))
-        ranks[condition == setting] = (under + up_to) / (2 * len(here)) - 0.5
-    return ranks
+        found[condition == setting] = ranks(values[condition == setting])
+    return found

@@ -5,7 +5,7 @@ import pytest
 from chem.spellings import SMILES
 from PIL import Image
 
-from coflab.chem.drawing import png, svg, symbol
+from coflab.chem.drawing import png, svg, symbols
 from coflab.errors import LabError
 
 
@@ -27,7 +27,7 @@ def test_a_picture_is_one_small_svg_element_with_every_bond():
 
 
 def test_a_symbol_holds_the_same_shapes():
-    reused, whole = ET.fromstring(symbol("NN", 200, 150, "m1")), ET.fromstring(svg("NN", 200, 150))
+    reused, whole = map(ET.fromstring, [*symbols({"m1": "NN"}, 200, 150), svg("NN", 200, 150)])
     assert (reused.tag, reused.attrib) == ("symbol", {"viewBox": "0 0 200 150", "id": "m1"})
     assert [shape.attrib for shape in reused] == [shape.attrib for shape in whole] != []
 

@@ -154,11 +154,11 @@ def test_units_have_cuts_too_and_no_rows_give_none():
 def test_a_longer_list_reuses_the_cache(monkeypatch):
     shorter = CofFeatures(AMINES[32:70], ALDEHYDES[:2])
     before = shorter.band_inputs(shorter.parts([5], [1]))
-    computed, halves_of = [], features_module.halves_of
-    monkeypatch.setattr(features_module, "halves_of", lambda *args: computed.append(args) or halves_of(*args))
+    computed, half_of = [], features_module.half_of
+    monkeypatch.setattr(features_module, "half_of", lambda *args: computed.append(args) or half_of(*args))
     longer = CofFeatures(AMINES[32:71], ALDEHYDES[:2])
     assert (longer.band_inputs(longer.parts([5], [1])) == before).all()
-    assert 0 < len(computed) < 10
+    assert 0 < len({smiles for *_, smiles in computed}) < 10
 
 
 def test_a_monomer_in_the_wrong_list_is_refused():

@@ -17,7 +17,7 @@ from coflab.chem.features import fragments
 from coflab.chem.features.descriptors import FAMILIES, describe
 from coflab.chem.features.electrons import COMPOSITION, Figures
 from coflab.chem.features.graphs import Graph
-from coflab.chem.features.halves import ENAMINE, SIDES, Half, Piece, Share, halves_of, share_of
+from coflab.chem.features.halves import ENAMINE, IMINE, SIDES, Half, Piece, Share, half_of, share_of
 from coflab.chem.features.periodic import Cell, cell_of
 from coflab.chem.features.stored import VERSION, for_each
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE
@@ -144,13 +144,16 @@ class CofFeatures:
 
     @cached_property
     def _halves(self) -> dict[str, list[list[Half]]]:
-        return {
-            role: [
-                [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in forms]
-                for forms in for_each(f"{role}-features", smiles, partial(halves_of, role), self._track)
-            ]
-            for role, smiles in self._smiles.items()
-        }
+        """Each monomer's forms. An amine's in a ketoenamine is second, if any aldehyde gives one."""
+        aldehydes = self._in_form(ALDEHYDE, IMINE)
+        is_keto = any(port[1] == ENAMINE for half in aldehydes for port in half.ports)
+        amines = [self._in_form(AMINE, link) for link in [IMINE, *[ENAMINE] * is_keto]]
+        return {AMINE: [*map(list, zip(*amines, strict=True))], ALDEHYDE: [[half] for half in aldehydes]}
+
+    def _in_form(self, role: str, link: str) -> list[Half]:
+        name = f"{'keto-' * (link == ENAMINE)}{role}-features"
+        stored = for_each(name, self._smiles[role], partial(half_of, role, link), self._track)
+        return [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in stored]
 
     @cached_property
     def _cells(self) -> list[Cell]:
@@ -217,7 +220,7 @@ class CofFeatures:
         key = role, monomer, int(self._class[_OTHER[role]][partner])
         if key not in self._seams:
             partners = fragments.partner_class(self._halves[_OTHER[role]][partner])
-            self._seams[key] = fragments.monomer_seams(self._halves[role][monomer], partners)
+            self._seams[key] = fragments.monomer_seams(role, self._halves[role][monomer], partners)
         return self._seams[key]
 
     def _cuts(

@@ -49,7 +49,8 @@ def canonical_molecule(smiles: str) -> Chem.Mol:
             raise LabError(f"{smiles!r} is not a valid SMILES.", "Copy it again from a drawing program.")
         for atom in molecule.GetAtoms():
             atom.SetAtomMapNum(0)
-        return Chem.MolFromSmiles(Chem.MolToSmiles(molecule)) or molecule
+        spelt = Chem.MolToSmiles(molecule)
+        return molecule if spelt == smiles else Chem.MolFromSmiles(spelt) or molecule
 
 
 def _groups(smiles: Sequence[str]) -> Iterator[list[str]]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from coflab.chem.features.graphs import Environments, Graph, backbone
 from coflab.chem.features.halves import IMINE, Half
 from coflab.chem.features.periodic import Cell
+from coflab.chem.linking.linkages import AMINE
 
 MOST_CUTS = 6  # The published method trains on a handful of representations of each COF.
 _BEHIND_N, _LINK, _BEHIND_C = "N-X", "N=C", "C-Y"
@@ -103,14 +104,14 @@ def _by_symmetry(around: Environments, bonds: Sequence[Sequence[int]]) -> list[l
     return [classes[key] for key in sorted(classes)]
 
 
-def monomer_seams(forms: Sequence[Half], partners: PartnerClass) -> dict[Hashable, Seam]:
+def monomer_seams(role: str, forms: Sequence[Half], partners: PartnerClass) -> dict[Hashable, Seam]:
     """The three bonds of the link, by name, and then the monomer's own backbone bonds, by number."""
     first = forms[0]
     ends = [port[0] for port in first.ports]
     inner = [bond for bond in backbone(first.graph, ends) if not set(bond) & set(ends)]
     classes: dict[Hashable, list[tuple[int, int]]] = {}
     classes.update(enumerate(_by_symmetry(Environments(first.graph), inner)))
-    near, far = (_BEHIND_N, _BEHIND_C) if len(forms) > 1 else (_BEHIND_C, _BEHIND_N)
+    near, far = (_BEHIND_N, _BEHIND_C) if role == AMINE else (_BEHIND_C, _BEHIND_N)
     own = len(first.graph.labels)
     classes[near] = sorted({(min(port[0], port[2]), max(port[0], port[2])) for port in first.ports})
     classes[_LINK] = [(atom, own + 2 * place) for place, atom in enumerate(ends)]

@@ -4,12 +4,14 @@ Groups may overlap: a bipyridine is also two pyridines. Which of them matters is
 """
 
 import csv
-from functools import cache, lru_cache
+from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
 from rdkit import Chem
 
+from coflab.chem.features.stored import one_by_one
 from coflab.chem.linking.groups import keto_links, linking_groups, spent_atoms
 from coflab.chem.molecules import find, read_smiles
 
@@ -63,7 +65,24 @@ def named_groups() -> tuple[Group, ...]:
         )
 
 
-@lru_cache(maxsize=4096)
+def anatomies(molecules: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Anatomy]:
+    """The `anatomy` of each role and SMILES, from the cache where it is there."""
+    distinct = list(dict.fromkeys(molecules))
+    stored = one_by_one("groups", [f"{role}|{smiles}" for role, smiles in distinct], _listed)
+    return {
+        molecule: Anatomy(
+            {Group(*group): [*map(tuple, at)] for group, at in places}, frozenset(linking), links
+        )
+        for molecule, (places, linking, links) in zip(distinct, stored, strict=True)
+    }
+
+
+def _listed(spelt: str) -> tuple[object, ...]:
+    role, smiles = spelt.split("|", 1)
+    places, linking, links = anatomy(smiles, role)
+    return list(places.items()), sorted(linking), links
+
+
 def anatomy(smiles: str, role: str = "") -> Anatomy:
     """Given its `role` in a framework, what a monomer spends on links belongs to no group."""
     mol = read_smiles(smiles)

@@ -14,7 +14,7 @@ from coflab.chem.linking import linkages
 from coflab.chem.linking.groups import Group, groups_of, linking_groups, with_groups
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, ROLES, ROUTES
 from coflab.chem.linking.reactions import ORIGIN, capped
-from coflab.chem.molecules import enol_form, read_smiles
+from coflab.chem.molecules import in_canonical_order
 from coflab.chem.monomers import read_as, split_ions
 
 IMINE, ENAMINE = "=", "-"  # The bond from N to C in each kind of link.
@@ -34,20 +34,16 @@ class Half(NamedTuple):
 
 def plain_monomer(role: str, smiles: str) -> Chem.Mol:
     """The monomer without counter-ions, its atoms in an order that does not depend on the spelling."""
-    mol, _ = split_ions(Chem.MolFromSmiles(Chem.MolToSmiles(enol_form(read_smiles(smiles)))))
+    mol, _ = split_ions(in_canonical_order(smiles)[1])
     roles = [group.role for group in linking_groups(mol)]
     if len(roles) < 2 or set(roles) != {role} or "*" in smiles:
         read_as(role, smiles)  # Says what is wrong; too slow to call on every monomer.
     return mol
 
 
-def halves_of(role: str, smiles: str) -> list[Half]:
-    """An aldehyde has one form. An amine has two: in an imine, then in a ketoenamine."""
-    mol = plain_monomer(role, smiles)
-    return [_half(mol, role, partner) for partner in (_STAND_INS.values() if role == AMINE else [""])]
-
-
-def _half(mol: Chem.Mol, role: str, partner: str) -> Half:
+def half_of(role: str, link: str, smiles: str) -> Half:
+    """An amine has a form for each kind of `link`. An aldehyde has one, and settles the kind itself."""
+    mol, partner = plain_monomer(role, smiles), _STAND_INS[link]
     linked = capped(mol, role, linkages.IMINE, partner)
     own = sum(atom.GetIntProp(ORIGIN) < mol.GetNumAtoms() for atom in linked.GetAtoms())
     whole = graph_of(linked)

@@ -19,6 +19,7 @@ from coflab.loop.inventory.stock import stock_entries
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.predictions.ranking import ORDERS, Ranking
 from coflab.loop.results.browsing import Listed, MonomerPage, Page, Query
+from coflab.loop.rounds.contenders import caveat
 from coflab.pool.base import UnknownName
 from coflab.tables.monomers import MonomerRow
 
@@ -62,8 +63,8 @@ class Atlas:
         numbers = self.numbers[self._passes(query)]
         if not self.ranking.is_searched(numbers, LISTED):
             return self._sorted(numbers, sort), len(numbers), []
-        caveat = "" if sort in ("id", "availability") else f" {self.ranking.caveat(numbers)}"
-        note = f"Only the first {LISTED:,} are listed: narrow the search to see others.{caveat}"
+        note = f"Only the first {LISTED:,} are listed: narrow the search to see others."
+        note += f" {caveat(self.forecast, len(numbers))}" * (sort not in ("id", "availability"))
         return self._sorted(self._leading(numbers, sort), sort)[:LISTED], len(numbers), [note]
 
     def _passes(self, query: Query) -> np.ndarray:

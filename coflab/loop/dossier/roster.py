@@ -33,9 +33,11 @@ class Roster:
 
     def parts(self, key: int) -> list[int]:
         """Indices into `molecules`."""
-        if key < 0:
-            return self._outsiders[key][1]
-        return list(dict.fromkeys(self._pool.indices(np.array([key]))[0].tolist()))
+        return self.parts_of([key])[0]
+
+    def parts_of(self, keys: Sequence[int]) -> list[list[int]]:
+        ours = iter(self._pool.indices(np.array([key for key in keys if key > 0], dtype=int)).tolist())
+        return [list(dict.fromkeys(next(ours))) if key > 0 else self._outsiders[key][1] for key in keys]
 
     def settings(self, key: int) -> dict[str, float]:
         return dict(zip(self._pool.problem.numeric, self._pool.settings(np.array([key]))[0], strict=True))

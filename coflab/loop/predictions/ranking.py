@@ -49,15 +49,6 @@ class Ranking:
         """Whether the `top` of these are found without scoring them all."""
         return self._pool.is_library and is_large(len(numbers)) and 2 * (top or len(numbers)) < len(numbers)
 
-    def caveat(self, numbers: np.ndarray) -> str:
-        """For wherever they were."""
-        if not self.forecast.ready:
-            return f"Of {len(numbers):,} COFs, these are the best in a random sample."
-        return (
-            f"Not all {len(numbers):,} COFs were scored: these are the best that a search found, so a better "
-            "one may have been missed. Each prediction shown is exact."
-        )
-
     def estimates(self, numbers: np.ndarray) -> list[Estimate]:
         return estimates_of(np.column_stack([self.predicted(numbers, key) for key in ESTIMATES]))
 
@@ -66,7 +57,8 @@ class Ranking:
         if not self.forecast.ready:
             return np.full(len(numbers), np.nan)
         known, values = self._known
-        if len(fresh := np.sort(numbers[~np.isin(numbers, known)])):
+        is_new = np.searchsorted(known, numbers) == np.searchsorted(known, numbers, "right")
+        if len(fresh := np.sort(numbers[is_new])):
             known = np.append(known, fresh)
             order = np.argsort(known, kind="stable")
             # In one assignment, since the pages' threads share a ranking.
@@ -74,9 +66,8 @@ class Ranking:
         return values[np.searchsorted(known, numbers), COLUMNS.index(key)]
 
     def availability(self, numbers: np.ndarray) -> np.ndarray:
-        return np.concatenate([self.supply.availability(some) for some in chunks(numbers, 20 * CHUNK)]).round(
-            3
-        )
+        found = [self.supply.availability(some) for some in chunks(numbers, 20 * CHUNK)]
+        return np.concatenate(found).round(3)
 
     def scores(self, numbers: np.ndarray) -> np.ndarray:
         """(n,) each as the first pick of a batch."""
@@ -172,9 +163,8 @@ class Ranking:
         """(m,) over the candidates that hold each monomer, or NaN."""
         totals, counts = np.zeros((2, len(self._pool.monomers)))
         for slot, column in enumerate(indices.T):
-            own = (
-                column != indices[:, slot - 1] if slot else slice(None)
-            )  # Not the repeats that fill up a row.
+            # Not the repeats that fill up a row.
+            own = column != indices[:, slot - 1] if slot else slice(None)
             totals += np.bincount(column[own], values[own], len(totals))
             counts += np.bincount(column[own], minlength=len(totals))
         return totals / np.where(counts, counts, np.nan)
@@ -199,8 +189,8 @@ class Ranking:
 
     def _predict(self, numbers: np.ndarray) -> np.ndarray:
         forecast, values = self.forecast, np.empty((len(numbers), len(COLUMNS)))
-        tasks = [forecast.encoding.rows(some) for some in chunks(numbers, CHUNK)]
-        results = run_all(_predict, forecast.model, tasks, self._scheduler)
+        tasks = chunks(numbers, CHUNK)
+        results = run_all(_predict, forecast.model, map(forecast.encoding.rows, tasks), self._scheduler)
         for _, (index, found) in zip(forecast.track(tasks, "Screening"), results, strict=True):
             values[index * CHUNK : (index + 1) * CHUNK] = found
         return values

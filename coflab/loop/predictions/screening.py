@@ -20,6 +20,7 @@ from coflab.loop.inventory.points import with_points
 from coflab.loop.predictions.forecast import ESTIMATES, Forecast
 from coflab.loop.predictions.ranking import CHUNK, ORDERS, TOP_MONOMERS, Ranking, chunks, estimates_of
 from coflab.loop.results.predictions import Ranked, Screened, TopMonomer
+from coflab.loop.rounds.contenders import caveat
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import Pool
 from coflab.tables.export import Row, check_destination, write_long_table
@@ -69,7 +70,7 @@ def screen_pool(
     notes = [f"With {pool.molecule(pool.find_monomer(one))}." for one in wanted] + forecast.notes
     notes += forecast.untested(ranked[:TOP_MONOMERS])
     if not is_exact:
-        notes.append(f"{ranking.caveat(numbers)} `lab screen --csv FILE` ranks every one.")
+        notes.append(f"{caveat(forecast, len(numbers))} `lab screen --csv FILE` ranks every one.")
     first, about = partial(_first, pool, table), listing.about(forecast.notebook)
     return Screened(table.reset_index(drop=True), first, len(numbers), is_exact, best, about, notes)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from coflab.arrays import Rows
-from coflab.chem.features.groups import LINKAGE_PICTURES, PHENOLIC, Anatomy, Group, anatomy, named_groups
+from coflab.chem.features.groups import LINKAGE_PICTURES, PHENOLIC, Anatomy, Group, anatomies, named_groups
 from coflab.db.records import Sample
 from coflab.loop.predictions.forecast import Forecast
 
@@ -45,7 +45,7 @@ class Terms:
         self._pool, self._encoding, self._samples = forecast.pool, forecast.encoding, samples
         self.by_column = not self._pool.is_library and len(self._pool.problem.roles) > 1
         self._measured = measured
-        self.parts = [self._parts(sample) for sample in samples]
+        self.parts = self._parts()
         self.linkages = self._linkages()
         suspected = [*self._groups(), *self._of_linkages(), *self._properties(rows)]
         total = sum(weight for _, weight, column in suspected if np.ptp(column[:measured])) or 1.0
@@ -72,16 +72,20 @@ class Terms:
                     if (group.name, group.smarts) == (term.name, term.smarts):
                         yield part, {atom for match in matches for atom in match}
 
-    def _parts(self, sample: Sample) -> list[Part]:
+    def _parts(self) -> list[list[Part]]:
+        made_of, links = [*map(self._molecules, self._samples)], self._pool.is_library
+        found = anatomies((role * links, smiles) for some in made_of for role, smiles in some)
+        return [
+            [Part(role, smiles, found[role * links, smiles]) for role, smiles in some] for some in made_of
+        ]
+
+    def _molecules(self, sample: Sample) -> list[tuple[str, str]]:
         if sample.candidate:
             molecules = [(one.role, one.smiles) for one in self._pool.made_of(sample.candidate)]
         else:
             given = self._pool.subject(sample).components
             molecules = [(role, str(smiles)) for role, smiles in given] or [("repeat unit", sample.unit)]
-        return [
-            Part(role, smiles, anatomy(smiles, role if self._pool.is_library else ""))
-            for role, smiles in dict.fromkeys(molecules)
-        ]
+        return list(dict.fromkeys(molecules))
 
     def _linkages(self) -> list[str]:
         numbers = np.array([sample.candidate for sample in self._samples if sample.candidate], int)

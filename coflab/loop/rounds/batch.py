@@ -22,7 +22,7 @@ from coflab.loop.inventory.availability import Supply
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Aim, Order
-from coflab.loop.rounds.contenders import contenders
+from coflab.loop.rounds.contenders import caveat, contenders
 from coflab.loop.rounds.offer import Offer
 from coflab.loop.rounds.ordering import worth_ordering
 from coflab.loop.rounds.reasons import Reasons
@@ -125,6 +125,8 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
         notes.append(
             "Of linkages other than imines, coflab knows only a few published COFs: search the literature."
         )
+    if len(some) < len(numbers):
+        notes.append(caveat(forecast, len(numbers)))
     if len(picked) < settings.n:
         few = f"Only {len(picked)} of the {settings.n} asked for"
         notes.append(

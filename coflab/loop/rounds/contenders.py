@@ -34,6 +34,16 @@ def contenders(
     return np.union1d(found, _cheap_corner(purchases, found, settings.n) if purchases.limited else found)
 
 
+def caveat(forecast: Forecast, count: int) -> str:
+    """For any result that comes from a search."""
+    if not forecast.ready:
+        return f"Of {count:,} COFs, these are the best in a random sample."
+    return (
+        f"Not all {count:,} COFs were scored: these are the best that a search found, so a better one may "
+        "have been missed. Each prediction shown is exact."
+    )
+
+
 def _by_purchase(purchases: Purchases, late: np.ndarray) -> list[np.ndarray]:
     """The rows that need nothing, one monomer, one that comes late, and more.
 

@@ -1,5 +1,6 @@
 """Ids as runs over blocks of monomers, so that millions of them take no room in the file."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -16,12 +17,12 @@ class Blocks:
     def __init__(self, blocks: Sequence[Block], index: Mapping[str, int]) -> None:
         self.blocks, self.index = list(blocks), index
         self.size = sum(prod(map(len, block.choices)) for block in blocks)
-        self._firsts = np.array([block.first for block in blocks], dtype=int)
+        self._firsts = [block.first for block in blocks]
 
     def of(self, number: int) -> Block:
-        return self.blocks[int(self.places(number))]
+        return self.blocks[bisect_right(self._firsts, number) - 1]
 
-    def places(self, numbers: np.ndarray | int) -> np.ndarray:
+    def places(self, numbers: np.ndarray) -> np.ndarray:
         """The block that each number lies in."""
         return np.searchsorted(self._firsts, numbers, side="right") - 1
 

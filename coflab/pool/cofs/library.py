@@ -185,8 +185,7 @@ class CofPool(Pool):
         return [size / (framework.mass if unit == "mg" else groups) * amount for amount in framework.amounts]
 
     def distinctions(self, number: int) -> list[str]:
-        block = self.blocks.of(number)
-        return [*filter(None, [self._names.get(number), qualifier(block.route, block.ratio)])]
+        return [*filter(None, [self._names.get(number), self._qualifiers[self.blocks.of(number).first]])]
 
     def making(self, number: int) -> Making:
         from coflab.chem.catalogue.published import published_as
@@ -272,6 +271,11 @@ class CofPool(Pool):
 
     def _for_each_sort(self, rule: Rule) -> np.ndarray:
         return np.array([rule(cof.route, cof.monomers) for cof in self._sorts[0]])
+
+    @cached_property
+    def _qualifiers(self) -> dict[int, str]:
+        """Of each block, by its first number."""
+        return {block.first: qualifier(block.route, block.ratio) for block in self.blocks.blocks}
 
     @cached_property
     def _names(self) -> dict[int, str]:

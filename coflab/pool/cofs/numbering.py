@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from math import prod
+from random import Random
 
 from coflab import limits
 from coflab.arguments import checked_text
 from coflab.chem.catalogue.library import LibraryMonomer, builtin, editions
 from coflab.chem.frameworks import usually_forms
 from coflab.chem.linking.linkages import ROUTES, a_role, linkage_for, route_of, sides
-from coflab.chem.monomers import read_monomer
+from coflab.chem.monomers import read_ahead, read_monomer, rough_reading
 from coflab.db.rows import Block, Monomer, Name
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth, monomer_id
@@ -29,9 +30,9 @@ LISTED = 20
 
 def new_monomer(smiles: str, name: str = "", abbreviation: str = "") -> Monomer:
     """With the built-in library's names, if it is there and is given none."""
-    found = read_monomer(smiles)
+    built_in, found = _builtin_by_key(), read_monomer(smiles)
     name, abbreviation = checked_text(name, "name"), checked_text(abbreviation, "abbreviation")
-    known = _builtin_by_key().get(found.key)
+    known = built_in.get(found.key)
     if known and not (name or abbreviation):
         name, abbreviation = known.name, known.abbreviation
     chemistry = (found.kind, found.groups, found.shape, found.mass, known.usage if known else "")
@@ -93,7 +94,9 @@ class Numbering:
 
     def place_rows(self, table: Table[MonomerRow]) -> tuple[list[tuple[MonomerRow, Monomer]], list[BadRow]]:
         """The rows that were there before, each with its monomer, and the rows that are no monomers."""
-        repeats, problems = [], list(table.problems)
+        repeats, problems, smiles = [], list(table.problems), [row.smiles for row in table.rows]
+        self._foresee_size(smiles)
+        read_ahead(smiles)
         for row in table.rows:
             try:
                 monomer = new_monomer(row.smiles, row.name, row.abbreviation)
@@ -126,7 +129,7 @@ class Numbering:
         routes = list(dict.fromkeys(map(route_of, linkages)))
         roles = {role for route in routes for role in sides(route)}
         lacking = {role for role in roles if not self._taken[role] or (built_in and role not in COFS.roles)}
-        for entry in builtin() if lacking else ():
+        for entry in _builtin_by_key().values() if lacking else ():
             if read_monomer(entry.smiles).role in lacking:
                 self.place(new_monomer(entry.smiles))
         self.admit([])
@@ -161,6 +164,18 @@ class Numbering:
         notes = [*self.notes, *(note for table in tables for note in table.notes)]
         readings = [table.reading for table in tables]
         return Growth(self.new, self.blocks[self._old_blocks :], (), readings, notes, self.names)
+
+    def _foresee_size(self, smiles: Sequence[str]) -> None:
+        """Refuse too many imines before the slow work of reading every monomer."""
+        if (len(self._seen) + len(smiles)) ** 2 / 4 <= limits.CANDIDATES:
+            return
+        found = {role: {m.smiles for m in self._seen.values() if m.role == role} for role in COFS.roles}
+        # Shuffled, since a list that has all its amines first would be nearly read before it had a pair.
+        for role, spelt in filter(None, map(rough_reading, Random(0).sample(smiles, len(smiles)))):
+            found.get(role, set()).add(spelt)
+            if prod(map(len, found.values())) > limits.CANDIDATES:
+                cause = f"That makes more pairs than the limit of {limits.CANDIDATES:,}."
+                raise LabError(cause, "Use fewer monomers.")
 
     def _pair(self, route: str) -> None:
         def forms(monomer: Monomer) -> bool:
@@ -197,4 +212,5 @@ def _duplicate(smiles: str, twin: Monomer) -> LabError:
 
 @cache
 def _builtin_by_key() -> dict[str, LibraryMonomer]:
+    read_ahead([entry.smiles for entry in builtin()])
     return {read_monomer(entry.smiles).key: entry for entry in builtin()}

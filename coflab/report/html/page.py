@@ -8,10 +8,11 @@ from functools import partial
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
 
 from coflab.acquisition.rules import HYPERVOLUME, HYPERVOLUME_TITLE, RULES
-from coflab.chem.drawing import symbol
+from coflab.chem.drawing import symbols
 from coflab.loop.dossier.gathering import Dossier
 from coflab.loop.results.rounds import Outcome, RoundReport
 from coflab.progress import Track
@@ -79,6 +80,7 @@ def render(dossier: Dossier, charts: Charts, track: Track) -> str:
         charts=charts,
         images=images,
         hover=hover,
+        hover_data=htmlsafe_json_dumps(hover._asdict(), ensure_ascii=False, separators=(",", ":")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         upcoming=dossier.upcoming.entries[:MOST_NEXT],
@@ -89,20 +91,19 @@ def render(dossier: Dossier, charts: Charts, track: Track) -> str:
     on_page = [int(index) for index in re.findall(r'<use href="#m(\d+)"', bare)]
     wanted = list(dict.fromkeys([*on_page, *hover.molecules]))
     room = MOST_BYTES - len(bare.encode())
-    symbols = []
-    for index in track(wanted, "Drawing the structures"):
-        picture = symbol(dossier.roster.molecules[index].smiles, *DRAWING, f"m{index}")
+    pictures = symbols({f"m{index}": dossier.roster.molecules[index].smiles for index in wanted}, *DRAWING)
+    kept = []
+    for _, picture in zip(track(wanted, "Drawing the structures"), pictures, strict=True):
         if (room := room - len(picture)) < 0:
             break
-        symbols.append(Markup(picture))
-    return fill(symbols=symbols, undrawn=len(wanted) - len(symbols))
+        kept.append(Markup(picture))
+    return fill(symbols=kept, undrawn=len(wanted) - len(kept))
 
 
 def _environment(dossier: Dossier) -> Environment:
     environment = Environment(
         loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.globals |= {"d": dossier, "past": dossier.through < dossier.latest, "drawing": DRAWING}
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
     environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": words.ruler}
@@ -139,11 +140,15 @@ def _hover(dossier: Dossier, charts: list[Chart]) -> Hover:
     points = [spot.key for chart in charts for spots in chart.spots.values() for spot in spots]
     points.sort(key=lambda key: key not in dossier.states)
     screened = None if isinstance(dossier.landscape, str) else dossier.landscape
-    for key in dict.fromkeys(cells + points):
-        parts, found = dossier.roster.parts(key), screened and screened.estimates.get(key)
-        caveat = words.never_proposed(dossier) if screened and key in screened.unproposable else ""
-        settings = ", ".join(filter(None, [words.clipped(words.settings(dossier, key), 120), caveat]))
+    keys, roster = list(dict.fromkeys(cells + points)), dossier.roster
+    has_settings = dossier.problem.numeric or dossier.problem.categorical
+    for key, parts in zip(keys, roster.parts_of(keys), strict=True):
+        settings = words.clipped(words.settings(dossier, key), 120) if has_settings else ""
+        if screened and key in screened.unproposable:
+            settings = ", ".join(filter(None, [settings, words.never_proposed(dossier)]))
+        found = screened and screened.estimates.get(key)
         facts = settings, words.standing(dossier, key), words.expected(found) if found else ""
         hover.candidates[key] = (words.name(dossier, key), parts, *facts)
-        hover.molecules.update({at: words.clipped(words.label(dossier.roster.molecules[at])) for at in parts})
+    for at in dict.fromkeys(at for _, parts, *_ in hover.candidates.values() for at in parts):
+        hover.molecules[at] = words.clipped(words.label(roster.molecules[at]))
     return hover

@@ -27,7 +27,13 @@ def clipped(text: str, length: int = NAME_LENGTH) -> str:
 
 
 def estimate(value: float | None) -> str:
-    return "–" if value is None else _typeset(rounded(value))
+    return "–" if value is None else _estimate(f"{value:.2e}")
+
+
+@lru_cache(maxsize=4096)
+def _estimate(three_digits: str) -> str:
+    """A whole library's estimates are only a few thousand different ones."""
+    return _typeset(rounded(float(three_digits)))
 
 
 def signed(value: float) -> str:

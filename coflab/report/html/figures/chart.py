@@ -95,11 +95,14 @@ class Chart:
         out = io.BytesIO()
         unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"] if kind == "svg" else ["Software"])
         # The salt keeps the ids of two figures on one page apart, and the same from run to run.
-        with styled(), matplotlib.rc_context({"svg.hashsalt": self.name}):
+        with styled(), matplotlib.rc_context({"svg.hashsalt": self.name, "savefig.format": kind}):
+            if layout := self.figure.get_layout_engine():
+                # Left to itself, savefig would draw everything an extra time to do this.
+                layout.execute(self.figure)
+                self.figure.set_layout_engine(None)  # Every later image, and the hover, keep this layout.
             self.figure.savefig(
                 out, format=kind, dpi=RASTER_DPI if kind == "svg" else PNG_DPI, metadata=unsigned
             )
-        self.figure.set_layout_engine("none")  # Every later image, and the hover, keep this layout.
         return out.getvalue()
 
     def inline(self) -> str:

@@ -158,12 +158,12 @@ def chemical_map(dossier: Dossier) -> Chart | Waiting:
     if len(own) < len(dossier.states):
         caption += f" Of the {len(dossier.states):,} tried or pending, {len(own):,} are shown."
     caption += " This campaign's points are placed among their nearest neighbours, so the map stays the same."
-    table = [
+    table = (
         {"group": group, **ch.row(dossier, spot.key), "t-SNE 1": spot.x, "t-SNE 2": spot.y}
         | ch.result(dossier, dossier.means[spot.key] if group == "measured" else None)
         for group, spots in {"library": library, "literature": papers, **states}.items()
         for spot in spots
-    ]
+    )
     return Chart(name, title, caption, figure, table, {axes: own + papers + library})
 
 

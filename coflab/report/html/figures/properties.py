@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from coflab.loop.dossier.gathering import Dossier
@@ -11,6 +10,7 @@ from coflab.pool.chemistry import BandAccount, Chemistry
 from coflab.report.html import words
 from coflab.report.html.figures import chart as ch
 from coflab.report.html.figures.chart import Chart, Spot, Waiting
+from coflab.surrogate.validation import ranks
 from coflab.wording import counted
 
 BAND_DEPTH = 0.55  # V: how far the bands are drawn beyond the outermost edge or couple.
@@ -121,7 +121,7 @@ def trends(dossier: Dossier) -> Chart | Waiting | None:
             some = [spot for spot in spots[axes] if dossier.means[spot.key].bound == bound]
             ch.mark(axes, some, kind, 34 if len(means) < 200 else 12)
         if len(means) >= FEWEST_FOR_CORRELATION and not labels and np.ptp(xs) > 0:
-            correlation = f"{pd.Series(xs).rank().corr(pd.Series(values).rank()):+.2f}".replace("-", "−")
+            correlation = f"{np.corrcoef(ranks(xs), ranks(np.array(values)))[0, 1]:+.2f}".replace("-", "−")
             axes.set_title(f"rank correlation {correlation}, n = {len(means):,}", loc="left", color=ch.GREY)
         ch.label(axes.xaxis, words.clipped(heading, 36))
         ch.label(axes.yaxis, words.quantity(dossier, "measured"))
@@ -147,5 +147,6 @@ def trends(dossier: Dossier) -> Chart | Waiting | None:
 
 
 def _best_first(labels: np.ndarray, values: list[float], dossier: Dossier) -> list[str]:
-    means = pd.Series(values).groupby(labels).mean()
-    return list(means.sort_values(ascending=not dossier.about.maximize, kind="stable").index)
+    names, at = np.unique(labels, return_inverse=True)
+    means = np.bincount(at, values) / np.bincount(at)
+    return list(names[np.argsort(-means if dossier.about.maximize else means, kind="stable")])

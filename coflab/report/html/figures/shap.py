@@ -54,11 +54,11 @@ def summary(dossier: Dossier) -> Chart | Waiting:
     )
     if dossier.band_scale:
         caption += f" CB and VB are potentials on the {dossier.band_scale} scale."
-    table = [
+    table = (
         _row(dossier, key, Contribution(one.feature, value, share))
         for one in shap.overall.features
         for key, value, share in zip(keys, one.values, one.contributions, strict=True)
-    ]
+    )
     return Chart(name, title, caption, figure, table, {axes: spots})
 
 
@@ -97,7 +97,7 @@ def _leader(dossier: Dossier, rank: int, key: int, why: Explanation) -> Chart:
     if drawn:
         caption += " Groups are blue where they add to that, and orange where they subtract."
     baseline = Contribution(Feature("baseline", "", "typical prediction", ""), None, why.baseline)
-    table = [_row(dossier, key, one) for one in [baseline, *why.features]]
+    table = (_row(dossier, key, one) for one in [baseline, *why.features])
     return Chart(f"contributions-{rank}", title, caption, figure, table)
 
 
