@@ -70,9 +70,8 @@ def compare(side: int, kind: str, count: int, seed: int) -> str:
     predicted = ranking.predicted(forecast.pool.numbers, "mean").reshape(side, side)
     pairs = zip([*found.tops, *found[1:]], [*exact.tops, *exact[1:]], strict=True)
     kept = " | ".join(f"{len(ours & theirs)} of {len(theirs)}" for ours, theirs in pairs)
-    return (
-        f"| {kind} | {count:,} | {seed} | {interaction(truth):.0%} | {interaction(predicted):.0%} | {kept} |"
-    )
+    shares = f"{interaction(truth):.0%} | {interaction(predicted):.0%}"
+    return f"| {kind} | {count:,} | {seed} | {shares} | {kept} |"
 
 
 def main() -> None:

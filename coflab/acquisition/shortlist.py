@@ -12,12 +12,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 EXACT_UP_TO = 100_000  # Rows that are all scored, in a few seconds.
-PARTNERS = 5  # That each monomer is first scored with, at least and on average.
+PARTNERS = 10  # That each monomer is first scored with, at least and on average.
 STEPS, FEWEST_A_STEP = 3, 5000
 TRAITS, SWEEPS = 3, 8
 RIDGE = 1.0  # On a monomer's traits, where the scores scatter by 1 about the effects.
-# After the first step, all but this share are too far behind to be estimated again.
-HOPEFUL = 0.25
 BLOCK = 2**16  # Rows estimated at a time, which then stay in the processor's cache.
 
 
@@ -36,22 +34,20 @@ def shortlist(
     `groups` of rows each get a list of their own.
     """
     groups = [one for one in groups if len(one)] or [np.arange(len(members))]
-    scores, scored = np.full(len(members), np.nan, np.float32), first_sample(members)
-    scores[scored] = score(scored)
+    scores, is_scored = np.zeros(len(members), np.float32), np.zeros(len(members), bool)
+    scored = first_sample(members)
+    scores[scored], is_scored[scored] = score(scored), True
     step = max(FEWEST_A_STEP // len(groups), -(-size // STEPS))
-    for turn in range(STEPS):
+    for _ in range(STEPS):
         table, wanted = Table(members[scored], scores[scored]), []
-        for place, rows in enumerate(groups):
-            known = scores[rows]
-            hope = np.where(np.isnan(known), table.estimate(members, rows), np.inf)
-            if not turn:
-                hopeful = _highest(hope, max(int(HOPEFUL * len(rows)), EXACT_UP_TO, 2 * size))
-                groups[place], known, hope = rows[hopeful], known[hopeful], hope[hopeful]
-            unknown = np.flatnonzero(np.isnan(known))
-            wanted.append(groups[place][unknown[_highest(hope[unknown], step)]])
+        for rows in groups:
+            # None is ruled out for good: the first fits miss interactions that the later ones find.
+            hope = np.where(is_scored[rows], -np.inf, table.estimate(members, rows))
+            best = rows[_highest(hope, step)]
+            wanted.append(best[~is_scored[best]])
         if len(fresh := np.sort(np.concatenate(wanted))):
-            scores[fresh], scored = score(fresh), np.append(scored, fresh)
-    found = [rows[~np.isnan(scores[rows])] for rows in groups]
+            scores[fresh], is_scored[fresh], scored = score(fresh), True, np.append(scored, fresh)
+    found = [rows[is_scored[rows]] for rows in groups]
     return np.sort(np.concatenate([rows[_highest(scores[rows], size)] for rows in found]))
 
 

@@ -161,6 +161,17 @@ def test_a_longer_list_reuses_the_cache(monkeypatch):
     assert 0 < len({smiles for *_, smiles in computed}) < 10
 
 
+def test_an_imine_is_the_same_with_or_without_a_keto_aldehyde_in_the_list():
+    found = []
+    for aldehydes in (["TFB", "TDA"], ["TFB", "TDA", "Tp"]):
+        features = CofFeatures(SOME_AMINES, [SMILES[name] for name in aldehydes])
+        a, b = every_pair(SOME_AMINES, range(2))
+        cuts = pd.DataFrame(features.cuts(a, b, a).fragments.toarray(), columns=features.space.fragment_names)
+        found.append((features.band_inputs(features.parts(a, b)), cuts.loc[:, cuts.any()]))
+    assert (found[0][0] == found[1][0]).all()
+    pd.testing.assert_frame_equal(found[0][1], found[1][1])
+
+
 def test_a_monomer_in_the_wrong_list_is_refused():
     with pytest.raises(LabError, match="given as the amine"):
         CofFeatures([SMILES["Tp"]], [SMILES["Tp"]])

@@ -140,13 +140,15 @@ def test_replay_beats_random_saves_as_it_goes_and_resumes(empty):
     assert empty.error(*REPLAY, "--rounds", 100).fields == ["n", "rounds"]
 
 
-def test_a_cluster_gives_the_same_results(trained):
+def test_a_cluster_gives_the_same_results(trained, monkeypatch):
     table().to_csv("table.csv", index=False)
-    jobs = [[*REPLAY, *SHORT, "--seeds", 2, "--method", "coflab"], ["screen"]]
+    jobs = [[*REPLAY, *SHORT, "--seeds", 2, "--method", "coflab"], ["screen"], ["screen", "--top", 3]]
+    monkeypatch.setattr("coflab.acquisition.shortlist.EXACT_UP_TO", 10)  # So the top 3 are searched for.
     local = [trained.json(*job) for job in jobs]
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         address = cluster.scheduler_address
         replayed = trained.json(*jobs[0], "--out", "remote", "--scheduler", address)
-        assert trained.json(*jobs[1], "--scheduler", address) == local[1]
+        assert [trained.json(*job, "--scheduler", address) for job in jobs[1:]] == local[1:]
+        assert [one["exhaustive"] for one in local[1:]] == [True, False]
         assert cluster.scheduler.n_tasks >= 3
     assert (replayed["resumed"], replayed["summary"]) == (0, local[0]["summary"])

@@ -29,7 +29,8 @@ ORDERS = ("mean", "deviation", "upper", "score")
 COLUMNS = (*ESTIMATES, "mean", "sd")
 CHUNK = 50_000  # Rows in one task: enough to outweigh sending it to a worker.
 TOP_MONOMERS = 10
-CHECKED_MONOMERS = 14  # Of each role in a large library: those whose every pair is scored, for the top ten.
+# Of each role in a large library: those that are scored with more partners, and then those with every one.
+HOPEFUL_MONOMERS, MORE_PARTNERS, CHECKED_MONOMERS = 150, 50, 14
 UNMODELLED_SAMPLE = 100_000
 
 
@@ -118,11 +119,11 @@ class Ranking:
         indices = pool.indices(numbers)
         if exact or not self.is_searched(numbers):
             return self._by_role(self._means(indices, self.predicted(numbers)))
-        rough = self._means(indices, self._estimated(numbers, indices))
-        checked = np.zeros(len(pool.monomers), bool)
-        order, roles = np.argsort(-self._sign * rough), np.array([one.role for one in pool.monomers])
-        for role in pool.by_role:
-            checked[order[roles[order] == role][:CHECKED_MONOMERS]] = True
+        sample = first_sample(indices)
+        hopeful = self._leading(self._rough_means(numbers, indices, sample), HOPEFUL_MONOMERS)
+        rows = np.flatnonzero(hopeful[indices].any(axis=1))
+        sample = np.union1d(sample, sampled(rows, MORE_PARTNERS * hopeful.sum()))
+        checked = self._leading(rough := self._rough_means(numbers, indices, sample), CHECKED_MONOMERS)
         rows = np.flatnonzero(checked[indices].any(axis=1))
         sure = self._by_role(
             np.where(checked, self._means(indices[rows], self.predicted(numbers[rows])), np.nan)
@@ -151,13 +152,20 @@ class Ranking:
             score, size = lambda at: _tamed(self._merit(numbers[at], order), order), top
         return shortlist(score, self._pool.indices(numbers), size)
 
-    def _estimated(self, numbers: np.ndarray, indices: np.ndarray) -> np.ndarray:
-        """(n,) predictions, as a sample suggests. It is fitted on the working scale, where effects add up."""
-        sample = first_sample(indices)
+    def _rough_means(self, numbers: np.ndarray, indices: np.ndarray, sample: np.ndarray) -> np.ndarray:
+        """`_means` as the places `sample` suggest. The fit is on the working scale, where effects add up."""
         levels, values = (self.predicted(numbers[sample], key) for key in ("mean", "predicted"))
         knots = np.argsort(levels)[np.linspace(0, len(sample) - 1, 64).astype(int)]
         estimates = Table(indices[sample], levels).estimate(indices, np.arange(len(numbers)))
-        return np.interp(estimates, levels[knots], values[knots])
+        return self._means(indices, np.interp(estimates, levels[knots], values[knots]))
+
+    def _leading(self, means: np.ndarray, count: int) -> np.ndarray:
+        """(m,) bool: so many of each role."""
+        order, roles = np.argsort(-self._sign * means), np.array([one.role for one in self._pool.monomers])
+        leading = np.zeros(len(means), bool)
+        for role in self._pool.by_role:
+            leading[order[roles[order] == role][:count]] = True
+        return leading
 
     def _means(self, indices: np.ndarray, values: np.ndarray) -> np.ndarray:
         """(m,) over the candidates that hold each monomer, or NaN."""
