@@ -9,9 +9,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice, product
+from pathlib import Path
 
 import numpy as np
 
+from coflab import cache
 from coflab.chem.catalogue.library import builtin
 from coflab.chem.features.cofs import SIDES, CofFeatures
 from coflab.chem.features.traits import stored_traits
@@ -40,6 +42,7 @@ def main() -> None:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LAB_CACHE"] = folder
+        cache.PRECOMPUTED = Path(folder) / "nothing"  # As with another RDKit.
         for state in ("empty", "full"):
             with timed(f"built-in library with descriptors and traits, {state} cache"):
                 features = CofFeatures(amines, aldehydes)

@@ -3,7 +3,6 @@
 import argparse
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -24,12 +23,6 @@ ORDERS = ("mean", "score", "deviation")
 KINDS = ("motifs", "pairs", "bottleneck")
 
 
-class Answers(NamedTuple):
-    tops: list[set[int]]  # One for each of `ORDERS`.
-    monomers: set[tuple[str, int]]
-    batch: set[int]
-
-
 def measured(folder: Path, side: int, kind: str, count: int, seed: int) -> tuple[Forecast, np.ndarray]:
     """A model of `count` random frameworks, and the logarithm of every pair's true rate."""
     campaign = Campaign.create(folder / "lab.db", monomers=write_monomers(folder, side))
@@ -43,15 +36,16 @@ def measured(folder: Path, side: int, kind: str, count: int, seed: int) -> tuple
     return session.forecast(session.read()), np.log(lab.rates[:side, side:])
 
 
-def answers(ranking: Ranking) -> Answers:
+def answers(ranking: Ranking) -> list[set[object]]:
+    """The top COFs in each order, the top monomers, and the batch."""
     forecast, numbers = ranking.forecast, ranking.numbers
     means = ranking.monomer_means(numbers)
     batch = choose(forecast, forecast.notebook, with_defaults(Settings(), forecast)).proposals
-    return Answers(
-        [set(ranking.best(numbers, order, TOP).tolist()) for order in ORDERS],
+    return [
+        *(set(ranking.best(numbers, order, TOP).tolist()) for order in ORDERS),
         {(role, position) for role, some in means.items() for position in list(some)[:TOP_MONOMERS]},
         {one.candidate for one in batch},
-    )
+    ]
 
 
 def interaction(table: np.ndarray) -> float:
@@ -68,7 +62,7 @@ def compare(side: int, kind: str, count: int, seed: int) -> str:
     with patch.object(shortlist, "EXACT_UP_TO", np.inf):
         exact = answers(ranking)
     predicted = ranking.predicted(forecast.pool.numbers, "mean").reshape(side, side)
-    pairs = zip([*found.tops, *found[1:]], [*exact.tops, *exact[1:]], strict=True)
+    pairs = zip(found, exact, strict=True)
     kept = " | ".join(f"{len(ours & theirs)} of {len(theirs)}" for ours, theirs in pairs)
     shares = f"{interaction(truth):.0%} | {interaction(predicted):.0%}"
     return f"| {kind} | {count:,} | {seed} | {shares} | {kept} |"

@@ -59,6 +59,7 @@ def cached_groups(
     else:
         from joblib import Parallel, cpu_count, delayed
 
+        missing.sort(key=lambda index: -len(groups[index]))  # So that the workers finish together.
         workers = Parallel(min(cpu_count(), MOST_WORKERS), return_as="generator")
         computed = workers(delayed(compute)(groups[index]) for index in missing)
     steps = track(missing, f"Working out {name.replace('-', ' ')}") if track and len(missing) > 1 else missing

@@ -90,9 +90,9 @@ class Table:
     def estimate(self, members: np.ndarray, rows: np.ndarray) -> np.ndarray:
         terms, found = self._terms.transpose(0, 2, 1).astype(np.float32, order="C"), []
         for start in range(0, len(rows), BLOCK):
+            some = rows[start : start + BLOCK]
             first, last = (
-                terms[side].take(members[:, -side].take(rows[start : start + BLOCK]), axis=0, mode="clip").T
-                for side in (0, 1)
+                terms[side].take(members[:, -side][some], axis=0, mode="clip").T for side in (0, 1)
             )
             found.append(sum(map(np.multiply, first[1:], last[1:]), first[0] + last[0]))
         return self._level + self._scale * np.concatenate(found)

@@ -4,12 +4,14 @@ What counts as unstable or crowded is a model's judgement. No route to any of th
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
 from rdkit import Chem, DataStructs
 from rdkit.Chem import rdChemReactions, rdFingerprintGenerator
 
+from coflab import limits
 from coflab.chem.features.traits import sa_score
 from coflab.chem.linking.groups import linking_groups, with_groups
 from coflab.chem.linking.linkages import AMINE, ROLES
@@ -77,9 +79,14 @@ def edits_of(smiles: str, roles: Collection[str]) -> list[Edit]:
 
 def nearest(smiles: str, others: Sequence[str]) -> tuple[int, float]:
     """The most similar of `others`, and its Tanimoto similarity on Morgan counts."""
-    this, *those = (_MORGAN.GetCountFingerprint(read_smiles(one)) for one in (smiles, *others))
+    this, *those = map(_fingerprint, (smiles, *others))
     alike = DataStructs.BulkTanimotoSimilarity(this, those)
     return alike.index(max(alike)), max(alike)
+
+
+@lru_cache(2 * limits.MONOMERS)
+def _fingerprint(smiles: str) -> DataStructs.UIntSparseIntVect:
+    return _MORGAN.GetCountFingerprint(read_smiles(smiles))
 
 
 def _substituted(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:

@@ -71,7 +71,7 @@ def heat_map(atlas: "Atlas") -> Chart | str:
     columns, rows = (
         [words.clipped(words.label(one), 24) for one in side.molecules] for side in (grid.columns, grid.rows)
     )
-    note = "Each cell is exact, but the order of the monomers is estimated from a sample." * found.searched
+    note = "Each cell is exact, but the monomers are chosen and ranked from a sample." * found.searched
     return Chart(
         "heat", grid.columns.role, grid.rows.role, {"predicted": cells, **marks}, columns, rows, note=note
     )
