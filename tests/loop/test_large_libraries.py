@@ -1,5 +1,6 @@
 """The built-in library stands in for a huge one, with the size from which it is searched turned down."""
 
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from web.visitors import Visitor, in_process
 
 from coflab import Campaign, limits
 from coflab.acquisition import shortlist
+from coflab.chem.monomers import read_monomer
 from coflab.loop.predictions import ranking
 from coflab.loop.rounds import contenders
 from coflab.pool.cofs import numbering
@@ -83,6 +85,15 @@ def test_the_report_and_the_list_say_that_they_searched(measured, search):
     with in_process() as link:
         listed = Visitor(link).open("/explore")
     assert listed.listed[0] == best["id"] and SEARCHED in listed.text
+
+
+def test_a_long_list_read_ahead_gives_the_same_monomers_and_refusals(empty, monkeypatch):
+    good = ["c1(N)c(Br)cc(N)c(I)c1", "C(=O)c1c(I)cc(C=O)c(Br)c1C=O"]
+    fields = [astuple(read_monomer.__wrapped__(one)) for one in good]
+    monkeypatch.setattr(numbering, "WORTH_WORKERS", 1)
+    assert list(empty.bad_rows("init", "--monomers", write("m.csv", "smiles", *good, "Nc1ccccc1"))) == [4]
+    monkeypatch.setattr("coflab.chem.monomers.in_canonical_order", None)
+    assert [astuple(read_monomer.__wrapped__(one)) for one in good] == fields
 
 
 def test_too_many_pairs_are_refused_before_the_monomers_are_read(empty, monkeypatch):

@@ -9,6 +9,7 @@ from random import Random
 
 from coflab import limits
 from coflab.arguments import checked_text
+from coflab.cache import WORTH_WORKERS
 from coflab.chem.catalogue.library import LibraryMonomer, builtin, editions
 from coflab.chem.frameworks import usually_forms
 from coflab.chem.linking.linkages import ROUTES, a_role, linkage_for, route_of, sides
@@ -96,7 +97,8 @@ class Numbering:
         """The rows that were there before, each with its monomer, and the rows that are no monomers."""
         repeats, problems, smiles = [], list(table.problems), [row.smiles for row in table.rows]
         self._foresee_size(smiles)
-        read_ahead(smiles)
+        if len(smiles) >= WORTH_WORKERS:
+            read_ahead(smiles)
         for row in table.rows:
             try:
                 monomer = new_monomer(row.smiles, row.name, row.abbreviation)
