@@ -154,11 +154,22 @@ def test_units_have_cuts_too_and_no_rows_give_none():
 def test_a_longer_list_reuses_the_cache(monkeypatch):
     shorter = CofFeatures(AMINES[32:70], ALDEHYDES[:2])
     before = shorter.band_inputs(shorter.parts([5], [1]))
-    computed, halves_of = [], features_module.halves_of
-    monkeypatch.setattr(features_module, "halves_of", lambda *args: computed.append(args) or halves_of(*args))
+    computed, half_of = [], features_module.half_of
+    monkeypatch.setattr(features_module, "half_of", lambda *args: computed.append(args) or half_of(*args))
     longer = CofFeatures(AMINES[32:71], ALDEHYDES[:2])
     assert (longer.band_inputs(longer.parts([5], [1])) == before).all()
-    assert 0 < len(computed) < 10
+    assert 0 < len({smiles for *_, smiles in computed}) < 10
+
+
+def test_an_imine_is_the_same_with_or_without_a_keto_aldehyde_in_the_list():
+    found = []
+    for aldehydes in (["TFB", "TDA"], ["TFB", "TDA", "Tp"]):
+        features = CofFeatures(SOME_AMINES, [SMILES[name] for name in aldehydes])
+        a, b = every_pair(SOME_AMINES, range(2))
+        cuts = pd.DataFrame(features.cuts(a, b, a).fragments.toarray(), columns=features.space.fragment_names)
+        found.append((features.band_inputs(features.parts(a, b)), cuts.loc[:, cuts.any()]))
+    assert (found[0][0] == found[1][0]).all()
+    pd.testing.assert_frame_equal(found[0][1], found[1][1])
 
 
 def test_a_monomer_in_the_wrong_list_is_refused():

@@ -27,7 +27,13 @@ def clipped(text: str, length: int = NAME_LENGTH) -> str:
 
 
 def estimate(value: float | None) -> str:
-    return "–" if value is None else _typeset(rounded(value))
+    return "–" if value is None else _estimate(f"{value:.2e}")
+
+
+@lru_cache(maxsize=4096)
+def _estimate(three_digits: str) -> str:
+    """A whole library's estimates are only a few thousand different ones."""
+    return _typeset(rounded(float(three_digits)))
 
 
 def signed(value: float) -> str:
@@ -134,6 +140,14 @@ def standing(dossier: Dossier, key: int) -> str:
     if mean := dossier.means.get(key):
         return f"measured {measured(mean)}" + f" (mean of {mean.count})" * (mean.count > 1)
     return dossier.states.get(key, "")
+
+
+def picked_from_a_sample(dossier: Dossier) -> str:
+    """For the top monomers, if not every pair was scored."""
+    searched = not isinstance(dossier.landscape, str) and dossier.landscape.searched
+    return (
+        " These means are exact, but the leaders were picked from a sample, so one may be missing." * searched
+    )
 
 
 def never_proposed(dossier: Dossier) -> str:
