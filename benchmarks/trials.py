@@ -14,6 +14,8 @@ import torch
 from harness.campaigns import Adviser, Family, Protocol, Round, Table
 from harness.catalogue import sources
 from harness.families import FAMILIES
+from harness.process import Processes
+from learn import START
 from tasks import left_out
 from torch import Tensor
 
@@ -21,6 +23,7 @@ from coflab.learned import Learned
 
 ANCHORS, LESSON_WEIGHT = 16, 0.5
 SEEDS = 16  # On each slice.
+PAIRS = 2  # Of opposite draws of the hyperparameters.
 
 
 class Variant(NamedTuple):
@@ -40,6 +43,23 @@ def lesson(round: Round) -> Tensor:
     return LESSON_WEIGHT * round.explore[:, :1] * moved
 
 
+def averaged(round: Round) -> Tensor:
+    """What averaging over draws of the hyperparameters would add to each upper bound."""
+    model, moments = round.model, []
+    draws = np.random.default_rng(model.rows.shape[1]).standard_normal((PAIRS, len(START)))
+    for draw in (*draws, *-draws):
+        factors = {name: np.exp(sd * z) for (name, (_, sd)), z in zip(START.items(), draw, strict=True)}
+        del factors["rank_share"], factors["convexity"]  # They share one working scale.
+        first = model.constants[0]
+        drawn = replace(first, **{name: getattr(first, name) * by for name, by in factors.items()})
+        other = Processes(model.pool, [drawn] * len(model.rows))
+        other.tell(model.rows, model.values, steps=6)  # A whole fit would undo the draw.
+        moments.append(torch.stack([other.mean, other.variance]))
+    means, variances = torch.stack(moments, 1)
+    wider = (variances.mean(0) + means.var(0)).sqrt() - model.variance.sqrt()
+    return means.mean(0) - model.mean + round.explore[:, :1] * wider
+
+
 def changed(**values: float) -> Variant:
     return Variant(lambda one: replace(one, **values))
 
@@ -53,6 +73,7 @@ VARIANTS = {
     ),
     "β = 1 throughout": changed(boldness=1, by_distance=0, by_skew=0, last_share=1, long_shot=1),
     "looking ahead": Variant(adviser=lesson),
+    "averaging over hyperparameters": Variant(adviser=averaged),
     **{f"{name} descriptors too": Variant(family=family) for name, family in FAMILIES.items()},
     **{f"a plan of {n}": Variant(protocol=Protocol(n, is_planned=True)) for n in (32, 64)},
     "128 with no plan": Variant(protocol=Protocol(128)),

@@ -106,7 +106,7 @@ class Processes:
         """`rows` (b, n) go on from those told before."""
         new = self._bases(rows[:, self.rows.shape[1] :])
         self._seen = [torch.cat(pair, 2) for pair in zip(self._seen, new, strict=True)]
-        self.rows, self.target = rows, self._warped(values)
+        self.rows, self.values, self.target = rows, values, self._warped(values)
         told = self.pool.properties[rows]
         if count := told.shape[2]:
             scores = (self.pool.properties - told.mean(1, True)) / (told.std(1, False, True) + 1e-6)
