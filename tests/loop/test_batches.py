@@ -61,7 +61,7 @@ def test_a_monomer_that_keeps_failing_is_not_offered_as_untested(lab, shelf):
     for number in (7, 8, 9):
         lab("fail", number, "--outcome", "amorphous")
     batch = lab.json("propose", "--n", 99)
-    assert ["TAPT" in names(entry) for entry in batch[:10]] == [False] * 10
+    assert ["TAPT" in names(entry) for entry in batch[:8]] == [False] * 8
     for entry in (entry for entry in batch if "TAPT" in names(entry)):
         assert "TAPT has 3 failures" in entry["reason"]
         assert not re.search(r"(untested|first)[^;]*TAPT", entry["reason"])

@@ -68,7 +68,7 @@ def test_look_ups_give_the_kernel_of_rows_that_share_nothing(alone):
 def test_the_base_kernels_are_the_textbook_ones():
     slot = Slot.of(space().components[0])
     _, smooth, _, _, tanimoto, _, contributions = slot.kernels(slot)
-    theirs = gpytorch.kernels.MaternKernel(2.5).double().initialize(lengthscale=1.0)
+    theirs = gpytorch.kernels.MaternKernel(2.5).double().initialize(lengthscale=slot.lengths()[0])
     assert smooth == pytest.approx(theirs(torch.tensor(slot.families[0])).to_dense().detach().numpy())
     assert matern(squared_distances(*[slot.families[0]] * 2, diag=True)) == pytest.approx(1)
     counts = slot.fragments.toarray()

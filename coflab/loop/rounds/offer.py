@@ -129,7 +129,8 @@ class Offer:
             return self._trade_off(self.numbers).first_scores(self.rows, self._worth - price)
         chance = np.ones(len(mean)) if self.chance is None else self.chance
         net = net_of(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
-        return upper_bound(net.mean, net.sd, self.settings.explore or 0.0)
+        (explore,) = by_pick(self.settings.explore or 0.0, len(self.forecast.notebook.started), 1)
+        return upper_bound(net.mean, net.sd, explore)
 
     @property
     def _worth(self) -> np.ndarray:
