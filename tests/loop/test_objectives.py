@@ -188,7 +188,7 @@ def test_the_price_of_the_monomers_is_known_and_not_modelled(trained):
 def test_the_screen_scores_the_first_pick_highest(cycled, several):
     if several:
         cycled("objectives", "add", "retention")
-    (pick,) = cycled.json("propose", "--n", 1, "--dry-run")
+    pick = cycled.json("propose", "--dry-run")[0]
     top = next(
         one for one in cycled.json("screen", "--sort", "score")["candidates"] if one["state"] == "open"
     )
