@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LEVELS, LAYOUT = "frontier levels", "layout"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Component:
     """The values that one slot of a candidate can take: the amines, say, or the temperatures."""
 

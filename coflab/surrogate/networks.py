@@ -11,6 +11,7 @@ from coflab.surrogate.data.fusion import common_fragments, informative_fragments
 from coflab.surrogate.data.points import Points
 from coflab.surrogate.data.training import Training
 from coflab.surrogate.fitting import minimise
+from coflab.surrogate.similarity import Slot
 
 WIDTH = 24  # Of each of the two hidden layers.
 FUSED_FRAGMENTS, PLAIN_FRAGMENTS = 96, 1024
@@ -50,12 +51,7 @@ class Networks:
         own = counts[:, self.fragments].toarray()
         self._centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
         self._scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
-        self._axes = [
-            0.5**0.5 * np.eye(slot.descriptors.shape[1])  # No label is to be left without an input.
-            if slot.is_category
-            else _axes(slot.descriptors, DESCRIPTOR_AXES if recipe.fused or slot.fragments is None else 0)
-            for slot in points.slots
-        ]
+        self._axes = [0.5**0.5 * _axes(slot, recipe.fused) for slot in points.slots]
         views, choices = own, np.arange(len(own))[:, None]
         if recipe.augmented and cuts is not None:
             choices, used = _choices(training.candidate, cuts.candidate)
@@ -127,13 +123,11 @@ def _forward(inputs: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
     return torch.baddbmm(layers[5], second, layers[4])[..., 0]
 
 
-def _axes(descriptors: np.ndarray, most: int) -> np.ndarray:
-    """(d, at most `most`) the leading principal axes, each with a definite sign."""
-    if not most or not descriptors.shape[1]:
-        return np.zeros((descriptors.shape[1], 0))
-    variances, axes = np.linalg.eigh(descriptors.T @ descriptors)
-    axes = axes[:, variances > 1e-6 * variances[-1]][:, ::-1][:, :most]
-    return 0.5**0.5 * axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
+def _axes(slot: Slot, fused: bool) -> np.ndarray:
+    """(d, r) from a slot's descriptors to the networks' inputs."""
+    if slot.is_category:
+        return np.eye(slot.descriptors.shape[1])  # No label is to be left without an input.
+    return slot.axes[:, : DESCRIPTOR_AXES if fused or slot.fragments is None else 0]
 
 
 def _choices(candidate: np.ndarray, candidate_of_cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,8 +25,17 @@ LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the 
 REDUNDANCY_POWER = 7  # Two descriptors count as half the same at |r| = 0.9.
 DENSE_CELLS = 4_000_000  # Up to this size, a dense copy of the other side's counts is the quicker way.
 
+# Every fold of a validation scales the same components, and every chunk of a screen compares the same slots.
+_SLOTS: WeakKeyDictionary[Component, Slot] = WeakKeyDictionary()
+_TABLES: WeakKeyDictionary[Slot, WeakKeyDictionary[Slot, dict[bool, Tables]]] = WeakKeyDictionary()
 
-@dataclass(frozen=True)
+
+class Tables(NamedTuple):
+    kernels: np.ndarray
+    slopes: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Slot:
     """A component, scaled for comparing its values. Shapes are as in `Component`."""
 
@@ -39,6 +49,12 @@ class Slot:
 
     @classmethod
     def of(cls, component: Component) -> Slot:
+        if component not in _SLOTS:
+            _SLOTS[component] = cls._scaled(component)
+        return _SLOTS[component]
+
+    @classmethod
+    def _scaled(cls, component: Component) -> Slot:
         values = component.descriptors
         if component.is_category:
             return cls(((values - values.mean(axis=0)) / 2**0.5,), None, np.zeros(0), 1.0, True)
@@ -89,6 +105,20 @@ class Slot:
             return 2**0.5 * self.families[0]
         general, layout, _ = self.families
         return np.hstack([(2 - 2 * LAYOUT_SLOPES) ** 0.5 * general, (2 * LAYOUT_SLOPES) ** 0.5 * layout])
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """(d, r) the principal axes of `descriptors`, the leading first, each with a definite sign."""
+        variances, axes = np.linalg.eigh(self.descriptors.T @ self.descriptors)
+        axes = axes[:, variances > 1e-6 * variances.max(initial=0)][:, ::-1]
+        return axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
+
+    def tables(self, other: Slot, diag: bool = False) -> Tables:
+        """Remembered for as long as both slots are in use."""
+        known = _TABLES.setdefault(self, WeakKeyDictionary()).setdefault(other, {})
+        if diag not in known:
+            known[diag] = Tables(self.kernels(other, diag), self.slopes(other, diag))
+        return known[diag]
 
     def kernels(self, other: Slot, diag: bool = False) -> np.ndarray:
         """(J, m, m') the base kernels between these values and `other`'s. `diag` is as in `products`."""

@@ -23,6 +23,12 @@ class Points(NamedTuple):
     def take(self, which: np.ndarray | slice) -> Points:
         return Points(self.slots, *(column[which] for column in self[1:]))
 
+    def compact(self) -> Points:
+        """The same points, on slots that hold only their own values."""
+        used = [np.unique(column, return_inverse=True) for column in self.parts.T]
+        slots = tuple(slot[values] for slot, (values, _) in zip(self.slots, used, strict=True))
+        return self._replace(slots=slots, parts=np.column_stack([where for _, where in used]))
+
     def counts(self, fragments: np.ndarray | slice = slice(None)) -> csr_array:
         """(n, F) the fragment counts of whole candidates, or some columns of those."""
         slots = zip(self.slots, self.parts.T, strict=True)

@@ -95,8 +95,9 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         for index, slot in enumerate(these.slots):
             left, row = slot.covering(these.parts[:, index])
             right, column = (left, [0]) if diag else those.slots[index].covering(those.parts[:, index])
-            slopes = LEARNED.slopes / len(these.slots) * left.slopes(right, diag)
-            tables.append([*map(torch.as_tensor, (left.kernels(right, diag), slopes, row, column))])
+            bases, slopes = left.tables(right, diag)
+            slopes = LEARNED.slopes / len(these.slots) * slopes
+            tables.append([*map(torch.as_tensor, (bases, slopes, row, column))])
         apart = squared_distances(these.properties, those.properties, diag)
         smooth = from_numpy(apart).div_(-2 * PROPERTY_LENGTHSCALE**2).exp_()
         mine, theirs = from_numpy(these.properties), from_numpy(those.properties)

@@ -57,7 +57,7 @@ class Process(gpytorch.models.ExactGP):
 
     def loss(self) -> Callable[[], torch.Tensor]:
         """Minus the log posterior of the parameters as they then stand, less a constant."""
-        prior, noise = self.kernel.between(self.points, self.points), self.likelihood.noise_covar
+        prior, noise = self.kernel.between(self._own, self._own), self.likelihood.noise_covar
         priors, target = list(self.named_priors()), self.train_targets[:, None]
 
         def loss() -> torch.Tensor:
@@ -73,17 +73,17 @@ class Process(gpytorch.models.ExactGP):
         return self.kernel.between(these, those, diag)().detach().numpy()
 
     def mean(self, points: Points) -> np.ndarray:
-        return self.covariance(points, self.points) @ self._weights
+        return self.covariance(points, self._own) @ self._weights
 
     def moments(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Means, variances, and (n, rows) the E for which the covariance is the kernel less E @ E.T."""
-        across = self.covariance(points, self.points)
+        across = self.covariance(points, self._own)
         explained = across @ self._whitener
         variance = self.covariance(points, points, True)[:, 0] - np.einsum("ij,ij->i", explained, explained)
         return across @ self._weights, np.maximum(variance, 1e-9), explained
 
     def _hold(self, points: Points, training: Training) -> None:
-        self.points, noise = points, self.likelihood.noise_covar
+        self.points, self._own, noise = points, points.compact(), self.likelihood.noise_covar
         noise.rows, noise.doubt = training, torch.tensor(BOUND_NOISE * (training.side != 0))
         self.set_train_data(inputs(points), torch.tensor(training.target), strict=False)
 
@@ -94,7 +94,7 @@ class Process(gpytorch.models.ExactGP):
     def _measured(self) -> np.ndarray:
         """(n, n) the covariance of the rows held, were each a value."""
         noise = self.likelihood.noise_covar.variances().detach().numpy()
-        return self.covariance(self.points, self.points) + np.diag(noise)
+        return self.covariance(self._own, self._own) + np.diag(noise)
 
 
 def _whitener(covariance: np.ndarray) -> np.ndarray:
