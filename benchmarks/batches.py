@@ -33,14 +33,16 @@ COUNTS = {
 GAINS = {"best": "Best rate over a random batch's", "since_first": "… over round 1's", "mean": "Mean rate"}
 
 
-def run(campaign: Campaign, monomers: Monomers, shelf: str, kind: str, seed: int, rounds: int) -> pd.Series:
+def run(
+    campaign: Campaign, monomers: Monomers, shelf: str, kind: str, seed: int, rounds: int, cost: float | None
+) -> pd.Series:
     """Counts for a round, averaged from round 2, and the gains as multiples of the library's mean rate."""
     lab, bottles = Lab(monomers, kind, seed), set(SHELVES[shelf](monomers))
     if bottles:
         campaign.set_stock(*monomers.ids[sorted(bottles)], status="shelf")
     had, picks = set(bottles), []
     for round in range(1, rounds + 1):
-        batch, before = campaign.propose(BATCH, seed=seed), set(had)
+        batch, before = campaign.propose(BATCH, seed=seed, monomer_cost=cost), set(had)
         for id, amine, aldehyde in zip(batch.id, batch.amine, batch.aldehyde, strict=True):
             pair = monomers.index[amine], monomers.index[aldehyde]
             if lab.forms[pair]:
@@ -99,6 +101,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--monomer-cost", type=float, help="as for `lab propose`")
     parser.add_argument("--save", type=Path, help="write each campaign's figures to this CSV file")
     parser.add_argument("--against", type=Path, help="compare with the campaigns saved in this file")
     options = parser.parse_args()
@@ -108,7 +111,7 @@ def main() -> None:
         monomers = Monomers(blank.monomers())
         for number, (seed, shelf, kind) in enumerate(product(seeds, options.shelves, options.labs)):
             campaign = Campaign.open(shutil.copy(blank.path, Path(folder) / f"{number}.db"))
-            results.append(run(campaign, monomers, shelf, kind, seed, options.rounds))
+            results.append(run(campaign, monomers, shelf, kind, seed, options.rounds, options.monomer_cost))
             if options.save:
                 pd.DataFrame(results).to_csv(options.save, index=False)
     earlier = pd.read_csv(options.against, dtype={"shelf": str}) if options.against else None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from harness.campaigns import Adviser, Family, Protocol, Round, Table
+from harness.campaigns import BATCH, Adviser, Family, Protocol, Round, Table
 from harness.catalogue import sources
 from harness.families import FAMILIES
 from harness.process import Processes
@@ -24,6 +24,7 @@ from coflab.learned import Learned
 ANCHORS, LESSON_WEIGHT = 16, 0.5
 SEEDS = 16  # On each slice.
 PAIRS = 2  # Of opposite draws of the hyperparameters.
+ARMS = torch.tensor([0.3, 0.7, 1.2, 2.0, 3.0])
 
 
 class Variant(NamedTuple):
@@ -60,6 +61,25 @@ def averaged(round: Round) -> Tensor:
     return means.mean(0) - model.mean + round.explore[:, :1] * wider
 
 
+def falling(round: Round) -> None:
+    round.explore.fill_(float(np.interp(round.model.rows.shape[1], [8, 32, 56], [3.1, 2.0, 1.0])))
+
+
+class Portfolio:
+    """Hedge (Hoffman et al., UAI 2011): each pick draws its β by how its past nominees now look."""
+
+    def __call__(self, round: Round) -> None:
+        model = round.model
+        if model.rows.shape[1] == BATCH:
+            self._nominees = torch.empty(len(model.rows), len(ARMS), 0, dtype=torch.long)
+        record = model.mean[:, None].take_along_dim(self._nominees, 2).sum(2)
+        drawn = record.softmax(1).multinomial(BATCH, True, generator=torch.Generator().manual_seed(0))
+        bounds = model.mean[:, None] + ARMS[:, None] * model.variance.sqrt()[:, None]
+        nominees = bounds.where(round.is_open[:, None], -torch.inf).argmax(2, True)
+        self._nominees = torch.cat([self._nominees, nominees], 2)
+        round.explore.copy_(ARMS[drawn])
+
+
 def changed(**values: float) -> Variant:
     return Variant(lambda one: replace(one, **values))
 
@@ -73,6 +93,8 @@ VARIANTS = {
     ),
     "β = 1 throughout": changed(boldness=1, by_distance=0, by_skew=0, last_share=1, long_shot=1),
     "looking ahead": Variant(adviser=lesson),
+    "a portfolio": Variant(adviser=Portfolio()),
+    "β falling from 3.1": Variant(adviser=falling),
     "averaging over hyperparameters": Variant(adviser=averaged),
     **{f"{name} descriptors too": Variant(family=family) for name, family in FAMILIES.items()},
     **{f"a plan of {n}": Variant(protocol=Protocol(n, is_planned=True)) for n in (32, 64)},
