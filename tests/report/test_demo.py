@@ -179,12 +179,13 @@ def test_hovering_over_a_cell_names_its_cof_and_draws_its_monomers(demo, tab):
 
 
 def test_hovering_over_a_point_names_its_cof(demo, tab):
-    history, status = demo.ask("history"), demo.ask("status")
+    status = demo.ask("status")
+    rates = [entry for entry in demo.ask("history") if entry["kind"] == "rate" and entry["standard"]]
     predicted = [entry for entry in demo.result["rounds"][1]["entries"] if entry["value"]]
     spread = table(demo.folder / "figures" / "mean-against-deviation.csv")
     pending = [row for row in spread if row["state"] == "pending"]
     highest = {
-        "progress": ([BLUE], max(history, key=lambda entry: entry["value"])),
+        "progress": ([BLUE], max(rates, key=lambda entry: entry["value"])),
         "predicted-against-measured": ([BLUE, VERMILION], max(predicted, key=lambda entry: entry["value"])),
         "mean-against-deviation": ([ORANGE], max(pending, key=lambda row: float(row["deviation" + RATE]))),
         "trends": ([BLUE], status["best"]),

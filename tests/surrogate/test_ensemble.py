@@ -195,7 +195,7 @@ def test_intervals_follow_the_track_record(model):
     usual = model.summary
     assert summary(noted["centre"]).interval_widening < 0.7 * usual.interval_widening
     assert summary(2 * noted["over"]).interval_widening > 1.5 * usual.interval_widening
-    assert summary(noted["gp"]).weights["nets"] < usual.weights["nets"]
+    assert summary(noted["gp"]).weights["nets"] == 0.05  # Neither member is ever dropped.
     assert summary(noted["nets"]).weights["nets"] > usual.weights["nets"]
 
 
