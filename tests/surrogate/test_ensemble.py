@@ -18,7 +18,7 @@ from coflab.chem.features.pool_space import pool_space
 from coflab.errors import LabError
 from coflab.fitted import Memo, Summary
 from coflab.surrogate import ensemble
-from coflab.surrogate.data import training
+from coflab.surrogate.data import calibration, training
 from coflab.surrogate.data.warp import Warp
 from coflab.surrogate.ensemble import fit
 from coflab.surrogate.readiness import MODELS, enough_to_predict
@@ -183,7 +183,7 @@ def test_past_the_cap_the_best_rows_are_kept(monkeypatch):
     assert set(np.argsort(RATES)[-10:]) <= set(model.data.candidate)
 
 
-def test_intervals_follow_the_track_record(model):
+def test_intervals_follow_the_track_record(model, monkeypatch):
     later = UNSEEN[::8]
     memos = (None,) * 60 + tuple(model.memos(rows(later)))
     both = np.append(SEEN, later)
@@ -197,6 +197,9 @@ def test_intervals_follow_the_track_record(model):
     assert summary(2 * noted["over"]).interval_widening > 1.5 * usual.interval_widening
     assert summary(noted["gp"]).weights["nets"] == 0.05  # Neither member is ever dropped.
     assert summary(noted["nets"]).weights["nets"] > usual.weights["nets"]
+    # The shipped share is the least allowed, so a fall shows only from a higher start.
+    monkeypatch.setattr(calibration, "LEARNED", replace(calibration.LEARNED, nets_share=0.3))
+    assert summary(noted["gp"]).weights["nets"] < 0.3
 
 
 def test_the_chance_to_beat_agrees_with_the_interval(model):
