@@ -29,6 +29,6 @@ def minimise(
     for step in range(steps):
         gradients, size = list(torch.autograd.grad(loss(), parameters)), rate * (1 - step / steps)
         with torch.no_grad():
-            update(parameters, gradients, means, squares, [], counts, lr=size, maximize=False)
+            update(parameters, gradients, means, squares, [], counts, lr=size, maximize=False, fused=True)
     if not all(one.isfinite().all() for one in parameters):
         raise FloatingPointError("the fit diverged")

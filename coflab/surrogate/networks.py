@@ -20,6 +20,7 @@ BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 30, 50, 500
 RATE = 0.02
 FIRST_SPREADS = (0.3, 0.2, 0.05)  # The sd of each layer's weights before training.
 DECAY = 0.1  # On the squared weights, against the sum of squared errors.
+BLOCK = 512  # Rows predicted at a time, so that a layer's values stay in the processor's cache.
 UNTESTED_NOISE = 0.3  # The error variance assumed until left-out rows say otherwise.
 
 
@@ -49,24 +50,35 @@ class Networks:
         else:
             self.fragments = common_fragments(counts, PLAIN_FRAGMENTS)
         own = counts[:, self.fragments].toarray()
-        self._centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
-        self._scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
-        self._axes = [0.5**0.5 * _axes(slot, recipe.fused) for slot in points.slots]
+        centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
+        scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
+        coordinates = [0.5**0.5 * slot.descriptors @ _axes(slot, recipe.fused) for slot in points.slots]
         views, choices = own, np.arange(len(own))[:, None]
         if recipe.augmented and cuts is not None:
             choices, used = _choices(training.candidate, cuts.candidate)
             views = np.vstack([own, cuts.fragments[used][:, self.fragments].toarray()])
         self.cuts = len(views) - len(own)
-        rest = self._rest(points)
+        by_part = [one[at] for one, at in zip(coordinates, points.parts.T, strict=True)]
+        rest = np.hstack([*by_part, self._whole(points)])
         self.shape = [views.shape[1] + rest.shape[1], WIDTH, WIDTH, 1]
 
         # Each network leaves out a tenth of the structures: that spreads them, and measures their error.
         structure = np.unique(training.candidate, return_inverse=True)[1]
         folds = self._random.permutation(structure.max() + 1)[structure] % max(recipe.members, 10)
         left_out = folds == np.arange(recipe.members)[:, None]
-        self._layers = self._train(
-            (views - self._centre) / self._scale, choices, rest, training, weights * ~left_out
+        first, biases, *self._later = self._train(
+            (views - centre) / scale, choices, rest, training, weights * ~left_out
         )
+        # The first layer is a sum over the parts, so each molecule's term is worked out once.
+        ends = np.cumsum([len(self.fragments), *(one.shape[1] for one in coordinates)])
+        of_fragments, *of_parts, self._of_whole = np.split(np.hstack([*first.numpy()]), ends)
+        of_fragments = of_fragments / scale[:, None]
+        self._terms = [
+            one @ of_part
+            + (0 if slot.fragments is None else slot.fragments[:, self.fragments] @ of_fragments)
+            for slot, one, of_part in zip(points.slots, coordinates, of_parts, strict=True)
+        ]
+        self._terms[0] += biases.numpy().ravel() - centre @ of_fragments
         tested = left_out * weights * (training.side == 0)
         errors = (tested * (self.members(points).T - training.target) ** 2).sum()
         # About half of one network's error is its own scatter, which the spread of the members covers.
@@ -74,15 +86,19 @@ class Networks:
 
     def members(self, points: Points) -> np.ndarray:
         """(n, members) each network's prediction."""
-        counts = (points.counts(self.fragments).toarray() - self._centre) / self._scale
-        inputs = torch.from_numpy(np.hstack([counts, self._rest(points)]))
-        return _forward(inputs[None], self._layers).numpy().T
+        found = np.empty((len(points.parts), self.recipe.members))
+        for start in range(0, len(found), BLOCK):
+            some = points.take(slice(start, start + BLOCK))
+            first = self._whole(some) @ self._of_whole
+            for terms, at in zip(self._terms, some.parts.T, strict=True):
+                first += terms[at]
+            by_member = torch.from_numpy(first).unflatten(1, (-1, WIDTH)).transpose(0, 1)
+            found[start : start + BLOCK] = _onward(by_member, self._later).numpy().T
+        return found
 
-    def _rest(self, points: Points) -> np.ndarray:
-        """(n, r) the inputs other than fragments."""
-        parts = [slot.covering(at) for slot, at in zip(points.slots, points.parts.T, strict=True)]
-        columns = [(slot.descriptors @ axes)[at] for (slot, at), axes in zip(parts, self._axes, strict=True)]
-        return np.hstack([*columns, *[points.properties] * self.recipe.fused, points.settings])
+    def _whole(self, points: Points) -> np.ndarray:
+        """(n, w) the inputs that belong to no one part."""
+        return np.hstack([*[points.properties] * self.recipe.fused, points.settings])
 
     def _train(
         self,
@@ -106,7 +122,8 @@ class Networks:
             batch = self._random.permutation(count)[:BATCH]
             cut = self._random.integers(choices.shape[1], size=(members, len(batch)))
             inputs = torch.cat([view_of[choices[batch, cut]], rest_of[batch].expand(members, -1, -1)], 2)
-            errors = _forward(inputs, parameters) - goal_of[batch]
+            first = torch.baddbmm(parameters[1], inputs, parameters[0])
+            errors = _onward(first, parameters[2:]) - goal_of[batch]
             # A prediction on the allowed side of a bound is no error.
             squares = weight_of[:, batch] * errors.square() * (errors * side_of[batch] <= 0)
             return squares.mean(1).sum() + DECAY / count * sum(one.square().sum() for one in parameters[::2])
@@ -116,11 +133,10 @@ class Networks:
         return [parameter.detach().double() for parameter in parameters]
 
 
-def _forward(inputs: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
-    """From (members or 1, n, inputs) to (members, n). `layers` holds each one's weights, then its biases."""
-    first = torch.einsum("mni,miw->mnw", inputs, layers[0]).add_(layers[1]).relu_()
-    second = torch.baddbmm(layers[3], first, layers[2]).relu_()
-    return torch.baddbmm(layers[5], second, layers[4])[..., 0]
+def _onward(first: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
+    """From the first layer's sums (members, n, WIDTH) to (members, n), by the later weights and biases."""
+    second = torch.baddbmm(layers[1], first.relu_(), layers[0]).relu_()
+    return torch.baddbmm(layers[3], second, layers[2])[..., 0]
 
 
 def _axes(slot: Slot, fused: bool) -> np.ndarray:
