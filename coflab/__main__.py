@@ -1,6 +1,7 @@
 """The `lab` process."""
 
 import atexit
+import gc
 import os
 import sys
 
@@ -16,6 +17,8 @@ def run() -> None:
                 stream.flush()
             os._exit(code)
 
+    # Imports and long sheets make millions of objects and no garbage: look less often.
+    gc.set_threshold(1_000_000, 20, 20)
     from coflab.cli import main
 
     try:
@@ -24,6 +27,10 @@ def run() -> None:
         code = stop.code
         raise
 
+
+# CPython maps and unmaps a block of its stack whenever a call crosses a block's end, which costs 0.2 s in one
+# unlucky loop. A frame of just over 1 MB gets a block of 2 MB, with room for all the later frames.
+run.__code__ = run.__code__.replace(co_stacksize=2**17)
 
 if __name__ == "__main__":
     run()

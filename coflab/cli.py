@@ -1,6 +1,5 @@
 """The commands, in the order that `lab --help` lists them, and the edge where errors become messages."""
 
-import gc
 import sys
 from copy import copy
 from dataclasses import fields
@@ -129,8 +128,6 @@ def _narrowed(words: list[str]) -> typer.Typer:
 
 
 def main() -> None:
-    # Importing torch or reading a long sheet makes millions of objects and no garbage: look less often.
-    gc.set_threshold(200_000, 20, 20)
     with streams.guarded():
         try:
             # On Windows, typer would expand ~, * and %NAME% in every argument, notes and SMILES included.
