@@ -87,19 +87,20 @@ class CofRows:
         if words := {word for said, _ in named for word in said.words}:
             self._pool.naming.monomers.prepare(words)
         cofs: dict[Said, Wanted] = {}
+        missing: dict[Said, Wanted] = {}
         for said, name in named if not self._source else ():
             if name or cof_number(said.id) is None:
                 with suppress(LabError):
                     if not self._pool.number_for(cof := self._cof(said)):
                         framework_of(cof)
+                        missing[said] = cof
                     cofs[said] = cof
-        missing = [cof for cof in cofs.values() if not self._pool.number_for(cof)]
-        growth = self._pool.growing.with_cofs(missing) if missing else Growth()
+        growth = self._pool.growing.with_cofs([*missing.values()]) if missing else Growth()
         pool = self._pool.grown(growth) if missing else self._pool
         names: dict[str, Name] = {}
         notes = list(growth.notes)
         for said, name in named:
-            for given in (name, said.id * self._is_new_name(said)) if said in cofs else ():
+            for given in filter(None, (name, said.id * self._is_new_name(said))) if said in cofs else ():
                 with suppress(LabError):
                     notes += _naming(pool, given, pool.number(cofs[said]), names)
         kept = [one for one in reversed(names.values()) if one.subject]  # The first in the sheet is shown.
@@ -256,7 +257,7 @@ def _shared(pool: CofPool, names: Sequence[Name]) -> list[str]:
 
 def _naming(pool: CofPool, name: str, number: int, names: dict[str, Name]) -> list[str]:
     """Enter a name that is free among `names`. One that is not never stops its row from being stored."""
-    if not name or pool.naming.own(name) == number:
+    if pool.naming.own(name) == number:
         return []
     earlier = names.get(spelling(name))
     if earlier and earlier.subject in (str(number), ""):

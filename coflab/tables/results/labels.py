@@ -9,6 +9,7 @@ from coflab.tables.values.ids import cof_number
 from coflab.tables.values.phrases import implied
 from coflab.tables.values.spelling import keyword
 
+REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
 _CONTROL = re.compile(
     r"\b(blanks?|controls?|ctrl|background|(no|without|w/o) (photo)?(cat|catalyst|cof)|catalyst[- ]free"
     r"|(water|h2o|light|solvent) only|reference|ref|benchmark|physical mix\w*|(carbon|graphitic) nitride"
@@ -38,6 +39,7 @@ def is_section(text: str) -> bool:
     return cof_number(text) is None and not _MISTYPED_ROW.match(keyword(text))
 
 
+@lru_cache(REMEMBERED_LABELS)
 def is_control(label: str) -> bool:
     """Whether the label is that of a run with no candidate in it: a blank, or a well-known catalyst."""
     words = keyword(label).replace("_", " ")
@@ -48,7 +50,7 @@ def is_blank_run(sample: str) -> bool:
     return _BLANK.fullmatch(keyword(sample)) is not None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(REMEMBERED_LABELS)
 def split_id(text: str) -> tuple[str, Conditions]:
     """The id and the conditions of "COF-12 (dark)"."""
     parts = _ID_AND_MORE.fullmatch(text)
