@@ -1,12 +1,48 @@
-"""Running independent tasks here, or on a Dask cluster, with the same results either way."""
+"""Running independent tasks here, on another core or on a Dask cluster, with the same results each way."""
 
+import gc
+import pickle
+import signal
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from coflab.errors import LabError
 
 Result = TypeVar("Result")
+Start = Callable[[Callable[[], Any]], Callable[[], Any]]  # From a task to a function that waits for it.
 CONNECT_SECONDS = 10
+IDLE_SECONDS = 120  # After which a helper leaves, so that one whose command was killed does not stay.
+
+
+@contextmanager
+def second_core(wanted: bool) -> Iterator[Start]:
+    """Tasks run in turn in a helper process. With no helper, one runs here if and when it is waited for."""
+    from joblib import effective_n_jobs
+    from joblib.externals.loky import ProcessPoolExecutor
+    from threadpoolctl import threadpool_limits
+
+    if not wanted or effective_n_jobs(-1) < 2:
+        yield lambda task: task
+        return
+    helper = ProcessPoolExecutor(
+        1, timeout=IDLE_SECONDS, initializer=_as_helper, env={"OMP_NUM_THREADS": "1"}
+    )
+    try:
+        with threadpool_limits(1):  # NumPy's idle threads would spin on the helper's core.
+            # Pickled at once, since the caller goes on using what the task holds.
+            yield lambda task: helper.submit(_run, pickle.dumps(task)).result
+    finally:
+        helper.shutdown(wait=False)
+
+
+def _as_helper() -> None:
+    gc.disable()  # It lives for seconds.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command to answer.
+
+
+def _run(task: bytes) -> Any:
+    return pickle.loads(task)()
 
 
 def run_all(

@@ -118,7 +118,17 @@ class Pool(ABC):
         by_role = {role: [m for m in monomers if m.role == role] for role in problem.all_roles}
         self.by_role = {role: some for role, some in by_role.items() if some or role in problem.roles}
         self.monomers = [monomer for of_role in self.by_role.values() for monomer in of_role]
-        self.candidate = cache(self._candidate)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process gets it without what it has remembered."""
+        remembered = {
+            name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)
+        }
+        return {name: value for name, value in vars(self).items() if name not in remembered}
+
+    @cached_property
+    def candidate(self) -> Callable[[int], Candidate]:
+        return cache(self._candidate)
 
     @abstractmethod
     def find(self, typed: object) -> int:

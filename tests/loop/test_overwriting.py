@@ -13,6 +13,7 @@ from coflab import Campaign, LabError, cache
 from coflab.loop.predictions import screening
 from coflab.pool.drafts import library_draft
 from coflab.report.html import folder, publishing
+from coflab.report.html.figures import sections
 from coflab.report.html.figures.chart import Chart
 from coflab.simulation import demo, replay
 from coflab.tables.output import make_folder, replacing
@@ -43,7 +44,7 @@ def started(lab, monkeypatch):
     write("table.csv", "id,x,y", *(f"r{row},{row},{row % 7}" for row in range(70)))
     # What a figure shows is tested elsewhere, and drawing it is slow.
     monkeypatch.setattr(
-        publishing, "charts_of", lambda _: {"front": [], "progress": [], "landscape": [], "why": []}
+        sections, "charts_of", lambda _: {"front": [], "progress": [], "landscape": [], "why": []}
     )
     return lab
 

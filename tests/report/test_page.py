@@ -1,18 +1,24 @@
 """`lab report --html` and `--figures` on small campaigns. All values are made up."""
 
-from collections import defaultdict
+import pickle
+import subprocess
 from itertools import product
 from pathlib import Path
 from statistics import fmean
 from xml.etree import ElementTree
 
+import joblib
 import pytest
-from bench import CHAINS, FRAMEWORKS, numbers, rate, write
+from bench import CHAINS, FRAMEWORKS, PROCESS, numbers, rate, write
 from report.pages import Page, table
 
 from coflab.loop.dossier import gathering, landscape
+from coflab.loop.predictions.forecast import Forecast
+from coflab.progress import untracked
 from coflab.report.html import page as layout
 from coflab.report.html import publishing, words
+from coflab.report.html.figures import sections
+from coflab.session import Session
 
 RATE = " (µmol h⁻¹ g⁻¹)"
 NASTY = "</script><b>$x^$"
@@ -36,6 +42,26 @@ def test_an_empty_campaign_waits_and_suggests_without_storing(lab):
     assert [path.name for path in Path("figures").iterdir()] == ["captions.csv"]
     assert {row["written"] for row in table("figures/captions.csv")} == {"no"}
     assert "imulated" not in page.source.partition("<body>")[2]
+
+
+def test_a_command_of_its_own_draws_on_another_core_and_writes_the_same_page(trained):
+    command = [PROCESS[0], "-X", "importtime", *PROCESS[1:], "report", "--html", "apart.html"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert Path("apart.html").read_text("utf-8") == report(trained).source
+    assert imports.count(" torch._C\n") == 1
+    assert ("popen_loky" in imports) == (joblib.cpu_count() > 1)
+
+
+@pytest.mark.parametrize("options", [[], ["--range", "T=20..80"]], ids=["table", "ranges"])
+def test_a_pool_is_drawn_the_same_after_the_way_to_another_process(empty, options):
+    empty("init", "--pool", write("p.csv", "id,base", "a,KOH", "b,CsF", "c,DBU", "d,NaH"), *options)
+    for value, entry in enumerate(empty.json("propose", "--n", 3), 1):
+        empty("record", entry["id"], value)
+    notebook = Session.open("lab.db").read()
+    dossier = gathering.gather(notebook, Forecast(notebook, untracked), None)
+    drawn = sections.panels_of(dossier)
+    assert any(panel.svg for some in drawn.sections.values() for panel in some)
+    assert sections.panels_of(pickle.loads(pickle.dumps(dossier))) == drawn
 
 
 def test_one_value_or_equal_values_draw_no_trend(lab):
@@ -81,7 +107,9 @@ def test_the_answers_come_from_comparable_values_alone(lab):
 )
 def test_a_round_is_judged_against_the_best_before_it(lab, monkeypatch, picked, value, headline, facts):
     monkeypatch.setattr(gathering, "chemical_map", lambda *_: "Slow, and tested elsewhere.")
-    monkeypatch.setattr(publishing, "charts_of", lambda _: defaultdict(list))
+    monkeypatch.setattr(
+        sections, "charts_of", lambda _: {part: [] for part in ("front", "progress", "landscape", "why")}
+    )
     lab("record", 1, 90)
     lab("record", 2, 100)
     lab("pick", picked)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-import numpy as np
-
 from coflab.db.records import FailedSynthesis, Measurement
 from coflab.errors import LabError
 from coflab.loop import listing
@@ -17,21 +15,16 @@ from coflab.loop.dossier.landscape import Landscape, landscape
 from coflab.loop.dossier.lessons import Lessons, lessons
 from coflab.loop.dossier.roster import Roster, thinned
 from coflab.loop.notebook import Notebook
-from coflab.loop.predictions import explaining
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.predictions.ranking import Ranking
 from coflab.loop.results.assays import Planned, Tried
-from coflab.loop.results.common import About, Mean, Proposed
+from coflab.loop.results.common import About, Mean
 from coflab.loop.results.objectives import Front
-from coflab.loop.results.predictions import Validated
 from coflab.loop.results.rounds import Outcome, RoundReport
 from coflab.loop.rounds import progress
-from coflab.loop.rounds.batch import choose, with_defaults
 from coflab.loop.rounds.opening import versions
-from coflab.loop.rounds.settings import Settings
 from coflab.pool.chemistry import Chemistry
 from coflab.pool.problem import Problem
-from coflab.progress import Track
 
 RUNNERS_UP = 3
 
@@ -50,16 +43,6 @@ class Counts(NamedTuple):
     other_assays: int
     failures: int
     outside: int
-
-
-class Upcoming(NamedTuple):
-    """What is pending, or else the batch that `lab propose` would give."""
-
-    suggested: bool
-    entries: list[Proposed]
-    notes: list[str]
-    chance: float | str
-    to_beat: Mean | None
 
 
 @dataclass(frozen=True)
@@ -92,8 +75,7 @@ class Dossier:
     conditions: list[Tried]
     to_assay: list[Planned]
     notes: list[str]
-    trust: Validated | str
-    upcoming: Upcoming
+    waiting: str  # Why there is no model, if there is none.
     landscape: Landscape | str
     map: ChemicalMap | str
     shap: why.Attributions | str
@@ -105,9 +87,9 @@ class Dossier:
         return self.runs.get((entry.proposed.round, entry.proposed.number, entry.proposal), [])
 
 
-def gather(notebook: Notebook, track: Track, only_round: int | None) -> Dossier:
+def gather(notebook: Notebook, forecast: Forecast, only_round: int | None) -> Dossier:
     through = notebook.round if only_round is None else only_round
-    roster, forecast = Roster(notebook.pool), Forecast(notebook, track)
+    roster = Roster(notebook.pool)
     waiting, means, report = _waiting(forecast), _means(notebook), progress.report(notebook)
     rounds = [one for one in report.rounds if one.round <= through]
     assays = [one for one in notebook.measurements if one.round <= through and notebook.counts(one)]
@@ -139,8 +121,7 @@ def gather(notebook: Notebook, track: Track, only_round: int | None) -> Dossier:
         conditions=report.conditions_tried,
         to_assay=pending_assays(notebook),
         notes=[] if waiting else forecast.notes + forecast.outlooks.notes,
-        trust=waiting or explaining.validated(forecast),
-        upcoming=_upcoming(forecast, waiting),
+        waiting=waiting,
         landscape=waiting or landscape(Ranking(forecast, forecast.numbers)),
         map=chemical_map(forecast, roster),
         shap=waiting or why.attributions(forecast),
@@ -151,7 +132,7 @@ def gather(notebook: Notebook, track: Track, only_round: int | None) -> Dossier:
 
 
 def _waiting(forecast: Forecast) -> str:
-    """Why there is no model, if there is none. The record is worth reporting even then."""
+    """The record is worth reporting even with no model."""
     try:
         forecast.model  # noqa: B018
     except LabError as no_model:
@@ -183,22 +164,3 @@ def _counts(notebook: Notebook, through: int, assays: list[Measurement]) -> Coun
         failures=sum(isinstance(record, FailedSynthesis) and record.chemical for record in own),
         outside=sum(bool(record.sample.source) for record in notebook.of_kind(Measurement)),
     )
-
-
-def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
-    notebook = forecast.notebook
-    proposals, best = list(notebook.pending.values()), notebook.best()
-    notes: list[str] = []
-    if not proposals:
-        try:
-            proposals, _, _, notes = choose(forecast, notebook, with_defaults(Settings(), forecast))
-        except LabError as nothing_to_propose:
-            return Upcoming(True, [], [str(nothing_to_propose)], "There is no batch to judge.", best)
-    chance: float | str
-    if waiting or not best:
-        chance = waiting or "Waiting for a value under the standard conditions, to have a best to beat."
-    else:
-        rows = forecast.encoding.rows(np.array([proposal.candidate for proposal in proposals]))
-        chance = forecast.model.chance_to_beat(rows, best.value)
-    entries = [listing.proposed(notebook.pool, proposal) for proposal in proposals]
-    return Upcoming(not notebook.pending, entries, notes, chance, best)

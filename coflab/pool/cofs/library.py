@@ -43,7 +43,7 @@ class CofPool(Pool):
     ) -> None:
         super().__init__(setup, problem, monomers, names)
         self.blocks = Blocks(blocks, {self.monomer_id(one): at for at, one in enumerate(self.monomers)})
-        self.size, self._by_sort = self.blocks.size, cache(self._for_each_sort)
+        self.size = self.blocks.size
 
     @cached_property
     def naming(self) -> "Naming":
@@ -269,8 +269,9 @@ class CofPool(Pool):
         sole = {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
         return {**sole, "monomers": cof.title}
 
-    def _for_each_sort(self, rule: Rule) -> np.ndarray:
-        return np.array([rule(cof.route, cof.monomers) for cof in self._sorts[0]])
+    @cached_property
+    def _by_sort(self) -> Callable[[Rule], np.ndarray]:
+        return cache(lambda rule: np.array([rule(cof.route, cof.monomers) for cof in self._sorts[0]]))
 
     @cached_property
     def _qualifiers(self) -> dict[int, str]:

@@ -5,10 +5,7 @@ from pathlib import Path
 
 from coflab.loop.dossier.gathering import Dossier
 from coflab.progress import Track
-from coflab.report.html.figures.chart import Chart, Row, styled
-from coflab.report.html.figures.landscape import top_molecules
-from coflab.report.html.page import Charts
-from coflab.tables.export import write_tables
+from coflab.tables.export import Cell, write_tables
 from coflab.tables.output import check_replaceable, replacing
 
 IMAGES = ("svg", "png")
@@ -26,10 +23,15 @@ def check_figures(folder: Path, force: bool) -> None:
     check_replaceable([*earlier, folder / CAPTIONS], force)
 
 
-def write_figures(dossier: Dossier, charts: Charts, folder: Path, track: Track, force: bool) -> None:
+def write_figures(dossier: Dossier, folder: Path, track: Track, force: bool) -> None:
     """captions.csv lists this run's figures, and what the missing ones are waiting for."""
+    from coflab.report.html.figures.chart import Chart, Row, styled
+    from coflab.report.html.figures.landscape import top_molecules
+    from coflab.report.html.figures.sections import charts_of
+
+    sections = charts_of(dossier)
     with styled():
-        sections = {**charts, "landscape": [*charts["landscape"], *top_molecules(dossier)]}
+        sections["landscape"] += top_molecules(dossier)
     names = [chart.name for some in sections.values() for chart in some if isinstance(chart, Chart)]
     files = [folder / f"{name}.{kind}" for name in names for kind in (*IMAGES, "csv")]
     check_replaceable([*files, folder / CAPTIONS], force)
@@ -47,6 +49,6 @@ def write_figures(dossier: Dossier, charts: Charts, folder: Path, track: Track, 
     _write_table(dossier, folder / CAPTIONS, captions, force)
 
 
-def _write_table(dossier: Dossier, path: Path, rows: list[Row], force: bool) -> None:
+def _write_table(dossier: Dossier, path: Path, rows: list[dict[str, Cell]], force: bool) -> None:
     stamped = [row | {"simulated": True} for row in rows] if dossier.about.simulated else rows
     write_tables(path, {path.stem: stamped}, force=force)

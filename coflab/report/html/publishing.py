@@ -1,15 +1,21 @@
 """Writing the HTML report and its figures. Nothing is stored in the campaign."""
 
 import os
+import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from coflab.errors import LabError
-from coflab.loop.dossier.gathering import gather
+from coflab.loop.cluster import second_core
+from coflab.loop.dossier.advice import advise
+from coflab.loop.dossier.gathering import Dossier, gather
 from coflab.loop.notebook import Notebook
+from coflab.loop.predictions.forecast import Forecast
 from coflab.progress import Track
 from coflab.report.html.folder import check_figures, write_figures
-from coflab.report.html.page import charts_of, render
+from coflab.report.html.page import render
+from coflab.report.html.panels import Panels
 from coflab.tables.output import check_replaceable, make_folder, replacing
 
 PAGE_SUFFIXES = (".html", ".htm")
@@ -32,15 +38,37 @@ def publish(
                 raise LabError(f"{html} cannot be both the page and a folder.", "Choose two names.")
             make_folder(figures)
             check_figures(figures, force)
-        dossier = gather(notebook, track, round)
-        charts = charts_of(dossier)
         if draft:
-            draft.write_text(render(dossier, charts, track), encoding="utf-8")
+            dossier, page = _page(notebook, track, round)
+            draft.write_text(page, encoding="utf-8")
+        else:
+            dossier = gather(notebook, Forecast(notebook, track), round)
         if figures:
-            write_figures(dossier, charts, figures, track, force)
+            write_figures(dossier, figures, track, force)
     return [str(path) for path in (html, figures) if path]
 
 
 def page_for(notebook: Notebook, track: Track) -> str:
-    dossier = gather(notebook, track, None)
-    return render(dossier, charts_of(dossier), track)
+    return _page(notebook, track, None)[1]
+
+
+def _page(notebook: Notebook, track: Track, round: int | None) -> tuple[Dossier, str]:
+    """matplotlib loads on another core while the model trains, and draws there while it is validated."""
+    with second_core(wanted="matplotlib" not in sys.modules) as start:
+        start(_load_figures)
+        dossier = gather(notebook, forecast := Forecast(notebook, track), round)
+        drawing = start(partial(_panels, dossier))
+        advice = advise(forecast, dossier.waiting)
+    return dossier, render(dossier, advice, drawing, track)
+
+
+def _load_figures() -> None:
+    from coflab.report.html.figures.sections import rehearse
+
+    rehearse()
+
+
+def _panels(dossier: Dossier) -> Panels:
+    from coflab.report.html.figures.sections import panels_of
+
+    return panels_of(dossier)

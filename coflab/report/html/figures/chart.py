@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
@@ -157,7 +158,9 @@ def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style
     """Points of one kind, named in the legend if there are any."""
     if spots:
         style = {"label": kind, "zorder": 3, **MARKS.get(kind, {}), **style}
-        axes.scatter([spot.x for spot in spots], [spot.y for spot in spots], s=size, **style)
+        # Given lists, matplotlib would look for a mask on each number.
+        xs, ys = np.array([spot[:2] for spot in spots]).T
+        axes.scatter(xs, ys, s=size, **style)
 
 
 def colour_bar(axes: Axes, colours: ScalarMappable, shrink: float, aspect: float, pad: float) -> Colorbar:
