@@ -98,6 +98,8 @@ VARIANTS = {
     "averaging over hyperparameters": Variant(adviser=averaged),
     **{f"{name} descriptors too": Variant(family=family) for name, family in FAMILIES.items()},
     **{f"a plan of {n}": Variant(protocol=Protocol(n, is_planned=True)) for n in (32, 64)},
+    "priors from the table itself": Variant(protocol=Protocol(foresees=True)),
+    "results after every two picks": Variant(protocol=Protocol(awaited=2)),
     "128 with no plan": Variant(protocol=Protocol(128)),
     "a plan of 128": Variant(protocol=Protocol(128, is_planned=True)),
 }

@@ -15,6 +15,7 @@ from harness.catalogue import Task
 from harness.process import Pool, Processes, standard, tensor
 
 BATCH = 8
+FORESEEN_ROWS, FORESEEN_STEPS = 500, 60
 SHARPNESS = 5  # Of the edge between a near miss and a hit.
 
 
@@ -22,6 +23,9 @@ class Protocol(NamedTuple):
     experiments: int = 64
     noise: float = 0.0
     is_planned: bool = False
+    # These two give what no campaign has, to show how much a better rule or prior could gain.
+    awaited: int = BATCH  # Picks between two fits, after the first batch.
+    foresees: bool = False  # The priors are fitted to many of the table's own values.
 
 
 class Round(NamedTuple):
@@ -60,12 +64,17 @@ class Table:
         luck = tensor([np.random.default_rng([seed, 1]).standard_normal(size) for seed in seeds])
         told, model = tensor(gain) * (1 + protocol.noise * luck), Processes(self.pool, constants)
         picks = torch.tensor(np.array([np.random.default_rng(s).choice(size, BATCH, False) for s in seeds]))
+        if protocol.foresees:
+            seen = torch.tensor(np.random.default_rng(0).permutation(size)[None, :FORESEEN_ROWS])
+            (seer := Processes(self.pool, constants[:1])).tell(seen, told[0, seen], FORESEEN_STEPS)
+            model.centre_on(seer)
         while (started := picks.shape[1]) < protocol.experiments:
             model.tell(picks, values := told.gather(1, picks))
             left = protocol.experiments - started if protocol.is_planned else None
             round = _round(model, values, left)
             bonus = adviser(round) if adviser else None
-            picks = torch.cat([picks, _batch(round, 1e-5 * luck + (0 if bonus is None else bonus))], 1)
+            batch = _batch(round, 1e-5 * luck + (0 if bonus is None else bonus))
+            picks = torch.cat([picks, batch[:, : protocol.awaited]], 1)
         return picks.numpy()
 
 

@@ -125,11 +125,16 @@ class Processes:
             )
 
         minimise(loss, [free], steps=steps, rate=process.RATE, momentum=0.5, damping=0.3)
-        self.fit = self._unpacked(free.detach())
+        self.fitted = free.detach()
+        self.fit = self._unpacked(self.fitted)
         self.whitener = _whitener(measured(self.fit))
         self.explained = self.whitener @ self._prior(rows, self._seen)
         self.mean = ((self.whitener @ self.target[..., None]).mT @ self.explained)[:, 0]
         self.variance = (self._diagonal() - self.explained.norm(dim=1) ** 2).clamp_min(1e-6)
+
+    def centre_on(self, other: "Processes") -> None:
+        """Start every fit from where one campaign's last fit ended."""
+        self._centre = other.fitted.expand_as(self._centre)
 
     def covariance(self, rows: Tensor) -> Tensor:
         """(b, q, N) after the values told."""
