@@ -1,12 +1,13 @@
 """The commands, in the order that `lab --help` lists them, and the edge where errors become messages."""
 
+import gc
 import sys
 from copy import copy
 from dataclasses import fields
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
 from coflab import __version__
@@ -63,6 +64,8 @@ PANELS: dict[str, list[Any]] = {
     ],
 }
 TAKE_NEGATIVE_VALUES = (records.record, records.amend)
+# These fit model after model, and only the garbage collector frees one.
+LASTING = ("serve", "replay", "demo")
 # Options that an alias or a script sets, and its user then overrides.
 SETTINGS = {
     *(field.name for field in fields(Settings)),
@@ -71,7 +74,24 @@ SETTINGS = {
 }
 
 
-class _Command(TyperCommand):
+class _PlainHelp:
+    def get_help_option(self, context: Any) -> Any:
+        """It would be listed as taking a <bool>."""
+        option = super().get_help_option(context)  # type: ignore[misc]
+        option.metavar = ""
+        return option
+
+
+class _Group(_PlainHelp, TyperGroup):
+    pass
+
+
+class _Command(_PlainHelp, TyperCommand):
+    def invoke(self, context: Any) -> Any:
+        if self.name in LASTING:
+            gc.set_threshold(700, 10, 10)  # Python's own, which `__main__` raised.
+        return super().invoke(context)
+
     def parse_args(self, context: Any, words: list[str]) -> list[str]:
         """Of an option that is given twice, the parser would keep only the last value."""
         given = self.make_parser(context).parse_args(list(words))[2]
@@ -112,6 +132,7 @@ def _before(db: Db = None, version: Annotated[bool, Help("Show the version.")] =
 
 
 for group in (app, *(one.typer_instance for one in app.registered_groups if one.typer_instance)):
+    group.info.cls = _Group
     for entry in group.registered_commands:
         entry.cls, entry.callback = _Command, entry.callback and for_typer(entry.callback)
     if (before := group.registered_callback) and before.callback:

@@ -1,6 +1,7 @@
 """Arguments on Windows, and output that cannot be written. All rates are made up."""
 
 import errno
+import gc
 import os
 import subprocess
 from contextlib import redirect_stdout
@@ -37,6 +38,21 @@ def test_a_path_may_still_start_at_home(lab, windows):
     assert lab.json("status", "--db", "home/copy.db")["measurements"] == 1
     lab("backup", "~5mg.db")
     assert lab.json("status", "--db", "~5mg.db")["measurements"] == 0
+
+
+@pytest.mark.parametrize("words", [[], ["record"], ["stock"], ["stock", "import"]])
+def test_the_help_names_no_python_type(empty, words):
+    assert "--help" in (shown := empty(*words, "--help")) and "<bool>" not in shown
+
+
+def test_a_command_that_lasts_collects_its_old_models(empty):
+    before = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        empty.refused("serve", "--port", 70000)
+        assert gc.get_threshold()[0] == 700
+    finally:
+        gc.set_threshold(*before)
 
 
 def closed_pipe():
