@@ -19,10 +19,12 @@ def run() -> None:
 
     # Imports and long sheets make millions of objects and no garbage: look less often.
     gc.set_threshold(1_000_000, 20, 20)
-    from coflab.cli import main
-
     try:
+        from coflab.cli import main
+
         main()
+    except KeyboardInterrupt:  # Before typer is there to answer it.
+        sys.exit(130)
     except SystemExit as stop:
         code = stop.code
         raise

@@ -122,3 +122,16 @@ def test_a_reader_that_has_seen_enough_is_no_error_to_report(lab, unprinted):
     assert unprinted(closed_pipe, "monomers") == (74, "")
     code, message = unprinted(closed_pipe, "record", "99", "5")
     assert (code, message[:6]) == (1, "Error:")
+
+
+def test_ctrl_c_during_the_imports_leaves_quietly():
+    script = (
+        "import sys, coflab.__main__ as process\n"
+        "class Pressed:\n"
+        "    def find_spec(self, name, *_):\n"
+        "        if name == 'typer': raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Pressed())\n"
+        "process.run()"
+    )
+    run = subprocess.run([PROCESS[0], "-c", script, "--version"], capture_output=True)
+    assert (run.returncode, run.stdout, run.stderr) == (130, b"", b"")
