@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Unpack
 from coflab.arguments import File, Id, ReadingWords, several
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
+from coflab.domain.reactions import read_reaction
 from coflab.loop.assays import choosing, varying
 from coflab.loop.desk import Desk
 from coflab.loop.imports import importing
@@ -25,11 +26,10 @@ from coflab.loop.recipes import house, retrying
 from coflab.loop.results import inventory, predictions, replays, rounds
 from coflab.loop.rounds import claiming, decisions, opening, planning, progress
 from coflab.loop.rounds.settings import Settings
-from coflab.photoreactions import read_reaction
 from coflab.pool.candidates import Molecule
 from coflab.pool.plan import Goals, Plan, Ranges
 from coflab.progress import Track, untracked
-from coflab.tables.sheets.reading import Asked, parse_answers
+from coflab.sheets.table.reading import Asked, parse_answers
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from coflab.photoreactions import H2O2, Reaction
+from coflab.domain.reactions import H2O2, Reaction
 
 Lines = Sequence[Sequence[float]]
 

@@ -17,7 +17,7 @@ from coflab.db.bookmark import Bookmark, at_end, replacement
 from coflab.db.faults import FileExists, explained
 from coflab.db.store import Store
 from coflab.errors import LabError
-from coflab.tables.output import scratch_file
+from coflab.sheets.output import scratch_file
 
 WAIT_SECONDS = 120  # Longer than any one write, so parallel callers queue instead of failing.
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from coflab.conditions import Conditions
-from coflab.tables.values.recipes import Recipe
+from coflab.domain.conditions import Conditions
+from coflab.domain.recipes import Recipe
 
 
 class Setup(NamedTuple):

@@ -147,22 +147,27 @@ def _to_format_3(db: Database) -> None:
         protect(db, table)
 
 
-def _to_format_4(db: Database) -> None:
-    for table in ("objectives", "parameters", "standards", "records"):
-        columns = ", ".join(f"[{column}]" for column in db[table].columns_dict)
-        db.execute(f"ALTER TABLE {table} RENAME TO old")
-        db.execute(f"CREATE TABLE {table} ({TABLES[table]})")
-        db.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old ORDER BY rowid")
-        db.execute("DROP TABLE old")
-    for table, columns in TABLES.items():
+def _extend_tables(db: Database) -> None:
+    """Create the tables that the file lacks, and rebuild those that have since gained a column or a value.
+
+    A table that others refer to cannot be rebuilt like this, because SQLite would follow its renaming.
+    """
+    for table, definition in TABLES.items():
+        statement = f"CREATE TABLE {table} ({definition})"
         if not db[table].exists():
-            db.execute(f"CREATE TABLE {table} ({columns})")
+            db.execute(statement)
+        elif db[table].schema.split() != statement.split():
+            columns = ", ".join(f"[{column}]" for column in db[table].columns_dict)
+            db.execute(f"ALTER TABLE {table} RENAME TO old")
+            db.execute(statement)
+            db.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old ORDER BY rowid")
+            db.execute("DROP TABLE old")
         protect(db, table)
 
 
 # MIGRATIONS[i] turns format i + 1 into format i + 2, inside one transaction. A step that rebuilds a table
 # must call `protect` again, because sqlite-utils' transform() drops triggers.
-MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2, _to_format_3, _to_format_4]
+MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2, _to_format_3, _extend_tables, _extend_tables]
 
 
 def migrate(db: Database, version: int) -> None:

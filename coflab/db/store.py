@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from sqlite_utils import Database
 
-from coflab.conditions import Conditions
 from coflab.db import rows
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
-from coflab.tables.values.assay import Assay
-from coflab.tables.values.recipes import Recipe
+from coflab.domain.conditions import Conditions
+from coflab.domain.recipes import Recipe
+from coflab.sheets.values.assay import Assay
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 

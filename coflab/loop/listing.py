@@ -5,14 +5,14 @@ from dataclasses import replace
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import Proposal, Task
+from coflab.domain.recipes import GRADES
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes import house
 from coflab.loop.results.common import About, Prediction, Proposed, Scale
 from coflab.loop.results.records import Edges, Entry, Made, Measured, Origin, Setback, Trait
 from coflab.loop.results.rounds import Aim, Awaited, Chosen
 from coflab.pool.base import Pool
-from coflab.tables.values.outcomes import Failure, outcome_of
-from coflab.tables.values.recipes import GRADES
+from coflab.sheets.values.outcomes import Failure, outcome_of
 
 
 def scale(pool: Pool) -> Scale:

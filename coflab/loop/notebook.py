@@ -9,17 +9,17 @@ from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
-from coflab.conditions import OPTIONAL, Conditions
 from coflab.db import rows
 from coflab.db.records import FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.db.rows import Proposal, Task
 from coflab.db.store import Store
+from coflab.domain.conditions import OPTIONAL, Conditions
+from coflab.domain.recipes import CRYSTALLINE
 from coflab.loop.assays.levels import levels
 from coflab.loop.assays.tasks import CYCLING, RECIPE, answers, belongs
 from coflab.loop.objectives.ageing import decay
 from coflab.loop.results.common import Mean
 from coflab.pool.base import Growth, Pool
-from coflab.tables.values.recipes import CRYSTALLINE
 
 Kind = TypeVar("Kind", bound=Record)
 

@@ -3,10 +3,10 @@
 import uuid
 from pathlib import Path
 
-from coflab.conditions import Conditions
 from coflab.db.file import CampaignFile
 from coflab.db.rows import Setup
 from coflab.db.store import Store
+from coflab.domain.conditions import Conditions
 from coflab.loop.desk import acting_user
 from coflab.pool.base import SIMULATED
 from coflab.pool.drafts import Draft

@@ -19,15 +19,15 @@ from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.pool.candidates import Candidate, Component, Making, Molecule
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.tables.monomers import MonomerRow
-from coflab.tables.results.fields import PoolColumns
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.reading import Asked, Reading
-from coflab.tables.sheets.table import Table
+from coflab.sheets.monomers import MonomerRow
+from coflab.sheets.results.fields import PoolColumns
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.reading import Asked, Reading
+from coflab.sheets.table.table import Table
 
 if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known
-    from coflab.tables.stock import StockRow
+    from coflab.sheets.stock import StockRow
 
 SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its exports carry.
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from coflab.chem.catalogue.published import Publication
+from coflab.domain.recipes import Recipe
 from coflab.plain import Hidden, Inline
-from coflab.tables.values.recipes import Recipe
 
 # Our tables put these beside a pool's own columns.
 RESERVED = {

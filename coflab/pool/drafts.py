@@ -13,10 +13,10 @@ from coflab.pool.cofs.numbering import COFS, builtin_library, own_library
 from coflab.pool.plan import Plan
 from coflab.pool.problem import Problem
 from coflab.pool.table.founding import first_rows, on_known, problem_of, read_founding
-from coflab.tables.monomers import read_monomers
-from coflab.tables.pool import Columns, PoolRow
-from coflab.tables.sheets.reading import Asked
-from coflab.tables.sheets.table import Table
+from coflab.sheets.monomers import read_monomers
+from coflab.sheets.pool import Columns, PoolRow
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.table import Table
 
 
 class Draft(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.arrays import Cuts, Rows, Space
-from coflab.conditions import Conditions
 from coflab.db.records import BandEdges, Measurement, Sample
 from coflab.db.rows import Monomer
+from coflab.domain.conditions import Conditions
 from coflab.pool.chemistry import Chemistry
 from coflab.progress import Track, untracked
 

@@ -12,10 +12,10 @@ from coflab.db.rows import Objective, Parameter
 from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.problem import NUMBER
-from coflab.tables.pool import Columns
-from coflab.tables.values.numbers import parse_number
-from coflab.tables.values.properties import Named, read_name
-from coflab.tables.values.spelling import keyword, quoted
+from coflab.sheets.pool import Columns
+from coflab.sheets.values.numbers import parse_number
+from coflab.sheets.values.properties import Named, read_name
+from coflab.sheets.values.spelling import keyword, quoted
 
 # Each name with its goal, or words such as "yield" and "cost:min".
 Goals = Mapping[str, str] | Sequence[str]

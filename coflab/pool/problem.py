@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, IMINE, ROLES, linkages_of
-from coflab.conditions import Conditions
 from coflab.db.rows import Linkage, Objective, Parameter, ReactionRow
+from coflab.domain.conditions import Conditions
+from coflab.domain.reactions import H2O2, Reaction, stored_reaction
 from coflab.errors import LabError
-from coflab.photoreactions import H2O2, Reaction, stored_reaction
-from coflab.tables.values.properties import Named
+from coflab.sheets.values.properties import Named
 
 if TYPE_CHECKING:
     from coflab.db.store import Store

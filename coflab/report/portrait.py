@@ -10,7 +10,7 @@ from coflab.errors import LabError
 from coflab.loop.results.predictions import Explained, Explanation
 from coflab.report import features
 from coflab.report.html.words import SIMULATED, clipped, label
-from coflab.tables.output import check_replaceable, replacing
+from coflab.sheets.output import check_replaceable, replacing
 from coflab.wording import rounded
 
 WIDTH, MARGIN, MOLECULE, ROW, BAR = 860, 20, 300, 50, 110  # Pixels.

@@ -21,11 +21,11 @@ from coflab.loop.starting import start
 from coflab.pool.drafts import library_draft
 from coflab.progress import Track
 from coflab.report.html.publishing import page_for
+from coflab.sheets.output import check_replaceable, make_folder, replacing, scratch_file
+from coflab.sheets.values.outcomes import Failure
+from coflab.sheets.values.properties import RETENTION
+from coflab.sheets.values.rates import Rate
 from coflab.simulation.simulated_lab import AGENTS, CYCLES, DETECTION_LIMIT, SimulatedLab
-from coflab.tables.output import check_replaceable, make_folder, replacing, scratch_file
-from coflab.tables.values.outcomes import Failure
-from coflab.tables.values.properties import RETENTION
-from coflab.tables.values.rates import Rate
 
 CAMPAIGN, PAGE = "demo.db", "demo.html"
 MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.

@@ -15,8 +15,8 @@ from coflab.loop.rounds.opening import propose
 from coflab.loop.rounds.settings import Settings
 from coflab.loop.starting import start
 from coflab.pool.drafts import Draft
-from coflab.tables.values.properties import Named, Quantity
-from coflab.tables.values.rates import Rate
+from coflab.sheets.values.properties import Named, Quantity
+from coflab.sheets.values.rates import Rate
 
 HIT_QUANTILE = 0.98
 METHODS: dict[str, Settings | None] = {

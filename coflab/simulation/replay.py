@@ -20,12 +20,12 @@ from coflab.pool.drafts import table_draft
 from coflab.pool.plan import Plan
 from coflab.progress import Track
 from coflab.report.terminal.replay import plot
+from coflab.sheets.export import write_tables
+from coflab.sheets.output import check_replaceable, holds_work, make_folder, replacing
+from coflab.sheets.pool import PoolRow
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.table import Table
 from coflab.simulation.one_run import METHODS, Backtest, Run, mean_and_error, run_method
-from coflab.tables.export import write_tables
-from coflab.tables.output import check_replaceable, holds_work, make_folder, replacing
-from coflab.tables.pool import PoolRow
-from coflab.tables.sheets.reading import Asked
-from coflab.tables.sheets.table import Table
 from coflab.wording import counted
 
 MOST_SEEDS = MOST_ROUNDS = 1000

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from coflab.chem.linking.linkages import IMINE
-from coflab.conditions import NEUTRAL_PH, PURE_WATER, Conditions
+from coflab.domain.conditions import NEUTRAL_PH, PURE_WATER, Conditions
 from coflab.loop.measurements.extras import Extras
 from coflab.loop.notebook import Notebook
 from coflab.pool.encoding import Known
 from coflab.progress import Track
-from coflab.tables.values.properties import Named, Quantity
-from coflab.tables.values.rates import Rate
+from coflab.sheets.values.properties import Named, Quantity
+from coflab.sheets.values.rates import Rate
 
 DETECTION_LIMIT = 50.0  # µmol h⁻¹ g⁻¹
 CEILING = 14_000.0  # Light and oxygen supply limit even the best material.

@@ -13,8 +13,8 @@ from flask.typing import ResponseReturnValue
 from coflab.arguments import ConditionWords
 from coflab.errors import Conflict, LabError
 from coflab.session import Session
-from coflab.tables.values.conditions import CONDITIONS
-from coflab.tables.values.numbers import parse_number
+from coflab.sheets.values.conditions import CONDITIONS
+from coflab.sheets.values.numbers import parse_number
 from coflab.web import site
 
 Result = TypeVar("Result")

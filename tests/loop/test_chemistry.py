@@ -7,7 +7,7 @@ import pytest
 from bench import write
 from chem.spellings import SMILES
 
-from coflab.tables.values.potentials import parse_bands
+from coflab.sheets.values.potentials import parse_bands
 
 
 def start(lab, *names):

@@ -3,10 +3,10 @@
 import pytest
 from bench import rate
 
-from coflab.conditions import PURE_WATER
 from coflab.db.records import Measurement, Sample
+from coflab.domain.conditions import PURE_WATER
 from coflab.loop.predictions.evidence import evidence_for
-from coflab.tables.values.conditions import parse_conditions
+from coflab.sheets.values.conditions import parse_conditions
 
 
 def predicted(lab, *options):

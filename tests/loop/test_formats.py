@@ -15,7 +15,7 @@ from coflab.db import format2, schema
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", range(1, schema.format_version() + 1))
 def test_no_row_can_be_replaced(empty, version):
     shutil.copy(FIXTURES / f"format-{version}.db", "lab.db")
     empty("import", write("a.csv", "id,rate", "2,1.5"), "--unit", "mmol/h/g")

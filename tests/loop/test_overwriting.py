@@ -15,8 +15,8 @@ from coflab.pool.drafts import library_draft
 from coflab.report.html import folder, publishing
 from coflab.report.html.figures import sections
 from coflab.report.html.figures.chart import Chart
+from coflab.sheets.output import make_folder, replacing
 from coflab.simulation import demo, replay
-from coflab.tables.output import make_folder, replacing
 
 REPLAY = ["replay", "table.csv", "--target", "y", "--numeric", "x", "--method", "random", "--seeds", 1]
 # A command, and one of the files that it writes.

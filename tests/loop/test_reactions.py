@@ -4,12 +4,12 @@ import pytest
 from bench import write, write_monomers
 from pytest import approx
 
-from coflab.conditions import Conditions
 from coflab.db.records import Measurement, Sample
+from coflab.domain.conditions import Conditions
+from coflab.domain.reactions import read_reaction
 from coflab.loop.predictions.evidence import evidence_for
-from coflab.photoreactions import read_reaction
 from coflab.pool.cofs.condition_columns import ConditionColumns
-from coflab.tables.values.conditions import parse_conditions
+from coflab.sheets.values.conditions import parse_conditions
 
 H2 = read_reaction("h2")
 STANDARDS = "--standards", "0 50 100 150", "--absorbance", "0.01 0.41 0.81 1.21"  # A = 0.008 c + 0.01

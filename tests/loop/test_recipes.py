@@ -6,13 +6,13 @@ import openpyxl
 import pytest
 from bench import ALDEHYDES, AMINES, write
 
-from coflab.conditions import PURE_WATER, Conditions
 from coflab.db.records import Measurement
 from coflab.db.rows import Task
+from coflab.domain.conditions import PURE_WATER, Conditions
 from coflab.loop.recipes.volumes import amounts
 from coflab.pool.candidates import Component
 from coflab.session import Session
-from coflab.tables.recipes.parsing import parse_recipe
+from coflab.sheets.recipes.parsing import parse_recipe
 
 DCB = "o-DCB/n-BuOH 1:1, 6 M AcOH, 120 °C, 3 d"
 COLD = "MeCN, 12 M AcOH, RT, 3 d"

@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from typing import NamedTuple, Protocol
 
+from coflab.domain.recipes import SEALED, Recipe
 from coflab.errors import LabError
-from coflab.tables.values.recipes import SEALED, Recipe
 
 AMINE, ALDEHYDE, METHYL, ACETONITRILE = "amine", "aldehyde", "activated methyl", "acetonitrile"
 ANHYDRIDE, BORONIC_ACID, CATECHOL, NITRILE = "anhydride", "boronic acid", "catechol", "nitrile"

@@ -15,8 +15,8 @@ from coflab.loop.objectives.front import front
 from coflab.loop.objectives.scores import Scores
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.recipes.attempts import best_made
+from coflab.sheets.values.properties import RETENTION
 from coflab.surrogate.readiness import Z80
-from coflab.tables.values.properties import RETENTION
 from coflab.wording import exact
 
 USUAL_SCATTER, USUAL_WEIGHT = 0.12, 3  # Of the logarithm of a rate, until this lab's repeats outweigh it.

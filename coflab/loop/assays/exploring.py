@@ -8,9 +8,9 @@ import numpy as np
 
 from coflab.acquisition.batch import choose_batch
 from coflab.arrays import Rows
-from coflab.conditions import NEUTRAL_PH, NO_COCATALYST, Conditions
 from coflab.db.records import Measurement, Sample
 from coflab.db.rows import Task
+from coflab.domain.conditions import NEUTRAL_PH, NO_COCATALYST, Conditions
 from coflab.loop.assays.tasks import CONDITIONS
 from coflab.loop.assays.varying import differences, settings
 from coflab.loop.notebook import Notebook

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from coflab.conditions import Conditions
+from coflab.domain.conditions import Conditions
 from coflab.errors import LabError
-from coflab.tables.values.conditions import parse_conditions
-from coflab.tables.values.numbers import parse_number
-from coflab.tables.values.spelling import quoted
+from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.numbers import parse_number
+from coflab.sheets.values.spelling import quoted
 from coflab.wording import rounded
 
 STEPS = 5  # Across a range, ends included.

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from statistics import fmean, geometric_mean
 
-from coflab.conditions import Conditions
 from coflab.db.rows import Task
+from coflab.domain.conditions import Conditions
 from coflab.loop.assays.tasks import RECIPE
 from coflab.loop.assays.varying import as_words, differences
 from coflab.loop.notebook import Notebook

@@ -21,7 +21,7 @@ from coflab.loop.predictions.ranking import ORDERS, Ranking
 from coflab.loop.results.browsing import Listed, MonomerPage, Page, Query
 from coflab.loop.rounds.contenders import caveat
 from coflab.pool.base import UnknownName
-from coflab.tables.monomers import MonomerRow
+from coflab.sheets.monomers import MonomerRow
 
 PAGE, PARTNERS = 25, 12
 LISTED = 1000  # Of very many that match, the best so many are searched for.

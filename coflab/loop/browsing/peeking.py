@@ -6,11 +6,11 @@ from typing import NamedTuple
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.imports.expecting import expected
-from coflab.tables.formats.grid import Row
-from coflab.tables.results.columns import results_layout
-from coflab.tables.sheets.headings import IGNORE, choices
-from coflab.tables.sheets.source import all_pages
-from coflab.tables.stock import STOCK_LAYOUT
+from coflab.sheets.formats.grid import Row
+from coflab.sheets.results.columns import results_layout
+from coflab.sheets.stock import STOCK_LAYOUT
+from coflab.sheets.table.headings import IGNORE, choices
+from coflab.sheets.table.source import all_pages
 
 ROWS, COLUMNS = 8, 40
 

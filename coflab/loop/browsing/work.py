@@ -12,7 +12,7 @@ from coflab.loop.measurements.readings import Raw, read_reading
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.browsing import Fit, Work
 from coflab.loop.results.records import AuditRow, Entry
-from coflab.tables.values.assay import Assay, assay_rate, fitted_line
+from coflab.sheets.values.assay import Assay, assay_rate, fitted_line
 
 
 def pending(notebook: Notebook) -> list[Work]:

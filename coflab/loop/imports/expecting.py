@@ -3,8 +3,8 @@
 from coflab.db.records import Property
 from coflab.loop.measurements.readings import curves_of
 from coflab.loop.notebook import Notebook
-from coflab.tables.results.fields import Expected, Kept
-from coflab.tables.values.properties import CRYSTALLINITY, KNOWN, read_name
+from coflab.sheets.results.fields import Expected, Kept
+from coflab.sheets.values.properties import CRYSTALLINITY, KNOWN, read_name
 
 
 def expected(notebook: Notebook, curve: str) -> Expected:

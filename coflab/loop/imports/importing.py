@@ -19,9 +19,9 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.properties import remarks
 from coflab.loop.results.records import Imported, ImportedRow
 from coflab.pool.base import SIMULATED
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.reading import parse_answers
-from coflab.tables.sheets.table import Table
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.reading import parse_answers
+from coflab.sheets.table.table import Table
 
 Entered = list[tuple[Line, Record]]
 
@@ -43,7 +43,7 @@ def import_file(
 ) -> Imported:
     """Read a sheet of results: this lab's, or with `source` another's. A grown sheet may come again."""
     from coflab.loop.imports.expecting import expected
-    from coflab.tables.results.reader import read_results  # Its patterns are slow to compile.
+    from coflab.sheets.results.reader import read_results  # Its patterns are slow to compile.
 
     named, answers = checked_text(source, "source"), parse_answers(**reading)
     if source is not None and not named:

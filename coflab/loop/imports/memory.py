@@ -6,7 +6,7 @@ from dataclasses import asdict
 from coflab.db.rows import SheetAnswers
 from coflab.db.store import Store
 from coflab.loop.desk import Desk
-from coflab.tables.sheets.reading import Answers, Asked, Reading
+from coflab.sheets.table.reading import Answers, Asked, Reading
 
 
 class Memory:

@@ -5,7 +5,7 @@ from coflab.errors import Line
 from coflab.loop.imports.reconciling import Reconciled
 from coflab.loop.measurements import remarks
 from coflab.loop.notebook import Notebook
-from coflab.tables.sheets.reading import Reading
+from coflab.sheets.table.reading import Reading
 from coflab.wording import counted, listed_lines
 
 LISTED = 20

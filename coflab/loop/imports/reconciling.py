@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from coflab.conditions import Conditions
 from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import SheetRow, Task
+from coflab.domain.conditions import Conditions
 from coflab.errors import LabError, Line
 from coflab.loop.assays.tasks import RECIPE, belongs
 from coflab.loop.notebook import Notebook

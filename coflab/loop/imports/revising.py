@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from math import isclose
 
-from coflab.conditions import Conditions
 from coflab.db.records import Record, Synthesis
+from coflab.domain.conditions import Conditions
 from coflab.loop.imports.reconciling import Pair
 from coflab.loop.notebook import Notebook
-from coflab.tables.formats.grid import printable
+from coflab.sheets.formats.grid import printable
 
 _FOLDED = re.compile(r"(?:^|; )(?:recipe|PXRD|BET): ")
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from coflab.arguments import checked_text
-from coflab.conditions import Conditions
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record, Sample, Synthesis
+from coflab.domain.conditions import Conditions
 from coflab.errors import BadRow, LabError
 from coflab.loop.imports.reconciling import Incoming
 from coflab.loop.measurements.recording import draft
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.properties import Properties
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.assay import Assay, assay_rate
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.assay import Assay, assay_rate
 
 
 def _spelled(stated: Conditions) -> str:

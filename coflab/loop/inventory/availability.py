@@ -10,12 +10,12 @@ from coflab.acquisition.purchases import distinct
 from coflab.chem.catalogue.published import papers_using
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.records import BandEdges
+from coflab.domain.recipes import Recipe
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes.attempts import Attempt, attempts
 from coflab.loop.recipes.learning import family_of
 from coflab.pool.encoding import Encoding
 from coflab.surrogate.success import chance_of_success
-from coflab.tables.values.recipes import Recipe
 
 
 class Supply:

@@ -9,8 +9,8 @@ from coflab.db.rows import PoolRow
 from coflab.errors import LabError, Line
 from coflab.loop.desk import Desk
 from coflab.loop.results.inventory import CandidatesAdded, MonomersAdded
-from coflab.tables.monomers import MonomerRow, read_monomers
-from coflab.tables.sheets.reading import Asked, parse_answers
+from coflab.sheets.monomers import MonomerRow, read_monomers
+from coflab.sheets.table.reading import Asked, parse_answers
 from coflab.wording import counted
 
 if TYPE_CHECKING:

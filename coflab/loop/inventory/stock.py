@@ -14,9 +14,9 @@ from coflab.loop.desk import Desk
 from coflab.loop.imports.memory import Memory
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.inventory import Stocked, StockEntry
-from coflab.tables.sheets.reading import parse_answers
-from coflab.tables.stock import StockRow, parse_lead_time, parse_price, parse_status, read_stock
-from coflab.tables.values.spelling import as_text
+from coflab.sheets.stock import StockRow, parse_lead_time, parse_price, parse_status, read_stock
+from coflab.sheets.table.reading import parse_answers
+from coflab.sheets.values.spelling import as_text
 from coflab.wording import counted, listed_lines
 
 SOLD_AS = "The bottle is labelled: "

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from coflab.arguments import File, Typed, checked_text
 from coflab.db.rows import Calibration
+from coflab.domain.reactions import Reaction
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.measurements.readings import Series, as_list, curves_of
 from coflab.loop.results.records import Calibrations, Fitted
-from coflab.photoreactions import Reaction
-from coflab.tables.values.absorbance import Curve, fit_line, parse_absorbance
-from coflab.tables.values.assay import parse_concentration, typed_list
-from coflab.tables.values.numbers import split_quantity
-from coflab.tables.values.photons import parse_wavelength
-from coflab.tables.values.spelling import as_text, keyword, quoted
+from coflab.sheets.values.absorbance import Curve, fit_line, parse_absorbance
+from coflab.sheets.values.assay import parse_concentration, typed_list
+from coflab.sheets.values.numbers import split_quantity
+from coflab.sheets.values.photons import parse_wavelength
+from coflab.sheets.values.spelling import as_text, keyword, quoted
 
 GOOD_FIT = 0.99  # R²
 STEEPEST = 1.0  # Per µM. The strongest dyes reach a quarter of this in a 1 cm cell.
@@ -48,7 +48,7 @@ def calibration(
     nanometres = None if wavelength is None else parse_wavelength(as_text(wavelength))
     points, notes = _typed(standards, absorbance, reaction) if typed else [], list[str]()
     if file is not None:
-        from coflab.tables.standards import read_standards
+        from coflab.sheets.standards import read_standards
 
         points, headed, notes = read_standards(Path(file), reaction)
         if headed and nanometres not in (None, headed):

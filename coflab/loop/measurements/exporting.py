@@ -6,9 +6,10 @@ from pathlib import Path
 
 from coflab.arguments import File
 from coflab.chem.linking.linkages import DRAWN
-from coflab.conditions import Conditions
 from coflab.db.records import Property, Synthesis
 from coflab.db.rows import Task
+from coflab.domain.conditions import Conditions
+from coflab.domain.reactions import H2O2
 from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.inventory.naming import given_names
@@ -20,10 +21,9 @@ from coflab.loop.results.records import Entry
 from coflab.loop.results.rounds import RoundReport
 from coflab.loop.rounds.decisions import bans
 from coflab.loop.rounds.progress import report
-from coflab.photoreactions import H2O2
 from coflab.plain import plain
 from coflab.pool.candidates import key_of
-from coflab.tables.export import Cell, write_tables
+from coflab.sheets.export import Cell, write_tables
 
 Row = dict[str, Cell]
 BAND_HEADINGS = {"cb": "CB (V vs NHE)", "vb": "VB (V vs NHE)", "gap": "gap (eV)"}

@@ -9,7 +9,7 @@ from coflab.arguments import Typed, checked_text
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.objectives.properties import name_and_unit
-from coflab.tables.values.properties import (
+from coflab.sheets.values.properties import (
     CRYSTALLINITY,
     Named,
     Quantity,
@@ -17,7 +17,7 @@ from coflab.tables.values.properties import (
     read_quantity,
     split_unit,
 )
-from coflab.tables.values.spelling import as_text
+from coflab.sheets.values.spelling import as_text
 
 
 class Extras(NamedTuple):

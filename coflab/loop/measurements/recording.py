@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
-from coflab.conditions import Conditions
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
+from coflab.domain.conditions import Conditions
+from coflab.domain.reactions import H2O2
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -26,12 +27,11 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.objectives import properties
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.loop.results.records import Recorded
-from coflab.photoreactions import H2O2
-from coflab.tables.values.conditions import parse_conditions
-from coflab.tables.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
-from coflab.tables.values.potentials import Bands, parse_bands
-from coflab.tables.values.rates import Rate
-from coflab.tables.values.spelling import as_text
+from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
+from coflab.sheets.values.potentials import Bands, parse_bands
+from coflab.sheets.values.rates import Rate
+from coflab.sheets.values.spelling import as_text
 
 LAST_CYCLE = 1000
 # What to do if the same thing is entered a second time.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from coflab.db.records import Measurement, Record
 from coflab.loop.notebook import Notebook
-from coflab.tables.values.phrases import implied
+from coflab.sheets.values.phrases import implied
 from coflab.wording import exact, rounded
 
 OWN_YARDSTICK = 5  # Values needed before the campaign's own range is used.

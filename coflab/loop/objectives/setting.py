@@ -9,6 +9,7 @@ from coflab import limits
 from coflab.arguments import checked_text
 from coflab.db.records import Property
 from coflab.db.rows import Objective
+from coflab.domain.recipes import GRADES
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
@@ -16,10 +17,9 @@ from coflab.loop.objectives.front import described
 from coflab.loop.objectives.properties import Properties, name_and_unit
 from coflab.loop.objectives.scores import GRADE, Scores
 from coflab.loop.results.objectives import Goals
+from coflab.sheets.pool import heads
+from coflab.sheets.values.properties import CRYSTALLINITY, Named, read_name, unit_key
 from coflab.surrogate.readiness import FEWEST_CANDIDATES
-from coflab.tables.pool import heads
-from coflab.tables.values.properties import CRYSTALLINITY, Named, read_name, unit_key
-from coflab.tables.values.recipes import GRADES
 from coflab.wording import counted, exact
 
 _LESS_IS_BETTER = re.compile(r"\b(costs?|price|waste|impurit(y|ies)|toxicity|loss|e factor|pmi)$")

@@ -19,7 +19,7 @@ from coflab.loop.results.common import Estimate, Prediction
 from coflab.loop.results.predictions import NoFramework, Predicted, Shown
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import NotYetHere, Pool
-from coflab.tables.values.conditions import parse_conditions
+from coflab.sheets.values.conditions import parse_conditions
 
 Found = TypeVar("Found")
 

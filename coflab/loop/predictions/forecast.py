@@ -10,8 +10,8 @@ import numpy as np
 from coflab.arguments import checked_seed, one_of
 from coflab.arrays import Rows
 from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
-from coflab.conditions import Conditions
 from coflab.db.records import BandEdges, Measurement, Property, Sample
+from coflab.domain.conditions import Conditions
 from coflab.errors import LabError
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.models import Outlooks

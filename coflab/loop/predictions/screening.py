@@ -23,7 +23,7 @@ from coflab.loop.results.predictions import Ranked, Screened, TopMonomer
 from coflab.loop.rounds.contenders import caveat
 from coflab.loop.rounds.settings import Settings
 from coflab.pool.base import Pool
-from coflab.tables.export import Row, check_destination, write_long_table
+from coflab.sheets.export import Row, check_destination, write_long_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from coflab.arrays import Observations
-from coflab.conditions import Conditions
 from coflab.db.records import Measurement
+from coflab.domain.conditions import Conditions
 from coflab.fitted import Memo
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.evidence import mixture_of, setup_of

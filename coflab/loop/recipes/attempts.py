@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from coflab.db.records import FailedSynthesis, Measurement, Record, Synthesis
+from coflab.domain.recipes import AMORPHOUS, CRYSTALLINE, GRADES, NO_SOLID, POOR, Recipe
 from coflab.loop.notebook import Kind, Notebook
-from coflab.tables.recipes.grades import grade_of
-from coflab.tables.values.outcomes import Failure, outcome_of
-from coflab.tables.values.recipes import AMORPHOUS, CRYSTALLINE, GRADES, NO_SOLID, POOR, Recipe
+from coflab.sheets.recipes.grades import grade_of
+from coflab.sheets.values.outcomes import Failure, outcome_of
 
 
 @dataclass

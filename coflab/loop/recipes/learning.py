@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.chem.linking.linkages import LINKAGES, route_of
+from coflab.domain.recipes import CRYSTALLINE, Recipe
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes.attempts import Attempt, attempts
 from coflab.loop.results.recipes import Tally
 from coflab.pool.base import Pool
+from coflab.sheets.recipes.parsing import doses_of, shares_of
+from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, SOLVENTS
 from coflab.surrogate.crystallising import Crystallising, Trials
-from coflab.tables.recipes.parsing import doses_of, shares_of
-from coflab.tables.recipes.reagents import CATALYSTS, METHODS, SOLVENTS
-from coflab.tables.values.recipes import CRYSTALLINE, Recipe
 
 # Each of these changes counts about as much as another solvent does.
 CELSIUS_STEP, TIME_FACTOR, STRENGTH_FACTOR = 60.0, 30.0, 10.0

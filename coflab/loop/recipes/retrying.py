@@ -2,6 +2,7 @@
 
 from coflab.arguments import Id, checked_text, whole_number
 from coflab.db.rows import Retry, Task
+from coflab.domain.recipes import CRYSTALLINE
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.tasks import RECIPE
@@ -12,7 +13,6 @@ from coflab.loop.recipes.attempts import attempts
 from coflab.loop.recipes.screens import Layout, lay_out, pending_screen
 from coflab.loop.results.common import Mean
 from coflab.loop.results.recipes import Retried, Screen
-from coflab.tables.values.recipes import CRYSTALLINE
 from coflab.wording import counted, exact, rounded
 
 SCREEN, LARGEST_SCREEN = 4, 24

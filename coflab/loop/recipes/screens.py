@@ -8,15 +8,15 @@ from itertools import count
 from typing import NamedTuple
 
 from coflab.db.rows import Task
+from coflab.domain.recipes import Recipe
 from coflab.loop.assays.tasks import RECIPE
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes import house
 from coflab.loop.recipes.attempts import attempts
 from coflab.loop.recipes.learning import experience, family_of, linkage_of
 from coflab.loop.results.recipes import Trial
+from coflab.sheets.recipes.parsing import parse_recipe, shares_of
 from coflab.surrogate.crystallising import FEWEST_SYNTHESES
-from coflab.tables.recipes.parsing import parse_recipe, shares_of
-from coflab.tables.values.recipes import Recipe
 from coflab.wording import counted
 
 # Head starts, in the expected grade: a group's own recipe, and each place higher in data/recipes.csv.

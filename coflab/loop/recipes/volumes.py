@@ -2,9 +2,9 @@
 
 import re
 
-from coflab.tables.recipes.parsing import Dose, doses_of, shares_of
-from coflab.tables.recipes.reagents import CATALYSTS, NO_SOLVENT
-from coflab.tables.values.recipes import Recipe
+from coflab.domain.recipes import Recipe
+from coflab.sheets.recipes.parsing import Dose, doses_of, shares_of
+from coflab.sheets.recipes.reagents import CATALYSTS, NO_SOLVENT
 from coflab.wording import rounded
 
 MG_PER_ML = 20.0  # Of monomers, in the solvents together.

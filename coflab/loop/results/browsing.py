@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from coflab.domain.recipes import Recipe
 from coflab.loop.results.common import Prediction
 from coflab.loop.results.inventory import StockEntry
 from coflab.loop.results.rounds import Awaited
 from coflab.pool.candidates import Candidate, Molecule
-from coflab.tables.values.rates import Rate
-from coflab.tables.values.recipes import Recipe
+from coflab.sheets.values.rates import Rate
 
 
 @dataclass(frozen=True)

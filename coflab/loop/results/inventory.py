@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from coflab.conditions import Conditions
+from coflab.domain.conditions import Conditions
+from coflab.domain.recipes import Recipe
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Molecule
-from coflab.tables.sheets.reading import Reading
-from coflab.tables.values.recipes import Recipe
+from coflab.sheets.table.reading import Reading
 
 
 @dataclass(frozen=True)

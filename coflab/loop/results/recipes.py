@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from coflab.domain.recipes import Recipe
 from coflab.loop.results.common import Prediction
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making
-from coflab.tables.values.recipes import Recipe
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from coflab.conditions import Conditions
+from coflab.domain.conditions import Conditions
+from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.results.common import About, Mean, Prediction, Scale
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate
-from coflab.tables.sheets.reading import Reading
-from coflab.tables.values.assay import Assay
-from coflab.tables.values.recipes import Recipe
+from coflab.sheets.table.reading import Reading
+from coflab.sheets.values.assay import Assay
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from coflab.arguments import whole_number
 from coflab.chem.catalogue.reagents import reagent_of
 from coflab.chem.drawing import png
 from coflab.chem.linking.linkages import UNIT
-from coflab.conditions import Conditions
 from coflab.db.rows import Monomer, Proposal, Task
+from coflab.domain.conditions import Conditions
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.tasks import CYCLING, RECIPE
@@ -22,10 +22,10 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.scores import GRADE, Scores
 from coflab.loop.recipes import house, volumes
 from coflab.loop.results.rounds import SheetWritten
-from coflab.tables.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
-from coflab.tables.output import holds_work
-from coflab.tables.values.properties import CRYSTALLINITY
-from coflab.tables.values.units import split_quantity
+from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
+from coflab.sheets.output import holds_work
+from coflab.sheets.values.properties import CRYSTALLINITY
+from coflab.sheets.values.units import split_quantity
 from coflab.wording import rounded
 
 CYCLES = 5

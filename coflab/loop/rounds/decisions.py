@@ -3,8 +3,8 @@
 from typing import Unpack
 
 from coflab.arguments import ConditionWords, Id
-from coflab.conditions import Conditions
 from coflab.db.rows import Cancellation, DroppedTask, Exclusion, Proposal, Task
+from coflab.domain.conditions import Conditions
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -12,7 +12,7 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.results.inventory import Ban, Bans, Standard
 from coflab.loop.results.rounds import Awaited
 from coflab.pool.base import Pool, UnknownName
-from coflab.tables.values.conditions import parse_conditions
+from coflab.sheets.values.conditions import parse_conditions
 from coflab.wording import counted
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from coflab.conditions import NO_AGENT, NO_COCATALYST, Conditions
+from coflab.domain.conditions import NO_AGENT, NO_COCATALYST, Conditions
 
 NAMED = 12  # The commonest agents and cocatalysts get a column each; the rest share one.
 OTHER_AGENT, OTHER_COCATALYST = "another agent", "another cocatalyst"

@@ -16,9 +16,9 @@ from coflab.chem.frameworks import condense, drawn
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES
 from coflab.chem.linking.nets import net_of, net_precedent
 from coflab.chem.trends import FAVOURED, POLAR_CORE, absorption, trend
-from coflab.conditions import Conditions
 from coflab.db.records import BANDS, Sample
 from coflab.db.rows import Monomer
+from coflab.domain.conditions import Conditions
 from coflab.pool.chemistry import BandAccount, ByBand, Chemistry, Couple, Stoichiometry
 from coflab.pool.cofs.band_data import RecordedBands
 from coflab.pool.cofs.condition_columns import ConditionColumns

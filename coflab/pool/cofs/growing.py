@@ -14,10 +14,10 @@ from coflab.pool.cofs.lookup import MONOMER
 from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
 from coflab.pool.cofs.wanted import NEW, Wanted, combined
-from coflab.tables.monomers import MonomerRow
-from coflab.tables.sheets.table import Table
-from coflab.tables.stock import StockRow
-from coflab.tables.values.ids import cof_number
+from coflab.sheets.monomers import MonomerRow
+from coflab.sheets.stock import StockRow
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.ids import cof_number
 
 
 class CofGrowing:

@@ -7,10 +7,10 @@ from coflab.chem.catalogue import published
 from coflab.chem.catalogue.library import published_namesake
 from coflab.errors import LabError
 from coflab.pool.base import Pool
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.ids import cof_number, counts_up
-from coflab.tables.values.spelling import keyword, quoted
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.ids import cof_number, counts_up
+from coflab.sheets.values.spelling import keyword, quoted
 
 # By chance, one id in 500 of the built-in library has a namesake.
 NAMESAKE_SHARE = 0.25

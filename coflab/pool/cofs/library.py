@@ -18,10 +18,10 @@ from coflab.pool.candidates import Candidate, Component, Geometry, Making
 from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.wanted import NEW, Wanted, in_order, qualifier
 from coflab.pool.problem import Problem
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.reading import Asked
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.ids import cof_number
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.ids import cof_number
 from coflab.wording import exact
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from coflab.errors import LISTED_ROWS, Doubt, LabError
 from coflab.pool.base import Ambiguous, UnknownName
 from coflab.pool.cofs.lookup import Lookup
 from coflab.pool.cofs.wanted import MOST_MONOMERS, NEW, RATIO, Wanted, combined
-from coflab.tables.values.ids import cof_number
+from coflab.sheets.values.ids import cof_number
 
 if TYPE_CHECKING:
     from coflab.pool.cofs.library import CofPool

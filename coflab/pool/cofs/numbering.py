@@ -20,9 +20,9 @@ from coflab.pool.base import Growth, monomer_id
 from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.wanted import NEW, Wanted, in_order
 from coflab.pool.problem import Problem
-from coflab.tables.formats.grid import HIDDEN, STRUCK
-from coflab.tables.monomers import MonomerRow
-from coflab.tables.sheets.table import Table
+from coflab.sheets.formats.grid import HIDDEN, STRUCK
+from coflab.sheets.monomers import MonomerRow
+from coflab.sheets.table.table import Table
 from coflab.wording import counted
 
 COFS = Problem.of_cofs()

@@ -17,9 +17,9 @@ from coflab.pool.base import Growth, UnknownName
 from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
 from coflab.pool.cofs.naming import split_cof
 from coflab.pool.cofs.wanted import Wanted
-from coflab.tables.results.row import ResultRow
-from coflab.tables.values.ids import cof_number
-from coflab.tables.values.spelling import quoted
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.values.ids import cof_number
+from coflab.sheets.values.spelling import quoted
 
 LISTED = 20
 

@@ -21,11 +21,11 @@ from coflab.pool.table.frames import read_frame
 from coflab.pool.table.labels import BLANK, LONGEST_LABEL, MOST_LABELS, Labels
 from coflab.pool.table.survey import Cells, name_columns
 from coflab.pool.table.table import TablePool
-from coflab.tables import pool as pool_files
-from coflab.tables.pool import Columns, Settle
-from coflab.tables.sheets.reading import Asked
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.spelling import quoted
+from coflab.sheets import pool as pool_files
+from coflab.sheets.pool import Columns, Settle
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.spelling import quoted
 
 LISTED = 8
 

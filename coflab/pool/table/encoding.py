@@ -6,8 +6,8 @@ import numpy as np
 
 from coflab.arrays import Rows
 from coflab.chem.features.pool_space import pool_space
-from coflab.conditions import Conditions
 from coflab.db.records import Sample
+from coflab.domain.conditions import Conditions
 from coflab.pool.encoding import Encoding, Known
 from coflab.pool.table.table import TablePool
 

@@ -16,10 +16,10 @@ from coflab.pool.table.building import checked_pool, read_candidates
 from coflab.pool.table.ranges import as_bases, without_ranges
 from coflab.pool.table.survey import Cells, Survey
 from coflab.pool.table.table import TablePool
-from coflab.tables.pool import Columns, PoolRow, heads
-from coflab.tables.sheets.reading import Asked
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.spelling import quoted
+from coflab.sheets.pool import Columns, PoolRow, heads
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.spelling import quoted
 
 
 def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolRow], Problem, list[str]]:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from coflab import limits
 from coflab.errors import LabError, Line
-from coflab.tables.pool import Columns, PoolRow, Settle
-from coflab.tables.sheets.headings import IGNORE
-from coflab.tables.sheets.reading import Answers, Asked, ColumnReading, Reading, WorksheetReading
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.numbers import parse_number
+from coflab.sheets.pool import Columns, PoolRow, Settle
+from coflab.sheets.table.headings import IGNORE
+from coflab.sheets.table.reading import Answers, Asked, ColumnReading, Reading, WorksheetReading
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.numbers import parse_number
 
 _OWN = ("id", "availability")
 

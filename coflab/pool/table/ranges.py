@@ -18,11 +18,11 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, NotYetHere, Pool, RowIdentifier
 from coflab.pool.problem import Problem
 from coflab.pool.table.table import TablePool
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.reading import Asked
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.numbers import parse_number
-from coflab.tables.values.spelling import keyword, quoted
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.numbers import parse_number
+from coflab.sheets.values.spelling import keyword, quoted
 
 SPREAD = 2048  # Points over the whole space, or more where there are many bases.
 FOR_EACH_BASE, MOST_SPREAD = 16, 16_384

@@ -10,10 +10,10 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth
 from coflab.pool.table.labels import BLANK, Labels
 from coflab.pool.table.table import TablePool
-from coflab.tables.pool import PoolRow
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.table import Table
-from coflab.tables.values.spelling import quoted
+from coflab.sheets.pool import PoolRow
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.table import Table
+from coflab.sheets.values.spelling import quoted
 from coflab.wording import counted, exact
 
 LISTED = 20

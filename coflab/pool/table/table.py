@@ -15,11 +15,11 @@ from coflab.pool.base import Growth, Pool, RowIdentifier
 from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
 from coflab.pool.table.labels import Labels
-from coflab.tables.pool import heads
-from coflab.tables.results.fields import PoolColumns
-from coflab.tables.results.row import ResultRow
-from coflab.tables.sheets.reading import Asked
-from coflab.tables.sheets.table import Table
+from coflab.sheets.pool import heads
+from coflab.sheets.results.fields import PoolColumns
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.table import Table
 
 if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from coflab.loop.dossier.gathering import Dossier
 from coflab.progress import Track
-from coflab.tables.export import Cell, write_tables
-from coflab.tables.output import check_replaceable, replacing
+from coflab.sheets.export import Cell, write_tables
+from coflab.sheets.output import check_replaceable, replacing
 
 IMAGES = ("svg", "png")
 CAPTIONS = "captions.csv"

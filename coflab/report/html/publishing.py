@@ -16,7 +16,7 @@ from coflab.progress import Track
 from coflab.report.html.folder import check_figures, write_figures
 from coflab.report.html.page import render
 from coflab.report.html.panels import Panels
-from coflab.tables.output import check_replaceable, make_folder, replacing
+from coflab.sheets.output import check_replaceable, make_folder, replacing
 
 PAGE_SUFFIXES = (".html", ".htm")
 

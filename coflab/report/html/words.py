@@ -9,7 +9,7 @@ from coflab.loop.results.common import Mean, Prediction, Proposed
 from coflab.loop.results.objectives import Goal, Placed
 from coflab.loop.results.rounds import Outcome
 from coflab.pool.candidates import Molecule
-from coflab.tables.formats.grid import printable
+from coflab.sheets.formats.grid import printable
 from coflab.wording import exact, rounded
 
 SIMULATED = "SIMULATED DATA: not real measurements"

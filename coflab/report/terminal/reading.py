@@ -1,7 +1,7 @@
 """How a file was read, in a few lines."""
 
 from coflab.report.terminal import printing as out
-from coflab.tables.sheets.reading import Answers, ColumnReading, Reading
+from coflab.sheets.table.reading import Answers, ColumnReading, Reading
 from coflab.wording import counted
 
 LISTED = 12  # Rows left out, on each worksheet. --json has them all.

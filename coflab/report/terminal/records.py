@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from coflab.conditions import Conditions
+from coflab.domain.conditions import Conditions
 from coflab.loop.results.records import (
     Audit,
     Calibrations,
@@ -16,7 +16,7 @@ from coflab.loop.results.records import (
 )
 from coflab.report.terminal import printing as out
 from coflab.report.terminal import reading
-from coflab.tables.values.assay import Assay
+from coflab.sheets.values.assay import Assay
 from coflab.wording import counted, exact, rounded
 
 Row = TypeVar("Row")

@@ -16,7 +16,7 @@ from coflab.loop.measurements.recording import record_cycles
 from coflab.loop.results.records import Recorded
 from coflab.report.html import words
 from coflab.session import Session
-from coflab.tables.values.outcomes import OUTCOMES
+from coflab.sheets.values.outcomes import OUTCOMES
 from coflab.web import forms, site
 from coflab.web.forms import Outcome, given, text
 

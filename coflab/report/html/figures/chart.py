@@ -22,7 +22,7 @@ from coflab.loop.dossier.gathering import Dossier
 from coflab.loop.results.common import Mean
 from coflab.loop.results.rounds import Outcome
 from coflab.report.html import words
-from coflab.tables.export import Cell
+from coflab.sheets.export import Cell
 
 Row = dict[str, Cell]  # Of a figure's table, by column heading.
 

@@ -1,0 +1,157 @@
+"""What the catalyst is to make."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from coflab.domain.conditions import NO_AGENT, PURE_WATER, Conditions
+from coflab.errors import LabError
+
+LONGEST_NAME = 40
+MOST_ELECTRONS, HEAVIEST = 50, 5000
+
+
+class Product(NamedTuple):
+    spelt: str  # A pattern for its names in a heading, in lower case.
+    electrons: int
+    molar_mass: float
+    is_gas: bool
+
+
+PRODUCTS = {
+    "H2O2": Product("h2o2|hydrogen peroxide|peroxide", 2, 34.0147, False),
+    "H2": Product("h2|hydrogen(?! ?peroxide)", 2, 2.01588, True),
+    "CO": Product("co|carbon monoxide", 2, 28.0101, True),
+    "HCOOH": Product("hcooh|hco2h|formic acid|formate|hcoo", 2, 46.0254, False),
+    "HCHO": Product("hcho|ch2o|formaldehyde", 4, 30.026, False),
+    "CH3OH": Product("ch3oh|methanol|meoh", 6, 32.0419, False),
+    "CH4": Product("ch4|methane", 8, 16.0425, True),
+    "C2H4": Product("c2h4|ethylene|ethene", 12, 28.0532, True),
+}
+FROM_CO2 = ("CO", "HCOOH", "HCHO", "CH3OH", "CH4", "C2H4")
+_PROCESSES = {"h2o2": "hpr", "h2": "her", "co2": "co2 ?rr|co2 (?:photo)?reduction"}
+_STANDARDS = {
+    "h2o2": PURE_WATER,
+    "h2": Conditions(
+        "ascorbic acid", o2_fraction=0.0, agent_molarity=0.1, cocatalyst="Pt", cocatalyst_wt=3.0
+    ),
+    "co2": Conditions(NO_AGENT, 0.0, o2_fraction=0.0, co2_fraction=1.0),
+}
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_FACT = re.compile(r"(?i)([0-9]+(?:\.[0-9]+)?) ?(?:(e-?|electrons?)|g ?/ ?mol)")
+_OWN = 'Write it like "ammonia" or "ammonia, 3 electrons, 17.03 g/mol".'
+
+
+@dataclass(frozen=True)
+class Reaction:
+    name: str
+    product: str  # In plain letters, for headings and messages.
+    formula: str  # With subscripts, for figures.
+    standard: Conditions
+    has_trends: bool = False  # Whether the paper's trends apply.
+    electrons: float | None = None  # For one molecule of the product.
+    molar_mass: float | None = None
+
+    @property
+    def is_own(self) -> bool:
+        return self.name not in _STANDARDS
+
+    @property
+    def is_gas(self) -> bool:
+        return not self.is_own and PRODUCTS[self.product].is_gas
+
+    @property
+    def spelt(self) -> str:
+        """A pattern for the product's names, as words in lower case."""
+        words = r"\W+".join(re.findall(r"[^\W_]+", self.product.casefold()))
+        known = (one.spelt for one in PRODUCTS.values() if re.fullmatch(one.spelt, self.product.casefold()))
+        return f"(?:{next(known, words)})"
+
+    @property
+    def process(self) -> str:
+        """A pattern for what else its rate is called."""
+        return f"(?:{_PROCESSES.get(self.name, self.spelt)})"
+
+    def is_named_in(self, words: str) -> bool:
+        return _mentions(f"{self.spelt}|{self.process}", words)
+
+    def rival_in(self, words: str) -> bool:
+        """Whether words in lower case name another product or reaction, and not this product."""
+        others = [one.spelt for one in PRODUCTS.values()]
+        others += [spelt for name, spelt in _PROCESSES.items() if name != self.name]
+        return _mentions("|".join(others), words) and not _mentions(self.spelt, words)
+
+    def control(self, conditions: Conditions) -> str:
+        """What makes a run a control of this reaction: no light, or none of the gas that it consumes."""
+        if conditions.control == "dark":
+            return "dark"
+        if self.name == "h2o2":
+            return "no O2" if conditions.o2_fraction == 0 else ""
+        lacks_co2 = self.name == "co2" and conditions.gas and not conditions.co2_fraction
+        return "no CO2" if lacks_co2 else ""
+
+
+def _mentions(pattern: str, words: str) -> bool:
+    return re.search(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9]|-[a-z])", words) is not None
+
+
+def _built_in(name: str, product: str) -> Reaction:
+    _, electrons, molar_mass, _ = PRODUCTS[product]
+    formula = product.translate(_SUBSCRIPTS)
+    return Reaction(name, product, formula, _STANDARDS[name], name == "h2o2", electrons, molar_mass)
+
+
+H2O2 = _built_in("h2o2", "H2O2")
+
+
+def read_reaction(text: str | None) -> Reaction:
+    """From "h2", "co2", "co2:CH4", or a product of the user's own with its electrons and molar mass."""
+    if text is None:
+        return H2O2
+    if not isinstance(text, str):
+        raise LabError(f"{text!r} is not a reaction.", "Give h2o2, h2, co2 or a product's name.")
+    name, *facts = re.split(
+        r" ?(?:;|,(?! ?[0-9]+-)) ?", " ".join(unicodedata.normalize("NFKC", text).split())
+    )
+    if built_in := _named(name.casefold()):
+        if facts:
+            raise LabError(f"The electrons and mass of {built_in.product} are known.", "Give the name alone.")
+        return built_in
+    if not re.search(r"[^\W\d_]", name) or len(name) > LONGEST_NAME or not name.isprintable():
+        raise LabError(f"{name[:80]!r} cannot be the name of a product.", _OWN)
+    if re.fullmatch(r"h2(02|0|o)|ho2|c02.*", name.casefold()):
+        raise LabError(f"{name!r} looks like a slip.", "Write h2o2, h2 or co2, with the letter o.")
+    reaction = stored_reaction(f"own:{name}", name, None, None)
+    for fact in facts:
+        found = _FACT.fullmatch(fact)
+        if not found or not 0 < float(found[1]) <= (MOST_ELECTRONS if found[2] else HEAVIEST):
+            raise LabError(f"{fact[:80]!r} is not a count of electrons or a molar mass.", _OWN)
+        number = float(found[1])
+        reaction = replace(reaction, electrons=number) if found[2] else replace(reaction, molar_mass=number)
+    return reaction
+
+
+def _named(words: str) -> Reaction | None:
+    words = re.sub(r" (evolution|production|generation|(photo)?synthesis)$", "", words)
+    for name in ("h2o2", "h2"):
+        if re.fullmatch(f"{PRODUCTS[name.upper()].spelt}|{_PROCESSES[name]}", words):
+            return _built_in(name, name.upper())
+    parts = re.fullmatch(
+        r"(?:co2|carbon dioxide)(?: ?rr| reduction)?(?:(?: ?[:/=] ?|[ -]to[ -]| )(.*))?", words
+    )
+    if not parts and not re.fullmatch(f"{PRODUCTS['CO'].spelt}|{PRODUCTS['CH4'].spelt}", words):
+        return None
+    wanted = (parts[1] or "co") if parts else words
+    if product := next((one for one in FROM_CO2 if re.fullmatch(PRODUCTS[one].spelt, wanted)), None):
+        return _built_in("co2", product)
+    fix = f"Choose from {', '.join(FROM_CO2)}. For another, give its name alone and then set the gas."
+    raise LabError(f"{wanted[:80]!r} is not a product of CO2 that coflab knows.", fix)
+
+
+def stored_reaction(name: str, product: str, electrons: float | None, molar_mass: float | None) -> Reaction:
+    if name in _STANDARDS:
+        return _built_in(name, product)
+    is_formula = re.fullmatch(r"([A-Z][a-z]?[0-9]*)+", product)
+    formula = product.translate(_SUBSCRIPTS) if is_formula else product
+    return Reaction(name, product, formula, Conditions(NO_AGENT, 0.0), False, electrons, molar_mass)

@@ -1,0 +1,270 @@
+"""The workbook that a chemist prints and takes to the bench, then fills in and imports."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coflab.domain.conditions import Conditions
+from coflab.errors import LabError
+from coflab.sheets.export import Cell, new_workbook, write_cell
+from coflab.sheets.values.rates import RATE_UNIT
+
+SIMULATED = "SIMULATED: a demonstration, with no real measurement"
+
+_FILL_IN = "Fill in the yellow cells, save, and run lab import on this file. A blank result stays pending."
+
+# Sizes in pixels. A column's width is set in characters, and a row's height in points.
+_CHARACTER, _LINE, _POINT = 7, 20, 4 / 3
+_FILL = 0.8  # The share of a column's width that wrapped 12-point text uses.
+_DRAWING = (196, 150)
+_MARGIN = 4
+_TALLEST_ROW = 545
+_A4 = 9
+_PAGE_WIDTH, _SMALLEST_PRINT = 100, 0.5  # In characters at full size, and as a share of that size.
+_HEADER_ROW = 6
+
+
+@dataclass(frozen=True)
+class Portion:
+    """One component of a synthesis, and how much of it to weigh."""
+
+    role: str
+    name: str
+    smiles: str
+    png: bytes | None = None
+    mmol: float | None = None
+    mg: float | None = None
+
+
+@dataclass(frozen=True)
+class BenchRow:
+    id: str
+    linkage: str
+    net: str
+    reason: str
+    prediction: str
+    portions: list[Portion]
+    recipe: str = ""  # Where to start from, with its amounts.
+    sample: str = ""
+    assay: Conditions | None = None  # Of a powder that exists, so there is nothing to make.
+    cycle: int | None = None
+
+
+@dataclass(frozen=True)
+class ShoppingRow:
+    monomer: str
+    name: str
+    smiles: str
+    mg: float | None
+    status: str
+    price: float | None
+    lead_days: float | None
+    used_in: str
+
+
+@dataclass(frozen=True)
+class BenchSheet:
+    campaign: str
+    round: int
+    scale: str
+    conditions: str
+    simulated: bool
+    rows: list[BenchRow]
+    shopping: list[ShoppingRow]
+    pool: bool = False
+    result: str = ""  # The heading of the first objective, if it is not the usual one.
+    objectives: Sequence[str] = ()  # Those of the others.
+    recipes: str = ""  # What the recipes' amounts rest on.
+
+
+class _Drawing(NamedTuple):
+    png: bytes
+    caption: str
+
+
+class _Column(NamedTuple):
+    heading: str
+    width: int
+    style: str
+    cells: Sequence[Cell | _Drawing]
+
+
+def write_bench_sheet(path: str | Path, sheet: BenchSheet, force: bool = False) -> None:
+    if Path(path).suffix.lower() != ".xlsx":
+        raise LabError(f"A bench sheet is a workbook, which {path} is not.", "End the name with .xlsx.")
+    with new_workbook(Path(path), force) as book:
+        styles = _styles(book)
+        instruction = _FILL_IN + " Leave a condition blank if it was the standard one." * (not sheet.pool)
+        printed, unprinted = _bench_columns(sheet)
+        page = _page(
+            book, styles, "Bench sheet", sheet, [sheet.scale, sheet.recipes, sheet.conditions, instruction]
+        )
+        _write_columns(page, styles, printed + unprinted, len(printed))
+        _fold(page, printed)
+        if any(row.assay is None for row in sheet.rows):
+            page = _page(book, styles, "Shopping list", sheet, [sheet.scale])
+            shopping = _shopping_columns(sheet.shopping)
+            _write_columns(page, styles, shopping, len(shopping))
+
+
+def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
+    """The columns to print, and those of SMILES. No heading here but a result's is one that is imported."""
+    rows = sheet.rows
+    columns, smiles = [_Column("id", 13, "id", [row.id for row in rows])], []
+    for role in dict.fromkeys(portion.role for row in rows for portion in row.portions):
+        portions = [next((p for p in row.portions if p.role == role), Portion(role, "", "")) for row in rows]
+        drawn = [_Drawing(p.png, p.name or p.smiles) if p.png else p.name or p.smiles for p in portions]
+        columns.append(_Column(f"which {role}", _DRAWING[0] // _CHARACTER, "caption", drawn))
+        if any(portion.mg is not None or portion.mmol is not None for portion in portions):
+            columns.append(_Column(f"mg of {role}", 8, "weight", [portion.mg for portion in portions]))
+            columns.append(_Column(f"mmol of {role}", 8, "amount", [portion.mmol for portion in portions]))
+        if any(portion.smiles for portion in portions):
+            heading = f"SMILES of {role}" if sheet.pool else f"{role} SMILES"
+            smiles.append(_Column(heading, 45, "small", [portion.smiles for portion in portions]))
+    # An import passes over what a column says of gases and liquids only if it is headed as the synthesis's.
+    columns.append(_Column("about this synthesis or assay", 24, "prose", [_about(row) for row in rows]))
+    if any(row.recipe for row in rows):
+        columns.append(_Column("starting point of the synthesis", 30, "prose", [row.recipe for row in rows]))
+    return columns + _entry_columns(sheet), smiles
+
+
+def _entry_columns(sheet: BenchSheet) -> list[_Column]:
+    """The yellow ones. A sample such as 3-1 must not turn into a date, nor a note into a formula."""
+    rows, blank = sheet.rows, [None] * len(sheet.rows)
+    columns = [_Column("sample", 9, "entry text", [row.sample or None for row in rows])]
+    if not sheet.pool and any(row.assay is None for row in rows):
+        columns += [_Column("recipe used", 24, "entry text", blank), _Column("PXRD", 11, "entry text", blank)]
+    if any(row.cycle for row in rows):
+        columns.append(_Column("cycle", 5, "entry", [row.cycle for row in rows]))
+    columns.append(
+        _Column(sheet.result or ("value" if sheet.pool else f"rate ({RATE_UNIT})"), 11, "entry", blank)
+    )
+    columns += [_Column(heading, 9, "entry", blank) for heading in sheet.objectives]
+    columns.append(_Column("failed? why", 9, "entry text", blank))
+    if not sheet.pool:
+        asked = [row.assay or Conditions() for row in rows]
+        columns += [
+            _Column("agent", 10, "entry", [one.liquid for one in asked]),
+            _Column("agent fraction (%)", 7, "entry", blank),
+            _Column("gas", 5, "entry", [one.gas for one in asked]),
+            _Column("pH", 4, "entry", [one.ph for one in asked]),
+            _Column("light", 7, "entry text", [one.light for one in asked]),
+            _Column("loading (g/L)", 7, "entry", [one.loading for one in asked]),
+            _Column("cocatalyst", 9, "entry text", [one.promoter for one in asked]),
+        ]
+    return [*columns, _Column("note", 18, "entry text", blank)]
+
+
+def _about(row: BenchRow) -> str:
+    kind = ", ".join(filter(None, [row.linkage, row.net]))
+    return "\n".join(filter(None, [kind, row.prediction and f"Predicted: {row.prediction}", row.reason]))
+
+
+def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:
+    return [
+        _Column("monomer", 10, "id", [row.monomer for row in rows]),
+        _Column("name", 40, "text", [row.name for row in rows]),
+        _Column("needed (mg)", 10, "tenths", [row.mg for row in rows]),
+        _Column("status", 13, "text", [row.status for row in rows]),
+        _Column("price", 9, "hundredths", [row.price for row in rows]),
+        _Column("lead time (days)", 10, "centred", [row.lead_days for row in rows]),
+        _Column("used in", 24, "text", [row.used_in for row in rows]),
+        _Column("SMILES", 50, "small", [row.smiles for row in rows]),
+    ]
+
+
+def _styles(book: Any) -> dict[str, Any]:
+    cell = {"border": 1, "border_color": "#999999", "valign": "vcenter", "text_wrap": True, "font_size": 12}
+    entry = cell | {"bg_color": "#FFF9DB", "align": "center"}
+    styles = {
+        "title": {"bold": True, "font_size": 16},
+        "sentence": {"font_size": 12},
+        "warning": {"bold": True, "font_size": 16, "font_color": "#C00000"},
+        "heading": cell | {"bold": True, "font_size": 10, "bg_color": "#E4E8EE"},
+        "entry heading": cell | {"bold": True, "font_size": 10, "bg_color": "#FFE680"},
+        "id": cell | {"bold": True},
+        "caption": cell | {"align": "center", "valign": "bottom", "font_size": 11},
+        "weight": cell | {"align": "center", "bold": True, "font_size": 14, "num_format": "0.0"},
+        "amount": cell | {"align": "center", "num_format": "0.000#"},
+        "text": cell,
+        "prose": cell | {"font_size": 11},
+        "small": cell | {"font_size": 8, "font_color": "#555555"},
+        "centred": cell | {"align": "center"},
+        "tenths": cell | {"align": "center", "num_format": "0.0"},
+        "hundredths": cell | {"align": "center", "num_format": "0.00"},
+        "entry": entry,
+        "entry text": entry | {"num_format": "@"},
+    }
+    return {name: book.add_format(style) for name, style in styles.items()}
+
+
+def _page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sentences: list[str]) -> Any:
+    page = book.add_worksheet(name)
+    title = f"{name}, round {sheet.round}" + (f" ({SIMULATED})" if sheet.simulated else "")
+    write_cell(page, 0, 0, title, styles["warning" if sheet.simulated else "title"])
+    page.set_row(0, 24)
+    for row, sentence in enumerate(filter(None, [f"coflab campaign: {sheet.campaign}", *sentences]), 1):
+        write_cell(page, row, 0, sentence, styles["sentence"])
+    page.set_landscape()
+    page.set_paper(_A4)
+    page.set_margins(left=0.4, right=0.4, top=0.5, bottom=0.6)
+    page.fit_to_pages(1, 0)
+    page.set_footer(f"&L{title}&RPage &P of &N")
+    page.repeat_rows(_HEADER_ROW)
+    page.hide_gridlines(2)
+    return page
+
+
+def _write_columns(page: Any, styles: dict[str, Any], columns: list[_Column], printed: int) -> None:
+    count = len(columns[0].cells)
+    page.set_row(_HEADER_ROW, max(_height(column.heading, column.width) for column in columns) / _POINT)
+    for row in range(count):
+        height = max(_height(column.cells[row], column.width) for column in columns[:printed])
+        page.set_row(_HEADER_ROW + 1 + row, height / _POINT)
+    for place, column in enumerate(columns):
+        page.set_column(place, place, column.width)
+        heading = styles["entry heading" if column.style.startswith("entry") else "heading"]
+        write_cell(page, _HEADER_ROW, place, column.heading, heading)
+        for row, cell in enumerate(column.cells, _HEADER_ROW + 1):
+            if isinstance(cell, _Drawing):
+                _draw(page, row, place, cell.png)
+                cell = cell.caption
+            write_cell(page, row, place, cell, styles[column.style])
+    page.print_area(0, 0, _HEADER_ROW + count, printed - 1)
+    page.freeze_panes(_HEADER_ROW + 1, 1)
+
+
+def _fold(page: Any, columns: list[_Column]) -> None:
+    """Where one page would make the print too small, the yellow columns get a page of their own."""
+    widths = [column.width for column in columns]
+    if _PAGE_WIDTH / sum(widths) < _SMALLEST_PRINT:
+        fold = next(at for at, column in enumerate(columns) if column.style.startswith("entry"))
+        widest = max(sum(widths[:fold]), widths[0] + sum(widths[fold:]))
+        page.set_print_scale(min(max(100 * _PAGE_WIDTH // widest, 10), 100))
+        page.set_v_pagebreaks([fold])
+        page.repeat_columns(0)
+        page.print_across()
+
+
+def _height(cell: object, width: int) -> int:
+    """The pixels that a cell needs. Spreadsheets do not fit a row to wrapped text until it is edited."""
+    if isinstance(cell, _Drawing):
+        return min(_DRAWING[1] + _height(cell.caption, width), _TALLEST_ROW)
+    text = cell if isinstance(cell, str) else ""
+    lines = sum(max(1, math.ceil(len(line) / (width * _FILL))) for line in text.split("\n"))
+    return min(lines * _LINE + 2 * _MARGIN, _TALLEST_ROW)
+
+
+def _draw(page: Any, row: int, column: int, png: bytes) -> None:
+    """Put the drawing at the top of its cell, above the caption."""
+    from xlsxwriter.image import Image
+
+    image = Image(io.BytesIO(png))
+    width, height = image.width * 96 / image.x_dpi, image.height * 96 / image.y_dpi
+    scale = min((_DRAWING[0] - 2 * _MARGIN) / width, (_DRAWING[1] - 2 * _MARGIN) / height)
+    left, top = (_DRAWING[0] - width * scale) / 2 + 2, (_DRAWING[1] - height * scale) / 2
+    options = {"x_scale": scale, "y_scale": scale, "x_offset": left, "y_offset": top, "object_position": 1}
+    page.insert_image(row, column, image, options)

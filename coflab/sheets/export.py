@@ -1,0 +1,175 @@
+"""Tables out, as CSV, TSV or xlsx. Users' text never becomes a formula."""
+
+import csv
+import io
+import math
+import numbers
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from coflab.errors import LabError
+from coflab.sheets.formats.grid import FORMULA_START, printable
+from coflab.sheets.output import check_replaceable, holds_work, replacing, replacing_all
+from coflab.sheets.values.numbers import unmistakable
+
+# Excel's own limits.
+CELL_LENGTH = 32_767
+WORKSHEET_ROWS = 1_048_576
+WORKSHEET_NAME_LENGTH = 31
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_COLUMN_WIDTHS = (8, 50)  # In characters.
+
+Cell = str | int | float | bool | None
+Row = Mapping[str, Cell]
+
+
+class _InFull(float):
+    """xlsxwriter formats numbers to 16 digits, and some need 17 to read back the same."""
+
+    def __format__(self, spec: str) -> str:
+        return float.__repr__(self)
+
+
+def write_tables(
+    path: str | Path,
+    tables: Mapping[str, Sequence[Row]],
+    *,
+    columns: Mapping[str, Sequence[str]] | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write the tables, and return the files written.
+
+    An xlsx file gets a worksheet for each. CSV and TSV put the first in `path` and each other that has
+    rows beside it. `columns` gives a table's headings in order; without it they are its rows' keys.
+    """
+    path = Path(path)
+    _check_format(path)
+    headings = {
+        name: list((columns or {}).get(name) or dict.fromkeys(key for row in rows for key in row))
+        for name, rows in tables.items()
+    }
+    if path.suffix.lower() == ".xlsx":
+        with new_workbook(path, force) as book:
+            for name, rows in tables.items():
+                _write_worksheet(book, name, headings[name], rows)
+        return [path]
+    files: dict[Path, str] = {}
+    for name, rows in tables.items():
+        label = re.sub(r"[^\w-]+", "-", name)
+        target = path.with_stem(f"{path.stem}-{label}") if files else path
+        # A table that has lost its rows since the last export must not keep them there.
+        if rows or not files or (target.is_file() and not holds_work(target)):
+            files[target.with_stem(f"{target.stem}-{len(files)}") if target in files else target] = name
+    with replacing_all(list(files), force) as drafts:
+        for draft, name in zip(drafts, files.values(), strict=True):
+            _write_delimited(draft, _SEPARATORS[path.suffix.lower()], headings[name], tables[name])
+    return list(files)
+
+
+def write_long_table(path: Path, name: str, rows: Iterator[Row], length: int, force: bool = False) -> None:
+    """One table of `length` rows, at least one, all with the same keys. As text, it is never held whole."""
+    if path.suffix.lower() in _SEPARATORS:
+        first = next(rows)
+        with replacing(path, force) as draft:
+            _write_delimited(draft, _SEPARATORS[path.suffix.lower()], list(first), chain([first], rows))
+    else:
+        _check_length(name, length)
+        write_tables(path, {name: list(rows)}, force=force)
+
+
+def check_destination(path: Path, force: bool) -> None:
+    """Refuse a path that one table could not be written to, before the work of making the table."""
+    _check_format(path)
+    check_replaceable([path], force)
+
+
+def _check_format(path: Path) -> None:
+    if path.suffix.lower() not in (".xlsx", *_SEPARATORS):
+        raise LabError(f"The format of {path} is not known.", "End its name with .xlsx, .csv or .tsv.")
+
+
+@contextmanager
+def new_workbook(path: Path, force: bool = False) -> Iterator[Any]:
+    """An xlsxwriter workbook, saved to `path` if the block succeeds."""
+    import xlsxwriter
+
+    with replacing(path, force) as temporary:
+        content = io.BytesIO()
+        book = xlsxwriter.Workbook(content, {"in_memory": True})
+        yield book
+        book.close()
+        temporary.write_bytes(content.getvalue())
+
+
+def write_cell(worksheet: Any, row: int, column: int, value: Cell, style: Any = None) -> None:
+    """Write a number as a number and anything else as text, whatever it starts with."""
+    cell = _cell(value)
+    if cell is None:
+        worksheet.write_blank(row, column, None, style)
+    elif isinstance(cell, str):
+        text = cell if len(cell) <= CELL_LENGTH else cell[: CELL_LENGTH - 1] + "…"
+        # xlsxwriter takes text of this form for its own rich-text markup, and writes it unescaped.
+        is_markup = text.startswith("<r>") and text.endswith("</r>")
+        worksheet.write_string(row, column, text + " " * is_markup, style)
+    else:
+        worksheet.write_number(row, column, _InFull(cell), style)
+
+
+def _cell(value: object) -> Cell:
+    if value is None:
+        return None
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return _cell(float(value))
+    return printable(str(value)).encode(errors="replace").decode().strip() or None
+
+
+def _write_delimited(path: Path, separator: str, headings: list[str], rows: Iterable[Row]) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(map(_guarded, headings))
+        writer.writerows([_guarded(row.get(heading)) for heading in headings] for row in rows)
+
+
+def _guarded(value: Cell) -> str:
+    cell = _cell(value)
+    if isinstance(cell, str):
+        return f"'{cell}" if FORMULA_START.match(cell) else cell
+    return "" if cell is None else unmistakable(cell)
+
+
+def _check_length(name: str, length: int) -> None:
+    if length >= WORKSHEET_ROWS:
+        raise LabError(f"The table {name} has {length:,} rows, more than a worksheet holds.", "Use .csv.")
+
+
+def _write_worksheet(book: Any, name: str, headings: list[str], rows: Sequence[Row]) -> None:
+    _check_length(name, len(rows))
+    taken = {sheet.name.casefold() for sheet in book.worksheets()}
+    worksheet = book.add_worksheet(_worksheet_name(name, taken))
+    bold = book.add_format({"bold": True, "bottom": 1})
+    for column, heading in enumerate(headings):
+        write_cell(worksheet, 0, column, heading, bold)
+        longest = max(len(str(text)) for text in [heading, *(row.get(heading) for row in rows[:200])])
+        worksheet.set_column(column, column, min(max(longest + 2, _COLUMN_WIDTHS[0]), _COLUMN_WIDTHS[1]))
+    for place, row in enumerate(rows, 1):
+        for column, heading in enumerate(headings):
+            write_cell(worksheet, place, column, row.get(heading))
+    worksheet.freeze_panes(1, 0)
+
+
+def _worksheet_name(name: str, taken: set[str]) -> str:
+    stem = re.sub(r"[\[\]:*?/\\'\s]+", " ", printable(name)).strip()[:WORKSHEET_NAME_LENGTH] or "table"
+    first = f"{stem} log" if stem.casefold() == "history" else stem  # Excel keeps that name for itself.
+    numbered = (f"{stem[: WORKSHEET_NAME_LENGTH - 4]} {number}" for number in count(2))
+    return next(title for title in chain([first], numbered) if title.casefold() not in taken)

@@ -1,0 +1,121 @@
+"""OpenDocument spreadsheets, through odfdo."""
+
+import io
+import re
+from functools import cache
+from itertools import product
+from typing import Any
+
+from odfdo import Document
+
+from coflab import limits
+from coflab.sheets.formats.cells import Cell, Worksheet, unstruck
+from coflab.sheets.formats.grid import too_many_rows
+
+_REFERENCE = re.compile(r"\[\$?('[^']*'|[^].]*)\.([^]:]+)(?::[^].]*\.([^]]+))?]")
+_STRIKE = "style:text-properties/@style:text-line-through-style | */@style:text-line-through-type"
+_WIDEST = 16_384
+
+
+def read_ods(name: str, data: bytes) -> list[Worksheet]:
+    document = Document(io.BytesIO(data))
+    styles = _Styles(document)
+    return [_worksheet(name, table, styles) for table in document.body.tables]
+
+
+class _Styles:
+    def __init__(self, document: Document) -> None:
+        self._named = {style.get_attribute("style:name"): style for style in document.get_styles()}
+        self.find = cache(self._find)
+        self.number_format = cache(self._number_format)
+
+    def is_struck(self, name: str | None, otherwise: bool = False) -> bool:
+        line = self.find(name, _STRIKE)
+        return otherwise if line is None else line != "none"
+
+    def _find(self, name: str | None, path: str) -> str | None:
+        """A property of the style, or of the one that it inherits from."""
+        if name is None or name not in self._named:
+            return None
+        style = self._named[name]
+        found = style.xpath(path)
+        return str(found[0]) if found else self.find(style.get_attribute("style:parent-style-name"), path)
+
+    def _number_format(self, name: str | None) -> str:
+        style = self._named.get(self.find(name, "@style:data-style-name") or "")
+        code = ""
+        for part in style.children if style else []:
+            if part.tag in ("number:text", "number:currency-symbol"):
+                code += f'"{part.text}"'
+            elif part.tag == "number:number":
+                code += "0" + "," * str(part.get_attribute("number:display-factor")).count("000")
+        return code
+
+
+def _worksheet(name: str, table: Any, styles: _Styles) -> Worksheet:
+    display = styles.find(table.style, "style:table-properties/@table:display")
+    found = Worksheet(table.name, display == "false")
+    spread = []
+    for column in table.get_elements("descendant::table:table-column"):
+        about = column.get_attribute("table:default-cell-style-name"), _is_hidden(column)
+        spread += [about] * min(_count(column, "columns-repeated"), _WIDEST)
+    found.hidden_columns = {place for place, (_, hidden) in enumerate(spread) if hidden}
+    column_styles = [style for style, _ in spread] + [None] * _WIDEST
+    line, filled = 1, 0
+    # A row or a cell stands for a run of like ones, often a million, so only filled runs are spread out.
+    for row in table.get_elements("descendant::table:table-row"):
+        lines, start = range(line, line + _count(row, "rows-repeated")), 0
+        for cell in row.children:
+            columns = range(start, min(start + _count(cell, "columns-repeated"), _WIDEST))
+            start = columns.stop
+            if cell.tag != "table:table-cell" or not (cell.children or cell.type or cell.formula):
+                continue
+            filled += len(lines) * len(columns)
+            if len(lines) > limits.ROWS or filled > limits.CELLS:
+                raise too_many_rows(name)
+            own = cell.style or row.get_attribute("table:default-cell-style-name")
+            for place in product(lines, columns):
+                found.cells[place] = _cell(cell, own or column_styles[place[1]], styles)
+            first = (line, columns.start)
+            down, across = _count(cell, "rows-spanned") - 1, _count(cell, "columns-spanned") - 1
+            if down or across:
+                found.merged.append((first, (line + down, columns.start + across)))
+            if comment := cell.get_elements("office:annotation/text:p"):
+                found.comments[first] = " ".join(paragraph.inner_text for paragraph in comment)
+            if _is_hidden(row):
+                found.hidden_lines.update(lines)
+        line = lines.stop
+    return found
+
+
+def _is_hidden(element: Any) -> bool:
+    return element.get_attribute("table:visibility") in ("collapse", "filter")
+
+
+def _count(element: Any, what: str) -> int:
+    return int(element.get_attribute(f"table:number-{what}") or 1)
+
+
+def _cell(cell: Any, style: str | None, styles: _Styles) -> Cell:
+    struck = styles.is_struck(style)
+    formula = _REFERENCE.sub(_in_excel_notation, cell.formula or "")
+    is_error = cell.get_attribute("calcext:value-type") == "error"
+    if cell.type in ("float", "percentage", "currency") and not is_error:
+        code = "0%" if cell.type == "percentage" else styles.number_format(style)
+        return Cell(float(cell.get_attribute("office:value")), code, formula, struck)
+    if cell.type in ("date", "time", "boolean"):
+        return Cell(cell.value, "", formula, struck)
+    runs: list[tuple[str, bool]] = []
+    for paragraph in cell.get_elements("text:p"):
+        runs.append(("\n" * bool(runs) + paragraph.text, struck))
+        for part in paragraph.children:
+            runs.append((str(part), styles.is_struck(part.get_attribute("text:style-name"), struck)))
+            runs.append((part.tail or "", struck))
+    if formula and not runs and not cell.type:
+        return Cell(None, "", formula, struck)
+    return unstruck(runs)._replace(formula=formula)
+
+
+def _in_excel_notation(reference: re.Match[str]) -> str:
+    title, first, last = reference.groups()
+    return f"{title}!" * bool(title) + first + f":{last}" * bool(last)

@@ -1,0 +1,108 @@
+"""Text files: CSV, TSV and the like, and lists of SMILES."""
+
+import csv
+import io
+import re
+from itertools import islice
+
+from coflab import limits
+from coflab.errors import LabError
+from coflab.sheets.formats.grid import FORMULA_START, Grid, Row, printable, too_many_rows
+
+SEPARATORS = ",;\t|"
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+)
+_STRAY = b"\x08\x0b\x0c\x1a\x1b"  # Left by terminals and instruments, and taken for a sign of binary data.
+_TRIAL_LENGTH = 500_000  # Characters in which a header must be found.
+
+_DECLARED = re.compile(r'\A"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_DECORATION = re.compile(r"```\w*|:?-{3,}:?")  # A code fence or a rule.
+_SMILES_LINE = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")
+
+
+def detect_encoding(data: bytes) -> str | None:
+    """None for a file that is not text."""
+    import chardet
+
+    text = data.translate(None, _STRAY).rstrip(b"\0")
+    found = chardet.detect(text, include_encodings=ENCODINGS, max_bytes=len(data), compat_names=False)
+    return found["encoding"]
+
+
+def decode(name: str, data: bytes, encoding: str) -> str:
+    try:
+        return printable(data.decode(encoding))
+    except UnicodeError:
+        fix = "Name its encoding with $encoding, or save it as CSV (UTF-8)."
+        raise LabError(f"{name} is not in {encoding}.", fix) from None
+
+
+def split_smiles(name: str, text: str, headings: list[str]) -> Grid:
+    """A .smi file, under `headings`: on each line a SMILES, and after a space what it is called."""
+    lines = enumerate(map(str.strip, text.splitlines()), 1)
+    rows = [
+        (number, [line] if line[0] == "#" else [parts[1], *parts[2].split("\t")[:1]])
+        for number, line in lines
+        if (parts := _SMILES_LINE.fullmatch(line))
+    ]
+    if len(rows) > limits.ROWS + 1:
+        raise too_many_rows(name)
+    has_header = bool(rows) and rows[0][1][0].casefold() == "smiles"
+    return Grid([(rows[0][0] if has_header else 0, headings), *rows[has_header:]], " ")
+
+
+def separators(text: str) -> str:
+    """The separators to try: the one that a first line such as `sep=;` declares, or all the usual ones."""
+    declared = _DECLARED.match(text)
+    return declared[1] if declared and declared[1] != '"' else SEPARATORS
+
+
+def split(name: str, text: str, separator: str, first: int | None = None) -> Grid:
+    """The rows of the text. With `first`, only so many, and unchecked, to try out a separator."""
+    text = text if first is None else text[:_TRIAL_LENGTH]
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    rows: list[Row] = []
+    spans: list[tuple[int, int, list[str]]] = []
+    guarded, end = "'" in text, 0
+    try:
+        for raw in reader if first is None else islice(filter(any, reader), first):
+            line, end = end + 1, reader.line_num
+            if end > line:
+                spans.append((line, end, raw))
+            cells = list(map(str.strip, raw))
+            if not any(cells) or (_DECORATION.fullmatch(cells[0]) and not any(cells[1:])):
+                continue
+            if guarded:
+                cells = [c[1:] if c[:1] == "'" and FORMULA_START.match(c) else c for c in cells]
+            rows.append((line, cells))
+            if len(rows) > limits.ROWS + 1:
+                raise too_many_rows(name)
+    except csv.Error:
+        if first is None:
+            raise _open_quote(name, end + 1) from None
+    if spans and first is None:
+        _check_quotes(name, text, separator, spans)
+    return Grid(rows, separator)
+
+
+def _check_quotes(name: str, text: str, separator: str, spans: list[tuple[int, int, list[str]]]) -> None:
+    """Refuse a stray quotation mark, such as a ditto, which would swallow the rows after it."""
+    closing_space = re.compile(f'" +(?={re.escape(separator)}|$)')
+    lines, edges = io.StringIO(text, newline=None).readlines(), (separator, "\n")
+    for start, end, cells in spans:
+        # Between two dittos lie the end of one row and the start of the next.
+        between = [cell for cell in cells if cell.startswith(edges) and cell.endswith(edges)]
+        if any(cell.count(separator) >= len(cells) - 1 for cell in between):
+            raise _open_quote(name, start)
+        record = [closing_space.sub('"', line) for line in lines[start - 1 : end]]
+        try:
+            list(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            raise _open_quote(name, start) from None
+
+
+def _open_quote(name: str, line: int) -> LabError:
+    cause = "a cell is far too long, or a quotation mark is never closed and takes in the rows after it."
+    return LabError(f"{name}, line {line}: {cause}", "Remove the mark, or shorten the cell.")

@@ -1,0 +1,63 @@
+"""Lists of monomers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from coflab import limits
+from coflab.errors import LabError, Line
+from coflab.sheets.table.headings import Field
+from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.sheet import FilledRow
+from coflab.sheets.table.table import Table, read_table
+from coflab.sheets.values.spelling import is_blank, quoted
+
+SMILES = r"((monomer|canonical|isomeric) )?smiles( string| code)?"
+NAME = r"((monomer|chemical|compound|full|iupac|common) )?name"
+ABBREVIATION = r"abbreviation|abbrev|abbr|acronym|short( name)?"
+
+_LAYOUT = Layout(
+    [
+        Field("smiles", SMILES),
+        Field("smiles", r"structure"),
+        Field("name", NAME),
+        Field("name", r"monomer|compound"),
+        Field("abbreviation", ABBREVIATION),
+    ],
+    ["smiles", "name", "abbreviation"],
+    lambda keys: "smiles" in keys,
+    lambda keys: ('has no column "smiles".', "Head the monomers so, or pass $map HEADING=smiles."),
+    "monomers",
+    smi=["smiles", "name"],
+)
+
+
+@dataclass(frozen=True)
+class MonomerRow:
+    line: Line
+    smiles: str
+    name: str = ""
+    abbreviation: str = ""
+
+
+def read_monomers(path: str | Path, asked: Asked | None = None) -> Table[MonomerRow]:
+    """The monomers in the file's order. A row with no SMILES is a problem: skipping it would shift ids."""
+    table = read_table(path, _LAYOUT, asked, lambda sheet: sheet.read(_monomer, unmerged=["smiles"]))
+    if len(table.rows) > limits.MONOMERS:
+        fix = f"Shorten it to the limit of {limits.MONOMERS:,}."
+        raise LabError(f"{table.name} has {len(table.rows):,} monomers.", fix)
+    return table
+
+
+def checked_smiles(text: str, heading: str) -> str:
+    """The cell, once it is known to be filled and within the length limit."""
+    if is_blank(text):
+        raise LabError(f"The SMILES under {quoted(heading)} is missing.", "Fill it in, or delete the row.")
+    if len(text) > limits.SMILES_LENGTH:
+        raise LabError(f"{quoted(text)} is over {limits.SMILES_LENGTH:,} characters long.", "Check it.")
+    return text
+
+
+def _monomer(record: FilledRow) -> MonomerRow:
+    name, abbreviation = (" ".join(record.stated(key).split()) for key in ("name", "abbreviation"))
+    return MonomerRow(record.line, checked_smiles(record.stated("smiles"), "smiles"), name, abbreviation)

@@ -1,0 +1,199 @@
+"""A user's own table of candidates."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from coflab.errors import LabError, Line
+from coflab.sheets.monomers import checked_smiles
+from coflab.sheets.table.headings import Column, Field, recognise, unit_within
+from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.sheet import FilledRow, Sheet
+from coflab.sheets.table.table import Table, read_table
+from coflab.sheets.values.conditions import is_fraction_unit, is_percent, parse_fraction
+from coflab.sheets.values.numbers import split_quantity
+from coflab.sheets.values.spelling import keyword, quoted
+from coflab.sheets.values.units import looks_like_unit
+
+_AVAILABILITY = Field("availability", "availability", is_fraction_unit)
+_FIELDS = [Field("id", r"(candidate )?id|identifier"), _AVAILABILITY]
+_ANY_SMILES = Field("smiles", r".*smiles.*")
+_ANY_HEADING = Field("column", r".*[^\W\d].*", vague=True)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a table's columns hold, by the names asked for or else by its headings."""
+
+    smiles: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    known: Sequence[str] = ()  # Numbers that are an objective, and no input.
+    results: Sequence[str] = ()  # Of a finished table.
+    optional: Sequence[str] = ()  # The categories that nobody asked for, which a table may lack.
+    names: Mapping[str, str] = field(default_factory=dict)  # The column that names each column of SMILES.
+    notes: Sequence[str] = ()  # On what was worked out rather than asked for.
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.smiles, *self.categorical, *self.numeric]
+
+    @property
+    def named(self) -> list[str]:
+        return [*self.inputs, *self.known, *self.results]
+
+
+# From the columns that were named, and the cells of those and of all that have no meaning yet, to the lot.
+Settle = Callable[[Columns, Mapping[str, Sequence[str]]], Columns]
+
+
+@dataclass(frozen=True)
+class PoolRow:
+    """Each mapping is keyed as in `Columns`."""
+
+    line: Line
+    id: str
+    molecules: dict[str, str]
+    numbers: dict[str, float]  # With those that are known.
+    availability: float | None = None
+    results: dict[str, float] = field(default_factory=dict)  # Those that are filled.
+    labels: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)  # Of the molecules.
+
+    @property
+    def parts(self) -> dict[str, str | float]:
+        return {**self.molecules, **self.labels, **self.numbers}
+
+
+def read_pool(
+    path: str | Path,
+    asked: Asked | None = None,
+    named: Columns = Columns(),
+    settle: Settle = lambda named, cells: named,
+) -> tuple[Table[PoolRow], Columns]:
+    """The candidates. With no SMILES named, every column whose heading holds "smiles" is a molecule."""
+    if len({keyword(name) for name in named.named}) < len(named.named):
+        raise LabError("A column is named twice.", "Name each once.")
+    needed = [name for name in named.named if name not in named.optional]
+    is_headless, settled = False, list[Columns]()
+
+    def advice(keys: set[str]) -> tuple[str, str]:
+        nonlocal is_headless
+        if missing := [quoted(name) for name in needed if f":{name}" not in keys]:
+            return f"has no column {' or '.join(missing)}.", "Check the spelling."
+        is_headless = True
+        return "has no row of headings.", "Give each column a heading in words."
+
+    def usable(keys: set[str]) -> bool:
+        telling = {f":{name}" for name in named.named} or {"smiles", "column"}
+        return {f":{name}" for name in needed} <= keys and bool(keys & telling)
+
+    def read(sheet: Sheet) -> list[PoolRow]:
+        present = _present(sheet, named)
+        if not settled:
+            cells = {name: sheet.values(sheet.columns[f":{name}"]) for name in present}
+            smiles = named.smiles or [name for name in present if name not in named.named]
+            spare = {heading: sheet.values(column) for heading, column in _spare(sheet).items()}
+            settled.append(settle(replace(named, smiles=smiles), spare | cells))
+        _adopt(sheet, settled[0])
+        return _candidates(sheet, settled[0])
+
+    fields = [*(_field(name, named) for name in named.named), *_FIELDS, *[_ANY_SMILES] * (not named.smiles)]
+    layout = Layout(
+        fields,
+        ["id", "smiles", "column", *(f":{name}" for name in named.inputs)],
+        usable,
+        advice,
+        "pool|candidates",
+        certain=lambda columns: False,
+        smi=[named.smiles[0] if named.smiles else "smiles", "id"],
+    )
+    try:
+        return read_table(path, layout, asked, read), settled[0]
+    except LabError:
+        if not is_headless:
+            raise
+    # With no heading to look for, the header is the first row of words.
+    return read_table(path, replace(layout, fields=[*fields, _ANY_HEADING]), asked, read), settled[0]
+
+
+def heads(heading: str, name: str) -> bool:
+    """Whether the heading is that name, with or without a unit."""
+    found = recognise(-1, heading, [Field("", name, looks_like_unit, exact=True)])
+    return bool(found and found.understood)
+
+
+def _field(name: str, columns: Columns) -> Field:
+    # Keys start with a colon, so that a user's column "note" or "campaign" is only a column.
+    is_number = name in (*columns.numeric, *columns.known, *columns.results)
+    return Field(f":{name}", name, looks_like_unit if is_number else None, exact=True)
+
+
+def _present(sheet: Sheet, named: Columns) -> list[str]:
+    """The named columns that the sheet has, and those headed as SMILES."""
+    if "id" in sheet.columns and not sheet.is_filled(sheet.columns["id"]):
+        sheet.drop("id")
+    sheet.drop("smiles", "column")
+    for column in sorted(sheet.candidates.pop("smiles", []), key=lambda column: column.place):
+        if sheet.columns.setdefault(f":{column.heading}", column) != column:
+            raise LabError(f"{sheet.name} has two columns headed {quoted(column.heading)}.", "Rename one.")
+    return [key[1:] for key in sheet.columns if key.startswith(":")]
+
+
+def _spare(sheet: Sheet) -> dict[str, Column]:
+    unused = [(" ".join(column.heading.split()), column) for column, _ in sheet.unused()]
+    counts = Counter(keyword(heading) for heading, _ in unused)
+    counts.update(keyword(key[1:]) for key in sheet.columns if key.startswith(":"))
+    return {heading: column for heading, column in unused if heading and counts[keyword(heading)] == 1}
+
+
+def _adopt(sheet: Sheet, columns: Columns) -> None:
+    spare = {keyword(heading): column for heading, column in _spare(sheet).items()}
+    for name in [*columns.named, *columns.names.values()]:
+        if f":{name}" in sheet.columns:
+            continue
+        if column := spare.get(keyword(name)):
+            field = _field(name, columns)
+            sheet.columns[field.key] = column._replace(field=field, unit=unit_within(column.heading, field))
+        elif name in columns.named and name not in columns.optional:
+            raise LabError(f"{sheet.name} has no column {quoted(name)}.", "Choose worksheets with $sheet.")
+
+
+def _candidates(sheet: Sheet, columns: Columns) -> list[PoolRow]:
+    units = sheet.units
+    suffixes: dict[str, str] = {}
+
+    def number(record: FilledRow, name: str) -> float:
+        key = f":{name}"
+        if key not in record.cells:
+            raise LabError(f"The number under {quoted(name)} is missing.", "Fill it in, or delete the row.")
+        value, unit = split_quantity(record.cells[key], record.decimals[key])
+        # Nothing is converted, so a column may carry a unit only if it is the same throughout.
+        if unit and is_percent(units[key]) and is_percent(unit):
+            unit = ""
+        if suffixes.setdefault(key, unit) != unit or (unit and not looks_like_unit(unit)):
+            cause = f"{quoted(record.cells[key])} under {quoted(name)} is not a plain number."
+            raise LabError(cause, "Leave out the unit.")
+        return value
+
+    def candidate(record: FilledRow) -> PoolRow:
+        identity = record.cells.get("id", "")
+        if "id" in sheet.columns and not identity:
+            raise LabError("The id is missing.", "Fill it in, or delete the row.")
+        availability = None
+        if share := record.stated("availability"):
+            availability = parse_fraction(share, units["availability"], record.decimals["availability"])
+        return PoolRow(
+            record.line,
+            identity,
+            {name: checked_smiles(record.stated(f":{name}"), name) for name in columns.smiles},
+            {name: number(record, name) for name in (*columns.numeric, *columns.known)},
+            availability,
+            {name: number(record, name) for name in columns.results if record.stated(f":{name}")},
+            {name: record.cells.get(f":{name}", "") for name in columns.categorical},  # "Na" is no blank.
+            {role: record.stated(f":{name}") for role, name in columns.names.items()},
+        )
+
+    return sheet.read(candidate)

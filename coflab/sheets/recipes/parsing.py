@@ -1,0 +1,298 @@
+"""A recipe, from the words that chemists type. What cannot be placed for certain stays as text."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from coflab.domain.recipes import TEXT_MARK, Recipe, in_hours
+from coflab.errors import LabError
+from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, NO_CATALYST, NO_SOLVENT, SOLVENTS
+from coflab.sheets.values.spelling import plain, quoted
+
+ROOM_CELSIUS = 25.0
+COLDEST, HOTTEST = -200.0, 1000.0
+MOST_CHARACTERS = 1000  # Anything longer is a whole procedure, and is kept as text.
+SHORTEST, LONGEST = 1 / 3600, 24.0 * 365  # Hours.
+
+_NUMBER = r"(?:\d{1,6}(?:\.\d{1,6})?|0,\d{1,6})"
+_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7}
+_HOURS = {"s": 1 / 3600, "m": 1 / 60, "h": 1.0, "d": 24.0, "w": 168.0}
+_AMOUNT = (
+    rf"excess|glacial|aq(?:ueous|\.)?|({_NUMBER}) ?"
+    r"(mol ?%|mol ?/ ?l|mmol|m[lg]|ul|m|eq(?:uiv(?:alents?)?)?\.?)(?![a-z0-9])"
+)
+_PLAIN_AMOUNT = _AMOUNT.replace(f"({_NUMBER})", _NUMBER).replace("(mol", "(?:mol")
+_BY_VOLUME = r"(?:,? ?\(?(?:v[/:]v(?:[/:]v)?|by volume)\)?)?"
+_RATIO = rf"{_NUMBER}(?: ?[:/] ?{_NUMBER})+"
+_ENDS = r"(?=$|[ ;]|,(?!\d)|(?<!\d),|\.(?: |$))"
+_WORK_UP = r"\b(wash|soxhlet|dried|drying|rins|filt[er]|activat|extract|work-?up|centrifug|exchang)"
+_DENIAL = r"\b(not|no|without|instead|than|except|or|omit\w*|replac\w*)\b"
+_SIMPLE = {
+    "heat": rf"(?:t ?= ?)?(-?{_NUMBER}) ?(℃|[°o˚] ?c?|deg(?:rees?|\.)? ?c?|c|k)|r\.?t\.?"
+    r"|(?:room|ambient) temp(?:erature|\.)?",
+    "time": rf"(?:t ?= ?)?(0\.\d{{1,9}}|{_NUMBER}|(?:{'|'.join(_COUNTS)})(?= ))[ -]?"
+    r"(s|sec(?:ond)?s?|min(?:ute)?s?|h|hrs?|hours?|d|days?|wks?|weeks?)",
+    # These have no field, and cast no doubt on the words beside them.
+    "remark": r"dry|anhydrous|degassed|overnight|undisturbed|static"
+    r"|(?:[1-9] ?[x×] ?)?freeze-pump-thaw(?: cycles)?"
+    r"|(?:under|in) (?:n2|nitrogen|ar|argon|vacuum|air)",
+    "filler": r"in(?: an?)?|at|for|with|and|by|[+&@/]|heated|(?:as )?(?:the )?(?:solvents?|catalyst):?|cat\.",
+}
+
+
+class _Piece(NamedTuple):
+    kind: str  # One of `_SIMPLE`, "method", "mixture", "break" or "text".
+    start: int
+    end: int
+    said: str
+
+
+class _Member(NamedTuple):
+    """One chemical of a mixture."""
+
+    name: str
+    strength: list[str]  # What holds at any scale, such as "6 M".
+    millilitres: Fraction | None
+    is_weighed: bool  # It has an amount that holds at one scale only.
+
+
+class Dose(NamedTuple):
+    """One of a recipe's catalysts."""
+
+    name: str
+    molarity: float | None
+    equivalents: float | None
+
+
+@lru_cache(maxsize=1024)
+def parse_recipe(words: str) -> Recipe:
+    """`str` of the result reads back as the same recipe."""
+    words, *noted = re.split(rf"(?i)(?<!\S){TEXT_MARK}", " ".join(words.split()), maxsplit=1)
+    if len(words) > MOST_CHARACTERS:
+        return Recipe(text=", ".join(filter(None, map(str.strip, [words, *noted]))))
+    # One letter for each, so that a place in one text is the same place in the other.
+    folded = "".join(low if len(low := plain(one).lower()) == 1 else one for one in words)
+    pieces = _without_doubts(list(_pieces(folded)))
+    solvents, catalyst, unsaid = _chemicals([one for one in pieces if one.kind == "mixture"])
+    methods = {_name(one.said, METHODS) for one in pieces if one.kind == "method"}
+    kept = _kept(pieces, unsaid, words) + [one.strip() for one in noted]
+    return Recipe(
+        solvents,
+        catalyst,
+        next((_celsius(one.said) for one in pieces if one.kind == "heat"), None),
+        next((_hours(one.said) for one in pieces if one.kind == "time"), None),
+        ", ".join(name for name in METHODS if name in methods),
+        ", ".join(filter(None, kept)),
+    )
+
+
+def shares_of(recipe: Recipe) -> dict[str, float]:
+    """Each solvent's share of the volume. Equal, where the recipe gives no ratio."""
+    names, _, ratio = recipe.solvents.rpartition(" ") if ":" in recipe.solvents else (recipe.solvents, "", "")
+    solvents = [name for name in names.split("/") if name in SOLVENTS]
+    parts = [float(part) for part in ratio.split(":")] if ratio else [1.0] * len(solvents)
+    return {name: part / sum(parts) for name, part in zip(solvents, parts, strict=False)}
+
+
+def doses_of(recipe: Recipe) -> list[Dose]:
+    def stated(unit: str, said: str) -> float | None:
+        return float(found[1]) if (found := re.search(rf"([\d.e+-]+) {unit} ", said)) else None
+
+    doses = []
+    for said in re.split(", | and ", recipe.catalyst):
+        percent = stated("mol%", said)
+        equivalents = percent / 100 if percent else stated("equiv", said)
+        doses += [
+            Dose(name, stated("M", said), equivalents)
+            for name in CATALYSTS
+            if f" {said}".endswith(f" {name}")
+        ]
+    return doses
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    spelt = {name: one.spelt for table in (SOLVENTS, CATALYSTS) for name, one in table.items()} | METHODS
+    return {
+        name: re.sub(r"(?<!\\)\((?!\?)", "(?:", "|".join(filter(None, [re.escape(name.lower()), pattern])))
+        for name, pattern in spelt.items()
+    }
+
+
+def _name(said: str, names: Mapping[str, object]) -> str:
+    return next(name for name in names if re.fullmatch(_spellings()[name], said))
+
+
+@cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    """Compiled on first use, since most commands read no recipe."""
+    chemical = "|".join(_spellings()[name] for name in [*SOLVENTS, *CATALYSTS])
+    amounts = rf"(?:{_PLAIN_AMOUNT})(?:,? (?:{_PLAIN_AMOUNT}))*"
+    # An amount that follows with no brackets is the next chemical's, if there is one.
+    trailing = rf" ?\({amounts}\)| {amounts}(?=$|[,;/]| ?\+| and | at | for )"
+    member = rf"(?:(?:{_PLAIN_AMOUNT}) ?(?:of )?)*(?P<name>{chemical})(?![a-z0-9])(?:{trailing})?"
+    any_member = member.replace("?P<name>", "?:")
+    ratio = rf"\(?(?:v[/:]v ?[=,]? ?)?(?P<RATIO>{_RATIO}){_BY_VOLUME}\)?"
+    mixture = (
+        rf"(?:{ratio.replace('RATIO', 'before')} )?"
+        rf"(?P<members>{any_member}(?:(?: ?[/:+] ?|-| and ){any_member})*)"
+        rf"(?:(?:,? | ?= ?|(?=\()){ratio.replace('RATIO', 'after')})?"
+    )
+    methods = "|".join(_spellings()[name] for name in reversed(METHODS))
+    kinds = {"mixture": mixture, "method": methods, **_SIMPLE}
+    whole = {kind: re.compile(rf"(?:{pattern}){_ENDS}") for kind, pattern in kinds.items()}
+    # "(120 °C, 3 d)" and "120 °C/3 d".
+    heat, time = (f"(?:{_SIMPLE[kind]})" for kind in ("heat", "time"))
+    return whole | {
+        "heat": re.compile(rf"{heat}(?:{_ENDS}|(?=\)|/{time}))"),
+        "time": re.compile(rf"{time}(?:{_ENDS}|(?=\)))"),
+        "break": re.compile(rf"[,;]|[.)](?=[ ,;]|$)|\((?={heat}[ ,/)])|/(?={time})"),
+        "text": re.compile(rf"(?:\([^()]*\)|\S)+?{_ENDS}"),
+        "member": re.compile(member),
+    }
+
+
+def _pieces(folded: str) -> Iterator[_Piece]:
+    at, patterns = 0, _patterns()
+    while (at := at + folded.startswith(" ", at)) < len(folded):
+        kind, found = next((k, found) for k, one in patterns.items() if (found := one.match(folded, at)))
+        yield _Piece(kind, at, found.end(), found[0])
+        at = found.end()
+
+
+def _without_doubts(pieces: list[_Piece]) -> list[_Piece]:
+    """The same pieces, with those that may not mean what they seem to turned into text."""
+    doubted: set[_Piece] = set()
+    for _, group in groupby(pieces, lambda one: one.kind == "break"):
+        clause = list(group)
+        unknown = " ".join(one.said for one in clause if one.kind == "text")
+        if re.search(_WORK_UP, unknown):  # Its solvents and ovens follow, and are not the synthesis's.
+            doubted.update(one for one in pieces if one.start >= clause[0].start and one.kind != "break")
+        if re.search(_DENIAL, unknown):
+            doubted.update(clause)
+        for pair in pairwise(clause):
+            kinds = [one.kind for one in pair]
+            is_range = kinds[0] == "text" and re.search(r"(\d|\bto|[-<>~])$", pair[0].said)
+            # "Aniline hydrochloride" is no aniline, and "3 to 5 d" is not 5 d.
+            if {*kinds} == {"text", "mixture"} or (is_range and kinds[1] in ("heat", "time")):
+                doubted.update(pair)
+    stages = [one for one in pieces if one.kind in ("heat", "time") and one not in doubted]
+    if len(stages) > len({one.kind for one in stages}):
+        doubted.update(stages)
+    return [one._replace(kind="text") if one in doubted else one for one in pieces]
+
+
+def _kept(pieces: list[_Piece], unsaid: list[_Piece], words: str) -> list[str]:
+    """The runs of words that no field holds in full, as they were typed."""
+    kept = []
+    # A full stop between two such runs may be that of "p. 12".
+    pieces = [one._replace(kind="filler") if one.said == "." else one for one in pieces]
+    for is_kept, group in groupby(
+        pieces, lambda one: one.kind in ("text", "remark", "filler") or one in unsaid
+    ):
+        run = list(group)
+        telling = [one for one in run if one.kind != "filler"]
+        if is_kept and telling:
+            kept.append(words[telling[0].start : telling[-1].end])
+    return kept if any(one.kind not in ("filler", "break") for one in pieces) else [words.strip(" ;")]
+
+
+def _chemicals(mixtures: list[_Piece]) -> tuple[str, str, list[_Piece]]:
+    """The solvents, the catalysts, and the pieces that say more than those two do."""
+    parts: list[tuple[str, Fraction | None, object]] = []  # A solvent, its part, and what that is a part of.
+    catalysts, unsaid, of_solvents = [], [], []
+    for piece in mixtures:
+        found = _patterns()["mixture"].fullmatch(piece.said)
+        assert found
+        members = [_member(one) for one in _patterns()["member"].finditer(found["members"])]
+        ratio = [_number(one) for one in re.findall(_NUMBER, f"{found['before']} {found['after']}")]
+        fits = len(ratio) == len(members) and all(ratio) and not (found["before"] and found["after"])
+        for at, member in enumerate(members):
+            if member.name in CATALYSTS:
+                catalysts.append(member)
+            else:
+                parts.append(
+                    (member.name, ratio[at] if fits else member.millilitres, piece if fits else "mL")
+                )
+                of_solvents.append(piece)
+        is_odd = ratio and not (fits and all(one.name in SOLVENTS for one in members))
+        if is_odd or any(one.is_weighed or (one.strength and one.name in SOLVENTS) for one in members):
+            unsaid.append(piece)
+    names = [name for name, _, _ in parts]
+    has_ratio = all(part for _, part, _ in parts) and len({whole for *_, whole in parts}) == 1
+    if not has_ratio and any(part for _, part, _ in parts):
+        unsaid += of_solvents
+    solvents = [name for name in SOLVENTS if name in names]
+    totals = [sum(part or 0 for one, part, _ in parts if one == name) for name in solvents]
+    named = {member.name for member in catalysts}
+    if (NO_SOLVENT in solvents and solvents[1:]) or (NO_CATALYST in named and len(named) > 1):
+        return "", "", mixtures
+    ratio_text = f" {_lowest_terms(totals)}" if has_ratio and solvents[1:] else ""
+    doses = sorted(
+        {(list(CATALYSTS).index(one.name), " ".join([*one.strength, one.name])) for one in catalysts}
+    )
+    return "/".join(solvents) + ratio_text, _listed([said for _, said in doses]), unsaid
+
+
+def _member(found: re.Match[str]) -> _Member:
+    around = (
+        f"{found.string[found.start() : found.start('name')]} {found.string[found.end('name') : found.end()]}"
+    )
+    strength, millilitres, is_weighed = set(), None, False
+    for amount in re.finditer(_AMOUNT, around):
+        number, unit = _number(amount[1] or "1"), (amount[2] or "").replace(" ", "")
+        if unit in ("ml", "ul", "mg", "mmol"):
+            is_weighed = True
+            millilitres = {"ml": number, "ul": number / 1000}.get(unit, millilitres)
+        elif unit:
+            unit = "equiv" if unit.startswith("eq") else unit if unit == "mol%" else "M"
+            strength.add(f"{_decimal(number)} {unit}")
+        else:
+            strength.add("aqueous" if amount[0].startswith("aq") else amount[0])
+    if any(one.endswith(" M") for one in strength):
+        strength.discard("aqueous")  # As a molarity is taken to be.
+    return _Member(_name(found["name"], SOLVENTS | CATALYSTS), sorted(strength), millilitres, is_weighed)
+
+
+def _number(text: str) -> Fraction:
+    return Fraction(text.replace(",", "."))
+
+
+def _decimal(number: Fraction) -> str:
+    return f"{float(number):f}".rstrip("0").rstrip(".")
+
+
+def _lowest_terms(parts: Sequence[Fraction | int]) -> str:
+    common = math.lcm(*(part.denominator for part in parts))
+    whole = [int(part * common) for part in parts]
+    whole = [part // math.gcd(*whole) for part in whole]
+    if max(whole) >= 10**6:
+        raise LabError("The ratio of the solvents has too many digits.", "Round it, as in 4:1.")
+    return ":".join(map(str, whole))
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _celsius(said: str) -> float:
+    found = re.fullmatch(_SIMPLE["heat"], said)
+    if not (found and found[1]):
+        return ROOM_CELSIUS
+    celsius = round(float(_number(found[1])) - 273.15 * (found[2] == "k"), 2) + 0.0
+    if not COLDEST <= celsius <= HOTTEST:
+        raise LabError(f"No COF is made at {celsius:g} °C.", "Check the recipe's temperature.")
+    return celsius
+
+
+def _hours(said: str) -> float:
+    found = re.fullmatch(_SIMPLE["time"], said)
+    assert found
+    hours = in_hours(_COUNTS.get(found[1]) or float(_number(found[1])), _HOURS[found[2][0]])
+    if not SHORTEST <= hours <= LONGEST:
+        raise LabError(f"{quoted(said)} is not the time of a synthesis.", "Give from a second to a year.")
+    return hours

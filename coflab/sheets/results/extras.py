@@ -1,0 +1,252 @@
+"""What a sheet says of a sample beside its result: other properties, its recipe, and how it came out."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from coflab.errors import LabError
+from coflab.sheets.results import labels
+from coflab.sheets.results.fields import PROPERTY, RECIPE_PARTS, Expected, Kept, any_unit, spelt
+from coflab.sheets.table.headings import Column, Field
+from coflab.sheets.table.sheet import FilledRow, Sheet
+from coflab.sheets.values import outcomes
+from coflab.sheets.values.numbers import parse_number
+from coflab.sheets.values.photons import parse_wavelength
+from coflab.sheets.values.properties import (
+    AQY,
+    CRYSTALLINITY,
+    KNOWN,
+    Named,
+    Quantity,
+    read_name,
+    read_quantity,
+    split_unit,
+    split_wavelength,
+    unit_in_heading,
+)
+from coflab.sheets.values.spelling import is_blank, keyword, plain
+
+LISTED = 5  # Cells of one column that are named for not being numbers.
+
+_ONE_WAVELENGTH = re.compile(r"(?:λ ?= ?)?([0-9]{3,4}(?:\.[0-9]+)?)(?: ?± ?[0-9]+)?(?: ?nm)?(?: led| laser)?")
+_OF_A_SYNTHESIS = re.compile(r"dioxane|mesitylene|dcb|dichlorobenzene|\bn-?bu(oh|tanol)|\bnmp\b|\bdmac\b")
+_AN_ACID = re.compile(r"acoh|hoac|acid|tfa|ptsa|tsoh|otf|pyrrolidine|aniline|^none$")
+# What a heading means once the sheet's solvents show that it tells of the synthesis.
+_BARE_PARTS = {
+    "synthesis_method": r"method",
+    "synthesis_catalyst": r"acid|catalyst",
+    "synthesis_temperature": r"(?:reaction )?(?:temperature|temp\.?|t)(?: ?[(/\[] ?(° ?c|c|k)[)\]]?)?",
+    "synthesis_time": r"(?:reaction )?(?:time|duration|t) ?[(/\[] ?(h|hours?|d|days?)[)\]]?|time",
+}
+
+
+def settle_properties(sheet: Sheet, pool: bool, expected: Expected) -> None:
+    """Give each column of a property a key of its own, with the property's name as its part."""
+    found = sheet.candidates.pop(PROPERTY, [])
+    sheet.drop(PROPERTY)
+    for column in sorted(found, key=lambda one: one.place):
+        if column.field.names == PROPERTY and not column.field.exact:
+            if _lists_properties(sheet, column, pool, expected):
+                sheet.columns["named"] = column._replace(field=Field("named", PROPERTY, shown=PROPERTY))
+                sheet.candidates["rate"] = [
+                    one._replace(field=replace(one.field, shown="value")) for one in sheet.candidates["rate"]
+                ]
+        # An export lists properties in rows, and its own headings may happen to be their names.
+        elif (column.field.exact or not _is_as_exported(sheet, column)) and (
+            headed := _headed(sheet, column, pool, expected)
+        ):
+            named, unit = headed
+            sheet.columns[f"{PROPERTY}#{column.place}"] = column._replace(part=str(named), unit=unit)
+    if not any(read_name(one.part).name == AQY for one in _columns(sheet).values()):
+        sheet.drop("wavelength")
+
+
+def _is_as_exported(sheet: Sheet, column: Column) -> bool:
+    last = sheet.headings.index("record") if sheet.is_export and "record" in sheet.headings else -1
+    return column.place < last
+
+
+def _columns(sheet: Sheet) -> dict[str, Column]:
+    return {key: column for key, column in sheet.columns.items() if key.startswith(f"{PROPERTY}#")}
+
+
+def _lists_properties(sheet: Sheet, column: Column, pool: bool, expected: Expected) -> bool:
+    """Whether the column says what each row's "value" is of."""
+    if not any(keyword(one.heading) in ("value", "result") for one in sheet.candidates.get("rate", [])):
+        return False
+    names = [spelt(one.name) for one in expected.properties] + [
+        one.spelt for one in KNOWN.values() if not pool
+    ]
+    cells = {Named(cell).key for cell in set(sheet.values(column))}
+    return sheet.is_export or any(re.match(rf"({one})\b", cell) for one in names for cell in cells)
+
+
+def _headed(sheet: Sheet, column: Column, pool: bool, expected: Expected) -> tuple[Named, str] | None:
+    """The property and its unit. None if a heading only starts like one, as "retention (min)" does."""
+    heading = " ".join(column.heading.split())
+    if not column.field.exact:
+        for kept in expected.properties:
+            if column.field.names == spelt(kept.name) and not kept.is_known:
+                is_whole = Named(heading).key == Named(kept.name).key and "%" not in heading
+                return read_name(kept.name, not pool), "" if is_whole else split_unit(heading)[
+                    1
+                ] or column.unit
+        return _known(heading)
+    target = sheet.asked.columns[column.field.names]
+    name, unit = split_unit(target)
+    unit = unit or split_unit(heading)[1]
+    if keyword(name) == PROPERTY:
+        if not heading:
+            raise LabError(
+                f"In {sheet.name}, {column.name} has no heading to name a property by.", "Add one."
+            )
+        known = None if pool else _known(heading)
+        return known or (read_name(split_unit(heading)[0], not pool), unit)
+    if not pool and (known := _known(target)):
+        wavelength = split_wavelength(heading)[1] if known[0].name == AQY else None
+        named = known[0]._replace(wavelength=known[0].wavelength or wavelength)
+        return named, known[1] or ("" if wavelength else unit)
+    return read_name(name, not pool), unit
+
+
+def _known(heading: str) -> tuple[Named, str] | None:
+    text = re.sub(r"(?i)(?<=aq[ye])(?=[0-9])", " ", plain(heading))
+    names = {name: one.spelt for name, one in KNOWN.items()}
+    names[CRYSTALLINITY] = "(degree of )?crystallinity( index)?"
+    for end in reversed([word.end() for word in re.finditer(r"[^\W_]+", text)]):
+        for name, pattern in names.items():
+            if re.fullmatch(pattern, Named(text[:end]).key):
+                # "Solar-to-chemical conversion (SCC) efficiency" names it twice.
+                rest = re.sub(rf"(?i)^\W*({pattern})\)( efficiency)?", "", text[end:])
+                if (unit := unit_in_heading(name, rest)) is None:
+                    return None
+                bare = re.sub(r"^[ _(]*([0-9]{3,4})(?![0-9])", r" @\1", rest)
+                return Named(name, split_wavelength(bare)[1] if name == AQY else None), unit
+    return None
+
+
+def settle_recipe(sheet: Sheet) -> None:
+    """Beside a "solvent" such as dioxane, a "temperature" and a "time" are those of the synthesis."""
+    unused = sheet.unused()
+    for column, texts in unused:
+        is_solvent = re.fullmatch(r"solvents?( system| mixture)?( \(.*\))?", keyword(column.heading))
+        if is_solvent and any(_OF_A_SYNTHESIS.search(keyword(text)) for text in texts):
+            sheet.columns.setdefault(
+                "synthesis_solvent", column._replace(field=Field("synthesis_solvent", ""))
+            )
+            break
+    else:
+        return
+    others = [column for column, _ in unused]
+    for column in sheet.candidates.get("name", []):
+        cells = {keyword(cell) for cell in sheet.values(column) if not is_blank(cell)}
+        if keyword(column.heading) == "catalyst" and cells and all(map(_AN_ACID.search, cells)):
+            others.append(column)
+            if sheet.columns.get("name") == column:
+                sheet.drop("name")
+    for column in others:
+        for key, names in _BARE_PARTS.items():
+            if found := re.fullmatch(names, keyword(column.heading)):
+                unit = (found.groups() or [""])[0] or ""
+                unit = "°C" if unit.endswith("c") else unit.replace("k", "K")
+                field = Field(key, "", any_unit if found.groups() else None)
+                sheet.columns.setdefault(key, column._replace(field=field, unit=unit))
+                break
+
+
+class Said(NamedTuple):
+    properties: tuple[Quantity, ...]
+    recipe: str
+    pxrd: str
+    note: str
+
+
+class Extras:
+    """Reads them from the rows of one worksheet."""
+
+    def __init__(self, sheet: Sheet, pool: bool, expected: Expected) -> None:
+        self._sheet, self._is_cof, self._expected = sheet, not pool, expected
+        self._named = {key: read_name(column.part, not pool) for key, column in _columns(sheet).items()}
+        self._recipe = [key for key in ("recipe", *RECIPE_PARTS) if key in sheet.columns]
+        self._objectives = {self._key(one) for one in expected.properties if one.is_objective}
+        self._unread = dict.fromkeys(self._named, 0)
+        self.has_columns = bool(self._named or self._recipe or sheet.columns.keys() & {"pxrd", "named"})
+
+    def take_named(self, record: FilledRow) -> None:
+        """In a table with a row for each property, set aside a value that is not the result."""
+        cells, name = record.cells, record.cells["named"]
+        is_first = Named(name).key == Named(self._expected.objective).key
+        if is_first or (self._is_cof and labels.names_the_rate(name, self._expected.reaction)):
+            del cells["named"]
+        elif "rate" in cells:
+            cells["named_value"] = cells.pop("rate")
+
+    def take_amorphous(self, record: FilledRow) -> None:
+        """Beside a rate, "amorphous" is no failure but how the sample came out."""
+        if outcomes.only_amorphous(record.cells["status"]):
+            words = record.cells.pop("status"), record.stated("pxrd")
+            record.cells["pxrd"] = "; ".join(dict.fromkeys(filter(None, words)))
+
+    def read(self, record: FilledRow, is_failure: bool) -> Said:
+        if not (self.has_columns or "pxrd" in record.cells):
+            return Said((), "", "", record.cells.get("note", ""))
+        quantities, pxrd, notes = [], [record.stated("pxrd")], [record.cells.get("note", "")]
+        for key, named in self._named.items():
+            if outcomes.is_pending(text := record.cells.get(key, "")):
+                continue
+            if self._is_cof and named.key == CRYSTALLINITY and text[0].isalpha():
+                pxrd.append(text)
+            elif quantity := self._quantity(record, key):
+                quantities.append(quantity)
+            elif named.name == "BET":
+                notes.append(f"{named}: {text}")
+        if not outcomes.is_pending(record.cells.get("named_value", "")):
+            quantities.append(self._listed(record))
+        words = "; ".join(filter(None, pxrd))
+        notes.append(f"PXRD: {words}" * bool(words and is_failure))
+        recipe = ", ".join(filter(None, (self._recipe_part(record, key) for key in self._recipe)))
+        return Said(tuple(quantities), recipe, words, "; ".join(filter(None, notes)))
+
+    def _quantity(self, record: FilledRow, key: str) -> Quantity | None:
+        """None for a remark in a column that nobody asked for, which must not hold up the results."""
+        named, column, text = self._named[key], self._sheet.columns[key], record.cells[key]
+        try:
+            quantity = read_quantity(named, text, column.unit, record.decimals[key], self._is_cof)
+        except LabError as error:
+            is_wanted = column.field.exact or named.key in self._objectives
+            if (is_wanted or re.match(r"-?[0-9]", text)) and not (self._is_cof and named.name == "BET"):
+                raise LabError(error.cause, f"{error.fix} Or pass {column.mapped_to('ignore')}.") from None
+            self._unread[key] += 1
+            if self._unread[key] <= LISTED:
+                self._sheet.warnings.append(f"Warning: on {record.line}, a value was left out. {error.cause}")
+            return None
+        return self._at_wavelength(quantity, record)
+
+    def _listed(self, record: FilledRow) -> Quantity:
+        named, unit = split_unit(record.cells["named"])
+        is_whole = self._sheet.is_export or (self._is_cof and read_name(record.cells["named"]).name == AQY)
+        name = read_name(record.cells["named"] if is_whole else named, self._is_cof)
+        unit = record.stated("unit") or unit * (not is_whole)
+        quantity = read_quantity(
+            name, record.cells["named_value"], unit, record.decimals["rate"], self._is_cof
+        )
+        reading = quantity.reading
+        if error := record.stated("error"):
+            reading = replace(reading, error=abs(parse_number(error, record.decimals["error"])))
+        if record.stated("bound") == "<":
+            reading = replace(reading, bound="<")
+        return self._at_wavelength(quantity._replace(reading=reading), record)
+
+    def _at_wavelength(self, quantity: Quantity, record: FilledRow) -> Quantity:
+        if not self._is_cof or quantity.named != Named(AQY) or self._sheet.is_export:
+            return quantity
+        lamp = _ONE_WAVELENGTH.fullmatch(keyword(record.stated("light")))
+        text = record.stated("wavelength") or (lamp[1] if lamp else "")
+        return quantity._replace(named=Named(AQY, parse_wavelength(text))) if text else quantity
+
+    def _recipe_part(self, record: FilledRow, key: str) -> str:
+        text, column = record.stated(key), self._sheet.columns[key]
+        return f"{text} {column.unit}" if column.field.takes and column.unit and text[-1:].isdigit() else text
+
+    def _key(self, kept: Kept) -> str:
+        return read_name(kept.name, self._is_cof).key

@@ -1,0 +1,74 @@
+"""Results that a workbook gives twice, on different worksheets."""
+
+from collections import defaultdict
+from dataclasses import replace
+from math import isclose
+from statistics import fmean
+
+from coflab.errors import LabError
+from coflab.sheets.results.row import ResultRow
+from coflab.sheets.table.sheet import Sheet
+from coflab.sheets.values.ids import cof_number
+from coflab.sheets.values.spelling import quoted
+
+ROUNDED = 0.002  # A mean as it is usually written down.
+REWORKED = 0.2  # A rate that someone worked out from the same readings in their own way.
+
+
+class Restated:
+    """Is shown each worksheet's rows in turn."""
+
+    def __init__(self) -> None:
+        self._earlier: dict[object, list[ResultRow]] = defaultdict(list)
+
+    def fresh(self, sheet: Sheet, rows: list[ResultRow]) -> list[ResultRow]:
+        """The rows without copies of earlier ones. Means and reworked rates are asked about."""
+        if not rows or not rows[0].line.worksheet:
+            return rows
+        kept, copied = [], set()
+        here: dict[object, list[ResultRow]] = defaultdict(list)
+        for row in rows:
+            # A limit or a zero may well come up twice.
+            if not row.rate or row.rate.bound or not row.rate.value:
+                kept.append(row)
+                continue
+            cof = cof_number(row.id) or row.id or row.unit
+            made_of = row.amine, row.aldehyde, row.monomers, row.ratio, row.linkage * (not row.id)
+            about: object = (cof, made_of, row.control, *row.parts.values(), row.cycle or 1)
+            copies = (one for one in self._earlier[about] if id(one) not in copied and _is_copy(row, one))
+            if original := next(copies, None):
+                copied.add(id(original))
+                sheet.leave_out(row.line, f"a copy of {original.line}", [row.id, f"{row.rate.value:g}"])
+                if (row.bands and row.bands != original.bands) or row.properties or row.recipe or row.pxrd:
+                    # Only its rate is a copy.
+                    kept.append(replace(row, rate=None, assay=None))
+            else:
+                kept.append(row)
+                here[about].append(row)
+        for about, new in here.items():
+            old = self._earlier[about]
+            is_named = sheet.asked.now.sheets or sheet.asked.before.sheets
+            if old and not is_named and (_sums_up(new, old) or _sums_up(old, new)):
+                both = f"{sheet.name} and worksheet {quoted(old[0].line.worksheet)}"
+                cause = f"{both} seem to give the same assays of {new[0].id or 'one COF'}"
+                raise LabError(f"{cause}, once as a mean or a rate.", "Name each one to read with $sheet.")
+            old += new
+        return kept
+
+
+def _is_copy(row: ResultRow, other: ResultRow) -> bool:
+    same_sample = row.sample == other.sample or "" in (row.sample, other.sample)
+    return _value(row) == _value(other) and same_sample and row.conditions.matches(other.conditions)
+
+
+def _sums_up(summary: list[ResultRow], rows: list[ResultRow]) -> bool:
+    first, *more = summary
+    if more or first.assay or not all(first.conditions.matches(row.conditions) for row in rows):
+        return False
+    is_raw = any(row.assay for row in rows)
+    is_near = isclose(_value(first), fmean(map(_value, rows)), rel_tol=REWORKED if is_raw else ROUNDED)
+    return is_near and (is_raw or len(rows) > 1)
+
+
+def _value(row: ResultRow) -> float:
+    return row.rate.value if row.rate else 0.0

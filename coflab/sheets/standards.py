@@ -1,0 +1,56 @@
+"""A file of calibration standards: a column of concentrations, and one of absorbances."""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from coflab.domain.reactions import Reaction
+from coflab.errors import LabError, refuse_rows
+from coflab.sheets.results.fields import ABSORBANCE, ABSORBANCE_FIELD
+from coflab.sheets.table.headings import Field
+from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.sheet import FilledRow, Sheet
+from coflab.sheets.table.table import read_table
+from coflab.sheets.values.absorbance import parse_absorbance, wavelength_in
+from coflab.sheets.values.assay import is_concentration_unit, parse_concentration
+from coflab.sheets.values.spelling import quoted
+
+_LACK = (
+    "has no header row with a concentration and an absorbance.",
+    'Head them "concentration (µM)" and "A350".',
+)
+
+
+class Standards(NamedTuple):
+    points: list[list[float]]  # Each as µM and absorbance.
+    wavelength: float | None
+    notes: list[str]
+
+
+def read_standards(path: Path, reaction: Reaction) -> Standards:
+    names = f"((c|conc|concentration)( of)? )?({reaction.spelt}|standards?|c|conc|concentration)"
+    level = Field(
+        "level", f"{names}( conc| concentration)?", partial(is_concentration_unit, reaction=reaction)
+    )
+    wanted = {"level", ABSORBANCE}
+    layout = Layout([level, ABSORBANCE_FIELD], ["level"], wanted.__le__, lambda keys: _LACK, "calibration")
+    wavelengths = set()
+
+    def points(sheet: Sheet) -> list[list[float]]:
+        column = sheet.columns["level"]
+        wavelengths.add(wavelength_in(sheet.columns[ABSORBANCE].heading))
+        if not column.unit and any(cell[-1:].isdigit() for cell in sheet.values(column)):
+            sheet.warnings.append(f"The column {quoted(column.heading)} has no unit, so µM is assumed.")
+
+        def point(record: FilledRow) -> list[float]:
+            if not all(map(record.stated, wanted)):
+                raise LabError("The standard lacks its concentration or its absorbance.", "Fill it in.")
+            cells, marks = record.cells, record.decimals
+            micromolar = parse_concentration(cells["level"], column.unit, marks["level"], None, reaction)
+            return [micromolar, parse_absorbance(cells[ABSORBANCE])]
+
+        return sheet.read(lambda record: point(record) if record.cells else None)
+
+    table = read_table(path, layout, None, points)
+    refuse_rows(table.name, table.problems)
+    return Standards(table.rows, wavelengths.pop(), table.notes)

@@ -1,0 +1,278 @@
+"""One worksheet whose columns have meanings: what every reader works on."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeVar
+
+from coflab import limits
+from coflab.errors import LabError, Line
+from coflab.sheets.formats.grid import StoredNumber, Unusable
+from coflab.sheets.table.body import STAMP, Body
+from coflab.sheets.table.header import Header
+from coflab.sheets.table.headings import FROM_OPTION, IGNORE, Column, meaning
+from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.reading import Asked, ColumnReading, WorksheetReading
+from coflab.sheets.table.source import Page, Source
+from coflab.sheets.values import numbers
+from coflab.sheets.values.spelling import is_blank, quoted
+
+RowT = TypeVar("RowT")
+
+# Only labels, so that of two such columns the first will do.
+_LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "reason"}
+_BROKEN_START = re.compile("\0(?:#|Err:)")
+_CAMPAIGN = re.compile(r"coflab campaign:? (\S+)", re.IGNORECASE)
+_AUTHOR = re.compile(r"\A[^:\n]{1,40}:\n")  # Excel starts a comment with who wrote it.
+_A_QUANTITY = re.compile(r"(?i)(?!(no|nr|n|index|row|entry|round|date|day|week|year|page)\b).*[^\W\d_]")
+_A_NUMBER = re.compile(r"[<~-]? ?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( ?±.*| ?[^-\d.,/: ]\S*)?")
+_SAMPLED = 200  # Cells that say whether a column holds numbers.
+_ELSEWHERE = 200  # Texts taken from each other worksheet: a page of notes, or a table's header.
+
+
+@dataclass(slots=True)
+class FilledRow:
+    """One row's filled cells and their decimal marks, by key. A workbook's comments are under "comment"."""
+
+    line: Line
+    cells: dict[str, str]
+    decimals: dict[str, str | None]
+    section: str = ""
+
+    def stated(self, key: str) -> str:
+        """The cell, or "" if it holds only a mark such as "n/a"."""
+        return text if (text := self.cells.get(key)) and not is_blank(text) else ""
+
+
+class Remark(NamedTuple):
+    """Words outside the table's cells that may bear on how it is read."""
+
+    where: str
+    text: str
+    # A title or a footnote speaks for the whole table, an aside for some rows, and others for other tables.
+    scope: Literal["title", "footnote", "aside", "elsewhere"]
+
+
+class Sheet:
+    """A reader settles its `columns`, and then walks its records."""
+
+    def __init__(self, source: Source, page: Page, layout: Layout, asked: Asked) -> None:
+        self.title, self.asked = page.grid.title, asked
+        self._named = self.title if sum(not other.skipped for other in source.pages) > 1 else ""
+        self.name = f"Worksheet {quoted(self.title)} of {source.name}" if self._named else source.name
+        self._source, self._page, self._layout = source, page, layout
+        self._body = Body(self.name, page, layout)
+        self.headings = page.header.headings
+        self._every = [Column(place, heading) for place, heading in enumerate(self.headings)]
+        self.is_export = self._body.is_export
+        self.decimal = asked.answer("decimal", page.grid.separator or "")
+        self.problems = [fault._replace(line=self.line(fault.line.number)) for fault in self._body.faults]
+        self.warnings: list[str] = []
+        self.columns: dict[str, Column] = {}
+        self.candidates: dict[str, list[Column]] = {}
+        self._marks: dict[str, str | None] = {}
+        rank = {field: place for place, field in enumerate(layout.fields)}
+        for column in self._of_one_table(page.header):
+            self.candidates.setdefault(column.field.key, []).append(column)
+        self._merit = lambda c: (not c.field.exact, not self.is_filled(c), not c.understood, rank[c.field])
+        self._declined = {column.place for column in self.candidates.pop(IGNORE, [])}
+        for key, columns in self.candidates.items():
+            columns.sort(key=self._merit)
+            self.columns[key] = columns[0]
+        self.campaign = self._campaign()
+
+    def line(self, number: int) -> Line:
+        return Line(number, self._named)
+
+    def values(self, column: Column) -> list[str]:
+        return [row.cells[column.place] for row in self._body.rows]
+
+    def is_hidden(self, column: Column) -> bool:
+        return column.place in self._page.grid.hidden_columns
+
+    def is_filled(self, column: Column) -> bool:
+        return any(row.cells[column.place] for row in self._body.rows)
+
+    def drop(self, *keys: str) -> None:
+        for key in keys:
+            self.columns.pop(key, None)
+
+    def leave_out(self, line: Line, reason: str, cells: Iterable[str]) -> None:
+        self._body.leave_out(line.number, reason, list(cells))
+
+    @property
+    def units(self) -> dict[str, str]:
+        return {key: column.unit for key, column in self.columns.items()}
+
+    def unused(self) -> list[tuple[Column, set[str]]]:
+        """Each column that has no meaning and was not mapped to ignore, with its texts."""
+        spoken_for = self._used().keys() | self._declined
+        return [(one, set(self.values(one)) - {""}) for one in self._every if one.place not in spoken_for]
+
+    def remarks(self) -> list[Remark]:
+        grid, header = self._page.grid, self._page.header
+        lines = [row.line for row in self._body.rows] or [0]
+        above = [(line, " ".join(filter(None, cells))) for line, cells in grid.rows[: header.start]]
+        found = [Remark(f"line {line}", text, "title") for line, text in above]
+        is_divided = any(lines[0] < line < lines[-1] for line, _ in self._body.asides)
+        found += [
+            Remark(f"line {line}", text, "aside" if is_divided and line < lines[-1] else "footnote")
+            for line, text in self._body.asides
+        ]
+        others = {column.place for column in header.columns if not column.field.tells_apart} - {0}
+        found += [
+            Remark(f"the comment on line {line}", text, "title" if line < lines[0] else "aside")
+            for (line, place), text in grid.comments.items()
+            if line >= lines[0] or place not in others
+        ]
+        found += [Remark("the worksheet's name", self.title, "title")] if self.title else []
+        for other in (page for page in self._source.pages if page is not self._page):
+            rows = other.grid.rows[: other.header.stop] if len(other.header.columns) > 1 else other.grid.rows
+            texts = [cell for _, cells in rows[:_ELSEWHERE] for cell in cells if cell][:_ELSEWHERE]
+            found += [Remark(f"worksheet {quoted(other.grid.title)}", text, "elsewhere") for text in texts]
+        return found
+
+    def read(self, parse: Callable[[FilledRow], RowT | None], unmerged: Collection[str] = ()) -> list[RowT]:
+        """What `parse` makes of each record. Its refusals become problems, and None skips a row.
+
+        A merged cell counts for all of its rows, except under the keys `unmerged`.
+        """
+        rows = []
+        for record in self._records(unmerged):
+            try:
+                _check(record.cells)
+                if (row := parse(record)) is not None:
+                    rows.append(row)
+            except LabError as error:
+                self.problems.append(error.at(record.line))
+        return rows
+
+    def reading(self) -> WorksheetReading:
+        grid, header, used = self._page.grid, self._page.header, self._used()
+        columns = []
+        for place, heading in enumerate(" ".join(heading.split()) for heading in header.headings):
+            if column := self.columns.get(key := used.get(place, "")):
+                name = column.field.shown or meaning(key.partition("#")[0])
+                name += f" ({column.part})" * bool(column.part)
+                mark = self._marks.get(key) if self._marks.get(key) != numbers.UNSETTLED else None
+                unit = column.unit, column.unit_from if column.unit else ""
+                columns.append(ColumnReading(place + 1, heading, name, *unit, mark))
+            elif heading or self.is_filled(self._every[place]):
+                columns.append(ColumnReading(place + 1, heading, None, could_keep=self._could_keep(place)))
+        lines = [line for line, _ in grid.rows[header.start : header.stop] if line]
+        left_out = sorted(self._body.left_out, key=lambda row: row.line)
+        return WorksheetReading(self.title, "", lines, columns, len(self._body.rows), left_out)
+
+    def _could_keep(self, place: int) -> str:
+        column = self._every[place]
+        if self.campaign or place in self._declined or not _A_QUANTITY.match(column.heading):
+            return ""
+        cells = [text for text in self.values(column) if text][:_SAMPLED]
+        is_numeric = 2 * sum(bool(_A_NUMBER.fullmatch(text)) for text in cells) > len(cells)
+        return column.mapped_to("property").replace("$", "--", 1) * is_numeric
+
+    def _of_one_table(self, header: Header) -> list[Column]:
+        """Beyond an empty column may stand a second table, or constants with their labels."""
+        first = header.columns[0].place
+        gaps = (one.place for one in self._every[first + 1 :] if not (one.heading or self.is_filled(one)))
+        gap = next(gaps, len(header.headings))
+        near, far = ([c for c in header.columns if (c.place > gap) == beyond] for beyond in (False, True))
+        if not self._layout.usable({column.field.key for column in near}):
+            return header.columns
+        if self._layout.usable({column.field.key for column in far}):
+            fix = "Put one under the other, or on its own worksheet."
+            raise LabError(f"{self.name} holds two tables side by side.", fix)
+        has_constants = any(re.fullmatch(r"[0-9.,]+", heading) for heading in header.headings[gap:])
+        return near if has_constants else header.columns
+
+    def _used(self) -> dict[int, str]:
+        notes = self.candidates.get("note", []) if "note" in self.columns else []
+        return {column.place: "note" for column in notes} | {c.place: key for key, c in self.columns.items()}
+
+    def _records(self, unmerged: Collection[str]) -> Iterator[FilledRow]:
+        self._refuse_twins()
+        grid = self._page.grid
+        places = [(key, column.place) for key, column in self.columns.items()]
+        self._marks = self._decimals()
+        notes = sorted(place for place, key in self._used().items() if key == "note")
+        comments: dict[int, list[str]] = {}
+        for (line, _), text in grid.comments.items():
+            comments.setdefault(line, []).append(_AUTHOR.sub("", text))
+        for line, row, section in self._body.rows:
+            cells = {key: text for key, place in places if (text := row[place])}
+            if len(notes) > 1 and (note := "; ".join(row[place] for place in notes if row[place])):
+                cells["note"] = note
+            for key, place in places if grid.merged and cells else []:
+                left, text = grid.merged.get((line, place), (place, ""))
+                if text and left == place and key not in unmerged and (line, place) not in grid.void:
+                    cells[key] = text
+            if cells and line in comments:
+                cells["comment"] = "; ".join(comments[line])[: limits.TEXT_LENGTH]
+            marks = self._marks
+            if grid.separator is None:
+                stored = {key: "." for key, text in cells.items() if type(text) is StoredNumber}
+                cells |= {key: self._number(key, cells[key]) for key in stored}
+                marks = marks | stored
+            yield FilledRow(self.line(line), cells, marks, section)
+
+    def _number(self, key: str, text: str) -> str:
+        """A stored number as plain text. A unit that the user gave overrules that of the cell's format."""
+        return text.partition(" ")[0] if self.columns[key].unit_from == FROM_OPTION else str(text)
+
+    def _decimals(self) -> dict[str, str | None]:
+        numeric = {key: column for key, column in self.columns.items() if column.field.takes}
+        if self.decimal:
+            return dict.fromkeys(numeric, self.decimal)
+        typed = {key: {cell for cell in self.values(c) if type(cell) is str} for key, c in numeric.items()}
+        marks = {key: numbers.decimal_marks(cells) for key, cells in typed.items()}
+        separator = self._page.grid.separator
+        elsewhere = {mark for proved in marks.values() for mark in proved}
+        # A column that proves nothing follows the other columns, but only if the separator agrees.
+        otherwise: str | None = numbers.UNSETTLED
+        if separator == "," and "," not in elsewhere:
+            otherwise = None
+        elif (separator, elsewhere) in ((";", {","}), ("\t", {"."}), ("\t", {","}), ("|", {"."})):
+            otherwise = elsewhere.pop()
+        return {key: numbers.settled_mark(proved, otherwise) for key, proved in marks.items()}
+
+    def _refuse_twins(self) -> None:
+        for key, column in self.columns.items():
+            for other in [] if key in _LABELS else self.candidates.get(key, [])[1:]:
+                if self._merit(other) == self._merit(column) and self.values(other) != self.values(column):
+                    both = f"{quoted(column.heading)} and {quoted(other.heading)}"
+                    fix = f'Set one aside, as with $map "column {other.place + 1}=ignore".'
+                    raise LabError(f"{self.name} has two columns with the same meaning, {both}.", fix)
+
+    def _campaign(self) -> str | None:
+        """The campaign that wrote the sheet. A column "campaign" may also be the user's own."""
+        self.drop("campaign")
+        above = (cell for _, cells in self._page.grid.rows[: self._page.header.stop] for cell in cells)
+        named = {match[1] for cell in above if (match := _CAMPAIGN.match(cell))}
+        for column in self._page.header.columns:
+            is_ours = column.heading.casefold().startswith("campaign")
+            if is_ours and (stamps := set(filter(STAMP.fullmatch, set(self.values(column))))):
+                named |= stamps
+                self.drop(column.field.key)
+                self.columns["campaign"] = column
+        if len(named) > 1:
+            both = " and ".join(map(quoted, sorted(named)[:2]))
+            raise LabError(f"{self.name} holds rows of different campaigns, {both}.", "Keep those of one.")
+        return named.pop() if named else None
+
+
+def _check(cells: dict[str, str]) -> None:
+    joined = "\0".join(cells.values())
+    is_plain = len(joined) <= limits.TEXT_LENGTH and not _BROKEN_START.search(f"\0{joined}")
+    if is_plain and Unusable not in map(type, cells.values()):
+        return
+    for key, text in list(cells.items()):
+        if len(text) > limits.TEXT_LENGTH:
+            raise LabError(f"{quoted(text)} is over {limits.TEXT_LENGTH:,} characters long.", "Shorten it.")
+        # The spread of a single run is #DIV/0!, and so is a retention with no cycles yet.
+        is_unmeasured = key.startswith(("error", "property")) and text == "#DIV/0!"
+        if (key == "note" and type(text) is Unusable) or is_unmeasured:
+            del cells[key]
+        elif isinstance(text, Unusable):
+            raise text.refusal
+        elif key != "note" and numbers.SPREADSHEET_ERROR.fullmatch(text):
+            raise numbers.not_a_number(text)

@@ -1,0 +1,301 @@
+"""The conditions of an assay, as people write them."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
+from math import isclose
+
+from coflab import limits
+from coflab.arguments import Typed
+from coflab.domain.conditions import AIR, NO_AGENT, NO_COCATALYST, Conditions
+from coflab.errors import LabError
+from coflab.sheets.values.numbers import DIGITS, POWER, parse_number, split_quantity
+from coflab.sheets.values.spelling import as_text, is_blank, keyword, plain, quoted
+from coflab.sheets.values.units import LOADING, exact, scaled
+
+CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst")
+AMOUNTS = ("molarity", "co2", "cocatalyst_wt")  # Columns of a sheet that give one of those in parts.
+MOST_MOLAR = 56.0
+COCATALYSTS = {
+    spelling.casefold(): names.split("|")[0]
+    for names in [
+        *("Pt|platinum", "Pd|palladium", "Au|gold", "Ag|silver", "Ni|nickel", "Co|cobalt", "Cu|copper"),
+        *(
+            "Ru|ruthenium",
+            "Rh|rhodium",
+            "Ir|iridium",
+            "Re|rhenium",
+            "MoS2",
+            "Ni2P",
+            "CoOx",
+            "Ni(OH)2",
+            "Co(OH)2",
+        ),
+    ]
+    for spelling in names.split("|")
+}
+ANY_COCATALYST = "|".join(map(re.escape, sorted(COCATALYSTS, key=len, reverse=True)))
+PH_RANGE = (-1.0, 15.0)  # Strong acid and strong base lie a little outside 0 to 14.
+
+AGENTS = {
+    spelling: name
+    for name, spellings in {
+        "ethanol": "etoh|ethyl alcohol|c2h5oh|ch3ch2oh",
+        "methanol": "meoh|methyl alcohol|ch3oh",
+        "isopropanol": "ipa|iproh|i-proh|2-propanol|propan-2-ol|isopropyl alcohol|iso-propanol|i-propanol",
+        "benzyl alcohol": "ba|bnoh|bzoh|benzylalcohol|benzyl-alcohol|phch2oh|phenylmethanol",
+        "tert-butanol": "tba|tbuoh|t-buoh|t-butanol|tert-butyl alcohol",
+        "triethanolamine": "teoa",
+        "triethylamine": "tea|et3n|net3",
+        "formic acid": "hcooh|hco2h",
+        "ascorbic acid": "l-ascorbic acid|vitamin c|aa|h2a",
+        "sodium ascorbate": "sodium l-ascorbate|na ascorbate",
+        "lactic acid": "l-lactic acid",
+        "ethylene glycol": "eg|ethane-1,2-diol",
+        "glycerol": "glycerin|glycerine",
+    }.items()
+    for spelling in spellings.split("|")
+}
+ANY_AGENT = "|".join(map(re.escape, {*AGENTS, *AGENTS.values()}))
+WATER = r"(?:(?:pure|ultrapure|di|deioni[sz]ed|distilled|milli-?q) )?(?:water|h2o)(?: only)?"
+_NO_AGENT = re.compile(
+    rf"{WATER}|none|no|nil|false|0|without|(no|without) (sacrificial( (re)?agent| donor)?|agent|donor"
+    r"|scavenger|additive)"
+)
+_PERCENT = r"(?:(?:vol\.?|v/v|v) ?-?)?(?:%|percent|pct)(?: ?\(?(?:v/v|vol\.?|by volume)(?![a-z])\)?)?"
+_SHARE = re.compile(rf"(?<![a-z0-9.,-])({DIGITS}) ?{_PERCENT}")
+_RATIO = re.compile(
+    r"(?P<before>.*?)[ (=,]*(?<![a-z0-9.])(?P<first>[0-9.]+) ?[:/] ?(?P<second>[0-9.]+)"
+    r"(?:[ ,(]*v[/:]v)?[) ]*(?P<after>.*)"
+)
+_SOLVENT = re.compile(rf"(?: in |[ (]*[/+:] ?){WATER}\)?$|^{WATER} ?(?:[/+:]|with) ?|^aq(?:\.|ueous) |\(aq\)")
+_INERT = ("no o2", "n2", "nitrogen", "ar", "argon", "he", "helium", "inert", "vacuum", "degassed")
+_GASES = {"o2": 1.0, "oxygen": 1.0, "air": AIR, "ambient": AIR} | dict.fromkeys(_INERT, 0.0)
+_GAS_REMARK = re.compile(
+    r"\b(pure|saturated|sat|purged|bubbl(ed|ing)|balloon|gas|atmosphere|flow|under|in|open( to)?|synthetic"
+    r"|ambient(?= air)|1 ?(atm|bar))\b|[-().,]"
+)
+_O2_WORDS = re.compile(r"^(?:o2|oxygen)[ :(]+(.*?)\)?$| ?(?:o2|oxygen)(?:(?: in | ?/ ?)(?:n2|ar|he))?$")
+_MOLAR_UNIT = r"([mu]?)(?:m|molar|mol ?/ ?(?:l|dm\^?3)|mol[ ·.]?(?:l\^?-1|dm\^?-3))(?![\w/])"
+_MOLAR = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{_MOLAR_UNIT}")
+BY_WEIGHT = r"(?:(?:wt|weight|mass|w/w)\.? ?-?)?%(?: ?\(w/w\)| ?w/w| ?wt\b\.?)?"
+_WEIGHT = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{BY_WEIGHT}")
+_LONGEST_NAME = 200
+
+
+def parse_conditions(
+    *,
+    agent: Typed = None,
+    agent_fraction: Typed = None,
+    gas: Typed = None,
+    ph: Typed = None,
+    light: Typed = None,
+    loading: Typed = None,
+    cocatalyst: Typed = None,
+) -> Conditions:
+    """Conditions from typed options. One that is None or blank stays not stated."""
+    given = map(as_text, (agent, agent_fraction, gas, ph, light, loading, cocatalyst))
+    return read_conditions(dict(zip(CONDITIONS, given, strict=True)), {}, {})
+
+
+def read_conditions(
+    cells: Mapping[str, str], units: Mapping[str, str], decimals: Mapping[str, str | None]
+) -> Conditions:
+    """Conditions from cells named as `parse_conditions` names them, with their columns' units and marks."""
+    stated = {key: text for key, text in cells.items() if not is_blank(text)}
+    for key, text in stated.items():
+        if len(text) > (limits.TEXT_LENGTH if key == "light" else _LONGEST_NAME):
+            raise LabError(f"{quoted(text)} is too long for a condition.", "Put the details in the note.")
+
+    def cell(key: str) -> tuple[str, str, str | None]:
+        return stated[key], units.get(key, ""), decimals.get(key)
+
+    molarity, name = _molarity(stated.get("agent", ""))
+    agent, fraction = _agent(name) if "agent" in stated else (None, None)
+    for key in ("agent_fraction", "molarity"):
+        if key not in stated:
+            continue
+        if (dissolved := _molar_cell(*cell(key), is_molar=key == "molarity")) is not None:
+            agrees, molarity = molarity in (None, dissolved), dissolved
+        else:
+            apart = parse_fraction(*cell(key))
+            agrees, fraction = fraction is None or isclose(fraction, apart, abs_tol=1e-3), apart
+        if not agrees:
+            one, other = quoted(stated["agent"]), quoted(stated[key])
+            raise LabError(f"The agent {one} does not agree with the agent fraction {other}.", "Correct one.")
+    if molarity and (fraction or agent == NO_AGENT):
+        cause = f"The agent is given as {molarity:g} M, and also as {'a share' if fraction else 'none'}."
+        raise LabError(cause, "Keep one.")
+    fraction = None if molarity else 0.0 if molarity == 0 and not fraction else fraction
+    light = " ".join(stated.get("light", "").split())
+    if units.get("light") and re.fullmatch(r"[<>≥]? ?[0-9.,]+", light):
+        light = f"{light} {units['light']}"
+    co2 = _co2_fraction(stated.get("gas", ""))
+    o2 = 0.0 if co2 is not None else _o2_fraction(*cell("gas")) if "gas" in stated else None
+    if "co2" in stated:
+        co2, o2 = parse_fraction(*cell("co2")), o2 or 0.0
+    cocatalyst, weight = _cocatalyst(stated["cocatalyst"]) if "cocatalyst" in stated else (None, None)
+    if "cocatalyst_wt" in stated:
+        cocatalyst, weight = _weighed(cocatalyst, weight, *cell("cocatalyst_wt"))
+    return Conditions(
+        agent=NO_AGENT if fraction == 0 else agent,
+        agent_fraction=fraction,
+        o2_fraction=o2,
+        ph=parse_ph(stated["ph"], decimals.get("ph")) if "ph" in stated else None,
+        light=light or None,
+        loading=LOADING.parse_positive(*cell("loading")) if "loading" in stated else None,
+        agent_molarity=molarity or None,
+        co2_fraction=co2 or None,
+        cocatalyst=cocatalyst,
+        cocatalyst_wt=weight,
+    )
+
+
+@lru_cache(maxsize=256)
+def is_percent(unit: str) -> bool:
+    return re.fullmatch(_PERCENT, keyword(unit).replace(",", "")) is not None
+
+
+def is_fraction_unit(unit: str) -> bool:
+    return is_percent(unit) or keyword(unit) in ("v/v", "0-1", "0 to 1", "fraction")
+
+
+def parse_fraction(text: str, unit: str = "", decimal: str | None = None) -> float:
+    """A share from 0 to 1. A bare number is a percentage only where `unit`, its column's, says so."""
+    value, own = split_quantity(text, decimal)
+    unit = own or unit
+    if unit and not is_fraction_unit(unit):
+        raise LabError(f"{quoted(unit)} is not a share by volume.", "Write it like 10% or 0.1.")
+    if is_percent(unit):
+        value = scaled(value, Fraction(1, 100))
+    elif 1 < value <= 100:
+        raise LabError(f"The fraction {quoted(text)} is above 1.", f"For a percentage, write {value:g}%.")
+    if not 0 <= value <= 1:
+        raise LabError(f"The fraction {quoted(text)} is not between 0 and 100%.", "Write it like 10% or 0.1.")
+    return value
+
+
+def parse_ph(text: str, decimal: str | None = None) -> float:
+    word = keyword(text)
+    value = 7.0 if word == "neutral" else parse_number(re.sub(r"(?i)^ph ?=? ?|^[~≈]", "", text), decimal)
+    if not PH_RANGE[0] <= value <= PH_RANGE[1]:
+        raise LabError(f"{quoted(text)} is not a pH.", "Give a number from 0 to 14.")
+    return value
+
+
+def is_molar_unit(unit: str) -> bool:
+    return re.fullmatch(_MOLAR_UNIT, keyword(unit)) is not None
+
+
+def is_weight_unit(unit: str) -> bool:
+    return re.fullmatch(BY_WEIGHT, keyword(unit)) is not None
+
+
+def _molarity(text: str, decimal: str | None = None) -> tuple[float | None, str]:
+    """The mol/L in the text, and the rest of it. A mixture of several solutes is only a name."""
+    found = list(_MOLAR.finditer(written := plain(text)))
+    if len(found) != 1:
+        return None, text
+    power = ["", "m", "u"].index(found[0][2].casefold())
+    molarity = scaled(parse_number(found[0][1], decimal), Fraction(1, 1000**power))
+    if not 0 <= molarity <= MOST_MOLAR:
+        raise LabError(
+            f"{quoted(text)} is not between 0 and the molarity of water itself.", "Check the unit."
+        )
+    return molarity, _without(_MOLAR, written)
+
+
+def _molar_cell(text: str, unit: str, decimal: str | None, is_molar: bool) -> float | None:
+    """None if the cell is a share by volume."""
+    value, own = split_quantity(text, decimal)
+    if is_molar_unit(own or unit):
+        return _molarity(f"{value!r} {own or unit}", ".")[0]
+    if is_molar and not is_percent(own):
+        raise LabError(f"{quoted(text)} is not a molarity.", "Write it like 0.1 M or 100 mM.")
+    return None
+
+
+def _without(amount: re.Pattern[str], text: str) -> str:
+    rest = re.sub(r"\( ?\)", "", amount.sub("", text)).strip(" ,:-")
+    return re.sub(r"(?i)^of ", "", " ".join(rest.split()))
+
+
+def _co2_fraction(text: str) -> float | None:
+    """None if the gas is not about CO2."""
+    rest, found = re.subn(r"co2|carbon dioxide", " ", keyword(text))
+    if not found:
+        return None
+    if rest.strip(" -") in ("no", "without", "free"):
+        return 0.0
+    if not _GAS_REMARK.sub(" ", rest).strip():
+        return 1.0
+    share = re.fullmatch(rf"[ (]*({DIGITS} ?(?:{_PERCENT})?)[ )]*(?:(?:/|in) ?(?:n2|ar|he))?", rest)
+    if not share:
+        raise LabError(f"The gas {quoted(text)} is not known.", "Write CO2, or a share: 15% CO2 in N2.")
+    return parse_fraction(share[1].strip())
+
+
+def _cocatalyst(text: str) -> tuple[str, float | None]:
+    """Its name, and its wt% if that is given. Several with an amount each are only a name."""
+    found = _WEIGHT.findall(written := plain(text))
+    if found[1:]:
+        return written, None
+    weight = parse_number(found[0]) if found else None
+    name = re.sub(r"(?i)(?<!^no) (as )?(a )?co-?catalyst$", "", _without(_WEIGHT, written))
+    if weight == 0 or re.fullmatch(r"(?i)none|(no|without)( co-?catalyst)?|bare|0", name):
+        return NO_COCATALYST, None
+    is_unclear = re.fullmatch(r"(?i)yes|true|.* \(?[0-9.,]+\)?", name) or not re.match(r"[^\W\d]|\[", name)
+    if is_unclear or not 0 <= (weight or 0) <= 100:
+        raise LabError(f"{quoted(text)} is not a cocatalyst and its amount.", 'Write it like "3 wt% Pt".')
+    return COCATALYSTS.get(name.casefold(), name), weight
+
+
+def _weighed(
+    name: str | None, weight: float | None, text: str, unit: str, decimal: str | None
+) -> tuple[str | None, float | None]:
+    """A cocatalyst, with the amount from a column of its own."""
+    value, own = (0.0, "") if keyword(text) in ("none", "no") else split_quantity(text, decimal)
+    if (own and not is_weight_unit(own)) or not 0 <= value <= 100:
+        raise LabError(f"{quoted(text)} is not an amount of cocatalyst.", "Write it like 3 wt%.")
+    if weight not in (None, value) or (value and name in (None, NO_COCATALYST)):
+        cause = f"{value:g} wt% does not go with the cocatalyst that the row names ({name or 'none'})."
+        raise LabError(cause, 'Write it like "3 wt% Pt", in a column "cocatalyst".')
+    return (name, value) if value else (NO_COCATALYST, None)
+
+
+def _agent(text: str) -> tuple[str, float | None]:
+    """The agent's usual name, and its fraction if the text gives that too."""
+    name, fraction = keyword(text), None
+    if len(shares := list(_SHARE.finditer(name))) == 1:
+        fraction = parse_fraction(shares[0][1], "%")
+        name = re.sub(r"\( ?\)", "", _SHARE.sub("", name)).strip(" ,:")
+        name = re.sub(r"^of ", "", " ".join(name.split()))
+    elif ratio := _RATIO.fullmatch(name):
+        liquids = [part.strip() for part in re.split("[/:]", ratio["before"] + ratio["after"])]
+        is_water = [bool(re.fullmatch(WATER, liquid)) for liquid in liquids]
+        parts = [exact(parse_number(ratio[part])) for part in ("first", "second")]
+        if sorted(is_water) == [False, True] and any(parts):
+            index = is_water.index(False)
+            name, fraction = liquids[index], float(parts[index] / sum(parts))
+    if _NO_AGENT.fullmatch(name) and (fraction is None or (name and fraction in (0, 1))):
+        return NO_AGENT, 0.0
+    name = _SOLVENT.sub("", name).strip()
+    if not re.search(r"[^\W\d]", name) or name in ("yes", "true") or _NO_AGENT.fullmatch(name):
+        fix = 'Write it like "10% ethanol" or "none".'
+        raise LabError(f"{quoted(text)} names no sacrificial agent.", fix)
+    # "Ethanol (EtOH)" names one agent twice.
+    names = {AGENTS.get(part.strip(), part.strip()) for part in name.rstrip(")").split(" (")}
+    return names.pop() if len(names) == 1 and " (" in name else AGENTS.get(name, name), fraction
+
+
+def _o2_fraction(text: str, unit: str, decimal: str | None) -> float:
+    word = keyword(text)
+    name = _GAS_REMARK.sub(" ", word).strip()
+    if name in _GASES:
+        return _GASES[name]
+    if not re.search(r"\d", word.replace("o2", "")) or ("n2" in word and "o2" not in word):
+        raise LabError(
+            f"The gas {quoted(text)} is not known.", "Write O2, air, N2, Ar, CO2 or a share: 21% O2."
+        )
+    return parse_fraction(_O2_WORDS.sub(r"\1", word), unit, decimal)

@@ -1,0 +1,68 @@
+"""The apparent quantum yield: the electrons that went into the product, over the photons that fell on it."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from coflab.errors import LabError
+from coflab.sheets.values.numbers import split_quantity
+from coflab.sheets.values.properties import WAVELENGTHS
+from coflab.sheets.values.spelling import plain, quoted
+
+MOLAR_PHOTON = 6.62607015e-34 * 299_792_458 * 6.02214076e23  # h c N_A in J m/mol, exact in the SI.
+
+# Each unit, without spaces and carets, in the first one.
+_POWERS = {"mW": 1.0, "W": 1e3, "uW": 1e-3}
+_AREAS = {"cm2": 1.0, "mm2": 1e-2, "m2": 1e4}
+_INTENSITIES = {
+    power + per: size / extent
+    for power, size in _POWERS.items()
+    for area, extent in _AREAS.items()
+    for per in (f"/{area}", f"{area[:-1]}-2")
+}
+
+
+class Beam(NamedTuple):
+    nanometres: float
+    milliwatts: float
+
+    @property
+    def photons(self) -> float:
+        """In µmol/h."""
+        return self.milliwatts * 1e-3 * 3600 * self.nanometres * 1e-9 / MOLAR_PHOTON * 1e6
+
+    def quantum_yield(self, micromoles_an_hour: float, electrons: float) -> float:
+        """In percent."""
+        return 100 * electrons * micromoles_an_hour / self.photons
+
+
+def parse_beam(wavelength: str, power: str, intensity: str, area: str) -> Beam:
+    """In nm, mW, mW/cm² and cm² unless other units are written."""
+    if power and "m" in plain(power).partition("W")[2] and not intensity:
+        power, intensity = "", power
+    if not wavelength or bool(power) == bool(intensity) or bool(intensity) != bool(area):
+        cause = "An AQY needs the wavelength, and the light that fell on the sample given in one way."
+        raise LabError(cause, "Give $wavelength, and either $power or both $intensity and $area.")
+    if power:
+        return Beam(parse_wavelength(wavelength), _positive(power, "power", _POWERS))
+    milliwatts = _positive(intensity, "intensity", _INTENSITIES) * _positive(area, "area", _AREAS)
+    return Beam(parse_wavelength(wavelength), milliwatts)
+
+
+def parse_wavelength(text: str) -> float:
+    value = _positive(text, "wavelength", {"nm": 1.0})
+    if not WAVELENGTHS[0] <= value <= WAVELENGTHS[1]:
+        raise LabError(f"{value:g} nm is not ultraviolet, visible or near-infrared light.", "Give it in nm.")
+    return value
+
+
+def _positive(text: str, name: str, units: Mapping[str, float]) -> float:
+    value, unit = split_quantity(text)
+    usual = next(iter(units))
+    # Megawatts are not meant, whatever the case of the letters.
+    sizes = {key.casefold(): size for key, size in units.items()}
+    if (size := sizes.get(re.sub(r"[ ^·.]", "", unit or usual).casefold())) is None:
+        raise LabError(f"{quoted(unit)} is not a unit of {name}.", f"Give it in {usual}.")
+    if not 1e-9 < value * size < 1e9:
+        raise LabError(f"The {name} cannot be {quoted(text)}.", f"Give the measured one, in {usual}.")
+    return value * size

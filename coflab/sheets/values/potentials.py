@@ -1,0 +1,192 @@
+"""Band edges against any usual reference, converted to V against NHE."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from coflab.arguments import Typed
+from coflab.errors import LabError
+from coflab.sheets.values.conditions import parse_ph
+from coflab.sheets.values.numbers import split_quantity
+from coflab.sheets.values.spelling import as_text, is_blank, keyword, quoted
+
+# All in V, at 25 °C.
+NHE_BELOW_VACUUM = 4.44
+NERNST_SLOPE = 0.05916  # For each unit of pH.
+_ELECTRODES = {"NHE": 0.0, "SCE": 0.241, "Ag/AgCl": 0.197, "Ag/AgCl (3 M)": 0.210, "Ag/AgCl (3.5 M)": 0.205}
+# Wide enough for computed levels; what lies outside has the wrong sign, unit or reference.
+EDGE_RANGE = (-4.0, 5.0)
+LARGEST_GAP = 8.0
+
+_SILVER = r"ag ?[/|-]? ?agcl"
+_REFERENCES = {
+    "NHE": r"nhe|she",
+    "RHE": r"rhe",
+    "SCE": r"sce",
+    "Ag/AgCl (3.5 M)": rf"{_SILVER}[ ,(]*3[.,]5 ?m",
+    "Ag/AgCl (3 M)": rf"{_SILVER}[ ,(]*3(?:[.,]0)? ?m",
+    "Ag/AgCl": _SILVER,
+    "vacuum": r"vacuum|vac|evac|avs",
+}
+_COMPUTED = re.compile(r"\b(dft|pbe0?|hse(06)?|b3lyp|xtb|calc(d|ulated)?|computed|theor(y|etical))\b")
+_PH = re.compile(r"\bph ?=? ?([0-9]+(?:[.,][0-9]+)?)")
+_FILLER = re.compile(
+    r"\b(e?v|volts?|vs|versus|against|at|in|level|scale|kcl|sat(d|urated)?|exp(t|erimental)?|measured)\b"
+    r"|[ .,;:/()\[\]'-]"
+)
+_ADVICE = "Name one of NHE, RHE, Ag/AgCl, SCE or vacuum"
+
+
+@dataclass(frozen=True)
+class Bands:
+    """Edges in V against NHE and the gap in eV, each None unless it was given.
+
+    `ph` is that of the edges' measurement. They hold at that pH, and are not moved to any other.
+    """
+
+    cb: float | None
+    vb: float | None
+    gap: float | None
+    computed: bool = False
+    ph: float | None = None
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """What the words beside a number say: "V vs. RHE, pH 7", "eV (DFT)"."""
+
+    reference: str | None
+    ph: float | None
+    computed: bool
+    millivolts: bool
+
+
+def parse_bands(
+    *,
+    cb: Typed = None,
+    vb: Typed = None,
+    gap: Typed = None,
+    reference: str | None = None,
+    ph: Typed = None,
+    computed: bool = False,
+) -> Bands:
+    """Bands from typed options. An edge may name its own reference, as in "-0.5 V vs RHE"."""
+    given = {"cb": cb, "vb": vb, "gap": gap, "reference": reference, "band_ph": ph}
+    cells = {key: as_text(value) for key, value in given.items()}
+    bands = read_bands(cells | {"method": "computed" if computed else ""}, {}, {})
+    if bands is None:
+        raise LabError("No band data was given.", "Give a CB, a VB or a gap.")
+    return bands
+
+
+def read_bands(
+    cells: Mapping[str, str], units: Mapping[str, str], decimals: Mapping[str, str | None]
+) -> Bands | None:
+    """Bands from the cells cb, vb, gap, reference, band_ph (or else ph) and method; None if it has none."""
+    values: dict[str, float] = {}
+    origins, phs = set(), set()
+    for key in ("cb", "vb", "gap"):
+        if is_blank(cells.get(key, "")):
+            continue
+        value, own = split_quantity(cells[key], decimals.get(key))
+        reference = "" if is_blank(cells.get("reference", "")) else cells["reference"]
+        scales = [_scale(words) for words in (own, reference, units.get(key, ""))]
+        if scales[0].millivolts or (scales[2].millivolts and not re.match(r"e?v\b", keyword(own))):
+            value /= 1000
+        if key != "gap":
+            ph = _ph(key, scales, cells, decimals)
+            value = _against_nhe(f"The {key.upper()} {quoted(cells[key])}", value, scales, ph)
+            phs.add(ph)
+        values[key] = value
+        origins.add(any(scale.computed for scale in scales) or is_computed(cells.get("method", "")))
+    if not values:
+        return None
+    if len(origins) > 1:
+        raise LabError("Computed and measured band values are on different scales.", "Give each its own row.")
+    if len(stated := phs - {None}) > 1:
+        raise LabError("The CB and the VB are at different pH values.", "Record each edge on its own.")
+    cb, vb, gap = map(values.get, ("cb", "vb", "gap"))
+    return _plausible(Bands(cb, vb, gap, origins.pop(), next(iter(stated), None)))
+
+
+def is_computed(words: str) -> bool:
+    return _COMPUTED.search(keyword(words).replace("_", " ")) is not None
+
+
+def is_band_unit(words: str) -> bool:
+    try:
+        _scale(words)
+    except LabError:
+        return False
+    return True
+
+
+def names_reference(words: str) -> bool:
+    return is_band_unit(words) and _scale(words).reference is not None
+
+
+@lru_cache(maxsize=256)
+def _scale(words: str) -> _Scale:
+    rest = keyword(words).replace("_", " ")
+    ph = _PH.search(rest)
+    rest = _COMPUTED.sub(" ", _PH.sub(" ", rest))
+    rest, millivolts = re.subn(r"\bme?v\b", " ", rest)
+    named = []
+    for name, pattern in _REFERENCES.items():
+        rest, count = re.subn(rf"\b(?:{pattern})\b", " ", rest)
+        named += [name] * bool(count)
+    if len(named) > 1 or _FILLER.sub("", rest):
+        cause = f"{quoted(words)} is not a known unit or reference for bands."
+        raise LabError(cause, f"{_ADVICE}, in V or eV.")
+    reference = named[0] if named else None
+    return _Scale(reference, parse_ph(ph[1]) if ph else None, is_computed(words), millivolts > 0)
+
+
+def _ph(
+    key: str, scales: list[_Scale], cells: Mapping[str, str], decimals: Mapping[str, str | None]
+) -> float | None:
+    """The pH of one edge: as stated for the bands, or else as stated for the whole row."""
+
+    def cell(name: str) -> float | None:
+        return None if is_blank(cells.get(name, "")) else parse_ph(cells[name], decimals.get(name))
+
+    own, reference, heading = (scale.ph for scale in scales)
+    stated = {heading if own is None else own, reference, cell("band_ph")}
+    given = sorted(ph for ph in stated if ph is not None)
+    if len(given) > 1:
+        cause = f"The {key.upper()} {quoted(cells[key])} is given both pH {given[0]:g} and pH {given[1]:g}."
+        raise LabError(cause, "Keep the one at which it was measured.")
+    return given[0] if given else cell("ph")
+
+
+def _against_nhe(edge: str, value: float, scales: list[_Scale], ph: float | None) -> float:
+    """`scales` are those of the cell, the row's reference and the heading."""
+    named = [scale.reference for scale in scales if scale.reference]
+    if not named:
+        raise LabError(f"{edge} has no reference.", f'{_ADVICE}, as in "-0.5 V vs NHE".')
+    if not scales[0].reference and len(set(named)) > 1:
+        raise LabError(f"{edge} is against {named[0]} by its row but {named[1]} by its heading.", "Keep one.")
+    if named[0] == "vacuum":
+        if value >= 0:
+            raise LabError(f"{edge} is not below the vacuum level.", "Check the sign: it must be negative.")
+        return round(-value - NHE_BELOW_VACUUM, 9) + 0.0
+    if named[0] != "RHE":
+        return round(value + _ELECTRODES[named[0]], 9)
+    if ph is None:
+        raise LabError(f"{edge} is against RHE, which moves with pH.", "Give the pH of the measurement.")
+    return round(value - NERNST_SLOPE * ph, 9)
+
+
+def _plausible(bands: Bands) -> Bands:
+    for name, edge in (("CB", bands.cb), ("VB", bands.vb)):
+        if edge is not None and not EDGE_RANGE[0] <= edge <= EDGE_RANGE[1]:
+            cause = f"A {name} at {edge:+.3g} V against NHE is not plausible."
+            raise LabError(cause, "Check its sign, unit and reference.")
+    cb, vb, gap = bands.cb, bands.vb, bands.gap
+    if cb is not None and vb is not None and vb <= cb:
+        cause = f"The VB ({vb:+.3g} V against NHE) must be more positive than the CB ({cb:+.3g} V)."
+        raise LabError(cause, "Check whether they are swapped, and check the reference.")
+    if gap is not None and not 0 < gap <= LARGEST_GAP:
+        raise LabError(f"A gap of {gap:g} eV is not plausible.", f"Give it in eV, from 0 to {LARGEST_GAP:g}.")
+    return bands

@@ -1,0 +1,145 @@
+"""Whatever is measured besides the rate: what it is called, and a value of it as people write one."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from coflab import limits
+from coflab.errors import LabError
+from coflab.sheets.values.rates import Rate, split_rate
+from coflab.sheets.values.spelling import keyword, plain, quoted
+
+RETENTION, CRYSTALLINITY, AQY, COST = "retention", "crystallinity", "AQY", "cost"
+LONGEST_NAME = 60
+WAVELENGTHS = (200.0, 1500.0)  # nm
+
+
+class Known(NamedTuple):
+    """A property that has one unit here, whichever it is given in."""
+
+    spelt: str
+    unit: str
+    factors: Mapping[str, Fraction | int]  # By the unit, without its spaces, carets and dots.
+    most: float
+    is_assayed: bool = True  # So it depends on the liquid and the gas.
+
+
+_PERCENT = {"%": 1, "percent": 1, "pct": 1, "fraction": 100}
+_AREA: dict[str, Fraction | int] = {
+    "m2/g": 1,
+    "m2g-1": 1,
+    "m2g": 1,
+    "cm2/g": Fraction(1, 10_000),
+    "cm2g-1": Fraction(1, 10_000),
+}
+KNOWN = {
+    RETENTION: Known(r"((activity|rate|cycling) )?(retention|retained)", "%", _PERCENT, 1000),
+    AQY: Known(r"aq[ye]|(apparent |external )?quantum (yield|efficiency)", "%", _PERCENT, 200),
+    "SCC": Known(
+        r"(scc|stc|sth|solar to (chemical|hydrogen))( conversion)?( efficiency)?", "%", _PERCENT, 100
+    ),
+    "BET": Known(r"(s ?)?bet( surface)?( area)?|surface area", "m²/g", _AREA, 15_000, is_assayed=False),
+}
+_WAVELENGTH = re.compile(
+    r"(?i)[ ,(_]*(?:(?:@|\bat\b) ?(?:λ ?= ?)?(\d{3,4})(?: ?nm)?|(?:λ ?= ?)?(\d{3,4}) ?nm)\)?"
+)
+_AFTER_CYCLES = re.compile(r"(?i)(after|over|at) (\d+ ?(cycles?|runs?|h)|cycle \d+)|\d+ cycles|N2,? 77 ?K")
+_WITH_UNIT = re.compile(r"(.+?)[ ,_]*(?:\((.*)\)|\[(.*)\]| / (.+)|(%))")
+_AFTER_NAME = re.compile(r"(?i)^(aq[ye])[ _]?(\d{3,4})$")
+
+
+class Named(NamedTuple):
+    """A property, as any of its spellings gives it. `key` is equal for all of them."""
+
+    name: str
+    wavelength: float | None = None
+
+    @property
+    def key(self) -> str:
+        return " ".join(re.split(r"[\W_]+", keyword(self.name))).strip()
+
+    def __str__(self) -> str:
+        return f"{self.name} at {self.wavelength:g} nm" if self.wavelength else self.name
+
+
+class Quantity(NamedTuple):
+    """One value of a property. A blank unit is the one that the campaign has for it."""
+
+    named: Named
+    reading: Rate
+    unit: str
+
+
+@lru_cache(maxsize=1024)
+def read_name(text: str, known: bool = True) -> Named:
+    """Without `known`, as in a user's pool, a name is only ever itself."""
+    name = " ".join(text.split())
+    if not re.search(r"[^\W\d_]", name) or len(name) > LONGEST_NAME or not name.isprintable() or "=" in name:
+        fix = f"Use a word such as retention, of at most {LONGEST_NAME} characters and with no =."
+        raise LabError(f"{quoted(text)} cannot be the name of a property.", fix)
+    rest, wavelength = split_wavelength(_AFTER_NAME.sub(r"\1 @\2", name))
+    usual = next((one for one, its in KNOWN.items() if re.fullmatch(its.spelt, Named(rest).key)), None)
+    return Named(usual, wavelength) if known and usual and (usual == AQY or not wavelength) else Named(name)
+
+
+def read_quantity(
+    named: Named, text: str, unit: str = "", decimal: str | None = None, known: bool = True
+) -> Quantity:
+    """A unit in the text overrides `unit`."""
+    if known and named.name == AQY:
+        text, wavelength = split_wavelength(text)
+        if wavelength and named.wavelength not in (None, wavelength):
+            raise LabError(f"{named} is given at {wavelength:g} nm too.", "Keep one wavelength.")
+        named = named._replace(wavelength=wavelength or named.wavelength)
+    try:
+        reading, own = split_rate(text, decimal)
+    except LabError as error:
+        raise LabError(f"{named}: {error.cause}", error.fix) from None
+    if abs(reading.value) > limits.VALUE:
+        raise LabError(f"{quoted(text)} is over the limit of {limits.VALUE:g}.", "Record its logarithm.")
+    own = re.sub(r"^u(?=[a-zA-Z]($|\W)|mol)", "µ", own) or unit
+    if not (known and (usual := KNOWN.get(named.name))):
+        return Quantity(named, reading, own)
+    reading = reading.times(unit_factor(named, own))
+    if not 0 <= reading.value <= usual.most:
+        cause = f"{named} cannot be {reading.value:g} {usual.unit}."
+        raise LabError(cause, f"Give a value from 0 to {usual.most:,g} {usual.unit}.")
+    return Quantity(named, reading, usual.unit)
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    parts = _WITH_UNIT.fullmatch(heading)
+    return (parts[1], next(filter(None, parts.groups()[1:]), "").strip()) if parts else (heading, "")
+
+
+def unit_factor(named: Named, unit: str) -> Fraction:
+    """What turns a known property in `unit` into its usual one."""
+    usual = KNOWN[named.name]
+    key = unit_key(unit).replace("_", "/")
+    if unit and key not in usual.factors:
+        raise LabError(f"{quoted(unit)} is not a unit of {named}.", f"Give it in {usual.unit}.")
+    return Fraction(usual.factors.get(key, 1))
+
+
+def unit_in_heading(name: str, rest: str) -> str | None:
+    """The unit among the words that follow a known property's name, or None if they say something else."""
+    words = _WAVELENGTH.sub(" ", re.sub(r"^[ (]*(\d{3,4})(?!\d| ?nm)", r"@\1", rest)) if name == AQY else rest
+    unit = _AFTER_CYCLES.sub(" ", words).strip(" ,_/()[]").removeprefix("in ")
+    units = KNOWN[name].factors if name in KNOWN else ("%", "grade")
+    return unit if not unit or unit_key(unit).replace("_", "/") in units else None
+
+
+def unit_key(unit: str) -> str:
+    """Equal for two spellings of one unit. Case counts in a prefix: mS is not MS."""
+    return re.sub(r"[ ^·.]", "", plain(unit)).replace("M2", "m2").replace("/G", "/g")
+
+
+def split_wavelength(text: str) -> tuple[str, float | None]:
+    if not (found := _WAVELENGTH.search(text)):
+        return text, None
+    wavelength = float(found[1] or found[2])
+    if not WAVELENGTHS[0] <= wavelength <= WAVELENGTHS[1]:
+        raise LabError(f"{wavelength:g} nm is no wavelength of light for a photocatalyst.", "Check it.")
+    return _WAVELENGTH.sub("", text, count=1).strip(), wavelength
