@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import Named
 from coflab.domain.recipes import GRADES, Recipe
-from coflab.sheets.values.assay import Assay
-from coflab.sheets.values.properties import Named
 from coflab.wording import exact
 
 BANDS = {"cb": "CB {:.4g} V", "vb": "VB {:.4g} V", "gap": "gap {:.4g} eV"}

@@ -12,9 +12,9 @@ from sqlite_utils import Database
 
 from coflab.db import rows
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
+from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
 from coflab.domain.recipes import Recipe
-from coflab.sheets.values.assay import Assay
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 

@@ -1,1 +1,1 @@
-"""Plain values that every layer may use: conditions, reactions, recipes and units."""
+"""Plain values that every layer may use: conditions, reactions, recipes, rates, assays and units."""

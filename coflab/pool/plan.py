@@ -9,13 +9,13 @@ from string import ascii_uppercase
 from coflab import limits
 from coflab.arguments import checked_text, several
 from coflab.db.rows import Objective, Parameter
+from coflab.domain.numbers import parse_number
+from coflab.domain.properties import Named, read_name
+from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.problem import NUMBER
 from coflab.sheets.pool import Columns
-from coflab.sheets.values.numbers import parse_number
-from coflab.sheets.values.properties import Named, read_name
-from coflab.sheets.values.spelling import keyword, quoted
 
 # Each name with its goal, or words such as "yield" and "cost:min".
 Goals = Mapping[str, str] | Sequence[str]

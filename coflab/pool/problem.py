@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, IMINE, ROLES, linkages_of
 from coflab.db.rows import Linkage, Objective, Parameter, ReactionRow
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import Named
 from coflab.domain.reactions import H2O2, Reaction, stored_reaction
 from coflab.errors import LabError
-from coflab.sheets.values.properties import Named
 
 if TYPE_CHECKING:
     from coflab.db.store import Store

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from coflab.domain.conditions import Conditions
+from coflab.domain.rates import RATE_UNIT
 from coflab.errors import LabError
 from coflab.sheets.export import Cell, new_workbook, write_cell
-from coflab.sheets.values.rates import RATE_UNIT
 
 SIMULATED = "SIMULATED: a demonstration, with no real measurement"
 

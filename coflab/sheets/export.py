@@ -11,10 +11,10 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from coflab.domain.numbers import unmistakable
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import FORMULA_START, printable
 from coflab.sheets.output import check_replaceable, holds_work, replacing, replacing_all
-from coflab.sheets.values.numbers import unmistakable
 
 # Excel's own limits.
 CELL_LENGTH = 32_767

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coflab import limits
+from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.table.headings import Field
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow
 from coflab.sheets.table.table import Table, read_table
-from coflab.sheets.values.spelling import is_blank, quoted
 
 SMILES = r"((monomer|canonical|isomeric) )?smiles( string| code)?"
 NAME = r"((monomer|chemical|compound|full|iupac|common) )?name"

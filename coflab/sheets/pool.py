@@ -5,6 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from coflab.domain.numbers import split_quantity
+from coflab.domain.spelling import keyword, quoted
+from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError, Line
 from coflab.sheets.monomers import checked_smiles
 from coflab.sheets.table.headings import Column, Field, recognise, unit_within
@@ -13,9 +16,6 @@ from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
 from coflab.sheets.values.conditions import is_fraction_unit, is_percent, parse_fraction
-from coflab.sheets.values.numbers import split_quantity
-from coflab.sheets.values.spelling import keyword, quoted
-from coflab.sheets.values.units import looks_like_unit
 
 _AVAILABILITY = Field("availability", "availability", is_fraction_unit)
 _FIELDS = [Field("id", r"(candidate )?id|identifier"), _AVAILABILITY]

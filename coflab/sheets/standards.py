@@ -4,16 +4,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from coflab.domain.absorbance import parse_absorbance, wavelength_in
+from coflab.domain.assay import is_concentration_unit, parse_concentration
 from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.fields import ABSORBANCE, ABSORBANCE_FIELD
 from coflab.sheets.table.headings import Field
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import read_table
-from coflab.sheets.values.absorbance import parse_absorbance, wavelength_in
-from coflab.sheets.values.assay import is_concentration_unit, parse_concentration
-from coflab.sheets.values.spelling import quoted
 
 _LACK = (
     "has no header row with a concentration and an absorbance.",

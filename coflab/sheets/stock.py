@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from coflab.domain.numbers import UNSETTLED, parse_number
+from coflab.domain.spelling import is_blank, keyword, plain, quoted
+from coflab.domain.units import LEAD_TIME
 from coflab.errors import LabError, Line
 from coflab.sheets.monomers import ABBREVIATION, NAME, SMILES
 from coflab.sheets.table.headings import Field
@@ -13,9 +16,6 @@ from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
-from coflab.sheets.values.numbers import UNSETTLED, parse_number
-from coflab.sheets.values.spelling import is_blank, keyword, plain, quoted
-from coflab.sheets.values.units import LEAD_TIME
 
 Found = TypeVar("Found")
 Status = Literal["shelf", "buy", "unavailable"]

@@ -8,6 +8,8 @@ from typing import Any
 from coflab.arguments import checked_seed, whole_number
 from coflab.db.file import CampaignFile
 from coflab.db.rows import Change, Setup
+from coflab.domain.properties import RETENTION
+from coflab.domain.rates import Rate
 from coflab.errors import LabError
 from coflab.loop.assays import choosing, varying
 from coflab.loop.assays.tasks import CYCLING
@@ -23,8 +25,6 @@ from coflab.progress import Track
 from coflab.report.html.publishing import page_for
 from coflab.sheets.output import check_replaceable, make_folder, replacing, scratch_file
 from coflab.sheets.values.outcomes import Failure
-from coflab.sheets.values.properties import RETENTION
-from coflab.sheets.values.rates import Rate
 from coflab.simulation.simulated_lab import AGENTS, CYCLES, DETECTION_LIMIT, SimulatedLab
 
 CAMPAIGN, PAGE = "demo.db", "demo.html"

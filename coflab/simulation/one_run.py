@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coflab.acquisition.pareto import gains_of
+from coflab.domain.properties import Named, Quantity
+from coflab.domain.rates import Rate
 from coflab.loop.desk import Desk
 from coflab.loop.measurements.extras import Extras
 from coflab.loop.measurements.recording import store_finding
@@ -15,8 +17,6 @@ from coflab.loop.rounds.opening import propose
 from coflab.loop.rounds.settings import Settings
 from coflab.loop.starting import start
 from coflab.pool.drafts import Draft
-from coflab.sheets.values.properties import Named, Quantity
-from coflab.sheets.values.rates import Rate
 
 HIT_QUANTILE = 0.98
 METHODS: dict[str, Settings | None] = {

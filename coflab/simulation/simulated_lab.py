@@ -6,12 +6,12 @@ import numpy as np
 
 from coflab.chem.linking.linkages import IMINE
 from coflab.domain.conditions import NEUTRAL_PH, PURE_WATER, Conditions
+from coflab.domain.properties import Named, Quantity
+from coflab.domain.rates import Rate
 from coflab.loop.measurements.extras import Extras
 from coflab.loop.notebook import Notebook
 from coflab.pool.encoding import Known
 from coflab.progress import Track
-from coflab.sheets.values.properties import Named, Quantity
-from coflab.sheets.values.rates import Rate
 
 DETECTION_LIMIT = 50.0  # µmol h⁻¹ g⁻¹
 CEILING = 14_000.0  # Light and oxygen supply limit even the best material.

@@ -11,10 +11,10 @@ from flask import g, make_response, redirect, request, session
 from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ConditionWords
+from coflab.domain.numbers import parse_number
 from coflab.errors import Conflict, LabError
 from coflab.session import Session
 from coflab.sheets.values.conditions import CONDITIONS
-from coflab.sheets.values.numbers import parse_number
 from coflab.web import site
 
 Result = TypeVar("Result")

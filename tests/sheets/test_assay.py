@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coflab.domain.assay import Assay, assay_rate, parse_assay
+from coflab.domain.rates import Rate
 from coflab.errors import LabError
-from coflab.sheets.values.assay import Assay, assay_rate, parse_assay
-from coflab.sheets.values.rates import Rate
 
 
 def rate_of(minutes, micromolar):

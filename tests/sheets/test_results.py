@@ -2,16 +2,16 @@
 
 import pytest
 
+from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import Named, Quantity
+from coflab.domain.rates import Rate
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.reading import Answers, Asked
-from coflab.sheets.values.assay import Assay
 from coflab.sheets.values.potentials import Bands
-from coflab.sheets.values.properties import Named, Quantity
-from coflab.sheets.values.rates import Rate
 
 RAW = "id,sample,agent,time (min),H2O2 (µM),volume (mL),catalyst (mg)\n"
 

@@ -7,11 +7,11 @@ import openpyxl
 import pytest
 import xlsxwriter
 
+from coflab.domain.rates import Rate
 from coflab.errors import LabError
 from coflab.sheets.formats import workbook as workbooks
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.table.reading import Answers, Asked
-from coflab.sheets.values.rates import Rate
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

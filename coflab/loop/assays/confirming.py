@@ -9,13 +9,13 @@ import numpy as np
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
 from coflab.db.records import Sample
 from coflab.db.rows import Objective, Task
+from coflab.domain.properties import RETENTION
 from coflab.loop.assays.tasks import CYCLING, FIRST, REPEAT
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.front import front
 from coflab.loop.objectives.scores import Scores
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.recipes.attempts import best_made
-from coflab.sheets.values.properties import RETENTION
 from coflab.surrogate.readiness import Z80
 from coflab.wording import exact
 

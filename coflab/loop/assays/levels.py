@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from coflab.domain.conditions import Conditions
+from coflab.domain.numbers import parse_number
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.sheets.values.conditions import parse_conditions
-from coflab.sheets.values.numbers import parse_number
-from coflab.sheets.values.spelling import quoted
 from coflab.wording import rounded
 
 STEPS = 5  # Across a range, ends included.

@@ -2,7 +2,7 @@
 
 from coflab.db.records import BandEdges, Measurement, Property, Record
 from coflab.db.rows import Task
-from coflab.sheets.values.properties import RETENTION
+from coflab.domain.properties import RETENTION
 
 CONDITIONS, FIRST, REPEAT, CYCLING, RECIPE = "conditions", "first", "repeat", "cycling", "recipe"
 

@@ -10,13 +10,13 @@ import numpy as np
 from coflab.arguments import Typed, checked_text
 from coflab.db.rows import Variation
 from coflab.domain.conditions import NO_AGENT, NO_COCATALYST, Conditions
+from coflab.domain.spelling import as_text, keyword, quoted
 from coflab.errors import LabError
 from coflab.loop.assays.levels import levels, spelt_out
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.assays import Variations, Varied
 from coflab.sheets.values.conditions import CONDITIONS, parse_conditions
-from coflab.sheets.values.spelling import as_text, keyword, quoted
 
 USUAL_FRACTION = 0.1  # Of an agent in water, in most papers.
 MOST_SETTINGS = 2000  # Past this many combinations, a seeded sample of them is considered.

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from coflab.db.rows import Proposal, Task
+from coflab.domain.assay import Assay, assay_rate, fitted_line
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.standing import planned
@@ -12,7 +13,6 @@ from coflab.loop.measurements.readings import Raw, read_reading
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.browsing import Fit, Work
 from coflab.loop.results.records import AuditRow, Entry
-from coflab.sheets.values.assay import Assay, assay_rate, fitted_line
 
 
 def pending(notebook: Notebook) -> list[Work]:

@@ -1,10 +1,10 @@
 """What a campaign has that bears on how a sheet is read."""
 
 from coflab.db.records import Property
+from coflab.domain.properties import CRYSTALLINITY, KNOWN, read_name
 from coflab.loop.measurements.readings import curves_of
 from coflab.loop.notebook import Notebook
 from coflab.sheets.results.fields import Expected, Kept
-from coflab.sheets.values.properties import CRYSTALLINITY, KNOWN, read_name
 
 
 def expected(notebook: Notebook, curve: str) -> Expected:

@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 
 from coflab.arguments import checked_text
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record, Sample, Synthesis
+from coflab.domain.assay import Assay, assay_rate
 from coflab.domain.conditions import Conditions
 from coflab.errors import BadRow, LabError
 from coflab.loop.imports.reconciling import Incoming
@@ -15,7 +16,6 @@ from coflab.loop.objectives.properties import Properties
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.table import Table
-from coflab.sheets.values.assay import Assay, assay_rate
 
 
 def _spelled(stated: Conditions) -> str:

@@ -9,6 +9,7 @@ from coflab.arguments import File, ReadingWords, Typed, checked_text
 from coflab.chem.catalogue.spellings import is_cas, without_form
 from coflab.db.rows import Monomer, Stock
 from coflab.db.store import Store
+from coflab.domain.spelling import as_text
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop.desk import Desk
 from coflab.loop.imports.memory import Memory
@@ -16,7 +17,6 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.results.inventory import Stocked, StockEntry
 from coflab.sheets.stock import StockRow, parse_lead_time, parse_price, parse_status, read_stock
 from coflab.sheets.table.reading import parse_answers
-from coflab.sheets.values.spelling import as_text
 from coflab.wording import counted, listed_lines
 
 SOLD_AS = "The bottle is labelled: "

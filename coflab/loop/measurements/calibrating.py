@@ -5,16 +5,16 @@ from pathlib import Path
 
 from coflab.arguments import File, Typed, checked_text
 from coflab.db.rows import Calibration
+from coflab.domain.absorbance import Curve, fit_line, parse_absorbance
+from coflab.domain.assay import parse_concentration, typed_list
+from coflab.domain.numbers import split_quantity
+from coflab.domain.photons import parse_wavelength
 from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import as_text, keyword, quoted
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.measurements.readings import Series, as_list, curves_of
 from coflab.loop.results.records import Calibrations, Fitted
-from coflab.sheets.values.absorbance import Curve, fit_line, parse_absorbance
-from coflab.sheets.values.assay import parse_concentration, typed_list
-from coflab.sheets.values.numbers import split_quantity
-from coflab.sheets.values.photons import parse_wavelength
-from coflab.sheets.values.spelling import as_text, keyword, quoted
 
 GOOD_FIT = 0.99  # R²
 STEEPEST = 1.0  # Per µM. The strongest dyes reach a quarter of this in a 1 cm cell.

@@ -6,6 +6,9 @@ from typing import Unpack
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import Named, read_name, read_quantity
+from coflab.domain.rates import Rate
+from coflab.domain.spelling import as_text, quoted
 from coflab.errors import Conflict, LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -18,9 +21,6 @@ from coflab.loop.objectives.properties import Properties, name_and_unit
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.loop.results.records import Recorded, Retracted
 from coflab.sheets.values.conditions import parse_conditions
-from coflab.sheets.values.properties import Named, read_name, read_quantity
-from coflab.sheets.values.rates import Rate
-from coflab.sheets.values.spelling import as_text, quoted
 from coflab.wording import counted
 
 LISTED = 20

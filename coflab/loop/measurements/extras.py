@@ -6,10 +6,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from coflab.arguments import Typed, checked_text
-from coflab.errors import LabError
-from coflab.loop.desk import Desk
-from coflab.loop.objectives.properties import name_and_unit
-from coflab.sheets.values.properties import (
+from coflab.domain.properties import (
     CRYSTALLINITY,
     Named,
     Quantity,
@@ -17,7 +14,10 @@ from coflab.sheets.values.properties import (
     read_quantity,
     split_unit,
 )
-from coflab.sheets.values.spelling import as_text
+from coflab.domain.spelling import as_text
+from coflab.errors import LabError
+from coflab.loop.desk import Desk
+from coflab.loop.objectives.properties import name_and_unit
 
 
 class Extras(NamedTuple):

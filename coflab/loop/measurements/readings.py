@@ -9,19 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.arguments import Typed, checked_text
+from coflab.domain.absorbance import Curve, calibrated, choose_curve, parse_absorbance
+from coflab.domain.assay import Assay, assay_rate, parse_assay, parse_dilution, typed_list
+from coflab.domain.numbers import parse_number
+from coflab.domain.photons import Beam, parse_beam
+from coflab.domain.properties import AQY, KNOWN, Named, Quantity
+from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
 from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import as_text
+from coflab.domain.units import MASS, TIME, VOLUME, exact, product_unit, scaled
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
 from coflab.pool.problem import Problem
-from coflab.sheets.values.absorbance import Curve, calibrated, choose_curve, parse_absorbance
-from coflab.sheets.values.assay import Assay, assay_rate, parse_assay, parse_dilution, typed_list
-from coflab.sheets.values.numbers import parse_number
-from coflab.sheets.values.photons import Beam, parse_beam
-from coflab.sheets.values.properties import AQY, KNOWN, Named, Quantity
-from coflab.sheets.values.rates import Rate, parse_rate, parse_value, split_rate
-from coflab.sheets.values.spelling import as_text
-from coflab.sheets.values.units import MASS, TIME, VOLUME, exact, product_unit, scaled
 from coflab.wording import rounded
 
 Series = str | float | Sequence[float] | None

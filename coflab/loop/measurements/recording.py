@@ -8,7 +8,9 @@ from typing import Any, Unpack
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.domain.conditions import Conditions
+from coflab.domain.rates import Rate
 from coflab.domain.reactions import H2O2
+from coflab.domain.spelling import as_text
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
@@ -30,8 +32,6 @@ from coflab.loop.results.records import Recorded
 from coflab.sheets.values.conditions import parse_conditions
 from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
 from coflab.sheets.values.potentials import Bands, parse_bands
-from coflab.sheets.values.rates import Rate
-from coflab.sheets.values.spelling import as_text
 
 LAST_CYCLE = 1000
 # What to do if the same thing is entered a second time.

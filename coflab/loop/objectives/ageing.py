@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from coflab.db.records import Measurement, Property
-from coflab.sheets.values.properties import RETENTION
+from coflab.domain.properties import RETENTION
 from coflab.wording import exact, rounded
 
 if TYPE_CHECKING:

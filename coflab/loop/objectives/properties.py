@@ -6,10 +6,10 @@ from typing import Any
 
 from coflab.db.records import Property, Sample
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import KNOWN, Named, Quantity, read_name, split_unit, unit_key
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.loop.notebook import Notebook
-from coflab.sheets.values.properties import KNOWN, Named, Quantity, read_name, split_unit, unit_key
-from coflab.sheets.values.spelling import quoted
 
 FRACTION = 1.0  # A retention of at most this many percent was more likely meant as a fraction.
 _QUALIFIER = re.compile(r"^\d(?!/)|[a-z]{5}|^(?!USD|EUR|GBP|CNY)[A-Z]{2,}$")  # (420 nm), (crude), (DLS)

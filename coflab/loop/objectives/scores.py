@@ -10,11 +10,11 @@ import numpy as np
 from coflab.db.records import Measurement, Property, Record, Synthesis
 from coflab.db.rows import Objective
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 from coflab.domain.recipes import GRADES
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.ageing import retentions
 from coflab.loop.recipes.attempts import attempts, best_made
-from coflab.sheets.values.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 
 GRADE = "grade"
 

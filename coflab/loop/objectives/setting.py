@@ -9,6 +9,7 @@ from coflab import limits
 from coflab.arguments import checked_text
 from coflab.db.records import Property
 from coflab.db.rows import Objective
+from coflab.domain.properties import CRYSTALLINITY, Named, read_name, unit_key
 from coflab.domain.recipes import GRADES
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
@@ -18,7 +19,6 @@ from coflab.loop.objectives.properties import Properties, name_and_unit
 from coflab.loop.objectives.scores import GRADE, Scores
 from coflab.loop.results.objectives import Goals
 from coflab.sheets.pool import heads
-from coflab.sheets.values.properties import CRYSTALLINITY, Named, read_name, unit_key
 from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted, exact
 

@@ -8,6 +8,7 @@ from coflab.arguments import checked_text, several
 from coflab.chem.linking.linkages import LINKAGES, read_linkage
 from coflab.db.rows import HouseRecipe
 from coflab.domain.recipes import CRYSTALLINE, Recipe
+from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
@@ -15,7 +16,6 @@ from coflab.loop.recipes.attempts import Attempt, attempts
 from coflab.loop.recipes.learning import Experience, experience, family_of, linkage_of
 from coflab.loop.results.recipes import Advice, Listed, Recipes, Tally
 from coflab.sheets.recipes.parsing import parse_recipe
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
 
 USUAL = "usual"
 PRACTICE, HOUSE, WORKED = "usual practice", "house recipe", "worked here"

@@ -5,6 +5,7 @@ from typing import Any
 
 from coflab.db.records import FailedSynthesis, Sample, Synthesis
 from coflab.domain.recipes import Recipe
+from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.loop.assays.tasks import RECIPE
 from coflab.loop.notebook import Notebook
@@ -12,7 +13,6 @@ from coflab.loop.recipes.house import USUAL, house_recipes, starting
 from coflab.loop.recipes.learning import family_of, linkage_of
 from coflab.sheets.recipes.grades import grade_of
 from coflab.sheets.recipes.parsing import parse_recipe
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
 
 _BUT = re.compile(r"(?i)[,;]? but |[,;] ")
 _USUAL = re.compile(r"(as |the )?usual( recipe| practice)?")

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from coflab.domain.rates import Rate
 from coflab.domain.recipes import Recipe
 from coflab.loop.results.common import Prediction
 from coflab.loop.results.inventory import StockEntry
 from coflab.loop.results.rounds import Awaited
 from coflab.pool.candidates import Candidate, Molecule
-from coflab.sheets.values.rates import Rate
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
@@ -10,7 +11,6 @@ from coflab.loop.results.common import About, Mean, Prediction, Scale
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate
 from coflab.sheets.table.reading import Reading
-from coflab.sheets.values.assay import Assay
 
 
 @dataclass(frozen=True)

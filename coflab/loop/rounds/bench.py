@@ -13,6 +13,8 @@ from coflab.chem.drawing import png
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.rows import Monomer, Proposal, Task
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import CRYSTALLINITY
+from coflab.domain.units import split_quantity
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.tasks import CYCLING, RECIPE
@@ -24,8 +26,6 @@ from coflab.loop.recipes import house, volumes
 from coflab.loop.results.rounds import SheetWritten
 from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
 from coflab.sheets.output import holds_work
-from coflab.sheets.values.properties import CRYSTALLINITY
-from coflab.sheets.values.units import split_quantity
 from coflab.wording import rounded
 
 CYCLES = 5

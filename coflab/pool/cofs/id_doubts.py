@@ -5,12 +5,12 @@ from collections.abc import Collection
 
 from coflab.chem.catalogue import published
 from coflab.chem.catalogue.library import published_namesake
+from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.base import Pool
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.table import Table
 from coflab.sheets.values.ids import cof_number, counts_up
-from coflab.sheets.values.spelling import keyword, quoted
 
 # By chance, one id in 500 of the built-in library has a namesake.
 NAMESAKE_SHARE = 0.25

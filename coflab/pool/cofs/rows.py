@@ -12,6 +12,7 @@ from coflab.chem.catalogue.spellings import spelling
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, answers_to, read_linkage
 from coflab.db.records import Sample
 from coflab.db.rows import Name
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, UnknownName
 from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
@@ -19,7 +20,6 @@ from coflab.pool.cofs.naming import split_cof
 from coflab.pool.cofs.wanted import Wanted
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.values.ids import cof_number
-from coflab.sheets.values.spelling import quoted
 
 LISTED = 20
 

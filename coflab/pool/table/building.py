@@ -14,6 +14,7 @@ from coflab import limits
 from coflab.arguments import checked_text
 from coflab.chem.molecules import canonical, identity
 from coflab.db.rows import Monomer, PoolRow
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError, Line, refuse_rows
 from coflab.pool.base import Growth
 from coflab.pool.problem import Problem
@@ -25,7 +26,6 @@ from coflab.sheets import pool as pool_files
 from coflab.sheets.pool import Columns, Settle
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
-from coflab.sheets.values.spelling import quoted
 
 LISTED = 8
 

@@ -7,6 +7,7 @@ from os import PathLike, fspath
 
 from coflab import limits
 from coflab.db.rows import Objective, Parameter, Setup
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth
 from coflab.pool.candidates import RESERVED
@@ -19,7 +20,6 @@ from coflab.pool.table.table import TablePool
 from coflab.sheets.pool import Columns, PoolRow, heads
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
-from coflab.sheets.values.spelling import quoted
 
 
 def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolRow], Problem, list[str]]:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from coflab import limits
+from coflab.domain.numbers import parse_number
 from coflab.errors import LabError, Line
 from coflab.sheets.pool import Columns, PoolRow, Settle
 from coflab.sheets.table.headings import IGNORE
 from coflab.sheets.table.reading import Answers, Asked, ColumnReading, Reading, WorksheetReading
 from coflab.sheets.table.table import Table
-from coflab.sheets.values.numbers import parse_number
 
 _OWN = ("id", "availability")
 

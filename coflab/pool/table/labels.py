@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from coflab.db.rows import Monomer
-from coflab.sheets.values.spelling import keyword, plain
+from coflab.domain.spelling import keyword, plain
 
 MOST_LABELS = 1000  # Of one category. The model compares every two of them.
 LONGEST_LABEL = 200

@@ -14,6 +14,8 @@ from typing import cast
 import numpy as np
 
 from coflab.db.rows import Monomer, PoolRow, Setup
+from coflab.domain.numbers import parse_number
+from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, NotYetHere, Pool, RowIdentifier
 from coflab.pool.problem import Problem
@@ -21,8 +23,6 @@ from coflab.pool.table.table import TablePool
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
-from coflab.sheets.values.numbers import parse_number
-from coflab.sheets.values.spelling import keyword, quoted
 
 SPREAD = 2048  # Points over the whole space, or more where there are many bases.
 FOR_EACH_BASE, MOST_SPREAD = 16, 16_384

@@ -6,6 +6,7 @@ from dataclasses import replace
 from math import isclose, nan
 
 from coflab.db.records import Sample
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth
 from coflab.pool.table.labels import BLANK, Labels
@@ -13,7 +14,6 @@ from coflab.pool.table.table import TablePool
 from coflab.sheets.pool import PoolRow
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.table import Table
-from coflab.sheets.values.spelling import quoted
 from coflab.wording import counted, exact
 
 LISTED = 20

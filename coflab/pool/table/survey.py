@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from coflab.chem.molecules import read_smiles
+from coflab.domain.spelling import is_blank, keyword, plain, quoted
+from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.plan import Plan
 from coflab.pool.table.labels import LONGEST_LABEL, MOST_LABELS, label_key
 from coflab.sheets.pool import Columns, heads
-from coflab.sheets.values.spelling import is_blank, keyword, plain, quoted
-from coflab.sheets.values.units import looks_like_unit
 
 Cells = Mapping[str, Sequence[str]]
 SAMPLED = 40  # Distinct cells that say what a column holds.

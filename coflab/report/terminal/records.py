@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
 from coflab.loop.results.records import (
     Audit,
@@ -16,7 +17,6 @@ from coflab.loop.results.records import (
 )
 from coflab.report.terminal import printing as out
 from coflab.report.terminal import reading
-from coflab.sheets.values.assay import Assay
 from coflab.wording import counted, exact, rounded
 
 Row = TypeVar("Row")

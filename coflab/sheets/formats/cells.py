@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from coflab.domain.units import looks_like_unit
 from coflab.sheets.formats.grid import Place, StoredNumber, printable
-from coflab.sheets.values.units import looks_like_unit
 
 _FORMAT_TOKEN = re.compile(r'(?is)"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*]|[_*].|\[[^]]*]|general|e[-+]|(.)')
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from openpyxl.utils import get_column_letter, range_boundaries
 
+from coflab.domain.numbers import SPREADSHEET_ERROR
 from coflab.sheets.formats.cells import Worksheet
 from coflab.sheets.formats.grid import Place
-from coflab.sheets.values.numbers import SPREADSHEET_ERROR
 
 _ADDRESS = r"\$?[A-Z]{1,3}\$?[0-9]+"
 _REFERENCE = re.compile(

@@ -6,11 +6,11 @@ from collections import defaultdict
 from itertools import product
 
 from coflab import limits
+from coflab.domain.numbers import not_a_number
 from coflab.errors import LabError
 from coflab.sheets.formats.cells import Worksheet, shown
 from coflab.sheets.formats.formulas import Formulas
 from coflab.sheets.formats.grid import HOLLOW, STRUCK, SUMMARY, Grid, Unusable, printable, too_many_rows
-from coflab.sheets.values.numbers import not_a_number
 
 UNPACKED_BYTES = 5 * limits.FILE_BYTES  # A full table of limits.ROWS rows unpacks to less.
 

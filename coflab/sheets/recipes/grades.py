@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from coflab.domain.recipes import AMORPHOUS, CRYSTALLINE, NO_SOLID, POOR
-from coflab.sheets.values.spelling import keyword
+from coflab.domain.spelling import keyword
 
 _PATTERN = r"(p?xrd|pattern|peaks?|reflections?|crystallinity|order|diffraction)"
 _VERY = r"((very|quite|fairly|rather|really) )?"

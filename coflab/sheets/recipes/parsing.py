@@ -9,9 +9,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from coflab.domain.recipes import TEXT_MARK, Recipe, in_hours
+from coflab.domain.spelling import plain, quoted
 from coflab.errors import LabError
 from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, NO_CATALYST, NO_SOLVENT, SOLVENTS
-from coflab.sheets.values.spelling import plain, quoted
 
 ROOM_CELSIUS = 25.0
 COLDEST, HOTTEST = -200.0, 1000.0

@@ -4,7 +4,10 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from coflab.domain.rates import RATE_UNIT
 from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.units import MASS
 from coflab.errors import LabError
 from coflab.sheets.results import doubts, labels
 from coflab.sheets.results.context import settle_conditions
@@ -26,9 +29,6 @@ from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.ids import cof_number, counts_up
 from coflab.sheets.values.potentials import names_reference
-from coflab.sheets.values.rates import RATE_UNIT
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
-from coflab.sheets.values.units import MASS
 
 NO_RESULT = "has no column that is recognised as the result.", 'Head it "rate", or name it with $column.'
 _STRUCTURES = ' (or "amine SMILES" and "aldehyde SMILES", or "repeat unit")'

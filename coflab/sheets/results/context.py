@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache
 
 from coflab.domain.conditions import NO_AGENT, Conditions
+from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.sheets.results.labels import split_id
 from coflab.sheets.table.headings import Field
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values import phrases
 from coflab.sheets.values.conditions import AMOUNTS, ANY_AGENT, ANY_COCATALYST, CONDITIONS, read_conditions
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
 
 _NOTHING = Conditions()
 _FREE_TEXT = ("note", "sample", "name", "comment")

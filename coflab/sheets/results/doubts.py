@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 
 from coflab.domain.reactions import H2O2, Reaction
+from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.sheets.results.labels import is_blank_run
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values import phrases
 from coflab.sheets.values.conditions import ANY_AGENT
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
 
 _NOT_A_RESULT = re.compile(
     r"(negative )?controls?( runs?| experiments?)?|(lit|lit\.|literature|published|predicted)( values?"

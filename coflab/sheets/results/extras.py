@@ -4,15 +4,9 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from coflab.errors import LabError
-from coflab.sheets.results import labels
-from coflab.sheets.results.fields import PROPERTY, RECIPE_PARTS, Expected, Kept, any_unit, spelt
-from coflab.sheets.table.headings import Column, Field
-from coflab.sheets.table.sheet import FilledRow, Sheet
-from coflab.sheets.values import outcomes
-from coflab.sheets.values.numbers import parse_number
-from coflab.sheets.values.photons import parse_wavelength
-from coflab.sheets.values.properties import (
+from coflab.domain.numbers import parse_number
+from coflab.domain.photons import parse_wavelength
+from coflab.domain.properties import (
     AQY,
     CRYSTALLINITY,
     KNOWN,
@@ -24,7 +18,13 @@ from coflab.sheets.values.properties import (
     split_wavelength,
     unit_in_heading,
 )
-from coflab.sheets.values.spelling import is_blank, keyword, plain
+from coflab.domain.spelling import is_blank, keyword, plain
+from coflab.errors import LabError
+from coflab.sheets.results import labels
+from coflab.sheets.results.fields import PROPERTY, RECIPE_PARTS, Expected, Kept, any_unit, spelt
+from coflab.sheets.table.headings import Column, Field
+from coflab.sheets.table.sheet import FilledRow, Sheet
+from coflab.sheets.values import outcomes
 
 LISTED = 5  # Cells of one column that are named for not being numbers.
 

@@ -5,11 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from coflab.domain.absorbance import Curve
+from coflab.domain.assay import is_concentration_unit
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, unit_in_heading, unit_key
+from coflab.domain.rates import is_rate_unit
 from coflab.domain.reactions import H2O2, Reaction
+from coflab.domain.spelling import keyword
+from coflab.domain.units import LOADING, MASS, TIME, VOLUME, looks_like_unit
 from coflab.sheets.table.headings import IGNORE, Field, no_unit
-from coflab.sheets.values.absorbance import Curve
-from coflab.sheets.values.assay import is_concentration_unit
 from coflab.sheets.values.conditions import (
     AGENTS,
     ANY_COCATALYST,
@@ -20,10 +24,6 @@ from coflab.sheets.values.conditions import (
 )
 from coflab.sheets.values.phrases import phrase_or_none
 from coflab.sheets.values.potentials import is_band_unit
-from coflab.sheets.values.properties import CRYSTALLINITY, KNOWN, Named, unit_in_heading, unit_key
-from coflab.sheets.values.rates import is_rate_unit
-from coflab.sheets.values.spelling import keyword
-from coflab.sheets.values.units import LOADING, MASS, TIME, VOLUME, looks_like_unit
 
 BANDS = ("cb", "vb", "gap")
 PROPERTY, ABSORBANCE = "property", "absorbance"

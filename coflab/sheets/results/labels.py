@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import keyword
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.phrases import implied
-from coflab.sheets.values.spelling import keyword
 
 REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
 _CONTROL = re.compile(

@@ -5,18 +5,18 @@ from math import isclose
 from statistics import fmean
 from typing import NamedTuple
 
+from coflab.domain.assay import is_concentration_unit
+from coflab.domain.numbers import infer_decimal
+from coflab.domain.rates import RATE_UNIT, is_rate_unit, rate_factor, split_rate
 from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import keyword, quoted
+from coflab.domain.units import MASS, parse_unit, without_product
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import StoredNumber
 from coflab.sheets.results.fields import ABSORBANCE, BANDS, PROPERTY, Expected, Part, read_part, spelt
 from coflab.sheets.table.headings import Column, Field
 from coflab.sheets.table.sheet import Sheet
-from coflab.sheets.values.assay import is_concentration_unit
 from coflab.sheets.values.conditions import is_percent
-from coflab.sheets.values.numbers import infer_decimal
-from coflab.sheets.values.rates import RATE_UNIT, is_rate_unit, rate_factor, split_rate
-from coflab.sheets.values.spelling import keyword, quoted
-from coflab.sheets.values.units import MASS, parse_unit, without_product
 
 ROUNDING = 0.02  # How far a mean, or a value in another unit, may be from the one that we work out.
 

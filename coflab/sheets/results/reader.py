@@ -10,7 +10,13 @@ from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from coflab.domain.absorbance import Curve, calibrated, choose_curve, parse_absorbance, wavelength_in
+from coflab.domain.assay import Assay, assay_rate
 from coflab.domain.conditions import Conditions
+from coflab.domain.numbers import split_quantity
+from coflab.domain.rates import Rate, within_limit
+from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.units import TIME, exact, scaled
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomers import checked_smiles
@@ -29,16 +35,10 @@ from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
 from coflab.sheets.values import outcomes, phrases
-from coflab.sheets.values.absorbance import Curve, calibrated, choose_curve, parse_absorbance, wavelength_in
-from coflab.sheets.values.assay import Assay, assay_rate
 from coflab.sheets.values.conditions import AMOUNTS, CONDITIONS
 from coflab.sheets.values.ids import cof_number
-from coflab.sheets.values.numbers import split_quantity
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands, is_computed, read_bands
-from coflab.sheets.values.rates import Rate, within_limit
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
-from coflab.sheets.values.units import TIME, exact, scaled
 
 # A row with nothing but these is a template's, filled in ahead of its COF.
 _OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "blank", "conditions", *CONDITIONS, *AMOUNTS)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from math import isclose
 from statistics import fmean
 
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.ids import cof_number
-from coflab.sheets.values.spelling import quoted
 
 ROUNDED = 0.002  # A mean as it is usually written down.
 REWORKED = 0.2  # A rate that someone worked out from the same readings in their own way.

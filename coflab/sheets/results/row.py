@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
+from coflab.domain.properties import Quantity
+from coflab.domain.rates import Rate
 from coflab.errors import Line
-from coflab.sheets.values.assay import Assay
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands
-from coflab.sheets.values.properties import Quantity
-from coflab.sheets.values.rates import Rate
 
 
 @dataclass(frozen=True)

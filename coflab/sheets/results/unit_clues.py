@@ -6,14 +6,14 @@ from itertools import compress
 from statistics import median
 from typing import NamedTuple
 
+from coflab.domain.rates import RATE_UNIT, is_rate_unit
+from coflab.domain.spelling import is_blank, plain, quoted
+from coflab.domain.units import looks_like_unit, parse_unit, product_unit
 from coflab.errors import LabError
 from coflab.sheets.results.fields import ABSORBANCE
 from coflab.sheets.results.measured import numbers
 from coflab.sheets.table.headings import FROM_OPTION, Column, Field
 from coflab.sheets.table.sheet import Remark, Sheet
-from coflab.sheets.values.rates import RATE_UNIT, is_rate_unit
-from coflab.sheets.values.spelling import is_blank, plain, quoted
-from coflab.sheets.values.units import looks_like_unit, parse_unit, product_unit
 
 ASSUMED = "assumed"
 ALIKE = 30  # A rate quoted in a note is a clue if the column's numbers are within this factor of it.

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from coflab.domain.assay import parse_concentration, parse_dilution
+from coflab.domain.numbers import split_quantity
+from coflab.domain.rates import RATE_UNIT, Rate, parse_rate, parse_value, rate_factor, split_rate
 from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.units import MASS, VOLUME, Measure, exact, parse_unit, scaled
 from coflab.errors import LabError
 from coflab.sheets.table.sheet import FilledRow
-from coflab.sheets.values.assay import parse_concentration, parse_dilution
 from coflab.sheets.values.conditions import is_percent
-from coflab.sheets.values.numbers import split_quantity
-from coflab.sheets.values.rates import RATE_UNIT, Rate, parse_rate, parse_value, rate_factor, split_rate
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
-from coflab.sheets.values.units import MASS, VOLUME, Measure, exact, parse_unit, scaled
 
 Units = Mapping[str, str]  # Of the headings, by key.
 Vessel = tuple[float | None, float | None]  # The volume in mL and the catalyst mass in mg.

@@ -5,13 +5,13 @@ from collections import Counter
 from typing import NamedTuple
 
 from coflab import limits
+from coflab.domain.spelling import QUOTED_LENGTH, keyword, quoted
+from coflab.domain.units import looks_like_unit
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.formats.grid import HIDDEN, SUMMARY
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import LeftOut
 from coflab.sheets.table.source import Page
-from coflab.sheets.values.spelling import QUOTED_LENGTH, keyword, quoted
-from coflab.sheets.values.units import looks_like_unit
 
 STAMP = re.compile(r"(?:campaign|simulated)-[0-9a-f]{12}")  # On each row of an export.
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from coflab import limits
+from coflab.domain.spelling import is_blank, keyword, plain
+from coflab.domain.units import looks_like_unit
 from coflab.sheets.formats.grid import Grid
 from coflab.sheets.table.headings import Column, recognise, unit_within
 from coflab.sheets.table.layout import Layout
-from coflab.sheets.values.spelling import is_blank, keyword, plain
-from coflab.sheets.values.units import looks_like_unit
 
 _WIDEST = 2_000
 _NUMBER = re.compile(r"[<>~-]? ?[0-9.,]+( |$)")

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError
-from coflab.sheets.values.spelling import keyword, plain, quoted
-from coflab.sheets.values.units import looks_like_unit
 
 IGNORE = "ignore"
 FROM_OPTION = "--unit"  # A column's `unit_from`, when the user gave the unit.

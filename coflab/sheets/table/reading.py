@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from coflab.domain.spelling import keyword, quoted
+from coflab.domain.units import parse_unit
 from coflab.errors import LabError
 from coflab.plain import Hidden
 from coflab.sheets.values.conditions import is_percent
-from coflab.sheets.values.spelling import keyword, quoted
-from coflab.sheets.values.units import parse_unit
 
 _OF_MANY = {"ignore", "property"}  # What several columns may be mapped to.
 _MARKS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}

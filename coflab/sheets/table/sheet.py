@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 from coflab import limits
+from coflab.domain import numbers
+from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.formats.grid import StoredNumber, Unusable
 from coflab.sheets.table.body import STAMP, Body
@@ -14,8 +16,6 @@ from coflab.sheets.table.headings import FROM_OPTION, IGNORE, Column, meaning
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import Asked, ColumnReading, WorksheetReading
 from coflab.sheets.table.source import Page, Source
-from coflab.sheets.values import numbers
-from coflab.sheets.values.spelling import is_blank, quoted
 
 RowT = TypeVar("RowT")
 

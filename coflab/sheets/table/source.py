@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from coflab import limits
+from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.sheets.formats import text as texts
 from coflab.sheets.formats.grid import Grid
 from coflab.sheets.table.header import NO_HEADER, Header, find_header
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import Asked, parse_answers
-from coflab.sheets.values.spelling import keyword, quoted
 
 HOLDS_A_TABLE = "it holds another kind of table, or an earlier copy"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")

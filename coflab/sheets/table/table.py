@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from coflab.domain.spelling import keyword, quoted
 from coflab.errors import BadRow, LabError
 from coflab.sheets.table.headings import mapped_fields
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import Answers, Asked, Reading, WorksheetReading
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.table.source import HOLDS_A_TABLE, Source, open_source
-from coflab.sheets.values.spelling import keyword, quoted
 
 LISTED = 20
 RowT = TypeVar("RowT")

@@ -1,1 +1,1 @@
-"""Numbers, units, conditions and outcomes as people write them."""
+"""Conditions, outcomes, potentials and ids as people write them."""

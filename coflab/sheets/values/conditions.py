@@ -9,10 +9,10 @@ from math import isclose
 from coflab import limits
 from coflab.arguments import Typed
 from coflab.domain.conditions import AIR, NO_AGENT, NO_COCATALYST, Conditions
+from coflab.domain.numbers import DIGITS, POWER, parse_number, split_quantity
+from coflab.domain.spelling import as_text, is_blank, keyword, plain, quoted
+from coflab.domain.units import LOADING, exact, scaled
 from coflab.errors import LabError
-from coflab.sheets.values.numbers import DIGITS, POWER, parse_number, split_quantity
-from coflab.sheets.values.spelling import as_text, is_blank, keyword, plain, quoted
-from coflab.sheets.values.units import LOADING, exact, scaled
 
 CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst")
 AMOUNTS = ("molarity", "co2", "cocatalyst_wt")  # Columns of a sheet that give one of those in parts.

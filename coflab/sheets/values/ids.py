@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from coflab.sheets.values.spelling import keyword
+from coflab.domain.spelling import keyword
 
 _ID = re.compile(r"(?:cof ?[-_]? ?)?#? ?([0-9]{1,18})(?:[.,]0{1,2})?")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
-from coflab.sheets.values.spelling import is_blank, keyword, quoted
 
 FAILED, MISHAP, NOT_ATTEMPTED = "failed", "mishap", "not attempted"
 

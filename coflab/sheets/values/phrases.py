@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from coflab.domain.conditions import DARK, NO_AGENT, NO_COCATALYST, Conditions
+from coflab.domain.spelling import keyword, plain, quoted
 from coflab.errors import LabError
 from coflab.sheets.values.conditions import (
     AGENTS,
@@ -14,7 +15,6 @@ from coflab.sheets.values.conditions import (
     WATER,
     read_conditions,
 )
-from coflab.sheets.values.spelling import keyword, plain, quoted
 
 _INERT = r"n2|nitrogen|ar|argon|helium"
 # Each is cut out of a clause in turn. What is left must be the liquid.

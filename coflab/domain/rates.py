@@ -6,11 +6,11 @@ from fractions import Fraction
 from functools import lru_cache
 
 from coflab import limits
+from coflab.domain.numbers import DIGITS, NUMBER, POWER, not_a_number, parse_number
 from coflab.domain.reactions import H2O2, Reaction
+from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.units import exact, in_moles, parse_unit, product_unit, scaled, without_product
 from coflab.errors import LabError
-from coflab.sheets.values.numbers import DIGITS, NUMBER, POWER, not_a_number, parse_number
-from coflab.sheets.values.spelling import keyword, plain, quoted
-from coflab.sheets.values.units import exact, in_moles, parse_unit, product_unit, scaled, without_product
 
 RATE_UNIT = "µmol/h/g"
 

@@ -5,10 +5,10 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from coflab.domain.assay import Assay
+from coflab.domain.numbers import parse_number
+from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
-from coflab.sheets.values.assay import Assay
-from coflab.sheets.values.numbers import parse_number
-from coflab.sheets.values.spelling import keyword, quoted
 
 ABSORBANCES = (-0.5, 10.0)  # Beyond these, a number is a concentration or a transmittance in percent.
 SATURATED = 2.0  # Where most spectrophotometers stop being linear.

@@ -10,12 +10,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from coflab import limits
+from coflab.domain.numbers import NUMBER, infer_decimal, parse_number, split_quantity
+from coflab.domain.rates import Rate, within_limit
 from coflab.domain.reactions import H2O2, Reaction
+from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.units import MASS, TIME, VOLUME, exact, in_moles, product_unit, scaled
 from coflab.errors import LabError
-from coflab.sheets.values.numbers import NUMBER, infer_decimal, parse_number, split_quantity
-from coflab.sheets.values.rates import Rate, within_limit
-from coflab.sheets.values.spelling import keyword, plain, quoted
-from coflab.sheets.values.units import MASS, TIME, VOLUME, exact, in_moles, product_unit, scaled
 
 # A curve has levelled off when its later slope is under this share of its initial one.
 LEVELLED = 0.7

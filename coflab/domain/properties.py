@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from coflab import limits
+from coflab.domain.rates import Rate, split_rate
+from coflab.domain.spelling import keyword, plain, quoted
 from coflab.errors import LabError
-from coflab.sheets.values.rates import Rate, split_rate
-from coflab.sheets.values.spelling import keyword, plain, quoted
 
 RETENTION, CRYSTALLINITY, AQY, COST = "retention", "crystallinity", "AQY", "cost"
 LONGEST_NAME = 60

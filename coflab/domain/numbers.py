@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 
 from coflab import limits
+from coflab.domain.spelling import plain, quoted
 from coflab.errors import LabError
-from coflab.sheets.values.spelling import plain, quoted
 
 # Passed as `decimal` where nothing says which mark is meant, so that 3.100 is refused as well as 3,100.
 UNSETTLED = "?"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from coflab.domain.numbers import split_quantity
+from coflab.domain.properties import WAVELENGTHS
+from coflab.domain.spelling import plain, quoted
 from coflab.errors import LabError
-from coflab.sheets.values.numbers import split_quantity
-from coflab.sheets.values.properties import WAVELENGTHS
-from coflab.sheets.values.spelling import plain, quoted
 
 MOLAR_PHOTON = 6.62607015e-34 * 299_792_458 * 6.02214076e23  # h c N_A in J m/mol, exact in the SI.
 

@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import lru_cache
 from math import isfinite, prod
 
+from coflab.domain.numbers import split_quantity
 from coflab.domain.reactions import H2O2, Reaction
+from coflab.domain.spelling import keyword, plain, quoted
 from coflab.errors import LabError
-from coflab.sheets.values.numbers import split_quantity
-from coflab.sheets.values.spelling import keyword, plain, quoted
 
 _PREFIXES = {"": 1, "k": 1000} | {
     prefix: Fraction(1, 10**power)
