@@ -1,22 +1,21 @@
-"""How often true values of the public tables are doubted, and how often a planted slip is caught."""
+"""How often true values of the public tables are held as slips, and how often a planted slip is caught."""
 
 import numpy as np
-from tasks import arguments, load, seeds_of
+from tasks import TASKS, arguments, load, seeds_of
 
-from coflab.surrogate.slips import Readings
+from coflab.loop.slips import SLIP, Slip, Value, among_numbers
 
 FIRST_BATCH = 8
 SIZES = (8, 16, 32, 64)
-FACTORS = (100, 1000, 1e6)
 
 
-def doubted(values: np.ndarray, maximize: bool) -> set[int]:
-    each = np.arange(len(values))
-    return set(Readings(values, each, np.zeros_like(each), each, maximize).slips())
+def judged(values: np.ndarray, maximize: bool) -> dict[int, Slip]:
+    entered = [Value(number=row, value=value, material=row, entry=row) for row, value in enumerate(values)]
+    return among_numbers(entered, maximize)
 
 
 def shares(values: np.ndarray, maximize: bool, seeds: range) -> np.ndarray:
-    """Of subsets: false alarms in random ones, in top-heavy ones, and then catches for each factor."""
+    """The shares of subsets with a true value asked about and held, and then with a planted slip so."""
     best = np.argsort(-values if maximize else values)[: len(values) // 5]
     outcomes = []
     for seed in seeds:
@@ -25,23 +24,26 @@ def shares(values: np.ndarray, maximize: bool, seeds: range) -> np.ndarray:
         first = order[:FIRST_BATCH]
         searched = np.append(first, random.permutation(np.setdiff1d(best, first)))
         for size in SIZES:
-            drawn = values[order[:size]]
-            alarms = [bool(doubted(one, maximize)) for one in (drawn, values[searched[:size]])]
+            drawn, top_heavy = values[order[:size]], values[searched[:size]]
             row = int(np.argmax(drawn != 0))
-            slipped = (drawn * np.where(np.arange(size) == row, factor, 1) for factor in FACTORS)
-            outcomes.append(alarms + [row in doubted(one, maximize) for one in slipped])
+            slipped = drawn * np.where(np.arange(size) == row, SLIP, 1)
+            caught = judged(slipped, maximize).get(row)
+            for subset in (drawn, top_heavy):
+                alarms = judged(subset, maximize).values()
+                is_held = any(alarm.is_held for alarm in alarms)
+                outcomes.append([bool(alarms), is_held, bool(caught), bool(caught and caught.is_held)])
     return np.mean(outcomes, axis=0)
 
 
 def main() -> None:
-    parser = arguments(__doc__, ["ir", "copoly", "her", "dye", "aryl"])
+    parser = arguments(__doc__, list(TASKS))
     parser.set_defaults(seeds=500)
     options = parser.parse_args()
-    print("table: false alarms in random subsets, in top-heavy ones; caught at 100x, 1000x, 1e6x")
+    print("table: a true value asked about, and held; a thousandfold slip asked about, and held")
     for name in options.tasks:
         table = load(options.data, name)
         found = shares(table.values, table.maximize, seeds_of(options))
-        print(f"{name}: {', '.join(f'{share:.1%}' for share in found)}")
+        print(f"{name}: {', '.join(f'{share:.2%}' for share in found)}")
 
 
 if __name__ == "__main__":

@@ -123,6 +123,7 @@ class Campaign:
     bands = _step(Session.bands)
     import_file = _step(Session.import_file)
     amend = _step(Session.amend)
+    confirm = _step(Session.confirm)
     retract = _step(Session.retract)
     retry = _step(Session.retry)
     vary = _step(Session.vary)

@@ -47,6 +47,7 @@ PANELS: dict[str, list[Any]] = {
         files.import_,
         records.history,
         records.amend,
+        records.confirm,
         records.retract,
         files.export,
         files.backup,

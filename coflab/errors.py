@@ -73,6 +73,10 @@ class Conflict(LabError):
     """Someone else got there first."""
 
 
+class Unconfirmed(LabError):
+    """A value looks like a slip, and there is someone to ask before it is stored."""
+
+
 def refuse_rows(name: str, bad: Iterable[BadRow]) -> None:
     """Raise one error that lists every bad line of the file `name`, if there is any."""
     if rows := sorted(set(bad), key=lambda row: (row.line.worksheet, row)):

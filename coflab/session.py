@@ -18,7 +18,7 @@ from coflab.loop.imports import importing
 from coflab.loop.inventory import growing, naming
 from coflab.loop.inventory.linkages import linkages
 from coflab.loop.inventory.stock import import_stock, set_stock, stock_entries
-from coflab.loop.measurements import calibrating, corrections, exporting, recording
+from coflab.loop.measurements import calibrating, confirming, corrections, exporting, recording
 from coflab.loop.measurements.history import history
 from coflab.loop.objectives import setting
 from coflab.loop.predictions import candidate, explaining, screening, suggesting
@@ -41,6 +41,7 @@ class Session(Desk):
     propose, pick, plan = opening.propose, opening.pick, planning.plan
     record, fail, bands = recording.record, recording.fail, recording.bands
     amend, retract, history = corrections.amend, corrections.retract, history
+    confirm = confirming.confirm
     import_file, export = importing.import_file, exporting.export
     cancel, exclude, claim = decisions.cancel, decisions.exclude, claiming.claim
     retry, recipes, calibration = retrying.retry, house.recipes, calibrating.calibration

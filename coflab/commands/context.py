@@ -12,7 +12,7 @@ from typer import Option
 
 from coflab.commands.options import at_home
 from coflab.db import commits
-from coflab.errors import LabError
+from coflab.errors import LabError, Unconfirmed
 from coflab.loop.rounds.settings import Help
 from coflab.plain import plain
 from coflab.report.terminal import printing
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 DEFAULT_FILE = Path("lab.db")
+QUESTION = "Is it right as it stands? No stores nothing, and later stores it unconfirmed."
+ANSWERS = ("yes", "no", "later")
 Db = Annotated[Path | None, Help("The campaign file. Default: $LAB_DB, else ./lab.db.", metavar="FILE")]
 
 
@@ -87,6 +89,28 @@ class Writer(Reader):
 
     def open(self, user: str | None = None) -> "Session":
         return super().open(user or self.by)
+
+    def asking(
+        self, step: Callable[["Session", bool], Result], confirm: bool
+    ) -> Callable[["Session"], Result]:
+        """Wrap a `step` that stores values, so that a person at a terminal is asked about any likely slip.
+
+        The step is told whether such values are confirmed. The question is put with the file unlocked.
+        """
+
+        def action(session: "Session") -> Result:
+            session.asks = not self.as_json and printing.is_watched()
+            try:
+                return step(session, confirm)
+            except Unconfirmed as question:
+                printing.say(question.cause, "bold yellow")
+                answer = printing.choose(QUESTION, ANSWERS, "no")
+            if answer == "no":
+                raise LabError("Nothing was stored.", "Correct the value, and enter it again.")
+            session.asks = False
+            return step(session, answer == "yes")
+
+        return action
 
     def creating(self, action: Callable[["Session"], Result], *, keep: bool = True) -> Result:
         """Run `action`, on a new ./lab.db if there is none. That file only appears if the action succeeds."""

@@ -1,14 +1,18 @@
 """Commands that read and write files."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from coflab.commands.context import Reader, Writer
-from coflab.commands.options import READING, DryRun, Force, Forget, HowToRead, Reason
+from coflab.commands.options import READING, Confirm, DryRun, Force, Forget, HowToRead, Reason
+from coflab.loop.results.records import Imported
 from coflab.loop.rounds.settings import Help
 from coflab.report.terminal import printing, records, rounds
+
+if TYPE_CHECKING:
+    from coflab.session import Session
 
 
 def import_(
@@ -22,6 +26,7 @@ def import_(
     column: Annotated[str | None, Help("The result column, if it is not recognised.", metavar="NAME")] = None,
     amend: Annotated[bool, Help("Take changed values as corrections.")] = False,
     replicate: Annotated[bool, Help("Take changed values as further assays.")] = False,
+    confirm: Confirm = False,
     grow: Annotated[bool, Help("Add rows that your own pool lacks to it.")] = False,
     calibration: Annotated[str, Help("The curve for a column of absorbances.", metavar="NAME")] = "",
     how: HowToRead,
@@ -32,23 +37,24 @@ def import_(
     lab: Writer,
 ) -> None:
     """Read results from a file: all of it or nothing. A grown sheet can be read again."""
-    result = lab.creating(
-        lambda session: session.import_file(
+
+    def step(session: "Session", confirmed: bool) -> Imported:
+        return session.import_file(
             file,
             source=source,
             column=column,
             amend=amend,
             replicate=replicate,
+            confirm=confirmed,
             dry_run=dry_run,
             reason=reason,
             grow=grow,
             calibration=calibration,
             forget=forget,
             **how.words(unit),
-        ),
-        keep=not dry_run,
-    )
-    lab.emit(result, records.imported)
+        )
+
+    lab.emit(lab.creating(lab.asking(step, confirm), keep=not dry_run), records.imported)
 
 
 def export(

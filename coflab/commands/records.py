@@ -3,16 +3,20 @@
 import re
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from coflab.commands.context import Reader, Writer
-from coflab.commands.options import Assayed, Id, Reason, named_values
+from coflab.commands.options import Assayed, Confirm, Id, Reason, named_values
 from coflab.errors import LabError
+from coflab.loop.results.records import Recorded
 from coflab.loop.rounds.settings import Help
 from coflab.plain import table
 from coflab.report.terminal import records as view
+
+if TYPE_CHECKING:
+    from coflab.session import Session
 
 ASSAY = "A raw assay, in place of VALUE"
 ONE_WAVELENGTH = "An AQY, from a run under light of one wavelength"
@@ -48,6 +52,7 @@ def record(
     sample: SampleName = "",
     note: Note = "",
     replicate: Annotated[bool, Help("A repeat that gave the very same value.")] = False,
+    confirm: Confirm = False,
     cycle: Annotated[int, Help("Above 1 for a recycling run, which is kept apart.")] = 1,
     under: Assayed,
     times: Annotated[str | None, Help('In min: "0 15 30", or one time.', ASSAY)] = None,
@@ -70,17 +75,18 @@ def record(
 ) -> None:
     """Store a measured rate, or other properties. Conditions left out are the standard ones."""
     typed, others = _joined(id, value), named_values(also, "BET=850")
-    result = lab.creating(
-        lambda session: session.record(
+
+    def step(session: "Session", confirmed: bool) -> Recorded:
+        return session.record(
             id, typed, also=others, recipe=recipe, pxrd=pxrd, sample=sample,
-            note=note, replicate=replicate, cycle=cycle,
+            note=note, replicate=replicate, confirm=confirmed, cycle=cycle,
             times=times, h2o2=h2o2, volume=volume, mass=mass, made=made,
             absorbance=absorbance, blank=blank, dilution=dilution, calibration=calibration,
             wavelength=wavelength, power=power, intensity=intensity, area=area, electrons=electrons,
             **under.words,
-        )
-    )  # fmt: skip
-    lab.emit(result, view.recorded)
+        )  # fmt: skip
+
+    lab.emit(lab.creating(lab.asking(step, confirm)), view.recorded)
 
 
 def fail(
@@ -179,15 +185,32 @@ def amend(
     property: PropertyName = None,
     recipe: Annotated[str | None, Help("The right recipe.", metavar="WORDS")] = None,
     pxrd: Annotated[str | None, Help("How it really came out.", metavar="WORDS")] = None,
+    confirm: Confirm = False,
     under: Assayed,
     lab: Writer,
 ) -> None:
     """Correct a record. The old version is kept."""
-    result = lab.open().amend(
-        id, _joined(id or "", value), record=record, reason=reason, move_to=move_to, sample=sample, note=note,
-        cycle=cycle, property=property, recipe=recipe, pxrd=pxrd, **under.words,
-    )  # fmt: skip
-    lab.emit(result, view.amended)
+
+    def step(session: "Session", confirmed: bool) -> Recorded:
+        return session.amend(
+            id, _joined(id or "", value), record=record, reason=reason, move_to=move_to, sample=sample,
+            note=note, cycle=cycle, property=property, recipe=recipe, pxrd=pxrd, confirm=confirmed,
+            **under.words,
+        )  # fmt: skip
+
+    lab.emit(lab.asking(step, confirm)(lab.open()), view.amended)
+
+
+def confirm(
+    id: AnyId = None,
+    *,
+    record: RecordNumber = None,
+    all: Annotated[bool, Help("Every value that waits, or every one of that id.")] = False,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Say that a value which looks like a slip is right."""
+    lab.emit(lab.open().confirm(id, record=record, all=all, reason=reason), view.confirmed)
 
 
 def retract(

@@ -209,6 +209,14 @@ class Retry(NamedTuple):
     change: int
 
 
+class Confirmation(NamedTuple):
+    """Someone's word that a value which looks like a slip is right. It lapses if the value is amended."""
+
+    record: int
+    value: float
+    change: int
+
+
 class SheetRow(NamedTuple):
     """Ties a row of an imported file to its record, so that the file can come in again."""
 

@@ -76,6 +76,7 @@ TABLES = {
         cb REAL, vb REAL, gap REAL, computed INTEGER NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
         made_by TEXT NOT NULL, round INTEGER NOT NULL, proposal INTEGER REFERENCES proposals,
         standard INTEGER NOT NULL, retracted INTEGER NOT NULL, {_CHANGE}""",
+    "confirmations": f"record INTEGER NOT NULL, value REAL NOT NULL, {_CHANGE}",
     "sheet_rows": "sheet TEXT NOT NULL, key TEXT NOT NULL, record INTEGER NOT NULL",
     "sheet_answers": "sheet TEXT NOT NULL, answers TEXT NOT NULL",
     "exclusions": f"""

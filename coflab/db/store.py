@@ -32,6 +32,7 @@ _TABLES: dict[Any, str] = {
     rows.Proposal: "proposals",
     rows.Cancellation: "cancellations",
     rows.Retry: "retries",
+    rows.Confirmation: "confirmations",
     rows.SheetRow: "sheet_rows",
     rows.SheetAnswers: "sheet_answers",
     rows.Exclusion: "exclusions",

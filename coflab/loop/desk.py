@@ -30,6 +30,7 @@ class _Kept:
 
 class Desk:
     listed = 20  # Rows of an import that are echoed before the rest are only counted.
+    asks = False  # Whether someone is there to be asked about a likely slip before it is stored.
 
     def __init__(self, file: CampaignFile, user: str | None = None, track: Track | None = None) -> None:
         self.file = file

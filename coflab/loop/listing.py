@@ -39,6 +39,8 @@ def entry(notebook: Notebook, record: Record) -> Entry:
         case Measurement():
             control = notebook.control(record) or None
             measured = Measured(record.value, record.bound, record.error, record.cycle, record.assay, control)
+            if notebook.slips and record in notebook.slips:
+                measured = replace(measured, slip="held" if notebook.is_held(record) else "believed")
         case BandEdges():
             edges = Edges(record.cb, record.vb, record.gap, record.computed)
         case Property():

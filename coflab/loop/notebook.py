@@ -1,6 +1,7 @@
 """The campaign as it stood at one moment, and the state of each candidate that follows from it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
@@ -15,10 +16,12 @@ from coflab.db.rows import Proposal, Task
 from coflab.db.store import Store
 from coflab.domain.conditions import OPTIONAL, Conditions
 from coflab.domain.recipes import CRYSTALLINE
+from coflab.errors import Conflict, LabError
 from coflab.loop.assays.levels import levels
 from coflab.loop.assays.tasks import CYCLING, RECIPE, answers, belongs
 from coflab.loop.objectives.ageing import decay
 from coflab.loop.results.common import Mean
+from coflab.loop.slips import Slip, Value, among_numbers, among_rates
 from coflab.pool.base import Growth, Pool
 
 Kind = TypeVar("Kind", bound=Record)
@@ -34,6 +37,7 @@ class Notebook:
         self.proposals = {proposal.id: proposal for proposal in store.read(Proposal)}
         self.cancelled = {row.proposal: row.change for row in store.read(rows.Cancellation)}
         self.retried = {row.candidate: row.change for row in store.read(rows.Retry)}
+        self._confirmed = {(row.record, row.value) for row in store.read(rows.Confirmation)}
         self.stock = {row.monomer: row for row in store.read(rows.Stock)}
         self.revision = store.revision()
         self.claims = {row.candidate: row for row in store.read(rows.Claim)}
@@ -77,12 +81,29 @@ class Notebook:
 
     def grown(self, growth: Growth) -> "Notebook":
         """The same records, with a pool that has gained this."""
-        grown = copy(self)
-        for name, member in vars(Notebook).items():
-            if isinstance(member, cached_property):
-                vars(grown).pop(name, None)
+        grown = self._afresh()
         grown.pool = self.pool.grown(growth)
         return grown
+
+    def including(self, new: Sequence[Record], confirmed: Sequence[Measurement] = ()) -> "Notebook":
+        """The notebook as it would stand after one more change, with these records and confirmations."""
+        later = self._afresh()
+        later.versions, change = dict(self.versions), len(self.changes) + 1
+        for record in new:
+            later.versions[record.number] = [
+                *self.versions.get(record.number, []),
+                replace(record, change=change),
+            ]
+        later._confirmed = self._confirmed | {(record.number, record.value) for record in confirmed}
+        return later
+
+    def _afresh(self) -> "Notebook":
+        """A copy that has worked nothing out yet."""
+        fresh = copy(self)
+        for name, member in vars(Notebook).items():
+            if isinstance(member, cached_property):
+                vars(fresh).pop(name, None)
+        return fresh
 
     @property
     def round(self) -> int:
@@ -117,7 +138,54 @@ class Notebook:
     @cached_property
     def instructive(self) -> list[Measurement]:
         """What a model may learn from. A recycling run says how a sample ages, not how good it is."""
-        return [one for one in self.of_kind(Measurement) if one.cycle == 1 and not self.control(one)]
+        return [run for run in self._runs if run.cycle == 1 and not self.is_held(run)]
+
+    @cached_property
+    def _runs(self) -> list[Measurement]:
+        """Every live value but the controls, other labs' included."""
+        return [run for run in self.of_kind(Measurement) if not self.control(run)]
+
+    @cached_property
+    def slips(self) -> dict[Measurement, Slip]:
+        """The values that look like slips, and that no one has confirmed."""
+        # A raw assay gives its loading to the milligram, which would set every run apart.
+        setting_of = cache(lambda conditions: replace(conditions, loading=None))
+        values = [
+            Value(
+                number=run.number,
+                value=0.0 if run.bound else run.value,
+                material=run.sample.candidate or run.sample.structure,
+                entry=self._entered(run),
+                source=run.sample.source,
+                # Another lab's rows have too many set-ups for each to be a yardstick.
+                setting=None if run.sample.source else setting_of(run.conditions),
+                cycle=run.cycle,
+                is_confirmed=(run.number, run.value) in self._confirmed,
+            )
+            for run in self._runs
+        ]
+        if usual := self.problem.quantity.usual:
+            found = among_rates(values, usual)
+        else:
+            found = among_numbers(values, self.problem.objective.maximize)
+        return {run: found[run.number] for run in self._runs if run.number in found}
+
+    def _entered(self, run: Measurement) -> int:
+        """The change that gave a record its value."""
+        versions = self.versions[run.number]
+        return next(version.change for version in versions if getattr(version, "value", None) == run.value)
+
+    @cached_property
+    def _held(self) -> set[int]:
+        return {run.number for run, slip in self.slips.items() if slip.is_held}
+
+    def is_held(self, record: Record) -> bool:
+        """Whether a value is left out of the best so far and of the model until it is confirmed."""
+        return record.number in self._held
+
+    def ranks(self, record: Record) -> TypeGuard[Measurement]:
+        """Whether a record `counts`, and is believed."""
+        return self.counts(record) and not self.is_held(record)
 
     def control(self, record: Record) -> str:
         """What makes a run a control, which trains nothing and is never best. The standard never does."""
@@ -250,6 +318,18 @@ class Notebook:
         )
         return claim.owner or None if claim and is_live else None
 
+    def check_version(self, number: int | None, version: int | None) -> None:
+        """Refuse to go on if a record has changed since this `version` of it was looked at."""
+        if version is None:
+            return
+        if number is None:
+            raise LabError("A version is of one record.", "Give its number with $record.")
+        if (versions := self.versions.get(number)) and len(versions) != version:
+            now, who = versions[-1], self.changes[versions[-1].change].who
+            done = "retracted" if now.retracted else "changed"
+            cause = f"{who} has {done} record {number} meanwhile, and it now reads {now}."
+            raise Conflict(cause, "Look at it again before you correct it.")
+
     def first_change(self, record: Record) -> int:
         return self.versions[record.number][0].change
 
@@ -280,7 +360,7 @@ class Notebook:
 
     def _ranked(self, through_round: int | None) -> list[list[Measurement]]:
         grouped, maximize = defaultdict(list), self.problem.objective.maximize
-        for record in filter(self.counts, self.measurements):
+        for record in filter(self.ranks, self.measurements):
             if through_round is None or record.round <= through_round:
                 grouped[record.sample.candidate].append(record)
         ranked = [some for some in grouped.values() if not (maximize and all(one.bound for one in some))]

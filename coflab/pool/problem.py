@@ -67,7 +67,9 @@ class Problem:
     def quantity(self) -> Quantity:
         if not self.conditions or self.objective.name != RATE.name:
             return Quantity(self.objective.name, label=self.objective.name)
-        return Quantity("rate (µmol/h/g)", 0.0, (10.0, 20_000.0), True, f"{self.reaction.formula} rate")
+        # A few µmol/h/g is next to nothing of H2O2 or H2, and an ordinary rate for other products.
+        lowest = 10.0 if self.reaction.name in ("h2o2", "h2") else 0.1
+        return Quantity("rate (µmol/h/g)", 0.0, (lowest, 20_000.0), True, f"{self.reaction.formula} rate")
 
     @cached_property
     def roles(self) -> list[str]:

@@ -11,6 +11,7 @@ from coflab.acquisition.pareto import gains_of
 from coflab.domain.properties import Named, Quantity
 from coflab.domain.rates import Rate
 from coflab.loop.desk import Desk
+from coflab.loop.measurements.confirming import confirm
 from coflab.loop.measurements.extras import Extras
 from coflab.loop.measurements.recording import store_finding
 from coflab.loop.rounds.opening import propose
@@ -117,6 +118,8 @@ def run_loop(desk: Desk, backtest: Backtest, seed: int, settings: Settings) -> R
         for row in batch:
             also = [Quantity(named, Rate(float(some[row])), "") for named, some in measured.items()]
             store_finding(desk, pool.label(row + 1), Rate(float(told[row])), extras=Extras(also))
+        if desk.read().slips:  # A finished table has none, however skewed it is.
+            confirm(desk, all=True)
         proposed = propose(desk, replace(settings, seed=seed)).batch
         batch = [one.number - 1 for one in proposed]
         run.picks.extend(batch)

@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ConditionWords
 from coflab.domain.numbers import parse_number
-from coflab.errors import Conflict, LabError
+from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.session import Session
 from coflab.sheets.values.conditions import CONDITIONS
 from coflab.web import site
@@ -132,6 +132,12 @@ def refuse(
 def refused(form: str) -> Refused | None:
     found: Refused | None = g.get("refused")
     return found if found and found.form == form else None
+
+
+def is_questioned(form: str) -> bool:
+    """Whether the form came back because a value in it looks like a slip."""
+    found = refused(form)
+    return found is not None and isinstance(found.error, Unconfirmed)
 
 
 def typed(form: str, name: str, otherwise: object = "") -> object:

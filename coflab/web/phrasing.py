@@ -28,6 +28,7 @@ PLACES = {
     **dict.fromkeys(
         ["retry", "predict", "show", "pick"], ("explore.candidates", None, "Its page under Explore")
     ),
+    "confirm": ("progress.show", None, "Values to confirm"),
     "import": ("imports.begin", None, "Import"),
     "init": ("start.begin", None, "Start"),
 }
@@ -39,6 +40,7 @@ LABELS = {
     "force": "Take over", "pxrd": "PXRD", "source": "Another lab’s data", "sheet": "Worksheet",
     "also": "Other properties", "set": "Recipe", "objective": "Results to raise",
     "numeric": "Inputs that are numbers", "known": "Costs known beforehand",
+    "confirm": "I have checked it",
 }  # fmt: skip
 _COMMAND = re.compile(r"`lab ([a-z ]+)[^`]*`|`([^`]+)`|(?<![\w-])--([a-z][a-z0-9-]+)")
 

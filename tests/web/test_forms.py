@@ -133,6 +133,29 @@ def test_the_downloaded_bench_sheet_comes_back_filled_in(lab, ana):
     assert lab.values() == [(first, 1234)]
 
 
+def test_a_slip_in_a_sheet_is_shown_first_and_can_be_confirmed_later(lab, ana):
+    page = sent(ana, "id,rate", "1,400", "2,250000", "3,0.9")
+    assert "250000 for COF-2" in page.text and lab.values() == []
+    progress = page.send("confirm")
+    assert progress.texts("//*[@id='to-confirm']//th") == ["COF-2", "COF-3"]
+    assert progress.texts("//*[@id='best']//b[@class='value']") == ["400"]
+    progress = progress.send("confirm")
+    assert progress.texts("//*[@id='to-confirm']//th") == ["COF-3"]
+    assert lab.json("status")["best"]["value"] == 250_000
+    sent(ana, "id,rate", "4,9000000").send("confirm", confirm=1)
+    assert lab.json("status")["best"]["value"] == 9_000_000
+
+
+def test_a_correction_or_a_cycle_that_looks_like_a_slip_is_asked_about(lab, ana):
+    lab("record", 1, 400)
+    page = ana.open("/record/1").send("amend", value=410_000)
+    assert "410?" in page.errors[0] and lab.values() == [("COF-1", 400)]
+    page.send("amend", confirm=1)
+    assert lab.json("status")["best"]["value"] == 410_000
+    page = ana.entry("COF-2").send("entry", kind="cycles", cycles="15000 148000")
+    assert "cycle 2" in page.errors[0] and len(lab.values()) == 1
+
+
 def test_a_doubtful_column_and_an_unknown_name_are_settled_in_place(lab, ana):
     page = sent(ana, "amine,aldehyde,what we got", "Bottle 7,TFB,400", "TAPT,Tp,3000")
     assert page.errors and not page.tree.xpath("//button[@data-confirms]")

@@ -46,6 +46,22 @@ def is_clean(tab, link):
     assert all(one.startswith((link.split("?")[0], "data:", "blob:")) for one in tab.requested)
 
 
+def test_a_likely_slip_is_asked_about_before_it_is_saved(lab, browser):
+    lab("record", 1, 180)
+    with in_process() as link:
+        tab = watched(browser)
+        tab.goto(link)
+        tab.goto(link.split("?")[0] + "bench/entry?for=COF-2")
+        tab.locator("#entry-value").fill("250000")
+        press(tab, "Record it")
+        expect(tab.get_by_role("alert")).to_contain_text("for 250?")
+        assert len(lab.values()) == 1
+        tab.get_by_label("I have checked it").check()
+        press(tab, "Record it")
+        expect(tab.get_by_role("status")).to_contain_text("It is the best so far")
+        is_clean(tab, link)
+
+
 def test_from_an_empty_folder_to_a_corrected_result(empty, browser):
     with command() as (link, _):
         tab = watched(browser)

@@ -61,8 +61,8 @@ def _choose(desk: Desk, notebook: Notebook, settings: Settings) -> list[Task]:
 
     notebook.problem.need_conditions()
     n, firsts = settings.assays or 0, first_assays(notebook)
-    if firsts and not notebook.ranking():
-        return firsts[:n]
+    if not notebook.ranking() and (tasks := firsts + repeats(notebook)):
+        return tasks[:n]
     if not notebook.ranking():
         raise LabError(
             "No powder has a rate under the standard conditions yet.", "Enter one with `lab record`."
@@ -71,7 +71,7 @@ def _choose(desk: Desk, notebook: Notebook, settings: Settings) -> list[Task]:
     leaders = [one.number for one in forecast.notebook.ranking() if not notebook.excluded[one.number - 1]]
     powders = [powder_of(notebook, number) for number in leaders[:POWDERS] if not notebook.unassayed(number)]
     others = explore(notebook, powders, forecast.data.believed, n, forecast.seed) if powders else []
-    checks = _in_turn(repeats(notebook, forecast), cycling_tests(notebook, forecast))
+    checks = _in_turn(repeats(notebook), cycling_tests(notebook, forecast))
     if not (tasks := (firsts + _in_turn(others, checks))[:n]):
         raise LabError("No further assay would tell you much.", _more(notebook))
     return tasks

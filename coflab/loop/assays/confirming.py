@@ -38,14 +38,12 @@ def first_assays(notebook: Notebook) -> list[Task]:
     return _tasks(notebook, FIRST, dict.fromkeys(wanted, "it came out crystalline, and has no rate yet"))
 
 
-def repeats(notebook: Notebook, forecast: Forecast) -> list[Task]:
-    """Most pressing first. `notebook` still has the values that `forecast` leaves out as slips."""
-    ranking, noun, reasons = forecast.notebook.ranking(), notebook.pool.noun, dict[int, str]()
-    for record, beside in forecast.data.slips.items():
-        if notebook.counts(record) and record.value > beside:
-            reasons[record.sample.candidate or 0] = (
-                f"{exact(record.value)} is so high that the model doubts it"
-            )
+def repeats(notebook: Notebook) -> list[Task]:
+    """Most pressing first."""
+    ranking, noun, reasons = notebook.ranking(), notebook.pool.noun, dict[int, str]()
+    for record, slip in notebook.slips.items():
+        if slip.is_held and notebook.counts(record):
+            reasons[record.sample.candidate or 0] = f"{exact(record.value)} is so high that it may be a slip"
     leader, scatter = next(iter(ranking), None), _scatter(notebook)
     if leader and leader.count == 1:
         reasons.setdefault(leader.number, "the best so far rests on one assay")
@@ -60,7 +58,7 @@ def repeats(notebook: Notebook, forecast: Forecast) -> list[Task]:
                 pair = f"{leader.candidate.label} and {rival.candidate.label}"
                 reasons.setdefault(less_sure.number, f"{pair} are within the scatter of an assay")
     once = {one.number for one in ranking if one.count == 1}
-    for member in front(Scores(forecast.notebook)).members:
+    for member in front(Scores(notebook)).members:
         if member.number in once:
             reasons.setdefault(member.number, f"this {noun}'s place on the front rests on one assay")
     return _tasks(notebook, REPEAT, {number: f"to repeat: {why}" for number, why in reasons.items()})
@@ -115,7 +113,7 @@ def _chances(forecast: Forecast, retention: Objective, numbers: list[int]) -> di
 
 def _scatter(notebook: Notebook) -> float:
     logs = [
-        [math.log(one.value) for one in records if notebook.counts(one) and one.value and not one.bound]
+        [math.log(one.value) for one in records if notebook.ranks(one) and one.value and not one.bound]
         for records in notebook.own.values()
     ]
     repeated = [(len(some) - 1, variance(some)) for some in logs if some[1:]] + [

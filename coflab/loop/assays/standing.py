@@ -44,9 +44,7 @@ def pending_assays(notebook: Notebook) -> list[Planned]:
 def conditions_tried(notebook: Notebook) -> list[Tried]:
     """Each setting is judged within COFs, so that it gets no credit for having been tried on the best."""
     others = [
-        one
-        for one in notebook.measurements
-        if one.cycle == 1 and not (notebook.is_standard(one.conditions) or notebook.control(one))
+        one for one in notebook.instructive if not (one.sample.source or notebook.is_standard(one.conditions))
     ]
     settings: dict[Conditions, Conditions] = {}
     for conditions in [*dict.fromkeys(one.conditions for one in others)][:MOST_SETTINGS]:

@@ -92,10 +92,15 @@ def gather(notebook: Notebook, forecast: Forecast, only_round: int | None) -> Do
     roster = Roster(notebook.pool)
     waiting, means, report = _waiting(forecast), _means(notebook), progress.report(notebook)
     rounds = [one for one in report.rounds if one.round <= through]
-    assays = [one for one in notebook.measurements if one.round <= through and notebook.counts(one)]
+    assays = [one for one in notebook.measurements if one.round <= through and notebook.ranks(one)]
     assays.sort(key=lambda one: one.value, reverse=report.about.maximize)
     # Where a candidate is in several, the last of these holds.
-    states = {"failed": notebook.failed, "pending": set(notebook.pending), "measured": notebook.measured}
+    states = {
+        "failed": notebook.failed,
+        "pending": set(notebook.pending),
+        "unconfirmed": notebook.measured,
+        "measured": {mean.number for mean in means},
+    }
     return Dossier(
         about=report.about,
         problem=notebook.problem,
@@ -143,14 +148,16 @@ def _waiting(forecast: Forecast) -> str:
 def _means(notebook: Notebook) -> list[Mean]:
     """Every measured candidate, best first, and then those that have nothing but limits."""
     ranking = notebook.ranking()
-    limited = sorted(notebook.measured - {one.number for one in ranking})
-    return ranking + [notebook.mean(list(filter(notebook.counts, notebook.own[one]))) for one in limited]
+    unranked = sorted(notebook.measured - {mean.number for mean in ranking})
+    limits = (list(filter(notebook.ranks, notebook.own[number])) for number in unranked)
+    return ranking + [notebook.mean(records) for records in limits if records]
 
 
 def _runs(notebook: Notebook) -> dict[tuple[int, int | None, int | None], list[Run]]:
     runs = defaultdict(list)
     for one in notebook.measurements:
-        run = Run(one, notebook.counts(one), listing.unusual(notebook, one))
+        remark = "unconfirmed" if notebook.is_held(one) else listing.unusual(notebook, one)
+        run = Run(one, notebook.ranks(one), remark)
         runs[one.round, one.sample.candidate, one.proposal].append(run)
     return dict(runs)
 

@@ -15,6 +15,7 @@ from coflab.loop.imports.memory import Memory
 from coflab.loop.imports.notes import on_columns, on_matching, on_values
 from coflab.loop.imports.reconciling import Pair, Reconciled, is_extra, reconcile
 from coflab.loop.imports.sheet_rows import Findings
+from coflab.loop.measurements.confirming import settle
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.properties import remarks
 from coflab.loop.results.records import Imported, ImportedRow
@@ -34,6 +35,7 @@ def import_file(
     column: str | None = None,
     amend: bool = False,
     replicate: bool = False,
+    confirm: bool = False,
     grow: bool = False,
     forget: bool = False,
     dry_run: bool = False,
@@ -96,7 +98,15 @@ def import_file(
                 store.append_records(new + amended, change)
             store.append(_links(known, sheet, found, first))
             memory.keep(store, table.reading)
-    notes = [*table.warnings, *growth.notes, *said.notes, *on_matching(found), *on_columns(table.reading)]
+        slips = settle(desk, notebook, None if dry_run else store, new + amended, confirm)
+    notes = [
+        *slips,
+        *table.warnings,
+        *growth.notes,
+        *said.notes,
+        *on_matching(found),
+        *on_columns(table.reading),
+    ]
     counts, stored = _counts(said, added, changed + completed), new + amended
     traits = [one for one in stored if isinstance(one, Property)]
     return Imported(
@@ -117,6 +127,7 @@ def import_file(
         ],
         notes=notes
         + ([] if source else on_values(notebook, added + changed) + remarks(notebook, traits)[: desk.listed]),
+        has_slips=bool(slips),
         properties=len(traits),
         syntheses=sum(isinstance(one, Synthesis) for one in stored),
     )

@@ -3,14 +3,12 @@
 from coflab.db.records import Measurement, Record
 from coflab.errors import Line
 from coflab.loop.imports.reconciling import Reconciled
-from coflab.loop.measurements import remarks
 from coflab.loop.notebook import Notebook
 from coflab.sheets.table.reading import Reading
 from coflab.wording import counted, listed_lines
 
 LISTED = 20
-# If several rates are all below this, they are more likely in mmol.
-MILLIMOLAR, SEVERAL = 20, 3
+SEVERAL = 3
 
 
 def on_matching(found: Reconciled) -> list[str]:
@@ -73,23 +71,5 @@ def on_values(notebook: Notebook, entered: list[tuple[Line, Record]]) -> list[st
     if other := [line for line, record in rates if not notebook.is_standard(record.conditions)]:
         notes.append(
             f"Not under the standard conditions, so not counted for best so far: {listed_lines(other)}."
-        )
-    lines = {record.number: line for line, record in rates}
-    slips = [
-        f"{warning} See {lines[r.number]}." for r, warning in remarks.slips(notebook, [r for _, r in rates])
-    ]
-    notes += slips[:LISTED]
-    if len(slips) > LISTED:
-        notes.append(f"{len(slips) - LISTED:,} more values look as far out.")
-    values = [record.value for _, record in rates if record.value and not record.bound]
-    if (
-        notebook.problem.quantity.has_units
-        and len(values) >= SEVERAL
-        and max(values) < MILLIMOLAR
-        and not notebook.measured
-    ):
-        notes.append(
-            f"Warning: every rate is below {MILLIMOLAR} µmol/h/g. If they are in mmol/h/g, import again with "
-            "--unit mmol/h/g --amend."
         )
     return notes

@@ -9,10 +9,10 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named, read_name, read_quantity
 from coflab.domain.rates import Rate
 from coflab.domain.spelling import as_text, quoted
-from coflab.errors import Conflict, LabError
+from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
-from coflab.loop.measurements import remarks
+from coflab.loop.measurements import confirming, remarks
 from coflab.loop.measurements.history import source_records
 from coflab.loop.measurements.readings import read_value
 from coflab.loop.measurements.recording import LAST_CYCLE
@@ -40,6 +40,7 @@ def amend(
     property: str | None = None,
     recipe: str | None = None,
     pxrd: str | None = None,
+    confirm: bool = False,
     version: int | None = None,
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
@@ -50,7 +51,7 @@ def amend(
     stated = parse_conditions(**conditions)
     cycle = None if cycle is None else whole_number(cycle, "cycle", 1, LAST_CYCLE)
     with desk.real().write() as (notebook, store):
-        _check_version(notebook, record, version)
+        notebook.check_version(record, version)
         of_making = recipe is not None or pxrd is not None
         old = _one_record(notebook, id, record, property, of_making)
         name = old.sample.name if sample is None else checked_text(sample, "sample name")
@@ -82,8 +83,10 @@ def amend(
         moved, stayed = _companions(notebook, old, new)
         numbers = ", ".join(str(one.number) for one in [new, *moved])
         store.append_records([new, *moved], desk.log(store, "amend", f"record {numbers}", reason))
+        notes = confirming.settle(desk, notebook, store, [new, *moved], confirm)
         after = Notebook(store, notebook.pool)
-    notes = remarks.on_record(notebook, new) if isinstance(new, Measurement) and not new.sample.source else []
+    if isinstance(new, Measurement) and not new.sample.source:
+        notes += remarks.on_record(notebook, new)
     if stayed:
         listed = "; ".join(f"{one} (record {one.number})" for one in stayed[:LISTED]) + "; …" * bool(
             stayed[LISTED:]
@@ -126,7 +129,7 @@ def retract(
 ) -> Retracted:
     """Withdraw a record, or every row of an outside `source`. It stays in the full history."""
     with desk.write() as (notebook, store):
-        _check_version(notebook, record, version)
+        notebook.check_version(record, version)
         if source is None:
             records = [_one_record(notebook, id, record, property)]
         elif id is None and record is None and property is None:
@@ -137,16 +140,6 @@ def retract(
         store.append_records([replace(record, retracted=True) for record in records], change)
         after = Notebook(store, notebook.pool)
     return Retracted([listing.entry(notebook, record) for record in records], after.best())
-
-
-def _check_version(notebook: Notebook, number: int | None, version: int | None) -> None:
-    if version is not None and number is None:
-        raise LabError("A version is of one record.", "Give its number with $record.")
-    if version is not None and (versions := notebook.versions.get(number or 0)) and len(versions) != version:
-        now, who = versions[-1], notebook.changes[versions[-1].change].who
-        done = "retracted" if now.retracted else "changed"
-        cause = f"{who} has {done} record {number} meanwhile, and it now reads {now}."
-        raise Conflict(cause, "Look at it again before you correct it.")
 
 
 def _remeasured(

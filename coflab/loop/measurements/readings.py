@@ -21,6 +21,7 @@ from coflab.domain.units import MASS, TIME, VOLUME, exact, product_unit, scaled
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
 from coflab.loop.notebook import Notebook
+from coflab.loop.slips import is_small
 from coflab.pool.problem import Problem
 from coflab.wording import rounded
 
@@ -77,6 +78,14 @@ def read_value(
     if not problem.quantity.has_units:
         return parse_value(text, decimal=decimal)
     return parse_rate(text, decimal=decimal, volume_ml=volume_ml, mass_mg=mass_mg, reaction=problem.reaction)
+
+
+def is_meant_to_be_low(problem: Problem, typed: object, rate: Rate) -> bool:
+    """Whether a very low rate was typed with its unit, which leaves no need to ask if it is in mmol."""
+    usual = problem.quantity.usual
+    if not (usual and isinstance(typed, str) and is_small(rate.value, usual)):
+        return False
+    return bool(split_rate(typed)[1])
 
 
 def read_reading(desk: Desk, value: object, raw: Raw) -> Reading:

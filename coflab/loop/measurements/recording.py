@@ -14,13 +14,14 @@ from coflab.domain.spelling import as_text
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
-from coflab.loop.measurements import remarks
+from coflab.loop.measurements import confirming, remarks
 from coflab.loop.measurements.extras import Extras, read_extras
 from coflab.loop.measurements.readings import (
     Raw,
     Reading,
     Series,
     as_list,
+    is_meant_to_be_low,
     read_reading,
     read_value,
     read_yield,
@@ -57,6 +58,7 @@ def record(
     note: str = "",
     cycle: int = 1,
     replicate: bool = False,
+    confirm: bool = False,
     times: Series = None,
     h2o2: Series = None,
     volume: Typed = None,
@@ -77,6 +79,7 @@ def record(
 
     An `absorbance` may stand for the concentrations. With a `wavelength` and a `power` in mW, what is stored
     is the AQY. Other properties go by name in `also`, or in a `value` that is a mapping or a Series.
+    With `confirm`, a value that looks like a slip is believed.
     """
     problem = desk.real().pool.problem
     value, extras = read_extras(desk, value, also, recipe, pxrd)
@@ -103,11 +106,19 @@ def record(
     if value is not None or raw.has_readings or not any(extras):
         reading = read_reading(desk, value, raw)
         stated = stated.over(Conditions(loading=reading.loading))
-    return store_finding(desk, id, reading, stated, sample, note, run, replicate, extras)
+        confirm = confirm or is_meant_to_be_low(problem, value, reading.rate)
+    return store_finding(desk, id, reading, stated, sample, note, run, replicate, extras, confirm=confirm)
 
 
 def record_cycles(
-    desk: Desk, id: Id, rates: str, *, sample: str = "", note: str = "", **conditions: Unpack[ConditionWords]
+    desk: Desk,
+    id: Id,
+    rates: str,
+    *,
+    sample: str = "",
+    note: str = "",
+    confirm: bool = False,
+    **conditions: Unpack[ConditionWords],
 ) -> Recorded:
     """Store a whole recycling run, from its first cycle on."""
     typed = re.split(r",? +| *; *", checked_text(rates, "rates"))
@@ -117,7 +128,9 @@ def record_cycles(
         )
     problem = desk.real().pool.problem
     first, *later = (read_value(problem, one) for one in typed)
-    return store_finding(desk, id, first, parse_conditions(**conditions), sample, note, later=later)
+    return store_finding(
+        desk, id, first, parse_conditions(**conditions), sample, note, later=later, confirm=confirm
+    )
 
 
 def fail(
@@ -201,6 +214,7 @@ def store_finding(
     replicate: bool = False,
     extras: Extras = Extras(),
     later: Sequence[Rate] = (),
+    confirm: bool = False,
 ) -> Recorded:
     """`later` are the rates of the cycles that followed."""
     finding = Reading(finding) if isinstance(finding, Rate) else finding
@@ -236,6 +250,7 @@ def store_finding(
         drafts[0] = replace(drafts[0], note=note)
         new = [replace(notebook.placed(one, at), change=change) for at, one in enumerate(drafts, first)]
         store.append_records(new, change)
+        notes += confirming.settle(desk, notebook, store, new, confirm)
         after = Notebook(store, notebook.pool)
     state = after.state(number) if isinstance(finding, Failure) else None
     notes += remarks.on_record(notebook, new[0]) + properties.remarks(notebook, traits)

@@ -1,17 +1,15 @@
 """What a careful colleague would point out when a value is entered."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from coflab.db.records import Measurement, Record
+from coflab.loop import slips
 from coflab.loop.notebook import Notebook
 from coflab.sheets.values.phrases import implied
 from coflab.wording import exact, rounded
 
-OWN_YARDSTICK = 5  # Values needed before the campaign's own range is used.
-SLIP = 1000
-FAR_OUT = 15  # How far outside the usual range a value must lie to be suspected.
-FAR_FROM_OWN = 100  # The same, against this COF's prediction or earlier values.
+EXPLAINED_SLIPS, NAMED_SLIPS = 4, 40  # A whole sheet in the wrong unit would otherwise bury all else.
 
 
 def on_record(notebook: Notebook, record: Record) -> list[str]:
@@ -38,8 +36,6 @@ def on_record(notebook: Notebook, record: Record) -> list[str]:
             f"These are not the standard conditions ({notebook.standard}), so the value informs the model "
             f"but does not count for best so far.{waiting} `lab conditions` changes the standard."
         )
-    for _, warning in slips(notebook, [record]):
-        notes.append(f"{warning} It was stored; `lab amend {pool.label(number)} VALUE` corrects it.")
     return notes
 
 
@@ -56,54 +52,60 @@ def on_powder(notebook: Notebook, number: int) -> list[str]:
     return [f"{powder.name or 'A sample'} is crystalline, and has no rate yet: `{shlex.join(command)}`."]
 
 
-def slips(notebook: Notebook, new: Sequence[Measurement]) -> Iterator[tuple[Measurement, str]]:
-    """The new rates that look a factor of 1000 off, each with a warning. `notebook` lacks them."""
-    if not (published := notebook.problem.quantity.usual):
-        return
-    replaced = {record.number for record in new}
-    new = [record for record in new if not notebook.control(record)]
-    stored = [r for r in notebook.measurements if r.number not in replaced and not notebook.control(r)]
-    usual = _own_range(stored if len(stored) >= OWN_YARDSTICK or len(new) == 1 else stored + new) or published
-    own: dict[int | None, tuple[float, ...]] = {}
-
-    def widen(record: Measurement) -> None:
-        if record.value and record.cycle == 1:
-            known = (*own.get(record.sample.candidate, ()), record.value)
-            own[record.sample.candidate] = min(known), max(known)
-
-    for record in stored:
-        widen(record)
-    for record in new:
-        predicted = [notebook.proposals[record.proposal].predicted or 0.0] if record.proposal else []
-        if warning := _slip(record, usual, own.get(record.sample.candidate) or predicted):
-            yield record, warning
+def on_slips(notebook: Notebook, records: Sequence[Measurement], is_stored: bool = True) -> list[str]:
+    """Warnings that say why each of these likely slips is doubted, what follows, and how to settle it."""
+    records = sorted(records, key=lambda record: not notebook.slips[record].is_held)
+    warnings = []
+    for record in records[:EXPLAINED_SLIPS]:
+        if notebook.slips[record].is_held:
+            effect = "It is left out of the best so far and of the model until it is confirmed."
         else:
-            widen(record)
+            effect = "It counts as it stands."
+        remedy = _remedy(notebook, record) if is_stored else ""
+        warnings.append(f"Warning: {suspicion(notebook, record, is_stored)} {effect} {remedy}".rstrip())
+    if more := records[EXPLAINED_SLIPS:]:
+        named = ", ".join(cited(notebook, record, is_stored) for record in more[:NAMED_SLIPS])
+        if len(more) > NAMED_SLIPS:
+            named += f" and {len(more) - NAMED_SLIPS:,} more"
+        warnings.append(f"Warning: these look like slips too: {named}. `lab status` lists them.")
+    return warnings
 
 
-def _own_range(records: Sequence[Measurement]) -> tuple[float, float] | None:
-    """The middle 80% of the rates, so that earlier slips do not widen it."""
-    values = sorted(record.value for record in records if record.value)
-    if len(values) < OWN_YARDSTICK:
-        return None
-    trimmed = max(len(values) // 10, 1)
-    return values[trimmed], values[-1 - trimmed]
+def cited(notebook: Notebook, record: Measurement, is_stored: bool = True) -> str:
+    words = f"{exact(record.value)} for {notebook.pool.subject(record.sample).label}"
+    if record.cycle > 1:
+        words += f" in cycle {record.cycle}"
+    if record.sample.source:
+        words += f" from {record.sample.source}"
+    return f"{words} (record {record.number})" if is_stored else words
 
 
-def _slip(record: Measurement, usual: tuple[float, float], own: Sequence[float]) -> str | None:
-    """A warning if the rate looks a factor of 1000 off the usual range, or this COF's own values."""
-    value = record.value
-    if not value or record.bound or (not own and usual[0] <= value <= usual[1]):
-        return None
-    yardsticks = [(*usual, FAR_OUT)]
-    if known := [one for one in own if one > 0]:
-        yardsticks.insert(0, (min(known), max(known), FAR_FROM_OWN))
-    for low, high, factor in yardsticks:
-        if value * factor < low or value > high * factor:
-            meant = value * SLIP if value < low else value / SLIP
-            expected = rounded(low) if low == high else f"{rounded(low)} to {rounded(high)}"
-            return (
-                f"Warning: {exact(value)} is far from the expected {expected}. Is it a factor-of-1000 slip "
-                f"(mmol and µmol, or mg and g) for {exact(meant)}?"
-            )
-    return None
+def suspicion(notebook: Notebook, record: Measurement, is_stored: bool = True) -> str:
+    """Why a value looks like a slip, and the question that follows."""
+    slip = notebook.slips[record]
+    is_larger = abs(record.value) > abs(slip.beside)
+    ratio = abs(record.value / slip.beside if is_larger else slip.beside / record.value)
+    if slip.against == slips.USUAL:
+        low, high = notebook.problem.quantity.usual or (0, 0)
+        cause = f"is very {'high' if is_larger else 'low'}, as most rates lie between {low:g} and {high:g}"
+    else:
+        size = "larger" if is_larger else "smaller"
+        cause = f"is {rounded(ratio, 2)} times {size} than {slip.against}, {rounded(slip.beside, 4)}"
+    if notebook.problem.quantity.has_units and (slip.against == slips.USUAL or not is_larger or ratio > 30):
+        meant = record.value / slips.SLIP if is_larger else record.value * slips.SLIP
+        question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {exact(meant)}?"
+    else:
+        question = "Is it a slip of unit or decimal point?"
+    return f"{cited(notebook, record, is_stored)} {cause}. {question}"
+
+
+def _remedy(notebook: Notebook, record: Measurement) -> str:
+    confirm = f"`lab confirm --record {record.number}`"
+    if record.sample.source:
+        correct = f"run `lab retract --record {record.number}` and import the right value"
+    else:
+        label = shlex.quote(notebook.pool.subject(record.sample).label)
+        correct = f"correct it with `lab amend {label} VALUE --record {record.number}`"
+        if notebook.slips[record].is_held:
+            return f"If it is a slip, {correct}. If it is real, repeat the assay, or run {confirm}."
+    return f"If it is a slip, {correct}. If it is real, run {confirm}."

@@ -29,6 +29,7 @@ class _Series:
 def retentions(notebook: "Notebook", number: int) -> list[Retention]:
     """Of one candidate: the last cycle of each series over that series' own first."""
     runs = [one for one in notebook.own.get(number, []) if isinstance(one, Measurement)]
+    runs = [run for run in runs if not notebook.is_held(run)]
     if not (reused := [one for one in runs if one.cycle > 1 and not notebook.control(one)]):
         return []
 

@@ -10,6 +10,7 @@ from coflab.db.records import Sample
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.desk import Desk
+from coflab.loop.measurements import remarks
 from coflab.loop.predictions.candidate import further_objectives
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.predictions import Explained, Validated
@@ -34,8 +35,11 @@ def validated(forecast: Forecast, ablation: bool = False) -> Validated:
         return Validated([], False, forecast.waiting, *about)
     from coflab.surrogate.validation import cross_validate, verdict
 
-    cited = ", ".join(map(forecast.cited, forecast.data.slips))
-    left_out = f" Left out as doubtful, until amended or repeated: {cited}." if cited else ""
+    notebook = forecast.notebook
+    cited = ", ".join(
+        remarks.cited(notebook, record) for record in notebook.slips if notebook.is_held(record)
+    )
+    left_out = f" Left out as doubtful, until amended or confirmed: {cited}." if cited else ""
     try:
         scores = cross_validate(
             forecast.encoding.space, forecast.data.observations, model=forecast.kind, seed=forecast.seed,

@@ -1,7 +1,6 @@
 """The model, retrained from a notebook. torch is imported only once there is enough data to need it."""
 
 from collections.abc import Sequence
-from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,9 +9,10 @@ import numpy as np
 from coflab.arguments import checked_seed, one_of
 from coflab.arrays import Rows
 from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
-from coflab.db.records import BandEdges, Measurement, Property, Sample
+from coflab.db.records import BandEdges, Property, Sample
 from coflab.domain.conditions import Conditions
 from coflab.errors import LabError
+from coflab.loop.measurements import remarks
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.models import Outlooks
 from coflab.loop.predictions.training import TrainingData
@@ -20,13 +20,12 @@ from coflab.loop.results.common import Estimate
 from coflab.pool.encoding import Known
 from coflab.progress import Track
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, enough_to_predict
-from coflab.wording import counted, exact, rounded
+from coflab.wording import counted
 
 if TYPE_CHECKING:
     from coflab.surrogate.ensemble import Model
 
 ESTIMATES = ("predicted", "low", "high", "deviation")
-EXPLAINED_SLIPS = 4  # A whole sheet in the wrong unit would otherwise bury the batch.
 
 
 class Forecast:
@@ -40,7 +39,7 @@ class Forecast:
         linkages: Sequence[str] = (),
     ) -> None:
         """It covers what is `asked`, these `linkages`, those that are searched, and those already tried."""
-        self.pool, self.track = notebook.pool, track
+        self.notebook, self.pool, self.track = notebook, notebook.pool, track
         self.kind, self.seed = one_of(model, "model", MODELS), checked_seed(seed)
         self._routes = {*in_play(notebook), *map(route_of, linkages)}
         records = notebook.instructive, notebook.of_kind(BandEdges)
@@ -48,9 +47,6 @@ class Forecast:
         asked = [*asked, *((one.sample, notebook.standard) for one in others if one.sample.source)]
         self.encoding = self.pool.encode(Known(notebook.standard, *records, asked, track, self._routes))
         self.data = TrainingData(notebook, self.encoding)
-        # Predictions are compared with the best value that the model believes.
-        self.notebook = copy(notebook)
-        self.notebook.measurements = [one for one in notebook.measurements if one not in self.data.slips]
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -129,33 +125,8 @@ class Forecast:
 
     @property
     def doubts(self) -> list[str]:
-        """Which values the model leaves out, and how to settle each."""
-        slips = list(self.data.slips)
-        doubts = [self._doubt(record) for record in slips[:EXPLAINED_SLIPS]]
-        if more := slips[EXPLAINED_SLIPS:]:
-            doubts.append(f"Warning: the same goes for {', '.join(map(self.cited, more))}.")
-        return doubts
-
-    def cited(self, record: Measurement) -> str:
-        origin = f" from {record.sample.source}" if record.sample.source else ""
-        name = self.pool.subject(record.sample).label
-        return f"{exact(record.value)} for {name}{origin} (record {record.number})"
-
-    def _doubt(self, record: Measurement) -> str:
-        beside, label = self.data.slips[record], self.pool.subject(record.sample).id
-        ratio = abs(record.value / beside)
-        remedy = (
-            f"correct it with `lab amend {label} VALUE --record {record.number}`."
-            if label
-            else f"run `lab retract --record {record.number}` and import the right value."
-        )
-        if not record.sample.source:
-            remedy += " If it is real, repeat the assay: once a repeat agrees, the model believes both."
-        return (
-            f"Warning: {self.cited(record)} is {rounded(max(ratio, 1 / ratio), 2)} times "
-            f"{'larger' if ratio > 1 else 'smaller'} than a comparable value, {exact(beside)}, so the model "
-            f"leaves it out, even as a best to beat. If it is a slip of unit or decimal point, {remedy}"
-        )
+        """Which values look like slips, and how to settle each."""
+        return remarks.on_slips(self.notebook, list(self.notebook.slips))
 
     def estimates(self, rows: Rows) -> list[Estimate]:
         if not self.ready:

@@ -11,36 +11,17 @@ from coflab.db.records import Measurement
 from coflab.domain.conditions import Conditions
 from coflab.fitted import Memo
 from coflab.loop.notebook import Notebook
-from coflab.loop.predictions.evidence import mixture_of, setup_of
+from coflab.loop.predictions.evidence import setup_of
 from coflab.pool.encoding import Encoding
-from coflab.surrogate.slips import Readings
 
 
 class TrainingData:
     def __init__(self, notebook: Notebook, encoding: Encoding) -> None:
         self._notebook, self._encoding = notebook, encoding
 
-    @cached_property
-    def slips(self) -> dict[Measurement, float]:
-        """The records that look like slips, each with the value that it is too far from."""
-        notebook, records = self._notebook, self._notebook.instructive
-        sources, mixture = _sources(notebook, records).tolist(), cache(mixture_of)
-        readings = Readings(
-            values=np.array([0.0 if record.bound else record.value for record in records], dtype=float),
-            structure=codes(self._encoding.structure(record.sample) for record in records),
-            setting=codes(
-                (source, mixture(r.conditions)) for source, r in zip(sources, records, strict=True)
-            ),
-            # Assays of one sample that were entered together share its weighing and the sheet's unit.
-            entry=codes((record.sample, notebook.first_change(record)) for record in records),
-            maximize=notebook.problem.objective.maximize,
-            usual=notebook.problem.quantity.usual,
-        )
-        return {records[row]: beside for row, beside in readings.slips().items()}
-
-    @cached_property
+    @property
     def believed(self) -> list[Measurement]:
-        return [record for record in self._notebook.instructive if record not in self.slips]
+        return self._notebook.instructive
 
     @cached_property
     def observations(self) -> Observations:

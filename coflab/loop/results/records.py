@@ -23,6 +23,14 @@ class Measured:
     cycle: int = 1
     assay: Assay | None = None
     control: str | None = None
+    slip: str | None = None  # "held" or "believed", while it looks like one and is not confirmed.
+
+    @property
+    def doubt(self) -> str:
+        """The same in words."""
+        return {"held": "left out until confirmed", "believed": "counted, but not confirmed"}.get(
+            self.slip or "", ""
+        )
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,13 @@ class Recorded:
 
 
 @dataclass(frozen=True)
+class Confirmed:
+    confirmed: list[Entry]
+    best: Mean | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class Retracted:
     retracted: list[Entry]
     best: Mean | None
@@ -164,6 +179,7 @@ class Imported:
     # Those stored or corrected. The counts above take a row's properties as details of its result.
     properties: int = 0
     syntheses: int = 0
+    has_slips: Hidden[bool] = False
 
 
 @dataclass(frozen=True)

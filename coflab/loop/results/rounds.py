@@ -6,6 +6,7 @@ from coflab.fitted import Summary
 from coflab.loop.results.assays import Planned, Tried
 from coflab.loop.results.common import About, Mean, Prediction, Proposed, Scale
 from coflab.loop.results.objectives import Front
+from coflab.loop.results.records import Entry
 from coflab.loop.rounds.settings import Settings
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making
@@ -94,6 +95,7 @@ class Status:
     literature: int
     controls: int
     best: Mean | None
+    unconfirmed: list[Entry]  # The values that look like slips.
     waiting: list[Proposed]
     front: list[str]
     trade_off: Front
@@ -110,7 +112,7 @@ class Outcome:
 
     proposed: Inline[Proposed]
     own: bool
-    outcome: str  # "measured", "failed", "mishap", "pending", "other conditions" or "cancelled"
+    outcome: str  # measured, unconfirmed, failed, mishap, pending, other conditions or cancelled
     value: float | None
     bound: str | None
     count: int

@@ -33,6 +33,7 @@ def status(notebook: Notebook) -> Status:
         literature=sum(bool(record.sample.source) for record in notebook.live),
         controls=len(notebook.controls),
         best=notebook.best(),
+        unconfirmed=[listing.entry(notebook, record) for record in notebook.slips],
         waiting=[listing.proposed(notebook.pool, proposal) for proposal in notebook.pending.values()],
         front=[one.candidate.label for one in trade_off.members],
         trade_off=trade_off,
@@ -84,11 +85,13 @@ def _outcome(
     notebook: Notebook, round: int, number: int, proposal: Proposal | None, records: list[Record]
 ) -> Outcome:
     """`records` are the live ones that joined that round."""
-    pool, counted = notebook.pool, list(filter(notebook.counts, records))
+    pool, counted = notebook.pool, list(filter(notebook.ranks, records))
     mean = notebook.mean(counted) if counted else None
     setbacks = [record for record in records if isinstance(record, FailedSynthesis)]
     if mean:
         state = "measured"
+    elif any(map(notebook.counts, records)):
+        state = "unconfirmed"
     elif setbacks:
         state = "failed" if any(record.chemical for record in setbacks) else "mishap"
     elif proposal and notebook.pending.get(number) == proposal:

@@ -1,6 +1,7 @@
 """Printing to the terminal. All goes out as `Text`, or rich would read the [nH] of a SMILES as markup."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,23 @@ def say(content: object = "", style: str = "", *, stderr: bool = False, wrap: bo
     """One paragraph. It is wrapped only on a screen, so that piped output can be searched by line."""
     console = Console(stderr=stderr)
     console.print(text(content, style), soft_wrap=not (wrap and console.is_terminal))
+
+
+def is_watched() -> bool:
+    """Whether a person can see a question and type the answer."""
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def choose(question: str, answers: Sequence[str], default: str) -> str:
+    """Ask until one of the `answers`, or its first letter, is typed. The end of input gives the default."""
+    known = {"": default} | {typed: answer for answer in answers for typed in (answer, answer[0])}
+    while True:
+        try:
+            typed = input(f"{question} [{'/'.join(answers)}] ").strip().casefold()
+        except EOFError:
+            return default
+        if typed in known:
+            return known[typed]
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, spaced: bool = False) -> None:

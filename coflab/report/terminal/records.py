@@ -8,6 +8,7 @@ from coflab.domain.conditions import Conditions
 from coflab.loop.results.records import (
     Audit,
     Calibrations,
+    Confirmed,
     Entry,
     History,
     Imported,
@@ -21,6 +22,7 @@ from coflab.wording import counted, exact, rounded
 
 Row = TypeVar("Row")
 LISTED = 2000  # More rows than this take too long to lay out, and nobody reads them on a screen.
+LISTED_SLIPS = 40
 
 
 def recorded(data: Recorded) -> None:
@@ -55,6 +57,31 @@ def amended(data: Recorded) -> None:
         out.say(out.best_so_far(data.best, data.entry.scale))
     out.notes(data.notes)
     out.next_step("lab history --all")
+
+
+def confirmed(data: Confirmed) -> None:
+    first = data.confirmed[0]
+    if len(data.confirmed) > 1:
+        out.heading(f"Confirmed {counted(len(data.confirmed), 'value')}", first.scale.simulated)
+    else:
+        _echo("Confirmed", first)
+    out.say(out.best_so_far(data.best, first.scale))
+    out.notes(data.notes)
+    out.next_step("lab propose")
+
+
+def unconfirmed(entries: Sequence[Entry]) -> None:
+    if not entries:
+        return
+    rows = [
+        [entry.record, entry.candidate.label, out.stacked(_finding(entry), *details(entry))]
+        for entry in entries[:LISTED_SLIPS]
+    ]
+    out.say()
+    out.table(["record>", "to confirm", "value"], rows)
+    if len(entries) > LISTED_SLIPS:
+        out.say(f"and {len(entries) - LISTED_SLIPS:,} more, which `lab history` marks.")
+    out.notes(["These look like slips: `lab amend --record N` corrects one, and `lab confirm` keeps it."])
 
 
 def retracted(data: Retracted) -> None:
@@ -228,6 +255,7 @@ def details(entry: Entry) -> list[str]:
     return [
         entry.origin.source if entry.origin else "",
         "control" if run.control else "",
+        run.doubt,
         entry.conditions if _is_assayed(entry) and not entry.standard else "",
         _edge_ph(entry),
         f"sample {entry.sample}" if entry.sample not in ("", entry.candidate.monomers) else "",

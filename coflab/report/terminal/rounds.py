@@ -19,7 +19,7 @@ from coflab.loop.results.rounds import (
     SheetWritten,
     Status,
 )
-from coflab.report.terminal import goals
+from coflab.report.terminal import goals, records
 from coflab.report.terminal import printing as out
 from coflab.wording import counted
 
@@ -150,6 +150,7 @@ def status(data: Status) -> None:
         ]
     )
     out.say(out.best_so_far(data.best, data.about))
+    records.unconfirmed(data.unconfirmed)
     goals.front(data.trade_off)
     goals.pending(data.assays)
     if data.screens:

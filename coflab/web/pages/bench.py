@@ -95,13 +95,16 @@ def enter() -> ResponseReturnValue:
     kind = text("kind")
 
     def step(lab: Session) -> Outcome:
+        lab.asks, confirm = True, bool(text("confirm"))
         id, about = text("id"), {name: text(name) for name in ("recipe", "sample", "note")}
         if kind == "failure":
             return _stored(lab.fail(id, outcome=given("outcome"), mishap=None, **about))
         if kind == "cycles":
             sample, note = about["sample"], about["note"]
             return _stored(
-                record_cycles(lab, id, text("cycles"), sample=sample, note=note, **forms.conditions())
+                record_cycles(
+                    lab, id, text("cycles"), sample=sample, note=note, confirm=confirm, **forms.conditions()
+                )
             )
         value = {"value": given("value"), "limit": given("limit") and f"<{text('limit').lstrip('<')}"}.get(
             kind
@@ -118,7 +121,7 @@ def enter() -> ResponseReturnValue:
         return _stored(
             lab.record(
                 id, value, also=also, pxrd=text("pxrd"), cycle=forms.whole("cycle") or 1,
-                replicate=bool(text("replicate")),
+                replicate=bool(text("replicate")), confirm=confirm,
                 calibration=text("calibration") * bool(raw.get("absorbance")), **more,
             )
         )  # fmt: skip
@@ -139,7 +142,8 @@ def _stored(result: Recorded, verb: str = "Recorded") -> Outcome:
     unit = f" {entry.scale.unit}" * (entry.measured.value is not None)
     if entry.prediction.predicted is not None:
         notes.append(f"It was predicted at {words.expected(entry.prediction)}.")
-    if result.best and result.best.candidate == entry.candidate and entry.standard and unit:
+    is_ranked = entry.standard and entry.measured.slip != "held"
+    if result.best and result.best.candidate == entry.candidate and is_ranked and unit:
         notes.append("It is the best so far" + (f", but {result.best.decay}." if result.best.decay else "."))
     return Outcome(
         f"{verb} {entry.candidate}: {entry.finding}{unit}".rstrip() + ".", notes + result.notes, entry.record
@@ -177,6 +181,16 @@ def record(number: int) -> ResponseReturnValue:
     return render_template("record.html", entry=found, changes=changes, fit=assay and work.fit(assay))
 
 
+@pages.post("/record/<int:number>/confirm")
+def confirm(number: int) -> ResponseReturnValue:
+    def step(lab: Session) -> Outcome:
+        result = lab.confirm(record=number, version=forms.whole("version"))
+        (confirmed,) = result.confirmed
+        return Outcome(f"Confirmed {confirmed.candidate}: {confirmed.finding}.", result.notes)
+
+    return forms.submit(step, url_for("progress.show"), lambda: record(number))
+
+
 @pages.post("/record/<int:number>")
 def correct(number: int) -> ResponseReturnValue:
     def step(lab: Session) -> Outcome:
@@ -184,10 +198,11 @@ def correct(number: int) -> ResponseReturnValue:
         if text("form") == "retract":
             (gone,) = lab.retract(record=number, reason=reason, version=version).retracted
             return Outcome(f"Retracted {gone.candidate}: {gone.finding}.")
+        lab.asks = True
         amended = lab.amend(
             None, given("value"), record=number, reason=reason, version=version, move_to=given("move_to"),
             sample=request.form.get("sample"), note=request.form.get("note"), cycle=forms.whole("cycle"),
-            recipe=given("recipe"), pxrd=given("pxrd"), **forms.conditions(),
+            recipe=given("recipe"), pxrd=given("pxrd"), confirm=bool(text("confirm")), **forms.conditions(),
         )  # fmt: skip
         return _stored(amended, "Corrected")._replace(record=None)
 

@@ -107,6 +107,7 @@ def _reading(key: str, dry_run: bool) -> Callable[[Session], Imported | Stocked]
         given("source"),
         _kind(),
     )
+    confirm = "confirm" in request.form
     columns = {name.removeprefix("column:"): text(name) for name in ticked if name.startswith("column:")}
     how: ReadingWords = {
         "columns": columns,
@@ -122,7 +123,14 @@ def _reading(key: str, dry_run: bool) -> Callable[[Session], Imported | Stocked]
             return lab.import_stock(path, dry_run=dry_run, skip_unknown="skip_unknown" in ticked, **how)
         amend, replicate, grow = (one in ticked for one in ("amend", "replicate", "grow"))
         return lab.import_file(
-            path, source=source, amend=amend, replicate=replicate, grow=grow, dry_run=dry_run, **how
+            path,
+            source=source,
+            amend=amend,
+            replicate=replicate,
+            grow=grow,
+            confirm=confirm,
+            dry_run=dry_run,
+            **how,
         )
 
     return read
