@@ -94,9 +94,12 @@ def set_stock(
 
 @stock_app.command("import")
 def import_stock(
-    file: Annotated[Path, Argument(metavar="FILE", help="Columns: monomer, and status, price or lead time.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A list of names, or a table of bottles.")],
     *,
     skip_unknown: Annotated[bool, Help("Pass over chemicals that are no known monomers.")] = False,
+    status: Annotated[
+        str | None, Help("For the rows that do not give their own.", metavar="shelf|buy")
+    ] = None,
     how: HowToRead,
     forget: Forget = False,
     dry_run: DryRun = False,
@@ -104,6 +107,6 @@ def import_stock(
 ) -> None:
     """Read a stock list: all of it or nothing."""
     result = lab.open().import_stock(
-        file, dry_run=dry_run, skip_unknown=skip_unknown, forget=forget, **how.words()
+        file, dry_run=dry_run, skip_unknown=skip_unknown, status=status, forget=forget, **how.words()
     )
     lab.emit(result, view.stocked)

@@ -40,6 +40,32 @@ class UnknownName(LabError):
     """A name that stands for nothing here."""
 
 
+class NoMonomer(UnknownName):
+    """A compound that is known, and cannot be linked into a framework."""
+
+
+class NotInLibrary(UnknownName):
+    """A monomer that this campaign does not have."""
+
+
+class NeedsJava(UnknownName):
+    """What may be a systematic name, on a computer that cannot read those."""
+
+
+def first_known(names: Sequence[str], find: Callable[[str], Monomer]) -> Monomer:
+    """What `find` makes of the first of several names for one compound that means anything to it."""
+    refusals = []
+    for name in names:
+        try:
+            return find(name)
+        except (NoMonomer, NotInLibrary):
+            raise
+        except LabError as refusal:
+            refusals.append(refusal)
+    questions = [refusal for refusal in refusals if isinstance(refusal, Ambiguous | NeedsJava)]
+    raise (questions or refusals)[0]
+
+
 class NotYetHere(LabError):
     """A COF that could be made, but has no id in this campaign. `growth()` would give it one."""
 

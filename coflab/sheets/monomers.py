@@ -13,6 +13,7 @@ from coflab.sheets.table.sheet import FilledRow
 from coflab.sheets.table.table import Table, read_table
 
 SMILES = r"((monomer|canonical|isomeric) )?smiles( string| code)?"
+INCHI = r"(standard |std )?(inchi|in ch ?i)"
 NAME = r"((monomer|chemical|compound|full|iupac|common) )?name"
 ABBREVIATION = r"abbreviation|abbrev|abbr|acronym|short( name)?"
 

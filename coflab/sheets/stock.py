@@ -1,181 +1,321 @@
-"""What is on the shelf, what can be bought, and what cannot be had."""
+"""An inventory or a shopping list. Each row is a bottle: on the shelf, empty, to buy, or not to be had."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeVar
 
-from coflab.domain.numbers import UNSETTLED, parse_number
+from coflab.domain import supply
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
-from coflab.domain.units import LEAD_TIME
-from coflab.errors import LabError, Line
-from coflab.sheets.monomers import ABBREVIATION, NAME, SMILES
+from coflab.domain.supply import State
+from coflab.errors import BadRow, LabError, Line
+from coflab.sheets.monomers import ABBREVIATION, INCHI, SMILES
 from coflab.sheets.table.headings import Field
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
 
-Found = TypeVar("Found")
-Status = Literal["shelf", "buy", "unavailable"]
+_THING = r"(monomer|compound|chemical|reagent|linker|substance|molecule|material|item|product|building block)"
+_AMOUNT = r"(amount|quantity|qty|mass|weight|volume|grams|stock)"
+_STRUCTURES = ("smiles", "inchi")
+_NAMES = ("name", "monomer", "title", "abbreviation")
+_IDENTITIES = (*_STRUCTURES, "id", *_NAMES, "cas", "listed")  # The surest first.
+_STATING = ("status", "in_stock", "is_empty", "to_order", "left", "amount")
+# In a title, a subtitle or a file's name.
+_TO_BUY = re.compile(
+    r"(?i)\b(to (buy|order)|(shopping|order|wish|price) ?list|quot(e|es|ation)|catalog(ue)?)\b"
+)
+_NOTHING = re.compile(r"0([.,]0*)? ?(m?g|m?l|%)?")
 
-_STATUSES: dict[Status, str] = {
-    "shelf": r"(on )?(the )?shelf|(in )?stock(ed)?|in (the )?(lab|house)|on hand|have( it)?|available"
-    r"|y(es)?|true|1|x|✓|✔|[0-9.,]*[1-9][0-9.,]* ?(mg|g|kg|ml|bottles?)",
-    "buy": r"(to |can |must )?(buy|order|purchase)|ordered|on order|back ?order(ed)?|buyable|purchasable"
-    r"|commercial(ly available)?|for sale",
-    "unavailable": r"unavailable|not available|discontinued|unobtainable|not (sold|for sale)|no supplier"
-    r"|(cannot|can't) (be had|be bought|buy|get)",
-}
-_TO_GET = '"buy" or "unavailable"'
-_NOT_ON_SHELF = r"no?|false|0|none|out|out of stock|not in stock|empty|used up|ran out"
-_SIGNS = "$ us$ usd dollar dollars|€ eur euro euros|£ gbp|¥ cny rmb yuan 元 jpy yen 円|₹ inr rs|₩ krw"
-_CODES = ("chf", "cad", "aud", "sgd", "hkd", "sek", "nok", "dkk", "pln", "brl")
-_CURRENCIES = {spelling: same[0] for same in _SIGNS.split("|") for spelling in same.split()}
-_CURRENCIES |= {code: code.upper() for code in _CODES}
-_CURRENCY = re.compile(rf"(?<![a-z])({'|'.join(map(re.escape, _CURRENCIES))})(?![a-z])")
-_WORKING_DAYS = re.compile(r"(working|business|work) ?days?")
-_IDENTITIES = ("smiles", "inchi", "id", "monomer", "abbreviation", "name", "cas")  # The surest first.
+
+def _any_unit(unit: str) -> bool:
+    return bool(re.fullmatch(r"(?i)[mkµu]?[gl]( ?(/|or) ?m?[gl])?|grams|%|bottles|m?mol", unit))
+
 
 STOCK_LAYOUT = Layout(
     [
-        Field("smiles", SMILES),
-        Field("inchi", r"inchi ?(key)?|in ch ?i ?(key)?"),
+        Field("smiles", rf"(molecule )?{SMILES}"),
+        Field("inchi", rf"{INCHI} ?(key)?"),
         Field("id", r"(monomer )?id"),
-        Field("cas", r"cas( ?(rn|no|nr|number|#|registry number))?"),
-        Field("monomer", r"monomers?|compound|chemical|reagent|linker|substance|item|product"),
+        Field("cas", r"cas( ?(rn|no|nr|number|nummer|#|registry number|号))?|real cas"),
+        Field(
+            "name",
+            rf"(({_THING}|full|iupac|ca index|common|english|container|sample) )?names?"
+            rf"|name of (the )?{_THING}",
+        ),
+        Field("name", r"bezeichnung|nom|nombre|(药品|试剂|化学品|英文)?名称?"),
+        Field("monomer", rf"{_THING}s?|chemikalie|substanz|stoff|produit|reactivo"),
+        Field("title", rf"(entity |resource )?title|({_THING} )?description"),
         Field("abbreviation", ABBREVIATION),
-        Field("name", NAME),
-        Field("status", r"(stock )?status|state|availability"),
-        Field("status", r"(in )?stock|(on )?(the )?shelf|available"),
-        Field("amount", r"(amount|quantity|qty)( (left|remaining))?|pack size", lambda unit: True),
-        Field("price", r"(unit )?(price|cost)", lambda unit: bool(_currencies(unit))),
+        Field("listed", r"(di|tri)?(amine|aldehyde)s?( monomers| linkers)?"),
+        Field(
+            "status", r"((stock|inventory|order|container|bottle) )?(status|state)|availability|zustand|状态"
+        ),
+        Field("in_stock", r"(in )?stock(ed)?|(on )?(the )?shelf|in (the )?lab|have( it)?|vorhanden"),
+        Field("in_stock", r"(is )?available|received"),
+        Field(
+            "is_empty",
+            r"(is )?(date )?(empty|emptied|used up|finished|disposed|discarded|disposal|archived|deleted)"
+            r"( (date|on|at))?|leer|entsorgt",
+        ),
+        Field("to_order", r"to (buy|order)|on order|(needs? (to )?)?re ?order"),
+        Field(
+            "left",
+            rf"({_AMOUNT} )?(left|remaining|stored|on hand)|{_AMOUNT} (in stock|available)|balance"
+            rf"|(current|remaining|available|stock) {_AMOUNT}|(fill|stock) level"
+            r"|(no of |number of |# )?(bottles|containers)"
+            r"|(rest)?bestand|restmenge|füllstand|剩余量?|余量|库存量?",
+            _any_unit,
+        ),
+        Field("amount", r"amount|quantity|qty|mass|volume|menge|quantité|cantidad|数量", _any_unit),
+        Field("size", r"((pack|package|container|bottle|unit) )?size|gebinde(grösse)?|规格", _any_unit),
+        Field(
+            "price",
+            r"(unit |list )?(price|cost)|preis|prix|precio|价格|单价",
+            lambda unit: bool(supply.currencies_in(unit)),
+        ),
+        Field(
+            "paid",
+            r"(price |amount )?paid|purchase (price|cost)",
+            lambda unit: bool(supply.currencies_in(unit)),
+        ),
         Field("currency", r"currency"),
-        Field("lead_time", r"(lead|delivery|shipping)( ?time)?", lambda unit: LEAD_TIME.accepts(_days(unit))),
-        Field("note", r"notes?|comments?|remarks?"),
+        Field("lead_time", r"(lead|delivery|shipping)( ?time)?", supply.is_lead_time_unit),
+        Field(
+            "location",
+            r"(storage )?(location|place)|storage( name)?|where|cabinet|cupboard|room"
+            r"|(stand|lager)ort|(存放)?位置",
+        ),
+        Field("note", r"notes?|comments?|remarks?|bemerkung(en)?|备注"),
         Field("campaign", r"campaign( id)?"),
     ],
     _IDENTITIES,
-    lambda keys: bool(keys & set(_IDENTITIES)) and bool(keys & {"status", "price", "lead_time", "amount"}),
-    lambda keys: (
-        "lacks a column.",
-        'It needs a column "monomer" (or "smiles"), and "status", "amount" or "price".',
-    ),
+    lambda keys: bool(keys & set(_IDENTITIES)),
+    lambda keys: ("has no column that names the monomers.", "Say which it is with $map HEADING=name."),
     "stock|inventory|shopping list",
+    certain=lambda columns: any(column.field.key in (*_STATING, "size", "price") for column in columns),
+    bare="name",
 )
 
 
 @dataclass(frozen=True)
 class StockRow:
+    """One bottle. A `fault` or a `warning` only matters if the bottle turns out to hold a monomer."""
+
     line: Line
-    monomer: str
-    status: Status
+    names: tuple[str, ...]  # All that says what is in it, the surest first.
+    state: State = "shelf"
     price: float | None = None
     lead_days: float | None = None
     note: str = ""
-    other_names: tuple[str, ...] = ()  # What else the row calls it.
     cas: str = ""
-    called: str = ""  # Its name, where `monomer` is a structure.
+    called: str = ""  # The name to show.
+    fault: BadRow | None = None
+    warning: str = ""
+
+
+def read_stock(
+    path: str | Path, asked: Asked | None = None, unstated: State | None = None
+) -> Table[StockRow]:
+    """`unstated` is the state of the rows that do not give their own."""
+    currencies: set[str] = set()
+    return read_table(path, STOCK_LAYOUT, asked, lambda sheet: _Inventory(sheet, unstated, currencies).rows())
+
+
+class _Inventory:
+    """One worksheet. `currencies` are those met so far in the file."""
+
+    def __init__(self, sheet: Sheet, unstated: State | None, currencies: set[str]) -> None:
+        self._sheet, self._unstated, self._currencies = sheet, unstated, currencies
+        self._lists = self._settle_identities()
+        self._units = sheet.units
+        self._distinct: dict[str, set[str]] = {}
+        self._currencies |= supply.currencies_in(self._units.get("price", ""))
+        titles = [remark.text for remark in sheet.remarks() if remark.scope == "title"]
+        self._is_order = any(_TO_BUY.search(re.sub("[-_]", " ", text)) for text in [sheet.name, *titles])
+
+    def rows(self) -> list[StockRow]:
+        self._ask_about_unread_states()
+        return [bottle for bottles in self._sheet.read(self._bottles) for bottle in bottles]
+
+    def _settle_identities(self) -> list[str]:
+        """Choose the columns that say what is in a bottle. Returns the keys of any side-by-side lists."""
+        sheet = self._sheet
+        lists = sheet.candidates.pop("listed", [])
+        sheet.drop("listed")
+        if not sheet.columns.keys() & {*_STRUCTURES, *_NAMES, "cas"}:
+            keys = [f"listed#{column.place}" for column in lists]
+            sheet.columns |= dict(zip(keys, lists, strict=True))
+            return keys
+        # Beside a name, a plain "ID" numbers the bottles, and A3 would pass for one of our monomers.
+        column = sheet.columns.get("id")
+        if column and keyword(column.heading) == "id" and not (column.field.exact or sheet.campaign):
+            sheet.drop("id")
+        return []
+
+    def _ask_about_unread_states(self) -> None:
+        """A column with an unknown heading may be the one that says which bottles are empty."""
+        keys = self._sheet.columns.keys()
+        for column, texts in self._sheet.unused():
+            for text in sorted(texts):
+                nothing = _NOTHING.fullmatch(keyword(text))
+                # A 0 with no unit could be anything, such as a hazard rating.
+                is_zero = nothing and "left" not in keys and (nothing[2] or not keys & set(_STATING))
+                if is_zero or ("status" not in keys and _is_absent(text)):
+                    raise LabError(
+                        f"The column {quoted(column.name)} holds {quoted(text)}, so it may say which bottles "
+                        "are empty.",
+                        f"If it does, pass {column.mapped_to('status')}. "
+                        f"If not, pass {column.mapped_to('ignore')}.",
+                    )
+
+    def _bottles(self, record: FilledRow) -> list[StockRow]:
+        cells = {key: text for key, text in record.cells.items() if not is_blank(text)}
+        if self._lists:
+            return [self._bottle(record, cells | {"name": cells[key]}) for key in self._lists if key in cells]
+        return [self._bottle(record, cells)]
+
+    def _bottle(self, record: FilledRow, cells: dict[str, str]) -> StockRow:
+        for key in cells.keys() & set(_NAMES):
+            cells[key], remark = _without_remark(cells[key])
+            if remark:
+                cells.setdefault("status", remark)
+        names = tuple(cells[key] for key in _IDENTITIES if key in cells)
+        if not names:
+            raise LabError("The row names no monomer.", "Give its id, abbreviation, name or SMILES.")
+        called = next((cells[key] for key in _NAMES if key in cells), "")
+        note, cas = record.cells.get("note", ""), plain(cells.get("cas", ""))
+        row = StockRow(record.line, names, note=note, cas=cas, called=called)
+        try:
+            row = replace(row, state=self._state(cells, record.section))
+        except LabError as error:
+            return replace(row, fault=error.at(record.line))
+        if keyword(cells.get("status", "")).startswith(("expired", "quarantine")):
+            row = replace(row, note="; ".join(filter(None, [note, cells["status"]])))
+        try:
+            return replace(row, price=self._price(record, cells), lead_days=self._lead_days(record, cells))
+        except LabError as error:
+            if row.state == "buy":
+                return replace(row, fault=error.at(record.line))
+            return replace(row, warning=f"{error.cause} It is not kept.")  # Nothing is bought on it.
+
+    def _state(self, cells: dict[str, str], section: str) -> State:
+        """Something left in a bottle outweighs an order for the next, and nothing outweighs an empty one."""
+        said = self._said(cells, section)
+        key = "left" if "left" in cells else "amount"
+        contents = supply.state_of_amount(cells[key]) if key in cells else None
+        if key in cells and not (contents or said):
+            raise LabError(
+                f"{quoted(cells[key])} is not an amount.", 'Write it like "5 g", "50%" or "empty".'
+            )
+        if contents and contents != "shelf":
+            return said if said in ("buy", "unavailable") else contents
+        if contents and key == "left" and said != "empty":
+            return "shelf"
+        return said or self._unstated or self._implied(cells, section)
+
+    def _said(self, cells: dict[str, str], section: str) -> State | None:
+        """What the row says in words."""
+        if "is_empty" in cells and supply.is_yes(cells["is_empty"]) is not False:  # Or the date of disposal.
+            return "empty"
+        states = [supply.parse_state(cells[key]) for key in ("status", "in_stock") if key in cells]
+        if states == ["empty"] and self._is_availability and "price" not in cells:
+            return "unavailable" if supply.is_yes(cells.get("in_stock", "")) is False else "empty"
+        # A remark counts only if it says that the bottle is not there.
+        texts = cells.get("note", ""), cells.get("location", ""), section
+        remarks = [supply.state_in(text) for text in texts if _is_absent(text)]
+        if "empty" in remarks:
+            states.append("empty")
+        # "Ordered from Acros" may be how a bottle that has an amount or a place came to be here.
+        is_wanted = "buy" in remarks or supply.is_yes(cells.get("to_order", ""))
+        if is_wanted and not states and not ("amount" in cells and "location" in cells):
+            states.append("buy")
+        if "in_stock" in cells and states[-1] == "shelf" and "empty" not in states:
+            return "shelf"  # Whatever has been ordered since.
+        order: tuple[State, ...] = ("unavailable", "buy", "empty", "shelf")
+        return next((state for state in order if state in states), None)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        """Those that may say what it is. A structure needs no help."""
-        return (self.monomer,) if self.called else (self.monomer, *self.other_names)
+    def _is_availability(self) -> bool:
+        column = self._sheet.columns.get("in_stock")
+        return column is not None and keyword(column.heading).startswith("available")
 
-    def first(self, find: Callable[[str], Found]) -> Found:
-        """What `find` makes of the first name that it knows."""
-        refusals = []
-        for name in self.names:
-            try:
-                return find(name)
-            except LabError as refusal:
-                refusals.append(refusal)
-        raise refusals[0]
+    def _implied(self, cells: dict[str, str], section: str) -> State:
+        """The state of a row that gives none, from the kind of list that it is on."""
+        if self._is_order or _TO_BUY.search(section):
+            return "buy"
+        is_kept = bool(cells.keys() & {"location", "paid"})
+        if "amount" in cells and ("lead_time" not in cells or is_kept or self._has_blanks("amount")):
+            return "shelf"
+        if self._is_ticked:
+            return "empty"
+        if cells.keys() & {"price", "lead_time"} and not is_kept:
+            if not cells.keys() & {"size", "amount"}:
+                return "buy"
+        elif is_kept or not self._lists_what_is_there:
+            return "shelf"
+        raise LabError(
+            "Nothing says whether this is on the shelf or to buy.",
+            "Give it a status, or give all such rows one with $status shelf or $status buy.",
+        )
 
+    def _has_blanks(self, key: str) -> bool:
+        return any(map(is_blank, self._cells(key)))
 
-def parse_status(text: str) -> Status:
-    word = re.sub("[-_]", " ", keyword(text))
-    for status, spellings in _STATUSES.items():
-        if re.fullmatch(spellings, word):
-            return status
-    if re.fullmatch(_NOT_ON_SHELF, word):
-        raise LabError(f"{quoted(text)} does not say whether it can be bought.", f"Write {_TO_GET}.")
-    raise LabError(f"The status {quoted(text)} is not known.", f'Write "shelf", {_TO_GET}.')
+    @property
+    def _is_ticked(self) -> bool:
+        """Whether a column such as "In stock?" has only ticks, so that a blank in it means no."""
+        ticks = {supply.is_yes(text) for text in self._cells("in_stock") if text}
+        return ticks == {True}
 
+    @property
+    def _lists_what_is_there(self) -> bool:
+        """Whether other rows say that they are on the shelf, so that a silent one may not be."""
+        texts = self._cells("status") | self._cells("in_stock")
+        return any(supply.is_yes(text) or supply.state_of_amount(text) == "shelf" for text in texts)
 
-def parse_price(text: str, decimal: str | None = None) -> float:
-    """The amount, without its currency."""
-    amount = re.sub(r"[.,]-$", "", _CURRENCY.sub("", keyword(text)).strip())
-    if not re.fullmatch(r"[-+0-9.,' e]+", amount):
-        raise LabError(f"{quoted(text)} is not a price.", "Write what one order costs, such as 45.50 or €45.")
-    # Nothing is priced in thousandths, so 1.200 is as doubtful as 1,200.
-    price = parse_number(amount, decimal or UNSETTLED)
-    if price < 0:
-        raise LabError(f"The price {quoted(text)} is negative.", "Check its sign.")
-    return price
+    def _cells(self, key: str) -> set[str]:
+        if key not in self._distinct:
+            column = self._sheet.columns.get(key)
+            self._distinct[key] = set(self._sheet.values(column)) if column else set()
+        return self._distinct[key]
 
+    def _price(self, record: FilledRow, cells: dict[str, str]) -> float | None:
+        key = "price" if "price" in cells else "paid"
+        if key not in cells or re.fullmatch(
+            r"(on )?(request|quote)|[ie]nquire|poa|free|gift", keyword(cells[key])
+        ):
+            return None
+        mark = record.decimals[key]
+        if mark is None and "," in cells[key]:  # Between cells that commas separate, it groups thousands.
+            mark = "."
+        price = supply.parse_price(cells[key], mark)
+        met = self._currencies | supply.currencies_in(f"{cells[key]} {cells.get('currency', '')}")
+        if len(met) > 1:
+            cause = f"The price {quoted(cells[key])} mixes currencies ({', '.join(sorted(met))})."
+            raise LabError(cause, "Convert all prices to one.")
+        self._currencies.update(met)
+        return price
 
-def parse_lead_time(text: str, unit: str = "", decimal: str | None = None) -> float:
-    """Calendar days. A range such as "2-3 weeks" gives its longer end."""
-    word = re.sub(r"^[0-9.,]+ ?(?:-|to) ?(?=[0-9.,]+ ?[a-z ]*$)|^[~<≤] ?", "", keyword(text))
-    has_own_unit = word[-1:].isalpha()
-    working = _WORKING_DAYS.search(word if has_own_unit else keyword(unit))
-    days = LEAD_TIME.parse(_days(word), _days(keyword(unit)), decimal)
-    return days * 7 / 5 if working else days
-
-
-def read_stock(path: str | Path, asked: Asked | None = None) -> Table[StockRow]:
-    currencies: set[str] = set()
-    return read_table(path, STOCK_LAYOUT, asked, lambda sheet: _stock_rows(sheet, currencies))
-
-
-def _stock_rows(sheet: Sheet, currencies: set[str]) -> list[StockRow]:
-    """`currencies` are those met so far in the file."""
-    units = sheet.units
-    currencies |= _currencies(units.get("price", ""))
-    column = sheet.columns.get("status")
-    is_availability = column and keyword(column.heading).startswith("available")
-
-    def stock_row(record: FilledRow) -> StockRow:
-        cells = {key: text for key, text in record.cells.items() if not is_blank(text)}
-        monomer, *others = [cells[key] for key in _IDENTITIES if key in cells] or [""]
-        if not monomer:
-            raise LabError("The row names no monomer.", "Give its id, abbreviation, name or SMILES.")
-        price = lead_days = None
-        if "price" in cells:
-            price = parse_price(cells["price"], record.decimals["price"])
-            met = currencies | _currencies(f"{cells['price']} {cells.get('currency', '')}")
-            if len(met) > 1:
-                cause = f"The price {quoted(cells['price'])} mixes currencies ({', '.join(sorted(met))})."
-                raise LabError(cause, "Convert all prices to one.")
-            currencies.update(met)
-        if "lead_time" in cells:
-            lead_days = parse_lead_time(cells["lead_time"], units["lead_time"], record.decimals["lead_time"])
-        word = keyword(cells.get("status", ""))
-        status: Status
-        if is_availability and word in ("no", "n", "false", "0") and price is None:
-            status = "unavailable"
-        elif (price is not None or lead_days is not None) and (not word or re.fullmatch(_NOT_ON_SHELF, word)):
-            status = "buy"
-        elif not word and "amount" in cells:
-            status = "shelf" if re.search("[1-9]", cells["amount"]) else parse_status(cells["amount"])
-        elif not word:
-            raise LabError(f"{quoted(monomer)} has no status or price.", f'Write "shelf", {_TO_GET}.')
-        else:
-            status = parse_status(cells["status"])
-        note = record.cells.get("note", "")
-        names = [cells[key] for key in ("name", "monomer", "abbreviation") if key in cells]
-        called = names[0] if names and cells.keys() & {"smiles", "inchi"} else ""
-        cas = plain(cells.get("cas", ""))
-        return StockRow(record.line, monomer, status, price, lead_days, note, tuple(others), cas, called)
-
-    return sheet.read(stock_row)
+    def _lead_days(self, record: FilledRow, cells: dict[str, str]) -> float | None:
+        if "lead_time" not in cells:
+            return None
+        return supply.parse_lead_time(
+            cells["lead_time"], self._units["lead_time"], record.decimals["lead_time"]
+        )
 
 
-def _days(unit: str) -> str:
-    return _WORKING_DAYS.sub("d", unit)
+def _is_absent(text: str) -> bool:
+    """Whether words that could be about anything say that a bottle is empty, or only ordered."""
+    is_vague = re.match(
+        r"(none|nil|nothing|out|missing|not found|waste|approved|pending)\b(?! left| of stock)", keyword(text)
+    )
+    return not is_vague and supply.state_in(text) in ("empty", "buy")
 
 
-def _currencies(text: str) -> set[str]:
-    return {_CURRENCIES[sign] for sign in _CURRENCY.findall(plain(text).casefold().replace("_", " "))}
+def _without_remark(name: str) -> tuple[str, str]:
+    """Split "TAPB (empty)" or "TFB - on order" into the name and its state."""
+    parts = re.fullmatch(r"(.+?)(?: \(| [-–] |, |: )([^(),]+)\)?", name)
+    if parts and (supply.state_in(parts[2]) or re.fullmatch(r"0 ?m?[gl]", keyword(parts[2]))):
+        return parts[1], parts[2]
+    return name, ""

@@ -73,10 +73,8 @@ def test_a_budget_pays_for_each_monomer_once_and_never_guesses_a_price(lab):
 
 
 def test_a_stock_file_is_all_or_nothing(lab):
-    file = write(
-        "stock.csv", "monomer,status", "TAPB,shelf", "acetone,shelf", f"{AMINES['TAPB']},unavailable"
-    )
-    assert lab.bad_rows("stock", "import", file) == {3: [], 4: [2]}
+    file = write("stock.csv", "monomer,status", "TAPB,shelf", "acetone,shelf", f"{AMINES['TAPB']},perhaps")
+    assert lab.bad_rows("stock", "import", file) == {3: [], 4: []}
     write(file, "monomer,status", "TAPB,shelf", "acetone,shelf")
     assert lab.json("stock", "import", file, "--skip-unknown", "--dry-run")["changed"] == 1
     assert lab.json("stock") == []

@@ -2,10 +2,11 @@
 
 import pytest
 
+from coflab.domain.supply import parse_lead_time, parse_price, parse_status
 from coflab.errors import LabError, Line
 from coflab.sheets.monomers import MonomerRow, read_monomers
 from coflab.sheets.pool import Columns, PoolRow, read_pool
-from coflab.sheets.stock import StockRow, parse_lead_time, parse_price, parse_status, read_stock
+from coflab.sheets.stock import StockRow, read_stock
 
 
 def test_monomers(text_file):
@@ -28,20 +29,21 @@ def test_stock(text_file):
         "Hz;NN;no;1.250,50 €;2;\nB9;;discontinued;;;\nB10;;;EUR 45;3 days;\n"
     )
     assert read_stock(text_file(text)).rows == [
-        StockRow(Line(2), "A3", "shelf", note="top shelf"),
-        StockRow(Line(3), "NN", "buy", 1250.5, 14, other_names=("Hz",), called="Hz"),
-        StockRow(Line(4), "B9", "unavailable"),
-        StockRow(Line(5), "B10", "buy", 45, 3),
+        StockRow(Line(2), ("A3",), "shelf", note="top shelf", called="A3"),
+        StockRow(Line(3), ("NN", "Hz"), "empty", 1250.5, 14, called="Hz"),
+        StockRow(Line(4), ("B9",), "unavailable", called="B9"),
+        StockRow(Line(5), ("B10",), "buy", 45, 3, called="B10"),
     ]
 
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [("A1,buy,$5", "mixes currencies"), ("A1,no,", "whether it can be bought"), ("A1,,", "no status"),
-     ("A1,buy,-5", "negative"), ("A1,buy,5 per g", "not a price"), (",buy,5", "names no monomer")],
+    [("A1,buy,$5", "mixes currencies"), ("A1,perhaps,", "not known"), ("A1,buy,-5", "negative"),
+     ("A1,buy,5 per g", "not a price"), (",buy,5", "names no monomer")],
 )  # fmt: skip
 def test_doubtful_stock(text_file, row, cause):
-    assert cause in read_stock(text_file(f"monomer,status,price (€)\n{row}")).problems[0].cause
+    table = read_stock(text_file(f"monomer,status,price (€)\n{row}"))
+    assert cause in [*table.problems, *(bottle.fault for bottle in table.rows)][0].cause
 
 
 def test_typed_stock():

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from coflab.domain.assay import assay_rate, parse_assay
 from coflab.domain.numbers import UNSETTLED, infer_decimal, parse_number, unmistakable
 from coflab.domain.rates import Rate, parse_rate, parse_value
+from coflab.domain.supply import parse_lead_time, parse_price
 from coflab.errors import LabError
-from coflab.sheets.stock import parse_lead_time, parse_price
 from coflab.sheets.values.conditions import parse_conditions
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.potentials import parse_bands

@@ -158,7 +158,7 @@ def test_a_bench_sheet_shows_drawings_amounts_and_what_to_buy(tmp_path, bench):
         ("=hydrazine", "s"), (4.8, "n"), (0.15, "n"),
     ]  # fmt: skip
     assert read_stock(tmp_path / "bench.xlsx").rows == [
-        StockRow(Line(8), "NN", "buy", 30, 7, other_names=("A1", "hydrazine"), called="hydrazine")
+        StockRow(Line(8), ("NN", "hydrazine", "A1"), "buy", 30, 7, called="hydrazine")
     ]
 
 

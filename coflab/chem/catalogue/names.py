@@ -9,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from coflab.chem.catalogue.spellings import plain, shortenings, spelling, without_form
+from coflab.chem.catalogue.spellings import plain, shortenings, spelling, uninverted, without_form
 
 SUGGESTIONS, LIKENESS = 3, 0.7
 
@@ -30,8 +30,9 @@ class Meaning(NamedTuple):
 def meanings(name: str) -> list[Meaning]:
     """Each compound that a name, abbreviation or InChIKey can mean. More than one is a question to ask."""
     for shorter in shortenings(name):
-        if found := _listed(shorter) or _glossed(shorter):
-            return found
+        for ordered in (shorter, *uninverted(shorter)):
+            if found := _listed(ordered) or _glossed(ordered):
+                return found
     return []
 
 

@@ -46,17 +46,37 @@ _RULES = (
     (rf"{_LOCANTS}(di|tri|tetra)formyl{_RINGS}$", r"\3\1\2carbaldehyde"),
 )
 
+# Parents that an index names systematically, and most lists do not. Both number the ring alike.
+_TRIVIAL_PARENTS = {
+    "benzene1,4dicarbaldehyde": "terephthalaldehyde",
+    "benzene1,3dicarbaldehyde": "isophthalaldehyde",
+    "biphenyl4,4'diamine": "benzidine",
+}
+
 _SALT = (
     r"(?:hemi|mono|sesqui|di|tri|tetra|penta|hexa)?-?"
     r"(?:hydrochloride|hydrobromide|hydrate|sul(?:f|ph)ate|(?:sodium|potassium) salt)(?: salt)?"
 )
+_SUPPLIERS = (
+    r"(?:sigma[- ]?)?aldrich|sigma|merck|fluka|vetec|tci(?: america| europe| chemicals)?|alfa(?: aesar)?"
+    r"|acros(?: organics)?|(?:thermo )?(?:fisher|scientific)(?: scientific)?(?: chemicals?)?|vwr|abcr|strem"
+    r"|fluorochem|bld ?(?:pharm)?|ambeed|combi-blocks|aladdin|macklin|adamas|j&k|wako|carl roth|ossila"
+)
+# What suppliers, indexes and people add to a name. None of it may change which compound is meant.
 _GRADE = (
-    r"(?:(?:min\.?|ca\.|n2h4|purity:?|assay:?) ?)?[≥>~=]* ?\d+(?:[.,]\d+)?"
-    r"(?: ?- ?\d+(?:\.\d+)?)?\+? ?(?:wt\.? ?)?%\+?"
-    r"|(?:acs |analytical )?reagent(?: grade|plus)?|(?:technical|analytical|synthesis|hplc)(?: grade)?"
-    r"|for synthesis|acs|ar|gc|nmr|tech\.?|purum|puriss\.?|p\.a\.|(?:extra )?pure|purified|sublimed"
-    r"|recrystalli[sz]ed|anhydrous|free base|powder|flakes|crystals|crystalline|(?:aqueous )?solution"
-    r"|in (?:water|h2o)|aq\.?|w/w"
+    r"(?:(?:min\.?|ca\.|approx\.?|n2h4|purity:?|assay:?) ?)?[≥>~=]* ?\d+(?:[.,]\d+)?"
+    r"(?: ?- ?\d+(?:\.\d+)?)?\+? ?(?:wt\.? ?)?%\+?(?: ?min\.?| pure| purity)?(?: ?\([a-z ,/+]{1,24}\))*"
+    r"|(?:acs |analytical |laboratory )?reagent(?: grade|plus)?|for (?:cof )?(?:synthesis|analysis)"
+    r"|(?:technical|analytical|synthesis|hplc)(?: grade)?|(?:trace metals |n2h4 )?basis"
+    r"|acs|ar|gr|gc|nmr|tech\.?|purum|puriss\.?|p\.a\.|(?:extra )?pure"
+    r"|purified(?: by sublimation)?|sublimed|zone[- ]refined|analytical standard"
+    r"|recrystalli[sz]ed|anhydrous|free base|powder|flakes?|crystals|crystalline|solid|liquid|granular"
+    r"|(?:aqueous )?solution|in (?:water|h2o)|aq\.?|w/w"
+    r"|(?:\d ?[x×] ?)?(?:[1-9]\d*(?:[.,]\d+)?|0[.,]0*[1-9]\d*) ?(?:mg|g|kg|ml|l)"
+    rf"|(?:from )?(?:{_SUPPLIERS})(?: #?[a-z]{{0,3}}\d[\w-]{{3,}})?"
+    r"|cas(?: no\.?| rn)?:? ?\d+-\d\d-\d|(?:lot|batch|bottle|no\.) ?#? ?\w{0,3}\d[\w-]*|#\d+"
+    r"|(?:old|new|spare|second)(?: bottle| batch)?|home-?made|in-house|synthesi[sz]ed|commercial"
+    r"|[6-9a]ci|ca index name|\d:\d"
 )
 _FORM = (
     rf"(?i)(?:[ ,;(\[]+(?:{_GRADE})|[ ,;(\[-]+{_SALT}"
@@ -87,6 +107,17 @@ def shortenings(name: str) -> Iterator[str]:
     yield (name := plain(name))
     while (form := re.search(_FORM, name)) and form.start():
         yield (name := name[: form.start()])
+
+
+def uninverted(name: str) -> list[str]:
+    """The usual word order of a CAS index name such as "1,4-Benzenediamine, 2,5-dimethyl-", if it is one."""
+    parts = re.fullmatch(r"(.+?), (.+)-", name)
+    if parts is None:
+        return []
+    parents = [parts[1]]
+    if trivial := _TRIVIAL_PARENTS.get(spelling(parts[1])):
+        parents.append(trivial)
+    return [f"{parts[2]}-{parent}" for parent in parents]
 
 
 def without_form(name: str) -> tuple[str, str]:

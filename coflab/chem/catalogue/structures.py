@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import distribution
 
 from rdkit import Chem
@@ -91,6 +92,17 @@ def systematic(names: Iterable[str]) -> dict[str, str]:
     read = _opsin({one for one in bare.values() if _is_worth_asking(one)})
     found = {name: structure_of(read.get(one, "")) for name, one in bare.items()}
     return {name: smiles for name, smiles in found.items() if smiles and not _is_misnomer(name, smiles)}
+
+
+@cache
+def has_java() -> bool:
+    """Whether Java runs. macOS has a `java` command even where none is installed."""
+    try:
+        return (
+            subprocess.run(["java", "-version"], capture_output=True, timeout=OPSIN_SECONDS).returncode == 0
+        )
+    except (OSError, subprocess.SubprocessError):
+        return False
 
 
 def _is_misnomer(name: str, smiles: str) -> bool:

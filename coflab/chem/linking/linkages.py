@@ -198,12 +198,18 @@ def route_among(monomers: Sequence[Reactant], wanted: str | None = None) -> str:
     if not monomers:
         raise LabError("No monomer is named.", "Give one to three, by name or SMILES.")
     given = " and ".join(a_role(one.role) for one in monomers)
-    cause = f"{given.capitalize()} {'form' if monomers[1:] else 'alone forms'} no {wanted or 'COF'}."
+    if wanted:
+        cause = f"{given.capitalize()} {'form' if monomers[1:] else 'alone forms'} no {wanted}."
+    elif roles == {BORONIC_ACID}:
+        cause = "A boronic acid alone gives a boroxine, as in COF-1, and coflab does not build boroxines."
+    else:
+        cause = f"coflab builds no COF from {given}{'' if monomers[1:] else ' alone'}."
     routes = (
         [wanted] if wanted else [n for n, one in ROUTES.items() if roles & {*one.roles} and not one.converts]
     )
     needs = (f"{' with '.join(map(a_role, sides(name)))} ({name})" for name in routes)
-    raise LabError(cause, f"Give {', or '.join(needs)}.")
+    drawn = "" if wanted else " Any other COF can be drawn, and given to `lab add` as its $repeat_unit."
+    raise LabError(cause, f"Give {', or '.join(needs)}.{drawn}")
 
 
 def linkage_among(monomers: Sequence[Reactant], route: str) -> str:

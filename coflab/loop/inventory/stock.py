@@ -1,7 +1,8 @@
 """The stock list: what is on the shelf, what can be bought, and what cannot be had."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,18 +10,29 @@ from coflab.arguments import File, ReadingWords, Typed, checked_text
 from coflab.chem.catalogue.spellings import is_cas, without_form
 from coflab.db.rows import Monomer, Stock
 from coflab.db.store import Store
-from coflab.domain.spelling import as_text
+from coflab.domain.spelling import as_text, quoted
+from coflab.domain.supply import parse_lead_time, parse_price, parse_status
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop.desk import Desk
 from coflab.loop.imports.memory import Memory
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.inventory import Stocked, StockEntry
-from coflab.sheets.stock import StockRow, parse_lead_time, parse_price, parse_status, read_stock
+from coflab.pool.base import Ambiguous, NeedsJava, NoMonomer, NotInLibrary, Pool, first_known
+from coflab.sheets.stock import StockRow, read_stock
 from coflab.sheets.table.reading import parse_answers
 from coflab.wording import counted, listed_lines
 
+NAMED_AT_ONCE = 20  # Skipped rows in one note.
+# A monomer has the first of these that any of its bottles has.
+_PRECEDENCE = ("shelf", "buy", "unavailable", "empty")
+_SKIPPED: dict[type, str] = {
+    NotInLibrary: "Warning: skipped, as monomers that the library lacks and `lab monomers add` can add",
+    NeedsJava: "Warning: skipped, because Java, which reads systematic names, is missing",
+    NoMonomer: "Skipped, as chemicals that cannot be monomers",
+}
+_UNRECOGNISED = "Skipped, as names that were not recognised (`lab name` teaches one)"
 SOLD_AS = "The bottle is labelled: "
-_BOUND = re.compile("(?i)hydr|salt|sul(f|ph)ate|hcl|hbr|h2o|h2so4")
+_BOUND = re.compile("(?i)(?<!an)hydr|salt|sul(f|ph)ate|hcl|hbr|h2o|h2so4")
 
 
 def set_stock(
@@ -45,7 +57,7 @@ def set_stock(
     }
     terms: dict[str, Any] = {key: value for key, value in stated.items() if value is not None}
     with desk.write() as (notebook, store):
-        entries, rows = {}, [StockRow(Line(0), str(one), "buy") for one in monomers]
+        entries, rows = {}, [StockRow(Line(0), (str(name),)) for name in monomers]
         notebook, notes = _with_bottles(desk, notebook, store, rows, built_in_only=False, dry_run=False)
         for monomer in map(notebook.pool.find_monomer, monomers):
             old = notebook.stock.get(monomer.key) or Stock(monomer.key, "buy", None, None, "", 0)
@@ -64,50 +76,100 @@ def import_stock(
     *,
     dry_run: bool = False,
     skip_unknown: bool = False,
+    status: str | None = None,
     forget: bool = False,
     **reading: Unpack[ReadingWords],
 ) -> Stocked:
-    """Read a stock list. Monomers that it does not mention keep their entries."""
+    """Read a list of bottles. Monomers that it does not mention keep their entries.
+
+    `status` is for the rows that do not give their own.
+    """
     memory = Memory(desk, f"stock: {Path(path).name}")
-    table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget))
+    unstated = None if status is None else parse_status(status)
+    table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget), unstated)
     with desk.write(dry_run) as (notebook, store):
         notebook, added = _with_bottles(desk, notebook, store, table.rows, skip_unknown, dry_run)
-        entries: dict[Monomer, Stock] = {}
-        lines: dict[Monomer, Line] = {}
-        problems, unknown = list(table.problems), []
-        for row in table.rows:
-            try:
-                monomer = row.first(notebook.pool.find_monomer)
-            except LabError as error:
-                unknown.append(
-                    BadRow(row.line, error.cause, f"{error.fix} Or pass $skip_unknown.", error.doubt)
-                )
-                continue
-            for name in row.other_names:
-                if (named := notebook.pool.known_as(name)) and monomer.key not in {one.key for one in named}:
-                    cause = f"{name} is {named[0].name or named[0].smiles} here, not {row.monomer}."
-                    problems.append(BadRow(row.line, cause, "Mend one of them."))
-            note = "; ".join(filter(None, [row.note, _sold_as(row, monomer)]))
-            entry = Stock(monomer.key, row.status, row.price, row.lead_days, note, 0)
-            if entries.setdefault(monomer, entry)[:4] != entry[:4]:
-                cause = f"{lines[monomer]} says otherwise of the same monomer."
-                problems.append(BadRow(row.line, cause, "Keep one of the rows."))
-            lines.setdefault(monomer, row.line)
-        refuse_rows(table.name, problems if skip_unknown else problems + unknown)
+        bottles, skipped, problems = _sorted_out(notebook.pool, table.rows, skip_unknown)
+        refuse_rows(table.name, [*table.problems, *problems])
+        entries = [_entry(monomer, rows) for monomer, rows in bottles.items()]
         # An unchanged row is not written again, or a monomer bought since would count as new once more.
-        changed = [e for e in entries.values() if notebook.stock.get(e.monomer, ())[:-1] != e[:-1]]
+        changed = [entry for entry in entries if notebook.stock.get(entry.monomer, ())[:-1] != entry[:-1]]
         if changed and not dry_run:
             change = desk.log(store, "stock", f"{counted(len(changed), 'monomer')} from {table.name}")
             store.append([entry._replace(change=change) for entry in changed])
         if not dry_run:
             memory.keep(store, table.reading)
-    notes = [*table.warnings, *added]
-    if wrong := [row.line for row in table.rows if row.cas and not is_cas(row.cas)]:
-        notes.append(f"Warning: not a valid CAS number, and so not remembered: {listed_lines(wrong)}.")
-    if unknown:
-        notes.append(f"Skipped, as not in the library: {listed_lines([row.line for row in unknown])}.")
-    stock = stock_entries(notebook, entries.values())
+    notes = [*table.warnings, *added, *_on_bottles(bottles), *_on_skipped(skipped)]
+    stock = stock_entries(notebook, entries)
     return Stocked(stock, len(changed), dry_run, table.reading.ignored, table.reading, notes)
+
+
+def _sorted_out(
+    pool: Pool, rows: Sequence[StockRow], skip_unknown: bool
+) -> tuple[dict[Monomer, list[StockRow]], list[tuple[StockRow, LabError]], list[BadRow]]:
+    """Each monomer's bottles, the rows that are skipped with the cause, and the rows to be mended."""
+    bottles: dict[Monomer, list[StockRow]] = defaultdict(list)
+    skipped, problems = [], []
+    for row in rows:
+        try:
+            monomer = first_known(row.names, pool.find_monomer)
+        except Ambiguous as question:  # Every meaning is a monomer, so it is not skipped as unknown.
+            problems.append(question.at(row.line))
+            continue
+        except LabError as error:
+            if skip_unknown:
+                skipped.append((row, error))
+            else:
+                problems.append(
+                    BadRow(row.line, error.cause, f"{error.fix} Or pass $skip_unknown.", error.doubt)
+                )
+            continue
+        bottles[monomer].append(row)
+        if row.fault:
+            problems.append(row.fault)
+        for name in row.names:
+            if (named := pool.known_as(name)) and monomer.key not in {meaning.key for meaning in named}:
+                other, own = named[0].name or named[0].smiles, monomer.name or monomer.smiles
+                cause = f"{name} is {other} here, not {own}."
+                problems.append(BadRow(row.line, cause, "Mend one of them."))
+    return bottles, skipped, problems
+
+
+def _entry(monomer: Monomer, bottles: Sequence[StockRow]) -> Stock:
+    """One entry for all of a monomer's bottles. Of several offers, the cheapest gives the terms."""
+    state = min((bottle.state for bottle in bottles), key=_PRECEDENCE.index)
+    deciding = [bottle for bottle in bottles if bottle.state == state]
+    priced = [bottle for bottle in deciding if bottle.price is not None]
+    priced = priced or [bottle for bottle in bottles if bottle.price is not None]
+    terms = min(priced, key=lambda bottle: bottle.price or 0.0, default=deciding[0])
+    notes = [bottle.note for bottle in deciding]
+    notes.append(next(filter(None, (_sold_as(bottle, monomer) for bottle in deciding)), ""))
+    note = "; ".join(dict.fromkeys(filter(None, notes)))
+    return Stock(monomer.key, "buy" if state == "empty" else state, terms.price, terms.lead_days, note, 0)
+
+
+def _on_bottles(bottles: Mapping[Monomer, Sequence[StockRow]]) -> list[str]:
+    rows = [row for some in bottles.values() for row in some]
+    notes = [f"Warning: {row.line}: {row.warning}" for row in rows if row.warning]
+    if wrong := [row.line for row in rows if row.cas and not is_cas(row.cas)]:
+        notes.append(f"Warning: not a valid CAS number, and so not remembered: {listed_lines(wrong)}.")
+    gone = [monomer for monomer, some in bottles.items() if all(row.state == "empty" for row in some)]
+    if names := ", ".join(monomer.short_name for monomer in gone):
+        notes.append(f"Not on the shelf, and so taken as to buy: {names}. `lab stock set` changes that.")
+    return notes
+
+
+def _on_skipped(skipped: Sequence[tuple[StockRow, LabError]]) -> list[str]:
+    """Name every row that was skipped, under its cause."""
+    by_cause: dict[str, list[str]] = defaultdict(list)
+    for row, error in skipped:
+        cause = _SKIPPED.get(type(error), _UNRECOGNISED)
+        by_cause[cause].append(f"{quoted(row.called or row.names[0])} ({row.line})")
+    return [
+        f"{cause}: {', '.join(names[start : start + NAMED_AT_ONCE])}."
+        for cause, names in sorted(by_cause.items(), reverse=True)
+        for start in range(0, len(names), NAMED_AT_ONCE)
+    ]
 
 
 def _with_bottles(
@@ -125,7 +187,7 @@ def _with_bottles(
 
 def _sold_as(row: StockRow, monomer: Monomer) -> str:
     """A salt or a hydrate weighs more than the monomer, which the bench sheet has to say."""
-    names = row.monomer, *row.other_names
+    names = row.names
     forms = [form for name in names if _BOUND.search(form := without_form(name)[1])]
     forms += [name for name in names if " " not in name and name.count(".") > monomer.smiles.count(".")]
     return f"{SOLD_AS}{forms[0]}" if forms else ""

@@ -86,7 +86,7 @@ def amend(
         notes = confirming.settle(desk, notebook, store, [new, *moved], confirm)
         after = Notebook(store, notebook.pool)
     if isinstance(new, Measurement) and not new.sample.source:
-        notes += remarks.on_record(notebook, new)
+        notes = remarks.on_record(notebook, new) + notes
     if stayed:
         listed = "; ".join(f"{one} (record {one.number})" for one in stayed[:LISTED]) + "; …" * bool(
             stayed[LISTED:]

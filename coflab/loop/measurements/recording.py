@@ -250,10 +250,10 @@ def store_finding(
         drafts[0] = replace(drafts[0], note=note)
         new = [replace(notebook.placed(one, at), change=change) for at, one in enumerate(drafts, first)]
         store.append_records(new, change)
-        notes += confirming.settle(desk, notebook, store, new, confirm)
+        slips = confirming.settle(desk, notebook, store, new, confirm)
         after = Notebook(store, notebook.pool)
     state = after.state(number) if isinstance(finding, Failure) else None
-    notes += remarks.on_record(notebook, new[0]) + properties.remarks(notebook, traits)
+    notes += remarks.on_record(notebook, new[0]) + slips + properties.remarks(notebook, traits)
     if any(isinstance(one, Synthesis | FailedSynthesis) for one in new):
         notes += remarks.on_powder(after, number)
     entry, *others = (listing.entry(after, one) for one in new)

@@ -91,7 +91,10 @@ def suspicion(notebook: Notebook, record: Measurement, is_stored: bool = True) -
     else:
         size = "larger" if is_larger else "smaller"
         cause = f"is {rounded(ratio, 2)} times {size} than {slip.against}, {rounded(slip.beside, 4)}"
-    if notebook.problem.quantity.has_units and (slip.against == slips.USUAL or not is_larger or ratio > 30):
+    # A later cycle that is only a few times its first is more likely a digit too many.
+    if notebook.problem.quantity.has_units and (
+        slip.against != slips.FIRST_CYCLE or ratio > slips.BETWEEN_REPEATS
+    ):
         meant = record.value / slips.SLIP if is_larger else record.value * slips.SLIP
         question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {exact(meant)}?"
     else:

@@ -8,7 +8,7 @@ from coflab.chem.catalogue.spellings import is_cas, spelling
 from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, read_linkage, route_of
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LabError
-from coflab.pool.base import Growth, UnknownName
+from coflab.pool.base import Growth, NoMonomer, UnknownName, first_known
 from coflab.pool.cofs.library import CofPool, closes_ring, framework_of
 from coflab.pool.cofs.lookup import MONOMER
 from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
@@ -74,7 +74,7 @@ class CofGrowing:
         found: list[tuple[StockRow, Monomer]] = []
         for row in rows:
             with suppress(LabError):
-                monomer = row.first(self._lookup.one)
+                monomer = first_known(row.names, self._lookup.one)
                 if monomer.position != NEW or not built_in_only or is_built_in(monomer.key):
                     found.append((row, monomer if monomer.name else monomer._replace(name=row.called)))
         self._numbering.admit([], [monomer for _, monomer in found])
@@ -124,6 +124,8 @@ class CofGrowing:
             return False
         try:
             return bool(self._lookup.meanings(text))
+        except NoMonomer:
+            raise
         except UnknownName:
             return False
 

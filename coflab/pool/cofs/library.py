@@ -13,7 +13,7 @@ from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, UNIT, Recipe, l
 from coflab.db.records import Sample
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.errors import LabError
-from coflab.pool.base import Growth, NotYetHere, Pool, RowIdentifier, UnknownName
+from coflab.pool.base import Growth, NotInLibrary, NotYetHere, Pool, RowIdentifier
 from coflab.pool.candidates import Candidate, Component, Geometry, Making
 from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.wanted import NEW, Wanted, in_order, qualifier
@@ -69,7 +69,7 @@ class CofPool(Pool):
         monomer = self.naming.monomers.one(typed)
         if monomer.position == NEW:
             cause = f"{monomer.name or monomer.smiles} is not in this campaign's library."
-            raise UnknownName(cause, "`lab monomers add` adds it.")
+            raise NotInLibrary(cause, "`lab monomers add` adds it.")
         return monomer
 
     def known_as(self, name: str) -> list[Monomer]:

@@ -12,10 +12,13 @@ from coflab.chem.catalogue.spellings import is_cas, spelling, without_form
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.rows import Monomer
 from coflab.errors import LISTED_ROWS, Doubt, LabError
-from coflab.pool.base import Ambiguous, Pool, UnknownName
+from coflab.pool.base import Ambiguous, NeedsJava, NoMonomer, Pool, UnknownName
 
 MONOMER = "monomer"  # The kind of a remembered name.
 _WORD = re.compile(r"[a-z]{6}|[A-Z]{10}")  # Shorter than any systematic name of a monomer.
+_SYSTEMATIC = re.compile(
+    r"(?i)[0-9][-'\]].*[a-z]{5}|[a-z]{3}(amine|aldehyde|hydrazide|nitrile|anhydride)|boronic"
+)
 _systematic: dict[str, str | None] = {}  # Java takes a second to start, so its answers are kept.
 
 
@@ -86,15 +89,15 @@ class Lookup:
         if smiles := self._drawn(text):
             try:
                 return [self._monomer(identity(smiles), smiles)]
-            except LabError:
+            except LabError as unfit:
                 if not (text.isalpha() and text.isupper()):  # BPS is a SMILES only by chance.
-                    raise
+                    raise NoMonomer(unfit.cause, unfit.fix) from None
         self.prepare([text])
         if smiles := _systematic.get(text):
             try:
                 return [self._monomer(identity(smiles), smiles, without_form(text)[0])]
             except LabError as unfit:
-                raise UnknownName(f"'{text[:80]}' is no monomer: {unfit.cause}", unfit.fix) from None
+                raise NoMonomer(f"'{text[:80]}' is no monomer: {unfit.cause}", unfit.fix) from None
         raise self._unknown(text)
 
     def _drawn(self, text: str) -> str | None:
@@ -125,11 +128,20 @@ class Lookup:
                 read_smiles(text)
             except LabError as invalid:
                 return invalid
+        from coflab.chem.catalogue.structures import has_java
+
         near = []
         if next(self._refusals) < LISTED_ROWS:  # No more are ever shown.
             near = names.did_you_mean(text[:200], [*self._own_spellings, *self._answered])
+        hint = f" Did you mean {_either(near)}?" if near else ""
+        if _SYSTEMATIC.search(text) and not has_java():
+            return NeedsJava(
+                f"'{text[:80]}' is no listed name, and Java, which reads systematic ones, is missing.{hint}",
+                "Install Java so that `java -version` works, or give the SMILES.",
+                doubt=Doubt(text),
+            )
         return UnknownName(
-            f"No monomer is called '{text[:80]}'.{f' Did you mean {_either(near)}?' if near else ''}",
+            f"No monomer is called '{text[:80]}'.{hint}",
             "Give its SMILES, or an id or name from `lab monomers`. `lab name MONOMER NAME` teaches a name.",
             doubt=Doubt(text),
         )

@@ -19,6 +19,9 @@ _TRIAL_LENGTH = 500_000  # Characters in which a header must be found.
 
 _DECLARED = re.compile(r'\A"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _DECORATION = re.compile(r"```\w*|:?-{3,}:?")  # A code fence or a rule.
+_BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)]) +")
+# Any comma but one between locants or before a space, and the other separators.
+_BETWEEN_CELLS = re.compile(r"[;|]|(?<![0-9NOSHa-f'′″‴’\"αω]),(?! )|,(?![ 0-9NOSa-fαω])|[a-z]{2},(?! )")
 _SMILES_LINE = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")
 
 
@@ -51,6 +54,17 @@ def split_smiles(name: str, text: str, headings: list[str]) -> Grid:
         raise too_many_rows(name)
     has_header = bool(rows) and rows[0][1][0].casefold() == "smiles"
     return Grid([(rows[0][0] if has_header else 0, headings), *rows[has_header:]], " ")
+
+
+def split_list(name: str, text: str) -> Grid | None:
+    """A list of names, one on a line, or None if the text has columns. A name may hold commas."""
+    rows = []
+    for line, cells in split(name, text, "\t").rows:
+        entry = _BULLET.sub("", cells[0]).strip(",; ")
+        if any(cells[1:]) or _BETWEEN_CELLS.search(entry):
+            return None
+        rows.append((line, [entry]))
+    return Grid(rows, "\t")
 
 
 def separators(text: str) -> str:

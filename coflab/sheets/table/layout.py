@@ -25,4 +25,5 @@ class Layout:
     sums_up: Callable[[str], object] = _TOTAL.fullmatch  # Whether a label is that of a summary row.
     is_section: Callable[[str], object] = _GROUP.fullmatch  # Whether a cell alone in its row is a subtitle.
     smi: Sequence[str] = ()  # The headings that a .smi file is given.
+    bare: str = ""  # The heading that a single column is given if it has none.
     hint: Callable[[Sequence[str]], str] = lambda headings: ""  # What to add to the advice, given these.

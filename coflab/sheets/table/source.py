@@ -100,6 +100,8 @@ def _text(path: Path, text: str, layout: Layout) -> Page:
     if layout.smi and suffixes & set(map(str.lower, path.suffixes)) and not is_table:
         grid = texts.split_smiles(path.name, text, list(layout.smi))
         header = find_header(grid, layout)
+    elif layout.bare and not is_table and (listed := texts.split_list(path.name, text)):
+        return _page(listed, layout)
     elif layout.usable(header.keys):
         grid = texts.split(path.name, text, separator)
     if not layout.usable(header.keys):
@@ -107,8 +109,20 @@ def _text(path: Path, text: str, layout: Layout) -> Page:
     return Page(grid, header)
 
 
+def _page(grid: Grid, layout: Layout) -> Page:
+    """A single column with no heading is given one, where the layout takes a bare list."""
+    header = find_header(grid, layout)
+    if layout.bare and not layout.usable(header.keys):
+        places = {place for _, cells in grid.rows for place, cell in enumerate(cells) if cell}
+        if len(places) == 1:
+            headings = [""] * places.pop() + [layout.bare]
+            grid = replace(grid, rows=[(0, headings), *grid.rows])
+            header = find_header(grid, layout)
+    return Page(grid, header)
+
+
 def _worksheets(name: str, grids: list[Grid], layout: Layout, asked: Asked) -> list[Page]:
-    pages = [Page(grid, find_header(grid, layout)) for grid in grids]
+    pages = [_page(grid, layout) for grid in grids]
     titles = {keyword(grid.title) for grid in grids}
     for title in asked.now.sheets:
         if keyword(title) not in titles:

@@ -107,7 +107,7 @@ def _reading(key: str, dry_run: bool) -> Callable[[Session], Imported | Stocked]
         given("source"),
         _kind(),
     )
-    confirm = "confirm" in request.form
+    confirm, status = "confirm" in request.form, given("status")
     columns = {name.removeprefix("column:"): text(name) for name in ticked if name.startswith("column:")}
     how: ReadingWords = {
         "columns": columns,
@@ -120,7 +120,9 @@ def _reading(key: str, dry_run: bool) -> Callable[[Session], Imported | Stocked]
     def read(lab: Session) -> Imported | Stocked:
         lab.listed = LISTED
         if kind == "stock":
-            return lab.import_stock(path, dry_run=dry_run, skip_unknown="skip_unknown" in ticked, **how)
+            return lab.import_stock(
+                path, dry_run=dry_run, skip_unknown="skip_unknown" in ticked, status=status, **how
+            )
         amend, replicate, grow = (one in ticked for one in ("amend", "replicate", "grow"))
         return lab.import_file(
             path,
