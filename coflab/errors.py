@@ -77,10 +77,12 @@ class Unconfirmed(LabError):
     """A value looks like a slip, and there is someone to ask before it is stored."""
 
 
-def refuse_rows(name: str, bad: Iterable[BadRow]) -> None:
-    """Raise one error that lists every bad line of the file `name`, if there is any."""
+def refuse_rows(name: str, bad: Iterable[BadRow], otherwise: str = "") -> None:
+    """Raise one error that lists every bad line of a file, if there is any. `otherwise` is another way on."""
     if rows := sorted(set(bad), key=lambda row: (row.line.worksheet, row)):
         count = len({row.line for row in rows})
         cause = f"{name} has {'1 bad row' if count == 1 else f'{count:,} bad rows'}, so nothing was stored."
         choice = ", or name the worksheets to read with $sheet," * bool(rows[0].line.worksheet)
+        if otherwise:
+            choice = f", {otherwise},"
         raise LabError(cause, f"Mend{choice} and try again:", rows)

@@ -72,6 +72,7 @@ class Session(Desk):
         ranges: Ranges | None = None,
         objectives: Goals | None = None,
         monomers: File | Sequence[File] | None = None,
+        skip_unusable: bool = False,
         reaction: str | None = None,
         user: str | None = None,
         progress: Track | None = None,
@@ -88,7 +89,7 @@ class Session(Desk):
         asked, files = Asked(parse_answers(**reading)), [Path(one) for one in several(monomers)]
         check_free(Path(path))
         plan = Plan.of(smiles, numeric, categorical, known, ranges, objectives, maximize)
-        drafted = draft(pool, plan, files, asked)
+        drafted = draft(pool, plan, files, asked, skip_unusable)
         if reaction is not None:
             drafted.problem.need_frameworks("reactions")
             drafted = drafted._replace(problem=replace(drafted.problem, reaction=read_reaction(reaction)))

@@ -10,7 +10,7 @@ from rdkit.Chem.Draw import rdMolDraw2D
 from rdkit.Chem.rdMolDescriptors import CalcNumBridgeheadAtoms
 
 from coflab.chem.features.stored import one_by_one
-from coflab.chem.molecules import read_smiles
+from coflab.chem.molecules import read_stored
 
 # Okabe and Ito's blue and orange, which every kind of colour vision tells apart.
 RAISES, LOWERS = (0.0, 0.447, 0.698), (0.902, 0.624, 0.0)
@@ -53,7 +53,9 @@ def png(smiles: str, width: int, height: int) -> bytes:
 
 
 def _structure(smiles: str) -> Chem.Mol:
-    mol = read_smiles(smiles)
+    mol = read_stored(smiles)
+    if not mol.GetNumAtoms():
+        return mol
     # CoordGen draws macrocycles and cages without overlaps, but is several times slower.
     if CalcNumBridgeheadAtoms(mol) or any(len(ring) > 8 for ring in mol.GetRingInfo().AtomRings()):
         rdCoordGen.AddCoords(mol)

@@ -70,6 +70,11 @@ def read_smiles(text: str) -> Chem.Mol:
     return mol
 
 
+def read_stored(smiles: str) -> Chem.Mol:
+    """A molecule of a campaign. In a pool, "no additive" is stored as an empty SMILES, and has no atoms."""
+    return read_smiles(smiles) if smiles else Chem.Mol()
+
+
 def _invalid(text: str) -> LabError:
     raw, cause = Chem.MolFromSmiles(text, sanitize=False), f"{quoted(text)} is not a valid SMILES"
     if raw is None:
@@ -183,5 +188,5 @@ def not_a_pattern(text: str) -> LabError:
 def matches(smiles_list: Sequence[str], pattern: str) -> np.ndarray:
     """(m,) whether each molecule or repeat unit holds the substructure."""
     queries = read_pattern(pattern)
-    mols = map(read_smiles, smiles_list)
+    mols = map(read_stored, smiles_list)
     return np.array([any(mol.HasSubstructMatch(query) for query in queries) for mol in mols], dtype=bool)

@@ -18,6 +18,7 @@ CONDITIONS, READING = "Conditions", "How to read the file"
 Reason = Annotated[str, Help("Why; kept in the history.", metavar="TEXT")]
 DryRun = Annotated[bool, Help("Show what would happen, and store nothing.")]
 Confirm = Annotated[bool, Help("Believe a value that looks like a slip of unit, without asking.")]
+SkipUnusable = Annotated[bool, Help("Leave out the rows of a list that are no monomers, and name each.")]
 Force = Annotated[bool, Help("Overwrite a file that was edited, or is not from coflab.")]
 Id = Annotated[str, Argument(metavar="ID", help="Such as COF-343, TAPB+TFB, TpPa-1 or your own name.")]
 Seed = Annotated[int, Help("The same campaign and seed give the same answer.")]

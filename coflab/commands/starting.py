@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from coflab.commands.context import DEFAULT_FILE, Writer
-from coflab.commands.options import HowToRead
+from coflab.commands.options import HowToRead, SkipUnusable
 from coflab.loop.rounds.settings import Help
 from coflab.report.terminal import starting as view
 
@@ -17,6 +17,7 @@ def init(
         list[Path] | None,
         Help("Your monomers: a smiles column, and optionally name; repeat for more.", metavar="FILE"),
     ] = None,
+    skip_unusable: SkipUnusable = False,
     reaction: Annotated[
         str | None,
         Help('h2o2 (the default), h2, co2, co2:CH4, or such as "ammonia, 3 electrons".', metavar="NAME"),
@@ -50,7 +51,8 @@ def init(
     path, columns = lab.named or DEFAULT_FILE, (smiles or (), numeric or ())
     made = Session.create(
         path, pool, *columns, not minimize, categorical=categorical or (), known=known or (), ranges=range,
-        objectives=objective, monomers=monomers, reaction=reaction, user=lab.by, **how.words(),
+        objectives=objective, monomers=monomers, skip_unusable=skip_unusable, reaction=reaction, user=lab.by,
+        **how.words(),
     )  # fmt: skip
     notes = made.opening_notes()
     lab.emit(made.status(), lambda status: view.started(status, str(path), notes), notes=notes)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Context, Typer
 
 from coflab.commands.context import Reader, Writer
-from coflab.commands.options import DryRun, Forget, HowToRead, Reason
+from coflab.commands.options import DryRun, Forget, HowToRead, Reason, SkipUnusable
 from coflab.loop.rounds.settings import Help
 from coflab.report.terminal import supplies as view
 
@@ -47,13 +47,16 @@ def add_monomers(
     file: Annotated[
         list[Path] | None, Help("Several at once: a smiles column, and optionally name.", metavar="FILE")
     ] = None,
+    skip_unusable: SkipUnusable = False,
     how: HowToRead,
     lab: Writer,
 ) -> None:
     """Extend the library. The new pairs get new ids, and no id moves."""
     if smiles and not file and smiles.casefold().endswith(TABLES):
         file, smiles = [Path(smiles)], None
-    result = lab.open().add_monomers(smiles, name=name, abbreviation=abbreviation, file=file, **how.words())
+    result = lab.open().add_monomers(
+        smiles, name=name, abbreviation=abbreviation, file=file, skip_unusable=skip_unusable, **how.words()
+    )
     lab.emit(result, view.added)
 
 

@@ -103,7 +103,9 @@ class Growth:
 class Growing(Protocol):
     """What a library of COFs would have to gain. Nothing is stored."""
 
-    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth: ...
+    def with_monomers(
+        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, skip_unusable: bool = False
+    ) -> Growth: ...
 
     def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth: ...
 

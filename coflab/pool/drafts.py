@@ -25,7 +25,11 @@ class Draft(NamedTuple):
     contents: Growth
 
 
-def draft(pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked) -> Draft:
+def draft(
+    pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked, skip_unusable: bool = False
+) -> Draft:
+    if skip_unusable and not monomers:
+        raise LabError("Only a list of monomers can have rows skipped.", "Leave out $skip_unusable.")
     if (pool is not None or plan.ranges) and monomers:
         raise LabError("A campaign has monomers or a pool, not both.", "Give $monomers or $pool.")
     if pool is not None:
@@ -40,12 +44,14 @@ def draft(pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked) -> D
     if plan.objectives:
         fix = "Give one with $pool. In a campaign of COFs, use `lab objectives add`."
         raise LabError("Objectives are named at the start only for a pool.", fix)
-    return library_draft(monomers, asked)
+    return library_draft(monomers, asked, skip_unusable)
 
 
-def library_draft(monomers: Sequence[Path] = (), asked: Asked | None = None) -> Draft:
+def library_draft(
+    monomers: Sequence[Path] = (), asked: Asked | None = None, skip_unusable: bool = False
+) -> Draft:
     if monomers:
-        contents = own_library([read_monomers(file, asked) for file in monomers])
+        contents = own_library([read_monomers(file, asked) for file in monomers], skip_unusable)
         routes = dict.fromkeys(block.route for block in contents.ids if isinstance(block, Block))
         linkages = tuple(linkage for route in routes for linkage in linkages_of(route))
         return Draft("own", replace(COFS, linkages=linkages), contents)

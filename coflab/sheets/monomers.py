@@ -21,6 +21,7 @@ _LAYOUT = Layout(
     [
         Field("smiles", SMILES),
         Field("smiles", r"structure"),
+        Field("smiles", INCHI),
         Field("name", NAME),
         Field("name", r"monomer|compound"),
         Field("abbreviation", ABBREVIATION),

@@ -1,5 +1,6 @@
 """A user's own table of candidates."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,10 @@ from coflab.sheets.values.conditions import is_fraction_unit, is_percent, parse_
 
 _AVAILABILITY = Field("availability", "availability", is_fraction_unit)
 _FIELDS = [Field("id", r"(candidate )?id|identifier"), _AVAILABILITY]
+_NOTHING = re.compile(
+    r"|-+|/|none|n/?a|n\.a|nan|nil|null|nothing|blank|\(blank\)|neat|(no|without|w/o)[ _-]\D+|without"
+)
+_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+ ?%?")
 _ANY_SMILES = Field("smiles", r".*smiles.*")
 _ANY_HEADING = Field("column", r".*[^\W\d].*", vague=True)
 
@@ -55,7 +60,7 @@ class PoolRow:
 
     line: Line
     id: str
-    molecules: dict[str, str]
+    molecules: dict[str, str]  # Each a SMILES, an InChI, a blank or words for "none".
     numbers: dict[str, float]  # With those that are known.
     availability: float | None = None
     results: dict[str, float] = field(default_factory=dict)  # Those that are filled.
@@ -93,6 +98,7 @@ def read_pool(
     def read(sheet: Sheet) -> list[PoolRow]:
         present = _present(sheet, named)
         if not settled:
+            _check_headings(sheet)
             cells = {name: sheet.values(sheet.columns[f":{name}"]) for name in present}
             smiles = named.smiles or [name for name in present if name not in named.named]
             spare = {heading: sheet.values(column) for heading, column in _spare(sheet).items()}
@@ -117,6 +123,33 @@ def read_pool(
             raise
     # With no heading to look for, the header is the first row of words.
     return read_table(path, replace(layout, fields=[*fields, _ANY_HEADING]), asked, read), settled[0]
+
+
+def means_nothing(text: str) -> bool:
+    """Whether a cell for a molecule says that there is none, as in "no additive"."""
+    return bool(_NOTHING.fullmatch(keyword(text)))
+
+
+def no_headings(name: str, first_row: Sequence[str]) -> LabError:
+    shown = ", ".join(quoted(cell) for cell in first_row[:6] if cell)
+    return LabError(
+        f"{name} has no headings: its first row ({shown}) looks like a candidate.",
+        "Add a first row that names each column.",
+    )
+
+
+def _check_headings(sheet: Sheet) -> None:
+    """Refuse a first row that is like the rows under it: numbers over numbers, or words that come again."""
+    columns = [
+        (heading, sheet.values(Column(place, heading))) for place, heading in enumerate(sheet.headings)
+    ]
+    columns = [(heading, cells) for heading, cells in columns if heading and any(cells)]
+    recurring = sum(heading in cells for heading, cells in columns)
+    over_numbers = [heading for heading, cells in columns if all(map(_NUMBER.fullmatch, filter(None, cells)))]
+    are_numbers = bool(over_numbers) and all(map(_NUMBER.fullmatch, over_numbers))
+    is_known = any(key in ("id", "smiles") or key.startswith(":") for key in sheet.columns)
+    if not is_known and (are_numbers or (recurring and 2 * recurring >= len(columns))):
+        raise no_headings(sheet.name, sheet.headings)
 
 
 def heads(heading: str, name: str) -> bool:
@@ -178,6 +211,10 @@ def _candidates(sheet: Sheet, columns: Columns) -> list[PoolRow]:
             raise LabError(cause, "Leave out the unit.")
         return value
 
+    def molecule(record: FilledRow, name: str) -> str:
+        text = record.cells.get(f":{name}", "")
+        return text if means_nothing(text) else checked_smiles(text, name)
+
     def candidate(record: FilledRow) -> PoolRow:
         identity = record.cells.get("id", "")
         if "id" in sheet.columns and not identity:
@@ -188,7 +225,7 @@ def _candidates(sheet: Sheet, columns: Columns) -> list[PoolRow]:
         return PoolRow(
             record.line,
             identity,
-            {name: checked_smiles(record.stated(f":{name}"), name) for name in columns.smiles},
+            {name: molecule(record, name) for name in columns.smiles},
             {name: number(record, name) for name in (*columns.numeric, *columns.known)},
             availability,
             {name: number(record, name) for name in columns.results if record.stated(f":{name}")},

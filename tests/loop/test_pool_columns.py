@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from bench import write
 
-from coflab import Campaign, LabError
+from coflab import Campaign
 from coflab.session import Session
 
 BASES = {"KOH": 10, "CsF": 60, "Et3N": 20, "none": 5}
@@ -123,8 +123,7 @@ def test_a_frame_with_extra_words_still_grows_without_them(empty):
     assert campaign.add_candidates(pd.DataFrame({"s": ["CO", "CCS"]}))["added"] == ["R4"]
     assert (campaign.show("R4")["maker"], problem().inputs) == ("(blank)", ["s", "maker"])
     assert "maker" not in Campaign.create("b.db", frame, ["s"], columns={"maker": "ignore"}).show("R1")
-    with pytest.raises(LabError, match=r"line 3: .*missing"):
-        Campaign.create("c.db", frame, ["s"], categorical=["maker"])
+    assert Campaign.create("c.db", frame, ["s"], categorical=["maker"]).show("R3")["maker"] == "(blank)"
 
 
 def test_a_finished_table_says_how_to_go_on(empty):

@@ -62,7 +62,7 @@ def test_a_pool_by_its_smiles_headings(text_file):
 
 
 def test_a_pool_by_named_columns(text_file):
-    path = text_file("ID,Base,t,product smiles\nx,CC,1,C\n,CC,2,C\ny,,3,C\nz,CC,,C\nw,CC,1 h,C")
+    path = text_file("ID,Base,t,product smiles\nx,CC,1,C\n,CC,2,C\ny,?,3,C\nz,CC,,C\nw,CC,1 h,C")
     table, _ = read_pool(path, None, Columns(["base"], ["T"]))
     assert table.rows == [PoolRow(Line(2), "x", {"base": "CC"}, {"T": 1})]
     assert ([problem.line.number for problem in table.problems], table.reading.ignored) == (

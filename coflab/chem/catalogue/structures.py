@@ -12,7 +12,7 @@ from rdkit.Chem.MolStandardize import rdMolStandardize
 from coflab import limits
 from coflab.chem.catalogue.names import meanings
 from coflab.chem.catalogue.spellings import without_form
-from coflab.chem.molecules import canonical, identity, key_of, read_smiles
+from coflab.chem.molecules import canonical, identity, key_of, quoted, read_smiles
 from coflab.errors import LabError
 
 OPSIN_SECONDS = 120
@@ -69,6 +69,15 @@ def _without(mol: Chem.Mol, spectators: set[str]) -> Chem.Mol:
     parts = Chem.GetMolFrags(mol, asMols=True)
     kept = [Chem.MolToSmiles(part) for part in parts if Chem.MolToSmiles(_uncharged(part)) not in spectators]
     return Chem.MolFromSmiles(".".join(kept)) if kept else mol
+
+
+def as_smiles(text: str) -> str:
+    """The SMILES for an InChI, salts and all. Any other text is left as it is."""
+    if not text.startswith("InChI="):
+        return text
+    if (mol := _from_inchi(text)) is None:
+        raise LabError(f"{quoted(text)} is not a valid InChI.", "Copy it again whole, or give the SMILES.")
+    return Chem.MolToSmiles(mol)
 
 
 def _from_inchi(text: str) -> Chem.Mol | None:

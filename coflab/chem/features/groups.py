@@ -13,7 +13,7 @@ from rdkit import Chem
 
 from coflab.chem.features.stored import one_by_one
 from coflab.chem.linking.groups import keto_links, linking_groups, spent_atoms
-from coflab.chem.molecules import find, read_smiles
+from coflab.chem.molecules import find, read_stored
 
 # Any other element is a group of its own: a metal centre, a counter-ion, silicon.
 COMMON_ELEMENTS = {0, 1, 6, 7, 8, 9, 15, 16, 17, 35, 53}
@@ -85,7 +85,7 @@ def _listed(spelt: str) -> tuple[object, ...]:
 
 def anatomy(smiles: str, role: str = "") -> Anatomy:
     """Given its `role` in a framework, what a monomer spends on links belongs to no group."""
-    mol = read_smiles(smiles)
+    mol = read_stored(smiles)
     links = [group for group in linking_groups(mol) if group.role == role]
     reacted = spent_atoms(mol, links)
     spent = reacted | {atom for link in keto_links(mol) if link[0] in reacted for atom in link}

@@ -24,6 +24,7 @@ def add_monomers(
     name: str = "",
     abbreviation: str = "",
     file: File | Sequence[File] | None = None,
+    skip_unusable: bool = False,
     **reading: Unpack[ReadingWords],
 ) -> MonomersAdded:
     """Add one monomer, by SMILES or name, or a `file` of them. Their pairs get new ids, and no id moves."""
@@ -34,7 +35,7 @@ def add_monomers(
     asked = Asked(parse_answers(**reading))
     tables = [read_monomers(Path(one), asked) for one in files]
     with desk.write() as (notebook, store):
-        growth = notebook.pool.growing.with_monomers(tables, typed)
+        growth = notebook.pool.growing.with_monomers(tables, typed, skip_unusable)
         if new := growth.monomers:
             desk.log(store, "add monomers", counted(len(new), "monomer") if tables else new[0].smiles)
             growth.save(store)

@@ -25,12 +25,14 @@ class CofGrowing:
         self._pool, self._naming, self._lookup = pool, pool.naming, pool.naming.monomers
         self._numbering = Numbering(pool.monomers, pool.blocks.blocks)
 
-    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth:
+    def with_monomers(
+        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, skip_unusable: bool = False
+    ) -> Growth:
         if typed and not self._lookup.is_smiles(typed.smiles):
             found = self._lookup.one(typed.smiles)
             name = typed.name or (found.name if typed.abbreviation or not is_built_in(found.key) else "")
             typed = replace(typed, smiles=found.smiles, name=name)
-        return self._numbering.with_monomers(tables, typed)
+        return self._numbering.with_monomers(tables, typed, skip_unusable)
 
     def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth:
         self._numbering.admit([], [*map(new_monomer, smiles)])

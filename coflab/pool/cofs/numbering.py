@@ -11,6 +11,7 @@ from coflab import limits
 from coflab.arguments import checked_text
 from coflab.cache import WORTH_WORKERS
 from coflab.chem.catalogue.library import LibraryMonomer, builtin, editions
+from coflab.chem.catalogue.structures import as_smiles
 from coflab.chem.frameworks import usually_forms
 from coflab.chem.linking.linkages import ROUTES, a_role, linkage_for, route_of, sides
 from coflab.chem.monomers import read_ahead, read_monomer, rough_reading
@@ -53,8 +54,8 @@ def builtin_library() -> Growth:
     return numbering.growth()
 
 
-def own_library(tables: Sequence[Table[MonomerRow]]) -> Growth:
-    """The files of a new library load whole or not at all, since a skipped row would shift every later id."""
+def own_library(tables: Sequence[Table[MonomerRow]], skip_unusable: bool = False) -> Growth:
+    """Each file loads whole unless told otherwise, since a skipped row shifts every later id."""
     numbering = Numbering([], [])
     for table in tables:
         repeats, bad = numbering.place_rows(table)
@@ -63,7 +64,7 @@ def own_library(tables: Sequence[Table[MonomerRow]]) -> Growth:
             for row in (row for row in sheet.left_out if row.reason in (HIDDEN, STRUCK)):
                 cause = f"it is {row.reason}, and leaving it out would shift every later id."
                 bad.append(BadRow(Line(row.line, sheet.name), cause, "Restore or delete it."))
-        refuse_rows(table.name, bad)
+        numbering.settle_unusable(table, bad, skip_unusable)
     numbering.pair_all()
     if not numbering.blocks:
         role = numbering.new[0].role
@@ -101,7 +102,7 @@ class Numbering:
             read_ahead(smiles)
         for row in table.rows:
             try:
-                monomer = new_monomer(row.smiles, row.name, row.abbreviation)
+                monomer = new_monomer(as_smiles(row.smiles), row.name, row.abbreviation)
                 if twin := self._seen.get(monomer.key):
                     repeats.append((row, twin))
                 self.place(monomer)
@@ -111,12 +112,23 @@ class Numbering:
             raise LabError(f"{table.name} lists no monomers.", "Give one SMILES on each row.")
         return repeats, problems
 
-    def with_monomers(self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None) -> Growth:
+    def settle_unusable(self, table: Table[MonomerRow], bad: Sequence[BadRow], skip: bool) -> None:
+        """Refuse a list that has `bad` rows, or name each as skipped if any other row is left."""
+        lines = {row.line for row in bad}
+        if all(row.line in lines for row in table.rows):
+            refuse_rows(table.name, bad)
+        if not skip:
+            refuse_rows(table.name, bad, "or leave them out with $skip_unusable")
+        self.notes += [f"Skipped {row.line} of {table.name}: {row.cause}" for row in sorted(set(bad))]
+
+    def with_monomers(
+        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, skip_unusable: bool
+    ) -> Growth:
         """A file's monomers that the library has already are reported, and the others added."""
         known = []
         for table in tables:
             repeats, bad = self.place_rows(table)
-            refuse_rows(table.name, bad)
+            self.settle_unusable(table, bad, skip_unusable)
             known += [monomer_id(COFS, twin) for _, twin in repeats if twin not in self.new]
         if typed:
             monomer = new_monomer(typed.smiles, typed.name, typed.abbreviation)

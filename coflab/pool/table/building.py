@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import count
+from itertools import accumulate, count
 from os import PathLike
 from pathlib import Path
 
@@ -12,15 +12,16 @@ import pandas as pd
 
 from coflab import limits
 from coflab.arguments import checked_text
+from coflab.chem.catalogue.structures import as_smiles
 from coflab.chem.molecules import canonical, identity
 from coflab.db.rows import Monomer, PoolRow
 from coflab.domain.spelling import quoted
-from coflab.errors import LabError, Line, refuse_rows
+from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth
 from coflab.pool.problem import Problem
 from coflab.pool.table.frames import read_frame
-from coflab.pool.table.labels import BLANK, LONGEST_LABEL, MOST_LABELS, Labels
-from coflab.pool.table.survey import Cells, name_columns
+from coflab.pool.table.labels import BLANK, LONGEST_LABEL, MOST_LABELS, Labels, label_key
+from coflab.pool.table.survey import Cells, name_columns, stem_of
 from coflab.pool.table.table import TablePool
 from coflab.sheets import pool as pool_files
 from coflab.sheets.pool import Columns, Settle
@@ -52,6 +53,9 @@ def checked_pool(table: Table[pool_files.PoolRow], base: TablePool) -> Growth:
         )
     if base.size + len(table.rows) > limits.ROWS:
         raise LabError(f"The pool would be over the limit of {limits.ROWS:,} rows.", "Use fewer.")
+    for role in base.problem.roles:
+        if not (base.by_role[role] or any(row.molecules[role] for row in table.rows)):
+            raise LabError(f"In {table.name}, {role} is blank on every row.", "Fill it in, or leave it out.")
     lines: dict[str, Line] = {}
     rows, problems, parts = [], list(table.problems), _Parts(base)
     given = {row.id for row in table.rows}
@@ -69,7 +73,7 @@ def checked_pool(table: Table[pool_files.PoolRow], base: TablePool) -> Growth:
             rows.append(PoolRow(number, label, parts.of(row), availability))
         except LabError as error:
             problems.append(error.at(row.line))
-    refuse_rows(table.name, problems)
+    refuse_rows(table.name, problems + _doubtful_blanks(table.rows))
     new, notes = parts.new(), [*table.notes, *parts.notes(), *_twins(rows, table, base.problem)]
     return Growth(new, rows, (), [table.reading], notes)
 
@@ -85,6 +89,13 @@ class _Parts:
 
     def of(self, row: pool_files.PoolRow) -> list[float]:
         problem = self._problem
+        for role in problem.roles:
+            name = row.names.get(role, "")
+            is_alone = not any(part != "" for part in row.parts.values())
+            if not row.molecules[role] and (is_alone or not pool_files.means_nothing(name)):
+                raise LabError(
+                    f"The SMILES under {quoted(role)} is missing.", "Fill it in, if only with none."
+                )
         return [
             *(self._molecule(role, row.molecules[role], row.names.get(role, "")) for role in problem.roles),
             *(self._label(name, row.labels[name]) for name in problem.categorical),
@@ -100,6 +111,9 @@ class _Parts:
         return molecules + [one for name in self._labels for one in self._new_labels(name)]
 
     def notes(self) -> Iterator[str]:
+        for role, molecules in self._molecules.items():
+            if nothing := molecules.get(""):
+                yield f'A blank or "none" under {role} is a choice of its own: {nothing.name}.'
         for name in self._labels:
             if new := [one.name for one in self._new_labels(name)]:
                 is_old = bool(self._base.labels[name].stored)
@@ -107,7 +121,8 @@ class _Parts:
         respelt = [
             f"{quoted(text)} as {quoted(kept)}"
             for (name, text), at in self._spelt.items()
-            if text and " ".join(text.split()) != (kept := self._labels[name].stored[at].name)
+            if label_key(text) != BLANK
+            and " ".join(text.split()) != (kept := self._labels[name].stored[at].name)
         ]
         if respelt:
             yield f"Case and spaces do not tell labels apart, so this reads {_some(respelt, ', ')}."
@@ -118,18 +133,17 @@ class _Parts:
     def _molecule(self, role: str, written: str, name: str) -> int:
         if self._base.monomers and (known := self._base.position_of(role, written)) is not None:
             return known
-        (standard, key), new = _identified(written), self._molecules[role]
-        monomer = new.get(standard) or Monomer(role, len(new) + len(self._base.by_role[role]), written, key)
+        (standard, key), new = identified(written), self._molecules[role]
+        smiles = as_smiles(written)
+        if not standard:
+            smiles, key, name = "", f"no {role}", f"no {stem_of(role) or 'molecule'}"
+        monomer = new.get(standard) or Monomer(role, len(new) + len(self._base.by_role[role]), smiles, key)
         if not monomer.name:
             new[standard] = monomer._replace(name=" ".join(checked_text(name, "name").split()))
         return monomer.position
 
     def _label(self, name: str, text: str) -> int:
         if (name, text) not in self._spelt:
-            if not text and name not in self._problem.optional:
-                raise LabError(
-                    f"The label under {quoted(name)} is missing.", "Fill it in, if only with none."
-                )
             if len(text) > LONGEST_LABEL:
                 raise LabError(f"{quoted(text)} is over {LONGEST_LABEL} characters long.", "Shorten it.")
             self._spelt[name, text] = self._labels[name].add(checked_text(text, "label") or BLANK)
@@ -154,14 +168,32 @@ def more_candidates(pool: TablePool, source: object, asked: Asked) -> Growth:
 def _already_in(pool: TablePool, row: pool_files.PoolRow) -> int | None:
     """A row that only another lab's result brought in is not on offer, so it may be added again."""
     try:
+        parts = {name: row.parts[name] for name in pool.problem.inputs}
+        # A table may lack a category that nobody asked for.
         numbers = pool.matching(
-            {name: part for name in pool.problem.inputs if (part := row.parts[name]) != ""}
+            {name: part for name, part in parts.items() if part != "" or name not in pool.problem.optional}
         )
     except LabError:
         return None
     if named := pool.number_of(row.id):
         return named if named in numbers else None
     return next((n for n in numbers if pool.availability[n - 1] > 0 or row.availability == 0), None)
+
+
+def _doubtful_blanks(rows: Sequence[pool_files.PoolRow]) -> list[BadRow]:
+    """The blanks that seem to mean "as above", because they make twins unless they are filled down."""
+    as_written = [row.parts for row in rows]
+    for name in [*rows[0].molecules, *rows[0].labels]:
+        cells = [str(parts[name]) for parts in as_written]
+        if "" not in cells or cells[0] == "":
+            continue
+        filled: Iterator[str] = accumulate(cells, lambda above, cell: cell or above)
+        as_above = [parts | {name: cell} for parts, cell in zip(as_written, filled, strict=True)]
+        distinct = [len({tuple(parts.values()) for parts in reading}) for reading in (as_written, as_above)]
+        if distinct[0] < distinct[1] == len(rows):
+            cause = f'The blank under {quoted(name)} could mean "as above" or "none".'
+            return [BadRow(row.line, cause, "Fill it in.") for row in rows if row.parts[name] == ""]
+    return []
 
 
 def _twins(rows: list[PoolRow], table: Table[pool_files.PoolRow], problem: Problem) -> list[str]:
@@ -183,5 +215,9 @@ def _some(texts: Sequence[str], between: str) -> str:
 
 
 @lru_cache(limits.MONOMERS)
-def _identified(smiles: str) -> tuple[str, str]:
+def identified(written: str) -> tuple[str, str]:
+    """The canonical SMILES and the identity of a SMILES or an InChI. Both are blank for no molecule."""
+    if pool_files.means_nothing(written):
+        return "", ""
+    smiles = as_smiles(written)
     return canonical(smiles), identity(smiles)

@@ -11,6 +11,8 @@ from coflab.domain.conditions import Conditions
 from coflab.pool.encoding import Encoding, Known
 from coflab.pool.table.table import TablePool
 
+NOTHING = "[H][H]"  # The model takes "no additive" for the smallest molecule, which shares no fragment.
+
 
 class TableEncoding(Encoding):
     def __init__(self, pool: TablePool, known: Known) -> None:
@@ -20,7 +22,10 @@ class TableEncoding(Encoding):
             [pool.positions(pool.numbers), pool.codes(pool.numbers), *(index for _, index in levels)]
         )
         self.space = pool_space(
-            {role: [monomer.smiles for monomer in monomers] for role, monomers in pool.by_role.items()},
+            {
+                role: [monomer.smiles or NOTHING for monomer in monomers]
+                for role, monomers in pool.by_role.items()
+            },
             {name: values.tolist() for name, (values, _) in zip(pool.problem.numeric, levels, strict=True)},
             known.track,
             {name: len(labels.stored) for name, labels in pool.labels.items()},

@@ -61,7 +61,7 @@ def _candidate(line: Line, cells: dict[str, object], columns: Columns) -> PoolRo
     return PoolRow(
         line,
         _text(cells, "id") if "id" in cells else "",
-        {column: _text(cells, column) for column in columns.smiles},
+        {column: "" if cells[column] is None else str(cells[column]).strip() for column in columns.smiles},
         {column: _number(cells, column) for column in (*columns.numeric, *columns.known)},
         availability,
         labels={column: _label(cells.get(column)) for column in columns.categorical},

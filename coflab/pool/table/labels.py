@@ -19,6 +19,8 @@ _FORMULA = re.compile(rf"(?:{_SYMBOLS}|[\d() ])+")
 
 def label_key(text: str) -> str:
     """Without case and spaces. A whole number is the same with the zeros that a spreadsheet adds."""
+    if re.fullmatch(r"none|-*", keyword(text)):
+        return BLANK
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", keyword(text).replace(" ", ""))
 
 

@@ -5,7 +5,7 @@ The rows of a table that the ranges are crossed with are bases. They are stored 
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -85,7 +85,7 @@ class RangePool(TablePool):
         """A result anywhere in the ranges brings its point in. Any other needs `grow`."""
         from coflab.pool.table.rows import strangers
 
-        rows = [row if outside else self._spelt_out(row) for row in table.rows]
+        rows = list(map(self._completing(table, outside), table.rows))
         wanted = [row for row in rows if outside or grow or self._is_inside(row.parts)]
         growth = strangers(self, replace(table, rows=wanted), outside)
         given, new = {row.id for row in wanted if not outside}, cast(Sequence[PoolRow], growth.ids)
@@ -97,7 +97,12 @@ class RangePool(TablePool):
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
         from coflab.pool.table.rows import TableRows
 
-        return TableRows(self, source, None if source else self._spelt_out)
+        return TableRows(self, source, self._completing(table, bool(source)))
+
+    def _completing(self, table: Table[ResultRow], outside: bool) -> Callable[[ResultRow], ResultRow]:
+        """Another lab's ids stand for none of our rows."""
+        filled_in = self.blanks_in(table)
+        return filled_in if outside else lambda row: filled_in(self._spelt_out(row))
 
     def proposable(self) -> np.ndarray:
         settings = self._parts[:, self._first : len(self.problem.inputs)]

@@ -21,9 +21,7 @@ ROUNDING = 0.01  # A setting may be written down with fewer digits than the pool
 
 
 class TableRows:
-    def __init__(
-        self, pool: TablePool, source: str, spelt_out: Callable[[ResultRow], ResultRow] | None = None
-    ) -> None:
+    def __init__(self, pool: TablePool, source: str, spelt_out: Callable[[ResultRow], ResultRow]) -> None:
         self._pool, self._source, self._spelt_out = pool, source, spelt_out
         self._renamed: list[str] = []
 
@@ -35,7 +33,7 @@ class TableRows:
     def __call__(self, row: ResultRow) -> Sample:
         if self._source and not (row.rate or row.failure):
             return Sample(None)
-        row = self._spelt_out(row) if self._spelt_out else row
+        row = self._spelt_out(row)
         number = _candidate(self._pool, row, bool(self._source))
         if row.id and not (self._source or self._pool.number_of(row.id)):
             self._renamed.append(f"{quoted(row.id)} is {self._pool.label(number)}")
@@ -76,18 +74,18 @@ def strangers(pool: TablePool, table: Table[ResultRow], outside: bool) -> Growth
     """The candidates that the results describe in full and the pool lacks. Another lab's are not on offer."""
     new: dict[object, PoolRow] = {}
     seen = {name: Labels(name, some.stored) for name, some in pool.labels.items()}
-    for row in table.rows:
+    for row in map(pool.blanks_in(table), table.rows):
         if _missing(pool, row) or (pool.is_taken(row.id) and not outside) or (outside and not row.rate):
             continue
         with suppress(LabError):  # A bad SMILES is reported with the other faults of the file.
             if not pool.matching(row.parts):
-                from coflab.chem.molecules import canonical
+                from coflab.pool.table.building import identified
 
                 molecules = {role: _smiles(pool, role, str(row.parts[role])) for role in pool.problem.roles}
                 labels = {name: str(row.parts.get(name, "")) for name in pool.problem.categorical}
                 numbers = {name: float(row.parts[name]) for name in pool.problem.numeric}
                 codes = [seen[name].add(text or BLANK) for name, text in labels.items()]
-                key = (*map(canonical, molecules.values()), *codes, *numbers.values())
+                key = (*map(identified, molecules.values()), *codes, *numbers.values())
                 numbers |= dict.fromkeys(pool.problem.known, nan)
                 candidate = PoolRow(
                     row.line,

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from coflab.chem.catalogue.structures import as_smiles
 from coflab.chem.molecules import read_smiles
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import looks_like_unit
@@ -12,7 +13,7 @@ from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.plan import Plan
 from coflab.pool.table.labels import LONGEST_LABEL, MOST_LABELS, label_key
-from coflab.sheets.pool import Columns, heads
+from coflab.sheets.pool import Columns, heads, means_nothing, no_headings
 
 Cells = Mapping[str, Sequence[str]]
 SAMPLED = 40  # Distinct cells that say what a column holds.
@@ -37,12 +38,24 @@ _REMARK = re.compile(
     r"\b(notes?|comments?|remarks?|description|doi|references?|ref|url|date|cas|inchi|inchikey|smiles)\b"
 )
 _IDENTITY = re.compile(r"\b(id|names?|labels?|code|no|number|entry|run|exp|experiment|well|vial|sample)$")
-_NAMING = re.compile(r"\b(smiles|names?|abbreviation|abbr|label|canonical|isomeric|compound|molecule|of)\b")
+# Where and by whom something is run, which labels an experiment and does not describe it.
+_PLACE = re.compile(
+    r"(source |dest |destination )?(plate|well|vial|tube|rack|tray|slot"
+    r"|barcode|notebook|operator|chemist|user)"
+    r"( (id|no|number|name|label|code|barcode|position|row|col|column|page))?"
+    r"|(rxn|reaction|exp|experiment|run|batch|sample|entry) (id|no|number|code|label)"
+)
+_MAYBE_PLACE = re.compile(r"pos|position|location|loc|row|col|column|reactor|cell")
+_COORDINATE = re.compile(r"(?i)(p(late)?[ _-]?\d+[ _:-]*)?[a-p]?[ -]?\d{0,2}")
+_NAMING = re.compile(
+    r"\b(smiles|inchi|names?|abbreviation|abbr|label|canonical|isomeric|compound|molecule|of)\b"
+)
 _NUMBER = re.compile(r"[<>~≈+$€£-]? ?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?(?: ?±.*)? ?(.*)")
 _LEFT_OUT = {
     "result": "Taken for results, and so not inputs: {}. --{goal} makes one a goal.",
     "range": "Not read, as a range takes its place: {}.",
     "reserved": "Not inputs, as coflab uses these names itself: {}. Rename one to use it.",
+    "place": "Taken for labels of the runs, and so not inputs: {}. --categorical makes one an input.",
     "remark": "Taken for names or remarks, and so not inputs: {}. --categorical makes one an input.",
     SMILES: "SMILES that are not inputs: {}. --smiles makes one an input.",
     NUMBERS: "Numbers that are not inputs: {}. --numeric makes one an input, and --known a known cost.",
@@ -64,11 +77,20 @@ class Survey:
         self._leave(
             "range", [one for one in self._spare if any(heads(one, r.name) for r in self._plan.ranges)]
         )
+        self._leave("place", [name for name in self._spare if self._is_place(name)])
         known = self._known()
         self._leave("result", [one for one in self._spare if is_result(one)])
         self._leave("reserved", [one for one in self._spare if one in RESERVED and not _is_passive(one)])
         if not (named.smiles or named.numeric):
-            self._smiles += self._taken(self._of(SMILES), "Molecules")
+            self._smiles += self._taken(self._molecules(), "Molecules")
+        elif self._smiles and self._has_twins():
+            # Beside "ligand_smiles", a "base_inchi" is an input too, if only it tells rows apart.
+            inchis = [name for name in self._of(SMILES) if "inchi" in name.casefold()]
+            own = [self._cells[name] for name in self._smiles]
+            apart = [
+                name for name in inchis if not any(_go_together(self._cells[name], cells) for cells in own)
+            ]
+            self._smiles += self._taken(apart, "Molecules")
         self._leave(SMILES, self._of(SMILES))
         names = name_columns(self._smiles, {one: self._cells[one] for one in self._of(WORDS)}, self._cells)
         self._taken([*names.values()], "Names of the molecules")
@@ -137,6 +159,25 @@ class Survey:
     def _labels(self, name: str) -> int:
         return len({label_key(cell) for cell in set(self._cells[name])})
 
+    def _molecules(self) -> list[str]:
+        """The columns of structures, without an InChI that only restates a column of SMILES."""
+        columns = self._of(SMILES)
+        for name in columns:
+            if len(name) > 2 and _is_smiles(name):
+                raise no_headings("The table", list(self._cells))
+        drawn = [name for name in columns if not any(cell.startswith("InChI=") for cell in self._cells[name])]
+        return [
+            name
+            for name in columns
+            if name in drawn
+            or not any(_go_together(self._cells[name], self._cells[other]) for other in drawn)
+        ]
+
+    def _is_place(self, name: str) -> bool:
+        if _MAYBE_PLACE.fullmatch(_words(name)):
+            return all(map(_COORDINATE.fullmatch, set(self._cells[name])))
+        return bool(_PLACE.fullmatch(_words(name)))
+
     def _is_category(self, name: str) -> bool:
         rows = len(self._cells[name])
         if rows < FEW_ROWS:
@@ -169,8 +210,8 @@ def name_columns(roles: Sequence[str], spare: Cells, cells: Cells) -> dict[str, 
     found: dict[str, str] = {}
     for role in roles:
         for heading, names in spare.items():
-            stem = _stem(heading)
-            is_its = stem == _stem(role) or (len(roles) == 1 and not stem)
+            stem = stem_of(heading)
+            is_its = stem == stem_of(role) or (len(roles) == 1 and not stem)
             if is_its and heading not in found.values():
                 # Two labels for one structure, as with two grades of a catalyst, are a category.
                 is_single = len(set(zip(cells[role], names, strict=True))) == len(set(cells[role]))
@@ -179,13 +220,19 @@ def name_columns(roles: Sequence[str], spare: Cells, cells: Cells) -> dict[str, 
     return found
 
 
+def _go_together(cells: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether each of two columns tells what the other holds."""
+    return len(set(cells)) == len(set(others)) == len(set(zip(cells, others, strict=True)))
+
+
 def _words(heading: str) -> str:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading)
     return " ".join(re.findall(r"[^\W_]+|%", keyword(spaced)))
 
 
-def _stem(heading: str) -> list[str]:
-    return _NAMING.sub("", _words(heading)).split()
+def stem_of(heading: str) -> str:
+    """What a column is about: "ligand", for "ligand_smiles" or "name of ligand"."""
+    return " ".join(_NAMING.sub("", _words(heading)).split())
 
 
 def _is_passive(heading: str) -> bool:
@@ -195,6 +242,7 @@ def _is_passive(heading: str) -> bool:
 def _kind(cells: Sequence[str]) -> str:
     """Blank for a column that holds nothing."""
     texts = [text for text in dict.fromkeys(cells) if not is_blank(text)]
+    texts = [text for text in texts if not means_nothing(text)] or texts
     texts = texts[:: max(len(texts) // SAMPLED, 1)]
     if not texts:
         return ""
@@ -209,7 +257,7 @@ def _kind(cells: Sequence[str]) -> str:
 
 def _is_smiles(text: str) -> bool:
     try:
-        read_smiles(text)
+        read_smiles(as_smiles(text))
     except LabError:
         return False
     return True

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -14,8 +15,8 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool, RowIdentifier
 from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.pool.table.labels import Labels
-from coflab.sheets.pool import heads
+from coflab.pool.table.labels import BLANK, Labels
+from coflab.sheets.pool import heads, means_nothing
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.reading import Asked
@@ -64,16 +65,33 @@ class TablePool(Pool):
         alike = self._folded_numbers.get(label.casefold(), [])
         return alike[0] if len(alike) == 1 else None
 
-    def position_of(self, role: str, smiles: str) -> int | None:
+    def position_of(self, role: str, written: str) -> int | None:
         """Of the molecule within its column, however it is spelt."""
-        if (role, smiles) not in self._spelt:
+        if means_nothing(written):
+            return self._spelt.get((role, ""))
+        if (role, written) not in self._spelt:
+            from coflab.chem.catalogue.structures import as_smiles
             from coflab.chem.molecules import canonical, identity
 
+            smiles = as_smiles(written)
             alike = self._by_identity[role, identity(smiles)]
-            self._spelt[role, smiles] = next(
+            self._spelt[role, written] = next(
                 (m.position for m in alike if canonical(m.smiles) == canonical(smiles)), None
             )
-        return self._spelt[role, smiles]
+        return self._spelt[role, written]
+
+    def blanks_in(self, table: Table[ResultRow]) -> Callable[[ResultRow], ResultRow]:
+        """A function that reads the blanks of a row with no id as "none", where the pool has that choice."""
+        present = {column.meaning for sheet in table.reading.worksheets for column in sheet.columns}
+        inputs = [*self.problem.roles, *self.problem.categorical]
+        blanks = {name: "" for name in inputs if name in present and self.code_of(name, "") is not None}
+
+        def filled_in(row: ResultRow) -> ResultRow:
+            if not (blanks and row.parts) or self.is_taken(row.id):
+                return row
+            return replace(row, parts={**blanks, **row.parts})
+
+        return filled_in
 
     def is_taken(self, label: str) -> bool:
         return bool(self.number_of(label))
@@ -81,7 +99,7 @@ class TablePool(Pool):
     def code_of(self, name: str, part: str | float) -> float | None:
         """What a row holds for this molecule, label or number. A molecule may go by its name."""
         if name in self.labels:
-            return self.labels[name].find(str(part))
+            return self.labels[name].find(str(part) or BLANK)
         if not isinstance(part, str):
             return part
         try:
@@ -214,7 +232,7 @@ class TablePool(Pool):
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
         from coflab.pool.table.rows import TableRows
 
-        return TableRows(self, source)
+        return TableRows(self, source, self.blanks_in(table))
 
     def proposable(self) -> np.ndarray:
         return self.availability > 0

@@ -45,7 +45,13 @@ def create() -> ResponseReturnValue:
                 objectives=goals or None, user=site.user(),
             )  # fmt: skip
         else:
-            made = Session.create(served.path, monomers=file, reaction=reaction, user=site.user())
+            made = Session.create(
+                served.path,
+                monomers=file,
+                skip_unusable=bool(file and forms.text("skip_unusable")),
+                reaction=reaction,
+                user=site.user(),
+            )
         served.outcomes.put(key, lambda: Outcome("The campaign is started.", made.opening_notes()))
     except LabError as error:
         if not served.path.exists():  # Otherwise an earlier click, or a colleague, has started it.
