@@ -25,6 +25,8 @@ class ConditionWords(TypedDict, total=False):
     light: str | None
     loading: Typed
     cocatalyst: str | None
+    water: str | None
+    other: str | None  # The group's own, such as "temperature: 40 °C; stirring: 600 rpm".
 
 
 class ReadingWords(TypedDict, total=False):
@@ -35,6 +37,7 @@ class ReadingWords(TypedDict, total=False):
     unit: str | None
     decimal: str | None
     encoding: str | None
+    answers: Mapping[str, str] | None  # Words that were asked about, and what they mean.
 
 
 def several(given: Any) -> list[Any]:

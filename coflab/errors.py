@@ -23,6 +23,7 @@ class Doubt(NamedTuple):
 
     name: str = ""
     meanings: tuple[str, ...] = ()
+    is_of_sheet: bool = False  # It is no name, but words whose meaning holds for one sheet alone.
 
 
 NO_DOUBT = Doubt()

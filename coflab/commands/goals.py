@@ -77,7 +77,8 @@ def conditions(
 @conditions_app.command("vary")
 def vary(
     name: Annotated[
-        str | None, Argument(metavar="NAME", help="agent, amount, ph, gas, light, loading or cocatalyst.")
+        str | None,
+        Argument(metavar="NAME", help="Such as agent, amount, ph, gas, light or water."),
     ] = None,
     values: Annotated[
         list[str] | None, Argument(metavar="VALUE", help="A list, or a range such as 3..9.")

@@ -36,6 +36,8 @@ class Assayed:
     light: Annotated[str | None, Help('Such as "Xe, >420 nm".', CONDITIONS)] = None
     loading: Annotated[str | None, Help("Catalyst in g/L.", CONDITIONS)] = None
     cocatalyst: Annotated[str | None, Help('Such as "3 wt% Pt"; or none.', CONDITIONS)] = None
+    water: Annotated[str | None, Help("Such as seawater or tap water; or pure.", CONDITIONS)] = None
+    other: Annotated[str | None, Help('Your own, such as "temperature: 40 °C".', CONDITIONS)] = None
 
     @property
     def words(self) -> ConditionWords:
@@ -53,6 +55,14 @@ class HowToRead:
             "HEADING=FIELD",
         ),
     ] = None
+    answer: Annotated[
+        list[str] | None,
+        Help(
+            "What some words in the sheet mean, as a question offers; repeat for more.",
+            READING,
+            "WORDS=MEANING",
+        ),
+    ] = None
     decimal: Annotated[str | None, Help("point or comma.", READING, "MARK")] = None
     encoding: Annotated[str | None, Help("Such as cp1250 or gb18030.", READING, "NAME")] = None
 
@@ -64,8 +74,9 @@ class HowToRead:
                 raise LabError(f"'{pair}' is not a heading and a field.", 'Write it as in $map "Probe=id".')
             if columns.setdefault(heading, name) != name:
                 raise LabError(f"The column '{heading}' is mapped twice.", "Give it one field.")
+        answers = named_values(self.answer, '$answer "FAIL=skip"')
         text: ReadingWords = {"unit": unit, "decimal": self.decimal, "encoding": self.encoding}
-        return {"sheets": self.sheet or (), "columns": columns, **text}
+        return {"sheets": self.sheet or (), "columns": columns, "answers": answers, **text}
 
 
 def named_values(pairs: list[str] | None, example: str) -> dict[str, str]:

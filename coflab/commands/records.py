@@ -24,6 +24,7 @@ UNITS = 'In µmol/h/g unless it has a unit: 12978.7, "6.94 mmol/g/h", "1360 ± 3
 Value = Annotated[list[str] | None, Argument(metavar="VALUE", help=UNITS)]
 SampleName = Annotated[str, Help("Which synthesis this is.", metavar="NAME")]
 Note = Annotated[str, Help("Anything else.", metavar="TEXT")]
+PlainNote = Annotated[bool, Help("Read no conditions from the note.")]
 RecipeWords = Annotated[str, Help("How it was made: solvents, catalyst, heat and time.", metavar="WORDS")]
 AnyId = Annotated[str | None, Argument(metavar="ID", help="Such as COF-343.")]
 RecordNumber = Annotated[
@@ -51,6 +52,7 @@ def record(
     pxrd: Annotated[str, Help("How it came out, such as crystalline or amorphous.", metavar="WORDS")] = "",
     sample: SampleName = "",
     note: Note = "",
+    plain_note: PlainNote = False,
     replicate: Annotated[bool, Help("A repeat that gave the very same value.")] = False,
     confirm: Confirm = False,
     cycle: Annotated[int, Help("Above 1 for a recycling run, which is kept apart.")] = 1,
@@ -79,7 +81,7 @@ def record(
     def step(session: "Session", confirmed: bool) -> Recorded:
         return session.record(
             id, typed, also=others, recipe=recipe, pxrd=pxrd, sample=sample,
-            note=note, replicate=replicate, confirm=confirmed, cycle=cycle,
+            note=note, plain_note=plain_note, replicate=replicate, confirm=confirmed, cycle=cycle,
             times=times, h2o2=h2o2, volume=volume, mass=mass, made=made,
             absorbance=absorbance, blank=blank, dilution=dilution, calibration=calibration,
             wavelength=wavelength, power=power, intensity=intensity, area=area, electrons=electrons,
@@ -185,6 +187,7 @@ def amend(
     property: PropertyName = None,
     recipe: Annotated[str | None, Help("The right recipe.", metavar="WORDS")] = None,
     pxrd: Annotated[str | None, Help("How it really came out.", metavar="WORDS")] = None,
+    plain_note: PlainNote = False,
     confirm: Confirm = False,
     under: Assayed,
     lab: Writer,
@@ -195,7 +198,7 @@ def amend(
         return session.amend(
             id, _joined(id or "", value), record=record, reason=reason, move_to=move_to, sample=sample,
             note=note, cycle=cycle, property=property, recipe=recipe, pxrd=pxrd, confirm=confirmed,
-            **under.words,
+            plain_note=plain_note, **under.words,
         )  # fmt: skip
 
     lab.emit(lab.asking(step, confirm)(lab.open()), view.amended)

@@ -35,6 +35,7 @@ class Record:
     conditions: Conditions = Conditions()
     note: str = ""
     made_by: str = ""
+    date: str = ""  # Of the assay, as a sheet gave it.
     number: int = 0
     round: int = 0
     proposal: int | None = None

@@ -230,6 +230,7 @@ class SheetAnswers(NamedTuple):
 
     sheet: str
     answers: str  # JSON
+    rows: str  # JSON: some of its rows, by which it is known under any name
 
 
 class Exclusion(NamedTuple):

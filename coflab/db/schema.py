@@ -9,7 +9,7 @@ from coflab.db import format2, format3
 APPLICATION_ID = 0x434F464C  # "COFL": tells our files from other SQLite files.
 
 _CONDITIONS = """agent TEXT, agent_fraction REAL, o2_fraction REAL, ph REAL, light TEXT, loading REAL,
-        agent_molarity REAL, co2_fraction REAL, cocatalyst TEXT, cocatalyst_wt REAL"""
+        agent_molarity REAL, co2_fraction REAL, cocatalyst TEXT, cocatalyst_wt REAL, water TEXT, other TEXT"""
 _CHANGE = "change INTEGER NOT NULL REFERENCES changes"
 
 TABLES = {
@@ -74,11 +74,12 @@ TABLES = {
         quantity TEXT, unit TEXT, wavelength REAL, recipe TEXT, grade INTEGER,
         bound TEXT CHECK (bound = '<'), cycle INTEGER NOT NULL, assay TEXT,
         cb REAL, vb REAL, gap REAL, computed INTEGER NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
+        date TEXT NOT NULL DEFAULT '',
         made_by TEXT NOT NULL, round INTEGER NOT NULL, proposal INTEGER REFERENCES proposals,
         standard INTEGER NOT NULL, retracted INTEGER NOT NULL, {_CHANGE}""",
     "confirmations": f"record INTEGER NOT NULL, value REAL NOT NULL, {_CHANGE}",
     "sheet_rows": "sheet TEXT NOT NULL, key TEXT NOT NULL, record INTEGER NOT NULL",
-    "sheet_answers": "sheet TEXT NOT NULL, answers TEXT NOT NULL",
+    "sheet_answers": "sheet TEXT NOT NULL, answers TEXT NOT NULL, rows TEXT NOT NULL DEFAULT '[]'",
     "exclusions": f"""
         kind TEXT NOT NULL CHECK (kind IN ('candidate', 'monomer', 'substructure')),
         subject TEXT NOT NULL, lifted INTEGER NOT NULL, {_CHANGE}""",

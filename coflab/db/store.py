@@ -68,7 +68,7 @@ _RECORD: dict[str, Any] = {
     **dict.fromkeys(
         ["round", "proposal", "retracted", "change", "quantity", "unit", "wavelength", "recipe", "grade"]
     ),
-    **{"cycle": 1, "computed": False, "reason": "", "standard": False},
+    **{"cycle": 1, "computed": False, "reason": "", "standard": False, "date": ""},
 }
 _KINDS: dict[str, Any] = {
     "rate": Measurement,

@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from coflab.errors import LabError
 
 NO_AGENT = NO_COCATALYST = "none"
+PURE = "pure water"
 AIR = 0.21
 NEUTRAL_PH = 7.0
 PH_TOLERANCE = 1.5  # Unbuffered pure water reads anywhere from pH 5.5 to 7.
@@ -34,6 +36,15 @@ class Conditions:
     co2_fraction: float | None = None  # of the gas
     cocatalyst: str | None = None
     cocatalyst_wt: float | None = None  # wt% of the catalyst
+    water: str | None = None  # Such as "seawater". It is pure unless this or the standard says otherwise.
+    other: str | None = None  # Those that a group names itself: "stirring: 600 rpm; temperature: 40 °C"
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The group's own conditions, by name."""
+        if not self.other:
+            return {}
+        return dict(part.split(": ", 1) for part in self.other.split("; "))
 
     @property
     def control(self) -> str:
@@ -49,15 +60,43 @@ class Conditions:
         together = [("o2_fraction", "co2_fraction"), ("agent_fraction", "agent_molarity")]
         restated = [name for names in together if stated.keys() & names for name in names]
         # The amount of another agent or cocatalyst says nothing.
-        restated += together[1] * (self.agent not in (None, base.agent))
-        restated += ["cocatalyst_wt"] * (self.cocatalyst not in (None, base.cocatalyst))
+        if self.agent not in (None, base.agent):
+            restated += together[1]
+        if self.cocatalyst not in (None, base.cocatalyst):
+            restated.append("cocatalyst_wt")
         stated |= {name: getattr(self, name) for name in restated}
+        if self.other and base.other:
+            stated["other"] = as_other(base.named | self.named)
         if self.agent_fraction == 0:
             stated["agent"] = NO_AGENT
         merged = Conditions(**{**vars(base), **stated})
         if merged.agent == NO_AGENT and (merged.agent_fraction or merged.agent_molarity):
             raise LabError("An agent fraction needs its agent.", "Name it too, such as ethanol.")
         return merged
+
+    def joined(self, other: "Conditions") -> "Conditions":
+        """What two statements about one run say together. They must not disagree."""
+        ours, theirs = vars(self) | self.named, vars(other) | other.named
+        shared = [name for name in ours if ours[name] is not None and theirs.get(name) is not None]
+        disagree = {name for name in shared if ours[name] != theirs[name]}
+        if self.control == other.control == "dark":
+            disagree.discard("light")
+        if disagree - {"other"}:
+            raise LabError(f"Two sets of conditions are given: {self}, and {other}.", "Keep one.")
+        stated = {name: value for name, value in vars(self).items() if value is not None}
+        return replace(replace(other, **stated), other=as_other(self.named | other.named))
+
+    def with_noted(self, noted: "Conditions") -> "Conditions":
+        """The same for a note, which may well describe the same lamp in other words."""
+        if self.light and noted.control != "dark":
+            noted = replace(noted, light=None)
+        return self.joined(noted)
+
+    def beside(self, standard: "Conditions") -> "Conditions":
+        """These conditions as they are stored: pure water goes unsaid, unless the standard differs."""
+        if self.water == PURE and standard.water is None:
+            return replace(self, water=None)
+        return self
 
     def matches(self, other: "Conditions") -> bool:
         """Whether rates under the two compare directly."""
@@ -71,17 +110,23 @@ class Conditions:
     def answered_by(self, run: "Conditions") -> bool:
         """Whether a run was made as these ask. One that is silent on the light or loading was not."""
         is_near = self.ph is None or run.ph is None or abs(self.ph - run.ph) <= PH_AS_SET
-        is_stated = all(getattr(run, one) or not getattr(self, one) for one in ("light", "loading"))
-        return self.matches(run) and is_near and is_stated
+        is_stated = all(getattr(run, name) or not getattr(self, name) for name in ("light", "loading"))
+        return self.matches(run) and is_near and is_stated and self.named.keys() <= run.named.keys()
 
     def has(self, name: str, value: Any) -> bool:
         """Whether these state that pH, light or loading."""
         return getattr(self, name) is not None and replace(self, **{name: value}).answered_by(self)
 
     def same_setup(self, other: "Conditions") -> bool:
-        """Whether all but the model's own inputs agree: pH, light and loading as far as both state them."""
+        """Whether all but the model's own inputs agree.
+
+        The pH, the light, the loading and the group's own conditions count as far as both state them.
+        """
+        ours, theirs = self.named, other.named
         return (
-            (self.cocatalyst or NO_COCATALYST) == (other.cocatalyst or NO_COCATALYST)
+            (self.water or PURE) == (other.water or PURE)
+            and all(_squeezed(ours[name]) == _squeezed(theirs[name]) for name in ours.keys() & theirs.keys())
+            and (self.cocatalyst or NO_COCATALYST) == (other.cocatalyst or NO_COCATALYST)
             and _close(self.cocatalyst_wt, other.cocatalyst_wt, LOADING_TOLERANCE)
             and _close(self.agent_molarity, other.agent_molarity, FRACTION_TOLERANCE)
             and _close(self.co2_fraction or 0, other.co2_fraction or 0, FRACTION_TOLERANCE)
@@ -96,7 +141,7 @@ class Conditions:
     @property
     def liquid(self) -> str | None:
         if self.agent == NO_AGENT:
-            return "pure water"
+            return PURE if self.water in (None, PURE) else "no agent"
         if self.agent and self.agent_molarity:
             return f"{self.agent_molarity:g} M {self.agent}"
         if self.agent and self.agent_fraction is not None:
@@ -121,11 +166,19 @@ class Conditions:
     def __str__(self) -> str:
         ph = None if self.ph is None else f"pH {self.ph:g}"
         loading = None if self.loading is None else f"{self.loading:.3g} g/L"
-        parts = self.liquid, self.gas, ph, self.light, loading, self.promoter
+        liquid = [self.liquid, self.water]
+        if self.agent == NO_AGENT:
+            liquid = [self.water or PURE]
+        parts = *liquid, self.gas, ph, self.light, loading, self.promoter, self.other
         return ", ".join(filter(None, parts)) or "not stated"
 
 
 PURE_WATER = Conditions(agent=NO_AGENT, agent_fraction=0.0, o2_fraction=1.0, ph=NEUTRAL_PH)
+
+
+def as_other(named: Mapping[str, str]) -> str | None:
+    """A group's own conditions, in the one spelling that is stored."""
+    return "; ".join(f"{name}: {value}" for name, value in sorted(named.items())) or None
 
 
 def _close(one: float | None, other: float | None, tolerance: float) -> bool:

@@ -28,6 +28,7 @@ _READINGS = {
     ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([. '])[0-9]{3}(?:\2[0-9]{3})*)(?:,(?P<tail>[0-9]+))?"),
 }
 _DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{1,4}\b.*|\d+:\d\d.*|\d{1,2}[-. ]+[A-Z][a-z]{2}([-. ]+\d+)?")
+_MARKED = re.compile(r"[0-9.,]+\^[1-9a-z]")
 _QUANTITY = re.compile(rf"({NUMBER}) ?([^-+:0-9.,± ].*)?")
 
 
@@ -100,6 +101,9 @@ def not_a_number(text: str) -> LabError:
     if text.startswith("="):
         fix = "Open the file in a spreadsheet program and save it, or type the value."
         return LabError(f"{quoted(text)} is a formula with no saved value.", fix)
+    if _MARKED.fullmatch(plain(text)):
+        cause = f"{quoted(text)} ends in a raised mark, and no footnote under the table starts with it."
+        return LabError(cause, "Take the mark off, or add its footnote.")
     if _DATE.fullmatch(text):
         cause = f"{quoted(text)} is a date or a clock time, which a spreadsheet may have made of a number."
         return LabError(cause, "Format the cell as a number and type the value again.")

@@ -1,6 +1,7 @@
 """Units, and exact conversion to the ones that coflab keeps."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -41,6 +42,12 @@ _FILLER = re.compile(r"h2o2|(photo)?cat(alyst|al)?|cof|\b(of|per|in)\b")
 _BETWEEN = re.compile(r"(?:\^? ?[({]?- ?\^?1(?![0-9])|[ /.·*×()\[\]{},:]|-(?=[a-z]))*")
 _MARKUP = re.compile(r"\\\+|\$|</?su[pb]>")  # Origin, LaTeX and HTML.
 _OTHER_UNIT = re.compile(r"%|mol|^e?v\b|^°|^[$€£¥]|^(usd|eur|gbp|cny)\b")
+_POWER_OF_TEN = re.compile(r"10\^(-?[0-9]) ")
+# After any other sign, such as the ? of a garbled µ, "mol" would be a million times too much.
+_STARTS_UNIT = re.compile(
+    r"(?i)(?<![^\s(\[{/_,:;=0-9])(?:(?:[umn]|micro|milli|nano)?mol|[umn][gm](?![a-z])|ppm)"
+)
+_WORD_END = re.compile(r"[^\W_]+[)\]}$]*")
 _LONGEST_UNIT = 80
 
 
@@ -59,7 +66,11 @@ def parse_unit(text: str) -> Unit | None:
 
     Every symbol after the first divides. No unit here has two factors on top, and so
     `µmol/g/h`, `µmol/(g·h)`, `µmol g⁻¹ h⁻¹` and a heading's `umol_g_h` need no separate rules.
+    A power of ten may stand in front, as in `10^3 µmol/g/h`.
     """
+    scale = Fraction(1)
+    if power := _POWER_OF_TEN.match(plain(text)):
+        scale, text = Fraction(10) ** int(power[1]), plain(text)[power.end() :]
     text = _FILLER.sub(" ", _MARKUP.sub("", keyword(text)).replace("_", " ").replace("ppm", "mg/l"))
     if len(text) > _LONGEST_UNIT:
         return None
@@ -77,7 +88,21 @@ def parse_unit(text: str) -> Unit | None:
     if not found or len(per) < len(found) - 1:
         return None
     of, size = found[0]
-    return Unit(of, frozenset(per), size / prod(per.values()))
+    return Unit(of, frozenset(per), scale * size / prod(per.values()))
+
+
+def find_unit(text: str, fits: Callable[[str], bool], start: int = 0) -> slice | None:
+    """Where the first unit of a product that `fits` stands in plain text, taking as many words as fit."""
+    for first in _STARTS_UNIT.finditer(text, start):
+        words = _WORD_END.finditer(text, first.start(), first.start() + _LONGEST_UNIT)
+        for word in reversed(list(words)):
+            unit = text[first.start() : word.end()]
+            # A bracket that closes here may have been opened before the unit.
+            while unit[-1] in ")]" and unit.count(")") + unit.count("]") > unit.count("(") + unit.count("["):
+                unit = unit[:-1]
+            if keyword(word[0]) not in ("in", "of", "per") and fits(unit):
+                return slice(first.start(), first.start() + len(unit))
+    return None
 
 
 @lru_cache(maxsize=1024)

@@ -56,8 +56,43 @@ class Notebook:
         self.is_standard = cache(lambda one: self.standard.matches(one) and not self.is_variation(one))
 
     def is_variation(self, conditions: Conditions) -> bool:
-        """Whether these have a pH, light or loading that the standard leaves open, and that may vary."""
-        return any(conditions.has(name, value) for name, value in self._varied)
+        """Whether these set something that the standard leaves open, and that this lab varies."""
+        if not conditions.named.keys() <= self.standard.named.keys():
+            return True
+        return any(conditions.has(name, value) for name, value in self._varied | self._compared)
+
+    @cached_property
+    def _compared(self) -> set[tuple[str, str | float]]:
+        """Each pH, light or loading that is one of a series for some candidate, but for the commonest.
+
+        Such runs are no repeats. A run that states none belongs to a series only within one entry.
+        """
+        counts = Counter(record.conditions for record in self.measurements)
+        matching = {conditions for conditions in counts if self.standard.matches(conditions)}
+        found = set()
+        for name in OPTIONAL:
+            usage: Counter[Any] = Counter()
+            for conditions in filter(matching.__contains__, counts):
+                usage[getattr(conditions, name)] += counts[conditions]
+            if getattr(self.standard, name) is not None or len(usage) < 2:
+                continue
+            usual = Conditions(**{name: max(usage, key=lambda value: (usage[value], value is None))})
+            for first, *others in self._series(name, matching):
+                if not all(Conditions(**{name: value}).has(name, first) for value in others):
+                    values = {first, *others} - {None}
+                    found |= {(name, value) for value in values if not usual.has(name, value)}
+        return found
+
+    def _series(self, name: str, matching: set[Conditions]) -> set[tuple[Any, ...]]:
+        """The values of one condition that a candidate was assayed under, where it has several."""
+        series: dict[tuple[int | None, int | None], dict[Any, None]] = defaultdict(dict)
+        for record in self.measurements:
+            if record.conditions in matching:
+                value = getattr(record.conditions, name)
+                series[record.sample.candidate, self.first_change(record)][value] = None
+                if value is not None:
+                    series[record.sample.candidate, None][value] = None
+        return {tuple(values) for values in series.values() if len(values) > 1}
 
     @cached_property
     def _varied(self) -> set[tuple[str, str | float]]:
@@ -203,7 +238,7 @@ class Notebook:
         """What this lab leaves unstated is its standard."""
         if stated != Conditions():
             self.problem.need_conditions()
-        return stated.over(self.standard)
+        return stated.beside(self.standard).over(self.standard)
 
     @cached_property
     def measured(self) -> set[int]:

@@ -155,6 +155,10 @@ def _entry_columns(sheet: BenchSheet) -> list[_Column]:
             _Column("loading (g/L)", 7, "entry", [one.loading for one in asked]),
             _Column("cocatalyst", 9, "entry text", [one.promoter for one in asked]),
         ]
+        if any(assay.water for assay in asked):
+            columns.append(_Column("water", 9, "entry text", [assay.water for assay in asked]))
+        if any(assay.other for assay in asked):
+            columns.append(_Column("other conditions", 14, "entry text", [assay.other for assay in asked]))
     return [*columns, _Column("note", 18, "entry text", blank)]
 
 

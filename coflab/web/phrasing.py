@@ -40,7 +40,7 @@ LABELS = {
     "force": "Take over", "pxrd": "PXRD", "source": "Another lab’s data", "sheet": "Worksheet",
     "also": "Other properties", "set": "Recipe", "objective": "Results to raise",
     "numeric": "Inputs that are numbers", "known": "Costs known beforehand",
-    "confirm": "I have checked it",
+    "confirm": "I have checked it", "answer": "Questions", "other": "Other conditions",
 }  # fmt: skip
 _COMMAND = re.compile(r"`lab ([a-z ]+)[^`]*`|`([^`]+)`|(?<![\w-])--([a-z][a-z0-9-]+)")
 

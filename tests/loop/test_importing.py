@@ -67,7 +67,7 @@ def test_another_file_adds_a_repeat(lab):
 
 def test_corrections_survive_the_sheet_coming_again(lab):
     lab("record", 4, 400)
-    lab("import", write("log.csv", "id,rate", "1,100", "2,200", "3,300", "4,400"))
+    lab("import", write("log.csv", "id,rate", "COF-1,100", "COF-2,200", "COF-3,300", "COF-4,400"))
     lab("retract", 1)
     lab("amend", 2, 2000)
     lab("amend", 3, "--move-to", 5)

@@ -27,6 +27,8 @@ def test_a_sheet_of_hydrogen(empty):
     lab(
         "import",
         write("s.csv", head, "1,5,9,3,,", "2,5,12,8,100,", "3,5,0.1,0,,", "4,5,2,,50,N2", "5,5,3,,,Ar"),
+        *("--answer", "blank under Pt (wt%)=none", "--answer", "blank under ascorbic acid (mM)=none"),
+        *("--map", "id=id"),
     )
     assert [(one["value"], one["conditions"], one["standard"]) for one in lab.json("history")] == [
         (9000, "0.1 M ascorbic acid, no O2, 3 wt% Pt", True),

@@ -204,7 +204,7 @@ def test_a_new_library_takes_no_file_with_a_gap(empty):
     [
         (["id,rate", "2,1.2"], ["--unit", "mmol/h/g"], ["# in µmol/h/g", "id,rate", "3,700"], [1200, 700]),
         (["id,a,b", "2,800,1"], ["--map", "column 2=rate"], ["id,BET,rate", "3,1500,900"], [800, 900]),
-        (["id;rate", "2;1.850"], ["--decimal", "comma"], ["id,rate", "3,2.125"], [1850, 2.125]),
+        (["id;rate", "2;1.850"], ["--decimal", "comma"], ["id,rate", "3,212.125"], [1850, 212.125]),
     ],
 )
 def test_the_file_wins_over_what_is_remembered(lab, before, options, after, values):

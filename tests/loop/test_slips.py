@@ -102,7 +102,7 @@ def test_a_slip_does_not_count_towards_a_first_model(lab):
 
 def test_a_sheet_in_the_wrong_unit_is_named_whole(trained):
     wrong = (2, 5, 6, 11, 13, 15)
-    trained("import", write("mmol.csv", "id,rate", *(f"{n},{rate(n) / 1000}" for n in wrong)))
+    trained("import", write("mmol.csv", "id,rate (µmol/h/g)", *(f"{n},{rate(n) / 1000}" for n in wrong)))
     said = warnings(trained)
     assert [n for n in (*wrong, *OTHERS) if f"COF-{n} (record" in said] == list(wrong)
     assert set(waiting(trained).values()) == {"believed"}

@@ -18,7 +18,6 @@ from coflab.sheets.values.potentials import Bands, parse_bands
         ("10% v/v MeOH in water", "methanol", 0.1),
         ("H₂O/EtOH (9:1)", "ethanol", 0.1),
         ("BA:water = 1:9 v/v", "benzyl alcohol", 0.1),
-        ("Pure water", NO_AGENT, 0),
         ("H2O", NO_AGENT, 0),
         ("none", NO_AGENT, 0),
         ("Furfuryl Alcohol", "furfuryl alcohol", None),

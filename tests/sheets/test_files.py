@@ -68,13 +68,13 @@ def test_encodings(text_file, encoding, heading, note):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("id;rate\n1;3.100\n2;42", "ambiguous"),
-        ("id\trate\n1\t3.100\n2\t42", "ambiguous"),
+        ("id;rate\n1;3.100\n2;420", "ambiguous"),
+        ("id\trate\n1\t3.100\n2\t420", "ambiguous"),
         ('id,rate\n1,"3,100"\n2,42', "ambiguous"),
-        ("id;rate\n1;3.100\n2;4,5\n3;4.5", "ambiguous"),
+        ("id;rate\n1;3.100\n2;400,5\n3;400.5", "ambiguous"),
         ("id,rate\n1,850,5\n2,42", "3 cells"),
         ("id,rate,sample\n1,850,5,\n2,42,", "4 cells"),
-        ("id,rate,note,by\n1,850,5\n2,42", "cut at its comma"),
+        ("id,rate,note,by\n1,850,5\n2,42", "cut in two at its comma"),
         ("id,rate,sample\n1,5,#REF!", "spreadsheet error"),
         ("id,rate,unit\n1,5,\n2,5,mmol/h/g", "unit column"),
         ("id,rate\n,5", "what was measured"),
@@ -89,7 +89,7 @@ def test_a_doubtful_row_is_a_problem(text_file, text, cause):
 
 
 def test_lines_are_those_of_the_file(text_file):
-    table = read_results(text_file('Title\n\nid,rate,note,colour\n1,5,"two\nlines",red\n\n2,-1,,\n3,7,,\n'))
+    table = read_results(text_file('Title\n\nid,rate,note,colour\n1,5,"two\nlines",red\n\n2,-1,,\n3,700,,\n'))
     assert [row.line.number for row in table.rows] == [4, 8]
     assert [problem.line.number for problem in table.problems] == [7]
     assert table.reading.ignored == ["colour"]
@@ -108,7 +108,7 @@ def test_lines_are_those_of_the_file(text_file):
         ("ID,sample,rate\n7,COF-12,6", ["map"]),
         ("sample,rate\n1,6", []),
         ("id,rate,pH,pH\n1,5,6,7", ["map"]),
-        ("id,rate (10³ µmol/h/g)\n1,5", ["unit", "column"]),
+        ("id,rate ×10³ (µmol/h/g)\n1,5", ["unit"]),
         ("id,H2O2 (µM)\n1,5", []),
         ('id,rate,note\n1,5,"\n2,6,"\n', []),
         ('id,rate,note\n1,5,"open\n2,6,fine\n', []),
@@ -136,9 +136,9 @@ def test_missing_files_folders_and_limits(text_file, tmp_path, monkeypatch):
 
 
 def test_a_compressed_file(tmp_path, monkeypatch):
-    packed = gzip.compress(b"id,rate\n" + b"1,5\n" * 100)
+    packed = gzip.compress(b"id,rate\n" + b"1,50\n" * 100)
     (tmp_path / "sheet.csv.gz").write_bytes(packed)
-    assert values(tmp_path / "sheet.csv.gz") == [5] * 100
+    assert values(tmp_path / "sheet.csv.gz") == [50] * 100
     (tmp_path / "cut.csv.gz").write_bytes(packed[:-9])
     with pytest.raises(LabError, match="cut short"):
         read_results(tmp_path / "cut.csv.gz")

@@ -9,7 +9,8 @@ from coflab.domain.conditions import Conditions
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.table.reading import Answers, Asked
-from coflab.sheets.values.phrases import implied, implied_by_title, parse_phrase
+from coflab.sheets.values.free_text import read_note, read_title
+from coflab.sheets.values.phrases import parse_phrase
 
 
 @pytest.fixture
@@ -66,7 +67,6 @@ def said(row):
         ("H2O2 production in 10% ethanol under air // id,rate // 2,9400", "9400 10% ethanol, air"),
         ("Synthesised under N2 // id,rate // 2,850", "850"),
         ("Rates (no activity in the dark) // id,rate // 2,850", "850"),
-        ("id,rate // 2,850 // Dark controls", "850"),
         # Controls.
         ("id,rate // 2,850 // blank,3 // g-C3N4,120 // no catalyst,n.d. // TiO2 (P25),40", "850; blank 3; g-C3N4 120; TiO2 (P25) 40"),
         ("id,rate // COF-2 (dark),3 // COF-2 N2,20", "3 dark; 20 no O2"),
@@ -90,7 +90,6 @@ def said(row):
         ("id,rate,note // 2,12.85,in mmol/h/g // 3,0.9,mmol/h/g", "12850; 900"),
         ("id,rate,note // 2,1150,lit. 1.2 mmol/g/h // 3,900,0.3 mmol scale", "1150; 900"),
         ("id,rate (mmol/g/h),AQY,TON // 2,1.254,3.2,4 // 3,2.406,n.d.,6", "1254; 2406"),
-        ("id,rate,note // 2,850,5 // 3,42,fine", "850; 42"),
         ("id,rate // 2,800 // 2,900 // Averages // 2,850", "800; 900"),
         ("id,rate,note // 2,800, // 2,900, // 2,850,average of the two above // 3,50,mean of 3", "800; 900; 50"),
         ("id,variable,value // 2,rate,850 // 2,BET,1200", "850"),
@@ -124,8 +123,8 @@ def test_read_as_meant(read, text, expected):
         ("id,rate // 2,0.85 mmol/h/g // 3,0.9", "unit", {"unit": "mmol/h/g"}, "850; 900"),
         ("H2 evolution // id,rate // 2,850", "column", {"columns": {"rate": "rate"}}, "850"),
         ("id,rate,,x // 2,800,850,", "map", {"columns": {"column 3": "ignore"}}, "800"),
-        ("id,rate,exclude // 2,800, // 3,9,x", "map", {"columns": {"exclude": "ignore"}}, "800; 9"),
-        ("id,rate,note // 2,9400,IPA as hole scavenger", "map", {"columns": {"note": "note"}}, "9400"),
+        ("id,rate,exclude // 2,800, // 3,9,x", "answer", {"words": {"exclude: x": "skip"}}, "800"),
+        ("id,rate,note // 2,9400,IPA as hole scavenger", "answer", {"words": {"IPA as hole scavenger": "5% IPA"}}, "9400 5% isopropanol"),
         ("id,rate,rate // 2,800,900", "map", {"columns": {"rate": "rate"}}, "800; 900"),
         ("id,rate,k (mmol/h/g) // 2,800,0.9", "column", {"columns": {"k": "rate"}}, "900"),
         ("id,rate,corrected rate (µmol/h/g),net rate // 2,9,8,7", "column", {"columns": {"column 4": "rate"}}, "7"),
@@ -134,10 +133,11 @@ def test_read_as_meant(read, text, expected):
         ("id,rate,DF // 2,85,10", "map", {"columns": {"DF": "dilution"}}, "850"),
         ("id,rate,DF // 2,850,10", "map", {"columns": {"DF": "ignore"}}, "850"),
         ("id,rate,type // 2,850,light // 2,3,dark", "map", {"columns": {"type": "conditions"}}, "850; 3 dark"),
-        ("id,rate,dark? // 2,850,no // 2,3,yes", "map", {"columns": {"dark?": "ignore"}}, "850; 3"),
-        ("id,rate,conditions // 2,850,seawater", "map", {"columns": {"conditions": "note"}}, "850"),
-        ("id,rate,note // 2,850,dark", "map", {"columns": {"note": "note"}}, "850"),
-        ("id,rate,note // 2,850,lamp flickered: do not use", "map", {"columns": {"note": "note"}}, "850"),
+        ("id,rate,dark? // 2,850,no // 2,3,yes", "map", {"columns": {"dark?": "condition"}}, "850; 3 dark"),
+        ("id,rate,conditions // 2,850,stirred", "map", {"columns": {"conditions": "note"}}, "850"),
+        ("id,rate,note // 2,850,5 // 3,42,fine", "map", {"columns": {"note": "note"}}, "850; 42"),
+        ("id,rate,note // 2,850,dark", "answer", {"words": {"dark": "note"}}, "850"),
+        ("id,rate,note // 2,850,lamp flickered: do not use", "answer", {"words": {"lamp flickered: do not use": "note"}}, "850"),
     ],
     ids=lambda text: str(text)[:50],
 )  # fmt: skip
@@ -180,8 +180,7 @@ def test_readings_are_multiplied_by_their_dilution(read, dilutions, rate):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        ("id,rate,Remarks // 2,850,do not use", 850),
-        ("id,rate,Assay conditions // 2,850,seawater", 850),
+        ("id,rate,Assay conditions // 2,850,stirred", 850),
         ("id,rate,$type // 2,850,dark", 850),
         (f"id,rate,{'kind of run ' * 6} // 2,850,dark", 850),
     ],
@@ -203,7 +202,10 @@ def test_the_mapping_that_a_refusal_offers_can_be_typed_back(read, text, value):
         ("water, 10% MeOH", Conditions("methanol", 0.1)),
         ("5% O2 in N2", Conditions(o2_fraction=0.05)),
         ("no sacrificial agent, without O2", Conditions("none", 0, 0)),
-        ("pure water, 455 nm LED, 0.2 g/L", Conditions("none", 0, light="455 nm LED", loading=0.2)),
+        (
+            "pure water, 455 nm LED, 0.2 g/L",
+            Conditions("none", 0, light="455 nm LED", loading=0.2, water="pure water"),
+        ),
         ("standard", Conditions()),
     ],
 )
@@ -215,8 +217,8 @@ def test_conditions_as_a_phrase(text, expected):
     "text", ["0", "no", "stable in air", "BET, N2, 77 K", "O2, N2", "round 2", "Ar-H", "x" * 400]
 )
 def test_other_words_are_no_conditions(text):
-    assert implied(text) == Conditions()
+    assert read_note(text).conditions == Conditions()
 
 
 def test_a_title_that_compares_conditions_sets_none():
-    assert implied_by_title("Rates in water vs in 10% ethanol") == Conditions()
+    assert read_title("Rates in water vs in 10% ethanol").conditions == Conditions()

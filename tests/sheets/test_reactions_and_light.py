@@ -12,7 +12,8 @@ from coflab.domain.rates import parse_rate
 from coflab.domain.reactions import H2O2, read_reaction, stored_reaction
 from coflab.errors import LabError
 from coflab.sheets.values.conditions import parse_conditions
-from coflab.sheets.values.phrases import implied, parse_phrase
+from coflab.sheets.values.free_text import read_note
+from coflab.sheets.values.phrases import parse_phrase
 
 H2 = read_reaction("h2")
 
@@ -128,7 +129,7 @@ def test_unclear_conditions_are_refused(words):
     "note", ["5 wt% loss on heating", "6 M acetic acid", "AA", "Pt", "supercritical CO2"]
 )
 def test_other_notes_give_no_conditions(note):
-    assert implied(note) == Conditions()
+    assert read_note(note).conditions == Conditions()
 
 
 amounts = st.integers(1, 999).map(lambda thousandths: thousandths / 1000)
@@ -148,7 +149,7 @@ cocatalysts = st.sampled_from([{}, {"cocatalyst": "none"}, {"cocatalyst": "Pt"}]
 @given(liquids, gases, cocatalysts, st.sampled_from([None, "455 nm LED"]))
 def test_conditions_read_back_as_they_are_printed(liquid, gas, cocatalyst, light):
     conditions = Conditions(**liquid, **gas, **cocatalyst, ph=3.5, light=light, loading=0.25)
-    assert parse_phrase(str(conditions), ours=True) == conditions
+    assert parse_phrase(str(conditions), trusted=True).beside(Conditions()) == conditions
 
 
 scraps = [

@@ -53,9 +53,8 @@ def test_every_column_of_notes_is_kept(rows):
     assert rows("id,rate,note,Remarks\n1,5,red,checked")[0].note == "red; checked"
 
 
-def test_a_column_that_may_hold_the_agent_is_warned_of(text_file):
-    [warning] = read_results(text_file("id,rate,Solvent,colour\n1,5,seawater,red")).warnings
-    assert "Solvent" in warning
+def test_a_column_of_liquids_gives_the_conditions(rows):
+    assert rows("id,rate,Solvent,colour\n1,5,seawater,red")[0].conditions.water == "seawater"
 
 
 def test_blanks_stay_pending_and_failures_have_no_rate(rows):

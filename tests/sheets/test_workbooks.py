@@ -202,6 +202,43 @@ def test_a_bad_row_names_its_worksheet(tmp_path):
     assert problem.line == (2, "June")
 
 
+@pytest.mark.parametrize(
+    ("code", "value", "expected"),
+    [
+        ('[<50]"<50";0', 12, Rate(50, bound="<")),
+        ('[<50]"<50";0', 850.25, Rate(850.25)),
+        ('"≤"0', 50, Rate(50, bound="<")),
+        ('0;-0;"not run"', 0, None),
+        ("#,##0.0,", 1_250_400, Rate(1250.4)),
+        ('General" mmol/h/g"', 1.5, Rate(1500)),
+        ('_(* #,##0_);_(* \\(#,##0\\);_(* "-"_);_(@_)', 1234.5, Rate(1234.5)),
+        ("[Red][>1000]0.00E+00;# ##0", 999, Rate(999)),
+    ],
+)
+def test_a_number_is_what_its_format_shows(workbook, code, value, expected):
+    def formatted(page):
+        page["B2"].number_format = code
+
+    table = read_results(workbook([["id", "rate (µmol/h/g)"], [2, value]], formatted))
+    assert ([row.rate for row in table.rows], table.problems) == ([expected], [])
+
+
+def test_raised_marks_the_symbol_font_and_conditional_formats(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        page, raised = book.add_worksheet(), book.add_format({"font_script": 1})
+        page.write_column(0, 0, ["id", 2, 3, 4, 5, "a) in 10% ethanol"])
+        page.write_rich_string(0, 1, "rate (", book.add_format({"font_name": "Symbol"}), "m", "mol/h/g)")
+        page.write_rich_string(1, 1, "850", raised, "a")
+        page.write_rich_string(2, 1, "2×10", raised, "3")
+        page.write_rich_string(3, 1, "850", raised, "1")
+        page.write(4, 1, 12)
+        limit = book.add_format({"num_format": '"<50"'})
+        page.conditional_format("B5", {"type": "cell", "criteria": "<", "value": 50, "format": limit})
+    table = read_results(tmp_path / "a.xlsx")
+    assert [(row.rate.value, row.conditions.agent) for row in table.rows] == [(850, "ethanol"), (2000, None)]
+    assert [problem.line.number for problem in table.problems] == [4, 5]
+
+
 def test_limits(workbook, tmp_path, monkeypatch):
     def strays(page):
         for line in range(2, 1000):

@@ -62,6 +62,36 @@ def test_a_likely_slip_is_asked_about_before_it_is_saved(lab, browser):
         is_clean(tab, link)
 
 
+def test_a_sheets_questions_are_answered_in_the_page(lab, browser):
+    rows = ["COF-2;5% EtOH;0,9;pass", "COF-3;;1,2;pass", "COF-4;;8,7;FAIL"]
+    file = write("a.csv", "Autumn, round 2;;;", "Our label;agent;rate (mmol/h/g);QC", *rows)
+    with in_process() as link:
+        tab = watched(browser)
+        tab.goto(link)
+        tab.goto(link.split("?")[0] + "import")
+        tab.locator("input[type=file]").set_input_files(file)
+        tab.get_by_label("Our label").select_option("id")
+        press(tab, "Read it again")
+        tab.get_by_label("“blank under agent” means").select_option("same")
+        press(tab, "Answer")
+        tab.get_by_label("“FAIL” means").fill("skip")
+        press(tab, "Answer")
+        press(tab, "Confirm the import")
+        expect(tab.get_by_role("status")).to_contain_text("2 added")
+        tab.goto(link.split("?")[0] + "bench/entry?for=COF-5")
+        tab.locator("#entry-value").fill("1500")
+        tab.get_by_text("other properties and notes").click()
+        tab.locator("#entry-note").fill("in seawater")
+        press(tab, "Record it")
+        expect(tab.get_by_role("status")).to_contain_text("Recorded")
+        is_clean(tab, link)
+    assert [(entry["value"], entry["agent"], entry["water"]) for entry in lab.json("history")] == [
+        (900, "ethanol", None),
+        (1200, "ethanol", None),
+        (1500, "none", "seawater"),
+    ]
+
+
 def test_from_an_empty_folder_to_a_corrected_result(empty, browser):
     with command() as (link, _):
         tab = watched(browser)

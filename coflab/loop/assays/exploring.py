@@ -10,7 +10,7 @@ from coflab.acquisition.batch import choose_batch
 from coflab.arrays import Rows
 from coflab.db.records import Measurement, Sample
 from coflab.db.rows import Task
-from coflab.domain.conditions import NEUTRAL_PH, NO_COCATALYST, Conditions
+from coflab.domain.conditions import NEUTRAL_PH, NO_COCATALYST, PURE, Conditions
 from coflab.loop.assays.tasks import CONDITIONS
 from coflab.loop.assays.varying import differences, settings
 from coflab.loop.notebook import Notebook
@@ -104,7 +104,16 @@ def _likeness(found: Sequence[Conditions]) -> np.ndarray:
         middle = median(given) if given else 0.0
         return [math.log(one) / 2 if one else middle for one in amounts]
 
-    labels = [(one.agent or "", one.light or "", one.cocatalyst or NO_COCATALYST) for one in found]
+    labels = [
+        (
+            one.agent or "",
+            one.light or "",
+            one.cocatalyst or NO_COCATALYST,
+            one.water or PURE,
+            one.other or "",
+        )
+        for one in found
+    ]
     levels = [
         [(NEUTRAL_PH if one.ph is None else one.ph) / 3 for one in found],
         [one.co2_fraction or one.o2_fraction or 0.0 for one in found],

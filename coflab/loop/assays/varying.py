@@ -89,6 +89,7 @@ def settings(notebook: Notebook, seed: int) -> list[Conditions]:
             setting = (_with_amount(agent, amount) if _lacks_amount(agent) else agent).over(standard)
         for part in chosen.values():
             setting = part.over(setting)
+        setting = setting.beside(standard)
         is_bare = setting.cocatalyst == NO_COCATALYST and not standard.cocatalyst
         found.append(replace(setting, cocatalyst=None) if is_bare else setting)
     return list(dict.fromkeys(found))
@@ -99,7 +100,7 @@ def as_words(conditions: Conditions) -> dict[str, str | float]:
     molarity = conditions.agent_molarity
     amount = f"{molarity:g} M" if molarity else conditions.agent_fraction
     values = conditions.agent, amount, conditions.gas, conditions.ph, conditions.light, conditions.loading
-    said = zip(CONDITIONS, (*values, conditions.promoter), strict=True)
+    said = zip(CONDITIONS, (*values, conditions.promoter, conditions.water, conditions.other), strict=True)
     return {name: value for name, value in said if value is not None}
 
 

@@ -1,5 +1,7 @@
 """What a campaign has that bears on how a sheet is read."""
 
+from statistics import median
+
 from coflab.db.records import Property
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, read_name
 from coflab.loop.measurements.readings import curves_of
@@ -18,4 +20,13 @@ def expected(notebook: Notebook, curve: str) -> Expected:
         one._replace(is_known=is_cof and (one.name in KNOWN or key == CRYSTALLINITY))
         for key, one in kept.items()
     ]
-    return Expected(problem.reaction, problem.objective.name, properties, curves_of(notebook), curve)
+    values = [record.value for record in notebook.measurements]
+    return Expected(
+        reaction=problem.reaction,
+        objective=problem.objective.name,
+        properties=properties,
+        curves=curves_of(notebook),
+        curve=curve,
+        standard=notebook.standard,
+        typical=median(values) if values else None,
+    )

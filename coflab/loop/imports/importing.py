@@ -13,7 +13,7 @@ from coflab.loop.desk import Desk
 from coflab.loop.imports import revising
 from coflab.loop.imports.memory import Memory
 from coflab.loop.imports.notes import on_columns, on_matching, on_values
-from coflab.loop.imports.reconciling import Pair, Reconciled, is_extra, reconcile
+from coflab.loop.imports.reconciling import Pair, Reconciled, is_extra, reconcile, sheet_of
 from coflab.loop.imports.sheet_rows import Findings
 from coflab.loop.measurements.confirming import settle
 from coflab.loop.notebook import Notebook
@@ -54,7 +54,7 @@ def import_file(
         answers = replace(answers, columns={column: "rate", **answers.columns})
     if amend and replicate:
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
-    memory = Memory(desk.real(), f"{named}/{Path(path).name}")
+    memory = Memory(desk.real(), f"{named}/", Path(path).name)
     asked = memory.asked(answers, forget)
     wanted, columns = (
         expected(desk.read(), checked_text(calibration, "calibration")),
@@ -73,9 +73,15 @@ def import_file(
         if growth := notebook.pool.with_results(table, bool(source), grow):
             notebook = notebook.grown(growth)
         said = Findings(notebook, table, source, rework=bool(calibration))
-        known, sheet = store.read(SheetRow), f"{source}/{table.name}"
+        known = store.read(SheetRow)
+        sheet = sheet_of(known, f"{source}/{table.name}", said.rows + said.extras)
         is_bench_sheet = bool(table.campaign) and not table.is_export
         found = reconcile(notebook, known, sheet, said.rows, said.extras, replicate, is_bench_sheet)
+        if memory.went_by_name(table.reading) and not (found.unchanged or found.changed):
+            raise LabError(
+                f"There are answers on record for a file called {table.name}, but it had other rows.",
+                "Pass $forget, with whichever of them hold for this file too.",
+            )
         if table.reading.answers.sheets:
             found.missing = []  # They may stand on another worksheet.
         completed = _settle_changes(notebook, found, amend, replicate, said.bad)

@@ -1,4 +1,4 @@
-"""What a campaign remembers of how to read a file."""
+"""What a campaign remembers of how to read a sheet, which it knows by its rows."""
 
 import json
 from dataclasses import asdict
@@ -6,19 +6,38 @@ from dataclasses import asdict
 from coflab.db.rows import SheetAnswers
 from coflab.db.store import Store
 from coflab.loop.desk import Desk
-from coflab.sheets.table.reading import Answers, Asked, Reading
+from coflab.sheets.table.reading import Answers, Asked, Reading, Remembered
 
 
 class Memory:
-    def __init__(self, desk: Desk, sheet: str) -> None:
-        self._sheet = sheet.casefold()
+    def __init__(self, desk: Desk, kind: str, name: str) -> None:
+        """Only sheets of one `kind`, such as those of one source, are taken for each other."""
+        self._name = f"{kind}{name}".casefold()
         with desk.file.reading() as store, desk.file.decoding():
-            latest = dict(store.read(SheetAnswers))
-            self._answers = Answers(**json.loads(latest.get(self._sheet, "{}")))
+            self._sheets = {
+                sheet: Remembered(sheet, Answers(**json.loads(answers)), json.loads(rows))
+                for sheet, answers, rows in store.read(SheetAnswers)
+                if sheet.startswith(kind.casefold())
+            }
 
     def asked(self, now: Answers, forget: bool) -> Asked:
-        return Asked(now, Answers() if forget else self._answers)
+        remembered = [
+            sheet for sheet in reversed(self._sheets.values()) if sheet.rows or sheet.sheet == self._name
+        ]
+        if forget:  # The sheet must still be recognised, so that its answers are replaced.
+            remembered = [sheet._replace(answers=Answers()) for sheet in remembered]
+        return Asked(now, remembered=sorted(remembered, key=lambda sheet: not sheet.rows))
+
+    def went_by_name(self, reading: Reading) -> bool:
+        """Whether the answers were taken from a sheet whose rows are not on record."""
+        return reading.remembered and not self._sheets[reading.recalled].rows
 
     def keep(self, store: Store, reading: Reading) -> None:
-        if reading.answers != self._answers:
-            store.append([SheetAnswers(self._sheet, json.dumps(asdict(reading.answers)))])
+        sheet = reading.recalled
+        if not sheet:
+            if reading.answers == Answers():
+                return
+            sheet = f"{self._name} #{len(self._sheets) + 1}"
+        kept = Remembered(sheet, reading.answers, reading.known_by)
+        if kept != self._sheets.get(sheet):
+            store.append([SheetAnswers(sheet, json.dumps(asdict(kept.answers)), json.dumps(kept.rows))])

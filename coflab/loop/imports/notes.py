@@ -33,6 +33,16 @@ def on_matching(found: Reconciled) -> list[str]:
             f"The same result was already stored from elsewhere, so it was not added: {listed_lines(again)}. "
             "If it is another run, import again with --replicate."
         )
+    if twins := [pair for pair in found.from_elsewhere if not pair.stored.retracted]:
+        lines = listed_lines([pair.row.line for pair in twins])
+        records = ", ".join(str(pair.stored.number) for pair in twins[:LISTED])
+        notes.append(
+            f"Stored already from elsewhere, and so skipped: {lines} (record {records}). If one is another "
+            "assay with the very same value, add it with `lab record --replicate`."
+        )
+    named = {pair.row.line for pair in found.from_elsewhere + found.doubtful}
+    if known := [pair.row.line for pair in found.unchanged if pair.row.line not in named]:
+        notes.append(f"Imported before, and so skipped: {listed_lines(sorted(known))}.")
     if found.missing:
         numbers = ", ".join(str(record.number) for record in found.missing[:LISTED])
         notes.append(

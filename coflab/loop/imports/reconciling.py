@@ -13,11 +13,11 @@ from typing import NamedTuple
 from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import SheetRow, Task
 from coflab.domain.conditions import Conditions
+from coflab.domain.occasions import is_another_run
 from coflab.errors import LabError, Line
 from coflab.loop.assays.tasks import RECIPE, belongs
 from coflab.loop.notebook import Notebook
-
-SAME_SHEET = 0.5  # A file that repeats this share of an earlier file's rows is that file, renamed.
+from coflab.sheets.table.reading import SAME_SHEET
 
 Index = dict[Hashable, deque[int]]
 
@@ -41,6 +41,9 @@ class Reconciled:
     unchanged: list[Pair] = field(default_factory=list)  # They may still differ in their details.
     changed: list[Pair] = field(default_factory=list)
     doubtful: list[Pair] = field(default_factory=list)  # Among the unchanged, those that could be repeats.
+    from_elsewhere: list[Pair] = field(
+        default_factory=list
+    )  # The other unchanged ones that it did not bring.
     missing: list[Record] = field(default_factory=list)  # Live, from this file, and no longer in it.
 
 
@@ -61,6 +64,21 @@ def reconcile(
     # A recipe may have come from a proposal, and not from the sheet.
     more.missing = [one for one in more.missing if isinstance(one, Property)]
     return Reconciled(**{name: some + getattr(more, name) for name, some in vars(found).items()})
+
+
+def sheet_of(known: list[SheetRow], name: str, rows: list[Incoming]) -> str:
+    """What this file's links go under. Files of one name are one sheet only if they share their subjects."""
+    subjects: dict[str, set[str]] = defaultdict(set)
+    for link in known:
+        if link.sheet == name or link.sheet.startswith(f"{name} #"):
+            subjects[link.sheet].add(link.key.partition("|")[0])
+    if not subjects:
+        return name
+    present = {row.key.partition("|")[0] for row in rows}
+    sheet = max(reversed(subjects), key=lambda sheet: len(subjects[sheet] & present))
+    if len(subjects[sheet] & present) >= SAME_SHEET * min(len(subjects[sheet]), len(present)):
+        return sheet
+    return f"{name} #{len(subjects) + 1}"
 
 
 def is_extra(record: Record) -> bool:
@@ -95,6 +113,8 @@ def _reconcile(
         may_answer = is_bench_sheet and _assays_for(notebook, row)
         if not may_answer and (row.exported or is_distinctive(row.record) or sheets.brought_in(stored)):
             kept.append(pair)
+            if not (row.exported or stored.number in sheets.linked or is_extra(stored)):
+                result.from_elsewhere.append(pair)
             continue
         # "<50" or "amorphous" from elsewhere: the same run written down again, or a second one.
         pending = notebook.pending.get(stored.sample.candidate or 0)
@@ -104,7 +124,8 @@ def _reconcile(
             result.new.append(row)
         else:
             kept.append(pair)
-            result.doubtful += [pair] * (not was_settled)
+            if not was_settled:
+                result.doubtful.append(pair)
     result.unchanged = kept
     result.new.sort(key=lambda row: (row.line.worksheet, row.line))
     gone = (notebook.versions[number][-1] for number in sheets.linked if number not in matching.claimed)
@@ -174,6 +195,7 @@ class _Sheets:
 
         self.names = {sheet} | {name for name, numbers in members.items() if is_same(numbers)}
         self.linked = dict.fromkeys(link.record for link in known if link.sheet == sheet)
+        self.is_unchanged = is_same(set(self.linked))  # It has the name and most of the rows that it had.
         self._brought = {
             number
             for number in self.linked
@@ -198,28 +220,47 @@ class _Matching:
         self._screened = {(t.candidate, t.sample.casefold()) for t in notebook.tasks if t.kind == RECIPE}
 
     def pair(
-        self, entries: Iterable[tuple[Hashable, int]], keys: Callable[[Incoming], Iterable[Hashable]]
+        self,
+        entries: Iterable[tuple[Hashable, int]],
+        keys: Callable[[Incoming], Iterable[Hashable]],
+        any_day: bool = False,
     ) -> list[Pair]:
-        """`entries` are record numbers, each under a key. `keys` gives those that a row may go by."""
+        """`entries` are record numbers, each under a key. `keys` gives those that a row may go by.
+
+        A row with another date or person is another assay, unless `any_day` is set.
+        """
         index: Index = defaultdict(deque)
         for key, number in entries if self.waiting else ():
             index[key].append(number)
         pairs, left = [], []
         for row in self.waiting:
-            if found := next(filter(None, (self._claim(index.get(key), row) for key in keys(row))), None):
+            claims = (self._claim(index.get(key), row, any_day) for key in keys(row))
+            if found := next(filter(None, claims), None):
                 pairs.append(Pair(row, self._versions[found][-1]))
             else:
                 left.append(row)
         self.waiting = left
         return pairs
 
-    def _claim(self, numbers: deque[int] | None, row: Incoming) -> int | None:
+    def _claim(self, numbers: deque[int] | None, row: Incoming, any_day: bool) -> int | None:
         sample = row.record.sample
         if numbers and (sample.candidate, name := sample.name.casefold()) in self._screened:
             # A screen's sample is a new synthesis, however much its outcome is like an earlier one's.
             numbers = deque(one for one in numbers if self._versions[one][-1].sample.name.casefold() == name)
+        occasion = row.record.date, row.record.made_by
+        if numbers and any(occasion) and not (any_day or row.exported):
+            return self._claim_on(numbers, occasion)
         while numbers:
             if (number := numbers.popleft()) not in self.claimed:
+                self.claimed.add(number)
+                return number
+        return None
+
+    def _claim_on(self, numbers: deque[int], occasion: tuple[str, str]) -> int | None:
+        for number in numbers:
+            stored = self._versions[number][-1]
+            if number not in self.claimed and not is_another_run(occasion, (stored.date, stored.made_by)):
+                numbers.remove(number)
                 self.claimed.add(number)
                 return number
         return None
@@ -281,6 +322,12 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
     alike += matching.pair(
         ((_said(one), link.record) for link in ours for one in history[link.record]),
         lambda row: [_said(row.record)],
+    )
+    # The same file, in which a date or a name was put right.
+    alike += matching.pair(
+        ((_said(one), number) for number in sheets.linked if sheets.is_unchanged for one in history[number]),
+        lambda row: [_said(row.record)],
+        any_day=True,
     )
     differing = matching.pair(
         (((one.number, _subject(one)), one.number) for one in versions),

@@ -21,7 +21,8 @@ from coflab.sheets.table.table import Table
 def _spelled(stated: Conditions) -> str:
     """The keys of rows are stored, so conditions that came later are left out where they are blank."""
     values = [*vars(stated).values()]
-    return "|".join(map(str, values if any(values[6:]) else values[:6]))
+    count = next(count for count in (6, 10, len(values)) if not any(values[count:]))
+    return "|".join(map(str, values[:count]))
 
 
 class Findings:
@@ -53,6 +54,8 @@ class Findings:
         self.notes = self._sample.notes
 
     def _read(self, row: ResultRow) -> None:
+        if row.conditions.water:
+            row = replace(row, conditions=row.conditions.beside(self._notebook.standard))
         sample = Sample(None, row.control) if row.control else self._sample(row)
         checked_text(sample.name, "sample name")
         self.rows += (found := self._results(row, sample))
@@ -64,7 +67,11 @@ class Findings:
 
     def _results(self, row: ResultRow, sample: Sample) -> list[Incoming]:
         """None for a row that is still pending; two for one with a rate and bands."""
-        details = {"note": checked_text(row.note, "note"), "made_by": checked_text(row.by, "name")}
+        details = {
+            "note": checked_text(row.note, "note"),
+            "made_by": checked_text(row.by, "name"),
+            "date": row.date,
+        }
         drafts: list[tuple[Record, Conditions]] = []
         if rate := row.rate:
             if (assay := row.assay) and assay.absorbances and not self._rework:
@@ -115,7 +122,7 @@ class Findings:
             # What is repeated on each replicate or cycle of a sample was found once.
             if (said := (sample, one.conditions, one.finding, exported)) not in self._said:
                 self._said.add(said)
-                one = replace(one, note=row.note * (is_alone and not at), made_by=row.by)
+                one = replace(one, note=row.note if is_alone and not at else "", made_by=row.by)
                 self.extras.append(Incoming(row.line, f"{_about(named)}|{what}", one, stated, exported))
 
     def _only_sample(self, sample: Sample) -> Sample:

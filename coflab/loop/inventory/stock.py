@@ -84,7 +84,7 @@ def import_stock(
 
     `status` is for the rows that do not give their own.
     """
-    memory = Memory(desk, f"stock: {Path(path).name}")
+    memory = Memory(desk, "stock: ", Path(path).name)
     unstated = None if status is None else parse_status(status)
     table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget), unstated)
     with desk.write(dry_run) as (notebook, store):

@@ -14,6 +14,7 @@ from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import confirming, remarks
 from coflab.loop.measurements.history import source_records
+from coflab.loop.measurements.noted import with_note
 from coflab.loop.measurements.readings import read_value
 from coflab.loop.measurements.recording import LAST_CYCLE
 from coflab.loop.notebook import Notebook
@@ -36,6 +37,7 @@ def amend(
     move_to: Id | None = None,
     sample: str | None = None,
     note: str | None = None,
+    plain_note: bool = False,
     cycle: int | None = None,
     property: str | None = None,
     recipe: str | None = None,
@@ -60,6 +62,8 @@ def amend(
         if of_making:
             new = _remade(notebook, new, recipe, pxrd)
         if isinstance(new, Measurement):
+            if note != old.note and notebook.problem.conditions and not plain_note:
+                stated, cycle, _ = with_note(note, stated, cycle)
             rate = None if value is None else read_value(notebook.problem, value)
             new = _remeasured(notebook, new, rate, stated, cycle)
         elif (
@@ -149,7 +153,7 @@ def _remeasured(
         notebook.problem.need_conditions()
     # The raw readings stay with the old version, whose value they gave.
     new = replace(old, **vars(rate), assay=None) if rate else old
-    conditions, cycle = stated.over(old.conditions), cycle or old.cycle
+    conditions, cycle = stated.over(old.conditions).beside(notebook.standard), cycle or old.cycle
     if (conditions, cycle) == (old.conditions, old.cycle):
         return new
     return notebook.judged(new, conditions=conditions, cycle=cycle)

@@ -33,6 +33,8 @@ LATER_HEADINGS = (
     "CO2 fraction",
     "cocatalyst",
     "cocatalyst (wt%)",
+    "water",
+    "other conditions",
 )  # Written where they are used.
 
 

@@ -16,6 +16,7 @@ from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.measurements import confirming, remarks
 from coflab.loop.measurements.extras import Extras, read_extras
+from coflab.loop.measurements.noted import with_note
 from coflab.loop.measurements.readings import (
     Raw,
     Reading,
@@ -56,6 +57,7 @@ def record(
     pxrd: str = "",
     sample: str = "",
     note: str = "",
+    plain_note: bool = False,
     cycle: int = 1,
     replicate: bool = False,
     confirm: bool = False,
@@ -79,7 +81,8 @@ def record(
 
     An `absorbance` may stand for the concentrations. With a `wavelength` and a `power` in mW, what is stored
     is the AQY. Other properties go by name in `also`, or in a `value` that is a mapping or a Series.
-    With `confirm`, a value that looks like a slip is believed.
+    With `confirm`, a value that looks like a slip is believed. Conditions in the `note` are used, unless it
+    is a `plain_note`.
     """
     problem = desk.real().pool.problem
     value, extras = read_extras(desk, value, also, recipe, pxrd)
@@ -105,6 +108,10 @@ def record(
         return replace(result, notes=[*found.notes, *result.notes])
     if value is not None or raw.has_readings or not any(extras):
         reading = read_reading(desk, value, raw)
+        if problem.conditions and not plain_note:
+            noted = with_note(checked_text(note, "note"), stated, run if run > 1 else None)
+            stated, run = noted.conditions, noted.cycle or 1
+            reading = reading._replace(notes=[*reading.notes, *noted.remarks])
         stated = stated.over(Conditions(loading=reading.loading))
         confirm = confirm or is_meant_to_be_low(problem, value, reading.rate)
     return store_finding(desk, id, reading, stated, sample, note, run, replicate, extras, confirm=confirm)
@@ -117,6 +124,7 @@ def record_cycles(
     *,
     sample: str = "",
     note: str = "",
+    plain_note: bool = False,
     confirm: bool = False,
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
@@ -128,9 +136,11 @@ def record_cycles(
         )
     problem = desk.real().pool.problem
     first, *later = (read_value(problem, one) for one in typed)
-    return store_finding(
-        desk, id, first, parse_conditions(**conditions), sample, note, later=later, confirm=confirm
-    )
+    stated, reading = parse_conditions(**conditions), Reading(first)
+    if not plain_note:
+        noted = with_note(checked_text(note, "note"), stated, cycle=1)
+        stated, reading = noted.conditions, Reading(first, notes=noted.remarks)
+    return store_finding(desk, id, reading, stated, sample, note, later=later, confirm=confirm)
 
 
 def fail(

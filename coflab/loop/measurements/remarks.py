@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from coflab.db.records import Measurement, Record
 from coflab.loop import slips
 from coflab.loop.notebook import Notebook
-from coflab.sheets.values.phrases import implied
+from coflab.sheets.values.phrases import phrase_or_none
 from coflab.wording import exact, rounded
 
 EXPLAINED_SLIPS, NAMED_SLIPS = 4, 40  # A whole sheet in the wrong unit would otherwise bury all else.
@@ -21,9 +21,8 @@ def on_record(notebook: Notebook, record: Record) -> list[str]:
     waiting = " Its proposal stays pending." * (number in notebook.pending)
     if control := notebook.control(record):
         return [*notes, f"Kept as a control ({control}): it trains nothing and is never best.{waiting}"]
-    control_in, texts = notebook.problem.reaction.control, (record.note, record.sample.name)
-    hinted = (control_in(implied(text)) for text in texts if len(text) > 2)
-    if said := next(filter(None, hinted), ""):
+    named = phrase_or_none(record.sample.name) if len(record.sample.name) > 2 else None
+    if named and (said := notebook.problem.reaction.control(named)):
         option = "--light dark" if said == "dark" else "--gas N2"
         notes.append(
             f"Warning: this reads like a control ({said}), but counts as a result. `lab amend --record "

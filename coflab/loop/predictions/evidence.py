@@ -1,8 +1,8 @@
 """Whether the recorded rates can speak for a set of conditions.
 
 The model takes the liquid, the gas and the cocatalyst as inputs, and learns their effects where one lab has
-varied them. It takes pH, light and loading as a setup, whose level it knows only from this lab's own values
-in that setup.
+varied them. It takes pH, light, loading, the water and a group's own conditions as a setup, whose level it
+knows only from this lab's own values in that setup.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from coflab.domain.reactions import H2O2, Reaction
 from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted
 
-SETUP = ("ph", "light", "loading")
+SETUP = ("ph", "light", "loading", "water", "other")
 LISTED = 4
 _LIQUID, _GAS = ("agent", "agent_fraction", "agent_molarity"), ("o2_fraction", "co2_fraction")
 _COCATALYST = ("cocatalyst", "cocatalyst_wt")
@@ -97,11 +97,11 @@ def _departs(asked: Conditions, standard: Conditions, name: str) -> bool:
 
 def mixture_of(conditions: Conditions) -> Conditions:
     """The liquid, the gas and the cocatalyst alone."""
-    return replace(conditions, ph=None, light=None, loading=None)
+    return replace(conditions, ph=None, light=None, loading=None, water=None, other=None)
 
 
 def setup_of(conditions: Conditions) -> Conditions:
-    return Conditions(ph=conditions.ph, light=conditions.light, loading=conditions.loading)
+    return Conditions(**{name: getattr(conditions, name) for name in SETUP})
 
 
 def _could_be(stated: Conditions, asked: Conditions) -> bool:

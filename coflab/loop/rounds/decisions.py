@@ -23,7 +23,8 @@ def standard_conditions(
     stated = parse_conditions(**conditions)
     with desk.write(dry_run=stated == Conditions() and not reset) as (notebook, store):
         notebook.problem.need_conditions()
-        standard = stated.over(notebook.problem.reaction.standard if reset else notebook.standard)
+        usual = notebook.problem.reaction.standard
+        standard = stated.over(usual if reset else notebook.standard).beside(usual)
         if standard.agent_fraction is None and not standard.agent_molarity:
             raise LabError(
                 f"Nothing says how much {standard.agent}.", "Give that too, such as $agent_fraction 10%."

@@ -15,7 +15,7 @@ from coflab.sheets.values.ids import cof_number, counts_up
 # By chance, one id in 500 of the built-in library has a namesake.
 NAMESAKE_SHARE = 0.25
 TELLING = 42  # A lower number is also what anyone would pick first.
-COUNTED_ROWS = 4
+COUNTED_ROWS = 3
 LISTED = 3
 
 _MATERIAL = re.compile(r"COF|CTF|^Tp[A-Z-]|^[A-Z][A-Za-z]*[A-Z][a-z]*[-+ ]+[A-Z][A-Za-z]*[A-Z]")
@@ -48,6 +48,12 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
                 "Give each COF's id from `lab screen`, or its monomers under "
                 f'"amine" and "aldehyde". {vouch}',
             )
+    if is_count and len(strange) >= COUNTED_ROWS and all(row.id.isdigit() for row in rows.values()):
+        raise LabError(
+            f"In {table.name}, the column {quoted(heading)} counts 1, 2, 3, as row numbers do. As an id, the "
+            f"first would be {_described(pool, rows[min(rows.keys() - {0})])}.",
+            f'Give each COF\'s id from `lab screen`, or its monomers under "amine" and "aldehyde". {vouch}',
+        )
     namesakes = [n for n, row in strange.items() if not row.id.isdigit() and published_namesake(n)]
     is_common = len(namesakes) >= max(2, NAMESAKE_SHARE * len(rows)) and max(namesakes) >= TELLING
     others = {row.id for row in table.rows if row.id and cof_number(row.id) is None}
@@ -60,7 +66,7 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
             f"{vouch}",
         )
     notes = [note for number in namesakes[:LISTED] for note in pool.remarks(number)]
-    if is_count and len(strange) >= COUNTED_ROWS:
+    if is_count and len(strange) > COUNTED_ROWS:
         notes.append("Warning: the ids count up from 1, as row numbers do. Check the monomers shown.")
     return notes
 

@@ -46,5 +46,6 @@ def _column(column: ColumnReading) -> str:
 def _options(answers: Answers) -> str:
     options = [f'--sheet "{title}"' for title in answers.sheets]
     options += [f'--map "{heading}={name}"' for heading, name in answers.columns.items()]
+    options += [f'--answer "{words}={meaning}"' for words, meaning in answers.words.items()]
     parts = {"unit": answers.unit, "decimal": answers.decimal, "encoding": answers.encoding}
     return " ".join(options + [f"--{part} {answer}" for part, answer in parts.items() if answer])

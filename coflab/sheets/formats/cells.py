@@ -3,14 +3,35 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Decimal
-from functools import lru_cache
+from string import ascii_lowercase
 from typing import NamedTuple
 
-from coflab.domain.units import looks_like_unit
-from coflab.sheets.formats.grid import Place, StoredNumber, printable
+from coflab.sheets.formats.grid import Place, Unusable, printable
+from coflab.sheets.formats.number_formats import shown_number
 
-_FORMAT_TOKEN = re.compile(r'(?is)"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*]|[_*].|\[[^]]*]|general|e[-+]|(.)')
+_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+_GREEK = "αβχδεφγηιϕκλµνοπθρστυϖωξψζ"
+_SYMBOL_FONT = str.maketrans(ascii_lowercase + "\uf06d\uf06c³£", _GREEK + "µλ≥≤")
+
+
+class Run(NamedTuple):
+    """A stretch of a cell's text in one font."""
+
+    text: str
+    struck: bool = False
+    raised: bool = False
+    font: str = ""
+
+    def shown(self) -> str:
+        """In plain letters: an m in the Symbol font is µ, and a raised 1 is no digit of a number."""
+        text = (
+            self.text.translate(_SYMBOL_FONT)
+            if re.fullmatch(r"(?i)symbol ?(mt)?\d*", self.font)
+            else self.text
+        )
+        if self.raised and re.fullmatch(r"\[?[a-z]]?", text):
+            return f"^{text}"
+        return text.translate(_RAISED) if self.raised else text
 
 
 class Cell(NamedTuple):
@@ -34,38 +55,18 @@ class Worksheet:
 
 
 def shown(cell: Cell) -> str:
-    """The cell as text. A number keeps all its digits, and gains the unit or the % of its format."""
+    """The cell as text. A number keeps all its digits, and gains the words and the scale of its format."""
     value = cell.value
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
-    if type(value) not in (float, int):
-        return "" if value is None else printable(str(value)).replace("\r\n", "\n").strip()
-    before, power, after = _dressing(cell.format)
-    digits = f"{Decimal(repr(value)).scaleb(power):f}" if power else repr(value).removesuffix(".0")
-    return StoredNumber(f"{before}{digits}{after}")
+    if isinstance(value, float | int) and not isinstance(value, bool):
+        return shown_number(value, cell.format)
+    if isinstance(value, Unusable):
+        return value
+    return "" if value is None else printable(str(value)).replace("\r\n", "\n").strip()
 
 
-def unstruck(runs: list[tuple[str, bool]]) -> Cell:
-    """A cell from the runs of its text, each struck through or not."""
-    kept = "".join(text for text, struck in runs if not struck)
-    return Cell(kept) if kept.strip() else Cell("".join(text for text, _ in runs), struck=True)
-
-
-@lru_cache(maxsize=256)
-def _dressing(code: str) -> tuple[str, int, str]:
-    """What a number format puts before a number, the power of ten that it applies, and what it puts after."""
-    words = marks = ""
-    for *literals, bare in _FORMAT_TOKEN.findall(code):
-        if bare == ";":
-            break
-        if bare in "0#?.,%@":
-            marks += bare
-            bare = ""
-        words += "".join([*literals, bare])
-    bound, unit = "<" * words.strip().startswith("<"), words.strip("< ")
-    if "%" in marks:
-        return bound, 2, "%"
-    if not looks_like_unit(unit):
-        return bound, 0, ""
-    # Each comma after the digits shows the number in thousands.
-    return bound, -3 * (len(marks) - len(marks.rstrip(","))), f" {unit}"
+def from_runs(runs: list[Run]) -> Cell:
+    """A cell from the runs of its text, without those that are struck through."""
+    kept = "".join(run.shown() for run in runs if not run.struck)
+    return Cell(kept) if kept.strip() else Cell("".join(run.text for run in runs), struck=True)

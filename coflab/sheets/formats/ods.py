@@ -9,11 +9,12 @@ from typing import Any
 from odfdo import Document
 
 from coflab import limits
-from coflab.sheets.formats.cells import Cell, Worksheet, unstruck
+from coflab.sheets.formats.cells import Cell, Run, Worksheet, from_runs
 from coflab.sheets.formats.grid import too_many_rows
 
 _REFERENCE = re.compile(r"\[\$?('[^']*'|[^].]*)\.([^]:]+)(?::[^].]*\.([^]]+))?]")
 _STRIKE = "style:text-properties/@style:text-line-through-style | */@style:text-line-through-type"
+_FONT = "style:text-properties/@style:font-name"
 _WIDEST = 16_384
 
 
@@ -33,6 +34,12 @@ class _Styles:
         line = self.find(name, _STRIKE)
         return otherwise if line is None else line != "none"
 
+    def run(self, text: str, name: str | None, cell_style: str | None) -> Run:
+        position = self.find(name, "style:text-properties/@style:text-position") or ""
+        font = self.find(name, _FONT) or self.find(cell_style, _FONT) or ""
+        is_raised = re.match(r"super|[1-9]", position) is not None
+        return Run(text, self.is_struck(name, self.is_struck(cell_style)), is_raised, font)
+
     def _find(self, name: str | None, path: str) -> str | None:
         """A property of the style, or of the one that it inherits from."""
         if name is None or name not in self._named:
@@ -42,14 +49,24 @@ class _Styles:
         return str(found[0]) if found else self.find(style.get_attribute("style:parent-style-name"), path)
 
     def _number_format(self, name: str | None) -> str:
-        style = self._named.get(self.find(name, "@style:data-style-name") or "")
-        code = ""
+        """In Excel's notation."""
+        return self._format_code(self.find(name, "@style:data-style-name"))
+
+    def _format_code(self, name: str | None) -> str:
+        style = self._named.get(name)
+        sections, code = [], ""
         for part in style.children if style else []:
             if part.tag in ("number:text", "number:currency-symbol"):
                 code += f'"{part.text}"'
-            elif part.tag == "number:number":
+            elif part.tag == "number:text-content":
+                code += "@"
+            elif part.tag in ("number:number", "number:scientific-number", "number:fraction"):
                 code += "0" + "," * str(part.get_attribute("number:display-factor")).count("000")
-        return code
+            elif part.tag == "style:map":
+                test = str(part.get_attribute("style:condition")).removeprefix("value()").replace("!=", "<>")
+                applied = self._format_code(str(part.get_attribute("style:apply-style-name")))
+                sections.append(f"[{test}]{applied}")
+        return ";".join([*sections, code])
 
 
 def _worksheet(name: str, table: Any, styles: _Styles) -> Worksheet:
@@ -105,15 +122,15 @@ def _cell(cell: Any, style: str | None, styles: _Styles) -> Cell:
         return Cell(float(cell.get_attribute("office:value")), code, formula, struck)
     if cell.type in ("date", "time", "boolean"):
         return Cell(cell.value, "", formula, struck)
-    runs: list[tuple[str, bool]] = []
+    runs: list[Run] = []
     for paragraph in cell.get_elements("text:p"):
-        runs.append(("\n" * bool(runs) + paragraph.text, struck))
+        runs.append(styles.run(f"\n{paragraph.text}" if runs else paragraph.text, None, style))
         for part in paragraph.children:
-            runs.append((str(part), styles.is_struck(part.get_attribute("text:style-name"), struck)))
-            runs.append((part.tail or "", struck))
+            runs.append(styles.run(str(part), part.get_attribute("text:style-name"), style))
+            runs.append(styles.run(part.tail or "", None, style))
     if formula and not runs and not cell.type:
         return Cell(None, "", formula, struck)
-    return unstruck(runs)._replace(formula=formula)
+    return from_runs(runs)._replace(formula=formula)
 
 
 def _in_excel_notation(reference: re.Match[str]) -> str:

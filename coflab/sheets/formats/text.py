@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from itertools import islice
 
 from coflab import limits
 from coflab.errors import LabError
@@ -81,7 +80,7 @@ def split(name: str, text: str, separator: str, first: int | None = None) -> Gri
     spans: list[tuple[int, int, list[str]]] = []
     guarded, end = "'" in text, 0
     try:
-        for raw in reader if first is None else islice(filter(any, reader), first):
+        for raw in reader:
             line, end = end + 1, reader.line_num
             if end > line:
                 spans.append((line, end, raw))
@@ -91,6 +90,8 @@ def split(name: str, text: str, separator: str, first: int | None = None) -> Gri
             if guarded:
                 cells = [c[1:] if c[:1] == "'" and FORMULA_START.match(c) else c for c in cells]
             rows.append((line, cells))
+            if len(rows) == first:
+                break
             if len(rows) > limits.ROWS + 1:
                 raise too_many_rows(name)
     except csv.Error:

@@ -8,11 +8,11 @@ from typing import Any
 import xlrd
 from xlrd.formula import FMLA_TYPE_CELL, FMLA_TYPE_SHARED, decompile_formula
 
-from coflab.sheets.formats.cells import Cell, Worksheet, unstruck
+from coflab.sheets.formats.cells import Cell, Run, Worksheet, from_runs
 from coflab.sheets.formats.grid import Place
 
 _FORMULA, _SHARED_FORMULA, _END = 0x0006, 0x04BC, 0x000A
-_POINTS_TO_SHARED = 1
+_POINTS_TO_SHARED = _SUPERSCRIPT = 1
 
 
 def read_xls(data: bytes) -> list[Worksheet]:
@@ -35,15 +35,20 @@ def _worksheet(book: Any, sheet: Any) -> Worksheet:
                 continue
             style, place = book.xf_list[cell.xf_index], (row + 1, column)
             fonts = [(0, style.font_index), *sheet.rich_text_runlist_map.get((row, column), [])]
-            struck = [bool(book.font_list[font].struck_out) for _, font in fonts]
-            if len(fonts) > 1:
-                starts = [start for start, _ in fonts]
-                runs = [cell.value[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
-                found.cells[place] = unstruck(list(zip(runs, struck, strict=True)))
+            if cell.ctype == xlrd.XL_CELL_TEXT and place not in formulas:
+                ends = [*(start for start, _ in fonts[1:]), None]
+                spans = zip(fonts, ends, strict=True)
+                runs = [_run(cell.value[start:end], book.font_list[font]) for (start, font), end in spans]
+                found.cells[place] = from_runs(runs)
             else:
                 code = book.format_map[style.format_key].format_str or ""
-                found.cells[place] = Cell(_value(book, cell), code, formulas.get(place, ""), struck[0])
+                struck = bool(book.font_list[style.font_index].struck_out)
+                found.cells[place] = Cell(_value(book, cell), code, formulas.get(place, ""), struck)
     return found
+
+
+def _run(text: str, font: Any) -> Run:
+    return Run(text, bool(font.struck_out), font.escapement == _SUPERSCRIPT, font.name)
 
 
 def _value(book: Any, cell: Any) -> object:

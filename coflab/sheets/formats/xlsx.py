@@ -10,8 +10,10 @@ from defusedxml import ElementTree
 from openpyxl.cell.rich_text import CellRichText
 
 from coflab import limits
-from coflab.sheets.formats.cells import Cell, Worksheet, unstruck
-from coflab.sheets.formats.grid import too_many_rows
+from coflab.errors import LabError
+from coflab.sheets.formats.cells import Cell, Run, Worksheet, from_runs
+from coflab.sheets.formats.grid import Unusable, too_many_rows
+from coflab.sheets.formats.number_formats import shown_number
 
 _LONG = 40 * limits.ROWS  # Bytes that a worksheet of too many rows takes at the least.
 
@@ -44,19 +46,45 @@ def _worksheet(sheet: Any, saved: Any, stand_in: int | None) -> Worksheet:
     found.hidden_columns = {column for span in spans for column in range(span.min - 1, span.max)}
     ranges = (one.bounds for one in sheet.merged_cells.ranges)
     found.merged = [((top, left - 1), (bottom, right - 1)) for left, top, right, bottom in ranges]
+    rules = [
+        (formatting.sqref, rule.dxf.numFmt.formatCode)
+        for formatting in sheet.conditional_formatting
+        for rule in formatting.rules
+        if rule.dxf and rule.dxf.numFmt
+    ]
     for (line, column), cell in sheet._cells.items():
         place, value, formula = (line, column - 1), cell.value, ""
         if cell.comment:
             found.comments[place] = cell.comment.text
         if value is None:
             continue
-        code, struck = cell.number_format, bool(cell.font.strike)
+        code, font = cell.number_format, cell.font
         if cell.data_type == "f":
             formula, result = str(getattr(value, "text", value)), saved.cell(line, column)
             value = "" if result.data_type == "str" else None if result.value == stand_in else result.value
         if isinstance(value, CellRichText):
-            runs = [(str(run), struck if isinstance(run, str) else bool(run.font.strike)) for run in value]
-            found.cells[place] = unstruck(runs)
+            found.cells[place] = from_runs([_run(run, font) for run in value])
+        elif isinstance(value, str) and font.name == "Symbol":
+            found.cells[place] = from_runs([_run(value, font)])
+        elif isinstance(value, float | int) and _may_look_otherwise(cell, value, rules):
+            cause = f"Conditional formatting may show the number {value:g} as something else."
+            found.cells[place] = Cell(
+                Unusable.of(LabError(cause, "Remove the rule, and type what is meant."))
+            )
         else:
-            found.cells[place] = Cell(value, code, formula, struck)
+            found.cells[place] = Cell(value, code, formula, bool(font.strike))
     return found
+
+
+def _run(run: Any, cell_font: Any) -> Run:
+    if isinstance(run, str):
+        return Run(run, bool(cell_font.strike), font=cell_font.name or "")
+    return Run(run.text, bool(run.font.strike), run.font.vertAlign == "superscript", run.font.rFont or "")
+
+
+def _may_look_otherwise(cell: Any, value: float, rules: list[tuple[Any, str]]) -> bool:
+    """Whether a rule's format would change what the cell says. Only a spreadsheet can tell if it applies."""
+    return any(
+        cell.coordinate in cells and shown_number(value, code) != shown_number(value, cell.number_format)
+        for cells, code in rules
+    )

@@ -10,7 +10,6 @@ from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.domain.units import MASS
 from coflab.errors import LabError
 from coflab.sheets.results import doubts, labels
-from coflab.sheets.results.context import settle_conditions
 from coflab.sheets.results.extras import settle_properties, settle_recipe
 from coflab.sheets.results.fields import (
     ABSORBANCE,
@@ -23,8 +22,9 @@ from coflab.sheets.results.fields import (
     pool_fields,
 )
 from coflab.sheets.results.measured import Result, says_rate, settle_results
-from coflab.sheets.results.unit_clues import ASSUMED, settle_units, time_in_title
-from coflab.sheets.table.headings import Column, Field
+from coflab.sheets.results.other_columns import settle_other_columns
+from coflab.sheets.results.unit_clues import ASSUMED, check_size, settle_units, time_in_title
+from coflab.sheets.table.headings import Column, Field, recognise
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.ids import cof_number, counts_up
@@ -45,7 +45,7 @@ _FINDINGS = {"rate", "failed", "status", *BANDS, PROPERTY, "pxrd", "recipe", "sy
 
 def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
     identities = ["id", "repeat_unit", "amine", "name", "sample", *MONOMERS]
-    others = _STRUCTURES
+    fields, others = pool_fields(pool, expected) if pool else cof_fields(expected), _STRUCTURES
     if pool:
         identities = ["id", *(f":{name}" for name in [*pool.molecules, *pool.numbers, *pool.categories])]
         others = " (or the pool's own columns)"
@@ -56,21 +56,35 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
 
     def advice(keys: set[str]) -> tuple[str, str]:
         if not keys.intersection(identities):
-            fix = "Add one, or say which column is which with $map HEADING=id and $column."
+            fix = "Add one, or name it with $map HEADING=id."
+            if not (_is_raw(keys) or keys & _FINDINGS):
+                fix = "Add one, or say which column is which with $map HEADING=id and $column."
             return f'has no header row with a column "id"{others} and one for the result.', fix
         if keys & {"h2o2", ABSORBANCE}:
             fix = f'Add a column "time (min)", or head a rate "rate ({RATE_UNIT})".'
             return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
-        return (
-            (f"has no column {quoted(expected.objective)}.", "Name the result with $column.")
-            if pool
-            else NO_RESULT
-        )
+        if pool:
+            return f"has no column {quoted(expected.objective)}.", "Name the result with $column."
+        if "time" in keys:
+            fix = (
+                f'Say what that column holds: $map "HEADING={ABSORBANCE}", $map '
+                f'"HEADING={expected.reaction.product} (µM)", or for a finished rate $map "HEADING=rate".'
+            )
+            return "has times, but no column that is recognised as the readings.", fix
+        return NO_RESULT
 
     def hint(headings: Sequence[str]) -> str:
-        likely = (shlex.quote(one) for one in headings if pool and pool.is_result(one))
-        ways = " or ".join(f"`--column {one}`" for one in likely)
-        return f" To read one as the {expected.objective}, run this again with {ways}." * bool(ways)
+        if pool:
+            ways = " or ".join(
+                f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
+            )
+            return f" To read one as the {expected.objective}, run this again with {ways}." if ways else ""
+        columns = [recognise(place, heading, fields) for place, heading in enumerate(headings)]
+        unknown = [
+            heading for heading, column in zip(headings, columns, strict=True) if heading and not column
+        ]
+        is_named = any(column and column.field.key in identities for column in columns)
+        return f" Does {quoted(unknown[0])} say which COF was measured?" if unknown and not is_named else ""
 
     def certain(columns: Sequence[Column]) -> bool:
         keys = {column.field.key for column in columns}
@@ -79,7 +93,7 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
 
     is_id = (pool or PoolColumns()).has_id
     return Layout(
-        pool_fields(pool, expected) if pool else cof_fields(expected),
+        fields,
         identities,
         usable,
         advice,
@@ -122,12 +136,12 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
         _settle_identity(sheet, literature)
         _settle_others(sheet, expected.reaction)
         settle_recipe(sheet)
-        settle_conditions(sheet)
         if not sheet.is_export:
             _check_product(sheet, expected.reaction)
-            doubts.check_unused_columns(sheet)
             doubts.check_titles(sheet, expected.reaction)
+        settle_other_columns(sheet)
     settle_units(sheet, pool)
+    check_size(sheet, expected)
     _assume_units(sheet)
     return results
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from coflab.domain.absorbance import Curve
 from coflab.domain.assay import is_concentration_unit
-from coflab.domain.conditions import Conditions
+from coflab.domain.conditions import PURE_WATER, Conditions
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, unit_in_heading, unit_key
 from coflab.domain.rates import is_rate_unit
 from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword
 from coflab.domain.units import LOADING, MASS, TIME, VOLUME, looks_like_unit
+from coflab.sheets.results.heading import QUALIFIER, REPEAT, read_pool_heading, read_rate_heading
 from coflab.sheets.table.headings import IGNORE, Field, no_unit
 from coflab.sheets.values.conditions import (
     AGENTS,
@@ -22,7 +23,6 @@ from coflab.sheets.values.conditions import (
     is_percent,
     is_weight_unit,
 )
-from coflab.sheets.values.phrases import phrase_or_none
 from coflab.sheets.values.potentials import is_band_unit
 
 BANDS = ("cb", "vb", "gap")
@@ -53,24 +53,15 @@ MONOMERS = {
     "monomers": "monomers|building blocks",
 }
 
-_MEAN = r"((mean|average|avg|measured|initial|specific|photocatalytic|(blank |dark )?corrected|net|final) )*"
+_MEAN = rf"(({QUALIFIER}) )*"
 _ERROR = r"(±|error|err|sd|s d|std|st ?dev|std dev|standard (deviation|error)|sem|se|uncertainty|sigma)"
-_REPEAT = r"rep|replicate|repeat|run|trial|test|exp|experiment|assay|measurement|sample|batch|r"
-_REPLICATE = re.compile(rf"(({_REPEAT})[ #_.]*)?(1?[0-9]|[a-f]|i{{1,3}})|[0-9](st|nd|rd|th) ({_REPEAT})")
-_CYCLE = re.compile(r"(?:re)?cycle[ #_.]*([1-9][0-9]?)|([1-9][0-9]?)(?:st|nd|rd|th) cycle")
+_ABS = r"(a|abs|absorbance|od)"
 _AGENT = r"(sacrificial( (re)?agent| donor)?|agent|(hole )?scavenger|electron donor|sa)"
 _SHARE = r"(fraction|share|content|conc|concentration)"
 _POOL_VALUE = rf"{_MEAN}(value|result|target|measurement|response|yield|rate|score|measured)|mean|average"
 _CB = r"((e ?)?cbm?|conduction band|lumo)( (edge|minimum|potential|position))?"
 _VB = r"((e ?)?vbm?|valence band|homo)( (edge|maximum|potential|position))?"
 _ORIGIN = r"((dft|calc|calculated|computed|measured|experimental|optical) )?"
-
-
-class Part(NamedTuple):
-    """What sets one of several columns of results apart. A replicate has neither."""
-
-    conditions: Conditions = Conditions()
-    cycle: int | None = None
 
 
 class PoolColumns(NamedTuple):
@@ -100,28 +91,12 @@ class Expected(NamedTuple):
     properties: Sequence[Kept] = ()
     curves: Sequence[Curve] = ()
     curve: str = ""  # The one that the user named.
-
-
-def read_part(text: str) -> Part | None:
-    words = keyword(text)
-    if not words or _REPLICATE.fullmatch(words):
-        return Part()
-    if cycle := _CYCLE.fullmatch(words):
-        return Part(cycle=int(cycle[1] or cycle[2]))
-    conditions = phrase_or_none(text)
-    return Part(conditions) if conditions and (conditions != Conditions() or words == "light") else None
-
-
-def _is_part(text: str) -> bool:
-    return read_part(text) is not None
-
-
-def _is_replicate(text: str) -> bool:
-    return read_part(text) == Part()
+    standard: Conditions = PURE_WATER
+    typical: float | None = None  # The median of this lab's values, if it has any.
 
 
 def _is_pool_unit(unit: str) -> bool:
-    return not re.match(rf"(?i)#?(({_REPEAT})[ #_.]*)?1?[0-9]\b(?! ?/)", unit)
+    return not re.match(rf"(?i)#?(({REPEAT})[ #_.]*)?1?[0-9]\b(?! ?/)", unit)
 
 
 def any_unit(unit: str) -> bool:
@@ -158,17 +133,20 @@ def spelt(name: str) -> str:
 
 
 ABSORBANCE_FIELD = Field(
-    ABSORBANCE, r"(a|abs|absorbance|od) ?[2-9][0-9]{2}( ?nm)?|a|abs|absorbance|od", _is_in_nanometres
+    ABSORBANCE,
+    rf"{_ABS} ?[2-9][0-9]{{2}}( ?nm)?|(wl ?)?[2-9][0-9]{{2}}( 0)? ?(nm )?{_ABS}|{_ABS}",
+    _is_in_nanometres,
 )
 _SHARED = [
     Field("sample", r"(sample|batch|synthesis)( (id|name|no|number|code|label|#))?"),
     Field("bound", r"bound|qualifier"),
-    Field("cycle", r"(re)?cycle( (no|number|#))?|(recycling|reuse)( run| cycle)?", no_unit),
+    Field("cycle", r"((re)?cycle|(recycling|re ?use)( run| cycle)?)( (no|nr|number|#))?", no_unit),
     Field("note", r"notes?|comments?|remarks?|observations?"),
     Field("failed", r"fail(ed|ure)?( (why|reason|because))?|why (it )?failed|reason for failure"),
     Field("status", r"status|outcome|state"),
     Field("reason", r"reason|why"),
-    Field("by", r"((measured|made|recorded) )?by|operator|chemist|who|researcher|initials"),
+    Field("by", r"((measured|made|recorded) )?by|operator|chemist|who|researcher|initials|analyst|person"),
+    Field("date", r"((assay|measurement|test|run) )?date( measured)?|measured on|timestamp|datum"),
     Field(PROPERTY, PROPERTY, any_unit),
     Field(IGNORE, "starting point"),
     Field("campaign", r"campaign( id)?"),
@@ -178,8 +156,8 @@ _SHARED = [
 _POOL_FIELDS = [
     Field("id", r"(candidate )?id|identifier"),
     Field("id", r"candidate|name"),
-    Field("rate", _POOL_VALUE, _is_pool_unit, tells_apart=_is_replicate),
-    Field("rate", _REPEAT, any_unit, tells_apart=_is_replicate, needs_part=True),
+    Field("rate", _POOL_VALUE, _is_pool_unit, reads=read_pool_heading),
+    Field("rate", REPEAT, any_unit, reads=read_pool_heading, needs_part=True),
     Field("error", rf"((value|result|target|yield|rate) )?{_ERROR}", any_unit),
     *_SHARED,
 ]
@@ -192,7 +170,8 @@ def cof_fields(expected: Expected) -> list[Field]:
 def _cof_fields(reaction: Reaction) -> list[Field]:
     product, level = reaction.spelt, reaction.product.casefold()
     is_rate, is_level = (partial(one, reaction=reaction) for one in (is_rate_unit, is_concentration_unit))
-    own = f"{reaction.process}|" * (not reaction.is_own)
+    whole = partial(read_rate_heading, reaction=reaction)
+    own = "" if reaction.is_own else f"{reaction.process}|"
     rate = (
         rf"{_MEAN}(({product}|{reaction.process}) )?((production|generation|evolution|formation|yield) )?"
         rf"(rates?|{own}yield|activity|productivity|production|evolution|results?|value"
@@ -217,12 +196,12 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         Field("repeat_unit", r"repeat(ing)? unit( smiles)?|unit smiles|smiles (of )?repeat unit"),
         Field("linkage", r"(linkage|bond)( type)?"),
         Field("repeat_unit", r"((cof|canonical) )?smiles"),
-        Field("rate", rf"{rate}|mean|average|avg", is_rate, tells_apart=_is_part),
-        Field("rate", rf"{product}|measured", is_rate, needs_unit=True, tells_apart=_is_part),
-        Field("rate", rf"{_REPEAT}|(re)?cycle", is_rate, tells_apart=_is_part, needs_part=True),
-        Field("rate", r"[0-9](st|nd|rd|th)", is_rate, tells_apart=_is_part, needs_part=True),
+        Field("rate", rf"{rate}|mean|average|avg", is_rate, reads=whole),
+        Field("rate", rf"{product}|measured", is_rate, needs_unit=True, reads=whole),
+        Field("rate", rf"{REPEAT}|(re)?cycle|reuse", is_rate, reads=whole, needs_part=True),
+        Field("rate", r"[0-9](st|nd|rd|th)", is_rate, reads=whole, needs_part=True),
         Field("quantity", r"variable|parameter|product|quantity|metric|analyte"),
-        Field("rate", r".+", is_rate, needs_unit=True, vague=True),
+        Field("rate", "", is_rate, reads=whole, vague=True),
         Field("error", rf"({rate} )?{_ERROR}", lambda unit: is_rate(unit) or is_percent(unit)),
         Field("time", r"((irradiation|reaction|illumination) )?time", TIME.accepts),
         Field("time", r"t|duration", TIME.accepts),
@@ -245,11 +224,17 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         Field(
             "dilution", r"dil(ution)?( factor)?|df|diluted", lambda unit: keyword(unit) in ("x", "×", "fold")
         ),
-        Field("conditions", r"((assay|reaction|test|experimental|photocatalysis) )?conditions?"),
+        Field(
+            "conditions",
+            r"((assay|reaction|test|experimental|photocatalysis) )?conditions?",
+            shown="condition",
+        ),
         Field("agent", rf"{_AGENT}( name| type)?"),
         Field("agent_fraction", rf"{_AGENT} {_SHARE}|fraction", _is_agent_amount),
-        Field("agent_fraction", _AGENT, is_fraction_unit, needs_unit=True),
+        Field("agent_fraction", rf"{_AGENT}|{solutes}( {_SHARE})?", is_fraction_unit, needs_unit=True),
         Field("molarity", rf"{_AGENT}( molarity)?|{solutes}( {_SHARE})?", is_molar_unit, needs_unit=True),
+        Field("water", r"water( (type|source|matrix|quality))?|(type|kind|source) of water"),
+        Field("other", r"other conditions"),
         Field("cocatalyst", r"co ?catalyst( name| type)?"),
         Field("cocatalyst_wt", rf"(co ?catalyst|{metals}){amount}?", is_weight_unit, needs_unit=True),
         Field("co2", r"co2( (fraction|share|content))?", is_fraction_unit, needs_unit=True),
@@ -257,7 +242,7 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         Field("gas", r"gas|atmosphere|(o2|oxygen)( (fraction|share|content))?", is_fraction_unit),
         Field("ph", r"((initial|solution|assay) )?p ?h( value)?", no_unit),
         Field("light", r"light( source)?|lamp|illumination"),
-        Field("light", r"light|wavelength|λ", _is_nanometres),
+        Field("light", r"light|((light|led|excitation|irradiation) )?wavelength|λ", _is_nanometres),
         Field("wavelength", r"aq[ye] (wavelength|λ)|(wavelength|λ) (of |for )?aq[ye]", _is_nanometres),
         Field("loading", r"(catalyst )?(loading|dosage)|catalyst conc(entration)?", LOADING.accepts),
         Field("loading", r"(photo)?catalyst", LOADING.accepts, needs_unit=True),
@@ -291,7 +276,7 @@ def pool_fields(pool: PoolColumns, expected: Expected) -> list[Field]:
         words = " ".join(re.findall(r"[^\W_]+", keyword(name)))
         alone = "|((canonical|isomeric) )?smiles" * (len(pool.molecules) == 1)
         own.append(Field(f":{name}", f"{words} smiles|smiles of {words}{alone}"))
-    first = Field("rate", spelt(expected.objective), _is_pool_unit, tells_apart=_is_replicate)
+    first = Field("rate", spelt(expected.objective), _is_pool_unit, reads=read_pool_heading)
     return [*own, *_with_properties([first, *_POOL_FIELDS], expected)]
 
 

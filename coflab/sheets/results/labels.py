@@ -7,7 +7,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword
 from coflab.sheets.values.ids import cof_number
-from coflab.sheets.values.phrases import implied
+from coflab.sheets.values.phrases import phrase_or_none
 
 REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
 _CONTROL = re.compile(
@@ -43,7 +43,12 @@ def is_section(text: str) -> bool:
 def is_control(label: str) -> bool:
     """Whether the label is that of a run with no candidate in it: a blank, or a well-known catalyst."""
     words = keyword(label).replace("_", " ")
-    return not re.search(r"cof\W? ?[0-9]", words) and bool(_CONTROL.search(words) or implied(label).control)
+    return not re.search(r"cof\W? ?[0-9]", words) and bool(_CONTROL.search(words) or named_in(label).control)
+
+
+def named_in(label: str) -> Conditions:
+    """The conditions that a label consists of, such as "dark"."""
+    return phrase_or_none(label) or Conditions()
 
 
 def is_blank_run(sample: str) -> bool:
@@ -54,7 +59,7 @@ def is_blank_run(sample: str) -> bool:
 def split_id(text: str) -> tuple[str, Conditions]:
     """The id and the conditions of "COF-12 (dark)"."""
     parts = _ID_AND_MORE.fullmatch(text)
-    stated = implied(parts[2]) if parts else Conditions()
+    stated = named_in(parts[2]) if parts else Conditions()
     return (parts[1] if parts and stated != Conditions() else text), stated
 
 

@@ -13,8 +13,10 @@ from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import MASS, parse_unit, without_product
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import StoredNumber
-from coflab.sheets.results.fields import ABSORBANCE, BANDS, PROPERTY, Expected, Part, read_part, spelt
+from coflab.sheets.results.fields import ABSORBANCE, BANDS, PROPERTY, Expected, spelt
+from coflab.sheets.results.heading import SCALE, Part, holds_unit, read_part
 from coflab.sheets.table.headings import Column, Field
+from coflab.sheets.table.questions import NOTE, conditions_or_note, question
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.conditions import is_percent
 
@@ -66,6 +68,7 @@ def settle_results(sheet: Sheet, pool: bool, expected: Expected) -> list[Result]
         if any(map(sheet.is_filled, levels)):
             rates = [column for column in rates if not column.field.vague]  # Such as the slope.
     rates = [column for column in rates if column.field.exact or not sheet.is_hidden(column)] or rates
+    rates = [_answered(sheet, column) for column in rates]
     _find_outcome(sheet, rates)
     if len(filled := [column for column in levels if sheet.is_filled(column)]) > 1:
         raise two_results(sheet, *filled[:2])
@@ -75,6 +78,10 @@ def settle_results(sheet: Sheet, pool: bool, expected: Expected) -> list[Result]
         sheet.drop("time")
     # "R1" may be a substituent, and "Batch 1" a date.
     rates = [c for c in rates if not c.field.needs_part or any(one is not None for one in numbers(sheet, c))]
+    if len(rates) > 1:  # A lone "R2" beside a rate is how well a line fitted.
+        numbered = [column for column in rates if column.field.needs_part]
+        if len(numbered) == 1 and keyword(numbered[0].heading) in ("r2", "r^2"):
+            rates.remove(numbered[0])
     if not rates:
         sheet.drop("error", "bound")
         return []
@@ -91,7 +98,10 @@ def two_results(sheet: Sheet, first: Column, second: Column) -> LabError:
             f"If they are replicates, pass {first.mapped_to('rate')}. Otherwise name the result by its "
             f'place, as with $column "column {second.place + 1}".',
         )
-    fix = "Name the right one with $column, or for replicates each with $map HEADING=rate."
+    fix = (
+        "Name the right one with $column, or for replicates each with $map HEADING=rate. If they differ in "
+        'their conditions, say so in the headings, as in "rate in seawater".'
+    )
     return LabError(f"{sheet.name} has two columns that could be the result, {one} and {other}.", fix)
 
 
@@ -111,6 +121,32 @@ def numbers(sheet: Sheet, column: Column) -> list[float | None]:
 
 def says_rate(column: Column) -> bool:
     return is_rate_unit(column.unit) or bool(_SAYS_RATE.search(keyword(column.heading)))
+
+
+def _answered(sheet: Sheet, column: Column) -> Column:
+    """The column, once its owner has said what the words left over in its heading mean."""
+    words = column.leftover
+    if not words or not sheet.is_filled(column):
+        return column
+    if column.unit and not is_rate_unit(column.unit):
+        return column  # It is refused for that.
+    if meaning := sheet.asked.meaning_of(words):
+        return (
+            column
+            if meaning == NOTE
+            else column._replace(part=", ".join(filter(None, [column.part, meaning])))
+        )
+    if column.field.exact and re.fullmatch(r"[^\W\d]{3,}[ #.]*1?[0-9]", words):
+        return column  # A replicate, in any language.
+    cause = f"In {sheet.name}, the heading {quoted(column.heading)} says {quoted(words)}, which"
+    is_of_unit = SCALE.search(words) or (holds_unit(words) and not re.search(r"[0-9]", words))
+    if is_of_unit or (not column.unit and "mol" in words):
+        if sheet.asked.now.unit or sheet.asked.before.unit or column.field.unit:
+            return column
+        fix = 'Say what a 1 in this column stands for, as with $unit mmol/h/g or $unit "10^2 µmol/h/g".'
+        raise LabError(f"{cause} is no unit of rate, and may change the size of its numbers.", fix)
+    fix = f"{conditions_or_note(words)} To leave the column out, pass {column.mapped_to('ignore')}."
+    raise question(words, f"{cause} is not understood.", fix)
 
 
 def _check_spill(sheet: Sheet, last: Column) -> None:
@@ -203,15 +239,16 @@ def _keyed(sheet: Sheet, chosen: list[Column], mean: Column | None) -> list[Resu
     is_spread = len(errors) < len(chosen) and all(read_part(column.part) == Part() for column in chosen)
     results = []
     for index, column in enumerate(columns):
-        key, is_mean = f"#{index + 1}" * bool(index), index == len(chosen)
+        key, is_mean = f"#{index + 1}" if index else "", index == len(chosen)
         if not column.unit and len({parse_unit(one.unit) for one in shared}) == 1:
             column = column._replace(unit=shared[0].unit, unit_from=quoted(shared[0].heading))
         sheet.columns[f"rate{key}"] = column
         own = [error for error in errors if _owner(sheet, error, columns).place == column.place]
         if own and (is_mean or not is_spread):
             sheet.columns[f"error{key}"] = own[0]
-        part = Part() if is_mean else read_part(column.part) or Part()
-        results.append(Result(f"rate{key}", f"error{key}" * (f"error{key}" in sheet.columns), part, is_mean))
+        part = Part() if is_mean else read_part(column.part)
+        error_key = f"error{key}" if f"error{key}" in sheet.columns else ""
+        results.append(Result(f"rate{key}", error_key, part, is_mean))
     return results
 
 
@@ -236,10 +273,14 @@ def _find_outcome(sheet: Sheet, rates: list[Column]) -> None:
 
 
 def _is_anothers(column: Column, reaction: Reaction) -> bool:
-    heading = keyword(column.heading).replace("_", " ")
-    name = heading.partition(keyword(column.unit))[0] if column.field.vague else column.unit
-    is_other = _NOT_OURS.search(name) is not None and not (reaction.is_own and reaction.is_named_in(name))
-    return (column.field.vague or not column.understood) and (is_other or reaction.rival_in(keyword(name)))
+    """Whether a heading with a rate's unit is that of a prediction, a blank or another product."""
+    if column.understood and not (column.field.vague or column.leftover):
+        return False
+    words = keyword(column.heading if column.understood else column.unit).replace("_", " ")
+    if column.understood:
+        words = words.replace(keyword(column.unit).replace("_", " "), " ")
+    is_other = _NOT_OURS.search(words) is not None and not (reaction.is_own and reaction.is_named_in(words))
+    return is_other or reaction.rival_in(words)
 
 
 def _is_raw(column: Column) -> bool:

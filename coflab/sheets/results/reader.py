@@ -21,20 +21,24 @@ from coflab.errors import LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomers import checked_smiles
 from coflab.sheets.results import doubts, labels, values
+from coflab.sheets.results.blanks import settle_blanks
 from coflab.sheets.results.columns import NO_RESULT, results_layout, settle_columns
 from coflab.sheets.results.context import Context
 from coflab.sheets.results.extras import Extras
-from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, Part, PoolColumns, read_part
+from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, PoolColumns
+from coflab.sheets.results.heading import Part
 from coflab.sheets.results.measured import Result, two_results
+from coflab.sheets.results.repeats import Repeats, Run
 from coflab.sheets.results.restated import Restated
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.results.series import Point, Series, group_readings
 from coflab.sheets.results.unit_clues import ASSUMED
 from coflab.sheets.results.values import Units, Vessel
+from coflab.sheets.table.questions import SKIP
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
-from coflab.sheets.values import outcomes, phrases
+from coflab.sheets.values import outcomes
 from coflab.sheets.values.conditions import AMOUNTS, CONDITIONS
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.outcomes import Failure
@@ -42,7 +46,7 @@ from coflab.sheets.values.potentials import Bands, is_computed, read_bands
 
 # A row with nothing but these is a template's, filled in ahead of its COF.
 _OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "blank", "conditions", *CONDITIONS, *AMOUNTS)
-_SETTING = {"campaign", "unit", "by", "comment", *_OF_AN_ASSAY}
+_SETTING = {"campaign", "unit", "by", "date", "comment", *_OF_AN_ASSAY}
 _ONCE_A_ROW = {"failed", "status", *BANDS}
 _DOI = re.compile(r"10\.[0-9]{4,9}/\S+")
 _MEAN_OF = re.compile(r"(mean|average|avg)( of (the )?(\w+ )?(above|rows|runs above)|$)")
@@ -72,10 +76,14 @@ def read_results(
     expected: Expected = _USUAL,
 ) -> Table[ResultRow]:
     """A row for each value of a replicate, and one for all the readings of a raw assay."""
-    restated = Restated()
+    restated, repeats = Restated(), Repeats()
 
     def rows(sheet: Sheet) -> list[ResultRow]:
-        return restated.fresh(sheet, _Reader(sheet, pool, literature, expected).rows())
+        reader = _Reader(sheet, pool, literature, expected)
+        fresh = restated.fresh(sheet, reader.rows())
+        if not (pool or sheet.problems):
+            repeats.check(sheet, reader.runs(fresh))
+        return fresh
 
     return read_table(path, results_layout(pool, expected), asked, rows)
 
@@ -87,8 +95,12 @@ class _Reader:
         self.sheet, self.pool, self.literature = sheet, pool, literature
         self.results = settle_columns(sheet, pool is not None, literature, expected)
         self.reaction, self._curve = expected.reaction, _curve_for(sheet, expected)
-        self.units = {key: c.unit * (c.unit_from != ASSUMED) for key, c in sheet.columns.items()}
-        self.context = None if pool else Context(sheet)
+        self.units = {
+            key: "" if column.unit_from == ASSUMED else column.unit for key, column in sheet.columns.items()
+        }
+        self.context = None if pool else Context(sheet, literature)
+        if self.context:
+            settle_blanks(sheet, self.context, expected.standard, literature)
         # "DFT gap (eV)" says in its name what other headings say beside the unit.
         self.band_units = {
             key: column.unit + (" computed" if is_computed(column.heading) else "")
@@ -98,7 +110,10 @@ class _Reader:
         self._extras = Extras(sheet, pool is not None, expected)
         self._monomers = [key for key in MONOMERS if key in sheet.columns]
         self._parts = [key for key in sheet.columns if key.startswith(":")]
-        self._cycle_of = cache(lambda title: (read_part(title) or _NO_PART).cycle)
+        self._template = _SETTING | {key for key in sheet.columns if key.startswith(("conditions", "remark"))}
+        self._may_skip = SKIP in [*sheet.asked.now.words.values(), *sheet.asked.before.words.values()]
+        self._points: list[Point] = []
+        self._check_section = cache(lambda title: doubts.check_section(sheet, title, self.reaction))
         self._seen: Counter[str | None] = Counter()
         self._has_vessel = bool(sheet.columns.keys() & {"volume", "mass"})
 
@@ -107,7 +122,7 @@ class _Reader:
         # A merged result is one measurement, not one for each row that it spans.
         read = sheet.read(self._entries, unmerged=["h2o2", *(result.key for result in self.results)])
         rows = [entry for entries in read for entry in entries if isinstance(entry, ResultRow)]
-        points = [entry for entries in read for entry in entries if isinstance(entry, Point)]
+        points = self._points = [entry for entries in read for entry in entries if isinstance(entry, Point)]
         if any("h2o2" in point.record.cells and "rate" in point.record.cells for point in points):
             raise two_results(sheet, sheet.columns["rate"], sheet.columns["h2o2"])
         for series in group_readings(points):
@@ -123,8 +138,24 @@ class _Reader:
                 sheet.warnings.append("No column was recognised as the rate. Name it, if any, with --column.")
         return sorted(rows, key=lambda row: row.line)
 
+    def runs(self, rows: list[ResultRow]) -> Iterator[Run]:
+        """The results and raw readings, each with what another must share to be its repeat."""
+        for row in rows:
+            if row.rate and not (row.control or row.conditions.control):
+                cof = cof_number(row.id) or row.id.casefold(), row.amine, row.aldehyde, row.monomers, row.unit
+                assay = cof, row.ratio, row.linkage, row.doi, row.conditions, row.cycle or 1
+                yield Run(row.line, assay, row.rate.value)
+        for point in self._points:
+            if "id" in point.record.cells:
+                yield Run(point.record.line, (point.label(), point.minutes), None)
+
     def _entries(self, record: FilledRow) -> list[ResultRow] | list[Point]:
         cells = record.cells
+        if self.context:
+            self.context.surroundings.take_marks(record)
+            if self._may_skip and any(statement.skips for statement in self.context.statements(record)):
+                self.sheet.leave_out(record.line, "skipped, as answered", cells.values())
+                return []
         if "quantity" in cells and not labels.names_the_rate(cells["quantity"], self.reaction):
             self.sheet.leave_out(record.line, f"not a rate of {self.reaction.product}", cells.values())
             return []
@@ -139,7 +170,7 @@ class _Reader:
             return self._rates(record)
         # A time with no reading yet may still carry its series' COF and conditions.
         minutes = TIME.parse(cells["time"], self.units["time"], record.decimals["time"])
-        setting = self._conditions(record, _NO_PART), values.read_cycle(record)
+        setting = self._setting(record, _NO_PART, is_result=False)
         dilution = values.read_dilution(record)
         blank = parse_absorbance(cells["blank"]) if record.stated("blank") else None
         return [Point(record, minutes, *setting, *values.read_vessel(record, self.units), dilution, blank)]
@@ -192,7 +223,7 @@ class _Reader:
         return [replace(row, assay=assay)]
 
     def _row(self, record: FilledRow, units: Units, part: Part) -> list[ResultRow]:
-        if record.cells.keys() <= _SETTING:
+        if record.cells.keys() <= self._template:
             return []
         vessel = values.read_vessel(record, units) if self._has_vessel else (None, None)
         try:
@@ -233,7 +264,7 @@ class _Reader:
         if self.sheet.is_export:
             return "" if self.literature or get("amine") or label.removeprefix("COF-").isdigit() else label
         for text in filter(labels.is_blank_run, self.context.labels(record) if self.context else []):
-            return text + f" for {label}" * (text != label)
+            return text if text == label else f"{text} for {label}"
         is_cof = label.removeprefix("COF-").isdigit() or any(
             map(get, ("amine", "repeat_unit", *self._monomers))
         )
@@ -244,20 +275,19 @@ class _Reader:
         amine, aldehyde, unit = map(_molecule, (get("amine"), get("aldehyde"), get("repeat_unit")))
         control, parts = self._control(record), self._pool_parts(record)
         id, monomers = get("id", ""), self._other_monomers(record, bool(amine and aldehyde))
-        pair = ["amine"] * bool(amine) + ["aldehyde"] * bool(aldehyde)
+        pair = [key for key, smiles in (("amine", amine), ("aldehyde", aldehyde)) if smiles]
         if not (id or unit or amine or aldehyde or monomers) and cof_number(get("name", "0")) is None:
             id = record.cells["name"]
         if not (id or unit or amine or aldehyde or monomers or control or parts):
             fix = f"Give an id{'' if self.pool else ', its monomers or a repeat unit'}, or delete the row."
             raise LabError("The row does not say what was measured.", fix)
-        conditions, (volume, mass) = self._conditions(record, part), vessel
+        (conditions, cycle), (volume, mass) = self._setting(record, part, bool(rate and not control)), vessel
         if volume and mass and conditions.loading is None:
             conditions = _loaded(conditions, volume, mass)
         if control and not self.pool:
-            conditions = conditions.over(phrases.implied(control))
-        elif rate and self.context and not (self.literature or self.reaction.control(conditions)):
-            self._refuse_doubt(record, conditions, self.context.labels(record))
-        cycle = part.cycle or values.read_cycle(record) or self._cycle_of(record.section or self.sheet.title)
+            conditions = conditions.over(labels.named_in(control))
+        elif rate and not (self.literature or self.reaction.control(conditions)):
+            self._refuse_doubt(record, conditions)
         if rate and rate.value and "status" in record.cells and not self.pool:
             self._extras.take_amorphous(record)
         failure = self._failure(record, rate)
@@ -287,6 +317,7 @@ class _Reader:
             bands=self._bands(record) if self.band_units else None,
             doi=_doi(record.stated("doi")),
             by=get("by", ""),
+            date=get("date", ""),
             record=int(number) if re.fullmatch("[0-9]{1,9}", number := get("record", "")) else None,
         )
 
@@ -297,22 +328,21 @@ class _Reader:
             cells.pop("monomers", None)
         return cells
 
-    def _refuse_doubt(self, record: FilledRow, conditions: Conditions, texts: list[str]) -> None:
+    def _refuse_doubt(self, record: FilledRow, conditions: Conditions) -> None:
+        if not self.context:
+            return
+        for statement in self.context.statements(record):
+            if statement.disowns:
+                raise statement.disowns.with_traceback(None)
         # A section of scavenger tests is in order once its rows name their agent.
-        section = (
-            ""
-            if conditions.agent_fraction or conditions.agent_molarity
-            else record.section or self.sheet.title
-        )
-        if words := doubts.doubtful_words(section, texts, self.reaction):
-            fix = 'Give its conditions, such as "dark" or "10% ethanol", or delete the row or those words'
-            if words == record.cells.get("note"):
-                fix += f", or pass {self.sheet.columns['note'].mapped_to('note')}"
-            cause = f"The row is marked {quoted(words)}, so it may not be an ordinary result."
-            raise LabError(cause, f"{fix}.")
+        if not (conditions.agent_fraction or conditions.agent_molarity):
+            self._check_section(record.section or self.sheet.title)
 
-    def _conditions(self, record: FilledRow, part: Part) -> Conditions:
-        return self.context.conditions(record, part.conditions) if self.context else Conditions()
+    def _setting(self, record: FilledRow, part: Part, is_result: bool) -> Part:
+        cycle = values.read_cycle(record)
+        if not self.context:
+            return Part(cycle=cycle)
+        return self.context.setting(record, part, cycle, is_result)
 
     def _pool_parts(self, record: FilledRow) -> dict[str, str | float]:
         parts: dict[str, str | float] = {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import isclose
 from statistics import fmean
 
+from coflab.domain.occasions import is_another_run
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.sheets.results.row import ResultRow
@@ -58,7 +59,13 @@ class Restated:
 
 def _is_copy(row: ResultRow, other: ResultRow) -> bool:
     same_sample = row.sample == other.sample or "" in (row.sample, other.sample)
-    return _value(row) == _value(other) and same_sample and row.conditions.matches(other.conditions)
+    is_same_run = not is_another_run((row.date, row.by), (other.date, other.by))
+    return (
+        _value(row) == _value(other)
+        and same_sample
+        and is_same_run
+        and row.conditions.matches(other.conditions)
+    )
 
 
 def _sums_up(summary: list[ResultRow], rows: list[ResultRow]) -> bool:

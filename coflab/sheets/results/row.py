@@ -41,4 +41,5 @@ class ResultRow:
     pxrd: str = ""
     doi: str = ""
     by: str = ""
+    date: str = ""
     record: int | None = None  # Its number in the campaign that exported it.

@@ -8,20 +8,18 @@ from typing import NamedTuple
 
 from coflab.domain.rates import RATE_UNIT, is_rate_unit
 from coflab.domain.spelling import is_blank, plain, quoted
-from coflab.domain.units import looks_like_unit, parse_unit, product_unit
+from coflab.domain.units import find_unit, looks_like_unit, parse_unit, product_unit
 from coflab.errors import LabError
-from coflab.sheets.results.fields import ABSORBANCE
+from coflab.sheets.results.fields import ABSORBANCE, Expected
 from coflab.sheets.results.measured import numbers
 from coflab.sheets.table.headings import FROM_OPTION, Column, Field
 from coflab.sheets.table.sheet import Remark, Sheet
 
 ASSUMED = "assumed"
+MILLIMOLAR = 100  # Next to no rate in mmol/h/g is above this, and few sheets in µmol/h/g are all below it.
 ALIKE = 30  # A rate quoted in a note is a clue if the column's numbers are within this factor of it.
 
-_MENTION = re.compile(
-    r"(?i)(?:(?P<number>[0-9]+(?:[.,][0-9]+)?) ?|(?<!\w))"
-    r"(?=(?P<unit>(?:(?:[umn]|micro|milli|nano)?mol|[um][gm](?![a-z])|ppm)[^,;]{0,40}))"
-)
+_QUANTITY = re.compile(r"([0-9]+(?:[.,][0-9]+)?) ?$")
 _TIME_UNIT = re.compile(r"(?i)\btimes? (?:are |is )?(?:in |/ ?|\()(h|hours?|s|sec(?:onds)?|min(?:utes)?)\b")
 _SCALED = re.compile(r"(?i)\bin [mn]mol\b|[x×] ?(10\^?-?3|1,?000)\b|\b10\^-?3 ?[umn]?mol|\bin thousands")
 
@@ -101,6 +99,29 @@ def _weighed(sheet: Sheet, column: Column, fits: Callable[[str], bool], usual: s
     return settled
 
 
+def check_size(sheet: Sheet, expected: Expected) -> None:
+    """Ask for the unit of rates that have none, and whose numbers look like mmol."""
+    column = sheet.columns.get("rate")
+    if not column or column.unit_from != ASSUMED:
+        return
+    # Small numbers are usual in some labs, and for products other than H2O2 and H2.
+    if expected.reaction.name not in ("h2o2", "h2") or (expected.typical or MILLIMOLAR) < MILLIMOLAR:
+        return
+    cells = sheet.values(column)
+    if any(cell.isdigit() and int(cell[:9]) >= MILLIMOLAR for cell in cells):
+        return
+    pairs = zip(numbers(sheet, column), cells, strict=True)
+    values = [value for value, cell in pairs if value and cell[0].isdigit() and cell[-1].isdigit()]
+    if not values or max(values) >= MILLIMOLAR:
+        return
+    if any(value != int(value) for value in values) or (len(values) >= 3 and max(values) < MILLIMOLAR / 5):
+        raise LabError(
+            f"In {sheet.name}, the column {quoted(column.heading)} names no unit, and its numbers (up to "
+            f"{max(values):g}) look more like mmol/h/g than {RATE_UNIT}.",
+            f"Say which, with $unit mmol/h/g or $unit {RATE_UNIT}.",
+        )
+
+
 def _row_remarks(sheet: Sheet, column: Column, fits: Callable[[str], bool]) -> Iterator[Remark]:
     """The notes and the unused columns. One that names a unit beside every result speaks for them all."""
     notes = [note for note in sheet.candidates.get("note", []) if not note.field.exact]
@@ -119,16 +140,14 @@ def _row_remarks(sheet: Sheet, column: Column, fits: Callable[[str], bool]) -> I
 
 
 def _units_in(text: str, fits: Callable[[str], bool]) -> list[tuple[str, float | None]]:
-    found = []
-    text, taken = plain(text) if re.search(r"(?i)mol|[µμum][gm]|ppm", text) else "", -1
-    for mention in _MENTION.finditer(text):
-        words = mention["unit"].split()
-        spans = (" ".join(words[:count]).rstrip(".!?:") for count in range(len(words), 0, -1))
-        if mention.end() > taken and (unit := next(filter(fits, spans), None)):
-            unit = unit if "(" in unit else unit.rstrip(")]")
-            number = float(mention["number"].replace(",", ".")) if mention["number"] else None
-            found.append((re.sub(r"^u(?=[mMg])", "µ", unit), number))
-            taken = mention.end() + len(unit)
+    """Each unit in the text, with the number before it if there is one."""
+    found: list[tuple[str, float | None]] = []
+    text, start = plain(text) if re.search(r"(?i)mol|[µμum][gm]|ppm", text) else "", 0
+    while span := find_unit(text, fits, start):
+        quantity = _QUANTITY.search(text, 0, span.start)
+        number = float(quantity[1].replace(",", ".")) if quantity else None
+        found.append((re.sub(r"^u(?=[mMg])", "µ", text[span]), number))
+        start = span.stop
     return found
 
 

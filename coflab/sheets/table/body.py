@@ -9,6 +9,7 @@ from coflab.domain.spelling import QUOTED_LENGTH, keyword, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.formats.grid import HIDDEN, SUMMARY
+from coflab.sheets.table.headings import IGNORE, Column, meaning
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import LeftOut
 from coflab.sheets.table.source import Page
@@ -44,10 +45,10 @@ class Body:
         self._naming = [column.place for column in columns if column.field.key in layout.identities]
         self._surest = [c.place for key in layout.identities for c in columns if c.field.key == key]
         self._used = {column.place for column in columns}
-        self._wordy = {column.place for column in columns if column.field.key in ("note", "by", "error")}
-        self._shortest = min((len(cells) for _, cells in lines), default=0)
         self._voided = {line for line, _ in page.grid.void}
         self._sort(lines)
+        if page.grid.separator == ",":
+            self._check_commas()
         # An export holds only records, whatever their samples are called.
         self.is_export = bool(self.rows) and bool(STAMP.fullmatch(self.rows[0].cells[0]))
         if not self.is_export:
@@ -73,7 +74,11 @@ class Body:
             elif not (cells[probe].strip("-:") or "".join(written).strip("-:")):
                 continue  # A rule of dashes.
             elif self._is_subtitle(written):
-                section = "" if line in self._voided else "".join(written)
+                words = "" if line in self._voided else "".join(written)
+                is_second_line = section and not (self.rows and self.rows[-1].section == section)
+                section = f"{section}; {words}" if is_second_line else words
+                self._set_aside(line, "a subtitle or remark", written)
+            elif (":" in written[0] or written[0][:1] in "*†‡") and self._is_labelled_remark(written):
                 self._set_aside(line, "a subtitle or remark", written)
             elif section and self._layout.sums_up(section.rstrip("s:")):
                 self.leave_out(line, SUMMARY, written)
@@ -92,6 +97,12 @@ class Body:
         text = "".join(cells)
         is_result = not cells[0] and cells.index(text) in self._numeric and not looks_like_unit(text)
         return bool(re.search(r"[^\W\d]{2}", text) and not is_result and self._layout.is_section(text))
+
+    def _is_labelled_remark(self, cells: list[str]) -> bool:
+        """Whether a row is a line such as "Conditions: 5 mg, 20 mL" that has spread over several cells."""
+        is_labelled = re.match(r"[^\W\d][\w ]{1,40}:( |$)|[*†‡]+ ?[^\W\d]{2}", cells[0])
+        has_number = any(_WHOLE_NUMBER.match(cell) and cell[-1].isdigit() for cell in cells[1:] if cell)
+        return bool(is_labelled and not has_number and self._layout.is_section(cells[0]))
 
     def _without_void(self, line: int, cells: list[str]) -> list[str]:
         """The row without the cells that do not count, or nothing if they are what it is about."""
@@ -116,11 +127,30 @@ class Body:
             row, what = quoted(separator.join(cells)), "a number or a text" if separator == "," else "a text"
             cause = f"{row} has {len(cells)} cells, but the header has {self.width}."
             return cause, f'If {what} holds "{separator}", put it in quotation marks.'
-        # Other rows stop short of that column, so this one may have a cell too many.
-        for place in (place for place in cut if place + 1 in self._wordy and place + 1 >= self._shortest):
-            fix = "If it is, put it in quotation marks; if not, give the row as many cells as the header."
-            return f"{quoted(','.join(cells[place : place + 2]))} may be one number cut at its comma.", fix
         return None
+
+    def _check_commas(self) -> None:
+        """Refuse a result whose own comma may have pushed its last digits into the next column."""
+        known = {column.place: column for column in self._header.columns}
+        for place in (column.place for column in known.values() if column.field.reads):
+            if place + 1 == self.width:
+                continue
+            beside = known.get(place + 1, Column(place + 1, self._header.headings[place + 1]))
+            if beside.field.exact or beside.field.reads:
+                continue
+            pattern = _cut_number(beside, {row.cells[beside.place] for row in self.rows})
+            for row in self.rows if pattern else ():
+                first, second = row.cells[place], row.cells[beside.place]
+                if second[:1].isdigit() and pattern and pattern.fullmatch(f"{first},{second}"):
+                    cause = f'"{first},{second}" may be one number, cut in two at its comma.'
+                    keep = beside.mapped_to(meaning(beside.field.key) or IGNORE)
+                    fix = (
+                        f"If so, take the comma out or make it a point. If {second} does belong under "
+                        f"{quoted(beside.name)}, pass {keep}."
+                    )
+                    self.faults.append(BadRow(Line(row.line), cause, fix))
+        if faulty := {fault.line.number for fault in self.faults}:
+            self.rows = [row for row in self.rows if row.line not in faulty]
 
     def _drop_summaries(self) -> None:
         """A label such as "mean" marks a summary in place of an id, or beside an id that has other rows."""
@@ -156,6 +186,19 @@ def _label(row: DataRow, places: list[int], labels: set[str]) -> str:
 
 def _same(cells: list[str], other: list[str]) -> bool:
     return all(keyword(cell) == keyword(twin) for cell, twin in zip(cells, other, strict=False))
+
+
+def _cut_number(beside: Column, cells: set[str]) -> re.Pattern[str] | None:
+    """What a cut number looks like beside a column with these cells. None if digits are at home there."""
+    if beside.field.key in ("note", "by", "status", "failed"):
+        return re.compile(rf"{_WHOLE_NUMBER.pattern},[0-9]+(\.[0-9]+)?")
+    if not beside.field.takes and not all(cell[0].isdigit() for cell in cells if cell):
+        return re.compile(r"[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?")
+    return (
+        re.compile(r"[1-9][0-9]?,[0-9]{3}(\.[0-9]+)?")
+        if "" in cells and beside.field.key != "property"
+        else None
+    )
 
 
 def _looks_cut(row: list[str], place: int) -> bool:

@@ -53,7 +53,7 @@ def find_header(grid: Grid, layout: Layout) -> Header:
 
 def _header_at(grid: Grid, index: int, layout: Layout) -> Header:
     header = _recognised(index, index + 1, _cells(grid, index), layout)
-    if index and header.keys & set(layout.identities) and _groups_above(grid, index):
+    if index and header.keys & set(layout.identities) and _groups_above(grid, index, layout):
         joined = _joined(_cells(grid, index - 1), header.headings, layout)
         if joined != header.headings:
             header = _recognised(index - 1, index + 1, joined, layout)
@@ -80,9 +80,14 @@ def _recognised(start: int, stop: int, headings: list[str], layout: Layout) -> H
     return Header(start, stop, headings, columns if is_named else [])
 
 
-def _groups_above(grid: Grid, index: int) -> bool:
+def _groups_above(grid: Grid, index: int, layout: Layout) -> bool:
+    """Whether the row above names groups of columns, and is no label with its value, such as "pH | 3"."""
     (above, cells), (line, _) = grid.rows[index - 1 : index + 1]
-    return above == line - 1 and any(cells[1:])
+    if above != line - 1 or not any(cells[1:]):
+        return False
+    label = recognise(0, cells[0], layout.fields)
+    is_labelled = cells[0] and (cells[0].endswith(":") or (cells[1] and not any(cells[2:])))
+    return not is_labelled or bool(label and label.field.key in layout.identities and ":" not in cells[0])
 
 
 def _is_subheading(header: Header, cells: list[str], layout: Layout) -> bool:
@@ -121,7 +126,11 @@ def _in_group(group: str, cell: str, layout: Layout) -> str:
         found = recognise(-1, heading, layout.fields)
         if not found or not found.understood or found.field.vague:
             continue
-        if not alone or found.part or alone.field.key in (found.field.key, "name"):
+        # Words that name a column of their own belong to that one.
+        is_in_doubt = found.leftover and not recognise(-1, group, layout.fields)
+        if found.leftover and not is_in_doubt and alone:
+            continue
+        if not alone or found.part or is_in_doubt or alone.field.key in (found.field.key, "name"):
             return heading
     return cell
 

@@ -14,13 +14,22 @@ FROM_OPTION = "--unit"  # A column's `unit_from`, when the user gave the unit.
 _LONGEST_HEADING = 200
 _TYPEABLE = re.compile(r'[^$"`\\!\x00-\x1f]{1,60}')
 _WORD = re.compile(r"[^\W_]+|[%#±]")
-_REMARK = re.compile(
+STATISTICS = re.compile(
     r"(?i)\(?(?:(?<![a-z])(?:mean|average|avg)\b(?: ?± ?s[de]m?)?|± ?(?:s[de]m?|error)|\bn ?= ?\d+)\)?"
 )
 _HUMP = re.compile(
     r"(?<=[a-z]{2})(?=[A-Z0-9])|(?<=[hH]2[oO]2)(?=[A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Z]{3})(?=[0-9])"
     r"|(?<=^[rR])(?=[0-9])"
 )
+
+
+class Rest(NamedTuple):
+    """What the heading of a column of results says beside its name."""
+
+    unit: str = ""
+    part: str = ""  # What tells it from other such columns, as in "rate 2" or "rate (dark)".
+    unread: str = ""  # All its other words.
+    is_doubtful: bool = False  # Whether those may change what the numbers mean.
 
 
 @dataclass(frozen=True)
@@ -35,10 +44,9 @@ class Field:
     names: str
     takes: Callable[[str], bool] | None = None  # None for text.
     needs_unit: bool = False
-    # Whether some words beside the unit tell several such columns apart, as in "rate 2" or "rate (dark)".
-    tells_apart: Callable[[str], bool] | None = None
+    reads: Callable[[str], Rest] | None = None  # For results, whose headings are accounted for whole.
     needs_part: bool = False
-    vague: bool = False  # Tried only where no other field fits.
+    vague: bool = False  # It has no name: any heading with its unit, where no other field fits.
     exact: bool = False  # `names` is a heading that the user named...
     unit: str = ""  # ...with this unit.
     shown: str = ""  # What users are told that it means, if not its key.
@@ -52,6 +60,7 @@ class Column(NamedTuple):
     understood: bool = True  # Whether `unit` is empty or one that the field takes.
     part: str = ""  # What tells it from others of its field.
     unit_from: str = "the heading"
+    leftover: str = ""  # Words of the heading that have to be asked about.
 
     @property
     def name(self) -> str:
@@ -75,7 +84,7 @@ def mapped_fields(mapping: Mapping[str, str], fields: Sequence[Field]) -> list[F
         if not (known := _mappable(name, fields)):
             cause = f"{quoted(name)} is not a field that a column can be mapped to."
             raise LabError(cause, f"Choose from {', '.join(choices(fields))} or {IGNORE}.")
-        plainly = Field(known.field.key, heading, known.field.takes, tells_apart=known.field.tells_apart)
+        plainly = Field(known.field.key, heading, known.field.takes, reads=known.field.reads)
         found.append(replace(plainly, exact=True, unit=known.unit, shown=known.field.shown))
     return found
 
@@ -100,17 +109,27 @@ def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | Non
     """The field whose name covers most of the heading, with the rest as its unit."""
     if len(heading) > _LONGEST_HEADING:
         return None
-    spellings = (_words(heading), ["column", str(place + 1)])
+    called = (_words(heading), ["column", str(place + 1)])
     for field in fields:
-        if field.exact and _words(field.names) in spellings:
-            return Column(place, heading, field, field.unit or unit_within(heading, field), True)
+        if field.exact and _words(field.names) in called:
+            rest = field.reads(plain(heading)) if field.reads else Rest()
+            unit = field.unit or rest.unit or unit_within(heading, field)
+            return _column(place, heading, field, rest._replace(unit=unit))
     text = re.sub(r"^# ?(?=[^\W\d]{2})", "", plain(heading))
-    for vague in (False, True):
-        tried = [field for field in fields if field.vague == vague]
-        for spelling in dict.fromkeys([text, _HUMP.sub(" ", text)]):
-            if column := _by_name(place, heading, spelling, tried):
-                return column
-    return None
+    named = [field for field in fields if not field.vague]
+    spellings = dict.fromkeys([text, _HUMP.sub(" ", text)])
+    found = next(filter(None, (_by_name(place, heading, spelling, named) for spelling in spellings)), None)
+    if found and (found.understood or not found.field.reads):
+        return found
+    for field in fields:
+        if field.vague and field.reads and (rest := field.reads(text)).unit:
+            return _column(place, heading, field, rest)
+    return found
+
+
+def _column(place: int, heading: str, field: Field, rest: Rest) -> Column:
+    leftover = rest.unread if rest.is_doubtful else ""
+    return Column(place, heading, field, rest.unit, part=rest.part, leftover=leftover)
 
 
 def unit_within(heading: str, field: Field) -> str:
@@ -129,9 +148,7 @@ def unit_within(heading: str, field: Field) -> str:
 def _by_name(place: int, heading: str, text: str, fields: Sequence[Field]) -> Column | None:
     any_name = re.compile("|".join(map(_pattern, fields)))  # Most cells that are tried are no heading at all.
     words = list(_WORD.finditer(text))
-    counts = range(1, len(words) + 1)
-    # A vague name would run on into the unit, so there the shortest is taken.
-    for count in counts if any(field.vague for field in fields) else reversed(counts):
+    for count in range(len(words), 0, -1):
         name = " ".join(word[0] for word in words[:count]).casefold()
         if not any_name.fullmatch(name):
             continue
@@ -157,11 +174,13 @@ def _completed(place: int, heading: str, field: Field, name: str, rest: str) -> 
             return None if field.needs_unit else Column(place, heading, field, field.unit, True)
         if field.takes and field.takes(unit):
             return Column(place, heading, field, field.unit or unit, True)
-    for part, beside in _splits(rest) if field.tells_apart else []:
-        part = f"{name} {part}" if field.needs_part else part
-        fits = field.takes(beside) if beside and field.takes else not field.needs_unit
-        if fits and field.tells_apart and field.tells_apart(part):
-            return Column(place, heading, field, field.unit or beside, True, part)
+    if field.reads:
+        said = field.reads(f"{name} {rest}" if field.needs_part else rest)
+        is_complete = (said.unit or not field.needs_unit) and (said.part or not field.needs_part)
+        # Harmless words or a foreign unit make it another quantity, as in "rate constant" or "yield (mg)".
+        is_open = said.is_doubtful and not field.needs_part and (said.unit or not looks_like_unit(unit))
+        if is_complete and (is_open or not said.unread):
+            return _column(place, heading, field, said._replace(unit=field.unit or said.unit))
     if field.needs_unit or field.needs_part:
         return None
     bracketed = rest[0] in "(["
@@ -173,17 +192,10 @@ def _completed(place: int, heading: str, field: Field, name: str, rest: str) -> 
     return None
 
 
-def _splits(rest: str) -> list[tuple[str, str]]:
-    """Each way to cut the words in two, as what may tell a column apart and what may be its unit."""
-    cuts = [0, *(gap.start() for gap in re.finditer(r"[ _(\[,]", rest))]
-    halves = [pair for cut in cuts for pair in ((rest[cut:], rest[:cut]), (rest[:cut], rest[cut:]))]
-    return [(stripped, _bare(unit)) for part, unit in halves if (stripped := part.strip(" _,.:#-()[]"))]
-
-
 def _bare(unit: str) -> str:
     """The unit without the punctuation that joins it to the name."""
     unit = re.sub(r"^(\(.*\)) ?\^?\[?[a-c]]?$", r"\1", unit)  # A footnote's letter.
-    unit = re.sub(r"(?i)^in[ _]", "", _REMARK.sub("", unit).strip(" _,:/*?.-"))
+    unit = re.sub(r"(?i)^in[ _]", "", STATISTICS.sub("", unit).strip(" _,:/*?.-"))
     if unit.startswith(("(", "[")) and (unit.endswith((")", "]")) or not re.search(r"[)\]]", unit)):
         unit = re.sub(r"[)\]]$", "", unit[1:]).strip(" ,;")
     return re.sub(r"^u(?=[mM])", "µ", unit)

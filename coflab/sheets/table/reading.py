@@ -1,17 +1,26 @@
 """How a file was read, and the answers with which its owner can overrule each part of that."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from itertools import islice
+from typing import Literal, NamedTuple
 
+from coflab.domain.conditions import Conditions
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
 from coflab.errors import LabError
 from coflab.plain import Hidden
+from coflab.sheets.table.questions import NONE, NOTE, SAME, SKIP, subject_of
 from coflab.sheets.values.conditions import is_percent
+from coflab.sheets.values.free_text import CYCLE
+from coflab.sheets.values.phrases import phrase_or_none
 
-_OF_MANY = {"ignore", "property"}  # What several columns may be mapped to.
+_OF_MANY = {"ignore", "property", "condition", "conditions"}  # What several columns may be mapped to.
+SAME_SHEET = 0.5  # A file that holds this share of an earlier one's rows is that sheet.
+KNOWN_ROWS, SEARCHED_ROWS = 20, 5000
 _MARKS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
 
 
@@ -26,6 +35,15 @@ class Answers:
     encoding: str = ""
     # For each answer, what the file itself said when it was given. It holds while the file says the same.
     given_for: dict[str, list[str]] = field(default_factory=dict)
+    words: Mapping[str, str] = field(default_factory=dict)  # Words that were asked about, and their meaning.
+
+
+class Remembered(NamedTuple):
+    """The answers for one sheet, and some of the rows by which it is known, each as its words."""
+
+    sheet: str
+    answers: Answers
+    rows: Sequence[Sequence[str]]
 
 
 @dataclass
@@ -34,8 +52,34 @@ class Asked:
 
     now: Answers = field(default_factory=Answers)
     before: Answers = field(default_factory=Answers)
+    remembered: Sequence[Remembered] = ()  # Of all sheets, the latest first. `recall` picks among them.
+    recalled: str = ""
     applied: dict[str, str] = field(default_factory=dict)
     given_for: dict[str, list[str]] = field(default_factory=dict)
+    explained: dict[str, str] = field(default_factory=dict)
+
+    def recall(self, lines: Iterable[str]) -> None:
+        """Take up the answers of the sheet whose rows are among these lines, whatever the file is called."""
+        present = [set(words_of(line)) for line in islice(lines, SEARCHED_ROWS)]
+        for sheet, answers, rows in self.remembered:
+            found = sum(any(words.issuperset(row) for words in present) for row in rows)
+            if found >= SAME_SHEET * len(rows):
+                self.before, self.recalled = answers, sheet
+                return
+
+    def meaning_of(self, words: str) -> str:
+        """What the user said that these words mean, or "" if nothing."""
+        if not self._words:
+            return ""
+        subject, meaning = self._words.get(keyword(subject_of(words)), ("", ""))
+        if meaning:
+            self.explained[subject] = meaning
+        return meaning
+
+    @cached_property
+    def _words(self) -> dict[str, tuple[str, str]]:
+        given = {**self.before.words, **self.now.words}
+        return {keyword(subject_of(subject)): (subject, meaning) for subject, meaning in given.items()}
 
     @property
     def columns(self) -> dict[str, str]:
@@ -49,7 +93,7 @@ class Asked:
 
     def answer(self, part: Literal["unit", "decimal", "encoding"], file_says: str) -> str:
         still_holds = file_says in self.before.given_for.get(part, [])
-        if found := getattr(self.now, part) or getattr(self.before, part) * still_holds:
+        if found := getattr(self.now, part) or (getattr(self.before, part) if still_holds else ""):
             self.applied[part] = found
             self.given_for[part] = sorted({*self.given_for.get(part, []), file_says})
         return str(found)
@@ -93,6 +137,8 @@ class Reading:
     worksheets: Sequence[WorksheetReading]
     answers: Answers  # Those that were applied.
     remembered: bool  # Whether any of them came from an earlier time.
+    recalled: Hidden[str] = ""  # The sheet that it was recognised as.
+    known_by: Hidden[Sequence[Sequence[str]]] = ()  # Rows by which to recognise it again.
 
     @property
     def ignored(self) -> list[str]:
@@ -101,12 +147,18 @@ class Reading:
         return [*columns, *(f"worksheet {quoted(sheet.name)}" for sheet in self.worksheets if sheet.skipped)]
 
 
+def words_of(row: str) -> list[str]:
+    """The words and numbers by which a row is known again, in any encoding and beside any new cells."""
+    return re.findall(r"[a-z0-9.]+", row.lower())
+
+
 def parse_answers(
     sheets: Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
     unit: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    answers: Mapping[str, str] | None = None,
 ) -> Answers:
     """Answers from typed options."""
     if decimal and decimal.strip().casefold() not in _MARKS:
@@ -124,4 +176,15 @@ def parse_answers(
         (unit or "").strip(),
         _MARKS[decimal.strip().casefold()] if decimal else "",
         codecs.lookup(encoding).name if encoding else "",
+        words={str(words).strip(): _meaning(str(meaning)) for words, meaning in (answers or {}).items()},
     )
+
+
+def _meaning(typed: str) -> str:
+    word = keyword(typed)
+    if word in (NOTE, SKIP, SAME, NONE):
+        return word
+    if not CYCLE.fullmatch(word) and phrase_or_none(typed, trusted=True) in (None, Conditions()):
+        fix = f'Give {NOTE}, {SKIP}, {SAME}, {NONE}, or conditions: "10% ethanol", "stirring: 600 rpm".'
+        raise LabError(f"The answer {quoted(typed)} is not understood.", fix)
+    return typed.strip()

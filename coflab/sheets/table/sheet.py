@@ -10,21 +10,21 @@ from coflab.domain import numbers
 from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.formats.grid import StoredNumber, Unusable
-from coflab.sheets.table.body import STAMP, Body
+from coflab.sheets.table.body import STAMP, Body, DataRow
 from coflab.sheets.table.header import Header
 from coflab.sheets.table.headings import FROM_OPTION, IGNORE, Column, meaning
 from coflab.sheets.table.layout import Layout
-from coflab.sheets.table.reading import Asked, ColumnReading, WorksheetReading
+from coflab.sheets.table.reading import Asked, ColumnReading, WorksheetReading, words_of
 from coflab.sheets.table.source import Page, Source
 
 RowT = TypeVar("RowT")
 
 # Only labels, so that of two such columns the first will do.
-_LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "reason"}
+_LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "reason", "date"}
 _BROKEN_START = re.compile("\0(?:#|Err:)")
 _CAMPAIGN = re.compile(r"coflab campaign:? (\S+)", re.IGNORECASE)
 _AUTHOR = re.compile(r"\A[^:\n]{1,40}:\n")  # Excel starts a comment with who wrote it.
-_A_QUANTITY = re.compile(r"(?i)(?!(no|nr|n|index|row|entry|round|date|day|week|year|page)\b).*[^\W\d_]")
+_A_QUANTITY = re.compile(r"(?i)(?!(no|nr|n|index|row|entry|round|rep\w*|run|day|week|year|page)\b).*[^\W\d_]")
 _A_NUMBER = re.compile(r"[<~-]? ?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( ?±.*| ?[^-\d.,/: ]\S*)?")
 _SAMPLED = 200  # Cells that say whether a column holds numbers.
 _ELSEWHERE = 200  # Texts taken from each other worksheet: a page of notes, or a table's header.
@@ -51,6 +51,7 @@ class Remark(NamedTuple):
     text: str
     # A title or a footnote speaks for the whole table, an aside for some rows, and others for other tables.
     scope: Literal["title", "footnote", "aside", "elsewhere"]
+    line: int = 0  # Only if it stands on a line of its own.
 
 
 class Sheet:
@@ -58,7 +59,9 @@ class Sheet:
 
     def __init__(self, source: Source, page: Page, layout: Layout, asked: Asked) -> None:
         self.title, self.asked = page.grid.title, asked
-        self._named = self.title if sum(not other.skipped for other in source.pages) > 1 else ""
+        self._named = (
+            self.title if len({other.grid.title for other in source.pages if not other.skipped}) > 1 else ""
+        )
         self.name = f"Worksheet {quoted(self.title)} of {source.name}" if self._named else source.name
         self._source, self._page, self._layout = source, page, layout
         self._body = Body(self.name, page, layout)
@@ -87,6 +90,24 @@ class Sheet:
     def values(self, column: Column) -> list[str]:
         return [row.cells[column.place] for row in self._body.rows]
 
+    @property
+    def rows(self) -> list[DataRow]:
+        return self._body.rows
+
+    def is_merged(self, row: DataRow, column: Column) -> bool:
+        return (row.line, column.place) in self._page.grid.merged
+
+    def telling_rows(self) -> Iterator[list[str]]:
+        """The words of what each row is about and of its result, by which the sheet can be known again."""
+        naming = [column.place for key, column in self.columns.items() if key in self._layout.identities]
+        results = [column.place for key, column in self.columns.items() if key.startswith(("rate", "h2o2"))]
+        filled = (row for row in self.rows if any(row.cells[place] for place in results))
+        for row in (
+            filled if any(map(self.is_filled, (self._every[place] for place in results))) else self.rows
+        ):
+            if words := words_of(" ".join(row.cells[place] for place in naming + results)):
+                yield words
+
     def is_hidden(self, column: Column) -> bool:
         return column.place in self._page.grid.hidden_columns
 
@@ -113,38 +134,51 @@ class Sheet:
         grid, header = self._page.grid, self._page.header
         lines = [row.line for row in self._body.rows] or [0]
         above = [(line, " ".join(filter(None, cells))) for line, cells in grid.rows[: header.start]]
-        found = [Remark(f"line {line}", text, "title") for line, text in above]
+        found = [Remark(f"line {line}", text, "title", line) for line, text in above]
         is_divided = any(lines[0] < line < lines[-1] for line, _ in self._body.asides)
         found += [
-            Remark(f"line {line}", text, "aside" if is_divided and line < lines[-1] else "footnote")
+            Remark(f"line {line}", text, "aside" if is_divided and line < lines[-1] else "footnote", line)
             for line, text in self._body.asides
         ]
-        others = {column.place for column in header.columns if not column.field.tells_apart} - {0}
+        others = {column.place for column in header.columns if not column.field.reads} - {0}
         found += [
             Remark(f"the comment on line {line}", text, "title" if line < lines[0] else "aside")
             for (line, place), text in grid.comments.items()
             if line >= lines[0] or place not in others
         ]
         found += [Remark("the worksheet's name", self.title, "title")] if self.title else []
-        for other in (page for page in self._source.pages if page is not self._page):
+        for other in (page for page in self._source.pages if page.grid.title != self.title):
             rows = other.grid.rows[: other.header.stop] if len(other.header.columns) > 1 else other.grid.rows
             texts = [cell for _, cells in rows[:_ELSEWHERE] for cell in cells if cell][:_ELSEWHERE]
             found += [Remark(f"worksheet {quoted(other.grid.title)}", text, "elsewhere") for text in texts]
         return found
+
+    def notes_elsewhere(self) -> list[Remark]:
+        """The lines of other worksheets that hold prose or labelled values, and no table."""
+        return [
+            Remark(f"worksheet {quoted(page.grid.title)}", " ".join(filter(None, cells)), "elsewhere")
+            for page in self._source.pages
+            if page.skipped and not (page.grid.hidden or page.header.keys & set(self._layout.identities))
+            for _, cells in page.grid.rows[:_ELSEWHERE]
+            if len(cells) - cells.count("") <= 2
+        ]
 
     def read(self, parse: Callable[[FilledRow], RowT | None], unmerged: Collection[str] = ()) -> list[RowT]:
         """What `parse` makes of each record. Its refusals become problems, and None skips a row.
 
         A merged cell counts for all of its rows, except under the keys `unmerged`.
         """
-        rows = []
+        rows, asked = [], set()
         for record in self._records(unmerged):
             try:
                 _check(record.cells)
                 if (row := parse(record)) is not None:
                     rows.append(row)
             except LabError as error:
-                self.problems.append(error.at(record.line))
+                # A question about some words is put once, however many rows they bear on.
+                if not (error.doubt.is_of_sheet and error.doubt in asked):
+                    self.problems.append(error.at(record.line))
+                asked.add(error.doubt)
         return rows
 
     def reading(self) -> WorksheetReading:
@@ -153,7 +187,8 @@ class Sheet:
         for place, heading in enumerate(" ".join(heading.split()) for heading in header.headings):
             if column := self.columns.get(key := used.get(place, "")):
                 name = column.field.shown or meaning(key.partition("#")[0])
-                name += f" ({column.part})" * bool(column.part)
+                if column.part:
+                    name += f" ({column.part})"
                 mark = self._marks.get(key) if self._marks.get(key) != numbers.UNSETTLED else None
                 unit = column.unit, column.unit_from if column.unit else ""
                 columns.append(ColumnReading(place + 1, heading, name, *unit, mark))
@@ -169,7 +204,7 @@ class Sheet:
             return ""
         cells = [text for text in self.values(column) if text][:_SAMPLED]
         is_numeric = 2 * sum(bool(_A_NUMBER.fullmatch(text)) for text in cells) > len(cells)
-        return column.mapped_to("property").replace("$", "--", 1) * is_numeric
+        return column.mapped_to("property").replace("$", "--", 1) if is_numeric else ""
 
     def _of_one_table(self, header: Header) -> list[Column]:
         """Beyond an empty column may stand a second table, or constants with their labels."""
@@ -270,9 +305,10 @@ def _check(cells: dict[str, str]) -> None:
             raise LabError(f"{quoted(text)} is over {limits.TEXT_LENGTH:,} characters long.", "Shorten it.")
         # The spread of a single run is #DIV/0!, and so is a retention with no cycles yet.
         is_unmeasured = key.startswith(("error", "property")) and text == "#DIV/0!"
-        if (key == "note" and type(text) is Unusable) or is_unmeasured:
+        is_label = key.startswith(("note", "date", "remark"))
+        if (is_label and type(text) is Unusable) or is_unmeasured:
             del cells[key]
         elif isinstance(text, Unusable):
             raise text.refusal
-        elif key != "note" and numbers.SPREADSHEET_ERROR.fullmatch(text):
+        elif not is_label and numbers.SPREADSHEET_ERROR.fullmatch(text):
             raise numbers.not_a_number(text)

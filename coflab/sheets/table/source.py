@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from coflab.sheets.table.reading import Asked, parse_answers
 
 HOLDS_A_TABLE = "it holds another kind of table, or an earlier copy"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
+_RECALLED_BYTES = 2_000_000
 _GZIP_SIGNATURE = b"\x1f\x8b"
 # Worksheets that restate the others, or whose numbers were not measured here.
 _SET_ASIDE = re.compile(
@@ -43,30 +45,94 @@ class Source:
     encoding: str | None = None
 
 
-def open_source(path: Path, layout: Layout, asked: Asked) -> Source:
+@dataclass(frozen=True)
+class Contents:
+    """A file before any answer is applied: a workbook's grids, or a text's bytes."""
+
+    path: Path
+    format: str
+    grids: Sequence[Grid] = ()
+    data: bytes = b""
+    detected: str = ""  # The encoding that the text seems to have.
+
+    def lines(self) -> Iterable[str]:
+        if self.grids:
+            return (" ".join(cells) for grid in self.grids for _, cells in grid.rows)
+        return self.data[:_RECALLED_BYTES].decode(self.detected or "ascii", errors="ignore").splitlines()
+
+
+def load(path: Path) -> Contents:
     data = _read(path)
     if data.startswith(_WORKBOOK_SIGNATURES):
         from coflab.sheets.formats.workbook import read_workbook
 
-        kind, grids = read_workbook(path.name, data)
-        return Source(path.name, kind, _worksheets(path.name, grids, layout, asked))
-    if asked.now.sheets:
-        raise LabError(f"{path.name} is a text file, which has no worksheets.", "Leave out $sheet.")
-    detected = texts.detect_encoding(data) or ""
-    if not (encoding := asked.answer("encoding", detected) or detected):
-        fix = "Save it as CSV (UTF-8) or xlsx, or name its encoding with $encoding."
-        raise LabError(f"{path.name} is not a table that can be read.", fix)
-    return Source(path.name, "text", [_text(path, texts.decode(path.name, data, encoding), layout)], encoding)
+        return Contents(path, *read_workbook(path.name, data))
+    return Contents(path, "text", data=data, detected=texts.detect_encoding(data) or "")
+
+
+def open_source(contents: Contents, layout: Layout, asked: Asked) -> Source:
+    name, encoding = contents.path.name, None
+    if contents.format != "text":
+        pages = _worksheets(name, contents.grids, layout, asked)
+    elif asked.now.sheets:
+        raise LabError(f"{name} is a text file, which has no worksheets.", "Leave out $sheet.")
+    else:
+        encoding = asked.answer("encoding", contents.detected) or contents.detected
+        pages = [_text(contents, encoding, layout)]
+        if not layout.usable(pages[0].header.keys):
+            raise _no_header(name, pages[0].header, layout)
+    return Source(
+        name, contents.format, [table for page in pages for table in _tables(page, layout)], encoding
+    )
 
 
 def all_pages(path: Path, layout: Layout, encoding: str | None) -> list[Page]:
     """Also those that lack the columns which `layout` needs."""
-    if (data := _read(path)).startswith(_WORKBOOK_SIGNATURES):
-        from coflab.sheets.formats.workbook import read_workbook
+    contents = load(path)
+    if contents.format != "text":
+        return [Page(grid, find_header(grid, layout)) for grid in contents.grids]
+    return [_text(contents, parse_answers(encoding=encoding).encoding or contents.detected, layout)]
 
-        return [Page(grid, find_header(grid, layout)) for grid in read_workbook(path.name, data)[1]]
-    lenient = replace(layout, usable=lambda keys: True)
-    return open_source(path, lenient, Asked(parse_answers(encoding=encoding))).pages
+
+def _tables(page: Page, layout: Layout) -> list[Page]:
+    """The page, cut wherever another header starts another table. Each keeps the titles and the footnotes."""
+    if page.skipped:
+        return [page]
+    grid, header, rows = page.grid, page.header, page.grid.rows
+    probe = header.columns[0].place
+    starts = {
+        heading.casefold() for _, cells in rows[header.start : header.stop] for heading in cells if heading
+    }
+    for index in range(header.stop, len(rows)):
+        cells = rows[index][1]
+        if probe >= len(cells) or cells[probe].casefold() not in starts:
+            continue
+        below = find_header(replace(grid, rows=rows[index : index + 3]), layout)
+        if below.start == 0 and layout.usable(below.keys) and not _has_headings(below, header):
+            break
+    else:
+        return [page]
+    cut, end = index, len(rows)
+    while cut > header.stop and _is_remark(rows[cut - 1][1]):
+        cut -= 1
+    while end > index + 1 and _is_remark(rows[end - 1][1]):
+        end -= 1
+    upper = Page(replace(grid, rows=rows[:cut] + rows[end:]), header)
+    start = header.start + index - cut
+    lower = replace(below, start=start, stop=start + below.stop)
+    return [upper, *_tables(Page(replace(grid, rows=rows[: header.start] + rows[cut:]), lower), layout)]
+
+
+def _has_headings(header: Header, first: Header) -> bool:
+    """Whether a header only repeats the first, or the top row of it."""
+    pairs = zip(header.headings, first.headings, strict=False)
+    if first.stop - first.start > 1:
+        return all(keyword(heading) in keyword(whole) for heading, whole in pairs)
+    return all(keyword(heading) == keyword(twin) for heading, twin in pairs)
+
+
+def _is_remark(cells: list[str]) -> bool:
+    return bool(cells[0]) and not any(cells[1:]) and " " in cells[0]
 
 
 def _read(path: Path) -> bytes:
@@ -91,22 +157,27 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def _text(path: Path, text: str, layout: Layout) -> Page:
+def _text(contents: Contents, encoding: str, layout: Layout) -> Page:
+    path = contents.path
+    if not encoding:
+        fix = "Save it as CSV (UTF-8) or xlsx, or name its encoding with $encoding."
+        raise LabError(f"{path.name} is not a table that can be read.", fix)
+    text = texts.decode(path.name, contents.data, encoding)
     trials = [texts.split(path.name, text, mark, limits.HEADER_ROWS) for mark in texts.separators(text)]
-    headers = [(find_header(trial, layout), trial.separator or ",") for trial in trials]
-    header, separator = max(headers, key=lambda found: found[0].merit(layout))
-    is_table = layout.usable(header.keys) and len(header.headings) > 1
-    suffixes = {".smi", ".smiles", ".cxsmiles", *[".txt"] * (not header.columns)}
+    best = max(
+        (Page(trial, find_header(trial, layout)) for trial in trials),
+        key=lambda page: page.header.merit(layout),
+    )
+    is_table = layout.usable(best.header.keys) and len(best.header.headings) > 1
+    suffixes = {".smi", ".smiles", ".cxsmiles"} | (set() if best.header.columns else {".txt"})
     if layout.smi and suffixes & set(map(str.lower, path.suffixes)) and not is_table:
         grid = texts.split_smiles(path.name, text, list(layout.smi))
-        header = find_header(grid, layout)
-    elif layout.bare and not is_table and (listed := texts.split_list(path.name, text)):
+        return Page(grid, find_header(grid, layout))
+    if layout.bare and not is_table and (listed := texts.split_list(path.name, text)):
         return _page(listed, layout)
-    elif layout.usable(header.keys):
-        grid = texts.split(path.name, text, separator)
-    if not layout.usable(header.keys):
-        raise _no_header(path.name, header, layout)
-    return Page(grid, header)
+    if not layout.usable(best.header.keys):
+        return best
+    return Page(texts.split(path.name, text, best.grid.separator or ","), best.header)
 
 
 def _page(grid: Grid, layout: Layout) -> Page:
@@ -121,7 +192,7 @@ def _page(grid: Grid, layout: Layout) -> Page:
     return Page(grid, header)
 
 
-def _worksheets(name: str, grids: list[Grid], layout: Layout, asked: Asked) -> list[Page]:
+def _worksheets(name: str, grids: Sequence[Grid], layout: Layout, asked: Asked) -> list[Page]:
     pages = [_page(grid, layout) for grid in grids]
     titles = {keyword(grid.title) for grid in grids}
     for title in asked.now.sheets:

@@ -8,13 +8,13 @@ from math import isclose
 
 from coflab import limits
 from coflab.arguments import Typed
-from coflab.domain.conditions import AIR, NO_AGENT, NO_COCATALYST, Conditions
+from coflab.domain.conditions import AIR, NO_AGENT, NO_COCATALYST, PURE, Conditions, as_other
 from coflab.domain.numbers import DIGITS, POWER, parse_number, split_quantity
 from coflab.domain.spelling import as_text, is_blank, keyword, plain, quoted
 from coflab.domain.units import LOADING, exact, scaled
 from coflab.errors import LabError
 
-CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst")
+CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst", "water", "other")
 AMOUNTS = ("molarity", "co2", "cocatalyst_wt")  # Columns of a sheet that give one of those in parts.
 MOST_MOLAR = 56.0
 COCATALYSTS = {
@@ -58,7 +58,14 @@ AGENTS = {
     for spelling in spellings.split("|")
 }
 ANY_AGENT = "|".join(map(re.escape, {*AGENTS, *AGENTS.values()}))
-WATER = r"(?:(?:pure|ultrapure|di|deioni[sz]ed|distilled|milli-?q) )?(?:water|h2o)(?: only)?"
+_PURITY = r"(?:ultra-? ?pure|pure|di|dd|d\.i\.?|deioni[sz]ed|(?:double[- ])?distilled|milli-? ?q|mq)"
+WATER = rf"(?:{_PURITY} )?(?:water|h2o)(?: only)?"
+PURE_WATER = re.compile(rf"\b(?:{_PURITY} ?(?:water|h2o)|milli-?q|upw|diw)\b")
+# Water that is not pure. Its kind, such as "sea" or "tap", is the group of that name.
+IMPURE_WATER = re.compile(
+    r"\b(?:(?P<made>artificial|simulated|synthetic) |(?:natural|real) )?"
+    r"(?P<kind>sea|salt|tap|river|lake|rain|waste|ground|pond|mineral|spring|drinking|brackish)[- ]?water\b"
+)
 _NO_AGENT = re.compile(
     rf"{WATER}|none|no|nil|false|0|without|(no|without) (sacrificial( (re)?agent| donor)?|agent|donor"
     r"|scavenger|additive)"
@@ -93,9 +100,11 @@ def parse_conditions(
     light: Typed = None,
     loading: Typed = None,
     cocatalyst: Typed = None,
+    water: Typed = None,
+    other: Typed = None,
 ) -> Conditions:
     """Conditions from typed options. One that is None or blank stays not stated."""
-    given = map(as_text, (agent, agent_fraction, gas, ph, light, loading, cocatalyst))
+    given = map(as_text, (agent, agent_fraction, gas, ph, light, loading, cocatalyst, water, other))
     return read_conditions(dict(zip(CONDITIONS, given, strict=True)), {}, {})
 
 
@@ -105,13 +114,16 @@ def read_conditions(
     """Conditions from cells named as `parse_conditions` names them, with their columns' units and marks."""
     stated = {key: text for key, text in cells.items() if not is_blank(text)}
     for key, text in stated.items():
-        if len(text) > (limits.TEXT_LENGTH if key == "light" else _LONGEST_NAME):
+        if len(text) > (limits.TEXT_LENGTH if key in ("light", "other") else _LONGEST_NAME):
             raise LabError(f"{quoted(text)} is too long for a condition.", "Put the details in the note.")
 
     def cell(key: str) -> tuple[str, str, str | None]:
         return stated[key], units.get(key, ""), decimals.get(key)
 
-    molarity, name = _molarity(stated.get("agent", ""))
+    water, liquid = _split_water(stated.get("agent", ""))
+    if "water" in stated:
+        water = _water(stated["water"], water)
+    molarity, name = _molarity(liquid)
     agent, fraction = _agent(name) if "agent" in stated else (None, None)
     for key in ("agent_fraction", "molarity"):
         if key not in stated:
@@ -149,7 +161,55 @@ def read_conditions(
         co2_fraction=co2 or None,
         cocatalyst=cocatalyst,
         cocatalyst_wt=weight,
+        water=water,
+        other=_other(stated["other"]) if "other" in stated else None,
     )
+
+
+def water_in(words: str) -> str | None:
+    """The kind of water that words in lower case name, if they name one."""
+    if found := IMPURE_WATER.search(words):
+        name = "seawater" if found["kind"] == "sea" else f"{found['kind']} water"
+        return f"artificial {name}" if found["made"] else name
+    return PURE if PURE_WATER.search(words) else None
+
+
+def _split_water(liquid: str) -> tuple[str | None, str]:
+    """The kind of water in "10% ethanol in seawater", and the same text with plain water in its place."""
+    words = keyword(liquid)
+    water = water_in(words)
+    if water in (None, PURE):
+        return water, liquid
+    return water, IMPURE_WATER.sub("water", words)
+
+
+def _water(text: str, beside_agent: str | None) -> str:
+    words = keyword(text)
+    if not re.search(r"[^\W\d]{2}|h2o", words) or words in ("yes", "no", "none", "true", "false"):
+        raise LabError(f"{quoted(text)} is not a kind of water.", 'Write it like "pure" or "seawater".')
+    if re.fullmatch(rf"{WATER}|{_PURITY}", words) or PURE_WATER.fullmatch(words):
+        water = PURE
+    elif IMPURE_WATER.fullmatch(spelt := words.removesuffix("water").rstrip() + " water"):
+        water = water_in(spelt) or words
+    else:
+        water = words
+    if beside_agent not in (None, PURE, water):
+        raise LabError(f"The water is given as {water}, and also as {beside_agent}.", "Keep one.")
+    return water
+
+
+def _other(text: str) -> str | None:
+    named = {}
+    for part in filter(str.strip, text.split(";")):
+        name, _, value = part.partition(":" if ":" in part else "=")
+        name, value = " ".join(name.casefold().split()), " ".join(value.split())
+        if not (name and value):
+            cause = f"{quoted(part)} is not a condition's name and its value."
+            raise LabError(cause, 'Write it like "temperature: 40 °C", with a semicolon between several.')
+        if name.replace(" ", "_") in CONDITIONS:
+            raise LabError(f"coflab knows the condition {quoted(name)}.", "Give it in its own place.")
+        named[name] = value
+    return as_other(named)
 
 
 @lru_cache(maxsize=256)

@@ -41,7 +41,7 @@ _FAILS = re.compile(rf"\b(fail(ed|ure|s)?|unsuccessful|{_NOT} work)\b")
 _NEGATED = re.compile(r"\b(not|no|never|non)[- ](fail|amorph|decompos|degrad|leak|contaminat)\w*")
 _PENDING = re.compile(
     r"pending|proposed|planned|to ?do|open|waiting|queued|running|ongoing|in progress|started"
-    r"|not (yet|(yet )?(done|made|measured|tested|started)( yet)?)"
+    r"|not (yet|(yet )?(done|made|measured|tested|started|run)( yet)?)"
 )
 _WORKED = re.compile(
     r"ok(ay)?|done|good|fine|success(ful)?|pass(ed)?|worked|completed?|finished|measured|tested|recorded"

@@ -100,12 +100,11 @@ def enter() -> ResponseReturnValue:
         if kind == "failure":
             return _stored(lab.fail(id, outcome=given("outcome"), mishap=None, **about))
         if kind == "cycles":
-            sample, note = about["sample"], about["note"]
-            return _stored(
-                record_cycles(
-                    lab, id, text("cycles"), sample=sample, note=note, confirm=confirm, **forms.conditions()
-                )
-            )
+            recorded = record_cycles(
+                lab, id, text("cycles"), sample=about["sample"], note=about["note"],
+                plain_note=bool(text("plain_note")), confirm=confirm, **forms.conditions(),
+            )  # fmt: skip
+            return _stored(recorded)
         value = {"value": given("value"), "limit": given("limit") and f"<{text('limit').lstrip('<')}"}.get(
             kind
         )
@@ -121,7 +120,7 @@ def enter() -> ResponseReturnValue:
         return _stored(
             lab.record(
                 id, value, also=also, pxrd=text("pxrd"), cycle=forms.whole("cycle") or 1,
-                replicate=bool(text("replicate")), confirm=confirm,
+                replicate=bool(text("replicate")), plain_note=bool(text("plain_note")), confirm=confirm,
                 calibration=text("calibration") * bool(raw.get("absorbance")), **more,
             )
         )  # fmt: skip
@@ -202,7 +201,8 @@ def correct(number: int) -> ResponseReturnValue:
         amended = lab.amend(
             None, given("value"), record=number, reason=reason, version=version, move_to=given("move_to"),
             sample=request.form.get("sample"), note=request.form.get("note"), cycle=forms.whole("cycle"),
-            recipe=given("recipe"), pxrd=given("pxrd"), confirm=bool(text("confirm")), **forms.conditions(),
+            recipe=given("recipe"), pxrd=given("pxrd"), confirm=bool(text("confirm")),
+            plain_note=bool(text("plain_note")), **forms.conditions(),
         )  # fmt: skip
         return _stored(amended, "Corrected")._replace(record=None)
 

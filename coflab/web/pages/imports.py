@@ -48,10 +48,15 @@ def preview(key: str) -> ResponseReturnValue:
             return None, error, glimpses
 
     found, error, glimpses = forms.slow((key, forms.here()), look)
-    doubts = [*dict.fromkeys(row.doubt for row in (error.rows if error else ()) if row.doubt.name)][:DOUBTS]
+    raised = dict.fromkeys([error.doubt, *(row.doubt for row in error.rows)] if error else [])
+    doubts = [doubt for doubt in raised if doubt.name and not doubt.is_of_sheet][:DOUBTS]
+    # An answer keeps its field, or reading the file again would lose it.
+    questions: dict[str, tuple[str, ...]] = dict.fromkeys(_prefixed("answer:"), ())
+    questions |= {doubt.name: doubt.meanings for doubt in list(raised)[:LISTED] if doubt.is_of_sheet}
     return render_template(
         "import-preview.html", name=path.name, key=key, kind=kind, glimpses=glimpses, found=found,
-        error=error, doubts=doubts, monomers=site.lab().monomers()[:2000] if doubts else [],
+        error=error, doubts=doubts, questions=questions,
+        monomers=site.lab().monomers()[:2000] if doubts else [],
     )  # fmt: skip
 
 
@@ -99,6 +104,12 @@ def _path(key: str) -> Path:
     return path
 
 
+def _prefixed(prefix: str) -> dict[str, str]:
+    """The filled fields whose names start with `prefix`, by the rest of their names."""
+    names = (name for name in request.args if name.startswith(prefix) and text(name))
+    return {name.removeprefix(prefix): text(name) for name in names}
+
+
 def _reading(key: str, dry_run: bool) -> Callable[[Session], Imported | Stocked]:
     """All that it needs of the request is taken now, since it may run after that has ended."""
     path, ticked, source, kind = (
@@ -108,9 +119,9 @@ def _reading(key: str, dry_run: bool) -> Callable[[Session], Imported | Stocked]
         _kind(),
     )
     confirm, status = "confirm" in request.form, given("status")
-    columns = {name.removeprefix("column:"): text(name) for name in ticked if name.startswith("column:")}
     how: ReadingWords = {
-        "columns": columns,
+        "columns": _prefixed("column:"),
+        "answers": _prefixed("answer:"),
         "sheets": request.args.getlist("sheet"),
         "decimal": given("decimal"),
         "encoding": given("encoding"),

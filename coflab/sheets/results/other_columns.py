@@ -1,0 +1,109 @@
+"""Columns that have no meaning of their own, whose cells may still give conditions or disown a row."""
+
+import re
+
+from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.errors import LabError
+from coflab.sheets.results.doubts import marks_as_no_result
+from coflab.sheets.results.labels import is_blank_run
+from coflab.sheets.table.headings import Column, Field
+from coflab.sheets.table.sheet import Sheet
+from coflab.sheets.values.free_text import about_other_work, read_note, tells
+from coflab.sheets.values.phrases import phrase_or_none
+
+YES, NO = re.compile(r"y(es)?|true|on|1|x|\+|✓|✔"), re.compile(r"no?|false|off|0|none|✗|✘")
+LIGHT_SWITCH = re.compile(r"(light|lamp|lit|irradia\w+|illumina\w+|intensity)(?!.*(time|min)).*")
+THE_LIQUID = re.compile(
+    r"(?i)((reaction|assay|test)[ _])?(solvent|solution|medium|additive|liquid|system|sacrificial|condition)"
+)
+_MODIFIES = re.compile(r"(post-?)?modif|(is )?(control|blank)\W*(run)?\W*$")
+_SAMPLED = 5000  # Different texts of a column that are looked at. Only labels are more varied than this.
+
+
+def settle_other_columns(sheet: Sheet) -> None:
+    """Key every column of conditions, and every column whose words have to be read row by row."""
+    _key_conditions(sheet)
+    if sheet.is_export:
+        return
+    for column, cells in sheet.unused():
+        texts = sorted(text for text in cells if not is_blank(text))
+        if about_other_work(column.heading):
+            continue
+        if not texts:
+            _check_lone_heading(sheet, column)
+        elif THE_LIQUID.match(column.heading) and all(map(_is_liquid, texts)):
+            sheet.columns[f"conditions#{column.place}"] = column._replace(
+                field=Field("conditions", "", shown="condition")
+            )
+        elif telling := _giving_conditions(column, texts[:_SAMPLED]):
+            raise LabError(
+                f"In {sheet.name}, the column {quoted(column.name)} holds {quoted(telling)}, so some rows "
+                "may be controls, other materials or under other conditions.",
+                as_condition_or_not(column),
+            )
+        elif any(marks_as_no_result(labelled(column.heading, text)) for text in texts[:_SAMPLED]):
+            sheet.columns[f"remark#{column.place}"] = column._replace(
+                field=Field("remark", "", shown="check")
+            )
+    if (light := sheet.columns.get("light")) and "+" in sheet.values(light):
+        fix = 'Write "dark" for runs without light, and leave the others blank.'
+        raise LabError(f'In {sheet.name}, the column {quoted(light.heading)} holds "+".', fix)
+
+
+def labelled(heading: str, text: str) -> str:
+    """A cell as words that make sense alone. A yes or a no needs its heading."""
+    is_flag = YES.fullmatch(keyword(text)) or NO.fullmatch(keyword(text))
+    return f"{heading.rstrip('?')}: {text}" if is_flag else text
+
+
+def as_condition_or_not(column: Column) -> str:
+    """The two answers to a question about a column."""
+    return (
+        f"If it is a condition of the assay, pass {column.mapped_to('condition')}. If it makes no "
+        f"difference, pass {column.mapped_to('ignore')}."
+    )
+
+
+def _key_conditions(sheet: Sheet) -> None:
+    sheet.drop("conditions")
+    for column in sheet.candidates.pop("conditions", []):
+        texts = {text for text in sheet.values(column) if not is_blank(text)}
+        if not column.field.exact and texts and all(map(about_other_work, texts)):
+            sheet.columns.setdefault("recipe", column)
+        else:
+            sheet.columns[f"conditions#{column.place}"] = column
+
+
+def _is_liquid(text: str) -> bool:
+    liquid = phrase_or_none(text)
+    return liquid is not None and (liquid.agent_fraction is not None or liquid.agent_molarity is not None)
+
+
+def _giving_conditions(column: Column, texts: list[str]) -> str:
+    """A cell that may give conditions, by itself or with its heading."""
+    words = keyword(column.heading).replace("_", " ")
+    said = read_note(words.rstrip("?"))
+    is_switch = any(YES.fullmatch(keyword(text)) for text in texts)
+    if (
+        said.unclear - {"light"}
+        or _MODIFIES.match(words)
+        or (is_switch and (tells(said.conditions) or said.unclear))
+    ):
+        return next((text for text in texts if not NO.fullmatch(keyword(text))), "")
+    for text in texts:
+        said = read_note(text)
+        if tells(said.conditions) or said.unclear or said.cycle or is_blank_run(text):
+            return text
+        if LIGHT_SWITCH.fullmatch(words) and NO.fullmatch(keyword(text)):
+            return text
+    return ""
+
+
+def _check_lone_heading(sheet: Sheet, column: Column) -> None:
+    """Beside the header may stand a constant, as in "agent | 10% EtOH"."""
+    conditions = read_note(column.heading).conditions
+    if conditions.agent_fraction or conditions.agent_molarity or conditions.ph:
+        fix = (
+            f"If it holds for every row, move it above the table. If not, pass {column.mapped_to('ignore')}."
+        )
+        raise LabError(f"In {sheet.name}, {quoted(column.heading)} stands beside the headings.", fix)

@@ -1,0 +1,188 @@
+"""Rows are repeats of one assay only if nothing unexplained differs between them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from math import isclose
+from typing import NamedTuple
+
+from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.errors import LabError, Line
+from coflab.sheets.results.heading import REPEAT
+from coflab.sheets.results.other_columns import as_condition_or_not
+from coflab.sheets.table.body import DataRow
+from coflab.sheets.table.headings import Column
+from coflab.sheets.table.questions import NOTE, answer_option, question
+from coflab.sheets.table.sheet import Sheet
+from coflab.sheets.values.free_text import HARMLESS, about_other_work, read_title
+
+APART = 1.5  # Repeats seldom differ by more than this factor, so beyond it even a note may be the reason.
+DRIFT = 0.1  # Readings of one setting, such as 4.9 and 5.1 mg, differ by less than this share.
+
+NUMBERS_RUNS = re.compile(rf"({REPEAT}|reps|replicates?|repl|no|nr|#|n)\.?[ _]?(no|nr|number|id|#)?")
+# The words of headings for what differs between any two runs: where and when they were done, and the fit.
+_BOOKKEEPING = re.compile(
+    rf"{REPEAT}|reps|replicates|no|nr|n|number|index|entry|row|round|week|date|timestamp|started|finished"
+    r"|created|modified|id|code|barcode|label|vial|tube|cuvette|well|plate|rack|file|filename|path|link|page"
+    r"|notebook|lab|book|eln|student|user|author|owner|name|by|of|in|r2|2|slope|intercept|fit|sd|rsd|cv|sem"
+    r"|std|error|mean|average|rate|yield|ton|tof|h2o2|conc|concentration|abs|absorbance|a[0-9]{3}|predicted"
+    r"|rank|qc|check|checked|valid|ok|raw|data|ref|cof"
+)
+_ROUTINE = re.compile(
+    r"\b(re-?)?(repeat\w*|replicates?|reps?|duplicate|triplicate|runs?|measured|tests?|trial|round|week|day"
+    r"|batch|sample|sheet|results?|data|first|second|third|new|old|again|ok|good|fine|done|same|as|above|of"
+    r"|jan\w*|feb\w*|mar\w*|apr\w*|may|june?|july?|aug\w*|sep\w*|oct\w*|nov\w*|dec\w*)(?![a-z])"
+    r"|[0-9](st|nd|rd|th)|[\W\d_]"
+)
+_OF_THE_POWDER = re.compile(r"(?i)crystall|amorph|powder|solid|red\b|orange|yellow|brown|black|purple")
+_A_DATE = re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?")
+_CODE = re.compile(r"[A-Za-z]{1,4}[-_ ]?[0-9]+[a-z]?")
+
+
+class Run(NamedTuple):
+    """One result, or one reading of a raw assay."""
+
+    line: Line
+    assay: Hashable  # What was assayed, and under which conditions.
+    value: float | None
+
+
+class _Worded(NamedTuple):
+    run: Run
+    words: Sequence[str]  # The texts in and above its row that have no other explanation.
+
+
+class Repeats:
+    """Is shown each worksheet's runs in turn."""
+
+    def __init__(self) -> None:
+        self._earlier: dict[Hashable, list[_Worded]] = defaultdict(list)
+
+    def check(self, sheet: Sheet, runs: Iterable[Run]) -> None:
+        if sheet.is_export:
+            return
+        columns = _unexplained_columns(sheet)
+        labels = [column for key in ("note", "name") if (column := sheet.columns.get(key))]
+        places = [column.place for column in labels if not column.field.exact]
+        texts = {row.cells[place] for place in places for row in sheet.rows} | {
+            row.section for row in sheet.rows
+        }
+        unexplained = {text for text in texts | {sheet.line(0).worksheet} if _is_unexplained(sheet, text)}
+        if not (columns or unexplained or sheet.line(0).worksheet):
+            return
+        rows = {row.line: row for row in sheet.rows}
+        groups: dict[Hashable, list[Run]] = defaultdict(list)
+        for run in runs:
+            groups[run.assay].append(run)
+        for assay, group in groups.items():
+            for column in columns if len(group) > 1 else ():
+                _check_column(sheet, column, group, rows)
+            worded = self._earlier[assay]
+            for run in group:
+                row = rows[run.line.number]
+                around = (*(row.cells[place] for place in places), row.section, run.line.worksheet)
+                worded.append(_Worded(run, [text for text in around if text in unexplained]))
+            _check_words(sheet, worded)
+
+
+def _unexplained_columns(sheet: Sheet) -> list[Column]:
+    found = [
+        column
+        for column, cells in sheet.unused()
+        if cells and not _is_bookkeeping(column.heading) and not all(map(_A_DATE.fullmatch, cells))
+    ]
+    # Together these two give the loading, which is a condition. One alone only hints at it.
+    vessel = [sheet.columns[key] for key in ("mass", "volume") if key in sheet.columns]
+    if len(vessel) == 1 and not vessel[0].field.exact and "loading" not in sheet.columns:
+        found += vessel
+    return found
+
+
+def _is_bookkeeping(heading: str) -> bool:
+    words = re.findall(r"[^\W_]+", re.sub(r"\(.*\)|\[.*]", "", keyword(heading)))
+    return bool(heading) and all(map(_BOOKKEEPING.fullmatch, words))
+
+
+def _check_column(sheet: Sheet, column: Column, group: list[Run], rows: dict[int, DataRow]) -> None:
+    first, *others = group
+    cell = rows[first.line.number].cells[column.place]
+    for run in others:
+        other = rows[run.line.number].cells[column.place]
+        if other == cell or _is_alike(cell, other):
+            continue
+        # A code, or how the powder was made or looks, is no reason to doubt repeats that agree.
+        is_label = all(map(_CODE.fullmatch, (cell, other))) or about_other_work(column.heading)
+        if is_label and not _are_apart(first, run):
+            continue
+        fix = as_condition_or_not(column)
+        if column.field.key:
+            fix = (
+                "Add a column for the other of mass and volume, so that the loading is known. If it makes no "
+                f"difference, pass {column.mapped_to(column.field.key)}."
+            )
+        raise LabError(
+            f"In {sheet.name}, lines {first.line.number} and {run.line.number} would be averaged as "
+            f"repeats, but the column {quoted(column.name)} has {_shown(cell)} in one and {_shown(other)} in "
+            "the other.",
+            fix,
+        )
+
+
+def _check_words(sheet: Sheet, worded: list[_Worded]) -> None:
+    """Notes differ between any two rows, so they are asked about only where the results are far apart."""
+    valued = [entry for entry in worded if entry.run.value is not None]
+    if len(valued) < 2:
+        return
+    ends = [end(valued, key=lambda entry: entry.run.value or 0) for end in (min, max)]
+    for entry in valued:
+        for other in ends if entry.words else ():
+            words = next((text for text in entry.words if text not in other.words), "")
+            if words and _are_apart(entry.run, other.run):
+                raise _far_apart(sheet, entry.run, other.run, words)
+
+
+def _far_apart(sheet: Sheet, run: Run, other: Run, words: str) -> LabError:
+    cause = (
+        f"In {sheet.name}, {other.line} and {run.line} would be averaged as repeats, but they are far apart "
+        f"({other.value:g} and {run.value:g}), and only the second says {quoted(words)}."
+    )
+    own, harmless = answer_option(words, f"variant: {_tidy(words)}"), answer_option(words, NOTE)
+    fix = f"If that is a condition, name it, as in {own}. If they are repeats, pass {harmless}."
+    return question(words, cause, fix)
+
+
+def _is_unexplained(sheet: Sheet, text: str) -> bool:
+    is_of_the_powder = about_other_work(text) or _OF_THE_POWDER.search(text)
+    if not _has_content(text) or (is_of_the_powder and "stored" not in text):
+        return False
+    said = read_title(text)
+    return said._replace(unclear=frozenset()) == HARMLESS and not sheet.asked.meaning_of(text)
+
+
+def _has_content(text: str) -> bool:
+    return not is_blank(text) and bool(_ROUTINE.sub("", keyword(text)))
+
+
+def _is_alike(cell: str, other: str) -> bool:
+    if keyword(cell) == keyword(other) or (is_blank(cell) and is_blank(other)):
+        return True
+    try:
+        numbers = [float(text.replace(",", ".")) for text in (cell, other)]
+    except ValueError:
+        return False
+    is_reading = not all(number.is_integer() for number in numbers)
+    return isclose(*numbers, rel_tol=DRIFT if is_reading else 0)
+
+
+def _are_apart(run: Run, other: Run) -> bool:
+    if run.value is None or other.value is None:
+        return False
+    return max(run.value, other.value) > APART * min(run.value, other.value)
+
+
+def _shown(cell: str) -> str:
+    return quoted(cell) if cell else "nothing"
+
+
+def _tidy(words: str) -> str:
+    return " ".join(re.sub(r"[^\w%°.+-]", " ", words[:40]).split())

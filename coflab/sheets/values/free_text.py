@@ -1,0 +1,177 @@
+"""What a note, a title or a footnote says of the conditions of an assay.
+
+Each clause is one of three things. If the parser of conditions takes it whole, it is used. If it only
+mentions a condition, it is unclear, and someone has to be asked. Otherwise it is harmless.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from coflab.domain.conditions import NO_AGENT, NO_COCATALYST, PURE, Conditions
+from coflab.domain.rates import is_rate_unit
+from coflab.domain.spelling import keyword, plain
+from coflab.domain.units import find_unit
+from coflab.errors import LabError
+from coflab.sheets.values.conditions import AGENTS, ANY_AGENT, ANY_COCATALYST, IMPURE_WATER
+from coflab.sheets.values.phrases import CLAUSE, INERT, parse_phrase, phrase_or_none
+
+CYCLE = re.compile(
+    r"(?:(?:re)?cycle|re-?use|recycling run)(?: no\.?)?[ #_.]*([1-9][0-9]?)"
+    r"|([1-9][0-9]?)(?:st|nd|rd|th) (?:(?:re)?cycle|(?:re-?)?use)"
+)
+# Abbreviations such as BA and TEA are also initials and words, so they count only beside an amount.
+_AGENT_NAMES = "|".join(["ipa", *(re.escape(name) for name in {*AGENTS, *AGENTS.values()} if len(name) > 3)])
+_GASES = rf"({INERT}|air|co2)"
+# What mentions a condition, under the field of `Conditions` that would settle it.
+_MENTIONS = {
+    "agent": rf"\b({_AGENT_NAMES})\b|% ?({ANY_AGENT})\b|\b({ANY_AGENT}) \(?[0-9.]+ ?(vol)?%|sacrificial"
+    r"|scaveng|quench|electron donor|\badditive|\badded\b|addition of|(?<![\w.-])[0-9.]+ ?[mu]?m [a-z]{3}"
+    r"|(\b(with|in|added|plus)|\+) ?[0-9.]+ ?(vol ?)?% ?(?!yield|error|loss|less|more)[a-z]",
+    "o2_fraction": rf"\b(under|in|with|to) {_GASES}\b|\b{_GASES}[ -](bubbl|purg|satur|atmos|flow|control)"
+    rf"|\b(gas|atmosphere)\W+{_GASES}\b|\b(no|without) (o2|oxygen)|(o2|oxygen)[- ]free|degassed|anaerobic",
+    "light": r"\bin (the )?dark\b|\bdark (control|run|test|exp)|\b(lights?|lamp) (was )?off|\bunlit"
+    r"|\b(no|without) (light|lamp|illumination|irradiation)|(λ|\bat|\bunder|\bwith|[@>≥]) ?=? ?[0-9]{3} ?nm"
+    r"|[0-9]{3} ?nm (led|light|laser|lamp|filter|band|cut)|\buv (light|lamp|irradiation)",
+    "ph": r"\bph ?[=:~]? ?(?![67]\b)[0-9]|\bbuffer|\b(acidic|alkaline|acidified)\b",
+    "water": IMPURE_WATER.pattern,
+    "cocatalyst": rf"co-?catalyst|% ?({ANY_COCATALYST})\b|\b({ANY_COCATALYST})(@|[- ]loaded)|photodeposit",
+    "other": r"(?<![0-9.])(1?[0-9]|3[1-9]|[4-9][0-9])(\.[0-9])? ?° ?c\b|\bice bath",
+    "cycle": rf"\brecycled|\bre-?used|\bspent\b|\b({CYCLE.pattern})\b",
+}
+_PATTERNS = {topic: re.compile(pattern) for topic, pattern in _MENTIONS.items()}
+# Most texts have none of these, and need no closer look.
+_ANY_CLUE = re.compile(
+    "|".join(_MENTIONS.values())
+    + rf"|\b({ANY_AGENT}|{_GASES}|o2|oxygen|dark(ness)?|ph|xe|xenon|leds?|solar|sun(light)?|visible|uv|upw)\b"
+    r"|[0-9] ?nm|λ|am ?1\.5|water|h2o\b|milli-?q|g ?/ ?m?l|\bagent|inert|deaerated|\bph[0-9]"
+)
+_OTHER_WORK = re.compile(
+    r"(?i)(?<!photo)synthes|solvothermal|made|prepared|dried|drying|wash|rins|soxhlet|stored|activated"
+    r"|activation|colou?r|appearance|recipe|recrystal|dioxane|mesitylene|dcb|acoh|bet\b|tga|xrd|nmr|sorption"
+    r"|isotherm|uptake|pore|particle|contact angle|absor[bp]|emission|λ ?max|uv[- /]?vis|iodometr|titrat"
+    r"|colorimetr|calibrat|detect|quantif|[0-9]{3} ?°? ?c\b"
+)
+_AN_ASSAY = re.compile(r"\b(measured|tested|assay\w*|runs?|rates?)\b")
+# Words about another run, or one that is yet to come: "no activity in the dark", "dark control: 3".
+_ANOTHER_RUN = re.compile(
+    r"\b(no|little|negligible) (activity|h2o2|product\w*|reaction|signal|rate)|\b(inactive|subtract\w*"
+    r"|corrected|vs|versus|than|(un)?stable|(in)?soluble|dispers\w+|lit|gave|next|planned|should|will|try)\b"
+    r"|\b(control|dark|blank)\)? ?[:=] ?<?[0-9]|^<?[0-9.]{2,} (in|with|under) "
+)
+_SENTENCE = re.compile(r"[;|\n]|\. ")
+_PREPOSITION = re.compile(r"(?i)(?=\b(?:in|with|without|under|using|at) )|[(:]| - ")
+_EXCEPTION = re.compile(r"\b(not|except|unless|but|instead|or|some|others?|if)\b")
+_LONGEST = 1000
+_NOTHING = Conditions()
+
+
+class Said(NamedTuple):
+    conditions: Conditions = _NOTHING
+    cycle: int | None = None
+    unclear: frozenset[str] = frozenset()  # What it mentions without stating it, as keys of `_MENTIONS`.
+
+    def left_open(self, stated: Conditions, cycle: int | None) -> list[str]:
+        """Those of the unclear conditions that are not `stated` elsewhere."""
+        values = vars(stated) | {"cycle": cycle}
+        return sorted(topic for topic in self.unclear if values[topic] is None)
+
+
+HARMLESS = Said()
+
+
+@lru_cache(maxsize=4096)
+def read_note(text: str) -> Said:
+    """What a note on one run says. It is used only where a clause gives conditions and nothing else."""
+    said = _read(text, is_title=False)
+    conditions = said.conditions
+    if keyword(text) == "dark":  # That may be the colour.
+        return Said(unclear=frozenset({"light"}))
+    if conditions.agent not in (None, NO_AGENT) and not (
+        conditions.agent_fraction or conditions.agent_molarity
+    ):
+        return Said(unclear=said.unclear | {"agent"})
+    if " " not in text and not tells(conditions):  # "None" and "water" stand in all sorts of cells.
+        return said._replace(conditions=_NOTHING)
+    return said
+
+
+@lru_cache(maxsize=1024)
+def read_title(text: str) -> Said:
+    """The same for a title, whose clauses may end in conditions: "Results of round 2 in 10% ethanol"."""
+    return _read(text, is_title=True)
+
+
+def tells(found: Conditions) -> bool:
+    """Whether conditions depart from the usual ones, whatever the lamp."""
+    return bool(
+        found.control
+        or found.agent not in (None, NO_AGENT)
+        or found.cocatalyst not in (None, NO_COCATALYST)
+        or found.water not in (None, PURE)
+        or found.o2_fraction not in (None, 1)
+        or found.ph
+    )
+
+
+def about_other_work(text: str) -> bool:
+    """Whether the text is about making, washing or characterising the solid, and not about its assay."""
+    return _OTHER_WORK.search(text) is not None
+
+
+def _read(text: str, is_title: bool) -> Said:
+    if not _ANY_CLUE.search(keyword(text).replace("_", " ")):
+        return HARMLESS
+    phrases, cycle, unclear = [], None, set()
+    for sentence in _SENTENCE.split(text[:_LONGEST]):
+        follows_other_work = False
+        for clause in CLAUSE.split(_without_unit(plain(sentence).replace("_", " "))):
+            words = keyword(clause)
+            if about_other_work(clause) and not (_AN_ASSAY.search(words) and _mentions(words) - {"light"}):
+                follows_other_work = True
+            elif follows_other_work and not _AN_ASSAY.search(words):
+                # "Washed with THF, MeOH" goes on about the washing, but "dried, 10% EtOH" may not.
+                if re.search(r"[0-9] ?(vol)?%|dark|water", words):
+                    unclear |= _mentions(words)
+            elif numbered := CYCLE.fullmatch(words):
+                cycle = int(numbered[1] or numbered[2])
+            elif phrase_or_none(clause) is not None:
+                phrases.append(clause)
+            elif not _ANOTHER_RUN.search(words):
+                head, tail = _split_title(clause) if is_title else (clause, "")
+                phrases.append(tail)
+                unclear |= _mentions(keyword(head))
+    return _together(phrases, cycle, unclear)
+
+
+def _together(phrases: list[str], cycle: int | None, unclear: set[str]) -> Said:
+    try:
+        return Said(parse_phrase(", ".join(phrases)), cycle, frozenset(unclear))
+    except LabError:  # They contradict each other.
+        for phrase in phrases:
+            stated = vars(parse_phrase(phrase))
+            unclear |= {topic for topic in _MENTIONS if stated.get(topic) is not None}
+        return Said(cycle=cycle, unclear=frozenset(unclear))
+
+
+def _split_title(clause: str) -> tuple[str, str]:
+    """The clause up to the conditions that it ends in, and those."""
+    if not _EXCEPTION.search(keyword(clause)):
+        for cut in _PREPOSITION.finditer(clause):
+            tail = clause[cut.end() :]
+            if tail.count("(") < tail.count(")"):
+                tail = tail.rstrip(") ")
+            if keyword(tail) != "none" and phrase_or_none(tail) not in (None, _NOTHING):
+                return clause[: cut.start()], tail
+    return clause, ""
+
+
+def _mentions(words: str) -> set[str]:
+    return {topic for topic, pattern in _PATTERNS.items() if pattern.search(words)}
+
+
+def _without_unit(text: str) -> str:
+    """A title may give the unit of the rates among its conditions."""
+    if unit := find_unit(text, is_rate_unit):
+        return re.sub(r"\( *\)|\[ *]", "", f"{text[: unit.start]} {text[unit.stop :]}")
+    return text
