@@ -48,8 +48,8 @@ def test_options_that_tell_of_two_materials_are_refused(lab):
 
 
 def test_several_names_of_one_cof_are_pointed_out(lab):
-    sheet = write("a.csv", "name,amine,aldehyde,rate", "TpPa-1,Pa,Tp,300", "Pt@TpPa-1,Pa,Tp,900")
-    assert any("Pt@TpPa-1" in note and "COF-26" in note for note in lab.json("import", sheet)["notes"])
+    sheet = write("a.csv", "name,amine,aldehyde,rate", "TpPa-1,Pa,Tp,300", "TpPa-1-fine,Pa,Tp,320")
+    assert any("TpPa-1-fine" in note and "COF-26" in note for note in lab.json("import", sheet)["notes"])
 
 
 @pytest.mark.parametrize(

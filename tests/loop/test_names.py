@@ -119,7 +119,7 @@ def test_a_published_name_that_looks_like_an_id_is_asked_about(lab):
 
 
 def test_a_name_beside_two_cofs_names_neither(lab):
-    lab("import", write("a.csv", "id,name,rate", "1,Ana,5", "2,Ana,6", "3,Red,7"))
+    lab("import", write("a.csv", "id,name,rate", "1,Ana,5", "2,Ana,6", "4,Red,7"))
     assert [one["name"] for one in lab.json("history")] == [None, None, "Red"]
 
 

@@ -134,7 +134,7 @@ def test_the_downloaded_bench_sheet_comes_back_filled_in(lab, ana):
 
 
 def test_a_slip_in_a_sheet_is_shown_first_and_can_be_confirmed_later(lab, ana):
-    page = sent(ana, "id,rate", "1,400", "2,250000", "3,0.9")
+    page = sent(ana, "id,rate", "COF-1,400", "COF-2,250000", "COF-3,0.9")
     assert "250000 for COF-2" in page.text and lab.values() == []
     progress = page.send("confirm")
     assert progress.texts("//*[@id='to-confirm']//th") == ["COF-2", "COF-3"]

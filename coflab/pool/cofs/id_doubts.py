@@ -48,7 +48,9 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
                 "Give each COF's id from `lab screen`, or its monomers under "
                 f'"amine" and "aldehyde". {vouch}',
             )
-    if is_count and len(strange) >= COUNTED_ROWS and all(row.id.isdigit() for row in rows.values()):
+    is_bare = all(row.id.isdigit() for row in rows.values())
+    is_once_each = is_count and len({row.line for row in table.rows if row.id}) == len(rows)
+    if is_bare and is_once_each and len(strange) >= COUNTED_ROWS:
         raise LabError(
             f"In {table.name}, the column {quoted(heading)} counts 1, 2, 3, as row numbers do. As an id, the "
             f"first would be {_described(pool, rows[min(rows.keys() - {0})])}.",

@@ -94,7 +94,7 @@ class Context:
             where, text, said = f"the column {quoted(column.name)}", labelled(column.heading, text), HARMLESS
         elif key in ("sample", "name") and keyword(text) == "dark":
             said = said._replace(conditions=parse_phrase(text), unclear=frozenset())
-        elif key in ("sample", "name") and len(text) <= 3:  # A sample may well be called N2 or BA.
+        elif key in ("sample", "name") and (len(text) <= 3 or self._literature):  # It may be called N2 or BA.
             said = HARMLESS
         statement = self._statements.read(where, text, said, rows="its row")
         return NOTHING if statement == NOTHING else statement

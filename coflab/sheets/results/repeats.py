@@ -86,10 +86,15 @@ class Repeats:
 
 
 def _unexplained_columns(sheet: Sheet) -> list[Column]:
+    # On a bench sheet, the columns before the sample's are our own.
+    first = sheet.columns["sample"].place if sheet.campaign and "sample" in sheet.columns else 0
     found = [
         column
         for column, cells in sheet.unused()
-        if cells and not _is_bookkeeping(column.heading) and not all(map(_A_DATE.fullmatch, cells))
+        if cells
+        and column.place >= first
+        and not _is_bookkeeping(column.heading)
+        and not all(map(_A_DATE.fullmatch, cells))
     ]
     # Together these two give the loading, which is a condition. One alone only hints at it.
     vessel = [sheet.columns[key] for key in ("mass", "volume") if key in sheet.columns]
@@ -134,7 +139,8 @@ def _check_words(sheet: Sheet, worded: list[_Worded]) -> None:
     if len(valued) < 2:
         return
     ends = [end(valued, key=lambda entry: entry.run.value or 0) for end in (min, max)]
-    for entry in valued:
+    # The row that says most is the likeliest to be the exception.
+    for entry in sorted(valued, key=lambda entry: -len("".join(entry.words))):
         for other in ends if entry.words else ():
             words = next((text for text in entry.words if text not in other.words), "")
             if words and _are_apart(entry.run, other.run):

@@ -114,7 +114,7 @@ def check_size(sheet: Sheet, expected: Expected) -> None:
     values = [value for value, cell in pairs if value and cell[0].isdigit() and cell[-1].isdigit()]
     if not values or max(values) >= MILLIMOLAR:
         return
-    if any(value != int(value) for value in values) or (len(values) >= 3 and max(values) < MILLIMOLAR / 5):
+    if any(value != int(value) for value in values):
         raise LabError(
             f"In {sheet.name}, the column {quoted(column.heading)} names no unit, and its numbers (up to "
             f"{max(values):g}) look more like mmol/h/g than {RATE_UNIT}.",

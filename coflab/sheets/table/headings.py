@@ -46,7 +46,7 @@ class Field:
     needs_unit: bool = False
     reads: Callable[[str], Rest] | None = None  # For results, whose headings are accounted for whole.
     needs_part: bool = False
-    vague: bool = False  # It has no name: any heading with its unit, where no other field fits.
+    vague: bool = False  # Tried only where no other field fits. If it `reads`, its unit is enough.
     exact: bool = False  # `names` is a heading that the user named...
     unit: str = ""  # ...with this unit.
     shown: str = ""  # What users are told that it means, if not its key.
@@ -121,9 +121,11 @@ def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | Non
     found = next(filter(None, (_by_name(place, heading, spelling, named) for spelling in spellings)), None)
     if found and (found.understood or not found.field.reads):
         return found
-    for field in fields:
-        if field.vague and field.reads and (rest := field.reads(text)).unit:
+    for field in (field for field in fields if field.vague):
+        if field.reads and (rest := field.reads(text)).unit:
             return _column(place, heading, field, rest)
+        if not field.reads and re.fullmatch(field.names, keyword(text)):
+            return found or Column(place, heading, field)
     return found
 
 
