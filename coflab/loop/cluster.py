@@ -3,7 +3,9 @@
 import gc
 import pickle
 import signal
+import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -12,6 +14,7 @@ from coflab.errors import LabError
 Result = TypeVar("Result")
 Start = Callable[[Callable[[], Any]], Callable[[], Any]]  # From a task to a function that waits for it.
 CONNECT_SECONDS = 10
+REPLACEMENT_SECONDS = 120  # For a new worker to join, once there is none.
 IDLE_SECONDS = 120  # After which a helper leaves, so that one whose command was killed does not stay.
 
 
@@ -54,7 +57,7 @@ def run_all(
             yield index, work(shared, task)
         return
     try:
-        from distributed import Client, KilledWorker, as_completed
+        from distributed import Client, KilledWorker
     except ImportError:
         fix = 'Leave out $scheduler, or in the coflab folder run: pip install ".[dask]"'
         raise LabError("A cluster needs Dask.", fix) from None
@@ -65,12 +68,28 @@ def run_all(
     with client:
         try:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-            (remote,) = client.scatter([shared], hash=False)
+            # A task, and not scattered data, so that the scheduler can make it again if its worker is lost.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                remote = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
             futures = {client.submit(work, remote, task, pure=False): i for i, task in enumerate(tasks)}
-            for future in as_completed(futures, loop=client.loop):
-                yield futures[future], future.result()
-        except (OSError, ImportError, KilledWorker) as error:
+            while futures:
+                for future in _next_finished(client, list(futures)):
+                    yield futures.pop(future), future.result()
+        except (OSError, ImportError, KilledWorker, CancelledError) as error:
             raise LabError(
                 f"The cluster at {scheduler} failed ({error}).",
                 "Check that it has workers, each with this version of coflab installed.",
             ) from None
+
+
+def _next_finished(client: Any, futures: list[Any]) -> set[Any]:
+    """Wait for some of the futures. Dask itself would wait for ever once the last worker has gone."""
+    from distributed import wait
+
+    with client.as_current():
+        while True:
+            try:
+                return set(wait(futures, CONNECT_SECONDS, "FIRST_COMPLETED").done)
+            except TimeoutError:
+                client.wait_for_workers(1, timeout=REPLACEMENT_SECONDS)
