@@ -1,5 +1,6 @@
 """`Campaign`, the Python API: each step of a `Session`, with its result as a dict or a DataFrame."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import wraps
@@ -96,6 +97,8 @@ class Campaign:
         if not isinstance(session, Session):
             raise TypeError("Use Campaign.open(path) or Campaign.create(path).")
         self._session = session
+        for warning in session.file.warnings():
+            warnings.warn(warning.removeprefix("Warning: "), stacklevel=3)
 
     @property
     def path(self) -> Path:

@@ -94,12 +94,15 @@ class Session(Desk):
             drafted.problem.need_frameworks("reactions")
             drafted = drafted._replace(problem=replace(drafted.problem, reaction=read_reaction(reaction)))
         file = start(Path(path), drafted, user)
+        file.watch()
         return cls(file, user, progress)
 
     @classmethod
     def open(cls, path: File, *, user: str | None = None, progress: Track | None = None) -> "Session":
         """`user` is noted on every change. `progress(steps, description)` may wrap each slow loop."""
-        return cls(CampaignFile.open(Path(path)), user, progress)
+        file = CampaignFile.open(Path(path))
+        file.watch()
+        return cls(file, user, progress)
 
     def opening_notes(self) -> list[str]:
         """What was noticed in the files that the campaign was started from."""
@@ -116,7 +119,7 @@ class Session(Desk):
 
     def status(self) -> rounds.Status:
         """Counts, the best so far, and what is pending."""
-        return progress.status(self.read())
+        return replace(progress.status(self.read()), warnings=self.file.warnings())
 
     def explain(
         self,

@@ -67,7 +67,9 @@ class Reader(Output):
                 "There is no campaign in this folder.",
                 "Start one with `lab propose` or `lab init`, or pass $db.",
             )
-        return Session.open(self.named or DEFAULT_FILE, user=user, progress=printing.progress)
+        session = Session.open(self.named or DEFAULT_FILE, user=user, progress=printing.progress)
+        printing.notes(session.file.warnings(), stderr=True)
+        return session
 
     def is_missing(self) -> bool:
         if self.named or os.path.lexists(DEFAULT_FILE):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from coflab.db import commits, faults, schema
+from coflab.db import commits, copies, faults, schema
 from coflab.db.bookmark import Bookmark, at_end, replacement
 from coflab.db.faults import FileExists, explained
 from coflab.db.store import Store
@@ -28,6 +28,8 @@ class CampaignFile:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._seen: Bookmark = {}
+        self._is_watched = False
+        self._lost: Bookmark = {}  # Where the campaign ended before it went back in time, if it did.
 
     @classmethod
     def create(cls, path: Path, fill: Callable[[Store], None]) -> "CampaignFile":
@@ -71,8 +73,45 @@ class CampaignFile:
             before = db.conn.total_changes
             yield Store(db)
             changed = db.conn.total_changes > before
+            if changed and self._lost:
+                lost = (
+                    f"The file had gone back in time, and lacked at least: {copies.last_change(self._lost)}."
+                )
+                Store(db).log("coflab", "notice", lost)
         if changed:
             commits.changed.add(self.path)
+            self._lost = {}
+            self._remember()
+
+    def watch(self) -> None:
+        """Compare the file with how this user last saw it, and from now on remember how far it gets."""
+        seen = copies.last_seen(self.path, self._seen)  # Before our snapshot, which is then no older.
+        with self._transaction("BEGIN") as db, suppress(LookupError):
+            if replacement(seen, db):
+                self._lost = seen
+        self._is_watched = True
+        if seen != self._seen:
+            self._remember()
+
+    def warnings(self) -> list[str]:
+        """The signs that a sync client has lost records: a step back in time, or a conflicted copy."""
+        found = [copies.on_going_back(self.path, self._lost)] if self._lost else []
+        for path in copies.namesakes(self.path):
+            its_end = CampaignFile(path)._glance()
+            if its_end.get("campaign") == self._seen["campaign"]:
+                with self._transaction("BEGIN") as db:
+                    found.append(copies.on_copy(self.path, path, its_end, bool(replacement(its_end, db))))
+        return [warning for warning in found if warning]
+
+    def _remember(self) -> None:
+        if self._is_watched and not self._lost:
+            copies.remember(self.path, self._seen)
+
+    def _glance(self) -> Bookmark:
+        """Where the file ends, without locking or altering it. Empty if it is no campaign."""
+        with suppress(sqlite3.DatabaseError), self._connect("mode=ro&immutable=1") as connection:
+            return at_end(Database(connection, execute_plugins=False))
+        return {}
 
     @contextmanager
     def decoding(self) -> Iterator[None]:
@@ -115,12 +154,24 @@ class CampaignFile:
     def _locked(self) -> Iterator[Database]:
         """The file in today's format, which no one else can write to."""
         self.check_writable()
-        # A deferred transaction that reads first fails at once if another writer got in.
-        with self._transaction("BEGIN IMMEDIATE") as db:
-            if _is_old(db):  # Under the lock, so the backup lacks nothing, and only one caller makes it.
-                self.backup(label=f"format{_format(db)}")
-                schema.migrate(db, _format(db))
-            yield db
+        backup = None
+        try:
+            # A deferred transaction that reads first fails at once if another writer got in.
+            with self._transaction("BEGIN IMMEDIATE") as db:
+                if _is_old(db):  # Under the lock, so the backup lacks nothing, and only one caller makes it.
+                    backup = self.backup(label=f"format{_format(db)}")
+                    schema.migrate(db, _format(db))
+                yield db
+        except LabError:
+            if backup:
+                self._discard(backup)
+            raise
+
+    def _discard(self, backup: Path) -> None:
+        """Delete the backup of a migration that was undone, or every command would leave one more."""
+        with suppress(LabError), self._transaction("BEGIN") as db:  # Only if the file is whole, and ours.
+            if _is_old(db):
+                backup.unlink()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Database]:

@@ -129,9 +129,13 @@ def _check_place(path: Path) -> None:
     _try_writing(target.parent)
 
 
+def state_folder() -> Path:
+    """Where this user's own records are kept. Not in the cache, which people and cleaning tools empty."""
+    return Path(os.environ.get("LAB_LEDGER") or user_state_path("coflab"))
+
+
 def _ledger() -> Path:
-    # Not in the cache, which people and cleaning tools empty.
-    return Path(os.environ.get("LAB_LEDGER") or user_state_path("coflab")) / "written.sha256"
+    return state_folder() / "written.sha256"
 
 
 def _digest(path: Path) -> bytes:

@@ -93,6 +93,14 @@ def submission() -> str:
     return sha256(repr((request.full_path, fields)).encode()).hexdigest()[:32] * ("once" in request.form)
 
 
+def warnings() -> list[str]:
+    """Any signs that a sync client has lost records, for the top of every page."""
+    with suppress(LabError):
+        if found := opened():
+            return found.file.warnings()
+    return []
+
+
 def scale() -> Scale | None:
     """For the frame of every page, which must be drawn even if the campaign cannot be read."""
     if "scale" not in g:

@@ -277,7 +277,7 @@ def test_a_migration_is_backed_up_first_and_is_all_or_nothing(lab, monkeypatch):
     schema.MIGRATIONS.pop()
     assert lab.values() == [("COF-1", 5)]
     assert "CREATE TABLE newer (x);" in dump()
-    assert [dump(copy) for copy in Path().glob(f"lab-format{version}-*.db")] == [before, before]
+    assert [dump(copy) for copy in Path().glob(f"lab-format{version}-*.db")] == [before]
 
 
 @pytest.fixture
@@ -330,6 +330,21 @@ def test_nothing_is_migrated_without_its_backup(outdated, monkeypatch):
     monkeypatch.setattr("coflab.db.file._publish", no_room)
     assert "No space" in outdated.refused("record", 2, 6)
     assert outdated.values() == [("COF-1", 5)]
+
+
+def test_a_migration_that_runs_out_of_space_leaves_no_backups(empty, monkeypatch):
+    shutil.copy(FIXTURES / "format-1.db", "lab.db")
+    migrate, before = schema.migrate, dump()
+
+    def on_a_full_disk(db, version):
+        if db.execute("PRAGMA database_list").fetchone()[2]:  # A copy in memory has no file.
+            db.execute("PRAGMA max_page_count = 1")  # SQLite takes it as "no more than now".
+        migrate(db, version)
+
+    monkeypatch.setattr(schema, "migrate", on_a_full_disk)
+    assert empty.values() == empty.values() != []
+    assert "disk is full" in empty.refused("record", 2, 600)
+    assert ([path.name for path in Path().iterdir()], dump()) == (["lab.db"], before)
 
 
 def test_the_demo_does_not_migrate_a_campaign_in_its_way(outdated):

@@ -1,5 +1,6 @@
 """Rounds: what was proposed, and what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coflab.fitted import Summary
@@ -104,6 +105,7 @@ class Status:
     owners: dict[str, str]  # Who has claimed each id.
     plan: Schedule
     about: Inline[About]
+    warnings: Sequence[str] = ()  # That a sync client may have lost records.
 
 
 @dataclass(frozen=True)
