@@ -13,17 +13,19 @@ State = Literal["shelf", "buy", "unavailable", "empty"]  # Of a bottle. An empty
 
 _YES = r"y(es)?|true|1|x|ja|oui|s[ií]|是|有|[✓✔☑✅√]\ufe0f?"
 _NO = r"no?|false|0|nein|non|否|无|没有|[✗✘☐❌×]\ufe0f?"
+_UNDER_WAY = r"pending( order)?|approved|awaiting (approval|delivery)|in transit|shipped"
 _STATES: dict[State, str] = {
     "shelf": r"(on )?(the )?shelf|(in )?stock(ed)?|in (the )?(lab|house|storage|store|inventory|use)|on hand"
     r"|have( it)?|available|present|active|current|stored|ok|good|plenty|enough|some( left)?|full"
     r"|(un)?opened|open|sealed|unused|received|delivered|arrived|checked (in|out)|borrowed|on loan|reserved"
     r"|(running |very )?low( stock)?|(almost|nearly|half) (empty|gone|out|finished|used up)"
-    r"|half( full)?|(a )?little( left)?|partial(ly used)?|partly used|expired|quarantined?|operational"
+    r"|half( full)?|(a )?(little|bit|lot)( left)?|lots|traces?"
+    r"|partial(ly used)?|partly used|expired|quarantined?|operational"
     r"|vorhanden|auf lager|verfügbar|voll|angebrochen|en stock|disponible"
     r"|在库|有货|有库存|充足|使用中|已?到货|[未已]开封",
     "buy": r"(to |to be |can |must |needs? (to )?(be )?|please )?(buy|(re ?)?order(ed|ing)?|purchase)"
-    r"|on (back ?)?order|back ?order(ed)?|order (placed|pending|requested|more)|requested|pending( order)?"
-    r"|approved|awaiting (approval|delivery)|in transit|shipped|wish ?list|wanted|needed|quoted?"
+    r"|on (back ?)?order|back ?order(ed)?|order (placed|pending|requested|more)|requested"
+    rf"|{_UNDER_WAY}|wish ?list|wanted|needed|quoted?"
     r"|buyable|purchasable|commercial(ly available)?|for sale"
     r"|(nach|zu )?bestell(t|en)|à commander|commandé|待采?购|已订购|采购中",
     "unavailable": r"unavailable|not available|discontinued|unobtainable|not (sold|for sale)|no supplier"
@@ -59,6 +61,11 @@ def state_in(text: str) -> State | None:
             if re.fullmatch(spellings, candidate):
                 return state
     return None
+
+
+def is_under_way(text: str) -> bool:
+    """Whether a status says that this very bottle has not arrived, whatever amount it is listed with."""
+    return bool(re.match(_UNDER_WAY, re.sub("[-_]", " ", keyword(text))))
 
 
 def is_yes(text: str) -> bool | None:

@@ -1,10 +1,12 @@
 """An inventory or a shopping list. Each row is a bottle: on the shelf, empty, to buy, or not to be had."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from coflab.domain import supply
+from coflab.domain.numbers import split_quantity
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.supply import State
 from coflab.errors import BadRow, LabError, Line
@@ -25,6 +27,7 @@ _STATING = ("status", "in_stock", "is_empty", "to_order", "left", "amount")
 _TO_BUY = re.compile(
     r"(?i)\b(to (buy|order)|(shopping|order|wish|price) ?list|quot(e|es|ation)|catalog(ue)?)\b"
 )
+_RATING = re.compile(r"(?i)hazard|health|flammab|reactiv|instab|nfpa|\b(min|max|minimum|threshold|charge)\b")
 _NOTHING = re.compile(r"0([.,]0*)? ?(m?g|m?l|%)?")
 
 
@@ -40,19 +43,26 @@ STOCK_LAYOUT = Layout(
         Field("cas", r"cas( ?(rn|no|nr|number|nummer|#|registry number|号))?|real cas"),
         Field(
             "name",
-            rf"(({_THING}|full|iupac|ca index|common|english|container|sample) )?names?"
+            rf"(({_THING}|full|iupac|ca index|common|english|container|sample|entity) )?names?"
             rf"|name of (the )?{_THING}",
         ),
         Field("name", r"bezeichnung|nom|nombre|(药品|试剂|化学品|英文)?名称?"),
         Field("monomer", rf"{_THING}s?|chemikalie|substanz|stoff|produit|reactivo"),
         Field("title", rf"(entity |resource )?title|({_THING} )?description"),
+        Field(
+            "title", rf"((our|my|lab|cof|list of) )+{_THING}s|{_THING}s (in|on|we) .+|({_THING}s? )?inventory"
+        ),
         Field("abbreviation", ABBREVIATION),
         Field("listed", r"(di|tri)?(amine|aldehyde)s?( monomers| linkers)?"),
         Field(
-            "status", r"((stock|inventory|order|container|bottle) )?(status|state)|availability|zustand|状态"
+            "status",
+            r"((stock|inventory|order|container|bottle|item|checkout) )?(status|state)"
+            r"|availability|zustand|état|estado|状态",
         ),
         Field("in_stock", r"(in )?stock(ed)?|(on )?(the )?shelf|in (the )?lab|have( it)?|vorhanden"),
-        Field("in_stock", r"(is )?available|received"),
+        Field("in_stock", r"(is )?available"),
+        Field("ordered", r"(date )?ordered( on)?|order date"),
+        Field("received", r"(date )?(received|arrived|delivered)( on| date)?"),
         Field(
             "is_empty",
             r"(is )?(date )?(empty|emptied|used up|finished|disposed|discarded|disposal|archived|deleted)"
@@ -61,13 +71,18 @@ STOCK_LAYOUT = Layout(
         Field("to_order", r"to (buy|order)|on order|(needs? (to )?)?re ?order"),
         Field(
             "left",
-            rf"({_AMOUNT} )?(left|remaining|stored|on hand)|{_AMOUNT} (in stock|available)|balance"
-            rf"|(current|remaining|available|stock) {_AMOUNT}|(fill|stock) level"
+            rf"(({_AMOUNT}|%|percent) )?(left|remaining|stored|on hand)|{_AMOUNT} (in stock|available)"
+            rf"|balance|(current|remaining|available|stock) {_AMOUNT}|(fill|stock) level"
             r"|(no of |number of |# )?(bottles|containers)"
             r"|(rest)?bestand|restmenge|füllstand|剩余量?|余量|库存量?",
             _any_unit,
         ),
-        Field("amount", r"amount|quantity|qty|mass|volume|menge|quantité|cantidad|数量", _any_unit),
+        Field(
+            "amount",
+            r"(real )?amount|quantity|qty|mass|volume|how much|menge|quantité|cantidad|数量",
+            _any_unit,
+        ),
+        Field("used", rf"({_AMOUNT} )?(used|consumed)|used {_AMOUNT}", _any_unit),
         Field("size", r"((pack|package|container|bottle|unit) )?size|gebinde(grösse)?|规格", _any_unit),
         Field(
             "price",
@@ -83,7 +98,7 @@ STOCK_LAYOUT = Layout(
         Field("lead_time", r"(lead|delivery|shipping)( ?time)?", supply.is_lead_time_unit),
         Field(
             "location",
-            r"(storage )?(location|place)|storage( name)?|where|cabinet|cupboard|room"
+            r"(storage )?(location|place)( path)?|storage( name)?|where|cabinet|cupboard|room"
             r"|(stand|lager)ort|(存放)?位置",
         ),
         Field("note", r"notes?|comments?|remarks?|bemerkung(en)?|备注"),
@@ -91,7 +106,10 @@ STOCK_LAYOUT = Layout(
     ],
     _IDENTITIES,
     lambda keys: bool(keys & set(_IDENTITIES)),
-    lambda keys: ("has no column that names the monomers.", "Say which it is with $map HEADING=name."),
+    lambda keys: (
+        "has no column that names the monomers.",
+        "If that row is a bottle, add a row of headings. Otherwise pass $map HEADING=name.",
+    ),
     "stock|inventory|shopping list",
     certain=lambda columns: any(column.field.key in (*_STATING, "size", "price") for column in columns),
     bare="name",
@@ -156,12 +174,17 @@ class _Inventory:
     def _ask_about_unread_states(self) -> None:
         """A column with an unknown heading may be the one that says which bottles are empty."""
         keys = self._sheet.columns.keys()
+        is_bare = not keys & set(_STATING)
         for column, texts in self._sheet.unused():
+            if _RATING.search(column.heading):
+                continue
+            has_amounts = any(re.fullmatch(r"[~<>]? ?[0-9.,]+ ?m?[gl]", keyword(text)) for text in texts)
             for text in sorted(texts):
+                # A 0 with no unit could be anything, so it counts only where nothing else gives a state.
                 nothing = _NOTHING.fullmatch(keyword(text))
-                # A 0 with no unit could be anything, such as a hazard rating.
-                is_zero = nothing and "left" not in keys and (nothing[2] or not keys & set(_STATING))
-                if is_zero or ("status" not in keys and _is_absent(text)):
+                is_zero = nothing and "left" not in keys and (nothing[2] or is_bare)
+                is_gone = _is_absent(text) or (has_amounts and supply.state_in(text) == "empty")
+                if is_zero or (is_gone and "status" not in keys):
                     raise LabError(
                         f"The column {quoted(column.name)} holds {quoted(text)}, so it may say which bottles "
                         "are empty.",
@@ -210,9 +233,27 @@ class _Inventory:
             )
         if contents and contents != "shelf":
             return said if said in ("buy", "unavailable") else contents
-        if contents and key == "left" and said != "empty":
+        if (
+            contents
+            and key == "left"
+            and said != "empty"
+            and not supply.is_under_way(cells.get("status", ""))
+        ):
             return "shelf"
+        if "left" not in cells and self._is_used_up(cells):
+            return said if said in ("buy", "unavailable") else "empty"
         return said or self._unstated or self._implied(cells, section)
+
+    def _is_used_up(self, cells: dict[str, str]) -> bool:
+        """Whether a column of what was used has reached the bottle's amount."""
+        used, had = keyword(cells.get("used", "")), keyword(cells.get("amount") or cells.get("size", ""))
+        if used in ("all", "100%", "100 %"):
+            return True
+        with suppress(LabError):
+            (taken, unit), (whole, own_unit) = split_quantity(used), split_quantity(had)
+            units = {unit or self._units["used"], own_unit or self._units.get("amount", "")} - {""}
+            return taken >= whole and len(units) <= 1
+        return False
 
     def _said(self, cells: dict[str, str], section: str) -> State | None:
         """What the row says in words."""
@@ -226,7 +267,9 @@ class _Inventory:
         remarks = [supply.state_in(text) for text in texts if _is_absent(text)]
         if "empty" in remarks:
             states.append("empty")
-        # "Ordered from Acros" may be how a bottle that has an amount or a place came to be here.
+        if not states and self._is_awaited(cells):
+            states.append("buy")
+        # "Ordered from Acros" may be how a bottle that has an amount and a place came to be here.
         is_wanted = "buy" in remarks or supply.is_yes(cells.get("to_order", ""))
         if is_wanted and not states and not ("amount" in cells and "location" in cells):
             states.append("buy")
@@ -234,6 +277,14 @@ class _Inventory:
             return "shelf"  # Whatever has been ordered since.
         order: tuple[State, ...] = ("unavailable", "buy", "empty", "shelf")
         return next((state for state in order if state in states), None)
+
+    def _is_awaited(self, cells: dict[str, str]) -> bool:
+        """Whether the row is of an order that has not arrived."""
+        if "received" in cells:
+            return supply.is_yes(cells["received"]) is False
+        ordered = supply.is_yes(cells.get("ordered", ""))
+        is_dated = "ordered" in cells and ordered is None
+        return bool(ordered) or (is_dated and "received" in self._sheet.columns)
 
     @property
     def _is_availability(self) -> bool:
@@ -244,7 +295,7 @@ class _Inventory:
         """The state of a row that gives none, from the kind of list that it is on."""
         if self._is_order or _TO_BUY.search(section):
             return "buy"
-        is_kept = bool(cells.keys() & {"location", "paid"})
+        is_kept = bool(cells.keys() & {"location", "paid", "received"})
         if "amount" in cells and ("lead_time" not in cells or is_kept or self._has_blanks("amount")):
             return "shelf"
         if self._is_ticked:

@@ -65,6 +65,20 @@ INVENTORIES = {
         "Compound,Bottle,Qty\nTAPB,1,0\nTAPB,2,2 x 5 g\nTFB,1,used up\nTFB,2,0 x 1 g\nTp,1,~0.5g\nTp,2,0 mg",
         {"shelf": "TAPB Tp", "buy": "TFB"},
     ),
+    "containers on their way": (
+        "Entity Name\tCurrent Amount\tContainer Status\nTAPB\t3.2 g\tCHECKED_OUT\nTFB\t1 g\tIN_TRANSIT",
+        {"shelf": "TAPB", "buy": "TFB"},
+    ),
+    "amounts used": ("Chemical,Amount (g),Used (g)\nTAPB,5,5\nTFB,1,0.2", {"shelf": "TFB", "buy": "TAPB"}),
+    "a book of orders": (
+        "Item,Qty,Price,Date ordered,Date received\nTAPB,1,120,2024-01-02,2024-01-20\nTFB,1,80,2024-05-02,",
+        {"shelf": "TAPB", "buy": "TFB"},
+    ),
+    "a student's words": (
+        "What we have\nLinker,How much,Health\nTAPB,lots,0\nTFB,none,1\nTp,a bit,2",
+        {"shelf": "TAPB Tp", "buy": "TFB"},
+    ),
+    "a list under a title": ("Monomers in the lab\nTAPB\nTFB", {"shelf": "TAPB TFB"}),
     "ticks": ("Monomer,In stock?\nTAPB,✓\nTFB,\nTp,x", {"shelf": "TAPB Tp", "buy": "TFB"}),
     "only exceptions are marked": (
         "Name,Status\nTAPB,\nTFB,empty\nTp,ordered 3 May (Ana)",
@@ -97,8 +111,9 @@ INVENTORIES = {
         'Product Description,Size\n"Terephthalaldehyde ReagentPlus®, 99%",25 g\n'
         '"p-Phenylenediamine, 97%, Thermo Scientific Chemicals",100 g\n'
         '"1,3,5-Tris(4-aminophenyl)benzene >93.0%(HPLC)(T)",1 g\nMelamine 99% 250G,250 g\n'
-        '"Hydrazine solution 35 wt. % in H2O",1 L\nBenzidine (Sigma B0000),1 g\nTp (home-made),1 g',
-        {"shelf": "PDA Pa-1 TAPB Melamine Hz BD Tp"},
+        '"Hydrazine solution 35 wt. % in H2O",1 L\nBenzidine (Sigma B0000),1 g\nTp (home-made),1 g\n'
+        '"TAPT, ≥97%, powder, light sensitive | Acme",1 g\n98% TFB,1 g',
+        {"shelf": "PDA Pa-1 TAPB Melamine Hz BD Tp TAPT TFB"},
     ),
     "index names": (
         'CA Index Name,Amount\n"1,4-Benzenediamine, hydrochloride (1:2)",5 g\n'

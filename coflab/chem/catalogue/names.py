@@ -29,7 +29,7 @@ class Meaning(NamedTuple):
 
 def meanings(name: str) -> list[Meaning]:
     """Each compound that a name, abbreviation or InChIKey can mean. More than one is a question to ask."""
-    for shorter in shortenings(name):
+    for shorter in shortenings(re.sub(r"^[≥>]? ?[0-9.]+ ?% ", "", name)):  # A purity may come first.
         for ordered in (shorter, *uninverted(shorter)):
             if found := _listed(ordered) or _glossed(ordered):
                 return found

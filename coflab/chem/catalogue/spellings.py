@@ -65,13 +65,14 @@ _SUPPLIERS = (
 # What suppliers, indexes and people add to a name. None of it may change which compound is meant.
 _GRADE = (
     r"(?:(?:min\.?|ca\.|approx\.?|n2h4|purity:?|assay:?) ?)?[≥>~=]* ?\d+(?:[.,]\d+)?"
-    r"(?: ?- ?\d+(?:\.\d+)?)?\+? ?(?:wt\.? ?)?%\+?(?: ?min\.?| pure| purity)?(?: ?\([a-z ,/+]{1,24}\))*"
-    r"|(?:acs |analytical |laboratory )?reagent(?: grade|plus)?|for (?:cof )?(?:synthesis|analysis)"
+    r"(?: ?- ?\d+(?:\.\d+)?)?\+? ?(?:wt\.? ?)?%\+?(?: ?\([a-z ,/+]{1,24}\))*"
+    r"|(?:min\.? ?)?[≥>~=]* ?9\d(?:[.,]\d+)?\+? ?%\+?[ ,;(|].*"  # At that purity, no other compound follows.
+    r"|(?:acs |analytical |laboratory )?reagent(?: grade|plus)?|for (?:cof )?(?:synthesis|analysis)|for cofs?"
     r"|(?:technical|analytical|synthesis|hplc)(?: grade)?|(?:trace metals |n2h4 )?basis"
     r"|acs|ar|gr|gc|nmr|tech\.?|purum|puriss\.?|p\.a\.|(?:extra )?pure"
     r"|purified(?: by sublimation)?|sublimed|zone[- ]refined|analytical standard"
     r"|recrystalli[sz]ed|anhydrous|free base|powder|flakes?|crystals|crystalline|solid|liquid|granular"
-    r"|(?:aqueous )?solution|in (?:water|h2o)|aq\.?|w/w"
+    r"|(?:aqueous )?(?:solution|soln\.?)|in (?:water|h2o)|aq\.?|w/w"
     r"|(?:\d ?[x×] ?)?(?:[1-9]\d*(?:[.,]\d+)?|0[.,]0*[1-9]\d*) ?(?:mg|g|kg|ml|l)"
     rf"|(?:from )?(?:{_SUPPLIERS})(?: #?[a-z]{{0,3}}\d[\w-]{{3,}})?"
     r"|cas(?: no\.?| rn)?:? ?\d+-\d\d-\d|(?:lot|batch|bottle|no\.) ?#? ?\w{0,3}\d[\w-]*|#\d+"

@@ -87,6 +87,10 @@ def import_stock(
     memory = Memory(desk, "stock: ", Path(path).name)
     unstated = None if status is None else parse_status(status)
     table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget), unstated)
+    if not (table.rows or table.problems or table.campaign):
+        raise LabError(
+            " ".join([f"{table.name} lists no bottles.", *table.notes]), "Check that it is the right file."
+        )
     with desk.write(dry_run) as (notebook, store):
         notebook, added = _with_bottles(desk, notebook, store, table.rows, skip_unknown, dry_run)
         bottles, skipped, problems = _sorted_out(notebook.pool, table.rows, skip_unknown)
@@ -99,7 +103,7 @@ def import_stock(
             store.append([entry._replace(change=change) for entry in changed])
         if not dry_run:
             memory.keep(store, table.reading)
-    notes = [*table.warnings, *added, *_on_bottles(bottles), *_on_skipped(skipped)]
+    notes = [*table.warnings, *added, *_on_bottles(bottles), *_on_skipped(notebook.pool, skipped)]
     stock = stock_entries(notebook, entries)
     return Stocked(stock, len(changed), dry_run, table.reading.ignored, table.reading, notes)
 
@@ -159,11 +163,20 @@ def _on_bottles(bottles: Mapping[Monomer, Sequence[StockRow]]) -> list[str]:
     return notes
 
 
-def _on_skipped(skipped: Sequence[tuple[StockRow, LabError]]) -> list[str]:
+def _starts_like_a_monomer(pool: Pool, name: str) -> bool:
+    words = name.split()[:4]
+    return any(pool.known_as(" ".join(words[:count]).rstrip(",;:")) for count in range(1, len(words)))
+
+
+def _on_skipped(pool: Pool, skipped: Sequence[tuple[StockRow, LabError]]) -> list[str]:
     """Name every row that was skipped, under its cause."""
     by_cause: dict[str, list[str]] = defaultdict(list)
     for row, error in skipped:
         cause = _SKIPPED.get(type(error), _UNRECOGNISED)
+        if cause == _UNRECOGNISED and _starts_like_a_monomer(pool, row.called):
+            cause = (
+                "Warning: skipped, though they start with a monomer's name, as the rest was not understood"
+            )
         by_cause[cause].append(f"{quoted(row.called or row.names[0])} ({row.line})")
     return [
         f"{cause}: {', '.join(names[start : start + NAMED_AT_ONCE])}."
