@@ -21,14 +21,14 @@ def test_a_form_that_is_sent_twice_is_stored_once(lab, ana):
     with ThreadPoolExecutor(4) as clicks:
         seen = [*clicks.map(lambda _: page.send("entry", value=500, replicate=1), range(4))]
     assert [one.status for one in seen] == [200] * 4
-    assert lab.values() == [("COF-1", 5)]
+    assert lab.values() == [("COF-1", 500)]
 
 
 def test_a_form_that_is_gone_back_to_and_changed_is_stored_too(lab, ana):
     page = ana.open("/bench/entry")
     page.send("entry", id="COF-1", value=500)
-    page.send("entry", id="COF-2", value=6)
-    assert lab.values() == [("COF-1", 5), ("COF-2", 6)]
+    page.send("entry", id="COF-2", value=600)
+    assert lab.values() == [("COF-1", 500), ("COF-2", 600)]
 
 
 def test_a_batch_is_accepted_once_and_as_it_was_shown(trained, ana):
