@@ -79,13 +79,21 @@ class Observations:
     below: np.ndarray  # (n,) bool: the true value lies below this one
     candidate: np.ndarray  # (n,) int: equal for assays of one structure, whoever made it
     sample: np.ndarray  # (n,) int: equal for assays of one synthesis
-    source: np.ndarray  # (n,) int: 0 for this lab; any other gets its own offset and noise
+    source: np.ndarray  # (n,) int: 0 for this lab; any other gets its own slope and noise
     round: np.ndarray  # (n,) int: the round that the value belongs to, 0 for outside rows
     memos: tuple[Memo | None, ...]  # (n,) what the model noted when it proposed the row
     cuts: Cuts | None = None
     maximize: bool = True
     floor: float | None = None  # no prediction goes below this: 0 for a rate
     by_power: bool = False  # as in `Warp`
+    # (n, j) int: an outside row's paper, and then each part of its set-up, such as its lamp. 0 is not stated.
+    origin: np.ndarray | None = None
+
+    @property
+    def groups(self) -> np.ndarray:
+        """(n, 1 + j) the source and the `origin`. Rows that share a code other than 0 share an offset."""
+        origin = np.zeros_like(self.source) if self.origin is None else self.origin
+        return np.column_stack([self.source, origin])
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,8 @@ class Summary(_Stored):
     rows_left_out: int = 0
     bounds: int = 0
     outside_sources: int = 0
+    papers: int = 0
+    cross_validated_rows: int = 0  # that the networks' weight was tested on
     interval_widening: float = 1.0
     calibration_results: int = 0
     disagreement: bool = False  # whether the members' disagreement was added to the process's uncertainty

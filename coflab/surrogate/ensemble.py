@@ -1,4 +1,4 @@
-"""The surrogate: the paper's networks and a Gaussian process, blended by their track record."""
+"""The surrogate: the paper's networks and a Gaussian process, blended by how well each predicts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +11,9 @@ from coflab.arguments import one_of
 from coflab.arrays import Joint, Observations, Rows, Space
 from coflab.errors import LabError
 from coflab.fitted import Memo, Summary
+from coflab.surrogate.blending import cross_validate_blend
 from coflab.surrogate.data import warp
-from coflab.surrogate.data.calibration import calibrate
+from coflab.surrogate.data.calibration import BlendEvidence, calibrate, nets_share
 from coflab.surrogate.data.points import Points, PropertyScale
 from coflab.surrogate.data.training import prepare
 from coflab.surrogate.gp.process import Process
@@ -82,9 +83,12 @@ class Model(GaussianModel):
         self.notes: list[str] = []
         self.process: Process | None = None
         self.networks: Networks | None = None
+        self._cross_validation = BlendEvidence()
         self._fit_members(kind, observations, recipe)
-        blended = self.process and self.networks
-        self._nets_share = self._calibration.nets_share if blended else float(not self.process)
+        if self.process and self.networks:
+            self._nets_share = nets_share(self._calibration.record, self._cross_validation)
+        else:
+            self._nets_share = float(not self.process)
         self.noise = self.process.noise if self.process else self.networks.noise if self.networks else 0.0
         self.skew = self._warp.skew  # Of the values, positive where the good ones stand far out.
         own = self.data.target[self.data.source == 0]
@@ -94,17 +98,25 @@ class Model(GaussianModel):
     @torch.enable_grad()
     def _fit_members(self, kind: str, observations: Observations, recipe: Recipe) -> None:
         points, failed = self.points(self.data.rows)._replace(source=self.data.source), []
+
+        def train_networks(rows: np.ndarray) -> Networks:
+            weights = np.where(self.data.source == 0, 1.0, OUTSIDE_WEIGHT)
+            if self.process:
+                weights = np.minimum(2 * self.process.trust, 1.0)
+            return Networks(
+                points.take(rows), self.data[rows], weights[rows], observations.cuts, recipe, self._seed
+            )
+
         for member in ("nets", "gp") if kind == "nets" else ("gp", "nets"):
             try:
                 if member == "gp":
                     self.process = Process(points, self._prepared)
                 else:
-                    weights = np.where(self.data.source == 0, 1.0, OUTSIDE_WEIGHT)
+                    self.networks = train_networks(np.arange(len(self.data)))
                     if self.process:
-                        weights = np.minimum(2 * self.process.trust, 1.0)
-                    self.networks = Networks(
-                        points, self.data, weights, observations.cuts, recipe, self._seed
-                    )
+                        self._cross_validation = cross_validate_blend(
+                            self.process, train_networks, points, self.data
+                        )
             except FIT_FAILURES:
                 failed.append(member)
             if kind != "ensemble" and not failed:
@@ -182,8 +194,7 @@ class Model(GaussianModel):
         floor = self._alignment.floor
         if not len(rows) or (floor is not None and best <= floor and self._warp.sign < 0):
             return 0.0
-        here = np.zeros(len(rows), int)
-        bar = self._warp(self._alignment.aligned(np.full(len(rows), float(best)), rows.conditions, here))
+        bar = self._warp(self._alignment.aligned(np.full(len(rows), float(best)), rows.conditions))
         mean, sd = self.moments(rows)
         likeliest = np.argsort((bar - mean) / self._spread(sd))[:CONTENDERS]
         covariance = self.joint(rows[likeliest]).covariance(np.arange(len(likeliest)))
@@ -210,8 +221,10 @@ class Model(GaussianModel):
             rows_left_out=self._prepared.distinct - len(self.data),
             bounds=int(np.count_nonzero(self.data.side)),
             outside_sources=int(np.count_nonzero(np.unique(self.data.source))),
+            papers=int(np.count_nonzero(np.unique(self.data.groups[:, 1]))),
+            cross_validated_rows=self._cross_validation.rows,
             interval_widening=round(self._calibration.widening, 3),
-            calibration_results=self._calibration.results,
+            calibration_results=self._calibration.record.rows,
             disagreement=len(weights) > 1,
         )
 

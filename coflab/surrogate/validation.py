@@ -121,7 +121,8 @@ def _without(observations: Observations, held: np.ndarray) -> Observations:
     kept = ~held
     columns = ("rows", "values", "below", "candidate", "sample", "source", "round")
     rest = {name: getattr(observations, name)[kept] for name in columns}
-    return replace(observations, **rest, memos=(None,) * int(kept.sum()))
+    origin = observations.groups[kept, 1:]
+    return replace(observations, **rest, origin=origin, memos=(None,) * int(kept.sum()))
 
 
 def _baseline(values: np.ndarray, condition: np.ndarray, known: np.ndarray, asked: np.ndarray) -> np.ndarray:

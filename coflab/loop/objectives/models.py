@@ -11,7 +11,7 @@ from coflab.arrays import Observations, Rows
 from coflab.db.records import Property
 from coflab.db.rows import Objective
 from coflab.loop.objectives.scores import Scores
-from coflab.loop.predictions.training import codes
+from coflab.loop.predictions.training import codes, origins
 from coflab.loop.results.common import Prediction
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, enough_to_predict
 from coflab.wording import counted
@@ -173,11 +173,12 @@ class Outlooks:
             below=np.array([one.bound == "<" for one in records], dtype=bool),
             candidate=codes(structures),
             sample=codes(samples),
-            source=codes(((one.source, one.doi) for one in samples), first=[("", "")]),
+            source=codes((sample.source for sample in samples), first=[""]),
             round=np.array([one.round for one in records], dtype=int),
             memos=(None,) * len(records),
             cuts=self._encoding.cuts(list(dict(zip(structures, samples, strict=True)).values())),
             maximize=objective.maximize,
             floor=self.scores.limits(objective)[0],
             by_power=True,
+            origin=origins(records),
         )

@@ -1,18 +1,22 @@
 """From a notebook's measurements to the observations that the model learns from."""
 
+import math
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from coflab.arrays import Observations
-from coflab.db.records import Measurement
-from coflab.domain.conditions import Conditions
+from coflab.db.records import Measurement, Record
+from coflab.domain.conditions import NEUTRAL_PH, Conditions
 from coflab.fitted import Memo
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.evidence import setup_of
 from coflab.pool.encoding import Encoding
+
+LOADING_STEP, PH_STEP = 1.5, 2.0  # The width of a class of loadings, as a factor, and of pH values.
 
 
 class TrainingData:
@@ -41,6 +45,7 @@ class TrainingData:
             cuts=self._encoding.cuts(list(one_of_each.values())) if records else None,
             maximize=notebook.problem.objective.maximize,
             floor=notebook.problem.quantity.floor,
+            origin=origins(records),
         )
 
     def anchor_on(self, numbers: Collection[int]) -> None:
@@ -58,8 +63,35 @@ def codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarra
     return np.array([codes.setdefault(key, len(codes)) for key in keys], dtype=int)
 
 
+def origins(records: Sequence[Record]) -> np.ndarray:
+    """Number the paper, lamp, loading and pH of each outside record, with 0 for what it does not state."""
+    keys = [
+        _origin(record.sample.doi, record.conditions) if record.sample.source else OURS for record in records
+    ]
+    return np.column_stack([codes((key[at] for key in keys), first=[None]) for at in range(len(OURS))])
+
+
+class Origin(NamedTuple):
+    """What an outside value may owe to where it was measured. Like loadings and pH values share a class."""
+
+    paper: str | None = None
+    light: str | None = None
+    loading: int | None = None
+    ph: int | None = None
+
+
+OURS = Origin()
+
+
+def _origin(doi: str, conditions: Conditions) -> Origin:
+    light = "".join((conditions.light or "").casefold().split())
+    loading = round(math.log(conditions.loading, LOADING_STEP)) if conditions.loading else None
+    ph = None if conditions.ph is None else round((conditions.ph - NEUTRAL_PH) / PH_STEP)
+    return Origin(doi.casefold() or None, light or None, loading, ph)
+
+
 def _sources(notebook: Notebook, records: list[Measurement]) -> np.ndarray:
-    """Each paper gets its own offset, and so does each other pH, light or loading used in this lab."""
+    """Number each outside table, and each other pH, light or loading used in this lab. The standard is 0."""
     setups = [setup_of(notebook.standard)]
 
     @cache
@@ -70,5 +102,5 @@ def _sources(notebook: Notebook, records: list[Measurement]) -> np.ndarray:
             setups.append(conditions)
         return next(filter(conditions.same_setup, setups[others]))
 
-    keys = ((r.sample.source, r.sample.doi) if r.sample.source else setup(r.conditions) for r in records)
+    keys = (record.sample.source or setup(record.conditions) for record in records)
     return codes(keys, first=setups[:1])

@@ -19,23 +19,40 @@ NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
 FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
 
 
+@dataclass(frozen=True)
+class BlendEvidence:
+    """Sums for the least-squares weight of the networks.
+
+    A gap is the networks' prediction less the process's, and a miss is the value less the process's.
+    """
+
+    gaps_by_misses: float = 0.0
+    squared_gaps: float = 0.0
+    rows: int = 0
+
+
 @dataclass(frozen=True)  # Dask would hand a cluster a named tuple of numbers as a plain one.
 class Calibration:
     widening: float
-    nets_share: float
-    results: int
+    record: BlendEvidence  # From the results of past proposals.
+
+
+def nets_share(*evidence: BlendEvidence) -> float:
+    """Return the networks' weight: the least-squares blend, drawn towards the usual share."""
+    products = SHARE_EVIDENCE * LEARNED.nets_share + sum(sums.gaps_by_misses for sums in evidence)
+    squares = SHARE_EVIDENCE + sum(sums.squared_gaps for sums in evidence)
+    return float(np.clip(products / squares, *NETS_SHARES))
 
 
 def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
     """Memos are in real units, so that they can be put on the working scale as it now stands."""
     at = np.flatnonzero(np.array([memo is not None for memo in observations.memos]) & ~observations.below)
     if not len(at):
-        return Calibration(USUAL_WIDENING, LEARNED.nets_share, 0)
+        return Calibration(USUAL_WIDENING, BlendEvidence())
     memos = [memo for memo in map(observations.memos.__getitem__, at) if memo]
 
     def levels(values: np.ndarray) -> np.ndarray:
-        conditions, source = observations.rows.conditions[at], observations.source[at]
-        return prepared.warp(prepared.alignment.aligned(values, conditions, source))
+        return prepared.warp(prepared.alignment.aligned(values, observations.rows.conditions[at]))
 
     noted = np.array([(one.centre, one.under, one.over, one.gp, one.nets) for one in memos], float).T
     centre, under, over, gp, nets = map(levels, np.where(np.isnan(noted), noted[0], noted))
@@ -45,13 +62,10 @@ def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
     reach = np.abs(np.where(measured > centre, over, under) - centre)
     widening = _widening(np.abs(measured - centre) / np.maximum(reach, 1e-9), weights)
 
-    # Least squares for the blend of the two members, drawn towards the usual share.
     # Within rounds: picks fall short of the member that chose them, which would flatter any gloomier one.
     gap, miss = nets - gp, measured - gp
     gap -= group_means(gap, rounds)[rounds]
-    usual = SHARE_EVIDENCE * LEARNED.nets_share
-    share = (usual + weights @ (gap * miss)) / (SHARE_EVIDENCE + weights @ gap**2)
-    return Calibration(widening, float(np.clip(share, *NETS_SHARES)), len(at))
+    return Calibration(widening, BlendEvidence(weights @ (gap * miss), weights @ gap**2, len(at)))
 
 
 def _widening(misses: np.ndarray, weights: np.ndarray) -> float:

@@ -14,3 +14,8 @@ def groups(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     return np.bincount(group, values) / np.bincount(group)
+
+
+def same_group(codes: np.ndarray) -> np.ndarray:
+    """Return (n, n) 1 where two rows share a group, and otherwise 0. The code 0 stands for no group."""
+    return ((codes[:, None] == codes) & (codes != 0)).astype(float)

@@ -23,16 +23,21 @@ class Scatter(NamedTuple):
 
 @dataclass(frozen=True)
 class Training:
-    """One row for each structure, source and set of conditions, with its bounds apart from its values."""
+    """One row for each structure, origin and set of conditions, with its bounds apart from its values."""
 
     rows: Rows
     target: np.ndarray  # (n,) the mean on the working scale; a first guess for a bound
     bound: np.ndarray  # (n,) on the working scale; NaN for a value
     side: np.ndarray  # (n,) -1 where the truth is under the bound, 1 where over it, 0 for a value
     candidate: np.ndarray  # (n,)
-    source: np.ndarray  # (n,)
+    groups: np.ndarray  # (n, g) as in `Observations`
+    offset: np.ndarray  # (n,) the random effects that were taken out of the target, on the working scale
     samples: np.ndarray  # (n,) syntheses behind the mean
     assays: np.ndarray  # (n,) assays behind the mean
+
+    @property
+    def source(self) -> np.ndarray:
+        return self.groups[:, 0]
 
     def __len__(self) -> int:
         return len(self.target)
@@ -52,18 +57,19 @@ class Prepared(NamedTuple):
 
 def prepare(prior: Prior, observations: Observations) -> Prepared:
     conditions, source, below = observations.rows.conditions, observations.source, observations.below
-    group, first = groups(source, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
+    origins = observations.groups
+    group, first = groups(*origins.T, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
     guesses = _first_guesses(observations)
     means = group_means(guesses, group)
     sign = 1 if observations.maximize else -1
     kept = telling_rows(sign * means, source[first], MOST_ROWS, best_share=0.3)
-    rows, sources = observations.rows[first[kept]], source[first[kept]]
+    rows, sources = observations.rows[first[kept]], origins[first[kept]]
 
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
     warp = Warp(
         alignment.aligned(means[kept], rows.conditions, sources), observations.maximize, observations.by_power
     )
-    levels = warp(alignment.aligned(guesses, conditions, source))
+    levels = warp(alignment.aligned(guesses, conditions, origins))
     bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))
     sample, first_of_sample = groups(group, observations.sample)
     group_of_sample, sample_levels = group[first_of_sample], group_means(levels, sample)
@@ -74,7 +80,8 @@ def prepare(prior: Prior, observations: Observations) -> Prepared:
         bound=np.where(bounded, bounds, np.nan),
         side=-sign * bounded,
         candidate=observations.candidate[first[kept]],
-        source=sources,
+        groups=sources,
+        offset=alignment.group_shifts(sources) / alignment.spread,
         samples=np.bincount(group_of_sample)[kept],
         assays=np.bincount(group)[kept],
     )

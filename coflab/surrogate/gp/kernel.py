@@ -24,7 +24,7 @@ STRAIGHT_SHARE = 0.4  # Of the properties' kernel. The rest is smooth.
 SETTING_SHARES = (0.85, 0.15)  # A ranking mostly carries over to other conditions, but not wholly.
 PROPERTY_LENGTHSCALE = 1.5
 LEVEL_VARIANCE = 1.0  # The rows measured are no fair sample, so their mean is not the pool's.
-SHIFT_VARIANCE = 1.0  # Of what the alignment left of a source's or a condition's effect.
+SHIFT_VARIANCE = 1.0  # Of what the alignment left of a condition's effect.
 SIGNAL_SD = 0.8  # Of a log variance. The target has a variance of 1.
 # Relevance is held tighter: a component that a few rows make look irrelevant is never explored again.
 RELEVANCE_SD, SHARE_SD = 0.5, 0.7
@@ -56,7 +56,7 @@ def inputs(points: Points) -> Tensor:
 class MixtureKernel(gpytorch.kernels.Kernel):
     """A variance × (the product of the mixtures + each part's own mixture and slopes) + straight lines.
 
-    An outside source sees that times its agreement with this lab, plus an offset of its own.
+    An outside source sees that times its agreement with this lab. Its offsets are part of the noise.
     """
 
     def __init__(self, points: Points) -> None:
@@ -122,8 +122,6 @@ class MixtureKernel(gpytorch.kernels.Kernel):
                 total *= products(
                     self.agreement(these.source)[:, None], self.agreement(those.source)[:, None], diag
                 )
-                same = diag or these.source[:, None] == those.source
-                total += from_numpy(SHIFT_VARIANCE * (same & (these.source[:, None] != 0)))
             return total
 
         return covariance

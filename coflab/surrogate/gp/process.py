@@ -6,6 +6,7 @@ operators. benchmarks/numerics.py shows what that saves.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import gpytorch
 import numpy as np
@@ -33,6 +34,10 @@ class Process(gpytorch.models.ExactGP):
     def __init__(self, points: Points, prepared: Prepared) -> None:
         super().__init__(None, None, _GaussianLikelihoodBase(Noise(prepared)))
         self.kernel, training = MixtureKernel(points), prepared.training
+        # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
+        training = replace(
+            training, target=training.target + training.offset, bound=training.bound + training.offset
+        )
         some = telling_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
         self._hold(points.take(some), training[some])
         self._learn()
@@ -61,7 +66,7 @@ class Process(gpytorch.models.ExactGP):
         priors, target = list(self.named_priors()), self.train_targets[:, None]
 
         def loss() -> torch.Tensor:
-            covariance = prior() + (noise.variances() + noise.doubt).diag()
+            covariance = prior() + noise.covariance() + noise.doubt.diag()
             misfit, log_determinant = gpytorch.inv_quad_logdet(covariance, target, logdet=True)
             log_prior = sum(one.log_prob(value(module)).sum() for _, module, one, value, _ in priors)
             return (misfit + log_determinant) / 2 - log_prior
@@ -82,6 +87,25 @@ class Process(gpytorch.models.ExactGP):
         variance = self.covariance(points, points, True)[:, 0] - np.einsum("ij,ij->i", explained, explained)
         return across @ self._weights, np.maximum(variance, 1e-9), explained
 
+    def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Predict the training rows `held` from the rows `rest`.
+
+        Returns what their structures are expected to give, how far their values are from the whole
+        prediction, which includes any offsets shared with the rest, and the covariance of those misses.
+        """
+        rows, noise = np.append(held, rest), self.likelihood.noise_covar
+        points, count = self._own.take(rows), len(held)
+        signal = self.covariance(points, points)
+        total = signal + (noise.covariance() + noise.doubt.diag()).numpy()[np.ix_(rows, rows)]
+        values, whitener = self.train_targets.numpy()[rows], _whitener(total[count:, count:])
+        explained, whitened = total[:count, count:] @ whitener, values[count:] @ whitener
+        expected = signal[:count, count:] @ whitener @ whitened
+        return (
+            expected,
+            values[:count] - explained @ whitened,
+            total[:count, :count] - explained @ explained.T,
+        )
+
     def _hold(self, points: Points, training: Training) -> None:
         self.points, self._own, noise = points, points.compact(), self.likelihood.noise_covar
         noise.rows, noise.doubt = training, torch.tensor(BOUND_NOISE * (training.side != 0))
@@ -93,8 +117,8 @@ class Process(gpytorch.models.ExactGP):
 
     def _measured(self) -> np.ndarray:
         """(n, n) the covariance of the rows held, were each a value."""
-        noise = self.likelihood.noise_covar.variances().detach().numpy()
-        return self.covariance(self._own, self._own) + np.diag(noise)
+        noise = self.likelihood.noise_covar.covariance().detach().numpy()
+        return self.covariance(self._own, self._own) + noise
 
 
 def _whitener(covariance: np.ndarray) -> np.ndarray:
