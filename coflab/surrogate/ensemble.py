@@ -13,7 +13,7 @@ from coflab.errors import LabError
 from coflab.fitted import Memo, Summary
 from coflab.surrogate.blending import cross_validate_blend
 from coflab.surrogate.data import warp
-from coflab.surrogate.data.calibration import BlendEvidence, calibrate, nets_share
+from coflab.surrogate.data.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
 from coflab.surrogate.data.points import Points, PropertyScale
 from coflab.surrogate.data.training import prepare
 from coflab.surrogate.gp.process import Process
@@ -80,6 +80,7 @@ class Model(GaussianModel):
             PropertyScale(self.data.rows),
             calibrate(observations, self._prepared),
         )
+        self._few_values = small_sample_widening(len(self.data))
         self.notes: list[str] = []
         self.process: Process | None = None
         self.networks: Networks | None = None
@@ -200,7 +201,8 @@ class Model(GaussianModel):
         covariance = self.joint(rows[likeliest]).covariance(np.arange(len(likeliest)))
         root = np.linalg.cholesky(covariance + self._alignment.doubt + self.noise * np.eye(len(likeliest)))
         draws = np.random.default_rng(self._seed).standard_normal((DRAWS, len(likeliest))) @ root.T
-        return float((self._calibration.widening * draws > (bar - mean)[likeliest]).any(axis=1).mean())
+        widening = self._calibration.widening * self._few_values
+        return float((widening * draws > (bar - mean)[likeliest]).any(axis=1).mean())
 
     @property
     def summary(self) -> Summary:
@@ -247,7 +249,7 @@ class Model(GaussianModel):
 
     def _spread(self, sd: np.ndarray) -> np.ndarray:
         """The sd of a new measurement, before calibration."""
-        return np.sqrt(sd**2 + self.noise + self._alignment.doubt)
+        return self._few_values * np.sqrt(sd**2 + self.noise + self._alignment.doubt)
 
     def real(self, levels: np.ndarray, conditions: np.ndarray) -> np.ndarray:
         """Levels on the working scale, as this lab's values under `conditions`."""

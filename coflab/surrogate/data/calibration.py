@@ -7,11 +7,13 @@ than cross-validation suggests. Only past proposals are a fair sample of the nex
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from coflab.arrays import Observations
 from coflab.learned import LEARNED
 from coflab.surrogate.data.grouping import group_means
 from coflab.surrogate.data.training import Prepared
+from coflab.surrogate.readiness import Z80
 
 USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
 SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
@@ -35,6 +37,14 @@ class BlendEvidence:
 class Calibration:
     widening: float
     record: BlendEvidence  # From the results of past proposals.
+
+
+def small_sample_widening(count: int) -> float:
+    """Return how much wider an 80% interval must be because `count` values say little about the spread.
+
+    The working scale is standardised by those values, so this is Student's t in place of the normal.
+    """
+    return float(stdtrit(count - 1, 0.9) / Z80 * np.sqrt(count / (count - 1)))
 
 
 def nets_share(*evidence: BlendEvidence) -> float:

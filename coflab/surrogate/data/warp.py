@@ -27,6 +27,7 @@ class Warp:
         self.skew = float(np.mean(_standard(knots, where)[where] ** 3)) if len(knots) > 1 else 0.0
         if len(knots) == 1:
             self._knots, self._levels = knots + np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
+            self._slopes = np.ones(2)
             return
         scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
         share, bend = LEARNED.rank_share, LEARNED.convexity
@@ -36,12 +37,13 @@ class Warp:
             levels = self.sign * _box_cox(self.sign * knots, where)
         kept = np.linspace(0, len(knots) - 1, min(len(knots), MOST_KNOTS)).round().astype(int)
         self._knots, self._levels = knots[kept], _standard(levels, where)[kept]
+        self._slopes = _end_slopes(self._knots, self._levels)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return _through(self.sign * values / self._unit, self._knots, self._levels)
+        return _through(self.sign * values / self._unit, self._knots, self._levels, self._slopes)
 
     def back(self, levels: np.ndarray) -> np.ndarray:
-        return self.sign * self._unit * _through(levels, self._levels, self._knots)
+        return self.sign * self._unit * _through(levels, self._levels, self._knots, 1 / self._slopes)
 
 
 def _box_cox(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
@@ -55,9 +57,18 @@ def _standard(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
     return (distinct - distinct[where].mean()) / distinct[where].std()
 
 
-def _through(x: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    """Interpolate, and past either end go on with the slope of the outer quarter of the points."""
-    quarter = max(len(xs) // 4, 1)
-    low = (ys[quarter] - ys[0]) / (xs[quarter] - xs[0])
-    high = (ys[-1] - ys[-1 - quarter]) / (xs[-1] - xs[-1 - quarter])
-    return np.interp(x, xs, ys) + low * np.minimum(x - xs[0], 0) + high * np.maximum(x - xs[-1], 0)
+def _end_slopes(knots: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Return how fast the level changes with the value, below the worst value and above the best.
+
+    Each is the slope of the outer quarter of the knots, or of the whole range if that is less. Ranks make
+    the scale steep between close values, and going on like that would leave no room beyond them.
+    """
+    quarter, last = max(len(knots) // 4, 1), len(knots) - 1
+    starts, ends = [0, last - quarter], [quarter, last]
+    outer = (levels[ends] - levels[starts]) / (knots[ends] - knots[starts])
+    return np.minimum(outer, np.ptp(levels) / np.ptp(knots))
+
+
+def _through(x: np.ndarray, xs: np.ndarray, ys: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """Interpolate, and go on in a straight line with one of the two `slopes` past either end."""
+    return np.interp(x, xs, ys) + slopes[0] * np.minimum(x - xs[0], 0) + slopes[1] * np.maximum(x - xs[-1], 0)
