@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from coflab.arrays import Component, Space
 from coflab.cache import Arrays, cached
 from coflab.chem.features.descriptors import FAMILIES, canonical_molecule, describe
+from coflab.chem.features.stereo import has_stereoisomers
 from coflab.progress import Track
 
-VERSION = "1"  # Part of the cache key: raise it whenever the fragments or their names change.
+VERSION = "2"  # Part of the cache key: raise it whenever the fragments or their names change.
 RADIUS = 2
 
 
@@ -48,10 +49,13 @@ def pool_space(
 
 
 def _count_fragments(smiles: Sequence[str], track: Track | None) -> Arrays:
-    """Unhashed Morgan counts as (molecule, fragment, count) triples, with each fragment's name."""
+    """Unhashed Morgan counts as (molecule, fragment, count) triples, with each fragment's name.
+
+    Stereochemistry counts only among stereoisomers. Elsewhere its marks would split like fragments in two.
+    """
     from rdkit.Chem.rdFingerprintGenerator import AdditionalOutput, GetMorganGenerator
 
-    generator = GetMorganGenerator(radius=RADIUS)
+    generator = GetMorganGenerator(radius=RADIUS, includeChirality=has_stereoisomers(smiles))
     column_of: dict[int, int] = {}
     names: list[str] = []
     counts = []

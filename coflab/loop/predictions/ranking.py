@@ -100,7 +100,8 @@ class Ranking:
             frame["score"] = self.scores(numbers).round(4)
         frame["availability"] = self.availability(numbers)
         frame["state"] = forecast.notebook.states(numbers)
-        frame[list(encoding.properties)] = encoding.rows(numbers).properties
+        if encoding.properties:
+            frame[list(encoding.properties)] = encoding.rows(numbers).properties
         if encoding.band_scale:
             frame["band_scale"] = encoding.band_scale
         if pool.setup.simulated:

@@ -86,6 +86,7 @@ class _Parts:
         self._molecules: dict[str, dict[str, Monomer]] = {role: {} for role in base.problem.roles}
         self._labels = {name: Labels(name, some.stored) for name, some in base.labels.items()}
         self._spelt: dict[tuple[str, str], int] = {}
+        self._isomers: dict[str, dict[str, str]] = {}  # For each identity, the key of each canonical SMILES.
 
     def of(self, row: pool_files.PoolRow) -> list[float]:
         problem = self._problem
@@ -134,13 +135,22 @@ class _Parts:
         if self._base.monomers and (known := self._base.position_of(role, written)) is not None:
             return known
         (standard, key), new = identified(written), self._molecules[role]
-        smiles = as_smiles(written)
-        if not standard:
+        if standard:
+            smiles, key = as_smiles(written), self._own_key(key, standard)
+        else:
             smiles, key, name = "", f"no {role}", f"no {stem_of(role) or 'molecule'}"
         monomer = new.get(standard) or Monomer(role, len(new) + len(self._base.by_role[role]), smiles, key)
         if not monomer.name:
             new[standard] = monomer._replace(name=" ".join(checked_text(name, "name").split()))
         return monomer.position
+
+    def _own_key(self, key: str, standard: str) -> str:
+        """An identity is blind to E and Z, but in a pool each isomer is a bottle of its own."""
+        if key not in self._isomers:
+            stored = self._base.with_identity(key)
+            self._isomers[key] = {canonical(monomer.smiles): monomer.key for monomer in stored}
+        isomers = self._isomers[key]
+        return isomers.setdefault(standard, f"{key} {len(isomers) + 1}" if isomers else key)
 
     def _label(self, name: str, text: str) -> int:
         if (name, text) not in self._spelt:

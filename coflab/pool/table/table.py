@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
@@ -74,7 +75,7 @@ class TablePool(Pool):
             from coflab.chem.molecules import canonical, identity
 
             smiles = as_smiles(written)
-            alike = self._by_identity[role, identity(smiles)]
+            alike = [monomer for monomer in self.with_identity(identity(smiles)) if monomer.role == role]
             self._spelt[role, written] = next(
                 (m.position for m in alike if canonical(m.smiles) == canonical(smiles)), None
             )
@@ -92,6 +93,17 @@ class TablePool(Pool):
             return replace(row, parts={**blanks, **row.parts})
 
         return filled_in
+
+    def with_identity(self, key: str) -> list[Monomer]:
+        """Return the molecules with this identity, which E and Z isomers share."""
+        return self._by_identity.get(key, [])
+
+    def find_monomer(self, typed: str) -> Monomer:
+        with suppress(LabError):
+            for role, monomers in self.by_role.items():
+                if not self.called(typed.strip()) and (position := self.position_of(role, typed)) is not None:
+                    return monomers[position]
+        return super().find_monomer(typed)
 
     def is_taken(self, label: str) -> bool:
         return bool(self.number_of(label))
@@ -255,10 +267,10 @@ class TablePool(Pool):
         return {(monomer.role, monomer.smiles): monomer.position for monomer in self.monomers}
 
     @cached_property
-    def _by_identity(self) -> dict[tuple[str, str], list[Monomer]]:
+    def _by_identity(self) -> dict[str, list[Monomer]]:
         grouped = defaultdict(list)
         for monomer in self.monomers:
-            grouped[monomer.role, monomer.key].append(monomer)
+            grouped[monomer.key.partition(" ")[0]].append(monomer)
         return grouped
 
     @cached_property

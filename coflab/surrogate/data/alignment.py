@@ -139,7 +139,7 @@ class Alignment:
         outside = groups[:, 0] != 0
         varied_here = design[~outside].any(axis=0)
         fixed = np.column_stack([np.ones(len(levels)), outside, design * varied_here])
-        # More of an agent, of oxygen or of a cocatalyst mostly acts in one direction, so they share an effect.
+        # More of an agent, of oxygen or of a cocatalyst mostly acts one way, so they share an effect.
         is_amount = np.arange(design.shape[1]) < design.shape[1] // 2
         coefficients = (
             np.diag(~varied_here) + np.outer(is_amount & ~varied_here, is_amount & ~varied_here) * 1.0
