@@ -140,6 +140,7 @@ class Campaign:
     add = _step(Session.add)
     name = _step(Session.name)
     linkages = _step(Session.linkages)
+    rules = _step(Session.rules)
     add_monomers = _step(Session.add_monomers)
     add_candidates = _step(Session.add_candidates)
     set_stock = _step(Session.set_stock)

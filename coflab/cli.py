@@ -59,6 +59,7 @@ PANELS: dict[str, list[Any]] = {
         library.add,
         library.name,
         library.linkages,
+        library.rules,
         supplies.exclude,
         recipes.recipes,
         records.calibration,

@@ -15,7 +15,7 @@ from coflab.domain.reactions import read_reaction
 from coflab.loop.assays import choosing, varying
 from coflab.loop.desk import Desk
 from coflab.loop.imports import importing
-from coflab.loop.inventory import growing, naming
+from coflab.loop.inventory import growing, naming, rule_switches
 from coflab.loop.inventory.linkages import linkages
 from coflab.loop.inventory.stock import import_stock, set_stock, stock_entries
 from coflab.loop.measurements import calibrating, confirming, corrections, exporting, recording
@@ -54,6 +54,7 @@ class Session(Desk):
     vary, assays = varying.vary, choosing.propose_assays
     add_monomers, add_candidates = growing.add_monomers, growing.add_candidates
     add, name, linkages = naming.add, naming.name, linkages
+    rules = rule_switches.rules
     set_stock, import_stock = set_stock, import_stock
     show, predict, screen = candidate.show, candidate.predict, screening.screen_pool
     validate, suggest = explaining.validate, suggesting.suggest

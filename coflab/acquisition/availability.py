@@ -6,14 +6,17 @@ These are a chemist's rules of thumb, not fitted values. Stock lists and real fa
 import numpy as np
 
 # Widely used monomers are sold everywhere; "" is a user's monomer that we know nothing about.
-USAGE = {"common": 1.0, "known": 0.8, "": 0.7, "rare": 0.55}
+USAGE = {"common": 1.0, "known": 0.8, "": 0.7, "rare": 0.7}
+HOME_MADE = 0.4  # Beside a monomer that is sold, one that has to be made costs weeks.
 # Ertl and Schuffenhauer's score runs from 1 (easy) to 10. Plain aromatics get about 2, porphyrins about 4.
 EASY_SA, HARD_SA, HARDEST_EASE = 2.0, 6.0, 0.5
 USED = 0.95  # The campaign has had it once, though none may be left.
 ON_ORDER = 0.9
 PATIENCE_DAYS = 60  # The lead time that halves a monomer's worth: about two months of rounds.
 ROUND_DAYS = 14  # A monomer that takes longer than this to arrive would hold up the round.
-WEAKEST_AMINE = 0.4  # Even melamine condenses, if forced.
+# What is left of the chance with the weakest amine. A β-ketoenamine locks each link as it forms, so its
+# aldehyde takes amines that no other would.
+WEAKEST_AMINE, WEAKEST_WHEN_LOCKED = 0.3, 0.75
 SECOND_CHANCE = 0.5  # What each failure after the first leaves of a monomer that has never worked.
 USUAL_SUCCESS = 0.85  # Of syntheses, as in surrogate/success.py.
 BENEFIT_OF_DOUBT = 2  # A recipe is judged as if it had also done as usual this many times.
@@ -31,9 +34,10 @@ def purchase_ease(lead_days: float | None) -> float:
     return ON_ORDER / (1 + (lead_days or 0.0) / PATIENCE_DAYS)
 
 
-def condensation(net_precedent: np.ndarray, nucleophilicity: np.ndarray) -> np.ndarray:
+def condensation(net_precedent: np.ndarray, nucleophilicity: np.ndarray, locks: np.ndarray) -> np.ndarray:
     """(n,) the pair's precedent: a rare net or a weak amine makes a crystalline product less likely."""
-    return net_precedent * (WEAKEST_AMINE + (1 - WEAKEST_AMINE) * nucleophilicity)
+    weakest = np.where(locks, WEAKEST_WHEN_LOCKED, WEAKEST_AMINE)
+    return net_precedent * (weakest + (1 - weakest) * nucleophilicity)
 
 
 def trouble(ease: np.ndarray) -> np.ndarray:

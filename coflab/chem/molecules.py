@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import rdkit
@@ -124,6 +125,14 @@ def dummies(mol: Chem.Mol) -> list[Chem.Atom]:
 def find(mol: Chem.Mol, pattern: Chem.Mol) -> tuple[tuple[int, ...], ...]:
     """Every match of a pattern, once for each set of atoms."""
     return mol.GetSubstructMatches(pattern, maxMatches=EVERY_MATCH)
+
+
+def holds(mol: Chem.Mol, smarts: str) -> bool:
+    """Return whether the molecule matches one of coflab's own patterns."""
+    return bool(mol.HasSubstructMatch(_compiled(smarts)))
+
+
+_compiled = cache(Chem.MolFromSmarts)
 
 
 def editable(mol: Chem.Mol) -> Chem.RWMol:

@@ -6,14 +6,30 @@ CLIP = 1.0  # The trends were seen on ordinary COFs, so an extreme value earns n
 # eV. Assays cut the light off at about 420 nm, which is 2.95 eV, and an estimated gap is 0.4 eV uncertain.
 VISIBLE_GAP, GAP_ERROR = 2.95, 0.4
 POLAR_CORE = 0.2  # How far from 0 a monomer's donor character must be to name it a donor or an acceptor.
-# The families that the paper's screen ranks high.
+# The families that the paper's screen ranks high, each with its role and the `Traits.family` of its members.
 FAVOURED = {
-    "amine": (
+    "N-heteroaromatic": (
+        "amine",
         *("triazine", "heptazine", "tetrazine", "pyridine", "bipyridine", "phenanthroline", "phenazine"),
-        *("pyrazine", "pyrimidine", "pyridazine", "sulfone", "quinone", "fluorinated"),
+        *("pyrazine", "pyrimidine", "pyridazine"),
     ),
-    "aldehyde": ("thiophene", "thiazole", "bipyridine", "phenanthroline", "oligoether"),
+    "sulfone": ("amine", "sulfone"),
+    "quinone": ("amine", "quinone"),
+    "fluorinated": ("amine", "fluorinated"),
+    "thiophene": ("aldehyde", "thiophene"),
+    "thiazole": ("aldehyde", "thiazole"),
+    "bipyridine": ("aldehyde", "bipyridine"),
+    "phenanthroline": ("aldehyde", "phenanthroline"),
+    "oligoether": ("aldehyde", "oligoether"),
 }
+
+
+def favoured_place(role: str, family: str) -> int:
+    """Return the place in `FAVOURED` of a monomer of this role and family, or -1 if it has none."""
+    for place, (its_role, *members) in enumerate(FAVOURED.values()):
+        if role == its_role and family in members:
+            return place
+    return -1
 
 
 def trend(

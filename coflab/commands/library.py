@@ -6,7 +6,7 @@ from typer import Argument
 
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Reader, Writer, contracted
-from coflab.commands.options import ModelName, Seed
+from coflab.commands.options import ModelName, Reason, Seed
 from coflab.loop.rounds.settings import Help, Settings
 from coflab.report.terminal import candidates
 from coflab.report.terminal import library as view
@@ -57,6 +57,19 @@ def linkages(
 ) -> None:
     """List the linkages, or choose those that batches draw on."""
     lab.emit(lab.open().linkages(add=add or (), remove=remove or ()), view.linkages)
+
+
+def rules(
+    *,
+    off: Annotated[
+        list[str] | None, Help("Stop applying this rule; repeat for more.", metavar="RULE")
+    ] = None,
+    on: Annotated[list[str] | None, Help("Apply this rule again.", metavar="RULE")] = None,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """List the chemical rules that keep unsound COFs out of batches, or switch one off."""
+    lab.emit(lab.open().rules(off=off or (), on=on or (), reason=reason), view.rules)
 
 
 def suggest(

@@ -240,9 +240,17 @@ class Exclusion(NamedTuple):
     change: int
 
 
+class RuleSwitch(NamedTuple):
+    """The latest for a chemical rule holds."""
+
+    rule: str
+    active: bool
+    change: int
+
+
 class Stock(NamedTuple):
     monomer: str  # its key
-    status: str  # "shelf", "buy" or "unavailable"
+    status: str  # "shelf", "buy", "make" or "unavailable"
     price: float | None
     lead_days: float | None
     note: str

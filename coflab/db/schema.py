@@ -83,8 +83,9 @@ TABLES = {
     "exclusions": f"""
         kind TEXT NOT NULL CHECK (kind IN ('candidate', 'monomer', 'substructure')),
         subject TEXT NOT NULL, lifted INTEGER NOT NULL, {_CHANGE}""",
+    "rule_switches": f"rule TEXT NOT NULL, active INTEGER NOT NULL, {_CHANGE}",
     "stock": f"""
-        monomer TEXT NOT NULL, status TEXT NOT NULL CHECK (status IN ('shelf', 'buy', 'unavailable')),
+        monomer TEXT NOT NULL, status TEXT NOT NULL CHECK (status IN ('shelf', 'buy', 'make', 'unavailable')),
         price REAL, lead_days REAL, note TEXT NOT NULL, {_CHANGE}""",
 }
 

@@ -36,6 +36,7 @@ _TABLES: dict[Any, str] = {
     rows.SheetRow: "sheet_rows",
     rows.SheetAnswers: "sheet_answers",
     rows.Exclusion: "exclusions",
+    rows.RuleSwitch: "rule_switches",
     rows.Stock: "stock",
     rows.ReactionRow: "reactions",
     rows.Task: "tasks",
@@ -50,6 +51,7 @@ _TABLES: dict[Any, str] = {
 _VALUES: dict[str, Any] = {"assay": Assay, "recipe": Recipe, "conditions": Conditions}  # Stored as JSON too.
 _JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio", "words", "points", *_VALUES}
 _FLAGS = {
+    "active",
     "maximize",
     "simulated",
     "own",

@@ -50,6 +50,8 @@ class Notebook:
         self.calibrations = {row.name: row for row in store.read(rows.Calibration)}
         latest = {(row.kind, row.subject): row for row in store.read(rows.Exclusion)}
         self.exclusions = [row for row in latest.values() if not row.lifted]
+        switches = {row.rule: row.active for row in store.read(rows.RuleSwitch)}
+        self.rules_off = {rule for rule, active in switches.items() if not active}
         self.versions: dict[int, list[Record]] = {}
         for record in store.records():
             self.versions.setdefault(record.number, []).append(record)

@@ -249,6 +249,14 @@ class Pool(ABC):
         """(size,) bool"""
         raise only_for_cofs("published candidates")
 
+    def candidate_of(self, sample: Sample) -> int | None:
+        """Return the candidate that a sample is, even if that got its id after the sample was recorded."""
+        return sample.candidate
+
+    def rule_flags(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the chemical rules whose patterns fit each candidate, as bits."""
+        return np.zeros(len(numbers), dtype=int)
+
     def distinctions(self, number: int) -> list[str]:
         """The group's name for it, and what tells it from other candidates of the same molecules."""
         return []

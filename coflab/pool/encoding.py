@@ -74,6 +74,10 @@ class Encoding(ABC):
         """(n,) what the `trends` make of each candidate, with a spread of about one."""
         return np.zeros(len(numbers))
 
+    def favoured_families(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, roles) a number for each molecule's family if published work favours it, or else -1."""
+        return np.full((len(numbers), 1), -1)
+
     def trait(self, name: str, numbers: np.ndarray) -> np.ndarray:
         """(n, roles) a computed trait of each candidate's molecules, such as "donor"."""
         return np.zeros((len(numbers), 1))

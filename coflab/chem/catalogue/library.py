@@ -1,8 +1,13 @@
 """The built-in monomers, and published COFs whose names look like our ids. Needs no RDKit."""
 
 import csv
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
+
+from coflab.chem.catalogue.names import library_compounds
+
+SOLD, MADE = "sold", "made"
 
 # Each is named by its makers, and has nothing to do with the candidate of the same number here.
 _NAMESAKES = {
@@ -54,6 +59,18 @@ def editions() -> list[list[LibraryMonomer]]:
 
 def builtin() -> list[LibraryMonomer]:
     return [entry for edition in editions() for entry in edition]
+
+
+@cache
+def supply_labels() -> dict[str, str]:
+    """Return `SOLD` or `MADE` for each built-in monomer, by its key. The labels are model-labelled.
+
+    A monomer that is rare in COFs has to be made, and any other is sold, unless `supply.csv` says otherwise.
+    """
+    table = (files("coflab") / "data" / "supply.csv").read_text(encoding="utf-8")
+    labels = {entry.abbreviation: MADE if entry.usage == "rare" else SOLD for entry in builtin()}
+    labels |= {row["monomer"]: row["supply"] for row in csv.DictReader(table.splitlines())}
+    return {compound.key: labels[compound.abbreviation] for compound in library_compounds()}
 
 
 def published_namesake(number: int) -> str | None:

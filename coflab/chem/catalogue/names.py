@@ -47,8 +47,12 @@ def did_you_mean(name: str, other_names: Iterable[str] = ()) -> list[str]:
     return list(nearest.values())[:SUGGESTIONS]
 
 
+def library_compounds() -> list[Meaning]:
+    return [compound for compound in _compounds().values() if compound.in_library]
+
+
 def library_keys() -> list[str]:
-    return [key for key, compound in _compounds().items() if compound.in_library]
+    return [compound.key for compound in library_compounds()]
 
 
 def _listed(name: str) -> list[Meaning]:

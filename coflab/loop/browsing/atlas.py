@@ -98,7 +98,7 @@ class Atlas:
             return self._stranger(typed)
         holds = self._made_with(np.array([one.key == monomer.key for one in self.pool.monomers]))
         numbers = self._sorted(self.numbers[holds], "predicted")
-        states = self.notebook.states(numbers)
+        states = self.ranking.supply.vetting.states(numbers)
         stock = [entry for key, entry in self.notebook.stock.items() if key == monomer.key]
         partners, made = (
             numbers[states == "open"],
@@ -136,7 +136,7 @@ class Atlas:
             numbers.tolist(),
             self.ranking.estimates(numbers),
             self.ranking.availability(numbers).tolist(),
-            self.notebook.states(numbers),
+            self.ranking.supply.vetting.states(numbers),
             strict=True,
         )
         return [
@@ -223,7 +223,7 @@ class Atlas:
 
     @cached_property
     def _states(self) -> np.ndarray:
-        return self.notebook.states(self.numbers)
+        return self.ranking.supply.vetting.states(self.numbers)
 
     @cached_property
     def _means(self) -> dict[int, float]:

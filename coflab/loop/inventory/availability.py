@@ -1,4 +1,4 @@
-"""What the campaign has, what it would have to buy, and how available that makes each candidate."""
+"""Three questions about each candidate: can we get its monomers, will it crystallise, and can it work."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -7,15 +7,31 @@ import numpy as np
 
 from coflab.acquisition import availability
 from coflab.acquisition.purchases import distinct
+from coflab.chem.catalogue.library import MADE, SOLD, supply_labels
 from coflab.chem.catalogue.published import papers_using
+from coflab.chem.chemical_rules import CRYSTALLISE, WORK
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.records import BandEdges
+from coflab.db.rows import Monomer
 from coflab.domain.recipes import Recipe
+from coflab.loop.inventory.vetting import Vetting
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes.attempts import Attempt, attempts
 from coflab.loop.recipes.learning import family_of
+from coflab.loop.results.inventory import Assessment
 from coflab.pool.encoding import Encoding
 from coflab.surrogate.success import chance_of_success
+
+IS_SOLD, TO_MAKE, USED_BEFORE, UNKNOWN = "sold", "has to be made", "used before", "not known"
+# By a stock entry's status, or by the label of a built-in monomer.
+ROUTES = {
+    "shelf": "on the shelf",
+    "buy": IS_SOLD,
+    "make": TO_MAKE,
+    "unavailable": "cannot be had",
+    SOLD: IS_SOLD,
+    MADE: TO_MAKE,
+}
 
 
 class Supply:
@@ -33,6 +49,12 @@ class Supply:
             [self.pool.is_library and one.role == UNIT for one in self.pool.monomers], dtype=bool
         )
         self.new = ~(self.on_shelf | self.used) & ~drawn
+        self.vetting = Vetting(notebook)
+        self._routes = np.array(
+            [supply_route(notebook, monomer) for monomer in self.pool.monomers], dtype=object
+        )
+        # Using such a monomer does not put it on the shelf: a chemist makes enough for a few COFs.
+        self.to_make = self._routes == TO_MAKE
         self.ease = self._ease()
         # A user's pool with no stock list is a list of things that can all be had.
         self.matters = self.pool.is_library or bool(notebook.stock)
@@ -60,20 +82,50 @@ class Supply:
         ]
         return np.logical_and(judged, unused)
 
+    @cached_property
+    def is_repeated(self) -> np.ndarray:
+        """Has two or more assays behind it, under the standard conditions."""
+        counted = filter(self.notebook.counts, self.notebook.measurements)
+        return self._uses(np.array([record.sample.candidate for record in counted], dtype=int)) > 1
+
+    def route(self, member: int) -> str:
+        """Return how a monomer is had, in words."""
+        if self.used[member] and self._routes[member] in (IS_SOLD, UNKNOWN):
+            return USED_BEFORE
+        return str(self._routes[member])
+
+    def assessment(self, number: int) -> Assessment | None:
+        """Return the three answers for a COF. A user's own pool has no chemistry that coflab could judge."""
+        if not self.pool.is_library:
+            return None
+        numbers, monomers = np.array([number]), self.pool.monomers
+        members = [member for member in self.monomers_of(number) if monomers[member].role != UNIT]
+        return Assessment(
+            supply={monomers[member].short_name: self.route(member) for member in members},
+            crystallises=round(float(self.crystallises(numbers)[0]), 3),
+            works=round(float(self.vetting.chance(WORK, numbers)[0]), 3),
+            objections=self.vetting.objections(number),
+        )
+
     def monomers_of(self, number: int) -> list[int]:
         return list(dict.fromkeys(self.pool.members(np.array([number]))[0].tolist()))
 
     def availability(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) from 0 to 1."""
-        return self.chance(numbers) * self.ease_of(numbers)
+        """(n,) from 0 to 1: how easily a crystalline sample is had, whether or not it can work."""
+        return self.crystallises(numbers) * self.ease_of(numbers)
 
     def ease_of(self, numbers: np.ndarray) -> np.ndarray:
         """(n,) how easily all of a candidate's monomers are had."""
         return self._product(self.ease, numbers)
 
     def chance(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) that a candidate forms, once its monomers are at hand."""
-        return self._encoding.feasibility(numbers) * self.success(numbers)
+        """(n,) that making a candidate gives a working catalyst, once its monomers are at hand."""
+        return self.crystallises(numbers) * self.vetting.chance(WORK, numbers)
+
+    def crystallises(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) the chance that a candidate forms, once its monomers are at hand."""
+        prior = self._encoding.feasibility(numbers) * self.vetting.chance(CRYSTALLISE, numbers)
+        return prior * self.success(numbers)
 
     def success(self, numbers: np.ndarray) -> np.ndarray:
         """The chance that a synthesis works, once any has failed for a chemical reason."""
@@ -108,9 +160,19 @@ class Supply:
                 ease[index] = (
                     availability.USED if self.used[index] else availability.purchase_ease(entry.lead_days)
                 )
-            elif entry:
+            elif entry and entry.status != "make":
                 ease[index] = entry.status == "shelf"
+        ease[self.to_make] *= availability.HOME_MADE
         return ease
+
+
+def supply_route(notebook: Notebook, monomer: Monomer) -> str:
+    """Return how a monomer is had: as the stock list says, or else as coflab's own list does."""
+    if entry := notebook.stock.get(monomer.key):
+        return ROUTES[entry.status]
+    if not notebook.pool.is_library:
+        return UNKNOWN
+    return ROUTES.get(supply_labels().get(monomer.key, ""), UNKNOWN)
 
 
 def _outcomes(notebook: Notebook) -> tuple[np.ndarray, np.ndarray]:

@@ -34,13 +34,15 @@ def show(desk: Desk, id: Id) -> Shown:
 def shown(desk: Desk, notebook: Notebook, number: int, notes: list[str]) -> Shown:
     pool, proposal = notebook.pool, notebook.latest_proposal.get(number)
     encoding = covering(desk, notebook, number).encoding
+    supply, numbers = Supply(notebook, encoding), np.array([number])
     return Shown(
         pool.candidate(number),
         made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
         making=making(notebook, number),
         chemistry=encoding.chemistry(Sample(number)) or NoFramework(),
-        state=notebook.state(number),
-        availability=round(float(Supply(notebook, encoding).availability(np.array([number]))[0]), 3),
+        state=supply.vetting.states(numbers)[0],
+        availability=round(float(supply.availability(numbers)[0]), 3),
+        assessment=supply.assessment(number),
         proposal=listing.proposed(pool, proposal) if proposal else None,
         records=[listing.entry(notebook, one) for one in notebook.live if one.sample.candidate == number],
         scale=listing.scale(pool),

@@ -11,6 +11,7 @@ import numpy as np
 from coflab.acquisition.purchases import Purchases
 from coflab.acquisition.shortlist import Table, first_sample, is_large, shortlist
 from coflab.arrays import Rows
+from coflab.chem.chemical_rules import WORK
 from coflab.chem.linking.linkages import UNIT
 from coflab.loop.cluster import run_all
 from coflab.loop.inventory.availability import Supply
@@ -99,7 +100,7 @@ class Ranking:
         if "score" not in frame:  # A pool's column of that name keeps it.
             frame["score"] = self.scores(numbers).round(4)
         frame["availability"] = self.availability(numbers)
-        frame["state"] = forecast.notebook.states(numbers)
+        frame["state"] = self.supply.vetting.states(numbers)
         if encoding.properties:
             frame[list(encoding.properties)] = encoding.rows(numbers).properties
         if encoding.band_scale:
@@ -135,7 +136,8 @@ class Ranking:
     def _merit(self, numbers: np.ndarray, order: str) -> np.ndarray:
         if not self.forecast.ready:
             encoding = self.forecast.encoding
-            return np.exp(encoding.promise(numbers, encoding.rows(numbers))) * self.availability(numbers)
+            promise = np.exp(encoding.promise(numbers, encoding.rows(numbers)))
+            return promise * self.availability(numbers) * self.supply.vetting.chance(WORK, numbers)
         if order == "score":
             return self.scores(numbers)
         if order == "deviation":

@@ -53,10 +53,11 @@ def suggest(desk: Desk, n: int = 5, *, model: str = Settings.model, seed: int | 
     numbers = forecast.numbers[(forecast.numbers > notebook.pool.size) & wanted[forecast.numbers - 1]]
     members = pool.members(numbers)
     numbers = numbers[(is_idea | ~supply.new)[members].all(axis=1) & _one_idea(members, is_idea)]
+    numbers = numbers[~supply.vetting.ruled_out(numbers)]
     if not len(numbers):
         return Suggested([], listing.scale(pool), ["No small edit of your best monomers has a partner here."])
     encoded = forecast.encoding.rows(numbers)
-    merit = forecast.model.moments(encoded)[0] + np.log(forecast.encoding.feasibility(numbers))
+    merit = forecast.model.moments(encoded)[0] + np.log(supply.chance(numbers))
     tops: dict[str, int] = {}
     for at in np.argsort(-merit, kind="stable").tolist():
         tops.setdefault(next(m.key for m in pool.made_of(numbers[at]) if m.key in ideas), at)

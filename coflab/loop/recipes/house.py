@@ -11,6 +11,7 @@ from coflab.domain.recipes import CRYSTALLINE, Recipe
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.loop.desk import Desk
+from coflab.loop.literature import publications
 from coflab.loop.notebook import Notebook
 from coflab.loop.recipes.attempts import Attempt, attempts
 from coflab.loop.recipes.learning import Experience, experience, family_of, linkage_of
@@ -138,7 +139,12 @@ def making(notebook: Notebook, number: int) -> Advice | None:
             )
     source = start.source if start.recipe else None
     return Advice(
-        made.monomer_smiles, made.published, start.recipe, source, ", ".join(evidence) or None, start.name
+        made.monomer_smiles,
+        publications(notebook, number),
+        start.recipe,
+        source,
+        ", ".join(evidence) or None,
+        start.name,
     )
 
 

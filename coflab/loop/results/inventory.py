@@ -104,3 +104,44 @@ class LinkageEntry:
 class Linkages:
     linkages: list[LinkageEntry]
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Objection:
+    """What one chemical rule says against a COF."""
+
+    rule: str
+    question: str  # "crystallise" or "work"
+    chance: float
+    rules_out: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Three separate questions about a COF. The two chances are rules of thumb, updated by results."""
+
+    supply: dict[str, str]  # How each monomer is had, by its name.
+    crystallises: float
+    works: float
+    objections: list[Objection]
+
+
+@dataclass(frozen=True)
+class RuleEntry:
+    name: str
+    question: str
+    reason: str
+    when: str
+    prior: float
+    chance: float  # After this campaign's results.
+    effect: str  # "ruled out", "ranked lower", "overturned", "does not apply" or "switched off"
+    cofs: int  # That it fits, among those that batches draw on.
+
+
+@dataclass(frozen=True)
+class Rules:
+    rules: list[RuleEntry]
+    ruled_out: int
+    searched: int
+    origin: str = "model-labelled"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from coflab.fitted import Score
 from coflab.loop.results.common import About, Estimate, Prediction, Proposed, Scale
+from coflab.loop.results.inventory import Assessment
 from coflab.loop.results.records import Entry
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making, Molecule
@@ -32,6 +33,7 @@ class Shown:
     chemistry: Inline[Chemistry | NoFramework]
     state: str
     availability: float
+    assessment: Inline[Assessment | None]
     proposal: Proposed | None
     records: list[Entry]
     scale: Inline[Scale]

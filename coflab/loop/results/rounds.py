@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from coflab.fitted import Summary
 from coflab.loop.results.assays import Planned, Tried
 from coflab.loop.results.common import About, Mean, Prediction, Proposed, Scale
+from coflab.loop.results.inventory import Assessment
 from coflab.loop.results.objectives import Front
 from coflab.loop.results.records import Entry
 from coflab.loop.rounds.settings import Settings
@@ -18,9 +19,11 @@ class Aim:
     """Known as a batch is chosen. Only the reason, which words the first two, is stored."""
 
     purpose: str | None
-    buy: list[str] | None  # The names of the monomers that are neither on the shelf nor used before.
+    buy: list[str] | None  # The names of the monomers that are neither on the shelf nor used before,
+    make: list[str] | None  # apart from those that are not sold, and have to be made.
     score: float | None
     objectives: dict[str, Prediction] | None
+    assessment: Inline[Assessment | None]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Order:
     predicted: float | None
     low: float | None
     high: float | None
+    has_to_be_made: bool
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from coflab.chem.linking.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import Conflict, LabError
 from coflab.loop.inventory.availability import Supply
+from coflab.loop.literature import is_published
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Aim, Order
@@ -75,14 +76,17 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
     supply = Supply(notebook, encoding)
     wanted = pool.of_linkages(settings.linkage or [*pool.problem.linkages, DRAWN])
     if settings.novel_only:
-        wanted &= ~pool.is_published()
+        wanted &= ~is_published(notebook)
     kept, shunned = _named(notebook, settings)
     wanted[shunned - 1], wanted[kept - 1] = False, True
     numbers = np.flatnonzero(notebook.eligible & wanted) + 1
+    is_unsound = supply.vetting.ruled_out(numbers, settings.linkage) & ~np.isin(numbers, kept)
+    numbers = numbers[~is_unsound]
+    on_rules = _on_rules(int(is_unsound.sum()))
     if not len(numbers):
         raise LabError(
             f"No {pool.noun} is left to propose: each is measured, pending, failed or ruled out.",
-            "Cancel what will not be made, lift a ban, or add to the pool.",
+            f"Cancel what will not be made, lift a ban, or add to the pool. {on_rules}".strip(),
         )
     open_count = len(numbers)
     purchases = Purchases(
@@ -119,7 +123,16 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
         new = [one for one in supply.monomers_of(draft.candidate) if supply.matters and supply.new[one]]
         score = round(pick.score, 4) if math.isfinite(pick.score) else None
         proposals.append(draft._replace(reason=reason))
-        aims.append(Aim(purpose, [pool.monomers[one].short_name for one in new], score, objectives))
+        aims.append(
+            Aim(
+                purpose=purpose,
+                buy=[pool.monomers[member].short_name for member in new if not supply.to_make[member]],
+                make=[pool.monomers[member].short_name for member in new if supply.to_make[member]],
+                score=score,
+                objectives=objectives,
+                assessment=supply.assessment(draft.candidate),
+            )
+        )
     notes = forecast.notes
     if not forecast.ready:
         basis = "variety, ease of synthesis and the published trends" if encoding.trends else "variety"
@@ -134,13 +147,19 @@ def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice
     if len(picked) < settings.n:
         few = f"Only {len(picked)} of the {settings.n} asked for"
         notes.append(
-            f"{few} are left to propose."
+            f"{few} are left to propose. {on_rules}".strip()
             if len(picked) == open_count
             else str(_too_tight(f"{few} fit the limits.", settings))
         )
     if notebook.stock or purchases.limited:
         notes.append(_bill(supply, offer.effort.purchases.bought(picked)))
     return Choice(proposals, aims, worth_ordering(offer, supply, picks), notes)
+
+
+def _on_rules(count: int) -> str:
+    if not count:
+        return ""
+    return f"Chemical rules keep out {counted(count, 'COF')}: see `lab rules`, which can switch one off."
 
 
 def _named(notebook: Notebook, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
@@ -173,7 +192,7 @@ def _batch(offer: Offer, notebook: Notebook, kept: list[int]) -> list[Pick]:
         among = np.setdiff1d(among, kept)
 
         def charge(picked: list[int], which: np.ndarray) -> np.ndarray:
-            return offer.effort.charge([*kept, *among[picked]], among[which])
+            return offer.charge([*kept, *among[picked]], among[which])
 
         found = offer.among(among).best(n, taken, charge) if len(among) else []
         return [pick._replace(index=int(among[pick.index])) for pick in found]
@@ -212,10 +231,14 @@ def _too_tight(cause: str, settings: Settings) -> LabError:
 def _bill(supply: Supply, bought: np.ndarray) -> str:
     if not bought.any():
         return "This batch needs no new monomer."
-    prices = supply.prices[bought]
-    names = ", ".join(supply.pool.monomers[one].short_name for one in np.flatnonzero(bought))
-    note = f"This batch needs {counted(len(prices), 'new monomer')}"
+    prices = supply.prices[bought & ~supply.to_make]
+    note = f"This batch needs {counted(int(bought.sum()), 'new monomer')}"
     if not np.isnan(prices).all():
         note += f", for {np.nansum(prices):,.2f}"
-        note += f", not counting {np.isnan(prices).sum()} without a price" * bool(np.isnan(prices).any())
-    return f"{note}. To buy: {names}."
+        if unpriced := np.isnan(prices).sum():
+            note += f", not counting {unpriced} without a price"
+    for verb, needed in (("buy", bought & ~supply.to_make), ("make", bought & supply.to_make)):
+        if needed.any():
+            names = (supply.pool.monomers[member].short_name for member in np.flatnonzero(needed))
+            note += f". To {verb}: {', '.join(names)}"
+    return f"{note}."

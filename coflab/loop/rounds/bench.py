@@ -18,7 +18,7 @@ from coflab.domain.units import split_quantity
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.tasks import CYCLING, RECIPE
-from coflab.loop.inventory.availability import last_use
+from coflab.loop.inventory.availability import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
 from coflab.loop.inventory.stock import SOLD_AS
 from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.scores import GRADE, Scores
@@ -29,6 +29,8 @@ from coflab.sheets.output import holds_work
 from coflab.wording import rounded
 
 CYCLES = 5
+# What the shopping list says of a monomer that is not there yet.
+SHOPPING_WORDS = {IS_SOLD: "buy", TO_MAKE: "has to be made", UNKNOWN: "buy or make"}
 DRAWING = (392, 300)  # Pixels: twice the size shown, so that it prints sharply.
 SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol": ("mmol", 0.001)}
 
@@ -211,10 +213,8 @@ def _shopping(
     shopping = []
     for monomer, uses in needs.items():
         entry = notebook.stock.get(monomer.key)
-        status = (
-            "buy" if entry is None or entry.status == "buy" else entry.status.replace("shelf", "on the shelf")
-        )
-        if status == "buy" and used_before[monomer] > (entry.change if entry else 0):
+        status = SHOPPING_WORDS.get(route := supply_route(notebook, monomer), route)
+        if route in SHOPPING_WORDS and used_before[monomer] > (entry.change if entry else 0):
             status = "used before: check the bottle"
         needed = sum(mg or 0.0 for _, mg in uses) or None
         shopping.append(
@@ -229,4 +229,4 @@ def _shopping(
                 ", ".join(dict.fromkeys(label for label, _ in uses)),
             )
         )
-    return sorted(shopping, key=lambda row: row.status != "buy")
+    return sorted(shopping, key=lambda row: row.status not in SHOPPING_WORDS.values())

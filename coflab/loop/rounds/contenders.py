@@ -26,7 +26,10 @@ def contenders(
             forecast, settings, supply, numbers[among], purchases.among(among), numbers
         ).rough_scores()
 
-    groups, random = _by_purchase(purchases, supply.late), np.random.default_rng(forecast.seed)
+    groups, random = (
+        _by_purchase(purchases, supply.late | (supply.to_make & supply.new)),
+        np.random.default_rng(forecast.seed),
+    )
     if forecast.ready:
         found = shortlist(score, purchases.members, BEST, groups)
     else:
@@ -45,7 +48,7 @@ def caveat(forecast: Forecast, count: int) -> str:
 
 
 def _by_purchase(purchases: Purchases, late: np.ndarray) -> list[np.ndarray]:
-    """The rows that need nothing, one monomer, one that comes late, and more.
+    """The rows that need nothing, one monomer, one that is slow to get, and more.
 
     Later picks and the order list are each kept for one of these, so none may crowd out another.
     """

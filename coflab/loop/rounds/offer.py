@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff
 
 TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
+FAMILY_CREDIT = (
+    2.5  # In standard deviations: more than a rare monomer costs, and less than leaving the shelf.
+)
 COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
 FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
 # Uncertainty is highest for the strangest monomers, so it is capped at this quantile of a sample's.
@@ -60,10 +63,13 @@ class Offer:
             purchases,
             settings.n,
             weight,
-            availability.trouble(supply.ease),
-            supply.unpublished,
-            supply.late,
-            ready & supply.on_shelf.any(),
+            trouble=availability.trouble(supply.ease),
+            unpublished=supply.unpublished,
+            late=supply.late,
+            to_make=supply.to_make,
+            repeated=supply.is_repeated,
+            may_make=bool(supply.notebook.measured),
+            ready=ready & supply.on_shelf.any(),
             listed=bool(supply.notebook.stock),
             cautious=forecast.ready and supply.matters,
         )
@@ -86,6 +92,21 @@ class Offer:
             return self.bonus
         return availability.bonus(self.chance, 1.0) - self.effort.charge([], np.arange(len(self.numbers)))
 
+    def charge(self, picked: list[int], among: np.ndarray) -> np.ndarray:
+        """Return what each of `among` would cost after the picks so far.
+
+        Before there is a model, the first of each family that published work favours earns a credit.
+        """
+        charge = self.effort.charge(picked, among)
+        if self.forecast.ready:
+            return charge
+        tried = np.array([*self.forecast.notebook.started], dtype=int)
+        families = self.forecast.encoding.favoured_families
+        covered = np.append(families(np.append(tried, self.numbers[picked])), -1)
+        return charge - FAMILY_CREDIT * np.isin(families(self.numbers[among]), covered, invert=True).sum(
+            axis=1
+        )
+
     def among(self, which: np.ndarray) -> "Offer":
         return replace(
             self,
@@ -99,7 +120,7 @@ class Offer:
     def best(self, n: int, awaited: Iterable[int], charge: Charge | None = None) -> list[Pick]:
         """Chosen jointly, given that the candidates `awaited` will be measured."""
         forecast, settings, encoding = self.forecast, self.settings, self.forecast.encoding
-        waiting, charge = np.array(sorted(awaited), dtype=int), charge or self.effort.charge
+        waiting, charge = np.array(sorted(awaited), dtype=int), charge or self.charge
         if forecast.outlooks.is_trade_off:
             trade_off, pending = self._trade_off(np.append(self.numbers, waiting)), encoding.rows(waiting)
             return trade_off.choose(

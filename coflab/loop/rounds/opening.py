@@ -18,6 +18,7 @@ from coflab.loop import listing
 from coflab.loop.desk import Desk
 from coflab.loop.inventory.availability import Supply
 from coflab.loop.inventory.points import keep_points, with_points
+from coflab.loop.inventory.vetting import Vetting
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.results.rounds import Batch, Picked, Used
@@ -112,12 +113,15 @@ def pick(desk: Desk, id: Id, *, reason: str = "") -> Picked:
         if not latest.rounds:
             _open_round(store, latest, forecast, Settings(n=0), change)
         own = f"the chemist's own pick{': ' + why if why else ''}"
-        reason = "; ".join(filter(None, [own, published(latest.pool, number)]))
+        reason = "; ".join(filter(None, [own, published(latest, number)]))
         proposal = proposal._replace(round=max(latest.round, 1), own=True, reason=reason)
         _store(store, latest, [proposal], change)
     notes = [*forecast.notes, *forecast.untested(np.array([number])), *latest.pool.remarks(number)]
     if latest.state(number) != "open":
         notes.append(f"coflab would not have proposed it: its state was '{latest.state(number)}'.")
+    for objection in Vetting(latest).objections(number):
+        if objection.rules_out:
+            notes.append(f"The rule {objection.rule} keeps it out of batches: {objection.reason}.")
     return Picked(listing.proposed(latest.pool, proposal), listing.scale(latest.pool), notes)
 
 

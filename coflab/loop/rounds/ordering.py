@@ -9,8 +9,9 @@ from coflab.loop.inventory.availability import Supply
 from coflab.loop.results.rounds import Order
 from coflab.loop.rounds.offer import Offer
 
-# Whether a monomer has a long lead time, how long the list may get with such, and the quantile of the batch's
-# scores to beat. One that comes quickly can be bought when it is picked, so it needs a stronger case.
+# Whether a monomer is slow to come or to make, how long the list may get with such, and the quantile of
+# the batch's scores to beat. One that comes quickly can be bought when it is picked, so it needs a
+# stronger case.
 TURNS = ((True, 3, 0.0), (False, 2, 0.5))
 
 
@@ -25,14 +26,15 @@ def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Orde
         return []
     # Waiting is the point, and a later round has its own places for the shelf.
     nothing, nowhere = np.zeros_like(supply.late), np.zeros_like(offer.effort.ready)
-    offer = replace(offer, effort=replace(offer.effort, late=nothing, ready=nowhere, listed=False))
+    effort = replace(offer.effort, late=nothing, may_make=True, ready=nowhere, listed=False)
+    offer, is_slow = replace(offer, effort=effort), supply.late | supply.to_make
     members, picked = offer.effort.purchases.members, [pick.index for pick in picks]
     lacking = supply.new[members]
     wanted = (members * lacking).max(axis=1, initial=0)
     lone = lacking.any(axis=1) & (~lacking | (members == wanted[:, None])).all(axis=1)
     orders: list[Order] = []
-    for late, most, quantile in TURNS:
-        among = np.flatnonzero(lone & (supply.late[wanted] == late))
+    for slow, most, quantile in TURNS:
+        among = np.flatnonzero(lone & (is_slow[wanted] == slow))
         if len(among) and len(orders) < most:
             bar = np.quantile(scores, quantile)
             for pick in _next(offer, supply, picked, among, wanted, most - len(orders)):
@@ -63,5 +65,5 @@ def _order(offer: Offer, supply: Supply, index: int, member: int) -> Order:
     return Order(
         pool.monomer_id(monomer), monomer.short_name, monomer.smiles, entry.price if entry else None,
         entry.lead_days if entry else None, pool.label(number), pool.candidate(number).monomers,
-        estimate.predicted, estimate.low, estimate.high,
+        estimate.predicted, estimate.low, estimate.high, bool(supply.to_make[member]),
     )  # fmt: skip

@@ -51,7 +51,9 @@ class Settings:
         list[str] | None,
         Help("Only this one; repeat for more. Default: as `lab linkages` lists.", WHICH, "NAME"),
     ] = None
-    novel_only: Annotated[bool, Help("Leave out those that CURATED-COFs lists as published.", WHICH)] = False
+    novel_only: Annotated[
+        bool, Help("Leave out those in CURATED-COFs or in your literature tables.", WHICH)
+    ] = False
 
     keep: Annotated[list[str] | None, Help("Put this one in the batch; repeat for more.", WHICH, "ID")] = None
     without: Annotated[list[str] | None, Help("Leave this one out of the batch.", WHICH, "ID")] = None

@@ -15,7 +15,7 @@ from coflab.chem.features.traits import Traits, stored_traits
 from coflab.chem.frameworks import condense, drawn
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES
 from coflab.chem.linking.nets import net_of, net_precedent
-from coflab.chem.trends import FAVOURED, POLAR_CORE, absorption, trend
+from coflab.chem.trends import POLAR_CORE, absorption, favoured_place, trend
 from coflab.db.records import BANDS, Sample
 from coflab.db.rows import Monomer
 from coflab.domain.conditions import Conditions
@@ -118,7 +118,8 @@ class CofEncoding(Encoding):
 
     def feasibility(self, numbers: np.ndarray) -> np.ndarray:
         weakest = self.trait("nucleophilicity", numbers).min(axis=1)
-        return availability.condensation(self.pool.by_geometry(_precedent, numbers), weakest)
+        precedent, locks = (self.pool.by_geometry(rule, numbers) for rule in (_precedent, _is_ketoenamine))
+        return availability.condensation(precedent, weakest, locks)
 
     def ease(self) -> np.ndarray:
         scores = np.array([one.sa_score for one in self._traits])
@@ -127,11 +128,20 @@ class CofEncoding(Encoding):
     def promise(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
         if not self.trends:
             return absorption(self.column(rows, "gap"))
-        families, slots = [one.family for one in self._traits], zip(SIDES, self._ends(numbers).T, strict=True)
-        favoured = np.column_stack([np.isin(families, FAVOURED[side])[at] for side, at in slots])
+        favoured = self.favoured_families(numbers) >= 0
         polarity = self.column(rows, "charge_disparity"), self.column(rows, "logp_per_atom")
         return trend(
             *polarity, self.trait("donor", numbers), favoured, self.pool.by_geometry(linkage_of, numbers)
+        )
+
+    def favoured_families(self, numbers: np.ndarray) -> np.ndarray:
+        if not self.trends:
+            return super().favoured_families(numbers)
+        places = [
+            np.array([favoured_place(side, traits.family) for traits in self._traits]) for side in SIDES
+        ]
+        return np.column_stack(
+            [of_side[ends] for of_side, ends in zip(places, self._ends(numbers).T, strict=True)]
         )
 
     def trait(self, name: str, numbers: np.ndarray) -> np.ndarray:
@@ -197,6 +207,10 @@ def _precedent(route: str, monomers: Sequence[Monomer]) -> float:
         if route == DRAWN
         else net_precedent(net_of(route, monomers)) * LINKAGES[route].precedent
     )
+
+
+def _is_ketoenamine(route: str, monomers: Sequence[Monomer]) -> bool:
+    return linkage_of(route, monomers) == "β-ketoenamine"
 
 
 def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tuple[float, float, float]:

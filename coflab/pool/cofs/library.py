@@ -1,6 +1,7 @@
 """The COFs of a library: its monomers, combined by each linkage that they can form."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import product
 from typing import TYPE_CHECKING, cast
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from coflab.chem.catalogue.library import published_namesake
+from coflab.chem.chemical_rules import rule_bits, rule_matches
 from coflab.chem.linking import nets
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, UNIT, Recipe, linkage_among
 from coflab.db.records import Sample
@@ -97,6 +99,17 @@ class CofPool(Pool):
 
         unit = framework_of(cof).repeat_unit
         return Sample(number, structure=identity(unit), unit=unit)
+
+    def candidate_of(self, sample: Sample) -> int | None:
+        if sample.candidate:
+            return sample.candidate
+        if not sample.unit:
+            pair = tuple(self.by_key[key] for key in sample.structure.split() if key in self.by_key)
+            return self.number_for(Wanted(IMINE, pair)) if len(pair) == 2 else None
+        if any(block.route != IMINE or block.ratio for block in self.blocks.blocks):
+            with suppress(LabError):
+                return self.number_for(self.naming.drawn(sample.unit, capped=True))
+        return None
 
     def number_for(self, cof: Wanted) -> int | None:
         if any(one.key not in self.by_key for one in cof.monomers):
@@ -206,6 +219,16 @@ class CofPool(Pool):
                 found[self.number_for(Wanted(route, monomers)) or 0] = True
         return found[1:]
 
+    def rule_flags(self, numbers: np.ndarray) -> np.ndarray:
+        held, cleared = self._rule_matches
+        flags, exempt = np.zeros((2, len(numbers)), dtype=held.dtype)
+        for monomers in self.indices(numbers).T:
+            flags |= held[monomers]
+            exempt |= cleared[monomers]
+        return (
+            flags & ~exempt & self._by_sort(_rules_of_linkage).astype(held.dtype)[self._sorts[1][numbers - 1]]
+        )
+
     def remarks(self, number: int, value: float | None = None) -> list[str]:
         notes = []
         if ours := next((at for at, name in self._names.items() if cof_number(name) == number), None):
@@ -270,6 +293,16 @@ class CofPool(Pool):
         return {**sole, "monomers": cof.title}
 
     @cached_property
+    def _rule_matches(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each monomer, the rules whose pattern it holds, and those that it clears a COF of."""
+        matches = [
+            found for some in self.by_role.values() for found in rule_matches([m.smiles for m in some])
+        ]
+        held, cleared = np.array(matches, dtype=np.min_scalar_type(rule_bits(lambda rule: True))).T
+        held[[monomer.groups != 2 for monomer in self.monomers]] &= rule_bits(lambda rule: not rule.ditopic)
+        return held, cleared
+
+    @cached_property
     def _by_sort(self) -> Callable[[Rule], np.ndarray]:
         return cache(lambda rule: np.array([rule(cof.route, cof.monomers) for cof in self._sorts[0]]))
 
@@ -304,6 +337,11 @@ class CofPool(Pool):
 
 def linkage_of(route: str, monomers: Sequence[Monomer]) -> str:
     return linkage_among(monomers, route)
+
+
+def _rules_of_linkage(route: str, monomers: Sequence[Monomer]) -> int:
+    linkage = linkage_of(route, monomers)
+    return rule_bits(lambda rule: not rule.linkages or linkage in rule.linkages)
 
 
 def usual_recipe(cof: Wanted) -> Recipe | None:

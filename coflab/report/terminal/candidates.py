@@ -4,10 +4,12 @@ import shlex
 from pathlib import Path
 
 from coflab.chem.linking.linkages import UNIT
+from coflab.loop.results.inventory import Assessment
 from coflab.loop.results.predictions import Predicted, Screened, Shown
 from coflab.loop.results.recipes import Advice
 from coflab.pool.candidates import Making
 from coflab.pool.chemistry import Chemistry
+from coflab.report.assessment import RULES_ORIGIN, answers
 from coflab.report.terminal import printing as out
 from coflab.report.terminal.records import details
 
@@ -16,7 +18,10 @@ NO_NET = {"chain": "a chain, not a framework", "unknown": "net unknown"}
 
 def shown(data: Shown) -> None:
     out.heading(f"{data.candidate}: {data.state}", data.scale.simulated)
-    out.facts([*_structure(data), ("availability", f"{data.availability:.2f}"), *_making(data.making)])
+    availability = ("availability", f"{data.availability:.2f}")
+    out.facts([*_structure(data), *_assessment(data.assessment), availability, *_making(data.making)])
+    if data.assessment and data.assessment.objections:
+        out.say(f"{RULES_ORIGIN} `lab rules --off RULE` drops one.", "dim")
     if proposal := data.proposal:
         said, expected = "no prediction", proposal.prediction
         if expected.predicted is not None:
@@ -34,6 +39,14 @@ def shown(data: Shown) -> None:
     id = data.candidate.id
     onward = f"lab record {id} VALUE" if data.state == "pending" else f"lab predict {id}"
     out.next_step(onward if id else "lab add, with the same words")
+
+
+def _assessment(assessment: Assessment | None) -> list[tuple[str, object]]:
+    lines: list[tuple[str, object]] = []
+    for answer in answers(assessment) if assessment else []:
+        lines.append((answer.question, answer.verdict))
+        lines += [("", f"{objection.reason} (rule {objection.rule})") for objection in answer.objections]
+    return lines
 
 
 def _making(making: Making | None) -> list[tuple[str, object]]:

@@ -1,7 +1,9 @@
 """Terminal views of the library's names and linkages, and of ideas for it."""
 
-from coflab.loop.results.inventory import Linkages, Names
+from coflab.chem.chemical_rules import CRYSTALLISE, WORK
+from coflab.loop.results.inventory import Linkages, Names, Rules
 from coflab.loop.results.predictions import Suggested
+from coflab.report.assessment import RULES_ORIGIN
 from coflab.report.terminal import printing as out
 from coflab.wording import counted
 
@@ -32,6 +34,25 @@ def linkages(data: Linkages) -> None:
     )
     out.notes(data.notes)
     out.next_step("lab propose --linkage NAME for one batch, or lab linkages --add NAME for all")
+
+
+def rules(data: Rules) -> None:
+    out.heading(f"The chemical rules keep {data.ruled_out:,} of {data.searched:,} COFs out of batches", False)
+    for question, title in ((CRYSTALLISE, "will it crystallise?"), (WORK, "can it work?")):
+        rows = [
+            [
+                rule.name,
+                out.stacked(rule.reason, "" if rule.when == "always" else f"applies {rule.when}"),
+                f"{rule.cofs:,}",
+                out.stacked(rule.effect, f"chance {rule.chance:.0%}"),
+            ]
+            for rule in data.rules
+            if rule.question == question
+        ]
+        out.say()
+        out.table(["rule", title, "COFs>", "here"], rows)
+    out.say(RULES_ORIGIN, "dim")
+    out.next_step("lab rules --off RULE, or lab show ID for what they say of one COF")
 
 
 def suggested(data: Suggested) -> None:

@@ -19,12 +19,13 @@ from coflab.loop.results.rounds import (
     SheetWritten,
     Status,
 )
+from coflab.report.assessment import in_one_line
 from coflab.report.terminal import goals, records
 from coflab.report.terminal import printing as out
 from coflab.wording import counted
 
 LISTED_PENDING = 24
-ORDERING = "Worth ordering now, for a later round:"
+ORDERING = "Worth ordering or making now, for a later round:"
 
 
 def batch(data: Batch) -> None:
@@ -49,7 +50,7 @@ def batch_notes(data: Batch) -> list[str]:
 
 
 def _order(order: Order) -> str:
-    terms = [order.id]
+    terms = [order.id, "has to be made"] if order.has_to_be_made else [order.id]
     terms += [f"price {order.price:,.2f}"] if order.price is not None else []
     terms += [f"lead time {order.lead_days:g} days"] if order.lead_days else []
     expected = Prediction(order.predicted, order.low, order.high)
@@ -72,7 +73,7 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     rows = [
         [
             one.candidate.id,
-            out.stacked(one.candidate.title, _expected(one), one.reason),
+            out.stacked(one.candidate.title, _expected(one), one.reason, _assessed(one)),
             *[out.estimate(one.prediction.predicted), out.interval(one.prediction)] * modelled,
             f"{one.availability:.2f}",
         ]
@@ -80,6 +81,12 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     ]
     out.table(headings, rows)
     out.say(f"{out.units(scale) * modelled} Availability runs from 0 to 1 (easiest).".lstrip(), "dim")
+
+
+def _assessed(entry: Proposed) -> str:
+    if isinstance(entry, Chosen) and entry.aim.assessment:
+        return in_one_line(entry.aim.assessment)
+    return ""
 
 
 def _expected(entry: Proposed) -> str:

@@ -23,6 +23,7 @@ PARTS: dict[str, tuple[Callable[[Session], object], bool]] = {
     "conditions": (lambda lab: (lab.conditions(), lab.vary()), False),
     "exclusions": (Session.exclude, True),
     "linkages": (Session.linkages, False),
+    "rules": (Session.rules, False),
     "recipes": (Session.recipes, False),
     "calibration": (Session.calibration, False),
     "names": (Session.name, False),
@@ -67,6 +68,7 @@ CHANGES: dict[str, tuple[Callable[[Session], object], str]] = {
         lambda lab: lab.linkages(add=request.form.getlist("add"), remove=request.form.getlist("remove")),
         "",
     ),
+    "rule": (lambda lab: lab.rules(off=request.form.getlist("off"), on=request.form.getlist("on")), ""),
     "recipe": (
         lambda lab: lab.recipes(
             linkage=[text("linkage")],

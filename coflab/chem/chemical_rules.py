@@ -1,0 +1,116 @@
+"""A chemist's objections to a COF, as the table of patterns in `data/chemical_rules.csv`.
+
+The table is model-labelled: its chances are judgements, and none was fitted to a measurement. RDKit is
+imported only to match the patterns.
+"""
+
+import csv
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from coflab.domain.conditions import Conditions
+
+CRYSTALLISE, WORK = "crystallise", "work"  # The two questions that a rule can bear on.
+STRONG_ACID, STRONG_BASE = 2.5, 11.0  # pH
+VISIBLE_FROM = 400  # nm
+DRY = 0.99  # A liquid with this fraction of an agent, or more, holds no water to speak of.
+# Each phrase of the table's `when` column, and whether it holds under the standard conditions.
+CIRCUMSTANCES: dict[str, Callable[[Conditions], bool]] = {
+    "": lambda standard: True,
+    "in water": lambda standard: (standard.agent_fraction or 0) < DRY,
+    "in strong acid": lambda standard: standard.ph is not None and standard.ph <= STRONG_ACID,
+    "in strong base": lambda standard: standard.ph is not None and standard.ph >= STRONG_BASE,
+    "under oxygen": lambda standard: bool(standard.o2_fraction),
+    "under light": lambda standard: standard.control != "dark",
+    "under visible light": lambda standard: standard.control != "dark" and not _has_ultraviolet(standard),
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """It objects to a COF of one of its `linkages` in which some monomer holds its `pattern`.
+
+    Either may be empty, and then any will do. A monomer that holds `unless` clears the whole COF.
+    """
+
+    name: str
+    question: str
+    chance: float  # That a COF to which it objects crystallises, or works, all the same.
+    when: str
+    linkages: tuple[str, ...]
+    pattern: str  # SMARTS
+    ditopic: bool  # The pattern counts only in a monomer with two linking groups.
+    unless: str  # SMARTS
+    reason: str
+
+    def applies_under(self, standard: Conditions) -> bool:
+        """Return whether the rule has any bearing on a campaign with these standard conditions."""
+        return CIRCUMSTANCES[self.when](standard)
+
+
+class Matches(NamedTuple):
+    """Sets of rules, each as an integer with one bit for each place in `chemical_rules()`."""
+
+    held: int  # Those whose pattern the molecule holds, or that have none.
+    cleared: int  # Those whose `unless` it holds.
+
+
+@cache
+def chemical_rules() -> list[Rule]:
+    """Return the rules in the order of the table."""
+    return [
+        Rule(
+            name=row["name"],
+            question=row["question"],
+            chance=float(row["chance"]),
+            when=row["when"],
+            linkages=tuple(filter(None, row["linkages"].split("; "))),
+            pattern=row["pattern"],
+            ditopic=bool(row["ditopic"]),
+            unless=row["unless"],
+            reason=row["reason"],
+        )
+        for row in csv.DictReader(_table().splitlines())
+    ]
+
+
+def rule_bits(is_member: Callable[[Rule], bool]) -> int:
+    """Return the set of the rules that pass a test, as bits."""
+    return sum(1 << place for place, rule in enumerate(chemical_rules()) if is_member(rule))
+
+
+def rule_matches(smiles: Sequence[str]) -> list[Matches]:
+    """Match every rule's patterns against each molecule."""
+    from coflab.chem.features.stored import for_each
+
+    # The table's checksum is in the name, so that an edit never meets stale results.
+    stored = for_each(f"rule-matches-{zlib.crc32(_table().encode())}", smiles, _match)
+    return [Matches(*pair) for pair in stored]
+
+
+def _has_ultraviolet(standard: Conditions) -> bool:
+    """A lamp is taken to be cut off at 400 nm, unless its words say otherwise."""
+    light = (standard.light or "").casefold()
+    if wavelengths := re.findall(r"(\d{3})(?= ?(?:nm|[-–]))", light):
+        return min(map(int, wavelengths)) < VISIBLE_FROM
+    return bool(re.search(r"\b(uv[abc]?|ultraviolet|hg|mercury)\b(?!.*(filter|cut))", light))
+
+
+def _match(smiles: str) -> Matches:
+    from coflab.chem.molecules import holds, in_canonical_order
+
+    molecule = in_canonical_order(smiles)[1]
+    return Matches(
+        held=rule_bits(lambda rule: not rule.pattern or holds(molecule, rule.pattern)),
+        cleared=rule_bits(lambda rule: bool(rule.unless) and holds(molecule, rule.unless)),
+    )
+
+
+@cache
+def _table() -> str:
+    return (files("coflab") / "data" / "chemical_rules.csv").read_text(encoding="utf-8")
