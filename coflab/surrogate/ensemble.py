@@ -152,6 +152,7 @@ class Model(GaussianModel):
             reach = Z80 * self._calibration.widening * self._spread(sd)
             predicted, *ends = (self.real(mean + step, rows.conditions[chunk]) for step in (0, -reach, reach))
             low, high = np.sort(ends, axis=0)
+            low, high = self._alignment.with_unknown_level(low, predicted, high)
             columns[:, chunk] = mean, sd, predicted, low, high, (high - low) / (2 * Z80)
         return Prediction(*columns)
 
@@ -199,7 +200,7 @@ class Model(GaussianModel):
         mean, sd = self.moments(rows)
         likeliest = np.argsort((bar - mean) / self._spread(sd))[:CONTENDERS]
         covariance = self.joint(rows[likeliest]).covariance(np.arange(len(likeliest)))
-        root = np.linalg.cholesky(covariance + self._alignment.doubt + self.noise * np.eye(len(likeliest)))
+        root = np.linalg.cholesky(covariance + self.noise * np.eye(len(likeliest)))
         draws = np.random.default_rng(self._seed).standard_normal((DRAWS, len(likeliest))) @ root.T
         widening = self._calibration.widening * self._few_values
         return float((widening * draws > (bar - mean)[likeliest]).any(axis=1).mean())
@@ -249,7 +250,7 @@ class Model(GaussianModel):
 
     def _spread(self, sd: np.ndarray) -> np.ndarray:
         """The sd of a new measurement, before calibration."""
-        return self._few_values * np.sqrt(sd**2 + self.noise + self._alignment.doubt)
+        return self._few_values * np.sqrt(sd**2 + self.noise)
 
     def real(self, levels: np.ndarray, conditions: np.ndarray) -> np.ndarray:
         """Levels on the working scale, as this lab's values under `conditions`."""

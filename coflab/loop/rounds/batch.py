@@ -207,9 +207,10 @@ def _batch(offer: Offer, notebook: Notebook, kept: list[int]) -> list[Pick]:
 
 def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> list[Proposal]:
     rows = forecast.encoding.rows(numbers)
-    memos = (
-        [memo.as_json() for memo in forecast.model.memos(rows)] if forecast.ready else [None] * len(numbers)
-    )
+    memos: list[dict[str, float] | None] = [None] * len(numbers)
+    # Until this lab has a value, a miss would only show how its level differs from other labs'.
+    if forecast.ready and forecast.notebook.measured:
+        memos = [memo.as_json() for memo in forecast.model.memos(rows)]
     facts = zip(
         numbers.tolist(), forecast.estimates(rows), supply.availability(numbers).tolist(), memos, strict=True
     )

@@ -17,20 +17,22 @@ from scipy.optimize import minimize
 from coflab.arrays import Rows
 from coflab.surrogate.data.grouping import group_means, same_group
 from coflab.surrogate.prior import Prior
+from coflab.surrogate.readiness import Z80
 
 # In units of the variance between structures. It is wide, so that when one high value could be put down to
 # either its structure or a condition that this lab varied, the condition gets the credit.
 WIDE_VARIANCE = 30.0
 OWN_NOISE = 0.2
 # The variances that are learned start from these, in squared natural logarithms of the rate. Papers are
-# taken to differ by a factor of about 1.6, and lamps, loadings and pH values by 1.25 each.
-STRUCTURE_VARIANCE, OUTSIDE_NOISE, CONDITION_VARIANCE = 1.0, 0.15, 0.5
-SOURCE_VARIANCE, PAPER_VARIANCE, SETUP_VARIANCE = 0.25, 0.25, 0.05
-VARIANCE_SD = 1.5  # Of the normal prior on the logarithm of each.
+# taken to differ by a factor of about 1.4, and lamps, loadings and pH values by 1.25 each.
+STRUCTURE_VARIANCE, OUTSIDE_NOISE, CONDITION_VARIANCE = 1.0, 0.05, 0.5
+SOURCE_VARIANCE, PAPER_VARIANCE, SETUP_VARIANCE = 0.25, 0.1, 0.05
+VARIANCE_SD = 0.8  # Of the normal prior on the logarithm of each.
 MOST_LEARNING_ROWS = 300  # Enough to settle a handful of variances.
 SOFTENING = 0.03  # Of a source's typical value, added before taking logarithms so that zeros stay finite.
 FEWEST_TO_STRETCH = 6  # Fewer values than this say too little about the spread of their source.
-UNSEEN_LAB_DOUBT = 2.0  # Variance on the working scale of the level of a lab that has measured nothing.
+UNSEEN_LAB_VARIANCE = 0.5  # How far a new lab may be from the published ones, beyond how they differ.
+USUAL_CONTRAST = 0.67  # One less the mean correlation of unrelated candidates, where a signal of 1 fits.
 
 
 class Term(NamedTuple):
@@ -50,27 +52,56 @@ class Alignment:
         self.floor = floor
         source = groups[:, 0]
         own = source == 0
-        self.doubt = 0.0 if own.any() else UNSEEN_LAB_DOUBT
+        self._has_own_values, self._unit = bool(own.any()), 1.0
         self._reference = _commonest(rows.conditions[own] if own.any() else rows.conditions)
         design = self.settings(rows.conditions)
         self._condition_effects = np.zeros(design.shape[1])
         self._outside_shift = 0.0
         self._group_effects: list[dict[int, float]] = [{} for _ in groups.T]
         self._stretches: dict[int, tuple[float, float]] = {}
-        # How much the members of each kind of group differ, in the squared units of `spread`.
-        self.group_variances = np.zeros(groups.shape[1])
-        self.spread = 1.0
+        self._structure_variance, self._group_variances = 0.0, np.zeros(groups.shape[1])
+        self._spread = 1.0  # The standard deviation of the aligned levels, which is 1 on the working scale.
         if own.all() and not design.any():
             return
         if floor is None:
             self._match_spreads(values, source)
             levels = self._stretched(values, source)
-            unit = float(levels.std()) or 1.0
+            self._unit = float(levels.std()) or 1.0
         else:
-            levels, unit = _softened_logs(np.maximum(values - floor, 0), source), 1.0
-        self._fit(prior.covariance(rows, rows), (levels - levels.mean()) / unit, design, groups, unit)
+            levels = _softened_logs(np.maximum(values - floor, 0), source)
+        self._fit(prior.covariance(rows, rows), (levels - levels.mean()) / self._unit, design, groups)
         aligned = levels - design @ self._condition_effects - self._outside_shifts(groups)
-        self.spread = float(aligned.std()) or unit
+        self._spread = float(aligned.std()) or self._unit
+
+    @property
+    def signal(self) -> float:
+        """The variance between structures on the working scale, if that is more than the usual 1.
+
+        Taking out estimated offsets takes some true differences with them, so the scale comes out too narrow.
+        """
+        return max(self._structure_variance / self._spread**2, 1.0)
+
+    @property
+    def group_variances(self) -> np.ndarray:
+        """(g,) how much sources, papers and each kind of set-up differ, on the working scale."""
+        return self._group_variances / self._spread**2
+
+    def offsets(self, groups: np.ndarray) -> np.ndarray:
+        """Return (n,) the random effects that aligning takes out of each row, on the working scale."""
+        return self._group_shifts(groups) / self._spread
+
+    def with_unknown_level(self, low: np.ndarray, middle: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """Return (2, n) the ends of intervals, widened if this lab has no value yet to set its own level."""
+        if self._has_own_values:
+            return np.array([low, high])
+        doubt = Z80 * np.sqrt(UNSEEN_LAB_VARIANCE * self._unit**2 + self._group_variances.sum())
+        if self.floor is None:
+            reach = high - middle
+        else:
+            least = 1e-9 * (high - self.floor) + 1e-300
+            reach = np.log((high - self.floor + least) / (middle - self.floor + least))
+        extra = np.hypot(reach, doubt) - reach
+        return np.array([self._shifted(low, -extra), self._shifted(high, extra)])
 
     def settings(self, conditions: np.ndarray) -> np.ndarray:
         """Return (n, 2k) how conditions differ from the usual ones. Unknown is a setting of its own."""
@@ -97,7 +128,7 @@ class Alignment:
         """Return what this lab's `values` under its usual conditions become under `conditions`."""
         return self._shifted(values, self.settings(conditions) @ self._condition_effects)
 
-    def group_shifts(self, groups: np.ndarray) -> np.ndarray:
+    def _group_shifts(self, groups: np.ndarray) -> np.ndarray:
         """Return (n,) the sum of the random effects of each row's source, paper and set-up."""
         shifts = np.zeros(len(groups))
         for effects, codes in zip(self._group_effects, groups.T, strict=True):
@@ -106,7 +137,7 @@ class Alignment:
         return shifts
 
     def _outside_shifts(self, groups: np.ndarray) -> np.ndarray:
-        return self._outside_shift * (groups[:, 0] != 0) + self.group_shifts(groups)
+        return self._outside_shift * (groups[:, 0] != 0) + self._group_shifts(groups)
 
     def _shifted(self, values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
         if self.floor is None:
@@ -132,11 +163,9 @@ class Alignment:
             for code, sample in usable.items():
                 self._stretches[code] = (sample.mean(), anchor.std() / sample.std())
 
-    def _fit(
-        self, kernel: np.ndarray, levels: np.ndarray, design: np.ndarray, groups: np.ndarray, unit: float
-    ) -> None:
-        """Learn the variances, and keep each effect's best linear unbiased prediction, in `unit`s."""
-        outside = groups[:, 0] != 0
+    def _fit(self, kernel: np.ndarray, levels: np.ndarray, design: np.ndarray, groups: np.ndarray) -> None:
+        """Learn the variances, and keep each effect's best linear unbiased prediction."""
+        outside, unit = groups[:, 0] != 0, self._unit
         varied_here = design[~outside].any(axis=0)
         fixed = np.column_stack([np.ones(len(levels)), outside, design * varied_here])
         # More of an agent, of oxygen or of a cocatalyst mostly acts one way, so they share an effect.
@@ -160,13 +189,15 @@ class Alignment:
         weights = unit * np.linalg.solve(covariance, levels)
 
         of_structure, _, of_conditions, *of_groups = variances
+        if outside.any():
+            self._structure_variance = of_structure * unit**2 * (1 - kernel.mean()) / USUAL_CONTRAST
         wide = WIDE_VARIANCE * of_structure
         self._condition_effects = (np.diag(wide * varied_here) + of_conditions * coefficients) @ (
             weights @ design
         )
         if not outside.all():
             self._outside_shift = wide * weights[outside].sum()
-        self.group_variances = np.array(of_groups) * unit**2
+        self._group_variances = np.array(of_groups) * unit**2
         for effects, codes, variance in zip(self._group_effects, groups.T, of_groups, strict=True):
             totals = np.bincount(codes, weights)
             effects.update({code: variance * totals[code] for code in np.unique(codes).tolist() if code})

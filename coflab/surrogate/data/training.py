@@ -81,7 +81,7 @@ def prepare(prior: Prior, observations: Observations) -> Prepared:
         side=-sign * bounded,
         candidate=observations.candidate[first[kept]],
         groups=sources,
-        offset=alignment.group_shifts(sources) / alignment.spread,
+        offset=alignment.offsets(sources),
         samples=np.bincount(group_of_sample)[kept],
         assays=np.bincount(group)[kept],
     )

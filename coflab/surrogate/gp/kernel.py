@@ -28,6 +28,9 @@ SHIFT_VARIANCE = 1.0  # Of what the alignment left of a condition's effect.
 SIGNAL_SD = 0.8  # Of a log variance. The target has a variance of 1.
 # Relevance is held tighter: a component that a few rows make look irrelevant is never explored again.
 RELEVANCE_SD, SHARE_SD = 0.5, 0.7
+# What is peculiar to one candidate, which no likeness to others explains. Without this term, a table's
+# outstanding COF would pass for noise, since outside values are allowed far more of that than our own.
+QUIRK_VARIANCE = 0.2
 AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
 
 
@@ -59,17 +62,19 @@ class MixtureKernel(gpytorch.kernels.Kernel):
     An outside source sees that times its agreement with this lab. Its offsets are part of the noise.
     """
 
-    def __init__(self, points: Points) -> None:
+    def __init__(self, points: Points, signal: float = 1.0) -> None:
         super().__init__()
         self.trends, self._like = NO_TRENDS, points
         of_properties = property_shares(points.properties.shape[1], LEARNED.property_odds)
         defaults = [*(slot.shares() for slot in points.slots), of_properties, np.array(SETTING_SHARES)]
         self._sizes = [len(one) - 1 for one in defaults]
-        learn(self, "log_variance", np.log([LEARNED.signal]), SIGNAL_SD)
+        learn(self, "log_variance", np.log([signal * LEARNED.signal]), SIGNAL_SD)
         learn(self, "log_additive", np.log([LEARNED.additive]), SHARE_SD)
         learn(self, "relevance", np.log([(1 - one[0]) / one[0] for one in defaults]), RELEVANCE_SD)
         learn(self, "log_shares", np.log(np.concatenate([one[1:] for one in defaults])), SHARE_SD)
         learn(self, "log_odds", np.full(points.source.max() + 1, AGREEMENT_PRIOR[0]), AGREEMENT_PRIOR[1])
+        self._has_quirks = bool(points.source.any())
+        learn(self, "log_quirk", np.log([QUIRK_VARIANCE]), SIGNAL_SD)
 
     def shares(self) -> list[Tensor]:
         """For each factor, the constant takes what the factor's relevance leaves."""
@@ -91,13 +96,15 @@ class MixtureKernel(gpytorch.kernels.Kernel):
 
         What no parameter changes is worked out here, once for a whole fit, and for distinct parts only.
         """
-        tables = []
+        tables, is_same = [], torch.tensor(True)
         for index, slot in enumerate(these.slots):
             left, row = slot.covering(these.parts[:, index])
             right, column = (left, [0]) if diag else those.slots[index].covering(those.parts[:, index])
             bases, slopes = left.tables(right, diag)
             slopes = LEARNED.slopes / len(these.slots) * slopes
             tables.append([*map(torch.as_tensor, (bases, slopes, row, column))])
+            if self._has_quirks:
+                is_same = is_same & from_numpy(bases[1] > 1 - 1e-9)[row][:, column]
         apart = squared_distances(these.properties, those.properties, diag)
         smooth = from_numpy(apart).div_(-2 * PROPERTY_LENGTHSCALE**2).exp_()
         mine, theirs = from_numpy(these.properties), from_numpy(those.properties)
@@ -118,6 +125,8 @@ class MixtureKernel(gpytorch.kernels.Kernel):
             for table, row in own:
                 total += table.index_select(0, row)
             total.mul_(self.log_variance.exp()).add_(lines)
+            if self._has_quirks:
+                total += self.log_quirk.exp() * is_same
             if these.source.any() or those.source.any():
                 total *= products(
                     self.agreement(these.source)[:, None], self.agreement(those.source)[:, None], diag

@@ -15,9 +15,9 @@ from coflab.surrogate.gp.kernel import learn
 
 # Priors on logarithms, as an sd or as (mean, sd). The target has a variance of 1.
 NOISE_SD = 1.5
-OUTSIDE_PRIOR = (math.log(0.3), 1.0)  # What other labs' values have on top of that,
+OUTSIDE_PRIOR = (math.log(0.15), 1.0)  # What other labs' values have on top of that,
 SOURCE_SD = 0.8  # and how far one source's may be from the others'.
-GROUP_SD = 0.7  # How far the variance between papers or set-ups may be from what the alignment found.
+GROUP_SD = 0.3  # How far the variance between papers or set-ups may be from what the alignment found.
 OUTSIDE_LEVEL = 1.0  # The variance of what the alignment left of the gap between this lab and all others.
 LEAST_NOISE = 2e-3
 MOST_FREEDOM = 40  # Repeats of a few COFs never pin down the noise of all the others.
@@ -34,8 +34,7 @@ class Noise(gpytorch.Module):
         priors = _informed(prepared.assay_scatter), _informed(prepared.sample_scatter), OUTSIDE_PRIOR
         learn(self, "kinds", *np.array(priors).T.copy())
         learn(self, "by_source", np.zeros(prepared.training.source.max() + 1), SOURCE_SD)
-        aligned = prepared.alignment.group_variances / prepared.alignment.spread**2
-        learn(self, "by_group", np.log(aligned + LEAST_NOISE), GROUP_SD)
+        learn(self, "by_group", np.log(prepared.alignment.group_variances + LEAST_NOISE), GROUP_SD)
 
     def forward(self, *_: Any, **__: Any) -> LinearOperator:
         return to_linear_operator(self.covariance() + self.doubt.diag())

@@ -33,7 +33,7 @@ class Process(gpytorch.models.ExactGP):
 
     def __init__(self, points: Points, prepared: Prepared) -> None:
         super().__init__(None, None, _GaussianLikelihoodBase(Noise(prepared)))
-        self.kernel, training = MixtureKernel(points), prepared.training
+        self.kernel, training = MixtureKernel(points, prepared.alignment.signal), prepared.training
         # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
         training = replace(
             training, target=training.target + training.offset, bound=training.bound + training.offset
