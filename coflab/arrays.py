@@ -6,7 +6,8 @@ Shapes: n rows, c components in a candidate, m distinct values of one component,
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -94,6 +95,17 @@ class Observations:
         """(n, 1 + j) the source and the `origin`. Rows that share a code other than 0 share an offset."""
         origin = np.zeros_like(self.source) if self.origin is None else self.origin
         return np.column_stack([self.source, origin])
+
+    def among(self, kept: np.ndarray) -> Observations:
+        """Return the rows that `kept` (n,) marks."""
+        columns = ("rows", "values", "below", "candidate", "sample", "source", "round")
+        memos = tuple(compress(self.memos, kept))
+        return replace(
+            self,
+            **{name: getattr(self, name)[kept] for name in columns},
+            memos=memos,
+            origin=self.groups[kept, 1:],
+        )
 
 
 @dataclass(frozen=True)

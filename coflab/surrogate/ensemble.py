@@ -81,6 +81,10 @@ class Model(GaussianModel):
             calibrate(observations, self._prepared),
         )
         self._few_values = small_sample_widening(len(self.data))
+        self.dropped_sources, self.source_evidence = (
+            self._prepared.dropped_sources,
+            self._alignment.source_evidence,
+        )
         self.notes: list[str] = []
         self.process: Process | None = None
         self.networks: Networks | None = None

@@ -118,11 +118,7 @@ def _on_intervals(model: Score) -> str:
 
 def _without(observations: Observations, held: np.ndarray) -> Observations:
     """The other rows. Memos go, since the models that wrote them had seen the held-out rows."""
-    kept = ~held
-    columns = ("rows", "values", "below", "candidate", "sample", "source", "round")
-    rest = {name: getattr(observations, name)[kept] for name in columns}
-    origin = observations.groups[kept, 1:]
-    return replace(observations, **rest, origin=origin, memos=(None,) * int(kept.sum()))
+    return replace(observations.among(~held), memos=(None,) * int((~held).sum()))
 
 
 def _baseline(values: np.ndarray, condition: np.ndarray, known: np.ndarray, asked: np.ndarray) -> np.ndarray:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from coflab.surrogate.ensemble import Model
 
 ESTIMATES = ("predicted", "low", "high", "deviation")
+CONVINCING_LOG_ODDS = 2.0  # That an outside table follows structure: about 7 to 1.
 
 
 class Forecast:
@@ -116,11 +117,21 @@ class Forecast:
         if not self.ready:
             return [self.waiting]
         notes = [*self.doubts, *self.model.notes]
-        if not self.notebook.measured:
+        for source in self.model.dropped_sources:
             notes.append(
-                "Nothing has been measured here under the standard conditions yet, so trust the order of the "
-                "predictions more than their size."
+                f"The values from {self.data.name_of(source)} show no link to structure, so the model leaves "
+                "them out for now. Check that its rows and columns line up."
             )
+        if not self.notebook.measured:
+            evidence = self.model.source_evidence.values()
+            if evidence and max(evidence) > CONVINCING_LOG_ODDS:
+                advice = "so trust the order of the predictions more than their size."
+            else:
+                advice = (
+                    "and the other values do not yet show that they can predict an untried structure. So take "
+                    "the order as a hint, and the size as less."
+                )
+            notes.append(f"Nothing has been measured here under the standard conditions yet, {advice}")
         return notes
 
     @property

@@ -48,6 +48,11 @@ class TrainingData:
             origin=origins(records),
         )
 
+    def name_of(self, source: int) -> str:
+        """Return the outside table, or the set-up of this lab, that has this code among the observations."""
+        record = self.believed[int(np.argmax(self.observations.source == source))]
+        return record.sample.source or f"this lab at {setup_of(record.conditions)}"
+
     def anchor_on(self, numbers: Collection[int]) -> None:
         """Predict for the setup of these records. The standard setup then counts as another lab's would."""
         observations = self.observations

@@ -10,8 +10,10 @@ from coflab.surrogate.data.alignment import Alignment
 from coflab.surrogate.data.grouping import group_means, groups
 from coflab.surrogate.data.warp import Warp
 from coflab.surrogate.prior import Prior
+from coflab.surrogate.readiness import enough_to_predict
 
 MOST_ROWS = 2000  # An exact Gaussian process is cubic in these to fit, and quadratic to predict.
+USELESS_LOG_ODDS = -1.0  # Below this, a source's values are taken for noise.
 
 
 class Scatter(NamedTuple):
@@ -53,9 +55,24 @@ class Prepared(NamedTuple):
     assay_scatter: Scatter
     sample_scatter: Scatter
     distinct: int  # training rows before the cap
+    dropped_sources: tuple[int, ...] = ()
 
 
 def prepare(prior: Prior, observations: Observations) -> Prepared:
+    """Return the training rows. A source that follows no structure is left out, if the rest can do without it.
+
+    As noise it would do little to the means, but it would still set the working scale and sway the kernel.
+    """
+    prepared = _prepare(prior, observations)
+    evidence = prepared.alignment.source_evidence
+    useless = tuple(source for source in evidence if evidence[source] < USELESS_LOG_ODDS)
+    rest = observations.among(~np.isin(observations.source, useless)) if useless else None
+    if rest is None or not len(rest.values) or not enough_to_predict(rest):
+        return prepared
+    return _prepare(prior, rest)._replace(dropped_sources=useless)
+
+
+def _prepare(prior: Prior, observations: Observations) -> Prepared:
     conditions, source, below = observations.rows.conditions, observations.source, observations.below
     origins = observations.groups
     group, first = groups(*origins.T, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
