@@ -154,6 +154,7 @@ class Campaign:
     explain = _step(Session.explain)
     sheet = _step(Session.sheet)
     export = _step(Session.export)
+    template = _step(Session.template)
     backup = _step(Session.backup)
     replay = staticmethod(
         wraps(Session.replay)(lambda *args, **kwargs: plain(Session.replay(*args, **kwargs)))

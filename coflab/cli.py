@@ -45,6 +45,7 @@ PANELS: dict[str, list[Any]] = {
     ],
     "The record": [
         files.import_,
+        files.template,
         records.history,
         records.amend,
         records.confirm,

@@ -165,6 +165,13 @@ class Session(Desk):
 
         return write_sheet(self.read(), _path(path), round, str(scale), force)
 
+    def template(self, path: File = "literature.xlsx", *, force: bool = False) -> list[Path]:
+        """Write an empty table to fill from the literature, for `import_file` with a `source`."""
+        from coflab.sheets.template import write_literature_template
+
+        self.pool.problem.need_frameworks("literature templates")
+        return write_literature_template(Path(path), self.pool.problem.reaction, force)
+
     def backup(self, path: File | None = None) -> Path:
         """Make a consistent copy, by default beside the campaign. Returns where it is."""
         return self.file.backup(_path(path))

@@ -60,8 +60,12 @@ class Effort:
         if self._spent(odd[purchases.members[picked]].any(axis=1).sum(), UNPUBLISHED):
             charge += self.weight * UNPUBLISHED_PRICE * odd[purchases.members[among]].any(axis=1)
         if self.to_make.any():
+            members = purchases.members[among]
+            is_doubly_made = (self.to_make[members] & distinct(members)).sum(axis=1) > 1
             charge += (
-                self.weight * LAST_RESORT * self._overstretched(picked)[purchases.members[among]].any(axis=1)
+                self.weight
+                * LAST_RESORT
+                * (self._overstretched(picked)[members].any(axis=1) | is_doubly_made)
             )
         if self.cautious:
             charge += self.weight * self._risk(picked, among)

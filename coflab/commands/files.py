@@ -1,5 +1,6 @@
 """Commands that read and write files."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +22,7 @@ def import_(
     ],
     *,
     source: Annotated[
-        str | None, Help("Marks the rows as another lab's, given by SMILES.", metavar="NAME")
+        str | None, Help("Marks the rows as another lab's, or the literature's.", metavar="NAME")
     ] = None,
     column: Annotated[str | None, Help("The result column, if it is not recognised.", metavar="NAME")] = None,
     amend: Annotated[bool, Help("Take changed values as corrections.")] = False,
@@ -55,6 +56,18 @@ def import_(
         )
 
     lab.emit(lab.creating(lab.asking(step, confirm), keep=not dry_run), records.imported)
+
+
+def template(
+    file: Annotated[Path, Argument(metavar="FILE", help="An .xlsx or .csv file.")] = Path("literature.xlsx"),
+    *,
+    force: Force = False,
+    lab: Writer,
+) -> None:
+    """Write an empty table to fill from the literature."""
+    written = lab.creating(lambda session: session.template(file, force=force), keep=False)
+    then = f"fill in a row for each COF and assay, then lab import {shlex.quote(str(file))} --source papers"
+    lab.emit(written, lambda paths: printing.wrote(paths, then), {"written": written})
 
 
 def export(

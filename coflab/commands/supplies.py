@@ -83,7 +83,7 @@ def set_stock(
     monomers: Annotated[list[str], Argument(metavar="MONOMER", help="By id (A3), name, SMILES or InChI.")],
     *,
     status: Annotated[
-        str | None, Help("Default: as it was, else buy.", metavar="shelf|buy|unavailable")
+        str | None, Help("Default: as it was, else buy.", metavar="shelf|buy|make|unavailable")
     ] = None,
     price: Annotated[str | None, Help("Of one order, in any one currency.")] = None,
     lead_time: Annotated[str | None, Help('In days, or such as "3 weeks".')] = None,

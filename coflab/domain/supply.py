@@ -8,8 +8,9 @@ from coflab.domain.spelling import keyword, plain, quoted
 from coflab.domain.units import LEAD_TIME
 from coflab.errors import LabError
 
-Status = Literal["shelf", "buy", "unavailable"]  # Of a monomer.
-State = Literal["shelf", "buy", "unavailable", "empty"]  # Of a bottle. An empty one says nothing of supply.
+Status = Literal["shelf", "buy", "make", "unavailable"]  # Of a monomer.
+# Of a bottle. An empty one says nothing of supply.
+State = Literal["shelf", "buy", "make", "unavailable", "empty"]
 
 _YES = r"y(es)?|true|1|x|ja|oui|s[ií]|是|有|[✓✔☑✅√]\ufe0f?"
 _NO = r"no?|false|0|nein|non|否|无|没有|[✗✘☐❌×]\ufe0f?"
@@ -28,6 +29,7 @@ _STATES: dict[State, str] = {
     rf"|{_UNDER_WAY}|wish ?list|wanted|needed|quoted?"
     r"|buyable|purchasable|commercial(ly available)?|for sale"
     r"|(nach|zu )?bestell(t|en)|à commander|commandé|待采?购|已订购|采购中",
+    "make": r"(to |must |needs? to )?(make|synthesi[sz]e)|((has|needs) )?to be (made|synthesi[sz]ed)|待合成",
     "unavailable": r"unavailable|not available|discontinued|unobtainable|not (sold|for sale)|no supplier"
     r"|(cannot|can't) (be had|be bought|buy|get)|nicht lieferbar|停产",
     "empty": r"none( left)?|nil|nothing( left)?|out|out of stock|not (in stock|on (the )?shelf)|no stock"
@@ -89,7 +91,9 @@ def parse_state(text: str) -> State:
         return "shelf" if answer else "empty"
     if state := state_of_amount(text):
         return state
-    raise LabError(f"The status {quoted(text)} is not known.", 'Write "shelf", "buy" or "unavailable".')
+    raise LabError(
+        f"The status {quoted(text)} is not known.", 'Write "shelf", "buy", "make" or "unavailable".'
+    )
 
 
 def parse_status(text: str) -> Status:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known
     from coflab.sheets.stock import StockRow
 
+CITED = "cited in "  # With a source's name, the kind of the published names that its table gave.
 SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its exports carry.
 
 
@@ -212,7 +213,7 @@ class Pool(ABC):
     def with_candidates(self, source: object, asked: Asked) -> Growth: ...
 
     @abstractmethod
-    def with_results(self, table: Table[ResultRow], outside: bool, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
         """What the pool needs in order to hold a file's results."""
 
     @abstractmethod

@@ -232,7 +232,7 @@ class _Inventory:
                 f"{quoted(cells[key])} is not an amount.", 'Write it like "5 g", "50%" or "empty".'
             )
         if contents and contents != "shelf":
-            return said if said in ("buy", "unavailable") else contents
+            return said if said in ("buy", "make", "unavailable") else contents
         if (
             contents
             and key == "left"
@@ -241,7 +241,7 @@ class _Inventory:
         ):
             return "shelf"
         if "left" not in cells and self._is_used_up(cells):
-            return said if said in ("buy", "unavailable") else "empty"
+            return said if said in ("buy", "make", "unavailable") else "empty"
         return said or self._unstated or self._implied(cells, section)
 
     def _is_used_up(self, cells: dict[str, str]) -> bool:
@@ -275,7 +275,7 @@ class _Inventory:
             states.append("buy")
         if "in_stock" in cells and states[-1] == "shelf" and "empty" not in states:
             return "shelf"  # Whatever has been ordered since.
-        order: tuple[State, ...] = ("unavailable", "buy", "empty", "shelf")
+        order: tuple[State, ...] = ("unavailable", "buy", "make", "empty", "shelf")
         return next((state for state in order if state in states), None)
 
     def _is_awaited(self, cells: dict[str, str]) -> bool:

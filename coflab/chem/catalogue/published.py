@@ -16,6 +16,7 @@ from coflab.chem.catalogue.names import meanings
 from coflab.chem.catalogue.spellings import plain, spelling
 from coflab.chem.linking.linkages import IMINE
 
+LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".
 _OUR_ID = re.compile(r"(cof)?\d+(cof)?")
 _OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # The source's, as in Liao's Por-COF and Gao_PT-COF.
 
@@ -83,6 +84,11 @@ def named(name: str) -> list[NamedCof]:
         if not is_monomer or _spelt(cof.name) == spelt:
             pairs.setdefault((cof.monomers, cof.route), cof)
     return list(pairs.values())
+
+
+def is_generic(name: str) -> bool:
+    """Return whether a name is so short that unrelated papers are likely to share it, as with TT-COF."""
+    return len(re.sub(r"cof|[\W_]", "", name.casefold())) <= LONGEST_GENERIC
 
 
 def known_names() -> list[str]:

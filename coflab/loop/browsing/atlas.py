@@ -15,6 +15,7 @@ from coflab.errors import LabError, Line
 from coflab.loop.dossier.embedding import ChemicalMap, chemical_map
 from coflab.loop.dossier.landscape import Landscape, landscape
 from coflab.loop.dossier.roster import Roster
+from coflab.loop.inventory.availability import TO_MAKE, supply_route
 from coflab.loop.inventory.stock import stock_entries
 from coflab.loop.predictions.forecast import Forecast
 from coflab.loop.predictions.ranking import ORDERS, Ranking
@@ -107,6 +108,7 @@ class Atlas:
         return MonomerPage(
             self.pool.molecule(monomer), False, next(iter(stock_entries(self.notebook, stock)), None),
             self._listed(partners[:PARTNERS]), self._listed(made[:PAGE]), self.forecast.notes,
+            has_to_be_made=supply_route(self.notebook, monomer) == TO_MAKE,
         )  # fmt: skip
 
     def _stranger(self, typed: str) -> MonomerPage:

@@ -70,7 +70,7 @@ def import_file(
     with desk.write(dry_run) as (notebook, store):
         source = _as_first_spelled(notebook, named)
         _check_origin(notebook, table, source)
-        if growth := notebook.pool.with_results(table, bool(source), grow):
+        if growth := notebook.pool.with_results(table, source, grow):
             notebook = notebook.grown(growth)
         said = Findings(notebook, table, source, rework=bool(calibration))
         known = store.read(SheetRow)
@@ -165,12 +165,23 @@ def _check_origin(notebook: Notebook, table: Table[ResultRow], source: str) -> N
         raise LabError(
             f"{table.name} came from this campaign, so it is not an outside source.", "Drop $source."
         )
+    if not source and not table.is_export and _cites_papers(table):
+        raise LabError(
+            f"Every row of {table.name} cites a paper, so it looks like literature rather than your own results.",
+            "Import it with $source NAME. If you measured them here, $map the column of papers to ignore.",
+        )
     if table.campaign not in (None, ours) and not source:
         raise LabError(
             f"{table.name} was written by another campaign ({table.campaign}; this is {ours}), where the ids "
             "may mean other things.",
             "Import it there, or here as outside data with $source NAME.",
         )
+
+
+def _cites_papers(table: Table[ResultRow]) -> bool:
+    """Return whether the results come from several papers, and none from a person of this lab."""
+    results = [row for row in table.rows if row.rate]
+    return len({row.doi for row in results}) > 1 and all(row.doi and not row.by for row in results)
 
 
 def _settle_changes(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from coflab.arguments import File, ReadingWords, Typed, checked_text
+from coflab.chem.catalogue.library import MADE, supply_labels
 from coflab.chem.catalogue.spellings import is_cas, without_form
 from coflab.db.rows import Monomer, Stock
 from coflab.db.store import Store
@@ -24,7 +25,7 @@ from coflab.wording import counted, listed_lines
 
 NAMED_AT_ONCE = 20  # Skipped rows in one note.
 # A monomer has the first of these that any of its bottles has.
-_PRECEDENCE = ("shelf", "buy", "unavailable", "empty")
+_PRECEDENCE = ("shelf", "buy", "make", "unavailable", "empty")
 _SKIPPED: dict[type, str] = {
     NotInLibrary: "Warning: skipped, as monomers that the library lacks and `lab monomers add` can add",
     NeedsJava: "Warning: skipped, because Java, which reads systematic names, is missing",
@@ -43,11 +44,11 @@ def set_stock(
     lead_time: Typed = None,
     note: str = "",
 ) -> Stocked:
-    """Mark monomers as on the "shelf", to "buy" or "unavailable". What is not restated is kept."""
+    """Mark monomers as on the "shelf", to "buy", to "make" or "unavailable". What is not restated is kept."""
     if not monomers or (status, price, lead_time) == (None, None, None):
         raise LabError(
             "There is nothing to set.",
-            "Name the monomers, and give a $status (shelf, buy or unavailable) or a $price.",
+            "Name the monomers, and give a $status (shelf, buy, make or unavailable) or a $price.",
         )
     stated = {
         "status": None if status is None else parse_status(status),
@@ -149,7 +150,10 @@ def _entry(monomer: Monomer, bottles: Sequence[StockRow]) -> Stock:
     notes = [bottle.note for bottle in deciding]
     notes.append(next(filter(None, (_sold_as(bottle, monomer) for bottle in deciding)), ""))
     note = "; ".join(dict.fromkeys(filter(None, notes)))
-    return Stock(monomer.key, "buy" if state == "empty" else state, terms.price, terms.lead_days, note, 0)
+    if state == "empty":
+        is_home_made = terms.price is None and supply_labels().get(monomer.key) == MADE
+        state = "make" if is_home_made else "buy"
+    return Stock(monomer.key, state, terms.price, terms.lead_days, note, 0)
 
 
 def _on_bottles(bottles: Mapping[Monomer, Sequence[StockRow]]) -> list[str]:
@@ -159,7 +163,9 @@ def _on_bottles(bottles: Mapping[Monomer, Sequence[StockRow]]) -> list[str]:
         notes.append(f"Warning: not a valid CAS number, and so not remembered: {listed_lines(wrong)}.")
     gone = [monomer for monomer, some in bottles.items() if all(row.state == "empty" for row in some)]
     if names := ", ".join(monomer.short_name for monomer in gone):
-        notes.append(f"Not on the shelf, and so taken as to buy: {names}. `lab stock set` changes that.")
+        notes.append(
+            f"Not on the shelf, and so taken as to buy or make: {names}. `lab stock set` changes that."
+        )
     return notes
 
 

@@ -21,6 +21,7 @@ from coflab.loop.notebook import Notebook
 from coflab.loop.objectives.properties import Properties, name_and_unit
 from coflab.loop.recipes.noting import recipe_of, synthesis_of
 from coflab.loop.results.records import Recorded, Retracted
+from coflab.pool.base import CITED
 from coflab.sheets.values.conditions import parse_conditions
 from coflab.wording import counted
 
@@ -138,6 +139,8 @@ def retract(
             records = [_one_record(notebook, id, record, property)]
         elif id is None and record is None and property is None:
             records = source_records(notebook, source)
+            taught = notebook.pool.names_of(CITED + records[0].sample.source)
+            store.append([name._replace(subject="") for name in taught])
         else:
             raise LabError("A source is retracted whole.", "For one of its rows, give $record alone.")
         change = desk.log(store, "retract", counted(len(records), "record"), reason)

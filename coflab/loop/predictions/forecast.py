@@ -128,7 +128,7 @@ class Forecast:
                 advice = "so trust the order of the predictions more than their size."
             else:
                 advice = (
-                    "and the other values do not yet show that they can predict an untried structure. So take "
+                    "and the other values do not yet show that they can predict a new structure. So take "
                     "the order as a hint, and the size as less."
                 )
             notes.append(f"Nothing has been measured here under the standard conditions yet, {advice}")

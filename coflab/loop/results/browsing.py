@@ -48,6 +48,7 @@ class MonomerPage:
     best: list[Listed]
     made: list[Listed]
     notes: list[str]
+    has_to_be_made: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of 
 FAMILY_CREDIT = (
     2.5  # In standard deviations: more than a rare monomer costs, and less than leaving the shelf.
 )
+FAMILY_CREDIT_WITH_DATA = 0.4  # Beside a literature table, it only settles what that leaves open.
 COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
 FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
 # Uncertainty is highest for the strangest monomers, so it is capped at this quantile of a sample's.
@@ -95,17 +96,16 @@ class Offer:
     def charge(self, picked: list[int], among: np.ndarray) -> np.ndarray:
         """Return what each of `among` would cost after the picks so far.
 
-        Before there is a model, the first of each family that published work favours earns a credit.
+        Until this lab's own values can lead, the first of each family that the paper favours earns a credit.
         """
         charge = self.effort.charge(picked, among)
-        if self.forecast.ready:
+        if self.forecast.ready and self.forecast.notebook.measured:
             return charge
+        credit = FAMILY_CREDIT_WITH_DATA if self.forecast.ready else FAMILY_CREDIT
         tried = np.array([*self.forecast.notebook.started], dtype=int)
         families = self.forecast.encoding.favoured_families
         covered = np.append(families(np.append(tried, self.numbers[picked])), -1)
-        return charge - FAMILY_CREDIT * np.isin(families(self.numbers[among]), covered, invert=True).sum(
-            axis=1
-        )
+        return charge - credit * np.isin(families(self.numbers[among]), covered, invert=True).sum(axis=1)
 
     def among(self, which: np.ndarray) -> "Offer":
         return replace(

@@ -257,12 +257,12 @@ class CofPool(Pool):
     def with_candidates(self, source: object, asked: Asked) -> Growth:
         raise LabError(*GROWS_BY_MONOMERS)
 
-    def with_results(self, table: Table[ResultRow], outside: bool, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
         from coflab.pool.cofs.rows import CofRows
 
         if grow:
             raise LabError(*GROWS_BY_MONOMERS)
-        return CofRows(self, "outside" * outside, []).growth(table.rows)
+        return CofRows(self, source, table.rows, []).growth()
 
     def grown(self, growth: Growth) -> "CofPool":
         blocks = [*self.blocks.blocks, *cast(Sequence[Block], growth.ids)]
@@ -276,7 +276,7 @@ class CofPool(Pool):
         from coflab.pool.cofs.id_doubts import check_ids
         from coflab.pool.cofs.rows import CofRows
 
-        return CofRows(self, source, [] if source else check_ids(self, table, familiar))
+        return CofRows(self, source, table.rows, [] if source else check_ids(self, table, familiar))
 
     def _candidate(self, number: int) -> Candidate:
         cof = self.wanted(number)

@@ -1,7 +1,7 @@
 """Which COF some words mean: the group's own name, monomers joined by +, or a published name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
@@ -24,6 +24,7 @@ from coflab.chem.linking.linkages import (
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LISTED_ROWS, Doubt, LabError
 from coflab.pool.base import Ambiguous, UnknownName
+from coflab.pool.cofs.cited_names import Citation, stored_citations
 from coflab.pool.cofs.lookup import Lookup
 from coflab.pool.cofs.wanted import MOST_MONOMERS, NEW, RATIO, Wanted, combined
 from coflab.sheets.values.ids import cof_number
@@ -60,8 +61,10 @@ class Naming:
         if its_linkage:
             parent = self.cof(words[0])
             return combined(parent.monomers, linkage, ":".join(map(str, parent.ratio)))
-        if found := self._published(text):
-            return found
+        if citations := self.cited.get(spelling(text)):
+            return self.only_meaning(text, citations)
+        if indexed := published.named(text):
+            return self.indexed(text, indexed)
         # TAPB-PDA is how most COFs are named. Only names that are on a list count, and only one reading.
         stem = re.sub(r"(?i)^cof[- _]|[- _]cof$", "", text)
         halves = [[stem[: dash.start()], stem[dash.end() :]] for dash in re.finditer("[-–/_]", stem)]
@@ -196,25 +199,41 @@ class Naming:
             return self.cof(text)
         return None
 
-    def _published(self, text: str) -> Wanted | None:
-        cofs = published.named(text)
+    @cached_property
+    def cited(self) -> dict[str, list[Citation]]:
+        """What the group's literature tables mean by each name, by its spelling."""
+        return stored_citations(self._pool)
+
+    def only_meaning(self, text: str, citations: Sequence[Citation]) -> Wanted:
+        """Return the one COF that these rows of literature tables give for a name."""
+        cofs = [self.written(citation.cof) for citation in citations]
+        if len({cof.identity for cof in cofs}) > 1:
+            said = (
+                f"{cof.title} ({cited.doi or 'no DOI'})" for cof, cited in zip(cofs, citations, strict=True)
+            )
+            raise _several(text, said)
+        return cofs[0]
+
+    def written(self, text: str) -> Wanted:
+        """Return the COF of a `Citation`, which is a repeat unit, or SMILES joined by +."""
+        words, linkage, ratio = split_cof(text)
+        return self.of(words, linkage, ratio) if linkage else self.drawn(text, capped=True)
+
+    def indexed(self, text: str, cofs: Sequence[published.NamedCof]) -> Wanted:
+        """Return the one COF that these entries of the index give for a name."""
         pairs = [[self._by_skeleton(key) for key in cof.monomers] for cof in cofs]
         said = [
             " + ".join(one.short_name for one in pair if one) * all(pair) + f" ({cof.doi})" * bool(cof.doi)
             for cof, pair in zip(cofs, pairs, strict=True)
         ]
         if len(cofs) > 1:
-            raise Ambiguous(
-                f"Papers use '{text}' for several COFs: {'; '.join(one.strip() for one in said)}.",
-                "Give its monomers, or tell the campaign once, with `lab add MONOMER MONOMER $name NAME`.",
-                doubt=Doubt(text),
-            )
-        if cofs and not all(pairs[0]):
+            raise _several(text, said)
+        if not all(pairs[0]):
             raise LabError(
                 f"{cofs[0].name} ({cofs[0].doi}) is made of a monomer that coflab does not ship.",
                 "Give `lab add` the SMILES of its monomers, and its $name.",
             )
-        return combined([one for one in pairs[0] if one], cofs[0].route) if cofs else None
+        return combined([one for one in pairs[0] if one], cofs[0].route)
 
     def _by_skeleton(self, skeleton: str) -> Monomer | None:
         keys = [key for key in (*self._pool.by_key, *names.library_keys()) if key.startswith(skeleton)]
@@ -237,6 +256,14 @@ class Naming:
     @cached_property
     def _own(self) -> dict[str, int]:
         return {spelling(one.name): int(one.subject) for one in self._pool.names_of(COF)}
+
+
+def _several(name: str, meanings: Iterable[str]) -> Ambiguous:
+    return Ambiguous(
+        f"Papers use '{name}' for several COFs: {'; '.join(meaning.strip() for meaning in meanings)}.",
+        "Give its monomers, or tell the campaign once, with `lab add MONOMER MONOMER $name NAME`.",
+        doubt=Doubt(name),
+    )
 
 
 def _folded(name: str) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from coflab.chem.catalogue import published
@@ -15,6 +15,7 @@ from coflab.db.rows import Name
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, UnknownName
+from coflab.pool.cofs.cited_names import Citation, CitedNames, names_to_store
 from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
 from coflab.pool.cofs.naming import split_cof
 from coflab.pool.cofs.wanted import Wanted
@@ -51,6 +52,10 @@ class Said(NamedTuple):
         return [(word, role) for cell, role in cells for word in split_cof(cell)[0]]
 
     @property
+    def has_structure(self) -> bool:
+        return bool(self.words or self.unit)
+
+    @property
     def words(self) -> list[str]:
         return [word for word, _ in self.placed]
 
@@ -62,33 +67,48 @@ class Said(NamedTuple):
 class CofRows:
     """Sheets repeat themselves, so every look-up is remembered."""
 
-    def __init__(self, pool: CofPool, source: str, notes: list[str]) -> None:
-        self._pool, self._source, self._notes = pool, source, notes
+    def __init__(self, pool: CofPool, source: str, rows: Sequence[ResultRow], notes: list[str]) -> None:
+        self._pool, self._source, self._rows, self._notes = pool, source, rows, notes
+        self._outside_by_name = cache(self._find_outside_by_name)
         self._cof, self._sample = cache(self._find_cof), cache(self._find_sample)
         self._read: dict[str, str] = {}  # What each abbreviation was taken for.
+        self._names_read: dict[str, str] = {}  # And each name of a COF in an outside table.
 
     @property
     def notes(self) -> list[str]:
-        read = [f"{word}: {name}" for word, name in self._read.items()]
-        note = f"Abbreviations were read as: {'; '.join(read[:LISTED])}{'; …' * (len(read) > LISTED)}."
-        return self._notes + [note] * bool(read)
+        notes = list(self._notes)
+        for kind, meanings in (("Published names", self._names_read), ("Abbreviations", self._read)):
+            read = [f"{word}: {meaning}" for word, meaning in meanings.items()]
+            if read:
+                shown = [*read[:LISTED], "…"] if len(read) > LISTED else read
+                notes.append(f"{kind} were read as: {'; '.join(shown)}.")
+        return notes
 
     def __call__(self, row: ResultRow) -> Sample:
-        sample = self._sample(said := Said.of(row))
+        said = Said.of(row)
+        if self._source and not said.has_structure:
+            sample = self._outside_by_name(row.name or row.id, row.doi, row.linkage)
+        else:
+            sample = self._sample(said)
         if row.name and (row.amine or row.monomers) and not row.linkage:
             _check_name(row.name, self._cof(said))
         if self._source:
             return sample._replace(name=row.sample or row.name or row.id, source=self._source, doi=row.doi)
         return sample._replace(name=row.sample) if row.sample else sample
 
-    def growth(self, rows: Sequence[ResultRow]) -> Growth:
-        """The COFs and names of this lab's rows that the campaign lacks. A bad row is reported later."""
-        named = dict.fromkeys((Said.of(row), row.name) for row in rows if not row.control)
+    def growth(self) -> Growth:
+        """The COFs and names of the rows that the campaign lacks. A bad row is reported later.
+
+        Another lab's COF gets no id, but its published name is remembered.
+        """
+        named = dict.fromkeys((Said.of(row), row.name) for row in self._rows if not row.control)
         if words := {word for said, _ in named for word in said.words}:
             self._pool.naming.monomers.prepare(words)
+        if self._source:
+            return Growth(names=names_to_store(self._pool, self._source, self._citations))
         cofs: dict[Said, Wanted] = {}
         missing: dict[Said, Wanted] = {}
-        for said, name in named if not self._source else ():
+        for said, name in named:
             if name or cof_number(said.id) is None:
                 with suppress(LabError):
                     if not self._pool.number_for(cof := self._cof(said)):
@@ -110,8 +130,33 @@ class CofRows:
         return replace(growth, names=kept, notes=notes)
 
     def _is_new_name(self, said: Said) -> bool:
-        has_structure = bool(said.words or said.unit)
-        return has_structure and cof_number(said.id) is None and len(split_cof(said.id)[0]) == 1
+        return said.has_structure and cof_number(said.id) is None and len(split_cof(said.id)[0]) == 1
+
+    @cached_property
+    def _citations(self) -> list[Citation]:
+        """The rows of an outside table that give both a name and a structure."""
+        citations = []
+        for name, doi, said in dict.fromkeys(
+            (row.name or row.id, row.doi, Said.of(row)) for row in self._rows
+        ):
+            if name and said.has_structure:
+                with suppress(LabError):
+                    citations.append(Citation.of(name, doi, self._cof(said)))
+        return citations
+
+    @cached_property
+    def _cited_names(self) -> CitedNames:
+        bare = ((row.name or row.id, row.doi) for row in self._rows if not Said.of(row).has_structure)
+        return CitedNames(self._pool, self._citations, bare)
+
+    def _find_outside_by_name(self, name: str, doi: str, linkage: str) -> Sample:
+        if not name:
+            raise LabError("it names no COF.", "Give its published name, or its monomers.")
+        cof = self._cited_names.cof(name, doi, self._linkage(linkage))
+        self._check_linkage(linkage, cof)
+        if len(split_cof(name)[0]) == 1:
+            self._names_read[name] = cof.title
+        return self._pool.outside_sample(cof)
 
     def _find_sample(self, said: Said) -> Sample:
         if self._source:
@@ -121,12 +166,8 @@ class CofRows:
         return Sample(self._pool.number(self._cof(said)))
 
     def _find_cof(self, said: Said) -> Wanted:
-        """Another lab's COF goes by structure alone, since published names collide with our ids."""
-        pool, is_id = self._pool, cof_number(said.id) is not None
-        has_structure = bool(said.words or said.unit)
-        if self._source and not has_structure:
-            cause = "another lab's id or name means nothing here."
-            raise LabError(cause, "Give its monomers or its repeat unit.")
+        """Beside a structure, another lab's id or name is passed over: such names collide with our ids."""
+        pool, is_id, has_structure = self._pool, cof_number(said.id) is not None, said.has_structure
         if not (said.id or has_structure):
             raise LabError("it names no COF.", "Give an id, or its monomers.")
         named = None

@@ -222,10 +222,10 @@ class TablePool(Pool):
 
         return more_candidates(self, source, asked)
 
-    def with_results(self, table: Table[ResultRow], outside: bool, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
         from coflab.pool.table.rows import strangers
 
-        return strangers(self, table, outside) if outside or grow else Growth()
+        return strangers(self, table, bool(source)) if source or grow else Growth()
 
     def grown(self, growth: Growth) -> Pool:
         rows = [*self.rows, *cast(Sequence[PoolRow], growth.ids)]

@@ -59,7 +59,7 @@ class Prepared(NamedTuple):
 
 
 def prepare(prior: Prior, observations: Observations) -> Prepared:
-    """Return the training rows. A source that follows no structure is left out, if the rest can do without it.
+    """Return the training rows. A source that follows no structure is left out, if the rest will do.
 
     As noise it would do little to the means, but it would still set the working scale and sway the kernel.
     """

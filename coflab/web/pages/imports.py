@@ -31,7 +31,10 @@ def upload() -> ResponseReturnValue:
         key, _ = forms.upload()
     except LabError as error:
         return forms.refuse(error, begin, "file", "upload")
-    return redirect(url_for("imports.preview", key=key, kind=given("kind"), then=given("then")), 303)
+    return redirect(
+        url_for("imports.preview", key=key, kind=given("kind"), then=given("then"), source=given("source")),
+        303,
+    )
 
 
 @pages.get("/import/<key>")

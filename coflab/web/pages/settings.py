@@ -128,3 +128,10 @@ def copy(kind: str) -> ResponseReturnValue:
     with TemporaryDirectory() as folder:
         (lab.export if kind == "export" else lab.backup)(path := Path(folder) / name)
         return send_file(BytesIO(path.read_bytes()), as_attachment=True, download_name=name)
+
+
+@pages.get("/literature.xlsx")
+def literature_template() -> ResponseReturnValue:
+    with TemporaryDirectory() as folder:
+        (path,) = site.lab().template(Path(folder) / "literature.xlsx")
+        return send_file(BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
