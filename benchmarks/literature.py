@@ -66,7 +66,7 @@ def ranking(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
     """The rank correlation with the truth, over all the COFs that the table's monomers can form."""
     for seed, kind, (case, (apart, columns)) in product(seeds_of(options), LABS, CASES.items()):
         lab, random = Lab(bench.monomers, kind, 2 * seed), np.random.default_rng([seed, 5])
-        table = cof_table(bench.monomers, lab, random.integers(*PAPERS, endpoint=True), apart, random)
+        table = cof_table(bench.monomers, lab, _paper_count(random), apart, random)
         bare = table.drop(columns=[DOI, LIGHT, LOADING])
         informed, row = bench.library(bare.join(table[columns])), Row(group=case)
         for title, campaign, model in (
@@ -87,9 +87,7 @@ def cofs(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
     """Campaigns on the built-in library, with no stock list and no failed synthesis."""
     for seed, kind in product(seeds_of(options), LABS):
         lab, random = Lab(bench.monomers, kind, 2 * seed), np.random.default_rng([seed, 5])
-        table = cof_table(
-            bench.monomers, lab, random.integers(*PAPERS, endpoint=True), Disagreement(), random
-        )
+        table = cof_table(bench.monomers, lab, _paper_count(random), Disagreement(), random)
 
         def make(batch: pd.DataFrame, lab: Lab = lab) -> tuple[np.ndarray, np.ndarray]:
             return lab.rates[bench.pairs(batch)], lab.assays[bench.pairs(batch)]
@@ -114,10 +112,14 @@ def pools(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
 
         for seed in seeds_of(options):
             random = np.random.default_rng([seed, 5])
-            table = pool_table(ids, backtest.gain, random.integers(*PAPERS, endpoint=True), random)
+            table = pool_table(ids, backtest.gain, _paper_count(random), random)
             for name, sheet in _versions(table.assign(value=sign * table.value), "value", random).items():
                 campaign = bench.with_table(Path(shutil.copy(blank, bench.new_path())), sheet)
                 yield Row(group=name, task=task, seed=seed, **_campaign(campaign, seed, make, backtest.gain))
+
+
+def _paper_count(random: np.random.Generator) -> int:
+    return int(random.integers(*PAPERS, endpoint=True))
 
 
 def _versions(

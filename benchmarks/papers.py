@@ -44,7 +44,7 @@ def cof_table(
     loading_factors = random.lognormal(0, apart.loadings, len(LOADINGS))
     rows = []
     for paper in range(papers):
-        size = random.integers(1, 5)
+        size = int(random.integers(1, 5))
         tried = [_series(weights, size, random) for _ in range(TRIES)]
         series = max(tried, key=lambda pairs: max(lab.rates[pair] for pair in pairs))
         medium = str(random.choice(list(MEDIA), p=shares))

@@ -78,7 +78,7 @@ class Effort:
         stakes, unmade = self._stakes(picked), self.to_make & self.purchases.new
         most = np.ceil(np.where(self.repeated, REPEATED_STAKE, UNREPEATED_STAKE) * self.size)
         barred = self.to_make & (stakes >= most)
-        if not self.may_make or self._spent(np.count_nonzero(stakes[unmade]), MADE):
+        if not self.may_make or self._spent(int(np.count_nonzero(stakes[unmade])), MADE):
             barred |= unmade & (stakes == 0)
         return barred
 

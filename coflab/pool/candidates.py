@@ -18,6 +18,7 @@ RESERVED = {
 RESULT_KEYS = {
     *("formula", "repeat_unit", "linkage", "net", "made_of", "campaign", "recorded", "source", "doi", "was"),
     *("control", "features", "baseline", "name", "also", "decay", "values", "objectives", "recipe"),
+    *("supply", "crystallises", "works", "objections"),
     "slip",
 }
 

@@ -90,10 +90,9 @@ class Model(GaussianModel):
         self.networks: Networks | None = None
         self._cross_validation = BlendEvidence()
         self._fit_members(kind, observations, recipe)
+        self._nets_share: float = 0.0 if self.process else 1.0
         if self.process and self.networks:
             self._nets_share = nets_share(self._calibration.record, self._cross_validation)
-        else:
-            self._nets_share = float(not self.process)
         self.noise = self.process.noise if self.process else self.networks.noise if self.networks else 0.0
         self.skew = self._warp.skew  # Of the values, positive where the good ones stand far out.
         own = self.data.target[self.data.source == 0]

@@ -17,7 +17,18 @@ NEW = np.arange(12) >= 6
 NONE = np.zeros(12, dtype=bool)
 READY = ~NEW[PAIRS].any(axis=1)
 EFFORT = Effort(
-    Purchases(PAIRS, NEW, np.full(12, np.nan), 0.3), 8, 0.5, np.zeros(12), NONE, NONE, READY, True, True
+    Purchases(PAIRS, NEW, np.full(12, np.nan), 0.3),
+    size=8,
+    weight=0.5,
+    trouble=np.zeros(12),
+    unpublished=NONE,
+    late=NONE,
+    to_make=NONE,
+    repeated=NONE,
+    may_make=True,
+    ready=READY,
+    listed=True,
+    cautious=True,
 )
 
 

@@ -42,12 +42,11 @@ def test_a_shelf_and_six_values_give_a_batch_that_can_be_made(built_in, monkeypa
         assert all(name in entry["reason"].rpartition("buy ")[2] for name in entry["buy"])
 
 
-def test_without_a_stock_list_unpublished_monomers_come_one_at_a_time(built_in):
+def test_once_there_is_a_model_unpublished_monomers_come_one_at_a_time(built_in):
     def oddities():
         batch = built_in.json("propose", "--dry-run")
         return sum(not all(papers_using(identity(e[role])) for role in ("amine", "aldehyde")) for e in batch)
 
-    assert oddities() <= 1
     six_values(built_in)
     assert oddities() <= 1
 
@@ -101,7 +100,7 @@ def test_a_slow_monomer_is_ordered_now_and_holds_nothing_up(lab):
     )
     printed = lab.run("propose", "--n", 4, "--dry-run", "--json")
     assert [entry["id"] for entry in json.loads(printed.out)] == batch.id.tolist()
-    assert "Worth ordering now" in printed.err
+    assert "Worth ordering or making now" in printed.err
     assert "TAPT (A2" in lab("propose", "--n", 4, "--dry-run")
     assert Campaign.open("lab.db").propose(4, dry_run=True, budget=50).attrs["worth_ordering"] == []
 

@@ -16,6 +16,7 @@ def start(lab, *names):
 
 def test_only_a_conjugated_donor_and_acceptor_are_called_a_pair(empty):
     start(empty, "TAPT", "TAPOT", "TAPA", "ODH", "Bth", "TAA", "BTT", "TpOMe", "TFPT", "TFPOT", "Tp")
+    empty("rules", "--off", "saturated-link", "--off", "colourless")
     batch = empty.json("propose", "--n", 30, "--dry-run")
     assert len(batch) == 30
     assert {one["title"]: found[0] for one in batch if (found := re.search("donor[^;]*", one["reason"]))} == {

@@ -124,6 +124,9 @@ def test_the_model_carries_a_core_to_an_untested_linkage(lab):
 
 def test_a_library_with_no_imine_in_it(empty):
     empty("init", "--monomers", write("m.csv", "smiles", HHTP, BDBA, DCB, "OB(O)c1cc(B(O)O)cc(B(O)O)c1"))
+    assert [entry["linkage"] for entry in empty.json("propose", "--dry-run")] == ["triazine"]
+    assert len(empty.json("propose", "--dry-run", "--linkage", "boronate ester")) == 2
+    empty("rules", "--off", "boronate-in-water")
     batch = empty.json("propose")
     assert sorted(one["linkage"] for one in batch) == ["boronate ester", "boronate ester", "triazine"]
     assert {one["amine"] for one in batch} == {None}

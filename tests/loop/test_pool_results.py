@@ -110,7 +110,7 @@ def test_every_key_beside_a_pools_columns_is_guarded(empty):
 
     met = keys([empty.json(*call) for call in calls])
     assert {"predicted", "finding"} <= met
-    yielding = {"purpose", "buy", "score"}  # A pool's column of that name takes their place.
+    yielding = {"purpose", "buy", "make", "score"}  # A pool's column of that name takes their place.
     assert met - {"smiles", "amine", "aldehyde"} - RESERVED - RESULT_KEYS == yielding
 
 
@@ -122,3 +122,37 @@ def test_a_column_called_value_is_not_the_result(empty):
     empty("init", "--pool", write("pool.csv", "id,smiles,Value", "a,CCO,1"), "--numeric", "Value")
     empty("import", write("a.csv", "id,value", "a,7"))
     assert empty.values() == [("a", 7)]
+
+
+@pytest.mark.parametrize(
+    ("good", "poor", "feature"),
+    [
+        ("OC(=O)/C=C/{}", "OC(=O)/C=C\\{}", "E rather than Z"),
+        ("N[C@@H]({})C(=O)O", "N[C@H]({})C(=O)O", "R rather than S"),
+        ("O[C@H]1CC[C@H]({})CC1", "O[C@H]1CC[C@@H]({})CC1", "r rather than s"),
+    ],
+)
+def test_stereoisomers_are_told_apart(empty, good, poor, feature):
+    tails = ["C", "CC", "CCC", "C(C)C", "CCO", "CCCC", "CC(C)C"]
+    rows = [
+        f"{kind}{n},{smiles.format(tail)}"
+        for n, tail in enumerate(tails)
+        for kind, smiles in (("G", good), ("P", poor))
+    ]
+    empty("init", "--pool", write("pool.csv", "id,smiles", *rows))
+    results = [f"{kind}{n},{level + n}" for n in range(6) for kind, level in (("G", 80), ("P", 10))]
+    empty("import", write("results.csv", "id,value", *results))
+    first, second = empty.json("propose", "--dry-run")
+    assert (first["id"], second["id"]) == ("G6", "P6") and first["predicted"] > 70 > 25 > second["predicted"]
+    assert empty.json("explain")["features"][0]["name"].startswith(feature)
+    empty("exclude", "--monomer", poor.format(tails[6]))
+    assert [entry["id"] for entry in empty.json("propose")] == ["G6"]
+
+
+def test_a_reason_names_the_isomer_that_is_picked(empty):
+    rows = [
+        f"{smiles},{base}" for smiles in ("C/C=C/CO", "C/C=C\\CO") for base in ("CN", "CCN", "CCCN", "CCCCN")
+    ]
+    empty("init", "--pool", write("pool.csv", "olefin,base", *rows), "--smiles", "olefin", "--smiles", "base")
+    empty("import", write("results.csv", "id,value", "R1,5", "R2,7", "R3,9", "R4,8"))
+    assert "tries untested C/C=C\\CO" in empty.json("propose", "--n", 1)[0]["reason"]

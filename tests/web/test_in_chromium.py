@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from threading import Event
 
+import openpyxl
 import pytest
 from bench import rate, write, write_monomers
 from browser import chromium, watched
@@ -69,7 +70,7 @@ def test_a_sheets_questions_are_answered_in_the_page(lab, browser):
         tab = watched(browser)
         tab.goto(link)
         tab.goto(link.split("?")[0] + "import")
-        tab.locator("input[type=file]").set_input_files(file)
+        tab.get_by_label("A CSV file or a workbook").set_input_files(file)
         tab.get_by_label("Our label").select_option("id")
         press(tab, "Read it again")
         tab.get_by_label("“blank under agent” means").select_option("same")
@@ -92,6 +93,43 @@ def test_a_sheets_questions_are_answered_in_the_page(lab, browser):
     ]
 
 
+def test_from_the_literature_template_to_a_first_batch(lab, browser):
+    with in_process() as link:
+        tab = watched(browser)
+        tab.goto(link)
+        tab.goto(link.split("?")[0] + "import")
+        with tab.expect_download() as download:
+            press(tab, "Download the template")
+        download.value.save_as("papers.xlsx")
+        book = openpyxl.load_workbook("papers.xlsx")
+        for paper, (name, value) in enumerate(
+            {"TpPa-1": 390, "COF-LZU1": 200, "TpTta": 900, "TAPT+TDA": 4000}.items()
+        ):
+            book.active.append([name, None, None, None, value, *[None] * 6, f"10.5555/{paper}"])
+        book.save("papers.xlsx")
+        tab.get_by_label("A table of published rates").set_input_files("papers.xlsx")
+        press(tab, "Confirm the import")
+        expect(tab.get_by_role("status")).to_contain_text("4 added")
+        assert (lab.values(), lab.json("status")["literature"]) == ([], 4)
+        tab.goto(link.split("?")[0] + "batch")
+        expect(tab.locator(".card").first).to_contain_text("to follow the outside data")
+        is_clean(tab, link)
+
+
+def test_a_cofs_page_says_why_it_is_ruled_out_and_leads_to_the_switch(lab, browser):
+    id = lab.json("add", "ethane-1,2-diamine", "TFB")["id"]
+    with in_process() as link:
+        tab = watched(browser)
+        tab.goto(link)
+        tab.goto(link.split("?")[0] + f"cof?id={id}")
+        expect(tab.get_by_role("row", name="Can work")).to_contain_text("no conjugated path")
+        press(tab, "saturated-link")
+        press(tab, "Switch off saturated-link")
+        expect(tab.locator("#saturated-link")).to_contain_text("switched off")
+        assert [objection["rule"] for objection in lab.json("show", id)["objections"]] == ["flexible-linker"]
+        is_clean(tab, link)
+
+
 def test_from_an_empty_folder_to_a_corrected_result(empty, browser):
     with command() as (link, _):
         tab = watched(browser)
@@ -106,7 +144,7 @@ def test_from_an_empty_folder_to_a_corrected_result(empty, browser):
         expect(tab.locator("h1")).to_contain_text("measured any")
         known = (1, 3, 4, 7, 8, 9, 14, 16)
         sheet = write("old.csv", "COF;rate (mmol/g/h)", *(f"COF-{n};{rate(n) / 1000:.2f}" for n in known))
-        tab.locator("[type=file]").set_input_files(sheet)
+        tab.get_by_label("A CSV file or a workbook").set_input_files(sheet)
         expect(tab.get_by_role("row", name="COF-8")).to_contain_text("3000")
         assert empty.values() == []
         press(tab, "Confirm the import")

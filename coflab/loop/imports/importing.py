@@ -167,7 +167,7 @@ def _check_origin(notebook: Notebook, table: Table[ResultRow], source: str) -> N
         )
     if not source and not table.is_export and _cites_papers(table):
         raise LabError(
-            f"Every row of {table.name} cites a paper, so it looks like literature rather than your own results.",
+            f"Every row of {table.name} cites a paper, so it looks like literature, not your results.",
             "Import it with $source NAME. If you measured them here, $map the column of papers to ignore.",
         )
     if table.campaign not in (None, ours) and not source:

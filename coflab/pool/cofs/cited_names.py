@@ -41,7 +41,7 @@ class Citation(NamedTuple):
 
 def stored_citations(pool: "CofPool") -> dict[str, list[Citation]]:
     """Return what the tables that were imported earlier mean by each name, by its spelling."""
-    found = defaultdict(list)
+    found: dict[str, list[Citation]] = defaultdict(list)
     for kind in dict.fromkeys(name.kind for name in pool.names if name.kind.startswith(CITED)):
         for name in pool.names_of(kind):
             found[spelling(name.name)] += [
@@ -104,7 +104,8 @@ class CitedNames:
         if cof_number(name) is not None:
             cause = f"'{name}' may be a paper's own name or one of this campaign's ids, which are unrelated."
             return Ambiguous(cause, GIVE_MONOMERS)
-        papers = dict.fromkeys(entry.doi for entry in [*cited, *published.named(name)] if entry.doi)
+        dois = [citation.doi for citation in cited] + [cof.doi for cof in published.named(name)]
+        papers = dict.fromkeys(doi for doi in dois if doi)
         cause = f"papers reuse short names such as '{name}', so it does not say which COF this is."
         if papers:
             cause += f" coflab knows it only from {' and '.join(papers)}."

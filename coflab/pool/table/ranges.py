@@ -81,10 +81,11 @@ class RangePool(TablePool):
         )
         return replace(growth, notes=growth.notes + [note] * bool(growth))
 
-    def with_results(self, table: Table[ResultRow], outside: bool, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
         """A result anywhere in the ranges brings its point in. Any other needs `grow`."""
         from coflab.pool.table.rows import strangers
 
+        outside = bool(source)
         rows = list(map(self._completing(table, outside), table.rows))
         wanted = [row for row in rows if outside or grow or self._is_inside(row.parts)]
         growth = strangers(self, replace(table, rows=wanted), outside)
