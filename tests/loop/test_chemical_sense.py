@@ -164,14 +164,18 @@ def test_a_first_batch_covers_the_papers_families_with_sold_monomers(campaign, s
 def test_one_assay_does_not_put_a_batch_on_a_monomer_that_has_to_be_made(campaign):
     def picks_with_it():
         batch = campaign.propose(8, dry_run=True)
-        return batch[batch.monomers.str.startswith("FSA")]
+        return batch[batch.monomers.str.endswith("HEP")]
 
-    record(campaign, FOUR | {"FSA+Tp": 9000, "TAPT+TFB": 350, "BD+Tp": 420})
+    campaign.set_stock(
+        "TAPB", "TAPT", "TAPA", "Pa-1", "Pa-2", "BD", "Hz", "TAP-pyridine", "Tp", "TFB", status="shelf"
+    )
+    record(campaign, {"TAPB+TFB": 300, "TAPB+Tp": 500, "Pa-1+Tp": 700, "TAPA+TFB": 600, "TAPT+TFB": 350})
+    campaign.record("TAPT+HEP", 9000)
     assert len(picks := picks_with_it()) == 2
-    assert all("had to make" in reason and "buy FSA" not in reason for reason in picks.reason)
-    campaign.record("FSA+Tp", 8800, sample="second")
-    assert 2 < len(picks_with_it()) <= 4
-    campaign.set_stock("FSA", status="shelf")
+    assert all("HEP that you had to make" in reason for reason in picks.reason)
+    campaign.record("TAPT+HEP", 8800, sample="second")
+    assert len(picks_with_it()) == 4
+    campaign.set_stock("HEP", status="shelf")
     assert len(picks_with_it()) > 4
 
 

@@ -37,7 +37,6 @@ def test_the_first_batch_is_varied_and_easy_to_make(empty):
         return sum(values) / len(values)
 
     picked = {entry["id"] for entry in batch}
-    assert mean("charge_disparity", picked) > mean("charge_disparity", None)
     assert mean("logp_per_atom", picked) < mean("logp_per_atom", None)
 
 

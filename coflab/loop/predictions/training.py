@@ -69,7 +69,7 @@ def codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarra
 
 
 def origins(records: Sequence[Record]) -> np.ndarray:
-    """Number the paper, lamp, loading and pH of each outside record, with 0 for what it does not state."""
+    """Number the paper and each part of the set-up of each outside record, with 0 where it is silent."""
     keys = [
         _origin(record.sample.doi, record.conditions) if record.sample.source else OURS for record in records
     ]
@@ -83,6 +83,8 @@ class Origin(NamedTuple):
     light: str | None = None
     loading: int | None = None
     ph: int | None = None
+    water: str | None = None
+    other: str | None = None
 
 
 OURS = Origin()
@@ -92,7 +94,7 @@ def _origin(doi: str, conditions: Conditions) -> Origin:
     light = "".join((conditions.light or "").casefold().split())
     loading = round(math.log(conditions.loading, LOADING_STEP)) if conditions.loading else None
     ph = None if conditions.ph is None else round((conditions.ph - NEUTRAL_PH) / PH_STEP)
-    return Origin(doi.casefold() or None, light or None, loading, ph)
+    return Origin(doi.casefold() or None, light or None, loading, ph, conditions.water, conditions.other)
 
 
 def _sources(notebook: Notebook, records: list[Measurement]) -> np.ndarray:

@@ -276,7 +276,11 @@ class _Reader:
         control, parts = self._control(record), self._pool_parts(record)
         id, monomers = get("id", ""), self._other_monomers(record, bool(amine and aldehyde))
         pair = [key for key, smiles in (("amine", amine), ("aldehyde", aldehyde)) if smiles]
-        if not (id or unit or amine or aldehyde or monomers) and cof_number(get("name", "0")) is None:
+        # A name that looks like an id is never taken for one. In a literature table it becomes a question.
+        is_name_usable = "name" in record.cells and (
+            self.literature or cof_number(record.cells["name"]) is None
+        )
+        if is_name_usable and not (id or unit or amine or aldehyde or monomers):
             id = record.cells["name"]
         if not (id or unit or amine or aldehyde or monomers or control or parts):
             fix = f"Give an id{'' if self.pool else ', its monomers or a repeat unit'}, or delete the row."

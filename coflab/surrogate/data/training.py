@@ -84,7 +84,10 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
 
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
     warp = Warp(
-        alignment.aligned(means[kept], rows.conditions, sources), observations.maximize, observations.by_power
+        alignment.aligned(means[kept], rows.conditions, sources),
+        observations.maximize,
+        observations.by_power,
+        observations.floor,
     )
     levels = warp(alignment.aligned(guesses, conditions, origins))
     bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))

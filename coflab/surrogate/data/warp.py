@@ -7,26 +7,30 @@ import numpy as np
 from coflab.learned import LEARNED
 
 POWERS, FLOOR = (0.0, 0.25, 0.5, 0.75, 1.0), 0.01
+FARTHEST = 50.0  # On the logarithmic axis. It only keeps a value finite.
 MOST_KNOTS = 200
 STEEPEST = 4.0  # Standard deviations beyond which the scale bends no further.
 NAME = "a blend of the standardised value and the normal score of its rank"
 
 
 class Warp:
-    """A monotone map from values to a scale with mean 0 and sd 1, straight beyond the values seen.
+    """A monotone map from values to a scale with mean 0 and sd 1, which goes on beyond the values seen.
 
     `by_power` takes a power of the values, and leaves out their ranks. That keeps the sizes of the
     differences among poor values, which matter once they are traded against another objective.
     """
 
-    def __init__(self, values: np.ndarray, maximize: bool, by_power: bool = False) -> None:
+    def __init__(
+        self, values: np.ndarray, maximize: bool, by_power: bool = False, floor: float | None = None
+    ) -> None:
         self.sign = 1.0 if maximize else -1.0
         self._unit = float(np.abs(values).max()) or 1.0  # So that squares neither overflow nor vanish.
+        self._floor = None if by_power else floor
         gains = (self.sign * values / self._unit).round(12)
         knots, where, counts = np.unique(gains, return_inverse=True, return_counts=True)
         self.skew = float(np.mean(_standard(knots, where)[where] ** 3)) if len(knots) > 1 else 0.0
         if len(knots) == 1:
-            self._knots, self._levels = knots + np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
+            self._knots, self._levels = self._along(values[:1]) + np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
             self._slopes = np.ones(2)
             return
         scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
@@ -36,14 +40,29 @@ class Warp:
         if by_power:
             levels = self.sign * _box_cox(self.sign * knots, where)
         kept = np.linspace(0, len(knots) - 1, min(len(knots), MOST_KNOTS)).round().astype(int)
-        self._knots, self._levels = knots[kept], _standard(levels, where)[kept]
+        self._knots, self._levels = (
+            self._along(self.sign * self._unit * knots[kept]),
+            _standard(levels, where)[kept],
+        )
         self._slopes = _end_slopes(self._knots, self._levels)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return _through(self.sign * values / self._unit, self._knots, self._levels, self._slopes)
+        return _through(self._along(values), self._knots, self._levels, self._slopes)
 
     def back(self, levels: np.ndarray) -> np.ndarray:
-        return self.sign * self._unit * _through(levels, self._levels, self._knots, 1 / self._slopes)
+        positions = self.sign * _through(levels, self._levels, self._knots, 1 / self._slopes)
+        if self._floor is None:
+            return self._unit * positions
+        return self._floor + self._unit * FLOOR * np.sinh(positions.clip(-FARTHEST, FARTHEST))
+
+    def _along(self, values: np.ndarray) -> np.ndarray:
+        """Return where values lie on the axis along which the map is made of straight lines.
+
+        Heights above a floor vary by factors, so theirs is logarithmic, turning linear next to the floor.
+        """
+        if self._floor is None:
+            return self.sign * values / self._unit
+        return self.sign * np.arcsinh((values - self._floor) / (FLOOR * self._unit))
 
 
 def _box_cox(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
