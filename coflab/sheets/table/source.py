@@ -96,7 +96,8 @@ def all_pages(path: Path, layout: Layout, encoding: str | None) -> list[Page]:
 
 def _tables(page: Page, layout: Layout) -> list[Page]:
     """The page, cut wherever another header starts another table. Each keeps the titles and the footnotes."""
-    if page.skipped:
+    # Where any words will do as headings, every row would start a table.
+    if page.skipped or all(column.field.vague for column in page.header.columns):
         return [page]
     grid, header, rows = page.grid, page.header, page.grid.rows
     probe = header.columns[0].place
