@@ -6,6 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import xlsxwriter
+from openpyxl.comments import Comment
 
 from coflab.domain.rates import Rate
 from coflab.errors import LabError
@@ -237,6 +238,15 @@ def test_raised_marks_the_symbol_font_and_conditional_formats(tmp_path):
     table = read_results(tmp_path / "a.xlsx")
     assert [(row.rate.value, row.conditions.agent) for row in table.rows] == [(850, "ethanol"), (2000, None)]
     assert [problem.line.number for problem in table.problems] == [4, 5]
+
+
+def test_a_comment_on_one_of_several_results_holds_for_that_one(workbook):
+    def commented(page):
+        page["C1"].comment = Comment("under air", "AB")
+        page["B3"].comment = Comment("AB:\n10% EtOH", "AB")
+
+    table = read_results(workbook([["id", "rate 1", "rate 2"], [2, 900, 700], [3, 5000, 400]], commented))
+    assert [str(row.conditions) for row in table.rows] == ["not stated", "air", "10% ethanol", "air"]
 
 
 def test_limits(workbook, tmp_path, monkeypatch):

@@ -12,7 +12,9 @@ _NOT_A_RESULT = re.compile(
     r"^((negative )?controls?( runs?| experiments?)?|(lit|lit\.|literature|published|predicted)( values?"
     r"| data)?|((qc|check)\W*)?fail(ed)?|bad|nok|not ok|void|ignored?)$"
     r"|(?<!no )(?<!not )\b((do not|don't) (use|trust)|ignore this|invalid|unreliable|suspect|doubtful"
-    r"|questionable|(excluded?|discard(ed)?|reject(ed)?|outlier|omit(ted)?)(?!s|: (no?|false|0|none)$)"
+    r"|questionable|(excluded?|discard(ed)?|reject(ed)?|outlier|flag(ged)?|omit(ted)?)"
+    r"(?!s|: (no?|false|0|none)$)"
+    r"|redo|mistake|(pipetting|weighing|dilution|human) error|(run|lamp|assay|test) failed"
     r"|bad (run|data|point|value)|converted to|post-?(synthetic|modifi)\w*)\b"
     r"|\b(valid|use|used?|usable|keep|included?|ok|qc|pass(ed)?|good|accept(ed)?|checked): (no?|false|0|✗|✘)$"
 )

@@ -141,7 +141,10 @@ _SHARED = [
     Field("sample", r"(sample|batch|synthesis)( (id|name|no|number|code|label|#))?"),
     Field("bound", r"bound|qualifier"),
     Field("cycle", r"((re)?cycle|(recycling|re ?use)( run| cycle)?)( (no|nr|number|#))?", no_unit),
-    Field("note", r"notes?|comments?|remarks?|observations?"),
+    Field(
+        "note",
+        r"notes?|comments?|remarks?|observations?|remarques?|(be|an)merkung(en)?|notas?|uwagi|备注|備考",
+    ),
     Field("failed", r"fail(ed|ure)?( (why|reason|because))?|why (it )?failed|reason for failure"),
     Field("status", r"status|outcome|state"),
     Field("reason", r"reason|why"),

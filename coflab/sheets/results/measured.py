@@ -62,6 +62,8 @@ def settle_results(sheet: Sheet, pool: bool, expected: Expected) -> list[Result]
         rates = [
             c for c in rates if not (is_percent(c.unit) or MASS.accepts(c.unit) or _is_anothers(c, reaction))
         ]
+        if not all(column.part for column in rates):  # Then "O2 (µmol/h/g)" is a product, and no atmosphere.
+            rates = [column for column in rates if not (column.field.vague and keyword(column.part) == "o2")]
         levels = [c for c in levels if "time" in sheet.columns and not _is_product_mass(c, reaction)]
         if "time" in sheet.columns and not any(map(sheet.is_filled, rates + levels)):
             levels = [column for column in absorbances if column.understood] or levels

@@ -83,6 +83,8 @@ def _giving_conditions(column: Column, texts: list[str]) -> str:
     """A cell that may give conditions, by itself or with its heading."""
     words = keyword(column.heading).replace("_", " ")
     said = read_note(words.rstrip("?"))
+    if THE_LIQUID.fullmatch(words) and (unknown := [text for text in texts if not _is_liquid(text)]):
+        return next((text for text in unknown if not about_other_work(text)), "")
     is_switch = any(YES.fullmatch(keyword(text)) for text in texts)
     if (
         said.unclear - {"light"}

@@ -153,9 +153,9 @@ class _Reader:
         cells = record.cells
         if self.context:
             self.context.surroundings.take_marks(record)
-            if self._may_skip and any(statement.skips for statement in self.context.statements(record)):
-                self.sheet.leave_out(record.line, "skipped, as answered", cells.values())
-                return []
+        # Words that hold for just one of several results are looked at with that result.
+        if self._may_skip and self._is_skipped(replace(record, result="") if self.results[1:] else record):
+            return []
         if "quantity" in cells and not labels.names_the_rate(cells["quantity"], self.reaction):
             self.sheet.leave_out(record.line, f"not a rate of {self.reaction.product}", cells.values())
             return []
@@ -174,6 +174,14 @@ class _Reader:
         dilution = values.read_dilution(record)
         blank = parse_absorbance(cells["blank"]) if record.stated("blank") else None
         return [Point(record, minutes, *setting, *values.read_vessel(record, self.units), dilution, blank)]
+
+    def _is_skipped(self, record: FilledRow) -> bool:
+        """Whether the user has answered that such a result is left out, which the reading then says."""
+        statements = self.context.statements(record) if self.context and self._may_skip else []
+        if not any(statement.skips for statement in statements):
+            return False
+        self.sheet.leave_out(record.line, "skipped, as answered", record.cells.values())
+        return True
 
     def _reading(self, record: FilledRow, volume_ml: float) -> float:
         """An absorbance, or µM."""
@@ -197,7 +205,8 @@ class _Reader:
             marks = record.decimals | {key: record.decimals[column] for key, column in own.items()}
             units = self.units | {key: self.units[column] for key, column in own.items()}
             _take_words(cells, "rate")
-            found = self._row(FilledRow(record.line, cells, marks, record.section), units, result.part)
+            alone = FilledRow(record.line, cells, marks, record.section, result.key)
+            found = [] if self._is_skipped(alone) else self._row(alone, units, result.part)
             rows += [row for row in found if row.rate or row not in rows]
             shared = {key: text for key, text in shared.items() if key not in _ONCE_A_ROW}
         return rows or self._row(replace(record, cells=shared), self.units, _NO_PART)

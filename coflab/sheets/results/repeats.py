@@ -25,16 +25,16 @@ _BOOKKEEPING = re.compile(
     rf"{REPEAT}|reps|replicates|no|nr|n|number|index|entry|row|round|week|date|timestamp|started|finished"
     r"|created|modified|id|code|barcode|label|vial|tube|cuvette|well|plate|rack|file|filename|path|link|page"
     r"|notebook|lab|book|eln|student|user|author|owner|name|by|of|in|r2|2|slope|intercept|fit|sd|rsd|cv|sem"
-    r"|std|error|mean|average|rate|yield|ton|tof|h2o2|conc|concentration|abs|absorbance|a[0-9]{3}|predicted"
+    r"|std|error|mean|average|rate|yield|ton|tof|h2o2|abs|absorbance|a[0-9]{3}|predicted"
     r"|rank|qc|check|checked|valid|ok|raw|data|ref|cof"
 )
 _ROUTINE = re.compile(
-    r"\b(re-?)?(repeat\w*|replicates?|reps?|duplicate|triplicate|runs?|measured|tests?|trial|round|week|day"
+    r"\b(re-?)?(fresh|standard|repeat\w*|replicates?|reps?|duplicate|triplicate|runs?|measured|tests?|trial|round|week|day"
     r"|batch|sample|sheet|results?|data|first|second|third|new|old|again|ok|good|fine|done|same|as|above|of"
     r"|jan\w*|feb\w*|mar\w*|apr\w*|may|june?|july?|aug\w*|sep\w*|oct\w*|nov\w*|dec\w*)(?![a-z])"
     r"|[0-9](st|nd|rd|th)|[\W\d_]"
 )
-_OF_THE_POWDER = re.compile(r"(?i)crystall|amorph|powder|solid|red\b|orange|yellow|brown|black|purple")
+_OF_THE_POWDER = re.compile(r"(?i)crystall|amorph|powder|solid|\bred\b|orange|yellow|brown|black|purple")
 _A_DATE = re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?")
 _CODE = re.compile(r"[A-Za-z]{1,4}[-_ ]?[0-9]+[a-z]?")
 
@@ -62,12 +62,18 @@ class Repeats:
         if sheet.is_export:
             return
         columns = _unexplained_columns(sheet)
-        labels = [column for key in ("note", "name") if (column := sheet.columns.get(key))]
+        labels = [sheet.columns[key] for key in ("note", "name", "sample") if key in sheet.columns]
+        labels += [column for column, cells in sheet.unused() if cells and _is_bookkeeping(column.heading)]
         places = [column.place for column in labels if not column.field.exact]
-        texts = {row.cells[place] for place in places for row in sheet.rows} | {
-            row.section for row in sheet.rows
-        }
-        unexplained = {text for text in texts | {sheet.line(0).worksheet} if _is_unexplained(sheet, text)}
+        texts = {sheet.line(0).worksheet, *(row.section for row in sheet.rows)}
+        for column in (column for column in labels if column.place in places):
+            cells = set(sheet.values(column))
+            # Outside a note, a few letters or a single word with digits are a code or a file's name.
+            is_note = column.field.key == "note"
+            texts |= (
+                cells if is_note else {cell for cell in cells if " " in cell or (cell.isalpha() and cell[3:])}
+            )
+        unexplained = {text for text in texts if _is_unexplained(sheet, text)}
         if not (columns or unexplained or sheet.line(0).worksheet):
             return
         rows = {row.line: row for row in sheet.rows}
@@ -104,7 +110,7 @@ def _unexplained_columns(sheet: Sheet) -> list[Column]:
 
 
 def _is_bookkeeping(heading: str) -> bool:
-    words = re.findall(r"[^\W_]+", re.sub(r"\(.*\)|\[.*]", "", keyword(heading)))
+    words = re.findall(r"[^\W_]+", re.sub(r"\(.*\)|\[.*]|h2o2.conc[a-z]*", "", keyword(heading)))
     return bool(heading) and all(map(_BOOKKEEPING.fullmatch, words))
 
 

@@ -1,6 +1,7 @@
 """What the words around a table say of its rows: titles, subtitles, footnotes and other worksheets."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from coflab.domain.spelling import keyword, plain
 from coflab.sheets.results.doubts import marks_as_no_result
 from coflab.sheets.results.statements import NOTHING, Statement, Statements
 from coflab.sheets.table.sheet import FilledRow, Remark, Sheet
-from coflab.sheets.values.free_text import HARMLESS, read_title, tells
+from coflab.sheets.values.free_text import HARMLESS, read_note, read_title, tells
 from coflab.sheets.values.ids import cof_number
 
 _MARK = r"\*+|[†‡§]|\^?\[[a-e]]|\^[a-e1-9]"
@@ -34,13 +35,15 @@ class Surroundings:
         self._first_section: list[Statement] = []
         self._limited: list[_Limited] = []
         self._footnotes: dict[str, Statement] = {}  # By their marks.
-        self._marked: dict[int, list[Statement]] = {}  # By line.
+        self._of_cells: dict[tuple[int, str], list[Statement]] = defaultdict(list)  # By line and key.
         self._sections = list(dict.fromkeys(row.section for row in sheet.rows))
         self._of_section = cache(self._read_section)
         if sheet.campaign:  # Those words are our own.
             return
         for remark in sheet.remarks():
-            if remark.scope == "title":
+            if remark.cell:
+                self._add_comment(remark, *remark.cell)
+            elif remark.scope == "title":
                 self._add_title(remark)
             elif remark.line and not self._is_subtitle(remark.text):
                 self._add_aside(remark)
@@ -52,10 +55,15 @@ class Surroundings:
     def around(self, record: FilledRow) -> tuple[Statement, ...]:
         """The statements that hold for a row, each of which overrules those before it."""
         found = self._of_section(record.section)
-        if self._limited or self._marked:
-            limited = [statement for statement, covers in self._limited if covers(record)]
-            return (*found, *limited, *self._marked.get(record.line.number, ()))
-        return found
+        if not (self._limited or self._of_cells):
+            return found
+        limited = [statement for statement, covers in self._limited if covers(record)]
+        cells = ((record.line.number, key) for key in ("id", record.result))
+        return (
+            *found,
+            *limited,
+            *(statement for cell in cells for statement in self._of_cells.get(cell, ())),
+        )
 
     def take_marks(self, record: FilledRow) -> None:
         """Take the marks of footnotes off a row's id and results."""
@@ -63,7 +71,16 @@ class Surroundings:
             marked = _ENDS_WITH_MARK.fullmatch(plain(text)) if key.startswith(("id", "rate")) else None
             if marked and (footnote := self._footnotes.get(_bare(marked[2]))):
                 record.cells[key] = marked[1]
-                self._marked.setdefault(record.line.number, []).append(footnote)
+                self._of_cells[record.line.number, key].append(footnote)
+
+    def _add_comment(self, remark: Remark, line: int, key: str) -> None:
+        """A comment on one of several results holds for that one, and on a heading for its column."""
+        said = read_title(remark.text) if remark.scope == "title" else read_note(remark.text)
+        statement = self._statements.read(remark.where, remark.text, said, rows="its result")
+        if remark.scope == "title":
+            self._limited.append(_Limited(statement, lambda record: record.result == key))
+        else:
+            self._of_cells[line, key].append(statement)
 
     def _add_title(self, remark: Remark) -> None:
         said = read_title(remark.text)

@@ -119,7 +119,7 @@ def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | Non
     named = [field for field in fields if not field.vague]
     spellings = dict.fromkeys([text, _HUMP.sub(" ", text)])
     found = next(filter(None, (_by_name(place, heading, spelling, named) for spelling in spellings)), None)
-    if found and (found.understood or not found.field.reads):
+    if found and found.understood:
         return found
     for field in (field for field in fields if field.vague):
         if field.reads and (rest := field.reads(text)).unit:

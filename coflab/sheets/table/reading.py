@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from coflab.domain.conditions import Conditions
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
-from coflab.errors import LabError
+from coflab.errors import Doubt, LabError
 from coflab.plain import Hidden
 from coflab.sheets.table.questions import NONE, NOTE, SAME, SKIP, subject_of
 from coflab.sheets.values.conditions import is_percent
@@ -57,6 +57,7 @@ class Asked:
     applied: dict[str, str] = field(default_factory=dict)
     given_for: dict[str, list[str]] = field(default_factory=dict)
     explained: dict[str, str] = field(default_factory=dict)
+    put: set[Doubt] = field(default_factory=set)  # The questions that this reading has raised.
 
     def recall(self, lines: Iterable[str]) -> None:
         """Take up the answers of the sheet whose rows are among these lines, whatever the file is called."""

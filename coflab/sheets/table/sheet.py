@@ -38,6 +38,7 @@ class FilledRow:
     cells: dict[str, str]
     decimals: dict[str, str | None]
     section: str = ""
+    result: str = "rate"  # In a row of several results, the key of the one that is being read.
 
     def stated(self, key: str) -> str:
         """The cell, or "" if it holds only a mark such as "n/a"."""
@@ -52,6 +53,7 @@ class Remark(NamedTuple):
     # A title or a footnote speaks for the whole table, an aside for some rows, and others for other tables.
     scope: Literal["title", "footnote", "aside", "elsewhere"]
     line: int = 0  # Only if it stands on a line of its own.
+    cell: tuple[int, str] | None = None  # The line and the key, for a comment on one of several results.
 
 
 class Sheet:
@@ -140,9 +142,15 @@ class Sheet:
             Remark(f"line {line}", text, "aside" if is_divided and line < lines[-1] else "footnote", line)
             for line, text in self._body.asides
         ]
+        results = self._several_results()
         others = {column.place for column in header.columns if not column.field.reads} - {0}
         found += [
-            Remark(f"the comment on line {line}", text, "title" if line < lines[0] else "aside")
+            Remark(
+                f"the comment on line {line}",
+                _AUTHOR.sub("", text),
+                "title" if line < lines[0] else "aside",
+                cell=(line, results[place]) if place in results else None,
+            )
             for (line, place), text in grid.comments.items()
             if line >= lines[0] or place not in others
         ]
@@ -168,7 +176,7 @@ class Sheet:
 
         A merged cell counts for all of its rows, except under the keys `unmerged`.
         """
-        rows, asked = [], set()
+        rows = []
         for record in self._records(unmerged):
             try:
                 _check(record.cells)
@@ -176,9 +184,9 @@ class Sheet:
                     rows.append(row)
             except LabError as error:
                 # A question about some words is put once, however many rows they bear on.
-                if not (error.doubt.is_of_sheet and error.doubt in asked):
+                if not (error.doubt.is_of_sheet and error.doubt in self.asked.put):
                     self.problems.append(error.at(record.line))
-                asked.add(error.doubt)
+                self.asked.put.add(error.doubt)
         return rows
 
     def reading(self) -> WorksheetReading:
@@ -220,6 +228,11 @@ class Sheet:
         has_constants = any(re.fullmatch(r"[0-9.,]+", heading) for heading in header.headings[gap:])
         return near if has_constants else header.columns
 
+    def _several_results(self) -> dict[int, str]:
+        """The key of each column of results by its place, if there is more than one."""
+        results = {column.place: key for key, column in self.columns.items() if column.field.reads}
+        return results if len(results) > 1 else {}
+
     def _used(self) -> dict[int, str]:
         notes = self.candidates.get("note", []) if "note" in self.columns else []
         return {column.place: "note" for column in notes} | {c.place: key for key, c in self.columns.items()}
@@ -231,8 +244,10 @@ class Sheet:
         self._marks = self._decimals()
         notes = sorted(place for place, key in self._used().items() if key == "note")
         comments: dict[int, list[str]] = {}
-        for (line, _), text in grid.comments.items():
-            comments.setdefault(line, []).append(_AUTHOR.sub("", text))
+        results = self._several_results()
+        for (line, place), text in grid.comments.items():
+            if place not in results:
+                comments.setdefault(line, []).append(_AUTHOR.sub("", text))
         for line, row, section in self._body.rows:
             cells = {key: text for key, place in places if (text := row[place])}
             if len(notes) > 1 and (note := "; ".join(row[place] for place in notes if row[place])):

@@ -26,7 +26,8 @@ _GASES = rf"({INERT}|air|co2)"
 # What mentions a condition, under the field of `Conditions` that would settle it.
 _MENTIONS = {
     "agent": rf"\b({_AGENT_NAMES})\b|% ?({ANY_AGENT})\b|\b({ANY_AGENT}) \(?[0-9.]+ ?(vol)?%|sacrificial"
-    r"|scaveng|quench|electron donor|\badditive|\badded\b|addition of|(?<![\w.-])[0-9.]+ ?[mu]?m [a-z]{3}"
+    r"|scaveng|quench|electron donor|\badditive|\badded\b|addition of"
+    r"|[0-9] ?% ?[^\x00-\x7f]|(?<![\w.-])[0-9.]+ ?[mu]?m [a-z]{3}"
     r"|(\b(with|in|added|plus)|\+) ?[0-9.]+ ?(vol ?)?% ?(?!yield|error|loss|less|more)[a-z]",
     "o2_fraction": rf"\b(under|in|with|to) {_GASES}\b|\b{_GASES}[ -](bubbl|purg|satur|atmos|flow|control)"
     rf"|\b(gas|atmosphere)\W+{_GASES}\b|\b(no|without) (o2|oxygen)|(o2|oxygen)[- ]free|degassed|anaerobic",
@@ -37,7 +38,7 @@ _MENTIONS = {
     "water": IMPURE_WATER.pattern,
     "cocatalyst": rf"co-?catalyst|% ?({ANY_COCATALYST})\b|\b({ANY_COCATALYST})(@|[- ]loaded)|photodeposit",
     "other": r"(?<![0-9.])(1?[0-9]|3[1-9]|[4-9][0-9])(\.[0-9])? ?° ?c\b|\bice bath",
-    "cycle": rf"\brecycled|\bre-?used|\bspent\b|\b({CYCLE.pattern})\b",
+    "cycle": rf"\bafter [0-9]+ (cycles|runs|uses)|\brecycled|\bre-?used|\bspent\b|\b({CYCLE.pattern})\b",
 }
 _PATTERNS = {topic: re.compile(pattern) for topic, pattern in _MENTIONS.items()}
 # Most texts have none of these, and need no closer look.
@@ -55,10 +56,16 @@ _OTHER_WORK = re.compile(
 _AN_ASSAY = re.compile(r"\b(measured|tested|assay\w*|runs?|rates?)\b")
 # Words about another run, or one that is yet to come: "no activity in the dark", "dark control: 3".
 _ANOTHER_RUN = re.compile(
-    r"\b(no|little|negligible) (activity|h2o2|product\w*|reaction|signal|rate)|\b(inactive|subtract\w*"
-    r"|corrected|vs|versus|than|(un)?stable|(in)?soluble|dispers\w+|lit|gave|next|planned|should|will|try)\b"
+    r"\b(no|little|negligible) (activity|h2o2|product\w*|reaction|signal|rate)|\b(inactive|vs|versus|than"
+    r"|lit|gave|next|planned|should|will|try)\b"
     r"|\b(control|dark|blank)\)? ?[:=] ?<?[0-9]|^<?[0-9.]{2,} (in|with|under) "
 )
+# Words beside which a gas, a solvent or the dark is no condition, though an agent with its amount still is.
+_IN_PASSING = re.compile(
+    r"\b(subtract\w*|corrected|(un)?stable|(in)?soluble|dispers\w+)\b"
+    r"|(\bmin|equilibr\w+)\b.*\bdark\b|\bdark\b.*\b(before|prior|then|equilibr\w+)\b"
+)
+_AMOUNT = re.compile(r"[0-9] ?(vol ?)?%|[0-9]:[0-9]")
 _SENTENCE = re.compile(r"[;|\n]|\. ")
 _PREPOSITION = re.compile(r"(?i)(?=\b(?:in|with|without|under|using|at) )|[(:]| - ")
 _EXCEPTION = re.compile(r"\b(not|except|unless|but|instead|or|some|others?|if)\b")
@@ -131,13 +138,13 @@ def _read(text: str, is_title: bool) -> Said:
                 follows_other_work = True
             elif follows_other_work and not _AN_ASSAY.search(words):
                 # "Washed with THF, MeOH" goes on about the washing, but "dried, 10% EtOH" may not.
-                if re.search(r"[0-9] ?(vol)?%|dark|water", words):
+                if _AMOUNT.search(words) or IMPURE_WATER.search(words) or "dark" in words:
                     unclear |= _mentions(words)
             elif numbered := CYCLE.fullmatch(words):
                 cycle = int(numbered[1] or numbered[2])
             elif phrase_or_none(clause) is not None:
                 phrases.append(clause)
-            elif not _ANOTHER_RUN.search(words):
+            elif not _ANOTHER_RUN.search(words) and (_AMOUNT.search(words) or not _IN_PASSING.search(words)):
                 head, tail = _split_title(clause) if is_title else (clause, "")
                 phrases.append(tail)
                 unclear |= _mentions(keyword(head))
