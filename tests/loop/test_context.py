@@ -177,6 +177,13 @@ def test_answers_kept_with_no_rows_hold_only_for_the_rows_that_they_were_given_f
     assert stored(lab) == "12000; 9000"
 
 
+def test_a_heading_that_gains_a_unit_and_a_lamp_is_a_correction(lab):
+    lab("import", sheet("id,rate // 2,12"))
+    assert "--amend" in lab.refused("import", sheet("id,rate (mmol/h/g) at 420 nm // 2,12"))
+    lab("import", "a.csv", "--amend")
+    assert stored(lab) == "12000 420 nm"
+
+
 def test_another_date_or_person_is_another_assay(lab):
     lab("import", sheet("id,rate,by,date // 2,1200,Ana,2026-01-04", "january.csv"))
     lab("import", sheet("id,rate,by,date // 2,1200,Ana,2026-06-04", "june.csv"))

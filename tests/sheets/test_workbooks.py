@@ -1,5 +1,6 @@
 """One workbook, as a spreadsheet program saves it in each format. All numbers are made up."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -247,6 +248,40 @@ def test_a_comment_on_one_of_several_results_holds_for_that_one(workbook):
 
     table = read_results(workbook([["id", "rate 1", "rate 2"], [2, 900, 700], [3, 5000, 400]], commented))
     assert [str(row.conditions) for row in table.rows] == ["not stated", "air", "10% ethanol", "air"]
+
+
+def test_an_ods_cell_is_what_it_shows_too(tmp_path):
+    styles = """
+    <number:number-style style:name="low"><number:text>&lt;50</number:text></number:number-style>
+    <number:number-style style:name="limit"><number:number/>
+      <style:map style:condition="value()&lt;50" style:apply-style-name="low"/></number:number-style>
+    <style:style style:name="cell" style:family="table-cell" style:data-style-name="limit"/>
+    <style:style style:name="up" style:family="text">
+      <style:text-properties style:text-position="super 58%"/></style:style>
+    <style:style style:name="greek" style:family="text">
+      <style:text-properties style:font-name="Symbol"/></style:style>"""
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    number = '<table:table-cell table:style-name="cell" office:value-type="float" office:value="{}"/>'.format
+    rows = [
+        text("id") + text('rate (<text:span text:style-name="greek">m</text:span>mol/h/g)'),
+        text("2") + number(12),
+        text("3") + number(850),
+        text("4") + text('2×10<text:span text:style-name="up">3</text:span>'),
+    ]
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(FIXTURES / "kinds.ods") as source, zipfile.ZipFile(tmp_path / "a.ods", "w") as copy:
+        for name in source.namelist():
+            data = source.read(name)
+            if name == "content.xml":
+                opening = re.search(r"<office:document-content[^>]*>", data.decode())[0]
+                data = (
+                    f"{opening}<office:automatic-styles>{styles}</office:automatic-styles><office:body>"
+                    f'<office:spreadsheet><table:table table:name="a">{table}</table:table>'
+                    "</office:spreadsheet></office:body></office:document-content>"
+                )
+            copy.writestr(name, data)
+    rates = [row.rate for row in read_results(tmp_path / "a.ods").rows]
+    assert rates == [Rate(50, bound="<"), Rate(850), Rate(2000)]
 
 
 def test_limits(workbook, tmp_path, monkeypatch):

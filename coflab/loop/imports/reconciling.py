@@ -334,9 +334,13 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
         lambda row: [(row.exported, _subject(row.record))],
     )
     differing += matching.pair(((link.key, link.record) for link in ours), lambda row: [row.key])
+    # The row has gained its sample's name, or its lamp, as well as another value.
     differing += matching.pair(
         ((link.key, link.record) for link in ours),
-        lambda row: [row.key.replace(f"|{row.record.sample.name}|", "||", 1)],
+        lambda row: [
+            row.key.replace(f"|{row.record.sample.name}|", "||", 1),
+            row.key.replace(f"|{row.stated.light}|", "|None|", 1),
+        ],
     )
     return alike, differing
 

@@ -41,9 +41,9 @@ def settle_other_columns(sheet: Sheet) -> None:
                 "may be controls, other materials or under other conditions.",
                 as_condition_or_not(column),
             )
-        elif any(marks_as_no_result(labelled(column.heading, text)) for text in texts[:_SAMPLED]):
+        elif any(_is_remark(sheet, labelled(column.heading, text)) for text in texts[:_SAMPLED]):
             sheet.columns[f"remark#{column.place}"] = column._replace(
-                field=Field("remark", "", shown="check")
+                field=Field("remark", "", shown="remark")
             )
     if (light := sheet.columns.get("light")) and "+" in sheet.values(light):
         fix = 'Write "dark" for runs without light, and leave the others blank.'
@@ -72,6 +72,10 @@ def _key_conditions(sheet: Sheet) -> None:
             sheet.columns.setdefault("recipe", column)
         else:
             sheet.columns[f"conditions#{column.place}"] = column
+
+
+def _is_remark(sheet: Sheet, words: str) -> bool:
+    return marks_as_no_result(words) or bool(sheet.asked.meaning_of(words))
 
 
 def _is_liquid(text: str) -> bool:

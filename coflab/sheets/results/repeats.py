@@ -35,6 +35,7 @@ _ROUTINE = re.compile(
     r"|[0-9](st|nd|rd|th)|[\W\d_]"
 )
 _OF_THE_POWDER = re.compile(r"(?i)crystall|amorph|powder|solid|\bred\b|orange|yellow|brown|black|purple")
+_FREE_TEXT = ("note", "name", "sample", "remark")
 _A_DATE = re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?")
 _CODE = re.compile(r"[A-Za-z]{1,4}[-_ ]?[0-9]+[a-z]?")
 
@@ -62,7 +63,7 @@ class Repeats:
         if sheet.is_export:
             return
         columns = _unexplained_columns(sheet)
-        labels = [sheet.columns[key] for key in ("note", "name", "sample") if key in sheet.columns]
+        labels = [column for key, column in sheet.columns.items() if key.partition("#")[0] in _FREE_TEXT]
         labels += [column for column, cells in sheet.unused() if cells and _is_bookkeeping(column.heading)]
         places = [column.place for column in labels if not column.field.exact]
         texts = {sheet.line(0).worksheet, *(row.section for row in sheet.rows)}

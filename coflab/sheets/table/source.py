@@ -100,7 +100,8 @@ def _tables(page: Page, layout: Layout) -> list[Page]:
     if page.skipped or all(column.field.vague for column in page.header.columns):
         return [page]
     grid, header, rows = page.grid, page.header, page.grid.rows
-    probe = header.columns[0].place
+    naming = [column for column in header.columns if column.field.key in layout.identities]
+    probe = (naming or header.columns)[0].place
     starts = {
         heading.casefold() for _, cells in rows[header.start : header.stop] for heading in cells if heading
     }
