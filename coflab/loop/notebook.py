@@ -1,7 +1,7 @@
 """The campaign as it stood at one moment, and the state of each candidate that follows from it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
@@ -55,7 +55,12 @@ class Notebook:
         self.versions: dict[int, list[Record]] = {}
         for record in store.records():
             self.versions.setdefault(record.number, []).append(record)
-        self.is_standard = cache(lambda one: self.standard.matches(one) and not self.is_variation(one))
+
+    @cached_property
+    def is_standard(self) -> Callable[[Conditions], bool]:
+        return cache(
+            lambda conditions: self.standard.matches(conditions) and not self.is_variation(conditions)
+        )
 
     def is_variation(self, conditions: Conditions) -> bool:
         """Whether these set something that the standard leaves open, and that this lab varies."""

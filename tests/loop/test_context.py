@@ -44,6 +44,7 @@ def offered(refusal):
         ("COF,Rate / 10^3 µmol h-1 g-1 // 2,1.25", "1250"),
         ("COF,rate in seawater,rate in DI water // 2,500,900", "500 seawater; 900"),
         ("Scavenger,5% MeOH // Operator,AB // COF,rate // 2,4100", "4100 5% methanol"),
+        ("Wavelength (nm),550 // Ethanol (%),10 // COF,rate // 2,410", "410 10% ethanol 550 nm"),
         ("pH,3 // COF,rate // 2,410", "410 pH 3"),
         ("COF,rate // 2,410 // Conditions:,10% IPA,air", "410 10% isopropanol air"),
         ("COF,rate // 2,410 // 3,4100* // * in 10% ethanol", "410; 4100 10% ethanol"),
@@ -77,7 +78,7 @@ def test_what_is_clear_is_used(lab, text, expected):
         ("COF,rate,usable // 2,900,yes // 3,8700,no", ["900", "900; 8700"]),
         ("COF,agent,rate // 2,5% EtOH,900 // 3,,950", ["900 5% ethanol; 950 5% ethanol", "900 5% ethanol; 950"]),
         ("COF,rate // 2,900 // ,950", ["900; 950"]),
-        ("COF,T (°C),rate // 2,25,900 // 2,45,1200", ["900; 1200 t: 45 °C", "900; 1200"]),
+        ("COF,T (°C),rate // 2,25,900 // 2,45,1200", ["900 t: 25 °C; 1200 t: 45 °C", "900; 1200"]),
         ("COF,rate,note // 2,900, // 2,90,benzoquinone", ["900; 90 variant: benzoquinone", "900; 90"]),
         ("COF,rate // COF-2,900 // COF-3,500 // COF-3 was run under air", ["900; 500 air", "900; 500"]),
         ("COF,run,rate // 2,standard,900 // 2,unstirred,400", ["900; 400 variant: unstirred", "900; 400"]),
@@ -108,6 +109,9 @@ def test_each_answer_that_a_question_offers_does_what_it_says(lab, text, outcome
         ("COF,rate,note // 2,850,fine // 3,12,978", '"12,978"'),
         ("COF,rate // 10% EtOH // 2,900 // lamp changed // 3,950", "follow those in 10% ethanol"),
         ("COF,mass (mg),rate // 2,2,900 // 2,20,300", '"mass (mg)"'),
+        ("Solvent,acetonitrile // COF,rate // 2,900", "acetonitrile"),
+        ("COF,rate,note // 2,9000,higher than before with 10% EtOH", "may give the conditions"),
+        ("COF,gas,rate // 2,O2,900 // 3,,800 // 2,Ar,20 // 3,,15", 'line 5 is blank under "gas"'),
         ("ID,rate // 1,850 // 2,900 // 3,400", "row numbers"),
         ("COF,time (min),H2O2 (µM),V (mL),mass (mg),filter // 2,30,50,20,5,blue // 2,30,20,20,5,green", "filter"),
     ],
@@ -127,7 +131,8 @@ def test_answers_in_python(lab):
 
 
 def test_a_series_of_lights_is_not_averaged(lab):
-    lab("import", sheet("COF,wavelength (nm),rate // 2,420,1200 // 2,550,300 // 3,420,700"))
+    said = lab.json("import", sheet("COF,wavelength (nm),rate // 2,420,1200 // 2,550,300 // 3,420,700"))
+    assert "best so far: line 3." in said["notes"][-1]
     assert (lab.json("status")["best"]["value"], stored(lab)) == (1200, "1200 420 nm; 300 550 nm; 700 420 nm")
     lab("conditions", "--light", "550 nm")
     assert lab.json("status")["best"]["value"] == 300

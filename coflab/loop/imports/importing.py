@@ -115,6 +115,11 @@ def import_file(
     ]
     counts, stored = _counts(said, added, changed + completed), new + amended
     traits = [one for one in stored if isinstance(one, Property)]
+    # A series of lights or loadings may only show once these rows are in.
+    is_set_up = any(record.conditions.light or record.conditions.loading for record in stored)
+    after = notebook.including(stored) if is_set_up else notebook
+    if not source:
+        notes += on_values(notebook, after, added + changed) + remarks(notebook, traits)[: desk.listed]
     return Imported(
         table.name,
         source or None,
@@ -127,12 +132,11 @@ def import_file(
         reading=table.reading,
         unit=notebook.problem.objective.unit,
         rows=[
-            _echo(notebook, *one)
-            for some in (added, changed + completed)
-            for one in _first_rows(some, desk.listed)
+            _echo(notebook, after, *row)
+            for rows in (added, changed + completed)
+            for row in _first_rows(rows, desk.listed)
         ],
-        notes=notes
-        + ([] if source else on_values(notebook, added + changed) + remarks(notebook, traits)[: desk.listed]),
+        notes=notes,
         has_slips=bool(slips),
         properties=len(traits),
         syntheses=sum(isinstance(one, Synthesis) for one in stored),
@@ -193,7 +197,8 @@ def _settle_changes(
     for pair in found.changed:
         if joined := revising.completed(pair):
             unchanged.append(pair)
-            completed += [(pair.row.line, joined)] * (joined != pair.stored and not joined.retracted)
+            if joined != pair.stored and not joined.retracted:
+                completed.append((pair.row.line, joined))
         else:
             differing.append(pair)
     found.changed = differing
@@ -203,7 +208,8 @@ def _settle_changes(
         revised = revising.with_details(notebook, pair) if is_current else stored
         if revised == stored or revising.only_adds(stored, revised):
             unchanged.append(pair)
-            completed += [(row.line, revised)] * (revised != stored)
+            if revised != stored:
+                completed.append((row.line, revised))
         else:
             found.changed.append(pair)
     found.unchanged = unchanged
@@ -218,7 +224,7 @@ def _settle_changes(
 
 def _conflict(notebook: Notebook, pair: Pair) -> BadRow:
     stored, new = pair.stored, revising.corrected(notebook, pair)
-    was, now = f"{stored}{' (since retracted)' * stored.retracted}", str(new)
+    was, now = f"{stored} (since retracted)" if stored.retracted else str(stored), str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run(record)})" for record in (stored, new))
     cause = f"{notebook.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
@@ -229,7 +235,7 @@ def _conflict(notebook: Notebook, pair: Pair) -> BadRow:
 
 def _run(record: Record) -> str:
     cycle, name = getattr(record, "cycle", 1), record.sample.name
-    details = [name and f"sample {name}", f"cycle {cycle}" * (cycle > 1), str(record.conditions)]
+    details = [name and f"sample {name}", f"cycle {cycle}" if cycle > 1 else "", str(record.conditions)]
     details.append(str(getattr(record, "recipe", None) or ""))
     return ", ".join(detail for detail in details if detail not in ("", "not stated"))
 
@@ -248,13 +254,13 @@ def _first_rows(entered: Entered, most: int) -> Entered:
     return sorted(entered[:most] + extras, key=lambda one: (one[0].worksheet, one[0]))
 
 
-def _echo(notebook: Notebook, line: Line, record: Record) -> ImportedRow:
+def _echo(notebook: Notebook, after: Notebook, line: Line, record: Record) -> ImportedRow:
     was = str(earlier[-1]) if (earlier := notebook.versions.get(record.number)) else None
     return ImportedRow(
         notebook.pool.subject(record.sample),
         str(record),
         was,
-        listing.unusual(notebook, record),
+        listing.unusual(after, record),
         is_extra(record),
         line,
     )

@@ -57,13 +57,13 @@ def on_columns(reading: Reading) -> list[str]:
         c.could_keep for sheet in reading.worksheets for c in sheet.columns if c.could_keep
     )
     listed = " ".join(list(options)[:SEVERAL])
-    return [f"To keep an ignored column of numbers as a property, import again with {listed}."] * bool(
-        options
-    )
+    if not options:
+        return []
+    return [f"To keep an ignored column of numbers as a property, import again with {listed}."]
 
 
-def on_values(notebook: Notebook, entered: list[tuple[Line, Record]]) -> list[str]:
-    """`entered` are this lab's new and changed findings, which `notebook` lacks."""
+def on_values(notebook: Notebook, after: Notebook, entered: list[tuple[Line, Record]]) -> list[str]:
+    """`entered` are this lab's new and changed findings, which `notebook` lacks and `after` has."""
     notes, rates = [], [(line, record) for line, record in entered if isinstance(record, Measurement)]
     if controls := [line for line, record in rates if notebook.control(record)]:
         notes.append(f"Kept as controls, which train nothing and are never best: {listed_lines(controls)}.")
@@ -73,13 +73,14 @@ def on_values(notebook: Notebook, entered: list[tuple[Line, Record]]) -> list[st
         for line, record in rates
         if record.number not in notebook.versions
         and record.sample.candidate in notebook.measured
-        and notebook.counts(record)
+        and after.counts(record)
     ]:
         notes.append(
             f"Added as repeats beside earlier values of the same {notebook.pool.noun}: {listed_lines(again)}."
         )
-    if other := [line for line, record in rates if not notebook.is_standard(record.conditions)]:
+    if other := [line for line, record in rates if not after.is_standard(record.conditions)]:
         notes.append(
-            f"Not under the standard conditions, so not counted for best so far: {listed_lines(other)}."
+            f"Not under the standard conditions, so not counted for best so far: {listed_lines(other)}. "
+            "`lab conditions` changes the standard."
         )
     return notes

@@ -30,7 +30,7 @@ def on_record(notebook: Notebook, record: Record) -> list[str]:
         )
     if record.cycle > 1:
         notes.append("A recycling run is kept apart: it counts neither for the model nor for best so far.")
-    elif not notebook.counts(record):
+    elif not notebook.including([record]).counts(record):
         notes.append(
             f"These are not the standard conditions ({notebook.standard}), so the value informs the model "
             f"but does not count for best so far.{waiting} `lab conditions` changes the standard."

@@ -47,7 +47,7 @@ def settle_blanks(sheet: Sheet, context: Context, standard: Conditions, literatu
 
 def _fill_dittos(sheet: Sheet, column: Column) -> None:
     place = column.place
-    dittos = {cell for cell in set(sheet.values(column)) if len(cell) < 14 and _DITTO.fullmatch(cell)}
+    dittos = set(filter(_DITTO.fullmatch, set(sheet.values(column))))
     for above, row in pairwise(sheet.rows) if dittos else ():
         if row.cells[place] in dittos:
             row.cells[place] = above.cells[place]
@@ -84,7 +84,7 @@ def _settle_condition(sheet: Sheet, context: Context, standard: Conditions, key:
     is_spelt_out = any(cell and cell == below for cell, below in pairwise(cells))
     if is_spelt_out and not sheet.asked.meaning_of(_blank_under(column)):
         return
-    matters = {text: _matters(context, standard, key, text, len(written) > 1) for text in written}
+    matters = {text: _matters(context, standard, key, text, len(written) > 1, bool(cells[0])) for text in written}
     for above, row in list(_blanks(sheet, column)):
         text = above.cells[column.place]
         if (matters[text] and _has_result(sheet, row)) or sheet.asked.meaning_of(_blank_under(column)):
@@ -102,14 +102,18 @@ def _blanks(sheet: Sheet, column: Column) -> Iterator[tuple[DataRow, DataRow]]:
         # The later readings of a raw assay take their conditions from its first.
         starts_assay = not ids
         if ids and (cof := cof_number(row.cells[ids.place]) or row.cells[ids.place]):
-            starts_assay, latest = cof != latest, cof
+            time = sheet.columns["time"].place
+            starts_assay = cof != latest or row.cells[time] == sheet.rows[0].cells[time]
+            latest = cof
         if row.cells[column.place]:
             filled = None if sheet.is_merged(row, column) else row
         elif filled and filled.section == row.section and starts_assay and not sheet.is_merged(row, column):
             yield filled, row
 
 
-def _matters(context: Context, standard: Conditions, key: str, text: str, is_varied: bool) -> bool:
+def _matters(
+    context: Context, standard: Conditions, key: str, text: str, is_varied: bool, starts_filled: bool
+) -> bool:
     """Whether a result under this cell's conditions counts otherwise than one under the standard."""
     if is_blank(text):
         return False
@@ -117,8 +121,8 @@ def _matters(context: Context, standard: Conditions, key: str, text: str, is_var
         return text != "1"
     try:
         stated = context.stated(FilledRow(Line(0), {key: text}, {}))
-        if stated.control:  # A control is the exception, and nobody fills one down.
-            return False
+        if stated.control:  # In a column that notes only exceptions, nobody fills a control down.
+            return starts_filled
         is_series = is_varied and any(
             getattr(stated, name) for name in OPTIONAL if not getattr(standard, name)
         )

@@ -122,10 +122,10 @@ def _under_heading(heading: str, text: str) -> Conditions:
     switched = phrase_or_none(name)  # As in a column "dark" that holds yes and no.
     if switched and switched != _UNSTATED and (is_on or is_off):
         return switched if is_on else _UNSTATED
-    if keyword(text) == "none" and not THE_LIQUID.match(name):
+    if keyword(text) in ("standard", "default") or (keyword(text) == "none" and not THE_LIQUID.match(name)):
         return _UNSTATED
     value = f"{text} {unit}" if unit and text[-1].isdigit() else text
-    if (known := phrase_or_none(value, trusted=not unit)) is not None:
+    if (known := phrase_or_none(value, trusted=not unit)) and (known != _UNSTATED or text.isalpha()):
         return known
     own = {re.sub(r"[:;]", " ", name).casefold().strip(): value.replace(";", ",")}
     return Conditions(other=as_other(own))

@@ -41,6 +41,7 @@ def read_rate_heading(text: str, reaction: Reaction) -> Rest:
     unit, text = _cut_unit(_FOOTNOTE_MARK.sub("", text), reaction)
     names = (
         rf"(?i)(?<![^\W_])({QUALIFIER}|{reaction.spelt}|{reaction.process}|rates?|yield|activity|productivity"
+        r"|in (du|tri)plicate|per g(ram)?( of)? (catalyst|cof)"
         r"|production|generation|evolution|formation|results?|value|of)(?![^\W_])"
     )
     text = re.sub(names, " ", STATISTICS.sub(" ", text)).replace("_", " ")

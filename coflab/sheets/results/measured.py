@@ -281,6 +281,8 @@ def _is_anothers(column: Column, reaction: Reaction) -> bool:
     words = keyword(column.heading if column.understood else column.unit).replace("_", " ")
     if column.understood:
         words = words.replace(keyword(column.unit).replace("_", " "), " ")
+    if read_part(column.part).conditions.control:
+        words = words.replace("dark", " ")
     is_other = _NOT_OURS.search(words) is not None and not (reaction.is_own and reaction.is_named_in(words))
     return is_other or reaction.rival_in(words)
 

@@ -49,23 +49,27 @@ _ANY_CLUE = re.compile(
 )
 _OTHER_WORK = re.compile(
     r"(?i)(?<!photo)synthes|solvothermal|made|prepared|dried|drying|wash|rins|soxhlet|stored|activated"
-    r"|activation|colou?r|appearance|recipe|recrystal|dioxane|mesitylene|dcb|acoh|bet\b|tga|xrd|nmr|sorption"
+    r"|activation|recipe|recrystal|dioxane|mesitylene|dcb|acoh|bet\b|tga|xrd|nmr|sorption"
     r"|isotherm|uptake|pore|particle|contact angle|absor[bp]|emission|λ ?max|uv[- /]?vis|iodometr|titrat"
     r"|colorimetr|calibrat|detect|quantif|[0-9]{3} ?°? ?c\b"
 )
 _AN_ASSAY = re.compile(r"\b(measured|tested|assay\w*|runs?|rates?)\b")
 # Words about another run, or one that is yet to come: "no activity in the dark", "dark control: 3".
 _ANOTHER_RUN = re.compile(
-    r"\b(no|little|negligible) (activity|h2o2|product\w*|reaction|signal|rate)|\b(inactive|vs|versus|than"
+    r"\b(no|little|negligible) (activity|h2o2|product\w*|reaction|signal|rate)|\b(inactive|vs|versus"
     r"|lit|gave|next|planned|should|will|try)\b"
     r"|\b(control|dark|blank)\)? ?[:=] ?<?[0-9]|^<?[0-9.]{2,} (in|with|under) "
 )
 # Words beside which a gas, a solvent or the dark is no condition, though an agent with its amount still is.
 _IN_PASSING = re.compile(
-    r"\b(subtract\w*|corrected|(un)?stable|(in)?soluble|dispers\w+)\b"
+    r"\b(subtract\w*|corrected|(un)?stable|(in)?soluble|dispers\w+|than|colou?r|appearance)\b"
     r"|(\bmin|equilibr\w+)\b.*\bdark\b|\bdark\b.*\b(before|prior|then|equilibr\w+)\b"
 )
 _AMOUNT = re.compile(r"[0-9] ?(vol ?)?%|[0-9]:[0-9]")
+_UNIT_BEFORE_VALUE = re.compile(r"[(\[](° ?C|nm|(?:vol|wt)? ?%|m?M|g/L)[)\]]:? ?([0-9][0-9.,]*)")
+_LABELLED = re.compile(
+    r"(?:(?P<agent>(?:reaction )?(?:solvent|medium))|(?P<o2_fraction>gas|atmosphere)):? \w"
+)
 _SENTENCE = re.compile(r"[;|\n]|\. ")
 _PREPOSITION = re.compile(r"(?i)(?=\b(?:in|with|without|under|using|at) )|[(:]| - ")
 _EXCEPTION = re.compile(r"\b(not|except|unless|but|instead|or|some|others?|if)\b")
@@ -106,7 +110,13 @@ def read_note(text: str) -> Said:
 @lru_cache(maxsize=1024)
 def read_title(text: str) -> Said:
     """The same for a title, whose clauses may end in conditions: "Results of round 2 in 10% ethanol"."""
-    return _read(text, is_title=True)
+    text = _UNIT_BEFORE_VALUE.sub(r"\2 \1", text)
+    said = _read(text, is_title=True)
+    # A line that is labelled as a condition gives one, even in words that we do not know.
+    label = _LABELLED.match(keyword(text))
+    if label and said == HARMLESS and not about_other_work(text) and phrase_or_none(text) is None:
+        return Said(unclear=frozenset({label.lastgroup or ""}))
+    return said
 
 
 def tells(found: Conditions) -> bool:
@@ -123,7 +133,7 @@ def tells(found: Conditions) -> bool:
 
 def about_other_work(text: str) -> bool:
     """Whether the text is about making, washing or characterising the solid, and not about its assay."""
-    return _OTHER_WORK.search(text) is not None
+    return bool(_OTHER_WORK.search(text) or re.search(r"(?i)colou?r|appearance", text))
 
 
 def _read(text: str, is_title: bool) -> Said:
@@ -134,7 +144,7 @@ def _read(text: str, is_title: bool) -> Said:
         follows_other_work = False
         for clause in CLAUSE.split(_without_unit(plain(sentence).replace("_", " "))):
             words = keyword(clause)
-            if about_other_work(clause) and not (_AN_ASSAY.search(words) and _mentions(words) - {"light"}):
+            if _OTHER_WORK.search(clause) and not (_AN_ASSAY.search(words) and _mentions(words) - {"light"}):
                 follows_other_work = True
             elif follows_other_work and not _AN_ASSAY.search(words):
                 # "Washed with THF, MeOH" goes on about the washing, but "dried, 10% EtOH" may not.

@@ -38,10 +38,10 @@ _COCATALYST = re.compile(
 _ANY_PROMOTER = re.compile(rf"(?i)^ ?(?:[0-9.]+ wt% .+|{ANY_COCATALYST})$")
 _SOURCE = (
     r"(?:λ ?)?(?:[<>≥≤=]=? ?)?[0-9]{3}(?: ?- ?[0-9]{3,4}| ?± ?[0-9]+)? ?nm|λ ?[<>≥≤=]=? ?[0-9]{3}"
-    r"|am ?1\.5 ?g?|xe|xenon|hg|mercury|halogen|leds?|laser|solar|sun(?:light)?|visible|vis|uv"
+    r"|am ?1\.5 ?g?|xe|xenon|hg|mercury|halogen|leds?|laser|solar|[0-9.]+ ?suns?|sun(?:light)?|visible|vis|uv"
 )
 _OF_A_SOURCE = (
-    r"[0-9.]+ ?(?:k?w|mw ?/ ?cm\^?2|mw cm\^?-2|suns?)|lamp|light|irradiation|illumination|arc|blue|white"
+    r"[0-9.]+ ?(?:k?w|mw ?/ ?cm\^?2|mw cm\^?-2)|lamp|light|irradiation|illumination|arc|blue|white"
     r"|green|simulat(?:ed|or)|natural|cut-?off|filter|band-?pass|monochromatic"
 )
 _LAMP = re.compile(
