@@ -18,6 +18,7 @@ def enter(lab, values, *words):
     lab(
         "import",
         write("values.csv", "id,value", *(f"{key},{value}" for key, value in values.items())),
+        *("--map", "id=id"),
         *words,
     )
 

@@ -120,7 +120,7 @@ def test_abbreviations_are_echoed_in_full(built_in):
 def test_controls_are_kept_but_train_nothing_and_are_never_best(trained):
     before = trained.json("predict", 10)["predicted"]
     trained("pick", 13)
-    rows = ["8,2,dark,", "13,3,No light,", "13,9000,,Ar", "blank,3,,", "g-C3N4,99000,,"]
+    rows = ["8,2,dark,", "13,3,No light,", "13,9000,-,Ar", "blank,3,-,-", "g-C3N4,99000,,"]
     assert trained.json("import", write("a.csv", "id,rate,light,gas", *rows))["added"] == 5
     assert "control" in trained("record", 8, 1, "--light", "off")
     status = trained.json("status")

@@ -155,7 +155,7 @@ def test_a_file_that_is_not_right_is_left_untouched(lab, spoil, cause):
 
 
 def test_a_file_with_its_end_cut_off_is_refused(lab):
-    lab("record", 1, 850.5, "--note", "the last row")
+    lab("record", 1, 850.5, "--note", "the last page " * 400)  # Long enough for a page of its own.
     live, whole = Campaign.open("lab.db"), Path("lab.db").read_bytes()
     for cut in [*range(1, 31), 4095, 4096, 4097, *range(5000, len(whole), 3001), len(whole) - 20]:
         Path("lab.db").write_bytes(whole[:-cut])

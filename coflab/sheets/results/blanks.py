@@ -84,7 +84,9 @@ def _settle_condition(sheet: Sheet, context: Context, standard: Conditions, key:
     is_spelt_out = any(cell and cell == below for cell, below in pairwise(cells))
     if is_spelt_out and not sheet.asked.meaning_of(_blank_under(column)):
         return
-    matters = {text: _matters(context, standard, key, text, len(written) > 1, bool(cells[0])) for text in written}
+    matters = {
+        text: _matters(context, standard, key, text, len(written) > 1, bool(cells[0])) for text in written
+    }
     for above, row in list(_blanks(sheet, column)):
         text = above.cells[column.place]
         if (matters[text] and _has_result(sheet, row)) or sheet.asked.meaning_of(_blank_under(column)):
