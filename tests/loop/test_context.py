@@ -182,8 +182,9 @@ def test_answers_kept_with_no_rows_hold_only_for_the_rows_that_they_were_given_f
     assert stored(lab) == "12000; 9000"
 
 
-def test_a_heading_that_gains_a_unit_and_a_lamp_is_a_correction(lab):
-    lab("import", sheet("id,rate // 2,12"))
+@pytest.mark.parametrize("heading", ["rate", "rate under blue LED"])
+def test_a_heading_that_changes_its_unit_and_its_lamp_is_a_correction(lab, heading):
+    lab("import", sheet(f"id,{heading} // 2,12"))
     assert "--amend" in lab.refused("import", sheet("id,rate (mmol/h/g) at 420 nm // 2,12"))
     lab("import", "a.csv", "--amend")
     assert stored(lab) == "12000 420 nm"

@@ -19,6 +19,8 @@ from coflab.loop.assays.tasks import RECIPE, belongs
 from coflab.loop.notebook import Notebook
 from coflab.sheets.table.reading import SAME_SHEET
 
+_LIGHT_IN_KEY = 9  # After four parts for the sample, the cycle, and four other conditions.
+
 Index = dict[Hashable, deque[int]]
 
 
@@ -334,15 +336,20 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
         lambda row: [(row.exported, _subject(row.record))],
     )
     differing += matching.pair(((link.key, link.record) for link in ours), lambda row: [row.key])
-    # The row has gained its sample's name, or its lamp, as well as another value.
     differing += matching.pair(
         ((link.key, link.record) for link in ours),
-        lambda row: [
-            row.key.replace(f"|{row.record.sample.name}|", "||", 1),
-            row.key.replace(f"|{row.stated.light}|", "|None|", 1),
-        ],
+        lambda row: [row.key.replace(f"|{row.record.sample.name}|", "||", 1)],
+    )
+    # The heading was reworded, which changed both the lamp and the unit.
+    differing += matching.pair(
+        ((_without_light(link.key), link.record) for link in ours), lambda row: [_without_light(row.key)]
     )
     return alike, differing
+
+
+def _without_light(key: str) -> Hashable:
+    parts = key.split("|")
+    return (*parts[:_LIGHT_IN_KEY], *parts[_LIGHT_IN_KEY + 1 :])
 
 
 def _last_set_by_import(notebook: Notebook, record: Record) -> bool:
