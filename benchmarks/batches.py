@@ -29,6 +29,7 @@ COUNTS = {
     "bought": "New monomers",
     "brings_unpublished": "Bring in an unpublished one",
     "unpublished": "Use one",
+    "made": "Use one that has to be made",
 }
 GAINS = {"best": "Best rate over a random batch's", "since_first": "… over round 1's", "mean": "Mean rate"}
 
@@ -46,7 +47,7 @@ def run(
         for id, amine, aldehyde in zip(batch.id, batch.amine, batch.aldehyde, strict=True):
             pair = monomers.index[amine], monomers.index[aldehyde]
             if lab.forms[pair]:
-                campaign.record(id, float(lab.assays[pair]))
+                campaign.record(id, float(lab.assays[pair]), confirm=True)
             else:
                 campaign.fail(id, outcome="amorphous")
             unpublished = {index for index in pair if not monomers.papers[index]}
@@ -59,6 +60,7 @@ def run(
                     "bought": len(set(pair) - had),
                     "brings_unpublished": bool(unpublished - before),
                     "unpublished": bool(unpublished),
+                    "made": bool(monomers.made[list(pair)].any()),
                 }
             )
             had |= set(pair)

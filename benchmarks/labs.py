@@ -11,7 +11,9 @@ import pandas as pd
 from rdkit import Chem
 from rdkit.Chem import Crippen, rdFingerprintGenerator, rdMolDescriptors
 
+from coflab.chem.catalogue.library import MADE, supply_labels
 from coflab.chem.catalogue.published import papers_using
+from coflab.chem.molecules import identity
 
 MOTIFS = [
     *("c1ncncn1", "s", "c1ccncc1", "[OX2H]c", "[CH3]Oc", "F", "C#C", "[NX3](c)(c)c", "c1ccc2nsnc2c1"),
@@ -33,6 +35,7 @@ class Monomers:
         self.ids, self.roles, self.groups = (listed[key].to_numpy() for key in ("id", "role", "groups"))
         self.index = {smiles: index for index, smiles in enumerate(listed.smiles)}
         self.papers = np.array([papers_using(Chem.MolToInchiKey(one)) for one in molecules])
+        self.made = np.array([supply_labels()[identity(smiles)] == MADE for smiles in listed.smiles])
         patterns = [Chem.MolFromSmarts(motif) for motif in MOTIFS]
         self.motifs = np.array([[one.HasSubstructMatch(p) for p in patterns] for one in molecules], float)
         properties = np.array([_properties(one) for one in molecules])

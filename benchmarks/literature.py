@@ -142,7 +142,7 @@ def _campaign(
         gains, values = make(batch)
         found.extend(gains)
         for id, value in zip(batch.id, values, strict=True):
-            campaign.record(id, float(value))
+            campaign.record(id, float(value), confirm=True)
     hits = np.cumsum(np.array(found) >= np.quantile(every_gain, HIT_QUANTILE))
     return {
         "First batch: mean percentile": 100 * float(np.mean([every_gain < gain for gain in found[:BATCH]])),

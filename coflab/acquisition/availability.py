@@ -16,7 +16,7 @@ PATIENCE_DAYS = 60  # The lead time that halves a monomer's worth: about two mon
 ROUND_DAYS = 14  # A monomer that takes longer than this to arrive would hold up the round.
 # What is left of the chance with the weakest amine. A β-ketoenamine locks each link as it forms, so its
 # aldehyde takes amines that no other would.
-WEAKEST_AMINE, WEAKEST_WHEN_LOCKED = 0.3, 0.75
+WEAKEST_AMINE, WEAKEST_WHEN_LOCKED = 0.4, 0.75
 SECOND_CHANCE = 0.5  # What each failure after the first leaves of a monomer that has never worked.
 USUAL_SUCCESS = 0.85  # Of syntheses, as in surrogate/success.py.
 BENEFIT_OF_DOUBT = 2  # A recipe is judged as if it had also done as usual this many times.

@@ -22,7 +22,7 @@ NEW_PRICES = (1 / 3, 3.0)  # Within the allowance, and past it.
 # In multiples of the availability weight.
 UNPUBLISHED_PRICE = 3.0  # Past the allowance. Within it, such a monomer costs only its trouble.
 TROUBLE_PRICE = 0.3  # For each factor of e by which a monomer is harder to get than a common one.
-MAKING_PRICE = 1.0  # For a monomer that has to be made. Past the allowance, it is a last resort.
+MAKING_PRICE = 0.5  # For a monomer that has to be made. Past the allowance, it is a last resort.
 LAST_RESORT = 40.0
 # A COF of two new monomers cannot say which was to blame, and picks that share one can all fail with it.
 BLIND_PRICE, STAKE_PRICE = 1.0, 0.6

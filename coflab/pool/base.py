@@ -254,8 +254,11 @@ class Pool(ABC):
         """Return the candidate that a sample is, even if that got its id after the sample was recorded."""
         return sample.candidate
 
-    def rule_flags(self, numbers: np.ndarray) -> np.ndarray:
-        """Return (n,) the chemical rules whose patterns fit each candidate, as bits."""
+    def rule_flags(self, numbers: np.ndarray, waived: np.ndarray | int = 0) -> np.ndarray:
+        """Return (n,) the chemical rules whose patterns fit each candidate, as bits.
+
+        `waived` (m,) are the rules that each monomer is not held to.
+        """
         return np.zeros(len(numbers), dtype=int)
 
     def distinctions(self, number: int) -> list[str]:

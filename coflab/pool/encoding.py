@@ -14,6 +14,8 @@ from coflab.domain.conditions import Conditions
 from coflab.pool.chemistry import Chemistry
 from coflab.progress import Track, untracked
 
+NONE_MADE = np.zeros(0, dtype=int)
+
 
 @dataclass(frozen=True)
 class Known:
@@ -52,8 +54,11 @@ class Encoding(ABC):
     def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows: ...
 
     @abstractmethod
-    def feasibility(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) from 0 to 1: the chance of getting a candidate, once its molecules are at hand."""
+    def feasibility(self, numbers: np.ndarray, made: np.ndarray = NONE_MADE) -> np.ndarray:
+        """(n,) from 0 to 1: the chance of getting a candidate, once its molecules are at hand.
+
+        `made` are the candidates that this lab has got already.
+        """
 
     @abstractmethod
     def ease(self) -> np.ndarray:

@@ -144,6 +144,18 @@ def test_a_good_result_overturns_a_rule_and_a_dud_does_not(campaign, value, expe
     assert effect(campaign, "boroxine-in-water") == "ruled out"
 
 
+def test_a_monomer_that_has_done_well_is_cleared_before_its_relatives(campaign):
+    before = campaign.show("SA+TFB")["crystallises"]
+    record(campaign, FOUR | {"TAM+PDA": 2500, "SA+Tp": 600})
+    assert (objections(campaign, "TAM+DMTP"), objections(campaign, "TAPAd+DMTP")) == (
+        set(),
+        {"saturated-node"},
+    )
+    assert campaign.show("SA+TFB")["crystallises"] == before < 0.8
+    campaign.record("SA+TFPA", 600)
+    assert campaign.show("SA+TFB")["crystallises"] == 1
+
+
 def test_crystals_overturn_a_rule_on_crystallising_only(campaign):
     campaign.record("Ethylenediamine+TFPA", 40, pxrd="crystalline")
     assert (effect(campaign, "flexible-linker"), effect(campaign, "saturated-link")) == (

@@ -124,8 +124,11 @@ class Supply:
 
     def crystallises(self, numbers: np.ndarray) -> np.ndarray:
         """(n,) the chance that a candidate forms, once its monomers are at hand."""
-        prior = self._encoding.feasibility(numbers) * self.vetting.chance(CRYSTALLISE, numbers)
-        return prior * self.success(numbers)
+        return self.precedent(numbers) * self.vetting.chance(CRYSTALLISE, numbers) * self.success(numbers)
+
+    def precedent(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) that chance as far as the net, the linkage and the amine go."""
+        return self._encoding.feasibility(numbers, self._tried[self._worked])
 
     def success(self, numbers: np.ndarray) -> np.ndarray:
         """The chance that a synthesis works, once any has failed for a chemical reason."""

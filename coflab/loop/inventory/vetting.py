@@ -6,7 +6,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from coflab.chem.chemical_rules import CRYSTALLISE, Rule, chemical_rules, rule_bits
+from coflab.chem.chemical_rules import CRYSTALLISE, WORK, Rule, chemical_rules, rule_bits
 from coflab.db.records import Measurement
 from coflab.loop.notebook import Notebook
 from coflab.loop.results.inventory import Objection
@@ -46,7 +46,7 @@ class Vetting:
 
     def results(self, rule: Rule) -> tuple[float, float]:
         """Return the weighted counts of the COFs to which the rule objects that did well, and poorly."""
-        numbers, weights, is_good = self._outcomes[rule.question == CRYSTALLISE]
+        numbers, weights, is_good = self._outcomes[rule.question]
         objected = self.objects_to(rule, numbers)
         return float(weights[objected & is_good].sum()), float(weights[objected & ~is_good].sum())
 
@@ -59,7 +59,7 @@ class Vetting:
         chance = np.ones(len(numbers))
         if not self.rules:
             return chance
-        flags = self._pool.rule_flags(numbers)
+        flags = self._flags(numbers)
         for place, rule in enumerate(self.rules):
             if rule.question == question and self.is_in_force(rule):
                 chance[(flags & (1 << place)) != 0] *= self.chances[rule]
@@ -77,7 +77,7 @@ class Vetting:
             is_about_linkage = not (rule.pattern or rule.unless)
             return self.rules_out(rule) and not (is_about_linkage and asked_linkages)
 
-        return (self._pool.rule_flags(numbers) & rule_bits(is_binding)) != 0
+        return (self._flags(numbers) & rule_bits(is_binding)) != 0
 
     def rules_out(self, rule: Rule) -> bool:
         """Return whether this rule, as things stand, keeps COFs out of default batches."""
@@ -89,12 +89,13 @@ class Vetting:
 
     def objections(self, number: int) -> list[Objection]:
         """Return what the rules in force say against one candidate, the gravest first."""
+        flags = int(self._flags(np.array([number]))[0])
         found = [
             Objection(
                 rule.name, rule.question, round(self.chances[rule], 2), self.rules_out(rule), rule.reason
             )
-            for rule in self.rules
-            if self.is_in_force(rule) and self.objects_to(rule, np.array([number]))[0]
+            for place, rule in enumerate(self.rules)
+            if self.is_in_force(rule) and flags & (1 << place)
         ]
         return sorted(found, key=lambda objection: objection.chance)
 
@@ -104,9 +105,24 @@ class Vetting:
         states[(states == "open") & self.ruled_out(numbers)] = RULED_OUT
         return states
 
+    def _flags(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the rules that still object to each candidate, as bits."""
+        return self._pool.rule_flags(numbers, self._waived)
+
     @cached_property
-    def _outcomes(self) -> dict[bool, tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Candidates, their weights and whether each did well: at working, and under True at crystallising.
+    def _waived(self) -> np.ndarray:
+        """For each monomer, the rules on patterns that it has itself disproved, in a COF that did well here."""
+        waived = np.zeros(len(self._pool.monomers), dtype=np.int64)
+        for place, rule in enumerate(self.rules):
+            numbers, weights, is_good = self._outcomes[rule.question]
+            if rule.pattern:
+                proofs = numbers[is_good & (weights == 1) & self.objects_to(rule, numbers)]
+                waived[self._pool.indices(proofs)] |= 1 << place
+        return waived
+
+    @cached_property
+    def _outcomes(self) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Candidates, their weights and whether each did well, for either question.
 
         A rate alone does not show that a solid was crystalline, but a good rate settles the objection.
         """
@@ -114,7 +130,7 @@ class Vetting:
         formed = {key: True for key, is_good in rated.items() if is_good}
         formed |= {("", number): False for number in notebook.failed if ("", number) not in formed}
         formed |= {("", number): True for number in notebook.own if notebook.crystals(number)}
-        return {False: _as_arrays(rated), True: _as_arrays(formed)}
+        return {WORK: _as_arrays(rated), CRYSTALLISE: _as_arrays(formed)}
 
     def _rated(self) -> dict[tuple[str, int], bool]:
         """Return whether each COF did well or poorly in each source. One in between is left out."""

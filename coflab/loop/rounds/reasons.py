@@ -192,7 +192,7 @@ class Reasons:
             if objection.chance < DOUBTFUL:
                 risk = "may not crystallise" if objection.question == CRYSTALLISE else "may not work"
                 return f"caution: {risk}, since {objection.reason}"
-        if self._pool.problem.linkages and self._encoding.feasibility(numbers)[0] < DOUBTFUL:
+        if self._pool.problem.linkages and supply.precedent(numbers)[0] < DOUBTFUL:
             return "caution: may not crystallise (rare net or weak amine)"
         return ""
 

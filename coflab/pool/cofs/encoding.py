@@ -24,7 +24,7 @@ from coflab.pool.cofs.band_data import RecordedBands
 from coflab.pool.cofs.condition_columns import ConditionColumns
 from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
 from coflab.pool.cofs.parts import Parts
-from coflab.pool.encoding import Encoding, Known, Trend
+from coflab.pool.encoding import NONE_MADE, Encoding, Known, Trend
 
 BAND_NAMES = ("CB", "VB", "band gap")
 MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
@@ -116,10 +116,15 @@ class CofEncoding(Encoding):
         bands = BandAccount(origins, ByBand(*errors), *account)
         return Chemistry(made.repeat_unit, counts, log_p, disparity, levels, bands)
 
-    def feasibility(self, numbers: np.ndarray) -> np.ndarray:
-        weakest = self.trait("nucleophilicity", numbers).min(axis=1)
-        precedent, locks = (self.pool.by_geometry(rule, numbers) for rule in (_precedent, _is_ketoenamine))
-        return availability.condensation(precedent, weakest, locks)
+    def feasibility(self, numbers: np.ndarray, made: np.ndarray = NONE_MADE) -> np.ndarray:
+        """An amine that has linked here is not weak. In a β-ketoenamine it has shown that only for those."""
+        locks, ends = self.pool.by_geometry(_is_ketoenamine, numbers), self._ends(numbers)
+        linked, linked_freely = np.zeros((2, len(self._traits)), dtype=bool)
+        linked[self._ends(made)] = True
+        linked_freely[self._ends(made[~self.pool.by_geometry(_is_ketoenamine, made)])] = True
+        is_proven = linked_freely[ends] | (linked[ends] & locks[:, None])
+        weakest = np.where(is_proven, 1.0, self.trait("nucleophilicity", numbers)).min(axis=1)
+        return availability.condensation(self.pool.by_geometry(_precedent, numbers), weakest, locks)
 
     def ease(self) -> np.ndarray:
         scores = np.array([one.sa_score for one in self._traits])

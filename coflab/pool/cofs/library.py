@@ -219,8 +219,9 @@ class CofPool(Pool):
                 found[self.number_for(Wanted(route, monomers)) or 0] = True
         return found[1:]
 
-    def rule_flags(self, numbers: np.ndarray) -> np.ndarray:
+    def rule_flags(self, numbers: np.ndarray, waived: np.ndarray | int = 0) -> np.ndarray:
         held, cleared = self._rule_matches
+        held = held & ~np.asarray(waived, dtype=held.dtype)
         flags, exempt = np.zeros((2, len(numbers)), dtype=held.dtype)
         for monomers in self.indices(numbers).T:
             flags |= held[monomers]

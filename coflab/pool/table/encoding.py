@@ -10,7 +10,7 @@ from coflab.chem.features.pool_space import pool_space
 from coflab.chem.features.stereo import BALANCES, has_stereoisomers, stereo_balances
 from coflab.db.records import Sample
 from coflab.domain.conditions import Conditions
-from coflab.pool.encoding import Encoding, Known
+from coflab.pool.encoding import NONE_MADE, Encoding, Known
 from coflab.pool.table.table import TablePool
 
 NOTHING = "[H][H]"  # The model takes "no additive" for the smallest molecule, which shares no fragment.
@@ -51,7 +51,7 @@ class TableEncoding(Encoding):
     def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows:
         return self.rows(np.array([sample.candidate for sample in samples], dtype=int))
 
-    def feasibility(self, numbers: np.ndarray) -> np.ndarray:
+    def feasibility(self, numbers: np.ndarray, made: np.ndarray = NONE_MADE) -> np.ndarray:
         return self._pool.availability[numbers - 1]
 
     def ease(self) -> np.ndarray:
