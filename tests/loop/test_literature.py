@@ -51,6 +51,16 @@ def test_rows_go_in_by_published_name(built_in):
     assert "TpPa-1: Pa-1 + Tp" in printed
 
 
+@pytest.mark.parametrize("heading", ["name", "COF", "Photocatalyst", "Material", "Sample"])
+def test_a_table_may_have_names_and_no_monomers(built_in, heading):
+    rows = "TpPa-1,390,10.5555/1", "COF-LZU1,200,10.5555/2"
+    built_in(
+        "import", write("papers.csv", f"{heading},H2O2 rate (µmol/h/g),Ref.", *rows), "--source", "papers"
+    )
+    assert titles(built_in) == ["Pa-1 + Tp", "Pa-1 + TFB"]
+    assert built_in.json("show", "Pa-1+Tp")["published"][0] == {"name": "TpPa-1", "doi": "10.5555/1"}
+
+
 @pytest.mark.parametrize("name", ["TD-COF", "TT-COF", "COF-1", "COF-300", "343", "Unheard-of-COF"])
 def test_a_name_that_could_mean_another_cof_is_a_question(built_in, name):
     message = built_in.refused("import", table(f"{name},,,500,10.5555/1"), "--source", "papers")

@@ -163,7 +163,8 @@ def _settle_identity(sheet: Sheet, literature: bool) -> None:
         spelt = [*headed[:1], columns.pop(named_ids[0])] if named_ids else []
     if not (spelt or headed):
         names = next((key for key in ("name", "sample") if key in columns), "")
-        if names and not (has_structure or literature or any(_ids(sheet, columns[names]))):
+        # In a literature table, a name that looks like an id becomes a question of its own.
+        if names and not has_structure and (literature or not any(_ids(sheet, columns[names]))):
             columns["id"] = columns.pop(names)._replace(field=Field("id", "name"))
         if "id" not in columns and not has_structure:
             fix = f'Add a column "id"{_STRUCTURES}.'

@@ -7,8 +7,6 @@ would erase the level of a paper with one COF, and that level is all that such a
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import minimize
 
 from coflab.surrogate.data.grouping import same_group
 
@@ -111,6 +109,10 @@ class MixedModel:
 
     def _likeliest(self, terms: list[Term]) -> tuple[np.ndarray, float]:
         """Return the most probable variances under log-normal priors, and their log posterior."""
+        # These are slow to import, and a campaign with no outside rows never needs them.
+        from scipy.linalg import cho_factor, cho_solve
+        from scipy.optimize import minimize
+
         count = len(self._levels)
         some = np.linspace(0, count - 1, min(count, MOST_LEARNING_ROWS)).round().astype(int)
         parts = np.array([term.covariance[np.ix_(some, some)] for term in terms])
