@@ -3,6 +3,7 @@
 import csv
 from importlib.resources import files
 
+import numpy as np
 import openpyxl
 import pytest
 from bench import write
@@ -189,6 +190,15 @@ def test_one_assay_does_not_put_a_batch_on_a_monomer_that_has_to_be_made(campaig
     assert len(picks_with_it()) == 4
     campaign.set_stock("HEP", status="shelf")
     assert len(picks_with_it()) > 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_monomer_is_made_only_for_a_promising_cof(campaign, seed):
+    values = np.random.default_rng(seed).lognormal(6.5, 0.8, 8)
+    record(campaign, dict(zip(campaign.propose(8, seed=seed).id, values, strict=True)))
+    batch = campaign.propose(24, seed=seed, explore=3)
+    assert (batch.predicted[batch.make.map(bool)] >= np.sort(values)[5]).all()
+    assert len({name for names in batch.make for name in names}) <= 3
 
 
 def test_a_monomer_that_has_to_be_made_is_never_called_buy(built_in):

@@ -8,7 +8,7 @@ import numpy as np
 
 from coflab.acquisition import availability
 from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_of
-from coflab.acquisition.effort import Effort
+from coflab.acquisition.effort import LAST_RESORT, Effort
 from coflab.acquisition.exploring import by_pick
 from coflab.acquisition.purchases import Purchases
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound
@@ -30,6 +30,7 @@ COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availab
 FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
 # Uncertainty is highest for the strangest monomers, so it is capped at this quantile of a sample's.
 ORDINARY, SAMPLE = 0.8, 300
+WORTH_MAKING = 0.75  # A monomer is made only for a COF predicted above this quantile of the values so far.
 SOUND = 0.4  # No place in a batch is kept for a COF with less than this share of the best chance of forming.
 
 
@@ -80,6 +81,7 @@ class Offer:
             most_sd = float(np.quantile(forecast.model.moments(sample)[1], ORDINARY))
             # A small chance alone would still rank a hopeless COF above a sure but poor one.
             bonus = availability.bonus(supply.track_record(numbers), weight)
+            bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, rows, purchases)
             return cls(forecast, settings, numbers, rows, bonus, weighed, effort, most_sd)
         bonus = availability.bonus(chance * supply.ease_of(numbers), weight)
         if not forecast.ready and forecast.pool.problem.linkages:
@@ -173,3 +175,16 @@ class Offer:
         worth = self.bonus - self.effort.charge([], np.arange(len(mean)))
         net = net_of(independent(mean, sd), sd, chance, worth, self.most_sd)
         return upper_bound(net.mean, net.sd, explore)
+
+
+def _not_worth_making(forecast: Forecast, supply: Supply, rows: Rows, purchases: Purchases) -> np.ndarray:
+    """Return (n,) whether a candidate needs a monomer made for it, and promises too little for those weeks.
+
+    Uncertainty is no reason to make one, since monomers that are sold have plenty of that.
+    """
+    needs_making = (supply.to_make & supply.new)[purchases.members].any(axis=1)
+    if needs_making.any():
+        model = forecast.model
+        bar = np.quantile(model.data.target, WORTH_MAKING)
+        needs_making[needs_making] = model.moments(rows[needs_making])[0] < bar
+    return needs_making
