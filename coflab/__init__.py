@@ -7,7 +7,7 @@ from coflab.errors import LabError
 if TYPE_CHECKING:
     from coflab.api import Campaign
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["Campaign", "LabError", "__version__"]
 
 
