@@ -9,7 +9,7 @@ LIBRARY_SHARE = 0.7
 
 
 def still_to_come(started: int, n: int, left: int | None, learned: Learned = LEARNED) -> float:
-    """Return the experiments after a batch of `n`. With no plan, a campaign is taken to be of usual length."""
+    """Return the experiments after a batch of `n`. With no plan, a campaign is of the usual length."""
     if left is None:
         return max(learned.usual_length - started - n, learned.usual_rest)
     return max(left - n, 0)

@@ -111,7 +111,7 @@ class Vetting:
 
     @cached_property
     def _waived(self) -> np.ndarray:
-        """For each monomer, the rules on patterns that it has itself disproved, in a COF that did well here."""
+        """For each monomer, the rules on patterns that it has disproved, in a COF that did well here."""
         waived = np.zeros(len(self._pool.monomers), dtype=np.int64)
         for place, rule in enumerate(self.rules):
             numbers, weights, is_good = self._outcomes[rule.question]
