@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold
 
 from coflab.chem.bands import LINE_COLUMNS, BandData, fit_bands
-from coflab.chem.features.cofs import CofFeatures
+from coflab.chem.features.cof_features import CofFeatures
 
 NHE_BELOW_VACUUM = 4.44
 FEW_ROWS = (1, 3, 10, 30)

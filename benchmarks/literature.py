@@ -18,7 +18,7 @@ from papers import DOI, LIGHT, LOADING, RATE, Disagreement, cof_table, pool_tabl
 from tasks import TASKS, load, seeds_of, spread
 
 from coflab import Campaign
-from coflab.loop.starting import start
+from coflab.loop.state.transactions import start
 from coflab.simulation.one_run import HIT_QUANTILE
 
 PAPERS = (20, 55)  # Each seed draws its number of papers from this range.

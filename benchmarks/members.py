@@ -21,10 +21,10 @@ from torch import Tensor, nn
 
 from coflab.arrays import Component, Observations, Space
 from coflab.chem.features.descriptors import NAMES
-from coflab.surrogate.data.calibration import NETS_SHARES
-from coflab.surrogate.data.fusion import common_fragments
+from coflab.surrogate.calibration import NETS_SHARES
 from coflab.surrogate.ensemble import fit
 from coflab.surrogate.fitting import minimise
+from coflab.surrogate.model_inputs import common_fragments
 
 CONTENDERS, SEEDS = 64, 8
 ASKED_AFTER = (16, 32, 48)  # Experiments. The networks are too slow to ask at every round.

@@ -6,18 +6,17 @@ from statistics import fmean
 
 from tasks import arguments, load, seeds_of, spread
 
-from coflab.loop.desk import Desk
-from coflab.loop.rounds.batch import MONOMER_COST
-from coflab.loop.rounds.settings import Settings
-from coflab.loop.starting import start
+from coflab.loop.options import Settings
+from coflab.loop.propose.selection import MONOMER_COST
+from coflab.loop.state.transactions import Transactions, start
 from coflab.simulation.one_run import Backtest, run_loop
 
 
 def hits_and_monomers(backtest: Backtest, seed: int, cost: float) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
-        desk = Desk(start(Path(folder) / "lab.db", backtest.pool, None))
-        picks = run_loop(desk, backtest, seed, Settings(monomer_cost=cost)).picks
-        monomers = {monomer.key for row in picks for monomer in desk.pool.made_of(row + 1)}
+        transactions = Transactions(start(Path(folder) / "lab.db", backtest.pool, None))
+        picks = run_loop(transactions, backtest, seed, Settings(monomer_cost=cost)).picks
+        monomers = {monomer.key for row in picks for monomer in transactions.pool.made_of(row + 1)}
     return float(backtest.is_hit[picks].sum()), len(monomers)
 
 

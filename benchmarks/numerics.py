@@ -19,9 +19,9 @@ from processes import pairs_of, simulated_rates
 from coflab import Campaign
 from coflab.acquisition.batch import choose_batch
 from coflab.arrays import Observations, Rows
-from coflab.chem.features.cofs import CofFeatures
+from coflab.chem.features.cof_features import CofFeatures
 from coflab.surrogate.ensemble import CHUNK, Model, fit
-from coflab.surrogate.gp.kernel import inputs
+from coflab.surrogate.kernel import inputs
 
 MEASUREMENTS, REPEATS = 100, 3
 LIBRARY_CHUNKS = (256, 1024)  # GPyTorch forms a chunk's whole covariance, so it gets the better of two.

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from tasks import spread
 
-from coflab.surrogate.crystallising import Crystallising, Prior, Trials
+from coflab.surrogate.recipe_model import Crystallising, Prior, Trials
 
 SCREEN, MOST_SCREENS, ON_OFFER = 4, 3, 24
 FEWEST_ROWS = 20

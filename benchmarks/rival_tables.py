@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold
 
 from coflab.arrays import Cuts, Observations, Rows, Space
-from coflab.chem.features.cofs import CofFeatures
+from coflab.chem.features.cof_features import CofFeatures
 from coflab.chem.features.pool_space import pool_space
 from coflab.chem.frameworks import condense
 

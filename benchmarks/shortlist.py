@@ -11,10 +11,10 @@ from scale import write_monomers
 
 from coflab import Campaign
 from coflab.acquisition import shortlist
-from coflab.loop.predictions.forecast import Forecast
-from coflab.loop.predictions.ranking import TOP_MONOMERS, Ranking
-from coflab.loop.rounds.batch import choose, with_defaults
-from coflab.loop.rounds.settings import Settings
+from coflab.loop.options import Settings
+from coflab.loop.predict.ranking import TOP_MONOMERS, Ranking
+from coflab.loop.propose.selection import choose, with_defaults
+from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.session import Session
 
 TOP = 100
@@ -33,14 +33,14 @@ def measured(folder: Path, side: int, kind: str, count: int, seed: int) -> tuple
     (folder / "results.csv").write_text("\n".join(["id,rate", *lines]), encoding="utf-8")
     campaign.import_file(folder / "results.csv")
     session = Session.open(campaign.path)
-    return session.forecast(session.read()), np.log(lab.rates[:side, side:])
+    return forecast_for(session, session.read()), np.log(lab.rates[:side, side:])
 
 
 def answers(ranking: Ranking) -> list[set[object]]:
     """The top COFs in each order, the top monomers, and the batch."""
     forecast, numbers = ranking.forecast, ranking.numbers
     means = ranking.monomer_means(numbers)
-    batch = choose(forecast, forecast.notebook, with_defaults(Settings(), forecast)).proposals
+    batch = choose(forecast, forecast.snapshot, with_defaults(Settings(), forecast)).proposals
     return [
         *(set(ranking.best(numbers, order, TOP).tolist()) for order in ORDERS),
         {(role, position) for role, some in means.items() for position in list(some)[:TOP_MONOMERS]},

@@ -3,7 +3,7 @@
 import numpy as np
 from tasks import TASKS, arguments, load, seeds_of
 
-from coflab.loop.slips import SLIP, Slip, Value, among_numbers
+from coflab.loop.state.slips import SLIP, Slip, Value, among_numbers
 
 FIRST_BATCH = 8
 SIZES = (8, 16, 32, 64)

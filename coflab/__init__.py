@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from coflab.errors import LabError
+from coflab.version import __version__
 
 if TYPE_CHECKING:
     from coflab.api import Campaign
 
-__version__ = "0.6.0"
 __all__ = ["Campaign", "LabError", "__version__"]
 
 

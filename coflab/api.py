@@ -9,10 +9,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import pandas as pd
 
-from coflab.loop.results.common import Prediction
-from coflab.loop.results.predictions import Screened
-from coflab.loop.results.records import Audit, History
-from coflab.loop.rounds.settings import Settings
+from coflab.loop.options import Settings
+from coflab.loop.outputs.common import Prediction
+from coflab.loop.outputs.model_outputs import Screened
+from coflab.loop.outputs.record_outputs import Audit, History
 from coflab.plain import plain
 from coflab.session import Session
 

@@ -86,7 +86,7 @@ class Observations:
     cuts: Cuts | None = None
     maximize: bool = True
     floor: float | None = None  # no prediction goes below this: 0 for a rate
-    by_power: bool = False  # as in `Warp`
+    by_power: bool = False  # as in `TargetTransform`
     # (n, j) int: an outside row's paper, and then each part of its set-up, such as its lamp. 0 is not stated.
     origin: np.ndarray | None = None
 

@@ -18,8 +18,8 @@ import diskcache
 import numpy as np
 from platformdirs import user_cache_path
 
-from coflab import __version__
 from coflab.progress import Track
+from coflab.version import __version__
 
 Arrays = dict[str, np.ndarray]
 PRECOMPUTED = Path(__file__).with_name("data") / "precomputed.zip"  # From scripts/precompute.py.

@@ -10,7 +10,6 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
-from coflab import __version__
 from coflab.commands import (
     files,
     goals,
@@ -28,8 +27,9 @@ from coflab.commands import (
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
 from coflab.errors import LabError
-from coflab.loop.rounds.settings import Help, Settings
+from coflab.loop.options import Help, Settings
 from coflab.report.terminal.printing import say
+from coflab.version import __version__
 
 PANELS: dict[str, list[Any]] = {
     "In a browser": [serving.serve],

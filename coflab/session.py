@@ -12,20 +12,28 @@ from coflab.arguments import File, Id, ReadingWords, several
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
 from coflab.domain.reactions import read_reaction
-from coflab.loop.assays import choosing, varying
-from coflab.loop.desk import Desk
+from coflab.loop.assays import propose_assays, variations
+from coflab.loop.bench import export_campaign
+from coflab.loop.bench import retry as retrying
+from coflab.loop.bench import status as progress
+from coflab.loop.explain import explain as explaining
 from coflab.loop.imports import importing
-from coflab.loop.inventory import growing, naming, rule_switches
-from coflab.loop.inventory.linkages import linkages
-from coflab.loop.inventory.stock import import_stock, set_stock, stock_entries
-from coflab.loop.measurements import calibrating, confirming, corrections, exporting, recording
-from coflab.loop.measurements.history import history
-from coflab.loop.objectives import setting
-from coflab.loop.predictions import candidate, explaining, screening, suggesting
-from coflab.loop.recipes import house, retrying
-from coflab.loop.results import inventory, predictions, replays, rounds
-from coflab.loop.rounds import claiming, decisions, opening, planning, progress
-from coflab.loop.rounds.settings import Settings
+from coflab.loop.options import Settings
+from coflab.loop.outputs import model_outputs, round_outputs, setup_outputs
+from coflab.loop.predict import screen as screening
+from coflab.loop.predict import show as candidate
+from coflab.loop.predict import suggest as suggesting
+from coflab.loop.propose import planning
+from coflab.loop.propose import propose as opening
+from coflab.loop.recipes import house_recipes
+from coflab.loop.records import amend as corrections
+from coflab.loop.records import raw_readings, remarks
+from coflab.loop.records import record as recording
+from coflab.loop.records.history import history
+from coflab.loop.setup import decisions, objective_setup, pool_changes
+from coflab.loop.setup.pool_changes import linkages
+from coflab.loop.setup.stock import import_stock, set_stock, stock_entries
+from coflab.loop.state.transactions import Transactions
 from coflab.pool.candidates import Molecule
 from coflab.pool.plan import Goals, Plan, Ranges
 from coflab.progress import Track, untracked
@@ -35,26 +43,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Session(Desk):
+class Session(Transactions):
     """Each method either stores all of its change, or raises `LabError` and stores nothing."""
 
     propose, pick, plan = opening.propose, opening.pick, planning.plan
     record, fail, bands = recording.record, recording.fail, recording.bands
     amend, retract, history = corrections.amend, corrections.retract, history
-    confirm = confirming.confirm
-    import_file, export = importing.import_file, exporting.export
-    cancel, exclude, claim = decisions.cancel, decisions.exclude, claiming.claim
-    retry, recipes, calibration = retrying.retry, house.recipes, calibrating.calibration
+    confirm = remarks.confirm
+    import_file, export = importing.import_file, export_campaign.export
+    cancel, exclude, claim = decisions.cancel, decisions.exclude, decisions.claim
+    retry, recipes, calibration = retrying.retry, house_recipes.recipes, raw_readings.calibration
     objectives, add_objective, remove_objective = (
-        setting.objectives,
-        setting.add_objective,
-        setting.remove_objective,
+        objective_setup.objectives,
+        objective_setup.add_objective,
+        objective_setup.remove_objective,
     )
     conditions = decisions.standard_conditions
-    vary, assays = varying.vary, choosing.propose_assays
-    add_monomers, add_candidates = growing.add_monomers, growing.add_candidates
-    add, name, linkages = naming.add, naming.name, linkages
-    rules = rule_switches.rules
+    vary, assays = variations.vary, propose_assays.propose_assays
+    add_monomers, add_candidates = pool_changes.add_monomers, pool_changes.add_candidates
+    add, name, linkages = pool_changes.add, pool_changes.name, linkages
+    rules = decisions.rules
     set_stock, import_stock = set_stock, import_stock
     show, predict, screen = candidate.show, candidate.predict, screening.screen_pool
     validate, suggest = explaining.validate, suggesting.suggest
@@ -84,7 +92,7 @@ class Session(Desk):
         `smiles`, `numeric`, `categorical` and `known` name a pool's columns. `ranges` gives each setting its
         ends, and `objectives` each result "max" or "min". An existing file is never overwritten.
         """
-        from coflab.loop.starting import start
+        from coflab.loop.state.transactions import start
         from coflab.pool.drafts import draft
 
         asked, files = Asked(parse_answers(**reading)), [Path(one) for one in several(monomers)]
@@ -114,11 +122,11 @@ class Session(Desk):
         pool = self.pool
         return [pool.molecule(monomer) for monomer in pool.monomers if monomer.role != UNIT]
 
-    def stock(self) -> list[inventory.StockEntry]:
+    def stock(self) -> list[setup_outputs.StockEntry]:
         """What is known of the monomers' supply."""
         return stock_entries(self.read())
 
-    def status(self) -> rounds.Status:
+    def status(self) -> round_outputs.Status:
         """Counts, the best so far, and what is pending."""
         return replace(progress.status(self.read()), warnings=self.file.warnings())
 
@@ -130,14 +138,14 @@ class Session(Desk):
         seed: int | None = None,
         svg: File | None = None,
         force: bool = False,
-    ) -> predictions.Explained:
+    ) -> model_outputs.Explained:
         """The groups behind the predictions, overall or for one candidate, which `svg` draws in colour."""
         if svg is None:
             return explaining.explain(self, id, model=model, seed=seed)
-        from coflab.report.portrait import check_portrait, write_portrait
+        from coflab.report.attribution_svg import check_attribution_svg, write_attribution_svg
 
-        check_portrait(id, Path(svg), force)
-        return write_portrait(explaining.explain(self, id, model=model, seed=seed), Path(svg), force)
+        check_attribution_svg(id, Path(svg), force)
+        return write_attribution_svg(explaining.explain(self, id, model=model, seed=seed), Path(svg), force)
 
     def report(
         self,
@@ -146,22 +154,22 @@ class Session(Desk):
         html: File | None = None,
         figures: File | None = None,
         force: bool = False,
-    ) -> rounds.Report:
+    ) -> round_outputs.Report:
         """The campaign round by round. `html` writes it as one page, and `figures` into a folder."""
-        notebook = self.read()
-        report = progress.report(notebook, round)
+        snapshot = self.read()
+        report = progress.report(snapshot, round)
         if html is not None or figures is not None:
             from coflab.report.html.publishing import publish
 
-            written = publish(notebook, self.track, round, _path(html), _path(figures), force)
+            written = publish(snapshot, self.track, round, _path(html), _path(figures), force)
             return replace(report, written=written)
         return report
 
     def sheet(
         self, path: File | None = None, *, round: int | None = None, scale: str = "30 mg", force: bool = False
-    ) -> rounds.SheetWritten:
+    ) -> round_outputs.SheetWritten:
         """Write the bench sheet of the open round, for `scale` mg of COF or mmol of links."""
-        from coflab.loop.rounds.bench import write_sheet
+        from coflab.loop.bench.sheet_contents import write_sheet
 
         return write_sheet(self.read(), _path(path), round, str(scale), force)
 
@@ -197,7 +205,7 @@ class Session(Desk):
         scheduler: str | None = None,
         progress: Track | None = None,
         force: bool = False,
-    ) -> replays.Replayed:
+    ) -> model_outputs.Replayed:
         """Backtest the loop on a finished table. Runs are saved in `out`, and a second call resumes."""
         from coflab.simulation.replay import read_backtest, replay
 

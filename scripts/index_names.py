@@ -12,8 +12,7 @@ from pathlib import Path
 from rdkit import Chem
 from rdkit.Chem.rdEnumerateStereoisomers import StereoisomerEnumerator
 
-from coflab.chem.catalogue.names import Meaning
-from coflab.chem.catalogue.spellings import spelling
+from coflab.chem.catalogue.monomer_names import Meaning, spelling
 from coflab.chem.molecules import identity
 
 DATA = Path(__file__).parents[1] / "coflab" / "data"

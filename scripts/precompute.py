@@ -11,7 +11,7 @@ from pathlib import Path
 
 from coflab import Campaign, cache
 from coflab.chem.drawing import symbols
-from coflab.chem.features.groups import anatomies
+from coflab.chem.features.named_groups import anatomies
 from coflab.report.html.page import DRAWING
 
 

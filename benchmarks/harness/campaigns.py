@@ -8,7 +8,7 @@ import torch
 from scipy.stats import rankdata
 from torch import Tensor
 
-from coflab.acquisition import exploring
+from coflab.acquisition import rules
 from coflab.learned import Learned
 from coflab.simulation.one_run import HIT_QUANTILE
 from harness.catalogue import Task
@@ -84,7 +84,7 @@ def _round(model: Processes, values: Tensor, left: int | None) -> Round:
     top = torch.full((len(mean), 1), 3.0)
     for step in 2.0 ** -np.arange(-1, 7):
         top += step * (torch.special.ndtr((mean - top) / sd).mean(1, True) - (1 - HIT_QUANTILE)).sign()
-    betas = [exploring.ucb_beta(exploring.still_to_come(started, BATCH, left, c), c) for c in model.constants]
+    betas = [rules.ucb_beta(rules.still_to_come(started, BATCH, left, c), c) for c in model.constants]
     return Round(model, top, tensor([[beta] * BATCH for beta in betas]), is_open)
 
 

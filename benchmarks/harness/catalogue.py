@@ -17,8 +17,8 @@ from coflab import Campaign
 from coflab.arrays import Rows, Space
 from coflab.chem.features.pool_space import pool_space
 from coflab.db.file import CampaignFile
-from coflab.loop.desk import Desk
-from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.state.transactions import Transactions
+from coflab.loop.training.forecast import Forecast
 from coflab.progress import untracked
 
 LEARNED_FILE = Path(__file__).parents[2] / "coflab" / "data" / "learned.json"
@@ -145,7 +145,7 @@ def _labs() -> Iterator[Task]:
         campaign = Campaign.create(Path(folder) / "lab.db")
         monomers, forecast = (
             Monomers(campaign.monomers()),
-            Forecast(Desk(CampaignFile(campaign.path)).read(), untracked),
+            Forecast(Transactions(CampaignFile(campaign.path)).read(), untracked),
         )
         pool, encoding = forecast.pool, forecast.encoding
         place = np.array([monomers.index.get(one.smiles, -1) for one in pool.monomers])

@@ -14,11 +14,11 @@ from torch import Tensor
 
 from coflab.arrays import Component, Rows, Space
 from coflab.learned import Learned
-from coflab.surrogate.data.points import FARTHEST
-from coflab.surrogate.data.warp import STEEPEST
+from coflab.surrogate import gaussian_process, kernel
 from coflab.surrogate.fitting import minimise
-from coflab.surrogate.gp import kernel, noise, process
+from coflab.surrogate.model_inputs import FARTHEST
 from coflab.surrogate.similarity import SMOOTH, Slot, matern, squared_distances
+from coflab.surrogate.target_transform import STEEPEST
 
 TRIAL_SHARE = 0.15  # For a further family of descriptors, of what the constant leaves.
 
@@ -95,14 +95,14 @@ class Processes:
         scales = [each(constants, name) for name in ("signal", "additive", "noise", "noise")]
         odds = [1 / one[:, :1] - 1 for one in priors]
         self._centre = torch.cat([*scales, *odds, *(one[:, 1:] for one in priors)], 1).log()
-        sds = [kernel.SIGNAL_SD, kernel.SHARE_SD, noise.NOISE_SD, noise.NOISE_SD]
+        sds = [kernel.SIGNAL_SD, kernel.SHARE_SD, gaussian_process.NOISE_SD, gaussian_process.NOISE_SD]
         self._sd = tensor(sds + [kernel.RELEVANCE_SD] * len(priors) + [kernel.SHARE_SD] * sum(self._sizes))
         self._lengths = [part.lengths(constants) for part in pool.parts]
         self._slopes = each(constants, "slopes")[..., None] / len(pool.parts)
         self.rows = torch.empty(len(constants), 0, dtype=torch.long)
         self._seen = self._bases(self.rows)
 
-    def tell(self, rows: Tensor, values: Tensor, steps: int = process.STEPS) -> None:
+    def tell(self, rows: Tensor, values: Tensor, steps: int = gaussian_process.STEPS) -> None:
         """`rows` (b, n) go on from those told before."""
         new = self._bases(rows[:, self.rows.shape[1] :])
         self._seen = [torch.cat(pair, 2) for pair in zip(self._seen, new, strict=True)]
@@ -124,7 +124,7 @@ class Processes:
                 covariance.flatten() @ pull.flatten() + ((free - self._centre) / self._sd).square().sum() / 2
             )
 
-        minimise(loss, [free], steps=steps, rate=process.RATE, momentum=0.5, damping=0.3)
+        minimise(loss, [free], steps=steps, rate=gaussian_process.RATE, momentum=0.5, damping=0.3)
         self.fitted = free.detach()
         self.fit = self._unpacked(self.fitted)
         self.whitener = _whitener(measured(self.fit))
@@ -156,7 +156,7 @@ class Processes:
         return Fit(
             scales[:, :1, None],
             scales[:, 1:2, None] / len(self.pool.parts),
-            noise.LEAST_NOISE + scales[:, 2:].sum(1, True),
+            gaussian_process.LEAST_NOISE + scales[:, 2:].sum(1, True),
             1 - relevance[..., None],
             [share * logs.softmax(1) for share, logs in zip(relevance, weights, strict=True)],
         )

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.acquisition.availability import attempted
-from coflab.acquisition.narrowing import LEAST_SD, MOST_PENDING, Belief, Narrowing
+from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, Belief, ConditionedPosterior
+from coflab.acquisition.feasibility import attempted
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, Outlook
 from coflab.arguments import one_of
 from coflab.arrays import Joint, Rows
@@ -91,7 +91,7 @@ def choose_batch(
             favoured = ranked[:0] if reserved is None else ranked[reserved[ranked]]
             among = np.union1d(ranked[:SHORTLIST], favoured[:SHORTLIST])
         awaited = pending[-MOST_PENDING:] + rows[picked]
-        shortlist = Narrowing(belief, rows[among], awaited, n - len(picks), worth[among], random)
+        shortlist = ConditionedPosterior(belief, rows[among], awaited, n - len(picks), worth[among], random)
         while len(picks) < n and (allowed := (worth := merit(among)) > -np.inf).any():
             joint = Joint(shortlist.mean, shortlist.sd, shortlist.covariance)
             scores = score(joint, shortlist.first_sd, among, np.where(allowed, worth, 0), shortlist.draw)

@@ -1,4 +1,4 @@
-"""Choosing a batch for several objectives, by the expected gain in hypervolume (Yang et al., 2019).
+"""Choosing a batch for several objectives, by the expected gain in hypervolume.
 
 Picks are made in turn. Each is scored against a few futures of the pending work and the earlier picks, which
 is what qEHVI (Daulton et al., 2020) does, with the last step analytic. Shapes: n rows, k objectives, g goals.
@@ -13,12 +13,23 @@ import numpy as np
 import torch
 from botorch.acquisition.multi_objective.analytic import ExpectedHypervolumeImprovement
 from botorch.models.model import Model
+from botorch.utils.multi_objective.box_decompositions.dominated import DominatedPartitioning
 from botorch.utils.multi_objective.box_decompositions.non_dominated import FastNondominatedPartitioning
 
 from coflab.acquisition.batch import TIE_BREAK, Charge, Pick
-from coflab.acquisition.narrowing import LEAST_SD, MOST_PENDING, Belief, Narrowing
+from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, Belief, ConditionedPosterior
 from coflab.acquisition.pareto import Aim, gains_of, is_beaten, meets
 from coflab.arrays import Rows
+
+
+def volume(gains: np.ndarray) -> float:
+    """The hypervolume between the origin and `gains` (n, g), where more is better."""
+    above = gains[(gains > 0).all(axis=1)]
+    if not len(above):
+        return 0.0
+    front = torch.tensor(above[~is_beaten(above, above)], dtype=torch.float64)
+    return float(DominatedPartitioning(torch.zeros_like(front[0]), front).compute_hypervolume())
+
 
 LEVELS = np.linspace(-12, 12, 481)  # On the working scale.
 FUTURES = 8
@@ -193,7 +204,7 @@ class _Futures:
         self._trade_off, self._count, self._places = trade_off, len(among), np.append(among, awaited)
         self._found = [*range(len(among), len(self._places))]
         self._beliefs = [
-            Narrowing(one.belief, rows[among], rows[awaited], room, np.zeros(len(among)), random)
+            ConditionedPosterior(one.belief, rows[among], rows[awaited], room, np.zeros(len(among)), random)
             if one.belief
             else None
             for one in trade_off.targets

@@ -86,7 +86,7 @@ def rule_bits(is_member: Callable[[Rule], bool]) -> int:
 
 def rule_matches(smiles: Sequence[str]) -> list[Matches]:
     """Match every rule's patterns against each molecule."""
-    from coflab.chem.features.stored import for_each
+    from coflab.chem.features.feature_cache import for_each
 
     # The table's checksum is in the name, so that an edit never meets stale results.
     stored = for_each(f"rule-matches-{zlib.crc32(_table().encode())}", smiles, _match)

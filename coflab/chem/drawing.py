@@ -9,7 +9,7 @@ from rdkit.Chem import rdCoordGen, rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 from rdkit.Chem.rdMolDescriptors import CalcNumBridgeheadAtoms
 
-from coflab.chem.features.stored import one_by_one
+from coflab.chem.features.feature_cache import one_by_one
 from coflab.chem.molecules import read_stored
 
 # Okabe and Ito's blue and orange, which every kind of colour vision tells apart.

@@ -13,8 +13,8 @@ from rdkit.Chem import rdChemReactions, rdFingerprintGenerator
 
 from coflab import limits
 from coflab.chem.features.traits import sa_score
-from coflab.chem.linking.groups import linking_groups, with_groups
 from coflab.chem.linking.linkages import AMINE, ROLES
+from coflab.chem.linking.linking_groups import linking_groups, with_groups
 from coflab.chem.molecules import find, read_smiles
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError

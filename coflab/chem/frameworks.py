@@ -11,9 +11,9 @@ from rdkit.Chem import rdMolDescriptors
 
 from coflab.chem.linking import nets
 from coflab.chem.linking.cleavage import monomers_of
-from coflab.chem.linking.groups import Group, groups_of
+from coflab.chem.linking.condensation import capped, mixed, react, sites_of
 from coflab.chem.linking.linkages import DRAWN, ROUTES, linkage_among, route_among, sides
-from coflab.chem.linking.reactions import capped, mixed, react, sites_of
+from coflab.chem.linking.linking_groups import Group, groups_of
 from coflab.chem.molecules import dummies, matches, quoted, read_smiles
 from coflab.chem.monomers import mass_of, read_monomer, split_ions
 from coflab.errors import LabError

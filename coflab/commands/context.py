@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
 from typer import Option
 
 from coflab.commands.options import at_home
-from coflab.db import commits
+from coflab.db import file_changes
 from coflab.errors import LabError, Unconfirmed
-from coflab.loop.rounds.settings import Help
+from coflab.loop.options import Help
 from coflab.plain import plain
 from coflab.report.terminal import printing
 
@@ -132,6 +132,6 @@ class Writer(Reader):
                 result = afresh(draft)
         except FileExists:  # Someone else created it meanwhile, so ours was thrown away.
             return action(self.open())
-        commits.changed.add(DEFAULT_FILE.absolute())
+        file_changes.changed.add(DEFAULT_FILE.absolute())
         printing.say(f"Created ./{DEFAULT_FILE} from the built-in library.", stderr=self.as_json)
         return result

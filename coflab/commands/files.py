@@ -8,8 +8,8 @@ from typer import Argument
 
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import READING, Confirm, DryRun, Force, Forget, HowToRead, Reason
-from coflab.loop.results.records import Imported
-from coflab.loop.rounds.settings import Help
+from coflab.loop.options import Help
+from coflab.loop.outputs.record_outputs import Imported
 from coflab.report.terminal import printing, records, rounds
 
 if TYPE_CHECKING:

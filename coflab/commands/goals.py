@@ -7,11 +7,11 @@ from typer import Argument, Context, Typer
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import Assayed, Reason
 from coflab.errors import LabError
-from coflab.loop.rounds.settings import Help
+from coflab.loop.options import Help
 from coflab.report.terminal import goals as view
 
 if TYPE_CHECKING:
-    from coflab.loop.results.objectives import Goals
+    from coflab.loop.outputs.setup_outputs import Goals
 
 objectives_app = Typer()
 conditions_app = Typer()

@@ -7,7 +7,7 @@ from typer import Argument
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Reader, Writer, contracted
 from coflab.commands.options import ModelName, Reason, Seed
-from coflab.loop.rounds.settings import Help, Settings
+from coflab.loop.options import Help, Settings
 from coflab.report.terminal import candidates
 from coflab.report.terminal import library as view
 

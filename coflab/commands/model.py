@@ -9,7 +9,7 @@ from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Reader, contracted
 from coflab.commands.options import Assayed, Force, Id, ModelName, Scheduler, Seed
-from coflab.loop.rounds.settings import Help, Settings
+from coflab.loop.options import Help, Settings
 from coflab.plain import plain
 from coflab.report.terminal import candidates
 from coflab.report.terminal import model as view

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from coflab.commands.context import Writer
 from coflab.commands.options import DryRun, Id, Reason
-from coflab.loop.recipes.house import USUAL
-from coflab.loop.recipes.retrying import SCREEN
-from coflab.loop.rounds.settings import Help
+from coflab.loop.bench.retry import SCREEN
+from coflab.loop.options import Help
+from coflab.loop.recipes.house_recipes import USUAL
 from coflab.report.terminal import recipes as view
 
 

@@ -10,8 +10,8 @@ from typer import Argument, Option
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import Assayed, Confirm, Id, Reason, named_values
 from coflab.errors import LabError
-from coflab.loop.results.records import Recorded
-from coflab.loop.rounds.settings import Help
+from coflab.loop.options import Help
+from coflab.loop.outputs.record_outputs import Recorded
 from coflab.plain import table
 from coflab.report.terminal import records as view
 

@@ -7,7 +7,7 @@ from typer import Argument
 
 from coflab.commands.context import Reader, Writer, contracted
 from coflab.commands.options import Force, Id, Reason
-from coflab.loop.rounds.settings import Help, Settings
+from coflab.loop.options import Help, Settings
 from coflab.report.terminal import goals, rounds
 
 

@@ -7,7 +7,7 @@ from typer import Argument
 
 from coflab.commands.context import Output
 from coflab.commands.options import Force, Scheduler
-from coflab.loop.rounds.settings import Help, Settings
+from coflab.loop.options import Help, Settings
 from coflab.report.terminal import printing
 from coflab.report.terminal import rounds as view
 from coflab.report.terminal.replay import replayed

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from coflab.commands.context import DEFAULT_FILE, Writer
 from coflab.commands.options import HowToRead, SkipUnusable
-from coflab.loop.rounds.settings import Help
+from coflab.loop.options import Help
 from coflab.report.terminal import starting as view
 
 POOL = "Your own pool"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO, cast
 
-from coflab.db import commits
+from coflab.db import file_changes
 from coflab.report.terminal.printing import say
 
 OUTPUT_LOST = 74  # EX_IOERR. Not a refusal's 1, after which a script may rightly try again.
@@ -48,7 +48,7 @@ class _Patient:
 @contextmanager
 def guarded() -> Iterator[None]:
     out, err = _Patient(sys.stdout), _Patient(sys.stderr)
-    commits.changed.clear()
+    file_changes.changed.clear()
     with redirect_stdout(cast(TextIO, out)), redirect_stderr(cast(TextIO, err)):
         try:
             yield
@@ -63,7 +63,7 @@ def guarded() -> Iterator[None]:
 def _explain(failure: OSError) -> None:
     lost = f"The output could not be written ({failure.strerror})"
     # A dry run in an empty folder changes a scratch campaign, which is gone by now.
-    if stored := [str(path) for path in commits.changed if path.exists()]:
+    if stored := [str(path) for path in file_changes.changed if path.exists()]:
         where = ", ".join(stored)
         say(f"{lost}, but the change was stored in {where}. Do not repeat the command.", "red", stderr=True)
     elif not isinstance(failure, BrokenPipeError):  # That is only `head`, which has read enough.

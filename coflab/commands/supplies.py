@@ -7,7 +7,7 @@ from typer import Argument, Context, Typer
 
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import DryRun, Forget, HowToRead, Reason, SkipUnusable
-from coflab.loop.rounds.settings import Help
+from coflab.loop.options import Help
 from coflab.report.terminal import supplies as view
 
 monomers_app = Typer()

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from coflab.db import commits, copies, faults, schema
-from coflab.db.bookmark import Bookmark, at_end, replacement
+from coflab.db import faults, file_changes, schema
 from coflab.db.faults import FileExists, explained
+from coflab.db.file_changes import Bookmark, at_end, replacement
 from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.sheets.output import scratch_file
@@ -40,7 +40,7 @@ class CampaignFile:
                 schema.create(db)
                 fill(Store(db))
             file._seen = at_end(db)
-        commits.changed.add(file.path)
+        file_changes.changed.add(file.path)
         return file
 
     @classmethod
@@ -74,18 +74,17 @@ class CampaignFile:
             yield Store(db)
             changed = db.conn.total_changes > before
             if changed and self._lost:
-                lost = (
-                    f"The file had gone back in time, and lacked at least: {copies.last_change(self._lost)}."
-                )
+                change = file_changes.last_change(self._lost)
+                lost = f"The file had gone back in time, and lacked at least: {change}."
                 Store(db).log("coflab", "notice", lost)
         if changed:
-            commits.changed.add(self.path)
+            file_changes.changed.add(self.path)
             self._lost = {}
             self._remember()
 
     def watch(self) -> None:
         """Compare the file with how this user last saw it, and from now on remember how far it gets."""
-        seen = copies.last_seen(self.path, self._seen)  # Before our snapshot, which is then no older.
+        seen = file_changes.last_seen(self.path, self._seen)  # Before our snapshot, which is then no older.
         with self._transaction("BEGIN") as db, suppress(LookupError):
             if replacement(seen, db):
                 self._lost = seen
@@ -95,17 +94,19 @@ class CampaignFile:
 
     def warnings(self) -> list[str]:
         """The signs that a sync client has lost records: a step back in time, or a conflicted copy."""
-        found = [copies.on_going_back(self.path, self._lost)] if self._lost else []
-        for path in copies.namesakes(self.path):
+        found = [file_changes.on_going_back(self.path, self._lost)] if self._lost else []
+        for path in file_changes.namesakes(self.path):
             its_end = CampaignFile(path)._glance()
             if its_end.get("campaign") == self._seen["campaign"]:
                 with self._transaction("BEGIN") as db:
-                    found.append(copies.on_copy(self.path, path, its_end, bool(replacement(its_end, db))))
+                    found.append(
+                        file_changes.on_copy(self.path, path, its_end, bool(replacement(its_end, db)))
+                    )
         return [warning for warning in found if warning]
 
     def _remember(self) -> None:
         if self._is_watched and not self._lost:
-            copies.remember(self.path, self._seen)
+            file_changes.remember(self.path, self._seen)
 
     def _glance(self) -> Bookmark:
         """Where the file ends, without locking or altering it. Empty if it is no campaign."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sqlite_utils import Database
 
-from coflab.db import format2, format3
+from coflab.db import old_formats
 
 APPLICATION_ID = 0x434F464C  # "COFL": tells our files from other SQLite files.
 
@@ -124,13 +124,13 @@ def protect(db: Database, table: str) -> None:
 def _to_format_2(db: Database) -> None:
     setup = next(db["campaign"].rows)
     db["campaign"].drop()
-    for table, rows in format2.tables_from(**setup).items():
+    for table, rows in old_formats.tables_from(**setup).items():
         db.execute(f"CREATE TABLE {table} ({TABLES[table]})")
         db.table(table).insert_all(dict(zip(db[table].columns_dict, row, strict=False)) for row in rows)
     db.execute("DROP TRIGGER IF EXISTS monomers_no_update")
-    for key, (old, new) in format2.RENAMED.items():
+    for key, (old, new) in old_formats.RENAMED.items():
         db.execute("UPDATE monomers SET abbreviation = ? WHERE key = ? AND abbreviation = ?", (new, key, old))
-    for key, shape in format2.RESHAPED.items():
+    for key, shape in old_formats.RESHAPED.items():
         db.execute("UPDATE monomers SET shape = ? WHERE key = ? AND shape != ''", (shape, key))
     for table in TABLES.keys() & set(db.table_names()):
         protect(db, table)
@@ -138,7 +138,7 @@ def _to_format_2(db: Database) -> None:
 
 def _to_format_3(db: Database) -> None:
     tables = {
-        "blocks": [format3.block_from(**row) for row in db["id_blocks"].rows],
+        "blocks": [old_formats.block_from(**row) for row in db["id_blocks"].rows],
         "linkages": list(db["linkages"].rows),
         "names": [],
     }

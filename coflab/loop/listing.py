@@ -1,4 +1,4 @@
-"""A notebook's records and proposals, as results show them."""
+"""A snapshot's records and proposals, as results show them."""
 
 from dataclasses import replace
 
@@ -6,11 +6,11 @@ from coflab.chem.linking.linkages import UNIT
 from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import Proposal, Task
 from coflab.domain.recipes import GRADES
-from coflab.loop.notebook import Notebook
-from coflab.loop.recipes import house
-from coflab.loop.results.common import About, Prediction, Proposed, Scale
-from coflab.loop.results.records import Edges, Entry, Made, Measured, Origin, Setback, Trait
-from coflab.loop.results.rounds import Aim, Awaited, Chosen
+from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
+from coflab.loop.outputs.record_outputs import Edges, Entry, Made, Measured, Origin, Setback, Trait
+from coflab.loop.outputs.round_outputs import Aim, Awaited, Chosen
+from coflab.loop.recipes import house_recipes
+from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.base import Pool
 from coflab.sheets.values.outcomes import Failure, outcome_of
 
@@ -19,28 +19,28 @@ def scale(pool: Pool) -> Scale:
     return Scale(pool.problem.objective.unit, pool.setup.simulated, pool.problem)
 
 
-def about(notebook: Notebook) -> About:
-    pool, problem = notebook.pool, notebook.problem
+def about(snapshot: Snapshot) -> About:
+    pool, problem = snapshot.pool, snapshot.problem
     return About(
         **vars(scale(pool)),
         campaign=pool.setup.identity,
         library=pool.setup.library,
         molecules={role: len(monomers) for role, monomers in pool.by_role.items() if role != UNIT},
         maximize=problem.objective.maximize,
-        conditions=str(notebook.standard) if problem.conditions else None,
+        conditions=str(snapshot.standard) if problem.conditions else None,
     )
 
 
-def entry(notebook: Notebook, record: Record) -> Entry:
-    change, sample = notebook.changes[notebook.first_change(record)], record.sample
-    proposal = notebook.proposals.get(record.proposal or 0)
+def entry(snapshot: Snapshot, record: Record) -> Entry:
+    change, sample = snapshot.changes[snapshot.first_change(record)], record.sample
+    proposal = snapshot.proposals.get(record.proposal or 0)
     measured, edges, setback, trait, made = Measured(), None, None, None, None
     match record:
         case Measurement():
-            control = notebook.control(record) or None
+            control = snapshot.control(record) or None
             measured = Measured(record.value, record.bound, record.error, record.cycle, record.assay, control)
-            if notebook.slips and record in notebook.slips:
-                measured = replace(measured, slip="held" if notebook.is_held(record) else "believed")
+            if snapshot.slips and record in snapshot.slips:
+                measured = replace(measured, slip="held" if snapshot.is_held(record) else "believed")
         case BandEdges():
             edges = Edges(record.cb, record.vb, record.gap, record.computed)
         case Property():
@@ -53,7 +53,7 @@ def entry(notebook: Notebook, record: Record) -> Entry:
                 outcome_of(Failure(record.reason, record.chemical)), record.reason, record.chemical
             )
     return Entry(
-        notebook.pool.subject(sample),
+        snapshot.pool.subject(sample),
         record.number,
         record.kind,
         str(record),
@@ -64,24 +64,24 @@ def entry(notebook: Notebook, record: Record) -> Entry:
         made,
         origin=Origin(sample.source, sample.doi, sample.unit) if sample.source else None,
         round=record.round,
-        own=(proposal is None or proposal.own) and record.number not in notebook.asked,
-        prediction=prediction(proposal if notebook.counts(record) else None),
+        own=(proposal is None or proposal.own) and record.number not in snapshot.asked,
+        prediction=prediction(proposal if snapshot.counts(record) else None),
         sample=sample.name,
         conditions=str(record.conditions),
-        standard=notebook.is_standard(record.conditions),
-        setting=record.conditions if notebook.problem.conditions else None,
+        standard=snapshot.is_standard(record.conditions),
+        setting=record.conditions if snapshot.problem.conditions else None,
         note=record.note,
         by=record.made_by or change.who,
         recorded=change.at,
-        version=len(notebook.versions[record.number]),
-        scale=scale(notebook.pool),
+        version=len(snapshot.versions[record.number]),
+        scale=scale(snapshot.pool),
     )
 
 
-def unusual(notebook: Notebook, record: Record) -> str:
+def unusual(snapshot: Snapshot, record: Record) -> str:
     """The conditions of a measurement, unless they are the standard ones."""
     return str(record.conditions) * (
-        isinstance(record, Measurement) and not notebook.is_standard(record.conditions)
+        isinstance(record, Measurement) and not snapshot.is_standard(record.conditions)
     )
 
 
@@ -102,8 +102,8 @@ def awaited(pool: Pool, work: Proposal | Task) -> Awaited:
     return Awaited(**vars(proposed(pool, work)), kind=said[0], sample=said[1], details=said[2])
 
 
-def on_barred(notebook: Notebook) -> list[str]:
-    works = (awaited(notebook.pool, one) for one in notebook.barred)
+def on_barred(snapshot: Snapshot) -> list[str]:
+    works = (awaited(snapshot.pool, one) for one in snapshot.barred)
     named = ", ".join(one.candidate.label + f" ({one.kind} {one.sample}".rstrip() + ")" for one in works)
     said = (
         f"Excluded but still pending, and left off the bench sheet: {named}. `lab cancel ID` releases them."
@@ -111,9 +111,9 @@ def on_barred(notebook: Notebook) -> list[str]:
     return [said] * bool(named)
 
 
-def chosen(notebook: Notebook, proposal: Proposal, aim: Aim) -> Chosen:
-    pool = notebook.pool
+def chosen(snapshot: Snapshot, proposal: Proposal, aim: Aim) -> Chosen:
+    pool = snapshot.pool
     # A pool may have a column called "score", which then keeps its key.
     taken = vars(aim).keys() & set(pool.problem.inputs)
-    aim, making = replace(aim, **dict.fromkeys(taken)), house.making(notebook, proposal.candidate)
+    aim, making = replace(aim, **dict.fromkeys(taken)), house_recipes.making(snapshot, proposal.candidate)
     return Chosen(**vars(proposed(pool, proposal)), aim=aim, making=making)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
-from coflab.loop.results.inventory import Assessment, Objection
+from coflab.loop.outputs.setup_outputs import Assessment, Objection
 
 RULES_ORIGIN = (
     "The rules, and which monomers are sold, are model-labelled: written by a language model, and not "

@@ -1,6 +1,6 @@
 """Which features an explanation lists and how it words them, the same in every view."""
 
-from coflab.loop.results.predictions import Contribution, Explanation, Feature, Importance, Overall
+from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance, Overall
 from coflab.wording import rounded
 
 # Shares of the largest contribution that earn a row: for a named feature, and for the rest of a molecule.

@@ -11,15 +11,15 @@ from coflab.db.rows import Change, Setup
 from coflab.domain.properties import RETENTION
 from coflab.domain.rates import Rate
 from coflab.errors import LabError
-from coflab.loop.assays import choosing, varying
-from coflab.loop.assays.tasks import CYCLING
-from coflab.loop.desk import Desk
-from coflab.loop.measurements import recording
-from coflab.loop.objectives import setting
-from coflab.loop.results.rounds import Demo
-from coflab.loop.rounds import opening, progress
-from coflab.loop.rounds.settings import Settings
-from coflab.loop.starting import start
+from coflab.loop.assays import propose_assays, variations
+from coflab.loop.bench import status
+from coflab.loop.options import Settings
+from coflab.loop.outputs.round_outputs import Demo
+from coflab.loop.propose import propose
+from coflab.loop.records import record
+from coflab.loop.setup import objective_setup
+from coflab.loop.state.tasks import CYCLING
+from coflab.loop.state.transactions import Transactions, start
 from coflab.pool.drafts import library_draft
 from coflab.progress import Track
 from coflab.report.html.publishing import page_for
@@ -43,24 +43,26 @@ def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, force: b
     _check_replaceable(path)
     with replacing(folder / PAGE, force) as page, scratch_file(folder, ".db") as draft:
         file = start(draft, library_draft(), CHEMIST, simulated=True)
-        desk = Desk(file, CHEMIST)
-        lab = SimulatedLab(desk.read(), seed, track)
+        transactions = Transactions(file, CHEMIST)
+        lab = SimulatedLab(transactions.read(), seed, track)
         for number in track(range(1, rounds + 2), "Running simulated rounds"):
-            opening.propose(desk, Settings(seed=seed))
+            propose.propose(transactions, Settings(seed=seed))
             if number <= rounds:
-                _work_through(desk, lab, number)
+                _work_through(transactions, lab, number)
             if number == STABILITY_ROUND <= rounds:
-                setting.add_objective(desk, RETENTION, reason="Simulated: a fast COF has to last too.")
-                varying.vary(desk, "agent", "none", *AGENTS)
-                varying.vary(desk, "ph", "4", "7", "10")
+                objective_setup.add_objective(
+                    transactions, RETENTION, reason="Simulated: a fast COF has to last too."
+                )
+                variations.vary(transactions, "agent", "none", *AGENTS)
+                variations.vary(transactions, "ph", "4", "7", "10")
             if STABILITY_ROUND <= number <= rounds:
-                _assay_powders(desk, lab, seed)
-        notebook = desk.read()
-        page.write_text(page_for(notebook, track), encoding="utf-8")
+                _assay_powders(transactions, lab, seed)
+        snapshot = transactions.read()
+        page.write_text(page_for(snapshot, track), encoding="utf-8")
         check_replaceable([folder / PAGE], force)
         _check_replaceable(path)
         file.path.replace(path)
-    return Demo(replace(progress.report(notebook), written=[str(folder / PAGE), str(path)]), seed)
+    return Demo(replace(status.report(snapshot), written=[str(folder / PAGE), str(path)]), seed)
 
 
 def _check_replaceable(path: Path) -> None:
@@ -84,9 +86,9 @@ def _check_replaceable(path: Path) -> None:
         )
 
 
-def _work_through(desk: Desk, lab: SimulatedLab, round: int) -> None:
+def _work_through(transactions: Transactions, lab: SimulatedLab, round: int) -> None:
     """Make and assay the pending batch, and assay a new leader again."""
-    before = desk.read()
+    before = transactions.read()
     batch = list(before.pending)
     # Even the shortest demo shows a failure and a value below the detection limit.
     doomed = min(batch, key=lab.chance_of_crystals) if round == 1 else None
@@ -95,30 +97,37 @@ def _work_through(desk: Desk, lab: SimulatedLab, round: int) -> None:
         label = before.pool.label(number)
         if round == MISHAP_ROUND and number == batch[-1]:
             cracked = Failure("the tube cracked in the oven", chemical=False)
-            recording.store_finding(desk, label, cracked, note="Simulated mishap.")
+            record.store_finding(transactions, label, cracked, note="Simulated mishap.")
         elif number == dull:
-            _record(desk, label, 0.0, "Simulated: the pores collapsed on drying, and no H2O2 was detected.")
+            _record(
+                transactions,
+                label,
+                0.0,
+                "Simulated: the pores collapsed on drying, and no H2O2 was detected.",
+            )
         elif number == doomed or not lab.crystallises(number):
             reason, note = lab.failure()
-            recording.store_finding(desk, label, Failure(reason, chemical=True), note=note)
+            record.store_finding(transactions, label, Failure(reason, chemical=True), note=note)
         else:
-            _record(desk, label, lab.assay(number), "Simulated.", extras=lab.characterisation())
-    best = desk.read().best()
+            _record(transactions, label, lab.assay(number), "Simulated.", extras=lab.characterisation())
+    best = transactions.read().best()
     if best and best.number in batch:
         again = lab.assay(best.number)
-        _record(desk, before.pool.label(best.number), again, "Simulated repeat assay of the new leader.")
+        _record(
+            transactions, before.pool.label(best.number), again, "Simulated repeat assay of the new leader."
+        )
 
 
-def _assay_powders(desk: Desk, lab: SimulatedLab, seed: int) -> None:
-    choosing.propose_assays(desk, Settings(seed=seed, assays=ASSAYS))
-    notebook = desk.read()
-    for task in notebook.pending_tasks:
-        label, conditions = notebook.pool.label(task.candidate), task.conditions or notebook.standard
+def _assay_powders(transactions: Transactions, lab: SimulatedLab, seed: int) -> None:
+    propose_assays.propose_assays(transactions, Settings(seed=seed, assays=ASSAYS))
+    snapshot = transactions.read()
+    for task in snapshot.pending_tasks:
+        label, conditions = snapshot.pool.label(task.candidate), task.conditions or snapshot.standard
         for cycle in (3, CYCLES) if task.kind == CYCLING else (1,):
             value = lab.assay(task.candidate, conditions, cycle)
-            _record(desk, label, value, "", stated=conditions, cycle=cycle)
+            _record(transactions, label, value, "", stated=conditions, cycle=cycle)
 
 
-def _record(desk: Desk, label: str, value: float, note: str, **details: Any) -> None:
+def _record(transactions: Transactions, label: str, value: float, note: str, **details: Any) -> None:
     rate = Rate(value) if value >= DETECTION_LIMIT else Rate(DETECTION_LIMIT, bound="<")
-    recording.store_finding(desk, label, rate, note=note, replicate=True, **details)
+    record.store_finding(transactions, label, rate, note=note, replicate=True, **details)

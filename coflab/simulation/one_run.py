@@ -10,13 +10,11 @@ import numpy as np
 from coflab.acquisition.pareto import gains_of
 from coflab.domain.properties import Named, Quantity
 from coflab.domain.rates import Rate
-from coflab.loop.desk import Desk
-from coflab.loop.measurements.confirming import confirm
-from coflab.loop.measurements.extras import Extras
-from coflab.loop.measurements.recording import store_finding
-from coflab.loop.rounds.opening import propose
-from coflab.loop.rounds.settings import Settings
-from coflab.loop.starting import start
+from coflab.loop.options import Settings
+from coflab.loop.propose.propose import propose
+from coflab.loop.records.record import Extras, store_finding
+from coflab.loop.records.remarks import confirm
+from coflab.loop.state.transactions import Transactions, start
 from coflab.pool.drafts import Draft
 
 HIT_QUANTILE = 0.98
@@ -65,7 +63,7 @@ class Backtest:
 
     def front(self, picks: list[int]) -> list[float]:
         """After each batch: the hypervolume that the picks dominate, as a share of the whole table's."""
-        from coflab.acquisition.volume import volume
+        from coflab.acquisition.hypervolume import volume
 
         gains, ends = self.gains, np.arange(1, self.rounds + 2) * self.batch
         return (np.array([volume(gains[picks[:end]]) for end in ends]) / volume(gains)).tolist()
@@ -101,12 +99,12 @@ def run_method(backtest: Backtest, task: tuple[str, int]) -> Run:
         )
         return Run(first + rest[: backtest.batch * backtest.rounds].tolist(), [])
     with tempfile.TemporaryDirectory() as folder:
-        desk = Desk(start(Path(folder) / "replay.db", backtest.pool, None))
-        return run_loop(desk, backtest, seed, replace(options, n=backtest.batch))
+        transactions = Transactions(start(Path(folder) / "replay.db", backtest.pool, None))
+        return run_loop(transactions, backtest, seed, replace(options, n=backtest.batch))
 
 
-def run_loop(desk: Desk, backtest: Backtest, seed: int, settings: Settings) -> Run:
-    pool, told = desk.pool, backtest.told(seed)
+def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings: Settings) -> Run:
+    pool, told = transactions.pool, backtest.told(seed)
     batch = backtest.first_batch(seed)
     run, too = Run(list(batch), []), backtest.told_too(seed)
     measured = {
@@ -117,10 +115,10 @@ def run_loop(desk: Desk, backtest: Backtest, seed: int, settings: Settings) -> R
     for _ in range(backtest.rounds):
         for row in batch:
             also = [Quantity(named, Rate(float(some[row])), "") for named, some in measured.items()]
-            store_finding(desk, pool.label(row + 1), Rate(float(told[row])), extras=Extras(also))
-        if desk.read().slips:  # A finished table has none, however skewed it is.
-            confirm(desk, all=True)
-        proposed = propose(desk, replace(settings, seed=seed)).batch
+            store_finding(transactions, pool.label(row + 1), Rate(float(told[row])), extras=Extras(also))
+        if transactions.read().slips:  # A finished table has none, however skewed it is.
+            confirm(transactions, all=True)
+        proposed = propose(transactions, replace(settings, seed=seed)).batch
         batch = [one.number - 1 for one in proposed]
         run.picks.extend(batch)
         for row, expected in zip(batch, (one.prediction for one in proposed), strict=True):

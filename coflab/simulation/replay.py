@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from coflab import __version__, limits
+from coflab import limits
 from coflab.arguments import LARGEST_SEED, amount, one_of, whole_number
 from coflab.db.rows import Parameter
 from coflab.errors import BadRow, LabError
-from coflab.loop.cluster import run_all
-from coflab.loop.results.replays import End, Point, Replayed
+from coflab.loop.outputs.model_outputs import End, Point, Replayed
+from coflab.loop.parallel import run_all
 from coflab.plain import plain
 from coflab.pool.drafts import table_draft
 from coflab.pool.plan import Plan
@@ -26,6 +26,7 @@ from coflab.sheets.pool import PoolRow
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
 from coflab.simulation.one_run import METHODS, Backtest, Run, mean_and_error, run_method
+from coflab.version import __version__
 from coflab.wording import counted
 
 MOST_SEEDS = MOST_ROUNDS = 1000

@@ -8,8 +8,8 @@ from coflab.chem.linking.linkages import IMINE
 from coflab.domain.conditions import NEUTRAL_PH, PURE_WATER, Conditions
 from coflab.domain.properties import Named, Quantity
 from coflab.domain.rates import Rate
-from coflab.loop.measurements.extras import Extras
-from coflab.loop.notebook import Notebook
+from coflab.loop.records.record import Extras
+from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.encoding import Known
 from coflab.progress import Track
 
@@ -40,9 +40,9 @@ SOLVENTS = ("mesitylene/dioxane", "o-DCB/n-BuOH", "DMAc/mesitylene")
 
 
 class SimulatedLab:
-    def __init__(self, notebook: Notebook, seed: int, track: Track) -> None:
-        pool = notebook.pool
-        encoding = pool.encode(Known(notebook.standard, track=track))
+    def __init__(self, snapshot: Snapshot, seed: int, track: Track) -> None:
+        pool = snapshot.pool
+        encoding = pool.encode(Known(snapshot.standard, track=track))
         self._random = np.random.default_rng(seed)
         numbers = pool.numbers[pool.routes(pool.numbers) == IMINE]  # They come first.
         rows = encoding.rows(numbers)

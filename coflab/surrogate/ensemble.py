@@ -1,6 +1,10 @@
-"""The surrogate: the paper's networks and a Gaussian process, blended by how well each predicts."""
+"""The surrogate: the paper's networks and a Gaussian process, blended by how well each predicts.
 
-from collections.abc import Iterator
+A literature table has enough rows to test both members before a single proposal has been made. Whole papers
+are held out, since the COFs of one paper are close relatives that were measured on one bench.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,17 +15,58 @@ from coflab.arguments import one_of
 from coflab.arrays import Joint, Observations, Rows, Space
 from coflab.errors import LabError
 from coflab.fitted import Memo, Summary
-from coflab.surrogate.blending import cross_validate_blend
-from coflab.surrogate.data import warp
-from coflab.surrogate.data.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
-from coflab.surrogate.data.points import Points, PropertyScale
-from coflab.surrogate.data.training import prepare
-from coflab.surrogate.gp.process import Process
-from coflab.surrogate.gp.trends import NO_TRENDS
+from coflab.surrogate import target_transform
+from coflab.surrogate.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
+from coflab.surrogate.gaussian_process import Process
+from coflab.surrogate.grouping import groups
+from coflab.surrogate.kernel import NO_TRENDS
+from coflab.surrogate.model_inputs import Points, PropertyScale
 from coflab.surrogate.networks import Networks, Recipe
 from coflab.surrogate.posterior import GaussianModel
-from coflab.surrogate.prior import Prior
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, enough_to_predict
+from coflab.surrogate.similarity import Prior
+from coflab.surrogate.training_rows import Training, prepare, telling_rows
+
+FOLDS = 3  # Each costs one more training of the ten networks.
+FEWEST_OUTSIDE_ROWS = 20  # With fewer, the test could hardly move the weight.
+MOST_ROWS = 300
+
+
+def cross_validate_blend(
+    process: Process, train_networks: Callable[[np.ndarray], Networks], points: Points, training: Training
+) -> BlendEvidence:
+    """Test on held-out papers how far the truth lies from the process towards the networks.
+
+    `train_networks` is given the indices of the rows to learn from. The process keeps its hyperparameters.
+    """
+    if np.count_nonzero(training.source) < FEWEST_OUTSIDE_ROWS:
+        return BlendEvidence()
+    rows = telling_rows(training.target, training.source, MOST_ROWS, best_share=0)
+    folds = _folds(training[rows])
+    agreement = process.kernel.agreement(training.source).numpy()
+    products = squares = 0.0
+    for fold in np.unique(folds):
+        held, rest = rows[folds == fold], rows[folds != fold]
+        if len(rest) < FEWEST_OUTSIDE_ROWS // 2:
+            continue
+        of_process, misses, covariance = process.held_out(held, rest)
+        of_networks = agreement[held] * train_networks(rest).members(points.take(held)).mean(axis=1)
+        # Only the order matters, and each member has its own idea of the overall level.
+        gaps = of_networks - of_process
+        gaps -= gaps.mean()
+        weighted_gaps = np.linalg.solve(covariance, gaps)
+        products += weighted_gaps @ misses
+        squares += weighted_gaps @ gaps
+    return BlendEvidence(products, squares, len(rows))
+
+
+def _folds(training: Training) -> np.ndarray:
+    """Return (n,) each row's fold. Rows go by paper, or by structure where there are too few papers."""
+    paper = training.groups[:, 1]
+    if np.count_nonzero(np.unique(paper)) < 2 * FOLDS:
+        return groups(training.candidate)[0] % FOLDS
+    return groups(paper, np.where(paper == 0, training.candidate, 0))[0] % FOLDS
+
 
 CHUNK = 4096  # Rows predicted at a time.
 UNKNOWN = -1.0  # Stands for NaN among the conditions in BoTorch's inputs, which must equal themselves.
@@ -220,7 +265,7 @@ class Model(GaussianModel):
             fragments=len(networks.fragments) if networks else 0,
             cuts=networks.cuts if networks else 0,
             trends=[self.space.fragment_names[fragment] for fragment in trends.fragments],
-            transform=warp.NAME,
+            transform=target_transform.NAME,
             assays=self._assays,
             training_rows=len(self.data),
             rows_left_out=self._prepared.distinct - len(self.data),

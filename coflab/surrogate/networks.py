@@ -7,11 +7,10 @@ import numpy as np
 import torch
 
 from coflab.arrays import Cuts
-from coflab.surrogate.data.fusion import common_fragments, informative_fragments
-from coflab.surrogate.data.points import Points
-from coflab.surrogate.data.training import Training
 from coflab.surrogate.fitting import minimise
+from coflab.surrogate.model_inputs import Points, common_fragments, informative_fragments
 from coflab.surrogate.similarity import Slot
+from coflab.surrogate.training_rows import Training
 
 WIDTH = 24  # Of each of the two hidden layers.
 FUSED_FRAGMENTS, PLAIN_FRAGMENTS = 96, 1024

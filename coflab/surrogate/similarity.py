@@ -1,4 +1,4 @@
-"""How alike the values of one component are: the base kernels that every model here is built from."""
+"""The base kernels that every model here is built from, and the prior that they give before any data."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from coflab.arrays import LAYOUT, LEVELS, Component
+from coflab.arrays import LAYOUT, LEVELS, Component, Joint, Rows, Space
 from coflab.learned import LEARNED, Learned
 
 if TYPE_CHECKING:
@@ -201,3 +201,26 @@ def _scaled(descriptors: np.ndarray) -> np.ndarray:
     unit = scaled / np.linalg.norm(scaled, axis=0)
     scaled /= np.sqrt((np.abs(unit.T @ unit) ** REDUNDANCY_POWER).sum(axis=0))
     return scaled / np.sqrt(2 * scaled.var(axis=0).sum())
+
+
+class Prior:
+    """Every candidate has mean 0 and variance 1, and candidates with like parts vary together."""
+
+    noise = 0.1
+    best: float | None = None
+
+    def __init__(self, space: Space) -> None:
+        self.slots = tuple(Slot.of(component) for component in space.components)
+
+    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(len(rows)), np.ones(len(rows))
+
+    def joint(self, rows: Rows) -> Joint:
+        return Joint(*self.moments(rows), lambda which: self.covariance(rows, rows[which]))
+
+    def covariance(self, rows: Rows, others: Rows) -> np.ndarray:
+        """(n, n') the Gaussian process's kernel over the components, before it has learned anything."""
+        covariance = np.ones((len(rows), len(others)))
+        for slot, these, those in zip(self.slots, rows.parts.T, others.parts.T, strict=True):
+            covariance *= slot.correlation(these, slot[those])
+        return covariance

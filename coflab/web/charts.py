@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from coflab.loop.results.objectives import Front
-from coflab.loop.results.rounds import Report
+from coflab.loop.outputs.round_outputs import Report
+from coflab.loop.outputs.setup_outputs import Front
 from coflab.report.html import words
 
 if TYPE_CHECKING:
-    from coflab.loop.browsing.atlas import Atlas
+    from coflab.loop.search.candidate_search import CandidateSearch
 
 
 class Point(NamedTuple):
@@ -54,15 +54,17 @@ def by_round(report: Report) -> Chart:
     return Chart("rounds", "round", report.about.unit or "value", {"value": points}, rounds, line=best)
 
 
-def heat_map(atlas: "Atlas") -> Chart | str:
-    if isinstance(found := atlas.landscape, str):
+def heat_map(candidate_search: "CandidateSearch") -> Chart | str:
+    if isinstance(found := candidate_search.landscape, str):
         return found
     if not (grid := found.grid):
         return "A heat map needs two columns of molecules, with several in each."
 
     def cell(row: int, column: int) -> Point:
         key = int(grid.keys[row, column])
-        return Point(column, row, float(f"{found.estimates[key].predicted:.3g}"), atlas.pool.label(key))
+        return Point(
+            column, row, float(f"{found.estimates[key].predicted:.3g}"), candidate_search.pool.label(key)
+        )
 
     cells = [cell(*place) for place in zip(*(one.tolist() for one in grid.keys.nonzero()), strict=True)]
     marks = {
@@ -77,18 +79,18 @@ def heat_map(atlas: "Atlas") -> Chart | str:
     )
 
 
-def chemical_map(atlas: "Atlas") -> Chart | str:
-    if isinstance(found := atlas.map, str):
+def chemical_map(candidate_search: "CandidateSearch") -> Chart | str:
+    if isinstance(found := candidate_search.map, str):
         return found
 
     keys = [key for *_, key in [*found.library, *(one for one, _ in found.literature), *found.own] if key > 0]
-    known = atlas.numbers[np.isin(atlas.numbers, keys)]
-    predictions = dict(zip(known.tolist(), atlas.ranking.predicted(known).tolist(), strict=True))
+    known = candidate_search.numbers[np.isin(candidate_search.numbers, keys)]
+    predictions = dict(zip(known.tolist(), candidate_search.ranking.predicted(known).tolist(), strict=True))
 
     def point(x: float, y: float, key: int) -> Point:
         if key < 0:
-            return Point(x, y, None, "", atlas.roster.name(key))
-        candidate, predicted = atlas.pool.candidate(key), predictions.get(key)
+            return Point(x, y, None, "", candidate_search.roster.name(key))
+        candidate, predicted = candidate_search.pool.candidate(key), predictions.get(key)
         value = float(f"{predicted:.3g}") if predicted is not None and predicted == predicted else None
         return Point(round(x, 2), round(y, 2), value, candidate.label, words.clipped(candidate.title, 80))
 
@@ -97,7 +99,7 @@ def chemical_map(atlas: "Atlas") -> Chart | str:
         "literature": [point(*one) for one, _ in found.literature],
     }
     for place in found.own:
-        series.setdefault(atlas.notebook.state(place[2]), []).append(point(*place))
+        series.setdefault(candidate_search.snapshot.state(place[2]), []).append(point(*place))
     return Chart("map", "", "", series)
 
 

@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING
 from flask import abort, current_app, g, redirect, request, session, url_for
 
 from coflab.errors import LabError
-from coflab.loop.desk import acting_user
 from coflab.loop.listing import scale as scale_of
-from coflab.loop.results.common import Scale
+from coflab.loop.outputs.common import Scale
+from coflab.loop.state.transactions import acting_user
+from coflab.loop.training.forecast import forecast_for
 from coflab.progress import Track
 from coflab.session import Session
 from coflab.web.jobs import Jobs, Latest
 
 if TYPE_CHECKING:
-    from coflab.loop.browsing.atlas import Atlas
+    from coflab.loop.search.candidate_search import CandidateSearch
     from coflab.web.forms import Outcome
 
 DEMO = "demo.db"
@@ -34,7 +35,7 @@ class Site:
         self.scratch = TemporaryDirectory(prefix="coflab-", ignore_cleanup_errors=True)
         self.uploads = Latest[str, Path](20, dropped=lambda path: path.unlink(missing_ok=True))
         self.sessions: dict[Path, Session] = {}
-        self.atlases: dict[Path, Atlas] = {}  # The last that was finished.
+        self.candidate_searches: dict[Path, CandidateSearch] = {}  # The last that was finished.
         self._ranking = Lock()
 
     def opened(self, path: Path) -> Session | None:
@@ -42,15 +43,18 @@ class Site:
             self.sessions.setdefault(path, Session.open(path))
         return self.sessions.get(path)
 
-    def atlas(self, lab: Session) -> "Atlas":
+    def candidate_search(self, lab: Session) -> "CandidateSearch":
         """One at a time, so that a run of changes to a large pool ends in one ranking and not in many."""
-        from coflab.loop.browsing.atlas import Atlas
+        from coflab.loop.search.candidate_search import CandidateSearch
 
         with self._ranking:
-            forecast, atlas = lab.forecast(lab.read()), self.atlases.get(lab.file.path)
-            if not atlas or atlas.forecast is not forecast:
-                atlas = self.atlases[lab.file.path] = Atlas(forecast)
-            return atlas
+            forecast, candidate_search = (
+                forecast_for(lab, lab.read()),
+                self.candidate_searches.get(lab.file.path),
+            )
+            if not candidate_search or candidate_search.forecast is not forecast:
+                candidate_search = self.candidate_searches[lab.file.path] = CandidateSearch(forecast)
+            return candidate_search
 
     def keep_warm(self) -> None:
         """Retrain whenever the file has changed and then rested, whoever changed it."""
@@ -61,7 +65,7 @@ class Site:
                     seen, before = lab.revision, seen
                     if seen == before != trained:
                         trained = seen
-                        lab.forecast(lab.read()).outlooks.models  # noqa: B018
+                        forecast_for(lab, lab.read()).outlooks.models  # noqa: B018
             time.sleep(WATCH_SECONDS)
 
 

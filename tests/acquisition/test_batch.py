@@ -17,8 +17,8 @@ from coflab.acquisition.rules import RULES, Outlook, Rule
 from coflab.arrays import Joint
 from coflab.errors import LabError
 from coflab.surrogate.ensemble import fit
-from coflab.surrogate.gp.kernel import inputs
-from coflab.surrogate.prior import Prior
+from coflab.surrogate.kernel import inputs
+from coflab.surrogate.similarity import Prior
 
 
 @pytest.fixture(scope="module")

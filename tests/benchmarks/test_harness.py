@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import toy_pool
 
-from coflab.acquisition import exploring
+from coflab.acquisition import rules
 from coflab.acquisition.batch import choose_batch
 from coflab.learned import LEARNED
 from coflab.surrogate.ensemble import fit
@@ -34,7 +34,7 @@ def test_the_harness_fits_and_picks_as_coflab_does(seed):
     (mean, sd), is_open = model.moments(TASK.rows), ~np.isin(toy_pool.EVERY, picks[:16])
     assert seen[1][0] == pytest.approx(mean, abs=0.01)
     assert seen[1][1] == pytest.approx(sd, abs=0.01)
-    weights = exploring.ucb_beta(exploring.still_to_come(16, 8, None))
+    weights = rules.ucb_beta(rules.still_to_come(16, 8, None))
     assert seen[1][2].numpy() == pytest.approx(weights, rel=0.05)
     options = {"pending": TASK.rows[:0], "rule": "ucb", "bonus": np.zeros(is_open.sum()), "seed": 0}
     batch = choose_batch(model, TASK.rows[is_open], 8, explore=weights, **options)

@@ -3,7 +3,7 @@ import pytest
 from chem.spellings import SMILES
 
 from coflab.chem.bands import LINE_ERRORS, NO_VERDICT, BandData, fit_bands, verdicts
-from coflab.chem.features.cofs import CofFeatures
+from coflab.chem.features.cof_features import CofFeatures
 from coflab.chem.features.electrons import frontier_levels
 from coflab.chem.features.graphs import graph_of
 from coflab.chem.molecules import read_smiles

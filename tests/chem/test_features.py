@@ -8,8 +8,8 @@ from chem.spellings import ALDEHYDES, AMINES, SMILES, respell
 from rdkit import Chem
 from rdkit.Chem import Crippen, rdFingerprintGenerator
 
-from coflab.chem.features import cofs as features_module
-from coflab.chem.features.cofs import BAND_INPUT_NAMES, CofFeatures
+from coflab.chem.features import cof_features
+from coflab.chem.features.cof_features import BAND_INPUT_NAMES, CofFeatures
 from coflab.chem.features.graphs import Environments, graph_of
 from coflab.chem.features.traits import stored_traits
 from coflab.chem.frameworks import condense
@@ -154,8 +154,8 @@ def test_units_have_cuts_too_and_no_rows_give_none():
 def test_a_longer_list_reuses_the_cache(monkeypatch):
     shorter = CofFeatures(AMINES[32:70], ALDEHYDES[:2])
     before = shorter.band_inputs(shorter.parts([5], [1]))
-    computed, half_of = [], features_module.half_of
-    monkeypatch.setattr(features_module, "half_of", lambda *args: computed.append(args) or half_of(*args))
+    computed, half_of = [], cof_features.half_of
+    monkeypatch.setattr(cof_features, "half_of", lambda *args: computed.append(args) or half_of(*args))
     longer = CofFeatures(AMINES[32:71], ALDEHYDES[:2])
     assert (longer.band_inputs(longer.parts([5], [1])) == before).all()
     assert 0 < len({smiles for *_, smiles in computed}) < 10

@@ -2,7 +2,7 @@ import pytest
 from bench import ALDEHYDES, AMINES
 
 from coflab.chem.drawing import svg
-from coflab.chem.features.groups import LINKAGE_PICTURES, anatomy, named_groups
+from coflab.chem.features.named_groups import LINKAGE_PICTURES, anatomy, named_groups
 
 
 def counts(smiles, role=""):

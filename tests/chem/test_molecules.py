@@ -96,8 +96,9 @@ def test_a_word_is_not_a_pattern():
 
 def test_light_modules_leave_heavy_libraries_alone():
     code = (
-        "import sys, coflab.chem.linking.nets, coflab.chem.catalogue.library, coflab.chem.bands as bands;"
-        "coflab.chem.catalogue.library.builtin(); bands.fit_bands(None);"
+        "import sys, coflab.chem.linking.nets, coflab.chem.catalogue.builtin_monomers;"
+        "import coflab.chem.bands as bands;"
+        "coflab.chem.catalogue.builtin_monomers.builtin(); bands.fit_bands(None);"
         "sys.exit('rdkit' in sys.modules or 'sklearn' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from coflab.chem.catalogue.names import did_you_mean, meanings
+from coflab.chem.catalogue.monomer_names import did_you_mean, is_cas, meanings, spelling, without_form
 from coflab.chem.catalogue.published import named, skeleton
-from coflab.chem.catalogue.spellings import is_cas, spelling, without_form
 from coflab.chem.monomers import read_monomer
-from coflab.db.format2 import RENAMED
+from coflab.db.old_formats import RENAMED
 
 ROOT = Path(__file__).parents[2]
 

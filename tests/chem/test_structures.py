@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 from rdkit import Chem
 
-from coflab.chem.catalogue.names import meanings
+from coflab.chem.catalogue.monomer_names import meanings
 from coflab.chem.catalogue.structures import _opsin, structure_of, systematic
 from coflab.chem.molecules import canonical, identity
 

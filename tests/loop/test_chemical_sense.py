@@ -10,7 +10,7 @@ from bench import write
 from rdkit import Chem
 
 from coflab import Campaign
-from coflab.chem.catalogue.library import builtin
+from coflab.chem.catalogue.builtin_monomers import builtin
 from coflab.chem.chemical_rules import CIRCUMSTANCES, chemical_rules
 from coflab.chem.linking.linkages import LINKAGES
 

@@ -6,7 +6,7 @@ import pytest
 from distributed import Client, LocalCluster, Worker
 
 from coflab.errors import LabError
-from coflab.loop import cluster
+from coflab.loop import parallel
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def lose_the_first(workers):
 
 
 def test_another_worker_finishes_though_it_never_had_the_shared_data(workers):
-    results = cluster.run_all(slow_product, {"factor": 3}, range(12), workers.scheduler_address)
+    results = parallel.run_all(slow_product, {"factor": 3}, range(12), workers.scheduler_address)
     first = next(results)
     lose_the_first(workers)
     with Client(workers) as client:
@@ -41,10 +41,10 @@ def test_another_worker_finishes_though_it_never_had_the_shared_data(workers):
 
 
 def test_losing_every_worker_is_a_refusal(workers, monkeypatch):
-    results = cluster.run_all(slow_product, {"factor": 3}, range(12), workers.scheduler_address)
+    results = parallel.run_all(slow_product, {"factor": 3}, range(12), workers.scheduler_address)
     next(results)
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
-    monkeypatch.setattr(cluster, "REPLACEMENT_SECONDS", 0.2)
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(parallel, "REPLACEMENT_SECONDS", 0.2)
     lose_the_first(workers)
     with pytest.raises(LabError, match="failed"):
         list(results)

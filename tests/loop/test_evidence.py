@@ -5,7 +5,7 @@ from bench import rate
 
 from coflab.db.records import Measurement, Sample
 from coflab.domain.conditions import PURE_WATER
-from coflab.loop.predictions.evidence import evidence_for
+from coflab.loop.training.condition_coverage import evidence_for
 from coflab.sheets.values.conditions import parse_conditions
 
 

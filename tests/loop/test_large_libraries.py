@@ -12,8 +12,8 @@ from web.visitors import Visitor, in_process
 from coflab import Campaign, limits
 from coflab.acquisition import shortlist
 from coflab.chem.monomers import read_monomer
-from coflab.loop.predictions import ranking
-from coflab.loop.rounds import contenders
+from coflab.loop.predict import ranking
+from coflab.loop.propose import selection
 from coflab.pool.cofs import numbering
 
 SEARCHED = "a better one may have been missed"
@@ -35,7 +35,7 @@ def search(monkeypatch):
     def turn_on():
         monkeypatch.setattr(shortlist, "EXACT_UP_TO", 2000)
         monkeypatch.setattr(shortlist, "FEWEST_A_STEP", 600)
-        monkeypatch.setattr(contenders, "BEST", 300)
+        monkeypatch.setattr(selection, "BEST", 300)
         monkeypatch.setattr(ranking, "HOPEFUL_MONOMERS", 30)
 
     return turn_on
@@ -57,7 +57,7 @@ def test_a_searched_screen_finds_the_exact_top_and_says_that_it_searched(measure
 
 def test_a_written_screen_has_every_row_in_order(measured, search, monkeypatch):
     search()
-    monkeypatch.setattr("coflab.loop.predictions.screening.CHUNK", 1000)
+    monkeypatch.setattr("coflab.loop.predict.screen.CHUNK", 1000)
     found = measured.json("screen", "--substructure", "s", "--csv", "all.csv")
     table = pd.read_csv("all.csv")
     assert found["exhaustive"] and table["id"].nunique() == found["screened"] > 2000

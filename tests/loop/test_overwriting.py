@@ -10,7 +10,7 @@ import pytest
 from bench import dump, write, write_monomers
 
 from coflab import Campaign, LabError, cache
-from coflab.loop.predictions import screening
+from coflab.loop.predict import screen as screening
 from coflab.pool.drafts import library_draft
 from coflab.report.html import folder, publishing
 from coflab.report.html.figures import sections
@@ -174,7 +174,7 @@ def test_a_replay_leaves_an_edited_run_alone(started):
 def test_the_demo_replaces_only_a_demo_that_nobody_worked_in(lab, monkeypatch):
     monomers = library_draft([Path(write_monomers())])
     monkeypatch.setattr(demo, "library_draft", lambda: monomers)
-    monkeypatch.setattr(demo, "page_for", lambda notebook, _: notebook.pool.setup.identity)
+    monkeypatch.setattr(demo, "page_for", lambda snapshot, _: snapshot.pool.setup.identity)
     monkeypatch.setattr(demo, "_work_through", lambda *_: None)
     write("demo.html", "mine")
     lab("demo", "--rounds", 1, "--force")

@@ -7,7 +7,7 @@ from pytest import approx
 from coflab.db.records import Measurement, Sample
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import read_reaction
-from coflab.loop.predictions.evidence import evidence_for
+from coflab.loop.training.condition_coverage import evidence_for
 from coflab.pool.cofs.condition_columns import ConditionColumns
 from coflab.sheets.values.conditions import parse_conditions
 

@@ -9,7 +9,7 @@ from bench import ALDEHYDES, AMINES, write
 from coflab.db.records import Measurement
 from coflab.db.rows import Task
 from coflab.domain.conditions import PURE_WATER, Conditions
-from coflab.loop.recipes.volumes import amounts
+from coflab.loop.recipes.house_recipes import amounts
 from coflab.pool.candidates import Component
 from coflab.session import Session
 from coflab.sheets.recipes.parsing import parse_recipe
@@ -19,13 +19,13 @@ COLD = "MeCN, 12 M AcOH, RT, 3 d"
 USUAL, BUTANOL = "mesitylene/1,4-dioxane 1:1", "o-DCB/n-butanol 1:1"
 
 
-def notebook():
+def snapshot():
     return Session.open("lab.db").read()
 
 
 def made():
     """Each sample's name, solvents and grade."""
-    records = [one for one in notebook().live if hasattr(one, "recipe")]
+    records = [one for one in snapshot().live if hasattr(one, "recipe")]
     return [(r.sample.name, r.recipe and r.recipe.solvents, getattr(r, "grade", "failed")) for r in records]
 
 
@@ -40,7 +40,7 @@ def test_an_amorphous_but_active_solid_keeps_both_facts(lab):
     lab("record", 8, 500, "--pxrd", "see file 12")
     lab("record", 9, 300)
     assert made() == [("", BUTANOL, 1), ("", None, None)]
-    assert [one.reason for one in notebook().live if hasattr(one, "grade")] == [
+    assert [one.reason for one in snapshot().live if hasattr(one, "grade")] == [
         "not crystalline",
         "see file 12",
     ]
@@ -73,7 +73,7 @@ def test_house_recipes(lab):
     lab("record", 2, 10, "--recipe", "as usual")
     lab("fail", 3, "--reason", "amorphous", "--recipe", "cold, but 5 d")
     assert made() == [("a", BUTANOL, None), ("", USUAL, None), ("", "acetonitrile", "failed")]
-    assert (notebook().live[-1].recipe.celsius, notebook().live[-1].recipe.hours) == (25, 120)
+    assert (snapshot().live[-1].recipe.celsius, snapshot().live[-1].recipe.hours) == (25, 120)
 
     lab("recipes", "--linkage", "imine", "--remove")
     assert lab.json("show", 4)["recipe"]["solvents"] == "acetonitrile"
@@ -95,7 +95,7 @@ def test_house_recipes(lab):
 def test_a_screen_is_stored_and_its_samples_take_their_recipes(lab):
     lab("fail", 7, "--reason", "amorphous", "--sample", "7-r1")
     dry = lab.json("retry", 7, "--dry-run")
-    assert (dry["state"], notebook().tasks) == ("failed", [])
+    assert (dry["state"], snapshot().tasks) == ("failed", [])
     retried = lab.json("retry", 7)
     screen = retried["screen"]
     assert (retried["state"], screen, lab.json("status")["pending"]) == ("open", dry["screen"], 0)
@@ -196,13 +196,13 @@ def test_the_sheet_gives_volumes_and_a_screen_imports_back(lab):
     assert all(one["recipe"]["solvents"] in words for one, words in zip(screen, start[1:], strict=True))
     assert [row["sample"].value for row in rows] == [None, "7-r1", "7-r2"]
     assert {"recipe used", "PXRD", "BET (m²/g)"} <= rows[0].keys()
-    assert (lab.json("import", "round-1.xlsx")["added"], len(notebook().pending_tasks)) == (0, 2)
+    assert (lab.json("import", "round-1.xlsx")["added"], len(snapshot().pending_tasks)) == (0, 2)
 
     rows[0]["rate (µmol/h/g)"].value, rows[1]["failed? why"].value = 800, "no solid"
     book.save("round-1.xlsx")
     lab("import", "round-1.xlsx")
-    assert [task.sample for task in notebook().pending_tasks] == ["7-r2"]
-    assert not any(one.sample.candidate == 25 and hasattr(one, "recipe") for one in notebook().live)
+    assert [task.sample for task in snapshot().pending_tasks] == ["7-r2"]
+    assert not any(one.sample.candidate == 25 and hasattr(one, "recipe") for one in snapshot().live)
     assert lab.json("sheet")["path"] == "round-1-2.xlsx"
 
 
@@ -227,9 +227,9 @@ def test_assays_go_on_the_sheet_and_import_back(lab):
         row["rate (µmol/h/g)"].value = 5000 - 100 * at
     book.save("s.xlsx")
     lab("import", "s.xlsx")
-    runs = [(one.sample.name, one.conditions, one.cycle) for one in notebook().of_kind(Measurement)[1:]]
+    runs = [(one.sample.name, one.conditions, one.cycle) for one in snapshot().of_kind(Measurement)[1:]]
     assert runs == [("a", one, 1) for _, one, _ in asked] + [("a", PURE_WATER, at) for at in (2, 3, 4, 5)]
-    assert notebook().pending_tasks == []
+    assert snapshot().pending_tasks == []
     lab.refused("sheet")
 
 
@@ -285,7 +285,7 @@ def test_a_filled_sheet_closes_its_screen_and_assays(lab):
     assert [lab.json("import", "round-1.xlsx")["added"] for _ in range(2)] == [4, 0]
     first, second = ((one["sample"], one["recipe"]["solvents"]) for one in screen)
     assert set(made()) == {("", None, "failed"), ("", USUAL, 1), (*first, "failed"), (*second, 3)}
-    assert (notebook().pending_tasks, lab.json("status")["best"]["value"]) == ([], 6000)
+    assert (snapshot().pending_tasks, lab.json("status")["best"]["value"]) == ([], 6000)
 
 
 def test_a_cof_is_judged_and_assayed_by_the_sample_that_came_out_best(trained):
@@ -353,4 +353,4 @@ def test_status_and_cancel_name_each_piece_of_work(lab):
 @pytest.mark.parametrize("words", ["see notebook p. 12", "as in Fig. S3, ref. 4", "ask Dr. Lee"])
 def test_a_full_stop_in_a_recipes_text_stays(lab, words):
     lab("record", 7, "--recipe", f"THF, 60 °C. {words}")
-    assert notebook().live[0].recipe.text == words
+    assert snapshot().live[0].recipe.text == words

@@ -19,7 +19,7 @@ from bench import PROCESS, dump, write, write_monomers
 from coflab import Campaign, LabError
 from coflab.db import schema
 from coflab.db.file import CampaignFile
-from coflab.loop.rounds import opening
+from coflab.loop.propose import propose as opening
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

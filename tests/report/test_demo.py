@@ -8,7 +8,7 @@ from bench import Lab, write, write_monomers
 from browser import chromium, watched
 from report.pages import Page, table
 
-from coflab.loop.starting import start
+from coflab.loop.state.transactions import start
 from coflab.pool.drafts import library_draft
 
 FIGURES = {

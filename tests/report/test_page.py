@@ -12,8 +12,8 @@ import pytest
 from bench import CHAINS, FRAMEWORKS, PROCESS, numbers, rate, write
 from report.pages import Page, table
 
-from coflab.loop.dossier import gathering, landscape
-from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.report_data import assembly, landscape
+from coflab.loop.training.forecast import Forecast
 from coflab.progress import untracked
 from coflab.report.html import page as layout
 from coflab.report.html import publishing, words
@@ -57,11 +57,11 @@ def test_a_pool_is_drawn_the_same_after_the_way_to_another_process(empty, option
     empty("init", "--pool", write("p.csv", "id,base", "a,KOH", "b,CsF", "c,DBU", "d,NaH"), *options)
     for value, entry in enumerate(empty.json("propose", "--n", 3), 1):
         empty("record", entry["id"], value)
-    notebook = Session.open("lab.db").read()
-    dossier = gathering.gather(notebook, Forecast(notebook, untracked), None)
-    drawn = sections.panels_of(dossier)
+    snapshot = Session.open("lab.db").read()
+    report_data = assembly.gather(snapshot, Forecast(snapshot, untracked), None)
+    drawn = sections.panels_of(report_data)
     assert any(panel.svg for some in drawn.sections.values() for panel in some)
-    assert sections.panels_of(pickle.loads(pickle.dumps(dossier))) == drawn
+    assert sections.panels_of(pickle.loads(pickle.dumps(report_data))) == drawn
 
 
 def test_one_value_or_equal_values_draw_no_trend(lab):
@@ -106,7 +106,7 @@ def test_the_answers_come_from_comparable_values_alone(lab):
     ],
 )
 def test_a_round_is_judged_against_the_best_before_it(lab, monkeypatch, picked, value, headline, facts):
-    monkeypatch.setattr(gathering, "chemical_map", lambda *_: "Slow, and tested elsewhere.")
+    monkeypatch.setattr(assembly, "chemical_map", lambda *_: "Slow, and tested elsewhere.")
     monkeypatch.setattr(
         sections, "charts_of", lambda _: {part: [] for part in ("front", "progress", "landscape", "why")}
     )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.domain.recipes import Recipe
 from coflab.errors import LabError
-from coflab.loop.recipes.screens import other_recipes
+from coflab.loop.bench.retry import other_recipes
 from coflab.sheets.recipes.grades import grade_of
 from coflab.sheets.recipes.parsing import doses_of, parse_recipe, shares_of
 from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, SOLVENTS

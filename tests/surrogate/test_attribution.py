@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from coflab.surrogate import effects as search
+from coflab.surrogate import attribution
 from coflab.surrogate.attribution import Account, weigh
 
 HERE = np.zeros(40, int)
@@ -22,15 +22,15 @@ def test_the_search_agrees_with_trying_every_set():
     shared, centred = np.kron(np.eye(10), np.ones((4, 4))), values - values.mean()
     weights, total = np.zeros(4), 0.0
     for chosen in (list(some) for size in range(5) for some in combinations(range(4), size)):
-        for own in search.OWN_EFFECTS:
-            for variance in search.EFFECTS:
-                covariance = np.eye(40) + search.OFFSET + own * shared
+        for own in attribution.OWN_EFFECTS:
+            for variance in attribution.EFFECTS:
+                covariance = np.eye(40) + attribution.OFFSET + own * shared
                 covariance += variance * columns[:, chosen] @ columns[:, chosen].T
                 misfit = centred @ np.linalg.solve(covariance, centred)
                 weight = odds[chosen].prod() * np.linalg.det(covariance) ** -0.5 * misfit**-19.5
                 weights[chosen] += weight
                 total += weight
-    assert search.effects(columns, odds, values, shared, HERE).chances == pytest.approx(
+    assert attribution.effects(columns, odds, values, shared, HERE).chances == pytest.approx(
         weights / total, abs=0.005
     )
 

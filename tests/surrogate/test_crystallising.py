@@ -1,6 +1,6 @@
 import numpy as np
 
-from coflab.surrogate.crystallising import Crystallising, Trials
+from coflab.surrogate.recipe_model import Crystallising, Trials
 
 
 def trials(*pairs):

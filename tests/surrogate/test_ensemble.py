@@ -17,11 +17,10 @@ from coflab.arrays import Cuts, Rows
 from coflab.chem.features.pool_space import pool_space
 from coflab.errors import LabError
 from coflab.fitted import Memo, Summary
-from coflab.surrogate import ensemble
-from coflab.surrogate.data import calibration, training
-from coflab.surrogate.data.warp import Warp
+from coflab.surrogate import calibration, ensemble, training_rows
 from coflab.surrogate.ensemble import fit
 from coflab.surrogate.readiness import MODELS, enough_to_predict
+from coflab.surrogate.target_transform import TargetTransform
 
 SEEN = some(60)
 UNSEEN = np.setdiff1d(EVERY, SEEN)
@@ -177,7 +176,7 @@ def test_cuts_change_what_the_networks_learn():
 
 
 def test_past_the_cap_the_best_rows_are_kept(monkeypatch):
-    monkeypatch.setattr(training, "MOST_ROWS", 50)
+    monkeypatch.setattr(training_rows, "MOST_ROWS", 50)
     model = fit(space(), observed(np.tile(EVERY, 20)), model="gp")
     assert (model.summary.training_rows, model.summary.rows_left_out) == (50, len(EVERY) - 50)
     assert set(np.argsort(RATES)[-10:]) <= set(model.data.candidate)
@@ -216,7 +215,7 @@ def test_the_chance_to_beat_agrees_with_the_interval(model):
 
 @given(st.lists(st.integers(-1000, 1000), min_size=1, max_size=30), st.booleans())
 def test_the_working_scale_is_monotone_and_reversible(values, maximize):
-    warp, grid = Warp(np.array(values, float), maximize), np.linspace(-3000, 3000, 101)
+    warp, grid = TargetTransform(np.array(values, float), maximize), np.linspace(-3000, 3000, 101)
     assert np.all(np.diff(warp(grid)) * (1 if maximize else -1) > 0)
     assert warp.back(warp(grid)) == pytest.approx(grid, abs=1e-6)
 

@@ -15,10 +15,9 @@ from botorch.optim.fit import fit_gpytorch_mll_scipy
 from scipy import optimize, special, stats
 from toy_pool import ALCOHOL, EVERY, GAPS, RATES, UNKNOWN, WATER, observed, rows, some, space
 
-from coflab.surrogate import posterior, success
+from coflab.surrogate import gaussian_process, posterior, success
 from coflab.surrogate.ensemble import fit
-from coflab.surrogate.gp import process
-from coflab.surrogate.gp.kernel import inputs
+from coflab.surrogate.kernel import inputs
 from coflab.surrogate.readiness import MODELS
 from coflab.surrogate.similarity import Slot, matern, squared_distances
 
@@ -90,9 +89,9 @@ def test_the_fit_maximises_gpytorchs_marginal_likelihood(data):
 
 
 def test_one_bound_gives_the_truncated_normal(monkeypatch):
-    monkeypatch.setattr(process, "SWEEPS", 40)
+    monkeypatch.setattr(gaussian_process, "SWEEPS", 40)
     data = replace(fit(space(), PLAIN, model="gp").data[:1], side=np.array([-1]), bound=np.array([0.5]))
-    (target,), (doubt,) = process._within_bounds(np.array([[4.0]]), data)
+    (target,), (doubt,) = gaussian_process._within_bounds(np.array([[4.0]]), data)
     expected = stats.truncnorm(-np.inf, 0.5 / 2, scale=2).stats()
     assert (4 * target / (4 + doubt), 4 * doubt / (4 + doubt)) == pytest.approx(expected)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from toy_pool import EVERY, RATES, observed, rank_correlation, rows, some, space
 
-from coflab.surrogate.data.calibration import BlendEvidence, nets_share
-from coflab.surrogate.data.warp import Warp
+from coflab.surrogate.calibration import BlendEvidence, nets_share
 from coflab.surrogate.ensemble import fit
+from coflab.surrogate.target_transform import TargetTransform
 
 
 def literature(seed, apart, column=0, groups=30):
@@ -57,7 +57,7 @@ def test_the_weight_goes_to_the_blend_that_fits_best(truth):
 
 
 def test_two_close_top_values_leave_room_above_the_best():
-    warp = Warp(np.array([19, 715, 773, 1790, 1807.0]), maximize=True)
+    warp = TargetTransform(np.array([19, 715, 773, 1790, 1807.0]), maximize=True)
     assert warp.back(warp(np.array([1807.0])) + 1) > 2300
 
 

@@ -11,7 +11,7 @@ from browser import chromium, watched
 from playwright.sync_api import expect
 from web.visitors import command, in_process
 
-from coflab.loop.starting import start
+from coflab.loop.state.transactions import start
 from coflab.pool.drafts import library_draft
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}

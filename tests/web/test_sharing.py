@@ -9,8 +9,8 @@ from threading import Barrier, Event
 from bench import FRAMEWORKS, dump
 from web.visitors import Visitor, command
 
-from coflab.loop.rounds import opening
-from coflab.loop.starting import start
+from coflab.loop.propose import propose as opening
+from coflab.loop.state.transactions import start
 from coflab.pool.drafts import library_draft
 from coflab.surrogate import ensemble
 from coflab.web.pages import explore

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from coflab.chem.catalogue.names import meanings
-from coflab.chem.catalogue.spellings import plain, spelling
+from coflab.chem.catalogue.monomer_names import meanings, plain, spelling
 from coflab.chem.linking.linkages import IMINE
 
 LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".

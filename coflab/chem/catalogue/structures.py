@@ -10,8 +10,7 @@ from rdkit import Chem
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
 from coflab import limits
-from coflab.chem.catalogue.names import meanings
-from coflab.chem.catalogue.spellings import without_form
+from coflab.chem.catalogue.monomer_names import meanings, without_form
 from coflab.chem.molecules import canonical, identity, key_of, quoted, read_smiles
 from coflab.errors import LabError
 

@@ -11,9 +11,9 @@ from rdkit import Chem
 from coflab.chem.features.electrons import Figures, figures_of, log_p
 from coflab.chem.features.graphs import Environments, Graph, graph_of
 from coflab.chem.linking import linkages
-from coflab.chem.linking.groups import Group, groups_of, linking_groups, with_groups
+from coflab.chem.linking.condensation import ORIGIN, capped
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, ROLES, ROUTES
-from coflab.chem.linking.reactions import ORIGIN, capped
+from coflab.chem.linking.linking_groups import Group, groups_of, linking_groups, with_groups
 from coflab.chem.molecules import in_canonical_order
 from coflab.chem.monomers import read_as, split_ions
 

@@ -1,4 +1,4 @@
-"""What a chemist reads off a monomer at a glance: ease of making, reactivity, donor or acceptor, family.
+"""What a chemist reads off a monomer at a glance: ease of making, reactivity, conjugation and family.
 
 The weights here are a model's judgement, patterned on Hammett constants. They order monomers; none is fitted.
 """
@@ -14,13 +14,38 @@ from typing import NamedTuple
 
 from rdkit import Chem, RDConfig
 
-from coflab.chem.features.conjugation import conjugated_atoms
+from coflab.chem.features.feature_cache import for_each
 from coflab.chem.features.halves import plain_monomer
-from coflab.chem.features.stored import for_each
-from coflab.chem.linking.groups import keto_links, linking_groups, spent_atoms
 from coflab.chem.linking.linkages import AMINE, CATECHOL, NITRILE, UNIT
+from coflab.chem.linking.linking_groups import keto_links, linking_groups, spent_atoms
 from coflab.chem.molecules import find
 from coflab.progress import Track
+
+
+def conjugated_atoms(mol: Chem.Mol) -> set[int]:
+    """The atoms that an unbroken run of π bonds joins to a link.
+
+    A saturated atom ends the run, be it a CH2, an ether's O or an amide's N. The N–N of a hydrazone or azine
+    and the NH of a β-ketoenamine end it at the link itself.
+    """
+    if keto_links(mol):
+        return set()
+    links = [group for group in linking_groups(mol) if "hydraz" not in group.kind]
+    reached: set[int] = set()
+    queue = [mol.GetAtomWithIdx(group.bearer) for group in links]
+    for atom in queue:
+        if atom.GetIdx() not in reached and _has_pi_bond(atom):
+            reached.add(atom.GetIdx())
+            queue += atom.GetNeighbors()
+    return reached
+
+
+def _has_pi_bond(atom: Chem.Atom) -> bool:
+    if atom.GetIsAromatic():
+        return True
+    # The = of an oxidised S or P is no π bond.
+    return atom.GetAtomicNum() in (6, 7, 8) and atom.GetTotalValence() > atom.GetTotalDegree()
+
 
 # Family, pattern and donor strength (negative for an acceptor), the most telling first. A motif counts only
 # where its first atom is not part of an earlier one, so that a triazine is not also three pyridines.

@@ -4,14 +4,14 @@ from statistics import median
 
 from coflab.db.records import Property
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, read_name
-from coflab.loop.measurements.readings import curves_of
-from coflab.loop.notebook import Notebook
+from coflab.loop.records.raw_readings import curves_of
+from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.results.fields import Expected, Kept
 
 
-def expected(notebook: Notebook, curve: str) -> Expected:
-    problem, is_cof = notebook.problem, bool(notebook.problem.conditions)
-    stored = {one.quantity: one.unit for one in notebook.of_kind(Property)}
+def expected(snapshot: Snapshot, curve: str) -> Expected:
+    problem, is_cof = snapshot.problem, bool(snapshot.problem.conditions)
+    stored = {one.quantity: one.unit for one in snapshot.of_kind(Property)}
     kept = {read_name(name, is_cof).key: Kept(name, unit) for name, unit in stored.items()}
     for objective in problem.objectives[1:]:
         named = read_name(objective.name, is_cof)
@@ -20,13 +20,13 @@ def expected(notebook: Notebook, curve: str) -> Expected:
         one._replace(is_known=is_cof and (one.name in KNOWN or key == CRYSTALLINITY))
         for key, one in kept.items()
     ]
-    values = [record.value for record in notebook.measurements]
+    values = [record.value for record in snapshot.measurements]
     return Expected(
         reaction=problem.reaction,
         objective=problem.objective.name,
         properties=properties,
-        curves=curves_of(notebook),
+        curves=curves_of(snapshot),
         curve=curve,
-        standard=notebook.standard,
+        standard=snapshot.standard,
         typical=median(values) if values else None,
     )

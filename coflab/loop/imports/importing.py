@@ -9,16 +9,16 @@ from coflab.db.records import Property, Record, Synthesis
 from coflab.db.rows import SheetRow
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop import listing
-from coflab.loop.desk import Desk
 from coflab.loop.imports import revising
 from coflab.loop.imports.memory import Memory
 from coflab.loop.imports.notes import on_columns, on_matching, on_values
 from coflab.loop.imports.reconciling import Pair, Reconciled, is_extra, reconcile, sheet_of
 from coflab.loop.imports.sheet_rows import Findings
-from coflab.loop.measurements.confirming import settle
-from coflab.loop.notebook import Notebook
-from coflab.loop.objectives.properties import remarks
-from coflab.loop.results.records import Imported, ImportedRow
+from coflab.loop.objectives.property_records import remarks
+from coflab.loop.outputs.record_outputs import Imported, ImportedRow
+from coflab.loop.records.remarks import settle
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import SIMULATED
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.reading import parse_answers
@@ -28,7 +28,7 @@ Entered = list[tuple[Line, Record]]
 
 
 def import_file(
-    desk: Desk,
+    transactions: Transactions,
     path: File,
     *,
     source: str | None = None,
@@ -54,11 +54,11 @@ def import_file(
         answers = replace(answers, columns={column: "rate", **answers.columns})
     if amend and replicate:
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
-    memory = Memory(desk.real(), f"{named}/", Path(path).name)
+    memory = Memory(transactions.real(), f"{named}/", Path(path).name)
     asked = memory.asked(answers, forget)
     wanted, columns = (
-        expected(desk.read(), checked_text(calibration, "calibration")),
-        desk.pool.result_columns(),
+        expected(transactions.read(), checked_text(calibration, "calibration")),
+        transactions.pool.result_columns(),
     )
     table = read_results(Path(path), asked, pool=columns, literature=bool(named), expected=wanted)
     if (
@@ -67,16 +67,16 @@ def import_file(
         and not table.problems
     ):
         raise LabError(f"{table.name} has no absorbances for a curve to apply to.", "Leave out $calibration.")
-    with desk.write(dry_run) as (notebook, store):
-        source = _as_first_spelled(notebook, named)
-        _check_origin(notebook, table, source)
-        if growth := notebook.pool.with_results(table, source, grow):
-            notebook = notebook.grown(growth)
-        said = Findings(notebook, table, source, rework=bool(calibration))
+    with transactions.write(dry_run) as (snapshot, store):
+        source = _as_first_spelled(snapshot, named)
+        _check_origin(snapshot, table, source)
+        if growth := snapshot.pool.with_results(table, source, grow):
+            snapshot = snapshot.grown(growth)
+        said = Findings(snapshot, table, source, rework=bool(calibration))
         known = store.read(SheetRow)
         sheet = sheet_of(known, f"{source}/{table.name}", said.rows + said.extras)
         is_bench_sheet = bool(table.campaign) and not table.is_export
-        found = reconcile(notebook, known, sheet, said.rows, said.extras, replicate, is_bench_sheet)
+        found = reconcile(snapshot, known, sheet, said.rows, said.extras, replicate, is_bench_sheet)
         if memory.went_by_name(table.reading) and not (found.unchanged or found.changed):
             raise LabError(
                 f"There are answers on record for a file called {table.name}, but it had other rows.",
@@ -84,27 +84,27 @@ def import_file(
             )
         if table.reading.answers.sheets:
             found.missing = []  # They may stand on another worksheet.
-        completed = _settle_changes(notebook, found, amend, replicate, said.bad)
+        completed = _settle_changes(snapshot, found, amend, replicate, said.bad)
         refuse_rows(table.name, said.bad)
         if not (said.rows or said.extras or said.blank or table.is_export):
             raise LabError(
                 " ".join([f"{table.name} has no rows of results.", *table.notes]),
                 "Check that it is the right file.",
             )
-        first = len(notebook.versions) + 1
-        added = [(row.line, notebook.placed(row.record, first + i)) for i, row in enumerate(found.new)]
+        first = len(snapshot.versions) + 1
+        added = [(row.line, snapshot.placed(row.record, first + i)) for i, row in enumerate(found.new)]
         changed = [
-            (p.row.line, revising.corrected(notebook, p)) for p in found.changed if not p.stored.retracted
+            (p.row.line, revising.corrected(snapshot, p)) for p in found.changed if not p.stored.retracted
         ]
         new, amended = [record for _, record in added], [record for _, record in changed + completed]
         if not dry_run:
             growth.save(store)
             if new or amended or growth:
-                change = desk.log(store, "import", table.name, reason or f"from {table.name}")
+                change = transactions.log(store, "import", table.name, reason or f"from {table.name}")
                 store.append_records(new + amended, change)
             store.append(_links(known, sheet, found, first))
             memory.keep(store, table.reading)
-        slips = settle(desk, notebook, None if dry_run else store, new + amended, confirm)
+        slips = settle(transactions, snapshot, None if dry_run else store, new + amended, confirm)
     notes = [
         *slips,
         *table.warnings,
@@ -117,9 +117,11 @@ def import_file(
     traits = [one for one in stored if isinstance(one, Property)]
     # A series of lights or loadings may only show once these rows are in.
     is_set_up = any(record.conditions.light or record.conditions.loading for record in stored)
-    after = notebook.including(stored) if is_set_up else notebook
+    after = snapshot.including(stored) if is_set_up else snapshot
     if not source:
-        notes += on_values(notebook, after, added + changed) + remarks(notebook, traits)[: desk.listed]
+        notes += (
+            on_values(snapshot, after, added + changed) + remarks(snapshot, traits)[: transactions.listed]
+        )
     return Imported(
         table.name,
         source or None,
@@ -130,11 +132,11 @@ def import_file(
         blank=said.blank,
         ignored=table.reading.ignored,
         reading=table.reading,
-        unit=notebook.problem.objective.unit,
+        unit=snapshot.problem.objective.unit,
         rows=[
-            _echo(notebook, after, *row)
+            _echo(snapshot, after, *row)
             for rows in (added, changed + completed)
-            for row in _first_rows(rows, desk.listed)
+            for row in _first_rows(rows, transactions.listed)
         ],
         notes=notes,
         has_slips=bool(slips),
@@ -154,17 +156,17 @@ def _counts(said: Findings, added: Entered, amended: Entered) -> tuple[int, int,
     return len(new), len(revised), len(said.rows) + len(alone) - len(new) - len(revised)
 
 
-def _as_first_spelled(notebook: Notebook, source: str) -> str:
-    spellings = {versions[0].sample.source for versions in notebook.versions.values()}
+def _as_first_spelled(snapshot: Snapshot, source: str) -> str:
+    spellings = {versions[0].sample.source for versions in snapshot.versions.values()}
     return next((one for one in spellings if one.casefold() == source.casefold()), source)
 
 
-def _check_origin(notebook: Notebook, table: Table[ResultRow], source: str) -> None:
+def _check_origin(snapshot: Snapshot, table: Table[ResultRow], source: str) -> None:
     if table.campaign and table.campaign.startswith(SIMULATED):
         raise LabError(
             f"{table.name} holds simulated data, which never enters a real campaign.", "Give another file."
         )
-    ours = notebook.pool.setup.identity
+    ours = snapshot.pool.setup.identity
     if table.campaign == ours and source:
         raise LabError(
             f"{table.name} came from this campaign, so it is not an outside source.", "Drop $source."
@@ -189,7 +191,7 @@ def _cites_papers(table: Table[ResultRow]) -> bool:
 
 
 def _settle_changes(
-    notebook: Notebook, found: Reconciled, amend: bool, replicate: bool, problems: list[BadRow]
+    snapshot: Snapshot, found: Reconciled, amend: bool, replicate: bool, problems: list[BadRow]
 ) -> Entered:
     """Make each changed row a correction, a repeat or a problem. Returns records that only gain details."""
     completed: Entered = []
@@ -205,7 +207,7 @@ def _settle_changes(
     for pair in found.unchanged:
         row, stored = pair
         is_current = not stored.retracted and stored.finding == row.record.finding
-        revised = revising.with_details(notebook, pair) if is_current else stored
+        revised = revising.with_details(snapshot, pair) if is_current else stored
         if revised == stored or revising.only_adds(stored, revised):
             unchanged.append(pair)
             if revised != stored:
@@ -218,16 +220,16 @@ def _settle_changes(
         found.new.sort(key=lambda row: (row.line.worksheet, row.line))
         found.changed = []
     elif not amend:
-        problems += [_conflict(notebook, pair) for pair in found.changed]
+        problems += [_conflict(snapshot, pair) for pair in found.changed]
     return completed
 
 
-def _conflict(notebook: Notebook, pair: Pair) -> BadRow:
-    stored, new = pair.stored, revising.corrected(notebook, pair)
+def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
+    stored, new = pair.stored, revising.corrected(snapshot, pair)
     was, now = f"{stored} (since retracted)" if stored.retracted else str(stored), str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run(record)})" for record in (stored, new))
-    cause = f"{notebook.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
+    cause = f"{snapshot.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
     return BadRow(
         pair.row.line, cause, "Pass $amend if this corrects it, or $replicate if it is another assay."
     )
@@ -254,10 +256,10 @@ def _first_rows(entered: Entered, most: int) -> Entered:
     return sorted(entered[:most] + extras, key=lambda one: (one[0].worksheet, one[0]))
 
 
-def _echo(notebook: Notebook, after: Notebook, line: Line, record: Record) -> ImportedRow:
-    was = str(earlier[-1]) if (earlier := notebook.versions.get(record.number)) else None
+def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> ImportedRow:
+    was = str(earlier[-1]) if (earlier := snapshot.versions.get(record.number)) else None
     return ImportedRow(
-        notebook.pool.subject(record.sample),
+        snapshot.pool.subject(record.sample),
         str(record),
         was,
         listing.unusual(after, record),

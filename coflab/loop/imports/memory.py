@@ -5,15 +5,15 @@ from dataclasses import asdict
 
 from coflab.db.rows import SheetAnswers
 from coflab.db.store import Store
-from coflab.loop.desk import Desk
+from coflab.loop.state.transactions import Transactions
 from coflab.sheets.table.reading import Answers, Asked, Reading, Remembered
 
 
 class Memory:
-    def __init__(self, desk: Desk, kind: str, name: str) -> None:
+    def __init__(self, transactions: Transactions, kind: str, name: str) -> None:
         """Only sheets of one `kind`, such as those of one source, are taken for each other."""
         self._name = f"{kind}{name}".casefold()
-        with desk.file.reading() as store, desk.file.decoding():
+        with transactions.file.reading() as store, transactions.file.decoding():
             self._sheets = {
                 sheet: Remembered(sheet, Answers(**json.loads(answers)), json.loads(rows))
                 for sheet, answers, rows in store.read(SheetAnswers)

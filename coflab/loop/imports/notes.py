@@ -3,7 +3,7 @@
 from coflab.db.records import Measurement, Record
 from coflab.errors import Line
 from coflab.loop.imports.reconciling import Reconciled
-from coflab.loop.notebook import Notebook
+from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.table.reading import Reading
 from coflab.wording import counted, listed_lines
 
@@ -62,21 +62,21 @@ def on_columns(reading: Reading) -> list[str]:
     return [f"To keep an ignored column of numbers as a property, import again with {listed}."]
 
 
-def on_values(notebook: Notebook, after: Notebook, entered: list[tuple[Line, Record]]) -> list[str]:
-    """`entered` are this lab's new and changed findings, which `notebook` lacks and `after` has."""
+def on_values(snapshot: Snapshot, after: Snapshot, entered: list[tuple[Line, Record]]) -> list[str]:
+    """`entered` are this lab's new and changed findings, which `snapshot` lacks and `after` has."""
     notes, rates = [], [(line, record) for line, record in entered if isinstance(record, Measurement)]
-    if controls := [line for line, record in rates if notebook.control(record)]:
+    if controls := [line for line, record in rates if snapshot.control(record)]:
         notes.append(f"Kept as controls, which train nothing and are never best: {listed_lines(controls)}.")
-    rates = [(line, record) for line, record in rates if not notebook.control(record)]
+    rates = [(line, record) for line, record in rates if not snapshot.control(record)]
     if again := [
         line
         for line, record in rates
-        if record.number not in notebook.versions
-        and record.sample.candidate in notebook.measured
+        if record.number not in snapshot.versions
+        and record.sample.candidate in snapshot.measured
         and after.counts(record)
     ]:
         notes.append(
-            f"Added as repeats beside earlier values of the same {notebook.pool.noun}: {listed_lines(again)}."
+            f"Added as repeats beside earlier values of the same {snapshot.pool.noun}: {listed_lines(again)}."
         )
     if other := [line for line, record in rates if not after.is_standard(record.conditions)]:
         notes.append(

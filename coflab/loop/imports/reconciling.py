@@ -15,8 +15,8 @@ from coflab.db.rows import SheetRow, Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.occasions import is_another_run
 from coflab.errors import LabError, Line
-from coflab.loop.assays.tasks import RECIPE, belongs
-from coflab.loop.notebook import Notebook
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.tasks import RECIPE, belongs
 from coflab.sheets.table.reading import SAME_SHEET
 
 _LIGHT_IN_KEY = 9  # After four parts for the sample, the cycle, and four other conditions.
@@ -50,7 +50,7 @@ class Reconciled:
 
 
 def reconcile(
-    notebook: Notebook,
+    snapshot: Snapshot,
     known: list[SheetRow],
     sheet: str,
     rows: list[Incoming],
@@ -59,10 +59,10 @@ def reconcile(
     is_bench_sheet: bool,
 ) -> Reconciled:
     """Results and `extras` are matched apart: a sheet of new rates may repeat every BET of an old one."""
-    of_extras = [link for link in known if is_extra(notebook.versions[link.record][0])]
-    of_results = [link for link in known if not is_extra(notebook.versions[link.record][0])]
-    found = _reconcile(notebook, of_results, sheet, rows, replicate, is_bench_sheet)
-    more = _reconcile(notebook, of_extras, sheet, extras, replicate, is_bench_sheet)
+    of_extras = [link for link in known if is_extra(snapshot.versions[link.record][0])]
+    of_results = [link for link in known if not is_extra(snapshot.versions[link.record][0])]
+    found = _reconcile(snapshot, of_results, sheet, rows, replicate, is_bench_sheet)
+    more = _reconcile(snapshot, of_extras, sheet, extras, replicate, is_bench_sheet)
     # A recipe may have come from a proposal, and not from the sheet.
     more.missing = [one for one in more.missing if isinstance(one, Property)]
     return Reconciled(**{name: some + getattr(more, name) for name, some in vars(found).items()})
@@ -88,39 +88,39 @@ def is_extra(record: Record) -> bool:
 
 
 def _reconcile(
-    notebook: Notebook,
+    snapshot: Snapshot,
     known: list[SheetRow],
     sheet: str,
     rows: list[Incoming],
     replicate: bool,
     is_bench_sheet: bool,
 ) -> Reconciled:
-    if not (notebook.versions and (rows or known)):
+    if not (snapshot.versions and (rows or known)):
         return Reconciled(new=rows)
-    awaited = _awaited(notebook, known, sheet, rows, is_bench_sheet)
+    awaited = _awaited(snapshot, known, sheet, rows, is_bench_sheet)
     rows = [row for row in rows if row not in awaited] if awaited else rows
-    sheets = _Sheets(notebook, known, sheet, rows)
-    matching = _Matching(notebook, rows)
-    alike, differing = _pairs(notebook, sheets, matching)
+    sheets = _Sheets(snapshot, known, sheet, rows)
+    matching = _Matching(snapshot, rows)
+    alike, differing = _pairs(snapshot, sheets, matching)
     result = Reconciled(new=matching.waiting + awaited, changed=differing)
     for pair in alike:
         # The sheet may have gone back to a value that it replaced.
         went_back = pair.stored.finding != pair.row.record.finding and _last_set_by_import(
-            notebook, pair.stored
+            snapshot, pair.stored
         )
         (result.changed if went_back and not pair.row.exported else result.unchanged).append(pair)
     has_changes, kept = bool(result.changed), []
     for pair in result.unchanged:
         row, stored = pair
-        may_answer = is_bench_sheet and _assays_for(notebook, row)
+        may_answer = is_bench_sheet and _assays_for(snapshot, row)
         if not may_answer and (row.exported or is_distinctive(row.record) or sheets.brought_in(stored)):
             kept.append(pair)
             if not (row.exported or stored.number in sheets.linked or is_extra(stored)):
                 result.from_elsewhere.append(pair)
             continue
         # "<50" or "amorphous" from elsewhere: the same run written down again, or a second one.
-        pending = notebook.pending.get(stored.sample.candidate or 0)
-        answers_pending = bool(pending and pending.change > notebook.first_change(stored))
+        pending = snapshot.pending.get(stored.sample.candidate or 0)
+        answers_pending = bool(pending and pending.change > snapshot.first_change(stored))
         was_settled = stored.number in sheets.linked
         if (replicate and not (was_settled and has_changes)) or (answers_pending and not was_settled):
             result.new.append(row)
@@ -130,22 +130,22 @@ def _reconcile(
                 result.doubtful.append(pair)
     result.unchanged = kept
     result.new.sort(key=lambda row: (row.line.worksheet, row.line))
-    gone = (notebook.versions[number][-1] for number in sheets.linked if number not in matching.claimed)
+    gone = (snapshot.versions[number][-1] for number in sheets.linked if number not in matching.claimed)
     result.missing = [r for r in gone if not r.retracted and (is_distinctive(r) or sheets.brought_in(r))]
     return result
 
 
-def _assays_for(notebook: Notebook, row: Incoming) -> list[Task]:
+def _assays_for(snapshot: Snapshot, row: Incoming) -> list[Task]:
     """The pending assays that a row spells out."""
     sample = row.record.sample
     if row.exported or sample.source or row.stated == Conditions():
         return []
-    tasks = (one for one in notebook.pending_tasks if one.candidate == sample.candidate)
+    tasks = (one for one in snapshot.pending_tasks if one.candidate == sample.candidate)
     return [one for one in tasks if one.kind != RECIPE and belongs(row.record, one)]
 
 
 def _awaited(
-    notebook: Notebook, known: list[SheetRow], sheet: str, rows: list[Incoming], is_bench_sheet: bool
+    snapshot: Snapshot, known: list[SheetRow], sheet: str, rows: list[Incoming], is_bench_sheet: bool
 ) -> list[Incoming]:
     """The results of pending assays, which are new however much they are like earlier ones."""
 
@@ -155,16 +155,16 @@ def _awaited(
         # A lab's own sheet may hold what was typed in at any time; a bench sheet, only since it was asked.
         typed = [
             one.number
-            for one in notebook.own.get(tasks[0].candidate, [])
-            if notebook.first_change(one) > since and any(belongs(one, task) for task in tasks)
+            for one in snapshot.own.get(tasks[0].candidate, [])
+            if snapshot.first_change(one) > since and any(belongs(one, task) for task in tasks)
         ]
         return any(link.sheet == sheet for link in links) or any(
             one.finding == finding
             for number in [*typed, *(link.record for link in links)]
-            for one in notebook.versions[number]
+            for one in snapshot.versions[number]
         )
 
-    asked = ((row, _assays_for(notebook, row)) for row in rows if notebook.pending_tasks)
+    asked = ((row, _assays_for(snapshot, row)) for row in rows if snapshot.pending_tasks)
     return [row for row, tasks in asked if tasks and not is_stored(row, tasks)]
 
 
@@ -178,14 +178,14 @@ def is_distinctive(record: Record) -> bool:
 class _Sheets:
     """Which stored records came from this file, under its present name or an earlier one."""
 
-    def __init__(self, notebook: Notebook, known: list[SheetRow], sheet: str, rows: list[Incoming]) -> None:
+    def __init__(self, snapshot: Snapshot, known: list[SheetRow], sheet: str, rows: list[Incoming]) -> None:
         said = {_said(row.record) for row in rows}
         members: dict[str, set[int]] = defaultdict(set)
         first: dict[int, str] = {}
         for link in known:
             members[link.sheet].add(link.record)
             first.setdefault(link.record, link.sheet)
-        versions = notebook.versions
+        versions = snapshot.versions
         telling = {number for number in first if is_distinctive(versions[number][0])}
         keys = {row.key for row in rows}
         # A "<20" under other conditions is no sign of the same file.
@@ -201,7 +201,7 @@ class _Sheets:
         self._brought = {
             number
             for number in self.linked
-            if first[number] == sheet and notebook.changes[versions[number][0].change].action == "import"
+            if first[number] == sheet and snapshot.changes[versions[number][0].change].action == "import"
         }
         self._brought.update(
             *(one for name, one in members.items() if name != sheet and is_same(one & telling))
@@ -215,11 +215,11 @@ class _Sheets:
 class _Matching:
     """Pairs rows with records in passes, each looser than the last. A record is claimed once."""
 
-    def __init__(self, notebook: Notebook, rows: list[Incoming]) -> None:
-        self._versions = notebook.versions
+    def __init__(self, snapshot: Snapshot, rows: list[Incoming]) -> None:
+        self._versions = snapshot.versions
         self.waiting = rows
         self.claimed: set[int] = set()
-        self._screened = {(t.candidate, t.sample.casefold()) for t in notebook.tasks if t.kind == RECIPE}
+        self._screened = {(t.candidate, t.sample.casefold()) for t in snapshot.tasks if t.kind == RECIPE}
 
     def pair(
         self,
@@ -268,9 +268,9 @@ class _Matching:
         return None
 
 
-def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[list[Pair], list[Pair]]:
+def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[list[Pair], list[Pair]]:
     """The rows that say what a record says or once said, and those that have changed since."""
-    history = notebook.versions
+    history = snapshot.versions
     # A sheet may still show a value that was since replaced, so old versions count too, after current ones.
     versions = [one for age in (slice(-1, None), slice(-1)) for each in history.values() for one in each[age]]
     ours = [link for link in sheets.links if link.sheet in sheets.names]
@@ -279,7 +279,7 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
     def once_standard(stated: Conditions) -> list[Conditions]:
         """A blank condition meant the standard of its day."""
         found = []
-        for standard in reversed(notebook.standards):
+        for standard in reversed(snapshot.standards):
             try:
                 found.append(stated.over(standard))
             except LabError:
@@ -296,7 +296,7 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
         lambda row: [(row.exported, _said(row.record))],
     )
     # Two failures of one COF may differ in their recipes alone.
-    if failures := [one for one in notebook.of_kind(FailedSynthesis) if one.recipe]:
+    if failures := [one for one in snapshot.of_kind(FailedSynthesis) if one.recipe]:
         keys = {link.record: link.key for link in ours}
         alike += matching.pair(
             (((keys.get(one.number), one.finding, one.recipe), one.number) for one in failures),
@@ -352,13 +352,13 @@ def _without_light(key: str) -> Hashable:
     return (*parts[:_LIGHT_IN_KEY], *parts[_LIGHT_IN_KEY + 1 :])
 
 
-def _last_set_by_import(notebook: Notebook, record: Record) -> bool:
+def _last_set_by_import(snapshot: Snapshot, record: Record) -> bool:
     setting = record
-    for version in reversed(notebook.versions[record.number]):
+    for version in reversed(snapshot.versions[record.number]):
         if version.finding != record.finding:
             break
         setting = version
-    return notebook.changes[setting.change].action == "import"
+    return snapshot.changes[setting.change].action == "import"
 
 
 def _subject(record: Record) -> Hashable:

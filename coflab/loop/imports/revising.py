@@ -7,16 +7,16 @@ from math import isclose
 from coflab.db.records import Record, Synthesis
 from coflab.domain.conditions import Conditions
 from coflab.loop.imports.reconciling import Pair
-from coflab.loop.notebook import Notebook
+from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.formats.grid import printable
 
 _FOLDED = re.compile(r"(?:^|; )(?:recipe|PXRD|BET): ")
 
 
-def with_details(notebook: Notebook, pair: Pair) -> Record:
+def with_details(snapshot: Snapshot, pair: Pair) -> Record:
     """The stored record with the row's details. What it once had and lost was amended, and stays so."""
     (_, _, new, stated, _), stored = pair
-    versions, is_alike = notebook.versions[stored.number], type(new) is type(stored)
+    versions, is_alike = snapshot.versions[stored.number], type(new) is type(stored)
     details = {
         name: value
         for name in (("note", "error", "assay", "cycle", "recipe") if is_alike else ["note"])
@@ -30,7 +30,7 @@ def with_details(notebook: Notebook, pair: Pair) -> Record:
     if is_alike and not any(_holds(stated, old.conditions) for old in versions):
         details["conditions"] = stated.over(stored.conditions)
     if details.keys() & {"conditions", "cycle"}:
-        return notebook.judged(stored, **details)
+        return snapshot.judged(stored, **details)
     return replace(stored, **details) if details else stored
 
 
@@ -58,15 +58,15 @@ def completed(pair: Pair) -> Synthesis | None:
     return replace(old, recipe=old.recipe or new.recipe, grade=seen.grade, reason=seen.reason)
 
 
-def corrected(notebook: Notebook, pair: Pair) -> Record:
+def corrected(snapshot: Snapshot, pair: Pair) -> Record:
     """The stored record with the row's finding. A blank condition still means the standard of its day."""
-    new, old = pair.row.record, with_details(notebook, pair)
+    new, old = pair.row.record, with_details(snapshot, pair)
     if new.finding == old.finding:
         return old
     kept = {name: getattr(old, name) for name in ("number", "sample", "round", "proposal")}
     if type(new) is type(old):
         kept |= {name: getattr(old, name) for name in ("conditions", "standard") if hasattr(old, name)}
-    return replace(notebook.judged(new), **kept, note=new.note or old.note)
+    return replace(snapshot.judged(new), **kept, note=new.note or old.note)
 
 
 def _once_folded(note: str, stored: str) -> bool:

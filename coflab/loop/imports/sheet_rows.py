@@ -10,10 +10,10 @@ from coflab.domain.assay import Assay, assay_rate
 from coflab.domain.conditions import Conditions
 from coflab.errors import BadRow, LabError
 from coflab.loop.imports.reconciling import Incoming
-from coflab.loop.measurements.recording import draft
-from coflab.loop.notebook import Notebook
-from coflab.loop.objectives.properties import Properties
-from coflab.loop.recipes.noting import recipe_of, synthesis_of
+from coflab.loop.objectives.property_records import Properties
+from coflab.loop.recipes.recipe_entry import recipe_of, synthesis_of
+from coflab.loop.records.record import draft
+from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.table import Table
 
@@ -28,18 +28,18 @@ def _spelled(stated: Conditions) -> str:
 class Findings:
     """What one file says: its `rows`, the `extras` beside them, its `bad` rows, and how many are `blank`."""
 
-    def __init__(self, notebook: Notebook, table: Table[ResultRow], source: str, rework: bool) -> None:
+    def __init__(self, snapshot: Snapshot, table: Table[ResultRow], source: str, rework: bool) -> None:
         """Without `rework`, absorbances that are stored already keep the curve of their day."""
-        self._notebook, self._problem, self._source = notebook, notebook.problem, source
+        self._snapshot, self._problem, self._source = snapshot, snapshot.problem, source
         self._is_export, self._rework = table.is_export, rework
-        self._sample = notebook.pool.identifier(table, source, {*notebook.latest_proposal, *notebook.own})
+        self._sample = snapshot.pool.identifier(table, source, {*snapshot.latest_proposal, *snapshot.own})
         self._spelled = cache(_spelled)
         # Another lab's blank is unknown; ours is the standard.
-        self._conditions = cache(lambda stated: stated if source else notebook.filled_in(stated))
-        self._properties = Properties(notebook)
+        self._conditions = cache(lambda stated: stated if source else snapshot.filled_in(stated))
+        self._properties = Properties(snapshot)
         self._recipe, self._synthesis = (
-            cache(partial(recipe_of, notebook)),
-            cache(partial(synthesis_of, notebook)),
+            cache(partial(recipe_of, snapshot)),
+            cache(partial(synthesis_of, snapshot)),
         )
         self._said: set[Hashable] = set()
         self.rows: list[Incoming] = []
@@ -55,13 +55,13 @@ class Findings:
 
     def _read(self, row: ResultRow) -> None:
         if row.conditions.water:
-            row = replace(row, conditions=row.conditions.beside(self._notebook.standard))
+            row = replace(row, conditions=row.conditions.beside(self._snapshot.standard))
         sample = Sample(None, row.control) if row.control else self._sample(row)
         checked_text(sample.name, "sample name")
         self.rows += (found := self._results(row, sample))
         has_extras = bool(row.properties or row.recipe or row.pxrd)
         # A sample's name alone may answer a recipe that was proposed for it, but only beside a finding.
-        if not row.control and (has_extras or (found and row.sample and self._notebook.tasks)):
+        if not row.control and (has_extras or (found and row.sample and self._snapshot.tasks)):
             self._add_extras(row, sample, is_alone=not found)
         self.blank += not (found or has_extras)
 
@@ -127,12 +127,12 @@ class Findings:
 
     def _only_sample(self, sample: Sample) -> Sample:
         """What is found out later of a COF that was made once is of that sample."""
-        made = {one.sample for one in self._notebook.own.get(sample.candidate or 0, [])}
+        made = {one.sample for one in self._snapshot.own.get(sample.candidate or 0, [])}
         return made.pop() if len(made) == 1 and not (sample.name or sample.source) else sample
 
     def _exported(self, row: ResultRow) -> Synthesis | FailedSynthesis | None:
         """The record whose recipe the row spells out, which then need not be read from its words."""
-        for one in self._notebook.versions.get(row.record or 0, []) if not self._source else []:
+        for one in self._snapshot.versions.get(row.record or 0, []) if not self._source else []:
             if (
                 isinstance(one, Synthesis | FailedSynthesis)
                 and str(one.recipe or "") == row.recipe
@@ -143,7 +143,7 @@ class Findings:
 
     @cached_property
     def _calibrated(self) -> dict[Hashable, Assay]:
-        records = (one for versions in self._notebook.versions.values() for one in versions)
+        records = (one for versions in self._snapshot.versions.values() for one in versions)
         raw = (one for one in records if isinstance(one, Measurement))
         return {
             _readings(one.sample, one.assay): one.assay for one in raw if one.assay and one.assay.absorbances

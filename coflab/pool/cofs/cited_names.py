@@ -10,12 +10,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from coflab.chem.catalogue import published
-from coflab.chem.catalogue.spellings import spelling
+from coflab.chem.catalogue.monomer_names import spelling
 from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Name
 from coflab.errors import Doubt, LabError
 from coflab.pool.base import CITED, Ambiguous, UnknownName
-from coflab.pool.cofs.wanted import Wanted
+from coflab.pool.cofs.cof_spec import CofSpec
 from coflab.sheets.values.ids import cof_number
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Citation(NamedTuple):
     cof: str
 
     @classmethod
-    def of(cls, name: str, doi: str, cof: Wanted) -> "Citation":
+    def of(cls, name: str, doi: str, cof: CofSpec) -> "Citation":
         text = "+".join(monomer.smiles for monomer in cof.monomers)
         if cof.route != DRAWN:
             text += f" ({', '.join(filter(None, [cof.route, ':'.join(map(str, cof.ratio))]))})"
@@ -75,7 +75,7 @@ class CitedNames:
         for name, doi in bare:
             self._papers[spelling(name)].add(doi.casefold())
 
-    def cof(self, name: str, doi: str, linkage: str | None) -> Wanted:
+    def cof(self, name: str, doi: str, linkage: str | None) -> CofSpec:
         """Return the COF that this paper calls so, or raise the question that would settle it."""
         naming, spelt, doi = self._pool.naming, spelling(name), doi.casefold()
         cited = self._citations.get(spelt) or naming.cited.get(spelt, [])

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from coflab.acquisition import availability
+from coflab.acquisition import feasibility as availability
 from coflab.arrays import Component, Cuts, Rows
 from coflab.chem.bands import BandData, BandModel, fit_bands, unlike_training, verdicts
-from coflab.chem.features.cofs import PROPERTY_NAMES
+from coflab.chem.features.cof_features import PROPERTY_NAMES
 from coflab.chem.features.halves import SIDES
 from coflab.chem.features.traits import Traits, stored_traits
 from coflab.chem.frameworks import condense, drawn

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from coflab.chem.catalogue.spellings import is_cas, spelling
+from coflab.chem.catalogue.monomer_names import is_cas, spelling
 from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, read_linkage, route_of
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LabError
 from coflab.pool.base import Growth, NoMonomer, UnknownName, first_known
+from coflab.pool.cofs.cof_spec import NEW, CofSpec, combined
 from coflab.pool.cofs.library import CofPool, closes_ring, framework_of
 from coflab.pool.cofs.lookup import MONOMER
 from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
-from coflab.pool.cofs.wanted import NEW, Wanted, combined
 from coflab.sheets.monomers import MonomerRow
 from coflab.sheets.stock import StockRow
 from coflab.sheets.table.table import Table
@@ -42,18 +42,18 @@ class CofGrowing:
     def with_linkages(self, linkages: Iterable[str]) -> Growth:
         return self._numbering.with_linkages(linkages, self._pool.setup.library == "built-in")
 
-    def with_cofs(self, cofs: Sequence[Wanted]) -> Growth:
+    def with_cofs(self, cofs: Sequence[CofSpec]) -> Growth:
         self._numbering.admit(cofs)
         self._numbering.notes += dict.fromkeys(note for cof in cofs for note in self._cautions(cof))
         return self._numbering.growth()
 
-    def _cautions(self, cof: Wanted) -> list[str]:
+    def _cautions(self, cof: CofSpec) -> list[str]:
         from coflab.chem.molecules import identity
 
         notes = list(cof.notes)
         twin = self._pool.by_key.get(identity(framework_of(cof).repeat_unit))
         if twin and twin.role == UNIT and cof.route != DRAWN:
-            drawn = self._pool.label(self._pool.number(Wanted(DRAWN, (twin,))))
+            drawn = self._pool.label(self._pool.number(CofSpec(DRAWN, (twin,))))
             notes.append(f"Warning: {drawn} was drawn with this very repeat unit, and keeps its own records.")
         for route in (one for one in ROUTES if cof.route == IMINE and closes_ring(cof, one)):
             notes.append(f"This is the imine. If its rings close, that is the {route}, which is another COF.")
@@ -131,7 +131,7 @@ class CofGrowing:
         except UnknownName:
             return False
 
-    def _typed(self, words: Sequence[str], said: str, ratio: str) -> Wanted:
+    def _typed(self, words: Sequence[str], said: str, ratio: str) -> CofSpec:
         """One word may be a whole COF, which a `linkage` then converts."""
         linkage = read_linkage(said) if said else None
         if len(words) > 1 or (cof_number(words[0]) is None and self._is_monomer(words[0])):

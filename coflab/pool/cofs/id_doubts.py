@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from coflab.chem.catalogue import published
-from coflab.chem.catalogue.library import published_namesake
+from coflab.chem.catalogue.builtin_monomers import published_namesake
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.base import Pool

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from coflab.chem.catalogue.library import published_namesake
+from coflab.chem.catalogue.builtin_monomers import published_namesake
 from coflab.chem.chemical_rules import rule_bits, rule_matches
 from coflab.chem.linking import nets
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, UNIT, Recipe, linkage_among
@@ -18,7 +18,7 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, NotInLibrary, NotYetHere, Pool, RowIdentifier
 from coflab.pool.candidates import Candidate, Component, Geometry, Making
 from coflab.pool.cofs.blocks import Blocks
-from coflab.pool.cofs.wanted import NEW, Wanted, in_order, qualifier
+from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order, qualifier
 from coflab.pool.problem import Problem
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.table.reading import Asked
@@ -88,7 +88,7 @@ class CofPool(Pool):
         )
         return self.outside_sample(cof) if cof.route in (IMINE, DRAWN) else Sample(self.number(cof))
 
-    def outside_sample(self, cof: Wanted) -> Sample:
+    def outside_sample(self, cof: CofSpec) -> Sample:
         """A COF by its structure, with its number if it has one."""
         number, first, last = self.number_for(cof), cof.monomers[0], cof.monomers[-1]
         if cof.route == IMINE and not cof.ratio:
@@ -105,28 +105,28 @@ class CofPool(Pool):
             return sample.candidate
         if not sample.unit:
             pair = tuple(self.by_key[key] for key in sample.structure.split() if key in self.by_key)
-            return self.number_for(Wanted(IMINE, pair)) if len(pair) == 2 else None
+            return self.number_for(CofSpec(IMINE, pair)) if len(pair) == 2 else None
         if any(block.route != IMINE or block.ratio for block in self.blocks.blocks):
             with suppress(LabError):
                 return self.number_for(self.naming.drawn(sample.unit, capped=True))
         return None
 
-    def number_for(self, cof: Wanted) -> int | None:
+    def number_for(self, cof: CofSpec) -> int | None:
         if any(one.key not in self.by_key for one in cof.monomers):
             return None
         monomers, ratio = in_order(cof, self.by_key)
         return self.blocks.number_of(cof.route, [*map(self.monomer_id, monomers)], ratio)
 
-    def number(self, cof: Wanted) -> int:
+    def number(self, cof: CofSpec) -> int:
         if number := self.number_for(cof):
             return number
         framework_of(cof)  # It may be one that cannot be built.
         cause = f"{cof.title} is not in this campaign yet."
         raise NotYetHere(cause, "`lab add` gives it an id.", lambda: self.growing.with_cofs([cof]))
 
-    def wanted(self, number: int) -> Wanted:
+    def wanted(self, number: int) -> CofSpec:
         block = self.blocks.of(number)
-        return Wanted(block.route, tuple(self.made_of(number)), tuple(block.ratio))
+        return CofSpec(block.route, tuple(self.made_of(number)), tuple(block.ratio))
 
     def label(self, number: int) -> str:
         return f"COF-{number}"
@@ -216,7 +216,7 @@ class CofPool(Pool):
         found = np.zeros(self.size + 1, dtype=bool)
         for route, skeletons in index():
             for monomers in product(*(alike.get(one, ()) for one in skeletons)):
-                found[self.number_for(Wanted(route, monomers)) or 0] = True
+                found[self.number_for(CofSpec(route, monomers)) or 0] = True
         return found[1:]
 
     def rule_flags(self, numbers: np.ndarray, waived: np.ndarray | int = 0) -> np.ndarray:
@@ -287,7 +287,7 @@ class CofPool(Pool):
         title, name = str(columns.pop("monomers")), self._names.get(number)
         return Candidate(self.label(number), columns, title, name, geometry, components, cof.route, cof.ratio)
 
-    def _columns(self, cof: Wanted) -> dict[str, str | float | None]:
+    def _columns(self, cof: CofSpec) -> dict[str, str | float | None]:
         """A released key is null unless just one monomer has its role."""
         of_role = {role: [m.smiles for m in cof.monomers if m.role == role] for role in self.problem.roles}
         sole = {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
@@ -318,7 +318,7 @@ class CofPool(Pool):
         return {int(one.subject): one.name for one in self.names_of("COF")}
 
     @cached_property
-    def _sorts(self) -> tuple[list[Wanted], np.ndarray]:
+    def _sorts(self) -> tuple[list[CofSpec], np.ndarray]:
         """One COF of each route with each kind and shape of monomers, and (size,) which each is like."""
         keys = [f"{one.role} {one.kind} {one.groups} {one.shape}" for one in self.monomers]
         _, examples, classes = np.unique(keys, return_index=True, return_inverse=True)
@@ -332,7 +332,7 @@ class CofPool(Pool):
             for axis, (_, own) in enumerate(slots):
                 codes = codes.take(own, axis)
             sorts.append(codes.ravel())
-        cofs = [Wanted(route, tuple(self.monomers[at] for at in mix)) for route, mix in found]
+        cofs = [CofSpec(route, tuple(self.monomers[at] for at in mix)) for route, mix in found]
         return cofs, np.concatenate(sorts)
 
 
@@ -345,14 +345,14 @@ def _rules_of_linkage(route: str, monomers: Sequence[Monomer]) -> int:
     return rule_bits(lambda rule: not rule.linkages or linkage in rule.linkages)
 
 
-def usual_recipe(cof: Wanted) -> Recipe | None:
+def usual_recipe(cof: CofSpec) -> Recipe | None:
     linkage = LINKAGES.get(linkage_of(cof.route, cof.monomers))
     if linkage and linkage.closing and closes_ring(cof, cof.route):
         return linkage.closing.recipe
     return linkage.recipe if linkage else None
 
 
-def closes_ring(cof: Wanted, route: str) -> bool:
+def closes_ring(cof: CofSpec, route: str) -> bool:
     """Whether the amine has what it takes to close that azole by itself."""
     from coflab.chem.molecules import matches
 
@@ -360,7 +360,7 @@ def closes_ring(cof: Wanted, route: str) -> bool:
     return bool(closing and matches([cof.monomers[0].smiles], closing.amine)[0])
 
 
-def framework_of(cof: Wanted) -> "Framework":
+def framework_of(cof: CofSpec) -> "Framework":
     from coflab.chem.frameworks import condense, drawn
 
     if cof.route == DRAWN:

@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from itertools import count
 
 from coflab import limits
-from coflab.chem.catalogue import names
-from coflab.chem.catalogue.spellings import is_cas, spelling, without_form
+from coflab.chem.catalogue import monomer_names
+from coflab.chem.catalogue.monomer_names import is_cas, spelling, without_form
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.rows import Monomer
 from coflab.errors import LISTED_ROWS, Doubt, LabError
@@ -70,7 +70,7 @@ class Lookup:
         if own := own or self._own_names.get(spelling(without_form(text)[0]), []):
             return list({one.key: one for one in own}.values())
         published = []
-        for meaning in names.meanings(text):
+        for meaning in monomer_names.meanings(text):
             with suppress(LabError):  # Such as TPA for triphenylamine, which is no monomer.
                 published.append(self._monomer(meaning.key, meaning.smiles, meaning.name))
         if exact := [one for one in called if one.abbreviation == text]:
@@ -132,7 +132,7 @@ class Lookup:
 
         near = []
         if next(self._refusals) < LISTED_ROWS:  # No more are ever shown.
-            near = names.did_you_mean(text[:200], [*self._own_spellings, *self._answered])
+            near = monomer_names.did_you_mean(text[:200], [*self._own_spellings, *self._answered])
         hint = f" Did you mean {_either(near)}?" if near else ""
         if _SYSTEMATIC.search(text) and not has_java():
             return NeedsJava(
@@ -174,7 +174,7 @@ def _is_renamed(monomer: Monomer) -> bool:
 
 @cache
 def _built_in_names() -> set[tuple[str, str]]:
-    from coflab.chem.catalogue.library import builtin
+    from coflab.chem.catalogue.builtin_monomers import builtin
 
     return {(entry.name, entry.abbreviation) for entry in builtin()}
 

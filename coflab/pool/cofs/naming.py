@@ -9,8 +9,8 @@ from itertools import count, product
 from typing import TYPE_CHECKING
 
 from coflab import limits
-from coflab.chem.catalogue import names, published
-from coflab.chem.catalogue.spellings import spelling
+from coflab.chem.catalogue import monomer_names, published
+from coflab.chem.catalogue.monomer_names import spelling
 from coflab.chem.linking.linkages import (
     ALDEHYDE,
     AMINE,
@@ -25,8 +25,8 @@ from coflab.db.rows import Monomer, Name
 from coflab.errors import LISTED_ROWS, Doubt, LabError
 from coflab.pool.base import Ambiguous, UnknownName
 from coflab.pool.cofs.cited_names import Citation, stored_citations
+from coflab.pool.cofs.cof_spec import MOST_MONOMERS, NEW, RATIO, CofSpec, combined
 from coflab.pool.cofs.lookup import Lookup
-from coflab.pool.cofs.wanted import MOST_MONOMERS, NEW, RATIO, Wanted, combined
 from coflab.sheets.values.ids import cof_number
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Naming:
     def __init__(self, pool: "CofPool") -> None:
         self._pool, self.monomers, self._refusals = pool, Lookup(pool), count()
 
-    def cof(self, text: str, linkage: str | None = None, ratio: str = "") -> Wanted:
+    def cof(self, text: str, linkage: str | None = None, ratio: str = "") -> CofSpec:
         """For anything but an id. A `linkage` or `ratio` completes monomers, but never changes a name."""
         if len(text) > MOST_MONOMERS * limits.SMILES_LENGTH:
             raise LabError(f"That id has {len(text):,} characters, which is over the limit.", "Check it.")
@@ -81,7 +81,7 @@ class Naming:
 
     def of(
         self, words: Sequence[str], linkage: str | None = None, ratio: str = "", columns: Sequence[str] = ()
-    ) -> Wanted:
+    ) -> CofSpec:
         """`columns` are the roles under which the first words stand. They, or a partner, settle a doubt."""
         try:
             return self._of(words, linkage, ratio, columns, afresh=False)
@@ -90,7 +90,7 @@ class Naming:
 
     def _of(
         self, words: Sequence[str], linkage: str | None, ratio: str, columns: Sequence[str], afresh: bool
-    ) -> Wanted:
+    ) -> CofSpec:
         lookup, options = self.monomers, []
         if len(words) > MOST_MONOMERS:
             cause = f"That is {len(words)} monomers, and the limit is {MOST_MONOMERS}."
@@ -114,7 +114,7 @@ class Naming:
                 raise lookup.question(word, left)
         return fitting[0]
 
-    def drawn(self, repeat_unit: str, linkage: str = "", capped: bool = False) -> Wanted:
+    def drawn(self, repeat_unit: str, linkage: str = "", capped: bool = False) -> CofSpec:
         """A unit that cleaves into monomers, or is just as they build it, is their COF.
 
         Any other needs a `*`, unless it may be `capped`, as another lab's fragment is.
@@ -139,9 +139,9 @@ class Naming:
         known = self._pool.by_key.get(monomer.key, monomer)
         if known.role != UNIT or not (capped or "*" in unit):
             raise LabError("That is a molecule, not a repeat unit.", "Put a * on each bond where it is cut.")
-        return Wanted(DRAWN, (known,), notes=tuple(notes))
+        return CofSpec(DRAWN, (known,), notes=tuple(notes))
 
-    def _built_as(self, unit: str, notes: list[str]) -> Wanted | None:
+    def _built_as(self, unit: str, notes: list[str]) -> CofSpec | None:
         """The COF with this very unit. `notes` gains those that only look like it."""
         from coflab.chem.features.recognising import lookalikes
         from coflab.chem.frameworks import cleave, condense
@@ -164,7 +164,7 @@ class Naming:
         return None
 
     @cached_property
-    def _mixtures(self) -> dict[str, Wanted]:
+    def _mixtures(self) -> dict[str, CofSpec]:
         from coflab.chem.molecules import identity
         from coflab.pool.cofs.library import framework_of
 
@@ -194,7 +194,7 @@ class Naming:
             notes.append(f"Warning: {name} would otherwise mean {other.title}. Here it is now yours.")
         return [Name(COF, name, str(number))], notes
 
-    def _or_none(self, text: str) -> Wanted | None:
+    def _or_none(self, text: str) -> CofSpec | None:
         with suppress(LabError):
             return self.cof(text)
         return None
@@ -204,7 +204,7 @@ class Naming:
         """What the group's literature tables mean by each name, by its spelling."""
         return stored_citations(self._pool)
 
-    def only_meaning(self, text: str, citations: Sequence[Citation]) -> Wanted:
+    def only_meaning(self, text: str, citations: Sequence[Citation]) -> CofSpec:
         """Return the one COF that these rows of literature tables give for a name."""
         cofs = [self.written(citation.cof) for citation in citations]
         if len({cof.identity for cof in cofs}) > 1:
@@ -214,12 +214,12 @@ class Naming:
             raise _several(text, said)
         return cofs[0]
 
-    def written(self, text: str) -> Wanted:
+    def written(self, text: str) -> CofSpec:
         """Return the COF of a `Citation`, which is a repeat unit, or SMILES joined by +."""
         words, linkage, ratio = split_cof(text)
         return self.of(words, linkage, ratio) if linkage else self.drawn(text, capped=True)
 
-    def indexed(self, text: str, cofs: Sequence[published.NamedCof]) -> Wanted:
+    def indexed(self, text: str, cofs: Sequence[published.NamedCof]) -> CofSpec:
         """Return the one COF that these entries of the index give for a name."""
         pairs = [[self._by_skeleton(key) for key in cof.monomers] for cof in cofs]
         said = [
@@ -236,7 +236,9 @@ class Naming:
         return combined([one for one in pairs[0] if one], cofs[0].route)
 
     def _by_skeleton(self, skeleton: str) -> Monomer | None:
-        keys = [key for key in (*self._pool.by_key, *names.library_keys()) if key.startswith(skeleton)]
+        keys = [
+            key for key in (*self._pool.by_key, *monomer_names.library_keys()) if key.startswith(skeleton)
+        ]
         return self.monomers.one(keys[0]) if keys else None
 
     def _unknown(self, text: str) -> LabError:

@@ -10,7 +10,7 @@ from random import Random
 from coflab import limits
 from coflab.arguments import checked_text
 from coflab.cache import WORTH_WORKERS
-from coflab.chem.catalogue.library import LibraryMonomer, builtin, editions
+from coflab.chem.catalogue.builtin_monomers import LibraryMonomer, builtin, editions
 from coflab.chem.catalogue.structures import as_smiles
 from coflab.chem.frameworks import usually_forms
 from coflab.chem.linking.linkages import ROUTES, a_role, linkage_for, route_of, sides
@@ -19,7 +19,7 @@ from coflab.db.rows import Block, Monomer, Name
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth, monomer_id
 from coflab.pool.cofs.blocks import Blocks
-from coflab.pool.cofs.wanted import NEW, Wanted, in_order
+from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order
 from coflab.pool.problem import Problem
 from coflab.sheets.formats.grid import HIDDEN, STRUCK
 from coflab.sheets.monomers import MonomerRow
@@ -150,7 +150,7 @@ class Numbering:
         self.pair(routes)
         return self.growth()
 
-    def admit(self, cofs: Sequence[Wanted], monomers: Sequence[Monomer] = ()) -> None:
+    def admit(self, cofs: Sequence[CofSpec], monomers: Sequence[Monomer] = ()) -> None:
         """New monomers are paired with all their partners. A conversion or a mixture gets one id."""
         for monomer in (*monomers, *(monomer for cof in cofs for monomer in cof.monomers)):
             self.place(monomer)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from coflab.chem.features.cofs import CofFeatures
+from coflab.chem.features.cof_features import CofFeatures
 from coflab.chem.features.halves import SIDES, Piece
 from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, sides
 from coflab.db.records import Sample

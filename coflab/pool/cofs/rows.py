@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from coflab.chem.catalogue import published
-from coflab.chem.catalogue.spellings import spelling
+from coflab.chem.catalogue.monomer_names import spelling
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, answers_to, read_linkage
 from coflab.db.records import Sample
 from coflab.db.rows import Name
@@ -16,9 +16,9 @@ from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, UnknownName
 from coflab.pool.cofs.cited_names import Citation, CitedNames, names_to_store
+from coflab.pool.cofs.cof_spec import CofSpec
 from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
 from coflab.pool.cofs.naming import split_cof
-from coflab.pool.cofs.wanted import Wanted
 from coflab.sheets.results.row import ResultRow
 from coflab.sheets.values.ids import cof_number
 
@@ -106,8 +106,8 @@ class CofRows:
             self._pool.naming.monomers.prepare(words)
         if self._source:
             return Growth(names=names_to_store(self._pool, self._source, self._citations))
-        cofs: dict[Said, Wanted] = {}
-        missing: dict[Said, Wanted] = {}
+        cofs: dict[Said, CofSpec] = {}
+        missing: dict[Said, CofSpec] = {}
         for said, name in named:
             if name or cof_number(said.id) is None:
                 with suppress(LabError):
@@ -165,7 +165,7 @@ class CofRows:
             return Sample(self._pool.find(said.id))
         return Sample(self._pool.number(self._cof(said)))
 
-    def _find_cof(self, said: Said) -> Wanted:
+    def _find_cof(self, said: Said) -> CofSpec:
         """Beside a structure, another lab's id or name is passed over: such names collide with our ids."""
         pool, is_id, has_structure = self._pool, cof_number(said.id) is not None, said.has_structure
         if not (said.id or has_structure):
@@ -197,10 +197,10 @@ class CofRows:
                 self._read[word] = monomer.name
         return cof
 
-    def _drawn(self, said: Said) -> Wanted:
+    def _drawn(self, said: Said) -> CofSpec:
         return self._pool.naming.drawn(said.unit, said.linkage, capped=bool(self._source or said.words))
 
-    def _named(self, said: Said) -> Wanted:
+    def _named(self, said: Said) -> CofSpec:
         return self._pool.naming.cof(said.id, self._linkage(said.linkage))
 
     def _options(self, word: str) -> list[object]:
@@ -209,7 +209,7 @@ class CofRows:
             return [*lookup.remembered(word), *lookup.meanings(word)]
         return []
 
-    def _agrees(self, cof: Wanted, said: Said) -> bool:
+    def _agrees(self, cof: CofSpec, said: Said) -> bool:
         """Whether each monomer that the row gives is one of the COF's, in its own column."""
         if said.unit and not said.words:
             return said.unit == framework_of(cof).repeat_unit
@@ -225,7 +225,7 @@ class CofRows:
                 self._notes += [f"Warning: {quoted(word)} beside {said.id} names no monomer."] * (not options)
         return True
 
-    def _by_structure(self, said: Said, named: Wanted | None) -> Wanted:
+    def _by_structure(self, said: Said, named: CofSpec | None) -> CofSpec:
         if named:
             with suppress(LabError):
                 if not said.words and self._drawn(said).identity == named.identity:
@@ -240,7 +240,7 @@ class CofRows:
         _, linkage, ratio = split_cof(said.others[0]) if said.others else ((), None, "")
         return self._pool.naming.of(said.words, self._linkage(said.linkage) or linkage, ratio, said.columns)
 
-    def _in_ratio(self, cof: Wanted, said: Said, is_fixed: bool) -> Wanted:
+    def _in_ratio(self, cof: CofSpec, said: Said, is_fixed: bool) -> CofSpec:
         typed, _, its_ratio = split_cof(said.id)
         given = next(
             one
@@ -261,7 +261,7 @@ class CofRows:
         except LabError as unknown:
             raise LabError(unknown.cause, f"{unknown.fix} Or pass $map linkage=ignore.") from None
 
-    def _check_linkage(self, written: str, cof: Wanted) -> None:
+    def _check_linkage(self, written: str, cof: CofSpec) -> None:
         """A COF that was converted after condensing is another material."""
         actual = linkage_of(cof.route, cof.monomers)
         if written and cof.route != DRAWN and not answers_to(actual, self._linkage(written) or actual):
@@ -272,7 +272,7 @@ class CofRows:
             )
 
 
-def _check_name(name: str, cof: Wanted) -> None:
+def _check_name(name: str, cof: CofSpec) -> None:
     """A name that papers gave to a conversion, beside only the monomers of its parent."""
     skeletons = {published.skeleton(one.key) for one in cof.monomers}
     routes = {one.route for one in published.named(name) if set(one.monomers) == skeletons}

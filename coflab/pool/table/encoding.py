@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from coflab.arrays import Rows
-from coflab.chem.features.pool_space import pool_space
-from coflab.chem.features.stereo import BALANCES, has_stereoisomers, stereo_balances
+from coflab.chem.features.pool_space import BALANCES, has_stereoisomers, pool_space, stereo_balances
 from coflab.db.records import Sample
 from coflab.domain.conditions import Conditions
 from coflab.pool.encoding import NONE_MADE, Encoding, Known

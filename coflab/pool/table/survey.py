@@ -41,7 +41,7 @@ _IDENTITY = re.compile(r"\b(id|names?|labels?|code|no|number|entry|run|exp|exper
 # Where and by whom something is run, which labels an experiment and does not describe it.
 _PLACE = re.compile(
     r"(source |dest |destination )?(plate|well|vial|tube|rack|tray|slot"
-    r"|barcode|notebook|operator|chemist|user)"
+    r"|barcode|snapshot|operator|chemist|user)"
     r"( (id|no|number|name|label|code|barcode|position|row|col|column|page))?"
     r"|(rxn|reaction|exp|experiment|run|batch|sample|entry) (id|no|number|code|label)"
 )

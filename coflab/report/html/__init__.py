@@ -1,1 +1,1 @@
-"""The report as one web page, and its figures as files. It takes the plain data of `loop.dossier`."""
+"""The report as one web page, and its figures as files. It takes the plain data of `loop.report_data`."""

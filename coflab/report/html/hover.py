@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from coflab.loop.dossier.gathering import Dossier
+from coflab.loop.report_data.assembly import ReportData
 from coflab.report.html import words
 from coflab.report.html.panels import Panels
 
@@ -26,27 +26,27 @@ class Hover(NamedTuple):
 class Tips:
     """Those of the landscape, which are nearly all, are written before the figures say which they need."""
 
-    def __init__(self, dossier: Dossier) -> None:
-        self._dossier = dossier
-        self._screened = None if isinstance(dossier.landscape, str) else dossier.landscape
+    def __init__(self, report_data: ReportData) -> None:
+        self._report_data = report_data
+        self._screened = None if isinstance(report_data.landscape, str) else report_data.landscape
         self._known = self._written([*self._screened.estimates] if self._screened else [])
 
     def hover(self, panels: Panels) -> Hover:
         tips = self._known | self._written([key for key in panels.keys if key not in self._known])
-        candidates, molecules = {key: tips[key] for key in panels.keys}, self._dossier.roster.molecules
+        candidates, molecules = {key: tips[key] for key in panels.keys}, self._report_data.roster.molecules
         used = dict.fromkeys(at for tip in candidates.values() for at in tip.parts)
         return Hover(
             panels.places, candidates, {at: words.clipped(words.label(molecules[at])) for at in used}
         )
 
     def _written(self, keys: list[int]) -> dict[int, Tip]:
-        dossier, screened, tips = self._dossier, self._screened, {}
-        has_settings = dossier.problem.numeric or dossier.problem.categorical
-        for key, parts in zip(keys, dossier.roster.parts_of(keys), strict=True):
-            settings = words.clipped(words.settings(dossier, key), 120) if has_settings else ""
+        report_data, screened, tips = self._report_data, self._screened, {}
+        has_settings = report_data.problem.numeric or report_data.problem.categorical
+        for key, parts in zip(keys, report_data.roster.parts_of(keys), strict=True):
+            settings = words.clipped(words.settings(report_data, key), 120) if has_settings else ""
             if screened and key in screened.unproposable:
-                settings = ", ".join(filter(None, [settings, words.never_proposed(dossier)]))
+                settings = ", ".join(filter(None, [settings, words.never_proposed(report_data)]))
             found = screened and screened.estimates.get(key)
-            facts = settings, words.standing(dossier, key), words.expected(found) if found else ""
-            tips[key] = Tip(words.name(dossier, key), parts, *facts)
+            facts = settings, words.standing(report_data, key), words.expected(found) if found else ""
+            tips[key] = Tip(words.name(report_data, key), parts, *facts)
         return tips

@@ -14,9 +14,8 @@ from markupsafe import Markup, escape
 
 from coflab.acquisition.rules import HYPERVOLUME, HYPERVOLUME_TITLE, RULES
 from coflab.chem.drawing import symbols
-from coflab.loop.dossier.advice import Advice
-from coflab.loop.dossier.gathering import Dossier
-from coflab.loop.results.rounds import Outcome, RoundReport
+from coflab.loop.outputs.round_outputs import Outcome, RoundReport
+from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.progress import Track
 from coflab.report.html import words
 from coflab.report.html.hover import Tips
@@ -40,11 +39,11 @@ class Layout(NamedTuple):
     left_out: int
 
 
-def render(dossier: Dossier, advice: Advice, drawing: Callable[[], Panels], track: Track) -> str:
+def render(report_data: ReportData, advice: Advice, drawing: Callable[[], Panels], track: Track) -> str:
     """The figures are waited for as late as they can be."""
-    environment = _environment(dossier)
+    environment = _environment(report_data)
     templates = {name: environment.get_template(name) for name in environment.list_templates(["html"])}
-    tips = Tips(dossier)
+    tips = Tips(report_data)
     (panels,) = (wait() for wait in track([drawing], "Drawing the figures"))
     hover = tips.hover(panels)
     script = _LOADER.get_source(environment, "hover.js")[0]
@@ -57,14 +56,16 @@ def render(dossier: Dossier, advice: Advice, drawing: Callable[[], Panels], trac
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         upcoming=advice.upcoming.entries[:MOST_NEXT],
-        rounds=_laid_out(dossier, advice),
+        rounds=_laid_out(report_data, advice),
     )
     # The drawings get the room that the rest leaves: first those on the page, then those in the hover.
     bare = fill(symbols=[], undrawn=0)
     on_page = [int(index) for index in re.findall(r'<use href="#m(\d+)"', bare)]
     wanted = list(dict.fromkeys([*on_page, *hover.molecules]))
     room = MOST_BYTES - len(bare.encode())
-    pictures = symbols({f"m{index}": dossier.roster.molecules[index].smiles for index in wanted}, *DRAWING)
+    pictures = symbols(
+        {f"m{index}": report_data.roster.molecules[index].smiles for index in wanted}, *DRAWING
+    )
     kept = []
     for _, picture in zip(track(wanted, "Drawing the structures"), pictures, strict=True):
         if (room := room - len(picture)) < 0:
@@ -73,12 +74,16 @@ def render(dossier: Dossier, advice: Advice, drawing: Callable[[], Panels], trac
     return fill(symbols=kept, undrawn=len(wanted) - len(kept))
 
 
-def _environment(dossier: Dossier) -> Environment:
+def _environment(report_data: ReportData) -> Environment:
     environment = Environment(
         loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
         optimized=False,  # Each template is compiled for one page.
     )  # fmt: skip
-    environment.globals |= {"d": dossier, "past": dossier.through < dossier.latest, "drawing": DRAWING}
+    environment.globals |= {
+        "d": report_data,
+        "past": report_data.through < report_data.latest,
+        "drawing": DRAWING,
+    }
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
     environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": words.ruler}
     environment.filters |= {"clipped": words.clipped, "commands": _commands}
@@ -90,16 +95,20 @@ def _commands(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _laid_out(dossier: Dossier, advice: Advice) -> list[Layout]:
+def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:
     """The rounds to show, latest first."""
-    sign, cards_left, rows_left = -1 if dossier.about.maximize else 1, MOST_CARDS, MOST_ROWS
+    sign, cards_left, rows_left = -1 if report_data.about.maximize else 1, MOST_CARDS, MOST_ROWS
     rounds = []
-    for one in reversed(dossier.rounds):
-        if dossier.only_round not in (None, one.round):
+    for one in reversed(report_data.rounds):
+        if report_data.only_round not in (None, one.round):
             continue
         entries = sorted(one.entries, key=lambda entry: (entry.value is None, sign * (entry.value or 0)))
         above = one.pending == len(entries) and len(advice.upcoming.entries) <= MOST_NEXT
-        above = above and dossier.only_round is None and not any(dossier.runs_of(entry) for entry in entries)
+        above = (
+            above
+            and report_data.only_round is None
+            and not any(report_data.runs_of(entry) for entry in entries)
+        )
         outcomes = Counter(entry.outcome for entry in entries)
         entries = [] if above else entries
         cards, rows = entries[:cards_left], entries[cards_left:][:rows_left]

@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from coflab.errors import LabError
-from coflab.loop.cluster import second_core
-from coflab.loop.dossier.advice import advise
-from coflab.loop.dossier.gathering import Dossier, gather
-from coflab.loop.notebook import Notebook
-from coflab.loop.predictions.forecast import Forecast
+from coflab.loop.parallel import second_core
+from coflab.loop.report_data.assembly import ReportData, advise, gather
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.training.forecast import Forecast
 from coflab.progress import Track
 from coflab.report.html.folder import check_figures, write_figures
 from coflab.report.html.page import render
@@ -22,7 +21,7 @@ PAGE_SUFFIXES = (".html", ".htm")
 
 
 def publish(
-    notebook: Notebook, track: Track, round: int | None, html: Path | None, figures: Path | None, force: bool
+    snapshot: Snapshot, track: Track, round: int | None, html: Path | None, figures: Path | None, force: bool
 ) -> list[str]:
     """Returns what was written, the page first. A path that cannot be used is refused before any work."""
     with ExitStack() as writing:
@@ -39,27 +38,27 @@ def publish(
             make_folder(figures)
             check_figures(figures, force)
         if draft:
-            dossier, page = _page(notebook, track, round)
+            report_data, page = _page(snapshot, track, round)
             draft.write_text(page, encoding="utf-8")
         else:
-            dossier = gather(notebook, Forecast(notebook, track), round)
+            report_data = gather(snapshot, Forecast(snapshot, track), round)
         if figures:
-            write_figures(dossier, figures, track, force)
+            write_figures(report_data, figures, track, force)
     return [str(path) for path in (html, figures) if path]
 
 
-def page_for(notebook: Notebook, track: Track) -> str:
-    return _page(notebook, track, None)[1]
+def page_for(snapshot: Snapshot, track: Track) -> str:
+    return _page(snapshot, track, None)[1]
 
 
-def _page(notebook: Notebook, track: Track, round: int | None) -> tuple[Dossier, str]:
+def _page(snapshot: Snapshot, track: Track, round: int | None) -> tuple[ReportData, str]:
     """matplotlib loads on another core while the model trains, and draws there while it is validated."""
     with second_core(wanted="matplotlib" not in sys.modules) as start:
         start(_load_figures)
-        dossier = gather(notebook, forecast := Forecast(notebook, track), round)
-        drawing = start(partial(_panels, dossier))
-        advice = advise(forecast, dossier.waiting)
-    return dossier, render(dossier, advice, drawing, track)
+        report_data = gather(snapshot, forecast := Forecast(snapshot, track), round)
+        drawing = start(partial(_panels, report_data))
+        advice = advise(forecast, report_data.waiting)
+    return report_data, render(report_data, advice, drawing, track)
 
 
 def _load_figures() -> None:
@@ -68,7 +67,7 @@ def _load_figures() -> None:
     rehearse()
 
 
-def _panels(dossier: Dossier) -> Panels:
+def _panels(report_data: ReportData) -> Panels:
     from coflab.report.html.figures.sections import panels_of
 
-    return panels_of(dossier)
+    return panels_of(report_data)

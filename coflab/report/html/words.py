@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from coflab.loop.dossier.gathering import Dossier
-from coflab.loop.results.common import Mean, Prediction, Proposed
-from coflab.loop.results.objectives import Goal, Placed
-from coflab.loop.results.rounds import Outcome
+from coflab.loop.outputs.common import Mean, Prediction, Proposed
+from coflab.loop.outputs.round_outputs import Outcome
+from coflab.loop.outputs.setup_outputs import Goal, Placed
+from coflab.loop.report_data.assembly import ReportData
 from coflab.pool.candidates import Molecule
 from coflab.sheets.formats.grid import printable
 from coflab.wording import exact, rounded
@@ -89,9 +89,9 @@ def software(versions: Iterable[dict[str, str]]) -> str:
     return ", ".join(f"{program} {' and '.join(found)}" for program, found in used.items())
 
 
-def heading(dossier: Dossier, text: str) -> str:
+def heading(report_data: ReportData, text: str) -> str:
     """With the unit, where one is known."""
-    return f"{text} ({dossier.about.unit})" if dossier.about.unit else text
+    return f"{text} ({report_data.about.unit})" if report_data.about.unit else text
 
 
 def objective(goal: Goal) -> str:
@@ -103,55 +103,57 @@ def value(goal: Goal, number: float | None) -> str:
     return shown.rstrip().replace(" %", "%")
 
 
-def values(dossier: Dossier, placed: Placed) -> str:
+def values(report_data: ReportData, placed: Placed) -> str:
     """Of the objectives after the first."""
-    others = dossier.front.objectives[1:]
+    others = report_data.front.objectives[1:]
     return ", ".join(f"{clipped(goal.name)} {value(goal, placed.values[goal.name])}" for goal in others)
 
 
-def quantity(dossier: Dossier, adjective: str) -> str:
-    return heading(dossier, f"{adjective} {dossier.problem.quantity.label}")
+def quantity(report_data: ReportData, adjective: str) -> str:
+    return heading(report_data, f"{adjective} {report_data.problem.quantity.label}")
 
 
-def in_unit(dossier: Dossier, number: str) -> str:
-    return f"{number} {dossier.about.unit.replace(' ', chr(0xA0))}".strip()
+def in_unit(report_data: ReportData, number: str) -> str:
+    return f"{number} {report_data.about.unit.replace(' ', chr(0xA0))}".strip()
 
 
-def name(dossier: Dossier, key: int) -> str:
-    return clipped(dossier.roster.name(key))
+def name(report_data: ReportData, key: int) -> str:
+    return clipped(report_data.roster.name(key))
 
 
 def label(molecule: Molecule) -> str:
     return molecule.abbreviation or molecule.name or molecule.id or molecule.role
 
 
-def settings(dossier: Dossier, key: int) -> str:
-    numbers = {column: f"{value:g}" for column, value in dossier.roster.settings(key).items()}
-    return ", ".join(f"{column} {text}" for column, text in (dossier.roster.labels(key) | numbers).items())
+def settings(report_data: ReportData, key: int) -> str:
+    numbers = {column: f"{value:g}" for column, value in report_data.roster.settings(key).items()}
+    return ", ".join(
+        f"{column} {text}" for column, text in (report_data.roster.labels(key) | numbers).items()
+    )
 
 
-def made_of(dossier: Dossier, key: int) -> str:
-    labels = [clipped(label(molecule)) for molecule in dossier.roster.made_of(key)]
-    return ", ".join(filter(None, [" + ".join(labels), clipped(settings(dossier, key), 200)]))
+def made_of(report_data: ReportData, key: int) -> str:
+    labels = [clipped(label(molecule)) for molecule in report_data.roster.made_of(key)]
+    return ", ".join(filter(None, [" + ".join(labels), clipped(settings(report_data, key), 200)]))
 
 
-def standing(dossier: Dossier, key: int) -> str:
+def standing(report_data: ReportData, key: int) -> str:
     """What this lab has found for a candidate, if anything."""
-    if mean := dossier.means.get(key):
+    if mean := report_data.means.get(key):
         return f"measured {measured(mean)}" + f" (mean of {mean.count})" * (mean.count > 1)
-    return dossier.states.get(key, "")
+    return report_data.states.get(key, "")
 
 
-def picked_from_a_sample(dossier: Dossier) -> str:
+def picked_from_a_sample(report_data: ReportData) -> str:
     """For the top monomers, if not every pair was scored."""
-    searched = not isinstance(dossier.landscape, str) and dossier.landscape.searched
+    searched = not isinstance(report_data.landscape, str) and report_data.landscape.searched
     return (
         " These means are exact, but the leaders were picked from a sample, so one may be missing." * searched
     )
 
 
-def never_proposed(dossier: Dossier) -> str:
-    return f"{'a chain' if dossier.problem.linkages else 'unavailable'}, never proposed"
+def never_proposed(report_data: ReportData) -> str:
+    return f"{'a chain' if report_data.problem.linkages else 'unavailable'}, never proposed"
 
 
 def _typeset(number: str) -> str:

@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 
 from coflab.chem.linking.linkages import UNIT
-from coflab.loop.results.inventory import Assessment
-from coflab.loop.results.predictions import Predicted, Screened, Shown
-from coflab.loop.results.recipes import Advice
+from coflab.loop.outputs.model_outputs import Predicted, Screened, Shown
+from coflab.loop.outputs.record_outputs import Advice
+from coflab.loop.outputs.setup_outputs import Assessment
 from coflab.pool.candidates import Making
 from coflab.pool.chemistry import Chemistry
 from coflab.report.assessment import RULES_ORIGIN, answers

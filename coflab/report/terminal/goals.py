@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Sequence
 
 from coflab.errors import as_flag
-from coflab.loop.results.assays import Assays, Planned, Tried, Variations
-from coflab.loop.results.common import Scale
-from coflab.loop.results.inventory import Standard
-from coflab.loop.results.objectives import Front, Goal, Goals
+from coflab.loop.outputs.common import Scale
+from coflab.loop.outputs.round_outputs import Assays, Planned, Tried, Variations
+from coflab.loop.outputs.setup_outputs import Front, Goal, Goals, Standard
 from coflab.report.terminal import printing as out
 from coflab.wording import counted, rounded
 

@@ -1,8 +1,8 @@
 """Terminal views of the library's names and linkages, and of ideas for it."""
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
-from coflab.loop.results.inventory import Linkages, Names, Rules
-from coflab.loop.results.predictions import Suggested
+from coflab.loop.outputs.model_outputs import Suggested
+from coflab.loop.outputs.setup_outputs import Linkages, Names, Rules
 from coflab.report.assessment import RULES_ORIGIN
 from coflab.report.terminal import printing as out
 from coflab.wording import counted

@@ -1,8 +1,8 @@
 """Terminal views of the model: its validation and its explanations."""
 
-from coflab.loop.predictions.findings import some_of
-from coflab.loop.results.common import Scale
-from coflab.loop.results.predictions import Explained, Explanation, Feature, Overall, Validated
+from coflab.loop.explain.explain import some_of
+from coflab.loop.outputs.common import Scale
+from coflab.loop.outputs.model_outputs import Explained, Explanation, Feature, Overall, Validated
 from coflab.report import features
 from coflab.report.terminal import printing as out
 from coflab.wording import rounded

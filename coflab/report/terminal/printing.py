@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from coflab.loop.results.common import Mean, Prediction, Scale
+from coflab.loop.outputs.common import Mean, Prediction, Scale
 from coflab.wording import counted, exact, rounded
 
 SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."

@@ -1,6 +1,6 @@
 """Terminal views of recipes."""
 
-from coflab.loop.results.recipes import Recipes, Retried, Trial
+from coflab.loop.outputs.record_outputs import Recipes, Retried, Trial
 from coflab.report.terminal import printing as out
 
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
-from coflab.loop.results.records import (
+from coflab.loop.outputs.record_outputs import (
     Audit,
     Calibrations,
     Confirmed,

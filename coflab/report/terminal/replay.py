@@ -3,7 +3,7 @@
 from operator import add, sub
 from pathlib import Path
 
-from coflab.loop.results.replays import Replayed
+from coflab.loop.outputs.model_outputs import Replayed
 from coflab.report.terminal import printing as out
 from coflab.wording import counted
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from coflab.loop.results.common import About, Prediction, Proposed, Scale
-from coflab.loop.results.rounds import (
+from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
+from coflab.loop.outputs.round_outputs import (
     Awaited,
     Batch,
     Chosen,

@@ -1,6 +1,6 @@
 """The terminal view of a new campaign."""
 
-from coflab.loop.results.rounds import Status
+from coflab.loop.outputs.round_outputs import Status
 from coflab.report.terminal import printing as out
 from coflab.wording import counted
 

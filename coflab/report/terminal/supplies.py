@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from coflab.loop.results import inventory
+from coflab.loop.outputs import setup_outputs
 from coflab.pool.candidates import Molecule
 from coflab.report.terminal import printing as out
 from coflab.report.terminal import reading
@@ -20,7 +20,7 @@ def monomers(entries: Sequence[Molecule]) -> None:
     out.next_step("lab stock set ID --status shelf, or lab monomers add SMILES")
 
 
-def added(data: inventory.MonomersAdded) -> None:
+def added(data: setup_outputs.MonomersAdded) -> None:
     out.say(f"Added {counted(len(data.added), 'monomer')}. No earlier id has moved.", "bold")
     out.facts((one.id, f"{one.role} with {one.groups} groups: {one.smiles}") for one in data.added)
     if data.added:
@@ -34,7 +34,7 @@ def added(data: inventory.MonomersAdded) -> None:
     out.next_step(f"lab screen --monomer {(data.added or data.known)[0].id}")
 
 
-def grown(data: inventory.CandidatesAdded) -> None:
+def grown(data: setup_outputs.CandidatesAdded) -> None:
     out.say(f"Added {counted(len(data.added), 'candidate')}, which makes {data.candidates:,}.", "bold")
     reading.show(data.reading)
     lists = {"added": data.added, "known": data.known}
@@ -44,7 +44,7 @@ def grown(data: inventory.CandidatesAdded) -> None:
     out.next_step("lab propose")
 
 
-def stock(entries: Sequence[inventory.StockEntry]) -> None:
+def stock(entries: Sequence[setup_outputs.StockEntry]) -> None:
     if not entries:
         out.say("No stock is listed, so availability is estimated from the structures.")
         out.next_step("lab stock set MONOMER --status shelf, or lab stock import FILE")
@@ -53,7 +53,7 @@ def stock(entries: Sequence[inventory.StockEntry]) -> None:
     out.next_step("lab propose --in-stock-only, or --max-new-monomers N, or --budget X")
 
 
-def stocked(data: inventory.Stocked) -> None:
+def stocked(data: setup_outputs.Stocked) -> None:
     verb = "Dry run: would update" if data.dry_run else "Updated"
     out.say(f"{verb} the stock of {counted(data.changed, 'monomer')}.", "bold")
     if data.reading:
@@ -65,7 +65,7 @@ def stocked(data: inventory.Stocked) -> None:
     out.next_step("lab propose")
 
 
-def _stock_table(entries: Sequence[inventory.StockEntry]) -> None:
+def _stock_table(entries: Sequence[setup_outputs.StockEntry]) -> None:
     rows = [
         [
             one.molecule.id,
@@ -79,7 +79,7 @@ def _stock_table(entries: Sequence[inventory.StockEntry]) -> None:
     out.table(["id", "monomer", "status", "price>", "lead time>"], rows)
 
 
-def exclusions(data: inventory.Bans) -> None:
+def exclusions(data: setup_outputs.Bans) -> None:
     out.notes(data.notes)
     if not data.exclusions:
         out.say("Nothing is excluded.")

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.errors import Conflict, LabError
-from coflab.loop.rounds.settings import Settings
+from coflab.loop.options import Settings
 from coflab.session import Session
 from coflab.web import forms, site
 from coflab.web.forms import Outcome

@@ -9,11 +9,11 @@ from flask import Blueprint, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.errors import LabError
-from coflab.loop.browsing import work
-from coflab.loop.measurements.history import audit
-from coflab.loop.measurements.readings import Raw
-from coflab.loop.measurements.recording import record_cycles
-from coflab.loop.results.records import Recorded
+from coflab.loop.outputs.record_outputs import Recorded
+from coflab.loop.records.history import audit
+from coflab.loop.records.raw_readings import Raw
+from coflab.loop.records.record import record_cycles
+from coflab.loop.search import pending_work
 from coflab.report.html import words
 from coflab.session import Session
 from coflab.sheets.values.outcomes import OUTCOMES
@@ -28,7 +28,7 @@ RAW = ("times", "made", "absorbance", "blank", "dilution", "calibration", "volum
 
 @pages.get("/bench")
 def show() -> ResponseReturnValue:
-    pending = work.pending(site.lab().read())
+    pending = pending_work.pending(site.lab().read())
     shown = [
         one for one in pending if not text("mine") or (one.owner or "").casefold() == site.user().casefold()
     ]
@@ -57,7 +57,7 @@ def cancel() -> ResponseReturnValue:
 
 @pages.get("/bench/sheet")
 def sheet() -> ResponseReturnValue:
-    from coflab.loop.rounds.bench import bench_sheet
+    from coflab.loop.bench.sheet_contents import bench_sheet
 
     lab, round, scale = site.lab(), forms.whole("round"), text("scale") or SCALE
     try:
@@ -75,17 +75,17 @@ def sheet() -> ResponseReturnValue:
 @pages.get("/bench/entry")
 def entry() -> ResponseReturnValue:
     lab, candidate, earlier = site.lab(), None, []
-    notebook = lab.read()
+    snapshot = lab.read()
     if text("for"):
         candidate, earlier = (
             lab.pool.candidate(lab.pool.find(text("for"))),
-            work.entries(notebook, text("for")),
+            pending_work.entries(snapshot, text("for")),
         )
-    pending = [one for one in work.pending(notebook) if one.proposed.candidate == candidate]
+    pending = [one for one in pending_work.pending(snapshot) if one.proposed.candidate == candidate]
     asked = next((one for one in pending if one.task == forms.whole("task")), None)
     return render_template(
-        "entry.html", candidate=candidate, asked=asked, earlier=earlier, standard=notebook.standard,
-        outcomes=OUTCOMES, curves=[*notebook.calibrations],
+        "entry.html", candidate=candidate, asked=asked, earlier=earlier, standard=snapshot.standard,
+        outcomes=OUTCOMES, curves=[*snapshot.calibrations],
         others=[one for one in lab.objectives().objectives[1:] if not one.known],
     )  # fmt: skip
 
@@ -156,7 +156,7 @@ def fit() -> ResponseReturnValue:
         "calibration": text("calibration") * bool(text("absorbance"))
     }
     try:
-        return render_template("fit.html", fit=work.trial(site.lab(), Raw(**typed)))
+        return render_template("fit.html", fit=pending_work.trial(site.lab(), Raw(**typed)))
     except LabError as error:
         return render_template("fit.html", fit=None, error=error)
 
@@ -175,9 +175,9 @@ def history() -> ResponseReturnValue:
 
 @pages.get("/record/<int:number>")
 def record(number: int) -> ResponseReturnValue:
-    found, changes = work.record(site.lab().read(), number)
+    found, changes = pending_work.record(site.lab().read(), number)
     assay = found.measured.assay
-    return render_template("record.html", entry=found, changes=changes, fit=assay and work.fit(assay))
+    return render_template("record.html", entry=found, changes=changes, fit=assay and pending_work.fit(assay))
 
 
 @pages.post("/record/<int:number>/confirm")

@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from coflab.errors import LabError
-from coflab.loop.predictions import candidate, explaining
-from coflab.loop.results.browsing import Query
-from coflab.loop.results.common import Prediction
-from coflab.loop.results.predictions import Explanation, Shown
+from coflab.loop.explain import explain
+from coflab.loop.outputs.common import Prediction
+from coflab.loop.outputs.model_outputs import Explanation, Query, Shown
+from coflab.loop.predict import show
 from coflab.session import Session
 from coflab.web import charts, forms, site
 from coflab.web.forms import Outcome, given, text
@@ -30,10 +30,10 @@ def candidates() -> ResponseReturnValue:
     )  # fmt: skip
     try:
         try:
-            page, job = forms.slow(query, lambda lab: served.atlas(lab).page(query)), None
+            page, job = forms.slow(query, lambda lab: served.candidate_search(lab).page(query)), None
         except Busy as busy:
-            earlier = served.atlases.get(site.lab().file.path)
-            if not earlier or len(earlier.numbers) < LARGE or earlier.notebook.revision == busy.job.revision:
+            earlier = served.candidate_searches.get(site.lab().file.path)
+            if not earlier or len(earlier.numbers) < LARGE or earlier.snapshot.revision == busy.job.revision:
                 raise
             page, job = earlier.page(query), busy.job
     except LabError as error:
@@ -45,7 +45,7 @@ def candidates() -> ResponseReturnValue:
 def chart(name: str) -> ResponseReturnValue:
     served, draw = site.served(), charts.heat_map if name == "heat-map" else charts.chemical_map
     return render_template(
-        "chart.html", name=name, chart=forms.slow(name, lambda lab: draw(served.atlas(lab)))
+        "chart.html", name=name, chart=forms.slow(name, lambda lab: draw(served.candidate_search(lab)))
     )
 
 
@@ -61,7 +61,7 @@ def cof() -> ResponseReturnValue:
 
     def look(lab: Session) -> tuple[Shown, dict[str, Prediction], list[str]]:
         shown = lab.show(id)
-        return shown, *candidate.expected(lab, id)
+        return shown, *show.expected(lab, id)
 
     shown, expected, notes = forms.slow(("cof", id), look)
     return render_template("cof.html", shown=shown, expected=expected, notes=notes)
@@ -69,15 +69,13 @@ def cof() -> ResponseReturnValue:
 
 @pages.get("/cof/why")
 def why() -> ResponseReturnValue:
-    from coflab.report.portrait import portrait
+    from coflab.report.attribution_svg import portrait
 
     id = text("id")
 
     def draw(lab: Session) -> Markup:
-        notebook = lab.read()
-        found = explaining.explained(
-            candidate.covering(lab, notebook, number := notebook.pool.find(id)), number
-        )
+        snapshot = lab.read()
+        found = explain.explained(show.covering(lab, snapshot, number := snapshot.pool.find(id)), number)
         assert isinstance(found.account, Explanation)
         return Markup(portrait(found.account, found))  # Built as XML, so every text in it is escaped.
 
@@ -113,7 +111,8 @@ def monomer() -> ResponseReturnValue:
     served, typed = site.served(), text("monomer")
     try:
         return render_template(
-            "monomer.html", page=forms.slow(("monomer", typed), lambda lab: served.atlas(lab).monomer(typed))
+            "monomer.html",
+            page=forms.slow(("monomer", typed), lambda lab: served.candidate_search(lab).monomer(typed)),
         )
     except LabError as error:
         return forms.refuse(error, new, "monomer", "monomer")

@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ReadingWords
 from coflab.errors import LabError
-from coflab.loop.results.inventory import Stocked
-from coflab.loop.results.records import Imported
+from coflab.loop.outputs.record_outputs import Imported
+from coflab.loop.outputs.setup_outputs import Stocked
 from coflab.session import Session
 from coflab.web import forms, site
 from coflab.web.forms import Outcome, given, text
@@ -39,7 +39,7 @@ def upload() -> ResponseReturnValue:
 
 @pages.get("/import/<key>")
 def preview(key: str) -> ResponseReturnValue:
-    from coflab.loop.browsing.peeking import Glimpse, peek
+    from coflab.loop.search.file_preview import Glimpse, peek
 
     path, read, kind, encoding = _path(key), _reading(key, dry_run=True), _kind(), given("encoding")
 

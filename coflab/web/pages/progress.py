@@ -6,7 +6,8 @@ from threading import Lock
 from flask import Blueprint, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from coflab.loop.predictions.explaining import validated
+from coflab.loop.explain.explain import validated
+from coflab.loop.training.forecast import forecast_for
 from coflab.session import Session
 from coflab.web import charts, forms, site
 
@@ -41,7 +42,7 @@ def show() -> ResponseReturnValue:
 @pages.get("/progress/trust")
 def trust() -> ResponseReturnValue:
     return render_template(
-        "trust.html", trust=forms.slow("trust", lambda lab: validated(lab.forecast(lab.read())))
+        "trust.html", trust=forms.slow("trust", lambda lab: validated(forecast_for(lab, lab.read())))
     )
 
 

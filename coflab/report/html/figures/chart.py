@@ -18,9 +18,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from coflab.db.records import Measurement
-from coflab.loop.dossier.gathering import Dossier
-from coflab.loop.results.common import Mean
-from coflab.loop.results.rounds import Outcome
+from coflab.loop.outputs.common import Mean
+from coflab.loop.outputs.round_outputs import Outcome
+from coflab.loop.report_data.assembly import ReportData
 from coflab.report.html import words
 from coflab.sheets.export import Cell
 
@@ -136,15 +136,15 @@ def styled() -> Iterator[None]:
         yield
 
 
-def new_figure(dossier: Dossier, width: float, height: float) -> Figure:
+def new_figure(report_data: ReportData, width: float, height: float) -> Figure:
     figure = Figure(figsize=(width, height), layout="constrained")
-    if dossier.about.simulated:
+    if report_data.about.simulated:
         figure.suptitle(words.SIMULATED, x=0.995, ha="right", fontsize=7, fontweight="bold", color=VERMILION)
     return figure
 
 
-def new_plot(dossier: Dossier, width: float, height: float) -> tuple[Figure, Axes]:
-    figure = new_figure(dossier, width, height)
+def new_plot(report_data: ReportData, width: float, height: float) -> tuple[Figure, Axes]:
+    figure = new_figure(report_data, width, height)
     return figure, figure.subplots()
 
 
@@ -174,12 +174,12 @@ def thinned_out(shown: int, of: int, how: str = "") -> str:
     return f" Thinned out to {shown:,} of {of:,}{how}." * (shown < of)
 
 
-def row(dossier: Dossier, key: int) -> Row:
+def row(report_data: ReportData, key: int) -> Row:
     """The columns that name a candidate in a figure's table."""
-    return {"id": dossier.roster.name(key), "made of": words.made_of(dossier, key)}
+    return {"id": report_data.roster.name(key), "made of": words.made_of(report_data, key)}
 
 
-def result(dossier: Dossier, found: Mean | Outcome | Measurement | None) -> Row:
+def result(report_data: ReportData, found: Mean | Outcome | Measurement | None) -> Row:
     """The columns that say what was measured."""
     value, bound = (found.value, found.bound) if found else (None, None)
-    return {words.heading(dossier, "measured"): value, "bound": bound}
+    return {words.heading(report_data, "measured"): value, "bound": bound}

@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from coflab.loop.dossier.gathering import Dossier
+from coflab.loop.report_data.assembly import ReportData
 from coflab.report.html import words
-from coflab.report.html.figures import chart as ch
+from coflab.report.html.figures import chart
 from coflab.report.html.figures.chart import Chart, Spot, Waiting
 from coflab.wording import counted
 
@@ -19,14 +19,14 @@ LABELLED_ROUNDS = 12  # With more bars than this, their counts would overlap.
 GOLDEN = (5**0.5 - 1) / 2  # Steps of this size spread any number of points evenly over a round's column.
 
 
-def by_round(dossier: Dossier) -> Chart | Waiting:
+def by_round(report_data: ReportData) -> Chart | Waiting:
     name, title = "progress", "Best so far, and every measurement"
-    assays, counts = dossier.assays, dossier.counts
+    assays, counts = report_data.assays, report_data.counts
     if len(assays) < 2:
         return Waiting(name, title, f"Waiting for {'a second value' if assays else 'the first two values'}.")
     if len({assay.value for assay in assays}) == 1:
-        return Waiting(name, title, ch.ALL_THE_SAME)
-    figure, axes = ch.new_plot(dossier, ch.FULL, 3.9)
+        return Waiting(name, title, chart.ALL_THE_SAME)
+    figure, axes = chart.new_plot(report_data, chart.FULL, 3.9)
     spots: dict[str, list[Spot]] = {"measured": [], "below the limit": []}
     placed: dict[int, int] = defaultdict(int)
     for assay in assays:
@@ -35,50 +35,58 @@ def by_round(dossier: Dossier) -> Chart | Waiting:
         remark = f"round {assay.round}, this assay: {words.entered(assay.value, assay.bound)}"
         spot = Spot(x, assay.value, assay.sample.candidate or 0, remark)
         spots["below the limit" if assay.bound else "measured"].append(spot)
-    best = {one.round: one.best for one in dossier.rounds if one.best and one.round <= max(placed)}
+    best = {one.round: one.best for one in report_data.rounds if one.best and one.round <= max(placed)}
     if best:
         edges = [*(number - 0.5 for number in best), max(best) + 0.5]
-        values, line = [one.value for one in best.values()], f"best so far (a {dossier.noun}'s mean)"
-        axes.stairs(values, edges, baseline=None, color=ch.VERMILION, linewidth=2, label=line)
+        values, line = [one.value for one in best.values()], f"best so far (a {report_data.noun}'s mean)"
+        axes.stairs(values, edges, baseline=None, color=chart.VERMILION, linewidth=2, label=line)
     if len(best) <= LABELLED_ROUNDS:
         for number, one in best.items():
             if number - 1 not in best or one.number != best[number - 1].number:
                 axes.annotate(
                     words.clipped(one.candidate.label, 14), (number - 0.48, one.value), (0, 4),
-                    textcoords="offset points", color=ch.VERMILION, fontsize=8, fontweight="bold",
+                    textcoords="offset points", color=chart.VERMILION, fontsize=8, fontweight="bold",
                 )  # fmt: skip
     for kind, some in spots.items():
-        ch.mark(axes, some, kind, 38 if len(assays) < 200 else 14)
+        chart.mark(axes, some, kind, 38 if len(assays) < 200 else 14)
     axes.set(xlabel="round", xlim=(min(placed) - 0.55, max(placed) + 0.55))
     axes.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
     axes.margins(y=0.08)
     axes.grid(axis="y")
-    ch.label(axes.yaxis, words.quantity(dossier, "measured"))
+    chart.label(axes.yaxis, words.quantity(report_data, "measured"))
     caption = "Each point is one assay, in its round."
     if counts.assays > counts.measured:
         caption += " The line follows means, so one of several repeats can lie beyond it."
     if 0 in placed:
         caption += " Round 0 holds what was measured before the first proposal."
-    caption += ch.thinned_out(len(assays), counts.assays, ", keeping the best")
+    caption += chart.thinned_out(len(assays), counts.assays, ", keeping the best")
     if counts.other_assays:
         others = counted(counts.other_assays, "value")
         caption += f" Left out, as not comparable: {others} from other conditions or recycling runs."
     table = [
-        {"round": assay.round, **ch.row(dossier, assay.sample.candidate or 0), **ch.result(dossier, assay)}
-        | {words.heading(dossier, "best so far"): best[assay.round].value if assay.round in best else None}
+        {
+            "round": assay.round,
+            **chart.row(report_data, assay.sample.candidate or 0),
+            **chart.result(report_data, assay),
+        }
+        | {
+            words.heading(report_data, "best so far"): best[assay.round].value
+            if assay.round in best
+            else None
+        }
         for assay in sorted(assays, key=lambda assay: assay.round)
     ]
     return Chart(name, title, caption, figure, table, {axes: list(chain(*spots.values()))})
 
 
-def parity(dossier: Dossier) -> Chart | Waiting:
+def parity(report_data: ReportData) -> Chart | Waiting:
     name, title = "predicted-against-measured", "Predicted against measured"
-    predicted = [entry for entry in dossier.outcomes if entry.proposed.prediction.predicted is not None]
+    predicted = [entry for entry in report_data.outcomes if entry.proposed.prediction.predicted is not None]
     every = [entry for entry in predicted if entry.value is not None]
     if len(every) < 2:
         return Waiting(name, title, "Waiting for results for two proposals that came with a prediction.")
     entries = every[-MOST_COMPARED:]
-    figure, axes = ch.new_plot(dossier, ch.HALF, 4.5)
+    figure, axes = chart.new_plot(report_data, chart.HALF, 4.5)
     spots: dict[str, list[Spot]] = {"held": [], "missed": [], "limit": []}
     values = np.array([entry.value for entry in entries])
     centres, lows, highs = np.array([astuple(entry.proposed.prediction) for entry in entries]).T
@@ -86,14 +94,14 @@ def parity(dossier: Dossier) -> Chart | Waiting:
         remark = f"predicted in round {entry.proposed.round}: {words.expected(entry.proposed.prediction)}"
         kind = "limit" if entry.bound else "held" if entry.held else "missed"
         spots[kind].append(Spot(x, y, entry.proposed.number, remark))
-    axes.hlines(values, lows, highs, color=ch.PALE, linewidth=1.1)
+    axes.hlines(values, lows, highs, color=chart.PALE, linewidth=1.1)
     ends = [min(*values, *lows), max(*values, *highs)]
-    axes.plot(ends, ends, color=ch.GREY, linewidth=0.9, linestyle="--")
-    ch.mark(axes, spots["held"], "measured", label="interval held")
-    ch.mark(axes, spots["missed"], "measured", label="missed", marker="s", facecolor=ch.VERMILION)
-    ch.mark(axes, spots["limit"], "below the limit")
-    ch.label(axes.xaxis, words.quantity(dossier, "predicted"))
-    ch.label(axes.yaxis, words.quantity(dossier, "measured"))
+    axes.plot(ends, ends, color=chart.GREY, linewidth=0.9, linestyle="--")
+    chart.mark(axes, spots["held"], "measured", label="interval held")
+    chart.mark(axes, spots["missed"], "measured", label="missed", marker="s", facecolor=chart.VERMILION)
+    chart.mark(axes, spots["limit"], "below the limit")
+    chart.label(axes.xaxis, words.quantity(report_data, "predicted"))
+    chart.label(axes.yaxis, words.quantity(report_data, "measured"))
     axes.locator_params(nbins=6)
     caption = (
         "Predictions and their 80% intervals (grey bars) as they stood when each was proposed. "
@@ -102,31 +110,31 @@ def parity(dossier: Dossier) -> Chart | Waiting:
     if len(entries) < len(every):
         caption += f" Thinned out to the latest {len(entries):,} of {len(every):,}."
     table = [
-        {"round": entry.proposed.round, **ch.row(dossier, entry.proposed.number)}
-        | {words.heading(dossier, key): value for key, value in asdict(entry.proposed.prediction).items()}
-        | {**ch.result(dossier, entry), "held": entry.held}
+        {"round": entry.proposed.round, **chart.row(report_data, entry.proposed.number)}
+        | {words.heading(report_data, key): value for key, value in asdict(entry.proposed.prediction).items()}
+        | {**chart.result(report_data, entry), "held": entry.held}
         for entry in entries
     ]
     return Chart(name, title, caption, figure, table, {axes: list(chain(*spots.values()))})
 
 
-def coverage(dossier: Dossier) -> Chart | Waiting:
+def coverage(report_data: ReportData) -> Chart | Waiting:
     name, title = "intervals", "How often the 80% intervals held"
     held = defaultdict(list)
-    for entry in dossier.outcomes:
+    for entry in report_data.outcomes:
         if entry.held is not None:
             held[entry.proposed.round].append(entry.held)
     hits, checked = (np.array([count(some) for some in held.values()]) for count in (sum, len))
     if checked.sum() < 2:
         return Waiting(name, title, "Waiting for results for two proposals that came with an interval.")
-    figure, axes = ch.new_plot(dossier, ch.HALF, 4.5)
-    bars = axes.bar(list(held), hits / checked, 0.6, color=ch.SKY, label="that round")
+    figure, axes = chart.new_plot(report_data, chart.HALF, 4.5)
+    bars = axes.bar(list(held), hits / checked, 0.6, color=chart.SKY, label="that round")
     if len(held) <= LABELLED_ROUNDS:
         for bar, hit, count in zip(bars, hits, checked, strict=True):
             axes.text(bar.get_center()[0], 0.03, f"{hit}/{count}", ha="center", fontsize=8)
     running = hits.cumsum() / checked.cumsum()
-    axes.plot(list(held), running, color=ch.INK, marker="o", markersize=4, label="all rounds so far")
-    axes.axhline(NOMINAL, color=ch.VERMILION, linestyle="--", linewidth=1.2, label="the aim")
+    axes.plot(list(held), running, color=chart.INK, marker="o", markersize=4, label="all rounds so far")
+    axes.axhline(NOMINAL, color=chart.VERMILION, linestyle="--", linewidth=1.2, label="the aim")
     axes.set(xlabel="round", ylabel="results inside their interval (%)", ylim=(0, 1.04))
     axes.set_xlim(min(held) - 0.8, max(held) + 0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -135,7 +143,7 @@ def coverage(dossier: Dossier) -> Chart | Waiting:
         f"They held for {hits.sum():,} of {checked.sum():,} ({running[-1]:.0%}). Well below 80%, the model "
         "is too sure of itself; well above, too cautious. One round alone says little."
     )
-    table: list[ch.Row] = [
+    table: list[chart.Row] = [
         {"round": at, "held": sum(some), "checked": len(some)} for at, some in held.items()
     ]
     return Chart(name, title, caption, figure, table)

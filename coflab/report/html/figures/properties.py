@@ -5,29 +5,29 @@ from dataclasses import asdict
 import numpy as np
 from matplotlib.axes import Axes
 
-from coflab.loop.dossier.gathering import Dossier
+from coflab.loop.report_data.assembly import ReportData
 from coflab.pool.chemistry import BandAccount, Chemistry
 from coflab.report.html import words
-from coflab.report.html.figures import chart as ch
+from coflab.report.html.figures import chart
 from coflab.report.html.figures.chart import Chart, Spot, Waiting
 from coflab.surrogate.validation import ranks
 from coflab.wording import counted
 
 BAND_DEPTH = 0.55  # V: how far the bands are drawn beyond the outermost edge or couple.
 COUPLE_SPACING = 0.05  # Of the axis: the least distance between two couples' labels.
-BAND_COLOURS = {"cb": (ch.BLUE, "#cfe4f3"), "vb": (ch.VERMILION, "#fbe3c4")}
+BAND_COLOURS = {"cb": (chart.BLUE, "#cfe4f3"), "vb": (chart.VERMILION, "#fbe3c4")}
 MOST_TICKS = 12
 FEWEST_FOR_TREND, FEWEST_FOR_CORRELATION = 3, 6
 
 
-def band_diagram(dossier: Dossier) -> Chart | Waiting | None:
-    name, title, cofs = "bands", "Band edges against the oxygen couples", dossier.bands
+def band_diagram(report_data: ReportData) -> Chart | Waiting | None:
+    name, title, cofs = "bands", "Band edges against the oxygen couples", report_data.bands
     if cofs is None:
         return None
     if isinstance(cofs, str):
         return Waiting(name, title, cofs)
-    accounts, scale = [cof.bands for cof in cofs.values()], f"{dossier.band_scale} scale"
-    figure, axes = ch.new_plot(dossier, ch.FULL, 4.7)
+    accounts, scale = [cof.bands for cof in cofs.values()], f"{report_data.band_scale} scale"
+    figure, axes = chart.new_plot(report_data, chart.FULL, 4.7)
     one_ph = len({account.ph for account in accounts}) == 1
     levels = [level for cof in cofs.values() for level in (cof.levels.cb, cof.levels.vb)]
     levels += [couple.potential for account in accounts for couple in account.couples]
@@ -46,19 +46,21 @@ def band_diagram(dossier: Dossier) -> Chart | Waiting | None:
             spots.append(Spot(x, level, key, remark))
         middle, box = (edges.cb + edges.vb) / 2, {"facecolor": "white", "linewidth": 0, "pad": 1}
         axes.text(x, middle, f"{edges.gap:.2f} eV", ha="center", va="center", fontsize=8, bbox=box, zorder=4)
-        found = words.measured(dossier.means[key]) if key in dossier.means else dossier.states[key]
-        ticks.append(f"{words.name(dossier, key)}\n{found}" + f"\npH {cof.bands.ph:g}" * (not one_ph))
+        found = (
+            words.measured(report_data.means[key]) if key in report_data.means else report_data.states[key]
+        )
+        ticks.append(f"{words.name(report_data, key)}\n{found}" + f"\npH {cof.bands.ph:g}" * (not one_ph))
     limits = (-0.6, max(len(cofs), 4) - 0.4)
     _draw_couples(axes, accounts, limits, COUPLE_SPACING * (bottom - top), one_ph)
-    axes.set_xticks(range(len(cofs)), ticks, fontsize=7.5, color=ch.INK)
+    axes.set_xticks(range(len(cofs)), ticks, fontsize=7.5, color=chart.INK)
     axes.set(ylim=(bottom, top), xlim=limits, ylabel=f"potential (V against NHE), {scale}")
     where = f"pH {accounts[0].ph:g}" if one_ph else "the pH of each COF's edges"
     caption = (
-        f"The best COFs in order, with their rates in {dossier.about.unit}, then any pending. The figure in "
-        f"each gap is its width, and the couples are at {where}. "
+        f"The best COFs in order, with their rates in {report_data.about.unit}, then any pending. "
+        f"The figure in each gap is its width, and the couples are at {where}. "
         f"Open circles are estimates ({accounts[0].method}), and the whiskers their error. "
     )
-    if dossier.band_scale == "DFT":
+    if report_data.band_scale == "DFT":
         caption += (
             "The edges are on the DFT scale, which may lie far from measured potentials: compare the COFs "
             "with each other, and draw no verdict against the couples until `lab bands` has a measured edge."
@@ -67,11 +69,11 @@ def band_diagram(dossier: Dossier) -> Chart | Waiting | None:
         caption += "The edges are on the measured scale. A CB above a blue couple can drive that reduction."
         if assumed := [account.ph for account in accounts if account.ph_assumed]:
             caption += f" Where edges were recorded with no pH, pH {assumed[0]:g} is assumed."
-    table = [ch.row(dossier, key) | _band_row(cof, one_ph) for key, cof in cofs.items()]
+    table = [chart.row(report_data, key) | _band_row(cof, one_ph) for key, cof in cofs.items()]
     return Chart(name, f"{title} ({scale})", caption, figure, table, {axes: spots})
 
 
-def _band_row(cof: Chemistry, one_ph: bool) -> ch.Row:
+def _band_row(cof: Chemistry, one_ph: bool) -> chart.Row:
     account = cof.bands
     return {
         **{"cb (V)": cof.levels.cb, "vb (V)": cof.levels.vb, "gap (eV)": cof.levels.gap},
@@ -98,55 +100,57 @@ def _draw_couples(
         axes.text(1.008, at, text, transform=axes.get_yaxis_transform(), va="center", fontsize=8.5)
 
 
-def trends(dossier: Dossier) -> Chart | Waiting | None:
-    if not dossier.trends:
+def trends(report_data: ReportData) -> Chart | Waiting | None:
+    if not report_data.trends:
         return None
-    published, means, columns = dossier.trends
+    published, means, columns = report_data.trends
     against = words.listed([trend.name for trend in published]) or "each setting"
-    name, title = "trends", f"{dossier.problem.objective.name.capitalize()} against {against}"
+    name, title = "trends", f"{report_data.problem.objective.name.capitalize()} against {against}"
     if len(means) < FEWEST_FOR_TREND:
-        wanted = counted(FEWEST_FOR_TREND, dossier.noun)
+        wanted = counted(FEWEST_FOR_TREND, report_data.noun)
         return Waiting(name, title, f"Waiting for values for {wanted}, with {len(means)} so far.")
     values, lines = [mean.value for mean in means], -(-len(columns) // 3)
     if not np.ptp(values):
-        return Waiting(name, title, ch.ALL_THE_SAME)
-    figure = ch.new_figure(dossier, ch.FULL, 3.3 * lines + 0.4)
+        return Waiting(name, title, chart.ALL_THE_SAME)
+    figure = chart.new_figure(report_data, chart.FULL, 3.3 * lines + 0.4)
     spots = {}
     for index, (heading, given) in enumerate(columns.items(), 1):
         axes = figure.add_subplot(lines, min(len(columns), 3), index)
-        labels = _best_first(given, values, dossier) if heading in dossier.problem.categorical else []
+        labels = _best_first(given, values, report_data) if heading in report_data.problem.categorical else []
         xs = np.array([*map(labels.index, given)]) if labels else given
         spots[axes] = [Spot(x, mean.value, mean.number) for x, mean in zip(xs, means, strict=True)]
         for kind, bound in (("measured", None), ("below the limit", "<")):
-            some = [spot for spot in spots[axes] if dossier.means[spot.key].bound == bound]
-            ch.mark(axes, some, kind, 34 if len(means) < 200 else 12)
+            some = [spot for spot in spots[axes] if report_data.means[spot.key].bound == bound]
+            chart.mark(axes, some, kind, 34 if len(means) < 200 else 12)
         if len(means) >= FEWEST_FOR_CORRELATION and not labels and np.ptp(xs) > 0:
             correlation = f"{np.corrcoef(ranks(xs), ranks(np.array(values)))[0, 1]:+.2f}".replace("-", "−")
-            axes.set_title(f"rank correlation {correlation}, n = {len(means):,}", loc="left", color=ch.GREY)
-        ch.label(axes.xaxis, words.clipped(heading, 36))
-        ch.label(axes.yaxis, words.quantity(dossier, "measured"))
+            axes.set_title(
+                f"rank correlation {correlation}, n = {len(means):,}", loc="left", color=chart.GREY
+            )
+        chart.label(axes.xaxis, words.clipped(heading, 36))
+        chart.label(axes.yaxis, words.quantity(report_data, "measured"))
         axes.locator_params(nbins=6)
         if labels:
             shown = range(0, len(labels), -(-len(labels) // MOST_TICKS))
             ticks = [words.clipped(labels[at], 16) for at in shown]
             axes.set_xticks(shown, ticks, rotation=45, ha="right", rotation_mode="anchor", parse_math=False)
         axes.grid(axis="y")
-    caption = f"Each point is one {dossier.noun}'s mean. This is no random sample, so a trend is a hint."
+    caption = f"Each point is one {report_data.noun}'s mean. This is no random sample, so a trend is a hint."
     if ways := [f"{'up' if trend.direction > 0 else 'down'} with {trend.name}" for trend in published]:
         caption += f" The published trend is {words.listed(ways)}."
-    elif len(columns) < (settings := len(dossier.problem.categorical) + len(dossier.problem.numeric)):
+    elif len(columns) < (settings := len(report_data.problem.categorical) + len(report_data.problem.numeric)):
         caption += f" These are the first {len(columns)} of {settings} settings."
-    caption += ch.thinned_out(len(means), len(dossier.means))
+    caption += chart.thinned_out(len(means), len(report_data.means))
     table = [
         {heading if published else f"setting {heading}": xs.item(index) for heading, xs in columns.items()}
-        | ch.row(dossier, mean.number)
-        | ch.result(dossier, mean)
+        | chart.row(report_data, mean.number)
+        | chart.result(report_data, mean)
         for index, mean in enumerate(means)
     ]
     return Chart(name, title, caption, figure, table, spots)
 
 
-def _best_first(labels: np.ndarray, values: list[float], dossier: Dossier) -> list[str]:
+def _best_first(labels: np.ndarray, values: list[float], report_data: ReportData) -> list[str]:
     names, at = np.unique(labels, return_inverse=True)
     means = np.bincount(at, values) / np.bincount(at)
-    return list(names[np.argsort(-means if dossier.about.maximize else means, kind="stable")])
+    return list(names[np.argsort(-means if report_data.about.maximize else means, kind="stable")])

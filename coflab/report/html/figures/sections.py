@@ -3,7 +3,7 @@
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from coflab.loop.dossier.gathering import Dossier
+from coflab.loop.report_data.assembly import ReportData
 from coflab.report.html.figures import front, landscape, progress, properties, shap
 from coflab.report.html.figures.chart import Chart, Waiting, styled
 from coflab.report.html.panels import Panel, Panels
@@ -12,34 +12,38 @@ Charts = dict[str, list[Chart | Waiting]]
 WIDE = 6  # Inches: a wider figure has a row of the page to itself.
 
 
-def charts_of(dossier: Dossier) -> Charts:
+def charts_of(report_data: ReportData) -> Charts:
     """The figures that apply to this campaign, by section."""
     with styled():
         sections: dict[str, list[Chart | Waiting | None]] = {
-            "front": [front.trade_offs(dossier)],
-            "progress": [progress.by_round(dossier), progress.parity(dossier), progress.coverage(dossier)],
+            "front": [front.trade_offs(report_data)],
+            "progress": [
+                progress.by_round(report_data),
+                progress.parity(report_data),
+                progress.coverage(report_data),
+            ],
             "landscape": [
-                landscape.heat_map(dossier),
-                landscape.chemical_map(dossier),
-                landscape.spread(dossier),
+                landscape.heat_map(report_data),
+                landscape.chemical_map(report_data),
+                landscape.spread(report_data),
             ],
             "why": [
-                shap.summary(dossier),
-                *shap.leaders(dossier),
-                properties.band_diagram(dossier),
-                properties.trends(dossier),
+                shap.summary(report_data),
+                *shap.leaders(report_data),
+                properties.band_diagram(report_data),
+                properties.trends(report_data),
             ],
         }
     return {section: [chart for chart in charts if chart] for section, charts in sections.items()}
 
 
-def panels_of(dossier: Dossier) -> Panels:
-    charts = charts_of(dossier)
+def panels_of(report_data: ReportData) -> Panels:
+    charts = charts_of(report_data)
     sections = {section: [*map(_panel, some)] for section, some in charts.items()}
     drawn = [chart for some in charts.values() for chart in some if isinstance(chart, Chart)]
     cells = [key for chart in drawn if chart.cells for line in chart.cells[1] for key in line if key]
     points = [spot.key for chart in drawn for spots in chart.spots.values() for spot in spots]
-    points.sort(key=lambda key: key not in dossier.states)
+    points.sort(key=lambda key: key not in report_data.states)
     places = {chart.name: chart.hover() for chart in drawn if chart.spots or chart.cells}
     return Panels(sections, places, list(dict.fromkeys(cells + points)))
 

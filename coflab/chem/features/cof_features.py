@@ -1,0 +1,301 @@
+"""Features of frameworks, worked out for each monomer and combined for each pair by indexing alone.
+
+Shapes: n frameworks, m monomers of one role, F fragments.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property, partial
+from math import lcm
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from coflab.arrays import Component, Cuts, Space
+from coflab.cache import Arrays, cached
+from coflab.chem import bands
+from coflab.chem.features import fragments
+from coflab.chem.features.descriptors import FAMILIES, describe
+from coflab.chem.features.electrons import COMPOSITION, Figures
+from coflab.chem.features.feature_cache import VERSION, for_each
+from coflab.chem.features.graphs import Graph
+from coflab.chem.features.halves import ENAMINE, IMINE, SIDES, Half, Piece, Share, half_of, share_of
+from coflab.chem.features.periodic import Cell, cell_of
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE
+from coflab.chem.molecules import RDKIT_VERSION
+from coflab.progress import Track
+
+PROPERTY_NAMES = ("MolLogP per heavy atom", "charge disparity")
+BAND_INPUT_NAMES = (*bands.INPUT_NAMES, *COMPOSITION)
+_OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
+_FIGURES = [*(name for name in Figures._fields if name != "composition"), *COMPOSITION]  # the stored columns
+_BLOCK = 32_768  # Rows combined at a time, which keeps a million pairs' working arrays small.
+
+
+class CofFeatures:
+    """Every pair of these monomers, `units` that do not cleave into a pair, and `pieces` of other linkages.
+
+    A component has a row for each monomer with each class of partner, and then one for each unit, each
+    piece of its side, and each blend.
+    `track(iterable, description)` wraps the slow loops, for a progress bar.
+    """
+
+    def __init__(
+        self,
+        amines: Sequence[str],
+        aldehydes: Sequence[str],
+        units: Sequence[str] = (),
+        track: Track | None = None,
+        pieces: Sequence[Piece] = (),
+    ) -> None:
+        self._smiles = {AMINE: list(amines), ALDEHYDE: list(aldehydes)}
+        self._units = list(units)
+        self._track = track
+        self._seams: dict[tuple[str, int, int], dict[Hashable, fragments.Seam]] = {}
+        self._pieces = {role: [one for one in pieces if SIDES[one.side] == role] for role in SIDES}
+        self._blends: list[tuple[np.ndarray, np.ndarray]] = []
+        key = [RDKIT_VERSION, VERSION, *amines, "+", *aldehydes, "+", *units, "+", *map(_spelt, pieces)]
+        self._arrays = cached("cof-features", key, self._assemble)
+        self._class = {role: self._arrays[f"{role} class"] for role in SIDES}
+        self._variants = {role: int(self._class[_OTHER[role]].max(initial=-1)) + 1 for role in SIDES}
+        self._figures = [self._arrays[f"{role} figures"] for role in SIDES]
+
+    @cached_property
+    def space(self) -> Space:
+        """The components "amine" and "aldehyde". Their fragment counts add up to a framework's, per link."""
+        components = []
+        for side, (role, counts) in enumerate(zip(SIDES, self._counts, strict=True)):
+            monomers = np.repeat(describe(self._smiles[role], self._track), self._variants[role], axis=0)
+            others = [*self._units, *self._arrays[f"{role} cores"].tolist()]
+            descriptors = np.vstack([monomers, describe(others, self._track)]) if others else monomers
+            if self._blends:
+                mixing = np.array([np.bincount(at[:, side], of, len(descriptors)) for at, of in self._blends])
+                descriptors = np.vstack([descriptors, mixing @ descriptors])
+                counts = vstack([counts, csr_array(mixing) @ counts], format="csr")
+            components.append(Component(role, descriptors, counts, FAMILIES))
+        return Space(tuple(components), self._names, PROPERTY_NAMES)
+
+    def parts(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """(n, 2) the component rows of amines `a` with aldehydes `b`."""
+        a, b = np.asarray(a, np.int64), np.asarray(b, np.int64)
+        amine = a * self._variants[AMINE] + self._class[ALDEHYDE][b]
+        return np.column_stack([amine, b * self._variants[ALDEHYDE] + self._class[AMINE][a]])
+
+    def unit_parts(self, u: np.ndarray) -> np.ndarray:
+        """(n, 2) the component rows of units `u`."""
+        starts = [len(self._smiles[role]) * self._variants[role] for role in SIDES]
+        return np.asarray(u, np.int64).reshape(-1, 1) + starts
+
+    @cached_property
+    def piece_parts(self) -> dict[Piece, int]:
+        """Each piece's row, in the component of its side."""
+        starts = self.unit_parts(np.array([len(self._units)]))[0].tolist()
+        of_side = zip(self._pieces.values(), starts, strict=True)
+        return {piece: row for pieces, start in of_side for row, piece in enumerate(pieces, start)}
+
+    def blend(self, parts: np.ndarray, shares: np.ndarray) -> tuple[int, int]:
+        """New rows, before `space` is read, for a framework whose links are `shares` (k,) of `parts` (k, 2).
+
+        It has the mean of their amounts, and the outermost of their levels and charges.
+        """
+        self._blends.append((parts, shares))
+        for side, figures in enumerate(self._figures):
+            self._figures[side] = np.vstack([figures, _mixed(figures[parts[:, side]], shares, levels=True)])
+        return len(self._figures[0]) - 1, len(self._figures[1]) - 1
+
+    def properties(self, parts: np.ndarray) -> np.ndarray:
+        """(n, 2) the values of `PROPERTY_NAMES`."""
+        return self._combined(parts, PROPERTY_NAMES)
+
+    def band_inputs(self, parts: np.ndarray) -> np.ndarray:
+        """(n, q) the values of `BAND_INPUT_NAMES`, all finite."""
+        return self._combined(parts, BAND_INPUT_NAMES)
+
+    def cuts(self, a: np.ndarray, b: np.ndarray, candidate: np.ndarray) -> Cuts:
+        """Three to six cuts of each framework, which lack the fragments that a cut runs through."""
+        at = zip(np.asarray(a).tolist(), np.asarray(b).tolist(), strict=True)
+        pairs = [
+            (f"{self._smiles[AMINE][one]}|{self._smiles[ALDEHYDE][other]}", (one, other)) for one, other in at
+        ]
+        places = dict(pairs)
+        losses = for_each(
+            "cuts", [pair for pair, _ in pairs], lambda pair: self._losses(*places[pair]), here=True
+        )
+        return self._cuts(self.parts(a, b), losses, candidate)
+
+    def unit_cuts(self, u: np.ndarray, candidate: np.ndarray) -> Cuts:
+        """Up to six cuts of each unit. One that is fused throughout comes back whole, once."""
+        losses = [fragments.cell_losses(self._cells[unit]) or [[]] for unit in np.asarray(u).tolist()]
+        return self._cuts(self.unit_parts(u), losses, candidate)
+
+    def cuts_of(self, parts: np.ndarray) -> Cuts | None:
+        """Of the pairs and units among `parts`, each numbered by its row. Other frameworks stay whole."""
+        codes, unit = np.arange(len(parts)), parts[:, 0] - self.unit_parts(np.zeros(1))[0, 0]
+        paired, whole = unit < 0, (unit >= 0) & (unit < len(self._units))
+        found = []
+        if paired.any():
+            a, b = (parts[paired] // [self._variants[role] for role in SIDES]).T
+            found.append(self.cuts(a, b, codes[paired]))
+        if whole.any():
+            found.append(self.unit_cuts(unit[whole], codes[whole]))
+        if not found:
+            return None
+        counts = vstack([one.fragments for one in found], format="csr")
+        return Cuts(counts, np.concatenate([one.candidate for one in found]))
+
+    @cached_property
+    def _halves(self) -> dict[str, list[list[Half]]]:
+        """Each monomer's forms. An amine's in a ketoenamine is second, if any aldehyde gives one."""
+        aldehydes = self._in_form(ALDEHYDE, IMINE)
+        is_keto = any(port[1] == ENAMINE for half in aldehydes for port in half.ports)
+        amines = [self._in_form(AMINE, link) for link in [IMINE, *[ENAMINE] * is_keto]]
+        return {AMINE: [*map(list, zip(*amines, strict=True))], ALDEHYDE: [[half] for half in aldehydes]}
+
+    def _in_form(self, role: str, link: str) -> list[Half]:
+        name = f"{'keto-' * (link == ENAMINE)}{role}-features"
+        stored = for_each(name, self._smiles[role], partial(half_of, role, link), self._track)
+        return [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in stored]
+
+    @cached_property
+    def _cells(self) -> list[Cell]:
+        stored = for_each("repeat-unit-features", self._units, cell_of, self._track)
+        return [Cell(Graph(*graph), bonds, cuts, Figures(*figures)) for graph, bonds, cuts, figures in stored]
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(self._arrays["names"].tobytes().decode().split())
+
+    @cached_property
+    def _counts(self) -> list[csr_array]:
+        stored = (
+            [self._arrays[f"{role} {part}"] for part in ("counts", "columns", "rows")] for role in SIDES
+        )
+        return [csr_array(tuple(parts), (len(parts[2]) - 1, len(self._names))) for parts in stored]
+
+    def _assemble(self) -> Arrays:
+        """Each role's classes, and the figures and fragment counts of its component rows."""
+        own = {role: [fragments.partner_class(forms) for forms in self._halves[role]] for role in SIDES}
+        classes = {role: sorted(set(own[role])) for role in SIDES}
+        unit_counts = [
+            {name: n / 2 for name, n in fragments.cell_counts(cell).items()} for cell in self._cells
+        ]
+        unit_figures = [_flat(cell.figures, share=0.5) for cell in self._cells]
+        arrays, rows = {}, {}
+        for role in SIDES:
+            partners, monomers = classes[_OTHER[role]], self._halves[role]
+            rows[role] = [row for forms in monomers for row in fragments.monomer_counts(forms, partners)]
+            stored = for_each("linkage-features", [*map(_spelt, self._pieces[role])], _share, self._track)
+            shares = [Share(counts, Figures(*figures), core) for counts, figures, core in stored]
+            rows[role] += unit_counts + [share.counts for share in shares]
+            figures = [_linked(forms, partner) for forms in monomers for partner in partners]
+            figures += unit_figures + [_flat(share.figures) for share in shares]
+            arrays[f"{role} cores"] = np.array([share.core for share in shares], str)
+            arrays[f"{role} figures"] = np.array(figures, float).reshape(-1, len(_FIGURES))
+            arrays[f"{role} class"] = np.array([classes[role].index(one) for one in own[role]], np.int64)
+        names = sorted(
+            {name for role in SIDES for row in rows[role] for name in row}, key=lambda n: (len(n), n)
+        )
+        column = {name: place for place, name in enumerate(names)}
+        for role in SIDES:
+            counts = _matrix([row.items() for row in rows[role]], column)
+            arrays |= {f"{role} counts": counts.data, f"{role} columns": counts.indices}
+            arrays[f"{role} rows"] = counts.indptr
+        return {**arrays, "names": np.frombuffer(" ".join(names).encode(), np.uint8)}
+
+    def _combined(self, parts: np.ndarray, names: Sequence[str]) -> np.ndarray:
+        columns = np.empty((len(parts), len(names)))
+        for start in range(0, len(parts), _BLOCK):
+            halves = zip(self._figures, parts[start : start + _BLOCK].T, strict=True)
+            whole = _whole(*(dict(zip(_FIGURES, figures[at].T, strict=True)) for figures, at in halves))
+            columns[start : start + _BLOCK] = np.column_stack([whole[name] for name in names])
+        return columns
+
+    def _losses(self, amine: int, aldehyde: int) -> list[list[tuple[str, float]]]:
+        groups = len(self._halves[AMINE][amine][0].ports), len(self._halves[ALDEHYDE][aldehyde][0].ports)
+        links = lcm(*groups)
+        open_links = links - (sum(links // count for count in groups) - 1)  # The rest hold the unit together.
+        seams = self._seams_of(AMINE, amine, aldehyde), self._seams_of(ALDEHYDE, aldehyde, amine)
+        return fragments.pair_losses(*seams, open_links / links)
+
+    def _seams_of(self, role: str, monomer: int, partner: int) -> dict[Hashable, fragments.Seam]:
+        key = role, monomer, int(self._class[_OTHER[role]][partner])
+        if key not in self._seams:
+            partners = fragments.partner_class(self._halves[_OTHER[role]][partner])
+            self._seams[key] = fragments.monomer_seams(role, self._halves[role][monomer], partners)
+        return self._seams[key]
+
+    def _cuts(
+        self, parts: np.ndarray, losses: list[list[list[tuple[str, float]]]], candidate: np.ndarray
+    ) -> Cuts:
+        owner = np.repeat(np.arange(len(parts)), [len(ways) for ways in losses])
+        column = {name: place for place, name in enumerate(self._names)}
+        lost = _matrix([way for ways in losses for way in ways], column)
+        counts = csr_array(self._counts[0][parts[owner, 0]] + self._counts[1][parts[owner, 1]] - lost)
+        counts.data[counts.data < 1e-9] = 0
+        counts.eliminate_zeros()
+        return Cuts(counts, np.asarray(candidate, np.int64)[owner])
+
+
+def _spelt(piece: Piece) -> str:
+    return f"{piece.route}|{piece.side}|{piece.smiles}"
+
+
+def _share(spelt: str) -> Share:
+    route, side, smiles = spelt.split("|", 2)
+    return share_of(Piece(route, int(side), smiles))
+
+
+def _whole(amine: dict[str, np.ndarray], aldehyde: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The properties and band inputs of frameworks, from the figures of their two halves."""
+    atoms = amine["atoms"] + aldehyde["atoms"]
+    homo, positive = (np.maximum(amine[name], aldehyde[name]) for name in ("homo", "most_positive"))
+    lumo, negative = (np.minimum(amine[name], aldehyde[name]) for name in ("lumo", "most_negative"))
+    whole = {name: (amine[name] + aldehyde[name]) / atoms for name in ("log_p", "hydrogens", *COMPOSITION)}
+    for prefix, low, high in (
+        ("", homo, lumo),
+        (f"{AMINE} ", amine["homo"], amine["lumo"]),
+        (f"{ALDEHYDE} ", aldehyde["homo"], aldehyde["lumo"]),
+    ):
+        whole |= {f"{prefix}HOMO": low, f"{prefix}LUMO": high, f"{prefix}gap": high - low}
+    return whole | {
+        "heavy atoms per link": atoms,
+        "MolLogP per heavy atom": whole["log_p"],
+        "hydrogens per heavy atom": whole["hydrogens"],
+        "most positive charge": positive,
+        "most negative charge": negative,
+        "charge disparity": positive - negative,
+    }
+
+
+def _flat(figures: Figures, share: float = 1.0) -> list[float]:
+    named = figures._asdict() | dict(zip(COMPOSITION, figures.composition, strict=True))
+    amounts = ("atoms", "log_p", "hydrogens", *COMPOSITION)
+    return [named[name] * (share if name in amounts else 1) for name in _FIGURES]
+
+
+def _linked(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:
+    """A monomer's figures. A few aldehydes form both kinds of link, so their amines take both forms."""
+    keto = sum(share for end, share in partners if end[0][0] == ENAMINE)
+    if len(forms) == 1 or keto in (0, 1):
+        return _flat(fragments.form_for(forms, partners[0][0]).figures)
+    return list(_mixed(np.array([_flat(form.figures) for form in forms]), np.array([1 - keto, keto])))
+
+
+def _mixed(figures: np.ndarray, shares: np.ndarray, levels: bool = False) -> np.ndarray:
+    mixed = shares @ figures
+    for high, low in [("most_positive", "most_negative"), *[("homo", "lumo")] * levels]:
+        top, bottom = _FIGURES.index(high), _FIGURES.index(low)
+        mixed[[top, bottom]] = figures[:, top].max(), figures[:, bottom].min()
+    return mixed
+
+
+def _matrix(rows: Sequence[Iterable[tuple[str, float]]], column: dict[str, int]) -> csr_array:
+    columns, values, starts = [], [], [0]
+    for row in rows:
+        for name, value in row:
+            columns.append(column[name])
+            values.append(value)
+        starts.append(len(values))
+    indices = np.array(columns, np.int32), np.array(starts, np.int32)
+    matrix = csr_array((np.array(values, float), *indices), shape=(len(rows), len(column)))
+    matrix.sum_duplicates()
+    return matrix

@@ -1,0 +1,113 @@
+"""The groups that a chemist would name in a molecule, for explanations.
+
+Groups may overlap: a bipyridine is also two pyridines. Which of them matters is for the values to say.
+"""
+
+import csv
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from rdkit import Chem
+
+from coflab.chem.features.feature_cache import one_by_one
+from coflab.chem.linking.linking_groups import keto_links, linking_groups, spent_atoms
+from coflab.chem.molecules import find, read_stored
+
+# Any other element is a group of its own: a metal centre, a counter-ion, silicon.
+COMMON_ELEMENTS = {0, 1, 6, 7, 8, 9, 15, 16, 17, 35, 53}
+LINKAGE_PICTURES = {
+    "imine": "*C=N*",
+    "β-ketoenamine": "*NC=C(*)C(*)=O",
+    "hydrazone": "*C=NNC(*)=O",
+    "azine": "*C=NN=C*",
+    "vinylene": "*C=C*",
+    "cyanovinylene": "*C=C(*)C#N",
+    "imide": "*N1C(=O)C(*)=C(*)C1=O",
+    "boronate ester": "*B1OC(*)=C(*)O1",
+    "triazine": "*c1nc(*)nc(*)n1",
+    "thiazole": "*c1nc(*)c(*)s1",
+    "oxazole": "*c1nc(*)c(*)o1",
+    "amide": "*NC(*)=O",
+}
+
+
+class Group(NamedTuple):
+    """One sense of a name. `weight` is a model's judgement of how readily a chemist would suspect it."""
+
+    name: str
+    smarts: str
+    picture: str
+    weight: float
+
+
+# Tp's OH is a C=O once it has reacted. Where it and true hydroxyls go the same way, that is one finding.
+PHENOLIC = Group("hydroxyl or its keto form", "[OX2H;$(Oc)]", "*O", 0.3)
+
+
+class Anatomy(NamedTuple):
+    """A molecule's groups, by the atoms of `read_smiles`."""
+
+    places: dict[Group, list[tuple[int, ...]]]
+    linking: frozenset[int]  # The atoms that become the linkage.
+    links: int
+
+
+@cache
+def named_groups() -> tuple[Group, ...]:
+    """A row's further SMARTS are other senses of its word. Of two that tie, the earlier is named first."""
+    with files("coflab").joinpath("data/groups.csv").open(encoding="utf-8") as table:
+        return tuple(
+            Group(row["name"], smarts, row["picture"], float(row["weight"]) / len(row["smarts"].split()))
+            for row in csv.DictReader(table)
+            for smarts in row["smarts"].split()
+        )
+
+
+def anatomies(molecules: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Anatomy]:
+    """The `anatomy` of each role and SMILES, from the cache where it is there."""
+    distinct = list(dict.fromkeys(molecules))
+    stored = one_by_one("groups", [f"{role}|{smiles}" for role, smiles in distinct], _listed)
+    return {
+        molecule: Anatomy(
+            {Group(*group): [*map(tuple, at)] for group, at in places}, frozenset(linking), links
+        )
+        for molecule, (places, linking, links) in zip(distinct, stored, strict=True)
+    }
+
+
+def _listed(spelt: str) -> tuple[object, ...]:
+    role, smiles = spelt.split("|", 1)
+    places, linking, links = anatomy(smiles, role)
+    return list(places.items()), sorted(linking), links
+
+
+def anatomy(smiles: str, role: str = "") -> Anatomy:
+    """Given its `role` in a framework, what a monomer spends on links belongs to no group."""
+    mol = read_stored(smiles)
+    links = [group for group in linking_groups(mol) if group.role == role]
+    reacted = spent_atoms(mol, links)
+    spent = reacted | {atom for link in keto_links(mol) if link[0] in reacted for atom in link}
+    elements = sorted({atom.GetAtomicNum() for atom in mol.GetAtoms()} - COMMON_ELEMENTS)
+    places = {
+        group: found
+        for group in (*named_groups(), *map(_element, elements))
+        if (found := [match for match in find(mol, _pattern(group.smarts)) if spent.isdisjoint(match)])
+    }
+    phenolic = find(mol, _pattern(PHENOLIC.smarts)) if links else ()
+    if oxygens := [one for one in phenolic if one[0] not in reacted]:
+        places[PHENOLIC] = oxygens
+    return Anatomy(places, frozenset(spent), len(links) or max(smiles.count("*") // 2, 1))
+
+
+@cache
+def _pattern(smarts: str) -> Chem.Mol:
+    return Chem.MolFromSmarts(smarts)
+
+
+def _element(number: int) -> Group:
+    table = Chem.GetPeriodicTable()
+    return Group(
+        table.GetElementName(number).lower(), f"[#{number}]", f"[{table.GetElementSymbol(number)}]", 0.3
+    )

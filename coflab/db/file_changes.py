@@ -1,0 +1,120 @@
+"""Noticing changes to a campaign file: our own commits, a swap, or what a sync client did.
+
+Tables only grow, so the rows that were their last must still be in the same places.
+
+Where a campaign had got to is kept for each user outside its folder, where the client cannot swap it too.
+"""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from coflab.sheets.output import scratch_file, state_folder
+
+changed: set[Path] = set()
+
+
+Bookmark = dict[str, tuple[Any, ...]]  # The last row of each table that has one, led by its rowid.
+# Columns that every format has, so that a migration is not taken for a swap.
+_QUERIES = {
+    "changes": "SELECT rowid, at, who, action, what, why FROM changes",
+    "records": "SELECT rowid, number, sample, value, note FROM records",
+    "monomers": "SELECT rowid, key FROM monomers",
+    "campaign": "SELECT rowid, identity FROM campaign",
+}
+
+
+def at_end(db: Database) -> Bookmark:
+    last = {table: db.execute(f"{query} ORDER BY rowid DESC LIMIT 1") for table, query in _QUERIES.items()}
+    return {table: row for table, found in last.items() if (row := found.fetchone())}
+
+
+def replacement(seen: Bookmark, db: Database) -> str | None:
+    """What `db` is, if it does not go on from what was `seen`."""
+    lost = [
+        table
+        for table, row in seen.items()
+        if db.execute(f"{_QUERIES[table]} WHERE rowid = ?", row[:1]).fetchone() != row
+    ]
+    if "campaign" in lost:
+        return "another campaign"
+    return "an older copy, or one that was changed elsewhere," if lost else None
+
+
+# As Dropbox, Nextcloud, Syncthing and their like name the version that they set aside.
+_CONFLICT = re.compile(r"(?i)conflict|konflikt|conflit|conflitto|conflito|冲突|競合")
+_OUR_BACKUP = re.compile(r"-(backup|format\d+)-\d{8}-")
+
+
+def last_seen(path: Path, now: Bookmark) -> Bookmark:
+    """Where this user last saw the same campaign end at this path. Empty if never."""
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        stored = json.loads(_memory(path, now).read_text(encoding="utf-8"))
+        return {table: tuple(row) for table, row in stored.items()}
+    return {}
+
+
+def remember(path: Path, end: Bookmark) -> None:
+    """A user who has nowhere to keep this only goes without the warning."""
+    memory = _memory(path, end)
+    with suppress(OSError):
+        memory.parent.mkdir(parents=True, exist_ok=True)
+        with scratch_file(memory.parent) as draft:
+            draft.write_text(json.dumps(end), encoding="utf-8")
+            draft.replace(memory)
+
+
+def _memory(path: Path, bookmark: Bookmark) -> Path:
+    key = json.dumps([str(path.resolve()), bookmark.get("campaign")])
+    return state_folder() / "seen" / hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def namesakes(path: Path) -> list[Path]:
+    """The files beside a campaign that could be copies of it, such as "lab (1).db" or "lab-LAPTOP.db"."""
+    pattern = re.compile(rf"{re.escape(path.stem)}[ ._(-].*")
+    with suppress(OSError):
+        return sorted(
+            other
+            for other in path.parent.iterdir()
+            if other.name != path.name
+            and other.suffix == path.suffix
+            and pattern.fullmatch(other.name)
+            and not _OUR_BACKUP.search(other.name.removeprefix(path.stem))
+        )
+    return []
+
+
+def last_change(bookmark: Bookmark) -> str:
+    _, when, who, action, what, _ = bookmark["changes"]
+    return f"{action} {what[:200]}, by {who} at {when[:16].replace('T', ' ')} UTC"
+
+
+def on_going_back(path: Path, seen: Bookmark) -> str:
+    return (
+        f"Warning: {path.name} has gone back in time. It lacks the last change that you saw in it "
+        f"({last_change(seen)}), and perhaps more. A sync client may have put an older copy in its place: "
+        "look for the newer one before you go on. If you restored a backup yourself, the next change ends "
+        "this warning."
+    )
+
+
+def on_copy(path: Path, copy: Path, its_end: Bookmark, has_other_changes: bool) -> str:
+    """A warning for a copy of the same campaign, or "" if it is harmless."""
+    warning = f'Warning: "{copy.name}" is a conflicted copy of {path.name}'
+    if has_other_changes:
+        return (
+            f"{warning}, with changes that this lacks (the last: {last_change(its_end)}). To bring its "
+            f'results in, run `lab export merge.xlsx --db "{copy}"` and `lab import merge.xlsx`. Then move '
+            "it to another folder."
+        )
+    if _CONFLICT.search(copy.name.removeprefix(path.stem)):
+        return (
+            f"{warning}. It holds nothing that this lacks, and can be deleted. But a folder that is synced "
+            "can lose records: keep only backups there."
+        )
+    return ""

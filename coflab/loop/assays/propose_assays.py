@@ -1,0 +1,86 @@
+"""Proposing assays of powders that exist already. Each takes an afternoon, where a synthesis takes a week."""
+
+from dataclasses import fields
+from itertools import chain, zip_longest
+
+from coflab.db.rows import Task
+from coflab.errors import LabError
+from coflab.loop import listing
+from coflab.loop.assays.variations import pending_assays, planned
+from coflab.loop.options import Settings
+from coflab.loop.outputs.round_outputs import Assays
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.loop.training.forecast import forecast_for
+from coflab.wording import counted
+
+POWDERS = 5  # The best, on which other conditions are tried.
+
+
+def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
+    """They join the latest round, and are pending until a result or `cancel`."""
+    settings, usual = settings.checked(), Settings().checked()
+    own = ("assays", "seed", "dry_run", "model")
+    if others := [
+        f"${one.name}"
+        for one in fields(Settings)
+        if one.name not in own and getattr(settings, one.name) != getattr(usual, one.name)
+    ]:
+        raise LabError(
+            "Assays are proposed apart from syntheses.", f"Leave out {' and '.join(others)}, or $assays."
+        )
+    snapshot = transactions.read()
+    tasks = _choose(transactions, snapshot, settings)
+    with transactions.write(settings.dry_run) as (latest, store):
+        if latest.revision != snapshot.revision:
+            tasks = _choose(transactions, latest, settings)
+        tasks = [
+            task._replace(id=at, round=latest.round) for at, task in enumerate(tasks, len(latest.tasks) + 1)
+        ]
+        if not settings.dry_run:
+            labels = ", ".join(dict.fromkeys(latest.pool.label(task.candidate) for task in tasks))
+            change = transactions.log(store, "propose", f"{counted(len(tasks), 'assay')} of {labels}")
+            store.append([task._replace(change=change) for task in tasks])
+    notes = []
+    if len(tasks) < (settings.assays or 0):
+        notes.append(
+            f"Only {len(tasks)} of the {settings.assays} asked for would tell you much. {_more(latest)}"
+        )
+    if earlier := len(pending_assays(latest)):
+        notes.append(
+            f"{counted(earlier, 'earlier assay is', 'earlier assays are')} still pending (`lab status`)."
+        )
+    return Assays(
+        [planned(latest, task) for task in tasks], settings.dry_run, listing.scale(latest.pool), notes
+    )
+
+
+def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) -> list[Task]:
+    """After first assays, other conditions get every second place, and repeats and cycling tests the rest."""
+    from coflab.loop.assays.assay_options import cycling_tests, explore, first_assays, powder_of, repeats
+
+    snapshot.problem.need_conditions()
+    n, firsts = settings.assays or 0, first_assays(snapshot)
+    if not snapshot.ranking() and (tasks := firsts + repeats(snapshot)):
+        return tasks[:n]
+    if not snapshot.ranking():
+        raise LabError(
+            "No powder has a rate under the standard conditions yet.", "Enter one with `lab record`."
+        )
+    forecast = forecast_for(transactions, snapshot, settings.model, settings.seed)
+    leaders = [one.number for one in forecast.snapshot.ranking() if not snapshot.excluded[one.number - 1]]
+    powders = [powder_of(snapshot, number) for number in leaders[:POWDERS] if not snapshot.unassayed(number)]
+    others = explore(snapshot, powders, forecast.data.believed, n, forecast.seed) if powders else []
+    checks = _in_turn(repeats(snapshot), cycling_tests(snapshot, forecast))
+    if not (tasks := (firsts + _in_turn(others, checks))[:n]):
+        raise LabError("No further assay would tell you much.", _more(snapshot))
+    return tasks
+
+
+def _in_turn(*queues: list[Task]) -> list[Task]:
+    return [task for task in chain(*zip_longest(*queues)) if task]
+
+
+def _more(snapshot: Snapshot) -> str:
+    more = "more " * any(snapshot.variations.values())
+    return f"`lab conditions vary NAME VALUE...` says what {more}may vary."

@@ -1,0 +1,190 @@
+"""Which conditions may vary in an assay, which assays are pending, and which conditions have done best."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import product
+from math import prod
+from statistics import fmean, geometric_mean
+
+import numpy as np
+
+from coflab.arguments import Typed, checked_text
+from coflab.db.rows import Task, Variation
+from coflab.domain.conditions import NO_AGENT, NO_COCATALYST, Conditions
+from coflab.domain.spelling import as_text, keyword, quoted
+from coflab.errors import LabError
+from coflab.loop.outputs.common import Prediction
+from coflab.loop.outputs.round_outputs import Planned, Tried, Variations, Varied
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.tasks import RECIPE, levels, spelt_out
+from coflab.loop.state.transactions import Transactions
+from coflab.sheets.values.conditions import CONDITIONS, parse_conditions
+
+USUAL_FRACTION = 0.1  # Of an agent in water, in most papers.
+MOST_SETTINGS = 2000  # Past this many combinations, a seeded sample of them is considered.
+_OTHER_NAMES = {"amount": "agent_fraction", "agent_amount": "agent_fraction", "fraction": "agent_fraction"}
+
+
+def vary(
+    transactions: Transactions, name: str | None = None, *values: Typed, fix: bool = False, reason: str = ""
+) -> Variations:
+    """Let a condition take these values, or a range such as "3..9". `fix` holds it at the standard again."""
+    words = [word for one in values if (word := checked_text(as_text(one), "value"))]
+    if name is not None and bool(words) == fix:
+        raise LabError("A condition is given its values, or is fixed.", "Give some values, or $fix.")
+    with transactions.write(dry_run=name is None) as (snapshot, store):
+        snapshot.problem.need_conditions()
+        if name is not None:
+            key = _condition(name)
+            if fix and not snapshot.variations.get(key):
+                raise LabError(f"The {key} does not vary.", "`lab conditions vary` lists what does.")
+            for word in spelt_out(key, words):
+                tried = parse_conditions(**{key: word})
+                control, usual = map(snapshot.problem.reaction.control, (tried, snapshot.standard))
+                if key in ("gas", "light") and control not in ("", usual):
+                    raise LabError(
+                        f"{quoted(word)} is a control ({control}), not a way to do better.", "Leave it out."
+                    )
+            change = transactions.log(store, "vary", f"{key}: {', '.join(words) or 'fixed'}", reason)
+            store.append([Variation(key, words, change)])
+            snapshot.variations[key] = words
+    return variations(snapshot)
+
+
+def variations(snapshot: Snapshot) -> Variations:
+    varied = [Varied(key, spelt_out(key, words)) for key, words in snapshot.variations.items() if words]
+    found, notes = _options(snapshot), []
+    agents = {one.agent for one in found.get("agent", [snapshot.standard])} - {NO_AGENT}
+    if "agent_fraction" in found and not agents:
+        notes.append("An amount needs an agent: name some with `lab conditions vary agent NAME`.")
+    if "agent_fraction" not in found and any(_lacks_amount(one) for one in found.get("agent", [])):
+        amount = _with_amount(Conditions("agent"), snapshot.standard).liquid or ""
+        notes.append(
+            f"An agent with no amount is tried at {amount.removesuffix(' agent')}. `lab conditions vary "
+            "amount` sets others."
+        )
+    for key in ("light", "loading"):
+        if key in found and getattr(snapshot.standard, key) is None:
+            notes.append(
+                f"The standard sets no {key}. Give yours with `lab conditions --{key}`, to compare with it."
+            )
+    return Variations(varied, notes)
+
+
+def settings(snapshot: Snapshot, seed: int) -> list[Conditions]:
+    """The combinations of what may vary, each filled in from the standard."""
+    options, standard = _options(snapshot), snapshot.standard
+    lists = list(options.values())
+    combinations = list(product(*lists)) if prod(map(len, lists)) <= MOST_SETTINGS else []
+    random = np.random.default_rng(seed)
+    combinations = combinations or [
+        tuple(some[random.integers(len(some))] for some in lists) for _ in range(MOST_SETTINGS)
+    ]
+    found = []
+    for parts in combinations:
+        chosen = dict(zip(options, parts, strict=True))
+        agent, amount = chosen.pop("agent", None), chosen.pop("agent_fraction", standard)
+        setting = standard
+        if agent is None and amount is not standard and standard.agent != NO_AGENT:
+            setting = amount.over(standard)
+        elif agent:
+            setting = (_with_amount(agent, amount) if _lacks_amount(agent) else agent).over(standard)
+        for part in chosen.values():
+            setting = part.over(setting)
+        setting = setting.beside(standard)
+        is_bare = setting.cocatalyst == NO_COCATALYST and not standard.cocatalyst
+        found.append(replace(setting, cocatalyst=None) if is_bare else setting)
+    return list(dict.fromkeys(found))
+
+
+def as_words(conditions: Conditions) -> dict[str, str | float]:
+    """As `lab record` takes them."""
+    molarity = conditions.agent_molarity
+    amount = f"{molarity:g} M" if molarity else conditions.agent_fraction
+    values = conditions.agent, amount, conditions.gas, conditions.ph, conditions.light, conditions.loading
+    said = zip(CONDITIONS, (*values, conditions.promoter, conditions.water, conditions.other), strict=True)
+    return {name: value for name, value in said if value is not None}
+
+
+def differences(conditions: Conditions, standard: Conditions) -> str:
+    usual = str(standard).split(", ")
+    parts = [part for part in str(conditions).split(", ") if part not in usual]
+    return ", ".join(parts + ["no cocatalyst"] * bool(standard.cocatalyst and not conditions.cocatalyst))
+
+
+def _options(snapshot: Snapshot) -> dict[str, list[Conditions]]:
+    return {key: levels(key, words) for key, words in snapshot.variations.items() if words}
+
+
+def _lacks_amount(agent: Conditions) -> bool:
+    return agent.agent_fraction is None and agent.agent_molarity is None
+
+
+def _with_amount(agent: Conditions, amount: Conditions) -> Conditions:
+    if amount.agent == NO_AGENT and amount.o2_fraction is not None:  # Pure water, as the standard.
+        return replace(agent, agent_fraction=USUAL_FRACTION)
+    return replace(agent, agent_fraction=amount.agent_fraction, agent_molarity=amount.agent_molarity)
+
+
+def _condition(name: str) -> str:
+    key = re.sub(r"[ -]", "_", keyword(name))
+    if (key := _OTHER_NAMES.get(key, key)) not in CONDITIONS:
+        names = ", ".join(CONDITIONS).replace("agent_fraction", "amount")
+        raise LabError(f"{quoted(name)} is not a condition of an assay.", f"Choose from {names}.")
+    return key
+
+
+MOST_TRIED = 200  # Each is compared with the others, and a log of loadings may hold thousands.
+
+
+def planned(snapshot: Snapshot, task: Task) -> Planned:
+    pool, conditions = snapshot.pool, task.conditions or snapshot.standard
+    words, usual = as_words(conditions), as_words(snapshot.standard)
+    return Planned(
+        pool.candidate(task.candidate),
+        task.sample,
+        task.kind,
+        words,
+        under=str(conditions),
+        changes=differences(conditions, snapshot.standard),
+        departures={
+            name: value
+            for name, value in words.items()
+            if value != usual.get(name)
+            or (name == "agent_fraction" and value and words["agent"] != usual["agent"])
+        },
+        prediction=Prediction(task.predicted, task.low, task.high),
+        reason=task.reason,
+        round=task.round,
+        simulated=pool.setup.simulated,
+    )
+
+
+def pending_assays(snapshot: Snapshot) -> list[Planned]:
+    return [planned(snapshot, task) for task in snapshot.pending_tasks if task.kind != RECIPE]
+
+
+def conditions_tried(snapshot: Snapshot) -> list[Tried]:
+    """Each setting is judged within COFs, so that it gets no credit for having been tried on the best."""
+    others = [
+        one for one in snapshot.instructive if not (one.sample.source or snapshot.is_standard(one.conditions))
+    ]
+    settings: dict[Conditions, Conditions] = {}
+    for conditions in [*dict.fromkeys(one.conditions for one in others)][:MOST_TRIED]:
+        alike = (
+            one for one in settings.values() if one.answered_by(conditions) and conditions.answered_by(one)
+        )
+        settings[conditions] = next(alike, conditions)
+    values: dict[Conditions, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for record in others:
+        if record.conditions in settings:
+            values[settings[record.conditions]][record.sample.candidate or 0].append(record.value)
+    standard, tried = {one.number: one.value for one in snapshot.ranking()} if values else {}, []
+    for conditions, by_candidate in values.items():
+        means = {number: fmean(some) for number, some in by_candidate.items()}
+        ratios = [mean / standard[number] for number, mean in means.items() if standard.get(number)]
+        factor = None if not ratios else geometric_mean(ratios) if min(ratios) > 0 else 0.0
+        best = max(means, key=means.__getitem__)
+        tried.append(Tried(str(conditions), factor, len(ratios), snapshot.pool.candidate(best), means[best]))
+    return sorted(tried, key=lambda one: (one.factor is None, -(one.factor or 0), -one.value))

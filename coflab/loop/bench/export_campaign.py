@@ -1,0 +1,238 @@
+"""Everything in a campaign, as tables."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from coflab.arguments import File
+from coflab.chem.linking.linkages import DRAWN
+from coflab.db.records import Property, Synthesis
+from coflab.db.rows import Task
+from coflab.domain.conditions import Conditions
+from coflab.domain.reactions import H2O2
+from coflab.loop import listing
+from coflab.loop.bench.status import report
+from coflab.loop.outputs.record_outputs import Entry
+from coflab.loop.outputs.round_outputs import RoundReport
+from coflab.loop.records.history import audit
+from coflab.loop.records.raw_readings import curves_of
+from coflab.loop.setup.decisions import bans
+from coflab.loop.setup.pool_changes import given_names
+from coflab.loop.setup.stock import stock_entries
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.plain import plain
+from coflab.pool.candidates import key_of
+from coflab.sheets.export import Cell, write_tables
+
+Row = dict[str, Cell]
+BAND_HEADINGS = {"cb": "CB (V vs NHE)", "vb": "VB (V vs NHE)", "gap": "gap (eV)"}
+CONDITION_HEADINGS = ("agent", "agent fraction", "O2 fraction", "pH", "light", "loading (g/L)")
+LATER_HEADINGS = (
+    "agent (M)",
+    "CO2 fraction",
+    "cocatalyst",
+    "cocatalyst (wt%)",
+    "water",
+    "other conditions",
+)  # Written where they are used.
+
+
+def export(transactions: Transactions, path: File, *, force: bool = False) -> list[Path]:
+    """Write everything as xlsx, or as CSV files. Returns the files written."""
+    snapshot = transactions.read()
+    pool, rounds = snapshot.pool, report(snapshot).rounds
+    entries = [listing.entry(snapshot, record) for record in snapshot.live]
+    ours = [one for one in entries if not one.origin]
+    rates = [one for one in ours if one.measured.value is not None]
+    tables: Mapping[str, list[Row]] = {
+        "measurements": [_rate(one) for one in rates if one.candidate.id],
+        "assays": [row for one in rates if one.candidate.id for row in _readings(one)],
+        "controls": [_rate(one) | {"id": one.sample, "sample": ""} for one in rates if not one.candidate.id],
+        "failures": [_subject(one) | _failure(one) | _provenance(one) for one in ours if one.setback],
+        "bands": [_subject(one) | _bands(one) | _provenance(one) for one in ours if one.edges],
+        "properties": [
+            _property(snapshot, one) for one in snapshot.of_kind(Property) if not one.sample.source
+        ],
+        "syntheses": [
+            _synthesis(snapshot, one) for one in snapshot.of_kind(Synthesis) if not one.sample.source
+        ],
+        "literature": [_outside(one) for one in entries if one.origin],
+        "proposals": [
+            plain(entry) | {"notes": "; ".join(entry.notes)} for one in rounds for entry in one.entries
+        ],
+        "tasks": [_task(snapshot, task) for task in snapshot.tasks],
+        "rounds": [_round(one) for one in rounds],
+        "changes": plain(audit(snapshot).entries),
+        "exclusions": plain(bans(snapshot)),
+        "stock": plain(stock_entries(snapshot)),
+        "monomers": [plain(pool.molecule(monomer)) for monomer in pool.monomers],
+        "names": plain(given_names(pool)),
+        **_settings(snapshot),
+        **({} if pool.is_library else {"pool": [plain(pool.candidate(n)) for n in pool.numbers.tolist()]}),
+    }
+    # Every row names its campaign, so a sheet cannot stray into another, nor simulated data pass for real.
+    stamp: Row = {"campaign": pool.setup.identity}
+    stamped = {name: [stamp | row | stamp for row in rows] for name, rows in tables.items()}
+    headings = (
+        {} if snapshot.measurements else {"measurements": [*stamp, "id", pool.problem.quantity.heading]}
+    )
+    return write_tables(Path(path), stamped, columns=headings, force=force)
+
+
+def _subject(entry: Entry) -> Row:
+    candidate = entry.candidate
+    smiles = {f"{role} SMILES": candidate.columns.get(key_of(role)) for role in entry.scale.problem.roles}
+    subject: Row = {"id": candidate.id, **smiles, "sample": entry.sample}
+    if candidate.geometry and not entry.origin:
+        subject |= {"name": candidate.name, "linkage": candidate.geometry.linkage}
+        if candidate.route == DRAWN:
+            subject["repeat unit"] = candidate.components[0].value
+        elif None in smiles.values():
+            subject |= dict.fromkeys(smiles) | {"ratio": ":".join(map(str, candidate.ratio))}
+            subject |= {f"monomer {at} SMILES": one.value for at, one in enumerate(candidate.components, 1)}
+    return subject
+
+
+def _provenance(entry: Entry) -> Row:
+    return {name: getattr(entry, name) for name in ("note", "by", "round", "recorded", "record")}
+
+
+def _rate(entry: Entry) -> Row:
+    run, heading = entry.measured, entry.scale.problem.quantity.heading
+    value: Row = {heading: run.value, "error": run.error, "bound": run.bound, "cycle": run.cycle}
+    return _subject(entry) | value | _conditions(entry.setting) | _provenance(entry)
+
+
+def _conditions(setting: Conditions | None) -> Row:
+    cells = (
+        zip((*CONDITION_HEADINGS, *LATER_HEADINGS), vars(setting).values(), strict=True) if setting else ()
+    )
+    return {heading: cell for heading, cell in cells if cell is not None or heading in CONDITION_HEADINGS}
+
+
+def _property(snapshot: Snapshot, record: Property) -> Row:
+    entry = listing.entry(snapshot, record)
+    value: Row = {name: getattr(record, name) for name in ("value", "unit", "error", "bound")}
+    return (
+        _subject(entry)
+        | {"property": str(record.named)}
+        | value
+        | _conditions(entry.setting)
+        | _provenance(entry)
+    )
+
+
+def _synthesis(snapshot: Snapshot, record: Synthesis) -> Row:
+    entry = listing.entry(snapshot, record)
+    made: Row = {
+        "recipe used": str(record.recipe or ""),
+        "PXRD": record.reason,
+        "grade": entry.made.grade if entry.made else None,
+    }
+    return _subject(entry) | made | _provenance(entry)
+
+
+def _task(snapshot: Snapshot, task: Task) -> Row:
+    state = (
+        "dropped" if task.id in snapshot.dropped else "pending" if task in snapshot.pending_tasks else "done"
+    )
+    cells: Row = {
+        name: getattr(task, name) for name in ("round", "sample", "kind", "predicted", "low", "high")
+    }
+    asked: Row = {"conditions": str(task.conditions or ""), "recipe": str(task.recipe or "")}
+    return {
+        "task": task.id,
+        "id": snapshot.pool.label(task.candidate),
+        **cells,
+        **asked,
+        "reason": task.reason,
+        "state": state,
+    }
+
+
+def _settings(snapshot: Snapshot) -> Mapping[str, list[Row]]:
+    """What the group has set, where that is more than a new campaign has."""
+    problem, reaction = snapshot.problem, snapshot.problem.reaction
+    goals = problem.objectives if problem.objectives[1:] else ()
+    made: Row = {name: getattr(reaction, name) for name in ("product", "electrons", "molar_mass")}
+    house = {(one.linkage, one.name): one.recipe for one in snapshot.house_recipes}
+    return {
+        "objectives": [
+            {key: cell for key, cell in one._asdict().items() if key != "removed"} for one in goals
+        ],
+        "reaction": [made | {"standard conditions": str(snapshot.standard)}] * (reaction != H2O2),
+        "variations": [
+            {"condition": name, "varies over": "; ".join(words)}
+            for name, words in snapshot.variations.items()
+            if words
+        ],
+        "house recipes": [
+            {"for linkage": linkage, "called": name, "house recipe": str(recipe)}
+            for (linkage, name), recipe in house.items()
+            if recipe
+        ],
+        "calibrations": [
+            {
+                "curve": one.name,
+                "wavelength (nm)": one.wavelength,
+                "slope (per µM)": one.slope,
+                "intercept": one.intercept,
+            }
+            | dict(zip(("standard (µM)", "absorbance"), point, strict=False))
+            for one in curves_of(snapshot)
+            for point in one.standards or [()]
+        ],
+    }
+
+
+def _failure(entry: Entry) -> Row:
+    made: Row = {"recipe used": str(entry.made.recipe)} if entry.made else {}
+    return {
+        "kind": entry.kind,
+        **{name: getattr(entry.setback, name) for name in ("outcome", "reason")},
+        **made,
+    }
+
+
+def _bands(entry: Entry) -> Row:
+    levels = {heading: getattr(entry.edges, band, None) for band, heading in BAND_HEADINGS.items()}
+    method = ("DFT" if entry.edges.computed else "measured") if entry.edges else None
+    ph = entry.setting.ph if entry.edges and entry.setting else None
+    return {**levels, "method": method, "band pH": ph}
+
+
+def _outside(entry: Entry) -> Row:
+    origin = dict(zip(("source", "DOI", "repeat unit"), plain(entry.origin).values(), strict=True))
+    other: Row = {"finding": entry.finding} if entry.trait or entry.kind == "synthesis" else {}
+    return (
+        _rate(entry)
+        | origin
+        | {"failure": entry.setback.reason if entry.setback else ""}
+        | _bands(entry)
+        | other
+    )
+
+
+def _readings(entry: Entry) -> list[Row]:
+    if not (assay := entry.measured.assay):
+        return []
+    vessel = {"volume (mL)": assay.volume_ml, "catalyst (mg)": assay.mass_mg}
+    heading = f"{entry.scale.problem.reaction.product} (µM)"
+    rows: list[Row] = [
+        {**_subject(entry), "record": entry.record, "time (min)": minute, heading: level, **vessel}
+        for minute, level in zip(assay.minutes, assay.micromolar, strict=True)
+    ]
+    curve: Row = {"curve": assay.curve, "slope (per µM)": assay.slope, "intercept": assay.intercept}
+    for row, *raw in zip(rows, assay.absorbances, assay.blanks, assay.dilutions, strict=False):
+        row |= dict(zip(("absorbance", "blank", "dilution"), raw, strict=True)) | curve
+    return rows
+
+
+def _round(one: RoundReport) -> Row:
+    opening = plain(one.opening)
+    counts = {key: getattr(one, key) for key in ("proposed", "measured", "failed", "pending")}
+    stored = {
+        key: json.dumps(opening.pop(key), ensure_ascii=False) for key in ("settings", "versions", "model")
+    }
+    return {"round": one.round, **opening, **counts, **stored}

@@ -1,0 +1,223 @@
+"""Giving a COF that failed another go, with a small screen of other recipes."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from itertools import count
+from typing import NamedTuple
+
+from coflab.arguments import Id, checked_text, whole_number
+from coflab.db.rows import Retry, Task
+from coflab.domain.recipes import CRYSTALLINE, Recipe
+from coflab.errors import LabError
+from coflab.loop import listing
+from coflab.loop.outputs.common import Mean
+from coflab.loop.outputs.record_outputs import Retried, Screen, Trial
+from coflab.loop.recipes import house_recipes
+from coflab.loop.recipes.recipe_statistics import experience, family_of, linkage_of
+from coflab.loop.records.remarks import on_powder
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.syntheses import attempts
+from coflab.loop.state.tasks import RECIPE
+from coflab.loop.state.transactions import Transactions
+from coflab.sheets.recipes.parsing import parse_recipe, shares_of
+from coflab.surrogate.recipe_model import FEWEST_SYNTHESES
+from coflab.wording import counted, exact, rounded
+
+# Head starts, in the expected grade: a group's own recipe, and each place higher in data/recipes.csv.
+HOUSE_FAVOUR, RANK_FAVOUR = 0.15, 0.015
+
+
+class _Option(NamedTuple):
+    recipe: Recipe
+    source: str
+    favour: float
+
+
+class Layout(NamedTuple):
+    waiting: list[Trial]  # From an earlier screen.
+    new: list[Trial]
+    notes: list[str]
+
+
+def pending_screen(snapshot: Snapshot, number: int) -> list[Task]:
+    return [task for task in snapshot.pending_tasks if (task.kind, task.candidate) == (RECIPE, number)]
+
+
+def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
+    """Samples that are still pending count towards `n`."""
+    pool, notes = snapshot.pool, []
+    family, linkage = family_of(pool, number), linkage_of(pool, number)
+    seen, start = experience(snapshot, family), house_recipes.starting(snapshot, linkage, family.usual)
+    made, pending = (
+        [one for one in attempts(snapshot) if one.candidate == number],
+        pending_screen(snapshot, number),
+    )
+    tried = [one.recipe for one in made if one.recipe]
+    # The model knows of graded samples. It has to be told to keep away from the rest.
+    avoided = [one.recipe for one in made if one.recipe and one.grade is None]
+    avoided += [task.recipe for task in pending if task.recipe]
+    if start.recipe and any(one.recipe is None for one in made):
+        tried.append(start.recipe)
+        avoided.append(start.recipe)
+        notes.append(
+            f"A sample has no recipe on record, so the screen leaves out the starting one: {start.recipe}."
+        )
+    options = {seen.same(one.recipe): one for one in reversed(list(_options(snapshot, number)))}
+    taken = {seen.same(one) for one in [*tried, *avoided]}
+    offered = [one for recipe, one in options.items() if recipe not in taken]
+    wanted = max(n - len(pending), 0)
+    picks = seen.screen(
+        number, [one.recipe for one in offered], [one.favour for one in offered], avoided, wanted
+    )
+    chosen = [offered[pick] for pick in picks]
+    chances = seen.chances(number, [one.recipe for one in chosen])
+    last, new = seen.same(tried[-1]) if tried else None, []
+    for at, (one, name) in enumerate(zip(chosen, _fresh_names(snapshot, number), strict=False)):
+        tally = seen.tally(one.recipe)
+        why = [one.source, f"crystalline in {tally} samples here" * bool(tally.tried)]
+        why.append(_changes(last, seen.same(one.recipe)) if last else "")
+        new.append(
+            Trial(name, one.recipe, round(chances[at], 2) if chances else None, "; ".join(filter(None, why)))
+        )
+    if len(new) < wanted:
+        known = f"only {counted(len(new), 'more recipe')}" if new else "no other recipe"
+        notes.append(f"coflab knows {known} for this {linkage} COF. Add your own with `lab recipes`.")
+    if new and not chances:
+        notes.append(
+            f"No chance is given yet: that takes {FEWEST_SYNTHESES} graded samples of this chemistry, "
+            f"by several recipes, with some crystalline and some not. The campaign has {len(seen.graded)}."
+        )
+    return Layout([Trial(task.sample, task.recipe, None, task.reason) for task in pending], new, notes)
+
+
+def other_recipes(names: Sequence[str]) -> list[Recipe]:
+    """Usual alternatives for these linkages or families, the commonest first. They are model-labelled."""
+    lines = files("coflab").joinpath("data", "recipes.csv").read_text("utf-8").splitlines()
+    return [parse_recipe(words) for name, words in csv.reader(lines) if name in names]
+
+
+def _options(snapshot: Snapshot, number: int) -> Iterator[_Option]:
+    """Of two that are the same recipe, the first is the one to name."""
+    family, linkage = family_of(snapshot.pool, number), linkage_of(snapshot.pool, number)
+    for name, source, recipe in house_recipes.house_recipes(snapshot, linkage):
+        yield from [_Option(recipe, f'{source} "{name}"', HOUSE_FAVOUR)] if recipe else []
+    is_own = not family.name.endswith("closed") and linkage != family.name
+    common = other_recipes([family.name])
+    for at, recipe in enumerate(other_recipes([linkage] * is_own)):
+        common.insert(1 + 5 * at, recipe)  # Among the family's, so that they do not fill a screen.
+    for rank, recipe in enumerate(filter(None, [family.usual, *common])):
+        yield _Option(recipe, "a usual alternative" if rank else house_recipes.PRACTICE, -RANK_FAVOUR * rank)
+    for _, recipe in experience(snapshot, family).successes:
+        yield _Option(recipe, house_recipes.WORKED, 0.0)
+    # Where few others are known, more time and heat are what is left to vary.
+    if (usual := family.usual) and usual.hours and usual.celsius is not None:
+        varied = [replace(usual, hours=2 * usual.hours)]
+        varied += [
+            replace(usual, celsius=usual.celsius + step) for step in (-30, 30) if 80 < usual.celsius < 300
+        ]
+        yield from (
+            _Option(one, "a variant of usual practice", -RANK_FAVOUR * (len(common) + 1)) for one in varied
+        )
+
+
+def _fresh_names(snapshot: Snapshot, number: int) -> Iterator[str]:
+    used = {one.sample.name.casefold() for versions in snapshot.versions.values() for one in versions}
+    used |= {task.sample.casefold() for task in snapshot.tasks}
+    return (name for at in count(1) if (name := f"{number}-r{at}") not in used)
+
+
+def _changes(old: Recipe, new: Recipe) -> str:
+    said = []
+    if old.solvents != new.solvents:
+        said.append("another ratio" if shares_of(old).keys() == shares_of(new).keys() else "other solvents")
+    said += ["another catalyst or strength"] * (old.catalyst != new.catalyst)
+    for was, now, words in (
+        (old.celsius, new.celsius, ("cooler", "hotter")),
+        (old.hours, new.hours, ("shorter", "longer")),
+    ):
+        if was is not None and now is not None and was != now:
+            said.append(words[now > was])
+    said += ["another method"] * (old.method != new.method)
+    return f"what changes: {', '.join(said)}" if said and not old.text else ""
+
+
+SCREEN, LARGEST_SCREEN = 4, 24
+
+
+def retry(
+    transactions: Transactions, id: Id, *, reason: str = "", n: int = SCREEN, dry_run: bool = False
+) -> Retried:
+    """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
+    n, reason = whole_number(n, "n", 0, LARGEST_SCREEN), checked_text(reason, "reason")
+    with transactions.write(dry_run) as (snapshot, store):
+        pool = snapshot.pool
+        number = pool.find(id)
+        reopened = number in snapshot.failed
+        layout = lay_out(snapshot, number, n) if pool.problem.linkages else Layout([], [], [])
+        if not reopened:
+            _check_worth_a_screen(snapshot, number, layout)
+        plan = _screen(snapshot, number, layout, dry_run) if pool.problem.linkages else None
+        if dry_run:
+            return Retried(pool.candidate(number), snapshot.state(number), plan, reopened, stored=False)
+        change = transactions.log(store, "retry", pool.label(number), reason)
+        store.append([Retry(number, change)] * reopened)
+        first, now = max((task.id for task in snapshot.tasks), default=0) + 1, snapshot.round
+        tasks = [
+            Task(at, now, number, one.sample, RECIPE, None, one.recipe, None, None, None, one.reason, change)
+            for at, one in enumerate(layout.new, first)
+        ]
+        store.append(tasks)
+        return Retried(
+            pool.candidate(number), Snapshot(store, pool).state(number), plan, reopened, stored=True
+        )
+
+
+def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> None:
+    """A COF that has not failed must have come out poorly, and never well."""
+    made = [one for one in attempts(snapshot) if one.candidate == number and not one.failed]
+    grades = [one.grade for one in made if one.grade is not None]
+    cause = f"{snapshot.pool.label(number)} has no chemical failure to retry: it is {snapshot.state(number)}"
+    is_poor = bool(grades) and max(grades) < CRYSTALLINE
+    if is_poor and layout.new:
+        return
+    if asked := on_powder(snapshot, number):
+        raise LabError(f"{cause}. {asked[0]}", "Assay that powder.")
+    if waiting := pending_screen(snapshot, number):
+        raise LabError(f"{cause}, with {counted(len(waiting), 'recipe')} still to try.", "Run `lab sheet`.")
+    if is_poor:
+        raise LabError(f"{cause}, and there is no recipe to add.", "Raise $n, or set one with `lab recipes`.")
+    is_ungraded = made and not grades and snapshot.problem.linkages
+    fix = " If it is poorly crystalline, say so first with `lab record` and $pxrd." * bool(is_ungraded)
+    raise LabError(f"{cause}{' and crystalline' * bool(grades)}.", f"Check the id.{fix}")
+
+
+def _screen(snapshot: Snapshot, number: int, layout: Layout, dry_run: bool) -> Screen:
+    ranking, unit = snapshot.ranking(), snapshot.problem.objective.unit
+    stored = [
+        one for one in snapshot.proposals.values() if one.candidate == number and one.predicted is not None
+    ]
+    expected = listing.prediction(stored[-1] if stored else None)
+    own = next((one for one in ranking if one.number == number), None)
+    best = ranking[0].value if ranking else None
+    if own:
+        place = f"{ranking.index(own) + 1} of {len(ranking)}"
+        promise = f"It gave {_mean(own)} {unit}, which ranks {place} here."
+    elif expected.predicted is not None:
+        low, high = (rounded(one or 0.0) for one in (expected.low, expected.high))
+        promise = f"In round {stored[-1].round} it was predicted at {rounded(expected.predicted)} {unit}"
+        promise += f" (80% interval {low} to {high})."
+    else:
+        promise = "No rate or prediction is stored for it. `lab predict` says whether it is worth a screen."
+    if best is not None and (own or stored) and own is not ranking[0]:
+        promise += f" The best so far is {_mean(ranking[0])}."
+        if not own and (expected.high or 0.0) < best:
+            promise += " That lies above its interval, so a screen may not repay the work."
+    return Screen(
+        layout.waiting + layout.new, promise, own.value if own else None, expected, layout.notes, dry_run
+    )
+
+
+def _mean(mean: Mean) -> str:
+    return exact(float(f"{mean.value:.5g}"), mean.bound)

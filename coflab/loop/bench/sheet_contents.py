@@ -1,0 +1,232 @@
+"""The bench sheet of a round: what to weigh, what to assay, and what to buy."""
+
+from collections import defaultdict
+from dataclasses import astuple, replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from coflab.arguments import whole_number
+from coflab.chem.catalogue.builtin_monomers import reagent_of
+from coflab.chem.drawing import png
+from coflab.chem.linking.linkages import UNIT
+from coflab.db.rows import Monomer, Proposal, Task
+from coflab.domain.conditions import Conditions
+from coflab.domain.properties import CRYSTALLINITY
+from coflab.domain.units import split_quantity
+from coflab.errors import LabError
+from coflab.loop import listing
+from coflab.loop.objectives.objective_values import GRADE, Scores
+from coflab.loop.outputs.round_outputs import SheetWritten
+from coflab.loop.recipes import house_recipes
+from coflab.loop.setup.stock import SOLD_AS
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.tasks import CYCLING, RECIPE
+from coflab.loop.supply.availability import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
+from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
+from coflab.sheets.output import holds_work
+from coflab.wording import rounded
+
+CYCLES = 5
+# What the shopping list says of a monomer that is not there yet.
+SHOPPING_WORDS = {IS_SOLD: "buy", TO_MAKE: "has to be made", UNKNOWN: "buy or make"}
+DRAWING = (392, 300)  # Pixels: twice the size shown, so that it prints sharply.
+SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol": ("mmol", 0.001)}
+
+
+def write_sheet(
+    snapshot: Snapshot, path: Path | None, round_number: int | None, scale: str, force: bool
+) -> SheetWritten:
+    sheet = bench_sheet(snapshot, round_number, scale)
+    path = path or _default_path(sheet.round, bool(snapshot.pending_tasks) and not force)
+    write_bench_sheet(path, sheet, force)
+    ids = [row.id for row in sheet.rows if not row.assay]
+    assays = sum(bool(row.assay) and row.cycle in (None, 1) for row in sheet.rows)
+    return SheetWritten(str(path), sheet.round, ids, sheet.scale, assays, listing.on_barred(snapshot))
+
+
+def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> BenchSheet:
+    pool, problem, barred = snapshot.pool, snapshot.problem, snapshot.barred
+    tasks = [task for task in snapshot.pending_tasks if task not in barred]
+    pending = [proposal for proposal in snapshot.pending.values() if proposal not in barred]
+    size, unit = _scale(scale)
+    if round_number is None:
+        round_number = max((proposal.round for proposal in pending), default=snapshot.round)
+    whole_number(round_number, "round", 0, snapshot.round)
+    proposals = [proposal for proposal in pending if proposal.round == round_number]
+    if not (proposals or tasks):
+        cause = [
+            "Nothing is pending in that round, so there is nothing to weigh.",
+            *listing.on_barred(snapshot),
+        ]
+        raise LabError(" ".join(cause), "Run `lab propose`.")
+    syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]
+    # Cycling tests go last, so that no repeat comes in between a first cycle and the second.
+    assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)
+    by_place = bool((pool.positions(np.array([one.candidate for one in syntheses + assays])) < 0).any())
+    rows = [_synthesis(snapshot, one, size, unit, by_place) for one in syntheses]
+    basis = "of COF at full conversion" if unit == "mg" else "of each kind of linking group"
+    standard = f"Standard conditions for {problem.reaction.product}: {snapshot.standard}."
+    return BenchSheet(
+        campaign=pool.setup.identity,
+        round=round_number,
+        scale=f"Stoichiometric amounts for {size:g} {unit} {basis}." if problem.linkages and rows else "",
+        conditions=standard if problem.conditions else "",
+        simulated=pool.setup.simulated,
+        rows=rows + [row for task in assays for row in _assay(snapshot, task, by_place)],
+        shopping=_shopping(snapshot, syntheses, rows, round_number),
+        pool=not problem.conditions,
+        result=problem.quantity.heading,
+        objectives=_objectives(snapshot),
+        recipes=house_recipes.BASIS if any(row.recipe for row in rows) else "",
+    )
+
+
+def _default_path(round_number: int, may_follow: bool) -> Path:
+    """Screens and assays come after a round's own sheet has been filled in, so theirs gets a new name."""
+    names = (Path(f"round-{round_number}{f'-{at}' * (at > 1)}.xlsx") for at in count(1))
+    return next(path for path in names if not (may_follow and path.is_file() and holds_work(path)))
+
+
+def _objectives(snapshot: Snapshot) -> list[str]:
+    """The headings of the further ones that have to be measured. A grade goes under PXRD."""
+    scores, headings = Scores(snapshot), []
+    for objective in snapshot.problem.objectives[1:]:
+        named, unit = scores.named(objective), scores.unit(objective)
+        is_graded = snapshot.problem.linkages and named.key == CRYSTALLINITY and unit in ("", GRADE)
+        if not is_graded and scores.known(objective, np.array([1])) is None:
+            headings.append(f"{named} ({unit})" if unit else str(named))
+    return headings
+
+
+def _scale(text: str) -> tuple[float, str]:
+    value, unit = split_quantity(text, None)
+    unit = (unit or "mg").casefold().replace("μ", "u")
+    if unit not in SCALES or not 0 < value < 1e6:
+        raise LabError(
+            f"Cannot use the scale '{text}'.", "Give $scale in mg of COF (30 mg) or mmol of links (0.3 mmol)."
+        )
+    return value * SCALES[unit][1], SCALES[unit][0]
+
+
+def _synthesis(snapshot: Snapshot, work: Proposal | Task, size: float, unit: str, by_place: bool) -> BenchRow:
+    pool, number = snapshot.pool, work.candidate
+    candidate, portions, pure = pool.candidate(number), [], 0.0
+    millimoles = pool.millimoles(number, size, unit)
+    for place, (monomer, mmol) in enumerate(zip(pool.made_of(number), millimoles, strict=True), 1):
+        mg = mmol and mmol * reagent_of(monomer.key).molar_mass(monomer.mass or 0.0)
+        pure += (mmol or 0.0) * (monomer.mass or 0.0)
+        caption = "\n".join(filter(None, [_caption(monomer, mg), _bottle(snapshot, monomer)]))
+        drawing = png(monomer.smiles, *DRAWING)
+        portions.append(Portion(_role(monomer, place, by_place), caption, monomer.smiles, drawing, mmol, mg))
+    for name, value in candidate.components[len(portions) :]:
+        portions.append(Portion(name, value if isinstance(value, str) else f"{value:g}", ""))
+    recipe, label, advice = None, "", None
+    if isinstance(work, Task):
+        recipe, label = work.recipe, f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
+    elif (advice := house_recipes.making(snapshot, number)) and advice.recipe_source:
+        evidence = f" ({advice.recipe_evidence})" * bool(advice.recipe_evidence)
+        label = (
+            f"{advice.recipe_source.capitalize()}{evidence}. If you follow it, write '{advice.shorthand}'."
+        )
+        recipe = advice.recipe
+    measured = []
+    if recipe and pure:
+        groups = (millimoles[0] or 0.0) / (pool.millimoles(number, 1.0, "mmol")[0] or 1.0)
+        measured = house_recipes.amounts(recipe, pure, groups)
+    linkage, net = astuple(candidate.geometry) if candidate.geometry else ("", "")
+    return BenchRow(
+        candidate.label,
+        linkage,
+        net,
+        "\n".join(filter(None, [candidate.name, work.reason])),
+        _prediction(work) or "no prediction yet" * isinstance(work, Proposal),
+        portions,
+        recipe="\n".join([str(recipe), *(f"• {one}" for one in measured), label]) if recipe else "",
+        sample=work.sample if isinstance(work, Task) else "",
+    )
+
+
+def _assay(snapshot: Snapshot, task: Task, by_place: bool) -> list[BenchRow]:
+    """Nothing is weighed, but the monomers' SMILES still keep the row from going to another COF."""
+    portions = [
+        Portion(_role(monomer, place, by_place), monomer.short_name, monomer.smiles)
+        for place, monomer in enumerate(snapshot.pool.made_of(task.candidate), 1)
+    ]
+    first = BenchRow(
+        snapshot.pool.label(task.candidate), "", "", f"Assay: {task.reason}", _prediction(task), portions,
+        sample=task.sample, assay=task.conditions or Conditions(), cycle=1 if task.kind == CYCLING else None,
+    )  # fmt: skip
+    later = range(2, CYCLES + 1) if task.kind == CYCLING else ()
+    return [first, *(replace(first, reason="The same powder again", prediction="", cycle=at) for at in later)]
+
+
+def _role(monomer: Monomer, place: int, by_place: bool) -> str:
+    """`by_place` heads the columns "monomer 1" and so on, since the rows' roles differ."""
+    return f"monomer {place}" if by_place and monomer.role != UNIT else monomer.role
+
+
+def _prediction(work: Proposal | Task) -> str:
+    if work.predicted is None:
+        return ""
+    if work.low is None or work.high is None:
+        return rounded(work.predicted)
+    return f"{rounded(work.predicted)} ({rounded(work.low)} to {rounded(work.high)})"
+
+
+def _bottle(snapshot: Snapshot, monomer: Monomer) -> str:
+    """A warning if the group's bottle may not hold the form that is weighed."""
+    form = (entry := snapshot.stock.get(monomer.key)) and entry.note.partition(SOLD_AS)[2]
+    if not form or reagent_of(monomer.key).name:
+        return ""
+    return f"The amount is of the pure monomer, but your bottle says {form}: allow for that."
+
+
+def _caption(monomer: Monomer, mg: float | None) -> str:
+    """The monomer's names and, if there is an amount, what it is an amount of."""
+    reagent, name = reagent_of(monomer.key), _name(monomer)
+    if not mg or not (reagent.name or reagent.caution):
+        return name
+    form = ""
+    if reagent.name:
+        pure = mg * (monomer.mass or 0.0) / reagent.molar_mass(monomer.mass or 0.0)
+        volume = f" or {mg / reagent.density:.1f} µL" if reagent.density else ""
+        form = f"Weighed as {reagent.name}: {mg:.1f} mg{volume}, which holds {pure:.1f} mg of the monomer."
+    return "\n".join(filter(None, [name or monomer.smiles, form, reagent.caution]))
+
+
+def _name(monomer: Monomer) -> str:
+    return ": ".join(dict.fromkeys(filter(None, [monomer.abbreviation, monomer.name])))
+
+
+def _shopping(
+    snapshot: Snapshot, proposals: list[Proposal | Task], rows: list[BenchRow], round_number: int
+) -> list[ShoppingRow]:
+    pool = snapshot.pool
+    used_before = dict(zip(pool.monomers, last_use(snapshot, round_number), strict=True))
+    needs: dict[Monomer, list[tuple[str, float | None]]] = defaultdict(list)
+    for proposal, row in zip(proposals, rows, strict=True):
+        for monomer, portion in zip(pool.made_of(proposal.candidate), row.portions, strict=False):
+            if monomer.role != UNIT:
+                needs[monomer].append((row.id, portion.mg))
+    shopping = []
+    for monomer, uses in needs.items():
+        entry = snapshot.stock.get(monomer.key)
+        status = SHOPPING_WORDS.get(route := supply_route(snapshot, monomer), route)
+        if route in SHOPPING_WORDS and used_before[monomer] > (entry.change if entry else 0):
+            status = "used before: check the bottle"
+        needed = sum(mg or 0.0 for _, mg in uses) or None
+        shopping.append(
+            ShoppingRow(
+                pool.monomer_id(monomer),
+                _caption(monomer, needed),
+                monomer.smiles,
+                needed,
+                status,
+                entry.price if entry else None,
+                entry.lead_days if entry else None,
+                ", ".join(dict.fromkeys(label for label, _ in uses)),
+            )
+        )
+    return sorted(shopping, key=lambda row: row.status not in SHOPPING_WORDS.values())

@@ -1,0 +1,133 @@
+"""Where the campaign stands, and what came of each round. None of it needs a model."""
+
+import json
+from collections import defaultdict
+
+from coflab.arguments import whole_number
+from coflab.db.records import FailedSynthesis, Measurement, Record
+from coflab.db.rows import Proposal
+from coflab.fitted import Summary
+from coflab.loop import listing
+from coflab.loop.assays.variations import conditions_tried, pending_assays
+from coflab.loop.objectives.objective_values import Scores, front
+from coflab.loop.outputs.common import Mean, Prediction, Proposed
+from coflab.loop.outputs.round_outputs import (
+    Intervals,
+    NoModel,
+    Opening,
+    Outcome,
+    Report,
+    RoundReport,
+    Status,
+    Used,
+)
+from coflab.loop.propose.planning import schedule
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.tasks import RECIPE
+
+Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by candidate and proposal.
+
+
+def status(snapshot: Snapshot) -> Status:
+    trade_off, assays = front(Scores(snapshot)), pending_assays(snapshot)
+    return Status(
+        candidates=snapshot.pool.size,
+        measurements=len(snapshot.measurements),
+        pending=len(snapshot.pending) + len(assays),
+        rounds=snapshot.round,
+        measured=len(snapshot.measured),
+        failed=len(snapshot.failed - snapshot.measured),
+        exclusions=len(snapshot.exclusions),
+        literature=sum(bool(record.sample.source) for record in snapshot.live),
+        controls=len(snapshot.controls),
+        best=snapshot.best(),
+        unconfirmed=[listing.entry(snapshot, record) for record in snapshot.slips],
+        waiting=[listing.proposed(snapshot.pool, proposal) for proposal in snapshot.pending.values()],
+        front=[one.candidate.label for one in trade_off.members],
+        trade_off=trade_off,
+        assays=assays,
+        screens=[listing.awaited(snapshot.pool, one) for one in snapshot.pending_tasks if one.kind == RECIPE],
+        owners={snapshot.pool.label(n): owner for n in snapshot.claims if (owner := snapshot.owner(n))},
+        plan=schedule(snapshot),
+        about=listing.about(snapshot),
+    )
+
+
+def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
+    """Round by round: what was proposed and predicted at the time, and what came of it."""
+    if only_round is not None:
+        whole_number(only_round, "round", 0, snapshot.round)
+    joined: dict[int, Joined] = defaultdict(lambda: defaultdict(list))
+    for number, records in snapshot.own.items():
+        for record in records:
+            if isinstance(record, Measurement | FailedSynthesis):
+                joined[record.round][number, record.proposal].append(record)
+    numbers = range(0 if joined[0] else 1, snapshot.round + 1) if only_round is None else [only_round]
+    rounds = [_round(snapshot, number, joined[number]) for number in numbers]
+    checked = [entry.held for one in rounds for entry in one.entries if entry.held is not None]
+    intervals = Intervals(sum(checked), len(checked))
+    standing = listing.about(snapshot), front(Scores(snapshot)), conditions_tried(snapshot)
+    return Report(rounds, snapshot.best(only_round), intervals, len(snapshot.pending), *standing)
+
+
+def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
+    proposals = [(p.candidate, p.id) for p in snapshot.proposals.values() if p.round == number]
+    entries = [
+        _outcome(snapshot, number, key[0], snapshot.proposals.get(key[1] or 0), joined.get(key, []))
+        for key in dict.fromkeys([*proposals, *joined])
+    ]
+    opening, states = Opening(), [entry.outcome for entry in entries]
+    if number:
+        _, seed, settings, versions, model, change = snapshot.rounds[number - 1]
+        used, fitted = Used(**json.loads(settings) | {"seed": seed}), Summary.from_json(json.loads(model))
+        opening = Opening(snapshot.changes[change].at, seed, used, versions, fitted or NoModel())
+    counts = (
+        states.count("measured"),
+        states.count("failed") + states.count("mishap"),
+        states.count("pending"),
+    )
+    return RoundReport(number, opening, len(proposals), *counts, snapshot.best(number), entries)
+
+
+def _outcome(
+    snapshot: Snapshot, round: int, number: int, proposal: Proposal | None, records: list[Record]
+) -> Outcome:
+    """`records` are the live ones that joined that round."""
+    pool, counted = snapshot.pool, list(filter(snapshot.ranks, records))
+    mean = snapshot.mean(counted) if counted else None
+    setbacks = [record for record in records if isinstance(record, FailedSynthesis)]
+    if mean:
+        state = "measured"
+    elif any(map(snapshot.counts, records)):
+        state = "unconfirmed"
+    elif setbacks:
+        state = "failed" if any(record.chemical for record in setbacks) else "mishap"
+    elif proposal and snapshot.pending.get(number) == proposal:
+        state = "pending"
+    else:
+        state = "other conditions" if any(isinstance(one, Measurement) for one in records) else "cancelled"
+    is_own = proposal.own if proposal else any(record.number not in snapshot.asked for record in records)
+    reason = "the chemist's own" if is_own else "a proposed assay or recipe"
+    unasked = Proposed(
+        pool.candidate(number), Prediction(), None, reason, round, pool.setup.simulated, number
+    )
+    return Outcome(
+        listing.proposed(pool, proposal) if proposal else unasked,
+        own=is_own,
+        outcome=state,
+        value=mean.value if mean else None,
+        bound=mean.bound if mean else None,
+        count=len(counted),
+        held=_held(mean, proposal) if mean and proposal else None,
+        failure="; ".join(record.reason for record in setbacks),
+        notes=list(dict.fromkeys(record.note for record in records if record.note)),
+        proposal=proposal.id if proposal else None,
+    )
+
+
+def _held(mean: Mean, proposal: Proposal) -> bool | None:
+    if proposal.low is None or proposal.high is None:
+        return None
+    if mean.bound:
+        return False if mean.value <= proposal.low else None  # A limit above the foot settles nothing.
+    return proposal.low <= mean.value <= proposal.high

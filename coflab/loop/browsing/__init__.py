@@ -1,1 +1,0 @@
-"""What a person looks through, page by page. Nothing here stores anything."""

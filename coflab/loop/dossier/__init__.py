@@ -1,5 +1,0 @@
-"""What the HTML report shows, gathered into one `Dossier`.
-
-A part that cannot be shown yet is a string, which says what it is waiting for. Candidates are named by their
-key in the `Roster`.
-"""

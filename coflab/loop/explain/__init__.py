@@ -1,0 +1,1 @@
+"""Validating the model and explaining its predictions."""

@@ -1,0 +1,266 @@
+"""The named features of materials, and the evidence that each one matters."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from coflab.arrays import Rows
+from coflab.chem.features.named_groups import (
+    LINKAGE_PICTURES,
+    PHENOLIC,
+    Anatomy,
+    Group,
+    anatomies,
+    named_groups,
+)
+from coflab.db.records import Sample
+from coflab.loop.outputs.model_outputs import Support
+from coflab.loop.training.forecast import Forecast
+from coflab.surrogate.attribution import Evidence
+
+GROUP, LINKAGE, DESCRIPTOR, CONDITION = "fragment", "linkage", "descriptor", "condition"
+CATEGORY = "category"
+ANYWHERE = ""
+# How an amount may act, and the share of the prior that each way gets.
+PRESENCE, COUNT, PER_LINK, CURVE = "presence", "count", "per link", "curve"
+OF_GROUPS = {PRESENCE: 0.5, COUNT: 0.3, PER_LINK: 0.2}
+EXPECTED_EFFECTS = 1.0  # Among all groups and properties, before any value.
+OTHER_WEIGHT = 0.5  # Of a linkage or a property, beside those of data/groups.csv.
+VARIED_ODDS = 0.5  # What someone varies on purpose may well matter.
+
+
+class Term(NamedTuple):
+    kind: str
+    name: str
+    place: str = ANYWHERE  # Or a role.
+    way: str = COUNT
+    smarts: str | None = None
+    picture: str = ""
+
+
+class Part(NamedTuple):
+    role: str
+    smiles: str
+    anatomy: Anatomy
+
+
+class Terms:
+    """Of `samples`, as `rows` has them. The odds are shared among what varies in the first `measured`."""
+
+    def __init__(self, forecast: Forecast, samples: Sequence[Sample], rows: Rows, measured: int) -> None:
+        self._pool, self._encoding, self._samples = forecast.pool, forecast.encoding, samples
+        self.by_column = not self._pool.is_library and len(self._pool.problem.roles) > 1
+        self._measured = measured
+        self.parts = self._parts()
+        self.linkages = self._linkages()
+        suspected = [*self._groups(), *self._of_linkages(), *self._properties(rows)]
+        total = sum(weight for _, weight, column in suspected if np.ptp(column[:measured])) or 1.0
+        columns = [(term, EXPECTED_EFFECTS * weight / total, column) for term, weight, column in suspected]
+        columns += self._varied(rows)
+        self.terms = [term for term, _, _ in columns]
+        self.odds = np.array([min(odds, 1.0) for _, odds, _ in columns])
+        self.amounts = np.array([column for _, _, column in columns], float).reshape(-1, len(samples)).T
+        index: dict[tuple[str, str], int] = {}
+        held = [
+            (row, index.setdefault(p[:2], len(index))) for row, some in enumerate(self.parts) for p in some
+        ]
+        where = np.array(held, int).reshape(-1, 2).T
+        self.molecules = csr_array((np.ones(len(held)), tuple(where)), (len(samples), len(index)))
+        self.roles = np.array([role for role, _ in index], str)
+
+    def holding(self, term: Term, row: int) -> Iterator[tuple[Part, set[int]]]:
+        """The row's molecules that hold a group or the linkage, with its atoms in each."""
+        for part in self.parts[row]:
+            if term.kind == LINKAGE and term.name == f"{self.linkages[row]} linkage":
+                yield part, set(part.anatomy.linking)
+            elif term.kind == GROUP and term.place in (ANYWHERE, part.role):
+                for group, matches in part.anatomy.places.items():
+                    if (group.name, group.smarts) == (term.name, term.smarts):
+                        yield part, {atom for match in matches for atom in match}
+
+    def _parts(self) -> list[list[Part]]:
+        made_of, links = [*map(self._molecules, self._samples)], self._pool.is_library
+        found = anatomies((role * links, smiles) for some in made_of for role, smiles in some)
+        return [
+            [Part(role, smiles, found[role * links, smiles]) for role, smiles in some] for some in made_of
+        ]
+
+    def _molecules(self, sample: Sample) -> list[tuple[str, str]]:
+        if sample.candidate:
+            molecules = [(one.role, one.smiles) for one in self._pool.made_of(sample.candidate)]
+        else:
+            given = self._pool.subject(sample).components
+            molecules = [(role, str(smiles)) for role, smiles in given] or [("repeat unit", sample.unit)]
+        return list(dict.fromkeys(molecules))
+
+    def _linkages(self) -> list[str]:
+        numbers = np.array([sample.candidate for sample in self._samples if sample.candidate], int)
+        known = dict(zip(numbers.tolist(), self._pool.geometries(numbers).get("linkage", ()), strict=False))
+
+        def outside(sample: Sample) -> str:
+            chemistry = None if sample.candidate or sample.unit else self._encoding.chemistry(sample)
+            return chemistry.stoichiometry.linkage if chemistry and chemistry.stoichiometry else ""
+
+        return [str(known.get(sample.candidate) or outside(sample)) for sample in self._samples]
+
+    def _groups(self) -> Iterator[tuple[Term, float, np.ndarray]]:
+        """In a pool each column has its own groups: a methyl on the ligand is not a methyl on the solvent."""
+        found: dict[Group, dict[str, np.ndarray]] = defaultdict(
+            lambda: defaultdict(lambda: np.zeros((2, len(self.parts))))
+        )
+        for row, parts in enumerate(self.parts):
+            for role, _, (places, _, links) in parts:
+                for group, matches in places.items():
+                    found[group][role][:, row] += len(matches), len(matches) / links
+        order = {group: place for place, group in enumerate(named_groups())}
+        for group in sorted(found, key=lambda one: (order.get(one, len(order)), one)):
+            by_place = {role: (1 / len(found[group]), one) for role, one in sorted(found[group].items())}
+            if self._pool.is_library:
+                halved = {role: (share / 2, one) for role, (share, one) in by_place.items()}
+                by_place = {ANYWHERE: (0.5, np.sum(list(found[group].values()), axis=0)), **halved}
+            for place, (share, (count, per_link)) in by_place.items():
+                if group == PHENOLIC and not self._both_forms(place):
+                    continue
+                for way, column in ((PRESENCE, 1.0 * (count > 0)), (COUNT, count), (PER_LINK, per_link)):
+                    term = Term(GROUP, group.name, place, way, group.smarts, group.picture)
+                    yield term, group.weight * share * OF_GROUPS[way], column
+
+    def _both_forms(self, place: str) -> bool:
+        """Whether true hydroxyls and keto forms were both measured. Either alone has a better name."""
+        spent = {
+            oxygen in part.anatomy.linking
+            for parts in self.parts[: self._measured]
+            for part in parts
+            if place in (ANYWHERE, part.role)
+            for (oxygen,) in part.anatomy.places.get(PHENOLIC, ())
+        }
+        return len(spent) == 2
+
+    def _of_linkages(self) -> Iterator[tuple[Term, float, np.ndarray]]:
+        """The rarest first, since where there are two, the other is what one is used to."""
+        for linkage in sorted(sorted(set(self.linkages) - {""}), key=self.linkages.count):
+            term = Term(LINKAGE, f"{linkage} linkage", picture=LINKAGE_PICTURES.get(linkage, ""))
+            yield term, OTHER_WEIGHT, 1.0 * (np.array(self.linkages) == linkage)
+
+    def _properties(self, rows: Rows) -> Iterator[tuple[Term, float, np.ndarray]]:
+        for name, column in zip(self._encoding.space.property_names, rows.properties.T, strict=True):
+            yield Term(DESCRIPTOR, name), OTHER_WEIGHT, _filled(column)
+
+    def _varied(self, rows: Rows) -> Iterator[tuple[Term, float, np.ndarray]]:
+        numbers = np.array([sample.candidate or 0 for sample in self._samples])
+        settings = np.where(numbers[:, None], self._pool.settings(np.maximum(numbers, 1)), np.nan)
+        for name, column in zip(self._pool.problem.numeric, map(_filled, settings.T), strict=True):
+            scaled = (column - column[: self._measured].mean()) / (np.ptp(column) or 1)
+            yield Term(DESCRIPTOR, name, name), VARIED_ODDS, column
+            if len(np.unique(column[: self._measured])) > 2:
+                yield Term(DESCRIPTOR, name, name, CURVE), VARIED_ODDS / 2, scaled**2
+        for name, labels in self._pool.categories(np.maximum(numbers, 1)).items():
+            # A label that was never measured has no effect to speak of.
+            tried, counts = np.unique(labels[: self._measured], return_counts=True)
+            for label in tried[np.argsort(counts, kind="stable")] if len(set(labels)) > 1 else ():
+                odds = VARIED_ODDS / max(len(tried) / 2, 1)
+                yield Term(CATEGORY, f"{name} {label}", name), odds, 1.0 * (labels == label)
+        for name, column in zip(self._encoding.space.condition_names, rows.conditions.T, strict=True):
+            yield Term(CONDITION, name), VARIED_ODDS, _filled(column)
+
+
+def _filled(column: np.ndarray) -> np.ndarray:
+    known = np.isfinite(column)
+    return np.where(known, column, column[known].mean() if known.any() else 0.0)
+
+
+# The word, the chance that it takes, and the materials that must differ from the rest in the feature.
+VERDICTS = (("clear", 0.95, 3), ("likely", 0.75, 2), ("possible", 0.3, 1))
+NO_EVIDENCE = "none"
+WORTH_PLACING = 0.2  # The chance from which a group is told apart by the monomer that holds it.
+
+
+class NamedFeature(NamedTuple):
+    term: Term  # The one whose amount is shown.
+    amount: int  # Its column.
+    columns: list[int]  # Every way in which it may act.
+    support: Support
+
+
+def named_features(
+    terms: Terms, evidence: Evidence, materials: np.ndarray
+) -> tuple[list[NamedFeature], np.ndarray]:
+    """And (t,) each term's expected squared effect. `materials` are the measured rows, one for each."""
+    owned = _owners(terms, evidence)
+    chances = np.append(evidence.effects.chances, 0.0)[evidence.kinds] * owned
+    by_name = defaultdict(list)
+    for column, term in enumerate(terms.terms):
+        by_name[term.kind, term.name].append(column)
+    found = []
+    for columns in by_name.values():
+        for chosen in _readings(terms, columns, chances):
+            amount = next(column for column in chosen if terms.terms[column].way == COUNT)
+            place = terms.terms[amount].place
+            credited = [one for one in columns if owned[one] and place in (ANYWHERE, terms.terms[one].place)]
+            support = _support(terms, evidence, chances, credited, chosen, amount, materials)
+            found.append(NamedFeature(terms.terms[amount], amount, chosen, support))
+    return found, np.append(evidence.effects.squares, 0.0)[evidence.kinds] * owned
+
+
+def _owners(terms: Terms, evidence: Evidence) -> np.ndarray:
+    """(t,) bool. Of terms that cannot be told apart, one gets the credit: that of the likeliest name."""
+    kinds = evidence.kinds + 1
+    shares = (
+        np.append(0.0, evidence.effects.chances)[kinds] * terms.odds / np.bincount(kinds, terms.odds)[kinds]
+    )
+    names = np.unique([f"{term.kind} {term.name}" for term in terms.terms], return_inverse=True)[1]
+    order = np.argsort(-np.bincount(names, shares)[names].round(6), kind="stable")
+    owned = np.zeros(len(kinds), bool)
+    owned[order[np.unique(kinds[order], return_index=True)[1]]] = True
+    return owned
+
+
+def _readings(terms: Terms, columns: list[int], chances: np.ndarray) -> list[list[int]]:
+    """The columns of a name's likeliest sense: those of the whole candidate, or else each role's."""
+    senses: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for column in columns:
+        senses[terms.terms[column].smarts][terms.terms[column].place].append(column)
+    places = max(senses.values(), key=lambda one: round(chances[np.concatenate([*one.values()])].sum(), 2))
+    whole = places.pop(ANYWHERE, [])
+    placed = max((chances[some].sum() for some in places.values()), default=0.0)
+    return [whole] if whole and placed < max(chances[whole].sum(), WORTH_PLACING) else list(places.values())
+
+
+def _support(
+    terms: Terms,
+    evidence: Evidence,
+    chances: np.ndarray,
+    credited: list[int],
+    chosen: list[int],
+    amount: int,
+    materials: np.ndarray,
+) -> Support:
+    term, best = terms.terms[amount], max(chosen, key=lambda column: chances[column])
+    kinds = evidence.kinds[credited]
+    chance = evidence.effects.chance(kinds[kinds >= 0])
+    twins = np.flatnonzero((evidence.kinds == evidence.kinds[best]) & (evidence.kinds >= 0))
+    own = (term.name, f"{term.name} ({term.place})")
+    alike = [name for name in dict.fromkeys(_called(terms, one) for one in twins.tolist()) if name not in own]
+    rows = np.arange(materials.max() + 1) if term.kind == CONDITION else materials
+    differing = len(rows) - np.unique(terms.amounts[rows, best], return_counts=True)[1].max()
+    holders = molecules = None
+    if term.kind in (GROUP, LINKAGE):
+        holding = materials[terms.amounts[materials, amount] > 0]
+        holders = len(holding)
+    if term.kind == GROUP:
+        molecules = len({part.smiles for row in holding for part, _ in terms.holding(term, row)})
+        # Whatever else is peculiar to one molecule would look the same, so that is never clear.
+        differing = min(differing, VERDICTS[1][2]) if molecules == 1 else differing
+    verdict = next(
+        (word for word, least, few in VERDICTS if chance >= least and differing >= few), NO_EVIDENCE
+    )
+    return Support(verdict, round(chance, 3), len(materials), holders, molecules, alike)
+
+
+def _called(terms: Terms, column: int) -> str:
+    """With its column, in a pool that has several."""
+    term = terms.terms[column]
+    return f"{term.name} ({term.place})" if term.kind == GROUP and terms.by_column else term.name

@@ -1,1 +1,0 @@
-"""What a campaign can make, and what it has on the shelf."""

@@ -1,1 +1,0 @@
-"""Entering, correcting, listing and exporting records."""

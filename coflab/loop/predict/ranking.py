@@ -1,0 +1,232 @@
+"""Candidates in the order of the model's predictions: all of them, or the best of a very large library."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coflab.acquisition.cost import Purchases
+from coflab.acquisition.shortlist import Table, first_sample, is_large, shortlist
+from coflab.arrays import Rows
+from coflab.chem.chemical_rules import WORK
+from coflab.chem.linking.linkages import UNIT
+from coflab.loop.options import Settings
+from coflab.loop.outputs.common import Estimate
+from coflab.loop.parallel import run_all
+from coflab.loop.propose.offer import Offer
+from coflab.loop.propose.selection import with_defaults
+from coflab.loop.supply.availability import Supply
+from coflab.loop.training.forecast import ESTIMATES, Forecast
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from coflab.surrogate.ensemble import Model
+
+ORDERS = ("mean", "deviation", "upper", "score")
+COLUMNS = (*ESTIMATES, "mean", "sd")
+CHUNK = 50_000  # Rows in one task: enough to outweigh sending it to a worker.
+TOP_MONOMERS = 10
+# Of each role in a large library: those that are scored with more partners, and then those with every one.
+HOPEFUL_MONOMERS, MORE_PARTNERS, CHECKED_MONOMERS = 150, 50, 14
+UNMODELLED_SAMPLE = 100_000
+
+
+class Ranking:
+    """Of the candidates `numbers`, which rise. Nothing is predicted until it is needed, and nothing twice."""
+
+    def __init__(self, forecast: Forecast, numbers: np.ndarray, scheduler: str | None = None) -> None:
+        self.forecast, self.numbers, self._scheduler = forecast, numbers, scheduler
+        self._pool, self._sign = forecast.pool, 1 if forecast.pool.problem.objective.maximize else -1
+        self._known = np.empty(0, int), np.empty((0, len(COLUMNS)))
+
+    @cached_property
+    def supply(self) -> Supply:
+        return Supply(self.forecast.snapshot, self.forecast.encoding)
+
+    def is_searched(self, numbers: np.ndarray, top: int | None = 1) -> bool:
+        """Whether the `top` of these are found without scoring them all."""
+        return self._pool.is_library and is_large(len(numbers)) and 2 * (top or len(numbers)) < len(numbers)
+
+    def estimates(self, numbers: np.ndarray) -> list[Estimate]:
+        return estimates_of(np.column_stack([self.predicted(numbers, key) for key in ESTIMATES]))
+
+    def predicted(self, numbers: np.ndarray, key: str = "predicted") -> np.ndarray:
+        """(n,) one of `COLUMNS`, or NaN with no model."""
+        if not self.forecast.ready:
+            return np.full(len(numbers), np.nan)
+        known, values = self._known
+        is_new = np.searchsorted(known, numbers) == np.searchsorted(known, numbers, "right")
+        if len(fresh := np.sort(numbers[is_new])):
+            known = np.append(known, fresh)
+            order = np.argsort(known, kind="stable")
+            # In one assignment, since the pages' threads share a ranking.
+            known, values = self._known = known[order], np.vstack([values, self._predict(fresh)])[order]
+        return values[np.searchsorted(known, numbers), COLUMNS.index(key)]
+
+    def availability(self, numbers: np.ndarray) -> np.ndarray:
+        found = [self.supply.availability(some) for some in chunks(numbers, 20 * CHUNK)]
+        return np.concatenate(found).round(3)
+
+    def scores(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) each as the first pick of a batch."""
+        mean, sd = (self.predicted(numbers, key) for key in ("mean", "sd"))
+        if not self.forecast.ready:
+            return mean
+        places = chunks(np.arange(len(numbers)), 10 * CHUNK)
+        return np.concatenate([self._offer(numbers[at]).scores(mean[at], sd[at]) for at in places])
+
+    def best(self, numbers: np.ndarray, order: str = "mean", top: int | None = None) -> np.ndarray:
+        """Best first. Given `top`, so many only, and very many are then searched and not all scored."""
+        if top and self.is_searched(numbers, top):
+            numbers = numbers[self._contenders(numbers, order, top)]
+        return numbers[np.argsort(-self._merit(numbers, order), kind="stable")[:top]]
+
+    def table(self, numbers: np.ndarray, first_rank: int = 1) -> pd.DataFrame:
+        """One row for each, in this order, indexed by number."""
+        import pandas as pd
+
+        forecast, pool, encoding = self.forecast, self._pool, self.forecast.encoding
+        labels = [pool.label(number) for number in numbers.tolist()]
+        frame = pd.DataFrame({"id": labels, **pool.described(numbers)}, index=numbers)
+        for key in ESTIMATES:
+            frame[key] = self.predicted(numbers, key)
+        for objective in pool.problem.objectives[1:]:
+            keys = [f"{objective.name} {key}" for key in ESTIMATES[:3]]
+            frame[keys] = forecast.outlooks.columns(objective, numbers)
+        if "score" not in frame:  # A pool's column of that name keeps it.
+            frame["score"] = self.scores(numbers).round(4)
+        frame["availability"] = self.availability(numbers)
+        frame["state"] = self.supply.vetting.states(numbers)
+        if encoding.properties:
+            frame[list(encoding.properties)] = encoding.rows(numbers).properties
+        if encoding.band_scale:
+            frame["band_scale"] = encoding.band_scale
+        if pool.setup.simulated:
+            frame["simulated"] = True
+        frame.insert(0, "rank", np.arange(first_rank, first_rank + len(frame)))
+        return frame
+
+    def monomer_means(self, numbers: np.ndarray, exact: bool = False) -> dict[str, dict[int, float]]:
+        """For each role, the mean prediction by monomer position, best first.
+
+        Of very many, unless `exact`, only the leading monomers' means are exact. They come first.
+        """
+        pool = self._pool
+        if not self.forecast.ready:
+            return {role: {} for role in pool.problem.roles}
+        indices = pool.indices(numbers)
+        if exact or not self.is_searched(numbers):
+            return self._by_role(self._means(indices, self.predicted(numbers)))
+        sample = first_sample(indices)
+        hopeful = self._leading(self._rough_means(numbers, indices, sample), HOPEFUL_MONOMERS)
+        rows = np.flatnonzero(hopeful[indices].any(axis=1))
+        sample = np.union1d(sample, sampled(rows, MORE_PARTNERS * hopeful.sum()))
+        checked = self._leading(rough := self._rough_means(numbers, indices, sample), CHECKED_MONOMERS)
+        rows = np.flatnonzero(checked[indices].any(axis=1))
+        sure = self._by_role(
+            np.where(checked, self._means(indices[rows], self.predicted(numbers[rows])), np.nan)
+        )
+        rest = self._by_role(np.where(checked, np.nan, rough))
+        return {role: means | rest.get(role, {}) for role, means in sure.items()}
+
+    def _merit(self, numbers: np.ndarray, order: str) -> np.ndarray:
+        if not self.forecast.ready:
+            encoding = self.forecast.encoding
+            promise = np.exp(encoding.promise(numbers, encoding.rows(numbers)))
+            return promise * self.availability(numbers) * self.supply.vetting.chance(WORK, numbers)
+        if order == "score":
+            return self.scores(numbers)
+        if order == "deviation":
+            return self.predicted(numbers, order)
+        key = "predicted" if order == "mean" else "high" if self._sign > 0 else "low"
+        return self._sign * self.predicted(numbers, key)
+
+    def _contenders(self, numbers: np.ndarray, order: str, top: int) -> np.ndarray:
+        if not self.forecast.ready:
+            return sampled(np.arange(len(numbers)), max(UNMODELLED_SAMPLE, top))
+        if order == "score" and self.forecast.outlooks.is_trade_off:
+            # A gain in hypervolume is too far from a sum to be searched by, so more are kept.
+            score, size = lambda at: self._offer(numbers[at]).rough_scores(), max(top, CHUNK // 2)
+        else:
+            score, size = lambda at: _tamed(self._merit(numbers[at], order), order), top
+        return shortlist(score, self._pool.indices(numbers), size)
+
+    def _rough_means(self, numbers: np.ndarray, indices: np.ndarray, sample: np.ndarray) -> np.ndarray:
+        """`_means` as the places `sample` suggest. The fit is on the working scale, where effects add up."""
+        levels, values = (self.predicted(numbers[sample], key) for key in ("mean", "predicted"))
+        knots = np.argsort(levels)[np.linspace(0, len(sample) - 1, 64).astype(int)]
+        estimates = Table(indices[sample], levels).estimate(indices, np.arange(len(numbers)))
+        return self._means(indices, np.interp(estimates, levels[knots], values[knots]))
+
+    def _leading(self, means: np.ndarray, count: int) -> np.ndarray:
+        """(m,) bool: so many of each role."""
+        order, roles = np.argsort(-self._sign * means), np.array([one.role for one in self._pool.monomers])
+        leading = np.zeros(len(means), bool)
+        for role in self._pool.by_role:
+            leading[order[roles[order] == role][:count]] = True
+        return leading
+
+    def _means(self, indices: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """(m,) over the candidates that hold each monomer, or NaN."""
+        totals, counts = np.zeros((2, len(self._pool.monomers)))
+        for slot, column in enumerate(indices.T):
+            # Not the repeats that fill up a row.
+            own = column != indices[:, slot - 1] if slot else slice(None)
+            totals += np.bincount(column[own], values[own], len(totals))
+            counts += np.bincount(column[own], minlength=len(totals))
+        return totals / np.where(counts, counts, np.nan)
+
+    def _by_role(self, means: np.ndarray) -> dict[str, dict[int, float]]:
+        pool = self._pool
+        found: dict[str, dict[int, float]] = {role: {} for role in pool.by_role}
+        for at in np.argsort(-self._sign * means, kind="stable")[: np.isfinite(means).sum()].tolist():
+            found[pool.monomers[at].role][pool.monomers[at].position] = means[at].item()
+        return {
+            role: some
+            for role, some in found.items()
+            if role in pool.problem.roles or (some and role != UNIT)
+        }
+
+    def _offer(self, numbers: np.ndarray) -> Offer:
+        settings, supply = with_defaults(Settings(), self.forecast), self.supply
+        purchases = Purchases(
+            self._pool.members(numbers), supply.new, supply.prices, settings.monomer_cost or 0.0
+        )
+        return Offer.of(self.forecast, settings, supply, numbers, purchases, self.numbers)
+
+    def _predict(self, numbers: np.ndarray) -> np.ndarray:
+        forecast, values = self.forecast, np.empty((len(numbers), len(COLUMNS)))
+        tasks = chunks(numbers, CHUNK)
+        results = run_all(_predict, forecast.model, map(forecast.encoding.rows, tasks), self._scheduler)
+        for _, (index, found) in zip(forecast.track(tasks, "Screening"), results, strict=True):
+            values[index * CHUNK : (index + 1) * CHUNK] = found
+        return values
+
+
+def estimates_of(rows: np.ndarray) -> list[Estimate]:
+    return [Estimate() if math.isnan(row[0]) else Estimate(*row) for row in rows.tolist()]
+
+
+def chunks(numbers: np.ndarray, size: int) -> list[np.ndarray]:
+    return np.split(numbers, range(size, len(numbers), size))
+
+
+def sampled(numbers: np.ndarray, most: int) -> np.ndarray:
+    """The same ones every time, in their own order."""
+    return numbers[
+        np.sort(np.random.default_rng(0).choice(len(numbers), min(most, len(numbers)), replace=False))
+    ]
+
+
+def _tamed(merit: np.ndarray, order: str) -> np.ndarray:
+    """In the same order. Rates are skewed, and their logarithms are nearer to a sum."""
+    return merit if order == "score" else np.arcsinh(merit)
+
+
+def _predict(model: Model, rows: Rows) -> np.ndarray:
+    prediction = model.predict(rows)
+    return np.column_stack([getattr(prediction, key) for key in COLUMNS])

@@ -1,0 +1,126 @@
+"""Ranking the whole pool by the model's mean and deviation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coflab import limits
+from coflab.arguments import File, amount, one_of, several, whole_number
+from coflab.chem.linking.linkages import read_linkage
+from coflab.errors import LabError
+from coflab.loop import listing
+from coflab.loop.options import Settings
+from coflab.loop.outputs.model_outputs import Ranked, Screened, TopMonomer
+from coflab.loop.predict.ranking import CHUNK, ORDERS, TOP_MONOMERS, Ranking, chunks, estimates_of
+from coflab.loop.propose.propose import with_points
+from coflab.loop.propose.selection import caveat
+from coflab.loop.state.transactions import Transactions
+from coflab.loop.training.forecast import ESTIMATES, Forecast
+from coflab.pool.base import Pool
+from coflab.sheets.export import Row, check_destination, write_long_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def screen_pool(
+    transactions: Transactions,
+    *,
+    monomers: Sequence[str] = (),
+    substructure: str | None = None,
+    linkage: str | None = None,
+    min_availability: float = 0.0,
+    sort: str = "mean",
+    csv: File | None = None,
+    model: str = Settings.model,
+    seed: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    top: int | None = None,
+) -> Screened:
+    """Rank every candidate that passes the filters. `top_monomers` has the best of each role.
+
+    With `top`, only so many come back. A very large library is then searched, unless there is a `csv`.
+    """
+    top = None if top is None else whole_number(top, "top", 1, limits.CANDIDATES)
+    order, least = one_of(sort, "order", ORDERS), amount(min_availability, "min_availability", 1)
+    if csv is not None:
+        check_destination(Path(csv), force)
+    snapshot, wanted, linkages = (
+        transactions.read(),
+        several(monomers),
+        [*map(read_linkage, several(linkage))],
+    )
+    if linkages:
+        snapshot.problem.need_frameworks("linkages")
+    snapshot, _ = with_points(snapshot, seed)
+    forecast, pool = Forecast(snapshot, transactions.track, model, seed, linkages=linkages), snapshot.pool
+    ranking = Ranking(forecast, _filtered(forecast, wanted, substructure, linkages), scheduler)
+    if least:
+        ranking.numbers = ranking.numbers[ranking.availability(ranking.numbers) >= least]
+    if not len(numbers := ranking.numbers):
+        raise LabError(f"No {pool.noun} passes those filters.", "Loosen one.")
+    is_exact = csv is not None or not ranking.is_searched(numbers, top)
+    ranked = ranking.best(numbers, order, None if is_exact else top)
+    if csv is not None:
+        write_long_table(Path(csv), "screen", _rows(ranking, ranked), len(ranked), force)
+    table, best = ranking.table(ranked[:top]), top_monomers(pool, ranking.monomer_means(numbers, is_exact))
+    notes = [f"With {pool.molecule(pool.find_monomer(one))}." for one in wanted] + forecast.notes
+    notes += forecast.untested(ranked[:TOP_MONOMERS])
+    if not is_exact:
+        notes.append(f"{caveat(forecast, len(numbers))} `lab screen --csv FILE` ranks every one.")
+    first, about = partial(_first, pool, table), listing.about(forecast.snapshot)
+    return Screened(table.reset_index(drop=True), first, len(numbers), is_exact, best, about, notes)
+
+
+def _rows(ranking: Ranking, ranked: np.ndarray) -> Iterator[Row]:
+    """Made a chunk at a time, since millions of rows of text would not fit in memory."""
+    decimals = dict.fromkeys(ranking.forecast.encoding.properties, 4)
+    for place, some in enumerate(ranking.forecast.track(chunks(ranked, CHUNK), "Writing the table")):
+        rows: Any = ranking.table(some, 1 + place * CHUNK).round(decimals).to_dict("records")
+        yield from rows
+
+
+def _filtered(
+    forecast: Forecast, monomers: Sequence[str], substructure: str | None, linkages: Sequence[str]
+) -> np.ndarray:
+    """The numbers of the candidates worth making that pass the filters."""
+    pool, numbers = forecast.pool, forecast.numbers
+    wanted = [pool.find_monomer(text) for text in monomers]
+    for role in {monomer.role for monomer in wanted}:
+        # Several monomers of one role are alternatives; those of different roles must all be there.
+        found = np.array([one.role == role and one in wanted for one in pool.monomers])
+        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
+    if substructure is not None:
+        from coflab.chem.molecules import matches
+
+        found = matches([monomer.smiles for monomer in pool.monomers], substructure)
+        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
+    if linkages:
+        if not (linked := pool.of_linkages(linkages)).any():
+            cause = f"No {linkages[0]} has an id in this campaign."
+            raise LabError(cause, "`lab linkages $add LINKAGE` gives them all ids, and `lab add` gives one.")
+        numbers = numbers[linked[numbers - 1]]
+    return numbers
+
+
+def top_monomers(pool: Pool, means: Mapping[str, Mapping[int, float]]) -> dict[str, list[TopMonomer]]:
+    return {
+        role: [
+            TopMonomer(pool.molecule(pool.by_role[role][at]), mean)
+            for at, mean in islice(by_position.items(), TOP_MONOMERS)
+        ]
+        for role, by_position in means.items()
+    }
+
+
+def _first(pool: Pool, frame: pd.DataFrame, count: int) -> list[Ranked]:
+    head = frame.head(count)
+    candidates, estimates = map(pool.candidate, head.index), estimates_of(head[list(ESTIMATES)].to_numpy())
+    return list(map(Ranked, head["rank"], candidates, estimates, head["availability"], head["state"]))

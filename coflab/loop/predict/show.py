@@ -1,0 +1,119 @@
+"""One candidate in full: its structure, its bands, its records, and what the model expects of it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar, Unpack
+
+import numpy as np
+
+from coflab.arguments import ConditionWords, Id
+from coflab.db.records import Sample
+from coflab.loop import listing
+from coflab.loop.options import Settings
+from coflab.loop.outputs.common import Estimate, Prediction
+from coflab.loop.outputs.model_outputs import NoFramework, Predicted, Shown
+from coflab.loop.recipes.house_recipes import making
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.loop.supply.availability import Supply
+from coflab.loop.training.condition_coverage import Evidence, evidence_for
+from coflab.loop.training.forecast import Forecast, forecast_for, in_play
+from coflab.pool.base import NotYetHere, Pool
+from coflab.sheets.values.conditions import parse_conditions
+
+Found = TypeVar("Found")
+
+
+def show(transactions: Transactions, id: Id) -> Shown:
+    """One candidate: its structure, bands, state and records."""
+    snapshot, number, notes = _as_if_here(transactions.read(), lambda pool: pool.find(id))
+    found = shown(transactions, snapshot, number, notes)
+    return replace(found, candidate=replace(found.candidate, id=None), state="not added") if notes else found
+
+
+def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: list[str]) -> Shown:
+    pool, proposal = snapshot.pool, snapshot.latest_proposal.get(number)
+    encoding = covering(transactions, snapshot, number).encoding
+    supply, numbers = Supply(snapshot, encoding), np.array([number])
+    return Shown(
+        pool.candidate(number),
+        made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
+        making=making(snapshot, number),
+        chemistry=encoding.chemistry(Sample(number)) or NoFramework(),
+        state=supply.vetting.states(numbers)[0],
+        availability=round(float(supply.availability(numbers)[0]), 3),
+        assessment=supply.assessment(number),
+        proposal=listing.proposed(pool, proposal) if proposal else None,
+        records=[listing.entry(snapshot, one) for one in snapshot.live if one.sample.candidate == number],
+        scale=listing.scale(pool),
+        notes=notes + pool.remarks(number),
+    )
+
+
+def expected(transactions: Transactions, id: Id) -> tuple[dict[str, Prediction], list[str]]:
+    """Today's prediction of each objective, and what a reader of those should know."""
+    snapshot, number, _ = _as_if_here(transactions.read(), lambda pool: pool.find(id))
+    forecast, numbers = covering(transactions, snapshot, number), np.array([number])
+    return forecast.outlooks.predictions(numbers)[0], forecast.notes + forecast.untested(numbers)
+
+
+def covering(transactions: Transactions, snapshot: Snapshot, number: int) -> Forecast:
+    """A forecast with room for this candidate: the usual one, unless its linkage is not in play."""
+    if snapshot.pool.routes(np.array([number]))[0] in {"", *in_play(snapshot)}:
+        return forecast_for(transactions, snapshot)
+    return Forecast(snapshot, transactions.track, asked=[(Sample(number), snapshot.standard)])
+
+
+def _as_if_here(snapshot: Snapshot, find: Callable[[Pool], Found]) -> tuple[Snapshot, Found, list[str]]:
+    """A COF with no id is worked out in a pool that has it. Only then is there a note."""
+    try:
+        return snapshot, find(snapshot.pool), []
+    except NotYetHere as missing:
+        grown = snapshot.grown(missing.growth())
+        return grown, find(grown.pool), [str(missing)]
+
+
+def predict(
+    transactions: Transactions,
+    amine: Id,
+    aldehyde: str | None = None,
+    *,
+    model: str = Settings.model,
+    seed: int | None = None,
+    **conditions: Unpack[ConditionWords],
+) -> Predicted:
+    """Predict any pair of monomers. Alone, the first argument is an id, a name or a repeat unit."""
+    snapshot, sample, missing = _as_if_here(
+        transactions.read(), lambda pool: pool.find_sample(amine, aldehyde)
+    )
+    pool, stated = snapshot.pool, snapshot.filled_in(parse_conditions(**conditions))
+    forecast = Forecast(snapshot, transactions.track, model, seed, [(sample, stated)])
+    evidence, estimate = Evidence(True, []), Estimate()
+    if pool.problem.conditions and (forecast.ready or stated.control):
+        evidence = evidence_for(stated, snapshot.standard, snapshot.instructive, pool.problem.reaction)
+    if evidence.anchors:
+        forecast.data.anchor_on(evidence.anchors)
+    notes = evidence.notes + (forecast.notes if evidence.enough else [])
+    if sample.candidate:
+        notes += forecast.untested(np.array([sample.candidate])) + (missing or pool.remarks(sample.candidate))
+    chemistry = forecast.encoding.chemistry(sample)
+    if chemistry and chemistry.stoichiometry.net == "chain":
+        notes.append("Two ditopic monomers give a chain, not a framework.")
+    if evidence.enough:
+        (estimate,) = forecast.estimates(forecast.encoding.sample_rows([sample], [stated]))
+    known = (
+        pool.made_of(sample.candidate) if sample.candidate else map(pool.by_key.get, sample.structure.split())
+    )
+    made_of = [pool.molecule(monomer) for monomer in known if monomer]
+    under = str(stated) if pool.problem.conditions else None
+    subject = replace(pool.subject(sample), id=None) if missing else pool.subject(sample)
+    others, more = further_objectives(forecast, sample.candidate)
+    return Predicted(subject, made_of, chemistry, under, estimate, listing.scale(pool), notes + more, others)
+
+
+def further_objectives(forecast: Forecast, number: int | None) -> tuple[dict[str, Prediction], list[str]]:
+    """A candidate's predictions of those after the first, and notes on any that has none."""
+    if not (number and forecast.pool.problem.objectives[1:]):
+        return {}, []
+    _, *others = forecast.outlooks.predictions(np.array([number]))[0].items()
+    return dict(others), forecast.outlooks.notes

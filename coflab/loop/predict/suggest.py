@@ -1,0 +1,141 @@
+"""Ideas for monomers that the library lacks: small edits of those in the best COFs, ranked by the model."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from coflab.arguments import whole_number
+from coflab.chem.catalogue.builtin_monomers import builtin
+from coflab.chem.linking.linkages import LINKAGES, UNIT, route_of, sides
+from coflab.db.rows import Monomer
+from coflab.errors import LabError
+from coflab.loop import listing
+from coflab.loop.options import Settings
+from coflab.loop.outputs.common import Estimate
+from coflab.loop.outputs.model_outputs import Relative, Suggested, Suggestion
+from coflab.loop.state.transactions import Transactions
+from coflab.loop.supply.availability import Supply
+from coflab.loop.training.forecast import Forecast
+
+if TYPE_CHECKING:
+    from coflab.chem.edits import Edit
+
+MOST = 50
+PARENTS = 6
+EFFORT = 0.25  # Standard deviations of the rate that one point of synthetic accessibility must earn.
+SAMENESS = 0.15  # And what an idea loses for each earlier one of its parent, or of its kind.
+
+
+class Idea(NamedTuple):
+    edit: "Edit"
+    parent: Monomer
+
+
+def suggest(
+    transactions: Transactions, n: int = 5, *, model: str = Settings.model, seed: int | None = None
+) -> Suggested:
+    """Monomers that are not in the library, each with its best partner among those that you have."""
+    n, snapshot = whole_number(n, "n", 1, MOST), transactions.read()
+    snapshot.problem.need_frameworks("monomers to vary")
+    today = Forecast(snapshot, transactions.track, model, seed)
+    if not (today.ready and today.snapshot.ranking()):
+        cause = today.waiting if not today.ready else "None of this lab's own COFs has a rate yet."
+        raise LabError(cause, "Ideas start from your best COFs, so enter results with `lab record` first.")
+    ideas = _ideas(today)
+    best = today.snapshot.ranking()[0].candidate.geometry
+    linkages = [*snapshot.problem.linkages, *([best.linkage] if best else [])]
+    grown = snapshot.grown(
+        snapshot.pool.growing.with_ideas([i.edit.smiles for i in ideas.values()], linkages)
+    )
+    forecast = Forecast(grown, transactions.track, model, seed)
+    pool, supply = grown.pool, Supply(grown, forecast.encoding)
+    is_idea = np.array([monomer.key in ideas for monomer in pool.monomers])
+    wanted = grown.eligible & pool.of_linkages(linkages)
+    numbers = forecast.numbers[(forecast.numbers > snapshot.pool.size) & wanted[forecast.numbers - 1]]
+    members = pool.members(numbers)
+    numbers = numbers[(is_idea | ~supply.new)[members].all(axis=1) & _one_idea(members, is_idea)]
+    numbers = numbers[~supply.vetting.ruled_out(numbers)]
+    if not len(numbers):
+        return Suggested([], listing.scale(pool), ["No small edit of your best monomers has a partner here."])
+    encoded = forecast.encoding.rows(numbers)
+    merit = forecast.model.moments(encoded)[0] + np.log(supply.chance(numbers))
+    tops: dict[str, int] = {}
+    for at in np.argsort(-merit, kind="stable").tolist():
+        tops.setdefault(next(m.key for m in pool.made_of(numbers[at]) if m.key in ideas), at)
+    chosen = _varied(
+        {key: merit[at] - EFFORT * ideas[key].edit.sa_score for key, at in tops.items()}, ideas, n
+    )
+    places = np.array([tops[key] for key in chosen])
+    found = zip(chosen, numbers[places].tolist(), forecast.estimates(encoded[places]), strict=True)
+    suggestions = [_suggestion(today, forecast, key, ideas[key], number, one) for key, number, one in found]
+    notes = forecast.notes + forecast.untested(numbers[places])
+    notes += [f"Only {len(chosen)} of the {n} asked for could be found."] * (len(chosen) < n)
+    return Suggested(suggestions, listing.scale(pool), notes)
+
+
+def _ideas(forecast: Forecast) -> dict[str, Idea]:
+    from coflab.chem.edits import edits_of
+    from coflab.chem.molecules import identity
+
+    pool = forecast.pool
+    leaders = (one for mean in forecast.snapshot.ranking() for one in pool.made_of(mean.number))
+    parents = [one for one in dict.fromkeys(leaders) if one.role != UNIT][:PARENTS]
+    roles = {role for linkage in pool.problem.linkages for role in sides(route_of(linkage))}
+    ideas: dict[str, Idea] = {}
+    for parent in forecast.track(parents, "Sketching monomers"):
+        for edit in edits_of(parent.smiles, roles | {parent.role}):
+            if (key := identity(edit.smiles)) not in pool.by_key:
+                ideas.setdefault(key, Idea(edit, parent))
+    return ideas
+
+
+def _one_idea(members: np.ndarray, is_idea: np.ndarray) -> np.ndarray:
+    return (is_idea[members] & (np.diff(members, prepend=-1) != 0)).sum(axis=1) == 1
+
+
+def _varied(merits: dict[str, float], ideas: dict[str, Idea], n: int) -> list[str]:
+    chosen: list[str] = []
+    uses: Counter[object] = Counter()
+
+    def likenesses(key: str) -> tuple[object, ...]:
+        return ideas[key].parent, ideas[key].edit.kind
+
+    while merits and len(chosen) < n:
+        chosen.append(
+            max(merits, key=lambda key: merits[key] - SAMENESS * sum(map(uses.__getitem__, likenesses(key))))
+        )
+        uses.update(likenesses(chosen[-1]))
+        del merits[chosen[-1]]
+    return chosen
+
+
+def _suggestion(
+    today: Forecast, forecast: Forecast, key: str, idea: Idea, number: int, estimate: Estimate
+) -> Suggestion:
+    from coflab.chem.edits import nearest
+
+    pool, edit = forecast.pool, idea.edit
+    partner = next((one for one in pool.made_of(number) if one.key != key), None)
+    known = {one.smiles: one.short_name for one in today.pool.monomers if one.role != UNIT}
+    known = {entry.smiles: entry.abbreviation for entry in builtin()} | known
+    at, similarity = nearest(edit.smiles, list(known))
+    relative = Relative(list(known.values())[at], list(known)[at], round(similarity, 2))
+    linkage = str(pool.geometries(np.array([number]))["linkage"][0])
+    words = [pool.monomer_id(partner)] if partner else []
+    words += [f'--linkage "{linkage}"'] * LINKAGES[linkage].converts
+    return Suggestion(
+        edit.smiles,
+        role=pool.by_key[key].role,
+        parent=pool.molecule(idea.parent),
+        edit=edit.kind,
+        change=edit.change,
+        partner=partner.smiles if partner else None,
+        partner_name=partner.short_name if partner else None,
+        linkage=linkage,
+        estimate=estimate,
+        sa_score=edit.sa_score,
+        nearest=relative,
+        adopt=" ".join([f'lab add "{edit.smiles}"', *words]),
+        simulated=pool.setup.simulated,
+    )

@@ -1,1 +1,0 @@
-"""The model, trained on a notebook, and what it says."""

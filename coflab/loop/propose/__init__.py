@@ -1,0 +1,1 @@
+"""Choosing the next batch, and opening its round."""

@@ -1,0 +1,184 @@
+"""The candidates on offer in a round: what each is worth, what it asks of the lab, and the best of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coflab.acquisition import feasibility
+from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_of
+from coflab.acquisition.cost import LAST_RESORT, Effort, Purchases
+from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound
+from coflab.arrays import Rows
+from coflab.loop.options import Settings
+from coflab.loop.supply.availability import Supply
+from coflab.loop.training.forecast import Forecast
+from coflab.surrogate.similarity import Prior
+
+if TYPE_CHECKING:
+    from coflab.acquisition.hypervolume import TradeOff
+
+TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
+FAMILY_CREDIT = (
+    2.5  # In standard deviations: more than a rare monomer costs, and less than leaving the shelf.
+)
+FAMILY_CREDIT_WITH_DATA = 0.4  # Beside a literature table, it only settles what that leaves open.
+COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
+FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
+# Uncertainty is highest for the strangest monomers, so it is capped at this quantile of a sample's.
+ORDINARY, SAMPLE = 0.8, 300
+WORTH_MAKING = 0.75  # A monomer is made only for a COF predicted above this quantile of the values so far.
+SOUND = 0.4  # No place in a batch is kept for a COF with less than this share of the best chance of forming.
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Arrays over the candidates on offer."""
+
+    forecast: Forecast
+    settings: Settings
+    numbers: np.ndarray
+    rows: Rows
+    bonus: np.ndarray  # added to the mean
+    chance: np.ndarray | None  # that there is anything to measure, where the gain is weighed by it
+    effort: Effort
+    most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
+
+    @classmethod
+    def of(
+        cls,
+        forecast: Forecast,
+        settings: Settings,
+        supply: Supply,
+        numbers: np.ndarray,
+        purchases: Purchases,
+        field: np.ndarray,
+    ) -> "Offer":
+        """`field` has all that `numbers` were taken from, so that a score is the same in any selection."""
+        encoding, weight = forecast.encoding, settings.availability_weight
+        rows, chance = encoding.rows(numbers), supply.chance(numbers)
+        ready = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
+        effort = Effort(
+            purchases,
+            settings.n,
+            weight,
+            trouble=feasibility.trouble(supply.ease),
+            unpublished=supply.unpublished,
+            late=supply.late,
+            to_make=supply.to_make,
+            repeated=supply.is_repeated,
+            may_make=bool(supply.snapshot.measured),
+            ready=ready & supply.on_shelf.any(),
+            listed=bool(supply.snapshot.stock),
+            cautious=forecast.ready and supply.matters,
+        )
+        if forecast.ready and supply.matters:
+            weighed = chance ** (weight / FULL_WEIGHT)
+            sample = encoding.rows(field[np.random.default_rng(0).integers(len(field), size=SAMPLE)])
+            most_sd = float(np.quantile(forecast.model.moments(sample)[1], ORDINARY))
+            # A small chance alone would still rank a hopeless COF above a sure but poor one.
+            bonus = feasibility.bonus(supply.track_record(numbers), weight)
+            bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, rows, purchases)
+            return cls(forecast, settings, numbers, rows, bonus, weighed, effort, most_sd)
+        bonus = feasibility.bonus(chance * supply.ease_of(numbers), weight)
+        if not forecast.ready and forecast.pool.problem.linkages:
+            bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
+        return cls(forecast, settings, numbers, rows, bonus, None, effort)
+
+    @property
+    def merit(self) -> np.ndarray:
+        """What speaks for each candidate before the model is asked."""
+        if self.chance is None:
+            return self.bonus
+        return feasibility.bonus(self.chance, 1.0) - self.effort.charge([], np.arange(len(self.numbers)))
+
+    def charge(self, picked: list[int], among: np.ndarray) -> np.ndarray:
+        """Return what each of `among` would cost after the picks so far.
+
+        Until this lab's own values can lead, the first of each family that the paper favours earns a credit.
+        """
+        charge = self.effort.charge(picked, among)
+        if self.forecast.ready and self.forecast.snapshot.measured:
+            return charge
+        credit = FAMILY_CREDIT_WITH_DATA if self.forecast.ready else FAMILY_CREDIT
+        tried = np.array([*self.forecast.snapshot.started], dtype=int)
+        families = self.forecast.encoding.favoured_families
+        covered = np.append(families(np.append(tried, self.numbers[picked])), -1)
+        return charge - credit * np.isin(families(self.numbers[among]), covered, invert=True).sum(axis=1)
+
+    def among(self, which: np.ndarray) -> "Offer":
+        return replace(
+            self,
+            numbers=self.numbers[which],
+            rows=self.rows[which],
+            bonus=self.bonus[which],
+            chance=None if self.chance is None else self.chance[which],
+            effort=self.effort.among(which),
+        )
+
+    def best(self, n: int, awaited: Iterable[int], charge: Charge | None = None) -> list[Pick]:
+        """Chosen jointly, given that the candidates `awaited` will be measured."""
+        forecast, settings, encoding = self.forecast, self.settings, self.forecast.encoding
+        waiting, charge = np.array(sorted(awaited), dtype=int), charge or self.charge
+        if forecast.outlooks.is_trade_off:
+            trade_off, pending = self._trade_off(np.append(self.numbers, waiting)), encoding.rows(waiting)
+            return trade_off.choose(
+                self.rows, n, pending, self._worth, charge, self.effort.ready, forecast.seed
+            )
+        encode, modelled = encoding.rows if forecast.ready else encoding.monomer_rows, forecast.ready
+        return choose_batch(
+            forecast.model if modelled else Prior(encoding.space),
+            self.rows if modelled else encode(self.numbers),
+            n,
+            pending=encode(waiting),
+            rule=settings.acquisition if modelled and settings.acquisition in RULES else "ucb",
+            explore=(settings.explore or 0.0) if modelled else HOPEFUL_WEIGHT,
+            bonus=self.bonus,
+            seed=forecast.seed,
+            charge=charge,
+            chance=self.chance,
+            most_sd=self.most_sd,
+            reserved=self.effort.ready,
+        )
+
+    def scores(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        """(n,) each as a first pick with nothing pending, given its belief in the first objective."""
+        price = self.effort.charge([], np.arange(len(mean)))
+        if self.forecast.outlooks.is_trade_off:
+            return self._trade_off(self.numbers).first_scores(self.rows, self._worth - price)
+        chance = np.ones(len(mean)) if self.chance is None else self.chance
+        net = net_of(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
+        return upper_bound(net.mean, net.sd, self.settings.explore or 0.0)
+
+    @property
+    def _worth(self) -> np.ndarray:
+        """For a rule that is a gain, which the chance of forming multiplies."""
+        return self.bonus if self.chance is None else self.bonus + feasibility.bonus(self.chance, FULL_WEIGHT)
+
+    def _trade_off(self, numbers: np.ndarray) -> "TradeOff":
+        ordinary = 1.0 if self.chance is None else ORDINARY
+        return self.forecast.outlooks.trade_off(numbers, self.settings.explore or 0.0, ordinary)
+
+    def rough_scores(self) -> np.ndarray:
+        """(n,) an upper bound net of the price, which is smooth enough to search a large library by."""
+        explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
+        goals = [model for one, model in self.forecast.outlooks.models.items() if one.is_goal]
+        mean, sd = np.mean([model.moments(self.rows) for model in goals or [self.forecast.model]], axis=0)
+        chance = np.ones(len(mean)) if self.chance is None else self.chance
+        worth = self.bonus - self.effort.charge([], np.arange(len(mean)))
+        net = net_of(independent(mean, sd), sd, chance, worth, self.most_sd)
+        return upper_bound(net.mean, net.sd, explore)
+
+
+def _not_worth_making(forecast: Forecast, supply: Supply, rows: Rows, purchases: Purchases) -> np.ndarray:
+    """Return (n,) whether a candidate needs a monomer made for it, and promises too little for those weeks.
+
+    Uncertainty is no reason to make one, since monomers that are sold have plenty of that.
+    """
+    needs_making = (supply.to_make & supply.new)[purchases.members].any(axis=1)
+    if needs_making.any():
+        model = forecast.model
+        bar = np.quantile(model.data.target, WORTH_MAKING)
+        needs_making[needs_making] = model.moments(rows[needs_making])[0] < bar
+    return needs_making

@@ -1,0 +1,50 @@
+"""How many experiments the group means to run, which sets how long exploring can still pay."""
+
+from coflab import limits
+from coflab.arguments import whole_number
+from coflab.db.rows import Horizon
+from coflab.errors import LabError
+from coflab.loop.outputs.round_outputs import Schedule
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+
+
+def plan(transactions: Transactions, experiments: int | None = None, *, clear: bool = False) -> Schedule:
+    """Show how many `experiments` are planned in all, counting those so far; or set or `clear` that."""
+    if experiments is None and not clear:
+        return schedule(transactions.read())
+    if experiments is not None and clear:
+        raise LabError("A plan cannot be both set and cleared.", "Leave out the number, or $clear.")
+    planned = None if experiments is None else whole_number(experiments, "experiments", 1, limits.ROWS)
+    with transactions.write() as (snapshot, store):
+        started = len(snapshot.started)
+        if planned is not None and planned <= started:
+            raise LabError(
+                f"The plan counts the {started:,} that are measured, failed or pending already.",
+                f"For {planned:,} more, give {started + planned:,}.",
+            )
+        store.append(
+            [Horizon(planned, transactions.log(store, "plan", f"{planned or 'no number of'} experiments"))]
+        )
+    return _schedule(planned, started)
+
+
+def schedule(snapshot: Snapshot) -> Schedule:
+    return _schedule(snapshot.planned, len(snapshot.started))
+
+
+def reminder(snapshot: Snapshot, picks: int) -> list[str]:
+    """If a batch of this size reaches the end of the plan."""
+    now = schedule(snapshot)
+    if now.left is None or now.left > picks:
+        return []
+    said = (
+        f"This is the last batch, with {now.left:,} of the {now.planned:,} planned experiments left."
+        if now.left
+        else f"All {now.planned:,} planned experiments are used, so this batch was chosen as with no plan."
+    )
+    return [f"{said} To go on, raise the number with `lab plan`."]
+
+
+def _schedule(planned: int | None, started: int) -> Schedule:
+    return Schedule(planned, started, None if planned is None else max(planned - started, 0))

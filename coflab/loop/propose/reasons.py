@@ -1,0 +1,241 @@
+"""What a pick is for and why, in a chemist's words. Every phrase is read off the numbers that it claims."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coflab.arrays import Rows
+from coflab.chem.chemical_rules import CRYSTALLISE
+from coflab.db.rows import Proposal
+from coflab.loop.state.publications import publications
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.supply.availability import IS_SOLD, Supply
+from coflab.loop.training.forecast import Forecast
+from coflab.wording import counted
+
+BEAT, LEARN, FAMILY, COMBINE = "beat the best", "learn about a monomer", "try a family", "try a combination"
+FOLLOW = "follow the outside data"
+EXTEND, ON_FRONT = "extend the front", "predicted on the front"
+AHEAD = "predicted above the best so far"
+PHRASES = 2  # On a pick's merits, between its purpose and what it takes to make.
+NOTABLE = 0.25  # A value is "high" or "low" in the top or bottom quarter of the candidates.
+DOUBTFUL = 0.5  # Below this, a rule, a pair's precedent or its chance of success earns a caution.
+TOP_SHARES = (0.01, 0.02, 0.05, 0.1, NOTABLE)  # The claims that can be made of a pick's rank.
+RANKED = 4096  # Of a larger pool, this many candidates stand for all in working out a rank.
+
+
+def published(snapshot: Snapshot, number: int) -> str:
+    """Return the words that flag a COF as published, or nothing."""
+    papers = publications(snapshot, number)
+    return f"already published as {papers[0]}" if papers else ""
+
+
+class Reasons:
+    """Call it on a batch's picks in order, since only the first of a family is there to try it."""
+
+    def __init__(self, forecast: Forecast, supply: Supply, offered: Rows) -> None:
+        self._forecast, self._supply, self._pool = forecast, supply, forecast.pool
+        self._encoding, self._best = forecast.encoding, forecast.snapshot.best()
+        self._sign = 1 if self._pool.problem.objective.maximize else -1
+        self._values = [self._sign * mean.value for mean in forecast.snapshot.ranking()]
+        self._tried = supply.worked + supply.failed > 0
+        self._families = set(map(self._family, np.flatnonzero(self._tried).tolist()))
+        self._notable: dict[str, np.ndarray] = {}
+        for trend in self._encoding.trends:
+            values = trend.direction * self._encoding.column(offered, trend.key)
+            self._notable[trend.praise] = values > np.quantile(values, 1 - NOTABLE)
+
+    def __call__(self, proposal: Proposal, index: int) -> tuple[str, str]:
+        """Return the purpose, and the reason that starts with it. `index` is its place among the offered."""
+        number = proposal.candidate
+        members = self._supply.monomers_of(number)
+        untested = [member for member in members if not self._tried[member]]
+        by_family = {self._family(member): member for member in untested}
+        pioneers = [member for family, member in by_family.items() if family and family not in self._families]
+        self._families |= set(map(self._family, members))
+        purpose, pairing = self._purpose(proposal, untested, pioneers), self._encoding.pairing(number)
+        novelty = self._novelty(members, untested, pioneers)
+        if not self._forecast.ready:
+            merits = [novelty, pairing, self._virtues(index)]
+            if not any(merits):
+                merits = ["chosen for variety"]
+        elif self._forecast.outlooks.is_trade_off:
+            if self._forecast.outlooks.would_extend(np.array([number]))[0]:
+                purpose, merits = EXTEND, [ON_FRONT, novelty, self._kinship(number), pairing]
+            elif purpose in (BEAT, COMBINE):
+                purpose, merits = EXTEND, [novelty, self._kinship(number), pairing, "not predicted on it"]
+            else:
+                merits = [novelty, self._kinship(number), pairing, "not predicted on the front"]
+        elif not self._best:
+            merits = [self._rank(proposal), self._precedent(members), novelty, pairing]
+        elif (outlook := self._outlook(proposal)) == AHEAD:
+            merits = [outlook, self._kinship(number), novelty, pairing]
+        else:
+            merits = [outlook, novelty, self._kinship(number), pairing]
+        phrases = [phrase for phrase in merits if phrase][:PHRASES]
+        phrases += [
+            self._caution(number, members),
+            *self._supplies(members),
+            published(self._supply.snapshot, number),
+        ]
+        return purpose, f"to {purpose}: {'; '.join(filter(None, phrases))}"
+
+    def _purpose(self, proposal: Proposal, untested: list[int], pioneers: list[int]) -> str:
+        if self._best and self._forecast.ready:
+            (predicted, hope), best = self._expected(proposal), self._sign * self._best.value
+            # An unknown monomer makes any interval wide, so there the prediction itself has to be high.
+            promising = not untested or predicted >= np.quantile(self._values, 1 - NOTABLE / 2)
+            if predicted > best or (hope > best and promising and not pioneers):
+                return BEAT
+        elif self._forecast.ready and self._has_outside_rows and self._share_ahead(proposal) <= NOTABLE:
+            return FOLLOW
+        if pioneers:
+            return FAMILY
+        return LEARN if untested else COMBINE
+
+    def _expected(self, proposal: Proposal) -> tuple[float, float]:
+        """Return the prediction and the better end of its interval, signed so that more is better."""
+        predicted, *ends = (
+            self._sign * (value or 0.0) for value in (proposal.predicted, proposal.low, proposal.high)
+        )
+        return predicted, max(ends)
+
+    def _outlook(self, proposal: Proposal) -> str:
+        """Compare the prediction with this lab's own values."""
+        (predicted, hope), best = self._expected(proposal), max(self._values)
+        if predicted > best:
+            return AHEAD
+        if predicted >= np.quantile(self._values, 1 - NOTABLE):
+            return "predicted among your best"
+        if hope > best:
+            return "uncertain, and could be the best"
+        if predicted > np.median(self._values):
+            return "predicted above your median"
+        return "a long shot"
+
+    def _rank(self, proposal: Proposal) -> str:
+        """Compare the prediction with the other candidates', while this lab has no best of its own."""
+        ahead = self._share_ahead(proposal)
+        for share in TOP_SHARES:
+            if ahead <= share:
+                return f"predicted in the top {share:.0%}"
+        return "not among the leading predictions"
+
+    def _share_ahead(self, proposal: Proposal) -> float:
+        """Return the share of candidates that are predicted to do as well or better, never understated."""
+        others = self._sampled_predictions
+        share = float(np.mean(others >= self._expected(proposal)[0] - 1e-9 * np.abs(others).max()))
+        if len(others) == len(self._forecast.numbers):
+            return share
+        return share + 3 * np.sqrt((share + 1 / len(others)) / len(others))  # Three standard errors.
+
+    @cached_property
+    def _sampled_predictions(self) -> np.ndarray:
+        numbers = np.random.default_rng(0).choice(
+            self._forecast.numbers, min(RANKED, len(self._forecast.numbers)), replace=False
+        )
+        return self._sign * self._forecast.model.predict(self._encoding.rows(numbers)).predicted
+
+    @cached_property
+    def _has_outside_rows(self) -> bool:
+        return any(record.sample.source for record in self._forecast.data.believed)
+
+    @cached_property
+    def _outside_uses(self) -> np.ndarray:
+        """For each monomer, how many materials in the outside data hold it."""
+        samples = (record.sample for record in self._forecast.data.believed if record.sample.source)
+        uses = np.zeros(len(self._pool.monomers), dtype=int)
+        for sample in {self._encoding.structure(sample): sample for sample in samples}.values():
+            if sample.candidate:
+                uses[self._supply.monomers_of(sample.candidate)] += 1
+            else:
+                keys = sample.structure.split()
+                uses[[monomer.key in keys for monomer in self._pool.monomers]] += 1
+        return uses
+
+    def _precedent(self, members: list[int]) -> str:
+        """Say how much of the outside data bears directly on the pick's monomers."""
+        if not self._has_outside_rows or len(members) < 2:
+            return ""
+        counts = (f"{self._outside_uses[member] or 'none'} with {self._name(member)}" for member in members)
+        return f"the outside data have {' and '.join(counts)}"
+
+    def _kinship(self, number: int) -> str:
+        if not self._best:
+            return ""
+        pool, of_best = self._pool, self._pool.made_of(self._best.number)
+        shared = [monomer.role for monomer in pool.made_of(number) if monomer in of_best]
+        if not shared or len(of_best) == 1:
+            return ""
+        return f"keeps the {' and '.join(dict.fromkeys(shared))} of {pool.label(self._best.number)}"
+
+    def _novelty(self, members: list[int], untested: list[int], pioneers: list[int]) -> str:
+        """Name what is new. If everything in the pick is, that would only repeat its title."""
+        if pioneers:
+            firsts = (f"{self._family(member)} monomer ({self._name(member)})" for member in pioneers)
+            return f"the first {' and '.join(firsts)}"
+        if 0 < len(untested) < len(members):
+            return f"tries untested {self._names(untested)}"
+        return ""
+
+    def _virtues(self, index: int) -> str:
+        return " and ".join(praise for praise, notable in self._notable.items() if notable[index])
+
+    def _caution(self, number: int, members: list[int]) -> str:
+        supply, numbers = self._supply, np.array([number])
+        if failing := [member for member in members if supply.failed[member] and not supply.worked[member]]:
+            records = (f"{self._name(at)} has {counted(supply.failed[at], 'failure')}" for at in failing)
+            return f"caution: {' and '.join(records)} and no success"
+        if supply.success(numbers)[0] < DOUBTFUL:
+            return "caution: similar syntheses failed"
+        for objection in supply.vetting.objections(number):
+            if objection.chance < DOUBTFUL:
+                risk = "may not crystallise" if objection.question == CRYSTALLISE else "may not work"
+                return f"caution: {risk}, since {objection.reason}"
+        if self._pool.problem.linkages and supply.precedent(numbers)[0] < DOUBTFUL:
+            return "caution: may not crystallise (rare net or weak amine)"
+        return ""
+
+    def _supplies(self, members: list[int]) -> list[str]:
+        """Say what has to be bought or made. Without a stock list, a bottle may well be in the cupboard."""
+        supply, is_listed = self._supply, bool(self._supply.snapshot.stock)
+        if not (supply.matters and members):
+            return []
+        if supply.on_shelf[members].all():
+            return ["all on the shelf"]
+        to_make = [member for member in members if supply.to_make[member]]
+        new = [member for member in members if supply.new[member] and member not in to_make]
+        used = [member for member in members if not supply.new[member] and not supply.on_shelf[member]]
+        phrases = []
+        for member in to_make:
+            if supply.new[member]:
+                phrases.append(f"make {self._name(member)} first, which takes weeks")
+            else:
+                phrases.append(f"uses more of the {self._name(member)} that you had to make")
+        if is_listed:
+            sold = [member for member in new if supply.route(member) == IS_SOLD]
+            if sold:
+                phrases.append(f"buy {' and '.join(map(self._purchase, sold))}")
+            if unknown := [member for member in new if member not in sold]:
+                phrases.append(f"get {self._names(unknown)}")
+        if not (new or to_make):
+            phrases.append(
+                f"nothing to buy if you still have {self._names(used)}"
+                if is_listed
+                else "no new monomer needed"
+            )
+        return phrases
+
+    def _purchase(self, member: int) -> str:
+        entry = self._supply.stock[member]
+        wait = f" (lead time {entry.lead_days:g} days)" if entry and entry.lead_days else ""
+        return self._name(member) + wait
+
+    def _family(self, member: int) -> str:
+        return self._encoding.family(self._pool.monomers[member])
+
+    def _name(self, member: int) -> str:
+        return self._pool.monomers[member].short_name
+
+    def _names(self, members: list[int]) -> str:
+        return " and ".join(map(self._name, members))

@@ -1,0 +1,1 @@
+"""Entering, correcting and listing what was measured."""

@@ -1,0 +1,328 @@
+"""Raw readings in place of a finished rate, and the calibration curves that they need."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from coflab.arguments import File, Typed, checked_text
+from coflab.db.rows import Calibration
+from coflab.domain.absorbance import Curve, calibrated, choose_curve, fit_line, parse_absorbance
+from coflab.domain.assay import (
+    Assay,
+    assay_rate,
+    parse_assay,
+    parse_concentration,
+    parse_dilution,
+    typed_list,
+)
+from coflab.domain.numbers import parse_number, split_quantity
+from coflab.domain.photons import Beam, parse_beam, parse_wavelength
+from coflab.domain.properties import AQY, KNOWN, Named, Quantity
+from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
+from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import as_text, keyword, quoted
+from coflab.domain.units import MASS, TIME, VOLUME, exact, product_unit, scaled
+from coflab.errors import LabError
+from coflab.loop.outputs.record_outputs import Calibrations, Fitted
+from coflab.loop.state.slips import is_small
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.pool.problem import Problem
+from coflab.wording import rounded
+
+Series = str | float | Sequence[float] | None
+# For an AQY from an amount in the whole vessel, the volume and the mass cancel out.
+_ANY_VESSEL = "1"
+
+
+class Reading(NamedTuple):
+    rate: Rate
+    assay: Assay | None = None
+    loading: float | None = None  # g/L, if the volume and the mass give it.
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Raw:
+    """As typed. Blank is not given."""
+
+    times: str
+    made: str
+    absorbance: str
+    blank: str
+    dilution: str
+    calibration: str
+    volume: str
+    mass: str
+
+    @property
+    def has_readings(self) -> bool:
+        return bool(
+            self.times or self.made or self.absorbance or self.blank or self.dilution or self.calibration
+        )
+
+
+def as_list(readings: object) -> str:
+    return "; ".join(as_text(one) for one in np.atleast_1d(np.asarray(readings)).tolist())
+
+
+def curves_of(snapshot: Snapshot) -> list[Curve]:
+    return [Curve(*row[:-1]) for row in snapshot.calibrations.values()]
+
+
+def read_value(
+    problem: Problem, value: object, volume_ml: float | None = None, mass_mg: float | None = None
+) -> Rate:
+    """A number, or text as a paper would print it."""
+    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+        text, decimal = repr(float(value)), "."
+    elif isinstance(value, str):
+        text, decimal = checked_text(value, "value"), None
+    else:
+        raise LabError(f"{value!r} is not a measured value.", "Give a finite number.")
+    if not problem.quantity.has_units:
+        return parse_value(text, decimal=decimal)
+    return parse_rate(text, decimal=decimal, volume_ml=volume_ml, mass_mg=mass_mg, reaction=problem.reaction)
+
+
+def is_meant_to_be_low(problem: Problem, typed: object, rate: Rate) -> bool:
+    """Whether a very low rate was typed with its unit, which leaves no need to ask if it is in mmol."""
+    usual = problem.quantity.usual
+    if not (usual and isinstance(typed, str) and is_small(rate.value, usual)):
+        return False
+    return bool(split_rate(typed)[1])
+
+
+def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading:
+    """A value, or the rate of a raw assay."""
+    problem = transactions.pool.problem
+    volume_ml = VOLUME.parse_positive(raw.volume) if raw.volume else None
+    mass_mg = MASS.parse_positive(raw.mass) if raw.mass else None
+    loading = mass_mg / volume_ml if mass_mg and volume_ml else None
+    made = "$h2o2" if problem.reaction.name == "h2o2" else "$made"
+    if not raw.has_readings:
+        if value is None:
+            raise LabError(
+                "There is no value.", f"Give it, or a raw assay with $times, {made}, $volume and $mass."
+            )
+        return Reading(read_value(problem, value, volume_ml, mass_mg), None, loading)
+    if value is not None:
+        raise LabError("A record has a rate or a raw assay, not both.", "Leave one out.")
+    if raw.made and (raw.absorbance or raw.blank or raw.calibration):
+        raise LabError(
+            "A raw assay has concentrations or absorbances, not both.", f"Give {made} or $absorbance."
+        )
+    if not (raw.times and (raw.made or raw.absorbance) and volume_ml and mass_mg):
+        fix = f"Give all of $times, {made} (or $absorbance), $volume and $mass."
+        raise LabError("The raw assay is incomplete.", fix)
+    minutes = [TIME.parse(*one) for one in typed_list(raw.times)]
+    dilutions = [parse_dilution(one) for one in _for_each(raw.dilution or "1", minutes, "dilution")]
+    if raw.absorbance:
+        curve = choose_curve(curves_of(transactions.read()), raw.calibration)
+        readings = [parse_absorbance(one) for one in _for_each(raw.absorbance, minutes, "absorbance", False)]
+        blanks = [parse_absorbance(one) if one else None for one in _for_each(raw.blank, minutes, "blank")]
+        assay, notes = calibrated(curve, minutes, readings, blanks, dilutions, (volume_ml, mass_mg))
+    else:
+        diluted, notes = parse_assay(raw.times, raw.made, raw.volume, raw.mass, problem.reaction), []
+        levels = tuple(map(scaled, diluted.micromolar, map(exact, dilutions)))
+        assay = Assay(diluted.minutes, levels, volume_ml, mass_mg)
+    rate, warnings = assay_rate(assay, problem.reaction.product)
+    return Reading(rate, assay, loading, warnings + notes)
+
+
+def _for_each(text: str, minutes: Sequence[float], noun: str, shared: bool = True) -> list[str]:
+    items = [item for item, _, _ in typed_list(text)]
+    if len(items) != len(minutes) and not (shared and len(items) == 1):
+        fix = f"Give one for each time{', or one for them all' * shared}, and write decimals with a point."
+        raise LabError(f"The assay has {len(minutes)} time(s) and {len(items)} {noun}(s).", fix)
+    return items * (len(minutes) // len(items))
+
+
+class Yield(NamedTuple):
+    quantity: Quantity
+    working: str  # All that went into it, for the record's note.
+    loading: float | None
+    notes: Sequence[str]
+
+
+def read_yield(
+    transactions: Transactions, value: Typed, raw: Raw, light: Sequence[str], electrons: Typed
+) -> Yield:
+    """`light` is the wavelength, power, intensity and area as typed."""
+    problem = transactions.pool.problem
+    problem.need_conditions()
+    beam, count = parse_beam(*light), _electrons(problem.reaction, as_text(electrons))
+    written = typed_list(raw.made)[-1][1] if raw.made else split_rate(as_text(value) or "0")[1]
+    unit = product_unit(written, problem.reaction)
+    if not raw.mass and (raw.has_readings or (unit and "mass" not in unit.per)):
+        stand_in = {"mass": _ANY_VESSEL}
+    elif raw.mass or value is None:
+        stand_in = {}
+    else:
+        raise LabError(
+            "A rate per gram does not say how much was made.", "Give $mass, or the rate in µmol/h."
+        )
+    if not raw.volume and unit and "volume" not in unit.per:
+        stand_in["volume"] = _ANY_VESSEL
+    complete = Raw(**vars(raw) | stand_in)
+    reading, grams = read_reading(transactions, value, complete), MASS.parse(complete.mass) / 1000
+    made = reading.rate.times(exact(grams))
+    percent = Rate(
+        float(f"{beam.quantum_yield(made.value, count):.6g}"),
+        made.error and float(f"{beam.quantum_yield(made.error, count):.6g}"),
+        made.bound,
+    )
+    working = _working(problem.reaction, beam, made.value, count, reading.assay, bool(stand_in))
+    if percent.value > KNOWN[AQY].most:
+        raise LabError(f"That is an AQY of {rounded(percent.value)}%: {working}.", "Check the units.")
+    notes = [*reading.notes, "This run was under light of one wavelength, so it is not stored as a rate."]
+    notes += ["Warning: that is more electrons than photons. Check the power."] * (percent.value > 100)
+    return Yield(
+        Quantity(Named(AQY, beam.nanometres), percent, "%"),
+        working,
+        None if stand_in else reading.loading,
+        notes,
+    )
+
+
+def _electrons(reaction: Reaction, typed: str) -> float:
+    count = parse_number(typed) if typed else reaction.electrons
+    if not count or not 0 < count <= 50:
+        cause = f"An AQY needs the number of electrons that go into one {reaction.product}."
+        raise LabError(cause, "Give it with $electrons, from 1 to 50.")
+    return count
+
+
+def _working(
+    reaction: Reaction, beam: Beam, made: float, count: float, assay: Assay | None, whole: bool
+) -> str:
+    working = (
+        f"{count:g} electron{'s' * (count != 1)} per {reaction.product} × {made:.4g} µmol/h, over "
+        f"{beam.photons:.4g} µmol/h of photons ({beam.milliwatts:.4g} mW at {beam.nanometres:g} nm)"
+    )
+    if not assay or whole:
+        return working
+    readings = assay.absorbances or assay.micromolar
+    levels, minutes = (" ".join(f"{one:g}" for one in some) for some in (readings, assay.minutes))
+    unit = f"absorbance (curve {assay.curve})" if assay.absorbances else "µM"
+    return f"{working}; from {levels} {unit} at {minutes} min in {assay.volume_ml:g} mL"
+
+
+GOOD_FIT = 0.99  # R²
+STEEPEST = 1.0  # Per µM. The strongest dyes reach a quarter of this in a 1 cm cell.
+UNNAMED = "default"
+
+
+def calibration(
+    transactions: Transactions,
+    name: str = "",
+    *,
+    standards: Series = None,
+    absorbance: Series = None,
+    file: File | None = None,
+    slope: Typed = None,
+    intercept: Typed = None,
+    wavelength: Typed = None,
+    reason: str = "",
+) -> Calibrations:
+    """List the curves, or store one: from `standards` in µM, a `file` of them, or a `slope` per µM."""
+    name, reaction = " ".join(checked_text(name, "name").split()), transactions.pool.problem.reaction
+    typed = standards is not None or absorbance is not None
+    ways = typed + (file is not None) + (slope is not None)
+    if not ways and intercept is None and wavelength is None:
+        curves = curves_of(transactions.read())
+        if name and not (curves := [one for one in curves if keyword(one.name) == keyword(name)]):
+            raise LabError(f"There is no curve called {quoted(name)}.", "Give its $standards, or its $slope.")
+        return Calibrations([_fitted(one) for one in curves], reaction.product)
+    if ways != 1 or (intercept is not None and slope is None):
+        fix = "Give $standards with $absorbance, or $file, or $slope with any $intercept."
+        raise LabError("A curve is given in one way.", fix)
+    nanometres = None if wavelength is None else parse_wavelength(as_text(wavelength))
+    points, notes = _typed(standards, absorbance, reaction) if typed else [], list[str]()
+    if file is not None:
+        from coflab.sheets.standards import read_standards
+
+        points, headed, notes = read_standards(Path(file), reaction)
+        if headed and nanometres not in (None, headed):
+            raise LabError(f"The file's absorbances are at {headed:g} nm.", "Leave out $wavelength.")
+        nanometres = nanometres or headed
+    line = fit_line(points) if slope is None else _line(as_text(slope), as_text(intercept), reaction)
+    if not 1e-12 < abs(line[0]) <= STEEPEST:
+        cause = f"No colour test has a slope of {line[0]:g} per µM."
+        raise LabError(
+            cause, 'Check the unit of concentration, and write it out, as in "26.4 /mM" or "0 1 2 mM".'
+        )
+    if not nanometres and (called := re.fullmatch(r"(?i)A([2-9][0-9]{2})|([2-9][0-9]{2}) ?nm", name)):
+        nanometres = float(called[1] or called[2])
+    with transactions.write() as (snapshot, store):
+        snapshot.problem.need_frameworks("calibration curves")
+        old = _replaced(curves_of(snapshot), name, nanometres)
+        name = old.name if old else name or (f"{nanometres:g} nm" if nanometres else UNNAMED)
+        new = Curve(name, nanometres or (old.wavelength if old else None), *line, points)
+        if new == old:
+            raise LabError(
+                f"The curve {quoted(name)} is stored already.", "`lab calibration` lists them all."
+            )
+        change = transactions.log(store, "calibration", f"{name}: {_fitted(new)}", reason)
+        store.append([Calibration(name, new.wavelength, *line, points, change)])
+    if old:
+        notes.append(
+            f"It replaces {_fitted(old)}. Rates that were worked out with that curve stay as they are."
+        )
+    stored = [_fitted(one) for one in curves_of(transactions.read())]
+    return Calibrations(stored, reaction.product, name, notes + _doubts(new))
+
+
+def _typed(standards: Series, absorbance: Series, reaction: Reaction) -> list[list[float]]:
+    if standards is None or absorbance is None:
+        raise LabError("Each standard needs its absorbance.", "Give both $standards and $absorbance.")
+    levels = [parse_concentration(*one, None, reaction) for one in typed_list(as_list(standards))]
+    readings = [parse_absorbance(text) for text, _, _ in typed_list(as_list(absorbance))]
+    if len(levels) != len(readings):
+        cause = f"There are {len(levels)} standard(s) and {len(readings)} absorbance(s)."
+        raise LabError(cause, "Give one for each, and write decimals with a point.")
+    return [list(point) for point in zip(levels, readings, strict=True)]
+
+
+def _line(slope: str, intercept: str, reaction: Reaction) -> tuple[float, float]:
+    value, unit = split_quantity(slope)
+    per = re.sub(r"^(/|per) ?|\^?-1$", "", unit)
+    steepness = value / parse_concentration("1", per, None, None, reaction)
+    return float(f"{steepness:.12g}"), parse_absorbance(intercept or "0")
+
+
+def _replaced(curves: list[Curve], name: str, wavelength: float | None) -> Curve | None:
+    found = [one for one in curves if keyword(one.name) == keyword(name or UNNAMED)]
+    if wavelength and not name:
+        found = [one for one in curves if one.wavelength == wavelength]
+    if found[1:]:
+        raise LabError(f"Several curves are for {wavelength:g} nm.", "Name the one to replace, or a new one.")
+    return found[0] if found else None
+
+
+def _fitted(curve: Curve) -> Fitted:
+    levels = [level for level, _ in curve.standards]
+    ends = min(levels, default=None), max(levels, default=None)
+    return Fitted(**vars(curve), r_squared=curve.r_squared, low=ends[0], high=ends[1])
+
+
+def _doubts(curve: Curve) -> list[str]:
+    notes = []
+    if (fit := curve.r_squared) is not None and fit < GOOD_FIT:
+        level, _ = max(curve.standards, key=lambda point: abs(curve.micromolar(point[1]) - point[0]))
+        notes.append(
+            f"Warning: the standards fit a line poorly (R² = {fit:.3f}). {level:g} µM is furthest off."
+        )
+    if len(curve.standards) == 2:
+        notes.append("Two standards cannot show that the response is linear.")
+    if curve.slope < 0:
+        notes.append(
+            "The absorbance falls as the product rises, as in the cerium test. Check that it should."
+        )
+    return notes

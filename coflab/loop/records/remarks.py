@@ -1,0 +1,209 @@
+"""What a careful colleague would point out about a value, and confirming one that looks like a slip."""
+
+import shlex
+from collections.abc import Sequence
+
+from coflab.arguments import Id
+from coflab.db.records import Measurement, Record
+from coflab.db.rows import Confirmation
+from coflab.db.store import Store
+from coflab.errors import LabError, Unconfirmed
+from coflab.loop import listing
+from coflab.loop.outputs.record_outputs import Confirmed
+from coflab.loop.state import slips
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.sheets.values.phrases import phrase_or_none
+from coflab.wording import counted, exact, rounded
+
+EXPLAINED_SLIPS, NAMED_SLIPS = 4, 40  # A whole sheet in the wrong unit would otherwise bury all else.
+
+
+def on_record(snapshot: Snapshot, record: Record) -> list[str]:
+    """`snapshot` is as it stood before `record`."""
+    pool, number = snapshot.pool, record.sample.candidate or 0
+    if not isinstance(record, Measurement):
+        return pool.remarks(number)
+    notes = pool.remarks(number, record.value)
+    waiting = " Its proposal stays pending." * (number in snapshot.pending)
+    if control := snapshot.control(record):
+        return [*notes, f"Kept as a control ({control}): it trains nothing and is never best.{waiting}"]
+    named = phrase_or_none(record.sample.name) if len(record.sample.name) > 2 else None
+    if named and (said := snapshot.problem.reaction.control(named)):
+        option = "--light dark" if said == "dark" else "--gas N2"
+        notes.append(
+            f"Warning: this reads like a control ({said}), but counts as a result. `lab amend --record "
+            f"{record.number} {option}` corrects it."
+        )
+    if record.cycle > 1:
+        notes.append("A recycling run is kept apart: it counts neither for the model nor for best so far.")
+    elif not snapshot.including([record]).counts(record):
+        notes.append(
+            f"These are not the standard conditions ({snapshot.standard}), so the value informs the model "
+            f"but does not count for best so far.{waiting} `lab conditions` changes the standard."
+        )
+    return notes
+
+
+def on_powder(snapshot: Snapshot, number: int) -> list[str]:
+    if not (powder := snapshot.unassayed(number)):
+        return []
+    command = [
+        "lab",
+        "record",
+        snapshot.pool.label(number),
+        "VALUE",
+        *["--sample", powder.name] * bool(powder.name),
+    ]
+    return [f"{powder.name or 'A sample'} is crystalline, and has no rate yet: `{shlex.join(command)}`."]
+
+
+def on_slips(snapshot: Snapshot, records: Sequence[Measurement], is_stored: bool = True) -> list[str]:
+    """Warnings that say why each of these likely slips is doubted, what follows, and how to settle it."""
+    records = sorted(records, key=lambda record: not snapshot.slips[record].is_held)
+    warnings = []
+    for record in records[:EXPLAINED_SLIPS]:
+        if snapshot.slips[record].is_held:
+            effect = "It is left out of the best so far and of the model until it is confirmed."
+        else:
+            effect = "It counts as it stands."
+        remedy = _remedy(snapshot, record) if is_stored else ""
+        warnings.append(f"Warning: {suspicion(snapshot, record, is_stored)} {effect} {remedy}".rstrip())
+    if more := records[EXPLAINED_SLIPS:]:
+        named = ", ".join(cited(snapshot, record, is_stored) for record in more[:NAMED_SLIPS])
+        if len(more) > NAMED_SLIPS:
+            named += f" and {len(more) - NAMED_SLIPS:,} more"
+        warnings.append(f"Warning: these look like slips too: {named}. `lab status` lists them.")
+    return warnings
+
+
+def cited(snapshot: Snapshot, record: Measurement, is_stored: bool = True) -> str:
+    words = f"{exact(record.value)} for {snapshot.pool.subject(record.sample).label}"
+    if record.cycle > 1:
+        words += f" in cycle {record.cycle}"
+    if record.sample.source:
+        words += f" from {record.sample.source}"
+    return f"{words} (record {record.number})" if is_stored else words
+
+
+def suspicion(snapshot: Snapshot, record: Measurement, is_stored: bool = True) -> str:
+    """Why a value looks like a slip, and the question that follows."""
+    slip = snapshot.slips[record]
+    is_larger = abs(record.value) > abs(slip.beside)
+    ratio = abs(record.value / slip.beside if is_larger else slip.beside / record.value)
+    if slip.against == slips.USUAL:
+        low, high = snapshot.problem.quantity.usual or (0, 0)
+        cause = f"is very {'high' if is_larger else 'low'}, as most rates lie between {low:g} and {high:g}"
+    else:
+        size = "larger" if is_larger else "smaller"
+        cause = f"is {rounded(ratio, 2)} times {size} than {slip.against}, {rounded(slip.beside, 4)}"
+    # A later cycle that is only a few times its first is more likely a digit too many.
+    if snapshot.problem.quantity.has_units and (
+        slip.against != slips.FIRST_CYCLE or ratio > slips.BETWEEN_REPEATS
+    ):
+        meant = record.value / slips.SLIP if is_larger else record.value * slips.SLIP
+        question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {exact(meant)}?"
+    else:
+        question = "Is it a slip of unit or decimal point?"
+    return f"{cited(snapshot, record, is_stored)} {cause}. {question}"
+
+
+def _remedy(snapshot: Snapshot, record: Measurement) -> str:
+    confirm = f"`lab confirm --record {record.number}`"
+    if record.sample.source:
+        correct = f"run `lab retract --record {record.number}` and import the right value"
+    else:
+        label = shlex.quote(snapshot.pool.subject(record.sample).label)
+        correct = f"correct it with `lab amend {label} VALUE --record {record.number}`"
+        if snapshot.slips[record].is_held:
+            return f"If it is a slip, {correct}. If it is real, repeat the assay, or run {confirm}."
+    return f"If it is a slip, {correct}. If it is real, run {confirm}."
+
+
+LISTED = 10
+
+
+def confirm(
+    transactions: Transactions,
+    id: Id | None = None,
+    *,
+    record: int | None = None,
+    all: bool = False,
+    reason: str = "",
+    version: int | None = None,
+) -> Confirmed:
+    """Say that values which look like slips are right: those of a candidate, one `record`, or `all`."""
+    if id is None and record is None and not all:
+        raise LabError(
+            "Nothing says which value.", "Give its id, or its number from `lab status` with $record, or $all."
+        )
+    with transactions.write() as (snapshot, store):
+        snapshot.check_version(record, version)
+        records = list(snapshot.slips)
+        if id is not None:
+            number = snapshot.pool.find(id)
+            records = [doubted for doubted in records if doubted.sample.candidate == number]
+        if record is not None:
+            records = [doubted for doubted in records if doubted.number == record]
+        if not records:
+            raise LabError("No such value waits to be confirmed.", "`lab status` lists those that do.")
+        if len(records) > 1 and not all:
+            listed = "; ".join(cited(snapshot, doubted) for doubted in records[:LISTED])
+            raise LabError(
+                f"{len(records)} values wait to be confirmed: {listed}.",
+                "Say which with $record, or add $all.",
+            )
+        _store_confirmations(transactions, snapshot, store, records, reason)
+        after = Snapshot(store, snapshot.pool)
+    # A value that is now believed is a yardstick too, and may put another in doubt.
+    notes = on_slips(after, [doubted for doubted in after.slips if doubted not in snapshot.slips])
+    return Confirmed([listing.entry(after, confirmed) for confirmed in records], after.best(), notes)
+
+
+def settle(
+    transactions: Transactions, snapshot: Snapshot, store: Store | None, new: Sequence[Record], confirm: bool
+) -> list[str]:
+    """Deal with likely slips among the `new` records, inside a transaction, and return the warnings.
+
+    They are confirmed if the user says so. Otherwise, with someone to ask, it raises `Unconfirmed`, which
+    undoes the write, and any other leaves them stored and in doubt. A dry run gives no `store`.
+    """
+    after, numbers = snapshot.including(new), {record.number for record in new}
+    if confirm and (confirmed := [record for record in after.slips if record.number in numbers]):
+        if store:
+            _store_confirmations(transactions, after, store, confirmed)
+        after = after.including([], confirmed)
+    if not after.slips:
+        return []
+    # A correction of something else, such as the note, does not ask about the value again.
+    known = {(record.number, record.value) for record in snapshot.slips}
+    fresh = {record.number for record in after.slips if (record.number, record.value) not in known}
+    asked = [record for record in after.slips if record.number in fresh and record.number in numbers]
+    if asked and store and transactions.asks:
+        raise _question(after, asked)
+    touched = {record.sample.candidate for record in new} - {None}
+    doubted = [
+        record for record in after.slips if record.number in fresh or record.sample.candidate in touched
+    ]
+    return on_slips(after, doubted, is_stored=store is not None)
+
+
+def _store_confirmations(
+    transactions: Transactions,
+    snapshot: Snapshot,
+    store: Store,
+    records: Sequence[Measurement],
+    reason: str = "",
+) -> None:
+    what = ", ".join(cited(snapshot, record) for record in records[:LISTED])
+    if len(records) > LISTED:
+        what += f" and {len(records) - LISTED:,} more"
+    change = transactions.log(store, "confirm", what, reason)
+    store.append([Confirmation(record.number, record.value, change) for record in records])
+
+
+def _question(snapshot: Snapshot, records: Sequence[Measurement]) -> Unconfirmed:
+    causes = [suspicion(snapshot, record, is_stored=False) for record in records[:LISTED]]
+    if len(records) > LISTED:
+        causes.append(f"The same goes for {counted(len(records) - LISTED, 'more value')}.")
+    return Unconfirmed("\n".join(causes), "Correct it, or use $confirm if it is right as it stands.")

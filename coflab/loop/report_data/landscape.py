@@ -1,0 +1,288 @@
+"""Today's predictions over the whole pool, and a t-SNE map of it (van der Maaten and Hinton, 2008).
+
+The map is made from a fixed sample and the literature, and this lab's candidates are placed on it afterwards.
+So it stays the same from round to round, and is computed once.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from hashlib import sha256
+from importlib.metadata import version
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from coflab.arrays import Rows, Space
+from coflab.cache import Arrays, cached
+from coflab.db.records import Sample
+from coflab.loop.outputs.common import Estimate
+from coflab.loop.outputs.model_outputs import TopMonomer
+from coflab.loop.predict.ranking import Ranking, sampled
+from coflab.loop.predict.screen import top_monomers
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.training.forecast import Forecast
+from coflab.pool.base import Pool
+from coflab.pool.candidates import Component, Molecule
+from coflab.surrogate.similarity import squared_distances
+
+Item = TypeVar("Item")
+MOST_POINTS = 2000  # Of one kind in one figure: any more only hide each other.
+
+
+class Roster:
+    """A candidate's key is its number. Another lab's material has a key below 0.
+
+    The hover mentions a whole library, so no `Candidate` is built just to name one.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._outsiders: dict[int, tuple[str, list[int]]] = {}  # Each one's name and parts.
+        self.molecules = [pool.molecule(monomer) for monomer in pool.monomers]
+        self.index = {(one.role, one.smiles): index for index, one in enumerate(self.molecules)}
+
+    def name(self, key: int) -> str:
+        """The id, and what the molecules that are drawn beside it do not say."""
+        if key < 0:
+            return self._outsiders[key][0]
+        return " ".join([self._pool.label(key), *self._pool.distinctions(key)])
+
+    def parts(self, key: int) -> list[int]:
+        """Indices into `molecules`."""
+        return self.parts_of([key])[0]
+
+    def parts_of(self, keys: Sequence[int]) -> list[list[int]]:
+        ours = iter(self._pool.indices(np.array([key for key in keys if key > 0], dtype=int)).tolist())
+        return [list(dict.fromkeys(next(ours))) if key > 0 else self._outsiders[key][1] for key in keys]
+
+    def settings(self, key: int) -> dict[str, float]:
+        return dict(zip(self._pool.problem.numeric, self._pool.settings(np.array([key]))[0], strict=True))
+
+    def labels(self, key: int) -> dict[str, str]:
+        return {name: some[0] for name, some in self._pool.categories(np.array([key])).items()}
+
+    def made_of(self, key: int) -> list[Molecule]:
+        return [self.molecules[index] for index in self.parts(key)]
+
+    def admit(self, sample: Sample) -> int:
+        """The key of another lab's material."""
+        if sample.candidate:
+            return sample.candidate
+        parts = self._pool.subject(sample).components or (Component("repeat unit", sample.unit),)
+        self.molecules += [Molecule("", role, "", "", str(smiles), 0) for role, smiles in parts]
+        end = len(self.molecules)
+        self._outsiders[-end] = sample.name or "Not in the library", list(range(end - len(parts), end))
+        return -end
+
+
+def thinned(ranked: Sequence[Item], most: int = MOST_POINTS) -> list[Item]:
+    """At most `most`: a tenth from the top, and the others evenly from the rest."""
+    if len(ranked) <= most:
+        return list(ranked)
+    top = most // 10
+    return [*ranked[:top], *(ranked[i] for i in np.linspace(top, len(ranked) - 1, most - top).astype(int))]
+
+
+SAMPLE, MOST_OUTSIDE = 800, 400  # t-SNE takes a few seconds for this many.
+FEWEST = 12  # Fewer points than this have no neighbourhoods to show.
+PERPLEXITY = 30
+# The angle is Barnes–Hut's, at the coarse end of its usual range, for speed.
+SETTINGS = {"max_iter": 450, "angle": 0.8, "init": "random", "random_state": 0}
+NEIGHBOURS, PLACING_STEPS = 10, 20
+REACH = 0.3  # Of the map's standard deviation: neighbours further apart than this hardly pull.
+
+Place = tuple[float, float, int]  # x, y and the key.
+
+
+class ChemicalMap(NamedTuple):
+    library: list[Place]
+    literature: list[tuple[Place, str]]  # Each with its source.
+    own: list[Place]
+    of: int  # How many `library` is a sample of, and likewise for the literature.
+    outside_of: int
+
+
+def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
+    snapshot, encoding = forecast.snapshot, forecast.encoding
+    ranked = [one.number for one in snapshot.ranking()]
+    own = thinned(
+        [*dict.fromkeys([*snapshot.pending, *ranked, *sorted(snapshot.measured | snapshot.failed)])]
+    )
+    outside = {encoding.structure(r.sample): r.sample for r in snapshot.instructive if r.sample.source}
+    papers = thinned(list(outside.values()), MOST_OUTSIDE)
+    numbers = forecast.numbers
+    if len(numbers) < FEWEST:
+        return f"A map needs at least {FEWEST} candidates, and this pool has {len(numbers)}."
+    if len(own) + len(papers) < 2:
+        return "Waiting for a first round, or two results, to place on the map."
+    sample = np.sort(np.random.default_rng(0).permutation(numbers)[:SAMPLE])
+    mapped = encoding.rows(sample)
+    if papers:
+        mapped += encoding.sample_rows(papers, [snapshot.standard] * len(papers))
+    distances = _distances(encoding.space, mapped, mapped)
+    if not distances.any():
+        return "These candidates all have the same fragments, so a map would be one point."
+    key = [version("scikit-learn"), f"{PERPLEXITY} {SETTINGS}", sha256(distances.tobytes()).hexdigest()]
+    for _ in forecast.track([key], "Mapping the candidates"):
+        places = cached("t-sne", key, partial(_embed, distances))["places"]
+    own_places = _placed(_distances(encoding.space, encoding.rows(np.array(own, dtype=int)), mapped), places)
+    points = _places([*sample.tolist(), *map(roster.admit, papers)], places)
+    cited = list(zip(points[len(sample) :], (one.doi or one.source for one in papers), strict=True))
+    return ChemicalMap(points[: len(sample)], cited, _places(own, own_places), len(numbers), len(outside))
+
+
+def _places(keys: list[int], places: np.ndarray) -> list[Place]:
+    return [(x, y, key) for key, (x, y) in zip(keys, places.tolist(), strict=True)]
+
+
+def _distances(space: Space, these: Rows, those: Rows) -> np.ndarray:
+    """(n, n') between the square roots of the fragment counts, at unit length, and any other settings."""
+    squared = np.zeros((len(these), len(those)))
+    molecules = [
+        (slot, one.fragments) for slot, one in enumerate(space.components) if one.fragments is not None
+    ]
+
+    def directions(rows: Rows) -> csr_array:
+        counts = csr_array(sum(fragments[rows.parts[:, slot]] for slot, fragments in molecules))
+        return csr_array(counts / np.maximum(counts.sum(axis=1), 1e-9)[:, None]).sqrt()
+
+    if molecules:
+        squared += 2 - 2 * (directions(these) @ directions(those).T).toarray()
+    for slot, component in enumerate(space.components):
+        if component.fragments is None and (span := np.ptp(component.span or component.descriptors)):
+            scaled = (component.descriptors - component.descriptors.min()) / span / len(space.components)
+            squared += squared_distances(scaled[these.parts[:, slot]], scaled[those.parts[:, slot]])
+    return np.sqrt(np.maximum(squared.round(9), 0))
+
+
+def _embed(distances: np.ndarray) -> Arrays:
+    from sklearn.manifold import TSNE
+
+    perplexity = min(PERPLEXITY, (len(distances) - 1) / 3)
+    tsne = TSNE(perplexity=perplexity, metric="precomputed", **SETTINGS)
+    return {"places": tsne.fit_transform(distances).astype(float)}
+
+
+def _placed(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(n, 2) where its neighbours' attraction draws each new point, starting at the nearest.
+
+    A plain mean of the neighbours' places could fall in the void between two clusters.
+    """
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
+    likeness = (np.take_along_axis(distances, nearest, axis=1) + 1e-6) ** -4
+    anchors = places[nearest]
+    placed = anchors[:, 0]
+    for _ in range(PLACING_STEPS):
+        pull = likeness / (1 + ((anchors - placed[:, None]) ** 2).sum(axis=2) / (REACH * places.std()) ** 2)
+        placed = (pull[..., None] * anchors).sum(axis=1) / pull.sum(axis=1, keepdims=True)
+    return placed
+
+
+MOST_SIDE = 170  # Rows or columns of the heat map: with more, a cell is too small to point at.
+MOST_SCATTERED = 12_000  # More points only hide each other.
+
+
+class Side(NamedTuple):
+    """The heat map's rows, or its columns."""
+
+    role: str
+    of: int
+    ranks: list[int]
+    molecules: list[Molecule]
+
+
+class Grid(NamedTuple):
+    rows: Side
+    columns: Side
+    keys: np.ndarray  # 0 where the pool has no such candidate.
+    marks: dict[str, list[tuple[int, int]]]  # The cells in each state.
+    hidden: int  # Candidates whose mark falls outside.
+    shared: bool
+
+
+class Landscape(NamedTuple):
+    screened: int
+    searched: bool  # Too many to score them all.
+    grid: Grid | None
+    scattered: list[int]
+    estimates: dict[int, Estimate]
+    unproposable: set[int]
+    top: dict[str, list[TopMonomer]]
+
+
+def landscape(ranking: Ranking) -> Landscape | str:
+    snapshot, pool, numbers = ranking.forecast.snapshot, ranking.forecast.pool, ranking.forecast.numbers
+    if not len(numbers):
+        return f"No {pool.noun} here can be proposed, so there is nothing to rank."
+    touched = [*snapshot.pending, *(one.number for one in snapshot.ranking()), *sorted(snapshot.failed)]
+    marked = np.array(thinned([*dict.fromkeys([*touched, *sorted(snapshot.measured)])]), dtype=int)
+    marked, means = marked[np.isin(marked, numbers)], ranking.monomer_means(numbers)
+    if searched := ranking.is_searched(numbers):
+        best = ranking.best(numbers, top=MOST_SCATTERED // 10)
+        scattered, order = np.append(best, sampled(numbers, MOST_SCATTERED - len(best))), numbers
+    else:
+        order = ranking.best(numbers)
+        scattered = order[thinned(range(len(order)), MOST_SCATTERED)]
+    scattered, grid = ranking.best(np.union1d(scattered, marked)), _grid(snapshot, order, means, touched)
+    shown = np.union1d(scattered, grid.keys[grid.keys > 0] if grid else scattered)
+    estimates = dict(zip(shown.tolist(), ranking.estimates(shown), strict=True))
+    # These are not ranked, but leaving out their cells would break the heat map into a lattice.
+    unranked = set(shown[~np.isin(shown, numbers)].tolist())
+    top = {role: some for role, some in top_monomers(pool, means).items() if len(some) > 1}
+    return Landscape(len(numbers), searched, grid, scattered.tolist(), estimates, unranked, top)
+
+
+def _grid(
+    snapshot: Snapshot, ranked: np.ndarray, means: dict[str, dict[int, float]], touched: list[int]
+) -> Grid | None:
+    """Over the two roles with the most molecules. A cell that several candidates share shows their first."""
+    pool, roles = snapshot.pool, snapshot.problem.roles
+    slots = sorted(sorted(range(len(roles)), key=lambda slot: -len(means[roles[slot]]))[:2])
+    if len(slots) < 2 or min(len(means[roles[slot]]) for slot in slots) < 2:
+        return None
+    wanted = pool.positions(np.array(touched, dtype=int))
+    sides, places = [], []
+    for slot in slots:
+        order = np.array(list(means[roles[slot]]))
+        ranks = _ranks_shown(order, wanted[:, slot])
+        place = np.full(len(pool.by_role[roles[slot]]) + 1, -1)  # The last is for other linkages.
+        place[order[ranks]] = np.arange(len(ranks))
+        places.append(place)
+        molecules = [pool.molecule(pool.by_role[roles[slot]][position]) for position in order[ranks]]
+        sides.append(Side(roles[slot], len(order), (ranks + 1).tolist(), molecules))
+
+    def located(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        positions = pool.positions(numbers)
+        rows, columns = (place[positions[:, slot]] for place, slot in zip(places, slots, strict=True))
+        inside = (rows >= 0) & (columns >= 0)
+        return numbers[inside], rows[inside], columns[inside]
+
+    on_axis = {(side.role, one.smiles) for side in sides for one in side.molecules}
+    holds = np.array([(one.role, one.smiles) in on_axis for one in pool.monomers])
+    ranked = ranked[holds[pool.indices(ranked)].any(axis=1)]
+    if not len(located(ranked)[0]):
+        return None
+    numbers, rows, columns = located(np.append(ranked, np.flatnonzero(~pool.proposable()) + 1))
+    keys = np.zeros([len(side.ranks) for side in sides], dtype=int)
+    cells, best = np.unique(rows * keys.shape[1] + columns, return_index=True)
+    keys.flat[cells] = numbers[best]
+    marks, hidden = {}, 0
+    tried, failed = snapshot.measured, snapshot.failed - snapshot.measured
+    for state, members in {"measured": tried, "pending": set(snapshot.pending), "failed": failed}.items():
+        inside, rows, columns = located(np.array(sorted(members), dtype=int))
+        marks[state] = sorted({*zip(rows.tolist(), columns.tolist(), strict=True)})
+        hidden += len(members) - len(inside)
+    return Grid(sides[0], sides[1], keys, marks, hidden, shared=len(cells) < len(numbers))
+
+
+def _ranks_shown(order: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Indices into `order`: a third from its top, up to a third that were used, the rest evenly spaced."""
+    if len(order) <= MOST_SIDE:
+        return np.arange(len(order))
+    third = MOST_SIDE // 3
+    rank_of = {position: rank for rank, position in enumerate(order.tolist())}
+    used = dict.fromkeys(rank for position in wanted.tolist() if (rank := rank_of.get(position, 0)) >= third)
+    kept = [*range(third), *list(used)[:third]]
+    rest = np.setdiff1d(np.arange(len(order)), kept)
+    return np.union1d(kept, rest[np.linspace(0, len(rest) - 1, MOST_SIDE - len(kept)).astype(int)])

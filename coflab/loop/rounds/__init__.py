@@ -1,1 +1,0 @@
-"""Choosing a batch, opening a round, and following it to its end."""

@@ -1,0 +1,1 @@
+"""Looking through candidates, pending work and files. Nothing here is stored."""

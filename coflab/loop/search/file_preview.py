@@ -1,0 +1,44 @@
+"""The top of a file as it stands, for someone who has to say what its columns hold."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from coflab.errors import LabError
+from coflab.loop.imports.expecting import expected
+from coflab.loop.state.transactions import Transactions
+from coflab.sheets.formats.grid import Row
+from coflab.sheets.results.columns import results_layout
+from coflab.sheets.stock import STOCK_LAYOUT
+from coflab.sheets.table.headings import IGNORE, choices
+from coflab.sheets.table.source import all_pages
+
+ROWS, COLUMNS = 8, 40
+
+
+class Glimpse(NamedTuple):
+    title: str
+    rows: list[Row]
+    headings: list[str]
+    meanings: list[str]  # What a column can be said to hold.
+
+
+def peek(transactions: Transactions, path: Path, is_stock: bool, encoding: str | None) -> list[Glimpse]:
+    """Nothing, if it cannot be read as a table at all."""
+    snapshot = transactions.read()
+    layout = (
+        STOCK_LAYOUT if is_stock else results_layout(snapshot.pool.result_columns(), expected(snapshot, ""))
+    )
+    try:
+        pages = all_pages(path, layout, encoding)
+    except LabError:
+        return []
+    return [
+        Glimpse(
+            page.grid.title,
+            [(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: page.header.start + ROWS]],
+            page.header.headings[:COLUMNS],
+            [IGNORE, *sorted(choices(layout.fields), key=str.casefold)],
+        )
+        for page in pages
+        if page.grid.rows
+    ]

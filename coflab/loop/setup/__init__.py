@@ -1,0 +1,1 @@
+"""What a campaign works with: its pool, stock, objectives, conditions and rules."""

@@ -1,0 +1,215 @@
+"""The chemist's say: standard conditions, chemical rules, exclusions, claims and cancellations."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from coflab.arguments import ConditionWords, Id, one_of, several
+from coflab.chem.chemical_rules import Rule, chemical_rules
+from coflab.chem.linking.linkages import DRAWN
+from coflab.db.rows import Cancellation, Claim, DroppedTask, Exclusion, Proposal, RuleSwitch, Task
+from coflab.domain.conditions import Conditions
+from coflab.errors import Conflict, LabError
+from coflab.loop import listing
+from coflab.loop.outputs.round_outputs import Awaited, Claimed
+from coflab.loop.outputs.setup_outputs import Ban, Bans, RuleEntry, Rules, Standard
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.loop.supply.vetting import RULED_OUT, Vetting
+from coflab.pool.base import Pool, UnknownName
+from coflab.sheets.values.conditions import parse_conditions
+from coflab.wording import counted
+
+
+def standard_conditions(
+    transactions: Transactions, *, reset: bool = False, reason: str = "", **conditions: Unpack[ConditionWords]
+) -> Standard:
+    """The standard conditions, after changing any that are given."""
+    stated = parse_conditions(**conditions)
+    with transactions.write(dry_run=stated == Conditions() and not reset) as (snapshot, store):
+        snapshot.problem.need_conditions()
+        usual = snapshot.problem.reaction.standard
+        standard = stated.over(usual if reset else snapshot.standard).beside(usual)
+        if standard.agent_fraction is None and not standard.agent_molarity:
+            raise LabError(
+                f"Nothing says how much {standard.agent}.", "Give that too, such as $agent_fraction 10%."
+            )
+        changed = standard != snapshot.standard
+        if changed:
+            change = transactions.log(store, "conditions", f"{snapshot.standard} → {standard}", reason)
+            store.set_standard(standard, change)
+        after = Snapshot(store, snapshot.pool) if changed else snapshot
+    matching = sum(after.is_standard(record.conditions) for record in snapshot.measurements)
+    return Standard(standard, str(standard), changed, matching, len(snapshot.measurements) - matching)
+
+
+def cancel(
+    transactions: Transactions, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
+) -> list[Awaited]:
+    """Release pending syntheses, assays and recipes, which can then be proposed again."""
+    if [bool(ids), round is not None, all].count(True) != 1:
+        raise LabError("It is not clear what to cancel.", "Give some ids, or $round N, or $all.")
+    with transactions.write() as (snapshot, store):
+        pool = snapshot.pool
+        numbers = list(dict.fromkeys(pool.find(typed) for typed in ids))
+        waiting: list[Proposal | Task] = [*snapshot.pending.values(), *snapshot.pending_tasks]
+        if idle := [pool.label(n) for n in numbers if n not in {one.candidate for one in waiting}]:
+            raise LabError(f"Not pending, so nothing was cancelled: {', '.join(idle)}.", "See `lab status`.")
+        dropped = [one for number in numbers for one in waiting if one.candidate == number]
+        if not (dropped := dropped or [one for one in waiting if all or one.round == round]):
+            raise LabError(f"Nothing is pending{'' if all else ' in that round'}.", "See `lab status`.")
+        change = transactions.log(
+            store, "cancel", ", ".join(pool.label(one.candidate) for one in dropped), reason
+        )
+        store.append([Cancellation(one.id, change) for one in dropped if isinstance(one, Proposal)])
+        store.append([DroppedTask(one.id, change) for one in dropped if isinstance(one, Task)])
+    return [listing.awaited(pool, one) for one in dropped]
+
+
+def exclude(
+    transactions: Transactions,
+    id: Id | None = None,
+    *,
+    monomer: str | None = None,
+    substructure: str | None = None,
+    lift: bool = False,
+    reason: str = "",
+) -> Bans:
+    """Ban a candidate, substructure, monomer or label, or `lift` the ban. With none named, list the bans."""
+    named = sum(one is not None for one in (id, monomer, substructure))
+    if named > 1 or (lift and not named):
+        raise LabError("A ban is of one thing.", "Give an id, or $monomer, or $substructure.")
+    with transactions.write(dry_run=not named) as (snapshot, store):
+        pool, after, notes = snapshot.pool, snapshot, []
+        if named:
+            kind, subject = _subject(pool, id, monomer, substructure)
+            what = _in_words(pool, kind, subject)
+            if any((kind, subject) == banned[:2] for banned in snapshot.exclusions) != lift:
+                raise LabError(
+                    f"{what} is {'not' if lift else 'already'} excluded.", "`lab exclude` lists what is."
+                )
+            change = transactions.log(store, "allow" if lift else "exclude", what, reason)
+            store.append([Exclusion(kind, subject, lift, change)])
+            after = Snapshot(store, pool)
+            affected = counted(int((after.excluded != snapshot.excluded).sum()), pool.noun)
+            notes.append(f"{'Allowed' if lift else 'Excluded'} {what}, which affects {affected}.")
+        notes += listing.on_barred(after)
+        return Bans(bans(after), int(after.excluded.sum()), notes)
+
+
+def bans(snapshot: Snapshot) -> list[Ban]:
+    made = ((one, snapshot.changes[one.change]) for one in snapshot.exclusions)
+    return [
+        Ban(
+            one.kind,
+            _in_words(snapshot.pool, one.kind, one.subject),
+            by.who,
+            by.at,
+            by.why,
+            _as_typed(snapshot.pool, one),
+        )
+        for one, by in made
+    ]
+
+
+def _subject(pool: Pool, id: object, monomer: str | None, substructure: str | None) -> tuple[str, str]:
+    if monomer is not None:
+        try:
+            return "monomer", pool.find_monomer(monomer).key
+        except UnknownName:
+            # A category's labels are stored like molecules, and are banned like them.
+            if label := pool.find_label(monomer):
+                return "monomer", label
+            raise
+    if substructure is None:
+        return "candidate", str(pool.find(id))
+    from coflab.chem.molecules import matches
+
+    if not matches([one.smiles for one in pool.monomers], substructure).any():
+        raise LabError(
+            f"No monomer contains {substructure}, so that would exclude nothing.", "Check the pattern."
+        )
+    return "substructure", substructure.strip()
+
+
+def _as_typed(pool: Pool, ban: Exclusion) -> str:
+    if ban.kind == "candidate":
+        return pool.label(int(ban.subject))
+    return pool.monomer_id(pool.by_key[ban.subject]) if ban.subject in pool.by_key else ban.subject
+
+
+def _in_words(pool: Pool, kind: str, subject: str) -> str:
+    if kind == "candidate":
+        return str(pool.candidate(int(subject)))
+    if kind == "monomer" and subject not in pool.by_key:
+        return subject
+    if kind == "monomer":
+        monomer = pool.by_key[subject]
+        return f"monomer {pool.monomer_id(monomer)} ({pool.molecule(monomer)})"
+    return f"substructure {subject}"
+
+
+def rules(
+    transactions: Transactions, *, off: Sequence[str] = (), on: Sequence[str] = (), reason: str = ""
+) -> Rules:
+    """List the rules that keep unsound COFs out of batches, after switching some `off` or back `on`."""
+    names = [rule.name for rule in chemical_rules()]
+    to_stop, to_start = ([one_of(name, "rule", names) for name in several(given)] for given in (off, on))
+    if both := set(to_stop) & set(to_start):
+        raise LabError(f"The rule {both.pop()} cannot be both off and on.", "Give it to $off or to $on.")
+    with transactions.write(dry_run=not (to_stop or to_start)) as (snapshot, store):
+        snapshot.problem.need_frameworks("chemical rules")
+        if switches := dict.fromkeys(to_stop, False) | dict.fromkeys(to_start, True):
+            what = ", ".join(f"{name} {'on' if is_on else 'off'}" for name, is_on in switches.items())
+            change = transactions.log(store, "rules", what, reason)
+            store.append([RuleSwitch(name, is_on, change) for name, is_on in switches.items()])
+            snapshot = Snapshot(store, snapshot.pool)
+    pool, vetting = snapshot.pool, Vetting(snapshot)
+    searched = pool.numbers[pool.proposable() & pool.of_linkages([*pool.problem.linkages, DRAWN])]
+    entries = [
+        RuleEntry(
+            name=rule.name,
+            question=rule.question,
+            reason=rule.reason,
+            when=rule.when or "always",
+            prior=rule.chance,
+            chance=round(vetting.chances[rule], 2),
+            effect=_effect(vetting, rule),
+            cofs=int(vetting.objects_to(rule, searched).sum()),
+        )
+        for rule in vetting.rules
+    ]
+    return Rules(entries, ruled_out=int(vetting.ruled_out(searched).sum()), searched=len(searched))
+
+
+def _effect(vetting: Vetting, rule: Rule) -> str:
+    if vetting.is_switched_off(rule):
+        return "switched off"
+    if not vetting.is_in_force(rule):
+        return "does not apply"
+    if vetting.rules_out(rule):
+        return RULED_OUT
+    if vetting.is_overturned(rule):
+        return "overturned"
+    return "ranked lower"
+
+
+def claim(transactions: Transactions, *ids: Id, release: bool = False, force: bool = False) -> list[Claimed]:
+    """Put your name on pending candidates, or `release` them. Another's claim yields only to `force`."""
+    with transactions.write() as (snapshot, store):
+        pool = snapshot.pool
+        if not (numbers := list(dict.fromkeys(map(pool.find, ids)))):
+            raise LabError("Nothing is named.", "Give the id of something that is pending.")
+        waiting = {*snapshot.pending, *(task.candidate for task in snapshot.pending_tasks)}
+        for number in numbers:
+            if number not in waiting:
+                raise LabError(f"{pool.label(number)} is not pending.", "`lab status` lists what is.")
+            if (
+                not force
+                and (owner := snapshot.owner(number))
+                and owner.casefold() != transactions.user.casefold()
+            ):
+                raise Conflict(f"{owner} has claimed {pool.label(number)}.", "To overrule that, use $force.")
+        labels = ", ".join(map(pool.label, numbers))
+        change = transactions.log(store, "claim", f"{labels}: {'released' if release else transactions.user}")
+        store.append([Claim(number, "" if release else transactions.user, change) for number in numbers])
+    return [Claimed(pool.candidate(number), None if release else transactions.user) for number in numbers]

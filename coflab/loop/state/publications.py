@@ -1,0 +1,51 @@
+"""Which COFs count as published: those in the group's own literature tables, and those in coflab's index."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+import numpy as np
+
+from coflab.chem.catalogue.monomer_names import spelling
+from coflab.chem.catalogue.published import Publication
+from coflab.loop.state.snapshot import Snapshot
+
+
+@lru_cache(maxsize=1)
+def listed_outside(snapshot: Snapshot) -> dict[int, list[Publication]]:
+    """Return where the imported tables report each COF. A row with no name goes by its table's."""
+    if not snapshot.pool.is_library:
+        return {}
+    listed: dict[int, dict[Publication, None]] = defaultdict(dict)
+    for sample in dict.fromkeys(record.sample for record in snapshot.live if record.sample.source):
+        if number := snapshot.pool.candidate_of(sample):
+            listed[number][Publication(sample.name or f"a COF in {sample.source}", sample.doi or None)] = None
+    return {number: list(publications) for number, publications in listed.items()}
+
+
+def publications(snapshot: Snapshot, number: int) -> list[Publication]:
+    """Return the papers that report a COF, those of the group's own tables first.
+
+    An entry of the index gives way to a row of those tables that cites the same paper for this COF, or
+    that gives the same name in the same paper to any COF.
+    """
+    making, listed = snapshot.pool.making(number), listed_outside(snapshot)
+    own = listed.get(number, [])
+    cited = {paper.doi.casefold() for paper in own if paper.doi}
+    named = {_name_in_paper(paper) for papers in listed.values() for paper in papers}
+    indexed = making.published if making else []
+    return own + [
+        paper
+        for paper in indexed
+        if (paper.doi or "").casefold() not in cited and _name_in_paper(paper) not in named
+    ]
+
+
+def is_published(snapshot: Snapshot) -> np.ndarray:
+    """Return (size,) whether each COF is in the index or in one of the group's tables."""
+    published = snapshot.pool.is_published()
+    published[np.array(list(listed_outside(snapshot)), dtype=int) - 1] = True
+    return published
+
+
+def _name_in_paper(paper: Publication) -> tuple[str, str]:
+    return spelling(paper.name), (paper.doi or "").casefold()

@@ -1,0 +1,1 @@
+"""Whether a candidate can be had, will crystallise and can work."""

@@ -1,0 +1,233 @@
+"""Three questions about each candidate: can we get its monomers, will it crystallise, and can it work."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from coflab.acquisition import feasibility
+from coflab.acquisition.cost import distinct
+from coflab.chem.catalogue.builtin_monomers import MADE, SOLD, supply_labels
+from coflab.chem.catalogue.published import papers_using
+from coflab.chem.chemical_rules import CRYSTALLISE, WORK
+from coflab.chem.linking.linkages import UNIT
+from coflab.db.records import BandEdges
+from coflab.db.rows import Monomer
+from coflab.domain.recipes import Recipe
+from coflab.loop.outputs.setup_outputs import Assessment
+from coflab.loop.recipes.recipe_statistics import family_of
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.syntheses import Attempt, attempts
+from coflab.loop.supply.vetting import Vetting
+from coflab.pool.encoding import Encoding
+from coflab.surrogate.success import chance_of_success
+
+IS_SOLD, TO_MAKE, USED_BEFORE, UNKNOWN = "sold", "has to be made", "used before", "not known"
+# By a stock entry's status, or by the label of a built-in monomer.
+ROUTES = {
+    "shelf": "on the shelf",
+    "buy": IS_SOLD,
+    "make": TO_MAKE,
+    "unavailable": "cannot be had",
+    SOLD: IS_SOLD,
+    MADE: TO_MAKE,
+}
+
+
+class Supply:
+    """Arrays over the pool's monomers."""
+
+    def __init__(self, snapshot: Snapshot, encoding: Encoding) -> None:
+        self.snapshot, self.pool, self._encoding = snapshot, snapshot.pool, encoding
+        self.stock = [snapshot.stock.get(monomer.key) for monomer in self.pool.monomers]
+        self.on_shelf = np.array(
+            [bool(entry and entry.status == "shelf") for entry in self.stock], dtype=bool
+        )
+        self.prices = np.array([entry.price if entry else None for entry in self.stock], dtype=float)
+        self.used = last_use(snapshot) > [entry.change if entry else 0 for entry in self.stock]
+        drawn = np.array(
+            [self.pool.is_library and one.role == UNIT for one in self.pool.monomers], dtype=bool
+        )
+        self.new = ~(self.on_shelf | self.used) & ~drawn
+        self.vetting = Vetting(snapshot)
+        self._routes = np.array(
+            [supply_route(snapshot, monomer) for monomer in self.pool.monomers], dtype=object
+        )
+        # Using such a monomer does not put it on the shelf: a chemist makes enough for a few COFs.
+        self.to_make = self._routes == TO_MAKE
+        self.ease = self._ease()
+        # A user's pool with no stock list is a list of things that can all be had.
+        self.matters = self.pool.is_library or bool(snapshot.stock)
+        self._tried, self._blame = _outcomes(snapshot)
+        self._worked = np.isnan(self._blame)
+        # How many syntheses with each monomer worked, and how many of its candidates failed.
+        self.worked, self.failed = (self._uses(self._tried[self._worked == one]) for one in (True, False))
+
+    @cached_property
+    def late(self) -> np.ndarray:
+        """Has to be bought, and would not arrive within a round."""
+        days = np.array([(entry.lead_days or 0.0) if entry else 0.0 for entry in self.stock])
+        return self.new & (days > feasibility.ROUND_DAYS)
+
+    @cached_property
+    def unpublished(self) -> np.ndarray:
+        """In no paper of CURATED-COFs. A monomer that the user supplied or listed is not held to that."""
+        if self.pool.setup.library != "built-in":
+            return np.zeros(len(self.stock), dtype=bool)
+        monomers = self.pool.monomers
+        indexed = {monomer.role for monomer in monomers if papers_using(monomer.key)}
+        judged = [one.role in indexed and one.usage in ("known", "rare") for one in monomers]
+        unused = [
+            not (entry or papers_using(one.key)) for one, entry in zip(monomers, self.stock, strict=True)
+        ]
+        return np.logical_and(judged, unused)
+
+    @cached_property
+    def is_repeated(self) -> np.ndarray:
+        """Has two or more assays behind it, under the standard conditions."""
+        counted = filter(self.snapshot.counts, self.snapshot.measurements)
+        return self._uses(np.array([record.sample.candidate for record in counted], dtype=int)) > 1
+
+    def route(self, member: int) -> str:
+        """Return how a monomer is had, in words."""
+        if self.used[member] and self._routes[member] in (IS_SOLD, UNKNOWN):
+            return USED_BEFORE
+        return str(self._routes[member])
+
+    def assessment(self, number: int) -> Assessment | None:
+        """Return the three answers for a COF. A user's own pool has no chemistry that coflab could judge."""
+        if not self.pool.is_library:
+            return None
+        numbers, monomers = np.array([number]), self.pool.monomers
+        members = [member for member in self.monomers_of(number) if monomers[member].role != UNIT]
+        return Assessment(
+            supply={monomers[member].short_name: self.route(member) for member in members},
+            crystallises=round(float(self.crystallises(numbers)[0]), 3),
+            works=round(float(self.vetting.chance(WORK, numbers)[0]), 3),
+            objections=self.vetting.objections(number),
+        )
+
+    def monomers_of(self, number: int) -> list[int]:
+        return list(dict.fromkeys(self.pool.members(np.array([number]))[0].tolist()))
+
+    def availability(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) from 0 to 1: how easily a crystalline sample is had, whether or not it can work."""
+        return self.crystallises(numbers) * self.ease_of(numbers)
+
+    def ease_of(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) how easily all of a candidate's monomers are had."""
+        return self._product(self.ease, numbers)
+
+    def chance(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) that making a candidate gives a working catalyst, once its monomers are at hand."""
+        return self.crystallises(numbers) * self.vetting.chance(WORK, numbers)
+
+    def crystallises(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) the chance that a candidate forms, once its monomers are at hand."""
+        return self.precedent(numbers) * self.vetting.chance(CRYSTALLISE, numbers) * self.success(numbers)
+
+    def precedent(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) that chance as far as the net, the linkage and the amine go."""
+        return self._encoding.feasibility(numbers, self._tried[self._worked])
+
+    def success(self, numbers: np.ndarray) -> np.ndarray:
+        """The chance that a synthesis works, once any has failed for a chemical reason."""
+        if self._worked.all():
+            return np.ones(len(numbers))
+        tried, asked = map(self._encoding.monomer_rows, (self._tried, numbers))
+        outcomes = np.where(self._worked, 1.0, feasibility.excused(self._blame))
+        chance = chance_of_success(self._encoding.space, tried, outcomes, asked)
+        return chance * self.track_record(numbers) if self.matters else chance
+
+    def track_record(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) 1, unless a monomer has failed in one candidate after another and never worked."""
+        blamed = self._uses(self._tried, np.nan_to_num(self._blame))
+        return self._product(feasibility.track_record(self.worked, blamed), numbers)
+
+    def _product(self, factors: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        members = self.pool.members(numbers)
+        return factors[members].prod(axis=1, where=distinct(members))
+
+    def _uses(self, numbers: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        members = self.pool.members(numbers)
+        counted = distinct(members)
+        spread = None if weights is None else np.repeat(weights, counted.sum(axis=1))
+        return np.bincount(members[counted], spread, minlength=len(self.stock))
+
+    def _ease(self) -> np.ndarray:
+        ease = self._encoding.ease()
+        if self.pool.is_library:
+            ease[self.used] = feasibility.USED
+        for index, entry in enumerate(self.stock):
+            if entry and entry.status == "buy":
+                ease[index] = (
+                    feasibility.USED if self.used[index] else feasibility.purchase_ease(entry.lead_days)
+                )
+            elif entry and entry.status != "make":
+                ease[index] = entry.status == "shelf"
+        ease[self.to_make] *= feasibility.HOME_MADE
+        return ease
+
+
+def supply_route(snapshot: Snapshot, monomer: Monomer) -> str:
+    """Return how a monomer is had: as the stock list says, or else as coflab's own list does."""
+    if entry := snapshot.stock.get(monomer.key):
+        return ROUTES[entry.status]
+    if not snapshot.pool.is_library:
+        return UNKNOWN
+    return ROUTES.get(supply_labels().get(monomer.key, ""), UNKNOWN)
+
+
+def _outcomes(snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray]:
+    """(k,) the candidates of syntheses, and the monomers' blame for each, which is NaN where it worked.
+
+    However often a candidate fails, that is one failure of its monomers.
+    """
+    made = attempts(snapshot)
+    worked = dict.fromkeys((one.candidate, one.sample) for one in made if one.worked)
+
+    def procedure(one: Attempt) -> Recipe | None:
+        return one.recipe and one.recipe.procedure(family_of(snapshot.pool, one.candidate).usual)
+
+    failures = [one for one in made if one.failed]
+    rescues: dict[int, set[Recipe]] = defaultdict(set)
+    outcomes: dict[Recipe, set[tuple[int, bool]]] = defaultdict(set)
+    for one in made if failures else ():
+        if (one.worked or one.failed) and (recipe := procedure(one)):
+            outcomes[recipe].add((one.candidate, one.failed))
+            rescues[one.candidate] |= {recipe} if one.worked else set()
+    blame: dict[int, float] = {}
+    for one in failures:
+        recipe = procedure(one)
+        if not rescues[one.candidate] - {recipe}:  # Or else another recipe has cleared the monomers.
+            share = _blame(snapshot, one.candidate, outcomes[recipe]) if recipe else 1.0
+            blame[one.candidate] = max(share, blame.get(one.candidate, 0.0))
+    numbers = np.array([*(number for number, _ in worked), *blame], dtype=int)
+    return numbers, np.array([*[np.nan] * len(worked), *blame.values()])
+
+
+def _blame(snapshot: Snapshot, number: int, same_recipe: set[tuple[int, bool]]) -> float:
+    """The recipe is judged on COFs of other monomers, or a bad monomer would excuse itself."""
+    others = np.array(list(same_recipe), dtype=int)
+    own = snapshot.pool.members(np.array([number]))
+    unrelated = others[~np.isin(snapshot.pool.members(others[:, 0]), own).any(axis=1)]
+    return feasibility.blame(int(unrelated[:, 1].sum()), len(unrelated))
+
+
+def last_use(snapshot: Snapshot, before_round: int | None = None) -> np.ndarray:
+    """(m,) the last change that made, or set out to make, something from each monomer; 0 if none has.
+
+    A stock entry from after that change overrides it: the bottle has run out since.
+    """
+    uses = [
+        (number, snapshot.first_change(record), record.round)
+        for number, records in snapshot.own.items()
+        for record in records
+        if not (isinstance(record, BandEdges) and record.computed)
+    ]
+    uses += [(number, proposal.change, proposal.round) for number, proposal in snapshot.pending.items()]
+    numbers, changes, rounds = np.array(uses, dtype=int).reshape(-1, 3).T
+    kept = rounds < (before_round or np.inf)
+    last = np.zeros(len(snapshot.pool.monomers), dtype=int)
+    np.maximum.at(last, snapshot.pool.members(numbers[kept]), changes[kept, None])
+    return last

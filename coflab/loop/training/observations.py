@@ -1,0 +1,113 @@
+"""From a snapshot's measurements to the observations that the model learns from."""
+
+import math
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from coflab.arrays import Observations
+from coflab.db.records import Measurement, Record
+from coflab.domain.conditions import NEUTRAL_PH, Conditions
+from coflab.fitted import Memo
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.training.condition_coverage import setup_of
+from coflab.pool.encoding import Encoding
+
+LOADING_STEP, PH_STEP = 1.5, 2.0  # The width of a class of loadings, as a factor, and of pH values.
+
+
+class TrainingData:
+    def __init__(self, snapshot: Snapshot, encoding: Encoding) -> None:
+        self._snapshot, self._encoding = snapshot, encoding
+
+    @property
+    def believed(self) -> list[Measurement]:
+        return self._snapshot.instructive
+
+    @cached_property
+    def observations(self) -> Observations:
+        snapshot, records = self._snapshot, self.believed
+        structures = [self._encoding.structure(record.sample) for record in records]
+        one_of_each = dict(zip(structures, (record.sample for record in records), strict=True))
+        proposals = [snapshot.proposals.get(r.proposal or 0) if snapshot.counts(r) else None for r in records]
+        return Observations(
+            rows=self._encoding.sample_rows([r.sample for r in records], [r.conditions for r in records]),
+            values=np.array([record.value for record in records], dtype=float),
+            below=np.array([record.bound == "<" for record in records], dtype=bool),
+            candidate=codes(structures),
+            sample=codes(record.sample for record in records),
+            source=_sources(snapshot, records),
+            round=np.array([record.round for record in records], dtype=int),
+            memos=tuple(Memo.from_json(proposal.memo) if proposal else None for proposal in proposals),
+            cuts=self._encoding.cuts(list(one_of_each.values())) if records else None,
+            maximize=snapshot.problem.objective.maximize,
+            floor=snapshot.problem.quantity.floor,
+            origin=origins(records),
+        )
+
+    def name_of(self, source: int) -> str:
+        """Return the outside table, or the set-up of this lab, that has this code among the observations."""
+        record = self.believed[int(np.argmax(self.observations.source == source))]
+        return record.sample.source or f"this lab at {setup_of(record.conditions)}"
+
+    def anchor_on(self, numbers: Collection[int]) -> None:
+        """Predict for the setup of these records. The standard setup then counts as another lab's would."""
+        observations = self.observations
+        source = np.where([record.number in numbers for record in self.believed], 0, observations.source + 1)
+        self.observations = replace(
+            observations, source=np.unique(source, return_inverse=True)[1], memos=(None,) * len(source)
+        )
+
+
+def codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarray:
+    """Number the keys in order of appearance."""
+    codes = {key: code for code, key in enumerate(first)}
+    return np.array([codes.setdefault(key, len(codes)) for key in keys], dtype=int)
+
+
+def origins(records: Sequence[Record]) -> np.ndarray:
+    """Number the paper and each part of the set-up of each outside record, with 0 where it is silent."""
+    keys = [
+        _origin(record.sample.doi, record.conditions) if record.sample.source else OURS for record in records
+    ]
+    return np.column_stack([codes((key[at] for key in keys), first=[None]) for at in range(len(OURS))])
+
+
+class Origin(NamedTuple):
+    """What an outside value may owe to where it was measured. Like loadings and pH values share a class."""
+
+    paper: str | None = None
+    light: str | None = None
+    loading: int | None = None
+    ph: int | None = None
+    water: str | None = None
+    other: str | None = None
+
+
+OURS = Origin()
+
+
+def _origin(doi: str, conditions: Conditions) -> Origin:
+    light = "".join((conditions.light or "").casefold().split())
+    loading = round(math.log(conditions.loading, LOADING_STEP)) if conditions.loading else None
+    ph = None if conditions.ph is None else round((conditions.ph - NEUTRAL_PH) / PH_STEP)
+    return Origin(doi.casefold() or None, light or None, loading, ph, conditions.water, conditions.other)
+
+
+def _sources(snapshot: Snapshot, records: list[Measurement]) -> np.ndarray:
+    """Number each outside table, and each other pH, light or loading used in this lab. The standard is 0."""
+    setups = [setup_of(snapshot.standard)]
+
+    @cache
+    def setup(stated: Conditions) -> Conditions:
+        conditions = setup_of(stated)
+        others = slice(snapshot.is_variation(stated), None)  # Which leaves out the standard.
+        if not any(map(conditions.same_setup, setups[others])):
+            setups.append(conditions)
+        return next(filter(conditions.same_setup, setups[others]))
+
+    keys = (record.sample.source or setup(record.conditions) for record in records)
+    return codes(keys, first=setups[:1])

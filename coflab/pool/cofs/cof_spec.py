@@ -1,0 +1,115 @@
+"""A COF as its route and monomers, whether or not the campaign has it yet."""
+
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from math import lcm
+from typing import NamedTuple
+
+from coflab.chem.linking import nets
+from coflab.chem.linking.linkages import (
+    DRAWN,
+    ROUTES,
+    answers_to,
+    linkage_among,
+    route_among,
+    route_of,
+    sides,
+)
+from coflab.db.rows import Monomer
+from coflab.errors import LabError
+from coflab.wording import counted
+
+NEW = -1  # The position of a monomer that the campaign does not have.
+MOST_MONOMERS = 3
+RATIO = re.compile(r"[0-9]{0,6}[.,]?[0-9]{1,6} ?%?( ?[:/] ?[0-9]{0,6}[.,]?[0-9]{1,6} ?%?)+")
+NEAR = 0.03  # How far a typed ratio may be from balancing the groups, as rounding would put it.
+
+
+class CofSpec(NamedTuple):
+    route: str
+    monomers: tuple[Monomer, ...]
+    ratio: tuple[int, ...] = ()  # Of each monomer in the repeat unit, where two share a role.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        """As it can be typed in place of an id."""
+        monomers = " + ".join(one.short_name for one in self.monomers)
+        return f"{monomers} {qualifier(self.route, self.ratio)}".rstrip()
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.route, frozenset(
+            zip((one.key for one in self.monomers), self.ratio or (0, 0), strict=False)
+        )
+
+
+def qualifier(route: str, ratio: Sequence[int]) -> str:
+    """In brackets, what a list of the monomers would leave unsaid."""
+    is_plain = route == DRAWN or (len(sides(route)) > 1 and not ROUTES[route].converts)
+    said = [route] * (not is_plain) + [":".join(map(str, ratio))] * bool(ratio)
+    return f"({', '.join(said)})" * bool(said)
+
+
+def in_order(cof: CofSpec, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer], list[int]]:
+    """The library's own monomers and the ratio, in the one order in which a block lists them."""
+    monomers, roles = [by_key[one.key] for one in cof.monomers], sides(cof.route)
+    order = sorted(
+        range(len(monomers)), key=lambda at: (roles.index(monomers[at].role), monomers[at].position)
+    )
+    return [monomers[at] for at in order], [cof.ratio[at] for at in order if cof.ratio]
+
+
+def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str = "") -> CofSpec:
+    """What these monomers form, or a refusal that says why they form nothing."""
+    if len({one.key for one in monomers}) < len(monomers):
+        raise LabError("The same monomer is given twice.", "Give each once.")
+    try:
+        route = route_among(monomers)
+    except LabError:
+        route = route_among(monomers, linkage and route_of(linkage))
+    if linkage and not answers_to(actual := linkage_among(monomers, route), linkage):
+        if sides(route_of(linkage)) != sides(route) or route_of(linkage) == route:
+            cause = f"These monomers give the {actual} linkage, not the {linkage}."
+            raise LabError(cause, "Mend the monomers or the linkage.")
+        route = route_of(linkage)
+    linkage_among(monomers, route)
+    shares, notes = _shares(route, monomers, ratio)
+    order = sorted(range(len(monomers)), key=lambda at: sides(route).index(monomers[at].role))
+    return CofSpec(
+        route, tuple(monomers[at] for at in order), tuple(shares[at] for at in order if shares), notes
+    )
+
+
+def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[int, ...], tuple[str, ...]]:
+    """`ratio` is molar, of all the monomers or of those that share a role, in the order given."""
+    roles = [one.role for one in monomers]
+    mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
+    if not ratio:
+        both = " and ".join(monomers[at].short_name for at in mixed)
+        note = f"No ratio was given, so {both} are taken in equal moles. Another ratio is another COF."
+        return (nets.amounts(route, monomers), (note,)) if mixed else ((), ())
+    given = _read_ratio(ratio)
+    if len(given) not in (len(monomers), len(mixed)):
+        cause = f"The ratio {ratio} has {len(given)} parts, for {counted(len(monomers), 'monomer')}."
+        raise LabError(cause, "Give one number for each monomer, or for each of two that share a role.")
+    is_whole = len(given) == len(monomers)
+    by_place = dict(zip(range(len(monomers)) if is_whole else mixed, given, strict=True))
+    amounts = nets.amounts(route, monomers, [by_place.get(at, 1) for at in range(len(monomers))])
+    scales = [part / amount for part, amount in zip(given, amounts, strict=False)]
+    if is_whole and max(scales) > (1 + NEAR) * min(scales):
+        raise LabError(
+            f"The ratio {ratio} of {' : '.join(one.short_name for one in monomers)} leaves linking groups "
+            f"over: {':'.join(map(str, amounts))} balances them.",
+            "Give that, or draw the COF and give `lab add` its $repeat_unit.",
+        )
+    return (amounts if mixed else ()), ()
+
+
+def _read_ratio(text: str) -> list[int]:
+    words = re.split("[:/]", text.replace("%", "").replace(",", "."))
+    parts = [Fraction(word.strip()) for word in words] if RATIO.fullmatch(text.strip()) else []
+    if not (parts and all(parts)):
+        raise LabError(f"Cannot use the ratio '{text[:80]}'.", "Give moles above zero, as in 1:3 or 8:3:9.")
+    return [int(part * lcm(*(one.denominator for one in parts))) for part in parts]

@@ -1,0 +1,99 @@
+"""One candidate's molecules, coloured by contribution, as an SVG file that stands alone."""
+
+from dataclasses import replace
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
+
+from coflab.arguments import Id
+from coflab.chem.drawing import LOWERS, RAISES, svg
+from coflab.errors import LabError
+from coflab.loop.outputs.model_outputs import Explained, Explanation
+from coflab.report import features
+from coflab.report.html.words import SIMULATED, clipped, label
+from coflab.sheets.output import check_replaceable, replacing
+from coflab.wording import rounded
+
+WIDTH, MARGIN, MOLECULE, ROW, BAR = 860, 20, 300, 50, 110  # Pixels.
+LISTED = 6
+INK, GREY, PALE = "#1b2733", "#66727f", "#c9d1d9"
+
+
+def check_attribution_svg(id: Id | None, path: Path, force: bool) -> None:
+    """Refuse before the model is trained."""
+    if id is None:
+        raise LabError("The picture is of one candidate.", "Give its id, or leave out $svg.")
+    if path.suffix.lower() != ".svg":
+        raise LabError(f"{path} is not the name of an SVG file.", "Give $svg a name that ends in .svg.")
+    check_replaceable([path], force)
+
+
+def write_attribution_svg(data: Explained, path: Path, force: bool) -> Explained:
+    assert isinstance(data.account, Explanation)
+    with replacing(path, force) as draft:
+        draft.write_text(portrait(data.account, data), encoding="utf-8")
+    return replace(data, written=str(path))
+
+
+def portrait(why: Explanation, data: Explained) -> str:
+    page = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif"})
+    SubElement(page, "rect", width="100%", height="100%", fill="white")
+    title = (
+        f"Why {clipped(str(why.candidate), 50)} is predicted at {rounded(why.predicted)} {data.scale.unit}"
+    )
+    _text(page, MARGIN, 30, title, 17)
+    if data.scale.simulated:
+        _text(page, MARGIN, 48, SIMULATED, 12, "#D55E00")
+    y = _molecules(page, why, 56)
+    y = _bars(page, why, y + 10)
+    key = "Blue raises the prediction and orange lowers it. This describes the model, not causes."
+    _text(page, MARGIN, y + 22, f"From a typical prediction of {rounded(why.baseline)}. {key}", 12, GREY)
+    page.attrib |= {"width": str(WIDTH), "height": str(y + 40), "viewBox": f"0 0 {WIDTH} {y + 40}"}
+    return tostring(page, "unicode")
+
+
+def _molecules(page: Element, why: Explanation, top: int) -> int:
+    """Two to a line. Returns where they end."""
+    width = WIDTH // (2 if len(why.coloured) > 1 else 1)
+    for index, one in enumerate(why.coloured):
+        x, y = index % 2 * width, top + index // 2 * (MOLECULE + 24)
+        _place(page, x, y, svg(one.molecule.smiles, width, MOLECULE, one.weights))
+        caption = f"{clipped(one.molecule.role, 20)}: {clipped(label(one.molecule), 36)}"
+        _text(page, x + width // 2, y + MOLECULE + 12, caption, 13, anchor="middle")
+    return top + (len(why.coloured) + 1) // 2 * (MOLECULE + 24)
+
+
+def _bars(page: Element, why: Explanation, top: int) -> int:
+    parts, axis = features.itemised(why, LISTED), WIDTH - BAR - 80
+    largest = max(abs(one.contribution) for one in parts) or 1.0
+    for index, one in enumerate(parts):
+        y, feature, support = top + index * ROW, one.feature, one.feature.support
+        if feature.picture:
+            _place(page, MARGIN, y, svg(feature.picture, 80, ROW - 6))
+        _text(page, MARGIN + 92, y + 21, clipped(features.stated(one), 56), 14)
+        if not feature.is_rest:
+            held = f"; in {support.holders} of {support.materials} measured" * feature.is_structural
+            _text(page, MARGIN + 92, y + 36, f"evidence: {support.evidence}{held}", 11, GREY)
+        length = BAR * one.contribution / largest
+        colour = "#" + bytes(round(255 * part) for part in (RAISES if length > 0 else LOWERS)).hex()
+        box = {
+            "x": f"{axis + min(length, 0):.1f}",
+            "y": str(y + 12),
+            "width": f"{abs(length):.1f}",
+            "height": "20",
+        }
+        SubElement(page, "rect", box, fill=PALE if feature.is_rest else colour)
+        _text(page, axis + round(max(length, 0)) + 6, y + 27, features.signed(one.contribution), 13)
+    return top + len(parts) * ROW
+
+
+def _place(page: Element, x: int, y: int, picture: str) -> None:
+    group = SubElement(page, "g", transform=f"translate({x} {y})")
+    for shape in fromstring(picture):
+        SubElement(group, "path", shape.attrib)
+
+
+def _text(
+    page: Element, x: int, y: int, text: str, size: int, colour: str = INK, anchor: str = "start"
+) -> None:
+    style = {"font-size": str(size), "fill": colour, "text-anchor": anchor}
+    SubElement(page, "text", style, x=str(x), y=str(y)).text = text

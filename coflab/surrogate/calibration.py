@@ -1,0 +1,87 @@
+"""What the model's track record on its own proposals says: how wide its intervals, and whom to trust.
+
+Proposals are the rows on which the model is most hopeful and least sure, so its errors there are larger
+than cross-validation suggests. Only past proposals are a fair sample of the next ones.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from coflab.arrays import Observations
+from coflab.learned import LEARNED
+from coflab.surrogate.grouping import group_means
+from coflab.surrogate.readiness import Z80
+from coflab.surrogate.training_rows import Prepared
+
+USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
+SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
+NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
+FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
+
+
+@dataclass(frozen=True)
+class BlendEvidence:
+    """Sums for the least-squares weight of the networks.
+
+    A gap is the networks' prediction less the process's, and a miss is the value less the process's.
+    """
+
+    gaps_by_misses: float = 0.0
+    squared_gaps: float = 0.0
+    rows: int = 0
+
+
+@dataclass(frozen=True)  # Dask would hand a cluster a named tuple of numbers as a plain one.
+class Calibration:
+    widening: float
+    record: BlendEvidence  # From the results of past proposals.
+
+
+def small_sample_widening(count: int) -> float:
+    """Return how much wider an 80% interval must be because `count` values say little about the spread.
+
+    The working scale is standardised by those values, so this is Student's t in place of the normal.
+    """
+    return float(stdtrit(count - 1, 0.9) / Z80 * np.sqrt(count / (count - 1)))
+
+
+def nets_share(*evidence: BlendEvidence) -> float:
+    """Return the networks' weight: the least-squares blend, drawn towards the usual share."""
+    products = SHARE_EVIDENCE * LEARNED.nets_share + sum(sums.gaps_by_misses for sums in evidence)
+    squares = SHARE_EVIDENCE + sum(sums.squared_gaps for sums in evidence)
+    return float(np.clip(products / squares, *NETS_SHARES))
+
+
+def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
+    """Memos are in real units, so that they can be put on the working scale as it now stands."""
+    at = np.flatnonzero(np.array([memo is not None for memo in observations.memos]) & ~observations.below)
+    if not len(at):
+        return Calibration(USUAL_WIDENING, BlendEvidence())
+    memos = [memo for memo in map(observations.memos.__getitem__, at) if memo]
+
+    def levels(values: np.ndarray) -> np.ndarray:
+        return prepared.warp(prepared.alignment.aligned(values, observations.rows.conditions[at]))
+
+    noted = np.array([(one.centre, one.under, one.over, one.gp, one.nets) for one in memos], float).T
+    centre, under, over, gp, nets = map(levels, np.where(np.isnan(noted), noted[0], noted))
+    rounds = np.unique(observations.round[at], return_inverse=True)[1]
+    weights = FADING ** (rounds.max() - rounds)
+    measured = levels(observations.values[at])
+    reach = np.abs(np.where(measured > centre, over, under) - centre)
+    widening = _widening(np.abs(measured - centre) / np.maximum(reach, 1e-9), weights)
+
+    # Within rounds: picks fall short of the member that chose them, which would flatter any gloomier one.
+    gap, miss = nets - gp, measured - gp
+    gap -= group_means(gap, rounds)[rounds]
+    return Calibration(widening, BlendEvidence(weights @ (gap * miss), weights @ gap**2, len(at)))
+
+
+def _widening(misses: np.ndarray, weights: np.ndarray) -> float:
+    """The factor at which the intervals would have held 80% of the time, drawn towards the usual one."""
+    order = np.argsort(misses)
+    reached = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+    needed = np.clip(np.interp(0.8, reached, misses[order]), 0.3, 5.0)
+    trust = weights.sum() / (weights.sum() + WIDENING_ROWS)
+    return float(needed**trust * USUAL_WIDENING ** (1 - trust))

@@ -1,1 +1,0 @@
-"""From observations to what the members are fitted on. Nothing here imports torch."""

@@ -1,0 +1,209 @@
+"""The Gaussian process member of the ensemble, with its noise model and with bounds taken as bounds.
+
+`loss` and `moments` give what GPyTorch's marginal likelihood and predictions give, without its lazy
+operators. benchmarks/numerics.py shows what that saves.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import gpytorch
+import numpy as np
+import torch
+from gpytorch.distributions import MultivariateNormal
+from gpytorch.likelihoods import _GaussianLikelihoodBase
+from linear_operator import LinearOperator, to_linear_operator
+from linear_operator.utils.cholesky import psd_safe_cholesky
+
+from coflab.learned import LEARNED
+from coflab.surrogate.fitting import minimise
+from coflab.surrogate.grouping import same_group
+from coflab.surrogate.kernel import MixtureKernel, clear_trends, inputs, learn
+from coflab.surrogate.model_inputs import Points
+from coflab.surrogate.training_rows import Prepared, Scatter, Training, telling_rows
+
+# Priors on logarithms, as an sd or as (mean, sd). The target has a variance of 1.
+NOISE_SD = 1.5
+OUTSIDE_PRIOR = (math.log(0.15), 1.0)  # What other labs' values have on top of that,
+SOURCE_SD = 0.8  # and how far one source's may be from the others'.
+GROUP_SD = 0.3  # How far the variance between papers or set-ups may be from what the alignment found.
+OUTSIDE_LEVEL = 1.0  # The variance of what the alignment left of the gap between this lab and all others.
+LEAST_NOISE = 2e-3
+MOST_FREEDOM = 40  # Repeats of a few COFs never pin down the noise of all the others.
+
+
+class Noise(gpytorch.Module):
+    """Of `rows`, which the process sets to those that it holds. `doubt` is what a bound adds to each."""
+
+    rows: Training
+    doubt: torch.Tensor
+
+    def __init__(self, prepared: Prepared) -> None:
+        super().__init__()
+        priors = _informed(prepared.assay_scatter), _informed(prepared.sample_scatter), OUTSIDE_PRIOR
+        learn(self, "kinds", *np.array(priors).T.copy())
+        learn(self, "by_source", np.zeros(prepared.training.source.max() + 1), SOURCE_SD)
+        learn(self, "by_group", np.log(prepared.alignment.group_variances + LEAST_NOISE), GROUP_SD)
+
+    def forward(self, *_: Any, **__: Any) -> LinearOperator:
+        return to_linear_operator(self.covariance() + self.doubt.diag())
+
+    def covariance(self) -> torch.Tensor:
+        """Return (n, n) each row's own variance, plus the offsets that outside rows share."""
+        covariance = self.variances().diag()
+        if self.rows.source.any():
+            covariance = covariance + OUTSIDE_LEVEL * torch.tensor(same_group(self.rows.source != 0))
+            for variance, codes in zip(self.by_group.exp(), self.rows.groups.T, strict=True):
+                if codes.any():
+                    covariance = covariance + variance * torch.tensor(same_group(codes))
+        return covariance
+
+    def variances(self) -> torch.Tensor:
+        (assay, sample, outside), rows = self.kinds.exp(), self.rows
+        own = assay * torch.tensor(1 / rows.assays) + sample * torch.tensor(1 / rows.samples)
+        return (
+            LEAST_NOISE + own + outside * self.by_source[rows.source].exp() * torch.tensor(rows.source != 0)
+        )
+
+    def of_new_sample(self) -> float:
+        return LEAST_NOISE + self.kinds[:2].exp().sum().item()
+
+
+def _informed(scatter: Scatter) -> tuple[float, float]:
+    """The prior on a log variance after repeats, whose own estimate has a variance near 2 / freedom."""
+    mean, sd = math.log(LEARNED.noise), NOISE_SD
+    weight = min(scatter.freedom, MOST_FREEDOM) / 2
+    precision = sd**-2 + weight
+    return (mean / sd**2 + weight * math.log(scatter.variance + LEAST_NOISE)) / precision, precision**-0.5
+
+
+MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
+BOUND_NOISE = 0.2  # For the first guess at a value under a bound.
+STEPS, RATE = 18, 0.45
+SWEEPS = 4
+
+
+class Process(gpytorch.models.ExactGP):
+    """Fitted as it is made. It is called on `kernel.inputs`."""
+
+    def __init__(self, points: Points, prepared: Prepared) -> None:
+        super().__init__(None, None, _GaussianLikelihoodBase(Noise(prepared)))
+        self.kernel, training = MixtureKernel(points, prepared.alignment.signal), prepared.training
+        # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
+        training = replace(
+            training, target=training.target + training.offset, bound=training.bound + training.offset
+        )
+        some = telling_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
+        self._hold(points.take(some), training[some])
+        self._learn()
+        # The kernel is learned a second time if some fragments turn out to deserve trends of their own.
+        self.kernel.trends = clear_trends(self.points.counts(), training.target[some], self._measured())
+        if len(self.kernel.trends.fragments):
+            self._learn()
+        self.requires_grad_(False).eval()
+
+        self._hold(points, training)
+        covariance, noise = self._measured(), self.likelihood.noise_covar
+        target, doubt = _within_bounds(covariance, training)
+        self.train_targets, noise.doubt = torch.tensor(target), torch.tensor(doubt)
+        self._whitener = _whitener(covariance + np.diag(doubt))
+        self._weights = self._whitener @ (target @ self._whitener)
+        self.noise: float = noise.of_new_sample()
+        # Each row's worth beside one value from this lab.
+        self.trust = (self.kernel.agreement(training.source) ** 2 * self.noise / noise.variances()).numpy()
+
+    def forward(self, x: torch.Tensor) -> MultivariateNormal:
+        return MultivariateNormal(x.new_zeros(x.shape[:-1]), self.kernel(x))
+
+    def loss(self) -> Callable[[], torch.Tensor]:
+        """Minus the log posterior of the parameters as they then stand, less a constant."""
+        prior, noise = self.kernel.between(self._own, self._own), self.likelihood.noise_covar
+        priors, target = list(self.named_priors()), self.train_targets[:, None]
+
+        def loss() -> torch.Tensor:
+            covariance = prior() + noise.covariance() + noise.doubt.diag()
+            misfit, log_determinant = gpytorch.inv_quad_logdet(covariance, target, logdet=True)
+            log_prior = sum(one.log_prob(value(module)).sum() for _, module, one, value, _ in priors)
+            return (misfit + log_determinant) / 2 - log_prior
+
+        return loss
+
+    def covariance(self, these: Points, those: Points, diag: bool = False) -> np.ndarray:
+        """Before any data."""
+        return self.kernel.between(these, those, diag)().detach().numpy()
+
+    def mean(self, points: Points) -> np.ndarray:
+        return self.covariance(points, self._own) @ self._weights
+
+    def moments(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Means, variances, and (n, rows) the E for which the covariance is the kernel less E @ E.T."""
+        across = self.covariance(points, self._own)
+        explained = across @ self._whitener
+        variance = self.covariance(points, points, True)[:, 0] - np.einsum("ij,ij->i", explained, explained)
+        return across @ self._weights, np.maximum(variance, 1e-9), explained
+
+    def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Predict the training rows `held` from the rows `rest`.
+
+        Returns what their structures are expected to give, how far their values are from the whole
+        prediction, which includes any offsets shared with the rest, and the covariance of those misses.
+        """
+        rows, noise = np.append(held, rest), self.likelihood.noise_covar
+        points, count = self._own.take(rows), len(held)
+        signal = self.covariance(points, points)
+        total = signal + (noise.covariance() + noise.doubt.diag()).numpy()[np.ix_(rows, rows)]
+        values, whitener = self.train_targets.numpy()[rows], _whitener(total[count:, count:])
+        explained, whitened = total[:count, count:] @ whitener, values[count:] @ whitener
+        expected = signal[:count, count:] @ whitener @ whitened
+        return (
+            expected,
+            values[:count] - explained @ whitened,
+            total[:count, :count] - explained @ explained.T,
+        )
+
+    def _hold(self, points: Points, training: Training) -> None:
+        self.points, self._own, noise = points, points.compact(), self.likelihood.noise_covar
+        noise.rows, noise.doubt = training, torch.tensor(BOUND_NOISE * (training.side != 0))
+        self.set_train_data(inputs(points), torch.tensor(training.target), strict=False)
+
+    def _learn(self) -> None:
+        with gpytorch.settings.fast_computations(False, False, False):
+            minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
+
+    def _measured(self) -> np.ndarray:
+        """(n, n) the covariance of the rows held, were each a value."""
+        noise = self.likelihood.noise_covar.covariance().detach().numpy()
+        return self.covariance(self._own, self._own) + noise
+
+
+def _whitener(covariance: np.ndarray) -> np.ndarray:
+    """The W for which W @ W.T is the inverse of `covariance`."""
+    root = psd_safe_cholesky(torch.tensor(covariance), upper=True)
+    return torch.linalg.solve_triangular(root, torch.eye(len(root), dtype=root.dtype), upper=True).numpy()
+
+
+def _within_bounds(covariance: np.ndarray, training: Training) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the value and extra noise that tell the process as much as its bound does.
+
+    This is expectation propagation (Minka, 2001). A bound that the other rows already imply tells nothing.
+    """
+    bounded = training.side != 0
+    target, doubt = training.target.copy(), BOUND_NOISE * bounded
+    side, bound = training.side[bounded], training.bound[bounded]
+    for _ in range(SWEEPS if bounded.any() else 0):
+        whitener = _whitener(covariance + np.diag(doubt))
+        precision = (whitener[bounded] ** 2).sum(axis=1)
+        mean = target[bounded] - whitener[bounded] @ (target @ whitener) / precision
+        sd = np.sqrt(1 / precision - doubt[bounded])
+        room = (side * (mean - bound) / sd).clip(-30, 4)
+        log_tail = torch.special.log_ndtr(torch.tensor(room)).numpy()
+        hazard = np.exp(-(room**2) / 2 - log_tail) / math.sqrt(2 * math.pi)
+        shrinkage = hazard * (hazard + room)
+        value, weight = mean + side * sd / (hazard + room), shrinkage / ((1 - shrinkage) * sd**2)
+        # Half steps, since bounds on like structures are updated at once and would overshoot together.
+        before = 1 / doubt[bounded]
+        target[bounded] = (before * target[bounded] + weight * value) / (before + weight)
+        doubt[bounded] = 2 / (before + weight)
+    return target, doubt

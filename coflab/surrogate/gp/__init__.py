@@ -1,1 +1,0 @@
-"""The Gaussian process member, on GPyTorch."""

@@ -1,0 +1,200 @@
+"""The Gaussian process's kernel: a product over components, properties and conditions, plus clear trends.
+
+A similarity kernel spreads an effect over everything that comes with the fragment. A line carries it to
+monomers that are otherwise unlike, and lets an explanation name the cause.
+
+Each factor is a mixture of base kernels, one of them constant. So the product holds every part's own
+effect and every interaction, and learning the mixtures is learning what matters. The base kernels are
+fixed, which makes a fit a few dozen numbers and a prediction a look-up.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import gpytorch
+import numpy as np
+import torch
+from gpytorch.priors import NormalPrior
+from scipy.sparse import csr_array
+from torch import Tensor, from_numpy
+
+from coflab.learned import LEARNED
+from coflab.surrogate.model_inputs import Points, informative_fragments
+from coflab.surrogate.similarity import matern, mixture, products, squared_distances
+
+MOST_TRENDS, CONTENDERS = 3, 200
+ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
+FEWEST_ROWS = 8  # With the fragment, and without: one lucky outlier is no trend.
+SLOPE_VARIANCE = 0.5  # On the working scale, for a count that changes by its standard deviation.
+STEEPEST = 3.0  # Standard deviations of a count beyond which the line is not followed.
+
+
+class Trends(NamedTuple):
+    fragments: np.ndarray  # (t,) columns of the counts
+    centre: np.ndarray  # (t,)
+    spread: np.ndarray  # (t,)
+
+    def inputs(self, counts: np.ndarray) -> np.ndarray:
+        """(n, t) from these fragments' counts, scaled so that their product is the trends' kernel."""
+        return SLOPE_VARIANCE**0.5 * ((counts - self.centre) / self.spread).clip(-STEEPEST, STEEPEST)
+
+
+NO_TRENDS = Trends(np.zeros(0, int), np.zeros(0), np.zeros(0))
+
+
+def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) -> Trends:
+    """Forward selection among `counts` (n, F), given the `covariance` of `target` without any trend.
+
+    A fragment needs a Bayes factor greater than `ODDS` times the number that could have been picked.
+    """
+    fragments = informative_fragments(counts, target, CONTENDERS)
+    columns = counts[:, fragments].toarray()
+    rich = (columns > columns.mean(axis=0)).sum(axis=0)
+    supported = np.minimum(rich, len(target) - rich) >= FEWEST_ROWS
+    if not supported.any():
+        return NO_TRENDS
+    fragments, columns = fragments[supported], columns[:, supported]
+    contenders = Trends(fragments, columns.mean(axis=0), columns.std(axis=0))
+    inputs, hurdle = contenders.inputs(columns), np.log(ODDS * len(np.unique(counts.indices)))
+    chosen: list[int] = []
+    for _ in range(MOST_TRENDS):
+        precision = np.linalg.inv(covariance + inputs[:, chosen] @ inputs[:, chosen].T)
+        weighted = precision @ inputs
+        information = 1 + (weighted * inputs).sum(axis=0)
+        explained = (target @ weighted) ** 2 / information / max(target @ precision @ target, 1e-12)
+        # The overall scale is integrated out, since it was fitted with the effect still in the data.
+        evidence = -0.5 * (len(target) * np.log1p(-explained) + np.log(information))
+        evidence[chosen] = -np.inf
+        if evidence.max() < hurdle:
+            break
+        chosen.append(int(evidence.round(6).argmax()))
+    return Trends(*(field[chosen] for field in contenders))
+
+
+STRAIGHT_SHARE = 0.4  # Of the properties' kernel. The rest is smooth.
+SETTING_SHARES = (0.85, 0.15)  # A ranking mostly carries over to other conditions, but not wholly.
+PROPERTY_LENGTHSCALE = 1.5
+LEVEL_VARIANCE = 1.0  # The rows measured are no fair sample, so their mean is not the pool's.
+SHIFT_VARIANCE = 1.0  # Of what the alignment left of a condition's effect.
+SIGNAL_SD = 0.8  # Of a log variance. The target has a variance of 1.
+# Relevance is held tighter: a component that a few rows make look irrelevant is never explored again.
+RELEVANCE_SD, SHARE_SD = 0.5, 0.7
+# What is peculiar to one candidate, which no likeness to others explains. Without this term, a table's
+# outstanding COF would pass for noise, since outside values are allowed far more of that than our own.
+QUIRK_VARIANCE = 0.2
+AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
+
+
+def learn(module: gpytorch.Module, name: str, mean: np.ndarray, sd: np.ndarray | float) -> None:
+    """Give `module` a parameter with a normal prior, starting at the prior's mean."""
+    module.register_parameter(name, torch.nn.Parameter(torch.tensor(mean)))
+    prior = NormalPrior(torch.tensor(mean), torch.tensor(sd, dtype=torch.float64))
+    # Given the name itself, GPyTorch makes a closure, and the model could not be sent to a cluster.
+    module.register_prior(f"{name}_prior", prior, partial(_parameter, name))
+
+
+def _parameter(name: str, module: gpytorch.Module) -> Tensor:
+    return module.get_parameter(name)
+
+
+def property_shares(count: int, odds: float) -> np.ndarray:
+    """The constant's, the smooth kernel's, and a straight line's for each property."""
+    return mixture(odds, [1 - STRAIGHT_SHARE, *(STRAIGHT_SHARE / count for _ in range(count))])
+
+
+def inputs(points: Points) -> Tensor:
+    """(n, c + p + 2k + 1) what GPyTorch passes around. A molecule is one index, not its fingerprint."""
+    return from_numpy(np.column_stack(points[1:]))
+
+
+class MixtureKernel(gpytorch.kernels.Kernel):
+    """A variance × (the product of the mixtures + each part's own mixture and slopes) + straight lines.
+
+    An outside source sees that times its agreement with this lab. Its offsets are part of the noise.
+    """
+
+    def __init__(self, points: Points, signal: float = 1.0) -> None:
+        super().__init__()
+        self.trends, self._like = NO_TRENDS, points
+        of_properties = property_shares(points.properties.shape[1], LEARNED.property_odds)
+        defaults = [*(slot.shares() for slot in points.slots), of_properties, np.array(SETTING_SHARES)]
+        self._sizes = [len(one) - 1 for one in defaults]
+        learn(self, "log_variance", np.log([signal * LEARNED.signal]), SIGNAL_SD)
+        learn(self, "log_additive", np.log([LEARNED.additive]), SHARE_SD)
+        learn(self, "relevance", np.log([(1 - one[0]) / one[0] for one in defaults]), RELEVANCE_SD)
+        learn(self, "log_shares", np.log(np.concatenate([one[1:] for one in defaults])), SHARE_SD)
+        learn(self, "log_odds", np.full(points.source.max() + 1, AGREEMENT_PRIOR[0]), AGREEMENT_PRIOR[1])
+        self._has_quirks = bool(points.source.any())
+        learn(self, "log_quirk", np.log([QUIRK_VARIANCE]), SIGNAL_SD)
+
+    def shares(self) -> list[Tensor]:
+        """For each factor, the constant takes what the factor's relevance leaves."""
+        factors = zip(self.relevance.sigmoid()[:, None], self.log_shares.split(self._sizes), strict=True)
+        return [torch.cat([1 - relevance, relevance * logs.softmax(0)]) for relevance, logs in factors]
+
+    def agreement(self, source: np.ndarray) -> Tensor:
+        """(n,) the slope of each source against this lab: near 0 for one that tells us nothing."""
+        return torch.where(from_numpy(source != 0), self.log_odds[source].sigmoid(), 1.0)
+
+    def forward(self, x1: Tensor, x2: Tensor, diag: bool = False, **_: Any) -> Tensor:
+        if x1.dim() > 2:
+            return torch.stack([self.forward(*pair, diag) for pair in zip(x1, x2, strict=True)])
+        covariance = self.between(self._points(x1), self._points(x2), diag)()
+        return covariance[:, 0] if diag else covariance
+
+    def between(self, these: Points, those: Points, diag: bool = False) -> Callable[[], Tensor]:
+        """A function for the (n, n') covariance, or its (n, 1) diagonal, as the parameters then stand.
+
+        What no parameter changes is worked out here, once for a whole fit, and for distinct parts only.
+        """
+        tables, is_same = [], torch.tensor(True)
+        for index, slot in enumerate(these.slots):
+            left, row = slot.covering(these.parts[:, index])
+            right, column = (left, [0]) if diag else those.slots[index].covering(those.parts[:, index])
+            bases, slopes = left.tables(right, diag)
+            slopes = LEARNED.slopes / len(these.slots) * slopes
+            tables.append([*map(torch.as_tensor, (bases, slopes, row, column))])
+            if self._has_quirks:
+                is_same = is_same & from_numpy(bases[1] > 1 - 1e-9)[row][:, column]
+        apart = squared_distances(these.properties, those.properties, diag)
+        smooth = from_numpy(apart).div_(-2 * PROPERTY_LENGTHSCALE**2).exp_()
+        mine, theirs = from_numpy(these.properties), from_numpy(those.properties)
+        varied = these.settings.any() or those.settings.any()
+        alike = from_numpy(matern(squared_distances(these.settings, those.settings, diag))) if varied else 1.0
+        lines = from_numpy(products(self._lines(these), self._lines(those), diag))
+
+        def covariance() -> Tensor:
+            *of_slots, of_properties, of_settings = self.shares()
+            total = products(2 * mine.shape[1] * of_properties[2:] * mine, theirs, diag)
+            total.addcmul_(smooth, of_properties[1]).add_(of_properties[0])
+            total *= of_settings[0] + of_settings[1] * alike
+            additive, own = self.log_additive.exp() / len(tables), []
+            for shares, (bases, slopes, row, column) in zip(of_slots, tables, strict=True):
+                mixed = torch.tensordot(shares, bases, 1).index_select(1, column)
+                total *= mixed.index_select(0, row)
+                own.append((slopes.index_select(1, column) + additive * (mixed - shares[0]), row))
+            for table, row in own:
+                total += table.index_select(0, row)
+            total.mul_(self.log_variance.exp()).add_(lines)
+            if self._has_quirks:
+                total += self.log_quirk.exp() * is_same
+            if these.source.any() or those.source.any():
+                total *= products(
+                    self.agreement(these.source)[:, None], self.agreement(those.source)[:, None], diag
+                )
+            return total
+
+        return covariance
+
+    def _lines(self, points: Points) -> np.ndarray:
+        """(n, l) inputs with a plain linear effect: the level, the conditions and the trends."""
+        lines = [np.full(len(points.parts), LEVEL_VARIANCE**0.5), SHIFT_VARIANCE**0.5 * points.settings]
+        if len(self.trends.fragments):
+            lines.append(self.trends.inputs(points.counts(self.trends.fragments).toarray()))
+        return np.column_stack(lines)
+
+    def _points(self, x: Tensor) -> Points:
+        ends = np.cumsum([columns.shape[1] for columns in self._like[1:-1]])
+        parts, properties, settings, source = np.split(x.detach().numpy(), ends, axis=1)
+        return Points(self._like.slots, parts.astype(int), properties, settings, source[:, 0].astype(int))

@@ -1,0 +1,75 @@
+"""The inputs that both members of the ensemble take, and the choice of fragments among them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from coflab.arrays import Rows
+from coflab.surrogate.similarity import Slot
+
+FARTHEST = 4.0  # Standard deviations of a property beyond which a trend is not followed.
+
+
+class Points(NamedTuple):
+    slots: tuple[Slot, ...]
+    parts: np.ndarray  # (n, c) rows of the slots
+    properties: np.ndarray  # (n, p) scaled
+    settings: np.ndarray  # (n, 2k) from `Alignment.settings`
+    source: np.ndarray  # (n,) as in `Observations`
+
+    def take(self, which: np.ndarray | slice) -> Points:
+        return Points(self.slots, *(column[which] for column in self[1:]))
+
+    def compact(self) -> Points:
+        """The same points, on slots that hold only their own values."""
+        used = [np.unique(column, return_inverse=True) for column in self.parts.T]
+        slots = tuple(slot[values] for slot, (values, _) in zip(self.slots, used, strict=True))
+        return self._replace(slots=slots, parts=np.column_stack([where for _, where in used]))
+
+    def counts(self, fragments: np.ndarray | slice = slice(None)) -> csr_array:
+        """(n, F) the fragment counts of whole candidates, or some columns of those."""
+        slots = zip(self.slots, self.parts.T, strict=True)
+        counts = [slot.fragments[:, fragments][at] for slot, at in slots if slot.fragments is not None]
+        return sum(counts[1:], counts[0]) if counts else csr_array((len(self.parts), 0))
+
+
+class PropertyScale:
+    """Centres properties and scales them to a mean squared distance of 1 between training rows."""
+
+    def __init__(self, rows: Rows) -> None:
+        known = np.ma.masked_invalid(rows.properties)
+        self._centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        self._spread = np.where(spread > 1e-9 * np.abs(self._centre), spread, np.inf)
+
+    def __call__(self, properties: np.ndarray) -> np.ndarray:
+        scores = np.nan_to_num((properties - self._centre) / self._spread).clip(-FARTHEST, FARTHEST)
+        return scores / np.sqrt(2 * max(properties.shape[1], 1))
+
+
+SCREENED = 4  # Times the number wanted: how many of the strongest are checked for copies.
+
+
+def informative_fragments(counts: csr_array, target: np.ndarray, most: int) -> np.ndarray:
+    """Columns of `counts` that correlate best with `target`, strongest first.
+
+    Of fragments that always occur together, the data cannot tell which matters, so the first stands for all.
+    """
+    rows = counts.shape[0]
+    scatter = counts.power(2).sum(axis=0) - counts.sum(axis=0) ** 2 / rows
+    varying = np.flatnonzero(scatter > 1e-9)
+    strength = np.abs((target - target.mean()) @ counts)[varying] / np.sqrt(scatter[varying])
+    strongest = varying[np.argsort(-strength.round(8), kind="stable")][: SCREENED * most]
+    if not len(strongest):
+        return strongest
+    columns = counts[:, strongest].toarray()
+    first = np.unique((columns / columns.max(axis=0)).round(8), axis=1, return_index=True)[1]
+    return strongest[np.sort(first)[:most]]
+
+
+def common_fragments(counts: csr_array, most: int) -> np.ndarray:
+    """Columns of `counts` that most rows have: a plain fingerprint, with no selection by the target."""
+    present = (counts > 0).sum(axis=0)
+    return np.argsort(-present, kind="stable")[: min(most, np.count_nonzero(present))]

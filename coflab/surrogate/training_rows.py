@@ -1,0 +1,147 @@
+"""From assays to training rows: replicates pooled, sources and conditions aligned, values warped."""
+
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coflab.arrays import Observations, Rows
+from coflab.surrogate.alignment import Alignment
+from coflab.surrogate.grouping import group_means, groups
+from coflab.surrogate.readiness import enough_to_predict
+from coflab.surrogate.similarity import Prior
+from coflab.surrogate.target_transform import TargetTransform
+
+MOST_ROWS = 2000  # An exact Gaussian process is cubic in these to fit, and quadratic to predict.
+USELESS_LOG_ODDS = -1.0  # Below this, a source's values are taken for noise.
+
+
+class Scatter(NamedTuple):
+    """A variance on the working scale, as repeats show it, and its degrees of freedom."""
+
+    variance: float
+    freedom: int
+
+
+@dataclass(frozen=True)
+class Training:
+    """One row for each structure, origin and set of conditions, with its bounds apart from its values."""
+
+    rows: Rows
+    target: np.ndarray  # (n,) the mean on the working scale; a first guess for a bound
+    bound: np.ndarray  # (n,) on the working scale; NaN for a value
+    side: np.ndarray  # (n,) -1 where the truth is under the bound, 1 where over it, 0 for a value
+    candidate: np.ndarray  # (n,)
+    groups: np.ndarray  # (n, g) as in `Observations`
+    offset: np.ndarray  # (n,) the random effects that were taken out of the target, on the working scale
+    samples: np.ndarray  # (n,) syntheses behind the mean
+    assays: np.ndarray  # (n,) assays behind the mean
+
+    @property
+    def source(self) -> np.ndarray:
+        return self.groups[:, 0]
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def __getitem__(self, which: np.ndarray) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)})
+
+
+class Prepared(NamedTuple):
+    training: Training
+    alignment: Alignment
+    warp: TargetTransform
+    assay_scatter: Scatter
+    sample_scatter: Scatter
+    distinct: int  # training rows before the cap
+    dropped_sources: tuple[int, ...] = ()
+
+
+def prepare(prior: Prior, observations: Observations) -> Prepared:
+    """Return the training rows. A source that follows no structure is left out, if the rest will do.
+
+    As noise it would do little to the means, but it would still set the working scale and sway the kernel.
+    """
+    prepared = _prepare(prior, observations)
+    evidence = prepared.alignment.source_evidence
+    useless = tuple(source for source in evidence if evidence[source] < USELESS_LOG_ODDS)
+    rest = observations.among(~np.isin(observations.source, useless)) if useless else None
+    if rest is None or not len(rest.values) or not enough_to_predict(rest):
+        return prepared
+    return _prepare(prior, rest)._replace(dropped_sources=useless)
+
+
+def _prepare(prior: Prior, observations: Observations) -> Prepared:
+    conditions, source, below = observations.rows.conditions, observations.source, observations.below
+    origins = observations.groups
+    group, first = groups(*origins.T, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
+    guesses = _first_guesses(observations)
+    means = group_means(guesses, group)
+    sign = 1 if observations.maximize else -1
+    kept = telling_rows(sign * means, source[first], MOST_ROWS, best_share=0.3)
+    rows, sources = observations.rows[first[kept]], origins[first[kept]]
+
+    alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
+    warp = TargetTransform(
+        alignment.aligned(means[kept], rows.conditions, sources),
+        observations.maximize,
+        observations.by_power,
+        observations.floor,
+    )
+    levels = warp(alignment.aligned(guesses, conditions, origins))
+    bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))
+    sample, first_of_sample = groups(group, observations.sample)
+    group_of_sample, sample_levels = group[first_of_sample], group_means(levels, sample)
+    bounded = below[first[kept]]
+    training = Training(
+        rows=rows,
+        target=group_means(sample_levels, group_of_sample)[kept],
+        bound=np.where(bounded, bounds, np.nan),
+        side=-sign * bounded,
+        candidate=observations.candidate[first[kept]],
+        groups=sources,
+        offset=alignment.offsets(sources),
+        samples=np.bincount(group_of_sample)[kept],
+        assays=np.bincount(group)[kept],
+    )
+    exact = (source == 0) & ~below
+    assays = _scatter(levels[exact], sample[exact])
+    samples = _scatter(sample_levels[exact[first_of_sample]], group_of_sample[exact[first_of_sample]])
+    return Prepared(training, alignment, warp, assays, samples, len(first))
+
+
+def telling_rows(gains: np.ndarray, source: np.ndarray, most: int, best_share: float) -> np.ndarray:
+    """At most `most` indices, three quarters this lab's if it has them: its best, and the rest evenly."""
+    own, outside = np.flatnonzero(source == 0), np.flatnonzero(source != 0)
+    own = own[np.argsort(-gains[own], kind="stable")]
+    room = min(len(own), max(most - len(outside), 3 * most // 4))
+    best = int(best_share * room)
+    chosen = [own[:best], _evenly(own[best:], room - best), _evenly(outside, most - room)]
+    return np.sort(np.concatenate(chosen))
+
+
+def _evenly(indices: np.ndarray, count: int) -> np.ndarray:
+    return indices[np.linspace(0, len(indices) - 1, min(count, len(indices))).round().astype(int)]
+
+
+def _scatter(levels: np.ndarray, group: np.ndarray) -> Scatter:
+    distinct, member = np.unique(group, return_inverse=True)
+    freedom = len(levels) - len(distinct)
+    if not freedom:
+        return Scatter(0.0, 0)
+    return Scatter(float(((levels - group_means(levels, member)[member]) ** 2).sum() / freedom), freedom)
+
+
+def _first_guesses(observations: Observations) -> np.ndarray:
+    """The values, with each bound replaced by the mean of its source's values under it, if there are any."""
+    values, below, floor = observations.values.astype(float), observations.below, observations.floor
+    guesses = values.copy()
+    for source in np.unique(observations.source[below]):
+        here = observations.source == source
+        exact, bounds = np.sort(values[here & ~below]), values[here & below]
+        count = np.searchsorted(exact, bounds)
+        otherwise = bounds - values[here].std() / 2 if floor is None else (bounds + floor) / 2
+        under = np.append(0, exact.cumsum())[count] / np.maximum(count, 1)
+        guesses[here & below] = np.where(count > 0, under, otherwise)
+    return guesses
