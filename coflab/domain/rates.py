@@ -127,6 +127,11 @@ def rate_factor(
     return factor
 
 
+def says_undetected(text: str) -> bool:
+    """Whether the text is a word such as "n.d." or "trace", which gives no number."""
+    return not text[:1].isdigit() and _UNDETECTED.fullmatch(keyword(text)) is not None
+
+
 def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
     """The value, error and bound as written, and the unit written with them ("" if there is none)."""
     usual = _USUAL.fullmatch(text)
@@ -135,7 +140,7 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
         return Rate(parse_number(usual[1], decimal), error), usual[3] or ""
     if len(text) > _LONGEST:
         raise not_a_number(text)
-    if _UNDETECTED.fullmatch(keyword(text)):
+    if says_undetected(text):
         raise LabError(f"{quoted(text)} gives no number.", f"Write {_THE_LIMIT}.")
     rest, bound = _COUNT.sub("", _PLUS_MINUS.sub("±", plain(text))), None
     if sign := _BOUND.match(rest):

@@ -42,6 +42,7 @@ _FILLER = re.compile(r"h2o2|(photo)?cat(alyst|al)?|cof|\b(of|per|in)\b")
 _BETWEEN = re.compile(r"(?:\^? ?[({]?- ?\^?1(?![0-9])|[ /.·*×()\[\]{},:]|-(?=[a-z]))*")
 _MARKUP = re.compile(r"\\\+|\$|</?su[pb]>")  # Origin, LaTeX and HTML.
 _OTHER_UNIT = re.compile(r"%|mol|^e?v\b|^°|^[$€£¥]|^(usd|eur|gbp|cny)\b")
+_PER_PORTION = re.compile(r"(?<=\S)(?: per | ?/ ?)\(?([0-9]{1,3}(?:\.[0-9]{1,2})?) ?(?=mg(?![a-z]))")
 _POWER_OF_TEN = re.compile(r"10\^(-?[0-9]) ")
 # After any other sign, such as the ? of a garbled µ, "mol" would be a million times too much.
 _STARTS_UNIT = re.compile(
@@ -66,12 +67,16 @@ def parse_unit(text: str) -> Unit | None:
 
     Every symbol after the first divides. No unit here has two factors on top, and so
     `µmol/g/h`, `µmol/(g·h)`, `µmol g⁻¹ h⁻¹` and a heading's `umol_g_h` need no separate rules.
-    A power of ten may stand in front, as in `10^3 µmol/g/h`.
+    A power of ten may stand in front, as in `10^3 µmol/g/h`, and a number before a mass
+    that divides, as in `µmol/h per 5 mg`.
     """
     scale = Fraction(1)
     if power := _POWER_OF_TEN.match(plain(text)):
         scale, text = Fraction(10) ** int(power[1]), plain(text)[power.end() :]
-    text = _FILLER.sub(" ", _MARKUP.sub("", keyword(text)).replace("_", " ").replace("ppm", "mg/l"))
+    text = _MARKUP.sub("", keyword(text)).replace("_", " ").replace("ppm", "mg/l")
+    if (portion := _PER_PORTION.search(text)) and Fraction(portion[1]):
+        scale, text = scale / Fraction(portion[1]), f"{text[: portion.start()]}/{text[portion.end() :]}"
+    text = _FILLER.sub(" ", text)
     if len(text) > _LONGEST_UNIT:
         return None
     text = text.lstrip(" ([{/,:")

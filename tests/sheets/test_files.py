@@ -109,7 +109,7 @@ def test_lines_are_those_of_the_file(text_file):
         ("sample,rate\n1,6", []),
         ("id,rate,pH,pH\n1,5,6,7", ["map"]),
         ("id,rate ×10³ (µmol/h/g)\n1,5", ["unit"]),
-        ("id,H2O2 (µM)\n1,5", []),
+        ("id,H2O2 (µM)\n1,5", ["column", "unit"]),
         ('id,rate,note\n1,5,"\n2,6,"\n', []),
         ('id,rate,note\n1,5,"open\n2,6,fine\n', []),
         ("campaign,id,rate\ncampaign-0123456789ab,1,5\ncampaign-0123456789ac,2,6", []),

@@ -8,7 +8,7 @@ import pytest
 from coflab.domain.conditions import Conditions
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.reader import read_results
-from coflab.sheets.table.reading import Answers, Asked
+from coflab.sheets.table.reading import Answers, Asked, parse_answers
 from coflab.sheets.values.free_text import read_note, read_title
 from coflab.sheets.values.phrases import parse_phrase
 
@@ -47,6 +47,15 @@ def said(row):
         ("id,rate,rate (dark),rate under N2 // 2,850,2,20", "850; 2 dark; 20 no O2"),
         ("id,rate in water,SD,rate in 10% EtOH,SD // 2,850,30,9400,200", "850±30 pure water; 9400±200 10% ethanol"),
         ("id,cycle 1,cycle 2 // 2,850,700", "850; 700 cycle 2"),
+        ("Rates (mmol/h/g),, // COF,Pure water,Seawater // COF-2,0.85,0.4", "850 pure water; 400 seawater"),
+        # Columns that are known by their cells.
+        ("Nr,Muestra,Velocidad de H2O2 (mmol/h/g) // 1,COF-7,0.85 // 2,COF-9,0.4", "850; 400"),
+        ("样品,H2O2产率 (mmol/h/g) // COF-7,0.85", "850"),
+        ("sample,Measurement,Value,Unit // COF-7,H2O2 production rate,0.85,mmol/h/g // COF-7,BET,900,m2/g", "850"),
+        ("Linkers,rate // TAPB+TFB,850", "850"),
+        ("id,Medium,rate // 7,10% MeOH,850 // 9,〃,400", "850 10% methanol; 400 10% methanol"),
+        # A rate for a stated portion of catalyst: 4 µmol/h from 0.005 g.
+        ("id,H2O2 (µmol/h per 5 mg catalyst) // 7,4", "800"),
         # Two header rows.
         (",H2O2 rate (mmol/h/g), // id,mean,sd // 2,0.85,0.03", "850±30"),
         ("id,rate (mmol/h/g),,note // ,mean,std, // 2,0.85,0.03,red", "850±30"),
@@ -222,3 +231,33 @@ def test_other_words_are_no_conditions(text):
 
 def test_a_title_that_compares_conditions_sets_none():
     assert read_title("Rates in water vs in 10% ethanol").conditions == Conditions()
+
+
+def test_ids_are_found_by_their_cells_only_where_one_column_has_them(read):
+    assert [row.id for row in read("ID,Framework,rate // 1,COF-7,850 // 2,COF-9,400")] == ["COF-7", "COF-9"]
+    with pytest.raises(LabError, match="--map HEADING=id"):
+        read("Probe,Parent,rate // COF-7,COF-9,850")
+
+
+def test_monomers_headed_as_linkers_beat_a_batch_code(read):
+    [row] = read("Batch,Aldehyde linker,Amine linker,rate // AO-1,TFB,TAPB,850")
+    assert (row.amine, row.aldehyde, row.sample) == ("TAPB", "TFB", "AO-1")
+
+
+def test_a_missing_mass_is_asked_for_once_and_can_be_given_with_the_unit(read):
+    sheet = "id,rate (µmol/h) // 7,4 // 9,6"
+    with pytest.raises(LabError, match='--unit "µmol/h per … mg"'):
+        read(sheet)
+    assert [row.rate.value for row in read(sheet, unit="µmol/h per 10 mg")] == [400, 600]
+
+
+@pytest.mark.parametrize(
+    ("meaning", "expected"), [("<0.05", [(850, None), (50, "<")]), ("skip", [(850, None)])]
+)
+def test_not_detected_is_a_question_with_two_answers(text_file, meaning, expected):
+    path = text_file("id,rate (mmol/h/g)\n7,0.85\n9,n.d.")
+    [problem] = read_results(path).problems
+    assert "n.d.=skip" in problem.fix
+    table = read_results(path, Asked(parse_answers(answers={"n.d.": meaning})))
+    assert not table.problems
+    assert [(row.rate.value, row.rate.bound) for row in table.rows if row.rate] == expected

@@ -34,7 +34,7 @@ def settle_blanks(sheet: Sheet, context: Context, standard: Conditions, literatu
     }
     identity = [sheet.columns[key] for key in _IDENTITY if key in sheet.columns]
     for column in [*setting.values(), *identity]:
-        _fill_dittos(sheet, column)
+        fill_dittos(sheet, column)
     if not literature:  # There a blank is what a paper does not say.
         for key in setting:
             _settle_condition(sheet, context, standard, key)
@@ -45,7 +45,8 @@ def settle_blanks(sheet: Sheet, context: Context, standard: Conditions, literatu
         _settle_identity(sheet, identity, [*setting.values(), *numbering])
 
 
-def _fill_dittos(sheet: Sheet, column: Column) -> None:
+def fill_dittos(sheet: Sheet, column: Column) -> None:
+    """Replace each ditto mark in a column with the cell above it."""
     place = column.place
     dittos = set(filter(_DITTO.fullmatch, set(sheet.values(column))))
     for above, row in pairwise(sheet.rows) if dittos else ():

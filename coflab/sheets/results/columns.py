@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from coflab.domain.rates import RATE_UNIT
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import MASS
 from coflab.errors import LabError
 from coflab.sheets.results import doubts, labels
+from coflab.sheets.results.blanks import fill_dittos
 from coflab.sheets.results.extras import settle_properties, settle_recipe
 from coflab.sheets.results.fields import (
     ABSORBANCE,
@@ -21,6 +22,7 @@ from coflab.sheets.results.fields import (
     cof_fields,
     pool_fields,
 )
+from coflab.sheets.results.heading import read_rate_heading
 from coflab.sheets.results.measured import Result, says_rate, settle_results
 from coflab.sheets.results.other_columns import settle_other_columns
 from coflab.sheets.results.unit_clues import ASSUMED, check_size, settle_units, time_in_title
@@ -61,7 +63,10 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
                 fix = "Add one, or say which column is which with $map HEADING=id and $column."
             return f'has no header row with a column "id"{others} and one for the result.', fix
         if keys & {"h2o2", ABSORBANCE}:
-            fix = f'Add a column "time (min)", or head a rate "rate ({RATE_UNIT})".'
+            fix = (
+                'For readings, add a column "time (min)". For finished rates, name their column with $column '
+                f"and their unit with $unit, such as mmol/h/g or {RATE_UNIT}."
+            )
             return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
         if pool:
             return f"has no column {quoted(expected.objective)}.", "Name the result with $column."
@@ -101,6 +106,8 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
         certain,
         sums_up=lambda text: labels.sums_up(text) and not is_id(text),
         is_section=lambda text: not is_id(text) and (labels.is_section(text) if not pool else " " in text),
+        holds_ids=lambda cells: not pool and labels.are_ids(cells),
+        unit_in=lambda title: "" if pool else read_rate_heading(plain(title[:200]), expected.reaction).unit,
         hint=hint,
     )
 
@@ -139,6 +146,8 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
         if not sheet.is_export:
             _check_product(sheet, expected.reaction)
             doubts.check_titles(sheet, expected.reaction)
+        for column, _ in sheet.unused():
+            fill_dittos(sheet, column)
         settle_other_columns(sheet)
     settle_units(sheet, pool)
     check_size(sheet, expected)

@@ -50,7 +50,7 @@ MONOMERS = {
     "boronic": "boronic acid",
     "catechol": "catechol",
     "nitrile": "(di)?nitrile",
-    "monomers": "monomers|building blocks",
+    "monomers": f"{_BLOCK}s|{_BLOCK} (pair|combination)",
 }
 
 _MEAN = rf"(({QUALIFIER}) )*"
@@ -190,9 +190,9 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         Field("name", r"((cof|material|catalyst|photocatalyst) )?name"),
         Field("name", r"material|(photo)?catalyst|compound"),
         Field("amine", r"amine smiles|smiles (of )?amine"),
-        Field("amine", r"(amine|hydrazide)( ?1| monomer| name| id)?"),
+        Field("amine", rf"(amine|hydrazide)( ?1| {_BLOCK}| node| name| id)?"),
         Field("aldehyde", r"aldehyde smiles|smiles (of )?aldehyde"),
-        Field("aldehyde", r"aldehyde( ?1| monomer| name| id)?"),
+        Field("aldehyde", rf"aldehyde( ?1| {_BLOCK}| node| name| id)?"),
         *(Field(key, f"({names}) smiles|smiles (of )?({names})") for key, names in MONOMERS.items()),
         *(Field(key, f"({names})( name| id)?") for key, names in MONOMERS.items()),
         Field("ratio", r"((monomer|molar|mole|feed|linker) )?ratio"),

@@ -25,6 +25,7 @@ _BEFORE_UNIT = re.compile(
 )
 _FOOTNOTE_MARK = re.compile(r"(?<=[)\]])\^?\[?[a-c]]?$|\^[a-c0-9]$|[*†‡]+$")
 _PIECES = re.compile(r"[()\[\];]|,(?![0-9])| - ")
+_UNSPACED_SCRIPT = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese and Korean.
 _JOINING = " _,.:#/-"
 
 
@@ -44,6 +45,7 @@ def read_rate_heading(text: str, reaction: Reaction) -> Rest:
         r"|in (du|tri)plicate|per g(ram)?( of)? (catalyst|cof)"
         r"|production|generation|evolution|formation|results?|value|of)(?![^\W_])"
     )
+    text = _UNSPACED_SCRIPT.sub(r" \g<0> ", text)
     text = re.sub(names, " ", STATISTICS.sub(" ", text)).replace("_", " ")
     pieces = [" ".join(piece.split()).strip(_JOINING) for piece in _PIECES.split(text)]
     pieces = [piece for piece in pieces if piece and keyword(piece) not in ("in", "per")]

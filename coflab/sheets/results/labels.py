@@ -1,6 +1,7 @@
 """What stands where an id should: a control, a summary or a subtitle."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from coflab.domain.conditions import Conditions
@@ -27,11 +28,18 @@ _SUMMARY = re.compile(
     r"( ?\(.*\)| (of|for) .*| cof ?[-_]? ?[0-9]+| ?%)?[:)]?"
 )
 _ID_AND_MORE = re.compile(r"(?i)(cof\W? ?[0-9]+)[ ,_(-]+(.+?)\)?")
+_SPELT_ID = re.compile(r"(?i)cof[\W_]? ?[0-9]+[*†‡]?( [^,;|\t]*)?")
 _MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
 
 
 def sums_up(text: str) -> bool:
     return len(text) < 60 and _SUMMARY.fullmatch(keyword(text)) is not None
+
+
+def are_ids(cells: Sequence[str]) -> bool:
+    """Whether the first of a column's cells, and most of them, are spelt as ids. Controls do not count."""
+    spelt = [bool(_SPELT_ID.fullmatch(cell)) for cell in cells if not (is_control(cell) or sums_up(cell))]
+    return bool(spelt) and spelt[0] and 2 * sum(spelt) >= len(spelt)
 
 
 def is_section(text: str) -> bool:
@@ -66,5 +74,6 @@ def split_id(text: str) -> tuple[str, Conditions]:
 @lru_cache(maxsize=1024)
 def names_the_rate(text: str, reaction: Reaction) -> bool:
     """In a column that says what each row's number is."""
-    names = rf"({reaction.spelt}[ _]?)?(rate|{reaction.process}|activity)|{reaction.spelt}"
+    process = rf"({reaction.process}|production|generation|evolution|formation)"
+    names = rf"({reaction.spelt}[ _]?)?(({process}[ _])?rate|{reaction.process}|activity)|{reaction.spelt}"
     return re.fullmatch(names, keyword(text)) is not None

@@ -15,6 +15,7 @@ from coflab.errors import LabError
 from coflab.sheets.formats.grid import StoredNumber
 from coflab.sheets.results.fields import ABSORBANCE, BANDS, PROPERTY, Expected, spelt
 from coflab.sheets.results.heading import SCALE, Part, holds_unit, read_part
+from coflab.sheets.results.labels import names_the_rate
 from coflab.sheets.table.headings import Column, Field
 from coflab.sheets.table.questions import NOTE, conditions_or_note, question
 from coflab.sheets.table.sheet import Sheet
@@ -71,7 +72,7 @@ def settle_results(sheet: Sheet, pool: bool, expected: Expected) -> list[Result]
             rates = [column for column in rates if not column.field.vague]  # Such as the slope.
     rates = [column for column in rates if column.field.exact or not sheet.is_hidden(column)] or rates
     rates = [_answered(sheet, column) for column in rates]
-    _find_outcome(sheet, rates)
+    _find_words(sheet, rates, reaction)
     if len(filled := [column for column in levels if sheet.is_filled(column)]) > 1:
         raise two_results(sheet, *filled[:2])
     if levels:
@@ -265,13 +266,17 @@ def _owner(sheet: Sheet, error: Column, results: list[Column]) -> Column:
     return error if follows_other and not is_ours else max(before, default=results[0])
 
 
-def _find_outcome(sheet: Sheet, rates: list[Column]) -> None:
-    """Beside a rate, a "result" that holds only words is the outcome."""
-    for column in rates if len(rates) > 1 and "status" not in sheet.columns else []:
-        if keyword(column.heading) == "result" and not re.search("[0-9]", "".join(sheet.values(column))):
+def _find_words(sheet: Sheet, rates: list[Column], reaction: Reaction) -> None:
+    """Beside a rate, a "measurement" or "result" of words says what was measured, or how that ended."""
+    for column in [column for column in rates if not column.field.exact] if len(rates) > 1 else []:
+        texts = set(sheet.values(column))
+        is_outcome = keyword(column.heading) == "result" and not re.search("[0-9]", "".join(texts))
+        if "quantity" not in sheet.columns and any(names_the_rate(text, reaction) for text in texts):
+            rates.remove(column)
+            sheet.columns["quantity"] = column._replace(field=Field("quantity", "measurement"))
+        elif is_outcome and "status" not in sheet.columns:
             rates.remove(column)
             sheet.columns["status"] = column._replace(field=Field("status", "result"))
-            return
 
 
 def _is_anothers(column: Column, reaction: Reaction) -> bool:

@@ -14,7 +14,7 @@ from coflab.domain.absorbance import Curve, calibrated, choose_curve, parse_abso
 from coflab.domain.assay import Assay, assay_rate
 from coflab.domain.conditions import Conditions
 from coflab.domain.numbers import split_quantity
-from coflab.domain.rates import Rate, within_limit
+from coflab.domain.rates import Rate, says_undetected, within_limit
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.domain.units import TIME, exact, scaled
 from coflab.errors import LabError
@@ -34,7 +34,7 @@ from coflab.sheets.results.row import ResultRow
 from coflab.sheets.results.series import Point, Series, group_readings
 from coflab.sheets.results.unit_clues import ASSUMED
 from coflab.sheets.results.values import Units, Vessel
-from coflab.sheets.table.questions import SKIP
+from coflab.sheets.table.questions import SKIP, answer_option, question
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
@@ -236,6 +236,8 @@ class _Reader:
             return []
         vessel = values.read_vessel(record, units) if self._has_vessel else (None, None)
         try:
+            if not self.pool and says_undetected(record.cells.get("rate", "")):
+                self._settle_undetected(record)
             rate = self._rate(record, units, vessel) if "rate" in record.cells else None
         except LabError:
             if not self._control(record):
@@ -257,6 +259,24 @@ class _Reader:
             self.sheet.leave_out(record.line, reason, record.cells.values())
             return []
         return [row]
+
+    def _settle_undetected(self, record: FilledRow) -> None:
+        """Put the answer in place of "n.d.", which some write for not detected and some for not done."""
+        words = record.cells["rate"]
+        meaning = self.sheet.asked.meaning_of(words)
+        if meaning == SKIP:
+            self.sheet.leave_out(record.line, "no rate, as answered", record.cells.values())
+            del record.cells["rate"]
+        elif meaning and meaning.startswith("<"):
+            record.cells["rate"] = meaning
+            record.decimals = record.decimals | {"rate": None}  # It was typed, and not saved with the sheet.
+        else:
+            fix = (
+                f"If none was found, pass {answer_option(words, '<…')}, with the detection limit in the "
+                f"column's unit in place of the dots. If it was not measured, pass "
+                f"{answer_option(words, SKIP)}."
+            )
+            raise question(words, f"{quoted(words)} gives no number.", fix)
 
     def _rate(self, record: FilledRow, units: Units, vessel: Vessel) -> Rate:
         if self.pool:

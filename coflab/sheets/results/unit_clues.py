@@ -50,7 +50,22 @@ def settle_units(sheet: Sheet, pool: bool) -> None:
             if not sheet.title and not plain(column.unit).isascii():
                 fix += " If its letters look wrong, give $encoding."
             raise LabError(f"In {sheet.name}, the heading {quoted(column.heading)} has no unit of rate.", fix)
+        if is_rate:
+            _check_mass(sheet, column)
         sheet.columns[key] = column
+
+
+def _check_mass(sheet: Sheet, column: Column) -> None:
+    """Ask once for the catalyst mass, if all the rates of a column need it and the sheet has none."""
+    unit = product_unit(column.unit)
+    if not unit or unit.per != {"time"} or sheet.columns.keys() & {"mass", "unit"}:
+        return
+    if any(cell[-1:].isdigit() and not _units_in(cell, is_rate_unit) for cell in sheet.values(column)):
+        raise LabError(
+            f"In {sheet.name}, rates in {quoted(column.unit)} cannot be converted without the catalyst mass.",
+            f'Add a column "catalyst (mg)". If every run had the same mass, pass $unit "{column.unit} per … '
+            'mg", with that mass in place of the dots.',
+        )
 
 
 def time_in_title(sheet: Sheet) -> tuple[str, str] | None:

@@ -1,7 +1,8 @@
 """Finding the header among a grid's first rows, and joining one that takes several."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from coflab import limits
 from coflab.domain.spelling import is_blank, keyword, plain
@@ -11,6 +12,7 @@ from coflab.sheets.table.headings import Column, recognise, unit_within
 from coflab.sheets.table.layout import Layout
 
 _WIDEST = 2_000
+_SAMPLED = 30  # Rows under a header that show what its columns hold.
 _NUMBER = re.compile(r"[<>~-]? ?[0-9.,]+( |$)")
 # A group of columns that hold someone else's numbers, or the model's.
 _NOT_MEASURED = re.compile(r"(?i)\b(predict|expected|target|lit\b|literature|published|reported)")
@@ -36,13 +38,21 @@ NO_HEADER = Header(0, 0, [], [])
 
 def find_header(grid: Grid, layout: Layout) -> Header:
     """The first row that will do as a header, or else the one that comes nearest."""
+    by_headings = _search(grid, layout, lambda header: header)
+    if layout.usable(by_headings.keys):
+        return _completed(grid, by_headings, layout)
+    by_contents = _search(grid, layout, lambda header: _completed(grid, header, layout))
+    return by_contents if layout.usable(by_contents.keys) else by_headings
+
+
+def _search(grid: Grid, layout: Layout, complete: Callable[[Header], Header]) -> Header:
     best = NO_HEADER
     for index in range(min(len(grid.rows), limits.HEADER_ROWS)):
         found = layout.usable(best.keys)
         # A title, or the row of group names just above the header, can pass for one.
         if found and index > best.stop and len(best.columns) > 1:
             break
-        header = _header_at(grid, index, layout)
+        header = complete(_header_at(grid, index, layout))
         if found and index > best.stop and set(header.columns) >= set(best.columns):
             break  # A second table: what lies above it is data, not a title.
         compared = 2 if found else 3
@@ -65,6 +75,51 @@ def _header_at(grid: Grid, index: int, layout: Layout) -> Header:
         with_units = list(map(_with_unit, header.headings, units))
         header = _recognised(header.start, header.stop + 1, with_units, layout)
     return header
+
+
+def _completed(grid: Grid, header: Header, layout: Layout) -> Header:
+    """The header with the columns whose meaning shows only in the title above or the cells below."""
+    return _with_unit_of_title(grid, _with_unheaded_ids(grid, header, layout), layout)
+
+
+def _with_unheaded_ids(grid: Grid, header: Header, layout: Layout) -> Header:
+    """Where no heading says which column holds the ids, find the one column whose cells do."""
+    naming = [column for column in header.columns if column.field.key in layout.identities]
+    if not header.columns or any(c.field.exact or c.field.key not in ("id", "sample") for c in naming):
+        return header
+    below = [cells for _, cells in grid.rows[header.stop : header.stop + _SAMPLED]]
+    found = [
+        Column(place, heading)
+        for place, heading in enumerate(header.headings[:_WIDEST])
+        if layout.holds_ids([cells[place] for cells in below if place < len(cells) and cells[place]])
+    ]
+    if len(found) != 1 or found[0].place in {column.place for column in header.columns}:
+        return header
+    is_data = layout.holds_ids([found[0].heading])
+    is_title = not found[0].heading and header.stop - header.start > 1
+    if is_data or is_title:
+        return header
+    ids = found[0]._replace(field=[field for field in layout.fields if field.key == "id"][-1])
+    return replace(header, columns=sorted([*header.columns, ids], key=lambda column: column.place))
+
+
+def _with_unit_of_title(grid: Grid, header: Header, layout: Layout) -> Header:
+    """Under a title with the unit of the results, their columns may be headed by conditions alone."""
+    if layout.usable(header.keys) or not header.keys & set(layout.identities):
+        return header
+    units = {layout.unit_in(cell) for _, cells in grid.rows[: header.start] for cell in cells[:2] if cell}
+    units.discard("")
+    if len(units) != 1:
+        return header
+    unit, headings = units.pop(), list(header.headings)
+    for place, heading in enumerate(header.headings[:_WIDEST]):
+        column = recognise(place, _with_unit(heading, unit), layout.fields)
+        if column and column.field.reads and column.part and not heading.isdigit():
+            headings[place] = column.heading
+    changed = sum(new != old for new, old in zip(headings, header.headings, strict=True))
+    if changed < 2:
+        return header
+    return _with_unheaded_ids(grid, _recognised(header.start, header.stop, headings, layout), layout)
 
 
 def _cells(grid: Grid, index: int) -> list[str]:

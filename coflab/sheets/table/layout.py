@@ -26,4 +26,7 @@ class Layout:
     is_section: Callable[[str], object] = _GROUP.fullmatch  # Whether a cell alone in its row is a subtitle.
     smi: Sequence[str] = ()  # The headings that a .smi file is given.
     bare: str = ""  # The heading that a single column is given if it has none.
+    # Whether these cells, from the top of a column, can only be ids, whatever their heading is.
+    holds_ids: Callable[[Sequence[str]], bool] = lambda cells: False
+    unit_in: Callable[[str], str] = lambda title: ""  # The unit of results that a title names.
     hint: Callable[[Sequence[str]], str] = lambda headings: ""  # What to add to the advice, given these.

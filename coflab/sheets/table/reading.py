@@ -185,6 +185,8 @@ def _meaning(typed: str) -> str:
     word = keyword(typed)
     if word in (NOTE, SKIP, SAME, NONE):
         return word
+    if re.fullmatch(r"< ?[0-9].*", word):  # A detection limit.
+        return typed.strip()
     if not CYCLE.fullmatch(word) and phrase_or_none(typed, trusted=True) in (None, Conditions()):
         fix = f'Give {NOTE}, {SKIP}, {SAME}, {NONE}, or conditions: "10% ethanol", "stirring: 600 rpm".'
         raise LabError(f"The answer {quoted(typed)} is not understood.", fix)
