@@ -56,6 +56,21 @@ def said(row):
         ("id,Medium,rate // 7,10% MeOH,850 // 9,〃,400", "850 10% methanol; 400 10% methanol"),
         # A rate for a stated portion of catalyst: 4 µmol/h from 0.005 g.
         ("id,H2O2 (µmol/h per 5 mg catalyst) // 7,4", "800"),
+        # Headings with more words than they need.
+        ("id,Mass-normalised H2O2 rate (mmol/g/h) // 7,0.85", "850"),
+        ("id,v0 (nmol/mg/min) // 7,10", "600"),
+        ("id,H2O2 / µmol g-1 h-1 (s.d.) // 7,850 (30)", "850±30"),
+        ("Образец;Скорость, ммоль/(г·ч) // COF-7;0,85", "850"),
+        ("Monomer (NH2),Monomer (CHO),rate // TAPB,TFB,850", "850"),
+        ("Polymer,rate (mmol/h/g), // ,vial A,vial B // COF-7,0.8,0.9", "800; 900"),
+        ("Long Name,Specimen,rate // Units,,mmol/h/g // Comments,,Fig. 2 // 1,COF-7,0.85", "850"),
+        ("id,scavenger,vol %,purged with,rate // 7,EtOH,5,air,850", "850 5% ethanol, air"),
+        # Words in and around the table.
+        ("Ambient air, // id,rate // 7,850", "850 air"),
+        ('"Assay: DPD, 551 nm", // id,rate // 7,850', "850"),
+        ("When,id,rate // 3 Feb,7,850 // 5 Feb,7,900", "850; 900"),
+        ("id,rate // COF-7 (fresh),850 // COF-7 (2nd use),700", "850; 700 cycle 2"),
+        ("id,rate,Log // 7,850,in seawater // 9,400,it took a long time to filter", "850 seawater; 400"),
         # Two header rows.
         (",H2O2 rate (mmol/h/g), // id,mean,sd // 2,0.85,0.03", "850±30"),
         ("id,rate (mmol/h/g),,note // ,mean,std, // 2,0.85,0.03,red", "850±30"),
@@ -261,3 +276,27 @@ def test_not_detected_is_a_question_with_two_answers(text_file, meaning, expecte
     table = read_results(path, Asked(parse_answers(answers={"n.d.": meaning})))
     assert not table.problems
     assert [(row.rate.value, row.rate.bound) for row in table.rows if row.rate] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "asked"),
+    [
+        ("id,rate (µmol/h/g) // 7,2.5 // these are really mmol", "--unit"),
+        ("Beakers left standing with air above, // id,rate // 7,850", "may give the conditions"),
+        ('"Leuco dye method, 590 nm", // id,rate // 7,850', "may give the conditions"),
+        ("id,rate,note // 7,850,the correct value is 425", "the right numbers"),
+        ("id,H2O2 rate ×10^-2 (µmol/h/g) // 7,8.5", "--unit"),
+        ("Material,COF-7,COF-9 // rate,850,400", "transpose"),
+    ],
+)
+def test_words_that_may_change_a_result_are_asked_about(read, text, asked):
+    with pytest.raises(LabError, match=asked):
+        read(text)
+
+
+def test_the_codes_of_liquids_can_be_spelt_out(read):
+    sheet = "id,Medium,rate // 7,A,850 // 7,B,4000"
+    with pytest.raises(LabError, match="A under Medium="):
+        read(sheet)
+    rows = read(sheet, words={"A under Medium": "pure water", "B under Medium": "10% ethanol"})
+    assert [said(row) for row in rows] == ["850 pure water", "4000 10% ethanol"]

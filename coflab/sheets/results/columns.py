@@ -73,7 +73,8 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
         if "time" in keys:
             fix = (
                 f'Say what that column holds: $map "HEADING={ABSORBANCE}", $map '
-                f'"HEADING={expected.reaction.product} (µM)", or for a finished rate $map "HEADING=rate".'
+                f'"HEADING={expected.reaction.product} (µM)" with its own unit, or for a finished rate '
+                '$map "HEADING=rate".'
             )
             return "has times, but no column that is recognised as the readings.", fix
         return NO_RESULT
@@ -84,6 +85,8 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
                 f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
             )
             return f" To read one as the {expected.objective}, run this again with {ways}." if ways else ""
+        if len(headings) > 2 and labels.are_ids(headings[1:]):
+            return " It has a column for each COF: transpose it, so that each has a row."
         columns = [recognise(place, heading, fields) for place, heading in enumerate(headings)]
         unknown = [
             heading for heading, column in zip(headings, columns, strict=True) if heading and not column

@@ -52,7 +52,8 @@ class Context:
             found = found.joined(of_column.conditions)
         written = record.cells.get("id", "0")
         if not written[-1].isdigit() or " " in written:
-            found = found.joined(split_id(written)[1])
+            after_id = split_id(written)[1]
+            found, cycle = found.joined(after_id.conditions), cycle or after_id.cycle
         own, around = self._in_row(record), self.surroundings.around(record)
         for statement in own:
             found, cycle = found.with_noted(statement.conditions), cycle or statement.cycle
@@ -91,7 +92,9 @@ class Context:
         where, said = f"the {key}", read_note(text)
         if key.startswith("remark"):
             column = self._sheet.columns[key]
-            where, text, said = f"the column {quoted(column.name)}", labelled(column.heading, text), HARMLESS
+            where, text = f"the column {quoted(column.name)}", labelled(column.heading, text)
+            if column.field.key != "note":
+                said = HARMLESS
         elif key in ("sample", "name") and keyword(text) == "dark":
             said = said._replace(conditions=parse_phrase(text), unclear=frozenset())
         elif key in ("sample", "name") and (len(text) <= 3 or self._literature):  # It may be called N2 or BA.

@@ -15,6 +15,7 @@ _NOT_A_RESULT = re.compile(
     r"|questionable|(excluded?|discard(ed)?|reject(ed)?|outlier|flag(ged)?|omit(ted)?)"
     r"(?!s|: (no?|false|0|none)$)"
     r"|redo|mistake|(pipetting|weighing|dilution|human) error|(run|lamp|assay|test) failed"
+    r"|(factor|value|number|mass|unit|dilution) (is |was )?wrong|(correct|true|real) (value|rate)|should read"
     r"|bad (run|data|point|value)|converted to|post-?(synthetic|modifi)\w*)\b"
     r"|\b(valid|use|used?|usable|keep|included?|ok|qc|pass(ed)?|good|accept(ed)?|checked): (no?|false|0|✗|✘)$"
 )

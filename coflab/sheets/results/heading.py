@@ -13,7 +13,7 @@ from coflab.sheets.table.headings import STATISTICS, Rest
 from coflab.sheets.values.free_text import CYCLE, HARMLESS, read_note
 from coflab.sheets.values.phrases import parse_phrase, phrase_or_none
 
-REPEAT = r"rep|replicate|repeat|run|trial|test|exp|experiment|assay|measurement|sample|batch|r"
+REPEAT = r"rep|replicate|repeat|run|trial|test|exp|experiment|assay|measurement|sample|batch|vial|r"
 QUALIFIER = r"mean|average|avg|measured|initial|specific|photocatalytic|(blank |dark )?corrected|net|final"
 SCALE = re.compile(r"(?i)(?<![a-z])[x×*/÷] ?[0-9]|10\^|\b1e-?[0-9]|\b1,?000\b|thousand|\bk\b(?= ?[umn]?mol)")
 
@@ -26,6 +26,8 @@ _BEFORE_UNIT = re.compile(
 _FOOTNOTE_MARK = re.compile(r"(?<=[)\]])\^?\[?[a-c]]?$|\^[a-c0-9]$|[*†‡]+$")
 _PIECES = re.compile(r"[()\[\];]|,(?![0-9])| - ")
 _UNSPACED_SCRIPT = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese and Korean.
+_CYRILLIC = {"мкмоль": "umol", "ммоль": "mmol", "мг": "mg", "г": "g", "ч": "h", "мин": "min", "л": "L"}
+_CYRILLIC_SYMBOL = re.compile(rf"\b({'|'.join(_CYRILLIC)})\b")
 _JOINING = " _,.:#/-"
 
 
@@ -42,7 +44,7 @@ def read_rate_heading(text: str, reaction: Reaction) -> Rest:
     unit, text = _cut_unit(_FOOTNOTE_MARK.sub("", text), reaction)
     names = (
         rf"(?i)(?<![^\W_])({QUALIFIER}|{reaction.spelt}|{reaction.process}|rates?|yield|activity|productivity"
-        r"|in (du|tri)plicate|per g(ram)?( of)? (catalyst|cof)"
+        r"|v0|(mass[- ])?normali[sz]ed|in (du|tri)plicate|per g(ram)?( of)? (catalyst|cof)"
         r"|production|generation|evolution|formation|results?|value|of)(?![^\W_])"
     )
     text = _UNSPACED_SCRIPT.sub(r" \g<0> ", text)
@@ -83,6 +85,7 @@ def holds_unit(words: str) -> bool:
 
 def _cut_unit(text: str, reaction: Reaction) -> tuple[str, str]:
     """The unit with its power of ten, and the text without them."""
+    text = _CYRILLIC_SYMBOL.sub(lambda symbol: _CYRILLIC[symbol[0]], text) if "моль" in text else text
     span = find_unit(text, partial(is_rate_unit, reaction=reaction))
     if not span:
         return "", text

@@ -7,6 +7,8 @@ from functools import lru_cache
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword
+from coflab.sheets.results.heading import Part
+from coflab.sheets.values.free_text import CYCLE
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.phrases import phrase_or_none
 
@@ -64,11 +66,18 @@ def is_blank_run(sample: str) -> bool:
 
 
 @lru_cache(REMEMBERED_LABELS)
-def split_id(text: str) -> tuple[str, Conditions]:
-    """The id and the conditions of "COF-12 (dark)"."""
+def split_id(text: str) -> tuple[str, Part]:
+    """The id, and the conditions or the cycle, of "COF-12 (dark)" or "COF-12 (2nd use)"."""
     parts = _ID_AND_MORE.fullmatch(text)
-    stated = named_in(parts[2]) if parts else Conditions()
-    return (parts[1] if parts and stated != Conditions() else text), stated
+    if not parts:
+        return text, Part()
+    words = keyword(parts[2])
+    if words == "fresh":
+        return parts[1], Part(cycle=1)
+    if numbered := CYCLE.fullmatch(words):
+        return parts[1], Part(cycle=int(numbered[1] or numbered[2]))
+    stated = named_in(parts[2])
+    return (parts[1] if stated != Conditions() else text), Part(stated)
 
 
 @lru_cache(maxsize=1024)

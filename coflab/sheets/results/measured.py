@@ -28,7 +28,7 @@ _SAYS_RATE = re.compile(r"rate|hpr|h2o2|peroxide|activity|productivity")
 _REFINED = re.compile(r"correct|normali|(?<![a-z])(net|final)")
 _NOT_OURS = re.compile(
     r"predict|expect|(?<![a-z])(target|lit|literature|published|reported|ref|reference|oer"
-    r"|(o2|oxygen) (evol|prod|rate)\w*|decomp\w+|blank|background|control|dark|lod"
+    r"|((?<!h2)o2|oxygen) (evol|prod|rate)\w*|decomp\w+|blank|background|control|dark|lod"
     r"|limit|sd|std|error|low|high|min|max)(?![a-z0-9]|.?(correct|subtract))"
 )
 

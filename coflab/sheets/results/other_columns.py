@@ -7,8 +7,9 @@ from coflab.errors import LabError
 from coflab.sheets.results.doubts import marks_as_no_result
 from coflab.sheets.results.labels import is_blank_run
 from coflab.sheets.table.headings import Column, Field
+from coflab.sheets.table.questions import answer_option
 from coflab.sheets.table.sheet import Sheet
-from coflab.sheets.values.free_text import about_other_work, read_note, tells
+from coflab.sheets.values.free_text import HARMLESS, about_other_work, read_note, tells
 from coflab.sheets.values.phrases import phrase_or_none
 
 YES, NO = re.compile(r"y(es)?|true|on|1|x|\+|✓|✔"), re.compile(r"no?|false|off|0|none|✗|✘")
@@ -17,6 +18,7 @@ THE_LIQUID = re.compile(
     r"(?i)((reaction|assay|test)[ _])?(solvent|solution|medium|additive|liquid|system|sacrificial|condition)"
 )
 _MODIFIES = re.compile(r"(post-?)?modif|(is )?(control|blank)\W*(run)?\W*$")
+_SENTENCE = 4  # A cell with this many spaces is no label.
 _SAMPLED = 5000  # Different texts of a column that are looked at. Only labels are more varied than this.
 
 
@@ -26,6 +28,8 @@ def settle_other_columns(sheet: Sheet) -> None:
     if sheet.is_export:
         return
     for column, cells in sheet.unused():
+        if THE_LIQUID.match(column.heading):
+            cells = _spell_out(sheet, column, cells)
         texts = sorted(text for text in cells if not is_blank(text))
         if about_other_work(column.heading):
             continue
@@ -36,11 +40,9 @@ def settle_other_columns(sheet: Sheet) -> None:
                 field=Field("conditions", "", shown="condition")
             )
         elif telling := _giving_conditions(column, texts[:_SAMPLED]):
-            raise LabError(
-                f"In {sheet.name}, the column {quoted(column.name)} holds {quoted(telling)}, so some rows "
-                "may be controls, other materials or under other conditions.",
-                as_condition_or_not(column),
-            )
+            if not _is_prose(column, texts[:_SAMPLED]):
+                raise _unknown_column(sheet, column, telling)
+            sheet.columns[f"remark#{column.place}"] = column._replace(field=Field("note", "", shown="remark"))
         elif any(_is_remark(sheet, labelled(column.heading, text)) for text in texts[:_SAMPLED]):
             sheet.columns[f"remark#{column.place}"] = column._replace(
                 field=Field("remark", "", shown="remark")
@@ -48,6 +50,39 @@ def settle_other_columns(sheet: Sheet) -> None:
     if (light := sheet.columns.get("light")) and "+" in sheet.values(light):
         fix = 'Write "dark" for runs without light, and leave the others blank.'
         raise LabError(f'In {sheet.name}, the column {quoted(light.heading)} holds "+".', fix)
+
+
+def _spell_out(sheet: Sheet, column: Column, texts: set[str]) -> set[str]:
+    """Put the liquids that the user gave in place of a column's codes, and return its texts."""
+    meanings = {text: sheet.asked.meaning_of(f"{text} under {column.name}") for text in texts}
+    for row in sheet.rows if any(meanings.values()) else ():
+        row.cells[column.place] = meanings.get(row.cells[column.place]) or row.cells[column.place]
+    return {meaning or text for text, meaning in meanings.items()}
+
+
+def _is_prose(column: Column, texts: list[str]) -> bool:
+    """Whether a column holds sentences under a heading that says nothing, so that each is read as a note."""
+    words = keyword(column.heading).replace("_", " ").rstrip("?")
+    if read_note(words) != HARMLESS or any(
+        kind.match(words) for kind in (THE_LIQUID, LIGHT_SWITCH, _MODIFIES)
+    ):
+        return False
+    return any(text.count(" ") >= _SENTENCE and phrase_or_none(text) is None for text in texts)
+
+
+def _unknown_column(sheet: Sheet, column: Column, telling: str) -> LabError:
+    cause = (
+        f"In {sheet.name}, the column {quoted(column.name)} holds {quoted(telling)}, so some rows may be "
+        "controls, other materials or under other conditions."
+    )
+    fix = as_condition_or_not(column)
+    if THE_LIQUID.match(column.heading) and phrase_or_none(telling) is None:
+        offer = answer_option(f"{telling} under {column.name}", "…")
+        fix = (
+            f'If it stands for a liquid such as "pure water" or "10% ethanol", pass {offer}, with that in '
+            f"place of the dots. Otherwise: {fix}"
+        )
+    return LabError(cause, fix)
 
 
 def labelled(heading: str, text: str) -> str:

@@ -36,7 +36,11 @@ _ROUTINE = re.compile(
 )
 _OF_THE_POWDER = re.compile(r"(?i)crystall|amorph|powder|solid|\bred\b|orange|yellow|brown|black|purple")
 _FREE_TEXT = ("note", "name", "sample", "remark")
-_A_DATE = re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_A_DATE = re.compile(
+    r"(?i)[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?"
+    rf"|([0-9]{{1,2}}[ -]{_MONTH}|{_MONTH} [0-9]{{1,2}})(,?[ -][0-9]{{2,4}})?"
+)
 _CODE = re.compile(r"[A-Za-z]{1,4}[-_ ]?[0-9]+[a-z]?")
 
 

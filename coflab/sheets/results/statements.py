@@ -1,5 +1,6 @@
 """One piece of free text in a sheet: used, harmless, or to be asked about, and then as it was answered."""
 
+import re
 from typing import NamedTuple
 
 from coflab.domain.conditions import Conditions
@@ -93,6 +94,8 @@ def _disowning(where: str, text: str) -> LabError:
     fix = skip_or_store(text)
     if "control" in keyword(text):
         fix += f", or with their conditions, as in {answer_option(text, 'dark')}"
+    elif re.search(r"[0-9]", text):
+        fix += ", once their cells hold the right numbers"
     return question(text, cause, f"{fix}.")
 
 

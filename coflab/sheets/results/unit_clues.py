@@ -7,13 +7,14 @@ from statistics import median
 from typing import NamedTuple
 
 from coflab.domain.rates import RATE_UNIT, is_rate_unit
-from coflab.domain.spelling import is_blank, plain, quoted
+from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import find_unit, looks_like_unit, parse_unit, product_unit
 from coflab.errors import LabError
 from coflab.sheets.results.fields import ABSORBANCE, Expected
 from coflab.sheets.results.measured import numbers
 from coflab.sheets.table.headings import FROM_OPTION, Column, Field
 from coflab.sheets.table.sheet import Remark, Sheet
+from coflab.sheets.values.free_text import about_other_work
 
 ASSUMED = "assumed"
 MILLIMOLAR = 100  # Next to no rate in mmol/h/g is above this, and few sheets in µmol/h/g are all below it.
@@ -21,6 +22,7 @@ ALIKE = 30  # A rate quoted in a note is a clue if the column's numbers are with
 
 _QUANTITY = re.compile(r"([0-9]+(?:[.,][0-9]+)?) ?$")
 _TIME_UNIT = re.compile(r"(?i)\btimes? (?:are |is )?(?:in |/ ?|\()(h|hours?|s|sec(?:onds)?|min(?:utes)?)\b")
+_BARE_AMOUNT = re.compile(r"(?<![0-9] )(?<![\w/])([umn]mol)\b(?! ?[/·]| (?:per|[ghl]|h2o2|min|mg)\b)")
 _SCALED = re.compile(r"(?i)\bin [mn]mol\b|[x×] ?(10\^?-?3|1,?000)\b|\b10\^-?3 ?[umn]?mol|\bin thousands")
 
 
@@ -111,7 +113,16 @@ def _weighed(sheet: Sheet, column: Column, fits: Callable[[str], bool], usual: s
         scaled = _SCALED.search(plain(remark.text)) if remark.scope != "elsewhere" else None
         if scaled and (settled.unit_from == ASSUMED or (remark.scope != "aside" and "in " not in scaled[0])):
             raise _which_unit(sheet, settled, remark)
+        if remark.scope != "elsewhere" and not sheet.campaign and _names_another_amount(remark.text, settled):
+            raise _which_unit(sheet, settled, remark)
     return settled
+
+
+def _names_another_amount(text: str, column: Column) -> bool:
+    """Whether a sentence names mmol or the like with no number, and the column is not in that."""
+    if " " not in text or "mol" not in text or about_other_work(text):
+        return False
+    return any(amount not in keyword(column.unit) for amount in _BARE_AMOUNT.findall(keyword(text)))
 
 
 def check_size(sheet: Sheet, expected: Expected) -> None:

@@ -80,6 +80,8 @@ class Body:
                 self._set_aside(line, "a subtitle or remark", written)
             elif (":" in written[0] or written[0][:1] in "*†‡") and self._is_labelled_remark(written):
                 self._set_aside(line, "a subtitle or remark", written)
+            elif not self.rows and written[0] == "Comments":  # As Origin saves it, under the units.
+                self._set_aside(line, "a comment", written)
             elif section and self._layout.sums_up(section.rstrip("s:")):
                 self.leave_out(line, SUMMARY, written)
             elif len(written) != self.width and (fault := self._misfit(written)):

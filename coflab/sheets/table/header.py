@@ -42,7 +42,8 @@ def find_header(grid: Grid, layout: Layout) -> Header:
     if layout.usable(by_headings.keys):
         return _completed(grid, by_headings, layout)
     by_contents = _search(grid, layout, lambda header: _completed(grid, header, layout))
-    return by_contents if layout.usable(by_contents.keys) else by_headings
+    is_named = by_contents.keys & set(layout.identities)
+    return by_contents if is_named else by_headings
 
 
 def _search(grid: Grid, layout: Layout, complete: Callable[[Header], Header]) -> Header:
@@ -85,7 +86,9 @@ def _completed(grid: Grid, header: Header, layout: Layout) -> Header:
 def _with_unheaded_ids(grid: Grid, header: Header, layout: Layout) -> Header:
     """Where no heading says which column holds the ids, find the one column whose cells do."""
     naming = [column for column in header.columns if column.field.key in layout.identities]
-    if not header.columns or any(c.field.exact or c.field.key not in ("id", "sample") for c in naming):
+    if sum(map(bool, header.headings)) < 2 or any(
+        c.field.exact or c.field.key not in ("id", "sample") for c in naming
+    ):
         return header
     below = [cells for _, cells in grid.rows[header.stop : header.stop + _SAMPLED]]
     found = [
@@ -96,8 +99,9 @@ def _with_unheaded_ids(grid: Grid, header: Header, layout: Layout) -> Header:
     if len(found) != 1 or found[0].place in {column.place for column in header.columns}:
         return header
     is_data = layout.holds_ids([found[0].heading])
-    is_title = not found[0].heading and header.stop - header.start > 1
-    if is_data or is_title:
+    # A blank heading may be a gap in a title, or in a row of units under the real header.
+    is_gap = not found[0].heading and (header.start > 0 or header.stop > 1)
+    if is_data or is_gap:
         return header
     ids = found[0]._replace(field=[field for field in layout.fields if field.key == "id"][-1])
     return replace(header, columns=sorted([*header.columns, ids], key=lambda column: column.place))
@@ -149,6 +153,8 @@ def _is_subheading(header: Header, cells: list[str], layout: Layout) -> bool:
     """Whether the row under a header names the columns that one heading spans: "mean, SD" or "1, 2, 3"."""
     filled = {place: cell for place, cell in enumerate(cells) if cell}
     naming = {column.place for column in header.columns if column.field.key in layout.identities}
+    if not naming and any(column.field.reads for column in header.columns):
+        naming = {0}  # Ids under an unknown heading.
     if not naming or naming & filled.keys():
         return False
     numbers = [cell for cell in filled.values() if re.fullmatch(r"[<>~-]? ?[0-9.,]+( ?±.*)?", cell)]

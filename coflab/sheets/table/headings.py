@@ -16,6 +16,7 @@ _TYPEABLE = re.compile(r'[^$"`\\!\x00-\x1f]{1,60}')
 _WORD = re.compile(r"[^\W_]+|[%#±]")
 STATISTICS = re.compile(
     r"(?i)\(?(?:(?<![a-z])(?:mean|average|avg)\b(?: ?± ?s[de]m?)?|± ?(?:s[de]m?|error)|\bn ?= ?\d+)\)?"
+    r"|(?<=\S )\(s\.? ?d\.?\)$"
 )
 _HUMP = re.compile(
     r"(?<=[a-z]{2})(?=[A-Z0-9])|(?<=[hH]2[oO]2)(?=[A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Z]{3})(?=[0-9])"

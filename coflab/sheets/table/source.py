@@ -14,6 +14,7 @@ from coflab.errors import LabError
 from coflab.sheets.formats import text as texts
 from coflab.sheets.formats.grid import Grid
 from coflab.sheets.table.header import NO_HEADER, Header, find_header
+from coflab.sheets.table.headings import recognise
 from coflab.sheets.table.layout import Layout
 from coflab.sheets.table.reading import Asked, parse_answers
 
@@ -261,4 +262,9 @@ def _no_header(name: str, nearest: Header, layout: Layout) -> LabError:
         return LabError(f"{name} is empty.", "Save the table again.")
     shown = ", ".join(headings[:20]) + (", …" if len(headings) > 20 else "")
     lack, fix = layout.advice(nearest.keys)
-    return LabError(f"{name} {lack} Its headings seem to be {shown}.{layout.hint(nearest.headings)}", fix)
+    # A column of ids may have been found by its cells, which leaves nothing to ask about its heading.
+    headings = list(nearest.headings)
+    for column in nearest.columns:
+        if column.field.key == "id" and not recognise(column.place, column.heading, layout.fields):
+            headings[column.place] = "id"
+    return LabError(f"{name} {lack} Its headings seem to be {shown}.{layout.hint(headings)}", fix)

@@ -30,7 +30,8 @@ _MENTIONS = {
     r"|[0-9] ?% ?[^\x00-\x7f]|(?<![\w.-])[0-9.]+ ?[mu]?m [a-z]{3}"
     r"|(\b(with|in|added|plus)|\+) ?[0-9.]+ ?(vol ?)?% ?(?!yield|error|loss|less|more)[a-z]",
     "o2_fraction": rf"\b(under|in|with|to) {_GASES}\b|\b{_GASES}[ -](bubbl|purg|satur|atmos|flow|control)"
-    rf"|\b(gas|atmosphere)\W+{_GASES}\b|\b(no|without) (o2|oxygen)|(o2|oxygen)[- ]free|degassed|anaerobic",
+    rf"|\b(gas|atmosphere)\W+{_GASES}\b|\b(no|without) (o2|oxygen)|(o2|oxygen)[- ]free|degassed|anaerobic"
+    r"|\b(air|argon)\b(?![- ](stab|sensit|dr[iy]|bubble\b))",
     "light": r"\bin (the )?dark\b|\bdark (control|run|test|exp)|\b(lights?|lamp) (was )?off|\bunlit"
     r"|\b(no|without) (light|lamp|illumination|irradiation)|(λ|\bat|\bunder|\bwith|[@>≥]) ?=? ?[0-9]{3} ?nm"
     r"|[0-9]{3} ?nm (led|light|laser|lamp|filter|band|cut)|\buv (light|lamp|irradiation)",
@@ -51,7 +52,7 @@ _OTHER_WORK = re.compile(
     r"(?i)(?<!photo)synthes|solvothermal|made|prepared|dried|drying|wash|rins|soxhlet|stored|activated"
     r"|activation|recipe|recrystal|dioxane|mesitylene|dcb|acoh|bet\b|tga|xrd|nmr|sorption"
     r"|isotherm|uptake|pore|particle|contact angle|absor[bp]|emission|λ ?max|uv[- /]?vis|iodometr|titrat"
-    r"|colorimetr|calibrat|detect|quantif|[0-9]{3} ?°? ?c\b"
+    r"|\bdpd\b|colorimetr|calibrat|detect|quantif|[0-9]{3} ?°? ?c\b"
 )
 _AN_ASSAY = re.compile(r"\b(measured|tested|assay\w*|runs?|rates?)\b")
 # Words about another run, or one that is yet to come: "no activity in the dark", "dark control: 3".
@@ -65,6 +66,7 @@ _IN_PASSING = re.compile(
     r"\b(subtract\w*|corrected|(un)?stable|(in)?soluble|dispers\w+|than|colou?r|appearance)\b"
     r"|(\bmin|equilibr\w+)\b.*\bdark\b|\bdark\b.*\b(before|prior|then|equilibr\w+)\b"
 )
+_BARE_WAVELENGTH = re.compile(r"[0-9]{3} ?nm")
 _AMOUNT = re.compile(r"[0-9] ?(vol ?)?%|[0-9]:[0-9]")
 _UNIT_BEFORE_VALUE = re.compile(r"[(\[](° ?C|nm|(?:vol|wt)? ?%|m?M|g/L)[)\]]:? ?([0-9][0-9.,]*)")
 _LABELLED = re.compile(
@@ -141,7 +143,7 @@ def _read(text: str, is_title: bool) -> Said:
         return HARMLESS
     phrases, cycle, unclear = [], None, set()
     for sentence in _SENTENCE.split(text[:_LONGEST]):
-        follows_other_work = False
+        follows_other_work = follows_unread = False
         for clause in CLAUSE.split(_without_unit(plain(sentence).replace("_", " "))):
             words = keyword(clause)
             if _OTHER_WORK.search(clause) and not (_AN_ASSAY.search(words) and _mentions(words) - {"light"}):
@@ -152,11 +154,14 @@ def _read(text: str, is_title: bool) -> Said:
                     unclear |= _mentions(words)
             elif numbered := CYCLE.fullmatch(words):
                 cycle = int(numbered[1] or numbered[2])
+            elif follows_unread and _BARE_WAVELENGTH.fullmatch(words):
+                unclear.add("light")  # It may be where the product was detected.
             elif phrase_or_none(clause) is not None:
                 phrases.append(clause)
             elif not _ANOTHER_RUN.search(words) and (_AMOUNT.search(words) or not _IN_PASSING.search(words)):
                 head, tail = _split_title(clause) if is_title else (clause, "")
                 phrases.append(tail)
+                follows_unread = not tail
                 unclear |= _mentions(keyword(head))
     return _together(phrases, cycle, unclear)
 

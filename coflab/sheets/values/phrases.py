@@ -60,6 +60,7 @@ _FILLER = re.compile(
     r"\b(all|the|an?(?= )|in|with|under|using|at|and|as|of|only|measured|tested|assay(ed|s)?|runs?|tests?"
     r"|experiments?|controls?|negative|standard|std|default|(reaction )?conditions?|light( on)?|illuminated"
     r"|irradiated|saturated|sat|purged?|bubbl(ed|ing)|balloon|gas|atmosphere|1 ?(atm|bar)|[0-9.]+ ?ml|added"
+    r"|ambient (temperature|pressure)"
     r"|rt|room temperature|2[0-5] ?°c|was|were|done|performed|carried out|rates?)\b|\( ?\)"
 )
 _NAMED = re.compile(r"([^\W\d][^:]*)(?:(?<![0-9]):|: )(.+)")  # Not a ratio, such as 9:1.
@@ -131,7 +132,7 @@ def _known(written: str, trusted: bool, any_agent: bool) -> Conditions:
     if lamp := _LAMP.search(written):
         cells["light"] = lamp[0] + ")" if "(" in lamp[0] else lamp[0]
         written = written.replace(cells["light"], " ", 1)
-    clause = keyword(written)
+    clause = re.sub(r"\b(open( to)?( the)?|ambient) (?=air\b)", "", keyword(written))
     for key, pattern in _PARTS.items():
         for match in re.finditer(rf"(?<![\w.])(?:{pattern})(?!\w)", clause):
             if cells.setdefault(key, match[0]) != match[0]:
