@@ -73,6 +73,7 @@ def entry(notebook: Notebook, record: Record) -> Entry:
         note=record.note,
         by=record.made_by or change.who,
         recorded=change.at,
+        measured_on=record.date,
         version=len(notebook.versions[record.number]),
         scale=scale(notebook.pool),
     )

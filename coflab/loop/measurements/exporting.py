@@ -95,7 +95,10 @@ def _subject(entry: Entry) -> Row:
 
 
 def _provenance(entry: Entry) -> Row:
-    return {name: getattr(entry, name) for name in ("note", "by", "round", "recorded", "record")}
+    row: Row = {name: getattr(entry, name) for name in ("note", "by", "round", "recorded", "record")}
+    if entry.measured_on:
+        row["measured on"] = entry.measured_on
+    return row
 
 
 def _rate(entry: Entry) -> Row:

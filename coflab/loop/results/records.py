@@ -93,6 +93,7 @@ class Entry:
     note: str
     by: str
     recorded: str
+    measured_on: str  # As the sheet wrote it, if it did.
     version: Hidden[int]  # From 1, and one more for each correction.
     scale: Inline[Scale]
 

@@ -260,6 +260,7 @@ def details(entry: Entry) -> list[str]:
         _edge_ph(entry),
         f"sample {entry.sample}" if entry.sample not in ("", entry.candidate.monomers) else "",
         f"cycle {run.cycle}" if run.cycle > 1 else "",
+        f"measured {entry.measured_on}" if entry.measured_on else "",
         entry.note,
     ]
 
