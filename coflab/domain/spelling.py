@@ -35,6 +35,11 @@ def is_blank(text: str) -> bool:
     return not text or (not text[-1].isdigit() and bool(_NOT_STATED.fullmatch(plain(text).casefold())))
 
 
+def is_doi(citation: str) -> bool:
+    """Whether a citation is a DOI. Any other, such as "[12]", means something only within its own table."""
+    return re.match(r"10\.[0-9]{4,9}/", citation) is not None
+
+
 def quoted(text: str) -> str:
     """A user's text for a message: on one line, cut short, with no control characters."""
     shown = "".join(c if c.isprintable() else " " for c in text.strip()[: QUOTED_LENGTH + 1])

@@ -5,6 +5,7 @@ import pytest
 from bench import write
 
 from coflab import Campaign
+from coflab.chem.catalogue.published import Publication
 
 HEADINGS = "name,amine,aldehyde,rate (µmol/h/g),DOI"
 # One paper for each COF, but for two pairs. The thiophene aldehydes are the good ones.
@@ -123,3 +124,14 @@ def test_the_template_is_empty_and_reads_back_once_filled(empty):
     assert (row["value"], row["doi"]) == (390, "10.5555/1")
     assert row["conditions"] == "10% ethanol, air, pH 3, >420 nm, 0.5 g/L"
     empty.refused("template")
+
+
+def test_citations_without_a_doi_tell_papers_apart(built_in):
+    rows = ["TAPT,TDA,5200", "TAPB,PDA,300"]
+    built_in("import", write("papers.csv", "amine,aldehyde,rate", rows[0]), "--source", "papers")
+    cited_rows = [f"{rows[0]},[12]", f"{rows[1]},Smith 2021", f"{rows[1]},[12]"]
+    sheet = write("papers.csv", "amine,aldehyde,rate,Ref.", *cited_rows)
+    assert built_in.json("import", sheet, "--source", "papers")["added"] == 2
+    entries = built_in.json("history", "--source", "papers")
+    assert [entry["doi"] for entry in entries][1:] == ["Smith 2021", "[12]"]
+    assert str(Publication("TB-COF", "Smith 2021")) == "TB-COF (Smith 2021)"

@@ -234,3 +234,12 @@ def test_a_name_that_its_smiles_or_the_literature_contradicts(built_in):
     file = write("s.csv", "monomer,smiles,status", f"TFB,{ALDEHYDES['BDA']},shelf")
     assert list(built_in.bad_rows("stock", "import", file)) == [2]
     assert "pyridine" in built_in.refused("predict", "TAPPy", "TFB")
+
+
+def test_the_date_of_a_sheet_is_shown_and_exported(lab):
+    lab("import", write("log.csv", "id,rate,date", "COF-3,400,", "COF-2,850,2024-03-05"))
+    assert "2024-03-05" in lab("history")
+    assert [entry["measured_on"] for entry in lab.json("history")] == ["", "2024-03-05"]
+    lab("export", "all.csv")
+    assert "2024-03-05" in Path("all.csv").read_text(encoding="utf-8-sig")
+    assert lab.json("import", "all.csv")["added"] == 0

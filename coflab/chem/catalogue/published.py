@@ -15,6 +15,7 @@ from importlib.resources import files
 from coflab.chem.catalogue.names import meanings
 from coflab.chem.catalogue.spellings import plain, spelling
 from coflab.chem.linking.linkages import IMINE
+from coflab.domain.spelling import is_doi
 
 LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".
 _OUR_ID = re.compile(r"(cof)?\d+(cof)?")
@@ -27,7 +28,9 @@ class Publication:
     doi: str | None  # None where the entry is only model-labelled.
 
     def __str__(self) -> str:
-        return f"{self.name} (doi:{self.doi})" if self.doi else self.name
+        if not self.doi:
+            return self.name
+        return f"{self.name} (doi:{self.doi})" if is_doi(self.doi) else f"{self.name} ({self.doi})"
 
 
 @dataclass(frozen=True)

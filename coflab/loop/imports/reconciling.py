@@ -6,7 +6,7 @@ Rows are first paired by what they say, so sorting a sheet or adding a repeat or
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -315,6 +315,11 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
         ((_content(one, one.sample.name), one.number) for one in versions),
         lambda row: contents(row, row.record.sample.name),
     )
+    # Another lab's row was stored before it had a citation.
+    alike += matching.pair(
+        ((_content(one, one.sample.name), one.number) for one in versions if one.sample.source),
+        lambda row: [_content(_uncited(row.record), row.record.sample.name)],
+    )
     # The sample has a name on one side only.
     alike += matching.pair(
         ((_content(one, None if one.sample.name else ""), one.number) for one in versions),
@@ -345,6 +350,10 @@ def _pairs(notebook: Notebook, sheets: _Sheets, matching: _Matching) -> tuple[li
         ((_without_light(link.key), link.record) for link in ours), lambda row: [_without_light(row.key)]
     )
     return alike, differing
+
+
+def _uncited(record: Record) -> Record:
+    return replace(record, sample=record.sample._replace(doi=""))
 
 
 def _without_light(key: str) -> Hashable:

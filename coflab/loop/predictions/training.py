@@ -11,6 +11,7 @@ import numpy as np
 from coflab.arrays import Observations
 from coflab.db.records import Measurement, Record
 from coflab.domain.conditions import NEUTRAL_PH, Conditions
+from coflab.domain.spelling import is_doi
 from coflab.fitted import Memo
 from coflab.loop.notebook import Notebook
 from coflab.loop.predictions.evidence import setup_of
@@ -71,7 +72,7 @@ def codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarra
 def origins(records: Sequence[Record]) -> np.ndarray:
     """Number the paper and each part of the set-up of each outside record, with 0 where it is silent."""
     keys = [
-        _origin(record.sample.doi, record.conditions) if record.sample.source else OURS for record in records
+        _origin(_paper(record), record.conditions) if record.sample.source else OURS for record in records
     ]
     return np.column_stack([codes((key[at] for key in keys), first=[None]) for at in range(len(OURS))])
 
@@ -88,6 +89,12 @@ class Origin(NamedTuple):
 
 
 OURS = Origin()
+
+
+def _paper(record: Record) -> str:
+    """The DOI, or else the citation with its table, since every review has its own "[12]"."""
+    citation = record.sample.doi
+    return f"{record.sample.source} {citation}" if citation and not is_doi(citation) else citation
 
 
 def _origin(doi: str, conditions: Conditions) -> Origin:

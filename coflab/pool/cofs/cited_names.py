@@ -13,6 +13,7 @@ from coflab.chem.catalogue import published
 from coflab.chem.catalogue.spellings import spelling
 from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Name
+from coflab.domain.spelling import is_doi
 from coflab.errors import Doubt, LabError
 from coflab.pool.base import CITED, Ambiguous, UnknownName
 from coflab.pool.cofs.wanted import Wanted
@@ -54,7 +55,7 @@ def names_to_store(pool: "CofPool", source: str, citations: Iterable[Citation]) 
     """Return the published names that a table teaches the campaign. One with no DOI may be any vial's."""
     meanings: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
     for name, doi, cof in citations:
-        if doi and cof_number(name) is None:
+        if is_doi(doi) and cof_number(name) is None:
             meanings[name][doi, cof] = None
     names = [Name(CITED + source, name, json.dumps(list(some))) for name, some in meanings.items()]
     stored = set(pool.names_of(CITED + source))

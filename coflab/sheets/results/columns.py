@@ -144,7 +144,7 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
         raise LabError(f"{sheet.name} has results in several units. A pool's are not converted.", "Use one.")
     if not pool:
         _settle_identity(sheet, literature)
-        _settle_others(sheet, expected.reaction)
+        _settle_others(sheet, expected.reaction, literature)
         settle_recipe(sheet)
         if not sheet.is_export:
             _check_product(sheet, expected.reaction)
@@ -208,7 +208,7 @@ def _spells_ids(sheet: Sheet, column: Column) -> bool:
     return any(cell[:3].casefold() == "cof" and cof_number(cell) for cell in sheet.values(column))
 
 
-def _settle_others(sheet: Sheet, reaction: Reaction) -> None:
+def _settle_others(sheet: Sheet, reaction: Reaction, literature: bool) -> None:
     """Keep the columns whose meaning depends on the others only where they have it."""
     columns = sheet.columns
     if citation := columns.pop("citation", None):
@@ -216,8 +216,10 @@ def _settle_others(sheet: Sheet, reaction: Reaction) -> None:
         cells = {cell for cell in sheet.values(citation) if cell}
         if any(re.search(r"10\.\d{4}", cell) for cell in cells):
             columns.setdefault("doi", citation)
-        elif any(names_reference(cell) for cell in cells):
+        elif columns.keys() & set(BANDS) and any(names_reference(cell) for cell in cells):
             columns.setdefault("reference", citation)
+        elif literature and keyword(citation.heading) != "scale":
+            columns.setdefault("doi", citation)
     quantities = set(sheet.values(columns["quantity"])) if "quantity" in columns else set()
     if not any(labels.names_the_rate(text, reaction) for text in quantities):
         sheet.drop("quantity")

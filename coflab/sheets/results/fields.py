@@ -266,7 +266,7 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         Field("vb", _ORIGIN + _VB, is_band_unit),
         Field("gap", rf"{_ORIGIN}((band ?)?gap|e ?g)", is_band_unit),
         Field("reference", r"(band|potential) (reference|scale)|reference (electrode|scale)|vs|versus"),
-        Field("citation", r"reference|ref|scale"),
+        Field("citation", r"(references?|refs?)( no)?|citation|paper|publication|scale"),
         Field("band_ph", r"(band|cb|vb|electrolyte|rhe) ph", no_unit),
         Field("method", r"(band )?method"),
         Field("computed", r"computed|calculated|dft"),
