@@ -31,6 +31,7 @@ _UNDETECTED = re.compile(r"n\.? ?d|b\.?d\.?l|(< ?|below )?(lod|loq|dl)|not detec
 _COUNT = re.compile(
     r"(?i)[,;]? ?\((?:mean[^)]*, ?)?n ?= ?[0-9]+\)|[,;]? n ?= ?[0-9]+|[,;] ?n ?= ?[0-9]+(?=\))"
 )
+_SEVERAL = re.compile(r"[0-9][0-9.,]*(?:(?: / |; )[0-9][0-9.,]*)+")
 _THE_LIMIT = 'the detection limit, such as "<50"'
 _LONGEST = 200  # A rate with its error and unit, spelt out in words, is half of this.
 
@@ -142,6 +143,9 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
         raise not_a_number(text)
     if says_undetected(text):
         raise LabError(f"{quoted(text)} gives no number.", f"Write {_THE_LIMIT}.")
+    if _SEVERAL.fullmatch(text):
+        fix = 'Give each its own row, or for replicates its own column: "run 1", "run 2".'
+        raise LabError(f"{quoted(text)} holds several numbers.", fix)
     rest, bound = _COUNT.sub("", _PLUS_MINUS.sub("±", plain(text))), None
     if sign := _BOUND.match(rest):
         if sign["above"]:

@@ -287,6 +287,7 @@ def test_not_detected_is_a_question_with_two_answers(text_file, meaning, expecte
         ("id,rate,note // 7,850,the correct value is 425", "the right numbers"),
         ("id,H2O2 rate ×10^-2 (µmol/h/g) // 7,8.5", "--unit"),
         ("Material,COF-7,COF-9 // rate,850,400", "transpose"),
+        ("id,rate // 7,850 / 900", "several numbers"),
     ],
 )
 def test_words_that_may_change_a_result_are_asked_about(read, text, asked):
