@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=6)
-    runs = []
+    runs: list[tuple[float, int, float]] = []
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         library = bench.library(None).screen().dropna(subset=["amine", "aldehyde"])
