@@ -30,8 +30,8 @@ START = {
     "linear_descriptors": (0.03, 1.0), "linear_fragments": (0.01, 1.0),
     "descriptors_length": (0.9, 0.4), "layout_length": (2.0, 0.4), "levels_length": (1.2, 0.4),
     "number_length": (1.7, 0.5),
-    "highest_beta": (2.0, 0.3), "last_share": (0.17, 0.6),
-    "payback": (45, 0.4), "usual_length": (60, 0.2), "usual_rest": (5, 0.8),
+    "boldness": (1.7, 0.3), "by_distance": (0.2, 0.7), "by_skew": (0.12, 0.7), "last_share": (0.17, 0.6),
+    "payback": (45, 0.4), "usual_length": (60, 0.2), "usual_rest": (5, 0.8), "long_shot": (1.8, 0.35),
 }  # fmt: skip
 FIRST, NUDGES = np.array(list(START.values())).T
 # How often each is run. Most users give no plan, and those campaigns are scored halfway too.

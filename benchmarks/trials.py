@@ -87,7 +87,11 @@ def changed(**values: float) -> Variant:
 VARIANTS = {
     "the defaults": Variant(),
     "no additive term": changed(additive=1e-4),
-    "β = 1 throughout": changed(highest_beta=1, last_share=1),
+    "no long shots": changed(long_shot=1),
+    "β deaf to the model": Variant(
+        lambda one: replace(one, boldness=1.2 * one.boldness, by_distance=0, by_skew=0)
+    ),
+    "β = 1 throughout": changed(boldness=1, by_distance=0, by_skew=0, last_share=1, long_shot=1),
     "looking ahead": Variant(adviser=lesson),
     "a portfolio": Variant(adviser=Portfolio()),
     "β falling from 3.1": Variant(adviser=falling),

@@ -34,11 +34,14 @@ class Learned:
     levels_length: float
     number_length: float
     # Exploration, as in acquisition/exploring.py.
-    highest_beta: float
+    boldness: float
+    by_distance: float
+    by_skew: float
     last_share: float
     payback: float
     usual_length: float
     usual_rest: float
+    long_shot: float
     # The networks' weight before they have a record. benchmarks/members.py fits this one.
     nets_share: float
 

@@ -12,7 +12,7 @@ from coflab.acquisition import exploring
 from coflab.learned import Learned
 from coflab.simulation.one_run import HIT_QUANTILE
 from harness.catalogue import Task
-from harness.process import Pool, Processes, tensor
+from harness.process import Pool, Processes, standard, tensor
 
 BATCH = 8
 FORESEEN_ROWS, FORESEEN_STEPS = 500, 60
@@ -83,9 +83,17 @@ def _round(model: Processes, values: Tensor, left: int | None) -> Round:
     is_open = torch.ones_like(mean, dtype=torch.bool).scatter_(1, model.rows, False)
     top = torch.full((len(mean), 1), 3.0)
     for step in 2.0 ** -np.arange(-1, 7):
-        top += step * (torch.special.ndtr((mean - top) / sd).mean(1, True) - (1 - HIT_QUANTILE)).sign()
-    betas = [exploring.ucb_beta(exploring.still_to_come(started, BATCH, left, c), c) for c in model.constants]
-    return Round(model, top, tensor([[beta] * BATCH for beta in betas]), is_open)
+        top += step * (torch.special.ndtr((mean - top) / sd).mean(1, True) - exploring.TOP).sign()
+    nearest = 1 + round(exploring.NEAREST * (mean.shape[1] - started))
+    distances = ((top - mean) / sd).where(is_open, torch.inf).topk(nearest, largest=False)[0][:, -1]
+    signs = zip(model.constants, distances.tolist(), (standard(values) ** 3).mean(1).tolist(), strict=True)
+    weights = []
+    for one, distance, skew in signs:
+        explore = exploring.exploration(
+            distance, skew, exploring.still_to_come(started, BATCH, left, one), one
+        )
+        weights.append(exploring.by_pick(explore, started, BATCH, one))
+    return Round(model, top, tensor(weights), is_open)
 
 
 def _batch(round: Round, bonus: Tensor) -> Tensor:

@@ -38,7 +38,7 @@ def choose_batch(
     *,
     pending: Rows,
     rule: str,
-    explore: float,
+    explore: float | np.ndarray,
     bonus: np.ndarray,
     seed: int,
     charge: Charge | None = None,
@@ -49,7 +49,7 @@ def choose_batch(
     """`n` of `rows`, or fewer if no more are allowed.
 
     `bonus` is added to each row's mean and `charge(picked, among)` taken from it, inf forbidding the row.
-    `explore` weighs the sd in UCB. A prior has nothing to exploit, so takes UCB.
+    `explore` weighs the sd in UCB, for all picks or for each. A prior has nothing to exploit, so takes UCB.
     `chance` is that of getting a result at all, which scales a row's gain and its sd. A row that starts out
     less certain than `most_sd` earns no more for that. `reserved` marks rows that later charges will favour,
     so they get a shortlist of their own.
@@ -59,6 +59,7 @@ def choose_batch(
     bonus = bonus + random.normal(0, COLD_VARIETY if cold else TIE_BREAK, len(rows))
     moments = belief.moments(rows) if len(rows) > SHORTLIST else None
     chances = np.ones(len(rows)) if chance is None else chance
+    weights = np.broadcast_to(explore, n)
     picks: list[Pick] = []
 
     def merit(among: np.ndarray) -> np.ndarray:
@@ -74,7 +75,7 @@ def choose_batch(
     ) -> np.ndarray:
         net = net_of(joint, first_sd, chances[among], worth, most_sd)
         return RULES["ucb" if cold else rule].score(
-            Outlook(net, belief.noise, belief.best or 0.0, explore, draw)
+            Outlook(net, belief.noise, belief.best or 0.0, float(weights[len(picks)]), draw)
         )
 
     while len(picks) < n:

@@ -1,25 +1,45 @@
-"""How much a batch explores: the β of the upper confidence bound, which falls as the experiments run out."""
+"""How much a batch explores: more while the top looks far off, and less as the experiments run out."""
 
-import math
+import numpy as np
 
 from coflab.learned import LEARNED, Learned
 
+TOP = 0.02  # The share of the candidates that count as finds.
+NEAREST = 0.004  # The quantile of the open candidates' distances that stands for the most hopeful.
+DISTANCES, MOST_SKEW = (-1.0, 2.0), 2.0
+LONG_SHOT_EVERY = 8
 # In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
 LIBRARY_SHARE = 0.7
+LEVELS = 64  # Tried in finding where the top starts.
+
+
+def distance_to_top(mean: np.ndarray, sd: np.ndarray, is_open: np.ndarray) -> float:
+    """How many of their own sds the most hopeful open candidates fall short of the top of the pool."""
+    from torch import from_numpy, special
+
+    levels = np.linspace(np.quantile(mean, 1 - TOP) - sd.max(), (mean + 3 * sd).max(), LEVELS)
+    below = special.ndtr(from_numpy((levels[:, None] - mean) / sd)).mean(dim=1).numpy()
+    distances = (np.interp(1 - TOP, below, levels) - mean) / sd
+    return float(np.quantile(distances[is_open] if is_open.any() else distances, NEAREST))
 
 
 def still_to_come(started: int, n: int, left: int | None, learned: Learned = LEARNED) -> float:
-    """Return the experiments after a batch of `n`. With no plan, a campaign is of the usual length."""
-    if left is None:
-        return max(learned.usual_length - started - n, learned.usual_rest)
-    return max(left - n, 0)
+    """The experiments after a batch of `n`. With no plan, a campaign is taken to be of the usual length."""
+    return max(learned.usual_length - started - n, learned.usual_rest) if left is None else max(left - n, 0)
 
 
 def patience(to_come: float, learned: Learned = LEARNED) -> float:
-    """Return the share of the highest β, from 0 to 1, that this many more experiments can repay."""
-    return 1 - (1 - learned.last_share) * math.exp(-to_come / learned.payback)
+    """From 0 to 1: the share of the most exploration that this many more experiments can repay."""
+    return float(1 - (1 - learned.last_share) * np.exp(-to_come / learned.payback))
 
 
-def ucb_beta(to_come: float, learned: Learned = LEARNED) -> float:
-    """Return the weight on the standard deviation, given how many experiments will follow this batch."""
-    return learned.highest_beta * patience(to_come, learned)
+def exploration(distance: float, skew: float, to_come: float, learned: Learned = LEARNED) -> float:
+    """The weight on the sd. A `skew` towards good values says that far better ones may be hiding."""
+    signs = learned.by_distance * min(max(distance, DISTANCES[0]), DISTANCES[1])
+    signs += learned.by_skew * min(max(skew, -MOST_SKEW), MOST_SKEW)
+    return float(learned.boldness * np.exp(signs) * patience(to_come, learned))
+
+
+def by_pick(explore: float, started: int, n: int, learned: Learned = LEARNED) -> np.ndarray:
+    """(n,) each pick's weight. Every eighth is a long shot, so that a search is not stuck on a foothill."""
+    return explore * np.where((started + 1 + np.arange(n)) % LONG_SHOT_EVERY, 1.0, learned.long_shot)

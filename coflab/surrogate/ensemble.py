@@ -94,6 +94,7 @@ class Model(GaussianModel):
         if self.process and self.networks:
             self._nets_share = nets_share(self._calibration.record, self._cross_validation)
         self.noise = self.process.noise if self.process else self.networks.noise if self.networks else 0.0
+        self.skew = self._warp.skew  # Of the values, positive where the good ones stand far out.
         own = self.data.target[self.data.source == 0]
         self.best: float | None = float(own.max() if len(own) else np.median(self.data.target))
 

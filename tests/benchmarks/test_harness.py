@@ -34,16 +34,17 @@ def test_the_harness_fits_and_picks_as_coflab_does(seed):
     (mean, sd), is_open = model.moments(TASK.rows), ~np.isin(toy_pool.EVERY, picks[:16])
     assert seen[1][0] == pytest.approx(mean, abs=0.01)
     assert seen[1][1] == pytest.approx(sd, abs=0.01)
-    weights = exploring.ucb_beta(exploring.still_to_come(16, 8, None))
+    distance, to_come = exploring.distance_to_top(mean, sd, is_open), exploring.still_to_come(16, 8, None)
+    weights = exploring.by_pick(exploring.exploration(distance, model.skew, to_come), 16, 8)
     assert seen[1][2].numpy() == pytest.approx(weights, rel=0.05)
     options = {"pending": TASK.rows[:0], "rule": "ucb", "bonus": np.zeros(is_open.sum()), "seed": 0}
-    batch = choose_batch(model, TASK.rows[is_open], 8, explore=weights, **options)
+    batch = choose_batch(model, TASK.rows[is_open], 8, explore=seen[1][2].numpy(), **options)
     assert [toy_pool.EVERY[is_open][pick.index] for pick in batch] == picks[16:].tolist()
 
 
 def test_campaigns_side_by_side_do_not_affect_each_other():
     table = Table(TASK.sliced(np.random.default_rng(0)))
-    other = replace(LEARNED, levels_length=0.3, highest_beta=0.1)
+    other = replace(LEARNED, levels_length=0.3, boldness=0.1)
     usual, changed = table.replay([LEARNED, other], [5, 5], Protocol(16)).tolist()
     assert changed == table.replay([other], [5], Protocol(16))[0].tolist() != usual
 

@@ -27,6 +27,7 @@ from coflab.loop.rounds.settings import Settings
 from coflab.wording import counted
 
 MONOMER_COST = 0.3  # In standard deviations of the target, for each monomer not yet paid for.
+SAMPLE = 2048  # Candidates that show how far off the top is.
 
 
 class Choice(NamedTuple):
@@ -60,8 +61,13 @@ def _exploration(settings: Settings, forecast: Forecast) -> float:
     to_come = exploring.still_to_come(len(notebook.started), settings.n, left)
     if settings.acquisition == HYPERVOLUME:
         return FRONT_WEIGHT * (1.0 if left is None else exploring.patience(to_come))
+    distance = skew = 0.0
+    if forecast.ready and len(numbers := forecast.numbers):
+        sample = np.random.default_rng(0).choice(numbers, min(len(numbers), SAMPLE), replace=False)
+        moments, skew = forecast.model.moments(forecast.encoding.rows(sample)), forecast.model.skew
+        distance = exploring.distance_to_top(*moments, ~np.isin(sample, [*notebook.started]))
     share = exploring.LIBRARY_SHARE if notebook.pool.is_library else 1.0
-    return round(share * exploring.ucb_beta(to_come), 4)
+    return round(share * exploring.exploration(distance, skew, to_come), 4)
 
 
 def choose(forecast: Forecast, notebook: Notebook, settings: Settings) -> Choice:

@@ -9,6 +9,7 @@ import numpy as np
 from coflab.acquisition import availability
 from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_of
 from coflab.acquisition.effort import LAST_RESORT, Effort
+from coflab.acquisition.exploring import by_pick
 from coflab.acquisition.purchases import Purchases
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound
 from coflab.arrays import Rows
@@ -127,6 +128,7 @@ class Offer:
             return trade_off.choose(
                 self.rows, n, pending, self._worth, charge, self.effort.ready, forecast.seed
             )
+        started = len(forecast.notebook.started | {*waiting.tolist()})
         encode, modelled = encoding.rows if forecast.ready else encoding.monomer_rows, forecast.ready
         return choose_batch(
             forecast.model if modelled else Prior(encoding.space),
@@ -134,7 +136,7 @@ class Offer:
             n,
             pending=encode(waiting),
             rule=settings.acquisition if modelled and settings.acquisition in RULES else "ucb",
-            explore=(settings.explore or 0.0) if modelled else HOPEFUL_WEIGHT,
+            explore=by_pick(settings.explore or 0.0, started, n) if modelled else HOPEFUL_WEIGHT,
             bonus=self.bonus,
             seed=forecast.seed,
             charge=charge,
@@ -150,7 +152,8 @@ class Offer:
             return self._trade_off(self.numbers).first_scores(self.rows, self._worth - price)
         chance = np.ones(len(mean)) if self.chance is None else self.chance
         net = net_of(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
-        return upper_bound(net.mean, net.sd, self.settings.explore or 0.0)
+        (explore,) = by_pick(self.settings.explore or 0.0, len(self.forecast.notebook.started), 1)
+        return upper_bound(net.mean, net.sd, explore)
 
     @property
     def _worth(self) -> np.ndarray:

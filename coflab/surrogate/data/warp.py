@@ -28,6 +28,7 @@ class Warp:
         self._floor = None if by_power else floor
         gains = (self.sign * values / self._unit).round(12)
         knots, where, counts = np.unique(gains, return_inverse=True, return_counts=True)
+        self.skew = float(np.mean(_standard(knots, where)[where] ** 3)) if len(knots) > 1 else 0.0
         if len(knots) == 1:
             self._knots, self._levels = self._along(values[:1]) + np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
             self._slopes = np.ones(2)
