@@ -31,6 +31,7 @@ _UNDETECTED = re.compile(r"n\.? ?d|b\.?d\.?l|(< ?|below )?(lod|loq|dl)|not detec
 _COUNT = re.compile(
     r"(?i)[,;]? ?\((?:mean[^)]*, ?)?n ?= ?[0-9]+\)|[,;]? n ?= ?[0-9]+|[,;] ?n ?= ?[0-9]+(?=\))"
 )
+_SEVERAL = re.compile(r"[0-9][0-9.,]*(?:(?: / |; )[0-9][0-9.,]*)+")
 _THE_LIMIT = 'the detection limit, such as "<50"'
 _LONGEST = 200  # A rate with its error and unit, spelt out in words, is half of this.
 
@@ -127,6 +128,11 @@ def rate_factor(
     return factor
 
 
+def says_undetected(text: str) -> bool:
+    """Whether the text is a word such as "n.d." or "trace", which gives no number."""
+    return not text[:1].isdigit() and _UNDETECTED.fullmatch(keyword(text)) is not None
+
+
 def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
     """The value, error and bound as written, and the unit written with them ("" if there is none)."""
     usual = _USUAL.fullmatch(text)
@@ -135,8 +141,11 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
         return Rate(parse_number(usual[1], decimal), error), usual[3] or ""
     if len(text) > _LONGEST:
         raise not_a_number(text)
-    if _UNDETECTED.fullmatch(keyword(text)):
+    if says_undetected(text):
         raise LabError(f"{quoted(text)} gives no number.", f"Write {_THE_LIMIT}.")
+    if _SEVERAL.fullmatch(text):
+        fix = 'Give each its own row, or for replicates its own column: "run 1", "run 2".'
+        raise LabError(f"{quoted(text)} holds several numbers.", fix)
     rest, bound = _COUNT.sub("", _PLUS_MINUS.sub("±", plain(text))), None
     if sign := _BOUND.match(rest):
         if sign["above"]:

@@ -73,6 +73,7 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
         note=record.note,
         by=record.made_by or change.who,
         recorded=change.at,
+        measured_on=record.date,
         version=len(snapshot.versions[record.number]),
         scale=scale(snapshot.pool),
     )

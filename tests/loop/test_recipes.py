@@ -350,7 +350,7 @@ def test_status_and_cancel_name_each_piece_of_work(lab):
     assert [(one["kind"], one["sample"]) for one in lab.json("cancel", 11)] == [("recipe", "11-r3")]
 
 
-@pytest.mark.parametrize("words", ["see notebook p. 12", "as in Fig. S3, ref. 4", "ask Dr. Lee"])
+@pytest.mark.parametrize("words", ["see snapshot p. 12", "as in Fig. S3, ref. 4", "ask Dr. Lee"])
 def test_a_full_stop_in_a_recipes_text_stays(lab, words):
     lab("record", 7, "--recipe", f"THF, 60 °C. {words}")
     assert snapshot().live[0].recipe.text == words

@@ -14,6 +14,7 @@ from importlib.resources import files
 
 from coflab.chem.catalogue.monomer_names import meanings, plain, spelling
 from coflab.chem.linking.linkages import IMINE
+from coflab.domain.spelling import is_doi
 
 LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".
 _OUR_ID = re.compile(r"(cof)?\d+(cof)?")
@@ -26,7 +27,9 @@ class Publication:
     doi: str | None  # None where the entry is only model-labelled.
 
     def __str__(self) -> str:
-        return f"{self.name} (doi:{self.doi})" if self.doi else self.name
+        if not self.doi:
+            return self.name
+        return f"{self.name} (doi:{self.doi})" if is_doi(self.doi) else f"{self.name} ({self.doi})"
 
 
 @dataclass(frozen=True)

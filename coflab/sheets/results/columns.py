@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from coflab.domain.rates import RATE_UNIT
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import MASS
 from coflab.errors import LabError
 from coflab.sheets.results import doubts, labels
+from coflab.sheets.results.blanks import fill_dittos
 from coflab.sheets.results.extras import settle_properties, settle_recipe
 from coflab.sheets.results.fields import (
     ABSORBANCE,
@@ -21,6 +22,7 @@ from coflab.sheets.results.fields import (
     cof_fields,
     pool_fields,
 )
+from coflab.sheets.results.heading import read_rate_heading
 from coflab.sheets.results.measured import Result, says_rate, settle_results
 from coflab.sheets.results.other_columns import settle_other_columns
 from coflab.sheets.results.unit_clues import ASSUMED, check_size, settle_units, time_in_title
@@ -61,14 +63,18 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
                 fix = "Add one, or say which column is which with $map HEADING=id and $column."
             return f'has no header row with a column "id"{others} and one for the result.', fix
         if keys & {"h2o2", ABSORBANCE}:
-            fix = f'Add a column "time (min)", or head a rate "rate ({RATE_UNIT})".'
+            fix = (
+                'For readings, add a column "time (min)". For finished rates, name their column with $column '
+                f"and their unit with $unit, such as mmol/h/g or {RATE_UNIT}."
+            )
             return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
         if pool:
             return f"has no column {quoted(expected.objective)}.", "Name the result with $column."
         if "time" in keys:
             fix = (
                 f'Say what that column holds: $map "HEADING={ABSORBANCE}", $map '
-                f'"HEADING={expected.reaction.product} (µM)", or for a finished rate $map "HEADING=rate".'
+                f'"HEADING={expected.reaction.product} (µM)" with its own unit, or for a finished rate '
+                '$map "HEADING=rate".'
             )
             return "has times, but no column that is recognised as the readings.", fix
         return NO_RESULT
@@ -79,6 +85,8 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
                 f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
             )
             return f" To read one as the {expected.objective}, run this again with {ways}." if ways else ""
+        if len(headings) > 2 and labels.are_ids(headings[1:]):
+            return " It has a column for each COF: transpose it, so that each has a row."
         columns = [recognise(place, heading, fields) for place, heading in enumerate(headings)]
         unknown = [
             heading for heading, column in zip(headings, columns, strict=True) if heading and not column
@@ -101,6 +109,8 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
         certain,
         sums_up=lambda text: labels.sums_up(text) and not is_id(text),
         is_section=lambda text: not is_id(text) and (labels.is_section(text) if not pool else " " in text),
+        holds_ids=lambda cells: not pool and labels.are_ids(cells),
+        unit_in=lambda title: "" if pool else read_rate_heading(plain(title[:200]), expected.reaction).unit,
         hint=hint,
     )
 
@@ -134,11 +144,13 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
         raise LabError(f"{sheet.name} has results in several units. A pool's are not converted.", "Use one.")
     if not pool:
         _settle_identity(sheet, literature)
-        _settle_others(sheet, expected.reaction)
+        _settle_others(sheet, expected.reaction, literature)
         settle_recipe(sheet)
         if not sheet.is_export:
             _check_product(sheet, expected.reaction)
             doubts.check_titles(sheet, expected.reaction)
+        for column, _ in sheet.unused():
+            fill_dittos(sheet, column)
         settle_other_columns(sheet)
     settle_units(sheet, pool)
     check_size(sheet, expected)
@@ -196,7 +208,7 @@ def _spells_ids(sheet: Sheet, column: Column) -> bool:
     return any(cell[:3].casefold() == "cof" and cof_number(cell) for cell in sheet.values(column))
 
 
-def _settle_others(sheet: Sheet, reaction: Reaction) -> None:
+def _settle_others(sheet: Sheet, reaction: Reaction, literature: bool) -> None:
     """Keep the columns whose meaning depends on the others only where they have it."""
     columns = sheet.columns
     if citation := columns.pop("citation", None):
@@ -204,8 +216,10 @@ def _settle_others(sheet: Sheet, reaction: Reaction) -> None:
         cells = {cell for cell in sheet.values(citation) if cell}
         if any(re.search(r"10\.\d{4}", cell) for cell in cells):
             columns.setdefault("doi", citation)
-        elif any(names_reference(cell) for cell in cells):
+        elif columns.keys() & set(BANDS) and any(names_reference(cell) for cell in cells):
             columns.setdefault("reference", citation)
+        elif literature and keyword(citation.heading) != "scale":
+            columns.setdefault("doi", citation)
     quantities = set(sheet.values(columns["quantity"])) if "quantity" in columns else set()
     if not any(labels.names_the_rate(text, reaction) for text in quantities):
         sheet.drop("quantity")

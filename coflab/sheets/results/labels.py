@@ -1,11 +1,14 @@
 """What stands where an id should: a control, a summary or a subtitle."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword
+from coflab.sheets.results.heading import Part
+from coflab.sheets.values.free_text import CYCLE
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.phrases import phrase_or_none
 
@@ -27,11 +30,18 @@ _SUMMARY = re.compile(
     r"( ?\(.*\)| (of|for) .*| cof ?[-_]? ?[0-9]+| ?%)?[:)]?"
 )
 _ID_AND_MORE = re.compile(r"(?i)(cof\W? ?[0-9]+)[ ,_(-]+(.+?)\)?")
+_SPELT_ID = re.compile(r"(?i)cof[\W_]? ?[0-9]+[*†‡]?( [^,;|\t]*)?")
 _MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
 
 
 def sums_up(text: str) -> bool:
     return len(text) < 60 and _SUMMARY.fullmatch(keyword(text)) is not None
+
+
+def are_ids(cells: Sequence[str]) -> bool:
+    """Whether the first of a column's cells, and most of them, are spelt as ids. Controls do not count."""
+    spelt = [bool(_SPELT_ID.fullmatch(cell)) for cell in cells if not (is_control(cell) or sums_up(cell))]
+    return bool(spelt) and spelt[0] and 2 * sum(spelt) >= len(spelt)
 
 
 def is_section(text: str) -> bool:
@@ -56,15 +66,23 @@ def is_blank_run(sample: str) -> bool:
 
 
 @lru_cache(REMEMBERED_LABELS)
-def split_id(text: str) -> tuple[str, Conditions]:
-    """The id and the conditions of "COF-12 (dark)"."""
+def split_id(text: str) -> tuple[str, Part]:
+    """The id, and the conditions or the cycle, of "COF-12 (dark)" or "COF-12 (2nd use)"."""
     parts = _ID_AND_MORE.fullmatch(text)
-    stated = named_in(parts[2]) if parts else Conditions()
-    return (parts[1] if parts and stated != Conditions() else text), stated
+    if not parts:
+        return text, Part()
+    words = keyword(parts[2])
+    if words == "fresh":
+        return parts[1], Part(cycle=1)
+    if numbered := CYCLE.fullmatch(words):
+        return parts[1], Part(cycle=int(numbered[1] or numbered[2]))
+    stated = named_in(parts[2])
+    return (parts[1] if stated != Conditions() else text), Part(stated)
 
 
 @lru_cache(maxsize=1024)
 def names_the_rate(text: str, reaction: Reaction) -> bool:
     """In a column that says what each row's number is."""
-    names = rf"({reaction.spelt}[ _]?)?(rate|{reaction.process}|activity)|{reaction.spelt}"
+    process = rf"({reaction.process}|production|generation|evolution|formation)"
+    names = rf"({reaction.spelt}[ _]?)?(({process}[ _])?rate|{reaction.process}|activity)|{reaction.spelt}"
     return re.fullmatch(names, keyword(text)) is not None
