@@ -7,15 +7,14 @@ than cross-validation suggests. Only past proposals are a fair sample of the nex
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from coflab.arrays import Observations
 from coflab.learned import LEARNED
 from coflab.surrogate.data.grouping import group_means
 from coflab.surrogate.data.training import Prepared
-from coflab.surrogate.readiness import Z80
 
 USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
+MOST_EXTRA_WIDTH, HALVING_COUNT = 0.5, 32  # With no values, and the number of values that halves it.
 SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
 NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
 FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
@@ -40,11 +39,12 @@ class Calibration:
 
 
 def small_sample_widening(count: int) -> float:
-    """Return how much wider an 80% interval must be because `count` values say little about the spread.
+    """Return how much wider an 80% interval must be because it rests on only `count` values.
 
-    The working scale is standardised by those values, so this is Student's t in place of the normal.
+    Few values say little about the spread, and miss the rare groups that matter most. Student's t allows for
+    the first alone, and its intervals hold only 60% of the time with 16 values.
     """
-    return float(stdtrit(count - 1, 0.9) / Z80 * np.sqrt(count / (count - 1)))
+    return 1 + MOST_EXTRA_WIDTH * HALVING_COUNT / (HALVING_COUNT + count)
 
 
 def nets_share(*evidence: BlendEvidence) -> float:
