@@ -10,20 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
-from coflab.commands import (
-    files,
-    goals,
-    library,
-    model,
-    recipes,
-    records,
-    rounds,
-    serving,
-    simulation,
-    starting,
-    streams,
-    supplies,
-)
+from coflab.commands import model_commands, record_commands, round_commands, serving, setup_commands, streams
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
 from coflab.errors import LabError
@@ -33,40 +20,53 @@ from coflab.version import __version__
 
 PANELS: dict[str, list[Any]] = {
     "In a browser": [serving.serve],
-    "The loop": [starting.init, rounds.propose, records.record, rounds.status, rounds.report],
+    "The loop": [
+        setup_commands.init,
+        round_commands.propose,
+        record_commands.record,
+        round_commands.status,
+        round_commands.report,
+    ],
     "At the bench": [
-        files.sheet,
-        records.fail,
-        recipes.retry,
-        rounds.pick,
-        rounds.cancel,
-        rounds.claim,
-        records.bands,
+        record_commands.sheet,
+        record_commands.fail,
+        round_commands.retry,
+        round_commands.pick,
+        round_commands.cancel,
+        round_commands.claim,
+        record_commands.bands,
     ],
     "The record": [
-        files.import_,
-        files.template,
-        records.history,
-        records.amend,
-        records.confirm,
-        records.retract,
-        files.export,
-        files.backup,
+        record_commands.import_,
+        record_commands.template,
+        record_commands.history,
+        record_commands.amend,
+        record_commands.confirm,
+        record_commands.retract,
+        record_commands.export,
+        record_commands.backup,
     ],
-    "The model": [model.show, model.screen, model.predict, model.validate, model.explain, library.suggest],
-    "Try it out": [simulation.demo, simulation.replay],
+    "The model": [
+        model_commands.show,
+        model_commands.screen,
+        model_commands.predict,
+        model_commands.validate,
+        model_commands.explain,
+        setup_commands.suggest,
+    ],
+    "Try it out": [model_commands.demo, model_commands.replay],
     "Set-up": [
-        rounds.plan,
-        library.add,
-        library.name,
-        library.linkages,
-        library.rules,
-        supplies.exclude,
-        recipes.recipes,
-        records.calibration,
+        round_commands.plan,
+        setup_commands.add,
+        setup_commands.name,
+        setup_commands.linkages,
+        setup_commands.rules,
+        setup_commands.exclude,
+        round_commands.recipes,
+        record_commands.calibration,
     ],
 }
-TAKE_NEGATIVE_VALUES = (records.record, records.amend)
+TAKE_NEGATIVE_VALUES = (record_commands.record, record_commands.amend)
 # These fit model after model, and only the garbage collector frees one.
 LASTING = ("serve", "replay", "demo")
 # Options that an alias or a script sets, and its user then overrides.
@@ -119,11 +119,11 @@ for panel, commands in PANELS.items():
             rich_help_panel=panel,
             context_settings={"ignore_unknown_options": command in TAKE_NEGATIVE_VALUES},
         )(command)
-app.add_typer(goals.objectives_app, name="objectives", rich_help_panel="Set-up")
-app.add_typer(goals.conditions_app, name="conditions", rich_help_panel="Set-up")
-app.add_typer(supplies.monomers_app, name="monomers", rich_help_panel="Set-up")
-app.add_typer(supplies.stock_app, name="stock", rich_help_panel="Set-up")
-app.add_typer(supplies.pool_app, name="pool", rich_help_panel="Set-up")
+app.add_typer(setup_commands.objectives_app, name="objectives", rich_help_panel="Set-up")
+app.add_typer(setup_commands.conditions_app, name="conditions", rich_help_panel="Set-up")
+app.add_typer(setup_commands.monomers_app, name="monomers", rich_help_panel="Set-up")
+app.add_typer(setup_commands.stock_app, name="stock", rich_help_panel="Set-up")
+app.add_typer(setup_commands.pool_app, name="pool", rich_help_panel="Set-up")
 
 
 @app.callback(invoke_without_command=True)

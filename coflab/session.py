@@ -93,7 +93,7 @@ class Session(Transactions):
         ends, and `objectives` each result "max" or "min". An existing file is never overwritten.
         """
         from coflab.loop.state.transactions import start
-        from coflab.pool.drafts import draft
+        from coflab.pool.loading import draft
 
         asked, files = Asked(parse_answers(**reading)), [Path(one) for one in several(monomers)]
         check_free(Path(path))
@@ -175,7 +175,7 @@ class Session(Transactions):
 
     def template(self, path: File = "literature.xlsx", *, force: bool = False) -> list[Path]:
         """Write an empty table to fill from the literature, for `import_file` with a `source`."""
-        from coflab.sheets.template import write_literature_template
+        from coflab.sheets.export import write_literature_template
 
         self.pool.problem.need_frameworks("literature templates")
         return write_literature_template(Path(path), self.pool.problem.reaction, force)

@@ -9,11 +9,10 @@ from itertools import count
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
-from coflab.chem.linking import nets
+from coflab.chem.linking import linkages
 from coflab.chem.linking.cleavage import monomers_of
-from coflab.chem.linking.condensation import capped, mixed, react, sites_of
+from coflab.chem.linking.condensation import Group, capped, groups_of, mixed, react, sites_of
 from coflab.chem.linking.linkages import DRAWN, ROUTES, linkage_among, route_among, sides
-from coflab.chem.linking.linking_groups import Group, groups_of
 from coflab.chem.molecules import dummies, matches, quoted, read_smiles
 from coflab.chem.monomers import mass_of, read_monomer, split_ions
 from coflab.errors import LabError
@@ -38,7 +37,7 @@ def condense(*smiles: str, route: str | None = None, shares: tuple[int, ...] = (
     """The framework of these monomers. Its unit is cut just behind the links, so that each shows whole."""
     monomers = [read_monomer(one) for one in smiles]
     route = route_among(monomers, route)
-    linkage, amounts = linkage_among(monomers, route), nets.amounts(route, monomers, shares)
+    linkage, amounts = linkage_among(monomers, route), linkages.amounts(route, monomers, shares)
     parts = [
         (one, read_smiles(one.smiles)) for one, n in zip(monomers, amounts, strict=True) for _ in range(n)
     ]
@@ -53,11 +52,11 @@ def condense(*smiles: str, route: str | None = None, shares: tuple[int, ...] = (
     bonds = [mixture.GetBondBetweenAtoms(group.atom, group.bearer).GetIdx() for group in cut]
     opened = Chem.FragmentOnBonds(mixture, bonds, dummyLabels=[(0, 0)] * len(bonds))
     Chem.SanitizeMol(opened)
-    return _framework(react(opened, route, sites), linkage, nets.net_of(route, monomers), amounts)
+    return _framework(react(opened, route, sites), linkage, linkages.net_of(route, monomers), amounts)
 
 
 def drawn(repeat_unit: str, linkage: str = DRAWN) -> Framework:
-    return _framework(read_smiles(repeat_unit), linkage, nets.UNKNOWN, ())
+    return _framework(read_smiles(repeat_unit), linkage, linkages.UNKNOWN, ())
 
 
 def _framework(unit: Chem.Mol, linkage: str, net: str, amounts: tuple[int, ...]) -> Framework:

@@ -11,9 +11,8 @@ from rdkit.Chem import rdMolDescriptors
 
 from coflab import limits
 from coflab.chem.features.feature_cache import for_each
-from coflab.chem.linking.condensation import ORIGIN, capped
+from coflab.chem.linking.condensation import ORIGIN, Group, capped, keto_links, linking_groups, shape_of
 from coflab.chem.linking.linkages import GROUPS, ROLES, ROUTES, a_role, sides
-from coflab.chem.linking.linking_groups import Group, keto_links, linking_groups, shape_of
 from coflab.chem.molecules import dummies, in_canonical_order, key_of, quoted, read_smiles
 from coflab.errors import LabError
 

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from sqlite_utils import Database
 
 from coflab.db import rows
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
-from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
+from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import Recipe
+from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 

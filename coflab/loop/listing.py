@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from coflab.chem.linking.linkages import UNIT
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import Proposal, Task
 from coflab.domain.recipes import GRADES
+from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Edges, Entry, Made, Measured, Origin, Setback, Trait
 from coflab.loop.outputs.round_outputs import Aim, Awaited, Chosen

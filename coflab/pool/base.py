@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from coflab.chem.linking.linkages import ROLES
-from coflab.db.records import Sample
 from coflab.db.rows import Block, Monomer, Name, PoolRow, Setup
 from coflab.db.store import Store
+from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.pool.candidates import Candidate, Component, Making, Molecule
 from coflab.pool.problem import Problem, only_for_cofs
 from coflab.sheets.monomers import MonomerRow
 from coflab.sheets.results.fields import PoolColumns
-from coflab.sheets.results.row import ResultRow
+from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.reading import Asked, Reading
 from coflab.sheets.table.table import Table
 

@@ -1,4 +1,4 @@
-"""A pool as the arrays that the surrogate takes, and what can be said of candidates without a model."""
+"""A pool as the arrays that the surrogate takes, and what is known of candidates without a model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Sequence
@@ -8,11 +8,60 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.arrays import Cuts, Rows, Space
-from coflab.db.records import BandEdges, Measurement, Sample
 from coflab.db.rows import Monomer
 from coflab.domain.conditions import Conditions
-from coflab.pool.chemistry import Chemistry
+from coflab.domain.records import BandEdges, Measurement, Sample
+from coflab.plain import Inline
 from coflab.progress import Track, untracked
+
+
+@dataclass(frozen=True)
+class Stoichiometry:
+    linkage: str
+    net: str
+    formula: str
+    mass: float
+    ratio: tuple[int, ...]  # Of each monomer in the repeat unit. One that was drawn has none.
+
+
+@dataclass(frozen=True)
+class ByBand:
+    cb: float
+    vb: float
+    gap: float
+
+
+@dataclass(frozen=True)
+class Couple:
+    name: str
+    potential: float
+    band: str
+    verdict: str
+
+
+@dataclass(frozen=True)
+class BandAccount:
+    """Where each band comes from, and what the edges allow at the pH where they hold."""
+
+    origin: dict[str, str]
+    error: ByBand
+    scale: str
+    method: str
+    ph: float
+    ph_assumed: bool
+    couples: list[Couple]
+    outside_training: list[str]  # Why the estimates may be further off than `error`.
+
+
+@dataclass(frozen=True)
+class Chemistry:
+    repeat_unit: str
+    stoichiometry: Inline[Stoichiometry]
+    logp_per_atom: float
+    charge_disparity: float
+    levels: Inline[ByBand]
+    bands: BandAccount
+
 
 NONE_MADE = np.zeros(0, dtype=int)
 

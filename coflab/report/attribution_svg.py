@@ -8,7 +8,7 @@ from coflab.arguments import Id
 from coflab.chem.drawing import LOWERS, RAISES, svg
 from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Explained, Explanation
-from coflab.report import features
+from coflab.report import phrases
 from coflab.report.html.words import SIMULATED, clipped, label
 from coflab.sheets.output import check_replaceable, replacing
 from coflab.wording import rounded
@@ -63,13 +63,13 @@ def _molecules(page: Element, why: Explanation, top: int) -> int:
 
 
 def _bars(page: Element, why: Explanation, top: int) -> int:
-    parts, axis = features.itemised(why, LISTED), WIDTH - BAR - 80
+    parts, axis = phrases.itemised(why, LISTED), WIDTH - BAR - 80
     largest = max(abs(one.contribution) for one in parts) or 1.0
     for index, one in enumerate(parts):
         y, feature, support = top + index * ROW, one.feature, one.feature.support
         if feature.picture:
             _place(page, MARGIN, y, svg(feature.picture, 80, ROW - 6))
-        _text(page, MARGIN + 92, y + 21, clipped(features.stated(one), 56), 14)
+        _text(page, MARGIN + 92, y + 21, clipped(phrases.stated(one), 56), 14)
         if not feature.is_rest:
             held = f"; in {support.holders} of {support.materials} measured" * feature.is_structural
             _text(page, MARGIN + 92, y + 36, f"evidence: {support.evidence}{held}", 11, GREY)
@@ -82,7 +82,7 @@ def _bars(page: Element, why: Explanation, top: int) -> int:
             "height": "20",
         }
         SubElement(page, "rect", box, fill=PALE if feature.is_rest else colour)
-        _text(page, axis + round(max(length, 0)) + 6, y + 27, features.signed(one.contribution), 13)
+        _text(page, axis + round(max(length, 0)) + 6, y + 27, phrases.signed(one.contribution), 13)
     return top + len(parts) * ROW
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from coflab.domain.numbers import unmistakable
+from coflab.domain.reactions import Reaction
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import FORMULA_START, printable
 from coflab.sheets.output import check_replaceable, holds_work, replacing, replacing_all
@@ -173,3 +174,14 @@ def _worksheet_name(name: str, taken: set[str]) -> str:
     first = f"{stem} log" if stem.casefold() == "history" else stem  # Excel keeps that name for itself.
     numbered = (f"{stem[: WORKSHEET_NAME_LENGTH - 4]} {number}" for number in count(2))
     return next(title for title in chain([first], numbered) if title.casefold() not in taken)
+
+
+def write_literature_template(path: Path, reaction: Reaction, force: bool) -> list[Path]:
+    """Write the headings as a workbook or as CSV, by the file's ending, and return the file."""
+    headings = [
+        *("name", "amine", "aldehyde", "linkage", f"{reaction.product} rate (µmol/h/g)"),
+        *("sacrificial agent", "agent fraction (%)", "gas", "pH", "light", "loading (g/L)"),
+        *(["cocatalyst"] if reaction.standard.cocatalyst else []),
+        *("DOI", "note"),
+    ]
+    return write_tables(path, {"literature": []}, columns={"literature": headings}, force=force)

@@ -6,8 +6,7 @@ from pathlib import Path
 from coflab import limits
 from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
-from coflab.sheets.table.headings import Field
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Field, Layout
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow
 from coflab.sheets.table.table import Table, read_table

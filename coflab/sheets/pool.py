@@ -11,8 +11,7 @@ from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError, Line
 from coflab.sheets.monomers import checked_smiles
-from coflab.sheets.table.headings import Column, Field, recognise, unit_within
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Column, Field, Layout, recognise, unit_within
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
@@ -55,7 +54,7 @@ Settle = Callable[[Columns, Mapping[str, Sequence[str]]], Columns]
 
 
 @dataclass(frozen=True)
-class PoolRow:
+class CandidateRow:
     """Each mapping is keyed as in `Columns`."""
 
     line: Line
@@ -77,7 +76,7 @@ def read_pool(
     asked: Asked | None = None,
     named: Columns = Columns(),
     settle: Settle = lambda named, cells: named,
-) -> tuple[Table[PoolRow], Columns]:
+) -> tuple[Table[CandidateRow], Columns]:
     """The candidates. With no SMILES named, every column whose heading holds "smiles" is a molecule."""
     if len({keyword(name) for name in named.named}) < len(named.named):
         raise LabError("A column is named twice.", "Name each once.")
@@ -95,7 +94,7 @@ def read_pool(
         telling = {f":{name}" for name in named.named} or {"smiles", "column"}
         return {f":{name}" for name in needed} <= keys and bool(keys & telling)
 
-    def read(sheet: Sheet) -> list[PoolRow]:
+    def read(sheet: Sheet) -> list[CandidateRow]:
         present = _present(sheet, named)
         if not settled:
             _check_headings(sheet)
@@ -194,7 +193,7 @@ def _adopt(sheet: Sheet, columns: Columns) -> None:
             raise LabError(f"{sheet.name} has no column {quoted(name)}.", "Choose worksheets with $sheet.")
 
 
-def _candidates(sheet: Sheet, columns: Columns) -> list[PoolRow]:
+def _candidates(sheet: Sheet, columns: Columns) -> list[CandidateRow]:
     units = sheet.units
     suffixes: dict[str, str] = {}
 
@@ -215,14 +214,14 @@ def _candidates(sheet: Sheet, columns: Columns) -> list[PoolRow]:
         text = record.cells.get(f":{name}", "")
         return text if means_nothing(text) else checked_smiles(text, name)
 
-    def candidate(record: FilledRow) -> PoolRow:
+    def candidate(record: FilledRow) -> CandidateRow:
         identity = record.cells.get("id", "")
         if "id" in sheet.columns and not identity:
             raise LabError("The id is missing.", "Fill it in, or delete the row.")
         availability = None
         if share := record.stated("availability"):
             availability = parse_fraction(share, units["availability"], record.decimals["availability"])
-        return PoolRow(
+        return CandidateRow(
             record.line,
             identity,
             {name: molecule(record, name) for name in columns.smiles},

@@ -4,14 +4,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from coflab.domain.absorbance import parse_absorbance, wavelength_in
-from coflab.domain.assay import is_concentration_unit, parse_concentration
+from coflab.domain.raw_assay import (
+    is_concentration_unit,
+    parse_absorbance,
+    parse_concentration,
+    wavelength_in,
+)
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.fields import ABSORBANCE, ABSORBANCE_FIELD
-from coflab.sheets.table.headings import Field
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Field, Layout
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import read_table
 

@@ -11,8 +11,7 @@ from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.supply import State
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.monomers import ABBREVIATION, INCHI, SMILES
-from coflab.sheets.table.headings import Field
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Field, Layout
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table

@@ -15,7 +15,7 @@ from coflab.loop.propose.propose import propose
 from coflab.loop.records.record import Extras, store_finding
 from coflab.loop.records.remarks import confirm
 from coflab.loop.state.transactions import Transactions, start
-from coflab.pool.drafts import Draft
+from coflab.pool.loading import Draft
 
 HIT_QUANTILE = 0.98
 METHODS: dict[str, Settings | None] = {

@@ -16,13 +16,13 @@ from coflab.errors import BadRow, LabError
 from coflab.loop.outputs.model_outputs import End, Point, Replayed
 from coflab.loop.parallel import run_all
 from coflab.plain import plain
-from coflab.pool.drafts import table_draft
+from coflab.pool.loading import table_draft
 from coflab.pool.plan import Plan
 from coflab.progress import Track
-from coflab.report.terminal.replay import plot
+from coflab.report.terminal.model_views import plot
 from coflab.sheets.export import write_tables
 from coflab.sheets.output import check_replaceable, holds_work, make_folder, replacing
-from coflab.sheets.pool import PoolRow
+from coflab.sheets.pool import CandidateRow
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
 from coflab.simulation.one_run import METHODS, Backtest, Run, mean_and_error, run_method
@@ -43,9 +43,9 @@ def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise
     numeric = list(dict.fromkeys([*plan.columns.numeric, *(one.name for one in plan.ranges)]))
     known = [name for name in targets[1:] if name in (*numeric, *plan.columns.known)]
     columns = replace(plan.columns, numeric=numeric, results=[name for name in targets if name not in known])
-    rows: list[PoolRow] = []
+    rows: list[CandidateRow] = []
 
-    def finished(table: Table[PoolRow]) -> Table[PoolRow]:
+    def finished(table: Table[CandidateRow]) -> Table[CandidateRow]:
         inside = [row for row in table.rows if all(_is_within(row, one) for one in plan.ranges)]
         blank = [
             BadRow(row.line, "it has no result.", "Fill it in, or delete the row.")
@@ -84,7 +84,7 @@ def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise
     return backtest
 
 
-def _is_within(row: PoolRow, span: Parameter) -> bool:
+def _is_within(row: CandidateRow, span: Parameter) -> bool:
     return (span.low or 0.0) <= row.numbers[span.name] <= (span.high or 0.0)
 
 

@@ -12,7 +12,6 @@ from werkzeug.exceptions import HTTPException
 from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.errors import LabError
-from coflab.report import assessment
 from coflab.report.html import words
 from coflab.web import forms, phrasing, site
 from coflab.web.jobs import Busy
@@ -95,7 +94,7 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], is_secure: b
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "words": words,
-        "assessment": assessment,
+        "assessment": phrases,
         "forms": forms,
         "site": site,
         "counted": counted,

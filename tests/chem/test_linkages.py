@@ -11,13 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from coflab.chem.edits import edits_of
-from coflab.chem.features.fragments import cell_counts
-from coflab.chem.features.halves import Piece, share_of
-from coflab.chem.features.periodic import cell_of
+from coflab.chem.features.fragments import cell_counts, cell_of
+from coflab.chem.features.half_units import Piece, share_of
 from coflab.chem.frameworks import condense, usually_forms
 from coflab.chem.linking.linkages import LINKAGES, ROUTES, linkage_for, read_linkage, sides
 from coflab.chem.molecules import identity
+from coflab.chem.monomer_variants import edits_of
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError
 

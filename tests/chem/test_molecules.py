@@ -96,7 +96,7 @@ def test_a_word_is_not_a_pattern():
 
 def test_light_modules_leave_heavy_libraries_alone():
     code = (
-        "import sys, coflab.chem.linking.nets, coflab.chem.catalogue.builtin_monomers;"
+        "import sys, coflab.chem.linking.linkages, coflab.chem.catalogue.builtin_monomers;"
         "import coflab.chem.bands as bands;"
         "coflab.chem.catalogue.builtin_monomers.builtin(); bands.fit_bands(None);"
         "sys.exit('rdkit' in sys.modules or 'sklearn' in sys.modules)"

@@ -11,7 +11,7 @@ import pytest
 from coflab.chem.catalogue.monomer_names import did_you_mean, is_cas, meanings, spelling, without_form
 from coflab.chem.catalogue.published import named, skeleton
 from coflab.chem.monomers import read_monomer
-from coflab.db.old_formats import RENAMED
+from coflab.db.schema import RENAMED
 
 ROOT = Path(__file__).parents[2]
 

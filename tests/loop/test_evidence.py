@@ -3,8 +3,8 @@
 import pytest
 from bench import rate
 
-from coflab.db.records import Measurement, Sample
 from coflab.domain.conditions import PURE_WATER
+from coflab.domain.records import Measurement, Sample
 from coflab.loop.training.condition_coverage import evidence_for
 from coflab.sheets.values.conditions import parse_conditions
 

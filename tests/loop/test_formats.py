@@ -10,7 +10,8 @@ from bench import dump, write
 
 from coflab.chem.catalogue.builtin_monomers import builtin
 from coflab.chem.monomers import read_monomer
-from coflab.db import old_formats, schema
+from coflab.db import schema
+from coflab.db import schema as old_formats
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

@@ -8,7 +8,7 @@ from bench import ALDEHYDES, AMINES, write
 
 from coflab import Campaign, LabError
 from coflab.chem.catalogue import structures
-from coflab.pool.cofs import lookup
+from coflab.pool.cofs import monomer_lookup as lookup
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="OPSIN needs Java.")
 

@@ -11,10 +11,11 @@ from bench import dump, write, write_monomers
 
 from coflab import Campaign, LabError, cache
 from coflab.loop.predict import screen as screening
-from coflab.pool.drafts import library_draft
-from coflab.report.html import folder, publishing
-from coflab.report.html.figures import sections
-from coflab.report.html.figures.chart import Chart
+from coflab.pool.loading import library_draft
+from coflab.report.figures import sections
+from coflab.report.figures import sections as folder
+from coflab.report.figures.chart import Chart
+from coflab.report.html import publishing
 from coflab.sheets.output import make_folder, replacing
 from coflab.simulation import demo, replay
 

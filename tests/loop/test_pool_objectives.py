@@ -8,7 +8,7 @@ from bench import write
 from coflab import Campaign, LabError
 from coflab.db.rows import Objective
 from coflab.pool.base import Growth
-from coflab.pool.drafts import Draft
+from coflab.pool.loading import Draft
 from coflab.pool.problem import Problem
 from coflab.session import Session
 from coflab.simulation.one_run import Backtest

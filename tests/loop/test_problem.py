@@ -5,7 +5,7 @@ from dataclasses import replace
 from bench import write_monomers
 
 from coflab.db.rows import Objective
-from coflab.pool import drafts
+from coflab.pool import loading as drafts
 
 
 def test_a_library_can_be_searched_for_the_lowest_of_something_else(empty, monkeypatch):

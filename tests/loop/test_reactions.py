@@ -4,9 +4,9 @@ import pytest
 from bench import write, write_monomers
 from pytest import approx
 
-from coflab.db.records import Measurement, Sample
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import read_reaction
+from coflab.domain.records import Measurement, Sample
 from coflab.loop.training.condition_coverage import evidence_for
 from coflab.pool.cofs.condition_columns import ConditionColumns
 from coflab.sheets.values.conditions import parse_conditions

@@ -6,9 +6,9 @@ import openpyxl
 import pytest
 from bench import ALDEHYDES, AMINES, write
 
-from coflab.db.records import Measurement
 from coflab.db.rows import Task
 from coflab.domain.conditions import PURE_WATER, Conditions
+from coflab.domain.records import Measurement
 from coflab.loop.recipes.house_recipes import amounts
 from coflab.pool.candidates import Component
 from coflab.session import Session

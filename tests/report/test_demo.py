@@ -9,7 +9,7 @@ from browser import chromium, watched
 from report.pages import Page, table
 
 from coflab.loop.state.transactions import start
-from coflab.pool.drafts import library_draft
+from coflab.pool.loading import library_draft
 
 FIGURES = {
     *("progress", "predicted-against-measured", "intervals", "heat-map", "map", "mean-against-deviation"),

@@ -15,9 +15,9 @@ from report.pages import Page, table
 from coflab.loop.report_data import assembly, landscape
 from coflab.loop.training.forecast import Forecast
 from coflab.progress import untracked
+from coflab.report.figures import sections
 from coflab.report.html import page as layout
 from coflab.report.html import publishing, words
-from coflab.report.html.figures import sections
 from coflab.session import Session
 
 RATE = " (µmol h⁻¹ g⁻¹)"

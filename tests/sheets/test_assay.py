@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.domain.assay import Assay, assay_rate, parse_assay
 from coflab.domain.rates import Rate
+from coflab.domain.raw_assay import Assay, assay_rate, parse_assay
 from coflab.errors import LabError
 
 

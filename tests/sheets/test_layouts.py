@@ -9,8 +9,7 @@ from coflab.domain.conditions import Conditions
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.table.reading import Answers, Asked, parse_answers
-from coflab.sheets.values.free_text import read_note, read_title
-from coflab.sheets.values.phrases import parse_phrase
+from coflab.sheets.values.free_text import parse_phrase, read_note, read_title
 
 
 @pytest.fixture

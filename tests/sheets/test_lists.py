@@ -5,7 +5,7 @@ import pytest
 from coflab.domain.supply import parse_lead_time, parse_price, parse_status
 from coflab.errors import LabError, Line
 from coflab.sheets.monomers import MonomerRow, read_monomers
-from coflab.sheets.pool import Columns, PoolRow, read_pool
+from coflab.sheets.pool import CandidateRow, Columns, read_pool
 from coflab.sheets.stock import StockRow, read_stock
 
 
@@ -56,15 +56,15 @@ def test_a_pool_by_its_smiles_headings(text_file):
     path = text_file("a_smiles;B SMILES;Temp (°C);Availability;Yield\nCC;CO;90,5;50%;-2\nCC;CN;80;;")
     table, _ = read_pool(path, None, Columns(numeric=["temp"], results=["yield"]))
     assert table.rows == [
-        PoolRow(Line(2), "", {"a_smiles": "CC", "B SMILES": "CO"}, {"temp": 90.5}, 0.5, {"yield": -2}),
-        PoolRow(Line(3), "", {"a_smiles": "CC", "B SMILES": "CN"}, {"temp": 80}, None, {}),
+        CandidateRow(Line(2), "", {"a_smiles": "CC", "B SMILES": "CO"}, {"temp": 90.5}, 0.5, {"yield": -2}),
+        CandidateRow(Line(3), "", {"a_smiles": "CC", "B SMILES": "CN"}, {"temp": 80}, None, {}),
     ]
 
 
 def test_a_pool_by_named_columns(text_file):
     path = text_file("ID,Base,t,product smiles\nx,CC,1,C\n,CC,2,C\ny,?,3,C\nz,CC,,C\nw,CC,1 h,C")
     table, _ = read_pool(path, None, Columns(["base"], ["T"]))
-    assert table.rows == [PoolRow(Line(2), "x", {"base": "CC"}, {"T": 1})]
+    assert table.rows == [CandidateRow(Line(2), "x", {"base": "CC"}, {"T": 1})]
     assert ([problem.line.number for problem in table.problems], table.reading.ignored) == (
         [3, 4, 5, 6],
         ["product smiles"],

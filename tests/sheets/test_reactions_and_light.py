@@ -5,15 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from coflab.domain.absorbance import Curve, fit_line
 from coflab.domain.conditions import Conditions
 from coflab.domain.photons import parse_beam
 from coflab.domain.rates import parse_rate
+from coflab.domain.raw_assay import Curve, fit_line
 from coflab.domain.reactions import H2O2, read_reaction, stored_reaction
 from coflab.errors import LabError
 from coflab.sheets.values.conditions import parse_conditions
-from coflab.sheets.values.free_text import read_note
-from coflab.sheets.values.phrases import parse_phrase
+from coflab.sheets.values.free_text import parse_phrase, read_note
 
 H2 = read_reaction("h2")
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named, Quantity
 from coflab.domain.rates import Rate
+from coflab.domain.raw_assay import Assay
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.reader import read_results
-from coflab.sheets.results.row import ResultRow
+from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.reading import Answers, Asked
 from coflab.sheets.values.potentials import Bands
 

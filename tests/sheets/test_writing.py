@@ -16,7 +16,7 @@ from coflab.sheets.export import write_tables
 from coflab.sheets.output import replacing
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.reader import read_results
-from coflab.sheets.results.row import ResultRow
+from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.stock import StockRow, read_stock
 from coflab.sheets.values.outcomes import Failure
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from web.visitors import command, in_process
 
 from coflab.loop.state.transactions import start
-from coflab.pool.drafts import library_draft
+from coflab.pool.loading import library_draft
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 CHART = "echarts.getInstanceByDom(document.querySelector('.chart'))"

@@ -11,7 +11,7 @@ from web.visitors import Visitor, command
 
 from coflab.loop.propose import propose as opening
 from coflab.loop.state.transactions import start
-from coflab.pool.drafts import library_draft
+from coflab.pool.loading import library_draft
 from coflab.surrogate import ensemble
 from coflab.web.pages import explore
 

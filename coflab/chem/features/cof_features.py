@@ -17,9 +17,9 @@ from coflab.chem.features import fragments
 from coflab.chem.features.descriptors import FAMILIES, describe
 from coflab.chem.features.electrons import COMPOSITION, Figures
 from coflab.chem.features.feature_cache import VERSION, for_each
+from coflab.chem.features.fragments import Cell, cell_of
 from coflab.chem.features.graphs import Graph
-from coflab.chem.features.halves import ENAMINE, IMINE, SIDES, Half, Piece, Share, half_of, share_of
-from coflab.chem.features.periodic import Cell, cell_of
+from coflab.chem.features.half_units import ENAMINE, IMINE, SIDES, Half, Piece, Share, half_of, share_of
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE
 from coflab.chem.molecules import RDKIT_VERSION
 from coflab.progress import Track

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from coflab.chem.features.feature_cache import one_by_one
-from coflab.chem.linking.linking_groups import keto_links, linking_groups, spent_atoms
+from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
 from coflab.chem.molecules import find, read_stored
 
 # Any other element is a group of its own: a metal centre, a counter-ion, silicon.

@@ -7,14 +7,12 @@ from math import isclose
 
 from rdkit import Chem
 
-from coflab.chem.features.fragments import cell_counts
+from coflab.chem.features.fragments import cell_counts, cell_of
 from coflab.chem.features.graphs import Environments, graph_of
-from coflab.chem.features.halves import Piece, share_of
-from coflab.chem.features.periodic import cell_of
+from coflab.chem.features.half_units import Piece, share_of
 from coflab.chem.frameworks import condense
-from coflab.chem.linking.condensation import ORIGIN, capped
+from coflab.chem.linking.condensation import ORIGIN, capped, groups_of
 from coflab.chem.linking.linkages import IMINE, ROLES, ROUTES, sides
-from coflab.chem.linking.linking_groups import groups_of
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError
 

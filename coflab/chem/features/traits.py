@@ -15,9 +15,9 @@ from typing import NamedTuple
 from rdkit import Chem, RDConfig
 
 from coflab.chem.features.feature_cache import for_each
-from coflab.chem.features.halves import plain_monomer
+from coflab.chem.features.half_units import plain_monomer
+from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
 from coflab.chem.linking.linkages import AMINE, CATECHOL, NITRILE, UNIT
-from coflab.chem.linking.linking_groups import keto_links, linking_groups, spent_atoms
 from coflab.chem.molecules import find
 from coflab.progress import Track
 

@@ -11,8 +11,8 @@ from itertools import combinations, count, filterfalse, islice, product
 
 from rdkit import Chem
 
+from coflab.chem.linking.condensation import groups_of
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE
-from coflab.chem.linking.linking_groups import groups_of
 from coflab.chem.molecules import dummies, editable, find, identity
 from coflab.chem.monomers import read_monomer, split_ions
 from coflab.errors import LabError

@@ -1,16 +1,183 @@
-"""Carrying out a linkage's reaction on chosen groups. RDKit's own would try every group with every other."""
+"""Finding a molecule's linking groups, and carrying out a linkage's reaction on them."""
 
 from collections.abc import Sequence
 from functools import cache, reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
+from rdkit.Chem import rdDepictor
 
-from coflab.chem.linking.linkages import IMINE, ROLES, ROUTES
-from coflab.chem.linking.linking_groups import Group, groups_of, keto_links
-from coflab.chem.molecules import DOUBLE, EVERY_MATCH, SINGLE, editable
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE, GROUPS, IMINE, ROLES, ROUTES
+from coflab.chem.molecules import DOUBLE, EVERY_MATCH, SINGLE, editable, find
 from coflab.errors import LabError
+
+PATTERNS = [(role, kind, Chem.MolFromSmarts(smarts)) for role, kind, smarts in GROUPS]
+_OTHER_ROLES = list(dict.fromkeys(role for role, *_ in GROUPS if role not in (AMINE, ALDEHYDE)))
+# Aldehydes whose imines turn to the keto form, with the (CHO, its carbon, C-OH, O) atoms of each such link.
+KETO_ENOLS = tuple(
+    (Chem.MolFromSmarts(smarts), links)
+    for smarts, links in (
+        ("O=[CH]c1c([OH])c([CH]=O)c([OH])c([CH]=O)c1[OH]", ((1, 2, 3, 4), (6, 5, 8, 9), (11, 10, 13, 14))),
+        ("O=[CH]c1c([OH])c([CH]=O)c([OH])c([CH]=O)c1", ((1, 2, 3, 4), (6, 5, 8, 9))),
+        ("O=[CH]c1c([OH])c([CH]=O)c([OH])cc1[OH]", ((1, 2, 3, 4), (6, 5, 8, 9))),
+        ("O=[CH]C=C[OH]", ((1, 2, 3, 4),)),
+    )
+)
+
+
+class Group(NamedTuple):
+    """One linking group, such as an NH2 or a CHO."""
+
+    role: str
+    kind: str
+    atom: int  # the N or the C, say
+    bearer: int
+    others: tuple[int, ...] = ()  # the rest of a catechol or an anhydride
+
+    def shifted(self, by: int) -> "Group":
+        """As it is numbered behind `by` other atoms."""
+        others = tuple(one + by for one in self.others)
+        return Group(self.role, self.kind, self.atom + by, self.bearer + by, others)
+
+
+def groups_of(mol: Chem.Mol, *roles: str) -> list[Group]:
+    """The groups of these roles, in the order of their atoms."""
+    groups: dict[int, Group] = {}
+    taken: set[int] = set()
+    for role, kind, pattern in PATTERNS:
+        if role in roles:
+            for atom, bearer, *others in mol.GetSubstructMatches(pattern, uniquify=False):
+                if taken.isdisjoint([atom, *others]):
+                    taken.update([atom, *others])
+                    groups[atom] = Group(role, kind, atom, bearer, tuple(others))
+    return [groups[atom] for atom in sorted(groups)]
+
+
+def linking_groups(mol: Chem.Mol) -> list[Group]:
+    """Every NH2 and CHO, which would react first. With none, the groups of the first role that has two."""
+    if found := groups_of(mol, AMINE, ALDEHYDE):
+        return found
+    each = [groups_of(mol, role) for role in _OTHER_ROLES]
+    return max(each, key=lambda groups: min(len(groups), 2))
+
+
+def spent_atoms(mol: Chem.Mol, groups: list[Group]) -> set[int]:
+    """The atoms of these groups that leave, or become the link."""
+    ends = [end for group in groups for end in mol.GetAtomWithIdx(group.atom).GetNeighbors()]
+    ends += [mol.GetAtomWithIdx(atom) for group in groups for atom in group.others]
+    outer = {end.GetIdx() for end in ends if end.GetDegree() == 1 and end.GetAtomicNum()}
+    return outer | {group.atom for group in groups}
+
+
+def keto_links(mol: Chem.Mol) -> list[tuple[int, ...]]:
+    """The (CHO, its carbon, C-OH, O) atoms of each group that condenses to a β-ketoenamine."""
+    links: list[tuple[int, ...]] = []
+    taken: set[int] = set()
+    for pattern, places in KETO_ENOLS:
+        for match in find(mol, pattern):
+            if taken.isdisjoint(match):
+                taken.update(match)
+                links += [tuple(match[place] for place in link) for link in places]
+    return links
+
+
+def with_groups(mol: Chem.Mol, written: str) -> Chem.Mol | None:
+    """The same core with `written`, a SMILES, for each linking group. None if those are fused to the core."""
+    groups = linking_groups(mol)
+    if not all(ROLES[group.role].written for group in groups):
+        return None
+    draft, new = Chem.RWMol(mol), Chem.MolFromSmiles(written)
+    for group in groups:
+        draft.RemoveBond(group.atom, group.bearer)
+    bearers = {group.bearer for group in groups}
+    gone = [atom for atoms in Chem.GetMolFrags(draft) if bearers.isdisjoint(atoms) for atom in atoms]
+    if not bearers.isdisjoint(group.atom for group in groups):  # Hydrazine and glyoxal have no core.
+        return None
+    for group in groups:
+        start = draft.GetNumAtoms()
+        draft.InsertMol(new)
+        draft.AddBond(group.bearer, start, Chem.BondType.SINGLE)
+    ions = [atom for atoms in Chem.GetMolFrags(mol) if bearers.isdisjoint(atoms) for atom in atoms]
+    for atom in sorted(set(gone) - set(ions), reverse=True):
+        draft.RemoveAtom(atom)
+    Chem.SanitizeMol(draft)
+    return draft.GetMol()
+
+
+# Arms at 155° or more count as straight: a 2,5-thiophene (144° as drawn) does not.
+STRAIGHT_TURN = 25
+HINGE_TURN = 60  # Degrees, at a lone atom between two rings: an ether, a CH2, even a sulfone.
+# Four ortho substituents hold the rings of a biaryl at right angles.
+_TWISTED_BIARYL = Chem.MolFromSmarts("[$(c(:[cD3]):[cD3])]-!@[$(c(:[cD3]):[cD3])]")
+_BENZENE = "c1ccccc1"
+# Arms at 60° and 120° fit both the sql and the kgm net, so only a core's record can tell which it forms.
+# Each pattern starts with its central bond. The first fits tetraphenylethene and dibenzo[g,p]chrysene.
+_KNOWN_CORES = tuple(
+    (shape, Chem.MolFromSmarts(smarts))
+    for shape, smarts in (
+        ("rhombic", f"[#6](=,:[#6](~{_BENZENE})~{_BENZENE})(~{_BENZENE})~{_BENZENE}"),
+        ("oblong", "c12c3c4cccc3ccc1cccc2cc4"),  # pyrene
+        ("oblong", "C1(=C2SC=CS2)SC=CS1"),  # tetrathiafulvalene
+    )
+)
+
+
+def shape_of(mol: Chem.Mol, ends: list[int]) -> str:
+    """Linear, bent, trigonal, tetrahedral, hexagonal, prismatic, other, or a flat four-armed shape.
+
+    That is square, rhombic (forms kgm), oblong (forms sql) or rectangular (may form either).
+    """
+    if len(ends) == 2:
+        return "linear" if _is_straight(mol, *ends) else "bent"
+    if len(ends) == 3:
+        return "trigonal"
+    distances = Chem.GetDistanceMatrix(mol)
+    reach = distances[ends].max(axis=0)
+    centre = {int(atom) for atom in np.flatnonzero(reach == reach.min())}
+    solid = any(_is_tetrahedral(mol.GetAtomWithIdx(atom)) for atom in centre)
+    if len(ends) == 6:
+        if not solid:
+            return "hexagonal"
+        # A triptycene holds its arms on a prism. Those of a cyclophosphazene swing, and have given layers.
+        return "prismatic" if all(mol.GetAtomWithIdx(atom).GetSymbol() == "C" for atom in centre) else "other"
+    if len(ends) != 4:
+        return "other"
+    if solid or any(centre == set(bond) for bond in find(mol, _TWISTED_BIARYL)):
+        return "tetrahedral"
+    apart = np.sort(distances[np.ix_(ends, ends)], axis=1)  # (4, 4), each row from itself to the farthest
+    if (apart[:, 1] == apart[:, 2]).all():
+        return "square"
+    for shape, core in _KNOWN_CORES:
+        if any(centre == set(match[:2]) for match in mol.GetSubstructMatches(core, uniquify=False)):
+            return shape
+    return "rectangular"
+
+
+def _is_tetrahedral(atom: Chem.Atom) -> bool:
+    return atom.GetTotalDegree() == 4 and atom.GetSymbol() in ("B", "C", "N", "Si", "P", "Ge", "Sn")
+
+
+def _is_straight(mol: Chem.Mol, first: int, last: int) -> bool:
+    """Whether some flat rotamer points the two arms opposite ways, as anti-bithiophene does."""
+    path = Chem.GetShortestPath(mol, first, last)
+    systems: list[list[int]] = []  # The places along the path of each set of fused rings.
+    for place, atom in enumerate(path[1:], 1):
+        if mol.GetBondBetweenAtoms(path[place - 1], atom).IsInRing():
+            systems[-1].append(place)
+        elif mol.GetAtomWithIdx(atom).IsInRing():
+            systems.append([place])
+    flat = Chem.Mol(mol)
+    rdDepictor.Compute2DCoords(flat)
+    bonds = np.diff(flat.GetConformer().GetPositions()[list(path), :2] @ [1, 1j])
+    turns = [round(np.angle(bonds[one[-1]] / bonds[one[0] - 1], deg=True)) for one in systems]
+    turns += [HINGE_TURN for one, other in pairwise(systems) if (other[0] - one[-1]) % 2 == 0]
+    totals = {0}
+    for turn in turns:  # Which way each turn goes in a drawing differs between RDKit releases.
+        totals = {total + way for total in totals for way in (turn, -turn)}
+    return min(map(abs, totals)) <= STRAIGHT_TURN
+
 
 ORIGIN = "origin"  # The property that holds an atom's index from before the reaction.
 

@@ -10,10 +10,10 @@ import numpy as np
 from coflab.acquisition.batch import choose_batch
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
 from coflab.arrays import Rows
-from coflab.db.records import Measurement, Sample
 from coflab.db.rows import Objective, Task
 from coflab.domain.conditions import NEUTRAL_PH, NO_COCATALYST, PURE, Conditions
 from coflab.domain.properties import RETENTION
+from coflab.domain.records import Measurement, Sample
 from coflab.loop.assays.variations import differences, settings
 from coflab.loop.objectives.objective_values import Scores, front
 from coflab.loop.state.snapshot import Snapshot

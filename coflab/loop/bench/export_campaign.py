@@ -6,10 +6,10 @@ from pathlib import Path
 
 from coflab.arguments import File
 from coflab.chem.linking.linkages import DRAWN
-from coflab.db.records import Property, Synthesis
 from coflab.db.rows import Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import H2O2
+from coflab.domain.records import Property, Synthesis
 from coflab.loop import listing
 from coflab.loop.bench.status import report
 from coflab.loop.outputs.record_outputs import Entry

@@ -4,8 +4,8 @@ import json
 from collections import defaultdict
 
 from coflab.arguments import whole_number
-from coflab.db.records import FailedSynthesis, Measurement, Record
 from coflab.db.rows import Proposal
+from coflab.domain.records import FailedSynthesis, Measurement, Record
 from coflab.fitted import Summary
 from coflab.loop import listing
 from coflab.loop.assays.variations import conditions_tried, pending_assays

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from coflab.arguments import Id
-from coflab.db.records import Sample
+from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.explain.features import (

@@ -16,7 +16,7 @@ from coflab.chem.features.named_groups import (
     anatomies,
     named_groups,
 )
-from coflab.db.records import Sample
+from coflab.domain.records import Sample
 from coflab.loop.outputs.model_outputs import Support
 from coflab.loop.training.forecast import Forecast
 from coflab.surrogate.attribution import Evidence

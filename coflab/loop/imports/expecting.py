@@ -2,8 +2,8 @@
 
 from statistics import median
 
-from coflab.db.records import Property
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, read_name
+from coflab.domain.records import Property
 from coflab.loop.records.raw_readings import curves_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.results.fields import Expected, Kept

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Unpack
 
 from coflab.arguments import File, ReadingWords, checked_text
-from coflab.db.records import Property, Record, Synthesis
 from coflab.db.rows import SheetRow
+from coflab.domain.records import Property, Record, Synthesis
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop import listing
 from coflab.loop.imports import revising
@@ -20,7 +20,7 @@ from coflab.loop.records.remarks import settle
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import SIMULATED
-from coflab.sheets.results.row import ResultRow
+from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.reading import parse_answers
 from coflab.sheets.table.table import Table
 

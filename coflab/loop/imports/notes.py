@@ -1,6 +1,6 @@
 """What a careful colleague would point out about an import."""
 
-from coflab.db.records import Measurement, Record
+from coflab.domain.records import Measurement, Record
 from coflab.errors import Line
 from coflab.loop.imports.reconciling import Reconciled
 from coflab.loop.state.snapshot import Snapshot

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.db.rows import SheetRow, Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.occasions import is_another_run
+from coflab.domain.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.errors import LabError, Line
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE, belongs

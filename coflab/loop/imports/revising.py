@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from math import isclose
 
-from coflab.db.records import Record, Synthesis
 from coflab.domain.conditions import Conditions
+from coflab.domain.records import Record, Synthesis
 from coflab.loop.imports.reconciling import Pair
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.formats.grid import printable

@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from coflab.arguments import checked_text
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Record, Sample, Synthesis
-from coflab.domain.assay import Assay, assay_rate
 from coflab.domain.conditions import Conditions
+from coflab.domain.raw_assay import Assay, assay_rate
+from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.errors import BadRow, LabError
 from coflab.loop.imports.reconciling import Incoming
 from coflab.loop.objectives.property_records import Properties
 from coflab.loop.recipes.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.records.record import draft
 from coflab.loop.state.snapshot import Snapshot
-from coflab.sheets.results.row import ResultRow
+from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.table import Table
 
 

@@ -8,11 +8,11 @@ from statistics import fmean
 import numpy as np
 
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
-from coflab.db.records import Measurement, Property, Record, Synthesis
 from coflab.db.rows import Objective
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 from coflab.domain.recipes import GRADES
+from coflab.domain.records import Measurement, Property, Record, Synthesis
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.state.cycling import retentions
 from coflab.loop.state.snapshot import Snapshot

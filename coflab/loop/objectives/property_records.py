@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from coflab.db.records import Property, Sample
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import KNOWN, Named, Quantity, read_name, split_unit, unit_key
+from coflab.domain.records import Property, Sample
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.loop.state.snapshot import Snapshot

@@ -13,7 +13,7 @@ from coflab.loop.outputs.round_outputs import Awaited
 from coflab.loop.outputs.setup_outputs import Assessment, StockEntry
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making, Molecule
-from coflab.pool.chemistry import Chemistry
+from coflab.pool.encoding import Chemistry
 
 if TYPE_CHECKING:
     import pandas as pd

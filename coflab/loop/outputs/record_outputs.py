@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from coflab.domain.assay import Assay
 from coflab.domain.conditions import Conditions
+from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Mean, Prediction, Scale

@@ -7,7 +7,7 @@ from typing import TypeVar, Unpack
 import numpy as np
 
 from coflab.arguments import ConditionWords, Id
-from coflab.db.records import Sample
+from coflab.domain.records import Sample
 from coflab.loop import listing
 from coflab.loop.options import Settings
 from coflab.loop.outputs.common import Estimate, Prediction

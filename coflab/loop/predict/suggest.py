@@ -19,7 +19,7 @@ from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import Forecast
 
 if TYPE_CHECKING:
-    from coflab.chem.edits import Edit
+    from coflab.chem.monomer_variants import Edit
 
 MOST = 50
 PARENTS = 6
@@ -75,8 +75,8 @@ def suggest(
 
 
 def _ideas(forecast: Forecast) -> dict[str, Idea]:
-    from coflab.chem.edits import edits_of
     from coflab.chem.molecules import identity
+    from coflab.chem.monomer_variants import edits_of
 
     pool = forecast.pool
     leaders = (one for mean in forecast.snapshot.ranking() for one in pool.made_of(mean.number))
@@ -113,7 +113,7 @@ def _varied(merits: dict[str, float], ideas: dict[str, Idea], n: int) -> list[st
 def _suggestion(
     today: Forecast, forecast: Forecast, key: str, idea: Idea, number: int, estimate: Estimate
 ) -> Suggestion:
-    from coflab.chem.edits import nearest
+    from coflab.chem.monomer_variants import nearest
 
     pool, edit = forecast.pool, idea.edit
     partner = next((one for one in pool.made_of(number) if one.key != key), None)

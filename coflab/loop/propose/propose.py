@@ -9,9 +9,9 @@ import numpy as np
 
 from coflab.arguments import Id, checked_seed, checked_text
 from coflab.chem.linking.linkages import DRAWN, IMINE, route_of
-from coflab.db.records import Sample
 from coflab.db.rows import Proposal, Round
 from coflab.db.store import Store
+from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.objectives.objective_values import Scores, front

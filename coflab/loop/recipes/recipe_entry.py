@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from coflab.db.records import FailedSynthesis, Sample, Synthesis
 from coflab.domain.recipes import Recipe
+from coflab.domain.records import FailedSynthesis, Sample, Synthesis
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.loop.recipes.house_recipes import USUAL, house_recipes, starting

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Unpack
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named, read_name, read_quantity
 from coflab.domain.rates import Rate
+from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
 from coflab.loop import listing

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coflab.arguments import Id
-from coflab.db.records import FailedSynthesis, Measurement, Property, Record, Synthesis
+from coflab.domain.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.outputs.record_outputs import Audit, AuditRow, History

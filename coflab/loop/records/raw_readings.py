@@ -12,19 +12,23 @@ import numpy as np
 
 from coflab.arguments import File, Typed, checked_text
 from coflab.db.rows import Calibration
-from coflab.domain.absorbance import Curve, calibrated, choose_curve, fit_line, parse_absorbance
-from coflab.domain.assay import (
+from coflab.domain.numbers import parse_number, split_quantity
+from coflab.domain.photons import Beam, parse_beam, parse_wavelength
+from coflab.domain.properties import AQY, KNOWN, Named, Quantity
+from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
+from coflab.domain.raw_assay import (
     Assay,
+    Curve,
     assay_rate,
+    calibrated,
+    choose_curve,
+    fit_line,
+    parse_absorbance,
     parse_assay,
     parse_concentration,
     parse_dilution,
     typed_list,
 )
-from coflab.domain.numbers import parse_number, split_quantity
-from coflab.domain.photons import Beam, parse_beam, parse_wavelength
-from coflab.domain.properties import AQY, KNOWN, Named, Quantity
-from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import as_text, keyword, quoted
 from coflab.domain.units import MASS, TIME, VOLUME, exact, product_unit, scaled

@@ -8,7 +8,6 @@ from numbers import Real
 from typing import Any, NamedTuple, Unpack
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
-from coflab.db.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import (
     CRYSTALLINITY,
@@ -20,6 +19,7 @@ from coflab.domain.properties import (
 )
 from coflab.domain.rates import Rate
 from coflab.domain.reactions import H2O2
+from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
 from coflab.loop import listing

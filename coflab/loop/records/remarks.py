@@ -4,16 +4,16 @@ import shlex
 from collections.abc import Sequence
 
 from coflab.arguments import Id
-from coflab.db.records import Measurement, Record
 from coflab.db.rows import Confirmation
 from coflab.db.store import Store
+from coflab.domain.records import Measurement, Record
 from coflab.errors import LabError, Unconfirmed
 from coflab.loop import listing
 from coflab.loop.outputs.record_outputs import Confirmed
 from coflab.loop.state import slips
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.values.phrases import phrase_or_none
+from coflab.sheets.values.free_text import phrase_or_none
 from coflab.wording import counted, exact, rounded
 
 EXPLAINED_SLIPS, NAMED_SLIPS = 4, 40  # A whole sheet in the wrong unit would otherwise bury all else.

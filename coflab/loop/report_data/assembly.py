@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.db.records import FailedSynthesis, Measurement
+from coflab.domain.records import FailedSynthesis, Measurement
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.variations import pending_assays
@@ -26,7 +26,7 @@ from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, ch
 from coflab.loop.report_data.lessons import Lessons, lessons
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
-from coflab.pool.chemistry import Chemistry
+from coflab.pool.encoding import Chemistry
 from coflab.pool.problem import Problem
 
 RUNNERS_UP = 3

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from coflab.arrays import Rows, Space
 from coflab.cache import Arrays, cached
-from coflab.db.records import Sample
+from coflab.domain.records import Sample
 from coflab.loop.outputs.common import Estimate
 from coflab.loop.outputs.model_outputs import TopMonomer
 from coflab.loop.predict.ranking import Ranking, sampled

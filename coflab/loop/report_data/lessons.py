@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.db.records import Sample
+from coflab.domain.records import Sample
 from coflab.loop.explain import explain as explaining
 from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.model_outputs import Explanation, Overall
@@ -15,8 +15,7 @@ from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.landscape import thinned
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
-from coflab.pool.chemistry import Chemistry
-from coflab.pool.encoding import Encoding, Trend
+from coflab.pool.encoding import Chemistry, Encoding, Trend
 
 FEWEST_FOR_MEDIAN = 3
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from coflab.db.rows import Proposal, Task
-from coflab.domain.assay import Assay, assay_rate, fitted_line
+from coflab.domain.raw_assay import Assay, assay_rate, fitted_line
 from coflab.errors import LabError
 from coflab.loop import listing
 from coflab.loop.assays.variations import planned

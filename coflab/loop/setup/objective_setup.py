@@ -7,10 +7,10 @@ from numbers import Real
 
 from coflab import limits
 from coflab.arguments import checked_text
-from coflab.db.records import Property
 from coflab.db.rows import Objective
 from coflab.domain.properties import CRYSTALLINITY, Named, read_name, unit_key
 from coflab.domain.recipes import GRADES
+from coflab.domain.records import Property
 from coflab.errors import LabError
 from coflab.loop.objectives.objective_values import GRADE, Scores, described
 from coflab.loop.objectives.property_records import Properties, name_and_unit

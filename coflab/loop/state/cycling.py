@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
-from coflab.db.records import Measurement, Property
 from coflab.domain.properties import RETENTION
+from coflab.domain.records import Measurement, Property
 from coflab.wording import exact, rounded
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from typing import Any, TypeGuard, TypeVar
 import numpy as np
 
 from coflab.db import rows
-from coflab.db.records import FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.db.rows import Proposal, Task
 from coflab.db.store import Store
 from coflab.domain.conditions import OPTIONAL, Conditions
 from coflab.domain.recipes import CRYSTALLINE
+from coflab.domain.records import FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.errors import Conflict, LabError
 from coflab.loop.outputs.common import Mean
 from coflab.loop.state.cycling import decay

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from coflab.db.records import FailedSynthesis, Measurement, Record, Synthesis
 from coflab.domain.recipes import AMORPHOUS, CRYSTALLINE, GRADES, NO_SOLID, POOR, Recipe
+from coflab.domain.records import FailedSynthesis, Measurement, Record, Synthesis
 from coflab.loop.state.snapshot import Kind, Snapshot
 from coflab.sheets.recipes.grades import grade_of
 from coflab.sheets.values.outcomes import Failure, outcome_of

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from coflab.db.records import BandEdges, Measurement, Property, Record
 from coflab.db.rows import Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.numbers import parse_number
 from coflab.domain.properties import RETENTION
+from coflab.domain.records import BandEdges, Measurement, Property, Record
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.sheets.values.conditions import parse_conditions

@@ -18,8 +18,7 @@ from coflab.domain.conditions import Conditions
 from coflab.errors import Conflict, LabError
 from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.base import SIMULATED, Growth, NotYetHere, Pool
-from coflab.pool.drafts import Draft
-from coflab.pool.loading import load_pool
+from coflab.pool.loading import Draft, load_pool
 from coflab.progress import Track, untracked
 
 Kept = TypeVar("Kept")

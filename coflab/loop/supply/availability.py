@@ -11,9 +11,9 @@ from coflab.chem.catalogue.builtin_monomers import MADE, SOLD, supply_labels
 from coflab.chem.catalogue.published import papers_using
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
 from coflab.chem.linking.linkages import UNIT
-from coflab.db.records import BandEdges
 from coflab.db.rows import Monomer
 from coflab.domain.recipes import Recipe
+from coflab.domain.records import BandEdges
 from coflab.loop.outputs.setup_outputs import Assessment
 from coflab.loop.recipes.recipe_statistics import family_of
 from coflab.loop.state.snapshot import Snapshot

@@ -7,7 +7,7 @@ from statistics import fmean, median
 import numpy as np
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK, Rule, chemical_rules, rule_bits
-from coflab.db.records import Measurement
+from coflab.domain.records import Measurement
 from coflab.loop.outputs.setup_outputs import Objection
 from coflab.loop.state.snapshot import Snapshot
 

@@ -10,9 +10,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from coflab.db.records import Measurement
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import H2O2, Reaction
+from coflab.domain.records import Measurement
 from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted
 

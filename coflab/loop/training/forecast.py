@@ -10,9 +10,9 @@ from coflab.acquisition.pareto import gains_of, is_beaten, meets
 from coflab.arguments import checked_seed, one_of
 from coflab.arrays import Observations, Rows
 from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
-from coflab.db.records import BandEdges, Property, Sample
 from coflab.db.rows import Objective
 from coflab.domain.conditions import Conditions
+from coflab.domain.records import BandEdges, Property, Sample
 from coflab.errors import LabError
 from coflab.loop.objectives.objective_values import Scores
 from coflab.loop.outputs.common import Estimate, Prediction

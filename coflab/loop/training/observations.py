@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.arrays import Observations
-from coflab.db.records import Measurement, Record
 from coflab.domain.conditions import NEUTRAL_PH, Conditions
+from coflab.domain.records import Measurement, Record
 from coflab.domain.spelling import is_doi
 from coflab.fitted import Memo
 from coflab.loop.state.snapshot import Snapshot

@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from coflab.chem.bands import NERNST_SLOPE
-from coflab.db.records import BANDS, BandEdges, Sample
 from coflab.domain.conditions import NEUTRAL_PH, Conditions
+from coflab.domain.records import BANDS, BandEdges, Sample
 
 EDGES = ("cb", "vb")
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
 
-from coflab.chem.linking import nets
+from coflab.chem.linking import linkages
 from coflab.chem.linking.linkages import (
     DRAWN,
     ROUTES,
@@ -89,14 +89,14 @@ def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[
     if not ratio:
         both = " and ".join(monomers[at].short_name for at in mixed)
         note = f"No ratio was given, so {both} are taken in equal moles. Another ratio is another COF."
-        return (nets.amounts(route, monomers), (note,)) if mixed else ((), ())
+        return (linkages.amounts(route, monomers), (note,)) if mixed else ((), ())
     given = _read_ratio(ratio)
     if len(given) not in (len(monomers), len(mixed)):
         cause = f"The ratio {ratio} has {len(given)} parts, for {counted(len(monomers), 'monomer')}."
         raise LabError(cause, "Give one number for each monomer, or for each of two that share a role.")
     is_whole = len(given) == len(monomers)
     by_place = dict(zip(range(len(monomers)) if is_whole else mixed, given, strict=True))
-    amounts = nets.amounts(route, monomers, [by_place.get(at, 1) for at in range(len(monomers))])
+    amounts = linkages.amounts(route, monomers, [by_place.get(at, 1) for at in range(len(monomers))])
     scales = [part / amount for part, amount in zip(given, amounts, strict=False)]
     if is_whole and max(scales) > (1 + NEAR) * min(scales):
         raise LabError(

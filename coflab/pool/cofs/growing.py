@@ -11,7 +11,7 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, NoMonomer, UnknownName, first_known
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, combined
 from coflab.pool.cofs.library import CofPool, closes_ring, framework_of
-from coflab.pool.cofs.lookup import MONOMER
+from coflab.pool.cofs.monomer_lookup import MONOMER
 from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
 from coflab.sheets.monomers import MonomerRow

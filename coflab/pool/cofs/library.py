@@ -10,17 +10,17 @@ import numpy as np
 
 from coflab.chem.catalogue.builtin_monomers import published_namesake
 from coflab.chem.chemical_rules import rule_bits, rule_matches
-from coflab.chem.linking import nets
+from coflab.chem.linking import linkages as nets
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, UNIT, Recipe, linkage_among
-from coflab.db.records import Sample
 from coflab.db.rows import Block, Monomer, Name, Setup
+from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.pool.base import Growth, NotInLibrary, NotYetHere, Pool, RowIdentifier
 from coflab.pool.candidates import Candidate, Component, Geometry, Making
-from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order, qualifier
+from coflab.pool.cofs.numbering import Blocks
 from coflab.pool.problem import Problem
-from coflab.sheets.results.row import ResultRow
+from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
 from coflab.sheets.values.ids import cof_number
@@ -251,7 +251,7 @@ class CofPool(Pool):
         return notes
 
     def encode(self, known: "Known") -> "Encoding":
-        from coflab.pool.cofs.encoding import CofEncoding
+        from coflab.pool.cofs.cof_encoding import CofEncoding
 
         return CofEncoding(self, known)
 
@@ -259,7 +259,7 @@ class CofPool(Pool):
         raise LabError(*GROWS_BY_MONOMERS)
 
     def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
-        from coflab.pool.cofs.rows import CofRows
+        from coflab.pool.cofs.row_matching import CofRows
 
         if grow:
             raise LabError(*GROWS_BY_MONOMERS)
@@ -274,8 +274,7 @@ class CofPool(Pool):
         return None
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
-        from coflab.pool.cofs.id_doubts import check_ids
-        from coflab.pool.cofs.rows import CofRows
+        from coflab.pool.cofs.row_matching import CofRows, check_ids
 
         return CofRows(self, source, table.rows, [] if source else check_ids(self, table, familiar))
 

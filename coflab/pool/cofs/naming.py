@@ -26,7 +26,7 @@ from coflab.errors import LISTED_ROWS, Doubt, LabError
 from coflab.pool.base import Ambiguous, UnknownName
 from coflab.pool.cofs.cited_names import Citation, stored_citations
 from coflab.pool.cofs.cof_spec import MOST_MONOMERS, NEW, RATIO, CofSpec, combined
-from coflab.pool.cofs.lookup import Lookup
+from coflab.pool.cofs.monomer_lookup import Lookup
 from coflab.sheets.values.ids import cof_number
 
 if TYPE_CHECKING:

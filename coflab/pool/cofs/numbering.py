@@ -1,11 +1,14 @@
-"""Growing the library without moving an id: monomers get positions, and their COFs the next numbers."""
+"""Growing the library without moving an id. Ids are stored as runs over blocks of monomers."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from math import prod
 from random import Random
+
+import numpy as np
 
 from coflab import limits
 from coflab.arguments import checked_text
@@ -18,13 +21,87 @@ from coflab.chem.monomers import read_ahead, read_monomer, rough_reading
 from coflab.db.rows import Block, Monomer, Name
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth, monomer_id
-from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order
 from coflab.pool.problem import Problem
 from coflab.sheets.formats.grid import HIDDEN, STRUCK
 from coflab.sheets.monomers import MonomerRow
 from coflab.sheets.table.table import Table
 from coflab.wording import counted
+
+
+class Blocks:
+    """`index` gives each monomer's place in the pool, by its id."""
+
+    def __init__(self, blocks: Sequence[Block], index: Mapping[str, int]) -> None:
+        self.blocks, self.index = list(blocks), index
+        self.size = sum(prod(map(len, block.choices)) for block in blocks)
+        self._firsts = [block.first for block in blocks]
+
+    def of(self, number: int) -> Block:
+        return self.blocks[bisect_right(self._firsts, number) - 1]
+
+    def places(self, numbers: np.ndarray) -> np.ndarray:
+        """The block that each number lies in."""
+        return np.searchsorted(self._firsts, numbers, side="right") - 1
+
+    def indices(self, numbers: np.ndarray) -> np.ndarray:
+        """(n, w) each candidate's monomers. One with fewer than the most repeats its last."""
+        return self._table.take(numbers - 1, axis=1).T
+
+    def choices(self, block: Block) -> list[np.ndarray]:
+        """The places of each slot's monomers."""
+        return [np.array([self.index[id] for id in ids], np.int32) for ids in block.choices]
+
+    def number_of(self, route: str, ids: Sequence[str], ratio: Sequence[int]) -> int | None:
+        for place in self._holding[route, ids[0]]:
+            block, within = self.blocks[place], 0
+            if block.ratio != list(ratio) or len(block.choices) != len(ids):
+                continue
+            for choices, id in zip(self._orders[place], ids, strict=True):
+                if id not in choices:
+                    break
+                within = within * len(choices) + choices[id]
+            else:
+                return block.first + within
+        return None
+
+    def missing(self, route: str, choices: Sequence[Sequence[str]]) -> list[list[list[str]]]:
+        """Rectangles that hold every combination of one or two lists that has no id yet, each once."""
+        rows, *columns = choices
+        alike: dict[tuple[int, ...], list[str]] = defaultdict(list)
+        for row in rows:
+            alike[tuple(at for at in self._holding[route, row] if not self.blocks[at].ratio)].append(row)
+        found = []
+        for places, some in alike.items():
+            taken = {id for at in places for id in self.blocks[at].choices[-1]}
+            lacking = [[id for id in column if id not in taken] for column in columns]
+            if all(lacking) and (columns or not places):
+                found.append([some, *lacking])
+        return found
+
+    @cached_property
+    def _holding(self) -> dict[tuple[str, str], list[int]]:
+        """The blocks of each route and first monomer."""
+        holding = defaultdict(list)
+        for place, block in enumerate(self.blocks):
+            for id in block.choices[0]:
+                holding[block.route, id].append(place)
+        return holding
+
+    @cached_property
+    def _orders(self) -> list[list[dict[str, int]]]:
+        return [[{id: at for at, id in enumerate(ids)} for ids in block.choices] for block in self.blocks]
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        """(w, size), a slot to a row: NumPy is many times quicker along the long side."""
+        table = np.empty((max(2, *(len(block.choices) for block in self.blocks)), self.size), np.int32)
+        for block in self.blocks:
+            shape, slots = [*map(len, block.choices)], np.ix_(*self.choices(block))
+            for slot, row in enumerate(table[:, block.first - 1 : block.first - 1 + prod(shape)]):
+                row.reshape(shape)[:] = slots[min(slot, len(slots) - 1)]
+        return table
+
 
 COFS = Problem.of_cofs()
 LISTED = 20

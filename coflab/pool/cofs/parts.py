@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from coflab.chem.features.cof_features import CofFeatures
-from coflab.chem.features.halves import SIDES, Piece
+from coflab.chem.features.half_units import SIDES, Piece
 from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, sides
-from coflab.db.records import Sample
 from coflab.db.rows import Monomer
+from coflab.domain.records import Sample
 from coflab.pool.cofs.library import CofPool
 from coflab.progress import Track
 

@@ -1,5 +1,6 @@
-"""Turning a user's table into the rows of a pool."""
+"""Turning a user's table, from a file or a DataFrame, into the rows of a pool."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from itertools import accumulate, count
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from coflab import limits
@@ -15,25 +17,110 @@ from coflab.arguments import checked_text
 from coflab.chem.catalogue.structures import as_smiles
 from coflab.chem.molecules import canonical, identity
 from coflab.db.rows import Monomer, PoolRow
+from coflab.domain.numbers import parse_number
 from coflab.domain.spelling import quoted
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth
 from coflab.pool.problem import Problem
-from coflab.pool.table.frames import read_frame
-from coflab.pool.table.labels import BLANK, LONGEST_LABEL, MOST_LABELS, Labels, label_key
-from coflab.pool.table.survey import Cells, name_columns, stem_of
-from coflab.pool.table.table import TablePool
+from coflab.pool.table.column_survey import (
+    BLANK,
+    LONGEST_LABEL,
+    MOST_LABELS,
+    Cells,
+    Labels,
+    label_key,
+    name_columns,
+    stem_of,
+)
+from coflab.pool.table.table_pool import TablePool
 from coflab.sheets import pool as pool_files
-from coflab.sheets.pool import Columns, Settle
-from coflab.sheets.table.reading import Asked
+from coflab.sheets.pool import CandidateRow, Columns, Settle
+from coflab.sheets.table.headings import IGNORE
+from coflab.sheets.table.reading import Answers, Asked, ColumnReading, Reading, WorksheetReading
 from coflab.sheets.table.table import Table
+
+_OWN = ("id", "availability")
+
+
+def read_frame(
+    frame: pd.DataFrame, asked: Asked, named: Columns, settle: Settle
+) -> tuple[Table[CandidateRow], Columns]:
+    if len(frame) > limits.ROWS:
+        raise LabError(f"The pool is over the limit of {limits.ROWS:,} rows.", "Use fewer.")
+    headings = list(frame.columns)
+    for column in [*named.named, *(one for one in _OWN if one in headings)]:
+        if headings.count(column) > 1 or (column not in headings and column not in named.optional):
+            present = ", ".join(map(str, headings))
+            raise LabError(
+                f"The pool needs exactly one column called '{column}'. It has: {present}.", "Rename them."
+            )
+    declined = [heading for heading, field in asked.columns.items() if field.casefold() == IGNORE]
+    usable = [one for one in headings if isinstance(one, str) and headings.count(one) == 1]
+    usable = [one for one in usable if one in named.named or one not in (*_OWN, *declined)]
+    if not (named.smiles or named.numeric):
+        headed = [one for one in usable if "smiles" in one.casefold() and one not in named.named]
+        named = replace(named, smiles=headed)
+    columns = settle(named, {one: [*map(_label, frame[one].tolist())] for one in usable})
+    used = [one for one in [*columns.named, *columns.names.values(), *_OWN] if one in headings]
+    rows, problems = [], []
+    for row, values in enumerate(frame[used].itertuples(index=False, name=None), start=1):
+        cells = {one: None if pd.isna(cell) is True else cell for one, cell in zip(used, values, strict=True)}
+        try:
+            rows.append(_candidate(Line(row), cells, columns))
+        except LabError as error:
+            problems.append(error.at(Line(row)))
+    read = [
+        ColumnReading(number, str(column), str(column) if column in used else None)
+        for number, column in enumerate(headings, 1)
+    ]
+    reading = Reading(
+        "frame", None, None, [WorksheetReading("", columns=read, rows=len(frame))], Answers(), False
+    )
+    return Table("The pool", rows, problems, [], reading), columns
+
+
+def _candidate(line: Line, cells: dict[str, object], columns: Columns) -> CandidateRow:
+    availability = None if cells.get("availability") is None else _number(cells, "availability")
+    if availability is not None and not 0 <= availability <= 1:
+        raise LabError(f"its availability is {availability:g}.", "Give one from 0 to 1.")
+    return CandidateRow(
+        line,
+        _text(cells, "id") if "id" in cells else "",
+        {column: "" if cells[column] is None else str(cells[column]).strip() for column in columns.smiles},
+        {column: _number(cells, column) for column in (*columns.numeric, *columns.known)},
+        availability,
+        labels={column: _label(cells.get(column)) for column in columns.categorical},
+        names={role: _label(cells[column]) for role, column in columns.names.items()},
+    )
+
+
+def _label(value: object) -> str:
+    """Blank for whatever is neither text nor a number, such as a date or a drawn molecule."""
+    if isinstance(value, float | np.floating):
+        return f"{value:.12g}" if value == value else ""
+    return str(value).strip() if isinstance(value, str | int | np.integer | np.bool_) else ""
+
+
+def _text(cells: dict[str, object], column: str) -> str:
+    text = "" if cells[column] is None else str(cells[column]).strip()
+    if not text:
+        raise LabError(f"{column} is blank.", "Fill it in.")
+    return text
+
+
+def _number(cells: dict[str, object], column: str) -> float:
+    value = cells[column]
+    if isinstance(value, int | float) and math.isfinite(value):
+        return float(value)
+    return parse_number(_text(cells, column))
+
 
 LISTED = 8
 
 
 def read_candidates(
     source: object, asked: Asked, named: Columns, settle: Settle
-) -> tuple[Table[pool_files.PoolRow], Columns]:
+) -> tuple[Table[pool_files.CandidateRow], Columns]:
     if isinstance(source, pd.DataFrame):
         return read_frame(source, asked, named, settle)
     if not isinstance(source, str | PathLike):
@@ -41,7 +128,7 @@ def read_candidates(
     return pool_files.read_pool(Path(source), asked, named, settle)
 
 
-def checked_pool(table: Table[pool_files.PoolRow], base: TablePool) -> Growth:
+def checked_pool(table: Table[pool_files.CandidateRow], base: TablePool) -> Growth:
     """The table's rows, numbered on from those of `base`."""
     if not table.rows:
         refuse_rows(table.name, table.problems)
@@ -88,7 +175,7 @@ class _Parts:
         self._spelt: dict[tuple[str, str], int] = {}
         self._isomers: dict[str, dict[str, str]] = {}  # For each identity, the key of each canonical SMILES.
 
-    def of(self, row: pool_files.PoolRow) -> list[float]:
+    def of(self, row: pool_files.CandidateRow) -> list[float]:
         problem = self._problem
         for role in problem.roles:
             name = row.names.get(role, "")
@@ -175,7 +262,7 @@ def more_candidates(pool: TablePool, source: object, asked: Asked) -> Growth:
     return replace(checked_pool(replace(table, rows=new), pool), known=list(known.values()))
 
 
-def _already_in(pool: TablePool, row: pool_files.PoolRow) -> int | None:
+def _already_in(pool: TablePool, row: pool_files.CandidateRow) -> int | None:
     """A row that only another lab's result brought in is not on offer, so it may be added again."""
     try:
         parts = {name: row.parts[name] for name in pool.problem.inputs}
@@ -190,7 +277,7 @@ def _already_in(pool: TablePool, row: pool_files.PoolRow) -> int | None:
     return next((n for n in numbers if pool.availability[n - 1] > 0 or row.availability == 0), None)
 
 
-def _doubtful_blanks(rows: Sequence[pool_files.PoolRow]) -> list[BadRow]:
+def _doubtful_blanks(rows: Sequence[pool_files.CandidateRow]) -> list[BadRow]:
     """The blanks that seem to mean "as above", because they make twins unless they are filled down."""
     as_written = [row.parts for row in rows]
     for name in [*rows[0].molecules, *rows[0].labels]:
@@ -206,7 +293,7 @@ def _doubtful_blanks(rows: Sequence[pool_files.PoolRow]) -> list[BadRow]:
     return []
 
 
-def _twins(rows: list[PoolRow], table: Table[pool_files.PoolRow], problem: Problem) -> list[str]:
+def _twins(rows: list[PoolRow], table: Table[pool_files.CandidateRow], problem: Problem) -> list[str]:
     alike: dict[tuple[float, ...], list[str]] = defaultdict(list)
     for row in rows:
         alike[tuple(row.parts[: len(problem.inputs)])].append(row.id)

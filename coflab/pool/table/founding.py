@@ -14,15 +14,15 @@ from coflab.pool.candidates import RESERVED
 from coflab.pool.plan import Plan, check_columns, read_goals
 from coflab.pool.problem import CATEGORY, KNOWN, MOLECULE, NUMBER, WORDS, Problem
 from coflab.pool.table.building import checked_pool, read_candidates
+from coflab.pool.table.column_survey import Cells, Survey
 from coflab.pool.table.ranges import as_bases, without_ranges
-from coflab.pool.table.survey import Cells, Survey
-from coflab.pool.table.table import TablePool
-from coflab.sheets.pool import Columns, PoolRow, heads
+from coflab.pool.table.table_pool import TablePool
+from coflab.sheets.pool import CandidateRow, Columns, heads
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
 
 
-def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[PoolRow], Problem, list[str]]:
+def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[CandidateRow], Problem, list[str]]:
     """The rows, what they make of the plan, and notes on whatever was worked out."""
     results: list[str] = []
     is_named = False
@@ -87,7 +87,7 @@ def problem_of(plan: Plan, columns: Columns) -> Problem:
     return Problem(objectives, tuple(parameters))
 
 
-def first_rows(table: Table[PoolRow], problem: Problem) -> Growth:
+def first_rows(table: Table[CandidateRow], problem: Problem) -> Growth:
     growth = checked_pool(table, TablePool(Setup("", "pool", False), without_ranges(problem), [], []))
     return as_bases(growth) if problem.ranges else growth
 

@@ -19,8 +19,8 @@ from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, NotYetHere, Pool, RowIdentifier
 from coflab.pool.problem import Problem
-from coflab.pool.table.table import TablePool
-from coflab.sheets.results.row import ResultRow
+from coflab.pool.table.table_pool import TablePool
+from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
 
@@ -83,7 +83,7 @@ class RangePool(TablePool):
 
     def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
         """A result anywhere in the ranges brings its point in. Any other needs `grow`."""
-        from coflab.pool.table.rows import strangers
+        from coflab.pool.table.row_lookup import strangers
 
         outside = bool(source)
         rows = list(map(self._completing(table, outside), table.rows))
@@ -96,7 +96,7 @@ class RangePool(TablePool):
         )
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
-        from coflab.pool.table.rows import TableRows
+        from coflab.pool.table.row_lookup import TableRows
 
         return TableRows(self, source, self._completing(table, bool(source)))
 
@@ -181,7 +181,7 @@ class RangePool(TablePool):
 
     def _spelt_out(self, row: ResultRow) -> ResultRow:
         """A base's id stands for its columns, unless the row's own say otherwise."""
-        from coflab.pool.table.rows import fits
+        from coflab.pool.table.row_lookup import fits
 
         base = None if self.number_of(row.id) else self.bases.number_of(row.id)
         own = {name: part for name, part in row.parts.items() if name in self.bases.problem.inputs}

@@ -12,7 +12,7 @@ from coflab.loop.report_data.assembly import ReportData, advise, gather
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
 from coflab.progress import Track
-from coflab.report.html.folder import check_figures, write_figures
+from coflab.report.figures.sections import check_figures, write_figures
 from coflab.report.html.page import render
 from coflab.report.html.panels import Panels
 from coflab.sheets.output import check_replaceable, make_folder, replacing
@@ -62,12 +62,12 @@ def _page(snapshot: Snapshot, track: Track, round: int | None) -> tuple[ReportDa
 
 
 def _load_figures() -> None:
-    from coflab.report.html.figures.sections import rehearse
+    from coflab.report.figures.sections import rehearse
 
     rehearse()
 
 
 def _panels(report_data: ReportData) -> Panels:
-    from coflab.report.html.figures.sections import panels_of
+    from coflab.report.figures.sections import panels_of
 
     return panels_of(report_data)

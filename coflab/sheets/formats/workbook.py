@@ -8,8 +8,7 @@ from itertools import product
 from coflab import limits
 from coflab.domain.numbers import not_a_number
 from coflab.errors import LabError
-from coflab.sheets.formats.cells import Worksheet, shown
-from coflab.sheets.formats.formulas import Formulas
+from coflab.sheets.formats.cells import Formulas, Worksheet, shown
 from coflab.sheets.formats.grid import HOLLOW, STRUCK, SUMMARY, Grid, Unusable, printable, too_many_rows
 
 UNPACKED_BYTES = 5 * limits.FILE_BYTES  # A full table of limits.ROWS rows unpacks to less.

@@ -13,7 +13,7 @@ from coflab.sheets.results.labels import is_control
 from coflab.sheets.results.repeats import NUMBERS_RUNS
 from coflab.sheets.table.body import DataRow
 from coflab.sheets.table.headings import Column
-from coflab.sheets.table.questions import NONE, SAME, answer_option, question
+from coflab.sheets.table.reading import NONE, SAME, answer_option, question
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values.conditions import AMOUNTS, CONDITIONS
 from coflab.sheets.values.ids import cof_number

@@ -9,7 +9,7 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import MASS
 from coflab.errors import LabError
-from coflab.sheets.results import doubts, labels
+from coflab.sheets.results import labels, statements
 from coflab.sheets.results.blanks import fill_dittos
 from coflab.sheets.results.extras import settle_properties, settle_recipe
 from coflab.sheets.results.fields import (
@@ -26,8 +26,7 @@ from coflab.sheets.results.heading import read_rate_heading
 from coflab.sheets.results.measured import Result, says_rate, settle_results
 from coflab.sheets.results.other_columns import settle_other_columns
 from coflab.sheets.results.unit_clues import ASSUMED, check_size, settle_units, time_in_title
-from coflab.sheets.table.headings import Column, Field, recognise
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Column, Field, Layout, recognise
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.ids import cof_number, counts_up
 from coflab.sheets.values.potentials import names_reference
@@ -148,7 +147,7 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
         settle_recipe(sheet)
         if not sheet.is_export:
             _check_product(sheet, expected.reaction)
-            doubts.check_titles(sheet, expected.reaction)
+            statements.check_titles(sheet, expected.reaction)
         for column, _ in sheet.unused():
             fill_dittos(sheet, column)
         settle_other_columns(sheet)

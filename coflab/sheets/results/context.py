@@ -14,8 +14,7 @@ from coflab.sheets.results.statements import NOTHING, Statement, Statements
 from coflab.sheets.results.surroundings import Surroundings
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values.conditions import AMOUNTS, ANY_AGENT, ANY_COCATALYST, CONDITIONS, read_conditions
-from coflab.sheets.values.free_text import HARMLESS, read_note
-from coflab.sheets.values.phrases import parse_phrase, phrase_or_none
+from coflab.sheets.values.free_text import HARMLESS, parse_phrase, phrase_or_none, read_note
 
 _UNSTATED = Conditions()
 _FREE_TEXT = ("note", "sample", "name", "comment", "status")

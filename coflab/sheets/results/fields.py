@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from coflab.domain.absorbance import Curve
-from coflab.domain.assay import is_concentration_unit
 from coflab.domain.conditions import PURE_WATER, Conditions
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, unit_in_heading, unit_key
 from coflab.domain.rates import is_rate_unit
+from coflab.domain.raw_assay import Curve, is_concentration_unit
 from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword
 from coflab.domain.units import LOADING, MASS, TIME, VOLUME, looks_like_unit

@@ -10,8 +10,7 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword
 from coflab.domain.units import find_unit, parse_unit
 from coflab.sheets.table.headings import STATISTICS, Rest
-from coflab.sheets.values.free_text import CYCLE, HARMLESS, read_note
-from coflab.sheets.values.phrases import parse_phrase, phrase_or_none
+from coflab.sheets.values.free_text import CYCLE, HARMLESS, parse_phrase, phrase_or_none, read_note
 
 REPEAT = r"rep|replicate|repeat|run|trial|test|exp|experiment|assay|measurement|sample|batch|vial|r"
 QUALIFIER = r"mean|average|avg|measured|initial|specific|photocatalytic|(blank |dark )?corrected|net|final"

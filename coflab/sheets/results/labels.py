@@ -8,9 +8,8 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword
 from coflab.sheets.results.heading import Part
-from coflab.sheets.values.free_text import CYCLE
+from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 from coflab.sheets.values.ids import cof_number
-from coflab.sheets.values.phrases import phrase_or_none
 
 REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
 _CONTROL = re.compile(

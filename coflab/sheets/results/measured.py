@@ -5,9 +5,9 @@ from math import isclose
 from statistics import fmean
 from typing import NamedTuple
 
-from coflab.domain.assay import is_concentration_unit
 from coflab.domain.numbers import infer_decimal
 from coflab.domain.rates import RATE_UNIT, is_rate_unit, rate_factor, split_rate
+from coflab.domain.raw_assay import is_concentration_unit
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import MASS, parse_unit, without_product
@@ -17,7 +17,7 @@ from coflab.sheets.results.fields import ABSORBANCE, BANDS, PROPERTY, Expected, 
 from coflab.sheets.results.heading import SCALE, Part, holds_unit, read_part
 from coflab.sheets.results.labels import names_the_rate
 from coflab.sheets.table.headings import Column, Field
-from coflab.sheets.table.questions import NOTE, conditions_or_note, question
+from coflab.sheets.table.reading import NOTE, conditions_or_note, question
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.conditions import is_percent
 

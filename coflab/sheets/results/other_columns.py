@@ -4,13 +4,12 @@ import re
 
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
-from coflab.sheets.results.doubts import marks_as_no_result
 from coflab.sheets.results.labels import is_blank_run
+from coflab.sheets.results.statements import marks_as_no_result
 from coflab.sheets.table.headings import Column, Field
-from coflab.sheets.table.questions import answer_option
+from coflab.sheets.table.reading import answer_option
 from coflab.sheets.table.sheet import Sheet
-from coflab.sheets.values.free_text import HARMLESS, about_other_work, read_note, tells
-from coflab.sheets.values.phrases import phrase_or_none
+from coflab.sheets.values.free_text import HARMLESS, about_other_work, phrase_or_none, read_note, tells
 
 YES, NO = re.compile(r"y(es)?|true|on|1|x|\+|✓|✔"), re.compile(r"no?|false|off|0|none|✗|✘")
 LIGHT_SWITCH = re.compile(r"(light|lamp|lit|irradia\w+|illumina\w+|intensity)(?!.*(time|min)).*")

@@ -10,17 +10,25 @@ from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from coflab.domain.absorbance import Curve, calibrated, choose_curve, parse_absorbance, wavelength_in
-from coflab.domain.assay import Assay, assay_rate
 from coflab.domain.conditions import Conditions
 from coflab.domain.numbers import split_quantity
 from coflab.domain.rates import Rate, says_undetected, within_limit
+from coflab.domain.raw_assay import (
+    Assay,
+    Curve,
+    assay_rate,
+    calibrated,
+    choose_curve,
+    parse_absorbance,
+    wavelength_in,
+)
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.domain.units import TIME, exact, scaled
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomers import checked_smiles
-from coflab.sheets.results import doubts, labels, values
+from coflab.sheets.results import labels, values
+from coflab.sheets.results import statements as doubts
 from coflab.sheets.results.blanks import settle_blanks
 from coflab.sheets.results.columns import NO_RESULT, results_layout, settle_columns
 from coflab.sheets.results.context import Context
@@ -29,13 +37,11 @@ from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, 
 from coflab.sheets.results.heading import Part
 from coflab.sheets.results.measured import Result, two_results
 from coflab.sheets.results.repeats import Repeats, Run
-from coflab.sheets.results.restated import Restated
-from coflab.sheets.results.row import ResultRow
+from coflab.sheets.results.result_row import Restated, ResultRow
 from coflab.sheets.results.series import Point, Series, group_readings
 from coflab.sheets.results.unit_clues import ASSUMED
 from coflab.sheets.results.values import Units, Vessel
-from coflab.sheets.table.questions import SKIP, answer_option, question
-from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.reading import SKIP, Asked, answer_option, question
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
 from coflab.sheets.values import outcomes

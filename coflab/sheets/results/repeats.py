@@ -12,7 +12,7 @@ from coflab.sheets.results.heading import REPEAT
 from coflab.sheets.results.other_columns import as_condition_or_not
 from coflab.sheets.table.body import DataRow
 from coflab.sheets.table.headings import Column
-from coflab.sheets.table.questions import NOTE, answer_option, question
+from coflab.sheets.table.reading import NOTE, answer_option, question
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.free_text import HARMLESS, about_other_work, read_title
 

@@ -7,8 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from coflab.domain.spelling import keyword, plain
-from coflab.sheets.results.doubts import marks_as_no_result
-from coflab.sheets.results.statements import NOTHING, Statement, Statements
+from coflab.sheets.results.statements import NOTHING, Statement, Statements, marks_as_no_result
 from coflab.sheets.table.sheet import FilledRow, Remark, Sheet
 from coflab.sheets.values.free_text import HARMLESS, read_note, read_title, tells
 from coflab.sheets.values.ids import cof_number

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from coflab.domain.assay import parse_concentration, parse_dilution
 from coflab.domain.numbers import split_quantity
 from coflab.domain.rates import RATE_UNIT, Rate, parse_rate, parse_value, rate_factor, split_rate
+from coflab.domain.raw_assay import parse_concentration, parse_dilution
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.domain.units import MASS, VOLUME, Measure, exact, parse_unit, scaled

@@ -9,8 +9,7 @@ from coflab.domain.spelling import QUOTED_LENGTH, keyword, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.formats.grid import HIDDEN, SUMMARY
-from coflab.sheets.table.headings import IGNORE, Column, meaning
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import IGNORE, Column, Layout, meaning
 from coflab.sheets.table.reading import LeftOut
 from coflab.sheets.table.source import Page
 

@@ -8,8 +8,7 @@ from coflab import limits
 from coflab.domain.spelling import is_blank, keyword, plain
 from coflab.domain.units import looks_like_unit
 from coflab.sheets.formats.grid import Grid
-from coflab.sheets.table.headings import Column, recognise, unit_within
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Column, Layout, recognise, unit_within
 
 _WIDEST = 2_000
 _SAMPLED = 30  # Rows under a header that show what its columns hold.

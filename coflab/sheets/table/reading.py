@@ -1,4 +1,4 @@
-"""How a file was read, and the answers with which its owner can overrule each part of that."""
+"""How a file was read, the questions that it raised, and the answers that settle them."""
 
 import codecs
 import re
@@ -13,10 +13,37 @@ from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
 from coflab.errors import Doubt, LabError
 from coflab.plain import Hidden
-from coflab.sheets.table.questions import NONE, NOTE, SAME, SKIP, subject_of
 from coflab.sheets.values.conditions import is_percent
-from coflab.sheets.values.free_text import CYCLE
-from coflab.sheets.values.phrases import phrase_or_none
+from coflab.sheets.values.free_text import CYCLE, phrase_or_none
+
+NOTE, SKIP = "note", "skip"  # The words change nothing; or their rows are left out.
+SAME, NONE = "same", "none"  # What a blank under a filled cell means.
+_UNTYPEABLE = re.compile(r'[$"`\\!\x00-\x1f]')
+_LONGEST = 80
+
+
+def subject_of(words: str) -> str:
+    """The words as an answer names them: short, and safe to type into a shell."""
+    return " ".join(_UNTYPEABLE.sub(" ", words[: 2 * _LONGEST]).split())[:_LONGEST].strip()
+
+
+def answer_option(words: str, meaning: str) -> str:
+    """The option that gives this answer, for a fix."""
+    return f'$answer "{subject_of(words)}={meaning}"'
+
+
+def conditions_or_note(words: str, likely: str = "", example: str = "temperature: 40 °C") -> str:
+    """The two answers for words that may give conditions. Only `likely` ones are offered ready to type."""
+    offer = answer_option(words, likely)
+    if not likely:
+        offer = f'{answer_option(words, "…")}, with the conditions in place of the dots, such as "{example}"'
+    return f"If it gives conditions, pass {offer}. If not, pass {answer_option(words, NOTE)}."
+
+
+def question(words: str, cause: str, fix: str, choices: Sequence[str] = ()) -> LabError:
+    """A refusal for which a page can offer a field, or a menu if the `choices` are all that there are."""
+    return LabError(cause, fix, doubt=Doubt(subject_of(words), tuple(choices), is_of_sheet=True))
+
 
 _OF_MANY = {"ignore", "property", "condition", "conditions"}  # What several columns may be mapped to.
 SAME_SHEET = 0.5  # A file that holds this share of an earlier one's rows is that sheet.

@@ -12,8 +12,7 @@ from coflab.errors import LabError, Line
 from coflab.sheets.formats.grid import StoredNumber, Unusable
 from coflab.sheets.table.body import STAMP, Body, DataRow
 from coflab.sheets.table.header import Header
-from coflab.sheets.table.headings import FROM_OPTION, IGNORE, Column, meaning
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import FROM_OPTION, IGNORE, Column, Layout, meaning
 from coflab.sheets.table.reading import Asked, ColumnReading, WorksheetReading, words_of
 from coflab.sheets.table.source import Page, Source
 

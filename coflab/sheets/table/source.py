@@ -14,8 +14,7 @@ from coflab.errors import LabError
 from coflab.sheets.formats import text as texts
 from coflab.sheets.formats.grid import Grid
 from coflab.sheets.table.header import NO_HEADER, Header, find_header
-from coflab.sheets.table.headings import recognise
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Layout, recognise
 from coflab.sheets.table.reading import Asked, parse_answers
 
 HOLDS_A_TABLE = "it holds another kind of table, or an earlier copy"

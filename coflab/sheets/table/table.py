@@ -9,8 +9,7 @@ from typing import Generic, TypeVar
 
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import BadRow, LabError
-from coflab.sheets.table.headings import mapped_fields
-from coflab.sheets.table.layout import Layout
+from coflab.sheets.table.headings import Layout, mapped_fields
 from coflab.sheets.table.reading import KNOWN_ROWS, Answers, Asked, Reading, WorksheetReading
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.table.source import HOLDS_A_TABLE, Source, load, open_source

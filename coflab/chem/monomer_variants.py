@@ -1,0 +1,152 @@
+"""Small changes to a monomer that keep its symmetry, as a chemist would sketch them.
+
+What counts as unstable or crowded is a model's judgement. No route to any of these has been checked.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+from rdkit import Chem, DataStructs
+from rdkit.Chem import rdChemReactions, rdFingerprintGenerator
+
+from coflab import limits
+from coflab.chem.features.traits import sa_score
+from coflab.chem.linking.condensation import linking_groups, with_groups
+from coflab.chem.linking.linkages import AMINE, ROLES
+from coflab.chem.molecules import find, read_smiles
+from coflab.chem.monomers import read_monomer
+from coflab.errors import LabError
+
+SUBSTITUENTS = {"fluoro": "F", "methoxy": "OC", "hydroxyl": "O", "methyl": "C", "nitrile": "C#N"}
+SMALL = ("fluoro", "hydroxyl")  # These also fit between two other groups.
+ARMS = {"phenylene": "c1ccc(cc1)", "ethynylphenylene": "C#Cc1ccc(cc1)"}
+# Each is carried out wherever it fits.
+SWAPS = {
+    "thiophene → furan": "[s;r5;$(s1cccc1):1]>>[o:1]",
+    "furan → thiophene": "[o;r5;$(o1cccc1):1]>>[s:1]",
+    "pyridine → benzene": "[nX2;$(n1ccccc1):1]>>[cH:1]",
+    "phenylene → thiophene": "[a:1]-c1[cH][cH]c([cH][cH]1)-[CH1:2]=[O:3]>>[a:1]-c1ccc(s1)-[C:2]=[O:3]",
+    "methoxy → hydroxyl": "[c:1][O:2][CH3]>>[c:1][O:2]",
+    "hydroxyl → methoxy": "[c:1][OH:2]>>[c:1][OH0:2]C",
+    "sulfide → sulfone": "[s;$(s1c2ccccc2cc1):1]>>[S:1](=O)=O",
+}
+HARDER, HARDEST = 1.5, 4.5  # In synthetic accessibility: than its parent, and at all.
+LARGEST_CLASS = 8  # Of equivalent positions, for half of them to be tried.
+
+_FREE = Chem.MolFromSmarts("[cH;r6]")
+_CROWDED = Chem.MolFromSmarts("[cH](:[D3]):[D3]")
+_UNSTABLE = [
+    Chem.MolFromSmarts(smarts)
+    for smarts in (
+        "[NH2]c1[o,s]aaa1",  # Aminothiophenes and aminofurans do not keep.
+        "[F,OH]c:[nX2]",  # The one is displaced by any amine, and the other is a pyridone.
+        "[nX2;r6]:[nX2]",
+        "[OH]c1c([OH])c([OH])c([OH])cc1",
+        "[NH2]c1c([OH])cc([NH2])cc1",
+        "[NH2]C=[O,C]",
+        "[NH2]-[n,N]-c",
+    )
+]
+_MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2)
+
+
+class Edit(NamedTuple):
+    smiles: str
+    kind: str  # "substituent", "ring swap", "longer arm" or "linking group"
+    change: str
+    sa_score: float
+
+
+def edits_of(smiles: str, roles: Collection[str]) -> list[Edit]:
+    """The makeable relatives of a monomer, with linking groups of one of these `roles`."""
+    mol, parent = read_smiles(smiles), read_monomer(smiles)
+    found: dict[str, Edit] = {}
+    limit = min(sa_score(mol) + HARDER, max(HARDEST, sa_score(mol)))
+    for kind, change, edited in (*_substituted(mol), *_swapped(mol), *_relinked(mol, roles)):
+        try:
+            monomer = read_monomer(Chem.MolToSmiles(edited))
+        except LabError:
+            continue
+        new = read_smiles(monomer.smiles)
+        keeps = all(len(find(new, flaw)) <= len(find(mol, flaw)) for flaw in _UNSTABLE)
+        links = monomer.groups == parent.groups and monomer.role in roles
+        if keeps and links and monomer.key != parent.key and sa_score(new) <= limit:
+            found.setdefault(monomer.key, Edit(monomer.smiles, kind, change, round(sa_score(new), 1)))
+    return list(found.values())
+
+
+def nearest(smiles: str, others: Sequence[str]) -> tuple[int, float]:
+    """The most similar of `others`, and its Tanimoto similarity on Morgan counts."""
+    this, *those = map(_fingerprint, (smiles, *others))
+    alike = DataStructs.BulkTanimotoSimilarity(this, those)
+    return alike.index(max(alike)), max(alike)
+
+
+@lru_cache(2 * limits.MONOMERS)
+def _fingerprint(smiles: str) -> DataStructs.UIntSparseIntVect:
+    return _MORGAN.GetCountFingerprint(read_smiles(smiles))
+
+
+def _substituted(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:
+    crowded = {match[0] for match in find(mol, _CROWDED)}
+    for places in _symmetric_places(mol):
+        aza = Chem.RWMol(mol)
+        for place in places:
+            aza.GetAtomWithIdx(place).SetAtomicNum(7)
+        yield "ring swap", f"{len(places)} ring CH → N", aza
+        for name, group in SUBSTITUENTS.items():
+            if name in SMALL or crowded.isdisjoint(places):
+                draft = Chem.RWMol(mol)
+                for place in places:
+                    start = draft.GetNumAtoms()
+                    draft.InsertMol(Chem.MolFromSmiles(group))
+                    draft.AddBond(place, start, Chem.BondType.SINGLE)
+                yield "substituent", f"{len(places)} {name} group{'s' * (len(places) > 1)}", draft
+
+
+def _symmetric_places(mol: Chem.Mol) -> Iterator[tuple[int, ...]]:
+    """Sets of ring CH, one for each arm at most, whose change leaves like linking groups alike."""
+    ranks, ends = _ranks(mol), [group.atom for group in linking_groups(mol)]
+    free = [atom for (atom,) in find(mol, _FREE)]
+    apart = Chem.GetDistanceMatrix(mol)
+    for rank in sorted({ranks[atom] for atom in free}):
+        alike = [atom for atom in free if ranks[atom] == rank]
+        if len(alike) <= len(ends):
+            yield tuple(alike)
+        elif len(alike) <= LARGEST_CLASS:
+            ways = combinations(alike, len(ends))
+            even = (way for way in ways if len({_ranks(mol, way)[end] for end in ends}) == 1)
+            spread = max(even, key=lambda way: min(apart[pair] for pair in combinations(way, 2)), default=())
+            yield from [spread] * bool(spread)
+
+
+def _ranks(mol: Chem.Mol, marked: Sequence[int] = ()) -> list[int]:
+    copy = Chem.Mol(mol)
+    for index in marked:
+        copy.GetAtomWithIdx(index).SetIsotope(13)
+    return list(Chem.CanonicalRankAtoms(copy, breakTies=False))
+
+
+def _swapped(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:
+    for change, smarts in SWAPS.items():
+        reaction, edited = rdChemReactions.ReactionFromSmarts(smarts), mol
+        while edited and (products := reaction.RunReactants((edited,), 1)):
+            edited = Chem.MolFromSmiles(Chem.MolToSmiles(products[0][0]))
+        if edited and edited is not mol:
+            yield "substituent" if "xy" in change else "ring swap", change, edited
+
+
+def _relinked(mol: Chem.Mol, roles: Collection[str]) -> Iterator[tuple[str, str, Chem.Mol]]:
+    groups = linking_groups(mol)
+    if not all(mol.GetAtomWithIdx(group.bearer).GetIsAromatic() for group in groups):
+        return
+    own = ROLES[groups[0].role]
+    for name, arm in ARMS.items():
+        if longer := with_groups(mol, arm + own.written):
+            yield "longer arm", f"each arm longer by {name}", longer
+    others = {ROLES[role].group: ROLES[role].written for role in roles if ROLES[role].written}
+    for name, written in (others | {"hydrazide": "C(=O)NN"} if AMINE in roles else others).items():
+        if other := with_groups(mol, written):
+            yield "linking group", f"{own.group} → {name}", other

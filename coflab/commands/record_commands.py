@@ -1,0 +1,353 @@
+"""Commands that enter, import, list, correct and export records."""
+
+import re
+import shlex
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from coflab.commands.context import Reader, Writer
+from coflab.commands.options import (
+    READING,
+    Assayed,
+    Confirm,
+    DryRun,
+    Force,
+    Forget,
+    HowToRead,
+    Id,
+    Reason,
+    named_values,
+)
+from coflab.errors import LabError
+from coflab.loop.options import Help
+from coflab.loop.outputs.record_outputs import Imported, Recorded
+from coflab.plain import table
+from coflab.report.terminal import printing, record_views, round_views
+
+if TYPE_CHECKING:
+    from coflab.session import Session
+
+ASSAY = "A raw assay, in place of VALUE"
+ONE_WAVELENGTH = "An AQY, from a run under light of one wavelength"
+UNITS = 'In µmol/h/g unless it has a unit: 12978.7, "6.94 mmol/g/h", "1360 ± 30", "<50".'
+Value = Annotated[list[str] | None, Argument(metavar="VALUE", help=UNITS)]
+SampleName = Annotated[str, Help("Which synthesis this is.", metavar="NAME")]
+Note = Annotated[str, Help("Anything else.", metavar="TEXT")]
+PlainNote = Annotated[bool, Help("Read no conditions from the note.")]
+RecipeWords = Annotated[str, Help("How it was made: solvents, catalyst, heat and time.", metavar="WORDS")]
+AnyId = Annotated[str | None, Argument(metavar="ID", help="Such as COF-343.")]
+RecordNumber = Annotated[
+    int | None, Help("Its number in `lab history`, if the COF has several.", metavar="N")
+]
+PropertyName = Annotated[str | None, Help("Such as BET, if that is meant and not the rate.", metavar="NAME")]
+OUTCOMES = (
+    "amorphous, wrong-phase, no-solid, decomposed or failed; or if chemistry was not at fault, mishap or "
+    "not-attempted."
+)
+
+
+def record(
+    id: Id,
+    value: Value = None,
+    *,
+    also: Annotated[
+        list[str] | None,
+        Help(
+            'Another property, such as BET=850 or "AQY at 420 nm=4.5%"; repeat for more.',
+            metavar="NAME=VALUE",
+        ),
+    ] = None,
+    recipe: RecipeWords = "",
+    pxrd: Annotated[str, Help("How it came out, such as crystalline or amorphous.", metavar="WORDS")] = "",
+    sample: SampleName = "",
+    note: Note = "",
+    plain_note: PlainNote = False,
+    replicate: Annotated[bool, Help("A repeat that gave the very same value.")] = False,
+    confirm: Confirm = False,
+    cycle: Annotated[int, Help("Above 1 for a recycling run, which is kept apart.")] = 1,
+    under: Assayed,
+    times: Annotated[str | None, Help('In min: "0 15 30", or one time.', ASSAY)] = None,
+    h2o2: Annotated[str | None, Help('In µM: "0 125 250".', ASSAY)] = None,
+    volume: Annotated[str | None, Help("Of the liquid, in mL.", ASSAY)] = None,
+    mass: Annotated[str | None, Help("Of the catalyst, in mg.", ASSAY)] = None,
+    made: Annotated[str | None, Help('Any product, in µM or as "0 4 8 µmol".', ASSAY)] = None,
+    absorbance: Annotated[str | None, Help('At each time, in place of µM: "0.02 0.31 0.60".', ASSAY)] = None,
+    blank: Annotated[str | None, Help("The absorbance of the blank.", ASSAY)] = None,
+    dilution: Annotated[str | None, Help("The factor, such as 10, or one for each time.", ASSAY)] = None,
+    calibration: Annotated[str, Help("The curve, if several are stored.", ASSAY, "NAME")] = "",
+    wavelength: Annotated[str | None, Help("Of the light, in nm.", ONE_WAVELENGTH)] = None,
+    power: Annotated[str | None, Help("That falls on the sample, in mW.", ONE_WAVELENGTH)] = None,
+    intensity: Annotated[str | None, Help("In mW/cm², with --area.", ONE_WAVELENGTH)] = None,
+    area: Annotated[str | None, Help("That is lit, in cm².", ONE_WAVELENGTH)] = None,
+    electrons: Annotated[
+        str | None, Help("For one molecule. Default: the reaction's.", ONE_WAVELENGTH)
+    ] = None,
+    lab: Writer,
+) -> None:
+    """Store a measured rate, or other properties. Conditions left out are the standard ones."""
+    typed, others = _joined(id, value), named_values(also, "BET=850")
+
+    def step(session: "Session", confirmed: bool) -> Recorded:
+        return session.record(
+            id, typed, also=others, recipe=recipe, pxrd=pxrd, sample=sample,
+            note=note, plain_note=plain_note, replicate=replicate, confirm=confirmed, cycle=cycle,
+            times=times, h2o2=h2o2, volume=volume, mass=mass, made=made,
+            absorbance=absorbance, blank=blank, dilution=dilution, calibration=calibration,
+            wavelength=wavelength, power=power, intensity=intensity, area=area, electrons=electrons,
+            **under.words,
+        )  # fmt: skip
+
+    lab.emit(lab.creating(lab.asking(step, confirm)), record_views.recorded)
+
+
+def fail(
+    id: Id,
+    *,
+    outcome: Annotated[str | None, Help(OUTCOMES, metavar="NAME")] = None,
+    reason: Annotated[
+        str, Help("In your own words, which pick the outcome if none is named.", metavar="TEXT")
+    ] = "",
+    mishap: Annotated[
+        bool | None,
+        Option(
+            "--mishap/--chemical",
+            metavar="",
+            help="Whether it was an accident. Default: read from the reason.",
+        ),
+    ] = None,
+    recipe: RecipeWords = "",
+    sample: SampleName = "",
+    note: Note = "",
+    lab: Writer,
+) -> None:
+    """Note a failed synthesis. This is a status, never a rate of zero."""
+    result = lab.open().fail(
+        id, reason, outcome=outcome, mishap=mishap, recipe=recipe, sample=sample, note=note
+    )
+    lab.emit(result, record_views.recorded)
+
+
+def bands(
+    id: Id,
+    *,
+    cb: Annotated[str | None, Help("Conduction band edge, in V (eV against vacuum).")] = None,
+    vb: Annotated[str | None, Help("Valence band edge.")] = None,
+    gap: Annotated[str | None, Help("Band gap, in eV.")] = None,
+    reference: Annotated[str | None, Help("NHE, RHE, Ag/AgCl, SCE or vacuum.")] = None,
+    ph: Annotated[
+        str | None, Help("pH of the measurement, at which the edges are judged. RHE needs it.")
+    ] = None,
+    computed: Annotated[bool, Help("From DFT, which is a scale of its own.")] = False,
+    sample: SampleName = "",
+    note: Note = "",
+    lab: Writer,
+) -> None:
+    """Store band edges or a gap, which then teach the band model."""
+    result = lab.open().bands(
+        id, cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed, sample=sample, note=note
+    )
+    lab.emit(result, record_views.recorded)
+
+
+def calibration(
+    name: Annotated[str, Argument(metavar="NAME", help="Default: its wavelength.", show_default=False)] = "",
+    *,
+    standards: Annotated[str | None, Help('In µM: "0 50 100", or "0 0.5 1 mM".')] = None,
+    absorbance: Annotated[str | None, Help('Of each standard: "0.01 0.41 0.81".')] = None,
+    file: Annotated[Path | None, Help("A table of concentrations and absorbances.", metavar="FILE")] = None,
+    slope: Annotated[str | None, Help('Absorbance per µM, or such as "26.4 /mM".')] = None,
+    intercept: Annotated[str | None, Help("With --slope. Default: 0.")] = None,
+    wavelength: Annotated[str | None, Help("In nm. It ties the curve to a column such as A350.")] = None,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Store, replace or list the curves that turn an absorbance into a concentration."""
+    result = lab.open().calibration(
+        name, standards=standards, absorbance=absorbance, file=file, slope=slope, intercept=intercept,
+        wavelength=wavelength, reason=reason,
+    )  # fmt: skip
+    lab.emit(result, record_views.calibrations)
+
+
+def history(
+    id: AnyId = None,
+    *,
+    all: Annotated[bool, Help("Every change: who, what, when and why.")] = False,
+    source: Annotated[str | None, Help("The rows imported from this source.", metavar="NAME")] = None,
+    controls: Annotated[bool, Help("Dark, O2-free, blank and reference runs.")] = False,
+    properties: Annotated[bool, Help("BET, AQY and other properties, recipes and PXRD.")] = False,
+    lab: Reader,
+) -> None:
+    """List this lab's live measurements."""
+    result = lab.open().history(id, all=all, source=source, controls=controls, properties=properties)
+    lab.emit(result, record_views.history, table(result.entries))
+
+
+def amend(
+    id: AnyId = None,
+    value: Value = None,
+    *,
+    record: RecordNumber = None,
+    reason: Reason = "",
+    move_to: Annotated[str | None, Help("The COF that it really belongs to.", metavar="ID")] = None,
+    sample: Annotated[str | None, Help("The right sample.", metavar="NAME")] = None,
+    note: Annotated[str | None, Help("A note in place of the old one.", metavar="TEXT")] = None,
+    cycle: Annotated[int | None, Help("The right cycle.")] = None,
+    property: PropertyName = None,
+    recipe: Annotated[str | None, Help("The right recipe.", metavar="WORDS")] = None,
+    pxrd: Annotated[str | None, Help("How it really came out.", metavar="WORDS")] = None,
+    plain_note: PlainNote = False,
+    confirm: Confirm = False,
+    under: Assayed,
+    lab: Writer,
+) -> None:
+    """Correct a record. The old version is kept."""
+
+    def step(session: "Session", confirmed: bool) -> Recorded:
+        return session.amend(
+            id, _joined(id or "", value), record=record, reason=reason, move_to=move_to, sample=sample,
+            note=note, cycle=cycle, property=property, recipe=recipe, pxrd=pxrd, confirm=confirmed,
+            plain_note=plain_note, **under.words,
+        )  # fmt: skip
+
+    lab.emit(lab.asking(step, confirm)(lab.open()), record_views.amended)
+
+
+def confirm(
+    id: AnyId = None,
+    *,
+    record: RecordNumber = None,
+    all: Annotated[bool, Help("Every value that waits, or every one of that id.")] = False,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Say that a value which looks like a slip is right."""
+    lab.emit(lab.open().confirm(id, record=record, all=all, reason=reason), record_views.confirmed)
+
+
+def retract(
+    id: AnyId = None,
+    *,
+    record: RecordNumber = None,
+    property: PropertyName = None,
+    source: Annotated[str | None, Help("Every row imported from this source.", metavar="NAME")] = None,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Withdraw a record. It stays in the full history."""
+    result = lab.open().retract(id, record=record, source=source, reason=reason, property=property)
+    lab.emit(result, record_views.retracted)
+
+
+def _joined(id: str, words: list[str] | None) -> str | None:
+    """A value typed without quotes. Unknown options land here too, as a negative number looks like one."""
+    for word in [id, *(words or ())]:
+        if word.startswith("--"):
+            raise LabError(f"There is no option {word.split('=')[0]}.", "See --help.")
+    for first, second in pairwise(words or ()):
+        if re.fullmatch(r"[-<0-9.,]*[0-9][.,]?", first) and second[:1].isdigit():
+            raise LabError(
+                f"'{first} {second}' looks like two values.",
+                "Record them one at a time, each without spaces.",
+            )
+    return " ".join(words) if words else None
+
+
+if TYPE_CHECKING:
+    from coflab.session import Session
+
+
+def import_(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="CSV or a workbook: results, raw assays or a bench sheet.")
+    ],
+    *,
+    source: Annotated[
+        str | None, Help("Marks the rows as another lab's, or the literature's.", metavar="NAME")
+    ] = None,
+    column: Annotated[str | None, Help("The result column, if it is not recognised.", metavar="NAME")] = None,
+    amend: Annotated[bool, Help("Take changed values as corrections.")] = False,
+    replicate: Annotated[bool, Help("Take changed values as further assays.")] = False,
+    confirm: Confirm = False,
+    grow: Annotated[bool, Help("Add rows that your own pool lacks to it.")] = False,
+    calibration: Annotated[str, Help("The curve for a column of absorbances.", metavar="NAME")] = "",
+    how: HowToRead,
+    unit: Annotated[str | None, Help("Of the results, such as mmol/h/g.", READING)] = None,
+    forget: Forget = False,
+    dry_run: DryRun = False,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Read results from a file: all of it or nothing. A grown sheet can be read again."""
+
+    def step(session: "Session", confirmed: bool) -> Imported:
+        return session.import_file(
+            file,
+            source=source,
+            column=column,
+            amend=amend,
+            replicate=replicate,
+            confirm=confirmed,
+            dry_run=dry_run,
+            reason=reason,
+            grow=grow,
+            calibration=calibration,
+            forget=forget,
+            **how.words(unit),
+        )
+
+    lab.emit(lab.creating(lab.asking(step, confirm), keep=not dry_run), record_views.imported)
+
+
+def template(
+    file: Annotated[Path, Argument(metavar="FILE", help="An .xlsx or .csv file.")] = Path("literature.xlsx"),
+    *,
+    force: Force = False,
+    lab: Writer,
+) -> None:
+    """Write an empty table to fill from the literature."""
+    written = lab.creating(lambda session: session.template(file, force=force), keep=False)
+    then = f"fill in a row for each COF and assay, then lab import {shlex.quote(str(file))} --source papers"
+    lab.emit(written, lambda paths: printing.wrote(paths, then), {"written": written})
+
+
+def export(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="An xlsx workbook, or a .csv with the other tables beside it.")
+    ] = Path("lab-export.xlsx"),
+    *,
+    force: Force = False,
+    lab: Reader,
+) -> None:
+    """Write everything as xlsx or CSV."""
+    written, then = lab.open().export(file, force=force), "lab backup, for a copy that coflab can open"
+    lab.emit(written, lambda paths: printing.wrote(paths, then), {"written": written})
+
+
+def sheet(
+    file: Annotated[Path | None, Argument(metavar="FILE", help="Default: round-N.xlsx.")] = None,
+    *,
+    round: Annotated[int | None, Help("Default: the latest with anything pending.", metavar="N")] = None,
+    scale: Annotated[str, Help('Of COF at full conversion, or of links ("0.3 mmol").')] = "30 mg",
+    force: Force = False,
+    lab: Reader,
+) -> None:
+    """Write the bench sheet: structures, amounts, a shopping list and room for results."""
+    lab.emit(lab.open().sheet(file, round=round, scale=scale, force=force), round_views.sheet)
+
+
+def backup(
+    file: Annotated[
+        Path | None, Argument(metavar="FILE", help="A new file, or a folder. Default: beside the campaign.")
+    ] = None,
+    *,
+    lab: Reader,
+) -> None:
+    """Make a consistent copy of the campaign, even while others write to it."""
+    copy = lab.open().backup(file)
+    lab.emit(
+        [copy], lambda paths: printing.wrote(paths, "keep it on another drive; --db opens it"), {"path": copy}
+    )

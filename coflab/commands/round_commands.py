@@ -1,0 +1,112 @@
+"""Commands that steer the rounds, and say how a COF is to be made."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from coflab.commands.context import Reader, Writer, contracted
+from coflab.commands.options import DryRun, Force, Id, Reason
+from coflab.loop.bench.retry import SCREEN
+from coflab.loop.options import Help, Settings
+from coflab.loop.recipes.house_recipes import USUAL
+from coflab.report.terminal import objective_views, round_views
+
+
+def propose(settings: Settings, lab: Writer) -> None:
+    """Retrain, and say what to make next. This opens a new round."""
+    if settings.assays is not None:
+        assays = lab.open().assays(settings)
+        return lab.emit(assays, objective_views.assays, assays.assays, assays.notes)
+    result = lab.creating(lambda session: session.propose(settings), keep=not settings.dry_run)
+    lab.emit(result, round_views.batch, [*map(contracted, result.batch)], round_views.batch_notes(result))
+
+
+def status(lab: Reader) -> None:
+    """Counts, the best so far, and what is pending."""
+    lab.emit(lab.open().status(), round_views.status)
+
+
+def report(
+    *,
+    round: Annotated[int | None, Help("Only this round.", metavar="N")] = None,
+    html: Annotated[Path | None, Help("Write one self-contained page.", metavar="FILE")] = None,
+    figures: Annotated[
+        Path | None, Help("Write the figures as SVG and PNG, with their data as CSV.", metavar="DIR")
+    ] = None,
+    force: Force = False,
+    lab: Reader,
+) -> None:
+    """Round by round: proposed, predicted, measured, best so far."""
+    lab.emit(lab.open().report(round, html=html, figures=figures, force=force), round_views.report)
+
+
+def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:
+    """Add your own choice to the latest round."""
+    lab.emit(lab.open().pick(id, reason=reason), round_views.picked)
+
+
+def plan(
+    experiments: Annotated[
+        int | None, Argument(metavar="N", help="In all, counting those so far. Without it, shows the plan.")
+    ] = None,
+    *,
+    clear: Annotated[bool, Help("Go back to an open end.")] = False,
+    lab: Writer,
+) -> None:
+    """Say how many syntheses you mean to run, so that the last rounds play safe."""
+    lab.emit(lab.open().plan(experiments, clear=clear), round_views.plan)
+
+
+def claim(
+    ids: Annotated[list[str], Argument(metavar="ID", help="Pending ones.")],
+    *,
+    release: Annotated[bool, Help("Give them up.")] = False,
+    force: Annotated[bool, Help("Overrule someone else's claim.")] = False,
+    lab: Writer,
+) -> None:
+    """Say that you are making or assaying these."""
+    lab.emit(lab.open().claim(*ids, release=release, force=force), round_views.claimed)
+
+
+def cancel(
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="The proposals to release.")] = None,
+    *,
+    round: Annotated[int | None, Help("All that is pending from this round.", metavar="N")] = None,
+    all: Annotated[bool, Help("All that is pending.")] = False,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Release pending proposals that will not be made."""
+    lab.emit(lab.open().cancel(*ids or (), round=round, all=all, reason=reason), round_views.cancelled)
+
+
+def recipes(
+    *,
+    linkage: Annotated[list[str] | None, Help("Only this linkage; repeat for more.", metavar="NAME")] = None,
+    set: Annotated[
+        str | None,
+        Help('A house recipe, such as "o-DCB/n-BuOH 1:1, 6 M AcOH, 120 °C, 3 d".', metavar="WORDS"),
+    ] = None,
+    remove: Annotated[bool, Help("Remove a house recipe.")] = False,
+    name: Annotated[
+        str, Help("Which house recipe. Syntheses start from the usual one.", metavar="NAME")
+    ] = USUAL,
+    lab: Writer,
+) -> None:
+    """List the recipes, or set your group's own."""
+    lab.emit(
+        lab.open().recipes(linkage=linkage or (), name=name, set=set, remove=remove), objective_views.recipes
+    )
+
+
+def retry(
+    id: Id,
+    *,
+    n: Annotated[int, Help("How many other recipes to lay out; 0 for none.")] = SCREEN,
+    dry_run: DryRun = False,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Give a failed or poorly crystalline COF another go."""
+    lab.emit(lab.open().retry(id, reason=reason, n=n, dry_run=dry_run), objective_views.retried)

@@ -1,0 +1,357 @@
+"""The rate from a raw assay: concentrations or absorbances over time, a volume and a mass."""
+
+import math
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import accumulate
+from statistics import fmean
+from typing import NamedTuple
+
+from coflab import limits
+from coflab.domain.numbers import NUMBER, infer_decimal, parse_number, split_quantity
+from coflab.domain.rates import Rate, within_limit
+from coflab.domain.reactions import H2O2, Reaction
+from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.units import MASS, TIME, VOLUME, exact, in_moles, product_unit, scaled
+from coflab.errors import LabError
+
+# A curve has levelled off when its later slope is under this share of its initial one.
+LEVELLED = 0.7
+# Two points always lie on a line, so they are the initial part only if the rest is much flatter.
+LEVELLED_AFTER_TWO = 0.45
+# The initial part must hold this share of the whole rise, or noise would set its slope.
+INITIAL_RISE = 0.3
+# A short series cannot show its own scatter, so this much (as a share of its span) is assumed...
+USUAL_SCATTER = 0.04
+# ...with the weight of this many points.
+USUAL_SCATTER_WEIGHT = 2
+# A bend must remove this many variances of misfit. It is high because the best of all bends is tested.
+BEND_EVIDENCE = 16
+POOR_FIT = 0.9  # R² below which the slope deserves a second look.
+LARGEST_READING = 1e12  # In any of the four units; keeps the sums of squares finite.
+
+
+@dataclass(frozen=True)
+class Assay:
+    minutes: tuple[float, ...]
+    micromolar: tuple[float, ...]
+    volume_ml: float
+    mass_mg: float
+    # Where the concentrations were worked out from absorbances: those, and the curve as it then was.
+    absorbances: tuple[float, ...] = ()
+    blanks: tuple[float | None, ...] = ()
+    dilutions: tuple[float, ...] = ()
+    curve: str = ""
+    slope: float | None = None
+    intercept: float | None = None
+
+
+class _Line(NamedTuple):
+    slope: float
+    misfit: float  # Sum of squared residuals.
+    spread: float  # Sum of squared deviations of the times.
+
+
+class _Curve:
+    """Least-squares lines through any run of points, each in constant time."""
+
+    def __init__(self, points: list[tuple[float, float]]) -> None:
+        self.times = [time for time, _ in points]
+        self.levels = [level for _, level in points]
+        self.span = max(self.levels) - min(self.levels)
+        shifted = [(time - points[0][0], level - points[0][1]) for time, level in points]
+        terms = zip(*[(x, y, x * x, x * y, y * y) for x, y in shifted], strict=True)
+        self._sums = [list(accumulate(term, initial=0.0)) for term in terms]
+
+    def line(self, start: int, stop: int) -> _Line:
+        x, y, xx, xy, yy = (sums[stop] - sums[start] for sums in self._sums)
+        count = stop - start
+        xx, xy, yy = xx - x * x / count, xy - x * y / count, yy - y * y / count
+        slope = xy / xx if xx > 0 and self.times[start] != self.times[stop - 1] else 0.0
+        return _Line(slope, max(yy - slope * xy, 0.0), xx)
+
+    def initial(self) -> int:
+        """How many points come before the first bend."""
+        count = len(self.times)
+        while split := self.bend(count):
+            count = split
+        return count
+
+    def bend(self, count: int) -> int | None:
+        """How many of the first `count` points come before they level off; None if they do not."""
+        line = self.line(0, count)
+        usual = USUAL_SCATTER * (max(self.levels[:count]) - min(self.levels[:count]))
+        weight = max(count - 4, 0) + USUAL_SCATTER_WEIGHT
+
+        def is_better(misfit: float) -> bool:
+            return line.misfit - misfit > BEND_EVIDENCE * (misfit + USUAL_SCATTER_WEIGHT * usual**2) / weight
+
+        if not is_better(0):
+            return None
+        options = []
+        for split in range(2, count):
+            if not self.times[0] < self.times[split - 1] < self.times[split]:
+                continue
+            early, late = self.line(0, split), self.line(split - 1, count)
+            share = LEVELLED if split > 2 else LEVELLED_AFTER_TWO
+            rise = early.slope * (self.times[split - 1] - self.times[0])
+            if rise > INITIAL_RISE * self.span and late.slope < share * early.slope:
+                options.append((round(early.misfit + self.line(split, count).misfit, 9), -split))
+        if not options:
+            return None
+        misfit, split = min(options)
+        return -split if is_better(misfit) else None
+
+
+def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[str]]:
+    """The rate in µmol h⁻¹ g⁻¹, and warnings.
+
+    One time point is read as a line from zero. A series gives its initial slope, with an intercept,
+    and the slope's standard error. A falling concentration gives a rate of 0 and a warning.
+    """
+    _check(assay)
+    points = sorted(zip(assay.minutes, assay.micromolar, strict=True))
+    warnings: list[str]
+    if points[0][0] == points[-1][0]:
+        slope, error, warnings = sum(assay.micromolar) / len(points) / points[0][0], None, []
+    else:
+        slope, error, warnings = _initial_slope(_Curve(points), product)
+    if slope < 0:
+        falls = f"The {product} falls by {-60 * slope:.3g} µM/h"
+        warnings = [f"{falls}, so the rate is taken as 0. Check the blank."]
+
+    def rate(per_minute: float) -> float:
+        # µM × mL / mg is µmol/g. Twelve digits drop the rounding noise of the fit.
+        return float(f"{per_minute * 60 * assay.volume_ml / assay.mass_mg:.12g}")
+
+    return within_limit(Rate(rate(max(0.0, slope)), rate(error) if error else None)), warnings
+
+
+def fitted_line(assay: Assay) -> tuple[float, float, int]:
+    """The intercept in µM and the slope per minute behind its rate, and how many points they rest on."""
+    curve = _Curve(sorted(zip(assay.minutes, assay.micromolar, strict=True)))
+    if curve.times[0] == curve.times[-1]:
+        return 0.0, fmean(curve.levels) / curve.times[0], len(curve.times)
+    count = curve.initial()
+    slope = curve.line(0, count).slope
+    return fmean(curve.levels[:count]) - slope * fmean(curve.times[:count]), slope, count
+
+
+def _initial_slope(curve: _Curve, product: str) -> tuple[float, float | None, list[str]]:
+    """The slope and its standard error in µM/min, and warnings."""
+    count, warnings = curve.initial(), []
+    if count < len(curve.times):
+        warnings.append(
+            f"The {product} levels off after {curve.times[count - 1]:g} min, so the rate is the initial "
+            f"slope, from the first {count} of {len(curve.times)} points."
+        )
+    line = curve.line(0, count)
+    total = line.misfit + line.slope**2 * line.spread
+    if count < 3 or line.spread <= 0 or line.misfit <= 1e-12 * total:
+        return line.slope, None, warnings
+    if (fit := 1 - line.misfit / total) < POOR_FIT:
+        warnings.append(f"The points lie far from a straight line (R² = {fit:.2f}): the rate is uncertain.")
+    return line.slope, math.sqrt(line.misfit / (count - 2) / line.spread), warnings
+
+
+def _check(assay: Assay) -> None:
+    times, levels = len(assay.minutes), len(assay.micromolar)
+    if times != levels or not times:
+        fix = "Give one concentration for each time, and write decimals with a point."
+        raise LabError(f"The assay has {times} time(s) and {levels} concentration(s).", fix)
+    numbers = (*assay.minutes, *assay.micromolar, assay.volume_ml, assay.mass_mg)
+    if not all(abs(number) < LARGEST_READING for number in numbers):
+        raise LabError("The assay holds a number far too large to be real.", "Check its units.")
+    if min(assay.minutes) < 0 or min(assay.volume_ml, assay.mass_mg) <= 0:
+        raise LabError("An assay needs a volume and a mass above zero, and no negative time.", "Check them.")
+    if max(assay.minutes) == 0:
+        raise LabError("A reading at time 0 alone gives no rate.", "Add a later one.")
+
+
+def is_concentration_unit(unit: str, reaction: Reaction = H2O2) -> bool:
+    """Whether the unit is a concentration of the product, or an amount of it in the whole vessel."""
+    parsed = product_unit(unit, reaction)
+    return parsed is not None and parsed.per <= {"volume"}
+
+
+def parse_concentration(
+    text: str, unit: str, decimal: str | None, volume_ml: float | None, reaction: Reaction = H2O2
+) -> float:
+    """The product in µM. It may be a little negative, once a blank has been subtracted."""
+    value, own = split_quantity(text, decimal)
+    return scaled(value, _to_micromolar(own or unit or "µM", volume_ml, reaction))
+
+
+@lru_cache(maxsize=1024)
+def _to_micromolar(unit: str, volume_ml: float | None, reaction: Reaction) -> Fraction:
+    parsed = product_unit(unit, reaction)
+    if not parsed or not is_concentration_unit(unit, reaction) or not (parsed.per or volume_ml):
+        cause = f"{quoted(unit)} is not a unit of {reaction.product} concentration."
+        raise LabError(cause, "Use µM, mM, mg/L or µmol." if volume_ml else "Use µM, mM or mg/L.")
+    litres = 1 if parsed.per else exact(volume_ml or 0) / 1000
+    return in_moles(parsed, reaction) * 10**6 / litres
+
+
+def parse_assay(times: str, concentrations: str, volume: str, mass: str, reaction: Reaction = H2O2) -> Assay:
+    """An assay from typed options. The units are min, µM, mL and mg unless others are written."""
+    volume_ml, mass_mg = VOLUME.parse_positive(volume), MASS.parse_positive(mass)
+    minutes = tuple(TIME.parse(*reading) for reading in typed_list(times))
+    micromolar = tuple(parse_concentration(*one, volume_ml, reaction) for one in typed_list(concentrations))
+    assay = Assay(minutes, micromolar, volume_ml, mass_mg)
+    _check(assay)
+    return assay
+
+
+def parse_dilution(text: str, decimal: str | None = None) -> float:
+    """10 for "10", "10×", "1:10" or "10-fold"."""
+    if keyword(text) in ("none", "no", "neat", "undiluted"):
+        return 1.0
+    factor = parse_number(re.sub(r"^1 ?(:|/|in) ?|^[x×] ?| ?([x×]|-?fold)$", "", keyword(text)), decimal)
+    if factor < 1 or (factor == 1 and ":" in text):
+        raise LabError(f"The dilution {quoted(text)} is unclear.", "Write the factor: 10 for tenfold.")
+    return factor
+
+
+def typed_list(text: str) -> list[tuple[str, str, str | None]]:
+    """Each item of a typed list, with the unit at the list's end and the list's decimal mark."""
+    if len(text) > limits.TEXT_LENGTH:
+        raise LabError(f"The list {quoted(text)} is too long to type.", "Import it from a file.")
+    text = plain(text)
+    # Commas part the items only where nothing else does: in "0 12,5 25" they are decimal marks.
+    spaced = r" ?; ?| ?, |(?<![/^-]) (?=-?[.,]?[0-9])(?!-1 |-1$)"
+    items = re.split(spaced if re.search(spaced, text) else ",", text)
+    last = re.fullmatch(rf"{NUMBER} ?(.*)", items[-1])
+    decimal = infer_decimal(items, None)
+    return [(item, last[1] if last else "", decimal) for item in items]
+
+
+ABSORBANCES = (-0.5, 10.0)  # Beyond these, a number is a concentration or a transmittance in percent.
+SATURATED = 2.0  # Where most spectrophotometers stop being linear.
+MARGIN = 0.02  # Of the standards' range: a reading this far beyond it is within their scatter.
+SAME_BAND = 2.0  # nm
+HOW_TO_STORE = (
+    'Store one with `lab calibration $standards "0 50 100" $absorbance "0 0.4 0.8"`, or with $slope.'
+)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Absorbance = slope × µM + intercept."""
+
+    name: str
+    wavelength: float | None
+    slope: float
+    intercept: float
+    standards: Sequence[Sequence[float]] = ()  # Each as µM and absorbance.
+
+    @property
+    def zero(self) -> float:
+        """What the standard with no product read, which is the blank of the curve's own day."""
+        blanks = [absorbance for level, absorbance in self.standards if level == 0]
+        # Where the product bleaches a reagent, the line cannot have been drawn through blanked readings.
+        return statistics.fmean(blanks) if blanks else self.intercept * (self.slope < 0)
+
+    @property
+    def r_squared(self) -> float | None:
+        return statistics.correlation(*zip(*self.standards, strict=True)) ** 2 if self.standards[2:] else None
+
+    def micromolar(self, absorbance: float, blank: float | None = None) -> float:
+        """In the cuvette. A blank takes the place of the curve's own, so that none is subtracted twice."""
+        net = absorbance if blank is None else absorbance - blank + self.zero
+        return (net - self.intercept) / self.slope
+
+
+def fit_line(standards: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """The least-squares slope and intercept."""
+    if len({level for level, _ in standards}) < 2:
+        raise LabError("A curve needs standards of at least two concentrations.", "Add more, or give $slope.")
+    if not all(0 <= level < 1e9 for level, _ in standards):
+        raise LabError("A standard's concentration is negative or far too large.", "Check it and its unit.")
+    slope, intercept = statistics.linear_regression(*zip(*standards, strict=True))
+    return float(f"{slope:.12g}"), round(intercept, 12) + 0.0
+
+
+def wavelength_in(heading: str) -> float | None:
+    found = re.search(r"(?<![0-9])[2-9][0-9]{2}(?![0-9])", heading)
+    return float(found[0]) if found else None
+
+
+def parse_absorbance(text: str) -> float:
+    # No absorbance is in the thousands, so the mark in 1.050 or 1,050 can only start the decimals.
+    value = parse_number(text, "," if "," in text else ".")
+    if not ABSORBANCES[0] <= value <= ABSORBANCES[1]:
+        raise LabError(
+            f"{quoted(text)} cannot be an absorbance.", "Give it in absorbance units, such as 0.45."
+        )
+    return value
+
+
+def choose_curve(curves: Sequence[Curve], name: str = "", wavelength: float | None = None) -> Curve:
+    """By its name or its wavelength, or the only one that could be meant."""
+    if not curves:
+        raise LabError("An absorbance needs a calibration curve, and none is stored.", HOW_TO_STORE)
+    if name:
+        found = [one for one in curves if keyword(one.name) == keyword(name)]
+        found = found or [one for one in curves if f"{one.wavelength or 0:g}" == keyword(name).strip("anm ")]
+    else:
+        found = list(curves)
+    if wavelength:
+        near = [one for one in found if one.wavelength and abs(one.wavelength - wavelength) <= SAME_BAND]
+        found = near or [one for one in found if not one.wavelength]
+    if len(found) == 1:
+        return found[0]
+    listed = ", ".join(quoted(one.name) for one in found or curves)
+    if found:
+        raise LabError(f"Several calibration curves could be meant: {listed}.", "Name one with $calibration.")
+    wanted = f" called {quoted(name)}" * bool(name) + (f" for {wavelength:g} nm" if wavelength else "")
+    raise LabError(f"There is no calibration curve{wanted}. Those stored are {listed}.", HOW_TO_STORE)
+
+
+def calibrated(
+    curve: Curve,
+    minutes: Sequence[float],
+    absorbances: Sequence[float],
+    blanks: Sequence[float | None],
+    dilutions: Sequence[float],
+    vessel: tuple[float, float],
+) -> tuple[Assay, list[str]]:
+    """The assay with its raw readings, and warnings."""
+    cuvette = [curve.micromolar(*reading) for reading in zip(absorbances, blanks, strict=True)]
+    levels = tuple(float(f"{one * factor:.12g}") for one, factor in zip(cuvette, dilutions, strict=True))
+    raw = tuple(absorbances), tuple(blanks), tuple(dilutions)
+    assay = Assay(
+        tuple(minutes), levels, vessel[0], vessel[1], *raw, curve.name, curve.slope, curve.intercept
+    )
+    if not curve.standards:
+        outside = [one for one in absorbances if one > SATURATED]
+        limit = f"above {SATURATED:g}, where few instruments are linear"
+    else:
+        low, high = (end(level for level, _ in curve.standards) for end in (min, max))
+        margin = MARGIN * (high - low)
+        outside = [
+            absorbance
+            for minute, absorbance, level in zip(minutes, absorbances, cuvette, strict=True)
+            if level > high + margin or (minute > 0 and level < low - margin)
+        ]
+        limit = f"outside the calibrated range of {low:g} to {high:g} µM"
+    listed = ", ".join(f"{one:g}" for one in outside[:8])
+    warning = f"Warning: absorbance {listed} is {limit}. Change the dilution, or add standards."
+    return assay, [warning] * bool(outside) + _on_blank(curve, minutes, blanks, cuvette)
+
+
+def _on_blank(
+    curve: Curve, minutes: Sequence[float], blanks: Sequence[float | None], cuvette: Sequence[float]
+) -> list[str]:
+    """With no standard of 0 µM, the intercept may be a blank already. A series' slope does not care."""
+    is_known = curve.slope < 0 or any(level == 0 for level, _ in curve.standards)
+    if is_known or blanks[0] is None or len(set(minutes)) > 1:
+        return []
+    warning = (
+        f"Warning: both the blank and the curve's intercept ({curve.intercept:g}) were subtracted. If the "
+        "standards were not corrected for a blank, leave the blank out."
+    )
+    return [warning] * (abs(curve.intercept / curve.slope) > MARGIN * abs(cuvette[0]))

@@ -1,0 +1,235 @@
+"""The arrays for COFs: the library's, and other labs' structures beside them."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from coflab.acquisition import feasibility as availability
+from coflab.arrays import Component, Cuts, Rows
+from coflab.chem.bands import BandData, BandModel, fit_bands, unlike_training, verdicts
+from coflab.chem.features.cof_features import PROPERTY_NAMES
+from coflab.chem.features.half_units import SIDES
+from coflab.chem.features.traits import Traits, stored_traits
+from coflab.chem.frameworks import condense, drawn
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, net_of, net_precedent
+from coflab.chem.trends import POLAR_CORE, absorption, favoured_place, trend
+from coflab.db.rows import Monomer
+from coflab.domain.conditions import Conditions
+from coflab.domain.records import BANDS, Sample
+from coflab.pool.cofs.band_data import RecordedBands
+from coflab.pool.cofs.condition_columns import ConditionColumns
+from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
+from coflab.pool.cofs.parts import Parts
+from coflab.pool.encoding import (
+    NONE_MADE,
+    BandAccount,
+    ByBand,
+    Chemistry,
+    Couple,
+    Encoding,
+    Known,
+    Stoichiometry,
+    Trend,
+)
+
+BAND_NAMES = ("CB", "VB", "band gap")
+MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
+DRAWN_PRECEDENT = 0.7  # Its net is unknown to us, but not to the chemist who drew it.
+CHUNK = 100_000  # Pairs encoded at a time, to bound memory.
+TRENDS = (
+    Trend("charge_disparity", "charge disparity (e)", 1, "high charge disparity", "charge disparity"),
+    Trend("logp_per_atom", "MolLogP per heavy atom", -1, "low logP", "MolLogP"),
+)
+
+
+class CofEncoding(Encoding):
+    properties = ("logp_per_atom", "charge_disparity", *BANDS)
+
+    def __init__(self, pool: CofPool, known: Known) -> None:
+        self.pool, self._standard, self._band_records = pool, known.standard, known.bands
+        self._track = known.track
+        self.trends = TRENDS if pool.problem.reaction.has_trends else ()
+        recorded = [one.sample for one in [*known.measurements, *known.bands]]
+        self._parts = Parts(pool, recorded + [one for one, _ in known.asked], known.routes, known.track)
+        self.features = self._parts.features
+        self._columns = ConditionColumns(
+            [known.standard, *(one for _, one in known.asked)], (r.conditions for r in known.measurements)
+        )
+        # Linkages share their cores' fragments and descriptors. This lets each have a level of its own too.
+        routes = Component("linkage", np.eye(len(self._parts.routes)), None)
+        self.space = replace(
+            self.features.space,
+            components=self.features.space.components + (routes,) * self._parts.is_varied,
+            property_names=(*PROPERTY_NAMES, *BAND_NAMES),
+            condition_names=self._columns.names,
+        )
+        self._recorded = RecordedBands(known.bands, known.standard, self._parts.of_sample)
+
+    def rows(self, numbers: np.ndarray) -> Rows:
+        standard = self._columns([self._standard])
+        return self._rows(self._parts.of_numbers(numbers), np.repeat(standard, len(numbers), axis=0))
+
+    def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows:
+        return self._rows(self._parts.of_samples(samples), self._columns(conditions))
+
+    def monomer_rows(self, numbers: np.ndarray) -> Rows:
+        nothing = np.empty((len(numbers), 0))
+        return Rows(self._parts.of_numbers(numbers, partnered=False), nothing, nothing)
+
+    def structure(self, sample: Sample) -> Hashable:
+        return self._parts.of_sample(sample)
+
+    def cuts(self, samples: Sequence[Sample]) -> Cuts | None:
+        return self.features.cuts_of(self._parts.of_samples(samples)[:, :2])
+
+    @cached_property
+    def band_model(self) -> BandModel:
+        records = self._band_records
+        if not records:
+            return fit_bands(None)
+        parts = self._parts.of_samples([record.sample for record in records])
+        cb, vb, gap = (np.array([getattr(record, band) for record in records], dtype=float) for band in BANDS)
+        shifts = np.array([self._recorded.shift_of(record) for record in records])
+        computed = np.array([record.computed for record in records], dtype=bool)
+        group = np.unique(parts, axis=0, return_inverse=True)[1].ravel()
+        return fit_bands(BandData(self._band_inputs(parts), cb + shifts, vb + shifts, gap, computed, group))
+
+    @property
+    def band_scale(self) -> str:
+        return self.band_model.scale
+
+    def chemistry(self, sample: Sample) -> Chemistry:
+        """A structure's own edges are as they were measured, and estimates are at the common pH."""
+        recorded, model, parts = self._recorded, self.band_model, self._parts.of_sample(sample)
+        known, at = recorded.known.get(parts, ({}, recorded.common))
+        inputs = self._band_inputs(np.array([parts]))
+        levels = ByBand(*_completed(known, *model.estimate(inputs)[0].tolist()))
+        unknown = "derived" if len(known) > 1 else "estimated"
+        origins = {band: recorded.sources[band] if band in known else unknown for band in BANDS}
+        stated = zip(origins.values(), model.errors, strict=True)
+        errors = tuple(error if origin == "estimated" else MEASURED_ERROR for origin, error in stated)
+        judged = verdicts(levels.cb, levels.vb, errors, model.scale, at.ph, self.pool.problem.reaction)
+        couples = [Couple(one.name, one.potential, one.band, one.verdict) for one in judged]
+        if sample.candidate:
+            made = framework_of(self.pool.wanted(sample.candidate))
+        else:
+            made = drawn(sample.unit) if sample.unit else condense(sample.amine, sample.aldehyde)
+        outside = self._unlike_training(sample, made.linkage, inputs[0]) * ("estimated" in origins.values())
+        account = model.scale, model.method, at.ph, at.assumed, couples, outside
+        rows = self.sample_rows([sample], [self._standard])
+        log_p, disparity = (self.column(rows, key).item() for key in ("logp_per_atom", "charge_disparity"))
+        counts = Stoichiometry(made.linkage, made.net, made.formula, made.mass, made.amounts)
+        bands = BandAccount(origins, ByBand(*errors), *account)
+        return Chemistry(made.repeat_unit, counts, log_p, disparity, levels, bands)
+
+    def feasibility(self, numbers: np.ndarray, made: np.ndarray = NONE_MADE) -> np.ndarray:
+        """An amine that has linked here is not weak. In a β-ketoenamine it has shown that only for those."""
+        locks, ends = self.pool.by_geometry(_is_ketoenamine, numbers), self._ends(numbers)
+        linked, linked_freely = np.zeros((2, len(self._traits)), dtype=bool)
+        linked[self._ends(made)] = True
+        linked_freely[self._ends(made[~self.pool.by_geometry(_is_ketoenamine, made)])] = True
+        is_proven = linked_freely[ends] | (linked[ends] & locks[:, None])
+        weakest = np.where(is_proven, 1.0, self.trait("nucleophilicity", numbers)).min(axis=1)
+        return availability.condensation(self.pool.by_geometry(_precedent, numbers), weakest, locks)
+
+    def ease(self) -> np.ndarray:
+        scores = np.array([one.sa_score for one in self._traits])
+        return availability.estimated_ease(scores, [m.usage for m in self.pool.monomers])
+
+    def promise(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
+        if not self.trends:
+            return absorption(self.column(rows, "gap"))
+        favoured = self.favoured_families(numbers) >= 0
+        polarity = self.column(rows, "charge_disparity"), self.column(rows, "logp_per_atom")
+        return trend(
+            *polarity, self.trait("donor", numbers), favoured, self.pool.by_geometry(linkage_of, numbers)
+        )
+
+    def favoured_families(self, numbers: np.ndarray) -> np.ndarray:
+        if not self.trends:
+            return super().favoured_families(numbers)
+        places = [
+            np.array([favoured_place(side, traits.family) for traits in self._traits]) for side in SIDES
+        ]
+        return np.column_stack(
+            [of_side[ends] for of_side, ends in zip(places, self._ends(numbers).T, strict=True)]
+        )
+
+    def trait(self, name: str, numbers: np.ndarray) -> np.ndarray:
+        return np.array([getattr(one, name) for one in self._traits], dtype=float)[self._ends(numbers)]
+
+    def family(self, monomer: Monomer) -> str:
+        return self._traits[self.pool.index_of(monomer)].family
+
+    def pairing(self, number: int) -> str:
+        ends = [self._traits[at] for at in self._ends(np.array([number]))[0]]
+        taker, giver = sorted(ends, key=lambda one: one.donor)
+        if not self.trends or giver.donor < POLAR_CORE or taker.donor > -POLAR_CORE:
+            return ""
+        return f"donor–acceptor pair ({giver.core} → {taker.core})"
+
+    @cached_property
+    def _traits(self) -> list[Traits]:
+        """Of each of the pool's monomers."""
+        return [
+            traits
+            for role, monomers in self.pool.by_role.items()
+            for traits in stored_traits(role, [one.smiles for one in monomers], self._track)
+        ]
+
+    def _ends(self, numbers: np.ndarray) -> np.ndarray:
+        """(n, 2) each candidate's first monomer and its last."""
+        return self.pool.indices(numbers)[:, [0, -1]]
+
+    def _unlike_training(self, sample: Sample, linkage: str, inputs: np.ndarray) -> list[str]:
+        given = [record.sample for record in self._band_records]
+        reasons = unlike_training(inputs, self._band_inputs(self._parts.of_samples(given)))
+        if self._parts.route_of(sample) not in {IMINE, *map(self._parts.route_of, given)} - {DRAWN}:
+            what = "drawn repeat unit" if linkage == DRAWN else f"{linkage} COF"
+            reasons.insert(0, f"they were fitted to imines and their kin, and to no {what}")
+        return reasons
+
+    def _rows(self, parts: np.ndarray, conditions: np.ndarray) -> Rows:
+        properties = np.empty((len(parts), len(self.space.property_names)))
+        for start in range(0, len(parts), CHUNK):
+            chunk = parts[start : start + CHUNK]
+            properties[start : start + CHUNK] = np.hstack(
+                [self.features.properties(chunk[:, :2]), self._bands(chunk)]
+            )
+        return Rows(parts, properties, conditions)
+
+    def _bands(self, parts: np.ndarray) -> np.ndarray:
+        bands = self.band_model.estimate(self._band_inputs(parts))
+        if recorded := self._recorded.known:
+            codes = [one[:, 0] << 32 | one[:, 1] for one in (parts, np.array(list(recorded)))]
+            for row in np.flatnonzero(np.isin(*codes)):
+                known, at = recorded[tuple(parts[row].tolist())]
+                bands[row] = _completed(known, *bands[row])
+                bands[row, :2] += self._recorded.shift(at)
+        return bands
+
+    def _band_inputs(self, parts: np.ndarray) -> np.ndarray:
+        return self.features.band_inputs(parts[:, :2])
+
+
+def _precedent(route: str, monomers: Sequence[Monomer]) -> float:
+    return (
+        DRAWN_PRECEDENT
+        if route == DRAWN
+        else net_precedent(net_of(route, monomers)) * LINKAGES[route].precedent
+    )
+
+
+def _is_ketoenamine(route: str, monomers: Sequence[Monomer]) -> bool:
+    return linkage_of(route, monomers) == "β-ketoenamine"
+
+
+def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tuple[float, float, float]:
+    """Known values take precedence over the estimates, and one known edge carries the other with it."""
+    gap = known.get("gap", gap)
+    if "cb" in known or "vb" in known:
+        cb = known["cb"] if "cb" in known else known["vb"] - gap
+        vb = known.get("vb", cb + gap)
+    return cb, vb, known.get("gap", vb - cb)

@@ -1,0 +1,218 @@
+"""One figure with its caption, its data and what hovering over it shows; and the style that all share."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import matplotlib.style
+import numpy as np
+from fontTools.pens.recordingPen import RecordingPen
+from fontTools.svgLib.path import parse_path
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.figure import Figure
+from matplotlib.offsetbox import AnnotationBbox, DrawingArea
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.ticker import FuncFormatter
+from matplotlib.transforms import Affine2D
+
+from coflab.domain.records import Measurement
+from coflab.loop.outputs.common import Mean
+from coflab.loop.outputs.round_outputs import Outcome
+from coflab.loop.report_data.assembly import ReportData
+from coflab.report.html import words
+from coflab.sheets.export import Cell
+
+Row = dict[str, Cell]  # Of a figure's table, by column heading.
+
+# Okabe and Ito's colours. Every kind of point also has its own marker, so that a figure reads in grey.
+BLUE, ORANGE, VERMILION, GREEN, SKY = "#0072B2", "#E69F00", "#D55E00", "#009E73", "#56B4E9"
+INK, GREY, PALE = "#1b2733", "#66727f", "#c9d1d9"
+MARKS: dict[str, dict[str, Any]] = {
+    "measured": {"marker": "o", "facecolor": BLUE, "edgecolor": "white", "linewidth": 0.6},
+    "pending": {"marker": "D", "facecolor": ORANGE, "edgecolor": INK, "linewidth": 0.6},
+    "failed": {"marker": "X", "facecolor": INK, "edgecolor": "white", "linewidth": 0.5},
+    "below the limit": {"marker": "v", "facecolor": "white", "edgecolor": BLUE, "linewidth": 1.1},
+}
+HALF, FULL = 5.2, 10.8  # Inches: the widths at which text comes out the same size across the page.
+RASTER_DPI, PNG_DPI = 130, 220
+ALL_THE_SAME = "Waiting for values that differ: those so far are all the same."
+STYLE: dict[str, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,  # A user's $ is a dollar sign.
+    "svg.fonttype": "none",
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 9,
+    "grid.color": "#e8ecf0",
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.3,
+}
+
+
+class Waiting(NamedTuple):
+    """In place of a figure that has nothing to show yet."""
+
+    name: str
+    title: str
+    caption: str  # What it is waiting for.
+
+
+class Spot(NamedTuple):
+    """A point that answers to the pointer: where it is in its axes' data, whom it names, and what it adds."""
+
+    x: float
+    y: float
+    key: int
+    remark: str = ""
+
+
+@dataclass
+class Chart:
+    name: str
+    title: str
+    caption: str
+    figure: Figure
+    table: Iterable[Row]  # Read once at most, so a long one can be a generator.
+    spots: dict[Axes, list[Spot]] = field(default_factory=dict)
+    cells: tuple[Axes, list[list[int]]] | None = None  # A heat map's keys by row, with 0 for none.
+
+    def __post_init__(self) -> None:
+        """Whatever was drawn with a label is named in one row below."""
+        if (found := self.figure.axes[0].get_legend_handles_labels())[0]:
+            self.figure.legend(*found, loc="outside lower center", ncols=len(found[0]))
+
+    def image(self, kind: str) -> bytes:
+        """As "svg" or "png"."""
+        out = io.BytesIO()
+        unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"] if kind == "svg" else ["Software"])
+        # The salt keeps the ids of two figures on one page apart, and the same from run to run.
+        with styled(), matplotlib.rc_context({"svg.hashsalt": self.name, "savefig.format": kind}):
+            if layout := self.figure.get_layout_engine():
+                # Left to itself, savefig would draw everything an extra time to do this.
+                layout.execute(self.figure)
+                self.figure.set_layout_engine(None)  # Every later image, and the hover, keep this layout.
+            self.figure.savefig(
+                out, format=kind, dpi=RASTER_DPI if kind == "svg" else PNG_DPI, metadata=unsigned
+            )
+        return out.getvalue()
+
+    def inline(self) -> str:
+        """The SVG, to stand in a page."""
+        head, body = self.image("svg").decode().partition("<svg")[2].split(">", 1)
+        body = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"|(?<=\n) +', "", body, flags=re.DOTALL)
+        (view,) = re.findall(r'viewBox="[^"]*"', head)
+        return f'<svg {view} stroke-linejoin="round" aria-hidden="true">{body}'
+
+    def hover(self) -> dict[str, object]:
+        """Places as shares of the image from its top left. They hold once an image has been made."""
+        points = []
+        for axes, spots in self.spots.items():
+            if spots:
+                places = (axes.transData - self.figure.transFigure).transform([spot[:2] for spot in spots])
+                for (x, y), spot in zip(places.tolist(), spots, strict=True):
+                    points.append([round(x, 4), round(1 - y, 4), spot.key, spot.remark])
+        if not self.cells:
+            return {"points": points}
+        box = self.cells[0].get_position()
+        return {"points": points, "box": [box.x0, 1 - box.y1, box.width, box.height], "cells": self.cells[1]}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Our style, whatever the user's matplotlibrc says."""
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        # Users write in any script. The browser has the letters that matplotlib's font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def new_figure(report_data: ReportData, width: float, height: float) -> Figure:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    if report_data.about.simulated:
+        figure.suptitle(words.SIMULATED, x=0.995, ha="right", fontsize=7, fontweight="bold", color=VERMILION)
+    return figure
+
+
+def new_plot(report_data: ReportData, width: float, height: float) -> tuple[Figure, Axes]:
+    figure = new_figure(report_data, width, height)
+    return figure, figure.subplots()
+
+
+def label(axis: Axis, text: str) -> None:
+    """Name an axis of values, and print its numbers as the page does."""
+    axis.set_label_text(text)
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−")))
+
+
+def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style: Any) -> None:
+    """Points of one kind, named in the legend if there are any."""
+    if spots:
+        style = {"label": kind, "zorder": 3, **MARKS.get(kind, {}), **style}
+        # Given lists, matplotlib would look for a mask on each number.
+        xs, ys = np.array([spot[:2] for spot in spots]).T
+        axes.scatter(xs, ys, s=size, **style)
+
+
+def colour_bar(axes: Axes, colours: ScalarMappable, shrink: float, aspect: float, pad: float) -> Colorbar:
+    bar = axes.figure.colorbar(colours, ax=axes, shrink=shrink, aspect=aspect, pad=pad)
+    bar.ax.spines[:].set_visible(False)
+    return bar
+
+
+def thinned_out(shown: int, of: int, how: str = "") -> str:
+    """For a caption, if not everything is shown."""
+    return f" Thinned out to {shown:,} of {of:,}{how}." * (shown < of)
+
+
+def row(report_data: ReportData, key: int) -> Row:
+    """The columns that name a candidate in a figure's table."""
+    return {"id": report_data.roster.name(key), "made of": words.made_of(report_data, key)}
+
+
+def result(report_data: ReportData, found: Mean | Outcome | Measurement | None) -> Row:
+    """The columns that say what was measured."""
+    value, bound = (found.value, found.bound) if found else (None, None)
+    return {words.heading(report_data, "measured"): value, "bound": bound}
+
+
+_CODES = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO, "qCurveTo": Path.CURVE3, "curveTo": Path.CURVE4}
+
+
+def sketch(axes: Axes, svg: str, scale: float, at: tuple[float, float]) -> None:
+    """Centre a picture from `chem.drawing` on a point of the axes' data, at `scale` points for each pixel."""
+    picture = ElementTree.fromstring(svg)
+    width, height = (scale * float(picture.attrib[side]) for side in ("width", "height"))
+    area, upright = DrawingArea(width, height), Affine2D().scale(scale, -scale).translate(0, height)
+    for shape in picture:
+        parse_path(shape.attrib["d"], pen := RecordingPen())
+        points, codes = zip(*[(one, _CODES[step]) for step, some in pen.value for one in some], strict=True)
+        style = dict(rule.split(":") for rule in shape.attrib["style"].split(";") if rule)
+        patch = PathPatch(
+            Path(upright.transform(points), codes),
+            facecolor=style.get("fill", "none"),
+            edgecolor=style.get("stroke", "none"),
+            linewidth=scale * float(style.get("stroke-width", "0").removesuffix("px")),
+            linestyle=(0, (3, 2)) if "stroke-dasharray" in style else "solid",
+            snap=False,
+        )
+        area.add_artist(patch)
+    box = AnnotationBbox(area, at, frameon=False, pad=0, annotation_clip=False)
+    box.set_in_layout(False)
+    axes.add_artist(box)

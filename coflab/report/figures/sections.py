@@ -1,0 +1,115 @@
+"""Every figure of a report, by section, for the page and as files."""
+
+import re
+from pathlib import Path
+
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from coflab.loop.report_data.assembly import ReportData
+from coflab.progress import Track
+from coflab.report.figures import landscape_figures, progress_figures, property_figures, shap_figures
+from coflab.report.figures.chart import Chart, Waiting, styled
+from coflab.report.html.panels import Panel, Panels
+from coflab.sheets.export import Cell, write_tables
+from coflab.sheets.output import check_replaceable, replacing
+
+Charts = dict[str, list[Chart | Waiting]]
+WIDE = 6  # Inches: a wider figure has a row of the page to itself.
+
+
+def charts_of(report_data: ReportData) -> Charts:
+    """The figures that apply to this campaign, by section."""
+    with styled():
+        sections: dict[str, list[Chart | Waiting | None]] = {
+            "front": [progress_figures.trade_offs(report_data)],
+            "progress": [
+                progress_figures.by_round(report_data),
+                progress_figures.parity(report_data),
+                progress_figures.coverage(report_data),
+            ],
+            "landscape": [
+                landscape_figures.heat_map(report_data),
+                landscape_figures.chemical_map(report_data),
+                landscape_figures.spread(report_data),
+            ],
+            "why": [
+                shap_figures.summary(report_data),
+                *shap_figures.leaders(report_data),
+                property_figures.band_diagram(report_data),
+                property_figures.trends(report_data),
+            ],
+        }
+    return {section: [chart for chart in charts if chart] for section, charts in sections.items()}
+
+
+def panels_of(report_data: ReportData) -> Panels:
+    charts = charts_of(report_data)
+    sections = {section: [*map(_panel, some)] for section, some in charts.items()}
+    drawn = [chart for some in charts.values() for chart in some if isinstance(chart, Chart)]
+    cells = [key for chart in drawn if chart.cells for line in chart.cells[1] for key in line if key]
+    points = [spot.key for chart in drawn for spots in chart.spots.values() for spot in spots]
+    points.sort(key=lambda key: key not in report_data.states)
+    places = {chart.name: chart.hover() for chart in drawn if chart.spots or chart.cells}
+    return Panels(sections, places, list(dict.fromkeys(cells + points)))
+
+
+def rehearse() -> None:
+    """A first figure loads the fonts and the renderers, which can be done before there is data."""
+    with styled():
+        (figure := Figure(layout="constrained")).subplots().scatter([0], [0], label="0", rasterized=True)
+        Chart("", "", "", figure, []).inline()
+
+
+def _panel(chart: Chart | Waiting) -> Panel:
+    if isinstance(chart, Waiting):
+        return Panel(*chart)
+    is_wide = chart.figure.get_figwidth() > WIDE
+    return Panel(chart.name, chart.title, chart.caption, Markup(chart.inline()), is_wide)
+
+
+IMAGES = ("svg", "png")
+CAPTIONS = "captions.csv"
+# Every name that a figure may take. Which of them are drawn is only known once the model is trained.
+FIGURE_FILE = re.compile(
+    r"(front|progress|predicted-against-measured|intervals|heat-map|map|mean-against-deviation|shap-summary"
+    r"|contributions-\d+|bands|trends|top-([a-z-]+s|column-\d+))\.(svg|png|csv)"
+)
+
+
+def check_figures(folder: Path, force: bool) -> None:
+    """Refuse now what `write_figures` would refuse after the slow work."""
+    earlier = [path for path in sorted(folder.glob("*")) if FIGURE_FILE.fullmatch(path.name)]
+    check_replaceable([*earlier, folder / CAPTIONS], force)
+
+
+def write_figures(report_data: ReportData, folder: Path, track: Track, force: bool) -> None:
+    """captions.csv lists this run's figures, and what the missing ones are waiting for."""
+    from coflab.report.figures.chart import Chart, Row, styled
+    from coflab.report.figures.landscape_figures import top_molecules
+
+    pass
+
+    sections = charts_of(report_data)
+    with styled():
+        sections["landscape"] += top_molecules(report_data)
+    names = [chart.name for some in sections.values() for chart in some if isinstance(chart, Chart)]
+    files = [folder / f"{name}.{kind}" for name in names for kind in (*IMAGES, "csv")]
+    check_replaceable([*files, folder / CAPTIONS], force)
+    record = f"the record and stored predictions through round {report_data.through}"
+    captions: list[Row] = []
+    for section, chart in track([(s, one) for s in sections for one in sections[s]], "Writing the figures"):
+        basis = record if section == "progress" else f"the model and all data of {report_data.written}"
+        named: Row = {"figure": chart.name, "written": isinstance(chart, Chart), "title": chart.title}
+        captions.append(named | {"based on": basis, "caption": chart.caption})
+        if isinstance(chart, Chart):
+            for kind in IMAGES:
+                with replacing(folder / f"{chart.name}.{kind}", force) as draft:
+                    draft.write_bytes(chart.image(kind))
+            _write_table(report_data, folder / f"{chart.name}.csv", list(chart.table), force)
+    _write_table(report_data, folder / CAPTIONS, captions, force)
+
+
+def _write_table(report_data: ReportData, path: Path, rows: list[dict[str, Cell]], force: bool) -> None:
+    stamped = [row | {"simulated": True} for row in rows] if report_data.about.simulated else rows
+    write_tables(path, {path.stem: stamped}, force=force)

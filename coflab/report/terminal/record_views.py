@@ -1,0 +1,284 @@
+"""Terminal views of the record: what was entered, corrected or imported."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from coflab.domain.conditions import Conditions
+from coflab.domain.raw_assay import Assay
+from coflab.loop.outputs.record_outputs import (
+    Audit,
+    Calibrations,
+    Confirmed,
+    Entry,
+    History,
+    Imported,
+    ImportedRow,
+    Recorded,
+    Retracted,
+)
+from coflab.report.terminal import printing
+from coflab.wording import counted, exact, rounded
+
+Row = TypeVar("Row")
+LISTED = 2000  # More rows than this take too long to lay out, and nobody reads them on a screen.
+LISTED_SLIPS = 40
+
+
+def recorded(data: Recorded) -> None:
+    entry, setback = data.entry, data.entry.setback
+    _echo("Recorded", entry)
+    printing.facts(("also", f"{one.finding} (record {one.record})") for one in data.also)
+    if entry.measured.value is not None:
+        printing.say(_against_prediction(entry, entry.measured.value))
+        printing.say(printing.best_so_far(data.best, entry.scale))
+    elif setback and setback.chemical and data.state == "open":
+        printing.say(
+            f"Counted as a chemical failure ({setback.outcome}) of this sample. Another crystallised."
+        )
+    elif setback and setback.chemical:
+        printing.say(
+            f"Counted as a chemical failure ({setback.outcome}): its relatives rank lower, and it is not "
+            f"proposed again until `lab retry {entry.candidate.id}`. If chemistry was not at fault, retract "
+            "this and pass --outcome mishap."
+        )
+    elif setback:
+        what = "a mishap" if setback.outcome == "mishap" else setback.outcome
+        printing.say(f"Counted as {what}: the model learns nothing from it, and it can be proposed again.")
+    printing.notes(data.notes)
+    onward = "lab status for what is pending, or lab propose"
+    printing.next_step(f"lab show {entry.candidate.id}" if entry.edges else onward)
+
+
+def amended(data: Recorded) -> None:
+    _echo("Amended", data.entry)
+    printing.facts(("with it", f"{one.finding} (record {one.record})") for one in data.also)
+    changed = f"It was {data.was}. " if data.was != data.entry.finding else ""
+    printing.say(f"{changed}The old version stays in the full history.")
+    if not (data.entry.trait or data.entry.kind == "synthesis"):
+        printing.say(printing.best_so_far(data.best, data.entry.scale))
+    printing.notes(data.notes)
+    printing.next_step("lab history --all")
+
+
+def confirmed(data: Confirmed) -> None:
+    first = data.confirmed[0]
+    if len(data.confirmed) > 1:
+        printing.heading(f"Confirmed {counted(len(data.confirmed), 'value')}", first.scale.simulated)
+    else:
+        _echo("Confirmed", first)
+    printing.say(printing.best_so_far(data.best, first.scale))
+    printing.notes(data.notes)
+    printing.next_step("lab propose")
+
+
+def unconfirmed(entries: Sequence[Entry]) -> None:
+    if not entries:
+        return
+    rows = [
+        [entry.record, entry.candidate.label, printing.stacked(_finding(entry), *details(entry))]
+        for entry in entries[:LISTED_SLIPS]
+    ]
+    printing.say()
+    printing.table(["record>", "to confirm", "value"], rows)
+    if len(entries) > LISTED_SLIPS:
+        printing.say(f"and {len(entries) - LISTED_SLIPS:,} more, which `lab history` marks.")
+    printing.notes(
+        ["These look like slips: `lab amend --record N` corrects one, and `lab confirm` keeps it."]
+    )
+
+
+def retracted(data: Retracted) -> None:
+    first, count = data.retracted[0], len(data.retracted)
+    if count > 1 and first.origin:
+        printing.heading(f"Retracted {counted(count, 'row')} of {first.origin.source}", first.scale.simulated)
+    else:
+        _echo("Retracted", first)
+    if not (first.trait or first.kind == "synthesis"):
+        printing.say(printing.best_so_far(data.best, first.scale))
+    printing.next_step("lab history --all")
+
+
+def _echo(verb: str, entry: Entry) -> None:
+    candidate, run = entry.candidate, entry.measured
+    said = entry.finding if run.value is None else printing.in_unit(_finding(entry), entry.scale)
+    printing.heading(f"{verb} {candidate.id or ''} ({candidate.title}): {said}", entry.scale.simulated)
+    printing.facts(
+        [
+            *(candidate.components if entry.scale.problem.linkages else ()),
+            ("conditions", entry.conditions if _is_assayed(entry) and entry.setting else None),
+            ("edges", _reference(entry)),
+            ("raw assay", run.assay and f"{counted(len(run.assay.minutes), 'point')}, kept"),
+            ("calibration", _calibrated(run.assay)),
+            ("recipe", entry.made and entry.setback and entry.made.recipe),
+            ("sample", entry.sample),
+            ("cycle", run.cycle if run.cycle > 1 else None),
+            ("note", entry.note),
+            ("record", f"{entry.record}, round {entry.round}" + ", your own pick" * entry.own),
+        ]
+    )
+
+
+def _is_assayed(entry: Entry) -> bool:
+    return entry.measured.value is not None or bool(entry.trait and entry.setting not in (None, Conditions()))
+
+
+def _calibrated(assay: Assay | None) -> str:
+    if not assay or not assay.absorbances:
+        return ""
+    levels = " ".join(map(rounded, assay.micromolar[:12])) + " …" * (len(assay.micromolar) > 12)
+    return f"{assay.curve}, which gives {levels} µM"
+
+
+def calibrations(data: Calibrations) -> None:
+    stored = f"Stored the curve {data.stored}" if data.stored else ""
+    printing.say(stored or counted(len(data.curves), "calibration curve") + f" for {data.product}", "bold")
+    rows = [
+        [
+            one.name,
+            f"{one.wavelength:g}" if one.wavelength else "–",
+            one,
+            f"{len(one.standards)}, {one.low:g} to {one.high:g} µM" if one.standards else "–",
+            "–" if one.r_squared is None else f"{one.r_squared:.4f}",
+        ]
+        for one in data.curves
+    ]
+    if rows:
+        printing.table(["name", "nm>", "line", "standards", "R²>"], rows)
+    printing.notes(data.notes)
+    first = 'lab calibration --standards "0 50 100" --absorbance "0 0.4 0.8" --wavelength 350'
+    printing.next_step("lab import FILE, or lab record ID --absorbance" if rows else first)
+
+
+def _finding(entry: Entry) -> str:
+    run = entry.measured
+    if run.value is None:
+        return entry.finding
+    return exact(run.value, run.bound) + (f" ± {rounded(run.error)}" if run.error else "")
+
+
+def _edge_ph(entry: Entry) -> str:
+    ph = entry.setting.ph if entry.edges and entry.setting else None
+    return "" if ph is None else f"pH {ph:g}"
+
+
+def _reference(entry: Entry) -> str:
+    if not entry.edges or entry.edges.cb is entry.edges.vb is None:
+        return ""
+    if ph := _edge_ph(entry):
+        return f"against NHE, at {ph}"
+    return "against NHE" + ", with no pH given: `lab show` says which it assumes" * (not entry.edges.computed)
+
+
+def _against_prediction(entry: Entry, value: float) -> str:
+    expected = entry.prediction
+    if expected.low is None or expected.high is None:
+        return "There is no stored prediction to compare it with."
+    place = "below" if value < expected.low else "above" if value > expected.high else "inside"
+    if entry.measured.bound and place != "below":
+        place = "not to be placed against"
+    where = f"this is {place} the 80% interval, {printing.interval(expected)}"
+    return f"Predicted {printing.estimate(expected.predicted)}: {where}."
+
+
+def imported(data: Imported) -> None:
+    others = {"amended": data.amended, "already stored": data.unchanged, "still blank": data.blank}
+    counts = [f"{data.added:,} added", *(f"{count:,} {words}" for words, count in others.items() if count)]
+    source = f" as outside data from {data.source}" if data.source else ""
+    printing.say(
+        f"{'Dry run of' if data.dry_run else 'Imported'} {data.file}{source}: {', '.join(counts)}.", "bold"
+    )
+    printing.show(data.reading)
+    extras = [counted(data.properties, "property", "properties")] * bool(data.properties)
+    extras += [counted(data.syntheses, "recipe or PXRD result", "recipes or PXRD results")] * bool(
+        data.syntheses
+    )
+    printing.facts([("includes", " and ".join(extras))])
+    shown = sum(not _continues(*pair) for pair in zip(data.rows, [None, *data.rows], strict=False))
+    if data.rows:
+        heading = data.unit if data.unit and not all(row.is_extra for row in data.rows) else "value"
+        printing.table(["id", "monomers", f"{heading}>"], map(_imported_row, data.rows, [None, *data.rows]))
+    if (more := data.added + data.amended - shown) > 0:
+        printing.say(f"and {more:,} more.")
+    printing.ignored(data.ignored)
+    printing.notes(data.notes)
+    again = "nothing was stored; run it again without --dry-run"
+    printing.next_step(again if data.dry_run else "lab report, or lab propose")
+
+
+def _continues(row: ImportedRow, above: ImportedRow | None) -> bool:
+    return row.is_extra and above is not None and above.line == row.line
+
+
+def _imported_row(row: ImportedRow, above: ImportedRow | None) -> list[object]:
+    was = row.was and ("details added" if row.was == row.finding else f"was {row.was}")
+    if _continues(row, above):
+        return ["", "", printing.stacked(row.finding, was)]
+    monomers = printing.stacked(row.candidate.title, row.conditions)
+    return [row.candidate.id or "–", monomers, printing.stacked(row.finding, was)]
+
+
+def history(data: History | Audit) -> None:
+    if isinstance(data, Audit):
+        return _audit(data)
+    noun = "outside row" if data.entries and data.entries[0].origin else "measurement"
+    noun, unit = ("record", "") if data.of_properties else (noun, data.about.unit)
+    title = counted(len(data.entries), noun) + " of properties and syntheses" * data.of_properties
+    printing.heading(title, data.about.simulated)
+    if data.entries:
+        headings = ["id", "monomers", f"{unit or 'value'}>", "round>", "record>", "date>"]
+        printing.table(headings, map(_history_row, _latest(data.entries)))
+    printing.next_step(
+        "lab report"
+        if data.entries
+        else f"lab record ID {'--also BET=850' if data.of_properties else 'VALUE'}"
+    )
+
+
+def _latest(entries: Sequence[Row]) -> Sequence[Row]:
+    if len(entries) > LISTED:
+        printing.say(f"These are the last {LISTED:,}. `lab export` and --json give all {len(entries):,}.")
+    return entries[-LISTED:]
+
+
+def _history_row(entry: Entry) -> list[object]:
+    monomers = printing.stacked(entry.candidate.title, *details(entry))
+    return [
+        entry.candidate.id or "–",
+        monomers,
+        _finding(entry),
+        entry.round,
+        entry.record,
+        entry.recorded[:10],
+    ]
+
+
+def details(entry: Entry) -> list[str]:
+    """What sets a record apart from a plain value under the standard conditions."""
+    run = entry.measured
+    return [
+        entry.origin.source if entry.origin else "",
+        "control" if run.control else "",
+        run.doubt,
+        entry.conditions if _is_assayed(entry) and not entry.standard else "",
+        _edge_ph(entry),
+        f"sample {entry.sample}" if entry.sample not in ("", entry.candidate.monomers) else "",
+        f"cycle {run.cycle}" if run.cycle > 1 else "",
+        f"measured {entry.measured_on}" if entry.measured_on else "",
+        entry.note,
+    ]
+
+
+def _audit(data: Audit) -> None:
+    printing.heading("Every change, oldest first (times in UTC)", data.about.simulated)
+    rows = [
+        [
+            one.when[:16].replace("T", " "),
+            one.who,
+            one.action,
+            printing.stacked(one.what, one.why),
+            one.record,
+        ]
+        for one in _latest(data.entries)
+    ]
+    printing.table(["when", "who", "action", "what, and why", "record>"], rows)
+    printing.next_step("lab amend or lab retract to correct a record")
