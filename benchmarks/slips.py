@@ -9,12 +9,12 @@ FIRST_BATCH = 8
 SIZES = (8, 16, 32, 64)
 
 
-def judged(values: np.ndarray, maximize: bool) -> dict[int, Slip]:
+def judged(values: np.ndarray, *, maximize: bool) -> dict[int, Slip]:
     entered = [Value(number=row, value=value, material=row, entry=row) for row, value in enumerate(values)]
-    return among_numbers(entered, maximize)
+    return among_numbers(entered, maximize=maximize)
 
 
-def shares(values: np.ndarray, maximize: bool, seeds: range) -> np.ndarray:
+def shares(values: np.ndarray, *, maximize: bool, seeds: range) -> np.ndarray:
     """The shares of subsets with a true value asked about and held, and then with a planted slip so."""
     best = np.argsort(-values if maximize else values)[: len(values) // 5]
     outcomes = []
@@ -27,9 +27,9 @@ def shares(values: np.ndarray, maximize: bool, seeds: range) -> np.ndarray:
             drawn, top_heavy = values[order[:size]], values[searched[:size]]
             row = int(np.argmax(drawn != 0))
             slipped = drawn * np.where(np.arange(size) == row, SLIP, 1)
-            caught = judged(slipped, maximize).get(row)
+            caught = judged(slipped, maximize=maximize).get(row)
             for subset in (drawn, top_heavy):
-                alarms = judged(subset, maximize).values()
+                alarms = judged(subset, maximize=maximize).values()
                 is_held = any(alarm.is_held for alarm in alarms)
                 outcomes.append([bool(alarms), is_held, bool(caught), bool(caught and caught.is_held)])
     return np.mean(outcomes, axis=0)
@@ -42,7 +42,7 @@ def main() -> None:
     print("table: a true value asked about, and held; a thousandfold slip asked about, and held")
     for name in options.tasks:
         table = load(options.data, name)
-        found = shares(table.values, table.maximize, seeds_of(options))
+        found = shares(table.values, maximize=table.maximize, seeds=seeds_of(options))
         print(f"{name}: {', '.join(f'{share:.2%}' for share in found)}")
 
 

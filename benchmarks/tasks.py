@@ -78,7 +78,7 @@ def seeds_of(options: argparse.Namespace) -> range:
 def load(data: Path, name: str, noise: float = 0.0) -> Backtest:
     """Only the task's own columns: one of words would become a category, which BayBE is not given."""
     task = TASKS[name]
-    plan = Plan.of(task.smiles, task.numeric, (), (), None, task.target, task.maximize)
+    plan = Plan.of(task.smiles, task.numeric, (), (), None, task.target, maximize=task.maximize)
     table = pd.read_csv(data / task.file, usecols=[*task.smiles, *task.numeric, task.target], dtype=str)
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(file := Path(folder) / task.file, index=False)

@@ -47,6 +47,7 @@ def cached_groups(
     groups: Sequence[Sequence[str]],
     compute: Callable[[Sequence[str]], Arrays],
     track: Track | None = None,
+    *,
     here: bool = False,
 ) -> list[Arrays]:
     """The same for each group of molecules, on several cores if many are missing and not `here`."""

@@ -97,8 +97,8 @@ class Session(Transactions):
 
         asked, files = Asked(parse_answers(**reading)), [Path(one) for one in several(monomers)]
         check_free(Path(path))
-        plan = Plan.of(smiles, numeric, categorical, known, ranges, objectives, maximize)
-        drafted = draft(pool, plan, files, asked, skip_unusable)
+        plan = Plan.of(smiles, numeric, categorical, known, ranges, objectives, maximize=maximize)
+        drafted = draft(pool, plan, files, asked, skip_unusable=skip_unusable)
         if reaction is not None:
             drafted.problem.need_frameworks("reactions")
             drafted = drafted._replace(problem=replace(drafted.problem, reaction=read_reaction(reaction)))
@@ -144,8 +144,10 @@ class Session(Transactions):
             return explaining.explain(self, id, model=model, seed=seed)
         from coflab.report.attribution_svg import check_attribution_svg, write_attribution_svg
 
-        check_attribution_svg(id, Path(svg), force)
-        return write_attribution_svg(explaining.explain(self, id, model=model, seed=seed), Path(svg), force)
+        check_attribution_svg(id, Path(svg), force=force)
+        return write_attribution_svg(
+            explaining.explain(self, id, model=model, seed=seed), Path(svg), force=force
+        )
 
     def report(
         self,
@@ -161,7 +163,7 @@ class Session(Transactions):
         if html is not None or figures is not None:
             from coflab.report.html.publishing import publish
 
-            written = publish(snapshot, self.track, round, _path(html), _path(figures), force)
+            written = publish(snapshot, self.track, round, _path(html), _path(figures), force=force)
             return replace(report, written=written)
         return report
 
@@ -171,14 +173,14 @@ class Session(Transactions):
         """Write the bench sheet of the open round, for `scale` mg of COF or mmol of links."""
         from coflab.loop.bench.sheet_contents import write_sheet
 
-        return write_sheet(self.read(), _path(path), round, str(scale), force)
+        return write_sheet(self.read(), _path(path), round, str(scale), force=force)
 
     def template(self, path: File = "literature.xlsx", *, force: bool = False) -> list[Path]:
         """Write an empty table to fill from the literature, for `import_file` with a `source`."""
         from coflab.sheets.export import write_literature_template
 
         self.pool.problem.need_frameworks("literature templates")
-        return write_literature_template(Path(path), self.pool.problem.reaction, force)
+        return write_literature_template(Path(path), self.pool.problem.reaction, force=force)
 
     def backup(self, path: File | None = None) -> Path:
         """Make a consistent copy, by default beside the campaign. Returns where it is."""
@@ -209,10 +211,17 @@ class Session(Transactions):
         """Backtest the loop on a finished table. Runs are saved in `out`, and a second call resumes."""
         from coflab.simulation.replay import read_backtest, replay
 
-        plan = Plan.of(smiles, numeric, categorical, known, ranges, target, maximize)
+        plan = Plan.of(smiles, numeric, categorical, known, ranges, target, maximize=maximize)
         backtest = read_backtest(Path(table), plan, n, rounds, noise)
         return replay(
-            backtest, several(methods), first_seed, seeds, Path(out), scheduler, progress or untracked, force
+            backtest,
+            several(methods),
+            first_seed,
+            seeds,
+            Path(out),
+            scheduler,
+            progress or untracked,
+            force=force,
         )
 
 

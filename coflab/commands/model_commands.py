@@ -106,7 +106,7 @@ def demo(
     """Run some rounds against a simulated lab, and write their report. No real campaign is touched."""
     from coflab.simulation.demo import run_demo
 
-    output.emit(run_demo(folder, rounds, seed, printing.progress, force), round_views.demo)
+    output.emit(run_demo(folder, rounds, seed, printing.progress, force=force), round_views.demo)
 
 
 def replay(

@@ -100,7 +100,9 @@ class CampaignFile:
             if its_end.get("campaign") == self._seen["campaign"]:
                 with self._transaction("BEGIN") as db:
                     found.append(
-                        file_changes.on_copy(self.path, path, its_end, bool(replacement(its_end, db)))
+                        file_changes.on_copy(
+                            self.path, path, its_end, has_other_changes=bool(replacement(its_end, db))
+                        )
                     )
         return [warning for warning in found if warning]
 

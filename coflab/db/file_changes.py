@@ -103,7 +103,7 @@ def on_going_back(path: Path, seen: Bookmark) -> str:
     )
 
 
-def on_copy(path: Path, copy: Path, its_end: Bookmark, has_other_changes: bool) -> str:
+def on_copy(path: Path, copy: Path, its_end: Bookmark, *, has_other_changes: bool) -> str:
     """A warning for a copy of the same campaign, or "" if it is harmless."""
     warning = f'Warning: "{copy.name}" is a conflicted copy of {path.name}'
     if has_other_changes:

@@ -43,7 +43,7 @@ def parse_number(text: str, decimal: str | None = None) -> float:
         raise not_a_number(text)
     sign, digits, power = parts.groups()
     exponent = re.findall(r"[-+]?[0-9]+", power)[-1] if power else "0"
-    value = float(f"{sign}{_with_point(digits, decimal, bool(power))}e{exponent}")
+    value = float(f"{sign}{_with_point(digits, decimal, scientific=bool(power))}e{exponent}")
     if not math.isfinite(value):
         raise LabError(f"{quoted(text)} is too large a number.", "Check its exponent.")
     return value + 0.0  # No negative zero.
@@ -110,7 +110,7 @@ def not_a_number(text: str) -> LabError:
     return LabError(f"{quoted(text)} is not a number.", "Write it like 12978.7.")
 
 
-def _with_point(digits: str, decimal: str | None, scientific: bool) -> str:
+def _with_point(digits: str, decimal: str | None, *, scientific: bool) -> str:
     """The digits with a decimal point and no grouping."""
     if _EITHER.fullmatch(digits):
         if scientific or (decimal is None and "." in digits):

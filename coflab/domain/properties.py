@@ -73,7 +73,7 @@ class Quantity(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def read_name(text: str, known: bool = True) -> Named:
+def read_name(text: str, *, known: bool = True) -> Named:
     """Without `known`, as in a user's pool, a name is only ever itself."""
     name = " ".join(text.split())
     if not re.search(r"[^\W\d_]", name) or len(name) > LONGEST_NAME or not name.isprintable() or "=" in name:
@@ -85,7 +85,7 @@ def read_name(text: str, known: bool = True) -> Named:
 
 
 def read_quantity(
-    named: Named, text: str, unit: str = "", decimal: str | None = None, known: bool = True
+    named: Named, text: str, unit: str = "", decimal: str | None = None, *, known: bool = True
 ) -> Quantity:
     """A unit in the text overrides `unit`."""
     if known and named.name == AQY:

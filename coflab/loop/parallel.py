@@ -19,7 +19,7 @@ IDLE_SECONDS = 120  # After which a helper leaves, so that one whose command was
 
 
 @contextmanager
-def second_core(wanted: bool) -> Iterator[Start]:
+def second_core(*, wanted: bool) -> Iterator[Start]:
     """Tasks run in turn in a helper process. With no helper, one runs here if and when it is waited for."""
     from joblib import effective_n_jobs
     from joblib.externals.loky import ProcessPoolExecutor

@@ -105,7 +105,7 @@ class Growing(Protocol):
     """What a library of COFs would have to gain. Nothing is stored."""
 
     def with_monomers(
-        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, skip_unusable: bool = False
+        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, *, skip_unusable: bool = False
     ) -> Growth: ...
 
     def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth: ...
@@ -117,7 +117,7 @@ class Growing(Protocol):
     ) -> tuple[Growth, int]:
         """Also its number."""
 
-    def with_bottles(self, rows: Sequence["StockRow"], built_in_only: bool) -> Growth: ...
+    def with_bottles(self, rows: Sequence["StockRow"], *, built_in_only: bool) -> Growth: ...
 
     def with_name(self, subject: str, name: str) -> Growth: ...
 
@@ -213,7 +213,7 @@ class Pool(ABC):
     def with_candidates(self, source: object, asked: Asked) -> Growth: ...
 
     @abstractmethod
-    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
         """What the pool needs in order to hold a file's results."""
 
     @abstractmethod

@@ -30,7 +30,7 @@ class Draft(NamedTuple):
 
 
 def draft(
-    pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked, skip_unusable: bool = False
+    pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked, *, skip_unusable: bool = False
 ) -> Draft:
     if skip_unusable and not monomers:
         raise LabError("Only a list of monomers can have rows skipped.", "Leave out $skip_unusable.")
@@ -48,14 +48,14 @@ def draft(
     if plan.objectives:
         fix = "Give one with $pool. In a campaign of COFs, use `lab objectives add`."
         raise LabError("Objectives are named at the start only for a pool.", fix)
-    return library_draft(monomers, asked, skip_unusable)
+    return library_draft(monomers, asked, skip_unusable=skip_unusable)
 
 
 def library_draft(
-    monomers: Sequence[Path] = (), asked: Asked | None = None, skip_unusable: bool = False
+    monomers: Sequence[Path] = (), asked: Asked | None = None, *, skip_unusable: bool = False
 ) -> Draft:
     if monomers:
-        contents = own_library([read_monomers(file, asked) for file in monomers], skip_unusable)
+        contents = own_library([read_monomers(file, asked) for file in monomers], skip_unusable=skip_unusable)
         routes = dict.fromkeys(block.route for block in contents.ids if isinstance(block, Block))
         linkages = tuple(linkage for route in routes for linkage in linkages_of(route))
         return Draft("own", replace(COFS, linkages=linkages), contents)

@@ -44,10 +44,11 @@ class Plan:
         known: Sequence[str],
         ranges: Ranges | None,
         objectives: Goals | None,
+        *,
         maximize: bool,
     ) -> "Plan":
         columns = Columns(several(smiles), several(numeric), several(categorical), several(known))
-        goals, spans = read_goals(objectives, bool(maximize)), read_ranges(ranges)
+        goals, spans = read_goals(objectives, maximize=bool(maximize)), read_ranges(ranges)
         check_columns(columns, spans)
         return cls(columns, goals, spans, bool(maximize), bool(goals or spans or categorical or known))
 
@@ -94,7 +95,7 @@ def _end(given: object) -> float:
     return float(end)
 
 
-def read_goals(given: Goals | None, maximize: bool) -> tuple[Objective, ...]:
+def read_goals(given: Goals | None, *, maximize: bool) -> tuple[Objective, ...]:
     """In the order given, or none. `maximize` is the direction of a first one that states none."""
     if not isinstance(given, Iterable | None):
         raise LabError(f"{given!r} names no objective.", 'Give them as in {"yield": "max", "cost": "min"}.')

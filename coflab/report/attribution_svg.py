@@ -18,18 +18,18 @@ LISTED = 6
 INK, GREY, PALE = "#1b2733", "#66727f", "#c9d1d9"
 
 
-def check_attribution_svg(id: Id | None, path: Path, force: bool) -> None:
+def check_attribution_svg(id: Id | None, path: Path, *, force: bool) -> None:
     """Refuse before the model is trained."""
     if id is None:
         raise LabError("The picture is of one candidate.", "Give its id, or leave out $svg.")
     if path.suffix.lower() != ".svg":
         raise LabError(f"{path} is not the name of an SVG file.", "Give $svg a name that ends in .svg.")
-    check_replaceable([path], force)
+    check_replaceable([path], force=force)
 
 
-def write_attribution_svg(data: Explained, path: Path, force: bool) -> Explained:
+def write_attribution_svg(data: Explained, path: Path, *, force: bool) -> Explained:
     assert isinstance(data.account, Explanation)
-    with replacing(path, force) as draft:
+    with replacing(path, force=force) as draft:
         draft.write_text(portrait(data.account, data), encoding="utf-8")
     return replace(data, written=str(path))
 

@@ -92,10 +92,10 @@ class _Column(NamedTuple):
     cells: Sequence[Cell | _Drawing]
 
 
-def write_bench_sheet(path: str | Path, sheet: BenchSheet, force: bool = False) -> None:
+def write_bench_sheet(path: str | Path, sheet: BenchSheet, *, force: bool = False) -> None:
     if Path(path).suffix.lower() != ".xlsx":
         raise LabError(f"A bench sheet is a workbook, which {path} is not.", "End the name with .xlsx.")
-    with new_workbook(Path(path), force) as book:
+    with new_workbook(Path(path), force=force) as book:
         styles = _styles(book)
         instruction = _FILL_IN + " Leave a condition blank if it was the standard one." * (not sheet.pool)
         printed, unprinted = _bench_columns(sheet)

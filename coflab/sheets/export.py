@@ -55,7 +55,7 @@ def write_tables(
         for name, rows in tables.items()
     }
     if path.suffix.lower() == ".xlsx":
-        with new_workbook(path, force) as book:
+        with new_workbook(path, force=force) as book:
             for name, rows in tables.items():
                 _write_worksheet(book, name, headings[name], rows)
         return [path]
@@ -66,27 +66,27 @@ def write_tables(
         # A table that has lost its rows since the last export must not keep them there.
         if rows or not files or (target.is_file() and not holds_work(target)):
             files[target.with_stem(f"{target.stem}-{len(files)}") if target in files else target] = name
-    with replacing_all(list(files), force) as drafts:
+    with replacing_all(list(files), force=force) as drafts:
         for draft, name in zip(drafts, files.values(), strict=True):
             _write_delimited(draft, _SEPARATORS[path.suffix.lower()], headings[name], tables[name])
     return list(files)
 
 
-def write_long_table(path: Path, name: str, rows: Iterator[Row], length: int, force: bool = False) -> None:
+def write_long_table(path: Path, name: str, rows: Iterator[Row], length: int, *, force: bool = False) -> None:
     """One table of `length` rows, at least one, all with the same keys. As text, it is never held whole."""
     if path.suffix.lower() in _SEPARATORS:
         first = next(rows)
-        with replacing(path, force) as draft:
+        with replacing(path, force=force) as draft:
             _write_delimited(draft, _SEPARATORS[path.suffix.lower()], list(first), chain([first], rows))
     else:
         _check_length(name, length)
         write_tables(path, {name: list(rows)}, force=force)
 
 
-def check_destination(path: Path, force: bool) -> None:
+def check_destination(path: Path, *, force: bool) -> None:
     """Refuse a path that one table could not be written to, before the work of making the table."""
     _check_format(path)
-    check_replaceable([path], force)
+    check_replaceable([path], force=force)
 
 
 def _check_format(path: Path) -> None:
@@ -95,11 +95,11 @@ def _check_format(path: Path) -> None:
 
 
 @contextmanager
-def new_workbook(path: Path, force: bool = False) -> Iterator[Any]:
+def new_workbook(path: Path, *, force: bool = False) -> Iterator[Any]:
     """An xlsxwriter workbook, saved to `path` if the block succeeds."""
     import xlsxwriter
 
-    with replacing(path, force) as temporary:
+    with replacing(path, force=force) as temporary:
         content = io.BytesIO()
         book = xlsxwriter.Workbook(content, {"in_memory": True})
         yield book
@@ -176,7 +176,7 @@ def _worksheet_name(name: str, taken: set[str]) -> str:
     return next(title for title in chain([first], numbered) if title.casefold() not in taken)
 
 
-def write_literature_template(path: Path, reaction: Reaction, force: bool) -> list[Path]:
+def write_literature_template(path: Path, reaction: Reaction, *, force: bool) -> list[Path]:
     """Write the headings as a workbook or as CSV, by the file's ending, and return the file."""
     headings = [
         *("name", "amine", "aldehyde", "linkage", f"{reaction.product} rate (µmol/h/g)"),

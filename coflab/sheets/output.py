@@ -20,16 +20,16 @@ _SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
 @contextmanager
-def replacing(path: str | Path, force: bool = False) -> Iterator[Path]:
+def replacing(path: str | Path, *, force: bool = False) -> Iterator[Path]:
     """A temporary path with the same suffix, which takes the place of `path` if the block succeeds."""
-    with replacing_all([Path(path)], force) as (draft,):
+    with replacing_all([Path(path)], force=force) as (draft,):
         yield draft
 
 
 @contextmanager
-def replacing_all(paths: Sequence[Path], force: bool = False) -> Iterator[list[Path]]:
+def replacing_all(paths: Sequence[Path], *, force: bool = False) -> Iterator[list[Path]]:
     """The same for several files. None takes its place until all are written."""
-    check_replaceable(paths, force)
+    check_replaceable(paths, force=force)
     targets = [_target(path) for path in paths]
     with ExitStack() as stack, _explained(paths[0]):
         drafts = [stack.enter_context(scratch_file(target.parent, target.suffix)) for target in targets]
@@ -37,7 +37,7 @@ def replacing_all(paths: Sequence[Path], force: bool = False) -> Iterator[list[P
         for draft in drafts:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
-        check_replaceable(paths, force)  # Someone may have saved one of them while we worked.
+        check_replaceable(paths, force=force)  # Someone may have saved one of them while we worked.
         _note(drafts)
         for path, target, draft in zip(paths, targets, drafts, strict=True):
             with _explained(path):
@@ -46,7 +46,7 @@ def replacing_all(paths: Sequence[Path], force: bool = False) -> Iterator[list[P
                 draft.replace(target)
 
 
-def check_replaceable(paths: Iterable[Path], force: bool = False) -> None:
+def check_replaceable(paths: Iterable[Path], *, force: bool = False) -> None:
     """Refuse what `replacing` would refuse. Call it before slow work."""
     theirs = []
     for path in paths:

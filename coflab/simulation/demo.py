@@ -123,13 +123,13 @@ STABILITY_ROUND = 2  # After it, retention is an objective too.
 ASSAYS = 10
 
 
-def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, force: bool = False) -> Demo:
+def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, *, force: bool = False) -> Demo:
     """Run `rounds` rounds and open one more. An earlier demo is only replaced once this one is whole."""
     rounds, seed = whole_number(rounds, "rounds", 1, MOST_ROUNDS), checked_seed(seed)
     path = folder / CAMPAIGN
     make_folder(folder)
     _check_replaceable(path)
-    with replacing(folder / PAGE, force) as page, scratch_file(folder, ".db") as draft:
+    with replacing(folder / PAGE, force=force) as page, scratch_file(folder, ".db") as draft:
         file = start(draft, library_draft(), CHEMIST, simulated=True)
         transactions = Transactions(file, CHEMIST)
         lab = SimulatedLab(transactions.read(), seed, track)
@@ -147,7 +147,7 @@ def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, force: b
                 _assay_powders(transactions, lab, seed)
         snapshot = transactions.read()
         page.write_text(page_for(snapshot, track), encoding="utf-8")
-        check_replaceable([folder / PAGE], force)
+        check_replaceable([folder / PAGE], force=force)
         _check_replaceable(path)
         file.path.replace(path)
     return Demo(replace(status.report(snapshot), written=[str(folder / PAGE), str(path)]), seed)

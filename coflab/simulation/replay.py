@@ -96,6 +96,7 @@ def replay(
     folder: Path,
     scheduler: str | None,
     track: Track,
+    *,
     force: bool = False,
 ) -> Replayed:
     methods = list(dict.fromkeys(one_of(method, "method", METHODS) for method in methods or METHODS))
@@ -103,7 +104,7 @@ def replay(
     first_seed = whole_number(first_seed, "first_seed", 0, LARGEST_SEED - seeds)
     table, picture = folder / "curves.csv", folder / "curves.png"
     make_folder(folder)
-    check_replaceable([table, picture], force)
+    check_replaceable([table, picture], force=force)
     # Runs are filed under all that they depend on, so a changed table or protocol never resumes from them.
     saved = folder / "runs" / _fingerprint(backtest)
     make_folder(saved)
@@ -117,7 +118,7 @@ def replay(
     finished = run_all(run_method, backtest, waiting, scheduler)
     for _, (index, run) in zip(track(waiting, "Replaying"), finished, strict=True):
         runs[waiting[index]] = run
-        _save(run, files[waiting[index]], force)
+        _save(run, files[waiting[index]], force=force)
     by_method = {method: [runs[task] for task in files if task[0] == method] for method in methods}
     curves = [point for method, its_runs in by_method.items() for point in _curve(backtest, method, its_runs)]
     ends = {point.method: point for point in curves}
@@ -134,7 +135,7 @@ def replay(
         targets=[one.name for one in backtest.pool.problem.objectives],
         notes=backtest.pool.contents.notes,
     )
-    with replacing(picture, force) as draft:
+    with replacing(picture, force=force) as draft:
         plot(result, draft)
         write_tables(table, {"curves": plain(curves)}, force=force)
     return result
@@ -165,10 +166,10 @@ def _fingerprint(backtest: Backtest) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
 
 
-def _save(run: Run, file: Path, force: bool) -> None:
+def _save(run: Run, file: Path, *, force: bool) -> None:
     # Whatever is there could not be loaded. Leaving it only means that this run is made again next time.
     if force or not holds_work(file):
-        with replacing(file, force) as draft:
+        with replacing(file, force=force) as draft:
             draft.write_text(json.dumps(run._asdict()), encoding="utf-8")
 
 

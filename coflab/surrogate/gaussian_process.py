@@ -130,9 +130,9 @@ class Process(gpytorch.models.ExactGP):
 
         return loss
 
-    def covariance(self, these: Points, those: Points, diag: bool = False) -> np.ndarray:
+    def covariance(self, these: Points, those: Points, *, diag: bool = False) -> np.ndarray:
         """Before any data."""
-        return self.kernel.between(these, those, diag)().detach().numpy()
+        return self.kernel.between(these, those, diag=diag)().detach().numpy()
 
     def mean(self, points: Points) -> np.ndarray:
         return self.covariance(points, self._own) @ self._weights
@@ -141,7 +141,9 @@ class Process(gpytorch.models.ExactGP):
         """Means, variances, and (n, rows) the E for which the covariance is the kernel less E @ E.T."""
         across = self.covariance(points, self._own)
         explained = across @ self._whitener
-        variance = self.covariance(points, points, True)[:, 0] - np.einsum("ij,ij->i", explained, explained)
+        variance = self.covariance(points, points, diag=True)[:, 0] - np.einsum(
+            "ij,ij->i", explained, explained
+        )
         return across @ self._weights, np.maximum(variance, 1e-9), explained
 
     def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -137,13 +137,13 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         """(n,) the slope of each source against this lab: near 0 for one that tells us nothing."""
         return torch.where(from_numpy(source != 0), self.log_odds[source].sigmoid(), 1.0)
 
-    def forward(self, x1: Tensor, x2: Tensor, diag: bool = False, **_: Any) -> Tensor:
+    def forward(self, x1: Tensor, x2: Tensor, *, diag: bool = False, **_: Any) -> Tensor:
         if x1.dim() > 2:
-            return torch.stack([self.forward(*pair, diag) for pair in zip(x1, x2, strict=True)])
-        covariance = self.between(self._points(x1), self._points(x2), diag)()
+            return torch.stack([self.forward(*pair, diag=diag) for pair in zip(x1, x2, strict=True)])
+        covariance = self.between(self._points(x1), self._points(x2), diag=diag)()
         return covariance[:, 0] if diag else covariance
 
-    def between(self, these: Points, those: Points, diag: bool = False) -> Callable[[], Tensor]:
+    def between(self, these: Points, those: Points, *, diag: bool = False) -> Callable[[], Tensor]:
         """A function for the (n, n') covariance, or its (n, 1) diagonal, as the parameters then stand.
 
         What no parameter changes is worked out here, once for a whole fit, and for distinct parts only.
@@ -152,21 +152,25 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         for index, slot in enumerate(these.slots):
             left, row = slot.covering(these.parts[:, index])
             right, column = (left, [0]) if diag else those.slots[index].covering(those.parts[:, index])
-            bases, slopes = left.tables(right, diag)
+            bases, slopes = left.tables(right, diag=diag)
             slopes = LEARNED.slopes / len(these.slots) * slopes
             tables.append([*map(torch.as_tensor, (bases, slopes, row, column))])
             if self._has_quirks:
                 is_same = is_same & from_numpy(bases[1] > 1 - 1e-9)[row][:, column]
-        apart = squared_distances(these.properties, those.properties, diag)
+        apart = squared_distances(these.properties, those.properties, diag=diag)
         smooth = from_numpy(apart).div_(-2 * PROPERTY_LENGTHSCALE**2).exp_()
         mine, theirs = from_numpy(these.properties), from_numpy(those.properties)
         varied = these.settings.any() or those.settings.any()
-        alike = from_numpy(matern(squared_distances(these.settings, those.settings, diag))) if varied else 1.0
-        lines = from_numpy(products(self._lines(these), self._lines(those), diag))
+        alike = (
+            from_numpy(matern(squared_distances(these.settings, those.settings, diag=diag)))
+            if varied
+            else 1.0
+        )
+        lines = from_numpy(products(self._lines(these), self._lines(those), diag=diag))
 
         def covariance() -> Tensor:
             *of_slots, of_properties, of_settings = self.shares()
-            total = products(2 * mine.shape[1] * of_properties[2:] * mine, theirs, diag)
+            total = products(2 * mine.shape[1] * of_properties[2:] * mine, theirs, diag=diag)
             total.addcmul_(smooth, of_properties[1]).add_(of_properties[0])
             total *= of_settings[0] + of_settings[1] * alike
             additive, own = self.log_additive.exp() / len(tables), []
@@ -181,7 +185,7 @@ class MixtureKernel(gpytorch.kernels.Kernel):
                 total += self.log_quirk.exp() * is_same
             if these.source.any() or those.source.any():
                 total *= products(
-                    self.agreement(these.source)[:, None], self.agreement(those.source)[:, None], diag
+                    self.agreement(these.source)[:, None], self.agreement(those.source)[:, None], diag=diag
                 )
             return total
 

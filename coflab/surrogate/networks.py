@@ -51,7 +51,7 @@ class Networks:
         own = counts[:, self.fragments].toarray()
         centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
         scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
-        coordinates = [0.5**0.5 * slot.descriptors @ _axes(slot, recipe.fused) for slot in points.slots]
+        coordinates = [0.5**0.5 * slot.descriptors @ _axes(slot, fused=recipe.fused) for slot in points.slots]
         views, choices = own, np.arange(len(own))[:, None]
         if recipe.augmented and cuts is not None:
             choices, used = _choices(training.candidate, cuts.candidate)
@@ -138,7 +138,7 @@ def _onward(first: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
     return torch.baddbmm(layers[3], second, layers[2])[..., 0]
 
 
-def _axes(slot: Slot, fused: bool) -> np.ndarray:
+def _axes(slot: Slot, *, fused: bool) -> np.ndarray:
     """(d, r) from a slot's descriptors to the networks' inputs."""
     if slot.is_category:
         return np.eye(slot.descriptors.shape[1])  # No label is to be left without an input.

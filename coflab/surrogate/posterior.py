@@ -30,6 +30,7 @@ class GaussianModel(Model):
         self,
         X: torch.Tensor,
         output_indices: list[int] | None = None,
+        *,
         observation_noise: bool | torch.Tensor = False,
         posterior_transform: Callable[..., Posterior] | None = None,
     ) -> Posterior:

@@ -113,37 +113,39 @@ class Slot:
         axes = axes[:, variances > 1e-6 * variances.max(initial=0)][:, ::-1]
         return axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
 
-    def tables(self, other: Slot, diag: bool = False) -> Tables:
+    def tables(self, other: Slot, *, diag: bool = False) -> Tables:
         """Remembered for as long as both slots are in use."""
         known = _TABLES.setdefault(self, WeakKeyDictionary()).setdefault(other, {})
         if diag not in known:
-            known[diag] = Tables(self.kernels(other, diag), self.slopes(other, diag))
+            known[diag] = Tables(self.kernels(other, diag=diag), self.slopes(other, diag=diag))
         return known[diag]
 
-    def kernels(self, other: Slot, diag: bool = False) -> np.ndarray:
+    def kernels(self, other: Slot, *, diag: bool = False) -> np.ndarray:
         """(J, m, m') the base kernels between these values and `other`'s. `diag` is as in `products`."""
-        apart = [squared_distances(*pair, diag) for pair in zip(self.families, other.families, strict=True)]
+        apart = [
+            squared_distances(*pair, diag=diag) for pair in zip(self.families, other.families, strict=True)
+        ]
         constant = np.ones_like(apart[0])
         if self.is_category:
             return np.array([constant, apart[0] < 0.5])
         if self.fragments is None:
             return np.array([constant, *(matern(apart[0] / length**2) for length in self.lengths())])
         smooth = [matern(one / length**2) for one, length in zip(apart, self.lengths(), strict=True)]
-        linear = 2 * products(self.families[0], other.families[0], diag)
+        linear = 2 * products(self.families[0], other.families[0], diag=diag)
         roots, totals, overlaps = zip(self._counts, other._counts, strict=True)
         # Tanimoto's, on square roots so that a tenth phenyl adds less than a first.
-        shared = products(roots[0], roots[1], diag)
-        either = _sums(totals, diag) - shared
+        shared = products(roots[0], roots[1], diag=diag)
+        either = _sums(totals, diag=diag) - shared
         tanimoto = np.divide(shared, either, out=constant.copy(), where=either > 0)
         # A sum of group contributions. The counts are centred after the product, so that they stay sparse.
         contributions = (
-            products(self.fragments, other.fragments, diag) - _sums(overlaps, diag)
+            products(self.fragments, other.fragments, diag=diag) - _sums(overlaps, diag=diag)
         ) / self.scatter
         return np.array([constant, *smooth, tanimoto, linear, contributions])
 
-    def slopes(self, other: Slot, diag: bool = False) -> np.ndarray:
+    def slopes(self, other: Slot, *, diag: bool = False) -> np.ndarray:
         """(m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
-        return products(self.descriptors, other.descriptors, diag) * (self.fragments is not None)
+        return products(self.descriptors, other.descriptors, diag=diag) * (self.fragments is not None)
 
     def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:
         """(n, m') between the values `these` and `other`'s before any data, without the linear kernels."""
@@ -165,7 +167,7 @@ def mixture(odds: float, weights: Sequence[float]) -> np.ndarray:
     return np.append(1, odds * np.divide(weights, sum(weights))) / (1 + odds)
 
 
-def products(left: Any, right: Any, diag: bool = False) -> Any:
+def products(left: Any, right: Any, *, diag: bool = False) -> Any:
     """(m, m') inner products of rows: dense, sparse or torch's. With `diag`, (m, 1) of like-numbered rows."""
     if diag:
         return (left * right).sum(1)[:, None]
@@ -175,12 +177,12 @@ def products(left: Any, right: Any, diag: bool = False) -> Any:
     return left @ right.T.toarray() if small else (left @ right.T).toarray()
 
 
-def squared_distances(left: np.ndarray, right: np.ndarray, diag: bool = False) -> np.ndarray:
+def squared_distances(left: np.ndarray, right: np.ndarray, *, diag: bool = False) -> np.ndarray:
     lengths = [np.einsum("ij,ij->i", one, one) for one in (left, right)]
-    return np.maximum(_sums(lengths, diag) - products(left, 2 * right, diag), 0)
+    return np.maximum(_sums(lengths, diag=diag) - products(left, 2 * right, diag=diag), 0)
 
 
-def _sums(pair: Sequence[np.ndarray], diag: bool) -> np.ndarray:
+def _sums(pair: Sequence[np.ndarray], *, diag: bool) -> np.ndarray:
     return pair[0][:, None] + (pair[1][:, None] if diag else pair[1])
 
 

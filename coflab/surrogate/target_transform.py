@@ -21,7 +21,7 @@ class TargetTransform:
     """
 
     def __init__(
-        self, values: np.ndarray, maximize: bool, by_power: bool = False, floor: float | None = None
+        self, values: np.ndarray, *, maximize: bool, by_power: bool = False, floor: float | None = None
     ) -> None:
         self.sign = 1.0 if maximize else -1.0
         self._unit = float(np.abs(values).max()) or 1.0  # So that squares neither overflow nor vanish.

@@ -85,9 +85,9 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
     warp = TargetTransform(
         alignment.aligned(means[kept], rows.conditions, sources),
-        observations.maximize,
-        observations.by_power,
-        observations.floor,
+        maximize=observations.maximize,
+        by_power=observations.by_power,
+        floor=observations.floor,
     )
     levels = warp(alignment.aligned(guesses, conditions, origins))
     bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))

@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException
 from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.errors import LabError
+from coflab.report import phrases
 from coflab.report.html import words
 from coflab.web import forms, phrasing, site
 from coflab.web.jobs import Busy
@@ -34,7 +35,7 @@ TROUBLES = {
 }
 
 
-def create_app(served: site.Site, token: str, hosts: Sequence[str], is_secure: bool = False) -> Flask:
+def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure: bool = False) -> Flask:
     app, key = Flask(__name__), hashlib.sha256(token.encode()).hexdigest()
     app.config.update(
         SECRET_KEY=token,

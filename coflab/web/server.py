@@ -62,7 +62,7 @@ class Server:
         address = url.rstrip("/") if url else f"http://{name}:{listening.getsockname()[1]}"
         self.link = f"{address}/?token={token}"
 
-    def run(self, open_browser: bool) -> None:
+    def run(self, *, open_browser: bool) -> None:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         Thread(target=self._site.keep_warm, daemon=True).start()
         if open_browser:

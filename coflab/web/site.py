@@ -28,7 +28,7 @@ WATCH_SECONDS = 0.5
 
 
 class Site:
-    def __init__(self, path: Path, is_shared: bool = False) -> None:
+    def __init__(self, path: Path, *, is_shared: bool = False) -> None:
         self.path, self.is_shared = path, is_shared
         self.jobs = Jobs()
         self.outcomes: Latest[str, Outcome] = Latest(500)

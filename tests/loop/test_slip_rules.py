@@ -28,7 +28,7 @@ def of_rates(values, **how):
 
 
 def of_numbers(values, maximize=True):
-    return verdicts(values, among_numbers(entered(values), maximize))
+    return verdicts(values, among_numbers(entered(values), maximize=maximize))
 
 
 @pytest.mark.parametrize("together", [False, True])

@@ -25,7 +25,7 @@ TOKEN = "a-token-for-the-tests"
 @contextmanager
 def in_process(is_shared=False):
     """Yields the link. torch is imported once for all such servers."""
-    site = Site(Path("lab.db").absolute(), is_shared)
+    site = Site(Path("lab.db").absolute(), is_shared=is_shared)
     server = make_server("127.0.0.1", 0, create_app(site, TOKEN, ["127.0.0.1"]), threaded=True)
     Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     with site.scratch:

@@ -280,7 +280,7 @@ def _linked(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:
     return list(_mixed(np.array([_flat(form.figures) for form in forms]), np.array([1 - keto, keto])))
 
 
-def _mixed(figures: np.ndarray, shares: np.ndarray, levels: bool = False) -> np.ndarray:
+def _mixed(figures: np.ndarray, shares: np.ndarray, *, levels: bool = False) -> np.ndarray:
     mixed = shares @ figures
     for high, low in [("most_positive", "most_negative"), *[("homo", "lumo")] * levels]:
         top, bottom = _FIGURES.index(high), _FIGURES.index(low)

@@ -22,6 +22,7 @@ def for_each(
     smiles: Sequence[str],
     compute: Callable[[str], Any],
     track: Track | None = None,
+    *,
     here: bool = False,
 ) -> list[Any]:
     """`compute` of each SMILES, as it comes back from JSON."""
@@ -29,7 +30,7 @@ def for_each(
     while start < len(smiles):
         runs.append(smiles[start : start + max(SHORTEST_RUN, start // GROWTH)])
         start += len(runs[-1])
-    return _of_runs(name, runs, compute, track, here)
+    return _of_runs(name, runs, compute, track, here=here)
 
 
 def one_by_one(name: str, smiles: Sequence[str], compute: Callable[[str], Any]) -> list[Any]:
@@ -38,10 +39,15 @@ def one_by_one(name: str, smiles: Sequence[str], compute: Callable[[str], Any]) 
 
 
 def _of_runs(
-    name: str, runs: Sequence[Sequence[str]], compute: Callable[[str], Any], track: Track | None, here: bool
+    name: str,
+    runs: Sequence[Sequence[str]],
+    compute: Callable[[str], Any],
+    track: Track | None,
+    *,
+    here: bool,
 ) -> list[Any]:
     stored = cached_groups(
-        name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track, here
+        name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track, here=here
     )
     return [result for run in stored for result in json.loads(run["json"].tobytes())]
 

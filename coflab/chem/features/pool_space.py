@@ -126,7 +126,7 @@ def _name(molecule: Chem.Mol, centre: int, radius: int) -> str:
     )
 
 
-def _atom_pattern(atom: Chem.Atom, hydrogens: bool) -> str:
+def _atom_pattern(atom: Chem.Atom, *, hydrogens: bool) -> str:
     symbol = atom.GetSymbol().lower() if atom.GetIsAromatic() else atom.GetSymbol()
     count = f"H{atom.GetTotalNumHs(includeNeighbors=True)}" if hydrogens and atom.GetAtomicNum() > 1 else ""
     charge = f"{atom.GetFormalCharge():+d}".removesuffix("1") if atom.GetFormalCharge() else ""

@@ -31,7 +31,7 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
         )
     snapshot = transactions.read()
     tasks = _choose(transactions, snapshot, settings)
-    with transactions.write(settings.dry_run) as (latest, store):
+    with transactions.write(dry_run=settings.dry_run) as (latest, store):
         if latest.revision != snapshot.revision:
             tasks = _choose(transactions, latest, settings)
         tasks = [

@@ -151,14 +151,14 @@ def retry(
 ) -> Retried:
     """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
     n, reason = whole_number(n, "n", 0, LARGEST_SCREEN), checked_text(reason, "reason")
-    with transactions.write(dry_run) as (snapshot, store):
+    with transactions.write(dry_run=dry_run) as (snapshot, store):
         pool = snapshot.pool
         number = pool.find(id)
         reopened = number in snapshot.failed
         layout = lay_out(snapshot, number, n) if pool.problem.linkages else Layout([], [], [])
         if not reopened:
             _check_worth_a_screen(snapshot, number, layout)
-        plan = _screen(snapshot, number, layout, dry_run) if pool.problem.linkages else None
+        plan = _screen(snapshot, number, layout, dry_run=dry_run) if pool.problem.linkages else None
         if dry_run:
             return Retried(pool.candidate(number), snapshot.state(number), plan, reopened, stored=False)
         change = transactions.log(store, "retry", pool.label(number), reason)
@@ -193,7 +193,7 @@ def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> No
     raise LabError(f"{cause}{' and crystalline' * bool(grades)}.", f"Check the id.{fix}")
 
 
-def _screen(snapshot: Snapshot, number: int, layout: Layout, dry_run: bool) -> Screen:
+def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -> Screen:
     ranking, unit = snapshot.ranking(), snapshot.problem.objective.unit
     stored = [
         one for one in snapshot.proposals.values() if one.candidate == number and one.predicted is not None

@@ -36,11 +36,11 @@ SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol":
 
 
 def write_sheet(
-    snapshot: Snapshot, path: Path | None, round_number: int | None, scale: str, force: bool
+    snapshot: Snapshot, path: Path | None, round_number: int | None, scale: str, *, force: bool
 ) -> SheetWritten:
     sheet = bench_sheet(snapshot, round_number, scale)
-    path = path or _default_path(sheet.round, bool(snapshot.pending_tasks) and not force)
-    write_bench_sheet(path, sheet, force)
+    path = path or _default_path(sheet.round, may_follow=bool(snapshot.pending_tasks) and not force)
+    write_bench_sheet(path, sheet, force=force)
     ids = [row.id for row in sheet.rows if not row.assay]
     assays = sum(bool(row.assay) and row.cycle in (None, 1) for row in sheet.rows)
     return SheetWritten(str(path), sheet.round, ids, sheet.scale, assays, listing.on_barred(snapshot))
@@ -65,7 +65,7 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
     # Cycling tests go last, so that no repeat comes in between a first cycle and the second.
     assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)
     by_place = bool((pool.positions(np.array([one.candidate for one in syntheses + assays])) < 0).any())
-    rows = [_synthesis(snapshot, one, size, unit, by_place) for one in syntheses]
+    rows = [_synthesis(snapshot, one, size, unit, by_place=by_place) for one in syntheses]
     basis = "of COF at full conversion" if unit == "mg" else "of each kind of linking group"
     standard = f"Standard conditions for {problem.reaction.product}: {snapshot.standard}."
     return BenchSheet(
@@ -74,7 +74,7 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
         scale=f"Stoichiometric amounts for {size:g} {unit} {basis}." if problem.linkages and rows else "",
         conditions=standard if problem.conditions else "",
         simulated=pool.setup.simulated,
-        rows=rows + [row for task in assays for row in _assay(snapshot, task, by_place)],
+        rows=rows + [row for task in assays for row in _assay(snapshot, task, by_place=by_place)],
         shopping=_shopping(snapshot, syntheses, rows, round_number),
         pool=not problem.conditions,
         result=problem.quantity.heading,
@@ -83,7 +83,7 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
     )
 
 
-def _default_path(round_number: int, may_follow: bool) -> Path:
+def _default_path(round_number: int, *, may_follow: bool) -> Path:
     """Screens and assays come after a round's own sheet has been filled in, so theirs gets a new name."""
     names = (Path(f"round-{round_number}{f'-{at}' * (at > 1)}.xlsx") for at in count(1))
     return next(path for path in names if not (may_follow and path.is_file() and holds_work(path)))
@@ -110,7 +110,9 @@ def _scale(text: str) -> tuple[float, str]:
     return value * SCALES[unit][1], SCALES[unit][0]
 
 
-def _synthesis(snapshot: Snapshot, work: Proposal | Task, size: float, unit: str, by_place: bool) -> BenchRow:
+def _synthesis(
+    snapshot: Snapshot, work: Proposal | Task, size: float, unit: str, *, by_place: bool
+) -> BenchRow:
     pool, number = snapshot.pool, work.candidate
     candidate, portions, pure = pool.candidate(number), [], 0.0
     millimoles = pool.millimoles(number, size, unit)
@@ -119,7 +121,9 @@ def _synthesis(snapshot: Snapshot, work: Proposal | Task, size: float, unit: str
         pure += (mmol or 0.0) * (monomer.mass or 0.0)
         caption = "\n".join(filter(None, [_caption(monomer, mg), _bottle(snapshot, monomer)]))
         drawing = png(monomer.smiles, *DRAWING)
-        portions.append(Portion(_role(monomer, place, by_place), caption, monomer.smiles, drawing, mmol, mg))
+        portions.append(
+            Portion(_role(monomer, place, by_place=by_place), caption, monomer.smiles, drawing, mmol, mg)
+        )
     for name, value in candidate.components[len(portions) :]:
         portions.append(Portion(name, value if isinstance(value, str) else f"{value:g}", ""))
     recipe, label, advice = None, "", None
@@ -148,10 +152,10 @@ def _synthesis(snapshot: Snapshot, work: Proposal | Task, size: float, unit: str
     )
 
 
-def _assay(snapshot: Snapshot, task: Task, by_place: bool) -> list[BenchRow]:
+def _assay(snapshot: Snapshot, task: Task, *, by_place: bool) -> list[BenchRow]:
     """Nothing is weighed, but the monomers' SMILES still keep the row from going to another COF."""
     portions = [
-        Portion(_role(monomer, place, by_place), monomer.short_name, monomer.smiles)
+        Portion(_role(monomer, place, by_place=by_place), monomer.short_name, monomer.smiles)
         for place, monomer in enumerate(snapshot.pool.made_of(task.candidate), 1)
     ]
     first = BenchRow(
@@ -162,7 +166,7 @@ def _assay(snapshot: Snapshot, task: Task, by_place: bool) -> list[BenchRow]:
     return [first, *(replace(first, reason="The same powder again", prediction="", cycle=at) for at in later)]
 
 
-def _role(monomer: Monomer, place: int, by_place: bool) -> str:
+def _role(monomer: Monomer, place: int, *, by_place: bool) -> str:
     """`by_place` heads the columns "monomer 1" and so on, since the rows' roles differ."""
     return f"monomer {place}" if by_place and monomer.role != UNIT else monomer.role
 

@@ -254,10 +254,10 @@ def validate(
     seed: int | None = None,
 ) -> Validated:
     """Grouped cross-validation on this campaign's data, with a verdict on whether to trust the model."""
-    return validated(Forecast(transactions.read(), transactions.track, model, seed), ablation)
+    return validated(Forecast(transactions.read(), transactions.track, model, seed), ablation=ablation)
 
 
-def validated(forecast: Forecast, ablation: bool = False) -> Validated:
+def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
     about = listing.scale(forecast.pool), forecast.doubts
     if not forecast.ready:
         return Validated([], False, forecast.waiting, *about)

@@ -55,7 +55,7 @@ def import_file(
     if amend and replicate:
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
     memory = Memory(transactions.real(), f"{named}/", Path(path).name)
-    asked = memory.asked(answers, forget)
+    asked = memory.asked(answers, forget=forget)
     wanted, columns = (
         expected(transactions.read(), checked_text(calibration, "calibration")),
         transactions.pool.result_columns(),
@@ -67,16 +67,18 @@ def import_file(
         and not table.problems
     ):
         raise LabError(f"{table.name} has no absorbances for a curve to apply to.", "Leave out $calibration.")
-    with transactions.write(dry_run) as (snapshot, store):
+    with transactions.write(dry_run=dry_run) as (snapshot, store):
         source = _as_first_spelled(snapshot, named)
         _check_origin(snapshot, table, source)
-        if growth := snapshot.pool.with_results(table, source, grow):
+        if growth := snapshot.pool.with_results(table, source, grow=grow):
             snapshot = snapshot.grown(growth)
         said = Findings(snapshot, table, source, rework=bool(calibration))
         known = store.read(SheetRow)
         sheet = sheet_of(known, f"{source}/{table.name}", said.rows + said.extras)
         is_bench_sheet = bool(table.campaign) and not table.is_export
-        found = reconcile(snapshot, known, sheet, said.rows, said.extras, replicate, is_bench_sheet)
+        found = reconcile(
+            snapshot, known, sheet, said.rows, said.extras, replicate=replicate, is_bench_sheet=is_bench_sheet
+        )
         if memory.went_by_name(table.reading) and not (found.unchanged or found.changed):
             raise LabError(
                 f"There are answers on record for a file called {table.name}, but it had other rows.",
@@ -84,7 +86,7 @@ def import_file(
             )
         if table.reading.answers.sheets:
             found.missing = []  # They may stand on another worksheet.
-        completed = _settle_changes(snapshot, found, amend, replicate, said.bad)
+        completed = _settle_changes(snapshot, found, amend=amend, replicate=replicate, problems=said.bad)
         refuse_rows(table.name, said.bad)
         if not (said.rows or said.extras or said.blank or table.is_export):
             raise LabError(
@@ -104,7 +106,7 @@ def import_file(
                 store.append_records(new + amended, change)
             store.append(_links(known, sheet, found, first))
             memory.keep(store, table.reading)
-        slips = settle(transactions, snapshot, None if dry_run else store, new + amended, confirm)
+        slips = settle(transactions, snapshot, None if dry_run else store, new + amended, confirm=confirm)
     notes = [
         *slips,
         *table.warnings,
@@ -191,7 +193,7 @@ def _cites_papers(table: Table[ResultRow]) -> bool:
 
 
 def _settle_changes(
-    snapshot: Snapshot, found: Reconciled, amend: bool, replicate: bool, problems: list[BadRow]
+    snapshot: Snapshot, found: Reconciled, *, amend: bool, replicate: bool, problems: list[BadRow]
 ) -> Entered:
     """Make each changed row a correction, a repeat or a problem. Returns records that only gain details."""
     completed: Entered = []

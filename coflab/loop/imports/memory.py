@@ -20,7 +20,7 @@ class Memory:
                 if sheet.startswith(kind.casefold())
             }
 
-    def asked(self, now: Answers, forget: bool) -> Asked:
+    def asked(self, now: Answers, *, forget: bool) -> Asked:
         remembered = [
             sheet for sheet in reversed(self._sheets.values()) if sheet.rows or sheet.sheet == self._name
         ]

@@ -55,14 +55,15 @@ def reconcile(
     sheet: str,
     rows: list[Incoming],
     extras: list[Incoming],
+    *,
     replicate: bool,
     is_bench_sheet: bool,
 ) -> Reconciled:
     """Results and `extras` are matched apart: a sheet of new rates may repeat every BET of an old one."""
     of_extras = [link for link in known if is_extra(snapshot.versions[link.record][0])]
     of_results = [link for link in known if not is_extra(snapshot.versions[link.record][0])]
-    found = _reconcile(snapshot, of_results, sheet, rows, replicate, is_bench_sheet)
-    more = _reconcile(snapshot, of_extras, sheet, extras, replicate, is_bench_sheet)
+    found = _reconcile(snapshot, of_results, sheet, rows, replicate=replicate, is_bench_sheet=is_bench_sheet)
+    more = _reconcile(snapshot, of_extras, sheet, extras, replicate=replicate, is_bench_sheet=is_bench_sheet)
     # A recipe may have come from a proposal, and not from the sheet.
     more.missing = [one for one in more.missing if isinstance(one, Property)]
     return Reconciled(**{name: some + getattr(more, name) for name, some in vars(found).items()})
@@ -92,12 +93,13 @@ def _reconcile(
     known: list[SheetRow],
     sheet: str,
     rows: list[Incoming],
+    *,
     replicate: bool,
     is_bench_sheet: bool,
 ) -> Reconciled:
     if not (snapshot.versions and (rows or known)):
         return Reconciled(new=rows)
-    awaited = _awaited(snapshot, known, sheet, rows, is_bench_sheet)
+    awaited = _awaited(snapshot, known, sheet, rows, is_bench_sheet=is_bench_sheet)
     rows = [row for row in rows if row not in awaited] if awaited else rows
     sheets = _Sheets(snapshot, known, sheet, rows)
     matching = _Matching(snapshot, rows)
@@ -145,7 +147,7 @@ def _assays_for(snapshot: Snapshot, row: Incoming) -> list[Task]:
 
 
 def _awaited(
-    snapshot: Snapshot, known: list[SheetRow], sheet: str, rows: list[Incoming], is_bench_sheet: bool
+    snapshot: Snapshot, known: list[SheetRow], sheet: str, rows: list[Incoming], *, is_bench_sheet: bool
 ) -> list[Incoming]:
     """The results of pending assays, which are new however much they are like earlier ones."""
 
@@ -225,6 +227,7 @@ class _Matching:
         self,
         entries: Iterable[tuple[Hashable, int]],
         keys: Callable[[Incoming], Iterable[Hashable]],
+        *,
         any_day: bool = False,
     ) -> list[Pair]:
         """`entries` are record numbers, each under a key. `keys` gives those that a row may go by.
@@ -236,7 +239,7 @@ class _Matching:
             index[key].append(number)
         pairs, left = [], []
         for row in self.waiting:
-            claims = (self._claim(index.get(key), row, any_day) for key in keys(row))
+            claims = (self._claim(index.get(key), row, any_day=any_day) for key in keys(row))
             if found := next(filter(None, claims), None):
                 pairs.append(Pair(row, self._versions[found][-1]))
             else:
@@ -244,7 +247,7 @@ class _Matching:
         self.waiting = left
         return pairs
 
-    def _claim(self, numbers: deque[int] | None, row: Incoming, any_day: bool) -> int | None:
+    def _claim(self, numbers: deque[int] | None, row: Incoming, *, any_day: bool) -> int | None:
         sample = row.record.sample
         if numbers and (sample.candidate, name := sample.name.casefold()) in self._screened:
             # A screen's sample is a new synthesis, however much its outcome is like an earlier one's.

@@ -28,7 +28,7 @@ def _spelled(stated: Conditions) -> str:
 class Findings:
     """What one file says: its `rows`, the `extras` beside them, its `bad` rows, and how many are `blank`."""
 
-    def __init__(self, snapshot: Snapshot, table: Table[ResultRow], source: str, rework: bool) -> None:
+    def __init__(self, snapshot: Snapshot, table: Table[ResultRow], source: str, *, rework: bool) -> None:
         """Without `rework`, absorbances that are stored already keep the curve of their day."""
         self._snapshot, self._problem, self._source = snapshot, snapshot.problem, source
         self._is_export, self._rework = table.is_export, rework
@@ -96,7 +96,7 @@ class Findings:
             for record, stated in drafts
         ]
 
-    def _add_extras(self, row: ResultRow, named: Sample, is_alone: bool) -> None:
+    def _add_extras(self, row: ResultRow, named: Sample, *, is_alone: bool) -> None:
         sample = self._only_sample(named) if is_alone and not self._is_export else named
         drafts: list[tuple[str, Record, Conditions]] = []
         for quantity in row.properties:

@@ -51,7 +51,7 @@ class Properties:
             unit=kept, conditions=conditions, **vars(reading), **details,
         )  # fmt: skip
 
-    def _note(self, named: Named, unit: str, fixes: bool = True) -> None:
+    def _note(self, named: Named, unit: str, *, fixes: bool = True) -> None:
         self._names.setdefault(named.key, named.name)
         if fixes:
             self._units.setdefault(named.key, unit)

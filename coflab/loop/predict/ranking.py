@@ -110,7 +110,7 @@ class Ranking:
         frame.insert(0, "rank", np.arange(first_rank, first_rank + len(frame)))
         return frame
 
-    def monomer_means(self, numbers: np.ndarray, exact: bool = False) -> dict[str, dict[int, float]]:
+    def monomer_means(self, numbers: np.ndarray, *, exact: bool = False) -> dict[str, dict[int, float]]:
         """For each role, the mean prediction by monomer position, best first.
 
         Of very many, unless `exact`, only the leading monomers' means are exact. They come first.

@@ -51,7 +51,7 @@ def screen_pool(
     top = None if top is None else whole_number(top, "top", 1, limits.CANDIDATES)
     order, least = one_of(sort, "order", ORDERS), amount(min_availability, "min_availability", 1)
     if csv is not None:
-        check_destination(Path(csv), force)
+        check_destination(Path(csv), force=force)
     snapshot, wanted, linkages = (
         transactions.read(),
         several(monomers),
@@ -69,8 +69,11 @@ def screen_pool(
     is_exact = csv is not None or not ranking.is_searched(numbers, top)
     ranked = ranking.best(numbers, order, None if is_exact else top)
     if csv is not None:
-        write_long_table(Path(csv), "screen", _rows(ranking, ranked), len(ranked), force)
-    table, best = ranking.table(ranked[:top]), top_monomers(pool, ranking.monomer_means(numbers, is_exact))
+        write_long_table(Path(csv), "screen", _rows(ranking, ranked), len(ranked), force=force)
+    table, best = (
+        ranking.table(ranked[:top]),
+        top_monomers(pool, ranking.monomer_means(numbers, exact=is_exact)),
+    )
     notes = [f"With {pool.molecule(pool.find_monomer(one))}." for one in wanted] + forecast.notes
     notes += forecast.untested(ranked[:TOP_MONOMERS])
     if not is_exact:

@@ -68,7 +68,7 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
     is_planned, settings = settings.experiments_left is None, with_defaults(settings, forecast)
     # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
     choice = choose(forecast, snapshot, settings)
-    with transactions.write(dry_run) as (latest, store):
+    with transactions.write(dry_run=dry_run) as (latest, store):
         if latest.revision == snapshot.revision:
             latest = snapshot
         else:

@@ -55,7 +55,7 @@ def amend(
     with transactions.real().write() as (snapshot, store):
         snapshot.check_version(record, version)
         of_making = recipe is not None or pxrd is not None
-        old = _one_record(snapshot, id, record, property, of_making)
+        old = _one_record(snapshot, id, record, property, of_making=of_making)
         name = old.sample.name if sample is None else checked_text(sample, "sample name")
         note = old.note if note is None else checked_text(note, "note")
         new = replace(old, sample=old.sample._replace(name=name), note=note)
@@ -87,7 +87,7 @@ def amend(
         moved, stayed = _companions(snapshot, old, new)
         numbers = ", ".join(str(one.number) for one in [new, *moved])
         store.append_records([new, *moved], transactions.log(store, "amend", f"record {numbers}", reason))
-        notes = remarks.settle(transactions, snapshot, store, [new, *moved], confirm)
+        notes = remarks.settle(transactions, snapshot, store, [new, *moved], confirm=confirm)
         after = Snapshot(store, snapshot.pool)
     if isinstance(new, Measurement) and not new.sample.source:
         notes = remarks.on_record(snapshot, new) + notes
@@ -207,7 +207,12 @@ def _of_property(snapshot: Snapshot, records: list[Record], name: str, label: st
 
 
 def _one_record(
-    snapshot: Snapshot, typed_id: object, record_number: int | None, name: str | None, of_making: bool = False
+    snapshot: Snapshot,
+    typed_id: object,
+    record_number: int | None,
+    name: str | None,
+    *,
+    of_making: bool = False,
 ) -> Record:
     pool = snapshot.pool
     number = None if typed_id is None else pool.find(typed_id)

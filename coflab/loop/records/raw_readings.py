@@ -129,7 +129,9 @@ def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading
     dilutions = [parse_dilution(one) for one in _for_each(raw.dilution or "1", minutes, "dilution")]
     if raw.absorbance:
         curve = choose_curve(curves_of(transactions.read()), raw.calibration)
-        readings = [parse_absorbance(one) for one in _for_each(raw.absorbance, minutes, "absorbance", False)]
+        readings = [
+            parse_absorbance(one) for one in _for_each(raw.absorbance, minutes, "absorbance", shared=False)
+        ]
         blanks = [parse_absorbance(one) if one else None for one in _for_each(raw.blank, minutes, "blank")]
         assay, notes = calibrated(curve, minutes, readings, blanks, dilutions, (volume_ml, mass_mg))
     else:
@@ -140,7 +142,7 @@ def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading
     return Reading(rate, assay, loading, warnings + notes)
 
 
-def _for_each(text: str, minutes: Sequence[float], noun: str, shared: bool = True) -> list[str]:
+def _for_each(text: str, minutes: Sequence[float], noun: str, *, shared: bool = True) -> list[str]:
     items = [item for item, _, _ in typed_list(text)]
     if len(items) != len(minutes) and not (shared and len(items) == 1):
         fix = f"Give one for each time{', or one for them all' * shared}, and write decimals with a point."
@@ -182,7 +184,7 @@ def read_yield(
         made.error and float(f"{beam.quantum_yield(made.error, count):.6g}"),
         made.bound,
     )
-    working = _working(problem.reaction, beam, made.value, count, reading.assay, bool(stand_in))
+    working = _working(problem.reaction, beam, made.value, count, reading.assay, whole=bool(stand_in))
     if percent.value > KNOWN[AQY].most:
         raise LabError(f"That is an AQY of {rounded(percent.value)}%: {working}.", "Check the units.")
     notes = [*reading.notes, "This run was under light of one wavelength, so it is not stored as a rate."]
@@ -204,7 +206,7 @@ def _electrons(reaction: Reaction, typed: str) -> float:
 
 
 def _working(
-    reaction: Reaction, beam: Beam, made: float, count: float, assay: Assay | None, whole: bool
+    reaction: Reaction, beam: Beam, made: float, count: float, assay: Assay | None, *, whole: bool
 ) -> str:
     working = (
         f"{count:g} electron{'s' * (count != 1)} per {reaction.product} × {made:.4g} µmol/h, over "

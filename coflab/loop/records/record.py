@@ -205,7 +205,9 @@ def record(
         stated = stated.over(
             Conditions(light=f"{found.quantity.named.wavelength:g} nm", loading=found.loading)
         )
-        result = store_finding(transactions, id, None, stated, sample, note, run, replicate, extras)
+        result = store_finding(
+            transactions, id, None, stated, sample, note, run, replicate=replicate, extras=extras
+        )
         return replace(result, notes=[*found.notes, *result.notes])
     if value is not None or raw.has_readings or not any(extras):
         reading = read_reading(transactions, value, raw)
@@ -216,7 +218,16 @@ def record(
         stated = stated.over(Conditions(loading=reading.loading))
         confirm = confirm or is_meant_to_be_low(problem, value, reading.rate)
     return store_finding(
-        transactions, id, reading, stated, sample, note, run, replicate, extras, confirm=confirm
+        transactions,
+        id,
+        reading,
+        stated,
+        sample,
+        note,
+        run,
+        replicate=replicate,
+        extras=extras,
+        confirm=confirm,
     )
 
 
@@ -259,7 +270,7 @@ def fail(
 ) -> Recorded:
     """Note a failed synthesis, by a named `outcome`. Without one, the words of the `reason` decide."""
     reason, note = checked_text(reason, "reason"), checked_text(note, "note")
-    failure = _read_failure(outcome, reason, mishap)
+    failure = _read_failure(outcome, reason, mishap=mishap)
     note = note if outcome is None else "; ".join(filter(None, [reason, note]))
     return store_finding(
         transactions.real(),
@@ -289,7 +300,7 @@ def bands(
     return store_finding(transactions.real(), id, bands, sample=sample, note=note)
 
 
-def _read_failure(outcome: str | None, reason: str, mishap: bool | None) -> Failure:
+def _read_failure(outcome: str | None, reason: str, *, mishap: bool | None) -> Failure:
     """A named outcome, or else the one that the words of the reason point to."""
     if outcome is None:
         if not reason:
@@ -324,6 +335,7 @@ def store_finding(
     sample: str = "",
     note: str = "",
     cycle: int = 1,
+    *,
     replicate: bool = False,
     extras: Extras = Extras(),
     later: Sequence[Rate] = (),
@@ -354,7 +366,7 @@ def store_finding(
         drafts += traits
         if not isinstance(finding, Failure | Bands):
             drafts += filter(None, [synthesis_of(snapshot, made, extras.recipe, extras.pxrd)])
-        drafts = _without_repeats(snapshot, drafts, replicate)
+        drafts = _without_repeats(snapshot, drafts, replicate=replicate)
         what = f"{snapshot.pool.label(number)}: {'; '.join(map(str, drafts))}"
         change, first = (
             transactions.log(store, _ACTIONS.get(type(drafts[0]), "record"), what),
@@ -363,7 +375,7 @@ def store_finding(
         drafts[0] = replace(drafts[0], note=note)
         new = [replace(snapshot.placed(one, at), change=change) for at, one in enumerate(drafts, first)]
         store.append_records(new, change)
-        slips = confirming.settle(transactions, snapshot, store, new, confirm)
+        slips = confirming.settle(transactions, snapshot, store, new, confirm=confirm)
         after = Snapshot(store, snapshot.pool)
     state = after.state(number) if isinstance(finding, Failure) else None
     notes += remarks.on_record(snapshot, new[0]) + slips + property_records.remarks(snapshot, traits)
@@ -373,7 +385,7 @@ def store_finding(
     return Recorded(entry, after.best(), notes, state, also=others)
 
 
-def _without_repeats(snapshot: Snapshot, drafts: list[Record], replicate: bool) -> list[Record]:
+def _without_repeats(snapshot: Snapshot, drafts: list[Record], *, replicate: bool) -> list[Record]:
     """Beside something new, what is stored already is only restated. Alone, it is a slip or a repeat."""
 
     def run(record: Record) -> tuple[object, ...]:

@@ -58,7 +58,7 @@ def on_powder(snapshot: Snapshot, number: int) -> list[str]:
     return [f"{powder.name or 'A sample'} is crystalline, and has no rate yet: `{shlex.join(command)}`."]
 
 
-def on_slips(snapshot: Snapshot, records: Sequence[Measurement], is_stored: bool = True) -> list[str]:
+def on_slips(snapshot: Snapshot, records: Sequence[Measurement], *, is_stored: bool = True) -> list[str]:
     """Warnings that say why each of these likely slips is doubted, what follows, and how to settle it."""
     records = sorted(records, key=lambda record: not snapshot.slips[record].is_held)
     warnings = []
@@ -68,16 +68,18 @@ def on_slips(snapshot: Snapshot, records: Sequence[Measurement], is_stored: bool
         else:
             effect = "It counts as it stands."
         remedy = _remedy(snapshot, record) if is_stored else ""
-        warnings.append(f"Warning: {suspicion(snapshot, record, is_stored)} {effect} {remedy}".rstrip())
+        warnings.append(
+            f"Warning: {suspicion(snapshot, record, is_stored=is_stored)} {effect} {remedy}".rstrip()
+        )
     if more := records[EXPLAINED_SLIPS:]:
-        named = ", ".join(cited(snapshot, record, is_stored) for record in more[:NAMED_SLIPS])
+        named = ", ".join(cited(snapshot, record, is_stored=is_stored) for record in more[:NAMED_SLIPS])
         if len(more) > NAMED_SLIPS:
             named += f" and {len(more) - NAMED_SLIPS:,} more"
         warnings.append(f"Warning: these look like slips too: {named}. `lab status` lists them.")
     return warnings
 
 
-def cited(snapshot: Snapshot, record: Measurement, is_stored: bool = True) -> str:
+def cited(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) -> str:
     words = f"{exact(record.value)} for {snapshot.pool.subject(record.sample).label}"
     if record.cycle > 1:
         words += f" in cycle {record.cycle}"
@@ -86,7 +88,7 @@ def cited(snapshot: Snapshot, record: Measurement, is_stored: bool = True) -> st
     return f"{words} (record {record.number})" if is_stored else words
 
 
-def suspicion(snapshot: Snapshot, record: Measurement, is_stored: bool = True) -> str:
+def suspicion(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) -> str:
     """Why a value looks like a slip, and the question that follows."""
     slip = snapshot.slips[record]
     is_larger = abs(record.value) > abs(slip.beside)
@@ -105,7 +107,7 @@ def suspicion(snapshot: Snapshot, record: Measurement, is_stored: bool = True) -
         question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {exact(meant)}?"
     else:
         question = "Is it a slip of unit or decimal point?"
-    return f"{cited(snapshot, record, is_stored)} {cause}. {question}"
+    return f"{cited(snapshot, record, is_stored=is_stored)} {cause}. {question}"
 
 
 def _remedy(snapshot: Snapshot, record: Measurement) -> str:
@@ -161,7 +163,12 @@ def confirm(
 
 
 def settle(
-    transactions: Transactions, snapshot: Snapshot, store: Store | None, new: Sequence[Record], confirm: bool
+    transactions: Transactions,
+    snapshot: Snapshot,
+    store: Store | None,
+    new: Sequence[Record],
+    *,
+    confirm: bool,
 ) -> list[str]:
     """Deal with likely slips among the `new` records, inside a transaction, and return the warnings.
 

@@ -22,7 +22,7 @@ class Glimpse(NamedTuple):
     meanings: list[str]  # What a column can be said to hold.
 
 
-def peek(transactions: Transactions, path: Path, is_stock: bool, encoding: str | None) -> list[Glimpse]:
+def peek(transactions: Transactions, path: Path, *, is_stock: bool, encoding: str | None) -> list[Glimpse]:
     """Nothing, if it cannot be read as a table at all."""
     snapshot = transactions.read()
     layout = (

@@ -51,7 +51,7 @@ def add_monomers(
     asked = Asked(parse_answers(**reading))
     tables = [read_monomers(Path(one), asked) for one in files]
     with transactions.write() as (snapshot, store):
-        growth = snapshot.pool.growing.with_monomers(tables, typed, skip_unusable)
+        growth = snapshot.pool.growing.with_monomers(tables, typed, skip_unusable=skip_unusable)
         if new := growth.monomers:
             transactions.log(store, "add monomers", counted(len(new), "monomer") if tables else new[0].smiles)
             growth.save(store)

@@ -89,14 +89,16 @@ def import_stock(
     """
     memory = Memory(transactions, "stock: ", Path(path).name)
     unstated = None if status is None else parse_status(status)
-    table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget), unstated)
+    table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget=forget), unstated)
     if not (table.rows or table.problems or table.campaign):
         raise LabError(
             " ".join([f"{table.name} lists no bottles.", *table.notes]), "Check that it is the right file."
         )
-    with transactions.write(dry_run) as (snapshot, store):
-        snapshot, added = _with_bottles(transactions, snapshot, store, table.rows, skip_unknown, dry_run)
-        bottles, skipped, problems = _sorted_out(snapshot.pool, table.rows, skip_unknown)
+    with transactions.write(dry_run=dry_run) as (snapshot, store):
+        snapshot, added = _with_bottles(
+            transactions, snapshot, store, table.rows, built_in_only=skip_unknown, dry_run=dry_run
+        )
+        bottles, skipped, problems = _sorted_out(snapshot.pool, table.rows, skip_unknown=skip_unknown)
         refuse_rows(table.name, [*table.problems, *problems])
         entries = [_entry(monomer, rows) for monomer, rows in bottles.items()]
         # An unchanged row is not written again, or a monomer bought since would count as new once more.
@@ -112,7 +114,7 @@ def import_stock(
 
 
 def _sorted_out(
-    pool: Pool, rows: Sequence[StockRow], skip_unknown: bool
+    pool: Pool, rows: Sequence[StockRow], *, skip_unknown: bool
 ) -> tuple[dict[Monomer, list[StockRow]], list[tuple[StockRow, LabError]], list[BadRow]]:
     """Each monomer's bottles, the rows that are skipped with the cause, and the rows to be mended."""
     bottles: dict[Monomer, list[StockRow]] = defaultdict(list)
@@ -198,13 +200,14 @@ def _with_bottles(
     snapshot: Snapshot,
     store: Store,
     rows: Sequence[StockRow],
+    *,
     built_in_only: bool,
     dry_run: bool,
 ) -> tuple[Snapshot, list[str]]:
     """A bottle of a monomer that the library lacks adds it."""
     if not snapshot.pool.is_library:
         return snapshot, []
-    growth = snapshot.pool.growing.with_bottles(rows, built_in_only)
+    growth = snapshot.pool.growing.with_bottles(rows, built_in_only=built_in_only)
     what = f"{counted(len(growth.monomers), 'monomer')} and {counted(len(growth.names), 'CAS number')}"
     return snapshot.grown(growth) if dry_run else transactions.grow(
         snapshot, store, growth, "add", what

@@ -72,7 +72,7 @@ def among_rates(values: Sequence[Value], usual: tuple[float, float]) -> dict[int
     return dict(sorted(slips.items()))
 
 
-def among_numbers(values: Sequence[Value], maximize: bool) -> dict[int, Slip]:
+def among_numbers(values: Sequence[Value], *, maximize: bool) -> dict[int, Slip]:
     """The likely slips in a quantity of unknown scale, which may truly span many decades.
 
     Only the values themselves show how skewed it is, so they are judged afresh as more come in.
@@ -124,7 +124,9 @@ def _judge_rates(rates: Iterable[Value], usual: tuple[float, float], repeated: s
         if not (rate.is_confirmed or slip or (rate.cycle > 1 and of_material.count)):
             are_few = of_setting.count < FEWEST_PEERS
             peers = of_source if are_few else of_setting
-            slip = _too_high(rate.value, peers, are_few, usual) or _too_low(rate.value, peers, are_few, usual)
+            slip = _too_high(rate.value, peers, are_few=are_few, usual=usual) or _too_low(
+                rate.value, peers, are_few=are_few, usual=usual
+            )
         if slip and not (slip.is_held and rate.number in repeated):
             slips[rate.number] = slip
         elif rate.cycle == 1:
@@ -148,7 +150,7 @@ def _beside_own(rate: Value, own: _Peers) -> Slip | None:
     return None
 
 
-def _too_high(value: float, peers: _Peers, are_few: bool, usual: tuple[float, float]) -> Slip | None:
+def _too_high(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float, float]) -> Slip | None:
     """Whether a rate leads by too much. It may lead by more if few peers had the same conditions."""
     is_extreme = value > EXTREME * usual[1]
     if not peers.count:
@@ -163,7 +165,7 @@ def _too_high(value: float, peers: _Peers, are_few: bool, usual: tuple[float, fl
     return Slip(True, peers.highest, NEAREST) if value > lead * peers.highest else None
 
 
-def _too_low(value: float, peers: _Peers, are_few: bool, usual: tuple[float, float]) -> Slip | None:
+def _too_low(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float, float]) -> Slip | None:
     """Whether a rate would fit in better if it were in mmol."""
     if not peers.count:
         return Slip(False, usual[0], USUAL) if is_small(value, usual) else None

@@ -208,7 +208,7 @@ class Snapshot:
         if usual := self.problem.quantity.usual:
             found = among_rates(values, usual)
         else:
-            found = among_numbers(values, self.problem.objective.maximize)
+            found = among_numbers(values, maximize=self.problem.objective.maximize)
         return {run: found[run.number] for run in self._runs if run.number in found}
 
     def _entered(self, run: Measurement) -> int:

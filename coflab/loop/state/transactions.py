@@ -82,7 +82,7 @@ class Transactions:
             return self._snapshot(store)
 
     @contextmanager
-    def write(self, dry_run: bool = False) -> Iterator[tuple[Snapshot, Store]]:
+    def write(self, *, dry_run: bool = False) -> Iterator[tuple[Snapshot, Store]]:
         """No one else can write until the block ends, so the snapshot stays true. A dry run takes no lock."""
         with self.file.reading() if dry_run else self.file.writing() as store:
             if self._once and not dry_run:
@@ -142,7 +142,7 @@ def acting_user(user: str | None) -> str:
         return "unknown"
 
 
-def start(path: Path, draft: Draft, user: str | None, simulated: bool = False) -> CampaignFile:
+def start(path: Path, draft: Draft, user: str | None, *, simulated: bool = False) -> CampaignFile:
     library, problem, contents = draft
     ignored = [f"Ignored columns: {', '.join(contents.ignored)}."] * bool(contents.ignored)
 

@@ -26,13 +26,13 @@ class CofGrowing:
         self._numbering = Numbering(pool.monomers, pool.blocks.blocks)
 
     def with_monomers(
-        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, skip_unusable: bool = False
+        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, *, skip_unusable: bool = False
     ) -> Growth:
         if typed and not self._lookup.is_smiles(typed.smiles):
             found = self._lookup.one(typed.smiles)
             name = typed.name or (found.name if typed.abbreviation or not is_built_in(found.key) else "")
             typed = replace(typed, smiles=found.smiles, name=name)
-        return self._numbering.with_monomers(tables, typed, skip_unusable)
+        return self._numbering.with_monomers(tables, typed, skip_unusable=skip_unusable)
 
     def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth:
         self._numbering.admit([], [*map(new_monomer, smiles)])
@@ -40,7 +40,7 @@ class CofGrowing:
         return self._numbering.growth()
 
     def with_linkages(self, linkages: Iterable[str]) -> Growth:
-        return self._numbering.with_linkages(linkages, self._pool.setup.library == "built-in")
+        return self._numbering.with_linkages(linkages, built_in=self._pool.setup.library == "built-in")
 
     def with_cofs(self, cofs: Sequence[CofSpec]) -> Growth:
         self._numbering.admit(cofs)
@@ -70,7 +70,7 @@ class CofGrowing:
         names, notes = grown.naming.naming(name, number) if name else ([], [])
         return replace(growth, names=names, notes=growth.notes + notes), number
 
-    def with_bottles(self, rows: Sequence[StockRow], built_in_only: bool) -> Growth:
+    def with_bottles(self, rows: Sequence[StockRow], *, built_in_only: bool) -> Growth:
         """A row that names no monomer is left for the caller to report."""
         self._lookup.prepare(text for row in rows for text in row.names)
         found: list[tuple[StockRow, Monomer]] = []

@@ -258,7 +258,7 @@ class CofPool(Pool):
     def with_candidates(self, source: object, asked: Asked) -> Growth:
         raise LabError(*GROWS_BY_MONOMERS)
 
-    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
         from coflab.pool.cofs.row_matching import CofRows
 
         if grow:

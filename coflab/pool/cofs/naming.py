@@ -89,7 +89,7 @@ class Naming:
             return self._of(words, linkage, ratio, columns, afresh=True)
 
     def _of(
-        self, words: Sequence[str], linkage: str | None, ratio: str, columns: Sequence[str], afresh: bool
+        self, words: Sequence[str], linkage: str | None, ratio: str, columns: Sequence[str], *, afresh: bool
     ) -> CofSpec:
         lookup, options = self.monomers, []
         if len(words) > MOST_MONOMERS:
@@ -114,7 +114,7 @@ class Naming:
                 raise lookup.question(word, left)
         return fitting[0]
 
-    def drawn(self, repeat_unit: str, linkage: str = "", capped: bool = False) -> CofSpec:
+    def drawn(self, repeat_unit: str, linkage: str = "", *, capped: bool = False) -> CofSpec:
         """A unit that cleaves into monomers, or is just as they build it, is their COF.
 
         Any other needs a `*`, unless it may be `capped`, as another lab's fragment is.

@@ -131,7 +131,7 @@ def builtin_library() -> Growth:
     return numbering.growth()
 
 
-def own_library(tables: Sequence[Table[MonomerRow]], skip_unusable: bool = False) -> Growth:
+def own_library(tables: Sequence[Table[MonomerRow]], *, skip_unusable: bool = False) -> Growth:
     """Each file loads whole unless told otherwise, since a skipped row shifts every later id."""
     numbering = Numbering([], [])
     for table in tables:
@@ -141,7 +141,7 @@ def own_library(tables: Sequence[Table[MonomerRow]], skip_unusable: bool = False
             for row in (row for row in sheet.left_out if row.reason in (HIDDEN, STRUCK)):
                 cause = f"it is {row.reason}, and leaving it out would shift every later id."
                 bad.append(BadRow(Line(row.line, sheet.name), cause, "Restore or delete it."))
-        numbering.settle_unusable(table, bad, skip_unusable)
+        numbering.settle_unusable(table, bad, skip=skip_unusable)
     numbering.pair_all()
     if not numbering.blocks:
         role = numbering.new[0].role
@@ -189,7 +189,7 @@ class Numbering:
             raise LabError(f"{table.name} lists no monomers.", "Give one SMILES on each row.")
         return repeats, problems
 
-    def settle_unusable(self, table: Table[MonomerRow], bad: Sequence[BadRow], skip: bool) -> None:
+    def settle_unusable(self, table: Table[MonomerRow], bad: Sequence[BadRow], *, skip: bool) -> None:
         """Refuse a list that has `bad` rows, or name each as skipped if any other row is left."""
         lines = {row.line for row in bad}
         if all(row.line in lines for row in table.rows):
@@ -199,13 +199,13 @@ class Numbering:
         self.notes += [f"Skipped {row.line} of {table.name}: {row.cause}" for row in sorted(set(bad))]
 
     def with_monomers(
-        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, skip_unusable: bool
+        self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, *, skip_unusable: bool
     ) -> Growth:
         """A file's monomers that the library has already are reported, and the others added."""
         known = []
         for table in tables:
             repeats, bad = self.place_rows(table)
-            self.settle_unusable(table, bad, skip_unusable)
+            self.settle_unusable(table, bad, skip=skip_unusable)
             known += [monomer_id(COFS, twin) for _, twin in repeats if twin not in self.new]
         if typed:
             monomer = new_monomer(typed.smiles, typed.name, typed.abbreviation)
@@ -215,7 +215,7 @@ class Numbering:
         self.pair_all()
         return replace(self.growth(tables), known=list(dict.fromkeys(known)))
 
-    def with_linkages(self, linkages: Iterable[str], built_in: bool) -> Growth:
+    def with_linkages(self, linkages: Iterable[str], *, built_in: bool) -> Growth:
         """Ids for all their COFs. The built-in monomers join where a library has none of a role."""
         routes = list(dict.fromkeys(map(route_of, linkages)))
         roles = {role for route in routes for role in sides(route)}

@@ -60,13 +60,13 @@ class Parts:
         )
         self.of_sample = cache(self._of_sample)
 
-    def of_numbers(self, numbers: np.ndarray, partnered: bool = True) -> np.ndarray:
+    def of_numbers(self, numbers: np.ndarray, *, partnered: bool = True) -> np.ndarray:
         """(n, 2 or 3). Unless `partnered`, an amine or an aldehyde has one row whatever it is linked to."""
         codes = self._pool.by_block(lambda block: [*self.routes, block.route].index(block.route), numbers)
         assert codes.max(initial=0) < len(self.routes), "this linkage was not asked for"
         ends, parts = self._pool.indices(numbers)[:, [0, -1]], np.empty((len(numbers), 2), dtype=int)
         for code in np.flatnonzero(np.bincount(codes)).tolist():
-            parts[codes == code] = self._of_ends(self.routes[code], ends[codes == code], partnered)
+            parts[codes == code] = self._of_ends(self.routes[code], ends[codes == code], partnered=partnered)
         for row in np.flatnonzero(np.isin(numbers, list(self._blends))):
             parts[row] = self._blends[numbers[row]]
         return np.column_stack([parts, codes]) if self.is_varied else parts
@@ -94,7 +94,7 @@ class Parts:
             parts = self.features.parts(*(np.array([index[key]]) for index, key in at))
         return (*parts[0].tolist(), *[self.routes.index(self.route_of(sample))] * self.is_varied)
 
-    def _of_ends(self, route: str, ends: np.ndarray, partnered: bool = True) -> np.ndarray:
+    def _of_ends(self, route: str, ends: np.ndarray, *, partnered: bool = True) -> np.ndarray:
         """(n, 2) for monomers (n, 2) that link by this route."""
         first, last = self._positions[ends].T
         if route == DRAWN:

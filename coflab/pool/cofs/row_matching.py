@@ -243,7 +243,7 @@ class CofRows:
         _, linkage, ratio = split_cof(said.others[0]) if said.others else ((), None, "")
         return self._pool.naming.of(said.words, self._linkage(said.linkage) or linkage, ratio, said.columns)
 
-    def _in_ratio(self, cof: CofSpec, said: Said, is_fixed: bool) -> CofSpec:
+    def _in_ratio(self, cof: CofSpec, said: Said, *, is_fixed: bool) -> CofSpec:
         typed, _, its_ratio = split_cof(said.id)
         given = next(
             one
@@ -346,7 +346,7 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
     vouch = f"If they are this campaign's ids, pass $map {quoted(f'{heading}=id')}."
     is_count = counts_up(sorted(rows))
     for row in strange.values():
-        if name := _material(row, is_count and len(rows) > 1):
+        if name := _material(row, is_count=is_count and len(rows) > 1):
             raise LabError(
                 f"In {table.name}, the column {quoted(heading)} seems to number the rows: {row.line} calls "
                 f"{row.id} {quoted(name)}, which here would be {_described(pool, row)}.",
@@ -378,7 +378,7 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
     return notes
 
 
-def _material(row: ResultRow, is_count: bool) -> str:
+def _material(row: ResultRow, *, is_count: bool) -> str:
     """A name beside the id that is a material's, and not a sample's."""
     is_bare = "cof" not in row.id.casefold()
     for name in filter(None, (row.name, row.sample)):

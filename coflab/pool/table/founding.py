@@ -42,14 +42,14 @@ def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[Candi
     notes = list(columns.notes)
     if len(results) == 1 and not (plan.objectives or is_named) and results[0] not in RESERVED:
         with suppress(LabError):  # Not every heading will do as a name.
-            plan = replace(plan, objectives=read_goals({results[0]: ""}, plan.maximize))
+            plan = replace(plan, objectives=read_goals({results[0]: ""}, maximize=plan.maximize))
             notes.append(f"As no objective was named, it is {results[0]}.")
     if results and not (plan.objectives or plan.columns.results) and isinstance(source, str | PathLike):
         notes.append(_ways_on(fspath(source), results, is_plain=not (plan.columns.named or plan.ranges)))
     return table, problem_of(plan, columns), notes
 
 
-def _ways_on(file: str, results: list[str], is_plain: bool) -> str:
+def _ways_on(file: str, results: list[str], *, is_plain: bool) -> str:
     """For a table that holds results, none of which is the objective."""
     goals = [word for one in results[: limits.GOALS] for word in ("--objective", one)]
     again = shlex.join(["lab", "init", "--pool", file, *goals]) if is_plain else shlex.join(goals)

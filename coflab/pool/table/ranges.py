@@ -81,14 +81,14 @@ class RangePool(TablePool):
         )
         return replace(growth, notes=growth.notes + [note] * bool(growth))
 
-    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
         """A result anywhere in the ranges brings its point in. Any other needs `grow`."""
         from coflab.pool.table.row_lookup import strangers
 
         outside = bool(source)
-        rows = list(map(self._completing(table, outside), table.rows))
+        rows = list(map(self._completing(table, outside=outside), table.rows))
         wanted = [row for row in rows if outside or grow or self._is_inside(row.parts)]
-        growth = strangers(self, replace(table, rows=wanted), outside)
+        growth = strangers(self, replace(table, rows=wanted), outside=outside)
         given, new = {row.id for row in wanted if not outside}, cast(Sequence[PoolRow], growth.ids)
         named = self._named([row.parts for row in new], [row.availability for row in new], given)
         return replace(
@@ -98,9 +98,9 @@ class RangePool(TablePool):
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
         from coflab.pool.table.row_lookup import TableRows
 
-        return TableRows(self, source, self._completing(table, bool(source)))
+        return TableRows(self, source, self._completing(table, outside=bool(source)))
 
-    def _completing(self, table: Table[ResultRow], outside: bool) -> Callable[[ResultRow], ResultRow]:
+    def _completing(self, table: Table[ResultRow], *, outside: bool) -> Callable[[ResultRow], ResultRow]:
         """Another lab's ids stand for none of our rows."""
         filled_in = self.blanks_in(table)
         return filled_in if outside else lambda row: filled_in(self._spelt_out(row))

@@ -34,13 +34,13 @@ class TableRows:
         if self._source and not (row.rate or row.failure):
             return Sample(None)
         row = self._spelt_out(row)
-        number = _candidate(self._pool, row, bool(self._source))
+        number = _candidate(self._pool, row, outside=bool(self._source))
         if row.id and not (self._source or self._pool.number_of(row.id)):
             self._renamed.append(f"{quoted(row.id)} is {self._pool.label(number)}")
         return Sample(number, row.sample, self._source, row.doi if self._source else "")
 
 
-def _candidate(pool: TablePool, row: ResultRow, outside: bool) -> int:
+def _candidate(pool: TablePool, row: ResultRow, *, outside: bool) -> int:
     """The ids of an `outside` source mean nothing beside its structures."""
     named = pool.number_of(row.id)
     if not row.parts or (named and fits(pool, named, row.parts)):
@@ -60,7 +60,7 @@ def _candidate(pool: TablePool, row: ResultRow, outside: bool) -> int:
     found = pool.matching(row.parts)
     if found and len(set(pool.twins[[number - 1 for number in found]])) == 1:
         return found[0]
-    if missing := _missing(pool, row, bool(found)):
+    if missing := _missing(pool, row, optional_too=bool(found)):
         raise LabError(
             f"{given} does not pick out one row of the pool.", f"Give its id, or {' and '.join(missing)} too."
         )
@@ -70,7 +70,7 @@ def _candidate(pool: TablePool, row: ResultRow, outside: bool) -> int:
     )
 
 
-def strangers(pool: TablePool, table: Table[ResultRow], outside: bool) -> Growth:
+def strangers(pool: TablePool, table: Table[ResultRow], *, outside: bool) -> Growth:
     """The candidates that the results describe in full and the pool lacks. Another lab's are not on offer."""
     new: dict[object, CandidateRow] = {}
     seen = {name: Labels(name, some.stored) for name, some in pool.labels.items()}
@@ -114,7 +114,7 @@ def _smiles(pool: TablePool, role: str, written: str) -> str:
     return written if position is None else pool.by_role[role][int(position)].smiles
 
 
-def _missing(pool: TablePool, row: ResultRow, optional_too: bool = False) -> list[str]:
+def _missing(pool: TablePool, row: ResultRow, *, optional_too: bool = False) -> list[str]:
     needed = (name for name in pool.problem.inputs if optional_too or name not in pool.problem.optional)
     return [f'"{name}"' for name in needed if name not in row.parts]
 

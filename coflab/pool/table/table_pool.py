@@ -226,10 +226,10 @@ class TablePool(Pool):
 
         return more_candidates(self, source, asked)
 
-    def with_results(self, table: Table[ResultRow], source: str, grow: bool) -> Growth:
+    def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
         from coflab.pool.table.row_lookup import strangers
 
-        return strangers(self, table, bool(source)) if source or grow else Growth()
+        return strangers(self, table, outside=bool(source)) if source or grow else Growth()
 
     def grown(self, growth: Growth) -> Pool:
         rows = [*self.rows, *cast(Sequence[PoolRow], growth.ids)]

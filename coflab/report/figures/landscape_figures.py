@@ -84,7 +84,7 @@ def _ranked_axis(axis: Axis, side: Side, rotation: int) -> None:
     axis.set_label_text(f"{words.clipped(side.role)}, ranked by mean prediction (best first)")
 
 
-def _grid_caption(report_data: ReportData, grid: Grid, rooted: bool, dotted: bool) -> str:
+def _grid_caption(report_data: ReportData, grid: Grid, *, rooted: bool, dotted: bool) -> str:
     caption = "The most promising pairs gather at the top left."
     if rooted:
         caption += f" Colours follow the square root of the {report_data.problem.objective.name}."

@@ -51,7 +51,7 @@ def band_diagram(report_data: ReportData) -> Chart | Waiting | None:
         )
         ticks.append(f"{words.name(report_data, key)}\n{found}" + f"\npH {cof.bands.ph:g}" * (not one_ph))
     limits = (-0.6, max(len(cofs), 4) - 0.4)
-    _draw_couples(axes, accounts, limits, COUPLE_SPACING * (bottom - top), one_ph)
+    _draw_couples(axes, accounts, limits, COUPLE_SPACING * (bottom - top), one_ph=one_ph)
     axes.set_xticks(range(len(cofs)), ticks, fontsize=7.5, color=chart.INK)
     axes.set(ylim=(bottom, top), xlim=limits, ylabel=f"potential (V against NHE), {scale}")
     where = f"pH {accounts[0].ph:g}" if one_ph else "the pH of each COF's edges"
@@ -69,11 +69,11 @@ def band_diagram(report_data: ReportData) -> Chart | Waiting | None:
         caption += "The edges are on the measured scale. A CB above a blue couple can drive that reduction."
         if assumed := [account.ph for account in accounts if account.ph_assumed]:
             caption += f" Where edges were recorded with no pH, pH {assumed[0]:g} is assumed."
-    table = [chart.row(report_data, key) | _band_row(cof, one_ph) for key, cof in cofs.items()]
+    table = [chart.row(report_data, key) | _band_row(cof, one_ph=one_ph) for key, cof in cofs.items()]
     return Chart(name, f"{title} ({scale})", caption, figure, table, {axes: spots})
 
 
-def _band_row(cof: Chemistry, one_ph: bool) -> chart.Row:
+def _band_row(cof: Chemistry, *, one_ph: bool) -> chart.Row:
     account = cof.bands
     return {
         **{"cb (V)": cof.levels.cb, "vb (V)": cof.levels.vb, "gap (eV)": cof.levels.gap},
@@ -85,7 +85,7 @@ def _band_row(cof: Chemistry, one_ph: bool) -> chart.Row:
 
 
 def _draw_couples(
-    axes: Axes, accounts: list[BandAccount], limits: tuple[float, float], spacing: float, one_ph: bool
+    axes: Axes, accounts: list[BandAccount], limits: tuple[float, float], spacing: float, *, one_ph: bool
 ) -> None:
     """Each couple steps to the pH of each COF, and is named where it leaves the figure."""
     steps = [limits[0], *np.arange(1, len(accounts)) - 0.5, limits[1]]

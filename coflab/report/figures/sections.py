@@ -77,13 +77,13 @@ FIGURE_FILE = re.compile(
 )
 
 
-def check_figures(folder: Path, force: bool) -> None:
+def check_figures(folder: Path, *, force: bool) -> None:
     """Refuse now what `write_figures` would refuse after the slow work."""
     earlier = [path for path in sorted(folder.glob("*")) if FIGURE_FILE.fullmatch(path.name)]
-    check_replaceable([*earlier, folder / CAPTIONS], force)
+    check_replaceable([*earlier, folder / CAPTIONS], force=force)
 
 
-def write_figures(report_data: ReportData, folder: Path, track: Track, force: bool) -> None:
+def write_figures(report_data: ReportData, folder: Path, track: Track, *, force: bool) -> None:
     """captions.csv lists this run's figures, and what the missing ones are waiting for."""
     from coflab.report.figures.chart import Chart, Row, styled
     from coflab.report.figures.landscape_figures import top_molecules
@@ -95,7 +95,7 @@ def write_figures(report_data: ReportData, folder: Path, track: Track, force: bo
         sections["landscape"] += top_molecules(report_data)
     names = [chart.name for some in sections.values() for chart in some if isinstance(chart, Chart)]
     files = [folder / f"{name}.{kind}" for name in names for kind in (*IMAGES, "csv")]
-    check_replaceable([*files, folder / CAPTIONS], force)
+    check_replaceable([*files, folder / CAPTIONS], force=force)
     record = f"the record and stored predictions through round {report_data.through}"
     captions: list[Row] = []
     for section, chart in track([(s, one) for s in sections for one in sections[s]], "Writing the figures"):
@@ -104,12 +104,12 @@ def write_figures(report_data: ReportData, folder: Path, track: Track, force: bo
         captions.append(named | {"based on": basis, "caption": chart.caption})
         if isinstance(chart, Chart):
             for kind in IMAGES:
-                with replacing(folder / f"{chart.name}.{kind}", force) as draft:
+                with replacing(folder / f"{chart.name}.{kind}", force=force) as draft:
                     draft.write_bytes(chart.image(kind))
-            _write_table(report_data, folder / f"{chart.name}.csv", list(chart.table), force)
-    _write_table(report_data, folder / CAPTIONS, captions, force)
+            _write_table(report_data, folder / f"{chart.name}.csv", list(chart.table), force=force)
+    _write_table(report_data, folder / CAPTIONS, captions, force=force)
 
 
-def _write_table(report_data: ReportData, path: Path, rows: list[dict[str, Cell]], force: bool) -> None:
+def _write_table(report_data: ReportData, path: Path, rows: list[dict[str, Cell]], *, force: bool) -> None:
     stamped = [row | {"simulated": True} for row in rows] if report_data.about.simulated else rows
     write_tables(path, {path.stem: stamped}, force=force)

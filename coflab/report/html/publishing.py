@@ -21,7 +21,13 @@ PAGE_SUFFIXES = (".html", ".htm")
 
 
 def publish(
-    snapshot: Snapshot, track: Track, round: int | None, html: Path | None, figures: Path | None, force: bool
+    snapshot: Snapshot,
+    track: Track,
+    round: int | None,
+    html: Path | None,
+    figures: Path | None,
+    *,
+    force: bool,
 ) -> list[str]:
     """Returns what was written, the page first. A path that cannot be used is refused before any work."""
     with ExitStack() as writing:
@@ -31,19 +37,19 @@ def publish(
             check_replaceable([html], force=True)  # Its other faults come first, since --force mends none.
             if html.suffix.lower() not in PAGE_SUFFIXES and html.exists() and html.stat().st_size:
                 raise LabError(f"{html} is not a web page, and would be lost.", "End the name with .html.")
-        draft = writing.enter_context(replacing(html, force)) if html else None
+        draft = writing.enter_context(replacing(html, force=force)) if html else None
         if figures:
             if html and Path(os.path.realpath(figures)).is_relative_to(os.path.realpath(html)):
                 raise LabError(f"{html} cannot be both the page and a folder.", "Choose two names.")
             make_folder(figures)
-            check_figures(figures, force)
+            check_figures(figures, force=force)
         if draft:
             report_data, page = _page(snapshot, track, round)
             draft.write_text(page, encoding="utf-8")
         else:
             report_data = gather(snapshot, Forecast(snapshot, track), round)
         if figures:
-            write_figures(report_data, figures, track, force)
+            write_figures(report_data, figures, track, force=force)
     return [str(path) for path in (html, figures) if path]
 
 

@@ -17,7 +17,7 @@ NO_NET = {"chain": "a chain, not a framework", "unknown": "net unknown"}
 
 
 def shown(data: Shown) -> None:
-    printing.heading(f"{data.candidate}: {data.state}", data.scale.simulated)
+    printing.heading(f"{data.candidate}: {data.state}", simulated=data.scale.simulated)
     availability = ("availability", f"{data.availability:.2f}")
     printing.facts([*_structure(data), *_assessment(data.assessment), availability, *_making(data.making)])
     if data.assessment and data.assessment.objections:
@@ -61,7 +61,9 @@ def _making(making: Making | None) -> list[tuple[str, object]]:
 
 def predicted(data: Predicted) -> None:
     id = data.candidate.id
-    printing.heading(str(data.candidate) if id else "A structure outside the library", data.scale.simulated)
+    printing.heading(
+        str(data.candidate) if id else "A structure outside the library", simulated=data.scale.simulated
+    )
     printing.facts([*_structure(data), ("conditions", data.conditions)])
     if data.estimate.predicted is not None:
         value = printing.in_unit(printing.estimate(data.estimate.predicted), data.scale)
@@ -131,7 +133,7 @@ def ranking(data: Screened, top: int, csv: Path | None) -> None:
     leaders, about, total = data.first(top), data.about, data.screened
     modelled = leaders[0].estimate.predicted is not None
     order = "" if modelled else ", in the order of a first batch's preferences"
-    printing.heading(f"The top {len(leaders)} of {total:,}{order}", about.simulated)
+    printing.heading(f"The top {len(leaders)} of {total:,}{order}", simulated=about.simulated)
     rows = [
         [
             one.candidate.id,

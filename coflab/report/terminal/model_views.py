@@ -16,7 +16,9 @@ BAR = 8
 
 def validated(data: Validated) -> None:
     if data.scores:
-        printing.heading(f"Grouped cross-validation on {data.scores[0].count} values", data.scale.simulated)
+        printing.heading(
+            f"Grouped cross-validation on {data.scores[0].count} values", simulated=data.scale.simulated
+        )
         rows = [
             [
                 one.name,
@@ -54,7 +56,7 @@ def explained(data: Explained) -> None:
 
 def _one(why: Explanation, scale: Scale) -> None:
     predicted = printing.in_unit(rounded(why.predicted), scale)
-    printing.heading(f"Why {why.candidate} is predicted at {predicted}", scale.simulated)
+    printing.heading(f"Why {why.candidate} is predicted at {predicted}", simulated=scale.simulated)
     listed = phrases.itemised(why, LISTED)
     largest = max(abs(one.contribution) for one in listed) or 1.0
     rows = [
@@ -73,7 +75,9 @@ def _one(why: Explanation, scale: Scale) -> None:
 
 
 def _overall(overall: Overall, scale: Scale) -> None:
-    printing.heading(f"What moves the predictions, over {overall.explained} candidates", scale.simulated)
+    printing.heading(
+        f"What moves the predictions, over {overall.explained} candidates", simulated=scale.simulated
+    )
     rows = [
         [one.feature, one.direction, rounded(one.importance), *_support(one.feature)]
         for one in phrases.leading(overall, LISTED)

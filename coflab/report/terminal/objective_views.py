@@ -80,7 +80,7 @@ def variations(data: Variations) -> None:
 
 def assays(data: Assays) -> None:
     title = f"{counted(len(data.assays), 'assay')} of powders that you have"
-    printing.heading(title + " (dry run: nothing was stored)" * data.dry_run, data.scale.simulated)
+    printing.heading(title + " (dry run: nothing was stored)" * data.dry_run, simulated=data.scale.simulated)
     modelled = any(one.prediction.predicted is not None for one in data.assays)
     rows = [
         [

@@ -84,7 +84,7 @@ def notes(remarks: Iterable[str], *, stderr: bool = False) -> None:
         say(remark, "bold yellow" if "Warning" in remark else "yellow", stderr=stderr)
 
 
-def heading(title: str, simulated: bool) -> None:
+def heading(title: str, *, simulated: bool) -> None:
     if simulated:
         say(SIMULATED, "bold magenta")
     say(title, "bold")

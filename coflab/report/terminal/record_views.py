@@ -63,7 +63,9 @@ def amended(data: Recorded) -> None:
 def confirmed(data: Confirmed) -> None:
     first = data.confirmed[0]
     if len(data.confirmed) > 1:
-        printing.heading(f"Confirmed {counted(len(data.confirmed), 'value')}", first.scale.simulated)
+        printing.heading(
+            f"Confirmed {counted(len(data.confirmed), 'value')}", simulated=first.scale.simulated
+        )
     else:
         _echo("Confirmed", first)
     printing.say(printing.best_so_far(data.best, first.scale))
@@ -90,7 +92,9 @@ def unconfirmed(entries: Sequence[Entry]) -> None:
 def retracted(data: Retracted) -> None:
     first, count = data.retracted[0], len(data.retracted)
     if count > 1 and first.origin:
-        printing.heading(f"Retracted {counted(count, 'row')} of {first.origin.source}", first.scale.simulated)
+        printing.heading(
+            f"Retracted {counted(count, 'row')} of {first.origin.source}", simulated=first.scale.simulated
+        )
     else:
         _echo("Retracted", first)
     if not (first.trait or first.kind == "synthesis"):
@@ -101,7 +105,9 @@ def retracted(data: Retracted) -> None:
 def _echo(verb: str, entry: Entry) -> None:
     candidate, run = entry.candidate, entry.measured
     said = entry.finding if run.value is None else printing.in_unit(_finding(entry), entry.scale)
-    printing.heading(f"{verb} {candidate.id or ''} ({candidate.title}): {said}", entry.scale.simulated)
+    printing.heading(
+        f"{verb} {candidate.id or ''} ({candidate.title}): {said}", simulated=entry.scale.simulated
+    )
     printing.facts(
         [
             *(candidate.components if entry.scale.problem.linkages else ()),
@@ -223,7 +229,7 @@ def history(data: History | Audit) -> None:
     noun = "outside row" if data.entries and data.entries[0].origin else "measurement"
     noun, unit = ("record", "") if data.of_properties else (noun, data.about.unit)
     title = counted(len(data.entries), noun) + " of properties and syntheses" * data.of_properties
-    printing.heading(title, data.about.simulated)
+    printing.heading(title, simulated=data.about.simulated)
     if data.entries:
         headings = ["id", "monomers", f"{unit or 'value'}>", "round>", "record>", "date>"]
         printing.table(headings, map(_history_row, _latest(data.entries)))
@@ -269,7 +275,7 @@ def details(entry: Entry) -> list[str]:
 
 
 def _audit(data: Audit) -> None:
-    printing.heading("Every change, oldest first (times in UTC)", data.about.simulated)
+    printing.heading("Every change, oldest first (times in UTC)", simulated=data.about.simulated)
     rows = [
         [
             one.when[:16].replace("T", " "),

@@ -29,7 +29,7 @@ ORDERING = "Worth ordering or making now, for a later round:"
 
 def batch(data: Batch) -> None:
     title = f"Round {data.round}: {len(data.batch)} to make next"
-    printing.heading(title + " (dry run: nothing was stored)" * data.dry_run, data.scale.simulated)
+    printing.heading(title + " (dry run: nothing was stored)" * data.dry_run, simulated=data.scale.simulated)
     _proposals(data.batch, data.scale)
     printing.notes(data.notes)
     if data.worth_ordering:
@@ -60,7 +60,7 @@ def _order(order: Order) -> str:
 
 
 def picked(data: Picked) -> None:
-    printing.heading(f"Added to round {data.proposed.round}", data.scale.simulated)
+    printing.heading(f"Added to round {data.proposed.round}", simulated=data.scale.simulated)
     _proposals([data.proposed], data.scale)
     printing.notes(data.notes)
     printing.next_step(f"lab record {data.proposed.candidate.id} VALUE")
@@ -119,7 +119,7 @@ def cancelled(entries: Sequence[Awaited]) -> None:
     nouns = {"synthesis": "proposal", "recipe": "screen sample"}
     counts = Counter(nouns.get(one.kind, "assay") for one in entries)
     what = " and ".join(counted(count, noun) for noun, count in counts.items())
-    printing.heading(f"Cancelled {what}, which can be proposed again", entries[0].simulated)
+    printing.heading(f"Cancelled {what}, which can be proposed again", simulated=entries[0].simulated)
     rows = [
         [
             one.candidate.id,
@@ -142,7 +142,9 @@ def sheet(data: SheetWritten) -> None:
 
 
 def status(data: Status) -> None:
-    printing.heading(f"Round {data.rounds}" if data.rounds else "No round yet", data.about.simulated)
+    printing.heading(
+        f"Round {data.rounds}" if data.rounds else "No round yet", simulated=data.about.simulated
+    )
     printing.facts(
         [
             ("candidates", f"{data.candidates:,}"),
@@ -185,7 +187,7 @@ def status(data: Status) -> None:
 
 def report(data: Report) -> None:
     if data.written:
-        printing.heading(printing.best_so_far(data.best, data.about), data.about.simulated)
+        printing.heading(printing.best_so_far(data.best, data.about), simulated=data.about.simulated)
         printing.wrote(data.written, f"open {data.written[0]}")
         return
     if not data.rounds:
@@ -231,7 +233,7 @@ def _round(one: RoundReport, about: About) -> None:
     }
     counted_up = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
     when = one.opening.opened[:10] if one.opening.opened else "before the first proposal"
-    printing.heading(f"Round {one.round} ({when}): {counted_up or 'nothing'}", about.simulated)
+    printing.heading(f"Round {one.round} ({when}): {counted_up or 'nothing'}", simulated=about.simulated)
     if one.entries:
         printing.table(["id", "monomers", "predicted>", "80% interval>", "measured>"], map(_row, one.entries))
     printing.say(printing.best_so_far(one.best, about))

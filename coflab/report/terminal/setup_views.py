@@ -74,7 +74,8 @@ def linkages(data: Linkages) -> None:
 
 def rules(data: Rules) -> None:
     printing.heading(
-        f"The chemical rules keep {data.ruled_out:,} of {data.searched:,} COFs out of batches", False
+        f"The chemical rules keep {data.ruled_out:,} of {data.searched:,} COFs out of batches",
+        simulated=False,
     )
     for question, title in ((CRYSTALLISE, "will it crystallise?"), (WORK, "can it work?")):
         rows = [
@@ -95,7 +96,7 @@ def rules(data: Rules) -> None:
 
 def suggested(data: Suggested) -> None:
     title = f"{counted(len(data.suggestions), 'untested idea')}: no route to any has been checked"
-    printing.heading(title, data.scale.simulated)
+    printing.heading(title, simulated=data.scale.simulated)
     for place, one in enumerate(data.suggestions, 1):
         printing.say(
             f"\n{place}. {one.parent.abbreviation or one.parent.name or one.parent.id}, with {one.change}",

@@ -30,7 +30,7 @@ class _Styles:
         self.find = cache(self._find)
         self.number_format = cache(self._number_format)
 
-    def is_struck(self, name: str | None, otherwise: bool = False) -> bool:
+    def is_struck(self, name: str | None, *, otherwise: bool = False) -> bool:
         line = self.find(name, _STRIKE)
         return otherwise if line is None else line != "none"
 
@@ -38,7 +38,7 @@ class _Styles:
         position = self.find(name, "style:text-properties/@style:text-position") or ""
         font = self.find(name, _FONT) or self.find(cell_style, _FONT) or ""
         is_raised = re.match(r"super|[1-9]", position) is not None
-        return Run(text, self.is_struck(name, self.is_struck(cell_style)), is_raised, font)
+        return Run(text, self.is_struck(name, otherwise=self.is_struck(cell_style)), is_raised, font)
 
     def _find(self, name: str | None, path: str) -> str | None:
         """A property of the style, or of the one that it inherits from."""

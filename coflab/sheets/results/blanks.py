@@ -23,7 +23,7 @@ _IDENTITY = ("id", "amine", "aldehyde", *MONOMERS, "repeat_unit", "name", "sampl
 _DITTO = re.compile(r"(?i)[\"”″〃↑]|''|same|(same )?as above|ditto|do\.|idem|dito|同上")
 
 
-def settle_blanks(sheet: Sheet, context: Context, standard: Conditions, literature: bool) -> None:
+def settle_blanks(sheet: Sheet, context: Context, standard: Conditions, *, literature: bool) -> None:
     """Fill in the blanks that mean "the same". Where that is in doubt and changes a result, ask."""
     if sheet.campaign:  # Our own sheets spell every row out.
         return
@@ -86,7 +86,8 @@ def _settle_condition(sheet: Sheet, context: Context, standard: Conditions, key:
     if is_spelt_out and not sheet.asked.meaning_of(_blank_under(column)):
         return
     matters = {
-        text: _matters(context, standard, key, text, len(written) > 1, bool(cells[0])) for text in written
+        text: _matters(context, standard, key, text, is_varied=len(written) > 1, starts_filled=bool(cells[0]))
+        for text in written
     }
     for above, row in list(_blanks(sheet, column)):
         text = above.cells[column.place]
@@ -115,7 +116,7 @@ def _blanks(sheet: Sheet, column: Column) -> Iterator[tuple[DataRow, DataRow]]:
 
 
 def _matters(
-    context: Context, standard: Conditions, key: str, text: str, is_varied: bool, starts_filled: bool
+    context: Context, standard: Conditions, key: str, text: str, *, is_varied: bool, starts_filled: bool
 ) -> bool:
     """Whether a result under this cell's conditions counts otherwise than one under the standard."""
     if is_blank(text):

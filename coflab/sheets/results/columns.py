@@ -118,7 +118,7 @@ def _is_raw(keys: set[str]) -> bool:
     return "time" in keys and bool(keys & {"h2o2", ABSORBANCE})
 
 
-def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expected) -> list[Result]:
+def settle_columns(sheet: Sheet, *, pool: bool, literature: bool, expected: Expected) -> list[Result]:
     """Leave the sheet with one column for each meaning, and with none that does not apply."""
     if not sheet.is_export:
         sheet.drop("record")
@@ -132,8 +132,8 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
                 sheet.drop(key)
                 if columns:
                     sheet.columns[key] = columns[0]
-    settle_properties(sheet, pool, expected)
-    results = settle_results(sheet, pool, expected)
+    settle_properties(sheet, pool=pool, expected=expected)
+    results = settle_results(sheet, pool=pool, expected=expected)
     if (
         pool
         and "named" not in sheet.columns
@@ -142,8 +142,8 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
     ):
         raise LabError(f"{sheet.name} has results in several units. A pool's are not converted.", "Use one.")
     if not pool:
-        _settle_identity(sheet, literature)
-        _settle_others(sheet, expected.reaction, literature)
+        _settle_identity(sheet, literature=literature)
+        _settle_others(sheet, expected.reaction, literature=literature)
         settle_recipe(sheet)
         if not sheet.is_export:
             _check_product(sheet, expected.reaction)
@@ -151,13 +151,13 @@ def settle_columns(sheet: Sheet, pool: bool, literature: bool, expected: Expecte
         for column, _ in sheet.unused():
             fill_dittos(sheet, column)
         settle_other_columns(sheet)
-    settle_units(sheet, pool)
+    settle_units(sheet, pool=pool)
     check_size(sheet, expected)
     _assume_units(sheet)
     return results
 
 
-def _settle_identity(sheet: Sheet, literature: bool) -> None:
+def _settle_identity(sheet: Sheet, *, literature: bool) -> None:
     """Find the ids. An "ID" may be a row number, a "COF" a published name, and a "sample" the COF."""
     columns = sheet.columns
     has_structure = (
@@ -207,7 +207,7 @@ def _spells_ids(sheet: Sheet, column: Column) -> bool:
     return any(cell[:3].casefold() == "cof" and cof_number(cell) for cell in sheet.values(column))
 
 
-def _settle_others(sheet: Sheet, reaction: Reaction, literature: bool) -> None:
+def _settle_others(sheet: Sheet, reaction: Reaction, *, literature: bool) -> None:
     """Keep the columns whose meaning depends on the others only where they have it."""
     columns = sheet.columns
     if citation := columns.pop("citation", None):

@@ -21,7 +21,7 @@ _FREE_TEXT = ("note", "sample", "name", "comment", "status")
 
 
 class Context:
-    def __init__(self, sheet: Sheet, literature: bool) -> None:
+    def __init__(self, sheet: Sheet, *, literature: bool) -> None:
         self._sheet, self._units, self._literature = sheet, sheet.units, literature
         self._stated = [key for key in (*CONDITIONS, *AMOUNTS) if key in sheet.columns]
         self._phrases = [key for key in sheet.columns if key.startswith("conditions")]
@@ -44,7 +44,7 @@ class Context:
     def statements(self, record: FilledRow) -> list[Statement]:
         return [*self.surroundings.around(record), *self._in_row(record)]
 
-    def setting(self, record: FilledRow, of_column: Part, cycle: int | None, is_result: bool) -> Part:
+    def setting(self, record: FilledRow, of_column: Part, cycle: int | None, *, is_result: bool) -> Part:
         """The row's conditions and cycle. Unclear words are asked about only beside a result."""
         found, cycle = self.stated(record), of_column.cycle or cycle
         if of_column.conditions != _UNSTATED:

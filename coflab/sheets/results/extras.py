@@ -40,20 +40,20 @@ _BARE_PARTS = {
 }
 
 
-def settle_properties(sheet: Sheet, pool: bool, expected: Expected) -> None:
+def settle_properties(sheet: Sheet, *, pool: bool, expected: Expected) -> None:
     """Give each column of a property a key of its own, with the property's name as its part."""
     found = sheet.candidates.pop(PROPERTY, [])
     sheet.drop(PROPERTY)
     for column in sorted(found, key=lambda one: one.place):
         if column.field.names == PROPERTY and not column.field.exact:
-            if _lists_properties(sheet, column, pool, expected):
+            if _lists_properties(sheet, column, pool=pool, expected=expected):
                 sheet.columns["named"] = column._replace(field=Field("named", PROPERTY, shown=PROPERTY))
                 sheet.candidates["rate"] = [
                     one._replace(field=replace(one.field, shown="value")) for one in sheet.candidates["rate"]
                 ]
         # An export lists properties in rows, and its own headings may happen to be their names.
         elif (column.field.exact or not _is_as_exported(sheet, column)) and (
-            headed := _headed(sheet, column, pool, expected)
+            headed := _headed(sheet, column, pool=pool, expected=expected)
         ):
             named, unit = headed
             sheet.columns[f"{PROPERTY}#{column.place}"] = column._replace(part=str(named), unit=unit)
@@ -70,7 +70,7 @@ def _columns(sheet: Sheet) -> dict[str, Column]:
     return {key: column for key, column in sheet.columns.items() if key.startswith(f"{PROPERTY}#")}
 
 
-def _lists_properties(sheet: Sheet, column: Column, pool: bool, expected: Expected) -> bool:
+def _lists_properties(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> bool:
     """Whether the column says what each row's "value" is of."""
     if not any(keyword(one.heading) in ("value", "result") for one in sheet.candidates.get("rate", [])):
         return False
@@ -81,7 +81,7 @@ def _lists_properties(sheet: Sheet, column: Column, pool: bool, expected: Expect
     return sheet.is_export or any(re.match(rf"({one})\b", cell) for one in names for cell in cells)
 
 
-def _headed(sheet: Sheet, column: Column, pool: bool, expected: Expected) -> tuple[Named, str] | None:
+def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> tuple[Named, str] | None:
     """The property and its unit. None if a heading only starts like one, as "retention (min)" does."""
     heading = " ".join(column.heading.split())
     if not column.field.exact:
@@ -164,7 +164,7 @@ class Said(NamedTuple):
 class Extras:
     """Reads them from the rows of one worksheet."""
 
-    def __init__(self, sheet: Sheet, pool: bool, expected: Expected) -> None:
+    def __init__(self, sheet: Sheet, *, pool: bool, expected: Expected) -> None:
         self._sheet, self._is_cof, self._expected = sheet, not pool, expected
         self._named = {key: read_name(column.part, not pool) for key, column in _columns(sheet).items()}
         self._recipe = [key for key in ("recipe", *RECIPE_PARTS) if key in sheet.columns]
@@ -187,7 +187,7 @@ class Extras:
             words = record.cells.pop("status"), record.stated("pxrd")
             record.cells["pxrd"] = "; ".join(dict.fromkeys(filter(None, words)))
 
-    def read(self, record: FilledRow, is_failure: bool) -> Said:
+    def read(self, record: FilledRow, *, is_failure: bool) -> Said:
         if not (self.has_columns or "pxrd" in record.cells):
             return Said((), "", "", record.cells.get("note", ""))
         quantities, pxrd, notes = [], [record.stated("pxrd")], [record.cells.get("note", "")]
@@ -211,7 +211,7 @@ class Extras:
         """None for a remark in a column that nobody asked for, which must not hold up the results."""
         named, column, text = self._named[key], self._sheet.columns[key], record.cells[key]
         try:
-            quantity = read_quantity(named, text, column.unit, record.decimals[key], self._is_cof)
+            quantity = read_quantity(named, text, column.unit, record.decimals[key], known=self._is_cof)
         except LabError as error:
             is_wanted = column.field.exact or named.key in self._objectives
             if (is_wanted or re.match(r"-?[0-9]", text)) and not (self._is_cof and named.name == "BET"):
@@ -228,7 +228,7 @@ class Extras:
         name = read_name(record.cells["named"] if is_whole else named, self._is_cof)
         unit = record.stated("unit") or unit * (not is_whole)
         quantity = read_quantity(
-            name, record.cells["named_value"], unit, record.decimals["rate"], self._is_cof
+            name, record.cells["named_value"], unit, record.decimals["rate"], known=self._is_cof
         )
         reading = quantity.reading
         if error := record.stated("error"):

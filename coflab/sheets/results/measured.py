@@ -42,7 +42,7 @@ class Result(NamedTuple):
     is_mean: bool = False  # Of the others, so it counts only in a row that has none of them.
 
 
-def settle_results(sheet: Sheet, pool: bool, expected: Expected) -> list[Result]:
+def settle_results(sheet: Sheet, *, pool: bool, expected: Expected) -> list[Result]:
     reaction = expected.reaction
     rates, levels, absorbances = (
         [one._replace(unit=without_product(one.unit, reaction)) for one in sheet.candidates.pop(key, [])]
@@ -88,7 +88,7 @@ def settle_results(sheet: Sheet, pool: bool, expected: Expected) -> list[Result]
     if not rates:
         sheet.drop("error", "bound")
         return []
-    chosen, mean = _choose(sheet, sorted(filter(sheet.is_filled, rates)) or rates[:1], pool)
+    chosen, mean = _choose(sheet, sorted(filter(sheet.is_filled, rates)) or rates[:1], pool=pool)
     _check_spill(sheet, chosen[-1])
     return _keyed(sheet, chosen, mean)
 
@@ -163,14 +163,14 @@ def _check_spill(sheet: Sheet, last: Column) -> None:
         raise LabError(f"In {sheet.name}, {beside.name} has numbers and no heading.", fix)
 
 
-def _choose(sheet: Sheet, rates: list[Column], pool: bool) -> tuple[list[Column], Column | None]:
+def _choose(sheet: Sheet, rates: list[Column], *, pool: bool) -> tuple[list[Column], Column | None]:
     """The columns to read, and the one that gives their mean."""
     if len(rates) == 1 or rates[0].field.exact:
         return rates, None
     parts = [column for column in rates if column.part]
     whole = [column for column in rates if not column.part]
-    fit = max((_fit(column, pool) for column in whole), default=0)
-    best = [column for column in whole if _fit(column, pool) == fit]
+    fit = max((_fit(column, pool=pool) for column in whole), default=0)
+    best = [column for column in whole if _fit(column, pool=pool) == fit]
     if not parts:
         best = [column for column in best if not _is_mean(column)] or best
         for rival in best[1:]:
@@ -181,7 +181,7 @@ def _choose(sheet: Sheet, rates: list[Column], pool: bool) -> tuple[list[Column]
     for column in whole if len(replicates) > 1 else []:
         if _averages(sheet, column, replicates):
             return parts, column
-    best = [column for column in best if fit > 1 or fit >= _fit(parts[0], pool)]
+    best = [column for column in best if fit > 1 or fit >= _fit(parts[0], pool=pool)]
     if not best or (_is_mean(best[0]) and all(column.unit for column in parts)):
         return parts, None
     # "Rate" and "rate 2", or "rate" and "rate (dark)".
@@ -191,7 +191,7 @@ def _choose(sheet: Sheet, rates: list[Column], pool: bool) -> tuple[list[Column]
     return sorted(parts + best), None
 
 
-def _fit(column: Column, pool: bool) -> int:
+def _fit(column: Column, *, pool: bool) -> int:
     """How surely the column is the result. A name and a unit each count."""
     heading = keyword(column.heading)
     if not column.understood or "predict" in heading:

@@ -85,7 +85,7 @@ def read_results(
     restated, repeats = Restated(), Repeats()
 
     def rows(sheet: Sheet) -> list[ResultRow]:
-        reader = _Reader(sheet, pool, literature, expected)
+        reader = _Reader(sheet, pool, literature=literature, expected=expected)
         fresh = restated.fresh(sheet, reader.rows())
         if not (pool or sheet.problems):
             repeats.check(sheet, reader.runs(fresh))
@@ -97,23 +97,25 @@ def read_results(
 class _Reader:
     """Turns the records of one worksheet into rows."""
 
-    def __init__(self, sheet: Sheet, pool: PoolColumns | None, literature: bool, expected: Expected) -> None:
+    def __init__(
+        self, sheet: Sheet, pool: PoolColumns | None, *, literature: bool, expected: Expected
+    ) -> None:
         self.sheet, self.pool, self.literature = sheet, pool, literature
-        self.results = settle_columns(sheet, pool is not None, literature, expected)
+        self.results = settle_columns(sheet, pool=pool is not None, literature=literature, expected=expected)
         self.reaction, self._curve = expected.reaction, _curve_for(sheet, expected)
         self.units = {
             key: "" if column.unit_from == ASSUMED else column.unit for key, column in sheet.columns.items()
         }
-        self.context = None if pool else Context(sheet, literature)
+        self.context = None if pool else Context(sheet, literature=literature)
         if self.context:
-            settle_blanks(sheet, self.context, expected.standard, literature)
+            settle_blanks(sheet, self.context, expected.standard, literature=literature)
         # "DFT gap (eV)" says in its name what other headings say beside the unit.
         self.band_units = {
             key: column.unit + (" computed" if is_computed(column.heading) else "")
             for key in BANDS
             if (column := sheet.columns.get(key))
         }
-        self._extras = Extras(sheet, pool is not None, expected)
+        self._extras = Extras(sheet, pool=pool is not None, expected=expected)
         self._monomers = [key for key in MONOMERS if key in sheet.columns]
         self._parts = [key for key in sheet.columns if key.startswith(":")]
         self._template = _SETTING | {key for key in sheet.columns if key.startswith(("conditions", "remark"))}
@@ -172,7 +174,7 @@ class _Reader:
             self._reading(record, 1.0)  # A bad reading is reported on its own line.
             if "time" not in cells:
                 raise LabError(f"The reading {quoted(cells['h2o2'])} has no time.", "Fill it in.")
-        elif not record.stated("time") or self._given(record) or outcomes.failure(cells, False):
+        elif not record.stated("time") or self._given(record) or outcomes.failure(cells, has_result=False):
             return self._rates(record)
         # A time with no reading yet may still carry its series' COF and conditions.
         minutes = TIME.parse(cells["time"], self.units["time"], record.decimals["time"])
@@ -309,7 +311,7 @@ class _Reader:
         get = record.cells.get
         amine, aldehyde, unit = map(_molecule, (get("amine"), get("aldehyde"), get("repeat_unit")))
         control, parts = self._control(record), self._pool_parts(record)
-        id, monomers = get("id", ""), self._other_monomers(record, bool(amine and aldehyde))
+        id, monomers = get("id", ""), self._other_monomers(record, has_pair=bool(amine and aldehyde))
         pair = [key for key, smiles in (("amine", amine), ("aldehyde", aldehyde)) if smiles]
         # A name that looks like an id is never taken for one. In a literature table it becomes a question.
         is_name_usable = "name" in record.cells and (
@@ -320,7 +322,10 @@ class _Reader:
         if not (id or unit or amine or aldehyde or monomers or control or parts):
             fix = f"Give an id{'' if self.pool else ', its monomers or a repeat unit'}, or delete the row."
             raise LabError("The row does not say what was measured.", fix)
-        (conditions, cycle), (volume, mass) = self._setting(record, part, bool(rate and not control)), vessel
+        (conditions, cycle), (volume, mass) = (
+            self._setting(record, part, is_result=bool(rate and not control)),
+            vessel,
+        )
         if volume and mass and conditions.loading is None:
             conditions = _loaded(conditions, volume, mass)
         if control and not self.pool:
@@ -330,7 +335,7 @@ class _Reader:
         if rate and rate.value and "status" in record.cells and not self.pool:
             self._extras.take_amorphous(record)
         failure = self._failure(record, rate)
-        properties, recipe, pxrd, note = self._extras.read(record, failure is not None)
+        properties, recipe, pxrd, note = self._extras.read(record, is_failure=failure is not None)
         return ResultRow(
             line=record.line,
             id="" if control else id if self.pool else labels.split_id(id)[0],
@@ -360,7 +365,7 @@ class _Reader:
             record=int(number) if re.fullmatch("[0-9]{1,9}", number := get("record", "")) else None,
         )
 
-    def _other_monomers(self, record: FilledRow, has_pair: bool) -> dict[str, str]:
+    def _other_monomers(self, record: FilledRow, *, has_pair: bool) -> dict[str, str]:
         """A cell of all the monomers only restates the columns of each."""
         cells = {key: text for key in self._monomers if (text := record.stated(key))}
         if has_pair or len(cells) > 1:
@@ -377,11 +382,11 @@ class _Reader:
         if not (conditions.agent_fraction or conditions.agent_molarity):
             self._check_section(record.section or self.sheet.title)
 
-    def _setting(self, record: FilledRow, part: Part, is_result: bool) -> Part:
+    def _setting(self, record: FilledRow, part: Part, *, is_result: bool) -> Part:
         cycle = values.read_cycle(record)
         if not self.context:
             return Part(cycle=cycle)
-        return self.context.setting(record, part, cycle, is_result)
+        return self.context.setting(record, part, cycle, is_result=is_result)
 
     def _pool_parts(self, record: FilledRow) -> dict[str, str | float]:
         parts: dict[str, str | float] = {}
@@ -394,7 +399,7 @@ class _Reader:
     def _failure(self, record: FilledRow, rate: Rate | None) -> Failure | None:
         if self.sheet.is_export and record.cells.keys() >= {"status", "reason"}:
             return outcomes.parse_outcome(record.cells["status"])._replace(reason=record.cells["reason"])
-        return outcomes.failure(record.cells, rate is not None)
+        return outcomes.failure(record.cells, has_result=rate is not None)
 
     def _bands(self, record: FilledRow) -> Bands | None:
         flag = record.cells.get("computed", "")

@@ -113,6 +113,7 @@ class Statements:
         where: str,
         text: str,
         said: Said,
+        *,
         is_certain: bool = True,
         rows: str = "every row",
         may_disown: bool = True,

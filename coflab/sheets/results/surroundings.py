@@ -110,7 +110,9 @@ class Surroundings:
             said = read_title(marked[2] if marked else text)
             is_general = _FOR_ALL.search(text) and not _EXCEPTION.search(text)
             is_certain = bool(is_general or not tells(said.conditions))
-            self._general.append(self._statements.read(where, text, said, is_certain, may_disown=False))
+            self._general.append(
+                self._statements.read(where, text, said, is_certain=is_certain, may_disown=False)
+            )
 
     def _add_limited(self, remark: Remark, covers: Callable[[FilledRow], bool], rows: str) -> None:
         said = read_title(remark.text)

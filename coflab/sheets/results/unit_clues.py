@@ -32,7 +32,7 @@ class _Clue(NamedTuple):
     number: float | None  # Where a quantity is quoted.
 
 
-def settle_units(sheet: Sheet, pool: bool) -> None:
+def settle_units(sheet: Sheet, *, pool: bool) -> None:
     for key, column in list(sheet.columns.items()):
         if key.partition("#")[0] not in ("rate", "h2o2") or column.field.key == ABSORBANCE:
             continue

@@ -266,7 +266,7 @@ def _molarity(text: str, decimal: str | None = None) -> tuple[float | None, str]
     return molarity, _without(_MOLAR, written)
 
 
-def _molar_cell(text: str, unit: str, decimal: str | None, is_molar: bool) -> float | None:
+def _molar_cell(text: str, unit: str, decimal: str | None, *, is_molar: bool) -> float | None:
     """None if the cell is a share by volume."""
     value, own = split_quantity(text, decimal)
     if is_molar_unit(own or unit):

@@ -77,7 +77,7 @@ _LONGEST_PHRASE = 300
 
 
 @lru_cache(maxsize=4096)
-def parse_phrase(text: str, trusted: bool = False) -> Conditions:
+def parse_phrase(text: str, *, trusted: bool = False) -> Conditions:
     """The conditions, if the text says nothing else.
 
     A `trusted` text is known to give conditions, so it may name any lamp, and any agent after an amount.
@@ -88,7 +88,7 @@ def parse_phrase(text: str, trusted: bool = False) -> Conditions:
     found, lamps = Conditions(), []
     for written in filter(None, map(str.strip, CLAUSE.split(plain(text)))):
         try:
-            stated = _clause(written, trusted)
+            stated = _clause(written, trusted=trusted)
             if stated.light and stated.control != "dark":
                 lamps.append(stated.light)
                 stated = replace(stated, light=None)
@@ -100,7 +100,7 @@ def parse_phrase(text: str, trusted: bool = False) -> Conditions:
     return found
 
 
-def phrase_or_none(text: str, trusted: bool = False) -> Conditions | None:
+def phrase_or_none(text: str, *, trusted: bool = False) -> Conditions | None:
     try:
         return parse_phrase(text, trusted)
     except LabError:
@@ -116,9 +116,9 @@ def _with(found: Conditions, more: Conditions) -> Conditions:
     return found.joined(more)
 
 
-def _clause(written: str, trusted: bool) -> Conditions:
+def _clause(written: str, *, trusted: bool) -> Conditions:
     try:
-        return _known(written, trusted, any_agent=False)
+        return _known(written, trusted=trusted, any_agent=False)
     except LabError:
         if not trusted:
             raise
@@ -127,10 +127,10 @@ def _clause(written: str, trusted: bool) -> Conditions:
     words = keyword(written)
     if _ANY_LAMP.search(words) and not (re.search(rf"%|\b({ANY_AGENT})\b", words) or water_in(words)):
         return Conditions(light=written)
-    return _known(written, trusted, any_agent=True)
+    return _known(written, trusted=trusted, any_agent=True)
 
 
-def _known(written: str, trusted: bool, any_agent: bool) -> Conditions:
+def _known(written: str, *, trusted: bool, any_agent: bool) -> Conditions:
     cells: dict[str, str] = {}
     # These two are cut out first, since the case of their letters is kept.
     if promoter := (trusted and _ANY_PROMOTER.search(written)) or _COCATALYST.search(written):
@@ -161,10 +161,10 @@ def _known(written: str, trusted: bool, any_agent: bool) -> Conditions:
         return found
     if rest in ("none", "nil", "false", "without") and not labels and rest != keyword(written):
         raise _not_conditions(written)
-    return found.joined(_liquid(rest, any_agent))
+    return found.joined(_liquid(rest, any_agent=any_agent))
 
 
-def _liquid(text: str, any_agent: bool) -> Conditions:
+def _liquid(text: str, *, any_agent: bool) -> Conditions:
     water = water_in(text)
     if water == PURE and not re.search(WATER, text):  # A brand, such as "Milli-Q".
         text = re.sub(r"milli-?q|upw|diw", "pure water", text)
@@ -311,7 +311,7 @@ def about_other_work(text: str) -> bool:
     return bool(_OTHER_WORK.search(text) or re.search(r"(?i)colou?r|appearance", text))
 
 
-def _read(text: str, is_title: bool) -> Said:
+def _read(text: str, *, is_title: bool) -> Said:
     if not _ANY_CLUE.search(keyword(text).replace("_", " ")):
         return HARMLESS
     phrases, cycle, unclear = [], None, set()

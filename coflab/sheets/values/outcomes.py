@@ -97,12 +97,12 @@ def is_yes(text: str) -> bool:
     return _YES.fullmatch(keyword(text)) is not None
 
 
-def failure(cells: Mapping[str, str], has_result: bool) -> Failure | None:
+def failure(cells: Mapping[str, str], *, has_result: bool) -> Failure | None:
     """Why the row's synthesis failed, if it did. The most telling of its cells is the reason."""
     if not ("failed" in cells or "status" in cells or "failed_result" in cells):
         return None
     reasons = [cells.get("failed_result", ""), _from_failed_column(cells.get("failed", ""))]
-    reasons.append(_from_status_column(cells.get("status", ""), has_result or any(reasons)))
+    reasons.append(_from_status_column(cells.get("status", ""), has_result=has_result or any(reasons)))
     if not any(reasons):
         return None
     reasons.append(cells.get("reason", ""))
@@ -134,7 +134,7 @@ def _from_failed_column(text: str) -> str:
     return FAILED if is_yes(word) else text
 
 
-def _from_status_column(text: str, has_result: bool) -> str:
+def _from_status_column(text: str, *, has_result: bool) -> str:
     """The reason in a column headed "status", or "" if it tells of no failure."""
     word = keyword(text)
     if is_pending(text) or _WORKED.fullmatch(word):

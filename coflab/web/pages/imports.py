@@ -44,7 +44,7 @@ def preview(key: str) -> ResponseReturnValue:
     path, read, kind, encoding = _path(key), _reading(key, dry_run=True), _kind(), given("encoding")
 
     def look(lab: Session) -> tuple[Imported | Stocked | None, LabError | None, list[Glimpse]]:
-        glimpses = peek(lab, path, kind == "stock", encoding)
+        glimpses = peek(lab, path, is_stock=kind == "stock", encoding=encoding)
         try:
             return read(lab), None, glimpses
         except LabError as error:
@@ -113,7 +113,7 @@ def _prefixed(prefix: str) -> dict[str, str]:
     return {name.removeprefix(prefix): text(name) for name in names}
 
 
-def _reading(key: str, dry_run: bool) -> Callable[[Session], Imported | Stocked]:
+def _reading(key: str, *, dry_run: bool) -> Callable[[Session], Imported | Stocked]:
     """All that it needs of the request is taken now, since it may run after that has ended."""
     path, ticked, source, kind = (
         _path(key),
