@@ -102,7 +102,7 @@ def read_goals(given: Goals | None, *, maximize: bool) -> tuple[Objective, ...]:
     pairs = list(given.items()) if isinstance(given, Mapping) else [*map(_split, several(given))]
     found: dict[str, Objective] = {}
     for typed, goal in pairs:
-        name = read_name(checked_text(typed, "name"), False).name
+        name = read_name(checked_text(typed, "name"), known=False).name
         is_max = _IS_MAX.get(str(goal).strip().casefold()) if goal != "" else maximize or bool(found)
         if is_max is None:
             raise LabError(f"The goal of {name} is {quoted(str(goal))}.", "Make it max or min.")

@@ -12,9 +12,9 @@ from coflab.sheets.results.fields import Expected, Kept
 def expected(snapshot: Snapshot, curve: str) -> Expected:
     problem, is_cof = snapshot.problem, bool(snapshot.problem.conditions)
     stored = {one.quantity: one.unit for one in snapshot.of_kind(Property)}
-    kept = {read_name(name, is_cof).key: Kept(name, unit) for name, unit in stored.items()}
+    kept = {read_name(name, known=is_cof).key: Kept(name, unit) for name, unit in stored.items()}
     for objective in problem.objectives[1:]:
-        named = read_name(objective.name, is_cof)
+        named = read_name(objective.name, known=is_cof)
         kept[named.key] = Kept(named.name, objective.unit or stored.get(named.name, ""), is_objective=True)
     properties = [
         one._replace(is_known=is_cof and (one.name in KNOWN or key == CRYSTALLINITY))

@@ -29,7 +29,7 @@ class Scores:
 
     def named(self, objective: Objective) -> Named:
         """An AQY with no wavelength stands for the one that most values have."""
-        named = read_name(objective.name, bool(self.problem.conditions))
+        named = read_name(objective.name, known=bool(self.problem.conditions))
         seen = Counter(one.wavelength for one in self._typed[named.key] if not one.sample.source)
         return named if named.wavelength or not seen else named._replace(wavelength=seen.most_common(1)[0][0])
 

@@ -23,7 +23,7 @@ class Properties:
         self._names: dict[str, str] = {}
         self._units: dict[str, str] = {}
         for one in snapshot.problem.objectives:
-            self._note(read_name(one.name, self.has_known), one.unit, fixes=bool(one.unit))
+            self._note(read_name(one.name, known=self.has_known), one.unit, fixes=bool(one.unit))
         for record in snapshot.of_kind(Property):
             self._note(record.named, record.unit)
 
@@ -72,7 +72,8 @@ def remarks(snapshot: Snapshot, new: Sequence[Property]) -> list[str]:
     """`snapshot` lacks them."""
     seen = {one.named.key for one in snapshot.of_kind(Property)}
     seen |= {
-        read_name(one.name, bool(snapshot.problem.conditions)).key for one in snapshot.problem.objectives
+        read_name(one.name, known=bool(snapshot.problem.conditions)).key
+        for one in snapshot.problem.objectives
     }
     notes = [
         f"{one.quantity} is new here. `lab objectives add` can make it an objective."

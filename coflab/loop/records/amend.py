@@ -190,7 +190,7 @@ def _remade(snapshot: Snapshot, old: Record, recipe: str | None, pxrd: str | Non
 
 def _of_property(snapshot: Snapshot, records: list[Record], name: str, label: str) -> list[Record]:
     wanted = read_name(
-        name_and_unit(snapshot, checked_text(name, "property"))[0], bool(snapshot.problem.conditions)
+        name_and_unit(snapshot, checked_text(name, "property"))[0], known=bool(snapshot.problem.conditions)
     )
     stored = [one for one in records if isinstance(one, Property)]
     found: list[Record] = [

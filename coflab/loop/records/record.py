@@ -73,7 +73,7 @@ def read_extras(
         name, unit = checked_text(name, "name"), ""
         if split_unit(name)[1]:  # Only then is the campaign worth reading.
             name, unit = name_and_unit(transactions.read(), name)
-        named, text = read_name(name, is_cof), checked_text(as_text(typed), "value")
+        named, text = read_name(name, known=is_cof), checked_text(as_text(typed), "value")
         if named.key == first.key:
             values += [typed] * (typed is not None and (bool(text) or by_name is None))
         elif is_cof and named.key in (CRYSTALLINITY, "pxrd") and text[:1].isalpha():

@@ -52,7 +52,7 @@ def add_objective(
         (typed, own), unit = name_and_unit(snapshot, whole), checked_text(unit, "unit")
         if own and unit and unit_key(own) != unit_key(unit):
             raise LabError(f"{typed} is given two units.", "Leave out $unit.")
-        named, old = read_name(typed, bool(problem.conditions)), _found(snapshot, typed)
+        named, old = read_name(typed, known=bool(problem.conditions)), _found(snapshot, typed)
         if not old and any(heads(one, typed) for one in [*problem.roles, *problem.categorical]):
             raise LabError(f"{typed} is an input, and no number.", "Name something that is measured.")
         new = Objective(
@@ -100,7 +100,7 @@ def remove_objective(transactions: Transactions, name: str, *, reason: str = "")
 
 def _found(snapshot: Snapshot, name: str) -> Objective | None:
     def identity(text: str) -> tuple[str, float | None]:
-        named = read_name(text, bool(snapshot.problem.conditions))
+        named = read_name(text, known=bool(snapshot.problem.conditions))
         return named.key, named.wavelength
 
     return next((one for one in snapshot.problem.objectives if identity(one.name) == identity(name)), None)

@@ -88,7 +88,7 @@ def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> 
         for kept in expected.properties:
             if column.field.names == spelt(kept.name) and not kept.is_known:
                 is_whole = Named(heading).key == Named(kept.name).key and "%" not in heading
-                return read_name(kept.name, not pool), "" if is_whole else split_unit(heading)[
+                return read_name(kept.name, known=not pool), "" if is_whole else split_unit(heading)[
                     1
                 ] or column.unit
         return _known(heading)
@@ -101,12 +101,12 @@ def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> 
                 f"In {sheet.name}, {column.name} has no heading to name a property by.", "Add one."
             )
         known = None if pool else _known(heading)
-        return known or (read_name(split_unit(heading)[0], not pool), unit)
+        return known or (read_name(split_unit(heading)[0], known=not pool), unit)
     if not pool and (known := _known(target)):
         wavelength = split_wavelength(heading)[1] if known[0].name == AQY else None
         named = known[0]._replace(wavelength=known[0].wavelength or wavelength)
         return named, known[1] or ("" if wavelength else unit)
-    return read_name(name, not pool), unit
+    return read_name(name, known=not pool), unit
 
 
 def _known(heading: str) -> tuple[Named, str] | None:
@@ -166,7 +166,7 @@ class Extras:
 
     def __init__(self, sheet: Sheet, *, pool: bool, expected: Expected) -> None:
         self._sheet, self._is_cof, self._expected = sheet, not pool, expected
-        self._named = {key: read_name(column.part, not pool) for key, column in _columns(sheet).items()}
+        self._named = {key: read_name(column.part, known=not pool) for key, column in _columns(sheet).items()}
         self._recipe = [key for key in ("recipe", *RECIPE_PARTS) if key in sheet.columns]
         self._objectives = {self._key(one) for one in expected.properties if one.is_objective}
         self._unread = dict.fromkeys(self._named, 0)
@@ -225,7 +225,7 @@ class Extras:
     def _listed(self, record: FilledRow) -> Quantity:
         named, unit = split_unit(record.cells["named"])
         is_whole = self._sheet.is_export or (self._is_cof and read_name(record.cells["named"]).name == AQY)
-        name = read_name(record.cells["named"] if is_whole else named, self._is_cof)
+        name = read_name(record.cells["named"] if is_whole else named, known=self._is_cof)
         unit = record.stated("unit") or unit * (not is_whole)
         quantity = read_quantity(
             name, record.cells["named_value"], unit, record.decimals["rate"], known=self._is_cof
@@ -249,4 +249,4 @@ class Extras:
         return f"{text} {column.unit}" if column.field.takes and column.unit and text[-1:].isdigit() else text
 
     def _key(self, kept: Kept) -> str:
-        return read_name(kept.name, self._is_cof).key
+        return read_name(kept.name, known=self._is_cof).key

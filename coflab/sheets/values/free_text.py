@@ -102,7 +102,7 @@ def parse_phrase(text: str, *, trusted: bool = False) -> Conditions:
 
 def phrase_or_none(text: str, *, trusted: bool = False) -> Conditions | None:
     try:
-        return parse_phrase(text, trusted)
+        return parse_phrase(text, trusted=trusted)
     except LabError:
         return None
 
