@@ -1,4 +1,4 @@
-"""The manual is run, and must name everything that the command offers."""
+"""The manual's examples are run, and it must name everything that the command offers."""
 
 import json
 import re
@@ -12,19 +12,27 @@ from coflab import Campaign
 from coflab.cli import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
+    """Return the language, file name and text of each fenced block on a page of the manual."""
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", text, re.M | re.S)
+
+
+def shell_examples(page):
+    """Return the words of each `lab` command in a page's shell blocks."""
+    lines = [line for kind, _, body in blocks(page) if kind == "sh" for line in body.splitlines()]
+    return [shlex.split(line, comments=True) for line in lines if line.startswith("lab ")]
 
 
 def commands(command=None, name="lab"):
+    """Return the options of every command, by its full name."""
     command = command or get_command(app)
-    options = [
-        flag for one in command.params for flag in one.opts + one.secondary_opts if flag.startswith("-")
-    ]
-    found = {name: options}
+    flags = [flag for parameter in command.params for flag in parameter.opts + parameter.secondary_opts]
+    found = {name: [flag for flag in flags if flag.startswith("-")]}
     for word, child in getattr(command, "commands", {}).items():
         found |= commands(child, f"{name} {word}")
     return found
@@ -53,8 +61,39 @@ def test_the_python_examples(empty):
     assert Campaign.open("cofs.db").status()["pending"] == 7
 
 
+def test_the_example_sheets_are_read_as_the_manual_says(empty):
+    results, raw_assay, inventory = [body for kind, _, body in blocks("files.md") if kind == "csv"]
+    for name, body in {"results.csv": results, "raw.csv": raw_assay, "bottles.csv": inventory}.items():
+        Path(name).write_text(body, encoding="utf-8")
+    empty("import", "results.csv")
+    empty("import", "raw.csv")
+    assert sorted(row["value"] for row in empty.json("history")) == pytest.approx([50, 2500, 6940])
+    empty("stock", "import", "bottles.csv")
+    assert sorted(row["status"] for row in empty.json("stock")) == ["buy", "shelf"]
+
+
+def test_the_shell_examples_use_real_commands_and_options():
+    options = commands()
+    for page in MANUAL:
+        for words in shell_examples(page.name):
+            name = " ".join(words[:3])
+            if name not in options:
+                name = " ".join(words[:2])
+            assert {word for word in words if word.startswith("--")} <= set(options[name]), words
+
+
+def test_the_source_files_that_the_manual_names_exist():
+    missing = [
+        (page.name, path)
+        for page in MANUAL
+        for path in re.findall(r"(?<=[` ])\w+/[\w/]+\.py\b", page.read_text("utf-8"))
+        if not any((folder / path).exists() for folder in (ROOT, ROOT / "coflab", ROOT / "benchmarks"))
+    ]
+    assert missing == []
+
+
 def test_every_command_option_and_method_is_documented(empty):
-    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("commands.md", "choosing.md"))
+    manual = (ROOT / "docs" / "commands.md").read_text("utf-8")
     for name, options in commands().items():
         assert f"`{name}" in manual
         assert [
@@ -80,4 +119,4 @@ def test_links_lead_somewhere(page):
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings]
