@@ -39,6 +39,7 @@ def commands(command=None, name="lab"):
 
 
 def test_the_tutorial(empty):
+    """Each command prints the lines that the tutorial shows under it."""
     for kind, name, body in blocks("tutorial.md"):
         if kind == "csv":
             Path(name).write_text(body, encoding="utf-8")
@@ -54,6 +55,7 @@ def test_the_tutorial(empty):
 
 
 def test_the_python_examples(empty):
+    """The Python blocks run, with their own assertions."""
     exec(
         "\n".join(body for kind, _, body in blocks("commands.md") + blocks("pools.md") if kind == "python"),
         {},
@@ -62,6 +64,7 @@ def test_the_python_examples(empty):
 
 
 def test_the_example_sheets_are_read_as_the_manual_says(empty):
+    """The sheets of results, raw readings and bottles give the stated records."""
     results, raw_assay, inventory = [body for kind, _, body in blocks("files.md") if kind == "csv"]
     for name, body in {"results.csv": results, "raw.csv": raw_assay, "bottles.csv": inventory}.items():
         Path(name).write_text(body, encoding="utf-8")
@@ -73,6 +76,7 @@ def test_the_example_sheets_are_read_as_the_manual_says(empty):
 
 
 def test_the_shell_examples_use_real_commands_and_options():
+    """Most shell examples need files of their own, so they are checked and not run."""
     options = commands()
     for page in MANUAL:
         for words in shell_examples(page.name):
@@ -83,6 +87,7 @@ def test_the_shell_examples_use_real_commands_and_options():
 
 
 def test_the_source_files_that_the_manual_names_exist():
+    """A path may start from the repository, the package or the benchmarks."""
     missing = [
         (page.name, path)
         for page in MANUAL
@@ -93,6 +98,7 @@ def test_the_source_files_that_the_manual_names_exist():
 
 
 def test_every_command_option_and_method_is_documented(empty):
+    """The reference lists the whole public surface."""
     manual = (ROOT / "docs" / "commands.md").read_text("utf-8")
     for name, options in commands().items():
         assert f"`{name}" in manual
@@ -105,6 +111,7 @@ def test_every_command_option_and_method_is_documented(empty):
 
 
 def test_no_released_command_or_option_has_gone():
+    """Scripts that use a released option keep working."""
     released = json.loads((ROOT / "tests" / "fixtures" / "commands.json").read_text())
     now = commands()
     assert {
@@ -114,6 +121,7 @@ def test_no_released_command_or_option_has_gone():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
+    """Every relative link, picture and anchor exists."""
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         file = page.parent / target if target else page
         assert file.exists(), target
