@@ -20,24 +20,28 @@ _TROUBLES = {
 
 
 class FileExists(LabError):
-    """A file is already there, and we never overwrite one that could be a campaign."""
+    """A file is already at that path. One that could be a campaign is never overwritten."""
 
 
 def damaged(path: Path, how: str) -> LabError:
+    """Return the refusal for a damaged campaign. `how` says what gave the damage away."""
     return LabError(f"{path} is damaged ({how}). It was left untouched.", f"Go back to {_BACKUP}.")
 
 
 def foreign(path: Path) -> LabError:
+    """Return the refusal for a file that is not a campaign."""
     cause = f"{path} is not a coflab campaign, or is damaged beyond recognition. It was left untouched."
     return LabError(cause, f"Name the right file with $db, or go back to {_BACKUP}.")
 
 
 def read_only(path: Path) -> LabError:
+    """Return the refusal for a campaign that this user cannot write to."""
     fix = "Make the file and its folder writable, or use a copy."
     return LabError(f"{path} is read-only, so nothing was stored.", fix)
 
 
 def replaced(path: Path, by: str) -> LabError:
+    """Return the refusal for a file that was swapped while open. `by` describes the new one."""
     return LabError(
         f"{path} has been replaced by {by} since it was opened. Nothing was stored.",
         "Put the right file back (a sync client may have kept it as a conflicted copy), or open this one "
@@ -47,7 +51,7 @@ def replaced(path: Path, by: str) -> LabError:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turn what SQLite and the disk report into what the user can do about it."""
+    """Turn the errors of SQLite and of the disk into refusals that say what the user can do."""
     try:
         yield
     except sqlite3.DatabaseError as error:

@@ -17,13 +17,16 @@ from coflab.db.faults import FileExists, explained
 from coflab.db.file_changes import Bookmark, at_end, replacement
 from coflab.db.store import Store
 from coflab.errors import LabError
-from coflab.sheets.output import scratch_file
+from coflab.paths import scratch_file
 
 WAIT_SECONDS = 120  # Longer than any one write, so parallel callers queue instead of failing.
 
 
 class CampaignFile:
-    """Holds no connection between calls, so it is safe across threads and needs no closing."""
+    """A campaign's SQLite file, which `reading` and `writing` open for one transaction each.
+
+    It holds no connection between calls, so it is safe across threads and needs no closing.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
@@ -33,6 +36,7 @@ class CampaignFile:
 
     @classmethod
     def create(cls, path: Path, fill: Callable[[Store], None]) -> "CampaignFile":
+        """Create a campaign whose first rows `fill` writes. The file appears whole or not at all."""
         file = cls(path)
         with drafting(path) as draft, explained(path), closing(sqlite3.connect(draft)) as connection:
             db = _database(connection)
@@ -45,11 +49,15 @@ class CampaignFile:
 
     @classmethod
     def open(cls, path: Path, *, migrate: bool = True) -> "CampaignFile":
+        """Check that `path` is a sound campaign, and bring an old one up to today's format.
+
+        Without `migrate`, an old file is left as it is until something is written to it.
+        """
         file = cls(path)
         with explained(path):
             if not path.exists():
                 raise LabError(f"There is no campaign at {path}.", "Check the path, or run `lab init`.")
-            if not path.is_file() or file._is_foreign():
+            if not path.is_file() or file._is_of_another_program():
                 raise faults.foreign(path)
         with file._transaction("BEGIN") as db:
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
@@ -63,12 +71,13 @@ class CampaignFile:
 
     @contextmanager
     def reading(self) -> Iterator[Store]:
+        """Yield a store that sees one consistent state of the file."""
         with self._transaction("BEGIN") as stored, _up_to_date(stored) as db:
             yield Store(db)
 
     @contextmanager
     def writing(self) -> Iterator[Store]:
-        """All of the block is stored, or none of it."""
+        """Lock the file and yield a store. Everything that the block appends is stored, or nothing is."""
         with self._locked() as db:
             before = db.conn.total_changes
             yield Store(db)
@@ -93,49 +102,54 @@ class CampaignFile:
             self._remember()
 
     def warnings(self) -> list[str]:
-        """The signs that a sync client has lost records: a step back in time, or a conflicted copy."""
-        found = [file_changes.on_going_back(self.path, self._lost)] if self._lost else []
+        """Return a warning for each sign of lost records: a step back in time, or a conflicted copy."""
+        found = []
+        if self._lost:
+            found.append(file_changes.on_going_back(self.path, self._lost))
         for path in file_changes.namesakes(self.path):
-            its_end = CampaignFile(path)._glance()
+            its_end = CampaignFile(path)._end_without_lock()
             if its_end.get("campaign") == self._seen["campaign"]:
                 with self._transaction("BEGIN") as db:
-                    found.append(
-                        file_changes.on_copy(
-                            self.path, path, its_end, has_other_changes=bool(replacement(its_end, db))
-                        )
-                    )
+                    differs = bool(replacement(its_end, db))
+                found.append(file_changes.on_copy(self.path, path, its_end, has_other_changes=differs))
         return [warning for warning in found if warning]
 
     def _remember(self) -> None:
         if self._is_watched and not self._lost:
             file_changes.remember(self.path, self._seen)
 
-    def _glance(self) -> Bookmark:
-        """Where the file ends, without locking or altering it. Empty if it is no campaign."""
+    def _end_without_lock(self) -> Bookmark:
+        """Return where the file ends, without altering it. The bookmark is empty if it is no campaign."""
         with suppress(sqlite3.DatabaseError), self._connect("mode=ro&immutable=1") as connection:
             return at_end(Database(connection, execute_plugins=False))
         return {}
 
     @contextmanager
     def decoding(self) -> Iterator[None]:
-        """Around making values of rows: damage inside a cell gets past SQLite's own check."""
+        """Report a row that cannot be decoded as damage. SQLite's own check misses damage inside a cell."""
         try:
             yield
         except (LookupError, TypeError, ValueError) as error:
             raise faults.damaged(self.path, repr(error)) from error
 
     def backup(self, target: Path | None = None, label: str = "backup") -> Path:
-        """A consistent copy, even while others write."""
+        """Make a consistent copy, even while others write, and return its path.
+
+        If `target` is a folder, or is not given, the copy is named after the campaign, `label` and the time.
+        """
         if target and not target.is_dir():
             return self._copy_to(target)
-        folder, copies = target or self.path.parent, 1
+        folder = target or self.path.parent
         stem = f"{self.path.stem}-{label}-{datetime.now():%Y%m%d-%H%M%S}"
+        copies = 1
         while True:
+            name = f"{stem}-{copies}.db" if copies > 1 else f"{stem}.db"
             with suppress(FileExists):
-                return self._copy_to(folder / (f"{stem}-{copies}.db" if copies > 1 else f"{stem}.db"))
+                return self._copy_to(folder / name)
             copies += 1
 
     def check_writable(self) -> None:
+        """Refuse unless this user may write both the file and its folder."""
         with explained(self.path):
             # The journal goes in the folder.
             allowed = os.access(self.path, os.W_OK) and os.access(self.path.resolve().parent, os.W_OK)
@@ -155,7 +169,7 @@ class CampaignFile:
 
     @contextmanager
     def _locked(self) -> Iterator[Database]:
-        """The file in today's format, which no one else can write to."""
+        """Take the write lock, migrate the file if it is old, and yield it."""
         self.check_writable()
         backup = None
         try:
@@ -178,6 +192,7 @@ class CampaignFile:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Database]:
+        """Connect, check the file, and run the block in a transaction that the statement `begin` opens."""
         seen = self._seen  # From before our snapshot, since another thread may write after it.
         with explained(self.path), self._connect("mode=rw") as connection:
             db = _database(connection)
@@ -194,16 +209,18 @@ class CampaignFile:
         self._advance(end)
 
     def _advance(self, bookmark: Bookmark) -> None:
-        self._seen = max(bookmark, self._seen, key=lambda one: one.get("changes", ())[:1])
+        """Note how far the file has got. Threads finish in any order, so the later bookmark is kept."""
+        self._seen = max(bookmark, self._seen, key=lambda end: end.get("changes", ())[:1])
 
     def _connect(self, mode: str) -> closing[sqlite3.Connection]:
         # SQLite wants a network share as file:////server/share, not file://server/share.
         uri = self.path.as_uri()
-        uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+        if not uri.startswith("file:///"):
+            uri = uri.replace("file://", "file:////", 1)
         return closing(sqlite3.connect(f"{uri}?{mode}", uri=True, timeout=WAIT_SECONDS))
 
-    def _is_foreign(self) -> bool:
-        """Look without locking or recovering, either of which could alter another program's file."""
+    def _is_of_another_program(self) -> bool:
+        """Check the application id without locking or recovering, which could alter a foreign file."""
         with suppress(sqlite3.DatabaseError), self._connect("mode=ro&immutable=1") as connection:
             return bool(connection.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID)
         return False
@@ -220,8 +237,9 @@ class CampaignFile:
             )
 
     def _check_length(self, db: Database) -> None:
-        """SQLite notices a missing page, but reads the missing end of the last one as zeros."""
-        size, page = self.path.stat().st_size, _pragma(db, "page_size")
+        """Refuse a truncated file. SQLite notices a missing page, but pads a short last one with zeros."""
+        size = self.path.stat().st_size
+        page = _pragma(db, "page_size")
         if size % page and size < page * _pragma(db, "page_count"):
             raise faults.damaged(self.path, "its end is cut off, as by a copy that did not finish")
 
@@ -247,7 +265,7 @@ def _is_old(db: Database) -> bool:
 
 @contextmanager
 def _up_to_date(db: Database) -> Iterator[Database]:
-    """To read from. A file that could not be migrated is copied into memory, and migrated there."""
+    """Yield the database in today's format, for reading. An old file is migrated in a copy in memory."""
     if not _is_old(db):
         yield db
         return
@@ -261,6 +279,7 @@ def _up_to_date(db: Database) -> Iterator[Database]:
 
 
 def check_free(path: Path) -> None:
+    """Raise `FileExists` if anything is at `path`, even a broken link."""
     if os.path.lexists(path):
         cause = f"{path} already exists, and is never overwritten."
         raise FileExists(cause, "Choose another name or folder.")
@@ -268,7 +287,10 @@ def check_free(path: Path) -> None:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """A scratch path whose file becomes `path` in one step, if the block succeeds and `path` is free."""
+    """Yield a scratch path, whose file becomes `path` in one step if the block succeeds.
+
+    Nothing that is at `path` is ever replaced.
+    """
     with explained(path):
         check_free(path)
         if not path.parent.is_dir():

@@ -1,8 +1,7 @@
-"""Noticing changes to a campaign file: our own commits, a swap, or what a sync client did.
+"""Noticing that a campaign file was swapped, or set back by a sync client.
 
-Tables only grow, so the rows that were their last must still be in the same places.
-
-Where a campaign had got to is kept for each user outside its folder, where the client cannot swap it too.
+Tables only grow, so the rows that were once their last must still be in the same places. A bookmark holds
+those rows. Each user's bookmark is kept outside the campaign's folder, where the client cannot swap it too.
 """
 
 import hashlib
@@ -14,11 +13,10 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from coflab.sheets.output import scratch_file, state_folder
+from coflab.paths import scratch_file, state_folder
 
+# The campaigns that this process has written to, so that an interrupted command can say what was stored.
 changed: set[Path] = set()
-
-
 Bookmark = dict[str, tuple[Any, ...]]  # The last row of each table that has one, led by its rowid.
 # Columns that every format has, so that a migration is not taken for a swap.
 _QUERIES = {
@@ -28,14 +26,22 @@ _QUERIES = {
     "campaign": "SELECT rowid, identity FROM campaign",
 }
 
+# As Dropbox, Nextcloud, Syncthing and their like name the version that they set aside.
+_CONFLICT = re.compile(r"(?i)conflict|konflikt|conflit|conflitto|conflito|冲突|競合")
+_OUR_BACKUP = re.compile(r"-(backup|format\d+)-\d{8}-")
+
 
 def at_end(db: Database) -> Bookmark:
-    last = {table: db.execute(f"{query} ORDER BY rowid DESC LIMIT 1") for table, query in _QUERIES.items()}
-    return {table: row for table, found in last.items() if (row := found.fetchone())}
+    """Return a bookmark of where the campaign ends now."""
+    bookmark = {}
+    for table, query in _QUERIES.items():
+        if row := db.execute(f"{query} ORDER BY rowid DESC LIMIT 1").fetchone():
+            bookmark[table] = row
+    return bookmark
 
 
 def replacement(seen: Bookmark, db: Database) -> str | None:
-    """What `db` is, if it does not go on from what was `seen`."""
+    """Describe what has taken the campaign's place, or return None if `db` goes on from what was `seen`."""
     lost = [
         table
         for table, row in seen.items()
@@ -46,36 +52,31 @@ def replacement(seen: Bookmark, db: Database) -> str | None:
     return "an older copy, or one that was changed elsewhere," if lost else None
 
 
-# As Dropbox, Nextcloud, Syncthing and their like name the version that they set aside.
-_CONFLICT = re.compile(r"(?i)conflict|konflikt|conflit|conflitto|conflito|冲突|競合")
-_OUR_BACKUP = re.compile(r"-(backup|format\d+)-\d{8}-")
-
-
 def last_seen(path: Path, now: Bookmark) -> Bookmark:
-    """Where this user last saw the same campaign end at this path. Empty if never."""
+    """Return where this user last saw the same campaign end at this path, or an empty bookmark."""
     with suppress(OSError, ValueError, TypeError, AttributeError):
-        stored = json.loads(_memory(path, now).read_text(encoding="utf-8"))
+        stored = json.loads(_bookmark_path(path, now).read_text(encoding="utf-8"))
         return {table: tuple(row) for table, row in stored.items()}
     return {}
 
 
 def remember(path: Path, end: Bookmark) -> None:
-    """A user who has nowhere to keep this only goes without the warning."""
-    memory = _memory(path, end)
+    """Save this user's bookmark. A user who has nowhere to keep it only goes without the warning."""
+    saved_at = _bookmark_path(path, end)
     with suppress(OSError):
-        memory.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_file(memory.parent) as draft:
+        saved_at.parent.mkdir(parents=True, exist_ok=True)
+        with scratch_file(saved_at.parent) as draft:
             draft.write_text(json.dumps(end), encoding="utf-8")
-            draft.replace(memory)
+            draft.replace(saved_at)
 
 
-def _memory(path: Path, bookmark: Bookmark) -> Path:
+def _bookmark_path(path: Path, bookmark: Bookmark) -> Path:
     key = json.dumps([str(path.resolve()), bookmark.get("campaign")])
     return state_folder() / "seen" / hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def namesakes(path: Path) -> list[Path]:
-    """The files beside a campaign that could be copies of it, such as "lab (1).db" or "lab-LAPTOP.db"."""
+    """Return the files beside a campaign that could be copies of it, such as "lab (1).db"."""
     pattern = re.compile(rf"{re.escape(path.stem)}[ ._(-].*")
     with suppress(OSError):
         return sorted(
@@ -90,11 +91,13 @@ def namesakes(path: Path) -> list[Path]:
 
 
 def last_change(bookmark: Bookmark) -> str:
+    """Describe the last change before a bookmark: what was done, by whom and when."""
     _, when, who, action, what, _ = bookmark["changes"]
     return f"{action} {what[:200]}, by {who} at {when[:16].replace('T', ' ')} UTC"
 
 
 def on_going_back(path: Path, seen: Bookmark) -> str:
+    """Return the warning for a file that lacks changes which this user has `seen` in it."""
     return (
         f"Warning: {path.name} has gone back in time. It lacks the last change that you saw in it "
         f"({last_change(seen)}), and perhaps more. A sync client may have put an older copy in its place: "
@@ -104,7 +107,7 @@ def on_going_back(path: Path, seen: Bookmark) -> str:
 
 
 def on_copy(path: Path, copy: Path, its_end: Bookmark, *, has_other_changes: bool) -> str:
-    """A warning for a copy of the same campaign, or "" if it is harmless."""
+    """Return a warning about a copy of the same campaign, or "" if the copy is harmless."""
     warning = f'Warning: "{copy.name}" is a conflicted copy of {path.name}'
     if has_other_changes:
         return (

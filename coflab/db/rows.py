@@ -1,4 +1,8 @@
-"""What the tables hold, as values. Fields are named after the columns."""
+"""The rows of the campaign's tables, as values whose fields are named after the columns.
+
+Tables are append-only, so a setting is changed by adding a row. A `change` field is the id of the `Change`
+that wrote the row. Measurements and other findings are in `coflab.domain.records`.
+"""
 
 from typing import NamedTuple
 
@@ -7,13 +11,15 @@ from coflab.domain.recipes import Recipe
 
 
 class Setup(NamedTuple):
+    """The one row that says which campaign this is, and where its candidates came from."""
+
     identity: str
     library: str  # "built-in", "own" (a monomer file) or "pool"
     simulated: bool
 
 
 class Objective(NamedTuple):
-    """The latest row for a name holds. With a limit it is a threshold, and no goal."""
+    """A quantity to optimise or, if it has a limit, a threshold to meet. The latest row for a name holds."""
 
     name: str
     unit: str
@@ -24,11 +30,12 @@ class Objective(NamedTuple):
 
     @property
     def is_goal(self) -> bool:
+        """Whether it is to be optimised, and is not a threshold."""
         return self.at_least is None and self.at_most is None
 
 
 class ReactionRow(NamedTuple):
-    """A campaign with none makes H2O2."""
+    """The reaction that the campaign is for. A campaign with no such row makes H2O2."""
 
     name: str
     product: str
@@ -37,6 +44,8 @@ class ReactionRow(NamedTuple):
 
 
 class Parameter(NamedTuple):
+    """An input of the problem: a molecule, a category, a number or a condition."""
+
     name: str
     kind: str  # as in pool/problem.py
     low: float | None = None  # of a range
@@ -44,7 +53,7 @@ class Parameter(NamedTuple):
 
 
 class Linkage(NamedTuple):
-    """The latest row for a name says whether batches draw on that linkage unasked."""
+    """Whether batches draw on a linkage without being asked to. The latest row for a name holds."""
 
     name: str
     searched: bool = True
@@ -78,6 +87,7 @@ class Monomer(NamedTuple):
 
     @property
     def short_name(self) -> str:
+        """The abbreviation, or else the name, or else the SMILES."""
         return self.abbreviation or self.name or self.smiles
 
 
@@ -91,7 +101,7 @@ class Block(NamedTuple):
 
 
 class Name(NamedTuple):
-    """What the group calls something. The latest row for a name holds, and a blank subject forgets it."""
+    """The group's name for a COF or a monomer. The latest row holds, and a blank subject forgets it."""
 
     kind: str  # "COF" or "monomer"
     name: str
@@ -99,6 +109,8 @@ class Name(NamedTuple):
 
 
 class PoolRow(NamedTuple):
+    """One candidate of a user's own pool."""
+
     number: int
     id: str
     parts: list[float]  # the position of each molecule, then the numbers
@@ -106,6 +118,8 @@ class PoolRow(NamedTuple):
 
 
 class Round(NamedTuple):
+    """One call of `propose`, with the seed, settings and package versions that would repeat it."""
+
     number: int
     seed: int
     settings: str  # JSON, as is the model
@@ -115,27 +129,31 @@ class Round(NamedTuple):
 
 
 class Proposal(NamedTuple):
+    """A candidate that was put forward for synthesis, with the prediction of that day."""
+
     id: int
     round: int
     candidate: int
-    own: bool
-    predicted: float | None
-    low: float | None
-    high: float | None
-    availability: float
-    reason: str
-    memo: dict[str, float] | None
-    change: int
+    own: bool = False  # The chemist chose it, and not the search.
+    predicted: float | None = None
+    low: float | None = None  # `low` and `high` bound the 80% interval.
+    high: float | None = None
+    availability: float = 1.0
+    reason: str = ""
+    memo: dict[str, float] | None = None
+    change: int = 0
 
 
 class Horizon(NamedTuple):
-    """The latest row says how many experiments are planned in all."""
+    """How many experiments are planned in all. The latest row holds."""
 
     experiments: int | None
     change: int
 
 
 class Cancellation(NamedTuple):
+    """A proposal that was withdrawn, so that its candidate can be proposed again."""
+
     proposal: int
     change: int
 
@@ -148,16 +166,18 @@ class Task(NamedTuple):
     candidate: int
     sample: str
     kind: str  # "conditions", "repeat", "cycling" or "recipe"
-    conditions: Conditions | None
-    recipe: Recipe | None
-    predicted: float | None
-    low: float | None
-    high: float | None
-    reason: str
-    change: int
+    conditions: Conditions | None = None
+    recipe: Recipe | None = None
+    predicted: float | None = None
+    low: float | None = None
+    high: float | None = None
+    reason: str = ""
+    change: int = 0
 
 
 class DroppedTask(NamedTuple):
+    """A task that was cancelled."""
+
     task: int
     change: int
 
@@ -171,13 +191,16 @@ class Claim(NamedTuple):
 
 
 class Submission(NamedTuple):
-    """A form that was stored, so that it is not stored again."""
+    """The key of a web form that was stored, so that sending it twice stores it once."""
 
     key: str
 
 
 class Variation(NamedTuple):
-    """What a condition may be in an assay. The latest row for a name holds, and no words fix it."""
+    """The values that a condition may take in a proposed assay.
+
+    The latest row for a name holds, and one with no words stops the condition from varying.
+    """
 
     name: str
     words: list[str]
@@ -185,7 +208,7 @@ class Variation(NamedTuple):
 
 
 class HouseRecipe(NamedTuple):
-    """The latest row for a linkage and name holds, and one with no recipe removes it."""
+    """A group's own named recipe for a linkage. The latest row holds, and one with no recipe removes it."""
 
     linkage: str
     name: str
@@ -194,7 +217,7 @@ class HouseRecipe(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """Absorbance = slope × µM + intercept. The latest row for a name holds."""
+    """A calibration curve: absorbance = slope × µM + intercept. The latest row for a name holds."""
 
     name: str
     wavelength: float | None
@@ -205,6 +228,8 @@ class Calibration(NamedTuple):
 
 
 class Retry(NamedTuple):
+    """A decision to try a candidate again, which sets its earlier failures aside."""
+
     candidate: int
     change: int
 
@@ -218,7 +243,7 @@ class Confirmation(NamedTuple):
 
 
 class SheetRow(NamedTuple):
-    """Ties a row of an imported file to its record, so that the file can come in again."""
+    """The link from a row of an imported file to its record, so that the file can be imported again."""
 
     sheet: str
     key: str
@@ -234,6 +259,8 @@ class SheetAnswers(NamedTuple):
 
 
 class Exclusion(NamedTuple):
+    """A ban on a candidate, a monomer or a substructure. The latest row for a subject holds."""
+
     kind: str  # "candidate", "monomer" or "substructure"
     subject: str
     lifted: bool
@@ -241,7 +268,7 @@ class Exclusion(NamedTuple):
 
 
 class RuleSwitch(NamedTuple):
-    """The latest for a chemical rule holds."""
+    """Whether a chemical rule is switched on. The latest row for a rule holds."""
 
     rule: str
     active: bool
@@ -249,9 +276,11 @@ class RuleSwitch(NamedTuple):
 
 
 class Stock(NamedTuple):
+    """How a monomer can be had, at what price and how soon. The latest row for a monomer holds."""
+
     monomer: str  # its key
     status: str  # "shelf", "buy", "make" or "unavailable"
-    price: float | None
-    lead_days: float | None
-    note: str
-    change: int
+    price: float | None = None
+    lead_days: float | None = None
+    note: str = ""
+    change: int = 0

@@ -1,76 +1,9 @@
-"""What a campaign file of format 1 or 2 needs in order to be migrated."""
+"""The tables of a campaign file, and the migrations that bring older formats up to date."""
 
 import json
 from collections.abc import Callable
 
 from sqlite_utils import Database
-
-# By InChIKey. The old abbreviation is that of another compound in papers.
-RENAMED = {
-    "NOESMJBODNBEAM-UHFFFAOYSA-N": ("TAPPy", "TAP-pyridine"),
-    "JDSHMPZPIAZGSV-UHFFFAOYSA-N": ("Tt", "Melamine"),
-    "RPHKINMPYFJSCF-UHFFFAOYSA-N": ("TAB", "Ph-(NH2)3"),
-    "JLNAABCOOXPFPR-UHFFFAOYSA-N": ("BPTA", "BP-(PhNH2)4"),
-    "XKJBXSCILQAQMW-UHFFFAOYSA-N": ("TTF-TA", "TTF-NH2"),
-    "YBRVSVVVWCFQMG-UHFFFAOYSA-N": ("MDA", "4,4'-MDA"),
-    "XPAQFJJCWGSXGJ-UHFFFAOYSA-N": ("DABA", "DABAN"),
-    "WDVSHHCDHLJJJR-UHFFFAOYSA-N": ("Acr", "Proflavine"),
-    "CPNAVTYCORRLMH-UHFFFAOYSA-N": ("DPP", "DA-phenanthridine"),
-    "PKWIYNIDEDLDCJ-UHFFFAOYSA-N": ("DAT", "DA-triazole"),
-    "JVODNHZESHSUJN-UHFFFAOYSA-N": ("BT-DA", "BT-(PhNH2)2"),
-    "UCTJKKQHECFBMA-UHFFFAOYSA-N": ("TFPPy", "TFP-pyridine"),
-    "HHWUZMJLDIFWBD-UHFFFAOYSA-N": ("TFPP", "TFP-phosphine"),
-    "GWMVJHHSKAJGSW-UHFFFAOYSA-N": ("BPTCA", "BP-(CHO)3"),
-    "NAAGEIPGMZPBFY-UHFFFAOYSA-N": ("BTA", "BP-(CHO)4"),
-    "YGHMZQVOFVDADV-UHFFFAOYSA-N": ("TPDA", "TerPh-(CHO)2"),
-    "FKXMXNDETYDIBZ-UHFFFAOYSA-N": ("BDBA", "Diyne-(PhCHO)2"),
-    "RXAXZMANGDHIJX-UHFFFAOYSA-N": ("BTDA", "2TDA"),
-}
-# The old shape gave a wrong net.
-RESHAPED = {
-    "XDTZQQXBFDIDSL-UHFFFAOYSA-N": "oblong",
-    "LVPYYSKDNVAARK-UHFFFAOYSA-N": "rectangular",
-    "XKJBXSCILQAQMW-UHFFFAOYSA-N": "oblong",
-    "XQZATXQFEOWOEV-UHFFFAOYSA-N": "rhombic",
-    "ZGLHKEJAGHMUHR-UHFFFAOYSA-N": "oblong",
-    "YMUHRYZFAYRYCD-UHFFFAOYSA-N": "oblong",
-    "RLELZGCAYDJDTI-UHFFFAOYSA-N": "oblong",
-    "KNSVRJTTXGBOJR-UHFFFAOYSA-N": "rectangular",
-    "HPVDCPGIWARHER-UHFFFAOYSA-N": "rectangular",
-    "IUQFLKMWSWBJHE-UHFFFAOYSA-N": "other",
-    "MYFMYUMBJOVSJX-UHFFFAOYSA-N": "linear",
-    "LMMDAVGBDHGOCP-UHFFFAOYSA-N": "linear",
-    "RXAXZMANGDHIJX-UHFFFAOYSA-N": "linear",
-    "ORANPXFOQQUFFY-UHFFFAOYSA-N": "linear",
-}
-
-
-def tables_from(
-    identity: str, library: str, maximize: int, simulated: int, roles: str, numeric: str
-) -> dict[str, list[tuple[object, ...]]]:
-    """The rows of each new table, from the one row that described a campaign."""
-    is_pool = library == "pool"
-    conditions = [] if is_pool else ["agent", "agent_fraction", "o2_fraction", "ph", "light", "loading"]
-    parameters = {"molecule": json.loads(roles), "number": json.loads(numeric), "condition": conditions}
-    return {
-        "campaign": [(identity, library, simulated)],
-        "objectives": [("value", "", maximize) if is_pool else ("rate", "µmol h⁻¹ g⁻¹", maximize)],
-        "parameters": [(name, kind) for kind, names in parameters.items() for name in names],
-        "linkages": [] if is_pool else [("imine",), ("β-ketoenamine",), ("hydrazone",), ("azine",)],
-        "sheet_answers": [],
-    }
-
-
-def block_from(
-    first: int, amine_start: int, amines: int, aldehyde_start: int, aldehydes: int
-) -> dict[str, object]:
-    """A rectangle of amines × aldehydes, with its monomers listed by id."""
-    choices = [
-        [f"{letter}{position + 1}" for position in range(start, start + count)]
-        for letter, start, count in (("A", amine_start, amines), ("B", aldehyde_start, aldehydes))
-    ]
-    return {"first": first, "route": "imine", "choices": json.dumps(choices), "ratio": "[]"}
-
 
 APPLICATION_ID = 0x434F464C  # "COFL": tells our files from other SQLite files.
 
@@ -159,11 +92,53 @@ TABLES = {
 _UNIQUE = {"monomers": ("role", "position"), "pool_rows": ("id",), "submissions": ("key",)}
 
 
+# Abbreviations that format 2 changed, by InChIKey. In papers, the old one means another compound.
+RENAMED = {
+    "NOESMJBODNBEAM-UHFFFAOYSA-N": ("TAPPy", "TAP-pyridine"),
+    "JDSHMPZPIAZGSV-UHFFFAOYSA-N": ("Tt", "Melamine"),
+    "RPHKINMPYFJSCF-UHFFFAOYSA-N": ("TAB", "Ph-(NH2)3"),
+    "JLNAABCOOXPFPR-UHFFFAOYSA-N": ("BPTA", "BP-(PhNH2)4"),
+    "XKJBXSCILQAQMW-UHFFFAOYSA-N": ("TTF-TA", "TTF-NH2"),
+    "YBRVSVVVWCFQMG-UHFFFAOYSA-N": ("MDA", "4,4'-MDA"),
+    "XPAQFJJCWGSXGJ-UHFFFAOYSA-N": ("DABA", "DABAN"),
+    "WDVSHHCDHLJJJR-UHFFFAOYSA-N": ("Acr", "Proflavine"),
+    "CPNAVTYCORRLMH-UHFFFAOYSA-N": ("DPP", "DA-phenanthridine"),
+    "PKWIYNIDEDLDCJ-UHFFFAOYSA-N": ("DAT", "DA-triazole"),
+    "JVODNHZESHSUJN-UHFFFAOYSA-N": ("BT-DA", "BT-(PhNH2)2"),
+    "UCTJKKQHECFBMA-UHFFFAOYSA-N": ("TFPPy", "TFP-pyridine"),
+    "HHWUZMJLDIFWBD-UHFFFAOYSA-N": ("TFPP", "TFP-phosphine"),
+    "GWMVJHHSKAJGSW-UHFFFAOYSA-N": ("BPTCA", "BP-(CHO)3"),
+    "NAAGEIPGMZPBFY-UHFFFAOYSA-N": ("BTA", "BP-(CHO)4"),
+    "YGHMZQVOFVDADV-UHFFFAOYSA-N": ("TPDA", "TerPh-(CHO)2"),
+    "FKXMXNDETYDIBZ-UHFFFAOYSA-N": ("BDBA", "Diyne-(PhCHO)2"),
+    "RXAXZMANGDHIJX-UHFFFAOYSA-N": ("BTDA", "2TDA"),
+}
+# Shapes that format 2 changed, because the old one gave a wrong net.
+RESHAPED = {
+    "XDTZQQXBFDIDSL-UHFFFAOYSA-N": "oblong",
+    "LVPYYSKDNVAARK-UHFFFAOYSA-N": "rectangular",
+    "XKJBXSCILQAQMW-UHFFFAOYSA-N": "oblong",
+    "XQZATXQFEOWOEV-UHFFFAOYSA-N": "rhombic",
+    "ZGLHKEJAGHMUHR-UHFFFAOYSA-N": "oblong",
+    "YMUHRYZFAYRYCD-UHFFFAOYSA-N": "oblong",
+    "RLELZGCAYDJDTI-UHFFFAOYSA-N": "oblong",
+    "KNSVRJTTXGBOJR-UHFFFAOYSA-N": "rectangular",
+    "HPVDCPGIWARHER-UHFFFAOYSA-N": "rectangular",
+    "IUQFLKMWSWBJHE-UHFFFAOYSA-N": "other",
+    "MYFMYUMBJOVSJX-UHFFFAOYSA-N": "linear",
+    "LMMDAVGBDHGOCP-UHFFFAOYSA-N": "linear",
+    "RXAXZMANGDHIJX-UHFFFAOYSA-N": "linear",
+    "ORANPXFOQQUFFY-UHFFFAOYSA-N": "linear",
+}
+
+
 def format_version() -> int:
+    """Return the number of the format that this coflab writes."""
     return len(MIGRATIONS) + 1
 
 
 def create(db: Database) -> None:
+    """Create every table in an empty database, and mark the file as a campaign of today's format."""
     for table, columns in TABLES.items():
         db.execute(f"CREATE TABLE {table} ({columns})")
         protect(db, table)
@@ -173,9 +148,11 @@ def create(db: Database) -> None:
 
 def protect(db: Database, table: str) -> None:
     """Make `table` append-only, so that neither we nor a database browser can lose a row."""
-    keys = [("rowid",), *([_UNIQUE[table]] if table in _UNIQUE else [])]
+    keys: list[tuple[str, ...]] = [("rowid",)]
+    if table in _UNIQUE:
+        keys.append(_UNIQUE[table])
     taken = " OR ".join(
-        f"EXISTS (SELECT 1 FROM {table} WHERE {' AND '.join(f'{one} = NEW.{one}' for one in key)})"
+        f"EXISTS (SELECT 1 FROM {table} WHERE {' AND '.join(f'{column} = NEW.{column}' for column in key)})"
         for key in keys
     )
     # INSERT OR REPLACE deletes the row in its way without firing a DELETE trigger.
@@ -187,10 +164,18 @@ def protect(db: Database, table: str) -> None:
         )
 
 
+def migrate(db: Database, version: int) -> None:
+    """Bring a file of format `version` up to today's, inside the caller's transaction."""
+    for step in MIGRATIONS[version - 1 :]:
+        step(db)
+    db.execute(f"PRAGMA user_version = {format_version()}")
+
+
 def _to_format_2(db: Database) -> None:
+    """Split the campaign's one row into tables, and correct some built-in monomers."""
     setup = next(db["campaign"].rows)
     db["campaign"].drop()
-    for table, rows in tables_from(**setup).items():
+    for table, rows in _format_2_rows(**setup).items():
         db.execute(f"CREATE TABLE {table} ({TABLES[table]})")
         db.table(table).insert_all(dict(zip(db[table].columns_dict, row, strict=False)) for row in rows)
     db.execute("DROP TRIGGER IF EXISTS monomers_no_update")
@@ -202,9 +187,31 @@ def _to_format_2(db: Database) -> None:
         protect(db, table)
 
 
+def _format_2_rows(
+    identity: str, library: str, maximize: int, simulated: int, roles: str, numeric: str
+) -> dict[str, list[tuple[object, ...]]]:
+    """Return the rows of each table that format 2 added, from the one row that described a campaign."""
+    if library == "pool":
+        objective = ("value", "", maximize)
+        conditions, linkages = [], []
+    else:
+        objective = ("rate", "µmol h⁻¹ g⁻¹", maximize)
+        conditions = ["agent", "agent_fraction", "o2_fraction", "ph", "light", "loading"]
+        linkages = ["imine", "β-ketoenamine", "hydrazone", "azine"]
+    parameters = {"molecule": json.loads(roles), "number": json.loads(numeric), "condition": conditions}
+    return {
+        "campaign": [(identity, library, simulated)],
+        "objectives": [objective],
+        "parameters": [(name, kind) for kind, names in parameters.items() for name in names],
+        "linkages": [(name,) for name in linkages],
+        "sheet_answers": [],
+    }
+
+
 def _to_format_3(db: Database) -> None:
+    """Replace the rectangles of imines by blocks that any linkage can use, and add names."""
     tables = {
-        "blocks": [block_from(**row) for row in db["id_blocks"].rows],
+        "blocks": [_format_3_block(**row) for row in db["id_blocks"].rows],
         "linkages": list(db["linkages"].rows),
         "names": [],
     }
@@ -214,6 +221,17 @@ def _to_format_3(db: Database) -> None:
         db.execute(f"CREATE TABLE {table} ({TABLES[table]})")
         db.table(table).insert_all(rows)
         protect(db, table)
+
+
+def _format_3_block(
+    first: int, amine_start: int, amines: int, aldehyde_start: int, aldehydes: int
+) -> dict[str, object]:
+    """Return the row of `blocks` for a rectangle of amines × aldehydes, with its monomers listed by id."""
+    choices = [
+        [f"{letter}{position + 1}" for position in range(start, start + count)]
+        for letter, start, count in (("A", amine_start, amines), ("B", aldehyde_start, aldehydes))
+    ]
+    return {"first": first, "route": "imine", "choices": json.dumps(choices), "ratio": "[]"}
 
 
 def _extend_tables(db: Database) -> None:
@@ -237,9 +255,3 @@ def _extend_tables(db: Database) -> None:
 # MIGRATIONS[i] turns format i + 1 into format i + 2, inside one transaction. A step that rebuilds a table
 # must call `protect` again, because sqlite-utils' transform() drops triggers.
 MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2, _to_format_3, _extend_tables, _extend_tables]
-
-
-def migrate(db: Database, version: int) -> None:
-    for step in MIGRATIONS[version - 1 :]:
-        step(db)
-    db.execute(f"PRAGMA user_version = {format_version()}")

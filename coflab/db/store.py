@@ -1,7 +1,7 @@
-"""Reads and appends, inside a transaction that `CampaignFile` opened."""
+"""Reading and appending rows and records, inside a transaction that `CampaignFile` opened."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -48,9 +48,13 @@ _TABLES: dict[Any, str] = {
     rows.HouseRecipe: "house_recipes",
     rows.Calibration: "calibrations",
 }
-_VALUES: dict[str, Any] = {"assay": Assay, "recipe": Recipe, "conditions": Conditions}  # Stored as JSON too.
-_JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio", "words", "points", *_VALUES}
-_FLAGS = {
+_DATACLASS_COLUMNS: dict[str, Any] = {
+    "assay": Assay,
+    "recipe": Recipe,
+    "conditions": Conditions,
+}  # Stored as JSON too.
+_JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio", "words", "points", *_DATACLASS_COLUMNS}
+_BOOLEAN_COLUMNS = {
     "active",
     "maximize",
     "simulated",
@@ -63,16 +67,16 @@ _FLAGS = {
     "removed",
 }
 _CONDITIONS = [field.name for field in fields(Conditions)]
-_spread = attrgetter(*_CONDITIONS)
+_condition_cells = attrgetter(*_CONDITIONS)
 # All kinds of record share one table. These are its other columns, with what a kind that lacks one stores.
-_RECORD: dict[str, Any] = {
+_RECORD_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(["number", "value", "error", "bound", "assay", "cb", "vb", "gap", "note", "made_by"]),
     **dict.fromkeys(
         ["round", "proposal", "retracted", "change", "quantity", "unit", "wavelength", "recipe", "grade"]
     ),
     **{"cycle": 1, "computed": False, "reason": "", "standard": False, "date": ""},
 }
-_KINDS: dict[str, Any] = {
+_RECORD_TYPES: dict[str, Any] = {
     "rate": Measurement,
     "bands": BandEdges,
     "property": Property,
@@ -83,11 +87,13 @@ _KINDS: dict[str, Any] = {
 
 
 class Store:
+    """The tables of one campaign. Rows can be read and appended, but never changed or deleted."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def read(self, kind: type[Row]) -> list[Row]:
-        """Every row of the table that holds `kind`, oldest first."""
+        """Return every row of the table that holds `kind`, oldest first."""
         row_type: Any = kind
         found = self._select(_TABLES[kind], row_type._fields)
         return [row_type._make(row) for row in _recode(found, row_type._fields, _loads)]
@@ -99,57 +105,57 @@ class Store:
             self._insert(_TABLES[row_type], row_type._fields, _recode(new, row_type._fields, _dumps))
 
     def count(self, kind: type[Row]) -> int:
+        """Return the number of rows in the table that holds `kind`."""
         return self._db.table(_TABLES[kind]).count
 
     def has(self, submission: rows.Submission) -> bool:
+        """Return whether this form has been stored already."""
         return bool(self._db.table("submissions").count_where("key = ?", submission))
 
     def revision(self) -> int:
-        """It changes with whatever a model or a batch depends on."""
+        """Return a number that rises with every change that a model or a batch depends on."""
         return self._db.table("changes").count_where("action != 'claim'")
 
     def log(self, who: str, action: str, what: str, why: str = "") -> int:
         """Note a change, and return the id that its rows refer to."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        change = rows.Change(self.count(rows.Change) + 1, now, who, action, what, why)
+        change = rows.Change(
+            id=self.count(rows.Change) + 1, at=now, who=who, action=action, what=what, why=why
+        )
         self.append([change])
         return change.id
 
     def standards(self) -> list[Conditions]:
-        """Every standard that the campaign has had, today's last."""
+        """Return every set of standard conditions that the campaign has had, with today's last."""
         return [Conditions(*row) for row in self._select("standards", _CONDITIONS)]
 
     def set_standard(self, conditions: Conditions, change: int) -> None:
-        self._insert("standards", [*_CONDITIONS, "change"], [(*_spread(conditions), change)])
+        """Make these the standard conditions from now on."""
+        self._insert("standards", [*_CONDITIONS, "change"], [(*_condition_cells(conditions), change)])
 
     def records(self) -> list[Record]:
-        """Every version of every record, oldest first."""
-        samples, conditions = self._samples(), cache(Conditions)  # Most rows share theirs.
-        found = []
-        for kind, sample, *cells in self._select("records", ["kind", "sample", *_CONDITIONS, *_RECORD]):
-            stored = dict(zip(_RECORD, cells[len(_CONDITIONS) :], strict=True))
-            stored |= {"sample": samples[sample], "conditions": conditions(*cells[: len(_CONDITIONS)])}
-            stored |= {name: _loads(name, stored[name]) for name in ("assay", "recipe") if stored[name]}
-            stored["chemical"] = kind == "failure"
-            names = _KINDS[kind].__dataclass_fields__
-            found.append(_KINDS[kind](**{n: bool(stored[n]) if n in _FLAGS else stored[n] for n in names}))
-        return found
+        """Return every version of every record, oldest first."""
+        samples = self._samples()
+        shared_conditions = cache(Conditions)  # Most rows have the same conditions.
+        columns = ["kind", "sample", *_CONDITIONS, *_RECORD_COLUMNS]
+        records = []
+        for kind, sample_id, *cells in self._select("records", columns):
+            stored = dict(zip(_RECORD_COLUMNS, cells[len(_CONDITIONS) :], strict=True))
+            stored["sample"] = samples[sample_id]
+            stored["conditions"] = shared_conditions(*cells[: len(_CONDITIONS)])
+            records.append(_decode_record(kind, stored))
+        return records
 
     def append_records(self, records: Sequence[Record], change: int) -> None:
-        ids = {sample: number for number, sample in self._samples().items()}
-        known = len(ids)
+        """Append records, or new versions of them, together with any samples that are new."""
+        sample_ids = {sample: number for number, sample in self._samples().items()}
+        known = len(sample_ids)
         for record in records:
-            ids.setdefault(record.sample, len(ids) + 1)
-        new = [(number, *sample) for sample, number in ids.items() if number > known]
-        self._insert("samples", ["id", *Sample._fields], new)
-
-        def flat(record: Record) -> Sequence[object]:
-            cells = {name: getattr(record, name, blank) for name, blank in _RECORD.items()}
-            cells |= {name: _dumps(name, cells[name]) for name in ("assay", "recipe") if cells[name]}
-            cells["change"] = change
-            return record.kind, ids[record.sample], *_spread(record.conditions), *cells.values()
-
-        self._insert("records", ["kind", "sample", *_CONDITIONS, *_RECORD], map(flat, records))
+            sample_ids.setdefault(record.sample, len(sample_ids) + 1)
+        new_samples = [(number, *sample) for sample, number in sample_ids.items() if number > known]
+        self._insert("samples", ["id", *Sample._fields], new_samples)
+        encoded = [_encode_record(record, sample_ids[record.sample], change) for record in records]
+        self._insert("records", ["kind", "sample", *_CONDITIONS, *_RECORD_COLUMNS], encoded)
 
     def _samples(self) -> dict[int, Sample]:
         return {row[0]: Sample(*row[1:]) for row in self._select("samples", ["id", *Sample._fields])}
@@ -171,6 +177,30 @@ class Store:
             self._db.conn.executemany(statement, zip(*filled.values(), strict=True))
 
 
+def _encode_record(record: Record, sample_id: int, change: int) -> Sequence[object]:
+    """Return a record's row: its kind, its sample, its conditions and then `_RECORD_COLUMNS`."""
+    cells = {name: getattr(record, name, blank) for name, blank in _RECORD_COLUMNS.items()}
+    cells["change"] = change
+    for name in ("assay", "recipe"):
+        if cells[name]:
+            cells[name] = _dumps(name, cells[name])
+    return record.kind, sample_id, *_condition_cells(record.conditions), *cells.values()
+
+
+def _decode_record(kind: str, stored: dict[str, Any]) -> Record:
+    """Build a record from those of the `stored` cells that its kind has fields for."""
+    for name in ("assay", "recipe"):
+        if stored[name]:
+            stored[name] = _loads(name, stored[name])
+    stored["chemical"] = kind == "failure"
+    record_type = _RECORD_TYPES[kind]
+    values = {
+        name: bool(stored[name]) if name in _BOOLEAN_COLUMNS else stored[name]
+        for name in record_type.__dataclass_fields__
+    }
+    return record_type(**values)
+
+
 def _quoted(columns: Sequence[str]) -> str:
     # Brackets, because SQLite reads an unknown name in double quotes as a string.
     return ", ".join(f"[{column}]" for column in columns)
@@ -182,19 +212,29 @@ def _dumps(column: str, value: object) -> str:
 
 def _loads(column: str, stored: str) -> Any:
     value = json.loads(stored)
-    if value is None or column not in _VALUES:
+    if value is None or column not in _DATACLASS_COLUMNS:
         return value
-    return _VALUES[column](
-        **{key: tuple(one) if isinstance(one, list) else one for key, one in value.items()}
+    return _DATACLASS_COLUMNS[column](
+        **{key: tuple(item) if isinstance(item, list) else item for key, item in value.items()}
     )
 
 
-def _recode(found: Iterable[Sequence[Any]], columns: Sequence[str], code: Any) -> Iterable[Sequence[Any]]:
-    """Pass the JSON columns through `code`. SQLite has no booleans of its own."""
-    codes = [
-        partial(code, column) if column in _JSON_COLUMNS else bool if column in _FLAGS else None
-        for column in columns
-    ]
-    if not any(codes):
+def _recode(
+    found: Iterable[Sequence[Any]], columns: Sequence[str], convert_json: Callable[[str, Any], Any]
+) -> Iterable[Sequence[Any]]:
+    """Pass the JSON columns of each row through `convert_json`, and make booleans, which SQLite lacks."""
+    converters: dict[str, Callable[[Any], Any]] = {}
+    for column in columns:
+        if column in _JSON_COLUMNS:
+            converters[column] = partial(convert_json, column)
+        elif column in _BOOLEAN_COLUMNS:
+            converters[column] = bool
+    if not converters:
         return found
-    return ([one(cell) if one else cell for cell, one in zip(row, codes, strict=True)] for row in found)
+    return (
+        [
+            converters[column](cell) if column in converters else cell
+            for column, cell in zip(columns, row, strict=True)
+        ]
+        for row in found
+    )

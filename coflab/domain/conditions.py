@@ -24,7 +24,10 @@ _LIT_LATER = re.compile(r"\b(then|after|before|pre|followed|nm|xe|led|sun)\b")  
 
 @dataclass(frozen=True)
 class Conditions:
-    """`None` means not stated. Pure water is `agent=NO_AGENT`, with a fraction of 0."""
+    """The liquid, gas, light and catalyst loading of an assay.
+
+    `None` means not stated. Pure water is `agent=NO_AGENT`, with a fraction of 0.
+    """
 
     agent: str | None = None
     agent_fraction: float | None = None  # of the liquid, 0 to 1
@@ -48,20 +51,22 @@ class Conditions:
 
     @property
     def control(self) -> str:
-        """What makes this a control run, or "" if it is none."""
+        """What makes this a control run ("dark" or "no O2"), or "" if it is not one."""
         light = (self.light or "").casefold()
         if light and _UNLIT.search(light) and (not _LIT_LATER.search(light) or light.endswith("off")):
             return "dark"
         return "no O2" if self.o2_fraction == 0 and not self.co2_fraction else ""
 
     def over(self, base: "Conditions") -> "Conditions":
-        """These conditions, with whatever they leave unstated taken from `base`."""
+        """Return these conditions, with whatever they leave unstated taken from `base`."""
         stated = {name: value for name, value in vars(self).items() if value is not None}
-        together = [("o2_fraction", "co2_fraction"), ("agent_fraction", "agent_molarity")]
-        restated = [name for names in together if stated.keys() & names for name in names]
+        # Stating either of a pair replaces both.
+        gases = ("o2_fraction", "co2_fraction")
+        agent_amounts = ("agent_fraction", "agent_molarity")
+        restated = [name for pair in (gases, agent_amounts) if stated.keys() & pair for name in pair]
         # The amount of another agent or cocatalyst says nothing.
         if self.agent not in (None, base.agent):
-            restated += together[1]
+            restated += agent_amounts
         if self.cocatalyst not in (None, base.cocatalyst):
             restated.append("cocatalyst_wt")
         stated |= {name: getattr(self, name) for name in restated}
@@ -75,7 +80,7 @@ class Conditions:
         return merged
 
     def joined(self, other: "Conditions") -> "Conditions":
-        """What two statements about one run say together. They must not disagree."""
+        """Combine two statements about one run, and refuse if they disagree."""
         ours, theirs = vars(self) | self.named, vars(other) | other.named
         shared = [name for name in ours if ours[name] is not None and theirs.get(name) is not None]
         disagree = {name for name in shared if ours[name] != theirs[name]}
@@ -87,19 +92,19 @@ class Conditions:
         return replace(replace(other, **stated), other=as_other(self.named | other.named))
 
     def with_noted(self, noted: "Conditions") -> "Conditions":
-        """The same for a note, which may well describe the same lamp in other words."""
+        """Combine these with a note's conditions. The note may describe the same lamp in other words."""
         if self.light and noted.control != "dark":
             noted = replace(noted, light=None)
         return self.joined(noted)
 
     def beside(self, standard: "Conditions") -> "Conditions":
-        """These conditions as they are stored: pure water goes unsaid, unless the standard differs."""
+        """Return these conditions as they are stored: pure water goes unsaid, unless the standard differs."""
         if self.water == PURE and standard.water is None:
             return replace(self, water=None)
         return self
 
     def matches(self, other: "Conditions") -> bool:
-        """Whether rates under the two compare directly."""
+        """Return whether rates under the two sets of conditions can be compared directly."""
         return (
             (self.agent, self.control) == (other.agent, other.control)
             and _close(self.agent_fraction, other.agent_fraction, FRACTION_TOLERANCE)
@@ -108,17 +113,17 @@ class Conditions:
         )
 
     def answered_by(self, run: "Conditions") -> bool:
-        """Whether a run was made as these ask. One that is silent on the light or loading was not."""
+        """Return whether a run was made as these ask. It must state any light or loading that they do."""
         is_near = self.ph is None or run.ph is None or abs(self.ph - run.ph) <= PH_AS_SET
         is_stated = all(getattr(run, name) or not getattr(self, name) for name in ("light", "loading"))
         return self.matches(run) and is_near and is_stated and self.named.keys() <= run.named.keys()
 
     def has(self, name: str, value: Any) -> bool:
-        """Whether these state that pH, light or loading."""
+        """Return whether these state that pH, light or loading, within the usual tolerance."""
         return getattr(self, name) is not None and replace(self, **{name: value}).answered_by(self)
 
     def same_setup(self, other: "Conditions") -> bool:
-        """Whether all but the model's own inputs agree.
+        """Return whether everything agrees but the agent, its fraction and the O2, which the model sees.
 
         The pH, the light, the loading and the group's own conditions count as far as both state them.
         """
@@ -140,6 +145,7 @@ class Conditions:
 
     @property
     def liquid(self) -> str | None:
+        """The sacrificial agent and its amount in words, such as "10% ethanol"."""
         if self.agent == NO_AGENT:
             return PURE if self.water in (None, PURE) else "no agent"
         if self.agent and self.agent_molarity:
@@ -150,6 +156,7 @@ class Conditions:
 
     @property
     def gas(self) -> str | None:
+        """The gas in words, such as "air" or "5% CO2"."""
         if self.co2_fraction:
             return "CO2" if self.co2_fraction == 1 else f"{self.co2_fraction * 100:g}% CO2"
         if self.o2_fraction is None:
@@ -177,15 +184,16 @@ PURE_WATER = Conditions(agent=NO_AGENT, agent_fraction=0.0, o2_fraction=1.0, ph=
 
 
 def as_other(named: Mapping[str, str]) -> str | None:
-    """A group's own conditions, in the one spelling that is stored."""
+    """Return a group's own conditions in the one spelling that `Conditions.other` stores."""
     return "; ".join(f"{name}: {value}" for name, value in sorted(named.items())) or None
 
 
-def _close(one: float | None, other: float | None, tolerance: float) -> bool:
-    if one is None or other is None:
-        return one is other
-    return math.isclose(one, other, rel_tol=tolerance)
+def _close(first: float | None, second: float | None, tolerance: float) -> bool:
+    if first is None or second is None:
+        return first is second
+    return math.isclose(first, second, rel_tol=tolerance)
 
 
 def _squeezed(text: str) -> str:
+    """Return the text in lower case and without spaces."""
     return "".join(text.casefold().split())

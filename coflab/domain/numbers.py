@@ -21,19 +21,23 @@ SPREADSHEET_ERROR = re.compile(
 )
 _PARTS = re.compile(rf"([-+]?) ?({DIGITS})({POWER})?")
 _SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,30})?")
-_EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _REPEATED = re.compile(r"[.,][0-9]{3}[.,]")
 _READINGS = {
     ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.(?P<tail>[0-9]*))?"),
     ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([. '])[0-9]{3}(?:\2[0-9]{3})*)(?:,(?P<tail>[0-9]+))?"),
 }
 _DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{1,4}\b.*|\d+:\d\d.*|\d{1,2}[-. ]+[A-Z][a-z]{2}([-. ]+\d+)?")
-_MARKED = re.compile(r"[0-9.,]+\^[1-9a-z]")
+_FOOTNOTED = re.compile(r"[0-9.,]+\^[1-9a-z]")
 _QUANTITY = re.compile(rf"({NUMBER}) ?([^-+:0-9.,± ].*)?")
 
 
 def parse_number(text: str, decimal: str | None = None) -> float:
-    """A finite number. `decimal` is ".", ",", UNSETTLED, or None for one typed alone, where 3.100 is 3.1."""
+    """Read a finite number.
+
+    `decimal` is the decimal mark: ".", ",", UNSETTLED, or None for a number that is typed alone, where 3.100
+    means 3.1.
+    """
     if _SIMPLE.fullmatch(text) and (decimal in (None, ".") or "." not in text):
         return float(text) + 0.0
     if decimal == "," and _SIMPLE.fullmatch(swapped := text.replace(".", "?").replace(",", ".")):
@@ -50,7 +54,7 @@ def parse_number(text: str, decimal: str | None = None) -> float:
 
 
 def split_quantity(text: str, decimal: str | None = None) -> tuple[float, str]:
-    """The number at the start of the text, and the unit after it ("" if there is none)."""
+    """Return the number at the start of the text, and the unit after it ("" if there is none)."""
     if _SIMPLE.fullmatch(text):
         return parse_number(text, decimal), ""
     parts = _QUANTITY.fullmatch(plain(text)) if len(text) <= limits.TEXT_LENGTH else None
@@ -60,12 +64,13 @@ def split_quantity(text: str, decimal: str | None = None) -> tuple[float, str]:
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that the cells prove. 850,5 and 1.234.567 prove a comma; 3.100 proves nothing."""
+    """Return the decimal marks that the cells prove. 850,5 and 1.234.567 prove a comma, and 3.100 nothing."""
     marks: set[str] = set()
     for cell in cells:
         if "," not in cell and "." not in cell:
             continue
-        if len(marks) == 1 and ("," if "." in marks else ".") not in cell and not _REPEATED.search(cell):
+        other_mark = "," if "." in marks else "."
+        if len(marks) == 1 and other_mark not in cell and not _REPEATED.search(cell):
             continue  # It cannot prove the other mark.
         # Only the value and its error count: a remark such as "pH 7.0" may follow another habit.
         for part in re.split(r"±|\+/?-", plain(cell[: limits.TEXT_LENGTH])):
@@ -77,22 +82,23 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def infer_decimal(cells: Iterable[str], otherwise: str | None = UNSETTLED) -> str | None:
-    """A column's decimal mark: the one it proves, UNSETTLED if it mixes both, and `otherwise` if neither."""
+    """Return the decimal mark that a column proves, UNSETTLED if it mixes both, or else `otherwise`."""
     return settled_mark(decimal_marks(cells), otherwise)
 
 
 def settled_mark(proved: set[str], otherwise: str | None) -> str | None:
+    """Return the one mark that was `proved`, UNSETTLED if both were, or `otherwise` if neither was."""
     return UNSETTLED if len(proved) > 1 else next(iter(proved), otherwise)
 
 
 def unmistakable(value: float) -> str:
-    """The number in full, written so that nobody can take its point for a thousands mark."""
+    """Write the number in full, so that nobody can take its point for a thousands mark."""
     text = repr(value)
-    return text + "0" if _EITHER.fullmatch(text.lstrip("-")) else text
+    return text + "0" if _AMBIGUOUS.fullmatch(text.lstrip("-")) else text
 
 
 def not_a_number(text: str) -> LabError:
-    """The refusal for text that stands where a number should, with the likeliest cause."""
+    """Return the refusal for text that stands where a number should, with the likeliest cause."""
     text = text.strip()
     if not text:
         return LabError("A number is missing.", "Write one, such as 850.5.")
@@ -101,7 +107,7 @@ def not_a_number(text: str) -> LabError:
     if text.startswith("="):
         fix = "Open the file in a spreadsheet program and save it, or type the value."
         return LabError(f"{quoted(text)} is a formula with no saved value.", fix)
-    if _MARKED.fullmatch(plain(text)):
+    if _FOOTNOTED.fullmatch(plain(text)):
         cause = f"{quoted(text)} ends in a raised mark, and no footnote under the table starts with it."
         return LabError(cause, "Take the mark off, or add its footnote.")
     if _DATE.fullmatch(text):
@@ -111,8 +117,8 @@ def not_a_number(text: str) -> LabError:
 
 
 def _with_point(digits: str, decimal: str | None, *, scientific: bool) -> str:
-    """The digits with a decimal point and no grouping."""
-    if _EITHER.fullmatch(digits):
+    """Return the digits with a decimal point and no grouping."""
+    if _AMBIGUOUS.fullmatch(digits):
         if scientific or (decimal is None and "." in digits):
             return digits.replace(",", ".")
         if decimal not in _READINGS:

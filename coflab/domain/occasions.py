@@ -8,7 +8,7 @@ _TIME_OF_DAY = re.compile(r"[ T]+[0-9]{1,2}:[0-9]{2}.*")
 
 
 def is_another_run(first: tuple[str, str], second: tuple[str, str]) -> bool:
-    """Each is a date and a person. Only what both state can tell them apart."""
+    """Return whether two (date, person) pairs are of different runs. Only what both state counts."""
     (date, person), (other_date, other_person) = first, second
     if date and other_date and date != other_date and _day(date) != _day(other_date):
         return True
@@ -16,7 +16,7 @@ def is_another_run(first: tuple[str, str], second: tuple[str, str]) -> bool:
 
 
 def _day(date: str) -> list[int]:
-    """The numbers of a date in no order, since a spreadsheet saves 2026-01-04 as 04/01/26 or as 1/4/2026."""
+    """Return a date's numbers, sorted, since a spreadsheet saves 2026-01-04 as 04/01/26 or as 1/4/2026."""
     parts = re.findall(r"[0-9]+|[a-z]{3}", _TIME_OF_DAY.sub("", date).casefold())
     numbers = (int(part[-2:]) if part.isdigit() else _MONTHS.get(part) for part in parts)
     return sorted(number for number in numbers if number is not None)

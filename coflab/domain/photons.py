@@ -23,23 +23,27 @@ _INTENSITIES = {
 
 
 class Beam(NamedTuple):
+    """The light of one wavelength that falls on a sample."""
+
     nanometres: float
     milliwatts: float
 
     @property
     def photons(self) -> float:
-        """In µmol/h."""
+        """The photon flux, in µmol/h."""
         return self.milliwatts * 1e-3 * 3600 * self.nanometres * 1e-9 / MOLAR_PHOTON * 1e6
 
     def quantum_yield(self, micromoles_an_hour: float, electrons: float) -> float:
-        """In percent."""
+        """Return the AQY in percent, for a product that takes this many `electrons` a molecule."""
         return 100 * electrons * micromoles_an_hour / self.photons
 
 
 def parse_beam(wavelength: str, power: str, intensity: str, area: str) -> Beam:
-    """In nm, mW, mW/cm² and cm² unless other units are written."""
+    """Read the light from typed options, in nm, mW, mW/cm² and cm² unless other units are written."""
     if power and "m" in plain(power).partition("W")[2] and not intensity:
-        power, intensity = "", power
+        # A power per area, such as "100 mW/cm2", is an intensity.
+        intensity = power
+        power = ""
     if not wavelength or bool(power) == bool(intensity) or bool(intensity) != bool(area):
         cause = "An AQY needs the wavelength, and the light that fell on the sample given in one way."
         raise LabError(cause, "Give $wavelength, and either $power or both $intensity and $area.")
@@ -50,6 +54,7 @@ def parse_beam(wavelength: str, power: str, intensity: str, area: str) -> Beam:
 
 
 def parse_wavelength(text: str) -> float:
+    """Read a wavelength in nm, from the ultraviolet to the near infrared."""
     value = _positive(text, "wavelength", {"nm": 1.0})
     if not WAVELENGTHS[0] <= value <= WAVELENGTHS[1]:
         raise LabError(f"{value:g} nm is not ultraviolet, visible or near-infrared light.", "Give it in nm.")
@@ -57,6 +62,7 @@ def parse_wavelength(text: str) -> float:
 
 
 def _positive(text: str, name: str, units: Mapping[str, float]) -> float:
+    """Read a positive quantity, and convert it to the first of `units`."""
     value, unit = split_quantity(text)
     usual = next(iter(units))
     # Megawatts are not meant, whatever the case of the letters.

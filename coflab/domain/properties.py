@@ -17,12 +17,15 @@ WAVELENGTHS = (200.0, 1500.0)  # nm
 
 
 class Known(NamedTuple):
-    """A property that has one unit here, whichever it is given in."""
+    """A property that coflab knows, such as the BET area.
 
-    spelt: str
+    It is converted to one unit, however it is given.
+    """
+
+    spelt: str  # A pattern for its names.
     unit: str
     factors: Mapping[str, Fraction | int]  # By the unit, without its spaces, carets and dots.
-    most: float
+    most: float  # The highest value that is accepted.
     is_assayed: bool = True  # So it depends on the liquid and the gas.
 
 
@@ -51,13 +54,14 @@ _AFTER_NAME = re.compile(r"(?i)^(aq[ye])[ _]?(\d{3,4})$")
 
 
 class Named(NamedTuple):
-    """A property, as any of its spellings gives it. `key` is equal for all of them."""
+    """The name of a property, with its wavelength if it is an AQY."""
 
     name: str
     wavelength: float | None = None
 
     @property
     def key(self) -> str:
+        """The name without case or punctuation, which is equal for all of its spellings."""
         return " ".join(re.split(r"[\W_]+", keyword(self.name))).strip()
 
     def __str__(self) -> str:
@@ -74,35 +78,44 @@ class Quantity(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def read_name(text: str, *, known: bool = True) -> Named:
-    """Without `known`, as in a user's pool, a name is only ever itself."""
+    """Read a property's name, so that "quantum yield at 420 nm" gives AQY and its wavelength.
+
+    Without `known`, as in a user's pool, every name is taken as it is written.
+    """
     name = " ".join(text.split())
     if not re.search(r"[^\W\d_]", name) or len(name) > LONGEST_NAME or not name.isprintable() or "=" in name:
         fix = f"Use a word such as retention, of at most {LONGEST_NAME} characters and with no =."
         raise LabError(f"{quoted(text)} cannot be the name of a property.", fix)
     rest, wavelength = split_wavelength(_AFTER_NAME.sub(r"\1 @\2", name))
-    usual = next((one for one, its in KNOWN.items() if re.fullmatch(its.spelt, Named(rest).key)), None)
-    return Named(usual, wavelength) if known and usual and (usual == AQY or not wavelength) else Named(name)
+    key = Named(rest).key
+    usual = next((usual for usual, entry in KNOWN.items() if re.fullmatch(entry.spelt, key)), None)
+    if known and usual and (usual == AQY or not wavelength):
+        return Named(usual, wavelength)
+    return Named(name)
 
 
 def read_quantity(
     named: Named, text: str, unit: str = "", decimal: str | None = None, *, known: bool = True
 ) -> Quantity:
-    """A unit in the text overrides `unit`."""
+    """Read a value of a property, and convert a known one to its usual unit.
+
+    A unit in the text overrides `unit`.
+    """
     if known and named.name == AQY:
         text, wavelength = split_wavelength(text)
         if wavelength and named.wavelength not in (None, wavelength):
             raise LabError(f"{named} is given at {wavelength:g} nm too.", "Keep one wavelength.")
         named = named._replace(wavelength=wavelength or named.wavelength)
     try:
-        reading, own = split_rate(text, decimal)
+        reading, written_unit = split_rate(text, decimal)
     except LabError as error:
         raise LabError(f"{named}: {error.cause}", error.fix) from None
     if abs(reading.value) > limits.VALUE:
         raise LabError(f"{quoted(text)} is over the limit of {limits.VALUE:g}.", "Record its logarithm.")
-    own = re.sub(r"^u(?=[a-zA-Z]($|\W)|mol)", "µ", own) or unit
+    written_unit = re.sub(r"^u(?=[a-zA-Z]($|\W)|mol)", "µ", written_unit) or unit
     if not (known and (usual := KNOWN.get(named.name))):
-        return Quantity(named, reading, own)
-    reading = reading.times(unit_factor(named, own))
+        return Quantity(named, reading, written_unit)
+    reading = reading.times(unit_factor(named, written_unit))
     if not 0 <= reading.value <= usual.most:
         cause = f"{named} cannot be {reading.value:g} {usual.unit}."
         raise LabError(cause, f"Give a value from 0 to {usual.most:,g} {usual.unit}.")
@@ -110,12 +123,16 @@ def read_quantity(
 
 
 def split_unit(heading: str) -> tuple[str, str]:
+    """Split a heading such as "pore size (nm)" into its name and its unit ("" if it has none)."""
     parts = _WITH_UNIT.fullmatch(heading)
-    return (parts[1], next(filter(None, parts.groups()[1:]), "").strip()) if parts else (heading, "")
+    if not parts:
+        return heading, ""
+    name, *units = parts.groups()
+    return name, next(filter(None, units), "").strip()
 
 
 def unit_factor(named: Named, unit: str) -> Fraction:
-    """What turns a known property in `unit` into its usual one."""
+    """Return the factor that converts a known property from `unit` to its usual one."""
     usual = KNOWN[named.name]
     key = unit_key(unit).replace("_", "/")
     if unit and key not in usual.factors:
@@ -124,19 +141,22 @@ def unit_factor(named: Named, unit: str) -> Fraction:
 
 
 def unit_in_heading(name: str, rest: str) -> str | None:
-    """The unit among the words that follow a known property's name, or None if they say something else."""
-    words = _WAVELENGTH.sub(" ", re.sub(r"^[ (]*(\d{3,4})(?!\d| ?nm)", r"@\1", rest)) if name == AQY else rest
+    """Return the unit in the words after a known property's name, or None if they say something else."""
+    words = rest
+    if name == AQY:  # A bare number after it is the wavelength.
+        words = _WAVELENGTH.sub(" ", re.sub(r"^[ (]*(\d{3,4})(?!\d| ?nm)", r"@\1", rest))
     unit = _AFTER_CYCLES.sub(" ", words).strip(" ,_/()[]").removeprefix("in ")
     units = KNOWN[name].factors if name in KNOWN else ("%", "grade")
     return unit if not unit or unit_key(unit).replace("_", "/") in units else None
 
 
 def unit_key(unit: str) -> str:
-    """Equal for two spellings of one unit. Case counts in a prefix: mS is not MS."""
+    """Return a key that is equal for two spellings of one unit. Case counts in a prefix: mS is not MS."""
     return re.sub(r"[ ^·.]", "", plain(unit)).replace("M2", "m2").replace("/G", "/g")
 
 
 def split_wavelength(text: str) -> tuple[str, float | None]:
+    """Return the text without its wavelength, and that wavelength in nm (None if it has none)."""
     if not (found := _WAVELENGTH.search(text)):
         return text, None
     wavelength = float(found[1] or found[2])

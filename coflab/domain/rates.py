@@ -45,6 +45,7 @@ class Rate:
     bound: str | None = None
 
     def times(self, factor: Fraction) -> "Rate":
+        """Return the result with its value and error multiplied by `factor`."""
         return Rate(scaled(self.value, factor), self.error and scaled(self.error, factor), self.bound)
 
 
@@ -57,10 +58,13 @@ def parse_rate(
     mass_mg: float | None = None,
     reaction: Reaction = H2O2,
 ) -> Rate:
-    """A rate in µmol h⁻¹ g⁻¹. A unit in the text overrides `unit`, and with neither none is converted."""
-    rate, own = split_rate(text, decimal)
-    if (own or unit or RATE_UNIT) != RATE_UNIT:
-        rate = rate.times(rate_factor(own or unit, volume_ml, mass_mg, reaction))
+    """Read a rate, and convert it to µmol h⁻¹ g⁻¹.
+
+    A unit in the text overrides `unit`. With neither, the rate is taken to be in µmol h⁻¹ g⁻¹ already.
+    """
+    rate, written_unit = split_rate(text, decimal)
+    if (written_unit or unit or RATE_UNIT) != RATE_UNIT:
+        rate = rate.times(rate_factor(written_unit or unit, volume_ml, mass_mg, reaction))
     if rate.value < 0:
         fix = f"Check its sign; if no {reaction.product} was found, write 0 or {_THE_LIMIT}."
         raise LabError(f"The rate {quoted(text)} is negative.", fix)
@@ -70,7 +74,7 @@ def parse_rate(
 
 
 def parse_value(text: str, *, decimal: str | None = None) -> Rate:
-    """A result for a user's own pool, which has no unit and may be negative."""
+    """Read a result for a user's own pool, which has no unit and may be negative."""
     rate, unit = split_rate(text, decimal)
     if unit:
         raise LabError(f"{quoted(text)} is not a plain number.", "A pool's values have no unit: omit it.")
@@ -80,6 +84,7 @@ def parse_value(text: str, *, decimal: str | None = None) -> Rate:
 
 
 def within_limit(rate: Rate) -> Rate:
+    """Return the rate, or refuse one that is far too high to be real."""
     if not rate.value <= limits.RATE:
         cause = f"A rate of {rate.value:.4g} µmol h⁻¹ g⁻¹ is over the limit of {limits.RATE:,.0f}"
         raise LabError(f"{cause}, far above any published rate.", "Check the unit and the decimal mark.")
@@ -88,7 +93,7 @@ def within_limit(rate: Rate) -> Rate:
 
 @lru_cache(maxsize=1024)
 def is_rate_unit(unit: str, reaction: Reaction = H2O2) -> bool:
-    """Whether the unit is product per time, though it may still need a volume or a mass."""
+    """Return whether the unit is product per time, though it may still need a volume or a mass."""
     parsed = product_unit(unit, reaction)
     return parsed is not None and {"time"} <= parsed.per <= {"time", "mass", "volume"}
 
@@ -97,21 +102,13 @@ def is_rate_unit(unit: str, reaction: Reaction = H2O2) -> bool:
 def rate_factor(
     unit: str, volume_ml: float | None = None, mass_mg: float | None = None, reaction: Reaction = H2O2
 ) -> Fraction:
-    """What turns a rate in `unit` into µmol h⁻¹ g⁻¹."""
-    parsed, shown = product_unit(unit, reaction), quoted(re.sub(r"\bu(?=[mMg])", "µ", unit))
+    """Return the factor that converts a rate in `unit` to µmol h⁻¹ g⁻¹."""
+    parsed = product_unit(unit, reaction)
+    shown = quoted(re.sub(r"\bu(?=[mMg])", "µ", unit))
     if not parsed or not is_rate_unit(unit, reaction):
-        if (
-            reaction.is_gas
-            and (other := parse_unit(without_product(unit, reaction)))
-            and other.of == "volume"
-        ):
-            cause = f"A rate in {shown} depends on the temperature and pressure of the gas."
-            raise LabError(cause, "Convert it: at 1 atm, 1 mL is 40.87 µmol at 25 °C and 44.61 µmol at 0 °C.")
-        if reaction.rival_in(keyword(unit)):
-            raise LabError(f"{shown} is not of {reaction.product}, which this campaign is for.", "Check it.")
-        garbled = " If its letters look wrong, give $encoding." * (not unit.isascii())
-        raise LabError(f"{shown} is not a unit of rate.", f"Use one like µmol/h/g or mmol g-1 h-1.{garbled}")
-    factor, missing = in_moles(parsed, reaction) * 10**6, []
+        raise _not_a_rate_unit(unit, shown, reaction)
+    factor = in_moles(parsed, reaction) * 10**6
+    missing = []
     if "volume" in parsed.per:
         if volume_ml and 0 < volume_ml < float("inf"):
             factor *= exact(volume_ml) / 1000
@@ -128,13 +125,30 @@ def rate_factor(
     return factor
 
 
+def _not_a_rate_unit(unit: str, shown: str, reaction: Reaction) -> LabError:
+    """Return the refusal for a unit that cannot be converted, with the likeliest cause."""
+    if reaction.is_gas:
+        parsed = parse_unit(without_product(unit, reaction))
+        if parsed and parsed.of == "volume":
+            cause = f"A rate in {shown} depends on the temperature and pressure of the gas."
+            return LabError(
+                cause, "Convert it: at 1 atm, 1 mL is 40.87 µmol at 25 °C and 44.61 µmol at 0 °C."
+            )
+    if reaction.rival_in(keyword(unit)):
+        return LabError(f"{shown} is not of {reaction.product}, which this campaign is for.", "Check it.")
+    fix = "Use one like µmol/h/g or mmol g-1 h-1."
+    if not unit.isascii():
+        fix += " If its letters look wrong, give $encoding."
+    return LabError(f"{shown} is not a unit of rate.", fix)
+
+
 def says_undetected(text: str) -> bool:
-    """Whether the text is a word such as "n.d." or "trace", which gives no number."""
+    """Return whether the text is a word such as "n.d." or "trace", which gives no number."""
     return not text[:1].isdigit() and _UNDETECTED.fullmatch(keyword(text)) is not None
 
 
 def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
-    """The value, error and bound as written, and the unit written with them ("" if there is none)."""
+    """Return the value, error and bound as written, and the unit written with them ("" if there is none)."""
     usual = _USUAL.fullmatch(text)
     if usual and (not usual[3] or is_rate_unit(usual[3])):
         error = parse_number(usual[2], decimal) if usual[2] else None
@@ -146,12 +160,7 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
     if _SEVERAL.fullmatch(text):
         fix = 'Give each its own row, or for replicates its own column: "run 1", "run 2".'
         raise LabError(f"{quoted(text)} holds several numbers.", fix)
-    rest, bound = _COUNT.sub("", _PLUS_MINUS.sub("±", plain(text))), None
-    if sign := _BOUND.match(rest):
-        if sign["above"]:
-            fix = "Dilute the sample and measure again, or record the number itself and say so in the note."
-            raise LabError(f"{quoted(text)} is only a lower limit, which cannot be modelled.", fix)
-        rest, bound = rest[sign.end() :], "<" if sign["below"] else None
+    rest, bound = _split_bound(text)
     match = next(filter(None, (re.fullmatch(form, rest) for form in _FORMS)), None)
     parts = {name: part for name, part in match.groupdict().items() if part} if match else {}
     unit = parts.get("unit") or parts.get("first", "")
@@ -163,7 +172,21 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
     return Rate(value, _error(text, parts, value, decimal), bound), unit
 
 
+def _split_bound(text: str) -> tuple[str, str | None]:
+    """Return the text in plain spelling without its leading sign, and "<" if it is an upper limit."""
+    rest = _COUNT.sub("", _PLUS_MINUS.sub("±", plain(text)))
+    sign = _BOUND.match(rest)
+    if not sign:
+        return rest, None
+    if sign["above"]:
+        fix = "Dilute the sample and measure again, or record the number itself and say so in the note."
+        raise LabError(f"{quoted(text)} is only a lower limit, which cannot be modelled.", fix)
+    bound = "<" if sign["below"] else None
+    return rest[sign.end() :], bound
+
+
 def _error(text: str, parts: dict[str, str], value: float, decimal: str | None) -> float | None:
+    """Return the absolute error from the `parts` that one of `_FORMS` matched, if they include one."""
     if "error" not in parts:
         return None
     if re.search(POWER, parts["error"]) and not re.search(POWER, parts["value"]):
@@ -172,7 +195,8 @@ def _error(text: str, parts: dict[str, str], value: float, decimal: str | None) 
     error = parse_number(parts["error"] + parts.get("power", ""), decimal)
     if parts.get("last", "").isdigit():
         # Bare digits in brackets are the value's last ones, so 6.94(20) is 6.94 ± 0.20.
-        digits, whole = int(re.sub("[^0-9]", "", parts["value"])), abs(parse_number(parts["value"], decimal))
+        digits = int(re.sub("[^0-9]", "", parts["value"]))
+        whole = abs(parse_number(parts["value"], decimal))
         return scaled(error, exact(whole) / digits) if digits else error
     if error < 0:
         raise LabError(f"The error in {quoted(text)} is negative.", "Write it like 1360 ± 30.")

@@ -34,9 +34,19 @@ BEND_EVIDENCE = 16
 POOR_FIT = 0.9  # R² below which the slope deserves a second look.
 LARGEST_READING = 1e12  # In any of the four units; keeps the sums of squares finite.
 
+ABSORBANCES = (-0.5, 10.0)  # Beyond these, a number is a concentration or a transmittance in percent.
+SATURATED = 2.0  # Where most spectrophotometers stop being linear.
+MARGIN = 0.02  # Of the standards' range: a reading this far beyond it is within their scatter.
+SAME_BAND = 2.0  # nm
+HOW_TO_STORE = (
+    'Store one with `lab calibration $standards "0 50 100" $absorbance "0 0.4 0.8"`, or with $slope.'
+)
+
 
 @dataclass(frozen=True)
 class Assay:
+    """The raw readings of one run: the product's concentration at each time, and what was in the vessel."""
+
     minutes: tuple[float, ...]
     micromolar: tuple[float, ...]
     volume_ml: float
@@ -56,8 +66,8 @@ class _Line(NamedTuple):
     spread: float  # Sum of squared deviations of the times.
 
 
-class _Curve:
-    """Least-squares lines through any run of points, each in constant time."""
+class _TimeCourse:
+    """Concentrations over time, with a least-squares line through any run of them in constant time."""
 
     def __init__(self, points: list[tuple[float, float]]) -> None:
         self.times = [time for time, _ in points]
@@ -68,6 +78,7 @@ class _Curve:
         self._sums = [list(accumulate(term, initial=0.0)) for term in terms]
 
     def line(self, start: int, stop: int) -> _Line:
+        """Fit the points from `start` up to, but not including, `stop`."""
         x, y, xx, xy, yy = (sums[stop] - sums[start] for sums in self._sums)
         count = stop - start
         xx, xy, yy = xx - x * x / count, xy - x * y / count, yy - y * y / count
@@ -75,14 +86,14 @@ class _Curve:
         return _Line(slope, max(yy - slope * xy, 0.0), xx)
 
     def initial(self) -> int:
-        """How many points come before the first bend."""
+        """Return how many points come before the first bend."""
         count = len(self.times)
         while split := self.bend(count):
             count = split
         return count
 
     def bend(self, count: int) -> int | None:
-        """How many of the first `count` points come before they level off; None if they do not."""
+        """Return how many of the first `count` points come before they level off, or None if they do not."""
         line = self.line(0, count)
         usual = USUAL_SCATTER * (max(self.levels[:count]) - min(self.levels[:count]))
         weight = max(count - 4, 0) + USUAL_SCATTER_WEIGHT
@@ -108,18 +119,19 @@ class _Curve:
 
 
 def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[str]]:
-    """The rate in µmol h⁻¹ g⁻¹, and warnings.
+    """Return the rate in µmol h⁻¹ g⁻¹, and any warnings.
 
-    One time point is read as a line from zero. A series gives its initial slope, with an intercept,
-    and the slope's standard error. A falling concentration gives a rate of 0 and a warning.
+    One time point is read as a line from zero. A series gives its initial slope, with an intercept, and the
+    slope's standard error. A falling concentration gives a rate of 0 and a warning.
     """
     _check(assay)
     points = sorted(zip(assay.minutes, assay.micromolar, strict=True))
-    warnings: list[str]
+    error: float | None = None
+    warnings: list[str] = []
     if points[0][0] == points[-1][0]:
-        slope, error, warnings = sum(assay.micromolar) / len(points) / points[0][0], None, []
+        slope = sum(assay.micromolar) / len(points) / points[0][0]
     else:
-        slope, error, warnings = _initial_slope(_Curve(points), product)
+        slope, error, warnings = _initial_slope(_TimeCourse(points), product)
     if slope < 0:
         falls = f"The {product} falls by {-60 * slope:.3g} µM/h"
         warnings = [f"{falls}, so the rate is taken as 0. Check the blank."]
@@ -132,24 +144,25 @@ def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[st
 
 
 def fitted_line(assay: Assay) -> tuple[float, float, int]:
-    """The intercept in µM and the slope per minute behind its rate, and how many points they rest on."""
-    curve = _Curve(sorted(zip(assay.minutes, assay.micromolar, strict=True)))
-    if curve.times[0] == curve.times[-1]:
-        return 0.0, fmean(curve.levels) / curve.times[0], len(curve.times)
-    count = curve.initial()
-    slope = curve.line(0, count).slope
-    return fmean(curve.levels[:count]) - slope * fmean(curve.times[:count]), slope, count
+    """Return the intercept in µM and the slope per minute behind a rate, and how many points gave them."""
+    course = _TimeCourse(sorted(zip(assay.minutes, assay.micromolar, strict=True)))
+    if course.times[0] == course.times[-1]:
+        return 0.0, fmean(course.levels) / course.times[0], len(course.times)
+    count = course.initial()
+    slope = course.line(0, count).slope
+    return fmean(course.levels[:count]) - slope * fmean(course.times[:count]), slope, count
 
 
-def _initial_slope(curve: _Curve, product: str) -> tuple[float, float | None, list[str]]:
-    """The slope and its standard error in µM/min, and warnings."""
-    count, warnings = curve.initial(), []
-    if count < len(curve.times):
+def _initial_slope(course: _TimeCourse, product: str) -> tuple[float, float | None, list[str]]:
+    """Return the slope before any bend and its standard error, in µM/min, and any warnings."""
+    count = course.initial()
+    warnings = []
+    if count < len(course.times):
         warnings.append(
-            f"The {product} levels off after {curve.times[count - 1]:g} min, so the rate is the initial "
-            f"slope, from the first {count} of {len(curve.times)} points."
+            f"The {product} levels off after {course.times[count - 1]:g} min, so the rate is the initial "
+            f"slope, from the first {count} of {len(course.times)} points."
         )
-    line = curve.line(0, count)
+    line = course.line(0, count)
     total = line.misfit + line.slope**2 * line.spread
     if count < 3 or line.spread <= 0 or line.misfit <= 1e-12 * total:
         return line.slope, None, warnings
@@ -173,7 +186,7 @@ def _check(assay: Assay) -> None:
 
 
 def is_concentration_unit(unit: str, reaction: Reaction = H2O2) -> bool:
-    """Whether the unit is a concentration of the product, or an amount of it in the whole vessel."""
+    """Return whether the unit is a concentration of the product, or an amount of it in the whole vessel."""
     parsed = product_unit(unit, reaction)
     return parsed is not None and parsed.per <= {"volume"}
 
@@ -181,7 +194,7 @@ def is_concentration_unit(unit: str, reaction: Reaction = H2O2) -> bool:
 def parse_concentration(
     text: str, unit: str, decimal: str | None, volume_ml: float | None, reaction: Reaction = H2O2
 ) -> float:
-    """The product in µM. It may be a little negative, once a blank has been subtracted."""
+    """Read the product's concentration in µM. It may be a little negative, once a blank is subtracted."""
     value, own = split_quantity(text, decimal)
     return scaled(value, _to_micromolar(own or unit or "µM", volume_ml, reaction))
 
@@ -197,17 +210,17 @@ def _to_micromolar(unit: str, volume_ml: float | None, reaction: Reaction) -> Fr
 
 
 def parse_assay(times: str, concentrations: str, volume: str, mass: str, reaction: Reaction = H2O2) -> Assay:
-    """An assay from typed options. The units are min, µM, mL and mg unless others are written."""
+    """Read an assay from typed options. The units are min, µM, mL and mg unless others are written."""
     volume_ml, mass_mg = VOLUME.parse_positive(volume), MASS.parse_positive(mass)
     minutes = tuple(TIME.parse(*reading) for reading in typed_list(times))
-    micromolar = tuple(parse_concentration(*one, volume_ml, reaction) for one in typed_list(concentrations))
+    micromolar = tuple(parse_concentration(*item, volume_ml, reaction) for item in typed_list(concentrations))
     assay = Assay(minutes, micromolar, volume_ml, mass_mg)
     _check(assay)
     return assay
 
 
 def parse_dilution(text: str, decimal: str | None = None) -> float:
-    """10 for "10", "10×", "1:10" or "10-fold"."""
+    """Read a dilution factor: "10", "10×", "1:10" and "10-fold" all give 10."""
     if keyword(text) in ("none", "no", "neat", "undiluted"):
         return 1.0
     factor = parse_number(re.sub(r"^1 ?(:|/|in) ?|^[x×] ?| ?([x×]|-?fold)$", "", keyword(text)), decimal)
@@ -217,7 +230,7 @@ def parse_dilution(text: str, decimal: str | None = None) -> float:
 
 
 def typed_list(text: str) -> list[tuple[str, str, str | None]]:
-    """Each item of a typed list, with the unit at the list's end and the list's decimal mark."""
+    """Split a typed list. Each item comes with the unit at the list's end and the list's decimal mark."""
     if len(text) > limits.TEXT_LENGTH:
         raise LabError(f"The list {quoted(text)} is too long to type.", "Import it from a file.")
     text = plain(text)
@@ -229,18 +242,9 @@ def typed_list(text: str) -> list[tuple[str, str, str | None]]:
     return [(item, last[1] if last else "", decimal) for item in items]
 
 
-ABSORBANCES = (-0.5, 10.0)  # Beyond these, a number is a concentration or a transmittance in percent.
-SATURATED = 2.0  # Where most spectrophotometers stop being linear.
-MARGIN = 0.02  # Of the standards' range: a reading this far beyond it is within their scatter.
-SAME_BAND = 2.0  # nm
-HOW_TO_STORE = (
-    'Store one with `lab calibration $standards "0 50 100" $absorbance "0 0.4 0.8"`, or with $slope.'
-)
-
-
 @dataclass(frozen=True)
 class Curve:
-    """Absorbance = slope × µM + intercept."""
+    """A calibration curve: absorbance = slope × µM + intercept."""
 
     name: str
     wavelength: float | None
@@ -252,21 +256,29 @@ class Curve:
     def zero(self) -> float:
         """What the standard with no product read, which is the blank of the curve's own day."""
         blanks = [absorbance for level, absorbance in self.standards if level == 0]
+        if blanks:
+            return fmean(blanks)
         # Where the product bleaches a reagent, the line cannot have been drawn through blanked readings.
-        return statistics.fmean(blanks) if blanks else self.intercept * (self.slope < 0)
+        return self.intercept if self.slope < 0 else 0.0
 
     @property
     def r_squared(self) -> float | None:
-        return statistics.correlation(*zip(*self.standards, strict=True)) ** 2 if self.standards[2:] else None
+        """How well the standards fit a line, or None if there are fewer than three."""
+        if len(self.standards) < 3:
+            return None
+        return statistics.correlation(*zip(*self.standards, strict=True)) ** 2
 
     def micromolar(self, absorbance: float, blank: float | None = None) -> float:
-        """In the cuvette. A blank takes the place of the curve's own, so that none is subtracted twice."""
+        """Return the concentration in the cuvette.
+
+        A `blank` replaces the curve's own, so that none is subtracted twice.
+        """
         net = absorbance if blank is None else absorbance - blank + self.zero
         return (net - self.intercept) / self.slope
 
 
 def fit_line(standards: Sequence[Sequence[float]]) -> tuple[float, float]:
-    """The least-squares slope and intercept."""
+    """Return the least-squares slope and intercept of (µM, absorbance) pairs."""
     if len({level for level, _ in standards}) < 2:
         raise LabError("A curve needs standards of at least two concentrations.", "Add more, or give $slope.")
     if not all(0 <= level < 1e9 for level, _ in standards):
@@ -276,11 +288,13 @@ def fit_line(standards: Sequence[Sequence[float]]) -> tuple[float, float]:
 
 
 def wavelength_in(heading: str) -> float | None:
+    """Return the wavelength in a heading such as "A350", or None if it has none."""
     found = re.search(r"(?<![0-9])[2-9][0-9]{2}(?![0-9])", heading)
     return float(found[0]) if found else None
 
 
 def parse_absorbance(text: str) -> float:
+    """Read an absorbance, with either decimal mark, and refuse a number that cannot be one."""
     # No absorbance is in the thousands, so the mark in 1.050 or 1,050 can only start the decimals.
     value = parse_number(text, "," if "," in text else ".")
     if not ABSORBANCES[0] <= value <= ABSORBANCES[1]:
@@ -291,24 +305,32 @@ def parse_absorbance(text: str) -> float:
 
 
 def choose_curve(curves: Sequence[Curve], name: str = "", wavelength: float | None = None) -> Curve:
-    """By its name or its wavelength, or the only one that could be meant."""
+    """Return the curve of that name or wavelength, or the only one that could be meant."""
     if not curves:
         raise LabError("An absorbance needs a calibration curve, and none is stored.", HOW_TO_STORE)
     if name:
-        found = [one for one in curves if keyword(one.name) == keyword(name)]
-        found = found or [one for one in curves if f"{one.wavelength or 0:g}" == keyword(name).strip("anm ")]
+        found = [curve for curve in curves if keyword(curve.name) == keyword(name)]
+        found = found or [
+            curve for curve in curves if f"{curve.wavelength or 0:g}" == keyword(name).strip("anm ")
+        ]
     else:
         found = list(curves)
     if wavelength:
-        near = [one for one in found if one.wavelength and abs(one.wavelength - wavelength) <= SAME_BAND]
-        found = near or [one for one in found if not one.wavelength]
+        near = [
+            curve for curve in found if curve.wavelength and abs(curve.wavelength - wavelength) <= SAME_BAND
+        ]
+        found = near or [curve for curve in found if not curve.wavelength]
     if len(found) == 1:
         return found[0]
-    listed = ", ".join(quoted(one.name) for one in found or curves)
+    listed = ", ".join(quoted(curve.name) for curve in found or curves)
     if found:
         raise LabError(f"Several calibration curves could be meant: {listed}.", "Name one with $calibration.")
-    wanted = f" called {quoted(name)}" * bool(name) + (f" for {wavelength:g} nm" if wavelength else "")
-    raise LabError(f"There is no calibration curve{wanted}. Those stored are {listed}.", HOW_TO_STORE)
+    cause = "There is no calibration curve"
+    if name:
+        cause += f" called {quoted(name)}"
+    if wavelength:
+        cause += f" for {wavelength:g} nm"
+    raise LabError(f"{cause}. Those stored are {listed}.", HOW_TO_STORE)
 
 
 def calibrated(
@@ -319,18 +341,35 @@ def calibrated(
     dilutions: Sequence[float],
     vessel: tuple[float, float],
 ) -> tuple[Assay, list[str]]:
-    """The assay with its raw readings, and warnings."""
+    """Turn absorbances into an assay that keeps them, and return it with any warnings.
+
+    `vessel` is the volume in mL and the catalyst's mass in mg.
+    """
     cuvette = [curve.micromolar(*reading) for reading in zip(absorbances, blanks, strict=True)]
-    levels = tuple(float(f"{one * factor:.12g}") for one, factor in zip(cuvette, dilutions, strict=True))
-    raw = tuple(absorbances), tuple(blanks), tuple(dilutions)
+    undiluted = (level * factor for level, factor in zip(cuvette, dilutions, strict=True))
     assay = Assay(
-        tuple(minutes), levels, vessel[0], vessel[1], *raw, curve.name, curve.slope, curve.intercept
+        minutes=tuple(minutes),
+        micromolar=tuple(float(f"{level:.12g}") for level in undiluted),
+        volume_ml=vessel[0],
+        mass_mg=vessel[1],
+        absorbances=tuple(absorbances),
+        blanks=tuple(blanks),
+        dilutions=tuple(dilutions),
+        curve=curve.name,
+        slope=curve.slope,
+        intercept=curve.intercept,
     )
-    if not curve.standards:
-        outside = [one for one in absorbances if one > SATURATED]
-        limit = f"above {SATURATED:g}, where few instruments are linear"
-    else:
-        low, high = (end(level for level, _ in curve.standards) for end in (min, max))
+    warnings = _on_range(curve, minutes, absorbances, cuvette) + _on_blank(curve, minutes, blanks, cuvette)
+    return assay, warnings
+
+
+def _on_range(
+    curve: Curve, minutes: Sequence[float], absorbances: Sequence[float], cuvette: Sequence[float]
+) -> list[str]:
+    """Warn of absorbances that lie where the curve is not known to hold."""
+    if curve.standards:
+        levels = [level for level, _ in curve.standards]
+        low, high = min(levels), max(levels)
         margin = MARGIN * (high - low)
         outside = [
             absorbance
@@ -338,15 +377,23 @@ def calibrated(
             if level > high + margin or (minute > 0 and level < low - margin)
         ]
         limit = f"outside the calibrated range of {low:g} to {high:g} µM"
-    listed = ", ".join(f"{one:g}" for one in outside[:8])
-    warning = f"Warning: absorbance {listed} is {limit}. Change the dilution, or add standards."
-    return assay, [warning] * bool(outside) + _on_blank(curve, minutes, blanks, cuvette)
+    else:
+        outside = [absorbance for absorbance in absorbances if absorbance > SATURATED]
+        limit = f"above {SATURATED:g}, where few instruments are linear"
+    if not outside:
+        return []
+    listed = ", ".join(f"{absorbance:g}" for absorbance in outside[:8])
+    return [f"Warning: absorbance {listed} is {limit}. Change the dilution, or add standards."]
 
 
 def _on_blank(
     curve: Curve, minutes: Sequence[float], blanks: Sequence[float | None], cuvette: Sequence[float]
 ) -> list[str]:
-    """With no standard of 0 µM, the intercept may be a blank already. A series' slope does not care."""
+    """Warn if a blank may have been subtracted twice.
+
+    With no standard of 0 µM, the intercept may be a blank already. That does not affect the slope of a
+    series.
+    """
     is_known = curve.slope < 0 or any(level == 0 for level, _ in curve.standards)
     if is_known or blanks[0] is None or len(set(minutes)) > 1:
         return []
@@ -354,4 +401,5 @@ def _on_blank(
         f"Warning: both the blank and the curve's intercept ({curve.intercept:g}) were subtracted. If the "
         "standards were not corrected for a blank, leave the blank out."
     )
-    return [warning] * (abs(curve.intercept / curve.slope) > MARGIN * abs(cuvette[0]))
+    matters = abs(curve.intercept / curve.slope) > MARGIN * abs(cuvette[0])
+    return [warning] if matters else []

@@ -11,7 +11,7 @@ TEXT_MARK = "note:"  # Whatever follows it is only text.
 
 @dataclass(frozen=True)
 class Recipe:
-    """What is blank or None is not known."""
+    """The solvents, catalyst, temperature, time and method of a synthesis. A blank or None is not known."""
 
     solvents: str = ""
     catalyst: str = ""
@@ -21,17 +21,18 @@ class Recipe:
     text: str = ""  # The words that have no place above.
 
     def over(self, base: "Recipe") -> "Recipe":
-        """This recipe, with whatever it leaves unstated taken from `base`."""
+        """Return this recipe, with whatever it leaves unstated taken from `base`."""
         stated = {name: value for name, value in vars(self).items() if value not in ("", None)}
         return replace(replace(base, **stated), text=", ".join(filter(None, [base.text, self.text])))
 
     def procedure(self, usual: "Recipe | None") -> "Recipe":
-        """Equal for recipes that differ only in remarks, or in what they leave to `usual` practice.
+        """Return a form that is equal for recipes that differ only in remarks, or in what they leave to
+        `usual`.
 
         The text stays, and nothing is filled in, where it may hold the solvents, catalyst or heat.
         """
         usual = usual or Recipe()
-        lacks = any(getattr(usual, one) and getattr(self, one) in ("", None) for one in _ESSENTIAL)
+        lacks = any(getattr(usual, name) and getattr(self, name) in ("", None) for name in _ESSENTIAL)
         if self.text and (lacks or self == Recipe(text=self.text)):
             return self
         full = self.over(usual)
@@ -48,13 +49,11 @@ class Recipe:
         if self.hours is None:
             return ""
         minutes = round(self.hours * 60)
-        return (
-            f"{minutes} min"
-            if minutes < 60 and in_hours(minutes, 1 / 60) == self.hours
-            else f"{self.hours:g} h"
-        )
+        if minutes < 60 and in_hours(minutes, 1 / 60) == self.hours:
+            return f"{minutes} min"
+        return f"{self.hours:g} h"
 
 
 def in_hours(count: float, unit: float) -> float:
-    """To the digits that are printed, so that a recipe reads back as itself."""
+    """Return `count` times a `unit` of hours, rounded as printed, so that a recipe reads back as itself."""
     return float(f"{count * unit:g}")

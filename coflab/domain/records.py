@@ -31,6 +31,12 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
+    """What every kind of finding about a sample has in common.
+
+    A draft has only its sample and its finding. It gets a `number`, a `round`, the `proposal` that it answers
+    and the `change` that wrote it when it is stored.
+    """
+
     sample: Sample
     conditions: Conditions = Conditions()
     note: str = ""
@@ -44,17 +50,19 @@ class Record:
 
     @property
     def kind(self) -> str:
-        """As it is stored and printed."""
+        """The word for this kind of record, as it is stored and printed."""
         raise NotImplementedError
 
     @property
     def finding(self) -> Hashable:
-        """Equal for records that say the same, to the digits that a spreadsheet keeps."""
+        """A key that is equal for records that say the same, to the digits that a spreadsheet keeps."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Measurement(Record):
+    """A value of the first objective. For a COF, that is its rate in µmol h⁻¹ g⁻¹."""
+
     value: float
     error: float | None = None
     bound: str | None = None
@@ -66,6 +74,7 @@ class Measurement(Record):
 
     @property
     def finding(self) -> Hashable:
+        """The value to ten digits, and whether it is only a limit."""
         return self.kind, _to_digits(self.value, 10), self.bound
 
     def __str__(self) -> str:
@@ -74,7 +83,7 @@ class Measurement(Record):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BandEdges(Record):
-    """In V against NHE, at the pH of the conditions, and in eV."""
+    """Band edges in V against NHE, at the pH of the conditions, and the band gap in eV."""
 
     cb: float | None = None
     vb: float | None = None
@@ -85,18 +94,20 @@ class BandEdges(Record):
 
     @property
     def finding(self) -> Hashable:
+        """The levels to four digits, and whether they were computed."""
         return self.kind, *(_to_digits(getattr(self, band), 4) for band in BANDS), self.computed
 
     def __str__(self) -> str:
         given = [
             form.format(level) for band, form in BANDS.items() if (level := getattr(self, band)) is not None
         ]
-        return ", ".join(given) + " (DFT)" * self.computed
+        levels = ", ".join(given)
+        return f"{levels} (DFT)" if self.computed else levels
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Property(Record):
-    """Anything measured but the first objective."""
+    """A value of anything but the first objective, such as a BET area or an AQY."""
 
     quantity: str
     value: float
@@ -109,10 +120,12 @@ class Property(Record):
 
     @property
     def named(self) -> Named:
+        """The property's name together with its wavelength."""
         return Named(self.quantity, self.wavelength)
 
     @property
     def finding(self) -> Hashable:
+        """The property, its value to ten digits, and whether that is only a limit."""
         return self.kind, self.named.key, self.wavelength, _to_digits(self.value, 10), self.bound
 
     def __str__(self) -> str:
@@ -131,25 +144,32 @@ class Synthesis(Record):
 
     @property
     def finding(self) -> Hashable:
+        """The recipe, the grade and the words for it."""
         return self.kind, self.recipe, self.grade, self.reason
 
     def __str__(self) -> str:
-        words = dict.fromkeys(filter(None, ["" if self.grade is None else GRADES[self.grade], self.reason]))
-        return "; ".join(filter(None, [": ".join(words), f"made by {self.recipe}" * bool(self.recipe)]))
+        grade = "" if self.grade is None else GRADES[self.grade]
+        outcome = ": ".join(dict.fromkeys(filter(None, [grade, self.reason])))
+        made_by = f"made by {self.recipe}" if self.recipe else ""
+        return "; ".join(filter(None, [outcome, made_by]))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FailedSynthesis(Record):
+    """A synthesis that gave nothing to assay, through its chemistry or by a mishap."""
+
     reason: str
     recipe: Recipe | None = None
     chemical: bool  # Otherwise it was a mishap, which teaches nothing.
 
     @property
     def kind(self) -> str:
+        """Either "failure", if the chemistry was at fault, or else "mishap"."""
         return "failure" if self.chemical else "mishap"
 
     @property
     def finding(self) -> Hashable:
+        """The kind of failure and its reason."""
         return self.kind, self.reason
 
     def __str__(self) -> str:

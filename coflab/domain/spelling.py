@@ -18,7 +18,7 @@ QUOTED_LENGTH = 60  # Enough to find the cell by.
 
 
 def plain(text: str) -> str:
-    """Text with ordinary digits, minus signs and spaces, `u` for µ, and `^` before a superscript."""
+    """Return the text with ordinary digits, minus signs and spaces, `u` for µ and `^` before a power."""
     if not text.isascii():
         # Marked first, or normalising would turn 10³ into 103.
         text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", text)).translate(_SAME)
@@ -26,27 +26,27 @@ def plain(text: str) -> str:
 
 
 def keyword(text: str) -> str:
-    """Text as it is looked up in a list of words: plain, in lower case, with no closing full stop."""
+    """Return the text as it is looked up in a list of words: plain, in lower case, with no closing stop."""
     return plain(text).casefold().rstrip(".! ")
 
 
 def is_blank(text: str) -> bool:
-    """Whether the text is empty, or a mark that people put in place of nothing."""
+    """Return whether the text is empty, or a mark such as "-" or "n/a" that stands for nothing."""
     return not text or (not text[-1].isdigit() and bool(_NOT_STATED.fullmatch(plain(text).casefold())))
 
 
 def is_doi(citation: str) -> bool:
-    """Whether a citation is a DOI. Any other, such as "[12]", means something only within its own table."""
+    """Return whether a citation is a DOI. Any other, such as "[12]", has meaning only in its own table."""
     return re.match(r"10\.[0-9]{4,9}/", citation) is not None
 
 
 def quoted(text: str) -> str:
-    """A user's text for a message: on one line, cut short, with no control characters."""
+    """Quote a user's text for a message: on one line, cut short, and with no control characters."""
     shown = "".join(c if c.isprintable() else " " for c in text.strip()[: QUOTED_LENGTH + 1])
     return f'"{shown[:QUOTED_LENGTH]}…"' if len(shown) > QUOTED_LENGTH else f'"{shown}"'
 
 
 def as_text(value: str | float | None) -> str:
-    """An option given as text or as a number. None, and a data frame's NaN or NA, give ""."""
+    """Return an option that was given as text or as a number, as text. None, NaN and NA give ""."""
     is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "NaN", "NaT", "<NA>"))
     return "" if is_missing else str(value).strip()

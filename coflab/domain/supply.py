@@ -55,7 +55,7 @@ _WORKING_DAYS = re.compile(r"(working|business|work) ?days?")
 
 
 def state_in(text: str) -> State | None:
-    """What the words say of a bottle, with a date or a remark after them, as in "ordered 3 May (Ana)"."""
+    """Return the state that the words give a bottle. A remark may follow, as in "ordered 3 May (Ana)"."""
     words = re.sub("[-_]", " ", keyword(text))
     clauses = re.split(r" ?(?:[,;:(/]| {2,}|(?: on| by| in| since| from)? (?=[0-9])| by | from ) ?", words)
     for candidate in (words, clauses[0]):
@@ -66,19 +66,19 @@ def state_in(text: str) -> State | None:
 
 
 def is_under_way(text: str) -> bool:
-    """Whether a status says that this very bottle has not arrived, whatever amount it is listed with."""
+    """Return whether a status says that this very bottle has not arrived, whatever its listed amount."""
     return bool(re.match(_UNDER_WAY, re.sub("[-_]", " ", keyword(text))))
 
 
 def is_yes(text: str) -> bool | None:
-    """The answer in a column such as "In stock?", or None if it is neither a yes nor a no."""
+    """Return the answer in a column such as "In stock?", or None if it is neither a yes nor a no."""
     if re.fullmatch(_YES, keyword(text)):
         return True
     return False if re.fullmatch(_NO, keyword(text)) else None
 
 
 def state_of_amount(text: str) -> State | None:
-    """Whether an amount such as "2 x 5 g", "50%" or "empty" leaves anything. None if it is no amount."""
+    """Return the state for an amount such as "2 x 5 g", "50%" or "empty", or None if it is no amount."""
     if amount := _AMOUNT.fullmatch(keyword(text)):
         factors = re.split("[x×*]", amount["factors"])
         is_positive = all(re.match(r"[^-e/]*[1-9]", factor.strip()) for factor in factors)
@@ -87,6 +87,7 @@ def state_of_amount(text: str) -> State | None:
 
 
 def parse_state(text: str) -> State:
+    """Read a bottle's state from a yes or a no, an amount, or words."""
     if (answer := is_yes(text)) is not None:
         return "shelf" if answer else "empty"
     if state := state_of_amount(text):
@@ -97,13 +98,13 @@ def parse_state(text: str) -> State:
 
 
 def parse_status(text: str) -> Status:
-    """A monomer that has run out is one to buy."""
+    """Read a monomer's status. One that has run out is to be bought."""
     state = parse_state(text)
     return "buy" if state == "empty" else state
 
 
 def parse_price(text: str, decimal: str | None = None) -> float:
-    """The amount, without its currency."""
+    """Read a price, and drop its currency and the size of its pack."""
     amount = re.sub(r"[.,]-$", "", _CURRENCY.sub("", _PACK.sub("", keyword(text))).strip())
     if not re.fullmatch(r"[-+0-9.,' e]+", amount):
         raise LabError(f"{quoted(text)} is not a price.", "Write what one order costs, such as 45.50 or €45.")
@@ -117,11 +118,12 @@ def parse_price(text: str, decimal: str | None = None) -> float:
 
 
 def currencies_in(text: str) -> set[str]:
+    """Return the currencies that the text names, each by its sign or code."""
     return {_CURRENCIES[sign] for sign in _CURRENCY.findall(plain(text).casefold().replace("_", " "))}
 
 
 def parse_lead_time(text: str, unit: str = "", decimal: str | None = None) -> float:
-    """Calendar days. A range such as "2-3 weeks" gives its longer end."""
+    """Read a lead time in calendar days. A range such as "2-3 weeks" gives its longer end."""
     word = re.sub(r"^[0-9.,]+ ?(?:-|to) ?(?=[0-9.,]+ ?[a-z ]*$)|^[~<≤] ?", "", keyword(text))
     has_own_unit = word[-1:].isalpha()
     working = _WORKING_DAYS.search(word if has_own_unit else keyword(unit))
@@ -130,6 +132,7 @@ def parse_lead_time(text: str, unit: str = "", decimal: str | None = None) -> fl
 
 
 def is_lead_time_unit(unit: str) -> bool:
+    """Return whether this is a unit of time, or working days."""
     return LEAD_TIME.accepts(_as_days(unit))
 
 

@@ -63,19 +63,20 @@ class Unit:
 
 @lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit | None:
-    """The unit, or None if any part of it is unknown.
+    """Read a unit, or return None if any part of it is unknown.
 
-    Every symbol after the first divides. No unit here has two factors on top, and so
-    `µmol/g/h`, `µmol/(g·h)`, `µmol g⁻¹ h⁻¹` and a heading's `umol_g_h` need no separate rules.
-    A power of ten may stand in front, as in `10^3 µmol/g/h`, and a number before a mass
-    that divides, as in `µmol/h per 5 mg`.
+    Every symbol after the first divides. No unit here has two factors on top, and so `µmol/g/h`,
+    `µmol/(g·h)`, `µmol g⁻¹ h⁻¹` and a heading's `umol_g_h` need no separate rules. A power of ten may stand
+    in front, as in `10^3 µmol/g/h`, and a number before a mass that divides, as in `µmol/h per 5 mg`.
     """
     scale = Fraction(1)
     if power := _POWER_OF_TEN.match(plain(text)):
-        scale, text = Fraction(10) ** int(power[1]), plain(text)[power.end() :]
+        scale = Fraction(10) ** int(power[1])
+        text = plain(text)[power.end() :]
     text = _MARKUP.sub("", keyword(text)).replace("_", " ").replace("ppm", "mg/l")
     if (portion := _PER_PORTION.search(text)) and Fraction(portion[1]):
-        scale, text = scale / Fraction(portion[1]), f"{text[: portion.start()]}/{text[portion.end() :]}"
+        scale /= Fraction(portion[1])
+        text = f"{text[: portion.start()]}/{text[portion.end() :]}"
     text = _FILLER.sub(" ", text)
     if len(text) > _LONGEST_UNIT:
         return None
@@ -97,7 +98,7 @@ def parse_unit(text: str) -> Unit | None:
 
 
 def find_unit(text: str, fits: Callable[[str], bool], start: int = 0) -> slice | None:
-    """Where the first unit of a product that `fits` stands in plain text, taking as many words as fit."""
+    """Return where the first unit of product that `fits` stands in plain text, with as many words as fit."""
     for first in _STARTS_UNIT.finditer(text, start):
         words = _WORD_END.finditer(text, first.start(), first.start() + _LONGEST_UNIT)
         for word in reversed(list(words)):
@@ -112,7 +113,7 @@ def find_unit(text: str, fits: Callable[[str], bool], start: int = 0) -> slice |
 
 @lru_cache(maxsize=1024)
 def without_product(unit: str, reaction: Reaction) -> str:
-    """The unit of "µmol H2/g/h". That of H2O2 is passed over wherever a unit is read."""
+    """Drop the product's name from a unit such as "µmol H2/g/h". `parse_unit` itself skips "H2O2"."""
     if reaction == H2O2:
         return unit
     bare, count = re.subn(rf"(?i)[ _(]*(?:of )?{reaction.spelt}\)?(?![a-z0-9])", " ", plain(unit))
@@ -120,7 +121,7 @@ def without_product(unit: str, reaction: Reaction) -> str:
 
 
 def product_unit(text: str, reaction: Reaction = H2O2) -> Unit | None:
-    """The unit as an amount or a mass of the product, if it was written as moles, molarity or mass."""
+    """Read a unit as an amount or a mass of the product. Return None unless it is moles, molarity or mass."""
     words = keyword(text)
     # For a gas, ppm is a share of the headspace, and not mg/L.
     if reaction != H2O2 and ("h2o2" in words or (reaction.is_gas and "ppm" in words)):
@@ -134,7 +135,7 @@ def product_unit(text: str, reaction: Reaction = H2O2) -> Unit | None:
 
 
 def in_moles(unit: Unit, reaction: Reaction) -> Fraction:
-    """The size of a unit of the product."""
+    """Return the size of a unit of the product, with any mass of the product converted to moles."""
     if unit.of == "amount":
         return unit.size
     if not reaction.molar_mass:
@@ -146,16 +147,17 @@ def in_moles(unit: Unit, reaction: Reaction) -> Fraction:
 
 
 def looks_like_unit(text: str) -> bool:
+    """Return whether the text is a unit of any kind, including %, eV, degrees and currencies."""
     return bool(parse_unit(text) or _OTHER_UNIT.search(keyword(text)))
 
 
 def exact(value: float) -> Fraction:
-    """The decimal that the number prints as, so that 6.94 × 1000 is 6940 and not 6940.000000000001."""
+    """Return the decimal that the number prints as, so that 6.94 × 1000 is 6940 and not 6940.000000000001."""
     return Fraction(Decimal(repr(float(value))))
 
 
 def scaled(value: float, factor: Fraction) -> float:
-    """The product, rounded once."""
+    """Return `value` times `factor`, rounded only once."""
     if factor.numerator == factor.denominator:
         return value
     product = float(Decimal(repr(float(value))) * factor.numerator / factor.denominator)
@@ -166,10 +168,10 @@ def scaled(value: float, factor: Fraction) -> float:
 
 @lru_cache(maxsize=1024)
 def _factor(unit: str, into: str) -> Fraction | None:
-    """What turns one unit into the other, or None if they measure different things."""
-    given, wanted = parse_unit(unit), parse_unit(into)
-    if given and wanted and (given.of, given.per) == (wanted.of, wanted.per):
-        return given.size / wanted.size
+    """Return the factor from one unit to the other, or None if they measure different things."""
+    given, target = parse_unit(unit), parse_unit(into)
+    if given and target and (given.of, given.per) == (target.of, target.per):
+        return given.size / target.size
     return None
 
 
@@ -182,10 +184,11 @@ class Measure:
     choices: str
 
     def accepts(self, unit: str) -> bool:
+        """Return whether `unit` measures this kind of quantity."""
         return _factor(unit, self.unit) is not None
 
     def parse(self, text: str, unit: str = "", decimal: str | None = None) -> float:
-        """The quantity in this measure's unit. A unit in the text overrides `unit`, the column's."""
+        """Read a quantity, and convert it to this measure's unit. A unit in the text overrides `unit`."""
         value, own = split_quantity(text, decimal)
         unit = own or unit or self.unit
         if (factor := _factor(unit, self.unit)) is None:
@@ -195,6 +198,7 @@ class Measure:
         return scaled(value, factor)
 
     def parse_positive(self, text: str, unit: str = "", decimal: str | None = None) -> float:
+        """Read a quantity as `parse` does, but refuse zero."""
         value = self.parse(text, unit, decimal)
         if value == 0:
             raise LabError(f"The {self.name} cannot be zero.", f"Give the real {self.name}, in {self.unit}.")

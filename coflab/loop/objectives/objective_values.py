@@ -1,5 +1,6 @@
 """What is known of each objective for each candidate, and the trade-off front of those values."""
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cache, cached_property
@@ -14,7 +15,6 @@ from coflab.domain.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Name
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Measurement, Property, Record, Synthesis
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
-from coflab.loop.state.cycling import retentions
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts, best_made
 from coflab.wording import exact
@@ -23,72 +23,96 @@ GRADE = "grade"
 
 
 class Scores:
+    """The values of every objective in one snapshot.
+
+    `records(objective)` gives the records that a model of it learns from, and `means(objective)` this lab's
+    mean for each candidate. Both are cached.
+    """
+
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.problem = snapshot, snapshot.problem
-        self.records, self.means = cache(self._records), cache(self._means)
+        self.snapshot = snapshot
+        self.problem = snapshot.problem
+        self.records = cache(self._records)
+        self.means = cache(self._means)
 
     def named(self, objective: Objective) -> Named:
-        """An AQY with no wavelength stands for the one that most values have."""
+        """Return an objective's property. An AQY with no wavelength takes the one that most values have."""
         named = read_name(objective.name, known=bool(self.problem.conditions))
-        seen = Counter(one.wavelength for one in self._typed[named.key] if not one.sample.source)
-        return named if named.wavelength or not seen else named._replace(wavelength=seen.most_common(1)[0][0])
+        wavelengths = Counter(
+            record.wavelength for record in self._typed[named.key] if not record.sample.source
+        )
+        if named.wavelength or not wavelengths:
+            return named
+        return named._replace(wavelength=wavelengths.most_common(1)[0][0])
 
     def unit(self, objective: Objective) -> str:
+        """Return the unit that an objective was given, or else that of its first value."""
         records = [] if objective == self.problem.objective else self.records(objective)
-        return objective.unit or next((one.unit for one in records if isinstance(one, Property)), "")
+        return objective.unit or next((record.unit for record in records if isinstance(record, Property)), "")
 
     def limits(self, objective: Objective) -> tuple[float | None, float | None]:
-        """That no prediction passes."""
+        """Return the lowest and the highest value that a prediction may take, each None if there is none."""
         if self.unit(objective) == GRADE:
             return 0.0, len(GRADES) - 1.0
         if not (self.problem.conditions and (name := self.named(objective).name) in KNOWN):
             return None, None
-        # Nothing is to be gained by hoping to keep more than all of a rate.
-        return 0.0, max([100.0, *self.means(objective).values()]) if name == RETENTION else None
+        if name == RETENTION:  # Nothing is to be gained by hoping to keep more than all of a rate.
+            return 0.0, max([100.0, *self.means(objective).values()])
+        return 0.0, None
 
     def known(self, objective: Objective, numbers: np.ndarray) -> np.ndarray | None:
-        """(n,) values that need no experiment, NaN where a price is lacking. None if it must be measured."""
+        """Return (n,) values that need no experiment, or None if the objective must be measured.
+
+        They are a column of the pool, or for the cost the sum of the monomers' prices, with NaN where one is
+        lacking.
+        """
         pool, stock = self.snapshot.pool, self.snapshot.stock
         if objective == self.problem.objective:
             return None
         if (given := pool.known(objective.name, numbers)) is not None:
             return given
-        if (
-            self.named(objective).key != COST
-            or self._typed[COST]
-            or all(e.price is None for e in stock.values())
-        ):
+        if self.named(objective).key != COST or self._typed[COST]:
+            return None
+        if all(entry.price is None for entry in stock.values()):
             return None
         prices = np.array(
-            [stock[m.key].price if m.key in stock else None for m in pool.monomers], dtype=float
+            [stock[monomer.key].price if monomer.key in stock else None for monomer in pool.monomers],
+            dtype=float,
         )
         members = pool.members(numbers)
-        return prices[members].sum(axis=1, where=np.diff(members, prepend=-1) != 0)
+        is_distinct = np.diff(members, prepend=-1) != 0  # A monomer that is listed twice is bought once.
+        return prices[members].sum(axis=1, where=is_distinct)
 
     def _records(self, objective: Objective) -> list[Measurement] | list[Property]:
-        """Those that a model of it learns from, other labs' too."""
+        """Return the records that a model of an objective learns from, other labs' included."""
         snapshot = self.snapshot
         if objective == self.problem.objective:
             return snapshot.instructive
         named = self.named(objective)
-        found = [one for one in self._typed[named.key] if one.wavelength == named.wavelength]
+        found = [record for record in self._typed[named.key] if record.wavelength == named.wavelength]
         if self.problem.conditions and named.name == RETENTION:
-            typed = {one.sample for one in found if self._compares(one)}
-            found += [one for one in self._retentions if one.sample not in typed]
+            typed = {record.sample for record in found if self._compares(record)}
+            found += [record for record in self._retentions if record.sample not in typed]
         if (
             self.problem.linkages
             and named.key == CRYSTALLINITY
             and not found
             and objective.unit in ("", GRADE)
         ):
-            found = [_derived(one, CRYSTALLINITY, float(one.grade or 0), GRADE) for one in self._grades]
-        found = [one for one in found if one.sample.source or (one.sample.candidate and self._compares(one))]
+            found = [
+                _derived(record, CRYSTALLINITY, float(record.grade or 0), GRADE) for record in self._grades
+            ]
+        found = [
+            record
+            for record in found
+            if record.sample.source or (record.sample.candidate and self._compares(record))
+        ]
         return found and best_made(snapshot, found)
 
     def _means(self, objective: Objective) -> dict[int, float]:
-        """This lab's, by candidate."""
+        """Return this lab's mean value of an objective, by candidate."""
         if objective == self.problem.objective:
-            return {one.number: one.value for one in self.snapshot.ranking()}
+            return {mean.number: mean.value for mean in self.snapshot.ranking()}
         values = defaultdict(list)
         for record in self.records(objective):
             if not record.sample.source:
@@ -96,16 +120,20 @@ class Scores:
         made = np.array(list(self.snapshot.own), dtype=int)
         given = self.known(objective, made)
         means = {} if given is None else dict(zip(made.tolist(), given.tolist(), strict=True))
-        means |= {number: fmean(some) for number, some in values.items()}
-        return {number: mean for number, mean in means.items() if mean == mean}
+        means |= {number: fmean(measured) for number, measured in values.items()}
+        return {number: mean for number, mean in means.items() if not math.isnan(mean)}
 
     def _compares(self, record: Property) -> bool:
-        """Whether it was measured in the standard liquid and gas. An AQY has its own light and loading."""
+        """Return whether it was measured in the standard liquid and gas.
+
+        An AQY has its own light and loading.
+        """
         setting = replace(record.conditions, light=None, loading=None)
         return record.conditions == Conditions() or self.snapshot.is_standard(setting)
 
     @cached_property
     def _typed(self) -> dict[str, list[Property]]:
+        """The properties that were entered as values, by the key of their name."""
         by_key = defaultdict(list)
         for record in self.snapshot.of_kind(Property):
             by_key[record.named.key].append(record)
@@ -113,73 +141,93 @@ class Scores:
 
     @cached_property
     def _grades(self) -> list[Synthesis]:
-        """The best that each candidate reached here, and other labs'."""
-        ours = sorted(
-            filter(None, (one.graded for one in attempts(self.snapshot))), key=lambda one: one.grade or 0
-        )
+        """The record of the best grade that each candidate reached here, and then other labs' grades."""
+        ours = [attempt.graded for attempt in attempts(self.snapshot) if attempt.graded]
+        ours.sort(key=lambda record: record.grade or 0)
+        best = {record.sample.candidate: record for record in ours}
         theirs = [
-            one for one in self.snapshot.of_kind(Synthesis) if one.sample.source and one.grade is not None
+            record
+            for record in self.snapshot.of_kind(Synthesis)
+            if record.sample.source and record.grade is not None
         ]
-        return [*{one.sample.candidate: one for one in ours}.values(), *theirs]
+        return [*best.values(), *theirs]
 
     @cached_property
     def _retentions(self) -> list[Property]:
-        found = (one for number in self.snapshot.own for one in retentions(self.snapshot, number))
+        """The retention in each powder's longest series of cycles, as if it had been entered."""
         return [
-            replace(_derived(one.last, RETENTION, one.percent, "%"), bound=one.last.bound)
-            for one in found
-            if one.is_longest
+            replace(_derived(retention.last, RETENTION, retention.percent, "%"), bound=retention.last.bound)
+            for number in self.snapshot.own
+            for retention in self.snapshot.retentions(number)
+            if retention.is_longest
         ]
 
     @property
     def measured(self) -> list[str]:
         """The names of all the properties that have a value."""
-        names = [str(one.named) for some in self._typed.values() for one in some]
-        graded = any(one.grade is not None for one in self.snapshot.of_kind(Synthesis))
-        return list(dict.fromkeys(names + [RETENTION] * bool(self._retentions) + [CRYSTALLINITY] * graded))
+        names = [str(record.named) for records in self._typed.values() for record in records]
+        if self._retentions:
+            names.append(RETENTION)
+        if any(record.grade is not None for record in self.snapshot.of_kind(Synthesis)):
+            names.append(CRYSTALLINITY)
+        return list(dict.fromkeys(names))
 
 
 def _derived(record: Record, name: str, value: float, unit: str) -> Property:
+    """Return a property that was worked out from `record`. It is never stored."""
     placing = {field: getattr(record, field) for field in ("sample", "conditions", "number", "round")}
     return Property(quantity=name, value=value, unit=unit, **placing)
 
 
 def described(scores: Scores, objective: Objective) -> Goal:
-    limits = {"at least": objective.at_least, "at most": objective.at_most}
-    words = " and ".join(f"{side} {exact(limit)}" for side, limit in limits.items() if limit is not None)
-    is_known = scores.known(objective, np.array([1])) is not None
-    goal = words or ("max" if objective.maximize else "min")
-    unit, count = scores.unit(objective), len(scores.means(objective))
-    return Goal(objective.name, unit, goal, objective.at_least, objective.at_most, count, is_known)
+    """Describe an objective for the user: its unit, its goal or threshold, and how many values it has."""
+    if objective.is_goal:
+        goal = "max" if objective.maximize else "min"
+    else:
+        limits = {"at least": objective.at_least, "at most": objective.at_most}
+        goal = " and ".join(f"{side} {exact(limit)}" for side, limit in limits.items() if limit is not None)
+    return Goal(
+        name=objective.name,
+        unit=scores.unit(objective),
+        goal=goal,
+        at_least=objective.at_least,
+        at_most=objective.at_most,
+        measured=len(scores.means(objective)),
+        known=scores.known(objective, np.array([1])) is not None,
+    )
 
 
 def table(scores: Scores) -> tuple[list[int], np.ndarray]:
-    """The candidates that have a value of the first objective, best first, and (n, objectives) with NaN."""
-    means = [scores.means(one) for one in scores.problem.objectives]
-    values = [[one.get(number, np.nan) for one in means] for number in means[0]]
-    return list(means[0]), np.array(values, dtype=float).reshape(-1, len(means))
+    """Return the candidates that have a value of the first objective, best first, and all their means.
+
+    The means have the shape (n, objectives), with NaN where one is not known.
+    """
+    columns = [scores.means(objective) for objective in scores.problem.objectives]
+    numbers = list(columns[0])
+    values = [[column.get(number, np.nan) for column in columns] for number in numbers]
+    return numbers, np.array(values, dtype=float).reshape(-1, len(columns))
 
 
 def front(scores: Scores) -> Front:
-    objectives, (numbers, values) = scores.problem.objectives, table(scores)
-    gains, allowed = gains_of(objectives, values), meets(objectives, values)
-    is_whole = ~np.isnan(values).any(axis=1)
-    rivals = gains[is_whole & allowed]
-    stands = allowed & ~is_beaten(gains, rivals)
+    """Sort the measured candidates into the Pareto front, those that may yet join it, and the beaten."""
+    objectives = scores.problem.objectives
+    numbers, values = table(scores)
+    gains = gains_of(objectives, values)
+    allowed = meets(objectives, values)
+    is_complete = ~np.isnan(values).any(axis=1)
+    unbeaten = allowed & ~is_beaten(gains, gains[is_complete & allowed])
 
-    def placed(which: np.ndarray) -> list[Placed]:
-        return [
-            Placed(
-                scores.snapshot.pool.candidate(numbers[at]),
-                {
-                    one.name: value if value == value else None
-                    for one, value in zip(objectives, values[at].tolist(), strict=True)
-                },
-                numbers[at],
-            )
-            for at in np.flatnonzero(which).tolist()
-        ]
+    def placed(mask: np.ndarray) -> list[Placed]:
+        entries = []
+        for row in np.flatnonzero(mask).tolist():
+            by_name = {
+                objective.name: None if math.isnan(value) else value
+                for objective, value in zip(objectives, values[row].tolist(), strict=True)
+            }
+            entries.append(Placed(scores.snapshot.pool.candidate(numbers[row]), by_name, numbers[row]))
+        return entries
 
-    members, goals = stands & is_whole, [described(scores, one) for one in objectives]
-    beaten = ~members & ~np.isnan(gains).any(axis=1) & (is_whole | ~allowed)
-    return Front(goals, placed(members), placed(stands & ~is_whole), placed(beaten))
+    members = unbeaten & is_complete
+    beaten = ~members & ~np.isnan(gains).any(axis=1) & (is_complete | ~allowed)
+    goals = [described(scores, objective) for objective in objectives]
+    return Front(goals, placed(members), placed(unbeaten & ~is_complete), placed(beaten))

@@ -27,33 +27,6 @@ BASIS = (
     "These and the other usual amounts are model-labelled. No recipe is a prediction."
 )
 
-
-def amounts(recipe: Recipe, mg: float, groups: float) -> list[str]:
-    """For `mg` of monomers with `groups` mmol of each linking group. None, if the recipe has its own."""
-    if re.search(r"(?i)\d ?[mµμu]l\b", recipe.text):
-        return []
-    shares = {name: share for name, share in shares_of(recipe).items() if name != NO_SOLVENT}
-    volume = mg / MG_PER_ML if shares else 0.0
-    solvents = [f"{_volume(volume * share)} {name}" for name, share in shares.items()]
-    return solvents + [said for dose in doses_of(recipe) if (said := _amount(dose, volume, groups))]
-
-
-def _amount(dose: Dose, volume: float, groups: float) -> str:
-    catalyst = CATALYSTS[dose.name]
-    if dose.molarity:
-        millilitres = (
-            dose.equivalents * groups / dose.molarity if dose.equivalents else volume * SOLUTION_SHARE
-        )
-        return f"{_volume(millilitres)} {dose.molarity:g} M {dose.name}" if millilitres else ""
-    if (equivalents := dose.equivalents or catalyst.equivalents) and catalyst.molar_mass:
-        return f"{rounded(equivalents * groups * catalyst.molar_mass, 2)} mg {dose.name}"
-    return f"{_volume(volume * catalyst.share)} {dose.name}" if catalyst.share and volume else ""
-
-
-def _volume(millilitres: float) -> str:
-    return f"{rounded(millilitres, 2)} mL" if millilitres >= 0.1 else f"{rounded(1000 * millilitres, 2)} µL"
-
-
 USUAL = "usual"
 PRACTICE, HOUSE, WORKED = "usual practice", "house recipe", "worked here"
 CLEAR_GAIN = 0.15  # In the chance of crystallising, before another recipe displaces the usual one.
@@ -61,19 +34,22 @@ _NAME = re.compile(r"(?!record\b)(?!.* but\b)[^,;]{1,40}")
 
 
 class Start(NamedTuple):
+    """A recipe to start from, with the name to type for it and where it comes from."""
+
     name: str
     source: str
     recipe: Recipe | None
 
 
 def house_recipes(snapshot: Snapshot, linkage: str) -> list[Start]:
-    """The one that syntheses start from comes first: that called "usual", or else the oldest."""
-    latest = {keyword(one.name): one for one in snapshot.house_recipes if one.linkage == linkage}
-    held = [Start(one.name, HOUSE, one.recipe) for one in latest.values() if one.recipe]
-    return sorted(held, key=lambda one: keyword(one.name) != USUAL)
+    """Return the group's own recipes for a linkage: the one called "usual" first, and then by age."""
+    latest = {keyword(row.name): row for row in snapshot.house_recipes if row.linkage == linkage}
+    held = [Start(row.name, HOUSE, row.recipe) for row in latest.values() if row.recipe]
+    return sorted(held, key=lambda start: keyword(start.name) != USUAL)
 
 
 def starting(snapshot: Snapshot, linkage: str, usual: Recipe | None) -> Start:
+    """Return the recipe that syntheses start from: the first house recipe, or else `usual` practice."""
     return next(iter(house_recipes(snapshot, linkage)), Start(USUAL, PRACTICE, usual))
 
 
@@ -86,8 +62,9 @@ def recipes(
     remove: bool = False,
 ) -> Recipes:
     """List the recipes, after you `set` or `remove` the house recipe of that `name` for each `linkage`."""
-    chosen = list(dict.fromkeys(read_linkage(one) for one in several(linkage)))
-    name, is_change = " ".join(checked_text(name, "name").split()), set is not None or remove
+    chosen = list(dict.fromkeys(read_linkage(typed) for typed in several(linkage)))
+    name = " ".join(checked_text(name, "name").split())
+    is_change = set is not None or remove
     if set is not None and remove:
         raise LabError("A recipe is either set or removed.", "Give $set or $remove.")
     if is_change and not chosen:
@@ -98,24 +75,32 @@ def recipes(
         snapshot.problem.need_frameworks("recipes")
         notes = []
         if is_change:
-            recipe = None if remove else _checked(name, checked_text(set, "recipe"))
-            for one in chosen if remove else ():
-                if keyword(name) not in [keyword(held.name) for held in house_recipes(snapshot, one)]:
-                    raise LabError(
-                        f"There is no house recipe {quoted(name)} for the {one}.", "See `lab recipes`."
-                    )
-            what = f"{', '.join(chosen)}, {name}: {recipe or 'removed'}"
-            change = transactions.log(store, "recipes", what)
-            store.append([HouseRecipe(one, name, recipe, change) for one in chosen])
-            snapshot, notes = (
-                Snapshot(store, snapshot.pool),
-                [f"{'Removed' if remove else 'Set'} {quoted(name)}."],
+            if remove:
+                _check_held(snapshot, chosen, name)
+                recipe = None
+                notes.append(f"Removed {quoted(name)}.")
+            else:
+                recipe = _checked(name, checked_text(set, "recipe"))
+                notes.append(f"Set {quoted(name)}.")
+            if recipe and recipe.text:
+                notes.append(f"Kept as text only: {recipe.text}")
+            change = transactions.log(store, "recipes", f"{', '.join(chosen)}, {name}: {recipe or 'removed'}")
+            store.append([HouseRecipe(linkage, name, recipe, change) for linkage in chosen])
+            snapshot = Snapshot(store, snapshot.pool)
+    return Recipes([entry for linkage in chosen or LINKAGES for entry in _listed(snapshot, linkage)], notes)
+
+
+def _check_held(snapshot: Snapshot, linkages: Sequence[str], name: str) -> None:
+    """Refuse unless each of the linkages has a house recipe of this name."""
+    for linkage in linkages:
+        if keyword(name) not in [keyword(held.name) for held in house_recipes(snapshot, linkage)]:
+            raise LabError(
+                f"There is no house recipe {quoted(name)} for the {linkage}.", "See `lab recipes`."
             )
-            notes += [f"Kept as text only: {recipe.text}"] if recipe and recipe.text else []
-    return Recipes([entry for one in chosen or LINKAGES for entry in _listed(snapshot, one)], notes)
 
 
 def _checked(name: str, words: str) -> Recipe:
+    """Read a new house recipe, and refuse a name or words that could not be used."""
     if is_blank(name) or not _NAME.fullmatch(keyword(name)) or not parse_recipe(name).procedure(None).text:
         raise LabError(
             f"{quoted(name)} cannot name a recipe, since it could be read as part of one.",
@@ -131,67 +116,87 @@ def _checked(name: str, words: str) -> Recipe:
 
 
 def _listed(snapshot: Snapshot, linkage: str) -> list[Listed]:
-    """The house recipes, usual practice, and any other that a graded sample was made by."""
-    usual, house = LINKAGES[linkage].recipe, house_recipes(snapshot, linkage)
-    graded = [one for one in attempts(snapshot) if one.recipe and one.grade is not None]
-    made: dict[Recipe | None, list[Attempt]] = {}
+    """List the house recipes, usual practice, and any other recipe that a graded sample was made by."""
+    usual = LINKAGES[linkage].recipe
 
-    def same(recipe: Recipe | None) -> Recipe | None:
+    def procedure(recipe: Recipe | None) -> Recipe | None:
         return recipe and recipe.procedure(usual)
 
-    for one in graded:
-        if linkage_of(snapshot.pool, one.candidate) == linkage:
-            made.setdefault(same(one.recipe), []).append(one)
-    named = [*house, Start("" if house else USUAL, PRACTICE, usual)]
-    known = [same(one.recipe) for one in named]
-    named += [
-        Start(f"record {first.record}", "tried here", first.recipe)
-        for recipe, (first, *_) in made.items()
-        if recipe not in known
-    ]
-    grades = [[one.grade for one in made.get(same(start.recipe), [])] for start in named]
-    return [
-        Listed(linkage, *start, at == 0, Tally(len(some), some.count(CRYSTALLINE)))
-        for at, (start, some) in enumerate(zip(named, grades, strict=True))
-    ]
+    made: dict[Recipe | None, list[Attempt]] = {}
+    for attempt in attempts(snapshot):
+        is_graded = attempt.recipe and attempt.grade is not None
+        if is_graded and linkage_of(snapshot.pool, attempt.candidate) == linkage:
+            made.setdefault(procedure(attempt.recipe), []).append(attempt)
+
+    house = house_recipes(snapshot, linkage)
+    starts = [*house, Start("" if house else USUAL, PRACTICE, usual)]
+    known = [procedure(start.recipe) for start in starts]
+    for recipe, (first, *_) in made.items():
+        if recipe not in known:
+            starts.append(Start(f"record {first.record}", "tried here", first.recipe))
+
+    entries = []
+    for position, start in enumerate(starts):
+        grades = [attempt.grade for attempt in made.get(procedure(start.recipe), [])]
+        entries.append(
+            Listed(
+                linkage=linkage,
+                name=start.name,
+                source=start.source,
+                recipe=start.recipe,
+                starting=position == 0,
+                tally=Tally(tried=len(grades), crystalline=grades.count(CRYSTALLINE)),
+            )
+        )
+    return entries
 
 
 def making(snapshot: Snapshot, number: int) -> Advice | None:
+    """Return the recipe to make a COF by, with this lab's evidence for it.
+
+    It is None for other candidates.
+    """
     pool = snapshot.pool
     if not (made := pool.making(number)):
         return None
     start = starting(snapshot, linkage_of(pool, number), made.recipe)
-    seen, evidence = experience(snapshot, family_of(pool, number)), []
+    seen = experience(snapshot, family_of(pool, number))
+    evidence = []
     if better := _better(seen, number, start.recipe):
         if start.recipe and (displaced := seen.tally(start.recipe)).tried:
-            evidence.append(f"against {displaced} by {'the ' * (start.source == HOUSE)}{start.source}")
+            rival = f"the {HOUSE}" if start.source == HOUSE else start.source
+            evidence.append(f"against {displaced} by {rival}")
         start = better
     if start.recipe and (tally := seen.tally(start.recipe)).tried:
         evidence.insert(0, f"crystalline in {tally} samples here")
-        own = [one.grade for one in seen.made_by(start.recipe) if one.candidate == number]
-        if own:
-            evidence.append(
-                f"{'this COF among them' if CRYSTALLINE in own else 'but it did not crystallise this COF'}"
-            )
+        grades = [attempt.grade for attempt in seen.made_by(start.recipe) if attempt.candidate == number]
+        if CRYSTALLINE in grades:
+            evidence.append("this COF among them")
+        elif grades:
+            evidence.append("but it did not crystallise this COF")
     source = start.source if start.recipe else None
     return Advice(
         made.monomer_smiles,
         publications(snapshot, number),
         start.recipe,
-        source,
-        ", ".join(evidence) or None,
-        start.name,
+        recipe_source=source,
+        recipe_evidence=", ".join(evidence) or None,
+        shorthand=start.name,
     )
 
 
 def _better(seen: Experience, number: int, usual: Recipe | None) -> Start | None:
-    """A recipe that has crystallised this very COF, or that the model clearly prefers for its monomers."""
+    """Return a recipe that has crystallised this very COF, or that the model clearly prefers to `usual`."""
     own = [
-        (one, recipe) for one, recipe in seen.graded if (one.candidate, one.grade) == (number, CRYSTALLINE)
+        (attempt, recipe)
+        for attempt, recipe in seen.graded
+        if (attempt.candidate, attempt.grade) == (number, CRYSTALLINE)
     ]
     if own:
-        is_usual = usual and any(seen.same(recipe) == seen.same(usual) for _, recipe in own)
-        return None if is_usual else Start(f"record {own[-1][0].record}", WORKED, own[-1][1])
+        if usual and any(seen.same(recipe) == seen.same(usual) for _, recipe in own):
+            return None
+        latest, recipe = own[-1]
+        return Start(f"record {latest.record}", WORKED, recipe)
     if not (usual and seen.successes):
         return None
     chances = seen.chances(number, [usual, *(recipe for _, recipe in seen.successes)])
@@ -199,3 +204,33 @@ def _better(seen: Experience, number: int, usual: Recipe | None) -> Start | None
         return None
     best, recipe = seen.successes[chances.index(max(chances)) - 1]
     return Start(f"record {best.record}", WORKED, recipe)
+
+
+def amounts(recipe: Recipe, mg: float, groups: float) -> list[str]:
+    """Return how much of each solvent and catalyst to use, or nothing if the recipe gives its own volumes.
+
+    The batch has `mg` of monomers, with `groups` mmol of each linking group.
+    """
+    if re.search(r"(?i)\d ?[mµμu]l\b", recipe.text):
+        return []
+    shares = {name: share for name, share in shares_of(recipe).items() if name != NO_SOLVENT}
+    volume = mg / MG_PER_ML if shares else 0.0
+    solvents = [f"{_volume(volume * share)} {name}" for name, share in shares.items()]
+    return solvents + [said for dose in doses_of(recipe) if (said := _amount(dose, volume, groups))]
+
+
+def _amount(dose: Dose, volume: float, groups: float) -> str:
+    catalyst = CATALYSTS[dose.name]
+    if dose.molarity:
+        if dose.equivalents:
+            millilitres = dose.equivalents * groups / dose.molarity
+        else:
+            millilitres = volume * SOLUTION_SHARE
+        return f"{_volume(millilitres)} {dose.molarity:g} M {dose.name}" if millilitres else ""
+    if (equivalents := dose.equivalents or catalyst.equivalents) and catalyst.molar_mass:
+        return f"{rounded(equivalents * groups * catalyst.molar_mass, 2)} mg {dose.name}"
+    return f"{_volume(volume * catalyst.share)} {dose.name}" if catalyst.share and volume else ""
+
+
+def _volume(millilitres: float) -> str:
+    return f"{rounded(millilitres, 2)} mL" if millilitres >= 0.1 else f"{rounded(1000 * millilitres, 2)} µL"

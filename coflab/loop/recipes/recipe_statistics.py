@@ -18,9 +18,11 @@ from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, SOLVENTS
 from coflab.surrogate.recipe_model import Crystallising, Trials
 
 # Each of these changes counts about as much as another solvent does.
-CELSIUS_STEP, TIME_FACTOR, STRENGTH_FACTOR = 60.0, 30.0, 10.0
+CELSIUS_STEP = 60.0
+TIME_FACTOR = 30.0
+STRENGTH_FACTOR = 10.0
 SWAP = 0.5
-_KINDS = [one.kind for table in (SOLVENTS, CATALYSTS) for one in table.values()]
+_KINDS = [reagent.kind for table in (SOLVENTS, CATALYSTS) for reagent in table.values()]
 _COLUMNS = {name: at for at, name in enumerate(dict.fromkeys([*SOLVENTS, *CATALYSTS, *METHODS, *_KINDS]))}
 
 
@@ -32,49 +34,61 @@ class Family(NamedTuple):
 
 
 def linkage_of(pool: Pool, number: int) -> str:
+    """Return the name of a candidate's linkage, or "" if it is not a COF."""
     return geometry.linkage if (geometry := pool.candidate(number).geometry) else ""
 
 
 def family_of(pool: Pool, number: int) -> Family:
+    """Return the family of COFs whose syntheses say something about this one's."""
     name = linkage_of(pool, number)
     closing = LINKAGES[name].closing if name in LINKAGES else None
     if closing and (making := pool.making(number)) and making.recipe == closing.recipe:
         return Family(f"{name} closed", closing.recipe)
-    return Family(route_of(name), LINKAGES[name].recipe) if name in LINKAGES else Family(name, None)
+    if name in LINKAGES:
+        return Family(route_of(name), LINKAGES[name].recipe)
+    return Family(name, usual=None)
 
 
 class Experience:
+    """This lab's graded syntheses in one family, and a model of which recipes crystallise which COFs."""
+
     def __init__(self, snapshot: Snapshot, family: Family) -> None:
-        self._pool, self._usual = snapshot.pool, family.usual
+        self._pool = snapshot.pool
+        self._usual = family.usual
         self.graded: list[tuple[Attempt, Recipe]] = [
-            (one, one.recipe)
-            for one in attempts(snapshot)
-            if one.recipe and one.grade is not None and family_of(self._pool, one.candidate) == family
+            (attempt, attempt.recipe)
+            for attempt in attempts(snapshot)
+            if attempt.recipe
+            and attempt.grade is not None
+            and family_of(self._pool, attempt.candidate) == family
         ]
         # A recipe whose essentials are only text could be anything.
-        self._placed = [(one, recipe) for one, recipe in self.graded if not self.same(recipe).text]
+        self._modelled = [(attempt, recipe) for attempt, recipe in self.graded if not self.same(recipe).text]
 
     def same(self, recipe: Recipe) -> Recipe:
+        """Return the form of a recipe that is equal for all ways of writing the same procedure."""
         return recipe.procedure(self._usual)
 
     def made_by(self, recipe: Recipe) -> list[Attempt]:
+        """Return the graded syntheses that followed this recipe."""
         return self._by_recipe.get(self.same(recipe), [])
 
     def tally(self, recipe: Recipe) -> Tally:
+        """Count the graded samples that were made by this recipe, and the crystalline ones among them."""
         made = self.made_by(recipe)
-        return Tally(len(made), sum(one.grade == CRYSTALLINE for one in made))
+        return Tally(len(made), sum(attempt.grade == CRYSTALLINE for attempt in made))
 
     @cached_property
     def successes(self) -> list[tuple[Attempt, Recipe]]:
         """The first crystalline sample of each recipe that gave any."""
         first: dict[Recipe, tuple[Attempt, Recipe]] = {}
-        for one, recipe in self._placed:
-            if one.grade == CRYSTALLINE:
-                first.setdefault(self.same(recipe), (one, recipe))
+        for attempt, recipe in self._modelled:
+            if attempt.grade == CRYSTALLINE:
+                first.setdefault(self.same(recipe), (attempt, recipe))
         return list(first.values())
 
     def chances(self, number: int, recipes: Sequence[Recipe]) -> list[float] | None:
-        """That each gives this COF crystalline. None while there is too little to learn from."""
+        """Return the chance that each recipe crystallises this COF, or None with too little to learn from."""
         if not self._model.ready:
             return None
         return self._model.chances(self._trials([number] * len(recipes), recipes)).tolist()
@@ -87,7 +101,7 @@ class Experience:
         avoided: Sequence[Recipe],
         n: int,
     ) -> list[int]:
-        """Which of `offered` to try. `avoided` are taken to fail."""
+        """Return the indices of `n` of the `offered` recipes to try. Those `avoided` are taken to fail."""
         asked = self._trials([number] * (len(avoided) + len(offered)), [*avoided, *offered])
         picks = self._model.screen(asked, n, np.array([*[0.0] * len(avoided), *favour]), len(avoided))
         return [pick - len(avoided) for pick in picks]
@@ -95,39 +109,51 @@ class Experience:
     @cached_property
     def _by_recipe(self) -> dict[Recipe, list[Attempt]]:
         grouped: dict[Recipe, list[Attempt]] = {}
-        for one, recipe in self.graded:
-            grouped.setdefault(self.same(recipe), []).append(one)
+        for attempt, recipe in self.graded:
+            grouped.setdefault(self.same(recipe), []).append(attempt)
         return grouped
 
     @cached_property
     def _model(self) -> Crystallising:
-        tried = self._trials([one.candidate for one, _ in self._placed], [one for _, one in self._placed])
-        return Crystallising(tried, np.array([one.grade for one, _ in self._placed], float) / CRYSTALLINE)
+        numbers = [attempt.candidate for attempt, _ in self._modelled]
+        recipes = [recipe for _, recipe in self._modelled]
+        grades = np.array([attempt.grade for attempt, _ in self._modelled], float)
+        return Crystallising(self._trials(numbers, recipes), grades / CRYSTALLINE)
 
     def _trials(self, numbers: Sequence[int], recipes: Sequence[Recipe]) -> Trials:
-        """The linkage counts as one more monomer, so that COFs with none in common still share a little."""
-        pool, kin = self._pool, list(LINKAGES)
-        monomers = np.zeros((len(numbers), len(pool.monomers) + len(kin)))
+        """Encode pairs of a COF and a recipe for the model.
+
+        The linkage counts as one more monomer, so that COFs with none in common still share a little.
+        """
+        pool = self._pool
+        all_linkages = list(LINKAGES)
+        monomers = np.zeros((len(numbers), len(pool.monomers) + len(all_linkages)))
         np.put_along_axis(monomers, pool.members(np.array(numbers, dtype=int)), 1.0, axis=1)
-        monomers[:, -len(kin) :] = np.array([linkage_of(pool, one) for one in numbers], str)[:, None] == kin
-        described = [_described(self.same(one)) for one in recipes]
-        return Trials(monomers, np.array(described).reshape(-1, len(_COLUMNS) + 3))
+        linkages = np.array([linkage_of(pool, number) for number in numbers], str)
+        monomers[:, -len(all_linkages) :] = linkages[:, None] == all_linkages
+        features = [_recipe_features(self.same(recipe)) for recipe in recipes]
+        return Trials(monomers, np.array(features).reshape(-1, len(_COLUMNS) + 3))
 
 
 @lru_cache(maxsize=8)
 def experience(snapshot: Snapshot, family: Family) -> Experience:
+    """Return the `Experience` of a family, which is kept so that its model is fitted only once."""
     return Experience(snapshot, family)
 
 
 @lru_cache(maxsize=1024)
-def _described(recipe: Recipe) -> np.ndarray:
-    """Each chemical has a column, and so has its kind: ethanol is nearer to butanol than to toluene."""
-    amounts, doses = np.zeros(len(_COLUMNS)), doses_of(recipe)
+def _recipe_features(recipe: Recipe) -> np.ndarray:
+    """Return a recipe as a vector: its chemicals and method, then its heat, time and catalyst strength.
+
+    Each chemical has a column, and so has its kind: ethanol is nearer to butanol than to toluene.
+    """
+    amounts = np.zeros(len(_COLUMNS))
+    doses = doses_of(recipe)
     for name, share in shares_of(recipe).items():
         amounts[[_COLUMNS[name], _COLUMNS[SOLVENTS[name].kind]]] += share * 2**0.5
     for dose in doses:
         amounts[[_COLUMNS[dose.name], _COLUMNS[CATALYSTS[dose.name].kind]]] += 1
-    amounts[[_COLUMNS[one] for one in recipe.method.split(", ") if one in METHODS]] = 1
+    amounts[[_COLUMNS[method] for method in recipe.method.split(", ") if method in METHODS]] = 1
     # What neither the recipe nor usual practice states is taken from the commonest recipe of all.
     molarity = next((dose.molarity for dose in doses if dose.molarity), 6.0)
     heat = (120.0 if recipe.celsius is None else recipe.celsius) / CELSIUS_STEP

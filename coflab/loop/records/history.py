@@ -22,7 +22,7 @@ def history(
     controls: bool = False,
     properties: bool = False,
 ) -> History | Audit:
-    """This lab's live measurements or `controls` or `properties`, a `source`'s rows, or `all` changes."""
+    """List this lab's live measurements, `controls` or `properties`, a `source`'s rows, or `all` changes."""
     snapshot = transactions.read()
     if all:
         return audit(snapshot, id)
@@ -30,8 +30,9 @@ def history(
     if source is not None:
         records = source_records(snapshot, source)
     if properties:
-        records = records if source is not None else [one for one in snapshot.live if not one.sample.source]
-        records = [one for one in records if isinstance(one, Property | Synthesis)]
+        if source is None:
+            records = [record for record in snapshot.live if not record.sample.source]
+        records = [record for record in records if isinstance(record, Property | Synthesis)]
     if id is not None:
         number = snapshot.pool.find(id)
         records = [record for record in records if record.sample.candidate == number]
@@ -41,8 +42,9 @@ def history(
 
 
 def source_records(snapshot: Snapshot, source: str) -> list[Record]:
-    wanted = source.strip().casefold()
-    records = [record for record in snapshot.live if wanted and record.sample.source.casefold() == wanted]
+    """Return the live records that were imported from an outside source, and refuse if there are none."""
+    name = source.strip().casefold()
+    records = [record for record in snapshot.live if name and record.sample.source.casefold() == name]
     if not records:
         sources = ", ".join(sorted({record.sample.source for record in snapshot.live} - {""})) or "none"
         raise LabError(
@@ -53,9 +55,9 @@ def source_records(snapshot: Snapshot, source: str) -> list[Record]:
 
 
 def audit(snapshot: Snapshot, id: object = None) -> Audit:
-    """Who changed what, when and why: a row for each version of each record, and for every other change."""
+    """List who changed what, when and why: a row for each version of a record, and for each other change."""
     pool = snapshot.pool
-    wanted = None if id is None else pool.label(pool.find(id))
+    label = None if id is None else pool.label(pool.find(id))
     changes = {
         number: AuditRow(
             change=number, when=at, who=who, action=action, what=what, why=why, simulated=pool.setup.simulated
@@ -78,29 +80,29 @@ def audit(snapshot: Snapshot, id: object = None) -> Audit:
             )
             written[record.change].append(row)
     rows = [row for number, change in changes.items() for row in written.get(number) or [change]]
-    if wanted is not None:
-        rows = [row for row in rows if wanted in (row.id, *row.what.replace(",", " ").split())]
+    if label is not None:
+        rows = [row for row in rows if label in (row.id, *row.what.replace(",", " ").split())]
     return Audit(rows, listing.about(snapshot))
 
 
 def _difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:
-    if record.retracted or before is None:
-        return f"{record}{' retracted' * record.retracted}"
+    """Say what a version of a record changed from the one `before` it."""
+    if record.retracted:
+        return f"{record} retracted"
+    if before is None:
+        return str(record)
 
     def aspects(version: Record) -> dict[str, object]:
-        one = listing.entry(snapshot, version)
-        details = {
+        entry = listing.entry(snapshot, version)
+        return {
+            "": entry.finding,
+            "id ": entry.candidate.id,
             "error ": getattr(version, "error", None),
             "conditions ": version.conditions,
-            "sample ": one.sample,
-        }
-        return {
-            "": one.finding,
-            "id ": one.candidate.id,
-            **details,
-            "cycle ": one.measured.cycle,
+            "sample ": entry.sample,
+            "cycle ": entry.measured.cycle,
             "recipe ": version.recipe if isinstance(version, FailedSynthesis) else None,
-            "note ": one.note,
+            "note ": entry.note,
         }
 
     old, new = aspects(before), aspects(record)

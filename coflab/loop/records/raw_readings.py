@@ -1,9 +1,9 @@
-"""Raw readings in place of a finished rate, and the calibration curves that they need."""
+"""Reading a typed value or a raw assay into a rate or an AQY, and storing calibration curves."""
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
@@ -44,8 +44,14 @@ Series = str | float | Sequence[float] | None
 # For an AQY from an amount in the whole vessel, the volume and the mass cancel out.
 _ANY_VESSEL = "1"
 
+GOOD_FIT = 0.99  # R²
+STEEPEST = 1.0  # Per µM. The strongest dyes reach a quarter of this in a 1 cm cell.
+UNNAMED = "default"
+
 
 class Reading(NamedTuple):
+    """A rate, with the raw assay that it came from, if any, and notes for the user."""
+
     rate: Rate
     assay: Assay | None = None
     loading: float | None = None  # g/L, if the volume and the mass give it.
@@ -54,7 +60,7 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Raw:
-    """As typed. Blank is not given."""
+    """The options of a raw assay, as they were typed. A blank one was not given."""
 
     times: str
     made: str
@@ -67,23 +73,35 @@ class Raw:
 
     @property
     def has_readings(self) -> bool:
+        """Whether there is more than a volume and a mass, which a finished rate may need too."""
         return bool(
             self.times or self.made or self.absorbance or self.blank or self.dilution or self.calibration
         )
 
 
 def as_list(readings: object) -> str:
-    return "; ".join(as_text(one) for one in np.atleast_1d(np.asarray(readings)).tolist())
+    """Return a number, a sequence or text as the text of a typed list. None gives ""."""
+    return "; ".join(as_text(reading) for reading in np.atleast_1d(np.asarray(readings)).tolist())
 
 
 def curves_of(snapshot: Snapshot) -> list[Curve]:
-    return [Curve(*row[:-1]) for row in snapshot.calibrations.values()]
+    """Return the campaign's current calibration curves."""
+    return [
+        Curve(
+            name=row.name,
+            wavelength=row.wavelength,
+            slope=row.slope,
+            intercept=row.intercept,
+            standards=row.points,
+        )
+        for row in snapshot.calibrations.values()
+    ]
 
 
 def read_value(
     problem: Problem, value: object, volume_ml: float | None = None, mass_mg: float | None = None
 ) -> Rate:
-    """A number, or text as a paper would print it."""
+    """Read a value of the first objective from a number, or from text as a paper would print it."""
     if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
         text, decimal = repr(float(value)), "."
     elif isinstance(value, str):
@@ -96,7 +114,7 @@ def read_value(
 
 
 def is_meant_to_be_low(problem: Problem, typed: object, rate: Rate) -> bool:
-    """Whether a very low rate was typed with its unit, which leaves no need to ask if it is in mmol."""
+    """Return whether a very low rate was typed with its unit, so that it cannot be a slip for mmol."""
     usual = problem.quantity.usual
     if not (usual and isinstance(typed, str) and is_small(rate.value, usual)):
         return False
@@ -104,7 +122,7 @@ def is_meant_to_be_low(problem: Problem, typed: object, rate: Rate) -> bool:
 
 
 def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading:
-    """A value, or the rate of a raw assay."""
+    """Return the rate that was given as a `value`, or else work it out from the `raw` assay."""
     problem = transactions.pool.problem
     volume_ml = VOLUME.parse_positive(raw.volume) if raw.volume else None
     mass_mg = MASS.parse_positive(raw.mass) if raw.mass else None
@@ -115,7 +133,7 @@ def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading
             raise LabError(
                 "There is no value.", f"Give it, or a raw assay with $times, {made}, $volume and $mass."
             )
-        return Reading(read_value(problem, value, volume_ml, mass_mg), None, loading)
+        return Reading(read_value(problem, value, volume_ml, mass_mg), loading=loading)
     if value is not None:
         raise LabError("A record has a rate or a raw assay, not both.", "Leave one out.")
     if raw.made and (raw.absorbance or raw.blank or raw.calibration):
@@ -125,17 +143,18 @@ def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading
     if not (raw.times and (raw.made or raw.absorbance) and volume_ml and mass_mg):
         fix = f"Give all of $times, {made} (or $absorbance), $volume and $mass."
         raise LabError("The raw assay is incomplete.", fix)
-    minutes = [TIME.parse(*one) for one in typed_list(raw.times)]
-    dilutions = [parse_dilution(one) for one in _for_each(raw.dilution or "1", minutes, "dilution")]
+    minutes = [TIME.parse(*item) for item in typed_list(raw.times)]
+    dilutions = [parse_dilution(item) for item in _for_each(raw.dilution or "1", minutes, "dilution")]
     if raw.absorbance:
         curve = choose_curve(curves_of(transactions.read()), raw.calibration)
         readings = [
-            parse_absorbance(one) for one in _for_each(raw.absorbance, minutes, "absorbance", shared=False)
+            parse_absorbance(item) for item in _for_each(raw.absorbance, minutes, "absorbance", shared=False)
         ]
-        blanks = [parse_absorbance(one) if one else None for one in _for_each(raw.blank, minutes, "blank")]
+        blanks = [parse_absorbance(item) if item else None for item in _for_each(raw.blank, minutes, "blank")]
         assay, notes = calibrated(curve, minutes, readings, blanks, dilutions, (volume_ml, mass_mg))
     else:
-        diluted, notes = parse_assay(raw.times, raw.made, raw.volume, raw.mass, problem.reaction), []
+        notes = []
+        diluted = parse_assay(raw.times, raw.made, raw.volume, raw.mass, problem.reaction)
         levels = tuple(map(scaled, diluted.micromolar, map(exact, dilutions)))
         assay = Assay(diluted.minutes, levels, volume_ml, mass_mg)
     rate, warnings = assay_rate(assay, problem.reaction.product)
@@ -143,14 +162,18 @@ def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading
 
 
 def _for_each(text: str, minutes: Sequence[float], noun: str, *, shared: bool = True) -> list[str]:
+    """Split a typed list into one item for each time. If it may be `shared`, one item serves for all."""
     items = [item for item, _, _ in typed_list(text)]
     if len(items) != len(minutes) and not (shared and len(items) == 1):
-        fix = f"Give one for each time{', or one for them all' * shared}, and write decimals with a point."
+        how_many = "one for each time, or one for them all" if shared else "one for each time"
+        fix = f"Give {how_many}, and write decimals with a point."
         raise LabError(f"The assay has {len(minutes)} time(s) and {len(items)} {noun}(s).", fix)
     return items * (len(minutes) // len(items))
 
 
 class Yield(NamedTuple):
+    """An apparent quantum yield that was worked out from a rate and the light."""
+
     quantity: Quantity
     working: str  # All that went into it, for the record's note.
     loading: float | None
@@ -160,41 +183,53 @@ class Yield(NamedTuple):
 def read_yield(
     transactions: Transactions, value: Typed, raw: Raw, light: Sequence[str], electrons: Typed
 ) -> Yield:
-    """`light` is the wavelength, power, intensity and area as typed."""
+    """Work out an AQY from a rate or a raw assay. `light` is the wavelength, power, intensity and area."""
     problem = transactions.pool.problem
     problem.need_conditions()
-    beam, count = parse_beam(*light), _electrons(problem.reaction, as_text(electrons))
-    written = typed_list(raw.made)[-1][1] if raw.made else split_rate(as_text(value) or "0")[1]
-    unit = product_unit(written, problem.reaction)
-    if not raw.mass and (raw.has_readings or (unit and "mass" not in unit.per)):
-        stand_in = {"mass": _ANY_VESSEL}
-    elif raw.mass or value is None:
-        stand_in = {}
-    else:
-        raise LabError(
-            "A rate per gram does not say how much was made.", "Give $mass, or the rate in µmol/h."
-        )
-    if not raw.volume and unit and "volume" not in unit.per:
-        stand_in["volume"] = _ANY_VESSEL
-    complete = Raw(**vars(raw) | stand_in)
-    reading, grams = read_reading(transactions, value, complete), MASS.parse(complete.mass) / 1000
+    beam = parse_beam(*light)
+    count = _electrons(problem.reaction, as_text(electrons))
+    stand_ins = _vessel_stand_ins(problem.reaction, value, raw)
+    complete = replace(raw, **stand_ins)
+    reading = read_reading(transactions, value, complete)
+    grams = MASS.parse(complete.mass) / 1000
     made = reading.rate.times(exact(grams))
     percent = Rate(
-        float(f"{beam.quantum_yield(made.value, count):.6g}"),
-        made.error and float(f"{beam.quantum_yield(made.error, count):.6g}"),
-        made.bound,
+        value=float(f"{beam.quantum_yield(made.value, count):.6g}"),
+        error=made.error and float(f"{beam.quantum_yield(made.error, count):.6g}"),
+        bound=made.bound,
     )
-    working = _working(problem.reaction, beam, made.value, count, reading.assay, whole=bool(stand_in))
+    working = _working(problem.reaction, beam, made.value, count, None if stand_ins else reading.assay)
     if percent.value > KNOWN[AQY].most:
         raise LabError(f"That is an AQY of {rounded(percent.value)}%: {working}.", "Check the units.")
     notes = [*reading.notes, "This run was under light of one wavelength, so it is not stored as a rate."]
-    notes += ["Warning: that is more electrons than photons. Check the power."] * (percent.value > 100)
+    if percent.value > 100:
+        notes.append("Warning: that is more electrons than photons. Check the power.")
     return Yield(
-        Quantity(Named(AQY, beam.nanometres), percent, "%"),
-        working,
-        None if stand_in else reading.loading,
-        notes,
+        quantity=Quantity(Named(AQY, beam.nanometres), percent, "%"),
+        working=working,
+        loading=None if stand_ins else reading.loading,
+        notes=notes,
     )
+
+
+def _vessel_stand_ins(reaction: Reaction, value: Typed, raw: Raw) -> dict[str, str]:
+    """Return a made-up mass and volume, each where it was not given and cancels out of the AQY."""
+    if raw.made:
+        _, written_unit, _ = typed_list(raw.made)[-1]
+    else:
+        _, written_unit = split_rate(as_text(value) or "0")
+    unit = product_unit(written_unit, reaction)
+    stand_ins = {}
+    if not raw.mass:
+        if raw.has_readings or (unit and "mass" not in unit.per):
+            stand_ins["mass"] = _ANY_VESSEL
+        elif value is not None:
+            raise LabError(
+                "A rate per gram does not say how much was made.", "Give $mass, or the rate in µmol/h."
+            )
+    if not raw.volume and unit and "volume" not in unit.per:
+        stand_ins["volume"] = _ANY_VESSEL
+    return stand_ins
 
 
 def _electrons(reaction: Reaction, typed: str) -> float:
@@ -205,24 +240,19 @@ def _electrons(reaction: Reaction, typed: str) -> float:
     return count
 
 
-def _working(
-    reaction: Reaction, beam: Beam, made: float, count: float, assay: Assay | None, *, whole: bool
-) -> str:
+def _working(reaction: Reaction, beam: Beam, made: float, count: float, assay: Assay | None) -> str:
+    """Write out the arithmetic of an AQY, from `made` µmol/h of a product that takes `count` electrons."""
+    electrons = "electron" if count == 1 else "electrons"
     working = (
-        f"{count:g} electron{'s' * (count != 1)} per {reaction.product} × {made:.4g} µmol/h, over "
+        f"{count:g} {electrons} per {reaction.product} × {made:.4g} µmol/h, over "
         f"{beam.photons:.4g} µmol/h of photons ({beam.milliwatts:.4g} mW at {beam.nanometres:g} nm)"
     )
-    if not assay or whole:
+    if not assay:
         return working
-    readings = assay.absorbances or assay.micromolar
-    levels, minutes = (" ".join(f"{one:g}" for one in some) for some in (readings, assay.minutes))
+    levels = " ".join(f"{level:g}" for level in assay.absorbances or assay.micromolar)
+    minutes = " ".join(f"{minute:g}" for minute in assay.minutes)
     unit = f"absorbance (curve {assay.curve})" if assay.absorbances else "µM"
     return f"{working}; from {levels} {unit} at {minutes} min in {assay.volume_ml:g} mL"
-
-
-GOOD_FIT = 0.99  # R²
-STEEPEST = 1.0  # Per µM. The strongest dyes reach a quarter of this in a 1 cm cell.
-UNNAMED = "default"
 
 
 def calibration(
@@ -238,27 +268,29 @@ def calibration(
     reason: str = "",
 ) -> Calibrations:
     """List the curves, or store one: from `standards` in µM, a `file` of them, or a `slope` per µM."""
-    name, reaction = " ".join(checked_text(name, "name").split()), transactions.pool.problem.reaction
-    typed = standards is not None or absorbance is not None
-    ways = typed + (file is not None) + (slope is not None)
+    name = " ".join(checked_text(name, "name").split())
+    reaction = transactions.pool.problem.reaction
+    is_typed = standards is not None or absorbance is not None
+    ways = [is_typed, file is not None, slope is not None].count(True)
     if not ways and intercept is None and wavelength is None:
-        curves = curves_of(transactions.read())
-        if name and not (curves := [one for one in curves if keyword(one.name) == keyword(name)]):
-            raise LabError(f"There is no curve called {quoted(name)}.", "Give its $standards, or its $slope.")
-        return Calibrations([_fitted(one) for one in curves], reaction.product)
+        return Calibrations(_list_curves(transactions.read(), name), reaction.product)
     if ways != 1 or (intercept is not None and slope is None):
         fix = "Give $standards with $absorbance, or $file, or $slope with any $intercept."
         raise LabError("A curve is given in one way.", fix)
+
     nanometres = None if wavelength is None else parse_wavelength(as_text(wavelength))
-    points, notes = _typed(standards, absorbance, reaction) if typed else [], list[str]()
-    if file is not None:
+    points: list[list[float]] = []
+    notes: list[str] = []
+    if is_typed:
+        points = _typed_standards(standards, absorbance, reaction)
+    elif file is not None:
         from coflab.sheets.standards import read_standards
 
-        points, headed, notes = read_standards(Path(file), reaction)
-        if headed and nanometres not in (None, headed):
-            raise LabError(f"The file's absorbances are at {headed:g} nm.", "Leave out $wavelength.")
-        nanometres = nanometres or headed
-    line = fit_line(points) if slope is None else _line(as_text(slope), as_text(intercept), reaction)
+        points, in_heading, notes = read_standards(Path(file), reaction)
+        if in_heading and nanometres not in (None, in_heading):
+            raise LabError(f"The file's absorbances are at {in_heading:g} nm.", "Leave out $wavelength.")
+        nanometres = nanometres or in_heading
+    line = fit_line(points) if slope is None else _typed_line(as_text(slope), as_text(intercept), reaction)
     if not 1e-12 < abs(line[0]) <= STEEPEST:
         cause = f"No colour test has a slope of {line[0]:g} per µM."
         raise LabError(
@@ -266,29 +298,50 @@ def calibration(
         )
     if not nanometres and (called := re.fullmatch(r"(?i)A([2-9][0-9]{2})|([2-9][0-9]{2}) ?nm", name)):
         nanometres = float(called[1] or called[2])
-    with transactions.write() as (snapshot, store):
-        snapshot.problem.need_frameworks("calibration curves")
-        old = _replaced(curves_of(snapshot), name, nanometres)
-        name = old.name if old else name or (f"{nanometres:g} nm" if nanometres else UNNAMED)
-        new = Curve(name, nanometres or (old.wavelength if old else None), *line, points)
-        if new == old:
-            raise LabError(
-                f"The curve {quoted(name)} is stored already.", "`lab calibration` lists them all."
-            )
-        change = transactions.log(store, "calibration", f"{name}: {_fitted(new)}", reason)
-        store.append([Calibration(name, new.wavelength, *line, points, change)])
+
+    old, new = _store_curve(transactions, Curve(name, nanometres, *line, standards=points), reason)
     if old:
         notes.append(
-            f"It replaces {_fitted(old)}. Rates that were worked out with that curve stay as they are."
+            f"It replaces {_summary(old)}. Rates that were worked out with that curve stay as they are."
         )
-    stored = [_fitted(one) for one in curves_of(transactions.read())]
-    return Calibrations(stored, reaction.product, name, notes + _doubts(new))
+    stored = _list_curves(transactions.read())
+    return Calibrations(stored, reaction.product, new.name, notes + _curve_warnings(new))
 
 
-def _typed(standards: Series, absorbance: Series, reaction: Reaction) -> list[list[float]]:
+def _list_curves(snapshot: Snapshot, name: str = "") -> list[Fitted]:
+    """Describe every stored curve, or only the one of that `name`."""
+    curves = curves_of(snapshot)
+    if name:
+        curves = [curve for curve in curves if keyword(curve.name) == keyword(name)]
+        if not curves:
+            raise LabError(f"There is no curve called {quoted(name)}.", "Give its $standards, or its $slope.")
+    return [_summary(curve) for curve in curves]
+
+
+def _store_curve(transactions: Transactions, new: Curve, reason: str) -> tuple[Curve | None, Curve]:
+    """Store a curve. Return the one that it replaces, if any, and the curve with the name that it got."""
+    with transactions.write() as (snapshot, store):
+        snapshot.problem.need_frameworks("calibration curves")
+        old = _replaced(curves_of(snapshot), new.name, new.wavelength)
+        if old:
+            new = replace(new, name=old.name, wavelength=new.wavelength or old.wavelength)
+        elif not new.name:
+            new = replace(new, name=f"{new.wavelength:g} nm" if new.wavelength else UNNAMED)
+        if new == old:
+            raise LabError(
+                f"The curve {quoted(new.name)} is stored already.", "`lab calibration` lists them all."
+            )
+        change = transactions.log(store, "calibration", f"{new.name}: {_summary(new)}", reason)
+        points = [list(point) for point in new.standards]
+        store.append([Calibration(new.name, new.wavelength, new.slope, new.intercept, points, change)])
+    return old, new
+
+
+def _typed_standards(standards: Series, absorbance: Series, reaction: Reaction) -> list[list[float]]:
+    """Return [µM, absorbance] for each standard in two typed lists."""
     if standards is None or absorbance is None:
         raise LabError("Each standard needs its absorbance.", "Give both $standards and $absorbance.")
-    levels = [parse_concentration(*one, None, reaction) for one in typed_list(as_list(standards))]
+    levels = [parse_concentration(*item, None, reaction) for item in typed_list(as_list(standards))]
     readings = [parse_absorbance(text) for text, _, _ in typed_list(as_list(absorbance))]
     if len(levels) != len(readings):
         cause = f"There are {len(levels)} standard(s) and {len(readings)} absorbance(s)."
@@ -296,7 +349,8 @@ def _typed(standards: Series, absorbance: Series, reaction: Reaction) -> list[li
     return [list(point) for point in zip(levels, readings, strict=True)]
 
 
-def _line(slope: str, intercept: str, reaction: Reaction) -> tuple[float, float]:
+def _typed_line(slope: str, intercept: str, reaction: Reaction) -> tuple[float, float]:
+    """Return the slope per µM and the intercept. The slope may have a unit, as in "26.4 /mM"."""
     value, unit = split_quantity(slope)
     per = re.sub(r"^(/|per) ?|\^?-1$", "", unit)
     steepness = value / parse_concentration("1", per, None, None, reaction)
@@ -304,21 +358,22 @@ def _line(slope: str, intercept: str, reaction: Reaction) -> tuple[float, float]
 
 
 def _replaced(curves: list[Curve], name: str, wavelength: float | None) -> Curve | None:
-    found = [one for one in curves if keyword(one.name) == keyword(name or UNNAMED)]
+    """Return the curve that a new one replaces: that of its name or, if it has none, of its wavelength."""
+    found = [curve for curve in curves if keyword(curve.name) == keyword(name or UNNAMED)]
     if wavelength and not name:
-        found = [one for one in curves if one.wavelength == wavelength]
-    if found[1:]:
+        found = [curve for curve in curves if curve.wavelength == wavelength]
+    if len(found) > 1:
         raise LabError(f"Several curves are for {wavelength:g} nm.", "Name the one to replace, or a new one.")
     return found[0] if found else None
 
 
-def _fitted(curve: Curve) -> Fitted:
+def _summary(curve: Curve) -> Fitted:
     levels = [level for level, _ in curve.standards]
-    ends = min(levels, default=None), max(levels, default=None)
-    return Fitted(**vars(curve), r_squared=curve.r_squared, low=ends[0], high=ends[1])
+    low, high = min(levels, default=None), max(levels, default=None)
+    return Fitted(**vars(curve), r_squared=curve.r_squared, low=low, high=high)
 
 
-def _doubts(curve: Curve) -> list[str]:
+def _curve_warnings(curve: Curve) -> list[str]:
     notes = []
     if (fit := curve.r_squared) is not None and fit < GOOD_FIT:
         level, _ = max(curve.standards, key=lambda point: abs(curve.micromolar(point[1]) - point[0]))

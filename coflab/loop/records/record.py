@@ -1,4 +1,8 @@
-"""Recording what was found: a rate, other properties, a failed synthesis or band edges."""
+"""Recording what was found: a rate, other properties, a failed synthesis or band edges.
+
+`record`, `record_cycles`, `fail` and `bands` each read what was typed, and hand it to `store_finding`. That
+locks the file, builds the records (see `drafts.py`) and writes them with `Store.append_records`.
+"""
 
 import math
 import re
@@ -8,6 +12,7 @@ from numbers import Real
 from typing import Any, NamedTuple, Unpack
 
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
+from coflab.db.store import Store
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import (
     CRYSTALLINITY,
@@ -28,7 +33,7 @@ from coflab.loop.objectives.property_records import name_and_unit
 from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.recipes.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.records import remarks
-from coflab.loop.records import remarks as confirming
+from coflab.loop.records.drafts import draft
 from coflab.loop.records.raw_readings import (
     Raw,
     Reading,
@@ -46,57 +51,8 @@ from coflab.sheets.values.free_text import read_note
 from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
 from coflab.sheets.values.potentials import Bands, parse_bands
 
-
-class Extras(NamedTuple):
-    quantities: Sequence[Quantity] = ()
-    recipe: str = ""
-    pxrd: str = ""
-
-
-def read_extras(
-    transactions: Transactions,
-    value: Typed | Mapping[str, Typed],
-    also: Mapping[str, Typed] | None,
-    recipe: str,
-    pxrd: str,
-) -> tuple[Typed, Extras]:
-    """The value of the first objective, wherever it was given, and the rest. None and NaN are blanks."""
-    problem = transactions.pool.problem
-    first, is_cof = Named(problem.objective.name), bool(problem.conditions)
-    by_name = _by_name(value)
-    if (more := _by_name({} if also is None else also)) is None:
-        raise LabError("The other properties have no names.", 'Give $also as in {"BET": 900}.')
-    given = [*([(first.name, value)] if by_name is None else by_name), *more]
-    found: dict[tuple[str, float | None], Quantity] = {}
-    values, pxrd = [], checked_text(pxrd, "PXRD")
-    for name, typed in given:
-        name, unit = checked_text(name, "name"), ""
-        if split_unit(name)[1]:  # Only then is the campaign worth reading.
-            name, unit = name_and_unit(transactions.read(), name)
-        named, text = read_name(name, known=is_cof), checked_text(as_text(typed), "value")
-        if named.key == first.key:
-            values += [typed] * (typed is not None and (bool(text) or by_name is None))
-        elif is_cof and named.key in (CRYSTALLINITY, "pxrd") and text[:1].isalpha():
-            pxrd = "; ".join(filter(None, [pxrd, text]))
-        elif text or isinstance(typed, str):
-            is_number = isinstance(typed, Real) and math.isfinite(typed)
-            quantity = read_quantity(named, text, unit, decimal="." if is_number else None, known=is_cof)
-            if found.setdefault((named.key, quantity.named.wavelength), quantity) is not quantity:
-                raise LabError(f"{quantity.named} is given twice.", "Record one value at a time.")
-    if values[1:]:
-        raise LabError(f"The {first} is given twice.", "Record one value at a time.")
-    extras = Extras(list(found.values()), checked_text(recipe, "recipe"), pxrd)
-    if extras.recipe or extras.pxrd:
-        problem.need_frameworks("recipes and PXRD")
-    return values[0] if values else None, extras
-
-
-def _by_name(given: Any) -> list[tuple[str, Any]] | None:
-    """The entries of a mapping or of a pandas Series, which is none."""
-    return list(given.items()) if hasattr(given, "items") else None
-
-
-_OPTIONS = {
+# How to state each condition that a note may hint at.
+_EXAMPLE_OPTIONS = {
     "agent": '$agent "10% ethanol"',
     "o2_fraction": "$gas air",
     "light": "$light dark",
@@ -106,35 +62,7 @@ _OPTIONS = {
     "other": '$other "temperature: 40 °C"',
     "cycle": "$cycle 2",
 }
-_KEEP = "To keep the note as mere text, add $plain_note."
-
-
-class Noted(NamedTuple):
-    conditions: Conditions
-    cycle: int | None
-    remarks: list[str]
-
-
-def with_note(note: str, stated: Conditions, cycle: int | None) -> Noted:
-    """The `stated` conditions and cycle, with whatever the note adds to them."""
-    said = read_note(note)
-    try:
-        conditions = stated.with_noted(said.conditions)
-    except LabError as error:
-        raise LabError(
-            f"The note {quoted(note)} disagrees with the rest. {error.cause}", f"Correct one. {_KEEP}"
-        ) from None
-    cycle = cycle or said.cycle
-    if topics := said.left_open(conditions, cycle):
-        raise LabError(
-            f"The note {quoted(note)} may give the conditions of this assay.",
-            f"If so, state them, as with {_OPTIONS[topics[0]]}. {_KEEP}",
-        )
-    remarks = []
-    if conditions != stated:
-        remarks.append(f"Conditions taken from the note: {said.conditions}.")
-    return Noted(conditions, cycle, remarks)
-
+_PLAIN_NOTE_HINT = "To keep the note as mere text, add $plain_note."
 
 LAST_CYCLE = 1000
 # What to do if the same thing is entered a second time.
@@ -145,7 +73,22 @@ _IF_REPEATED: dict[type, str] = {
     Synthesis: "If this is another sample, name it with $sample.",
     Property: "If this is a second measurement with the same result, add $replicate.",
 }
+# The word for a change in the log, where it is not "record".
 _ACTIONS: dict[type, str] = {FailedSynthesis: "fail", BandEdges: "bands"}
+
+
+class Extras(NamedTuple):
+    """What was entered beside the main finding: other properties, the recipe, and words on the PXRD."""
+
+    quantities: Sequence[Quantity] = ()
+    recipe: str = ""
+    pxrd: str = ""
+
+
+class _Noted(NamedTuple):
+    conditions: Conditions
+    cycle: int | None
+    remarks: list[str]
 
 
 def record(
@@ -191,44 +134,185 @@ def record(
         raise LabError(
             f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
         )
-    lists = map(as_list, (times, made if h2o2 is None else h2o2, absorbance, blank, dilution))
-    raw = Raw(*lists, *map(as_text, (calibration, volume, mass)))
-    light, run = (
-        [*map(as_text, (wavelength, power, intensity, area))],
-        whole_number(cycle, "cycle", 1, LAST_CYCLE),
+    raw = Raw(
+        times=as_list(times),
+        made=as_list(made if h2o2 is None else h2o2),
+        absorbance=as_list(absorbance),
+        blank=as_list(blank),
+        dilution=as_list(dilution),
+        calibration=as_text(calibration),
+        volume=as_text(volume),
+        mass=as_text(mass),
     )
-    stated, reading = parse_conditions(**conditions), None
+    light = [as_text(typed) for typed in (wavelength, power, intensity, area)]
+    cycle = whole_number(cycle, "cycle", 1, LAST_CYCLE)
+    stated = parse_conditions(**conditions)
+
+    # A run under light of one wavelength is stored as an AQY, which is a property, and not as a rate.
     if any(light) or electrons is not None:
-        found = read_yield(transactions, value, raw, light, electrons)
-        extras = extras._replace(quantities=[found.quantity, *extras.quantities])
-        note = "; ".join(filter(None, [checked_text(note, "note"), found.working]))
-        stated = stated.over(
-            Conditions(light=f"{found.quantity.named.wavelength:g} nm", loading=found.loading)
+        aqy = read_yield(transactions, value, raw, light, electrons)
+        note = "; ".join(filter(None, [checked_text(note, "note"), aqy.working]))
+        beam = Conditions(light=f"{aqy.quantity.named.wavelength:g} nm", loading=aqy.loading)
+        recorded = store_finding(
+            transactions,
+            id,
+            finding=None,
+            stated=stated.over(beam),
+            sample=sample,
+            note=note,
+            cycle=cycle,
+            replicate=replicate,
+            extras=extras._replace(quantities=[aqy.quantity, *extras.quantities]),
         )
-        result = store_finding(
-            transactions, id, None, stated, sample, note, run, replicate=replicate, extras=extras
-        )
-        return replace(result, notes=[*found.notes, *result.notes])
+        return replace(recorded, notes=[*aqy.notes, *recorded.notes])
+
+    # Properties, a recipe or a PXRD may be recorded alone. Otherwise there must be a rate.
+    reading = None
     if value is not None or raw.has_readings or not any(extras):
         reading = read_reading(transactions, value, raw)
         if problem.conditions and not plain_note:
-            noted = with_note(checked_text(note, "note"), stated, run if run > 1 else None)
-            stated, run = noted.conditions, noted.cycle or 1
+            noted = with_note(checked_text(note, "note"), stated, cycle if cycle > 1 else None)
+            stated = noted.conditions
+            cycle = noted.cycle or 1
             reading = reading._replace(notes=[*reading.notes, *noted.remarks])
         stated = stated.over(Conditions(loading=reading.loading))
         confirm = confirm or is_meant_to_be_low(problem, value, reading.rate)
     return store_finding(
         transactions,
         id,
-        reading,
-        stated,
-        sample,
-        note,
-        run,
+        finding=reading,
+        stated=stated,
+        sample=sample,
+        note=note,
+        cycle=cycle,
         replicate=replicate,
         extras=extras,
         confirm=confirm,
     )
+
+
+def store_finding(
+    transactions: Transactions,
+    typed_id: object,
+    finding: Rate | Reading | Failure | Bands | None,
+    stated: Conditions = Conditions(),
+    sample: str = "",
+    note: str = "",
+    cycle: int = 1,
+    *,
+    replicate: bool = False,
+    extras: Extras = Extras(),
+    later: Sequence[Rate] = (),
+    confirm: bool = False,
+) -> Recorded:
+    """Store a finding about one sample, with its `extras`, in one transaction.
+
+    `stated` are the conditions that were given, and the rest are the standard's. `later` are the rates of
+    the cycles that followed. A record that is stored already is refused, unless it is a `replicate`.
+    """
+    if isinstance(finding, Rate):
+        finding = Reading(finding)
+    sample_name = checked_text(sample, "sample name")
+    note = checked_text(note, "note")
+
+    with transactions.write() as (snapshot, store):
+        if isinstance(finding, Bands):
+            snapshot.problem.need_frameworks("bands")
+        snapshot, notes = transactions.admit(snapshot, store, typed_id)
+        number = snapshot.pool.find(typed_id)
+        drafts = _draft_all(snapshot, Sample(number, sample_name), finding, stated, cycle, later, extras)
+        fresh = drafts if replicate else _without_repeats(snapshot, drafts)
+        new = _append(transactions, snapshot, store, fresh, note)
+        slip_warnings = remarks.settle(transactions, snapshot, store, new, confirm=confirm)
+        after = Snapshot(store, snapshot.pool)
+
+    if isinstance(finding, Reading):
+        notes += finding.notes
+    notes += remarks.on_record(snapshot, new[0])
+    notes += slip_warnings
+    notes += property_records.remarks(snapshot, [record for record in drafts if isinstance(record, Property)])
+    if any(isinstance(record, Synthesis | FailedSynthesis) for record in new):
+        notes += remarks.on_powder(after, number)
+    return Recorded(
+        entry=listing.entry(after, new[0]),
+        best=after.best(),
+        notes=notes,
+        state=after.state(number) if isinstance(finding, Failure) else None,
+        also=[listing.entry(after, record) for record in new[1:]],
+    )
+
+
+def _draft_all(
+    snapshot: Snapshot,
+    sample: Sample,
+    finding: Reading | Failure | Bands | None,
+    stated: Conditions,
+    cycle: int,
+    later: Sequence[Rate],
+    extras: Extras,
+) -> list[Record]:
+    """Return the records of one entry: the finding, any later cycles, the properties and the synthesis."""
+    drafts: list[Record] = []
+    if isinstance(finding, Reading):
+        conditions = snapshot.filled_in(stated)
+        drafts.append(draft(finding.rate, sample, conditions=conditions, assay=finding.assay, cycle=cycle))
+        for later_cycle, rate in enumerate(later, cycle + 1):
+            drafts.append(draft(rate, sample, conditions=conditions, cycle=later_cycle))
+    elif isinstance(finding, Failure):
+        drafts.append(draft(finding, sample, recipe=recipe_of(snapshot, sample, extras.recipe)))
+    elif isinstance(finding, Bands):
+        drafts.append(draft(finding, sample))
+
+    properties = property_records.Properties(snapshot)
+    drafts += [properties.draft(quantity, sample, stated) for quantity in extras.quantities]
+
+    if not isinstance(finding, Failure | Bands):
+        synthesis = synthesis_of(snapshot, sample, extras.recipe, extras.pxrd)
+        if synthesis:
+            drafts.append(synthesis)
+    return drafts
+
+
+def _without_repeats(snapshot: Snapshot, drafts: list[Record]) -> list[Record]:
+    """Drop the drafts that are stored already. If all are, refuse: the entry was probably made twice."""
+
+    def identity(record: Record) -> tuple[object, ...]:
+        return (
+            record.sample,
+            record.conditions,
+            getattr(record, "cycle", 1),
+            record.finding,
+            getattr(record, "recipe", None),
+        )
+
+    number = drafts[0].sample.candidate or 0
+    # A synthesis may fail in the same way again once it has been retried.
+    has_failed = any(failure.sample.candidate == number for failure in snapshot.failures)
+    if isinstance(drafts[0], FailedSynthesis) and not has_failed:
+        return drafts
+    stored = {identity(old): old for old in snapshot.own.get(number, [])}
+    if fresh := [record for record in drafts if identity(record) not in stored]:
+        return fresh
+    old = stored[identity(drafts[0])]
+    cause = f"{snapshot.pool.label(number)} already has this very record ({old}, record {old.number})."
+    raise LabError(cause, _IF_REPEATED[type(old)])
+
+
+def _append(
+    transactions: Transactions, snapshot: Snapshot, store: Store, drafts: list[Record], note: str
+) -> list[Record]:
+    """Log the change, number the drafts and write them to the database. The first takes the `note`."""
+    first, *others = drafts
+    label = snapshot.pool.label(first.sample.candidate or 0)
+    action = _ACTIONS.get(type(first), "record")
+    change = transactions.log(store, action, f"{label}: {'; '.join(map(str, drafts))}")
+    next_number = len(snapshot.versions) + 1
+    records = [
+        replace(snapshot.placed(record, number), change=change)
+        for number, record in enumerate([replace(first, note=note), *others], next_number)
+    ]
+    store.append_records(records, change)
+    return records
 
 
 def record_cycles(
@@ -249,11 +333,13 @@ def record_cycles(
             f"'{rates[:80]}' is not a run of cycles.", "Give two or more rates, as in 1500 1480 1390."
         )
     problem = transactions.real().pool.problem
-    first, *later = (read_value(problem, one) for one in typed)
-    stated, reading = parse_conditions(**conditions), Reading(first)
+    first, *later = (read_value(problem, rate) for rate in typed)
+    stated = parse_conditions(**conditions)
+    reading = Reading(first)
     if not plain_note:
         noted = with_note(checked_text(note, "note"), stated, cycle=1)
-        stated, reading = noted.conditions, Reading(first, notes=noted.remarks)
+        stated = noted.conditions
+        reading = Reading(first, notes=noted.remarks)
     return store_finding(transactions, id, reading, stated, sample, note, later=later, confirm=confirm)
 
 
@@ -269,9 +355,11 @@ def fail(
     note: str = "",
 ) -> Recorded:
     """Note a failed synthesis, by a named `outcome`. Without one, the words of the `reason` decide."""
-    reason, note = checked_text(reason, "reason"), checked_text(note, "note")
+    reason = checked_text(reason, "reason")
+    note = checked_text(note, "note")
     failure = _read_failure(outcome, reason, mishap=mishap)
-    note = note if outcome is None else "; ".join(filter(None, [reason, note]))
+    if outcome is not None:  # The outcome is then the record's reason, and the words go into its note.
+        note = "; ".join(filter(None, [reason, note]))
     return store_finding(
         transactions.real(),
         id,
@@ -280,6 +368,23 @@ def fail(
         note=note,
         extras=Extras(recipe=checked_text(recipe, "recipe")),
     )
+
+
+def _read_failure(outcome: str | None, reason: str, *, mishap: bool | None) -> Failure:
+    """Return the named outcome, or else the one that the words of the reason point to."""
+    if outcome is None:
+        if not reason:
+            raise LabError(
+                "Nothing says what went wrong.", f"Give $outcome and one of {', '.join(OUTCOMES)}."
+            )
+        return Failure(reason, is_chemical(reason) if mishap is None else not mishap)
+    failure = parse_outcome(outcome)
+    if mishap == failure.chemical:
+        raise LabError(
+            f'The outcome "{failure.reason}" already says whether chemistry was at fault.',
+            "Give $outcome alone.",
+        )
+    return failure
 
 
 def bands(
@@ -296,116 +401,98 @@ def bands(
     note: str = "",
 ) -> Recorded:
     """Store band edges against `reference` (NHE, RHE with `ph`, Ag/AgCl, SCE or vacuum), or a gap."""
-    bands = parse_bands(cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed)
-    return store_finding(transactions.real(), id, bands, sample=sample, note=note)
+    edges = parse_bands(cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed)
+    return store_finding(transactions.real(), id, edges, sample=sample, note=note)
 
 
-def _read_failure(outcome: str | None, reason: str, *, mishap: bool | None) -> Failure:
-    """A named outcome, or else the one that the words of the reason point to."""
-    if outcome is None:
-        if not reason:
-            raise LabError(
-                "Nothing says what went wrong.", f"Give $outcome and one of {', '.join(OUTCOMES)}."
-            )
-        return Failure(reason, is_chemical(reason) if mishap is None else not mishap)
-    failure = parse_outcome(outcome)
-    if mishap == failure.chemical:
-        raise LabError(
-            f'The outcome "{failure.reason}" already says whether chemistry was at fault.',
-            "Give $outcome alone.",
-        )
-    return failure
-
-
-def draft(finding: Rate | Failure | Bands, sample: Sample, **details: Any) -> Record:
-    """The record of a finding, which has no place in the campaign yet."""
-    if isinstance(finding, Rate):
-        return Measurement(sample=sample, **vars(finding), **details)
-    if isinstance(finding, Failure):
-        return FailedSynthesis(sample=sample, **finding._asdict(), **details)
-    levels = {name: value for name, value in vars(finding).items() if name != "ph"}
-    return BandEdges(sample=sample, conditions=Conditions(ph=finding.ph), **levels, **details)
-
-
-def store_finding(
+def read_extras(
     transactions: Transactions,
-    typed_id: object,
-    finding: Rate | Reading | Failure | Bands | None,
-    stated: Conditions = Conditions(),
-    sample: str = "",
-    note: str = "",
-    cycle: int = 1,
-    *,
-    replicate: bool = False,
-    extras: Extras = Extras(),
-    later: Sequence[Rate] = (),
-    confirm: bool = False,
-) -> Recorded:
-    """`later` are the rates of the cycles that followed."""
-    finding = Reading(finding) if isinstance(finding, Rate) else finding
-    notes = list(finding.notes) if isinstance(finding, Reading) else []
-    name, note = checked_text(sample, "sample name"), checked_text(note, "note")
-    with transactions.write() as (snapshot, store):
-        if isinstance(finding, Bands):
-            snapshot.problem.need_frameworks("bands")
-        snapshot, added = transactions.admit(snapshot, store, typed_id)
-        number, notes = snapshot.pool.find(typed_id), added + notes
-        made, drafts = Sample(number, name), list[Record]()
-        if isinstance(finding, Reading):
-            under = snapshot.filled_in(stated)
-            drafts.append(draft(finding.rate, made, conditions=under, assay=finding.assay, cycle=cycle))
-            drafts += [
-                draft(one, made, conditions=under, cycle=at) for at, one in enumerate(later, cycle + 1)
-            ]
-        elif isinstance(finding, Failure):
-            drafts.append(draft(finding, made, recipe=recipe_of(snapshot, made, extras.recipe)))
-        elif finding:
-            drafts.append(draft(finding, made))
-        drafting = property_records.Properties(snapshot)
-        traits = [drafting.draft(one, made, stated) for one in extras.quantities]
-        drafts += traits
-        if not isinstance(finding, Failure | Bands):
-            drafts += filter(None, [synthesis_of(snapshot, made, extras.recipe, extras.pxrd)])
-        drafts = _without_repeats(snapshot, drafts, replicate=replicate)
-        what = f"{snapshot.pool.label(number)}: {'; '.join(map(str, drafts))}"
-        change, first = (
-            transactions.log(store, _ACTIONS.get(type(drafts[0]), "record"), what),
-            len(snapshot.versions) + 1,
+    value: Typed | Mapping[str, Typed],
+    also: Mapping[str, Typed] | None,
+    recipe: str,
+    pxrd: str,
+) -> tuple[Typed, Extras]:
+    """Separate the value of the first objective, wherever it was given, from everything else.
+
+    None and NaN are blanks, as they are in a row of a data frame.
+    """
+    problem = transactions.pool.problem
+    first = Named(problem.objective.name)
+    is_cof = bool(problem.conditions)
+    is_bare = _entries(value) is None
+    given = _named_values(first.name, value, also)
+    pxrd = checked_text(pxrd, "PXRD")
+    first_values = []
+    quantities: dict[tuple[str, float | None], Quantity] = {}
+    for name, typed in given:
+        named, unit = _read_property_name(transactions, name, is_cof=is_cof)
+        text = checked_text(as_text(typed), "value")
+        if named.key == first.key:
+            # A bare value that is blank is passed on, to be refused where it is read.
+            if typed is not None and (text or is_bare):
+                first_values.append(typed)
+        elif is_cof and named.key in (CRYSTALLINITY, "pxrd") and text[:1].isalpha():
+            pxrd = "; ".join(filter(None, [pxrd, text]))
+        elif text or isinstance(typed, str):
+            is_number = isinstance(typed, Real) and math.isfinite(typed)
+            quantity = read_quantity(named, text, unit, decimal="." if is_number else None, known=is_cof)
+            key = named.key, quantity.named.wavelength
+            if key in quantities:
+                raise LabError(f"{quantity.named} is given twice.", "Record one value at a time.")
+            quantities[key] = quantity
+    if len(first_values) > 1:
+        raise LabError(f"The {first} is given twice.", "Record one value at a time.")
+    extras = Extras(quantities=list(quantities.values()), recipe=checked_text(recipe, "recipe"), pxrd=pxrd)
+    if extras.recipe or extras.pxrd:
+        problem.need_frameworks("recipes and PXRD")
+    return next(iter(first_values), None), extras
+
+
+def _named_values(first_name: str, value: Any, also: Any) -> list[tuple[str, Any]]:
+    """Return (name, value) for all that was given. A bare `value` is of the first objective."""
+    others = [] if also is None else _entries(also)
+    if others is None:
+        raise LabError("The other properties have no names.", 'Give $also as in {"BET": 900}.')
+    entries = _entries(value)
+    if entries is None:
+        entries = [(first_name, value)]
+    return entries + others
+
+
+def _read_property_name(transactions: Transactions, typed: str, *, is_cof: bool) -> tuple[Named, str]:
+    """Return the property that a name means, and the unit that the name ends in, if any."""
+    name = checked_text(typed, "name")
+    unit = ""
+    if split_unit(name)[1]:  # Only then is the campaign worth reading.
+        name, unit = name_and_unit(transactions.read(), name)
+    return read_name(name, known=is_cof), unit
+
+
+def _entries(given: Any) -> list[tuple[str, Any]] | None:
+    """Return the entries of a mapping or of a pandas Series (which is no `Mapping`), or else None."""
+    return list(given.items()) if hasattr(given, "items") else None
+
+
+def with_note(note: str, stated: Conditions, cycle: int | None) -> _Noted:
+    """Return the `stated` conditions and cycle, with whatever the note adds to them.
+
+    A note that disagrees with them, or that hints at conditions which cannot be read, is refused.
+    """
+    said = read_note(note)
+    try:
+        conditions = stated.with_noted(said.conditions)
+    except LabError as error:
+        raise LabError(
+            f"The note {quoted(note)} disagrees with the rest. {error.cause}",
+            f"Correct one. {_PLAIN_NOTE_HINT}",
+        ) from None
+    cycle = cycle or said.cycle
+    if topics := said.left_open(conditions, cycle):
+        raise LabError(
+            f"The note {quoted(note)} may give the conditions of this assay.",
+            f"If so, state them, as with {_EXAMPLE_OPTIONS[topics[0]]}. {_PLAIN_NOTE_HINT}",
         )
-        drafts[0] = replace(drafts[0], note=note)
-        new = [replace(snapshot.placed(one, at), change=change) for at, one in enumerate(drafts, first)]
-        store.append_records(new, change)
-        slips = confirming.settle(transactions, snapshot, store, new, confirm=confirm)
-        after = Snapshot(store, snapshot.pool)
-    state = after.state(number) if isinstance(finding, Failure) else None
-    notes += remarks.on_record(snapshot, new[0]) + slips + property_records.remarks(snapshot, traits)
-    if any(isinstance(one, Synthesis | FailedSynthesis) for one in new):
-        notes += remarks.on_powder(after, number)
-    entry, *others = (listing.entry(after, one) for one in new)
-    return Recorded(entry, after.best(), notes, state, also=others)
-
-
-def _without_repeats(snapshot: Snapshot, drafts: list[Record], *, replicate: bool) -> list[Record]:
-    """Beside something new, what is stored already is only restated. Alone, it is a slip or a repeat."""
-
-    def run(record: Record) -> tuple[object, ...]:
-        return (
-            record.sample,
-            record.conditions,
-            getattr(record, "cycle", 1),
-            record.finding,
-            getattr(record, "recipe", None),
-        )
-
-    number = drafts[0].sample.candidate or 0
-    # A synthesis may fail in the same way again once it has been retried.
-    has_failed = any(one.sample.candidate == number for one in snapshot.failures)
-    if replicate or (isinstance(drafts[0], FailedSynthesis) and not has_failed):
-        return drafts
-    stored = {run(old): old for old in snapshot.own.get(number, [])}
-    if fresh := [one for one in drafts if run(one) not in stored]:
-        return fresh
-    old, label = stored[run(drafts[0])], snapshot.pool.label(number)
-    raise LabError(
-        f"{label} already has this very record ({old}, record {old.number}).", _IF_REPEATED[type(old)]
-    )
+    notes = []
+    if conditions != stated:
+        notes.append(f"Conditions taken from the note: {said.conditions}.")
+    return _Noted(conditions, cycle, notes)

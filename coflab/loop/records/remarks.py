@@ -1,4 +1,4 @@
-"""What a careful colleague would point out about a value, and confirming one that looks like a slip."""
+"""The notes and warnings that come with a new record, and confirming a value that looks like a slip."""
 
 import shlex
 from collections.abc import Sequence
@@ -16,16 +16,20 @@ from coflab.loop.state.transactions import Transactions
 from coflab.sheets.values.free_text import phrase_or_none
 from coflab.wording import counted, exact, rounded
 
-EXPLAINED_SLIPS, NAMED_SLIPS = 4, 40  # A whole sheet in the wrong unit would otherwise bury all else.
+# The most slips that are explained, and then named. A whole sheet in the wrong unit would bury all else.
+EXPLAINED_SLIPS = 4
+NAMED_SLIPS = 40
+LISTED = 10  # The most values that a question, a refusal or a line of the log names.
 
 
 def on_record(snapshot: Snapshot, record: Record) -> list[str]:
-    """`snapshot` is as it stood before `record`."""
-    pool, number = snapshot.pool, record.sample.candidate or 0
+    """Return notes on a new record, such as why it does not count. `snapshot` is as it stood before."""
+    pool = snapshot.pool
+    number = record.sample.candidate or 0
     if not isinstance(record, Measurement):
         return pool.remarks(number)
     notes = pool.remarks(number, record.value)
-    waiting = " Its proposal stays pending." * (number in snapshot.pending)
+    waiting = " Its proposal stays pending." if number in snapshot.pending else ""
     if control := snapshot.control(record):
         return [*notes, f"Kept as a control ({control}): it trains nothing and is never best.{waiting}"]
     named = phrase_or_none(record.sample.name) if len(record.sample.name) > 2 else None
@@ -46,20 +50,17 @@ def on_record(snapshot: Snapshot, record: Record) -> list[str]:
 
 
 def on_powder(snapshot: Snapshot, number: int) -> list[str]:
+    """Return a reminder to assay a candidate's crystalline sample, if one is waiting."""
     if not (powder := snapshot.unassayed(number)):
         return []
-    command = [
-        "lab",
-        "record",
-        snapshot.pool.label(number),
-        "VALUE",
-        *["--sample", powder.name] * bool(powder.name),
-    ]
+    command = ["lab", "record", snapshot.pool.label(number), "VALUE"]
+    if powder.name:
+        command += ["--sample", powder.name]
     return [f"{powder.name or 'A sample'} is crystalline, and has no rate yet: `{shlex.join(command)}`."]
 
 
 def on_slips(snapshot: Snapshot, records: Sequence[Measurement], *, is_stored: bool = True) -> list[str]:
-    """Warnings that say why each of these likely slips is doubted, what follows, and how to settle it."""
+    """Return warnings that say why each likely slip is doubted, what follows, and how to settle it."""
     records = sorted(records, key=lambda record: not snapshot.slips[record].is_held)
     warnings = []
     for record in records[:EXPLAINED_SLIPS]:
@@ -80,6 +81,7 @@ def on_slips(snapshot: Snapshot, records: Sequence[Measurement], *, is_stored: b
 
 
 def cited(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) -> str:
+    """Name a value in a message, as in "1500 for COF-7 in cycle 2 (record 12)"."""
     words = f"{exact(record.value)} for {snapshot.pool.subject(record.sample).label}"
     if record.cycle > 1:
         words += f" in cycle {record.cycle}"
@@ -89,7 +91,7 @@ def cited(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) ->
 
 
 def suspicion(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) -> str:
-    """Why a value looks like a slip, and the question that follows."""
+    """Say why a value looks like a slip, and ask whether it is one."""
     slip = snapshot.slips[record]
     is_larger = abs(record.value) > abs(slip.beside)
     ratio = abs(record.value / slip.beside if is_larger else slip.beside / record.value)
@@ -120,9 +122,6 @@ def _remedy(snapshot: Snapshot, record: Measurement) -> str:
         if snapshot.slips[record].is_held:
             return f"If it is a slip, {correct}. If it is real, repeat the assay, or run {confirm}."
     return f"If it is a slip, {correct}. If it is real, run {confirm}."
-
-
-LISTED = 10
 
 
 def confirm(
@@ -172,8 +171,8 @@ def settle(
 ) -> list[str]:
     """Deal with likely slips among the `new` records, inside a transaction, and return the warnings.
 
-    They are confirmed if the user says so. Otherwise, with someone to ask, it raises `Unconfirmed`, which
-    undoes the write, and any other leaves them stored and in doubt. A dry run gives no `store`.
+    With `confirm` they are confirmed. Otherwise, if someone is there to ask, this raises `Unconfirmed`, which
+    undoes the write. If no one is, they stay stored and in doubt. A dry run gives no `store`.
     """
     after, numbers = snapshot.including(new), {record.number for record in new}
     if confirm and (confirmed := [record for record in after.slips if record.number in numbers]):

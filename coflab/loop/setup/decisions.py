@@ -23,7 +23,7 @@ from coflab.wording import counted
 def standard_conditions(
     transactions: Transactions, *, reset: bool = False, reason: str = "", **conditions: Unpack[ConditionWords]
 ) -> Standard:
-    """The standard conditions, after changing any that are given."""
+    """Return the standard conditions, after changing any that are given."""
     stated = parse_conditions(**conditions)
     with transactions.write(dry_run=stated == Conditions() and not reset) as (snapshot, store):
         snapshot.problem.need_conditions()
@@ -39,7 +39,13 @@ def standard_conditions(
             store.set_standard(standard, change)
         after = Snapshot(store, snapshot.pool) if changed else snapshot
     matching = sum(after.is_standard(record.conditions) for record in snapshot.measurements)
-    return Standard(standard, str(standard), changed, matching, len(snapshot.measurements) - matching)
+    return Standard(
+        setting=standard,
+        conditions=str(standard),
+        changed=changed,
+        standard_measurements=matching,
+        other_measurements=len(snapshot.measurements) - matching,
+    )
 
 
 def cancel(
@@ -52,17 +58,22 @@ def cancel(
         pool = snapshot.pool
         numbers = list(dict.fromkeys(pool.find(typed) for typed in ids))
         waiting: list[Proposal | Task] = [*snapshot.pending.values(), *snapshot.pending_tasks]
-        if idle := [pool.label(n) for n in numbers if n not in {one.candidate for one in waiting}]:
+        if idle := [
+            pool.label(number) for number in numbers if number not in {work.candidate for work in waiting}
+        ]:
             raise LabError(f"Not pending, so nothing was cancelled: {', '.join(idle)}.", "See `lab status`.")
-        dropped = [one for number in numbers for one in waiting if one.candidate == number]
-        if not (dropped := dropped or [one for one in waiting if all or one.round == round]):
+        if numbers:
+            dropped = [work for number in numbers for work in waiting if work.candidate == number]
+        else:
+            dropped = [work for work in waiting if all or work.round == round]
+        if not dropped:
             raise LabError(f"Nothing is pending{'' if all else ' in that round'}.", "See `lab status`.")
         change = transactions.log(
-            store, "cancel", ", ".join(pool.label(one.candidate) for one in dropped), reason
+            store, "cancel", ", ".join(pool.label(work.candidate) for work in dropped), reason
         )
-        store.append([Cancellation(one.id, change) for one in dropped if isinstance(one, Proposal)])
-        store.append([DroppedTask(one.id, change) for one in dropped if isinstance(one, Task)])
-    return [listing.awaited(pool, one) for one in dropped]
+        store.append([Cancellation(work.id, change) for work in dropped if isinstance(work, Proposal)])
+        store.append([DroppedTask(work.id, change) for work in dropped if isinstance(work, Task)])
+    return [listing.awaited(pool, work) for work in dropped]
 
 
 def exclude(
@@ -75,20 +86,23 @@ def exclude(
     reason: str = "",
 ) -> Bans:
     """Ban a candidate, substructure, monomer or label, or `lift` the ban. With none named, list the bans."""
-    named = sum(one is not None for one in (id, monomer, substructure))
+    named = sum(given is not None for given in (id, monomer, substructure))
     if named > 1 or (lift and not named):
         raise LabError("A ban is of one thing.", "Give an id, or $monomer, or $substructure.")
     with transactions.write(dry_run=not named) as (snapshot, store):
-        pool, after, notes = snapshot.pool, snapshot, []
+        pool = snapshot.pool
+        after = snapshot
+        notes = []
         if named:
             kind, subject = _subject(pool, id, monomer, substructure)
             what = _in_words(pool, kind, subject)
-            if any((kind, subject) == banned[:2] for banned in snapshot.exclusions) != lift:
-                raise LabError(
-                    f"{what} is {'not' if lift else 'already'} excluded.", "`lab exclude` lists what is."
-                )
+            is_banned = any((ban.kind, ban.subject) == (kind, subject) for ban in snapshot.exclusions)
+            if lift and not is_banned:
+                raise LabError(f"{what} is not excluded.", "`lab exclude` lists what is.")
+            if is_banned and not lift:
+                raise LabError(f"{what} is already excluded.", "`lab exclude` lists what is.")
             change = transactions.log(store, "allow" if lift else "exclude", what, reason)
-            store.append([Exclusion(kind, subject, lift, change)])
+            store.append([Exclusion(kind, subject, lifted=lift, change=change)])
             after = Snapshot(store, pool)
             affected = counted(int((after.excluded != snapshot.excluded).sum()), pool.noun)
             notes.append(f"{'Allowed' if lift else 'Excluded'} {what}, which affects {affected}.")
@@ -97,21 +111,25 @@ def exclude(
 
 
 def bans(snapshot: Snapshot) -> list[Ban]:
-    made = ((one, snapshot.changes[one.change]) for one in snapshot.exclusions)
-    return [
-        Ban(
-            one.kind,
-            _in_words(snapshot.pool, one.kind, one.subject),
-            by.who,
-            by.at,
-            by.why,
-            _as_typed(snapshot.pool, one),
+    """Describe each exclusion that is in force, with who made it, when and why."""
+    described = []
+    for exclusion in snapshot.exclusions:
+        change = snapshot.changes[exclusion.change]
+        described.append(
+            Ban(
+                kind=exclusion.kind,
+                what=_in_words(snapshot.pool, exclusion.kind, exclusion.subject),
+                who=change.who,
+                when=change.at,
+                why=change.why,
+                subject=_as_typed(snapshot.pool, exclusion),
+            )
         )
-        for one, by in made
-    ]
+    return described
 
 
 def _subject(pool: Pool, id: object, monomer: str | None, substructure: str | None) -> tuple[str, str]:
+    """Return the kind and the subject of a ban, as they are stored."""
     if monomer is not None:
         try:
             return "monomer", pool.find_monomer(monomer).key
@@ -124,7 +142,7 @@ def _subject(pool: Pool, id: object, monomer: str | None, substructure: str | No
         return "candidate", str(pool.find(id))
     from coflab.chem.molecules import matches
 
-    if not matches([one.smiles for one in pool.monomers], substructure).any():
+    if not matches([molecule.smiles for molecule in pool.monomers], substructure).any():
         raise LabError(
             f"No monomer contains {substructure}, so that would exclude nothing.", "Check the pattern."
         )
@@ -132,6 +150,7 @@ def _subject(pool: Pool, id: object, monomer: str | None, substructure: str | No
 
 
 def _as_typed(pool: Pool, ban: Exclusion) -> str:
+    """Return what to type in order to lift a ban."""
     if ban.kind == "candidate":
         return pool.label(int(ban.subject))
     return pool.monomer_id(pool.by_key[ban.subject]) if ban.subject in pool.by_key else ban.subject
@@ -153,7 +172,8 @@ def rules(
 ) -> Rules:
     """List the rules that keep unsound COFs out of batches, after switching some `off` or back `on`."""
     names = [rule.name for rule in chemical_rules()]
-    to_stop, to_start = ([one_of(name, "rule", names) for name in several(given)] for given in (off, on))
+    to_stop = [one_of(name, "rule", names) for name in several(off)]
+    to_start = [one_of(name, "rule", names) for name in several(on)]
     if both := set(to_stop) & set(to_start):
         raise LabError(f"The rule {both.pop()} cannot be both off and on.", "Give it to $off or to $on.")
     with transactions.write(dry_run=not (to_stop or to_start)) as (snapshot, store):
@@ -163,7 +183,8 @@ def rules(
             change = transactions.log(store, "rules", what, reason)
             store.append([RuleSwitch(name, is_on, change) for name, is_on in switches.items()])
             snapshot = Snapshot(store, snapshot.pool)
-    pool, vetting = snapshot.pool, Vetting(snapshot)
+    pool = snapshot.pool
+    vetting = Vetting(snapshot)
     searched = pool.numbers[pool.proposable() & pool.of_linkages([*pool.problem.linkages, DRAWN])]
     entries = [
         RuleEntry(
@@ -203,11 +224,8 @@ def claim(transactions: Transactions, *ids: Id, release: bool = False, force: bo
         for number in numbers:
             if number not in waiting:
                 raise LabError(f"{pool.label(number)} is not pending.", "`lab status` lists what is.")
-            if (
-                not force
-                and (owner := snapshot.owner(number))
-                and owner.casefold() != transactions.user.casefold()
-            ):
+            owner = snapshot.owner(number)
+            if owner and owner.casefold() != transactions.user.casefold() and not force:
                 raise Conflict(f"{owner} has claimed {pool.label(number)}.", "To overrule that, use $force.")
         labels = ", ".join(map(pool.label, numbers))
         change = transactions.log(store, "claim", f"{labels}: {'released' if release else transactions.user}")

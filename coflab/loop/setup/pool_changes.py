@@ -49,16 +49,22 @@ def add_monomers(
     if (typed is None) != bool(files):
         raise LabError("Monomers come as one SMILES or as a file.", "Give either a SMILES or $file.")
     asked = Asked(parse_answers(**reading))
-    tables = [read_monomers(Path(one), asked) for one in files]
+    tables = [read_monomers(Path(path), asked) for path in files]
     with transactions.write() as (snapshot, store):
         growth = snapshot.pool.growing.with_monomers(tables, typed, skip_unusable=skip_unusable)
         if new := growth.monomers:
             transactions.log(store, "add monomers", counted(len(new), "monomer") if tables else new[0].smiles)
             growth.save(store)
     pool = snapshot.pool.grown(growth)
-    added, known = ([*map(pool.molecule, some)] for some in (new, map(pool.find_monomer, growth.known)))
-    first, last = (pool.label(snapshot.pool.size + 1), pool.label(pool.size)) if growth.ids else (None, None)
-    return MonomersAdded(added, known, first, last, pool.size, growth.ignored, growth.notes)
+    return MonomersAdded(
+        added=[pool.molecule(monomer) for monomer in new],
+        known=[pool.molecule(pool.find_monomer(known)) for known in growth.known],
+        first_id=pool.label(snapshot.pool.size + 1) if growth.ids else None,
+        last_id=pool.label(pool.size) if growth.ids else None,
+        candidates=pool.size,
+        ignored=growth.ignored,
+        notes=growth.notes,
+    )
 
 
 def add_candidates(
@@ -73,7 +79,12 @@ def add_candidates(
     grown = snapshot.pool.grown(growth)
     added = [row.id for row in growth.ids if isinstance(row, PoolRow)]
     return CandidatesAdded(
-        added, list(growth.known), grown.size, growth.ignored, growth.readings[0], growth.notes
+        added=added,
+        known=list(growth.known),
+        candidates=grown.size,
+        ignored=growth.ignored,
+        reading=growth.readings[0],
+        notes=growth.notes,
     )
 
 
@@ -86,23 +97,24 @@ def add(
     repeat_unit: str | None = None,
 ) -> Shown:
     """Find or create the COF of these monomers, or of a `repeat_unit`. New monomers join the library."""
-    words = [checked_text(one, "monomer") for one in monomers]
+    words = [checked_text(monomer, "monomer") for monomer in monomers]
     if bool(words) == (repeat_unit is not None) or (ratio and not words):
         raise LabError(
             "A COF is given by its monomers, or drawn whole.", "Give either those or $repeat_unit."
         )
     given = {"linkage": linkage, "ratio": ratio, "repeat_unit": repeat_unit, "name": name}
     texts = {field: checked_text(text, field.replace("_", " ")) for field, text in given.items()}
-    if blank := next((field for field, text in given.items() if text is not None and not texts[field]), ""):
-        raise LabError(f"The {blank.replace('_', ' ')} is blank.", f"Fill in ${blank}, or leave it out.")
+    for field, text in given.items():
+        if text is not None and not texts[field]:
+            raise LabError(f"The {field.replace('_', ' ')} is blank.", f"Fill in ${field}, or leave it out.")
     with transactions.write() as (snapshot, store):
         snapshot.problem.need_frameworks("linkages")
         growth, number = snapshot.pool.growing.with_cof(words, **texts)
         after = transactions.grow(snapshot, store, growth, "add", snapshot.pool.grown(growth).label(number))
-    is_new = number > snapshot.pool.size
-    return shown(
-        transactions, after, number, [f"Added as {after.pool.label(number)}."] * is_new + growth.notes
-    )
+    notes = list(growth.notes)
+    if number > snapshot.pool.size:
+        notes.insert(0, f"Added as {after.pool.label(number)}.")
+    return shown(transactions, after, number, notes)
 
 
 def name(
@@ -119,34 +131,38 @@ def name(
         )
     with transactions.write(dry_run=name is None and forget is None) as (snapshot, store):
         snapshot.problem.need_frameworks("names")
-        pool, notes = snapshot.pool, []
+        pool = snapshot.pool
+        notes = []
         if forget is not None:
-            growth = pool.growing.without_name(said := checked_text(forget, "name"))
+            said = checked_text(forget, "name")
+            growth = pool.growing.without_name(said)
             pool = transactions.grow(snapshot, store, growth, "forget name", said).pool
         elif name is not None:
             what, said = checked_text(subject, "subject"), checked_text(name, "name")
             if not (what and said):
                 raise LabError("The name or its subject is blank.", "Give both.")
             growth = pool.growing.with_name(what, said)
-            pool, notes = (
-                transactions.grow(snapshot, store, growth, "name", f"{what}: {said}").pool,
-                growth.notes,
-            )
+            pool = transactions.grow(snapshot, store, growth, "name", f"{what}: {said}").pool
+            notes = growth.notes
     return Names(given_names(pool), notes)
 
 
 def given_names(pool: Pool) -> list[GivenName]:
-    cofs = [(one, pool.candidate(int(one.subject))) for one in pool.names_of("COF")]
-    monomers = [(one, pool.molecule(pool.by_key[one.subject])) for one in pool.names_of("monomer")]
-    return [GivenName(one.name, one.kind, cof.label, cof.monomers) for one, cof in cofs] + [
-        GivenName(one.name, one.kind, molecule.id, str(molecule)) for one, molecule in monomers
-    ]
+    """List the names that the group has given, those of COFs first and then those of monomers."""
+    names = []
+    for row in pool.names_of("COF"):
+        cof = pool.candidate(int(row.subject))
+        names.append(GivenName(row.name, row.kind, cof.label, cof.monomers))
+    for row in pool.names_of("monomer"):
+        molecule = pool.molecule(pool.by_key[row.subject])
+        names.append(GivenName(row.name, row.kind, molecule.id, str(molecule)))
+    return names
 
 
 def linkages(transactions: Transactions, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Linkages:
     """List the linkages, after changing which of them batches draw on unasked."""
-    changes = {read_linkage(one): True for one in several(add)}
-    changes |= {read_linkage(one): False for one in several(remove)}
+    changes = {read_linkage(typed): True for typed in several(add)}
+    changes |= {read_linkage(typed): False for typed in several(remove)}
     with transactions.write(dry_run=not changes) as (snapshot, store):
         snapshot.problem.need_frameworks("linkages")
         searched = [name for name in LINKAGES if changes.get(name, name in snapshot.problem.linkages)]
@@ -158,7 +174,8 @@ def linkages(transactions: Transactions, *, add: Sequence[str] = (), remove: Seq
             transactions.log(store, "linkages", ", ".join(searched))
             growth.save(store)
             store.append([Linkage(*change) for change in changes.items()])
-            snapshot, notes = snapshot.grown(growth), growth.notes
+            snapshot = snapshot.grown(growth)
+            notes = growth.notes
     return Linkages(_entries(snapshot, searched), notes)
 
 
@@ -169,8 +186,13 @@ def _entries(snapshot: Snapshot, searched: list[str]) -> list[LinkageEntry]:
     measured = Counter(pool.geometries(np.array(sorted(snapshot.measured), dtype=int))["linkage"].tolist())
     return [
         LinkageEntry(
-            name, [ROLES[role].group for role in sides(route_of(name))], one.leaves,
-            starting(snapshot, name, one.recipe).recipe, name in searched, offered[name], measured[name],
+            linkage=name,
+            groups=[ROLES[role].group for role in sides(route_of(name))],
+            leaves=linkage.leaves,
+            recipe=starting(snapshot, name, linkage.recipe).recipe,
+            searched=name in searched,
+            frameworks=offered[name],
+            measured=measured[name],
         )
-        for name, one in LINKAGES.items()
-    ]  # fmt: skip
+        for name, linkage in LINKAGES.items()
+    ]

@@ -33,7 +33,7 @@ _SKIPPED: dict[type, str] = {
 }
 _UNRECOGNISED = "Skipped, as names that were not recognised (`lab name` teaches one)"
 SOLD_AS = "The bottle is labelled: "
-_BOUND = re.compile("(?i)(?<!an)hydr|salt|sul(f|ph)ate|hcl|hbr|h2o|h2so4")
+_SALT_OR_HYDRATE = re.compile("(?i)(?<!an)hydr|salt|sul(f|ph)ate|hcl|hbr|h2o|h2so4")
 
 
 def set_stock(
@@ -58,17 +58,17 @@ def set_stock(
     }
     terms: dict[str, Any] = {key: value for key, value in stated.items() if value is not None}
     with transactions.write() as (snapshot, store):
-        entries, rows = {}, [StockRow(Line(0), (str(name),)) for name in monomers]
-        snapshot, notes = _with_bottles(
+        entries = {}
+        rows = [StockRow(Line(0), (str(name),)) for name in monomers]
+        snapshot, notes = _add_missing_monomers(
             transactions, snapshot, store, rows, built_in_only=False, dry_run=False
         )
         for monomer in map(snapshot.pool.find_monomer, monomers):
-            old = snapshot.stock.get(monomer.key) or Stock(monomer.key, "buy", None, None, "", 0)
+            old = snapshot.stock.get(monomer.key) or Stock(monomer.key, status="buy")
             entries[monomer] = old._replace(**terms)
         named = ", ".join(monomer.short_name for monomer in entries)
-        change = transactions.log(
-            store, "stock", f"{named}: {', '.join(f'{key} {value}' for key, value in terms.items())}"
-        )
+        listed_terms = ", ".join(f"{key} {value}" for key, value in terms.items())
+        change = transactions.log(store, "stock", f"{named}: {listed_terms}")
         store.append([entry._replace(change=change) for entry in entries.values()])
     return Stocked(stock_entries(snapshot, entries.values()), len(entries), notes=notes)
 
@@ -95,14 +95,14 @@ def import_stock(
             " ".join([f"{table.name} lists no bottles.", *table.notes]), "Check that it is the right file."
         )
     with transactions.write(dry_run=dry_run) as (snapshot, store):
-        snapshot, added = _with_bottles(
+        snapshot, added = _add_missing_monomers(
             transactions, snapshot, store, table.rows, built_in_only=skip_unknown, dry_run=dry_run
         )
-        bottles, skipped, problems = _sorted_out(snapshot.pool, table.rows, skip_unknown=skip_unknown)
+        bottles, skipped, problems = _match_bottles(snapshot.pool, table.rows, skip_unknown=skip_unknown)
         refuse_rows(table.name, [*table.problems, *problems])
         entries = [_entry(monomer, rows) for monomer, rows in bottles.items()]
         # An unchanged row is not written again, or a monomer bought since would count as new once more.
-        changed = [entry for entry in entries if snapshot.stock.get(entry.monomer, ())[:-1] != entry[:-1]]
+        changed = [entry for entry in entries if not _is_stored(snapshot, entry)]
         if changed and not dry_run:
             change = transactions.log(store, "stock", f"{counted(len(changed), 'monomer')} from {table.name}")
             store.append([entry._replace(change=change) for entry in changed])
@@ -110,13 +110,25 @@ def import_stock(
             memory.keep(store, table.reading)
     notes = [*table.warnings, *added, *_on_bottles(bottles), *_on_skipped(snapshot.pool, skipped)]
     stock = stock_entries(snapshot, entries)
-    return Stocked(stock, len(changed), dry_run, table.reading.ignored, table.reading, notes)
+    return Stocked(
+        stock=stock,
+        changed=len(changed),
+        dry_run=dry_run,
+        ignored=table.reading.ignored,
+        reading=table.reading,
+        notes=notes,
+    )
 
 
-def _sorted_out(
+def _is_stored(snapshot: Snapshot, entry: Stock) -> bool:
+    stored = snapshot.stock.get(entry.monomer)
+    return stored is not None and stored._replace(change=entry.change) == entry
+
+
+def _match_bottles(
     pool: Pool, rows: Sequence[StockRow], *, skip_unknown: bool
 ) -> tuple[dict[Monomer, list[StockRow]], list[tuple[StockRow, LabError]], list[BadRow]]:
-    """Each monomer's bottles, the rows that are skipped with the cause, and the rows to be mended."""
+    """Return each monomer's bottles, the skipped rows with their causes, and the rows to be mended."""
     bottles: dict[Monomer, list[StockRow]] = defaultdict(list)
     skipped, problems = [], []
     for row in rows:
@@ -145,7 +157,7 @@ def _sorted_out(
 
 
 def _entry(monomer: Monomer, bottles: Sequence[StockRow]) -> Stock:
-    """One entry for all of a monomer's bottles. Of several offers, the cheapest gives the terms."""
+    """Return one entry for all of a monomer's bottles. Of several offers, the cheapest gives the terms."""
     state = min((bottle.state for bottle in bottles), key=_PRECEDENCE.index)
     deciding = [bottle for bottle in bottles if bottle.state == state]
     priced = [bottle for bottle in deciding if bottle.price is not None]
@@ -157,15 +169,16 @@ def _entry(monomer: Monomer, bottles: Sequence[StockRow]) -> Stock:
     if state == "empty":
         is_home_made = terms.price is None and supply_labels().get(monomer.key) == MADE
         state = "make" if is_home_made else "buy"
-    return Stock(monomer.key, state, terms.price, terms.lead_days, note, 0)
+    return Stock(monomer.key, status=state, price=terms.price, lead_days=terms.lead_days, note=note)
 
 
 def _on_bottles(bottles: Mapping[Monomer, Sequence[StockRow]]) -> list[str]:
-    rows = [row for some in bottles.values() for row in some]
+    """Return the warnings about the bottles that were read, and name the monomers that have run out."""
+    rows = [row for listed in bottles.values() for row in listed]
     notes = [f"Warning: {row.line}: {row.warning}" for row in rows if row.warning]
     if wrong := [row.line for row in rows if row.cas and not is_cas(row.cas)]:
         notes.append(f"Warning: not a valid CAS number, and so not remembered: {listed_lines(wrong)}.")
-    gone = [monomer for monomer, some in bottles.items() if all(row.state == "empty" for row in some)]
+    gone = [monomer for monomer, listed in bottles.items() if all(row.state == "empty" for row in listed)]
     if names := ", ".join(monomer.short_name for monomer in gone):
         notes.append(
             f"Not on the shelf, and so taken as to buy or make: {names}. `lab stock set` changes that."
@@ -195,7 +208,7 @@ def _on_skipped(pool: Pool, skipped: Sequence[tuple[StockRow, LabError]]) -> lis
     ]
 
 
-def _with_bottles(
+def _add_missing_monomers(
     transactions: Transactions,
     snapshot: Snapshot,
     store: Store,
@@ -204,28 +217,31 @@ def _with_bottles(
     built_in_only: bool,
     dry_run: bool,
 ) -> tuple[Snapshot, list[str]]:
-    """A bottle of a monomer that the library lacks adds it."""
+    """Add the bottles' monomers that the library lacks. Return the snapshot with them, and notes."""
     if not snapshot.pool.is_library:
         return snapshot, []
     growth = snapshot.pool.growing.with_bottles(rows, built_in_only=built_in_only)
+    if dry_run:
+        return snapshot.grown(growth), growth.notes
     what = f"{counted(len(growth.monomers), 'monomer')} and {counted(len(growth.names), 'CAS number')}"
-    return snapshot.grown(growth) if dry_run else transactions.grow(
-        snapshot, store, growth, "add", what
-    ), growth.notes
+    return transactions.grow(snapshot, store, growth, "add", what), growth.notes
 
 
 def _sold_as(row: StockRow, monomer: Monomer) -> str:
-    """A salt or a hydrate weighs more than the monomer, which the bench sheet has to say."""
+    """Return a note if the bottle holds a salt or a hydrate, which weighs more than the monomer."""
     names = row.names
-    forms = [form for name in names if _BOUND.search(form := without_form(name)[1])]
+    forms = [form for name in names if _SALT_OR_HYDRATE.search(form := without_form(name)[1])]
     forms += [name for name in names if " " not in name and name.count(".") > monomer.smiles.count(".")]
     return f"{SOLD_AS}{forms[0]}" if forms else ""
 
 
 def stock_entries(snapshot: Snapshot, entries: Iterable[Stock] | None = None) -> list[StockEntry]:
+    """Describe these entries for the user, or else the whole stock list."""
     pool = snapshot.pool
     listed = snapshot.stock.values() if entries is None else entries
     return [
-        StockEntry(pool.molecule(pool.by_key[e.monomer]), e.status, e.price, e.lead_days, e.note)
-        for e in listed
+        StockEntry(
+            pool.molecule(pool.by_key[entry.monomer]), entry.status, entry.price, entry.lead_days, entry.note
+        )
+        for entry in listed
     ]

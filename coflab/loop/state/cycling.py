@@ -1,20 +1,20 @@
-"""How much of its rate a sample keeps, from its recycling runs or as it was typed."""
+"""How much of its rate a sample keeps when it is used again and again."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from coflab.domain.properties import RETENTION
-from coflab.domain.records import Measurement, Property
+from coflab.domain.conditions import Conditions
+from coflab.domain.records import Measurement, Property, Record
 from coflab.wording import exact, rounded
-
-if TYPE_CHECKING:
-    from coflab.loop.state.snapshot import Snapshot
 
 DECAYS = 80.0  # Below this retention, in percent, a rate is not shown without it.
 
 
 class Retention(NamedTuple):
+    """The rate in the last cycle of a series, as a percentage of that in its first."""
+
     percent: float
     last: Measurement  # The latest cycle.
     is_longest: bool  # No other series of this powder, under these conditions, went further.
@@ -26,81 +26,98 @@ class _Series:
     later: list[Measurement]
 
 
-def retentions(snapshot: "Snapshot", number: int) -> list[Retention]:
-    """Of one candidate: the last cycle of each series over that series' own first."""
-    runs = [one for one in snapshot.own.get(number, []) if isinstance(one, Measurement)]
-    runs = [run for run in runs if not snapshot.is_held(run)]
-    if not (reused := [one for one in runs if one.cycle > 1 and not snapshot.control(one)]):
-        return []
+class _Loss(NamedTuple):
+    retained: float  # In percent.
+    words: str
+    conditions: Conditions
 
-    def is_alike(one: Measurement, other: Measurement) -> bool:
-        is_standard = snapshot.is_standard
-        ours, theirs = one.conditions, other.conditions
+
+def find_retentions(
+    runs: Sequence[Measurement],
+    is_standard: Callable[[Conditions], bool],
+    first_change: Callable[[Record], int],
+) -> list[Retention]:
+    """Sort one candidate's `runs` into series of cycles, and return the retention of each series.
+
+    `first_change` gives the change that first stored a run, which tells what was entered together.
+    """
+
+    def is_alike(run: Measurement, other: Measurement) -> bool:
+        ours, theirs = run.conditions, other.conditions
         return ours.matches(theirs) and is_standard(ours) == is_standard(theirs)
 
-    found = []
+    retentions = []
+    reused = [run for run in runs if run.cycle > 1]
     while reused:
         head = reused[0]
-        later = [one for one in reused if _name(one) == _name(head) and is_alike(one, head)]
-        reused = [one for one in reused if one not in later]
-        fresh = [one for one in runs if one.cycle == 1 and is_alike(one, head)]
-        # A sample that is named in only some of its records is still one sample.
-        fresh = [one for one in fresh if _name(one) == _name(head)] or [
-            one for one in fresh if not (_name(one) and _name(head))
-        ]
-        ended = [one for series in _series(fresh, later) if (one := _kept(snapshot, series))]
-        longest = max((last.cycle for _, last in ended), default=0)
-        found += [Retention(percent, last, last.cycle == longest) for percent, last in ended]
-    return found
+        later = [run for run in reused if _name(run) == _name(head) and is_alike(run, head)]
+        reused = [run for run in reused if run not in later]
+        first_cycles = [run for run in runs if run.cycle == 1 and is_alike(run, head)]
+        fresh = [run for run in first_cycles if _name(run) == _name(head)]
+        if not fresh:  # A sample that is named in only some of its records is still one sample.
+            fresh = [run for run in first_cycles if not (_name(run) and _name(head))]
+        ends = [end for series in _split(fresh, later) if (end := _retained(series, first_change))]
+        longest = max((last.cycle for _, last in ends), default=0)
+        retentions += [Retention(percent, last, is_longest=last.cycle == longest) for percent, last in ends]
+    return retentions
+
+
+def describe_decay(
+    retentions: Sequence[Retention], typed: Sequence[Property], is_standard: Callable[[Conditions], bool]
+) -> str | None:
+    """Return what to say beside the rate of a candidate that loses it, or None if it is not known to.
+
+    `typed` are retentions that were entered as percentages. The lowest of all is reported, but those under
+    other conditions count only if there is none under the standard.
+    """
+    losses = []
+    for percent, last, _ in retentions:
+        fall = f"it fell to {exact(last.value, last.bound)} by cycle {last.cycle}"
+        losses.append(_Loss(percent, f"{fall} ({rounded(percent)}% retained)", last.conditions))
+    for record in typed:
+        words = f"it decays: {exact(record.value, record.bound)}% retained"
+        losses.append(_Loss(record.value, words, record.conditions))
+    if not losses:
+        return None
+    under_standard = [loss for loss in losses if is_standard(loss.conditions)]
+    worst = min(under_standard or losses, key=lambda loss: loss.retained)
+    if worst.retained >= DECAYS:
+        return None
+    if under_standard:
+        return worst.words
+    return f"{worst.words} under other conditions ({worst.conditions})"
 
 
 def _name(run: Measurement) -> str:
     return run.sample.name.casefold()
 
 
-def _series(fresh: list[Measurement], later: list[Measurement]) -> list[_Series]:
-    """In the order of entry. A fresh assay starts a new one, unless the cycles simply go on after it."""
+def _split(fresh: list[Measurement], later: list[Measurement]) -> list[_Series]:
+    """Split one powder's later cycles into series, in the order of entry.
+
+    A fresh assay starts a new series, unless the cycles simply go on after it.
+    """
     found: list[_Series] = []
     for run in later:
-        before = [one for one in fresh if one.number < run.number] or fresh[:1]
+        before = [assay for assay in fresh if assay.number < run.number] or fresh[:1]
         previous = found[-1].later[-1] if found else None
         is_interrupted = previous and before and previous.number < before[-1].number < run.number
         if not previous or (is_interrupted and run.cycle != previous.cycle + 1):
-            found.append(_Series(before, []))
+            found.append(_Series(fresh=before, later=[]))
         found[-1].later.append(run)
     return found
 
 
-def _kept(snapshot: "Snapshot", series: _Series) -> tuple[float, Measurement] | None:
-    """Vials that were cycled side by side have their first cycles entered together."""
-    last = max(series.later, key=lambda one: one.cycle)
-    worn = [one.value for one in series.later if one.cycle == last.cycle]
-    first = series.fresh[-len(worn) :]
-    first = [one for one in first if snapshot.first_change(one) == snapshot.first_change(first[-1])]
-    if not first or any(one.bound for one in first) or not (start := fmean(one.value for one in first)):
+def _retained(series: _Series, first_change: Callable[[Record], int]) -> tuple[float, Measurement] | None:
+    """Return the percentage that a series kept and its last cycle, or None if its start is not known."""
+    last = max(series.later, key=lambda run: run.cycle)
+    final_rates = [run.value for run in series.later if run.cycle == last.cycle]
+    # Vials that were cycled side by side have their first cycles entered together.
+    first = series.fresh[-len(final_rates) :]
+    first = [run for run in first if first_change(run) == first_change(first[-1])]
+    if not first or any(run.bound for run in first):
         return None
-    return 100 * fmean(worn) / start, last
-
-
-def decay(snapshot: "Snapshot", number: int) -> str | None:
-    """What to say beside the rate of a candidate that is known to lose it. The standard has the last word."""
-    said = [
-        (
-            one.percent,
-            f"it fell to {exact(one.last.value, one.last.bound)} by cycle {one.last.cycle} "
-            f"({rounded(one.percent)}% retained)",
-            one.last.conditions,
-        )
-        for one in retentions(snapshot, number)
-    ]
-    said += [
-        (one.value, f"it decays: {exact(one.value, one.bound)}% retained", one.conditions)
-        for one in snapshot.own.get(number, [])
-        if isinstance(one, Property)
-        and (one.quantity, one.unit) == (RETENTION, "%")
-        and not snapshot.control(one)
-    ]
-    standard = [one for one in said if snapshot.is_standard(one[2])]
-    if not said or (worst := min(standard or said, key=lambda one: one[0]))[0] >= DECAYS:
+    initial_rate = fmean(run.value for run in first)
+    if not initial_rate:
         return None
-    return worst[1] if standard else f"{worst[1]} under other conditions ({worst[2]})"
+    return 100 * fmean(final_rates) / initial_rate, last

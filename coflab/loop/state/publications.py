@@ -41,7 +41,7 @@ def publications(snapshot: Snapshot, number: int) -> list[Publication]:
 
 
 def is_published(snapshot: Snapshot) -> np.ndarray:
-    """Return (size,) whether each COF is in the index or in one of the group's tables."""
+    """Return a (size,) mask of the COFs that are in the index or in one of the group's tables."""
     published = snapshot.pool.is_published()
     published[np.array(list(listed_outside(snapshot)), dtype=int) - 1] = True
     return published

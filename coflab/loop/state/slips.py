@@ -46,13 +46,15 @@ class Value(NamedTuple):
 
 
 class Slip(NamedTuple):
+    """Why a value is doubted, and whether it is held back until someone confirms it."""
+
     is_held: bool
     beside: float  # The value that it is too far from.
     against: str  # What that value is.
 
 
 def among_rates(values: Sequence[Value], usual: tuple[float, float]) -> dict[int, Slip]:
-    """The likely slips, by record number, in a quantity whose `usual` range is known.
+    """Return the likely slips, by record number, in a quantity whose `usual` range is known.
 
     Each is judged against what was believed when it was entered, so that no later value lets it in
     unconfirmed. A second look at all of them together finds a slip that was among the first.
@@ -73,7 +75,7 @@ def among_rates(values: Sequence[Value], usual: tuple[float, float]) -> dict[int
 
 
 def among_numbers(values: Sequence[Value], *, maximize: bool) -> dict[int, Slip]:
-    """The likely slips in a quantity of unknown scale, which may truly span many decades.
+    """Return the likely slips in a quantity of unknown scale, which may truly span many decades.
 
     Only the values themselves show how skewed it is, so they are judged afresh as more come in.
     """
@@ -144,17 +146,17 @@ def _beside_own(rate: Value, own: _Peers) -> Slip | None:
     else:
         against, most, least = REPEAT, BETWEEN_REPEATS, BETWEEN_REPEATS
     if rate.value > most * own.highest:
-        return Slip(True, own.highest, against)
+        return Slip(is_held=True, beside=own.highest, against=against)
     if rate.value * least < own.typical:
-        return Slip(False, own.typical, against)
+        return Slip(is_held=False, beside=own.typical, against=against)
     return None
 
 
 def _too_high(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float, float]) -> Slip | None:
-    """Whether a rate leads by too much. It may lead by more if few peers had the same conditions."""
+    """Return a slip if a rate leads by too much. It may lead by more if few peers had its conditions."""
     is_extreme = value > EXTREME * usual[1]
     if not peers.count:
-        return Slip(True, usual[1], USUAL) if is_extreme else None
+        return Slip(is_held=True, beside=usual[1], against=USUAL) if is_extreme else None
     lead: float
     if is_extreme:
         lead = EXTREME_LEAD
@@ -162,24 +164,27 @@ def _too_high(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float,
         lead = HIGH_LEAD_OVER_FEW if are_few else HIGH_LEAD
     else:
         lead = math.inf if are_few else USUAL_LEAD
-    return Slip(True, peers.highest, NEAREST) if value > lead * peers.highest else None
+    return Slip(is_held=True, beside=peers.highest, against=NEAREST) if value > lead * peers.highest else None
 
 
 def _too_low(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float, float]) -> Slip | None:
-    """Whether a rate would fit in better if it were in mmol."""
+    """Return a slip if a rate would fit in better were it in mmol."""
     if not peers.count:
-        return Slip(False, usual[0], USUAL) if is_small(value, usual) else None
+        return Slip(is_held=False, beside=usual[0], against=USUAL) if is_small(value, usual) else None
     if value < usual[0]:
         looks_like_mmol = value * UNUSUALLY_LOW < peers.typical
     elif are_few and not is_small(value, usual):
         looks_like_mmol = False
     else:
         looks_like_mmol = value * USUALLY_LOW < peers.typical and value * SLIP < AGREEMENT * peers.highest
-    return Slip(False, peers.typical, TYPICAL) if looks_like_mmol else None
+    return Slip(is_held=False, beside=peers.typical, against=TYPICAL) if looks_like_mmol else None
 
 
 def is_small(value: float, usual: tuple[float, float]) -> bool:
-    """The best rates, written in mmol, reach a little way into the usual range."""
+    """Return whether a rate could be a good one written in mmol.
+
+    Those reach a little into the usual range.
+    """
     return value < 2 * usual[0]
 
 
@@ -193,9 +198,9 @@ def _typical_first(rates: list[Value], usual: tuple[float, float]) -> list[Value
 
 
 def _cut_off(outward: list[Value], active: float, repeated: set[int]) -> dict[int, Slip]:
-    """The last few values, if they lie beyond a wide gap. They are held if the others lie close together.
+    """Return slips for the last few values, if they lie beyond a wide gap.
 
-    `active` is the share of all the values that are not zero.
+    They are held if the others lie close together. `active` is the share of all the values that are not zero.
     """
     slips: dict[int, Slip] = {}
     decades = [math.log10(abs(peer.value)) for peer in outward]
@@ -213,14 +218,16 @@ def _cut_off(outward: list[Value], active: float, repeated: set[int]) -> dict[in
         middle = median(decades[:cut])
         spread = max(abs(decades[cut - 1] - middle), abs(decades[0] - middle) / 2)
         natural = max(math.log10(UNITLESS_LEAD), spread * (2 + 8 / peers)) / active
-        slips |= {stray.number: Slip(gap > natural, near[-1].value, NEAREST) for stray in far}
+        slips |= {
+            stray.number: Slip(is_held=gap > natural, beside=near[-1].value, against=NEAREST) for stray in far
+        }
         if gap > natural:
             break
     return slips
 
 
 def _repeated(values: Iterable[Value]) -> set[int]:
-    """The numbers of the values that a separate entry for the same material agrees with."""
+    """Return the numbers of the values that a separate entry for the same material agrees with."""
     agreed = set()
     for repeats in _grouped(values, lambda value: (value.source, value.setting, value.material, value.cycle)):
         if len({repeat.entry for repeat in repeats}) == 1:

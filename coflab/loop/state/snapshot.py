@@ -1,6 +1,10 @@
-"""The campaign as it stood at one moment, and the state of each candidate that follows from it."""
+"""The campaign as it stood at one moment, and the state of each candidate that follows from it.
 
-from collections import Counter, defaultdict
+The rules for slips, recycling runs, varied conditions and tasks are functions of plain values in the modules
+beside this one. The snapshot only hands them its records, and keeps their answers.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
@@ -13,22 +17,31 @@ import numpy as np
 from coflab.db import rows
 from coflab.db.rows import Proposal, Task
 from coflab.db.store import Store
-from coflab.domain.conditions import OPTIONAL, Conditions
+from coflab.domain.conditions import Conditions
+from coflab.domain.properties import RETENTION
 from coflab.domain.recipes import CRYSTALLINE
-from coflab.domain.records import FailedSynthesis, Measurement, Record, Sample, Synthesis
+from coflab.domain.records import FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.errors import Conflict, LabError
 from coflab.loop.outputs.common import Mean
-from coflab.loop.state.cycling import decay
+from coflab.loop.state.cycling import Retention, describe_decay, find_retentions
 from coflab.loop.state.slips import Slip, Value, among_numbers, among_rates
-from coflab.loop.state.tasks import CYCLING, RECIPE, answers, belongs, levels
+from coflab.loop.state.tasks import CYCLING, RECIPE, answers, belongs
+from coflab.loop.state.variations import varied_values
 from coflab.pool.base import Growth, Pool
 
 Kind = TypeVar("Kind", bound=Record)
 
 
 class Snapshot:
+    """Everything that a campaign's file held in one transaction. It does not change afterwards.
+
+    Candidates go by their number, from 1, so an array over the pool has candidate `n` at index `n - 1`.
+    `versions` holds every version of every record by the record's number, and `live` the current ones.
+    """
+
     def __init__(self, store: Store, pool: Pool) -> None:
-        self.pool, self.problem = pool, pool.problem
+        self.pool = pool
+        self.problem = pool.problem
         self.standards = store.standards()
         self.standard = self.standards[-1]
         self.changes = {change.id: change for change in store.read(rows.Change)}
@@ -40,7 +53,8 @@ class Snapshot:
         self.stock = {row.monomer: row for row in store.read(rows.Stock)}
         self.revision = store.revision()
         self.claims = {row.candidate: row for row in store.read(rows.Claim)}
-        self.planned = next((row.experiments for row in store.read(rows.Horizon)[::-1]), None)
+        horizons = store.read(rows.Horizon)
+        self.planned = horizons[-1].experiments if horizons else None
         self.tasks = store.read(rows.Task)
         self.dropped = {row.task for row in store.read(rows.DroppedTask)}
         self._declared = store.read(rows.Variation)
@@ -57,79 +71,32 @@ class Snapshot:
 
     @cached_property
     def is_standard(self) -> Callable[[Conditions], bool]:
+        """A cached test of whether a run under some conditions counts as under the standard."""
         return cache(
             lambda conditions: self.standard.matches(conditions) and not self.is_variation(conditions)
         )
 
     def is_variation(self, conditions: Conditions) -> bool:
-        """Whether these set something that the standard leaves open, and that this lab varies."""
+        """Return whether these set something that the standard leaves open, and that this lab varies."""
         if not conditions.named.keys() <= self.standard.named.keys():
             return True
-        return any(conditions.has(name, value) for name, value in self._varied | self._compared)
-
-    @cached_property
-    def _compared(self) -> set[tuple[str, str | float]]:
-        """Each pH, light or loading that is one of a series for some candidate, but for the commonest.
-
-        Such runs are no repeats. A run that states none belongs to a series only within one entry.
-        """
-        counts = Counter(record.conditions for record in self.measurements)
-        matching = {conditions for conditions in counts if self.standard.matches(conditions)}
-        found = set()
-        for name in OPTIONAL:
-            usage: Counter[Any] = Counter()
-            for conditions in filter(matching.__contains__, counts):
-                usage[getattr(conditions, name)] += counts[conditions]
-            if getattr(self.standard, name) is not None or len(usage) < 2:
-                continue
-            usual = Conditions(**{name: max(usage, key=lambda value: (usage[value], value is None))})
-            for first, *others in self._series(name, matching):
-                if not all(Conditions(**{name: value}).has(name, first) for value in others):
-                    values = {first, *others} - {None}
-                    found |= {(name, value) for value in values if not usual.has(name, value)}
-        return found
-
-    def _series(self, name: str, matching: set[Conditions]) -> set[tuple[Any, ...]]:
-        """The values of one condition that a candidate was assayed under, where it has several."""
-        series: dict[tuple[int | None, int | None], dict[Any, None]] = defaultdict(dict)
-        for record in self.measurements:
-            if record.conditions in matching:
-                value = getattr(record.conditions, name)
-                series[record.sample.candidate, self.first_change(record)][value] = None
-                if value is not None:
-                    series[record.sample.candidate, None][value] = None
-        return {tuple(values) for values in series.values() if len(values) > 1}
+        return any(conditions.has(name, value) for name, value in self._varied)
 
     @cached_property
     def _varied(self) -> set[tuple[str, str | float]]:
-        """Every such value, even if fixed since, but not one that most runs until then had."""
-        found = set()
-        for name in (one for one in OPTIONAL if getattr(self.standard, one) is None):
-            if not (declared := [row for row in self._declared if row.name == name]):
-                continue
-            earlier = Counter(
-                one.conditions
-                for one in self.measurements
-                if self.first_change(one) < declared[0].change and self.standard.matches(one.conditions)
-            )
-            for value in {getattr(one, name) for row in declared for one in levels(name, row.words)} - {None}:
-                if (
-                    2 * sum(count for one, count in earlier.items() if one.has(name, value))
-                    <= earlier.total()
-                ):
-                    found.add((name, value))
-        return found
+        return varied_values(self.measurements, self.standard, self._declared, self.first_change)
 
     def grown(self, growth: Growth) -> "Snapshot":
-        """The same records, with a pool that has gained this."""
-        grown = self._afresh()
+        """Return a snapshot of the same records, with a pool that has gained `growth`."""
+        grown = self._uncached_copy()
         grown.pool = self.pool.grown(growth)
         return grown
 
     def including(self, new: Sequence[Record], confirmed: Sequence[Measurement] = ()) -> "Snapshot":
-        """The snapshot as it would stand after one more change, with these records and confirmations."""
-        later = self._afresh()
-        later.versions, change = dict(self.versions), len(self.changes) + 1
+        """Return the snapshot as it would be after one change that adds these records and confirmations."""
+        later = self._uncached_copy()
+        later.versions = dict(self.versions)
+        change = len(self.changes) + 1
         for record in new:
             later.versions[record.number] = [
                 *self.versions.get(record.number, []),
@@ -138,8 +105,8 @@ class Snapshot:
         later._confirmed = self._confirmed | {(record.number, record.value) for record in confirmed}
         return later
 
-    def _afresh(self) -> "Snapshot":
-        """A copy that has worked nothing out yet."""
+    def _uncached_copy(self) -> "Snapshot":
+        """Return a shallow copy that has forgotten all its cached properties."""
         fresh = copy(self)
         for name, member in vars(Snapshot).items():
             if isinstance(member, cached_property):
@@ -148,6 +115,7 @@ class Snapshot:
 
     @property
     def round(self) -> int:
+        """The number of the latest round, which is 0 before the first."""
         return len(self.rounds)
 
     @cached_property
@@ -165,20 +133,25 @@ class Snapshot:
         return by_candidate
 
     def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        """Return the live records of one type, other labs' included."""
         return [record for record in self.live if isinstance(record, kind)]
 
     @cached_property
     def measurements(self) -> list[Measurement]:
         """This lab's live values of candidates, under any conditions."""
-        return [one for one in self.of_kind(Measurement) if one.sample.candidate and not one.sample.source]
+        return [run for run in self.of_kind(Measurement) if run.sample.candidate and not run.sample.source]
 
     @cached_property
     def controls(self) -> list[Measurement]:
-        return [one for one in self.of_kind(Measurement) if not one.sample.source and self.control(one)]
+        """This lab's live control runs: blanks, reference catalysts, and runs without light or gas."""
+        return [run for run in self.of_kind(Measurement) if not run.sample.source and self.control(run)]
 
     @cached_property
     def instructive(self) -> list[Measurement]:
-        """What a model may learn from. A recycling run says how a sample ages, not how good it is."""
+        """The values that a model may learn from: no controls, held slips or later cycles.
+
+        A recycling run says how a sample ages, not how good it is.
+        """
         return [run for run in self._runs if run.cycle == 1 and not self.is_held(run)]
 
     @cached_property
@@ -212,7 +185,7 @@ class Snapshot:
         return {run: found[run.number] for run in self._runs if run.number in found}
 
     def _entered(self, run: Measurement) -> int:
-        """The change that gave a record its value."""
+        """Return the change that gave a record its present value."""
         versions = self.versions[run.number]
         return next(version.change for version in versions if getattr(version, "value", None) == run.value)
 
@@ -221,83 +194,104 @@ class Snapshot:
         return {run.number for run, slip in self.slips.items() if slip.is_held}
 
     def is_held(self, record: Record) -> bool:
-        """Whether a value is left out of the best so far and of the model until it is confirmed."""
+        """Return whether a value is left out of the best so far and of the model until it is confirmed."""
         return record.number in self._held
 
     def ranks(self, record: Record) -> TypeGuard[Measurement]:
-        """Whether a record `counts`, and is believed."""
+        """Return whether a record `counts` for the best so far, and is not held as a likely slip."""
         return self.counts(record) and not self.is_held(record)
 
     def control(self, record: Record) -> str:
-        """What makes a run a control, which trains nothing and is never best. The standard never does."""
+        """Return what makes a run a control, or "" if it is not one.
+
+        A control trains nothing and is never best. What the standard conditions have too makes no run a
+        control.
+        """
         if not (record.sample.candidate or record.sample.source):
             return "not a candidate"
-        control, usual = map(self.problem.reaction.control, (record.conditions, self.standard))
-        return "" if control == usual else control
+        reaction = self.problem.reaction
+        control = reaction.control(record.conditions)
+        return "" if control == reaction.control(self.standard) else control
 
     def counts(self, record: Record) -> TypeGuard[Measurement]:
-        """Whether a record says how good a candidate is: a fresh run of ours, under the standard."""
+        """Return whether a record says how good a candidate is: our own first cycle, under the standard."""
         ours = isinstance(record, Measurement) and record.cycle == 1 and not record.sample.source
         return ours and record.sample.candidate is not None and self.is_standard(record.conditions)
 
     def filled_in(self, stated: Conditions) -> Conditions:
-        """What this lab leaves unstated is its standard."""
+        """Return the conditions of one of this lab's runs, with what it left unstated taken from the
+        standard.
+        """
         if stated != Conditions():
             self.problem.need_conditions()
         return stated.beside(self.standard).over(self.standard)
 
     @cached_property
     def measured(self) -> set[int]:
+        """The candidates that have a value from this lab under the standard conditions."""
         return {number for number, records in self.own.items() if any(map(self.counts, records))}
 
     @cached_property
     def failures(self) -> list[FailedSynthesis]:
         """This lab's chemical failures, since each candidate's last retry."""
         return [
-            one
-            for one in self.of_kind(FailedSynthesis)
-            if one.chemical
-            and not one.sample.source
-            and self.first_change(one) > self.retried.get(one.sample.candidate or 0, 0)
+            failure
+            for failure in self.of_kind(FailedSynthesis)
+            if failure.chemical
+            and not failure.sample.source
+            and self.first_change(failure) > self.retried.get(failure.sample.candidate or 0, 0)
         ]
 
     @cached_property
     def failed(self) -> set[int]:
-        """Candidates with such a failure, unless its screen, or a later sample, gave crystals."""
+        """The candidates that have a chemical failure, and no crystalline sample to make up for it.
+
+        A sample makes up for a failure if it came no earlier, or if both were in a screen of recipes.
+        """
         screened = {(task.candidate, task.sample.casefold()) for task in self.tasks if task.kind == RECIPE}
 
-        def stands(failure: FailedSynthesis) -> bool:
-            number, name = failure.sample.candidate or 0, failure.sample.name.casefold()
-            return not any(
-                self.first_change(one) >= self.first_change(failure)
-                or {(number, name), (number, one.sample.name.casefold())} <= screened
-                for one in self.crystals(number)
+        def is_made_up_for(failure: FailedSynthesis) -> bool:
+            number = failure.sample.candidate or 0
+            was_screened = (number, failure.sample.name.casefold()) in screened
+            return any(
+                self.first_change(success) >= self.first_change(failure)
+                or (was_screened and (number, success.sample.name.casefold()) in screened)
+                for success in self.crystals(number)
             )
 
-        return {one.sample.candidate or 0 for one in self.failures if stands(one)}
+        return {failure.sample.candidate or 0 for failure in self.failures if not is_made_up_for(failure)}
 
     def crystals(self, number: int) -> list[Synthesis]:
-        """The record of each sample whose latest outcome is crystalline."""
+        """Return the record of each of a candidate's samples whose latest outcome is crystalline."""
         latest = {
-            one.sample.name.casefold(): one
-            for one in self.own.get(number, [])
-            if (isinstance(one, Synthesis) and one.grade is not None)
-            or (isinstance(one, FailedSynthesis) and one.chemical)
+            record.sample.name.casefold(): record
+            for record in self.own.get(number, [])
+            if (isinstance(record, Synthesis) and record.grade is not None)
+            or (isinstance(record, FailedSynthesis) and record.chemical)
         }
-        return [one for one in latest.values() if isinstance(one, Synthesis) and one.grade == CRYSTALLINE]
+        return [
+            record
+            for record in latest.values()
+            if isinstance(record, Synthesis) and record.grade == CRYSTALLINE
+        ]
 
     def unassayed(self, number: int) -> Sample | None:
-        """A crystalline powder of a candidate whose rates, if any, are all of poorer ones."""
+        """Return a candidate's crystalline sample if its rates, if any, are all of poorer samples."""
         if not (crystals := self.crystals(number)):
             return None
         records = self.own[number]
-        graded = {one.sample.name.casefold() for one in records if isinstance(one, Synthesis) and one.grade}
-        poor = graded - {one.sample.name.casefold() for one in crystals}
-        assayed = {one.sample.name.casefold() for one in records if self.counts(one)}
+        graded = {
+            record.sample.name.casefold()
+            for record in records
+            if isinstance(record, Synthesis) and record.grade
+        }
+        poor = graded - {record.sample.name.casefold() for record in crystals}
+        assayed = {record.sample.name.casefold() for record in records if self.counts(record)}
         return crystals[-1].sample if assayed <= poor else None
 
     @cached_property
     def latest_proposal(self) -> dict[int, Proposal]:
+        """The last proposal of each candidate that has ever had one."""
         return {proposal.candidate: proposal for proposal in self.proposals.values()}
 
     @cached_property
@@ -317,7 +311,7 @@ class Snapshot:
     @cached_property
     def started(self) -> set[int]:
         """The candidates that have cost a synthesis, or are about to."""
-        return {one.sample.candidate or 0 for one in self.measurements} | {*self.failed, *self.pending}
+        return {run.sample.candidate or 0 for run in self.measurements} | {*self.failed, *self.pending}
 
     @cached_property
     def pending_tasks(self) -> list[Task]:
@@ -335,29 +329,35 @@ class Snapshot:
     @cached_property
     def asked(self) -> set[int]:
         """The numbers of the records that a proposed assay or recipe led to."""
-        found: set[int] = set()
-        for task in (one for one in self.tasks if one.id not in self.dropped):
-            later = (one for one in self.own.get(task.candidate, []) if self.first_change(one) > task.change)
-            is_done, goes_on = False, task.kind in (CYCLING, RECIPE)
-            for record in (one for one in later if belongs(one, task)):
-                if not is_done or (goes_on and answers(record, task)):
-                    found.add(record.number)
+        numbers: set[int] = set()
+        for task in self.tasks:
+            if task.id in self.dropped:
+                continue
+            takes_several = task.kind in (CYCLING, RECIPE)
+            is_done = False
+            for record in self.own.get(task.candidate, []):
+                if self.first_change(record) <= task.change or not belongs(record, task):
+                    continue
+                if not is_done or (takes_several and answers(record, task)):
+                    numbers.add(record.number)
                 is_done |= answers(record, task)
-        return found
+        return numbers
 
     @property
     def barred(self) -> list[Proposal | Task]:
         """The pending work on candidates that have been excluded since."""
         waiting: list[Proposal | Task] = [*self.pending.values(), *self.pending_tasks]
-        return [one for one in waiting if self.excluded[one.candidate - 1]]
+        return [work for work in waiting if self.excluded[work.candidate - 1]]
 
     def owner(self, number: int) -> str | None:
-        """A claim lapses with the work that was pending when it was made."""
-        claim, waiting = self.claims.get(number), [self.pending.get(number), *self.pending_tasks]
-        is_live = claim and any(
-            one and one.candidate == number and one.change < claim.change for one in waiting
-        )
-        return claim.owner or None if claim and is_live else None
+        """Return who has claimed a candidate. A claim lapses with the work that was pending at the time."""
+        claim = self.claims.get(number)
+        if claim is None:
+            return None
+        for work in [self.pending.get(number), *self.pending_tasks]:
+            if work and work.candidate == number and work.change < claim.change:
+                return claim.owner or None
+        return None
 
     def check_version(self, number: int | None, version: int | None) -> None:
         """Refuse to go on if a record has changed since this `version` of it was looked at."""
@@ -366,59 +366,94 @@ class Snapshot:
         if number is None:
             raise LabError("A version is of one record.", "Give its number with $record.")
         if (versions := self.versions.get(number)) and len(versions) != version:
-            now, who = versions[-1], self.changes[versions[-1].change].who
+            now = versions[-1]
+            who = self.changes[now.change].who
             done = "retracted" if now.retracted else "changed"
             cause = f"{who} has {done} record {number} meanwhile, and it now reads {now}."
             raise Conflict(cause, "Look at it again before you correct it.")
 
     def first_change(self, record: Record) -> int:
+        """Return the id of the change that first stored a record. Ids rise with time."""
         return self.versions[record.number][0].change
 
     def placed(self, record: Kind, number: int) -> Kind:
-        """`record` under its number, in the round that proposed its candidate, or else the latest round."""
+        """Return `record` with its number, in the round that proposed its candidate or else the latest."""
         if record.sample.source:
             return replace(record, number=number)
-        proposal = self.latest_proposal.get(record.sample.candidate or 0)
-        round, answers = (proposal.round, proposal.id) if proposal else (self.round, None)
-        return self.judged(record, number=number, round=round, proposal=answers)
+        if proposal := self.latest_proposal.get(record.sample.candidate or 0):
+            return self.judged(record, number=number, round=proposal.round, proposal=proposal.id)
+        return self.judged(record, number=number, round=self.round, proposal=None)
 
     def judged(self, record: Kind, **changes: Any) -> Kind:
-        """`record` with `changes`, and marked as being under today's standard or not."""
+        """Return `record` with `changes`, and marked as being under today's standard or not."""
         record = replace(record, **changes)
         return replace(record, standard=self.counts(record)) if isinstance(record, Measurement) else record
 
     def mean(self, records: list[Measurement]) -> Mean:
-        number, bound = records[0].sample.candidate or 0, "<" if any(one.bound for one in records) else None
-        value, caution = fmean(one.value for one in records), decay(self, number)
-        return Mean(self.pool.candidate(number), value, bound, len(records), number, caution)
+        """Return the mean of one candidate's values. It is an upper limit if any of them is."""
+        number = records[0].sample.candidate or 0
+        return Mean(
+            candidate=self.pool.candidate(number),
+            value=fmean(record.value for record in records),
+            bound="<" if any(record.bound for record in records) else None,
+            count=len(records),
+            number=number,
+            decay=self._decay(number),
+        )
+
+    def retentions(self, number: int) -> list[Retention]:
+        """Return how much of its rate a candidate kept in each of its series of recycling runs."""
+        runs = [
+            record
+            for record in self.own.get(number, [])
+            if isinstance(record, Measurement) and not self.is_held(record) and not self.control(record)
+        ]
+        return find_retentions(runs, self.is_standard, self.first_change)
+
+    def _decay(self, number: int) -> str | None:
+        typed = [
+            record
+            for record in self.own.get(number, [])
+            if isinstance(record, Property)
+            and (record.quantity, record.unit) == (RETENTION, "%")
+            and not self.control(record)
+        ]
+        return describe_decay(self.retentions(number), typed, self.is_standard)
 
     def ranking(self, through_round: int | None = None) -> list[Mean]:
-        """Candidates by their mean value, best first. Limits alone give no rank, unless low is good."""
+        """Return the candidates' means, best first.
+
+        One with only upper limits has no rank, unless low is good.
+        """
         return [self.mean(records) for records in self._ranked(through_round)]
 
     def best(self, through_round: int | None = None) -> Mean | None:
+        """Return the best mean so far, or as of `through_round`. It is None until a candidate has a rank."""
         return next(map(self.mean, self._ranked(through_round)), None)
 
     def _ranked(self, through_round: int | None) -> list[list[Measurement]]:
-        grouped, maximize = defaultdict(list), self.problem.objective.maximize
+        maximize = self.problem.objective.maximize
+        by_candidate = defaultdict(list)
         for record in filter(self.ranks, self.measurements):
             if through_round is None or record.round <= through_round:
-                grouped[record.sample.candidate].append(record)
-        ranked = [some for some in grouped.values() if not (maximize and all(one.bound for one in some))]
+                by_candidate[record.sample.candidate].append(record)
+        groups = list(by_candidate.values())
+        if maximize:
+            groups = [runs for runs in groups if not all(run.bound for run in runs)]
 
-        def merit(records: list[Measurement]) -> tuple[float, bool]:
-            return fmean(one.value for one in records), not any(one.bound for one in records)
+        def merit(runs: list[Measurement]) -> tuple[float, bool]:
+            return fmean(run.value for run in runs), not any(run.bound for run in runs)
 
-        return sorted(ranked, key=merit, reverse=maximize)
+        return sorted(groups, key=merit, reverse=maximize)
 
     def state(self, number: int) -> str:
-        for name, members in (
-            ("pending", self.pending),
-            ("measured", self.measured),
-            ("failed", self.failed),
-        ):
-            if number in members:
-                return name
+        """Return "open" if a candidate may be proposed, or else a word or two for why it may not."""
+        if number in self.pending:
+            return "pending"
+        if number in self.measured:
+            return "measured"
+        if number in self.failed:
+            return "failed"
         if self.excluded[number - 1]:
             return "excluded"
         if not self._proposable[number - 1]:
@@ -428,8 +463,10 @@ class Snapshot:
         return "open" if self.eligible[number - 1] else "twin"
 
     def states(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) `state` of each. It is asked once for all that are closed for the same reasons."""
-        at, touched = numbers - 1, np.isin(numbers, [*self.pending, *self.measured, *self.failed])
+        """Return the (n,) `state` of each candidate."""
+        at = numbers - 1
+        touched = np.isin(numbers, [*self.pending, *self.measured, *self.failed])
+        # Untouched candidates with the same flags have the same state, so it is found once for them all.
         flags = self.eligible, self.excluded, self.unobtainable, self._proposable
         reasons = sum(flag[at] * np.int8(2**bit) for bit, flag in enumerate(flags))
         states = np.empty(len(numbers), dtype=object)
@@ -441,13 +478,13 @@ class Snapshot:
 
     @cached_property
     def eligible(self) -> np.ndarray:
-        """(size,) bool: what may be proposed."""
+        """A (size,) mask of the candidates that may be proposed."""
         eligible = self._proposable & ~self.excluded & ~self.unobtainable
         return self.pool.without(eligible, np.array([*self.pending, *self.measured, *self.failed], dtype=int))
 
     @cached_property
     def excluded(self) -> np.ndarray:
-        """(size,) bool"""
+        """A (size,) mask of the candidates that are banned, themselves or through a monomer or label."""
         pool = self.pool
         subjects: dict[str, set[str]] = defaultdict(set)
         for exclusion in self.exclusions:
@@ -458,22 +495,26 @@ class Snapshot:
 
             banned |= matches([monomer.smiles for monomer in pool.monomers], pattern)
         excluded = self._made_with(banned)
-        for name, labels in pool.categories(pool.numbers).items() if subjects["monomer"] else ():
-            excluded |= np.isin(f"{name}=" + labels, [*subjects["monomer"]])
+        if subjects["monomer"]:  # A category's label is banned as a monomer is.
+            for name, labels in pool.categories(pool.numbers).items():
+                excluded |= np.isin(f"{name}=" + labels, [*subjects["monomer"]])
         excluded[[int(number) - 1 for number in subjects["candidate"]]] = True
         return excluded
 
     @cached_property
     def unobtainable(self) -> np.ndarray:
-        """(size,) bool: needs a monomer that the stock list says cannot be had."""
+        """A (size,) mask of the candidates that need a monomer which the stock list says cannot be had."""
         lacking = {key for key, entry in self.stock.items() if entry.status == "unavailable"}
-        return self._made_with(np.array([m.key in lacking for m in self.pool.monomers], dtype=bool))
+        return self._made_with(
+            np.array([monomer.key in lacking for monomer in self.pool.monomers], dtype=bool)
+        )
 
     @cached_property
     def _proposable(self) -> np.ndarray:
         return self.pool.proposable()
 
     def _made_with(self, monomers: np.ndarray) -> np.ndarray:
+        """Turn a mask over the monomers into a (size,) mask of the candidates that use any of them."""
         if not monomers.any():
             return np.zeros(self.pool.size, dtype=bool)
         return monomers[self.pool.members(self.pool.numbers)].any(axis=1)

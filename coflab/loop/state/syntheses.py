@@ -13,6 +13,8 @@ from coflab.sheets.values.outcomes import Failure, outcome_of
 
 @dataclass
 class Attempt:
+    """One synthesis of a candidate: how it was made, and how it came out."""
+
     candidate: int
     sample: str
     recipe: Recipe | None = None
@@ -24,21 +26,24 @@ class Attempt:
 
     @property
     def worked(self) -> bool:
+        """Whether it gave a crystalline powder, or one that was assayed."""
         return not self.failed and (self.measured or self.grade == CRYSTALLINE)
 
 
 @lru_cache(maxsize=1)
 def attempts(snapshot: Snapshot) -> list[Attempt]:
-    """Oldest first. Samples often go unnamed, so a failure ends an attempt, and a new recipe starts one."""
+    """Return this lab's syntheses, oldest first.
+
+    Samples often go unnamed, so a failure ends an attempt, and a new recipe starts one.
+    """
     found: list[Attempt] = []
     current: dict[tuple[int, str], Attempt] = {}
     for record in snapshot.live:
-        number, is_failure = record.sample.candidate, isinstance(record, FailedSynthesis) and record.chemical
-        if (
-            not number
-            or record.sample.source
-            or not (is_failure or isinstance(record, Measurement | Synthesis))
-        ):
+        number = record.sample.candidate
+        if not number or record.sample.source:
+            continue
+        is_failure = isinstance(record, FailedSynthesis) and record.chemical
+        if not (is_failure or isinstance(record, Measurement | Synthesis)):
             continue
         key = number, record.sample.name.casefold()
         if key not in current or not _continues(current[key], record):
@@ -49,21 +54,25 @@ def attempts(snapshot: Snapshot) -> list[Attempt]:
 
 
 def best_made(snapshot: Snapshot, records: Sequence[Kind]) -> list[Kind]:
-    """Without this lab's records of a sample that came out worse than another of that COF.
+    """Return `records` without those of our samples that came out worse than another of the same COF.
 
-    A sample with no grade is not known to be poor.
+    A sample with no grade is not known to be poor, so its records stay.
     """
     grades = {
-        (one.candidate, one.sample.casefold()): one.grade for one in attempts(snapshot) if not one.failed
+        (attempt.candidate, attempt.sample.casefold()): attempt.grade
+        for attempt in attempts(snapshot)
+        if not attempt.failed
     }
 
     def grade(record: Record) -> int:
         found = grades.get((record.sample.candidate or 0, record.sample.name.casefold()))
         return CRYSTALLINE if found is None else found
 
-    ours = sorted((one for one in records if not one.sample.source), key=grade)
-    best = {one.sample.candidate: grade(one) for one in ours}
-    return [one for one in records if one.sample.source or grade(one) == best[one.sample.candidate]]
+    ours = sorted((record for record in records if not record.sample.source), key=grade)
+    best = {record.sample.candidate: grade(record) for record in ours}
+    return [
+        record for record in records if record.sample.source or grade(record) == best[record.sample.candidate]
+    ]
 
 
 def _continues(attempt: Attempt, record: Record) -> bool:
@@ -85,7 +94,7 @@ def _add(attempt: Attempt, record: Record) -> None:
 
 
 def _grade(failure: FailedSynthesis) -> int:
-    """A solid that is not the framework counts as amorphous, whatever else it is."""
-    if outcome_of(Failure(failure.reason, True)) == GRADES[NO_SOLID]:
+    """Grade a failure. A solid that is not the framework counts as amorphous, whatever else it is."""
+    if outcome_of(Failure(failure.reason, chemical=True)) == GRADES[NO_SOLID]:
         return NO_SOLID
     return POOR if grade_of(failure.reason) == POOR else AMORPHOUS

@@ -21,11 +21,11 @@ from coflab.pool.base import SIMULATED, Growth, NotYetHere, Pool
 from coflab.pool.loading import Draft, load_pool
 from coflab.progress import Track, untracked
 
-Kept = TypeVar("Kept")
+Result = TypeVar("Result")
 
 
 @dataclass
-class _Kept:
+class _Cache:
     """What is slow to make, and stays good until the file changes."""
 
     pool: tuple[list[int], Pool] | None = None
@@ -34,6 +34,8 @@ class _Kept:
 
 
 class Transactions:
+    """One person's access to a campaign file. Every step of the loop goes through `read` or `write`."""
+
     listed = 20  # Rows of an import that are echoed before the rest are only counted.
     asks = False  # Whether someone is there to be asked about a likely slip before it is stored.
 
@@ -41,50 +43,60 @@ class Transactions:
         self.file = file
         self.user = acting_user(user)
         self.track = track or untracked
-        self._kept = _Kept()
+        self._cache = _Cache()
         self._once: Submission | None = None
 
     def __getstate__(self) -> object:
-        return vars(self) | {"_kept": _Kept()}  # Another process loads its own.
+        return vars(self) | {"_cache": _Cache()}  # Another process loads its own.
 
     def acting(self, user: str | None, track: Track | None = None, once: str = "") -> Self:
         """Return a copy for another person. Of all the writes with one `once`, only the first is made."""
         other = copy(self)
-        other.user, other.track = acting_user(user), track or untracked
-        other._kept, other._once = self._kept, Submission(once) if once else None
+        other.user = acting_user(user)
+        other.track = track or untracked
+        other._cache = self._cache  # Copying goes through `__getstate__`, which leaves it out.
+        other._once = Submission(once) if once else None
         return other
 
     @property
     def was_stored(self) -> bool:
-        """Whether a write with this transactions's `once` has been made."""
+        """Whether a write with the `once` that was given to `acting` has been made."""
         with self.file.reading() as store:
             return bool(self._once and store.has(self._once))
 
     @property
     def revision(self) -> int:
+        """A number that rises with every change that a model or a batch depends on."""
         with self.file.reading() as store:
             return store.revision()
 
-    def remembered(self, kind: type[Kept], key: object, make: Callable[[], Kept]) -> Kept:
+    def remembered(self, kind: type[Result], key: object, make: Callable[[], Result]) -> Result:
         """Return the last result of this kind if it was made for the same key, and otherwise make it."""
-        kept = self._kept.results.get(kind)
+        kept = self._cache.results.get(kind)
         if kept is None or kept[0] != key:
-            kept = self._kept.results[kind] = (key, make())
+            kept = self._cache.results[kind] = (key, make())
         return kept[1]
 
     @property
     def pool(self) -> Pool:
+        """The candidates as they are now. This is much quicker than reading a whole snapshot."""
         with self.file.reading() as store, self.file.decoding():
             return self._current_pool(store)
 
     def read(self) -> Snapshot:
+        """Return a snapshot of the campaign as it is now."""
         with self.file.reading() as store:
             return self._snapshot(store)
 
     @contextmanager
     def write(self, *, dry_run: bool = False) -> Iterator[tuple[Snapshot, Store]]:
-        """No one else can write until the block ends, so the snapshot stays true. A dry run takes no lock."""
-        with self.file.reading() if dry_run else self.file.writing() as store:
+        """Lock the file, and yield a snapshot of it and the store to append to.
+
+        No one else can write until the block ends, so the snapshot stays true. What the block appends is
+        committed at its end, and an exception undoes it all. A dry run takes no lock.
+        """
+        transaction = self.file.reading() if dry_run else self.file.writing()
+        with transaction as store:
             if self._once and not dry_run:
                 if store.has(self._once):
                     raise Conflict("That was stored already.", "Nothing more is needed.")
@@ -92,10 +104,14 @@ class Transactions:
             yield self._snapshot(store), store
 
     def log(self, store: Store, action: str, what: str, reason: str = "") -> int:
+        """Note a change in this user's name, and return the id that its rows refer to."""
         return store.log(self.user, action, what, checked_text(reason, "reason"))
 
     def grow(self, snapshot: Snapshot, store: Store, growth: Growth, action: str, what: str) -> Snapshot:
-        """Store what the pool gains, if anything, inside `write`."""
+        """Store what the pool gains, if anything, and return the snapshot with it.
+
+        Call this inside `write`.
+        """
         if not growth:
             return snapshot
         self.log(store, action, what)
@@ -103,19 +119,21 @@ class Transactions:
         return snapshot.grown(growth)
 
     def admit(self, snapshot: Snapshot, store: Store, typed: object) -> tuple[Snapshot, list[str]]:
-        """Give the COF that was `typed` an id, if it has none yet, and say so."""
+        """Give the COF that was `typed` an id if it has none.
+
+        Return the snapshot with it, and notes to show.
+        """
         try:
             snapshot.pool.find(typed)
         except NotYetHere as missing:
             growth = missing.growth()
             grown = self.grow(snapshot, store, growth, "add", str(typed))
-            return grown, [
-                *growth.notes,
-                f"It is new here, and has the id {grown.pool.label(grown.pool.find(typed))}.",
-            ]
+            label = grown.pool.label(grown.pool.find(typed))
+            return grown, [*growth.notes, f"It is new here, and has the id {label}."]
         return snapshot, []
 
     def real(self) -> Self:
+        """Return `self`, or refuse if the campaign is simulated and so takes no real results."""
         if self.pool.setup.simulated:
             raise LabError(
                 f"{self.file.path.name} is a simulated campaign, so it takes no real results.",
@@ -130,12 +148,13 @@ class Transactions:
     def _current_pool(self, store: Store) -> Pool:
         # A pool only ever grows, and the file refuses to be swapped, so these counts tell all.
         size = [store.count(rows) for rows in (Monomer, PoolRow, Block, Name, Linkage, Objective)]
-        if not (kept := self._kept.pool) or size != kept[0]:
-            kept = self._kept.pool = size, load_pool(store)
+        if not (kept := self._cache.pool) or size != kept[0]:
+            kept = self._cache.pool = size, load_pool(store)
         return kept[1]
 
 
 def acting_user(user: str | None) -> str:
+    """Return the name to log changes under: `user`, or else $LAB_USER, or else the login name."""
     try:
         return checked_text(user or os.environ.get("LAB_USER") or getpass.getuser(), "name")
     except (KeyError, OSError):  # A container's user may have no name.
@@ -143,16 +162,19 @@ def acting_user(user: str | None) -> str:
 
 
 def start(path: Path, draft: Draft, user: str | None, *, simulated: bool = False) -> CampaignFile:
+    """Create the file of a new campaign, with the problem and the candidates in `draft`."""
     library, problem, contents = draft
-    ignored = [f"Ignored columns: {', '.join(contents.ignored)}."] * bool(contents.ignored)
+    what = "own pool" if library == "pool" else f"{library} library"
+    notes = list(contents.notes)
+    if contents.ignored:
+        notes.insert(0, f"Ignored columns: {', '.join(contents.ignored)}.")
+    prefix = SIMULATED if simulated else "campaign-"
+    standard = problem.reaction.standard if problem.conditions else Conditions()
 
     def fill(store: Store) -> None:
-        what = "own pool" if library == "pool" else f"{library} library"
-        change = store.log(acting_user(user), "init", what, "\n".join(ignored + contents.notes))
-        store.append(
-            [Setup((SIMULATED if simulated else "campaign-") + uuid.uuid4().hex[:12], library, simulated)]
-        )
-        store.set_standard(problem.reaction.standard if problem.conditions else Conditions(), change)
+        change = store.log(acting_user(user), "init", what, "\n".join(notes))
+        store.append([Setup(identity=prefix + uuid.uuid4().hex[:12], library=library, simulated=simulated)])
+        store.set_standard(standard, change)
         problem.save(store)
         contents.save(store)
 
