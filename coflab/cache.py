@@ -1,6 +1,6 @@
-"""A disk cache of arrays that can always be recomputed, so every fault in it is just a miss.
+"""A disk cache of arrays. They can always be recomputed, so any fault in the cache counts as a miss.
 
-The entries for the built-in library come with the package, and answer to the same keys.
+The entries for the built-in library ship with the package, in `PRECOMPUTED`, under the same keys.
 """
 
 import hashlib
@@ -32,12 +32,17 @@ _SQLITE = {"sqlite_journal_mode": "delete", "sqlite_mmap_size": 0, "sqlite_synch
 
 
 class _NoPickles(diskcache.Disk):
+    """Storage that never unpickles an entry, since a pickle in a shared folder could run code."""
+
     def fetch(self, mode: int, *where: object) -> object:
         return None if mode == diskcache.core.MODE_PICKLE else super().fetch(mode, *where)
 
 
 def cached(name: str, key: Iterable[str], compute: Callable[[], Arrays]) -> Arrays:
-    """The arrays stored under `key`, computed on a miss. `key` must name everything they depend on."""
+    """Return the arrays stored under `key`, and compute them on a miss.
+
+    `key` must name everything that the arrays depend on.
+    """
     return cached_groups(name, list(key), [()], lambda _: compute())[0]
 
 
@@ -48,14 +53,16 @@ def cached_groups(
     compute: Callable[[Sequence[str]], Arrays],
     track: Track | None = None,
     *,
-    here: bool = False,
+    in_process: bool = False,
 ) -> list[Arrays]:
-    """The same for each group of molecules, on several cores if many are missing and not `here`."""
-    texts = ("\0".join([__version__, *key, *one]).encode(errors="surrogatepass") for one in groups)
-    keys = [f"{name}/{hashlib.sha256(text).hexdigest()[:32]}" for text in texts]
+    """Return the arrays of each group of molecules, and compute those that are not stored.
+
+    When many molecules are missing, worker processes share the work, unless `in_process` is set.
+    """
+    keys = [_hashed_key(name, [*key, *group]) for group in groups]
     found = _load(keys)
     missing = [index for index in range(len(groups)) if keys[index] not in found]
-    if here or sum(len(groups[index]) for index in missing) < WORTH_WORKERS:
+    if in_process or sum(len(groups[index]) for index in missing) < WORTH_WORKERS:
         computed: Iterable[Arrays] = (compute(groups[index]) for index in missing)
     else:
         from joblib import Parallel, cpu_count, delayed
@@ -63,25 +70,33 @@ def cached_groups(
         missing.sort(key=lambda index: -len(groups[index]))  # So that the workers finish together.
         workers = Parallel(min(cpu_count(), MOST_WORKERS), return_as="generator")
         computed = workers(delayed(compute)(groups[index]) for index in missing)
-    steps = track(missing, f"Working out {name.replace('-', ' ')}") if track and len(missing) > 1 else missing
+    steps: Iterable[int] = missing
+    if track and len(missing) > 1:
+        steps = track(missing, f"Working out {name.replace('-', ' ')}")
     fresh = {}
     try:
         for index, arrays in zip(steps, computed, strict=True):
             fresh[keys[index]] = arrays
     finally:
-        _store(fresh)
+        _store(fresh)  # An interrupted run keeps what it has finished.
     found |= fresh
     return [found[key] for key in keys]
 
 
 def export(path: Path) -> None:
-    """Write every entry on disk as `PRECOMPUTED` holds them, the same bytes for the same entries."""
+    """Write every entry on disk to an archive like `PRECOMPUTED`. Equal entries give equal bytes."""
     with _opened() as cache, ZipFile(path, "w") as archive:
         for key in sorted(cache):
             archive.writestr(ZipInfo(key), cache[key], ZIP_DEFLATED, compresslevel=9)
 
 
+def _hashed_key(name: str, parts: Sequence[str]) -> str:
+    text = "\0".join([__version__, *parts]).encode(errors="surrogatepass")
+    return f"{name}/{hashlib.sha256(text).hexdigest()[:32]}"
+
+
 def _load(keys: Sequence[str]) -> dict[str, Arrays]:
+    """Return the entries that the shipped archive or the disk holds, by key."""
     found: dict[str, Arrays] = {}
     for source in (_precomputed, _on_disk):
         if lacking := [key for key in keys if key not in found]:
@@ -96,7 +111,8 @@ def _store(entries: Mapping[str, Arrays]) -> None:
     if entries:
         with suppress(Exception), _opened() as cache, cache.transact():
             for key, arrays in entries.items():
-                np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
+                packed = io.BytesIO()
+                np.savez(packed, allow_pickle=False, **arrays)
                 cache.set(key, packed.getvalue())
 
 

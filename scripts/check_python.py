@@ -13,11 +13,13 @@ UNPINNED = "`pip install .` in an environment of your own may work, with version
 
 
 def release(text: str) -> "tuple[int, ...]":
+    """Return the numbers in a version such as "14.2"."""
     return tuple(int(part) for part in text.split(".") if part.isdigit())
 
 
-def obstacle() -> str:
-    system, machine, version = platform.system(), platform.machine(), tuple(sys.version_info[:2])
+def system_obstacle() -> str:
+    """Return why this operating system or processor will not do, or an empty string."""
+    system, machine = platform.system(), platform.machine()
     if system == "Darwin":
         if machine != "arm64":
             return (
@@ -34,6 +36,12 @@ def obstacle() -> str:
             return "torch and RDKit need glibc 2.28 or later. Use a newer Linux that is not based on musl."
     else:
         return "this script is for Linux and macOS. On Windows, run `pip install .` instead."
+    return ""
+
+
+def python_obstacle() -> str:
+    """Return why this build of Python will not do, or an empty string."""
+    version = tuple(sys.version_info[:2])
     if version < OLDEST:
         return f"it is Python {version[0]}.{version[1]}, which is too old."
     if version > NEWEST:
@@ -48,4 +56,4 @@ def obstacle() -> str:
     return ""
 
 
-sys.exit(obstacle() or 0)
+sys.exit(system_obstacle() or python_obstacle() or 0)

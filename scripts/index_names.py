@@ -1,6 +1,6 @@
 """Write name_index.csv and compound_index.csv in coflab/data, so that a name is looked up without RDKit.
 
-Run it after changing a *monomers.csv, synonyms.csv or the rules in spellings.py:
+Run it after changing a *monomers.csv, synonyms.csv or the rules in monomer_names.py:
 
 python scripts/index_names.py
 """
@@ -19,12 +19,13 @@ DATA = Path(__file__).parents[1] / "coflab" / "data"
 
 
 def read(path: Path) -> list[dict[str, str]]:
+    """Return the rows of a CSV file."""
     with path.open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
 def inchi_keys(compound: Meaning) -> Iterator[str]:
-    """Its own, and those of its E and Z forms, which are one monomer here."""
+    """Yield a compound's InChIKey, and those of its E and Z forms, which are one monomer here."""
     yield compound.key
     isomers = StereoisomerEnumerator(Chem.MolFromSmiles(compound.smiles))
     for isomer in iter(isomers.next, None):
@@ -33,6 +34,7 @@ def inchi_keys(compound: Meaning) -> Iterator[str]:
 
 
 def tables() -> dict[str, list[tuple[str, ...]]]:
+    """Return the rows of each index, headings first, by file name."""
     library = {
         row["abbreviation"]: Meaning(row["name"], row["abbreviation"], row["smiles"], identity(row["smiles"]))
         for path in sorted(DATA.glob("*monomers.csv"))
@@ -58,6 +60,7 @@ def tables() -> dict[str, list[tuple[str, ...]]]:
 
 
 def main() -> None:
+    """Write both indexes."""
     for name, rows in tables().items():
         with (DATA / name).open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(rows)

@@ -22,6 +22,7 @@ MODEL = re.compile(
 
 
 def main() -> None:
+    """Write the index from the table named on the command line."""
     table = pd.read_csv(sys.argv[1])
     table = table[(table["suspect_structure"] == 0) & ~table["cof_name"].isin(DISPUTED)]
     index = pd.DataFrame({"name": table["cof_name"].str.strip().str.replace(MODEL, "", regex=True)})

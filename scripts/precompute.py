@@ -16,6 +16,7 @@ from coflab.report.html.page import DRAWING
 
 
 def fill_cache(folder: Path) -> None:
+    """Use a new campaign in `folder` in every way that leaves an entry in the cache."""
     campaign = Campaign.create(folder / "lab.db")
     campaign.propose(8)
     campaign.report(html=folder / "report.html")  # For its map.
@@ -25,6 +26,7 @@ def fill_cache(folder: Path) -> None:
 
 
 def main() -> None:
+    """Fill an empty cache, and export it."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, nargs="?", default=cache.PRECOMPUTED)
     file = parser.parse_args().file

@@ -10,6 +10,7 @@ electrostatics, and the last stands in for it: a lining of C–H dipoles lifts b
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -20,7 +21,7 @@ from coflab.domain.reactions import H2O2, Reaction
 
 Lines = Sequence[Sequence[float]]
 
-# The inputs, which the share of each kind of atom in `electrons.COMPOSITION` follows.
+# The leading inputs. The rest are the shares of each kind of atom in `electrons.COMPOSITION`.
 INPUT_NAMES = (
     *("HOMO", "LUMO", "hydrogens per heavy atom", "gap"),
     *(f"{role} {level}" for role in ("amine", "aldehyde") for level in ("HOMO", "LUMO", "gap")),
@@ -29,27 +30,32 @@ INPUT_NAMES = (
 LINE_COLUMNS = [INPUT_NAMES.index(name) for name in ("HOMO", "LUMO", "hydrogens per heavy atom")]
 # A constant and three slopes, for the middle of the gap in V against NHE (4.44 eV below vacuum) and for
 # its width in eV. Fitted to the corrected DFT edges of 175 COFs by Mourino et al., 2023
-# (github.com/bmourino/cof_photocatalysis); benchmarks/bands.py prints these and their errors again.
+# (github.com/bmourino/cof_photocatalysis); benchmarks/claims/bands.py refits them.
 LINES = ((0.629, -1.649, -2.502, -1.867), (0.995, -1.872, 0.948, 0.868))
 LINE_ERRORS = (0.34, 0.43, 0.39)  # RMSE of CB, VB and gap on papers left out of the fit
 LINE_RANGES = ((-0.703, -0.112), (0.048, 0.489), (0.2, 1.0))  # Of its three inputs, over those COFs.
 NARROWEST_GAP = 0.3  # eV: a far extrapolation must not put the VB above the CB.
 
 RIDGE = 100.0  # Strong, so that a trend counts in full only once about this many COFs show it.
-TREES, CHECKING_TREES = 32, 12
+TREES = 32
+CHECKING_TREES = 12  # Fewer, for the forests that cross-validation fits.
 FEWEST_FOR_FOREST = 5  # Below this a tree cannot split; at this number a forest counts for half.
 MOST_STRUCTURES = 4_000  # Ten times the largest public table. More would only make each command slower.
 FOLDS = 5
+BLOCK_ROWS = 16_384  # Few enough to stay in the processor's cache while every tree reads them.
 PRIOR_ROWS = 5  # The stated error stays near the line's own until more rows than this say otherwise.
 
+# V against SHE, from table 2 of doi:10.1039/d2ra05385c. Each takes one proton for each electron.
+CO2_AT_PH_7 = {"CO": -0.53, "HCOOH": -0.61, "HCHO": -0.50, "CH3OH": -0.39, "CH4": -0.25, "C2H4": -0.38}
+
 NERNST_SLOPE = 0.05916  # V for each unit of pH, at 25 °C
-SURE = 1.645  # Errors between an edge and a couple for a verdict that is right 19 times in 20.
+VERDICT_Z = 1.645  # With an edge this many RMSEs from a couple, a verdict is right 19 times in 20.
 NO_VERDICT = "no verdict on the DFT scale"
 
 
 @dataclass(frozen=True)
 class BandData:
-    """Edges in V against NHE and gaps in eV, NaN where not given."""
+    """The bands that are known for some COFs: edges in V against NHE and gaps in eV, NaN where not given."""
 
     inputs: np.ndarray  # (n, q)
     cb: np.ndarray  # (n,)
@@ -64,61 +70,70 @@ class BandData:
 
     @property
     def widths(self) -> np.ndarray:
-        """(n,) the gap. Given with both edges, it is the least-squares compromise between the three."""
+        """The (n,) gaps. Where a gap and both edges are given, it is their least-squares compromise."""
         apart = self.vb - self.cb
         both = (2 * self.gap + apart) / 3
         return np.where(np.isfinite(both), both, np.where(np.isfinite(apart), apart, self.gap))
 
     @property
     def has_edge(self) -> np.ndarray:
-        """(n,) bool."""
+        """The (n,) mask of the rows that give a CB or a VB."""
         return np.isfinite(self.cb) | np.isfinite(self.vb)
 
 
 class _Correction:
-    """What an estimate misses: an offset, a gentle trend and a forest of extremely randomised trees."""
+    """A model of an estimate's residuals: an offset, a ridge trend and extremely randomised trees."""
 
-    def __init__(self, inputs: np.ndarray, misses: np.ndarray, group: np.ndarray, trees: int) -> None:
-        _, first, structure, repeats = np.unique(group, True, True, True)
-        step = -(-len(first) // MOST_STRUCTURES)
-        inputs, misses = inputs[first][::step], (np.bincount(structure, misses) / repeats)[::step]
-        self.low, self.high = inputs.min(axis=0), inputs.max(axis=0)
-        middle, spread = (
-            inputs.mean(axis=0),
-            np.where(self.high - self.low > 1e-6, inputs.std(axis=0), np.inf),
+    def __init__(self, inputs: np.ndarray, residuals: np.ndarray, group: np.ndarray, trees: int) -> None:
+        _, first, structure, repeats = np.unique(
+            group, return_index=True, return_inverse=True, return_counts=True
         )
+        # Each structure counts once, with its mean residual. A very large table is thinned evenly.
+        step = math.ceil(len(first) / MOST_STRUCTURES)
+        inputs = inputs[first][::step]
+        residuals = (np.bincount(structure, residuals) / repeats)[::step]
+        self.low, self.high = inputs.min(axis=0), inputs.max(axis=0)
+        middle = inputs.mean(axis=0)
+        spread = np.where(self.high - self.low > 1e-6, inputs.std(axis=0), np.inf)
         scaled = (inputs - middle) / spread
         penalised = scaled.T @ scaled + RIDGE * np.eye(len(middle))
-        self.slopes = np.linalg.solve(penalised, scaled.T @ (misses - misses.mean())) / spread
-        self.offset = misses.mean() - middle @ self.slopes
+        self.slopes = np.linalg.solve(penalised, scaled.T @ (residuals - residuals.mean())) / spread
+        self.offset = residuals.mean() - middle @ self.slopes
         self.forest: Any = None
-        self.trust = len(misses) / (len(misses) + FEWEST_FOR_FOREST)
-        if len(misses) >= FEWEST_FOR_FOREST:
+        self.forest_weight = len(residuals) / (len(residuals) + FEWEST_FOR_FOREST)
+        if len(residuals) >= FEWEST_FOR_FOREST:
             from sklearn.ensemble import ExtraTreesRegressor
 
             forest = ExtraTreesRegressor(trees, max_features=1 / 3, min_samples_leaf=2, random_state=0)
-            self.forest = forest.fit(inputs, misses - self(inputs))
+            self.forest = forest.fit(inputs, residuals - self(inputs))
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         trend = self.offset + inputs.clip(self.low, self.high) @ self.slopes  # No trend runs past the data.
-        return trend if self.forest is None else trend + self.trust * self.forest.predict(inputs)
+        return trend if self.forest is None else trend + self.forest_weight * self.forest.predict(inputs)
 
 
 class _Estimator:
-    """The line and its corrections."""
+    """The straight line, with a correction for the computed rows and then one for the measured rows."""
 
     def __init__(self, data: BandData | None, lines: Lines, trees: int) -> None:
         self.lines = lines
-        self.of_middle: list[_Correction] = []
-        self.of_gap: list[_Correction] = []
-        for rows in (data[data.computed], data[~data.computed]) if data else ():
-            if len((known := rows[np.isfinite(rows.widths)]).group):
-                misses = known.widths - self._gap(known.inputs)
-                self.of_gap.append(_Correction(known.inputs, misses, known.group, trees))
-            if len((known := rows[rows.has_edge]).group):
-                half = np.where(np.isfinite(known.widths), known.widths, self._gap(known.inputs)) / 2
-                misses = np.nanmean([known.cb + half, known.vb - half], axis=0) - self._middle(known.inputs)
-                self.of_middle.append(_Correction(known.inputs, misses, known.group, trees))
+        self.middle_corrections: list[_Correction] = []
+        self.gap_corrections: list[_Correction] = []
+        if data:
+            self._add_corrections(data[data.computed], trees)
+            self._add_corrections(data[~data.computed], trees)
+
+    def _add_corrections(self, data: BandData, trees: int) -> None:
+        """Correct the gap first, since a row with only one edge needs it to find the middle."""
+        known = data[np.isfinite(data.widths)]
+        if len(known.group):
+            residuals = known.widths - self._gap(known.inputs)
+            self.gap_corrections.append(_Correction(known.inputs, residuals, known.group, trees))
+        known = data[data.has_edge]
+        if len(known.group):
+            half = np.where(np.isfinite(known.widths), known.widths, self._gap(known.inputs)) / 2
+            residuals = np.nanmean([known.cb + half, known.vb - half], axis=0) - self._middle(known.inputs)
+            self.middle_corrections.append(_Correction(known.inputs, residuals, known.group, trees))
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         middle, gap = self._middle(inputs), self._gap(inputs)
@@ -126,10 +141,10 @@ class _Estimator:
         return np.column_stack([cb, vb, vb - cb])
 
     def _middle(self, inputs: np.ndarray) -> np.ndarray:
-        return _corrected(self.lines[0], self.of_middle, inputs)
+        return _corrected(self.lines[0], self.middle_corrections, inputs)
 
     def _gap(self, inputs: np.ndarray) -> np.ndarray:
-        return np.maximum(_corrected(self.lines[1], self.of_gap, inputs), NARROWEST_GAP)
+        return np.maximum(_corrected(self.lines[1], self.gap_corrections, inputs), NARROWEST_GAP)
 
 
 def _corrected(line: Sequence[float], corrections: list[_Correction], inputs: np.ndarray) -> np.ndarray:
@@ -139,7 +154,11 @@ def _corrected(line: Sequence[float], corrections: list[_Correction], inputs: np
 
 @dataclass(frozen=True)
 class BandModel:
-    """`scale` is that of the edges. A measured gap alone corrects the gap, and leaves them on DFT's."""
+    """A fitted model of the band edges and the gap, with its errors and a phrase that says how it works.
+
+    `scale` is the scale of the edges. Measured gaps alone correct the gap, and leave the edges on DFT's
+    scale.
+    """
 
     errors: tuple[float, float, float]  # the RMSE to expect of CB, VB and gap
     scale: Literal["DFT", "measured"]
@@ -147,41 +166,53 @@ class BandModel:
     _estimator: _Estimator
 
     def estimate(self, inputs: np.ndarray) -> np.ndarray:
-        """(n, 3) CB and VB in V against NHE, and the gap in eV."""
-        block = 16_384  # Rows that stay in the processor's cache while every tree reads them.
-        blocks = [self._estimator(inputs[start : start + block]) for start in range(0, len(inputs), block)]
+        """Return (n, 3) the CB and VB in V against NHE, and the gap in eV."""
+        starts = range(0, len(inputs), BLOCK_ROWS)
+        blocks = [self._estimator(inputs[start : start + BLOCK_ROWS]) for start in starts]
         return np.vstack([np.empty((0, 3)), *blocks])
 
 
 def fit_bands(data: BandData | None, lines: Lines = LINES) -> BandModel:
-    """The best model that the data allows, from none at all upwards. The same data gives the same model.
+    """Fit the best model that the data allows. With no data, that is the straight line alone.
 
-    Cross-validation on the table behind `LINES` passes its own, so that no test row has been seen.
+    The same data always gives the same model. Cross-validation on the table behind `LINES` passes its own
+    `lines`, so that no test row has been seen.
     """
     if data:
         data = data[data.has_edge | np.isfinite(data.gap)]
     if not data or not len(data.group):
         return BandModel(
-            LINE_ERRORS, "DFT", "Hückel levels, scaled to published DFT", _Estimator(None, lines, 0)
+            errors=LINE_ERRORS,
+            scale="DFT",
+            method="Hückel levels, scaled to published DFT",
+            _estimator=_Estimator(None, lines, trees=0),
         )
     estimator = _Estimator(data, lines, TREES)
-    measured_edges = bool((data.has_edge & ~data.computed).any())
-    counts = [
-        f"{count:,} {words} COF{'s' * (count > 1)}"
-        for words, rows in (("computed", data.computed), ("measured", ~data.computed))
-        if (count := len(set(data.group[rows].tolist())))
-    ]
-    forests = any(correction.forest is not None for correction in estimator.of_gap + estimator.of_middle)
-    method = (
-        f"Hückel levels, {'with forests trained on' if forests else 'shifted to fit'} {' and '.join(counts)}"
-    )
-    if not measured_edges and not data.computed.all():
+    has_measured_edges = bool((data.has_edge & ~data.computed).any())
+    method = _describe_method(data, estimator)
+    if not has_measured_edges and not data.computed.all():
         method += " (gaps only, so the edges stay on the DFT scale)"
-    return BandModel(_errors(data, lines), "measured" if measured_edges else "DFT", method, estimator)
+    return BandModel(
+        errors=_errors(data, lines),
+        scale="measured" if has_measured_edges else "DFT",
+        method=method,
+        _estimator=estimator,
+    )
+
+
+def _describe_method(data: BandData, estimator: _Estimator) -> str:
+    counts = []
+    for origin, rows in (("computed", data.computed), ("measured", ~data.computed)):
+        if count := len(set(data.group[rows].tolist())):
+            counts.append(f"{count:,} {origin} {'COFs' if count > 1 else 'COF'}")
+    corrections = estimator.gap_corrections + estimator.middle_corrections
+    has_forests = any(correction.forest is not None for correction in corrections)
+    how = "with forests trained on" if has_forests else "shifted to fit"
+    return f"Hückel levels, {how} {' and '.join(counts)}"
 
 
 def _errors(data: BandData, lines: Lines) -> tuple[float, float, float]:
-    """Cross-validated RMSE on the model's own scale, drawn towards the line's while there are few rows."""
+    """Return the cross-validated RMSEs on the model's own scale, shrunk to the line's while rows are few."""
     truth = np.column_stack([data.cb, data.vb, data.widths])
     truth[:, 0] = np.where(np.isfinite(data.cb), data.cb, data.vb - data.widths)
     truth[:, 1] = np.where(np.isfinite(data.vb), data.vb, data.cb + data.widths)
@@ -190,26 +221,30 @@ def _errors(data: BandData, lines: Lines) -> tuple[float, float, float]:
     anchors = np.where(measured.any(axis=0), measured, anchors)  # (n, 3) the rows that set each scale
 
     structure = np.unique(data.group, return_inverse=True)[1]
-    misses = np.full_like(truth, np.nan)
+    residuals = np.full_like(truth, np.nan)
     for fold in range(min(FOLDS, structure.max() + 1)):
-        out = structure % FOLDS == fold
-        checkable = anchors[out] & anchors[~out].any(axis=0)
-        estimates = _Estimator(data[~out], lines, CHECKING_TREES)(data.inputs[out])
-        misses[out] = np.where(checkable, estimates - truth[out], np.nan)
+        held_out = structure % FOLDS == fold
+        checkable = anchors[held_out] & anchors[~held_out].any(axis=0)
+        estimates = _Estimator(data[~held_out], lines, CHECKING_TREES)(data.inputs[held_out])
+        residuals[held_out] = np.where(checkable, estimates - truth[held_out], np.nan)
 
     errors = []
-    for prior, miss, anchor in zip(LINE_ERRORS, misses.T, anchors.T, strict=True):
-        checked = np.isfinite(miss)
-        rows, structures = len(set(structure[checked])), len(set(structure[anchor]))
+    for prior, residual, anchor in zip(LINE_ERRORS, residuals.T, anchors.T, strict=True):
+        checked = np.isfinite(residual)
+        rows = len(set(structure[checked]))
+        structures = len(set(structure[anchor]))
         # An offset taken from few structures carries their error too.
         expected = prior**2 * (1 + 1 / structures if structures else 1)
-        seen = np.mean(miss[checked] ** 2) if rows else 0.0
-        errors.append(float(np.sqrt((PRIOR_ROWS * expected + rows * seen) / (PRIOR_ROWS + rows))))
+        observed = np.mean(residual[checked] ** 2) if rows else 0.0
+        errors.append(float(np.sqrt((PRIOR_ROWS * expected + rows * observed) / (PRIOR_ROWS + rows))))
     return errors[0], errors[1], errors[2]
 
 
 def unlike_training(inputs: np.ndarray, given: np.ndarray) -> list[str]:
-    """Which of one row's `inputs` (q,) lie beyond the line's COFs, and beyond the `given` (n, q) too."""
+    """Return a reason for each input of the line that lies outside the range of the training COFs.
+
+    `inputs` (q,) is one COF. The range covers the COFs behind `LINES` and the user's own, `given` (n, q).
+    """
     reasons = []
     for column, ends in zip(LINE_COLUMNS, LINE_RANGES, strict=True):
         seen = np.append(given[:, column], ends)
@@ -219,10 +254,6 @@ def unlike_training(inputs: np.ndarray, given: np.ndarray) -> list[str]:
                 f"its {INPUT_NAMES[column]} figure lies {side} that of every COF they were fitted to"
             )
     return reasons
-
-
-# V against SHE, from table 2 of doi:10.1039/d2ra05385c. Each takes one proton for each electron.
-CO2_AT_PH_7 = {"CO": -0.53, "HCOOH": -0.61, "HCHO": -0.50, "CH3OH": -0.39, "CH4": -0.25, "C2H4": -0.38}
 
 
 class Couple(NamedTuple):
@@ -235,9 +266,13 @@ class Couple(NamedTuple):
 
 
 def _couples(reaction: Reaction, ph: float) -> list[tuple[str, float, str]]:
-    """A product of the user's own has no couple that we know, so it gets those of water."""
-    acid = -NERNST_SLOPE * ph
-    hydrogen, oxygen = ("H⁺/H2", acid + 0.0, "CB"), ("O2/H2O", 1.23 + acid, "VB")
+    """Return the name, potential and driving band of each couple that bears on the reaction.
+
+    We know no couple for a product of the user's own, so it gets those of water.
+    """
+    ph_shift = -NERNST_SLOPE * ph
+    hydrogen = ("H⁺/H2", ph_shift + 0.0, "CB")  # Adding 0.0 keeps pH 0 from printing as -0.
+    oxygen = ("O2/H2O", 1.23 + ph_shift, "VB")
     if reaction.name == "co2":
         potential = CO2_AT_PH_7[reaction.product] - NERNST_SLOPE * (ph - 7)
         return [(f"CO2/{reaction.product}", potential, "CB"), hydrogen, oxygen]
@@ -246,23 +281,26 @@ def _couples(reaction: Reaction, ph: float) -> list[tuple[str, float, str]]:
     peroxide_anion = NERNST_SLOPE / 2 * max(ph - 11.7, 0)  # Past its pKa, H2O2 is made as HO2⁻.
     hydroperoxyl = NERNST_SLOPE * max(4.8 - ph, 0)  # Below its pKa, superoxide is made as HO2•.
     return [
-        ("O2/H2O2", 0.68 + acid + peroxide_anion, "CB"),
+        ("O2/H2O2", 0.68 + ph_shift + peroxide_anion, "CB"),
         ("O2/O2•⁻", -0.33 + hydroperoxyl, "CB"),
         oxygen,
-        ("H2O2/H2O", 1.76 + acid - peroxide_anion, "VB"),
+        ("H2O2/H2O", 1.76 + ph_shift - peroxide_anion, "VB"),
     ]
 
 
 def verdicts(
     cb: float, vb: float, errors: tuple[float, ...], scale: str, ph: float, reaction: Reaction = H2O2
 ) -> list[Couple]:
-    """The reaction's reductions and the oxidations of water, set against these edges."""
+    """Judge whether these edges can drive the reaction's reductions and the oxidations of water."""
     couples = []
     for name, potential, band in _couples(reaction, ph):
-        margin, error = (potential - cb, errors[0]) if band == "CB" else (vb - potential, errors[1])
+        if band == "CB":
+            margin, error = potential - cb, errors[0]
+        else:
+            margin, error = vb - potential, errors[1]
         if scale != "measured":
             verdict = NO_VERDICT
-        elif not abs(margin) > SURE * error:
+        elif not abs(margin) > VERDICT_Z * error:
             verdict = "too close to call"
         else:
             verdict = "can drive it" if margin > 0 else "cannot drive it"

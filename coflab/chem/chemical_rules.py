@@ -33,9 +33,9 @@ CIRCUMSTANCES: dict[str, Callable[[Conditions], bool]] = {
 
 @dataclass(frozen=True)
 class Rule:
-    """It objects to a COF of one of its `linkages` in which some monomer holds its `pattern`.
+    """One objection, which applies to a COF of one of its `linkages` if some monomer holds its `pattern`.
 
-    Either may be empty, and then any will do. A monomer that holds `unless` clears the whole COF.
+    If either is empty, any linkage or monomer will do. A monomer that holds `unless` clears the whole COF.
     """
 
     name: str
@@ -54,7 +54,7 @@ class Rule:
 
 
 class Matches(NamedTuple):
-    """Sets of rules, each as an integer with one bit for each place in `chemical_rules()`."""
+    """The rules that a molecule matches, as integers with one bit for each of `chemical_rules()`."""
 
     held: int  # Those whose pattern the molecule holds, or that have none.
     cleared: int  # Those whose `unless` it holds.
@@ -86,7 +86,7 @@ def rule_bits(is_member: Callable[[Rule], bool]) -> int:
 
 def rule_matches(smiles: Sequence[str]) -> list[Matches]:
     """Match every rule's patterns against each molecule."""
-    from coflab.chem.features.feature_cache import for_each
+    from coflab.chem.feature_cache import for_each
 
     # The table's checksum is in the name, so that an edit never meets stale results.
     stored = for_each(f"rule-matches-{zlib.crc32(_table().encode())}", smiles, _match)
@@ -94,7 +94,7 @@ def rule_matches(smiles: Sequence[str]) -> list[Matches]:
 
 
 def _has_ultraviolet(standard: Conditions) -> bool:
-    """A lamp is taken to be cut off at 400 nm, unless its words say otherwise."""
+    """Return whether the lamp gives UV. It is taken to be cut off at 400 nm unless its name says not."""
     light = (standard.light or "").casefold()
     if wavelengths := re.findall(r"(\d{3})(?= ?(?:nm|[-–]))", light):
         return min(map(int, wavelengths)) < VISIBLE_FROM

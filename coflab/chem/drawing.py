@@ -9,7 +9,7 @@ from rdkit.Chem import rdCoordGen, rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 from rdkit.Chem.rdMolDescriptors import CalcNumBridgeheadAtoms
 
-from coflab.chem.features.feature_cache import one_by_one
+from coflab.chem.feature_cache import one_by_one
 from coflab.chem.molecules import read_stored
 
 # Okabe and Ito's blue and orange, which every kind of colour vision tells apart.
@@ -19,13 +19,16 @@ FAINTEST_SHOWN = 0.05
 LONGEST_BOND = 28  # Pixels, so that hydrazine is not drawn as large as a porphyrin.
 # Dark enough to read on white and in print: RDKit's own sulfur and fluorine are not.
 ELEMENT_COLOURS = {7: (0.0, 0.3, 0.65), 8: (0.75, 0.25, 0.0), 9: (0.0, 0.5, 0.4), 16: (0.55, 0.42, 0.0)}
-AT_A_TIME = 100  # Symbols drawn ahead, since a page may run out of room for them.
+AT_A_TIME = 100  # Only this many symbols are drawn ahead, since a page may run out of room for them.
 
 Colour = tuple[float, ...]
 
 
 def svg(smiles: str, width: int, height: int, weights: Mapping[int, float] | None = None) -> str:
-    """An <svg> element. `weights` tint atoms of `read_smiles`: from orange at -1 to blue at 1."""
+    """Draw a molecule as an <svg> element.
+
+    `weights` tint atoms, numbered as by `read_smiles`, from orange at -1 to blue at 1.
+    """
     shown = {atom: weight for atom, weight in (weights or {}).items() if abs(weight) >= FAINTEST_SHOWN}
     frame = f'viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg"'
     paths = _paths(_structure(smiles), width, height, shown)
@@ -33,26 +36,28 @@ def svg(smiles: str, width: int, height: int, weights: Mapping[int, float] | Non
 
 
 def symbols(named: Mapping[str, str], width: int, height: int) -> Iterator[str]:
-    """The same as a <symbol> for each id and SMILES, which a page can use many times."""
+    """Yield an SVG <symbol> for each id and SMILES in `named`, which a page can then use many times."""
 
     def paths(smiles: str) -> str:
         return _paths(_structure(smiles), width, height, {})
 
     ids = list(named)
-    for some in (ids[start : start + AT_A_TIME] for start in range(0, len(ids), AT_A_TIME)):
-        drawn = one_by_one(f"drawings-{width}x{height}", [named[id] for id in some], paths)
-        for id, shapes in zip(some, drawn, strict=True):
+    for start in range(0, len(ids), AT_A_TIME):
+        batch = ids[start : start + AT_A_TIME]
+        drawn = one_by_one(f"drawings-{width}x{height}", [named[id] for id in batch], paths)
+        for id, shapes in zip(batch, drawn, strict=True):
             yield f'<symbol viewBox="0 0 {width} {height}" id="{id}">{shapes}</symbol>'
 
 
 def png(smiles: str, width: int, height: int) -> bytes:
-    """The molecule on white, for a spreadsheet."""
+    """Draw a molecule on white as a PNG, for a spreadsheet."""
     drawer = rdMolDraw2D.MolDraw2DCairo(width, height)
     _draw(drawer, _structure(smiles), {})
     return bytes(drawer.GetDrawingText())
 
 
 def _structure(smiles: str) -> Chem.Mol:
+    """Return the molecule with 2D coordinates, ready to draw."""
     mol = read_stored(smiles)
     if not mol.GetNumAtoms():
         return mol
@@ -67,7 +72,18 @@ def _structure(smiles: str) -> Chem.Mol:
 
 
 def _tint(weight: float) -> Colour:
-    return tuple(1 - STRONGEST_TINT * abs(weight) * (1 - part) for part in (RAISES if weight > 0 else LOWERS))
+    colour = RAISES if weight > 0 else LOWERS
+    return tuple(1 - STRONGEST_TINT * abs(weight) * (1 - channel) for channel in colour)
+
+
+def _bond_tints(mol: Chem.Mol, weights: Mapping[int, float]) -> dict[int, Colour]:
+    """Give each bond between two atoms of one colour the fainter of their tints."""
+    tints = {}
+    for bond in mol.GetBonds():
+        begin, end = weights.get(bond.GetBeginAtomIdx(), 0), weights.get(bond.GetEndAtomIdx(), 0)
+        if begin * end > 0:
+            tints[bond.GetIdx()] = _tint(min(begin, end, key=abs))
+    return tints
 
 
 def _draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, weights: Mapping[int, float]) -> None:
@@ -86,13 +102,7 @@ def _draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, weights: Mapping[int, fl
     options.highlightRadius = 0.5
     options.padding = 0.04
     atoms = {atom: _tint(weight) for atom, weight in weights.items()}
-    bonds = {
-        bond.GetIdx(): _tint(min(ends, key=abs))
-        for bond in (mol.GetBonds() if weights else ())
-        if (ends := [weights.get(bond.GetBeginAtomIdx(), 0), weights.get(bond.GetEndAtomIdx(), 0)])[0]
-        * ends[1]
-        > 0
-    }
+    bonds = _bond_tints(mol, weights) if weights else {}
     drawer.DrawMolecule(
         mol, list(atoms), highlightAtomColors=atoms, highlightBonds=list(bonds), highlightBondColors=bonds
     )
@@ -100,7 +110,7 @@ def _draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, weights: Mapping[int, fl
 
 
 def _paths(mol: Chem.Mol, width: int, height: int, weights: Mapping[int, float]) -> str:
-    """RDKit repeats a long style on every line. One path for each style is a fraction of the size."""
+    """Return one <path> for each style. RDKit repeats a long style on every line, at many times the size."""
     drawer = rdMolDraw2D.MolDraw2DSVG(width, height)
     drawer.drawOptions().clearBackground = False
     _draw(drawer, mol, weights)
@@ -108,10 +118,11 @@ def _paths(mol: Chem.Mol, width: int, height: int, weights: Mapping[int, float])
     for shape in fromstring(drawer.GetDrawingText()):
         if outline := shape.get("d") or _outline(shape):
             outlines[shape.get("style") or f"fill:{shape.get('fill')}"].append(outline)
-    return "".join(f'<path d="{_compact(some)}" style="{style}"/>' for style, some in outlines.items())
+    return "".join(f'<path d="{_compact(group)}" style="{style}"/>' for style, group in outlines.items())
 
 
 def _compact(outlines: list[str]) -> str:
+    """Join path data, and drop the spaces and zeros that SVG does not need."""
     path = " ".join([*" ".join(outlines).replace(",", " ").split(), ""]).replace(".0 ", " ")
     for step in "MLQCZ":
         path = path.replace(f" {step}", step).replace(f"{step} ", step)
@@ -119,11 +130,12 @@ def _compact(outlines: list[str]) -> str:
 
 
 def _outline(shape: Element) -> str:
-    """Of one that is no path, such as the ellipse of a tint."""
+    """Return the path data of a shape that is not a path, such as the ellipse of a tint."""
     from fontTools.pens.svgPathPen import SVGPathPen
     from fontTools.svgLib.path import PathBuilder, parse_path
 
-    builder, pen = PathBuilder(), SVGPathPen(None, lambda at: f"{round(at, 1):g}")
+    builder = PathBuilder()
+    pen = SVGPathPen(None, lambda coordinate: f"{round(coordinate, 1):g}")
     if builder.add_path_from_element(shape):
         parse_path(builder.paths[0], pen)
     return str(pen.getCommands())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
+from typing import NamedTuple
 
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
@@ -22,7 +23,7 @@ FEWEST_UNIT_ATOMS = 3  # *c1nc(*)nc(*)n1 and its like have six; fewer than three
 
 @dataclass(frozen=True)
 class Framework:
-    """One repeat unit, made of `amounts` of its monomers and weighing `mass` g/mol."""
+    """A COF's repeat unit, which is made of `amounts` of its monomers and weighs `mass` g/mol."""
 
     linkage: str
     net: str
@@ -32,14 +33,28 @@ class Framework:
     mass: float
 
 
+class _Join(NamedTuple):
+    """The partner and its arm that one linking group joins, and whether the repeat unit is cut there."""
+
+    node: int
+    arm: int
+    is_cut: bool
+
+
 @lru_cache(maxsize=1024)
 def condense(*smiles: str, route: str | None = None, shares: tuple[int, ...] = ()) -> Framework:
-    """The framework of these monomers. Its unit is cut just behind the links, so that each shows whole."""
-    monomers = [read_monomer(one) for one in smiles]
+    """Build the framework of these monomers, in the molar `shares` if it is a mixture.
+
+    The repeat unit is cut just behind the links, so that each link shows whole.
+    """
+    monomers = [read_monomer(text) for text in smiles]
     route = route_among(monomers, route)
-    linkage, amounts = linkage_among(monomers, route), linkages.amounts(route, monomers, shares)
+    linkage = linkage_among(monomers, route)
+    amounts = linkages.amounts(route, monomers, shares)
     parts = [
-        (one, read_smiles(one.smiles)) for one, n in zip(monomers, amounts, strict=True) for _ in range(n)
+        (monomer, read_smiles(monomer.smiles))
+        for monomer, amount in zip(monomers, amounts, strict=True)
+        for _ in range(amount)
     ]
     mixture = mixed([mol for _, mol in parts])
     nodes: dict[str, list[list[Group]]] = {role: [] for role in sides(route)}
@@ -56,52 +71,72 @@ def condense(*smiles: str, route: str | None = None, shares: tuple[int, ...] = (
 
 
 def drawn(repeat_unit: str, linkage: str = DRAWN) -> Framework:
+    """Return the framework of a repeat unit that was drawn whole, with no monomers and no known net."""
     return _framework(read_smiles(repeat_unit), linkage, linkages.UNKNOWN, ())
 
 
 def _framework(unit: Chem.Mol, linkage: str, net: str, amounts: tuple[int, ...]) -> Framework:
     formula = re.sub(r"\*\d*", "", rdMolDescriptors.CalcMolFormula(unit))
-    return Framework(linkage, net, formula, Chem.MolToSmiles(unit), amounts, mass_of(unit))
+    return Framework(
+        linkage=linkage,
+        net=net,
+        formula=formula,
+        repeat_unit=Chem.MolToSmiles(unit),
+        amounts=amounts,
+        mass=mass_of(unit),
+    )
 
 
 def _links(route: str, by_side: list[list[list[Group]]]) -> tuple[list[list[Group]], list[Group]]:
-    """The groups of each link, and those behind which the unit is cut."""
-    linkage, (first, *second) = ROUTES[route], by_side
+    """Return the groups of each link, and the groups behind which the unit is cut.
+
+    `by_side` has the linking groups of each molecule of each role.
+    """
+    linkage = ROUTES[route]
+    arms = [len(node) for node in by_side[0]]
+    groups = [group for node in by_side[0] for group in node]
+    if len(by_side) > 1:
+        partners = by_side[1]
+        joins = _join_arms(arms, [len(node) for node in partners])
+        links = [[group, partners[join.node][join.arm]] for group, join in zip(groups, joins, strict=True)]
+        return links, [link[linkage.cut] for link, join in zip(links, joins, strict=True) if join.is_cut]
     # Where a monomer links to itself, each ring that it closes stands in for a partner.
-    size, total = len(linkage.roles), sum(map(len, first))
-    partners = list(map(len, second[0])) if second else [size] * (total // size)
-    joins = _dealt(list(map(len, first)), partners)
-    groups = [group for node in first for group in node]
-    if second:
-        links = [[group, second[0][node][arm]] for group, (node, arm, _) in zip(groups, joins, strict=True)]
-        return links, [link[linkage.cut] for link, (*_, is_cut) in zip(links, joins, strict=True) if is_cut]
+    size = len(linkage.roles)
+    joins = _join_arms(arms, [size] * (len(groups) // size))
     ordered = [group for _, group in sorted(zip(joins, groups, strict=True))]
-    cut = [group for group, (*_, is_cut) in zip(groups, joins, strict=True) if is_cut]
-    return [ordered[start : start + size] for start in range(0, total, size)], cut
+    cut = [group for group, join in zip(groups, joins, strict=True) if join.is_cut]
+    return [ordered[start : start + size] for start in range(0, len(groups), size)], cut
 
 
-def _dealt(these: Sequence[int], those: Sequence[int]) -> list[tuple[int, int, bool]]:
-    """For each arm of `these` nodes, the node and arm of `those` that it joins, and whether that is a cut.
+def _join_arms(node_arms: Sequence[int], partner_arms: Sequence[int]) -> list[_Join]:
+    """Join each arm of each node to an arm of a partner, given how many arms each has.
 
     A tree holds the unit together. Any other link would close a loop, so it belongs to a neighbouring cell.
     """
-    fresh, joins = count(), []
-    free: list[tuple[int, int]] = []
-    for place, arms in enumerate(these):
+    unused_partners = count()
+    free_arms: list[tuple[int, int]] = []  # The arm and its partner, for the partners in the tree.
+    joins = []
+    for node, arms in enumerate(node_arms):
         for arm in range(arms):
-            is_tie = bool(place) and not arm  # It ties this node to the tree.
-            if not is_tie and (node := next(fresh)) < len(those):
-                free = sorted(free + [(other, node) for other in range(1, those[node])])
-                joins.append((node, 0, False))
+            ties_to_tree = node > 0 and arm == 0
+            if not ties_to_tree and (partner := next(unused_partners)) < len(partner_arms):
+                free_arms = sorted(
+                    free_arms + [(other, partner) for other in range(1, partner_arms[partner])]
+                )
+                joins.append(_Join(node=partner, arm=0, is_cut=False))
             else:
-                other, node = free.pop(0)
-                joins.append((node, other, not is_tie))
+                free_arm, partner = free_arms.pop(0)
+                joins.append(_Join(node=partner, arm=free_arm, is_cut=not ties_to_tree))
     return joins
 
 
 def usually_forms(smiles: str, route: str) -> bool:
-    """Whether a monomer of the right kind has what the route's first group needs."""
-    linkage, monomer = ROUTES[route], read_monomer(smiles)
+    """Return whether a monomer is usually taken along this route, which only a conversion can deny.
+
+    An azole, for example, needs a free or suitably substituted position next to each NH2.
+    """
+    linkage = ROUTES[route]
+    monomer = read_monomer(smiles)
     if not linkage.converts or monomer.role != linkage.roles[0]:
         return True
     try:
@@ -112,7 +147,7 @@ def usually_forms(smiles: str, route: str) -> bool:
 
 
 def read_unit(smiles: str) -> str:
-    """The canonical SMILES of a repeat unit of any linkage, cut at `*` or capped."""
+    """Check a repeat unit of any linkage, cut at `*` or capped, and return its canonical SMILES."""
     mol = read_smiles(smiles)
     name = quoted(smiles.strip())
     if any(atom.GetDegree() != 1 or atom.GetNeighbors()[0].GetAtomicNum() == 0 for atom in dummies(mol)):
@@ -128,5 +163,5 @@ def read_unit(smiles: str) -> str:
 
 @lru_cache(maxsize=4096)
 def cleave(repeat_unit: str) -> tuple[str, str] | None:
-    """The amine and the aldehyde that condense to this unit, or None if no one pair does."""
+    """Return the amine and the aldehyde that condense to this unit, or None if no single pair does."""
     return monomers_of(Chem.MolFromSmiles(Chem.MolToSmiles(read_smiles(repeat_unit))))

@@ -20,6 +20,7 @@ ASTATINE = 85  # Stands in for * in an InChI: it takes one bond, and no COF hold
 QUOTED_LENGTH = 80
 _EXTENSION = re.compile(r" \|[^|]*\|$")  # Of a CXSMILES.
 
+_compiled = cache(Chem.MolFromSmarts)
 _DUMMY = Chem.MolFromSmarts("[#0]")
 SINGLE, DOUBLE = Chem.BondType.SINGLE, Chem.BondType.DOUBLE
 # Other ways to write O=CH-C=C-OH, and the bond orders along each match that turn them into it.
@@ -30,11 +31,12 @@ KETO_FORMS = (
 
 
 def quoted(text: str) -> str:
-    """A user's SMILES, short enough for a message."""
+    """Quote a user's SMILES for a message, and shorten it if it is long."""
     return repr(text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "…")
 
 
 def _checked(text: str) -> str:
+    """Return the text without outer spaces, or refuse it if it cannot be a SMILES."""
     text = text.strip()
     if not text:
         raise LabError("The SMILES is empty.", "Give one, such as Nc1ccc(N)cc1.")
@@ -50,7 +52,7 @@ def _checked(text: str) -> str:
 
 
 def read_smiles(text: str) -> Chem.Mol:
-    """The molecule, without atom maps, explicit hydrogens or numbers on its `*`."""
+    """Read a user's SMILES, and drop its atom maps, explicit hydrogens and any numbers on its `*`."""
     text = _checked(text)
     if "~" in text:
         raise LabError(f"{quoted(text)} has a bond of no stated order.", "Write it as -, = or #, not ~.")
@@ -72,12 +74,14 @@ def read_smiles(text: str) -> Chem.Mol:
 
 
 def read_stored(smiles: str) -> Chem.Mol:
-    """A molecule of a campaign. In a pool, "no additive" is stored as an empty SMILES, and has no atoms."""
+    """Read a SMILES that a campaign holds. A pool stores "no additive" as an empty one, with no atoms."""
     return read_smiles(smiles) if smiles else Chem.Mol()
 
 
 def _invalid(text: str) -> LabError:
-    raw, cause = Chem.MolFromSmiles(text, sanitize=False), f"{quoted(text)} is not a valid SMILES"
+    """Return an error that says why RDKit could not read this SMILES."""
+    raw = Chem.MolFromSmiles(text, sanitize=False)
+    cause = f"{quoted(text)} is not a valid SMILES"
     if raw is None:
         return LabError(f"{cause}.", "Check its brackets, ring numbers and element symbols.")
     if any(problem.GetType() == "AtomValenceException" for problem in Chem.DetectChemistryProblems(raw)):
@@ -86,7 +90,7 @@ def _invalid(text: str) -> LabError:
 
 
 def canonical(text: str) -> str:
-    """RDKit's spelling. It can change between releases, so compare molecules by `identity`."""
+    """Return RDKit's canonical SMILES. It can change between releases, so compare molecules by `identity`."""
     mol = read_smiles(text)
     if _EXTENSION.search(text.strip()):  # Keeps a racemate apart from the enantiomer that is drawn.
         stereo = Chem.CXSmilesFields.CX_ENHANCEDSTEREO
@@ -95,19 +99,24 @@ def canonical(text: str) -> str:
 
 
 def in_canonical_order(text: str) -> tuple[str, Chem.Mol]:
-    """The enol form's SMILES and molecule, in which no tie between atoms is broken by the spelling."""
+    """Return the SMILES and the molecule of the enol form, with its atoms in canonical order.
+
+    No later tie between atoms is then broken by how the SMILES was written.
+    """
     mol = enol_form(read_smiles(text))
     spelt = Chem.MolToSmiles(mol)
-    return spelt, mol if spelt == text else read_smiles(spelt)
+    if spelt != text:
+        mol = read_smiles(spelt)
+    return spelt, mol
 
 
 def identity(text: str) -> str:
-    """An InChIKey that is blind to the keto or enol form of an aldehyde and to E/Z marks."""
+    """Return an InChIKey that ignores E/Z marks, and whether an aldehyde is in its keto or enol form."""
     return key_of(enol_form(read_smiles(text)))
 
 
 def key_of(mol: Chem.Mol) -> str:
-    """The `identity` of a molecule that is already in its enol form."""
+    """Return the `identity` of a molecule that is already in its enol form."""
     mol = Chem.Mol(mol)
     for bond in mol.GetBonds():
         bond.SetStereo(Chem.BondStereo.STEREONONE)
@@ -118,12 +127,12 @@ def key_of(mol: Chem.Mol) -> str:
 
 
 def dummies(mol: Chem.Mol) -> list[Chem.Atom]:
-    """The `*` atoms."""
+    """Return the molecule's `*` atoms."""
     return [mol.GetAtomWithIdx(index) for (index,) in find(mol, _DUMMY)]
 
 
 def find(mol: Chem.Mol, pattern: Chem.Mol) -> tuple[tuple[int, ...], ...]:
-    """Every match of a pattern, once for each set of atoms."""
+    """Return every match of a pattern, once for each set of atoms."""
     return mol.GetSubstructMatches(pattern, maxMatches=EVERY_MATCH)
 
 
@@ -132,18 +141,21 @@ def holds(mol: Chem.Mol, smarts: str) -> bool:
     return bool(mol.HasSubstructMatch(_compiled(smarts)))
 
 
-_compiled = cache(Chem.MolFromSmarts)
-
-
 def editable(mol: Chem.Mol) -> Chem.RWMol:
-    """A copy in Kekulé form, whose bond orders can be changed."""
+    """Return a copy in Kekulé form, whose bond orders can be changed."""
     draft = Chem.RWMol(mol)
     Chem.Kekulize(draft, clearAromaticFlags=True)
     return draft
 
 
+def reset_hydrogens(atom: Chem.Atom) -> None:
+    """Let RDKit count the atom's hydrogens again, once its bonds have changed."""
+    atom.SetNumExplicitHs(0)
+    atom.SetNoImplicit(False)  # noqa: FBT003 (RDKit takes no keywords here.)
+
+
 def enol_form(mol: Chem.Mol) -> Chem.Mol:
-    """A β-keto aldehyde such as triformylphloroglucinol, as the tautomer with CHO and OH."""
+    """Turn a β-keto aldehyde, such as triformylphloroglucinol, into its tautomer with CHO and OH."""
     for pattern, orders in KETO_FORMS:
         if not mol.HasSubstructMatch(pattern):
             continue
@@ -159,8 +171,7 @@ def enol_form(mol: Chem.Mol) -> Chem.Mol:
                 bond.SetStereo(Chem.BondStereo.STEREONONE)
                 atom = draft.GetAtomWithIdx(begin)
                 atom.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
-                atom.SetNumExplicitHs(0)
-                atom.SetNoImplicit(False)
+                reset_hydrogens(atom)
             draft.UpdatePropertyCache(strict=False)
         for bond in draft.GetBonds():
             bond.SetBondDir(Chem.BondDir.NONE)
@@ -170,7 +181,7 @@ def enol_form(mol: Chem.Mol) -> Chem.Mol:
 
 
 def read_pattern(text: str) -> list[Chem.Mol]:
-    """The queries that a typed substructure can mean: as SMARTS, and as SMILES with its rings perceived."""
+    """Return the queries that a typed substructure can mean: as SMARTS, and as SMILES with aromatic rings."""
     text = _checked(text)
     queries = []
     if (smarts := Chem.MolFromSmarts(text)) is not None:
@@ -179,7 +190,8 @@ def read_pattern(text: str) -> list[Chem.Mol]:
     # reading only marks which of the typed atoms and bonds are aromatic.
     as_typed = Chem.SmilesParserParams()
     as_typed.removeHs = False
-    plain = None if "#" in "".join(re.findall(r"\[.*?\]", text)) else Chem.MolFromSmiles(text, as_typed)
+    has_atomic_numbers = "#" in "".join(re.findall(r"\[.*?\]", text))
+    plain = None if has_atomic_numbers else Chem.MolFromSmiles(text, as_typed)
     if plain is not None and (smarts := Chem.MolFromSmarts(Chem.MolToSmiles(plain))) is not None:
         queries.append(Chem.MergeQueryHs(smarts))
         if "[" not in text and "*" not in text:
@@ -190,12 +202,13 @@ def read_pattern(text: str) -> list[Chem.Mol]:
 
 
 def not_a_pattern(text: str) -> LabError:
+    """Return the error for a substructure that cannot be read."""
     fix = "Give a substructure, as in c1ccsc1 for thiophene."
     return LabError(f"{quoted(text)} is neither SMILES nor SMARTS.", fix)
 
 
 def matches(smiles_list: Sequence[str], pattern: str) -> np.ndarray:
-    """(m,) whether each molecule or repeat unit holds the substructure."""
+    """Return (m,) whether each molecule or repeat unit holds the substructure."""
     queries = read_pattern(pattern)
     mols = map(read_stored, smiles_list)
     return np.array([any(mol.HasSubstructMatch(query) for query in queries) for mol in mols], dtype=bool)

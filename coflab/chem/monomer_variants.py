@@ -32,8 +32,9 @@ SWAPS = {
     "hydroxyl → methoxy": "[c:1][OH:2]>>[c:1][OH0:2]C",
     "sulfide → sulfone": "[s;$(s1c2ccccc2cc1):1]>>[S:1](=O)=O",
 }
-HARDER, HARDEST = 1.5, 4.5  # In synthetic accessibility: than its parent, and at all.
-LARGEST_CLASS = 8  # Of equivalent positions, for half of them to be tried.
+MOST_SA_RISE = 1.5  # How far a variant's synthetic accessibility score may lie above its parent's.
+HIGHEST_SA = 4.5  # A variant may pass this only if its parent does.
+LARGEST_CLASS = 8  # With more equivalent positions than this, no subset of them is tried.
 
 _FREE = Chem.MolFromSmarts("[cH;r6]")
 _CROWDED = Chem.MolFromSmarts("[cH](:[D3]):[D3]")
@@ -41,7 +42,7 @@ _UNSTABLE = [
     Chem.MolFromSmarts(smarts)
     for smarts in (
         "[NH2]c1[o,s]aaa1",  # Aminothiophenes and aminofurans do not keep.
-        "[F,OH]c:[nX2]",  # The one is displaced by any amine, and the other is a pyridone.
+        "[F,OH]c:[nX2]",  # Any amine displaces such an F, and such an OH makes a pyridone.
         "[nX2;r6]:[nX2]",
         "[OH]c1c([OH])c([OH])c([OH])cc1",
         "[NH2]c1c([OH])cc([NH2])cc1",
@@ -53,6 +54,8 @@ _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2)
 
 
 class Edit(NamedTuple):
+    """A variant of a monomer, with the `change` in words and its synthetic accessibility score."""
+
     smiles: str
     kind: str  # "substituent", "ring swap", "longer arm" or "linking group"
     change: str
@@ -60,28 +63,29 @@ class Edit(NamedTuple):
 
 
 def edits_of(smiles: str, roles: Collection[str]) -> list[Edit]:
-    """The makeable relatives of a monomer, with linking groups of one of these `roles`."""
-    mol, parent = read_smiles(smiles), read_monomer(smiles)
+    """Return the variants of a monomer that look makeable, and whose linking groups have one of `roles`."""
+    mol = read_smiles(smiles)
+    parent = read_monomer(smiles)
     found: dict[str, Edit] = {}
-    limit = min(sa_score(mol) + HARDER, max(HARDEST, sa_score(mol)))
+    limit = min(sa_score(mol) + MOST_SA_RISE, max(HIGHEST_SA, sa_score(mol)))
     for kind, change, edited in (*_substituted(mol), *_swapped(mol), *_relinked(mol, roles)):
         try:
             monomer = read_monomer(Chem.MolToSmiles(edited))
         except LabError:
             continue
         new = read_smiles(monomer.smiles)
-        keeps = all(len(find(new, flaw)) <= len(find(mol, flaw)) for flaw in _UNSTABLE)
-        links = monomer.groups == parent.groups and monomer.role in roles
-        if keeps and links and monomer.key != parent.key and sa_score(new) <= limit:
+        is_as_stable = all(len(find(new, flaw)) <= len(find(mol, flaw)) for flaw in _UNSTABLE)
+        links_alike = monomer.groups == parent.groups and monomer.role in roles
+        if is_as_stable and links_alike and monomer.key != parent.key and sa_score(new) <= limit:
             found.setdefault(monomer.key, Edit(monomer.smiles, kind, change, round(sa_score(new), 1)))
     return list(found.values())
 
 
 def nearest(smiles: str, others: Sequence[str]) -> tuple[int, float]:
-    """The most similar of `others`, and its Tanimoto similarity on Morgan counts."""
-    this, *those = map(_fingerprint, (smiles, *others))
-    alike = DataStructs.BulkTanimotoSimilarity(this, those)
-    return alike.index(max(alike)), max(alike)
+    """Return the index of the most similar of `others`, and its Tanimoto similarity on Morgan counts."""
+    query, *references = map(_fingerprint, (smiles, *others))
+    similarities = DataStructs.BulkTanimotoSimilarity(query, references)
+    return similarities.index(max(similarities)), max(similarities)
 
 
 @lru_cache(2 * limits.MONOMERS)
@@ -90,6 +94,7 @@ def _fingerprint(smiles: str) -> DataStructs.UIntSparseIntVect:
 
 
 def _substituted(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:
+    """Yield the kind, the change and the molecule for each symmetric way to replace ring CH groups."""
     crowded = {match[0] for match in find(mol, _CROWDED)}
     for places in _symmetric_places(mol):
         aza = Chem.RWMol(mol)
@@ -103,26 +108,34 @@ def _substituted(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:
                     start = draft.GetNumAtoms()
                     draft.InsertMol(Chem.MolFromSmiles(group))
                     draft.AddBond(place, start, Chem.BondType.SINGLE)
-                yield "substituent", f"{len(places)} {name} group{'s' * (len(places) > 1)}", draft
+                noun = "groups" if len(places) > 1 else "group"
+                yield "substituent", f"{len(places)} {name} {noun}", draft
 
 
 def _symmetric_places(mol: Chem.Mol) -> Iterator[tuple[int, ...]]:
-    """Sets of ring CH, one for each arm at most, whose change leaves like linking groups alike."""
-    ranks, ends = _ranks(mol), [group.atom for group in linking_groups(mol)]
+    """Yield sets of ring CH, at most one for each arm, whose change keeps equivalent arms equivalent."""
+    ranks = _ranks(mol)
+    ends = [group.atom for group in linking_groups(mol)]
     free = [atom for (atom,) in find(mol, _FREE)]
-    apart = Chem.GetDistanceMatrix(mol)
+    distances = Chem.GetDistanceMatrix(mol)
     for rank in sorted({ranks[atom] for atom in free}):
-        alike = [atom for atom in free if ranks[atom] == rank]
-        if len(alike) <= len(ends):
-            yield tuple(alike)
-        elif len(alike) <= LARGEST_CLASS:
-            ways = combinations(alike, len(ends))
-            even = (way for way in ways if len({_ranks(mol, way)[end] for end in ends}) == 1)
-            spread = max(even, key=lambda way: min(apart[pair] for pair in combinations(way, 2)), default=())
-            yield from [spread] * bool(spread)
+        equivalent = [atom for atom in free if ranks[atom] == rank]
+        if len(equivalent) <= len(ends):
+            yield tuple(equivalent)
+        elif len(equivalent) <= LARGEST_CLASS:
+            subsets = combinations(equivalent, len(ends))
+            symmetric = (subset for subset in subsets if len({_ranks(mol, subset)[end] for end in ends}) == 1)
+            widest = max(
+                symmetric,
+                key=lambda subset: min(distances[pair] for pair in combinations(subset, 2)),
+                default=(),
+            )
+            if widest:
+                yield widest
 
 
 def _ranks(mol: Chem.Mol, marked: Sequence[int] = ()) -> list[int]:
+    """Return each atom's symmetry class, once the `marked` atoms are told apart from the rest."""
     copy = Chem.Mol(mol)
     for index in marked:
         copy.GetAtomWithIdx(index).SetIsotope(13)
@@ -130,15 +143,19 @@ def _ranks(mol: Chem.Mol, marked: Sequence[int] = ()) -> list[int]:
 
 
 def _swapped(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:
+    """Yield the kind, the change and the molecule for each of `SWAPS` that fits."""
     for change, smarts in SWAPS.items():
-        reaction, edited = rdChemReactions.ReactionFromSmarts(smarts), mol
+        reaction = rdChemReactions.ReactionFromSmarts(smarts)
+        edited = mol
         while edited and (products := reaction.RunReactants((edited,), 1)):
             edited = Chem.MolFromSmiles(Chem.MolToSmiles(products[0][0]))
         if edited and edited is not mol:
-            yield "substituent" if "xy" in change else "ring swap", change, edited
+            kind = "substituent" if "methoxy" in change else "ring swap"
+            yield kind, change, edited
 
 
 def _relinked(mol: Chem.Mol, roles: Collection[str]) -> Iterator[tuple[str, str, Chem.Mol]]:
+    """Yield the kind, the change and the molecule for each longer arm and each other linking group."""
     groups = linking_groups(mol)
     if not all(mol.GetAtomWithIdx(group.bearer).GetIsAromatic() for group in groups):
         return
@@ -147,6 +164,8 @@ def _relinked(mol: Chem.Mol, roles: Collection[str]) -> Iterator[tuple[str, str,
         if longer := with_groups(mol, arm + own.written):
             yield "longer arm", f"each arm longer by {name}", longer
     others = {ROLES[role].group: ROLES[role].written for role in roles if ROLES[role].written}
-    for name, written in (others | {"hydrazide": "C(=O)NN"} if AMINE in roles else others).items():
+    if AMINE in roles:
+        others["hydrazide"] = "C(=O)NN"
+    for name, written in others.items():
         if other := with_groups(mol, written):
             yield "linking group", f"{own.group} → {name}", other

@@ -10,7 +10,7 @@ from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
 from coflab import limits
-from coflab.chem.features.feature_cache import for_each
+from coflab.chem.feature_cache import for_each
 from coflab.chem.linking.condensation import ORIGIN, Group, capped, keto_links, linking_groups, shape_of
 from coflab.chem.linking.linkages import GROUPS, ROLES, ROUTES, a_role, sides
 from coflab.chem.molecules import dummies, in_canonical_order, key_of, quoted, read_smiles
@@ -24,7 +24,7 @@ MOST_GROUPS = 24  # The largest COF nodes have 12; a repeat unit grows with the 
 
 @dataclass(frozen=True)
 class Monomer:
-    """`formula` and `mass` (g/mol) are of the substance as it is weighed, with any counter-ion."""
+    """A molecule that can link. `formula` and `mass` (g/mol) include any counter-ion, as it is weighed."""
 
     smiles: str
     role: str
@@ -36,8 +36,11 @@ class Monomer:
     mass: float
 
 
+_read_ahead: dict[str, Monomer] = {}
+
+
 def split_ions(mol: Chem.Mol) -> tuple[Chem.Mol, list[Chem.Mol]]:
-    """The main molecule, and whatever else was written with it."""
+    """Return the main molecule, and whatever else was written with it."""
     if len(Chem.GetMolFrags(mol)) == 1:
         return mol, []
     parts = sorted(Chem.GetMolFrags(mol, asMols=True), key=lambda part: -part.GetNumAtoms())
@@ -45,11 +48,8 @@ def split_ions(mol: Chem.Mol) -> tuple[Chem.Mol, list[Chem.Mol]]:
     return main, rest
 
 
-_read_ahead: dict[str, Monomer] = {}
-
-
 def read_ahead(smiles: Sequence[str]) -> None:
-    """Have `read_monomer` answer for these at once: they come from the cache, or from several cores."""
+    """Read many monomers at once, from the cache or on several cores, so that `read_monomer` is quick."""
     for text, fields in zip(smiles, for_each("monomers", smiles, _fields), strict=True):
         if fields:
             _read_ahead[text] = Monomer(*fields)
@@ -62,7 +62,7 @@ def _fields(smiles: str) -> tuple[object, ...] | None:
 
 
 def rough_reading(smiles: str) -> tuple[str, str] | None:
-    """The role and canonical SMILES, with none of the checks that make `read_monomer` slow."""
+    """Return the role and the canonical SMILES, without the checks that make `read_monomer` slow."""
     with suppress(LabError):
         if groups := linking_groups(mol := read_smiles(smiles)):
             return groups[0].role, Chem.MolToSmiles(mol)
@@ -71,7 +71,7 @@ def rough_reading(smiles: str) -> tuple[str, str] | None:
 
 @lru_cache(maxsize=2 * limits.MONOMERS)
 def read_monomer(smiles: str) -> Monomer:
-    """The monomer, or a refusal that says why this molecule cannot be one."""
+    """Read a monomer, or raise an error that says why this molecule cannot be one."""
     if known := _read_ahead.get(smiles):
         return known
     canonical, whole = in_canonical_order(smiles)
@@ -97,7 +97,7 @@ def read_monomer(smiles: str) -> Monomer:
 
 
 def read_as(role: str, smiles: str) -> Monomer:
-    """The monomer, which must have this role."""
+    """Read a monomer, and refuse it unless it has this role."""
     monomer = read_monomer(smiles)
     if monomer.role != role:
         cause = f"{quoted(smiles)} is {a_role(monomer.role)}, but was given as the {role}."
@@ -106,20 +106,24 @@ def read_as(role: str, smiles: str) -> Monomer:
 
 
 def mass_of(mol: Chem.Mol) -> float:
-    """The average molar mass in g/mol; a `*` weighs nothing."""
+    """Return the average molar mass in g/mol. A `*` weighs nothing."""
     hydrogen = Chem.GetPeriodicTable().GetAtomicWeight(1)
     return round(sum(atom.GetMass() + hydrogen * atom.GetTotalNumHs() for atom in mol.GetAtoms()), 3)
 
 
 def _shape(mol: Chem.Mol, groups: list[Group]) -> str:
-    """A group that is fused to the core points where the ring that it forms has its next bond."""
+    """Return the monomer's shape, as `shape_of` names it.
+
+    A group that is fused to the core, such as a catechol, points along the next bond of the ring that it
+    forms.
+    """
     role = groups[0].role
     if ROLES[role].written:
         return shape_of(mol, [group.atom for group in groups])
     linked = capped(mol, role, next(route for route in ROUTES if role in sides(route)))
     own = {atom.GetIdx() for atom in linked.GetAtoms() if atom.GetIntProp(ORIGIN) < mol.GetNumAtoms()}
-    apart = Chem.GetDistanceMatrix(linked)[sorted(own)].min(axis=0)
-    ends = [atom for atom, bonds in enumerate(apart.tolist()) if bonds == 2]
+    distances = Chem.GetDistanceMatrix(linked)[sorted(own)].min(axis=0)
+    ends = [atom for atom, bonds in enumerate(distances.tolist()) if bonds == 2]  # Just past each new ring.
     arms = Chem.RWMol(linked)
     for end in map(linked.GetAtomWithIdx, ends):
         for bond in end.GetBonds():
@@ -153,7 +157,8 @@ def _check_groups(name: str, groups: list[Group]) -> None:
     if len(groups) < 2:
         named = ", ".join(dict.fromkeys(ROLES[role].group for role, *_ in GROUPS))
         fix = f"A monomer needs two or more groups of one kind: {named}. An amide's NH2 does not link."
-        raise LabError(f"{name} has {'only one' if groups else 'no'} linking group.", fix)
+        how_many = "only one" if groups else "no"
+        raise LabError(f"{name} has {how_many} linking group.", fix)
     if len(groups) > MOST_GROUPS:
         cause = f"{name} has {len(groups)} linking groups, and the limit is {MOST_GROUPS}."
         raise LabError(cause, "Give a monomer, not a polymer.")

@@ -39,25 +39,29 @@ def trend(
     favoured: np.ndarray,
     linkage: np.ndarray,
 ) -> np.ndarray:
-    """(n,) with a spread of about one.
+    """Return (n,) scores with a spread of about one, which are higher where the paper's trends favour a COF.
 
-    `donor` (n, 2) has each monomer from −1 (acceptor) to +1 (donor), and `favoured` (n, 2) whether its family
-    is. The rate rises with charge disparity and falls with MolLogP. Donor–acceptor pairs do well, and two
-    acceptors badly. The paper compared imines, so those figures are ranked within each `linkage`: otherwise
-    the carbonyl of a hydrazone would always win on both polarity counts.
+    `donor` (n, 2) places each monomer from −1 (acceptor) to +1 (donor), and `favoured` (n, 2) says whether
+    its family is in `FAVOURED`. The rate rises with charge disparity and falls with MolLogP. Donor–acceptor
+    pairs do well, and two acceptors badly. The paper compared imines, so those figures are ranked within each
+    `linkage`: otherwise the carbonyl of a hydrazone would always win on both measures of polarity.
     """
     first, second = donor.T
     pairing = np.maximum(-first * second, 0) - np.minimum(first, 0) * np.minimum(second, 0)
     score = favoured.sum(axis=1, dtype=float)
-    for kin in (linkage == one for one in np.unique(linkage)):
-        # The two counts of polarity mostly say the same thing, so they share one vote.
-        polarity = (_standardised(charge_disparity[kin]) - _standardised(log_p[kin])) / 2
-        score[kin] += (polarity + _standardised(pairing[kin])) / 2
+    for code in np.unique(linkage):
+        same = linkage == code
+        # The two measures of polarity mostly say the same thing, so they share one vote.
+        polarity = (_standardised(charge_disparity[same]) - _standardised(log_p[same])) / 2
+        score[same] += (polarity + _standardised(pairing[same])) / 2
     return score - score.mean()
 
 
 def absorption(gap: np.ndarray) -> np.ndarray:
-    """(n,) on the scale of `trend`. For any other reaction, all that we assume is that light is absorbed."""
+    """Return (n,) a penalty, on the scale of `trend`, for gaps too wide to absorb visible light.
+
+    This is all that we assume about a reaction other than the paper's.
+    """
     return -np.clip((gap - VISIBLE_GAP) / GAP_ERROR + 1, 0, 3)
 
 

@@ -1,4 +1,4 @@
-"""The built-in monomers and the forms in which they are sold. It needs no RDKit."""
+"""The built-in monomers and the forms in which they are sold. Only `reagent_of` loads RDKit."""
 
 import csv
 from functools import cache
@@ -6,11 +6,12 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from coflab.chem.catalogue.monomer_names import library_compounds
-from coflab.chem.molecules import identity
 
 SOLD, MADE = "sold", "made"
 
-# Each is named by its makers, and has nothing to do with the candidate of the same number here.
+WATER, HCL = 18.015, 36.461  # g/mol
+
+# Published COFs that their makers named COF-<number>. None is the candidate with that number here.
 _NAMESAKES = {
     1: "the boroxine framework of benzene-1,4-diboronic acid",
     5: "the boronate ester of hexahydroxytriphenylene and benzene-1,4-diboronic acid",
@@ -45,7 +46,7 @@ EDITIONS = ("monomers.csv", "more_monomers.csv", "other_monomers.csv")
 
 
 class LibraryMonomer(NamedTuple):
-    """`usage` is "common", "known" or "rare"."""
+    """A row of the built-in library. `usage` is "common", "known" or "rare" in published COFs."""
 
     name: str
     abbreviation: str
@@ -54,11 +55,13 @@ class LibraryMonomer(NamedTuple):
 
 
 def editions() -> list[list[LibraryMonomer]]:
+    """Return the monomers of each file in `EDITIONS`."""
     tables = ((files("coflab") / "data" / name).read_text(encoding="utf-8") for name in EDITIONS)
     return [[LibraryMonomer(**row) for row in csv.DictReader(table.splitlines())] for table in tables]
 
 
 def builtin() -> list[LibraryMonomer]:
+    """Return all the built-in monomers, in the order in which they are numbered."""
     return [entry for edition in editions() for entry in edition]
 
 
@@ -75,15 +78,12 @@ def supply_labels() -> dict[str, str]:
 
 
 def published_namesake(number: int) -> str | None:
-    """A few words on the well-known published COF-<number>, if there is one."""
+    """Return a few words on the well-known published COF-<number>, if there is one."""
     return _NAMESAKES.get(number)
 
 
-WATER, HCL = 18.015, 36.461  # g/mol
-
-
 class Reagent(NamedTuple):
-    """What is in the bottle. With no `name` it is the pure compound, and the label needs a look."""
+    """What is in a monomer's bottle. With no `name`, it is weighed as the pure compound."""
 
     name: str = ""
     bound: float = 0.0  # g of water or acid that come with each mole
@@ -92,7 +92,7 @@ class Reagent(NamedTuple):
     caution: str = ""
 
     def molar_mass(self, pure: float) -> float:
-        """The grams of it that hold one mole of a monomer weighing `pure` g/mol."""
+        """Return the grams of this reagent that hold one mole of a monomer weighing `pure` g/mol."""
         return (pure + self.bound) / self.share
 
 
@@ -101,8 +101,12 @@ _REAGENTS = {
     "NN": Reagent("hydrazine monohydrate (64% N2H4)", bound=WATER, density=1.03),
     "O=CC=O": Reagent("glyoxal, 40 wt% in water", share=0.4, density=1.27),
     # These two free bases darken in air.
-    "Nc1cc(O)c(N)cc1O": Reagent("the dihydrochloride", 2 * HCL, caution="It brings 2 equivalents of HCl."),
-    "Nc1cc(N)cc(N)c1": Reagent("the trihydrochloride", 3 * HCL, caution="It brings 3 equivalents of HCl."),
+    "Nc1cc(O)c(N)cc1O": Reagent(
+        "the dihydrochloride", bound=2 * HCL, caution="It brings 2 equivalents of HCl."
+    ),
+    "Nc1cc(N)cc(N)c1": Reagent(
+        "the trihydrochloride", bound=3 * HCL, caution="It brings 3 equivalents of HCl."
+    ),
     "Cc1cc(N)ccc1N": _OFTEN_A_SALT,
     "Nc1ccc(N)c(Cl)c1": _OFTEN_A_SALT,
     "COc1cc(N)c(OC)cc1N": _OFTEN_A_SALT,
@@ -115,9 +119,15 @@ _REAGENTS = {
         caution="Weighed dry, but often sold wet: check the label for its water content."
     ),
 }
-_BY_KEY = {identity(smiles): reagent for smiles, reagent in _REAGENTS.items()}
 
 
 def reagent_of(key: str) -> Reagent:
-    """The usual form of the monomer with this `identity`."""
-    return _BY_KEY.get(key, Reagent())
+    """Return the form in which the monomer with this `identity` is usually sold."""
+    return _reagents_by_key().get(key, Reagent())
+
+
+@cache
+def _reagents_by_key() -> dict[str, Reagent]:
+    from coflab.chem.molecules import identity
+
+    return {identity(smiles): reagent for smiles, reagent in _REAGENTS.items()}

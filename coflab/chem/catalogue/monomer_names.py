@@ -10,16 +10,22 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+SUGGESTIONS = 3
+LIKENESS = 0.7  # The least similarity, by difflib, of a name that is suggested.
+
 _MARKS = str.maketrans(
-    dict.fromkeys("’‘′‵`´ʹʼ", "'") | dict.fromkeys('"”“″ʺ', "''") | dict.fromkeys("‐‑‒–—―−", "-")
+    dict.fromkeys("’‘′‵`´ʹʼ", "'")
+    | dict.fromkeys('"”“″ʺ', "''")
+    | dict.fromkeys("‐‑‒–—―−", "-")
     | dict.fromkeys("\u00ad\u200b\ufeff®™", "")
-)  # fmt: skip
+)
 _LOCANTS = r"(?<![\d,'])(\d[\d,']*)"
 _RINGS = (
     r"(benzene|biphenyl|naphthalene|anthracene|pyrene|stilbene|adamantane|furan|thiophene|pyridine|pyrazine"
     r"|pyrimidine|pyridazine|acridine|phenazine|\d[\d,']*(?:bipyridine|bithiophene|phenanthroline|triazine))"
 )
-# In order. The first few need the gaps between words, which are then closed.
+# Rewritings that bring the variants of a name to one spelling. They run in order: the first few
+# need the gaps between words, which are then closed.
 _RULES = (
     (r"</?(?:i|em|sub|sup)>", ""),
     (r"\(-\)", "minus"),
@@ -92,7 +98,7 @@ _FORM = (
 
 
 def plain(name: str) -> str:
-    """With keyboard primes, dashes and digits, single spaces, and Greek letters spelt out."""
+    """Return the name with keyboard primes, dashes and digits, single spaces, and Greek letters spelt out."""
     text = unicodedata.normalize("NFKC", name.translate(_MARKS)).translate(_MARKS)
     return " ".join(re.sub("[α-ωΑ-Ω]", lambda letter: _greek(letter[0]), text).split())
 
@@ -102,7 +108,7 @@ def _greek(letter: str) -> str:
 
 
 def spelling(name: str) -> str:
-    """A form in which the variants of a name are equal. It keeps locants, primes and stereodescriptors."""
+    """Return a form in which the variants of a name are equal. Locants, primes and stereodescriptors stay."""
     text = plain(name).casefold()
     for pattern, replacement in _RULES:
         text = re.sub(pattern, replacement, text)
@@ -110,14 +116,19 @@ def spelling(name: str) -> str:
 
 
 def shortenings(name: str) -> Iterator[str]:
-    """The name, and what is left as each salt, hydrate or grade is taken off its end."""
-    yield (name := plain(name))
+    """Yield the name, and then what is left as each salt, hydrate or grade is taken off its end."""
+    name = plain(name)
+    yield name
     while (form := re.search(_FORM, name)) and form.start():
-        yield (name := name[: form.start()])
+        name = name[: form.start()]
+        yield name
 
 
 def uninverted(name: str) -> list[str]:
-    """The usual word order of a CAS index name such as "1,4-Benzenediamine, 2,5-dimethyl-", if it is one."""
+    """Return the usual word orders of a CAS index name such as "1,4-Benzenediamine, 2,5-dimethyl-".
+
+    Any other name gives an empty list.
+    """
     parts = re.fullmatch(r"(.+?), (.+)-", name)
     if parts is None:
         return []
@@ -128,13 +139,13 @@ def uninverted(name: str) -> list[str]:
 
 
 def without_form(name: str) -> tuple[str, str]:
-    """The compound and its salt, hydrate or grade, as in ("Hydrazine", "hydrate, 98%"), if it has one."""
+    """Split a name into the compound and any salt, hydrate or grade, as in ("Hydrazine", "hydrate, 98%")."""
     names = list(shortenings(name))
     return names[-1], names[0].removeprefix(names[-1]).lstrip(" ,;-·•∙⋅.*×")
 
 
 def is_cas(text: str) -> bool:
-    """Whether this has the shape of a CAS number, and the right check digit."""
+    """Return whether the text has the shape of a CAS number, and the right check digit."""
     number = re.fullmatch(r"([1-9][0-9]{1,6})-([0-9]{2})-([0-9])", plain(text))
     if number is None:
         return False
@@ -142,11 +153,8 @@ def is_cas(text: str) -> bool:
     return sum(place * int(digit) for place, digit in enumerate(digits, 1)) % 10 == int(number[3])
 
 
-SUGGESTIONS, LIKENESS = 3, 0.7
-
-
 class Meaning(NamedTuple):
-    """A compound, with its `identity` as `key`. One outside the built-in library has no abbreviation."""
+    """A compound that a name can mean, with its `identity` as `key`."""
 
     name: str
     abbreviation: str
@@ -155,11 +163,12 @@ class Meaning(NamedTuple):
 
     @property
     def in_library(self) -> bool:
+        """Whether it is a built-in monomer. Only those have an abbreviation."""
         return bool(self.abbreviation)
 
 
 def meanings(name: str) -> list[Meaning]:
-    """Each compound that a name, abbreviation or InChIKey can mean. More than one is a question to ask."""
+    """Return each compound that a name, abbreviation or InChIKey can mean. With several, ask the user."""
     for shorter in shortenings(re.sub(r"^[≥>]? ?[0-9.]+ ?% ", "", name)):  # A purity may come first.
         for ordered in (shorter, *uninverted(shorter)):
             if found := _listed(ordered) or _glossed(ordered):
@@ -168,7 +177,10 @@ def meanings(name: str) -> list[Meaning]:
 
 
 def did_you_mean(name: str, other_names: Iterable[str] = ()) -> list[str]:
-    """The nearest known names, best first and one for a compound. They may be isomers: ask, never assume."""
+    """Return the nearest known names, best first and one for each compound.
+
+    They may be isomers of what was meant, so offer them and never assume one.
+    """
     known = {spelt: entries[0] for spelt, entries in _index().items()}
     known |= {spelling(other): (other, other) for other in other_names}
     nearest: dict[str, str] = {}
@@ -179,14 +191,17 @@ def did_you_mean(name: str, other_names: Iterable[str] = ()) -> list[str]:
 
 
 def library_compounds() -> list[Meaning]:
+    """Return the compounds that are built-in monomers."""
     return [compound for compound in _compounds().values() if compound.in_library]
 
 
 def library_keys() -> list[str]:
+    """Return the `identity` of each built-in monomer."""
     return [compound.key for compound in library_compounds()]
 
 
 def _listed(name: str) -> list[Meaning]:
+    """Return the compounds that the index lists under this name's spelling."""
     entries = _index().get(spelling(name.removeprefix("InChIKey=")), [])
     # Tp is one compound and TP is two, so capitals count where they match a listed name.
     exact = [key for written, key in entries if _letters(written) == _letters(name)]
@@ -194,7 +209,7 @@ def _listed(name: str) -> list[Meaning]:
 
 
 def _glossed(name: str) -> list[Meaning]:
-    """Of "terephthalaldehyde (PDA)": what both parts can mean."""
+    """Return what both parts of a name such as "terephthalaldehyde (PDA)" can mean."""
     parts = re.fullmatch(r"(.+?) \((.+)\)", name)
     if parts is None:
         return []
@@ -207,7 +222,7 @@ def _letters(name: str) -> str:
 
 @cache
 def _index() -> dict[str, list[tuple[str, str]]]:
-    """By spelling: the name as it is listed, and the key of a compound."""
+    """Return, for each spelling, the names as they are listed and the keys of their compounds."""
     index = defaultdict(list)
     for spelt, written, key in _rows("name_index.csv"):
         index[spelt].append((written, key))

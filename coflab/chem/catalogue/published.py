@@ -18,11 +18,13 @@ from coflab.domain.spelling import is_doi
 
 LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".
 _OUR_ID = re.compile(r"(cof)?\d+(cof)?")
-_OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # The source's, as in Liao's Por-COF and Gao_PT-COF.
+_OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # As in Liao's Por-COF and Gao_PT-COF.
 
 
 @dataclass(frozen=True)
 class Publication:
+    """The name under which a COF was published, and the paper's DOI."""
+
     name: str
     doi: str | None  # None where the entry is only model-labelled.
 
@@ -34,7 +36,10 @@ class Publication:
 
 @dataclass(frozen=True)
 class NamedCof:
-    """Its monomers as skeletons. Those of `cof_names.csv` are model-labelled, and few have a DOI."""
+    """A published COF, with each monomer as its `skeleton`.
+
+    The entries of `cof_names.csv` are model-labelled, and few of them have a DOI.
+    """
 
     name: str
     doi: str | None
@@ -43,26 +48,28 @@ class NamedCof:
 
 
 def skeleton(key: str) -> str:
+    """Return the first block of an InChIKey, which leaves out the stereochemistry."""
     return key.split("-")[0]
 
 
 @cache
 def index() -> dict[tuple[str, frozenset[str]], list[Publication]]:
-    """By route and the skeletons of the monomers, oldest first."""
+    """Return the publications of each route and set of monomer skeletons, oldest first."""
     found: dict[tuple[str, frozenset[str]], list[Publication]] = defaultdict(list)
     for cof in _cofs():
         known = found[cof.route, frozenset(cof.monomers)]
-        known += [Publication(cof.name, cof.doi)] * bool(cof.doi or not known)
+        if cof.doi or not known:
+            known.append(Publication(cof.name, cof.doi))
     return dict(found)
 
 
 def published_as(keys: Iterable[str], route: str = IMINE) -> list[Publication]:
-    """Of the COF that the monomers with these InChIKeys form."""
+    """Return the publications of the COF that the monomers with these InChIKeys form."""
     return index().get((route, frozenset(map(skeleton, keys))), [])
 
 
 def papers_using(key: str) -> int:
-    """How many papers in CURATED-COFs made an imine or its kin of the monomer with this InChIKey."""
+    """Count the papers in CURATED-COFs that made an imine, or a related linkage, of this InChIKey."""
     return len(_papers().get(skeleton(key), ()))
 
 
@@ -76,7 +83,7 @@ def _papers() -> dict[str, set[str]]:
 
 
 def named(name: str) -> list[NamedCof]:
-    """The COFs published under this name, one for each pair of monomers. A bare id names none."""
+    """Return the COFs published under this name, one for each pair of monomers. A bare id names none."""
     spelt = _spelt(name)
     if _OUR_ID.fullmatch(spelt):
         return []
@@ -94,6 +101,7 @@ def is_generic(name: str) -> bool:
 
 
 def known_names() -> list[str]:
+    """Return the name of every published COF in the index."""
     return [cof.name for cof in _cofs()]
 
 
@@ -102,7 +110,10 @@ def _spelt(name: str) -> str:
 
 
 def _variants(name: str) -> set[str]:
-    """With COF in front, behind or left out. P-COF-1 and N3-COF keep it, as P1 and N3 could be any vial."""
+    """Return the spellings of a name with "COF" in front, behind or left out.
+
+    P-COF-1 and N3-COF keep it, since P1 and N3 could be the label of any vial.
+    """
     stem = _spelt(re.sub(r"(?<![A-Za-z])COF(?![A-Za-z])", " ", plain(name)))
     variants = {_spelt(name), f"cof{stem}", f"{stem}cof"}
     return variants if re.fullmatch(r"[a-z]?\d*", stem) else variants | {stem}

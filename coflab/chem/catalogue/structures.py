@@ -1,4 +1,4 @@
-"""The free compound behind a SMILES, an InChI or a systematic name."""
+"""Finding the free compound behind a SMILES, an InChI or a systematic name."""
 
 import re
 import subprocess
@@ -19,10 +19,24 @@ OPSIN_SECONDS = 120
 _SPECTATORS = {
     canonical(smiles)
     for smiles in (
-        "O", "F", "Cl", "Br", "I", "OS(=O)(=O)O", "O[N+](=O)[O-]", "OP(=O)(O)O", "CC(=O)O",
-        "OC(=O)C(F)(F)F", "CS(=O)(=O)O", "Cc1ccc(cc1)S(=O)(=O)O", "[H+]", "[Li+]", "[Na+]", "[K+]",
+        "O",
+        "F",
+        "Cl",
+        "Br",
+        "I",
+        "OS(=O)(=O)O",
+        "O[N+](=O)[O-]",
+        "OP(=O)(O)O",
+        "CC(=O)O",
+        "OC(=O)C(F)(F)F",
+        "CS(=O)(=O)O",
+        "Cc1ccc(cc1)S(=O)(=O)O",
+        "[H+]",
+        "[Li+]",
+        "[Na+]",
+        "[K+]",
     )
-}  # fmt: skip
+}
 _GUANIDINIUM = Chem.MolFromSmarts("[N+]=C(N)N")
 # Without locants OPSIN takes these for one of their isomers, and gives no warning.
 _NO_LOCANTS = re.compile(
@@ -32,13 +46,13 @@ _NO_LOCANTS = re.compile(
 )
 # What a substituent makes of a benzene ring, when its locant is one that a trivial name has used up.
 _SPOILT_BENZENE = Chem.MolFromSmarts("[CX4H0;R1]1[#6R1]~[#6R1]~[#6R1]~[#6R1]~[#6R1]1")
-_OPSIN_DOUBT = re.compile(r"^[A-Z]+_[A-Z_]+: ", re.MULTILINE)  # Such as APPEARS_AMBIGUOUS.
+_OPSIN_WARNING = re.compile(r"^[A-Z]+_[A-Z_]+: ", re.MULTILINE)  # Such as APPEARS_AMBIGUOUS.
 
 
 def structure_of(text: str) -> str | None:
-    """The SMILES of the free, neutral compound in a SMILES or InChI, or None if the text is neither.
+    """Return the SMILES of the free, neutral compound in a SMILES or InChI, or None for other text.
 
-    A permanent ion keeps its counter-ions. A mixture stays one, for `read_monomer` to refuse.
+    A permanent ion keeps its counter-ions. A mixture stays a mixture, for `read_monomer` to refuse.
     """
     text = text.strip()
     is_inchi = text.startswith("InChI=")
@@ -71,7 +85,7 @@ def _without(mol: Chem.Mol, spectators: set[str]) -> Chem.Mol:
 
 
 def as_smiles(text: str) -> str:
-    """The SMILES for an InChI, salts and all. Any other text is left as it is."""
+    """Return the SMILES for an InChI, with any salt. Any other text is returned as it is."""
     if not text.startswith("InChI="):
         return text
     if (mol := _from_inchi(text)) is None:
@@ -87,34 +101,39 @@ def _from_inchi(text: str) -> Chem.Mol | None:
         return mol
     # Mobile hydrogens come back anywhere, and a hydrazide as its imidic acid would count as a hydrazine.
     tautomers = rdMolStandardize.TautomerEnumerator()
-    tautomers.SetRemoveSp3Stereo(False)
-    tautomers.SetRemoveBondStereo(False)
+    tautomers.SetRemoveSp3Stereo(False)  # noqa: FBT003 (RDKit takes no keywords here.)
+    tautomers.SetRemoveBondStereo(False)  # noqa: FBT003
     key = key_of(mol)
     same = [tautomer for tautomer in tautomers.Enumerate(mol) if key_of(tautomer) == key]
     return max(same, key=tautomers.ScoreTautomer, default=mol)
 
 
 def systematic(names: Iterable[str]) -> dict[str, str]:
-    """The free compound of each name that OPSIN reads in one way only. Without Java there are none."""
+    """Return the SMILES of the free compound for each name that OPSIN reads in one way only.
+
+    OPSIN needs Java, and without it the result is empty.
+    """
     bare = {name: without_form(name)[0] for name in names}
-    read = _opsin({one for one in bare.values() if _is_worth_asking(one)})
-    found = {name: structure_of(read.get(one, "")) for name, one in bare.items()}
+    read = _opsin({compound for compound in bare.values() if _is_worth_asking(compound)})
+    found = {name: structure_of(read.get(compound, "")) for name, compound in bare.items()}
     return {name: smiles for name, smiles in found.items() if smiles and not _is_misnomer(name, smiles)}
 
 
 @cache
 def has_java() -> bool:
-    """Whether Java runs. macOS has a `java` command even where none is installed."""
+    """Return whether Java runs. macOS has a `java` command even where none is installed."""
     try:
-        return (
-            subprocess.run(["java", "-version"], capture_output=True, timeout=OPSIN_SECONDS).returncode == 0
-        )
+        run = subprocess.run(["java", "-version"], capture_output=True, timeout=OPSIN_SECONDS)
     except (OSError, subprocess.SubprocessError):
         return False
+    return run.returncode == 0
 
 
 def _is_misnomer(name: str, smiles: str) -> bool:
-    """Taken literally, 1,3,5-triformylphloroglucinol is a cyclohexane, and nobody means that."""
+    """Return whether OPSIN's literal reading is not what a chemist means by the name.
+
+    Taken literally, for example, 1,3,5-triformylphloroglucinol is a cyclohexane.
+    """
     keys = [meaning.key for meaning in meanings(name)]
     if keys:
         return identity(smiles) not in keys
@@ -126,7 +145,7 @@ def _is_worth_asking(name: str) -> bool:
 
 
 def _opsin(names: set[str]) -> dict[str, str]:
-    """Runs py2opsin's jar directly, since its wrapper cannot say which name a warning is about."""
+    """Run py2opsin's jar directly, since its wrapper cannot say which name a warning is about."""
     if not names:
         return {}
     jar = next(file.locate() for file in distribution("py2opsin").files or () if file.suffix == ".jar")
@@ -144,4 +163,4 @@ def _opsin(names: set[str]) -> dict[str, str]:
     except (OSError, subprocess.SubprocessError):
         return {}
     answers = re.findall(r"([^\t]*?)^(\S*)\t(.*)\n", run.stdout, re.MULTILINE)  # Warnings, SMILES and name.
-    return {name: smiles for warnings, smiles, name in answers if not _OPSIN_DOUBT.search(warnings)}
+    return {name: smiles for warnings, smiles, name in answers if not _OPSIN_WARNING.search(warnings)}

@@ -13,10 +13,10 @@ from scipy.sparse import csr_array, vstack
 from coflab.arrays import Component, Cuts, Space
 from coflab.cache import Arrays, cached
 from coflab.chem import bands
+from coflab.chem.feature_cache import VERSION, for_each
 from coflab.chem.features import fragments
 from coflab.chem.features.descriptors import FAMILIES, describe
 from coflab.chem.features.electrons import COMPOSITION, Figures
-from coflab.chem.features.feature_cache import VERSION, for_each
 from coflab.chem.features.fragments import Cell, cell_of
 from coflab.chem.features.graphs import Graph
 from coflab.chem.features.half_units import ENAMINE, IMINE, SIDES, Half, Piece, Share, half_of, share_of
@@ -32,11 +32,15 @@ _BLOCK = 32_768  # Rows combined at a time, which keeps a million pairs' working
 
 
 class CofFeatures:
-    """Every pair of these monomers, `units` that do not cleave into a pair, and `pieces` of other linkages.
+    """The features of every framework in a library.
 
-    A component has a row for each monomer with each class of partner, and then one for each unit, each
-    piece of its side, and each blend.
-    `track(iterable, description)` wraps the slow loops, for a progress bar.
+    It covers each pair of `amines` and `aldehydes`, the repeat `units` that do not cleave into a pair, and
+    the `pieces` of other linkages. A framework is one row of the "amine" component and one of the "aldehyde"
+    component, and those two indices are its `parts`.
+
+    A component has a row for each monomer with each class of partner (see `fragments`), and then one for each
+    unit, each piece of its side, and each blend. `track(iterable, description)` wraps the slow loops, for a
+    progress bar.
     """
 
     def __init__(
@@ -51,11 +55,12 @@ class CofFeatures:
         self._units = list(units)
         self._track = track
         self._seams: dict[tuple[str, int, int], dict[Hashable, fragments.Seam]] = {}
-        self._pieces = {role: [one for one in pieces if SIDES[one.side] == role] for role in SIDES}
+        self._pieces = {role: [piece for piece in pieces if SIDES[piece.side] == role] for role in SIDES}
         self._blends: list[tuple[np.ndarray, np.ndarray]] = []
-        key = [RDKIT_VERSION, VERSION, *amines, "+", *aldehydes, "+", *units, "+", *map(_spelt, pieces)]
+        key = [RDKIT_VERSION, VERSION, *amines, "+", *aldehydes, "+", *units, "+", *map(_piece_key, pieces)]
         self._arrays = cached("cof-features", key, self._assemble)
         self._class = {role: self._arrays[f"{role} class"] for role in SIDES}
+        # How many rows each monomer has: one for each class of partner.
         self._variants = {role: int(self._class[_OTHER[role]].max(initial=-1)) + 1 for role in SIDES}
         self._figures = [self._arrays[f"{role} figures"] for role in SIDES]
 
@@ -68,20 +73,22 @@ class CofFeatures:
             others = [*self._units, *self._arrays[f"{role} cores"].tolist()]
             descriptors = np.vstack([monomers, describe(others, self._track)]) if others else monomers
             if self._blends:
-                mixing = np.array([np.bincount(at[:, side], of, len(descriptors)) for at, of in self._blends])
+                mixing = np.array(
+                    [np.bincount(parts[:, side], shares, len(descriptors)) for parts, shares in self._blends]
+                )
                 descriptors = np.vstack([descriptors, mixing @ descriptors])
                 counts = vstack([counts, csr_array(mixing) @ counts], format="csr")
             components.append(Component(role, descriptors, counts, FAMILIES))
         return Space(tuple(components), self._names, PROPERTY_NAMES)
 
     def parts(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """(n, 2) the component rows of amines `a` with aldehydes `b`."""
+        """Return (n, 2) the component rows of the amines at indices `a` with the aldehydes at `b`."""
         a, b = np.asarray(a, np.int64), np.asarray(b, np.int64)
         amine = a * self._variants[AMINE] + self._class[ALDEHYDE][b]
         return np.column_stack([amine, b * self._variants[ALDEHYDE] + self._class[AMINE][a]])
 
     def unit_parts(self, u: np.ndarray) -> np.ndarray:
-        """(n, 2) the component rows of units `u`."""
+        """Return (n, 2) the component rows of the repeat units at indices `u`."""
         starts = [len(self._smiles[role]) * self._variants[role] for role in SIDES]
         return np.asarray(u, np.int64).reshape(-1, 1) + starts
 
@@ -93,9 +100,10 @@ class CofFeatures:
         return {piece: row for pieces, start in of_side for row, piece in enumerate(pieces, start)}
 
     def blend(self, parts: np.ndarray, shares: np.ndarray) -> tuple[int, int]:
-        """New rows, before `space` is read, for a framework whose links are `shares` (k,) of `parts` (k, 2).
+        """Add a row to each component for a mixed framework, and return the two rows.
 
-        It has the mean of their amounts, and the outermost of their levels and charges.
+        Its links are `shares` (k,) of the frameworks `parts` (k, 2). It has the mean of their amounts, and
+        the outermost of their levels and charges. Call this before `space` is first read.
         """
         self._blends.append((parts, shares))
         for side, figures in enumerate(self._figures):
@@ -103,34 +111,37 @@ class CofFeatures:
         return len(self._figures[0]) - 1, len(self._figures[1]) - 1
 
     def properties(self, parts: np.ndarray) -> np.ndarray:
-        """(n, 2) the values of `PROPERTY_NAMES`."""
+        """Return (n, 2) the values of `PROPERTY_NAMES`."""
         return self._combined(parts, PROPERTY_NAMES)
 
     def band_inputs(self, parts: np.ndarray) -> np.ndarray:
-        """(n, q) the values of `BAND_INPUT_NAMES`, all finite."""
+        """Return (n, q) the values of `BAND_INPUT_NAMES`, which are all finite."""
         return self._combined(parts, BAND_INPUT_NAMES)
 
     def cuts(self, a: np.ndarray, b: np.ndarray, candidate: np.ndarray) -> Cuts:
-        """Three to six cuts of each framework, which lack the fragments that a cut runs through."""
-        at = zip(np.asarray(a).tolist(), np.asarray(b).tolist(), strict=True)
-        pairs = [
-            (f"{self._smiles[AMINE][one]}|{self._smiles[ALDEHYDE][other]}", (one, other)) for one, other in at
+        """Return three to six cuts of each pair's framework, for augmentation, labelled by `candidate`.
+
+        A cut lacks the fragments that it runs through.
+        """
+        pairs = list(zip(np.asarray(a).tolist(), np.asarray(b).tolist(), strict=True))
+        keys = [
+            f"{self._smiles[AMINE][amine]}|{self._smiles[ALDEHYDE][aldehyde]}" for amine, aldehyde in pairs
         ]
-        places = dict(pairs)
-        losses = for_each(
-            "cuts", [pair for pair, _ in pairs], lambda pair: self._losses(*places[pair]), here=True
-        )
+        pair_of = dict(zip(keys, pairs, strict=True))
+        losses = for_each("cuts", keys, lambda key: self._losses(*pair_of[key]), in_process=True)
         return self._cuts(self.parts(a, b), losses, candidate)
 
     def unit_cuts(self, u: np.ndarray, candidate: np.ndarray) -> Cuts:
-        """Up to six cuts of each unit. One that is fused throughout comes back whole, once."""
+        """Return up to six cuts of each repeat unit. One that is fused throughout comes back whole."""
         losses = [fragments.cell_losses(self._cells[unit]) or [[]] for unit in np.asarray(u).tolist()]
         return self._cuts(self.unit_parts(u), losses, candidate)
 
     def cuts_of(self, parts: np.ndarray) -> Cuts | None:
-        """Of the pairs and units among `parts`, each numbered by its row. Other frameworks stay whole."""
-        codes, unit = np.arange(len(parts)), parts[:, 0] - self.unit_parts(np.zeros(1))[0, 0]
-        paired, whole = unit < 0, (unit >= 0) & (unit < len(self._units))
+        """Return the cuts of the pairs and units among `parts`, labelled by row. Others get none."""
+        codes = np.arange(len(parts))
+        unit = parts[:, 0] - self.unit_parts(np.zeros(1))[0, 0]  # The rows of pairs come before the units'.
+        paired = unit < 0
+        whole = (unit >= 0) & (unit < len(self._units))
         found = []
         if paired.any():
             a, b = (parts[paired] // [self._variants[role] for role in SIDES]).T
@@ -139,19 +150,20 @@ class CofFeatures:
             found.append(self.unit_cuts(unit[whole], codes[whole]))
         if not found:
             return None
-        counts = vstack([one.fragments for one in found], format="csr")
-        return Cuts(counts, np.concatenate([one.candidate for one in found]))
+        counts = vstack([cuts.fragments for cuts in found], format="csr")
+        return Cuts(counts, np.concatenate([cuts.candidate for cuts in found]))
 
     @cached_property
     def _halves(self) -> dict[str, list[list[Half]]]:
-        """Each monomer's forms. An amine's in a ketoenamine is second, if any aldehyde gives one."""
+        """Each monomer's forms. An amine has a second, as a ketoenamine, if any aldehyde gives one."""
         aldehydes = self._in_form(ALDEHYDE, IMINE)
         is_keto = any(port[1] == ENAMINE for half in aldehydes for port in half.ports)
-        amines = [self._in_form(AMINE, link) for link in [IMINE, *[ENAMINE] * is_keto]]
+        links = [IMINE, ENAMINE] if is_keto else [IMINE]
+        amines = [self._in_form(AMINE, link) for link in links]
         return {AMINE: [*map(list, zip(*amines, strict=True))], ALDEHYDE: [[half] for half in aldehydes]}
 
     def _in_form(self, role: str, link: str) -> list[Half]:
-        name = f"{'keto-' * (link == ENAMINE)}{role}-features"
+        name = f"keto-{role}-features" if link == ENAMINE else f"{role}-features"
         stored = for_each(name, self._smiles[role], partial(half_of, role, link), self._track)
         return [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in stored]
 
@@ -166,31 +178,38 @@ class CofFeatures:
 
     @cached_property
     def _counts(self) -> list[csr_array]:
-        stored = (
-            [self._arrays[f"{role} {part}"] for part in ("counts", "columns", "rows")] for role in SIDES
-        )
-        return [csr_array(tuple(parts), (len(parts[2]) - 1, len(self._names))) for parts in stored]
+        """The (rows, F) fragment counts of each component."""
+        matrices = []
+        for role in SIDES:
+            counts, columns, starts = (
+                self._arrays[f"{role} {part}"] for part in ("counts", "columns", "rows")
+            )
+            matrices.append(csr_array((counts, columns, starts), shape=(len(starts) - 1, len(self._names))))
+        return matrices
 
     def _assemble(self) -> Arrays:
-        """Each role's classes, and the figures and fragment counts of its component rows."""
+        """Compute each role's partner classes, and the figures and fragment counts of its component rows."""
         own = {role: [fragments.partner_class(forms) for forms in self._halves[role]] for role in SIDES}
         classes = {role: sorted(set(own[role])) for role in SIDES}
         unit_counts = [
             {name: n / 2 for name, n in fragments.cell_counts(cell).items()} for cell in self._cells
         ]
-        unit_figures = [_flat(cell.figures, share=0.5) for cell in self._cells]
+        unit_figures = [_figure_row(cell.figures, share=0.5) for cell in self._cells]
         arrays, rows = {}, {}
         for role in SIDES:
-            partners, monomers = classes[_OTHER[role]], self._halves[role]
+            partners = classes[_OTHER[role]]
+            monomers = self._halves[role]
             rows[role] = [row for forms in monomers for row in fragments.monomer_counts(forms, partners)]
-            stored = for_each("linkage-features", [*map(_spelt, self._pieces[role])], _share, self._track)
+            stored = for_each(
+                "linkage-features", [*map(_piece_key, self._pieces[role])], _share_from_key, self._track
+            )
             shares = [Share(counts, Figures(*figures), core) for counts, figures, core in stored]
             rows[role] += unit_counts + [share.counts for share in shares]
-            figures = [_linked(forms, partner) for forms in monomers for partner in partners]
-            figures += unit_figures + [_flat(share.figures) for share in shares]
+            figures = [_linked_figures(forms, partner) for forms in monomers for partner in partners]
+            figures += unit_figures + [_figure_row(share.figures) for share in shares]
             arrays[f"{role} cores"] = np.array([share.core for share in shares], str)
             arrays[f"{role} figures"] = np.array(figures, float).reshape(-1, len(_FIGURES))
-            arrays[f"{role} class"] = np.array([classes[role].index(one) for one in own[role]], np.int64)
+            arrays[f"{role} class"] = np.array([classes[role].index(kind) for kind in own[role]], np.int64)
         names = sorted(
             {name for role in SIDES for row in rows[role] for name in row}, key=lambda n: (len(n), n)
         )
@@ -205,11 +224,14 @@ class CofFeatures:
         columns = np.empty((len(parts), len(names)))
         for start in range(0, len(parts), _BLOCK):
             halves = zip(self._figures, parts[start : start + _BLOCK].T, strict=True)
-            whole = _whole(*(dict(zip(_FIGURES, figures[at].T, strict=True)) for figures, at in halves))
+            whole = _join_halves(
+                *(dict(zip(_FIGURES, figures[rows].T, strict=True)) for figures, rows in halves)
+            )
             columns[start : start + _BLOCK] = np.column_stack([whole[name] for name in names])
         return columns
 
     def _losses(self, amine: int, aldehyde: int) -> list[list[tuple[str, float]]]:
+        """Return, for each way to cut this pair's framework, the fragments that the cut breaks."""
         groups = len(self._halves[AMINE][amine][0].ports), len(self._halves[ALDEHYDE][aldehyde][0].ports)
         links = lcm(*groups)
         open_links = links - (sum(links // count for count in groups) - 1)  # The rest hold the unit together.
@@ -226,6 +248,7 @@ class CofFeatures:
     def _cuts(
         self, parts: np.ndarray, losses: list[list[list[tuple[str, float]]]], candidate: np.ndarray
     ) -> Cuts:
+        """Subtract each cut's losses from the fragment counts of its whole framework."""
         owner = np.repeat(np.arange(len(parts)), [len(ways) for ways in losses])
         column = {name: place for place, name in enumerate(self._names)}
         lost = _matrix([way for ways in losses for way in ways], column)
@@ -235,27 +258,27 @@ class CofFeatures:
         return Cuts(counts, np.asarray(candidate, np.int64)[owner])
 
 
-def _spelt(piece: Piece) -> str:
+def _piece_key(piece: Piece) -> str:
     return f"{piece.route}|{piece.side}|{piece.smiles}"
 
 
-def _share(spelt: str) -> Share:
-    route, side, smiles = spelt.split("|", 2)
+def _share_from_key(key: str) -> Share:
+    route, side, smiles = key.split("|", 2)
     return share_of(Piece(route, int(side), smiles))
 
 
-def _whole(amine: dict[str, np.ndarray], aldehyde: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The properties and band inputs of frameworks, from the figures of their two halves."""
+def _join_halves(amine: dict[str, np.ndarray], aldehyde: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return the properties and band inputs of frameworks, from the figures of their two halves."""
     atoms = amine["atoms"] + aldehyde["atoms"]
     homo, positive = (np.maximum(amine[name], aldehyde[name]) for name in ("homo", "most_positive"))
     lumo, negative = (np.minimum(amine[name], aldehyde[name]) for name in ("lumo", "most_negative"))
     whole = {name: (amine[name] + aldehyde[name]) / atoms for name in ("log_p", "hydrogens", *COMPOSITION)}
-    for prefix, low, high in (
+    for prefix, occupied, empty in (
         ("", homo, lumo),
         (f"{AMINE} ", amine["homo"], amine["lumo"]),
         (f"{ALDEHYDE} ", aldehyde["homo"], aldehyde["lumo"]),
     ):
-        whole |= {f"{prefix}HOMO": low, f"{prefix}LUMO": high, f"{prefix}gap": high - low}
+        whole |= {f"{prefix}HOMO": occupied, f"{prefix}LUMO": empty, f"{prefix}gap": empty - occupied}
     return whole | {
         "heavy atoms per link": atoms,
         "MolLogP per heavy atom": whole["log_p"],
@@ -266,29 +289,38 @@ def _whole(amine: dict[str, np.ndarray], aldehyde: dict[str, np.ndarray]) -> dic
     }
 
 
-def _flat(figures: Figures, share: float = 1.0) -> list[float]:
+def _figure_row(figures: Figures, share: float = 1.0) -> list[float]:
+    """Return the figures in the order of `_FIGURES`, with the amounts scaled by `share`."""
     named = figures._asdict() | dict(zip(COMPOSITION, figures.composition, strict=True))
     amounts = ("atoms", "log_p", "hydrogens", *COMPOSITION)
     return [named[name] * (share if name in amounts else 1) for name in _FIGURES]
 
 
-def _linked(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:
-    """A monomer's figures. A few aldehydes form both kinds of link, so their amines take both forms."""
+def _linked_figures(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:
+    """Return a monomer's figures when it is linked to this class of partner.
+
+    A few aldehydes form both kinds of link, so their amines take both forms.
+    """
     keto = sum(share for end, share in partners if end[0][0] == ENAMINE)
     if len(forms) == 1 or keto in (0, 1):
-        return _flat(fragments.form_for(forms, partners[0][0]).figures)
-    return list(_mixed(np.array([_flat(form.figures) for form in forms]), np.array([1 - keto, keto])))
+        return _figure_row(fragments.form_for(forms, partners[0][0]).figures)
+    return list(_mixed(np.array([_figure_row(form.figures) for form in forms]), np.array([1 - keto, keto])))
 
 
 def _mixed(figures: np.ndarray, shares: np.ndarray, *, levels: bool = False) -> np.ndarray:
+    """Average rows of figures, but keep the outermost charges and, with `levels`, the outermost levels."""
     mixed = shares @ figures
-    for high, low in [("most_positive", "most_negative"), *[("homo", "lumo")] * levels]:
+    extremes = [("most_positive", "most_negative")]
+    if levels:
+        extremes.append(("homo", "lumo"))
+    for high, low in extremes:
         top, bottom = _FIGURES.index(high), _FIGURES.index(low)
         mixed[[top, bottom]] = figures[:, top].max(), figures[:, bottom].min()
     return mixed
 
 
 def _matrix(rows: Sequence[Iterable[tuple[str, float]]], column: dict[str, int]) -> csr_array:
+    """Return a sparse matrix from each row's fragment names and counts."""
     columns, values, starts = [], [], [0]
     for row in rows:
         for name, value in row:

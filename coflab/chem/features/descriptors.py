@@ -27,22 +27,22 @@ NAMED = {
 NAMES = [name for names in NAMED.values() for name in names]
 FAMILIES = {family: [NAMES.index(name) for name in names] for family, names in NAMED.items()}  # columns
 
-_known: dict[str, np.ndarray] = {}
+_known: dict[str, np.ndarray] = {}  # The descriptors that this process has already read, by SMILES.
 
 
 def describe(smiles: Sequence[str], track: Track | None = None) -> np.ndarray:
-    """(m, d) finite descriptors. `track(iterable, description)` wraps the loop, for a progress bar."""
-    groups = [group for group in _groups(smiles) if any(one not in _known for one in group)]
+    """Return (m, d) descriptors, all finite. `track(iterable, description)` can show a progress bar."""
+    groups = [group for group in _groups(smiles) if any(text not in _known for text in group)]
     stored = cached_groups("descriptors", [rdBase.rdkitVersion, VERSION], groups, _compute, track)
     for group, arrays in zip(groups, stored, strict=True):
         _known.update(zip(group, arrays["values"], strict=True))
     if not len(smiles):
         return np.empty((0, describe(["C"]).shape[1]))
-    return np.array([_known[one] for one in smiles])
+    return np.array([_known[text] for text in smiles])
 
 
 def canonical_molecule(smiles: str) -> Chem.Mol:
-    """The molecule with its atoms in an order that does not depend on how the SMILES was written."""
+    """Return the molecule with its atoms in an order that does not depend on how the SMILES was written."""
     with rdBase.BlockLogs():
         molecule = Chem.MolFromSmiles(smiles)
         if molecule is None or not molecule.GetNumAtoms():
@@ -50,22 +50,29 @@ def canonical_molecule(smiles: str) -> Chem.Mol:
         for atom in molecule.GetAtoms():
             atom.SetAtomMapNum(0)
         spelt = Chem.MolToSmiles(molecule)
-        return molecule if spelt == smiles else Chem.MolFromSmiles(spelt) or molecule
+        if spelt == smiles:
+            return molecule
+        return Chem.MolFromSmiles(spelt) or molecule
 
 
 def _groups(smiles: Sequence[str]) -> Iterator[list[str]]:
-    """Runs that end where the text says, so that adding a molecule leaves the other runs as they were."""
+    """Split the molecules into cache groups, each ended by a checksum of its last SMILES.
+
+    Adding a molecule therefore leaves all the other groups as they were.
+    """
     group: list[str] = []
-    for one in dict.fromkeys(smiles):
-        group.append(one)
-        if zlib.crc32(one.encode(errors="replace")) % GROUP_SIZE == 0:
+    for text in dict.fromkeys(smiles):
+        group.append(text)
+        if zlib.crc32(text.encode(errors="replace")) % GROUP_SIZE == 0:
             yield group
             group = []
     yield group
 
 
 def _compute(group: Sequence[str]) -> Arrays:
-    return {"values": np.array([_known[one] if one in _known else _describe(one) for one in group])}
+    return {
+        "values": np.array([_known[smiles] if smiles in _known else _describe(smiles) for smiles in group])
+    }
 
 
 def _describe(smiles: str) -> np.ndarray:
@@ -96,6 +103,7 @@ def _or_zero(function: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float
 
 
 def _with_stand_ins(molecule: Chem.Mol) -> Chem.Mol:
+    """Return a copy in which each element that Gasteiger's method lacks is replaced by a lighter one."""
     lighter = Chem.Mol(molecule)
     for atom in lighter.GetAtoms():
         if atom.GetAtomicNum() == 0:
@@ -105,7 +113,7 @@ def _with_stand_ins(molecule: Chem.Mol) -> Chem.Mol:
 
 
 def _partial_charges(molecule: Chem.Mol) -> np.ndarray:
-    """Gasteiger charges, or the formal charge on atoms that a metal or PF6⁻ leaves without one."""
+    """Return Gasteiger charges, or the formal charge where a metal or PF6⁻ leaves an atom without one."""
     from rdkit.Chem.rdPartialCharges import ComputeGasteigerCharges
 
     ComputeGasteigerCharges(molecule)
@@ -116,19 +124,22 @@ def _partial_charges(molecule: Chem.Mol) -> np.ndarray:
 
 
 def _layout(molecule: Chem.Mol, atomic: np.ndarray) -> np.ndarray:
-    """Centred autocorrelations (Moreau and Broto) of the `ATOMIC` properties, at each distance in bonds.
+    """Return centred autocorrelations (Moreau and Broto) of the `ATOMIC` properties at each bond distance.
 
-    They tell para from ortho, which counts of atoms and groups cannot. `atomic` (atoms, 3) has three of them.
+    They tell para from ortho, which counts of atoms and groups cannot. `atomic` (atoms, 3) has the first
+    three properties.
     """
     others = [(atom.GetMass(), atom.GetDegree(), atom.GetIsAromatic()) for atom in molecule.GetAtoms()]
     centred = np.hstack([atomic, others])
     centred -= centred.mean(axis=0)
-    apart = Chem.GetDistanceMatrix(molecule)
-    return np.ravel([(centred * ((apart == bonds) @ centred)).sum(0) for bonds in range(1, LONGEST_PATH + 1)])
+    distances = Chem.GetDistanceMatrix(molecule)
+    return np.ravel(
+        [(centred * ((distances == bonds) @ centred)).sum(0) for bonds in range(1, LONGEST_PATH + 1)]
+    )
 
 
 def _burden_levels(molecule: Chem.Mol, atomic: np.ndarray) -> list[float]:
-    """Extreme eigenvalues of the bond matrix with charge, logP or refractivity on the diagonal (BCUT)."""
+    """Return the extreme eigenvalues of the bond matrix with each of `atomic` on its diagonal (BCUT)."""
     orders = Chem.GetAdjacencyMatrix(molecule, useBO=True)
     bonds = np.where(orders > 0, 1 / np.sqrt(orders), 0.0)
-    return [level for one in atomic.T for level in np.linalg.eigvalsh(bonds + np.diag(one))[[0, -1]]]
+    return [level for column in atomic.T for level in np.linalg.eigvalsh(bonds + np.diag(column))[[0, -1]]]

@@ -15,11 +15,21 @@ from coflab.chem.molecules import find
 STAND_INS = {0: 6, 32: 14, 33: 15, 34: 16, 50: 14, 51: 15, 52: 16, 82: 14, 83: 15}
 # Hückel (h, k) by element and π electrons given, after Van-Catledge, J. Org. Chem. 1980, 45, 4801.
 HUCKEL = {
-    (5, 0): (-0.45, 0.73), (6, 1): (0.0, 1.0), (7, 1): (0.51, 1.02), (7, 2): (1.37, 0.89),
-    (8, 1): (0.97, 1.06), (8, 2): (2.09, 0.66), (9, 2): (2.71, 0.52), (15, 1): (0.19, 0.77),
-    (15, 2): (0.75, 0.76), (16, 1): (0.46, 0.81), (16, 2): (1.11, 0.69), (17, 2): (1.48, 0.62),
-    (35, 2): (1.5, 0.3), (53, 2): (1.3, 0.25),
-}  # fmt: skip
+    (5, 0): (-0.45, 0.73),
+    (6, 1): (0.0, 1.0),
+    (7, 1): (0.51, 1.02),
+    (7, 2): (1.37, 0.89),
+    (8, 1): (0.97, 1.06),
+    (8, 2): (2.09, 0.66),
+    (9, 2): (2.71, 0.52),
+    (15, 1): (0.19, 0.77),
+    (15, 2): (0.75, 0.76),
+    (16, 1): (0.46, 0.81),
+    (16, 2): (1.11, 0.69),
+    (17, 2): (1.48, 0.62),
+    (35, 2): (1.5, 0.3),
+    (53, 2): (1.3, 0.25),
+}
 NO_PI_LEVEL = 1.5  # In units of β: beyond the frontier levels of any π system, ethene's being ±1.
 # Resonance integrals relative to benzene's, for bonds that are longer and twisted, or shorter.
 BOND_STRENGTH = {":": 1.0, "-": 0.9, "=": 1.1, "#": 1.2, "~": 0.0}
@@ -51,7 +61,10 @@ _ATOMIC_NUMBER = Chem.GetPeriodicTable().GetAtomicNumber
 
 
 class Figures(NamedTuple):
-    """Amounts are per link. Levels are in units of |β|, upwards from a carbon p orbital."""
+    """The size, polarity, levels and composition of a framework or of one half of it.
+
+    Amounts are per link. Levels are in units of |β|, upwards from a carbon p orbital.
+    """
 
     atoms: float
     log_p: float
@@ -64,27 +77,35 @@ class Figures(NamedTuple):
 
 
 def figures_of(mol: Chem.Mol, graph: Graph, own: int, links: float) -> Figures:
-    """Of a molecule whose first `own` atoms are framework. Caps count only in `log_p` and the levels."""
+    """Return the figures of a molecule whose first `own` atoms are framework, and whose others are caps.
+
+    The caps count only in `log_p` and in the levels.
+    """
     charges = partial_charges(mol, own)
     counts = [len({match[0] for match in find(mol, pattern) if match[0] < own}) for pattern in _COMPOSITION]
+    homo, lumo = frontier_levels(graph)
     return Figures(
-        own / links,
-        log_p(mol) / links,
-        max(charges),
-        min(charges),
-        *frontier_levels(graph),
-        sum(mol.GetAtomWithIdx(index).GetTotalNumHs() for index in range(own)) / links,
-        [count / links for count in counts],
+        atoms=own / links,
+        log_p=log_p(mol) / links,
+        most_positive=max(charges),
+        most_negative=min(charges),
+        homo=homo,
+        lumo=lumo,
+        hydrogens=sum(mol.GetAtomWithIdx(index).GetTotalNumHs() for index in range(own)) / links,
+        composition=[count / links for count in counts],
     )
 
 
 def log_p(mol: Chem.Mol) -> float:
-    """Wildman and Crippen's MolLogP."""
+    """Return Wildman and Crippen's MolLogP."""
     return float(rdMolDescriptors.CalcCrippenDescriptors(mol, force=True)[0])
 
 
 def partial_charges(mol: Chem.Mol, atoms: int) -> list[float]:
-    """Gasteiger charges of the first atoms, always finite: Se counts as S, and a metal is cut loose."""
+    """Return the Gasteiger charges of the first `atoms` atoms.
+
+    They are always finite: Se counts as S, for example, and a metal is cut loose.
+    """
     if uncovered := [index for (index,) in find(mol, _NO_CHARGE_PARAMETERS)]:
         mol = Chem.RWMol(mol)
         for atom in map(mol.GetAtomWithIdx, uncovered):
@@ -98,17 +119,50 @@ def partial_charges(mol: Chem.Mol, atoms: int) -> list[float]:
     return [round(charge, 9) for charge in np.nan_to_num(charges, posinf=0.0, neginf=0.0).tolist()]
 
 
+class _Atom(NamedTuple):
+    element: int
+    aromatic: bool
+    neighbours: int  # With its hydrogens.
+    charge: int
+
+
 @cache
-def _atom(label: str) -> tuple[int, bool, int, int]:
-    """The element, whether it is aromatic, its neighbours with hydrogens, and its charge."""
+def _atom(label: str) -> _Atom:
+    """Read an atom's label in a `Graph`."""
     symbol, hydrogens, degree, charge = re.findall(r"\[(.+?)H(\d+)D(\d+)R?0?([-+]\d+)?\]", label)[0]
     element = 1 if symbol == "#1" else _ATOMIC_NUMBER(symbol.capitalize())
-    return STAND_INS.get(element, element), symbol.islower(), int(hydrogens) + int(degree), int(charge or 0)
+    return _Atom(
+        element=STAND_INS.get(element, element),
+        aromatic=symbol.islower(),
+        neighbours=int(hydrogens) + int(degree),
+        charge=int(charge or 0),
+    )
 
 
 def frontier_levels(graph: Graph) -> tuple[float, float]:
-    """The π-Hückel HOMO and LUMO."""
+    """Return the π-Hückel HOMO and LUMO, in units of |β|."""
     atoms = [_atom(label) for label in graph.labels]
+    electrons = _pi_electrons(graph, atoms)
+    # A lone pair takes part only next to another p orbital.
+    bonds = [bond for bond in graph.bonds if bond[0] in electrons and bond[1] in electrons]
+    bonds = [bond for bond in bonds if 1 in (electrons[bond[0]], electrons[bond[1]]) or bond[2] == "-"]
+    row_of = {atom: row for row, atom in enumerate(sorted({atom for bond in bonds for atom in bond[:2]}))}
+    if not row_of:
+        return -NO_PI_LEVEL, NO_PI_LEVEL
+    parameters = {atom: HUCKEL[atoms[atom].element, electrons[atom]] for atom in row_of}
+    depth = _orbital_depths(graph, atoms, {atom: h for atom, (h, _) in parameters.items()})
+    matrix = np.diag([-depth[atom] for atom in row_of])
+    for begin, end, symbol, _ in bonds:
+        strength = BOND_STRENGTH[symbol] * parameters[begin][1] * parameters[end][1]
+        matrix[row_of[begin], row_of[end]] = matrix[row_of[end], row_of[begin]] = -strength
+    levels = [-NO_PI_LEVEL, *np.linalg.eigvalsh(matrix).tolist(), NO_PI_LEVEL]
+    filled = (sum(electrons[atom] for atom in row_of) + 1) // 2
+    homo, lumo = np.clip(levels[filled : filled + 2], -NO_PI_LEVEL, NO_PI_LEVEL).round(9).tolist()
+    return homo, lumo
+
+
+def _pi_electrons(graph: Graph, atoms: list[_Atom]) -> dict[int, int]:
+    """Return the electrons that each atom with a p orbital would give to a π system."""
     # The S of a sulfoxide or sulfone and a four-bonded P have no p orbital, and their = is no π bond.
     pyramidal = {
         index
@@ -116,39 +170,34 @@ def frontier_levels(graph: Graph) -> tuple[float, float]:
         if neighbours > 3 or (element == 16 and neighbours == 3 and not aromatic)
     }
     pi_bonds = [ends for *ends, symbol, _ in graph.bonds if symbol in "=#" and pyramidal.isdisjoint(ends)]
-    multiple = {atom for ends in pi_bonds for atom in ends}
-    electrons: dict[int, int] = {}
+    multiply_bonded = {atom for ends in pi_bonds for atom in ends}
+    electrons = {}
     for index, (element, aromatic, neighbours, charge) in enumerate(atoms):
         in_sextet = aromatic and (element == 6 or charge > 0 or (element in (7, 15) and neighbours == 2))
-        given = 0 if element == 5 else 1 if in_sextet or index in multiple else 2
+        if element == 5:  # Boron's orbital is empty.
+            given = 0
+        elif in_sextet or index in multiply_bonded:
+            given = 1
+        else:
+            given = 2
         if index not in pyramidal and (element, given) in HUCKEL:
             electrons[index] = given
-    # A lone pair takes part only next to another p orbital.
-    bonds = [bond for bond in graph.bonds if bond[0] in electrons and bond[1] in electrons]
-    bonds = [bond for bond in bonds if 1 in (electrons[bond[0]], electrons[bond[1]]) or bond[2] == "-"]
-    place = {atom: row for row, atom in enumerate(sorted({atom for bond in bonds for atom in bond[:2]}))}
-    if not place:
-        return -NO_PI_LEVEL, NO_PI_LEVEL
-    parameters = {atom: HUCKEL[atoms[atom][0], electrons[atom]] for atom in place}
-    depth = {atom: parameters[atom][0] + max(atoms[atom][3], 0) for atom in place}
-    for one, other, _, _ in graph.bonds:
-        for carbon, group in ((one, other), (other, one)):
-            if carbon in place and atoms[carbon][0] == 6:
-                pull = INDUCTION * parameters[group][0] if group in place else _pull(graph, atoms, group)
-                depth[carbon] += pull
-    matrix = np.diag([-depth[atom] for atom in place])
-    for one, other, symbol, _ in bonds:
-        strength = BOND_STRENGTH[symbol] * parameters[one][1] * parameters[other][1]
-        matrix[place[one], place[other]] = matrix[place[other], place[one]] = -strength
-    levels = [-NO_PI_LEVEL, *np.linalg.eigvalsh(matrix).tolist(), NO_PI_LEVEL]
-    filled = (sum(electrons[atom] for atom in place) + 1) // 2
-    homo, lumo = np.clip(levels[filled : filled + 2], -NO_PI_LEVEL, NO_PI_LEVEL).round(9).tolist()
-    return homo, lumo
+    return electrons
 
 
-def _pull(graph: Graph, atoms: list[tuple[int, bool, int, int]], group: int) -> float:
-    """How far a substituent outside the π system lowers the level of the carbon that bears it."""
-    if atoms[group][0] != 6:
-        return SULFONYL_PULL if atoms[group][0] in (7, 15, 16) else 0.0
-    neighbours = [one + other - group for one, other, *_ in graph.bonds if group in (one, other)]
-    return ALKYL_PUSH + FLUOROALKYL_PULL * sum(atoms[atom][0] == 9 for atom in neighbours)
+def _orbital_depths(graph: Graph, atoms: list[_Atom], h: dict[int, float]) -> dict[int, float]:
+    """Return how far each p orbital lies below carbon's: its Hückel `h`, its charge, and induction."""
+    depth = {atom: h[atom] + max(atoms[atom].charge, 0) for atom in h}
+    for begin, end, _, _ in graph.bonds:
+        for carbon, group in ((begin, end), (end, begin)):
+            if carbon in h and atoms[carbon].element == 6:
+                depth[carbon] += INDUCTION * h[group] if group in h else _pull(graph, atoms, group)
+    return depth
+
+
+def _pull(graph: Graph, atoms: list[_Atom], group: int) -> float:
+    """Return how far a substituent outside the π system lowers the level of the carbon that bears it."""
+    if atoms[group].element != 6:
+        return SULFONYL_PULL if atoms[group].element in (7, 15, 16) else 0.0
+    neighbours = [end if begin == group else begin for begin, end, *_ in graph.bonds if group in (begin, end)]
+    return ALKYL_PUSH + FLUOROALKYL_PULL * sum(atoms[atom].element == 9 for atom in neighbours)

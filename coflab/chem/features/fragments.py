@@ -24,6 +24,16 @@ ATOMS_PER_LINK = 16.5
 _KEEP_RINGS = Chem.SANITIZE_PROPERTIES | Chem.SANITIZE_SETCONJUGATION | Chem.SANITIZE_SETHYBRIDIZATION
 
 
+MOST_CUTS = 6  # The published method trains on a handful of representations of each COF.
+# The three bonds of a link: from N to its bearer, from N to C, and from C to its bearer.
+_BEHIND_N, _LINK, _BEHIND_C = "N-X", "N=C", "C-Y"
+
+Counts = dict[str, float]
+End = tuple[str, str, str, str]  # the link's bond, the N or CH's label, its next bond, the bearer's label
+# The distinct ends of a monomer, each in every form that the monomer has, and their shares of its groups.
+PartnerClass = tuple[tuple[tuple[End, ...], float], ...]
+
+
 class Cell(NamedTuple):
     """Two copies of a unit, each bonded to the other wherever it was cut."""
 
@@ -34,13 +44,15 @@ class Cell(NamedTuple):
 
 
 class _End(NamedTuple):
+    """A `*` of a repeat unit, the atom that bears it, and the bond between them."""
+
     star: int
     atom: int
     bond: str
 
 
 def cell_of(repeat_unit: str) -> Cell:
-    """The closed unit. One with no `*` is taken as it stands."""
+    """Close a repeat unit by bonding it to a copy of itself. A unit with no `*` is taken as it stands."""
     unit, _ = split_ions(read_smiles(read_unit(repeat_unit)))
     graph = graph_of(unit)
     stars = [atom.GetIdx() for atom in dummies(unit)]
@@ -53,62 +65,54 @@ def cell_of(repeat_unit: str) -> Cell:
         half.RemoveAtom(star)
     mol = Chem.RWMol(Chem.CombineMols(half, half))
     closures: list[Bond] = []
-    for one, other in _pair_ends(graph, stars):
-        order = unit.GetBondBetweenAtoms(one.star, one.atom).GetBondType()
-        for begin, end in ((first[one.atom], second[other.atom]), (first[other.atom], second[one.atom])):
+    for near, far in _pair_ends(graph, stars):
+        order = unit.GetBondBetweenAtoms(near.star, near.atom).GetBondType()
+        for begin, end in ((first[near.atom], second[far.atom]), (first[far.atom], second[near.atom])):
             if mol.GetBondBetweenAtoms(begin, end) is None:
                 mol.AddBond(begin, end, order)
-                closures.append((begin, end, one.bond, False))
+                closures.append((begin, end, near.bond, False))
     Chem.SanitizeMol(mol, _KEEP_RINGS, catchErrors=True)
     Chem.FastFindRings(mol)
 
     copies = (first, second)
     inner = [bond for bond in graph.bonds if bond[0] in first and bond[1] in first]
-    bonds = [(copy[one], copy[other], bond, ring) for copy in copies for one, other, bond, ring in inner]
+    bonds = [(copy[near], copy[far], bond, ring) for copy in copies for near, far, bond, ring in inner]
     tight = [copy[atom] for copy in copies for atom in graph.tight]
     closed = Graph([graph.labels[atom] for atom in kept] * 2, bonds + closures, tight)
     ends = stars or [atom for bond in graph.bonds if bond[3] for atom in bond[:2]] or [0]
-    spine = [(one, other) for one, other in backbone(graph, ends) if one in first and other in first]
-    seams = [(copy[one], copy[other]) for copy in copies for one, other in spine] + [b[:2] for b in closures]
+    spine = [(near, far) for near, far in backbone(graph, ends) if near in first and far in first]
+    seams = [(copy[near], copy[far]) for copy in copies for near, far in spine] + [b[:2] for b in closures]
     figures = figures_of(mol, closed, len(closed.labels), links=len(closed.labels) / ATOMS_PER_LINK)
-    return Cell(closed, seams, len(closures) or 2, figures)
+    return Cell(graph=closed, backbone=seams, cuts=len(closures) or 2, figures=figures)
 
 
 def _pair_ends(graph: Graph, stars: list[int]) -> list[tuple[_End, _End]]:
-    """Which `*` continues at which. A cut bond is likeliest to be like one that the unit holds uncut."""
+    """Decide which `*` continues at which. A cut bond is likely to resemble an uncut one in the unit."""
     around = Environments(graph)
     ends = [_End(star, *around.neighbours[star][0]) for star in stars]
     uncut = {
-        (bond, *sorted([around.shell(one, other), around.shell(other, one)]))
-        for one, other, bond, ring in graph.bonds
+        (bond, *sorted([around.shell(first, second), around.shell(second, first)]))
+        for first, second, bond, ring in graph.bonds
         if not ring
     }
     sides = {end: around.shell(end.atom, end.star) for end in ends}
 
     def fit(pair: tuple[_End, _End]) -> tuple[bool, bool, bool]:
-        one, other = pair
-        seen = (one.bond, *sorted([sides[one], sides[other]])) in uncut
-        return seen, graph.labels[one.atom] != graph.labels[other.atom], sides[one] != sides[other]
+        first, second = pair
+        seen = (first.bond, *sorted([sides[first], sides[second]])) in uncut
+        return seen, graph.labels[first.atom] != graph.labels[second.atom], sides[first] != sides[second]
 
-    pairs, free = [], set(ends)
-    for one, other in sorted(combinations(ends, 2), key=fit, reverse=True):
-        if one.bond == other.bond and one in free and other in free:
-            pairs.append((one, other))
-            free -= {one, other}
+    pairs = []
+    free = set(ends)
+    for first, second in sorted(combinations(ends, 2), key=fit, reverse=True):
+        if first.bond == second.bond and first in free and second in free:
+            pairs.append((first, second))
+            free -= {first, second}
     return pairs + [(end, end) for end in sorted(free)]  # An odd one out meets its own mirror image.
 
 
-MOST_CUTS = 6  # The published method trains on a handful of representations of each COF.
-_BEHIND_N, _LINK, _BEHIND_C = "N-X", "N=C", "C-Y"
-
-Counts = dict[str, float]
-End = tuple[str, str, str, str]  # the link's bond, the N or CH's label, its next bond, the bearer's label
-# The distinct ends of a monomer, each in every form that the monomer has, and their shares of its groups.
-PartnerClass = tuple[tuple[tuple[End, ...], float], ...]
-
-
 def partner_class(forms: Sequence[Half]) -> PartnerClass:
-    """All that a partner's fragments can see of this monomer."""
+    """Return all that a partner's fragments can see of this monomer."""
     tally = Counter(zip(*map(_ends, forms), strict=True))
     return tuple((end, count / tally.total()) for end, count in sorted(tally.items()))
 
@@ -119,15 +123,18 @@ def _ends(half: Half) -> list[End]:
 
 
 def form_for(forms: Sequence[Half], end: Sequence[End]) -> Half:
-    """The form that a monomer takes when it is linked to this end."""
+    """Return the form that a monomer takes when it is linked to this end."""
     return forms[0] if end[0][0] == IMINE else forms[-1]
 
 
 def _linked(forms: Sequence[Half], partners: PartnerClass) -> Iterator[tuple[Half, Environments, float]]:
-    """The monomer with each kind of end on all of its groups, and what one atom of it counts for."""
+    """Link each kind of end to all of the monomer's groups in turn.
+
+    Yield the monomer's form, the environments of the result, and the weight of one atom per link.
+    """
     for end, share in partners:
         half = form_for(forms, end)
-        by_link = {one[0]: one for one in end}
+        by_link = {form_end[0]: form_end for form_end in end}
         labels, bonds = list(half.graph.labels), list(half.graph.bonds)
         for atom, link, _, _ in half.ports:
             _, near, bond, far = by_link[link]
@@ -137,7 +144,7 @@ def _linked(forms: Sequence[Half], partners: PartnerClass) -> Iterator[tuple[Hal
 
 
 def monomer_counts(forms: Sequence[Half], classes: Sequence[PartnerClass]) -> list[Counts]:
-    """For each class of partner, the environments centred in this monomer, per link."""
+    """Count the environments centred in this monomer, per link, for each class of partner."""
     cores: dict[int, Counter[str]] = {}  # Atoms too deep to see a partner are counted once for each form.
     variants = []
     for partners in classes:
@@ -154,20 +161,20 @@ def monomer_counts(forms: Sequence[Half], classes: Sequence[PartnerClass]) -> li
 
 
 def cell_counts(cell: Cell) -> Counts:
-    """The environments of a closed unit, per link."""
+    """Count the environments of a closed unit, per link."""
     atoms = len(cell.graph.labels)
     counts = Environments(cell.graph).around(range(atoms))
     return {name: count * cell.figures.atoms / atoms for name, count in counts.items()}
 
 
 class Seam(NamedTuple):
-    """One class of equivalent bonds. Amounts are per link."""
+    """A class of equivalent bonds at which a framework can be cut. Amounts are per link."""
 
     bonds: float
     fragments: dict[tuple[str, int], float]  # by name, and by how many of these bonds it holds
 
     def lost(self, share_cut: float) -> Iterator[tuple[str, float]]:
-        """The fragments that are broken, on average over where the cuts fall within the class."""
+        """Yield each fragment and how much of it breaks, on average, if this share of the bonds is cut."""
         for (name, held), count in self.fragments.items():
             yield name, count * (1 - (1 - share_cut) ** held)
 
@@ -181,21 +188,22 @@ def _seam(around: Environments, bonds: Sequence[tuple[int, int]], own: int, weig
 
 
 def _by_symmetry(around: Environments, bonds: Sequence[Sequence[int]]) -> list[list[tuple[int, int]]]:
-    """Bonds that no fragment can tell apart, grouped."""
+    """Group the bonds that no fragment can tell apart."""
     classes = defaultdict(list)
-    for one, other in bonds:
-        classes[tuple(sorted([around.name((one, 2)), around.name((other, 2))]))].append((one, other))
+    for begin, end in bonds:
+        classes[tuple(sorted([around.name((begin, 2)), around.name((end, 2))]))].append((begin, end))
     return [classes[key] for key in sorted(classes)]
 
 
 def monomer_seams(role: str, forms: Sequence[Half], partners: PartnerClass) -> dict[Hashable, Seam]:
-    """The three bonds of the link, by name, and then the monomer's own backbone bonds, by number."""
+    """Return a monomer's seams: the three bonds of the link, by name, and its backbone's, by number."""
     first = forms[0]
     ends = [port[0] for port in first.ports]
     inner = [bond for bond in backbone(first.graph, ends) if not set(bond) & set(ends)]
     classes: dict[Hashable, list[tuple[int, int]]] = {}
     classes.update(enumerate(_by_symmetry(Environments(first.graph), inner)))
-    near, far = (_BEHIND_N, _BEHIND_C) if role == AMINE else (_BEHIND_C, _BEHIND_N)
+    near = _BEHIND_N if role == AMINE else _BEHIND_C
+    far = _BEHIND_C if role == AMINE else _BEHIND_N
     own = len(first.graph.labels)
     classes[near] = sorted({(min(port[0], port[2]), max(port[0], port[2])) for port in first.ports})
     classes[_LINK] = [(atom, own + 2 * place) for place, atom in enumerate(ends)]
@@ -216,7 +224,7 @@ def monomer_seams(role: str, forms: Sequence[Half], partners: PartnerClass) -> d
 def pair_losses(
     amine: dict[Hashable, Seam], aldehyde: dict[Hashable, Seam], cuts_per_link: float
 ) -> list[list[tuple[str, float]]]:
-    """For each way to cut a framework, the fragments that its repeat unit lacks."""
+    """Return, for each way to cut a pair's framework, the fragments that the repeat unit then lacks."""
     ways: list[tuple[Seam, ...]] = [
         (amine[_BEHIND_N], aldehyde[_BEHIND_N]),
         (amine[_LINK], aldehyde[_LINK]),
@@ -228,8 +236,9 @@ def pair_losses(
 
 
 def cell_losses(cell: Cell) -> list[list[tuple[str, float]]]:
-    """The same for a closed unit."""
-    around, atoms = Environments(cell.graph), len(cell.graph.labels)
+    """Return, for each way to cut a closed unit, the fragments that the repeat unit then lacks."""
+    around = Environments(cell.graph)
+    atoms = len(cell.graph.labels)
     weight = cell.figures.atoms / atoms
     seams = [_seam(around, bonds, atoms, weight) for bonds in _by_symmetry(around, cell.backbone)]
     return _losses([(seam,) for seam in seams], cell.cuts * weight)

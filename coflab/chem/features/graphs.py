@@ -25,14 +25,14 @@ Environment = tuple[int, int]  # centre and radius
 
 
 class Graph(NamedTuple):
-    """Heavy atoms and their bonds. It survives a trip through JSON."""
+    """A molecule's heavy atoms and their bonds, in plain values that can be cached as JSON."""
 
     labels: list[str]  # SMARTS for each atom: element, hydrogens, degree, ring and charge
     bonds: list[Bond]
     tight: list[int]  # atoms of 3- and 4-rings, whose second shell would meet itself
 
     def own(self, atoms: int) -> "Graph":
-        """The first `atoms` atoms, with the labels that they have in the whole."""
+        """Return the graph of the first `atoms` atoms, with the labels that they have in the whole."""
         return Graph(
             self.labels[:atoms],
             [bond for bond in self.bonds if max(bond[:2]) < atoms],
@@ -41,7 +41,7 @@ class Graph(NamedTuple):
 
 
 def graph_of(mol: Chem.Mol) -> Graph:
-    """The graph, with atoms numbered as in the molecule."""
+    """Return a molecule's graph, with the atoms numbered as in the molecule."""
     labels = [_label(mol.GetAtomWithIdx(index)) for index in range(mol.GetNumAtoms())]
     bonds = [
         (b.GetBeginAtomIdx(), b.GetEndAtomIdx(), _BOND_SYMBOLS.get(b.GetBondType(), "~"), b.IsInRing())
@@ -51,10 +51,14 @@ def graph_of(mol: Chem.Mol) -> Graph:
 
 
 def _label(atom: Chem.Atom) -> str:
-    symbol, aromatic, charge = atom.GetSymbol(), atom.GetIsAromatic(), atom.GetFormalCharge()
-    element = "#1" if symbol == "H" else symbol.lower() if aromatic else symbol
-    place = "" if aromatic else "R" if atom.IsInRing() else "R0"
-    return f"[{element}H{atom.GetTotalNumHs()}D{atom.GetDegree()}{place}{f'{charge:+d}' if charge else ''}]"
+    element = "#1" if atom.GetSymbol() == "H" else atom.GetSymbol()
+    if atom.GetIsAromatic():
+        element = element.lower()
+        ring = ""
+    else:
+        ring = "R" if atom.IsInRing() else "R0"
+    charge = f"{atom.GetFormalCharge():+d}" if atom.GetFormalCharge() else ""
+    return f"[{element}H{atom.GetTotalNumHs()}D{atom.GetDegree()}{ring}{charge}]"
 
 
 class Environments:
@@ -65,24 +69,24 @@ class Environments:
         self._tight = set(graph.tight)
         self._names: dict[Environment, str] = {}
         self.neighbours: list[list[tuple[int, str]]] = [[] for _ in graph.labels]
-        for one, other, symbol, _ in graph.bonds:
-            self.neighbours[one].append((other, symbol))
-            self.neighbours[other].append((one, symbol))
+        for begin, end, symbol, _ in graph.bonds:
+            self.neighbours[begin].append((end, symbol))
+            self.neighbours[end].append((begin, symbol))
 
     def around(self, centres: Iterable[int]) -> Counter[str]:
-        """The count of each environment of these atoms."""
+        """Count each environment that is centred on one of these atoms."""
         return Counter(self.name((atom, radius)) for atom in centres for radius in self._radii(atom))
 
-    def holding(self, one: int, other: int) -> Iterator[Environment]:
-        """The environments that hold the bond between two atoms, which must not be in a ring."""
-        for atom, across in ((one, other), (other, one)):
+    def holding(self, begin: int, end: int) -> Iterator[Environment]:
+        """Yield the environments that hold the bond between two atoms, which must not be in a ring."""
+        for atom, across in ((begin, end), (end, begin)):
             yield from ((atom, radius) for radius in self._radii(atom)[1:])
             for neighbour, _ in self.neighbours[atom]:
                 if neighbour != across and 2 in self._radii(neighbour):
                     yield neighbour, 2
 
     def name(self, environment: Environment) -> str:
-        """SMARTS that begins with the centre."""
+        """Return the environment as SMARTS that begins with its centre."""
         if environment not in self._names:
             atom, radius = environment
             if radius == 2:
@@ -93,13 +97,13 @@ class Environments:
         return self._names[environment]
 
     def shell(self, atom: int, behind: int) -> str:
-        """SMARTS for an atom and its neighbours, other than the one `behind` it."""
+        """Return SMARTS for an atom and its neighbours, other than the one `behind` it."""
         labels = self._labels
         shell = [f"({bond}{labels[other]})" for other, bond in self.neighbours[atom] if other != behind]
         return labels[atom] + "".join(sorted(shell))
 
     def _radii(self, atom: int) -> tuple[int, ...]:
-        """As in a Morgan fingerprint, an environment that only repeats a smaller one is left out."""
+        """Return the radii that count. As in a Morgan fingerprint, one that adds nothing is left out."""
         near = self.neighbours[atom]
         if len(near) > 1 and atom not in self._tight:
             for other, _ in near:
@@ -109,11 +113,12 @@ class Environments:
 
 
 def backbone(graph: Graph, ends: list[int]) -> list[tuple[int, int]]:
-    """The bonds outside rings that lie between two of `ends`: where a framework can be cut."""
+    """Return the bonds outside rings that lie between two of `ends`, where a framework can be cut."""
     neighbours: list[list[tuple[int, bool]]] = [[] for _ in graph.labels]
-    for one, other, _, ring in graph.bonds:
-        neighbours[one].append((other, ring))
-        neighbours[other].append((one, ring))
+    for begin, end, _, ring in graph.bonds:
+        neighbours[begin].append((end, ring))
+        neighbours[end].append((begin, ring))
+    # A breadth-first search from the first end, and then the way back from each of the others.
     came_from = {ends[0]: (ends[0], True)}
     queue = [ends[0]]
     for atom in queue:

@@ -24,7 +24,7 @@ Port = tuple[int, str, int, str]  # the N or CH, its bond to the partner, the at
 
 
 class Half(NamedTuple):
-    """A monomer as it sits in a framework."""
+    """An amine or an aldehyde as it sits in a framework, with a port for each of its links."""
 
     graph: Graph
     ports: list[Port]
@@ -32,7 +32,7 @@ class Half(NamedTuple):
 
 
 def plain_monomer(role: str, smiles: str) -> Chem.Mol:
-    """The monomer without counter-ions, its atoms in an order that does not depend on the spelling."""
+    """Return the monomer without counter-ions, with its atoms in canonical order."""
     mol, _ = split_ions(in_canonical_order(smiles)[1])
     roles = [group.role for group in linking_groups(mol)]
     if len(roles) < 2 or set(roles) != {role} or "*" in smiles:
@@ -41,8 +41,12 @@ def plain_monomer(role: str, smiles: str) -> Chem.Mol:
 
 
 def half_of(role: str, link: str, smiles: str) -> Half:
-    """An amine has a form for each kind of `link`. An aldehyde has one, and settles the kind itself."""
-    mol, partner = plain_monomer(role, smiles), _STAND_INS[link]
+    """Return a monomer as it sits in a framework of the imine route.
+
+    An amine has a form for each kind of `link`. An aldehyde has one form, and settles the kind itself.
+    """
+    mol = plain_monomer(role, smiles)
+    partner = _STAND_INS[link]
     linked = capped(mol, role, linkages.IMINE, partner)
     own = sum(atom.GetIntProp(ORIGIN) < mol.GetNumAtoms() for atom in linked.GetAtoms())
     whole = graph_of(linked)
@@ -50,8 +54,8 @@ def half_of(role: str, link: str, smiles: str) -> Half:
     graph = whole.own(own)
     ports = [
         (atom, links[atom], bearer, symbol)
-        for one, other, symbol, _ in graph.bonds
-        for atom, bearer in ((one, other), (other, one))
+        for begin, end, symbol, _ in graph.bonds
+        for atom, bearer in ((begin, end), (end, begin))
         if atom in links
     ]
     figures = figures_of(linked, whole, own, links=len(ports))
@@ -60,7 +64,7 @@ def half_of(role: str, link: str, smiles: str) -> Half:
 
 
 class Piece(NamedTuple):
-    """One side of a framework of another linkage. Where a monomer links to itself, side 0 is the ring."""
+    """One side of a framework of another route. Where a monomer links to itself, side 0 is the new ring."""
 
     route: str
     side: int
@@ -68,7 +72,7 @@ class Piece(NamedTuple):
 
 
 class Share(NamedTuple):
-    """What a piece brings, per link."""
+    """The fragment counts and the figures that a piece brings to a framework, per link."""
 
     counts: dict[str, float]
     figures: Figures
@@ -76,29 +80,37 @@ class Share(NamedTuple):
 
 
 def share_of(piece: Piece) -> Share:
-    """Its fragments see a stand-in's first two atoms, which are those of any aromatic partner."""
+    """Return what a piece brings to a framework.
+
+    Its fragments see the first two atoms of a stand-in, which are those of any aromatic partner.
+    """
     route, side, smiles = piece
     roles = ROUTES[route].roles
-    role, is_ring = roles[side], not side and roles[0] == roles[1]
+    role = roles[side]
+    links_to_itself = roles[0] == roles[1]
+    is_ring = links_to_itself and side == 0
     mol = Chem.MolFromSmiles(ROLES[role].stand_in) if is_ring else plain_monomer(role, smiles)
-    linked, groups = capped(mol, role, route), groups_of(mol, role)
+    linked = capped(mol, role, route)
+    groups = groups_of(mol, role)
     own = [atom.GetIntProp(ORIGIN) < mol.GetNumAtoms() for atom in linked.GetAtoms()]
-    if roles[0] == roles[1]:
+    if links_to_itself:
         rings = _new_rings(linked, groups)
         own = [mine and (index in rings) == is_ring for index, mine in enumerate(own)]
     linked = Chem.RenumberAtoms(linked, sorted(range(len(own)), key=lambda index: not own[index]))
     graph = graph_of(linked)
     figures = figures_of(linked, graph, sum(own), links=len(groups))
     counts = Environments(graph).around(range(sum(own)))
-    core = linked if is_ring else with_groups(mol, ROLES[SIDES[side]].written) or mol
+    core = linked if is_ring else (with_groups(mol, ROLES[SIDES[side]].written) or mol)
+    caps = _log_p_of_caps(route, "") if side == 0 else 0.0
     return Share(
-        {name: count / len(groups) for name, count in counts.items()},
-        figures._replace(log_p=figures.log_p - (0.0 if side else _log_p_of_caps(route, ""))),
-        smiles if role in SIDES else Chem.MolToSmiles(core),
+        counts={name: count / len(groups) for name, count in counts.items()},
+        figures=figures._replace(log_p=figures.log_p - caps),
+        core=smiles if role in SIDES else Chem.MolToSmiles(core),
     )
 
 
 def _new_rings(linked: Chem.Mol, groups: list[Group]) -> set[int]:
+    """Return the atoms of the rings that these groups have closed."""
     starts = {group.atom for group in groups}
     linking = {atom.GetIdx() for atom in linked.GetAtoms() if atom.GetIntProp(ORIGIN) in starts}
     return {atom for ring in Chem.GetSymmSSSR(linked) if linking & set(ring) for atom in ring}
@@ -106,6 +118,6 @@ def _new_rings(linked: Chem.Mol, groups: list[Group]) -> set[int]:
 
 @cache
 def _log_p_of_caps(route: str, partner: str) -> float:
-    """MolLogP adds up over atoms, so the two halves' caps count for as much as the caps joined together."""
+    """Return the MolLogP of both halves' caps. It adds up over atoms, so it is that of the caps joined."""
     role = ROUTES[route].roles[0]
     return log_p(capped(Chem.MolFromSmiles(ROLES[role].stand_in), role, route, partner))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
-from coflab.chem.features.feature_cache import one_by_one
+from coflab.chem.feature_cache import one_by_one
 from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
 from coflab.chem.molecules import find, read_stored
 
@@ -34,7 +34,10 @@ LINKAGE_PICTURES = {
 
 
 class Group(NamedTuple):
-    """One sense of a name. `weight` is a model's judgement of how readily a chemist would suspect it."""
+    """A named group, as one SMARTS pattern. A name with several senses has a `Group` for each.
+
+    `weight` is a model's judgement of how readily a chemist would suspect the group of an effect.
+    """
 
     name: str
     smarts: str
@@ -47,7 +50,7 @@ PHENOLIC = Group("hydroxyl or its keto form", "[OX2H;$(Oc)]", "*O", 0.3)
 
 
 class Anatomy(NamedTuple):
-    """A molecule's groups, by the atoms of `read_smiles`."""
+    """Where each named group lies in a molecule, with the atoms numbered as by `read_smiles`."""
 
     places: dict[Group, list[tuple[int, ...]]]
     linking: frozenset[int]  # The atoms that become the linkage.
@@ -56,7 +59,10 @@ class Anatomy(NamedTuple):
 
 @cache
 def named_groups() -> tuple[Group, ...]:
-    """A row's further SMARTS are other senses of its word. Of two that tie, the earlier is named first."""
+    """Return the groups of `data/groups.csv`. Where two explain the values equally, the earlier is named.
+
+    A row with several SMARTS has several senses, which share its weight.
+    """
     with files("coflab").joinpath("data/groups.csv").open(encoding="utf-8") as table:
         return tuple(
             Group(row["name"], smarts, row["picture"], float(row["weight"]) / len(row["smarts"].split()))
@@ -66,25 +72,27 @@ def named_groups() -> tuple[Group, ...]:
 
 
 def anatomies(molecules: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Anatomy]:
-    """The `anatomy` of each role and SMILES, from the cache where it is there."""
+    """Return the `anatomy` of each role and SMILES, from the cache where it is there."""
     distinct = list(dict.fromkeys(molecules))
-    stored = one_by_one("groups", [f"{role}|{smiles}" for role, smiles in distinct], _listed)
+    stored = one_by_one("groups", [f"{role}|{smiles}" for role, smiles in distinct], _anatomy_for_json)
     return {
         molecule: Anatomy(
-            {Group(*group): [*map(tuple, at)] for group, at in places}, frozenset(linking), links
+            places={Group(*group): [tuple(match) for match in matches] for group, matches in places},
+            linking=frozenset(linking),
+            links=links,
         )
         for molecule, (places, linking, links) in zip(distinct, stored, strict=True)
     }
 
 
-def _listed(spelt: str) -> tuple[object, ...]:
-    role, smiles = spelt.split("|", 1)
+def _anatomy_for_json(key: str) -> tuple[object, ...]:
+    role, smiles = key.split("|", 1)
     places, linking, links = anatomy(smiles, role)
     return list(places.items()), sorted(linking), links
 
 
 def anatomy(smiles: str, role: str = "") -> Anatomy:
-    """Given its `role` in a framework, what a monomer spends on links belongs to no group."""
+    """Find the named groups in a molecule. Given a monomer's `role`, the atoms of its links are in none."""
     mol = read_stored(smiles)
     links = [group for group in linking_groups(mol) if group.role == role]
     reacted = spent_atoms(mol, links)
@@ -96,9 +104,11 @@ def anatomy(smiles: str, role: str = "") -> Anatomy:
         if (found := [match for match in find(mol, _pattern(group.smarts)) if spent.isdisjoint(match)])
     }
     phenolic = find(mol, _pattern(PHENOLIC.smarts)) if links else ()
-    if oxygens := [one for one in phenolic if one[0] not in reacted]:
+    if oxygens := [match for match in phenolic if match[0] not in reacted]:
         places[PHENOLIC] = oxygens
-    return Anatomy(places, frozenset(spent), len(links) or max(smiles.count("*") // 2, 1))
+    return Anatomy(
+        places=places, linking=frozenset(spent), links=len(links) or max(smiles.count("*") // 2, 1)
+    )
 
 
 @cache
@@ -109,5 +119,8 @@ def _pattern(smarts: str) -> Chem.Mol:
 def _element(number: int) -> Group:
     table = Chem.GetPeriodicTable()
     return Group(
-        table.GetElementName(number).lower(), f"[#{number}]", f"[{table.GetElementSymbol(number)}]", 0.3
+        name=table.GetElementName(number).lower(),
+        smarts=f"[#{number}]",
+        picture=f"[{table.GetElementSymbol(number)}]",
+        weight=0.3,
     )

@@ -14,12 +14,49 @@ from coflab.cache import Arrays, cached
 from coflab.chem.features.descriptors import FAMILIES, canonical_molecule, describe
 from coflab.progress import Track
 
+VERSION = "2"  # Part of the cache key: raise it whenever the fragments or their names change.
+RADIUS = 2
+
 # The name of each balance, and the CIP labels that count for it and against it.
 BALANCES = {
     "E rather than Z": ("E", "Z"),
     "R rather than S": ("R", "S"),
     "r rather than s": ("r", "s"),  # Cis and trans across a ring, as in a 1,4-disubstituted cyclohexane.
 }
+
+
+def pool_space(
+    molecules: Mapping[str, Sequence[str]],
+    numbers: Mapping[str, Sequence[float]],
+    track: Track | None = None,
+    categories: Mapping[str, int] = {},
+    spans: Mapping[str, tuple[float, float]] = {},
+) -> Space:
+    """Build the space from each column's distinct values: the molecules, the `categories`, then the numbers.
+
+    `categories` has the number of labels in each column, and `spans` the ends of each number that may vary
+    freely. Each column has its own block of fragments, since a methyl on the ligand is not a methyl on the
+    solvent.
+    """
+    blocks = [
+        cached("fragments", [rdBase.rdkitVersion, VERSION, *smiles], partial(_count_fragments, smiles, track))
+        for smiles in molecules.values()
+    ]
+    names = tuple(str(name) for block in blocks for name in block["names"])
+    components = []
+    start = 0
+    for (column, smiles), block in zip(molecules.items(), blocks, strict=True):
+        molecule, fragment, count = block["counts"].T
+        counts = csr_array((count.astype(float), (molecule, fragment + start)), (len(smiles), len(names)))
+        components.append(Component(column, describe(smiles, track), counts, FAMILIES))
+        start += len(block["names"])
+    for column, labels in categories.items():
+        components.append(Component(column, np.eye(labels), None, is_category=True))
+    for column, values in numbers.items():
+        components.append(
+            Component(column, np.array(values, float).reshape(-1, 1), None, span=spans.get(column))
+        )
+    return Space(tuple(components), names)
 
 
 def has_stereoisomers(smiles: Sequence[str]) -> bool:
@@ -53,43 +90,8 @@ def _cip_labels(molecule: Chem.Mol) -> Counter[str]:
     )
 
 
-VERSION = "2"  # Part of the cache key: raise it whenever the fragments or their names change.
-RADIUS = 2
-
-
-def pool_space(
-    molecules: Mapping[str, Sequence[str]],
-    numbers: Mapping[str, Sequence[float]],
-    track: Track | None = None,
-    categories: Mapping[str, int] = {},
-    spans: Mapping[str, tuple[float, float]] = {},
-) -> Space:
-    """The space made of each column's distinct values: the molecules, the `categories`, then the numbers.
-
-    Each column has its own block of fragments, since a methyl on the ligand is not a methyl on the solvent.
-    """
-    blocks = [
-        cached("fragments", [rdBase.rdkitVersion, VERSION, *smiles], partial(_count_fragments, smiles, track))
-        for smiles in molecules.values()
-    ]
-    names = tuple(str(name) for block in blocks for name in block["names"])
-    components, start = [], 0
-    for (column, smiles), block in zip(molecules.items(), blocks, strict=True):
-        molecule, fragment, count = block["counts"].T
-        counts = csr_array((count.astype(float), (molecule, fragment + start)), (len(smiles), len(names)))
-        components.append(Component(column, describe(smiles, track), counts, FAMILIES))
-        start += len(block["names"])
-    for column, labels in categories.items():
-        components.append(Component(column, np.eye(labels), None, is_category=True))
-    for column, values in numbers.items():
-        components.append(
-            Component(column, np.array(values, float).reshape(-1, 1), None, span=spans.get(column))
-        )
-    return Space(tuple(components), names)
-
-
 def _count_fragments(smiles: Sequence[str], track: Track | None) -> Arrays:
-    """Unhashed Morgan counts as (molecule, fragment, count) triples, with each fragment's name.
+    """Return unhashed Morgan counts as (molecule, fragment, count) triples, with each fragment's name.
 
     Stereochemistry counts only among stereoisomers. Elsewhere its marks would split like fragments in two.
     """
@@ -99,8 +101,9 @@ def _count_fragments(smiles: Sequence[str], track: Track | None) -> Arrays:
     column_of: dict[int, int] = {}
     names: list[str] = []
     counts = []
-    for row, one in enumerate(track(smiles, "Counting fragments") if track else smiles):
-        molecule, output = canonical_molecule(one), AdditionalOutput()
+    for row, text in enumerate(track(smiles, "Counting fragments") if track else smiles):
+        molecule = canonical_molecule(text)
+        output = AdditionalOutput()
         output.AllocateBitInfoMap()
         generator.GetSparseCountFingerprint(molecule, additionalOutput=output)
         for code, places in sorted(output.GetBitInfoMap().items()):
@@ -112,7 +115,7 @@ def _count_fragments(smiles: Sequence[str], track: Track | None) -> Arrays:
 
 
 def _name(molecule: Chem.Mol, centre: int, radius: int) -> str:
-    """SMARTS for the atoms within `radius` bonds of `centre`, which comes first with its hydrogens."""
+    """Return SMARTS for the atoms within `radius` bonds of `centre`, which comes first with its hydrogens."""
     bonds = list(Chem.FindAtomEnvironmentOfRadiusN(molecule, radius, centre))
     ends = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in map(molecule.GetBondWithIdx, bonds)]
     atoms = sorted({centre}.union(*ends))

@@ -14,38 +14,12 @@ from typing import NamedTuple
 
 from rdkit import Chem, RDConfig
 
-from coflab.chem.features.feature_cache import for_each
+from coflab.chem.feature_cache import for_each
 from coflab.chem.features.half_units import plain_monomer
 from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
 from coflab.chem.linking.linkages import AMINE, CATECHOL, NITRILE, UNIT
 from coflab.chem.molecules import find
 from coflab.progress import Track
-
-
-def conjugated_atoms(mol: Chem.Mol) -> set[int]:
-    """The atoms that an unbroken run of π bonds joins to a link.
-
-    A saturated atom ends the run, be it a CH2, an ether's O or an amide's N. The N–N of a hydrazone or azine
-    and the NH of a β-ketoenamine end it at the link itself.
-    """
-    if keto_links(mol):
-        return set()
-    links = [group for group in linking_groups(mol) if "hydraz" not in group.kind]
-    reached: set[int] = set()
-    queue = [mol.GetAtomWithIdx(group.bearer) for group in links]
-    for atom in queue:
-        if atom.GetIdx() not in reached and _has_pi_bond(atom):
-            reached.add(atom.GetIdx())
-            queue += atom.GetNeighbors()
-    return reached
-
-
-def _has_pi_bond(atom: Chem.Atom) -> bool:
-    if atom.GetIsAromatic():
-        return True
-    # The = of an oxidised S or P is no π bond.
-    return atom.GetAtomicNum() in (6, 7, 8) and atom.GetTotalValence() > atom.GetTotalDegree()
-
 
 # Family, pattern and donor strength (negative for an acceptor), the most telling first. A motif counts only
 # where its first atom is not part of an earlier one, so that a triazine is not also three pyridines.
@@ -133,10 +107,11 @@ DEACTIVATION = tuple(
 
 
 class Traits(NamedTuple):
-    """`nucleophilicity` is 1 for a monomer with no NH2 to hold a synthesis back.
+    """How hard a monomer is to make, how readily it reacts, and its electronic character.
 
-    `donor` is what a partner feels through the links: 0 unless a donor or an acceptor, named by `core`, is
-    conjugated with them. A monomer that holds both is neither.
+    `nucleophilicity` is 1 for a monomer with no NH2 that could hold a synthesis back. `donor` runs from −1
+    (acceptor) to 1, and is what a partner feels through the links. It is 0 unless a donor or an acceptor,
+    named by `core`, is conjugated with them. A monomer that holds both is neither.
     """
 
     sa_score: float
@@ -146,10 +121,18 @@ class Traits(NamedTuple):
     core: str
 
 
+def stored_traits(role: str, smiles: Sequence[str], track: Track | None = None) -> list[Traits]:
+    """Return the traits of each monomer of one role, from the cache where they are there."""
+    stored = for_each(f"{role}-traits", smiles, partial(traits_of, role), track)
+    return [Traits(*fields) for fields in stored]
+
+
 def traits_of(role: str, smiles: str) -> Traits:
-    """The traits of one monomer."""
+    """Work out the traits of one monomer."""
     if role == UNIT:
-        return Traits(sa_score(Chem.MolFromSmiles(smiles)), 1.0, 0.0, "", "")
+        return Traits(
+            sa_score=sa_score(Chem.MolFromSmiles(smiles)), nucleophilicity=1.0, donor=0.0, family="", core=""
+        )
     mol = plain_monomer(role, smiles)
     groups = [group.atom for group in linking_groups(mol)]
     keto = keto_links(mol)
@@ -157,7 +140,7 @@ def traits_of(role: str, smiles: str) -> Traits:
     if role in (CATECHOL, NITRILE):  # Their own groups would pass for motifs.
         taken |= spent_atoms(mol, linking_groups(mol))
     conjugated = conjugated_atoms(mol)
-    families = ["ketoenamine"] * bool(keto)
+    families = ["ketoenamine"] if keto else []
     cores: dict[str, float] = defaultdict(float)
     for family, pattern, strength in MOTIFS:
         for match in find(mol, pattern):
@@ -177,14 +160,39 @@ def traits_of(role: str, smiles: str) -> Traits:
     )
 
 
+def conjugated_atoms(mol: Chem.Mol) -> set[int]:
+    """Return the atoms that an unbroken run of π bonds joins to a link.
+
+    A saturated atom ends the run, be it a CH2, an ether's O or an amide's N. The N–N of a hydrazone or azine
+    and the NH of a β-ketoenamine end it at the link itself.
+    """
+    if keto_links(mol):
+        return set()
+    links = [group for group in linking_groups(mol) if "hydraz" not in group.kind]
+    reached: set[int] = set()
+    queue = [mol.GetAtomWithIdx(group.bearer) for group in links]
+    for atom in queue:
+        if atom.GetIdx() not in reached and _has_pi_bond(atom):
+            reached.add(atom.GetIdx())
+            queue += atom.GetNeighbors()
+    return reached
+
+
+def _has_pi_bond(atom: Chem.Atom) -> bool:
+    if atom.GetIsAromatic():
+        return True
+    # The = of an oxidised S or P is no π bond.
+    return atom.GetAtomicNum() in (6, 7, 8) and atom.GetTotalValence() > atom.GetTotalDegree()
+
+
 def sa_score(mol: Chem.Mol) -> float:
-    """Ertl and Schuffenhauer's synthetic accessibility, from 1 (easy) to 10."""
+    """Return Ertl and Schuffenhauer's synthetic accessibility score, from 1 (easy) to 10."""
     return round(_sa_scorer()(mol), 9)
 
 
 @cache
 def _sa_scorer() -> Callable[[Chem.Mol], float]:
-    """Contrib lies inside the package only in PyPI's RDKit. conda-forge keeps it elsewhere."""
+    """Load RDKit's scorer from its Contrib folder, which conda-forge keeps outside the package."""
     sys.path.append(str(Path(RDConfig.RDContribDir, "SA_Score")))
     score: Callable[[Chem.Mol], float] = import_module("sascorer").calculateScore
     return score
@@ -200,7 +208,3 @@ def _nucleophilicity(mol: Chem.Mol, nitrogens: list[int]) -> float:
         for nitrogen, _ in {(match[0], match[-1]) for match in find(mol, pattern)}:
             values[nitrogen] *= exp(-power)
     return round(sum(values[nitrogen] for nitrogen in nitrogens) / len(nitrogens), 9)
-
-
-def stored_traits(role: str, smiles: Sequence[str], track: Track | None = None) -> list[Traits]:
-    return [Traits(*one) for one in for_each(f"{role}-traits", smiles, partial(traits_of, role), track)]

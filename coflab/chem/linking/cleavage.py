@@ -13,7 +13,7 @@ from rdkit import Chem
 
 from coflab.chem.linking.condensation import groups_of
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE
-from coflab.chem.molecules import dummies, editable, find, identity
+from coflab.chem.molecules import dummies, editable, find, identity, reset_hydrogens
 from coflab.chem.monomers import read_monomer, split_ions
 from coflab.errors import LabError
 
@@ -38,12 +38,13 @@ MOST_READINGS = 300
 MOST_BALANCINGS = 20
 MOST_JOINS = 3_000
 
-Pair = tuple[str, str]
+Pair = tuple[str, str]  # The SMILES of the amine and of the aldehyde.
+# The `*` and its neighbour in each link that a cut runs through: on the amine side, then the aldehyde side.
 Halves = tuple[list[tuple[int, ...]], list[tuple[int, ...]]]
 
 
 def monomers_of(unit: Chem.Mol) -> Pair | None:
-    """Canonical SMILES of the amine and the aldehyde, if the unit is made of just those."""
+    """Return the canonical SMILES of the amine and the aldehyde, if the unit is made of just those two."""
     main, ions = split_ions(unit)
     if any(dummies(ion) or not Chem.GetFormalCharge(ion) for ion in ions):
         return None
@@ -52,7 +53,12 @@ def monomers_of(unit: Chem.Mol) -> Pair | None:
     readings = _half_link_readings(main)
     # A monomer may hold a C=N of its own, so if cutting them all fails, spare one sort, then two, and so on.
     # Not in a capped fragment, though, where that would make up a monomer from any three-part framework.
-    sorts = _sorts(main, links) if dummies(main) else [tuple(links)] * bool(links)
+    if dummies(main):
+        sorts = _sorts(main, links)
+    elif links:
+        sorts = [tuple(links)]
+    else:
+        sorts = []
     choices = (sum(cut, ()) for size in range(len(sorts), 0, -1) for cut in combinations(sorts, size))
     for cut, halves in islice(((cut, halves) for cut in choices for halves in readings), MOST_READINGS):
         pairs = set(assembly.finish(_hydrolyse(main, cut, halves), {}))
@@ -64,6 +70,7 @@ def monomers_of(unit: Chem.Mol) -> Pair | None:
 
 
 def holds_link(smiles: str) -> bool:
+    """Return whether a molecule holds an imine or a β-ketoenamine link."""
     return bool(_links(Chem.MolFromSmiles(smiles)))
 
 
@@ -72,7 +79,7 @@ def _links(mol: Chem.Mol) -> list[tuple[int, ...]]:
 
 
 def _sorts(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int, ...], ...]]:
-    """The links, grouped by the two pieces that they join."""
+    """Group the links by the two pieces that they join."""
     draft = Chem.RWMol(mol)
     for link in links:
         draft.RemoveBond(*link)
@@ -86,7 +93,7 @@ def _sorts(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int,
 
 
 def _is_half_condensed(pair: Pair) -> bool:
-    """Whether one monomer holds the other, as when a framework of three monomers is read as one of two."""
+    """Return whether one monomer holds the other, as when a COF of three monomers is read as one of two."""
     for monomer, partner in (pair, pair[::-1]):
         mol = Chem.MolFromSmiles(monomer)
         if identity(partner) in map(identity, _hydrolyse(mol, tuple(_links(mol)), ([], []))):
@@ -95,12 +102,15 @@ def _is_half_condensed(pair: Pair) -> bool:
 
 
 def _distinct_atoms(smiles: str) -> int:
-    """Where the `*` can be paired in several ways, the most symmetric monomers are the ones meant."""
+    """Count the symmetry classes of atoms. Of several readings, the most symmetric is the one meant."""
     return len(set(Chem.CanonicalRankAtoms(Chem.MolFromSmiles(smiles), breakTies=False)))
 
 
 def _half_link_readings(unit: Chem.Mol) -> list[Halves]:
-    """Which `*` to take as the middle of a link, likeliest first: `*=N` could also be half an azo group."""
+    """Return the choices of which `*` lie in the middle of a link, likeliest first.
+
+    There is a choice because `*=N` could also be half of an azo group.
+    """
     found = [(list(find(unit, amine)), list(find(unit, aldehyde))) for amine, aldehyde in _HALF_LINKS]
     balanced = []
     for amine, aldehyde in found:
@@ -120,17 +130,18 @@ def _half_link_readings(unit: Chem.Mol) -> list[Halves]:
 
 
 def _hydrolyse(unit: Chem.Mol, links: tuple[tuple[int, ...], ...], halves: Halves) -> list[str]:
-    """The pieces, as SMILES, once water has been added across these links."""
+    """Add water across these links and half links, and return the SMILES of the pieces."""
     draft = editable(unit)
     spent = []
     for nitrogen, carbon in links:
         order = draft.GetBondBetweenAtoms(nitrogen, carbon).GetBondType()
         draft.RemoveBond(nitrogen, carbon)
         draft.AddBond(carbon, draft.AddAtom(Chem.Atom(_OXYGEN)), order)
-        draft.GetAtomWithIdx(nitrogen).SetNumExplicitHs(0)
-        draft.GetAtomWithIdx(nitrogen).SetNoImplicit(False)
+        reset_hydrogens(draft.GetAtomWithIdx(nitrogen))
     for star, atom in halves[0]:
-        spent += [star, atom] if draft.GetAtomWithIdx(atom).GetAtomicNum() == _CARBON else [star]
+        spent.append(star)
+        if draft.GetAtomWithIdx(atom).GetAtomicNum() == _CARBON:
+            spent.append(atom)
     for star, atom in halves[1]:
         if (atom,) in find(unit, _ALPHA_CARBON):  # The CH went with the amine half.
             draft.ReplaceAtom(star, Chem.Atom(_CARBON))
@@ -155,7 +166,7 @@ class _Assembly:
         self.joins = count()
 
     def finish(self, pieces: list[str], found: dict[str, str]) -> Iterator[Pair]:
-        """Every way to use up `pieces`, given the monomers `found` so far, by role."""
+        """Yield every way to use up `pieces`, given the monomers `found` so far, by role."""
         while pieces and "*" not in pieces[0]:
             try:
                 monomer = read_monomer(self._with_ions(pieces[0]))
@@ -164,7 +175,8 @@ class _Assembly:
             earlier = read_monomer(found.get(monomer.role, monomer.smiles))
             if monomer.role not in (AMINE, ALDEHYDE) or earlier.key != monomer.key:
                 return
-            pieces, found = pieces[1:], {monomer.role: monomer.smiles, **found}
+            pieces = pieces[1:]
+            found = {monomer.role: monomer.smiles, **found}
         if not pieces:
             if len(found) == 2:
                 yield found[AMINE], found[ALDEHYDE]
@@ -188,23 +200,24 @@ class _Assembly:
 
 @lru_cache(maxsize=4096)
 def _joinings(growing: str, other: str) -> tuple[str, ...]:
-    """Every way to bond the first `*` of one piece to a `*` of another, short of mixing NH2 with CHO."""
+    """Return every way to bond the first `*` of one piece to a `*` of another, without mixing NH2 and CHO."""
     results = {}
-    for one, two in _marked_ends(Chem.MolFromSmiles(growing), Chem.MolFromSmiles(other)):
-        joined = Chem.molzip(one, two)
+    for marked, marked_other in _marked_ends(Chem.MolFromSmiles(growing), Chem.MolFromSmiles(other)):
+        joined = Chem.molzip(marked, marked_other)
         Chem.SanitizeMol(joined)
         if len({group.role for group in groups_of(joined, AMINE, ALDEHYDE)}) < 2:
             results[Chem.MolToSmiles(joined)] = True
     return tuple(results)
 
 
-def _marked_ends(one: Chem.Mol, two: Chem.Mol) -> Iterator[tuple[Chem.Mol, Chem.Mol]]:
-    end = dummies(one)[0]
+def _marked_ends(growing: Chem.Mol, other: Chem.Mol) -> Iterator[tuple[Chem.Mol, Chem.Mol]]:
+    """Yield the two pieces with each pair of matching `*` marked in turn, for `Chem.molzip`."""
+    end = dummies(growing)[0]
     end.SetAtomMapNum(1)
-    for partner in dummies(two):
+    for partner in dummies(other):
         if end.GetDegree() == partner.GetDegree() == 1 and _order(partner) == _order(end):
             partner.SetAtomMapNum(1)
-            yield one, two
+            yield growing, other
             partner.SetAtomMapNum(0)
 
 

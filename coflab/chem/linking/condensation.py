@@ -1,7 +1,7 @@
 """Finding a molecule's linking groups, and carrying out a linkage's reaction on them."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from rdkit import Chem
 from rdkit.Chem import rdDepictor
 
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, GROUPS, IMINE, ROLES, ROUTES
-from coflab.chem.molecules import DOUBLE, EVERY_MATCH, SINGLE, editable, find
+from coflab.chem.molecules import DOUBLE, EVERY_MATCH, SINGLE, editable, find, reset_hydrogens
 from coflab.errors import LabError
+
+ORIGIN = "origin"  # The property that holds an atom's index from before the reaction.
 
 PATTERNS = [(role, kind, Chem.MolFromSmarts(smarts)) for role, kind, smarts in GROUPS]
 _OTHER_ROLES = list(dict.fromkeys(role for role, *_ in GROUPS if role not in (AMINE, ALDEHYDE)))
@@ -25,85 +27,6 @@ KETO_ENOLS = tuple(
         ("O=[CH]C=C[OH]", ((1, 2, 3, 4),)),
     )
 )
-
-
-class Group(NamedTuple):
-    """One linking group, such as an NH2 or a CHO."""
-
-    role: str
-    kind: str
-    atom: int  # the N or the C, say
-    bearer: int
-    others: tuple[int, ...] = ()  # the rest of a catechol or an anhydride
-
-    def shifted(self, by: int) -> "Group":
-        """As it is numbered behind `by` other atoms."""
-        others = tuple(one + by for one in self.others)
-        return Group(self.role, self.kind, self.atom + by, self.bearer + by, others)
-
-
-def groups_of(mol: Chem.Mol, *roles: str) -> list[Group]:
-    """The groups of these roles, in the order of their atoms."""
-    groups: dict[int, Group] = {}
-    taken: set[int] = set()
-    for role, kind, pattern in PATTERNS:
-        if role in roles:
-            for atom, bearer, *others in mol.GetSubstructMatches(pattern, uniquify=False):
-                if taken.isdisjoint([atom, *others]):
-                    taken.update([atom, *others])
-                    groups[atom] = Group(role, kind, atom, bearer, tuple(others))
-    return [groups[atom] for atom in sorted(groups)]
-
-
-def linking_groups(mol: Chem.Mol) -> list[Group]:
-    """Every NH2 and CHO, which would react first. With none, the groups of the first role that has two."""
-    if found := groups_of(mol, AMINE, ALDEHYDE):
-        return found
-    each = [groups_of(mol, role) for role in _OTHER_ROLES]
-    return max(each, key=lambda groups: min(len(groups), 2))
-
-
-def spent_atoms(mol: Chem.Mol, groups: list[Group]) -> set[int]:
-    """The atoms of these groups that leave, or become the link."""
-    ends = [end for group in groups for end in mol.GetAtomWithIdx(group.atom).GetNeighbors()]
-    ends += [mol.GetAtomWithIdx(atom) for group in groups for atom in group.others]
-    outer = {end.GetIdx() for end in ends if end.GetDegree() == 1 and end.GetAtomicNum()}
-    return outer | {group.atom for group in groups}
-
-
-def keto_links(mol: Chem.Mol) -> list[tuple[int, ...]]:
-    """The (CHO, its carbon, C-OH, O) atoms of each group that condenses to a β-ketoenamine."""
-    links: list[tuple[int, ...]] = []
-    taken: set[int] = set()
-    for pattern, places in KETO_ENOLS:
-        for match in find(mol, pattern):
-            if taken.isdisjoint(match):
-                taken.update(match)
-                links += [tuple(match[place] for place in link) for link in places]
-    return links
-
-
-def with_groups(mol: Chem.Mol, written: str) -> Chem.Mol | None:
-    """The same core with `written`, a SMILES, for each linking group. None if those are fused to the core."""
-    groups = linking_groups(mol)
-    if not all(ROLES[group.role].written for group in groups):
-        return None
-    draft, new = Chem.RWMol(mol), Chem.MolFromSmiles(written)
-    for group in groups:
-        draft.RemoveBond(group.atom, group.bearer)
-    bearers = {group.bearer for group in groups}
-    gone = [atom for atoms in Chem.GetMolFrags(draft) if bearers.isdisjoint(atoms) for atom in atoms]
-    if not bearers.isdisjoint(group.atom for group in groups):  # Hydrazine and glyoxal have no core.
-        return None
-    for group in groups:
-        start = draft.GetNumAtoms()
-        draft.InsertMol(new)
-        draft.AddBond(group.bearer, start, Chem.BondType.SINGLE)
-    ions = [atom for atoms in Chem.GetMolFrags(mol) if bearers.isdisjoint(atoms) for atom in atoms]
-    for atom in sorted(set(gone) - set(ions), reverse=True):
-        draft.RemoveAtom(atom)
-    Chem.SanitizeMol(draft)
-    return draft.GetMol()
 
 
 # Arms at 155° or more count as straight: a 2,5-thiophene (144° as drawn) does not.
@@ -124,27 +47,112 @@ _KNOWN_CORES = tuple(
 )
 
 
-def shape_of(mol: Chem.Mol, ends: list[int]) -> str:
-    """Linear, bent, trigonal, tetrahedral, hexagonal, prismatic, other, or a flat four-armed shape.
+class Group(NamedTuple):
+    """One linking group, such as an NH2 or a CHO."""
 
-    That is square, rhombic (forms kgm), oblong (forms sql) or rectangular (may form either).
+    role: str
+    kind: str
+    atom: int  # the N or the C, say
+    bearer: int
+    others: tuple[int, ...] = ()  # the rest of a catechol or an anhydride
+
+    def shifted(self, by: int) -> "Group":
+        """Return the group as it is numbered once `by` other atoms come before its molecule."""
+        others = tuple(atom + by for atom in self.others)
+        return Group(self.role, self.kind, self.atom + by, self.bearer + by, others)
+
+
+def groups_of(mol: Chem.Mol, *roles: str) -> list[Group]:
+    """Return the molecule's groups of these roles, in the order of their atoms."""
+    groups: dict[int, Group] = {}
+    taken: set[int] = set()
+    for role, kind, pattern in PATTERNS:
+        if role in roles:
+            for atom, bearer, *others in mol.GetSubstructMatches(pattern, uniquify=False):
+                if taken.isdisjoint([atom, *others]):
+                    taken.update([atom, *others])
+                    groups[atom] = Group(role, kind, atom, bearer, tuple(others))
+    return [groups[atom] for atom in sorted(groups)]
+
+
+def linking_groups(mol: Chem.Mol) -> list[Group]:
+    """Return the groups by which a molecule links.
+
+    These are its NH2 and CHO groups, which would react first. If it has none, they are the groups of the
+    first role of which it has two.
+    """
+    if found := groups_of(mol, AMINE, ALDEHYDE):
+        return found
+    by_role = [groups_of(mol, role) for role in _OTHER_ROLES]
+    return max(by_role, key=lambda groups: min(len(groups), 2))
+
+
+def spent_atoms(mol: Chem.Mol, groups: list[Group]) -> set[int]:
+    """Return the atoms of these groups that leave, or that become the link."""
+    ends = [end for group in groups for end in mol.GetAtomWithIdx(group.atom).GetNeighbors()]
+    ends += [mol.GetAtomWithIdx(atom) for group in groups for atom in group.others]
+    outer = {end.GetIdx() for end in ends if end.GetDegree() == 1 and end.GetAtomicNum()}
+    return outer | {group.atom for group in groups}
+
+
+def keto_links(mol: Chem.Mol) -> list[tuple[int, ...]]:
+    """Return the (CHO, its carbon, C-OH, O) atoms of each group that condenses to a β-ketoenamine."""
+    links: list[tuple[int, ...]] = []
+    taken: set[int] = set()
+    for pattern, places in KETO_ENOLS:
+        for match in find(mol, pattern):
+            if taken.isdisjoint(match):
+                taken.update(match)
+                links += [tuple(match[place] for place in link) for link in places]
+    return links
+
+
+def with_groups(mol: Chem.Mol, written: str) -> Chem.Mol | None:
+    """Replace each linking group by `written`, a SMILES. Return None if the groups are fused to the core."""
+    groups = linking_groups(mol)
+    if not all(ROLES[group.role].written for group in groups):
+        return None
+    draft = Chem.RWMol(mol)
+    new = Chem.MolFromSmiles(written)
+    for group in groups:
+        draft.RemoveBond(group.atom, group.bearer)
+    bearers = {group.bearer for group in groups}
+    gone = [atom for atoms in Chem.GetMolFrags(draft) if bearers.isdisjoint(atoms) for atom in atoms]
+    if not bearers.isdisjoint(group.atom for group in groups):  # Hydrazine and glyoxal have no core.
+        return None
+    for group in groups:
+        start = draft.GetNumAtoms()
+        draft.InsertMol(new)
+        draft.AddBond(group.bearer, start, Chem.BondType.SINGLE)
+    ions = [atom for atoms in Chem.GetMolFrags(mol) if bearers.isdisjoint(atoms) for atom in atoms]
+    for atom in sorted(set(gone) - set(ions), reverse=True):
+        draft.RemoveAtom(atom)
+    Chem.SanitizeMol(draft)
+    return draft.GetMol()
+
+
+def shape_of(mol: Chem.Mol, ends: list[int]) -> str:
+    """Name the shape of a molecule whose arms end at the atoms `ends`.
+
+    It is linear, bent, trigonal, tetrahedral, hexagonal, prismatic, other, or one of the flat four-armed
+    shapes: square, rhombic (which forms kgm), oblong (sql) or rectangular (either).
     """
     if len(ends) == 2:
         return "linear" if _is_straight(mol, *ends) else "bent"
     if len(ends) == 3:
         return "trigonal"
     distances = Chem.GetDistanceMatrix(mol)
-    reach = distances[ends].max(axis=0)
-    centre = {int(atom) for atom in np.flatnonzero(reach == reach.min())}
-    solid = any(_is_tetrahedral(mol.GetAtomWithIdx(atom)) for atom in centre)
+    to_farthest_end = distances[ends].max(axis=0)
+    centre = {int(atom) for atom in np.flatnonzero(to_farthest_end == to_farthest_end.min())}
+    is_3d = any(_is_tetrahedral(mol.GetAtomWithIdx(atom)) for atom in centre)
     if len(ends) == 6:
-        if not solid:
+        if not is_3d:
             return "hexagonal"
         # A triptycene holds its arms on a prism. Those of a cyclophosphazene swing, and have given layers.
         return "prismatic" if all(mol.GetAtomWithIdx(atom).GetSymbol() == "C" for atom in centre) else "other"
     if len(ends) != 4:
         return "other"
-    if solid or any(centre == set(bond) for bond in find(mol, _TWISTED_BIARYL)):
+    if is_3d or any(centre == set(bond) for bond in find(mol, _TWISTED_BIARYL)):
         return "tetrahedral"
     apart = np.sort(distances[np.ix_(ends, ends)], axis=1)  # (4, 4), each row from itself to the farthest
     if (apart[:, 1] == apart[:, 2]).all():
@@ -160,7 +168,7 @@ def _is_tetrahedral(atom: Chem.Atom) -> bool:
 
 
 def _is_straight(mol: Chem.Mol, first: int, last: int) -> bool:
-    """Whether some flat rotamer points the two arms opposite ways, as anti-bithiophene does."""
+    """Return whether some flat rotamer points the two arms opposite ways, as anti-bithiophene does."""
     path = Chem.GetShortestPath(mol, first, last)
     systems: list[list[int]] = []  # The places along the path of each set of fused rings.
     for place, atom in enumerate(path[1:], 1):
@@ -171,15 +179,13 @@ def _is_straight(mol: Chem.Mol, first: int, last: int) -> bool:
     flat = Chem.Mol(mol)
     rdDepictor.Compute2DCoords(flat)
     bonds = np.diff(flat.GetConformer().GetPositions()[list(path), :2] @ [1, 1j])
-    turns = [round(np.angle(bonds[one[-1]] / bonds[one[0] - 1], deg=True)) for one in systems]
-    turns += [HINGE_TURN for one, other in pairwise(systems) if (other[0] - one[-1]) % 2 == 0]
+    turns = [round(np.angle(bonds[system[-1]] / bonds[system[0] - 1], deg=True)) for system in systems]
+    turns += [HINGE_TURN for before, after in pairwise(systems) if (after[0] - before[-1]) % 2 == 0]
     totals = {0}
     for turn in turns:  # Which way each turn goes in a drawing differs between RDKit releases.
         totals = {total + way for total in totals for way in (turn, -turn)}
     return min(map(abs, totals)) <= STRAIGHT_TURN
 
-
-ORIGIN = "origin"  # The property that holds an atom's index from before the reaction.
 
 Link = Sequence[Group]  # One for each of the linkage's roles.
 
@@ -190,11 +196,12 @@ class Site(NamedTuple):
     product: Chem.Mol
     atoms: dict[int, int]  # By their numbers in the reaction.
     leaving: list[int]
-    anchor: int
+    anchor: int  # The atom whose `ORIGIN` any atom from a reagent takes.
 
 
 @cache
 def _templates(route: str) -> list[tuple[list[Chem.Mol], Chem.Mol]]:
+    """Return the reactant patterns and the product pattern of each of the route's reactions."""
     halves = (reaction.split(">>") for reaction in ROUTES[route].reaction)
     return [
         ([*map(Chem.MolFromSmarts, left.split("."))], Chem.MolFromSmarts(right)) for left, right in halves
@@ -202,16 +209,19 @@ def _templates(route: str) -> list[tuple[list[Chem.Mol], Chem.Mol]]:
 
 
 def sites_of(mixture: Chem.Mol, route: str, links: Sequence[Link]) -> list[Site]:
-    """No atom serves two links. Two rings on one benzene close as far apart as they can."""
+    """Match each link to a reaction of the route, or raise an error if one fits none.
+
+    No atom serves two links. Two rings on one benzene close as far apart as they can.
+    """
     options = [
-        (reactants, product, [_by_first_atom(mixture, one) for one in reactants])
+        (reactants, product, [_by_first_atom(mixture, pattern) for pattern in reactants])
         for reactants, product in _templates(route)
     ]
     sites: list[Site] = []
     taken: set[int] = set()
     ends: list[int] = []
 
-    def merit(match: tuple[int, ...], group: Group) -> tuple[int, float]:
+    def merit(group: Group, match: tuple[int, ...]) -> tuple[int, float]:
         apart = Chem.GetDistanceMatrix(mixture)[match[-1], ends]
         return len(set(match) & set(group.others)), np.min(apart, initial=np.inf)
 
@@ -225,12 +235,12 @@ def sites_of(mixture: Chem.Mol, route: str, links: Sequence[Link]) -> list[Site]
                 continue
             numbered: list[tuple[int, int]] = []
             for reactant, matches, group in zip(reactants, free, link, strict=True):
-                match = max(matches, key=lambda one: merit(one, group)) if matches[1:] else matches[0]
+                match = max(matches, key=partial(merit, group)) if len(matches) > 1 else matches[0]
                 numbered += zip((atom.GetAtomMapNum() for atom in reactant.GetAtoms()), match, strict=True)
                 taken.update(match)
                 ends.append(match[-1])
             leaving = [atom for number, atom in numbered if not number]
-            sites.append(Site(product, dict(numbered), leaving, link[0].atom))
+            sites.append(Site(product=product, atoms=dict(numbered), leaving=leaving, anchor=link[0].atom))
             break
         else:
             raise LabError(
@@ -248,25 +258,22 @@ def _by_first_atom(mol: Chem.Mol, pattern: Chem.Mol) -> dict[int, list[tuple[int
 
 
 def react(mixture: Chem.Mol, route: str, sites: Sequence[Site]) -> Chem.Mol:
-    """Atoms keep their order, and those from a reagent come last. Each has its `ORIGIN`."""
+    """Carry out the reaction at every site, and return the product.
+
+    The atoms keep their order, and those from a reagent come last. Each has its `ORIGIN`.
+    """
     draft = editable(mixture)
     for atom in draft.GetAtoms():
         atom.SetIntProp(ORIGIN, atom.GetIdx())
     enamines = _to_keto_form(mixture, draft) if route == IMINE else set()
     for site in sites:
-        atoms = []
-        for one in site.product.GetAtoms():
-            if not one.GetAtomMapNum():
-                added = Chem.Atom(one.GetAtomicNum())
-                added.SetIntProp(ORIGIN, site.anchor)
-            atoms.append(site.atoms[one.GetAtomMapNum()] if one.GetAtomMapNum() else draft.AddAtom(added))
+        atoms = [_place_atom(draft, site, template) for template in site.product.GetAtoms()]
         for bond in site.product.GetBonds():
             ends = atoms[bond.GetBeginAtomIdx()], atoms[bond.GetEndAtomIdx()]
             draft.RemoveBond(*ends)
             draft.AddBond(*ends, bond.GetBondType() if enamines.isdisjoint(ends) else SINGLE)
         for atom in map(draft.GetAtomWithIdx, atoms):  # An isotope's brackets would hold on to the hydrogens.
-            atom.SetNumExplicitHs(0)
-            atom.SetNoImplicit(False)
+            reset_hydrogens(atom)
     draft.BeginBatchEdit()
     for site in sites:
         for index in site.leaving:
@@ -276,12 +283,26 @@ def react(mixture: Chem.Mol, route: str, sites: Sequence[Site]) -> Chem.Mol:
     return draft.GetMol()
 
 
+def _place_atom(draft: Chem.RWMol, site: Site, template: Chem.Atom) -> int:
+    """Return the index in `draft` of an atom of the product, and add it first if a reagent brings it."""
+    if number := template.GetAtomMapNum():
+        return site.atoms[number]
+    added = Chem.Atom(template.GetAtomicNum())
+    added.SetIntProp(ORIGIN, site.anchor)
+    return draft.AddAtom(added)
+
+
 def capped(mol: Chem.Mol, role: str, route: str, stand_in: str = "") -> Chem.Mol:
-    """The monomer with stand-ins linked to each group. An atom is its own if its `ORIGIN` lies in `mol`."""
-    roles, size = ROUTES[route].roles, mol.GetNumAtoms()
-    place, groups = roles.index(role), groups_of(mol, role)
-    parts, links = [mol], []
-    for group in groups:
+    """Return the monomer with a small stand-in partner linked to each of its groups.
+
+    An atom of the result is the monomer's own if its `ORIGIN` is an index in `mol`.
+    """
+    roles = ROUTES[route].roles
+    place = roles.index(role)
+    size = mol.GetNumAtoms()
+    parts = [mol]
+    links = []
+    for group in groups_of(mol, role):
         link = []
         for other in roles[:place] + roles[place + 1 :]:
             cap, its_group = _stand_in(other, stand_in or ROLES[other].stand_in)
@@ -294,6 +315,7 @@ def capped(mol: Chem.Mol, role: str, route: str, stand_in: str = "") -> Chem.Mol
 
 
 def mixed(parts: Sequence[Chem.Mol]) -> Chem.Mol:
+    """Combine molecules into one, with their atoms in the order given."""
     mixture = reduce(Chem.CombineMols, parts, Chem.Mol())
     Chem.SanitizeMol(mixture)
     return mixture

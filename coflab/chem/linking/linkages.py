@@ -20,7 +20,7 @@ IMINE, DRAWN = "imine", "drawn"
 
 
 class Role(NamedTuple):
-    """A sort of monomer."""
+    """A sort of monomer, defined by its linking group."""
 
     letter: str  # Starts its monomers' ids.
     group: str
@@ -65,14 +65,15 @@ class Closing(NamedTuple):
 
 
 class Linkage(NamedTuple):
-    """`reaction` is SMARTS with a reactant for each of `roles`, which starts with the linking atom.
+    """A way in which monomers join.
 
-    Atoms with no number leave, or come from a reagent. Of several reactions, the first that fits is used.
+    `reaction` is SMARTS with a reactant for each of `roles`, which starts with the linking atom. Atoms with
+    no number leave, or come from a reagent. Of several reactions, the first that fits is used.
     """
 
     roles: tuple[str, ...]  # The groups that make one link.
     reaction: tuple[str, ...]
-    leaves: str
+    leaves: str  # What each link gives off, in words.
     recipe: Recipe | None  # None where only the `closing` amines have a usual one.
     spelt: str  # A pattern for what people call it.
     kinds: tuple[str, ...] = ()  # Of the monomers that form it, where that is not every one of their role.
@@ -84,14 +85,15 @@ class Linkage(NamedTuple):
     closing: Closing | None = None
 
 
-_PAIR, _PLAIN = (AMINE, ALDEHYDE), ("amine", "aldehyde")
+_PAIR = (AMINE, ALDEHYDE)  # Roles.
+_PLAIN = ("amine", "aldehyde")  # Kinds.
 _CONDENSATION = ("[NH2:1].[CH1:2]=O>>[N:1]=[C:2]",)
 _CONVERTED = "from the imine COF"
 _SOLVOTHERMAL = Recipe("mesitylene/1,4-dioxane 1:1", "6 M acetic acid", 120, 72, SEALED)
 
 
 def _azole(atom: str) -> tuple[str, str]:
-    """The ring closes on an ortho SH or OH if there is one, and otherwise takes that atom from a reagent."""
+    """Return the reactions that close an azole: on an ortho SH or OH, or else with a reagent's atom."""
     return (
         f"[NH2:1]~[c:2]~[c:3]~[{atom}H:4].[CH1:5]=O>>[N:1]=[C:5]-[{atom}:4]",
         f"[NH2:1]~[c:2]~[cH:3].[CH1:5]=O>>[N:1]=[C:5]-{atom}-[c:3]",
@@ -99,65 +101,135 @@ def _azole(atom: str) -> tuple[str, str]:
 
 
 LINKAGES = {
-    IMINE: Linkage(_PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, r"(?<![a-z])(poly)?imine|schiff|c=n", _PLAIN),
+    IMINE: Linkage(
+        roles=_PAIR,
+        reaction=_CONDENSATION,
+        leaves="H2O",
+        recipe=_SOLVOTHERMAL,
+        spelt=r"(?<![a-z])(poly)?imine|schiff|c=n",
+        kinds=_PLAIN,
+    ),
     "β-ketoenamine": Linkage(
-        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "enamine|keto(.?amine)?",
-        ("amine", "hydrazide", "hydrazine", "substituted hydrazine", "ketoenol"),
-        route=IMINE, also_called=IMINE,
+        roles=_PAIR,
+        reaction=_CONDENSATION,
+        leaves="H2O",
+        recipe=_SOLVOTHERMAL,
+        spelt="enamine|keto(.?amine)?",
+        kinds=("amine", "hydrazide", "hydrazine", "substituted hydrazine", "ketoenol"),
+        route=IMINE,
+        also_called=IMINE,
     ),
     "hydrazone": Linkage(
-        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "hydrazone",
-        ("hydrazide", "substituted hydrazine", "aldehyde"), route=IMINE, also_called=IMINE,
+        roles=_PAIR,
+        reaction=_CONDENSATION,
+        leaves="H2O",
+        recipe=_SOLVOTHERMAL,
+        spelt="hydrazone",
+        kinds=("hydrazide", "substituted hydrazine", "aldehyde"),
+        route=IMINE,
+        also_called=IMINE,
     ),
     "azine": Linkage(
-        _PAIR, _CONDENSATION, "H2O", _SOLVOTHERMAL, "(?<![a-z])azine",
-        ("hydrazine", "aldehyde"), route=IMINE, also_called=IMINE,
+        roles=_PAIR,
+        reaction=_CONDENSATION,
+        leaves="H2O",
+        recipe=_SOLVOTHERMAL,
+        spelt="(?<![a-z])azine",
+        kinds=("hydrazine", "aldehyde"),
+        route=IMINE,
+        also_called=IMINE,
     ),
     "vinylene": Linkage(
-        (METHYL, ALDEHYDE), ("[CH3:1].[CH1:2]=O>>[C:1]=[C:2]",), "H2O",
-        Recipe("mesitylene/1,4-dioxane 1:1", "trifluoroacetic acid", 150, 72, SEALED),
-        "(?<!cyano)(?<!cyano.)vinyl|olefin|alkene|c=c|sp2|aldol|knoevenagel", (METHYL, "aldehyde"), 0.7,
+        roles=(METHYL, ALDEHYDE),
+        reaction=("[CH3:1].[CH1:2]=O>>[C:1]=[C:2]",),
+        leaves="H2O",
+        recipe=Recipe("mesitylene/1,4-dioxane 1:1", "trifluoroacetic acid", 150, 72, SEALED),
+        spelt="(?<!cyano)(?<!cyano.)vinyl|olefin|alkene|c=c|sp2|aldol|knoevenagel",
+        kinds=(METHYL, "aldehyde"),
+        precedent=0.7,
     ),
     "cyanovinylene": Linkage(
-        (ACETONITRILE, ALDEHYDE), ("[CH2:1].[CH1:2]=O>>[C:1]=[C:2]",), "H2O",
-        Recipe("1,4-dioxane", "4 M KOH", 110, 72, SEALED),
-        "cyano.?vinyl|acrylonitrile|cyanostilbene", (ACETONITRILE, "aldehyde"), 0.65, also_called="vinylene",
+        roles=(ACETONITRILE, ALDEHYDE),
+        reaction=("[CH2:1].[CH1:2]=O>>[C:1]=[C:2]",),
+        leaves="H2O",
+        recipe=Recipe("1,4-dioxane", "4 M KOH", 110, 72, SEALED),
+        spelt="cyano.?vinyl|acrylonitrile|cyanostilbene",
+        kinds=(ACETONITRILE, "aldehyde"),
+        precedent=0.65,
+        also_called="vinylene",
     ),
     "imide": Linkage(
-        (AMINE, ANHYDRIDE), ("[NH2:1].[#8](~[#6:2]=[O:4])~[#6:3]=[O:5]>>[C:2]-[N:1]-[C:3]",), "H2O",
-        Recipe("NMP/mesitylene 1:1", "isoquinoline", 200, 120, SEALED),
-        "imide", ("amine", "hydrazine", ANHYDRIDE), 0.7,
+        roles=(AMINE, ANHYDRIDE),
+        reaction=("[NH2:1].[#8](~[#6:2]=[O:4])~[#6:3]=[O:5]>>[C:2]-[N:1]-[C:3]",),
+        leaves="H2O",
+        recipe=Recipe("NMP/mesitylene 1:1", "isoquinoline", 200, 120, SEALED),
+        spelt="imide",
+        kinds=("amine", "hydrazine", ANHYDRIDE),
+        precedent=0.7,
     ),
     "boronate ester": Linkage(
-        (CATECHOL, BORONIC_ACID), ("[OH:1]~[c:2]~[c:3]~[OH:4].[B:5]([OH])[OH]>>[O:1]-[B:5]-[O:4]",), "2 H2O",
-        Recipe("mesitylene/1,4-dioxane 1:1", "", 100, 72, SEALED),
-        "boronate|boronic ester|dioxaborole", cut=1,
+        roles=(CATECHOL, BORONIC_ACID),
+        reaction=("[OH:1]~[c:2]~[c:3]~[OH:4].[B:5]([OH])[OH]>>[O:1]-[B:5]-[O:4]",),
+        leaves="2 H2O",
+        recipe=Recipe("mesitylene/1,4-dioxane 1:1", "", 100, 72, SEALED),
+        spelt="boronate|boronic ester|dioxaborole",
+        cut=1,
     ),
     "triazine": Linkage(
-        (NITRILE,) * 3, ("[C:1]#[N:2].[C:3]#[N:4].[C:5]#[N:6]>>[C:1]1=[N:2]-[C:3]=[N:4]-[C:5]=[N:6]-1",),
-        "nothing", Recipe("", "triflic acid", 250, 12, SEALED), "triazine|ctf", precedent=0.55,
+        roles=(NITRILE,) * 3,
+        reaction=("[C:1]#[N:2].[C:3]#[N:4].[C:5]#[N:6]>>[C:1]1=[N:2]-[C:3]=[N:4]-[C:5]=[N:6]-1",),
+        leaves="nothing",
+        recipe=Recipe("", "triflic acid", 250, 12, SEALED),
+        spelt="triazine|ctf",
+        precedent=0.55,
     ),
     "thiazole": Linkage(
-        _PAIR, _azole("S"), "H2O and 2 H",
-        Recipe("", "excess S8", 350, 3, "tube furnace", f"{_CONVERTED}, under argon"),
-        "thiazole", _PLAIN, 0.7, cut=1, converts=True,
+        roles=_PAIR,
+        reaction=_azole("S"),
+        leaves="H2O and 2 H",
+        recipe=Recipe("", "excess S8", 350, 3, "tube furnace", f"{_CONVERTED}, under argon"),
+        spelt="thiazole",
+        kinds=_PLAIN,
+        precedent=0.7,
+        cut=1,
+        converts=True,
         closing=Closing("[NH2]c:c[SH]", Recipe("DMF", "air as the oxidant", 120, 72, SEALED)),
     ),
     "oxazole": Linkage(
-        _PAIR, _azole("O"), "H2O and 2 H", None, "oxazole", _PLAIN, 0.7, cut=1, converts=True,
+        roles=_PAIR,
+        reaction=_azole("O"),
+        leaves="H2O and 2 H",
+        recipe=None,
+        spelt="oxazole",
+        kinds=_PLAIN,
+        precedent=0.7,
+        cut=1,
+        converts=True,
         closing=Closing("[NH2]c:c[OH]", Recipe("NMP/mesitylene 1:1", "benzimidazole", 185, 120, SEALED)),
     ),
     "amide": Linkage(
-        _PAIR, ("[NH2:1].[CH1:2]=[O:3]>>[N:1]-[C:2]",), "2 H",
-        Recipe("1,4-dioxane", "NaClO2, acetic acid and 2-methyl-2-butene", 25, 48, "stirred", _CONVERTED),
-        "(?<![a-z])(poly)?amide", _PLAIN, 0.7, converts=True,
+        roles=_PAIR,
+        reaction=("[NH2:1].[CH1:2]=[O:3]>>[N:1]-[C:2]",),
+        leaves="2 H",
+        recipe=Recipe(
+            "1,4-dioxane", "NaClO2, acetic acid and 2-methyl-2-butene", 25, 48, "stirred", _CONVERTED
+        ),
+        spelt="(?<![a-z])(poly)?amide",
+        kinds=_PLAIN,
+        precedent=0.7,
+        converts=True,
     ),
     "secondary amine": Linkage(
-        _PAIR, ("[NH2:1].[CH1:2]=O>>[N:1]-[C:2]",), "O",
-        Recipe("methanol", "NaBH4 and terephthalic acid", 25, 12, "stirred", _CONVERTED),
-        "(?<![a-z])(?<!keto.)amine|reduced", _PLAIN, 0.7, converts=True,
+        roles=_PAIR,
+        reaction=("[NH2:1].[CH1:2]=O>>[N:1]-[C:2]",),
+        leaves="O",
+        recipe=Recipe("methanol", "NaBH4 and terephthalic acid", 25, 12, "stirred", _CONVERTED),
+        spelt="(?<![a-z])(?<!keto.)amine|reduced",
+        kinds=_PLAIN,
+        precedent=0.7,
+        converts=True,
     ),
-}  # fmt: skip
+}
 # A route is the linkages that share a block of ids, by the name of the first.
 ROUTES = {name: linkage for name, linkage in LINKAGES.items() if not linkage.route}
 _CHANGED = re.compile(r"azole|quinol|convert|oxidi[sz]ed|→|->")
@@ -167,113 +239,6 @@ _FILLER = re.compile(
     r"|secondary|ester|tautomer|condensation|conjugated|post|synthe\w+|conver\w+|oxidi[sz]ed|derived|from|to|via|by"
     r"|as|made|the|an?|of|and|or|pristine|parent|plain|hcb|sql|kgm|dia"
 )
-
-
-def route_of(linkage: str) -> str:
-    return (LINKAGES[linkage].route or linkage) if linkage in LINKAGES else DRAWN
-
-
-@cache
-def linkages_of(route: str) -> tuple[str, ...]:
-    return tuple(name for name in LINKAGES if route_of(name) == route)
-
-
-def sides(route: str) -> list[str]:
-    """The roles of a route's monomers."""
-    return list(dict.fromkeys(ROUTES[route].roles)) if route in ROUTES else [UNIT]
-
-
-class Reactant(Protocol):
-    @property
-    def role(self) -> str: ...
-    @property
-    def kind(self) -> str: ...
-
-
-def route_among(monomers: Sequence[Reactant], wanted: str | None = None) -> str:
-    """The route that is `wanted`, or else the one that these monomers take when heated together."""
-    roles = {one.role for one in monomers}
-    direct = (name for name, one in ROUTES.items() if set(one.roles) == roles and not one.converts)
-    route = wanted or next(direct, None)
-    if route and set(sides(route)) == roles:
-        return route
-    if not monomers:
-        raise LabError("No monomer is named.", "Give one to three, by name or SMILES.")
-    given = " and ".join(a_role(one.role) for one in monomers)
-    if wanted:
-        cause = f"{given.capitalize()} {'form' if monomers[1:] else 'alone forms'} no {wanted}."
-    elif roles == {BORONIC_ACID}:
-        cause = "A boronic acid alone gives a boroxine, as in COF-1, and coflab does not build boroxines."
-    else:
-        cause = f"coflab builds no COF from {given}{'' if monomers[1:] else ' alone'}."
-    routes = (
-        [wanted] if wanted else [n for n, one in ROUTES.items() if roles & {*one.roles} and not one.converts]
-    )
-    needs = (f"{' with '.join(map(a_role, sides(name)))} ({name})" for name in routes)
-    drawn = "" if wanted else " Any other COF can be drawn, and given to `lab add` as its $repeat_unit."
-    raise LabError(cause, f"Give {', or '.join(needs)}.{drawn}")
-
-
-def linkage_among(monomers: Sequence[Reactant], route: str) -> str:
-    """What the monomers form by this route. A mixture goes by its first monomer of each role."""
-    if route == DRAWN:
-        return monomers[0].kind
-    firsts = {one.role: one.kind for one in reversed(monomers)}
-    linkage = linkage_for(route, firsts.values())
-    unfit = [one.kind for one in monomers if not linkage_for(route, [one.kind])]
-    if unfit or not linkage:
-        kind = "aldehyde that gives β-ketoenamines" if unfit[0] == "ketoenol" else unfit[0]
-        raise LabError(f"{a_role(kind).capitalize()} forms no {route}.", "Choose another monomer or linkage.")
-    return linkage
-
-
-def linkage_for(route: str, kinds: Collection[str]) -> str | None:
-    """What monomers of these kinds form by this route. A kind alone gives the first that it can."""
-    fitting = (name for name in linkages_of(route) if set(kinds) <= set(LINKAGES[name].kinds or kinds))
-    return next(fitting, None)
-
-
-def read_linkage(text: str) -> str:
-    """The linkage that a chemist's words name, such as "thiazole (S8, post-synthetic)"."""
-    words = text.casefold().replace("²", "2").replace("_", " ")
-    named = [name for name, linkage in LINKAGES.items() if re.search(linkage.spelt, words)]
-    if not _says_no_more(words, named):
-        raise LabError(
-            f"'{text[:80]}' says more than a linkage, and may mean another material.",
-            f"Write just one of {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
-        )
-    if converted := [name for name in named if LINKAGES[name].converts]:
-        named = converted
-    elif _CHANGED.search(words):
-        named = []
-    named = [name for name in named if name not in {LINKAGES[other].also_called for other in named}]
-    if len(named) > 1 and len({route_of(name) for name in named}) == 1:
-        return route_of(named[0])
-    if len(named) != 1:
-        raise LabError(
-            f"'{text[:80]}' names {'more than one linkage' if named else 'no linkage that coflab builds'}.",
-            f"Choose from {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
-        )
-    return named[0]
-
-
-def _says_no_more(words: str, named: Sequence[str]) -> bool:
-    """Reagents may follow any name but an imine's, where they would tell of a conversion."""
-    spelt = "|".join(LINKAGES[name].spelt for name in named)
-    head = re.split(r"[(,;:]", words)[0]
-    if any(route_of(name) != IMINE and re.search(LINKAGES[name].spelt, head) for name in named):
-        words = head
-    left = re.findall(r"\w+", re.sub(rf"\w*?({spelt})\w*", " ", words)) if named else []
-    return all(map(_FILLER.fullmatch, left))
-
-
-def answers_to(actual: str, said: str) -> bool:
-    """Whether a COF with the `actual` linkage may be called by the name `said`."""
-    return said == actual or (actual in LINKAGES and said == LINKAGES[actual].also_called)
-
-
-def a_role(role: str) -> str:
-    return f"{'an' if role[0] in 'aeiou' else 'a'} {role}"
 
 
 CHAIN = "chain"
@@ -302,13 +267,161 @@ _NETS = {
 _PRECEDENT = {name: precedent for name, (_, _, precedent) in _NETS.items()} | {UNKNOWN: 0.25, CHAIN: 0.0}
 
 
+def route_of(linkage: str) -> str:
+    """Return the route that a linkage belongs to, or `DRAWN` for one that coflab does not build."""
+    if linkage not in LINKAGES:
+        return DRAWN
+    return LINKAGES[linkage].route or linkage
+
+
+@cache
+def linkages_of(route: str) -> tuple[str, ...]:
+    """Return the linkages that share this route, such as the imine, β-ketoenamine, hydrazone and azine."""
+    return tuple(name for name in LINKAGES if route_of(name) == route)
+
+
+def sides(route: str) -> list[str]:
+    """Return the distinct roles of a route's monomers."""
+    return list(dict.fromkeys(ROUTES[route].roles)) if route in ROUTES else [UNIT]
+
+
+class Reactant(Protocol):
+    """What decides the linkage that a monomer forms."""
+
+    @property
+    def role(self) -> str:
+        """A key of `ROLES`."""
+
+    @property
+    def kind(self) -> str:
+        """The sort of group within that role, such as "hydrazide"."""
+
+
+def route_among(monomers: Sequence[Reactant], requested: str | None = None) -> str:
+    """Return the `requested` route, or else the one that these monomers take when heated together.
+
+    Raise an error if the monomers do not have the roles that the route needs.
+    """
+    roles = {monomer.role for monomer in monomers}
+    direct = (
+        name for name, linkage in ROUTES.items() if set(linkage.roles) == roles and not linkage.converts
+    )
+    route = requested or next(direct, None)
+    if route and set(sides(route)) == roles:
+        return route
+    raise _no_route(monomers, requested)
+
+
+def _no_route(monomers: Sequence[Reactant], requested: str | None) -> LabError:
+    """Return an error that says which monomers would have formed a COF."""
+    if not monomers:
+        return LabError("No monomer is named.", "Give one to three, by name or SMILES.")
+    given = " and ".join(a_role(monomer.role) for monomer in monomers)
+    if requested:
+        verb = "form" if len(monomers) > 1 else "alone forms"
+        return LabError(f"{given.capitalize()} {verb} no {requested}.", f"Give {_needs(requested)}.")
+    roles = {monomer.role for monomer in monomers}
+    if roles == {BORONIC_ACID}:
+        cause = "A boronic acid alone gives a boroxine, as in COF-1, and coflab does not build boroxines."
+    elif len(monomers) > 1:
+        cause = f"coflab builds no COF from {given}."
+    else:
+        cause = f"coflab builds no COF from {given} alone."
+    routes = [name for name, linkage in ROUTES.items() if roles & set(linkage.roles) and not linkage.converts]
+    return LabError(
+        cause,
+        f"Give {', or '.join(map(_needs, routes))}. "
+        "Any other COF can be drawn, and given to `lab add` as its $repeat_unit.",
+    )
+
+
+def _needs(route: str) -> str:
+    return f"{' with '.join(map(a_role, sides(route)))} ({route})"
+
+
+def linkage_among(monomers: Sequence[Reactant], route: str) -> str:
+    """Return the linkage that the monomers form by this route. A mixture goes by its first of each role."""
+    if route == DRAWN:
+        return monomers[0].kind
+    firsts = {monomer.role: monomer.kind for monomer in reversed(monomers)}
+    linkage = linkage_for(route, firsts.values())
+    unfit = [monomer.kind for monomer in monomers if not linkage_for(route, [monomer.kind])]
+    if unfit or not linkage:
+        kind = "aldehyde that gives β-ketoenamines" if unfit[0] == "ketoenol" else unfit[0]
+        raise LabError(f"{a_role(kind).capitalize()} forms no {route}.", "Choose another monomer or linkage.")
+    return linkage
+
+
+def linkage_for(route: str, kinds: Collection[str]) -> str | None:
+    """Return the linkage that monomers of these kinds form by this route, or None.
+
+    For a single kind, it is the first linkage that this kind can form.
+    """
+    fitting = (name for name in linkages_of(route) if set(kinds) <= set(LINKAGES[name].kinds or kinds))
+    return next(fitting, None)
+
+
+def read_linkage(text: str) -> str:
+    """Return the linkage that a chemist's words name, such as "thiazole (S8, post-synthetic)"."""
+    words = text.casefold().replace("²", "2").replace("_", " ")
+    named = [name for name, linkage in LINKAGES.items() if re.search(linkage.spelt, words)]
+    if not _says_no_more(words, named):
+        raise LabError(
+            f"'{text[:80]}' says more than a linkage, and may mean another material.",
+            f"Write just one of {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
+        )
+    if converted := [name for name in named if LINKAGES[name].converts]:
+        named = converted
+    elif _CHANGED.search(words):
+        named = []
+    named = [name for name in named if name not in {LINKAGES[other].also_called for other in named}]
+    if len(named) > 1 and len({route_of(name) for name in named}) == 1:
+        return route_of(named[0])
+    if len(named) != 1:
+        raise LabError(
+            f"'{text[:80]}' names {'more than one linkage' if named else 'no linkage that coflab builds'}.",
+            f"Choose from {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
+        )
+    return named[0]
+
+
+def _says_no_more(words: str, named: Sequence[str]) -> bool:
+    """Return whether the words hold nothing but the `named` linkages and filler.
+
+    Reagents may follow any name but an imine's, where they would tell of a conversion.
+    """
+    spelt = "|".join(LINKAGES[name].spelt for name in named)
+    head = re.split(r"[(,;:]", words)[0]
+    if any(route_of(name) != IMINE and re.search(LINKAGES[name].spelt, head) for name in named):
+        words = head
+    left = re.findall(r"\w+", re.sub(rf"\w*?({spelt})\w*", " ", words)) if named else []
+    return all(map(_FILLER.fullmatch, left))
+
+
+def answers_to(actual: str, said: str) -> bool:
+    """Return whether a COF with the `actual` linkage may be called by the name `said`."""
+    return said == actual or (actual in LINKAGES and said == LINKAGES[actual].also_called)
+
+
+def a_role(role: str) -> str:
+    """Return the role with its indefinite article, as in "an amine"."""
+    return f"{'an' if role[0] in 'aeiou' else 'a'} {role}"
+
+
 class Node(Protocol):
+    """What decides the net that a monomer forms."""
+
     @property
-    def role(self) -> str: ...
+    def role(self) -> str:
+        """A key of `ROLES`."""
+
     @property
-    def groups(self) -> int: ...
+    def groups(self) -> int:
+        """The number of linking groups."""
+
     @property
-    def shape(self) -> str: ...
+    def shape(self) -> str:
+        """How the groups are arranged, as `condensation.shape_of` names it."""
 
 
 class _Ring(NamedTuple):
@@ -320,42 +433,54 @@ class _Ring(NamedTuple):
 
 
 def net_of(route: str, monomers: Sequence[Node]) -> str:
-    """The likely net: "chain" where all are ditopic, "unknown" where no one net is usual."""
+    """Return the likely net: "chain" if every monomer is ditopic, and "unknown" if no one net is usual."""
     if route not in ROUTES:
         return UNKNOWN
-    by_side: list[list[Node]] = [[one for one in monomers if one.role == role] for role in sides(route)]
-    ring: list[Node] = [_Ring(len(ROUTES[route].roles))]
-    nets = {_net(*pair) for pair in product(*[*by_side, ring][:2])}
+    by_side: list[list[Node]] = [
+        [monomer for monomer in monomers if monomer.role == role] for role in sides(route)
+    ]
+    if len(by_side) == 1:
+        by_side.append([_Ring(len(ROUTES[route].roles))])
+    nets = {_net(*pair) for pair in product(*by_side)}
     return nets.pop() if len(nets) == 1 else UNKNOWN
 
 
-def _net(one: Node, other: Node) -> str:
-    if one.groups == other.groups == 2:
+def _net(first: Node, second: Node) -> str:
+    if first.groups == second.groups == 2:
         return CHAIN
     for name, (nodes, partners, _) in _NETS.items():
-        for node, partner in ((one, other), (other, one)):
+        for node, partner in ((first, second), (second, first)):
             if node.shape in nodes and partner.shape in partners:
                 return name
     return UNKNOWN
 
 
 def net_precedent(net: str) -> float:
-    """From 0 for a chain to 1 for the honeycomb, the net of most COFs."""
+    """Return how routinely a net is made, from 0 for a chain to 1 for the honeycomb of most COFs."""
     return _PRECEDENT.get(net, _PRECEDENT[UNKNOWN])
 
 
 def amounts(route: str, monomers: Sequence[Node], shares: Sequence[int] = ()) -> tuple[int, ...]:
-    """The fewest of each monomer that leave no group over. `shares` are molar, and compare within a role."""
+    """Return the fewest molecules of each monomer that leave no group over.
+
+    `shares` are molar ratios between the monomers of one role.
+    """
     if route not in ROUTES:
         return (1,)
-    parts, roles = list(zip(monomers, shares or [1] * len(monomers), strict=True)), ROUTES[route].roles
-    common = {role: gcd(*(share for one, share in parts if one.role == role)) for role in roles}
-    parts = [(one, share // common[one.role]) for one, share in parts]
-    groups = {role: sum(one.groups * share for one, share in parts if one.role == role) for role in roles}
+    roles = ROUTES[route].roles
+    parts = list(zip(monomers, shares or [1] * len(monomers), strict=True))
+    common = {role: gcd(*(share for monomer, share in parts if monomer.role == role)) for role in roles}
+    parts = [(monomer, share // common[monomer.role]) for monomer, share in parts]
+    groups = {
+        role: sum(monomer.groups * share for monomer, share in parts if monomer.role == role)
+        for role in roles
+    }
     links = lcm(*(groups[role] // gcd(groups[role], roles.count(role)) for role in roles))
     if len(monomers) > len(groups) and links > MOST_LINKS:
         raise LabError(
             f"That ratio needs a repeat unit of {links:,} links, and the limit is {MOST_LINKS}.",
             "Round it to small whole numbers, such as 1:5 for 17:83.",
         )
-    return tuple(share * links * roles.count(one.role) // groups[one.role] for one, share in parts)
+    return tuple(
+        share * links * roles.count(monomer.role) // groups[monomer.role] for monomer, share in parts
+    )

@@ -1,4 +1,7 @@
-"""Results for each molecule of a list, kept on disk in runs so that a longer list reuses a shorter one's."""
+"""Caching a result for each molecule of a list.
+
+The list is stored in runs of molecules, so that a longer list reuses the entries of a shorter one.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -23,19 +26,24 @@ def for_each(
     compute: Callable[[str], Any],
     track: Track | None = None,
     *,
-    here: bool = False,
+    in_process: bool = False,
 ) -> list[Any]:
-    """`compute` of each SMILES, as it comes back from JSON."""
-    runs, start = [], 0
+    """Return `compute` of each SMILES, from the cache where it is there.
+
+    Every result passes through JSON, so tuples come back as lists. Set `in_process` if `compute` should not
+    be sent to worker processes.
+    """
+    runs = []
+    start = 0
     while start < len(smiles):
         runs.append(smiles[start : start + max(SHORTEST_RUN, start // GROWTH)])
         start += len(runs[-1])
-    return _of_runs(name, runs, compute, track, here=here)
+    return _of_runs(name, runs, compute, track, in_process=in_process)
 
 
 def one_by_one(name: str, smiles: Sequence[str], compute: Callable[[str], Any]) -> list[Any]:
-    """The same for a selection that differs from one use to the next, so each has an entry of its own."""
-    return _of_runs(name, [[one] for one in smiles], compute, None, here=True)
+    """Do as `for_each` does, but with an entry for each molecule, for a list that differs on every use."""
+    return _of_runs(name, [[text] for text in smiles], compute, None, in_process=True)
 
 
 def _of_runs(
@@ -44,14 +52,14 @@ def _of_runs(
     compute: Callable[[str], Any],
     track: Track | None,
     *,
-    here: bool,
+    in_process: bool,
 ) -> list[Any]:
     stored = cached_groups(
-        name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track, here=here
+        name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track, in_process=in_process
     )
     return [result for run in stored for result in json.loads(run["json"].tobytes())]
 
 
 def _compute(run: Sequence[str], compute: Callable[[str], Any]) -> Arrays:
-    text = json.dumps([compute(one) for one in run], separators=(",", ":"))
+    text = json.dumps([compute(smiles) for smiles in run], separators=(",", ":"))
     return {"json": np.frombuffer(text.encode(), np.uint8)}
