@@ -17,13 +17,16 @@ SIMULATED = "SIMULATED: a demonstration, with no real measurement"
 _FILL_IN = "Fill in the yellow cells, save, and run lab import on this file. A blank result stays pending."
 
 # Sizes in pixels. A column's width is set in characters, and a row's height in points.
-_CHARACTER, _LINE, _POINT = 7, 20, 4 / 3
+_CHARACTER = 7
+_LINE = 20
+_POINT = 4 / 3
 _FILL = 0.8  # The share of a column's width that wrapped 12-point text uses.
 _DRAWING = (196, 150)
 _MARGIN = 4
 _TALLEST_ROW = 545
-_A4 = 9
-_PAGE_WIDTH, _SMALLEST_PRINT = 100, 0.5  # In characters at full size, and as a share of that size.
+_A4 = 9  # Excel's number for that paper size.
+_PAGE_WIDTH = 100  # In characters at full size.
+_SMALLEST_PRINT = 0.5  # As a share of full size.
 _HEADER_ROW = 6
 
 
@@ -41,6 +44,8 @@ class Portion:
 
 @dataclass(frozen=True)
 class BenchRow:
+    """One candidate to make, or one assay to run on a powder that exists."""
+
     id: str
     linkage: str
     net: str
@@ -55,6 +60,8 @@ class BenchRow:
 
 @dataclass(frozen=True)
 class ShoppingRow:
+    """One monomer that the round needs, with its amount and whether it has to be bought."""
+
     monomer: str
     name: str
     smiles: str
@@ -67,6 +74,8 @@ class ShoppingRow:
 
 @dataclass(frozen=True)
 class BenchSheet:
+    """Everything that the workbook of one round shows."""
+
     campaign: str
     round: int
     scale: str
@@ -76,7 +85,7 @@ class BenchSheet:
     shopping: list[ShoppingRow]
     pool: bool = False
     result: str = ""  # The heading of the first objective, if it is not the usual one.
-    objectives: Sequence[str] = ()  # Those of the others.
+    objectives: Sequence[str] = ()  # The headings of the other objectives.
     recipes: str = ""  # What the recipes' amounts rest on.
 
 
@@ -93,17 +102,20 @@ class _Column(NamedTuple):
 
 
 def write_bench_sheet(path: str | Path, sheet: BenchSheet, *, force: bool = False) -> None:
+    """Write the bench sheet as an xlsx file, with a shopping list if anything is to be made."""
     if Path(path).suffix.lower() != ".xlsx":
         raise LabError(f"A bench sheet is a workbook, which {path} is not.", "End the name with .xlsx.")
     with new_workbook(Path(path), force=force) as book:
         styles = _styles(book)
-        instruction = _FILL_IN + " Leave a condition blank if it was the standard one." * (not sheet.pool)
+        instruction = _FILL_IN
+        if not sheet.pool:
+            instruction += " Leave a condition blank if it was the standard one."
         printed, unprinted = _bench_columns(sheet)
         page = _page(
             book, styles, "Bench sheet", sheet, [sheet.scale, sheet.recipes, sheet.conditions, instruction]
         )
         _write_columns(page, styles, printed + unprinted, len(printed))
-        _fold(page, printed)
+        _break_page(page, printed)
         if any(row.assay is None for row in sheet.rows):
             page = _page(book, styles, "Shopping list", sheet, [sheet.scale])
             shopping = _shopping_columns(sheet.shopping)
@@ -111,12 +123,22 @@ def write_bench_sheet(path: str | Path, sheet: BenchSheet, *, force: bool = Fals
 
 
 def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
-    """The columns to print, and those of SMILES. No heading here but a result's is one that is imported."""
+    """Return the columns to print, and the columns of SMILES, which are not printed.
+
+    Apart from the id and the columns to fill in, the headings are worded so that an import takes no result
+    from them.
+    """
     rows = sheet.rows
-    columns, smiles = [_Column("id", 13, "id", [row.id for row in rows])], []
+    columns = [_Column("id", 13, "id", [row.id for row in rows])]
+    smiles = []
     for role in dict.fromkeys(portion.role for row in rows for portion in row.portions):
-        portions = [next((p for p in row.portions if p.role == role), Portion(role, "", "")) for row in rows]
-        drawn = [_Drawing(p.png, p.name or p.smiles) if p.png else p.name or p.smiles for p in portions]
+        portions = [
+            next((part for part in row.portions if part.role == role), Portion(role, "", "")) for row in rows
+        ]
+        drawn = [
+            _Drawing(part.png, part.name or part.smiles) if part.png else part.name or part.smiles
+            for part in portions
+        ]
         columns.append(_Column(f"which {role}", _DRAWING[0] // _CHARACTER, "caption", drawn))
         if any(portion.mg is not None or portion.mmol is not None for portion in portions):
             columns.append(_Column(f"mg of {role}", 8, "weight", [portion.mg for portion in portions]))
@@ -132,33 +154,37 @@ def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
 
 
 def _entry_columns(sheet: BenchSheet) -> list[_Column]:
-    """The yellow ones. A sample such as 3-1 must not turn into a date, nor a note into a formula."""
-    rows, blank = sheet.rows, [None] * len(sheet.rows)
+    """Return the yellow columns, which the chemist fills in.
+
+    Those for words are formatted as text, so that a sample such as 3-1 does not turn into a date, nor a note
+    into a formula.
+    """
+    rows = sheet.rows
+    blank = [None] * len(sheet.rows)
     columns = [_Column("sample", 9, "entry text", [row.sample or None for row in rows])]
     if not sheet.pool and any(row.assay is None for row in rows):
         columns += [_Column("recipe used", 24, "entry text", blank), _Column("PXRD", 11, "entry text", blank)]
     if any(row.cycle for row in rows):
         columns.append(_Column("cycle", 5, "entry", [row.cycle for row in rows]))
-    columns.append(
-        _Column(sheet.result or ("value" if sheet.pool else f"rate ({RATE_UNIT})"), 11, "entry", blank)
-    )
+    usual_heading = "value" if sheet.pool else f"rate ({RATE_UNIT})"
+    columns.append(_Column(sheet.result or usual_heading, 11, "entry", blank))
     columns += [_Column(heading, 9, "entry", blank) for heading in sheet.objectives]
     columns.append(_Column("failed? why", 9, "entry text", blank))
     if not sheet.pool:
-        asked = [row.assay or Conditions() for row in rows]
+        assays = [row.assay or Conditions() for row in rows]
         columns += [
-            _Column("agent", 10, "entry", [one.liquid for one in asked]),
+            _Column("agent", 10, "entry", [assay.liquid for assay in assays]),
             _Column("agent fraction (%)", 7, "entry", blank),
-            _Column("gas", 5, "entry", [one.gas for one in asked]),
-            _Column("pH", 4, "entry", [one.ph for one in asked]),
-            _Column("light", 7, "entry text", [one.light for one in asked]),
-            _Column("loading (g/L)", 7, "entry", [one.loading for one in asked]),
-            _Column("cocatalyst", 9, "entry text", [one.promoter for one in asked]),
+            _Column("gas", 5, "entry", [assay.gas for assay in assays]),
+            _Column("pH", 4, "entry", [assay.ph for assay in assays]),
+            _Column("light", 7, "entry text", [assay.light for assay in assays]),
+            _Column("loading (g/L)", 7, "entry", [assay.loading for assay in assays]),
+            _Column("cocatalyst", 9, "entry text", [assay.promoter for assay in assays]),
         ]
-        if any(assay.water for assay in asked):
-            columns.append(_Column("water", 9, "entry text", [assay.water for assay in asked]))
-        if any(assay.other for assay in asked):
-            columns.append(_Column("other conditions", 14, "entry text", [assay.other for assay in asked]))
+        if any(assay.water for assay in assays):
+            columns.append(_Column("water", 9, "entry text", [assay.water for assay in assays]))
+        if any(assay.other for assay in assays):
+            columns.append(_Column("other conditions", 14, "entry text", [assay.other for assay in assays]))
     return [*columns, _Column("note", 18, "entry text", blank)]
 
 
@@ -206,6 +232,7 @@ def _styles(book: Any) -> dict[str, Any]:
 
 
 def _page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sentences: list[str]) -> Any:
+    """Add a worksheet that is set up for printing, with its title and `sentences` above the table."""
     page = book.add_worksheet(name)
     title = f"{name}, round {sheet.round}" + (f" ({SIMULATED})" if sheet.simulated else "")
     write_cell(page, 0, 0, title, styles["warning" if sheet.simulated else "title"])
@@ -241,8 +268,8 @@ def _write_columns(page: Any, styles: dict[str, Any], columns: list[_Column], pr
     page.freeze_panes(_HEADER_ROW + 1, 1)
 
 
-def _fold(page: Any, columns: list[_Column]) -> None:
-    """Where one page would make the print too small, the yellow columns get a page of their own."""
+def _break_page(page: Any, columns: list[_Column]) -> None:
+    """Give the yellow columns a page of their own, if one page would make the print too small."""
     widths = [column.width for column in columns]
     if _PAGE_WIDTH / sum(widths) < _SMALLEST_PRINT:
         fold = next(at for at, column in enumerate(columns) if column.style.startswith("entry"))
@@ -254,7 +281,7 @@ def _fold(page: Any, columns: list[_Column]) -> None:
 
 
 def _height(cell: object, width: int) -> int:
-    """The pixels that a cell needs. Spreadsheets do not fit a row to wrapped text until it is edited."""
+    """Return the pixels that a cell needs. Spreadsheets fit a row to wrapped text only once it is edited."""
     if isinstance(cell, _Drawing):
         return min(_DRAWING[1] + _height(cell.caption, width), _TALLEST_ROW)
     text = cell if isinstance(cell, str) else ""
@@ -267,8 +294,10 @@ def _draw(page: Any, row: int, column: int, png: bytes) -> None:
     from xlsxwriter.image import Image
 
     image = Image(io.BytesIO(png))
-    width, height = image.width * 96 / image.x_dpi, image.height * 96 / image.y_dpi
+    width = image.width * 96 / image.x_dpi
+    height = image.height * 96 / image.y_dpi
     scale = min((_DRAWING[0] - 2 * _MARGIN) / width, (_DRAWING[1] - 2 * _MARGIN) / height)
-    left, top = (_DRAWING[0] - width * scale) / 2 + 2, (_DRAWING[1] - height * scale) / 2
+    left = (_DRAWING[0] - width * scale) / 2 + 2
+    top = (_DRAWING[1] - height * scale) / 2
     options = {"x_scale": scale, "y_scale": scale, "x_offset": left, "y_offset": top, "object_position": 1}
     page.insert_image(row, column, image, options)

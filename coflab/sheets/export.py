@@ -1,4 +1,4 @@
-"""Tables out, as CSV, TSV or xlsx. Users' text never becomes a formula."""
+"""Writing tables as CSV, TSV or xlsx, in such a way that a user's text never becomes a formula."""
 
 import csv
 import io
@@ -30,7 +30,7 @@ Row = Mapping[str, Cell]
 
 
 class _InFull(float):
-    """xlsxwriter formats numbers to 16 digits, and some need 17 to read back the same."""
+    """A float that is written with all its digits. xlsxwriter keeps 16, and some numbers need 17."""
 
     def __format__(self, spec: str) -> str:
         return float.__repr__(self)
@@ -65,7 +65,9 @@ def write_tables(
         target = path.with_stem(f"{path.stem}-{label}") if files else path
         # A table that has lost its rows since the last export must not keep them there.
         if rows or not files or (target.is_file() and not holds_work(target)):
-            files[target.with_stem(f"{target.stem}-{len(files)}") if target in files else target] = name
+            if target in files:
+                target = target.with_stem(f"{target.stem}-{len(files)}")
+            files[target] = name
     with replacing_all(list(files), force=force) as drafts:
         for draft, name in zip(drafts, files.values(), strict=True):
             _write_delimited(draft, _SEPARATORS[path.suffix.lower()], headings[name], tables[name])
@@ -73,7 +75,10 @@ def write_tables(
 
 
 def write_long_table(path: Path, name: str, rows: Iterator[Row], length: int, *, force: bool = False) -> None:
-    """One table of `length` rows, at least one, all with the same keys. As text, it is never held whole."""
+    """Write one table of `length` rows, which must be at least one and all have the same keys.
+
+    For CSV and TSV, the rows are written as they come and are never all in memory.
+    """
     if path.suffix.lower() in _SEPARATORS:
         first = next(rows)
         with replacing(path, force=force) as draft:
@@ -96,7 +101,7 @@ def _check_format(path: Path) -> None:
 
 @contextmanager
 def new_workbook(path: Path, *, force: bool = False) -> Iterator[Any]:
-    """An xlsxwriter workbook, saved to `path` if the block succeeds."""
+    """Yield an xlsxwriter workbook, and save it to `path` if the block succeeds."""
     import xlsxwriter
 
     with replacing(path, force=force) as temporary:
@@ -115,19 +120,23 @@ def write_cell(worksheet: Any, row: int, column: int, value: Cell, style: Any = 
     elif isinstance(cell, str):
         text = cell if len(cell) <= CELL_LENGTH else cell[: CELL_LENGTH - 1] + "…"
         # xlsxwriter takes text of this form for its own rich-text markup, and writes it unescaped.
-        is_markup = text.startswith("<r>") and text.endswith("</r>")
-        worksheet.write_string(row, column, text + " " * is_markup, style)
+        if text.startswith("<r>") and text.endswith("</r>"):
+            text += " "
+        worksheet.write_string(row, column, text, style)
     else:
         worksheet.write_number(row, column, _InFull(cell), style)
 
 
 def _cell(value: object) -> Cell:
+    """Return the value as a plain number or as printable text, or None for a blank."""
     if value is None:
         return None
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(value)
+        if math.isnan(value):
+            return None
+        return float(value) if math.isfinite(value) else str(value)
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real):
@@ -143,6 +152,7 @@ def _write_delimited(path: Path, separator: str, headings: list[str], rows: Iter
 
 
 def _guarded(value: Cell) -> str:
+    """Return the cell's text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     cell = _cell(value)
     if isinstance(cell, str):
         return f"'{cell}" if FORMULA_START.match(cell) else cell
@@ -177,7 +187,7 @@ def _worksheet_name(name: str, taken: set[str]) -> str:
 
 
 def write_literature_template(path: Path, reaction: Reaction, *, force: bool) -> list[Path]:
-    """Write the headings as a workbook or as CSV, by the file's ending, and return the file."""
+    """Write an empty table for results from papers, in the format of the file's ending."""
     headings = [
         *("name", "amine", "aldehyde", "linkage", f"{reaction.product} rate (µmol/h/g)"),
         *("sacrificial agent", "agent fraction (%)", "gas", "pH", "light", "loading (g/L)"),

@@ -1,4 +1,4 @@
-"""Lists of monomers."""
+"""Reading a file that lists monomers."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +11,14 @@ from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.sheet import FilledRow
 from coflab.sheets.table.table import Table, read_table
 
+# Patterns for headings, which an inventory shares.
 SMILES = r"((monomer|canonical|isomeric) )?smiles( string| code)?"
 INCHI = r"(standard |std )?(inchi|in ch ?i)"
 NAME = r"((monomer|chemical|compound|full|iupac|common) )?name"
 ABBREVIATION = r"abbreviation|abbrev|abbr|acronym|short( name)?"
 
 _LAYOUT = Layout(
-    [
+    fields=[
         Field("smiles", SMILES),
         Field("smiles", r"structure"),
         Field("smiles", INCHI),
@@ -25,16 +26,18 @@ _LAYOUT = Layout(
         Field("name", r"monomer|compound"),
         Field("abbreviation", ABBREVIATION),
     ],
-    ["smiles", "name", "abbreviation"],
-    lambda keys: "smiles" in keys,
-    lambda keys: ('has no column "smiles".', "Head the monomers so, or pass $map HEADING=smiles."),
-    "monomers",
-    smi=["smiles", "name"],
+    identities=["smiles", "name", "abbreviation"],
+    is_usable=lambda keys: "smiles" in keys,
+    advice=lambda keys: ('has no column "smiles".', "Head the monomers so, or pass $map HEADING=smiles."),
+    worksheets="monomers",
+    smi_headings=["smiles", "name"],
 )
 
 
 @dataclass(frozen=True)
 class MonomerRow:
+    """One monomer as its file gives it. The SMILES is not parsed yet."""
+
     line: Line
     smiles: str
     name: str = ""
@@ -42,7 +45,10 @@ class MonomerRow:
 
 
 def read_monomers(path: str | Path, asked: Asked | None = None) -> Table[MonomerRow]:
-    """The monomers in the file's order. A row with no SMILES is a problem: skipping it would shift ids."""
+    """Return the monomers in the file's order.
+
+    A row with no SMILES is a problem, since skipping it would shift every later id.
+    """
     table = read_table(path, _LAYOUT, asked, lambda sheet: sheet.read(_monomer, unmerged=["smiles"]))
     if len(table.rows) > limits.MONOMERS:
         fix = f"Shorten it to the limit of {limits.MONOMERS:,}."
@@ -51,7 +57,7 @@ def read_monomers(path: str | Path, asked: Asked | None = None) -> Table[Monomer
 
 
 def checked_smiles(text: str, heading: str) -> str:
-    """The cell, once it is known to be filled and within the length limit."""
+    """Return the cell, or refuse one that is blank or over the length limit."""
     if is_blank(text):
         raise LabError(f"The SMILES under {quoted(heading)} is missing.", "Fill it in, or delete the row.")
     if len(text) > limits.SMILES_LENGTH:

@@ -21,14 +21,14 @@ _SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 @contextmanager
 def replacing(path: str | Path, *, force: bool = False) -> Iterator[Path]:
-    """A temporary path with the same suffix, which takes the place of `path` if the block succeeds."""
+    """Yield a temporary path with the same suffix, which takes the place of `path` if the block succeeds."""
     with replacing_all([Path(path)], force=force) as (draft,):
         yield draft
 
 
 @contextmanager
 def replacing_all(paths: Sequence[Path], *, force: bool = False) -> Iterator[list[Path]]:
-    """The same for several files. None takes its place until all are written."""
+    """Do as `replacing` does for several files. None takes its place until all are written."""
     check_replaceable(paths, force=force)
     targets = [_target(path) for path in paths]
     with ExitStack() as stack, _explained(paths[0]):
@@ -38,7 +38,7 @@ def replacing_all(paths: Sequence[Path], *, force: bool = False) -> Iterator[lis
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
         check_replaceable(paths, force=force)  # Someone may have saved one of them while we worked.
-        _note(drafts)
+        _enter_in_ledger(drafts)
         for path, target, draft in zip(paths, targets, drafts, strict=True):
             with _explained(path):
                 if target.exists():
@@ -55,7 +55,8 @@ def check_replaceable(paths: Iterable[Path], *, force: bool = False) -> None:
             if not force and holds_work(path):
                 theirs.append(str(path))
     if theirs:
-        exists, it = ("exists", "it") if len(theirs) == 1 else ("exist", "them")
+        exists = "exists" if len(theirs) == 1 else "exist"
+        it = "it" if len(theirs) == 1 else "them"
         cause = f"{', '.join(theirs)} already {exists}, and may hold results: coflab has no record of {it}"
         cause += " as its own unedited output. Nothing was written."
         fix = f"Choose another name, or pass $force to overwrite {it}."
@@ -68,7 +69,10 @@ def check_replaceable(paths: Iterable[Path], *, force: bool = False) -> None:
 
 
 def holds_work(path: Path) -> bool:
-    """Whether replacing it could lose something: it is there, not empty, and not our unedited output."""
+    """Return whether replacing the file could lose something.
+
+    That is so if it exists, is not empty, and is not coflab's own unedited output.
+    """
     if not path.exists() or not path.stat().st_size:
         return False
     digest = _digest(path)
@@ -78,7 +82,7 @@ def holds_work(path: Path) -> bool:
 
 
 def make_folder(folder: Path) -> None:
-    """Make it if it is missing, and check that it takes a file."""
+    """Make the folder if it is missing, and check that a file can be written in it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _try_writing(folder)
@@ -91,9 +95,9 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def scratch_file(folder: Path, suffix: str = "") -> Iterator[Path]:
-    """An unused name in `folder`, cleared afterwards.
+    """Yield an unused name in `folder`, and delete the file of that name afterwards.
 
-    Not `tempfile`, which on Windows takes a denied write for a name in use, and tries 2 billion more.
+    `tempfile` will not do: on Windows it takes a denied write for a name in use, and tries 2 billion more.
     """
     path = folder / f".coflab-{secrets.token_hex(6)}{suffix}"
     try:
@@ -114,7 +118,7 @@ def _target(path: Path) -> Path:
 
 
 def _check_place(path: Path) -> None:
-    """What no --force gets past."""
+    """Refuse the paths that cannot be written even with --force."""
     target = _target(path)
     if not target.parent.is_dir():
         raise LabError(f"There is no folder {path.parent}.", "Make it first, or choose another.")
@@ -130,7 +134,7 @@ def _check_place(path: Path) -> None:
 
 
 def state_folder() -> Path:
-    """Where this user's own records are kept. Not in the cache, which people and cleaning tools empty."""
+    """Return the folder of this user's own records. It is not the cache, which people and tools empty."""
     return Path(os.environ.get("LAB_LEDGER") or user_state_path("coflab"))
 
 
@@ -143,7 +147,8 @@ def _digest(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
-def _note(drafts: Sequence[Path]) -> None:
+def _enter_in_ledger(drafts: Sequence[Path]) -> None:
+    """Enter the drafts in the ledger of what coflab wrote."""
     lines = b"".join(_digest(draft) + b"\n" for draft in drafts)
     with suppress(OSError):  # That costs a refusal next time, and never a file.
         _append(lines)
@@ -157,6 +162,7 @@ def _append(lines: bytes) -> None:
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
+    """Turn an error of the operating system into a refusal that names the file."""
     try:
         yield
     except OSError as error:

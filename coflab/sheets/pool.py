@@ -1,4 +1,4 @@
-"""A user's own table of candidates."""
+"""Reading a user's own table of candidates."""
 
 import re
 from collections import Counter
@@ -24,12 +24,12 @@ _NOTHING = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+ ?%?")
 _ANY_SMILES = Field("smiles", r".*smiles.*")
-_ANY_HEADING = Field("column", r".*[^\W\d].*", vague=True)
+_ANY_HEADING = Field("column", r".*[^\W\d].*", is_fallback=True)
 
 
 @dataclass(frozen=True)
 class Columns:
-    """What a table's columns hold, by the names asked for or else by its headings."""
+    """What each of a table's columns holds, by the name that the user gave or else by its heading."""
 
     smiles: Sequence[str] = ()
     numeric: Sequence[str] = ()
@@ -42,20 +42,23 @@ class Columns:
 
     @property
     def inputs(self) -> list[str]:
+        """The columns that describe a candidate to the model."""
         return [*self.smiles, *self.categorical, *self.numeric]
 
     @property
     def named(self) -> list[str]:
+        """The inputs, and the columns of objectives."""
         return [*self.inputs, *self.known, *self.results]
 
 
-# From the columns that were named, and the cells of those and of all that have no meaning yet, to the lot.
+# A function that decides what every column holds. It is given the columns that the user named, and the
+# cells, by heading, of those and of all that have no meaning yet.
 Settle = Callable[[Columns, Mapping[str, Sequence[str]]], Columns]
 
 
 @dataclass(frozen=True)
 class CandidateRow:
-    """Each mapping is keyed as in `Columns`."""
+    """One candidate as its file gives it. Each mapping is keyed by the names in `Columns`."""
 
     line: Line
     id: str
@@ -68,6 +71,7 @@ class CandidateRow:
 
     @property
     def parts(self) -> dict[str, str | float]:
+        """The candidate's molecules, categories and numbers, by column."""
         return {**self.molecules, **self.labels, **self.numbers}
 
 
@@ -77,11 +81,15 @@ def read_pool(
     named: Columns = Columns(),
     settle: Settle = lambda named, cells: named,
 ) -> tuple[Table[CandidateRow], Columns]:
-    """The candidates. With no SMILES named, every column whose heading holds "smiles" is a molecule."""
+    """Return the candidates, and what their columns hold.
+
+    If no column of SMILES is named, every column whose heading holds "smiles" is a molecule.
+    """
     if len({keyword(name) for name in named.named}) < len(named.named):
         raise LabError("A column is named twice.", "Name each once.")
     needed = [name for name in named.named if name not in named.optional]
-    is_headless, settled = False, list[Columns]()
+    is_headless = False
+    settled: list[Columns] = []  # The first worksheet decides what the columns hold, for all of them.
 
     def advice(keys: set[str]) -> tuple[str, str]:
         nonlocal is_headless
@@ -105,15 +113,17 @@ def read_pool(
         _adopt(sheet, settled[0])
         return _candidates(sheet, settled[0])
 
-    fields = [*(_field(name, named) for name in named.named), *_FIELDS, *[_ANY_SMILES] * (not named.smiles)]
+    fields = [*(_field(name, named) for name in named.named), *_FIELDS]
+    if not named.smiles:
+        fields.append(_ANY_SMILES)
     layout = Layout(
-        fields,
-        ["id", "smiles", "column", *(f":{name}" for name in named.inputs)],
-        usable,
-        advice,
-        "pool|candidates",
-        certain=lambda columns: False,
-        smi=[named.smiles[0] if named.smiles else "smiles", "id"],
+        fields=fields,
+        identities=["id", "smiles", "column", *(f":{name}" for name in named.inputs)],
+        is_usable=usable,
+        advice=advice,
+        worksheets="pool|candidates",
+        is_certain=lambda columns: False,
+        smi_headings=[named.smiles[0] if named.smiles else "smiles", "id"],
     )
     try:
         return read_table(path, layout, asked, read), settled[0]
@@ -125,11 +135,12 @@ def read_pool(
 
 
 def means_nothing(text: str) -> bool:
-    """Whether a cell for a molecule says that there is none, as in "no additive"."""
+    """Return whether a cell for a molecule says that there is none, as "no additive" does."""
     return bool(_NOTHING.fullmatch(keyword(text)))
 
 
 def no_headings(name: str, first_row: Sequence[str]) -> LabError:
+    """Return the refusal of a table whose first row is a candidate."""
     shown = ", ".join(quoted(cell) for cell in first_row[:6] if cell)
     return LabError(
         f"{name} has no headings: its first row ({shown}) looks like a candidate.",
@@ -152,19 +163,19 @@ def _check_headings(sheet: Sheet) -> None:
 
 
 def heads(heading: str, name: str) -> bool:
-    """Whether the heading is that name, with or without a unit."""
-    found = recognise(-1, heading, [Field("", name, looks_like_unit, exact=True)])
+    """Return whether the heading is this name, with or without a unit."""
+    found = recognise(-1, heading, [Field("", name, looks_like_unit, is_literal=True)])
     return bool(found and found.understood)
 
 
 def _field(name: str, columns: Columns) -> Field:
     # Keys start with a colon, so that a user's column "note" or "campaign" is only a column.
     is_number = name in (*columns.numeric, *columns.known, *columns.results)
-    return Field(f":{name}", name, looks_like_unit if is_number else None, exact=True)
+    return Field(f":{name}", name, looks_like_unit if is_number else None, is_literal=True)
 
 
 def _present(sheet: Sheet, named: Columns) -> list[str]:
-    """The named columns that the sheet has, and those headed as SMILES."""
+    """Return the named columns that the sheet has, and those headed as SMILES."""
     if "id" in sheet.columns and not sheet.is_filled(sheet.columns["id"]):
         sheet.drop("id")
     sheet.drop("smiles", "column")
@@ -175,6 +186,7 @@ def _present(sheet: Sheet, named: Columns) -> list[str]:
 
 
 def _spare(sheet: Sheet) -> dict[str, Column]:
+    """Return the unused columns by heading, without any whose heading comes twice."""
     unused = [(" ".join(column.heading.split()), column) for column, _ in sheet.unused()]
     counts = Counter(keyword(heading) for heading, _ in unused)
     counts.update(keyword(key[1:]) for key in sheet.columns if key.startswith(":"))
@@ -182,6 +194,7 @@ def _spare(sheet: Sheet) -> dict[str, Column]:
 
 
 def _adopt(sheet: Sheet, columns: Columns) -> None:
+    """Give their meanings to the unused columns that `columns` names."""
     spare = {keyword(heading): column for heading, column in _spare(sheet).items()}
     for name in [*columns.named, *columns.names.values()]:
         if f":{name}" in sheet.columns:
@@ -222,14 +235,16 @@ def _candidates(sheet: Sheet, columns: Columns) -> list[CandidateRow]:
         if share := record.stated("availability"):
             availability = parse_fraction(share, units["availability"], record.decimals["availability"])
         return CandidateRow(
-            record.line,
-            identity,
-            {name: molecule(record, name) for name in columns.smiles},
-            {name: number(record, name) for name in (*columns.numeric, *columns.known)},
-            availability,
-            {name: number(record, name) for name in columns.results if record.stated(f":{name}")},
-            {name: record.cells.get(f":{name}", "") for name in columns.categorical},  # "Na" is no blank.
-            {role: record.stated(f":{name}") for role, name in columns.names.items()},
+            line=record.line,
+            id=identity,
+            molecules={name: molecule(record, name) for name in columns.smiles},
+            numbers={name: number(record, name) for name in (*columns.numeric, *columns.known)},
+            availability=availability,
+            results={name: number(record, name) for name in columns.results if record.stated(f":{name}")},
+            labels={
+                name: record.cells.get(f":{name}", "") for name in columns.categorical
+            },  # "Na" is no blank.
+            names={role: record.stated(f":{name}") for role, name in columns.names.items()},
         )
 
     return sheet.read(candidate)

@@ -1,4 +1,4 @@
-"""A file of calibration standards: a column of concentrations, and one of absorbances."""
+"""Reading a file of calibration standards: a column of concentrations, and one of absorbances."""
 
 from functools import partial
 from pathlib import Path
@@ -25,18 +25,27 @@ _LACK = (
 
 
 class Standards(NamedTuple):
+    """The points of a calibration curve, and the wavelength in nm if a heading gives it."""
+
     points: list[list[float]]  # Each as µM and absorbance.
     wavelength: float | None
     notes: list[str]
 
 
 def read_standards(path: Path, reaction: Reaction) -> Standards:
+    """Return the standards in a file. One bad row refuses the whole file."""
     names = f"((c|conc|concentration)( of)? )?({reaction.spelt}|standards?|c|conc|concentration)"
     level = Field(
         "level", f"{names}( conc| concentration)?", partial(is_concentration_unit, reaction=reaction)
     )
-    wanted = {"level", ABSORBANCE}
-    layout = Layout([level, ABSORBANCE_FIELD], ["level"], wanted.__le__, lambda keys: _LACK, "calibration")
+    needed = {"level", ABSORBANCE}
+    layout = Layout(
+        fields=[level, ABSORBANCE_FIELD],
+        identities=["level"],
+        is_usable=needed.issubset,
+        advice=lambda keys: _LACK,
+        worksheets="calibration",
+    )
     wavelengths = set()
 
     def points(sheet: Sheet) -> list[list[float]]:
@@ -46,9 +55,10 @@ def read_standards(path: Path, reaction: Reaction) -> Standards:
             sheet.warnings.append(f"The column {quoted(column.heading)} has no unit, so µM is assumed.")
 
         def point(record: FilledRow) -> list[float]:
-            if not all(map(record.stated, wanted)):
+            if not all(map(record.stated, needed)):
                 raise LabError("The standard lacks its concentration or its absorbance.", "Fill it in.")
-            cells, marks = record.cells, record.decimals
+            cells = record.cells
+            marks = record.decimals
             micromolar = parse_concentration(cells["level"], column.unit, marks["level"], None, reaction)
             return [micromolar, parse_absorbance(cells[ABSORBANCE])]
 

@@ -1,4 +1,7 @@
-"""An inventory or a shopping list. Each row is a bottle: on the shelf, empty, to buy, or not to be had."""
+"""Reading an inventory or a shopping list.
+
+Each row is a bottle: on the shelf, empty, to buy, or not to be had.
+"""
 
 import re
 from contextlib import suppress
@@ -35,7 +38,7 @@ def _any_unit(unit: str) -> bool:
 
 
 STOCK_LAYOUT = Layout(
-    [
+    fields=[
         Field("smiles", rf"(molecule )?{SMILES}"),
         Field("inchi", rf"{INCHI} ?(key)?"),
         Field("id", r"(monomer )?id"),
@@ -103,15 +106,15 @@ STOCK_LAYOUT = Layout(
         Field("note", r"notes?|comments?|remarks?|bemerkung(en)?|备注"),
         Field("campaign", r"campaign( id)?"),
     ],
-    _IDENTITIES,
-    lambda keys: bool(keys & set(_IDENTITIES)),
-    lambda keys: (
+    identities=_IDENTITIES,
+    is_usable=lambda keys: bool(keys & set(_IDENTITIES)),
+    advice=lambda keys: (
         "has no column that names the monomers.",
         "If that row is a bottle, add a row of headings. Otherwise pass $map HEADING=name.",
     ),
-    "stock|inventory|shopping list",
-    certain=lambda columns: any(column.field.key in (*_STATING, "size", "price") for column in columns),
-    bare="name",
+    worksheets="stock|inventory|shopping list",
+    is_certain=lambda columns: any(column.field.key in (*_STATING, "size", "price") for column in columns),
+    bare_heading="name",
 )
 
 
@@ -134,16 +137,18 @@ class StockRow:
 def read_stock(
     path: str | Path, asked: Asked | None = None, unstated: State | None = None
 ) -> Table[StockRow]:
-    """`unstated` is the state of the rows that do not give their own."""
+    """Return a row for each bottle. `unstated` is the state of the rows that do not give their own."""
     currencies: set[str] = set()
     return read_table(path, STOCK_LAYOUT, asked, lambda sheet: _Inventory(sheet, unstated, currencies).rows())
 
 
 class _Inventory:
-    """One worksheet. `currencies` are those met so far in the file."""
+    """Reads the bottles of one worksheet. `currencies` are those met so far in the file."""
 
     def __init__(self, sheet: Sheet, unstated: State | None, currencies: set[str]) -> None:
-        self._sheet, self._unstated, self._currencies = sheet, unstated, currencies
+        self._sheet = sheet
+        self._unstated = unstated
+        self._currencies = currencies
         self._lists = self._settle_identities()
         self._units = sheet.units
         self._distinct: dict[str, set[str]] = {}
@@ -156,7 +161,7 @@ class _Inventory:
         return [bottle for bottles in self._sheet.read(self._bottles) for bottle in bottles]
 
     def _settle_identities(self) -> list[str]:
-        """Choose the columns that say what is in a bottle. Returns the keys of any side-by-side lists."""
+        """Choose the columns that say what is in a bottle, and return the keys of side-by-side lists."""
         sheet = self._sheet
         lists = sheet.candidates.pop("listed", [])
         sheet.drop("listed")
@@ -166,12 +171,12 @@ class _Inventory:
             return keys
         # Beside a name, a plain "ID" numbers the bottles, and A3 would pass for one of our monomers.
         column = sheet.columns.get("id")
-        if column and keyword(column.heading) == "id" and not (column.field.exact or sheet.campaign):
+        if column and keyword(column.heading) == "id" and not (column.field.is_literal or sheet.campaign):
             sheet.drop("id")
         return []
 
     def _ask_about_unread_states(self) -> None:
-        """A column with an unknown heading may be the one that says which bottles are empty."""
+        """Ask about any column with an unknown heading that may say which bottles are empty."""
         keys = self._sheet.columns.keys()
         is_bare = not keys & set(_STATING)
         for column, texts in self._sheet.unused():
@@ -206,7 +211,8 @@ class _Inventory:
         if not names:
             raise LabError("The row names no monomer.", "Give its id, abbreviation, name or SMILES.")
         called = next((cells[key] for key in _NAMES if key in cells), "")
-        note, cas = record.cells.get("note", ""), plain(cells.get("cas", ""))
+        note = record.cells.get("note", "")
+        cas = plain(cells.get("cas", ""))
         row = StockRow(record.line, names, note=note, cas=cas, called=called)
         try:
             row = replace(row, state=self._state(cells, record.section))
@@ -222,7 +228,10 @@ class _Inventory:
             return replace(row, warning=f"{error.cause} It is not kept.")  # Nothing is bought on it.
 
     def _state(self, cells: dict[str, str], section: str) -> State:
-        """Something left in a bottle outweighs an order for the next, and nothing outweighs an empty one."""
+        """Return the bottle's state.
+
+        Something left in a bottle outweighs an order for the next, and nothing outweighs an empty one.
+        """
         said = self._said(cells, section)
         key = "left" if "left" in cells else "amount"
         contents = supply.state_of_amount(cells[key]) if key in cells else None
@@ -244,8 +253,9 @@ class _Inventory:
         return said or self._unstated or self._implied(cells, section)
 
     def _is_used_up(self, cells: dict[str, str]) -> bool:
-        """Whether a column of what was used has reached the bottle's amount."""
-        used, had = keyword(cells.get("used", "")), keyword(cells.get("amount") or cells.get("size", ""))
+        """Return whether a column of what was used has reached the bottle's amount."""
+        used = keyword(cells.get("used", ""))
+        had = keyword(cells.get("amount") or cells.get("size", ""))
         if used in ("all", "100%", "100 %"):
             return True
         with suppress(LabError):
@@ -255,7 +265,7 @@ class _Inventory:
         return False
 
     def _said(self, cells: dict[str, str], section: str) -> State | None:
-        """What the row says in words."""
+        """Return the state that the row gives in words, if it gives one."""
         if "is_empty" in cells and supply.is_yes(cells["is_empty"]) is not False:  # Or the date of disposal.
             return "empty"
         states = [supply.parse_state(cells[key]) for key in ("status", "in_stock") if key in cells]
@@ -278,7 +288,7 @@ class _Inventory:
         return next((state for state in order if state in states), None)
 
     def _is_awaited(self, cells: dict[str, str]) -> bool:
-        """Whether the row is of an order that has not arrived."""
+        """Return whether the row is of an order that has not arrived."""
         if "received" in cells:
             return supply.is_yes(cells["received"]) is False
         ordered = supply.is_yes(cells.get("ordered", ""))
@@ -291,7 +301,7 @@ class _Inventory:
         return column is not None and keyword(column.heading).startswith("available")
 
     def _implied(self, cells: dict[str, str], section: str) -> State:
-        """The state of a row that gives none, from the kind of list that it is on."""
+        """Return the state of a row that gives none, from the kind of list that it is on."""
         if self._is_order or _TO_BUY.search(section):
             return "buy"
         is_kept = bool(cells.keys() & {"location", "paid", "received"})
@@ -356,7 +366,7 @@ class _Inventory:
 
 
 def _is_absent(text: str) -> bool:
-    """Whether words that could be about anything say that a bottle is empty, or only ordered."""
+    """Return whether words that could be about anything say that a bottle is empty, or only ordered."""
     is_vague = re.match(
         r"(none|nil|nothing|out|missing|not found|waste|approved|pending)\b(?! left| of stock)", keyword(text)
     )

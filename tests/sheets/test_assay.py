@@ -1,3 +1,5 @@
+"""Rates from the raw readings of an assay."""
+
 import math
 import random
 

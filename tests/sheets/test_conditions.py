@@ -1,3 +1,5 @@
+"""Conditions and band edges as people type them."""
+
 import pytest
 
 from coflab.domain.conditions import NO_AGENT, Conditions
@@ -83,7 +85,7 @@ def test_references(given, nhe):
 
 
 def test_a_gap_needs_no_reference():
-    assert parse_bands(gap="2,1 eV", reference=None, computed=True) == Bands(None, None, 2.1, True)
+    assert parse_bands(gap="2,1 eV", reference=None, computed=True) == Bands(None, None, 2.1, computed=True)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""Numbers, units and ids as people type them."""
+
 import subprocess
 import sys
 from contextlib import suppress

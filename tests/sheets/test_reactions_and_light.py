@@ -77,7 +77,7 @@ def test_a_rate_that_cannot_be_converted_is_refused(reaction, text):
 def test_each_reaction_has_its_own_controls():
     under = [parse_conditions(gas=gas) for gas in ("N2", "air", "CO2")] + [Conditions(light="dark")]
     reactions = H2O2, H2, read_reaction("co2"), read_reaction("ammonia")
-    assert [[bool(one.control(run)) for run in under] for one in reactions] == [
+    assert [[bool(reaction.control(run)) for run in under] for reaction in reactions] == [
         [True, False, True, True],
         [False, False, False, True],
         [True, True, False, True],
@@ -112,11 +112,14 @@ def test_typed_conditions(words, meant):
 @pytest.mark.parametrize(
     "words",
     [
-        *({"agent": one} for one in ("-0.1 M TEOA", "100 M TEOA", "0.1 M", "0.1 M water", "0.1 M 10% TEOA")),
+        *(
+            {"agent": text}
+            for text in ("-0.1 M TEOA", "100 M TEOA", "0.1 M", "0.1 M water", "0.1 M 10% TEOA")
+        ),
         {"agent": "0.1 M TEOA", "agent_fraction": "0.2 M"},
         {"agent": "10% TEOA", "agent_fraction": "0.2 M"},
-        *({"gas": one} for one in ("CO2/Ar", "CO2 + air", "150% CO2")),
-        *({"cocatalyst": one} for one in ("3", "3 wt%", "Pt 3", "-3 wt% Pt", "300 wt% Pt", "yes")),
+        *({"gas": text} for text in ("CO2/Ar", "CO2 + air", "150% CO2")),
+        *({"cocatalyst": text} for text in ("3", "3 wt%", "Pt 3", "-3 wt% Pt", "300 wt% Pt", "yes")),
     ],
 )
 def test_unclear_conditions_are_refused(words):

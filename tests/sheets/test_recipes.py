@@ -1,3 +1,5 @@
+"""Recipes and PXRD grades from the words that chemists type."""
+
 from dataclasses import replace
 
 import pytest
@@ -8,9 +10,9 @@ from coflab.chem.linking.linkages import LINKAGES
 from coflab.domain.recipes import Recipe
 from coflab.errors import LabError
 from coflab.loop.bench.retry import other_recipes
-from coflab.sheets.recipes.grades import grade_of
 from coflab.sheets.recipes.parsing import doses_of, parse_recipe, shares_of
 from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, SOLVENTS
+from coflab.sheets.values.outcomes import grade_of
 
 DCB = Recipe("o-DCB/n-butanol 1:1", "6 M acetic acid", 120, 72)
 MES = "mesitylene/1,4-dioxane"
@@ -61,11 +63,11 @@ def test_an_impossible_heat_or_time_is_refused(words):
 def test_every_name_and_built_in_recipe_reads_as_itself():
     for field, names in (("solvents", SOLVENTS), ("catalyst", CATALYSTS), ("method", METHODS)):
         assert [parse_recipe(name) for name in names] == [Recipe(**{field: name}) for name in names]
-    usual = [one.recipe for one in LINKAGES.values() if one.recipe]
-    usual += [one.closing.recipe for one in LINKAGES.values() if one.closing]
+    usual = [linkage.recipe for linkage in LINKAGES.values() if linkage.recipe]
+    usual += [linkage.closing.recipe for linkage in LINKAGES.values() if linkage.closing]
     others = other_recipes([*LINKAGES, "thiazole closed", "oxazole closed"])
-    assert [parse_recipe(str(one)) for one in usual + others] == usual + others
-    assert all(one.celsius and one.hours and doses_of(one) for one in others)
+    assert [parse_recipe(str(recipe)) for recipe in usual + others] == usual + others
+    assert all(recipe.celsius and recipe.hours and doses_of(recipe) for recipe in others)
 
 
 WORDS = st.sampled_from(

@@ -1,3 +1,5 @@
+"""Exports and bench sheets: how they are written, and that they read back."""
+
 import csv
 import io
 from dataclasses import replace
@@ -112,7 +114,15 @@ def bench():
     ]
     rows = [BenchRow(f"COF-{n}", "azine", "hcb", "easy", "1,200 mmol/h/g", portions) for n in (1, 2, 3)]
     shopping = [ShoppingRow("A1", "hydrazine", "NN", 14.4, "buy", 30, 7, "COF-1")]
-    return BenchSheet("ab12", 2, "For 0.3 mmol of links.", "Pure water, O2.", False, rows, shopping)
+    return BenchSheet(
+        campaign="ab12",
+        round=2,
+        scale="For 0.3 mmol of links.",
+        conditions="Pure water, O2.",
+        simulated=False,
+        rows=rows,
+        shopping=shopping,
+    )
 
 
 def fill(path, entries):
@@ -144,7 +154,7 @@ def test_a_filled_bench_sheet_imports_as_it_is(tmp_path, bench, as_csv):
     assert (table.campaign, table.problems, table.warnings) == ("ab12", [], [])
     assert [(row.id, row.amine, row.rate, row.failure, row.conditions) for row in table.rows] == [
         ("COF-1", "NN", Rate(850.5), None, Conditions("ethanol", 0.1)),
-        ("COF-2", "NN", None, Failure("no solid", True), Conditions()),
+        ("COF-2", "NN", None, Failure("no solid", chemical=True), Conditions()),
         ("COF-3", "NN", None, None, Conditions()),
     ]
 

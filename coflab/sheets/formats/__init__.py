@@ -1,1 +1,1 @@
-"""From a file's bytes to grids of text."""
+"""Turning a file's bytes into grids of text, as a spreadsheet program would show the cells."""

@@ -1,26 +1,43 @@
-"""What xlsx, xls and ods have in common. Each format is read into these, and treated alike from there."""
+"""The cells of a workbook in a form that xlsx, xls and ods share, and the text that each cell shows.
 
+A number is shown with all of its digits. A renderer would round it, so only the words, signs and scale of its
+format are applied here.
+"""
+
+import operator
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
-from itertools import product
+from decimal import Decimal
+from functools import lru_cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from openpyxl.utils import get_column_letter, range_boundaries
-
-from coflab.domain.numbers import SPREADSHEET_ERROR
-from coflab.sheets.formats.grid import Place, Unusable, printable
-from coflab.sheets.formats.number_formats import shown_number
+from coflab.domain.spelling import quoted
+from coflab.domain.units import looks_like_unit
+from coflab.errors import LabError
+from coflab.sheets.formats.grid import Place, StoredNumber, Unusable, printable
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _GREEK = "αβχδεφγηιϕκλµνοπθρστυϖωξψζ"
 _SYMBOL_FONT = str.maketrans(ascii_lowercase + "\uf06d\uf06c³£", _GREEK + "µλ≥≤")
 
+_TOKEN = re.compile(
+    r'(?is)"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^]-]*)[^]]*]'
+    r"|\[(?P<test><=|>=|<>|[<>=]) ?(?P<limit>-?[0-9.]+)]|[_*].|\[[^]]*]|(?P<end>;)"
+    r"|(?P<digits>(?:general|@|[0#?.][0#?.,]*(?:e[-+]0+| [#?]+/[0-9#?]+)?))|(?P<bare>.)"
+)
+_TESTS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
 
-class Run(NamedTuple):
+
+class TextRun(NamedTuple):
     """A stretch of a cell's text in one font."""
 
     text: str
@@ -29,19 +46,20 @@ class Run(NamedTuple):
     font: str = ""
 
     def shown(self) -> str:
-        """In plain letters: an m in the Symbol font is µ, and a raised 1 is no digit of a number."""
-        text = (
-            self.text.translate(_SYMBOL_FONT)
-            if re.fullmatch(r"(?i)symbol ?(mt)?\d*", self.font)
-            else self.text
-        )
+        """Return the text in plain letters: an m in the Symbol font is µ, and a raised 1 becomes ¹."""
+        text = self.text
+        if re.fullmatch(r"(?i)symbol ?(mt)?\d*", self.font):
+            text = text.translate(_SYMBOL_FONT)
         if self.raised and re.fullmatch(r"\[?[a-z]]?", text):
             return f"^{text}"
         return text.translate(_RAISED) if self.raised else text
 
 
 class Cell(NamedTuple):
-    """`value` is None for a formula that was never worked out. Words struck out of a text are gone."""
+    """One cell as it was saved, without any words that were struck out.
+
+    `value` is None for a formula that was never worked out.
+    """
 
     value: object
     format: str = ""  # In Excel's notation, as is the formula.
@@ -51,6 +69,8 @@ class Cell(NamedTuple):
 
 @dataclass
 class Worksheet:
+    """The filled cells of one worksheet, with what is hidden, merged and commented on."""
+
     title: str
     hidden: bool
     cells: dict[Place, Cell] = field(default_factory=dict)
@@ -61,7 +81,7 @@ class Worksheet:
 
 
 def shown(cell: Cell) -> str:
-    """The cell as text. A number keeps all its digits, and gains the words and the scale of its format."""
+    """Return the cell as text. A number keeps all its digits, and gains its format's words and scale."""
     value = cell.value
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
@@ -72,88 +92,74 @@ def shown(cell: Cell) -> str:
     return "" if value is None else printable(str(value)).replace("\r\n", "\n").strip()
 
 
-def from_runs(runs: list[Run]) -> Cell:
-    """A cell from the runs of its text, without those that are struck through."""
+def from_runs(runs: list[TextRun]) -> Cell:
+    """Return a cell made of the runs of its text, without those that are struck through."""
     kept = "".join(run.shown() for run in runs if not run.struck)
     return Cell(kept) if kept.strip() else Cell("".join(run.text for run in runs), struck=True)
 
 
-_ADDRESS = r"\$?[A-Z]{1,3}\$?[0-9]+"
-_REFERENCE = re.compile(
-    rf"\"[^\"]*\"|(?:'?(?P<title>(?<=')[^']+|[\w.]+)'?!)?(?<!\w)(?P<range>{_ADDRESS}(?::{_ADDRESS})?)(?![\w(])"
-    r"|\[(?:\[#This Row],\s*|@)\[?(?P<heading>[^]]+)"
-)
-_TESTS_INPUT = re.compile(r"\b(IFS?|ISBLANK|ISNUMBER)\(", re.IGNORECASE)
-_SKIPS_BLANKS = re.compile(r"\b(SUM|AVERAGE|MEDIAN|MIN|MAX|STDEV[.\w]*)\(", re.IGNORECASE)
-_DEEPEST = 30  # Formulas followed through one another, which also ends a circular reference.
+class _Section(NamedTuple):
+    """One of a format's parts between semicolons."""
+
+    words: tuple[str, ...]  # Those before each run of digits, and those after the last.
+    power: int  # Of ten: 2 for a percentage, and -3 for each comma that shows thousands.
+    test: tuple[str, float] | None
 
 
-class Verdict(NamedTuple):
-    empty: bool = False  # The cell holds nothing, or a formula over nothing.
-    doubt: str = ""  # An empty cell that was taken for 0 on the way to a value that looks real.
+def shown_number(value: float, code: str) -> str:
+    """Return the text of a number under the Excel format `code`, without rounding it."""
+    if code in ("", "General"):
+        return StoredNumber(repr(value).removesuffix(".0"))
+    words, power, _ = _section_for(value, _sections(code))
+    if len(words) == 1:  # Words in place of the number, such as "<50" or "not run".
+        return words[0].strip()
+    if len(words) > 2:
+        cause = f"The number format {quoted(code)} puts words among the digits of {value:g}."
+        return Unusable.of(LabError(cause, "Format the cell as a plain number, or type what it should say."))
+    before, after = (text.strip("-() ") if value < 0 else text.strip() for text in words)
+    if looks_like_unit(before):  # Such as a currency.
+        before, after = "", before
+    digits = f"{Decimal(repr(value)).scaleb(power):f}" if power else repr(value).removesuffix(".0")
+    return StoredNumber(f"{before}{digits}{after}" if after in ("", "%") else f"{before}{digits} {after}")
 
 
-class Formulas:
-    def __init__(self, worksheets: list[Worksheet]) -> None:
-        self._sheets = {sheet.title: sheet for sheet in worksheets}
-        self._known: dict[tuple[str, Place], Verdict] = {}
-        self._extent = cache(self._last_place)
-        self._columns = cache(self._columns_by_text)
+def _section_for(value: float, sections: tuple[_Section, ...]) -> _Section:
+    """Return the section of a format that applies to the value.
 
-    def verdict(self, title: str, place: Place, depth: int = 0) -> Verdict:
-        cell = self._sheets[title].cells.get(place)
-        if cell is None or cell.value == "":
-            return Verdict(empty=True)
-        if not cell.formula or depth > _DEEPEST:
-            return Verdict()
-        if (title, place) not in self._known:
-            self._known[title, place] = self._judge(title, place, depth + 1)
-        return self._known[title, place]
+    Unless they have tests of their own, the sections are for positive numbers, negative ones and zero.
+    """
+    usual = [(">" if len(sections) > 2 else ">=", 0.0), ("<", 0.0)]
+    for section, unless_given in zip(sections[:-1], usual, strict=False):
+        sign, limit = section.test or unless_given
+        if _TESTS[sign](value, limit):
+            return section
+    last = sections[-1]
+    if last.test and not _TESTS[last.test[0]](value, last.test[1]):
+        return _Section(words=("", ""), power=0, test=None)
+    return last
 
-    def sums_its_column(self, title: str, place: Place) -> bool:
-        formula = self._sheets[title].cells[place].formula
-        if not _SKIPS_BLANKS.search(formula):
-            return False
-        inputs = self._inputs(title, place[0], formula)
-        return {(source, one[1], other[1]) for source, one, other in inputs} == {(title, place[1], place[1])}
 
-    def _judge(self, title: str, place: Place, depth: int) -> Verdict:
-        value, _, formula, _ = self._sheets[title].cells[place]
-        lacking, in_row, doubt = "", [], ""
-        for source, first, last in self._inputs(title, place[0], formula):
-            bottom, right = map(min, last, self._extent(source))
-            cells = product(range(first[0], bottom + 1), range(first[1], right + 1))
-            verdicts = (self.verdict(source, cell, depth) for cell in cells)
-            found = next((verdict for verdict in verdicts if not verdict.empty), Verdict(empty=True))
-            doubt = doubt or found.doubt
-            if found.empty:
-                lacking = lacking or f"{get_column_letter(first[1] + 1)}{first[0]}"
-            if first[0] == place[0] or source != title:
-                in_row.append(found.empty)
-        if not lacking:
-            return Verdict(doubt=doubt)
-        is_number = isinstance(value, int | float)
-        if (isinstance(value, int | float) and value <= 0) or SPREADSHEET_ERROR.fullmatch(str(value)):
-            return Verdict(empty=True)
-        if _TESTS_INPUT.search(formula):
-            return Verdict()
-        if in_row and all(in_row):
-            return Verdict(empty=True)
-        return Verdict(doubt=lacking if is_number and not _SKIPS_BLANKS.search(formula) else doubt)
-
-    def _inputs(self, title: str, line: int, formula: str) -> Iterator[tuple[str, Place, Place]]:
-        """The worksheet and the corners of each range that the formula names."""
-        for reference in _REFERENCE.finditer(formula):
-            source = reference["title"] or title
-            if reference["range"] and source in self._sheets:
-                left, top, right, bottom = range_boundaries(reference["range"])
-                yield source, (top, left - 1), (bottom, right - 1)
-            elif reference["heading"] and reference["heading"] in self._columns(title):
-                place = line, self._columns(title)[reference["heading"]]
-                yield title, place, place
-
-    def _last_place(self, title: str) -> tuple[int, ...]:
-        return tuple(map(max, zip((0, 0), *self._sheets[title].cells, strict=True)))
-
-    def _columns_by_text(self, title: str) -> dict[object, int]:
-        return {cell.value: column for (_, column), cell in reversed(self._sheets[title].cells.items())}
+@lru_cache(maxsize=256)
+def _sections(code: str) -> tuple[_Section, ...]:
+    sections = []
+    words = [""]
+    power = 0
+    test = None
+    for token in _TOKEN.finditer(f"{code};"):
+        if token["end"]:
+            sections.append(_Section(tuple(words), power, test))
+            words = [""]
+            power = 0
+            test = None
+        elif token["test"]:
+            test = token["test"], float(token["limit"])
+        elif digits := token["digits"]:
+            power -= 3 * (len(digits) - len(digits.rstrip(",")))
+            if len(words) > 1 and not words[-1].strip():  # A space between digits only groups them.
+                words.pop()
+            words.append("")
+        else:
+            words[-1] += token["quoted"] or token["escaped"] or token["currency"] or token["bare"] or ""
+            if token["bare"] == "%":
+                power += 2
+    return tuple(sections[:3])  # A fourth is for text.

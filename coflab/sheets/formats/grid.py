@@ -9,11 +9,18 @@ from coflab.errors import LabError
 # Spreadsheets run a cell that starts with one of these. An apostrophe in front keeps it text.
 FORMULA_START = re.compile(r"'*[=+\-@]")
 
-HIDDEN, STRUCK, HOLLOW = "hidden", "struck through", "a formula over empty cells"
+# The reasons for which a row or a cell does not count.
+HIDDEN = "hidden"
+STRUCK = "struck through"
+EMPTY_FORMULA = "a formula over empty cells"
 SUMMARY = "a summary of other rows"
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 Place = tuple[int, int]  # A line, from 1, and a column, from 0.
+
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2060\ufeff\ufffe\uffff](?:(?<=\x1b)\[[0-9;]*m)?"
+)
 
 
 class StoredNumber(str):
@@ -21,12 +28,13 @@ class StoredNumber(str):
 
 
 class Unusable(str):
-    """A workbook's cell whose value cannot be trusted. It reads as the cause of its refusal."""
+    """A workbook's cell whose value cannot be trusted. Its text is the cause of the `refusal`."""
 
     refusal: LabError
 
     @classmethod
     def of(cls, refusal: LabError) -> "Unusable":
+        """Return a cell for which `refusal` is raised if a reader comes to use it."""
         cell = cls(refusal.cause)
         cell.refusal = refusal
         return cell
@@ -49,14 +57,13 @@ class Grid:
 
 
 def too_many_rows(name: str) -> LabError:
+    """Return the refusal of a file that is over the limit of rows."""
     return LabError(f"{name} has more than {limits.ROWS:,} rows, which is the limit.", "Split it into parts.")
 
 
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2060\ufeff\ufffe\uffff](?:(?<=\x1b)\[[0-9;]*m)?"
-)
-
-
 def printable(text: str) -> str:
-    """The text without control characters, colour codes and invisible marks. Tabs and line ends stay."""
+    """Return the text without control characters, colour codes and invisible marks.
+
+    Tabs and line ends stay.
+    """
     return _UNPRINTABLE.sub("", text)

@@ -1,4 +1,4 @@
-"""OpenDocument spreadsheets, through odfdo."""
+"""Reading OpenDocument spreadsheets, through odfdo."""
 
 import io
 import re
@@ -9,7 +9,7 @@ from typing import Any
 from odfdo import Document
 
 from coflab import limits
-from coflab.sheets.formats.cells import Cell, Run, Worksheet, from_runs
+from coflab.sheets.formats.cells import Cell, TextRun, Worksheet, from_runs
 from coflab.sheets.formats.grid import too_many_rows
 
 _REFERENCE = re.compile(r"\[\$?('[^']*'|[^].]*)\.([^]:]+)(?::[^].]*\.([^]]+))?]")
@@ -19,6 +19,7 @@ _WIDEST = 16_384
 
 
 def read_ods(name: str, data: bytes) -> list[Worksheet]:
+    """Return the worksheets of an ods file. `name` is the file's, for messages."""
     document = Document(io.BytesIO(data))
     styles = _Styles(document)
     return [_worksheet(name, table, styles) for table in document.body.tables]
@@ -34,14 +35,19 @@ class _Styles:
         line = self.find(name, _STRIKE)
         return otherwise if line is None else line != "none"
 
-    def run(self, text: str, name: str | None, cell_style: str | None) -> Run:
+    def run(self, text: str, name: str | None, cell_style: str | None) -> TextRun:
         position = self.find(name, "style:text-properties/@style:text-position") or ""
         font = self.find(name, _FONT) or self.find(cell_style, _FONT) or ""
         is_raised = re.match(r"super|[1-9]", position) is not None
-        return Run(text, self.is_struck(name, otherwise=self.is_struck(cell_style)), is_raised, font)
+        return TextRun(
+            text=text,
+            struck=self.is_struck(name, otherwise=self.is_struck(cell_style)),
+            raised=is_raised,
+            font=font,
+        )
 
     def _find(self, name: str | None, path: str) -> str | None:
-        """A property of the style, or of the one that it inherits from."""
+        """Return a property of the style, or of the style that it inherits from."""
         if name is None or name not in self._named:
             return None
         style = self._named[name]
@@ -49,12 +55,13 @@ class _Styles:
         return str(found[0]) if found else self.find(style.get_attribute("style:parent-style-name"), path)
 
     def _number_format(self, name: str | None) -> str:
-        """In Excel's notation."""
+        """Return a cell style's number format, in Excel's notation."""
         return self._format_code(self.find(name, "@style:data-style-name"))
 
     def _format_code(self, name: str | None) -> str:
         style = self._named.get(name)
-        sections, code = [], ""
+        sections = []
+        code = ""
         for part in style.children if style else []:
             if part.tag in ("number:text", "number:currency-symbol"):
                 code += f'"{part.text}"'
@@ -78,10 +85,12 @@ def _worksheet(name: str, table: Any, styles: _Styles) -> Worksheet:
         spread += [about] * min(_count(column, "columns-repeated"), _WIDEST)
     found.hidden_columns = {place for place, (_, hidden) in enumerate(spread) if hidden}
     column_styles = [style for style, _ in spread] + [None] * _WIDEST
-    line, filled = 1, 0
+    line = 1
+    filled = 0
     # A row or a cell stands for a run of like ones, often a million, so only filled runs are spread out.
     for row in table.get_elements("descendant::table:table-row"):
-        lines, start = range(line, line + _count(row, "rows-repeated")), 0
+        lines = range(line, line + _count(row, "rows-repeated"))
+        start = 0
         for cell in row.children:
             columns = range(start, min(start + _count(cell, "columns-repeated"), _WIDEST))
             start = columns.stop
@@ -94,7 +103,8 @@ def _worksheet(name: str, table: Any, styles: _Styles) -> Worksheet:
             for place in product(lines, columns):
                 found.cells[place] = _cell(cell, own or column_styles[place[1]], styles)
             first = (line, columns.start)
-            down, across = _count(cell, "rows-spanned") - 1, _count(cell, "columns-spanned") - 1
+            down = _count(cell, "rows-spanned") - 1
+            across = _count(cell, "columns-spanned") - 1
             if down or across:
                 found.merged.append((first, (line + down, columns.start + across)))
             if comment := cell.get_elements("office:annotation/text:p"):
@@ -122,7 +132,7 @@ def _cell(cell: Any, style: str | None, styles: _Styles) -> Cell:
         return Cell(float(cell.get_attribute("office:value")), code, formula, struck)
     if cell.type in ("date", "time", "boolean"):
         return Cell(cell.value, "", formula, struck)
-    runs: list[Run] = []
+    runs: list[TextRun] = []
     for paragraph in cell.get_elements("text:p"):
         runs.append(styles.run(f"\n{paragraph.text}" if runs else paragraph.text, None, style))
         for part in paragraph.children:
@@ -135,4 +145,5 @@ def _cell(cell: Any, style: str | None, styles: _Styles) -> Cell:
 
 def _in_excel_notation(reference: re.Match[str]) -> str:
     title, first, last = reference.groups()
-    return f"{title}!" * bool(title) + first + f":{last}" * bool(last)
+    cells = f"{first}:{last}" if last else first
+    return f"{title}!{cells}" if title else cells

@@ -1,4 +1,4 @@
-"""Text files: CSV, TSV and the like, and lists of SMILES."""
+"""Decoding and splitting text files: CSV, TSV and the like, and lists of SMILES or names."""
 
 import csv
 import io
@@ -25,7 +25,7 @@ _SMILES_LINE = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")
 
 
 def detect_encoding(data: bytes) -> str | None:
-    """None for a file that is not text."""
+    """Return the likeliest encoding, or None for a file that is not text."""
     import chardet
 
     text = data.translate(None, _STRAY).rstrip(b"\0")
@@ -34,6 +34,7 @@ def detect_encoding(data: bytes) -> str | None:
 
 
 def decode(name: str, data: bytes, encoding: str) -> str:
+    """Return the file's printable text, or refuse a file that is not in this encoding."""
     try:
         return printable(data.decode(encoding))
     except UnicodeError:
@@ -42,7 +43,7 @@ def decode(name: str, data: bytes, encoding: str) -> str:
 
 
 def split_smiles(name: str, text: str, headings: list[str]) -> Grid:
-    """A .smi file, under `headings`: on each line a SMILES, and after a space what it is called."""
+    """Return a .smi file as a grid under `headings`. Each line has a SMILES, and then maybe a name."""
     lines = enumerate(map(str.strip, text.splitlines()), 1)
     rows = [
         (number, [line] if line[0] == "#" else [parts[1], *parts[2].split("\t")[:1]])
@@ -52,11 +53,12 @@ def split_smiles(name: str, text: str, headings: list[str]) -> Grid:
     if len(rows) > limits.ROWS + 1:
         raise too_many_rows(name)
     has_header = bool(rows) and rows[0][1][0].casefold() == "smiles"
-    return Grid([(rows[0][0] if has_header else 0, headings), *rows[has_header:]], " ")
+    header_line = rows.pop(0)[0] if has_header else 0
+    return Grid([(header_line, headings), *rows], " ")
 
 
 def split_list(name: str, text: str) -> Grid | None:
-    """A list of names, one on a line, or None if the text has columns. A name may hold commas."""
+    """Return a list of names as one column, or None if the text has several. A name may hold commas."""
     rows = []
     for line, cells in split(name, text, "\t").rows:
         entry = _BULLET.sub("", cells[0]).strip(",; ")
@@ -67,29 +69,34 @@ def split_list(name: str, text: str) -> Grid | None:
 
 
 def separators(text: str) -> str:
-    """The separators to try: the one that a first line such as `sep=;` declares, or all the usual ones."""
+    """Return the separators to try: the one that a first line such as `sep=;` declares, or the usual ones."""
     declared = _DECLARED.match(text)
     return declared[1] if declared and declared[1] != '"' else SEPARATORS
 
 
 def split(name: str, text: str, separator: str, first: int | None = None) -> Grid:
-    """The rows of the text. With `first`, only so many, and unchecked, to try out a separator."""
-    text = text if first is None else text[:_TRIAL_LENGTH]
+    """Split the text into rows at the separator.
+
+    With `first`, only that many rows are read and quotation marks go unchecked, which serves to try out a
+    separator.
+    """
+    if first is not None:
+        text = text[:_TRIAL_LENGTH]
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     rows: list[Row] = []
     spans: list[tuple[int, int, list[str]]] = []
-    guarded, end = "'" in text, 0
+    guarded = "'" in text
+    end = 0
     try:
         for raw in reader:
-            line, end = end + 1, reader.line_num
+            line = end + 1
+            end = reader.line_num
             if end > line:
                 spans.append((line, end, raw))
             cells = list(map(str.strip, raw))
             if not any(cells) or (_DECORATION.fullmatch(cells[0]) and not any(cells[1:])):
                 continue
-            if guarded:
-                cells = [c[1:] if c[:1] == "'" and FORMULA_START.match(c) else c for c in cells]
-            rows.append((line, cells))
+            rows.append((line, _unguarded(cells) if guarded else cells))
             if len(rows) == first:
                 break
             if len(rows) > limits.ROWS + 1:
@@ -102,10 +109,16 @@ def split(name: str, text: str, separator: str, first: int | None = None) -> Gri
     return Grid(rows, separator)
 
 
+def _unguarded(cells: list[str]) -> list[str]:
+    """Return the cells without the apostrophe that keeps a text from being run as a formula."""
+    return [cell[1:] if cell[:1] == "'" and FORMULA_START.match(cell) else cell for cell in cells]
+
+
 def _check_quotes(name: str, text: str, separator: str, spans: list[tuple[int, int, list[str]]]) -> None:
     """Refuse a stray quotation mark, such as a ditto, which would swallow the rows after it."""
     closing_space = re.compile(f'" +(?={re.escape(separator)}|$)')
-    lines, edges = io.StringIO(text, newline=None).readlines(), (separator, "\n")
+    lines = io.StringIO(text, newline=None).readlines()
+    edges = (separator, "\n")
     for start, end, cells in spans:
         # Between two dittos lie the end of one row and the start of the next.
         between = [cell for cell in cells if cell.startswith(edges) and cell.endswith(edges)]

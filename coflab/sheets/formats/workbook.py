@@ -1,21 +1,45 @@
-"""Workbooks as grids, whichever program saved them."""
+"""Turning a workbook into grids, whichever program saved it, and checking what its formulas rest on."""
 
 import io
+import re
 import zipfile
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
 from itertools import product
+from typing import NamedTuple
+
+from openpyxl.utils import get_column_letter, range_boundaries
 
 from coflab import limits
-from coflab.domain.numbers import not_a_number
+from coflab.domain.numbers import SPREADSHEET_ERROR, not_a_number
 from coflab.errors import LabError
-from coflab.sheets.formats.cells import Formulas, Worksheet, shown
-from coflab.sheets.formats.grid import HOLLOW, STRUCK, SUMMARY, Grid, Unusable, printable, too_many_rows
+from coflab.sheets.formats.cells import Worksheet, shown
+from coflab.sheets.formats.grid import (
+    EMPTY_FORMULA,
+    STRUCK,
+    SUMMARY,
+    Grid,
+    Place,
+    Unusable,
+    printable,
+    too_many_rows,
+)
 
 UNPACKED_BYTES = 5 * limits.FILE_BYTES  # A full table of limits.ROWS rows unpacks to less.
 
+_ADDRESS = r"\$?[A-Z]{1,3}\$?[0-9]+"
+_REFERENCE = re.compile(
+    rf"\"[^\"]*\"|(?:'?(?P<title>(?<=')[^']+|[\w.]+)'?!)?(?<!\w)(?P<range>{_ADDRESS}(?::{_ADDRESS})?)(?![\w(])"
+    r"|\[(?:\[#This Row],\s*|@)\[?(?P<heading>[^]]+)"
+)
+_TESTS_INPUT = re.compile(r"\b(IFS?|ISBLANK|ISNUMBER)\(", re.IGNORECASE)
+_SKIPS_BLANKS = re.compile(r"\b(SUM|AVERAGE|MEDIAN|MIN|MAX|STDEV[.\w]*)\(", re.IGNORECASE)
+_DEEPEST = 30  # Formulas followed through one another, which also ends a circular reference.
+
 
 def read_workbook(name: str, data: bytes) -> tuple[str, list[Grid]]:
-    """The format, and a grid for each worksheet."""
+    """Return the format ("xlsx", "xls" or "ods"), and a grid for each worksheet."""
     try:
         kind, worksheets = _worksheets(name, data)
     except LabError:
@@ -45,10 +69,128 @@ def _worksheets(name: str, data: bytes) -> tuple[str, list[Worksheet]]:
     return "xlsx", read_xlsx(name, data)
 
 
+class FormulaCheck(NamedTuple):
+    """What following a formula to its inputs has shown."""
+
+    empty: bool = False  # The cell holds nothing, or a formula over nothing.
+    taken_for_zero: str = (
+        ""  # The address of an empty cell that was taken for 0 on the way to a value that looks real.
+    )
+
+
+class Formulas:
+    """Finds the formulas whose saved values mean nothing, because their inputs are empty.
+
+    A template that is filled down shows 0 or #DIV/0! in every row that has no data yet. Those are not
+    results.
+    """
+
+    def __init__(self, worksheets: list[Worksheet]) -> None:
+        self._sheets = {sheet.title: sheet for sheet in worksheets}
+        self._known: dict[tuple[str, Place], FormulaCheck] = {}
+        self._extent = cache(self._last_place)
+        self._columns = cache(self._columns_by_text)
+
+    def verdict(self, title: str, place: Place, depth: int = 0) -> FormulaCheck:
+        """Return whether the cell is in effect empty, or rests on an empty cell that was taken for 0."""
+        cell = self._sheets[title].cells.get(place)
+        if cell is None or cell.value == "":
+            return FormulaCheck(empty=True)
+        if not cell.formula or depth > _DEEPEST:
+            return FormulaCheck()
+        if (title, place) not in self._known:
+            self._known[title, place] = self._judge(title, place, depth + 1)
+        return self._known[title, place]
+
+    def sums_its_column(self, title: str, place: Place) -> bool:
+        """Return whether the cell is a sum, a mean or the like of cells in its own column alone."""
+        formula = self._sheets[title].cells[place].formula
+        if not _SKIPS_BLANKS.search(formula):
+            return False
+        inputs = self._inputs(title, place[0], formula)
+        spans = {(source, first[1], last[1]) for source, first, last in inputs}
+        return spans == {(title, place[1], place[1])}
+
+    def _judge(self, title: str, place: Place, depth: int) -> FormulaCheck:
+        value, _, formula, _ = self._sheets[title].cells[place]
+        lacking = ""
+        in_row = []
+        taken_for_zero = ""
+        for source, first, last in self._inputs(title, place[0], formula):
+            bottom, right = map(min, last, self._extent(source))
+            cells = product(range(first[0], bottom + 1), range(first[1], right + 1))
+            verdicts = (self.verdict(source, cell, depth) for cell in cells)
+            found = next((verdict for verdict in verdicts if not verdict.empty), FormulaCheck(empty=True))
+            taken_for_zero = taken_for_zero or found.taken_for_zero
+            if found.empty:
+                lacking = lacking or f"{get_column_letter(first[1] + 1)}{first[0]}"
+            if first[0] == place[0] or source != title:
+                in_row.append(found.empty)
+        if not lacking:
+            return FormulaCheck(taken_for_zero=taken_for_zero)
+        is_number = isinstance(value, int | float)
+        if (isinstance(value, int | float) and value <= 0) or SPREADSHEET_ERROR.fullmatch(str(value)):
+            return FormulaCheck(empty=True)
+        if _TESTS_INPUT.search(formula):
+            return FormulaCheck()
+        if in_row and all(in_row):
+            return FormulaCheck(empty=True)
+        return FormulaCheck(
+            taken_for_zero=lacking if is_number and not _SKIPS_BLANKS.search(formula) else taken_for_zero
+        )
+
+    def _inputs(self, title: str, line: int, formula: str) -> Iterator[tuple[str, Place, Place]]:
+        """Yield the worksheet and the corners of each range that the formula names."""
+        for reference in _REFERENCE.finditer(formula):
+            source = reference["title"] or title
+            if reference["range"] and source in self._sheets:
+                left, top, right, bottom = range_boundaries(reference["range"])
+                yield source, (top, left - 1), (bottom, right - 1)
+            elif reference["heading"] and reference["heading"] in self._columns(title):
+                place = line, self._columns(title)[reference["heading"]]
+                yield title, place, place
+
+    def _last_place(self, title: str) -> tuple[int, ...]:
+        return tuple(map(max, zip((0, 0), *self._sheets[title].cells, strict=True)))
+
+    def _columns_by_text(self, title: str) -> dict[object, int]:
+        return {cell.value: column for (_, column), cell in reversed(self._sheets[title].cells.items())}
+
+
 def _grid(name: str, sheet: Worksheet, formulas: Formulas) -> Grid:
+    texts, void = _cell_texts(sheet, formulas)
+    if len(texts) > limits.ROWS + 1:
+        raise too_many_rows(name)
+    width = max((max(row) + 1 for row in texts.values()), default=0)
+    if width * len(texts) > limits.CELLS:
+        raise LabError(
+            f'Worksheet "{sheet.title}" of {name} is too large: {len(texts):,} rows of {width:,} columns.',
+            "Delete any stray far-off cells, or copy the table into a new workbook.",
+        )
+    merged = {}
+    last = max(texts, default=0)
+    for (top, left), (bottom, right) in sheet.merged:
+        lines = [line for line in range(top, min(bottom, last) + 1) if line in texts]
+        for place in product(lines, range(left, min(right + 1, width))):
+            merged[place] = (left, texts.get(top, {}).get(left, ""))
+            if (top, left) in void:
+                void[place] = void[top, left]
+    return Grid(
+        rows=[(line, [texts[line].get(at, "") for at in range(width)]) for line in sorted(texts)],
+        title=sheet.title,
+        hidden=sheet.hidden,
+        hidden_lines=sheet.hidden_lines,
+        hidden_columns=sheet.hidden_columns,
+        merged=merged,
+        void=void,
+        comments={place: printable(text).strip() for place, text in sheet.comments.items()},
+    )
+
+
+def _cell_texts(sheet: Worksheet, formulas: Formulas) -> tuple[dict[int, dict[int, str]], dict[Place, str]]:
+    """Return each filled cell's text by line and column, and the reason for each cell that does not count."""
     texts: dict[int, dict[int, str]] = defaultdict(dict)
-    grid = Grid([], None, sheet.title, sheet.hidden, sheet.hidden_lines, sheet.hidden_columns)
-    void = grid.void
+    void: dict[Place, str] = {}
     for place, cell in sheet.cells.items():
         text = shown(cell)
         if cell.formula and cell.value is None:
@@ -62,26 +204,9 @@ def _grid(name: str, sheet: Worksheet, formulas: Formulas) -> Grid:
         elif cell.formula:
             verdict = formulas.verdict(sheet.title, place)
             if verdict.empty:
-                void[place] = HOLLOW
-            elif verdict.doubt:
-                cause = f"The formula that gives {text} counts the empty cell {verdict.doubt} as 0."
+                void[place] = EMPTY_FORMULA
+            elif verdict.taken_for_zero:
+                cause = f"The formula that gives {text} counts the empty cell {verdict.taken_for_zero} as 0."
                 text = Unusable.of(LabError(cause, "Fill that in, with 0 if it is meant."))
         texts[place[0]][place[1]] = text
-    if len(texts) > limits.ROWS + 1:
-        raise too_many_rows(name)
-    width = max((max(row) + 1 for row in texts.values()), default=0)
-    if width * len(texts) > limits.CELLS:
-        raise LabError(
-            f'Worksheet "{sheet.title}" of {name} is too large: {len(texts):,} rows of {width:,} columns.',
-            "Delete any stray far-off cells, or copy the table into a new workbook.",
-        )
-    grid.rows.extend((line, [texts[line].get(at, "") for at in range(width)]) for line in sorted(texts))
-    grid.comments.update({place: printable(text).strip() for place, text in sheet.comments.items()})
-    last = max(texts, default=0)
-    for (top, left), (bottom, right) in sheet.merged:
-        lines = [line for line in range(top, min(bottom, last) + 1) if line in texts]
-        for place in product(lines, range(left, min(right + 1, width))):
-            grid.merged[place] = (left, texts.get(top, {}).get(left, ""))
-            if (top, left) in void:
-                void[place] = void[top, left]
-    return grid
+    return texts, void

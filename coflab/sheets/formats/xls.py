@@ -1,4 +1,4 @@
-"""Excel 97 workbooks, through xlrd."""
+"""Reading Excel 97 workbooks, through xlrd."""
 
 import io
 import struct
@@ -8,14 +8,20 @@ from typing import Any
 import xlrd
 from xlrd.formula import FMLA_TYPE_CELL, FMLA_TYPE_SHARED, decompile_formula
 
-from coflab.sheets.formats.cells import Cell, Run, Worksheet, from_runs
+from coflab.sheets.formats.cells import Cell, TextRun, Worksheet, from_runs
 from coflab.sheets.formats.grid import Place
 
-_FORMULA, _SHARED_FORMULA, _END = 0x0006, 0x04BC, 0x000A
-_POINTS_TO_SHARED = _SUPERSCRIPT = 1
+# The codes of the file's records.
+_FORMULA = 0x0006
+_SHARED_FORMULA = 0x04BC
+_END = 0x000A
+
+_POINTS_TO_SHARED = 1  # The first token of a formula that only refers to a shared one.
+_SUPERSCRIPT = 1  # A font's escapement.
 
 
 def read_xls(data: bytes) -> list[Worksheet]:
+    """Return the worksheets of an xls file."""
     book = xlrd.open_workbook(
         file_contents=data, formatting_info=True, on_demand=True, ragged_rows=True, logfile=io.StringIO()
     )
@@ -33,7 +39,8 @@ def _worksheet(book: Any, sheet: Any) -> Worksheet:
         for column, cell in enumerate(cells):
             if cell.ctype in (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK):
                 continue
-            style, place = book.xf_list[cell.xf_index], (row + 1, column)
+            style = book.xf_list[cell.xf_index]
+            place = (row + 1, column)
             fonts = [(0, style.font_index), *sheet.rich_text_runlist_map.get((row, column), [])]
             if cell.ctype == xlrd.XL_CELL_TEXT and place not in formulas:
                 ends = [*(start for start, _ in fonts[1:]), None]
@@ -47,8 +54,10 @@ def _worksheet(book: Any, sheet: Any) -> Worksheet:
     return found
 
 
-def _run(text: str, font: Any) -> Run:
-    return Run(text, bool(font.struck_out), font.escapement == _SUPERSCRIPT, font.name)
+def _run(text: str, font: Any) -> TextRun:
+    return TextRun(
+        text=text, struck=bool(font.struck_out), raised=font.escapement == _SUPERSCRIPT, font=font.name
+    )
 
 
 def _value(book: Any, cell: Any) -> object:
@@ -60,13 +69,15 @@ def _value(book: Any, cell: Any) -> object:
 
 
 def _formulas(book: Any, sheet: Any) -> Iterator[tuple[Place, str]]:
-    """xlrd can spell a formula out, but keeps only its value, so we go through the records again."""
-    code, at = None, book._sh_abs_posn[sheet.number]
+    """Yield each formula with its place. xlrd keeps only their values, so the records are read again."""
+    code = None
+    at = book._sh_abs_posn[sheet.number]
     own: dict[Place, bytes] = {}
     shared: dict[bytes, bytes] = {}
     while code != _END:
         code, size = struct.unpack_from("<HH", book.mem, at)
-        body, at = book.mem[at + 4 : at + 4 + size], at + 4 + size
+        body = book.mem[at + 4 : at + 4 + size]
+        at = at + 4 + size
         if code == _FORMULA:
             latest = body[:4]
             own[struct.unpack("<HH", latest)] = body[22:]
@@ -75,6 +86,7 @@ def _formulas(book: Any, sheet: Any) -> Iterator[tuple[Place, str]]:
     for (row, column), tokens in own.items():
         kind = FMLA_TYPE_CELL
         if tokens[0] == _POINTS_TO_SHARED:
-            kind, tokens = FMLA_TYPE_SHARED, shared.get(tokens[1:5], b"")
+            kind = FMLA_TYPE_SHARED
+            tokens = shared.get(tokens[1:5], b"")
         if tokens:
             yield (row + 1, column), decompile_formula(book, tokens, len(tokens), kind, row, column) or ""

@@ -1,4 +1,4 @@
-"""Excel workbooks, through openpyxl."""
+"""Reading Excel workbooks, through openpyxl."""
 
 import io
 import warnings
@@ -11,14 +11,14 @@ from openpyxl.cell.rich_text import CellRichText
 
 from coflab import limits
 from coflab.errors import LabError
-from coflab.sheets.formats.cells import Cell, Run, Worksheet, from_runs
+from coflab.sheets.formats.cells import Cell, TextRun, Worksheet, from_runs, shown_number
 from coflab.sheets.formats.grid import Unusable, too_many_rows
-from coflab.sheets.formats.number_formats import shown_number
 
 _LONG = 40 * limits.ROWS  # Bytes that a worksheet of too many rows takes at the least.
 
 
 def read_xlsx(name: str, data: bytes) -> list[Worksheet]:
+    """Return the worksheets of an xlsx file. `name` is the file's, for messages."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     if any(part.file_size > _LONG for part in archive.infolist()):
         heights = [sheet.max_row or 0 for sheet in _load(data, read_only=True).worksheets]
@@ -30,7 +30,7 @@ def read_xlsx(name: str, data: bytes) -> list[Worksheet]:
     saved = _load(data, data_only=True) if has_formulas else book
     # Programs that write formulas without working them out save 0 for each, and set this flag.
     settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}calcPr")
-    stand_in = 0 if any(one.get("fullCalcOnLoad") in ("1", "true") for one in settings) else None
+    stand_in = 0 if any(setting.get("fullCalcOnLoad") in ("1", "true") for setting in settings) else None
     return [_worksheet(sheet, saved[sheet.title], stand_in) for sheet in book.worksheets]
 
 
@@ -44,7 +44,7 @@ def _worksheet(sheet: Any, saved: Any, stand_in: int | None) -> Worksheet:
     found.hidden_lines = {line for line, row in sheet.row_dimensions.items() if row.hidden or row.height == 0}
     spans = [span for span in sheet.column_dimensions.values() if span.hidden]
     found.hidden_columns = {column for span in spans for column in range(span.min - 1, span.max)}
-    ranges = (one.bounds for one in sheet.merged_cells.ranges)
+    ranges = (merged.bounds for merged in sheet.merged_cells.ranges)
     found.merged = [((top, left - 1), (bottom, right - 1)) for left, top, right, bottom in ranges]
     rules = [
         (formatting.sqref, rule.dxf.numFmt.formatCode)
@@ -53,15 +53,18 @@ def _worksheet(sheet: Any, saved: Any, stand_in: int | None) -> Worksheet:
         if rule.dxf and rule.dxf.numFmt
     ]
     for (line, column), cell in sheet._cells.items():
-        place, value, formula = (line, column - 1), cell.value, ""
+        place = (line, column - 1)
+        value = cell.value
+        formula = ""
         if cell.comment:
             found.comments[place] = cell.comment.text
         if value is None:
             continue
-        code, font = cell.number_format, cell.font
+        code = cell.number_format
+        font = cell.font
         if cell.data_type == "f":
-            formula, result = str(getattr(value, "text", value)), saved.cell(line, column)
-            value = "" if result.data_type == "str" else None if result.value == stand_in else result.value
+            formula = str(getattr(value, "text", value))
+            value = _saved_result(saved.cell(line, column), stand_in)
         if isinstance(value, CellRichText):
             found.cells[place] = from_runs([_run(run, font) for run in value])
         elif isinstance(value, str) and font.name == "Symbol":
@@ -76,14 +79,29 @@ def _worksheet(sheet: Any, saved: Any, stand_in: int | None) -> Worksheet:
     return found
 
 
-def _run(run: Any, cell_font: Any) -> Run:
+def _saved_result(cell: Any, stand_in: int | None) -> Any:
+    """Return the value that was saved with a formula, or None if it was never worked out."""
+    if cell.data_type == "str":
+        return ""
+    return None if cell.value == stand_in else cell.value
+
+
+def _run(run: Any, cell_font: Any) -> TextRun:
     if isinstance(run, str):
-        return Run(run, bool(cell_font.strike), font=cell_font.name or "")
-    return Run(run.text, bool(run.font.strike), run.font.vertAlign == "superscript", run.font.rFont or "")
+        return TextRun(run, bool(cell_font.strike), font=cell_font.name or "")
+    return TextRun(
+        text=run.text,
+        struck=bool(run.font.strike),
+        raised=run.font.vertAlign == "superscript",
+        font=run.font.rFont or "",
+    )
 
 
 def _may_look_otherwise(cell: Any, value: float, rules: list[tuple[Any, str]]) -> bool:
-    """Whether a rule's format would change what the cell says. Only a spreadsheet can tell if it applies."""
+    """Return whether conditional formatting could change what the cell says.
+
+    Only a spreadsheet program can tell whether a rule applies.
+    """
     return any(
         cell.coordinate in cells and shown_number(value, code) != shown_number(value, cell.number_format)
         for cells, code in rules

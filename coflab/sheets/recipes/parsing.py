@@ -1,4 +1,4 @@
-"""A recipe, from the words that chemists type. What cannot be placed for certain stays as text."""
+"""Parsing a recipe from the words that chemists type. What cannot be placed for certain stays as text."""
 
 import math
 import re
@@ -14,9 +14,11 @@ from coflab.errors import LabError
 from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, NO_CATALYST, NO_SOLVENT, SOLVENTS
 
 ROOM_CELSIUS = 25.0
-COLDEST, HOTTEST = -200.0, 1000.0
+COLDEST = -200.0  # °C.
+HOTTEST = 1000.0
 MOST_CHARACTERS = 1000  # Anything longer is a whole procedure, and is kept as text.
-SHORTEST, LONGEST = 1 / 3600, 24.0 * 365  # Hours.
+SHORTEST = 1 / 3600  # Hours.
+LONGEST = 24.0 * 365
 
 _NUMBER = r"(?:\d{1,6}(?:\.\d{1,6})?|0,\d{1,6})"
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7}
@@ -45,6 +47,8 @@ _SIMPLE = {
 
 
 class _Piece(NamedTuple):
+    """A stretch of a recipe's text, and the kind of thing that it states."""
+
     kind: str  # One of `_SIMPLE`, "method", "mixture", "break" or "text".
     start: int
     end: int
@@ -61,7 +65,7 @@ class _Member(NamedTuple):
 
 
 class Dose(NamedTuple):
-    """One of a recipe's catalysts."""
+    """One of a recipe's catalysts, with its molarity and equivalents where they are stated."""
 
     name: str
     molarity: float | None
@@ -70,35 +74,40 @@ class Dose(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def parse_recipe(words: str) -> Recipe:
-    """`str` of the result reads back as the same recipe."""
+    """Return the recipe that the words give. `str` of the result reads back as the same recipe."""
     words, *noted = re.split(rf"(?i)(?<!\S){TEXT_MARK}", " ".join(words.split()), maxsplit=1)
     if len(words) > MOST_CHARACTERS:
         return Recipe(text=", ".join(filter(None, map(str.strip, [words, *noted]))))
-    # One letter for each, so that a place in one text is the same place in the other.
-    folded = "".join(low if len(low := plain(one).lower()) == 1 else one for one in words)
+    # Lower case with one letter for each, so that a place in one text is the same place in the other.
+    folded = "".join(low if len(low := plain(letter).lower()) == 1 else letter for letter in words)
     pieces = _without_doubts(list(_pieces(folded)))
-    solvents, catalyst, unsaid = _chemicals([one for one in pieces if one.kind == "mixture"])
-    methods = {_name(one.said, METHODS) for one in pieces if one.kind == "method"}
-    kept = _kept(pieces, unsaid, words) + [one.strip() for one in noted]
+    solvents, catalyst, unsaid = _chemicals([piece for piece in pieces if piece.kind == "mixture"])
+    methods = {_name(piece.said, METHODS) for piece in pieces if piece.kind == "method"}
+    kept = _kept(pieces, unsaid, words) + [note.strip() for note in noted]
     return Recipe(
-        solvents,
-        catalyst,
-        next((_celsius(one.said) for one in pieces if one.kind == "heat"), None),
-        next((_hours(one.said) for one in pieces if one.kind == "time"), None),
-        ", ".join(name for name in METHODS if name in methods),
-        ", ".join(filter(None, kept)),
+        solvents=solvents,
+        catalyst=catalyst,
+        celsius=next((_celsius(piece.said) for piece in pieces if piece.kind == "heat"), None),
+        hours=next((_hours(piece.said) for piece in pieces if piece.kind == "time"), None),
+        method=", ".join(name for name in METHODS if name in methods),
+        text=", ".join(filter(None, kept)),
     )
 
 
 def shares_of(recipe: Recipe) -> dict[str, float]:
-    """Each solvent's share of the volume. Equal, where the recipe gives no ratio."""
-    names, _, ratio = recipe.solvents.rpartition(" ") if ":" in recipe.solvents else (recipe.solvents, "", "")
+    """Return each solvent's share of the volume. The shares are equal if the recipe gives no ratio."""
+    names = recipe.solvents
+    ratio = ""
+    if ":" in names:
+        names, _, ratio = names.rpartition(" ")
     solvents = [name for name in names.split("/") if name in SOLVENTS]
     parts = [float(part) for part in ratio.split(":")] if ratio else [1.0] * len(solvents)
     return {name: part / sum(parts) for name, part in zip(solvents, parts, strict=False)}
 
 
 def doses_of(recipe: Recipe) -> list[Dose]:
+    """Return the recipe's known catalysts with their amounts. A mol% is converted to equivalents."""
+
     def stated(unit: str, said: str) -> float | None:
         return float(found[1]) if (found := re.search(rf"([\d.e+-]+) {unit} ", said)) else None
 
@@ -116,7 +125,9 @@ def doses_of(recipe: Recipe) -> list[Dose]:
 
 @cache
 def _spellings() -> dict[str, str]:
-    spelt = {name: one.spelt for table in (SOLVENTS, CATALYSTS) for name, one in table.items()} | METHODS
+    spelt = {
+        name: reagent.spelt for table in (SOLVENTS, CATALYSTS) for name, reagent in table.items()
+    } | METHODS
     return {
         name: re.sub(r"(?<!\\)\((?!\?)", "(?:", "|".join(filter(None, [re.escape(name.lower()), pattern])))
         for name, pattern in spelt.items()
@@ -129,7 +140,7 @@ def _name(said: str, names: Mapping[str, object]) -> str:
 
 @cache
 def _patterns() -> dict[str, re.Pattern[str]]:
-    """Compiled on first use, since most commands read no recipe."""
+    """Return a pattern for each kind of piece. They are compiled late, since most commands read no recipe."""
     chemical = "|".join(_spellings()[name] for name in [*SOLVENTS, *CATALYSTS])
     amounts = rf"(?:{_PLAIN_AMOUNT})(?:,? (?:{_PLAIN_AMOUNT}))*"
     # An amount that follows with no brackets is the next chemical's, if there is one.
@@ -157,83 +168,100 @@ def _patterns() -> dict[str, re.Pattern[str]]:
 
 
 def _pieces(folded: str) -> Iterator[_Piece]:
-    at, patterns = 0, _patterns()
-    while (at := at + folded.startswith(" ", at)) < len(folded):
-        kind, found = next((k, found) for k, one in patterns.items() if (found := one.match(folded, at)))
+    """Cut the text into pieces, each of the first kind whose pattern fits."""
+    at = 0
+    patterns = _patterns()
+    while True:
+        if folded.startswith(" ", at):
+            at += 1
+        if at >= len(folded):
+            return
+        matches = ((kind, pattern.match(folded, at)) for kind, pattern in patterns.items())
+        kind, found = next((kind, match) for kind, match in matches if match)
         yield _Piece(kind, at, found.end(), found[0])
         at = found.end()
 
 
 def _without_doubts(pieces: list[_Piece]) -> list[_Piece]:
-    """The same pieces, with those that may not mean what they seem to turned into text."""
+    """Return the pieces, with those that may not mean what they seem to turned into text."""
     doubted: set[_Piece] = set()
-    for _, group in groupby(pieces, lambda one: one.kind == "break"):
+    for _, group in groupby(pieces, lambda piece: piece.kind == "break"):
         clause = list(group)
-        unknown = " ".join(one.said for one in clause if one.kind == "text")
+        unknown = " ".join(piece.said for piece in clause if piece.kind == "text")
         if re.search(_WORK_UP, unknown):  # Its solvents and ovens follow, and are not the synthesis's.
-            doubted.update(one for one in pieces if one.start >= clause[0].start and one.kind != "break")
+            doubted.update(
+                piece for piece in pieces if piece.start >= clause[0].start and piece.kind != "break"
+            )
         if re.search(_DENIAL, unknown):
             doubted.update(clause)
         for pair in pairwise(clause):
-            kinds = [one.kind for one in pair]
+            kinds = [piece.kind for piece in pair]
             is_range = kinds[0] == "text" and re.search(r"(\d|\bto|[-<>~])$", pair[0].said)
             # "Aniline hydrochloride" is no aniline, and "3 to 5 d" is not 5 d.
             if {*kinds} == {"text", "mixture"} or (is_range and kinds[1] in ("heat", "time")):
                 doubted.update(pair)
-    stages = [one for one in pieces if one.kind in ("heat", "time") and one not in doubted]
-    if len(stages) > len({one.kind for one in stages}):
+    stages = [piece for piece in pieces if piece.kind in ("heat", "time") and piece not in doubted]
+    if len(stages) > len({piece.kind for piece in stages}):
         doubted.update(stages)
-    return [one._replace(kind="text") if one in doubted else one for one in pieces]
+    return [piece._replace(kind="text") if piece in doubted else piece for piece in pieces]
 
 
 def _kept(pieces: list[_Piece], unsaid: list[_Piece], words: str) -> list[str]:
-    """The runs of words that no field holds in full, as they were typed."""
+    """Return the runs of words that no field holds in full, as they were typed."""
     kept = []
     # A full stop between two such runs may be that of "p. 12".
-    pieces = [one._replace(kind="filler") if one.said == "." else one for one in pieces]
+    pieces = [piece._replace(kind="filler") if piece.said == "." else piece for piece in pieces]
     for is_kept, group in groupby(
-        pieces, lambda one: one.kind in ("text", "remark", "filler") or one in unsaid
+        pieces, lambda piece: piece.kind in ("text", "remark", "filler") or piece in unsaid
     ):
         run = list(group)
-        telling = [one for one in run if one.kind != "filler"]
+        telling = [piece for piece in run if piece.kind != "filler"]
         if is_kept and telling:
             kept.append(words[telling[0].start : telling[-1].end])
-    return kept if any(one.kind not in ("filler", "break") for one in pieces) else [words.strip(" ;")]
+    return kept if any(piece.kind not in ("filler", "break") for piece in pieces) else [words.strip(" ;")]
 
 
 def _chemicals(mixtures: list[_Piece]) -> tuple[str, str, list[_Piece]]:
-    """The solvents, the catalysts, and the pieces that say more than those two do."""
+    """Return the solvents, the catalysts, and the pieces that say more than those two do."""
     parts: list[tuple[str, Fraction | None, object]] = []  # A solvent, its part, and what that is a part of.
-    catalysts, unsaid, of_solvents = [], [], []
+    catalysts = []
+    unsaid = []
+    of_solvents = []
     for piece in mixtures:
         found = _patterns()["mixture"].fullmatch(piece.said)
         assert found
-        members = [_member(one) for one in _patterns()["member"].finditer(found["members"])]
-        ratio = [_number(one) for one in re.findall(_NUMBER, f"{found['before']} {found['after']}")]
+        members = [_member(match) for match in _patterns()["member"].finditer(found["members"])]
+        ratio = [_number(text) for text in re.findall(_NUMBER, f"{found['before']} {found['after']}")]
         fits = len(ratio) == len(members) and all(ratio) and not (found["before"] and found["after"])
         for at, member in enumerate(members):
             if member.name in CATALYSTS:
                 catalysts.append(member)
+                continue
+            if fits:
+                parts.append((member.name, ratio[at], piece))
             else:
-                parts.append(
-                    (member.name, ratio[at] if fits else member.millilitres, piece if fits else "mL")
-                )
-                of_solvents.append(piece)
-        is_odd = ratio and not (fits and all(one.name in SOLVENTS for one in members))
-        if is_odd or any(one.is_weighed or (one.strength and one.name in SOLVENTS) for one in members):
+                parts.append((member.name, member.millilitres, "mL"))
+            of_solvents.append(piece)
+        is_odd = ratio and not (fits and all(member.name in SOLVENTS for member in members))
+        if is_odd or any(
+            member.is_weighed or (member.strength and member.name in SOLVENTS) for member in members
+        ):
             unsaid.append(piece)
     names = [name for name, _, _ in parts]
     has_ratio = all(part for _, part, _ in parts) and len({whole for *_, whole in parts}) == 1
     if not has_ratio and any(part for _, part, _ in parts):
         unsaid += of_solvents
     solvents = [name for name in SOLVENTS if name in names]
-    totals = [sum(part or 0 for one, part, _ in parts if one == name) for name in solvents]
+    totals = [sum(part or 0 for solvent, part, _ in parts if solvent == name) for name in solvents]
     named = {member.name for member in catalysts}
     if (NO_SOLVENT in solvents and solvents[1:]) or (NO_CATALYST in named and len(named) > 1):
         return "", "", mixtures
     ratio_text = f" {_lowest_terms(totals)}" if has_ratio and solvents[1:] else ""
     doses = sorted(
-        {(list(CATALYSTS).index(one.name), " ".join([*one.strength, one.name])) for one in catalysts}
+        {
+            (list(CATALYSTS).index(member.name), " ".join([*member.strength, member.name]))
+            for member in catalysts
+        }
     )
     return "/".join(solvents) + ratio_text, _listed([said for _, said in doses]), unsaid
 
@@ -242,20 +270,31 @@ def _member(found: re.Match[str]) -> _Member:
     around = (
         f"{found.string[found.start() : found.start('name')]} {found.string[found.end('name') : found.end()]}"
     )
-    strength, millilitres, is_weighed = set(), None, False
+    strength = set()
+    millilitres = None
+    is_weighed = False
     for amount in re.finditer(_AMOUNT, around):
-        number, unit = _number(amount[1] or "1"), (amount[2] or "").replace(" ", "")
+        number = _number(amount[1] or "1")
+        unit = (amount[2] or "").replace(" ", "")
         if unit in ("ml", "ul", "mg", "mmol"):
             is_weighed = True
             millilitres = {"ml": number, "ul": number / 1000}.get(unit, millilitres)
+        elif unit.startswith("eq"):
+            strength.add(f"{_decimal(number)} equiv")
+        elif unit == "mol%":
+            strength.add(f"{_decimal(number)} mol%")
         elif unit:
-            unit = "equiv" if unit.startswith("eq") else unit if unit == "mol%" else "M"
-            strength.add(f"{_decimal(number)} {unit}")
+            strength.add(f"{_decimal(number)} M")
         else:
             strength.add("aqueous" if amount[0].startswith("aq") else amount[0])
-    if any(one.endswith(" M") for one in strength):
+    if any(stated.endswith(" M") for stated in strength):
         strength.discard("aqueous")  # As a molarity is taken to be.
-    return _Member(_name(found["name"], SOLVENTS | CATALYSTS), sorted(strength), millilitres, is_weighed)
+    return _Member(
+        name=_name(found["name"], SOLVENTS | CATALYSTS),
+        strength=sorted(strength),
+        millilitres=millilitres,
+        is_weighed=is_weighed,
+    )
 
 
 def _number(text: str) -> Fraction:
@@ -283,7 +322,10 @@ def _celsius(said: str) -> float:
     found = re.fullmatch(_SIMPLE["heat"], said)
     if not (found and found[1]):
         return ROOM_CELSIUS
-    celsius = round(float(_number(found[1])) - 273.15 * (found[2] == "k"), 2) + 0.0
+    degrees = float(_number(found[1]))
+    if found[2] == "k":
+        degrees -= 273.15
+    celsius = round(degrees, 2) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
     if not COLDEST <= celsius <= HOTTEST:
         raise LabError(f"No COF is made at {celsius:g} °C.", "Check the recipe's temperature.")
     return celsius

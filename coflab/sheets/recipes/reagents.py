@@ -7,25 +7,53 @@ from typing import NamedTuple
 
 from coflab.domain.recipes import SEALED
 
-NO_SOLVENT, NO_CATALYST = "no solvent", "no catalyst"
-AROMATIC, ETHER, ALCOHOL, POLAR, WEAK_ACID, STRONG_ACID, LEWIS_ACID, BASE = (
-    "aromatic", "ether", "alcohol", "polar aprotic", "weak acid", "strong acid", "Lewis acid", "base",
-)  # fmt: skip
+NO_SOLVENT = "no solvent"
+NO_CATALYST = "no catalyst"
+
+# The kinds of solvent.
+AROMATIC = "aromatic"
+ETHER = "ether"
+ALCOHOL = "alcohol"
+POLAR = "polar aprotic"
+
+# The kinds of catalyst.
+WEAK_ACID = "weak acid"
+STRONG_ACID = "strong acid"
+LEWIS_ACID = "Lewis acid"
+BASE = "base"
+METHODS = {
+    "microwave": r"mw|uw|microwaved|microwave[- ](assisted|heating|reactor)",
+    "sonication": r"sonochemical|ultrasound|ultrasonic",
+    "mechanochemical": r"ball[- ]?mill(ed|ing)?|grinding|ground|mortar",
+    "ionothermal": "",
+    "interfacial": "",
+    "hydrothermal": "",
+    "solvothermal": r"solvothermally",
+    "reflux": r"reflux(ed|ing)",
+    SEALED: r"(flame[- ])?sealed( (pyrex|glass))?( tube| ampo?ule)?|(pyrex|schlenk|pressure) tube|ampo?ule",
+    "autoclave": r"teflon[- ]lined autoclave",
+    "tube furnace": "",
+    "open vial": r"open (flask|vessel)",
+    "closed vial": r"(capped|sealed) vial",
+    "stirred": r"stirring",
+}
 
 
 class Solvent(NamedTuple):
+    """A solvent's kind, and a pattern for its other spellings."""
+
     kind: str
     spelt: str = ""
 
 
 class Catalyst(NamedTuple):
-    """Or any other reagent that is no monomer."""
+    """A catalyst, or any other reagent that is not a monomer, with its usual amount."""
 
     kind: str
     spelt: str = ""
     molar_mass: float | None = None
-    equivalents: float | None = None  # What is usual for each linking group,
-    share: float | None = None  # or, of a neat liquid, for each volume of solvent.
+    equivalents: float | None = None  # The usual amount for each linking group.
+    share: float | None = None  # For a neat liquid, the usual volume for each volume of solvent.
 
 
 SOLVENTS = {
@@ -98,20 +126,4 @@ CATALYSTS = {
     "benzaldehyde": Catalyst("modulator", r"phcho", 106.12, 1),
     "2-methyl-2-butene": Catalyst("scavenger", "", 70.13, 100),
     NO_CATALYST: Catalyst("none", r"catalyst[- ]?free|without (catalyst|acid)|no acid|uncataly[sz]ed"),
-}
-METHODS = {
-    "microwave": r"mw|uw|microwaved|microwave[- ](assisted|heating|reactor)",
-    "sonication": r"sonochemical|ultrasound|ultrasonic",
-    "mechanochemical": r"ball[- ]?mill(ed|ing)?|grinding|ground|mortar",
-    "ionothermal": "",
-    "interfacial": "",
-    "hydrothermal": "",
-    "solvothermal": r"solvothermally",
-    "reflux": r"reflux(ed|ing)",
-    SEALED: r"(flame[- ])?sealed( (pyrex|glass))?( tube| ampo?ule)?|(pyrex|schlenk|pressure) tube|ampo?ule",
-    "autoclave": r"teflon[- ]lined autoclave",
-    "tube furnace": "",
-    "open vial": r"open (flask|vessel)",
-    "closed vial": r"(capped|sealed) vial",
-    "stirred": r"stirring",
 }

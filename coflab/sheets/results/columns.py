@@ -1,4 +1,4 @@
-"""The columns of a results sheet: which holds the COF, and which do not apply."""
+"""Deciding what each column of a results sheet holds: which names the COF, and which do not apply."""
 
 import re
 import shlex
@@ -9,9 +9,7 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import MASS
 from coflab.errors import LabError
-from coflab.sheets.results import labels, statements
-from coflab.sheets.results.blanks import fill_dittos
-from coflab.sheets.results.extras import settle_properties, settle_recipe
+from coflab.sheets.results import row_labels
 from coflab.sheets.results.fields import (
     ABSORBANCE,
     BANDS,
@@ -21,11 +19,21 @@ from coflab.sheets.results.fields import (
     PoolColumns,
     cof_fields,
     pool_fields,
+    read_rate_heading,
 )
-from coflab.sheets.results.heading import read_rate_heading
-from coflab.sheets.results.measured import Result, says_rate, settle_results
-from coflab.sheets.results.other_columns import settle_other_columns
-from coflab.sheets.results.unit_clues import ASSUMED, check_size, settle_units, time_in_title
+from coflab.sheets.results.result_columns import (
+    ASSUMED,
+    Result,
+    check_size,
+    says_rate,
+    settle_results,
+    settle_units,
+    time_in_title,
+)
+from coflab.sheets.results.row_conditions import fill_dittos
+from coflab.sheets.results.sample_details import settle_properties, settle_recipe
+from coflab.sheets.results.surrounding_text import check_titles
+from coflab.sheets.results.unknown_columns import settle_unknown_columns
 from coflab.sheets.table.headings import Column, Field, Layout, recognise
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.ids import cof_number, counts_up
@@ -45,73 +53,94 @@ _FINDINGS = {"rate", "failed", "status", *BANDS, PROPERTY, "pxrd", "recipe", "sy
 
 
 def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
-    identities = ["id", "repeat_unit", "amine", "name", "sample", *MONOMERS]
-    fields, others = pool_fields(pool, expected) if pool else cof_fields(expected), _STRUCTURES
+    """Return the layout of a results sheet, for a user's pool or, if `pool` is None, for COFs."""
     if pool:
+        fields = pool_fields(pool, expected)
         identities = ["id", *(f":{name}" for name in [*pool.molecules, *pool.numbers, *pool.categories])]
-        others = " (or the pool's own columns)"
+    else:
+        fields = cof_fields(expected)
+        identities = ["id", "repeat_unit", "amine", "name", "sample", *MONOMERS]
+    is_id = (pool or PoolColumns()).has_id
 
-    def usable(keys: set[str]) -> bool:
-        has_result = _is_raw(keys) or keys & _FINDINGS
-        return bool(keys.intersection(identities) and has_result)
+    def is_usable(keys: set[str]) -> bool:
+        return bool(keys.intersection(identities)) and _has_findings(keys)
 
-    def advice(keys: set[str]) -> tuple[str, str]:
-        if not keys.intersection(identities):
-            fix = "Add one, or name it with $map HEADING=id."
-            if not (_is_raw(keys) or keys & _FINDINGS):
-                fix = "Add one, or say which column is which with $map HEADING=id and $column."
-            return f'has no header row with a column "id"{others} and one for the result.', fix
-        if keys & {"h2o2", ABSORBANCE}:
-            fix = (
-                'For readings, add a column "time (min)". For finished rates, name their column with $column '
-                f"and their unit with $unit, such as mmol/h/g or {RATE_UNIT}."
-            )
-            return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
-        if pool:
-            return f"has no column {quoted(expected.objective)}.", "Name the result with $column."
-        if "time" in keys:
-            fix = (
-                f'Say what that column holds: $map "HEADING={ABSORBANCE}", $map '
-                f'"HEADING={expected.reaction.product} (µM)" with its own unit, or for a finished rate '
-                '$map "HEADING=rate".'
-            )
-            return "has times, but no column that is recognised as the readings.", fix
-        return NO_RESULT
-
-    def hint(headings: Sequence[str]) -> str:
-        if pool:
-            ways = " or ".join(
-                f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
-            )
-            return f" To read one as the {expected.objective}, run this again with {ways}." if ways else ""
-        if len(headings) > 2 and labels.are_ids(headings[1:]):
-            return " It has a column for each COF: transpose it, so that each has a row."
-        columns = [recognise(place, heading, fields) for place, heading in enumerate(headings)]
-        unknown = [
-            heading for heading, column in zip(headings, columns, strict=True) if heading and not column
-        ]
-        is_named = any(column and column.field.key in identities for column in columns)
-        return f" Does {quoted(unknown[0])} say which COF was measured?" if unknown and not is_named else ""
-
-    def certain(columns: Sequence[Column]) -> bool:
+    def is_certain(columns: Sequence[Column]) -> bool:
         keys = {column.field.key for column in columns}
         rates = [column for column in columns if column.field.key == "rate" and column.understood]
-        return _is_raw(keys) or any(c.field.exact or (not pool and says_rate(c)) for c in rates)
+        return _is_raw(keys) or any(rate.field.is_literal or (not pool and says_rate(rate)) for rate in rates)
 
-    is_id = (pool or PoolColumns()).has_id
+    def is_section(text: str) -> bool:
+        if is_id(text):
+            return False
+        return " " in text if pool else row_labels.is_section(text)
+
+    def hint(headings: Sequence[str]) -> str:
+        return _pool_hint(headings, pool, expected) if pool else _cof_hint(headings, fields, identities)
+
     return Layout(
-        fields,
-        identities,
-        usable,
-        advice,
-        "measurements|results|bench sheet",
-        certain,
-        sums_up=lambda text: labels.sums_up(text) and not is_id(text),
-        is_section=lambda text: not is_id(text) and (labels.is_section(text) if not pool else " " in text),
-        holds_ids=lambda cells: not pool and labels.are_ids(cells),
+        fields=fields,
+        identities=identities,
+        is_usable=is_usable,
+        advice=lambda keys: _advice(keys, identities, pool, expected),
+        worksheets="measurements|results|bench sheet",
+        is_certain=is_certain,
+        is_summary=lambda text: row_labels.is_summary(text) and not is_id(text),
+        is_section=is_section,
+        holds_ids=lambda cells: not pool and row_labels.are_ids(cells),
         unit_in=lambda title: "" if pool else read_rate_heading(plain(title[:200]), expected.reaction).unit,
         hint=hint,
     )
+
+
+def _advice(
+    keys: set[str], identities: list[str], pool: PoolColumns | None, expected: Expected
+) -> tuple[str, str]:
+    """Return what a header with these keys lacks, and the fix."""
+    if not keys.intersection(identities):
+        others = " (or the pool's own columns)" if pool else _STRUCTURES
+        fix = "Add one, or name it with $map HEADING=id."
+        if not _has_findings(keys):
+            fix = "Add one, or say which column is which with $map HEADING=id and $column."
+        return f'has no header row with a column "id"{others} and one for the result.', fix
+    if keys & {"h2o2", ABSORBANCE}:
+        fix = (
+            'For readings, add a column "time (min)". For finished rates, name their column with $column '
+            f"and their unit with $unit, such as mmol/h/g or {RATE_UNIT}."
+        )
+        return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
+    if pool:
+        return f"has no column {quoted(expected.objective)}.", "Name the result with $column."
+    if "time" in keys:
+        fix = (
+            f'Say what that column holds: $map "HEADING={ABSORBANCE}", $map '
+            f'"HEADING={expected.reaction.product} (µM)" with its own unit, or for a finished rate '
+            '$map "HEADING=rate".'
+        )
+        return "has times, but no column that is recognised as the readings.", fix
+    return NO_RESULT
+
+
+def _pool_hint(headings: Sequence[str], pool: PoolColumns, expected: Expected) -> str:
+    """Return a sentence that offers each heading that looks like a result, or "" if none does."""
+    ways = " or ".join(
+        f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
+    )
+    return f" To read one as the {expected.objective}, run this again with {ways}." if ways else ""
+
+
+def _cof_hint(headings: Sequence[str], fields: list[Field], identities: list[str]) -> str:
+    """Return a sentence on where the ids may be, or "" if there is nothing to suggest."""
+    if len(headings) > 2 and row_labels.are_ids(headings[1:]):
+        return " It has a column for each COF: transpose it, so that each has a row."
+    columns = [recognise(place, heading, fields) for place, heading in enumerate(headings)]
+    unknown = [heading for heading, column in zip(headings, columns, strict=True) if heading and not column]
+    is_named = any(column and column.field.key in identities for column in columns)
+    return f" Does {quoted(unknown[0])} say which COF was measured?" if unknown and not is_named else ""
+
+
+def _has_findings(keys: set[str]) -> bool:
+    return _is_raw(keys) or bool(keys & _FINDINGS)
 
 
 def _is_raw(keys: set[str]) -> bool:
@@ -119,42 +148,45 @@ def _is_raw(keys: set[str]) -> bool:
 
 
 def settle_columns(sheet: Sheet, *, pool: bool, literature: bool, expected: Expected) -> list[Result]:
-    """Leave the sheet with one column for each meaning, and with none that does not apply."""
+    """Leave the sheet with one column for each meaning that applies, and return the columns of results."""
     if not sheet.is_export:
         sheet.drop("record")
     elif not literature and ("recorded" not in sheet.headings or "source" in sheet.headings):
         cause = f"{sheet.name} is a table of an export that restates other records, or holds another lab's."
         raise LabError(cause, "Import the export's measurements, properties, syntheses or failures instead.")
-    if pool and sheet.campaign:  # Our own headings may happen to be the names of a pool's columns.
-        for key, columns in sheet.candidates.items():
-            if key.startswith(":"):
-                columns[:] = [column for column in columns if keyword(column.heading) != keyword(key[1:])]
-                sheet.drop(key)
-                if columns:
-                    sheet.columns[key] = columns[0]
+    if pool and sheet.campaign:
+        _drop_own_headings(sheet)
     settle_properties(sheet, pool=pool, expected=expected)
     results = settle_results(sheet, pool=pool, expected=expected)
-    if (
-        pool
-        and "named" not in sheet.columns
-        and (unit := sheet.columns.pop("unit", None))
-        and len(set(filter(None, sheet.values(unit)))) > 1
-    ):
-        raise LabError(f"{sheet.name} has results in several units. A pool's are not converted.", "Use one.")
+    if pool and "named" not in sheet.columns:
+        unit = sheet.columns.pop("unit", None)
+        if unit and len(set(filter(None, sheet.values(unit)))) > 1:
+            cause = f"{sheet.name} has results in several units. A pool's are not converted."
+            raise LabError(cause, "Use one.")
     if not pool:
         _settle_identity(sheet, literature=literature)
         _settle_others(sheet, expected.reaction, literature=literature)
         settle_recipe(sheet)
         if not sheet.is_export:
             _check_product(sheet, expected.reaction)
-            statements.check_titles(sheet, expected.reaction)
+            check_titles(sheet, expected.reaction)
         for column, _ in sheet.unused():
             fill_dittos(sheet, column)
-        settle_other_columns(sheet)
+        settle_unknown_columns(sheet)
     settle_units(sheet, pool=pool)
     check_size(sheet, expected)
     _assume_units(sheet)
     return results
+
+
+def _drop_own_headings(sheet: Sheet) -> None:
+    """In a sheet that coflab wrote, do not take its headings for a pool's columns of the same names."""
+    for key, columns in sheet.candidates.items():
+        if key.startswith(":"):
+            columns[:] = [column for column in columns if keyword(column.heading) != keyword(key[1:])]
+            sheet.drop(key)
+            if columns:
+                sheet.columns[key] = columns[0]
 
 
 def _settle_identity(sheet: Sheet, *, literature: bool) -> None:
@@ -169,22 +201,20 @@ def _settle_identity(sheet: Sheet, *, literature: bool) -> None:
     if has_structure and (literature or len(headed) < 2):
         return
     spelt = [column for column in headed if _spells_ids(sheet, column)]
-    if not spelt and not has_structure and not any(column.field.exact for column in headed):
+    if not spelt and not has_structure and not any(column.field.is_literal for column in headed):
         named_ids = [key for key in ("name", "sample") if key in columns and _spells_ids(sheet, columns[key])]
         spelt = [*headed[:1], columns.pop(named_ids[0])] if named_ids else []
     if not (spelt or headed):
-        names = next((key for key in ("name", "sample") if key in columns), "")
-        # In a literature table, a name that looks like an id becomes a question of its own.
-        if names and not has_structure and (literature or not any(_ids(sheet, columns[names]))):
-            columns["id"] = columns.pop(names)._replace(field=Field("id", "name"))
-        if "id" not in columns and not has_structure:
-            fix = f'Add a column "id"{_STRUCTURES}.'
-            raise LabError(f"{sheet.name} does not say what was measured.", fix)
+        if not has_structure:
+            _take_names_for_ids(sheet, literature=literature)
         return
-    if named := [column for column in headed if column.field.exact]:
+    if named := [column for column in headed if column.field.is_literal]:
         headed = spelt = named
-    ids = [one for one in spelt or headed if _spells_ids(sheet, one) or not counts_up(_ids(sheet, one))]
-    columns["id"], *rivals = ids if any(_spells_ids(sheet, column) for column in ids) else spelt or headed
+    possible = spelt or headed
+    ids = [column for column in possible if _spells_ids(sheet, column) or not counts_up(_ids(sheet, column))]
+    if not any(_spells_ids(sheet, column) for column in ids):
+        ids = possible
+    columns["id"], *rivals = ids
     for rival in rivals:
         if _ids(sheet, rival) != _ids(sheet, columns["id"]):
             both = f"{quoted(columns['id'].heading)} and {quoted(rival.heading)}"
@@ -192,11 +222,22 @@ def _settle_identity(sheet: Sheet, *, literature: bool) -> None:
             raise LabError(f"{sheet.name} has two columns that could be the id, {both}.", fix)
 
 
+def _take_names_for_ids(sheet: Sheet, *, literature: bool) -> None:
+    """Let the names or the samples say what was measured, in a sheet with no ids or structures."""
+    columns = sheet.columns
+    names = next((key for key in ("name", "sample") if key in columns), "")
+    # In a literature table, a name that looks like an id becomes a question of its own.
+    if names and (literature or not any(_ids(sheet, columns[names]))):
+        columns["id"] = columns.pop(names)._replace(field=Field("id", "name"))
+    if "id" not in columns:
+        raise LabError(f"{sheet.name} does not say what was measured.", f'Add a column "id"{_STRUCTURES}.')
+
+
 def _holds_names(sheet: Sheet, column: Column) -> bool:
-    """Under "COF", beside TpPa-1, even COF-42 is a name."""
-    cells = [cell for cell in sheet.values(column) if cell and not labels.is_control(cell)]
-    is_named = any(cof_number(labels.split_id(cell)[0]) is None and "+" not in cell for cell in cells)
-    return is_named and keyword(column.heading) in ("cof", "cofs") and not column.field.exact
+    """Return whether a column "COF" holds published names. Beside TpPa-1, even COF-42 is a name."""
+    cells = [cell for cell in sheet.values(column) if cell and not row_labels.is_control(cell)]
+    is_named = any(cof_number(row_labels.split_id(cell)[0]) is None and "+" not in cell for cell in cells)
+    return is_named and keyword(column.heading) in ("cof", "cofs") and not column.field.is_literal
 
 
 def _ids(sheet: Sheet, column: Column) -> list[int | None]:
@@ -210,17 +251,9 @@ def _spells_ids(sheet: Sheet, column: Column) -> bool:
 def _settle_others(sheet: Sheet, reaction: Reaction, *, literature: bool) -> None:
     """Keep the columns whose meaning depends on the others only where they have it."""
     columns = sheet.columns
-    if citation := columns.pop("citation", None):
-        # "Reference" is an electrode in one table and a paper in the next.
-        cells = {cell for cell in sheet.values(citation) if cell}
-        if any(re.search(r"10\.\d{4}", cell) for cell in cells):
-            columns.setdefault("doi", citation)
-        elif columns.keys() & set(BANDS) and any(names_reference(cell) for cell in cells):
-            columns.setdefault("reference", citation)
-        elif literature and keyword(citation.heading) != "scale":
-            columns.setdefault("doi", citation)
+    _settle_citation(sheet, literature=literature)
     quantities = set(sheet.values(columns["quantity"])) if "quantity" in columns else set()
-    if not any(labels.names_the_rate(text, reaction) for text in quantities):
+    if not any(row_labels.names_the_rate(text, reaction) for text in quantities):
         sheet.drop("quantity")
     if "h2o2" not in columns or columns["h2o2"].field.key != ABSORBANCE:
         sheet.drop("blank")
@@ -235,9 +268,26 @@ def _settle_others(sheet: Sheet, reaction: Reaction, *, literature: bool) -> Non
         columns["mass"] = columns.pop("name")._replace(field=Field("mass", "catalyst", MASS.accepts))
 
 
+def _settle_citation(sheet: Sheet, *, literature: bool) -> None:
+    """Decide from its cells whether a column such as "Reference" names a paper or an electrode."""
+    columns = sheet.columns
+    citation = columns.pop("citation", None)
+    if not citation:
+        return
+    cells = {cell for cell in sheet.values(citation) if cell}
+    if any(re.search(r"10\.\d{4}", cell) for cell in cells):
+        columns.setdefault("doi", citation)
+    elif columns.keys() & set(BANDS) and any(names_reference(cell) for cell in cells):
+        columns.setdefault("reference", citation)
+    elif literature and keyword(citation.heading) != "scale":
+        columns.setdefault("doi", citation)
+
+
 def _check_product(sheet: Sheet, reaction: Reaction) -> None:
-    """A sheet whose only rates are of something else belongs to another campaign."""
-    for column, texts in [] if sheet.columns.keys() & {"rate", "h2o2", *BANDS} else sheet.unused():
+    """Refuse a sheet whose only rates are of another product, since it belongs to another campaign."""
+    if sheet.columns.keys() & {"rate", "h2o2", *BANDS}:
+        return
+    for column, texts in sheet.unused():
         if texts and reaction.rival_in(keyword(column.heading).replace("_", " ")):
             raise LabError(
                 f"{sheet.name} has a column {quoted(column.heading)}, and this campaign is for "
@@ -248,9 +298,9 @@ def _check_product(sheet: Sheet, reaction: Reaction) -> None:
 
 
 def _check_dilution(sheet: Sheet) -> None:
-    """A reading is of the diluted sample, but a rate has usually been corrected already."""
+    """Ask about a dilution beside rates, which unlike raw readings have usually been corrected already."""
     column = sheet.columns.get("dilution")
-    if not column or column.field.exact:
+    if not column or column.field.is_literal:
         return
     if not all(is_blank(cell) or _UNDILUTED.fullmatch(cell) for cell in sheet.values(column)):
         raise LabError(
@@ -262,6 +312,7 @@ def _check_dilution(sheet: Sheet) -> None:
 
 
 def _assume_units(sheet: Sheet) -> None:
+    """Give the usual unit to times, volumes and masses that have none, and warn of it."""
     for key, unit in _USUAL_UNITS.items():
         column = sheet.columns.get(key)
         if column and not column.unit and any(cell[-1:].isdigit() for cell in sheet.values(column)):

@@ -1,8 +1,11 @@
-"""The headings that a results sheet can have."""
+"""The headings that a results sheet can have, and how the heading of a column of results is parsed.
+
+Such a heading is accounted for whole: it may give a scale, a unit and conditions, in any order.
+"""
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from coflab.domain.conditions import PURE_WATER, Conditions
@@ -11,9 +14,8 @@ from coflab.domain.rates import is_rate_unit
 from coflab.domain.raw_assay import Curve, is_concentration_unit
 from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword
-from coflab.domain.units import LOADING, MASS, TIME, VOLUME, looks_like_unit
-from coflab.sheets.results.heading import QUALIFIER, REPEAT, read_pool_heading, read_rate_heading
-from coflab.sheets.table.headings import IGNORE, Field, no_unit
+from coflab.domain.units import LOADING, MASS, TIME, VOLUME, find_unit, looks_like_unit, parse_unit
+from coflab.sheets.table.headings import IGNORE, STATISTICS, Field, HeadingParts, no_unit
 from coflab.sheets.values.conditions import (
     AGENTS,
     ANY_COCATALYST,
@@ -22,10 +24,29 @@ from coflab.sheets.values.conditions import (
     is_percent,
     is_weight_unit,
 )
+from coflab.sheets.values.free_text import CYCLE, HARMLESS, parse_phrase, phrase_or_none, read_note
 from coflab.sheets.values.potentials import is_band_unit
 
+REPEAT = r"rep|replicate|repeat|run|trial|test|exp|experiment|assay|measurement|sample|batch|vial|r"
+QUALIFIER = r"mean|average|avg|measured|initial|specific|photocatalytic|(blank |dark )?corrected|net|final"
+SCALE = re.compile(r"(?i)(?<![a-z])[x×*/÷] ?[0-9]|10\^|\b1e-?[0-9]|\b1,?000\b|thousand|\bk\b(?= ?[umn]?mol)")
+
+_REPLICATE = re.compile(rf"(({REPEAT})[ #_.]*)?(1?[0-9]|[a-f]|i{{1,3}})|[0-9](st|nd|rd|th) ({REPEAT})")
+_LEADING_REPLICATE = re.compile(rf"(?i)[ _(.#]*((?:(?:{REPEAT})[ #_.]*)?1?[0-9])\b(?! ?/)\)?(.*)")
+# Directly before its unit, a power of ten multiplies that. Anywhere else it may multiply or divide.
+_BEFORE_UNIT = re.compile(
+    r"(?i)(?:[x×*] ?)?(?:(?:10\^|10(?=-)|1e)(?P<power>-?[0-9])|(?<=[x×*]) ?1(?P<zeros>,?0+))[ ·*]*$"
+)
+_FOOTNOTE_MARK = re.compile(r"(?<=[)\]])\^?\[?[a-c]]?$|\^[a-c0-9]$|[*†‡]+$")
+_PIECES = re.compile(r"[()\[\];]|,(?![0-9])| - ")
+_UNSPACED_SCRIPT = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese and Korean.
+_CYRILLIC = {"мкмоль": "umol", "ммоль": "mmol", "мг": "mg", "г": "g", "ч": "h", "мин": "min", "л": "L"}
+_CYRILLIC_SYMBOL = re.compile(rf"\b({'|'.join(_CYRILLIC)})\b")
+_JOINING = " _,.:#/-"
+
 BANDS = ("cb", "vb", "gap")
-PROPERTY, ABSORBANCE = "property", "absorbance"
+PROPERTY = "property"
+ABSORBANCE = "absorbance"
 _MAKING = "(synthesis|synthetic|recipe|solvothermal)"
 # Columns that each give a part of a recipe, in the order that they are joined.
 RECIPE_PARTS = {
@@ -63,6 +84,99 @@ _VB = r"((e ?)?vbm?|valence band|homo)( (edge|maximum|potential|position))?"
 _ORIGIN = r"((dft|calc|calculated|computed|measured|experimental|optical) )?"
 
 
+class RunSetting(NamedTuple):
+    """The conditions and the cycle of a run, which set one column of results apart from another.
+
+    A plain replicate has neither.
+    """
+
+    conditions: Conditions = Conditions()
+    cycle: int | None = None
+
+
+@lru_cache(maxsize=1024)
+def read_rate_heading(text: str, reaction: Reaction) -> HeadingParts:
+    """Split a heading, in plain text, into its unit, its conditions and the words left over."""
+    unit, text = _cut_unit(_FOOTNOTE_MARK.sub("", text), reaction)
+    names = (
+        rf"(?i)(?<![^\W_])({QUALIFIER}|{reaction.spelt}|{reaction.process}|rates?|yield|activity|productivity"
+        r"|v0|(mass[- ])?normali[sz]ed|in (du|tri)plicate|per g(ram)?( of)? (catalyst|cof)"
+        r"|production|generation|evolution|formation|results?|value|of)(?![^\W_])"
+    )
+    text = _UNSPACED_SCRIPT.sub(r" \g<0> ", text)
+    text = re.sub(names, " ", STATISTICS.sub(" ", text)).replace("_", " ")
+    pieces = [" ".join(piece.split()).strip(_JOINING) for piece in _PIECES.split(text)]
+    pieces = [piece for piece in pieces if piece and keyword(piece) not in ("in", "per")]
+    whole = re.sub(r"[(\[]\W*[)\]]", "", " ".join(text.split())).strip(_JOINING)
+    if len(pieces) > 1 and phrase_or_none(whole):  # Its brackets belong to it, as in "water/EtOH (9:1)".
+        return HeadingParts(unit, whole)
+    parts = [piece for piece in pieces if _is_part(piece)]
+    unread = " ".join(piece for piece in pieces if piece not in parts)
+    if _conditions_among(parts) and phrase_or_none(_conditions_among(parts)) is None:
+        parts = []
+        unread = " ".join(pieces)
+    return HeadingParts(unit, ", ".join(parts), unread, _is_doubtful(unread))
+
+
+def read_pool_heading(text: str) -> HeadingParts:
+    """Split the heading of a pool's results, which have any unit and no conditions.
+
+    Only a replicate's number is told apart.
+    """
+    if found := _LEADING_REPLICATE.fullmatch(text):
+        return HeadingParts(found[2].strip(" _()[]"), found[1])
+    return HeadingParts(part=text) if _REPLICATE.fullmatch(keyword(text)) else HeadingParts(unread=text)
+
+
+@lru_cache(maxsize=1024)
+def read_part(text: str) -> RunSetting:
+    """Return the conditions and the cycle that the `part` of a column gives."""
+    pieces = text.split(", ")
+    cycles = (CYCLE.fullmatch(keyword(piece)) for piece in pieces)
+    cycle = next((int(found[1] or found[2]) for found in cycles if found), None)
+    return RunSetting(parse_phrase(_conditions_among(pieces), trusted=True), cycle)
+
+
+def holds_unit(words: str) -> bool:
+    """Return whether the words hold a unit, or what is left of one."""
+    pieces = re.findall(r"[^\W\d_]+", keyword(words))
+    return any("mol" in piece or piece == "u" or parse_unit(piece) for piece in pieces)
+
+
+def _cut_unit(text: str, reaction: Reaction) -> tuple[str, str]:
+    """Return the unit with its power of ten, and the text without them."""
+    text = _CYRILLIC_SYMBOL.sub(lambda symbol: _CYRILLIC[symbol[0]], text) if "моль" in text else text
+    span = find_unit(text, partial(is_rate_unit, reaction=reaction))
+    if not span:
+        return "", text
+    before = text[: span.start]
+    unit = re.sub(r"^u(?=[mMg])", "µ", text[span])
+    if scale := _BEFORE_UNIT.search(before):
+        before = before[: scale.start()]
+        unit = f"10^{scale['power'] or scale['zeros'].count('0')} {unit}"
+    return unit, f"{before} () {text[span.stop :]}"
+
+
+def _is_part(piece: str) -> bool:
+    words = keyword(piece)
+    if _REPLICATE.fullmatch(words) or CYCLE.fullmatch(words):
+        return True
+    conditions = phrase_or_none(piece)
+    return conditions is not None and (conditions != Conditions() or words == "light" or "°" in words)
+
+
+def _conditions_among(pieces: list[str]) -> str:
+    def is_numbering(piece: str) -> bool:
+        return bool(_REPLICATE.fullmatch(keyword(piece)) or CYCLE.fullmatch(keyword(piece)))
+
+    return ", ".join(piece for piece in pieces if not is_numbering(piece))
+
+
+def _is_doubtful(unread: str) -> bool:
+    has_condition = read_note(unread) != HARMLESS or re.search(r"(?i)\b(with|without|under|in) \w|\+", unread)
+    return bool(has_condition or re.search(r"[0-9]", unread) or SCALE.search(unread) or holds_unit(unread))
+
+
 class PoolColumns(NamedTuple):
     """What the reader needs to know of a user's pool."""
 
@@ -79,17 +193,17 @@ class Kept(NamedTuple):
     name: str
     unit: str = ""
     is_objective: bool = False
-    is_known: bool = False  # So it has a field of its own.
+    is_known: bool = False  # Whether coflab knows the property, and so has a field for it already.
 
 
 class Expected(NamedTuple):
     """What the reader needs to know of a campaign."""
 
     reaction: Reaction = H2O2
-    objective: str = "rate"  # The one that a plain value is of.
+    objective: str = "rate"  # The objective that a plain value is a result for.
     properties: Sequence[Kept] = ()
     curves: Sequence[Curve] = ()
-    curve: str = ""  # The one that the user named.
+    curve: str = ""  # The calibration curve that the user named.
     standard: Conditions = PURE_WATER
     typical: float | None = None  # The median of this lab's values, if it has any.
 
@@ -99,6 +213,7 @@ def _is_pool_unit(unit: str) -> bool:
 
 
 def any_unit(unit: str) -> bool:
+    """Accept every unit, as a field's `accepts_unit`."""
     return True
 
 
@@ -122,12 +237,16 @@ def _is_unit_of(name: str, rest: str) -> bool:
 
 
 def _may_be_unit(kept: str, unit: str) -> bool:
-    """Another unit is refused later, rather than ignored. That of a rate makes the column a rate."""
+    """Return whether a property's column may have this unit.
+
+    A wrong unit is accepted here so that it is refused later, rather than ignored. That of a rate makes the
+    column a rate.
+    """
     return unit_key(unit) == unit_key(kept) or (looks_like_unit(unit) and not is_rate_unit(unit))
 
 
-def spelt(name: str) -> str:
-    """A pattern for the words of a user's name, whatever signs stand among them."""
+def name_pattern(name: str) -> str:
+    """Return a pattern for the words of a user's name, whatever signs stand among them."""
     return "".join(f"([%#±] )*{re.escape(word)} " for word in Named(name).key.split()).rstrip()
 
 
@@ -158,20 +277,23 @@ _SHARED = [
 _POOL_FIELDS = [
     Field("id", r"(candidate )?id|identifier"),
     Field("id", r"candidate|name"),
-    Field("rate", _POOL_VALUE, _is_pool_unit, reads=read_pool_heading),
-    Field("rate", REPEAT, any_unit, reads=read_pool_heading, needs_part=True),
+    Field("rate", _POOL_VALUE, _is_pool_unit, read_heading=read_pool_heading),
+    Field("rate", REPEAT, any_unit, read_heading=read_pool_heading, needs_part=True),
     Field("error", rf"((value|result|target|yield|rate) )?{_ERROR}", any_unit),
     *_SHARED,
 ]
 
 
 def cof_fields(expected: Expected) -> list[Field]:
+    """Return the fields of a sheet of COFs, with those of the campaign's own properties first."""
     return _with_properties(_cof_fields(expected.reaction), expected)
 
 
 def _cof_fields(reaction: Reaction) -> list[Field]:
-    product, level = reaction.spelt, reaction.product.casefold()
-    is_rate, is_level = (partial(one, reaction=reaction) for one in (is_rate_unit, is_concentration_unit))
+    product = reaction.spelt
+    level = reaction.product.casefold()
+    is_rate = partial(is_rate_unit, reaction=reaction)
+    is_level = partial(is_concentration_unit, reaction=reaction)
     whole = partial(read_rate_heading, reaction=reaction)
     own = "" if reaction.is_own else f"{reaction.process}|"
     rate = (
@@ -180,8 +302,9 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         r"|measurement)"
         rf"( (of )?{product}( production| evolution)?)?( mean| average| avg)?"
     )
-    solutes = f"({'|'.join(map(spelt, sorted({*AGENTS, *AGENTS.values()})))})"
-    metals, amount = f"({ANY_COCATALYST})", "( (loading|content|amount|wt))"
+    solutes = f"({'|'.join(map(name_pattern, sorted({*AGENTS, *AGENTS.values()})))})"
+    metals = f"({ANY_COCATALYST})"
+    amount = "( (loading|content|amount|wt))"
     return [
         Field("id", r"cof ?(id|no|nr|number|#)|candidate( id)?"),
         Field("id", r"cofs?"),
@@ -200,12 +323,12 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         Field("repeat_unit", r"repeat(ing)? unit( smiles)?|unit smiles|smiles (of )?repeat unit"),
         Field("linkage", r"(linkage|bond)( type)?"),
         Field("repeat_unit", r"((cof|canonical) )?smiles"),
-        Field("rate", rf"{rate}|mean|average|avg", is_rate, reads=whole),
-        Field("rate", rf"{product}|measured", is_rate, needs_unit=True, reads=whole),
-        Field("rate", rf"{REPEAT}|(re)?cycle|reuse", is_rate, reads=whole, needs_part=True),
-        Field("rate", r"[0-9](st|nd|rd|th)", is_rate, reads=whole, needs_part=True),
+        Field("rate", rf"{rate}|mean|average|avg", is_rate, read_heading=whole),
+        Field("rate", rf"{product}|measured", is_rate, needs_unit=True, read_heading=whole),
+        Field("rate", rf"{REPEAT}|(re)?cycle|reuse", is_rate, read_heading=whole, needs_part=True),
+        Field("rate", r"[0-9](st|nd|rd|th)", is_rate, read_heading=whole, needs_part=True),
         Field("quantity", r"variable|parameter|product|quantity|metric|analyte"),
-        Field("rate", "", is_rate, reads=whole, vague=True),
+        Field("rate", "", is_rate, read_heading=whole, is_fallback=True),
         Field("error", rf"({rate} )?{_ERROR}", lambda unit: is_rate(unit) or is_percent(unit)),
         Field("time", r"((irradiation|reaction|illumination) )?time", TIME.accepts),
         Field("time", r"t|duration", TIME.accepts),
@@ -276,30 +399,30 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
             for key, names in RECIPE_PARTS.items()
         ),
         Field("pxrd", r"p?xrd( notes?| result| pattern)?"),
-        *(Field(PROPERTY, one.spelt, partial(_is_unit_of, name)) for name, one in KNOWN.items()),
+        *(Field(PROPERTY, known.spelt, partial(_is_unit_of, name)) for name, known in KNOWN.items()),
         Field(PROPERTY, r"(degree of )?crystallinity( index)?", partial(_is_unit_of, CRYSTALLINITY)),
         *_SHARED,
     ]
 
 
 def pool_fields(pool: PoolColumns, expected: Expected) -> list[Field]:
-    """A pool's own columns, under keys that start with a colon, and then those of any results."""
-    own = [Field(f":{name}", name, exact=True) for name in [*pool.molecules, *pool.categories]]
-    own += [Field(f":{name}", name, looks_like_unit, exact=True) for name in pool.numbers]
+    """Return a pool's own columns, under keys that start with a colon, and then the fields of results."""
+    own = [Field(f":{name}", name, is_literal=True) for name in [*pool.molecules, *pool.categories]]
+    own += [Field(f":{name}", name, looks_like_unit, is_literal=True) for name in pool.numbers]
     own = [field for field in own if keyword(field.names) not in ("value", "sample", "note", "error", "id")]
     for name in pool.molecules:
         words = " ".join(re.findall(r"[^\W_]+", keyword(name)))
-        alone = "|((canonical|isomeric) )?smiles" * (len(pool.molecules) == 1)
+        alone = "|((canonical|isomeric) )?smiles" if len(pool.molecules) == 1 else ""
         own.append(Field(f":{name}", f"{words} smiles|smiles of {words}{alone}"))
-    first = Field("rate", spelt(expected.objective), _is_pool_unit, reads=read_pool_heading)
+    first = Field("rate", name_pattern(expected.objective), _is_pool_unit, read_heading=read_pool_heading)
     return [*own, *_with_properties([first, *_POOL_FIELDS], expected)]
 
 
 def _with_properties(fields: list[Field], expected: Expected) -> list[Field]:
-    """The campaign's own names come before those of a result, but "sample" or "pH" keep their meaning."""
-    taken = [one.names for one in fields if one.key not in ("rate", "name")]
+    """Put the campaign's own properties first, except that "sample" or "pH" keep their meaning."""
+    taken = [field.names for field in fields if field.key not in ("rate", "name")]
     return [
-        Field(PROPERTY, spelt(name), partial(_may_be_unit, unit))
+        Field(PROPERTY, name_pattern(name), partial(_may_be_unit, unit))
         for name, unit, _, is_known in expected.properties
         if not is_known and not any(re.fullmatch(names, Named(name).key) for names in taken)
     ] + fields

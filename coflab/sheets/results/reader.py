@@ -1,10 +1,8 @@
-"""Turning the records of a results sheet into results."""
+"""Turning the rows of a results sheet into results."""
 
-import gc
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -27,20 +25,28 @@ from coflab.domain.units import TIME, exact, scaled
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomers import checked_smiles
-from coflab.sheets.results import labels, values
-from coflab.sheets.results import statements as doubts
-from coflab.sheets.results.blanks import settle_blanks
+from coflab.sheets.results import row_labels
 from coflab.sheets.results.columns import NO_RESULT, results_layout, settle_columns
-from coflab.sheets.results.context import Context
-from coflab.sheets.results.extras import Extras
-from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, PoolColumns
-from coflab.sheets.results.heading import Part
-from coflab.sheets.results.measured import Result, two_results
-from coflab.sheets.results.repeats import Repeats, Run
-from coflab.sheets.results.result_row import Restated, ResultRow
-from coflab.sheets.results.series import Point, Series, group_readings
-from coflab.sheets.results.unit_clues import ASSUMED
-from coflab.sheets.results.values import Units, Vessel
+from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, PoolColumns, RunSetting
+from coflab.sheets.results.measurements import (
+    RawReading,
+    Series,
+    Units,
+    Vessel,
+    group_readings,
+    read_cycle,
+    read_dilution,
+    read_micromolar,
+    read_rate,
+    read_value,
+    read_vessel,
+)
+from coflab.sheets.results.repeats import CopiedResults, Repeats, Run
+from coflab.sheets.results.result_columns import ASSUMED, Result, two_results
+from coflab.sheets.results.result_row import ResultRow
+from coflab.sheets.results.row_conditions import RowConditions, settle_blanks
+from coflab.sheets.results.sample_details import SampleDetailsReader
+from coflab.sheets.results.surrounding_text import check_section
 from coflab.sheets.table.reading import SKIP, Asked, answer_option, question
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.table.table import Table, read_table
@@ -50,29 +56,17 @@ from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands, is_computed, read_bands
 
-# A row with nothing but these is a template's, filled in ahead of its COF.
 _OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "blank", "conditions", *CONDITIONS, *AMOUNTS)
+# A row with nothing but these is a template's, filled in ahead of its COF.
 _SETTING = {"campaign", "unit", "by", "date", "comment", *_OF_AN_ASSAY}
 _ONCE_A_ROW = {"failed", "status", *BANDS}
 _DOI = re.compile(r"10\.[0-9]{4,9}/\S+")
 _MEAN_OF = re.compile(r"(mean|average|avg)( of (the )?(\w+ )?(above|rows|runs above)|$)")
 _UNDER_LIMIT = re.compile(r"(below |under |< ?)(the )?(lod|loq|dl|detection limit)|bdl")
-_NO_PART, _USUAL = Part(), Expected()
+_NO_SETTING = RunSetting()
+_USUAL = Expected()
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows form no cycles, and looking for some takes a quarter of a long sheet's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
 def read_results(
     path: str | Path,
     asked: Asked | None = None,
@@ -81,8 +75,13 @@ def read_results(
     literature: bool = False,
     expected: Expected = _USUAL,
 ) -> Table[ResultRow]:
-    """A row for each value of a replicate, and one for all the readings of a raw assay."""
-    restated, repeats = Restated(), Repeats()
+    """Read a sheet of results, with a row for each replicate and one for all the readings of a raw assay.
+
+    `pool` describes a user's own table, and is None for COFs. `literature` says that the results come from
+    papers. A bad row becomes one of the table's `problems`, and a fault of the whole file is raised.
+    """
+    restated = CopiedResults()
+    repeats = Repeats()
 
     def rows(sheet: Sheet) -> list[ResultRow]:
         reader = _Reader(sheet, pool, literature=literature, expected=expected)
@@ -95,18 +94,21 @@ def read_results(
 
 
 class _Reader:
-    """Turns the records of one worksheet into rows."""
+    """Turns the filled rows of one worksheet into results."""
 
     def __init__(
         self, sheet: Sheet, pool: PoolColumns | None, *, literature: bool, expected: Expected
     ) -> None:
-        self.sheet, self.pool, self.literature = sheet, pool, literature
+        self.sheet = sheet
+        self.pool = pool
+        self.literature = literature
         self.results = settle_columns(sheet, pool=pool is not None, literature=literature, expected=expected)
-        self.reaction, self._curve = expected.reaction, _curve_for(sheet, expected)
+        self.reaction = expected.reaction
+        self._curve = _curve_for(sheet, expected)
         self.units = {
             key: "" if column.unit_from == ASSUMED else column.unit for key, column in sheet.columns.items()
         }
-        self.context = None if pool else Context(sheet, literature=literature)
+        self.context = None if pool else RowConditions(sheet, literature=literature)
         if self.context:
             settle_blanks(sheet, self.context, expected.standard, literature=literature)
         # "DFT gap (eV)" says in its name what other headings say beside the unit.
@@ -115,22 +117,25 @@ class _Reader:
             for key in BANDS
             if (column := sheet.columns.get(key))
         }
-        self._extras = Extras(sheet, pool=pool is not None, expected=expected)
+        self._details = SampleDetailsReader(sheet, pool=pool is not None, expected=expected)
         self._monomers = [key for key in MONOMERS if key in sheet.columns]
         self._parts = [key for key in sheet.columns if key.startswith(":")]
         self._template = _SETTING | {key for key in sheet.columns if key.startswith(("conditions", "remark"))}
         self._may_skip = SKIP in [*sheet.asked.now.words.values(), *sheet.asked.before.words.values()]
-        self._points: list[Point] = []
-        self._check_section = cache(lambda title: doubts.check_section(sheet, title, self.reaction))
+        self._points: list[RawReading] = []
+        self._check_section = cache(lambda title: check_section(sheet, title, self.reaction))
         self._seen: Counter[str | None] = Counter()
         self._has_vessel = bool(sheet.columns.keys() & {"volume", "mass"})
 
     def rows(self) -> list[ResultRow]:
+        """Return the worksheet's results in the order of their lines."""
         sheet = self.sheet
         # A merged result is one measurement, not one for each row that it spans.
         read = sheet.read(self._entries, unmerged=["h2o2", *(result.key for result in self.results)])
         rows = [entry for entries in read for entry in entries if isinstance(entry, ResultRow)]
-        points = self._points = [entry for entries in read for entry in entries if isinstance(entry, Point)]
+        points = self._points = [
+            entry for entries in read for entry in entries if isinstance(entry, RawReading)
+        ]
         if any("h2o2" in point.record.cells and "rate" in point.record.cells for point in points):
             raise two_results(sheet, sheet.columns["rate"], sheet.columns["h2o2"])
         for series in group_readings(points):
@@ -139,7 +144,7 @@ class _Reader:
             except LabError as error:
                 sheet.problems.append(error.at(series.line))
         if not sheet.columns.keys() & {"rate", "h2o2"}:
-            if not (self.band_units or self._extras.has_columns or any(row.failure for row in rows)):
+            if not (self.band_units or self._details.has_columns or any(row.failure for row in rows)):
                 lack, fix = NO_RESULT
                 raise LabError(f"{sheet.name} {lack}", fix)
             if any(texts for _, texts in sheet.unused()) and not sheet.is_export:
@@ -147,7 +152,7 @@ class _Reader:
         return sorted(rows, key=lambda row: row.line)
 
     def runs(self, rows: list[ResultRow]) -> Iterator[Run]:
-        """The results and raw readings, each with what another must share to be its repeat."""
+        """Yield the results and raw readings, each with what another must share to be its repeat."""
         for row in rows:
             if row.rate and not (row.control or row.conditions.control):
                 cof = cof_number(row.id) or row.id.casefold(), row.amine, row.aldehyde, row.monomers, row.unit
@@ -157,18 +162,21 @@ class _Reader:
             if "id" in point.record.cells:
                 yield Run(point.record.line, (point.label(), point.minutes), None)
 
-    def _entries(self, record: FilledRow) -> list[ResultRow] | list[Point]:
+    def _entries(self, record: FilledRow) -> list[ResultRow] | list[RawReading]:
+        """Return a row's finished results, or else the raw reading that it holds."""
         cells = record.cells
         if self.context:
             self.context.surroundings.take_marks(record)
         # Words that hold for just one of several results are looked at with that result.
-        if self._may_skip and self._is_skipped(replace(record, result="") if self.results[1:] else record):
-            return []
-        if "quantity" in cells and not labels.names_the_rate(cells["quantity"], self.reaction):
+        if self._may_skip:
+            whole_row = replace(record, result="") if len(self.results) > 1 else record
+            if self._is_skipped(whole_row):
+                return []
+        if "quantity" in cells and not row_labels.names_the_rate(cells["quantity"], self.reaction):
             self.sheet.leave_out(record.line, f"not a rate of {self.reaction.product}", cells.values())
             return []
         if "named" in cells:
-            self._extras.take_named(record)
+            self._details.take_named(record)
         _take_words(cells, "h2o2")
         if "h2o2" in cells:
             self._reading(record, 1.0)  # A bad reading is reported on its own line.
@@ -178,13 +186,25 @@ class _Reader:
             return self._rates(record)
         # A time with no reading yet may still carry its series' COF and conditions.
         minutes = TIME.parse(cells["time"], self.units["time"], record.decimals["time"])
-        setting = self._setting(record, _NO_PART, is_result=False)
-        dilution = values.read_dilution(record)
+        conditions, cycle = self._setting(record, _NO_SETTING, is_result=False)
+        dilution = read_dilution(record)
         blank = parse_absorbance(cells["blank"]) if record.stated("blank") else None
-        return [Point(record, minutes, *setting, *values.read_vessel(record, self.units), dilution, blank)]
+        volume, mass = read_vessel(record, self.units)
+        return [
+            RawReading(
+                record=record,
+                minutes=minutes,
+                conditions=conditions,
+                cycle=cycle,
+                volume_ml=volume,
+                mass_mg=mass,
+                dilution=dilution,
+                blank=blank,
+            )
+        ]
 
     def _is_skipped(self, record: FilledRow) -> bool:
-        """Whether the user has answered that such a result is left out, which the reading then says."""
+        """Leave the result out if the user has answered so, and return whether it was left out."""
         statements = self.context.statements(record) if self.context and self._may_skip else []
         if not any(statement.skips for statement in statements):
             return False
@@ -192,57 +212,71 @@ class _Reader:
         return True
 
     def _reading(self, record: FilledRow, volume_ml: float) -> float:
-        """An absorbance, or µM."""
+        """Return the row's absorbance if there is a calibration curve, and otherwise its µM."""
         if self._curve:
             return parse_absorbance(record.cells["h2o2"])
-        return values.read_micromolar(record, self.units, volume_ml, self.reaction)
+        return read_micromolar(record, self.units, volume_ml, self.reaction)
 
     def _given(self, record: FilledRow) -> list[Result]:
-        given = [one for one in self.results if not outcomes.is_pending(record.cells.get(one.key, ""))]
+        """Return the columns of results that the row fills. A mean counts only if it stands alone."""
+        given = [
+            result for result in self.results if not outcomes.is_pending(record.cells.get(result.key, ""))
+        ]
         return [result for result in given if not result.is_mean] or given
 
     def _rates(self, record: FilledRow) -> list[ResultRow]:
+        """Return a result for each of the row's filled columns of results."""
         if len(self.results) <= 1:
             _take_words(record.cells, "rate")
-            return self._row(record, self.units, self.results[0].part if self.results else _NO_PART)
+            return self._row(record, self.units, self.results[0].part if self.results else _NO_SETTING)
         shared = {key: text for key, text in record.cells.items() if not key.startswith(("rate", "error"))}
         rows: list[ResultRow] = []
         for result in self._given(record):
-            own = {"rate": result.key} | ({"error": result.error} if result.error in record.cells else {})
+            own = {"rate": result.key}
+            if result.error in record.cells:
+                own["error"] = result.error
             cells = shared | {key: record.cells[column] for key, column in own.items()}
             marks = record.decimals | {key: record.decimals[column] for key, column in own.items()}
             units = self.units | {key: self.units[column] for key, column in own.items()}
             _take_words(cells, "rate")
-            alone = FilledRow(record.line, cells, marks, record.section, result.key)
+            alone = FilledRow(
+                line=record.line, cells=cells, decimals=marks, section=record.section, result=result.key
+            )
             found = [] if self._is_skipped(alone) else self._row(alone, units, result.part)
             rows += [row for row in found if row.rate or row not in rows]
             shared = {key: text for key, text in shared.items() if key not in _ONCE_A_ROW}
-        return rows or self._row(replace(record, cells=shared), self.units, _NO_PART)
+        return rows or self._row(replace(record, cells=shared), self.units, _NO_SETTING)
 
     def _assay(self, series: Series) -> list[ResultRow]:
+        """Return the result that a series of raw readings gives."""
         points = [point for point in series.readings if "h2o2" in point.record.cells]
         if not points:
-            return self._row(series.as_record(), self.units, _NO_PART)
+            return self._row(series.as_record(), self.units, _NO_SETTING)
         volume, mass = series.vessel()
-        minutes, dilutions = tuple(point.minutes for point in points), series.dilutions()
+        minutes = tuple(point.minutes for point in points)
+        dilutions = series.dilutions()
         readings = [self._reading(point.record, volume) for point in points]
         if self._curve:
-            assay, doubted = calibrated(
+            assay, curve_warnings = calibrated(
                 self._curve, minutes, readings, series.blanks(), dilutions, (volume, mass)
             )
         else:
             levels = tuple(map(scaled, readings, map(exact, dilutions)))
-            assay, doubted = Assay(minutes, levels, volume, mass), []
+            assay = Assay(minutes, levels, volume, mass)
+            curve_warnings = []
         rate, warnings = assay_rate(assay, self.reaction.product)
-        warnings += doubted
-        row = self._described(series.as_record(), rate, (volume, mass), _NO_PART)
-        self.sheet.warnings += [f"{row.line} ({row.id or row.name or 'assay'}): {one}" for one in warnings]
+        warnings += curve_warnings
+        row = self._described(series.as_record(), rate, (volume, mass), _NO_SETTING)
+        self.sheet.warnings += [
+            f"{row.line} ({row.id or row.name or 'assay'}): {warning}" for warning in warnings
+        ]
         return [replace(row, assay=assay)]
 
-    def _row(self, record: FilledRow, units: Units, part: Part) -> list[ResultRow]:
+    def _row(self, record: FilledRow, units: Units, part: RunSetting) -> list[ResultRow]:
+        """Return the result of a row that has at most one, or nothing if the row is left out."""
         if record.cells.keys() <= self._template:
             return []
-        vessel = values.read_vessel(record, units) if self._has_vessel else (None, None)
+        vessel = read_vessel(record, units) if self._has_vessel else (None, None)
         try:
             if not self.pool and says_undetected(record.cells.get("rate", "")):
                 self._settle_undetected(record)
@@ -288,30 +322,34 @@ class _Reader:
 
     def _rate(self, record: FilledRow, units: Units, vessel: Vessel) -> Rate:
         if self.pool:
-            return values.read_value(record, units)
-        rate = values.read_rate(record, units, vessel, self.reaction)
-        dilution = values.read_dilution(record)
+            return read_value(record, units)
+        rate = read_rate(record, units, vessel, self.reaction)
+        dilution = read_dilution(record)
         return within_limit(rate.times(exact(dilution))) if dilution else rate
 
     def _control(self, record: FilledRow) -> str:
+        """Return what was run in place of a candidate, or "" for an ordinary row."""
         get = record.cells.get
         label = get("id") or get("name") or get("sample", "")
         if self.pool and (self.pool.has_id(label) or any(map(get, self._parts))):
             return ""
         if self.sheet.is_export:
             return "" if self.literature or get("amine") or label.removeprefix("COF-").isdigit() else label
-        for text in filter(labels.is_blank_run, self.context.labels(record) if self.context else []):
+        for text in filter(row_labels.is_blank_run, self.context.labels(record) if self.context else []):
             return text if text == label else f"{text} for {label}"
         is_cof = label.removeprefix("COF-").isdigit() or any(
             map(get, ("amine", "repeat_unit", *self._monomers))
         )
-        return label if not is_cof and labels.is_control(label) else ""
+        return label if not is_cof and row_labels.is_control(label) else ""
 
-    def _described(self, record: FilledRow, rate: Rate | None, vessel: Vessel, part: Part) -> ResultRow:
+    def _described(self, record: FilledRow, rate: Rate | None, vessel: Vessel, part: RunSetting) -> ResultRow:
+        """Return the result, with all that its row says of the candidate, the conditions and the sample."""
         get = record.cells.get
         amine, aldehyde, unit = map(_molecule, (get("amine"), get("aldehyde"), get("repeat_unit")))
-        control, parts = self._control(record), self._pool_parts(record)
-        id, monomers = get("id", ""), self._other_monomers(record, has_pair=bool(amine and aldehyde))
+        control = self._control(record)
+        parts = self._pool_parts(record)
+        id = get("id", "")
+        monomers = self._other_monomers(record, has_pair=bool(amine and aldehyde))
         pair = [key for key, smiles in (("amine", amine), ("aldehyde", aldehyde)) if smiles]
         # A name that looks like an id is never taken for one. In a literature table it becomes a question.
         is_name_usable = "name" in record.cells and (
@@ -322,23 +360,25 @@ class _Reader:
         if not (id or unit or amine or aldehyde or monomers or control or parts):
             fix = f"Give an id{'' if self.pool else ', its monomers or a repeat unit'}, or delete the row."
             raise LabError("The row does not say what was measured.", fix)
-        (conditions, cycle), (volume, mass) = (
-            self._setting(record, part, is_result=bool(rate and not control)),
-            vessel,
-        )
+        conditions, cycle = self._setting(record, part, is_result=bool(rate and not control))
+        volume, mass = vessel
         if volume and mass and conditions.loading is None:
             conditions = _loaded(conditions, volume, mass)
         if control and not self.pool:
-            conditions = conditions.over(labels.named_in(control))
+            conditions = conditions.over(row_labels.named_in(control))
         elif rate and not (self.literature or self.reaction.control(conditions)):
             self._refuse_doubt(record, conditions)
         if rate and rate.value and "status" in record.cells and not self.pool:
-            self._extras.take_amorphous(record)
+            self._details.take_amorphous(record)
         failure = self._failure(record, rate)
-        properties, recipe, pxrd, note = self._extras.read(record, is_failure=failure is not None)
+        properties, recipe, pxrd, note = self._details.read(record, is_failure=failure is not None)
+        if control:
+            id = ""
+        elif not self.pool:
+            id = row_labels.split_id(id)[0]
         return ResultRow(
             line=record.line,
-            id="" if control else id if self.pool else labels.split_id(id)[0],
+            id=id,
             amine=amine,
             aldehyde=aldehyde,
             monomers=tuple(monomers.values()),
@@ -366,33 +406,34 @@ class _Reader:
         )
 
     def _other_monomers(self, record: FilledRow, *, has_pair: bool) -> dict[str, str]:
-        """A cell of all the monomers only restates the columns of each."""
+        """Return the other monomers by key, without a cell of all the monomers that restates them."""
         cells = {key: text for key in self._monomers if (text := record.stated(key))}
         if has_pair or len(cells) > 1:
             cells.pop("monomers", None)
         return cells
 
     def _refuse_doubt(self, record: FilledRow, conditions: Conditions) -> None:
+        """Ask about a rate if some text says that it may not be an ordinary result."""
         if not self.context:
             return
         for statement in self.context.statements(record):
-            if statement.disowns:
-                raise statement.disowns.with_traceback(None)
+            if statement.objection:
+                raise statement.objection.with_traceback(None)
         # A section of scavenger tests is in order once its rows name their agent.
         if not (conditions.agent_fraction or conditions.agent_molarity):
             self._check_section(record.section or self.sheet.title)
 
-    def _setting(self, record: FilledRow, part: Part, *, is_result: bool) -> Part:
-        cycle = values.read_cycle(record)
+    def _setting(self, record: FilledRow, part: RunSetting, *, is_result: bool) -> RunSetting:
+        cycle = read_cycle(record)
         if not self.context:
-            return Part(cycle=cycle)
+            return RunSetting(cycle=cycle)
         return self.context.setting(record, part, cycle, is_result=is_result)
 
     def _pool_parts(self, record: FilledRow) -> dict[str, str | float]:
         parts: dict[str, str | float] = {}
         for key in self._parts:
             if text := record.stated(key):
-                is_number = self.sheet.columns[key].field.takes
+                is_number = self.sheet.columns[key].field.accepts_unit
                 parts[key[1:]] = split_quantity(text, record.decimals[key])[0] if is_number else text
         return parts
 
@@ -408,6 +449,7 @@ class _Reader:
 
 
 def _curve_for(sheet: Sheet, expected: Expected) -> Curve | None:
+    """Return the calibration curve for a sheet of absorbances, and note it on their column."""
     column = sheet.columns.get("h2o2")
     if not column or column.field.key != ABSORBANCE:
         return None
@@ -423,7 +465,7 @@ def _curve_for(sheet: Sheet, expected: Expected) -> Curve | None:
 
 
 def _take_words(cells: dict[str, str], key: str) -> None:
-    """A result's cell may hold words in place of a number."""
+    """Take words that stand in place of a result out of its cell: it is pending, or it failed."""
     if key in cells and not cells[key][0].isdigit():
         if outcomes.is_pending(cells[key]):
             del cells[key]
@@ -442,6 +484,6 @@ def _molecule(text: str | None) -> str:
 
 
 def _doi(text: str) -> str:
-    """The DOI alone and in lower case. Other citations are kept, since they still tell sources apart."""
+    """Return the DOI alone and in lower case. Other citations are kept, since they tell sources apart."""
     doi = _DOI.search(unquote(text)) if text else None
     return doi[0].rstrip(".,;").casefold() if doi else " ".join(text.split())

@@ -1,20 +1,29 @@
-"""Rows are repeats of one assay only if nothing unexplained differs between them."""
+"""Checking the rows that would be averaged as repeats of one assay.
+
+They are repeats only if nothing unexplained differs between them, and if one worksheet does not merely
+restate another.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from math import isclose
+from statistics import fmean
 from typing import NamedTuple
 
+from coflab.domain.occasions import is_another_run
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError, Line
-from coflab.sheets.results.heading import REPEAT
-from coflab.sheets.results.other_columns import as_condition_or_not
-from coflab.sheets.table.body import DataRow
+from coflab.sheets.results.fields import REPEAT
+from coflab.sheets.results.result_row import ResultRow
+from coflab.sheets.results.unknown_columns import as_condition_or_not
+from coflab.sheets.table.header_and_rows import DataRow
 from coflab.sheets.table.headings import Column
 from coflab.sheets.table.reading import NOTE, answer_option, question
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.free_text import HARMLESS, about_other_work, read_title
+from coflab.sheets.values.ids import cof_number
 
 APART = 1.5  # Repeats seldom differ by more than this factor, so beyond it even a note may be the reason.
 DRIFT = 0.1  # Readings of one setting, such as 4.9 and 5.1 mg, differ by less than this share.
@@ -43,6 +52,9 @@ _A_DATE = re.compile(
 )
 _CODE = re.compile(r"[A-Za-z]{1,4}[-_ ]?[0-9]+[a-z]?")
 
+ROUNDED = 0.002  # A mean as it is usually written down.
+REWORKED = 0.2  # A rate that someone worked out from the same readings in their own way.
+
 
 class Run(NamedTuple):
     """One result, or one reading of a raw assay."""
@@ -58,26 +70,26 @@ class _Worded(NamedTuple):
 
 
 class Repeats:
-    """Is shown each worksheet's runs in turn."""
+    """Asks about whatever differs between repeats. It is shown each worksheet's runs in turn."""
 
     def __init__(self) -> None:
         self._earlier: dict[Hashable, list[_Worded]] = defaultdict(list)
 
     def check(self, sheet: Sheet, runs: Iterable[Run]) -> None:
+        """Refuse repeats that differ in an unexplained column, or that are far apart and differ in a note."""
         if sheet.is_export:
             return
         columns = _unexplained_columns(sheet)
         labels = [column for key, column in sheet.columns.items() if key.partition("#")[0] in _FREE_TEXT]
         labels += [column for column, cells in sheet.unused() if cells and _is_bookkeeping(column.heading)]
-        places = [column.place for column in labels if not column.field.exact]
+        places = [column.place for column in labels if not column.field.is_literal]
         texts = {sheet.line(0).worksheet, *(row.section for row in sheet.rows)}
         for column in (column for column in labels if column.place in places):
             cells = set(sheet.values(column))
             # Outside a note, a few letters or a single word with digits are a code or a file's name.
-            is_note = column.field.key == "note"
-            texts |= (
-                cells if is_note else {cell for cell in cells if " " in cell or (cell.isalpha() and cell[3:])}
-            )
+            if column.field.key != "note":
+                cells = {cell for cell in cells if " " in cell or (cell.isalpha() and len(cell) > 3)}
+            texts |= cells
         unexplained = {text for text in texts if _is_unexplained(sheet, text)}
         if not (columns or unexplained or sheet.line(0).worksheet):
             return
@@ -86,7 +98,7 @@ class Repeats:
         for run in runs:
             groups[run.assay].append(run)
         for assay, group in groups.items():
-            for column in columns if len(group) > 1 else ():
+            for column in columns:
                 _check_column(sheet, column, group, rows)
             worded = self._earlier[assay]
             for run in group:
@@ -109,7 +121,7 @@ def _unexplained_columns(sheet: Sheet) -> list[Column]:
     ]
     # Together these two give the loading, which is a condition. One alone only hints at it.
     vessel = [sheet.columns[key] for key in ("mass", "volume") if key in sheet.columns]
-    if len(vessel) == 1 and not vessel[0].field.exact and "loading" not in sheet.columns:
+    if len(vessel) == 1 and not vessel[0].field.is_literal and "loading" not in sheet.columns:
         found += vessel
     return found
 
@@ -145,14 +157,14 @@ def _check_column(sheet: Sheet, column: Column, group: list[Run], rows: dict[int
 
 
 def _check_words(sheet: Sheet, worded: list[_Worded]) -> None:
-    """Notes differ between any two rows, so they are asked about only where the results are far apart."""
+    """Ask about a note only where the results are far apart, since notes differ between any two rows."""
     valued = [entry for entry in worded if entry.run.value is not None]
     if len(valued) < 2:
         return
     ends = [end(valued, key=lambda entry: entry.run.value or 0) for end in (min, max)]
     # The row that says most is the likeliest to be the exception.
     for entry in sorted(valued, key=lambda entry: -len("".join(entry.words))):
-        for other in ends if entry.words else ():
+        for other in ends:
             words = next((text for text in entry.words if text not in other.words), "")
             if words and _are_apart(entry.run, other.run):
                 raise _far_apart(sheet, entry.run, other.run, words)
@@ -163,7 +175,8 @@ def _far_apart(sheet: Sheet, run: Run, other: Run, words: str) -> LabError:
         f"In {sheet.name}, {other.line} and {run.line} would be averaged as repeats, but they are far apart "
         f"({other.value:g} and {run.value:g}), and only the second says {quoted(words)}."
     )
-    own, harmless = answer_option(words, f"variant: {_tidy(words)}"), answer_option(words, NOTE)
+    own = answer_option(words, f"variant: {_tidy(words)}")
+    harmless = answer_option(words, NOTE)
     fix = f"If that is a condition, name it, as in {own}. If they are repeats, pass {harmless}."
     return question(words, cause, fix)
 
@@ -203,3 +216,75 @@ def _shown(cell: str) -> str:
 
 def _tidy(words: str) -> str:
     return " ".join(re.sub(r"[^\w%°.+-]", " ", words[:40]).split())
+
+
+class CopiedResults:
+    """Finds the results that a workbook gives twice. It is shown each worksheet's rows in turn."""
+
+    def __init__(self) -> None:
+        self._earlier: dict[object, list[ResultRow]] = defaultdict(list)
+
+    def fresh(self, sheet: Sheet, rows: list[ResultRow]) -> list[ResultRow]:
+        """Return the rows without copies of earlier ones. Means and reworked rates are asked about."""
+        if not rows or not rows[0].line.worksheet:
+            return rows
+        kept = []
+        copied = set()
+        here: dict[object, list[ResultRow]] = defaultdict(list)
+        for row in rows:
+            # A limit or a zero may well come up twice.
+            if not row.rate or row.rate.bound or not row.rate.value:
+                kept.append(row)
+                continue
+            cof = cof_number(row.id) or row.id or row.unit
+            linkage = "" if row.id else row.linkage
+            made_of = row.amine, row.aldehyde, row.monomers, row.ratio, linkage
+            about: object = (cof, made_of, row.control, *row.parts.values(), row.cycle or 1)
+            copies = (
+                earlier
+                for earlier in self._earlier[about]
+                if id(earlier) not in copied and _is_copy(row, earlier)
+            )
+            if original := next(copies, None):
+                copied.add(id(original))
+                sheet.leave_out(row.line, f"a copy of {original.line}", [row.id, f"{row.rate.value:g}"])
+                if (row.bands and row.bands != original.bands) or row.properties or row.recipe or row.pxrd:
+                    # Only its rate is a copy.
+                    kept.append(replace(row, rate=None, assay=None))
+            else:
+                kept.append(row)
+                here[about].append(row)
+        for about, new in here.items():
+            old = self._earlier[about]
+            is_named = sheet.asked.now.sheets or sheet.asked.before.sheets
+            if old and not is_named and (_sums_up(new, old) or _sums_up(old, new)):
+                both = f"{sheet.name} and worksheet {quoted(old[0].line.worksheet)}"
+                cause = f"{both} seem to give the same assays of {new[0].id or 'one COF'}"
+                raise LabError(f"{cause}, once as a mean or a rate.", "Name each one to read with $sheet.")
+            old += new
+        return kept
+
+
+def _is_copy(row: ResultRow, other: ResultRow) -> bool:
+    same_sample = row.sample == other.sample or "" in (row.sample, other.sample)
+    is_same_run = not is_another_run((row.date, row.by), (other.date, other.by))
+    return (
+        _value(row) == _value(other)
+        and same_sample
+        and is_same_run
+        and row.conditions.matches(other.conditions)
+    )
+
+
+def _sums_up(summary: list[ResultRow], rows: list[ResultRow]) -> bool:
+    """Return whether `summary` is one rate that restates `rows`, as their mean or from their readings."""
+    first, *more = summary
+    if more or first.assay or not all(first.conditions.matches(row.conditions) for row in rows):
+        return False
+    is_raw = any(row.assay for row in rows)
+    is_near = isclose(_value(first), fmean(map(_value, rows)), rel_tol=REWORKED if is_raw else ROUNDED)
+    return is_near and (is_raw or len(rows) > 1)
+
+
+def _value(row: ResultRow) -> float:
+    return row.rate.value if row.rate else 0.0

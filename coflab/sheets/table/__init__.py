@@ -1,1 +1,1 @@
-"""From grids of text to a table whose columns have meanings, with an account of how it was read."""
+"""Finding the table in a grid and giving its columns meanings, with an account of how it was read."""

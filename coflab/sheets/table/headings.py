@@ -1,4 +1,4 @@
-"""What a column's heading means, and which headings a reader expects."""
+"""The headings that a kind of file can have (its `Layout` of `Field`s), and how one is recognised."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -23,8 +23,14 @@ _HUMP = re.compile(
     r"|(?<=^[rR])(?=[0-9])"
 )
 
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|average|mean):?", re.IGNORECASE)
+_GROUP = re.compile(
+    r"(?i)(\w+[ -])?(\w*(amines|aldehydes)|hydrazides|monomers|linkers|ligands|fridge|freezer)( ?\(.*\))?"
+    r"|amine|aldehyde|(round|week|plate|shelf|cabinet) \w+|[^:]+ ?:"
+)
 
-class Rest(NamedTuple):
+
+class HeadingParts(NamedTuple):
     """What the heading of a column of results says beside its name."""
 
     unit: str = ""
@@ -38,22 +44,28 @@ class Field:
     """A meaning that a column can have. A key may have several fields: the earlier is preferred.
 
     `names` is a pattern for the heading's first words, in lower case with single spaces. What follows
-    them must be a unit that `takes` accepts, or else be in brackets.
+    them must be a unit that `accepts_unit` accepts, or else be in brackets.
     """
 
     key: str
     names: str
-    takes: Callable[[str], bool] | None = None  # None for text.
+    accepts_unit: Callable[[str], bool] | None = None  # None for text.
     needs_unit: bool = False
-    reads: Callable[[str], Rest] | None = None  # For results, whose headings are accounted for whole.
+    read_heading: Callable[[str], HeadingParts] | None = (
+        None  # For results, whose headings are accounted for whole.
+    )
     needs_part: bool = False
-    vague: bool = False  # Tried only where no other field fits. If it `reads`, its unit is enough.
-    exact: bool = False  # `names` is a heading that the user named...
-    unit: str = ""  # ...with this unit.
+    is_fallback: bool = (
+        False  # Tried only where no other field fits. With `read_heading`, its unit is enough.
+    )
+    is_literal: bool = False  # Whether `names` is a literal heading, which the user named.
+    unit: str = ""  # The unit that the user gave with it.
     shown: str = ""  # What users are told that it means, if not its key.
 
 
 class Column(NamedTuple):
+    """A column of a table, with the meaning and the unit that its heading gives. `place` counts from 0."""
+
     place: int
     heading: str
     field: Field = Field("", "")  # By default it has no meaning.
@@ -65,87 +77,98 @@ class Column(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The heading, or "column 3" if it has none."""
         return self.heading or f"column {self.place + 1}"
 
     def mapped_to(self, meaning: str) -> str:
-        """For a fix. A heading that would not survive being typed into a shell goes by its place."""
+        """Return the option that gives this column a meaning, for a fix.
+
+        A heading that would not survive being typed into a shell goes by its place.
+        """
         typed = self.heading if _TYPEABLE.fullmatch(self.heading) else f"column {self.place + 1}"
         return f'$map "{typed}={meaning}"'
 
 
 def no_unit(unit: str) -> bool:
-    """The `takes` of a number that has no unit."""
+    """Accept no unit, as the `accepts_unit` of a plain number."""
     return False
 
 
 def mapped_fields(mapping: Mapping[str, str], fields: Sequence[Field]) -> list[Field]:
-    """A field for each heading that the user explained by another that coflab knows, such as "time (h)"."""
+    """Return a field for each heading that the user mapped to a known one, such as "time (h)"."""
     found = []
     for heading, name in mapping.items():
         if not (known := _mappable(name, fields)):
             cause = f"{quoted(name)} is not a field that a column can be mapped to."
             raise LabError(cause, f"Choose from {', '.join(choices(fields))} or {IGNORE}.")
-        plainly = Field(known.field.key, heading, known.field.takes, reads=known.field.reads)
-        found.append(replace(plainly, exact=True, unit=known.unit, shown=known.field.shown))
+        plainly = Field(
+            known.field.key, heading, known.field.accepts_unit, read_heading=known.field.read_heading
+        )
+        found.append(replace(plainly, is_literal=True, unit=known.unit, shown=known.field.shown))
     return found
 
 
 def choices(fields: Sequence[Field]) -> list[str]:
-    """What a column can be mapped to."""
-    names = dict.fromkeys(one.shown or meaning(one.key) for one in fields if one.key != IGNORE)
+    """Return the meanings that a user can map a column to."""
+    names = dict.fromkeys(field.shown or meaning(field.key) for field in fields if field.key != IGNORE)
     return [name for name in names if _mappable(name, fields)]
 
 
 def _mappable(name: str, fields: Sequence[Field]) -> Column | None:
     known = recognise(-1, name, [*fields, Field(IGNORE, "ignored?|skip")])
-    return known if known and known.understood and not known.field.vague else None
+    return known if known and known.understood and not known.field.is_fallback else None
 
 
 def meaning(key: str) -> str:
-    """A key as users see and type it."""
+    """Return a key as users see and type it."""
     return key[1:] if key.startswith(":") else key.replace("_", " ")
 
 
 def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | None:
-    """The field whose name covers most of the heading, with the rest as its unit."""
+    """Return the column with the field whose name covers most of the heading, and the rest as its unit.
+
+    A heading that the user mapped comes first. Return None if no field fits.
+    """
     if len(heading) > _LONGEST_HEADING:
         return None
     called = (_words(heading), ["column", str(place + 1)])
     for field in fields:
-        if field.exact and _words(field.names) in called:
-            rest = field.reads(plain(heading)) if field.reads else Rest()
+        if field.is_literal and _words(field.names) in called:
+            rest = field.read_heading(plain(heading)) if field.read_heading else HeadingParts()
             unit = field.unit or rest.unit or unit_within(heading, field)
             return _column(place, heading, field, rest._replace(unit=unit))
     text = re.sub(r"^# ?(?=[^\W\d]{2})", "", plain(heading))
-    named = [field for field in fields if not field.vague]
+    named = [field for field in fields if not field.is_fallback]
     spellings = dict.fromkeys([text, _HUMP.sub(" ", text)])
     found = next(filter(None, (_by_name(place, heading, spelling, named) for spelling in spellings)), None)
     if found and found.understood:
         return found
-    for field in (field for field in fields if field.vague):
-        if field.reads and (rest := field.reads(text)).unit:
+    for field in (field for field in fields if field.is_fallback):
+        if field.read_heading and (rest := field.read_heading(text)).unit:
             return _column(place, heading, field, rest)
-        if not field.reads and re.fullmatch(field.names, keyword(text)):
+        if not field.read_heading and re.fullmatch(field.names, keyword(text)):
             return found or Column(place, heading, field)
     return found
 
 
-def _column(place: int, heading: str, field: Field, rest: Rest) -> Column:
+def _column(place: int, heading: str, field: Field, rest: HeadingParts) -> Column:
     leftover = rest.unread if rest.is_doubtful else ""
     return Column(place, heading, field, rest.unit, part=rest.part, leftover=leftover)
 
 
 def unit_within(heading: str, field: Field) -> str:
-    """The unit in a heading of any wording, wherever it starts."""
+    """Return the unit in a heading of any wording, wherever it starts."""
+    if not field.accepts_unit:
+        return ""
     text = plain(heading)
     tails = [_bare(text[word.start() :]) for word in re.finditer(r"[(\[]|[^\W_]+", text)]
-    for tail in tails if field.takes else []:
-        if field.takes and field.takes(tail):
+    for tail in tails:
+        if field.accepts_unit(tail):
             return tail
         if re.match(r"(?i)\S{0,2}mol(?![a-z])|[x×]? ?10(\^|e|00)", tail):
             return tail  # Refused later, rather than ignored.
     bracket = re.search(r"[(\[](.*)[)\]]", text)
-    return bracket[1] if field.takes and bracket and looks_like_unit(bracket[1]) else ""
+    return bracket[1] if bracket and looks_like_unit(bracket[1]) else ""
 
 
 def _by_name(place: int, heading: str, text: str, fields: Sequence[Field]) -> Column | None:
@@ -158,12 +181,12 @@ def _by_name(place: int, heading: str, text: str, fields: Sequence[Field]) -> Co
         rest = text[words[count - 1].end() :].lstrip(")] ")
         named = (field for field in fields if re.fullmatch(_pattern(field), name))
         if found := [column for field in named if (column := _completed(place, heading, field, name, rest))]:
-            return max(found, key=lambda column: (column.field.exact, column.understood))
+            return max(found, key=lambda column: (column.field.is_literal, column.understood))
     return None
 
 
 def _pattern(field: Field) -> str:
-    return re.escape(" ".join(_words(field.names))) if field.exact else field.names
+    return re.escape(" ".join(_words(field.names))) if field.is_literal else field.names
 
 
 def _words(heading: str) -> list[str]:
@@ -171,14 +194,15 @@ def _words(heading: str) -> list[str]:
 
 
 def _completed(place: int, heading: str, field: Field, name: str, rest: str) -> Column | None:
+    """Return the column if the `rest` of its heading, after the field's `name`, suits the field."""
     unit = _bare(rest)
     if not field.needs_part:
         if not unit:
-            return None if field.needs_unit else Column(place, heading, field, field.unit, True)
-        if field.takes and field.takes(unit):
-            return Column(place, heading, field, field.unit or unit, True)
-    if field.reads:
-        said = field.reads(f"{name} {rest}" if field.needs_part else rest)
+            return None if field.needs_unit else Column(place, heading, field, field.unit)
+        if field.accepts_unit and field.accepts_unit(unit):
+            return Column(place, heading, field, field.unit or unit)
+    if field.read_heading:
+        said = field.read_heading(f"{name} {rest}" if field.needs_part else rest)
         is_complete = (said.unit or not field.needs_unit) and (said.part or not field.needs_part)
         # Harmless words or a foreign unit make it another quantity, as in "rate constant" or "yield (mg)".
         is_open = said.is_doubtful and not field.needs_part and (said.unit or not looks_like_unit(unit))
@@ -187,16 +211,18 @@ def _completed(place: int, heading: str, field: Field, name: str, rest: str) -> 
     if field.needs_unit or field.needs_part:
         return None
     bracketed = rest[0] in "(["
-    if field.takes is None:
+    if field.accepts_unit is None:
         # "Notes (optional)" is a note, but "amine (mg)" is no amine.
-        return Column(place, heading, field, "", False) if bracketed and not looks_like_unit(unit) else None
+        if bracketed and not looks_like_unit(unit):
+            return Column(place, heading, field, understood=False)
+        return None
     if bracketed or re.match(r"(?i)[^a-z]*\S{0,5}mol", unit) or unit.isdigit():
-        return Column(place, heading, field, unit, False)
+        return Column(place, heading, field, unit, understood=False)
     return None
 
 
 def _bare(unit: str) -> str:
-    """The unit without the punctuation that joins it to the name."""
+    """Return the unit without the punctuation that joins it to the name."""
     unit = re.sub(r"^(\(.*\)) ?\^?\[?[a-c]]?$", r"\1", unit)  # A footnote's letter.
     unit = re.sub(r"(?i)^in[ _]", "", STATISTICS.sub("", unit).strip(" _,:/*?.-"))
     if unit.startswith(("(", "[")) and (unit.endswith((")", "]")) or not re.search(r"[)\]]", unit)):
@@ -204,27 +230,22 @@ def _bare(unit: str) -> str:
     return re.sub(r"^u(?=[mM])", "µ", unit)
 
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|average|mean):?", re.IGNORECASE)
-_GROUP = re.compile(
-    r"(?i)(\w+[ -])?(\w*(amines|aldehydes)|hydrazides|monomers|linkers|ligands|fridge|freezer)( ?\(.*\))?"
-    r"|amine|aldehyde|(round|week|plate|shelf|cabinet) \w+|[^:]+ ?:"
-)
-
-
 @dataclass(frozen=True)
 class Layout:
+    """What one kind of file looks like: the fields that it can have, and how to tell its table and rows."""
+
     fields: Sequence[Field]
     identities: Collection[str]  # The keys that say what a row is about.
-    usable: Callable[[set[str]], bool]  # Whether these keys make a header.
+    is_usable: Callable[[set[str]], bool]  # Whether these keys make a header.
     advice: Callable[[set[str]], tuple[str, str]]  # What the file lacks if they do not, and the fix.
     worksheets: str  # A pattern for the names of the worksheets that are meant for this reader.
     # Whether columns leave no doubt that their worksheet is of this kind.
-    certain: Callable[[Sequence[Column]], bool] = lambda columns: True
-    sums_up: Callable[[str], object] = _TOTAL.fullmatch  # Whether a label is that of a summary row.
+    is_certain: Callable[[Sequence[Column]], bool] = lambda columns: True
+    is_summary: Callable[[str], object] = _TOTAL.fullmatch  # Whether a label is that of a summary row.
     is_section: Callable[[str], object] = _GROUP.fullmatch  # Whether a cell alone in its row is a subtitle.
-    smi: Sequence[str] = ()  # The headings that a .smi file is given.
-    bare: str = ""  # The heading that a single column is given if it has none.
+    smi_headings: Sequence[str] = ()  # The headings that a .smi file is given.
+    bare_heading: str = ""  # The heading that a single column is given if it has none.
     # Whether these cells, from the top of a column, can only be ids, whatever their heading is.
     holds_ids: Callable[[Sequence[str]], bool] = lambda cells: False
     unit_in: Callable[[str], str] = lambda title: ""  # The unit of results that a title names.
-    hint: Callable[[Sequence[str]], str] = lambda headings: ""  # What to add to the advice, given these.
+    hint: Callable[[Sequence[str]], str] = lambda headings: ""  # A sentence to add to the advice.

@@ -16,24 +16,36 @@ from coflab.plain import Hidden
 from coflab.sheets.values.conditions import is_percent
 from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 
-NOTE, SKIP = "note", "skip"  # The words change nothing; or their rows are left out.
-SAME, NONE = "same", "none"  # What a blank under a filled cell means.
+# The answers to a question about some words, besides the conditions that they stand for.
+NOTE = "note"  # The words change nothing.
+SKIP = "skip"  # Their rows are left out.
+SAME = "same"  # A blank under a filled cell means the same as above.
+NONE = "none"  # It means the standard conditions.
 _UNTYPEABLE = re.compile(r'[$"`\\!\x00-\x1f]')
 _LONGEST = 80
 
+_OF_MANY = {"ignore", "property", "condition", "conditions"}  # What several columns may be mapped to.
+SAME_SHEET = 0.5  # A file that holds this share of an earlier one's rows is that sheet.
+KNOWN_ROWS = 20  # How many rows are kept to know a sheet again.
+SEARCHED_ROWS = 5000  # How many of a file's lines are searched for them.
+_MARKS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
+
 
 def subject_of(words: str) -> str:
-    """The words as an answer names them: short, and safe to type into a shell."""
+    """Return the words as an answer names them: short, and safe to type into a shell."""
     return " ".join(_UNTYPEABLE.sub(" ", words[: 2 * _LONGEST]).split())[:_LONGEST].strip()
 
 
 def answer_option(words: str, meaning: str) -> str:
-    """The option that gives this answer, for a fix."""
+    """Return the option that gives this answer, for a fix."""
     return f'$answer "{subject_of(words)}={meaning}"'
 
 
 def conditions_or_note(words: str, likely: str = "", example: str = "temperature: 40 °C") -> str:
-    """The two answers for words that may give conditions. Only `likely` ones are offered ready to type."""
+    """Return the fix that offers the two answers for words that may give conditions.
+
+    Only `likely` conditions are offered ready to type.
+    """
     offer = answer_option(words, likely)
     if not likely:
         offer = f'{answer_option(words, "…")}, with the conditions in place of the dots, such as "{example}"'
@@ -41,14 +53,11 @@ def conditions_or_note(words: str, likely: str = "", example: str = "temperature
 
 
 def question(words: str, cause: str, fix: str, choices: Sequence[str] = ()) -> LabError:
-    """A refusal for which a page can offer a field, or a menu if the `choices` are all that there are."""
+    """Return a refusal that asks what some words mean.
+
+    A page can offer a field for the answer, or a menu if the `choices` are all that there are.
+    """
     return LabError(cause, fix, doubt=Doubt(subject_of(words), tuple(choices), is_of_sheet=True))
-
-
-_OF_MANY = {"ignore", "property", "condition", "conditions"}  # What several columns may be mapped to.
-SAME_SHEET = 0.5  # A file that holds this share of an earlier one's rows is that sheet.
-KNOWN_ROWS, SEARCHED_ROWS = 20, 5000
-_MARKS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
 
 
 @dataclass(frozen=True)
@@ -92,11 +101,12 @@ class Asked:
         for sheet, answers, rows in self.remembered:
             found = sum(any(words.issuperset(row) for words in present) for row in rows)
             if found >= SAME_SHEET * len(rows):
-                self.before, self.recalled = answers, sheet
+                self.before = answers
+                self.recalled = sheet
                 return
 
     def meaning_of(self, words: str) -> str:
-        """What the user said that these words mean, or "" if nothing."""
+        """Return what the user said that these words mean, or "". The answer is noted as used."""
         if not self._words:
             return ""
         subject, meaning = self._words.get(keyword(subject_of(words)), ("", ""))
@@ -111,7 +121,9 @@ class Asked:
 
     @property
     def columns(self) -> dict[str, str]:
-        headings, fields = set(map(keyword, self.now.columns)), set(map(keyword, self.now.columns.values()))
+        """The mappings of headings given now, and the remembered ones that they do not overrule."""
+        headings = set(map(keyword, self.now.columns))
+        fields = set(map(keyword, self.now.columns.values()))
         kept = {
             heading: name
             for heading, name in self.before.columns.items()
@@ -120,6 +132,10 @@ class Asked:
         return kept | dict(self.now.columns)
 
     def answer(self, part: Literal["unit", "decimal", "encoding"], file_says: str) -> str:
+        """Return the user's unit, decimal mark or encoding, or "". The answer is noted as used.
+
+        A remembered answer holds only while the file says what it said when the answer was given.
+        """
         still_holds = file_says in self.before.given_for.get(part, [])
         if found := getattr(self.now, part) or (getattr(self.before, part) if still_holds else ""):
             self.applied[part] = found
@@ -129,6 +145,8 @@ class Asked:
 
 @dataclass(frozen=True)
 class ColumnReading:
+    """How one column was read, as the user is shown it."""
+
     number: int  # From 1.
     heading: str
     meaning: str | None  # None if it was not used.
@@ -140,6 +158,8 @@ class ColumnReading:
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A row that was not read, with the reason and the start of its text."""
+
     line: int
     reason: str
     text: str
@@ -147,7 +167,7 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class WorksheetReading:
-    """A text file has one, with no name."""
+    """How one worksheet was read. A text file has one, with no name."""
 
     name: str
     skipped: str = ""  # Why it was not read.
@@ -159,6 +179,8 @@ class WorksheetReading:
 
 @dataclass(frozen=True)
 class Reading:
+    """The account of how a file was read. Whatever leaves a row out or picks a unit must say so here."""
+
     format: str  # "text", "xlsx", "xls", "ods", or "frame" for a DataFrame
     encoding: str | None
     separator: str | None
@@ -170,13 +192,14 @@ class Reading:
 
     @property
     def ignored(self) -> list[str]:
+        """The names of the columns and worksheets that were not used."""
         unused = [column for sheet in self.worksheets for column in sheet.columns if not column.meaning]
         columns = dict.fromkeys(column.heading or f"column {column.number} (no heading)" for column in unused)
         return [*columns, *(f"worksheet {quoted(sheet.name)}" for sheet in self.worksheets if sheet.skipped)]
 
 
 def words_of(row: str) -> list[str]:
-    """The words and numbers by which a row is known again, in any encoding and beside any new cells."""
+    """Return the words and numbers by which a row is known again, in any encoding and beside new cells."""
     return re.findall(r"[a-z0-9.]+", row.lower())
 
 
@@ -188,7 +211,7 @@ def parse_answers(
     encoding: str | None = None,
     answers: Mapping[str, str] | None = None,
 ) -> Answers:
-    """Answers from typed options."""
+    """Return the answers that typed options give, or refuse one that is not understood."""
     if decimal and decimal.strip().casefold() not in _MARKS:
         raise LabError(f"{quoted(decimal)} is not a decimal mark.", 'Give "." or ",".')
     if unit and not (parse_unit(unit) or is_percent(unit)):
@@ -199,11 +222,11 @@ def parse_answers(
         fix = "Give one like utf-8, cp1252, cp1250 or gb18030."
         raise LabError(f"There is no encoding {quoted(encoding or '')}.", fix) from None
     return Answers(
-        [sheets] if isinstance(sheets, str) else list(sheets),
-        {str(heading).strip(): str(name).strip() for heading, name in (columns or {}).items()},
-        (unit or "").strip(),
-        _MARKS[decimal.strip().casefold()] if decimal else "",
-        codecs.lookup(encoding).name if encoding else "",
+        sheets=[sheets] if isinstance(sheets, str) else list(sheets),
+        columns={str(heading).strip(): str(name).strip() for heading, name in (columns or {}).items()},
+        unit=(unit or "").strip(),
+        decimal=_MARKS[decimal.strip().casefold()] if decimal else "",
+        encoding=codecs.lookup(encoding).name if encoding else "",
         words={str(words).strip(): _meaning(str(meaning)) for words, meaning in (answers or {}).items()},
     )
 

@@ -9,12 +9,10 @@ from coflab import limits
 from coflab.domain import numbers
 from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
-from coflab.sheets.formats.grid import StoredNumber, Unusable
-from coflab.sheets.table.body import STAMP, Body, DataRow
-from coflab.sheets.table.header import Header
+from coflab.sheets.formats.grid import Grid, StoredNumber, Unusable
+from coflab.sheets.table.header_and_rows import STAMP, Body, DataRow, Header
 from coflab.sheets.table.headings import FROM_OPTION, IGNORE, Column, Layout, meaning
 from coflab.sheets.table.reading import Asked, ColumnReading, WorksheetReading, words_of
-from coflab.sheets.table.source import Page, Source
 
 RowT = TypeVar("RowT")
 
@@ -29,6 +27,25 @@ _SAMPLED = 200  # Cells that say whether a column holds numbers.
 _ELSEWHERE = 200  # Texts taken from each other worksheet: a page of notes, or a table's header.
 
 
+@dataclass(frozen=True)
+class Page:
+    """One table's grid and header: a worksheet, a part of one, or all of a text file."""
+
+    grid: Grid
+    header: Header
+    skipped: str = ""  # Why it is not read.
+
+
+@dataclass(frozen=True)
+class Source:
+    """An opened file, with every table that was found in it."""
+
+    name: str
+    format: str
+    pages: list[Page]
+    encoding: str | None = None
+
+
 @dataclass(slots=True)
 class FilledRow:
     """One row's filled cells and their decimal marks, by key. A workbook's comments are under "comment"."""
@@ -40,7 +57,7 @@ class FilledRow:
     result: str = "rate"  # In a row of several results, the key of the one that is being read.
 
     def stated(self, key: str) -> str:
-        """The cell, or "" if it holds only a mark such as "n/a"."""
+        """Return the cell, or "" if it is missing or holds only a mark such as "n/a"."""
         return text if (text := self.cells.get(key)) and not is_blank(text) else ""
 
 
@@ -56,16 +73,23 @@ class Remark(NamedTuple):
 
 
 class Sheet:
-    """A reader settles its `columns`, and then walks its records."""
+    """One table, whose columns a reader first settles and whose rows it then goes through with `read`.
+
+    `candidates` lists, by key, every column whose heading could have that meaning, the best first. `columns`
+    holds the one that is used, and a reader may change it. Further columns of one kind have keys such as
+    "rate#2", and a pool's own columns have keys that start with a colon.
+    """
 
     def __init__(self, source: Source, page: Page, layout: Layout, asked: Asked) -> None:
-        self.title, self.asked = page.grid.title, asked
-        self._named = (
-            self.title if len({other.grid.title for other in source.pages if not other.skipped}) > 1 else ""
-        )
+        self.title = page.grid.title
+        self.asked = asked
+        titles = {other.grid.title for other in source.pages if not other.skipped}
+        self._named = self.title if len(titles) > 1 else ""  # Messages name a worksheet only among several.
         self.name = f"Worksheet {quoted(self.title)} of {source.name}" if self._named else source.name
-        self._source, self._page, self._layout = source, page, layout
-        self._body = Body(self.name, page, layout)
+        self._source = source
+        self._page = page
+        self._layout = layout
+        self._body = Body(self.name, page.grid, page.header, layout)
         self.headings = page.header.headings
         self._every = [Column(place, heading) for place, heading in enumerate(self.headings)]
         self.is_export = self._body.is_export
@@ -75,10 +99,9 @@ class Sheet:
         self.columns: dict[str, Column] = {}
         self.candidates: dict[str, list[Column]] = {}
         self._marks: dict[str, str | None] = {}
-        rank = {field: place for place, field in enumerate(layout.fields)}
+        self._rank = {field: place for place, field in enumerate(layout.fields)}
         for column in self._of_one_table(page.header):
             self.candidates.setdefault(column.field.key, []).append(column)
-        self._merit = lambda c: (not c.field.exact, not self.is_filled(c), not c.understood, rank[c.field])
         self._declined = {column.place for column in self.candidates.pop(IGNORE, [])}
         for key, columns in self.candidates.items():
             columns.sort(key=self._merit)
@@ -86,53 +109,68 @@ class Sheet:
         self.campaign = self._campaign()
 
     def line(self, number: int) -> Line:
+        """Return a line of this sheet, as messages name it."""
         return Line(number, self._named)
 
     def values(self, column: Column) -> list[str]:
+        """Return the column's cell in each row of data, with "" for a blank."""
         return [row.cells[column.place] for row in self._body.rows]
 
     @property
     def rows(self) -> list[DataRow]:
+        """The rows of data, whose cells a reader may fill in."""
         return self._body.rows
 
     def is_merged(self, row: DataRow, column: Column) -> bool:
+        """Return whether the cell lies in a merged range."""
         return (row.line, column.place) in self._page.grid.merged
 
-    def telling_rows(self) -> Iterator[list[str]]:
-        """The words of what each row is about and of its result, by which the sheet can be known again."""
+    def identifying_rows(self) -> Iterator[list[str]]:
+        """Yield the words of each row's identity and result, by which the sheet can be known again."""
         naming = [column.place for key, column in self.columns.items() if key in self._layout.identities]
         results = [column.place for key, column in self.columns.items() if key.startswith(("rate", "h2o2"))]
-        filled = (row for row in self.rows if any(row.cells[place] for place in results))
-        for row in (
-            filled if any(map(self.is_filled, (self._every[place] for place in results))) else self.rows
-        ):
+        rows: Iterable[DataRow] = self.rows
+        if any(self.is_filled(self._every[place]) for place in results):
+            rows = (row for row in self.rows if any(row.cells[place] for place in results))
+        for row in rows:
             if words := words_of(" ".join(row.cells[place] for place in naming + results)):
                 yield words
 
     def is_hidden(self, column: Column) -> bool:
+        """Return whether the workbook hides the column."""
         return column.place in self._page.grid.hidden_columns
 
     def is_filled(self, column: Column) -> bool:
+        """Return whether any row of data has something in the column."""
         return any(row.cells[column.place] for row in self._body.rows)
 
     def drop(self, *keys: str) -> None:
+        """Take these meanings away, so that their columns count as unused."""
         for key in keys:
             self.columns.pop(key, None)
 
     def leave_out(self, line: Line, reason: str, cells: Iterable[str]) -> None:
+        """Note that a line is not read, and why, so that the user is told."""
         self._body.leave_out(line.number, reason, list(cells))
 
     @property
     def units(self) -> dict[str, str]:
+        """The unit of each column that is used, by key."""
         return {key: column.unit for key, column in self.columns.items()}
 
     def unused(self) -> list[tuple[Column, set[str]]]:
-        """Each column that has no meaning and was not mapped to ignore, with its texts."""
+        """Return each column that has no meaning and was not mapped to ignore, with its texts."""
         spoken_for = self._used().keys() | self._declined
-        return [(one, set(self.values(one)) - {""}) for one in self._every if one.place not in spoken_for]
+        return [
+            (column, set(self.values(column)) - {""})
+            for column in self._every
+            if column.place not in spoken_for
+        ]
 
     def remarks(self) -> list[Remark]:
-        grid, header = self._page.grid, self._page.header
+        """Return the titles, subtitles, footnotes and comments, and the texts of other worksheets."""
+        grid = self._page.grid
+        header = self._page.header
         lines = [row.line for row in self._body.rows] or [0]
         above = [(line, " ".join(filter(None, cells))) for line, cells in grid.rows[: header.start]]
         found = [Remark(f"line {line}", text, "title", line) for line, text in above]
@@ -142,7 +180,7 @@ class Sheet:
             for line, text in self._body.asides
         ]
         results = self._several_results()
-        others = {column.place for column in header.columns if not column.field.reads} - {0}
+        others = {column.place for column in header.columns if not column.field.read_heading} - {0}
         found += [
             Remark(
                 f"the comment on line {line}",
@@ -153,7 +191,8 @@ class Sheet:
             for (line, place), text in grid.comments.items()
             if line >= lines[0] or place not in others
         ]
-        found += [Remark("the worksheet's name", self.title, "title")] if self.title else []
+        if self.title:
+            found.append(Remark("the worksheet's name", self.title, "title"))
         for other in (page for page in self._source.pages if page.grid.title != self.title):
             rows = other.grid.rows[: other.header.stop] if len(other.header.columns) > 1 else other.grid.rows
             texts = [cell for _, cells in rows[:_ELSEWHERE] for cell in cells if cell][:_ELSEWHERE]
@@ -161,7 +200,7 @@ class Sheet:
         return found
 
     def notes_elsewhere(self) -> list[Remark]:
-        """The lines of other worksheets that hold prose or labelled values, and no table."""
+        """Return the lines of other worksheets that hold prose or labelled values, and no table."""
         return [
             Remark(f"worksheet {quoted(page.grid.title)}", " ".join(filter(None, cells)), "elsewhere")
             for page in self._source.pages
@@ -171,7 +210,7 @@ class Sheet:
         ]
 
     def read(self, parse: Callable[[FilledRow], RowT | None], unmerged: Collection[str] = ()) -> list[RowT]:
-        """What `parse` makes of each record. Its refusals become problems, and None skips a row.
+        """Return what `parse` makes of each row. Its refusals become problems, and None skips a row.
 
         A merged cell counts for all of its rows, except under the keys `unmerged`.
         """
@@ -189,7 +228,10 @@ class Sheet:
         return rows
 
     def reading(self) -> WorksheetReading:
-        grid, header, used = self._page.grid, self._page.header, self._used()
+        """Return the account of how the sheet was read. Call it after `read`."""
+        grid = self._page.grid
+        header = self._page.header
+        used = self._used()
         columns = []
         for place, heading in enumerate(" ".join(heading.split()) for heading in header.headings):
             if column := self.columns.get(key := used.get(place, "")):
@@ -197,15 +239,37 @@ class Sheet:
                 if column.part:
                     name += f" ({column.part})"
                 mark = self._marks.get(key) if self._marks.get(key) != numbers.UNSETTLED else None
-                unit = column.unit, column.unit_from if column.unit else ""
-                columns.append(ColumnReading(place + 1, heading, name, *unit, mark))
+                unit_from = column.unit_from if column.unit else ""
+                columns.append(
+                    ColumnReading(
+                        number=place + 1,
+                        heading=heading,
+                        meaning=name,
+                        unit=column.unit,
+                        unit_from=unit_from,
+                        decimal=mark,
+                    )
+                )
             elif heading or self.is_filled(self._every[place]):
                 columns.append(ColumnReading(place + 1, heading, None, could_keep=self._could_keep(place)))
         lines = [line for line, _ in grid.rows[header.start : header.stop] if line]
         left_out = sorted(self._body.left_out, key=lambda row: row.line)
-        return WorksheetReading(self.title, "", lines, columns, len(self._body.rows), left_out)
+        return WorksheetReading(
+            name=self.title,
+            skipped="",
+            header_rows=lines,
+            columns=columns,
+            rows=len(self._body.rows),
+            left_out=left_out,
+        )
+
+    def _merit(self, column: Column) -> tuple[bool, bool, bool, int]:
+        """Return a key that sorts the best of several columns with one meaning first."""
+        field = column.field
+        return not field.is_literal, not self.is_filled(column), not column.understood, self._rank[field]
 
     def _could_keep(self, place: int) -> str:
+        """Return the option that would keep an unused column of numbers as a property, or ""."""
         column = self._every[place]
         if self.campaign or place in self._declined or not _A_QUANTITY.match(column.heading):
             return ""
@@ -214,30 +278,37 @@ class Sheet:
         return column.mapped_to("property").replace("$", "--", 1) if is_numeric else ""
 
     def _of_one_table(self, header: Header) -> list[Column]:
-        """Beyond an empty column may stand a second table, or constants with their labels."""
+        """Return the table's own columns. Beyond an empty column may stand a second table, or constants."""
         first = header.columns[0].place
-        gaps = (one.place for one in self._every[first + 1 :] if not (one.heading or self.is_filled(one)))
+        gaps = (
+            column.place
+            for column in self._every[first + 1 :]
+            if not (column.heading or self.is_filled(column))
+        )
         gap = next(gaps, len(header.headings))
-        near, far = ([c for c in header.columns if (c.place > gap) == beyond] for beyond in (False, True))
-        if not self._layout.usable({column.field.key for column in near}):
+        near = [column for column in header.columns if column.place <= gap]
+        far = [column for column in header.columns if column.place > gap]
+        if not self._layout.is_usable({column.field.key for column in near}):
             return header.columns
-        if self._layout.usable({column.field.key for column in far}):
+        if self._layout.is_usable({column.field.key for column in far}):
             fix = "Put one under the other, or on its own worksheet."
             raise LabError(f"{self.name} holds two tables side by side.", fix)
         has_constants = any(re.fullmatch(r"[0-9.,]+", heading) for heading in header.headings[gap:])
         return near if has_constants else header.columns
 
     def _several_results(self) -> dict[int, str]:
-        """The key of each column of results by its place, if there is more than one."""
-        results = {column.place: key for key, column in self.columns.items() if column.field.reads}
+        """Return the key of each column of results by its place, if there is more than one."""
+        results = {column.place: key for key, column in self.columns.items() if column.field.read_heading}
         return results if len(results) > 1 else {}
 
     def _used(self) -> dict[int, str]:
         notes = self.candidates.get("note", []) if "note" in self.columns else []
-        return {column.place: "note" for column in notes} | {c.place: key for key, c in self.columns.items()}
+        return {column.place: "note" for column in notes} | {
+            column.place: key for key, column in self.columns.items()
+        }
 
     def _records(self, unmerged: Collection[str]) -> Iterator[FilledRow]:
-        self._refuse_twins()
+        self._refuse_rival_columns()
         grid = self._page.grid
         places = [(key, column.place) for key, column in self.columns.items()]
         self._marks = self._decimals()
@@ -251,10 +322,8 @@ class Sheet:
             cells = {key: text for key, place in places if (text := row[place])}
             if len(notes) > 1 and (note := "; ".join(row[place] for place in notes if row[place])):
                 cells["note"] = note
-            for key, place in places if grid.merged and cells else []:
-                left, text = grid.merged.get((line, place), (place, ""))
-                if text and left == place and key not in unmerged and (line, place) not in grid.void:
-                    cells[key] = text
+            if grid.merged and cells:
+                cells |= self._merged_cells(line, places, unmerged)
             if cells and line in comments:
                 cells["comment"] = "; ".join(comments[line])[: limits.TEXT_LENGTH]
             marks = self._marks
@@ -264,15 +333,31 @@ class Sheet:
                 marks = marks | stored
             yield FilledRow(self.line(line), cells, marks, section)
 
+    def _merged_cells(
+        self, line: int, places: list[tuple[str, int]], unmerged: Collection[str]
+    ) -> dict[str, str]:
+        """Return, by key, the text of each merged range that covers this line and starts in that column."""
+        grid = self._page.grid
+        cells = {}
+        for key, place in places:
+            left, text = grid.merged.get((line, place), (place, ""))
+            if text and left == place and key not in unmerged and (line, place) not in grid.void:
+                cells[key] = text
+        return cells
+
     def _number(self, key: str, text: str) -> str:
-        """A stored number as plain text. A unit that the user gave overrules that of the cell's format."""
+        """Return a stored number as plain text. A unit that the user gave overrules the cell's format."""
         return text.partition(" ")[0] if self.columns[key].unit_from == FROM_OPTION else str(text)
 
     def _decimals(self) -> dict[str, str | None]:
-        numeric = {key: column for key, column in self.columns.items() if column.field.takes}
+        """Return the decimal mark of each column of numbers, by key."""
+        numeric = {key: column for key, column in self.columns.items() if column.field.accepts_unit}
         if self.decimal:
             return dict.fromkeys(numeric, self.decimal)
-        typed = {key: {cell for cell in self.values(c) if type(cell) is str} for key, c in numeric.items()}
+        typed = {
+            key: {cell for cell in self.values(column) if type(cell) is str}
+            for key, column in numeric.items()
+        }
         marks = {key: numbers.decimal_marks(cells) for key, cells in typed.items()}
         separator = self._page.grid.separator
         elsewhere = {mark for proved in marks.values() for mark in proved}
@@ -284,16 +369,19 @@ class Sheet:
             otherwise = elsewhere.pop()
         return {key: numbers.settled_mark(proved, otherwise) for key, proved in marks.items()}
 
-    def _refuse_twins(self) -> None:
+    def _refuse_rival_columns(self) -> None:
+        """Refuse two columns that have an equal claim to one meaning and differ in their cells."""
         for key, column in self.columns.items():
-            for other in [] if key in _LABELS else self.candidates.get(key, [])[1:]:
+            if key in _LABELS:
+                continue
+            for other in self.candidates.get(key, [])[1:]:
                 if self._merit(other) == self._merit(column) and self.values(other) != self.values(column):
                     both = f"{quoted(column.heading)} and {quoted(other.heading)}"
                     fix = f'Set one aside, as with $map "column {other.place + 1}=ignore".'
                     raise LabError(f"{self.name} has two columns with the same meaning, {both}.", fix)
 
     def _campaign(self) -> str | None:
-        """The campaign that wrote the sheet. A column "campaign" may also be the user's own."""
+        """Return the campaign that wrote the sheet, if any. A column "campaign" may be the user's own."""
         self.drop("campaign")
         above = (cell for _, cells in self._page.grid.rows[: self._page.header.stop] for cell in cells)
         named = {match[1] for cell in above if (match := _CAMPAIGN.match(cell))}
@@ -310,6 +398,7 @@ class Sheet:
 
 
 def _check(cells: dict[str, str]) -> None:
+    """Refuse a row with an overlong or broken cell. A broken cell that does not matter is dropped."""
     joined = "\0".join(cells.values())
     is_plain = len(joined) <= limits.TEXT_LENGTH and not _BROKEN_START.search(f"\0{joined}")
     if is_plain and Unusable not in map(type, cells.values()):

@@ -1,21 +1,37 @@
-"""Reading a whole file: the one way in for results, monomers, stock and pools."""
+"""Opening a file, choosing its tables and reading them: the one way in for every kind of file."""
 
+import gzip
+import io
 import re
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from coflab import limits
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import BadRow, LabError
-from coflab.sheets.table.headings import Layout, mapped_fields
-from coflab.sheets.table.reading import KNOWN_ROWS, Answers, Asked, Reading, WorksheetReading
-from coflab.sheets.table.sheet import Sheet
-from coflab.sheets.table.source import HOLDS_A_TABLE, Source, load, open_source
+from coflab.sheets.formats import text as texts
+from coflab.sheets.formats.grid import Grid
+from coflab.sheets.table.header_and_rows import NO_HEADER, Header, find_header
+from coflab.sheets.table.headings import Layout, mapped_fields, recognise
+from coflab.sheets.table.reading import KNOWN_ROWS, Answers, Asked, Reading, WorksheetReading, parse_answers
+from coflab.sheets.table.sheet import Page, Sheet, Source
 
-LISTED = 20
+LISTED = 20  # How many rows that were left out a note names.
 RowT = TypeVar("RowT")
+
+HOLDS_A_TABLE = "it holds another kind of table, or an earlier copy"
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
+_RECALLED_BYTES = 2_000_000
+_GZIP_SIGNATURE = b"\x1f\x8b"
+# Worksheets that restate the others, or whose numbers were not measured here.
+_SET_ASIDE = re.compile(
+    r"(?i)\b(summary|overview|old(?! [a-z]{3,}\))|backup|copy|template|example|plots?|charts?|figures?"
+    r"|pivot|literature|predict\w+|calibration)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +58,10 @@ class Table(Generic[RowT]):
 def read_table(
     path: str | Path, layout: Layout, asked: Asked | None, read: Callable[[Sheet], list[RowT]]
 ) -> Table[RowT]:
-    """`read` gives the rows of one worksheet."""
+    """Read a file of the kind that `layout` describes, with the user's answers in `asked`.
+
+    `read` gives the rows of one worksheet. An answer that turns out to apply to nothing is refused.
+    """
     asked = Asked(asked.now, asked.before, asked.remembered) if asked else Asked()
     contents = load(Path(path))
     if asked.remembered:
@@ -54,10 +73,10 @@ def read_table(
     mapped = _mapped(source, asked)
     rows = [row for sheet in sheets for row in read(sheet)]
     problems = [problem for sheet in sheets for problem in sorted(sheet.problems)]
-    for words in [] if problems else sorted(asked.now.words.keys() - asked.explained.keys()):
-        raise LabError(
-            f"Nothing was asked about {quoted(words)} in {source.name}.", "Leave out that $answer."
-        )
+    unasked = asked.now.words.keys() - asked.explained.keys()
+    if unasked and not problems:
+        cause = f"Nothing was asked about {quoted(min(unasked))} in {source.name}."
+        raise LabError(cause, "Leave out that $answer.")
     campaign, *others = {sheet.campaign for sheet in sheets if sheet.campaign} or [None]
     if others:
         raise LabError(f"{source.name} holds worksheets of different campaigns.", "Choose with $sheet.")
@@ -70,6 +89,21 @@ def read_table(
     ]
     if asked.now.unit and "unit" not in asked.applied:
         raise LabError(f"{source.name} has no column of results for a unit to apply to.", "Leave out $unit.")
+    reading = _reading(source, sheets, asked, mapped)
+    is_export = any(page.header.headings[0] == "campaign" for page in pages)
+    return Table(
+        name=source.name,
+        rows=rows,
+        problems=problems,
+        warnings=list(dict.fromkeys(warnings)),
+        reading=reading,
+        campaign=campaign,
+        is_export=is_export,
+    )
+
+
+def _reading(source: Source, sheets: list[Sheet], asked: Asked, mapped: dict[str, str]) -> Reading:
+    """Return the account of how the file was read, with the answers that were applied."""
     named = list(dict.fromkeys(sheet.title for sheet in sheets)) if "sheets" in asked.given_for else []
     answers = Answers(named, mapped, **asked.applied, given_for=asked.given_for, words=asked.explained)
     readings = (sheet.reading() for sheet in sheets)
@@ -78,34 +112,278 @@ def read_table(
         for page in source.pages
     ]
     parts = ("sheets", "columns", "unit", "decimal", "encoding", "words")
-    told = ([getattr(one, part) for one in (answers, asked.now, asked.before)] for part in parts)
+    told = ([getattr(given, part) for given in (answers, asked.now, asked.before)] for part in parts)
     remembered = any(applied and applied != now and before for applied, now, before in told)
     separator = source.pages[0].grid.separator
-    known_by = list(islice((row for sheet in sheets for row in sheet.telling_rows()), KNOWN_ROWS))
-    reading = Reading(
-        source.format, source.encoding, separator, worksheets, answers, remembered, asked.recalled, known_by
+    known_by = list(islice((row for sheet in sheets for row in sheet.identifying_rows()), KNOWN_ROWS))
+    return Reading(
+        format=source.format,
+        encoding=source.encoding,
+        separator=separator,
+        worksheets=worksheets,
+        answers=answers,
+        remembered=remembered,
+        recalled=asked.recalled,
+        known_by=known_by,
     )
-    is_export = any(page.header.headings[0] == "campaign" for page in pages)
-    return Table(source.name, rows, problems, list(dict.fromkeys(warnings)), reading, campaign, is_export)
 
 
 def _mapped(source: Source, asked: Asked) -> dict[str, str]:
-    """The mappings that found their column, by its heading where that is its own, since columns move."""
+    """Return the mappings that found their column. Columns move, so a unique heading replaces a number."""
     headers = [page.header for page in source.pages if not page.skipped]
     found = {
         column.field.names: column.heading if header.headings.count(column.heading) == 1 else ""
         for header in headers
         for column in header.columns
-        if column.field.exact
+        if column.field.is_literal
     }
     for heading in asked.now.columns.keys() - found:
         present = ", ".join(map(quoted, filter(None, headers[0].headings[:20])))
         cause = f"{source.name} has no column {quoted(heading)}. Its headings are {present}."
         raise LabError(cause, "Name one of those.")
     mapped = {}
-    for heading, name in ((heading, name) for heading, name in asked.columns.items() if heading in found):
+    for heading, name in asked.columns.items():
+        if heading not in found:
+            continue
         moved_to = found[heading] if re.fullmatch(r"column \d+", keyword(heading)) else ""
         if moved_to and heading not in asked.now.columns:
             raise LabError(f"The columns of {source.name} have moved since being mapped.", "Pass $forget.")
         mapped[moved_to or heading] = name
     return mapped
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A file before any answer is applied: a workbook's grids, or a text's bytes."""
+
+    path: Path
+    format: str
+    grids: Sequence[Grid] = ()
+    data: bytes = b""
+    detected: str = ""  # The encoding that the text seems to have.
+
+    def lines(self) -> Iterable[str]:
+        """Return the file's rows as plain lines, by which a remembered sheet can be recognised."""
+        if self.grids:
+            return (" ".join(cells) for grid in self.grids for _, cells in grid.rows)
+        return self.data[:_RECALLED_BYTES].decode(self.detected or "ascii", errors="ignore").splitlines()
+
+
+def load(path: Path) -> Contents:
+    """Read a file, which may be compressed, and tell from its first bytes whether it is a workbook."""
+    data = _read_bytes(path)
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        from coflab.sheets.formats.workbook import read_workbook
+
+        return Contents(path, *read_workbook(path.name, data))
+    return Contents(path, "text", data=data, detected=texts.detect_encoding(data) or "")
+
+
+def open_source(contents: Contents, layout: Layout, asked: Asked) -> Source:
+    """Find the tables in a file, and mark those that are not to be read with the reason."""
+    name = contents.path.name
+    encoding = None
+    if contents.format != "text":
+        pages = _worksheets(name, contents.grids, layout, asked)
+    elif asked.now.sheets:
+        raise LabError(f"{name} is a text file, which has no worksheets.", "Leave out $sheet.")
+    else:
+        encoding = asked.answer("encoding", contents.detected) or contents.detected
+        pages = [_text_page(contents, encoding, layout)]
+        if not layout.is_usable(pages[0].header.keys):
+            raise _no_header(name, pages[0].header, layout)
+    return Source(
+        name, contents.format, [table for page in pages for table in _tables(page, layout)], encoding
+    )
+
+
+def all_pages(path: Path, layout: Layout, encoding: str | None) -> list[Page]:
+    """Return every worksheet for a preview, even those that lack the columns which `layout` needs."""
+    contents = load(path)
+    if contents.format != "text":
+        return [Page(grid, find_header(grid, layout)) for grid in contents.grids]
+    return [_text_page(contents, parse_answers(encoding=encoding).encoding or contents.detected, layout)]
+
+
+def _tables(page: Page, layout: Layout) -> list[Page]:
+    """Cut the page wherever another header starts another table. Each keeps the titles and footnotes."""
+    # Where any words will do as headings, every row would start a table.
+    if page.skipped or all(column.field.is_fallback for column in page.header.columns):
+        return [page]
+    grid = page.grid
+    header = page.header
+    rows = page.grid.rows
+    naming = [column for column in header.columns if column.field.key in layout.identities]
+    probe = (naming or header.columns)[0].place
+    starts = {
+        heading.casefold() for _, cells in rows[header.start : header.stop] for heading in cells if heading
+    }
+    for index in range(header.stop, len(rows)):
+        cells = rows[index][1]
+        if probe >= len(cells) or cells[probe].casefold() not in starts:
+            continue
+        below = find_header(replace(grid, rows=rows[index : index + 3]), layout)
+        if below.start == 0 and layout.is_usable(below.keys) and not _has_headings(below, header):
+            break
+    else:
+        return [page]
+    cut = index
+    end = len(rows)
+    while cut > header.stop and _is_remark(rows[cut - 1][1]):
+        cut -= 1
+    while end > index + 1 and _is_remark(rows[end - 1][1]):
+        end -= 1
+    upper = Page(replace(grid, rows=rows[:cut] + rows[end:]), header)
+    start = header.start + index - cut
+    lower = replace(below, start=start, stop=start + below.stop)
+    return [upper, *_tables(Page(replace(grid, rows=rows[: header.start] + rows[cut:]), lower), layout)]
+
+
+def _has_headings(header: Header, first: Header) -> bool:
+    """Return whether a header only repeats the first, or the top row of it."""
+    pairs = zip(header.headings, first.headings, strict=False)
+    if first.stop - first.start > 1:
+        return all(keyword(heading) in keyword(whole) for heading, whole in pairs)
+    return all(keyword(heading) == keyword(twin) for heading, twin in pairs)
+
+
+def _is_remark(cells: list[str]) -> bool:
+    return bool(cells[0]) and not any(cells[1:]) and " " in cells[0]
+
+
+def _read_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise LabError(f"{path} is a folder.", "Name a CSV or xlsx file.")
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+        if data.startswith(_GZIP_SIGNATURE) and len(data) <= limits.FILE_BYTES:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise LabError(f"There is no file {path}.", "Check its name and folder.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise LabError(f"{path.name} is damaged or cut short.", "Copy or compress it again.") from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise LabError(f"{path} cannot be read ({cause}).", "Check that no program has it locked.") from None
+    if len(data) > limits.FILE_BYTES:
+        raise LabError(f"{path.name} is over the limit of {limits.FILE_BYTES // 10**6} MB.", "Split it up.")
+    if not data.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
+        raise LabError(f"{path.name} is empty.", "Save the table again.")
+    return data
+
+
+def _text_page(contents: Contents, encoding: str, layout: Layout) -> Page:
+    """Return the table in a text file, split at the separator that gives the best header."""
+    path = contents.path
+    if not encoding:
+        fix = "Save it as CSV (UTF-8) or xlsx, or name its encoding with $encoding."
+        raise LabError(f"{path.name} is not a table that can be read.", fix)
+    text = texts.decode(path.name, contents.data, encoding)
+    trials = [texts.split(path.name, text, mark, limits.HEADER_ROWS) for mark in texts.separators(text)]
+    best = max(
+        (Page(trial, find_header(trial, layout)) for trial in trials),
+        key=lambda page: page.header.merit(layout),
+    )
+    is_table = layout.is_usable(best.header.keys) and len(best.header.headings) > 1
+    suffixes = {".smi", ".smiles", ".cxsmiles"}
+    if not best.header.columns:
+        suffixes.add(".txt")
+    if layout.smi_headings and suffixes & set(map(str.lower, path.suffixes)) and not is_table:
+        grid = texts.split_smiles(path.name, text, list(layout.smi_headings))
+        return Page(grid, find_header(grid, layout))
+    if layout.bare_heading and not is_table and (listed := texts.split_list(path.name, text)):
+        return _page(listed, layout)
+    if not layout.is_usable(best.header.keys):
+        return best
+    return Page(texts.split(path.name, text, best.grid.separator or ","), best.header)
+
+
+def _page(grid: Grid, layout: Layout) -> Page:
+    """Find the grid's header. A single column with none is given one, if the layout takes a bare list."""
+    header = find_header(grid, layout)
+    if layout.bare_heading and not layout.is_usable(header.keys):
+        places = {place for _, cells in grid.rows for place, cell in enumerate(cells) if cell}
+        if len(places) == 1:
+            headings = [""] * places.pop() + [layout.bare_heading]
+            grid = replace(grid, rows=[(0, headings), *grid.rows])
+            header = find_header(grid, layout)
+    return Page(grid, header)
+
+
+def _worksheets(name: str, grids: Sequence[Grid], layout: Layout, asked: Asked) -> list[Page]:
+    """Return a page for each worksheet, with the reason on each that is not to be read."""
+    pages = [_page(grid, layout) for grid in grids]
+    titles = {keyword(grid.title) for grid in grids}
+    for title in asked.now.sheets:
+        if keyword(title) not in titles:
+            present = ", ".join(quoted(grid.title) for grid in grids)
+            cause = f"{name} has no worksheet {quoted(title)}. It has {present}."
+            raise LabError(cause, "Name one of those with $sheet.")
+    if named := titles & set(map(keyword, asked.now.sheets or asked.before.sheets)):
+        chosen = [page for page in pages if keyword(page.grid.title) in named]
+        # A worksheet that was added since the choice was made is read too, if it is of the same kind.
+        added = set() if asked.now.sheets else titles - set(asked.before.given_for.get("sheets", titles))
+        kinds = {_kind(page) for page in chosen}
+        new = [page for page in pages if keyword(page.grid.title) in added]
+        chosen += [page for page in new if _kind(page) in kinds and not _set_aside(page)]
+        asked.given_for["sheets"] = sorted(titles)
+    else:
+        chosen = _likeliest(name, [page for page in pages if not page.grid.hidden], layout)
+    for page in chosen:
+        if not layout.is_usable(page.header.keys):
+            raise _no_header(f"Worksheet {quoted(page.grid.title)} of {name}", page.header, layout)
+    read = {page.grid.title for page in chosen}
+
+    def why_not(page: Page) -> str:
+        if page.grid.hidden and not named:
+            return "it is hidden"
+        if not layout.is_usable(page.header.keys) or len(page.grid.rows) <= page.header.stop:
+            return "it holds no such table"
+        return "it was not named with --sheet" if named else HOLDS_A_TABLE
+
+    return [page if page.grid.title in read else replace(page, skipped=why_not(page)) for page in pages]
+
+
+def _likeliest(name: str, pages: list[Page], layout: Layout) -> list[Page]:
+    """Return the worksheets to read if none is named: all of one kind, such as one for each round."""
+    usable = [page for page in pages if layout.is_usable(page.header.keys)]
+    if not usable:
+        nearest = max(
+            (page.header for page in pages), key=lambda header: header.merit(layout), default=NO_HEADER
+        )
+        raise _no_header(name, nearest, layout)
+    meant = [page for page in usable if re.match(rf"(?i)({layout.worksheets})\b", page.grid.title)]
+    if any(page.header.headings[0] == "campaign" for page in meant):
+        return meant  # An export, whose other worksheets restate these rows.
+    filled = [page for page in usable if len(page.grid.rows) > page.header.stop] or usable[:1]
+    filled = [page for page in filled if not _set_aside(page)] or filled
+    sure = [page for page in filled if page in meant or layout.is_certain(page.header.columns)]
+    kinds = {_kind(page) for page in sure or filled}
+    if not sure and len(kinds) > 1:
+        titles = ", ".join(quoted(page.grid.title) for page in filled)
+        cause = f"{name} has tables on several worksheets ({titles}), and their headings differ."
+        raise LabError(cause, "Name each one to read with $sheet.")
+    return [page for page in filled if _kind(page) in kinds]
+
+
+def _set_aside(page: Page) -> bool:
+    return page.grid.hidden or bool(_SET_ASIDE.search(page.grid.title.replace("_", " ")))
+
+
+def _kind(page: Page) -> frozenset[str]:
+    return frozenset(keyword(column.heading) for column in page.header.columns)
+
+
+def _no_header(name: str, nearest: Header, layout: Layout) -> LabError:
+    headings = [quoted(heading) for heading in nearest.headings if heading.strip(texts.SEPARATORS + " ")]
+    if not headings:
+        return LabError(f"{name} is empty.", "Save the table again.")
+    shown = ", ".join(headings[:20]) + (", …" if len(headings) > 20 else "")
+    lack, fix = layout.advice(nearest.keys)
+    # A column of ids may have been found by its cells, which leaves nothing to ask about its heading.
+    headings = list(nearest.headings)
+    for column in nearest.columns:
+        if column.field.key == "id" and not recognise(column.place, column.heading, layout.fields):
+            headings[column.place] = "id"
+    return LabError(f"{name} {lack} Its headings seem to be {shown}.{layout.hint(headings)}", fix)

@@ -1,1 +1,1 @@
-"""Conditions, outcomes, potentials and ids as people write them."""
+"""Parsers for single values as people write them: conditions, outcomes, recipes, potentials and ids."""

@@ -1,7 +1,7 @@
-"""The conditions of an assay, as people write them."""
+"""Parsing the conditions of an assay, where each has an option or a column of its own."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from math import isclose
@@ -16,7 +16,7 @@ from coflab.errors import LabError
 
 CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst", "water", "other")
 AMOUNTS = ("molarity", "co2", "cocatalyst_wt")  # Columns of a sheet that give one of those in parts.
-MOST_MOLAR = 56.0
+MOST_MOLAR = 56.0  # The molarity of water itself.
 COCATALYSTS = {
     spelling.casefold(): names.split("|")[0]
     for names in [
@@ -90,6 +90,8 @@ BY_WEIGHT = r"(?:(?:wt|weight|mass|w/w)\.? ?-?)?%(?: ?\(w/w\)| ?w/w| ?wt\b\.?)?"
 _WEIGHT = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{BY_WEIGHT}")
 _LONGEST_NAME = 200
 
+_Cell = tuple[str, str, str | None]  # A cell's text, and its column's unit and decimal mark.
+
 
 def parse_conditions(
     *,
@@ -103,7 +105,7 @@ def parse_conditions(
     water: Typed = None,
     other: Typed = None,
 ) -> Conditions:
-    """Conditions from typed options. One that is None or blank stays not stated."""
+    """Return the conditions that typed options give. One that is None or blank stays not stated."""
     given = map(as_text, (agent, agent_fraction, gas, ph, light, loading, cocatalyst, water, other))
     return read_conditions(dict(zip(CONDITIONS, given, strict=True)), {}, {})
 
@@ -111,42 +113,26 @@ def parse_conditions(
 def read_conditions(
     cells: Mapping[str, str], units: Mapping[str, str], decimals: Mapping[str, str | None]
 ) -> Conditions:
-    """Conditions from cells named as `parse_conditions` names them, with their columns' units and marks."""
+    """Return the conditions in cells that are keyed as in `CONDITIONS` and `AMOUNTS`.
+
+    `units` and `decimals` give the unit and the decimal mark of each cell's column.
+    """
     stated = {key: text for key, text in cells.items() if not is_blank(text)}
     for key, text in stated.items():
         if len(text) > (limits.TEXT_LENGTH if key in ("light", "other") else _LONGEST_NAME):
             raise LabError(f"{quoted(text)} is too long for a condition.", "Put the details in the note.")
 
-    def cell(key: str) -> tuple[str, str, str | None]:
+    def cell(key: str) -> _Cell:
         return stated[key], units.get(key, ""), decimals.get(key)
 
     water, liquid = _split_water(stated.get("agent", ""))
     if "water" in stated:
         water = _water(stated["water"], water)
-    molarity, name = _molarity(liquid)
-    agent, fraction = _agent(name) if "agent" in stated else (None, None)
-    for key in ("agent_fraction", "molarity"):
-        if key not in stated:
-            continue
-        if (dissolved := _molar_cell(*cell(key), is_molar=key == "molarity")) is not None:
-            agrees, molarity = molarity in (None, dissolved), dissolved
-        else:
-            apart = parse_fraction(*cell(key))
-            agrees, fraction = fraction is None or isclose(fraction, apart, abs_tol=1e-3), apart
-        if not agrees:
-            one, other = quoted(stated["agent"]), quoted(stated[key])
-            raise LabError(f"The agent {one} does not agree with the agent fraction {other}.", "Correct one.")
-    if molarity and (fraction or agent == NO_AGENT):
-        cause = f"The agent is given as {molarity:g} M, and also as {'a share' if fraction else 'none'}."
-        raise LabError(cause, "Keep one.")
-    fraction = None if molarity else 0.0 if molarity == 0 and not fraction else fraction
+    agent, fraction, molarity = _agent_and_amount(liquid, stated, cell)
     light = " ".join(stated.get("light", "").split())
     if units.get("light") and re.fullmatch(r"[<>≥]? ?[0-9.,]+", light):
         light = f"{light} {units['light']}"
-    co2 = _co2_fraction(stated.get("gas", ""))
-    o2 = 0.0 if co2 is not None else _o2_fraction(*cell("gas")) if "gas" in stated else None
-    if "co2" in stated:
-        co2, o2 = parse_fraction(*cell("co2")), o2 or 0.0
+    o2, co2 = _gas_fractions(stated, cell)
     cocatalyst, weight = _cocatalyst(stated["cocatalyst"]) if "cocatalyst" in stated else (None, None)
     if "cocatalyst_wt" in stated:
         cocatalyst, weight = _weighed(cocatalyst, weight, *cell("cocatalyst_wt"))
@@ -166,8 +152,55 @@ def read_conditions(
     )
 
 
+def _agent_and_amount(
+    liquid: str, stated: Mapping[str, str], cell: Callable[[str], _Cell]
+) -> tuple[str | None, float | None, float | None]:
+    """Return the agent, its share by volume and its molarity, from its own cell and those of amounts."""
+    molarity, name = _molarity(liquid)
+    agent, fraction = _agent(name) if "agent" in stated else (None, None)
+    for key in ("agent_fraction", "molarity"):
+        if key not in stated:
+            continue
+        if (dissolved := _molar_cell(*cell(key), is_molar=key == "molarity")) is not None:
+            agrees = molarity in (None, dissolved)
+            molarity = dissolved
+        else:
+            apart = parse_fraction(*cell(key))
+            agrees = fraction is None or isclose(fraction, apart, abs_tol=1e-3)
+            fraction = apart
+        if not agrees:
+            named = quoted(stated["agent"])
+            amount = quoted(stated[key])
+            cause = f"The agent {named} does not agree with the agent fraction {amount}."
+            raise LabError(cause, "Correct one.")
+    if molarity and (fraction or agent == NO_AGENT):
+        cause = f"The agent is given as {molarity:g} M, and also as {'a share' if fraction else 'none'}."
+        raise LabError(cause, "Keep one.")
+    if molarity:
+        fraction = None
+    elif molarity == 0 and not fraction:
+        fraction = 0.0
+    return agent, fraction, molarity
+
+
+def _gas_fractions(
+    stated: Mapping[str, str], cell: Callable[[str], _Cell]
+) -> tuple[float | None, float | None]:
+    """Return the shares of O2 and of CO2 in the gas, each None if it is not stated."""
+    o2 = None
+    co2 = _co2_fraction(stated.get("gas", ""))
+    if co2 is not None:
+        o2 = 0.0
+    elif "gas" in stated:
+        o2 = _o2_fraction(*cell("gas"))
+    if "co2" in stated:
+        co2 = parse_fraction(*cell("co2"))
+        o2 = o2 or 0.0
+    return o2, co2
+
+
 def water_in(words: str) -> str | None:
-    """The kind of water that words in lower case name, if they name one."""
+    """Return the kind of water that words in lower case name, if they name one."""
     if found := IMPURE_WATER.search(words):
         name = "seawater" if found["kind"] == "sea" else f"{found['kind']} water"
         return f"artificial {name}" if found["made"] else name
@@ -175,7 +208,7 @@ def water_in(words: str) -> str | None:
 
 
 def _split_water(liquid: str) -> tuple[str | None, str]:
-    """The kind of water in "10% ethanol in seawater", and the same text with plain water in its place."""
+    """Return the kind of water in "10% ethanol in seawater", and the text with plain water in its place."""
     words = keyword(liquid)
     water = water_in(words)
     if water in (None, PURE):
@@ -202,7 +235,8 @@ def _other(text: str) -> str | None:
     named = {}
     for part in filter(str.strip, text.split(";")):
         name, _, value = part.partition(":" if ":" in part else "=")
-        name, value = " ".join(name.casefold().split()), " ".join(value.split())
+        name = " ".join(name.casefold().split())
+        value = " ".join(value.split())
         if not (name and value):
             cause = f"{quoted(part)} is not a condition's name and its value."
             raise LabError(cause, 'Write it like "temperature: 40 °C", with a semicolon between several.')
@@ -214,15 +248,17 @@ def _other(text: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def is_percent(unit: str) -> bool:
+    """Return whether the unit is a percentage, plain or by volume."""
     return re.fullmatch(_PERCENT, keyword(unit).replace(",", "")) is not None
 
 
 def is_fraction_unit(unit: str) -> bool:
+    """Return whether the unit is that of a share by volume, as a percentage or from 0 to 1."""
     return is_percent(unit) or keyword(unit) in ("v/v", "0-1", "0 to 1", "fraction")
 
 
 def parse_fraction(text: str, unit: str = "", decimal: str | None = None) -> float:
-    """A share from 0 to 1. A bare number is a percentage only where `unit`, its column's, says so."""
+    """Return a share from 0 to 1. A bare number is a percentage only if `unit`, its column's, says so."""
     value, own = split_quantity(text, decimal)
     unit = own or unit
     if unit and not is_fraction_unit(unit):
@@ -237,6 +273,7 @@ def parse_fraction(text: str, unit: str = "", decimal: str | None = None) -> flo
 
 
 def parse_ph(text: str, decimal: str | None = None) -> float:
+    """Return the pH in a text such as "pH 3" or "neutral", or refuse one that is out of range."""
     word = keyword(text)
     value = 7.0 if word == "neutral" else parse_number(re.sub(r"(?i)^ph ?=? ?|^[~≈]", "", text), decimal)
     if not PH_RANGE[0] <= value <= PH_RANGE[1]:
@@ -245,15 +282,17 @@ def parse_ph(text: str, decimal: str | None = None) -> float:
 
 
 def is_molar_unit(unit: str) -> bool:
+    """Return whether the unit is M, mM or µM, in any spelling."""
     return re.fullmatch(_MOLAR_UNIT, keyword(unit)) is not None
 
 
 def is_weight_unit(unit: str) -> bool:
+    """Return whether the unit is a percentage, plain or by weight."""
     return re.fullmatch(BY_WEIGHT, keyword(unit)) is not None
 
 
 def _molarity(text: str, decimal: str | None = None) -> tuple[float | None, str]:
-    """The mol/L in the text, and the rest of it. A mixture of several solutes is only a name."""
+    """Return the mol/L in the text, and the rest of it. A mixture of several solutes is only a name."""
     found = list(_MOLAR.finditer(written := plain(text)))
     if len(found) != 1:
         return None, text
@@ -267,7 +306,7 @@ def _molarity(text: str, decimal: str | None = None) -> tuple[float | None, str]
 
 
 def _molar_cell(text: str, unit: str, decimal: str | None, *, is_molar: bool) -> float | None:
-    """None if the cell is a share by volume."""
+    """Return the cell's mol/L, or None if it is a share by volume."""
     value, own = split_quantity(text, decimal)
     if is_molar_unit(own or unit):
         return _molarity(f"{value!r} {own or unit}", ".")[0]
@@ -282,7 +321,7 @@ def _without(amount: re.Pattern[str], text: str) -> str:
 
 
 def _co2_fraction(text: str) -> float | None:
-    """None if the gas is not about CO2."""
+    """Return the share of CO2, or None if the gas is not about CO2."""
     rest, found = re.subn(r"co2|carbon dioxide", " ", keyword(text))
     if not found:
         return None
@@ -297,7 +336,7 @@ def _co2_fraction(text: str) -> float | None:
 
 
 def _cocatalyst(text: str) -> tuple[str, float | None]:
-    """Its name, and its wt% if that is given. Several with an amount each are only a name."""
+    """Return the cocatalyst's name, and its wt% if given. Several with an amount each are only a name."""
     found = _WEIGHT.findall(written := plain(text))
     if found[1:]:
         return written, None
@@ -314,7 +353,7 @@ def _cocatalyst(text: str) -> tuple[str, float | None]:
 def _weighed(
     name: str | None, weight: float | None, text: str, unit: str, decimal: str | None
 ) -> tuple[str | None, float | None]:
-    """A cocatalyst, with the amount from a column of its own."""
+    """Return a cocatalyst with the amount from a column of its own."""
     value, own = (0.0, "") if keyword(text) in ("none", "no") else split_quantity(text, decimal)
     if (own and not is_weight_unit(own)) or not 0 <= value <= 100:
         raise LabError(f"{quoted(text)} is not an amount of cocatalyst.", "Write it like 3 wt%.")
@@ -325,8 +364,9 @@ def _weighed(
 
 
 def _agent(text: str) -> tuple[str, float | None]:
-    """The agent's usual name, and its fraction if the text gives that too."""
-    name, fraction = keyword(text), None
+    """Return the agent's usual name, and its fraction if the text gives that too."""
+    name = keyword(text)
+    fraction = None
     if len(shares := list(_SHARE.finditer(name))) == 1:
         fraction = parse_fraction(shares[0][1], "%")
         name = re.sub(r"\( ?\)", "", _SHARE.sub("", name)).strip(" ,:")
@@ -337,7 +377,8 @@ def _agent(text: str) -> tuple[str, float | None]:
         parts = [exact(parse_number(ratio[part])) for part in ("first", "second")]
         if sorted(is_water) == [False, True] and any(parts):
             index = is_water.index(False)
-            name, fraction = liquids[index], float(parts[index] / sum(parts))
+            name = liquids[index]
+            fraction = float(parts[index] / sum(parts))
     if _NO_AGENT.fullmatch(name) and (fraction is None or (name and fraction in (0, 1))):
         return NO_AGENT, 0.0
     name = _SOLVENT.sub("", name).strip()
@@ -346,7 +387,9 @@ def _agent(text: str) -> tuple[str, float | None]:
         raise LabError(f"{quoted(text)} names no sacrificial agent.", fix)
     # "Ethanol (EtOH)" names one agent twice.
     names = {AGENTS.get(part.strip(), part.strip()) for part in name.rstrip(")").split(" (")}
-    return names.pop() if len(names) == 1 and " (" in name else AGENTS.get(name, name), fraction
+    if len(names) == 1 and " (" in name:
+        return names.pop(), fraction
+    return AGENTS.get(name, name), fraction
 
 
 def _o2_fraction(text: str, unit: str, decimal: str | None) -> float:

@@ -1,9 +1,10 @@
 """What a phrase, a note, a title or a footnote says of the conditions of an assay.
 
-This is the one parser of conditions. A phrase is accounted for word by word, or is refused.
+`parse_phrase` is the one parser of conditions in free text. It accounts for a phrase word by word, or refuses
+it.
 
-Each clause is one of three things. If the parser of conditions takes it whole, it is used. If it only
-mentions a condition, it is unclear, and someone has to be asked. Otherwise it is harmless.
+`read_note` and `read_title` take any text, and sort its clauses. One that `parse_phrase` takes whole is used.
+One that only mentions a condition is unclear, and someone has to be asked. Any other is harmless.
 """
 
 import re
@@ -78,14 +79,15 @@ _LONGEST_PHRASE = 300
 
 @lru_cache(maxsize=4096)
 def parse_phrase(text: str, *, trusted: bool = False) -> Conditions:
-    """The conditions, if the text says nothing else.
+    """Return the conditions that the text gives, or refuse it if it says anything else.
 
-    A `trusted` text is known to give conditions, so it may name any lamp, and any agent after an amount.
-    It may also hold a group's own, as in "temperature: 40 °C".
+    A `trusted` text is known to give conditions, so it may name any lamp, and any agent after an amount. It
+    may also hold a group's own, as in "temperature: 40 °C".
     """
     if len(text) > _LONGEST_PHRASE:
         raise _not_conditions(text)
-    found, lamps = Conditions(), []
+    found = Conditions()
+    lamps = []
     for written in filter(None, map(str.strip, CLAUSE.split(plain(text)))):
         try:
             stated = _clause(written, trusted=trusted)
@@ -101,6 +103,7 @@ def parse_phrase(text: str, *, trusted: bool = False) -> Conditions:
 
 
 def phrase_or_none(text: str, *, trusted: bool = False) -> Conditions | None:
+    """Return what `parse_phrase` does, or None where that would refuse the text."""
     try:
         return parse_phrase(text, trusted=trusted)
     except LabError:
@@ -108,7 +111,7 @@ def phrase_or_none(text: str, *, trusted: bool = False) -> Conditions | None:
 
 
 def _with(found: Conditions, more: Conditions) -> Conditions:
-    """The conditions of two clauses. "Water, 10% EtOH" is one liquid."""
+    """Return the conditions of two clauses together. "Water, 10% EtOH" is one liquid."""
     if found.agent == NO_AGENT and more.agent:
         found = replace(found, agent=None, agent_fraction=None)
     elif more.agent == NO_AGENT and found.agent:
@@ -131,6 +134,7 @@ def _clause(written: str, *, trusted: bool) -> Conditions:
 
 
 def _known(written: str, *, trusted: bool, any_agent: bool) -> Conditions:
+    """Return the conditions of a clause that gives only those that coflab knows, or refuse it."""
     cells: dict[str, str] = {}
     # These two are cut out first, since the case of their letters is kept.
     if promoter := (trusted and _ANY_PROMOTER.search(written)) or _COCATALYST.search(written):
@@ -141,15 +145,7 @@ def _known(written: str, *, trusted: bool, any_agent: bool) -> Conditions:
         cells["light"] = lamp[0] + ")" if "(" in lamp[0] else lamp[0]
         written = written.replace(cells["light"], " ", 1)
     clause = re.sub(r"\b(open( to)?( the)?|ambient) (?=air\b)", "", keyword(written))
-    for key, pattern in _PARTS.items():
-        for match in re.finditer(rf"(?<![\w.])(?:{pattern})(?!\w)", clause):
-            if cells.setdefault(key, match[0]) != match[0]:
-                raise _not_conditions(written)
-            clause = clause.replace(match[0], " ", 1)
-    if re.match(r"no |without|.*free|degas|deaer|anaer", cells.get("gas", "")):
-        cells["gas"] = "inert"
-    if "ph" in cells:
-        cells["ph"] = cells["ph"].replace(":", " ")
+    clause = _cut_parts(clause, cells, written)
     found = read_conditions(cells, {}, {})
     clause, labels = _LABEL.subn(" ", clause)
     rest = " ".join(_FILLER.sub(" ", _FILLER.sub(" ", clause)).split()).strip(" -+/:=*#@")
@@ -162,6 +158,20 @@ def _known(written: str, *, trusted: bool, any_agent: bool) -> Conditions:
     if rest in ("none", "nil", "false", "without") and not labels and rest != keyword(written):
         raise _not_conditions(written)
     return found.joined(_liquid(rest, any_agent=any_agent))
+
+
+def _cut_parts(clause: str, cells: dict[str, str], written: str) -> str:
+    """Move the dark, the pH, the loading and the gas from a clause into `cells`, and return the rest."""
+    for key, pattern in _PARTS.items():
+        for match in re.finditer(rf"(?<![\w.])(?:{pattern})(?!\w)", clause):
+            if cells.setdefault(key, match[0]) != match[0]:
+                raise _not_conditions(written)
+            clause = clause.replace(match[0], " ", 1)
+    if re.match(r"no |without|.*free|degas|deaer|anaer", cells.get("gas", "")):
+        cells["gas"] = "inert"
+    if "ph" in cells:
+        cells["ph"] = cells["ph"].replace(":", " ")
+    return clause
 
 
 def _liquid(text: str, *, any_agent: bool) -> Conditions:
@@ -252,50 +262,52 @@ _LONGEST = 1000
 _NOTHING = Conditions()
 
 
-class Said(NamedTuple):
+class TextMeaning(NamedTuple):
+    """The conditions and the cycle that a note or a title states, and those that it only mentions."""
+
     conditions: Conditions = _NOTHING
     cycle: int | None = None
     unclear: frozenset[str] = frozenset()  # What it mentions without stating it, as keys of `_MENTIONS`.
 
     def left_open(self, stated: Conditions, cycle: int | None) -> list[str]:
-        """Those of the unclear conditions that are not `stated` elsewhere."""
+        """Return those of the unclear conditions that are not `stated` elsewhere."""
         values = vars(stated) | {"cycle": cycle}
         return sorted(topic for topic in self.unclear if values[topic] is None)
 
 
-HARMLESS = Said()
+HARMLESS = TextMeaning()
 
 
 @lru_cache(maxsize=4096)
-def read_note(text: str) -> Said:
-    """What a note on one run says. It is used only where a clause gives conditions and nothing else."""
+def read_note(text: str) -> TextMeaning:
+    """Return what a note on one run says. A clause is used only if it gives conditions and nothing else."""
     said = _read(text, is_title=False)
     conditions = said.conditions
     if keyword(text) == "dark":  # That may be the colour.
-        return Said(unclear=frozenset({"light"}))
+        return TextMeaning(unclear=frozenset({"light"}))
     if conditions.agent not in (None, NO_AGENT) and not (
         conditions.agent_fraction or conditions.agent_molarity
     ):
-        return Said(unclear=said.unclear | {"agent"})
-    if " " not in text and not tells(conditions):  # "None" and "water" stand in all sorts of cells.
+        return TextMeaning(unclear=said.unclear | {"agent"})
+    if " " not in text and not is_unusual(conditions):  # "None" and "water" stand in all sorts of cells.
         return said._replace(conditions=_NOTHING)
     return said
 
 
 @lru_cache(maxsize=1024)
-def read_title(text: str) -> Said:
-    """The same for a title, whose clauses may end in conditions: "Results of round 2 in 10% ethanol"."""
+def read_title(text: str) -> TextMeaning:
+    """Return what a title says. Its clauses may end in conditions: "Results of round 2 in 10% ethanol"."""
     text = _UNIT_BEFORE_VALUE.sub(r"\2 \1", text)
     said = _read(text, is_title=True)
     # A line that is labelled as a condition gives one, even in words that we do not know.
     label = _LABELLED.match(keyword(text))
     if label and said == HARMLESS and not about_other_work(text) and phrase_or_none(text) is None:
-        return Said(unclear=frozenset({label.lastgroup or ""}))
+        return TextMeaning(unclear=frozenset({label.lastgroup or ""}))
     return said
 
 
-def tells(found: Conditions) -> bool:
-    """Whether conditions depart from the usual ones, whatever the lamp."""
+def is_unusual(found: Conditions) -> bool:
+    """Return whether the conditions depart from the usual ones, whatever the lamp."""
     return bool(
         found.control
         or found.agent not in (None, NO_AGENT)
@@ -307,14 +319,16 @@ def tells(found: Conditions) -> bool:
 
 
 def about_other_work(text: str) -> bool:
-    """Whether the text is about making, washing or characterising the solid, and not about its assay."""
+    """Return whether the text is about making, washing or characterising the solid, and not its assay."""
     return bool(_OTHER_WORK.search(text) or re.search(r"(?i)colou?r|appearance", text))
 
 
-def _read(text: str, *, is_title: bool) -> Said:
+def _read(text: str, *, is_title: bool) -> TextMeaning:
     if not _ANY_CLUE.search(keyword(text).replace("_", " ")):
         return HARMLESS
-    phrases, cycle, unclear = [], None, set()
+    phrases = []
+    cycle = None
+    unclear = set()
     for sentence in _SENTENCE.split(text[:_LONGEST]):
         follows_other_work = follows_unread = False
         for clause in CLAUSE.split(_without_unit(plain(sentence).replace("_", " "))):
@@ -322,9 +336,7 @@ def _read(text: str, *, is_title: bool) -> Said:
             if _OTHER_WORK.search(clause) and not (_AN_ASSAY.search(words) and _mentions(words) - {"light"}):
                 follows_other_work = True
             elif follows_other_work and not _AN_ASSAY.search(words):
-                # "Washed with THF, MeOH" goes on about the washing, but "dried, 10% EtOH" may not.
-                if _AMOUNT.search(words) or IMPURE_WATER.search(words) or "dark" in words:
-                    unclear |= _mentions(words)
+                unclear |= _mentions_after_other_work(words)
             elif numbered := CYCLE.fullmatch(words):
                 cycle = int(numbered[1] or numbered[2])
             elif follows_unread and _BARE_WAVELENGTH.fullmatch(words):
@@ -339,18 +351,26 @@ def _read(text: str, *, is_title: bool) -> Said:
     return _together(phrases, cycle, unclear)
 
 
-def _together(phrases: list[str], cycle: int | None, unclear: set[str]) -> Said:
+def _mentions_after_other_work(words: str) -> set[str]:
+    """Return the conditions that a clause may give, though the one before it was about making the solid."""
+    # "Washed with THF, MeOH" goes on about the washing, but "dried, 10% EtOH" may not.
+    if _AMOUNT.search(words) or IMPURE_WATER.search(words) or "dark" in words:
+        return _mentions(words)
+    return set()
+
+
+def _together(phrases: list[str], cycle: int | None, unclear: set[str]) -> TextMeaning:
     try:
-        return Said(parse_phrase(", ".join(phrases)), cycle, frozenset(unclear))
+        return TextMeaning(parse_phrase(", ".join(phrases)), cycle, frozenset(unclear))
     except LabError:  # They contradict each other.
         for phrase in phrases:
             stated = vars(parse_phrase(phrase))
             unclear |= {topic for topic in _MENTIONS if stated.get(topic) is not None}
-        return Said(cycle=cycle, unclear=frozenset(unclear))
+        return TextMeaning(cycle=cycle, unclear=frozenset(unclear))
 
 
 def _split_title(clause: str) -> tuple[str, str]:
-    """The clause up to the conditions that it ends in, and those."""
+    """Split a clause before the conditions that it ends in. The second part is "" if it ends in none."""
     if not _EXCEPTION.search(keyword(clause)):
         for cut in _PREPOSITION.finditer(clause):
             tail = clause[cut.end() :]
@@ -366,7 +386,7 @@ def _mentions(words: str) -> set[str]:
 
 
 def _without_unit(text: str) -> str:
-    """A title may give the unit of the rates among its conditions."""
+    """Return the text without the unit of the rates, which a title may give among its conditions."""
     if unit := find_unit(text, is_rate_unit):
         return re.sub(r"\( *\)|\[ *]", "", f"{text[: unit.start]} {text[unit.stop :]}")
     return text

@@ -1,13 +1,17 @@
-"""How a synthesis ended, from the words that people use for it."""
+"""How a synthesis ended, from the words that people use: why it failed, or how crystalline it came out."""
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+from coflab.domain.recipes import AMORPHOUS, CRYSTALLINE, NO_SOLID, POOR
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 
-FAILED, MISHAP, NOT_ATTEMPTED = "failed", "mishap", "not attempted"
+FAILED = "failed"
+MISHAP = "mishap"
+NOT_ATTEMPTED = "not attempted"
 
 _NOT = r"(did|does|would|will|has|have|had|could)(n't| not)"
 _VESSEL = r"(sample|vial|tube|batch|flask|ampoule|beaker|autoclave|filter|powder|product|it)"
@@ -51,14 +55,24 @@ _WITHDRAWN = re.compile(r"cancell?ed|retracted|withdrawn|excluded|invalid|discar
 _NO = re.compile(r"no?|false|0|none")
 _YES = re.compile(r"y(es)?|true|1|x|✓|✔|✗|✘")
 
+_PXRD = r"(p?xrd|pattern|peaks?|reflections?|crystallinity|order|diffraction)"
+_VERY = r"((very|quite|fairly|rather|really) )?"
+# Peaks of something else, a doubt, or a denial that the patterns above did not take.
+_UNSURE = (
+    r"\?|n't|\b(not|non|no longer|never|nor|maybe|perhaps|possibly|probably|expect\w*|should|if|lost|loss"
+    r"|after|wrong|unknown|monomers?|starting|salt|impurit\w+|pending)\b"
+)
+
 
 class Failure(NamedTuple):
+    """Why a synthesis failed, and whether its chemistry was at fault rather than an accident."""
+
     reason: str
     chemical: bool
 
 
 def parse_outcome(text: str) -> Failure:
-    """One of the named outcomes."""
+    """Return the failure for one of the named `OUTCOMES`, and refuse any other text."""
     name = re.sub("[-_]", " ", keyword(text))
     if name not in OUTCOMES:
         fix = f"Choose from {', '.join(OUTCOMES)}, and put the rest in the note."
@@ -67,38 +81,46 @@ def parse_outcome(text: str) -> Failure:
 
 
 def is_chemical(text: str) -> bool:
-    """A chemical word wins over an accident, since a relative of that COF is as likely to fail."""
+    """Return whether a failure is put down to chemistry, as it is unless only an accident is named.
+
+    A chemical word wins over an accident, since a relative of that COF is as likely to fail.
+    """
     return bool(_named(text, CHEMICAL)) or not _named(text, ACCIDENTAL)
 
 
 def outcome_of(failure: Failure) -> str:
+    """Return the one of `OUTCOMES` that the failure's reason comes under."""
     outcomes, otherwise = (CHEMICAL, FAILED) if failure.chemical else (ACCIDENTAL, MISHAP)
     return _named(failure.reason, outcomes) or otherwise
 
 
 def is_pending(text: str) -> bool:
+    """Return whether the cell is blank, or says that the work is yet to be done."""
     return is_blank(text) or says_pending(text)
 
 
 def says_pending(text: str) -> bool:
+    """Return whether the whole text says that the work is yet to be done."""
     return _PENDING.fullmatch(keyword(text)) is not None
 
 
 def names_failure(text: str) -> bool:
+    """Return whether the words tell of a failure, and do not deny it."""
     return bool(_named(text, CHEMICAL | ACCIDENTAL) or _FAILS.search(_affirmed(text)))
 
 
 def only_amorphous(text: str) -> bool:
-    """Whether the words tell of a solid with little order, which can be assayed all the same."""
+    """Return whether the words tell of a solid with little order, which can be assayed all the same."""
     return _named(text, CHEMICAL) == "amorphous" and not re.search(r"\bfail(ed|ure)\b(?! to)", keyword(text))
 
 
 def is_yes(text: str) -> bool:
+    """Return whether the cell is a yes, or a tick or a cross in a box."""
     return _YES.fullmatch(keyword(text)) is not None
 
 
 def failure(cells: Mapping[str, str], *, has_result: bool) -> Failure | None:
-    """Why the row's synthesis failed, if it did. The most telling of its cells is the reason."""
+    """Return why the row's synthesis failed, if it did. The most telling of its cells is the reason."""
     if not ("failed" in cells or "status" in cells or "failed_result" in cells):
         return None
     reasons = [cells.get("failed_result", ""), _from_failed_column(cells.get("failed", ""))]
@@ -116,6 +138,7 @@ def failure(cells: Mapping[str, str], *, has_result: bool) -> Failure | None:
 
 
 def _affirmed(text: str) -> str:
+    """Return the words without those that are denied, as in "not amorphous"."""
     return _NEGATED.sub("", keyword(text).replace("_", " "))
 
 
@@ -127,7 +150,7 @@ def _named(text: str, outcomes: Mapping[str, str]) -> str:
 
 
 def _from_failed_column(text: str) -> str:
-    """The reason in a column headed "failed", where any words but "no" and "ok" are one."""
+    """Return the reason in a column headed "failed", where any words but "no" and "ok" are one."""
     word = keyword(text)
     if is_pending(text) or _NO.fullmatch(word) or (_WORKED.fullmatch(word) and not is_yes(word)):
         return ""
@@ -135,7 +158,7 @@ def _from_failed_column(text: str) -> str:
 
 
 def _from_status_column(text: str, *, has_result: bool) -> str:
-    """The reason in a column headed "status", or "" if it tells of no failure."""
+    """Return the reason in a column headed "status", or "" if it tells of no failure."""
     word = keyword(text)
     if is_pending(text) or _WORKED.fullmatch(word):
         return ""
@@ -151,3 +174,40 @@ def _from_status_column(text: str, *, has_result: bool) -> str:
         fix = f"Write ok, pending, or one of {', '.join(OUTCOMES)}."
         raise LabError(f"The status {quoted(text)} is not known.", fix)
     return ""
+
+
+def _praise(adjectives: str) -> str:
+    """Return a pattern for these adjectives as said of the PXRD, unlike "good yield" or "low angle"."""
+    said = rf"{_VERY}({adjectives})"
+    return rf"{said} {_PXRD}|{_PXRD}( is| was|:)? {said}(?! ?-?\w)|(?<![^,;])(?<!\w) ?{said}(?=[,;]|$)"
+
+
+# Each takes its words away from those after it, so "poorly crystalline" is not also "crystalline".
+_GRADED = (
+    (NO_SOLID, r"no (solid|product|precipitate|powder)|clear solution"),
+    (POOR, r"not (very|well|highly|fully) crystalline|not (very )?sharp|(mostly|largely|partly) amorphous"),
+    (AMORPHOUS, r"(not|non)[- ]?crystalline|(did not|didn't|failed to) crystalli[sz]e"),
+    (AMORPHOUS, r"amorph(ous)?|featureless"),
+    (AMORPHOUS, rf"no ((p?xrd|sharp|bragg|clear|long[- ]range) )?{_PXRD}(?! (at|of|from|for))"),
+    (AMORPHOUS, rf"{_VERY}(broad )?(halo|hump)"),
+    (POOR, r"((poor|weak|partial)(ly)?|barely|slightly|partly|moderately|semi|low|less)[- ]?crystalline"),
+    (POOR, _praise("poor|low|moderate|medium|some|partial") + r"|broad(ened)?|weak"),
+    (CRYSTALLINE, _praise("good|high|excellent|strong|intense") + r"|crystalline|sharp|well[- ]resolved"),
+    (CRYSTALLINE, r"single[- ]crystals?|match(es|ed)? (the )?simulat\w+"),
+)
+
+
+@lru_cache(maxsize=1024)
+def grade_of(words: str) -> int | None:
+    """Return the grade of a PXRD pattern as an index into `GRADES`, or None if the words are doubtful.
+
+    Words that give two different grades are doubtful too.
+    """
+    left = keyword(words).replace("_", " ")
+    found = set()
+    for grade, pattern in _GRADED:
+        left, count = re.subn(rf"(?<!\w)(?:{pattern})(?!\w)", "@", left)
+        if count:
+            found.add(grade)
+    is_sure = len(found) == 1 and not re.search(rf"{_UNSURE}|\bno @", left)
+    return found.pop() if is_sure else None

@@ -71,7 +71,7 @@ def parse_bands(
     ph: Typed = None,
     computed: bool = False,
 ) -> Bands:
-    """Bands from typed options. An edge may name its own reference, as in "-0.5 V vs RHE"."""
+    """Return the bands that typed options give. An edge may name its reference, as in "-0.5 V vs RHE"."""
     given = {"cb": cb, "vb": vb, "gap": gap, "reference": reference, "band_ph": ph}
     cells = {key: as_text(value) for key, value in given.items()}
     bands = read_bands(cells | {"method": "computed" if computed else ""}, {}, {})
@@ -83,9 +83,10 @@ def parse_bands(
 def read_bands(
     cells: Mapping[str, str], units: Mapping[str, str], decimals: Mapping[str, str | None]
 ) -> Bands | None:
-    """Bands from the cells cb, vb, gap, reference, band_ph (or else ph) and method; None if it has none."""
+    """Return the bands in the cells cb, vb, gap, reference, band_ph (or else ph) and method, if any."""
     values: dict[str, float] = {}
-    origins, phs = set(), set()
+    origins = set()
+    phs = set()
     for key in ("cb", "vb", "gap"):
         if is_blank(cells.get(key, "")):
             continue
@@ -107,14 +108,16 @@ def read_bands(
     if len(stated := phs - {None}) > 1:
         raise LabError("The CB and the VB are at different pH values.", "Record each edge on its own.")
     cb, vb, gap = map(values.get, ("cb", "vb", "gap"))
-    return _plausible(Bands(cb, vb, gap, origins.pop(), next(iter(stated), None)))
+    return _plausible(Bands(cb=cb, vb=vb, gap=gap, computed=origins.pop(), ph=next(iter(stated), None)))
 
 
 def is_computed(words: str) -> bool:
+    """Return whether the words say that a value was calculated, as "DFT" and "HSE06" do."""
     return _COMPUTED.search(keyword(words).replace("_", " ")) is not None
 
 
 def is_band_unit(words: str) -> bool:
+    """Return whether the words hold nothing but a unit, a reference, a pH or a method for bands."""
     try:
         _scale(words)
     except LabError:
@@ -123,6 +126,7 @@ def is_band_unit(words: str) -> bool:
 
 
 def names_reference(words: str) -> bool:
+    """Return whether the words are a unit for bands that names an electrode or the vacuum."""
     return is_band_unit(words) and _scale(words).reference is not None
 
 
@@ -135,18 +139,24 @@ def _scale(words: str) -> _Scale:
     named = []
     for name, pattern in _REFERENCES.items():
         rest, count = re.subn(rf"\b(?:{pattern})\b", " ", rest)
-        named += [name] * bool(count)
+        if count:
+            named.append(name)
     if len(named) > 1 or _FILLER.sub("", rest):
         cause = f"{quoted(words)} is not a known unit or reference for bands."
         raise LabError(cause, f"{_ADVICE}, in V or eV.")
     reference = named[0] if named else None
-    return _Scale(reference, parse_ph(ph[1]) if ph else None, is_computed(words), millivolts > 0)
+    return _Scale(
+        reference=reference,
+        ph=parse_ph(ph[1]) if ph else None,
+        computed=is_computed(words),
+        millivolts=millivolts > 0,
+    )
 
 
 def _ph(
     key: str, scales: list[_Scale], cells: Mapping[str, str], decimals: Mapping[str, str | None]
 ) -> float | None:
-    """The pH of one edge: as stated for the bands, or else as stated for the whole row."""
+    """Return the pH of one edge: as stated for the bands, or else as stated for the whole row."""
 
     def cell(name: str) -> float | None:
         return None if is_blank(cells.get(name, "")) else parse_ph(cells[name], decimals.get(name))
@@ -161,7 +171,7 @@ def _ph(
 
 
 def _against_nhe(edge: str, value: float, scales: list[_Scale], ph: float | None) -> float:
-    """`scales` are those of the cell, the row's reference and the heading."""
+    """Convert an edge to V against NHE. `scales` are those of the cell, the row and the heading."""
     named = [scale.reference for scale in scales if scale.reference]
     if not named:
         raise LabError(f"{edge} has no reference.", f'{_ADVICE}, as in "-0.5 V vs NHE".')
@@ -183,7 +193,9 @@ def _plausible(bands: Bands) -> Bands:
         if edge is not None and not EDGE_RANGE[0] <= edge <= EDGE_RANGE[1]:
             cause = f"A {name} at {edge:+.3g} V against NHE is not plausible."
             raise LabError(cause, "Check its sign, unit and reference.")
-    cb, vb, gap = bands.cb, bands.vb, bands.gap
+    cb = bands.cb
+    vb = bands.vb
+    gap = bands.gap
     if cb is not None and vb is not None and vb <= cb:
         cause = f"The VB ({vb:+.3g} V against NHE) must be more positive than the CB ({cb:+.3g} V)."
         raise LabError(cause, "Check whether they are swapped, and check the reference.")

@@ -20,8 +20,8 @@ from coflab.domain.properties import (
 )
 from coflab.domain.spelling import is_blank, keyword, plain
 from coflab.errors import LabError
-from coflab.sheets.results import labels
-from coflab.sheets.results.fields import PROPERTY, RECIPE_PARTS, Expected, Kept, any_unit, spelt
+from coflab.sheets.results import row_labels
+from coflab.sheets.results.fields import PROPERTY, RECIPE_PARTS, Expected, Kept, any_unit, name_pattern
 from coflab.sheets.table.headings import Column, Field
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values import outcomes
@@ -44,20 +44,21 @@ def settle_properties(sheet: Sheet, *, pool: bool, expected: Expected) -> None:
     """Give each column of a property a key of its own, with the property's name as its part."""
     found = sheet.candidates.pop(PROPERTY, [])
     sheet.drop(PROPERTY)
-    for column in sorted(found, key=lambda one: one.place):
-        if column.field.names == PROPERTY and not column.field.exact:
+    for column in sorted(found, key=lambda column: column.place):
+        if column.field.names == PROPERTY and not column.field.is_literal:
             if _lists_properties(sheet, column, pool=pool, expected=expected):
                 sheet.columns["named"] = column._replace(field=Field("named", PROPERTY, shown=PROPERTY))
                 sheet.candidates["rate"] = [
-                    one._replace(field=replace(one.field, shown="value")) for one in sheet.candidates["rate"]
+                    rate._replace(field=replace(rate.field, shown="value"))
+                    for rate in sheet.candidates["rate"]
                 ]
         # An export lists properties in rows, and its own headings may happen to be their names.
-        elif (column.field.exact or not _is_as_exported(sheet, column)) and (
+        elif (column.field.is_literal or not _is_as_exported(sheet, column)) and (
             headed := _headed(sheet, column, pool=pool, expected=expected)
         ):
             named, unit = headed
             sheet.columns[f"{PROPERTY}#{column.place}"] = column._replace(part=str(named), unit=unit)
-    if not any(read_name(one.part).name == AQY for one in _columns(sheet).values()):
+    if not any(read_name(column.part).name == AQY for column in _columns(sheet).values()):
         sheet.drop("wavelength")
 
 
@@ -71,26 +72,27 @@ def _columns(sheet: Sheet) -> dict[str, Column]:
 
 
 def _lists_properties(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> bool:
-    """Whether the column says what each row's "value" is of."""
-    if not any(keyword(one.heading) in ("value", "result") for one in sheet.candidates.get("rate", [])):
+    """Return whether the column says which property each row's "value" is of."""
+    if not any(keyword(rate.heading) in ("value", "result") for rate in sheet.candidates.get("rate", [])):
         return False
-    names = [spelt(one.name) for one in expected.properties] + [
-        one.spelt for one in KNOWN.values() if not pool
-    ]
+    patterns = [name_pattern(kept.name) for kept in expected.properties]
+    if not pool:
+        patterns += [known.spelt for known in KNOWN.values()]
     cells = {Named(cell).key for cell in set(sheet.values(column))}
-    return sheet.is_export or any(re.match(rf"({one})\b", cell) for one in names for cell in cells)
+    return sheet.is_export or any(re.match(rf"({pattern})\b", cell) for pattern in patterns for cell in cells)
 
 
 def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> tuple[Named, str] | None:
-    """The property and its unit. None if a heading only starts like one, as "retention (min)" does."""
+    """Return a column's property and unit, or None if it only starts like one, as "retention (min)" does."""
     heading = " ".join(column.heading.split())
-    if not column.field.exact:
+    if not column.field.is_literal:
         for kept in expected.properties:
-            if column.field.names == spelt(kept.name) and not kept.is_known:
+            if column.field.names == name_pattern(kept.name) and not kept.is_known:
                 is_whole = Named(heading).key == Named(kept.name).key and "%" not in heading
-                return read_name(kept.name, known=not pool), "" if is_whole else split_unit(heading)[
-                    1
-                ] or column.unit
+                named = read_name(kept.name, known=not pool)
+                if is_whole:
+                    return named, ""
+                return named, split_unit(heading)[1] or column.unit
         return _known(heading)
     target = sheet.asked.columns[column.field.names]
     name, unit = split_unit(target)
@@ -110,8 +112,9 @@ def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> 
 
 
 def _known(heading: str) -> tuple[Named, str] | None:
+    """Return the property and unit that a heading names, if it is a property that coflab knows."""
     text = re.sub(r"(?i)(?<=aq[ye])(?=[0-9])", " ", plain(heading))
-    names = {name: one.spelt for name, one in KNOWN.items()}
+    names = {name: known.spelt for name, known in KNOWN.items()}
     names[CRYSTALLINITY] = "(degree of )?crystallinity( index)?"
     for end in reversed([word.end() for word in re.finditer(r"[^\W_]+", text)]):
         for name, pattern in names.items():
@@ -126,7 +129,7 @@ def _known(heading: str) -> tuple[Named, str] | None:
 
 
 def settle_recipe(sheet: Sheet) -> None:
-    """Beside a "solvent" such as dioxane, a "temperature" and a "time" are those of the synthesis."""
+    """Beside a "solvent" such as dioxane, take a "temperature" and a "time" for those of the synthesis."""
     unused = sheet.unused()
     for column, texts in unused:
         is_solvent = re.fullmatch(r"solvents?( system| mixture)?( \(.*\))?", keyword(column.heading))
@@ -154,43 +157,51 @@ def settle_recipe(sheet: Sheet) -> None:
                 break
 
 
-class Said(NamedTuple):
+class SampleDetails(NamedTuple):
+    """What one row says of its sample, beside the result."""
+
     properties: tuple[Quantity, ...]
     recipe: str
     pxrd: str
     note: str
 
 
-class Extras:
-    """Reads them from the rows of one worksheet."""
+class SampleDetailsReader:
+    """Reads the properties, the recipe and the PXRD from the rows of one worksheet."""
 
     def __init__(self, sheet: Sheet, *, pool: bool, expected: Expected) -> None:
-        self._sheet, self._is_cof, self._expected = sheet, not pool, expected
+        self._sheet = sheet
+        self._is_cof = not pool
+        self._expected = expected
         self._named = {key: read_name(column.part, known=not pool) for key, column in _columns(sheet).items()}
         self._recipe = [key for key in ("recipe", *RECIPE_PARTS) if key in sheet.columns]
-        self._objectives = {self._key(one) for one in expected.properties if one.is_objective}
+        self._objectives = {self._key(kept) for kept in expected.properties if kept.is_objective}
         self._unread = dict.fromkeys(self._named, 0)
         self.has_columns = bool(self._named or self._recipe or sheet.columns.keys() & {"pxrd", "named"})
 
     def take_named(self, record: FilledRow) -> None:
         """In a table with a row for each property, set aside a value that is not the result."""
-        cells, name = record.cells, record.cells["named"]
+        cells = record.cells
+        name = record.cells["named"]
         is_first = Named(name).key == Named(self._expected.objective).key
-        if is_first or (self._is_cof and labels.names_the_rate(name, self._expected.reaction)):
+        if is_first or (self._is_cof and row_labels.names_the_rate(name, self._expected.reaction)):
             del cells["named"]
         elif "rate" in cells:
             cells["named_value"] = cells.pop("rate")
 
     def take_amorphous(self, record: FilledRow) -> None:
-        """Beside a rate, "amorphous" is no failure but how the sample came out."""
+        """Move a status of "amorphous" to the PXRD: beside a rate, it is not a failure."""
         if outcomes.only_amorphous(record.cells["status"]):
             words = record.cells.pop("status"), record.stated("pxrd")
             record.cells["pxrd"] = "; ".join(dict.fromkeys(filter(None, words)))
 
-    def read(self, record: FilledRow, *, is_failure: bool) -> Said:
+    def read(self, record: FilledRow, *, is_failure: bool) -> SampleDetails:
+        """Return the row's details. A failure has no sample to hold its PXRD, so the note gets that too."""
         if not (self.has_columns or "pxrd" in record.cells):
-            return Said((), "", "", record.cells.get("note", ""))
-        quantities, pxrd, notes = [], [record.stated("pxrd")], [record.cells.get("note", "")]
+            return SampleDetails(properties=(), recipe="", pxrd="", note=record.cells.get("note", ""))
+        quantities = []
+        pxrd = [record.stated("pxrd")]
+        notes = [record.cells.get("note", "")]
         for key, named in self._named.items():
             if outcomes.is_pending(text := record.cells.get(key, "")):
                 continue
@@ -203,17 +214,25 @@ class Extras:
         if not outcomes.is_pending(record.cells.get("named_value", "")):
             quantities.append(self._listed(record))
         words = "; ".join(filter(None, pxrd))
-        notes.append(f"PXRD: {words}" * bool(words and is_failure))
+        if words and is_failure:
+            notes.append(f"PXRD: {words}")
         recipe = ", ".join(filter(None, (self._recipe_part(record, key) for key in self._recipe)))
-        return Said(tuple(quantities), recipe, words, "; ".join(filter(None, notes)))
+        return SampleDetails(
+            properties=tuple(quantities), recipe=recipe, pxrd=words, note="; ".join(filter(None, notes))
+        )
 
     def _quantity(self, record: FilledRow, key: str) -> Quantity | None:
-        """None for a remark in a column that nobody asked for, which must not hold up the results."""
-        named, column, text = self._named[key], self._sheet.columns[key], record.cells[key]
+        """Return the cell's quantity, or None for a remark in a column that nobody asked for.
+
+        Such a remark must not hold up the results.
+        """
+        named = self._named[key]
+        column = self._sheet.columns[key]
+        text = record.cells[key]
         try:
             quantity = read_quantity(named, text, column.unit, record.decimals[key], known=self._is_cof)
         except LabError as error:
-            is_wanted = column.field.exact or named.key in self._objectives
+            is_wanted = column.field.is_literal or named.key in self._objectives
             if (is_wanted or re.match(r"-?[0-9]", text)) and not (self._is_cof and named.name == "BET"):
                 raise LabError(error.cause, f"{error.fix} Or pass {column.mapped_to('ignore')}.") from None
             self._unread[key] += 1
@@ -223,10 +242,13 @@ class Extras:
         return self._at_wavelength(quantity, record)
 
     def _listed(self, record: FilledRow) -> Quantity:
+        """Return the quantity of a row in a table that has a row for each property."""
         named, unit = split_unit(record.cells["named"])
         is_whole = self._sheet.is_export or (self._is_cof and read_name(record.cells["named"]).name == AQY)
         name = read_name(record.cells["named"] if is_whole else named, known=self._is_cof)
-        unit = record.stated("unit") or unit * (not is_whole)
+        if is_whole:
+            unit = ""
+        unit = record.stated("unit") or unit
         quantity = read_quantity(
             name, record.cells["named_value"], unit, record.decimals["rate"], known=self._is_cof
         )
@@ -245,8 +267,13 @@ class Extras:
         return quantity._replace(named=Named(AQY, parse_wavelength(text))) if text else quantity
 
     def _recipe_part(self, record: FilledRow, key: str) -> str:
-        text, column = record.stated(key), self._sheet.columns[key]
-        return f"{text} {column.unit}" if column.field.takes and column.unit and text[-1:].isdigit() else text
+        text = record.stated(key)
+        column = self._sheet.columns[key]
+        return (
+            f"{text} {column.unit}"
+            if column.field.accepts_unit and column.unit and text[-1:].isdigit()
+            else text
+        )
 
     def _key(self, kept: Kept) -> str:
         return read_name(kept.name, known=self._is_cof).key

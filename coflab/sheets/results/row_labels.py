@@ -1,4 +1,4 @@
-"""What stands where an id should: a control, a summary or a subtitle."""
+"""Recognising what stands where an id should: a control, a summary or a subtitle."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from functools import lru_cache
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword
-from coflab.sheets.results.heading import Part
+from coflab.sheets.results.fields import RunSetting
 from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 from coflab.sheets.values.ids import cof_number
 
@@ -33,55 +33,60 @@ _SPELT_ID = re.compile(r"(?i)cof[\W_]? ?[0-9]+[*†‡]?( [^,;|\t]*)?")
 _MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
 
 
-def sums_up(text: str) -> bool:
+def is_summary(text: str) -> bool:
+    """Return whether the text labels a row of statistics, such as "mean ± SD"."""
     return len(text) < 60 and _SUMMARY.fullmatch(keyword(text)) is not None
 
 
 def are_ids(cells: Sequence[str]) -> bool:
-    """Whether the first of a column's cells, and most of them, are spelt as ids. Controls do not count."""
-    spelt = [bool(_SPELT_ID.fullmatch(cell)) for cell in cells if not (is_control(cell) or sums_up(cell))]
+    """Return whether the first of a column's cells, and most of them, are spelt as ids.
+
+    Controls and summaries do not count.
+    """
+    spelt = [bool(_SPELT_ID.fullmatch(cell)) for cell in cells if not (is_control(cell) or is_summary(cell))]
     return bool(spelt) and spelt[0] and 2 * sum(spelt) >= len(spelt)
 
 
 def is_section(text: str) -> bool:
-    """Whether a cell alone in its row is neither an id nor a row typed with another separator."""
+    """Return whether a cell alone in its row is a subtitle: not an id, nor a row with another separator."""
     return cof_number(text) is None and not _MISTYPED_ROW.match(keyword(text))
 
 
 @lru_cache(REMEMBERED_LABELS)
 def is_control(label: str) -> bool:
-    """Whether the label is that of a run with no candidate in it: a blank, or a well-known catalyst."""
+    """Return whether the label is that of a run with no candidate: a blank, or a well-known catalyst."""
     words = keyword(label).replace("_", " ")
     return not re.search(r"cof\W? ?[0-9]", words) and bool(_CONTROL.search(words) or named_in(label).control)
 
 
 def named_in(label: str) -> Conditions:
-    """The conditions that a label consists of, such as "dark"."""
+    """Return the conditions that a label consists of, such as "dark"."""
     return phrase_or_none(label) or Conditions()
 
 
 def is_blank_run(sample: str) -> bool:
+    """Return whether the whole text says that the run had no catalyst."""
     return _BLANK.fullmatch(keyword(sample)) is not None
 
 
 @lru_cache(REMEMBERED_LABELS)
-def split_id(text: str) -> tuple[str, Part]:
-    """The id, and the conditions or the cycle, of "COF-12 (dark)" or "COF-12 (2nd use)"."""
+def split_id(text: str) -> tuple[str, RunSetting]:
+    """Split "COF-12 (dark)" or "COF-12 (2nd use)" into the id, and its conditions or cycle."""
     parts = _ID_AND_MORE.fullmatch(text)
     if not parts:
-        return text, Part()
+        return text, RunSetting()
     words = keyword(parts[2])
     if words == "fresh":
-        return parts[1], Part(cycle=1)
+        return parts[1], RunSetting(cycle=1)
     if numbered := CYCLE.fullmatch(words):
-        return parts[1], Part(cycle=int(numbered[1] or numbered[2]))
+        return parts[1], RunSetting(cycle=int(numbered[1] or numbered[2]))
     stated = named_in(parts[2])
-    return (parts[1] if stated != Conditions() else text), Part(stated)
+    return (parts[1] if stated != Conditions() else text), RunSetting(stated)
 
 
 @lru_cache(maxsize=1024)
 def names_the_rate(text: str, reaction: Reaction) -> bool:
-    """In a column that says what each row's number is."""
+    """Return whether a cell that says what its row's number is names the campaign's rate."""
     process = rf"({reaction.process}|production|generation|evolution|formation)"
     names = rf"({reaction.spelt}[ _]?)?(({process}[ _])?rate|{reaction.process}|activity)|{reaction.spelt}"
     return re.fullmatch(names, keyword(text)) is not None

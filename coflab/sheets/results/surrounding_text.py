@@ -1,0 +1,372 @@
+"""What the free text in and around a table says of its rows.
+
+Notes, titles, subtitles, footnotes and other worksheets may give conditions, be harmless, or cast doubt on
+the numbers. A `Statement` is what one text says, and `Surroundings` works out which rows it holds for.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from coflab.domain.conditions import Conditions
+from coflab.domain.reactions import Reaction
+from coflab.domain.spelling import keyword, plain, quoted
+from coflab.errors import LabError
+from coflab.sheets.results.fields import read_part
+from coflab.sheets.table.reading import NOTE, SAME, SKIP, answer_option, conditions_or_note, question
+from coflab.sheets.table.sheet import FilledRow, Remark, Sheet
+from coflab.sheets.values.free_text import HARMLESS, TextMeaning, is_unusual, read_note, read_title
+from coflab.sheets.values.ids import cof_number
+
+_NOT_A_RESULT = re.compile(
+    r"^((negative )?controls?( runs?| experiments?)?|(lit|lit\.|literature|published|predicted)( values?"
+    r"| data)?|((qc|check)\W*)?fail(ed)?|bad|nok|not ok|void|ignored?)$"
+    r"|(?<!no )(?<!not )\b((do not|don't) (use|trust)|ignore this|invalid|unreliable|suspect|doubtful"
+    r"|questionable|(excluded?|discard(ed)?|reject(ed)?|outlier|flag(ged)?|omit(ted)?)"
+    r"(?!s|: (no?|false|0|none)$)"
+    r"|redo|mistake|(pipetting|weighing|dilution|human) error|(run|lamp|assay|test) failed"
+    r"|(factor|value|number|mass|unit|dilution) (is |was )?wrong|(correct|true|real) (value|rate)|should read"
+    r"|bad (run|data|point|value)|converted to|post-?(synthetic|modifi)\w*)\b"
+    r"|\b(valid|use|used?|usable|keep|included?|ok|qc|pass(ed)?|good|accept(ed)?|checked): (no?|false|0|✗|✘)$"
+)
+_OTHER_TABLE = re.compile(
+    r"\b(bet|surface areas?|aqy|aqe|scc|band gaps?|yields? ?\(%|(scavenger|sacrificial|quench\w*) (tests?"
+    r"|exp\w*))"
+)
+_A_REACTION = re.compile(
+    r"\b(h2|hydrogen|h2o2|peroxide|o2|oxygen) (evolution|production|generation|photosynthesis)"
+    r"|\bco2 reduction"
+)
+_DILUTED = re.compile(r"(?<!un)(?<!no )(?<!not )dilut|verdünn|^factor$")
+
+_EXAMPLES = {"o2_fraction": "air", "light": "dark", "ph": "pH 3", "water": "seawater", "cycle": "cycle 2"}
+_EXAMPLES |= {"agent": "10% ethanol", "cocatalyst": "3 wt% Pt", "other": "temperature: 40 °C"}
+
+_MARK = r"\*+|[†‡§]|\^?\[[a-e]]|\^[a-e1-9]"
+_STARTS_WITH_MARK = re.compile(rf"({_MARK}|[a-e](?=[).:]? ))[).:]? ?(.+)")
+_ENDS_WITH_MARK = re.compile(rf"(.*[0-9)]) ?({_MARK}|[a-e])")
+_IDS = re.compile(r"(?i)cofs?[- _]?([0-9]{1,9})(?: ?(?:to|-|through) ?(?:cof[- _]?)?([0-9]{1,9}))?")
+_FOR_ALL = re.compile(r"(?i)\b(all|every|each|throughout)\b|^[^:]*:(?<!note:)(?<!notes:)(?<!nb:)")
+_EXCEPTION = re.compile(r"(?i)\b(except|but|unless|others?|last|first|only|rows?|entry|entries)\b")
+
+
+def marks_as_no_result(text: str) -> bool:
+    """Return whether the words say that a row is not an ordinary result of this lab."""
+    return _NOT_A_RESULT.search(keyword(text).rstrip(":")) is not None
+
+
+def check_section(sheet: Sheet, title: str, reaction: Reaction) -> None:
+    """Ask about the rates under a subtitle, or on a worksheet, that is about another quantity or reaction."""
+    is_other = _OTHER_TABLE.search(keyword(title)) or _is_other_reaction(title, reaction)
+    if is_other and not sheet.asked.meaning_of(title):
+        cause = f"The row stands under {quoted(title)}, so it may not be a rate of {reaction.product}."
+        raise question(title, cause, f"{skip_or_store(title)}.")
+
+
+def skip_or_store(words: str) -> str:
+    """Return the fix that offers to leave out, or to store, the rows that these words are about."""
+    skip = answer_option(words, SKIP)
+    store = answer_option(words, NOTE)
+    return f"To leave such rows out, pass {skip}. To store them, {store}"
+
+
+def check_titles(sheet: Sheet, reaction: Reaction) -> None:
+    """Refuse a sheet whose title names another reaction, or whose text tells of a dilution with no column."""
+    titles = [remark for remark in sheet.remarks() if remark.scope in ("title", "footnote")]
+    rate = sheet.columns.get("rate")
+    if rate and not rate.field.is_literal and not reaction.is_named_in(keyword(rate.heading)):
+        for title in titles:
+            if _is_other_reaction(title.text, reaction):
+                raise LabError(
+                    f"In {sheet.name}, {title.where} says {quoted(title.text)}, and this campaign is for "
+                    f"{reaction.product}.",
+                    f"If its rates are of {reaction.product}, name their column with $column.",
+                )
+    if "h2o2" not in sheet.columns or "dilution" in sheet.columns:
+        return
+    notes = [text for note in sheet.candidates.get("note", []) for text in set(sheet.values(note))]
+    others = [text for column, texts in sheet.unused() for text in [column.heading, *sorted(texts)]]
+    for text in [
+        *(remark.text for remark in sheet.remarks() if remark.scope != "elsewhere"),
+        *notes,
+        *others,
+    ]:
+        if _DILUTED.search(keyword(text)):
+            raise LabError(
+                f"{sheet.name} says {quoted(text)}.",
+                'Give the factor in a column "dilution", with 1 if the readings allow for it already, or '
+                "name that column with $map HEADING=dilution.",
+            )
+
+
+def _is_other_reaction(text: str, reaction: Reaction) -> bool:
+    words = keyword(text)
+    return bool(_A_REACTION.search(words)) and not reaction.is_named_in(words)
+
+
+class Statement(NamedTuple):
+    """What one text says of the rows that it holds for, and what has to be asked about it."""
+
+    conditions: Conditions = Conditions()
+    cycle: int | None = None
+    skips: bool = False  # Its rows are left out.
+    unclear: frozenset[str] = frozenset()  # The conditions that it leaves in doubt.
+    question: LabError | None = None  # What to ask unless the row states those.
+    objection: LabError | None = None  # What to ask if it says that the row is no ordinary result.
+
+    def check(self, stated: Conditions, cycle: int | None) -> None:
+        """Ask whatever is still open for a result whose conditions are these."""
+        if self.question and TextMeaning(unclear=self.unclear).left_open(stated, cycle):
+            raise self.question.with_traceback(None)
+
+
+NOTHING = Statement()
+
+
+class Statements:
+    """Turns what texts say into statements, with the answers that were given for the sheet."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+
+    def read(
+        self,
+        where: str,
+        text: str,
+        said: TextMeaning,
+        *,
+        is_certain: bool = True,
+        rows: str = "every row",
+        may_object: bool = True,
+    ) -> Statement:
+        """Return the statement that a text makes. `where` and `rows` are words for the messages.
+
+        Unless it `is_certain` that the text is about these `rows`, even clear words are asked about.
+        """
+        if meaning := self._sheet.asked.meaning_of(text):
+            return self._answered(where, text, meaning)
+        disowns = _objection(where, text) if may_object and marks_as_no_result(text) else None
+        if said == HARMLESS:
+            return Statement(objection=disowns)
+        unclear = said.unclear
+        likely = _likely(text)
+        if not is_certain:
+            stated = vars(said.conditions) | {"cycle": said.cycle}
+            unclear |= {topic for topic in _EXAMPLES if stated[topic] is not None}
+            said = HARMLESS
+        self._announce(where, text, said.conditions)
+        asked = None
+        if unclear:
+            cause = f"{_sentence(where)}, {quoted(text)}, may give the conditions of {rows}."
+            asked = question(text, cause, conditions_or_note(text, likely, _EXAMPLES[min(unclear)]))
+        return Statement(said.conditions, said.cycle, unclear=unclear, question=asked, objection=disowns)
+
+    def _answered(self, where: str, text: str, meaning: str) -> Statement:
+        if meaning == SAME:
+            raise LabError(
+                f'Only a blank can mean "{SAME}", and {quoted(text)} is none.', "Give its conditions."
+            )
+        if meaning in (NOTE, SKIP):
+            return Statement(skips=meaning == SKIP)
+        part = read_part(meaning)
+        self._announce(where, text, part.conditions)
+        return Statement(part.conditions, part.cycle)
+
+    def _announce(self, where: str, text: str, conditions: Conditions) -> None:
+        if conditions != Conditions():
+            self._sheet.warnings.append(f"Conditions taken from {where}, {quoted(text)}: {conditions}.")
+
+
+def _likely(text: str) -> str:
+    """Return the conditions that the text ends in, as an answer spells them, if they are complete."""
+    conditions, _, unclear = read_title(text)
+    lacks_amount = conditions.agent and conditions.agent_fraction is None and not conditions.agent_molarity
+    return "" if unclear or lacks_amount or conditions == Conditions() else str(conditions)
+
+
+def _objection(where: str, text: str) -> LabError:
+    cause = f"{_sentence(where)} says {quoted(text)}, so this may not be an ordinary result."
+    fix = skip_or_store(text)
+    if "control" in keyword(text):
+        fix += f", or with their conditions, as in {answer_option(text, 'dark')}"
+    elif re.search(r"[0-9]", text):
+        fix += ", once their cells hold the right numbers"
+    return question(text, cause, f"{fix}.")
+
+
+def _sentence(where: str) -> str:
+    return where[:1].upper() + where[1:]
+
+
+class _Limited(NamedTuple):
+    """A statement that holds for some rows only."""
+
+    statement: Statement
+    covers: Callable[[FilledRow], bool]
+
+
+class Surroundings:
+    """Works out which rows each title, subtitle, footnote and comment of a worksheet holds for."""
+
+    def __init__(self, sheet: Sheet, statements: Statements) -> None:
+        self._sheet = sheet
+        self._statements = statements
+        self._general: list[Statement] = []
+        self._first_section: list[Statement] = []
+        self._limited: list[_Limited] = []
+        self._footnotes: dict[str, Statement] = {}  # By their marks.
+        self._of_cells: dict[tuple[int, str], list[Statement]] = defaultdict(list)  # By line and key.
+        self._sections = list(dict.fromkeys(row.section for row in sheet.rows))
+        self._of_section = cache(self._read_section)
+        if sheet.campaign:  # Those words are our own.
+            return
+        for remark in sheet.remarks():
+            if remark.cell:
+                self._add_comment(remark, *remark.cell)
+            elif remark.scope == "title":
+                self._add_title(remark)
+            elif remark.line and not self._is_subtitle(remark.text):
+                self._add_aside(remark)
+        for remark in sheet.notes_elsewhere():
+            said = read_title(remark.text)
+            if " " in remark.text and (is_unusual(said.conditions) or said.unclear):
+                self._general.append(statements.read(remark.where, remark.text, said, is_certain=False))
+
+    def around(self, record: FilledRow) -> tuple[Statement, ...]:
+        """Return the statements that hold for a row, each of which overrules those before it."""
+        found = self._of_section(record.section)
+        if not (self._limited or self._of_cells):
+            return found
+        limited = [statement for statement, covers in self._limited if covers(record)]
+        cells = ((record.line.number, key) for key in ("id", record.result))
+        return (
+            *found,
+            *limited,
+            *(statement for cell in cells for statement in self._of_cells.get(cell, ())),
+        )
+
+    def take_marks(self, record: FilledRow) -> None:
+        """Take the marks of footnotes off a row's id and results."""
+        if not self._footnotes:
+            return
+        for key, text in record.cells.items():
+            marked = _ENDS_WITH_MARK.fullmatch(plain(text)) if key.startswith(("id", "rate")) else None
+            if marked and (footnote := self._footnotes.get(_bare_mark(marked[2]))):
+                record.cells[key] = marked[1]
+                self._of_cells[record.line.number, key].append(footnote)
+
+    def _add_comment(self, remark: Remark, line: int, key: str) -> None:
+        """Add a comment on one of several results for that result, and one on a heading for its column."""
+        said = read_title(remark.text) if remark.scope == "title" else read_note(remark.text)
+        statement = self._statements.read(remark.where, remark.text, said, rows="its result")
+        if remark.scope == "title":
+            self._limited.append(_Limited(statement, lambda record: record.result == key))
+        else:
+            self._of_cells[line, key].append(statement)
+
+    def _add_title(self, remark: Remark) -> None:
+        said = read_title(remark.text)
+        if covers := self._names_rows(remark.text):
+            self._add_limited(remark, covers, "the rows that it names")
+            return
+        statement = self._statements.read(remark.where, remark.text, said, may_object=not remark.line)
+        # "Round 1" above the header, with "Round 2" further down, is the first of the subtitles.
+        openings = {_first_word(section) for section in self._sections if section}
+        is_subtitle = (
+            remark.line and openings and (said.conditions.control or _first_word(remark.text) in openings)
+        )
+        if is_subtitle:
+            self._first_section.append(statement)
+        else:
+            self._general.append(statement)
+
+    def _add_aside(self, remark: Remark) -> None:
+        where = remark.where
+        text = remark.text
+        marked = _STARTS_WITH_MARK.fullmatch(plain(text))
+        if marked and self._is_carried(_bare_mark(marked[1])):
+            statement = self._statements.read(
+                where, text, read_title(marked[2]), rows="the rows with its mark"
+            )
+            self._footnotes[_bare_mark(marked[1])] = statement
+        elif covers := self._names_rows(text):
+            self._add_limited(remark, covers, "the rows that it names")
+        elif remark.scope == "aside":
+            self._add_limited(remark, lambda record: record.line.number > remark.line, "the rows below it")
+        else:
+            said = read_title(marked[2] if marked else text)
+            is_general = _FOR_ALL.search(text) and not _EXCEPTION.search(text)
+            is_certain = bool(is_general or not is_unusual(said.conditions))
+            self._general.append(
+                self._statements.read(where, text, said, is_certain=is_certain, may_object=False)
+            )
+
+    def _add_limited(self, remark: Remark, covers: Callable[[FilledRow], bool], rows: str) -> None:
+        said = read_title(remark.text)
+        statement = self._statements.read(remark.where, remark.text, said, is_certain=False, rows=rows)
+        self._limited.append(_Limited(statement, covers))
+
+    def _read_section(self, text: str) -> tuple[Statement, ...]:
+        if not text:
+            found = [*self._general, *self._first_section]
+        else:
+            said = read_title(text)
+            rows = "the rows under it"
+            place = self._sections.index(text)
+            above = self._of_section(self._sections[place - 1]) if place else tuple(self._first_section)
+            ended = [statement for statement in above if statement not in self._general and _lasts(statement)]
+            # A remark in the middle of a section looks just like the subtitle of the next.
+            if ended and said == HARMLESS:
+                said = said._replace(unclear=frozenset({"other"}))
+                rows += f", which follow those in {ended[-1].conditions}"
+            found = [*self._general, self._statements.read("the subtitle", text, said, rows=rows)]
+        return tuple(statement for statement in found if statement != NOTHING)
+
+    def _is_subtitle(self, text: str) -> bool:
+        return any(text in section for section in self._sections)
+
+    def _is_carried(self, mark: str) -> bool:
+        """Return whether an id or a result ends in this footnote mark."""
+        columns = [column for key, column in self._sheet.columns.items() if key.startswith(("id", "rate"))]
+        cells = {cell for column in columns for cell in self._sheet.values(column)}
+        return any(
+            _bare_mark(found[2]) == mark
+            for cell in cells
+            if (found := _ENDS_WITH_MARK.fullmatch(plain(cell)))
+        )
+
+    def _names_rows(self, text: str) -> Callable[[FilledRow], bool] | None:
+        """Return a test for the rows that a remark names, if it names some and has something to say."""
+        if read_title(text) == HARMLESS and not marks_as_no_result(text):
+            return None
+        spans = [range(int(first), int(last or first) + 1) for first, last in _IDS.findall(plain(text))]
+        columns = [column for key, column in self._sheet.columns.items() if key in ("id", "name", "sample")]
+        cells = {cell for column in columns for cell in self._sheet.values(column) if not cell.isdigit()}
+        named = {
+            cell
+            for cell in cells
+            if cell and cell in text and re.search(rf"(?<!\w){re.escape(cell)}(?!\w)", text)
+        }
+        if not (spans or named):
+            return None
+
+        def covers(record: FilledRow) -> bool:
+            number = cof_number(record.cells.get("id", "")) or 0
+            return any(number in span for span in spans) or not named.isdisjoint(record.cells.values())
+
+        return covers
+
+
+def _lasts(statement: Statement) -> bool:
+    """Return whether a section's conditions may go on past the next subtitle. Those of controls never do."""
+    return is_unusual(statement.conditions) and not statement.conditions.control
+
+
+def _first_word(text: str) -> str:
+    return keyword(text).partition(" ")[0]
+
+
+def _bare_mark(mark: str) -> str:
+    return mark.strip("^[]")

@@ -1,0 +1,447 @@
+"""Finding where a table lies in a grid: its header, and the rows of data under it.
+
+The header may stand under titles, and may take several rows. For each row under it that is not data, the
+reason is kept.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from coflab import limits
+from coflab.domain.spelling import QUOTED_LENGTH, is_blank, keyword, plain, quoted
+from coflab.domain.units import looks_like_unit
+from coflab.errors import BadRow, LabError, Line
+from coflab.sheets.formats.grid import HIDDEN, SUMMARY, Grid
+from coflab.sheets.table.headings import IGNORE, Column, Layout, meaning, recognise, unit_within
+from coflab.sheets.table.reading import LeftOut
+
+_WIDEST = 2_000
+_SAMPLED = 30  # Rows under a header that show what its columns hold.
+_NUMBER = re.compile(r"[<>~-]? ?[0-9.,]+( |$)")
+# A group of columns that hold someone else's numbers, or the model's.
+_NOT_MEASURED = re.compile(r"(?i)\b(predict|expected|target|lit\b|literature|published|reported)")
+
+STAMP = re.compile(r"(?:campaign|simulated)-[0-9a-f]{12}")  # On each row of an export.
+
+_COMMENT = re.compile(r"(?i)#+(\s+\D|cof)")
+_MEAN_LABEL = re.compile(r"(?i)mean|average|av[eg]|median|mittel|平均|x̄")
+# What can stand before and after the comma of 12.978,7 or 1360 ± 30,5.
+_WHOLE_NUMBER = re.compile(r"(?:.*± ?|[<~−$€£-]? ?)(?:[0-9]+|[1-9][0-9]{0,2}(?:[. ][0-9]{3})+)")
+_DECIMALS = re.compile(r"[0-9][0-9.]*(?: ?(?:±|\+/?-|%|[eE][-+]?[0-9]|[µμumn]?mol|[µμum]M|[€$£]).*)?")
+
+
+@dataclass(frozen=True)
+class Header:
+    """The rows that head a table, the heading that they give each column, and the columns recognised."""
+
+    start: int  # Among the grid's rows.
+    stop: int
+    headings: list[str]
+    columns: list[Column]
+
+    @property
+    def keys(self) -> set[str]:
+        """The meanings of the recognised columns."""
+        return {column.field.key for column in self.columns}
+
+    def merit(self, layout: Layout) -> tuple[bool, int, int]:
+        """Return a key by which the likelier of two headers is the greater."""
+        return layout.is_usable(self.keys), len(self.columns), sum(map(bool, self.headings))
+
+
+NO_HEADER = Header(0, 0, [], [])
+
+
+def find_header(grid: Grid, layout: Layout) -> Header:
+    """Return the first row that will do as a header, or else the one that comes nearest."""
+    by_headings = _search(grid, layout, lambda header: header)
+    if layout.is_usable(by_headings.keys):
+        return _completed(grid, by_headings, layout)
+    by_contents = _search(grid, layout, lambda header: _completed(grid, header, layout))
+    is_named = by_contents.keys & set(layout.identities)
+    return by_contents if is_named else by_headings
+
+
+def _search(grid: Grid, layout: Layout, complete: Callable[[Header], Header]) -> Header:
+    best = NO_HEADER
+    for index in range(min(len(grid.rows), limits.HEADER_ROWS)):
+        found = layout.is_usable(best.keys)
+        # A title, or the row of group names just above the header, can pass for one.
+        if found and index > best.stop and len(best.columns) > 1:
+            break
+        header = complete(_header_at(grid, index, layout))
+        if found and index > best.stop and set(header.columns) >= set(best.columns):
+            break  # A second table: what lies above it is data, not a title.
+        compared = 2 if found else 3
+        if header.merit(layout)[:compared] > best.merit(layout)[:compared]:
+            best = header
+    return best
+
+
+def _header_at(grid: Grid, index: int, layout: Layout) -> Header:
+    """Return the header at this row, joined with any groups above it and subheadings and units below."""
+    header = _recognised(index, index + 1, _cells(grid, index), layout)
+    if index and header.keys & set(layout.identities) and _groups_above(grid, index, layout):
+        joined = _joined(_cells(grid, index - 1), header.headings, layout)
+        if joined != header.headings:
+            header = _recognised(index - 1, index + 1, joined, layout)
+    if header.stop < len(grid.rows) and _is_subheading(header, grid.rows[header.stop][1], layout):
+        joined = _joined(header.headings, grid.rows[header.stop][1], layout)
+        wider = _recognised(header.start, header.stop + 1, joined, layout)
+        if len(wider.columns) >= len(header.columns):
+            header = wider
+    if header.stop < len(grid.rows) and (units := _units_under(header, grid.rows[header.stop][1])):
+        with_units = list(map(_with_unit, header.headings, units))
+        header = _recognised(header.start, header.stop + 1, with_units, layout)
+    return header
+
+
+def _completed(grid: Grid, header: Header, layout: Layout) -> Header:
+    """Return the header with the columns whose meaning shows only in the title above or the cells below."""
+    return _with_unit_of_title(grid, _with_unheaded_ids(grid, header, layout), layout)
+
+
+def _with_unheaded_ids(grid: Grid, header: Header, layout: Layout) -> Header:
+    """Where no heading says which column holds the ids, find the one column whose cells do."""
+    naming = [column for column in header.columns if column.field.key in layout.identities]
+    if sum(map(bool, header.headings)) < 2 or any(
+        column.field.is_literal or column.field.key not in ("id", "sample") for column in naming
+    ):
+        return header
+    below = [cells for _, cells in grid.rows[header.stop : header.stop + _SAMPLED]]
+    found = [
+        Column(place, heading)
+        for place, heading in enumerate(header.headings[:_WIDEST])
+        if layout.holds_ids([cells[place] for cells in below if place < len(cells) and cells[place]])
+    ]
+    if len(found) != 1 or found[0].place in {column.place for column in header.columns}:
+        return header
+    is_data = layout.holds_ids([found[0].heading])
+    # A blank heading may be a gap in a title, or in a row of units under the real header.
+    is_gap = not found[0].heading and (header.start > 0 or header.stop > 1)
+    if is_data or is_gap:
+        return header
+    ids = found[0]._replace(field=[field for field in layout.fields if field.key == "id"][-1])
+    return replace(header, columns=sorted([*header.columns, ids], key=lambda column: column.place))
+
+
+def _with_unit_of_title(grid: Grid, header: Header, layout: Layout) -> Header:
+    """Add a title's unit of results to the columns under it that are headed by conditions alone."""
+    if layout.is_usable(header.keys) or not header.keys & set(layout.identities):
+        return header
+    units = {layout.unit_in(cell) for _, cells in grid.rows[: header.start] for cell in cells[:2] if cell}
+    units.discard("")
+    if len(units) != 1:
+        return header
+    unit = units.pop()
+    headings = list(header.headings)
+    for place, heading in enumerate(header.headings[:_WIDEST]):
+        column = recognise(place, _with_unit(heading, unit), layout.fields)
+        if column and column.field.read_heading and column.part and not heading.isdigit():
+            headings[place] = column.heading
+    changed = sum(new != old for new, old in zip(headings, header.headings, strict=True))
+    if changed < 2:
+        return header
+    return _with_unheaded_ids(grid, _recognised(header.start, header.stop, headings, layout), layout)
+
+
+def _cells(grid: Grid, index: int) -> list[str]:
+    line, cells = grid.rows[index]
+    return [cell or grid.merged.get((line, place), (0, ""))[1] for place, cell in enumerate(cells)]
+
+
+def _recognised(start: int, stop: int, headings: list[str], layout: Layout) -> Header:
+    found = (recognise(place, heading, layout.fields) for place, heading in enumerate(headings[:_WIDEST]))
+    columns = [column for column in found if column]
+    # Columns that were named by their number would make a header of any row.
+    is_named = any(not re.fullmatch(r"column \d+", keyword(column.field.names)) for column in columns)
+    return Header(start, stop, headings, columns if is_named else [])
+
+
+def _groups_above(grid: Grid, index: int, layout: Layout) -> bool:
+    """Return whether the row above names groups of columns, and is not a labelled value such as "pH | 3"."""
+    (above, cells), (line, _) = grid.rows[index - 1 : index + 1]
+    if above != line - 1 or not any(cells[1:]):
+        return False
+    label = recognise(0, cells[0], layout.fields)
+    is_labelled = cells[0] and (cells[0].endswith(":") or (cells[1] and not any(cells[2:])))
+    return not is_labelled or bool(label and label.field.key in layout.identities and ":" not in cells[0])
+
+
+def _is_subheading(header: Header, cells: list[str], layout: Layout) -> bool:
+    """Return whether the row under a header names the columns that one heading spans, as "mean, SD" does."""
+    filled = {place: cell for place, cell in enumerate(cells) if cell}
+    naming = {column.place for column in header.columns if column.field.key in layout.identities}
+    if not naming and any(column.field.read_heading for column in header.columns):
+        naming = {0}  # Ids under an unknown heading.
+    if not naming or naming & filled.keys():
+        return False
+    numbers = [cell for cell in filled.values() if re.fullmatch(r"[<>~-]? ?[0-9.,]+( ?±.*)?", cell)]
+    if numbers and (len(numbers) < 2 or numbers[:2] != ["1", "2"] or not all(map(str.isdigit, numbers))):
+        return False
+    above = [*header.headings, *[""] * len(cells)]
+    return any(place - 1 in filled and above[place] in ("", above[place - 1]) for place in filled)
+
+
+def _joined(upper: list[str], lower: list[str], layout: Layout) -> list[str]:
+    headings = []
+    group = ""
+    for place in range(min(max(len(upper), len(lower)), _WIDEST)):
+        above, cell = (row[place] if place < len(row) else "" for row in (upper, lower))
+        group = (above or group) if cell else ""
+        if group and group != cell:
+            headings.append(_in_group(group, cell, layout))
+        else:
+            headings.append(cell or above)
+    return headings
+
+
+def _in_group(group: str, cell: str, layout: Layout) -> str:
+    """Return the heading of a column, with as much of its group's as bears on its meaning."""
+    alone = recognise(-1, cell, layout.fields)
+    if _NOT_MEASURED.search(group) and alone and alone.field.accepts_unit:
+        return f"{group} {cell}"
+    tried = [f"{group} {cell}"]
+    if alone and alone.field.accepts_unit:
+        tried.append(f"{cell} {group}")
+        if not alone.unit and (unit := unit_within(group, alone.field)) and looks_like_unit(unit):
+            tried.append(f"{cell} ({unit})")
+    for heading in tried:
+        found = recognise(-1, heading, layout.fields)
+        if not found or not found.understood or found.field.is_fallback:
+            continue
+        # Words that name a column of their own belong to that one.
+        is_in_doubt = found.leftover and not recognise(-1, group, layout.fields)
+        if found.leftover and not is_in_doubt and alone:
+            continue
+        if not alone or found.part or is_in_doubt or alone.field.key in (found.field.key, "name"):
+            return heading
+    return cell
+
+
+def _with_unit(heading: str, unit: str) -> str:
+    is_new = heading and unit and not plain(heading).endswith((f"({unit})", f"[{unit}]"))
+    return f"{heading} ({unit})" if is_new else heading
+
+
+def _units_under(header: Header, cells: list[str]) -> list[str]:
+    """Return the cells without their brackets if they are a row of units, and otherwise nothing."""
+    units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", plain(cell)) for cell in cells] + [""] * len(header.headings)
+    units = ["" if is_blank(unit) or unit.casefold() in ("unit", "units") else unit for unit in units]
+    # A row of data names something, or holds a number.
+    named = [units[column.place] for column in header.columns if not column.field.accepts_unit]
+    is_lone = any(named) and sum(map(looks_like_unit, units)) < 2
+    if is_lone or (named and all(named)) or any(unit and not looks_like_unit(unit) for unit in named):
+        return []
+    if any(_NUMBER.match(unit) for unit in units):
+        return []
+    return units if any(looks_like_unit(unit) for unit in units if unit) else []
+
+
+class DataRow(NamedTuple):
+    """One row of data, with its cells in the order of the columns."""
+
+    line: int
+    cells: list[str]  # As many as the table is wide.
+    section: str  # The subtitle that it stands under.
+
+
+class Body:
+    """The rows under a header, sorted into data, rows that are left out, faults and remarks."""
+
+    def __init__(self, name: str, grid: Grid, header: Header, layout: Layout) -> None:
+        self._grid = grid
+        self._header = header
+        self._layout = layout
+        self.rows: list[DataRow] = []
+        self.left_out: list[LeftOut] = []
+        self.faults: list[BadRow] = []
+        self.asides: list[tuple[int, str]] = []  # Comments, subtitles and footnotes.
+        lines = grid.rows[header.stop :]
+        self.width = len(header.headings)
+        if self.width * len(lines) > limits.FILE_BYTES:
+            raise LabError(f"{name} has too many columns: {self.width:,}.", "Delete the unused ones.")
+        columns = header.columns
+        self._numeric = [column.place for column in columns if column.field.accepts_unit]
+        self._naming = [column.place for column in columns if column.field.key in layout.identities]
+        self._surest = [c.place for key in layout.identities for c in columns if c.field.key == key]
+        self._used = {column.place for column in columns}
+        self._voided = {line for line, _ in grid.void}
+        self._sort_lines(lines)
+        if grid.separator == ",":
+            self._check_commas()
+        # An export holds only records, whatever their samples are called.
+        self.is_export = bool(self.rows) and bool(STAMP.fullmatch(self.rows[0].cells[0]))
+        if not self.is_export:
+            self._drop_summaries()
+
+    def leave_out(self, line: int, reason: str, cells: list[str]) -> None:
+        """Note that a line is not read, and why, so that the user is told."""
+        text = " ".join(", ".join(filter(None, cells)).split())
+        self.left_out.append(LeftOut(line, reason, text[:QUOTED_LENGTH]))
+
+    def _sort_lines(self, lines: list[tuple[int, list[str]]]) -> None:
+        grid = self._grid
+        header = self._header
+        section = ""
+        probe = header.columns[0].place
+        repeats = [cells + [""] * self.width for _, cells in grid.rows[: header.stop]]
+        starts = {cells[probe].casefold() for cells in repeats}
+        for line, written in lines:
+            cells = written if len(written) == self.width else (written + [""] * self.width)[: self.width]
+            if line in grid.hidden_lines:
+                self.leave_out(line, HIDDEN, written)
+            elif written[0][:1] == "#" and _COMMENT.match(written[0]):
+                self._set_aside(line, "a comment", written)
+            elif cells[probe].casefold() in starts and any(_same(cells, other) for other in repeats):
+                self.leave_out(line, "a repeat of the header", written)
+            elif not (cells[probe].strip("-:") or "".join(written).strip("-:")):
+                continue  # A rule of dashes.
+            elif self._is_subtitle(written):
+                words = "" if line in self._voided else "".join(written)
+                is_second_line = section and not (self.rows and self.rows[-1].section == section)
+                section = f"{section}; {words}" if is_second_line else words
+                self._set_aside(line, "a subtitle or remark", written)
+            elif (":" in written[0] or written[0][:1] in "*†‡") and self._is_labelled_remark(written):
+                self._set_aside(line, "a subtitle or remark", written)
+            elif not self.rows and written[0] == "Comments":  # As Origin saves it, under the units.
+                self._set_aside(line, "a comment", written)
+            elif section and self._layout.is_summary(section.rstrip("s:")):
+                self.leave_out(line, SUMMARY, written)
+            else:
+                self._add_row(line, written, cells, section)
+
+    def _add_row(self, line: int, written: list[str], cells: list[str], section: str) -> None:
+        """Keep a row of data, unless it does not fit the header or is void. `cells` is `written`, padded."""
+        if len(written) != self.width and (fault := self._misfit(written)):
+            self.faults.append(BadRow(Line(line), *fault))
+        elif line not in self._voided or (cells := self._without_void(line, cells)):
+            self.rows.append(DataRow(line, cells, section))
+
+    def _set_aside(self, line: int, reason: str, cells: list[str]) -> None:
+        self.leave_out(line, reason, cells)
+        self.asides.append((line, " ".join(filter(None, cells))))
+
+    def _is_subtitle(self, cells: list[str]) -> bool:
+        if len(cells) - cells.count("") != 1:
+            return False
+        text = "".join(cells)
+        is_result = not cells[0] and cells.index(text) in self._numeric and not looks_like_unit(text)
+        return bool(re.search(r"[^\W\d]{2}", text) and not is_result and self._layout.is_section(text))
+
+    def _is_labelled_remark(self, cells: list[str]) -> bool:
+        """Return whether a row is a line such as "Conditions: 5 mg, 20 mL", spread over several cells."""
+        is_labelled = re.match(r"[^\W\d][\w ]{1,40}:( |$)|[*†‡]+ ?[^\W\d]{2}", cells[0])
+        has_number = any(_WHOLE_NUMBER.match(cell) and cell[-1].isdigit() for cell in cells[1:] if cell)
+        return bool(is_labelled and not has_number and self._layout.is_section(cells[0]))
+
+    def _without_void(self, line: int, cells: list[str]) -> list[str]:
+        """Return the row without the cells that do not count, or nothing if they say what it is about."""
+        void = {place: why for place in range(self.width) if (why := self._grid.void.get((line, place)))}
+        kept = ["" if place in void else cell for place, cell in enumerate(cells)]
+        named = [place for place in self._naming if cells[place] or place in void]
+        if not any(kept) or (named and named[0] in void):
+            self.leave_out(line, void[named[0] if named else min(void)], cells)
+            return []
+        void = {place: why for place, why in void.items() if place in self._used}
+        for why in dict.fromkeys(void.values()):
+            places = [place for place in void if void[place] == why]
+            headings = ", ".join(quoted(self._header.headings[place]) for place in places)
+            self.leave_out(line, f"{why}, under {headings}", [cells[place] for place in named[:1] + places])
+        return kept
+
+    def _misfit(self, cells: list[str]) -> tuple[str, str] | None:
+        """Return the cause and the fix, if a row with another number of cells than the header is wrong."""
+        separator = self._grid.separator or ""
+        cut = [p for p in self._numeric if separator == "," and p + 1 < len(cells) and _looks_cut(cells, p)]
+        if len(cells) > self.width and (cut or any(cells[self.width :])):
+            row = quoted(separator.join(cells))
+            what = "a number or a text" if separator == "," else "a text"
+            cause = f"{row} has {len(cells)} cells, but the header has {self.width}."
+            return cause, f'If {what} holds "{separator}", put it in quotation marks.'
+        return None
+
+    def _check_commas(self) -> None:
+        """Refuse a result whose own comma may have pushed its last digits into the next column."""
+        known = {column.place: column for column in self._header.columns}
+        for place in (column.place for column in known.values() if column.field.read_heading):
+            if place + 1 == self.width:
+                continue
+            beside = known.get(place + 1, Column(place + 1, self._header.headings[place + 1]))
+            if beside.field.is_literal or beside.field.read_heading:
+                continue
+            pattern = _cut_number(beside, {row.cells[beside.place] for row in self.rows})
+            if not pattern:
+                continue
+            for row in self.rows:
+                first = row.cells[place]
+                second = row.cells[beside.place]
+                if second[:1].isdigit() and pattern.fullmatch(f"{first},{second}"):
+                    cause = f'"{first},{second}" may be one number, cut in two at its comma.'
+                    keep = beside.mapped_to(meaning(beside.field.key) or IGNORE)
+                    fix = (
+                        f"If so, take the comma out or make it a point. If {second} does belong under "
+                        f"{quoted(beside.name)}, pass {keep}."
+                    )
+                    self.faults.append(BadRow(Line(row.line), cause, fix))
+        if faulty := {fault.line.number for fault in self.faults}:
+            self.rows = [row for row in self.rows if row.line not in faulty]
+
+    def _drop_summaries(self) -> None:
+        """Leave out rows labelled "mean" or the like in place of an id, or beside one with other rows."""
+        places = [place for place in range(self.width) if place in self._naming or place not in self._used]
+        words = {cell for place in places for cell in {row.cells[place] for row in self.rows}}
+        labels = set(filter(self._layout.is_summary, words))
+        if not labels:
+            return
+        about = {row.line: (_label(row, places, labels), self._subject(row, labels)) for row in self.rows}
+        plain = Counter(subject for label, subject in about.values() if not label)
+        means = {subject for label, subject in about.values() if _MEAN_LABEL.search(label)}
+        kept = []
+        for row in self.rows:
+            label, subject = about[row.line]
+            if _MEAN_LABEL.search(label):
+                has_others = plain[subject] > 0
+            else:
+                has_others = plain[subject] > 1 or subject in means
+            if label and (not subject or has_others):
+                self.leave_out(row.line, SUMMARY, row.cells)
+            else:
+                kept.append(row)
+        self.rows = kept
+
+    def _subject(self, row: DataRow, labels: set[str]) -> str:
+        """Return what a row is about, or "" if its label stands in that place."""
+        for place in self._surest:
+            if text := row.cells[place] or self._grid.merged.get((row.line, place), (0, ""))[1]:
+                return "" if text in labels else keyword(text)
+        return ""
+
+
+def _label(row: DataRow, places: list[int], labels: set[str]) -> str:
+    return next((row.cells[place] for place in places if row.cells[place] in labels), "")
+
+
+def _same(cells: list[str], other: list[str]) -> bool:
+    return all(keyword(cell) == keyword(twin) for cell, twin in zip(cells, other, strict=False))
+
+
+def _cut_number(beside: Column, cells: set[str]) -> re.Pattern[str] | None:
+    """Return a pattern for a number whose comma has pushed its last digits into the column `beside`.
+
+    Return None if digits are usual in that column.
+    """
+    if beside.field.key in ("note", "by", "status", "failed"):
+        return re.compile(rf"{_WHOLE_NUMBER.pattern},[0-9]+(\.[0-9]+)?")
+    if not beside.field.accepts_unit and not all(cell[0].isdigit() for cell in cells if cell):
+        return re.compile(r"[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?")
+    if "" in cells and beside.field.key != "property":
+        return re.compile(r"[1-9][0-9]?,[0-9]{3}(\.[0-9]+)?")
+    return None
+
+
+def _looks_cut(row: list[str], place: int) -> bool:
+    return bool(_DECIMALS.fullmatch(row[place + 1]) and _WHOLE_NUMBER.fullmatch(row[place]))
