@@ -19,6 +19,7 @@ from coflab.sheets.values.conditions import is_fraction_unit, is_percent, parse_
 
 _AVAILABILITY = Field("availability", "availability", is_fraction_unit)
 _FIELDS = [Field("id", r"(candidate )?id|identifier"), _AVAILABILITY]
+# What people write for "no molecule here".
 _NOTHING = re.compile(
     r"|-+|/|none|n/?a|n\.a|nan|nil|null|nothing|blank|\(blank\)|neat|(no|without|w/o)[ _-]\D+|without"
 )

@@ -24,11 +24,13 @@ _AMOUNT = r"(amount|quantity|qty|mass|weight|volume|grams|stock)"
 _STRUCTURES = ("smiles", "inchi")
 _NAMES = ("name", "monomer", "title", "abbreviation")
 _IDENTITIES = (*_STRUCTURES, "id", *_NAMES, "cas", "listed")  # The surest first.
+# The keys that can say whether a bottle is there.
 _STATING = ("status", "in_stock", "is_empty", "to_order", "left", "amount")
 # In a title, a subtitle or a file's name.
 _TO_BUY = re.compile(
     r"(?i)\b(to (buy|order)|(shopping|order|wish|price) ?list|quot(e|es|ation)|catalog(ue)?)\b"
 )
+# Headings under which a 0 is a rating or a threshold, and not an empty bottle.
 _RATING = re.compile(r"(?i)hazard|health|flammab|reactiv|instab|nfpa|\b(min|max|minimum|threshold|charge)\b")
 _NOTHING = re.compile(r"0([.,]0*)? ?(m?g|m?l|%)?")
 

@@ -18,10 +18,12 @@ from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import Place, StoredNumber, Unusable, printable
 
+# Digits and signs as they look in superscript.
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _GREEK = "αβχδεφγηιϕκλµνοπθρστυϖωξψζ"
 _SYMBOL_FONT = str.maketrans(ascii_lowercase + "\uf06d\uf06c³£", _GREEK + "µλ≥≤")
 
+# One token of an Excel number format: literal text, a test, the end of a section, or a run of digits.
 _TOKEN = re.compile(
     r'(?is)"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^]-]*)[^]]*]'
     r"|\[(?P<test><=|>=|<>|[<>=]) ?(?P<limit>-?[0-9.]+)]|[_*].|\[[^]]*]|(?P<end>;)"

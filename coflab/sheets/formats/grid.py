@@ -18,6 +18,7 @@ SUMMARY = "a summary of other rows"
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 Place = tuple[int, int]  # A line, from 1, and a column, from 0.
 
+# Control characters with any colour code that they start, and marks of no width.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2060\ufeff\ufffe\uffff](?:(?<=\x1b)\[[0-9;]*m)?"
 )

@@ -12,6 +12,7 @@ from coflab import limits
 from coflab.sheets.formats.cells import Cell, TextRun, Worksheet, from_runs
 from coflab.sheets.formats.grid import too_many_rows
 
+# A reference in a formula, such as [$Sheet1.A1:.B2].
 _REFERENCE = re.compile(r"\[\$?('[^']*'|[^].]*)\.([^]:]+)(?::[^].]*\.([^]]+))?]")
 _STRIKE = "style:text-properties/@style:text-line-through-style | */@style:text-line-through-type"
 _FONT = "style:text-properties/@style:font-name"

@@ -16,11 +16,13 @@ ENCODINGS = (
 _STRAY = b"\x08\x0b\x0c\x1a\x1b"  # Left by terminals and instruments, and taken for a sign of binary data.
 _TRIAL_LENGTH = 500_000  # Characters in which a header must be found.
 
+# Excel's first line that names the separator, such as "sep=;".
 _DECLARED = re.compile(r'\A"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _DECORATION = re.compile(r"```\w*|:?-{3,}:?")  # A code fence or a rule.
 _BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)]) +")
 # Any comma but one between locants or before a space, and the other separators.
 _BETWEEN_CELLS = re.compile(r"[;|]|(?<![0-9NOSHa-f'′″‴’\"αω]),(?! )|,(?![ 0-9NOSa-fαω])|[a-z]{2},(?! )")
+# A SMILES, with any CXSMILES extension between bars, and then the rest of the line.
 _SMILES_LINE = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")
 
 

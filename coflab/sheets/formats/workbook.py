@@ -29,10 +29,12 @@ from coflab.sheets.formats.grid import (
 UNPACKED_BYTES = 5 * limits.FILE_BYTES  # A full table of limits.ROWS rows unpacks to less.
 
 _ADDRESS = r"\$?[A-Z]{1,3}\$?[0-9]+"
+# What a formula refers to: a range, maybe on another worksheet, or a table's column in the same row.
 _REFERENCE = re.compile(
     rf"\"[^\"]*\"|(?:'?(?P<title>(?<=')[^']+|[\w.]+)'?!)?(?<!\w)(?P<range>{_ADDRESS}(?::{_ADDRESS})?)(?![\w(])"
     r"|\[(?:\[#This Row],\s*|@)\[?(?P<heading>[^]]+)"
 )
+# A formula that tests its inputs has allowed for empty ones.
 _TESTS_INPUT = re.compile(r"\b(IFS?|ISBLANK|ISNUMBER)\(", re.IGNORECASE)
 _SKIPS_BLANKS = re.compile(r"\b(SUM|AVERAGE|MEDIAN|MIN|MAX|STDEV[.\w]*)\(", re.IGNORECASE)
 _DEEPEST = 30  # Formulas followed through one another, which also ends a circular reference.
@@ -73,9 +75,8 @@ class FormulaCheck(NamedTuple):
     """What following a formula to its inputs has shown."""
 
     empty: bool = False  # The cell holds nothing, or a formula over nothing.
-    taken_for_zero: str = (
-        ""  # The address of an empty cell that was taken for 0 on the way to a value that looks real.
-    )
+    # The address of an empty cell that was taken for 0 on the way to a value that looks real.
+    taken_for_zero: str = ""
 
 
 class Formulas:

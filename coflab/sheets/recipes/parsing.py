@@ -23,6 +23,7 @@ LONGEST = 24.0 * 365
 _NUMBER = r"(?:\d{1,6}(?:\.\d{1,6})?|0,\d{1,6})"
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7}
 _HOURS = {"s": 1 / 3600, "m": 1 / 60, "h": 1.0, "d": 24.0, "w": 168.0}
+# An amount or a strength of a chemical, such as "6 M", "0.5 mL" or "glacial".
 _AMOUNT = (
     rf"excess|glacial|aq(?:ueous|\.)?|({_NUMBER}) ?"
     r"(mol ?%|mol ?/ ?l|mmol|m[lg]|ul|m|eq(?:uiv(?:alents?)?)?\.?)(?![a-z0-9])"
@@ -30,9 +31,12 @@ _AMOUNT = (
 _PLAIN_AMOUNT = _AMOUNT.replace(f"({_NUMBER})", _NUMBER).replace("(mol", "(?:mol")
 _BY_VOLUME = r"(?:,? ?\(?(?:v[/:]v(?:[/:]v)?|by volume)\)?)?"
 _RATIO = rf"{_NUMBER}(?: ?[:/] ?{_NUMBER})+"
+# Where a piece may end. A comma between digits, as in 1,4-dioxane, is not such a place.
 _ENDS = r"(?=$|[ ;]|,(?!\d)|(?<!\d),|\.(?: |$))"
+# Words that start the work-up, after which nothing is part of the synthesis.
 _WORK_UP = r"\b(wash|soxhlet|dried|drying|rins|filt[er]|activat|extract|work-?up|centrifug|exchang)"
 _DENIAL = r"\b(not|no|without|instead|than|except|or|omit\w*|replac\w*)\b"
+# The pattern of each kind of piece that needs no list of chemicals.
 _SIMPLE = {
     "heat": rf"(?:t ?= ?)?(-?{_NUMBER}) ?(℃|[°o˚] ?c?|deg(?:rees?|\.)? ?c?|c|k)|r\.?t\.?"
     r"|(?:room|ambient) temp(?:erature|\.)?",

@@ -49,6 +49,7 @@ _USUAL_UNITS = {
     "synthesis_time": "h",
     "synthesis_temperature": "°C",
 }
+# The keys of which a sheet needs at least one, unless it holds raw readings.
 _FINDINGS = {"rate", "failed", "status", *BANDS, PROPERTY, "pxrd", "recipe", "synthesis_solvent"}
 
 

@@ -27,8 +27,11 @@ from coflab.sheets.values.conditions import (
 from coflab.sheets.values.free_text import CYCLE, HARMLESS, parse_phrase, phrase_or_none, read_note
 from coflab.sheets.values.potentials import is_band_unit
 
+# Words that number a replicate, as in "run 2".
 REPEAT = r"rep|replicate|repeat|run|trial|test|exp|experiment|assay|measurement|sample|batch|vial|r"
+# Words before a result's name that do not change what it is.
 QUALIFIER = r"mean|average|avg|measured|initial|specific|photocatalytic|(blank |dark )?corrected|net|final"
+# Signs that the numbers were multiplied or divided, such as "×1000" or "10^3".
 SCALE = re.compile(r"(?i)(?<![a-z])[x×*/÷] ?[0-9]|10\^|\b1e-?[0-9]|\b1,?000\b|thousand|\bk\b(?= ?[umn]?mol)")
 
 _REPLICATE = re.compile(rf"(({REPEAT})[ #_.]*)?(1?[0-9]|[a-f]|i{{1,3}})|[0-9](st|nd|rd|th) ({REPEAT})")
@@ -255,6 +258,7 @@ ABSORBANCE_FIELD = Field(
     rf"{_ABS} ?[2-9][0-9]{{2}}( ?nm)?|(wl ?)?[2-9][0-9]{{2}}( 0)? ?(nm )?{_ABS}|{_ABS}",
     _is_in_nanometres,
 )
+# The fields that sheets of COFs and of a pool's results both have.
 _SHARED = [
     Field("sample", r"(sample|batch|synthesis)( (id|name|no|number|code|label|#))?"),
     Field("bound", r"bound|qualifier"),
@@ -274,6 +278,7 @@ _SHARED = [
     Field("record", r"record"),
     Field("unit", r"((rate|yield|value|result|h2o2) )?units?"),
 ]
+# The fields of a pool's results, besides its own columns.
 _POOL_FIELDS = [
     Field("id", r"(candidate )?id|identifier"),
     Field("id", r"candidate|name"),

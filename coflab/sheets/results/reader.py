@@ -59,9 +59,12 @@ from coflab.sheets.values.potentials import Bands, is_computed, read_bands
 _OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "blank", "conditions", *CONDITIONS, *AMOUNTS)
 # A row with nothing but these is a template's, filled in ahead of its COF.
 _SETTING = {"campaign", "unit", "by", "date", "comment", *_OF_AN_ASSAY}
+# In a row of several results, these go with the first alone.
 _ONCE_A_ROW = {"failed", "status", *BANDS}
 _DOI = re.compile(r"10\.[0-9]{4,9}/\S+")
+# A note that calls its row the mean of others.
 _MEAN_OF = re.compile(r"(mean|average|avg)( of (the )?(\w+ )?(above|rows|runs above)|$)")
+# A note that makes its row's number a detection limit.
 _UNDER_LIMIT = re.compile(r"(below |under |< ?)(the )?(lod|loq|dl|detection limit)|bdl")
 _NO_SETTING = RunSetting()
 _USUAL = Expected()

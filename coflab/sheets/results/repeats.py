@@ -28,6 +28,7 @@ from coflab.sheets.values.ids import cof_number
 APART = 1.5  # Repeats seldom differ by more than this factor, so beyond it even a note may be the reason.
 DRIFT = 0.1  # Readings of one setting, such as 4.9 and 5.1 mg, differ by less than this share.
 
+# The heading of a column that only numbers the runs.
 NUMBERS_RUNS = re.compile(rf"({REPEAT}|reps|replicates?|repl|no|nr|#|n)\.?[ _]?(no|nr|number|id|#)?")
 # The words of headings for what differs between any two runs: where and when they were done, and the fit.
 _BOOKKEEPING = re.compile(
@@ -37,6 +38,7 @@ _BOOKKEEPING = re.compile(
     r"|std|error|mean|average|rate|yield|ton|tof|h2o2|abs|absorbance|a[0-9]{3}|predicted"
     r"|rank|qc|check|checked|valid|ok|raw|data|ref|cof"
 )
+# The words of a note that cannot explain a difference between repeats.
 _ROUTINE = re.compile(
     r"\b(re-?)?(fresh|standard|repeat\w*|replicates?|reps?|duplicate|triplicate|runs?|measured|tests?|trial|round|week|day"
     r"|batch|sample|sheet|results?|data|first|second|third|new|old|again|ok|good|fine|done|same|as|above|of"
@@ -50,6 +52,7 @@ _A_DATE = re.compile(
     r"(?i)[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?"
     rf"|([0-9]{{1,2}}[ -]{_MONTH}|{_MONTH} [0-9]{{1,2}})(,?[ -][0-9]{{2,4}})?"
 )
+# A label such as "JS-12b".
 _CODE = re.compile(r"[A-Za-z]{1,4}[-_ ]?[0-9]+[a-z]?")
 
 ROUNDED = 0.002  # A mean as it is usually written down.

@@ -40,7 +40,9 @@ ROUNDING = 0.02  # How far a mean, or a value in another unit, may be from the o
 
 _MEAN = re.compile(r"(?<![a-z])(mean|average|avg)")
 _SAYS_RATE = re.compile(r"rate|hpr|h2o2|peroxide|activity|productivity")
+# A heading that marks the finished rate, which is preferred to a raw one beside it.
 _REFINED = re.compile(r"correct|normali|(?<![a-z])(net|final)")
+# Words of a heading for a prediction, a paper's value, a blank, an error or another product.
 _NOT_OURS = re.compile(
     r"predict|expect|(?<![a-z])(target|lit|literature|published|reported|ref|reference|oer"
     r"|((?<!h2)o2|oxygen) (evol|prod|rate)\w*|decomp\w+|blank|background|control|dark|lod"
@@ -53,7 +55,9 @@ ALIKE = 30  # A rate quoted in a note is a clue if the column's numbers are with
 
 _QUANTITY = re.compile(r"([0-9]+(?:[.,][0-9]+)?) ?$")
 _TIME_UNIT = re.compile(r"(?i)\btimes? (?:are |is )?(?:in |/ ?|\()(h|hours?|s|sec(?:onds)?|min(?:utes)?)\b")
+# An amount such as "mmol" with no number before it, and no rest of a unit after it.
 _BARE_AMOUNT = re.compile(r"(?<![0-9] )(?<![\w/])([umn]mol)\b(?! ?[/·]| (?:per|[ghl]|h2o2|min|mg)\b)")
+# A remark that the numbers are on another scale.
 _SCALED = re.compile(r"(?i)\bin [mn]mol\b|[x×] ?(10\^?-?3|1,?000)\b|\b10\^-?3 ?[umn]?mol|\bin thousands")
 
 

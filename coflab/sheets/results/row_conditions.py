@@ -27,8 +27,10 @@ from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.outcomes import is_pending
 
 _UNSTATED = Conditions()
+# The keys of the cells whose words may say what kind of run it was.
 _FREE_TEXT = ("note", "sample", "name", "comment", "status")
 
+# The keys that say what was measured.
 _IDENTITY = ("id", "amine", "aldehyde", *MONOMERS, "repeat_unit", "name", "sample", "ratio", "linkage")
 _DITTO = re.compile(r"(?i)[\"”″〃↑]|''|same|(same )?as above|ditto|do\.|idem|dito|同上")
 

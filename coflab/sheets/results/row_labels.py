@@ -12,6 +12,7 @@ from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 from coflab.sheets.values.ids import cof_number
 
 REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
+# Runs with no candidate in them: blanks, and the catalysts that people compare with.
 _CONTROL = re.compile(
     r"\b(blanks?|controls?|ctrl|background|(no|without|w/o) (photo)?(cat|catalyst|cof)|catalyst[- ]free"
     r"|(water|h2o|light|solvent) only|reference|ref|benchmark|physical mix\w*|(carbon|graphitic) nitride"
@@ -24,12 +25,15 @@ _STATISTIC = (
     r"|standard (?:deviation|error)|sem|s\.?e|rsd|cv|variance|min(?:imum)?|max(?:imum)?|range|count|n"
     r"|standardabweichung|stabw|x̄|best)"
 )
+# The label of a row of statistics, such as "mean ± SD" or "COF-12 average".
 _SUMMARY = re.compile(
     rf"(\S*[0-9][ ,_(-]+)?%? ?{_STATISTIC}\.?( ?(±|\+/-|and) ?{_STATISTIC})?"
     r"( ?\(.*\)| (of|for) .*| cof ?[-_]? ?[0-9]+| ?%)?[:)]?"
 )
+# An id with words after it, such as "COF-12 (dark)".
 _ID_AND_MORE = re.compile(r"(?i)(cof\W? ?[0-9]+)[ ,_(-]+(.+?)\)?")
 _SPELT_ID = re.compile(r"(?i)cof[\W_]? ?[0-9]+[*†‡]?( [^,;|\t]*)?")
+# An id and a number in one cell, because the row was typed with another separator.
 _MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
 
 

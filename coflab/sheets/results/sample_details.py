@@ -29,7 +29,9 @@ from coflab.sheets.values import outcomes
 LISTED = 5  # Cells of one column that are named for not being numbers.
 
 _ONE_WAVELENGTH = re.compile(r"(?:λ ?= ?)?([0-9]{3,4}(?:\.[0-9]+)?)(?: ?± ?[0-9]+)?(?: ?nm)?(?: led| laser)?")
+# Solvents in which COFs are made, and not assayed.
 _OF_A_SYNTHESIS = re.compile(r"dioxane|mesitylene|dcb|dichlorobenzene|\bn-?bu(oh|tanol)|\bnmp\b|\bdmac\b")
+# Under the heading "catalyst", these are the synthesis's catalyst, and not the name of a photocatalyst.
 _AN_ACID = re.compile(r"acoh|hoac|acid|tfa|ptsa|tsoh|otf|pyrrolidine|aniline|^none$")
 # What a heading means once the sheet's solvents show that it tells of the synthesis.
 _BARE_PARTS = {

@@ -20,6 +20,7 @@ from coflab.sheets.table.sheet import FilledRow, Remark, Sheet
 from coflab.sheets.values.free_text import HARMLESS, TextMeaning, is_unusual, read_note, read_title
 from coflab.sheets.values.ids import cof_number
 
+# Words that mark a row as a control, another lab's value, or a run that went wrong.
 _NOT_A_RESULT = re.compile(
     r"^((negative )?controls?( runs?| experiments?)?|(lit|lit\.|literature|published|predicted)( values?"
     r"| data)?|((qc|check)\W*)?fail(ed)?|bad|nok|not ok|void|ignored?)$"
@@ -31,6 +32,7 @@ _NOT_A_RESULT = re.compile(
     r"|bad (run|data|point|value)|converted to|post-?(synthetic|modifi)\w*)\b"
     r"|\b(valid|use|used?|usable|keep|included?|ok|qc|pass(ed)?|good|accept(ed)?|checked): (no?|false|0|✗|✘)$"
 )
+# A subtitle over another quantity, or over scavenger tests.
 _OTHER_TABLE = re.compile(
     r"\b(bet|surface areas?|aqy|aqe|scc|band gaps?|yields? ?\(%|(scavenger|sacrificial|quench\w*) (tests?"
     r"|exp\w*))"
@@ -41,13 +43,17 @@ _A_REACTION = re.compile(
 )
 _DILUTED = re.compile(r"(?<!un)(?<!no )(?<!not )dilut|verdünn|^factor$")
 
+# An example of an answer, for each condition that a text can leave unclear.
 _EXAMPLES = {"o2_fraction": "air", "light": "dark", "ph": "pH 3", "water": "seawater", "cycle": "cycle 2"}
 _EXAMPLES |= {"agent": "10% ethanol", "cocatalyst": "3 wt% Pt", "other": "temperature: 40 °C"}
 
+# The mark of a footnote.
 _MARK = r"\*+|[†‡§]|\^?\[[a-e]]|\^[a-e1-9]"
 _STARTS_WITH_MARK = re.compile(rf"({_MARK}|[a-e](?=[).:]? ))[).:]? ?(.+)")
 _ENDS_WITH_MARK = re.compile(rf"(.*[0-9)]) ?({_MARK}|[a-e])")
+# An id or a range of ids, such as "COFs 3 to 7".
 _IDS = re.compile(r"(?i)cofs?[- _]?([0-9]{1,9})(?: ?(?:to|-|through) ?(?:cof[- _]?)?([0-9]{1,9}))?")
+# A footnote holds for every row if it has these words or a label, and none of `_EXCEPTION`.
 _FOR_ALL = re.compile(r"(?i)\b(all|every|each|throughout)\b|^[^:]*:(?<!note:)(?<!notes:)(?<!nb:)")
 _EXCEPTION = re.compile(r"(?i)\b(except|but|unless|others?|last|first|only|rows?|entry|entries)\b")
 

@@ -13,10 +13,13 @@ from coflab.sheets.values.free_text import HARMLESS, about_other_work, is_unusua
 
 YES = re.compile(r"y(es)?|true|on|1|x|\+|✓|✔")
 NO = re.compile(r"no?|false|off|0|none|✗|✘")
+# The heading of a column in which a "no" means the dark.
 LIGHT_SWITCH = re.compile(r"(light|lamp|lit|irradia\w+|illumina\w+|intensity)(?!.*(time|min)).*")
+# The heading of a column that may name the liquid of the assay.
 THE_LIQUID = re.compile(
     r"(?i)((reaction|assay|test)[ _])?(solvent|solution|medium|additive|liquid|system|sacrificial|condition)"
 )
+# The heading of a column that marks modified materials or controls.
 _MODIFIES = re.compile(r"(post-?)?modif|(is )?(control|blank)\W*(run)?\W*$")
 _SENTENCE = 4  # A cell with this many spaces is no label.
 _SAMPLED = 5000  # Different texts of a column that are looked at. Only labels are more varied than this.

@@ -26,6 +26,7 @@ _NOT_MEASURED = re.compile(r"(?i)\b(predict|expected|target|lit\b|literature|pub
 
 STAMP = re.compile(r"(?:campaign|simulated)-[0-9a-f]{12}")  # On each row of an export.
 
+# A line that starts with #. "#3" is an id, and no comment.
 _COMMENT = re.compile(r"(?i)#+(\s+\D|cof)")
 _MEAN_LABEL = re.compile(r"(?i)mean|average|av[eg]|median|mittel|平均|x̄")
 # What can stand before and after the comma of 12.978,7 or 1360 ± 30,5.

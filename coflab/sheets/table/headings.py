@@ -12,17 +12,21 @@ from coflab.errors import LabError
 IGNORE = "ignore"
 FROM_OPTION = "--unit"  # A column's `unit_from`, when the user gave the unit.
 _LONGEST_HEADING = 200
+# A heading that can be typed into a shell between double quotation marks.
 _TYPEABLE = re.compile(r'[^$"`\\!\x00-\x1f]{1,60}')
 _WORD = re.compile(r"[^\W_]+|[%#±]")
+# Words of a heading such as "mean ± SD" or "n = 3", which are no part of its name or unit.
 STATISTICS = re.compile(
     r"(?i)\(?(?:(?<![a-z])(?:mean|average|avg)\b(?: ?± ?s[de]m?)?|± ?(?:s[de]m?|error)|\bn ?= ?\d+)\)?"
     r"|(?<=\S )\(s\.? ?d\.?\)$"
 )
+# Where the words of a heading such as "ReactionTime" or "rate2" meet without a space.
 _HUMP = re.compile(
     r"(?<=[a-z]{2})(?=[A-Z0-9])|(?<=[hH]2[oO]2)(?=[A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Z]{3})(?=[0-9])"
     r"|(?<=^[rR])(?=[0-9])"
 )
 
+# Unless a layout has its own tests, these label a summary row, and `_GROUP` a subtitle.
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|average|mean):?", re.IGNORECASE)
 _GROUP = re.compile(
     r"(?i)(\w+[ -])?(\w*(amines|aldehydes)|hydrazides|monomers|linkers|ligands|fridge|freezer)( ?\(.*\))?"
@@ -51,13 +55,11 @@ class Field:
     names: str
     accepts_unit: Callable[[str], bool] | None = None  # None for text.
     needs_unit: bool = False
-    read_heading: Callable[[str], HeadingParts] | None = (
-        None  # For results, whose headings are accounted for whole.
-    )
+    # For results, whose headings are accounted for whole.
+    read_heading: Callable[[str], HeadingParts] | None = None
     needs_part: bool = False
-    is_fallback: bool = (
-        False  # Tried only where no other field fits. With `read_heading`, its unit is enough.
-    )
+    # Tried only where no other field fits. With `read_heading`, its unit is enough.
+    is_fallback: bool = False
     is_literal: bool = False  # Whether `names` is a literal heading, which the user named.
     unit: str = ""  # The unit that the user gave with it.
     shown: str = ""  # What users are told that it means, if not its key.

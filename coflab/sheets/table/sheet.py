@@ -18,9 +18,11 @@ RowT = TypeVar("RowT")
 
 # Only labels, so that of two such columns the first will do.
 _LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "reason", "date"}
+# The start of a spreadsheet's error, such as #REF!, among cells that are joined by NUL.
 _BROKEN_START = re.compile("\0(?:#|Err:)")
 _CAMPAIGN = re.compile(r"coflab campaign:? (\S+)", re.IGNORECASE)
 _AUTHOR = re.compile(r"\A[^:\n]{1,40}:\n")  # Excel starts a comment with who wrote it.
+# A heading in words that is not that of a counter.
 _A_QUANTITY = re.compile(r"(?i)(?!(no|nr|n|index|row|entry|round|rep\w*|run|day|week|year|page)\b).*[^\W\d_]")
 _A_NUMBER = re.compile(r"[<~-]? ?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?( ?±.*| ?[^-\d.,/: ]\S*)?")
 _SAMPLED = 200  # Cells that say whether a column holds numbers.

@@ -17,6 +17,7 @@ from coflab.errors import LabError
 CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst", "water", "other")
 AMOUNTS = ("molarity", "co2", "cocatalyst_wt")  # Columns of a sheet that give one of those in parts.
 MOST_MOLAR = 56.0  # The molarity of water itself.
+# Each spelling in lower case, with the cocatalyst's usual name.
 COCATALYSTS = {
     spelling.casefold(): names.split("|")[0]
     for names in [
@@ -38,6 +39,7 @@ COCATALYSTS = {
 ANY_COCATALYST = "|".join(map(re.escape, sorted(COCATALYSTS, key=len, reverse=True)))
 PH_RANGE = (-1.0, 15.0)  # Strong acid and strong base lie a little outside 0 to 14.
 
+# Each other spelling of a sacrificial agent, with its usual name.
 AGENTS = {
     spelling: name
     for name, spellings in {
@@ -72,13 +74,16 @@ _NO_AGENT = re.compile(
 )
 _PERCENT = r"(?:(?:vol\.?|v/v|v) ?-?)?(?:%|percent|pct)(?: ?\(?(?:v/v|vol\.?|by volume)(?![a-z])\)?)?"
 _SHARE = re.compile(rf"(?<![a-z0-9.,-])({DIGITS}) ?{_PERCENT}")
+# Two liquids and their ratio, as in "water/EtOH (9:1 v/v)".
 _RATIO = re.compile(
     r"(?P<before>.*?)[ (=,]*(?<![a-z0-9.])(?P<first>[0-9.]+) ?[:/] ?(?P<second>[0-9.]+)"
     r"(?:[ ,(]*v[/:]v)?[) ]*(?P<after>.*)"
 )
+# The water beside an agent's name, as in "ethanol in water" or "aq. ethanol".
 _SOLVENT = re.compile(rf"(?: in |[ (]*[/+:] ?){WATER}\)?$|^{WATER} ?(?:[/+:]|with) ?|^aq(?:\.|ueous) |\(aq\)")
 _INERT = ("no o2", "n2", "nitrogen", "ar", "argon", "he", "helium", "inert", "vacuum", "degassed")
 _GASES = {"o2": 1.0, "oxygen": 1.0, "air": AIR, "ambient": AIR} | dict.fromkeys(_INERT, 0.0)
+# Words beside a gas that do not change which it is.
 _GAS_REMARK = re.compile(
     r"\b(pure|saturated|sat|purged|bubbl(ed|ing)|balloon|gas|atmosphere|flow|under|in|open( to)?|synthetic"
     r"|ambient(?= air)|1 ?(atm|bar))\b|[-().,]"

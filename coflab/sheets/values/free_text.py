@@ -29,6 +29,7 @@ from coflab.sheets.values.conditions import (
 )
 
 INERT = r"n2|nitrogen|ar|argon|helium"
+# Where one clause ends. A comma between digits does not end one.
 CLAUSE = re.compile(r"[;|\n]|,(?![0-9])|(?<![0-9]),|\. ")
 # Each is cut out of a clause in turn. What is left must be the liquid.
 _PARTS = {
@@ -45,6 +46,7 @@ _COCATALYST = re.compile(
     rf"(?: (?:as )?co-?catalyst)?|(?:{ANY_COCATALYST}|no|without) (?:as )?co-?catalyst)(?!\w)"
 )
 _ANY_PROMOTER = re.compile(rf"(?i)^ ?(?:[0-9.]+ wt% .+|{ANY_COCATALYST})$")
+# What names a source of light. `_OF_A_SOURCE` has the words that only describe one.
 _SOURCE = (
     r"(?:λ ?)?(?:[<>≥≤=]=? ?)?[0-9]{3}(?: ?- ?[0-9]{3,4}| ?± ?[0-9]+)? ?nm|λ ?[<>≥≤=]=? ?[0-9]{3}"
     r"|am ?1\.5 ?g?|xe|xenon|hg|mercury|halogen|leds?|laser|solar|[0-9.]+ ?suns?|sun(?:light)?|visible|vis|uv"
@@ -65,6 +67,7 @@ _LABEL = re.compile(
     r"|additive|solvent|medium|solution|light source|wavelength|(catalyst )?loading"
     r"|water(?= ?:| \S* ?water))\b"
 )
+# Words that may stand among conditions without adding one.
 _FILLER = re.compile(
     r"\b(all|the|an?(?= )|in|with|under|using|at|and|as|of|only|measured|tested|assay(ed|s)?|runs?|tests?"
     r"|experiments?|controls?|negative|standard|std|default|(reaction )?conditions?|light( on)?|illuminated"
@@ -199,6 +202,7 @@ def _not_conditions(text: str) -> LabError:
     return LabError(f"The conditions {quoted(text)} are not understood.", fix)
 
 
+# A numbered cycle, such as "cycle 2" or "3rd use". The number is in group 1 or 2.
 CYCLE = re.compile(
     r"(?:(?:re)?cycle|re-?use|recycling run)(?: no\.?)?[ #_.]*([1-9][0-9]?)"
     r"|([1-9][0-9]?)(?:st|nd|rd|th) (?:(?:re)?cycle|(?:re-?)?use)"
@@ -231,6 +235,7 @@ _ANY_CLUE = re.compile(
     + rf"|\b({ANY_AGENT}|{_GASES}|o2|oxygen|dark(ness)?|ph|xe|xenon|leds?|solar|sun(light)?|visible|uv|upw)\b"
     r"|[0-9] ?nm|λ|am ?1\.5|water|h2o\b|milli-?q|g ?/ ?m?l|\bagent|inert|deaerated|\bph[0-9]"
 )
+# Words about making, washing or characterising the solid, or about detecting the product.
 _OTHER_WORK = re.compile(
     r"(?i)(?<!photo)synthes|solvothermal|made|prepared|dried|drying|wash|rins|soxhlet|stored|activated"
     r"|activation|recipe|recrystal|dioxane|mesitylene|dcb|acoh|bet\b|tga|xrd|nmr|sorption"
@@ -251,6 +256,7 @@ _IN_PASSING = re.compile(
 )
 _BARE_WAVELENGTH = re.compile(r"[0-9]{3} ?nm")
 _AMOUNT = re.compile(r"[0-9] ?(vol ?)?%|[0-9]:[0-9]")
+# As in "Temperature (°C): 40", which is read as "40 °C".
 _UNIT_BEFORE_VALUE = re.compile(r"[(\[](° ?C|nm|(?:vol|wt)? ?%|m?M|g/L)[)\]]:? ?([0-9][0-9.,]*)")
 _LABELLED = re.compile(
     r"(?:(?P<agent>(?:reaction )?(?:solvent|medium))|(?P<o2_fraction>gas|atmosphere)):? \w"

@@ -55,6 +55,7 @@ _WITHDRAWN = re.compile(r"cancell?ed|retracted|withdrawn|excluded|invalid|discar
 _NO = re.compile(r"no?|false|0|none")
 _YES = re.compile(r"y(es)?|true|1|x|✓|✔|✗|✘")
 
+# The words for a diffraction pattern.
 _PXRD = r"(p?xrd|pattern|peaks?|reflections?|crystallinity|order|diffraction)"
 _VERY = r"((very|quite|fairly|rather|really) )?"
 # Peaks of something else, a doubt, or a denial that the patterns above did not take.

@@ -14,12 +14,14 @@ from coflab.sheets.values.conditions import parse_ph
 # All in V, at 25 °C.
 NHE_BELOW_VACUUM = 4.44
 NERNST_SLOPE = 0.05916  # For each unit of pH.
+# The potential of each electrode against NHE.
 _ELECTRODES = {"NHE": 0.0, "SCE": 0.241, "Ag/AgCl": 0.197, "Ag/AgCl (3 M)": 0.210, "Ag/AgCl (3.5 M)": 0.205}
 # Wide enough for computed levels; what lies outside has the wrong sign, unit or reference.
 EDGE_RANGE = (-4.0, 5.0)
 LARGEST_GAP = 8.0
 
 _SILVER = r"ag ?[/|-]? ?agcl"
+# The spellings of each reference. The longer come first, since each takes its words away.
 _REFERENCES = {
     "NHE": r"nhe|she",
     "RHE": r"rhe",
