@@ -2,7 +2,6 @@
 
 import itertools
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,15 +10,11 @@ import torch
 from bench import ALDEHYDES, AMINES
 from sklearn.metrics import r2_score
 
+from benchmarks.claims import bands
+from benchmarks.paper import networks, rivals
+from benchmarks.shared import regression_tables
 from coflab.surrogate import ensemble
 from coflab.surrogate.validation import cross_validate
-
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-
-import bands
-import rival_networks
-import rival_tables
-import rivals
 
 CORES = ("c1ccc({})cc1", "c1ccc({})nc1", "C1CCC({})CC1", "c1csc({})c1", "CC({})C")
 TAILS = ("C", "CO", "CN", "OC", "CCC", "C(=O)C")
@@ -45,7 +40,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def table(data):
-    return rival_tables.hydrogen_rates(data)
+    return regression_tables.hydrogen_rates(data)
 
 
 @pytest.fixture(scope="module")
@@ -65,13 +60,13 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def quick_and_offline(monkeypatch):
-    monkeypatch.setattr(rival_networks, "MOST_EPOCHS", 2)
+    monkeypatch.setattr(networks, "MOST_EPOCHS", 2)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
 @pytest.mark.parametrize("model", ["dense", "graph", "transformer", "chemberta", "ensemble"])
 def test_each_model_learns_a_planted_signal_in_real_units(model, table, encoder, monkeypatch):
-    monkeypatch.setattr(rival_networks, "MOST_EPOCHS", 20)
+    monkeypatch.setattr(networks, "MOST_EPOCHS", 20)
     train, test = table.folds[0]
     guess = rivals.predictor(model, table, encoder)(train, test, 0)
     assert r2_score(table.values[test], guess) > 0.5  # No constant scores above 0.
@@ -98,7 +93,7 @@ def test_a_prediction_does_not_depend_on_the_rest_of_its_batch(model):
 
 
 def test_cofs_are_those_of_the_band_benchmark_with_no_band_inputs(data):
-    table, (known, doi) = rival_tables.cof_gaps(data), bands.read_table(data)
+    table, (known, doi) = regression_tables.cof_gaps(data), bands.read_table(data)
     assert len(table.smiles) == 14
     assert table.values.tolist() == known.gap.tolist()
     assert sorted(np.concatenate([test for _, test in table.folds])) == list(range(14))
@@ -130,7 +125,7 @@ def test_scores_match_values_worked_out_by_hand(table):
 
 
 def test_long_smiles_are_cut_to_fit_the_encoder(encoder):
-    long, longer, short = rival_networks.embeddings(["C" * 100, "C" * 200, "CC"], encoder)
+    long, longer, short = networks.embeddings(["C" * 100, "C" * 200, "CC"], encoder)
     assert torch.equal(long, longer)
     assert not torch.equal(long, short)
 

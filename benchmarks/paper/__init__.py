@@ -1,0 +1,1 @@
+"""The paper's comparison of architectures and its ablation, on public tables."""

@@ -1,0 +1,1 @@
+"""The public tables, simulated labs and timers that several benchmarks use."""
