@@ -1,6 +1,10 @@
 """The arrays that pass between chemistry, the surrogate and acquisition.
 
 Shapes: n rows, c components in a candidate, m distinct values of one component, F fragments.
+
+The models are fitted to a transformed target (surrogate/target_transform.py), which has mean 0 and standard
+deviation 1, and on which more is always better. "The transformed scale" is that target's scale, and "real
+units" are those that the chemist measures in.
 """
 
 from __future__ import annotations
@@ -45,7 +49,7 @@ class Space:
 
 @dataclass(frozen=True)
 class Rows:
-    """Candidates, each under some conditions."""
+    """The inputs of n candidates, each under its own assay conditions: what BoTorch calls X."""
 
     parts: np.ndarray  # (n, c) the row of each component that the candidate is made of
     properties: np.ndarray  # (n, p) whole-candidate descriptors such as the bands; p may be 0
@@ -58,9 +62,15 @@ class Rows:
         return Rows(self.parts[which], self.properties[which], self.conditions[which])
 
     def __add__(self, other: Rows) -> Rows:
-        if not len(self) or not len(other):
-            return self if len(self) else other
-        return Rows(*map(np.vstack, zip(vars(self).values(), vars(other).values(), strict=True)))
+        if not len(self):
+            return other
+        if not len(other):
+            return self
+        return Rows(
+            parts=np.vstack([self.parts, other.parts]),
+            properties=np.vstack([self.properties, other.properties]),
+            conditions=np.vstack([self.conditions, other.conditions]),
+        )
 
 
 @dataclass(frozen=True)
@@ -73,7 +83,7 @@ class Cuts:
 
 @dataclass(frozen=True)
 class Observations:
-    """Measured values, one row for each assay."""
+    """The training data: measured values with their inputs, one row for each assay."""
 
     rows: Rows
     values: np.ndarray  # (n,) in real units
@@ -92,7 +102,7 @@ class Observations:
 
     @property
     def groups(self) -> np.ndarray:
-        """(n, 1 + j) the source and the `origin`. Rows that share a code other than 0 share an offset."""
+        """Return (n, 1 + j) the source and the `origin`. Rows that share a nonzero code share an offset."""
         origin = np.zeros_like(self.source) if self.origin is None else self.origin
         return np.column_stack([self.source, origin])
 
@@ -110,7 +120,10 @@ class Observations:
 
 @dataclass(frozen=True)
 class Joint:
-    """A Gaussian belief about some rows together, on the working scale, where more is better."""
+    """A multivariate normal distribution over n rows, on the transformed scale.
+
+    The covariance is worked out a few columns at a time, since the whole matrix is often too large.
+    """
 
     mean: np.ndarray  # (n,)
     sd: np.ndarray  # (n,)

@@ -1,4 +1,4 @@
-"""What a fitted model says of itself. `Memo` and `Summary` are stored as JSON, under these field names."""
+"""What a fitted model reports. `Memo` and `Summary` are stored as JSON, under these field names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, field, fields
@@ -9,19 +9,27 @@ from typing import Any, Self
 class _Stored:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> Self | None:
-        """None where there was no model. A missing key takes its default, and without one voids the rest."""
-        needed = {one.name for one in fields(cls) if one.default is one.default_factory is MISSING}
+        """Read the stored JSON back, or return None where there was no model.
+
+        A missing key takes its default. If it has no default, the result is None as well.
+        """
+        needed = {entry.name for entry in fields(cls) if entry.default is entry.default_factory is MISSING}
         if not stored or needed - stored.keys():
             return None
-        return cls(**{one.name: stored[one.name] for one in fields(cls) if one.name in stored})
+        return cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
 
     def as_json(self) -> dict[str, Any]:
+        """Return the fields to store, without those that are None."""
         return {key: value for key, value in asdict(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
 class Memo(_Stored):
-    """A proposal's forecast in real units: the uncalibrated interval and, in a blend, each member's own."""
+    """The prediction that is stored with a proposal, from which later models are calibrated.
+
+    All is in real units. `under` and `over` are the ends of the uncalibrated 80% interval around `centre`. In
+    an ensemble, `gp` and `nets` are each member's own prediction.
+    """
 
     centre: float
     under: float
@@ -56,6 +64,8 @@ class Summary(_Stored):
 
 @dataclass(frozen=True)
 class Score:
+    """How well one model predicted the held-out values in cross-validation."""
+
     name: str
     rmse: float | None
     rank_correlation: float | None  # Spearman's, among candidates measured under the same conditions

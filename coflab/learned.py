@@ -7,9 +7,12 @@ from importlib.resources import files
 
 @dataclass(frozen=True)
 class Learned:
-    """Variances are on the working scale. The fit to a campaign starts from here, and is drawn back to it."""
+    """The prior means of the hyperparameters, and the constants of exploration.
 
-    # The working scale.
+    Variances are on the transformed scale. The fit to a campaign starts from here, and is drawn back to it.
+    """
+
+    # The target transform.
     rank_share: float  # Ranks tame a skewed target; the values themselves keep a big win looking big.
     convexity: float  # Differences among good values count for more than those among poor ones.
     # The kernel.
@@ -34,14 +37,14 @@ class Learned:
     levels_length: float
     number_length: float
     # Exploration, as in acquisition/exploring.py.
-    boldness: float
-    by_distance: float
-    by_skew: float
-    last_share: float
-    payback: float
-    usual_length: float
-    usual_rest: float
-    long_shot: float
+    boldness: float  # The base weight on the standard deviation in UCB: the square root of BoTorch's beta.
+    by_distance: float  # The slope of that weight's logarithm in the distance to the top,
+    by_skew: float  # and in the skew of the values.
+    last_share: float  # The share of the weight that is left in the last batch.
+    payback: float  # The number of experiments over which the weight decays towards that share.
+    usual_length: float  # The experiments assumed in all, when there is no plan,
+    usual_rest: float  # and the fewest that are then assumed to remain.
+    long_shot: float  # The factor on the weight of every eighth pick.
     # The networks' weight before they have a record. benchmarks/members.py fits this one.
     nets_share: float
 

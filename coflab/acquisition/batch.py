@@ -1,7 +1,7 @@
-"""Choosing a batch jointly: pick one, shrink the uncertainty of its relatives, pick the next.
+"""Sequential greedy batch selection: pick the best candidate, condition on it, and pick the next.
 
-A pick's result is not known yet, but how much it will teach is (Desautels et al., JMLR 2014). Pending work
-enters in the same way.
+A pick's result is not known yet, but how much it will shrink the variance is (GP-BUCB: Desautels et al., JMLR
+2014). Pending experiments are conditioned on in the same way.
 """
 
 from collections.abc import Callable
@@ -9,22 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, Belief, ConditionedPosterior
+from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, ConditionedPosterior, Surrogate
 from coflab.acquisition.feasibility import attempted
-from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, Outlook
+from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, UCB_WITHOUT_TORCH, Outlook, Rule
 from coflab.arguments import one_of
 from coflab.arrays import Joint, Rows
 
-SHORTLIST = 20_000
+SHORTLIST = 20_000  # Of more rows than this, only the most promising enter the joint posterior.
 # With no model: the charge for each earlier use of a part, and the seeded variety, in standard deviations.
 REPEAT_CHARGE, COLD_VARIETY = 1.0, 0.15
 TIE_BREAK = 1e-6  # Far above rounding error, so that the seed settles ties and the thread count does not.
 
 Draw = Callable[[], np.ndarray]
+# From the indices of the picks so far and those of k rows, to (k,) the cost of picking each of these next.
 Charge = Callable[[list[int], np.ndarray], np.ndarray]
 
 
 class Pick(NamedTuple):
+    """One chosen row, with its posterior mean and sd on the transformed scale."""
+
     index: int  # type: ignore[assignment]  # Hides tuple.index, which nobody needs here.
     mean: float
     sd: float  # given the pending rows and the earlier picks
@@ -32,12 +35,12 @@ class Pick(NamedTuple):
 
 
 def choose_batch(
-    belief: Belief,
+    surrogate: Surrogate,
     rows: Rows,
     n: int,
     *,
     pending: Rows,
-    rule: str,
+    rule: str | Rule,
     explore: float | np.ndarray,
     bonus: np.ndarray,
     seed: int,
@@ -46,80 +49,116 @@ def choose_batch(
     most_sd: float = np.inf,
     reserved: np.ndarray | None = None,
 ) -> list[Pick]:
-    """`n` of `rows`, or fewer if no more are allowed.
+    """Return `n` picks from the N `rows` in the order chosen, or fewer if no more are allowed.
 
-    `bonus` is added to each row's mean and `charge(picked, among)` taken from it, inf forbidding the row.
-    `explore` weighs the sd in UCB, for all picks or for each. A prior has nothing to exploit, so takes UCB.
-    `chance` is that of getting a result at all, which scales a row's gain and its sd. A row that starts out
-    less certain than `most_sd` earns no more for that. `reserved` marks rows that later charges will favour,
-    so they get a shortlist of their own.
+    Args:
+        surrogate: The fitted model, or the prior. A prior has nothing to exploit, so it always takes UCB.
+        pending: Experiments that are under way, like BoTorch's `X_pending`.
+        rule: The acquisition function, or its name in `RULES`.
+        explore: UCB's weight on the sd, as one number or (n,) for each pick.
+        bonus: (N,) is added to each row's mean.
+        charge: Gives the cost that is taken from each row's mean. An infinite cost forbids the row.
+        chance: (N,) is the chance of getting a result at all, which scales a row's gain and its sd.
+        most_sd: A row that starts out less certain than this earns no more for it.
+        reserved: (N,) marks rows that later charges will favour, so they get a shortlist of their own.
     """
-    rule = one_of(rule, "acquisition rule", RULES)
-    random, cold = np.random.default_rng(seed), belief.best is None
-    bonus = bonus + random.normal(0, COLD_VARIETY if cold else TIE_BREAK, len(rows))
-    moments = belief.moments(rows) if len(rows) > SHORTLIST else None
+    if not isinstance(rule, Rule):
+        rule = RULES[one_of(rule, "acquisition rule", RULES)]
+    is_prior = surrogate.best is None
+    acquisition = UCB_WITHOUT_TORCH if is_prior else rule
+    random = np.random.default_rng(seed)
+    bonus = bonus + random.normal(0, COLD_VARIETY if is_prior else TIE_BREAK, len(rows))
+    marginals = surrogate.moments(rows) if len(rows) > SHORTLIST else None
     chances = np.ones(len(rows)) if chance is None else chance
     weights = np.broadcast_to(explore, n)
     picks: list[Pick] = []
 
-    def merit(among: np.ndarray) -> np.ndarray:
+    def net_bonus(among: np.ndarray) -> np.ndarray:
+        """Return each row's bonus less its cost as the next pick, or -inf where it cannot be picked."""
         picked = [pick.index for pick in picks]
-        worth = bonus[among] - charge(picked, among) if charge else bonus[among]
-        if cold:
+        net = bonus[among] - charge(picked, among) if charge else bonus[among]
+        if is_prior:
             used = np.vstack([pending.parts, rows.parts[picked]])
-            worth = worth - REPEAT_CHARGE * _uses(rows.parts[among], used)
-        return np.where(np.isin(among, picked), -np.inf, worth)
+            net = net - REPEAT_CHARGE * _uses(rows.parts[among], used)
+        return np.where(np.isin(among, picked), -np.inf, net)
 
     def score(
-        joint: Joint, first_sd: np.ndarray, among: np.ndarray, worth: np.ndarray, draw: Draw
+        joint: Joint, first_sd: np.ndarray, among: np.ndarray, net: np.ndarray, draw: Draw
     ) -> np.ndarray:
-        net = net_of(joint, first_sd, chances[among], worth, most_sd)
-        return RULES["ucb" if cold else rule].score(
-            Outlook(net, belief.noise, belief.best or 0.0, float(weights[len(picks)]), draw)
+        """Return the acquisition function's value for each of `among` as the next pick."""
+        outlook = Outlook(
+            joint=net_posterior(joint, first_sd, chances[among], net, most_sd),
+            noise=surrogate.noise,
+            best=surrogate.best or 0.0,
+            explore=float(weights[len(picks)]),
+            draw=draw,
         )
+        return acquisition.score(outlook)
 
+    # This loop runs again only if a hard limit uses up the shortlist before the batch is full.
     while len(picks) < n:
-        worth, picked = merit(np.arange(len(rows))), np.array([pick.index for pick in picks], int)
-        among = np.flatnonzero(worth > -np.inf)
+        net = net_bonus(np.arange(len(rows)))
+        picked = np.array([pick.index for pick in picks], int)
+        among = np.flatnonzero(net > -np.inf)
         if not len(among):
             break
-        if moments is None:
+        if marginals is None:
             among = np.delete(np.arange(len(rows)), picked)
         else:
-            apart = independent(moments[0][among], moments[1][among])
-            rough = score(apart, apart.sd, among, worth[among], lambda: np.array(HOPEFUL_WEIGHT))
-            ranked = among[np.argsort(-rough)]
-            favoured = ranked[:0] if reserved is None else ranked[reserved[ranked]]
-            among = np.union1d(ranked[:SHORTLIST], favoured[:SHORTLIST])
-        awaited = pending[-MOST_PENDING:] + rows[picked]
-        shortlist = ConditionedPosterior(belief, rows[among], awaited, n - len(picks), worth[among], random)
-        while len(picks) < n and (allowed := (worth := merit(among)) > -np.inf).any():
-            joint = Joint(shortlist.mean, shortlist.sd, shortlist.covariance)
-            scores = score(joint, shortlist.first_sd, among, np.where(allowed, worth, 0), shortlist.draw)
+            marginal = independent(marginals[0][among], marginals[1][among])
+            rough = score(marginal, marginal.sd, among, net[among], lambda: np.array(HOPEFUL_WEIGHT))
+            among = leading_rows(among[np.argsort(-rough)], reserved, SHORTLIST)
+        posterior = ConditionedPosterior(
+            surrogate,
+            rows[among],
+            pending=pending[-MOST_PENDING:] + rows[picked],
+            room=n - len(picks),
+            bonus=net[among],
+            random=random,
+        )
+        while len(picks) < n:
+            net = net_bonus(among)
+            allowed = net > -np.inf
+            if not allowed.any():
+                break
+            joint = Joint(posterior.mean, posterior.sd, posterior.covariance)
+            scores = score(joint, posterior.first_sd, among, np.where(allowed, net, 0), posterior.draw)
             top = int(np.where(allowed, scores, -np.inf).argmax())
-            picks.append(Pick(int(among[top]), *(float(one[top]) for one in (joint.mean, joint.sd, scores))))
-            shortlist.expect(np.array([top]))
+            mean, sd = float(joint.mean[top]), float(joint.sd[top])
+            picks.append(Pick(index=int(among[top]), mean=mean, sd=sd, score=float(scores[top])))
+            posterior.condition_on(np.array([top]))
     return picks
 
 
-def net_of(
-    joint: Joint, first_sd: np.ndarray, chance: np.ndarray, worth: np.ndarray, most_sd: float
+def leading_rows(ranked: np.ndarray, reserved: np.ndarray | None, size: int) -> np.ndarray:
+    """Return the first `size` of the `ranked` rows and the first `size` reserved ones, in rising order."""
+    favoured = ranked[:0] if reserved is None else ranked[reserved[ranked]]
+    return np.union1d(ranked[:size], favoured[:size])
+
+
+def net_posterior(
+    joint: Joint, first_sd: np.ndarray, chance: np.ndarray, bonus: np.ndarray, most_sd: float
 ) -> Joint:
-    """The belief about the attempts, where `joint` is about the materials."""
+    """Turn the posterior of n materials into that of the attempts to make them.
+
+    Each array is (n,). The `chance` of success scales the gain and the sd, and `bonus` is added to the mean.
+    Where `first_sd`, the sd before any conditioning, exceeds `most_sd`, the sd shrinks by their ratio.
+    """
     credit = chance * np.minimum(most_sd / np.maximum(first_sd, LEAST_SD), 1)
     return Joint(
-        attempted(joint.mean, chance) + worth,
+        attempted(joint.mean, chance) + bonus,
         np.maximum(credit * joint.sd, LEAST_SD),
         lambda which: np.outer(credit, credit[which]) * joint.covariance(which),
     )
 
 
 def independent(mean: np.ndarray, sd: np.ndarray) -> Joint:
+    """Return the distribution that has these (n,) means and sds, and no correlations."""
     return Joint(mean, sd, lambda which: (np.arange(len(sd))[:, None] == which) * sd[which] ** 2)
 
 
 def _uses(parts: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """(n,) how often each row's parts occur in `used`, summed over the components."""
+    """Return (n,) how often each row's parts occur in `used`, summed over the components."""
     counts = np.zeros(len(parts))
     for column, taken in zip(parts.T, used.T, strict=True):
         counts += np.bincount(taken.astype(int), minlength=column.max(initial=0) + 1)[column]

@@ -1,4 +1,4 @@
-"""A belief about some candidates, as the measurements that are on their way will narrow it."""
+"""The posterior over some candidates, conditioned on experiments whose results are still to come."""
 
 from functools import cached_property
 from typing import Protocol
@@ -13,71 +13,90 @@ THOMPSON_ANCHORS = 400  # The draw is exact among these most hopeful rows, and n
 LEAST_SD = 1e-6
 
 
-class Belief(Protocol):
-    """A `Model` or a `Prior`. All is on the working scale."""
+class Surrogate(Protocol):
+    """What acquisition needs of a model or a prior. All is on the transformed scale."""
 
     noise: float  # the variance of a measurement about the truth
     best: float | None  # the best value so far, or None for a prior
 
     def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's mean and sd."""
+        """Return (n,) each row's posterior mean, and (n,) its sd."""
 
-    def joint(self, rows: Rows) -> Joint: ...
+    def joint(self, rows: Rows) -> Joint:
+        """Return the joint posterior of the rows."""
 
 
 class ConditionedPosterior:
+    """The posterior over n `rows`, given that the `pending` rows will be measured.
+
+    A result that is not known yet leaves the mean as it is, and takes a rank-one term from the covariance.
+    Space is kept for `room` more such terms, one for each pick. `bonus` (n,) only helps to choose the rows
+    among which a Thompson draw is exact. `first_sd` (n,) is the sd before any conditioning.
+    """
+
     def __init__(
         self,
-        belief: Belief,
+        surrogate: Surrogate,
         rows: Rows,
-        awaited: Rows,
+        *,
+        pending: Rows,
         room: int,
-        worth: np.ndarray,
+        bonus: np.ndarray,
         random: np.random.Generator,
     ) -> None:
-        self._joint, self._count = belief.joint(rows + awaited), len(rows)
-        self._noise, self._worth, self._random = belief.noise, worth, random
+        self._joint = surrogate.joint(rows + pending)
+        self._count = len(rows)
+        self._noise = surrogate.noise
+        self._bonus = bonus
+        self._random = random
         self._variance = self._joint.sd**2
-        self._taught, self._used = np.empty((len(awaited) + room, len(self._variance))), 0
-        self.mean, self.first_sd = self._joint.mean[: len(rows)], self._joint.sd[: len(rows)]
-        if len(awaited):
-            self.expect(len(rows) + np.arange(len(awaited)))
+        # The first `_used` rows are the F for which conditioning has taken F.T @ F from the covariance.
+        self._factors = np.empty((len(pending) + room, len(self._variance)))
+        self._used = 0
+        self.mean = self._joint.mean[: len(rows)]
+        self.first_sd = self._joint.sd[: len(rows)]
+        if len(pending):
+            self.condition_on(len(rows) + np.arange(len(pending)))
 
     @property
     def sd(self) -> np.ndarray:
+        """Return (n,) the sd that is left after the conditioning so far."""
         return np.sqrt(np.maximum(self._variance[: self._count], LEAST_SD**2))
 
     def covariance(self, which: np.ndarray) -> np.ndarray:
-        """(n, k) as in `Joint`."""
-        return self._narrowed(which).T[: self._count]
+        """Return (n, k) the conditioned covariance between every row and the k rows `which`."""
+        return self._covariance_rows(which).T[: self._count]
 
-    def expect(self, which: np.ndarray) -> None:
-        taught = self._factor(which, self._noise)
-        self._taught[self._used : self._used + len(which)] = taught
+    def condition_on(self, which: np.ndarray) -> None:
+        """Shrink the covariance as a noisy measurement of each of the rows `which` will."""
+        factor = self._factor(which, self._noise)
+        self._factors[self._used : self._used + len(which)] = factor
         self._used += len(which)
-        self._variance = self._variance - (taught**2).sum(axis=0)
+        self._variance = self._variance - (factor**2).sum(axis=0)
 
-    def futures(self, luck: np.ndarray) -> np.ndarray:
-        """(s, n + awaited) the means in s futures, given a standard normal value (s, k) for each result."""
-        return self._joint.mean + luck[:, : self._used] @ self._taught[: self._used]
+    def fantasy_means(self, base_samples: np.ndarray) -> np.ndarray:
+        """Return (s, n + pending) the means in s fantasies, from (s, k) a normal draw for each result."""
+        return self._joint.mean + base_samples[:, : self._used] @ self._factors[: self._used]
 
     def draw(self) -> np.ndarray:
-        """A fresh standard normal value for each row, correlated as the rows are."""
-        (shared, own), normal = self._correlations, self._random.standard_normal
+        """Return (n,) a fresh standard normal value for each row, correlated as the rows are."""
+        shared, own = self._correlations
+        normal = self._random.standard_normal
         return normal(len(shared)) @ shared + own * normal(len(own))
 
     @cached_property
     def _correlations(self) -> tuple[np.ndarray, np.ndarray]:
-        hope = upper_bound(self.mean + self._worth, self.sd, HOPEFUL_WEIGHT)
-        shared = self._factor(np.argsort(-hope)[:THOMPSON_ANCHORS], 1e-6)[:, : self._count] / self.sd
+        """Return (a, n) each row's loadings on a anchor rows, and (n,) the sd that those leave."""
+        bounds = upper_bound(self.mean + self._bonus, self.sd, HOPEFUL_WEIGHT)
+        shared = self._factor(np.argsort(-bounds)[:THOMPSON_ANCHORS], 1e-6)[:, : self._count] / self.sd
         return shared, np.sqrt(np.maximum(1 - (shared**2).sum(axis=0), 0))
 
     def _factor(self, which: np.ndarray, noise: float) -> np.ndarray:
-        """(k, n) the F for which measuring the rows `which` takes F.T @ F from the covariance."""
-        covariance = self._narrowed(which)
+        """Return (k, n + pending) the F for which measuring `which` takes F.T @ F from the covariance."""
+        covariance = self._covariance_rows(which)
         root = np.linalg.cholesky(covariance[:, which] + noise * np.eye(len(which)))
         return np.linalg.inv(root) @ covariance
 
-    def _narrowed(self, which: np.ndarray) -> np.ndarray:
-        taught = self._taught[: self._used]
-        return self._joint.covariance(which).T - taught[:, which].T @ taught
+    def _covariance_rows(self, which: np.ndarray) -> np.ndarray:
+        factors = self._factors[: self._used]
+        return self._joint.covariance(which).T - factors[:, which].T @ factors

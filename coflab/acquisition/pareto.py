@@ -7,30 +7,42 @@ import numpy as np
 
 
 class Aim(Protocol):
+    """What this module needs of an objective: its direction, and any thresholds."""
+
     @property
-    def maximize(self) -> bool: ...
+    def maximize(self) -> bool:
+        """Return whether more is better."""
+
     @property
-    def at_least(self) -> float | None: ...
+    def at_least(self) -> float | None:
+        """Return the lower threshold, if there is one."""
+
     @property
-    def at_most(self) -> float | None: ...
+    def at_most(self) -> float | None:
+        """Return the upper threshold, if there is one."""
+
     @property
-    def is_goal(self) -> bool: ...
+    def is_goal(self) -> bool:
+        """Return whether it is optimised. With a threshold, it is a constraint instead."""
 
 
 def gains_of(objectives: Sequence[Aim], values: np.ndarray) -> np.ndarray:
-    """(n, g) the goals among `values` (n, k), signed so that more is better."""
-    signed = values * [1 if one.maximize else -1 for one in objectives]
-    return signed[:, [one.is_goal for one in objectives]]
+    """Return (n, g) the goals among `values` (n, k), signed so that more is better."""
+    signed = values * [1 if objective.maximize else -1 for objective in objectives]
+    return signed[:, [objective.is_goal for objective in objectives]]
 
 
 def meets(objectives: Sequence[Aim], values: np.ndarray) -> np.ndarray:
-    """(n,) bool: whether no value breaks a threshold. NaN breaks none."""
-    low, high = np.array([(one.at_least, one.at_most) for one in objectives], dtype=float).T
+    """Return (n,) whether each row of `values` (n, k) meets every threshold. NaN breaks none."""
+    low, high = np.array([(objective.at_least, objective.at_most) for objective in objectives], dtype=float).T
     return ~((values < low) | (values > high)).any(axis=1)
 
 
 def is_beaten(gains: np.ndarray, rivals: np.ndarray) -> np.ndarray:
-    """(n,) bool: whether some rival is as good in every goal, and better in one. NaN is left out of it."""
+    """Return (n,) whether each row of `gains` (n, g) is Pareto-dominated by one of `rivals` (m, g).
+
+    A goal in which the row has NaN is left out of the comparison.
+    """
     beaten, unknown = np.zeros(len(gains), dtype=bool), np.isnan(gains)
     rivals = rivals[np.lexsort(-rivals.T)]
     while len(rivals):  # The first is beaten by none, and those that it beats have nothing to add.

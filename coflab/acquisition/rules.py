@@ -1,4 +1,7 @@
-"""Acquisition rules. To add a rule, give its score an entry in `RULES`."""
+"""The acquisition functions for one objective. To add one, give it an entry in `RULES`.
+
+torch and BoTorch are imported only when a rule runs, so that a first batch and `--help` need neither.
+"""
 
 from __future__ import annotations
 
@@ -10,55 +13,84 @@ if TYPE_CHECKING:  # so that help can list the rules without waiting for NumPy
 
     from coflab.arrays import Joint
 
-HOPEFUL_WEIGHT = 3.2  # On the sd, where no candidate with a chance may be passed over.
+HOPEFUL_WEIGHT = 3.2  # The weight on the sd where no candidate with a chance may be passed over.
 # With several objectives, the factor on every standard deviation. A gain then needs luck in all at once,
 # which at full weight draws a batch to what is least known.
 FRONT_WEIGHT = 0.7
+# With several objectives, this takes the place of the rules below. It lives in hypervolume.py.
+HYPERVOLUME = "hypervolume"
+HYPERVOLUME_TITLE = "BoTorch's expected gain in hypervolume"
 
 
 class Outlook(NamedTuple):
-    """What a rule scores n candidates by, on the working scale."""
+    """The inputs of an acquisition function for n candidates, on the transformed scale."""
 
-    joint: Joint  # the ensemble's, with bonuses in its mean, and narrowed by the measurements on their way
+    joint: Joint  # the posterior given the pending rows and earlier picks, with bonuses and costs in its mean
     noise: float  # the variance of a measurement about the truth
-    best: float  # so far
-    explore: float  # a weight on the sd
+    best: float  # the best value so far
+    explore: float  # UCB's weight on the sd
     draw: Callable[[], np.ndarray]  # (n,) fresh standard normal values, correlated as the candidates are
 
     def scored_by(self, function: Callable[..., Any], **options: Any) -> np.ndarray:
-        """(n,) what a BoTorch acquisition function makes of each candidate."""
+        """Return (n,) the value of a BoTorch acquisition function at each candidate, with q = 1."""
         import torch
 
-        from coflab.surrogate.posterior import Indexed
+        from coflab.surrogate.posterior import IndexedModel
 
+        acquisition = function(IndexedModel(self.joint, self.noise), **options)
         indices = torch.arange(len(self.joint.mean), dtype=torch.float64).view(-1, 1, 1)
-        return function(Indexed(self.joint, self.noise), **options)(indices).numpy()
+        return acquisition(indices).numpy()
 
 
 class Rule(NamedTuple):
+    """An acquisition function. `score` returns (n,) values, of which the highest is picked."""
+
     title: str  # for a methods section
     score: Callable[[Outlook], np.ndarray]
 
 
-def upper_bound(mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
-    return mean + explore * sd
+def _upper_confidence_bound(outlook: Outlook) -> np.ndarray:
+    """Score by BoTorch's UCB, which is mean + sqrt(beta) × sd, so that beta is our weight squared."""
+    import torch
+    from botorch.acquisition.analytic import UpperConfidenceBound
+    from gpytorch.settings import min_variance
+
+    beta = torch.tensor(outlook.explore**2, dtype=torch.float64)
+    # A COF that is very unlikely to form has a tiny variance, which GPyTorch would round up with a warning.
+    with min_variance(double_value=0.0):
+        return outlook.scored_by(UpperConfidenceBound, beta=beta)
 
 
 def _log_expected_improvement(outlook: Outlook) -> np.ndarray:
-    """Ament et al., 2023. It still ranks candidates where plain EI rounds to 0."""
+    """Score by BoTorch's LogEI (Ament et al., 2023), which still ranks candidates where EI rounds to 0."""
     import torch
     from botorch.acquisition.analytic import LogExpectedImprovement
 
     return outlook.scored_by(LogExpectedImprovement, best_f=torch.tensor(outlook.best, dtype=torch.float64))
 
 
-# It takes the place of these where there are several objectives, and lives in hypervolume.py.
-HYPERVOLUME, HYPERVOLUME_TITLE = "hypervolume", "BoTorch's expected gain in hypervolume"
+def _thompson_sample(outlook: Outlook) -> np.ndarray:
+    return outlook.joint.mean + outlook.joint.sd * outlook.draw()
+
+
+def _posterior_mean(outlook: Outlook) -> np.ndarray:
+    return outlook.joint.mean
+
+
+def upper_bound(mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
+    """Return (n,) the same values as BoTorch's UCB, for callers that have only means and sds."""
+    return mean + explore * sd
+
+
+def _upper_bound_without_torch(outlook: Outlook) -> np.ndarray:
+    return upper_bound(outlook.joint.mean, outlook.joint.sd, outlook.explore)
+
+
 RULES = {
-    "ucb": Rule(
-        "the upper confidence bound", lambda one: upper_bound(one.joint.mean, one.joint.sd, one.explore)
-    ),
+    "ucb": Rule("the upper confidence bound", _upper_confidence_bound),
     "logei": Rule("log expected improvement", _log_expected_improvement),
-    "thompson": Rule("Thompson sampling", lambda one: one.joint.mean + one.joint.sd * one.draw()),
-    "greedy": Rule("the predicted mean", lambda one: one.joint.mean),
+    "thompson": Rule("Thompson sampling", _thompson_sample),
+    "greedy": Rule("the predicted mean", _posterior_mean),
 }
+# For the prior and the assay model, which are plain NumPy: loading torch would take longer than they do.
+UCB_WITHOUT_TORCH = Rule(RULES["ucb"].title, _upper_bound_without_torch)

@@ -7,6 +7,7 @@ next, and so on. benchmarks/shortlist.py measures what this loses.
 Shapes: `members` (n, c) holds each row's monomers, of which the first and the last count.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -20,6 +21,7 @@ BLOCK = 2**16  # Rows estimated at a time, which then stay in the processor's ca
 
 
 def is_large(count: int) -> bool:
+    """Return whether this many rows are too many to score them all."""
     return count > EXACT_UP_TO
 
 
@@ -29,31 +31,37 @@ def shortlist(
     size: int,
     groups: Sequence[np.ndarray] = (),
 ) -> np.ndarray:
-    """The `size` rows with the highest `score(rows)` that were found, in their own order.
+    """Return the `size` rows with the highest `score(rows)` that the search found, in rising order.
 
-    `groups` of rows each get a list of their own.
+    Each of the `groups` of rows gets a list of that size of its own.
     """
-    groups = [one for one in groups if len(one)] or [np.arange(len(members))]
+    groups = [group for group in groups if len(group)] or [np.arange(len(members))]
     scores, is_scored = np.zeros(len(members), np.float32), np.zeros(len(members), bool)
     scored = first_sample(members)
-    scores[scored], is_scored[scored] = score(scored), True
-    step = max(FEWEST_A_STEP // len(groups), -(-size // STEPS))
+    scores[scored] = score(scored)
+    is_scored[scored] = True
+    step = max(FEWEST_A_STEP // len(groups), math.ceil(size / STEPS))
     for _ in range(STEPS):
-        table, wanted = Table(members[scored], scores[scored]), []
+        table = LowRankModel(members[scored], scores[scored])
+        to_score = []
         for rows in groups:
             # None is ruled out for good: the first fits miss interactions that the later ones find.
-            hope = np.where(is_scored[rows], -np.inf, table.estimate(members, rows))
-            best = rows[_highest(hope, step)]
-            wanted.append(best[~is_scored[best]])
-        if len(fresh := np.sort(np.concatenate(wanted))):
-            scores[fresh], is_scored[fresh], scored = score(fresh), True, np.append(scored, fresh)
+            estimates = np.where(is_scored[rows], -np.inf, table.estimate(members, rows))
+            best = rows[_highest(estimates, step)]
+            to_score.append(best[~is_scored[best]])
+        if len(fresh := np.sort(np.concatenate(to_score))):
+            scores[fresh] = score(fresh)
+            is_scored[fresh] = True
+            scored = np.append(scored, fresh)
     found = [rows[is_scored[rows]] for rows in groups]
     return np.sort(np.concatenate([rows[_highest(scores[rows], size)] for rows in found]))
 
 
 def first_sample(members: np.ndarray) -> np.ndarray:
-    """Random rows that hold every monomer several times, however few partners it has."""
-    random, ends, rows = np.random.default_rng(0), (members[:, 0], members[:, -1]), np.empty(0, int)
+    """Return random rows that hold every monomer several times, however few partners it has."""
+    random = np.random.default_rng(0)
+    ends = members[:, 0], members[:, -1]
+    rows = np.empty(0, int)
     counts = [np.bincount(end) for end in ends]
     luck = random.random(len(members), np.float32)
     shares = [np.zeros(len(count), np.float32) for count in counts]
@@ -65,19 +73,21 @@ def first_sample(members: np.ndarray) -> np.ndarray:
     return rows
 
 
-class Table:
-    """Fitted to the `scores` of some pairs by alternating least squares, it estimates those of the others."""
+class LowRankModel:
+    """A low-rank model of the table of scores, fitted to some pairs by alternating least squares."""
 
     def __init__(self, members: np.ndarray, scores: np.ndarray) -> None:
-        ends, self._level = (members[:, 0], members[:, -1]), float(scores.mean())
-        count, left = int(members.max()) + 2, scores - self._level  # The last is for any that was not seen.
+        ends = members[:, 0], members[:, -1]
+        self._level = float(scores.mean())
+        count = int(members.max()) + 2  # The last is for any monomer that was not seen.
+        residuals = scores - self._level
         effects = np.zeros((2, count))
         for side in (0, 1) * SWEEPS:
             at = ends[side]
-            change = np.bincount(at, left, count) / np.maximum(np.bincount(at, minlength=count), 1)
+            change = np.bincount(at, residuals, count) / np.maximum(np.bincount(at, minlength=count), 1)
             effects[side] += change
-            left = left - change[at]
-        self._scale = float(left.std()) or 1.0
+            residuals = residuals - change[at]
+        self._scale = float(residuals.std()) or 1.0
         # For each side, the monomers' effects and then their traits.
         self._terms = np.random.default_rng(0).normal(0, 0.3, (2, 1 + TRAITS, count))
         self._terms[:, 0] = effects / self._scale
@@ -88,6 +98,7 @@ class Table:
             self._terms[side] = _regressions(ends[side], partner, target, count)
 
     def estimate(self, members: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return (k,) the estimated scores of these k `rows` of `members`."""
         terms, found = self._terms.transpose(0, 2, 1).astype(np.float32, order="C"), []
         for start in range(0, len(rows), BLOCK):
             some = rows[start : start + BLOCK]
@@ -99,17 +110,20 @@ class Table:
 
 
 def _regressions(owner: np.ndarray, inputs: np.ndarray, target: np.ndarray, count: int) -> np.ndarray:
-    """(k, count) each owner's coefficients of its own rows' `inputs` (k, n). The first is left free."""
+    """Return (k, count) a ridge regression of `target` on `inputs` (k, n) for each owner of rows.
+
+    The first coefficient is not penalised.
+    """
     normal = np.tile(np.diag([1e-6, *[RIDGE] * TRAITS]), (count, 1, 1))
-    for one, other in zip(*np.triu_indices(len(inputs)), strict=True):
-        normal[:, one, other] += np.bincount(owner, inputs[one] * inputs[other], count)
-        normal[:, other, one] = normal[:, one, other]
-    moments = np.column_stack([np.bincount(owner, one * target, count) for one in inputs])
+    for i, j in zip(*np.triu_indices(len(inputs)), strict=True):
+        normal[:, i, j] += np.bincount(owner, inputs[i] * inputs[j], count)
+        normal[:, j, i] = normal[:, i, j]
+    moments = np.column_stack([np.bincount(owner, column * target, count) for column in inputs])
     return np.linalg.solve(normal, moments[..., None])[..., 0].T
 
 
 def _highest(values: np.ndarray, count: int) -> np.ndarray:
-    """Their places, in order of place. Of those that tie for the last, the first are taken."""
+    """Return the indices of the `count` highest values, in rising order. Ties go to the earliest."""
     if len(values) <= count:
         return np.arange(len(values))
     bar = np.partition(values, -count)[-count]

@@ -12,6 +12,8 @@ BALANCE, BUYING, WHICH = "Balance", "Hard limits on buying", "Which COFs"
 
 
 class Help(NamedTuple):
+    """How an option appears in `--help`: its text, its panel and the name of its value."""
+
     text: str
     group: str | None = None
     metavar: str = "VALUE"
@@ -59,6 +61,8 @@ class Settings:
     without: Annotated[list[str] | None, Help("Leave this one out of the batch.", WHICH, "ID")] = None
 
     def checked(self) -> "Settings":
+        """Return the settings in their standard form, or refuse one that is out of range."""
+
         def count(value: int | None, what: str, low: int) -> int | None:
             return None if value is None else whole_number(value, what, low, limits.CANDIDATES)
 

@@ -1,6 +1,5 @@
 """Running independent tasks here, on another core or on a Dask cluster, with the same results each way."""
 
-import gc
 import pickle
 import signal
 import warnings
@@ -15,12 +14,15 @@ Result = TypeVar("Result")
 Start = Callable[[Callable[[], Any]], Callable[[], Any]]  # From a task to a function that waits for it.
 CONNECT_SECONDS = 10
 REPLACEMENT_SECONDS = 120  # For a new worker to join, once there is none.
-IDLE_SECONDS = 120  # After which a helper leaves, so that one whose command was killed does not stay.
+IDLE_SECONDS = 120  # After which a worker leaves, so that one whose command was killed does not stay.
 
 
 @contextmanager
 def second_core(*, wanted: bool) -> Iterator[Start]:
-    """Tasks run in turn in a helper process. With no helper, one runs here if and when it is waited for."""
+    """Yield a function that starts a task in a worker process, and returns a way to wait for it.
+
+    Tasks run in turn. If no worker is `wanted`, or there is one core, a task runs here when it is waited for.
+    """
     from joblib import effective_n_jobs
     from joblib.externals.loky import ProcessPoolExecutor
     from threadpoolctl import threadpool_limits
@@ -28,19 +30,18 @@ def second_core(*, wanted: bool) -> Iterator[Start]:
     if not wanted or effective_n_jobs(-1) < 2:
         yield lambda task: task
         return
-    helper = ProcessPoolExecutor(
-        1, timeout=IDLE_SECONDS, initializer=_as_helper, env={"OMP_NUM_THREADS": "1"}
+    worker = ProcessPoolExecutor(
+        1, timeout=IDLE_SECONDS, initializer=_start_worker, env={"OMP_NUM_THREADS": "1"}
     )
     try:
-        with threadpool_limits(1):  # NumPy's idle threads would spin on the helper's core.
+        with threadpool_limits(1):  # NumPy's idle threads would spin on the worker's core.
             # Pickled at once, since the caller goes on using what the task holds.
-            yield lambda task: helper.submit(_run, pickle.dumps(task)).result
+            yield lambda task: worker.submit(_run, pickle.dumps(task)).result
     finally:
-        helper.shutdown(wait=False)
+        worker.shutdown(wait=False)
 
 
-def _as_helper() -> None:
-    gc.disable()  # It lives for seconds.
+def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command to answer.
 
 
@@ -51,7 +52,7 @@ def _run(task: bytes) -> Any:
 def run_all(
     work: Callable[[Any, Any], Result], shared: object, tasks: Iterable[Any], scheduler: str | None
 ) -> Iterator[tuple[int, Result]]:
-    """`work(shared, task)` for each task, with the task's index, in the order they finish."""
+    """Yield each task's index and `work(shared, task)`, in the order in which they finish."""
     if scheduler is None:
         for index, task in enumerate(tasks):
             yield index, work(shared, task)

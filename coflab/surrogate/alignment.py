@@ -1,7 +1,7 @@
 """Putting values from other labs and other conditions on this lab's scale, before any model sees them.
 
 Another lamp or a sacrificial agent multiplies a rate, often tenfold. Left in, such factors would decide the
-ranks and so the working scale. They are estimated by a mixed model of the logarithms, whose kernel allows
+ranks and so the transformed scale. They are estimated by a mixed model of the logarithms, whose kernel allows
 for the fact that each paper chose different structures.
 """
 
@@ -21,7 +21,10 @@ USUAL_CONTRAST = 0.67  # One less the mean correlation of unrelated candidates, 
 
 
 class Alignment:
-    """Shifts multiply the height above the floor where there is a floor, and add otherwise."""
+    """The fitted shifts between this lab's usual conditions and every other source or condition.
+
+    Where the target has a floor, a shift multiplies the height above it. Otherwise it is added.
+    """
 
     def __init__(
         self, prior: Prior, rows: Rows, values: np.ndarray, groups: np.ndarray, floor: float | None
@@ -30,15 +33,17 @@ class Alignment:
         self.floor = floor
         source = groups[:, 0]
         own = source == 0
-        self._has_own_values, self._unit = bool(own.any()), 1.0
+        self._has_own_values = bool(own.any())
+        self._unit = 1.0
         self._reference = _commonest(rows.conditions[own] if own.any() else rows.conditions)
         design = self.settings(rows.conditions)
         self._condition_effects = np.zeros(design.shape[1])
         self._outside_shift = 0.0
         self._group_effects: list[dict[int, float]] = [{} for _ in groups.T]
         self._stretches: dict[int, tuple[float, float]] = {}
-        self._structure_variance, self._group_variances = 0.0, np.zeros(groups.shape[1])
-        self._spread = 1.0  # The standard deviation of the aligned levels, which is 1 on the working scale.
+        self._structure_variance = 0.0
+        self._group_variances = np.zeros(groups.shape[1])
+        self._spread = 1.0  # The sd of the aligned levels, which is 1 on the transformed scale.
         self.source_evidence: dict[int, float] = {}  # As in `MixedModel.evidence_of_use`.
         if own.all() and not design.any():
             return
@@ -50,8 +55,10 @@ class Alignment:
             levels = _softened_logs(np.maximum(values - floor, 0), source)
         kernel = prior.covariance(rows, rows)
         model = MixedModel(kernel, levels / self._unit, design, groups)
-        effects, unit = model.effects(), self._unit
-        self._condition_effects, self._outside_shift = unit * effects.of_conditions, unit * effects.of_outside
+        effects = model.effects()
+        unit = self._unit
+        self._condition_effects = unit * effects.of_conditions
+        self._outside_shift = unit * effects.of_outside
         self._group_effects = [
             {code: unit * effect for code, effect in of_kind.items()} for of_kind in effects.of_groups
         ]
@@ -68,7 +75,7 @@ class Alignment:
 
     @property
     def signal(self) -> float:
-        """The variance between structures on the working scale, if that is more than the usual 1.
+        """Return the variance between structures on the transformed scale, or the usual 1 if more.
 
         Taking out estimated offsets takes some true differences with them, so the scale comes out too narrow.
         """
@@ -76,24 +83,24 @@ class Alignment:
 
     @property
     def group_variances(self) -> np.ndarray:
-        """(g,) how much sources, papers and each kind of set-up differ, on the working scale."""
+        """Return (g,) how much sources, papers and each kind of set-up differ, once transformed."""
         return self._group_variances / self._spread**2
 
     def offsets(self, groups: np.ndarray) -> np.ndarray:
-        """Return (n,) the random effects that aligning takes out of each row, on the working scale."""
+        """Return (n,) the random effects that aligning takes out of each row, on the transformed scale."""
         return self._group_shifts(groups) / self._spread
 
     def with_unknown_level(self, low: np.ndarray, middle: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Return (2, n) the ends of intervals, widened if this lab has no value yet to set its own level."""
         if self._has_own_values:
             return np.array([low, high])
-        doubt = Z80 * np.sqrt(UNSEEN_LAB_VARIANCE * self._unit**2 + self._group_variances.sum())
+        level_half_width = Z80 * np.sqrt(UNSEEN_LAB_VARIANCE * self._unit**2 + self._group_variances.sum())
         if self.floor is None:
-            reach = high - middle
+            half_width = high - middle
         else:
             least = 1e-9 * (high - self.floor) + 1e-300
-            reach = np.log((high - self.floor + least) / (middle - self.floor + least))
-        extra = np.hypot(reach, doubt) - reach
+            half_width = np.log((high - self.floor + least) / (middle - self.floor + least))
+        extra = np.hypot(half_width, level_half_width) - half_width
         return np.array([self._shifted(low, -extra), self._shifted(high, extra)])
 
     def settings(self, conditions: np.ndarray) -> np.ndarray:
@@ -158,6 +165,7 @@ class Alignment:
 
 
 def _softened_logs(heights: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """Return (n,) logarithms, after adding a small share of the typical value of each row's source."""
     member = np.unique(source, return_inverse=True)[1]
     typical = group_means(np.sqrt(heights), member) ** 2
     typical = np.where(typical > 0, typical, heights.mean() or 1.0)
@@ -165,6 +173,7 @@ def _softened_logs(heights: np.ndarray, source: np.ndarray) -> np.ndarray:
 
 
 def _commonest(conditions: np.ndarray) -> np.ndarray:
+    """Return (k,) the row of `conditions` (n, k) that occurs most often."""
     if not conditions.shape[1]:
         return conditions[0]
     marked = np.nan_to_num(conditions, nan=2.0)

@@ -9,15 +9,21 @@ from itertools import product
 import numpy as np
 
 from coflab.arrays import Joint, Rows
+from coflab.surrogate.small_gp import SmallGP
 
 # Variances. Materials differ about threefold, and two syntheses of one by a sixth.
 MATERIAL, SAMPLE = 1.5, 0.03
 # The marginal likelihood chooses among these, and leans towards the middle ones.
-SHARED, OWN_SHARE, NOISES = (0.2, 0.6, 2.0), (0.03, 0.12, 0.4), (0.004, 0.015, 0.06)
+SHARED = (0.2, 0.6, 2.0)  # The variance of the effect of conditions that all materials share.
+OWN_SHARE = (0.03, 0.12, 0.4)  # That of a material's own response, as a share of the above.
+NOISES = (0.004, 0.015, 0.06)
 
 
 def likeness(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """(s, s) between settings. `labels` (s, a) are equal or not, and `levels` (s, b) are in lengthscales."""
+    """Return (s, s) the kernel between s settings of the conditions.
+
+    `labels` (s, a) are either equal or not, and `levels` (s, b) are numbers in units of their lengthscales.
+    """
     each = [column[:, None] == column for column in labels.T if len(set(column)) > 1]
     each += [np.exp(-0.5 * (column[:, None] - column) ** 2) for column in levels.T if np.ptp(column)]
     if not each:
@@ -26,37 +32,51 @@ def likeness(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
 
 
 class AssayModel:
-    def __init__(self, alike: np.ndarray, seen: Rows, logs: np.ndarray) -> None:
-        self._alike, self._seen, self._centre = alike, seen, logs.mean()
-        self.best: float | None = float(logs.max())
+    """A Gaussian process fitted to (n,) the `log_rates` of the assays `seen`.
 
-        def fitted(choice: tuple[int, ...]) -> float:
-            self._shared, self._own, self.noise = SHARED[choice[0]], OWN_SHARE[choice[1]], NOISES[choice[2]]
-            root = np.linalg.cholesky(self._prior(seen, seen) + self.noise * np.eye(len(seen)))
-            self._whiten = np.linalg.inv(root)
-            self._weights = self._whiten @ (logs - self._centre)
-            return (
-                -self._weights @ self._weights / 2
-                - np.log(root.diagonal()).sum()
-                - sum(one != 1 for one in choice)
-            )
+    `setting_kernel` (s, s) is from `likeness`. The three hyperparameters are chosen on a grid.
+    """
 
-        fitted(max(product(range(3), repeat=3), key=fitted))
+    def __init__(self, setting_kernel: np.ndarray, seen: Rows, log_rates: np.ndarray) -> None:
+        self._setting_kernel = setting_kernel
+        self._seen = seen
+        self._centre = log_rates.mean()
+        self._residuals = log_rates - self._centre
+        self.best: float | None = float(log_rates.max())
+        choice = max(product(range(3), repeat=3), key=self._log_posterior)
+        self._shared, self._own, self.noise = _hyperparameters(choice)
+        self._gp = self._fitted(choice)
 
     def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) the posterior mean of each row's log rate, and (n,) its sd."""
         joint = self.joint(rows)
         return joint.mean, joint.sd
 
     def joint(self, rows: Rows) -> Joint:
-        known = self._prior(rows, self._seen) @ self._whiten.T
-        variance = MATERIAL + SAMPLE + self._shared * (1 + self._own) - (known**2).sum(axis=1)
-        return Joint(
-            self._centre + known @ self._weights,
-            np.sqrt(variance),
-            lambda which: self._prior(rows, rows[which]) - known @ known[which].T,
+        """Return the joint posterior of the rows' log rates."""
+        variance = MATERIAL + SAMPLE + self._shared * (1 + self._own)
+        prior = Joint(
+            mean=np.full(len(rows), self._centre),
+            sd=np.full(len(rows), np.sqrt(variance)),
+            covariance=lambda which: self._kernel(rows, rows[which], self._shared, self._own),
         )
+        return self._gp.posterior(prior, self._kernel(rows, self._seen, self._shared, self._own))
 
-    def _prior(self, these: Rows, those: Rows) -> np.ndarray:
-        material, sample = (these.parts[:, [at]] == those.parts[:, at] for at in (0, 1))
-        setting = self._alike[np.ix_(these.parts[:, 2], those.parts[:, 2])]
-        return MATERIAL * material + SAMPLE * sample + self._shared * setting * (1 + self._own * material)
+    def _log_posterior(self, choice: tuple[int, ...]) -> float:
+        departures = sum(index != 1 for index in choice)
+        return self._fitted(choice).log_likelihood() - departures
+
+    def _fitted(self, choice: tuple[int, ...]) -> SmallGP:
+        shared, own, noise = _hyperparameters(choice)
+        kernel = self._kernel(self._seen, self._seen, shared, own)
+        return SmallGP(kernel + noise * np.eye(len(kernel)), self._residuals)
+
+    def _kernel(self, these: Rows, those: Rows, shared: float, own: float) -> np.ndarray:
+        same_material = these.parts[:, [0]] == those.parts[:, 0]
+        same_sample = these.parts[:, [1]] == those.parts[:, 1]
+        setting = self._setting_kernel[np.ix_(these.parts[:, 2], those.parts[:, 2])]
+        return MATERIAL * same_material + SAMPLE * same_sample + shared * setting * (1 + own * same_material)
+
+
+def _hyperparameters(choice: tuple[int, ...]) -> tuple[float, float, float]:
+    return SHARED[choice[0]], OWN_SHARE[choice[1]], NOISES[choice[2]]

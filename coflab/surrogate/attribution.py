@@ -1,12 +1,12 @@
-"""Which named features the values bear out, and each one's share of a prediction.
+"""Explaining predictions: which named features the values bear out, and each one's share of a prediction.
 
-A few terms have an effect, each molecule has one of its own, and the rest is noise. The sets of terms are
-searched with a beam, and each is weighed by its marginal likelihood, with the noise integrated out.
-Shapes: n values, t terms, s sets.
+The model sees thousands of fragments and descriptors, which mostly come together, so many explanations fit
+its predictions equally well. The measured values choose among them (`weigh`), and the predictions then set
+the size of each share (`LinearExplainer`).
 
-The model sees thousands of fragments and descriptors, which mostly come together, so many accounts fit its
-predictions equally well. The measured values choose among them (`weigh`), and the predictions then set the
-size of each share (`share_out`). Shapes: n rows, t terms, m molecules.
+`weigh` is Bayesian variable selection. A few terms have an effect, each molecule has one of its own, and the
+rest is noise. The sets of terms are searched with a beam, and each is weighed by its marginal likelihood,
+with the noise integrated out. Shapes: n rows, t terms, s sets of terms, m molecules.
 """
 
 from collections.abc import Iterator
@@ -24,27 +24,40 @@ MOST_TERMS, BEAM, KEPT = 12, 16, 600
 HOPELESS = 5.0  # Larger sets are not tried once their log weight has fallen this far.
 NONE = -1
 
+SOFTENING = 0.03  # Of the mean, added before taking logarithms so that zeros stay finite.
+IDLE_SOFTENING = 4.0  # More, times the share of the values that lie below that.
+# Variances in the linear model of the predictions, as shares of the variance of the measured values' levels.
+ANY_EFFECT = 0.02  # Of a term at even odds that the values say nothing for.
+OWN_EFFECT = 0.01  # Of a molecule.
+LEEWAY = 0.2  # Of a term's own variance: how far the model's use of it may differ from one row to another.
+MISFIT, UNTRIED_MISFIT = 0.02, 0.3  # A prediction that no value pins down has less say.
+
 
 class Effects(NamedTuple):
+    """The posterior over which sets of terms have an effect."""
+
     sets: np.ndarray  # (s, MOST_TERMS) of terms, padded with NONE
     weights: np.ndarray  # (s,) they sum to 1
     squares: np.ndarray  # (t,) each term's expected squared effect
     log_evidence: float
 
     def chance(self, terms: np.ndarray) -> float:
-        """That at least one of these has an effect."""
+        """Return the chance that at least one of these terms has an effect."""
         return min(float(self.weights[np.isin(self.sets, terms).any(axis=1)].sum()), 1.0)
 
     @property
     def chances(self) -> np.ndarray:
-        """(t,)"""
+        """Return (t,) each term's chance of having an effect."""
         return _by_term(self.sets, self.weights[:, None], len(self.squares))
 
 
 def effects(
     terms: np.ndarray, odds: np.ndarray, values: np.ndarray, shared: np.ndarray, source: np.ndarray
 ) -> Effects:
-    """`terms` is (n, t), with prior `odds`. `shared` (n, n) counts two rows' common molecules."""
+    """Return the posterior over sets of `terms` (n, t), given their prior `odds` and the `values` (n,).
+
+    `shared` (n, n) counts the molecules that two rows have in common, and `source` is as in `Observations`.
+    """
     unexplained = np.diag(np.where(source == 0, 1.0, 2.0)) + OFFSET * (source[:, None] == source)
     found = []
     for own in OWN_EFFECTS:
@@ -65,18 +78,24 @@ def effects(
 def _search(
     terms: np.ndarray, values: np.ndarray, log_odds: np.ndarray, variance: float
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each size k, the best sets (s, k), their log weights (s,), and their terms' effects (s, k)."""
-    power, total = (len(values) - 1) / 2, values @ values + 1e-12
-    lengths, overlaps = (terms**2).sum(axis=0) + 1 / variance, values @ terms
+    """Yield for each size k the best sets (s, k), their log weights (s,) and their effects (s, k)."""
+    power = (len(values) - 1) / 2
+    total = values @ values + 1e-12
+    lengths = (terms**2).sum(axis=0) + 1 / variance
+    overlaps = values @ terms
     codes = np.random.default_rng(0).integers(2**56, size=len(log_odds))  # A set's sum identifies it.
     sets, sizes = np.zeros((1, 0), int), np.zeros((1, 0))
-    logs, misfits, best = np.array([-power * np.log(total)]), np.array([total]), -np.inf
+    logs = np.array([-power * np.log(total)])
+    misfits = np.array([total])
+    best = -np.inf
     while True:
         yield sets, logs, sizes
-        best, size = max(best, logs[0]), sets.shape[1]
+        best = max(best, logs[0])
+        size = sets.shape[1]
         if logs[0] < best - HOPELESS or size >= min(MOST_TERMS, len(log_odds), len(values) // 3):
             return
         sets, logs, misfits, sizes = sets[:BEAM], logs[:BEAM], misfits[:BEAM], sizes[:BEAM]
+        # Try every term in every set of the beam, by a rank-one update of that set's regression.
         across = terms.T[sets] @ terms
         within = np.take_along_axis(across, sets[:, None, :], axis=2) + np.eye(size) / variance
         taken = np.linalg.inv(within) @ across
@@ -86,26 +105,19 @@ def _search(
         grown = logs[:, None] - power * np.log(left / misfits[:, None]) - np.log(variance * information) / 2
         grown += log_odds
         np.put_along_axis(grown, sets, -np.inf, axis=1)
+        # Keep the best of the grown sets, each only once.
         order = np.argsort(-grown, axis=None)[: min(KEPT, grown.size - sets.size)]
         parent, term = np.unravel_index(order, grown.shape)
         first = np.sort(np.unique(codes[sets].sum(axis=1)[parent] + codes[term], return_index=True)[1])
         parent, term = parent[first], term[first]
         new = added[parent, term][:, None]
         sizes = np.hstack([sizes[parent] - taken[parent, :, term] * new, new])
-        sets, logs, misfits = np.column_stack([sets[parent], term]), grown[parent, term], left[parent, term]
+        sets = np.column_stack([sets[parent], term])
+        logs, misfits = grown[parent, term], left[parent, term]
 
 
 def _by_term(sets: np.ndarray, amounts: np.ndarray, count: int) -> np.ndarray:
     return np.bincount(sets.ravel() + 1, np.broadcast_to(amounts, sets.shape).ravel(), count + 1)[1:]
-
-
-SOFTENING = 0.03  # Of the mean, added before taking logarithms so that zeros stay finite.
-IDLE_SOFTENING = 4.0  # More, times the share of the values that lie below that.
-# Variances in the account of the predictions, as shares of the variance of the measured values' levels.
-ANY_EFFECT = 0.02  # Of a term at even odds that the values say nothing for.
-OWN_EFFECT = 0.01  # Of a molecule.
-LEEWAY = 0.2  # Of a term's own variance: how far the model's use of it may differ from one row to another.
-MISFIT, UNTRIED_MISFIT = 0.02, 0.3  # A prediction that no value pins down has less say.
 
 
 class Levels(NamedTuple):
@@ -117,14 +129,19 @@ class Levels(NamedTuple):
         return values if self.offset is None else np.log(np.maximum(values, 0) + self.offset)
 
     def back(self, level: float) -> float:
+        """Return a level in real units."""
         return level if self.offset is None else float(np.exp(level) - self.offset)
 
     def log_slope(self, values: np.ndarray) -> float:
+        """Return the log Jacobian of the scale at `values`, which makes likelihoods comparable."""
         return 0.0 if self.offset is None else -float(self(values).sum())
 
 
 class Evidence(NamedTuple):
-    """Terms that rise and fall together in every measured row are of one kind, and are weighed as one."""
+    """What the measured values say of the terms.
+
+    Terms that rise and fall together in every measured row are of one kind, and are weighed as one.
+    """
 
     kinds: np.ndarray  # (t,) -1 for a term that is the same in every row
     effects: Effects  # of the kinds
@@ -133,7 +150,7 @@ class Evidence(NamedTuple):
 
 
 class Shares(NamedTuple):
-    """In real units. The baseline and a row's shares add up to its prediction."""
+    """The contributions to n predictions, in real units. With the baseline, they add up to each one."""
 
     baseline: float
     terms: np.ndarray  # (n, t)
@@ -144,7 +161,11 @@ class Shares(NamedTuple):
 def weigh(
     terms: np.ndarray, odds: np.ndarray, values: np.ndarray, molecules: csr_array, source: np.ndarray
 ) -> Evidence:
-    """What measured `values` say of `terms` (n, t). `molecules` (n, m) marks what each row is made of."""
+    """Return what the measured `values` (n,) say of `terms` (n, t), which have prior `odds` (t,).
+
+    `molecules` (n, m) marks what each row is made of. Effects may add up in the values or in their
+    logarithms, whichever has the higher marginal likelihood.
+    """
     centred, steps = terms - terms.mean(axis=0), typical_steps(terms)
     varies = np.isfinite(steps)
     scaled = centred[:, varies] / steps[varies]
@@ -154,7 +175,8 @@ def weigh(
     kinds = np.full(len(odds), -1)
     kinds[varies] = which.ravel()
     pooled = np.bincount(kinds[varies], odds[varies])
-    shared, unit = (molecules @ molecules.T).toarray(), float(np.abs(values).max())
+    shared = (molecules @ molecules.T).toarray()
+    unit = float(np.abs(values).max())
     fits = []
     for levels in _scales(values):
         spread = (unit * float((levels(values) / unit).std())) or 1.0
@@ -173,7 +195,7 @@ def _scales(values: np.ndarray) -> list[Levels]:
 
 
 def typical_steps(terms: np.ndarray) -> np.ndarray:
-    """(t,) the mean of the high rows less that of the low: 1 for a presence, inf for a constant."""
+    """Return (t,) the mean of the high rows less that of the low: 1 for a presence, inf for a constant."""
     centred = terms - terms.mean(axis=0)
     varies = np.ptp(terms, axis=0) > 1e-9 * np.abs(terms).max(axis=0)
     high = (centred > 0).mean(axis=0)
@@ -182,8 +204,8 @@ def typical_steps(terms: np.ndarray) -> np.ndarray:
     return steps
 
 
-class Account:
-    """A linear account of `predicted`, around the `usual` rows. Its shares are that account's SHAP values.
+class LinearExplainer:
+    """A linear model of `predicted` (n,), centred on the `usual` rows. Its SHAP values are the shares.
 
     `squares` (t,) is the expected square of each term's effect, by the evidence, and `odds` its prior odds.
     """
@@ -198,25 +220,31 @@ class Account:
         predicted: np.ndarray,
         usual: np.ndarray,
     ) -> None:
-        self._levels, levels = evidence.levels, evidence.levels(predicted)
-        self._centre, self._level = terms[usual].mean(axis=0), float(levels[usual].mean())
+        self._levels = evidence.levels
+        levels = evidence.levels(predicted)
+        self._centre = terms[usual].mean(axis=0)
+        self._level = float(levels[usual].mean())
         self._steps = np.where(np.isfinite(evidence.steps), evidence.steps, typical_steps(terms))
-        scaled, self._variances = (terms - self._centre) / self._steps, squares + ANY_EFFECT * odds
+        scaled = (terms - self._centre) / self._steps
+        self._variances = squares + ANY_EFFECT * odds
         covariance = (
             (scaled * self._variances) @ scaled.T + OWN_EFFECT * (molecules @ molecules.T).toarray() + 1
         )
         covariance += np.diag(np.where(usual, MISFIT, UNTRIED_MISFIT + LEEWAY * scaled**2 @ self._variances))
         weights = np.linalg.solve(covariance, levels - self._level)
-        self._slopes, self._own = self._variances * (weights @ scaled), OWN_EFFECT * (molecules.T @ weights)
+        self._slopes = self._variances * (weights @ scaled)
+        self._own = OWN_EFFECT * (molecules.T @ weights)
 
     def usual_effects(self, terms: np.ndarray) -> np.ndarray:
-        """(n, t) each term's usual effect on these rows, on the scale of the levels."""
+        """Return (n, t) each term's usual effect on these rows, on the scale of the levels."""
         return (terms - self._centre) / self._steps * self._slopes
 
     def share_out(self, terms: np.ndarray, molecules: csr_array, predicted: np.ndarray) -> Shares:
-        baseline, apart = self._levels.back(self._level), self._levels(predicted) - self._level
+        """Split (n,) predictions among `terms` (n, t), `molecules` (n, m) and a remainder."""
+        baseline = self._levels.back(self._level)
+        apart = self._levels(predicted) - self._level
         of_terms = self.usual_effects(terms)
-        # Where the model makes less of a group in this row than it usually does, so does the account.
+        # Where the model makes less of a group in this row than it usually does, so does its share.
         leeway = LEEWAY * ((terms - self._centre) / self._steps) ** 2 * self._variances
         missed = apart - of_terms.sum(axis=1) - molecules @ self._own
         of_terms += leeway * (missed / (leeway.sum(axis=1) + UNTRIED_MISFIT))[:, None]

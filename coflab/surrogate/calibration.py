@@ -34,6 +34,8 @@ class BlendEvidence:
 
 @dataclass(frozen=True)  # Dask would hand a cluster a named tuple of numbers as a plain one.
 class Calibration:
+    """The factor on the width of the intervals, and the evidence for the weight of the networks."""
+
     widening: float
     record: BlendEvidence  # From the results of past proposals.
 
@@ -55,22 +57,27 @@ def nets_share(*evidence: BlendEvidence) -> float:
 
 
 def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
-    """Memos are in real units, so that they can be put on the working scale as it now stands."""
+    """Compare the results of past proposals with the predictions that were stored with them.
+
+    Those are stored in real units, so that they can be put on the transformed scale as it now stands.
+    """
     at = np.flatnonzero(np.array([memo is not None for memo in observations.memos]) & ~observations.below)
     if not len(at):
         return Calibration(USUAL_WIDENING, BlendEvidence())
-    memos = [memo for memo in map(observations.memos.__getitem__, at) if memo]
+    memos = [memo for row in at if (memo := observations.memos[row])]
 
     def levels(values: np.ndarray) -> np.ndarray:
         return prepared.warp(prepared.alignment.aligned(values, observations.rows.conditions[at]))
 
-    noted = np.array([(one.centre, one.under, one.over, one.gp, one.nets) for one in memos], float).T
+    noted = np.array(
+        [(stored.centre, stored.under, stored.over, stored.gp, stored.nets) for stored in memos], float
+    ).T
     centre, under, over, gp, nets = map(levels, np.where(np.isnan(noted), noted[0], noted))
     rounds = np.unique(observations.round[at], return_inverse=True)[1]
     weights = FADING ** (rounds.max() - rounds)
     measured = levels(observations.values[at])
-    reach = np.abs(np.where(measured > centre, over, under) - centre)
-    widening = _widening(np.abs(measured - centre) / np.maximum(reach, 1e-9), weights)
+    half_width = np.abs(np.where(measured > centre, over, under) - centre)
+    widening = _widening(np.abs(measured - centre) / np.maximum(half_width, 1e-9), weights)
 
     # Within rounds: picks fall short of the member that chose them, which would flatter any gloomier one.
     gap, miss = nets - gp, measured - gp
@@ -79,7 +86,7 @@ def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
 
 
 def _widening(misses: np.ndarray, weights: np.ndarray) -> float:
-    """The factor at which the intervals would have held 80% of the time, drawn towards the usual one."""
+    """Return the factor at which the intervals would have held 80% of the time, drawn to the usual one."""
     order = np.argsort(misses)
     reached = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
     needed = np.clip(np.interp(0.8, reached, misses[order]), 0.3, 5.0)

@@ -19,16 +19,18 @@ def minimise(
     momentum: float,
     damping: float,
 ) -> None:
-    """A fixed number of steps with a rate that falls to zero, so that rounding cannot change the path.
+    """Minimise `loss` by changing the `parameters` in place, and raise an error if they diverge.
 
+    It takes a fixed number of steps with a rate that falls to zero, so that rounding cannot change the path.
     Gradients smaller than `damping` take steps in proportion to their size.
     """
-    means, squares = ([torch.zeros_like(one) for one in parameters] for _ in range(2))
+    means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
     counts = [torch.zeros(()) for _ in parameters]
     update = partial(adam, beta1=momentum, beta2=0.95, eps=damping, weight_decay=0, amsgrad=False)
     for step in range(steps):
-        gradients, size = list(torch.autograd.grad(loss(), parameters)), rate * (1 - step / steps)
+        gradients = list(torch.autograd.grad(loss(), parameters))
+        size = rate * (1 - step / steps)
         with torch.no_grad():
             update(parameters, gradients, means, squares, [], counts, lr=size, maximize=False, fused=True)
-    if not all(one.isfinite().all() for one in parameters):
+    if not all(parameter.isfinite().all() for parameter in parameters):
         raise FloatingPointError("the fit diverged")

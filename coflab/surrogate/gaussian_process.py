@@ -4,6 +4,8 @@
 operators. benchmarks/numerics.py shows what that saves.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +15,7 @@ import gpytorch
 import numpy as np
 import torch
 from gpytorch.distributions import MultivariateNormal
-from gpytorch.likelihoods import _GaussianLikelihoodBase
+from gpytorch.likelihoods import GaussianLikelihood
 from linear_operator import LinearOperator, to_linear_operator
 from linear_operator.utils.cholesky import psd_safe_cholesky
 
@@ -33,12 +35,145 @@ OUTSIDE_LEVEL = 1.0  # The variance of what the alignment left of the gap betwee
 LEAST_NOISE = 2e-3
 MOST_FREEDOM = 40  # Repeats of a few COFs never pin down the noise of all the others.
 
+MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
+BOUND_NOISE = 0.2  # For the first guess at a value under a bound.
+STEPS, RATE = 18, 0.45
+SWEEPS = 4  # Of expectation propagation over the bounds.
+
+
+class Process(gpytorch.models.ExactGP):
+    """An exact Gaussian process, which is fitted as it is made. GPyTorch calls it on `kernel.inputs`."""
+
+    def __init__(self, points: Points, prepared: Prepared) -> None:
+        likelihood = GaussianLikelihood()
+        likelihood.noise_covar = Noise(prepared)  # In place of its one variance for all rows.
+        super().__init__(None, None, likelihood)
+        self.kernel = MixtureKernel(points, prepared.alignment.signal)
+        # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
+        training = prepared.training
+        training = replace(
+            training, target=training.target + training.offset, bound=training.bound + training.offset
+        )
+        self._fit_on_subsample(points, training)
+        self.requires_grad_(requires_grad=False).eval()
+        self._condition_on_all(points, training)
+
+        noise = self.likelihood.noise_covar
+        self.noise: float = noise.of_new_sample()
+        # (n,) each row's worth beside one value from this lab.
+        self.trust = (self.kernel.agreement(training.source) ** 2 * self.noise / noise.variances()).numpy()
+
+    def forward(self, x: torch.Tensor) -> MultivariateNormal:
+        """Return the prior at `x` (..., n, d), which has a mean of zero."""
+        return MultivariateNormal(x.new_zeros(x.shape[:-1]), self.kernel(x))
+
+    def loss(self) -> Callable[[], torch.Tensor]:
+        """Return a function that gives minus the log posterior of the hyperparameters, less a constant."""
+        kernel = self.kernel.between(self._own, self._own)
+        noise = self.likelihood.noise_covar
+        priors = list(self.named_priors())
+        target = self.train_targets[:, None]
+
+        def loss() -> torch.Tensor:
+            covariance = kernel() + noise.covariance() + noise.extra_variance.diag()
+            misfit, log_determinant = gpytorch.inv_quad_logdet(covariance, target, logdet=True)
+            log_prior = sum(prior.log_prob(value(module)).sum() for _, module, prior, value, _ in priors)
+            return (misfit + log_determinant) / 2 - log_prior
+
+        return loss
+
+    def covariance(self, these: Points, those: Points, *, diag: bool = False) -> np.ndarray:
+        """Return (n, n') the prior covariance, or with `diag` its (n, 1) diagonal."""
+        return self.kernel.between(these, those, diag=diag)().detach().numpy()
+
+    def mean(self, points: Points) -> np.ndarray:
+        """Return (n,) the posterior mean."""
+        return self.covariance(points, self._own) @ self._weights
+
+    def moments(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return (n,) posterior means, (n,) variances, and (n, training rows) a factor E.
+
+        The posterior covariance is the prior's less E @ E.T.
+        """
+        across = self.covariance(points, self._own)
+        explained = across @ self._whitener
+        prior_variance = self.covariance(points, points, diag=True)[:, 0]
+        variance = prior_variance - np.einsum("ij,ij->i", explained, explained)
+        return across @ self._weights, np.maximum(variance, 1e-9), explained
+
+    def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Predict the training rows `held` from the rows `rest`.
+
+        Returns what their structures are expected to give, how far their values are from the whole
+        prediction, which includes any offsets shared with the rest, and the covariance of those misses.
+        """
+        rows = np.append(held, rest)
+        noise = self.likelihood.noise_covar
+        points = self._own.take(rows)
+        count = len(held)
+        signal = self.covariance(points, points)
+        total = signal + (noise.covariance() + noise.extra_variance.diag()).numpy()[np.ix_(rows, rows)]
+        values = self.train_targets.numpy()[rows]
+        whitener = _whitener(total[count:, count:])
+        explained = total[:count, count:] @ whitener
+        whitened = values[count:] @ whitener
+        expected = signal[:count, count:] @ whitener @ whitened
+        return (
+            expected,
+            values[:count] - explained @ whitened,
+            total[:count, :count] - explained @ explained.T,
+        )
+
+    def _fit_on_subsample(self, points: Points, training: Training) -> None:
+        """Fit the hyperparameters, and again if some fragments turn out to deserve trends of their own."""
+        some = telling_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
+        self._set_training_rows(points.take(some), training[some])
+        self._fit_hyperparameters()
+        self.kernel.trends = clear_trends(
+            self.points.counts(), training.target[some], self._noisy_covariance()
+        )
+        if len(self.kernel.trends.fragments):
+            self._fit_hyperparameters()
+
+    def _condition_on_all(self, points: Points, training: Training) -> None:
+        """Factorise the covariance of all the training rows, with each bound turned into a noisy value."""
+        self._set_training_rows(points, training)
+        covariance = self._noisy_covariance()
+        target, extra_variance = _within_bounds(covariance, training)
+        self.train_targets = torch.tensor(target)
+        self.likelihood.noise_covar.extra_variance = torch.tensor(extra_variance)
+        self._whitener = _whitener(covariance + np.diag(extra_variance))
+        self._weights = self._whitener @ (target @ self._whitener)
+
+    def _set_training_rows(self, points: Points, training: Training) -> None:
+        self.points = points
+        self._own = points.compact()
+        noise = self.likelihood.noise_covar
+        noise.rows = training
+        noise.extra_variance = torch.tensor(BOUND_NOISE * (training.side != 0))
+        self.set_train_data(inputs(points), torch.tensor(training.target), strict=False)
+
+    def _fit_hyperparameters(self) -> None:
+        with gpytorch.settings.fast_computations(
+            covar_root_decomposition=False, log_prob=False, solves=False
+        ):
+            minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
+
+    def _noisy_covariance(self) -> np.ndarray:
+        """Return (n, n) the training rows' kernel plus noise, as if none of them were a bound."""
+        noise = self.likelihood.noise_covar.covariance().detach().numpy()
+        return self.covariance(self._own, self._own) + noise
+
 
 class Noise(gpytorch.Module):
-    """Of `rows`, which the process sets to those that it holds. `doubt` is what a bound adds to each."""
+    """The noise model: scatter between assays and between syntheses, and the offsets of outside sources.
+
+    The process sets `rows` to its n training rows, and `extra_variance` (n,) to what being a bound adds to
+    each.
+    """
 
     rows: Training
-    doubt: torch.Tensor
+    extra_variance: torch.Tensor
 
     def __init__(self, prepared: Prepared) -> None:
         super().__init__()
@@ -48,7 +183,8 @@ class Noise(gpytorch.Module):
         learn(self, "by_group", np.log(prepared.alignment.group_variances + LEAST_NOISE), GROUP_SD)
 
     def forward(self, *_: Any, **__: Any) -> LinearOperator:
-        return to_linear_operator(self.covariance() + self.doubt.diag())
+        """Return (n, n) the whole noise of the training rows, as GPyTorch's likelihood asks for it."""
+        return to_linear_operator(self.covariance() + self.extra_variance.diag())
 
     def covariance(self) -> torch.Tensor:
         """Return (n, n) each row's own variance, plus the offsets that outside rows share."""
@@ -61,151 +197,57 @@ class Noise(gpytorch.Module):
         return covariance
 
     def variances(self) -> torch.Tensor:
-        (assay, sample, outside), rows = self.kinds.exp(), self.rows
+        """Return (n,) each row's own variance, which falls with the assays and syntheses behind it."""
+        assay, sample, outside = self.kinds.exp()
+        rows = self.rows
         own = assay * torch.tensor(1 / rows.assays) + sample * torch.tensor(1 / rows.samples)
-        return (
-            LEAST_NOISE + own + outside * self.by_source[rows.source].exp() * torch.tensor(rows.source != 0)
-        )
+        of_source = outside * self.by_source[rows.source].exp() * torch.tensor(rows.source != 0)
+        return LEAST_NOISE + own + of_source
 
     def of_new_sample(self) -> float:
+        """Return the variance of one assay of one new synthesis in this lab."""
         return LEAST_NOISE + self.kinds[:2].exp().sum().item()
 
 
 def _informed(scatter: Scatter) -> tuple[float, float]:
-    """The prior on a log variance after repeats, whose own estimate has a variance near 2 / freedom."""
+    """Return the mean and sd of the prior on a log variance, after repeats have shown this scatter.
+
+    The repeats' own estimate has a variance near 2 / freedom.
+    """
     mean, sd = math.log(LEARNED.noise), NOISE_SD
     weight = min(scatter.freedom, MOST_FREEDOM) / 2
     precision = sd**-2 + weight
     return (mean / sd**2 + weight * math.log(scatter.variance + LEAST_NOISE)) / precision, precision**-0.5
 
 
-MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
-BOUND_NOISE = 0.2  # For the first guess at a value under a bound.
-STEPS, RATE = 18, 0.45
-SWEEPS = 4
-
-
-class Process(gpytorch.models.ExactGP):
-    """Fitted as it is made. It is called on `kernel.inputs`."""
-
-    def __init__(self, points: Points, prepared: Prepared) -> None:
-        super().__init__(None, None, _GaussianLikelihoodBase(Noise(prepared)))
-        self.kernel, training = MixtureKernel(points, prepared.alignment.signal), prepared.training
-        # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
-        training = replace(
-            training, target=training.target + training.offset, bound=training.bound + training.offset
-        )
-        some = telling_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
-        self._hold(points.take(some), training[some])
-        self._learn()
-        # The kernel is learned a second time if some fragments turn out to deserve trends of their own.
-        self.kernel.trends = clear_trends(self.points.counts(), training.target[some], self._measured())
-        if len(self.kernel.trends.fragments):
-            self._learn()
-        self.requires_grad_(False).eval()
-
-        self._hold(points, training)
-        covariance, noise = self._measured(), self.likelihood.noise_covar
-        target, doubt = _within_bounds(covariance, training)
-        self.train_targets, noise.doubt = torch.tensor(target), torch.tensor(doubt)
-        self._whitener = _whitener(covariance + np.diag(doubt))
-        self._weights = self._whitener @ (target @ self._whitener)
-        self.noise: float = noise.of_new_sample()
-        # Each row's worth beside one value from this lab.
-        self.trust = (self.kernel.agreement(training.source) ** 2 * self.noise / noise.variances()).numpy()
-
-    def forward(self, x: torch.Tensor) -> MultivariateNormal:
-        return MultivariateNormal(x.new_zeros(x.shape[:-1]), self.kernel(x))
-
-    def loss(self) -> Callable[[], torch.Tensor]:
-        """Minus the log posterior of the parameters as they then stand, less a constant."""
-        prior, noise = self.kernel.between(self._own, self._own), self.likelihood.noise_covar
-        priors, target = list(self.named_priors()), self.train_targets[:, None]
-
-        def loss() -> torch.Tensor:
-            covariance = prior() + noise.covariance() + noise.doubt.diag()
-            misfit, log_determinant = gpytorch.inv_quad_logdet(covariance, target, logdet=True)
-            log_prior = sum(one.log_prob(value(module)).sum() for _, module, one, value, _ in priors)
-            return (misfit + log_determinant) / 2 - log_prior
-
-        return loss
-
-    def covariance(self, these: Points, those: Points, *, diag: bool = False) -> np.ndarray:
-        """Before any data."""
-        return self.kernel.between(these, those, diag=diag)().detach().numpy()
-
-    def mean(self, points: Points) -> np.ndarray:
-        return self.covariance(points, self._own) @ self._weights
-
-    def moments(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Means, variances, and (n, rows) the E for which the covariance is the kernel less E @ E.T."""
-        across = self.covariance(points, self._own)
-        explained = across @ self._whitener
-        variance = self.covariance(points, points, diag=True)[:, 0] - np.einsum(
-            "ij,ij->i", explained, explained
-        )
-        return across @ self._weights, np.maximum(variance, 1e-9), explained
-
-    def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Predict the training rows `held` from the rows `rest`.
-
-        Returns what their structures are expected to give, how far their values are from the whole
-        prediction, which includes any offsets shared with the rest, and the covariance of those misses.
-        """
-        rows, noise = np.append(held, rest), self.likelihood.noise_covar
-        points, count = self._own.take(rows), len(held)
-        signal = self.covariance(points, points)
-        total = signal + (noise.covariance() + noise.doubt.diag()).numpy()[np.ix_(rows, rows)]
-        values, whitener = self.train_targets.numpy()[rows], _whitener(total[count:, count:])
-        explained, whitened = total[:count, count:] @ whitener, values[count:] @ whitener
-        expected = signal[:count, count:] @ whitener @ whitened
-        return (
-            expected,
-            values[:count] - explained @ whitened,
-            total[:count, :count] - explained @ explained.T,
-        )
-
-    def _hold(self, points: Points, training: Training) -> None:
-        self.points, self._own, noise = points, points.compact(), self.likelihood.noise_covar
-        noise.rows, noise.doubt = training, torch.tensor(BOUND_NOISE * (training.side != 0))
-        self.set_train_data(inputs(points), torch.tensor(training.target), strict=False)
-
-    def _learn(self) -> None:
-        with gpytorch.settings.fast_computations(False, False, False):
-            minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
-
-    def _measured(self) -> np.ndarray:
-        """(n, n) the covariance of the rows held, were each a value."""
-        noise = self.likelihood.noise_covar.covariance().detach().numpy()
-        return self.covariance(self._own, self._own) + noise
-
-
 def _whitener(covariance: np.ndarray) -> np.ndarray:
-    """The W for which W @ W.T is the inverse of `covariance`."""
+    """Return (n, n) the W for which W @ W.T is the inverse of `covariance`."""
     root = psd_safe_cholesky(torch.tensor(covariance), upper=True)
     return torch.linalg.solve_triangular(root, torch.eye(len(root), dtype=root.dtype), upper=True).numpy()
 
 
 def _within_bounds(covariance: np.ndarray, training: Training) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the value and extra noise that tell the process as much as its bound does.
+    """Return (n,) values and (n,) extra variances that tell the process as much as the bounds do.
 
     This is expectation propagation (Minka, 2001). A bound that the other rows already imply tells nothing.
     """
     bounded = training.side != 0
-    target, doubt = training.target.copy(), BOUND_NOISE * bounded
+    target = training.target.copy()
+    extra_variance = BOUND_NOISE * bounded
     side, bound = training.side[bounded], training.bound[bounded]
     for _ in range(SWEEPS if bounded.any() else 0):
-        whitener = _whitener(covariance + np.diag(doubt))
+        whitener = _whitener(covariance + np.diag(extra_variance))
         precision = (whitener[bounded] ** 2).sum(axis=1)
         mean = target[bounded] - whitener[bounded] @ (target @ whitener) / precision
-        sd = np.sqrt(1 / precision - doubt[bounded])
+        sd = np.sqrt(1 / precision - extra_variance[bounded])
         room = (side * (mean - bound) / sd).clip(-30, 4)
         log_tail = torch.special.log_ndtr(torch.tensor(room)).numpy()
         hazard = np.exp(-(room**2) / 2 - log_tail) / math.sqrt(2 * math.pi)
         shrinkage = hazard * (hazard + room)
-        value, weight = mean + side * sd / (hazard + room), shrinkage / ((1 - shrinkage) * sd**2)
+        value = mean + side * sd / (hazard + room)
+        weight = shrinkage / ((1 - shrinkage) * sd**2)
         # Half steps, since bounds on like structures are updated at once and would overshoot together.
-        before = 1 / doubt[bounded]
+        before = 1 / extra_variance[bounded]
         target[bounded] = (before * target[bounded] + weight * value) / (before + weight)
-        doubt[bounded] = 2 / (before + weight)
-    return target, doubt
+        extra_variance[bounded] = 2 / (before + weight)
+    return target, extra_variance

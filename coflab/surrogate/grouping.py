@@ -4,7 +4,7 @@ import numpy as np
 
 
 def groups(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's group among those equal in every column, and each group's first row."""
+    """Group the rows that are equal in every column. Return (n,) their groups, and each one's first row."""
     group = first = np.zeros(len(columns[0]), int)
     for column in columns:
         codes = np.unique(column, return_inverse=True)[1]
@@ -13,6 +13,7 @@ def groups(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Return (g,) the mean of the `values` (n,) in each group. Groups are numbered from 0, with no gaps."""
     return np.bincount(group, values) / np.bincount(group)
 
 

@@ -1,11 +1,12 @@
 """The Gaussian process's kernel: a product over components, properties and conditions, plus clear trends.
 
-A similarity kernel spreads an effect over everything that comes with the fragment. A line carries it to
-monomers that are otherwise unlike, and lets an explanation name the cause.
+Each factor is a mixture of base kernels, one of them constant. So the product holds every part's own effect
+and every interaction, and learning the mixtures is learning what matters. The base kernels are fixed, which
+makes a fit a few dozen numbers and a prediction a look-up.
 
-Each factor is a mixture of base kernels, one of them constant. So the product holds every part's own
-effect and every interaction, and learning the mixtures is learning what matters. The base kernels are
-fixed, which makes a fit a few dozen numbers and a prediction a look-up.
+A trend is a linear term in one fragment's count. A similarity kernel spreads an effect over everything that
+comes with the fragment. A line carries it to monomers that are otherwise unlike, and lets an explanation name
+the cause.
 """
 
 from collections.abc import Callable
@@ -26,51 +27,8 @@ from coflab.surrogate.similarity import matern, mixture, products, squared_dista
 MOST_TRENDS, CONTENDERS = 3, 200
 ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
 FEWEST_ROWS = 8  # With the fragment, and without: one lucky outlier is no trend.
-SLOPE_VARIANCE = 0.5  # On the working scale, for a count that changes by its standard deviation.
+SLOPE_VARIANCE = 0.5  # On the transformed scale, for a count that changes by its standard deviation.
 STEEPEST = 3.0  # Standard deviations of a count beyond which the line is not followed.
-
-
-class Trends(NamedTuple):
-    fragments: np.ndarray  # (t,) columns of the counts
-    centre: np.ndarray  # (t,)
-    spread: np.ndarray  # (t,)
-
-    def inputs(self, counts: np.ndarray) -> np.ndarray:
-        """(n, t) from these fragments' counts, scaled so that their product is the trends' kernel."""
-        return SLOPE_VARIANCE**0.5 * ((counts - self.centre) / self.spread).clip(-STEEPEST, STEEPEST)
-
-
-NO_TRENDS = Trends(np.zeros(0, int), np.zeros(0), np.zeros(0))
-
-
-def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) -> Trends:
-    """Forward selection among `counts` (n, F), given the `covariance` of `target` without any trend.
-
-    A fragment needs a Bayes factor greater than `ODDS` times the number that could have been picked.
-    """
-    fragments = informative_fragments(counts, target, CONTENDERS)
-    columns = counts[:, fragments].toarray()
-    rich = (columns > columns.mean(axis=0)).sum(axis=0)
-    supported = np.minimum(rich, len(target) - rich) >= FEWEST_ROWS
-    if not supported.any():
-        return NO_TRENDS
-    fragments, columns = fragments[supported], columns[:, supported]
-    contenders = Trends(fragments, columns.mean(axis=0), columns.std(axis=0))
-    inputs, hurdle = contenders.inputs(columns), np.log(ODDS * len(np.unique(counts.indices)))
-    chosen: list[int] = []
-    for _ in range(MOST_TRENDS):
-        precision = np.linalg.inv(covariance + inputs[:, chosen] @ inputs[:, chosen].T)
-        weighted = precision @ inputs
-        information = 1 + (weighted * inputs).sum(axis=0)
-        explained = (target @ weighted) ** 2 / information / max(target @ precision @ target, 1e-12)
-        # The overall scale is integrated out, since it was fitted with the effect still in the data.
-        evidence = -0.5 * (len(target) * np.log1p(-explained) + np.log(information))
-        evidence[chosen] = -np.inf
-        if evidence.max() < hurdle:
-            break
-        chosen.append(int(evidence.round(6).argmax()))
-    return Trends(*(field[chosen] for field in contenders))
-
 
 STRAIGHT_SHARE = 0.4  # Of the properties' kernel. The rest is smooth.
 SETTING_SHARES = (0.85, 0.15)  # A ranking mostly carries over to other conditions, but not wholly.
@@ -86,6 +44,52 @@ QUIRK_VARIANCE = 0.2
 AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
 
 
+class Trends(NamedTuple):
+    """The t fragments that have a linear term, with the mean and sd of their counts."""
+
+    fragments: np.ndarray  # (t,) columns of the counts
+    centre: np.ndarray  # (t,)
+    spread: np.ndarray  # (t,)
+
+    def inputs(self, counts: np.ndarray) -> np.ndarray:
+        """Return (n, t) these fragments' counts, scaled so that their product is the trends' kernel."""
+        return SLOPE_VARIANCE**0.5 * ((counts - self.centre) / self.spread).clip(-STEEPEST, STEEPEST)
+
+
+NO_TRENDS = Trends(np.zeros(0, int), np.zeros(0), np.zeros(0))
+
+
+def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) -> Trends:
+    """Choose trends by forward selection among `counts` (n, F).
+
+    `covariance` (n, n) is that of `target` without any trend. A fragment needs a Bayes factor greater than
+    `ODDS` times the number of fragments that could have been picked.
+    """
+    fragments = informative_fragments(counts, target, CONTENDERS)
+    columns = counts[:, fragments].toarray()
+    rich = (columns > columns.mean(axis=0)).sum(axis=0)
+    supported = np.minimum(rich, len(target) - rich) >= FEWEST_ROWS
+    if not supported.any():
+        return NO_TRENDS
+    fragments, columns = fragments[supported], columns[:, supported]
+    contenders = Trends(fragments, columns.mean(axis=0), columns.std(axis=0))
+    inputs = contenders.inputs(columns)
+    hurdle = np.log(ODDS * len(np.unique(counts.indices)))
+    chosen: list[int] = []
+    for _ in range(MOST_TRENDS):
+        precision = np.linalg.inv(covariance + inputs[:, chosen] @ inputs[:, chosen].T)
+        weighted = precision @ inputs
+        information = 1 + (weighted * inputs).sum(axis=0)
+        explained = (target @ weighted) ** 2 / information / max(target @ precision @ target, 1e-12)
+        # The overall scale is integrated out, since it was fitted with the effect still in the data.
+        evidence = -0.5 * (len(target) * np.log1p(-explained) + np.log(information))
+        evidence[chosen] = -np.inf
+        if evidence.max() < hurdle:
+            break
+        chosen.append(int(evidence.round(6).argmax()))
+    return Trends(*(field[chosen] for field in contenders))
+
+
 def learn(module: gpytorch.Module, name: str, mean: np.ndarray, sd: np.ndarray | float) -> None:
     """Give `module` a parameter with a normal prior, starting at the prior's mean."""
     module.register_parameter(name, torch.nn.Parameter(torch.tensor(mean)))
@@ -99,12 +103,12 @@ def _parameter(name: str, module: gpytorch.Module) -> Tensor:
 
 
 def property_shares(count: int, odds: float) -> np.ndarray:
-    """The constant's, the smooth kernel's, and a straight line's for each property."""
+    """Return (2 + count,) the shares of the constant, the smooth kernel and each property's line."""
     return mixture(odds, [1 - STRAIGHT_SHARE, *(STRAIGHT_SHARE / count for _ in range(count))])
 
 
 def inputs(points: Points) -> Tensor:
-    """(n, c + p + 2k + 1) what GPyTorch passes around. A molecule is one index, not its fingerprint."""
+    """Return (n, c + p + 2k + 1) the points as GPyTorch's tensor. A molecule is one index in it."""
     return from_numpy(np.column_stack(points[1:]))
 
 
@@ -116,39 +120,43 @@ class MixtureKernel(gpytorch.kernels.Kernel):
 
     def __init__(self, points: Points, signal: float = 1.0) -> None:
         super().__init__()
-        self.trends, self._like = NO_TRENDS, points
+        self.trends = NO_TRENDS
+        self._like = points  # Gives the slots and the column widths, for reading `inputs` back.
         of_properties = property_shares(points.properties.shape[1], LEARNED.property_odds)
         defaults = [*(slot.shares() for slot in points.slots), of_properties, np.array(SETTING_SHARES)]
-        self._sizes = [len(one) - 1 for one in defaults]
+        self._sizes = [len(shares) - 1 for shares in defaults]
         learn(self, "log_variance", np.log([signal * LEARNED.signal]), SIGNAL_SD)
         learn(self, "log_additive", np.log([LEARNED.additive]), SHARE_SD)
-        learn(self, "relevance", np.log([(1 - one[0]) / one[0] for one in defaults]), RELEVANCE_SD)
-        learn(self, "log_shares", np.log(np.concatenate([one[1:] for one in defaults])), SHARE_SD)
+        learn(self, "relevance", np.log([(1 - shares[0]) / shares[0] for shares in defaults]), RELEVANCE_SD)
+        learn(self, "log_shares", np.log(np.concatenate([shares[1:] for shares in defaults])), SHARE_SD)
         learn(self, "log_odds", np.full(points.source.max() + 1, AGREEMENT_PRIOR[0]), AGREEMENT_PRIOR[1])
         self._has_quirks = bool(points.source.any())
         learn(self, "log_quirk", np.log([QUIRK_VARIANCE]), SIGNAL_SD)
 
     def shares(self) -> list[Tensor]:
-        """For each factor, the constant takes what the factor's relevance leaves."""
+        """Return each factor's mixture weights. The constant takes what the factor's relevance leaves."""
         factors = zip(self.relevance.sigmoid()[:, None], self.log_shares.split(self._sizes), strict=True)
         return [torch.cat([1 - relevance, relevance * logs.softmax(0)]) for relevance, logs in factors]
 
     def agreement(self, source: np.ndarray) -> Tensor:
-        """(n,) the slope of each source against this lab: near 0 for one that tells us nothing."""
+        """Return (n,) each source's slope against this lab: near 0 for one that tells us nothing."""
         return torch.where(from_numpy(source != 0), self.log_odds[source].sigmoid(), 1.0)
 
     def forward(self, x1: Tensor, x2: Tensor, *, diag: bool = False, **_: Any) -> Tensor:
+        """Return the covariance between two tensors of `inputs`, as GPyTorch asks for it."""
         if x1.dim() > 2:
             return torch.stack([self.forward(*pair, diag=diag) for pair in zip(x1, x2, strict=True)])
         covariance = self.between(self._points(x1), self._points(x2), diag=diag)()
         return covariance[:, 0] if diag else covariance
 
     def between(self, these: Points, those: Points, *, diag: bool = False) -> Callable[[], Tensor]:
-        """A function for the (n, n') covariance, or its (n, 1) diagonal, as the parameters then stand.
+        """Return a function that gives the (n, n') covariance, or with `diag` its (n, 1) diagonal.
 
-        What no parameter changes is worked out here, once for a whole fit, and for distinct parts only.
+        The function reads the parameters afresh at each call. What no parameter changes is worked out here,
+        once for a whole fit, and for distinct parts only.
         """
-        tables, is_same = [], torch.tensor(True)
+        tables = []
+        is_same = torch.ones((), dtype=torch.bool)
         for index, slot in enumerate(these.slots):
             left, row = slot.covering(these.parts[:, index])
             right, column = (left, [0]) if diag else those.slots[index].covering(those.parts[:, index])
@@ -160,20 +168,19 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         apart = squared_distances(these.properties, those.properties, diag=diag)
         smooth = from_numpy(apart).div_(-2 * PROPERTY_LENGTHSCALE**2).exp_()
         mine, theirs = from_numpy(these.properties), from_numpy(those.properties)
-        varied = these.settings.any() or those.settings.any()
-        alike = (
-            from_numpy(matern(squared_distances(these.settings, those.settings, diag=diag)))
-            if varied
-            else 1.0
-        )
+        alike: Tensor | float = 1.0
+        if these.settings.any() or those.settings.any():
+            alike = from_numpy(matern(squared_distances(these.settings, those.settings, diag=diag)))
         lines = from_numpy(products(self._lines(these), self._lines(those), diag=diag))
 
         def covariance() -> Tensor:
             *of_slots, of_properties, of_settings = self.shares()
+            # The product of the mixtures: for the properties, for the conditions, and then for each slot.
             total = products(2 * mine.shape[1] * of_properties[2:] * mine, theirs, diag=diag)
             total.addcmul_(smooth, of_properties[1]).add_(of_properties[0])
             total *= of_settings[0] + of_settings[1] * alike
-            additive, own = self.log_additive.exp() / len(tables), []
+            additive = self.log_additive.exp() / len(tables)
+            own = []  # Each part's effect whatever its partners, which is added to the product.
             for shares, (bases, slopes, row, column) in zip(of_slots, tables, strict=True):
                 mixed = torch.tensordot(shares, bases, 1).index_select(1, column)
                 total *= mixed.index_select(0, row)
@@ -192,7 +199,7 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         return covariance
 
     def _lines(self, points: Points) -> np.ndarray:
-        """(n, l) inputs with a plain linear effect: the level, the conditions and the trends."""
+        """Return (n, l) the inputs that have a linear effect: the level, conditions and trends."""
         lines = [np.full(len(points.parts), LEVEL_VARIANCE**0.5), SHIFT_VARIANCE**0.5 * points.settings]
         if len(self.trends.fragments):
             lines.append(self.trends.inputs(points.counts(self.trends.fragments).toarray()))

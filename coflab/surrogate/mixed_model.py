@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.surrogate.grouping import same_group
+from coflab.surrogate.small_gp import SmallGP
 
 # In units of the variance between structures. It is wide, so that when one high value could be put down to
 # either its structure or a condition that this lab varied, the condition gets the credit.
@@ -42,17 +43,19 @@ class Effects(NamedTuple):
 
 
 class MixedModel:
-    """`kernel` (n, n) compares the structures, and `design` (n, k) is from `Alignment.settings`."""
+    """The model of n `levels`, which are mostly log rates.
+
+    `kernel` (n, n) compares the structures, `design` (n, k) is from `Alignment.settings`, and `groups` (n, g)
+    is as in `Observations.groups`.
+    """
 
     def __init__(
         self, kernel: np.ndarray, levels: np.ndarray, design: np.ndarray, groups: np.ndarray
     ) -> None:
-        self._kernel, self._levels, self._design, self._groups = (
-            kernel,
-            levels - levels.mean(),
-            design,
-            groups,
-        )
+        self._kernel = kernel
+        self._levels = levels - levels.mean()
+        self._design = design
+        self._groups = groups
         self._outside = groups[:, 0] != 0
         self._varied_here = design[~self._outside].any(axis=0)
         # More of an agent, of oxygen or of a cocatalyst mostly acts one way, so they share an effect.
@@ -66,7 +69,7 @@ class MixedModel:
         covariance = np.zeros_like(self._kernel)
         for term, variance in zip(terms, variances, strict=True):
             covariance += variance * term.covariance
-        weights = np.linalg.solve(covariance, self._levels)
+        weights = SmallGP(covariance, self._levels).weights
 
         of_structure, _, of_conditions, *of_groups = variances
         wide = WIDE_VARIANCE * of_structure
@@ -92,6 +95,7 @@ class MixedModel:
         return self._likeliest(self._terms(self._kernel, ROUGH_NOISE))[1] - self._likeliest(useless)[1]
 
     def _terms(self, kernel: np.ndarray, outside_noise: float) -> list[Term]:
+        """Return the terms for structure, outside noise, conditions, and then each kind of group."""
         outside, design = self._outside, self._design
         fixed = np.column_stack([np.ones(len(outside)), outside, design * self._varied_here])
         usual = [SOURCE_VARIANCE, PAPER_VARIANCE, *[SETUP_VARIANCE] * self._groups.shape[1]]
@@ -109,24 +113,20 @@ class MixedModel:
 
     def _likeliest(self, terms: list[Term]) -> tuple[np.ndarray, float]:
         """Return the most probable variances under log-normal priors, and their log posterior."""
-        # These are slow to import, and a campaign with no outside rows never needs them.
-        from scipy.linalg import cho_factor, cho_solve
+        # This is slow to import, and a campaign with no outside rows never needs it.
         from scipy.optimize import minimize
 
         count = len(self._levels)
         some = np.linspace(0, count - 1, min(count, MOST_LEARNING_ROWS)).round().astype(int)
         parts = np.array([term.covariance[np.ix_(some, some)] for term in terms])
         centres = np.log([term.usual_variance for term in terms])
-        values, identity = self._levels[some], np.eye(len(some))
+        values = self._levels[some]
 
         def loss_and_gradient(logs: np.ndarray) -> tuple[float, np.ndarray]:
-            factor = cho_factor(np.tensordot(np.exp(logs), parts, 1))
-            precision = cho_solve(factor, identity)
-            weights = precision @ values
+            gp = SmallGP(np.tensordot(np.exp(logs), parts, 1), values)
             departures = (logs - centres) / VARIANCE_SD
-            loss = (values @ weights + departures @ departures) / 2 + np.log(np.diag(factor[0])).sum()
-            slopes = np.tensordot(parts, precision - np.outer(weights, weights), 2)
-            return loss, np.exp(logs) * slopes / 2 + departures / VARIANCE_SD
+            loss = departures @ departures / 2 - gp.log_likelihood()
+            return loss, departures / VARIANCE_SD - np.exp(logs) * gp.log_likelihood_gradient(parts)
 
         bounds = [(centre - 6, centre + 6) for centre in centres]  # Keeps the covariance well conditioned.
         found = minimize(loss_and_gradient, centres, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7)

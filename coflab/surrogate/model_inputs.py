@@ -12,8 +12,12 @@ from coflab.surrogate.similarity import Slot
 
 FARTHEST = 4.0  # Standard deviations of a property beyond which a trend is not followed.
 
+SCREENED = 4  # Times the number wanted: how many of the strongest are checked for copies.
+
 
 class Points(NamedTuple):
+    """n `Rows` after scaling, with the source of each: the inputs of the kernel and the networks."""
+
     slots: tuple[Slot, ...]
     parts: np.ndarray  # (n, c) rows of the slots
     properties: np.ndarray  # (n, p) scaled
@@ -21,23 +25,24 @@ class Points(NamedTuple):
     source: np.ndarray  # (n,) as in `Observations`
 
     def take(self, which: np.ndarray | slice) -> Points:
+        """Return only these points."""
         return Points(self.slots, *(column[which] for column in self[1:]))
 
     def compact(self) -> Points:
-        """The same points, on slots that hold only their own values."""
+        """Return the same points, on slots that hold only the values that they use."""
         used = [np.unique(column, return_inverse=True) for column in self.parts.T]
         slots = tuple(slot[values] for slot, (values, _) in zip(self.slots, used, strict=True))
         return self._replace(slots=slots, parts=np.column_stack([where for _, where in used]))
 
     def counts(self, fragments: np.ndarray | slice = slice(None)) -> csr_array:
-        """(n, F) the fragment counts of whole candidates, or some columns of those."""
+        """Return (n, F) the fragment counts of whole candidates, or some columns of those."""
         slots = zip(self.slots, self.parts.T, strict=True)
         counts = [slot.fragments[:, fragments][at] for slot, at in slots if slot.fragments is not None]
         return sum(counts[1:], counts[0]) if counts else csr_array((len(self.parts), 0))
 
 
 class PropertyScale:
-    """Centres properties and scales them to a mean squared distance of 1 between training rows."""
+    """A scaler that centres properties, and gives training rows a mean squared distance of 1."""
 
     def __init__(self, rows: Rows) -> None:
         known = np.ma.masked_invalid(rows.properties)
@@ -49,11 +54,8 @@ class PropertyScale:
         return scores / np.sqrt(2 * max(properties.shape[1], 1))
 
 
-SCREENED = 4  # Times the number wanted: how many of the strongest are checked for copies.
-
-
 def informative_fragments(counts: csr_array, target: np.ndarray, most: int) -> np.ndarray:
-    """Columns of `counts` that correlate best with `target`, strongest first.
+    """Return the columns of `counts` (n, F) that correlate best with `target`, strongest first.
 
     Of fragments that always occur together, the data cannot tell which matters, so the first stands for all.
     """
@@ -70,6 +72,6 @@ def informative_fragments(counts: csr_array, target: np.ndarray, most: int) -> n
 
 
 def common_fragments(counts: csr_array, most: int) -> np.ndarray:
-    """Columns of `counts` that most rows have: a plain fingerprint, with no selection by the target."""
+    """Return the columns of `counts` (n, F) that most rows have: a fingerprint with no selection."""
     present = (counts > 0).sum(axis=0)
     return np.argsort(-present, kind="stable")[: min(most, np.count_nonzero(present))]

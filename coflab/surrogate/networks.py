@@ -23,59 +23,74 @@ BLOCK = 512  # Rows predicted at a time, so that a layer's values stay in the pr
 UNTESTED_NOISE = 0.3  # The error variance assumed until left-out rows say otherwise.
 
 
-class Recipe(NamedTuple):
-    """The paper's three steps, which its ablation adds one by one."""
+class NetworkDesign(NamedTuple):
+    """The paper's three steps, which its ablation adds in turn: an ensemble, augmentation and fusion.
+
+    Augmentation trains on several cuts of each repeat unit. Fusion joins selected fragments to descriptors.
+    """
 
     members: int = 10
     augmented: bool = True
     fused: bool = True
 
 
+Recipe = NetworkDesign
+
+
 class Networks:
+    """An ensemble of dense networks with two hidden layers, which is trained as it is made.
+
+    A network's inputs are fragment counts, each part's descriptors, and the properties and conditions.
+    `noise` is the variance of a measurement about the prediction, estimated on rows that were left out.
+    """
+
     def __init__(
         self,
         points: Points,
         training: Training,
         weights: np.ndarray,
         cuts: Cuts | None,
-        recipe: Recipe,
+        design: NetworkDesign,
         seed: int,
     ) -> None:
-        """`weights` (n,) say how far each training row is trusted, 1 being a value from this lab."""
-        self.recipe, self._random = recipe, np.random.default_rng(seed)
+        """Train them. `weights` (n,) say how far each row is trusted, 1 being a value from this lab."""
+        self.design = design
+        self._random = np.random.default_rng(seed)
         counts = points.counts()
-        if recipe.fused:
+        if design.fused:
             self.fragments = informative_fragments(counts, weights * training.target, FUSED_FRAGMENTS)
         else:
             self.fragments = common_fragments(counts, PLAIN_FRAGMENTS)
         own = counts[:, self.fragments].toarray()
         centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
         scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
-        coordinates = [0.5**0.5 * slot.descriptors @ _axes(slot, fused=recipe.fused) for slot in points.slots]
-        views, choices = own, np.arange(len(own))[:, None]
-        if recipe.augmented and cuts is not None:
+        coordinates = [0.5**0.5 * slot.descriptors @ _axes(slot, fused=design.fused) for slot in points.slots]
+        # A view is one set of fragment counts for a row: its own, or those of one of its cuts.
+        views = own
+        choices = np.arange(len(own))[:, None]
+        if design.augmented and cuts is not None:
             choices, used = _choices(training.candidate, cuts.candidate)
             views = np.vstack([own, cuts.fragments[used][:, self.fragments].toarray()])
         self.cuts = len(views) - len(own)
-        by_part = [one[at] for one, at in zip(coordinates, points.parts.T, strict=True)]
+        by_part = [descriptors[at] for descriptors, at in zip(coordinates, points.parts.T, strict=True)]
         rest = np.hstack([*by_part, self._whole(points)])
         self.shape = [views.shape[1] + rest.shape[1], WIDTH, WIDTH, 1]
 
         # Each network leaves out a tenth of the structures: that spreads them, and measures their error.
         structure = np.unique(training.candidate, return_inverse=True)[1]
-        folds = self._random.permutation(structure.max() + 1)[structure] % max(recipe.members, 10)
-        left_out = folds == np.arange(recipe.members)[:, None]
+        folds = self._random.permutation(structure.max() + 1)[structure] % max(design.members, 10)
+        left_out = folds == np.arange(design.members)[:, None]
         first, biases, *self._later = self._train(
             (views - centre) / scale, choices, rest, training, weights * ~left_out
         )
         # The first layer is a sum over the parts, so each molecule's term is worked out once.
-        ends = np.cumsum([len(self.fragments), *(one.shape[1] for one in coordinates)])
+        ends = np.cumsum([len(self.fragments), *(descriptors.shape[1] for descriptors in coordinates)])
         of_fragments, *of_parts, self._of_whole = np.split(np.hstack([*first.numpy()]), ends)
         of_fragments = of_fragments / scale[:, None]
         self._terms = [
-            one @ of_part
+            descriptors @ of_part
             + (0 if slot.fragments is None else slot.fragments[:, self.fragments] @ of_fragments)
-            for slot, one, of_part in zip(points.slots, coordinates, of_parts, strict=True)
+            for slot, descriptors, of_part in zip(points.slots, coordinates, of_parts, strict=True)
         ]
         self._terms[0] += biases.numpy().ravel() - centre @ of_fragments
         tested = left_out * weights * (training.side == 0)
@@ -84,20 +99,21 @@ class Networks:
         self.noise = float((errors / 2 + 2 * UNTESTED_NOISE) / (tested.sum() + 2))
 
     def members(self, points: Points) -> np.ndarray:
-        """(n, members) each network's prediction."""
-        found = np.empty((len(points.parts), self.recipe.members))
+        """Return (n, members) each network's prediction, on the transformed scale."""
+        found = np.empty((len(points.parts), self.design.members))
         for start in range(0, len(found), BLOCK):
             some = points.take(slice(start, start + BLOCK))
             first = self._whole(some) @ self._of_whole
             for terms, at in zip(self._terms, some.parts.T, strict=True):
                 first += terms[at]
             by_member = torch.from_numpy(first).unflatten(1, (-1, WIDTH)).transpose(0, 1)
-            found[start : start + BLOCK] = _onward(by_member, self._later).numpy().T
+            found[start : start + BLOCK] = _later_layers(by_member, self._later).numpy().T
         return found
 
     def _whole(self, points: Points) -> np.ndarray:
-        """(n, w) the inputs that belong to no one part."""
-        return np.hstack([*[points.properties] * self.recipe.fused, points.settings])
+        """Return (n, w) the inputs that belong to no one part."""
+        columns = [points.properties, points.settings] if self.design.fused else [points.settings]
+        return np.hstack(columns)
 
     def _train(
         self,
@@ -107,6 +123,11 @@ class Networks:
         training: Training,
         weights: np.ndarray,
     ) -> list[torch.Tensor]:
+        """Return each layer's trained weights and biases, with the members along the first axis.
+
+        `views` (r, f) are scaled counts, `choices` (n, v) are each row's views, `rest` (n, w) are its other
+        inputs, and `weights` are (members, n).
+        """
         members, count = weights.shape
         layers = []
         for inputs, outputs, sd in zip(self.shape, self.shape[1:], FIRST_SPREADS, strict=False):
@@ -114,7 +135,7 @@ class Networks:
         parameters = [torch.tensor(layer, dtype=torch.float32, requires_grad=True) for layer in layers]
         goal = np.where(training.side == 0, training.target, training.bound)
         view_of, rest_of, goal_of, side_of, weight_of = (
-            torch.tensor(one, dtype=torch.float32) for one in (views, rest, goal, training.side, weights)
+            torch.tensor(array, dtype=torch.float32) for array in (views, rest, goal, training.side, weights)
         )
 
         def loss() -> torch.Tensor:
@@ -122,35 +143,36 @@ class Networks:
             cut = self._random.integers(choices.shape[1], size=(members, len(batch)))
             inputs = torch.cat([view_of[choices[batch, cut]], rest_of[batch].expand(members, -1, -1)], 2)
             first = torch.baddbmm(parameters[1], inputs, parameters[0])
-            errors = _onward(first, parameters[2:]) - goal_of[batch]
+            errors = _later_layers(first, parameters[2:]) - goal_of[batch]
             # A prediction on the allowed side of a bound is no error.
             squares = weight_of[:, batch] * errors.square() * (errors * side_of[batch] <= 0)
-            return squares.mean(1).sum() + DECAY / count * sum(one.square().sum() for one in parameters[::2])
+            misfit = squares.mean(1).sum()
+            return misfit + DECAY / count * sum(matrix.square().sum() for matrix in parameters[::2])
 
         steps = min(max(EPOCHS * count // BATCH, FEWEST_STEPS), MOST_STEPS)
         minimise(loss, parameters, steps=steps, rate=RATE, momentum=0.8, damping=0.003)
         return [parameter.detach().double() for parameter in parameters]
 
 
-def _onward(first: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
-    """From the first layer's sums (members, n, WIDTH) to (members, n), by the later weights and biases."""
+def _later_layers(first: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
+    """Return (members, n) the outputs, from the first layer's sums (members, n, WIDTH)."""
     second = torch.baddbmm(layers[1], first.relu_(), layers[0]).relu_()
     return torch.baddbmm(layers[3], second, layers[2])[..., 0]
 
 
 def _axes(slot: Slot, *, fused: bool) -> np.ndarray:
-    """(d, r) from a slot's descriptors to the networks' inputs."""
+    """Return (d, r) the projection from a slot's descriptors to the networks' inputs."""
     if slot.is_category:
         return np.eye(slot.descriptors.shape[1])  # No label is to be left without an input.
     return slot.axes[:, : DESCRIPTOR_AXES if fused or slot.fragments is None else 0]
 
 
 def _choices(candidate: np.ndarray, candidate_of_cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(n, v) the views of each row, numbering the rows' own counts first, and the cuts that these use."""
+    """Return (n, v) the views of each row, and the cuts that these use. The rows' own counts come first."""
     used = np.flatnonzero(np.isin(candidate_of_cut, candidate))
     used = used[np.argsort(candidate_of_cut[used], kind="stable")]
     start, end = (np.searchsorted(candidate_of_cut[used], candidate, side) for side in ("left", "right"))
     turn = np.arange((end - start).max() + 1) % (end - start + 1)[:, None]
-    return np.where(
-        turn == 0, np.arange(len(candidate))[:, None], len(candidate) + start[:, None] + turn - 1
-    ), used
+    own_view = np.arange(len(candidate))[:, None]
+    cut_views = len(candidate) + start[:, None] + turn - 1
+    return np.where(turn == 0, own_view, cut_views), used

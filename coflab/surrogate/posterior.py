@@ -1,4 +1,4 @@
-"""Gaussian beliefs as BoTorch models, on which its acquisition functions run. All is on the working scale.
+"""The surrogates as BoTorch models, on which its acquisition functions run. All is on the transformed scale.
 
 Candidates are discrete, so there are no gradients: use `optimize_acqf_discrete`, or score them directly.
 """
@@ -19,12 +19,15 @@ JOINT_ROWS = 1024  # Taken together at a time, since their covariance is square.
 
 
 class GaussianModel(Model):
-    num_outputs, batch_shape = 1, torch.Size()
+    """A single-output BoTorch model whose posterior comes from a `Joint` in NumPy."""
+
+    num_outputs = 1
+    batch_shape = torch.Size()
     noise: float  # the variance of a measurement about the truth
 
     @abstractmethod
     def joint_at(self, inputs: np.ndarray) -> Joint:
-        """The belief about the candidates that `inputs` (n, d) stand for."""
+        """Return the joint posterior of the candidates that `inputs` (n, d) stand for."""
 
     def posterior(
         self,
@@ -34,7 +37,7 @@ class GaussianModel(Model):
         observation_noise: bool | torch.Tensor = False,
         posterior_transform: Callable[..., Posterior] | None = None,
     ) -> Posterior:
-        """For `X` (..., q, d), a joint distribution over each set of q candidates."""
+        """Return a joint distribution over each set of q candidates in `X` (..., q, d)."""
         *batch, q, width = X.shape
         sets = X.detach().reshape(-1, q, width).split(max(JOINT_ROWS // q, 1))
         means, covariances = zip(*map(self._moments, sets), strict=True)
@@ -47,7 +50,7 @@ class GaussianModel(Model):
         return posterior_transform(posterior=posterior, X=X) if posterior_transform else posterior
 
     def _moments(self, sets: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
-        """(b, q) and (b, q, q). The sets mostly share a baseline, which is worked out once."""
+        """Return (b, q) means and (b, q, q) covariances. Rows that sets share are worked out once."""
         if sets.shape[1] == 1:
             joint = self.joint_at(sets[:, 0].numpy())
             return joint.mean[:, None], joint.sd[:, None, None] ** 2
@@ -56,13 +59,14 @@ class GaussianModel(Model):
         return joint.mean[at], joint.covariance(np.arange(len(distinct)))[at[:, :, None], at[:, None]]
 
 
-class Indexed(GaussianModel):
-    """The belief about a list of candidates, as a batch under way has narrowed it. Its inputs are indices."""
+class IndexedModel(GaussianModel):
+    """A posterior that is already worked out for a list of candidates. Its inputs are their indices."""
 
     def __init__(self, joint: Joint, noise: float) -> None:
         super().__init__()
         self.joint, self.noise = joint, noise
 
     def joint_at(self, inputs: np.ndarray) -> Joint:
+        """Return the joint posterior of the candidates whose indices are `inputs` (n, 1)."""
         joint, at = self.joint, inputs[:, 0].astype(int)
         return Joint(joint.mean[at], joint.sd[at], lambda which: joint.covariance(at[which])[at])

@@ -10,6 +10,6 @@ Z80 = 1.2815515655446004  # An 80% interval reaches this many standard deviation
 
 
 def enough_to_predict(observations: Observations) -> bool:
-    """Whether there are values for enough distinct candidates, and they are not all equal."""
+    """Return whether there are values for enough distinct candidates, and they are not all equal."""
     values = observations.values
     return len(np.unique(observations.candidate)) >= FEWEST_CANDIDATES and bool(values.min() < values.max())

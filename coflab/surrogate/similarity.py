@@ -31,8 +31,10 @@ _TABLES: WeakKeyDictionary[Slot, WeakKeyDictionary[Slot, dict[bool, Tables]]] = 
 
 
 class Tables(NamedTuple):
-    kernels: np.ndarray
-    slopes: np.ndarray
+    """The look-up tables between the m values of one slot and the m' of another."""
+
+    kernels: np.ndarray  # (J, m, m') from `Slot.kernels`
+    slopes: np.ndarray  # (m, m') from `Slot.slopes`
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,7 @@ class Slot:
 
     @classmethod
     def of(cls, component: Component) -> Slot:
+        """Return the component's slot, which is scaled once and remembered."""
         if component not in _SLOTS:
             _SLOTS[component] = cls._scaled(component)
         return _SLOTS[component]
@@ -57,13 +60,15 @@ class Slot:
     def _scaled(cls, component: Component) -> Slot:
         values = component.descriptors
         if component.is_category:
-            return cls(((values - values.mean(axis=0)) / 2**0.5,), None, np.zeros(0), 1.0, True)
+            marks = (values - values.mean(axis=0)) / 2**0.5
+            return cls((marks,), fragments=None, usual=np.zeros(0), scatter=1.0, is_category=True)
         if component.span:
             # As if the values were spread evenly, so that the scale does not follow those tried so far.
             low, high = component.span
-            return cls((6**0.5 * (values - (low + high) / 2) / (high - low),), None, np.zeros(0), 1.0)
+            scaled = 6**0.5 * (values - (low + high) / 2) / (high - low)
+            return cls((scaled,), fragments=None, usual=np.zeros(0), scatter=1.0)
         if component.fragments is None:
-            return cls((_scaled(values),), None, np.zeros(0), 1.0)
+            return cls((_scaled(values),), fragments=None, usual=np.zeros(0), scatter=1.0)
         layout, levels = (component.families[name] for name in (LAYOUT, LEVELS))
         families = np.delete(values, layout, axis=1), values[:, layout], values[:, levels]
         usual = component.fragments.sum(axis=0) / len(values)
@@ -80,27 +85,27 @@ class Slot:
         return replace(self, families=tuple(family[values] for family in self.families), fragments=fragments)
 
     def covering(self, values: np.ndarray) -> tuple[Slot, np.ndarray]:
-        """A slot to work on in place of `self[values]`, without its repeats, and where `values` are in it."""
+        """Return a slot that holds all of `values` (n,) without repeats, and (n,) where they are in it."""
         if len(values) >= len(self):
             return self, values.astype(int)
         distinct, where = np.unique(values, return_inverse=True)
         return self[distinct], where
 
     def shares(self, learned: Learned = LEARNED) -> np.ndarray:
-        """(J,) each base kernel's, before any data."""
+        """Return (J,) each base kernel's weight in the mixture, before any data."""
         if self.fragments is not None:
             return mixture(learned.molecule_odds, [getattr(learned, name) for name in MOLECULE_KERNELS])
         return mixture(CATEGORY_ODDS, [1]) if self.is_category else mixture(learned.number_odds, [1, 1])
 
     def lengths(self, learned: Learned = LEARNED) -> list[float]:
-        """Of the smooth kernels."""
+        """Return the lengthscales of the Matérn kernels."""
         if self.fragments is None:
             return [learned.number_length, FAR * learned.number_length]
         return [getattr(learned, f"{name}_length") for name in SMOOTH]
 
     @cached_property
     def descriptors(self) -> np.ndarray:
-        """(m, d) the inputs of a linear effect, with a mean square of 1 for a row."""
+        """Return (m, d) the inputs of a linear effect, with a mean square of 1 for a row."""
         if self.fragments is None:
             return 2**0.5 * self.families[0]
         general, layout, _ = self.families
@@ -108,20 +113,23 @@ class Slot:
 
     @cached_property
     def axes(self) -> np.ndarray:
-        """(d, r) the principal axes of `descriptors`, the leading first, each with a definite sign."""
+        """Return (d, r) the principal axes of `descriptors`, the leading first, each with a fixed sign."""
         variances, axes = np.linalg.eigh(self.descriptors.T @ self.descriptors)
         axes = axes[:, variances > 1e-6 * variances.max(initial=0)][:, ::-1]
         return axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
 
     def tables(self, other: Slot, *, diag: bool = False) -> Tables:
-        """Remembered for as long as both slots are in use."""
+        """Return the look-up tables against `other`. They are kept for as long as both slots are in use."""
         known = _TABLES.setdefault(self, WeakKeyDictionary()).setdefault(other, {})
         if diag not in known:
             known[diag] = Tables(self.kernels(other, diag=diag), self.slopes(other, diag=diag))
         return known[diag]
 
     def kernels(self, other: Slot, *, diag: bool = False) -> np.ndarray:
-        """(J, m, m') the base kernels between these values and `other`'s. `diag` is as in `products`."""
+        """Return (J, m, m') the base kernels against `other`'s values. `diag` is as in `products`.
+
+        The first is constant. A molecule's others are in the order of `MOLECULE_KERNELS`.
+        """
         apart = [
             squared_distances(*pair, diag=diag) for pair in zip(self.families, other.families, strict=True)
         ]
@@ -130,7 +138,7 @@ class Slot:
             return np.array([constant, apart[0] < 0.5])
         if self.fragments is None:
             return np.array([constant, *(matern(apart[0] / length**2) for length in self.lengths())])
-        smooth = [matern(one / length**2) for one, length in zip(apart, self.lengths(), strict=True)]
+        smooth = [matern(squared / length**2) for squared, length in zip(apart, self.lengths(), strict=True)]
         linear = 2 * products(self.families[0], other.families[0], diag=diag)
         roots, totals, overlaps = zip(self._counts, other._counts, strict=True)
         # Tanimoto's, on square roots so that a tenth phenyl adds less than a first.
@@ -144,11 +152,11 @@ class Slot:
         return np.array([constant, *smooth, tanimoto, linear, contributions])
 
     def slopes(self, other: Slot, *, diag: bool = False) -> np.ndarray:
-        """(m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
+        """Return (m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
         return products(self.descriptors, other.descriptors, diag=diag) * (self.fragments is not None)
 
     def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:
-        """(n, m') between the values `these` and `other`'s before any data, without the linear kernels."""
+        """Return (n, m') the prior correlation of `these` values with `other`'s, less linear kernels."""
         shares, (slot, where) = self.shares(), self.covering(these)
         if self.fragments is not None:
             shares[1:] *= [not name.startswith("linear") for name in MOLECULE_KERNELS]
@@ -156,19 +164,22 @@ class Slot:
 
     @cached_property
     def _counts(self) -> tuple[csr_array, np.ndarray, np.ndarray]:
-        """The counts' square roots, their totals, and what centring takes from a product with each row."""
+        """Return the counts' square roots, their totals, and what centring takes from a product."""
         assert self.fragments is not None
         overlap = self.fragments @ self.usual - self.usual @ self.usual / 2
         return self.fragments.sqrt(), self.fragments.sum(axis=1), overlap
 
 
 def mixture(odds: float, weights: Sequence[float]) -> np.ndarray:
-    """Shares that sum to 1: the constant's, and then the others', which have these `odds` against it."""
+    """Return shares that sum to 1: the constant's, then the others', which have these `odds` against it."""
     return np.append(1, odds * np.divide(weights, sum(weights))) / (1 + odds)
 
 
 def products(left: Any, right: Any, *, diag: bool = False) -> Any:
-    """(m, m') inner products of rows: dense, sparse or torch's. With `diag`, (m, 1) of like-numbered rows."""
+    """Return (m, m') the inner products of the rows of two dense, sparse or torch matrices.
+
+    With `diag`, return (m, 1) those of like-numbered rows only.
+    """
     if diag:
         return (left * right).sum(1)[:, None]
     if not hasattr(right, "toarray"):
@@ -178,7 +189,8 @@ def products(left: Any, right: Any, *, diag: bool = False) -> Any:
 
 
 def squared_distances(left: np.ndarray, right: np.ndarray, *, diag: bool = False) -> np.ndarray:
-    lengths = [np.einsum("ij,ij->i", one, one) for one in (left, right)]
+    """Return (m, m') the squared distances between rows. `diag` is as in `products`."""
+    lengths = [np.einsum("ij,ij->i", side, side) for side in (left, right)]
     return np.maximum(_sums(lengths, diag=diag) - products(left, 2 * right, diag=diag), 0)
 
 
@@ -187,13 +199,13 @@ def _sums(pair: Sequence[np.ndarray], *, diag: bool) -> np.ndarray:
 
 
 def matern(squared: np.ndarray) -> np.ndarray:
-    """The Matérn 5/2 kernel of squared distances."""
+    """Return the Matérn 5/2 kernel of squared distances, which are in units of the lengthscale."""
     r = np.sqrt(5 * squared)
     return (1 + r * (1 + r / 3)) * np.exp(-r)
 
 
 def _scaled(descriptors: np.ndarray) -> np.ndarray:
-    """Columns scaled by their range, with a set of near copies weighing as much as one."""
+    """Return the columns scaled by their range, with a set of near copies weighing as much as one."""
     spread = np.ptp(descriptors, axis=0)
     varies = spread > 1e-9 * np.abs(descriptors).max(axis=0)
     if not varies.any():
@@ -206,7 +218,10 @@ def _scaled(descriptors: np.ndarray) -> np.ndarray:
 
 
 class Prior:
-    """Every candidate has mean 0 and variance 1, and candidates with like parts vary together."""
+    """The surrogate before any data, which chooses the first batch without torch.
+
+    Every candidate has mean 0 and variance 1, and candidates with like parts vary together.
+    """
 
     noise = 0.1
     best: float | None = None
@@ -215,13 +230,15 @@ class Prior:
         self.slots = tuple(Slot.of(component) for component in space.components)
 
     def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) means of 0 and (n,) sds of 1."""
         return np.zeros(len(rows)), np.ones(len(rows))
 
     def joint(self, rows: Rows) -> Joint:
+        """Return the joint prior of the rows."""
         return Joint(*self.moments(rows), lambda which: self.covariance(rows, rows[which]))
 
     def covariance(self, rows: Rows, others: Rows) -> np.ndarray:
-        """(n, n') the Gaussian process's kernel over the components, before it has learned anything."""
+        """Return (n, n') the Gaussian process's kernel over the components, before any fitting."""
         covariance = np.ones((len(rows), len(others)))
         for slot, these, those in zip(self.slots, rows.parts.T, others.parts.T, strict=True):
             covariance *= slot.correlation(these, slot[those])

@@ -8,6 +8,7 @@ import numpy as np
 
 from coflab.arrays import Rows, Space
 from coflab.surrogate.similarity import Slot
+from coflab.surrogate.small_gp import SmallGP
 
 USUAL_LOG_ODDS = 1.75  # Before any evidence, 85% of syntheses work.
 # Variances of the log odds: the lab's own rate, a monomer's own effect, and what like monomers share.
@@ -18,12 +19,13 @@ CHUNK = 2000  # Values of one component compared at a time, to bound memory.
 
 
 def chance_of_success(space: Space, tried: Rows, worked: np.ndarray, rows: Rows) -> np.ndarray:
-    """(n,) the chance for each of `rows`, given which of the syntheses in `tried` worked."""
+    """Return (n,) the chance for each of `rows`, given which of the syntheses in `tried` worked."""
     log_odds = np.full(len(rows), USUAL_LOG_ODDS)
     if not len(tried):
         return _logistic(log_odds)
     kept = np.linspace(0, len(tried) - 1, min(len(tried), MOST_SYNTHESES)).round().astype(int)
-    parts, slots = tried.parts[kept].T, [Slot.of(component) for component in space.components]
+    parts = tried.parts[kept].T
+    slots = [Slot.of(component) for component in space.components]
     kernel = LAB_VARIANCE + np.sum([_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True)], 0)
     weights = _weights(kernel, np.asarray(worked, float)[kept])
     log_odds += LAB_VARIANCE * weights.sum()
@@ -41,12 +43,13 @@ def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:
 
 
 def _weights(kernel: np.ndarray, worked: np.ndarray) -> np.ndarray:
-    """Weights w at which `kernel @ w` is the most probable change in the log odds."""
+    """Return (n,) the weights w at which `kernel @ w` is the most probable change in the log odds."""
     weights = np.zeros(len(worked))
     for _ in range(NEWTON_STEPS):
         chance = _logistic(USUAL_LOG_ODDS + kernel @ weights)
-        curvature = np.eye(len(worked)) + (chance * (1 - chance))[:, None] * kernel
-        step = np.linalg.solve(curvature, worked - chance - weights)
+        # A Newton step is a regression whose noise is the inverse of the likelihood's curvature.
+        noise = 1 / (chance * (1 - chance))
+        step = SmallGP(kernel + np.diag(noise), noise * (worked - chance - weights)).weights
         largest = np.abs(kernel @ step).max()
         # A full step overshoots where the chance is near 0 or 1, so no log odds move by more than 1.
         weights += step / max(largest, 1.0)

@@ -1,4 +1,4 @@
-"""The working scale, on which the models are fitted and more is always better."""
+"""The transform of the target, to a scale on which the models are fitted and more is always better."""
 
 from statistics import NormalDist
 
@@ -30,7 +30,8 @@ class TargetTransform:
         knots, where, counts = np.unique(gains, return_inverse=True, return_counts=True)
         self.skew = float(np.mean(_standard(knots, where)[where] ** 3)) if len(knots) > 1 else 0.0
         if len(knots) == 1:
-            self._knots, self._levels = self._along(values[:1]) + np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
+            self._knots = self._along(values[:1]) + np.array([-1.0, 1.0])
+            self._levels = np.array([-1.0, 1.0])
             self._slopes = np.ones(2)
             return
         scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
@@ -40,16 +41,15 @@ class TargetTransform:
         if by_power:
             levels = self.sign * _box_cox(self.sign * knots, where)
         kept = np.linspace(0, len(knots) - 1, min(len(knots), MOST_KNOTS)).round().astype(int)
-        self._knots, self._levels = (
-            self._along(self.sign * self._unit * knots[kept]),
-            _standard(levels, where)[kept],
-        )
+        self._knots = self._along(self.sign * self._unit * knots[kept])
+        self._levels = _standard(levels, where)[kept]
         self._slopes = _end_slopes(self._knots, self._levels)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return _through(self._along(values), self._knots, self._levels, self._slopes)
 
     def back(self, levels: np.ndarray) -> np.ndarray:
+        """Return transformed values in real units: the inverse of calling the transform."""
         positions = self.sign * _through(levels, self._levels, self._knots, 1 / self._slopes)
         if self._floor is None:
             return self._unit * positions
@@ -66,13 +66,21 @@ class TargetTransform:
 
 
 def _box_cox(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """The likeliest of `POWERS` (Box and Cox, 1964). The floor keeps a value of 0 from standing far apart."""
+    """Return the values under the likeliest of `POWERS` (Box and Cox, 1964).
+
+    The floor keeps a value of 0 from standing far apart.
+    """
     logs = np.log(distinct if distinct.min() > 0 else distinct - distinct.min() + FLOOR * np.ptp(distinct))
     powered = {power: np.expm1(power * logs) / power if power else logs for power in POWERS}
-    return powered[max(POWERS, key=lambda one: one * logs[where].mean() - np.log(powered[one][where].std()))]
+
+    def log_likelihood(power: float) -> float:
+        return power * logs[where].mean() - np.log(powered[power][where].std())
+
+    return powered[max(POWERS, key=log_likelihood)]
 
 
 def _standard(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """Standardise the `distinct` values by the mean and sd of all the values, `distinct[where]`."""
     return (distinct - distinct[where].mean()) / distinct[where].std()
 
 

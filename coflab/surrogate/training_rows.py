@@ -1,4 +1,4 @@
-"""From assays to training rows: replicates pooled, sources and conditions aligned, values warped."""
+"""From assays to training rows: replicates are pooled, sources aligned and values transformed."""
 
 from dataclasses import dataclass, fields, replace
 from typing import NamedTuple, Self
@@ -17,7 +17,7 @@ USELESS_LOG_ODDS = -1.0  # Below this, a source's values are taken for noise.
 
 
 class Scatter(NamedTuple):
-    """A variance on the working scale, as repeats show it, and its degrees of freedom."""
+    """A variance on the transformed scale, as repeats show it, and its degrees of freedom."""
 
     variance: float
     freedom: int
@@ -28,17 +28,18 @@ class Training:
     """One row for each structure, origin and set of conditions, with its bounds apart from its values."""
 
     rows: Rows
-    target: np.ndarray  # (n,) the mean on the working scale; a first guess for a bound
-    bound: np.ndarray  # (n,) on the working scale; NaN for a value
+    target: np.ndarray  # (n,) the mean on the transformed scale; a first guess for a bound
+    bound: np.ndarray  # (n,) on the transformed scale; NaN for a value
     side: np.ndarray  # (n,) -1 where the truth is under the bound, 1 where over it, 0 for a value
     candidate: np.ndarray  # (n,)
     groups: np.ndarray  # (n, g) as in `Observations`
-    offset: np.ndarray  # (n,) the random effects that were taken out of the target, on the working scale
+    offset: np.ndarray  # (n,) the random effects that were taken out of the target, on the transformed scale
     samples: np.ndarray  # (n,) syntheses behind the mean
     assays: np.ndarray  # (n,) assays behind the mean
 
     @property
     def source(self) -> np.ndarray:
+        """Return (n,) each row's source, which is 0 for this lab."""
         return self.groups[:, 0]
 
     def __len__(self) -> int:
@@ -49,6 +50,8 @@ class Training:
 
 
 class Prepared(NamedTuple):
+    """The training rows, with the alignment and the target transform that made them."""
+
     training: Training
     alignment: Alignment
     warp: TargetTransform
@@ -61,7 +64,7 @@ class Prepared(NamedTuple):
 def prepare(prior: Prior, observations: Observations) -> Prepared:
     """Return the training rows. A source that follows no structure is left out, if the rest will do.
 
-    As noise it would do little to the means, but it would still set the working scale and sway the kernel.
+    As noise it would do little to the means, but it would still set the transformed scale and sway the kernel.
     """
     prepared = _prepare(prior, observations)
     evidence = prepared.alignment.source_evidence
@@ -75,6 +78,7 @@ def prepare(prior: Prior, observations: Observations) -> Prepared:
 def _prepare(prior: Prior, observations: Observations) -> Prepared:
     conditions, source, below = observations.rows.conditions, observations.source, observations.below
     origins = observations.groups
+    # A group of assays becomes one training row.
     group, first = groups(*origins.T, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
     guesses = _first_guesses(observations)
     means = group_means(guesses, group)
@@ -82,6 +86,7 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
     kept = telling_rows(sign * means, source[first], MOST_ROWS, best_share=0.3)
     rows, sources = observations.rows[first[kept]], origins[first[kept]]
 
+    # The shifts and the transform are fitted to the means, and then applied to every assay.
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
     warp = TargetTransform(
         alignment.aligned(means[kept], rows.conditions, sources),
@@ -92,7 +97,8 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
     levels = warp(alignment.aligned(guesses, conditions, origins))
     bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))
     sample, first_of_sample = groups(group, observations.sample)
-    group_of_sample, sample_levels = group[first_of_sample], group_means(levels, sample)
+    group_of_sample = group[first_of_sample]
+    sample_levels = group_means(levels, sample)
     bounded = below[first[kept]]
     training = Training(
         rows=rows,
@@ -108,11 +114,17 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
     exact = (source == 0) & ~below
     assays = _scatter(levels[exact], sample[exact])
     samples = _scatter(sample_levels[exact[first_of_sample]], group_of_sample[exact[first_of_sample]])
-    return Prepared(training, alignment, warp, assays, samples, len(first))
+    return Prepared(
+        training, alignment, warp, assay_scatter=assays, sample_scatter=samples, distinct=len(first)
+    )
 
 
 def telling_rows(gains: np.ndarray, source: np.ndarray, most: int, best_share: float) -> np.ndarray:
-    """At most `most` indices, three quarters this lab's if it has them: its best, and the rest evenly."""
+    """Return the indices of a subsample of at most `most` rows, in rising order.
+
+    Three quarters are this lab's, if it has so many. Of those, `best_share` have the highest `gains` (n,),
+    and the rest are spread evenly.
+    """
     own, outside = np.flatnonzero(source == 0), np.flatnonzero(source != 0)
     own = own[np.argsort(-gains[own], kind="stable")]
     room = min(len(own), max(most - len(outside), 3 * most // 4))
@@ -126,6 +138,7 @@ def _evenly(indices: np.ndarray, count: int) -> np.ndarray:
 
 
 def _scatter(levels: np.ndarray, group: np.ndarray) -> Scatter:
+    """Return the pooled variance of `levels` (n,) within their groups."""
     distinct, member = np.unique(group, return_inverse=True)
     freedom = len(levels) - len(distinct)
     if not freedom:
@@ -134,7 +147,7 @@ def _scatter(levels: np.ndarray, group: np.ndarray) -> Scatter:
 
 
 def _first_guesses(observations: Observations) -> np.ndarray:
-    """The values, with each bound replaced by the mean of its source's values under it, if there are any."""
+    """Return (n,) the values, with each bound replaced by the mean of its source's values under it."""
     values, below, floor = observations.values.astype(float), observations.below, observations.floor
     guesses = values.copy()
     for source in np.unique(observations.source[below]):

@@ -22,6 +22,8 @@ USEFUL_CORRELATION = 0.3  # Below this, even a real trend barely changes which c
 
 
 class Verdict(NamedTuple):
+    """Whether to trust the model, and the reason in words."""
+
     trusted: bool
     text: str
 
@@ -35,10 +37,10 @@ def cross_validate(
     ablation: bool = False,
     track: Callable[[list[np.ndarray]], Iterable[np.ndarray]] = iter,
 ) -> list[Score]:
-    """Scores on this lab's values in real units: the baseline, the paper's ladder if asked, then `model`.
+    """Return the scores of the baseline, of the paper's ablation if asked, and then of `model`.
 
-    A structure's assays, cuts and outside rows are held out together, and all fitting is inside the fold.
-    `track` wraps the loop over the folds.
+    They are on this lab's values, in real units. A structure's assays, cuts and outside rows are held out
+    together, and all fitting is inside the fold. `track` wraps the loop over the folds.
     """
     scored = (observations.source == 0) & ~observations.below
     structures = np.unique(observations.candidate[scored])
@@ -50,17 +52,17 @@ def cross_validate(
             "Validation needs values that differ, and these are all the same.", "Record more first."
         )
     from coflab.surrogate.ensemble import PAPER, Model
-    from coflab.surrogate.networks import Recipe
+    from coflab.surrogate.networks import NetworkDesign
 
-    rungs = {}
+    variants = {}
     if ablation:
-        rungs["one plain network"] = ("nets", Recipe(members=1, augmented=False, fused=False))
-        rungs["ten networks with augmentation"] = ("nets", Recipe(fused=False))
-        rungs |= {TITLES[kind]: (kind, PAPER) for kind in ("nets", "gp") if kind != model}
-    rungs[TITLES[model]] = (model, PAPER)
+        variants["one plain network"] = ("nets", NetworkDesign(members=1, augmented=False, fused=False))
+        variants["ten networks with augmentation"] = ("nets", NetworkDesign(fused=False))
+        variants |= {TITLES[kind]: (kind, PAPER) for kind in ("nets", "gp") if kind != model}
+    variants[TITLES[model]] = (model, PAPER)
 
     condition = groups(observations.source, *np.nan_to_num(observations.rows.conditions, nan=-1.0).T)[0]
-    estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *rungs)}
+    estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *variants)}
     folds = np.array_split(np.random.default_rng(seed).permutation(structures), FOLDS)
     for fold in track(folds):
         held = np.isin(observations.candidate, fold)
@@ -68,17 +70,17 @@ def cross_validate(
         baseline = _baseline(observations.values, condition, scored & ~held, asked)
         estimates[BASELINE][:, asked] = baseline
         repeat, first = groups(observations.candidate[asked], condition[asked])
-        for name, (kind, recipe) in rungs.items():
+        for name, (kind, design) in variants.items():
             estimates[name][:, asked] = baseline
             if enough_to_predict(rest):
-                found = Model(space, rest, kind, seed, recipe).predict(observations.rows[asked[first]])
+                found = Model(space, rest, kind, seed, design).predict(observations.rows[asked[first]])
                 estimates[name][:, asked] = np.array([found.predicted, found.low, found.high])[:, repeat]
     facts = observations.values[scored], observations.candidate[scored], condition[scored]
     return [_score(name, found[:, scored], *facts) for name, found in estimates.items()]
 
 
 def verdict(scores: list[Score]) -> Verdict:
-    """Trust needs a ranking that luck would not give, and errors smaller than the baseline's."""
+    """Judge the last of the scores. Trust needs a ranking beyond luck, and errors below the baseline's."""
     baseline, model = scores[0], scores[-1]
     correlation, count = model.rank_correlation, model.count
     if correlation is None or model.rmse is None or not baseline.rmse:
@@ -117,12 +119,12 @@ def _on_intervals(model: Score) -> str:
 
 
 def _without(observations: Observations, held: np.ndarray) -> Observations:
-    """The other rows. Memos go, since the models that wrote them had seen the held-out rows."""
+    """Return the other rows. Stored predictions go, since their models had seen the held-out rows."""
     return replace(observations.among(~held), memos=(None,) * int((~held).sum()))
 
 
 def _baseline(values: np.ndarray, condition: np.ndarray, known: np.ndarray, asked: np.ndarray) -> np.ndarray:
-    """(3, asked) the mean of the `known` values and an 80% interval, under the same conditions if any are."""
+    """Return (3, asked) the mean of the `known` values and an 80% interval, under like conditions if any."""
     estimates = np.empty((3, len(asked)))
     for setting in np.unique(condition[asked]):
         alike = known & (condition == setting)
@@ -139,20 +141,20 @@ def _score(
     coverage = float(((low <= values) & (values <= high)).mean())
     repeat, first = groups(candidate, condition)
     # Within conditions, or knowing that an agent raises every rate would pass for knowing the COFs.
-    guessed, found = (_ranks(group_means(one, repeat), condition[first]) for one in (predicted, values))
+    guessed, found = (_ranks(group_means(column, repeat), condition[first]) for column in (predicted, values))
     size = np.linalg.norm(guessed) * np.linalg.norm(found)
     correlation = float(guessed @ found / size) if size and name != BASELINE else None
     return Score(name, rmse, correlation, coverage, len(np.unique(candidate)))
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
-    """From -0.5 to 0.5, with ties sharing theirs."""
+    """Return (n,) ranks from -0.5 to 0.5, with ties sharing theirs."""
     under, up_to = (np.searchsorted(np.sort(values), values, side) for side in ("left", "right"))
     return (under + up_to) / (2 * len(values)) - 0.5
 
 
 def _ranks(values: np.ndarray, condition: np.ndarray) -> np.ndarray:
-    """Within each condition."""
+    """Return (n,) the ranks within each condition."""
     found = np.zeros(len(values))
     for setting in np.unique(condition):
         found[condition == setting] = ranks(values[condition == setting])

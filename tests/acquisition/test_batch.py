@@ -13,7 +13,7 @@ from toy_pool import EVERY, PARTS, RATES, observed, rows, some, space
 
 from coflab.acquisition import batch
 from coflab.acquisition.batch import choose_batch
-from coflab.acquisition.rules import RULES, Outlook, Rule
+from coflab.acquisition.rules import RULES, UCB_WITHOUT_TORCH, Outlook, Rule
 from coflab.arrays import Joint
 from coflab.errors import LabError
 from coflab.surrogate.ensemble import fit
@@ -128,6 +128,14 @@ def test_the_rules_score_as_botorch_does_on_the_ensemble(model):
     theirs = {"ucb": UpperConfidenceBound(model, 1.5**2), "logei": LogExpectedImprovement(model, best)}
     for name, function in theirs.items():
         assert RULES[name].score(outlook) == pytest.approx(function(model.inputs(rows())[:, None]).numpy())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("explore", [0.0, 0.7313, 100.0])
+def test_ucb_is_the_same_with_and_without_torch_down_to_the_least_sd(explore):
+    joint = Joint(np.array([0.3, -2.1, 0.0]), np.array([1.7, 1e-3, batch.LEAST_SD]), None)
+    outlook = Outlook(joint, noise=0.1, best=1.0, explore=explore, draw=None)
+    assert RULES["ucb"].score(outlook) == pytest.approx(UCB_WITHOUT_TORCH.score(outlook), rel=1e-14)
 
 
 def test_a_rule_needs_only_its_entry(model, monkeypatch):

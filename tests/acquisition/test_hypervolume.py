@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.acquisition.hypervolume import LEVELS, Standing, Target, TradeOff
+from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff
 from coflab.acquisition.pareto import is_beaten
 from coflab.arrays import Joint, Rows
 from coflab.db.rows import Objective
@@ -37,7 +37,7 @@ def rows_of(kin):
 
 def trade_off(targets, measured):
     zeros = np.zeros(len(targets))
-    return TradeOff(targets, Standing(np.array(measured, dtype=float), zeros, zeros + 1), explore=1.0)
+    return TradeOff(targets, Baseline(np.array(measured, dtype=float), zeros, zeros + 1), explore=1.0)
 
 
 def chosen(trade, rows, n, pending):

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from coflab.surrogate import attribution
-from coflab.surrogate.attribution import Account, weigh
+from coflab.surrogate.attribution import LinearExplainer, weigh
 
 HERE = np.zeros(40, int)
 APART = csr_array((40, 0))
@@ -56,7 +56,7 @@ def test_shares_are_as_large_as_the_model_makes_them_whatever_was_measured(learn
     (columns, noise), odds = terms(), np.full(30, 0.03)
     evidence = weigh(columns, odds, 800 * columns[:, 2] + 400 * noise - 100, APART, HERE)
     predicted, squares = learned * columns[:, 2], evidence.effects.squares[evidence.kinds]
-    account = Account(evidence, squares, odds, columns, APART, predicted, HERE == 0)
+    account = LinearExplainer(evidence, squares, odds, columns, APART, predicted, HERE == 0)
     shares = account.share_out(columns, APART, predicted)
     assert shares.baseline == pytest.approx(predicted.mean())
     assert shares.terms[:, 2] == pytest.approx(predicted - predicted.mean(), rel=0.03)

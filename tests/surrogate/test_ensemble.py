@@ -214,14 +214,16 @@ def test_the_chance_to_beat_agrees_with_the_interval(model):
 
 
 @given(st.lists(st.integers(-1000, 1000), min_size=1, max_size=30), st.booleans())
-def test_the_working_scale_is_monotone_and_reversible(values, maximize):
+def test_the_target_transform_is_monotone_and_reversible(values, maximize):
     warp, grid = TargetTransform(np.array(values, float), maximize=maximize), np.linspace(-3000, 3000, 101)
     assert np.all(np.diff(warp(grid)) * (1 if maximize else -1) > 0)
     assert warp.back(warp(grid)) == pytest.approx(grid, abs=1e-6)
 
 
 def test_the_light_modules_load_without_torch():
-    light = "surrogate.readiness surrogate.prior surrogate.success surrogate.validation acquisition.batch"
+    light = (
+        "surrogate.readiness surrogate.similarity surrogate.success surrogate.validation acquisition.batch"
+    )
     imports = "; ".join(f"import coflab.{name}" for name in light.split())
     subprocess.run(
         [sys.executable, "-c", f"import sys; {imports}; assert 'torch' not in sys.modules"], check=True

@@ -15,11 +15,13 @@ from botorch.optim.fit import fit_gpytorch_mll_scipy
 from scipy import optimize, special, stats
 from toy_pool import ALCOHOL, EVERY, GAPS, RATES, UNKNOWN, WATER, observed, rows, some, space
 
+from coflab.arrays import Joint
 from coflab.surrogate import gaussian_process, posterior, success
 from coflab.surrogate.ensemble import fit
 from coflab.surrogate.kernel import inputs
 from coflab.surrogate.readiness import MODELS
 from coflab.surrogate.similarity import Slot, matern, squared_distances
+from coflab.surrogate.small_gp import SmallGP
 
 SEEN = some(60)
 UNSEEN = np.setdiff1d(EVERY, SEEN)
@@ -91,9 +93,30 @@ def test_the_fit_maximises_gpytorchs_marginal_likelihood(data):
 def test_one_bound_gives_the_truncated_normal(monkeypatch):
     monkeypatch.setattr(gaussian_process, "SWEEPS", 40)
     data = replace(fit(space(), PLAIN, model="gp").data[:1], side=np.array([-1]), bound=np.array([0.5]))
-    (target,), (doubt,) = gaussian_process._within_bounds(np.array([[4.0]]), data)
+    (target,), (extra_variance,) = gaussian_process._within_bounds(np.array([[4.0]]), data)
     expected = stats.truncnorm(-np.inf, 0.5 / 2, scale=2).stats()
-    assert (4 * target / (4 + doubt), 4 * doubt / (4 + doubt)) == pytest.approx(expected)
+    assert (4 * target / (4 + extra_variance), 4 * extra_variance / (4 + extra_variance)) == pytest.approx(
+        expected
+    )
+
+
+def test_the_small_gaussian_process_conditions_a_normal_as_scipy_does():
+    random = np.random.default_rng(0)
+    root, values = random.normal(size=(7, 9)), random.normal(size=7)
+    whole = root @ root.T
+    seen, cross, rest = whole[:5, :5], whole[5:, :5], whole[5:, 5:]
+    density = stats.multivariate_normal.logpdf
+    gp = SmallGP(seen, values[:5])
+    assert gp.log_likelihood() - 2.5 * np.log(2 * np.pi) == pytest.approx(density(values[:5], cov=seen))
+    nudged = SmallGP(seen + 1e-7 * np.eye(5), values[:5]).log_likelihood()
+    slope = (nudged - gp.log_likelihood()) / 1e-7
+    assert gp.log_likelihood_gradient(np.eye(5)[None]) == pytest.approx([slope], rel=1e-4)
+
+    found = gp.posterior(Joint(np.zeros(2), np.sqrt(rest.diagonal()), lambda which: rest[:, which]), cross)
+    covariance = found.covariance(np.arange(2))
+    conditional = density(values, cov=whole) - density(values[:5], cov=seen)
+    assert density(values[5:], found.mean, covariance) == pytest.approx(conditional)
+    assert found.sd**2 == pytest.approx(covariance.diagonal())
 
 
 def test_the_classifier_finds_the_mode_that_scipy_finds():

@@ -18,13 +18,13 @@ POWDERS = 5  # The best, on which other conditions are tried.
 
 
 def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
-    """They join the latest round, and are pending until a result or `cancel`."""
+    """Choose assays and add them to the latest round, where each is pending until a result comes."""
     settings, usual = settings.checked(), Settings().checked()
     own = ("assays", "seed", "dry_run", "model")
     if others := [
-        f"${one.name}"
-        for one in fields(Settings)
-        if one.name not in own and getattr(settings, one.name) != getattr(usual, one.name)
+        f"${option.name}"
+        for option in fields(Settings)
+        if option.name not in own and getattr(settings, option.name) != getattr(usual, option.name)
     ]:
         raise LabError(
             "Assays are proposed apart from syntheses.", f"Leave out {' and '.join(others)}, or $assays."
@@ -68,7 +68,7 @@ def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) 
             "No powder has a rate under the standard conditions yet.", "Enter one with `lab record`."
         )
     forecast = forecast_for(transactions, snapshot, settings.model, settings.seed)
-    leaders = [one.number for one in forecast.snapshot.ranking() if not snapshot.excluded[one.number - 1]]
+    leaders = [mean.number for mean in forecast.snapshot.ranking() if not snapshot.excluded[mean.number - 1]]
     powders = [powder_of(snapshot, number) for number in leaders[:POWDERS] if not snapshot.unassayed(number)]
     others = explore(snapshot, powders, forecast.data.believed, n, forecast.seed) if powders else []
     checks = _in_turn(repeats(snapshot), cycling_tests(snapshot, forecast))
@@ -82,5 +82,5 @@ def _in_turn(*queues: list[Task]) -> list[Task]:
 
 
 def _more(snapshot: Snapshot) -> str:
-    more = "more " * any(snapshot.variations.values())
+    more = "more " if any(snapshot.variations.values()) else ""
     return f"`lab conditions vary NAME VALUE...` says what {more}may vary."

@@ -25,12 +25,14 @@ USUAL_FRACTION = 0.1  # Of an agent in water, in most papers.
 MOST_SETTINGS = 2000  # Past this many combinations, a seeded sample of them is considered.
 _OTHER_NAMES = {"amount": "agent_fraction", "agent_amount": "agent_fraction", "fraction": "agent_fraction"}
 
+MOST_TRIED = 200  # Each is compared with the others, and a log of loadings may hold thousands.
+
 
 def vary(
     transactions: Transactions, name: str | None = None, *values: Typed, fix: bool = False, reason: str = ""
 ) -> Variations:
     """Let a condition take these values, or a range such as "3..9". `fix` holds it at the standard again."""
-    words = [word for one in values if (word := checked_text(as_text(one), "value"))]
+    words = [word for value in values if (word := checked_text(as_text(value), "value"))]
     if name is not None and bool(words) == fix:
         raise LabError("A condition is given its values, or is fixed.", "Give some values, or $fix.")
     with transactions.write(dry_run=name is None) as (snapshot, store):
@@ -53,12 +55,13 @@ def vary(
 
 
 def variations(snapshot: Snapshot) -> Variations:
+    """Return the conditions that may vary with their values, and notes on what is still lacking."""
     varied = [Varied(key, spelt_out(key, words)) for key, words in snapshot.variations.items() if words]
     found, notes = _options(snapshot), []
-    agents = {one.agent for one in found.get("agent", [snapshot.standard])} - {NO_AGENT}
+    agents = {option.agent for option in found.get("agent", [snapshot.standard])} - {NO_AGENT}
     if "agent_fraction" in found and not agents:
         notes.append("An amount needs an agent: name some with `lab conditions vary agent NAME`.")
-    if "agent_fraction" not in found and any(_lacks_amount(one) for one in found.get("agent", [])):
+    if "agent_fraction" not in found and any(_lacks_amount(option) for option in found.get("agent", [])):
         amount = _with_amount(Conditions("agent"), snapshot.standard).liquid or ""
         notes.append(
             f"An agent with no amount is tried at {amount.removesuffix(' agent')}. `lab conditions vary "
@@ -73,7 +76,7 @@ def variations(snapshot: Snapshot) -> Variations:
 
 
 def settings(snapshot: Snapshot, seed: int) -> list[Conditions]:
-    """The combinations of what may vary, each filled in from the standard."""
+    """Return the combinations of the conditions that may vary, each filled in from the standard."""
     options, standard = _options(snapshot), snapshot.standard
     lists = list(options.values())
     combinations = list(product(*lists)) if prod(map(len, lists)) <= MOST_SETTINGS else []
@@ -99,7 +102,7 @@ def settings(snapshot: Snapshot, seed: int) -> list[Conditions]:
 
 
 def as_words(conditions: Conditions) -> dict[str, str | float]:
-    """As `lab record` takes them."""
+    """Return the conditions by the names and in the form that `lab record` takes them."""
     molarity = conditions.agent_molarity
     amount = f"{molarity:g} M" if molarity else conditions.agent_fraction
     values = conditions.agent, amount, conditions.gas, conditions.ph, conditions.light, conditions.loading
@@ -108,9 +111,12 @@ def as_words(conditions: Conditions) -> dict[str, str | float]:
 
 
 def differences(conditions: Conditions, standard: Conditions) -> str:
+    """Return in words how these conditions differ from the standard."""
     usual = str(standard).split(", ")
     parts = [part for part in str(conditions).split(", ") if part not in usual]
-    return ", ".join(parts + ["no cocatalyst"] * bool(standard.cocatalyst and not conditions.cocatalyst))
+    if standard.cocatalyst and not conditions.cocatalyst:
+        parts.append("no cocatalyst")
+    return ", ".join(parts)
 
 
 def _options(snapshot: Snapshot) -> dict[str, list[Conditions]]:
@@ -135,10 +141,8 @@ def _condition(name: str) -> str:
     return key
 
 
-MOST_TRIED = 200  # Each is compared with the others, and a log of loadings may hold thousands.
-
-
 def planned(snapshot: Snapshot, task: Task) -> Planned:
+    """Return a stored assay as it is shown to the chemist."""
     pool, conditions = snapshot.pool, task.conditions or snapshot.standard
     words, usual = as_words(conditions), as_words(snapshot.standard)
     return Planned(
@@ -162,29 +166,40 @@ def planned(snapshot: Snapshot, task: Task) -> Planned:
 
 
 def pending_assays(snapshot: Snapshot) -> list[Planned]:
+    """Return the proposed assays that have no result yet."""
     return [planned(snapshot, task) for task in snapshot.pending_tasks if task.kind != RECIPE]
 
 
 def conditions_tried(snapshot: Snapshot) -> list[Tried]:
-    """Each setting is judged within COFs, so that it gets no credit for having been tried on the best."""
+    """Return how each other set of conditions has done against the standard, the best first.
+
+    Each is judged within COFs, so that it gets no credit for having been tried on the best.
+    """
     others = [
-        one for one in snapshot.instructive if not (one.sample.source or snapshot.is_standard(one.conditions))
+        record
+        for record in snapshot.instructive
+        if not (record.sample.source or snapshot.is_standard(record.conditions))
     ]
     settings: dict[Conditions, Conditions] = {}
-    for conditions in [*dict.fromkeys(one.conditions for one in others)][:MOST_TRIED]:
+    for conditions in [*dict.fromkeys(record.conditions for record in others)][:MOST_TRIED]:
         alike = (
-            one for one in settings.values() if one.answered_by(conditions) and conditions.answered_by(one)
+            seen
+            for seen in settings.values()
+            if seen.answered_by(conditions) and conditions.answered_by(seen)
         )
         settings[conditions] = next(alike, conditions)
     values: dict[Conditions, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for record in others:
         if record.conditions in settings:
             values[settings[record.conditions]][record.sample.candidate or 0].append(record.value)
-    standard, tried = {one.number: one.value for one in snapshot.ranking()} if values else {}, []
+    standard = {mean.number: mean.value for mean in snapshot.ranking()} if values else {}
+    tried = []
     for conditions, by_candidate in values.items():
         means = {number: fmean(some) for number, some in by_candidate.items()}
         ratios = [mean / standard[number] for number, mean in means.items() if standard.get(number)]
-        factor = None if not ratios else geometric_mean(ratios) if min(ratios) > 0 else 0.0
+        factor = None
+        if ratios:
+            factor = geometric_mean(ratios) if min(ratios) > 0 else 0.0
         best = max(means, key=means.__getitem__)
         tried.append(Tried(str(conditions), factor, len(ratios), snapshot.pool.candidate(best), means[best]))
-    return sorted(tried, key=lambda one: (one.factor is None, -(one.factor or 0), -one.value))
+    return sorted(tried, key=lambda row: (row.factor is None, -(row.factor or 0), -row.value))

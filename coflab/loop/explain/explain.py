@@ -1,9 +1,10 @@
 """Whether to trust the model, and why it predicts what it does."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -37,16 +38,264 @@ from coflab.loop.records import remarks
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import Pool
-from coflab.surrogate.attribution import Account, weigh
+from coflab.surrogate.attribution import LinearExplainer, weigh
 from coflab.surrogate.training_rows import telling_rows
 from coflab.wording import counted
 
 MOST_FINDINGS, MOST_NAMED = 4, 5
 
+MOST_MEASURED = 600  # Training rows weighed.
+DRAWN = 200  # From the pool, so that the linear model also holds for what has not been made.
+NEGLIGIBLE = 1e-9  # Of the predictions: such a contribution is rounding.
+STEADY = 0.5  # The correlation of an amount with its contributions, from which it has a direction.
+TURN = 0.25  # A setting has none if its effect turns back by this share of its whole swing.
+REST = Feature(DESCRIPTOR, "everything else", "everything else", "")
+
+FEWEST_EXPLAINED, MOST_EXPLAINED = 24, 100  # Candidates behind an overall explanation.
+
+
+def validate(
+    transactions: Transactions,
+    *,
+    ablation: bool = False,
+    model: str = Settings.model,
+    seed: int | None = None,
+) -> Validated:
+    """Cross-validate on this campaign's data, and give a verdict on whether to trust the model."""
+    return validated(Forecast(transactions.read(), transactions.track, model, seed), ablation=ablation)
+
+
+def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
+    """Return what `validate` does, for a forecast that is at hand."""
+    about = listing.scale(forecast.pool), forecast.doubts
+    if not forecast.ready:
+        return Validated([], False, forecast.waiting, *about)
+    from coflab.surrogate.validation import cross_validate, verdict
+
+    snapshot = forecast.snapshot
+    cited = ", ".join(
+        remarks.cited(snapshot, record) for record in snapshot.slips if snapshot.is_held(record)
+    )
+    left_out = f" Left out as doubtful, until amended or confirmed: {cited}." if cited else ""
+    try:
+        scores = cross_validate(
+            forecast.encoding.space,
+            forecast.data.observations,
+            model=forecast.kind,
+            seed=forecast.seed,
+            ablation=ablation,
+            track=lambda folds: forecast.track(folds, "Cross-validating"),
+        )
+    except LabError as too_little:
+        return Validated([], False, f"{too_little}{left_out}", *about)
+    found = verdict(scores)
+    return Validated(scores, bool(found.trusted), found.text + left_out, *about)
+
+
+def explain(
+    transactions: Transactions, id: Id | None = None, *, model: str = Settings.model, seed: int | None = None
+) -> Explained:
+    """Return the groups, properties and conditions behind one candidate's prediction, or behind all."""
+    number = None if id is None else transactions.pool.find(id)
+    snapshot = transactions.read()
+    asked = [(Sample(number), snapshot.standard)] if number else []
+    forecast = Forecast(snapshot, transactions.track, model, seed, asked)
+    found = explained(forecast, number)
+    others, notes = further_objectives(forecast, number)
+    return replace(found, objectives=others, notes=found.notes + notes)
+
+
+def explained(forecast: Forecast, number: int | None) -> Explained:
+    """Return what `explain` does for the first objective, from a forecast that is at hand."""
+    scale, notes = listing.scale(forecast.pool), forecast.notes
+    numbers = representative(forecast) if number is None else [number]
+    found = reasons(forecast, numbers)
+    if number is None:
+        return Explained(found.overall(numbers), scale, notes)
+    return Explained(found.of(number), scale, notes + forecast.pool.remarks(number))
+
+
+def representative(forecast: Forecast) -> list[int]:
+    """Return measured candidates from best to worst, and a draw from the pool if they are few."""
+    ranked = [mean.number for mean in forecast.snapshot.ranking()]
+    ranked += sorted(forecast.snapshot.measured - set(ranked))
+    places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_EXPLAINED)).astype(int)
+    others = np.setdiff1d(forecast.numbers, ranked, assume_unique=True)
+    drawn = np.random.default_rng(forecast.seed).permutation(others)[: max(FEWEST_EXPLAINED - len(ranked), 0)]
+    return [*(ranked[place] for place in places), *drawn.tolist()]
+
+
+def reasons(forecast: Forecast, numbers: list[int]) -> Explainer:
+    """Return the explainer for these candidates, showing progress while it is worked out."""
+    _ = forecast.model  # Fit it first, so that training has its own progress bar.
+    for asked in forecast.track([numbers], "Working out contributions"):
+        found = Explainer(forecast, asked)
+    return found
+
+
+class Explainer:
+    """The contribution of each named feature to the predictions for the candidates `numbers`.
+
+    Its rows are the measured ones, then a random draw from the pool, and then these candidates.
+    """
+
+    def __init__(self, forecast: Forecast, numbers: list[int]) -> None:
+        model, pool, data = forecast.model, forecast.pool, forecast.data
+        self._pool = pool
+        training = model.data[telling_rows(model.data.target, model.data.source, MOST_MEASURED, best_share=0)]
+        sample_of = dict(
+            zip(data.observations.candidate, (record.sample for record in data.believed), strict=True)
+        )
+        drawn = np.random.default_rng(forecast.seed).permutation(forecast.numbers)[:DRAWN].tolist()
+        others = forecast.encoding.rows(np.array([*drawn, *numbers], int))
+        # What another lab left unsaid is allowed for already, so its value is taken as if measured here.
+        stated = np.where(np.isnan(training.rows.conditions), others.conditions[0], training.rows.conditions)
+        rows = replace(training.rows, conditions=stated) + others
+        samples = [*(sample_of[code] for code in training.candidate), *map(Sample, [*drawn, *numbers])]
+        measured, asked = len(training), len(samples) - len(numbers)
+        self._terms = terms = Terms(forecast, samples, rows, measured)
+        self._row = {number: row for row, number in enumerate(numbers, asked)}
+
+        # The measured values say which features matter.
+        values = model.real(training.target, stated)
+        evidence = weigh(
+            terms.amounts[:measured], terms.odds, values, terms.molecules[:measured], training.source
+        )
+        materials = np.unique(training.candidate, return_index=True)[1]
+        self._materials = materials
+        self._named_features, squares = named_features(terms, evidence, materials)
+        shown = np.isin(
+            np.arange(len(squares)), [column for named in self._named_features for column in named.columns]
+        )
+
+        # A linear model of the predictions then says by how much.
+        self._predicted = predicted = model.predict(rows).predicted
+        usual = np.append((training.source == 0) | training.source.all(), np.zeros(len(drawn), bool))
+        fitted = terms.amounts[:asked], terms.molecules[:asked], predicted[:asked]
+        linear = LinearExplainer(evidence, squares * shown, terms.odds * shown, *fitted, usual)
+        self._usual = terms.amounts[:asked][usual].mean(axis=0)
+        self._shares = linear.share_out(terms.amounts, terms.molecules, predicted)
+        self._effects = linear.usual_effects(terms.amounts[:asked])
+        self._least = NEGLIGIBLE * float(np.abs(predicted).max())
+
+    def of(self, number: int) -> Explanation:
+        """Return the contributions to one candidate's prediction, the largest first."""
+        row = self._row[number]
+        parts = [
+            Contribution(
+                self._feature(named, [row]),
+                float(self._terms.amounts[row, named.amount]),
+                share,
+                float(self._usual[named.amount]),
+            )
+            for named in self._named_features
+            if abs(share := self._share(named, [row]).item()) > self._least
+        ]
+        parts.sort(key=lambda part: -abs(part.contribution))
+        parts += [Contribution(feature, None, share.item()) for feature, share in self._rest([row])]
+        totals = self._shares.baseline, float(self._predicted[row])
+        return Explanation(self._pool.candidate(number), *totals, parts, self._coloured(number))
+
+    def overall(self, numbers: list[int]) -> Overall:
+        """Return each feature's mean absolute contribution over these candidates, with the findings."""
+        rows, features = [self._row[number] for number in numbers], []
+        for named in self._named_features:
+            shares, values = self._share(named, rows), self._terms.amounts[rows, named.amount].tolist()
+            if (importance := float(np.abs(shares).mean())) > self._least:
+                feature = self._feature(named, rows)
+                features.append(
+                    Importance(feature, importance, self._direction(named), values, shares.tolist())
+                )
+        features.sort(key=lambda entry: (entry.feature.support.evidence == NO_EVIDENCE, -entry.importance))
+        found = findings(features, self._untested(), len(self._materials), self._pool)
+        for feature, shares in self._rest(rows):
+            features.append(
+                Importance(feature, float(np.abs(shares).mean()), None, [None] * len(rows), shares.tolist())
+            )
+        return Overall(len(rows), features, found)
+
+    def _share(self, named: NamedFeature, rows: list[int]) -> np.ndarray:
+        return self._shares.terms[np.ix_(rows, named.columns)].sum(axis=1)
+
+    def _direction(self, named: NamedFeature) -> str | None:
+        """Return "raises", "lowers" or None, judged on the fitted rows, where conditions vary too."""
+        effects = self._effects[:, named.columns].sum(axis=1)
+        amounts = self._terms.amounts[: len(effects), named.amount]
+        if not np.ptp(amounts) or not np.ptp(effects):
+            return None
+        if any(self._terms.terms[column].way == CURVE for column in named.columns):
+            ends = effects[[amounts.argmin(), amounts.argmax()]]
+            if np.ptp(ends) < (1 - TURN) * np.ptp(effects):
+                return None
+        steadiness = np.corrcoef(amounts / np.ptp(amounts), effects / np.ptp(effects))[0, 1]
+        if abs(steadiness) < STEADY:
+            return None
+        return "raises" if steadiness > 0 else "lowers"
+
+    def _untested(self) -> list[str]:
+        """Return the pool's groups that nothing measured holds, the likeliest and commonest first."""
+        held = {named.term.name for named in self._named_features if named.support.holders}
+        merit = {
+            named.term.name: self._terms.odds[named.amount] * (self._terms.amounts[:, named.amount] > 0).sum()
+            for named in self._named_features
+            if named.term.kind == GROUP and named.term.name not in held
+        }
+        return sorted(merit, key=lambda name: -merit[name])
+
+    def _feature(self, named: NamedFeature, rows: list[int]) -> Feature:
+        term, place = named.term, named.term.place
+        if term.kind == GROUP and not place:
+            roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
+            place = roles.pop() if len(roles) == 1 else ""
+        where = self._worded(place) if term.kind == GROUP else ""
+        support = named.support
+        if term.kind == CATEGORY:
+            support = replace(support, holders=int(self._terms.amounts[self._materials, named.amount].sum()))
+        return Feature(
+            kind=term.kind,
+            name=term.name,
+            label=term.name,
+            component=place,
+            smarts=term.smarts,
+            support=support,
+            picture=term.picture,
+            where=where,
+        )
+
+    def _worded(self, role: str) -> str:
+        """A column headed "ligand_smiles" holds the ligand. A pool's only column needs no name."""
+        return re.sub(r"(?i)(?<=.)[ _-]smiles$", "", role) if len(self._pool.problem.roles) > 1 else ""
+
+    def _rest(self, rows: list[int]) -> list[tuple[Feature, np.ndarray]]:
+        own, found = self._shares.molecules[rows], []
+        for role in dict.fromkeys(part.role for row in rows for part in self._terms.parts[row]):
+            name = f"the rest of the {self._worded(role) or 'molecule'}"
+            found.append((Feature(DESCRIPTOR, name, name, role), own @ (self._terms.roles == role)))
+        return [*found, (REST, self._shares.rest[rows])]
+
+    def _coloured(self, number: int) -> list[Coloured]:
+        row = self._row[number]
+        sums: dict[tuple[str, str], dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        for named in self._named_features:
+            for part, atoms in self._terms.holding(named.term, row):
+                for atom in atoms:
+                    sums[part[:2]][atom] += self._share(named, [row]).item()
+        # Against the largest of all contributions, so that a group which hardly matters stays pale.
+        largest = max((abs(self._share(named, [row]).item()) for named in self._named_features), default=0.0)
+        largest = max([largest, *(abs(total) for some in sums.values() for total in some.values())]) or 1.0
+        return [
+            Coloured(
+                molecule,
+                {atom: total / largest for atom, total in sums[molecule.role, molecule.smiles].items()},
+            )
+            for molecule in dict.fromkeys(map(self._pool.molecule, self._pool.made_of(number)))
+        ]
+
 
 def findings(features: list[Importance], untested: list[str], materials: int, pool: Pool) -> list[str]:
+    """Return a few sentences on the features that the values bear out, and on those that are untested."""
     claims = _distinct(features, ("clear", "likely"))[:MOST_FINDINGS]
-    found = [_sentence(one, pool) for one in claims or _distinct(features, ("possible",))[:1]]
+    found = [_sentence(claim, pool) for claim in claims or _distinct(features, ("possible",))[:1]]
     if not claims:
         values = f"the values for {counted(materials, pool.noun)}"
         found.insert(0, f"No finding yet: {values} single out no feature, so do not design by this list.")
@@ -56,27 +305,28 @@ def findings(features: list[Importance], untested: list[str], materials: int, po
 
 
 def some_of(names: list[str], word: str = "or") -> str:
+    """Join the names with commas and a last `word`. Of a long list, the rest are only counted."""
     more = [f"{len(names) - MOST_NAMED + 1} more"] if len(names) > MOST_NAMED else []
     *first, last = names[: MOST_NAMED - len(more)] + more
     return f"{', '.join(first)} {word} {last}" if first else last
 
 
 def _distinct(features: list[Importance], verdicts: tuple[str, ...]) -> list[Importance]:
-    """Without those that an earlier one cannot be told from."""
+    """Return the features with these verdicts, less any that an earlier one cannot be told from."""
     kept: list[Importance] = []
-    for one in features:
-        names = {one.feature.name, f"{one.feature.name} ({one.feature.component})"}
-        if one.feature.support.evidence in verdicts and all(
-            names.isdisjoint(k.feature.support.alike) for k in kept
+    for entry in features:
+        names = {entry.feature.name, f"{entry.feature.name} ({entry.feature.component})"}
+        if entry.feature.support.evidence in verdicts and all(
+            names.isdisjoint(earlier.feature.support.alike) for earlier in kept
         ):
-            kept.append(one)
+            kept.append(entry)
     return kept
 
 
-def _sentence(one: Importance, pool: Pool) -> str:
-    feature, support = one.feature, one.feature.support
-    more = "higher " * (feature.kind == "descriptor" and bool(one.direction))
-    claim = f"{more}{feature} {one.direction or 'changes'} the {pool.problem.objective.name}"
+def _sentence(importance: Importance, pool: Pool) -> str:
+    feature, support = importance.feature, importance.feature.support
+    more = "higher " if feature.kind == DESCRIPTOR and importance.direction else ""
+    claim = f"{more}{feature} {importance.direction or 'changes'} the {pool.problem.objective.name}"
     sentences = [f"{str(support.evidence).capitalize()}: {claim}."]
     if feature.is_structural:
         sentences.append(_holders(feature, pool))
@@ -93,228 +343,3 @@ def _holders(feature: Feature, pool: Pool) -> str:
     if support.molecules == 1:
         return f"{text}, but from one {noun} only, so it may be something else about that {noun}."
     return f"{text}, from {counted(support.molecules, noun)}." if support.molecules else f"{text}."
-
-
-MOST_MEASURED = 600  # Training rows weighed.
-DRAWN = 200  # From the pool, so that the account also holds for what has not been made.
-NEGLIGIBLE = 1e-9  # Of the predictions: such a contribution is rounding.
-STEADY = 0.5  # The correlation of an amount with its contributions, from which it has a direction.
-TURN = 0.25  # A setting has none if its effect turns back by this share of its whole swing.
-REST = Feature(DESCRIPTOR, "everything else", "everything else", "")
-
-
-class Reasons:
-    """For the candidates `numbers`. The rows are the measured ones, then those drawn, and then these."""
-
-    def __init__(self, forecast: Forecast, numbers: list[int]) -> None:
-        model, pool, data = forecast.model, forecast.pool, forecast.data
-        self._pool = pool
-        training = model.data[telling_rows(model.data.target, model.data.source, MOST_MEASURED, best_share=0)]
-        sample_of = dict(zip(data.observations.candidate, (one.sample for one in data.believed), strict=True))
-        drawn = np.random.default_rng(forecast.seed).permutation(forecast.numbers)[:DRAWN].tolist()
-        others = forecast.encoding.rows(np.array([*drawn, *numbers], int))
-        # What another lab left unsaid is allowed for already, so its value is taken as if measured here.
-        stated = np.where(np.isnan(training.rows.conditions), others.conditions[0], training.rows.conditions)
-        rows = replace(training.rows, conditions=stated) + others
-        samples = [*(sample_of[code] for code in training.candidate), *map(Sample, [*drawn, *numbers])]
-        measured, asked = len(training), len(samples) - len(numbers)
-        self._terms = terms = Terms(forecast, samples, rows, measured)
-        self._row = {number: row for row, number in enumerate(numbers, asked)}
-
-        values = model.real(training.target, stated)
-        evidence = weigh(
-            terms.amounts[:measured], terms.odds, values, terms.molecules[:measured], training.source
-        )
-        materials = np.unique(training.candidate, return_index=True)[1]
-        self._materials = materials
-        self._named_features, squares = named_features(terms, evidence, materials)
-        shown = np.isin(
-            np.arange(len(squares)), [column for one in self._named_features for column in one.columns]
-        )
-
-        self._predicted = predicted = model.predict(rows).predicted
-        usual = np.append((training.source == 0) | training.source.all(), np.zeros(len(drawn), bool))
-        fitted = terms.amounts[:asked], terms.molecules[:asked], predicted[:asked]
-        account = Account(evidence, squares * shown, terms.odds * shown, *fitted, usual)
-        self._usual = terms.amounts[:asked][usual].mean(axis=0)
-        self._shares = account.share_out(terms.amounts, terms.molecules, predicted)
-        self._effects = account.usual_effects(terms.amounts[:asked])
-        self._least = NEGLIGIBLE * float(np.abs(predicted).max())
-
-    def of(self, number: int) -> Explanation:
-        row = self._row[number]
-        parts = [
-            Contribution(
-                self._feature(one, [row]),
-                float(self._terms.amounts[row, one.amount]),
-                share,
-                float(self._usual[one.amount]),
-            )
-            for one in self._named_features
-            if abs(share := self._share(one, [row]).item()) > self._least
-        ]
-        parts.sort(key=lambda part: -abs(part.contribution))
-        parts += [Contribution(feature, None, share.item()) for feature, share in self._rest([row])]
-        totals = self._shares.baseline, float(self._predicted[row])
-        return Explanation(self._pool.candidate(number), *totals, parts, self._coloured(number))
-
-    def overall(self, numbers: list[int]) -> Overall:
-        rows, features = [self._row[number] for number in numbers], []
-        for one in self._named_features:
-            shares, values = self._share(one, rows), self._terms.amounts[rows, one.amount].tolist()
-            if (importance := float(np.abs(shares).mean())) > self._least:
-                feature = self._feature(one, rows)
-                features.append(
-                    Importance(feature, importance, self._direction(one), values, shares.tolist())
-                )
-        features.sort(key=lambda one: (one.feature.support.evidence == NO_EVIDENCE, -one.importance))
-        found = findings(features, self._untested(), len(self._materials), self._pool)
-        for feature, shares in self._rest(rows):
-            features.append(
-                Importance(feature, float(np.abs(shares).mean()), None, [None] * len(rows), shares.tolist())
-            )
-        return Overall(len(rows), features, found)
-
-    def _share(self, suspect: NamedFeature, rows: list[int]) -> np.ndarray:
-        return self._shares.terms[np.ix_(rows, suspect.columns)].sum(axis=1)
-
-    def _direction(self, suspect: NamedFeature) -> str | None:
-        """Over the rows that the account was fitted to, where the conditions vary too."""
-        effects = self._effects[:, suspect.columns].sum(axis=1)
-        amounts = self._terms.amounts[: len(effects), suspect.amount]
-        if not np.ptp(amounts) or not np.ptp(effects):
-            return None
-        if any(self._terms.terms[column].way == CURVE for column in suspect.columns):
-            ends = effects[[amounts.argmin(), amounts.argmax()]]
-            if np.ptp(ends) < (1 - TURN) * np.ptp(effects):
-                return None
-        steadiness = np.corrcoef(amounts / np.ptp(amounts), effects / np.ptp(effects))[0, 1]
-        return None if abs(steadiness) < STEADY else "raises" if steadiness > 0 else "lowers"
-
-    def _untested(self) -> list[str]:
-        """The groups of the pool that nothing measured holds, the likeliest and commonest first."""
-        held = {one.term.name for one in self._named_features if one.support.holders}
-        merit = {
-            one.term.name: self._terms.odds[one.amount] * (self._terms.amounts[:, one.amount] > 0).sum()
-            for one in self._named_features
-            if one.term.kind == GROUP and one.term.name not in held
-        }
-        return sorted(merit, key=lambda name: -merit[name])
-
-    def _feature(self, suspect: NamedFeature, rows: list[int]) -> Feature:
-        term, place = suspect.term, suspect.term.place
-        if term.kind == GROUP and not place:
-            roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
-            place = roles.pop() if len(roles) == 1 else ""
-        where, support = self._worded(place) * (term.kind == GROUP), suspect.support
-        if term.kind == CATEGORY:
-            support = replace(
-                support, holders=int(self._terms.amounts[self._materials, suspect.amount].sum())
-            )
-        return Feature(term.kind, term.name, term.name, place, term.smarts, support, term.picture, where)
-
-    def _worded(self, role: str) -> str:
-        """A column headed "ligand_smiles" holds the ligand. A pool's only column needs no name."""
-        return re.sub(r"(?i)(?<=.)[ _-]smiles$", "", role) if len(self._pool.problem.roles) > 1 else ""
-
-    def _rest(self, rows: list[int]) -> list[tuple[Feature, np.ndarray]]:
-        own, found = self._shares.molecules[rows], []
-        for role in dict.fromkeys(part.role for row in rows for part in self._terms.parts[row]):
-            name = f"the rest of the {self._worded(role) or 'molecule'}"
-            found.append((Feature(DESCRIPTOR, name, name, role), own @ (self._terms.roles == role)))
-        return [*found, (REST, self._shares.rest[rows])]
-
-    def _coloured(self, number: int) -> list[Coloured]:
-        row = self._row[number]
-        sums: dict[tuple[str, str], dict[int, float]] = defaultdict(lambda: defaultdict(float))
-        for one in self._named_features:
-            for part, atoms in self._terms.holding(one.term, row):
-                for atom in atoms:
-                    sums[part[:2]][atom] += self._share(one, [row]).item()
-        # Against the largest of all contributions, so that a group which hardly matters stays pale.
-        largest = max((abs(self._share(one, [row]).item()) for one in self._named_features), default=0.0)
-        largest = max([largest, *(abs(total) for some in sums.values() for total in some.values())]) or 1.0
-        return [
-            Coloured(one, {atom: total / largest for atom, total in sums[one.role, one.smiles].items()})
-            for one in dict.fromkeys(map(self._pool.molecule, self._pool.made_of(number)))
-        ]
-
-
-if TYPE_CHECKING:
-    pass
-
-FEWEST_EXPLAINED, MOST_EXPLAINED = 24, 100  # Candidates behind an overall explanation.
-
-
-def validate(
-    transactions: Transactions,
-    *,
-    ablation: bool = False,
-    model: str = Settings.model,
-    seed: int | None = None,
-) -> Validated:
-    """Grouped cross-validation on this campaign's data, with a verdict on whether to trust the model."""
-    return validated(Forecast(transactions.read(), transactions.track, model, seed), ablation=ablation)
-
-
-def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
-    about = listing.scale(forecast.pool), forecast.doubts
-    if not forecast.ready:
-        return Validated([], False, forecast.waiting, *about)
-    from coflab.surrogate.validation import cross_validate, verdict
-
-    snapshot = forecast.snapshot
-    cited = ", ".join(
-        remarks.cited(snapshot, record) for record in snapshot.slips if snapshot.is_held(record)
-    )
-    left_out = f" Left out as doubtful, until amended or confirmed: {cited}." if cited else ""
-    try:
-        scores = cross_validate(
-            forecast.encoding.space, forecast.data.observations, model=forecast.kind, seed=forecast.seed,
-            ablation=ablation, track=lambda folds: forecast.track(folds, "Cross-validating"),
-        )  # fmt: skip
-    except LabError as too_little:
-        return Validated([], False, f"{too_little}{left_out}", *about)
-    found = verdict(scores)
-    return Validated(scores, bool(found.trusted), found.text + left_out, *about)
-
-
-def explain(
-    transactions: Transactions, id: Id | None = None, *, model: str = Settings.model, seed: int | None = None
-) -> Explained:
-    """The groups, properties and conditions behind the predictions: for one candidate, or overall."""
-    number = None if id is None else transactions.pool.find(id)
-    snapshot = transactions.read()
-    asked = [(Sample(number), snapshot.standard)] if number else []
-    forecast = Forecast(snapshot, transactions.track, model, seed, asked)
-    found = explained(forecast, number)
-    others, notes = further_objectives(forecast, number)
-    return replace(found, objectives=others, notes=found.notes + notes)
-
-
-def explained(forecast: Forecast, number: int | None) -> Explained:
-    scale, notes = listing.scale(forecast.pool), forecast.notes
-    numbers = representative(forecast) if number is None else [number]
-    found = reasons(forecast, numbers)
-    if number is None:
-        return Explained(found.overall(numbers), scale, notes)
-    return Explained(found.of(number), scale, notes + forecast.pool.remarks(number))
-
-
-def representative(forecast: Forecast) -> list[int]:
-    """Measured candidates from best to worst, and a draw from the pool if they are few."""
-    ranked = [one.number for one in forecast.snapshot.ranking()]
-    ranked += sorted(forecast.snapshot.measured - set(ranked))
-    places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_EXPLAINED)).astype(int)
-    others = np.setdiff1d(forecast.numbers, ranked, assume_unique=True)
-    drawn = np.random.default_rng(forecast.seed).permutation(others)[: max(FEWEST_EXPLAINED - len(ranked), 0)]
-    return [*(ranked[place] for place in places), *drawn.tolist()]
-
-
-def reasons(forecast: Forecast, numbers: list[int]) -> "Reasons":
-    forecast.model  # noqa: B018
-    pass
-
-    for _ in forecast.track([numbers], "Working out contributions"):
-        found = Reasons(forecast, numbers)
-    return found

@@ -31,8 +31,15 @@ EXPECTED_EFFECTS = 1.0  # Among all groups and properties, before any value.
 OTHER_WEIGHT = 0.5  # Of a linkage or a property, beside those of data/groups.csv.
 VARIED_ODDS = 0.5  # What someone varies on purpose may well matter.
 
+# The word, the chance that it takes, and the materials that must differ from the rest in the feature.
+VERDICTS = (("clear", 0.95, 3), ("likely", 0.75, 2), ("possible", 0.3, 1))
+NO_EVIDENCE = "none"
+WORTH_PLACING = 0.2  # The chance from which a group is told apart by the monomer that holds it.
+
 
 class Term(NamedTuple):
+    """One column of the regression: a feature, where in the candidate it is, and the way it may act."""
+
     kind: str
     name: str
     place: str = ANYWHERE  # Or a role.
@@ -42,23 +49,31 @@ class Term(NamedTuple):
 
 
 class Part(NamedTuple):
+    """One molecule of a material, with its role and its named groups."""
+
     role: str
     smiles: str
     anatomy: Anatomy
 
 
 class Terms:
-    """Of `samples`, as `rows` has them. The odds are shared among what varies in the first `measured`."""
+    """The design matrix of the regression: `amounts` (n, t) for `samples`, with `terms` and prior `odds`.
+
+    `rows` are the samples' inputs to the model. The odds are shared among what varies in the first
+    `measured`.
+    """
 
     def __init__(self, forecast: Forecast, samples: Sequence[Sample], rows: Rows, measured: int) -> None:
-        self._pool, self._encoding, self._samples = forecast.pool, forecast.encoding, samples
+        self._pool = forecast.pool
+        self._encoding = forecast.encoding
+        self._samples = samples
         self.by_column = not self._pool.is_library and len(self._pool.problem.roles) > 1
         self._measured = measured
         self.parts = self._parts()
         self.linkages = self._linkages()
-        suspected = [*self._groups(), *self._of_linkages(), *self._properties(rows)]
-        total = sum(weight for _, weight, column in suspected if np.ptp(column[:measured])) or 1.0
-        columns = [(term, EXPECTED_EFFECTS * weight / total, column) for term, weight, column in suspected]
+        weighted = [*self._groups(), *self._of_linkages(), *self._properties(rows)]
+        total = sum(weight for _, weight, column in weighted if np.ptp(column[:measured])) or 1.0
+        columns = [(term, EXPECTED_EFFECTS * weight / total, column) for term, weight, column in weighted]
         columns += self._varied(rows)
         self.terms = [term for term, _, _ in columns]
         self.odds = np.array([min(odds, 1.0) for _, odds, _ in columns])
@@ -72,7 +87,7 @@ class Terms:
         self.roles = np.array([role for role, _ in index], str)
 
     def holding(self, term: Term, row: int) -> Iterator[tuple[Part, set[int]]]:
-        """The row's molecules that hold a group or the linkage, with its atoms in each."""
+        """Yield the row's molecules that hold a group or the linkage, with its atoms in each."""
         for part in self.parts[row]:
             if term.kind == LINKAGE and term.name == f"{self.linkages[row]} linkage":
                 yield part, set(part.anatomy.linking)
@@ -82,15 +97,17 @@ class Terms:
                         yield part, {atom for match in matches for atom in match}
 
     def _parts(self) -> list[list[Part]]:
-        made_of, links = [*map(self._molecules, self._samples)], self._pool.is_library
-        found = anatomies((role * links, smiles) for some in made_of for role, smiles in some)
-        return [
-            [Part(role, smiles, found[role * links, smiles]) for role, smiles in some] for some in made_of
-        ]
+        def key(role: str, smiles: str) -> tuple[str, str]:
+            # Only in a COF does the role say which groups link.
+            return role if self._pool.is_library else "", smiles
+
+        made_of = [self._molecules(sample) for sample in self._samples]
+        found = anatomies(key(role, smiles) for some in made_of for role, smiles in some)
+        return [[Part(role, smiles, found[key(role, smiles)]) for role, smiles in some] for some in made_of]
 
     def _molecules(self, sample: Sample) -> list[tuple[str, str]]:
         if sample.candidate:
-            molecules = [(one.role, one.smiles) for one in self._pool.made_of(sample.candidate)]
+            molecules = [(monomer.role, monomer.smiles) for monomer in self._pool.made_of(sample.candidate)]
         else:
             given = self._pool.subject(sample).components
             molecules = [(role, str(smiles)) for role, smiles in given] or [("repeat unit", sample.unit)]
@@ -116,10 +133,12 @@ class Terms:
                 for group, matches in places.items():
                     found[group][role][:, row] += len(matches), len(matches) / links
         order = {group: place for place, group in enumerate(named_groups())}
-        for group in sorted(found, key=lambda one: (order.get(one, len(order)), one)):
-            by_place = {role: (1 / len(found[group]), one) for role, one in sorted(found[group].items())}
+        for group in sorted(found, key=lambda group: (order.get(group, len(order)), group)):
+            by_place = {
+                role: (1 / len(found[group]), counts) for role, counts in sorted(found[group].items())
+            }
             if self._pool.is_library:
-                halved = {role: (share / 2, one) for role, (share, one) in by_place.items()}
+                halved = {role: (share / 2, counts) for role, (share, counts) in by_place.items()}
                 by_place = {ANYWHERE: (0.5, np.sum(list(found[group].values()), axis=0)), **halved}
             for place, (share, (count, per_link)) in by_place.items():
                 if group == PHENOLIC and not self._both_forms(place):
@@ -129,7 +148,7 @@ class Terms:
                     yield term, group.weight * share * OF_GROUPS[way], column
 
     def _both_forms(self, place: str) -> bool:
-        """Whether true hydroxyls and keto forms were both measured. Either alone has a better name."""
+        """Return whether true hydroxyls and keto forms were both measured. Each alone has a better name."""
         spent = {
             oxygen in part.anatomy.linking
             for parts in self.parts[: self._measured]
@@ -140,7 +159,7 @@ class Terms:
         return len(spent) == 2
 
     def _of_linkages(self) -> Iterator[tuple[Term, float, np.ndarray]]:
-        """The rarest first, since where there are two, the other is what one is used to."""
+        """Yield the linkages, the rarest first: of two, the commoner is the one to compare with."""
         for linkage in sorted(sorted(set(self.linkages) - {""}), key=self.linkages.count):
             term = Term(LINKAGE, f"{linkage} linkage", picture=LINKAGE_PICTURES.get(linkage, ""))
             yield term, OTHER_WEIGHT, 1.0 * (np.array(self.linkages) == linkage)
@@ -172,13 +191,9 @@ def _filled(column: np.ndarray) -> np.ndarray:
     return np.where(known, column, column[known].mean() if known.any() else 0.0)
 
 
-# The word, the chance that it takes, and the materials that must differ from the rest in the feature.
-VERDICTS = (("clear", 0.95, 3), ("likely", 0.75, 2), ("possible", 0.3, 1))
-NO_EVIDENCE = "none"
-WORTH_PLACING = 0.2  # The chance from which a group is told apart by the monomer that holds it.
-
-
 class NamedFeature(NamedTuple):
+    """A feature as the chemist sees it, made of one or more of the regression's terms."""
+
     term: Term  # The one whose amount is shown.
     amount: int  # Its column.
     columns: list[int]  # Every way in which it may act.
@@ -188,7 +203,11 @@ class NamedFeature(NamedTuple):
 def named_features(
     terms: Terms, evidence: Evidence, materials: np.ndarray
 ) -> tuple[list[NamedFeature], np.ndarray]:
-    """And (t,) each term's expected squared effect. `materials` are the measured rows, one for each."""
+    """Merge the regression's terms into one named feature for each group, to show to the user.
+
+    Also return (t,) each term's expected squared effect. `materials` holds one measured row for each
+    material.
+    """
     owned = _owners(terms, evidence)
     chances = np.append(evidence.effects.chances, 0.0)[evidence.kinds] * owned
     by_name = defaultdict(list)
@@ -199,14 +218,14 @@ def named_features(
         for chosen in _readings(terms, columns, chances):
             amount = next(column for column in chosen if terms.terms[column].way == COUNT)
             place = terms.terms[amount].place
-            credited = [one for one in columns if owned[one] and place in (ANYWHERE, terms.terms[one].place)]
+            credited = [at for at in columns if owned[at] and place in (ANYWHERE, terms.terms[at].place)]
             support = _support(terms, evidence, chances, credited, chosen, amount, materials)
             found.append(NamedFeature(terms.terms[amount], amount, chosen, support))
     return found, np.append(evidence.effects.squares, 0.0)[evidence.kinds] * owned
 
 
 def _owners(terms: Terms, evidence: Evidence) -> np.ndarray:
-    """(t,) bool. Of terms that cannot be told apart, one gets the credit: that of the likeliest name."""
+    """Return (t,) which terms get the credit. Of those that cannot be told apart, the likeliest name does."""
     kinds = evidence.kinds + 1
     shares = (
         np.append(0.0, evidence.effects.chances)[kinds] * terms.odds / np.bincount(kinds, terms.odds)[kinds]
@@ -219,11 +238,13 @@ def _owners(terms: Terms, evidence: Evidence) -> np.ndarray:
 
 
 def _readings(terms: Terms, columns: list[int], chances: np.ndarray) -> list[list[int]]:
-    """The columns of a name's likeliest sense: those of the whole candidate, or else each role's."""
+    """Return the columns of a name's likeliest sense: those of the whole candidate, or else each role's."""
     senses: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for column in columns:
         senses[terms.terms[column].smarts][terms.terms[column].place].append(column)
-    places = max(senses.values(), key=lambda one: round(chances[np.concatenate([*one.values()])].sum(), 2))
+    places = max(
+        senses.values(), key=lambda sense: round(chances[np.concatenate([*sense.values()])].sum(), 2)
+    )
     whole = places.pop(ANYWHERE, [])
     placed = max((chances[some].sum() for some in places.values()), default=0.0)
     return [whole] if whole and placed < max(chances[whole].sum(), WORTH_PLACING) else list(places.values())
@@ -238,12 +259,15 @@ def _support(
     amount: int,
     materials: np.ndarray,
 ) -> Support:
+    """Return how strongly the measured values bear a feature out, and what it cannot be told from."""
     term, best = terms.terms[amount], max(chosen, key=lambda column: chances[column])
     kinds = evidence.kinds[credited]
     chance = evidence.effects.chance(kinds[kinds >= 0])
     twins = np.flatnonzero((evidence.kinds == evidence.kinds[best]) & (evidence.kinds >= 0))
     own = (term.name, f"{term.name} ({term.place})")
-    alike = [name for name in dict.fromkeys(_called(terms, one) for one in twins.tolist()) if name not in own]
+    alike = [
+        name for name in dict.fromkeys(_called(terms, twin) for twin in twins.tolist()) if name not in own
+    ]
     rows = np.arange(materials.max() + 1) if term.kind == CONDITION else materials
     differing = len(rows) - np.unique(terms.amounts[rows, best], return_counts=True)[1].max()
     holders = molecules = None
@@ -261,6 +285,6 @@ def _support(
 
 
 def _called(terms: Terms, column: int) -> str:
-    """With its column, in a pool that has several."""
+    """Return a term's name, with its column in a pool that has several."""
     term = terms.terms[column]
     return f"{term.name} ({term.place})" if term.kind == GROUP and terms.by_column else term.name

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from coflab.acquisition.cost import Purchases
-from coflab.acquisition.shortlist import Table, first_sample, is_large, shortlist
+from coflab.acquisition.shortlist import LowRankModel, first_sample, is_large, shortlist
 from coflab.arrays import Rows
 from coflab.chem.chemical_rules import WORK
 from coflab.chem.linking.linkages import UNIT
@@ -36,26 +36,34 @@ UNMODELLED_SAMPLE = 100_000
 
 
 class Ranking:
-    """Of the candidates `numbers`, which rise. Nothing is predicted until it is needed, and nothing twice."""
+    """The predictions for the candidates `numbers`, which are in rising order.
+
+    Nothing is predicted until it is needed, and nothing twice. Shapes: n candidates, m monomers.
+    """
 
     def __init__(self, forecast: Forecast, numbers: np.ndarray, scheduler: str | None = None) -> None:
-        self.forecast, self.numbers, self._scheduler = forecast, numbers, scheduler
-        self._pool, self._sign = forecast.pool, 1 if forecast.pool.problem.objective.maximize else -1
+        self.forecast = forecast
+        self.numbers = numbers
+        self._scheduler = scheduler
+        self._pool = forecast.pool
+        self._sign = 1 if forecast.pool.problem.objective.maximize else -1
         self._known = np.empty(0, int), np.empty((0, len(COLUMNS)))
 
     @cached_property
     def supply(self) -> Supply:
+        """Return how easily the monomers are had, as of the forecast's snapshot."""
         return Supply(self.forecast.snapshot, self.forecast.encoding)
 
     def is_searched(self, numbers: np.ndarray, top: int | None = 1) -> bool:
-        """Whether the `top` of these are found without scoring them all."""
+        """Return whether the `top` of these are found without scoring them all."""
         return self._pool.is_library and is_large(len(numbers)) and 2 * (top or len(numbers)) < len(numbers)
 
     def estimates(self, numbers: np.ndarray) -> list[Estimate]:
+        """Return each candidate's prediction and interval. With no model, they are empty."""
         return estimates_of(np.column_stack([self.predicted(numbers, key) for key in ESTIMATES]))
 
     def predicted(self, numbers: np.ndarray, key: str = "predicted") -> np.ndarray:
-        """(n,) one of `COLUMNS`, or NaN with no model."""
+        """Return (n,) one of `COLUMNS`, or NaN with no model."""
         if not self.forecast.ready:
             return np.full(len(numbers), np.nan)
         known, values = self._known
@@ -68,11 +76,12 @@ class Ranking:
         return values[np.searchsorted(known, numbers), COLUMNS.index(key)]
 
     def availability(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) how easily a crystalline sample of each is had, from 0 to 1."""
         found = [self.supply.availability(some) for some in chunks(numbers, 20 * CHUNK)]
         return np.concatenate(found).round(3)
 
     def scores(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) each as the first pick of a batch."""
+        """Return (n,) each candidate's acquisition score as the first pick of a batch."""
         mean, sd = (self.predicted(numbers, key) for key in ("mean", "sd"))
         if not self.forecast.ready:
             return mean
@@ -80,13 +89,13 @@ class Ranking:
         return np.concatenate([self._offer(numbers[at]).scores(mean[at], sd[at]) for at in places])
 
     def best(self, numbers: np.ndarray, order: str = "mean", top: int | None = None) -> np.ndarray:
-        """Best first. Given `top`, so many only, and very many are then searched and not all scored."""
+        """Return the numbers, best first. Given `top`, return only so many, searching if need be."""
         if top and self.is_searched(numbers, top):
             numbers = numbers[self._contenders(numbers, order, top)]
         return numbers[np.argsort(-self._merit(numbers, order), kind="stable")[:top]]
 
     def table(self, numbers: np.ndarray, first_rank: int = 1) -> pd.DataFrame:
-        """One row for each, in this order, indexed by number."""
+        """Return a table with one row for each candidate, in this order and indexed by number."""
         import pandas as pd
 
         forecast, pool, encoding = self.forecast, self._pool, self.forecast.encoding
@@ -111,7 +120,7 @@ class Ranking:
         return frame
 
     def monomer_means(self, numbers: np.ndarray, *, exact: bool = False) -> dict[str, dict[int, float]]:
-        """For each role, the mean prediction by monomer position, best first.
+        """Return for each role the mean prediction by monomer position, best first.
 
         Of very many, unless `exact`, only the leading monomers' means are exact. They come first.
         """
@@ -142,36 +151,38 @@ class Ranking:
             return self.scores(numbers)
         if order == "deviation":
             return self.predicted(numbers, order)
-        key = "predicted" if order == "mean" else "high" if self._sign > 0 else "low"
-        return self._sign * self.predicted(numbers, key)
+        if order == "mean":
+            return self._sign * self.predicted(numbers)
+        return self._sign * self.predicted(numbers, "high" if self._sign > 0 else "low")
 
     def _contenders(self, numbers: np.ndarray, order: str, top: int) -> np.ndarray:
         if not self.forecast.ready:
             return sampled(np.arange(len(numbers)), max(UNMODELLED_SAMPLE, top))
+        members = self._pool.indices(numbers)
         if order == "score" and self.forecast.outlooks.is_trade_off:
             # A gain in hypervolume is too far from a sum to be searched by, so more are kept.
-            score, size = lambda at: self._offer(numbers[at]).rough_scores(), max(top, CHUNK // 2)
-        else:
-            score, size = lambda at: _tamed(self._merit(numbers[at], order), order), top
-        return shortlist(score, self._pool.indices(numbers), size)
+            size = max(top, CHUNK // 2)
+            return shortlist(lambda at: self._offer(numbers[at]).rough_scores(), members, size)
+        return shortlist(lambda at: _less_skewed(self._merit(numbers[at], order), order), members, top)
 
     def _rough_means(self, numbers: np.ndarray, indices: np.ndarray, sample: np.ndarray) -> np.ndarray:
-        """`_means` as the places `sample` suggest. The fit is on the working scale, where effects add up."""
+        """Estimate `_means` from the rows `sample`, on the transformed scale, where effects add up."""
         levels, values = (self.predicted(numbers[sample], key) for key in ("mean", "predicted"))
         knots = np.argsort(levels)[np.linspace(0, len(sample) - 1, 64).astype(int)]
-        estimates = Table(indices[sample], levels).estimate(indices, np.arange(len(numbers)))
+        estimates = LowRankModel(indices[sample], levels).estimate(indices, np.arange(len(numbers)))
         return self._means(indices, np.interp(estimates, levels[knots], values[knots]))
 
     def _leading(self, means: np.ndarray, count: int) -> np.ndarray:
-        """(m,) bool: so many of each role."""
-        order, roles = np.argsort(-self._sign * means), np.array([one.role for one in self._pool.monomers])
+        """Return (m,) whether each monomer is among the best `count` of its role."""
+        order = np.argsort(-self._sign * means)
+        roles = np.array([monomer.role for monomer in self._pool.monomers])
         leading = np.zeros(len(means), bool)
         for role in self._pool.by_role:
             leading[order[roles[order] == role][:count]] = True
         return leading
 
     def _means(self, indices: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """(m,) over the candidates that hold each monomer, or NaN."""
+        """Return (m,) the mean of `values` over the candidates that hold each monomer, or NaN."""
         totals, counts = np.zeros((2, len(self._pool.monomers)))
         for slot, column in enumerate(indices.T):
             # Not the repeats that fill up a row.
@@ -208,22 +219,24 @@ class Ranking:
 
 
 def estimates_of(rows: np.ndarray) -> list[Estimate]:
+    """Return an estimate for each row of (n, 4) `ESTIMATES`. A row of NaN gives an empty one."""
     return [Estimate() if math.isnan(row[0]) else Estimate(*row) for row in rows.tolist()]
 
 
 def chunks(numbers: np.ndarray, size: int) -> list[np.ndarray]:
+    """Split the numbers into consecutive pieces of at most this size."""
     return np.split(numbers, range(size, len(numbers), size))
 
 
 def sampled(numbers: np.ndarray, most: int) -> np.ndarray:
-    """The same ones every time, in their own order."""
+    """Return a random sample of at most `most` numbers, in their own order, and the same every time."""
     return numbers[
         np.sort(np.random.default_rng(0).choice(len(numbers), min(most, len(numbers)), replace=False))
     ]
 
 
-def _tamed(merit: np.ndarray, order: str) -> np.ndarray:
-    """In the same order. Rates are skewed, and their logarithms are nearer to a sum."""
+def _less_skewed(merit: np.ndarray, order: str) -> np.ndarray:
+    """Return merits in the same order. Rates are skewed, and their logarithms are nearer to a sum."""
     return merit if order == "score" else np.arcsinh(merit)
 
 

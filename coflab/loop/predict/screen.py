@@ -18,7 +18,7 @@ from coflab.loop import listing
 from coflab.loop.options import Settings
 from coflab.loop.outputs.model_outputs import Ranked, Screened, TopMonomer
 from coflab.loop.predict.ranking import CHUNK, ORDERS, TOP_MONOMERS, Ranking, chunks, estimates_of
-from coflab.loop.propose.propose import with_points
+from coflab.loop.propose.new_candidates import with_points
 from coflab.loop.propose.selection import caveat
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import ESTIMATES, Forecast
@@ -49,19 +49,19 @@ def screen_pool(
     With `top`, only so many come back. A very large library is then searched, unless there is a `csv`.
     """
     top = None if top is None else whole_number(top, "top", 1, limits.CANDIDATES)
-    order, least = one_of(sort, "order", ORDERS), amount(min_availability, "min_availability", 1)
+    order = one_of(sort, "order", ORDERS)
+    least = amount(min_availability, "min_availability", 1)
     if csv is not None:
         check_destination(Path(csv), force=force)
-    snapshot, wanted, linkages = (
-        transactions.read(),
-        several(monomers),
-        [*map(read_linkage, several(linkage))],
-    )
+    snapshot = transactions.read()
+    required = several(monomers)
+    linkages = [read_linkage(name) for name in several(linkage)]
     if linkages:
         snapshot.problem.need_frameworks("linkages")
     snapshot, _ = with_points(snapshot, seed)
-    forecast, pool = Forecast(snapshot, transactions.track, model, seed, linkages=linkages), snapshot.pool
-    ranking = Ranking(forecast, _filtered(forecast, wanted, substructure, linkages), scheduler)
+    forecast = Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
+    pool = snapshot.pool
+    ranking = Ranking(forecast, _filtered(forecast, required, substructure, linkages), scheduler)
     if least:
         ranking.numbers = ranking.numbers[ranking.availability(ranking.numbers) >= least]
     if not len(numbers := ranking.numbers):
@@ -70,20 +70,25 @@ def screen_pool(
     ranked = ranking.best(numbers, order, None if is_exact else top)
     if csv is not None:
         write_long_table(Path(csv), "screen", _rows(ranking, ranked), len(ranked), force=force)
-    table, best = (
-        ranking.table(ranked[:top]),
-        top_monomers(pool, ranking.monomer_means(numbers, exact=is_exact)),
-    )
-    notes = [f"With {pool.molecule(pool.find_monomer(one))}." for one in wanted] + forecast.notes
+    table = ranking.table(ranked[:top])
+    best = top_monomers(pool, ranking.monomer_means(numbers, exact=is_exact))
+    notes = [f"With {pool.molecule(pool.find_monomer(text))}." for text in required] + forecast.notes
     notes += forecast.untested(ranked[:TOP_MONOMERS])
     if not is_exact:
         notes.append(f"{caveat(forecast, len(numbers))} `lab screen --csv FILE` ranks every one.")
-    first, about = partial(_first, pool, table), listing.about(forecast.snapshot)
-    return Screened(table.reset_index(drop=True), first, len(numbers), is_exact, best, about, notes)
+    return Screened(
+        table=table.reset_index(drop=True),
+        first=partial(_first, pool, table),
+        screened=len(numbers),
+        exhaustive=is_exact,
+        top_monomers=best,
+        about=listing.about(forecast.snapshot),
+        notes=notes,
+    )
 
 
 def _rows(ranking: Ranking, ranked: np.ndarray) -> Iterator[Row]:
-    """Made a chunk at a time, since millions of rows of text would not fit in memory."""
+    """Yield the table's rows a chunk at a time, since millions of them would not fit in memory."""
     decimals = dict.fromkeys(ranking.forecast.encoding.properties, 4)
     for place, some in enumerate(ranking.forecast.track(chunks(ranked, CHUNK), "Writing the table")):
         rows: Any = ranking.table(some, 1 + place * CHUNK).round(decimals).to_dict("records")
@@ -93,12 +98,12 @@ def _rows(ranking: Ranking, ranked: np.ndarray) -> Iterator[Row]:
 def _filtered(
     forecast: Forecast, monomers: Sequence[str], substructure: str | None, linkages: Sequence[str]
 ) -> np.ndarray:
-    """The numbers of the candidates worth making that pass the filters."""
+    """Return the numbers of the candidates that are worth making and pass the filters."""
     pool, numbers = forecast.pool, forecast.numbers
-    wanted = [pool.find_monomer(text) for text in monomers]
-    for role in {monomer.role for monomer in wanted}:
+    required = [pool.find_monomer(text) for text in monomers]
+    for role in {monomer.role for monomer in required}:
         # Several monomers of one role are alternatives; those of different roles must all be there.
-        found = np.array([one.role == role and one in wanted for one in pool.monomers])
+        found = np.array([other.role == role and other in required for other in pool.monomers])
         numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
     if substructure is not None:
         from coflab.chem.molecules import matches
@@ -114,6 +119,7 @@ def _filtered(
 
 
 def top_monomers(pool: Pool, means: Mapping[str, Mapping[int, float]]) -> dict[str, list[TopMonomer]]:
+    """Return the leading monomers of each role, from the result of `Ranking.monomer_means`."""
     return {
         role: [
             TopMonomer(pool.molecule(pool.by_role[role][at]), mean)

@@ -25,13 +25,14 @@ Found = TypeVar("Found")
 
 
 def show(transactions: Transactions, id: Id) -> Shown:
-    """One candidate: its structure, bands, state and records."""
+    """Return one candidate's structure, bands, state and records. It need not have an id yet."""
     snapshot, number, notes = _as_if_here(transactions.read(), lambda pool: pool.find(id))
     found = shown(transactions, snapshot, number, notes)
     return replace(found, candidate=replace(found.candidate, id=None), state="not added") if notes else found
 
 
 def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: list[str]) -> Shown:
+    """Return what `show` does, for a candidate that is in this snapshot."""
     pool, proposal = snapshot.pool, snapshot.latest_proposal.get(number)
     encoding = covering(transactions, snapshot, number).encoding
     supply, numbers = Supply(snapshot, encoding), np.array([number])
@@ -44,28 +45,30 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
         availability=round(float(supply.availability(numbers)[0]), 3),
         assessment=supply.assessment(number),
         proposal=listing.proposed(pool, proposal) if proposal else None,
-        records=[listing.entry(snapshot, one) for one in snapshot.live if one.sample.candidate == number],
+        records=[
+            listing.entry(snapshot, record) for record in snapshot.live if record.sample.candidate == number
+        ],
         scale=listing.scale(pool),
         notes=notes + pool.remarks(number),
     )
 
 
 def expected(transactions: Transactions, id: Id) -> tuple[dict[str, Prediction], list[str]]:
-    """Today's prediction of each objective, and what a reader of those should know."""
+    """Return today's prediction of each objective, and what a reader of those should know."""
     snapshot, number, _ = _as_if_here(transactions.read(), lambda pool: pool.find(id))
     forecast, numbers = covering(transactions, snapshot, number), np.array([number])
     return forecast.outlooks.predictions(numbers)[0], forecast.notes + forecast.untested(numbers)
 
 
 def covering(transactions: Transactions, snapshot: Snapshot, number: int) -> Forecast:
-    """A forecast with room for this candidate: the usual one, unless its linkage is not in play."""
+    """Return a forecast that covers this candidate: the usual one, unless its linkage is not in play."""
     if snapshot.pool.routes(np.array([number]))[0] in {"", *in_play(snapshot)}:
         return forecast_for(transactions, snapshot)
     return Forecast(snapshot, transactions.track, asked=[(Sample(number), snapshot.standard)])
 
 
 def _as_if_here(snapshot: Snapshot, find: Callable[[Pool], Found]) -> tuple[Snapshot, Found, list[str]]:
-    """A COF with no id is worked out in a pool that has it. Only then is there a note."""
+    """Look a COF up. If it has no id yet, use a copy of the pool that has it, and return a note."""
     try:
         return snapshot, find(snapshot.pool), []
     except NotYetHere as missing:
@@ -86,9 +89,11 @@ def predict(
     snapshot, sample, missing = _as_if_here(
         transactions.read(), lambda pool: pool.find_sample(amine, aldehyde)
     )
-    pool, stated = snapshot.pool, snapshot.filled_in(parse_conditions(**conditions))
+    pool = snapshot.pool
+    stated = snapshot.filled_in(parse_conditions(**conditions))
     forecast = Forecast(snapshot, transactions.track, model, seed, [(sample, stated)])
-    evidence, estimate = Evidence(True, []), Estimate()
+    evidence = Evidence(enough=True, notes=[])
+    estimate = Estimate()
     if pool.problem.conditions and (forecast.ready or stated.control):
         evidence = evidence_for(stated, snapshot.standard, snapshot.instructive, pool.problem.reaction)
     if evidence.anchors:
@@ -108,11 +113,20 @@ def predict(
     under = str(stated) if pool.problem.conditions else None
     subject = replace(pool.subject(sample), id=None) if missing else pool.subject(sample)
     others, more = further_objectives(forecast, sample.candidate)
-    return Predicted(subject, made_of, chemistry, under, estimate, listing.scale(pool), notes + more, others)
+    return Predicted(
+        candidate=subject,
+        made_of=made_of,
+        chemistry=chemistry,
+        conditions=under,
+        estimate=estimate,
+        scale=listing.scale(pool),
+        notes=notes + more,
+        objectives=others,
+    )
 
 
 def further_objectives(forecast: Forecast, number: int | None) -> tuple[dict[str, Prediction], list[str]]:
-    """A candidate's predictions of those after the first, and notes on any that has none."""
+    """Return a candidate's predictions of the objectives after the first, and notes on those."""
     if not (number and forecast.pool.problem.objectives[1:]):
         return {}, []
     _, *others = forecast.outlooks.predictions(np.array([number]))[0].items()

@@ -28,6 +28,8 @@ SAMENESS = 0.15  # And what an idea loses for each earlier one of its parent, or
 
 
 class Idea(NamedTuple):
+    """A new monomer, as an edit of one that did well."""
+
     edit: "Edit"
     parent: Monomer
 
@@ -35,8 +37,9 @@ class Idea(NamedTuple):
 def suggest(
     transactions: Transactions, n: int = 5, *, model: str = Settings.model, seed: int | None = None
 ) -> Suggested:
-    """Monomers that are not in the library, each with its best partner among those that you have."""
-    n, snapshot = whole_number(n, "n", 1, MOST), transactions.read()
+    """Return monomers that are not in the library, each with its best partner among those that you have."""
+    n = whole_number(n, "n", 1, MOST)
+    snapshot = transactions.read()
     snapshot.problem.need_frameworks("monomers to vary")
     today = Forecast(snapshot, transactions.track, model, seed)
     if not (today.ready and today.snapshot.ranking()):
@@ -46,13 +49,13 @@ def suggest(
     best = today.snapshot.ranking()[0].candidate.geometry
     linkages = [*snapshot.problem.linkages, *([best.linkage] if best else [])]
     grown = snapshot.grown(
-        snapshot.pool.growing.with_ideas([i.edit.smiles for i in ideas.values()], linkages)
+        snapshot.pool.growing.with_ideas([idea.edit.smiles for idea in ideas.values()], linkages)
     )
     forecast = Forecast(grown, transactions.track, model, seed)
     pool, supply = grown.pool, Supply(grown, forecast.encoding)
     is_idea = np.array([monomer.key in ideas for monomer in pool.monomers])
-    wanted = grown.eligible & pool.of_linkages(linkages)
-    numbers = forecast.numbers[(forecast.numbers > snapshot.pool.size) & wanted[forecast.numbers - 1]]
+    is_open = grown.eligible & pool.of_linkages(linkages)
+    numbers = forecast.numbers[(forecast.numbers > snapshot.pool.size) & is_open[forecast.numbers - 1]]
     members = pool.members(numbers)
     numbers = numbers[(is_idea | ~supply.new)[members].all(axis=1) & _one_idea(members, is_idea)]
     numbers = numbers[~supply.vetting.ruled_out(numbers)]
@@ -60,27 +63,31 @@ def suggest(
         return Suggested([], listing.scale(pool), ["No small edit of your best monomers has a partner here."])
     encoded = forecast.encoding.rows(numbers)
     merit = forecast.model.moments(encoded)[0] + np.log(supply.chance(numbers))
-    tops: dict[str, int] = {}
+    best_row: dict[str, int] = {}
     for at in np.argsort(-merit, kind="stable").tolist():
-        tops.setdefault(next(m.key for m in pool.made_of(numbers[at]) if m.key in ideas), at)
+        best_row.setdefault(next(part.key for part in pool.made_of(numbers[at]) if part.key in ideas), at)
     chosen = _varied(
-        {key: merit[at] - EFFORT * ideas[key].edit.sa_score for key, at in tops.items()}, ideas, n
+        {key: merit[at] - EFFORT * ideas[key].edit.sa_score for key, at in best_row.items()}, ideas, n
     )
-    places = np.array([tops[key] for key in chosen])
+    places = np.array([best_row[key] for key in chosen])
     found = zip(chosen, numbers[places].tolist(), forecast.estimates(encoded[places]), strict=True)
-    suggestions = [_suggestion(today, forecast, key, ideas[key], number, one) for key, number, one in found]
+    suggestions = [
+        _suggestion(today, forecast, key, ideas[key], number, estimate) for key, number, estimate in found
+    ]
     notes = forecast.notes + forecast.untested(numbers[places])
-    notes += [f"Only {len(chosen)} of the {n} asked for could be found."] * (len(chosen) < n)
+    if len(chosen) < n:
+        notes.append(f"Only {len(chosen)} of the {n} asked for could be found.")
     return Suggested(suggestions, listing.scale(pool), notes)
 
 
 def _ideas(forecast: Forecast) -> dict[str, Idea]:
+    """Return small edits of the best COFs' monomers that are not in the pool, by their keys."""
     from coflab.chem.molecules import identity
     from coflab.chem.monomer_variants import edits_of
 
     pool = forecast.pool
-    leaders = (one for mean in forecast.snapshot.ranking() for one in pool.made_of(mean.number))
-    parents = [one for one in dict.fromkeys(leaders) if one.role != UNIT][:PARENTS]
+    leaders = (monomer for mean in forecast.snapshot.ranking() for monomer in pool.made_of(mean.number))
+    parents = [monomer for monomer in dict.fromkeys(leaders) if monomer.role != UNIT][:PARENTS]
     roles = {role for linkage in pool.problem.linkages for role in sides(route_of(linkage))}
     ideas: dict[str, Idea] = {}
     for parent in forecast.track(parents, "Sketching monomers"):
@@ -91,10 +98,12 @@ def _ideas(forecast: Forecast) -> dict[str, Idea]:
 
 
 def _one_idea(members: np.ndarray, is_idea: np.ndarray) -> np.ndarray:
+    """Return (n,) whether each candidate holds exactly one of the new monomers."""
     return (is_idea[members] & (np.diff(members, prepend=-1) != 0)).sum(axis=1) == 1
 
 
 def _varied(merits: dict[str, float], ideas: dict[str, Idea], n: int) -> list[str]:
+    """Return the `n` best ideas, with a penalty for repeating a parent or a kind of edit."""
     chosen: list[str] = []
     uses: Counter[object] = Counter()
 
@@ -116,14 +125,15 @@ def _suggestion(
     from coflab.chem.monomer_variants import nearest
 
     pool, edit = forecast.pool, idea.edit
-    partner = next((one for one in pool.made_of(number) if one.key != key), None)
-    known = {one.smiles: one.short_name for one in today.pool.monomers if one.role != UNIT}
+    partner = next((monomer for monomer in pool.made_of(number) if monomer.key != key), None)
+    known = {monomer.smiles: monomer.short_name for monomer in today.pool.monomers if monomer.role != UNIT}
     known = {entry.smiles: entry.abbreviation for entry in builtin()} | known
     at, similarity = nearest(edit.smiles, list(known))
     relative = Relative(list(known.values())[at], list(known)[at], round(similarity, 2))
     linkage = str(pool.geometries(np.array([number]))["linkage"][0])
     words = [pool.monomer_id(partner)] if partner else []
-    words += [f'--linkage "{linkage}"'] * LINKAGES[linkage].converts
+    if LINKAGES[linkage].converts:
+        words.append(f'--linkage "{linkage}"')
     return Suggestion(
         edit.smiles,
         role=pool.by_key[key].role,

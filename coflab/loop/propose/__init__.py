@@ -1,1 +1,1 @@
-"""Choosing the next batch, and opening its round."""
+"""Choosing the next batch, and opening its round. Start at `propose.propose`."""

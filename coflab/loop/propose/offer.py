@@ -1,4 +1,4 @@
-"""The candidates on offer in a round: what each is worth, what it asks of the lab, and the best of them."""
+"""The candidates on offer in a round, with their bonuses and costs: the bridge from the lab to acquisition."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from coflab.acquisition import feasibility
-from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_of
+from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_posterior
+from coflab.acquisition.conditioning import Surrogate
 from coflab.acquisition.cost import LAST_RESORT, Effort, Purchases
 from coflab.acquisition.exploring import by_pick
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound
@@ -21,9 +22,8 @@ if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff
 
 TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
-FAMILY_CREDIT = (
-    2.5  # In standard deviations: more than a rare monomer costs, and less than leaving the shelf.
-)
+# In standard deviations: more than a rare monomer costs, and less than leaving the shelf.
+FAMILY_CREDIT = 2.5
 FAMILY_CREDIT_WITH_DATA = 0.4  # Beside a literature table, it only settles what that leaves open.
 COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
 FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
@@ -35,14 +35,14 @@ SOUND = 0.4  # No place in a batch is kept for a COF with less than this share o
 
 @dataclass(frozen=True)
 class Offer:
-    """Arrays over the candidates on offer."""
+    """The n candidates that acquisition may pick from. `of` builds it, and `best` picks from it."""
 
     forecast: Forecast
     settings: Settings
-    numbers: np.ndarray
-    rows: Rows
-    bonus: np.ndarray  # added to the mean
-    chance: np.ndarray | None  # that there is anything to measure, where the gain is weighed by it
+    numbers: np.ndarray  # (n,) the candidates' ids, rising
+    rows: Rows  # their inputs to the surrogate
+    bonus: np.ndarray  # (n,) added to the posterior mean
+    chance: np.ndarray | None  # (n,) that there is anything to measure, where the gain is weighed by it
     effort: Effort
     most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
 
@@ -54,16 +54,21 @@ class Offer:
         supply: Supply,
         numbers: np.ndarray,
         purchases: Purchases,
-        field: np.ndarray,
+        population: np.ndarray,
     ) -> "Offer":
-        """`field` has all that `numbers` were taken from, so that a score is the same in any selection."""
-        encoding, weight = forecast.encoding, settings.availability_weight
-        rows, chance = encoding.rows(numbers), supply.chance(numbers)
+        """Work out the bonus, the chance of forming and the costs of the candidates `numbers`.
+
+        `population` has all that `numbers` were taken from, so that a score is the same in any selection.
+        """
+        encoding = forecast.encoding
+        weight = settings.availability_weight
+        rows = encoding.rows(numbers)
+        chance = supply.chance(numbers)
         ready = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
         effort = Effort(
             purchases,
-            settings.n,
-            weight,
+            size=settings.n,
+            weight=weight,
             trouble=feasibility.trouble(supply.ease),
             unpublished=supply.unpublished,
             late=supply.late,
@@ -76,20 +81,24 @@ class Offer:
         )
         if forecast.ready and supply.matters:
             weighed = chance ** (weight / FULL_WEIGHT)
-            sample = encoding.rows(field[np.random.default_rng(0).integers(len(field), size=SAMPLE)])
+            sample = encoding.rows(
+                population[np.random.default_rng(0).integers(len(population), size=SAMPLE)]
+            )
             most_sd = float(np.quantile(forecast.model.moments(sample)[1], ORDINARY))
             # A small chance alone would still rank a hopeless COF above a sure but poor one.
             bonus = feasibility.bonus(supply.track_record(numbers), weight)
             bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, rows, purchases)
-            return cls(forecast, settings, numbers, rows, bonus, weighed, effort, most_sd)
+            return cls(
+                forecast, settings, numbers, rows, bonus, chance=weighed, effort=effort, most_sd=most_sd
+            )
         bonus = feasibility.bonus(chance * supply.ease_of(numbers), weight)
         if not forecast.ready and forecast.pool.problem.linkages:
             bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
-        return cls(forecast, settings, numbers, rows, bonus, None, effort)
+        return cls(forecast, settings, numbers, rows, bonus, chance=None, effort=effort)
 
     @property
     def merit(self) -> np.ndarray:
-        """What speaks for each candidate before the model is asked."""
+        """Return (n,) what speaks for each candidate before the model is asked."""
         if self.chance is None:
             return self.bonus
         return feasibility.bonus(self.chance, 1.0) - self.effort.charge([], np.arange(len(self.numbers)))
@@ -109,6 +118,7 @@ class Offer:
         return charge - credit * np.isin(families(self.numbers[among]), covered, invert=True).sum(axis=1)
 
     def among(self, which: np.ndarray) -> "Offer":
+        """Return the offer of only the candidates at these indices."""
         return replace(
             self,
             numbers=self.numbers[which],
@@ -118,24 +128,43 @@ class Offer:
             effort=self.effort.among(which),
         )
 
-    def best(self, n: int, awaited: Iterable[int], charge: Charge | None = None) -> list[Pick]:
-        """Chosen jointly, given that the candidates `awaited` will be measured."""
-        forecast, settings, encoding = self.forecast, self.settings, self.forecast.encoding
-        waiting, charge = np.array(sorted(awaited), dtype=int), charge or self.charge
-        if forecast.outlooks.is_trade_off:
-            trade_off, pending = self._trade_off(np.append(self.numbers, waiting)), encoding.rows(waiting)
+    def best(self, n: int, pending: Iterable[int], charge: Charge | None = None) -> list[Pick]:
+        """Run acquisition for a batch of `n`, given the numbers of the candidates that are `pending`."""
+        forecast, settings = self.forecast, self.settings
+        encoding = forecast.encoding
+        waiting = np.array(sorted(pending), dtype=int)
+        charge = charge or self.charge
+        if forecast.outlooks.is_trade_off:  # Several objectives: expected hypervolume improvement.
+            trade_off = self._trade_off(np.append(self.numbers, waiting))
             return trade_off.choose(
-                self.rows, n, pending, self._worth, charge, self.effort.ready, forecast.seed
+                self.rows,
+                n,
+                pending=encoding.rows(waiting),
+                bonus=self._hypervolume_bonus,
+                charge=charge,
+                reserved=self.effort.ready,
+                seed=forecast.seed,
             )
-        started = len(forecast.snapshot.started | {*waiting.tolist()})
-        encode, modelled = encoding.rows if forecast.ready else encoding.monomer_rows, forecast.ready
+        surrogate: Surrogate
+        explore: float | np.ndarray
+        if forecast.ready:
+            surrogate = forecast.model
+            rows, pending_rows = self.rows, encoding.rows(waiting)
+            rule = settings.acquisition if settings.acquisition in RULES else "ucb"
+            started = len(forecast.snapshot.started | {*waiting.tolist()})
+            explore = by_pick(settings.explore or 0.0, started, n)
+        else:  # Too few values for a model: spread the batch out under the prior.
+            surrogate = Prior(encoding.space)
+            rows, pending_rows = encoding.monomer_rows(self.numbers), encoding.monomer_rows(waiting)
+            rule = "ucb"
+            explore = HOPEFUL_WEIGHT
         return choose_batch(
-            forecast.model if modelled else Prior(encoding.space),
-            self.rows if modelled else encode(self.numbers),
+            surrogate,
+            rows,
             n,
-            pending=encode(waiting),
-            rule=settings.acquisition if modelled and settings.acquisition in RULES else "ucb",
-            explore=by_pick(settings.explore or 0.0, started, n) if modelled else HOPEFUL_WEIGHT,
+            pending=pending_rows,
+            rule=rule,
+            explore=explore,
             bonus=self.bonus,
             seed=forecast.seed,
             charge=charge,
@@ -145,18 +174,18 @@ class Offer:
         )
 
     def scores(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
-        """(n,) each as a first pick with nothing pending, given its belief in the first objective."""
+        """Return (n,) each one's score as a first pick, from its posterior in the first objective."""
         price = self.effort.charge([], np.arange(len(mean)))
         if self.forecast.outlooks.is_trade_off:
-            return self._trade_off(self.numbers).first_scores(self.rows, self._worth - price)
+            return self._trade_off(self.numbers).first_scores(self.rows, self._hypervolume_bonus - price)
         chance = np.ones(len(mean)) if self.chance is None else self.chance
-        net = net_of(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
+        net = net_posterior(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
         (explore,) = by_pick(self.settings.explore or 0.0, len(self.forecast.snapshot.started), 1)
         return upper_bound(net.mean, net.sd, explore)
 
     @property
-    def _worth(self) -> np.ndarray:
-        """For a rule that is a gain, which the chance of forming multiplies."""
+    def _hypervolume_bonus(self) -> np.ndarray:
+        """Return (n,) the bonus on the log of an improvement, which the chance of forming multiplies."""
         return self.bonus if self.chance is None else self.bonus + feasibility.bonus(self.chance, FULL_WEIGHT)
 
     def _trade_off(self, numbers: np.ndarray) -> "TradeOff":
@@ -164,13 +193,13 @@ class Offer:
         return self.forecast.outlooks.trade_off(numbers, self.settings.explore or 0.0, ordinary)
 
     def rough_scores(self) -> np.ndarray:
-        """(n,) an upper bound net of the price, which is smooth enough to search a large library by."""
+        """Return (n,) an upper bound net of the price, smooth enough to search a large library by."""
         explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
-        goals = [model for one, model in self.forecast.outlooks.models.items() if one.is_goal]
+        goals = [model for objective, model in self.forecast.outlooks.models.items() if objective.is_goal]
         mean, sd = np.mean([model.moments(self.rows) for model in goals or [self.forecast.model]], axis=0)
         chance = np.ones(len(mean)) if self.chance is None else self.chance
-        worth = self.bonus - self.effort.charge([], np.arange(len(mean)))
-        net = net_of(independent(mean, sd), sd, chance, worth, self.most_sd)
+        net_bonus = self.bonus - self.effort.charge([], np.arange(len(mean)))
+        net = net_posterior(independent(mean, sd), sd, chance, net_bonus, self.most_sd)
         return upper_bound(net.mean, net.sd, explore)
 
 

@@ -30,11 +30,12 @@ def plan(transactions: Transactions, experiments: int | None = None, *, clear: b
 
 
 def schedule(snapshot: Snapshot) -> Schedule:
+    """Return how many experiments are planned, how many are started, and how many are left."""
     return _schedule(snapshot.planned, len(snapshot.started))
 
 
 def reminder(snapshot: Snapshot, picks: int) -> list[str]:
-    """If a batch of this size reaches the end of the plan."""
+    """Return a note if a batch of so many picks reaches the end of the plan."""
     now = schedule(snapshot)
     if now.left is None or now.left > picks:
         return []

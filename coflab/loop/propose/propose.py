@@ -1,4 +1,12 @@
-"""Proposing a round: retrain, choose a batch, and store it with the predictions as they stand."""
+"""Proposing a round: one step of Bayesian optimisation, from the database and back to it.
+
+1. Read. `Transactions.read` gives a `Snapshot` of the campaign.
+2. Train. A `Forecast` (loop/training/forecast.py) turns the snapshot into arrays, and fits the surrogate to
+   them (`fit` in surrogate/ensemble.py).
+3. Acquire. `choose` (selection.py) lists the open candidates and prices them (offer.py). `choose_batch`
+   (acquisition/batch.py) then maximises the acquisition function over them, one pick at a time.
+4. Store. The round and its proposals, with their predictions, are appended in one transaction.
+"""
 
 import json
 import platform
@@ -7,16 +15,16 @@ from importlib.metadata import version
 
 import numpy as np
 
-from coflab.arguments import Id, checked_seed, checked_text
-from coflab.chem.linking.linkages import DRAWN, IMINE, route_of
+from coflab.arguments import Id, checked_text
+from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Proposal, Round
 from coflab.db.store import Store
 from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import listing
-from coflab.loop.objectives.objective_values import Scores, front
 from coflab.loop.options import Settings
 from coflab.loop.outputs.round_outputs import Batch, Picked, Used
+from coflab.loop.propose.new_candidates import keep_points, with_new_candidates
 from coflab.loop.propose.planning import reminder
 from coflab.loop.propose.reasons import published
 from coflab.loop.propose.selection import choose, draft_proposals, with_defaults
@@ -29,93 +37,106 @@ from coflab.pool.base import Growth
 from coflab.version import __version__
 from coflab.wording import counted
 
-LEADERS = 4  # The best so far, around which points are drawn more closely.
-
-
-def with_points(snapshot: Snapshot, seed: int | None, batch: int = 1) -> tuple[Snapshot, Growth]:
-    """Each round draws others. A pool with no ranges stays as it is."""
-    if not snapshot.problem.ranges:
-        return snapshot, Growth()
-    near = [one.number for one in snapshot.ranking()[:LEADERS]]
-    if near and snapshot.problem.objectives[1:]:
-        near += [one.number for one in front(Scores(snapshot)).members]
-    drawn = snapshot.pool.drawn([checked_seed(seed), snapshot.round], near, batch)
-    return snapshot.grown(drawn), drawn
-
-
-def keep_points(
-    snapshot: Snapshot, drawn: Growth, proposals: list[Proposal]
-) -> tuple[Snapshot, Growth, list[Proposal]]:
-    """`snapshot` with only those of the `drawn` that are proposed, and the proposals numbered to match."""
-    size = snapshot.pool.size
-    new = [one.candidate for one in proposals if one.candidate > size]
-    growth, moved = snapshot.pool.kept(drawn, new), {old: at for at, old in enumerate(new, size + 1)}
-    renumbered = [one._replace(candidate=moved.get(one.candidate, one.candidate)) for one in proposals]
-    return snapshot.grown(growth), growth, renumbered
-
-
 LIBRARIES = ("rdkit", "torch", "gpytorch", "botorch", "numpy", "scipy", "scikit-learn")
 
 
 def propose(transactions: Transactions, settings: Settings) -> Batch:
+    """Fit the surrogate, choose a batch, and store it as a new round unless this is a dry run."""
     settings = settings.checked()
-    seed, dry_run = settings.seed, settings.dry_run
+    dry_run = settings.dry_run
+    follows_plan = settings.experiments_left is None
+    linkages = settings.linkage or ()
     if not dry_run:
         transactions.file.check_writable()
+
     stored = transactions.read()
-    snapshot, growth = _widened(stored, settings)
-    forecast = forecast_for(transactions, snapshot, settings.model, seed, settings.linkage or ())
-    is_planned, settings = settings.experiments_left is None, with_defaults(settings, forecast)
-    # Nobody's record should wait for the slow work, so it is redone under the lock only if it has to be.
+    snapshot, growth = with_new_candidates(stored, settings)
+
+    # Train and acquire outside the lock, so that nobody's record waits for the slow work.
+    # The surrogate is fitted on the first use of `forecast.model`.
+    forecast = forecast_for(transactions, snapshot, settings.model, settings.seed, linkages)
+    settings = with_defaults(settings, forecast)
     choice = choose(forecast, snapshot, settings)
+
     with transactions.write(dry_run=dry_run) as (latest, store):
-        if latest.revision == snapshot.revision:
-            latest = snapshot
-        else:
+        if latest.revision != snapshot.revision:
+            # Someone wrote meanwhile. Choose again, with the same surrogate if its arrays still serve.
             stored = latest
-            latest, growth = _widened(stored, settings)
-            if latest.problem.ranges or not forecast.covers(latest):
+            snapshot, growth = with_new_candidates(stored, settings)
+            if snapshot.problem.ranges or not forecast.covers(snapshot):
                 forecast = Forecast(
-                    latest, transactions.track, settings.model, seed, linkages=settings.linkage or ()
+                    snapshot, transactions.track, settings.model, settings.seed, linkages=linkages
                 )
-            choice = choose(forecast, latest, settings)
-        proposals = [proposal._replace(round=latest.round + 1) for proposal in choice.proposals]
-        if latest.problem.ranges:
-            latest, growth, proposals = keep_points(stored, growth, proposals)
+            choice = choose(forecast, snapshot, settings)
+        proposals = [proposal._replace(round=snapshot.round + 1) for proposal in choice.proposals]
+        if snapshot.problem.ranges:
+            snapshot, growth, proposals = keep_points(stored, growth, proposals)
         if not dry_run:
-            labels = ", ".join(latest.pool.label(proposal.candidate) for proposal in proposals)
-            change = transactions.log(store, "propose", f"round {latest.round + 1}: {labels}")
-            growth.save(store)
-            _open_round(store, latest, forecast, settings, change)
-            _store(store, latest, proposals, change)
-    notes = choice.notes + growth.notes + _unsearched(latest, settings)
-    notes += reminder(latest, len(proposals)) if is_planned else []
+            _store_round(transactions, store, snapshot, forecast, settings, growth, proposals)
+
+    notes = choice.notes + growth.notes + _note_on_unsearched_linkage(snapshot, settings)
+    if follows_plan:
+        notes += reminder(snapshot, len(proposals))
+    notes += _reminders(snapshot, growth, dry_run=dry_run)
+    chosen = zip(proposals, choice.aims, strict=True)
+    return Batch(
+        batch=[listing.chosen(snapshot, proposal, aim) for proposal, aim in chosen],
+        round=snapshot.round + 1,
+        dry_run=dry_run,
+        scale=listing.scale(snapshot.pool),
+        notes=notes,
+        worth_ordering=choice.orders,
+    )
+
+
+def _store_round(
+    transactions: Transactions,
+    store: Store,
+    snapshot: Snapshot,
+    forecast: Forecast,
+    settings: Settings,
+    growth: Growth,
+    proposals: list[Proposal],
+) -> None:
+    """Append an entry in the log, any new candidates, the round and its proposals."""
+    labels = ", ".join(snapshot.pool.label(proposal.candidate) for proposal in proposals)
+    change = transactions.log(store, "propose", f"round {snapshot.round + 1}: {labels}")
+    growth.save(store)
+    _open_round(store, snapshot, forecast, settings, change)
+    _store_proposals(store, snapshot, proposals, change)
+
+
+def _open_round(
+    store: Store, snapshot: Snapshot, forecast: Forecast, settings: Settings, change: int
+) -> None:
+    """Append the round, with the settings, the model and the library versions that chose it."""
+    used = json.dumps(vars(Used(**vars(settings), conditions=str(snapshot.standard))))
+    summary = json.dumps(forecast.model.summary.as_json() if forecast.ready else {})
+    store.append([Round(snapshot.round + 1, forecast.seed, used, versions(), summary, change)])
+
+
+def _store_proposals(store: Store, snapshot: Snapshot, proposals: list[Proposal], change: int) -> None:
+    first = len(snapshot.proposals) + 1
+    store.append([proposal._replace(id=first + i, change=change) for i, proposal in enumerate(proposals)])
+
+
+def _reminders(snapshot: Snapshot, growth: Growth, *, dry_run: bool) -> list[str]:
+    """Return notes on ids that are not stored yet, and on earlier proposals that are still pending."""
+    notes = []
     if growth and dry_run:
-        nouns, parts = ("points", "settings") if latest.problem.ranges else ("COFs", "monomers")
+        nouns, parts = ("points", "settings") if snapshot.problem.ranges else ("COFs", "monomers")
         notes.append(
             f"Warning: these {nouns} get their ids only when a round is opened, so note their {parts}."
         )
-    if latest.pending:
-        verb = "is" if len(latest.pending) == 1 else "are"
+    if snapshot.pending:
+        verb = "is" if len(snapshot.pending) == 1 else "are"
         notes.append(
-            f"{counted(len(latest.pending), 'earlier proposal')} {verb} still pending (`lab status`)."
+            f"{counted(len(snapshot.pending), 'earlier proposal')} {verb} still pending (`lab status`)."
         )
-    batch = [listing.chosen(latest, *one) for one in zip(proposals, choice.aims, strict=True)]
-    return Batch(batch, latest.round + 1, dry_run, listing.scale(latest.pool), notes, choice.orders)
+    return notes
 
 
-def _widened(snapshot: Snapshot, settings: Settings) -> tuple[Snapshot, Growth]:
-    """With ids for every COF of the linkages that are wanted, or with points from the ranges."""
-    if settings.linkage:
-        snapshot.problem.need_frameworks("linkages")
-    others = settings.linkage or [one for one in snapshot.problem.linkages if route_of(one) != IMINE]
-    if not others:
-        return with_points(snapshot, settings.seed, settings.n)
-    growth = snapshot.pool.growing.with_linkages(others)
-    return snapshot.grown(growth) if growth else snapshot, growth
-
-
-def _unsearched(snapshot: Snapshot, settings: Settings) -> list[str]:
+def _note_on_unsearched_linkage(snapshot: Snapshot, settings: Settings) -> list[str]:
     best = snapshot.best()
     if settings.linkage or not best or not best.candidate.geometry or best.candidate.route == DRAWN:
         return []
@@ -129,7 +150,8 @@ def _unsearched(snapshot: Snapshot, settings: Settings) -> list[str]:
 
 def pick(transactions: Transactions, id: Id, *, reason: str = "") -> Picked:
     """Add the chemist's own choice to the latest round, with what the model expects of it."""
-    snapshot, why = transactions.read(), checked_text(reason, "reason")
+    snapshot = transactions.read()
+    why = checked_text(reason, "reason")
     number = snapshot.pool.find(id)
     _check_pick(snapshot, number)
     forecast = Forecast(snapshot, transactions.track, asked=[(Sample(number), snapshot.standard)])
@@ -142,7 +164,7 @@ def pick(transactions: Transactions, id: Id, *, reason: str = "") -> Picked:
         own = f"the chemist's own pick{': ' + why if why else ''}"
         reason = "; ".join(filter(None, [own, published(latest, number)]))
         proposal = proposal._replace(round=max(latest.round, 1), own=True, reason=reason)
-        _store(store, latest, [proposal], change)
+        _store_proposals(store, latest, [proposal], change)
     notes = [*forecast.notes, *forecast.untested(np.array([number])), *latest.pool.remarks(number)]
     if latest.state(number) != "open":
         notes.append(f"coflab would not have proposed it: its state was '{latest.state(number)}'.")
@@ -154,30 +176,18 @@ def pick(transactions: Transactions, id: Id, *, reason: str = "") -> Picked:
 
 def _check_pick(snapshot: Snapshot, number: int) -> None:
     label = snapshot.pool.label(number)
-    refusal = {
-        "pending": ("is already pending.", ""),
-        "failed": ("has failed before.", f"Run `lab retry {label}` first."),
-        "excluded": ("is excluded.", "`lab exclude` lists the bans, and $lift removes one."),
-    }.get(snapshot.state(number))
-    if refusal:
-        raise LabError(f"{label} {refusal[0]}", refusal[1])
-
-
-def _open_round(
-    store: Store, snapshot: Snapshot, forecast: Forecast, settings: Settings, change: int
-) -> None:
-    used = json.dumps(vars(Used(**vars(settings), conditions=str(snapshot.standard))))
-    summary = json.dumps(forecast.model.summary.as_json() if forecast.ready else {})
-    store.append([Round(snapshot.round + 1, forecast.seed, used, versions(), summary, change)])
-
-
-def _store(store: Store, snapshot: Snapshot, proposals: list[Proposal], change: int) -> None:
-    first = len(snapshot.proposals) + 1
-    store.append([proposal._replace(id=first + i, change=change) for i, proposal in enumerate(proposals)])
+    state = snapshot.state(number)
+    if state == "pending":
+        raise LabError(f"{label} is already pending.", "")
+    if state == "failed":
+        raise LabError(f"{label} has failed before.", f"Run `lab retry {label}` first.")
+    if state == "excluded":
+        raise LabError(f"{label} is excluded.", "`lab exclude` lists the bans, and $lift removes one.")
 
 
 @cache
 def versions() -> dict[str, str]:
+    """Return the versions of coflab, Python and the numerical libraries, to store with a round."""
     return {
         "coflab": __version__,
         "python": platform.python_version(),

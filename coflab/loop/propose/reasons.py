@@ -31,11 +31,17 @@ def published(snapshot: Snapshot, number: int) -> str:
 
 
 class Reasons:
-    """Call it on a batch's picks in order, since only the first of a family is there to try it."""
+    """The writer of each pick's reason.
+
+    Call it on a batch's picks in order, since only the first of a family is there to try it.
+    """
 
     def __init__(self, forecast: Forecast, supply: Supply, offered: Rows) -> None:
-        self._forecast, self._supply, self._pool = forecast, supply, forecast.pool
-        self._encoding, self._best = forecast.encoding, forecast.snapshot.best()
+        self._forecast = forecast
+        self._supply = supply
+        self._pool = forecast.pool
+        self._encoding = forecast.encoding
+        self._best = forecast.snapshot.best()
         self._sign = 1 if self._pool.problem.objective.maximize else -1
         self._values = [self._sign * mean.value for mean in forecast.snapshot.ranking()]
         self._tried = supply.worked + supply.failed > 0
@@ -51,27 +57,33 @@ class Reasons:
         members = self._supply.monomers_of(number)
         untested = [member for member in members if not self._tried[member]]
         by_family = {self._family(member): member for member in untested}
-        pioneers = [member for family, member in by_family.items() if family and family not in self._families]
+        first_of_family = [
+            member for family, member in by_family.items() if family and family not in self._families
+        ]
         self._families |= set(map(self._family, members))
-        purpose, pairing = self._purpose(proposal, untested, pioneers), self._encoding.pairing(number)
-        novelty = self._novelty(members, untested, pioneers)
+        purpose = self._purpose(proposal, untested, first_of_family)
+        pairing = self._encoding.pairing(number)
+        novelty = self._novelty(members, untested, first_of_family)
         if not self._forecast.ready:
-            merits = [novelty, pairing, self._virtues(index)]
+            merits = [novelty, pairing, self._favourable_trends(index)]
             if not any(merits):
                 merits = ["chosen for variety"]
         elif self._forecast.outlooks.is_trade_off:
             if self._forecast.outlooks.would_extend(np.array([number]))[0]:
-                purpose, merits = EXTEND, [ON_FRONT, novelty, self._kinship(number), pairing]
+                purpose, merits = EXTEND, [ON_FRONT, novelty, self._shared_with_best(number), pairing]
             elif purpose in (BEAT, COMBINE):
-                purpose, merits = EXTEND, [novelty, self._kinship(number), pairing, "not predicted on it"]
+                purpose, merits = (
+                    EXTEND,
+                    [novelty, self._shared_with_best(number), pairing, "not predicted on it"],
+                )
             else:
-                merits = [novelty, self._kinship(number), pairing, "not predicted on the front"]
+                merits = [novelty, self._shared_with_best(number), pairing, "not predicted on the front"]
         elif not self._best:
             merits = [self._rank(proposal), self._precedent(members), novelty, pairing]
-        elif (outlook := self._outlook(proposal)) == AHEAD:
-            merits = [outlook, self._kinship(number), novelty, pairing]
+        elif (comparison := self._comparison(proposal)) == AHEAD:
+            merits = [comparison, self._shared_with_best(number), novelty, pairing]
         else:
-            merits = [outlook, novelty, self._kinship(number), pairing]
+            merits = [comparison, novelty, self._shared_with_best(number), pairing]
         phrases = [phrase for phrase in merits if phrase][:PHRASES]
         phrases += [
             self._caution(number, members),
@@ -80,16 +92,17 @@ class Reasons:
         ]
         return purpose, f"to {purpose}: {'; '.join(filter(None, phrases))}"
 
-    def _purpose(self, proposal: Proposal, untested: list[int], pioneers: list[int]) -> str:
+    def _purpose(self, proposal: Proposal, untested: list[int], first_of_family: list[int]) -> str:
         if self._best and self._forecast.ready:
-            (predicted, hope), best = self._expected(proposal), self._sign * self._best.value
+            predicted, optimistic = self._expected(proposal)
+            best = self._sign * self._best.value
             # An unknown monomer makes any interval wide, so there the prediction itself has to be high.
             promising = not untested or predicted >= np.quantile(self._values, 1 - NOTABLE / 2)
-            if predicted > best or (hope > best and promising and not pioneers):
+            if predicted > best or (optimistic > best and promising and not first_of_family):
                 return BEAT
         elif self._forecast.ready and self._has_outside_rows and self._share_ahead(proposal) <= NOTABLE:
             return FOLLOW
-        if pioneers:
+        if first_of_family:
             return FAMILY
         return LEARN if untested else COMBINE
 
@@ -100,14 +113,15 @@ class Reasons:
         )
         return predicted, max(ends)
 
-    def _outlook(self, proposal: Proposal) -> str:
+    def _comparison(self, proposal: Proposal) -> str:
         """Compare the prediction with this lab's own values."""
-        (predicted, hope), best = self._expected(proposal), max(self._values)
+        predicted, optimistic = self._expected(proposal)
+        best = max(self._values)
         if predicted > best:
             return AHEAD
         if predicted >= np.quantile(self._values, 1 - NOTABLE):
             return "predicted among your best"
-        if hope > best:
+        if optimistic > best:
             return "uncertain, and could be the best"
         if predicted > np.median(self._values):
             return "predicted above your median"
@@ -160,7 +174,7 @@ class Reasons:
         counts = (f"{self._outside_uses[member] or 'none'} with {self._name(member)}" for member in members)
         return f"the outside data have {' and '.join(counts)}"
 
-    def _kinship(self, number: int) -> str:
+    def _shared_with_best(self, number: int) -> str:
         if not self._best:
             return ""
         pool, of_best = self._pool, self._pool.made_of(self._best.number)
@@ -169,19 +183,20 @@ class Reasons:
             return ""
         return f"keeps the {' and '.join(dict.fromkeys(shared))} of {pool.label(self._best.number)}"
 
-    def _novelty(self, members: list[int], untested: list[int], pioneers: list[int]) -> str:
+    def _novelty(self, members: list[int], untested: list[int], first_of_family: list[int]) -> str:
         """Name what is new. If everything in the pick is, that would only repeat its title."""
-        if pioneers:
-            firsts = (f"{self._family(member)} monomer ({self._name(member)})" for member in pioneers)
+        if first_of_family:
+            firsts = (f"{self._family(member)} monomer ({self._name(member)})" for member in first_of_family)
             return f"the first {' and '.join(firsts)}"
         if 0 < len(untested) < len(members):
             return f"tries untested {self._names(untested)}"
         return ""
 
-    def _virtues(self, index: int) -> str:
+    def _favourable_trends(self, index: int) -> str:
         return " and ".join(praise for praise, notable in self._notable.items() if notable[index])
 
     def _caution(self, number: int, members: list[int]) -> str:
+        """Return the gravest warning about making this candidate, or nothing."""
         supply, numbers = self._supply, np.array([number])
         if failing := [member for member in members if supply.failed[member] and not supply.worked[member]]:
             records = (f"{self._name(at)} has {counted(supply.failed[at], 'failure')}" for at in failing)
@@ -206,12 +221,7 @@ class Reasons:
         to_make = [member for member in members if supply.to_make[member]]
         new = [member for member in members if supply.new[member] and member not in to_make]
         used = [member for member in members if not supply.new[member] and not supply.on_shelf[member]]
-        phrases = []
-        for member in to_make:
-            if supply.new[member]:
-                phrases.append(f"make {self._name(member)} first, which takes weeks")
-            else:
-                phrases.append(f"uses more of the {self._name(member)} that you had to make")
+        phrases = [self._making(member) for member in to_make]
         if is_listed:
             sold = [member for member in new if supply.route(member) == IS_SOLD]
             if sold:
@@ -225,6 +235,11 @@ class Reasons:
                 else "no new monomer needed"
             )
         return phrases
+
+    def _making(self, member: int) -> str:
+        if self._supply.new[member]:
+            return f"make {self._name(member)} first, which takes weeks"
+        return f"uses more of the {self._name(member)} that you had to make"
 
     def _purchase(self, member: int) -> str:
         entry = self._supply.stock[member]

@@ -35,10 +35,16 @@ ROUTES = {
 
 
 class Supply:
-    """Arrays over the pool's monomers."""
+    """How each of the pool's m monomers can be had, and the chance that a candidate of them works out.
+
+    Its attributes are (m,) arrays. `new` marks the monomers that are neither on the shelf nor used already. A
+    `member` is an index into them, and `numbers` (n,) are candidates' ids.
+    """
 
     def __init__(self, snapshot: Snapshot, encoding: Encoding) -> None:
-        self.snapshot, self.pool, self._encoding = snapshot, snapshot.pool, encoding
+        self.snapshot = snapshot
+        self.pool = snapshot.pool
+        self._encoding = encoding
         self.stock = [snapshot.stock.get(monomer.key) for monomer in self.pool.monomers]
         self.on_shelf = np.array(
             [bool(entry and entry.status == "shelf") for entry in self.stock], dtype=bool
@@ -46,7 +52,7 @@ class Supply:
         self.prices = np.array([entry.price if entry else None for entry in self.stock], dtype=float)
         self.used = last_use(snapshot) > [entry.change if entry else 0 for entry in self.stock]
         drawn = np.array(
-            [self.pool.is_library and one.role == UNIT for one in self.pool.monomers], dtype=bool
+            [self.pool.is_library and monomer.role == UNIT for monomer in self.pool.monomers], dtype=bool
         )
         self.new = ~(self.on_shelf | self.used) & ~drawn
         self.vetting = Vetting(snapshot)
@@ -61,30 +67,32 @@ class Supply:
         self._tried, self._blame = _outcomes(snapshot)
         self._worked = np.isnan(self._blame)
         # How many syntheses with each monomer worked, and how many of its candidates failed.
-        self.worked, self.failed = (self._uses(self._tried[self._worked == one]) for one in (True, False))
+        self.worked = self._uses(self._tried[self._worked])
+        self.failed = self._uses(self._tried[~self._worked])
 
     @cached_property
     def late(self) -> np.ndarray:
-        """Has to be bought, and would not arrive within a round."""
+        """Return (m,) whether each monomer has to be bought, and would not arrive within a round."""
         days = np.array([(entry.lead_days or 0.0) if entry else 0.0 for entry in self.stock])
         return self.new & (days > feasibility.ROUND_DAYS)
 
     @cached_property
     def unpublished(self) -> np.ndarray:
-        """In no paper of CURATED-COFs. A monomer that the user supplied or listed is not held to that."""
+        """Return (m,) whether each is in no paper of CURATED-COFs. The user's own are exempt."""
         if self.pool.setup.library != "built-in":
             return np.zeros(len(self.stock), dtype=bool)
         monomers = self.pool.monomers
         indexed = {monomer.role for monomer in monomers if papers_using(monomer.key)}
-        judged = [one.role in indexed and one.usage in ("known", "rare") for one in monomers]
+        judged = [monomer.role in indexed and monomer.usage in ("known", "rare") for monomer in monomers]
         unused = [
-            not (entry or papers_using(one.key)) for one, entry in zip(monomers, self.stock, strict=True)
+            not (entry or papers_using(monomer.key))
+            for monomer, entry in zip(monomers, self.stock, strict=True)
         ]
         return np.logical_and(judged, unused)
 
     @cached_property
     def is_repeated(self) -> np.ndarray:
-        """Has two or more assays behind it, under the standard conditions."""
+        """Return (m,) whether each monomer has two or more assays under the standard conditions."""
         counted = filter(self.snapshot.counts, self.snapshot.measurements)
         return self._uses(np.array([record.sample.candidate for record in counted], dtype=int)) > 1
 
@@ -108,30 +116,31 @@ class Supply:
         )
 
     def monomers_of(self, number: int) -> list[int]:
+        """Return the indices of one candidate's distinct monomers."""
         return list(dict.fromkeys(self.pool.members(np.array([number]))[0].tolist()))
 
     def availability(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) from 0 to 1: how easily a crystalline sample is had, whether or not it can work."""
+        """Return (n,) how easily a crystalline sample is had, from 0 to 1, whether or not it works."""
         return self.crystallises(numbers) * self.ease_of(numbers)
 
     def ease_of(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) how easily all of a candidate's monomers are had."""
+        """Return (n,) how easily all of a candidate's monomers are had."""
         return self._product(self.ease, numbers)
 
     def chance(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) that making a candidate gives a working catalyst, once its monomers are at hand."""
+        """Return (n,) the chance of a working catalyst, once a candidate's monomers are at hand."""
         return self.crystallises(numbers) * self.vetting.chance(WORK, numbers)
 
     def crystallises(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) the chance that a candidate forms, once its monomers are at hand."""
+        """Return (n,) the chance that a candidate forms, once its monomers are at hand."""
         return self.precedent(numbers) * self.vetting.chance(CRYSTALLISE, numbers) * self.success(numbers)
 
     def precedent(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) that chance as far as the net, the linkage and the amine go."""
+        """Return (n,) the chance of forming, as far as the net, the linkage and the amine go."""
         return self._encoding.feasibility(numbers, self._tried[self._worked])
 
     def success(self, numbers: np.ndarray) -> np.ndarray:
-        """The chance that a synthesis works, once any has failed for a chemical reason."""
+        """Return (n,) the chance that a synthesis works. It is 1 until one fails for a chemical reason."""
         if self._worked.all():
             return np.ones(len(numbers))
         tried, asked = map(self._encoding.monomer_rows, (self._tried, numbers))
@@ -140,7 +149,7 @@ class Supply:
         return chance * self.track_record(numbers) if self.matters else chance
 
     def track_record(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) 1, unless a monomer has failed in one candidate after another and never worked."""
+        """Return (n,) 1, or less if a monomer has failed again and again and never worked."""
         blamed = self._uses(self._tried, np.nan_to_num(self._blame))
         return self._product(feasibility.track_record(self.worked, blamed), numbers)
 
@@ -179,29 +188,29 @@ def supply_route(snapshot: Snapshot, monomer: Monomer) -> str:
 
 
 def _outcomes(snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray]:
-    """(k,) the candidates of syntheses, and the monomers' blame for each, which is NaN where it worked.
+    """Return (k,) the candidates of syntheses, and (k,) the monomers' blame, which is NaN for a success.
 
     However often a candidate fails, that is one failure of its monomers.
     """
     made = attempts(snapshot)
-    worked = dict.fromkeys((one.candidate, one.sample) for one in made if one.worked)
+    worked = dict.fromkeys((attempt.candidate, attempt.sample) for attempt in made if attempt.worked)
 
-    def procedure(one: Attempt) -> Recipe | None:
-        return one.recipe and one.recipe.procedure(family_of(snapshot.pool, one.candidate).usual)
+    def procedure(attempt: Attempt) -> Recipe | None:
+        return attempt.recipe and attempt.recipe.procedure(family_of(snapshot.pool, attempt.candidate).usual)
 
-    failures = [one for one in made if one.failed]
+    failures = [attempt for attempt in made if attempt.failed]
     rescues: dict[int, set[Recipe]] = defaultdict(set)
     outcomes: dict[Recipe, set[tuple[int, bool]]] = defaultdict(set)
-    for one in made if failures else ():
-        if (one.worked or one.failed) and (recipe := procedure(one)):
-            outcomes[recipe].add((one.candidate, one.failed))
-            rescues[one.candidate] |= {recipe} if one.worked else set()
+    for attempt in made if failures else ():
+        if (attempt.worked or attempt.failed) and (recipe := procedure(attempt)):
+            outcomes[recipe].add((attempt.candidate, attempt.failed))
+            rescues[attempt.candidate] |= {recipe} if attempt.worked else set()
     blame: dict[int, float] = {}
-    for one in failures:
-        recipe = procedure(one)
-        if not rescues[one.candidate] - {recipe}:  # Or else another recipe has cleared the monomers.
-            share = _blame(snapshot, one.candidate, outcomes[recipe]) if recipe else 1.0
-            blame[one.candidate] = max(share, blame.get(one.candidate, 0.0))
+    for attempt in failures:
+        recipe = procedure(attempt)
+        if not rescues[attempt.candidate] - {recipe}:  # Or else another recipe has cleared the monomers.
+            share = _blame(snapshot, attempt.candidate, outcomes[recipe]) if recipe else 1.0
+            blame[attempt.candidate] = max(share, blame.get(attempt.candidate, 0.0))
     numbers = np.array([*(number for number, _ in worked), *blame], dtype=int)
     return numbers, np.array([*[np.nan] * len(worked), *blame.values()])
 
@@ -215,7 +224,7 @@ def _blame(snapshot: Snapshot, number: int, same_recipe: set[tuple[int, bool]]) 
 
 
 def last_use(snapshot: Snapshot, before_round: int | None = None) -> np.ndarray:
-    """(m,) the last change that made, or set out to make, something from each monomer; 0 if none has.
+    """Return (m,) the last change that made or proposed something from each monomer, or 0 if none has.
 
     A stock entry from after that change overrides it: the bottle has run out since.
     """

@@ -20,7 +20,10 @@ POOR_SHARE = 0.5  # A COF is good from the median of its source's COFs up, and p
 
 
 class Vetting:
-    """The rules are priors. Results can raise a rule's chance, but the model learns from poor ones itself."""
+    """The chemical rules as they apply to one snapshot.
+
+    The rules are priors. Results can raise a rule's chance, but the model learns from poor ones itself.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._pool = snapshot, snapshot.pool
@@ -36,7 +39,7 @@ class Vetting:
 
     @cached_property
     def chances(self) -> dict[Rule, float]:
-        """For each rule, the chance that a COF to which it objects does well, in the light of the results."""
+        """Return for each rule the chance that a COF to which it objects does well, given the results."""
         chances = {}
         for rule in self.rules:
             good, poor = self.results(rule)

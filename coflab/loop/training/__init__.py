@@ -1,1 +1,1 @@
-"""From a snapshot to trained models."""
+"""From a snapshot of the campaign to fitted surrogates. Start at `forecast.Forecast`."""

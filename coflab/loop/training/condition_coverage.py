@@ -23,7 +23,10 @@ _COCATALYST = ("cocatalyst", "cocatalyst_wt")
 
 
 class Evidence(NamedTuple):
-    """`anchors` are the values that set the prediction's level, where the standard setup's do not."""
+    """Whether there are enough values to predict under some conditions, and what to tell the chemist.
+
+    `anchors` are the values that set the prediction's level, where the standard setup's do not.
+    """
 
     enough: bool
     notes: list[str]
@@ -33,7 +36,10 @@ class Evidence(NamedTuple):
 def evidence_for(
     asked: Conditions, standard: Conditions, records: Sequence[Measurement], reaction: Reaction = H2O2
 ) -> Evidence:
-    """`asked` is already filled in from the `standard`. `records` are what the model learns from."""
+    """Return whether the `records` that the model learns from can speak for the conditions `asked`.
+
+    `asked` is already filled in from the `standard`.
+    """
     if (control := reaction.control(asked)) not in ("", reaction.control(standard)):
         note = (
             f"There is no prediction for a control ({control}): the model learns nothing from such runs. "
@@ -50,7 +56,7 @@ def evidence_for(
     ]
     if not anchors and (ours or changed):
         setup = Conditions(**{name: getattr(asked, name) for name in changed or SETUP})
-        return _lacking(f"This lab has no value at {setup}", [r.conditions for r in ours])
+        return _lacking(f"This lab has no value at {setup}", [record.conditions for record in ours])
 
     mixtures = {mixture_of(record.conditions) for record in anchors}
     if not anchors and asked.matches(standard):  # Another lab's silence may well mean our standard.
@@ -60,7 +66,8 @@ def evidence_for(
         enough = _covers(mixtures, asked) or any(_linked(start, asked, series) for start in starts)
     if not enough:
         return _lacking(
-            f"No values so far show the effect of {mixture_of(asked)}", [r.conditions for r in records]
+            f"No values so far show the effect of {mixture_of(asked)}",
+            [record.conditions for record in records],
         )
 
     notes = []
@@ -68,7 +75,9 @@ def evidence_for(
         notes.append(
             f"This is too near the standard conditions ({standard}) for the model to tell them apart."
         )
-    tested = {r.sample.candidate for r in anchors if _covers({mixture_of(r.conditions)}, asked)}
+    tested = {
+        record.sample.candidate for record in anchors if _covers({mixture_of(record.conditions)}, asked)
+    }
     if not asked.matches(standard) or changed:
         if not tested:
             notes.append("Nothing was measured here under just these conditions: their effect is inferred.")
@@ -82,25 +91,28 @@ def evidence_for(
 
 def _lacking(cause: str, seen: list[Conditions]) -> Evidence:
     kinds = list(dict.fromkeys(map(str, seen)))
-    listed = "; ".join(kinds[:LISTED] + ["and others"] * (len(kinds) > LISTED))
+    listed = "; ".join(kinds[:LISTED])
+    if len(kinds) > LISTED:
+        listed += "; and others"
     advice = "Assay a few of your COFs under these conditions and record them"
     advice += f", or ask for conditions that have values: {listed}." if kinds else "."
     return Evidence(False, [f"{cause}, so there is no prediction. {advice}"])
 
 
 def _departs(asked: Conditions, standard: Conditions, name: str) -> bool:
-    one, usual = getattr(asked, name), getattr(standard, name)
-    if one is None or usual is None:
-        return one is not None
-    return not Conditions(**{name: one}).same_setup(Conditions(**{name: usual}))
+    value, usual = getattr(asked, name), getattr(standard, name)
+    if value is None or usual is None:
+        return value is not None
+    return not Conditions(**{name: value}).same_setup(Conditions(**{name: usual}))
 
 
 def mixture_of(conditions: Conditions) -> Conditions:
-    """The liquid, the gas and the cocatalyst alone."""
+    """Return the conditions with only their liquid, gas and cocatalyst."""
     return replace(conditions, ph=None, light=None, loading=None, water=None, other=None)
 
 
 def setup_of(conditions: Conditions) -> Conditions:
+    """Return the conditions with only their pH, light, loading, water and the group's own conditions."""
     return Conditions(**{name: getattr(conditions, name) for name in SETUP})
 
 
@@ -111,38 +123,40 @@ def _could_be(stated: Conditions, asked: Conditions) -> bool:
 
 
 def _series(records: Sequence[Measurement]) -> list[set[Conditions]]:
-    """The mixtures tried in each setup of each lab. Between setups, a difference could be the lamp's."""
+    """Return the mixtures tried in each setup of each lab. Between setups, the lamp may differ."""
     labs = defaultdict(set)
     for record in records:
         labs[record.sample.source, record.sample.doi].add(record.conditions)
     return [
-        {mixture_of(one) for one in tried if setup_of(one).same_setup(setup)}
+        {mixture_of(conditions) for conditions in tried if setup_of(conditions).same_setup(setup)}
         for tried in labs.values()
         for setup in set(map(setup_of, tried))
     ]
 
 
 def _covers(tried: Collection[Conditions], asked: Conditions) -> bool:
-    """Whether `asked` was tried, or lies between two tries that differ in one amount alone."""
+    """Return whether `asked` was tried, or lies between two tries that differ in one amount alone."""
     if any(map(asked.matches, tried)):
         return True
     for name in ("agent_fraction", "agent_molarity", *_GAS, "cocatalyst_wt"):
-        wanted = getattr(asked, name)
-        alike = [getattr(one, name) for one in tried if replace(one, **{name: wanted}).matches(asked)]
+        amount = getattr(asked, name)
+        alike = [
+            getattr(mixture, name) for mixture in tried if replace(mixture, **{name: amount}).matches(asked)
+        ]
         stated = [value for value in alike if value is not None]
-        if wanted is not None and stated and min(stated) <= wanted <= max(stated):
+        if amount is not None and stated and min(stated) <= amount <= max(stated):
             return True
     return False
 
 
 def _linked(start: Conditions, asked: Conditions, series: list[set[Conditions]]) -> bool:
-    """Whether each change from `start`, of liquid, gas and cocatalyst, was made alone in some series."""
+    """Return whether each change from `start`, of liquid, gas or cocatalyst, was made alone in a series."""
     for names in (_LIQUID, _GAS, _COCATALYST):
         before, after = ({name: getattr(end, name) for name in names} for end in (start, asked))
         if not replace(start, **after).matches(start) and not any(
-            _covers(tried, replace(one, **before)) and _covers(tried, replace(one, **after))
+            _covers(tried, replace(mixture, **before)) and _covers(tried, replace(mixture, **after))
             for tried in series
-            for one in tried
+            for mixture in tried
         ):
             return False
     return True

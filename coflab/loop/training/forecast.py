@@ -1,4 +1,6 @@
-"""The models of every objective, retrained from a snapshot. torch is imported only once it is needed."""
+"""The surrogates of every objective, fitted to a snapshot. torch is imported only once it is needed."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -27,181 +29,38 @@ from coflab.wording import counted
 
 if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff
-
-    pass
     from coflab.surrogate.ensemble import Model
 
 POOR = 1 / 3  # The share of the pool that the reference beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.
 
-
-class Outlooks:
-    def __init__(self, forecast: "Forecast") -> None:
-        self._forecast, self._encoding = forecast, forecast.encoding
-        self.scores, self.objectives = Scores(forecast.snapshot), forecast.pool.problem.objectives
-        self._known = [one for one in self.objectives if self.scores.known(one, np.array([1])) is not None]
-
-    @cached_property
-    def models(self) -> dict[Objective, "Model"]:
-        forecast, first = self._forecast, self.objectives[0]
-        models = {first: forecast.model} if forecast.ready else {}
-        for objective in self.objectives[1:]:
-            records = [one for one in self.scores.records(objective) if isinstance(one, Property)]
-            if (
-                records
-                and objective not in self._known
-                and enough_to_predict(seen := self._seen(objective, records))
-            ):
-                for _ in forecast.track([objective], f"Training the model of {objective.name}"):
-                    from coflab.surrogate.ensemble import fit
-
-                    models[objective] = fit(
-                        self._encoding.space, seen, model=forecast.kind, seed=forecast.seed
-                    )
-        return models
-
-    @cached_property
-    def steering(self) -> list[Objective]:
-        """Those that a batch is chosen for. With the first alone, it is chosen as ever."""
-        able = [one for one in self.objectives if one in self.models or one in self._known]
-        return able if self._forecast.ready and any(one.is_goal for one in able) else [self.objectives[0]]
-
-    @property
-    def is_trade_off(self) -> bool:
-        return len(self.objectives) > 1 and len(self.steering) > 1
-
-    @property
-    def notes(self) -> list[str]:
-        notes, noun = [], self._forecast.pool.noun
-        for objective in self.objectives[1:] if self._forecast.ready else ():
-            if objective not in self.models and objective not in self._known:
-                count = len(self.scores.means(objective))
-                lack = (
-                    "are all the same"
-                    if count >= FEWEST_CANDIDATES
-                    else f"cover {counted(count, noun)}, and a model needs {FEWEST_CANDIDATES}"
-                )
-                notes.append(
-                    f"The values of {objective.name} {lack}, so it has no prediction and plays no part yet."
-                )
-            elif objective in self._known and np.isnan(self._given(objective, self._sample)).any():
-                notes.append(
-                    f"Where a price is lacking, the {objective.name} is taken as the worst that is known."
-                )
-        return notes
-
-    def predictions(self, numbers: np.ndarray) -> list[dict[str, Prediction]]:
-        """Of every objective, for each of these candidates."""
-        columns = {one.name: self.columns(one, numbers).tolist() for one in self.objectives}
-        return [
-            {
-                name: Prediction(*rows[at]) if rows[at][0] == rows[at][0] else Prediction()
-                for name, rows in columns.items()
-            }
-            for at in range(len(numbers))
-        ]
-
-    def columns(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
-        """(n, 3) the prediction and its interval, or NaN."""
-        if objective not in self.models:
-            return np.tile(self._given(objective, numbers)[:, None], 3)
-        found = self.models[objective].predict(self._encoding.rows(numbers))
-        return self._within(objective, np.column_stack([found.predicted, found.low, found.high]))
-
-    def values(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, steering) as measured, or else as predicted."""
-        columns = []
-        for objective in self.steering:
-            means, expected = self.scores.means(objective), self._expected(objective, numbers)
-            columns.append(
-                [means.get(number, one) for number, one in zip(numbers.tolist(), expected, strict=True)]
-            )
-        return np.array(columns, dtype=float).T
-
-    @cached_property
-    def made(self) -> np.ndarray:
-        """The candidates that have a value of the first objective."""
-        return np.array(list(self.scores.means(self.objectives[0])), dtype=int)
-
-    def would_extend(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) bool: whether each would be on the front, if all came out as predicted."""
-        ours, theirs = self.values(numbers), self.values(self.made)
-        rivals = gains_of(self.steering, theirs[meets(self.steering, theirs)])
-        return meets(self.steering, ours) & ~is_beaten(gains_of(self.steering, ours), rivals)
-
-    def trade_off(self, numbers: np.ndarray, explore: float, ordinary: float = 1.0) -> "TradeOff":
-        """For these candidates. Uncertainty past the quantile `ordinary` of the pool's earns nothing."""
-        from coflab.acquisition.hypervolume import LEVELS, Standing, Target, TradeOff
-
-        sample, targets = self._encoding.rows(self._sample), []
-        for objective in self.steering:
-            if (model := self.models.get(objective)) is None:
-                targets.append(Target(objective, None, self._expected(objective, numbers)))
-                continue
-            values = self._within(objective, model.real(LEVELS, sample.conditions[[0] * len(LEVELS)]))
-            most_sd = float(np.quantile(model.moments(sample)[1], ordinary)) if ordinary < 1 else np.inf
-            targets.append(Target(objective, model, values, most_sd))
-        return TradeOff(targets, Standing(self.values(self.made), *self._middle), explore)
-
-    @cached_property
-    def _middle(self) -> tuple[np.ndarray, np.ndarray]:
-        typical, measured = self.values(self._sample), self.values(self.made)
-        spread = np.ptp(np.vstack([typical, measured]), axis=0) / 4
-        shares = [POOR if one.maximize else 1 - POOR for one in self.steering]
-        return np.quantile(typical, shares, axis=0).diagonal(), np.where(spread > 0, spread, 1.0)
-
-    @cached_property
-    def _sample(self) -> np.ndarray:
-        return np.random.default_rng(0).permutation(self._forecast.numbers)[:SAMPLE]
-
-    def _given(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
-        given = self.scores.known(objective, numbers)
-        return np.full(len(numbers), np.nan) if given is None else given
-
-    def _expected(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
-        expected = self.columns(objective, numbers)[:, 0]
-        if not np.isnan(expected).any():
-            return expected
-        known = self._given(objective, self._forecast.numbers)
-        is_low_good = not objective.maximize or objective.at_most is not None
-        worst = (np.max if is_low_good else np.min)(known[~np.isnan(known)], initial=0.0)
-        return np.nan_to_num(expected, nan=worst)
-
-    def _within(self, objective: Objective, values: np.ndarray) -> np.ndarray:
-        if objective == self.objectives[0]:
-            return values
-        low, high = self.scores.limits(objective)
-        return values.clip(-np.inf if low is None else low, np.inf if high is None else high)
-
-    def _seen(self, objective: Objective, records: Sequence[Property]) -> Observations:
-        samples, standard = [one.sample for one in records], self._forecast.snapshot.standard
-        structures = [self._encoding.structure(one) for one in samples]
-        rows: Rows = self._encoding.sample_rows(samples, [standard] * len(samples))
-        return Observations(
-            rows=rows,
-            values=np.array([one.value for one in records], dtype=float),
-            below=np.array([one.bound == "<" for one in records], dtype=bool),
-            candidate=codes(structures),
-            sample=codes(samples),
-            source=codes((sample.source for sample in samples), first=[""]),
-            round=np.array([one.round for one in records], dtype=int),
-            memos=(None,) * len(records),
-            cuts=self._encoding.cuts(list(dict(zip(structures, samples, strict=True)).values())),
-            maximize=objective.maximize,
-            floor=self.scores.limits(objective)[0],
-            by_power=True,
-            origin=origins(records),
-        )
-
-
-if TYPE_CHECKING:
-    from coflab.surrogate.ensemble import Model
-
 ESTIMATES = ("predicted", "low", "high", "deviation")
 CONVINCING_LOG_ODDS = 2.0  # That an outside table follows structure: about 7 to 1.
 
 
+def forecast_for(
+    transactions: Transactions,
+    snapshot: Snapshot,
+    model: str = "ensemble",
+    seed: int | None = None,
+    linkages: Sequence[str] = (),
+) -> Forecast:
+    """Return a forecast of the snapshot. The last one is reused, with whatever it has fitted."""
+    key = (snapshot.revision, snapshot.pool, model, seed or 0, *linkages)
+    forecast = transactions.remembered(
+        Forecast, key, lambda: Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
+    )
+    forecast.track = transactions.track
+    return forecast
+
+
 class Forecast:
+    """The training data of one snapshot, and the surrogate that is fitted to it on first use.
+
+    `encoding` turns candidates into arrays, `data` holds the observations, `model` is the first objective's
+    surrogate, and `outlooks` has those of all the objectives.
+    """
+
     def __init__(
         self,
         snapshot: Snapshot,
@@ -211,42 +70,45 @@ class Forecast:
         asked: Sequence[tuple[Sample, Conditions]] = (),
         linkages: Sequence[str] = (),
     ) -> None:
-        """It covers what is `asked`, these `linkages`, those that are searched, and those already tried."""
-        self.snapshot, self.pool, self.track = snapshot, snapshot.pool, track
-        self.kind, self.seed = one_of(model, "model", MODELS), checked_seed(seed)
+        """Encode what is `asked`, these `linkages`, those that are searched and those already tried."""
+        self.snapshot = snapshot
+        self.pool = snapshot.pool
+        self.track = track
+        self.kind = one_of(model, "model", MODELS)
+        self.seed = checked_seed(seed)
         self._routes = {*in_play(snapshot), *map(route_of, linkages)}
         records = snapshot.instructive, snapshot.of_kind(BandEdges)
         others = snapshot.of_kind(Property) if snapshot.problem.objectives[1:] else []
-        asked = [*asked, *((one.sample, snapshot.standard) for one in others if one.sample.source)]
+        asked = [*asked, *((record.sample, snapshot.standard) for record in others if record.sample.source)]
         self.encoding = self.pool.encode(Known(snapshot.standard, *records, asked, track, self._routes))
         self.data = TrainingData(snapshot, self.encoding)
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """The candidates that it covers and that are worth making."""
+        """Return (n,) the ids of the candidates that it covers and that are worth making."""
         covered = self.pool.of_linkages(
             [DRAWN, *(name for route in self._routes for name in linkages_of(route))]
         )
         return np.flatnonzero(self.pool.proposable() & covered) + 1
 
     @cached_property
-    def outlooks(self) -> Outlooks:
-        """Of every objective."""
-        return Outlooks(self)
+    def outlooks(self) -> ObjectiveModels:
+        """Return the surrogates and predictions of every objective."""
+        return ObjectiveModels(self)
 
     def covers(self, later: Snapshot) -> bool:
-        """Whether its arrays still serve, whatever has been recorded since."""
+        """Return whether its arrays still serve a later snapshot, whatever has been recorded since."""
         same = (later.pool.size, later.standard) == (self.pool.size, self.snapshot.standard)
         return same and later.problem == self.pool.problem and in_play(later) <= self._routes
 
     def untested(self, numbers: np.ndarray) -> list[str]:
-        """A note if any of these has a linkage that the model has seen no value of."""
+        """Return a note if any of these has a linkage that the model has seen no value of."""
         if not self.ready:
             return []
         samples = {record.sample for record in self.data.believed}
-        seen = np.array([one.candidate for one in samples if one.candidate], dtype=int)
+        seen = np.array([sample.candidate for sample in samples if sample.candidate], dtype=int)
         asked, tested = (self.pool.geometries(some).get("linkage", some[:0]) for some in (numbers, seen))
-        outside = [IMINE] * any(one.amine and not one.candidate for one in samples)
+        outside = [IMINE] if any(sample.amine and not sample.candidate for sample in samples) else []
         if not (lacking := np.setdiff1d(asked, [*tested, *outside]).tolist()):
             return []
         return [
@@ -257,10 +119,12 @@ class Forecast:
 
     @cached_property
     def ready(self) -> bool:
+        """Return whether there are enough values to fit a surrogate. This does not fit it."""
         return bool(self.data.believed) and enough_to_predict(self.data.observations)
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> Model:
+        """Fit the first objective's surrogate and return it, or refuse if there are too few values."""
         if not self.ready:
             raise LabError(self.waiting, "Enter results with `lab record`.")
         for _ in self.track([self.kind], "Training the model"):
@@ -271,6 +135,7 @@ class Forecast:
 
     @property
     def waiting(self) -> str:
+        """Return the message that says why there is no prediction yet."""
         return " ".join([*self.doubts, self._shortage])
 
     @property
@@ -285,7 +150,7 @@ class Forecast:
 
     @property
     def notes(self) -> list[str]:
-        """What a reader of the predictions should know."""
+        """Return what a reader of the predictions should know."""
         if not self.ready:
             return [self.waiting]
         notes = [*self.doubts, *self.model.notes]
@@ -308,33 +173,193 @@ class Forecast:
 
     @property
     def doubts(self) -> list[str]:
-        """Which values look like slips, and how to settle each."""
+        """Return notes on the values that look like slips, and on how to settle each."""
         return remarks.on_slips(self.snapshot, list(self.snapshot.slips))
 
     def estimates(self, rows: Rows) -> list[Estimate]:
+        """Return each row's prediction and interval in real units. With no model, they are empty."""
         if not self.ready:
             return [Estimate()] * len(rows)
         prediction = self.model.predict(rows)
         return list(map(Estimate, *(getattr(prediction, key).tolist() for key in ESTIMATES)))
 
 
+class ObjectiveModels:
+    """One surrogate for each objective that needs one. Some, such as a price, are known in advance."""
+
+    def __init__(self, forecast: Forecast) -> None:
+        self._forecast = forecast
+        self._encoding = forecast.encoding
+        self.scores = Scores(forecast.snapshot)
+        self.objectives = forecast.pool.problem.objectives
+        self._known = [
+            objective
+            for objective in self.objectives
+            if self.scores.known(objective, np.array([1])) is not None
+        ]
+
+    @cached_property
+    def models(self) -> dict[Objective, Model]:
+        """Fit and return the surrogate of each objective that has enough values."""
+        forecast = self._forecast
+        models = {self.objectives[0]: forecast.model} if forecast.ready else {}
+        for objective in self.objectives[1:]:
+            records = [record for record in self.scores.records(objective) if isinstance(record, Property)]
+            if not records or objective in self._known:
+                continue
+            seen = self._observations(objective, records)
+            if not enough_to_predict(seen):
+                continue
+            for _ in forecast.track([objective], f"Training the model of {objective.name}"):
+                from coflab.surrogate.ensemble import fit
+
+                models[objective] = fit(self._encoding.space, seen, model=forecast.kind, seed=forecast.seed)
+        return models
+
+    @cached_property
+    def steering(self) -> list[Objective]:
+        """Return the objectives that a batch is chosen for: those that are modelled or known."""
+        usable = [
+            objective for objective in self.objectives if objective in self.models or objective in self._known
+        ]
+        if self._forecast.ready and any(objective.is_goal for objective in usable):
+            return usable
+        return [self.objectives[0]]
+
+    @property
+    def is_trade_off(self) -> bool:
+        """Return whether a batch is chosen for several objectives, and so by hypervolume."""
+        return len(self.objectives) > 1 and len(self.steering) > 1
+
+    @property
+    def notes(self) -> list[str]:
+        """Return notes on the further objectives that have no model yet, or lack a price."""
+        notes, noun = [], self._forecast.pool.noun
+        for objective in self.objectives[1:] if self._forecast.ready else ():
+            if objective not in self.models and objective not in self._known:
+                count = len(self.scores.means(objective))
+                lack = (
+                    "are all the same"
+                    if count >= FEWEST_CANDIDATES
+                    else f"cover {counted(count, noun)}, and a model needs {FEWEST_CANDIDATES}"
+                )
+                notes.append(
+                    f"The values of {objective.name} {lack}, so it has no prediction and plays no part yet."
+                )
+            elif objective in self._known and np.isnan(self._given(objective, self._sample)).any():
+                notes.append(
+                    f"Where a price is lacking, the {objective.name} is taken as the worst that is known."
+                )
+        return notes
+
+    def predictions(self, numbers: np.ndarray) -> list[dict[str, Prediction]]:
+        """Return for each of these candidates its prediction of every objective, by name."""
+        predictions: list[dict[str, Prediction]] = [{} for _ in numbers]
+        for objective in self.objectives:
+            for by_name, row in zip(predictions, self.columns(objective, numbers).tolist(), strict=True):
+                by_name[objective.name] = Prediction() if np.isnan(row[0]) else Prediction(*row)
+        return predictions
+
+    def columns(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, 3) the prediction and the ends of its interval, or NaN where there is none."""
+        if objective not in self.models:
+            return np.tile(self._given(objective, numbers)[:, None], 3)
+        found = self.models[objective].predict(self._encoding.rows(numbers))
+        return self._within(objective, np.column_stack([found.predicted, found.low, found.high]))
+
+    def values(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, k) the `steering` objectives as measured, or else as predicted."""
+        columns = []
+        for objective in self.steering:
+            means, expected = self.scores.means(objective), self._expected(objective, numbers)
+            columns.append(
+                [means.get(number, value) for number, value in zip(numbers.tolist(), expected, strict=True)]
+            )
+        return np.array(columns, dtype=float).T
+
+    @cached_property
+    def made(self) -> np.ndarray:
+        """Return the ids of the candidates that have a value of the first objective."""
+        return np.array(list(self.scores.means(self.objectives[0])), dtype=int)
+
+    def would_extend(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) whether each would be on the Pareto front, if all came out as predicted."""
+        ours, theirs = self.values(numbers), self.values(self.made)
+        rivals = gains_of(self.steering, theirs[meets(self.steering, theirs)])
+        return meets(self.steering, ours) & ~is_beaten(gains_of(self.steering, ours), rivals)
+
+    def trade_off(self, numbers: np.ndarray, explore: float, ordinary: float = 1.0) -> TradeOff:
+        """Return the acquisition function for these candidates under several objectives.
+
+        Uncertainty past the quantile `ordinary` of the pool's earns nothing.
+        """
+        from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff
+
+        sample, targets = self._encoding.rows(self._sample), []
+        for objective in self.steering:
+            if (model := self.models.get(objective)) is None:
+                targets.append(Target(objective, None, self._expected(objective, numbers)))
+                continue
+            values = self._within(objective, model.real(LEVELS, sample.conditions[[0] * len(LEVELS)]))
+            most_sd = float(np.quantile(model.moments(sample)[1], ordinary)) if ordinary < 1 else np.inf
+            targets.append(Target(objective, model, values, most_sd))
+        return TradeOff(targets, Baseline(self.values(self.made), *self._reference_and_spread), explore)
+
+    @cached_property
+    def _reference_and_spread(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return (k,) the hypervolume's reference point, and (k,) each objective's unit."""
+        typical, measured = self.values(self._sample), self.values(self.made)
+        spread = np.ptp(np.vstack([typical, measured]), axis=0) / 4
+        shares = [POOR if objective.maximize else 1 - POOR for objective in self.steering]
+        return np.quantile(typical, shares, axis=0).diagonal(), np.where(spread > 0, spread, 1.0)
+
+    @cached_property
+    def _sample(self) -> np.ndarray:
+        return np.random.default_rng(0).permutation(self._forecast.numbers)[:SAMPLE]
+
+    def _given(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
+        given = self.scores.known(objective, numbers)
+        return np.full(len(numbers), np.nan) if given is None else given
+
+    def _expected(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the predictions. A known objective that lacks a value takes the worst known."""
+        expected = self.columns(objective, numbers)[:, 0]
+        if not np.isnan(expected).any():
+            return expected
+        known = self._given(objective, self._forecast.numbers)
+        is_low_good = not objective.maximize or objective.at_most is not None
+        worst = (np.max if is_low_good else np.min)(known[~np.isnan(known)], initial=0.0)
+        return np.nan_to_num(expected, nan=worst)
+
+    def _within(self, objective: Objective, values: np.ndarray) -> np.ndarray:
+        """Clip a further objective's values to its limits."""
+        if objective == self.objectives[0]:
+            return values
+        low, high = self.scores.limits(objective)
+        return values.clip(-np.inf if low is None else low, np.inf if high is None else high)
+
+    def _observations(self, objective: Objective, records: Sequence[Property]) -> Observations:
+        samples, standard = [record.sample for record in records], self._forecast.snapshot.standard
+        structures = [self._encoding.structure(sample) for sample in samples]
+        rows: Rows = self._encoding.sample_rows(samples, [standard] * len(samples))
+        return Observations(
+            rows=rows,
+            values=np.array([record.value for record in records], dtype=float),
+            below=np.array([record.bound == "<" for record in records], dtype=bool),
+            candidate=codes(structures),
+            sample=codes(samples),
+            source=codes((sample.source for sample in samples), first=[""]),
+            round=np.array([record.round for record in records], dtype=int),
+            memos=(None,) * len(records),
+            cuts=self._encoding.cuts(list(dict(zip(structures, samples, strict=True)).values())),
+            maximize=objective.maximize,
+            floor=self.scores.limits(objective)[0],
+            by_power=True,
+            origin=origins(records),
+        )
+
+
 def in_play(snapshot: Snapshot) -> set[str]:
-    """The routes that are searched, or that anything was proposed or made by."""
+    """Return the synthetic routes that are searched, or that anything was proposed or made by."""
     touched = np.array([*snapshot.latest_proposal, *snapshot.own], dtype=int)
     return {*snapshot.pool.routes(touched).tolist(), *map(route_of, snapshot.problem.linkages)}
-
-
-def forecast_for(
-    transactions: Transactions,
-    snapshot: Snapshot,
-    model: str = "ensemble",
-    seed: int | None = None,
-    linkages: Sequence[str] = (),
-) -> Forecast:
-    """Return a forecast of the snapshot. The last one is kept, with whatever it has fitted."""
-    key = (snapshot.revision, snapshot.pool, model, seed or 0, *linkages)
-    forecast = transactions.remembered(
-        Forecast, key, lambda: Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
-    )
-    forecast.track = transactions.track
-    return forecast

@@ -21,21 +21,30 @@ LOADING_STEP, PH_STEP = 1.5, 2.0  # The width of a class of loadings, as a facto
 
 
 class TrainingData:
+    """The snapshot's measurements of the first objective, as arrays for the surrogate."""
+
     def __init__(self, snapshot: Snapshot, encoding: Encoding) -> None:
         self._snapshot, self._encoding = snapshot, encoding
 
     @property
     def believed(self) -> list[Measurement]:
+        """Return the measurements that the model learns from, in the order of `observations`."""
         return self._snapshot.instructive
 
     @cached_property
     def observations(self) -> Observations:
+        """Return the inputs and values, with one row for each believed measurement."""
         snapshot, records = self._snapshot, self.believed
         structures = [self._encoding.structure(record.sample) for record in records]
         one_of_each = dict(zip(structures, (record.sample for record in records), strict=True))
-        proposals = [snapshot.proposals.get(r.proposal or 0) if snapshot.counts(r) else None for r in records]
+        proposals = [
+            snapshot.proposals.get(record.proposal or 0) if snapshot.counts(record) else None
+            for record in records
+        ]
         return Observations(
-            rows=self._encoding.sample_rows([r.sample for r in records], [r.conditions for r in records]),
+            rows=self._encoding.sample_rows(
+                [record.sample for record in records], [record.conditions for record in records]
+            ),
             values=np.array([record.value for record in records], dtype=float),
             below=np.array([record.bound == "<" for record in records], dtype=bool),
             candidate=codes(structures),
@@ -92,7 +101,7 @@ OURS = Origin()
 
 
 def _paper(record: Record) -> str:
-    """The DOI, or else the citation with its table, since every review has its own "[12]"."""
+    """Return the DOI, or else the citation with its table, since every review has its own "[12]"."""
     citation = record.sample.doi
     return f"{record.sample.source} {citation}" if citation and not is_doi(citation) else citation
 
@@ -111,7 +120,7 @@ def _sources(snapshot: Snapshot, records: list[Measurement]) -> np.ndarray:
     @cache
     def setup(stated: Conditions) -> Conditions:
         conditions = setup_of(stated)
-        others = slice(snapshot.is_variation(stated), None)  # Which leaves out the standard.
+        others = slice(1 if snapshot.is_variation(stated) else 0, None)  # A variation is never the standard.
         if not any(map(conditions.same_setup, setups[others])):
             setups.append(conditions)
         return next(filter(conditions.same_setup, setups[others]))
