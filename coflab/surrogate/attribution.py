@@ -126,6 +126,7 @@ class Levels(NamedTuple):
     offset: float | None
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Return values in real units as levels on this scale."""
         return values if self.offset is None else np.log(np.maximum(values, 0) + self.offset)
 
     def back(self, level: float) -> float:

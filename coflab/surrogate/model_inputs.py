@@ -50,6 +50,7 @@ class PropertyScale:
         self._spread = np.where(spread > 1e-9 * np.abs(self._centre), spread, np.inf)
 
     def __call__(self, properties: np.ndarray) -> np.ndarray:
+        """Return (n, p) the scaled properties. One that is unknown takes the mean."""
         scores = np.nan_to_num((properties - self._centre) / self._spread).clip(-FARTHEST, FARTHEST)
         return scores / np.sqrt(2 * max(properties.shape[1], 1))
 

@@ -46,6 +46,7 @@ class TargetTransform:
         self._slopes = _end_slopes(self._knots, self._levels)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Return values in real units on the transformed scale."""
         return _through(self._along(values), self._knots, self._levels, self._slopes)
 
     def back(self, levels: np.ndarray) -> np.ndarray:

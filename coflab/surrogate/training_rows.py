@@ -33,7 +33,7 @@ class Training:
     side: np.ndarray  # (n,) -1 where the truth is under the bound, 1 where over it, 0 for a value
     candidate: np.ndarray  # (n,)
     groups: np.ndarray  # (n, g) as in `Observations`
-    offset: np.ndarray  # (n,) the random effects that were taken out of the target, on the transformed scale
+    offset: np.ndarray  # (n,) the random effects that were taken out of the transformed target
     samples: np.ndarray  # (n,) syntheses behind the mean
     assays: np.ndarray  # (n,) assays behind the mean
 

@@ -84,26 +84,29 @@ def verdict(scores: list[Score]) -> Verdict:
     baseline, model = scores[0], scores[-1]
     correlation, count = model.rank_correlation, model.count
     if correlation is None or model.rmse is None or not baseline.rmse:
-        return Verdict(False, "Do not trust the model yet: there are too few comparable values to test it.")
+        return Verdict(
+            trusted=False, text="Do not trust the model yet: there are too few comparable values to test it."
+        )
     # Fisher's standard error, with its variance doubled: each value is both predicted and a predictor.
     needed = max(math.tanh(LUCK * math.sqrt(2 / max(count - 3, 1))), USEFUL_CORRELATION)
     ranking = f"rank correlation {correlation:.2f} on {count} held-out candidates"
     if correlation < needed:
         return Verdict(
-            False,
-            f"Do not trust the model yet: its ranking ({ranking}) is short of the {needed:.2f} that would be "
-            "both useful and beyond luck. Treat its proposals as exploration, and check again next round.",
+            trusted=False,
+            text=f"Do not trust the model yet: its ranking ({ranking}) is short of the {needed:.2f} that "
+            "would be both useful and beyond luck. Treat its proposals as exploration, and check again next "
+            "round.",
         )
     if model.rmse >= baseline.rmse:
         return Verdict(
-            False,
-            f"Use the model's order but not yet its numbers: it ranks better than luck ({ranking}), but its "
-            "errors are no smaller than those from always predicting the mean.",
+            trusted=False,
+            text=f"Use the model's order but not yet its numbers: it ranks better than luck ({ranking}), but "
+            "its errors are no smaller than those from always predicting the mean.",
         )
     gain = 1 - model.rmse / baseline.rmse
     return Verdict(
-        True,
-        f"The model can be trusted to guide the search: it ranks better than luck ({ranking}), and its "
+        trusted=True,
+        text=f"The model can be trusted to guide the search: it ranks better than luck ({ranking}), and its "
         f"errors are {gain:.0%} smaller than those from always predicting the mean.{_on_intervals(model)}",
     )
 

@@ -58,7 +58,8 @@ def repeats(snapshot: Snapshot) -> list[Task]:
     for record, slip in snapshot.slips.items():
         if slip.is_held and snapshot.counts(record):
             reasons[record.sample.candidate or 0] = f"{exact(record.value)} is so high that it may be a slip"
-    leader, scatter = next(iter(ranking), None), _scatter(snapshot)
+    leader = next(iter(ranking), None)
+    scatter = _scatter(snapshot)
     if leader and leader.count == 1:
         reasons.setdefault(leader.number, "the best so far rests on one assay")
     for rival in ranking[1 : 1 + RIVALS]:
@@ -84,7 +85,7 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
     retention = next(
         (aim for aim in snapshot.problem.objectives if scores.named(aim).name == RETENTION), None
     )
-    tested = scores.means(retention or Objective(RETENTION, "%", True))
+    tested = scores.means(retention or Objective(RETENTION, "%", maximize=True))
     rates = scores.means(snapshot.problem.objective)
     if not retention:
         reasons = {
@@ -97,7 +98,7 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
             key=lambda number: -chances[number] * rates[number],
         )
         reasons = {
-            number: f"about a {max(min(round(chances[number], 1), 0.9), 0.2):.0%} chance that it joins the front"
+            number: f"about a {_roughly(chances[number]):.0%} chance that it joins the front"
             for number in ranked
         }
     else:
@@ -112,12 +113,19 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
     return _tasks(snapshot, CYCLING, {number: f"to cycle it: {why}" for number, why in reasons.items()})
 
 
+def _roughly(chance: float) -> float:
+    """Round a chance to a tenth, and claim neither less than 20% nor more than 90%."""
+    return max(min(round(chance, 1), 0.9), 0.2)
+
+
 def _chances(forecast: Forecast, retention: Objective, numbers: list[int]) -> dict[int, float]:
     """Return the chance that each would be on the measured front, once its retention were known."""
     if not numbers:
         return {}
-    outlooks, untested = forecast.outlooks, np.array(numbers)
-    aims, at = outlooks.steering, outlooks.steering.index(retention)
+    outlooks = forecast.outlooks
+    untested = np.array(numbers)
+    aims = outlooks.steering
+    at = outlooks.steering.index(retention)
     theirs = outlooks.values(np.setdiff1d(outlooks.made, untested))
     rivals = gains_of(aims, theirs[meets(aims, theirs)])
     predicted, low, high = outlooks.columns(retention, untested).T
@@ -219,7 +227,8 @@ def explore(
         seed=seed,
     )
     is_informed = sum(not snapshot.counts(record) for record in runs) >= FEWEST_CANDIDATES
-    tasks, best = [], rates.max()
+    tasks = []
+    best = rates.max()
     for pick in picks:
         powder, setting = offered[pick.index]
         (sd,) = model.moments(rows([offered[pick.index]]))[1]

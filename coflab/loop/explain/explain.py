@@ -67,9 +67,10 @@ def validate(
 
 def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
     """Return what `validate` does, for a forecast that is at hand."""
-    about = listing.scale(forecast.pool), forecast.doubts
+    scale = listing.scale(forecast.pool)
+    notes = forecast.doubts
     if not forecast.ready:
-        return Validated([], False, forecast.waiting, *about)
+        return Validated([], trusted=False, verdict=forecast.waiting, scale=scale, notes=notes)
     from coflab.surrogate.validation import cross_validate, verdict
 
     snapshot = forecast.snapshot
@@ -87,9 +88,11 @@ def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
             track=lambda folds: forecast.track(folds, "Cross-validating"),
         )
     except LabError as too_little:
-        return Validated([], False, f"{too_little}{left_out}", *about)
+        return Validated([], trusted=False, verdict=f"{too_little}{left_out}", scale=scale, notes=notes)
     found = verdict(scores)
-    return Validated(scores, bool(found.trusted), found.text + left_out, *about)
+    return Validated(
+        scores, trusted=bool(found.trusted), verdict=found.text + left_out, scale=scale, notes=notes
+    )
 
 
 def explain(

@@ -1,4 +1,4 @@
-"""The candidates on offer in a round, with their bonuses and costs: the bridge from the lab to acquisition."""
+"""The candidates on offer in a round, with the bonuses and costs that acquisition takes into account."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -244,7 +244,7 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     pending |= {*offer.numbers[kept].tolist()}
     n = offer.settings.n - len(kept)
 
-    def within(among: np.ndarray) -> list[Pick]:
+    def best_of(among: np.ndarray) -> list[Pick]:
         among = np.setdiff1d(among, kept)
 
         def charge(picked: list[int], which: np.ndarray) -> np.ndarray:

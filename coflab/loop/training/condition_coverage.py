@@ -45,7 +45,7 @@ def evidence_for(
             f"There is no prediction for a control ({control}): the model learns nothing from such runs. "
             "Leave that condition out, or run the control and record it."
         )
-        return Evidence(False, [note])
+        return Evidence(enough=False, notes=[note])
     ours = [record for record in records if not record.sample.source]
     changed = [name for name in SETUP if _departs(asked, standard, name)]
     anchors = [
@@ -86,7 +86,9 @@ def evidence_for(
                 f"The effect of these conditions rests on {counted(len(tested), 'COF')}, so trust this less "
                 "than its interval suggests."
             )
-    return Evidence(True, notes, {record.number for record in anchors} if changed else ())
+    return Evidence(
+        enough=True, notes=notes, anchors={record.number for record in anchors} if changed else ()
+    )
 
 
 def _lacking(cause: str, seen: list[Conditions]) -> Evidence:
@@ -96,7 +98,7 @@ def _lacking(cause: str, seen: list[Conditions]) -> Evidence:
         listed += "; and others"
     advice = "Assay a few of your COFs under these conditions and record them"
     advice += f", or ask for conditions that have values: {listed}." if kinds else "."
-    return Evidence(False, [f"{cause}, so there is no prediction. {advice}"])
+    return Evidence(enough=False, notes=[f"{cause}, so there is no prediction. {advice}"])
 
 
 def _departs(asked: Conditions, standard: Conditions, name: str) -> bool:
