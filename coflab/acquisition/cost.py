@@ -75,7 +75,8 @@ class Purchases:
 
         `surcharge` (m,) is added to each monomer's cost.
         """
-        bought, members = self.bought(picked), self.members[among]
+        bought = self.bought(picked)
+        members = self.members[among]
         missing = self._missing(bought, members)
         penalty = (missing * (self.cost * self._relative_prices() + surcharge)[members]).sum(axis=1)
         return np.where(self._fits(bought, missing, members), penalty, np.inf)
@@ -96,7 +97,8 @@ class Purchases:
                 return np.flatnonzero(lacks == 0)
             single = lacks == 1
             opens = np.bincount(self.members[single][missing[single]], minlength=len(self.new))
-            members, lacking = self.members[reachable], missing[reachable]
+            members = self.members[reachable]
+            lacking = missing[reachable]
             gain = np.maximum((opens[members] * lacking).sum(axis=1), 1)
             gain_per_cost = gain / (np.where(lacking, share[members], 0).sum(axis=1) + SLACK)
             best = np.lexsort((merit[reachable], gain_per_cost.round(6)))[-1]
@@ -177,7 +179,8 @@ class Effort:
 
     def _barred_to_make(self, picked: list[int]) -> np.ndarray:
         """Return (m,) the monomers that have to be made and that no further pick should use."""
-        stakes, unmade = self._stakes(picked), self.to_make & self.purchases.new
+        stakes = self._stakes(picked)
+        unmade = self.to_make & self.purchases.new
         most = np.ceil(np.where(self.repeated, REPEATED_STAKE, UNREPEATED_STAKE) * self.size)
         barred = self.to_make & (stakes >= most)
         if not self.may_make or self._is_used_up(int(np.count_nonzero(stakes[unmade])), MADE):
@@ -191,7 +194,9 @@ class Effort:
 
     def _risk(self, picked: list[int], among: np.ndarray) -> np.ndarray:
         """Return the penalty for having several new monomers, and for sharing one with earlier picks."""
-        new, members, stakes = self.purchases.new, self.purchases.members[among], self._stakes(picked)
+        new = self.purchases.new
+        members = self.purchases.members[among]
+        stakes = self._stakes(picked)
         unknown = new[members] & distinct(members)
         blind = np.maximum(unknown.sum(axis=1) - 1, 0)
         return BLIND_PRICE * blind + STAKE_PRICE * (unknown * stakes[members]).sum(axis=1)

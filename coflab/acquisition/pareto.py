@@ -43,7 +43,8 @@ def is_beaten(gains: np.ndarray, rivals: np.ndarray) -> np.ndarray:
 
     A goal in which the row has NaN is left out of the comparison.
     """
-    beaten, unknown = np.zeros(len(gains), dtype=bool), np.isnan(gains)
+    beaten = np.zeros(len(gains), dtype=bool)
+    unknown = np.isnan(gains)
     rivals = rivals[np.lexsort(-rivals.T)]
     while len(rivals):  # The first is beaten by none, and those that it beats have nothing to add.
         beaten |= ((rivals[0] >= gains) | unknown).all(axis=1) & (rivals[0] > gains).any(axis=1)

@@ -36,7 +36,8 @@ def shortlist(
     Each of the `groups` of rows gets a list of that size of its own.
     """
     groups = [group for group in groups if len(group)] or [np.arange(len(members))]
-    scores, is_scored = np.zeros(len(members), np.float32), np.zeros(len(members), bool)
+    scores = np.zeros(len(members), np.float32)
+    is_scored = np.zeros(len(members), bool)
     scored = first_sample(members)
     scores[scored] = score(scored)
     is_scored[scored] = True
@@ -99,7 +100,8 @@ class LowRankModel:
 
     def estimate(self, members: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return (k,) the estimated scores of these k `rows` of `members`."""
-        terms, found = self._terms.transpose(0, 2, 1).astype(np.float32, order="C"), []
+        terms = self._terms.transpose(0, 2, 1).astype(np.float32, order="C")
+        found = []
         for start in range(0, len(rows), BLOCK):
             some = rows[start : start + BLOCK]
             first, last = (

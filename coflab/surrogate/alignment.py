@@ -105,7 +105,8 @@ class Alignment:
 
     def settings(self, conditions: np.ndarray) -> np.ndarray:
         """Return (n, 2k) how conditions differ from the usual ones. Unknown is a setting of its own."""
-        unknown, usually_unknown = np.isnan(conditions), np.isnan(self._reference)
+        unknown = np.isnan(conditions)
+        usually_unknown = np.isnan(self._reference)
         # Square roots, since the first few percent of an agent or of oxygen matter most.
         usual = np.sqrt(np.nan_to_num(self._reference))
         known = np.where(unknown, 0.0, np.sqrt(np.nan_to_num(conditions)) - usual)

@@ -84,7 +84,8 @@ def _search(
     lengths = (terms**2).sum(axis=0) + 1 / variance
     overlaps = values @ terms
     codes = np.random.default_rng(0).integers(2**56, size=len(log_odds))  # A set's sum identifies it.
-    sets, sizes = np.zeros((1, 0), int), np.zeros((1, 0))
+    sets = np.zeros((1, 0), int)
+    sizes = np.zeros((1, 0))
     logs = np.array([-power * np.log(total)])
     misfits = np.array([total])
     best = -np.inf
@@ -167,7 +168,8 @@ def weigh(
     `molecules` (n, m) marks what each row is made of. Effects may add up in the values or in their
     logarithms, whichever has the higher marginal likelihood.
     """
-    centred, steps = terms - terms.mean(axis=0), typical_steps(terms)
+    centred = terms - terms.mean(axis=0)
+    steps = typical_steps(terms)
     varies = np.isfinite(steps)
     scaled = centred[:, varies] / steps[varies]
     leading = scaled[np.argmax(np.abs(scaled) > 1e-6, axis=0), np.arange(scaled.shape[1])]
@@ -252,6 +254,7 @@ class LinearExplainer:
         # One factor for all of a row's shares turns them into real units, and keeps their proportions.
         tangent = np.full(len(apart), 1.0 if self._levels.offset is None else np.exp(self._level))
         factor = np.divide(predicted - baseline, apart, out=tangent, where=np.abs(apart) > 1e-9)[:, None]
-        of_terms, of_molecules = factor * of_terms, csr_array(molecules * self._own * factor)
+        of_terms = factor * of_terms
+        of_molecules = csr_array(molecules * self._own * factor)
         rest = predicted - baseline - of_terms.sum(axis=1) - of_molecules.sum(axis=1)
         return Shares(baseline, of_terms, of_molecules, rest)

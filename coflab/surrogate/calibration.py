@@ -67,7 +67,7 @@ def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
     memos = [memo for row in at if (memo := observations.memos[row])]
 
     def levels(values: np.ndarray) -> np.ndarray:
-        return prepared.warp(prepared.alignment.aligned(values, observations.rows.conditions[at]))
+        return prepared.transform(prepared.alignment.aligned(values, observations.rows.conditions[at]))
 
     noted = np.array(
         [(stored.centre, stored.under, stored.over, stored.gp, stored.nets) for stored in memos], float

@@ -27,7 +27,7 @@ from coflab.surrogate.networks import NetworkDesign, Networks
 from coflab.surrogate.posterior import GaussianModel
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, enough_to_predict
 from coflab.surrogate.similarity import Prior
-from coflab.surrogate.training_rows import Training, prepare, telling_rows
+from coflab.surrogate.training_rows import Training, prepare, subsample_rows
 
 # For `cross_validate_blend`.
 FOLDS = 3  # Each costs one more training of the ten networks.
@@ -93,11 +93,11 @@ class Model(GaussianModel):
         self._prepared = prepare(self._prior, observations)
         self.data = self._prepared.training
         self._alignment = self._prepared.alignment
-        self._warp = self._prepared.warp
+        self._transform = self._prepared.transform
         self._scale = PropertyScale(self.data.rows)
         self.dropped_sources = self._prepared.dropped_sources
         self.source_evidence = self._alignment.source_evidence
-        self.skew = self._warp.skew  # Of the values, positive where the good ones stand far out.
+        self.skew = self._transform.skew  # Of the values, positive where the good ones stand far out.
         own = self.data.target[self.data.source == 0]
         self.best: float | None = float(own.max() if len(own) else np.median(self.data.target))
 
@@ -235,15 +235,15 @@ class Model(GaussianModel):
         levels = [mean, mean - half_width, mean + half_width]
         if self.process and self.networks and len(rows):
             levels += [self.process.mean(points), self.networks.members(points).mean(axis=1)]
-        real = [self._alignment.under(self._warp.back(level), rows.conditions) for level in levels]
+        real = [self._alignment.under(self._transform.back(level), rows.conditions) for level in levels]
         return [Memo(*values) for values in np.transpose(real).tolist()]
 
     def chance_to_beat(self, rows: Rows, best: float) -> float:
         """Return the chance that at least one of `rows`, once measured, beats `best` in real units."""
         floor = self._alignment.floor
-        if not len(rows) or (floor is not None and best <= floor and self._warp.sign < 0):
+        if not len(rows) or (floor is not None and best <= floor and self._transform.sign < 0):
             return 0.0
-        bar = self._warp(self._alignment.aligned(np.full(len(rows), float(best)), rows.conditions))
+        bar = self._transform(self._alignment.aligned(np.full(len(rows), float(best)), rows.conditions))
         mean, sd = self.moments(rows)
         likeliest = np.argsort((bar - mean) / self._measurement_sd(sd))[:CONTENDERS]
         covariance = self.joint(rows[likeliest]).covariance(np.arange(len(likeliest)))
@@ -286,7 +286,8 @@ class Model(GaussianModel):
         if self.process:
             of_process, variance, explained = self.process.moments(points)
         else:
-            of_process, variance = np.zeros(len(points.parts)), np.full(len(points.parts), 1e-12)
+            of_process = np.zeros(len(points.parts))
+            variance = np.full(len(points.parts), 1e-12)
             explained = np.empty(0)
         mean, disagreement = self._blend(points, of_process)
         return mean, np.sqrt(variance + (disagreement**2).sum(axis=1)), explained, disagreement
@@ -305,7 +306,7 @@ class Model(GaussianModel):
 
     def real(self, levels: np.ndarray, conditions: np.ndarray) -> np.ndarray:
         """Return (n,) transformed values in real units, as this lab would measure them under `conditions`."""
-        values = self._alignment.under(self._warp.back(levels), conditions)
+        values = self._alignment.under(self._transform.back(levels), conditions)
         floor = self._alignment.floor
         return values if floor is None else np.maximum(values, floor)
 
@@ -322,7 +323,7 @@ def cross_validate_blend(
     """
     if np.count_nonzero(training.source) < FEWEST_OUTSIDE_ROWS:
         return BlendEvidence()
-    rows = telling_rows(training.target, training.source, MOST_ROWS, best_share=0)
+    rows = subsample_rows(training.target, training.source, MOST_ROWS, best_share=0)
     folds = _folds(training[rows])
     agreement = process.kernel.agreement(training.source).numpy()
     products = squares = 0.0

@@ -24,7 +24,7 @@ from coflab.surrogate.fitting import minimise
 from coflab.surrogate.grouping import same_group
 from coflab.surrogate.kernel import MixtureKernel, clear_trends, inputs, learn
 from coflab.surrogate.model_inputs import Points
-from coflab.surrogate.training_rows import Prepared, Scatter, Training, telling_rows
+from coflab.surrogate.training_rows import Prepared, Scatter, Training, subsample_rows
 
 # Priors on logarithms, as an sd or as (mean, sd). The target has a variance of 1.
 NOISE_SD = 1.5
@@ -126,7 +126,7 @@ class Process(gpytorch.models.ExactGP):
 
     def _fit_on_subsample(self, points: Points, training: Training) -> None:
         """Fit the hyperparameters, and again if some fragments turn out to deserve trends of their own."""
-        some = telling_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
+        some = subsample_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
         self._set_training_rows(points.take(some), training[some])
         self._fit_hyperparameters()
         self.kernel.trends = clear_trends(

@@ -71,7 +71,8 @@ def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) 
     supported = np.minimum(rich, len(target) - rich) >= FEWEST_ROWS
     if not supported.any():
         return NO_TRENDS
-    fragments, columns = fragments[supported], columns[:, supported]
+    fragments = fragments[supported]
+    columns = columns[:, supported]
     contenders = Trends(fragments, columns.mean(axis=0), columns.std(axis=0))
     inputs = contenders.inputs(columns)
     hurdle = np.log(ODDS * len(np.unique(counts.indices)))

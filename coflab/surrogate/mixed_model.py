@@ -96,7 +96,8 @@ class MixedModel:
 
     def _terms(self, kernel: np.ndarray, outside_noise: float) -> list[Term]:
         """Return the terms for structure, outside noise, conditions, and then each kind of group."""
-        outside, design = self._outside, self._design
+        outside = self._outside
+        design = self._design
         fixed = np.column_stack([np.ones(len(outside)), outside, design * self._varied_here])
         usual = [SOURCE_VARIANCE, PAPER_VARIANCE, *[SETUP_VARIANCE] * self._groups.shape[1]]
         return [

@@ -46,7 +46,8 @@ class PropertyScale:
 
     def __init__(self, rows: Rows) -> None:
         known = np.ma.masked_invalid(rows.properties)
-        self._centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        self._centre = known.mean(axis=0).filled(0)
+        spread = known.std(axis=0).filled(0)
         self._spread = np.where(spread > 1e-9 * np.abs(self._centre), spread, np.inf)
 
     def __call__(self, properties: np.ndarray) -> np.ndarray:

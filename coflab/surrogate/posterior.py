@@ -55,7 +55,8 @@ class GaussianModel(Model):
             joint = self.joint_at(sets[:, 0].numpy())
             return joint.mean[:, None], joint.sd[:, None, None] ** 2
         distinct, where = np.unique(sets.flatten(0, 1).numpy(), axis=0, return_inverse=True)
-        joint, at = self.joint_at(distinct), where.reshape(sets.shape[:2])
+        joint = self.joint_at(distinct)
+        at = where.reshape(sets.shape[:2])
         return joint.mean[at], joint.covariance(np.arange(len(distinct)))[at[:, :, None], at[:, None]]
 
 
@@ -64,9 +65,11 @@ class IndexedModel(GaussianModel):
 
     def __init__(self, joint: Joint, noise: float) -> None:
         super().__init__()
-        self.joint, self.noise = joint, noise
+        self.joint = joint
+        self.noise = noise
 
     def joint_at(self, inputs: np.ndarray) -> Joint:
         """Return the joint posterior of the candidates whose indices are `inputs` (n, 1)."""
-        joint, at = self.joint, inputs[:, 0].astype(int)
+        joint = self.joint
+        at = inputs[:, 0].astype(int)
         return Joint(joint.mean[at], joint.sd[at], lambda which: joint.covariance(at[which])[at])

@@ -157,7 +157,8 @@ class Slot:
 
     def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:
         """Return (n, m') the prior correlation of `these` values with `other`'s, less linear kernels."""
-        shares, (slot, where) = self.shares(), self.covering(these)
+        shares = self.shares()
+        slot, where = self.covering(these)
         if self.fragments is not None:
             shares[1:] *= [not name.startswith("linear") for name in MOLECULE_KERNELS]
         return np.tensordot(shares / shares.sum(), slot.kernels(other), 1)[where]

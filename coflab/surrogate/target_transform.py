@@ -35,7 +35,8 @@ class TargetTransform:
             self._slopes = np.ones(2)
             return
         scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
-        share, bend = LEARNED.rank_share, LEARNED.convexity
+        share = LEARNED.rank_share
+        bend = LEARNED.convexity
         levels = _standard((1 - share) * _standard(knots, where) + share * _standard(scores, where), where)
         levels = np.expm1(bend * np.minimum(levels, STEEPEST)) / bend + np.maximum(levels - STEEPEST, 0)
         if by_power:
@@ -91,7 +92,8 @@ def _end_slopes(knots: np.ndarray, levels: np.ndarray) -> np.ndarray:
     Each is the slope of the outer quarter of the knots, or of the whole range if that is less. Ranks make
     the scale steep between close values, and going on like that would leave no room beyond them.
     """
-    quarter, last = max(len(knots) // 4, 1), len(knots) - 1
+    quarter = max(len(knots) // 4, 1)
+    last = len(knots) - 1
     starts, ends = [0, last - quarter], [quarter, last]
     outer = (levels[ends] - levels[starts]) / (knots[ends] - knots[starts])
     return np.minimum(outer, np.ptp(levels) / np.ptp(knots))

@@ -54,7 +54,7 @@ class Prepared(NamedTuple):
 
     training: Training
     alignment: Alignment
-    warp: TargetTransform
+    transform: TargetTransform
     assay_scatter: Scatter
     sample_scatter: Scatter
     distinct: int  # training rows before the cap
@@ -64,7 +64,7 @@ class Prepared(NamedTuple):
 def prepare(prior: Prior, observations: Observations) -> Prepared:
     """Return the training rows. A source that follows no structure is left out, if the rest will do.
 
-    As noise it would do little to the means, but it would still set the transformed scale and sway the kernel.
+    As noise it would do little to the means, but it would still shape the transform and sway the kernel.
     """
     prepared = _prepare(prior, observations)
     evidence = prepared.alignment.source_evidence
@@ -76,26 +76,31 @@ def prepare(prior: Prior, observations: Observations) -> Prepared:
 
 
 def _prepare(prior: Prior, observations: Observations) -> Prepared:
-    conditions, source, below = observations.rows.conditions, observations.source, observations.below
+    conditions = observations.rows.conditions
+    source = observations.source
+    below = observations.below
     origins = observations.groups
     # A group of assays becomes one training row.
     group, first = groups(*origins.T, observations.candidate, below, *np.nan_to_num(conditions, nan=-1.0).T)
     guesses = _first_guesses(observations)
     means = group_means(guesses, group)
     sign = 1 if observations.maximize else -1
-    kept = telling_rows(sign * means, source[first], MOST_ROWS, best_share=0.3)
-    rows, sources = observations.rows[first[kept]], origins[first[kept]]
+    kept = subsample_rows(sign * means, source[first], MOST_ROWS, best_share=0.3)
+    rows = observations.rows[first[kept]]
+    sources = origins[first[kept]]
 
     # The shifts and the transform are fitted to the means, and then applied to every assay.
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
-    warp = TargetTransform(
+    transform = TargetTransform(
         alignment.aligned(means[kept], rows.conditions, sources),
         maximize=observations.maximize,
         by_power=observations.by_power,
         floor=observations.floor,
     )
-    levels = warp(alignment.aligned(guesses, conditions, origins))
-    bounds = warp(alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources))
+    levels = transform(alignment.aligned(guesses, conditions, origins))
+    bounds = transform(
+        alignment.aligned(group_means(observations.values, group)[kept], rows.conditions, sources)
+    )
     sample, first_of_sample = groups(group, observations.sample)
     group_of_sample = group[first_of_sample]
     sample_levels = group_means(levels, sample)
@@ -115,11 +120,11 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
     assays = _scatter(levels[exact], sample[exact])
     samples = _scatter(sample_levels[exact[first_of_sample]], group_of_sample[exact[first_of_sample]])
     return Prepared(
-        training, alignment, warp, assay_scatter=assays, sample_scatter=samples, distinct=len(first)
+        training, alignment, transform, assay_scatter=assays, sample_scatter=samples, distinct=len(first)
     )
 
 
-def telling_rows(gains: np.ndarray, source: np.ndarray, most: int, best_share: float) -> np.ndarray:
+def subsample_rows(gains: np.ndarray, source: np.ndarray, most: int, best_share: float) -> np.ndarray:
     """Return the indices of a subsample of at most `most` rows, in rising order.
 
     Three quarters are this lab's, if it has so many. Of those, `best_share` have the highest `gains` (n,),
@@ -148,11 +153,14 @@ def _scatter(levels: np.ndarray, group: np.ndarray) -> Scatter:
 
 def _first_guesses(observations: Observations) -> np.ndarray:
     """Return (n,) the values, with each bound replaced by the mean of its source's values under it."""
-    values, below, floor = observations.values.astype(float), observations.below, observations.floor
+    values = observations.values.astype(float)
+    below = observations.below
+    floor = observations.floor
     guesses = values.copy()
     for source in np.unique(observations.source[below]):
         here = observations.source == source
-        exact, bounds = np.sort(values[here & ~below]), values[here & below]
+        exact = np.sort(values[here & ~below])
+        bounds = values[here & below]
         count = np.searchsorted(exact, bounds)
         otherwise = bounds - values[here].std() / 2 if floor is None else (bounds + floor) / 2
         under = np.append(0, exact.cumsum())[count] / np.maximum(count, 1)

@@ -66,7 +66,8 @@ def cross_validate(
     folds = np.array_split(np.random.default_rng(seed).permutation(structures), FOLDS)
     for fold in track(folds):
         held = np.isin(observations.candidate, fold)
-        asked, rest = np.flatnonzero(held & scored), _without(observations, held)
+        asked = np.flatnonzero(held & scored)
+        rest = _without(observations, held)
         baseline = _baseline(observations.values, condition, scored & ~held, asked)
         estimates[BASELINE][:, asked] = baseline
         repeat, first = groups(observations.candidate[asked], condition[asked])
@@ -81,8 +82,10 @@ def cross_validate(
 
 def verdict(scores: list[Score]) -> Verdict:
     """Judge the last of the scores. Trust needs a ranking beyond luck, and errors below the baseline's."""
-    baseline, model = scores[0], scores[-1]
-    correlation, count = model.rank_correlation, model.count
+    baseline = scores[0]
+    model = scores[-1]
+    correlation = model.rank_correlation
+    count = model.count
     if correlation is None or model.rmse is None or not baseline.rmse:
         return Verdict(
             trusted=False, text="Do not trust the model yet: there are too few comparable values to test it."

@@ -215,9 +215,12 @@ def test_the_chance_to_beat_agrees_with_the_interval(model):
 
 @given(st.lists(st.integers(-1000, 1000), min_size=1, max_size=30), st.booleans())
 def test_the_target_transform_is_monotone_and_reversible(values, maximize):
-    warp, grid = TargetTransform(np.array(values, float), maximize=maximize), np.linspace(-3000, 3000, 101)
-    assert np.all(np.diff(warp(grid)) * (1 if maximize else -1) > 0)
-    assert warp.back(warp(grid)) == pytest.approx(grid, abs=1e-6)
+    transform, grid = (
+        TargetTransform(np.array(values, float), maximize=maximize),
+        np.linspace(-3000, 3000, 101),
+    )
+    assert np.all(np.diff(transform(grid)) * (1 if maximize else -1) > 0)
+    assert transform.back(transform(grid)) == pytest.approx(grid, abs=1e-6)
 
 
 def test_the_light_modules_load_without_torch():

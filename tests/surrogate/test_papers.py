@@ -57,8 +57,8 @@ def test_the_weight_goes_to_the_blend_that_fits_best(truth):
 
 
 def test_two_close_top_values_leave_room_above_the_best():
-    warp = TargetTransform(np.array([19, 715, 773, 1790, 1807.0]), maximize=True)
-    assert warp.back(warp(np.array([1807.0])) + 1) > 2300
+    transform = TargetTransform(np.array([19, 715, 773, 1790, 1807.0]), maximize=True)
+    assert transform.back(transform(np.array([1807.0])) + 1) > 2300
 
 
 @pytest.mark.parametrize("count", [4, 8, 16])

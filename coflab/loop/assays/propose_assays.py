@@ -19,7 +19,8 @@ POWDERS = 5  # The best, on which other conditions are tried.
 
 def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
     """Choose assays and add them to the latest round, where each is pending until a result comes."""
-    settings, usual = settings.checked(), Settings().checked()
+    settings = settings.checked()
+    usual = Settings().checked()
     own = ("assays", "seed", "dry_run", "model")
     if others := [
         f"${option.name}"
@@ -60,7 +61,8 @@ def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) 
     from coflab.loop.assays.assay_options import cycling_tests, explore, first_assays, powder_of, repeats
 
     snapshot.problem.need_conditions()
-    n, firsts = settings.assays or 0, first_assays(snapshot)
+    n = settings.assays or 0
+    firsts = first_assays(snapshot)
     if not snapshot.ranking() and (tasks := firsts + repeats(snapshot)):
         return tasks[:n]
     if not snapshot.ranking():

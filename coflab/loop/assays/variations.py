@@ -57,7 +57,8 @@ def vary(
 def variations(snapshot: Snapshot) -> Variations:
     """Return the conditions that may vary with their values, and notes on what is still lacking."""
     varied = [Varied(key, spelt_out(key, words)) for key, words in snapshot.variations.items() if words]
-    found, notes = _options(snapshot), []
+    found = _options(snapshot)
+    notes = []
     agents = {option.agent for option in found.get("agent", [snapshot.standard])} - {NO_AGENT}
     if "agent_fraction" in found and not agents:
         notes.append("An amount needs an agent: name some with `lab conditions vary agent NAME`.")
@@ -77,7 +78,8 @@ def variations(snapshot: Snapshot) -> Variations:
 
 def settings(snapshot: Snapshot, seed: int) -> list[Conditions]:
     """Return the combinations of the conditions that may vary, each filled in from the standard."""
-    options, standard = _options(snapshot), snapshot.standard
+    options = _options(snapshot)
+    standard = snapshot.standard
     lists = list(options.values())
     combinations = list(product(*lists)) if prod(map(len, lists)) <= MOST_SETTINGS else []
     random = np.random.default_rng(seed)
@@ -87,7 +89,8 @@ def settings(snapshot: Snapshot, seed: int) -> list[Conditions]:
     found = []
     for parts in combinations:
         chosen = dict(zip(options, parts, strict=True))
-        agent, amount = chosen.pop("agent", None), chosen.pop("agent_fraction", standard)
+        agent = chosen.pop("agent", None)
+        amount = chosen.pop("agent_fraction", standard)
         setting = standard
         if agent is None and amount is not standard and standard.agent != NO_AGENT:
             setting = amount.over(standard)
@@ -143,8 +146,10 @@ def _condition(name: str) -> str:
 
 def planned(snapshot: Snapshot, task: Task) -> Planned:
     """Return a stored assay as it is shown to the chemist."""
-    pool, conditions = snapshot.pool, task.conditions or snapshot.standard
-    words, usual = as_words(conditions), as_words(snapshot.standard)
+    pool = snapshot.pool
+    conditions = task.conditions or snapshot.standard
+    words = as_words(conditions)
+    usual = as_words(snapshot.standard)
     return Planned(
         pool.candidate(task.candidate),
         task.sample,

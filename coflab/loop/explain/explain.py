@@ -39,7 +39,7 @@ from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import Pool
 from coflab.surrogate.attribution import LinearExplainer, weigh
-from coflab.surrogate.training_rows import telling_rows
+from coflab.surrogate.training_rows import subsample_rows
 from coflab.wording import counted
 
 MOST_FINDINGS, MOST_NAMED = 4, 5
@@ -110,7 +110,8 @@ def explain(
 
 def explained(forecast: Forecast, number: int | None) -> Explained:
     """Return what `explain` does for the first objective, from a forecast that is at hand."""
-    scale, notes = listing.scale(forecast.pool), forecast.notes
+    scale = listing.scale(forecast.pool)
+    notes = forecast.notes
     numbers = representative(forecast) if number is None else [number]
     found = reasons(forecast, numbers)
     if number is None:
@@ -143,9 +144,13 @@ class Explainer:
     """
 
     def __init__(self, forecast: Forecast, numbers: list[int]) -> None:
-        model, pool, data = forecast.model, forecast.pool, forecast.data
+        model = forecast.model
+        pool = forecast.pool
+        data = forecast.data
         self._pool = pool
-        training = model.data[telling_rows(model.data.target, model.data.source, MOST_MEASURED, best_share=0)]
+        training = model.data[
+            subsample_rows(model.data.target, model.data.source, MOST_MEASURED, best_share=0)
+        ]
         sample_of = dict(
             zip(data.observations.candidate, (record.sample for record in data.believed), strict=True)
         )
@@ -155,7 +160,8 @@ class Explainer:
         stated = np.where(np.isnan(training.rows.conditions), others.conditions[0], training.rows.conditions)
         rows = replace(training.rows, conditions=stated) + others
         samples = [*(sample_of[code] for code in training.candidate), *map(Sample, [*drawn, *numbers])]
-        measured, asked = len(training), len(samples) - len(numbers)
+        measured = len(training)
+        asked = len(samples) - len(numbers)
         self._terms = terms = Terms(forecast, samples, rows, measured)
         self._row = {number: row for row, number in enumerate(numbers, asked)}
 
@@ -201,9 +207,11 @@ class Explainer:
 
     def overall(self, numbers: list[int]) -> Overall:
         """Return each feature's mean absolute contribution over these candidates, with the findings."""
-        rows, features = [self._row[number] for number in numbers], []
+        rows = [self._row[number] for number in numbers]
+        features = []
         for named in self._named_features:
-            shares, values = self._share(named, rows), self._terms.amounts[rows, named.amount].tolist()
+            shares = self._share(named, rows)
+            values = self._terms.amounts[rows, named.amount].tolist()
             if (importance := float(np.abs(shares).mean())) > self._least:
                 feature = self._feature(named, rows)
                 features.append(
@@ -246,7 +254,8 @@ class Explainer:
         return sorted(merit, key=lambda name: -merit[name])
 
     def _feature(self, named: NamedFeature, rows: list[int]) -> Feature:
-        term, place = named.term, named.term.place
+        term = named.term
+        place = named.term.place
         if term.kind == GROUP and not place:
             roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
             place = roles.pop() if len(roles) == 1 else ""
@@ -270,7 +279,8 @@ class Explainer:
         return re.sub(r"(?i)(?<=.)[ _-]smiles$", "", role) if len(self._pool.problem.roles) > 1 else ""
 
     def _rest(self, rows: list[int]) -> list[tuple[Feature, np.ndarray]]:
-        own, found = self._shares.molecules[rows], []
+        own = self._shares.molecules[rows]
+        found = []
         for role in dict.fromkeys(part.role for row in rows for part in self._terms.parts[row]):
             name = f"the rest of the {self._worded(role) or 'molecule'}"
             found.append((Feature(DESCRIPTOR, name, name, role), own @ (self._terms.roles == role)))
@@ -327,7 +337,8 @@ def _distinct(features: list[Importance], verdicts: tuple[str, ...]) -> list[Imp
 
 
 def _sentence(importance: Importance, pool: Pool) -> str:
-    feature, support = importance.feature, importance.feature.support
+    feature = importance.feature
+    support = importance.feature.support
     more = "higher " if feature.kind == DESCRIPTOR and importance.direction else ""
     claim = f"{more}{feature} {importance.direction or 'changes'} the {pool.problem.objective.name}"
     sentences = [f"{str(support.evidence).capitalize()}: {claim}."]
@@ -341,7 +352,8 @@ def _sentence(importance: Importance, pool: Pool) -> str:
 
 
 def _holders(feature: Feature, pool: Pool) -> str:
-    support, noun = feature.support, "monomer" if pool.is_library else "molecule"
+    support = feature.support
+    noun = "monomer" if pool.is_library else "molecule"
     text = f"It is in {support.holders} of {support.materials} measured {pool.noun}s"
     if support.molecules == 1:
         return f"{text}, but from one {noun} only, so it may be something else about that {noun}."

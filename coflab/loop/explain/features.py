@@ -260,7 +260,8 @@ def _support(
     materials: np.ndarray,
 ) -> Support:
     """Return how strongly the measured values bear a feature out, and what it cannot be told from."""
-    term, best = terms.terms[amount], max(chosen, key=lambda column: chances[column])
+    term = terms.terms[amount]
+    best = max(chosen, key=lambda column: chances[column])
     kinds = evidence.kinds[credited]
     chance = evidence.effects.chance(kinds[kinds >= 0])
     twins = np.flatnonzero((evidence.kinds == evidence.kinds[best]) & (evidence.kinds >= 0))

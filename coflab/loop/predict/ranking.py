@@ -98,7 +98,9 @@ class Ranking:
         """Return a table with one row for each candidate, in this order and indexed by number."""
         import pandas as pd
 
-        forecast, pool, encoding = self.forecast, self._pool, self.forecast.encoding
+        forecast = self.forecast
+        pool = self._pool
+        encoding = self.forecast.encoding
         labels = [pool.label(number) for number in numbers.tolist()]
         frame = pd.DataFrame({"id": labels, **pool.described(numbers)}, index=numbers)
         for key in ESTIMATES:
@@ -203,14 +205,16 @@ class Ranking:
         }
 
     def _offer(self, numbers: np.ndarray) -> Offer:
-        settings, supply = with_defaults(Settings(), self.forecast), self.supply
+        settings = with_defaults(Settings(), self.forecast)
+        supply = self.supply
         purchases = Purchases(
             self._pool.members(numbers), supply.new, supply.prices, settings.monomer_cost or 0.0
         )
         return Offer.of(self.forecast, settings, supply, numbers, purchases, self.numbers)
 
     def _predict(self, numbers: np.ndarray) -> np.ndarray:
-        forecast, values = self.forecast, np.empty((len(numbers), len(COLUMNS)))
+        forecast = self.forecast
+        values = np.empty((len(numbers), len(COLUMNS)))
         tasks = chunks(numbers, CHUNK)
         results = run_all(_predict, forecast.model, map(forecast.encoding.rows, tasks), self._scheduler)
         for _, (index, found) in zip(forecast.track(tasks, "Screening"), results, strict=True):

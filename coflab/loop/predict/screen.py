@@ -99,7 +99,8 @@ def _filtered(
     forecast: Forecast, monomers: Sequence[str], substructure: str | None, linkages: Sequence[str]
 ) -> np.ndarray:
     """Return the numbers of the candidates that are worth making and pass the filters."""
-    pool, numbers = forecast.pool, forecast.numbers
+    pool = forecast.pool
+    numbers = forecast.numbers
     required = [pool.find_monomer(text) for text in monomers]
     for role in {monomer.role for monomer in required}:
         # Several monomers of one role are alternatives; those of different roles must all be there.
@@ -131,5 +132,6 @@ def top_monomers(pool: Pool, means: Mapping[str, Mapping[int, float]]) -> dict[s
 
 def _first(pool: Pool, frame: pd.DataFrame, count: int) -> list[Ranked]:
     head = frame.head(count)
-    candidates, estimates = map(pool.candidate, head.index), estimates_of(head[list(ESTIMATES)].to_numpy())
+    candidates = map(pool.candidate, head.index)
+    estimates = estimates_of(head[list(ESTIMATES)].to_numpy())
     return list(map(Ranked, head["rank"], candidates, estimates, head["availability"], head["state"]))

@@ -33,9 +33,11 @@ def show(transactions: Transactions, id: Id) -> Shown:
 
 def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: list[str]) -> Shown:
     """Return what `show` does, for a candidate that is in this snapshot."""
-    pool, proposal = snapshot.pool, snapshot.latest_proposal.get(number)
+    pool = snapshot.pool
+    proposal = snapshot.latest_proposal.get(number)
     encoding = covering(transactions, snapshot, number).encoding
-    supply, numbers = Supply(snapshot, encoding), np.array([number])
+    supply = Supply(snapshot, encoding)
+    numbers = np.array([number])
     return Shown(
         pool.candidate(number),
         made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
@@ -56,7 +58,8 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
 def expected(transactions: Transactions, id: Id) -> tuple[dict[str, Prediction], list[str]]:
     """Return today's prediction of each objective, and what a reader of those should know."""
     snapshot, number, _ = _as_if_here(transactions.read(), lambda pool: pool.find(id))
-    forecast, numbers = covering(transactions, snapshot, number), np.array([number])
+    forecast = covering(transactions, snapshot, number)
+    numbers = np.array([number])
     return forecast.outlooks.predictions(numbers)[0], forecast.notes + forecast.untested(numbers)
 
 

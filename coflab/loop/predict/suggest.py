@@ -52,7 +52,8 @@ def suggest(
         snapshot.pool.growing.with_ideas([idea.edit.smiles for idea in ideas.values()], linkages)
     )
     forecast = Forecast(grown, transactions.track, model, seed)
-    pool, supply = grown.pool, Supply(grown, forecast.encoding)
+    pool = grown.pool
+    supply = Supply(grown, forecast.encoding)
     is_idea = np.array([monomer.key in ideas for monomer in pool.monomers])
     is_open = grown.eligible & pool.of_linkages(linkages)
     numbers = forecast.numbers[(forecast.numbers > snapshot.pool.size) & is_open[forecast.numbers - 1]]
@@ -124,7 +125,8 @@ def _suggestion(
 ) -> Suggestion:
     from coflab.chem.monomer_variants import nearest
 
-    pool, edit = forecast.pool, idea.edit
+    pool = forecast.pool
+    edit = idea.edit
     partner = next((monomer for monomer in pool.made_of(number) if monomer.key != key), None)
     known = {monomer.smiles: monomer.short_name for monomer in today.pool.monomers if monomer.role != UNIT}
     known = {entry.smiles: entry.abbreviation for entry in builtin()} | known

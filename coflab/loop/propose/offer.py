@@ -130,7 +130,8 @@ class Offer:
 
     def best(self, n: int, pending: Iterable[int], charge: Charge | None = None) -> list[Pick]:
         """Run acquisition for a batch of `n`, given the numbers of the candidates that are `pending`."""
-        forecast, settings = self.forecast, self.settings
+        forecast = self.forecast
+        settings = self.settings
         encoding = forecast.encoding
         waiting = np.array(sorted(pending), dtype=int)
         charge = charge or self.charge

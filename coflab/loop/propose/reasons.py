@@ -70,12 +70,11 @@ class Reasons:
                 merits = ["chosen for variety"]
         elif self._forecast.outlooks.is_trade_off:
             if self._forecast.outlooks.would_extend(np.array([number]))[0]:
-                purpose, merits = EXTEND, [ON_FRONT, novelty, self._shared_with_best(number), pairing]
+                purpose = EXTEND
+                merits = [ON_FRONT, novelty, self._shared_with_best(number), pairing]
             elif purpose in (BEAT, COMBINE):
-                purpose, merits = (
-                    EXTEND,
-                    [novelty, self._shared_with_best(number), pairing, "not predicted on it"],
-                )
+                purpose = EXTEND
+                merits = [novelty, self._shared_with_best(number), pairing, "not predicted on it"]
             else:
                 merits = [novelty, self._shared_with_best(number), pairing, "not predicted on the front"]
         elif not self._best:
@@ -177,7 +176,8 @@ class Reasons:
     def _shared_with_best(self, number: int) -> str:
         if not self._best:
             return ""
-        pool, of_best = self._pool, self._pool.made_of(self._best.number)
+        pool = self._pool
+        of_best = self._pool.made_of(self._best.number)
         shared = [monomer.role for monomer in pool.made_of(number) if monomer in of_best]
         if not shared or len(of_best) == 1:
             return ""
@@ -197,7 +197,8 @@ class Reasons:
 
     def _caution(self, number: int, members: list[int]) -> str:
         """Return the gravest warning about making this candidate, or nothing."""
-        supply, numbers = self._supply, np.array([number])
+        supply = self._supply
+        numbers = np.array([number])
         if failing := [member for member in members if supply.failed[member] and not supply.worked[member]]:
             records = (f"{self._name(at)} has {counted(supply.failed[at], 'failure')}" for at in failing)
             return f"caution: {' and '.join(records)} and no success"
@@ -213,7 +214,8 @@ class Reasons:
 
     def _supplies(self, members: list[int]) -> list[str]:
         """Say what has to be bought or made. Without a stock list, a bottle may well be in the cupboard."""
-        supply, is_listed = self._supply, bool(self._supply.snapshot.stock)
+        supply = self._supply
+        is_listed = bool(self._supply.snapshot.stock)
         if not (supply.matters and members):
             return []
         if supply.on_shelf[members].all():

@@ -69,7 +69,8 @@ def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
 
 def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
     """Return the default weight on the sd, by the schedule in acquisition/exploring.py."""
-    snapshot, left = forecast.snapshot, settings.experiments_left
+    snapshot = forecast.snapshot
+    left = settings.experiments_left
     to_come = exploring.still_to_come(len(snapshot.started), settings.n, left)
     if settings.acquisition == HYPERVOLUME:
         return FRONT_WEIGHT * (1.0 if left is None else exploring.patience(to_come))

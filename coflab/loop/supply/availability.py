@@ -106,7 +106,8 @@ class Supply:
         """Return the three answers for a COF. A user's own pool has no chemistry that coflab could judge."""
         if not self.pool.is_library:
             return None
-        numbers, monomers = np.array([number]), self.pool.monomers
+        numbers = np.array([number])
+        monomers = self.pool.monomers
         members = [member for member in self.monomers_of(number) if monomers[member].role != UNIT]
         return Assessment(
             supply={monomers[member].short_name: self.route(member) for member in members},

@@ -26,7 +26,8 @@ class Vetting:
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._pool = snapshot, snapshot.pool
+        self._snapshot = snapshot
+        self._pool = snapshot.pool
         self.rules = chemical_rules() if snapshot.pool.is_library else []
 
     def is_switched_off(self, rule: Rule) -> bool:
@@ -129,7 +130,8 @@ class Vetting:
 
         A rate alone does not show that a solid was crystalline, but a good rate settles the objection.
         """
-        snapshot, rated = self._snapshot, self._rated()
+        snapshot = self._snapshot
+        rated = self._rated()
         formed = {key: True for key, is_good in rated.items() if is_good}
         formed |= {("", number): False for number in snapshot.failed if ("", number) not in formed}
         formed |= {("", number): True for number in snapshot.own if snapshot.crystals(number)}

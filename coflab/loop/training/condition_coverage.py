@@ -62,7 +62,8 @@ def evidence_for(
     if not anchors and asked.matches(standard):  # Another lab's silence may well mean our standard.
         enough = any(_could_be(record.conditions, asked) for record in records)
     else:
-        series, starts = _series(records), mixtures or [mixture_of(standard)]
+        series = _series(records)
+        starts = mixtures or [mixture_of(standard)]
         enough = _covers(mixtures, asked) or any(_linked(start, asked, series) for start in starts)
     if not enough:
         return _lacking(
@@ -102,7 +103,8 @@ def _lacking(cause: str, seen: list[Conditions]) -> Evidence:
 
 
 def _departs(asked: Conditions, standard: Conditions, name: str) -> bool:
-    value, usual = getattr(asked, name), getattr(standard, name)
+    value = getattr(asked, name)
+    usual = getattr(standard, name)
     if value is None or usual is None:
         return value is not None
     return not Conditions(**{name: value}).same_setup(Conditions(**{name: usual}))

@@ -234,7 +234,8 @@ class ObjectiveModels:
     @property
     def notes(self) -> list[str]:
         """Return notes on the further objectives that have no model yet, or lack a price."""
-        notes, noun = [], self._forecast.pool.noun
+        notes = []
+        noun = self._forecast.pool.noun
         for objective in self.objectives[1:] if self._forecast.ready else ():
             if objective not in self.models and objective not in self._known:
                 count = len(self.scores.means(objective))
@@ -271,7 +272,8 @@ class ObjectiveModels:
         """Return (n, k) the `steering` objectives as measured, or else as predicted."""
         columns = []
         for objective in self.steering:
-            means, expected = self.scores.means(objective), self._expected(objective, numbers)
+            means = self.scores.means(objective)
+            expected = self._expected(objective, numbers)
             columns.append(
                 [means.get(number, value) for number, value in zip(numbers.tolist(), expected, strict=True)]
             )
@@ -295,7 +297,8 @@ class ObjectiveModels:
         """
         from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff
 
-        sample, targets = self._encoding.rows(self._sample), []
+        sample = self._encoding.rows(self._sample)
+        targets = []
         for objective in self.steering:
             if (model := self.models.get(objective)) is None:
                 targets.append(Target(objective, None, self._expected(objective, numbers)))
@@ -308,7 +311,8 @@ class ObjectiveModels:
     @cached_property
     def _reference_and_spread(self) -> tuple[np.ndarray, np.ndarray]:
         """Return (k,) the hypervolume's reference point, and (k,) each objective's unit."""
-        typical, measured = self.values(self._sample), self.values(self.made)
+        typical = self.values(self._sample)
+        measured = self.values(self.made)
         spread = np.ptp(np.vstack([typical, measured]), axis=0) / 4
         shares = [POOR if objective.maximize else 1 - POOR for objective in self.steering]
         return np.quantile(typical, shares, axis=0).diagonal(), np.where(spread > 0, spread, 1.0)
@@ -339,7 +343,8 @@ class ObjectiveModels:
         return values.clip(-np.inf if low is None else low, np.inf if high is None else high)
 
     def _observations(self, objective: Objective, records: Sequence[Property]) -> Observations:
-        samples, standard = [record.sample for record in records], self._forecast.snapshot.standard
+        samples = [record.sample for record in records]
+        standard = self._forecast.snapshot.standard
         structures = [self._encoding.structure(sample) for sample in samples]
         rows: Rows = self._encoding.sample_rows(samples, [standard] * len(samples))
         return Observations(

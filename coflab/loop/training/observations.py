@@ -24,7 +24,8 @@ class TrainingData:
     """The snapshot's measurements of the first objective, as arrays for the surrogate."""
 
     def __init__(self, snapshot: Snapshot, encoding: Encoding) -> None:
-        self._snapshot, self._encoding = snapshot, encoding
+        self._snapshot = snapshot
+        self._encoding = encoding
 
     @property
     def believed(self) -> list[Measurement]:
@@ -34,7 +35,8 @@ class TrainingData:
     @cached_property
     def observations(self) -> Observations:
         """Return the inputs and values, with one row for each believed measurement."""
-        snapshot, records = self._snapshot, self.believed
+        snapshot = self._snapshot
+        records = self.believed
         structures = [self._encoding.structure(record.sample) for record in records]
         one_of_each = dict(zip(structures, (record.sample for record in records), strict=True))
         proposals = [
