@@ -1,6 +1,7 @@
-"""The interface to a set of candidates. Nothing outside this package asks which kind it has.
+"""The interface to a set of candidates, which the COF library and a user's table both implement.
 
-A candidate is known inside by its number, from 1. Nothing here imports RDKit until a SMILES is looked up.
+Inside coflab a candidate is known by its number, which counts from 1. Users see its id, which `Pool.label`
+gives. Nothing here imports RDKit until a SMILES is looked up.
 """
 
 from abc import ABC, abstractmethod
@@ -34,27 +35,30 @@ SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its ex
 
 
 class Ambiguous(LabError):
-    """A name that stands for more than one monomer or COF."""
+    """A name stands for more than one monomer or COF."""
 
 
 class UnknownName(LabError):
-    """A name that stands for nothing here."""
+    """A name stands for nothing in this campaign."""
 
 
 class NoMonomer(UnknownName):
-    """A compound that is known, and cannot be linked into a framework."""
+    """The compound was recognised, but it cannot be linked into a framework."""
 
 
 class NotInLibrary(UnknownName):
-    """A monomer that this campaign does not have."""
+    """The monomer was recognised, but this campaign does not have it."""
 
 
 class NeedsJava(UnknownName):
-    """What may be a systematic name, on a computer that cannot read those."""
+    """The text may be a systematic name, and this computer lacks the Java that reads those."""
 
 
 def first_known(names: Sequence[str], find: Callable[[str], Monomer]) -> Monomer:
-    """What `find` makes of the first of several names for one compound that means anything to it."""
+    """Look up several names of one compound in turn, and return the first monomer that is found.
+
+    If none is found, a refusal that the user can answer is raised in preference to a plain "unknown".
+    """
     refusals = []
     for name in names:
         try:
@@ -68,7 +72,7 @@ def first_known(names: Sequence[str], find: Callable[[str], Monomer]) -> Monomer
 
 
 class NotYetHere(LabError):
-    """A COF that could be made, but has no id in this campaign. `growth()` would give it one."""
+    """A candidate could be made, but has no id in this campaign. Saving `growth()` would give it one."""
 
     def __init__(self, cause: str, fix: str, growth: Callable[[], "Growth"]) -> None:
         super().__init__(cause, fix)
@@ -80,7 +84,10 @@ class NotYetHere(LabError):
 
 @dataclass(frozen=True)
 class Growth:
-    """What a new pool is made of, or what is added to one."""
+    """The monomers, ids and names that a new pool is made of, or that are added to a pool.
+
+    It is only a description until `save` stores it. It is false if it adds nothing.
+    """
 
     monomers: Sequence[Monomer] = ()
     ids: Sequence[Block] | Sequence[PoolRow] = ()
@@ -94,47 +101,63 @@ class Growth:
 
     @property
     def ignored(self) -> list[str]:
+        """The columns that were not used, in all the files that were read."""
         return [column for reading in self.readings for column in reading.ignored]
 
     def save(self, store: Store) -> None:
+        """Append the new monomers, ids and names to the campaign's file."""
         for rows in (self.monomers, self.ids, self.names):
             store.append(rows)
 
 
 class Growing(Protocol):
-    """What a library of COFs would have to gain. Nothing is stored."""
+    """The ways to extend a library of COFs. Each method returns what would be added, and stores nothing."""
 
     def with_monomers(
         self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, *, skip_unusable: bool = False
-    ) -> Growth: ...
+    ) -> Growth:
+        """Add the monomers of these files, and one that was typed, with ids for all their COFs."""
 
-    def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth: ...
+    def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth:
+        """Add suggested monomers, with ids for their COFs of these linkages too."""
 
-    def with_linkages(self, linkages: Iterable[str]) -> Growth: ...
+    def with_linkages(self, linkages: Iterable[str]) -> Growth:
+        """Give an id to every COF of these linkages that lacks one."""
 
     def with_cof(
         self, words: Sequence[str], linkage: str, ratio: str, repeat_unit: str, name: str
     ) -> tuple[Growth, int]:
-        """Also its number."""
+        """Add one COF, given by its monomers or its repeat unit, and also return its number."""
 
-    def with_bottles(self, rows: Sequence["StockRow"], *, built_in_only: bool) -> Growth: ...
+    def with_bottles(self, rows: Sequence["StockRow"], *, built_in_only: bool) -> Growth:
+        """Add the monomers of an inventory, and remember their CAS numbers."""
 
-    def with_name(self, subject: str, name: str) -> Growth: ...
+    def with_name(self, subject: str, name: str) -> Growth:
+        """Give the group's own name to a monomer or a COF."""
 
-    def without_name(self, name: str) -> Growth: ...
+    def without_name(self, name: str) -> Growth:
+        """Withdraw a name that the group gave."""
 
 
 class RowIdentifier(Protocol):
-    """Says which sample each row of one results file is about."""
+    """A function that says which sample each row of one results file is about."""
 
-    def __call__(self, row: ResultRow) -> Sample: ...
+    def __call__(self, row: ResultRow) -> Sample:
+        """Return the row's sample, or raise a `LabError` that says why it cannot be told."""
 
     @property
-    def notes(self) -> list[str]: ...
+    def notes(self) -> list[str]:
+        """Remarks for the user on how the rows so far were read."""
 
 
 class Pool(ABC):
-    noun: str
+    """A set of candidates, each of which is made of molecules, categories and numbers.
+
+    Most methods take an (n,) array of candidate `numbers`. A mask of shape (size,) has candidate 1 at index
+    0. A pool never changes: the `with_...` methods return a `Growth`, and `grown` returns a new pool.
+    """
+
+    noun: str  # What messages call a candidate.
     never_proposed: str  # The state of a candidate that is not worth making.
     # Every combination of its monomers, each of which has to be bought, and not a list that someone chose.
     is_library: bool
@@ -143,111 +166,131 @@ class Pool(ABC):
     def __init__(
         self, setup: Setup, problem: Problem, monomers: list[Monomer], names: Sequence[Name] = ()
     ) -> None:
-        self.setup, self.problem, self.names = setup, problem, names
+        self.setup = setup
+        self.problem = problem
+        self.names = names
         by_role = {role: [m for m in monomers if m.role == role] for role in problem.all_roles}
-        self.by_role = {role: some for role, some in by_role.items() if some or role in problem.roles}
+        self.by_role = {
+            role: members for role, members in by_role.items() if members or role in problem.roles
+        }
         self.monomers = [monomer for of_role in self.by_role.values() for monomer in of_role]
 
     def __getstate__(self) -> dict[str, object]:
-        """Another process gets it without what it has remembered."""
-        remembered = {
-            name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)
-        }
-        return {name: value for name, value in vars(self).items() if name not in remembered}
+        """Leave the cached properties out when the pool is sent to another process."""
+        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
     @cached_property
     def candidate(self) -> Callable[[int], Candidate]:
+        """A cached function that returns the description of the candidate with a given number."""
         return cache(self._candidate)
 
     @abstractmethod
     def find(self, typed: object) -> int:
-        """The number of the candidate whose id was typed."""
+        """Return the number of the candidate whose id or name was typed."""
 
     @abstractmethod
     def find_sample(self, first: object, second: str | None) -> Sample:
-        """What an id, or a structure that may lie outside the pool, stands for."""
+        """Return the sample for an id, or for a structure, which may lie outside the pool."""
 
     @abstractmethod
-    def label(self, number: int) -> str: ...
+    def label(self, number: int) -> str:
+        """Return the id that users see, such as "COF-343"."""
 
     @abstractmethod
     def positions(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, roles): each candidate's molecules by their position in their role, or -1 for no plain pair."""
+        """Return (n, roles) the position of each candidate's molecules within their roles.
+
+        A COF that is not a plain pair of an amine and an aldehyde has -1.
+        """
 
     @abstractmethod
     def indices(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, w) into `monomers`. A candidate with fewer molecules than the most repeats its last."""
+        """Return (n, w) indices into `monomers`. A candidate with fewer than w molecules repeats its last."""
 
     @abstractmethod
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """The keys of `candidate` as (n,) columns, for a million candidates at once."""
+        """Return the fields of `candidate` as (n,) columns. This is fast enough for a million candidates."""
 
     @abstractmethod
     def settings(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, numeric): each candidate's numbers."""
+        """Return (n, numeric) the values of each candidate's numeric parameters."""
 
     @abstractmethod
     def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """Each field of `Geometry` as an (n,) column, where candidates have one."""
+        """Return each field of `Geometry` as an (n,) column, or nothing if candidates have no geometry."""
 
     @abstractmethod
     def proposable(self) -> np.ndarray:
-        """(size,) bool: whether a candidate is worth making at all."""
+        """Return a (size,) mask of the candidates that are worth making at all."""
 
     @abstractmethod
     def without(self, allowed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """(size,) bool: what is left of `allowed` once `numbers` are taken."""
+        """Return the (size,) mask of what is left of `allowed` once the candidates `numbers` are taken."""
 
     @abstractmethod
     def millimoles(self, number: int, size: float, unit: str) -> Sequence[float | None]:
-        """Of each molecule, for `size` mg of product or mmol of links."""
+        """Return the amount of each molecule for `size` mg of product or mmol of links, where it is known."""
 
     @abstractmethod
     def remarks(self, number: int, value: float | None = None) -> list[str]:
-        """What an id, or a value recorded for it, might be mistaken for."""
+        """Return warnings on what an id, or a value recorded for it, might be mistaken for."""
 
     @abstractmethod
-    def encode(self, known: "Known") -> "Encoding": ...
+    def encode(self, known: "Known") -> "Encoding":
+        """Return the pool as arrays for the surrogate, with room for what is `known`."""
 
     @abstractmethod
-    def with_candidates(self, source: object, asked: Asked) -> Growth: ...
+    def with_candidates(self, source: object, asked: Asked) -> Growth:
+        """Return what a file or DataFrame of further candidates would add to the pool."""
 
     @abstractmethod
     def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
-        """What the pool needs in order to hold a file's results."""
+        """Return what the pool must gain in order to hold a file's results."""
 
     @abstractmethod
-    def grown(self, growth: Growth) -> "Pool": ...
+    def grown(self, growth: Growth) -> "Pool":
+        """Return a new pool that also has `growth`. Nothing is stored."""
 
     @abstractmethod
     def result_columns(self) -> PoolColumns | None:
-        """How a results file names candidates, if not as COFs."""
+        """Return the columns by which a results file names candidates, or None if it names COFs."""
 
     @abstractmethod
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
-        """`familiar` are the candidates that this lab has proposed or recorded."""
+        """Return the function that finds the sample of each row of `table`.
+
+        `source` names the lab of an outside table, and is blank for our own. `familiar` are the candidates
+        that this lab has proposed or recorded.
+        """
 
     @property
     def numbers(self) -> np.ndarray:
+        """The (size,) numbers of all the candidates."""
         return np.arange(1, self.size + 1)
 
+    def given_candidates(self) -> list[Candidate] | None:
+        """Return every candidate if the user listed them, or None if they follow from the monomers."""
+        return None
+
     def members(self, numbers: np.ndarray) -> np.ndarray:
-        """As `indices`, but a molecule that fills two roles has one index."""
+        """Return the same as `indices`, except that a molecule that fills two roles has one index."""
         return self._first_of_key[self.indices(numbers)]
 
     def made_of(self, number: int) -> list[Monomer]:
+        """Return the molecules of one candidate."""
         return [self.monomers[at] for at in self.indices(np.array([number]))[0]]
 
     def routes(self, numbers: np.ndarray) -> np.ndarray:
-        """(n,) as in `chem/linking/linkages.py`, or blank."""
+        """Return (n,) each candidate's route, as named in `chem/linking/linkages.py`, or blanks."""
         return np.full(len(numbers), "")
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
-        """(size,) bool. A pool that has no linkages passes whole."""
+        """Return a (size,) mask of the COFs with these linkages. It is all true for any other pool."""
         return np.ones(self.size, dtype=bool)
 
     def is_published(self) -> np.ndarray:
-        """(size,) bool"""
+        """Return a (size,) mask of the COFs that are in the index of published ones."""
         raise only_for_cofs("published candidates")
 
     def candidate_of(self, sample: Sample) -> int | None:
@@ -262,54 +305,66 @@ class Pool(ABC):
         return np.zeros(len(numbers), dtype=int)
 
     def distinctions(self, number: int) -> list[str]:
-        """The group's name for it, and what tells it from other candidates of the same molecules."""
+        """Return the group's name for a candidate, and what tells it from others of the same molecules."""
         return []
 
     def known(self, name: str, numbers: np.ndarray) -> np.ndarray | None:
-        """(n,) an objective that the pool gives beforehand, such as a cost. None if it has to be measured."""
+        """Return (n,) an objective that is known beforehand, such as a cost, or None if it is measured."""
         return None
 
     def categories(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """Each category's labels, as an (n,) column."""
+        """Return each category's labels as an (n,) column."""
         return {}
 
     def find_label(self, typed: str) -> str | None:
-        """As "base=KOH", from that or from the label alone. None if it is no label of a category."""
+        """Return "base=KOH" for that text or for "KOH" alone, or None if no category has such a label."""
         return None
 
     def drawn(self, seed: Sequence[int], near: Sequence[int], batch: int) -> Growth:
-        """Points to choose a `batch` from, over the ranges and around the candidates `near`. Not stored."""
+        """Draw points to choose a `batch` from, over the ranges and around the candidates `near`.
+
+        The points are not stored. A pool without continuous ranges draws none.
+        """
         return Growth()
 
     def kept(self, drawn: Growth, numbers: Sequence[int]) -> Growth:
-        """These of the points that were `drawn`, in this order, with ids."""
+        """Give ids to those of the `drawn` points that have these numbers, in this order."""
         return Growth()
 
     def making(self, number: int) -> Making | None:
+        """Return a COF's monomers, publications and usual recipe, or None for any other candidate."""
         return None
 
     @property
     def growing(self) -> Growing:
+        """The ways to extend a library of COFs. Any other pool refuses."""
         raise LabError("This campaign runs on your own pool.", "Extend it with `lab pool add FILE`.")
 
     def subject(self, sample: Sample) -> Candidate:
-        """What a record is about."""
+        """Return the candidate that a record is about. It has no id if the sample lies outside the pool."""
         if sample.candidate:
             return self.candidate(sample.candidate)
-        given = tuple(
-            Component(*one) for one in (("amine", sample.amine), ("aldehyde", sample.aldehyde)) if one[1]
-        )
+        pair = {"amine": sample.amine, "aldehyde": sample.aldehyde}
+        given = tuple(Component(role, smiles) for role, smiles in pair.items() if smiles)
         return Candidate.of(None, given, sample.name or sample.unit or f"{sample.amine} + {sample.aldehyde}")
 
     def monomer_id(self, monomer: Monomer) -> str:
+        """Return the id that users see for a monomer, such as "A3"."""
         return monomer_id(self.problem, monomer)
 
     def molecule(self, monomer: Monomer) -> Molecule:
-        names = monomer.abbreviation, monomer.name, monomer.smiles
-        return Molecule(self.monomer_id(monomer), monomer.role, *names, monomer.groups)
+        """Return a monomer as results describe it."""
+        return Molecule(
+            id=self.monomer_id(monomer),
+            role=monomer.role,
+            abbreviation=monomer.abbreviation,
+            name=monomer.name,
+            smiles=monomer.smiles,
+            groups=monomer.groups,
+        )
 
     def find_monomer(self, typed: str) -> Monomer:
-        """By id (A3), name or SMILES."""
+        """Return the pool's monomer with this id (A3), name or SMILES."""
         text = typed.strip()
         found = self.called(text)
         if len({monomer.key for monomer in found}) > 1:
@@ -326,27 +381,29 @@ class Pool(ABC):
             raise UnknownName(cause, "Give an id or a SMILES from `lab monomers`.") from None
 
     def known_as(self, name: str) -> list[Monomer]:
-        """What a name can mean, where it is on a list."""
+        """Return the monomers that a name can mean, going by lists of names alone."""
         return self.called(name)
 
     def names_of(self, kind: str) -> list[Name]:
-        """Those that hold today, the latest last."""
+        """Return the names of this kind that have not been withdrawn, with the latest last."""
         latest: dict[str, Name] = {}
-        for one in reversed(self.names):
-            if one.kind == kind:
-                latest.setdefault(one.name, one)
-        return [one for one in reversed(latest.values()) if one.subject]
+        for given in reversed(self.names):
+            if given.kind == kind:
+                latest.setdefault(given.name, given)
+        return [given for given in reversed(latest.values()) if given.subject]
 
     def called(self, name: str) -> list[Monomer]:
-        """By id, abbreviation or name."""
+        """Return the pool's monomers with this id, abbreviation or name. An exact match of case wins."""
         return self._by_spelling.get(name) or self._by_folded.get(name.casefold(), [])
 
     @cached_property
     def by_key(self) -> dict[str, Monomer]:
+        """The monomers by the key of their structure. For a molecule in two roles, this is the first."""
         return {monomer.key: monomer for monomer in reversed(self.monomers)}
 
     @abstractmethod
-    def _candidate(self, number: int) -> Candidate: ...
+    def _candidate(self, number: int) -> Candidate:
+        """Describe one candidate. `candidate` caches the result."""
 
     @cached_property
     def _first_of_key(self) -> np.ndarray:
@@ -370,6 +427,7 @@ class Pool(ABC):
 
 
 def monomer_id(problem: Problem, monomer: Monomer) -> str:
+    """Return a monomer's id, which is the letter of its role and its place in that role, counted from 1."""
     role = monomer.role
     letter = ROLES[role].letter if problem.linkages else ascii_uppercase[problem.roles.index(role)]
     return f"{letter}{monomer.position + 1}"

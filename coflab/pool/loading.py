@@ -1,4 +1,7 @@
-"""The pool of a new campaign, and of a stored one."""
+"""Drafting the pool of a new campaign, and loading that of a stored one.
+
+Every command loads a pool, so the modules that need RDKit or pandas are imported only to draft one.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,11 +13,9 @@ from coflab.db.rows import Block, Monomer, Name, PoolRow, Setup
 from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool
-from coflab.pool.cofs.library import CofPool
-from coflab.pool.cofs.numbering import COFS, builtin_library, own_library
+from coflab.pool.cofs.cof_pool import CofPool
 from coflab.pool.plan import Plan
 from coflab.pool.problem import Problem
-from coflab.pool.table.founding import first_rows, on_known, problem_of, read_founding
 from coflab.pool.table.ranges import RangePool
 from coflab.pool.table.table_pool import TablePool
 from coflab.sheets.monomers import read_monomers
@@ -24,6 +25,8 @@ from coflab.sheets.table.table import Table
 
 
 class Draft(NamedTuple):
+    """The problem and the pool of a campaign that is not stored yet."""
+
     library: str  # As in `Setup`.
     problem: Problem
     contents: Growth
@@ -32,6 +35,10 @@ class Draft(NamedTuple):
 def draft(
     pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked, *, skip_unusable: bool = False
 ) -> Draft:
+    """Draft a new campaign from a user's table, from ranges, from files of monomers, or from nothing.
+
+    With none of these, the campaign gets the built-in library. Options that do not go together are refused.
+    """
     if skip_unusable and not monomers:
         raise LabError("Only a list of monomers can have rows skipped.", "Leave out $skip_unusable.")
     if (pool is not None or plan.ranges) and monomers:
@@ -43,8 +50,10 @@ def draft(
     if not monomers and asked != Asked():
         raise LabError("Those options say how to read a file.", "Give one with $monomers or $pool.")
     if plan.ranges:
+        from coflab.pool.table.new_table import notes_on_known, problem_of
+
         problem = problem_of(plan, Columns())
-        return Draft("pool", problem, Growth(notes=on_known(problem)))
+        return Draft("pool", problem, Growth(notes=notes_on_known(problem)))
     if plan.objectives:
         fix = "Give one with $pool. In a campaign of COFs, use `lab objectives add`."
         raise LabError("Objectives are named at the start only for a pool.", fix)
@@ -54,6 +63,9 @@ def draft(
 def library_draft(
     monomers: Sequence[Path] = (), asked: Asked | None = None, *, skip_unusable: bool = False
 ) -> Draft:
+    """Draft a library of COFs from these files of monomers, or the built-in library if there are none."""
+    from coflab.pool.cofs.numbering import COFS, builtin_library, own_library
+
     if monomers:
         contents = own_library([read_monomers(file, asked) for file in monomers], skip_unusable=skip_unusable)
         routes = dict.fromkeys(block.route for block in contents.ids if isinstance(block, Block))
@@ -68,14 +80,22 @@ def table_draft(
     asked: Asked,
     sift: Callable[[Table[CandidateRow]], Table[CandidateRow]] = lambda table: table,
 ) -> Draft:
-    """`sift` sees the rows as they were read, and gives those to keep."""
-    table, problem, notes = read_founding(source, asked, plan)
+    """Draft a pool from a file or a DataFrame. `sift` gets the rows as read, and returns those to keep."""
+    from coflab.pool.table.new_table import first_rows, notes_on_known, read_first_table
+
+    table, problem, notes = read_first_table(source, asked, plan)
     contents = first_rows(sift(table), problem)
-    return Draft("pool", problem, replace(contents, notes=[*contents.notes, *notes, *on_known(problem)]))
+    notes = [*contents.notes, *notes, *notes_on_known(problem)]
+    return Draft("pool", problem, replace(contents, notes=notes))
 
 
 def load_pool(store: Store) -> Pool:
-    setup, problem, monomers = store.read(Setup)[0], Problem.load(store), store.read(Monomer)
-    if setup.library == "pool":
-        return (RangePool if problem.ranges else TablePool)(setup, problem, monomers, store.read(PoolRow))
-    return CofPool(setup, problem, monomers, store.read(Block), store.read(Name))
+    """Return the pool that a campaign's file holds."""
+    setup = store.read(Setup)[0]
+    problem = Problem.load(store)
+    monomers = store.read(Monomer)
+    if setup.library != "pool":
+        return CofPool(setup, problem, monomers, store.read(Block), store.read(Name))
+    if problem.ranges:
+        return RangePool(setup, problem, monomers, store.read(PoolRow))
+    return TablePool(setup, problem, monomers, store.read(PoolRow))

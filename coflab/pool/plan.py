@@ -28,6 +28,8 @@ _IS_MAX = {word + ending: word == "max" for word in ("max", "min") for ending in
 
 @dataclass(frozen=True)
 class Plan:
+    """The columns, objectives and ranges that a user named for a new pool."""
+
     columns: Columns
     objectives: tuple[Objective, ...]
     ranges: tuple[Parameter, ...]
@@ -47,16 +49,30 @@ class Plan:
         *,
         maximize: bool,
     ) -> "Plan":
-        columns = Columns(several(smiles), several(numeric), several(categorical), several(known))
-        goals, spans = read_goals(objectives, maximize=bool(maximize)), read_ranges(ranges)
+        """Check the options of `lab init` or `Campaign.create`, and build the plan from them."""
+        columns = Columns(
+            smiles=several(smiles),
+            numeric=several(numeric),
+            categorical=several(categorical),
+            known=several(known),
+        )
+        goals = read_goals(objectives, maximize=bool(maximize))
+        spans = read_ranges(ranges)
         check_columns(columns, spans)
-        return cls(columns, goals, spans, bool(maximize), bool(goals or spans or categorical or known))
+        return cls(
+            columns=columns,
+            objectives=goals,
+            ranges=spans,
+            maximize=bool(maximize),
+            is_detailed=bool(goals or spans or categorical or known),
+        )
 
 
 def check_columns(columns: Columns, ranges: Sequence[Parameter]) -> None:
+    """Refuse too many SMILES columns, and any name that is blank, reserved or used twice."""
     if len(columns.smiles) > len(ascii_uppercase):
         raise LabError(f"A pool can have at most {len(ascii_uppercase)} SMILES columns.", "Use fewer.")
-    names = [*columns.inputs, *columns.known, *(one.name for one in ranges)]
+    names = [*columns.inputs, *columns.known, *(span.name for span in ranges)]
     for name in names:
         if not isinstance(name, str) or name in RESERVED or not name.strip():
             raise LabError(f"A pool's column cannot be called '{name}'.", "Rename it.")
@@ -65,18 +81,18 @@ def check_columns(columns: Columns, ranges: Sequence[Parameter]) -> None:
 
 
 def read_ranges(given: Ranges | None) -> tuple[Parameter, ...]:
+    """Return a numeric parameter for each range, given as a mapping or as "temperature=20..120"."""
     fix = 'Write it as in $range temperature=20..120, or in Python {"temperature": (20, 120)}.'
     if not isinstance(given, Iterable | None):
         raise LabError(f"{given!r} names no range.", fix)
-    typed = [] if isinstance(given, Mapping) else [str(word).rpartition("=") for word in several(given)]
-    pairs = [(name, re.split(r"\.{2,3}", ends)) for name, _, ends in typed]
+    pairs = given.items() if isinstance(given, Mapping) else [_split_range(word) for word in several(given)]
     found: dict[str, Parameter] = {}
-    for label, ends in given.items() if isinstance(given, Mapping) else pairs:
+    for label, ends in pairs:
         name = " ".join(checked_text(label, "name").split())
-        two = list(ends) if isinstance(ends, Iterable) and not isinstance(ends, str) else []
-        if len(two) != 2 or not name or re.search("[=,;]", name):
+        both_ends = list(ends) if isinstance(ends, Iterable) and not isinstance(ends, str) else []
+        if len(both_ends) != 2 or not name or re.search("[=,;]", name):
             raise LabError(f"The range {quoted(name)} needs a name without = , or ; and two ends.", fix)
-        low, high = map(_end, two)
+        low, high = map(_end, both_ends)
         if not high - low > NARROWEST * max(abs(low), abs(high), NARROWEST):
             cause = f"The range of {name}, from {low:g} to {high:g}, holds nothing."
             raise LabError(cause, "Give the low end first, and a higher one after it.")
@@ -88,6 +104,11 @@ def read_ranges(given: Ranges | None) -> tuple[Parameter, ...]:
     return tuple(found.values())
 
 
+def _split_range(word: object) -> tuple[str, list[str]]:
+    name, _, ends = str(word).rpartition("=")
+    return name, re.split(r"\.{2,3}", ends)
+
+
 def _end(given: object) -> float:
     end = parse_number(given.strip()) if isinstance(given, str) else given
     if isinstance(end, bool) or not isinstance(end, Real) or not abs(float(end)) <= limits.VALUE:
@@ -96,14 +117,19 @@ def _end(given: object) -> float:
 
 
 def read_goals(given: Goals | None, *, maximize: bool) -> tuple[Objective, ...]:
-    """In the order given, or none. `maximize` is the direction of a first one that states none."""
+    """Return the objectives in the order given.
+
+    `maximize` is the direction of the first, if that states none. Any later one is maximised unless it says
+    otherwise.
+    """
     if not isinstance(given, Iterable | None):
         raise LabError(f"{given!r} names no objective.", 'Give them as in {"yield": "max", "cost": "min"}.')
-    pairs = list(given.items()) if isinstance(given, Mapping) else [*map(_split, several(given))]
+    pairs = list(given.items()) if isinstance(given, Mapping) else [*map(_split_goal, several(given))]
     found: dict[str, Objective] = {}
     for typed, goal in pairs:
         name = read_name(checked_text(typed, "name"), known=False).name
-        is_max = _IS_MAX.get(str(goal).strip().casefold()) if goal != "" else maximize or bool(found)
+        default = maximize or bool(found)
+        is_max = default if goal == "" else _IS_MAX.get(str(goal).strip().casefold())
         if is_max is None:
             raise LabError(f"The goal of {name} is {quoted(str(goal))}.", "Make it max or min.")
         if (key := Named(name).key) in found:
@@ -119,8 +145,8 @@ def read_goals(given: Goals | None, *, maximize: bool) -> tuple[Objective, ...]:
     return tuple(found.values())
 
 
-def _split(word: object) -> tuple[str, str]:
-    """A colon inside a name, as in "E:Z ratio", is no goal."""
+def _split_goal(word: object) -> tuple[str, str]:
+    """Split "cost:min" into its name and goal. A colon inside a name, as in "E:Z ratio", starts no goal."""
     name, colon, goal = str(word).rpartition(":")
     is_goal = colon and (goal.strip().casefold() in _IS_MAX or (goal.strip().isalpha() and goal.islower()))
     return (name, goal) if is_goal else (str(word), "")

@@ -1,1 +1,1 @@
-"""The COF library: every amine with every aldehyde."""
+"""The COF library: a list of monomers, combined by every linkage that they can form."""

@@ -27,7 +27,7 @@ class KnownBands(NamedTuple):
 
 
 class RecordedBands:
-    """`common` is the one pH at which the band model and the rate model see every edge."""
+    """The recorded bands of each structure. The models see every edge at one pH, which is `common`."""
 
     def __init__(
         self, records: Sequence[BandEdges], standard: Conditions, structure: Callable[[Sample], Hashable]
@@ -48,10 +48,11 @@ class RecordedBands:
         self.known = {key: known for key, group in grouped.items() if (known := self._known(group)).values}
 
     def shift(self, at: EdgePh) -> float:
-        """What an edge measured `at` one pH gains at the common pH, if it is fixed against RHE."""
+        """Return what an edge measured `at` one pH gains at the common pH, if it is fixed against RHE."""
         return NERNST_SLOPE * (at.ph - self.common.ph)
 
     def shift_of(self, record: BandEdges) -> float:
+        """Return the `shift` for the pH at which a record was measured."""
         return self.shift(self._ph_of(record))
 
     def _known(self, records: list[BandEdges]) -> KnownBands:

@@ -7,51 +7,22 @@ word, or the name itself leaves no doubt. The group's tables outrank coflab's in
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from coflab.chem.catalogue import published
 from coflab.chem.catalogue.monomer_names import spelling
-from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Name
 from coflab.domain.spelling import is_doi
 from coflab.errors import Doubt, LabError
 from coflab.pool.base import CITED, Ambiguous, UnknownName
 from coflab.pool.cofs.cof_spec import CofSpec
+from coflab.pool.cofs.library import CofLibrary
+from coflab.pool.cofs.naming import Citation, Naming
 from coflab.sheets.values.ids import cof_number
-
-if TYPE_CHECKING:
-    from coflab.pool.cofs.library import CofPool
 
 GIVE_MONOMERS = 'Give its monomers in that row, under "amine" and "aldehyde".'
 
 
-class Citation(NamedTuple):
-    """A row that gives a name beside a structure. `cof` is text that `Naming.written` reads back."""
-
-    name: str
-    doi: str
-    cof: str
-
-    @classmethod
-    def of(cls, name: str, doi: str, cof: CofSpec) -> "Citation":
-        text = "+".join(monomer.smiles for monomer in cof.monomers)
-        if cof.route != DRAWN:
-            text += f" ({', '.join(filter(None, [cof.route, ':'.join(map(str, cof.ratio))]))})"
-        return cls(name, doi.casefold(), text)
-
-
-def stored_citations(pool: "CofPool") -> dict[str, list[Citation]]:
-    """Return what the tables that were imported earlier mean by each name, by its spelling."""
-    found: dict[str, list[Citation]] = defaultdict(list)
-    for kind in dict.fromkeys(name.kind for name in pool.names if name.kind.startswith(CITED)):
-        for name in pool.names_of(kind):
-            found[spelling(name.name)] += [
-                Citation(name.name, *meaning) for meaning in json.loads(name.subject)
-            ]
-    return dict(found)
-
-
-def names_to_store(pool: "CofPool", source: str, citations: Iterable[Citation]) -> list[Name]:
+def names_to_store(pool: CofLibrary, source: str, citations: Iterable[Citation]) -> list[Name]:
     """Return the published names that a table teaches the campaign. One with no DOI may be any vial's."""
     meanings: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
     for name, doi, cof in citations:
@@ -63,12 +34,16 @@ def names_to_store(pool: "CofPool", source: str, citations: Iterable[Citation]) 
 
 
 class CitedNames:
-    """`citations` are this table's rows with a structure, and `bare` the name and DOI of each without."""
+    """Reads the names of one outside table.
+
+    `citations` are its rows with a structure, and `bare` holds the name and DOI of each row without one.
+    """
 
     def __init__(
-        self, pool: "CofPool", citations: Sequence[Citation], bare: Iterable[tuple[str, str]]
+        self, pool: CofLibrary, naming: Naming, citations: Sequence[Citation], bare: Iterable[tuple[str, str]]
     ) -> None:
         self._pool = pool
+        self._naming = naming
         self._citations: dict[str, list[Citation]] = defaultdict(list)
         for citation in citations:
             self._citations[spelling(citation.name)].append(citation)
@@ -78,7 +53,7 @@ class CitedNames:
 
     def cof(self, name: str, doi: str, linkage: str | None) -> CofSpec:
         """Return the COF that this paper calls so, or raise the question that would settle it."""
-        naming, spelt, doi = self._pool.naming, spelling(name), doi.casefold()
+        naming, spelt, doi = self._naming, spelling(name), doi.casefold()
         cited = self._citations.get(spelt) or naming.cited.get(spelt, [])
         if same_paper := [citation for citation in cited if citation.doi == doi]:
             return naming.only_meaning(name, same_paper)
@@ -90,7 +65,7 @@ class CitedNames:
                 f"'{name}' stands for several papers here, which may each mean another COF.", GIVE_MONOMERS
             )
         if number := naming.own(name):
-            return self._pool.wanted(number)
+            return self._pool.spec(number)
         if is_reused:
             raise self._question(name, cited)
         if cited:

@@ -20,7 +20,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.records import BANDS, Sample
 from coflab.pool.cofs.band_data import RecordedBands
 from coflab.pool.cofs.condition_columns import ConditionColumns
-from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
+from coflab.pool.cofs.library import CofLibrary, framework_of, linkage_of
 from coflab.pool.cofs.parts import Parts
 from coflab.pool.encoding import (
     NONE_MADE,
@@ -45,47 +45,58 @@ TRENDS = (
 
 
 class CofEncoding(Encoding):
+    """Encodes a COF as the features of its two sides, its descriptors and bands, and its conditions."""
+
     properties = ("logp_per_atom", "charge_disparity", *BANDS)
 
-    def __init__(self, pool: CofPool, known: Known) -> None:
+    def __init__(self, pool: CofLibrary, known: Known) -> None:
         self.pool, self._standard, self._band_records = pool, known.standard, known.bands
         self._track = known.track
         self.trends = TRENDS if pool.problem.reaction.has_trends else ()
-        recorded = [one.sample for one in [*known.measurements, *known.bands]]
-        self._parts = Parts(pool, recorded + [one for one, _ in known.asked], known.routes, known.track)
+        recorded = [record.sample for record in [*known.measurements, *known.bands]]
+        self._parts = Parts(pool, recorded + [sample for sample, _ in known.asked], known.routes, known.track)
         self.features = self._parts.features
         self._columns = ConditionColumns(
-            [known.standard, *(one for _, one in known.asked)], (r.conditions for r in known.measurements)
+            [known.standard, *(conditions for _, conditions in known.asked)],
+            (r.conditions for r in known.measurements),
         )
         # Linkages share their cores' fragments and descriptors. This lets each have a level of its own too.
-        routes = Component("linkage", np.eye(len(self._parts.routes)), None)
+        components = self.features.space.components
+        if self._parts.is_varied:
+            components += (Component("linkage", np.eye(len(self._parts.routes)), None),)
         self.space = replace(
             self.features.space,
-            components=self.features.space.components + (routes,) * self._parts.is_varied,
+            components=components,
             property_names=(*PROPERTY_NAMES, *BAND_NAMES),
             condition_names=self._columns.names,
         )
         self._recorded = RecordedBands(known.bands, known.standard, self._parts.of_sample)
 
     def rows(self, numbers: np.ndarray) -> Rows:
+        """Return the rows of these COFs under the standard conditions."""
         standard = self._columns([self._standard])
         return self._rows(self._parts.of_numbers(numbers), np.repeat(standard, len(numbers), axis=0))
 
     def sample_rows(self, samples: Sequence[Sample], conditions: Sequence[Conditions]) -> Rows:
+        """Return the rows of these samples, each under its own conditions."""
         return self._rows(self._parts.of_samples(samples), self._columns(conditions))
 
     def monomer_rows(self, numbers: np.ndarray) -> Rows:
+        """Return rows in which a monomer is the same part whatever its partner."""
         nothing = np.empty((len(numbers), 0))
         return Rows(self._parts.of_numbers(numbers, partnered=False), nothing, nothing)
 
     def structure(self, sample: Sample) -> Hashable:
+        """Return the sample's parts, which are the same whoever made the COF."""
         return self._parts.of_sample(sample)
 
     def cuts(self, samples: Sequence[Sample]) -> Cuts | None:
+        """Return the capped cuts of each sample's repeat unit."""
         return self.features.cuts_of(self._parts.of_samples(samples)[:, :2])
 
     @cached_property
     def band_model(self) -> BandModel:
+        """The model of band edges, fitted to the recorded bands too if there are any."""
         records = self._band_records
         if not records:
             return fit_bands(None)
@@ -98,10 +109,11 @@ class CofEncoding(Encoding):
 
     @property
     def band_scale(self) -> str:
+        """The scale of the band model's estimates."""
         return self.band_model.scale
 
     def chemistry(self, sample: Sample) -> Chemistry:
-        """A structure's own edges are as they were measured, and estimates are at the common pH."""
+        """Describe a COF. Its own edges are given as measured, and estimates are at the common pH."""
         recorded, model, parts = self._recorded, self.band_model, self._parts.of_sample(sample)
         known, at = recorded.known.get(parts, ({}, recorded.common))
         inputs = self._band_inputs(np.array([parts]))
@@ -111,21 +123,35 @@ class CofEncoding(Encoding):
         stated = zip(origins.values(), model.errors, strict=True)
         errors = tuple(error if origin == "estimated" else MEASURED_ERROR for origin, error in stated)
         judged = verdicts(levels.cb, levels.vb, errors, model.scale, at.ph, self.pool.problem.reaction)
-        couples = [Couple(one.name, one.potential, one.band, one.verdict) for one in judged]
+        couples = [Couple(couple.name, couple.potential, couple.band, couple.verdict) for couple in judged]
         if sample.candidate:
-            made = framework_of(self.pool.wanted(sample.candidate))
+            made = framework_of(self.pool.spec(sample.candidate))
         else:
             made = drawn(sample.unit) if sample.unit else condense(sample.amine, sample.aldehyde)
-        outside = self._unlike_training(sample, made.linkage, inputs[0]) * ("estimated" in origins.values())
-        account = model.scale, model.method, at.ph, at.assumed, couples, outside
+        outside = []
+        if "estimated" in origins.values():
+            outside = self._unlike_training(sample, made.linkage, inputs[0])
         rows = self.sample_rows([sample], [self._standard])
         log_p, disparity = (self.column(rows, key).item() for key in ("logp_per_atom", "charge_disparity"))
         counts = Stoichiometry(made.linkage, made.net, made.formula, made.mass, made.amounts)
-        bands = BandAccount(origins, ByBand(*errors), *account)
+        bands = BandAccount(
+            origin=origins,
+            error=ByBand(*errors),
+            scale=model.scale,
+            method=model.method,
+            ph=at.ph,
+            ph_assumed=at.assumed,
+            couples=couples,
+            outside_training=outside,
+        )
         return Chemistry(made.repeat_unit, counts, log_p, disparity, levels, bands)
 
     def feasibility(self, numbers: np.ndarray, made: np.ndarray = NONE_MADE) -> np.ndarray:
-        """An amine that has linked here is not weak. In a β-ketoenamine it has shown that only for those."""
+        """Return (n,) the chance that each COF forms, from its net's precedent and its weakest amine.
+
+        An amine that has linked in this lab is not weak. If that was in a β-ketoenamine, it counts only for
+        those.
+        """
         locks, ends = self.pool.by_geometry(_is_ketoenamine, numbers), self._ends(numbers)
         linked, linked_freely = np.zeros((2, len(self._traits)), dtype=bool)
         linked[self._ends(made)] = True
@@ -135,10 +161,12 @@ class CofEncoding(Encoding):
         return availability.condensation(self.pool.by_geometry(_precedent, numbers), weakest, locks)
 
     def ease(self) -> np.ndarray:
-        scores = np.array([one.sa_score for one in self._traits])
+        """Return (m,) an estimate from each monomer's synthetic accessibility and how commonly it is used."""
+        scores = np.array([traits.sa_score for traits in self._traits])
         return availability.estimated_ease(scores, [m.usage for m in self.pool.monomers])
 
     def promise(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
+        """Return (n,) a prior score from the paper's trends, or from the gap for another reaction."""
         if not self.trends:
             return absorption(self.column(rows, "gap"))
         favoured = self.favoured_families(numbers) >= 0
@@ -148,6 +176,7 @@ class CofEncoding(Encoding):
         )
 
     def favoured_families(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, 2) the place of each monomer's family among the favoured ones, or -1."""
         if not self.trends:
             return super().favoured_families(numbers)
         places = [
@@ -158,14 +187,17 @@ class CofEncoding(Encoding):
         )
 
     def trait(self, name: str, numbers: np.ndarray) -> np.ndarray:
-        return np.array([getattr(one, name) for one in self._traits], dtype=float)[self._ends(numbers)]
+        """Return (n, 2) a trait of each COF's first and last monomers."""
+        return np.array([getattr(traits, name) for traits in self._traits], dtype=float)[self._ends(numbers)]
 
     def family(self, monomer: Monomer) -> str:
+        """Return the chemical family of a monomer's core."""
         return self._traits[self.pool.index_of(monomer)].family
 
     def pairing(self, number: int) -> str:
+        """Describe a donor–acceptor pair, or return a blank for any other COF."""
         ends = [self._traits[at] for at in self._ends(np.array([number]))[0]]
-        taker, giver = sorted(ends, key=lambda one: one.donor)
+        taker, giver = sorted(ends, key=lambda traits: traits.donor)
         if not self.trends or giver.donor < POLAR_CORE or taker.donor > -POLAR_CORE:
             return ""
         return f"donor–acceptor pair ({giver.core} → {taker.core})"
@@ -176,7 +208,7 @@ class CofEncoding(Encoding):
         return [
             traits
             for role, monomers in self.pool.by_role.items()
-            for traits in stored_traits(role, [one.smiles for one in monomers], self._track)
+            for traits in stored_traits(role, [monomer.smiles for monomer in monomers], self._track)
         ]
 
     def _ends(self, numbers: np.ndarray) -> np.ndarray:
@@ -203,7 +235,7 @@ class CofEncoding(Encoding):
     def _bands(self, parts: np.ndarray) -> np.ndarray:
         bands = self.band_model.estimate(self._band_inputs(parts))
         if recorded := self._recorded.known:
-            codes = [one[:, 0] << 32 | one[:, 1] for one in (parts, np.array(list(recorded)))]
+            codes = [table[:, 0] << 32 | table[:, 1] for table in (parts, np.array(list(recorded)))]
             for row in np.flatnonzero(np.isin(*codes)):
                 known, at = recorded[tuple(parts[row].tolist())]
                 bands[row] = _completed(known, *bands[row])

@@ -27,6 +27,8 @@ NEAR = 0.03  # How far a typed ratio may be from balancing the groups, as roundi
 
 
 class CofSpec(NamedTuple):
+    """A COF as its route and monomers, with `notes` on what was assumed in reading it."""
+
     route: str
     monomers: tuple[Monomer, ...]
     ratio: tuple[int, ...] = ()  # Of each monomer in the repeat unit, where two share a role.
@@ -34,27 +36,30 @@ class CofSpec(NamedTuple):
 
     @property
     def title(self) -> str:
-        """As it can be typed in place of an id."""
-        monomers = " + ".join(one.short_name for one in self.monomers)
+        """The monomers joined by +, which can be typed in place of an id."""
+        monomers = " + ".join(monomer.short_name for monomer in self.monomers)
         return f"{monomers} {qualifier(self.route, self.ratio)}".rstrip()
 
     @property
     def identity(self) -> tuple[object, ...]:
+        """A key that is equal for the same COF, in whatever order its monomers are given."""
         return self.route, frozenset(
-            zip((one.key for one in self.monomers), self.ratio or (0, 0), strict=False)
+            zip((monomer.key for monomer in self.monomers), self.ratio or (0, 0), strict=False)
         )
 
 
 def qualifier(route: str, ratio: Sequence[int]) -> str:
-    """In brackets, what a list of the monomers would leave unsaid."""
+    """Return, in brackets, what a list of the monomers would leave unsaid: a conversion or a ratio."""
     is_plain = route == DRAWN or (len(sides(route)) > 1 and not ROUTES[route].converts)
-    said = [route] * (not is_plain) + [":".join(map(str, ratio))] * bool(ratio)
-    return f"({', '.join(said)})" * bool(said)
+    details = [] if is_plain else [route]
+    if ratio:
+        details.append(":".join(map(str, ratio)))
+    return f"({', '.join(details)})" if details else ""
 
 
 def in_order(cof: CofSpec, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer], list[int]]:
-    """The library's own monomers and the ratio, in the one order in which a block lists them."""
-    monomers, roles = [by_key[one.key] for one in cof.monomers], sides(cof.route)
+    """Return the library's own monomers and the ratio, in the order in which a block lists them."""
+    monomers, roles = [by_key[monomer.key] for monomer in cof.monomers], sides(cof.route)
     order = sorted(
         range(len(monomers)), key=lambda at: (roles.index(monomers[at].role), monomers[at].position)
     )
@@ -62,8 +67,8 @@ def in_order(cof: CofSpec, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer]
 
 
 def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str = "") -> CofSpec:
-    """What these monomers form, or a refusal that says why they form nothing."""
-    if len({one.key for one in monomers}) < len(monomers):
+    """Return the COF that these monomers form, or refuse with the reason why they form none."""
+    if len({monomer.key for monomer in monomers}) < len(monomers):
         raise LabError("The same monomer is given twice.", "Give each once.")
     try:
         route = route_among(monomers)
@@ -84,7 +89,7 @@ def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str
 
 def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[int, ...], tuple[str, ...]]:
     """`ratio` is molar, of all the monomers or of those that share a role, in the order given."""
-    roles = [one.role for one in monomers]
+    roles = [monomer.role for monomer in monomers]
     mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
     if not ratio:
         both = " and ".join(monomers[at].short_name for at in mixed)
@@ -100,7 +105,7 @@ def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[
     scales = [part / amount for part, amount in zip(given, amounts, strict=False)]
     if is_whole and max(scales) > (1 + NEAR) * min(scales):
         raise LabError(
-            f"The ratio {ratio} of {' : '.join(one.short_name for one in monomers)} leaves linking groups "
+            f"The ratio {ratio} of {' : '.join(monomer.short_name for monomer in monomers)} leaves linking groups "
             f"over: {':'.join(map(str, amounts))} balances them.",
             "Give that, or draw the COF and give `lab add` its $repeat_unit.",
         )
@@ -112,4 +117,4 @@ def _read_ratio(text: str) -> list[int]:
     parts = [Fraction(word.strip()) for word in words] if RATIO.fullmatch(text.strip()) else []
     if not (parts and all(parts)):
         raise LabError(f"Cannot use the ratio '{text[:80]}'.", "Give moles above zero, as in 1:3 or 8:3:9.")
-    return [int(part * lcm(*(one.denominator for one in parts))) for part in parts]
+    return [int(part * lcm(*(fraction.denominator for fraction in parts))) for part in parts]

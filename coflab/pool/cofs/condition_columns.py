@@ -27,9 +27,9 @@ class ConditionColumns:
         # Where the standard has a cocatalyst, silence is another lab's, and may well hide one.
         self._silence = None if expected and expected[0].cocatalyst in self._cocatalysts else NO_COCATALYST
         later = {
-            "agent molarity": any(one.agent_molarity for one in every),
-            "CO2 fraction": any(one.co2_fraction for one in every),
-            "cocatalyst loading": any(one.cocatalyst_wt for one in every),
+            "agent molarity": any(conditions.agent_molarity for conditions in every),
+            "CO2 fraction": any(conditions.co2_fraction for conditions in every),
+            "cocatalyst loading": any(conditions.cocatalyst_wt for conditions in every),
         }
         self._later = [name for name, is_used in later.items() if is_used]
         promoters = (f"{name} cocatalyst" if name != OTHER_COCATALYST else name for name in self._cocatalysts)
@@ -37,7 +37,10 @@ class ConditionColumns:
         self._row = cache(self._encode)
 
     def __call__(self, conditions: Sequence[Conditions]) -> np.ndarray:
-        return np.array([self._row(one) for one in conditions], dtype=float).reshape(-1, len(self.names))
+        """Return the (n, len(names)) columns for these conditions."""
+        return np.array([self._row(setting) for setting in conditions], dtype=float).reshape(
+            -1, len(self.names)
+        )
 
     def _encode(self, conditions: Conditions) -> list[float | None]:
         cocatalyst, weight = conditions.cocatalyst or self._silence, conditions.cocatalyst_wt
@@ -60,9 +63,11 @@ def _named(kind: str, expected: list[Conditions], seen: Counter[Conditions], oth
     counts: Counter[str | None] = Counter()
     for conditions, count in seen.items():
         counts[getattr(conditions, kind)] += count
-    by_use = [getattr(one, kind) for one in expected] + [name for name, _ in counts.most_common()]
+    by_use = [getattr(setting, kind) for setting in expected] + [name for name, _ in counts.most_common()]
     names = [name for name in dict.fromkeys(by_use) if name and name not in (NO_AGENT, NO_COCATALYST)]
-    return sorted(names[:NAMED]) + [other] * (len(names) > NAMED)
+    if len(names) > NAMED:
+        return [*sorted(names[:NAMED]), other]
+    return sorted(names)
 
 
 def _one_hot(name: str | None, columns: list[str], other: str) -> list[float | None]:

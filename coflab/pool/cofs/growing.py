@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from coflab.chem.catalogue.monomer_names import is_cas, spelling
-from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, read_linkage, route_of
+from coflab.chem.linking.linkages import DRAWN, read_linkage, route_of
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LabError
 from coflab.pool.base import Growth, NoMonomer, UnknownName, first_known
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, combined
-from coflab.pool.cofs.library import CofPool, closes_ring, framework_of
+from coflab.pool.cofs.library import CofLibrary, framework_of
 from coflab.pool.cofs.monomer_lookup import MONOMER
-from coflab.pool.cofs.naming import COF, LONGEST_NAME, split_cof
+from coflab.pool.cofs.naming import COF, LONGEST_NAME, Naming, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
 from coflab.sheets.monomers import MonomerRow
 from coflab.sheets.stock import StockRow
@@ -21,13 +21,18 @@ from coflab.sheets.values.ids import cof_number
 
 
 class CofGrowing:
-    def __init__(self, pool: CofPool) -> None:
-        self._pool, self._naming, self._lookup = pool, pool.naming, pool.naming.monomers
+    """Implements `Growing` for a library. It collects what it adds, so each object serves one call."""
+
+    def __init__(self, pool: CofLibrary, naming: Naming) -> None:
+        self._pool = pool
+        self._naming = naming
+        self._lookup = naming.monomers
         self._numbering = Numbering(pool.monomers, pool.blocks.blocks)
 
     def with_monomers(
         self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, *, skip_unusable: bool = False
     ) -> Growth:
+        """Add the monomers of these files, and one that was typed as a SMILES or a name."""
         if typed and not self._lookup.is_smiles(typed.smiles):
             found = self._lookup.one(typed.smiles)
             name = typed.name or (found.name if typed.abbreviation or not is_built_in(found.key) else "")
@@ -35,43 +40,29 @@ class CofGrowing:
         return self._numbering.with_monomers(tables, typed, skip_unusable=skip_unusable)
 
     def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth:
+        """Add suggested monomers, and number their COFs of these linkages too."""
         self._numbering.admit([], [*map(new_monomer, smiles)])
         self._numbering.pair(route for route in map(route_of, linkages) if route != DRAWN)
         return self._numbering.growth()
 
     def with_linkages(self, linkages: Iterable[str]) -> Growth:
+        """Number every COF of these linkages, adding built-in monomers where they are needed."""
         return self._numbering.with_linkages(linkages, built_in=self._pool.setup.library == "built-in")
-
-    def with_cofs(self, cofs: Sequence[CofSpec]) -> Growth:
-        self._numbering.admit(cofs)
-        self._numbering.notes += dict.fromkeys(note for cof in cofs for note in self._cautions(cof))
-        return self._numbering.growth()
-
-    def _cautions(self, cof: CofSpec) -> list[str]:
-        from coflab.chem.molecules import identity
-
-        notes = list(cof.notes)
-        twin = self._pool.by_key.get(identity(framework_of(cof).repeat_unit))
-        if twin and twin.role == UNIT and cof.route != DRAWN:
-            drawn = self._pool.label(self._pool.number(CofSpec(DRAWN, (twin,))))
-            notes.append(f"Warning: {drawn} was drawn with this very repeat unit, and keeps its own records.")
-        for route in (one for one in ROUTES if cof.route == IMINE and closes_ring(cof, one)):
-            notes.append(f"This is the imine. If its rings close, that is the {route}, which is another COF.")
-        return notes
 
     def with_cof(
         self, words: Sequence[str], linkage: str, ratio: str, repeat_unit: str, name: str
     ) -> tuple[Growth, int]:
+        """Add one COF and perhaps its name, and also return its number."""
         cof = self._naming.drawn(repeat_unit, linkage) if repeat_unit else self._typed(words, linkage, ratio)
         framework_of(cof)
-        growth = self.with_cofs([cof])
+        growth = self._pool.with_cofs([cof])
         grown = self._pool.grown(growth)
         number = grown.number(cof)
-        names, notes = grown.naming.naming(name, number) if name else ([], [])
+        names, notes = Naming(grown).give_name(name, number) if name else ([], [])
         return replace(growth, names=names, notes=growth.notes + notes), number
 
     def with_bottles(self, rows: Sequence[StockRow], *, built_in_only: bool) -> Growth:
-        """A row that names no monomer is left for the caller to report."""
+        """Add an inventory's monomers. A row that names none is left for the caller to report."""
         self._lookup.prepare(text for row in rows for text in row.names)
         found: list[tuple[StockRow, Monomer]] = []
         for row in rows:
@@ -86,10 +77,11 @@ class CofGrowing:
         return self._numbering.growth()
 
     def with_name(self, subject: str, name: str) -> Growth:
+        """Give a name to a monomer or a COF, which is added if the library lacks it."""
         if cof_number(subject) is not None or not self._is_monomer(subject):
-            return self.with_cof([subject], "", "", "", name)[0]
+            return self.with_cof([subject], linkage="", ratio="", repeat_unit="", name=name)[0]
         monomer, pool = self._lookup.one(subject), self._pool
-        is_id = any(name.casefold() == pool.monomer_id(one).casefold() for one in pool.called(name))
+        is_id = any(name.casefold() == pool.monomer_id(known).casefold() for known in pool.called(name))
         is_smiles = not name.isalpha() and self._lookup.is_smiles(name)
         if (
             is_id
@@ -107,19 +99,21 @@ class CofGrowing:
             cause = f"'{name}' already means {pool.molecule(taken[0])}."
             raise LabError(cause, "Choose another, or free it with `lab name $forget NAME`.")
         self._numbering.admit([], [monomer])
-        if (others := self._lookup.listed(name)) and monomer.key not in {one.key for one in others}:
+        if (others := self._lookup.listed(name)) and monomer.key not in {known.key for known in others}:
             other = others[0].name or others[0].smiles
             self._numbering.notes.append(
                 f"Warning: {name} would otherwise mean {other}. Here it is now yours."
             )
-        self._numbering.names += [Name(MONOMER, name, monomer.key)] * (not taken)
+        if not taken:
+            self._numbering.names.append(Name(MONOMER, name, monomer.key))
         return self._numbering.growth()
 
     def without_name(self, name: str) -> Growth:
-        given = [one for kind in (COF, MONOMER) for one in self._pool.names_of(kind)]
-        if not (found := [one for one in given if spelling(one.name) == spelling(name)]):
+        """Withdraw a name, by storing it again with no subject."""
+        given = [entry for kind in (COF, MONOMER) for entry in self._pool.names_of(kind)]
+        if not (found := [entry for entry in given if spelling(entry.name) == spelling(name)]):
             raise LabError(f"Nothing was given the name '{name[:80]}'.", "`lab name` lists the names.")
-        return Growth(names=[one._replace(subject="") for one in found])
+        return Growth(names=[entry._replace(subject="") for entry in found])
 
     def _is_monomer(self, text: str) -> bool:
         if self._naming.own(text) or len(split_cof(text)[0]) > 1:
@@ -136,8 +130,8 @@ class CofGrowing:
         linkage = read_linkage(said) if said else None
         if len(words) > 1 or (cof_number(words[0]) is None and self._is_monomer(words[0])):
             return self._naming.of([word for word in words if word != "+"], linkage, ratio)
-        number = cof_number(words[0]) is not None and self._pool.find(words[0])
-        cof = self._pool.wanted(number) if number else self._naming.cof(words[0], linkage, ratio)
+        number = cof_number(words[0]) is not None and self._naming.find(words[0])
+        cof = self._pool.spec(number) if number else self._naming.cof(words[0], linkage, ratio)
         if cof.route == DRAWN and (linkage or ratio):
             raise LabError("A drawn COF has no monomers to link otherwise.", "Give the new $repeat_unit.")
         if not (linkage or ratio) or (not number and len(split_cof(words[0])[0]) > 1):

@@ -1,95 +1,51 @@
 """The COFs of a library: its monomers, combined by each linkage that they can form."""
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from functools import cache, cached_property
 from itertools import product
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
 from coflab.chem.catalogue.builtin_monomers import published_namesake
 from coflab.chem.chemical_rules import rule_bits, rule_matches
 from coflab.chem.linking import linkages as nets
-from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, UNIT, Recipe, linkage_among
+from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.domain.records import Sample
-from coflab.errors import LabError
-from coflab.pool.base import Growth, NotInLibrary, NotYetHere, Pool, RowIdentifier
+from coflab.pool.base import Growth, NotYetHere, Pool
 from coflab.pool.candidates import Candidate, Component, Geometry, Making
-from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order, qualifier
-from coflab.pool.cofs.numbering import Blocks
+from coflab.pool.cofs.blocks import Blocks
+from coflab.pool.cofs.cof_spec import CofSpec, in_order, qualifier
 from coflab.pool.problem import Problem
-from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import Asked
-from coflab.sheets.table.table import Table
 from coflab.sheets.values.ids import cof_number
 from coflab.wording import exact
 
 if TYPE_CHECKING:
     from coflab.chem.frameworks import Framework
-    from coflab.pool.cofs.growing import CofGrowing
-    from coflab.pool.cofs.naming import Naming
-    from coflab.pool.encoding import Encoding, Known
 
 PAPER_BEST = (343, 12978.7)  # The paper's best COF, by its own numbering, and its rate.
-GROWS_BY_MONOMERS = "This campaign runs on a COF library.", "Extend it with `lab monomers add`."
-Rule = Callable[[str, Sequence[Monomer]], object]  # Of a route and its monomers.
+GeometryRule = Callable[[str, Sequence[Monomer]], object]  # Of a route and its monomers.
 
 
-class CofPool(Pool):
-    noun, never_proposed, is_library = "COF", "no framework", True
+class CofLibrary(Pool):
+    """The part of the COF pool that goes by numbers and structures. `CofPool` adds names and encoding."""
+
+    noun = "COF"
+    never_proposed = "no framework"
+    is_library = True
 
     def __init__(
         self, setup: Setup, problem: Problem, monomers: list[Monomer], blocks: list[Block], names: list[Name]
     ) -> None:
         super().__init__(setup, problem, monomers, names)
-        self.blocks = Blocks(blocks, {self.monomer_id(one): at for at, one in enumerate(self.monomers)})
+        self.blocks = Blocks(
+            blocks, {self.monomer_id(monomer): at for at, monomer in enumerate(self.monomers)}
+        )
         self.size = self.blocks.size
 
-    @cached_property
-    def naming(self) -> "Naming":
-        from coflab.pool.cofs.naming import Naming
-
-        return Naming(self)
-
-    @property
-    def growing(self) -> "CofGrowing":
-        from coflab.pool.cofs.growing import CofGrowing
-
-        return CofGrowing(self)
-
-    def find(self, typed: object) -> int:
-        text = str(typed).strip()
-        if (number := cof_number(text)) is None:
-            return self.number(self.naming.cof(text))
-        if not 1 <= number <= self.size:
-            raise LabError(f"Unknown id '{text}': ids run from COF-1 to COF-{self.size}.", "Check the id.")
-        return number
-
-    def find_monomer(self, typed: str) -> Monomer:
-        monomer = self.naming.monomers.one(typed)
-        if monomer.position == NEW:
-            cause = f"{monomer.name or monomer.smiles} is not in this campaign's library."
-            raise NotInLibrary(cause, "`lab monomers add` adds it.")
-        return monomer
-
-    def known_as(self, name: str) -> list[Monomer]:
-        return self.naming.monomers.remembered(name) or self.naming.monomers.listed(name)
-
-    def find_sample(self, first: object, second: str | None) -> Sample:
-        if not second and "*" not in str(first):
-            return Sample(self.find(first))
-        naming, text = self.naming, str(first).strip()
-        cof = (
-            naming.of([text, second.strip()], columns=self.problem.roles)
-            if second
-            else naming.drawn(text, capped=True)
-        )
-        return self.outside_sample(cof) if cof.route in (IMINE, DRAWN) else Sample(self.number(cof))
-
     def outside_sample(self, cof: CofSpec) -> Sample:
-        """A COF by its structure, with its number if it has one."""
+        """Return a sample that carries the COF's structure, and its number if it has one."""
         number, first, last = self.number_for(cof), cof.monomers[0], cof.monomers[-1]
         if cof.route == IMINE and not cof.ratio:
             return Sample(
@@ -100,114 +56,153 @@ class CofPool(Pool):
         unit = framework_of(cof).repeat_unit
         return Sample(number, structure=identity(unit), unit=unit)
 
-    def candidate_of(self, sample: Sample) -> int | None:
-        if sample.candidate:
-            return sample.candidate
-        if not sample.unit:
-            pair = tuple(self.by_key[key] for key in sample.structure.split() if key in self.by_key)
-            return self.number_for(CofSpec(IMINE, pair)) if len(pair) == 2 else None
-        if any(block.route != IMINE or block.ratio for block in self.blocks.blocks):
-            with suppress(LabError):
-                return self.number_for(self.naming.drawn(sample.unit, capped=True))
-        return None
-
     def number_for(self, cof: CofSpec) -> int | None:
-        if any(one.key not in self.by_key for one in cof.monomers):
+        """Return the COF's number, or None if the library does not have it."""
+        if any(monomer.key not in self.by_key for monomer in cof.monomers):
             return None
         monomers, ratio = in_order(cof, self.by_key)
         return self.blocks.number_of(cof.route, [*map(self.monomer_id, monomers)], ratio)
 
     def number(self, cof: CofSpec) -> int:
+        """Return the COF's number, or raise `NotYetHere` with what would give it one."""
         if number := self.number_for(cof):
             return number
         framework_of(cof)  # It may be one that cannot be built.
         cause = f"{cof.title} is not in this campaign yet."
-        raise NotYetHere(cause, "`lab add` gives it an id.", lambda: self.growing.with_cofs([cof]))
+        raise NotYetHere(cause, "`lab add` gives it an id.", lambda: self.with_cofs([cof]))
 
-    def wanted(self, number: int) -> CofSpec:
+    def with_cofs(self, cofs: Sequence[CofSpec]) -> Growth:
+        """Return the monomers and ids that the library needs in order to hold these COFs."""
+        from coflab.pool.cofs.numbering import Numbering
+
+        numbering = Numbering(self.monomers, self.blocks.blocks)
+        numbering.admit(cofs)
+        numbering.notes += dict.fromkeys(note for cof in cofs for note in self._cautions(cof))
+        return numbering.growth()
+
+    def _cautions(self, cof: CofSpec) -> list[str]:
+        from coflab.chem.molecules import identity
+
+        notes = list(cof.notes)
+        twin = self.by_key.get(identity(framework_of(cof).repeat_unit))
+        if twin and twin.role == UNIT and cof.route != DRAWN:
+            drawn = self.label(self.number(CofSpec(DRAWN, (twin,))))
+            notes.append(f"Warning: {drawn} was drawn with this very repeat unit, and keeps its own records.")
+        for route in ROUTES:
+            if cof.route == IMINE and closes_ring(cof, route):
+                notes.append(
+                    f"This is the imine. If its rings close, that is the {route}, which is another COF."
+                )
+        return notes
+
+    def spec(self, number: int) -> CofSpec:
+        """Return the route, monomers and ratio of the COF with this number."""
         block = self.blocks.of(number)
         return CofSpec(block.route, tuple(self.made_of(number)), tuple(block.ratio))
 
     def label(self, number: int) -> str:
+        """Return the id, such as "COF-343"."""
         return f"COF-{number}"
 
     def indices(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, w) indices into `monomers`. A COF with fewer than w repeats its last."""
         return self.blocks.indices(numbers)
 
     def index_of(self, monomer: Monomer) -> int:
+        """Return a monomer's index in `monomers`."""
         return self.blocks.index[self.monomer_id(monomer)]
 
     def made_of(self, number: int) -> list[Monomer]:
+        """Return the distinct monomers of one COF."""
         return [self.monomers[at] for at in dict.fromkeys(self.indices(np.array([number]))[0].tolist())]
 
     def positions(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, 2) the positions of the amine and the aldehyde, or -1 for any other kind of COF."""
         is_pair = self.by_block(lambda block: block.route == IMINE and not block.ratio, numbers)
-        positions = np.array([one.position for one in self.monomers])[self.indices(numbers)[:, :2]]
+        positions = np.array([monomer.position for monomer in self.monomers])[self.indices(numbers)[:, :2]]
         return np.where(is_pair[:, None], positions, -1)
 
     def settings(self, numbers: np.ndarray) -> np.ndarray:
+        """Return an (n, 0) array, since a COF has no numeric inputs."""
         return np.empty((len(numbers), 0))
 
     def routes(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the route by which each COF is made."""
         return self.by_block(lambda block: block.route, numbers)
 
     def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        """Return the (n,) linkages and nets."""
         return {
             "linkage": self.by_geometry(linkage_of, numbers),
             "net": self.by_geometry(nets.net_of, numbers),
         }
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
-        is_drawn = [cof.route == DRAWN and DRAWN in linkages for cof in self._sorts[0]]
-        return (np.isin(self._by_sort(linkage_of), list(linkages)) | is_drawn)[self._sorts[1]]
+        """Return a (size,) mask of the COFs that have one of these linkages."""
+        is_drawn = [cof.route == DRAWN and DRAWN in linkages for cof in self._classes[0]]
+        return (np.isin(self._by_class(linkage_of), list(linkages)) | is_drawn)[self._classes[1]]
 
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        """Return the SMILES, title, name, linkage and net of these COFs as (n,) columns."""
         columns, positions = {}, self.positions(numbers)
         for role, at in zip(self.problem.roles, positions.T, strict=True):
-            columns[role] = np.array([*(one.smiles for one in self.by_role[role]), None], dtype=object)[at]
-        names = np.array([one.short_name for one in self.monomers], dtype=object)[self.indices(numbers)]
+            columns[role] = np.array(
+                [*(monomer.smiles for monomer in self.by_role[role]), None], dtype=object
+            )[at]
+        names = np.array([monomer.short_name for monomer in self.monomers], dtype=object)[
+            self.indices(numbers)
+        ]
         columns["monomers"] = names[:, 0] + " + " + names[:, 1]
         for row in np.flatnonzero(positions[:, 0] < 0).tolist():
-            for key, value in self._columns(self.wanted(numbers[row])).items():
+            for key, value in self._columns(self.spec(numbers[row])).items():
                 columns[key][row] = value
         named = np.array([*map(self._names.get, numbers.tolist())], dtype=object)
         return columns | {"name": named} | self.geometries(numbers)
 
     def by_block(self, rule: Callable[[Block], object], numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) `rule` for each COF, computed once for each block."""
         return np.array([rule(block) for block in self.blocks.blocks])[self.blocks.places(numbers)]
 
-    def by_geometry(self, rule: Rule, numbers: np.ndarray) -> np.ndarray:
-        """(n,) `rule` for each candidate, where it depends only on the monomers' kinds and shapes."""
-        return self._by_sort(rule)[self._sorts[1][numbers - 1]]
+    def by_geometry(self, rule: GeometryRule, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) `rule` for each COF. It must depend only on the monomers' kinds and shapes."""
+        return self._by_class(rule)[self._classes[1][numbers - 1]]
 
     def proposable(self) -> np.ndarray:
-        return (self._by_sort(nets.net_of) != nets.CHAIN)[self._sorts[1]]
+        """Return a (size,) mask of the combinations that form a framework and not just a chain."""
+        return (self._by_class(nets.net_of) != nets.CHAIN)[self._classes[1]]
 
     def without(self, allowed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """Return a copy of the (size,) mask `allowed` with these COFs taken out."""
         left = allowed.copy()
         left[numbers - 1] = False
         return left
 
     def millimoles(self, number: int, size: float, unit: str) -> list[float | None]:
-        cof = self.wanted(number)
+        """Return the stoichiometric amounts. A drawn repeat unit has none."""
+        cof = self.spec(number)
         if cof.route == DRAWN:
             return [None]
         framework, first = framework_of(cof), cof.monomers[0].role
         of_first = zip(cof.monomers, framework.amounts, strict=True)
-        groups = sum(one.groups * amount for one, amount in of_first if one.role == first)
+        groups = sum(monomer.groups * amount for monomer, amount in of_first if monomer.role == first)
         return [size / (framework.mass if unit == "mg" else groups) * amount for amount in framework.amounts]
 
     def distinctions(self, number: int) -> list[str]:
+        """Return the group's name for a COF, and its conversion or ratio, where it has them."""
         return [*filter(None, [self._names.get(number), self._qualifiers[self.blocks.of(number).first]])]
 
     def making(self, number: int) -> Making:
+        """Return a COF's monomers, the papers that report it, and the usual recipe."""
         from coflab.chem.catalogue.published import published_as
 
-        cof = self.wanted(number)
-        smiles = [one.smiles for one in cof.monomers if one.role != UNIT]
-        return Making(smiles, published_as((one.key for one in cof.monomers), cof.route), usual_recipe(cof))
+        cof = self.spec(number)
+        smiles = [monomer.smiles for monomer in cof.monomers if monomer.role != UNIT]
+        return Making(
+            smiles, published_as((monomer.key for monomer in cof.monomers), cof.route), usual_recipe(cof)
+        )
 
     def is_published(self) -> np.ndarray:
+        """Return a (size,) mask of the COFs in the index of published ones, matched by skeleton."""
         from coflab.chem.catalogue.published import index, skeleton
 
         alike: dict[str, list[Monomer]] = {}
@@ -215,11 +210,12 @@ class CofPool(Pool):
             alike.setdefault(skeleton(monomer.key), []).append(monomer)
         found = np.zeros(self.size + 1, dtype=bool)
         for route, skeletons in index():
-            for monomers in product(*(alike.get(one, ()) for one in skeletons)):
+            for monomers in product(*(alike.get(part, ()) for part in skeletons)):
                 found[self.number_for(CofSpec(route, monomers)) or 0] = True
         return found[1:]
 
     def rule_flags(self, numbers: np.ndarray, waived: np.ndarray | int = 0) -> np.ndarray:
+        """Return (n,) the bits of the rules that a monomer matches, no monomer clears, and the linkage has."""
         held, cleared = self._rule_matches
         held = held & ~np.asarray(waived, dtype=held.dtype)
         flags, exempt = np.zeros((2, len(numbers)), dtype=held.dtype)
@@ -227,10 +223,13 @@ class CofPool(Pool):
             flags |= held[monomers]
             exempt |= cleared[monomers]
         return (
-            flags & ~exempt & self._by_sort(_rules_of_linkage).astype(held.dtype)[self._sorts[1][numbers - 1]]
+            flags
+            & ~exempt
+            & self._by_class(_rules_of_linkage).astype(held.dtype)[self._classes[1][numbers - 1]]
         )
 
     def remarks(self, number: int, value: float | None = None) -> list[str]:
+        """Warn if the id is also another COF's name, or if the value seems to be the paper's."""
         notes = []
         if ours := next((at for at, name in self._names.items() if cof_number(name) == number), None):
             notes.append(
@@ -250,41 +249,28 @@ class CofPool(Pool):
             )
         return notes
 
-    def encode(self, known: "Known") -> "Encoding":
-        from coflab.pool.cofs.cof_encoding import CofEncoding
-
-        return CofEncoding(self, known)
-
-    def with_candidates(self, source: object, asked: Asked) -> Growth:
-        raise LabError(*GROWS_BY_MONOMERS)
-
-    def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
-        from coflab.pool.cofs.row_matching import CofRows
-
-        if grow:
-            raise LabError(*GROWS_BY_MONOMERS)
-        return CofRows(self, source, table.rows, []).growth()
-
-    def grown(self, growth: Growth) -> "CofPool":
+    def grown(self, growth: Growth) -> Self:
+        """Return a new library that also has these monomers, blocks and names."""
         blocks = [*self.blocks.blocks, *cast(Sequence[Block], growth.ids)]
         monomers, names = [*self.monomers, *growth.monomers], [*self.names, *growth.names]
-        return CofPool(self.setup, self.problem, monomers, blocks, names)
-
-    def result_columns(self) -> None:
-        return None
-
-    def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
-        from coflab.pool.cofs.row_matching import CofRows, check_ids
-
-        return CofRows(self, source, table.rows, [] if source else check_ids(self, table, familiar))
+        return type(self)(self.setup, self.problem, monomers, blocks, names)
 
     def _candidate(self, number: int) -> Candidate:
-        cof = self.wanted(number)
+        cof = self.spec(number)
         columns = self._columns(cof)
         geometry = Geometry(linkage_of(cof.route, cof.monomers), nets.net_of(cof.route, cof.monomers))
-        components = tuple(Component(one.role, one.smiles) for one in cof.monomers)
+        components = tuple(Component(monomer.role, monomer.smiles) for monomer in cof.monomers)
         title, name = str(columns.pop("monomers")), self._names.get(number)
-        return Candidate(self.label(number), columns, title, name, geometry, components, cof.route, cof.ratio)
+        return Candidate(
+            id=self.label(number),
+            columns=columns,
+            monomers=title,
+            name=name,
+            geometry=geometry,
+            components=components,
+            route=cof.route,
+            ratio=cof.ratio,
+        )
 
     def _columns(self, cof: CofSpec) -> dict[str, str | float | None]:
         """A released key is null unless just one monomer has its role."""
@@ -303,8 +289,8 @@ class CofPool(Pool):
         return held, cleared
 
     @cached_property
-    def _by_sort(self) -> Callable[[Rule], np.ndarray]:
-        return cache(lambda rule: np.array([rule(cof.route, cof.monomers) for cof in self._sorts[0]]))
+    def _by_class(self) -> Callable[[GeometryRule], np.ndarray]:
+        return cache(lambda rule: np.array([rule(cof.route, cof.monomers) for cof in self._classes[0]]))
 
     @cached_property
     def _qualifiers(self) -> dict[int, str]:
@@ -313,13 +299,19 @@ class CofPool(Pool):
 
     @cached_property
     def _names(self) -> dict[int, str]:
-        """Each COF's latest."""
-        return {int(one.subject): one.name for one in self.names_of("COF")}
+        """The latest name that the group gave each COF, by its number."""
+        return {int(given.subject): given.name for given in self.names_of("COF")}
 
     @cached_property
-    def _sorts(self) -> tuple[list[CofSpec], np.ndarray]:
-        """One COF of each route with each kind and shape of monomers, and (size,) which each is like."""
-        keys = [f"{one.role} {one.kind} {one.groups} {one.shape}" for one in self.monomers]
+    def _classes(self) -> tuple[list[CofSpec], np.ndarray]:
+        """One example of each class of COF, and (size,) the class of every COF.
+
+        COFs of a class share their route and the kinds and shapes of their monomers, and so their linkage and
+        net. A million COFs fall into few classes.
+        """
+        keys = [
+            f"{monomer.role} {monomer.kind} {monomer.groups} {monomer.shape}" for monomer in self.monomers
+        ]
         _, examples, classes = np.unique(keys, return_index=True, return_inverse=True)
         found: dict[tuple[str, tuple[int, ...]], int] = {}
         sorts = []
@@ -336,6 +328,7 @@ class CofPool(Pool):
 
 
 def linkage_of(route: str, monomers: Sequence[Monomer]) -> str:
+    """Return the linkage that these monomers form by this route."""
     return linkage_among(monomers, route)
 
 
@@ -345,6 +338,7 @@ def _rules_of_linkage(route: str, monomers: Sequence[Monomer]) -> int:
 
 
 def usual_recipe(cof: CofSpec) -> Recipe | None:
+    """Return the usual recipe for a COF's linkage, or None if there is none."""
     linkage = LINKAGES.get(linkage_of(cof.route, cof.monomers))
     if linkage and linkage.closing and closes_ring(cof, cof.route):
         return linkage.closing.recipe
@@ -352,7 +346,7 @@ def usual_recipe(cof: CofSpec) -> Recipe | None:
 
 
 def closes_ring(cof: CofSpec, route: str) -> bool:
-    """Whether the amine has what it takes to close that azole by itself."""
+    """Return whether the amine has what it takes to close that route's azole by itself."""
     from coflab.chem.molecules import matches
 
     closing = LINKAGES[route].closing
@@ -360,8 +354,9 @@ def closes_ring(cof: CofSpec, route: str) -> bool:
 
 
 def framework_of(cof: CofSpec) -> "Framework":
+    """Build a COF's repeat unit with RDKit, or refuse a COF that cannot be built."""
     from coflab.chem.frameworks import condense, drawn
 
     if cof.route == DRAWN:
         return drawn(cof.monomers[0].smiles, cof.monomers[0].kind)
-    return condense(*(one.smiles for one in cof.monomers), route=cof.route, shares=cof.ratio)
+    return condense(*(monomer.smiles for monomer in cof.monomers), route=cof.route, shares=cof.ratio)

@@ -22,26 +22,28 @@ _SYSTEMATIC = re.compile(
 _systematic: dict[str, str | None] = {}  # Java takes a second to start, so its answers are kept.
 
 
-class Lookup:
-    """A monomer that the campaign lacks comes back with the position `NEW`."""
+class MonomerLookup:
+    """Finds monomers by name or structure. One that the campaign lacks has the position `NEW`."""
 
     def __init__(self, pool: Pool) -> None:
         self._pool, self._refusals = pool, count()
         self.meanings = cache(self._meanings)
 
-    def one(self, typed: str) -> Monomer:
-        """For a name that stands alone, with no column or partner to settle it."""
+    def single(self, typed: str) -> Monomer:
+        """Return the only monomer that a name can mean, when there is no column or partner to settle it."""
         found = self.remembered(typed) or self.meanings(typed.strip())
         if len(found) > 1:
             raise self.question(typed.strip(), found)
         return found[0]
 
     def remembered(self, typed: str) -> list[Monomer]:
+        """Return the monomer that the group said this name means, as a list of one or none."""
         key = self._answers.get(spelling(typed)) if self._answers else None
         return [self._pool.by_key[key]] if key else []
 
     def question(self, text: str, options: Iterable[Monomer]) -> Ambiguous:
-        said = [one.name or one.smiles for one in options]
+        """Return the refusal that asks which of these monomers is meant."""
+        said = [monomer.name or monomer.smiles for monomer in options]
         return Ambiguous(
             f"'{text}' could be {' or '.join(said)}.",
             "Write the one that you mean in full, or tell the campaign once, with `lab name MONOMER NAME`.",
@@ -58,24 +60,36 @@ class Lookup:
             _systematic.update(dict.fromkeys(unlisted) | systematic(unlisted))
 
     def is_smiles(self, text: str) -> bool:
+        """Return whether the text is a SMILES, and not a listed name or an InChI."""
         return not text.startswith("InChI=") and not self.listed(text) and bool(self._drawn(text))
 
     def listed(self, text: str) -> list[Monomer]:
-        """The group's own names come first. A built-in abbreviation yields only to one of another role."""
+        """Return what a word can mean according to the lists of names.
+
+        The group's own names come first. A built-in abbreviation shares its place only with a published one
+        of another role.
+        """
         pool, text = self._pool, text[: limits.SMILES_LENGTH]
-        called = [one for one in pool.called(text) if one.role != UNIT]
+        called = [monomer for monomer in pool.called(text) if monomer.role != UNIT]
         own = [
-            one for one in called if text.casefold() == pool.monomer_id(one).casefold() or _is_renamed(one)
+            monomer
+            for monomer in called
+            if text.casefold() == pool.monomer_id(monomer).casefold() or _is_renamed(monomer)
         ]
         if own := own or self._own_names.get(spelling(without_form(text)[0]), []):
-            return list({one.key: one for one in own}.values())
+            return list({monomer.key: monomer for monomer in own}.values())
         published = []
         for meaning in monomer_names.meanings(text):
             with suppress(LabError):  # Such as TPA for triphenylamine, which is no monomer.
                 published.append(self._monomer(meaning.key, meaning.smiles, meaning.name))
-        if exact := [one for one in called if one.abbreviation == text]:
-            return exact + [one for one in published if one.role != exact[0].role]
-        return published or called or self.remembered(text) or [one for one in [pool.by_key.get(text)] if one]
+        if exact := [monomer for monomer in called if monomer.abbreviation == text]:
+            return exact + [monomer for monomer in published if monomer.role != exact[0].role]
+        return (
+            published
+            or called
+            or self.remembered(text)
+            or [monomer for monomer in [pool.by_key.get(text)] if monomer]
+        )
 
     def _meanings(self, text: str) -> list[Monomer]:
         if len(text) > limits.SMILES_LENGTH:
@@ -148,7 +162,7 @@ class Lookup:
 
     @cached_property
     def _answered(self) -> dict[str, str]:
-        return {one.name: one.subject for one in self._pool.names_of(MONOMER)}
+        return {given.name: given.subject for given in self._pool.names_of(MONOMER)}
 
     @cached_property
     def _answers(self) -> dict[str, str]:
@@ -156,8 +170,10 @@ class Lookup:
 
     @cached_property
     def _own_spellings(self) -> dict[str, Monomer]:
-        renamed = (one for one in self._pool.monomers if one.role != UNIT and _is_renamed(one))
-        return {name: one for one in renamed for name in (one.name, one.abbreviation) if name}
+        renamed = (
+            monomer for monomer in self._pool.monomers if monomer.role != UNIT and _is_renamed(monomer)
+        )
+        return {name: monomer for monomer in renamed for name in (monomer.name, monomer.abbreviation) if name}
 
     @cached_property
     def _own_names(self) -> dict[str, list[Monomer]]:
@@ -180,4 +196,4 @@ def _built_in_names() -> set[tuple[str, str]]:
 
 
 def _either(options: list[str]) -> str:
-    return " or ".join(f"'{one}'" for one in options)
+    return " or ".join(f"'{option}'" for option in options)

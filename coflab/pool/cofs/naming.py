@@ -1,12 +1,14 @@
 """Which COF some words mean: the group's own name, monomers joined by +, or a published name."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import count, product
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from coflab import limits
 from coflab.chem.catalogue import monomer_names, published
@@ -23,14 +25,11 @@ from coflab.chem.linking.linkages import (
 )
 from coflab.db.rows import Monomer, Name
 from coflab.errors import LISTED_ROWS, Doubt, LabError
-from coflab.pool.base import Ambiguous, UnknownName
-from coflab.pool.cofs.cited_names import Citation, stored_citations
+from coflab.pool.base import CITED, Ambiguous, UnknownName
 from coflab.pool.cofs.cof_spec import MOST_MONOMERS, NEW, RATIO, CofSpec, combined
-from coflab.pool.cofs.monomer_lookup import Lookup
+from coflab.pool.cofs.library import CofLibrary, framework_of
+from coflab.pool.cofs.monomer_lookup import MonomerLookup
 from coflab.sheets.values.ids import cof_number
-
-if TYPE_CHECKING:
-    from coflab.pool.cofs.library import CofPool
 
 COF = "COF"  # The kind of a remembered name.
 LONGEST_NAME = 100
@@ -39,16 +38,56 @@ _QUALIFIED = re.compile(r"(.+?)(?: |(?=\([0-9]+:))\(([^()]+)\)")
 _OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
 
 
+class Citation(NamedTuple):
+    """A row that gives a name beside a structure. `cof` is text that `Naming.written` reads back."""
+
+    name: str
+    doi: str
+    cof: str
+
+    @classmethod
+    def of(cls, name: str, doi: str, cof: CofSpec) -> "Citation":
+        """Return the citation of a COF under this name in the paper with this DOI."""
+        text = "+".join(monomer.smiles for monomer in cof.monomers)
+        if cof.route != DRAWN:
+            text += f" ({', '.join(filter(None, [cof.route, ':'.join(map(str, cof.ratio))]))})"
+        return cls(name, doi.casefold(), text)
+
+
+def stored_citations(pool: CofLibrary) -> dict[str, list[Citation]]:
+    """Return what the tables that were imported earlier mean by each name, by its spelling."""
+    found: dict[str, list[Citation]] = defaultdict(list)
+    for kind in dict.fromkeys(name.kind for name in pool.names if name.kind.startswith(CITED)):
+        for name in pool.names_of(kind):
+            found[spelling(name.name)] += [
+                Citation(name.name, *meaning) for meaning in json.loads(name.subject)
+            ]
+    return dict(found)
+
+
 class Naming:
-    def __init__(self, pool: "CofPool") -> None:
-        self._pool, self.monomers, self._refusals = pool, Lookup(pool), count()
+    """Reads the ids, names, lists of monomers and repeat units by which people refer to a COF."""
+
+    def __init__(self, pool: CofLibrary) -> None:
+        self._pool = pool
+        self.monomers = MonomerLookup(pool)
+        self._refusals = count()
+
+    def find(self, typed: object) -> int:
+        """Return the number for an id, a name, or monomers joined by +."""
+        text, size = str(typed).strip(), self._pool.size
+        if (number := cof_number(text)) is None:
+            return self._pool.number(self.cof(text))
+        if not 1 <= number <= size:
+            raise LabError(f"Unknown id '{text}': ids run from COF-1 to COF-{size}.", "Check the id.")
+        return number
 
     def cof(self, text: str, linkage: str | None = None, ratio: str = "") -> CofSpec:
-        """For anything but an id. A `linkage` or `ratio` completes monomers, but never changes a name."""
+        """Return the COF for any text but an id. A `linkage` or `ratio` completes monomers, not a name."""
         if len(text) > MOST_MONOMERS * limits.SMILES_LENGTH:
             raise LabError(f"That id has {len(text):,} characters, which is over the limit.", "Check it.")
         if number := self.own(text):
-            return self._pool.wanted(number)
+            return self._pool.spec(number)
         words, its_linkage, its_ratio = split_cof(text)
         if its_linkage and linkage and not answers_to(its_linkage, linkage):
             raise LabError(f"'{text[:80]}' is not of the {linkage} linkage that is given too.", "Keep one.")
@@ -61,6 +100,9 @@ class Naming:
         if its_linkage:
             parent = self.cof(words[0])
             return combined(parent.monomers, linkage, ":".join(map(str, parent.ratio)))
+        return self._by_published_name(text, linkage, ratio)
+
+    def _by_published_name(self, text: str, linkage: str | None, ratio: str) -> CofSpec:
         if citations := self.cited.get(spelling(text)):
             return self.only_meaning(text, citations)
         if indexed := published.named(text):
@@ -76,13 +118,16 @@ class Naming:
         raise self._unknown(text)
 
     def own(self, name: str) -> int | None:
-        """The COF that the group calls so."""
+        """Return the number of the COF that the group calls so, or None."""
         return self._own.get(spelling(name)) if self._own else None
 
     def of(
         self, words: Sequence[str], linkage: str | None = None, ratio: str = "", columns: Sequence[str] = ()
     ) -> CofSpec:
-        """`columns` are the roles under which the first words stand. They, or a partner, settle a doubt."""
+        """Return the COF of these monomers. `columns` are the roles under which the first words stand.
+
+        A word with several meanings is settled by its column or by its partner.
+        """
         try:
             return self._of(words, linkage, ratio, columns, afresh=False)
         except LabError:  # What PDA was said to mean yields where only its other meaning fits.
@@ -97,10 +142,10 @@ class Naming:
             raise LabError(cause, "Draw the COF, and give `lab add` its $repeat_unit.")
         for word, column in zip(words, [*columns, *[""] * len(words)], strict=False):
             found = lookup.meanings(word) if afresh else lookup.remembered(word) or lookup.meanings(word)
-            if not (placed := [one for one in found if one.role != _OTHER.get(column)]):
+            if not (placed := [monomer for monomer in found if monomer.role != _OTHER.get(column)]):
                 cause = f"{word} is {a_role(found[0].role)}, but stands in the place of the {column}."
                 raise LabError(cause, "Swap the two, or mend it.")
-            options.append([one for one in placed if one.role == column] or placed)
+            options.append([monomer for monomer in placed if monomer.role == column] or placed)
         fitting, refusals = [], []
         for monomers in product(*options):
             try:
@@ -110,14 +155,17 @@ class Naming:
         if not fitting:
             raise refusals[0]
         for word, some in zip(words, options, strict=True):
-            if len(left := [one for one in some if any(one in cof.monomers for cof in fitting)]) > 1:
+            if (
+                len(left := [monomer for monomer in some if any(monomer in cof.monomers for cof in fitting)])
+                > 1
+            ):
                 raise lookup.question(word, left)
         return fitting[0]
 
     def drawn(self, repeat_unit: str, linkage: str = "", *, capped: bool = False) -> CofSpec:
-        """A unit that cleaves into monomers, or is just as they build it, is their COF.
+        """Return the COF for a repeat unit. If it cleaves into monomers, or they build it, it is their COF.
 
-        Any other needs a `*`, unless it may be `capped`, as another lab's fragment is.
+        Any other unit needs a `*`, unless it may be `capped`, as another lab's fragment is.
         """
         from coflab.chem.frameworks import drawn, read_unit
         from coflab.chem.molecules import identity
@@ -153,10 +201,10 @@ class Naming:
             return mixture
         # A new monomer that holds a link of its own is more likely a piece of a mixture.
         if (pair := cleave(unit)) and all(
-            identity(one) in pool.by_key or not holds_link(one) for one in pair
+            identity(part) in pool.by_key or not holds_link(part) for part in pair
         ):
             return self.of(pair)
-        for route, smiles in lookalikes(unit, [one.smiles for one in pool.monomers if one.role != UNIT]):
+        for route, smiles in lookalikes(unit, [part.smiles for part in pool.monomers if part.role != UNIT]):
             cof = self.of(smiles, route)
             if identity(condense(*smiles, route=route).repeat_unit) == key:
                 return cof
@@ -166,13 +214,12 @@ class Naming:
     @cached_property
     def _mixtures(self) -> dict[str, CofSpec]:
         from coflab.chem.molecules import identity
-        from coflab.pool.cofs.library import framework_of
 
-        cofs = (self._pool.wanted(block.first) for block in self._pool.blocks.blocks if block.ratio)
+        cofs = (self._pool.spec(block.first) for block in self._pool.blocks.blocks if block.ratio)
         return {identity(framework_of(cof).repeat_unit): cof for cof in cofs}
 
-    def naming(self, name: str, number: int) -> tuple[list[Name], list[str]]:
-        """What to store so that the COF has this name, and what its user should know."""
+    def give_name(self, name: str, number: int) -> tuple[list[Name], list[str]]:
+        """Return the rows to store so that a COF has this name, and warnings for the user."""
         pool = self._pool
         if len(name) > LONGEST_NAME or not re.search(r"[^\W\d_]", name) or not name.isprintable():
             cause = f"'{name[:40]}' cannot be a name."
@@ -222,31 +269,31 @@ class Naming:
     def indexed(self, text: str, cofs: Sequence[published.NamedCof]) -> CofSpec:
         """Return the one COF that these entries of the index give for a name."""
         pairs = [[self._by_skeleton(key) for key in cof.monomers] for cof in cofs]
-        said = [
-            " + ".join(one.short_name for one in pair if one) * all(pair) + f" ({cof.doi})" * bool(cof.doi)
-            for cof, pair in zip(cofs, pairs, strict=True)
-        ]
         if len(cofs) > 1:
-            raise _several(text, said)
+            meanings = []
+            for cof, pair in zip(cofs, pairs, strict=True):
+                title = " + ".join(monomer.short_name for monomer in pair if monomer) if all(pair) else ""
+                meanings.append(f"{title} ({cof.doi})" if cof.doi else title)
+            raise _several(text, meanings)
         if not all(pairs[0]):
             raise LabError(
                 f"{cofs[0].name} ({cofs[0].doi}) is made of a monomer that coflab does not ship.",
                 "Give `lab add` the SMILES of its monomers, and its $name.",
             )
-        return combined([one for one in pairs[0] if one], cofs[0].route)
+        return combined([monomer for monomer in pairs[0] if monomer], cofs[0].route)
 
     def _by_skeleton(self, skeleton: str) -> Monomer | None:
         keys = [
             key for key in (*self._pool.by_key, *monomer_names.library_keys()) if key.startswith(skeleton)
         ]
-        return self.monomers.one(keys[0]) if keys else None
+        return self.monomers.single(keys[0]) if keys else None
 
     def _unknown(self, text: str) -> LabError:
         if next(self._refusals) > LISTED_ROWS:  # No more are ever shown.
             return UnknownName(f"Unknown id '{text[:80]}'.", "Check it.")
-        known = [*published.known_names(), *(one.name for one in self._pool.names_of(COF))]
+        known = [*published.known_names(), *(entry.name for entry in self._pool.names_of(COF))]
         folded = {_folded(name): name for name in known if cof_number(name) is None}
-        near = [f"'{folded[one]}'" for one in get_close_matches(_folded(text[:100]), folded, 3, 0.7)]
+        near = [f"'{folded[entry]}'" for entry in get_close_matches(_folded(text[:100]), folded, 3, 0.7)]
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return UnknownName(
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
@@ -257,7 +304,7 @@ class Naming:
 
     @cached_property
     def _own(self) -> dict[str, int]:
-        return {spelling(one.name): int(one.subject) for one in self._pool.names_of(COF)}
+        return {spelling(given.name): int(given.subject) for given in self._pool.names_of(COF)}
 
 
 def _several(name: str, meanings: Iterable[str]) -> Ambiguous:
@@ -273,7 +320,7 @@ def _folded(name: str) -> str:
 
 
 def split_cof(text: str) -> tuple[list[str], str | None, str]:
-    """The monomers, linkage and ratio of "TAPB + PDA + DMTP (thiazole, 8:3:9)"."""
+    """Return the monomers, linkage and ratio of text such as "TAPB + PDA + DMTP (thiazole, 8:3:9)"."""
     linkage, ratio = None, ""
     if qualified := _QUALIFIED.fullmatch(text):
         with suppress(LabError):  # The brackets belong to a monomer's name.

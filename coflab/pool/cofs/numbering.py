@@ -1,14 +1,11 @@
-"""Growing the library without moving an id. Ids are stored as runs over blocks of monomers."""
+"""Giving ids to new monomers and COFs, without ever moving an id that exists."""
 
-from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from math import prod
 from random import Random
-
-import numpy as np
 
 from coflab import limits
 from coflab.arguments import checked_text
@@ -21,6 +18,7 @@ from coflab.chem.monomers import read_ahead, read_monomer, rough_reading
 from coflab.db.rows import Block, Monomer, Name
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth, monomer_id
+from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order
 from coflab.pool.problem import Problem
 from coflab.sheets.formats.grid import HIDDEN, STRUCK
@@ -28,101 +26,39 @@ from coflab.sheets.monomers import MonomerRow
 from coflab.sheets.table.table import Table
 from coflab.wording import counted
 
-
-class Blocks:
-    """`index` gives each monomer's place in the pool, by its id."""
-
-    def __init__(self, blocks: Sequence[Block], index: Mapping[str, int]) -> None:
-        self.blocks, self.index = list(blocks), index
-        self.size = sum(prod(map(len, block.choices)) for block in blocks)
-        self._firsts = [block.first for block in blocks]
-
-    def of(self, number: int) -> Block:
-        return self.blocks[bisect_right(self._firsts, number) - 1]
-
-    def places(self, numbers: np.ndarray) -> np.ndarray:
-        """The block that each number lies in."""
-        return np.searchsorted(self._firsts, numbers, side="right") - 1
-
-    def indices(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, w) each candidate's monomers. One with fewer than the most repeats its last."""
-        return self._table.take(numbers - 1, axis=1).T
-
-    def choices(self, block: Block) -> list[np.ndarray]:
-        """The places of each slot's monomers."""
-        return [np.array([self.index[id] for id in ids], np.int32) for ids in block.choices]
-
-    def number_of(self, route: str, ids: Sequence[str], ratio: Sequence[int]) -> int | None:
-        for place in self._holding[route, ids[0]]:
-            block, within = self.blocks[place], 0
-            if block.ratio != list(ratio) or len(block.choices) != len(ids):
-                continue
-            for choices, id in zip(self._orders[place], ids, strict=True):
-                if id not in choices:
-                    break
-                within = within * len(choices) + choices[id]
-            else:
-                return block.first + within
-        return None
-
-    def missing(self, route: str, choices: Sequence[Sequence[str]]) -> list[list[list[str]]]:
-        """Rectangles that hold every combination of one or two lists that has no id yet, each once."""
-        rows, *columns = choices
-        alike: dict[tuple[int, ...], list[str]] = defaultdict(list)
-        for row in rows:
-            alike[tuple(at for at in self._holding[route, row] if not self.blocks[at].ratio)].append(row)
-        found = []
-        for places, some in alike.items():
-            taken = {id for at in places for id in self.blocks[at].choices[-1]}
-            lacking = [[id for id in column if id not in taken] for column in columns]
-            if all(lacking) and (columns or not places):
-                found.append([some, *lacking])
-        return found
-
-    @cached_property
-    def _holding(self) -> dict[tuple[str, str], list[int]]:
-        """The blocks of each route and first monomer."""
-        holding = defaultdict(list)
-        for place, block in enumerate(self.blocks):
-            for id in block.choices[0]:
-                holding[block.route, id].append(place)
-        return holding
-
-    @cached_property
-    def _orders(self) -> list[list[dict[str, int]]]:
-        return [[{id: at for at, id in enumerate(ids)} for ids in block.choices] for block in self.blocks]
-
-    @cached_property
-    def _table(self) -> np.ndarray:
-        """(w, size), a slot to a row: NumPy is many times quicker along the long side."""
-        table = np.empty((max(2, *(len(block.choices) for block in self.blocks)), self.size), np.int32)
-        for block in self.blocks:
-            shape, slots = [*map(len, block.choices)], np.ix_(*self.choices(block))
-            for slot, row in enumerate(table[:, block.first - 1 : block.first - 1 + prod(shape)]):
-                row.reshape(shape)[:] = slots[min(slot, len(slots) - 1)]
-        return table
-
-
 COFS = Problem.of_cofs()
 LISTED = 20
 
 
 def new_monomer(smiles: str, name: str = "", abbreviation: str = "") -> Monomer:
-    """With the built-in library's names, if it is there and is given none."""
+    """Read a monomer that has no position yet. Unless it is given names, it takes the built-in ones."""
     built_in, found = _builtin_by_key(), read_monomer(smiles)
     name, abbreviation = checked_text(name, "name"), checked_text(abbreviation, "abbreviation")
     known = built_in.get(found.key)
     if known and not (name or abbreviation):
         name, abbreviation = known.name, known.abbreviation
-    chemistry = (found.kind, found.groups, found.shape, found.mass, known.usage if known else "")
-    return Monomer(found.role, NEW, found.smiles, found.key, name, abbreviation, *chemistry)
+    return Monomer(
+        role=found.role,
+        position=NEW,
+        smiles=found.smiles,
+        key=found.key,
+        name=name,
+        abbreviation=abbreviation,
+        kind=found.kind,
+        groups=found.groups,
+        shape=found.shape,
+        mass=found.mass,
+        usage=known.usage if known else "",
+    )
 
 
 def is_built_in(key: str) -> bool:
+    """Return whether the built-in library has the monomer with this key."""
     return key in _builtin_by_key()
 
 
 def builtin_library() -> Growth:
+    """Number the built-in library an edition at a time, so that later monomers move no id."""
     numbering = Numbering([], [])
     for edition in editions():
         for entry in edition:
@@ -132,7 +68,7 @@ def builtin_library() -> Growth:
 
 
 def own_library(tables: Sequence[Table[MonomerRow]], *, skip_unusable: bool = False) -> Growth:
-    """Each file loads whole unless told otherwise, since a skipped row shifts every later id."""
+    """Number the monomers of these files. A file loads whole by default: a skipped row shifts later ids."""
     numbering = Numbering([], [])
     for table in tables:
         repeats, bad = numbering.place_rows(table)
@@ -145,13 +81,15 @@ def own_library(tables: Sequence[Table[MonomerRow]], *, skip_unusable: bool = Fa
     numbering.pair_all()
     if not numbering.blocks:
         role = numbering.new[0].role
-        partner = next(one for route in ROUTES if role in sides(route) for one in sides(route) if one != role)
+        partner = next(
+            side for route in ROUTES if role in sides(route) for side in sides(route) if side != role
+        )
         raise LabError(f"The list has no {partner}.", f"{a_role(role).capitalize()} needs one to form a COF.")
     return numbering.growth(tables)
 
 
 class Numbering:
-    """Goes on from the monomers and blocks of a library."""
+    """Collects new monomers and blocks, numbered on from those that a library has."""
 
     def __init__(self, old: Sequence[Monomer], blocks: Sequence[Block]) -> None:
         self.new: list[Monomer] = []
@@ -162,7 +100,7 @@ class Numbering:
         self._taken = Counter(monomer.role for monomer in old)
 
     def place(self, monomer: Monomer) -> Monomer:
-        """The monomer as the library has it, from now on if not before."""
+        """Return the monomer as the library has it, giving it the next position if it is new."""
         if monomer.key not in self._seen:
             if len(self._seen) >= limits.MONOMERS:
                 raise LabError(f"That is over the limit of {limits.MONOMERS:,} monomers.", "Use fewer.")
@@ -172,7 +110,7 @@ class Numbering:
         return self._seen[monomer.key]
 
     def place_rows(self, table: Table[MonomerRow]) -> tuple[list[tuple[MonomerRow, Monomer]], list[BadRow]]:
-        """The rows that were there before, each with its monomer, and the rows that are no monomers."""
+        """Place a file's monomers. Return the repeated rows, each with its monomer, and the bad rows."""
         repeats, problems, smiles = [], list(table.problems), [row.smiles for row in table.rows]
         self._foresee_size(smiles)
         if len(smiles) >= WORTH_WORKERS:
@@ -201,7 +139,7 @@ class Numbering:
     def with_monomers(
         self, tables: Sequence[Table[MonomerRow]], typed: MonomerRow | None, *, skip_unusable: bool
     ) -> Growth:
-        """A file's monomers that the library has already are reported, and the others added."""
+        """Add these monomers and pair them. Those of a file that are there already are only reported."""
         known = []
         for table in tables:
             repeats, bad = self.place_rows(table)
@@ -216,7 +154,7 @@ class Numbering:
         return replace(self.growth(tables), known=list(dict.fromkeys(known)))
 
     def with_linkages(self, linkages: Iterable[str], *, built_in: bool) -> Growth:
-        """Ids for all their COFs. The built-in monomers join where a library has none of a role."""
+        """Number all COFs of these linkages. Built-in monomers join where a role has none."""
         routes = list(dict.fromkeys(map(route_of, linkages)))
         roles = {role for route in routes for role in sides(route)}
         lacking = {role for role in roles if not self._taken[role] or (built_in and role not in COFS.roles)}
@@ -228,33 +166,44 @@ class Numbering:
         return self.growth()
 
     def admit(self, cofs: Sequence[CofSpec], monomers: Sequence[Monomer] = ()) -> None:
-        """New monomers are paired with all their partners. A conversion or a mixture gets one id."""
+        """Add COFs and monomers. A new monomer meets all its partners; a conversion or mixture gets one id."""
         for monomer in (*monomers, *(monomer for cof in cofs for monomer in cof.monomers)):
             self.place(monomer)
         if self.new:
             self.pair_all()
-        if new := [one for one in self.new if one.groups]:
-            named = [f"{monomer_id(COFS, one)} ({one.role}: {_shown(one)})" for one in new[:LISTED]]
-            listed = ", ".join(named) + ", …" * (len(new) > LISTED)
+        if new := [monomer for monomer in self.new if monomer.groups]:
+            named = [
+                f"{monomer_id(COFS, monomer)} ({monomer.role}: {_shown(monomer)})" for monomer in new[:LISTED]
+            ]
+            listed = ", ".join([*named, "…"] if len(new) > LISTED else named)
             self.notes.append(f"Added {counted(len(new), 'monomer')} to the library: {listed}.")
         numbered = Blocks(self.blocks, {})
         for cof in {cof.identity: cof for cof in cofs}.values():
             placed, ratio = in_order(cof, self._seen)
-            ids = [monomer_id(COFS, one) for one in placed]
+            ids = [monomer_id(COFS, monomer) for monomer in placed]
             if numbered.number_of(cof.route, ids, ratio) is None:
                 self._number(cof.route, [[id] for id in ids], ratio)
 
     def pair_all(self) -> None:
+        """Number every missing COF of the routes that need no conversion."""
         self.pair(route for route, linkage in ROUTES.items() if not linkage.converts)
 
     def pair(self, routes: Iterable[str]) -> None:
+        """Number every missing COF of these routes."""
         for route in dict.fromkeys(routes):
             self._pair(route)
 
     def growth(self, tables: Sequence[Table[MonomerRow]] = ()) -> Growth:
+        """Return everything that was added, with the notes of the files that it came from."""
         notes = [*self.notes, *(note for table in tables for note in table.notes)]
         readings = [table.reading for table in tables]
-        return Growth(self.new, self.blocks[self._old_blocks :], (), readings, notes, self.names)
+        return Growth(
+            monomers=self.new,
+            ids=self.blocks[self._old_blocks :],
+            readings=readings,
+            notes=notes,
+            names=self.names,
+        )
 
     def _foresee_size(self, smiles: Sequence[str]) -> None:
         """Refuse too many imines before the slow work of reading every monomer."""

@@ -10,25 +10,28 @@ from coflab.chem.features.half_units import SIDES, Piece
 from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, sides
 from coflab.db.rows import Monomer
 from coflab.domain.records import Sample
-from coflab.pool.cofs.library import CofPool
+from coflab.pool.cofs.library import CofLibrary
 from coflab.progress import Track
 
 
 class Parts:
-    """Only for the `routes` in play, so that a campaign of imines pays nothing for the other linkages."""
+    """Maps COFs and samples to their parts, which are rows of the two sides' features.
+
+    Only the `routes` in play are covered, so a campaign of imines pays nothing for other linkages.
+    """
 
     def __init__(
-        self, pool: CofPool, samples: Sequence[Sample], asked: Collection[str], track: Track
+        self, pool: CofLibrary, samples: Sequence[Sample], asked: Collection[str], track: Track
     ) -> None:
         self._pool, samples = pool, list(dict.fromkeys(samples))
-        numbers = np.array([one.candidate for one in samples if one.candidate], dtype=int)
-        wanted = {*asked, *pool.routes(numbers).tolist()}
-        self.routes = [route for route in [*ROUTES, DRAWN] if route in wanted or route in (IMINE, DRAWN)]
+        numbers = np.array([entry.candidate for entry in samples if entry.candidate], dtype=int)
+        in_play = {*asked, *pool.routes(numbers).tolist()}
+        self.routes = [route for route in [*ROUTES, DRAWN] if route in in_play or route in (IMINE, DRAWN)]
         self.is_varied = len(self.routes) > 2
         amines, aldehydes, units = (
-            {one.key: one.smiles for one in pool.by_role.get(role, ())} for role in (*SIDES, UNIT)
+            {entry.key: entry.smiles for entry in pool.by_role.get(role, ())} for role in (*SIDES, UNIT)
         )
-        for sample in (one for one in samples if not one.candidate):
+        for sample in (entry for entry in samples if not entry.candidate):
             if sample.unit:
                 units.setdefault(sample.structure, sample.unit)
             elif sample.structure:
@@ -49,7 +52,7 @@ class Parts:
         self.features = CofFeatures(
             [*amines.values()], [*aldehydes.values()], [*units.values()], track, listed
         )
-        self._positions = np.array([one.position for one in pool.monomers])
+        self._positions = np.array([entry.position for entry in pool.monomers])
         self._rows = {route: np.full((len(pool.monomers), 2), -1) for route in self.routes}
         for (route, index), some in pieces.items():
             for piece in some:
@@ -61,7 +64,7 @@ class Parts:
         self.of_sample = cache(self._of_sample)
 
     def of_numbers(self, numbers: np.ndarray, *, partnered: bool = True) -> np.ndarray:
-        """(n, 2 or 3). Unless `partnered`, an amine or an aldehyde has one row whatever it is linked to."""
+        """Return (n, 2 or 3) parts. Unless `partnered`, a monomer has one row whatever it is linked to."""
         codes = self._pool.by_block(lambda block: [*self.routes, block.route].index(block.route), numbers)
         assert codes.max(initial=0) < len(self.routes), "this linkage was not asked for"
         ends, parts = self._pool.indices(numbers)[:, [0, -1]], np.empty((len(numbers), 2), dtype=int)
@@ -72,16 +75,14 @@ class Parts:
         return np.column_stack([parts, codes]) if self.is_varied else parts
 
     def of_samples(self, samples: Sequence[Sample]) -> np.ndarray:
+        """Return (n, 2 or 3) parts. The third is the route, where there is more than the imine."""
         return np.array([*map(self.of_sample, samples)], dtype=int).reshape(-1, 2 + self.is_varied)
 
     def route_of(self, sample: Sample) -> str:
-        return (
-            self._pool.blocks.of(sample.candidate).route
-            if sample.candidate
-            else DRAWN
-            if sample.unit
-            else IMINE
-        )
+        """Return a sample's route. One from outside the library is an imine or a drawn unit."""
+        if sample.candidate:
+            return self._pool.blocks.of(sample.candidate).route
+        return DRAWN if sample.unit else IMINE
 
     def _of_sample(self, sample: Sample) -> tuple[int, ...]:
         if sample.candidate:
@@ -92,7 +93,9 @@ class Parts:
         else:
             at = zip(self._index, sample.structure.split(), strict=False)
             parts = self.features.parts(*(np.array([index[key]]) for index, key in at))
-        return (*parts[0].tolist(), *[self.routes.index(self.route_of(sample))] * self.is_varied)
+        if self.is_varied:
+            return (*parts[0].tolist(), self.routes.index(self.route_of(sample)))
+        return tuple(parts[0].tolist())
 
     def _of_ends(self, route: str, ends: np.ndarray, *, partnered: bool = True) -> np.ndarray:
         """(n, 2) for monomers (n, 2) that link by this route."""
@@ -110,8 +113,8 @@ class Parts:
 
     def _blend(self, number: int) -> tuple[int, int]:
         """Each monomer that shares a role brings its own pair, for its share of the links."""
-        route, monomers, ratio, _ = self._pool.wanted(number)
-        roles, indices = [one.role for one in monomers], [*map(self._pool.index_of, monomers)]
+        route, monomers, ratio, _ = self._pool.spec(number)
+        roles, indices = [monomer.role for monomer in monomers], [*map(self._pool.index_of, monomers)]
         mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
         other = [at for at in range(len(roles)) if at not in mixed]
         ends = np.array([[indices[end] for end in sorted([at, *(other or [at])])] for at in mixed])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
@@ -17,18 +17,26 @@ from coflab.domain.records import Sample
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool, UnknownName
-from coflab.pool.cofs.cited_names import Citation, CitedNames, names_to_store
+from coflab.pool.cofs.cited_names import CitedNames, names_to_store
 from coflab.pool.cofs.cof_spec import CofSpec
-from coflab.pool.cofs.library import CofPool, framework_of, linkage_of
-from coflab.pool.cofs.naming import split_cof
+from coflab.pool.cofs.library import CofLibrary, framework_of, linkage_of
+from coflab.pool.cofs.naming import Citation, Naming, split_cof
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.table import Table
 from coflab.sheets.values.ids import cof_number, counts_up
 
 LISTED = 20
+LONGEST_ABBREVIATION = 12
+NAMESAKE_SHARE = 0.25  # By chance, one id in 500 of the built-in library has a namesake.
+TELLING = 42  # A lower number is also what anyone would pick first.
+COUNTED_ROWS = 3
+MOST_EXAMPLES = 3
+
+_MATERIAL = re.compile(r"COF|CTF|^Tp[A-Z-]|^[A-Z][A-Za-z]*[A-Z][a-z]*[-+ ]+[A-Z][A-Za-z]*[A-Z]")
+_SAMPLE_CODE = re.compile(r"(?i)(sample|batch|run|lot|rep|[a-z]{1,3})?[-_ #]*([0-9].*)?")
 
 
-class Said(NamedTuple):
+class CofCells(NamedTuple):
     """The cells that say which COF a row is about."""
 
     id: str
@@ -41,7 +49,8 @@ class Said(NamedTuple):
     places: tuple[int, ...]
 
     @classmethod
-    def of(cls, row: ResultRow) -> "Said":
+    def of(cls, row: ResultRow) -> "CofCells":
+        """Return those cells of a row of results."""
         cells = row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio
         return cls(row.id, *cells, row.places if row.ratio else ())
 
@@ -49,29 +58,38 @@ class Said(NamedTuple):
     def placed(self) -> list[tuple[str, str]]:
         """Each monomer with the role that its column names, if any, in the order of the sheet."""
         cells = [(self.amine, AMINE), (self.aldehyde, ALDEHYDE), *((cell, "") for cell in self.others)]
-        cells = [one for one in cells if one[0]]
+        cells = [entry for entry in cells if entry[0]]
         if self.places:
-            cells = [one for _, one in sorted(zip(self.places, cells, strict=True))]
+            cells = [entry for _, entry in sorted(zip(self.places, cells, strict=True))]
         return [(word, role) for cell, role in cells for word in split_cof(cell)[0]]
 
     @property
     def has_structure(self) -> bool:
+        """Whether the row gives monomers or a repeat unit."""
         return bool(self.words or self.unit)
 
     @property
     def words(self) -> list[str]:
+        """The monomers as they are written."""
         return [word for word, _ in self.placed]
 
     @property
     def columns(self) -> list[str]:
+        """The role that each monomer's column names, or a blank."""
         return [role for _, role in self.placed]
 
 
 class CofRows:
-    """Sheets repeat themselves, so every look-up is remembered."""
+    """The `RowIdentifier` of a COF library. Sheets repeat themselves, so every look-up is cached."""
 
-    def __init__(self, pool: CofPool, source: str, rows: Sequence[ResultRow], notes: list[str]) -> None:
-        self._pool, self._source, self._rows, self._notes = pool, source, rows, notes
+    def __init__(
+        self, pool: CofLibrary, naming: Naming, source: str, rows: Sequence[ResultRow], notes: list[str]
+    ) -> None:
+        self._pool = pool
+        self._naming = naming
+        self._source = source
+        self._rows = rows
+        self._notes = notes
         self._outside_by_name = cache(self._find_outside_by_name)
         self._cof, self._sample = cache(self._find_cof), cache(self._find_sample)
         self._read: dict[str, str] = {}  # What each abbreviation was taken for.
@@ -79,6 +97,7 @@ class CofRows:
 
     @property
     def notes(self) -> list[str]:
+        """Warnings on the ids, and what each name and abbreviation was taken to mean."""
         notes = list(self._notes)
         for kind, meanings in (("Published names", self._names_read), ("Abbreviations", self._read)):
             read = [f"{word}: {meaning}" for word, meaning in meanings.items()]
@@ -88,69 +107,84 @@ class CofRows:
         return notes
 
     def __call__(self, row: ResultRow) -> Sample:
-        said = Said.of(row)
-        if self._source and not said.has_structure:
+        """Return the sample that a row of results is about."""
+        cells = CofCells.of(row)
+        if self._source and not cells.has_structure:
             sample = self._outside_by_name(row.name or row.id, row.doi, row.linkage)
         else:
-            sample = self._sample(said)
+            sample = self._sample(cells)
         if row.name and (row.amine or row.monomers) and not row.linkage:
-            _check_name(row.name, self._cof(said))
+            _check_name(row.name, self._cof(cells))
         if self._source:
             return sample._replace(name=row.sample or row.name or row.id, source=self._source, doi=row.doi)
         return sample._replace(name=row.sample) if row.sample else sample
 
     def growth(self) -> Growth:
-        """The COFs and names of the rows that the campaign lacks. A bad row is reported later.
+        """Return the COFs and names of the rows that the campaign lacks. A bad row is reported later.
 
         Another lab's COF gets no id, but its published name is remembered.
         """
-        named = dict.fromkeys((Said.of(row), row.name) for row in self._rows if not row.control)
-        if words := {word for said, _ in named for word in said.words}:
-            self._pool.naming.monomers.prepare(words)
+        named = dict.fromkeys((CofCells.of(row), row.name) for row in self._rows if not row.control)
+        if words := {word for cells, _ in named for word in cells.words}:
+            self._naming.monomers.prepare(words)
         if self._source:
             return Growth(names=names_to_store(self._pool, self._source, self._citations))
-        cofs: dict[Said, CofSpec] = {}
-        missing: dict[Said, CofSpec] = {}
-        for said, name in named:
-            if name or cof_number(said.id) is None:
+        cofs: dict[CofCells, CofSpec] = {}
+        missing: dict[CofCells, CofSpec] = {}
+        for cells, name in named:
+            if name or cof_number(cells.id) is None:
                 with suppress(LabError):
-                    if not self._pool.number_for(cof := self._cof(said)):
+                    if not self._pool.number_for(cof := self._cof(cells)):
                         framework_of(cof)
-                        missing[said] = cof
-                    cofs[said] = cof
-        growth = self._pool.growing.with_cofs([*missing.values()]) if missing else Growth()
+                        missing[cells] = cof
+                    cofs[cells] = cof
+        growth = self._pool.with_cofs([*missing.values()]) if missing else Growth()
         pool = self._pool.grown(growth) if missing else self._pool
+        naming = Naming(pool) if missing else self._naming
         names: dict[str, Name] = {}
         notes = list(growth.notes)
-        for said, name in named:
-            for given in filter(None, (name, said.id * self._is_new_name(said))) if said in cofs else ():
-                with suppress(LabError):
-                    notes += _naming(pool, given, pool.number(cofs[said]), names)
-        kept = [one for one in reversed(names.values()) if one.subject]  # The first in the sheet is shown.
+        for given, cof in self._given_names(named, cofs):
+            with suppress(LabError):
+                notes += _enter_name(pool, naming, given, pool.number(cof), names)
+        kept = [
+            entry for entry in reversed(names.values()) if entry.subject
+        ]  # The first in the sheet is shown.
         notes += _shared(pool, kept)
-        more = len(notes) - LISTED
-        notes = notes[:LISTED] + [f"There are {more:,} more remarks on names."] * (more > 0)
+        if len(notes) > LISTED:
+            notes = [*notes[:LISTED], f"There are {len(notes) - LISTED:,} more remarks on names."]
         return replace(growth, names=kept, notes=notes)
 
-    def _is_new_name(self, said: Said) -> bool:
-        return said.has_structure and cof_number(said.id) is None and len(split_cof(said.id)[0]) == 1
+    def _given_names(
+        self, named: Iterable[tuple[CofCells, str]], cofs: Mapping[CofCells, CofSpec]
+    ) -> Iterator[tuple[str, CofSpec]]:
+        """Yield each name that a row gives its COF, in the column of names or in that of ids."""
+        for cells, name in named:
+            if cells not in cofs:
+                continue
+            if name:
+                yield name, cofs[cells]
+            if cells.id and self._is_new_name(cells):
+                yield cells.id, cofs[cells]
+
+    def _is_new_name(self, cells: CofCells) -> bool:
+        return cells.has_structure and cof_number(cells.id) is None and len(split_cof(cells.id)[0]) == 1
 
     @cached_property
     def _citations(self) -> list[Citation]:
         """The rows of an outside table that give both a name and a structure."""
         citations = []
-        for name, doi, said in dict.fromkeys(
-            (row.name or row.id, row.doi, Said.of(row)) for row in self._rows
+        for name, doi, cells in dict.fromkeys(
+            (row.name or row.id, row.doi, CofCells.of(row)) for row in self._rows
         ):
-            if name and said.has_structure:
+            if name and cells.has_structure:
                 with suppress(LabError):
-                    citations.append(Citation.of(name, doi, self._cof(said)))
+                    citations.append(Citation.of(name, doi, self._cof(cells)))
         return citations
 
     @cached_property
     def _cited_names(self) -> CitedNames:
-        bare = ((row.name or row.id, row.doi) for row in self._rows if not Said.of(row).has_structure)
-        return CitedNames(self._pool, self._citations, bare)
+        bare = ((row.name or row.id, row.doi) for row in self._rows if not CofCells.of(row).has_structure)
+        return CitedNames(self._pool, self._naming, self._citations, bare)
 
     def _find_outside_by_name(self, name: str, doi: str, linkage: str) -> Sample:
         if not name:
@@ -161,100 +195,108 @@ class CofRows:
             self._names_read[name] = cof.title
         return self._pool.outside_sample(cof)
 
-    def _find_sample(self, said: Said) -> Sample:
+    def _find_sample(self, cells: CofCells) -> Sample:
         if self._source:
-            return self._pool.outside_sample(self._cof(said))
-        if not any(said[1:]) and cof_number(said.id) is not None:
-            return Sample(self._pool.find(said.id))
-        return Sample(self._pool.number(self._cof(said)))
+            return self._pool.outside_sample(self._cof(cells))
+        if not any(cells[1:]) and cof_number(cells.id) is not None:
+            return Sample(self._naming.find(cells.id))
+        return Sample(self._pool.number(self._cof(cells)))
 
-    def _find_cof(self, said: Said) -> CofSpec:
+    def _find_cof(self, cells: CofCells) -> CofSpec:
         """Beside a structure, another lab's id or name is passed over: such names collide with our ids."""
-        pool, is_id, has_structure = self._pool, cof_number(said.id) is not None, said.has_structure
-        if not (said.id or has_structure):
+        pool, is_id, has_structure = self._pool, cof_number(cells.id) is not None, cells.has_structure
+        if not (cells.id or has_structure):
             raise LabError("it names no COF.", "Give an id, or its monomers.")
         named = None
-        if said.id and not self._source:
+        if cells.id and not self._source:
             try:
-                named = pool.wanted(pool.find(said.id)) if is_id else self._named(said)
+                named = pool.spec(self._naming.find(cells.id)) if is_id else self._named(cells)
             except UnknownName:
                 if not has_structure:
                     raise
-        cof = named if named and self._agrees(named, said) else self._by_structure(said, named)
-        if cof.ratio and said.ratio:  # Of any other COF, a ratio only says how it was made.
-            cof = self._in_ratio(cof, said, is_fixed=is_id and not self._source)
-        self._check_linkage(said.linkage, cof)
-        if said.unit and said.words and cof.route != DRAWN and self._drawn(said).identity != cof.identity:
+        cof = named if named and self._agrees(named, cells) else self._by_structure(cells, named)
+        if cof.ratio and cells.ratio:  # Of any other COF, a ratio only says how it was made.
+            cof = self._in_ratio(cof, cells, is_fixed=is_id and not self._source)
+        self._check_linkage(cells.linkage, cof)
+        if cells.unit and cells.words and cof.route != DRAWN and self._drawn(cells).identity != cof.identity:
             raise LabError(
                 f"its repeat unit is not the one that coflab builds from {cof.title}.",
                 "If the material was changed after it formed, leave out its monomers. Otherwise leave out "
                 "the unit.",
             )
-        for word in said.words:
-            meant = (one for one in cof.monomers if one in self._options(word) and one.name)
+        self._note_abbreviations(cells, cof)
+        return cof
+
+    def _note_abbreviations(self, cells: CofCells, cof: CofSpec) -> None:
+        for word in cells.words:
+            meant = (option for option in cof.monomers if option in self._options(word) and option.name)
             if (
-                len(word) <= 12
+                len(word) <= LONGEST_ABBREVIATION
                 and (monomer := next(meant, None))
                 and word not in (monomer.smiles, monomer.name)
             ):
                 self._read[word] = monomer.name
-        return cof
 
-    def _drawn(self, said: Said) -> CofSpec:
-        return self._pool.naming.drawn(said.unit, said.linkage, capped=bool(self._source or said.words))
+    def _drawn(self, cells: CofCells) -> CofSpec:
+        return self._naming.drawn(cells.unit, cells.linkage, capped=bool(self._source or cells.words))
 
-    def _named(self, said: Said) -> CofSpec:
-        return self._pool.naming.cof(said.id, self._linkage(said.linkage))
+    def _named(self, cells: CofCells) -> CofSpec:
+        return self._naming.cof(cells.id, self._linkage(cells.linkage))
 
     def _options(self, word: str) -> list[object]:
-        lookup = self._pool.naming.monomers
+        lookup = self._naming.monomers
         with suppress(LabError):
             return [*lookup.remembered(word), *lookup.meanings(word)]
         return []
 
-    def _agrees(self, cof: CofSpec, said: Said) -> bool:
+    def _agrees(self, cof: CofSpec, cells: CofCells) -> bool:
         """Whether each monomer that the row gives is one of the COF's, in its own column."""
-        if said.unit and not said.words:
-            return said.unit == framework_of(cof).repeat_unit
-        for word, column in said.placed:
-            able = [one for one in cof.monomers if {one.role, column} != {AMINE, ALDEHYDE}]
-            if not any(word in (one.smiles, one.name) for one in able):
+        if cells.unit and not cells.words:
+            return cells.unit == framework_of(cof).repeat_unit
+        for word, column in cells.placed:
+            able = [monomer for monomer in cof.monomers if {monomer.role, column} != {AMINE, ALDEHYDE}]
+            if not any(word in (monomer.smiles, monomer.name) for monomer in able):
                 options = self._options(word)
                 # A column of another heading may hold anything, so beside an id it may name nothing.
-                if (options or column or cof_number(said.id) is None) and not any(
-                    one in options for one in able
+                if (options or column or cof_number(cells.id) is None) and not any(
+                    monomer in options for monomer in able
                 ):
                     return False
-                self._notes += [f"Warning: {quoted(word)} beside {said.id} names no monomer."] * (not options)
+                if not options:
+                    self._notes.append(f"Warning: {quoted(word)} beside {cells.id} names no monomer.")
         return True
 
-    def _by_structure(self, said: Said, named: CofSpec | None) -> CofSpec:
+    def _by_structure(self, cells: CofCells, named: CofSpec | None) -> CofSpec:
         if named:
             with suppress(LabError):
-                if not said.words and self._drawn(said).identity == named.identity:
+                if not cells.words and self._drawn(cells).identity == named.identity:
                     return named
             raise LabError(
-                f"the id and the structure disagree: {said.id} is {named.title} here, not made of "
-                f"{' + '.join(said.words) or said.unit}.",
+                f"the id and the structure disagree: {cells.id} is {named.title} here, not made of "
+                f"{' + '.join(cells.words) or cells.unit}.",
                 "Mend one of them. If the column holds names, not ids, pass $map HEADING=name.",
             )
-        if said.unit and len(said.words) < 2:
-            return self._drawn(said)
-        _, linkage, ratio = split_cof(said.others[0]) if said.others else ((), None, "")
-        return self._pool.naming.of(said.words, self._linkage(said.linkage) or linkage, ratio, said.columns)
+        if cells.unit and len(cells.words) < 2:
+            return self._drawn(cells)
+        _, linkage, ratio = split_cof(cells.others[0]) if cells.others else ((), None, "")
+        return self._naming.of(cells.words, self._linkage(cells.linkage) or linkage, ratio, cells.columns)
 
-    def _in_ratio(self, cof: CofSpec, said: Said, *, is_fixed: bool) -> CofSpec:
-        typed, _, its_ratio = split_cof(said.id)
+    def _in_ratio(self, cof: CofSpec, cells: CofCells, *, is_fixed: bool) -> CofSpec:
+        typed, _, its_ratio = split_cof(cells.id)
         given = next(
-            one
-            for one in (said.placed, [(word, "") for word in typed], [(m.smiles, "") for m in cof.monomers])
-            if len(one) == len(cof.monomers)
+            listed
+            for listed in (
+                cells.placed,
+                [(word, "") for word in typed],
+                [(m.smiles, "") for m in cof.monomers],
+            )
+            if len(listed) == len(cof.monomers)
         )
         words, columns = zip(*given, strict=True)
-        mixed = self._pool.naming.of(words, linkage_of(cof.route, cof.monomers), said.ratio, columns)
-        if mixed.identity != cof.identity and (is_fixed or its_ratio or self._pool.naming.own(said.id)):
+        mixed = self._naming.of(words, linkage_of(cof.route, cof.monomers), cells.ratio, columns)
+        if mixed.identity != cof.identity and (is_fixed or its_ratio or self._naming.own(cells.id)):
             raise LabError(
-                f"{said.id} is {cof.title} here, not in the ratio {said.ratio}.", "Mend one of them."
+                f"{cells.id} is {cof.title} here, not in the ratio {cells.ratio}.", "Mend one of them."
             )
         return mixed
 
@@ -277,18 +319,18 @@ class CofRows:
 
 def _check_name(name: str, cof: CofSpec) -> None:
     """A name that papers gave to a conversion, beside only the monomers of its parent."""
-    skeletons = {published.skeleton(one.key) for one in cof.monomers}
-    routes = {one.route for one in published.named(name) if set(one.monomers) == skeletons}
+    skeletons = {published.skeleton(entry.key) for entry in cof.monomers}
+    routes = {entry.route for entry in published.named(name) if set(entry.monomers) == skeletons}
     if routes and cof.route not in routes:
         cause = f"{name} is published with the {routes.pop()} linkage, but the row gives {cof.title}."
         raise LabError(cause, 'Say which you made, in a column "linkage".')
 
 
-def _shared(pool: CofPool, names: Sequence[Name]) -> list[str]:
-    """Pt@TpPa-1 beside the monomers of TpPa-1 would pass for a repeat of it."""
+def _shared(pool: CofLibrary, names: Sequence[Name]) -> list[str]:
+    """Warn of a COF with several names: Pt@TpPa-1 beside the monomers of TpPa-1 would pass for a repeat."""
     called: dict[int, list[str]] = defaultdict(list)
-    for one in reversed(names):
-        called[int(one.subject)].append(one.name)
+    for name in reversed(names):
+        called[int(name.subject)].append(name.name)
     for number, some in called.items():
         some[:0] = filter(None, [pool.candidate(number).name])
     return [
@@ -299,9 +341,11 @@ def _shared(pool: CofPool, names: Sequence[Name]) -> list[str]:
     ]
 
 
-def _naming(pool: CofPool, name: str, number: int, names: dict[str, Name]) -> list[str]:
+def _enter_name(
+    pool: CofLibrary, naming: Naming, name: str, number: int, names: dict[str, Name]
+) -> list[str]:
     """Enter a name that is free among `names`. One that is not never stops its row from being stored."""
-    if pool.naming.own(name) == number:
+    if naming.own(name) == number:
         return []
     earlier = names.get(spelling(name))
     if earlier and earlier.subject in (str(number), ""):
@@ -310,21 +354,11 @@ def _naming(pool: CofPool, name: str, number: int, names: dict[str, Name]) -> li
         names[spelling(name)] = earlier._replace(subject="")
         return [f"Warning: '{name}' stands beside several COFs, so it was not kept as a name."]
     try:
-        given, notes = pool.naming.naming(name, number)
+        given, notes = naming.give_name(name, number)
     except LabError as taken:
         return [f"Warning: {taken.cause} {pool.label(number)} was stored without that name."]
-    names.update({spelling(name): one for one in given})
+    names.update({spelling(name): entry for entry in given})
     return notes
-
-
-# By chance, one id in 500 of the built-in library has a namesake.
-NAMESAKE_SHARE = 0.25
-TELLING = 42  # A lower number is also what anyone would pick first.
-COUNTED_ROWS = 3
-MOST_EXAMPLES = 3
-
-_MATERIAL = re.compile(r"COF|CTF|^Tp[A-Z-]|^[A-Z][A-Za-z]*[A-Z][a-z]*[-+ ]+[A-Z][A-Za-z]*[A-Z]")
-_SAMPLE_CODE = re.compile(r"(?i)(sample|batch|run|lot|rep|[a-z]{1,3})?[-_ #]*([0-9].*)?")
 
 
 def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) -> list[str]:

@@ -22,134 +22,55 @@ from coflab.domain.spelling import quoted
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth
 from coflab.pool.problem import Problem
-from coflab.pool.table.column_survey import (
+from coflab.pool.table.candidate_table import (
     BLANK,
     LONGEST_LABEL,
     MOST_LABELS,
-    Cells,
+    CandidateTable,
     Labels,
     label_key,
-    name_columns,
-    stem_of,
 )
-from coflab.pool.table.table_pool import TablePool
+from coflab.pool.table.column_survey import Cells, name_columns, stem_of
 from coflab.sheets import pool as pool_files
 from coflab.sheets.pool import CandidateRow, Columns, Settle
 from coflab.sheets.table.headings import IGNORE
 from coflab.sheets.table.reading import Answers, Asked, ColumnReading, Reading, WorksheetReading
 from coflab.sheets.table.table import Table
 
-_OWN = ("id", "availability")
-
-
-def read_frame(
-    frame: pd.DataFrame, asked: Asked, named: Columns, settle: Settle
-) -> tuple[Table[CandidateRow], Columns]:
-    if len(frame) > limits.ROWS:
-        raise LabError(f"The pool is over the limit of {limits.ROWS:,} rows.", "Use fewer.")
-    headings = list(frame.columns)
-    for column in [*named.named, *(one for one in _OWN if one in headings)]:
-        if headings.count(column) > 1 or (column not in headings and column not in named.optional):
-            present = ", ".join(map(str, headings))
-            raise LabError(
-                f"The pool needs exactly one column called '{column}'. It has: {present}.", "Rename them."
-            )
-    declined = [heading for heading, field in asked.columns.items() if field.casefold() == IGNORE]
-    usable = [one for one in headings if isinstance(one, str) and headings.count(one) == 1]
-    usable = [one for one in usable if one in named.named or one not in (*_OWN, *declined)]
-    if not (named.smiles or named.numeric):
-        headed = [one for one in usable if "smiles" in one.casefold() and one not in named.named]
-        named = replace(named, smiles=headed)
-    columns = settle(named, {one: [*map(_label, frame[one].tolist())] for one in usable})
-    used = [one for one in [*columns.named, *columns.names.values(), *_OWN] if one in headings]
-    rows, problems = [], []
-    for row, values in enumerate(frame[used].itertuples(index=False, name=None), start=1):
-        cells = {one: None if pd.isna(cell) is True else cell for one, cell in zip(used, values, strict=True)}
-        try:
-            rows.append(_candidate(Line(row), cells, columns))
-        except LabError as error:
-            problems.append(error.at(Line(row)))
-    read = [
-        ColumnReading(number, str(column), str(column) if column in used else None)
-        for number, column in enumerate(headings, 1)
-    ]
-    reading = Reading(
-        "frame", None, None, [WorksheetReading("", columns=read, rows=len(frame))], Answers(), False
-    )
-    return Table("The pool", rows, problems, [], reading), columns
-
-
-def _candidate(line: Line, cells: dict[str, object], columns: Columns) -> CandidateRow:
-    availability = None if cells.get("availability") is None else _number(cells, "availability")
-    if availability is not None and not 0 <= availability <= 1:
-        raise LabError(f"its availability is {availability:g}.", "Give one from 0 to 1.")
-    return CandidateRow(
-        line,
-        _text(cells, "id") if "id" in cells else "",
-        {column: "" if cells[column] is None else str(cells[column]).strip() for column in columns.smiles},
-        {column: _number(cells, column) for column in (*columns.numeric, *columns.known)},
-        availability,
-        labels={column: _label(cells.get(column)) for column in columns.categorical},
-        names={role: _label(cells[column]) for role, column in columns.names.items()},
-    )
-
-
-def _label(value: object) -> str:
-    """Blank for whatever is neither text nor a number, such as a date or a drawn molecule."""
-    if isinstance(value, float | np.floating):
-        return f"{value:.12g}" if value == value else ""
-    return str(value).strip() if isinstance(value, str | int | np.integer | np.bool_) else ""
-
-
-def _text(cells: dict[str, object], column: str) -> str:
-    text = "" if cells[column] is None else str(cells[column]).strip()
-    if not text:
-        raise LabError(f"{column} is blank.", "Fill it in.")
-    return text
-
-
-def _number(cells: dict[str, object], column: str) -> float:
-    value = cells[column]
-    if isinstance(value, int | float) and math.isfinite(value):
-        return float(value)
-    return parse_number(_text(cells, column))
-
-
-LISTED = 8
+_SPECIAL_COLUMNS = ("id", "availability")  # Any pool may have these, and they are not inputs.
+LISTED = 8  # The most examples that a note gives.
 
 
 def read_candidates(
     source: object, asked: Asked, named: Columns, settle: Settle
-) -> tuple[Table[pool_files.CandidateRow], Columns]:
+) -> tuple[Table[CandidateRow], Columns]:
+    """Read a DataFrame or a file, and return its rows with the columns that were used.
+
+    `settle` gets the `named` columns and all the cells, and decides what the other columns are.
+    """
     if isinstance(source, pd.DataFrame):
-        return read_frame(source, asked, named, settle)
+        return _read_frame(source, asked, named, settle)
     if not isinstance(source, str | PathLike):
         raise LabError("That is not a pool.", "Give a pandas DataFrame or the path of a table.")
     return pool_files.read_pool(Path(source), asked, named, settle)
 
 
-def checked_pool(table: Table[pool_files.CandidateRow], base: TablePool) -> Growth:
-    """The table's rows, numbered on from those of `base`."""
-    if not table.rows:
-        refuse_rows(table.name, table.problems)
-        raise LabError(f"{table.name} has no rows.", "Give at least one candidate.")
-    first, distinct = base.size + 1, {text for row in table.rows for text in row.molecules.values()}
-    if len(distinct.union(m.smiles for m in base.monomers)) > limits.MONOMERS:
-        raise LabError(
-            f"{table.name} is over the limit of {limits.MONOMERS:,} distinct molecules.", "Use fewer."
-        )
-    if base.size + len(table.rows) > limits.ROWS:
-        raise LabError(f"The pool would be over the limit of {limits.ROWS:,} rows.", "Use fewer.")
-    for role in base.problem.roles:
-        if not (base.by_role[role] or any(row.molecules[role] for row in table.rows)):
-            raise LabError(f"In {table.name}, {role} is blank on every row.", "Fill it in, or leave it out.")
-    lines: dict[str, Line] = {}
-    rows, problems, parts = [], list(table.problems), _Parts(base)
+def checked_pool(table: Table[CandidateRow], base: CandidateTable) -> Growth:
+    """Check a table's rows, and return them numbered on from those of `base`.
+
+    All the bad rows are refused together. A row without an id gets one such as R7.
+    """
+    _check_whole_table(table, base)
+    first = base.size + 1
     given = {row.id for row in table.rows}
-    spare = (f"R{n}" for n in count(first) if f"R{n}" not in given and not base.is_taken(f"R{n}"))
+    spare_ids = (f"R{n}" for n in count(first) if f"R{n}" not in given and not base.is_taken(f"R{n}"))
+    parts = _Parts(base)
+    problems = list(table.problems)
+    lines: dict[str, Line] = {}
+    rows = []
     for number, row in enumerate(table.rows, start=first):
         try:
-            label = checked_text(row.id, "id") or next(spare)
+            label = checked_text(row.id, "id") or next(spare_ids)
             if lines.setdefault(label, row.line) != row.line:
                 raise LabError(f"the id '{label}' is already on {lines[label]}.", "Give each row its own.")
             if base.is_taken(label):
@@ -160,22 +81,42 @@ def checked_pool(table: Table[pool_files.CandidateRow], base: TablePool) -> Grow
             rows.append(PoolRow(number, label, parts.of(row), availability))
         except LabError as error:
             problems.append(error.at(row.line))
-    refuse_rows(table.name, problems + _doubtful_blanks(table.rows))
-    new, notes = parts.new(), [*table.notes, *parts.notes(), *_twins(rows, table, base.problem)]
-    return Growth(new, rows, (), [table.reading], notes)
+    refuse_rows(table.name, problems + _ambiguous_blanks(table.rows))
+    monomers = parts.new()
+    notes = [*table.notes, *parts.notes(), *_notes_on_twins(rows, table, base.problem)]
+    return Growth(monomers=monomers, ids=rows, readings=[table.reading], notes=notes)
+
+
+def _check_whole_table(table: Table[CandidateRow], base: CandidateTable) -> None:
+    """Refuse a table that is empty, is too large, or has no molecule at all in some column."""
+    if not table.rows:
+        refuse_rows(table.name, table.problems)
+        raise LabError(f"{table.name} has no rows.", "Give at least one candidate.")
+    distinct = {text for row in table.rows for text in row.molecules.values()}
+    if len(distinct.union(monomer.smiles for monomer in base.monomers)) > limits.MONOMERS:
+        raise LabError(
+            f"{table.name} is over the limit of {limits.MONOMERS:,} distinct molecules.", "Use fewer."
+        )
+    if base.size + len(table.rows) > limits.ROWS:
+        raise LabError(f"The pool would be over the limit of {limits.ROWS:,} rows.", "Use fewer.")
+    for role in base.problem.roles:
+        if not (base.by_role[role] or any(row.molecules[role] for row in table.rows)):
+            raise LabError(f"In {table.name}, {role} is blank on every row.", "Fill it in, or leave it out.")
 
 
 class _Parts:
     """Gives each molecule and label its position, after those that `base` has."""
 
-    def __init__(self, base: TablePool) -> None:
-        self._base, self._problem = base, base.problem
+    def __init__(self, base: CandidateTable) -> None:
+        self._base = base
+        self._problem = base.problem
         self._molecules: dict[str, dict[str, Monomer]] = {role: {} for role in base.problem.roles}
-        self._labels = {name: Labels(name, some.stored) for name, some in base.labels.items()}
+        self._labels = {name: Labels(name, labels.stored) for name, labels in base.labels.items()}
         self._spelt: dict[tuple[str, str], int] = {}
         self._isomers: dict[str, dict[str, str]] = {}  # For each identity, the key of each canonical SMILES.
 
-    def of(self, row: pool_files.CandidateRow) -> list[float]:
+    def of(self, row: CandidateRow) -> list[float]:
+        """Return the `parts` of a row as they are stored."""
         problem = self._problem
         for role in problem.roles:
             name = row.names.get(role, "")
@@ -191,21 +132,22 @@ class _Parts:
         ]
 
     def new(self) -> list[Monomer]:
-        for name, some in self._labels.items():
-            if len(some.stored) > MOST_LABELS:
+        """Return the molecules and labels that `base` does not have."""
+        for name, labels in self._labels.items():
+            if len(labels.stored) > MOST_LABELS:
                 cause = f"{quoted(name)} is over the limit of {MOST_LABELS:,} labels."
                 raise LabError(cause, "Describe them by SMILES or numbers, or use fewer.")
         molecules = [monomer for known in self._molecules.values() for monomer in known.values()]
-        return molecules + [one for name in self._labels for one in self._new_labels(name)]
+        return molecules + [label for name in self._labels for label in self._new_labels(name)]
 
     def notes(self) -> Iterator[str]:
         for role, molecules in self._molecules.items():
             if nothing := molecules.get(""):
                 yield f'A blank or "none" under {role} is a choice of its own: {nothing.name}.'
         for name in self._labels:
-            if new := [one.name for one in self._new_labels(name)]:
+            if new := [label.name for label in self._new_labels(name)]:
                 is_old = bool(self._base.labels[name].stored)
-                yield f"{'New in the category' if is_old else 'Category'} {name}: {_some(new, ', ')}."
+                yield f"{'New in the category' if is_old else 'Category'} {name}: {_first_few(new, ', ')}."
         respelt = [
             f"{quoted(text)} as {quoted(kept)}"
             for (name, text), at in self._spelt.items()
@@ -213,7 +155,7 @@ class _Parts:
             and " ".join(text.split()) != (kept := self._labels[name].stored[at].name)
         ]
         if respelt:
-            yield f"Case and spaces do not tell labels apart, so this reads {_some(respelt, ', ')}."
+            yield f"Case and spaces do not tell labels apart, so this reads {_first_few(respelt, ', ')}."
 
     def _new_labels(self, name: str) -> list[Monomer]:
         return self._labels[name].stored[len(self._base.labels[name].stored) :]
@@ -221,18 +163,22 @@ class _Parts:
     def _molecule(self, role: str, written: str, name: str) -> int:
         if self._base.monomers and (known := self._base.position_of(role, written)) is not None:
             return known
-        (standard, key), new = identified(written), self._molecules[role]
+        standard, key = identified(written)
+        new = self._molecules[role]
         if standard:
-            smiles, key = as_smiles(written), self._own_key(key, standard)
+            smiles = as_smiles(written)
+            key = self._own_key(key, standard)
         else:
-            smiles, key, name = "", f"no {role}", f"no {stem_of(role) or 'molecule'}"
+            smiles = ""
+            key = f"no {role}"
+            name = f"no {stem_of(role) or 'molecule'}"
         monomer = new.get(standard) or Monomer(role, len(new) + len(self._base.by_role[role]), smiles, key)
         if not monomer.name:
             new[standard] = monomer._replace(name=" ".join(checked_text(name, "name").split()))
         return monomer.position
 
     def _own_key(self, key: str, standard: str) -> str:
-        """An identity is blind to E and Z, but in a pool each isomer is a bottle of its own."""
+        """Return a key that tells E from Z. An identity does not, but each isomer is a bottle of its own."""
         if key not in self._isomers:
             stored = self._base.with_identity(key)
             self._isomers[key] = {canonical(monomer.smiles): monomer.key for monomer in stored}
@@ -247,13 +193,21 @@ class _Parts:
         return self._spelt[name, text]
 
 
-def more_candidates(pool: TablePool, source: object, asked: Asked) -> Growth:
+def more_candidates(pool: CandidateTable, source: object, asked: Asked) -> Growth:
+    """Return the rows of a file or DataFrame that the pool lacks. The others are listed as `known`."""
+
     def with_names(named: Columns, cells: Cells) -> Columns:
-        spare = {heading: some for heading, some in cells.items() if heading not in named.named}
+        spare = {heading: column for heading, column in cells.items() if heading not in named.named}
         return replace(named, smiles=problem.roles, names=name_columns(problem.roles, spare, cells))
 
     problem = pool.problem
-    named = Columns(problem.roles, problem.numeric, problem.categorical, problem.known, (), problem.optional)
+    named = Columns(
+        smiles=problem.roles,
+        numeric=problem.numeric,
+        categorical=problem.categorical,
+        known=problem.known,
+        optional=problem.optional,
+    )
     table, _ = read_candidates(source, asked, named, with_names)
     known = {row.line: pool.label(number) for row in table.rows if (number := _already_in(pool, row))}
     new = [row for row in table.rows if row.line not in known]
@@ -262,8 +216,11 @@ def more_candidates(pool: TablePool, source: object, asked: Asked) -> Growth:
     return replace(checked_pool(replace(table, rows=new), pool), known=list(known.values()))
 
 
-def _already_in(pool: TablePool, row: pool_files.CandidateRow) -> int | None:
-    """A row that only another lab's result brought in is not on offer, so it may be added again."""
+def _already_in(pool: CandidateTable, row: CandidateRow) -> int | None:
+    """Return the number that a row already has in the pool, or None.
+
+    A row that only another lab's result brought in is not on offer, so it may be added again.
+    """
     try:
         parts = {name: row.parts[name] for name in pool.problem.inputs}
         # A table may lack a category that nobody asked for.
@@ -277,8 +234,8 @@ def _already_in(pool: TablePool, row: pool_files.CandidateRow) -> int | None:
     return next((n for n in numbers if pool.availability[n - 1] > 0 or row.availability == 0), None)
 
 
-def _doubtful_blanks(rows: Sequence[pool_files.CandidateRow]) -> list[BadRow]:
-    """The blanks that seem to mean "as above", because they make twins unless they are filled down."""
+def _ambiguous_blanks(rows: Sequence[CandidateRow]) -> list[BadRow]:
+    """Return the blanks that seem to mean "as above", because they make twins unless filled down."""
     as_written = [row.parts for row in rows]
     for name in [*rows[0].molecules, *rows[0].labels]:
         cells = [str(parts[name]) for parts in as_written]
@@ -293,28 +250,124 @@ def _doubtful_blanks(rows: Sequence[pool_files.CandidateRow]) -> list[BadRow]:
     return []
 
 
-def _twins(rows: list[PoolRow], table: Table[pool_files.CandidateRow], problem: Problem) -> list[str]:
+def _notes_on_twins(rows: list[PoolRow], table: Table[CandidateRow], problem: Problem) -> list[str]:
     alike: dict[tuple[float, ...], list[str]] = defaultdict(list)
     for row in rows:
         alike[tuple(row.parts[: len(problem.inputs)])].append(row.id)
     groups = [" = ".join(ids[:LISTED]) for ids in alike.values() if len(ids) > 1]
     if not groups:
         return []
-    advice = " If an ignored column tells them apart, name it with --smiles, --numeric or --categorical."
-    return [
-        f"Warning: some rows are twins, with the same inputs: {_some(groups, '; ')}. "
-        "Only one of each is proposed." + advice * bool(table.reading.ignored)
-    ]
+    note = (
+        f"Warning: some rows are twins, with the same inputs: {_first_few(groups, '; ')}. "
+        "Only one of each is proposed."
+    )
+    if table.reading.ignored:
+        note += " If an ignored column tells them apart, name it with --smiles, --numeric or --categorical."
+    return [note]
 
 
-def _some(texts: Sequence[str], between: str) -> str:
-    return between.join(texts[:LISTED]) + f" and {len(texts) - LISTED:,} more" * (len(texts) > LISTED)
+def _first_few(texts: Sequence[str], separator: str) -> str:
+    listed = separator.join(texts[:LISTED])
+    if len(texts) > LISTED:
+        listed += f" and {len(texts) - LISTED:,} more"
+    return listed
 
 
 @lru_cache(limits.MONOMERS)
 def identified(written: str) -> tuple[str, str]:
-    """The canonical SMILES and the identity of a SMILES or an InChI. Both are blank for no molecule."""
+    """Return the canonical SMILES and the identity of a SMILES or an InChI, or blanks for no molecule."""
     if pool_files.means_nothing(written):
         return "", ""
     smiles = as_smiles(written)
     return canonical(smiles), identity(smiles)
+
+
+def _read_frame(
+    frame: pd.DataFrame, asked: Asked, named: Columns, settle: Settle
+) -> tuple[Table[CandidateRow], Columns]:
+    _check_frame(frame, named)
+    headings = list(frame.columns)
+    declined = [heading for heading, field in asked.columns.items() if field.casefold() == IGNORE]
+    usable = [name for name in headings if isinstance(name, str) and headings.count(name) == 1]
+    usable = [name for name in usable if name in named.named or name not in (*_SPECIAL_COLUMNS, *declined)]
+    if not (named.smiles or named.numeric):
+        smiles = [name for name in usable if "smiles" in name.casefold() and name not in named.named]
+        named = replace(named, smiles=smiles)
+    columns = settle(named, {name: [_label(cell) for cell in frame[name].tolist()] for name in usable})
+    used = [name for name in [*columns.named, *columns.names.values(), *_SPECIAL_COLUMNS] if name in headings]
+
+    rows, problems = [], []
+    for row, values in enumerate(frame[used].itertuples(index=False, name=None), start=1):
+        cells = {
+            name: None if pd.isna(cell) is True else cell for name, cell in zip(used, values, strict=True)
+        }
+        try:
+            rows.append(_candidate(Line(row), cells, columns))
+        except LabError as error:
+            problems.append(error.at(Line(row)))
+
+    column_readings = [
+        ColumnReading(number, str(column), str(column) if column in used else None)
+        for number, column in enumerate(headings, 1)
+    ]
+    reading = Reading(
+        format="frame",
+        encoding=None,
+        separator=None,
+        worksheets=[WorksheetReading("", columns=column_readings, rows=len(frame))],
+        answers=Answers(),
+        remembered=False,
+    )
+    return Table(name="The pool", rows=rows, problems=problems, warnings=[], reading=reading), columns
+
+
+def _check_frame(frame: pd.DataFrame, named: Columns) -> None:
+    if len(frame) > limits.ROWS:
+        raise LabError(f"The pool is over the limit of {limits.ROWS:,} rows.", "Use fewer.")
+    headings = list(frame.columns)
+    for column in [*named.named, *(name for name in _SPECIAL_COLUMNS if name in headings)]:
+        if headings.count(column) > 1 or (column not in headings and column not in named.optional):
+            present = ", ".join(map(str, headings))
+            raise LabError(
+                f"The pool needs exactly one column called '{column}'. It has: {present}.", "Rename them."
+            )
+
+
+def _candidate(line: Line, cells: dict[str, object], columns: Columns) -> CandidateRow:
+    availability = None if cells.get("availability") is None else _number(cells, "availability")
+    if availability is not None and not 0 <= availability <= 1:
+        raise LabError(f"its availability is {availability:g}.", "Give one from 0 to 1.")
+    return CandidateRow(
+        line=line,
+        id=_text(cells, "id") if "id" in cells else "",
+        molecules={column: _stripped(cells[column]) for column in columns.smiles},
+        numbers={column: _number(cells, column) for column in (*columns.numeric, *columns.known)},
+        availability=availability,
+        labels={column: _label(cells.get(column)) for column in columns.categorical},
+        names={role: _label(cells[column]) for role, column in columns.names.items()},
+    )
+
+
+def _label(value: object) -> str:
+    """Return a cell as text. It is blank if it is neither text nor a number, as a date or a drawing is."""
+    if isinstance(value, float | np.floating):
+        return f"{value:.12g}" if not math.isnan(value) else ""
+    return str(value).strip() if isinstance(value, str | int | np.integer | np.bool_) else ""
+
+
+def _stripped(value: object) -> str:
+    return "" if value is None else str(value).strip()
+
+
+def _text(cells: dict[str, object], column: str) -> str:
+    text = _stripped(cells[column])
+    if not text:
+        raise LabError(f"{column} is blank.", "Fill it in.")
+    return text
+
+
+def _number(cells: dict[str, object], column: str) -> float:
+    value = cells[column]
+    if isinstance(value, int | float) and math.isfinite(value):
+        return float(value)
+    return parse_number(_text(cells, column))

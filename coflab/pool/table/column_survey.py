@@ -1,71 +1,21 @@
-"""What each column of a user's table holds, and when two spellings are one label."""
+"""Working out what each column of a user's table holds, and which columns are the model's inputs."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from coflab.chem.catalogue.structures import as_smiles
 from coflab.chem.molecules import read_smiles
-from coflab.db.rows import Monomer
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.plan import Plan
+from coflab.pool.table.candidate_table import LONGEST_LABEL, MOST_LABELS, label_key
 from coflab.sheets.pool import Columns, heads, means_nothing, no_headings
 
-MOST_LABELS = 1000  # Of one category. The model compares every two of them.
-LONGEST_LABEL = 200
-BLANK = "(blank)"
-_SYMBOLS = (
-    "[HBCNOFPSKVYIWU]|A[lrsgu]|B[eria]|C[alroudse]|Dy|E[ur]|Fe|G[aed]|H[eofg]|I[nr]|Kr|L[iau]|M[gno]|N[eaibd]"
-    "|Os|P[drtb]|R[buhe]|S[icerbnm]|T[ieblmah]|Xe|Yb|Z[nr]"
-)
-_FORMULA = re.compile(rf"(?:{_SYMBOLS}|[\d() ])+")
-
-
-def label_key(text: str) -> str:
-    """Without case and spaces. A whole number is the same with the zeros that a spreadsheet adds."""
-    if re.fullmatch(r"none|-*", keyword(text)):
-        return BLANK
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", keyword(text).replace(" ", ""))
-
-
-class Labels:
-    """Those of one category. They are stored like a column's molecules, with a name and no SMILES."""
-
-    def __init__(self, category: str, stored: Iterable[Monomer] = ()) -> None:
-        self.category, self.stored = category, list[Monomer]()
-        self._by_key: dict[str, list[Monomer]] = defaultdict(list)
-        for one in stored:
-            self._keep(one)
-
-    @property
-    def names(self) -> list[str]:
-        return [one.name for one in self.stored]
-
-    def find(self, text: str) -> int | None:
-        """The label's position. Case counts only between formulas, since Co is not CO."""
-        alike, letters = self._by_key.get(label_key(text), []), plain(text).replace(" ", "")
-        same = [one for one in alike if plain(one.name).replace(" ", "") == letters]
-        if not same and re.search(r"[^\W\d]", letters) and _FORMULA.fullmatch(letters):
-            alike = [one for one in alike if not _FORMULA.fullmatch(plain(one.name))]
-        found = same or alike
-        return found[0].position if len(found) == 1 else None
-
-    def add(self, text: str) -> int:
-        if (position := self.find(text)) is None:
-            position = len(self.stored)
-            self._keep(Monomer(self.category, position, "", "", " ".join(text.split()), kind="label"))
-        return position
-
-    def _keep(self, label: Monomer) -> None:
-        self.stored.append(label)
-        self._by_key[label_key(label.name)].append(label)
-
-
-Cells = Mapping[str, Sequence[str]]
+Cells = Mapping[str, Sequence[str]]  # Each column's cells as text, by its heading.
 SAMPLED = 40  # Distinct cells that say what a column holds.
 MOSTLY = 0.8  # Of them, so that a mistyped SMILES is refused and does not make its column words.
 SHORT = 3  # "Co", "CO" and "II" would pass for SMILES, so some must be longer.
@@ -114,103 +64,146 @@ _LEFT_OUT = {
 
 
 class Survey:
+    """Sorts the columns that the user did not name into inputs and the rest, with a note on each choice.
+
+    Every such column starts as spare. Each step takes some of the spare ones, so the order of steps matters.
+    """
+
     def __init__(self, plan: Plan, named: Columns, cells: Cells) -> None:
-        self._plan, self._named, self._cells = plan, named, cells
-        self._kinds = {name: _kind(some) for name, some in cells.items() if name not in named.named}
+        self._plan = plan
+        self._named = named
+        self._cells = cells
+        self._kinds = {name: _kind(column) for name, column in cells.items() if name not in named.named}
         self._spare = [name for name, kind in self._kinds.items() if kind]
-        self._smiles, self._words, self._numbers = [*named.smiles], list[str](), list[str]()
-        self._left: dict[str, list[str]] = defaultdict(list)
+        self._smiles = list(named.smiles)
+        self._categories: list[str] = []
+        self._numbers: list[str] = []
+        self._left_out: dict[str, list[str]] = defaultdict(list)  # By the keys of `_LEFT_OUT`.
         self._notes: list[str] = []
 
     def settled(self) -> Columns:
-        named, goal = self._named, "target" if self._named.results else "objective"
-        self._leave(
-            "range", [one for one in self._spare if any(heads(one, r.name) for r in self._plan.ranges)]
-        )
+        """Return the named columns together with those that were detected. Call this once."""
+        named = self._named
+        goal_option = "target" if named.results else "objective"
+        may_take_numbers = not named.numeric and (self._plan.is_detailed or not named.smiles)
+
+        spans = self._plan.ranges
+        self._leave("range", [name for name in self._spare if any(heads(name, span.name) for span in spans)])
         self._leave("place", [name for name in self._spare if self._is_place(name)])
-        known = self._known()
-        self._leave("result", [one for one in self._spare if is_result(one)])
-        self._leave("reserved", [one for one in self._spare if one in RESERVED and not _is_passive(one)])
-        if not (named.smiles or named.numeric):
-            self._smiles += self._taken(self._molecules(), "Molecules")
-        elif self._smiles and self._has_twins():
-            # Beside "ligand_smiles", a "base_inchi" is an input too, if only it tells rows apart.
-            inchis = [name for name in self._of(SMILES) if "inchi" in name.casefold()]
-            own = [self._cells[name] for name in self._smiles]
-            apart = [
-                name for name in inchis if not any(_go_together(self._cells[name], cells) for cells in own)
-            ]
-            self._smiles += self._taken(apart, "Molecules")
-        self._leave(SMILES, self._of(SMILES))
-        names = name_columns(self._smiles, {one: self._cells[one] for one in self._of(WORDS)}, self._cells)
-        self._taken([*names.values()], "Names of the molecules")
-        self._leave("remark", [one for one in self._of(WORDS) if self._is_remark(one)])
-        self._words += self._taken([one for one in self._of(WORDS) if self._is_category(one)])
-        if is_free := not named.numeric and (self._plan.is_detailed or not named.smiles):
-            settings = [one for one in self._of(NUMBERS) if _SETTING.search(_words(one))]
-            self._numbers += self._taken(settings, "Numeric settings")
-        for one in self._of(WORDS):
-            is_name = _IDENTITY.search(_words(one))
-            if self._has_twins() and not (is_name and self._inputs) and self._labels(one) <= MOST_LABELS:
-                self._words += self._taken([one])
+        known = self._take_known()
+        self._leave("result", [name for name in self._spare if is_result(name)])
+        self._leave(
+            "reserved", [name for name in self._spare if name in RESERVED and not _heads_remarks(name)]
+        )
+
+        self._take_molecules()
+        words = {name: self._cells[name] for name in self._of(WORDS)}
+        names = name_columns(self._smiles, words, self._cells)
+        self._take(list(names.values()), "Names of the molecules")
+        self._leave("remark", [name for name in self._of(WORDS) if self._is_remark(name)])
+        self._categories += self._take([name for name in self._of(WORDS) if self._is_category(name)])
+        if may_take_numbers:
+            settings = [name for name in self._of(NUMBERS) if _SETTING.search(_words(name))]
+            self._numbers += self._take(settings, "Numeric settings")
+        self._take_words_that_tell_twins_apart()
         self._leave("remark", self._of(WORDS))
-        doubtful = [one for one in self._of(NUMBERS) if not _IDENTITY.search(_words(one))]
-        if is_free and doubtful and self._has_twins() and (self._inputs or not self._plan.ranges):
-            raise LabError(
-                f"It cannot be told whether {', '.join(map(quoted, doubtful))} holds settings or results.",
-                f"Name every numeric setting with $numeric, and each result with ${goal}.",
-            )
+        if may_take_numbers:
+            self._refuse_unclear_numbers(goal_option)
         self._leave(NUMBERS, self._of(NUMBERS))
-        left = (_LEFT_OUT[why].format(", ".join(some), goal=goal) for why, some in self._left.items() if some)
+
+        left_out = [
+            _LEFT_OUT[why].format(", ".join(headings), goal=goal_option)
+            for why, headings in self._left_out.items()
+            if headings
+        ]
         return replace(
             named,
             smiles=self._smiles,
             numeric=[*named.numeric, *self._numbers],
-            categorical=[*named.categorical, *self._words],
+            categorical=[*named.categorical, *self._categories],
             known=[*named.known, *known],
-            optional=self._words,
+            optional=self._categories,
             names=names,
-            notes=[*self._notes, *left],
+            notes=[*self._notes, *left_out],
         )
 
     @property
     def results(self) -> list[str]:
-        """The numbers that were left out for looking like results."""
-        return [one for one in self._left["result"] if self._kinds[one] == NUMBERS]
+        """The columns of numbers that were left out because they look like results."""
+        return [name for name in self._left_out["result"] if self._kinds[name] == NUMBERS]
 
-    def _known(self) -> list[str]:
-        """The columns of objectives other than the first, unless the table is a finished one."""
-        goals = [one.name for one in self._plan.objectives]
-        own = [one for one in self._spare if any(heads(one, goal) for goal in goals)]
-        like_first = [one for one in self._spare if goals and f" {_words(goals[0])} " in f" {_words(one)} "]
-        first = [one for one in like_first if one not in own or heads(one, goals[0])]
-        self._taken([*own, *first])
-        if first or self._named.results:
-            hidden = ", ".join(dict.fromkeys([*first, *own]))
-            self._notes += [
-                f"The table holds results already: {hidden}. They were not read, and none counts as known "
-                "beforehand unless named with --known. `lab import` enters them."
-            ] * bool(first and not self._named.results)
-            return []
-        is_full = [
-            one for one in own if self._kinds[one] == NUMBERS and not any(map(is_blank, self._cells[one]))
+    def _take_known(self) -> list[str]:
+        """Take the objectives' columns, and return those that are known beforehand.
+
+        None is, if the table also holds the first objective: then it is a table of finished experiments.
+        """
+        goals = [objective.name for objective in self._plan.objectives]
+        of_goals = [name for name in self._spare if any(heads(name, goal) for goal in goals)]
+        like_first = [
+            name for name in self._spare if goals and f" {_words(goals[0])} " in f" {_words(name)} "
         ]
-        self._left["unfilled"] += [one for one in own if one not in is_full]
-        return is_full
+        of_first = [name for name in like_first if name not in of_goals or heads(name, goals[0])]
+        self._take([*of_goals, *of_first])
+        if self._named.results:
+            return []
+        if of_first:
+            unread = ", ".join(dict.fromkeys([*of_first, *of_goals]))
+            self._notes.append(
+                f"The table holds results already: {unread}. They were not read, and none counts as known "
+                "beforehand unless named with --known. `lab import` enters them."
+            )
+            return []
+        filled = [
+            name
+            for name in of_goals
+            if self._kinds[name] == NUMBERS and not any(map(is_blank, self._cells[name]))
+        ]
+        self._left_out["unfilled"] += [name for name in of_goals if name not in filled]
+        return filled
+
+    def _take_molecules(self) -> None:
+        if not (self._named.smiles or self._named.numeric):
+            self._smiles += self._take(self._molecules(), "Molecules")
+        elif self._smiles and self._has_twins():
+            # Beside "ligand_smiles", a "base_inchi" is an input too, if only it tells rows apart.
+            inchis = [name for name in self._of(SMILES) if "inchi" in name.casefold()]
+            taken = [self._cells[name] for name in self._smiles]
+            independent = [
+                name for name in inchis if not any(_go_together(self._cells[name], cells) for cells in taken)
+            ]
+            self._smiles += self._take(independent, "Molecules")
+        self._leave(SMILES, self._of(SMILES))
+
+    def _take_words_that_tell_twins_apart(self) -> None:
+        for name in self._of(WORDS):
+            only_names_rows = _IDENTITY.search(_words(name)) and self._inputs
+            if self._has_twins() and not only_names_rows and self._label_count(name) <= MOST_LABELS:
+                self._categories += self._take([name])
+
+    def _refuse_unclear_numbers(self, goal_option: str) -> None:
+        """Refuse to guess if rows still have the same inputs, and some numbers might tell them apart."""
+        unclear = [name for name in self._of(NUMBERS) if not _IDENTITY.search(_words(name))]
+        if unclear and self._has_twins() and (self._inputs or not self._plan.ranges):
+            raise LabError(
+                f"It cannot be told whether {', '.join(map(quoted, unclear))} holds settings or results.",
+                f"Name every numeric setting with $numeric, and each result with ${goal_option}.",
+            )
 
     @property
     def _inputs(self) -> list[str]:
-        return [*self._smiles, *self._named.categorical, *self._named.numeric, *self._words, *self._numbers]
+        named = self._named
+        return [*self._smiles, *named.categorical, *named.numeric, *self._categories, *self._numbers]
 
     def _has_twins(self) -> bool:
-        rows = [*zip(*(self._cells[name] for name in self._inputs), strict=True)]
+        """Return whether the inputs so far fail to tell every two rows apart."""
+        rows = list(zip(*(self._cells[name] for name in self._inputs), strict=True))
         return not self._inputs or len(set(rows)) < len(rows)
 
-    def _labels(self, name: str) -> int:
+    def _label_count(self, name: str) -> int:
         return len({label_key(cell) for cell in set(self._cells[name])})
 
     def _molecules(self) -> list[str]:
-        """The columns of structures, without an InChI that only restates a column of SMILES."""
+        """Return the columns of structures, without an InChI that only restates a column of SMILES."""
         columns = self._of(SMILES)
         for name in columns:
             if len(name) > 2 and _is_smiles(name):
@@ -231,32 +224,36 @@ class Survey:
     def _is_category(self, name: str) -> bool:
         rows = len(self._cells[name])
         if rows < FEW_ROWS:
-            return self._labels(name) < rows or not _IDENTITY.search(_words(name))
-        return self._labels(name) <= min(rows // 2, MOST_LABELS)
+            return self._label_count(name) < rows or not _IDENTITY.search(_words(name))
+        return self._label_count(name) <= min(rows // 2, MOST_LABELS)
 
     def _is_remark(self, name: str) -> bool:
         texts = set(self._cells[name])
         is_prose = sum(len(text.split()) for text in texts) > MOST_WORDS * len(texts)
-        return _is_passive(name) or is_prose or max(map(len, texts)) > LONGEST_LABEL
+        return _heads_remarks(name) or is_prose or max(map(len, texts)) > LONGEST_LABEL
 
     def _of(self, kind: str) -> list[str]:
+        """Return the spare columns of one kind."""
         return [name for name in self._spare if self._kinds[name] == kind]
 
-    def _taken(self, names: list[str], what: str = "") -> list[str]:
+    def _take(self, names: list[str], noted_as: str = "") -> list[str]:
+        """Remove these columns from the spare ones, and return them."""
         self._spare = [name for name in self._spare if name not in names]
-        self._notes += [f"{what}: {', '.join(names)}."] * bool(what and names)
+        if noted_as and names:
+            self._notes.append(f"{noted_as}: {', '.join(names)}.")
         return names
 
     def _leave(self, why: str, names: list[str]) -> None:
-        self._left[why] += self._taken(names)
+        self._left_out[why] += self._take(names)
 
 
 def is_result(heading: str) -> bool:
+    """Return whether a heading sounds like something measured, such as a yield or a rate."""
     return bool(_RESULT.search(_words(heading)))
 
 
 def name_columns(roles: Sequence[str], spare: Cells, cells: Cells) -> dict[str, str]:
-    """For each column of SMILES, the one among `spare` that names it, as "ligand" does "ligand_smiles"."""
+    """Return the column among `spare` that names each role's SMILES, as "ligand" does "ligand_smiles"."""
     found: dict[str, str] = {}
     for role in roles:
         for heading, names in spare.items():
@@ -271,7 +268,7 @@ def name_columns(roles: Sequence[str], spare: Cells, cells: Cells) -> dict[str, 
 
 
 def _go_together(cells: Sequence[str], others: Sequence[str]) -> bool:
-    """Whether each of two columns tells what the other holds."""
+    """Return whether each of two columns determines the other."""
     return len(set(cells)) == len(set(others)) == len(set(zip(cells, others, strict=True)))
 
 
@@ -281,16 +278,16 @@ def _words(heading: str) -> str:
 
 
 def stem_of(heading: str) -> str:
-    """What a column is about: "ligand", for "ligand_smiles" or "name of ligand"."""
+    """Return what a column is about, which is "ligand" for "ligand_smiles" or "name of ligand"."""
     return " ".join(_NAMING.sub("", _words(heading)).split())
 
 
-def _is_passive(heading: str) -> bool:
+def _heads_remarks(heading: str) -> bool:
     return bool(_REMARK.search(_words(heading)))
 
 
 def _kind(cells: Sequence[str]) -> str:
-    """Blank for a column that holds nothing."""
+    """Return whether a column holds SMILES, NUMBERS or WORDS, or a blank if it holds nothing."""
     texts = [text for text in dict.fromkeys(cells) if not is_blank(text)]
     texts = [text for text in texts if not means_nothing(text)] or texts
     texts = texts[:: max(len(texts) // SAMPLED, 1)]

@@ -1,6 +1,7 @@
 """A pool with continuous ranges. Only a point that is proposed or recorded becomes a candidate, with an id.
 
-The rows of a table that the ranges are crossed with are bases. They are stored with negative numbers.
+The ranges may be crossed with the rows of a table. Those rows are called bases, and are stored with negative
+numbers.
 """
 
 import math
@@ -19,15 +20,17 @@ from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, NotYetHere, Pool, RowIdentifier
 from coflab.pool.problem import Problem
+from coflab.pool.table.row_lookup import TableRows, fits, rows_for_results
 from coflab.pool.table.table_pool import TablePool
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
 
 SPREAD = 2048  # Points over the whole space, or more where there are many bases.
-FOR_EACH_BASE, MOST_SPREAD = 16, 16_384
+FOR_EACH_BASE = 16
+MOST_SPREAD = 16_384
 NEARBY = 1536  # Points around the best.
-REACHES = (0.03, 0.1, 0.3)  # Their standard deviations, as shares of each range.
+STEP_SIZES = (0.03, 0.1, 0.3)  # Their standard deviations, as shares of each range.
 MOVED = 3  # Of the ranges, about this many change at once: moving ten at a time loses what was good.
 SWAPPED = 0.25  # The share of them that try the same settings with another base.
 MARGIN = 0.03  # Drawn beyond each end and clipped, since the best is often at an end, such as none at all.
@@ -37,14 +40,21 @@ UNNAMED = "a new point"
 
 
 def without_ranges(problem: Problem) -> Problem:
-    return replace(problem, parameters=tuple(one for one in problem.parameters if one not in problem.ranges))
+    """Return the problem of the bases alone."""
+    return replace(
+        problem,
+        parameters=tuple(parameter for parameter in problem.parameters if parameter not in problem.ranges),
+    )
 
 
 def as_bases(growth: Growth) -> Growth:
+    """Mark the new rows of a table as bases, by negating their numbers."""
     return replace(growth, ids=[_negated(row) for row in cast(Sequence[PoolRow], growth.ids)])
 
 
 class RangePool(TablePool):
+    """A pool whose rows are the points that have been proposed or recorded so far."""
+
     def __init__(self, setup: Setup, problem: Problem, monomers: list[Monomer], rows: list[PoolRow]) -> None:
         super().__init__(setup, problem, monomers, [row for row in rows if row.number > 0])
         self._stored = rows
@@ -52,13 +62,17 @@ class RangePool(TablePool):
         self.bases = _Bases(setup, without_ranges(problem), monomers, bases)
         self.bases.points = self
         self._first = len(self.bases.problem.inputs)  # The place of the first range among the parts.
-        self._low, self._high = np.array([(one.low, one.high) for one in problem.ranges], dtype=float).T
+        self._low, self._high = np.array([(span.low, span.high) for span in problem.ranges], dtype=float).T
 
     def is_taken(self, label: str) -> bool:
+        """Return whether a point or a base has this id."""
         return self.bases.is_taken(label)
 
     def find(self, typed: object) -> int:
-        """An id, or a point such as "temperature=85, time=2", after its base's id if it has one."""
+        """Return the number for an id, or for a point such as "temperature=85, time=2".
+
+        If there are bases, a point starts with the id of its base.
+        """
         text = str(typed).strip()
         if number := self.number_of(text):
             return number
@@ -69,68 +83,64 @@ class RangePool(TablePool):
         raise NotYetHere(cause, fix, lambda: Growth(ids=self._named([parts], [1.0])))
 
     def grown(self, growth: Growth) -> Pool:
+        """Return a new pool that also has these points or bases."""
         rows = [*self._stored, *cast(Sequence[PoolRow], growth.ids)]
         return RangePool(self.setup, self.problem, [*self.stored, *growth.monomers], rows)
 
     def with_candidates(self, source: object, asked: Asked) -> Growth:
+        """Return the new bases in a file or DataFrame."""
         if not self._first:
             raise LabError("This campaign has ranges and no table.", "Import a result to add its point.")
         growth = as_bases(self.bases.with_candidates(source, asked))
+        if not growth:
+            return growth
         note = (
             "New rows are crossed with the ranges. Only a proposed or recorded point counts as a candidate."
         )
-        return replace(growth, notes=growth.notes + [note] * bool(growth))
+        return replace(growth, notes=[*growth.notes, note])
 
     def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
-        """A result anywhere in the ranges brings its point in. Any other needs `grow`."""
-        from coflab.pool.table.row_lookup import strangers
-
+        """Return the new points of these results. One of ours outside the ranges needs `grow`."""
         outside = bool(source)
         rows = list(map(self._completing(table, outside=outside), table.rows))
-        wanted = [row for row in rows if outside or grow or self._is_inside(row.parts)]
-        growth = strangers(self, replace(table, rows=wanted), outside=outside)
-        given, new = {row.id for row in wanted if not outside}, cast(Sequence[PoolRow], growth.ids)
+        admitted = [row for row in rows if outside or grow or self._is_inside(row.parts)]
+        growth = rows_for_results(self, replace(table, rows=admitted), outside=outside)
+        given = {row.id for row in admitted if not outside}
+        new = cast(Sequence[PoolRow], growth.ids)
         named = self._named([row.parts for row in new], [row.availability for row in new], given)
-        return replace(
-            growth, ids=[b._replace(id=a.id) if a.id in given else b for a, b in zip(new, named, strict=True)]
-        )
+        # A point keeps the id that the file gave it.
+        points = [
+            point._replace(id=row.id) if row.id in given else point
+            for row, point in zip(new, named, strict=True)
+        ]
+        return replace(growth, ids=points)
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
-        from coflab.pool.table.row_lookup import TableRows
-
+        """Return the function that finds each result's point, by its id or by its base and settings."""
         return TableRows(self, source, self._completing(table, outside=bool(source)))
 
     def _completing(self, table: Table[ResultRow], *, outside: bool) -> Callable[[ResultRow], ResultRow]:
-        """Another lab's ids stand for none of our rows."""
+        """Return a function that fills in a row's blanks and its base. Another lab's ids name no base."""
         filled_in = self.blanks_in(table)
         return filled_in if outside else lambda row: filled_in(self._spelt_out(row))
 
     def proposable(self) -> np.ndarray:
+        """Return a (size,) mask of the available points that lie inside the ranges."""
         settings = self._parts[:, self._first : len(self.problem.inputs)]
         return super().proposable() & ((settings >= self._low) & (settings <= self._high)).all(axis=1)
 
     def drawn(self, seed: Sequence[int], near: Sequence[int], batch: int) -> Growth:
-        from scipy.stats import qmc
-
-        random, width = np.random.default_rng(seed), self._high - self._low
-        bases = self.bases.rows or [PoolRow(0, "", [], 1.0)]
-        size = min(max(SPREAD, FOR_EACH_BASE * len(bases)), MOST_SPREAD)
-        unit = qmc.Sobol(len(width), rng=random).random_base2(math.ceil(math.log2(size)))
-        points = self._low + width * ((1 + 2 * MARGIN) * unit - MARGIN)
-        # In runs, since each run of a Sobol sequence is itself evenly spread.
-        which = random.permutation(len(bases))[np.arange(len(points)) * len(bases) // len(points)]
-        if anchors := [
-            (n, base) for n in near if (base := self._base_of(self.rows[n - 1].parts)) is not None
-        ]:
-            numbers, own = random.choice(anchors, NEARBY).T
-            steps = random.choice(REACHES, (NEARBY, 1)) * random.standard_normal((NEARBY, len(width)))
-            steps *= random.random(steps.shape) < MOVED / len(width)
-            points = np.vstack([points, self.settings(numbers)[:, -len(width) :] + width * steps])
-            others = random.integers(len(bases), size=NEARBY)
-            which = np.append(which, np.where(random.random(NEARBY) < SWAPPED, others, own))
-        places = -np.floor(np.log10(width / STEPS) + 1e-9).astype(int)
-        rounded = np.column_stack([one.round(digits) for one, digits in zip(points.T, places, strict=True)])
-        distinct = np.unique(np.column_stack([which, rounded.clip(self._low, self._high) + 0.0]), axis=0)
+        """Draw new points to choose a `batch` from: over the whole space, and around the candidates `near`."""
+        random = np.random.default_rng(seed)
+        width = self._high - self._low
+        bases = self.bases.rows or [PoolRow(number=0, id="", parts=[], availability=1.0)]
+        points, base_indices = self._spread_points(len(bases), random)
+        anchors = [(n, base) for n in near if (base := self._base_of(self.rows[n - 1].parts)) is not None]
+        if anchors:
+            nearby, nearby_bases = self._nearby_points(anchors, len(bases), random)
+            points = np.vstack([points, nearby])
+            base_indices = np.append(base_indices, nearby_bases)
+        distinct = np.unique(np.column_stack([base_indices, self._rounded(points)]), axis=0)
         found = [(bases[int(at)], values) for at, *values in distinct.tolist()]
         had = {tuple(row.parts[: len(self.problem.inputs)]) for row in self.rows if row.availability > 0}
         found = [(base, values) for base, values in found if (*base.parts[: self._first], *values) not in had]
@@ -144,18 +154,48 @@ class RangePool(TablePool):
             ]
         )
 
+    def _spread_points(self, base_count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n, ranges) Sobol points over the whole space, and (n,) the index of each one's base."""
+        from scipy.stats import qmc
+
+        width = self._high - self._low
+        size = min(max(SPREAD, FOR_EACH_BASE * base_count), MOST_SPREAD)
+        unit = qmc.Sobol(len(width), rng=random).random_base2(math.ceil(math.log2(size)))
+        points = self._low + width * ((1 + 2 * MARGIN) * unit - MARGIN)
+        # Each base gets a run of points, since each run of a Sobol sequence is itself evenly spread.
+        return points, random.permutation(base_count)[np.arange(len(points)) * base_count // len(points)]
+
+    def _nearby_points(
+        self, anchors: list[tuple[int, int]], base_count: int, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return random steps away from the `anchors`, which are candidates with their bases, and bases."""
+        width = self._high - self._low
+        numbers, own_bases = random.choice(anchors, NEARBY).T
+        steps = random.choice(STEP_SIZES, (NEARBY, 1)) * random.standard_normal((NEARBY, len(width)))
+        steps *= random.random(steps.shape) < MOVED / len(width)
+        points = self.settings(numbers)[:, -len(width) :] + width * steps
+        other_bases = random.integers(base_count, size=NEARBY)
+        return points, np.where(random.random(NEARBY) < SWAPPED, other_bases, own_bases)
+
+    def _rounded(self, points: np.ndarray) -> np.ndarray:
+        """Round points to settings that a chemist can dial in, and clip them to the ranges."""
+        places = -np.floor(np.log10((self._high - self._low) / STEPS) + 1e-9).astype(int)
+        columns = [column.round(digits) for column, digits in zip(points.T, places, strict=True)]
+        return np.column_stack(columns).clip(self._low, self._high) + 0.0  # Adding zero turns -0.0 into 0.0.
+
     def kept(self, drawn: Growth, numbers: Sequence[int]) -> Growth:
+        """Give ids to those of the `drawn` points that have these numbers, in this order."""
         rows = [cast(PoolRow, drawn.ids[number - self.size - 1]) for number in numbers]
         return Growth(ids=self._named([row.parts for row in rows], [row.availability for row in rows]))
 
     def _named(
         self, points: Sequence[list[float]], availability: Sequence[float], avoided: Collection[str] = ()
     ) -> list[PoolRow]:
-        """The points of base "a" are a-1, a-2 and so on. Any others are R1, R2."""
+        """Return new points as rows with ids. Those of base "a" are a-1, a-2 and so on, and others R1, R2."""
 
         def free(stem: str) -> Iterator[str]:
             labels = (f"{stem}{n}" for n in count(1))
-            return (one for one in labels if not self.is_taken(one) and one not in avoided)
+            return (label for label in labels if not self.is_taken(label) and label not in avoided)
 
         spare: dict[str, Iterator[str]] = {}
         rows = []
@@ -168,10 +208,11 @@ class RangePool(TablePool):
         return rows
 
     def _joined(self, base: PoolRow, values: Sequence[float]) -> list[float]:
+        """Return the parts of a point: the base's inputs, then the ranges, then the base's known numbers."""
         return [*base.parts[: self._first], *values, *base.parts[self._first :]]
 
     def _base_of(self, parts: Sequence[float]) -> int | None:
-        """Its index among the bases. Without a table, all points have the one empty base."""
+        """Return the index of a point's base. Without a table, all points have the one empty base."""
         return self._base_index.get(tuple(parts[: self._first])) if self._first else 0
 
     @cached_property
@@ -180,9 +221,7 @@ class RangePool(TablePool):
         return {tuple(row.parts[: self._first]): row.number - 1 for row in rows}
 
     def _spelt_out(self, row: ResultRow) -> ResultRow:
-        """A base's id stands for its columns, unless the row's own say otherwise."""
-        from coflab.pool.table.row_lookup import fits
-
+        """Replace the id of a base by that base's columns, unless the row's own columns disagree."""
         base = None if self.number_of(row.id) else self.bases.number_of(row.id)
         own = {name: part for name, part in row.parts.items() if name in self.bases.problem.inputs}
         if not (base and fits(self.bases, base, own)):
@@ -192,7 +231,7 @@ class RangePool(TablePool):
     def _is_inside(self, parts: Mapping[str, str | float]) -> bool:
         if not parts.keys() >= set(self.problem.inputs):
             return False
-        values = np.array([parts[one.name] for one in self.problem.ranges], dtype=float)
+        values = np.array([parts[span.name] for span in self.problem.ranges], dtype=float)
         try:
             own = {name: parts[name] for name in self.bases.problem.inputs}
             has_base = not own or bool(self.bases.matching(own))
@@ -201,12 +240,13 @@ class RangePool(TablePool):
         return has_base and bool(((values >= self._low) & (values <= self._high)).all())
 
     def _typed(self, text: str) -> list[float]:
-        names = [one.name for one in self.problem.ranges]
+        """Read the parts of a point from text such as "a, temperature=85, time=2"."""
+        names = [span.name for span in self.problem.ranges]
         pieces = [piece.rpartition("=") for piece in re.split(r"[,;](?!\d+(?:[,;]|$))", text)]
         base = self.bases.number_of(pieces.pop(0)[2].strip()) if self._first else 0
         given = {keyword(name): value.strip() for name, _, value in pieces}
         if base is None or sorted(map(keyword, names)) != sorted(keyword(name) for name, _, _ in pieces):
-            lowest = (f"{one.name}={one.low:g}" for one in self.problem.ranges)
+            lowest = (f"{span.name}={span.low:g}" for span in self.problem.ranges)
             example = ", ".join([*(row.id for row in self.bases.rows[:1]), *lowest])
             cause = f"{quoted(text)} is neither an id nor a point such as {example!r}."
             raise LabError(cause, "Give an id from `lab propose`, or a point with every range.")
@@ -219,6 +259,8 @@ class RangePool(TablePool):
 
 
 class _Bases(TablePool):
+    """The table that the ranges are crossed with. Its ids must not clash with those of the `points`."""
+
     points: TablePool
 
     def is_taken(self, label: str) -> bool:
@@ -226,11 +268,14 @@ class _Bases(TablePool):
 
 
 def _spaced(shares: np.ndarray, bases: list[int], apart: float, random: np.random.Generator) -> list[int]:
-    """Indices of points that are `apart` from each other or have other bases. Those at the ends go first."""
+    """Return the indices of points that are `apart` or have other bases. Those at the ends go first."""
     from scipy.spatial import KDTree
 
-    points, ends = np.column_stack([shares, bases]), np.isin(shares, (0, 1)).sum(axis=1)
-    tree, free, kept = KDTree(points), np.ones(len(points), dtype=bool), []
+    points = np.column_stack([shares, bases])
+    ends = np.isin(shares, (0, 1)).sum(axis=1)
+    tree = KDTree(points)
+    free = np.ones(len(points), dtype=bool)
+    kept = []
     for at in np.argsort(random.random(len(points)) - ends).tolist():
         if free[at]:
             kept.append(at)

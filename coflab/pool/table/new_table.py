@@ -22,8 +22,10 @@ from coflab.sheets.table.reading import Asked
 from coflab.sheets.table.table import Table
 
 
-def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[CandidateRow], Problem, list[str]]:
-    """The rows, what they make of the plan, and notes on whatever was worked out."""
+def read_first_table(
+    source: object, asked: Asked, plan: Plan
+) -> tuple[Table[CandidateRow], Problem, list[str]]:
+    """Read a new pool's table, and return its rows, its problem, and notes on what was worked out."""
     results: list[str] = []
     is_named = False
 
@@ -37,7 +39,9 @@ def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[Candi
 
     table, columns = read_candidates(source, asked, plan.columns, settle)
     if table.rows and not columns.inputs:
-        fix = "Name them with $smiles, $numeric or $categorical" + ", or leave out $pool" * bool(plan.ranges)
+        fix = "Name them with $smiles, $numeric or $categorical"
+        if plan.ranges:
+            fix += ", or leave out $pool"
         raise LabError(f"No column of {table.name} could be taken as an input.", f"{fix}.")
     notes = list(columns.notes)
     if len(results) == 1 and not (plan.objectives or is_named) and results[0] not in RESERVED:
@@ -45,13 +49,15 @@ def read_founding(source: object, asked: Asked, plan: Plan) -> tuple[Table[Candi
             plan = replace(plan, objectives=read_goals({results[0]: ""}, maximize=plan.maximize))
             notes.append(f"As no objective was named, it is {results[0]}.")
     if results and not (plan.objectives or plan.columns.results) and isinstance(source, str | PathLike):
-        notes.append(_ways_on(fspath(source), results, is_plain=not (plan.columns.named or plan.ranges)))
+        notes.append(
+            _advice_on_results(fspath(source), results, is_plain=not (plan.columns.named or plan.ranges))
+        )
     return table, problem_of(plan, columns), notes
 
 
-def _ways_on(file: str, results: list[str], *, is_plain: bool) -> str:
-    """For a table that holds results, none of which is the objective."""
-    goals = [word for one in results[: limits.GOALS] for word in ("--objective", one)]
+def _advice_on_results(file: str, results: list[str], *, is_plain: bool) -> str:
+    """Say how to go on with a table that holds results, none of which is the objective."""
+    goals = [word for column in results[: limits.GOALS] for word in ("--objective", column)]
     again = shlex.join(["lab", "init", "--pool", file, *goals]) if is_plain else shlex.join(goals)
     entering = shlex.join(["lab", "import", file, "--column", results[0]])
     return (
@@ -62,40 +68,49 @@ def _ways_on(file: str, results: list[str], *, is_plain: bool) -> str:
 
 
 def problem_of(plan: Plan, columns: Columns) -> Problem:
+    """Return the problem for these columns, or refuse one that is both an input and an objective."""
     check_columns(columns, plan.ranges)
     objectives = plan.objectives or (Objective("value", "", plan.maximize),)
     if objectives[0].name in RESERVED - {"value"}:
         raise LabError(
             f"The first objective cannot be called '{objectives[0].name}'.", "Give it a fuller name."
         )
-    for one in plan.objectives:
+    for objective in plan.objectives:
         given = [*columns.smiles, *columns.categorical]
-        if one == objectives[0]:
+        if objective == objectives[0]:
             given += [*columns.numeric, *columns.known, *(span.name for span in plan.ranges)]
-        if clash := next((name for name in given if heads(name, one.name)), None):
+        if clash := next((name for name in given if heads(name, objective.name)), None):
             raise LabError(
                 f"{quoted(clash)} is named both as given and as a result to be measured.",
                 "Name it once. An objective that is known beforehand must be a number, and not the first.",
             )
     parameters = [
-        *(Parameter(one, MOLECULE) for one in columns.smiles),
-        *(Parameter(one, WORDS if one in columns.optional else CATEGORY) for one in columns.categorical),
-        *(Parameter(one, NUMBER) for one in columns.numeric),
+        *(Parameter(column, MOLECULE) for column in columns.smiles),
+        *(
+            Parameter(column, WORDS if column in columns.optional else CATEGORY)
+            for column in columns.categorical
+        ),
+        *(Parameter(column, NUMBER) for column in columns.numeric),
         *plan.ranges,
-        *(Parameter(one, KNOWN) for one in columns.known),
+        *(Parameter(column, KNOWN) for column in columns.known),
     ]
     return Problem(objectives, tuple(parameters))
 
 
 def first_rows(table: Table[CandidateRow], problem: Problem) -> Growth:
-    growth = checked_pool(table, TablePool(Setup("", "pool", False), without_ranges(problem), [], []))
+    """Return the rows of a new pool. They are bases if the problem has ranges."""
+    setup = Setup(identity="", library="pool", simulated=False)
+    growth = checked_pool(table, TablePool(setup, without_ranges(problem), monomers=[], rows=[]))
     return as_bases(growth) if problem.ranges else growth
 
 
-def on_known(problem: Problem) -> list[str]:
-    given, notes = [*problem.numeric, *problem.known], []
-    if known := [one.name for one in problem.objectives[1:] if any(heads(name, one.name) for name in given)]:
+def notes_on_known(problem: Problem) -> list[str]:
+    """Say which objectives are known beforehand, and which known columns are not objectives yet."""
+    given = [*problem.numeric, *problem.known]
+    goals = [objective.name for objective in problem.objectives[1:]]
+    notes = []
+    if known := [goal for goal in goals if any(heads(column, goal) for column in given)]:
         notes.append(f"Known beforehand, and so not modelled: {', '.join(known)}.")
-    if idle := [name for name in problem.known if not any(heads(name, one) for one in known)]:
+    if idle := [column for column in problem.known if not any(heads(column, goal) for goal in known)]:
         notes.append(f"Kept for `lab objectives add`, as known beforehand: {', '.join(idle)}.")
     return notes
