@@ -54,7 +54,7 @@ class Problem:
 
     @classmethod
     def load(cls, store: "Store") -> "Problem":
-        """Read the problem as it stands now. A later row for an objective or a linkage replaces an earlier."""
+        """Read the problem as it stands now. A later row of an objective or linkage replaces the earlier."""
         linkages = tuple(name for name, searched in dict(store.read(Linkage)).items() if searched)
         latest = {Named(objective.name).key: objective for objective in store.read(Objective)}
         objectives = tuple(objective for objective in latest.values() if not objective.removed)

@@ -39,38 +39,43 @@ LATER_HEADINGS = (
 
 
 def export(transactions: Transactions, path: File, *, force: bool = False) -> list[Path]:
-    """Write everything as xlsx, or as CSV files. Returns the files written."""
+    """Write the whole campaign as one xlsx file or as CSV files, and return the files written."""
     snapshot = transactions.read()
     pool, rounds = snapshot.pool, report(snapshot).rounds
     entries = [listing.entry(snapshot, record) for record in snapshot.live]
-    ours = [one for one in entries if not one.origin]
-    rates = [one for one in ours if one.measured.value is not None]
-    tables: Mapping[str, list[Row]] = {
-        "measurements": [_rate(one) for one in rates if one.candidate.id],
-        "assays": [row for one in rates if one.candidate.id for row in _readings(one)],
-        "controls": [_rate(one) | {"id": one.sample, "sample": ""} for one in rates if not one.candidate.id],
-        "failures": [_subject(one) | _failure(one) | _provenance(one) for one in ours if one.setback],
-        "bands": [_subject(one) | _bands(one) | _provenance(one) for one in ours if one.edges],
+    ours = [entry for entry in entries if not entry.origin]
+    rates = [entry for entry in ours if entry.measured.value is not None]
+    tables: dict[str, list[Row]] = {
+        "measurements": [_rate(entry) for entry in rates if entry.candidate.id],
+        "assays": [row for entry in rates if entry.candidate.id for row in _readings(entry)],
+        "controls": [
+            _rate(entry) | {"id": entry.sample, "sample": ""} for entry in rates if not entry.candidate.id
+        ],
+        "failures": [
+            _subject(entry) | _failure(entry) | _provenance(entry) for entry in ours if entry.setback
+        ],
+        "bands": [_subject(entry) | _bands(entry) | _provenance(entry) for entry in ours if entry.edges],
         "properties": [
-            _property(snapshot, one) for one in snapshot.of_kind(Property) if not one.sample.source
+            _property(snapshot, record) for record in snapshot.of_kind(Property) if not record.sample.source
         ],
         "syntheses": [
-            _synthesis(snapshot, one) for one in snapshot.of_kind(Synthesis) if not one.sample.source
+            _synthesis(snapshot, record) for record in snapshot.of_kind(Synthesis) if not record.sample.source
         ],
-        "literature": [_outside(one) for one in entries if one.origin],
+        "literature": [_outside(entry) for entry in entries if entry.origin],
         "proposals": [
-            plain(entry) | {"notes": "; ".join(entry.notes)} for one in rounds for entry in one.entries
+            plain(entry) | {"notes": "; ".join(entry.notes)} for each in rounds for entry in each.entries
         ],
         "tasks": [_task(snapshot, task) for task in snapshot.tasks],
-        "rounds": [_round(one) for one in rounds],
+        "rounds": [_round(each) for each in rounds],
         "changes": plain(audit(snapshot).entries),
         "exclusions": plain(bans(snapshot)),
         "stock": plain(stock_entries(snapshot)),
         "monomers": [plain(pool.molecule(monomer)) for monomer in pool.monomers],
         "names": plain(given_names(pool)),
         **_settings(snapshot),
-        **({} if pool.is_library else {"pool": [plain(pool.candidate(n)) for n in pool.numbers.tolist()]}),
     }
+    if (candidates := pool.given_candidates()) is not None:
+        tables["pool"] = [plain(candidate) for candidate in candidates]
     # Every row names its campaign, so a sheet cannot stray into another, nor simulated data pass for real.
     stamp: Row = {"campaign": pool.setup.identity}
     stamped = {name: [stamp | row | stamp for row in rows] for name, rows in tables.items()}
@@ -90,7 +95,7 @@ def _subject(entry: Entry) -> Row:
             subject["repeat unit"] = candidate.components[0].value
         elif None in smiles.values():
             subject |= dict.fromkeys(smiles) | {"ratio": ":".join(map(str, candidate.ratio))}
-            subject |= {f"monomer {at} SMILES": one.value for at, one in enumerate(candidate.components, 1)}
+            subject |= {f"monomer {at} SMILES": part.value for at, part in enumerate(candidate.components, 1)}
     return subject
 
 
@@ -137,9 +142,12 @@ def _synthesis(snapshot: Snapshot, record: Synthesis) -> Row:
 
 
 def _task(snapshot: Snapshot, task: Task) -> Row:
-    state = (
-        "dropped" if task.id in snapshot.dropped else "pending" if task in snapshot.pending_tasks else "done"
-    )
+    if task.id in snapshot.dropped:
+        state = "dropped"
+    elif task in snapshot.pending_tasks:
+        state = "pending"
+    else:
+        state = "done"
     cells: Row = {
         name: getattr(task, name) for name in ("round", "sample", "kind", "predicted", "low", "high")
     }
@@ -159,12 +167,12 @@ def _settings(snapshot: Snapshot) -> Mapping[str, list[Row]]:
     problem, reaction = snapshot.problem, snapshot.problem.reaction
     goals = problem.objectives if problem.objectives[1:] else ()
     made: Row = {name: getattr(reaction, name) for name in ("product", "electrons", "molar_mass")}
-    house = {(one.linkage, one.name): one.recipe for one in snapshot.house_recipes}
+    house = {(item.linkage, item.name): item.recipe for item in snapshot.house_recipes}
     return {
         "objectives": [
-            {key: cell for key, cell in one._asdict().items() if key != "removed"} for one in goals
+            {key: cell for key, cell in item._asdict().items() if key != "removed"} for item in goals
         ],
-        "reaction": [made | {"standard conditions": str(snapshot.standard)}] * (reaction != H2O2),
+        "reaction": [made | {"standard conditions": str(snapshot.standard)}] if reaction != H2O2 else [],
         "variations": [
             {"condition": name, "varies over": "; ".join(words)}
             for name, words in snapshot.variations.items()
@@ -177,14 +185,14 @@ def _settings(snapshot: Snapshot) -> Mapping[str, list[Row]]:
         ],
         "calibrations": [
             {
-                "curve": one.name,
-                "wavelength (nm)": one.wavelength,
-                "slope (per µM)": one.slope,
-                "intercept": one.intercept,
+                "curve": item.name,
+                "wavelength (nm)": item.wavelength,
+                "slope (per µM)": item.slope,
+                "intercept": item.intercept,
             }
             | dict(zip(("standard (µM)", "absorbance"), point, strict=False))
-            for one in curves_of(snapshot)
-            for point in one.standards or [()]
+            for item in curves_of(snapshot)
+            for point in item.standards or [()]
         ],
     }
 
@@ -200,7 +208,9 @@ def _failure(entry: Entry) -> Row:
 
 def _bands(entry: Entry) -> Row:
     levels = {heading: getattr(entry.edges, band, None) for band, heading in BAND_HEADINGS.items()}
-    method = ("DFT" if entry.edges.computed else "measured") if entry.edges else None
+    method = None
+    if entry.edges:
+        method = "DFT" if entry.edges.computed else "measured"
     ph = entry.setting.ph if entry.edges and entry.setting else None
     return {**levels, "method": method, "band pH": ph}
 
@@ -232,10 +242,10 @@ def _readings(entry: Entry) -> list[Row]:
     return rows
 
 
-def _round(one: RoundReport) -> Row:
-    opening = plain(one.opening)
-    counts = {key: getattr(one, key) for key in ("proposed", "measured", "failed", "pending")}
+def _round(summary: RoundReport) -> Row:
+    opening = plain(summary.opening)
+    counts = {key: getattr(summary, key) for key in ("proposed", "measured", "failed", "pending")}
     stored = {
         key: json.dumps(opening.pop(key), ensure_ascii=False) for key in ("settings", "versions", "model")
     }
-    return {"round": one.round, **opening, **counts, **stored}
+    return {"round": summary.round, **opening, **counts, **stored}

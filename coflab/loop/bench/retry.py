@@ -26,7 +26,10 @@ from coflab.surrogate.recipe_model import FEWEST_SYNTHESES
 from coflab.wording import counted, exact, rounded
 
 # Head starts, in the expected grade: a group's own recipe, and each place higher in data/recipes.csv.
-HOUSE_FAVOUR, RANK_FAVOUR = 0.15, 0.015
+HOUSE_FAVOUR = 0.15
+RANK_FAVOUR = 0.015
+SCREEN = 4  # Recipes in a screen, by default.
+LARGEST_SCREEN = 24
 
 
 class _Option(NamedTuple):
@@ -36,52 +39,101 @@ class _Option(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """The samples of a screen of recipes, with notes for the user."""
+
     waiting: list[Trial]  # From an earlier screen.
     new: list[Trial]
     notes: list[str]
 
 
+def retry(
+    transactions: Transactions, id: Id, *, reason: str = "", n: int = SCREEN, dry_run: bool = False
+) -> Retried:
+    """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
+    n, reason = whole_number(n, "n", 0, LARGEST_SCREEN), checked_text(reason, "reason")
+    with transactions.write(dry_run=dry_run) as (snapshot, store):
+        pool = snapshot.pool
+        number = pool.find(id)
+        reopened = number in snapshot.failed
+        layout = lay_out(snapshot, number, n) if pool.problem.linkages else Layout([], [], [])
+        if not reopened:
+            _check_worth_a_screen(snapshot, number, layout)
+        plan = _screen(snapshot, number, layout, dry_run=dry_run) if pool.problem.linkages else None
+        if dry_run:
+            return Retried(pool.candidate(number), snapshot.state(number), plan, reopened, stored=False)
+        change = transactions.log(store, "retry", pool.label(number), reason)
+        if reopened:
+            store.append([Retry(number, change)])
+        first, now = max((task.id for task in snapshot.tasks), default=0) + 1, snapshot.round
+        tasks = [
+            Task(
+                id=at,
+                round=now,
+                candidate=number,
+                sample=trial.sample,
+                kind=RECIPE,
+                conditions=None,
+                recipe=trial.recipe,
+                predicted=None,
+                low=None,
+                high=None,
+                reason=trial.reason,
+                change=change,
+            )
+            for at, trial in enumerate(layout.new, first)
+        ]
+        store.append(tasks)
+        return Retried(
+            pool.candidate(number), Snapshot(store, pool).state(number), plan, reopened, stored=True
+        )
+
+
 def pending_screen(snapshot: Snapshot, number: int) -> list[Task]:
+    """Return the recipes that were laid out for a COF and have no outcome yet."""
     return [task for task in snapshot.pending_tasks if (task.kind, task.candidate) == (RECIPE, number)]
 
 
 def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
-    """Samples that are still pending count towards `n`."""
+    """Choose `n` untried recipes for a COF. Samples that are still pending count towards `n`."""
     pool, notes = snapshot.pool, []
     family, linkage = family_of(pool, number), linkage_of(pool, number)
     seen, start = experience(snapshot, family), house_recipes.starting(snapshot, linkage, family.usual)
     made, pending = (
-        [one for one in attempts(snapshot) if one.candidate == number],
+        [attempt for attempt in attempts(snapshot) if attempt.candidate == number],
         pending_screen(snapshot, number),
     )
-    tried = [one.recipe for one in made if one.recipe]
+    tried = [entry.recipe for entry in made if entry.recipe]
     # The model knows of graded samples. It has to be told to keep away from the rest.
-    avoided = [one.recipe for one in made if one.recipe and one.grade is None]
+    avoided = [entry.recipe for entry in made if entry.recipe and entry.grade is None]
     avoided += [task.recipe for task in pending if task.recipe]
-    if start.recipe and any(one.recipe is None for one in made):
+    if start.recipe and any(entry.recipe is None for entry in made):
         tried.append(start.recipe)
         avoided.append(start.recipe)
         notes.append(
             f"A sample has no recipe on record, so the screen leaves out the starting one: {start.recipe}."
         )
-    options = {seen.same(one.recipe): one for one in reversed(list(_options(snapshot, number)))}
-    taken = {seen.same(one) for one in [*tried, *avoided]}
-    offered = [one for recipe, one in options.items() if recipe not in taken]
-    wanted = max(n - len(pending), 0)
+    options = {seen.same(entry.recipe): entry for entry in reversed(list(_options(snapshot, number)))}
+    taken = {seen.same(entry) for entry in [*tried, *avoided]}
+    offered = [entry for recipe, entry in options.items() if recipe not in taken]
+    needed = max(n - len(pending), 0)
     picks = seen.screen(
-        number, [one.recipe for one in offered], [one.favour for one in offered], avoided, wanted
+        number, [entry.recipe for entry in offered], [entry.favour for entry in offered], avoided, needed
     )
     chosen = [offered[pick] for pick in picks]
-    chances = seen.chances(number, [one.recipe for one in chosen])
+    chances = seen.chances(number, [entry.recipe for entry in chosen])
     last, new = seen.same(tried[-1]) if tried else None, []
-    for at, (one, name) in enumerate(zip(chosen, _fresh_names(snapshot, number), strict=False)):
-        tally = seen.tally(one.recipe)
-        why = [one.source, f"crystalline in {tally} samples here" * bool(tally.tried)]
-        why.append(_changes(last, seen.same(one.recipe)) if last else "")
+    for at, (entry, name) in enumerate(zip(chosen, _fresh_names(snapshot, number), strict=False)):
+        tally = seen.tally(entry.recipe)
+        why = [entry.source]
+        if tally.tried:
+            why.append(f"crystalline in {tally} samples here")
+        why.append(_changes(last, seen.same(entry.recipe)) if last else "")
         new.append(
-            Trial(name, one.recipe, round(chances[at], 2) if chances else None, "; ".join(filter(None, why)))
+            Trial(
+                name, entry.recipe, round(chances[at], 2) if chances else None, "; ".join(filter(None, why))
+            )
         )
-    if len(new) < wanted:
+    if len(new) < needed:
         known = f"only {counted(len(new), 'more recipe')}" if new else "no other recipe"
         notes.append(f"coflab knows {known} for this {linkage} COF. Add your own with `lab recipes`.")
     if new and not chances:
@@ -105,7 +157,7 @@ def _options(snapshot: Snapshot, number: int) -> Iterator[_Option]:
         yield from [_Option(recipe, f'{source} "{name}"', HOUSE_FAVOUR)] if recipe else []
     is_own = not family.name.endswith("closed") and linkage != family.name
     common = other_recipes([family.name])
-    for at, recipe in enumerate(other_recipes([linkage] * is_own)):
+    for at, recipe in enumerate(other_recipes([linkage] if is_own else [])):
         common.insert(1 + 5 * at, recipe)  # Among the family's, so that they do not fill a screen.
     for rank, recipe in enumerate(filter(None, [family.usual, *common])):
         yield _Option(recipe, "a usual alternative" if rank else house_recipes.PRACTICE, -RANK_FAVOUR * rank)
@@ -118,12 +170,13 @@ def _options(snapshot: Snapshot, number: int) -> Iterator[_Option]:
             replace(usual, celsius=usual.celsius + step) for step in (-30, 30) if 80 < usual.celsius < 300
         ]
         yield from (
-            _Option(one, "a variant of usual practice", -RANK_FAVOUR * (len(common) + 1)) for one in varied
+            _Option(variant, "a variant of usual practice", -RANK_FAVOUR * (len(common) + 1))
+            for variant in varied
         )
 
 
 def _fresh_names(snapshot: Snapshot, number: int) -> Iterator[str]:
-    used = {one.sample.name.casefold() for versions in snapshot.versions.values() for one in versions}
+    used = {record.sample.name.casefold() for versions in snapshot.versions.values() for record in versions}
     used |= {task.sample.casefold() for task in snapshot.tasks}
     return (name for at in count(1) if (name := f"{number}-r{at}") not in used)
 
@@ -132,52 +185,23 @@ def _changes(old: Recipe, new: Recipe) -> str:
     said = []
     if old.solvents != new.solvents:
         said.append("another ratio" if shares_of(old).keys() == shares_of(new).keys() else "other solvents")
-    said += ["another catalyst or strength"] * (old.catalyst != new.catalyst)
+    if old.catalyst != new.catalyst:
+        said.append("another catalyst or strength")
     for was, now, words in (
         (old.celsius, new.celsius, ("cooler", "hotter")),
         (old.hours, new.hours, ("shorter", "longer")),
     ):
         if was is not None and now is not None and was != now:
             said.append(words[now > was])
-    said += ["another method"] * (old.method != new.method)
+    if old.method != new.method:
+        said.append("another method")
     return f"what changes: {', '.join(said)}" if said and not old.text else ""
-
-
-SCREEN, LARGEST_SCREEN = 4, 24
-
-
-def retry(
-    transactions: Transactions, id: Id, *, reason: str = "", n: int = SCREEN, dry_run: bool = False
-) -> Retried:
-    """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
-    n, reason = whole_number(n, "n", 0, LARGEST_SCREEN), checked_text(reason, "reason")
-    with transactions.write(dry_run=dry_run) as (snapshot, store):
-        pool = snapshot.pool
-        number = pool.find(id)
-        reopened = number in snapshot.failed
-        layout = lay_out(snapshot, number, n) if pool.problem.linkages else Layout([], [], [])
-        if not reopened:
-            _check_worth_a_screen(snapshot, number, layout)
-        plan = _screen(snapshot, number, layout, dry_run=dry_run) if pool.problem.linkages else None
-        if dry_run:
-            return Retried(pool.candidate(number), snapshot.state(number), plan, reopened, stored=False)
-        change = transactions.log(store, "retry", pool.label(number), reason)
-        store.append([Retry(number, change)] * reopened)
-        first, now = max((task.id for task in snapshot.tasks), default=0) + 1, snapshot.round
-        tasks = [
-            Task(at, now, number, one.sample, RECIPE, None, one.recipe, None, None, None, one.reason, change)
-            for at, one in enumerate(layout.new, first)
-        ]
-        store.append(tasks)
-        return Retried(
-            pool.candidate(number), Snapshot(store, pool).state(number), plan, reopened, stored=True
-        )
 
 
 def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> None:
     """A COF that has not failed must have come out poorly, and never well."""
-    made = [one for one in attempts(snapshot) if one.candidate == number and not one.failed]
-    grades = [one.grade for one in made if one.grade is not None]
+    made = [attempt for attempt in attempts(snapshot) if attempt.candidate == number and not attempt.failed]
+    grades = [attempt.grade for attempt in made if attempt.grade is not None]
     cause = f"{snapshot.pool.label(number)} has no chemical failure to retry: it is {snapshot.state(number)}"
     is_poor = bool(grades) and max(grades) < CRYSTALLINE
     if is_poor and layout.new:
@@ -188,24 +212,29 @@ def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> No
         raise LabError(f"{cause}, with {counted(len(waiting), 'recipe')} still to try.", "Run `lab sheet`.")
     if is_poor:
         raise LabError(f"{cause}, and there is no recipe to add.", "Raise $n, or set one with `lab recipes`.")
-    is_ungraded = made and not grades and snapshot.problem.linkages
-    fix = " If it is poorly crystalline, say so first with `lab record` and $pxrd." * bool(is_ungraded)
-    raise LabError(f"{cause}{' and crystalline' * bool(grades)}.", f"Check the id.{fix}")
+    fix = "Check the id."
+    if grades:
+        cause += " and crystalline"
+    elif made and snapshot.problem.linkages:
+        fix += " If it is poorly crystalline, say so first with `lab record` and $pxrd."
+    raise LabError(f"{cause}.", fix)
 
 
 def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -> Screen:
     ranking, unit = snapshot.ranking(), snapshot.problem.objective.unit
     stored = [
-        one for one in snapshot.proposals.values() if one.candidate == number and one.predicted is not None
+        entry
+        for entry in snapshot.proposals.values()
+        if entry.candidate == number and entry.predicted is not None
     ]
     expected = listing.prediction(stored[-1] if stored else None)
-    own = next((one for one in ranking if one.number == number), None)
+    own = next((entry for entry in ranking if entry.number == number), None)
     best = ranking[0].value if ranking else None
     if own:
         place = f"{ranking.index(own) + 1} of {len(ranking)}"
         promise = f"It gave {_mean(own)} {unit}, which ranks {place} here."
     elif expected.predicted is not None:
-        low, high = (rounded(one or 0.0) for one in (expected.low, expected.high))
+        low, high = (rounded(entry or 0.0) for entry in (expected.low, expected.high))
         promise = f"In round {stored[-1].round} it was predicted at {rounded(expected.predicted)} {unit}"
         promise += f" (80% interval {low} to {high})."
     else:

@@ -38,6 +38,7 @@ SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol":
 def write_sheet(
     snapshot: Snapshot, path: Path | None, round_number: int | None, scale: str, *, force: bool
 ) -> SheetWritten:
+    """Write the bench sheet to `path`, or to round-N.xlsx, and return what it holds."""
     sheet = bench_sheet(snapshot, round_number, scale)
     path = path or _default_path(sheet.round, may_follow=bool(snapshot.pending_tasks) and not force)
     write_bench_sheet(path, sheet, force=force)
@@ -47,6 +48,10 @@ def write_sheet(
 
 
 def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> BenchSheet:
+    """Return the sheet for a round's pending proposals, and for all pending screens and assays.
+
+    By default the round is the latest that has anything pending. `scale` is such as "30 mg" or "0.3 mmol".
+    """
     pool, problem, barred = snapshot.pool, snapshot.problem, snapshot.barred
     tasks = [task for task in snapshot.pending_tasks if task not in barred]
     pending = [proposal for proposal in snapshot.pending.values() if proposal not in barred]
@@ -64,8 +69,8 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
     syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]
     # Cycling tests go last, so that no repeat comes in between a first cycle and the second.
     assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)
-    by_place = bool((pool.positions(np.array([one.candidate for one in syntheses + assays])) < 0).any())
-    rows = [_synthesis(snapshot, one, size, unit, by_place=by_place) for one in syntheses]
+    by_place = bool((pool.positions(np.array([work.candidate for work in syntheses + assays])) < 0).any())
+    rows = [_synthesis(snapshot, work, size, unit, by_place=by_place) for work in syntheses]
     basis = "of COF at full conversion" if unit == "mg" else "of each kind of linking group"
     standard = f"Standard conditions for {problem.reaction.product}: {snapshot.standard}."
     return BenchSheet(
@@ -85,7 +90,9 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
 
 def _default_path(round_number: int, *, may_follow: bool) -> Path:
     """Screens and assays come after a round's own sheet has been filled in, so theirs gets a new name."""
-    names = (Path(f"round-{round_number}{f'-{at}' * (at > 1)}.xlsx") for at in count(1))
+    names = (
+        Path(f"round-{round_number}-{at}.xlsx" if at > 1 else f"round-{round_number}.xlsx") for at in count(1)
+    )
     return next(path for path in names if not (may_follow and path.is_file() and holds_work(path)))
 
 
@@ -130,7 +137,7 @@ def _synthesis(
     if isinstance(work, Task):
         recipe, label = work.recipe, f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
     elif (advice := house_recipes.making(snapshot, number)) and advice.recipe_source:
-        evidence = f" ({advice.recipe_evidence})" * bool(advice.recipe_evidence)
+        evidence = f" ({advice.recipe_evidence})" if advice.recipe_evidence else ""
         label = (
             f"{advice.recipe_source.capitalize()}{evidence}. If you follow it, write '{advice.shorthand}'."
         )
@@ -140,14 +147,17 @@ def _synthesis(
         groups = (millimoles[0] or 0.0) / (pool.millimoles(number, 1.0, "mmol")[0] or 1.0)
         measured = house_recipes.amounts(recipe, pure, groups)
     linkage, net = astuple(candidate.geometry) if candidate.geometry else ("", "")
+    prediction = _prediction(work)
+    if not prediction and isinstance(work, Proposal):
+        prediction = "no prediction yet"
     return BenchRow(
-        candidate.label,
-        linkage,
-        net,
-        "\n".join(filter(None, [candidate.name, work.reason])),
-        _prediction(work) or "no prediction yet" * isinstance(work, Proposal),
-        portions,
-        recipe="\n".join([str(recipe), *(f"• {one}" for one in measured), label]) if recipe else "",
+        id=candidate.label,
+        linkage=linkage,
+        net=net,
+        reason="\n".join(filter(None, [candidate.name, work.reason])),
+        prediction=prediction,
+        portions=portions,
+        recipe="\n".join([str(recipe), *(f"• {amount}" for amount in measured), label]) if recipe else "",
         sample=work.sample if isinstance(work, Task) else "",
     )
 
@@ -159,9 +169,16 @@ def _assay(snapshot: Snapshot, task: Task, *, by_place: bool) -> list[BenchRow]:
         for place, monomer in enumerate(snapshot.pool.made_of(task.candidate), 1)
     ]
     first = BenchRow(
-        snapshot.pool.label(task.candidate), "", "", f"Assay: {task.reason}", _prediction(task), portions,
-        sample=task.sample, assay=task.conditions or Conditions(), cycle=1 if task.kind == CYCLING else None,
-    )  # fmt: skip
+        id=snapshot.pool.label(task.candidate),
+        linkage="",
+        net="",
+        reason=f"Assay: {task.reason}",
+        prediction=_prediction(task),
+        portions=portions,
+        sample=task.sample,
+        assay=task.conditions or Conditions(),
+        cycle=1 if task.kind == CYCLING else None,
+    )
     later = range(2, CYCLES + 1) if task.kind == CYCLING else ()
     return [first, *(replace(first, reason="The same powder again", prediction="", cycle=at) for at in later)]
 
@@ -223,14 +240,14 @@ def _shopping(
         needed = sum(mg or 0.0 for _, mg in uses) or None
         shopping.append(
             ShoppingRow(
-                pool.monomer_id(monomer),
-                _caption(monomer, needed),
-                monomer.smiles,
-                needed,
-                status,
-                entry.price if entry else None,
-                entry.lead_days if entry else None,
-                ", ".join(dict.fromkeys(label for label, _ in uses)),
+                monomer=pool.monomer_id(monomer),
+                name=_caption(monomer, needed),
+                smiles=monomer.smiles,
+                mg=needed,
+                status=status,
+                price=entry.price if entry else None,
+                lead_days=entry.lead_days if entry else None,
+                used_in=", ".join(dict.fromkeys(label for label, _ in uses)),
             )
         )
     return sorted(shopping, key=lambda row: row.status not in SHOPPING_WORDS.values())

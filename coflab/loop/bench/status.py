@@ -29,6 +29,7 @@ Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by c
 
 
 def status(snapshot: Snapshot) -> Status:
+    """Return the campaign's counts, its best result so far, and everything that is pending."""
     trade_off, assays = front(Scores(snapshot)), pending_assays(snapshot)
     return Status(
         candidates=snapshot.pool.size,
@@ -43,10 +44,12 @@ def status(snapshot: Snapshot) -> Status:
         best=snapshot.best(),
         unconfirmed=[listing.entry(snapshot, record) for record in snapshot.slips],
         waiting=[listing.proposed(snapshot.pool, proposal) for proposal in snapshot.pending.values()],
-        front=[one.candidate.label for one in trade_off.members],
+        front=[member.candidate.label for member in trade_off.members],
         trade_off=trade_off,
         assays=assays,
-        screens=[listing.awaited(snapshot.pool, one) for one in snapshot.pending_tasks if one.kind == RECIPE],
+        screens=[
+            listing.awaited(snapshot.pool, task) for task in snapshot.pending_tasks if task.kind == RECIPE
+        ],
         owners={snapshot.pool.label(n): owner for n in snapshot.claims if (owner := snapshot.owner(n))},
         plan=schedule(snapshot),
         about=listing.about(snapshot),
@@ -54,7 +57,7 @@ def status(snapshot: Snapshot) -> Status:
 
 
 def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
-    """Round by round: what was proposed and predicted at the time, and what came of it."""
+    """Return, round by round, what was proposed and predicted at the time, and what came of it."""
     if only_round is not None:
         whole_number(only_round, "round", 0, snapshot.round)
     joined: dict[int, Joined] = defaultdict(lambda: defaultdict(list))
@@ -62,12 +65,20 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
         for record in records:
             if isinstance(record, Measurement | FailedSynthesis):
                 joined[record.round][number, record.proposal].append(record)
-    numbers = range(0 if joined[0] else 1, snapshot.round + 1) if only_round is None else [only_round]
+    first = 0 if joined[0] else 1  # Round 0 holds what was recorded before the first proposal.
+    numbers = range(first, snapshot.round + 1) if only_round is None else [only_round]
     rounds = [_round(snapshot, number, joined[number]) for number in numbers]
-    checked = [entry.held for one in rounds for entry in one.entries if entry.held is not None]
+    checked = [entry.held for each in rounds for entry in each.entries if entry.held is not None]
     intervals = Intervals(sum(checked), len(checked))
-    standing = listing.about(snapshot), front(Scores(snapshot)), conditions_tried(snapshot)
-    return Report(rounds, snapshot.best(only_round), intervals, len(snapshot.pending), *standing)
+    return Report(
+        rounds=rounds,
+        best=snapshot.best(only_round),
+        intervals=intervals,
+        pending=len(snapshot.pending),
+        about=listing.about(snapshot),
+        trade_off=front(Scores(snapshot)),
+        conditions_tried=conditions_tried(snapshot),
+    )
 
 
 def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
@@ -81,12 +92,16 @@ def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
         _, seed, settings, versions, model, change = snapshot.rounds[number - 1]
         used, fitted = Used(**json.loads(settings) | {"seed": seed}), Summary.from_json(json.loads(model))
         opening = Opening(snapshot.changes[change].at, seed, used, versions, fitted or NoModel())
-    counts = (
-        states.count("measured"),
-        states.count("failed") + states.count("mishap"),
-        states.count("pending"),
+    return RoundReport(
+        round=number,
+        opening=opening,
+        proposed=len(proposals),
+        measured=states.count("measured"),
+        failed=states.count("failed") + states.count("mishap"),
+        pending=states.count("pending"),
+        best=snapshot.best(number),
+        entries=entries,
     )
-    return RoundReport(number, opening, len(proposals), *counts, snapshot.best(number), entries)
 
 
 def _outcome(
@@ -105,11 +120,19 @@ def _outcome(
     elif proposal and snapshot.pending.get(number) == proposal:
         state = "pending"
     else:
-        state = "other conditions" if any(isinstance(one, Measurement) for one in records) else "cancelled"
+        state = (
+            "other conditions" if any(isinstance(record, Measurement) for record in records) else "cancelled"
+        )
     is_own = proposal.own if proposal else any(record.number not in snapshot.asked for record in records)
     reason = "the chemist's own" if is_own else "a proposed assay or recipe"
     unasked = Proposed(
-        pool.candidate(number), Prediction(), None, reason, round, pool.setup.simulated, number
+        candidate=pool.candidate(number),
+        prediction=Prediction(),
+        availability=None,
+        reason=reason,
+        round=round,
+        simulated=pool.setup.simulated,
+        number=number,
     )
     return Outcome(
         listing.proposed(pool, proposal) if proposal else unasked,
@@ -126,6 +149,7 @@ def _outcome(
 
 
 def _held(mean: Mean, proposal: Proposal) -> bool | None:
+    """Return whether the result lay in the proposal's 80% interval, or None if that cannot be told."""
     if proposal.low is None or proposal.high is None:
         return None
     if mean.bound:

@@ -10,15 +10,16 @@ from coflab.sheets.results.fields import Expected, Kept
 
 
 def expected(snapshot: Snapshot, curve: str) -> Expected:
+    """Return the campaign's objectives, properties, curves and typical value, for the reader of sheets."""
     problem, is_cof = snapshot.problem, bool(snapshot.problem.conditions)
-    stored = {one.quantity: one.unit for one in snapshot.of_kind(Property)}
+    stored = {record.quantity: record.unit for record in snapshot.of_kind(Property)}
     kept = {read_name(name, known=is_cof).key: Kept(name, unit) for name, unit in stored.items()}
     for objective in problem.objectives[1:]:
         named = read_name(objective.name, known=is_cof)
         kept[named.key] = Kept(named.name, objective.unit or stored.get(named.name, ""), is_objective=True)
     properties = [
-        one._replace(is_known=is_cof and (one.name in KNOWN or key == CRYSTALLINITY))
-        for key, one in kept.items()
+        column._replace(is_known=is_cof and (column.name in KNOWN or key == CRYSTALLINITY))
+        for key, column in kept.items()
     ]
     values = [record.value for record in snapshot.measurements]
     return Expected(

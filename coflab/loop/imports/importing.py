@@ -7,12 +7,14 @@ from typing import Unpack
 from coflab.arguments import File, ReadingWords, checked_text
 from coflab.db.rows import SheetRow
 from coflab.domain.records import Property, Record, Synthesis
-from coflab.errors import BadRow, LabError, Line, refuse_rows
+from coflab.errors import LabError, Line, refuse_rows
 from coflab.loop import listing
 from coflab.loop.imports import revising
+from coflab.loop.imports.expecting import expected
 from coflab.loop.imports.memory import Memory
 from coflab.loop.imports.notes import on_columns, on_matching, on_values
-from coflab.loop.imports.reconciling import Pair, Reconciled, is_extra, reconcile, sheet_of
+from coflab.loop.imports.reconciling import Reconciled, is_extra, reconcile, sheet_of
+from coflab.loop.imports.revising import Entered
 from coflab.loop.imports.sheet_rows import Findings
 from coflab.loop.objectives.property_records import remarks
 from coflab.loop.outputs.record_outputs import Imported, ImportedRow
@@ -21,10 +23,8 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import SIMULATED
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import parse_answers
+from coflab.sheets.table.reading import Asked, parse_answers
 from coflab.sheets.table.table import Table
-
-Entered = list[tuple[Line, Record]]
 
 
 def import_file(
@@ -43,10 +43,11 @@ def import_file(
     calibration: str = "",
     **reading: Unpack[ReadingWords],
 ) -> Imported:
-    """Read a sheet of results: this lab's, or with `source` another's. A grown sheet may come again."""
-    from coflab.loop.imports.expecting import expected
-    from coflab.sheets.results.reader import read_results  # Its patterns are slow to compile.
+    """Import a sheet of results: this lab's, or with `source` another's.
 
+    A sheet that has grown may be imported again, and only its new rows are added. A changed value is refused,
+    unless `amend` makes it a correction or `replicate` a repeat. One bad row stops the whole file.
+    """
     named, answers = checked_text(source, "source"), parse_answers(**reading)
     if source is not None and not named:
         raise LabError("The source's name is blank.", "Name where the rows come from.")
@@ -56,43 +57,32 @@ def import_file(
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
     memory = Memory(transactions.real(), f"{named}/", Path(path).name)
     asked = memory.asked(answers, forget=forget)
-    wanted, columns = (
-        expected(transactions.read(), checked_text(calibration, "calibration")),
-        transactions.pool.result_columns(),
-    )
-    table = read_results(Path(path), asked, pool=columns, literature=bool(named), expected=wanted)
-    if (
-        calibration
-        and not any(row.assay and row.assay.absorbances for row in table.rows)
-        and not table.problems
-    ):
-        raise LabError(f"{table.name} has no absorbances for a curve to apply to.", "Leave out $calibration.")
+    table = _read(transactions, Path(path), asked, calibration, is_literature=bool(named))
     with transactions.write(dry_run=dry_run) as (snapshot, store):
         source = _as_first_spelled(snapshot, named)
         _check_origin(snapshot, table, source)
         if growth := snapshot.pool.with_results(table, source, grow=grow):
             snapshot = snapshot.grown(growth)
-        said = Findings(snapshot, table, source, rework=bool(calibration))
+        findings = Findings(snapshot, table, source, rework=bool(calibration))
         known = store.read(SheetRow)
-        sheet = sheet_of(known, f"{source}/{table.name}", said.rows + said.extras)
+        sheet = sheet_of(known, f"{source}/{table.name}", findings.rows + findings.extras)
         is_bench_sheet = bool(table.campaign) and not table.is_export
         found = reconcile(
-            snapshot, known, sheet, said.rows, said.extras, replicate=replicate, is_bench_sheet=is_bench_sheet
+            snapshot,
+            known,
+            sheet,
+            findings.rows,
+            findings.extras,
+            replicate=replicate,
+            is_bench_sheet=is_bench_sheet,
         )
-        if memory.went_by_name(table.reading) and not (found.unchanged or found.changed):
-            raise LabError(
-                f"There are answers on record for a file called {table.name}, but it had other rows.",
-                "Pass $forget, with whichever of them hold for this file too.",
-            )
+        _check_remembered_answers(memory, table, found)
         if table.reading.answers.sheets:
             found.missing = []  # They may stand on another worksheet.
-        completed = _settle_changes(snapshot, found, amend=amend, replicate=replicate, problems=said.bad)
-        refuse_rows(table.name, said.bad)
-        if not (said.rows or said.extras or said.blank or table.is_export):
-            raise LabError(
-                " ".join([f"{table.name} has no rows of results.", *table.notes]),
-                "Check that it is the right file.",
-            )
+        completed = revising.settle_changes(
+            snapshot, found, amend=amend, replicate=replicate, problems=findings.bad
+        )
+        _check_rows(table, findings)
         first = len(snapshot.versions) + 1
         added = [(row.line, snapshot.placed(row.record, first + i)) for i, row in enumerate(found.new)]
         changed = [
@@ -111,27 +101,28 @@ def import_file(
         *slips,
         *table.warnings,
         *growth.notes,
-        *said.notes,
+        *findings.notes,
         *on_matching(found),
         *on_columns(table.reading),
     ]
-    counts, stored = _counts(said, added, changed + completed), new + amended
-    traits = [one for one in stored if isinstance(one, Property)]
+    added_count, amended_count, unchanged_count = _counts(findings, added, changed + completed)
+    stored = new + amended
+    properties = [record for record in stored if isinstance(record, Property)]
     # A series of lights or loadings may only show once these rows are in.
     is_set_up = any(record.conditions.light or record.conditions.loading for record in stored)
     after = snapshot.including(stored) if is_set_up else snapshot
     if not source:
         notes += (
-            on_values(snapshot, after, added + changed) + remarks(snapshot, traits)[: transactions.listed]
+            on_values(snapshot, after, added + changed) + remarks(snapshot, properties)[: transactions.listed]
         )
     return Imported(
-        table.name,
-        source or None,
-        dry_run,
-        added=counts[0],
-        amended=counts[1],
-        unchanged=counts[2],
-        blank=said.blank,
+        file=table.name,
+        source=source or None,
+        dry_run=dry_run,
+        added=added_count,
+        amended=amended_count,
+        unchanged=unchanged_count,
+        blank=findings.blank,
         ignored=table.reading.ignored,
         reading=table.reading,
         unit=snapshot.problem.objective.unit,
@@ -142,25 +133,56 @@ def import_file(
         ],
         notes=notes,
         has_slips=bool(slips),
-        properties=len(traits),
-        syntheses=sum(isinstance(one, Synthesis) for one in stored),
+        properties=len(properties),
+        syntheses=sum(isinstance(record, Synthesis) for record in stored),
     )
 
 
-def _counts(said: Findings, added: Entered, amended: Entered) -> tuple[int, int, int]:
-    """Added, amended and unchanged. A row's extras are details of its result, or else count as one."""
-    new, revised = ([line for line, one in some if not is_extra(one)] for some in (added, amended))
-    if not said.extras:
-        return len(new), len(revised), len(said.rows) - len(new) - len(revised)
-    alone = {row.line for row in said.extras} - {row.line for row in said.rows}
+def _read(
+    transactions: Transactions, path: Path, asked: Asked, calibration: str, *, is_literature: bool
+) -> Table[ResultRow]:
+    from coflab.sheets.results.reader import read_results  # Its patterns are slow to compile.
+
+    hints = expected(transactions.read(), checked_text(calibration, "calibration"))
+    columns = transactions.pool.result_columns()
+    table = read_results(path, asked, pool=columns, literature=is_literature, expected=hints)
+    has_absorbances = any(row.assay and row.assay.absorbances for row in table.rows)
+    if calibration and not has_absorbances and not table.problems:
+        raise LabError(f"{table.name} has no absorbances for a curve to apply to.", "Leave out $calibration.")
+    return table
+
+
+def _check_remembered_answers(memory: Memory, table: Table[ResultRow], found: Reconciled) -> None:
+    if memory.went_by_name(table.reading) and not (found.unchanged or found.changed):
+        raise LabError(
+            f"There are answers on record for a file called {table.name}, but it had other rows.",
+            "Pass $forget, with whichever of them hold for this file too.",
+        )
+
+
+def _check_rows(table: Table[ResultRow], findings: Findings) -> None:
+    refuse_rows(table.name, findings.bad)
+    if not (findings.rows or findings.extras or findings.blank or table.is_export):
+        raise LabError(
+            " ".join([f"{table.name} has no rows of results.", *table.notes]),
+            "Check that it is the right file.",
+        )
+
+
+def _counts(findings: Findings, added: Entered, amended: Entered) -> tuple[int, int, int]:
+    """Count the added, amended and unchanged rows. Extras count only on a row that has no result."""
+    new, revised = ([line for line, record in some if not is_extra(record)] for some in (added, amended))
+    if not findings.extras:
+        return len(new), len(revised), len(findings.rows) - len(new) - len(revised)
+    alone = {row.line for row in findings.extras} - {row.line for row in findings.rows}
     new += alone & {line for line, _ in added}
     revised += {line for line, _ in added + amended} - {*new, *revised}
-    return len(new), len(revised), len(said.rows) + len(alone) - len(new) - len(revised)
+    return len(new), len(revised), len(findings.rows) + len(alone) - len(new) - len(revised)
 
 
 def _as_first_spelled(snapshot: Snapshot, source: str) -> str:
     spellings = {versions[0].sample.source for versions in snapshot.versions.values()}
-    return next((one for one in spellings if one.casefold() == source.casefold()), source)
+    return next((spelling for spelling in spellings if spelling.casefold() == source.casefold()), source)
 
 
 def _check_origin(snapshot: Snapshot, table: Table[ResultRow], source: str) -> None:
@@ -192,58 +214,6 @@ def _cites_papers(table: Table[ResultRow]) -> bool:
     return len({row.doi for row in results}) > 1 and all(row.doi and not row.by for row in results)
 
 
-def _settle_changes(
-    snapshot: Snapshot, found: Reconciled, *, amend: bool, replicate: bool, problems: list[BadRow]
-) -> Entered:
-    """Make each changed row a correction, a repeat or a problem. Returns records that only gain details."""
-    completed: Entered = []
-    unchanged, differing = [], []
-    for pair in found.changed:
-        if joined := revising.completed(pair):
-            unchanged.append(pair)
-            if joined != pair.stored and not joined.retracted:
-                completed.append((pair.row.line, joined))
-        else:
-            differing.append(pair)
-    found.changed = differing
-    for pair in found.unchanged:
-        row, stored = pair
-        is_current = not stored.retracted and stored.finding == row.record.finding
-        revised = revising.with_details(snapshot, pair) if is_current else stored
-        if revised == stored or revising.only_adds(stored, revised):
-            unchanged.append(pair)
-            if revised != stored:
-                completed.append((row.line, revised))
-        else:
-            found.changed.append(pair)
-    found.unchanged = unchanged
-    if replicate:
-        found.new += [row for row, _ in found.changed]
-        found.new.sort(key=lambda row: (row.line.worksheet, row.line))
-        found.changed = []
-    elif not amend:
-        problems += [_conflict(snapshot, pair) for pair in found.changed]
-    return completed
-
-
-def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
-    stored, new = pair.stored, revising.corrected(snapshot, pair)
-    was, now = f"{stored} (since retracted)" if stored.retracted else str(stored), str(new)
-    if stored.finding == new.finding:
-        was, now = (f"{now} ({_run(record)})" for record in (stored, new))
-    cause = f"{snapshot.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
-    return BadRow(
-        pair.row.line, cause, "Pass $amend if this corrects it, or $replicate if it is another assay."
-    )
-
-
-def _run(record: Record) -> str:
-    cycle, name = getattr(record, "cycle", 1), record.sample.name
-    details = [name and f"sample {name}", f"cycle {cycle}" if cycle > 1 else "", str(record.conditions)]
-    details.append(str(getattr(record, "recipe", None) or ""))
-    return ", ".join(detail for detail in details if detail not in ("", "not stated"))
-
-
 def _links(known: list[SheetRow], sheet: str, found: Reconciled, first: int) -> list[SheetRow]:
     links = [SheetRow(sheet, row.key, number) for number, row in enumerate(found.new, first)]
     links += [SheetRow(sheet, row.key, stored.number) for row, stored in found.unchanged + found.changed]
@@ -252,19 +222,19 @@ def _links(known: list[SheetRow], sheet: str, found: Reconciled, first: int) -> 
 
 
 def _first_rows(entered: Entered, most: int) -> Entered:
-    """Each with its extras under it."""
+    """Return the first `most` records, each with the extras of its line."""
     lines = {line for line, _ in entered[:most]}
     extras = [(line, record) for line, record in entered[most:] if is_extra(record) and line in lines]
-    return sorted(entered[:most] + extras, key=lambda one: (one[0].worksheet, one[0]))
+    return sorted(entered[:most] + extras, key=lambda entry: (entry[0].worksheet, entry[0]))
 
 
 def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> ImportedRow:
     was = str(earlier[-1]) if (earlier := snapshot.versions.get(record.number)) else None
     return ImportedRow(
-        snapshot.pool.subject(record.sample),
-        str(record),
-        was,
-        listing.unusual(after, record),
-        is_extra(record),
-        line,
+        candidate=snapshot.pool.subject(record.sample),
+        finding=str(record),
+        was=was,
+        conditions=listing.unusual(after, record),
+        is_extra=is_extra(record),
+        line=line,
     )

@@ -10,6 +10,8 @@ from coflab.sheets.table.reading import Answers, Asked, Reading, Remembered
 
 
 class Memory:
+    """The answers that the user gave on how to read earlier sheets, so that they need not be given again."""
+
     def __init__(self, transactions: Transactions, kind: str, name: str) -> None:
         """Only sheets of one `kind`, such as those of one source, are taken for each other."""
         self._name = f"{kind}{name}".casefold()
@@ -21,6 +23,7 @@ class Memory:
             }
 
     def asked(self, now: Answers, *, forget: bool) -> Asked:
+        """Return the answers given `now`, with the remembered sheets that this file may turn out to be."""
         remembered = [
             sheet for sheet in reversed(self._sheets.values()) if sheet.rows or sheet.sheet == self._name
         ]
@@ -29,10 +32,11 @@ class Memory:
         return Asked(now, remembered=sorted(remembered, key=lambda sheet: not sheet.rows))
 
     def went_by_name(self, reading: Reading) -> bool:
-        """Whether the answers were taken from a sheet whose rows are not on record."""
+        """Return whether the answers were taken from a sheet whose rows are not on record."""
         return reading.remembered and not self._sheets[reading.recalled].rows
 
     def keep(self, store: Store, reading: Reading) -> None:
+        """Store the answers that this reading used, unless there are none or they are stored already."""
         sheet = reading.recalled
         if not sheet:
             if reading.answers == Answers():

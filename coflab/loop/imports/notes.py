@@ -1,4 +1,4 @@
-"""What a careful colleague would point out about an import."""
+"""The remarks that the user gets after an import."""
 
 from coflab.domain.records import Measurement, Record
 from coflab.errors import Line
@@ -12,6 +12,7 @@ SEVERAL = 3
 
 
 def on_matching(found: Reconciled) -> list[str]:
+    """Say which rows were skipped and why, and which earlier rows have gone from the file."""
     notes = []
     if kept := [pair for pair in found.unchanged + found.changed if pair.stored.retracted]:
         advice = (
@@ -53,6 +54,7 @@ def on_matching(found: Reconciled) -> list[str]:
 
 
 def on_columns(reading: Reading) -> list[str]:
+    """Say how to keep the ignored columns of numbers."""
     options = dict.fromkeys(
         c.could_keep for sheet in reading.worksheets for c in sheet.columns if c.could_keep
     )
@@ -63,7 +65,10 @@ def on_columns(reading: Reading) -> list[str]:
 
 
 def on_values(snapshot: Snapshot, after: Snapshot, entered: list[tuple[Line, Record]]) -> list[str]:
-    """`entered` are this lab's new and changed findings, which `snapshot` lacks and `after` has."""
+    """Point out controls, repeats, and values under other conditions than the standard.
+
+    `entered` are this lab's new and changed findings, which `snapshot` lacks and `after` has.
+    """
     notes, rates = [], [(line, record) for line, record in entered if isinstance(record, Measurement)]
     if controls := [line for line, record in rates if snapshot.control(record)]:
         notes.append(f"Kept as controls, which train nothing and are never best: {listed_lines(controls)}.")

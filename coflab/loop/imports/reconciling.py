@@ -25,6 +25,8 @@ Index = dict[Hashable, deque[int]]
 
 
 class Incoming(NamedTuple):
+    """One record that a sheet gives, with its line and the key that identifies its row."""
+
     line: Line
     key: str
     record: Record
@@ -33,19 +35,21 @@ class Incoming(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """A row of the sheet and the stored record that it was matched with."""
+
     row: Incoming
     stored: Record  # Its latest version.
 
 
 @dataclass
 class Reconciled:
+    """The rows of a sheet, sorted by how they compare with what is stored."""
+
     new: list[Incoming] = field(default_factory=list)
     unchanged: list[Pair] = field(default_factory=list)  # They may still differ in their details.
     changed: list[Pair] = field(default_factory=list)
     doubtful: list[Pair] = field(default_factory=list)  # Among the unchanged, those that could be repeats.
-    from_elsewhere: list[Pair] = field(
-        default_factory=list
-    )  # The other unchanged ones that it did not bring.
+    from_elsewhere: list[Pair] = field(default_factory=list)  # Unchanged, but not brought in by this file.
     missing: list[Record] = field(default_factory=list)  # Live, from this file, and no longer in it.
 
 
@@ -59,18 +63,21 @@ def reconcile(
     replicate: bool,
     is_bench_sheet: bool,
 ) -> Reconciled:
-    """Results and `extras` are matched apart: a sheet of new rates may repeat every BET of an old one."""
+    """Match a sheet's rows with the stored records. `known` links the rows of earlier imports to theirs.
+
+    Results and `extras` are matched apart, since a sheet of new rates may repeat every BET of an old one.
+    """
     of_extras = [link for link in known if is_extra(snapshot.versions[link.record][0])]
     of_results = [link for link in known if not is_extra(snapshot.versions[link.record][0])]
     found = _reconcile(snapshot, of_results, sheet, rows, replicate=replicate, is_bench_sheet=is_bench_sheet)
     more = _reconcile(snapshot, of_extras, sheet, extras, replicate=replicate, is_bench_sheet=is_bench_sheet)
     # A recipe may have come from a proposal, and not from the sheet.
-    more.missing = [one for one in more.missing if isinstance(one, Property)]
+    more.missing = [record for record in more.missing if isinstance(record, Property)]
     return Reconciled(**{name: some + getattr(more, name) for name, some in vars(found).items()})
 
 
 def sheet_of(known: list[SheetRow], name: str, rows: list[Incoming]) -> str:
-    """What this file's links go under. Files of one name are one sheet only if they share their subjects."""
+    """Return the name for this file's links. Files of one name are one sheet only if they share COFs."""
     subjects: dict[str, set[str]] = defaultdict(set)
     for link in known:
         if link.sheet == name or link.sheet.startswith(f"{name} #"):
@@ -85,6 +92,7 @@ def sheet_of(known: list[SheetRow], name: str, rows: list[Incoming]) -> str:
 
 
 def is_extra(record: Record) -> bool:
+    """Return whether a record is a property or a synthesis, which a row gives beside its result."""
     return isinstance(record, Property | Synthesis)
 
 
@@ -110,8 +118,23 @@ def _reconcile(
         went_back = pair.stored.finding != pair.row.record.finding and _last_set_by_import(
             snapshot, pair.stored
         )
-        (result.changed if went_back and not pair.row.exported else result.unchanged).append(pair)
-    has_changes, kept = bool(result.changed), []
+        if went_back and not pair.row.exported:
+            result.changed.append(pair)
+        else:
+            result.unchanged.append(pair)
+    _sort_out_repeats(snapshot, sheets, result, replicate=replicate, is_bench_sheet=is_bench_sheet)
+    result.new.sort(key=lambda row: (row.line.worksheet, row.line))
+    gone = (snapshot.versions[number][-1] for number in sheets.linked if number not in matching.claimed)
+    result.missing = [r for r in gone if not r.retracted and (is_distinctive(r) or sheets.brought_in(r))]
+    return result
+
+
+def _sort_out_repeats(
+    snapshot: Snapshot, sheets: "_Sheets", result: Reconciled, *, replicate: bool, is_bench_sheet: bool
+) -> None:
+    """Move to `result.new` the unchanged rows that are really a second run with the same finding."""
+    has_changes = bool(result.changed)
+    kept = []
     for pair in result.unchanged:
         row, stored = pair
         may_answer = is_bench_sheet and _assays_for(snapshot, row)
@@ -131,10 +154,6 @@ def _reconcile(
             if not was_settled:
                 result.doubtful.append(pair)
     result.unchanged = kept
-    result.new.sort(key=lambda row: (row.line.worksheet, row.line))
-    gone = (snapshot.versions[number][-1] for number in sheets.linked if number not in matching.claimed)
-    result.missing = [r for r in gone if not r.retracted and (is_distinctive(r) or sheets.brought_in(r))]
-    return result
 
 
 def _assays_for(snapshot: Snapshot, row: Incoming) -> list[Task]:
@@ -142,8 +161,8 @@ def _assays_for(snapshot: Snapshot, row: Incoming) -> list[Task]:
     sample = row.record.sample
     if row.exported or sample.source or row.stated == Conditions():
         return []
-    tasks = (one for one in snapshot.pending_tasks if one.candidate == sample.candidate)
-    return [one for one in tasks if one.kind != RECIPE and belongs(row.record, one)]
+    tasks = (task for task in snapshot.pending_tasks if task.candidate == sample.candidate)
+    return [task for task in tasks if task.kind != RECIPE and belongs(row.record, task)]
 
 
 def _awaited(
@@ -152,18 +171,19 @@ def _awaited(
     """The results of pending assays, which are new however much they are like earlier ones."""
 
     def is_stored(row: Incoming, tasks: list[Task]) -> bool:
-        finding, since = row.record.finding, min(one.change for one in tasks) * is_bench_sheet
+        finding = row.record.finding
+        since = min(task.change for task in tasks) if is_bench_sheet else 0
         links = [link for link in known if link.key == row.key]
         # A lab's own sheet may hold what was typed in at any time; a bench sheet, only since it was asked.
         typed = [
-            one.number
-            for one in snapshot.own.get(tasks[0].candidate, [])
-            if snapshot.first_change(one) > since and any(belongs(one, task) for task in tasks)
+            record.number
+            for record in snapshot.own.get(tasks[0].candidate, [])
+            if snapshot.first_change(record) > since and any(belongs(record, task) for task in tasks)
         ]
         return any(link.sheet == sheet for link in links) or any(
-            one.finding == finding
+            record.finding == finding
             for number in [*typed, *(link.record for link in links)]
-            for one in snapshot.versions[number]
+            for record in snapshot.versions[number]
         )
 
     asked = ((row, _assays_for(snapshot, row)) for row in rows if snapshot.pending_tasks)
@@ -171,7 +191,7 @@ def _awaited(
 
 
 def is_distinctive(record: Record) -> bool:
-    """Whether two runs are unlikely to give this very finding."""
+    """Return whether two runs are unlikely to give this very finding, unlike "<50" or "amorphous"."""
     if isinstance(record, Measurement):
         return bool(record.value and not record.bound)
     return not isinstance(record, FailedSynthesis)
@@ -181,7 +201,7 @@ class _Sheets:
     """Which stored records came from this file, under its present name or an earlier one."""
 
     def __init__(self, snapshot: Snapshot, known: list[SheetRow], sheet: str, rows: list[Incoming]) -> None:
-        said = {_said(row.record) for row in rows}
+        said = {_statement(row.record) for row in rows}
         members: dict[str, set[int]] = defaultdict(set)
         first: dict[int, str] = {}
         for link in known:
@@ -192,7 +212,9 @@ class _Sheets:
         keys = {row.key for row in rows}
         # A "<20" under other conditions is no sign of the same file.
         comparable = telling | {link.record for link in known if link.key in keys}
-        repeated = {number for number in comparable if any(_said(one) in said for one in versions[number])}
+        repeated = {
+            number for number in comparable if any(_statement(member) in said for member in versions[number])
+        }
 
         def is_same(numbers: set[int]) -> bool:
             return bool(numbers) and len(numbers & repeated) >= SAME_SHEET * len(numbers)
@@ -206,7 +228,7 @@ class _Sheets:
             if first[number] == sheet and snapshot.changes[versions[number][0].change].action == "import"
         }
         self._brought.update(
-            *(one for name, one in members.items() if name != sheet and is_same(one & telling))
+            *(member for name, member in members.items() if name != sheet and is_same(member & telling))
         )
         self.links = sorted(known, key=lambda link: (link.sheet != sheet, link.record not in self._brought))
 
@@ -251,7 +273,9 @@ class _Matching:
         sample = row.record.sample
         if numbers and (sample.candidate, name := sample.name.casefold()) in self._screened:
             # A screen's sample is a new synthesis, however much its outcome is like an earlier one's.
-            numbers = deque(one for one in numbers if self._versions[one][-1].sample.name.casefold() == name)
+            numbers = deque(
+                other for other in numbers if self._versions[other][-1].sample.name.casefold() == name
+            )
         occasion = row.record.date, row.record.made_by
         if numbers and any(occasion) and not (any_day or row.exported):
             return self._claim_on(numbers, occasion)
@@ -275,7 +299,9 @@ def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[li
     """The rows that say what a record says or once said, and those that have changed since."""
     history = snapshot.versions
     # A sheet may still show a value that was since replaced, so old versions count too, after current ones.
-    versions = [one for age in (slice(-1, None), slice(-1)) for each in history.values() for one in each[age]]
+    versions = [
+        version for age in (slice(-1, None), slice(-1)) for each in history.values() for version in each[age]
+    ]
     ours = [link for link in sheets.links if link.sheet in sheets.names]
 
     @cache
@@ -292,55 +318,67 @@ def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[li
     def contents(row: Incoming, sample: str | None) -> list[Hashable]:
         record = row.record
         earlier = once_standard(row.stated) if is_distinctive(record) and not record.sample.source else []
-        return [_content(record, sample, one) for one in [record.conditions, *earlier]]
+        return [_content(record, sample, version) for version in [record.conditions, *earlier]]
 
     alike = matching.pair(
-        (((one.number, _said(one)), one.number) for one in versions),
-        lambda row: [(row.exported, _said(row.record))],
+        (((version.number, _statement(version)), version.number) for version in versions),
+        lambda row: [(row.exported, _statement(row.record))],
     )
     # Two failures of one COF may differ in their recipes alone.
-    if failures := [one for one in snapshot.of_kind(FailedSynthesis) if one.recipe]:
+    if failures := [version for version in snapshot.of_kind(FailedSynthesis) if version.recipe]:
         keys = {link.record: link.key for link in ours}
         alike += matching.pair(
-            (((keys.get(one.number), one.finding, one.recipe), one.number) for one in failures),
+            (
+                ((keys.get(version.number), version.finding, version.recipe), version.number)
+                for version in failures
+            ),
             lambda row: [(row.key, row.record.finding, getattr(row.record, "recipe", None))],
         )
     alike += matching.pair(
         (
-            ((link.key, one.finding), link.record)
+            ((link.key, version.finding), link.record)
             for age in (slice(-1, None), slice(-1))
             for link in sheets.links
-            for one in history[link.record][age]
+            for version in history[link.record][age]
         ),
         lambda row: [(row.key, row.record.finding)],
     )
     alike += matching.pair(
-        ((_content(one, one.sample.name), one.number) for one in versions),
+        ((_content(version, version.sample.name), version.number) for version in versions),
         lambda row: contents(row, row.record.sample.name),
     )
     # Another lab's row was stored before it had a citation.
     alike += matching.pair(
-        ((_content(one, one.sample.name), one.number) for one in versions if one.sample.source),
+        (
+            (_content(version, version.sample.name), version.number)
+            for version in versions
+            if version.sample.source
+        ),
         lambda row: [_content(_uncited(row.record), row.record.sample.name)],
     )
     # The sample has a name on one side only.
     alike += matching.pair(
-        ((_content(one, None if one.sample.name else ""), one.number) for one in versions),
+        ((_content(version, None if version.sample.name else ""), version.number) for version in versions),
         lambda row: contents(row, "" if row.record.sample.name else None),
     )
     # The same file, with other conditions or another sample beside the value.
     alike += matching.pair(
-        ((_said(one), link.record) for link in ours for one in history[link.record]),
-        lambda row: [_said(row.record)],
+        ((_statement(version), link.record) for link in ours for version in history[link.record]),
+        lambda row: [_statement(row.record)],
     )
     # The same file, in which a date or a name was put right.
     alike += matching.pair(
-        ((_said(one), number) for number in sheets.linked if sheets.is_unchanged for one in history[number]),
-        lambda row: [_said(row.record)],
+        (
+            (_statement(version), number)
+            for number in sheets.linked
+            if sheets.is_unchanged
+            for version in history[number]
+        ),
+        lambda row: [_statement(row.record)],
         any_day=True,
     )
     differing = matching.pair(
-        (((one.number, _subject(one)), one.number) for one in versions),
+        (((version.number, _subject(version)), version.number) for version in versions),
         lambda row: [(row.exported, _subject(row.record))],
     )
     differing += matching.pair(((link.key, link.record) for link in ours), lambda row: [row.key])
@@ -378,11 +416,11 @@ def _subject(record: Record) -> Hashable:
     return sample.structure or sample.candidate or sample.name.casefold(), sample.source, sample.doi
 
 
-def _said(record: Record) -> Hashable:
+def _statement(record: Record) -> Hashable:
     return _subject(record), record.finding
 
 
 def _content(record: Record, sample: str | None, conditions: Conditions | None = None) -> Hashable:
     is_assayed = isinstance(record, Measurement | Property)
     run = (conditions or record.conditions, getattr(record, "cycle", 1)) if is_assayed else None
-    return _said(record), sample, run
+    return _statement(record), sample, run

@@ -6,15 +6,72 @@ from math import isclose
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.records import Record, Synthesis
-from coflab.loop.imports.reconciling import Pair
+from coflab.errors import BadRow, Line
+from coflab.loop.imports.reconciling import Pair, Reconciled
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.formats.grid import printable
 
+Entered = list[tuple[Line, Record]]  # Records, each with the line that it came from.
 _FOLDED = re.compile(r"(?:^|; )(?:recipe|PXRD|BET): ")
 
 
-def with_details(snapshot: Snapshot, pair: Pair) -> Record:
-    """The stored record with the row's details. What it once had and lost was amended, and stays so."""
+def settle_changes(
+    snapshot: Snapshot, found: Reconciled, *, amend: bool, replicate: bool, problems: list[BadRow]
+) -> Entered:
+    """Make each changed row of `found` a correction, a repeat, or one of the `problems`.
+
+    Return the records that only gain details, which need no permission.
+    """
+    completed: Entered = []
+    unchanged, differing = [], []
+    for pair in found.changed:
+        if joined := _completed_synthesis(pair):
+            unchanged.append(pair)
+            if joined != pair.stored and not joined.retracted:
+                completed.append((pair.row.line, joined))
+        else:
+            differing.append(pair)
+    found.changed = differing
+    for pair in found.unchanged:
+        row, stored = pair
+        is_current = not stored.retracted and stored.finding == row.record.finding
+        revised = _with_details(snapshot, pair) if is_current else stored
+        if revised == stored or _only_adds(stored, revised):
+            unchanged.append(pair)
+            if revised != stored:
+                completed.append((row.line, revised))
+        else:
+            found.changed.append(pair)
+    found.unchanged = unchanged
+    if replicate:
+        found.new += [row for row, _ in found.changed]
+        found.new.sort(key=lambda row: (row.line.worksheet, row.line))
+        found.changed = []
+    elif not amend:
+        problems += [_conflict(snapshot, pair) for pair in found.changed]
+    return completed
+
+
+def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
+    stored, new = pair.stored, corrected(snapshot, pair)
+    was, now = f"{stored} (since retracted)" if stored.retracted else str(stored), str(new)
+    if stored.finding == new.finding:
+        was, now = (f"{now} ({_run_details(record)})" for record in (stored, new))
+    cause = f"{snapshot.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
+    return BadRow(
+        pair.row.line, cause, "Pass $amend if this corrects it, or $replicate if it is another assay."
+    )
+
+
+def _run_details(record: Record) -> str:
+    cycle, name = getattr(record, "cycle", 1), record.sample.name
+    details = [name and f"sample {name}", f"cycle {cycle}" if cycle > 1 else "", str(record.conditions)]
+    details.append(str(getattr(record, "recipe", None) or ""))
+    return ", ".join(detail for detail in details if detail not in ("", "not stated"))
+
+
+def _with_details(snapshot: Snapshot, pair: Pair) -> Record:
+    """Return the stored record with the row's details, except those that were amended away."""
     (_, _, new, stated, _), stored = pair
     versions, is_alike = snapshot.versions[stored.number], type(new) is type(stored)
     details = {
@@ -34,7 +91,7 @@ def with_details(snapshot: Snapshot, pair: Pair) -> Record:
     return replace(stored, **details) if details else stored
 
 
-def only_adds(stored: Record, revised: Record) -> bool:
+def _only_adds(stored: Record, revised: Record) -> bool:
     """A note, an error bar, raw readings, a sample's name or a lamp written up later are not corrections."""
     same_cycle = getattr(stored, "cycle", 1) == getattr(revised, "cycle", 1)
     return (
@@ -45,7 +102,7 @@ def only_adds(stored: Record, revised: Record) -> bool:
     )
 
 
-def completed(pair: Pair) -> Synthesis | None:
+def _completed_synthesis(pair: Pair) -> Synthesis | None:
     """The stored synthesis with what the row adds, such as a PXRD run later. None if they disagree."""
     old, new = pair.stored, pair.row.record
     if not (isinstance(old, Synthesis) and isinstance(new, Synthesis)):
@@ -59,8 +116,8 @@ def completed(pair: Pair) -> Synthesis | None:
 
 
 def corrected(snapshot: Snapshot, pair: Pair) -> Record:
-    """The stored record with the row's finding. A blank condition still means the standard of its day."""
-    new, old = pair.row.record, with_details(snapshot, pair)
+    """Return the stored record with the row's finding. A blank condition keeps its old standard."""
+    new, old = pair.row.record, _with_details(snapshot, pair)
     if new.finding == old.finding:
         return old
     kept = {name: getattr(old, name) for name in ("number", "sample", "round", "proposal")}
@@ -81,10 +138,10 @@ def _holds(stated: Conditions, conditions: Conditions) -> bool:
     )
 
 
-def _same(one: object, other: object) -> bool:
+def _same(first: object, second: object) -> bool:
     """As far as a spreadsheet keeps a number or a text."""
-    if isinstance(one, float) and isinstance(other, float):
-        return isclose(one, other, rel_tol=1e-12)
-    if isinstance(one, str) and isinstance(other, str):
-        return printable(one).lstrip("0").split() == printable(other).lstrip("0").split()
-    return one == other
+    if isinstance(first, float) and isinstance(second, float):
+        return isclose(first, second, rel_tol=1e-12)
+    if isinstance(first, str) and isinstance(second, str):
+        return printable(first).lstrip("0").split() == printable(second).lstrip("0").split()
+    return first == second

@@ -66,7 +66,7 @@ class Findings:
         self.blank += not (found or has_extras)
 
     def _results(self, row: ResultRow, sample: Sample) -> list[Incoming]:
-        """None for a row that is still pending; two for one with a rate and bands."""
+        """Return no record for a row that is still pending, and two for one with a rate and bands."""
         details = {
             "note": checked_text(row.note, "note"),
             "made_by": checked_text(row.by, "name"),
@@ -118,35 +118,37 @@ class Findings:
             elif told := self._synthesis(sample, row.recipe, row.pxrd):
                 drafts.append(("synthesis", told, Conditions()))
         exported = None if self._source else row.record
-        for at, (what, one, stated) in enumerate(drafts):
+        for at, (what, extra, stated) in enumerate(drafts):
             # What is repeated on each replicate or cycle of a sample was found once.
-            if (said := (sample, one.conditions, one.finding, exported)) not in self._said:
+            if (said := (sample, extra.conditions, extra.finding, exported)) not in self._said:
                 self._said.add(said)
-                one = replace(one, note=row.note if is_alone and not at else "", made_by=row.by)
-                self.extras.append(Incoming(row.line, f"{_about(named)}|{what}", one, stated, exported))
+                extra = replace(extra, note=row.note if is_alone and not at else "", made_by=row.by)
+                self.extras.append(Incoming(row.line, f"{_about(named)}|{what}", extra, stated, exported))
 
     def _only_sample(self, sample: Sample) -> Sample:
         """What is found out later of a COF that was made once is of that sample."""
-        made = {one.sample for one in self._snapshot.own.get(sample.candidate or 0, [])}
+        made = {record.sample for record in self._snapshot.own.get(sample.candidate or 0, [])}
         return made.pop() if len(made) == 1 and not (sample.name or sample.source) else sample
 
     def _exported(self, row: ResultRow) -> Synthesis | FailedSynthesis | None:
         """The record whose recipe the row spells out, which then need not be read from its words."""
-        for one in self._snapshot.versions.get(row.record or 0, []) if not self._source else []:
+        for version in self._snapshot.versions.get(row.record or 0, []) if not self._source else []:
             if (
-                isinstance(one, Synthesis | FailedSynthesis)
-                and str(one.recipe or "") == row.recipe
-                and (row.failure or one.reason == row.pxrd)
+                isinstance(version, Synthesis | FailedSynthesis)
+                and str(version.recipe or "") == row.recipe
+                and (row.failure or version.reason == row.pxrd)
             ):
-                return one
+                return version
         return None
 
     @cached_property
     def _calibrated(self) -> dict[Hashable, Assay]:
-        records = (one for versions in self._snapshot.versions.values() for one in versions)
-        raw = (one for one in records if isinstance(one, Measurement))
+        records = (record for versions in self._snapshot.versions.values() for record in versions)
+        raw = (record for record in records if isinstance(record, Measurement))
         return {
-            _readings(one.sample, one.assay): one.assay for one in raw if one.assay and one.assay.absorbances
+            _readings(record.sample, record.assay): record.assay
+            for record in raw
+            if record.assay and record.assay.absorbances
         }
 
 

@@ -104,8 +104,9 @@ def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[
     amounts = linkages.amounts(route, monomers, [by_place.get(at, 1) for at in range(len(monomers))])
     scales = [part / amount for part, amount in zip(given, amounts, strict=False)]
     if is_whole and max(scales) > (1 + NEAR) * min(scales):
+        names = " : ".join(monomer.short_name for monomer in monomers)
         raise LabError(
-            f"The ratio {ratio} of {' : '.join(monomer.short_name for monomer in monomers)} leaves linking groups "
+            f"The ratio {ratio} of {names} leaves linking groups "
             f"over: {':'.join(map(str, amounts))} balances them.",
             "Give that, or draw the COF and give `lab add` its $repeat_unit.",
         )

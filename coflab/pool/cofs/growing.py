@@ -34,7 +34,7 @@ class CofGrowing:
     ) -> Growth:
         """Add the monomers of these files, and one that was typed as a SMILES or a name."""
         if typed and not self._lookup.is_smiles(typed.smiles):
-            found = self._lookup.one(typed.smiles)
+            found = self._lookup.single(typed.smiles)
             name = typed.name or (found.name if typed.abbreviation or not is_built_in(found.key) else "")
             typed = replace(typed, smiles=found.smiles, name=name)
         return self._numbering.with_monomers(tables, typed, skip_unusable=skip_unusable)
@@ -67,7 +67,7 @@ class CofGrowing:
         found: list[tuple[StockRow, Monomer]] = []
         for row in rows:
             with suppress(LabError):
-                monomer = first_known(row.names, self._lookup.one)
+                monomer = first_known(row.names, self._lookup.single)
                 if monomer.position != NEW or not built_in_only or is_built_in(monomer.key):
                     found.append((row, monomer if monomer.name else monomer._replace(name=row.called)))
         self._numbering.admit([], [monomer for _, monomer in found])
@@ -80,7 +80,7 @@ class CofGrowing:
         """Give a name to a monomer or a COF, which is added if the library lacks it."""
         if cof_number(subject) is not None or not self._is_monomer(subject):
             return self.with_cof([subject], linkage="", ratio="", repeat_unit="", name=name)[0]
-        monomer, pool = self._lookup.one(subject), self._pool
+        monomer, pool = self._lookup.single(subject), self._pool
         is_id = any(name.casefold() == pool.monomer_id(known).casefold() for known in pool.called(name))
         is_smiles = not name.isalpha() and self._lookup.is_smiles(name)
         if (

@@ -215,7 +215,7 @@ class CofLibrary(Pool):
         return found[1:]
 
     def rule_flags(self, numbers: np.ndarray, waived: np.ndarray | int = 0) -> np.ndarray:
-        """Return (n,) the bits of the rules that a monomer matches, no monomer clears, and the linkage has."""
+        """Return (n,) the bits of the linkage's rules that some monomer matches and none clears."""
         held, cleared = self._rule_matches
         held = held & ~np.asarray(waived, dtype=held.dtype)
         flags, exempt = np.zeros((2, len(numbers)), dtype=held.dtype)

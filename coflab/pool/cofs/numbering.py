@@ -166,15 +166,16 @@ class Numbering:
         return self.growth()
 
     def admit(self, cofs: Sequence[CofSpec], monomers: Sequence[Monomer] = ()) -> None:
-        """Add COFs and monomers. A new monomer meets all its partners; a conversion or mixture gets one id."""
+        """Add COFs and monomers. A new monomer is paired with all its partners.
+
+        A conversion or a mixture gets just one id.
+        """
         for monomer in (*monomers, *(monomer for cof in cofs for monomer in cof.monomers)):
             self.place(monomer)
         if self.new:
             self.pair_all()
         if new := [monomer for monomer in self.new if monomer.groups]:
-            named = [
-                f"{monomer_id(COFS, monomer)} ({monomer.role}: {_shown(monomer)})" for monomer in new[:LISTED]
-            ]
+            named = [f"{monomer_id(COFS, added)} ({added.role}: {_shown(added)})" for added in new[:LISTED]]
             listed = ", ".join([*named, "…"] if len(new) > LISTED else named)
             self.notes.append(f"Added {counted(len(new), 'monomer')} to the library: {listed}.")
         numbered = Blocks(self.blocks, {})

@@ -130,7 +130,7 @@ class RangePool(TablePool):
         return super().proposable() & ((settings >= self._low) & (settings <= self._high)).all(axis=1)
 
     def drawn(self, seed: Sequence[int], near: Sequence[int], batch: int) -> Growth:
-        """Draw new points to choose a `batch` from: over the whole space, and around the candidates `near`."""
+        """Draw new points to choose a `batch` from, over the whole space and around those `near`."""
         random = np.random.default_rng(seed)
         width = self._high - self._low
         bases = self.bases.rows or [PoolRow(number=0, id="", parts=[], availability=1.0)]
