@@ -6,15 +6,15 @@ from coflab.errors import LabError
 from coflab.version import __version__
 
 if TYPE_CHECKING:
-    from coflab.api import Campaign
+    from coflab.campaign import Campaign
 
 __all__ = ["Campaign", "LabError", "__version__"]
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `lab --help` does not wait for pandas.
+    # Imported on first use, so that importing one module of coflab does not load the whole loop.
     if name == "Campaign":
-        from coflab.api import Campaign
+        from coflab.campaign import Campaign
 
         return Campaign
     raise AttributeError(f"module 'coflab' has no attribute {name!r}")

@@ -12,7 +12,7 @@ from coflab.errors import LabError
 LARGEST_SEED = 2**32 - 1
 File = str | PathLike[str]
 Id = str | int
-Typed = str | float | None
+Typed = str | float | None  # A value as a person would type it, such as 12.5 or "12.5 mmol/g/h".
 
 
 class ConditionWords(TypedDict, total=False):
@@ -41,11 +41,16 @@ class ReadingWords(TypedDict, total=False):
 
 
 def several(given: Any) -> list[Any]:
-    """One text or path stands for a list of one."""
-    return [] if given is None else [given] if isinstance(given, str | PathLike) else list(given)
+    """Return an argument as a list. None gives an empty list, and one text or path a list of one."""
+    if given is None:
+        return []
+    if isinstance(given, str | PathLike):
+        return [given]
+    return list(given)
 
 
 def checked_text(text: object, what: str) -> str:
+    """Return the text stripped and safe to store. If it is too long, the refusal calls it `what`."""
     if text is None:
         return ""
     # A terminal in another encoding hands over lone surrogates, which SQLite cannot store.
@@ -56,12 +61,14 @@ def checked_text(text: object, what: str) -> str:
 
 
 def whole_number(value: object, field: str, low: int, high: int) -> int:
+    """Return the value as an int from `low` to `high`, or refuse it and name the input `field`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise LabError(f"Cannot use {value!r}.", f"Give ${field} a whole number from {low:,} to {high:,}.")
     return int(value)
 
 
 def amount(value: object, field: str, high: float = 1e12) -> float:
+    """Return the value as a float from 0 to `high`, or refuse it and name the input `field`."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     if not 0 <= number <= high:
         raise LabError(f"Cannot use {value!r}.", f"Give ${field} a number from 0 to {high:,.0f}.")
@@ -69,6 +76,7 @@ def amount(value: object, field: str, high: float = 1e12) -> float:
 
 
 def one_of(value: str, what: str, choices: Collection[str]) -> str:
+    """Return the value in lower case if it is among the `choices`, and otherwise refuse it."""
     choice = str(value).casefold()
     if choice not in choices:
         raise LabError(f"Unknown {what} '{value}'.", f"Choose from {', '.join(choices)}.")
@@ -76,4 +84,5 @@ def one_of(value: str, what: str, choices: Collection[str]) -> str:
 
 
 def checked_seed(seed: object) -> int:
+    """Return a valid random seed. None stands for 0."""
     return 0 if seed is None else whole_number(seed, "seed", 0, LARGEST_SEED)

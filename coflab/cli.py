@@ -1,8 +1,6 @@
 """The commands, in the order that `lab --help` lists them, and the edge where errors become messages."""
 
-import gc
 import sys
-from copy import copy
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -29,6 +27,7 @@ PANELS: dict[str, list[Any]] = {
     ],
     "At the bench": [
         record_commands.sheet,
+        record_commands.cycles,
         record_commands.fail,
         round_commands.retry,
         round_commands.pick,
@@ -67,10 +66,8 @@ PANELS: dict[str, list[Any]] = {
     ],
 }
 TAKE_NEGATIVE_VALUES = (record_commands.record, record_commands.amend)
-# These fit model after model, and only the garbage collector frees one.
-LASTING = ("serve", "replay", "demo")
-# Options that an alias or a script sets, and its user then overrides.
-SETTINGS = {
+# Options that an alias or a script sets, and its user then overrides. These may be given twice.
+OVERRIDABLE = {
     *(field.name for field in fields(Settings)),
     *("db", "by", "seeds", "first_seed", "rounds", "top", "sort", "scale", "scheduler"),
     *("min_availability", "noise", "out", "folder"),
@@ -79,7 +76,7 @@ SETTINGS = {
 
 class _PlainHelp:
     def get_help_option(self, context: Any) -> Any:
-        """It would be listed as taking a <bool>."""
+        """Return the --help option, which would otherwise be listed as taking a <bool>."""
         option = super().get_help_option(context)  # type: ignore[misc]
         option.metavar = ""
         return option
@@ -90,16 +87,11 @@ class _Group(_PlainHelp, TyperGroup):
 
 
 class _Command(_PlainHelp, TyperCommand):
-    def invoke(self, context: Any) -> Any:
-        if self.name in LASTING:
-            gc.set_threshold(700, 10, 10)  # Python's own, which `__main__` raised.
-        return super().invoke(context)
-
     def parse_args(self, context: Any, words: list[str]) -> list[str]:
-        """Of an option that is given twice, the parser would keep only the last value."""
+        """Refuse an option that is given twice, since the parser would silently keep only its last value."""
         given = self.make_parser(context).parse_args(list(words))[2]
         for option in given:
-            holds_data = option.name not in SETTINGS and not getattr(option, "is_flag", False)
+            holds_data = option.name not in OVERRIDABLE and not getattr(option, "is_flag", False)
             if holds_data and not option.multiple and given.count(option) > 1:
                 raise LabError(f"{option.opts[0]} is given twice, and takes one value.", "Give it once.")
         return super().parse_args(context, words)
@@ -127,35 +119,36 @@ app.add_typer(setup_commands.pool_app, name="pool", rich_help_panel="Set-up")
 
 
 @app.callback(invoke_without_command=True)
-def _before(db: Db = None, version: Annotated[bool, Help("Show the version.")] = False) -> None:
+def _before(*, db: Db = None, version: Annotated[bool, Help("Show the version.")] = False) -> None:
     Reader.given_earlier = db
     if version:
         say(f"coflab {__version__}")
         raise typer.Exit
 
 
-for group in (app, *(one.typer_instance for one in app.registered_groups if one.typer_instance)):
+def _adapt(group: typer.Typer) -> None:
+    """Give a group and all below it our command classes, and signatures that Typer can read."""
     group.info.cls = _Group
+    if group.registered_callback and group.registered_callback.callback:
+        group.registered_callback.callback = for_typer(group.registered_callback.callback)
     for entry in group.registered_commands:
-        entry.cls, entry.callback = _Command, entry.callback and for_typer(entry.callback)
-    if (before := group.registered_callback) and before.callback:
-        before.callback = for_typer(before.callback)
+        entry.cls = _Command
+        if entry.callback:
+            entry.callback = for_typer(entry.callback)
+    for subgroup in group.registered_groups:
+        if subgroup.typer_instance:
+            _adapt(subgroup.typer_instance)
 
 
-def _narrowed(words: list[str]) -> typer.Typer:
-    """With only the command that `words` start with, if they do. Building them all takes a while."""
-    if not (named := [one for one in app.registered_commands if [one.name] == words[:1]]):
-        return app
-    narrowed = copy(app)
-    narrowed.registered_commands, narrowed.registered_groups = named, []
-    return narrowed
+_adapt(app)
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names, and exit. A refusal becomes a message and exit code 1."""
     with streams.guarded():
         try:
-            # On Windows, typer would expand ~, * and %NAME% in every argument, notes and SMILES included.
-            get_command(_narrowed(sys.argv[1:]))(prog_name="lab", windows_expand_args=False)
+            # On Windows, Typer would expand ~, * and %NAME% in every argument, notes and SMILES included.
+            get_command(app)(prog_name="lab", windows_expand_args=False)
         except LabError as refusal:
-            say(f"Error: {refusal}", "red", stderr=True)
+            streams.remark(f"Error: {refusal}", "red")
             sys.exit(1)

@@ -19,7 +19,7 @@ class Line(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """A name that the campaign could be taught, and what it may mean."""
+    """A name in a file that was not understood, with the meanings that the user may choose from."""
 
     name: str = ""
     meanings: tuple[str, ...] = ()
@@ -30,6 +30,8 @@ NO_DOUBT = Doubt()
 
 
 class BadRow(NamedTuple):
+    """A row of a file that was refused, with why and how to mend it."""
+
     line: Line
     cause: str
     fix: str = ""
@@ -37,27 +39,33 @@ class BadRow(NamedTuple):
 
 
 def as_flag(field: str) -> str:
+    """Return the command-line flag for an input: `dry_run` gives `--dry-run`."""
     return f"--{field.replace('_', '-')}"
 
 
 class LabError(ValueError):
     """A refusal. Nothing was stored.
 
-    The `fix` names an input as `$name`, which the terminal words as a flag and a page could word as a label.
+    The `fix` names an input as `$name`, which the terminal words as a flag and a page as a label.
     """
 
     def __init__(
         self, cause: object = "", fix: object = "", rows: Sequence[BadRow] = (), doubt: Doubt = NO_DOUBT
     ) -> None:
-        self.cause, self.fix, self.rows, self.doubt = str(cause), str(fix), rows, doubt
+        self.cause = str(cause)
+        self.fix = str(fix)
+        self.rows = rows
+        self.doubt = doubt
         super().__init__(self.worded(as_flag))
 
     @property
     def fields(self) -> list[str]:
-        """The inputs that would put it right."""
+        """The names of the inputs that the fixes mention, in order."""
         return list(dict.fromkeys(_FIELD.findall(" ".join([self.fix, *(row.fix for row in self.rows)]))))
 
     def worded(self, name: Callable[[str], str]) -> str:
+        """Return the whole message, with each `$input` in a fix written as `name(input)`."""
+
         def sentences(cause: str, fix: str) -> str:
             return f"{cause} {_FIELD.sub(lambda field: name(field[1]), fix)}".rstrip()
 
@@ -67,11 +75,12 @@ class LabError(ValueError):
         return "\n".join([sentences(self.cause, self.fix), *lines])
 
     def at(self, line: Line) -> BadRow:
+        """Return this refusal as the fault of one line of a file."""
         return BadRow(line, self.cause, self.fix, self.doubt)
 
 
 class Conflict(LabError):
-    """Someone else got there first."""
+    """A refusal because someone else changed the campaign first."""
 
 
 class Unconfirmed(LabError):
@@ -79,11 +88,17 @@ class Unconfirmed(LabError):
 
 
 def refuse_rows(name: str, bad: Iterable[BadRow], otherwise: str = "") -> None:
-    """Raise one error that lists every bad line of a file, if there is any. `otherwise` is another way on."""
+    """Raise one error that lists every bad line of the file `name`, if there is any.
+
+    `otherwise` is a clause that offers an alternative to mending the rows.
+    """
     if rows := sorted(set(bad), key=lambda row: (row.line.worksheet, row)):
         count = len({row.line for row in rows})
         cause = f"{name} has {'1 bad row' if count == 1 else f'{count:,} bad rows'}, so nothing was stored."
-        choice = ", or name the worksheets to read with $sheet," * bool(rows[0].line.worksheet)
         if otherwise:
             choice = f", {otherwise},"
+        elif rows[0].line.worksheet:
+            choice = ", or name the worksheets to read with $sheet,"
+        else:
+            choice = ""
         raise LabError(cause, f"Mend{choice} and try again:", rows)

@@ -3,7 +3,7 @@
 FILE_BYTES = 100_000_000
 ROWS = 500_000
 CELLS = 15_000_000  # Of one worksheet.
-HEADER_ROWS = 60  # In which the header must stand. An instrument's preamble is shorter.
+HEADER_ROWS = 60  # The header must be within this many rows. An instrument's preamble is shorter.
 SMILES_LENGTH = 2_000
 TEXT_LENGTH = 10_000
 BATCH = 500
@@ -14,4 +14,5 @@ RATE = 1e7
 # For a user's own pool. The model squares values, and this leaves it room to.
 VALUE = 1e100
 # Hypervolume takes time that grows steeply with the goals, and each threshold has a model too.
-GOALS, OBJECTIVES = 4, 8
+GOALS = 4
+OBJECTIVES = 8

@@ -6,30 +6,31 @@ from functools import cache
 from typing import Annotated, Any, TypeVar
 
 T = TypeVar("T")
-Inline = Annotated[T, "inline"]  # Its keys stand among those of its owner. None has no keys.
-Hidden = Annotated[T, "hidden"]  # For views only.
+Inline = Annotated[T, "inline"]  # The field's own keys are merged into its owner's. None adds no keys.
+Hidden = Annotated[T, "hidden"]  # The field is for views only, and `plain` leaves it out.
 
 
 def plain(value: object) -> Any:
+    """Return the value with every dataclass in it turned into a dict, and every tuple into a list."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):
-        return {key: plain(one) for key, one in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(one) for one in value]
+        return [plain(item) for item in value]
     if not is_dataclass(value):
         return value
     flat: dict[str, Any] = {}
     for name, is_inline in _shown(value.__class__):
         part = plain(getattr(value, name))
         parts = (part or {}) if is_inline else {name: part}
-        # A key that has nothing to say leaves a pool's column of the same name in place.
-        flat |= {key: one for key, one in parts.items() if one is not None or key not in flat}
+        # A None must not overwrite a pool's column of the same name.
+        flat |= {key: item for key, item in parts.items() if item is not None or key not in flat}
     return flat
 
 
 def table(rows: Sequence[object]) -> list[dict[str, Any]]:
-    """Plain rows that all have the same keys."""
+    """Return the rows as dicts that all have the same keys, with None where a row lacks one."""
     flat = plain(rows)
     keys = dict.fromkeys(key for row in flat for key in row)
     return [keys | row for row in flat]
@@ -37,5 +38,6 @@ def table(rows: Sequence[object]) -> list[dict[str, Any]]:
 
 @cache
 def _shown(kind: Any) -> list[tuple[str, bool]]:
+    """Return the name of each field of a dataclass that is not `Hidden`, and whether it is `Inline`."""
     marks = {field.name: getattr(field.type, "__metadata__", ()) for field in fields(kind)}
     return [(name, "inline" in mark) for name, mark in marks.items() if "hidden" not in mark]

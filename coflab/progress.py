@@ -7,4 +7,5 @@ Track = Callable[[Iterable[Any], str], Iterable[Any]]
 
 
 def untracked(steps: Iterable[Any], description: str) -> Iterable[Any]:
+    """Return the steps as they are. This is the `Track` to use when nobody is watching."""
     return steps

@@ -9,12 +9,12 @@ LISTED_LINES = 20
 
 
 def exact(value: float, bound: str | None = None) -> str:
-    """A measured value with all its digits. It has no grouping, so it can be typed back in."""
+    """Write a measured value with all its digits. It has no grouping, so it can be typed back in."""
     return f"{bound or ''}{value:.10g}"
 
 
 def rounded(value: float, digits: int = 3) -> str:
-    """An estimate, to no more digits than it deserves."""
+    """Write an estimate to a few significant digits, with an exponent only if it is tiny or huge."""
     if value == 0 or not 1e-4 <= abs(value) < 1e9:
         return f"{value:.{digits}g}"
     places = digits - 1 - math.floor(math.log10(abs(value)))
@@ -22,10 +22,12 @@ def rounded(value: float, digits: int = 3) -> str:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
+    """Write a count with its noun, as in "1 round" or "1,200 rounds"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed_lines(lines: Sequence[Line]) -> str:
+    """Write line numbers as in "lines 3, 7, 9". Those after the first `LISTED_LINES` are only counted."""
     lines = list(dict.fromkeys(lines))
     more = f" and {len(lines) - LISTED_LINES:,} more" if len(lines) > LISTED_LINES else ""
     named = ", ".join(str(line).removeprefix("line ") for line in lines[:LISTED_LINES])

@@ -1,11 +1,13 @@
 """What programs written against a release rely on, beyond names and keys. All values are made up."""
 
+import inspect
 import pickle
 
 import pandas as pd
 import pytest
 
 from coflab import Campaign, LabError
+from coflab.loop.options import Settings
 
 
 @pytest.fixture
@@ -38,3 +40,32 @@ def test_a_dollar_in_a_users_text_is_not_taken_for_an_input(campaign):
     assert refusal.value.fields == ["record"]
     assert "$one" in str(refusal.value) and "US$two" in str(refusal.value)
     assert str(LabError()) == ""
+
+
+def test_a_result_is_saved_as_an_ordinary_dict(campaign):
+    status = campaign.status()
+    saved = pickle.loads(pickle.dumps(status))
+    assert type(saved) is dict and saved == status
+
+
+def test_propose_takes_every_setting_with_its_default():
+    _, *parameters = inspect.signature(Campaign.propose).parameters.values()
+    assert {parameter.name: parameter.default for parameter in parameters} == vars(Settings())
+
+
+def test_a_recycling_run_is_stored_whole_by_the_command_and_the_method(lab):
+    lab("cycles", "COF-1", 1500, 1480, 1390, "--sample", "A")
+    campaign = Campaign.open("lab.db")
+    campaign.record_cycles("COF-2", [1500, 1480.0, "1390"], sample="A")
+    for id in ("COF-1", "COF-2"):
+        stored = campaign.history(id)[["cycle", "value", "sample"]].to_numpy().tolist()
+        assert stored == [[1, 1500, "A"], [2, 1480, "A"], [3, 1390, "A"]]
+    assert "not a run of cycles" in lab.refused("cycles", "COF-3", 1500)
+    lab.refused("cycles", "COF-3", 1500, "1o00")
+
+
+def test_a_pool_has_no_cycles(campaign):
+    with pytest.raises(LabError):
+        campaign.record("a", 5, cycle=2)
+    with pytest.raises(LabError):
+        campaign.record_cycles("a", [6, 5])

@@ -1,10 +1,9 @@
 """Arguments on Windows, and output that cannot be written. All rates are made up."""
 
 import errno
-import gc
 import os
 import subprocess
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +12,7 @@ import typer.core
 from bench import PROCESS, write
 
 from coflab.cli import main
+from coflab.db.file import CampaignFile
 
 full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
 
@@ -45,16 +45,6 @@ def test_the_help_names_no_python_type(empty, words):
     assert "--help" in (shown := empty(*words, "--help")) and "<bool>" not in shown
 
 
-def test_a_command_that_lasts_collects_its_old_models(empty):
-    before = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        empty.refused("serve", "--port", 70000)
-        assert gc.get_threshold()[0] == 700
-    finally:
-        gc.set_threshold(*before)
-
-
 def closed_pipe():
     reader, writer = os.pipe()
     os.close(reader)
@@ -66,7 +56,8 @@ def full():
 
 
 @pytest.mark.parametrize(
-    ("target", "options"), [pytest.param(full, [], marks=full_disk), (closed_pipe, ["--json"])]
+    ("target", "options"),
+    [pytest.param(full, [], marks=full_disk), (closed_pipe, []), (closed_pipe, ["--json"])],
 )
 def test_a_record_that_cannot_be_printed_says_that_it_was_stored(lab, target, options):
     with target() as out:
@@ -122,6 +113,27 @@ def test_a_reader_that_has_seen_enough_is_no_error_to_report(lab, unprinted):
     assert unprinted(closed_pipe, "monomers") == (74, "")
     code, message = unprinted(closed_pipe, "record", "99", "5")
     assert (code, message[:6]) == (1, "Error:")
+
+
+@pytest.mark.parametrize("target", [pytest.param(full, marks=full_disk), closed_pipe])
+def test_a_warning_that_cannot_be_printed_loses_no_record(lab, monkeypatch, target):
+    monkeypatch.setattr(CampaignFile, "warnings", lambda self: ["Warning: a conflicted copy."])
+    monkeypatch.setattr("sys.argv", ["lab", "record", "1", "5"])
+    with target() as err, redirect_stderr(err), pytest.raises(SystemExit) as stop:
+        main()
+    assert not stop.value.code
+    assert lab.values() == [("COF-1", 5)]
+
+
+def test_the_quick_commands_load_no_heavy_library(lab):
+    script = (
+        "import sys, coflab.cli\n"
+        "for words in (['record', '1', '5'], ['cycles', '2', '9', '8'], ['status'], ['history']):\n"
+        "    assert not coflab.cli.app(words, standalone_mode=False)\n"
+        "assert not {'pandas', 'rdkit', 'torch'} & set(sys.modules)"
+    )
+    run = subprocess.run([PROCESS[0], "-c", script], capture_output=True)
+    assert run.returncode == 0, run.stderr
 
 
 def test_ctrl_c_during_the_imports_leaves_quietly():

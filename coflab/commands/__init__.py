@@ -1,1 +1,5 @@
-"""The groups of commands. Each parses its arguments, calls the session, and hands the result to a view."""
+"""The commands. Each parses its arguments, calls a method of `Campaign`, and hands the result to a view.
+
+A command's docstring is its help. Its `lab` parameter holds the options that all commands share, and opens
+the campaign and prints the result: see `context.py`.
+"""

@@ -6,21 +6,21 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from typer import Option
 
+from coflab.campaign import Campaign
 from coflab.commands.options import at_home
+from coflab.commands.streams import remark, remark_notes
 from coflab.db import file_changes
+from coflab.db.file import FileExists, drafting
 from coflab.errors import LabError, Unconfirmed
 from coflab.loop.options import Help
 from coflab.plain import plain
 from coflab.report.terminal import printing
 
-if TYPE_CHECKING:
-    from coflab.session import Session
-
-Result = TypeVar("Result")
+T = TypeVar("T")
 DEFAULT_FILE = Path("lab.db")
 QUESTION = "Is it right as it stands? No stores nothing, and later stores it unconfirmed."
 ANSWERS = ("yes", "no", "later")
@@ -37,41 +37,51 @@ def contracted(result: object) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Output:
+    """The --json option, and the printing of a result."""
+
     as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.", metavar="")] = False
 
     def emit(
-        self, result: Result, view: Callable[[Result], None], data: object = None, notes: Sequence[str] = ()
+        self, result: T, view: Callable[[T], None], data: object = None, notes: Sequence[str] = ()
     ) -> None:
-        """`data` stands for `result` in JSON. `notes` that it has no place for go to standard error."""
+        """Print the result through its `view`, or as JSON.
+
+        In JSON, `data` takes the place of the result if it is given, and the `notes` go to standard error.
+        """
         if not self.as_json:
             return view(result)
-        printing.notes(notes, stderr=True)
+        remark_notes(notes)
         print(json.dumps(plain(result if data is None else data), indent=2, allow_nan=False, default=str))
 
 
 @dataclass(frozen=True)
 class Reader(Output):
+    """The options of a command that reads a campaign."""
+
     db: Db = None
-    given_earlier: ClassVar[Path | None] = None  # Before the command's name.
+    given_earlier: ClassVar[Path | None] = None  # A --db that came before the command's name.
 
     @property
     def named(self) -> Path | None:
+        """The file that --db or $LAB_DB names, if either does."""
         named = self.db or Reader.given_earlier or os.environ.get("LAB_DB")
         return at_home(Path(named)) if named else None
 
-    def open(self, user: str | None = None) -> "Session":
-        from coflab.session import Session
-
+    def open(self, user: str | None = None) -> Campaign:
+        """Open the campaign, and print any warnings about its file."""
         if self.is_missing():
             raise LabError(
                 "There is no campaign in this folder.",
                 "Start one with `lab propose` or `lab init`, or pass $db.",
             )
-        session = Session.open(self.named or DEFAULT_FILE, user=user, progress=printing.progress)
-        printing.notes(session.file.warnings(), stderr=True)
-        return session
+        campaign = Campaign.open(
+            self.named or DEFAULT_FILE, user=user, progress=printing.progress, warn=False
+        )
+        remark_notes(campaign.transactions.file.warnings())
+        return campaign
 
     def is_missing(self) -> bool:
+        """Return whether no file is named and there is no ./lab.db. Refuse if a parent folder has one."""
         if self.named or os.path.lexists(DEFAULT_FILE):
             return False
         for folder in Path.cwd().parents:
@@ -85,53 +95,59 @@ class Reader(Output):
 
 @dataclass(frozen=True)
 class Writer(Reader):
+    """The options of a command that may change a campaign."""
+
     by: Annotated[
         str | None, Help("Who is doing this. Default: $LAB_USER, else your login.", metavar="NAME")
     ] = None
 
-    def open(self, user: str | None = None) -> "Session":
+    def open(self, user: str | None = None) -> Campaign:
+        """Open the campaign, so that changes are signed with the name from --by."""
         return super().open(user or self.by)
 
-    def asking(
-        self, step: Callable[["Session", bool], Result], confirm: bool
-    ) -> Callable[["Session"], Result]:
+    def asking(self, step: Callable[..., T], *, confirm: bool) -> Callable[[Campaign], T]:
         """Wrap a `step` that stores values, so that a person at a terminal is asked about any likely slip.
 
-        The step is told whether such values are confirmed. The question is put with the file unlocked.
+        It is called as `step(campaign, confirmed=...)`. The question is put with the file unlocked.
         """
 
-        def action(session: "Session") -> Result:
-            session.asks = not self.as_json and printing.is_watched()
+        def action(campaign: Campaign) -> T:
+            campaign.transactions.asks = not self.as_json and printing.is_watched()
             try:
-                return step(session, confirm)
+                return step(campaign, confirmed=confirm)
             except Unconfirmed as question:
                 printing.say(question.cause, "bold yellow")
                 answer = printing.choose(QUESTION, ANSWERS, "no")
             if answer == "no":
                 raise LabError("Nothing was stored.", "Correct the value, and enter it again.")
-            session.asks = False
-            return step(session, answer == "yes")
+            campaign.transactions.asks = False
+            return step(campaign, confirmed=answer == "yes")
 
         return action
 
-    def creating(self, action: Callable[["Session"], Result], *, keep: bool = True) -> Result:
-        """Run `action`, on a new ./lab.db if there is none. That file only appears if the action succeeds."""
+    def creating(self, action: Callable[[Campaign], T], *, keep: bool = True) -> T:
+        """Run `action` on the campaign, or on a new ./lab.db if there is none.
+
+        The new file appears only if the action succeeds, and never if `keep` is false.
+        """
         if not self.is_missing():
             return action(self.open())
-        from coflab.db.file import FileExists, drafting
-        from coflab.session import Session
 
-        def afresh(path: Path) -> Result:
-            return action(Session.create(path, user=self.by, progress=printing.progress))
+        def on_new_campaign(path: Path) -> T:
+            return action(Campaign.create(path, user=self.by, progress=printing.progress))
 
         if not keep:
             with tempfile.TemporaryDirectory() as scratch:
-                return afresh(Path(scratch) / DEFAULT_FILE)
+                return on_new_campaign(Path(scratch) / DEFAULT_FILE)
         try:
             with drafting(DEFAULT_FILE) as draft:
-                result = afresh(draft)
+                result = on_new_campaign(draft)
         except FileExists:  # Someone else created it meanwhile, so ours was thrown away.
             return action(self.open())
         file_changes.changed.add(DEFAULT_FILE.absolute())
-        printing.say(f"Created ./{DEFAULT_FILE} from the built-in library.", stderr=self.as_json)
+        created = f"Created ./{DEFAULT_FILE} from the built-in library."
+        if self.as_json:
+            remark(created)
+        else:
+            printing.say(created)
         return result

@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from coflab import limits
+from coflab.campaign import Campaign
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Output, Reader, contracted
-from coflab.commands.options import Assayed, Force, Id, ModelName, Scheduler, Seed
+from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.options import Help, Settings
 from coflab.plain import plain
 from coflab.report.terminal import candidate_views, model_views, printing, round_views
@@ -19,7 +20,7 @@ FILTERS = "Filters"
 
 def show(id: Id, lab: Reader) -> None:
     """One COF: monomers, repeat unit, bands and records."""
-    result = lab.open().show(id)
+    result = lab.open().show(id).typed
     lab.emit(result, candidate_views.shown, contracted(result))
 
 
@@ -41,11 +42,19 @@ def screen(
     lab: Reader,
 ) -> None:
     """Rank the whole library, and list the top monomers."""
-    result = lab.open().screen(
-        monomers=monomer or (), substructure=substructure, linkage=linkage, min_availability=min_availability,
-        sort=sort, csv=csv, model=model, seed=seed, scheduler=scheduler, force=force,
+    result = lab.open().screen_typed(
+        monomers=monomer or (),
+        substructure=substructure,
+        linkage=linkage,
+        min_availability=min_availability,
+        sort=sort,
+        csv=csv,
+        model=model,
+        seed=seed,
+        scheduler=scheduler,
+        force=force,
         top=min(top, limits.CANDIDATES),
-    )  # fmt: skip
+    )
     head = result.table
     rows = head.astype(object).where(head.notna(), None).to_dict("records")
     data = {"candidates": rows, **plain(result)}
@@ -58,14 +67,15 @@ def predict(
     ],
     aldehyde: Annotated[str | None, Argument(metavar="ALDEHYDE", help="Its SMILES or name.")] = None,
     *,
-    under: Assayed,
+    conditions: AssayConditions,
     model: ModelName = Settings.model,
     seed: Seed = 0,
     lab: Reader,
 ) -> None:
     """Predict any pair of monomers, under conditions that your values cover."""
     lab.emit(
-        lab.open().predict(amine, aldehyde, model=model, seed=seed, **under.words), candidate_views.predicted
+        lab.open().predict(amine, aldehyde, model=model, seed=seed, **conditions.words).typed,
+        candidate_views.predicted,
     )
 
 
@@ -77,7 +87,7 @@ def validate(
     lab: Reader,
 ) -> None:
     """Cross-validate on your data: can the model be trusted yet?"""
-    lab.emit(lab.open().validate(ablation=ablation, model=model, seed=seed), model_views.validated)
+    lab.emit(lab.open().validate(ablation=ablation, model=model, seed=seed).typed, model_views.validated)
 
 
 def explain(
@@ -92,7 +102,9 @@ def explain(
     lab: Reader,
 ) -> None:
     """Which groups, properties and conditions drive the predictions."""
-    lab.emit(lab.open().explain(id, model=model, seed=seed, svg=svg, force=force), model_views.explained)
+    lab.emit(
+        lab.open().explain(id, model=model, seed=seed, svg=svg, force=force).typed, model_views.explained
+    )
 
 
 def demo(
@@ -145,12 +157,25 @@ def replay(
     output: Output,
 ) -> None:
     """Backtest the loop on a finished table. Run it again to resume."""
-    from coflab.session import Session
 
-    result = Session.replay(
-        table, target, smiles=smiles or (), numeric=numeric or (), maximize=not minimize, n=n, rounds=rounds,
-        seeds=seeds, first_seed=first_seed, methods=method or (), noise=noise, out=out, scheduler=scheduler,
-        categorical=categorical or (), known=known or (), ranges=range, progress=printing.progress,
+    result = Campaign.replay(
+        table,
+        target,
+        smiles=smiles or (),
+        numeric=numeric or (),
+        maximize=not minimize,
+        n=n,
+        rounds=rounds,
+        seeds=seeds,
+        first_seed=first_seed,
+        methods=method or (),
+        noise=noise,
+        out=out,
+        scheduler=scheduler,
+        categorical=categorical or (),
+        known=known or (),
+        ranges=range,
+        progress=printing.progress,
         force=force,
-    )  # fmt: skip
+    ).typed
     output.emit(result, replayed)

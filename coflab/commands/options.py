@@ -13,7 +13,8 @@ from coflab.arguments import ConditionWords, ReadingWords
 from coflab.errors import LabError, as_flag
 from coflab.loop.options import Help
 
-CONDITIONS, READING = "Conditions", "How to read the file"
+CONDITIONS = "Conditions"
+READING = "How to read the file"
 
 Reason = Annotated[str, Help("Why; kept in the history.", metavar="TEXT")]
 DryRun = Annotated[bool, Help("Show what would happen, and store nothing.")]
@@ -28,7 +29,9 @@ Forget = Annotated[bool, Help("Drop what you said of this file before.", READING
 
 
 @dataclass(frozen=True)
-class Assayed:
+class AssayConditions:
+    """The options that give the conditions of an assay."""
+
     agent: Annotated[str | None, Help("Sacrificial agent, such as ethanol; or none.", CONDITIONS)] = None
     agent_fraction: Annotated[str | None, Help("Its amount, such as 10% or 0.1 M.", CONDITIONS)] = None
     gas: Annotated[str | None, Help("O2, air, N2, CO2, or a share of O2 such as 50%.", CONDITIONS)] = None
@@ -41,11 +44,14 @@ class Assayed:
 
     @property
     def words(self) -> ConditionWords:
+        """The conditions as keyword arguments for a method of `Campaign`."""
         return cast(ConditionWords, vars(self))
 
 
 @dataclass(frozen=True)
 class HowToRead:
+    """The options that overrule how a file is read."""
+
     sheet: Annotated[list[str] | None, Help("A worksheet to read; repeat for more.", READING, "NAME")] = None
     map: Annotated[
         list[str] | None,
@@ -67,6 +73,7 @@ class HowToRead:
     encoding: Annotated[str | None, Help("Such as cp1250 or gb18030.", READING, "NAME")] = None
 
     def words(self, unit: str | None = None) -> ReadingWords:
+        """Return these options as keyword arguments for a method of `Campaign`."""
         columns: dict[str, str] = {}
         for pair in self.map or ():
             heading, _, name = pair.rpartition("=")
@@ -80,6 +87,7 @@ class HowToRead:
 
 
 def named_values(pairs: list[str] | None, example: str) -> dict[str, str]:
+    """Parse the NAME=VALUE pairs of a repeated option. A refusal shows the `example`."""
     found: dict[str, str] = {}
     for pair in pairs or ():
         name, _, value = (part.strip() for part in pair.rpartition("="))
@@ -94,34 +102,45 @@ def named_values(pairs: list[str] | None, example: str) -> dict[str, str]:
 def at_home(value: Any) -> Any:
     """Expand a leading ~/, which Windows' shells leave to us. A name such as ~5mg.csv is just a name."""
     if isinstance(value, list):
-        return [at_home(one) for one in value]
+        return [at_home(item) for item in value]
     return value.expanduser() if isinstance(value, Path) and value.parts[:1] == ("~",) else value
 
 
 def for_typer(command: Callable[..., None]) -> Callable[..., None]:
-    """`command`, with its groups spread out into their options, and each `Help` made an `Option`."""
-    own = signature(command).parameters
-    groups: dict[str, Any] = {
-        name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)
-    }
-    members = {name: signature(group).parameters for name, group in groups.items()}
+    """Wrap a command in a function whose signature Typer can read.
+
+    Typer has no groups of options. A parameter that is a dataclass is therefore spread out into one option
+    for each of its fields, and put together again when the command is called.
+    """
+    groups: dict[str, Any] = {}
+    options: list[Parameter] = []
+    for name, parameter in signature(command).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            options += map(_option, signature(groups[name]).parameters.values())
+        else:
+            options.append(_option(parameter))
 
     @wraps(command)
     def run(**given: Any) -> None:
-        given = {name: at_home(value) for name, value in given.items()}
-        made = {name: groups[name](**{one: given.pop(one) for one in members[name]}) for name in groups}
-        command(**given, **made)
+        arguments = {name: at_home(value) for name, value in given.items()}
+        grouped = {}
+        for name, group in groups.items():
+            grouped[name] = group(**{field: arguments.pop(field) for field in signature(group).parameters})
+        command(**arguments, **grouped)
 
-    spread = [_option(part) for name, one in own.items() for part in members.get(name, {name: one}).values()]
-    run.__signature__ = signature(command).replace(parameters=spread)  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in spread}
+    run.__signature__ = signature(command).replace(parameters=options)  # type: ignore[attr-defined]
+    run.__annotations__ = {option.name: option.annotation for option in options}
     return run
 
 
 def _option(parameter: Parameter) -> Parameter:
+    """Return the parameter as keyword-only, with its `Help` turned into a Typer `Option`."""
     kind, described = get_args(parameter.annotation) or (None, None)
     if isinstance(described, Help):
-        flags = [as_flag(parameter.name), *[f"-{parameter.name}"] * (len(parameter.name) == 1)]
+        flags = [as_flag(parameter.name)]
+        if len(parameter.name) == 1:
+            flags.append(f"-{parameter.name}")
         # Python's type names stay out of the help: a flag takes nothing, and the rest a VALUE.
         metavar = "" if kind is bool else described.metavar
         option = Option(

@@ -4,14 +4,15 @@ import re
 import shlex
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
+from coflab.campaign import Campaign
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import (
     READING,
-    Assayed,
+    AssayConditions,
     Confirm,
     DryRun,
     Force,
@@ -26,9 +27,6 @@ from coflab.loop.options import Help
 from coflab.loop.outputs.record_outputs import Imported, Recorded
 from coflab.plain import table
 from coflab.report.terminal import printing, record_views, round_views
-
-if TYPE_CHECKING:
-    from coflab.session import Session
 
 ASSAY = "A raw assay, in place of VALUE"
 ONE_WAVELENGTH = "An AQY, from a run under light of one wavelength"
@@ -68,7 +66,7 @@ def record(
     replicate: Annotated[bool, Help("A repeat that gave the very same value.")] = False,
     confirm: Confirm = False,
     cycle: Annotated[int, Help("Above 1 for a recycling run, which is kept apart.")] = 1,
-    under: Assayed,
+    conditions: AssayConditions,
     times: Annotated[str | None, Help('In min: "0 15 30", or one time.', ASSAY)] = None,
     h2o2: Annotated[str | None, Help('In µM: "0 125 250".', ASSAY)] = None,
     volume: Annotated[str | None, Help("Of the liquid, in mL.", ASSAY)] = None,
@@ -88,19 +86,61 @@ def record(
     lab: Writer,
 ) -> None:
     """Store a measured rate, or other properties. Conditions left out are the standard ones."""
-    typed, others = _joined(id, value), named_values(also, "BET=850")
+    typed = _joined(id, value)
+    others = named_values(also, "BET=850")
 
-    def step(session: "Session", confirmed: bool) -> Recorded:
-        return session.record(
-            id, typed, also=others, recipe=recipe, pxrd=pxrd, sample=sample,
-            note=note, plain_note=plain_note, replicate=replicate, confirm=confirmed, cycle=cycle,
-            times=times, h2o2=h2o2, volume=volume, mass=mass, made=made,
-            absorbance=absorbance, blank=blank, dilution=dilution, calibration=calibration,
-            wavelength=wavelength, power=power, intensity=intensity, area=area, electrons=electrons,
-            **under.words,
-        )  # fmt: skip
+    def step(campaign: Campaign, *, confirmed: bool) -> Recorded:
+        return campaign.record(
+            id,
+            typed,
+            also=others,
+            recipe=recipe,
+            pxrd=pxrd,
+            sample=sample,
+            note=note,
+            plain_note=plain_note,
+            replicate=replicate,
+            confirm=confirmed,
+            cycle=cycle,
+            times=times,
+            h2o2=h2o2,
+            volume=volume,
+            mass=mass,
+            made=made,
+            absorbance=absorbance,
+            blank=blank,
+            dilution=dilution,
+            calibration=calibration,
+            wavelength=wavelength,
+            power=power,
+            intensity=intensity,
+            area=area,
+            electrons=electrons,
+            **conditions.words,
+        ).typed
 
-    lab.emit(lab.creating(lab.asking(step, confirm)), record_views.recorded)
+    lab.emit(lab.creating(lab.asking(step, confirm=confirm)), record_views.recorded)
+
+
+def cycles(
+    id: Id,
+    rates: Annotated[list[str], Argument(metavar="RATE", help="Of each cycle in turn: 1500 1480 1390.")],
+    *,
+    sample: SampleName = "",
+    note: Note = "",
+    plain_note: PlainNote = False,
+    confirm: Confirm = False,
+    conditions: AssayConditions,
+    lab: Writer,
+) -> None:
+    """Store a whole recycling run, from its first cycle on."""
+
+    def step(campaign: Campaign, *, confirmed: bool) -> Recorded:
+        return campaign.record_cycles(
+            id, rates, sample=sample, note=note, plain_note=plain_note, confirm=confirmed, **conditions.words
+        ).typed
+
+    lab.emit(lab.creating(lab.asking(step, confirm=confirm)), record_views.recorded)
 
 
 def fail(
@@ -124,8 +164,10 @@ def fail(
     lab: Writer,
 ) -> None:
     """Note a failed synthesis. This is a status, never a rate of zero."""
-    result = lab.open().fail(
-        id, reason, outcome=outcome, mishap=mishap, recipe=recipe, sample=sample, note=note
+    result = (
+        lab.open()
+        .fail(id, reason, outcome=outcome, mishap=mishap, recipe=recipe, sample=sample, note=note)
+        .typed
     )
     lab.emit(result, record_views.recorded)
 
@@ -146,8 +188,12 @@ def bands(
     lab: Writer,
 ) -> None:
     """Store band edges or a gap, which then teach the band model."""
-    result = lab.open().bands(
-        id, cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed, sample=sample, note=note
+    result = (
+        lab.open()
+        .bands(
+            id, cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed, sample=sample, note=note
+        )
+        .typed
     )
     lab.emit(result, record_views.recorded)
 
@@ -165,10 +211,20 @@ def calibration(
     lab: Writer,
 ) -> None:
     """Store, replace or list the curves that turn an absorbance into a concentration."""
-    result = lab.open().calibration(
-        name, standards=standards, absorbance=absorbance, file=file, slope=slope, intercept=intercept,
-        wavelength=wavelength, reason=reason,
-    )  # fmt: skip
+    result = (
+        lab.open()
+        .calibration(
+            name,
+            standards=standards,
+            absorbance=absorbance,
+            file=file,
+            slope=slope,
+            intercept=intercept,
+            wavelength=wavelength,
+            reason=reason,
+        )
+        .typed
+    )
     lab.emit(result, record_views.calibrations)
 
 
@@ -182,7 +238,7 @@ def history(
     lab: Reader,
 ) -> None:
     """List this lab's live measurements."""
-    result = lab.open().history(id, all=all, source=source, controls=controls, properties=properties)
+    result = lab.open().history_typed(id, all=all, source=source, controls=controls, properties=properties)
     lab.emit(result, record_views.history, table(result.entries))
 
 
@@ -201,19 +257,30 @@ def amend(
     pxrd: Annotated[str | None, Help("How it really came out.", metavar="WORDS")] = None,
     plain_note: PlainNote = False,
     confirm: Confirm = False,
-    under: Assayed,
+    conditions: AssayConditions,
     lab: Writer,
 ) -> None:
     """Correct a record. The old version is kept."""
 
-    def step(session: "Session", confirmed: bool) -> Recorded:
-        return session.amend(
-            id, _joined(id or "", value), record=record, reason=reason, move_to=move_to, sample=sample,
-            note=note, cycle=cycle, property=property, recipe=recipe, pxrd=pxrd, confirm=confirmed,
-            plain_note=plain_note, **under.words,
-        )  # fmt: skip
+    def step(campaign: Campaign, *, confirmed: bool) -> Recorded:
+        return campaign.amend(
+            id,
+            _joined(id or "", value),
+            record=record,
+            reason=reason,
+            move_to=move_to,
+            sample=sample,
+            note=note,
+            cycle=cycle,
+            property=property,
+            recipe=recipe,
+            pxrd=pxrd,
+            confirm=confirmed,
+            plain_note=plain_note,
+            **conditions.words,
+        ).typed
 
-    lab.emit(lab.asking(step, confirm)(lab.open()), record_views.amended)
+    lab.emit(lab.asking(step, confirm=confirm)(lab.open()), record_views.amended)
 
 
 def confirm(
@@ -225,7 +292,7 @@ def confirm(
     lab: Writer,
 ) -> None:
     """Say that a value which looks like a slip is right."""
-    lab.emit(lab.open().confirm(id, record=record, all=all, reason=reason), record_views.confirmed)
+    lab.emit(lab.open().confirm(id, record=record, all=all, reason=reason).typed, record_views.confirmed)
 
 
 def retract(
@@ -238,12 +305,15 @@ def retract(
     lab: Writer,
 ) -> None:
     """Withdraw a record. It stays in the full history."""
-    result = lab.open().retract(id, record=record, source=source, reason=reason, property=property)
+    result = lab.open().retract(id, record=record, source=source, reason=reason, property=property).typed
     lab.emit(result, record_views.retracted)
 
 
 def _joined(id: str, words: list[str] | None) -> str | None:
-    """A value typed without quotes. Unknown options land here too, as a negative number looks like one."""
+    """Join the words of a value that was typed without quotes.
+
+    Unknown options arrive here too, because the parser must let negative numbers through.
+    """
     for word in [id, *(words or ())]:
         if word.startswith("--"):
             raise LabError(f"There is no option {word.split('=')[0]}.", "See --help.")
@@ -254,10 +324,6 @@ def _joined(id: str, words: list[str] | None) -> str | None:
                 "Record them one at a time, each without spaces.",
             )
     return " ".join(words) if words else None
-
-
-if TYPE_CHECKING:
-    from coflab.session import Session
 
 
 def import_(
@@ -283,8 +349,8 @@ def import_(
 ) -> None:
     """Read results from a file: all of it or nothing. A grown sheet can be read again."""
 
-    def step(session: "Session", confirmed: bool) -> Imported:
-        return session.import_file(
+    def step(campaign: Campaign, *, confirmed: bool) -> Imported:
+        return campaign.import_file(
             file,
             source=source,
             column=column,
@@ -297,9 +363,9 @@ def import_(
             calibration=calibration,
             forget=forget,
             **how.words(unit),
-        )
+        ).typed
 
-    lab.emit(lab.creating(lab.asking(step, confirm), keep=not dry_run), record_views.imported)
+    lab.emit(lab.creating(lab.asking(step, confirm=confirm), keep=not dry_run), record_views.imported)
 
 
 def template(
@@ -309,7 +375,7 @@ def template(
     lab: Writer,
 ) -> None:
     """Write an empty table to fill from the literature."""
-    written = lab.creating(lambda session: session.template(file, force=force), keep=False)
+    written = lab.creating(lambda campaign: campaign.template(file, force=force), keep=False)
     then = f"fill in a row for each COF and assay, then lab import {shlex.quote(str(file))} --source papers"
     lab.emit(written, lambda paths: printing.wrote(paths, then), {"written": written})
 
@@ -323,7 +389,8 @@ def export(
     lab: Reader,
 ) -> None:
     """Write everything as xlsx or CSV."""
-    written, then = lab.open().export(file, force=force), "lab backup, for a copy that coflab can open"
+    written = lab.open().export(file, force=force)
+    then = "lab backup, for a copy that coflab can open"
     lab.emit(written, lambda paths: printing.wrote(paths, then), {"written": written})
 
 
@@ -336,7 +403,7 @@ def sheet(
     lab: Reader,
 ) -> None:
     """Write the bench sheet: structures, amounts, a shopping list and room for results."""
-    lab.emit(lab.open().sheet(file, round=round, scale=scale, force=force), round_views.sheet)
+    lab.emit(lab.open().sheet(file, round=round, scale=scale, force=force).typed, round_views.sheet)
 
 
 def backup(

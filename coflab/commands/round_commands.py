@@ -16,15 +16,15 @@ from coflab.report.terminal import objective_views, round_views
 def propose(settings: Settings, lab: Writer) -> None:
     """Retrain, and say what to make next. This opens a new round."""
     if settings.assays is not None:
-        assays = lab.open().assays(settings)
+        assays = lab.open().propose_assays_typed(settings)
         return lab.emit(assays, objective_views.assays, assays.assays, assays.notes)
-    result = lab.creating(lambda session: session.propose(settings), keep=not settings.dry_run)
+    result = lab.creating(lambda campaign: campaign.propose_typed(settings), keep=not settings.dry_run)
     lab.emit(result, round_views.batch, [*map(contracted, result.batch)], round_views.batch_notes(result))
 
 
 def status(lab: Reader) -> None:
     """Counts, the best so far, and what is pending."""
-    lab.emit(lab.open().status(), round_views.status)
+    lab.emit(lab.open().status().typed, round_views.status)
 
 
 def report(
@@ -38,12 +38,12 @@ def report(
     lab: Reader,
 ) -> None:
     """Round by round: proposed, predicted, measured, best so far."""
-    lab.emit(lab.open().report(round, html=html, figures=figures, force=force), round_views.report)
+    lab.emit(lab.open().report(round, html=html, figures=figures, force=force).typed, round_views.report)
 
 
 def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:
     """Add your own choice to the latest round."""
-    lab.emit(lab.open().pick(id, reason=reason), round_views.picked)
+    lab.emit(lab.open().pick(id, reason=reason).typed, round_views.picked)
 
 
 def plan(
@@ -55,7 +55,7 @@ def plan(
     lab: Writer,
 ) -> None:
     """Say how many syntheses you mean to run, so that the last rounds play safe."""
-    lab.emit(lab.open().plan(experiments, clear=clear), round_views.plan)
+    lab.emit(lab.open().plan(experiments, clear=clear).typed, round_views.plan)
 
 
 def claim(
@@ -66,7 +66,7 @@ def claim(
     lab: Writer,
 ) -> None:
     """Say that you are making or assaying these."""
-    lab.emit(lab.open().claim(*ids, release=release, force=force), round_views.claimed)
+    lab.emit(lab.open().claim_typed(*ids, release=release, force=force), round_views.claimed)
 
 
 def cancel(
@@ -78,7 +78,9 @@ def cancel(
     lab: Writer,
 ) -> None:
     """Release pending proposals that will not be made."""
-    lab.emit(lab.open().cancel(*ids or (), round=round, all=all, reason=reason), round_views.cancelled)
+    lab.emit(
+        lab.open().cancel_typed(*(ids or ()), round=round, all=all, reason=reason), round_views.cancelled
+    )
 
 
 def recipes(
@@ -96,7 +98,8 @@ def recipes(
 ) -> None:
     """List the recipes, or set your group's own."""
     lab.emit(
-        lab.open().recipes(linkage=linkage or (), name=name, set=set, remove=remove), objective_views.recipes
+        lab.open().recipes(linkage=linkage or (), name=name, set=set, remove=remove).typed,
+        objective_views.recipes,
     )
 
 
@@ -109,4 +112,4 @@ def retry(
     lab: Writer,
 ) -> None:
     """Give a failed or poorly crystalline COF another go."""
-    lab.emit(lab.open().retry(id, reason=reason, n=n, dry_run=dry_run), objective_views.retried)
+    lab.emit(lab.open().retry(id, reason=reason, n=n, dry_run=dry_run).typed, objective_views.retried)

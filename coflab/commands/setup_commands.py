@@ -1,18 +1,40 @@
 """Commands that start a campaign and say what it works with: its library, monomers and stock."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Context, Typer
 
+from coflab.campaign import Campaign
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import DEFAULT_FILE, Reader, Writer, contracted
-from coflab.commands.options import Assayed, DryRun, Forget, HowToRead, ModelName, Reason, Seed, SkipUnusable
+from coflab.commands.options import (
+    AssayConditions,
+    DryRun,
+    Forget,
+    HowToRead,
+    ModelName,
+    Reason,
+    Seed,
+    SkipUnusable,
+)
 from coflab.errors import LabError
 from coflab.loop.options import Help, Settings
+from coflab.loop.outputs.setup_outputs import Goals
 from coflab.report.terminal import candidate_views, objective_views, setup_views
 
 POOL = "Your own pool"
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".smi", ".gz", ".xlsx", ".xls", ".ods")
+ObjectiveName = Annotated[
+    str, Argument(metavar="NAME", help='Such as retention, BET, "AQY at 420 nm", or your own.')
+]
+
+# The commands that have subcommands.
+monomers_app = Typer()
+stock_app = Typer()
+pool_app = Typer(help="Add to your own pool.", no_args_is_help=True)
+objectives_app = Typer()
+conditions_app = Typer()
 
 
 def init(
@@ -50,16 +72,28 @@ def init(
     lab: Writer,
 ) -> None:
     """Start a campaign, on the built-in library or your own."""
-    from coflab.session import Session
 
-    path, columns = lab.named or DEFAULT_FILE, (smiles or (), numeric or ())
-    made = Session.create(
-        path, pool, *columns, not minimize, categorical=categorical or (), known=known or (), ranges=range,
-        objectives=objective, monomers=monomers, skip_unusable=skip_unusable, reaction=reaction, user=lab.by,
+    path = lab.named or DEFAULT_FILE
+    campaign = Campaign.create(
+        path,
+        pool,
+        smiles=smiles or (),
+        numeric=numeric or (),
+        maximize=not minimize,
+        categorical=categorical or (),
+        known=known or (),
+        ranges=range,
+        objectives=objective,
+        monomers=monomers,
+        skip_unusable=skip_unusable,
+        reaction=reaction,
+        user=lab.by,
         **how.words(),
-    )  # fmt: skip
-    notes = made.opening_notes()
-    lab.emit(made.status(), lambda status: setup_views.started(status, str(path), notes), notes=notes)
+    )
+    notes = campaign.opening_notes()
+    lab.emit(
+        campaign.status().typed, lambda status: setup_views.started(status, str(path), notes), notes=notes
+    )
 
 
 def add(
@@ -79,8 +113,11 @@ def add(
     lab: Writer,
 ) -> None:
     """Find or create any COF, and name it."""
-    given = {"linkage": linkage, "name": name, "ratio": ratio, "repeat_unit": repeat_unit}
-    result = lab.open().add(*monomers or (), **given)
+    result = (
+        lab.open()
+        .add(*(monomers or ()), linkage=linkage, name=name, ratio=ratio, repeat_unit=repeat_unit)
+        .typed
+    )
     lab.emit(result, candidate_views.shown, contracted(result))
 
 
@@ -94,7 +131,7 @@ def name(
     lab: Writer,
 ) -> None:
     """Name a COF or a monomer, or list the names."""
-    lab.emit(lab.open().name(subject, name, forget=forget), setup_views.names)
+    lab.emit(lab.open().name(subject, name, forget=forget).typed, setup_views.names)
 
 
 def linkages(
@@ -106,7 +143,7 @@ def linkages(
     lab: Writer,
 ) -> None:
     """List the linkages, or choose those that batches draw on."""
-    lab.emit(lab.open().linkages(add=add or (), remove=remove or ()), setup_views.linkages)
+    lab.emit(lab.open().linkages(add=add or (), remove=remove or ()).typed, setup_views.linkages)
 
 
 def rules(
@@ -119,7 +156,7 @@ def rules(
     lab: Writer,
 ) -> None:
     """List the chemical rules that keep unsound COFs out of batches, or switch one off."""
-    lab.emit(lab.open().rules(off=off or (), on=on or (), reason=reason), setup_views.rules)
+    lab.emit(lab.open().rules(off=off or (), on=on or (), reason=reason).typed, setup_views.rules)
 
 
 def suggest(
@@ -130,14 +167,8 @@ def suggest(
     lab: Reader,
 ) -> None:
     """Ideas for new monomers: small edits of those that do best."""
-    result = lab.open().suggest(n, model=model, seed=seed)
+    result = lab.open().suggest_typed(n, model=model, seed=seed)
     lab.emit(result, setup_views.suggested, result.suggestions, result.notes)
-
-
-monomers_app = Typer()
-stock_app = Typer()
-pool_app = Typer(help="Add to your own pool.", no_args_is_help=True)
-TABLES = (".csv", ".tsv", ".txt", ".smi", ".gz", ".xlsx", ".xls", ".ods")
 
 
 def exclude(
@@ -150,7 +181,9 @@ def exclude(
     lab: Writer,
 ) -> None:
     """Ban a COF, a monomer or a substructure; or list the bans."""
-    result = lab.open().exclude(id, monomer=monomer, substructure=substructure, lift=lift, reason=reason)
+    result = (
+        lab.open().exclude(id, monomer=monomer, substructure=substructure, lift=lift, reason=reason).typed
+    )
     lab.emit(result, setup_views.exclusions)
 
 
@@ -159,7 +192,7 @@ def monomers(context: Context, lab: Reader) -> None:
     """List the monomers, or add to them."""
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
-        lab.emit(lab.open().monomers(), setup_views.monomers)
+        lab.emit(lab.open().monomers_typed(), setup_views.monomers)
 
 
 @monomers_app.command("add")
@@ -176,10 +209,20 @@ def add_monomers(
     lab: Writer,
 ) -> None:
     """Extend the library. The new pairs get new ids, and no id moves."""
-    if smiles and not file and smiles.casefold().endswith(TABLES):
-        file, smiles = [Path(smiles)], None
-    result = lab.open().add_monomers(
-        smiles, name=name, abbreviation=abbreviation, file=file, skip_unusable=skip_unusable, **how.words()
+    if smiles and not file and smiles.casefold().endswith(TABLE_SUFFIXES):
+        file = [Path(smiles)]
+        smiles = None
+    result = (
+        lab.open()
+        .add_monomers(
+            smiles,
+            name=name,
+            abbreviation=abbreviation,
+            file=file,
+            skip_unusable=skip_unusable,
+            **how.words(),
+        )
+        .typed
     )
     lab.emit(result, setup_views.added)
 
@@ -191,7 +234,7 @@ def add_candidates(
     lab: Writer,
 ) -> None:
     """Add candidates. Those that the pool has already are reported, and no id moves."""
-    lab.emit(lab.open().add_candidates(file, **how.words()), setup_views.grown)
+    lab.emit(lab.open().add_candidates(file, **how.words()).typed, setup_views.grown)
 
 
 @stock_app.callback(invoke_without_command=True)
@@ -199,7 +242,7 @@ def stock(context: Context, lab: Reader) -> None:
     """List, set or import what is on the shelf and what can be bought."""
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
-        lab.emit(lab.open().stock(), setup_views.stock)
+        lab.emit(lab.open().stock_typed(), setup_views.stock)
 
 
 @stock_app.command("set")
@@ -215,7 +258,7 @@ def set_stock(
     lab: Writer,
 ) -> None:
     """Say what is known of some monomers. This overrides the estimate."""
-    result = lab.open().set_stock(*monomers, status=status, price=price, lead_time=lead_time, note=note)
+    result = lab.open().set_stock(*monomers, status=status, price=price, lead_time=lead_time, note=note).typed
     lab.emit(result, setup_views.stocked)
 
 
@@ -233,18 +276,14 @@ def import_stock(
     lab: Writer,
 ) -> None:
     """Read a stock list: all of it or nothing."""
-    result = lab.open().import_stock(
-        file, dry_run=dry_run, skip_unknown=skip_unknown, status=status, forget=forget, **how.words()
+    result = (
+        lab.open()
+        .import_stock(
+            file, dry_run=dry_run, skip_unknown=skip_unknown, status=status, forget=forget, **how.words()
+        )
+        .typed
     )
     lab.emit(result, setup_views.stocked)
-
-
-if TYPE_CHECKING:
-    from coflab.loop.outputs.setup_outputs import Goals
-
-objectives_app = Typer()
-conditions_app = Typer()
-Name = Annotated[str, Argument(metavar="NAME", help='Such as retention, BET, "AQY at 420 nm", or your own.')]
 
 
 @objectives_app.callback(invoke_without_command=True)
@@ -252,12 +291,12 @@ def objectives(context: Context, lab: Reader) -> None:
     """List the goals and thresholds, or change them."""
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
-        _list(lab, lab.open().objectives())
+        _print_objectives(lab, lab.open().objectives_typed())
 
 
 @objectives_app.command("add")
 def add_objective(
-    name: Name,
+    name: ObjectiveName,
     *,
     unit: Annotated[str | None, Help("Of a property of your own.")] = None,
     minimize: Annotated[bool, Help("Less is better.")] = False,
@@ -267,22 +306,19 @@ def add_objective(
     lab: Writer,
 ) -> None:
     """Make a property a goal or a threshold, or set it afresh."""
-    session = lab.open()
-    _list(
-        lab,
-        session.add_objective(
-            name, unit=unit, minimize=minimize, at_least=at_least, at_most=at_most, reason=reason
-        ),
+    result = lab.open().add_objective_typed(
+        name, unit=unit, minimize=minimize, at_least=at_least, at_most=at_most, reason=reason
     )
+    _print_objectives(lab, result)
 
 
 @objectives_app.command("remove")
-def remove_objective(name: Name, *, reason: Reason = "", lab: Writer) -> None:
+def remove_objective(name: ObjectiveName, *, reason: Reason = "", lab: Writer) -> None:
     """Stop optimising a property. Its values stay."""
-    _list(lab, lab.open().remove_objective(name, reason=reason))
+    _print_objectives(lab, lab.open().remove_objective_typed(name, reason=reason))
 
 
-def _list(lab: Reader, result: "Goals") -> None:
+def _print_objectives(lab: Reader, result: Goals) -> None:
     lab.emit(result, objective_views.objectives, result.objectives, result.notes)
 
 
@@ -290,7 +326,7 @@ def _list(lab: Reader, result: "Goals") -> None:
 def conditions(
     context: Context,
     *,
-    under: Assayed,
+    conditions: AssayConditions,
     reset: Annotated[bool, Help("Start again from the reaction's usual conditions.")] = False,
     reason: Reason = "",
     lab: Writer,
@@ -298,8 +334,11 @@ def conditions(
     """Show or set the standard conditions, or say what may vary."""
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
-        lab.emit(lab.open().conditions(reset=reset, reason=reason, **under.words), objective_views.conditions)
-    elif reset or under != Assayed():
+        lab.emit(
+            lab.open().conditions(reset=reset, reason=reason, **conditions.words).typed,
+            objective_views.conditions,
+        )
+    elif reset or conditions != AssayConditions():
         raise LabError("That both sets the standard and says what may vary.", "Do one at a time.")
 
 
@@ -318,4 +357,4 @@ def vary(
     lab: Writer,
 ) -> None:
     """Say what `lab propose --assays` may try, or list it."""
-    lab.emit(lab.open().vary(name, *values or (), fix=fix, reason=reason), objective_views.variations)
+    lab.emit(lab.open().vary(name, *(values or ()), fix=fix, reason=reason).typed, objective_views.variations)

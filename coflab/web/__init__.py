@@ -1,1 +1,1 @@
-"""`lab serve`: pages that turn requests into steps of a `Session`, and its results into HTML."""
+"""`lab serve`: pages that turn requests into calls of `Campaign`, and its results into HTML."""

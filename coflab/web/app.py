@@ -36,7 +36,9 @@ TROUBLES = {
 
 
 def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure: bool = False) -> Flask:
-    app, key = Flask(__name__), hashlib.sha256(token.encode()).hexdigest()
+    """Return the Flask application, which admits only those who have the `token` and use one of `hosts`."""
+    app = Flask(__name__)
+    key = hashlib.sha256(token.encode()).hexdigest()
     app.config.update(
         SECRET_KEY=token,
         TRUSTED_HOSTS=list(hosts),
@@ -49,50 +51,60 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
         MAX_FORM_PARTS=5000,
     )
     app.extensions["site"] = served
-
-    @app.before_request
-    def admit() -> Response | None:
-        """The cookie is signed with the token, so only someone who had the link can have it."""
-        if secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
-            session.permanent, session["admitted"] = True, True
-        if not session.get("admitted"):
-            return Response(
-                "Open the whole link that `lab serve` printed, with its token.\n", 403, mimetype="text/plain"
-            )
-        if request.routing_exception and request.routing_exception.code == 400:
-            abort(Response("This server does not go by that name.\n", 400, mimetype="text/plain"))
-        return None
-
+    app.before_request(lambda: _admit(token))
     CSRFProtect(app)
-
-    @app.after_request
-    def guard(response: Response) -> Response:
-        if (
-            response.location and "HX-Request" in request.headers
-        ):  # Or only the middle of that page would show.
-            response = Response(headers={"HX-Redirect": response.location})
-        response.headers.setdefault("Content-Security-Policy", POLICY)
-        response.headers.setdefault("Cache-Control", "no-store")
-        response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
-        return response
-
-    @app.errorhandler(Busy)
-    def working(busy: Busy) -> tuple[str, int]:
-        return render_template("working.html", job=busy.job), 202
-
-    @app.errorhandler(LabError)
-    def refused(error: LabError) -> tuple[str, int]:
-        return render_template("trouble.html", message=phrasing.refusal(error)), 422
-
-    @app.errorhandler(HTTPException)
-    def trouble(error: HTTPException) -> tuple[str, int]:
-        code = error.code or 500
-        return render_template("trouble.html", message=TROUBLES.get(code, error.description)), code
-
+    app.after_request(_add_headers)
+    app.register_error_handler(Busy, _show_progress)
+    app.register_error_handler(LabError, _show_refusal)
+    app.register_error_handler(HTTPException, _show_http_error)
     for part in (start, batch, bench, imports, explore, progress, settings):
         app.register_blueprint(part.pages)
+    _set_up_templates(app)
+    return app
+
+
+def _admit(token: str) -> Response | None:
+    """Turn away a visitor who has neither the token nor the cookie, which is signed with the token."""
+    if secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+        session.permanent = True
+        session["admitted"] = True
+    if not session.get("admitted"):
+        return Response(
+            "Open the whole link that `lab serve` printed, with its token.\n", 403, mimetype="text/plain"
+        )
+    if request.routing_exception and request.routing_exception.code == 400:
+        abort(Response("This server does not go by that name.\n", 400, mimetype="text/plain"))
+    return None
+
+
+def _add_headers(response: Response) -> Response:
+    # htmx would put the page that it is redirected to inside the present one.
+    if response.location and "HX-Request" in request.headers:
+        response = Response(headers={"HX-Redirect": response.location})
+    response.headers.setdefault("Content-Security-Policy", POLICY)
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
+    return response
+
+
+def _show_progress(busy: Busy) -> tuple[str, int]:
+    return render_template("working.html", job=busy.job), 202
+
+
+def _show_refusal(error: LabError) -> tuple[str, int]:
+    return render_template("trouble.html", message=phrasing.refusal(error)), 422
+
+
+def _show_http_error(error: HTTPException) -> tuple[str, int]:
+    code = error.code or 500
+    return render_template("trouble.html", message=TROUBLES.get(code, error.description)), code
+
+
+def _set_up_templates(app: Flask) -> None:
+    """Let the pages use the report's templates, and the helpers that both call."""
     app.jinja_env.loader = ChoiceLoader([PackageLoader("coflab.web"), PackageLoader("coflab.report.html")])
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.trim_blocks = True
+    app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "words": words,
         "assessment": phrases,
@@ -100,11 +112,10 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
         "site": site,
         "counted": counted,
         "exact": exact,
+        "linkages": list(LINKAGES),
     }
-    app.jinja_env.globals["linkages"] = list(LINKAGES)
     app.jinja_env.filters |= {
         "clipped": words.clipped,
         "linked": phrasing.linked,
         "refusal": phrasing.refusal,
     }
-    return app

@@ -1,5 +1,6 @@
 """Reading a form, storing it once, and showing a refusal beside the field that caused it."""
 
+import math
 import re
 import secrets
 from collections.abc import Callable, Hashable, Sequence
@@ -11,13 +12,13 @@ from flask import g, make_response, redirect, request, session
 from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ConditionWords
+from coflab.campaign import Campaign
 from coflab.domain.numbers import parse_number
 from coflab.errors import Conflict, LabError, Unconfirmed
-from coflab.session import Session
 from coflab.sheets.values.conditions import CONDITIONS
 from coflab.web import site
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 LONGEST_NAME = 60
 
 
@@ -26,29 +27,35 @@ class Outcome(NamedTuple):
 
     said: str
     notes: Sequence[str] = ()
-    record: int | None = None  # One that may need correcting.
+    record: int | None = None  # The record that was stored, in case it needs correcting.
     id: str | None = None  # A candidate to go on to.
 
 
 class Refused(NamedTuple):
+    """A refusal, and the form and field to show it beside."""
+
     form: str
     field: str  # Blank if it is about the form as a whole.
     error: LabError
 
 
 def text(name: str) -> str:
+    """Return what was typed in a field, stripped. A missing field gives ""."""
     return request.values.get(name, "").strip()
 
 
 def given(name: str) -> str | None:
+    """Return what was typed in a field, or None if it is blank."""
     return text(name) or None
 
 
 def several(name: str) -> list[str]:
-    return [one.strip() for one in text(name).split(";") if one.strip()]
+    """Return the items of a field, which are separated by semicolons."""
+    return [part.strip() for part in text(name).split(";") if part.strip()]
 
 
 def number(name: str) -> float | None:
+    """Return a field as a number, or None if it is blank."""
     try:
         return parse_number(text(name)) if text(name) else None
     except LabError as error:
@@ -56,116 +63,139 @@ def number(name: str) -> float | None:
 
 
 def whole(name: str) -> int | None:
+    """Return a field as a whole number, or None if it is blank."""
     if (found := number(name)) is not None and found != int(found):
         raise LabError(f"Cannot use {found:g}.", f"Give ${name} a whole number.")
     return None if found is None else int(found)
 
 
 def conditions() -> ConditionWords:
+    """Return the fields for assay conditions, as keyword arguments for a method of `Campaign`."""
     return cast(ConditionWords, {name: given(name) for name in CONDITIONS})
 
 
 def upload(name: str = "file") -> tuple[str, Path]:
-    """A key for the file that was sent, and where it is. It keeps its name, which tells sheets apart."""
+    """Save the uploaded file, and return a key for it and its path.
+
+    The file keeps its name, because that is how an import tells one sheet from another.
+    """
     if not (sent := request.files.get(name)) or not sent.filename:
         raise LabError("No file was chosen.", f"Choose a ${name}.")
-    key, served = secrets.token_hex(12), site.served()
-    own = (
-        re.sub(r'[\x00-\x1f:*?"<>|]', "_", re.split(r"[/\\]", sent.filename)[-1])[-60:].strip(". ") or "sheet"
-    )
-    (path := Path(served.scratch.name) / key / own).parent.mkdir()
+    key = secrets.token_hex(12)
+    served = site.served()
+    base_name = re.split(r"[/\\]", sent.filename)[-1]
+    safe_name = re.sub(r'[\x00-\x1f:*?"<>|]', "_", base_name)[-60:].strip(". ") or "sheet"
+    path = Path(served.scratch.name) / key / safe_name
+    path.parent.mkdir()
     sent.save(path)
     return key, served.uploads.put(key, lambda: path)
 
 
-def slow(key: Hashable, work: Callable[[Session], Result]) -> Result:
-    """The result of `work`, which is kept until the campaign changes."""
-    lab = site.lab()
+def slow(key: Hashable, work: Callable[[Campaign], T]) -> T:
+    """Run `work` in the background, and return its result, which is kept until the campaign changes.
+
+    Until it is done this raises `Busy`, which shows a progress page that asks again.
+    """
+    transactions = site.campaign().transactions
     return site.served().jobs.result(
-        (lab.file.path, key),
-        lab.revision,
+        (transactions.file.path, key),
+        transactions.revision,
         request.args.get("at", type=int),
-        lambda track: work(lab.acting(lab.user, track)),
+        lambda track: work(Campaign(transactions.acting(transactions.user, track))),
     )
 
 
 def submit(
-    step: Callable[[Session], Outcome], then: str, again: Callable[[], ResponseReturnValue], field: str = ""
+    step: Callable[[Campaign], Outcome], then: str, again: Callable[[], ResponseReturnValue], field: str = ""
 ) -> ResponseReturnValue:
-    """Carry out a form and go on to `then`, or draw it `again` with the refusal. `field` is its main one."""
+    """Carry out a form with `step`, at most once, and redirect to the address `then`.
+
+    If it is refused, `again` draws the form with the refusal, by default beside the main `field`.
+    """
     if text("who"):
         session["user"] = text("who")[:LONGEST_NAME]
-    lab, key = site.lab(), site.submission()
+    campaign = site.campaign()
+    key = site.submission()
     try:
         if bool(text("in_demo")) != bool(session.get("demo")):
             cause = "This form was filled in before you switched between the demo and your campaign."
             raise Conflict(cause, "Check which of them you are in, and send it again.")
         if not site.user():
             raise LabError("Every change is signed, and you have given no name.", "Fill in $who.")
-        outcome = None if lab.was_stored else step(lab)
+        outcome = None if campaign.transactions.was_stored else step(campaign)
     except LabError as error:
-        if not lab.was_stored:  # Otherwise the first of two clicks has stored it.
+        if not campaign.transactions.was_stored:  # Otherwise the first of two clicks has stored it.
             return refuse(error, again, field)
         outcome = None
     if outcome:
         site.served().outcomes.put(key, lambda: outcome)
-    return redirect(f"{then}{'&' if '?' in then else '?'}done={key}", 303)
+    separator = "&" if "?" in then else "?"
+    return redirect(f"{then}{separator}done={key}", 303)
 
 
 def refuse(
     error: LabError, again: Callable[[], ResponseReturnValue], field: str = "", form: str = ""
 ) -> ResponseReturnValue:
-    """It goes beside the field whose value it quotes, or else one that it names."""
+    """Draw a page `again` with a refusal.
+
+    The refusal goes beside the field whose value it quotes, or else one that it names, or else `field`.
+    """
     typed = {name: value.strip() for name, value in request.values.items()}
     quoted = [
         name
         for name, value in typed.items()
         if value and any(f"{mark}{value}{mark}" in error.cause for mark in "'\"")
     ]
-    fields = [*quoted, *(name for name in error.fields if name in typed), field]
-    g.refused = Refused(
-        form or text("form"), "" if error.rows or isinstance(error, Conflict) else fields[0], error
-    )
+    named = [name for name in error.fields if name in typed]
+    is_about_whole_form = bool(error.rows) or isinstance(error, Conflict)
+    beside = "" if is_about_whole_form else [*quoted, *named, field][0]
+    g.refused = Refused(form=form or text("form"), field=beside, error=error)
     return make_response(again(), 409 if isinstance(error, Conflict) else 422)
 
 
 def refused(form: str) -> Refused | None:
+    """Return the refusal of this form, if it has just been refused."""
     found: Refused | None = g.get("refused")
     return found if found and found.form == form else None
 
 
 def is_questioned(form: str) -> bool:
-    """Whether the form came back because a value in it looks like a slip."""
+    """Return whether the form came back because a value in it looks like a slip."""
     found = refused(form)
     return found is not None and isinstance(found.error, Unconfirmed)
 
 
 def typed(form: str, name: str, otherwise: object = "") -> object:
-    """What the field held when its form was sent."""
-    return request.values.get(name, "") if text("form") == form else "" if otherwise is None else otherwise
+    """Return what the field held if its form has just been sent, and `otherwise` if not."""
+    if text("form") == form:
+        return request.values.get(name, "")
+    return "" if otherwise is None else otherwise
 
 
 def touches(form: str, *names: str) -> bool:
-    """Whether the refused form has something in one of these fields, or a refusal beside one."""
-    return bool((found := refused(form)) and (found.field in names or any(map(text, names))))
+    """Return whether the refused form has something in one of these fields, or a refusal beside one."""
+    refusal = refused(form)
+    return refusal is not None and (refusal.field in names or any(map(text, names)))
 
 
 def outcome() -> Outcome | None:
+    """Return what the form that led to this page stored, if one did."""
     return site.served().outcomes.get(text("done")) or (Outcome("Stored.") if text("done") else None)
 
 
 def once() -> str:
+    """Return a random key for a new form, by which a second click on it is recognised."""
     return secrets.token_hex(16)
 
 
 def here(**changes: object) -> str:
-    """This page's address, with some of its arguments changed."""
+    """Return this page's address with some arguments changed. None removes an argument."""
     kept = {name: values for name, values in request.args.lists() if name not in ("token", "done", "at")}
     stated = {name: value for name, value in (kept | changes).items() if value is not None}
     return f"{request.path}?{urlencode(stated, doseq=True)}"
 
 
 def paged(count: int, size: int) -> tuple[int, int]:
-    """The page that was asked for, from 1, and the last."""
-    last = max(-(-count // size), 1)
+    """Return the number of the page that was asked for, from 1, and that of the last page."""
+    last = max(math.ceil(count / size), 1)
     return min(max(request.args.get("page", 1, type=int), 1), last), last

@@ -33,36 +33,58 @@ PLACES = {
     "init": ("start.begin", None, "Start"),
 }
 LABELS = {
-    "n": "How many", "max_new_monomers": "Monomers to buy", "in_stock_only": "Only from the shelf",
-    "keep": "Pin", "without": "Swap out", "made": "Concentrations", "h2o2": "Concentrations",
-    "map": "Columns", "column": "Columns", "amend": "Changed values are corrections",
-    "replicate": "It is a repeat", "ph": "pH", "agent_fraction": "Amount of agent", "who": "Your name",
-    "force": "Take over", "pxrd": "PXRD", "source": "Another lab’s data", "sheet": "Worksheet",
-    "also": "Other properties", "set": "Recipe", "objective": "Results to raise",
-    "numeric": "Inputs that are numbers", "known": "Costs known beforehand",
-    "confirm": "I have checked it", "answer": "Questions", "other": "Other conditions",
-}  # fmt: skip
+    "n": "How many",
+    "max_new_monomers": "Monomers to buy",
+    "in_stock_only": "Only from the shelf",
+    "keep": "Pin",
+    "without": "Swap out",
+    "made": "Concentrations",
+    "h2o2": "Concentrations",
+    "map": "Columns",
+    "column": "Columns",
+    "amend": "Changed values are corrections",
+    "replicate": "It is a repeat",
+    "ph": "pH",
+    "agent_fraction": "Amount of agent",
+    "who": "Your name",
+    "force": "Take over",
+    "pxrd": "PXRD",
+    "source": "Another lab’s data",
+    "sheet": "Worksheet",
+    "also": "Other properties",
+    "set": "Recipe",
+    "objective": "Results to raise",
+    "numeric": "Inputs that are numbers",
+    "known": "Costs known beforehand",
+    "confirm": "I have checked it",
+    "answer": "Questions",
+    "other": "Other conditions",
+}
+# Matches `lab COMMAND ...`, any other `code`, or a --flag.
 _COMMAND = re.compile(r"`lab ([a-z ]+)[^`]*`|`([^`]+)`|(?<![\w-])--([a-z][a-z0-9-]+)")
 
 
 def label(name: str) -> str:
+    """Return the label that the pages give to an input, in quotation marks."""
     name = name.replace("-", "_")
     return f"“{LABELS.get(name, name.replace('_', ' ').capitalize())}”"
 
 
 def refusal(error: LabError) -> Markup:
+    """Return a refusal as HTML, with its inputs named by their labels."""
     return linked(error.worded(label))
 
 
 def linked(message: object) -> Markup:
-    def reworded(found: re.Match[str]) -> str:
-        if found[3]:
-            return label(found[3])
-        if not (
-            place := next((one for start, one in PLACES.items() if (found[1] or "").startswith(start)), None)
-        ):
-            return f"<code>{found[0][1:-1]}</code>"
-        endpoint, part, title = place
-        return f'<a href="{url_for(endpoint, part=part)}">{title}</a>'
+    """Return the message as HTML, with each command as a link to its page and each flag as a label."""
+    return Markup(_COMMAND.sub(_reworded, str(escape(message))))
 
-    return Markup(_COMMAND.sub(reworded, str(escape(message))))
+
+def _reworded(match: re.Match[str]) -> str:
+    command, _, flag = match.groups()
+    if flag:
+        return label(flag)
+    for start, (endpoint, part, title) in PLACES.items():
+        if command and command.startswith(start):
+            return f'<a href="{url_for(endpoint, part=part)}">{title}</a>'
+    return f"<code>{match[0][1:-1]}</code>"

@@ -22,6 +22,8 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class Server:
+    """A server for one campaign file. It listens as soon as it is made, and `link` is its address."""
+
     def __init__(self, path: Path, host: str, port: int, url: str | None, token: str | None) -> None:
         if token is not None and not re.fullmatch(r"[\w-]{20,200}", token, re.ASCII):
             raise LabError(
@@ -35,13 +37,13 @@ class Server:
                 f"'{url[:80]}' is not the address of a whole site.",
                 "Write $url like https://lab.example.org.",
             )
-        token, self.is_exposed = token or secrets.token_urlsafe(24), host not in LOOPBACK
-        names = [
-            *LOOPBACK,
-            host,
-            *filter(None, [outside.hostname]),
-            *(_own_names() if self.is_exposed else []),
-        ]
+        token = token or secrets.token_urlsafe(24)
+        self.is_exposed = host not in LOOPBACK
+        names = [*LOOPBACK, host]
+        if outside.hostname:
+            names.append(outside.hostname)
+        if self.is_exposed:
+            names += _own_names()
         self._site = Site(path.absolute(), is_shared=self.is_exposed or bool(url))
         app = create_app(self._site, token, [*map(_bracketed, names)], is_secure=outside.scheme == "https")
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -63,6 +65,7 @@ class Server:
         self.link = f"{address}/?token={token}"
 
     def run(self, *, open_browser: bool) -> None:
+        """Serve until the process is interrupted, and keep the model trained in the background."""
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         Thread(target=self._site.keep_warm, daemon=True).start()
         if open_browser:
@@ -72,10 +75,12 @@ class Server:
 
 
 def _own_names() -> list[str]:
-    addresses = [
-        one.ip if isinstance(one.ip, str) else one.ip[0] for card in ifaddr.get_adapters() for one in card.ips
-    ]
-    return [socket.gethostname(), f"{socket.gethostname()}.local", *addresses]
+    """Return the host names and IP addresses by which others on the network may reach this computer."""
+    names = [socket.gethostname(), f"{socket.gethostname()}.local"]
+    for adapter in ifaddr.get_adapters():
+        for address in adapter.ips:
+            names.append(address.ip if isinstance(address.ip, str) else address.ip[0])  # IPv6 is a tuple.
+    return names
 
 
 def _bracketed(name: str) -> str:

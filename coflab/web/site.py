@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 from flask import abort, current_app, g, redirect, request, session, url_for
 
+from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.loop.listing import scale as scale_of
 from coflab.loop.outputs.common import Scale
 from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import forecast_for
 from coflab.progress import Track
-from coflab.session import Session
-from coflab.web.jobs import Jobs, Latest
+from coflab.web.jobs import Jobs, RecentCache
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
@@ -28,88 +28,107 @@ WATCH_SECONDS = 0.5
 
 
 class Site:
+    """What the server keeps between requests: open campaigns, jobs, uploads and outcomes of forms."""
+
     def __init__(self, path: Path, *, is_shared: bool = False) -> None:
-        self.path, self.is_shared = path, is_shared
+        self.path = path
+        self.is_shared = is_shared
         self.jobs = Jobs()
-        self.outcomes: Latest[str, Outcome] = Latest(500)
+        self.outcomes: RecentCache[str, Outcome] = RecentCache(500)
         self.scratch = TemporaryDirectory(prefix="coflab-", ignore_cleanup_errors=True)
-        self.uploads = Latest[str, Path](20, dropped=lambda path: path.unlink(missing_ok=True))
-        self.sessions: dict[Path, Session] = {}
+        self.uploads = RecentCache[str, Path](20, dropped=lambda path: path.unlink(missing_ok=True))
+        self.campaigns: dict[Path, Campaign] = {}
         self.candidate_searches: dict[Path, CandidateSearch] = {}  # The last that was finished.
         self._ranking = Lock()
 
-    def opened(self, path: Path) -> Session | None:
-        if path not in self.sessions and path.exists():
-            self.sessions.setdefault(path, Session.open(path))
-        return self.sessions.get(path)
+    def opened(self, path: Path) -> Campaign | None:
+        """Return the campaign in this file, or None if there is no such file yet."""
+        if path not in self.campaigns and path.exists():
+            self.campaigns.setdefault(path, Campaign.open(path, warn=False))
+        return self.campaigns.get(path)
 
-    def candidate_search(self, lab: Session) -> "CandidateSearch":
-        """One at a time, so that a run of changes to a large pool ends in one ranking and not in many."""
+    def candidate_search(self, campaign: Campaign) -> "CandidateSearch":
+        """Return the ranking of all candidates under the present model.
+
+        Only one is made at a time, so that a run of changes to a large pool ends in one ranking, not many.
+        """
         from coflab.loop.search.candidate_search import CandidateSearch
 
         with self._ranking:
-            forecast, candidate_search = (
-                forecast_for(lab, lab.read()),
-                self.candidate_searches.get(lab.file.path),
-            )
-            if not candidate_search or candidate_search.forecast is not forecast:
-                candidate_search = self.candidate_searches[lab.file.path] = CandidateSearch(forecast)
-            return candidate_search
+            forecast = forecast_for(campaign.transactions, campaign.transactions.read())
+            search = self.candidate_searches.get(campaign.path)
+            if not search or search.forecast is not forecast:
+                search = CandidateSearch(forecast)
+                self.candidate_searches[campaign.path] = search
+            return search
 
     def keep_warm(self) -> None:
-        """Retrain whenever the file has changed and then rested, whoever changed it."""
+        """Retrain whenever the file has changed and then rested, whoever changed it. This never returns."""
         seen = trained = None
         while True:
             with suppress(LabError):  # The page that needs the model will say why there is none.
-                if lab := self.opened(self.path):
-                    seen, before = lab.revision, seen
-                    if seen == before != trained:
+                if campaign := self.opened(self.path):
+                    transactions = campaign.transactions
+                    before = seen
+                    seen = transactions.revision
+                    if seen == before and seen != trained:
                         trained = seen
-                        forecast_for(lab, lab.read()).outlooks.models  # noqa: B018
+                        # Asking for the models fits them.
+                        forecast_for(transactions, transactions.read()).outlooks.models  # noqa: B018
             time.sleep(WATCH_SECONDS)
 
 
 def served() -> Site:
+    """Return the `Site` of the running application."""
     found: Site = current_app.extensions["site"]
     return found
 
 
-def opened() -> Session | None:
-    """The real campaign, or the demo for someone who is looking at that."""
+def opened() -> Campaign | None:
+    """Return the real campaign, or the demo for someone who is looking at that, if it exists."""
     site = served()
     return site.opened(site.path.with_name(DEMO) if session.get("demo") else site.path)
 
 
 def user() -> str:
-    """Blank until they say, where more than one person may be using the server."""
-    return str(session.get("user") or ("" if served().is_shared else acting_user(None)))
+    """Return the visitor's name. On a shared server it is blank until they give one."""
+    if session.get("user"):
+        return str(session["user"])
+    return "" if served().is_shared else acting_user(None)
 
 
-def lab(track: Track | None = None) -> Session:
+def campaign(track: Track | None = None) -> Campaign:
+    """Return the campaign, acting for this visitor and this form. Without one, redirect to the start page."""
     if not (found := opened()):
         abort(redirect(url_for("start.begin")))
-    return found.acting(user() or None, track, submission())
+    return Campaign(found.transactions.acting(user() or None, track, submission()))
 
 
 def submission() -> str:
-    """The same for a form that is sent twice. One that was gone back to and filled in afresh is another."""
-    fields = sorted(one for one in request.form.items(multi=True) if one[0] != "csrf_token")
-    return sha256(repr((request.full_path, fields)).encode()).hexdigest()[:32] * ("once" in request.form)
+    """Return a key for the form that was sent, or "" if none was.
+
+    A form that is sent twice has the same key. One that was gone back to and filled in afresh has another.
+    """
+    if "once" not in request.form:
+        return ""
+    fields = sorted((name, value) for name, value in request.form.items(multi=True) if name != "csrf_token")
+    return sha256(repr((request.full_path, fields)).encode()).hexdigest()[:32]
 
 
 def warnings() -> list[str]:
-    """Any signs that a sync client has lost records, for the top of every page."""
+    """Return any signs that a sync client has lost records, for the top of every page."""
     with suppress(LabError):
         if found := opened():
-            return found.file.warnings()
+            return found.transactions.file.warnings()
     return []
 
 
 def scale() -> Scale | None:
-    """For the frame of every page, which must be drawn even if the campaign cannot be read."""
+    """Return the campaign's unit and problem, or None if it cannot be read: a page is drawn even then."""
     if "scale" not in g:
         g.scale = None
         with suppress(LabError):
-            g.scale = (found := opened()) and scale_of(found.pool)
+            if found := opened():
+                g.scale = scale_of(found.transactions.pool)
     kept: Scale | None = g.scale
     return kept

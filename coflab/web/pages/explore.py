@@ -6,62 +6,79 @@ from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
+from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.loop.explain import explain
 from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.model_outputs import Explanation, Query, Shown
 from coflab.loop.predict import show
-from coflab.session import Session
 from coflab.web import charts, forms, site
 from coflab.web.forms import Outcome, given, text
-from coflab.web.jobs import Busy
+from coflab.web.jobs import Busy, Job
 
 pages = Blueprint("explore", __name__)
 DRAWING = (200, 160)
-LARGE = 100_000  # So many take long to rank, and the list goes by the last ranking meanwhile.
+LARGE = 100_000  # This many candidates take long to rank, so the last ranking is shown meanwhile.
 
 
 @pages.get("/explore")
 def candidates() -> ResponseReturnValue:
-    served = site.served()
+    """List one page of the candidates that match the search."""
     query = Query(
-        text("q"), text("substructure"), text("linkage"), text("state"), bool(text("on_shelf")),
-        text("sort") or Query.sort, request.args.get("page", 1, type=int),
-    )  # fmt: skip
+        text=text("q"),
+        substructure=text("substructure"),
+        linkage=text("linkage"),
+        state=text("state"),
+        on_shelf=bool(text("on_shelf")),
+        sort=text("sort") or Query.sort,
+        page=request.args.get("page", 1, type=int),
+    )
     try:
-        try:
-            page, job = forms.slow(query, lambda lab: served.candidate_search(lab).page(query)), None
-        except Busy as busy:
-            earlier = served.candidate_searches.get(site.lab().file.path)
-            if not earlier or len(earlier.numbers) < LARGE or earlier.snapshot.revision == busy.job.revision:
-                raise
-            page, job = earlier.page(query), busy.job
+        page, job = _search(query)
     except LabError as error:
         return forms.refuse(error, lambda: render_template("explore.html", page=None), form="search")
     return render_template("explore.html", page=page, ranking=job)
 
 
+def _search(query: Query) -> tuple[object, Job | None]:
+    """Return the page of candidates, and the job that is ranking them afresh if the page is out of date."""
+    served = site.served()
+    try:
+        return forms.slow(query, lambda campaign: served.candidate_search(campaign).page(query)), None
+    except Busy as busy:
+        earlier = served.candidate_searches.get(site.campaign().path)
+        if not earlier or len(earlier.numbers) < LARGE or earlier.snapshot.revision == busy.job.revision:
+            raise
+        return earlier.page(query), busy.job
+
+
 @pages.get("/explore/<any('heat-map', map):name>")
 def chart(name: str) -> ResponseReturnValue:
-    served, draw = site.served(), charts.heat_map if name == "heat-map" else charts.chemical_map
+    """Show all candidates as a heat map of monomers, or as a map of chemical space."""
+    served = site.served()
+    draw = charts.heat_map if name == "heat-map" else charts.chemical_map
     return render_template(
-        "chart.html", name=name, chart=forms.slow(name, lambda lab: draw(served.candidate_search(lab)))
+        "chart.html",
+        name=name,
+        chart=forms.slow(name, lambda campaign: draw(served.candidate_search(campaign))),
     )
 
 
 @pages.get("/explore/front")
 def front() -> ResponseReturnValue:
-    found = site.lab().status().trade_off
+    """Show the trade-off between the objectives."""
+    found = site.campaign().status().typed.trade_off
     return render_template("front.html", front=found, charts=charts.front(found))
 
 
 @pages.get("/cof")
 def cof() -> ResponseReturnValue:
+    """Show one candidate, with what the model now predicts for it."""
     id = text("id")
 
-    def look(lab: Session) -> tuple[Shown, dict[str, Prediction], list[str]]:
-        shown = lab.show(id)
-        return shown, *show.expected(lab, id)
+    def look(campaign: Campaign) -> tuple[Shown, dict[str, Prediction], list[str]]:
+        shown = campaign.show(id).typed
+        return shown, *show.expected(campaign.transactions, id)
 
     shown, expected, notes = forms.slow(("cof", id), look)
     return render_template("cof.html", shown=shown, expected=expected, notes=notes)
@@ -69,13 +86,15 @@ def cof() -> ResponseReturnValue:
 
 @pages.get("/cof/why")
 def why() -> ResponseReturnValue:
+    """Draw a candidate's molecules, coloured by what each group adds to its prediction."""
     from coflab.report.attribution_svg import portrait
 
     id = text("id")
 
-    def draw(lab: Session) -> Markup:
-        snapshot = lab.read()
-        found = explain.explained(show.covering(lab, snapshot, number := snapshot.pool.find(id)), number)
+    def draw(campaign: Campaign) -> Markup:
+        snapshot = campaign.transactions.read()
+        number = snapshot.pool.find(id)
+        found = explain.explained(show.covering(campaign.transactions, snapshot, number), number)
         assert isinstance(found.account, Explanation)
         return Markup(portrait(found.account, found))  # Built as XML, so every text in it is escaped.
 
@@ -84,23 +103,23 @@ def why() -> ResponseReturnValue:
 
 @pages.post("/cof")
 def act() -> ResponseReturnValue:
-    id, form = text("id"), text("form")
+    """Pick, retry, name, exclude or allow a candidate, as the form says."""
+    id = text("id")
+    form = text("form")
 
-    def step(lab: Session) -> Outcome:
+    def step(campaign: Campaign) -> Outcome:
         if form == "pick":
-            picked = lab.pick(id)
+            picked = campaign.pick(id).typed
             return Outcome(f"Added to round {picked.proposed.round}.", picked.notes)
         if form == "retry":
-            plan = lab.retry(id).plan
-            return Outcome(
-                "It can be made again.",
-                [plan.promise, f"{len(plan.screen)} other recipes are on the bench.", *plan.notes]
-                if plan
-                else [],
-            )
+            plan = campaign.retry(id).typed.plan
+            notes = []
+            if plan:
+                notes = [plan.promise, f"{len(plan.screen)} other recipes are on the bench.", *plan.notes]
+            return Outcome("It can be made again.", notes)
         if form == "name":
-            return Outcome("Named.", lab.name(id, text("name")).notes)
-        return Outcome("Done.", lab.exclude(id, lift=form == "allow").notes)
+            return Outcome("Named.", campaign.name(id, text("name")).typed.notes)
+        return Outcome("Done.", campaign.exclude(id, lift=form == "allow").typed.notes)
 
     back = url_for("explore.cof", id=id)
     return forms.submit(step, back, lambda: render_template("trouble.html", back=back))
@@ -108,11 +127,15 @@ def act() -> ResponseReturnValue:
 
 @pages.get("/monomer")
 def monomer() -> ResponseReturnValue:
-    served, typed = site.served(), text("monomer")
+    """Show one monomer and its best partners."""
+    served = site.served()
+    typed = text("monomer")
     try:
         return render_template(
             "monomer.html",
-            page=forms.slow(("monomer", typed), lambda lab: served.candidate_search(lab).monomer(typed)),
+            page=forms.slow(
+                ("monomer", typed), lambda campaign: served.candidate_search(campaign).monomer(typed)
+            ),
         )
     except LabError as error:
         return forms.refuse(error, new, "monomer", "monomer")
@@ -120,43 +143,49 @@ def monomer() -> ResponseReturnValue:
 
 @pages.get("/new")
 def new() -> ResponseReturnValue:
-    site.lab().pool.problem.need_frameworks("monomers to add")
+    """Show the forms for adding a monomer or a COF."""
+    site.campaign().transactions.pool.problem.need_frameworks("monomers to add")
     return render_template("new.html")
 
 
 @pages.get("/new/ideas")
 def ideas() -> ResponseReturnValue:
-    return render_template("ideas.html", ideas=forms.slow("ideas", lambda lab: lab.suggest(8)))
+    """Suggest monomers that are not in the library."""
+    return render_template(
+        "ideas.html", ideas=forms.slow("ideas", lambda campaign: campaign.suggest_typed(8))
+    )
 
 
 @pages.post("/new")
 def add() -> ResponseReturnValue:
-    def step(lab: Session) -> Outcome:
+    """Add a monomer to the library, or find or create a COF."""
+
+    def step(campaign: Campaign) -> Outcome:
         if text("form") == "adopt":
-            added = lab.add_monomers(text("monomer"), name=text("name"))
+            added = campaign.add_monomers(text("monomer"), name=text("name")).typed
             return Outcome(
                 f"Added as {added.added[0].id}, with {added.first_id} to {added.last_id}.", added.notes
             )
         words = filter(None, map(text, ("first", "second", "third")))
-        shown = lab.add(
+        shown = campaign.add(
             *words,
             linkage=given("linkage"),
             name=given("name"),
             ratio=given("ratio"),
             repeat_unit=given("repeat_unit"),
-        )
+        ).typed
         return Outcome(f"{shown.candidate} is in the campaign.", shown.notes, id=shown.candidate.id)
 
-    then = (
-        url_for("explore.monomer", monomer=text("monomer"))
-        if text("form") == "adopt"
-        else url_for("explore.new")
-    )
+    if text("form") == "adopt":
+        then = url_for("explore.monomer", monomer=text("monomer"))
+    else:
+        then = url_for("explore.new")
     return forms.submit(step, then, new, "first")
 
 
 @pages.get("/structure.svg")
 def structure() -> Response:
+    """Draw the molecule of a SMILES."""
     return Response(
         _drawn(text("smiles")), mimetype="image/svg+xml", headers={"Cache-Control": "private, max-age=86400"}
     )

@@ -7,26 +7,29 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ReadingWords
+from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Imported
 from coflab.loop.outputs.setup_outputs import Stocked
-from coflab.session import Session
 from coflab.web import forms, site
 from coflab.web.forms import Outcome, given, text
 from coflab.wording import counted
 
 pages = Blueprint("imports", __name__)
-LISTED, DOUBTS = 300, 10
+LISTED = 300  # The most rows, or questions, that a preview shows.
+DOUBTS = 10  # The most unknown names that it asks about.
 
 
 @pages.get("/import")
 def begin() -> ResponseReturnValue:
-    site.lab()
+    """Show the form for uploading a file."""
+    site.campaign()
     return render_template("import.html")
 
 
 @pages.post("/import")
 def upload() -> ResponseReturnValue:
+    """Keep the uploaded file, and go on to its preview."""
     try:
         key, _ = forms.upload()
     except LabError as error:
@@ -39,14 +42,18 @@ def upload() -> ResponseReturnValue:
 
 @pages.get("/import/<key>")
 def preview(key: str) -> ResponseReturnValue:
+    """Show how the file would be read, and ask about whatever is unclear. Nothing is stored."""
     from coflab.loop.search.file_preview import Glimpse, peek
 
-    path, read, kind, encoding = _path(key), _reading(key, dry_run=True), _kind(), given("encoding")
+    path = _path(key)
+    read = _reading(key, dry_run=True)
+    kind = _kind()
+    encoding = given("encoding")
 
-    def look(lab: Session) -> tuple[Imported | Stocked | None, LabError | None, list[Glimpse]]:
-        glimpses = peek(lab, path, is_stock=kind == "stock", encoding=encoding)
+    def look(campaign: Campaign) -> tuple[Imported | Stocked | None, LabError | None, list[Glimpse]]:
+        glimpses = peek(campaign.transactions, path, is_stock=kind == "stock", encoding=encoding)
         try:
-            return read(lab), None, glimpses
+            return read(campaign), None, glimpses
         except LabError as error:
             return None, error, glimpses
 
@@ -57,16 +64,25 @@ def preview(key: str) -> ResponseReturnValue:
     questions: dict[str, tuple[str, ...]] = dict.fromkeys(_prefixed("answer:"), ())
     questions |= {doubt.name: doubt.meanings for doubt in list(raised)[:LISTED] if doubt.is_of_sheet}
     return render_template(
-        "import-preview.html", name=path.name, key=key, kind=kind, glimpses=glimpses, found=found,
-        error=error, doubts=doubts, questions=questions,
-        monomers=site.lab().monomers()[:2000] if doubts else [],
-    )  # fmt: skip
+        "import-preview.html",
+        name=path.name,
+        key=key,
+        kind=kind,
+        glimpses=glimpses,
+        found=found,
+        error=error,
+        doubts=doubts,
+        questions=questions,
+        monomers=site.campaign().monomers_typed()[:2000] if doubts else [],
+    )
 
 
 @pages.post("/import/<key>")
 def confirm(key: str) -> ResponseReturnValue:
-    def step(lab: Session) -> Outcome:
-        done = _reading(key, dry_run=False)(lab)
+    """Import the file as it was previewed."""
+
+    def step(campaign: Campaign) -> Outcome:
+        done = _reading(key, dry_run=False)(campaign)
         if isinstance(done, Stocked):
             return Outcome(f"Updated the stock of {counted(done.changed, 'monomer')}.", done.notes)
         return Outcome(
@@ -75,23 +91,22 @@ def confirm(key: str) -> ResponseReturnValue:
             done.notes,
         )
 
-    stock = url_for("settings.show", part="shelf")
-    then = (
-        url_for("start.results")
-        if text("then")
-        else stock
-        if _kind() == "stock"
-        else url_for("progress.show")
-    )
+    if text("then"):  # The import is a step in starting a campaign.
+        then = url_for("start.results")
+    elif _kind() == "stock":
+        then = url_for("settings.show", part="shelf")
+    else:
+        then = url_for("progress.show")
     return forms.submit(step, then, lambda: render_template("trouble.html", back=forms.here()))
 
 
 @pages.post("/import/<key>/name")
 def teach(key: str) -> ResponseReturnValue:
+    """Store what an unknown name in the file means, and go back to the preview."""
     back = forms.here().replace("/name?", "?", 1)
 
-    def step(lab: Session) -> Outcome:
-        taught = lab.name(text("subject"), text("name"))
+    def step(campaign: Campaign) -> Outcome:
+        taught = campaign.name(text("subject"), text("name")).typed
         return Outcome(f"{text('name')} now means {taught.names[-1].means}.", taught.notes)
 
     return forms.submit(step, back, lambda: render_template("trouble.html", back=back))
@@ -108,20 +123,22 @@ def _path(key: str) -> Path:
 
 
 def _prefixed(prefix: str) -> dict[str, str]:
-    """The filled fields whose names start with `prefix`, by the rest of their names."""
+    """Return the filled fields whose names start with `prefix`, keyed by the rest of their names."""
     names = (name for name in request.args if name.startswith(prefix) and text(name))
     return {name.removeprefix(prefix): text(name) for name in names}
 
 
-def _reading(key: str, *, dry_run: bool) -> Callable[[Session], Imported | Stocked]:
-    """All that it needs of the request is taken now, since it may run after that has ended."""
-    path, ticked, source, kind = (
-        _path(key),
-        {name for name in request.args if text(name)},
-        given("source"),
-        _kind(),
-    )
-    confirm, status = "confirm" in request.form, given("status")
+def _reading(key: str, *, dry_run: bool) -> Callable[[Campaign], Imported | Stocked]:
+    """Return a function that imports the uploaded file as the form says.
+
+    The form is read now, because the function may run after the request has ended.
+    """
+    path = _path(key)
+    ticked = {name for name in request.args if text(name)}
+    source = given("source")
+    kind = _kind()
+    confirm = "confirm" in request.form
+    status = given("status")
     how: ReadingWords = {
         "columns": _prefixed("column:"),
         "answers": _prefixed("answer:"),
@@ -131,22 +148,21 @@ def _reading(key: str, *, dry_run: bool) -> Callable[[Session], Imported | Stock
         "unit": given("unit"),
     }
 
-    def read(lab: Session) -> Imported | Stocked:
-        lab.listed = LISTED
+    def read(campaign: Campaign) -> Imported | Stocked:
+        campaign.transactions.listed = LISTED
         if kind == "stock":
-            return lab.import_stock(
+            return campaign.import_stock(
                 path, dry_run=dry_run, skip_unknown="skip_unknown" in ticked, status=status, **how
-            )
-        amend, replicate, grow = (one in ticked for one in ("amend", "replicate", "grow"))
-        return lab.import_file(
+            ).typed
+        return campaign.import_file(
             path,
             source=source,
-            amend=amend,
-            replicate=replicate,
-            grow=grow,
+            amend="amend" in ticked,
+            replicate="replicate" in ticked,
+            grow="grow" in ticked,
             confirm=confirm,
             dry_run=dry_run,
             **how,
-        )
+        ).typed
 
     return read

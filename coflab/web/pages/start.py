@@ -3,8 +3,8 @@
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from coflab.campaign import Campaign
 from coflab.errors import LabError
-from coflab.session import Session
 from coflab.web import forms, site
 from coflab.web.forms import Outcome
 from coflab.web.pages import bench, progress
@@ -15,37 +15,45 @@ DEMO_ROUNDS = 3
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    if not (lab := site.opened()):
+    """Show whichever page comes next: the start, the bench, or the progress."""
+    if not (campaign := site.opened()):
         return begin()
-    status = lab.status()
+    status = campaign.status().typed
     if not (status.rounds or status.measurements):
-        return shelf() if lab.pool.is_library else results()
+        return shelf() if campaign.transactions.pool.is_library else results()
     return bench.show() if status.pending and not status.about.simulated else progress.show()
 
 
 @pages.get("/start")
 def begin() -> ResponseReturnValue:
+    """Show the form for starting a campaign."""
     return render_template("start.html", exists=site.served().path.exists())
 
 
 @pages.post("/start")
 def create() -> ResponseReturnValue:
-    served, key, source = site.served(), site.submission(), forms.text("library")
+    """Start a campaign on the built-in library, on a file of monomers, or on the user's own pool."""
+    served = site.served()
+    key = site.submission()
+    source = forms.text("library")
     session.pop("demo", None)
     session["user"] = forms.text("who")[: forms.LONGEST_NAME]
     try:
         file = None if source in ("", "built-in") else forms.upload()[1]
         reaction = forms.given("product") or forms.given("reaction")
         if source == "pool":
-            goals = dict.fromkeys(forms.several("objective"), "max") | dict.fromkeys(
-                forms.several("lower"), "min"
+            goals = dict.fromkeys(forms.several("objective"), "max")
+            goals |= dict.fromkeys(forms.several("lower"), "min")
+            made = Campaign.create(
+                served.path,
+                file,
+                numeric=forms.several("numeric"),
+                known=forms.several("known"),
+                objectives=goals or None,
+                user=site.user(),
             )
-            made = Session.create(
-                served.path, file, numeric=forms.several("numeric"), known=forms.several("known"),
-                objectives=goals or None, user=site.user(),
-            )  # fmt: skip
         else:
-            made = Session.create(
+            made = Campaign.create(
                 served.path,
                 monomers=file,
                 skip_unusable=bool(file and forms.text("skip_unusable")),
@@ -62,29 +70,36 @@ def create() -> ResponseReturnValue:
 
 @pages.get("/start/shelf")
 def shelf() -> ResponseReturnValue:
-    lab = site.lab()
-    pool, listed = lab.pool, {one.molecule.id for one in lab.stock() if one.status == "shelf"}
-    usual = [one for one in pool.monomers if one.usage == "common" or pool.setup.library == "own"][:200]
+    """Ask which of the usual monomers are on the shelf."""
+    campaign = site.campaign()
+    pool = campaign.transactions.pool
+    listed = {entry.molecule.id for entry in campaign.stock_typed() if entry.status == "shelf"}
+    is_own = pool.setup.library == "own"
+    usual = [monomer for monomer in pool.monomers if is_own or monomer.usage == "common"][:200]
     return render_template("start-shelf.html", monomers=[*map(pool.molecule, usual)], listed=listed)
 
 
 @pages.post("/start/shelf")
 def tick() -> ResponseReturnValue:
-    def step(lab: Session) -> Outcome:
+    """Mark the ticked monomers as on the shelf."""
+
+    def step(campaign: Campaign) -> Outcome:
         if not (ticked := request.form.getlist("monomer")):
             return Outcome("Nothing was ticked. The shelf can be listed later, under Settings.")
-        return Outcome(f"{lab.set_stock(*ticked, status='shelf').changed} on the shelf.")
+        return Outcome(f"{campaign.set_stock(*ticked, status='shelf').typed.changed} on the shelf.")
 
     return forms.submit(step, url_for("start.results"), shelf)
 
 
 @pages.get("/start/results")
 def results() -> ResponseReturnValue:
-    return render_template("start-results.html", status=site.lab().status())
+    """Offer to import earlier results into a new campaign."""
+    return render_template("start-results.html", status=site.campaign().status().typed)
 
 
 @pages.post("/demo")
 def ask_for_demo() -> ResponseReturnValue:
+    """Enter the demo, or leave it."""
     session.pop("demo", None)
     if forms.text("leave"):
         return redirect(url_for("start.home"), 303)
@@ -94,6 +109,7 @@ def ask_for_demo() -> ResponseReturnValue:
 
 @pages.get("/demo")
 def demo() -> ResponseReturnValue:
+    """Run the demo if its file does not exist yet, and switch this visitor to it."""
     from coflab.simulation.demo import run_demo
 
     served = site.served()
@@ -102,7 +118,7 @@ def demo() -> ResponseReturnValue:
     if not (path := served.path.with_name(site.DEMO)).exists():
         awaited = request.args.get("at", type=int)
         served.jobs.result("demo", 0, awaited, lambda track: run_demo(path.parent, DEMO_ROUNDS, 0, track))
-    if not ((found := served.opened(path)) and found.pool.setup.simulated):
+    if not ((found := served.opened(path)) and found.transactions.pool.setup.simulated):
         raise LabError(
             f"{site.DEMO} in this folder is not a demo.", "Rename it, or run `lab demo` elsewhere."
         )
@@ -112,10 +128,12 @@ def demo() -> ResponseReturnValue:
 
 @pages.get("/who")
 def who() -> ResponseReturnValue:
+    """Ask for the visitor's name."""
     return render_template("who.html")
 
 
 @pages.post("/who")
 def sign() -> ResponseReturnValue:
+    """Remember the visitor's name, with which their changes are signed."""
     session["user"] = forms.text("who")[: forms.LONGEST_NAME]
     return redirect(url_for("start.home"), 303)

@@ -1,0 +1,1143 @@
+"""`Campaign`: one open campaign, with every step of the loop as a method.
+
+Scripts, the commands and the web pages all call these methods. Each hands its arguments to a function in
+`coflab.loop`, which does the work. Start with `propose` and `record`.
+
+pandas, RDKit and torch are imported only where they are used, so that recording a value starts at once.
+"""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, Unpack
+
+from coflab.arguments import ConditionWords, File, Id, ReadingWords, Typed, several
+from coflab.chem.linking.linkages import UNIT
+from coflab.db.file import CampaignFile, check_free
+from coflab.domain.reactions import read_reaction
+from coflab.loop.assays import variations
+from coflab.loop.assays.propose_assays import propose_assays
+from coflab.loop.bench import export_campaign
+from coflab.loop.bench import retry as retrying
+from coflab.loop.bench import status as summaries
+from coflab.loop.explain import explain as explaining
+from coflab.loop.imports import importing
+from coflab.loop.options import Settings
+from coflab.loop.outputs.model_outputs import (
+    Explained,
+    Predicted,
+    Replayed,
+    Screened,
+    Shown,
+    Suggested,
+    Validated,
+)
+from coflab.loop.outputs.record_outputs import (
+    Audit,
+    Calibrations,
+    Confirmed,
+    History,
+    Imported,
+    Recipes,
+    Recorded,
+    Retracted,
+    Retried,
+)
+from coflab.loop.outputs.round_outputs import (
+    Assays,
+    Awaited,
+    Batch,
+    Claimed,
+    Picked,
+    Report,
+    Schedule,
+    SheetWritten,
+    Status,
+    Variations,
+)
+from coflab.loop.outputs.setup_outputs import (
+    Bans,
+    CandidatesAdded,
+    Goals,
+    Linkages,
+    MonomersAdded,
+    Names,
+    Rules,
+    Standard,
+    Stocked,
+    StockEntry,
+)
+from coflab.loop.predict import screen as screening
+from coflab.loop.predict import show as showing
+from coflab.loop.predict import suggest as suggesting
+from coflab.loop.propose import planning
+from coflab.loop.propose import propose as proposing
+from coflab.loop.recipes import house_recipes
+from coflab.loop.records import amend as corrections
+from coflab.loop.records import history as histories
+from coflab.loop.records import raw_readings, remarks
+from coflab.loop.records import record as recording
+from coflab.loop.records.raw_readings import Series
+from coflab.loop.setup import decisions, objective_setup, pool_changes
+from coflab.loop.setup import stock as stocking
+from coflab.loop.state.transactions import Transactions, start
+from coflab.plain import plain
+from coflab.pool.candidates import Molecule
+from coflab.pool.loading import draft
+from coflab.pool.plan import Goals as Directions
+from coflab.pool.plan import Plan, Ranges
+from coflab.progress import Track, untracked
+from coflab.results import Result, as_frame, field_as_frame
+from coflab.sheets.table.reading import Asked, parse_answers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The columns that a table has even when it has no rows.
+HISTORY_COLUMNS = ("id", "value", "bound")
+AUDIT_COLUMNS = ("when", "who", "action", "what", "why")
+SUGGESTION_COLUMNS = ("smiles", "partner", "predicted", "low", "high")
+STOCK_COLUMNS = (
+    "id",
+    "role",
+    "abbreviation",
+    "name",
+    "smiles",
+    "groups",
+    "status",
+    "price",
+    "lead_days",
+    "note",
+)
+
+
+class Campaign:
+    """One campaign, kept in one SQLite file. Get one from `create` or `open`.
+
+        campaign = Campaign.create("lab.db")
+        batch = campaign.propose(8)
+        campaign.record(batch["id"][0], 1250)
+
+    Every method either stores all of its change, or raises `LabError` and stores nothing. Tables come back
+    as DataFrames, with any remarks in `attrs["notes"]`, and everything else as a dict of plain values.
+    An `id` may be an id such as "COF-343", monomers such as "TAPB+TFB", or a name. A `reason` is kept in the
+    history, and a `dry_run` stores nothing.
+
+    The commands and the pages draw dataclasses rather than plain values. They take those from a dict's
+    `typed` attribute, or for a table from the method's sibling, such as `propose_typed`.
+    """
+
+    def __init__(self, transactions: Transactions) -> None:
+        if not isinstance(transactions, Transactions):
+            raise TypeError("Use Campaign.open(path) or Campaign.create(path).")
+        self.transactions = transactions  # Reads snapshots of the file, and writes to it under a lock.
+
+    def __repr__(self) -> str:
+        return f"Campaign.open({str(self.path)!r})"
+
+    # The loop: propose a batch, make it, and record what was measured.
+
+    def propose(
+        self,
+        n: int = Settings.n,
+        seed: int | None = None,
+        *,
+        dry_run: bool = False,
+        assays: int | None = None,
+        model: str = Settings.model,
+        acquisition: str = Settings.acquisition,
+        explore: float | None = None,
+        availability_weight: float = Settings.availability_weight,
+        monomer_cost: float | None = None,
+        experiments_left: int | None = None,
+        in_stock_only: bool = False,
+        max_new_monomers: int | None = None,
+        budget: float | None = None,
+        linkage: list[str] | None = None,
+        novel_only: bool = False,
+        keep: list[str] | None = None,
+        without: list[str] | None = None,
+    ) -> "pd.DataFrame":
+        """Retrain the model, choose `n` candidates to make next, and store them as a new round.
+
+        Args:
+            n: How many candidates to propose.
+            seed: The same campaign and seed give the same batch.
+            dry_run: Return the batch without storing it.
+            assays: Propose this many assays of powders that exist already, and no synthesis.
+            model: "ensemble", or "nets" or "gp" alone.
+            acquisition: The acquisition rule, such as "ucb", "logei" or "thompson".
+            explore: The weight on uncertainty. 0 only exploits, and None lets the model decide.
+            availability_weight: The weight on the chance that a COF forms and its monomers can be had.
+            monomer_cost: The penalty for each monomer that is not on the shelf, in standard deviations.
+            experiments_left: How many syntheses remain, counting these. By default it follows from `plan`.
+            in_stock_only: Use only monomers that are on the shelf.
+            max_new_monomers: The most monomers to buy.
+            budget: The most to spend, at the prices of the stock list.
+            linkage: Propose only these linkages.
+            novel_only: Leave out COFs that are known to be published.
+            keep: Candidates that must be in the batch.
+            without: Candidates that must not be in it.
+
+        Returns:
+            A row for each proposal. `low` and `high` bound the 80% interval around `predicted`, and all three
+            are NaN until there is a model.
+        """
+        settings = Settings(
+            n=n,
+            seed=seed,
+            dry_run=dry_run,
+            assays=assays,
+            model=model,
+            acquisition=acquisition,
+            explore=explore,
+            availability_weight=availability_weight,
+            monomer_cost=monomer_cost,
+            experiments_left=experiments_left,
+            in_stock_only=in_stock_only,
+            max_new_monomers=max_new_monomers,
+            budget=budget,
+            linkage=linkage,
+            novel_only=novel_only,
+            keep=keep,
+            without=without,
+        )
+        if assays is None:
+            frame = field_as_frame(self.propose_typed(settings), "batch")
+        else:
+            frame = field_as_frame(self.propose_assays_typed(settings), "assays")
+        return frame.astype({"predicted": float, "low": float, "high": float})
+
+    def propose_typed(self, settings: Settings) -> Batch:
+        """Propose a batch of syntheses as `propose` does, and return the typed result."""
+        return proposing.propose(self.transactions, settings)
+
+    def propose_assays_typed(self, settings: Settings) -> Assays:
+        """Propose assays as `propose(assays=...)` does, and return the typed result."""
+        return propose_assays(self.transactions, settings)
+
+    def record(
+        self,
+        id: Id,
+        value: Typed | Mapping[str, Typed] = None,
+        *,
+        also: Mapping[str, Typed] | None = None,
+        recipe: str = "",
+        pxrd: str = "",
+        sample: str = "",
+        note: str = "",
+        plain_note: bool = False,
+        cycle: int = 1,
+        replicate: bool = False,
+        confirm: bool = False,
+        times: Series = None,
+        h2o2: Series = None,
+        volume: Typed = None,
+        mass: Typed = None,
+        made: Series = None,
+        absorbance: Series = None,
+        blank: Series = None,
+        dilution: Series = None,
+        calibration: str = "",
+        wavelength: Typed = None,
+        power: Typed = None,
+        intensity: Typed = None,
+        area: Typed = None,
+        electrons: Typed = None,
+        **conditions: Unpack[ConditionWords],
+    ) -> Result[Recorded]:
+        """Store what was measured for one candidate, and return the stored record.
+
+        `value` is a number, or text such as "6.94 mmol/g/h", "1360 ± 30" or "<50". A rate with no unit is in
+        µmol/h/g. Other properties go by name in `also`, or in a `value` that is a mapping or a Series.
+        `sample` names the synthesis, `recipe` says how it was made, and `pxrd` how it came out. A `cycle`
+        above 1 belongs to a recycling run.
+
+        A raw assay may stand in for the value: `times` in min, `h2o2` or `made` in µM, `volume` in mL and
+        `mass` in mg. An `absorbance`, with its `blank`, `dilution` and `calibration` curve, may stand in for
+        the concentrations. With a `wavelength` in nm and a `power` in mW (or an `intensity` and an `area`),
+        the apparent quantum yield is stored instead of the rate.
+
+        Conditions that are left out are the campaign's standard ones. Conditions in the `note` are used too,
+        unless it is a `plain_note`. `replicate` accepts a repeat with the very same value, and `confirm`
+        accepts a value that looks like a slip of unit.
+        """
+        result = recording.record(
+            self.transactions,
+            id,
+            value,
+            also=also,
+            recipe=recipe,
+            pxrd=pxrd,
+            sample=sample,
+            note=note,
+            plain_note=plain_note,
+            cycle=cycle,
+            replicate=replicate,
+            confirm=confirm,
+            times=times,
+            h2o2=h2o2,
+            volume=volume,
+            mass=mass,
+            made=made,
+            absorbance=absorbance,
+            blank=blank,
+            dilution=dilution,
+            calibration=calibration,
+            wavelength=wavelength,
+            power=power,
+            intensity=intensity,
+            area=area,
+            electrons=electrons,
+            **conditions,
+        )
+        return Result(result)
+
+    def record_cycles(
+        self,
+        id: Id,
+        rates: str | Sequence[float | str],
+        *,
+        sample: str = "",
+        note: str = "",
+        plain_note: bool = False,
+        confirm: bool = False,
+        **conditions: Unpack[ConditionWords],
+    ) -> Result[Recorded]:
+        """Store a whole recycling run: the rate of each cycle, from the first one on.
+
+        `rates` is a list, or text such as "1500 1480 1390". The other arguments are those of `record`.
+        """
+        if not isinstance(rates, str):
+            rates = " ".join(str(rate) for rate in rates)
+        result = recording.record_cycles(
+            self.transactions,
+            id,
+            rates,
+            sample=sample,
+            note=note,
+            plain_note=plain_note,
+            confirm=confirm,
+            **conditions,
+        )
+        return Result(result)
+
+    def fail(
+        self,
+        id: Id,
+        reason: str = "",
+        *,
+        outcome: str | None = None,
+        mishap: bool | None = None,
+        recipe: str = "",
+        sample: str = "",
+        note: str = "",
+    ) -> Result[Recorded]:
+        """Store a failed synthesis. It is a status, and never counts as a rate of zero.
+
+        `outcome` is a name such as "amorphous" or "no-solid", and `mishap` says whether it was an accident
+        rather than the chemistry. Where they are left out, the words of the `reason` decide.
+        """
+        result = recording.fail(
+            self.transactions,
+            id,
+            reason,
+            outcome=outcome,
+            mishap=mishap,
+            recipe=recipe,
+            sample=sample,
+            note=note,
+        )
+        return Result(result)
+
+    def import_file(
+        self,
+        path: File,
+        *,
+        source: str | None = None,
+        column: str | None = None,
+        amend: bool = False,
+        replicate: bool = False,
+        confirm: bool = False,
+        grow: bool = False,
+        forget: bool = False,
+        dry_run: bool = False,
+        reason: str = "",
+        calibration: str = "",
+        **reading: Unpack[ReadingWords],
+    ) -> Result[Imported]:
+        """Store the results in a spreadsheet: this lab's own, or with `source` those of another.
+
+        A sheet that has grown may be imported again. A row whose value has changed is refused, unless `amend`
+        takes it as a correction or `replicate` as a further assay. `column` names the result column, `grow`
+        adds unknown rows to your own pool, and `forget` drops what was said earlier about how to read this
+        file.
+        """
+        result = importing.import_file(
+            self.transactions,
+            path,
+            source=source,
+            column=column,
+            amend=amend,
+            replicate=replicate,
+            confirm=confirm,
+            grow=grow,
+            forget=forget,
+            dry_run=dry_run,
+            reason=reason,
+            calibration=calibration,
+            **reading,
+        )
+        return Result(result)
+
+    def status(self) -> Result[Status]:
+        """Return the campaign's counts, the best candidate so far, and what is pending."""
+        status = summaries.status(self.transactions.read())
+        return Result(replace(status, warnings=self.transactions.file.warnings()))
+
+    def report(
+        self,
+        round: int | None = None,
+        *,
+        html: File | None = None,
+        figures: File | None = None,
+        force: bool = False,
+    ) -> Result[Report]:
+        """Return what was proposed, predicted and measured in each round, or in one `round`.
+
+        `html` writes the report as one page, and `figures` writes its figures into a folder. `force`
+        overwrites files that were edited or are not from coflab.
+        """
+        snapshot = self.transactions.read()
+        report = summaries.report(snapshot, round)
+        if html is not None or figures is not None:
+            from coflab.report.html.publishing import publish
+
+            written = publish(
+                snapshot, self.transactions.track, round, _path(html), _path(figures), force=force
+            )
+            report = replace(report, written=written)
+        return Result(report)
+
+    # Starting a campaign, and opening one.
+
+    @classmethod
+    def create(
+        cls,
+        path: File,
+        pool: "pd.DataFrame | File | None" = None,
+        smiles: Sequence[str] = (),
+        numeric: Sequence[str] = (),
+        maximize: bool = True,  # noqa: FBT001, FBT002 (released as positional)
+        *,
+        categorical: Sequence[str] = (),
+        known: Sequence[str] = (),
+        ranges: Ranges | None = None,
+        objectives: Directions | None = None,
+        monomers: File | Sequence[File] | None = None,
+        skip_unusable: bool = False,
+        reaction: str | None = None,
+        user: str | None = None,
+        progress: Track | None = None,
+        **reading: Unpack[ReadingWords],
+    ) -> Self:
+        """Start a campaign on the built-in library, on files of `monomers`, or on your own `pool`.
+
+        `smiles`, `numeric`, `categorical` and `known` name a pool's columns. `ranges` gives each continuous
+        setting its two ends, and `objectives` gives each result "max" or "min". `user` and `progress` are as
+        in `open`. An existing file is never overwritten.
+        """
+        asked = Asked(parse_answers(**reading))
+        monomer_files = [Path(file) for file in several(monomers)]
+        check_free(Path(path))
+        plan = Plan.of(smiles, numeric, categorical, known, ranges, objectives, maximize=maximize)
+        drafted = draft(pool, plan, monomer_files, asked, skip_unusable=skip_unusable)
+        if reaction is not None:
+            drafted.problem.need_frameworks("reactions")
+            drafted = drafted._replace(problem=replace(drafted.problem, reaction=read_reaction(reaction)))
+        file = start(Path(path), drafted, user)
+        file.watch()
+        return cls(Transactions(file, user, progress))
+
+    @classmethod
+    def open(
+        cls, path: File, *, user: str | None = None, progress: Track | None = None, warn: bool = True
+    ) -> Self:
+        """Open an existing campaign.
+
+        `user` is noted on every change, and `progress(steps, description)` may wrap each slow loop. Signs
+        that a sync client has lost records are issued as warnings, unless `warn` is false.
+        """
+        file = CampaignFile.open(Path(path))
+        file.watch()
+        if warn:
+            for warning in file.warnings():
+                warnings.warn(warning.removeprefix("Warning: "), stacklevel=2)
+        return cls(Transactions(file, user, progress))
+
+    @property
+    def path(self) -> Path:
+        """The campaign's SQLite file."""
+        return self.transactions.file.path
+
+    def opening_notes(self) -> list[str]:
+        """Return what was noticed in the files that the campaign was started from."""
+        return self.transactions.read().changes[1].why.splitlines()
+
+    # Work at the bench.
+
+    def sheet(
+        self, path: File | None = None, *, round: int | None = None, scale: str = "30 mg", force: bool = False
+    ) -> Result[SheetWritten]:
+        """Write the bench sheet of a round, by default the latest with anything pending.
+
+        The amounts are worked out for a `scale` in mg of COF, or in mmol of links.
+        """
+        from coflab.loop.bench.sheet_contents import write_sheet
+
+        return Result(write_sheet(self.transactions.read(), _path(path), round, str(scale), force=force))
+
+    def pick(self, id: Id, *, reason: str = "") -> Result[Picked]:
+        """Add your own choice to the latest round, and return what the model expects of it."""
+        return Result(proposing.pick(self.transactions, id, reason=reason))
+
+    def claim(self, *ids: Id, release: bool = False, force: bool = False) -> "pd.DataFrame":
+        """Put your name on pending candidates, or `release` them. `force` overrules another's claim."""
+        result = self.claim_typed(*ids, release=release, force=force)
+        return as_frame(result)
+
+    def cancel(
+        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
+    ) -> "pd.DataFrame":
+        """Cancel the pending work of some candidates, of one `round`, or `all` of it.
+
+        Returns the syntheses, assays and recipes that were cancelled. They can be proposed again.
+        """
+        result = self.cancel_typed(*ids, round=round, all=all, reason=reason)
+        return as_frame(result)
+
+    def retry(
+        self, id: Id, *, reason: str = "", n: int = retrying.SCREEN, dry_run: bool = False
+    ) -> Result[Retried]:
+        """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
+        return Result(retrying.retry(self.transactions, id, reason=reason, n=n, dry_run=dry_run))
+
+    def bands(
+        self,
+        id: Id,
+        *,
+        cb: Typed = None,
+        vb: Typed = None,
+        gap: Typed = None,
+        reference: str | None = None,
+        ph: Typed = None,
+        computed: bool = False,
+        sample: str = "",
+        note: str = "",
+    ) -> Result[Recorded]:
+        """Store a COF's band edges, `cb` and `vb`, or its band `gap`.
+
+        The `reference` of the edges is NHE, RHE (with `ph`), Ag/AgCl, SCE or vacuum. `computed` marks values
+        from DFT, which are on a scale of their own.
+        """
+        result = recording.bands(
+            self.transactions,
+            id,
+            cb=cb,
+            vb=vb,
+            gap=gap,
+            reference=reference,
+            ph=ph,
+            computed=computed,
+            sample=sample,
+            note=note,
+        )
+        return Result(result)
+
+    # Listing, correcting and copying the records.
+
+    def history(
+        self,
+        id: Id | None = None,
+        *,
+        all: bool = False,
+        source: str | None = None,
+        controls: bool = False,
+        properties: bool = False,
+    ) -> "pd.DataFrame":
+        """List this lab's live measurements, of one candidate or of every one.
+
+        `controls` and `properties` list those records instead, `source` lists the rows imported from that
+        source, and `all` lists every change with who made it and why.
+        """
+        result = self.history_typed(id, all=all, source=source, controls=controls, properties=properties)
+        columns = AUDIT_COLUMNS if isinstance(result, Audit) else HISTORY_COLUMNS
+        return as_frame(result.entries, result.about, columns)
+
+    def amend(
+        self,
+        id: Id | None = None,
+        value: Typed = None,
+        *,
+        record: int | None = None,
+        reason: str = "",
+        move_to: Id | None = None,
+        sample: str | None = None,
+        note: str | None = None,
+        plain_note: bool = False,
+        cycle: int | None = None,
+        property: str | None = None,
+        recipe: str | None = None,
+        pxrd: str | None = None,
+        confirm: bool = False,
+        version: int | None = None,
+        **conditions: Unpack[ConditionWords],
+    ) -> Result[Recorded]:
+        """Correct a record, and keep its old version in the history.
+
+        If the candidate has several, `record` (its number in `history`) or `property` says which. `move_to`
+        gives it to another candidate. If you pass the `version` that you looked at, the correction is refused
+        when someone has changed the record since.
+        """
+        result = corrections.amend(
+            self.transactions,
+            id,
+            value,
+            record=record,
+            reason=reason,
+            move_to=move_to,
+            sample=sample,
+            note=note,
+            plain_note=plain_note,
+            cycle=cycle,
+            property=property,
+            recipe=recipe,
+            pxrd=pxrd,
+            confirm=confirm,
+            version=version,
+            **conditions,
+        )
+        return Result(result)
+
+    def confirm(
+        self,
+        id: Id | None = None,
+        *,
+        record: int | None = None,
+        all: bool = False,
+        reason: str = "",
+        version: int | None = None,
+    ) -> Result[Confirmed]:
+        """Accept values that look like slips: those of one candidate, one `record`, or `all`."""
+        result = remarks.confirm(
+            self.transactions, id, record=record, all=all, reason=reason, version=version
+        )
+        return Result(result)
+
+    def retract(
+        self,
+        id: Id | None = None,
+        *,
+        record: int | None = None,
+        source: str | None = None,
+        reason: str = "",
+        property: str | None = None,
+        version: int | None = None,
+    ) -> Result[Retracted]:
+        """Withdraw a record, or every row of an outside `source`. It stays in the full history.
+
+        `record`, `property` and `version` are as in `amend`.
+        """
+        result = corrections.retract(
+            self.transactions,
+            id,
+            record=record,
+            source=source,
+            reason=reason,
+            property=property,
+            version=version,
+        )
+        return Result(result)
+
+    def export(self, path: File, *, force: bool = False) -> list[Path]:
+        """Write the whole campaign as an xlsx workbook or as CSV files, and return their paths."""
+        return export_campaign.export(self.transactions, path, force=force)
+
+    def template(self, path: File = "literature.xlsx", *, force: bool = False) -> list[Path]:
+        """Write an empty table to fill from the literature, for `import_file` with a `source`."""
+        from coflab.sheets.export import write_literature_template
+
+        problem = self.transactions.pool.problem
+        problem.need_frameworks("literature templates")
+        return write_literature_template(Path(path), problem.reaction, force=force)
+
+    def backup(self, path: File | None = None) -> Path:
+        """Make a consistent copy of the campaign, by default beside it, and return the copy's path."""
+        return self.transactions.file.backup(_path(path))
+
+    # Asking the model.
+
+    def show(self, id: Id) -> Result[Shown]:
+        """Return one candidate's structure, bands, state and records."""
+        return Result(showing.show(self.transactions, id))
+
+    def predict(
+        self,
+        amine: Id,
+        aldehyde: str | None = None,
+        *,
+        model: str = Settings.model,
+        seed: int | None = None,
+        **conditions: Unpack[ConditionWords],
+    ) -> Result[Predicted]:
+        """Predict the COF of any two monomers, under the standard conditions or those given.
+
+        Given alone, the first argument is an id, a name or a repeat unit.
+        """
+        result = showing.predict(self.transactions, amine, aldehyde, model=model, seed=seed, **conditions)
+        return Result(result)
+
+    def screen(
+        self,
+        *,
+        monomers: Sequence[str] = (),
+        substructure: str | None = None,
+        linkage: str | None = None,
+        min_availability: float = 0.0,
+        sort: str = "mean",
+        csv: File | None = None,
+        model: str = Settings.model,
+        seed: int | None = None,
+        scheduler: str | None = None,
+        force: bool = False,
+        top: int | None = None,
+    ) -> "pd.DataFrame":
+        """Rank every candidate that passes the filters.
+
+        `attrs["top_monomers"]` has the best monomers of each role. With `top`, only that many rows come back,
+        and a very large library is searched rather than scored in full, unless a `csv` of every row is asked
+        for. `scheduler` is the address of a Dask cluster to run on.
+        """
+        result = self.screen_typed(
+            monomers=monomers,
+            substructure=substructure,
+            linkage=linkage,
+            min_availability=min_availability,
+            sort=sort,
+            csv=csv,
+            model=model,
+            seed=seed,
+            scheduler=scheduler,
+            force=force,
+            top=top,
+        )
+        result.table.attrs = plain(result)
+        return result.table
+
+    def validate(
+        self, *, ablation: bool = False, model: str = Settings.model, seed: int | None = None
+    ) -> Result[Validated]:
+        """Cross-validate on the campaign's data, in groups, and say whether to trust the model.
+
+        `ablation` also scores a series of simpler models.
+        """
+        return Result(explaining.validate(self.transactions, ablation=ablation, model=model, seed=seed))
+
+    def explain(
+        self,
+        id: Id | None = None,
+        *,
+        model: str = Settings.model,
+        seed: int | None = None,
+        svg: File | None = None,
+        force: bool = False,
+    ) -> Result[Explained]:
+        """Return the groups, properties and conditions behind the predictions, overall or for one candidate.
+
+        `svg` draws that candidate's molecules to a file, coloured by their contributions.
+        """
+        if svg is None:
+            return Result(explaining.explain(self.transactions, id, model=model, seed=seed))
+        from coflab.report.attribution_svg import check_attribution_svg, write_attribution_svg
+
+        check_attribution_svg(id, Path(svg), force=force)
+        explained = explaining.explain(self.transactions, id, model=model, seed=seed)
+        return Result(write_attribution_svg(explained, Path(svg), force=force))
+
+    def suggest(self, n: int = 5, *, model: str = Settings.model, seed: int | None = None) -> "pd.DataFrame":
+        """Suggest `n` monomers that are not in the library, each with its best partner among yours."""
+        result = self.suggest_typed(n, model=model, seed=seed)
+        return field_as_frame(result, "suggestions", SUGGESTION_COLUMNS)
+
+    @staticmethod
+    def replay(
+        table: File,
+        target: Directions,
+        *,
+        smiles: Sequence[str] = (),
+        numeric: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        known: Sequence[str] = (),
+        ranges: Ranges | None = None,
+        maximize: bool = True,
+        n: int = Settings.n,
+        rounds: int = 7,
+        seeds: int = 10,
+        first_seed: int = 0,
+        methods: Sequence[str] = (),
+        noise: float = 0.0,
+        out: File = "replay",
+        scheduler: str | None = None,
+        progress: Track | None = None,
+        force: bool = False,
+    ) -> Result[Replayed]:
+        """Backtest the loop on a finished `table`, whose `target` columns hold the results.
+
+        The columns are described as in `create`. Each of the `methods` runs once for each seed: a random
+        first batch of `n`, and then `rounds` more. The runs are saved in `out`, and a second call resumes.
+        """
+        from coflab.simulation.replay import read_backtest, replay
+
+        plan = Plan.of(smiles, numeric, categorical, known, ranges, target, maximize=maximize)
+        backtest = read_backtest(Path(table), plan, n, rounds, noise)
+        track = progress or untracked
+        result = replay(
+            backtest, several(methods), first_seed, seeds, Path(out), scheduler, track, force=force
+        )
+        return Result(result)
+
+    # What is optimised, and how it is measured.
+
+    def objectives(self) -> "pd.DataFrame":
+        """List the goals and thresholds. A bare value given to `record` belongs to the first."""
+        result = self.objectives_typed()
+        return field_as_frame(result, "objectives")
+
+    def add_objective(
+        self,
+        name: str,
+        *,
+        unit: str | None = None,
+        minimize: bool = False,
+        at_least: float | None = None,
+        at_most: float | None = None,
+        reason: str = "",
+    ) -> "pd.DataFrame":
+        """Make a property a goal, or with `at_least` or `at_most` a threshold, and list them all.
+
+        An objective that exists already is set afresh.
+        """
+        result = self.add_objective_typed(
+            name, unit=unit, minimize=minimize, at_least=at_least, at_most=at_most, reason=reason
+        )
+        return field_as_frame(result, "objectives")
+
+    def remove_objective(self, name: str, *, reason: str = "") -> "pd.DataFrame":
+        """Stop optimising a property, and list the objectives that remain. Its values stay."""
+        result = self.remove_objective_typed(name, reason=reason)
+        return field_as_frame(result, "objectives")
+
+    def plan(self, experiments: int | None = None, *, clear: bool = False) -> Result[Schedule]:
+        """Return the plan, after setting how many `experiments` it has in all or after you `clear` it.
+
+        The number includes those made so far. The last rounds of a plan explore less.
+        """
+        return Result(planning.plan(self.transactions, experiments, clear=clear))
+
+    def conditions(
+        self, *, reset: bool = False, reason: str = "", **conditions: Unpack[ConditionWords]
+    ) -> Result[Standard]:
+        """Return the standard assay conditions, after changing any that are given.
+
+        `reset` starts again from the reaction's usual conditions.
+        """
+        result = decisions.standard_conditions(self.transactions, reset=reset, reason=reason, **conditions)
+        return Result(result)
+
+    def vary(
+        self, name: str | None = None, *values: Typed, fix: bool = False, reason: str = ""
+    ) -> Result[Variations]:
+        """Let proposed assays try these values of a condition, or a range such as "3..9".
+
+        `fix` holds the condition at the standard again. With no arguments, this only lists what may vary.
+        """
+        return Result(variations.vary(self.transactions, name, *values, fix=fix, reason=reason))
+
+    def recipes(
+        self,
+        *,
+        linkage: Sequence[str] = (),
+        name: str = house_recipes.USUAL,
+        set: str | None = None,
+        remove: bool = False,
+    ) -> Result[Recipes]:
+        """List the recipes, after you `set` or `remove` the house recipe `name` for each `linkage`."""
+        result = house_recipes.recipes(self.transactions, linkage=linkage, name=name, set=set, remove=remove)
+        return Result(result)
+
+    def calibration(
+        self,
+        name: str = "",
+        *,
+        standards: Series = None,
+        absorbance: Series = None,
+        file: File | None = None,
+        slope: Typed = None,
+        intercept: Typed = None,
+        wavelength: Typed = None,
+        reason: str = "",
+    ) -> Result[Calibrations]:
+        """List the curves that turn an absorbance into a concentration, after storing one if it is given.
+
+        A curve comes from `standards` in µM with their `absorbance`, from a `file` of those, or from a
+        `slope` per µM.
+        """
+        result = raw_readings.calibration(
+            self.transactions,
+            name,
+            standards=standards,
+            absorbance=absorbance,
+            file=file,
+            slope=slope,
+            intercept=intercept,
+            wavelength=wavelength,
+            reason=reason,
+        )
+        return Result(result)
+
+    # The candidates, and the monomers that they are made from.
+
+    def add(
+        self,
+        *monomers: Id,
+        linkage: str | None = None,
+        name: str | None = None,
+        ratio: str | None = None,
+        repeat_unit: str | None = None,
+    ) -> Result[Shown]:
+        """Find or create the COF of these monomers, or of a `repeat_unit`, and return it as `show` does.
+
+        New monomers join the library.
+        """
+        result = pool_changes.add(
+            self.transactions, *monomers, linkage=linkage, name=name, ratio=ratio, repeat_unit=repeat_unit
+        )
+        return Result(result)
+
+    def name(
+        self, subject: Id | None = None, name: str | None = None, *, forget: str | None = None
+    ) -> Result[Names]:
+        """Give a COF or a monomer a `name`, or `forget` one. With no arguments, only list the names."""
+        return Result(pool_changes.name(self.transactions, subject, name, forget=forget))
+
+    def linkages(self, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Result[Linkages]:
+        """List the linkages, after changing which of them `propose` draws on by default."""
+        return Result(pool_changes.linkages(self.transactions, add=add, remove=remove))
+
+    def rules(self, *, off: Sequence[str] = (), on: Sequence[str] = (), reason: str = "") -> Result[Rules]:
+        """List the rules that keep unsound COFs out of batches, after switching some `off` or `on`."""
+        return Result(decisions.rules(self.transactions, off=off, on=on, reason=reason))
+
+    def exclude(
+        self,
+        id: Id | None = None,
+        *,
+        monomer: str | None = None,
+        substructure: str | None = None,
+        lift: bool = False,
+        reason: str = "",
+    ) -> Result[Bans]:
+        """Ban a candidate, a monomer, a pool's label or a substructure, or `lift` the ban.
+
+        With none of them named, this only lists the bans.
+        """
+        result = decisions.exclude(
+            self.transactions, id, monomer=monomer, substructure=substructure, lift=lift, reason=reason
+        )
+        return Result(result)
+
+    def monomers(self) -> "pd.DataFrame":
+        """List the library's monomers, or the molecules of your own pool."""
+        return as_frame(self.monomers_typed())
+
+    def add_monomers(
+        self,
+        smiles: str | None = None,
+        *,
+        name: str = "",
+        abbreviation: str = "",
+        file: File | Sequence[File] | None = None,
+        skip_unusable: bool = False,
+        **reading: Unpack[ReadingWords],
+    ) -> Result[MonomersAdded]:
+        """Add one monomer, by SMILES or name, or a `file` of them.
+
+        Their pairs get new ids, and no existing id changes.
+        """
+        result = pool_changes.add_monomers(
+            self.transactions,
+            smiles,
+            name=name,
+            abbreviation=abbreviation,
+            file=file,
+            skip_unusable=skip_unusable,
+            **reading,
+        )
+        return Result(result)
+
+    def add_candidates(
+        self, pool: "pd.DataFrame | File", **reading: Unpack[ReadingWords]
+    ) -> Result[CandidatesAdded]:
+        """Add the rows of a table to your own pool, and report those that it has already."""
+        return Result(pool_changes.add_candidates(self.transactions, pool, **reading))
+
+    def stock(self) -> "pd.DataFrame":
+        """List what is known of the monomers' supply: their status, price and lead time."""
+        return as_frame(self.stock_typed(), columns=STOCK_COLUMNS)
+
+    def set_stock(
+        self,
+        *monomers: str,
+        status: str | None = None,
+        price: Typed = None,
+        lead_time: Typed = None,
+        note: str = "",
+    ) -> Result[Stocked]:
+        """Give monomers the `status` "shelf", "buy", "make" or "unavailable", a price or a lead time.
+
+        Whatever is left out stays as it was.
+        """
+        result = stocking.set_stock(
+            self.transactions, *monomers, status=status, price=price, lead_time=lead_time, note=note
+        )
+        return Result(result)
+
+    def import_stock(
+        self,
+        path: File,
+        *,
+        dry_run: bool = False,
+        skip_unknown: bool = False,
+        status: str | None = None,
+        forget: bool = False,
+        **reading: Unpack[ReadingWords],
+    ) -> Result[Stocked]:
+        """Read an inventory of bottles. Monomers that it does not mention keep their entries.
+
+        `status` applies to the rows that do not give their own, and `skip_unknown` passes over chemicals that
+        are not known monomers.
+        """
+        result = stocking.import_stock(
+            self.transactions,
+            path,
+            dry_run=dry_run,
+            skip_unknown=skip_unknown,
+            status=status,
+            forget=forget,
+            **reading,
+        )
+        return Result(result)
+
+    # The tables above as typed results, for the commands and the pages.
+
+    def claim_typed(self, *ids: Id, release: bool = False, force: bool = False) -> list[Claimed]:
+        """Do what `claim` does, and return the typed result."""
+        return decisions.claim(self.transactions, *ids, release=release, force=force)
+
+    def cancel_typed(
+        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
+    ) -> list[Awaited]:
+        """Do what `cancel` does, and return the typed result."""
+        return decisions.cancel(self.transactions, *ids, round=round, all=all, reason=reason)
+
+    def history_typed(
+        self,
+        id: Id | None = None,
+        *,
+        all: bool = False,
+        source: str | None = None,
+        controls: bool = False,
+        properties: bool = False,
+    ) -> History | Audit:
+        """Do what `history` does, and return the typed result."""
+        return histories.history(
+            self.transactions, id, all=all, source=source, controls=controls, properties=properties
+        )
+
+    def screen_typed(
+        self,
+        *,
+        monomers: Sequence[str] = (),
+        substructure: str | None = None,
+        linkage: str | None = None,
+        min_availability: float = 0.0,
+        sort: str = "mean",
+        csv: File | None = None,
+        model: str = Settings.model,
+        seed: int | None = None,
+        scheduler: str | None = None,
+        force: bool = False,
+        top: int | None = None,
+    ) -> Screened:
+        """Do what `screen` does, and return the typed result."""
+        return screening.screen_pool(
+            self.transactions,
+            monomers=monomers,
+            substructure=substructure,
+            linkage=linkage,
+            min_availability=min_availability,
+            sort=sort,
+            csv=csv,
+            model=model,
+            seed=seed,
+            scheduler=scheduler,
+            force=force,
+            top=top,
+        )
+
+    def suggest_typed(self, n: int = 5, *, model: str = Settings.model, seed: int | None = None) -> Suggested:
+        """Do what `suggest` does, and return the typed result."""
+        return suggesting.suggest(self.transactions, n, model=model, seed=seed)
+
+    def objectives_typed(self) -> Goals:
+        """Do what `objectives` does, and return the typed result."""
+        return objective_setup.objectives(self.transactions)
+
+    def add_objective_typed(
+        self,
+        name: str,
+        *,
+        unit: str | None = None,
+        minimize: bool = False,
+        at_least: float | None = None,
+        at_most: float | None = None,
+        reason: str = "",
+    ) -> Goals:
+        """Do what `add_objective` does, and return the typed result."""
+        return objective_setup.add_objective(
+            self.transactions,
+            name,
+            unit=unit,
+            minimize=minimize,
+            at_least=at_least,
+            at_most=at_most,
+            reason=reason,
+        )
+
+    def remove_objective_typed(self, name: str, *, reason: str = "") -> Goals:
+        """Do what `remove_objective` does, and return the typed result."""
+        return objective_setup.remove_objective(self.transactions, name, reason=reason)
+
+    def monomers_typed(self) -> list[Molecule]:
+        """Do what `monomers` does, and return the typed result."""
+        pool = self.transactions.pool
+        return [pool.molecule(monomer) for monomer in pool.monomers if monomer.role != UNIT]
+
+    def stock_typed(self) -> list[StockEntry]:
+        """Do what `stock` does, and return the typed result."""
+        return stocking.stock_entries(self.transactions.read())
+
+
+def _path(path: File | None) -> Path | None:
+    return None if path is None else Path(path)
