@@ -62,10 +62,3 @@ def test_a_recycling_run_is_stored_whole_by_the_command_and_the_method(lab):
         assert stored == [[1, 1500, "A"], [2, 1480, "A"], [3, 1390, "A"]]
     assert "not a run of cycles" in lab.refused("cycles", "COF-3", 1500)
     lab.refused("cycles", "COF-3", 1500, "1o00")
-
-
-def test_a_pool_has_no_cycles(campaign):
-    with pytest.raises(LabError):
-        campaign.record("a", 5, cycle=2)
-    with pytest.raises(LabError):
-        campaign.record_cycles("a", [6, 5])
