@@ -21,7 +21,6 @@ from coflab.loop.assays.propose_assays import propose_assays
 from coflab.loop.bench import export_campaign
 from coflab.loop.bench import retry as retrying
 from coflab.loop.bench import status as summaries
-from coflab.loop.explain import explain as explaining
 from coflab.loop.imports import importing
 from coflab.loop.options import Settings
 from coflab.loop.outputs.model_outputs import (
@@ -742,6 +741,8 @@ class Campaign:
 
         `ablation` also scores a series of simpler models.
         """
+        from coflab.loop.explain import explain as explaining
+
         return Result(explaining.validate(self.transactions, ablation=ablation, model=model, seed=seed))
 
     def explain(
@@ -757,6 +758,8 @@ class Campaign:
 
         `svg` draws that candidate's molecules to a file, coloured by their contributions.
         """
+        from coflab.loop.explain import explain as explaining
+
         if svg is None:
             return Result(explaining.explain(self.transactions, id, model=model, seed=seed))
         from coflab.report.attribution_svg import check_attribution_svg, write_attribution_svg

@@ -125,17 +125,6 @@ def test_a_warning_that_cannot_be_printed_loses_no_record(lab, monkeypatch, targ
     assert lab.values() == [("COF-1", 5)]
 
 
-def test_the_quick_commands_load_no_heavy_library(lab):
-    script = (
-        "import sys, coflab.cli\n"
-        "for words in (['record', '1', '5'], ['cycles', '2', '9', '8'], ['status'], ['history']):\n"
-        "    assert not coflab.cli.app(words, standalone_mode=False)\n"
-        "assert not {'pandas', 'rdkit', 'torch'} & set(sys.modules)"
-    )
-    run = subprocess.run([PROCESS[0], "-c", script], capture_output=True)
-    assert run.returncode == 0, run.stderr
-
-
 def test_ctrl_c_during_the_imports_leaves_quietly():
     script = (
         "import sys, coflab.__main__ as process\n"

@@ -1,4 +1,7 @@
-"""Commands that ask the model, or run it against a simulated lab or a finished table."""
+"""Commands that ask the model, or run it against a simulated lab or a finished table.
+
+`model_views` loads RDKit, so it is imported only by the commands that need it.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +15,7 @@ from coflab.commands.context import Output, Reader, contracted
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.options import Help, Settings
 from coflab.plain import plain
-from coflab.report.terminal import candidate_views, model_views, printing, round_views
-from coflab.report.terminal.model_views import replayed
+from coflab.report.terminal import candidate_views, printing, round_views
 
 FILTERS = "Filters"
 
@@ -87,6 +89,8 @@ def validate(
     lab: Reader,
 ) -> None:
     """Cross-validate on your data: can the model be trusted yet?"""
+    from coflab.report.terminal import model_views
+
     lab.emit(lab.open().validate(ablation=ablation, model=model, seed=seed).typed, model_views.validated)
 
 
@@ -102,6 +106,8 @@ def explain(
     lab: Reader,
 ) -> None:
     """Which groups, properties and conditions drive the predictions."""
+    from coflab.report.terminal import model_views
+
     lab.emit(
         lab.open().explain(id, model=model, seed=seed, svg=svg, force=force).typed, model_views.explained
     )
@@ -157,6 +163,7 @@ def replay(
     output: Output,
 ) -> None:
     """Backtest the loop on a finished table. Run it again to resume."""
+    from coflab.report.terminal import model_views
 
     result = Campaign.replay(
         table,
@@ -178,4 +185,4 @@ def replay(
         progress=printing.progress,
         force=force,
     ).typed
-    output.emit(result, replayed)
+    output.emit(result, model_views.replayed)
