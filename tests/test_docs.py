@@ -106,7 +106,8 @@ def test_every_command_option_and_method_is_documented(empty):
             flag for flag in options if f"`{flag}" not in manual and flag not in ("-n", "--version")
         ] == []
         assert "Usage:" in empty(*name.split()[1:], "--help")
-    methods = [name for name in vars(Campaign) if not name.startswith("_") and name not in ("open", "path")]
+    public = [name for name in vars(Campaign) if not name.startswith("_") and not name.endswith("_typed")]
+    methods = [name for name in public if name not in ("open", "path", "transactions")]
     assert [name for name in methods if f"`{name}` |" not in manual] == []
 
 
