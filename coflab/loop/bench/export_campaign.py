@@ -41,7 +41,8 @@ LATER_HEADINGS = (
 def export(transactions: Transactions, path: File, *, force: bool = False) -> list[Path]:
     """Write the whole campaign as one xlsx file or as CSV files, and return the files written."""
     snapshot = transactions.read()
-    pool, rounds = snapshot.pool, report(snapshot).rounds
+    pool = snapshot.pool
+    rounds = report(snapshot).rounds
     entries = [listing.entry(snapshot, record) for record in snapshot.live]
     ours = [entry for entry in entries if not entry.origin]
     rates = [entry for entry in ours if entry.measured.value is not None]
@@ -107,7 +108,8 @@ def _provenance(entry: Entry) -> Row:
 
 
 def _rate(entry: Entry) -> Row:
-    run, heading = entry.measured, entry.scale.problem.quantity.heading
+    run = entry.measured
+    heading = entry.scale.problem.quantity.heading
     value: Row = {heading: run.value, "error": run.error, "bound": run.bound, "cycle": run.cycle}
     return _subject(entry) | value | _conditions(entry.setting) | _provenance(entry)
 
@@ -163,8 +165,9 @@ def _task(snapshot: Snapshot, task: Task) -> Row:
 
 
 def _settings(snapshot: Snapshot) -> Mapping[str, list[Row]]:
-    """What the group has set, where that is more than a new campaign has."""
-    problem, reaction = snapshot.problem, snapshot.problem.reaction
+    """Return a table for each kind of setting. It is empty where the group has kept the default."""
+    problem = snapshot.problem
+    reaction = snapshot.problem.reaction
     goals = problem.objectives if problem.objectives[1:] else ()
     made: Row = {name: getattr(reaction, name) for name in ("product", "electrons", "molar_mass")}
     house = {(item.linkage, item.name): item.recipe for item in snapshot.house_recipes}

@@ -50,7 +50,8 @@ def retry(
     transactions: Transactions, id: Id, *, reason: str = "", n: int = SCREEN, dry_run: bool = False
 ) -> Retried:
     """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
-    n, reason = whole_number(n, "n", 0, LARGEST_SCREEN), checked_text(reason, "reason")
+    n = whole_number(n, "n", 0, LARGEST_SCREEN)
+    reason = checked_text(reason, "reason")
     with transactions.write(dry_run=dry_run) as (snapshot, store):
         pool = snapshot.pool
         number = pool.find(id)
@@ -64,7 +65,8 @@ def retry(
         change = transactions.log(store, "retry", pool.label(number), reason)
         if reopened:
             store.append([Retry(number, change)])
-        first, now = max((task.id for task in snapshot.tasks), default=0) + 1, snapshot.round
+        first = max((task.id for task in snapshot.tasks), default=0) + 1
+        now = snapshot.round
         tasks = [
             Task(
                 id=at,
@@ -95,42 +97,44 @@ def pending_screen(snapshot: Snapshot, number: int) -> list[Task]:
 
 def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
     """Choose `n` untried recipes for a COF. Samples that are still pending count towards `n`."""
-    pool, notes = snapshot.pool, []
-    family, linkage = family_of(pool, number), linkage_of(pool, number)
-    seen, start = experience(snapshot, family), house_recipes.starting(snapshot, linkage, family.usual)
-    made, pending = (
-        [attempt for attempt in attempts(snapshot) if attempt.candidate == number],
-        pending_screen(snapshot, number),
-    )
-    tried = [entry.recipe for entry in made if entry.recipe]
+    pool = snapshot.pool
+    notes = []
+    family = family_of(pool, number)
+    linkage = linkage_of(pool, number)
+    seen = experience(snapshot, family)
+    start = house_recipes.starting(snapshot, linkage, family.usual)
+    made = [attempt for attempt in attempts(snapshot) if attempt.candidate == number]
+    pending = pending_screen(snapshot, number)
+    tried = [attempt.recipe for attempt in made if attempt.recipe]
     # The model knows of graded samples. It has to be told to keep away from the rest.
-    avoided = [entry.recipe for entry in made if entry.recipe and entry.grade is None]
+    avoided = [attempt.recipe for attempt in made if attempt.recipe and attempt.grade is None]
     avoided += [task.recipe for task in pending if task.recipe]
-    if start.recipe and any(entry.recipe is None for entry in made):
+    if start.recipe and any(attempt.recipe is None for attempt in made):
         tried.append(start.recipe)
         avoided.append(start.recipe)
         notes.append(
             f"A sample has no recipe on record, so the screen leaves out the starting one: {start.recipe}."
         )
-    options = {seen.same(entry.recipe): entry for entry in reversed(list(_options(snapshot, number)))}
-    taken = {seen.same(entry) for entry in [*tried, *avoided]}
-    offered = [entry for recipe, entry in options.items() if recipe not in taken]
+    options = {seen.same(option.recipe): option for option in reversed(list(_options(snapshot, number)))}
+    taken = {seen.same(recipe) for recipe in [*tried, *avoided]}
+    offered = [option for recipe, option in options.items() if recipe not in taken]
     needed = max(n - len(pending), 0)
     picks = seen.screen(
-        number, [entry.recipe for entry in offered], [entry.favour for entry in offered], avoided, needed
+        number, [option.recipe for option in offered], [option.favour for option in offered], avoided, needed
     )
     chosen = [offered[pick] for pick in picks]
-    chances = seen.chances(number, [entry.recipe for entry in chosen])
-    last, new = seen.same(tried[-1]) if tried else None, []
-    for at, (entry, name) in enumerate(zip(chosen, _fresh_names(snapshot, number), strict=False)):
-        tally = seen.tally(entry.recipe)
-        why = [entry.source]
+    chances = seen.chances(number, [option.recipe for option in chosen])
+    last = seen.same(tried[-1]) if tried else None
+    new = []
+    for at, (option, name) in enumerate(zip(chosen, _fresh_names(snapshot, number), strict=False)):
+        tally = seen.tally(option.recipe)
+        why = [option.source]
         if tally.tried:
             why.append(f"crystalline in {tally} samples here")
-        why.append(_changes(last, seen.same(entry.recipe)) if last else "")
+        why.append(_changes(last, seen.same(option.recipe)) if last else "")
         new.append(
             Trial(
-                name, entry.recipe, round(chances[at], 2) if chances else None, "; ".join(filter(None, why))
+                name, option.recipe, round(chances[at], 2) if chances else None, "; ".join(filter(None, why))
             )
         )
     if len(new) < needed:
@@ -151,8 +155,9 @@ def other_recipes(names: Sequence[str]) -> list[Recipe]:
 
 
 def _options(snapshot: Snapshot, number: int) -> Iterator[_Option]:
-    """Of two that are the same recipe, the first is the one to name."""
-    family, linkage = family_of(snapshot.pool, number), linkage_of(snapshot.pool, number)
+    """Yield every recipe worth trying. If one comes twice, its first source is the one to name."""
+    family = family_of(snapshot.pool, number)
+    linkage = linkage_of(snapshot.pool, number)
     for name, source, recipe in house_recipes.house_recipes(snapshot, linkage):
         yield from [_Option(recipe, f'{source} "{name}"', HOUSE_FAVOUR)] if recipe else []
     is_own = not family.name.endswith("closed") and linkage != family.name
@@ -199,7 +204,7 @@ def _changes(old: Recipe, new: Recipe) -> str:
 
 
 def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> None:
-    """A COF that has not failed must have come out poorly, and never well."""
+    """Refuse a screen for a COF that has not failed, unless it came out poorly and never well."""
     made = [attempt for attempt in attempts(snapshot) if attempt.candidate == number and not attempt.failed]
     grades = [attempt.grade for attempt in made if attempt.grade is not None]
     cause = f"{snapshot.pool.label(number)} has no chemical failure to retry: it is {snapshot.state(number)}"
@@ -221,20 +226,21 @@ def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> No
 
 
 def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -> Screen:
-    ranking, unit = snapshot.ranking(), snapshot.problem.objective.unit
+    ranking = snapshot.ranking()
+    unit = snapshot.problem.objective.unit
     stored = [
-        entry
-        for entry in snapshot.proposals.values()
-        if entry.candidate == number and entry.predicted is not None
+        proposal
+        for proposal in snapshot.proposals.values()
+        if proposal.candidate == number and proposal.predicted is not None
     ]
     expected = listing.prediction(stored[-1] if stored else None)
-    own = next((entry for entry in ranking if entry.number == number), None)
+    own = next((mean for mean in ranking if mean.number == number), None)
     best = ranking[0].value if ranking else None
     if own:
         place = f"{ranking.index(own) + 1} of {len(ranking)}"
         promise = f"It gave {_mean(own)} {unit}, which ranks {place} here."
     elif expected.predicted is not None:
-        low, high = (rounded(entry or 0.0) for entry in (expected.low, expected.high))
+        low, high = (rounded(end or 0.0) for end in (expected.low, expected.high))
         promise = f"In round {stored[-1].round} it was predicted at {rounded(expected.predicted)} {unit}"
         promise += f" (80% interval {low} to {high})."
     else:

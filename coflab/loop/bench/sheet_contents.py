@@ -52,7 +52,9 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
 
     By default the round is the latest that has anything pending. `scale` is such as "30 mg" or "0.3 mmol".
     """
-    pool, problem, barred = snapshot.pool, snapshot.problem, snapshot.barred
+    pool = snapshot.pool
+    problem = snapshot.problem
+    barred = snapshot.barred
     tasks = [task for task in snapshot.pending_tasks if task not in barred]
     pending = [proposal for proposal in snapshot.pending.values() if proposal not in barred]
     size, unit = _scale(scale)
@@ -89,7 +91,7 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
 
 
 def _default_path(round_number: int, *, may_follow: bool) -> Path:
-    """Screens and assays come after a round's own sheet has been filled in, so theirs gets a new name."""
+    """Return round-N.xlsx, or a new name if that is filled in already and more work `may_follow` it."""
     names = (
         Path(f"round-{round_number}-{at}.xlsx" if at > 1 else f"round-{round_number}.xlsx") for at in count(1)
     )
@@ -97,10 +99,12 @@ def _default_path(round_number: int, *, may_follow: bool) -> Path:
 
 
 def _objectives(snapshot: Snapshot) -> list[str]:
-    """The headings of the further ones that have to be measured. A grade goes under PXRD."""
-    scores, headings = Scores(snapshot), []
+    """Return the headings of the further objectives to be measured. A grade goes under PXRD instead."""
+    scores = Scores(snapshot)
+    headings = []
     for objective in snapshot.problem.objectives[1:]:
-        named, unit = scores.named(objective), scores.unit(objective)
+        named = scores.named(objective)
+        unit = scores.unit(objective)
         is_graded = snapshot.problem.linkages and named.key == CRYSTALLINITY and unit in ("", GRADE)
         if not is_graded and scores.known(objective, np.array([1])) is None:
             headings.append(f"{named} ({unit})" if unit else str(named))
@@ -120,8 +124,11 @@ def _scale(text: str) -> tuple[float, str]:
 def _synthesis(
     snapshot: Snapshot, work: Proposal | Task, size: float, unit: str, *, by_place: bool
 ) -> BenchRow:
-    pool, number = snapshot.pool, work.candidate
-    candidate, portions, pure = pool.candidate(number), [], 0.0
+    pool = snapshot.pool
+    number = work.candidate
+    candidate = pool.candidate(number)
+    portions = []
+    pure = 0.0
     millimoles = pool.millimoles(number, size, unit)
     for place, (monomer, mmol) in enumerate(zip(pool.made_of(number), millimoles, strict=True), 1):
         mg = mmol and mmol * reagent_of(monomer.key).molar_mass(monomer.mass or 0.0)
@@ -133,9 +140,12 @@ def _synthesis(
         )
     for name, value in candidate.components[len(portions) :]:
         portions.append(Portion(name, value if isinstance(value, str) else f"{value:g}", ""))
-    recipe, label, advice = None, "", None
+    recipe = None
+    label = ""
+    advice = None
     if isinstance(work, Task):
-        recipe, label = work.recipe, f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
+        recipe = work.recipe
+        label = f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
     elif (advice := house_recipes.making(snapshot, number)) and advice.recipe_source:
         evidence = f" ({advice.recipe_evidence})" if advice.recipe_evidence else ""
         label = (
@@ -163,7 +173,7 @@ def _synthesis(
 
 
 def _assay(snapshot: Snapshot, task: Task, *, by_place: bool) -> list[BenchRow]:
-    """Nothing is weighed, but the monomers' SMILES still keep the row from going to another COF."""
+    """Return an assay's rows. Nothing is weighed, but the SMILES keep a row from going to another COF."""
     portions = [
         Portion(_role(monomer, place, by_place=by_place), monomer.short_name, monomer.smiles)
         for place, monomer in enumerate(snapshot.pool.made_of(task.candidate), 1)
@@ -184,7 +194,7 @@ def _assay(snapshot: Snapshot, task: Task, *, by_place: bool) -> list[BenchRow]:
 
 
 def _role(monomer: Monomer, place: int, *, by_place: bool) -> str:
-    """`by_place` heads the columns "monomer 1" and so on, since the rows' roles differ."""
+    """Return a monomer's heading. With `by_place` it is "monomer 1" and so on, as the rows' roles differ."""
     return f"monomer {place}" if by_place and monomer.role != UNIT else monomer.role
 
 
@@ -197,7 +207,7 @@ def _prediction(work: Proposal | Task) -> str:
 
 
 def _bottle(snapshot: Snapshot, monomer: Monomer) -> str:
-    """A warning if the group's bottle may not hold the form that is weighed."""
+    """Return a warning if the group's bottle may not hold the form that is weighed."""
     form = (entry := snapshot.stock.get(monomer.key)) and entry.note.partition(SOLD_AS)[2]
     if not form or reagent_of(monomer.key).name:
         return ""
@@ -205,8 +215,9 @@ def _bottle(snapshot: Snapshot, monomer: Monomer) -> str:
 
 
 def _caption(monomer: Monomer, mg: float | None) -> str:
-    """The monomer's names and, if there is an amount, what it is an amount of."""
-    reagent, name = reagent_of(monomer.key), _name(monomer)
+    """Return the monomer's names and, if there is an amount, what it is an amount of."""
+    reagent = reagent_of(monomer.key)
+    name = _name(monomer)
     if not mg or not (reagent.name or reagent.caution):
         return name
     form = ""

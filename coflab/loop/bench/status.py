@@ -30,7 +30,8 @@ Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by c
 
 def status(snapshot: Snapshot) -> Status:
     """Return the campaign's counts, its best result so far, and everything that is pending."""
-    trade_off, assays = front(Scores(snapshot)), pending_assays(snapshot)
+    trade_off = front(Scores(snapshot))
+    assays = pending_assays(snapshot)
     return Status(
         candidates=snapshot.pool.size,
         measurements=len(snapshot.measurements),
@@ -87,10 +88,12 @@ def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
         _outcome(snapshot, number, key[0], snapshot.proposals.get(key[1] or 0), joined.get(key, []))
         for key in dict.fromkeys([*proposals, *joined])
     ]
-    opening, states = Opening(), [entry.outcome for entry in entries]
+    opening = Opening()
+    states = [entry.outcome for entry in entries]
     if number:
         _, seed, settings, versions, model, change = snapshot.rounds[number - 1]
-        used, fitted = Used(**json.loads(settings) | {"seed": seed}), Summary.from_json(json.loads(model))
+        used = Used(**json.loads(settings) | {"seed": seed})
+        fitted = Summary.from_json(json.loads(model))
         opening = Opening(snapshot.changes[change].at, seed, used, versions, fitted or NoModel())
     return RoundReport(
         round=number,
@@ -107,8 +110,9 @@ def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
 def _outcome(
     snapshot: Snapshot, round: int, number: int, proposal: Proposal | None, records: list[Record]
 ) -> Outcome:
-    """`records` are the live ones that joined that round."""
-    pool, counted = snapshot.pool, list(filter(snapshot.ranks, records))
+    """Return what came of one candidate in a round. `records` are the live ones that joined that round."""
+    pool = snapshot.pool
+    counted = list(filter(snapshot.ranks, records))
     mean = snapshot.mean(counted) if counted else None
     setbacks = [record for record in records if isinstance(record, FailedSynthesis)]
     if mean:

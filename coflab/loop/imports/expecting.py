@@ -11,7 +11,8 @@ from coflab.sheets.results.fields import Expected, Kept
 
 def expected(snapshot: Snapshot, curve: str) -> Expected:
     """Return the campaign's objectives, properties, curves and typical value, for the reader of sheets."""
-    problem, is_cof = snapshot.problem, bool(snapshot.problem.conditions)
+    problem = snapshot.problem
+    is_cof = bool(snapshot.problem.conditions)
     stored = {record.quantity: record.unit for record in snapshot.of_kind(Property)}
     kept = {read_name(name, known=is_cof).key: Kept(name, unit) for name, unit in stored.items()}
     for objective in problem.objectives[1:]:

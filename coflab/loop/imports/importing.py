@@ -48,7 +48,8 @@ def import_file(
     A sheet that has grown may be imported again, and only its new rows are added. A changed value is refused,
     unless `amend` makes it a correction or `replicate` a repeat. One bad row stops the whole file.
     """
-    named, answers = checked_text(source, "source"), parse_answers(**reading)
+    named = checked_text(source, "source")
+    answers = parse_answers(**reading)
     if source is not None and not named:
         raise LabError("The source's name is blank.", "Name where the rows come from.")
     if column:
@@ -88,7 +89,8 @@ def import_file(
         changed = [
             (p.row.line, revising.corrected(snapshot, p)) for p in found.changed if not p.stored.retracted
         ]
-        new, amended = [record for _, record in added], [record for _, record in changed + completed]
+        new = [record for _, record in added]
+        amended = [record for _, record in changed + completed]
         if not dry_run:
             growth.save(store)
             if new or amended or growth:

@@ -69,7 +69,8 @@ def on_values(snapshot: Snapshot, after: Snapshot, entered: list[tuple[Line, Rec
 
     `entered` are this lab's new and changed findings, which `snapshot` lacks and `after` has.
     """
-    notes, rates = [], [(line, record) for line, record in entered if isinstance(record, Measurement)]
+    notes = []
+    rates = [(line, record) for line, record in entered if isinstance(record, Measurement)]
     if controls := [line for line, record in rates if snapshot.control(record)]:
         notes.append(f"Kept as controls, which train nothing and are never best: {listed_lines(controls)}.")
     rates = [(line, record) for line, record in rates if not snapshot.control(record)]

@@ -157,7 +157,7 @@ def _sort_out_repeats(
 
 
 def _assays_for(snapshot: Snapshot, row: Incoming) -> list[Task]:
-    """The pending assays that a row spells out."""
+    """Return the pending assays that a row spells out."""
     sample = row.record.sample
     if row.exported or sample.source or row.stated == Conditions():
         return []
@@ -168,7 +168,7 @@ def _assays_for(snapshot: Snapshot, row: Incoming) -> list[Task]:
 def _awaited(
     snapshot: Snapshot, known: list[SheetRow], sheet: str, rows: list[Incoming], *, is_bench_sheet: bool
 ) -> list[Incoming]:
-    """The results of pending assays, which are new however much they are like earlier ones."""
+    """Return the rows that answer pending assays. They are new however much they are like earlier ones."""
 
     def is_stored(row: Incoming, tasks: list[Task]) -> bool:
         finding = row.record.finding
@@ -213,7 +213,9 @@ class _Sheets:
         # A "<20" under other conditions is no sign of the same file.
         comparable = telling | {link.record for link in known if link.key in keys}
         repeated = {
-            number for number in comparable if any(_statement(member) in said for member in versions[number])
+            number
+            for number in comparable
+            if any(_statement(version) in said for version in versions[number])
         }
 
         def is_same(numbers: set[int]) -> bool:
@@ -228,7 +230,7 @@ class _Sheets:
             if first[number] == sheet and snapshot.changes[versions[number][0].change].action == "import"
         }
         self._brought.update(
-            *(member for name, member in members.items() if name != sheet and is_same(member & telling))
+            *(numbers for name, numbers in members.items() if name != sheet and is_same(numbers & telling))
         )
         self.links = sorted(known, key=lambda link: (link.sheet != sheet, link.record not in self._brought))
 
@@ -259,7 +261,8 @@ class _Matching:
         index: Index = defaultdict(deque)
         for key, number in entries if self.waiting else ():
             index[key].append(number)
-        pairs, left = [], []
+        pairs = []
+        left = []
         for row in self.waiting:
             claims = (self._claim(index.get(key), row, any_day=any_day) for key in keys(row))
             if found := next(filter(None, claims), None):
@@ -296,7 +299,7 @@ class _Matching:
 
 
 def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[list[Pair], list[Pair]]:
-    """The rows that say what a record says or once said, and those that have changed since."""
+    """Return the rows that say what a record says or once said, and the rows that have changed since."""
     history = snapshot.versions
     # A sheet may still show a value that was since replaced, so old versions count too, after current ones.
     versions = [
@@ -318,7 +321,7 @@ def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[li
     def contents(row: Incoming, sample: str | None) -> list[Hashable]:
         record = row.record
         earlier = once_standard(row.stated) if is_distinctive(record) and not record.sample.source else []
-        return [_content(record, sample, version) for version in [record.conditions, *earlier]]
+        return [_content(record, sample, conditions) for conditions in [record.conditions, *earlier]]
 
     alike = matching.pair(
         (((version.number, _statement(version)), version.number) for version in versions),

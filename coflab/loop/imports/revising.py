@@ -23,7 +23,8 @@ def settle_changes(
     Return the records that only gain details, which need no permission.
     """
     completed: Entered = []
-    unchanged, differing = [], []
+    unchanged = []
+    differing = []
     for pair in found.changed:
         if joined := _completed_synthesis(pair):
             unchanged.append(pair)
@@ -53,8 +54,10 @@ def settle_changes(
 
 
 def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
-    stored, new = pair.stored, corrected(snapshot, pair)
-    was, now = f"{stored} (since retracted)" if stored.retracted else str(stored), str(new)
+    stored = pair.stored
+    new = corrected(snapshot, pair)
+    was = f"{stored} (since retracted)" if stored.retracted else str(stored)
+    now = str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run_details(record)})" for record in (stored, new))
     cause = f"{snapshot.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
@@ -64,7 +67,8 @@ def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
 
 
 def _run_details(record: Record) -> str:
-    cycle, name = getattr(record, "cycle", 1), record.sample.name
+    cycle = getattr(record, "cycle", 1)
+    name = record.sample.name
     details = [name and f"sample {name}", f"cycle {cycle}" if cycle > 1 else "", str(record.conditions)]
     details.append(str(getattr(record, "recipe", None) or ""))
     return ", ".join(detail for detail in details if detail not in ("", "not stated"))
@@ -73,7 +77,8 @@ def _run_details(record: Record) -> str:
 def _with_details(snapshot: Snapshot, pair: Pair) -> Record:
     """Return the stored record with the row's details, except those that were amended away."""
     (_, _, new, stated, _), stored = pair
-    versions, is_alike = snapshot.versions[stored.number], type(new) is type(stored)
+    versions = snapshot.versions[stored.number]
+    is_alike = type(new) is type(stored)
     details = {
         name: value
         for name in (("note", "error", "assay", "cycle", "recipe") if is_alike else ["note"])
@@ -92,7 +97,7 @@ def _with_details(snapshot: Snapshot, pair: Pair) -> Record:
 
 
 def _only_adds(stored: Record, revised: Record) -> bool:
-    """A note, an error bar, raw readings, a sample's name or a lamp written up later are not corrections."""
+    """Return whether a revision only fills in blanks, such as a note, a sample's name or a lamp."""
     same_cycle = getattr(stored, "cycle", 1) == getattr(revised, "cycle", 1)
     return (
         same_cycle
@@ -103,8 +108,9 @@ def _only_adds(stored: Record, revised: Record) -> bool:
 
 
 def _completed_synthesis(pair: Pair) -> Synthesis | None:
-    """The stored synthesis with what the row adds, such as a PXRD run later. None if they disagree."""
-    old, new = pair.stored, pair.row.record
+    """Return the stored synthesis with what the row adds, such as a later PXRD, or None if they differ."""
+    old = pair.stored
+    new = pair.row.record
     if not (isinstance(old, Synthesis) and isinstance(new, Synthesis)):
         return None
     if (old.recipe and new.recipe not in (None, old.recipe)) or (
@@ -117,7 +123,8 @@ def _completed_synthesis(pair: Pair) -> Synthesis | None:
 
 def corrected(snapshot: Snapshot, pair: Pair) -> Record:
     """Return the stored record with the row's finding. A blank condition keeps its old standard."""
-    new, old = pair.row.record, _with_details(snapshot, pair)
+    new = pair.row.record
+    old = _with_details(snapshot, pair)
     if new.finding == old.finding:
         return old
     kept = {name: getattr(old, name) for name in ("number", "sample", "round", "proposal")}
@@ -127,7 +134,7 @@ def corrected(snapshot: Snapshot, pair: Pair) -> Record:
 
 
 def _once_folded(note: str, stored: str) -> bool:
-    """Whether a stored note is this one with the recipe, PXRD or BET that earlier releases added to it."""
+    """Return whether a stored note is this one plus the recipe, PXRD or BET that earlier releases added."""
     parts = _FOLDED.split(stored, maxsplit=1)
     return len(parts) > 1 and _same(_FOLDED.split(note, maxsplit=1)[0], parts[0])
 
@@ -139,7 +146,7 @@ def _holds(stated: Conditions, conditions: Conditions) -> bool:
 
 
 def _same(first: object, second: object) -> bool:
-    """As far as a spreadsheet keeps a number or a text."""
+    """Return whether two values are equal, as far as a spreadsheet preserves a number or a text."""
     if isinstance(first, float) and isinstance(second, float):
         return isclose(first, second, rel_tol=1e-12)
     if isinstance(first, str) and isinstance(second, str):

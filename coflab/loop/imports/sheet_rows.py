@@ -19,7 +19,10 @@ from coflab.sheets.table.table import Table
 
 
 def _spelled(stated: Conditions) -> str:
-    """The keys of rows are stored, so conditions that came later are left out where they are blank."""
+    """Return conditions as part of a row's key.
+
+    Keys are stored, so the conditions that later releases added are left out where they are blank.
+    """
     values = [*vars(stated).values()]
     count = next(count for count in (6, 10, len(values)) if not any(values[count:]))
     return "|".join(map(str, values[:count]))
@@ -30,17 +33,18 @@ class Findings:
 
     def __init__(self, snapshot: Snapshot, table: Table[ResultRow], source: str, *, rework: bool) -> None:
         """Without `rework`, absorbances that are stored already keep the curve of their day."""
-        self._snapshot, self._problem, self._source = snapshot, snapshot.problem, source
-        self._is_export, self._rework = table.is_export, rework
+        self._snapshot = snapshot
+        self._problem = snapshot.problem
+        self._source = source
+        self._is_export = table.is_export
+        self._rework = rework
         self._sample = snapshot.pool.identifier(table, source, {*snapshot.latest_proposal, *snapshot.own})
         self._spelled = cache(_spelled)
         # Another lab's blank is unknown; ours is the standard.
         self._conditions = cache(lambda stated: stated if source else snapshot.filled_in(stated))
         self._properties = Properties(snapshot)
-        self._recipe, self._synthesis = (
-            cache(partial(recipe_of, snapshot)),
-            cache(partial(synthesis_of, snapshot)),
-        )
+        self._recipe = cache(partial(recipe_of, snapshot))
+        self._synthesis = cache(partial(synthesis_of, snapshot))
         self._said: set[Hashable] = set()
         self.rows: list[Incoming] = []
         self.extras: list[Incoming] = []  # Properties and syntheses.
@@ -89,7 +93,8 @@ class Findings:
                 drafts.append((record := draft(row.bands, sample, **details), record.conditions))
         # A failure shares a rate's key, so a cell edited from one to the other is seen as a change.
         about = _about(sample)
-        key, bands_key = f"{about}|{row.cycle or 1}|{self._spelled(row.conditions)}", f"{about}|bands"
+        key = f"{about}|{row.cycle or 1}|{self._spelled(row.conditions)}"
+        bands_key = f"{about}|bands"
         exported = None if self._source else row.record
         return [
             Incoming(row.line, bands_key if isinstance(record, BandEdges) else key, record, stated, exported)
@@ -126,12 +131,12 @@ class Findings:
                 self.extras.append(Incoming(row.line, f"{_about(named)}|{what}", extra, stated, exported))
 
     def _only_sample(self, sample: Sample) -> Sample:
-        """What is found out later of a COF that was made once is of that sample."""
+        """Return the named sample of a COF that was made only once, since a later finding is about it."""
         made = {record.sample for record in self._snapshot.own.get(sample.candidate or 0, [])}
         return made.pop() if len(made) == 1 and not (sample.name or sample.source) else sample
 
     def _exported(self, row: ResultRow) -> Synthesis | FailedSynthesis | None:
-        """The record whose recipe the row spells out, which then need not be read from its words."""
+        """Return the stored record whose recipe the row spells out, so that it need not be parsed."""
         for version in self._snapshot.versions.get(row.record or 0, []) if not self._source else []:
             if (
                 isinstance(version, Synthesis | FailedSynthesis)

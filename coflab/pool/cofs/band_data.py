@@ -56,7 +56,7 @@ class RecordedBands:
         return self.shift(self._ph_of(record))
 
     def _known(self, records: list[BandEdges]) -> KnownBands:
-        """This lab's own values where it has any, and edges from the pH nearest to the assay's."""
+        """Average one structure's bands, preferring this lab's values and the pH nearest the assay's."""
         given = {
             band: _own_first(
                 [r for r in records if getattr(r, band) is not None and r.computed == (source == "computed")]

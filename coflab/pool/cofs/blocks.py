@@ -19,7 +19,8 @@ class Blocks:
     """All the blocks of a library. `index` gives each monomer's place in the pool, by its id."""
 
     def __init__(self, blocks: Sequence[Block], index: Mapping[str, int]) -> None:
-        self.blocks, self.index = list(blocks), index
+        self.blocks = list(blocks)
+        self.index = index
         self.size = sum(prod(map(len, block.choices)) for block in blocks)
         self._firsts = [block.first for block in blocks]
 
@@ -42,7 +43,8 @@ class Blocks:
     def number_of(self, route: str, ids: Sequence[str], ratio: Sequence[int]) -> int | None:
         """Return the number of the COF of these monomer ids, or None if it has none."""
         for place in self._holding[route, ids[0]]:
-            block, within = self.blocks[place], 0
+            block = self.blocks[place]
+            within = 0
             if block.ratio != list(ratio) or len(block.choices) != len(ids):
                 continue
             for choices, id in zip(self._orders[place], ids, strict=True):
@@ -85,7 +87,8 @@ class Blocks:
         """The (w, size) monomers of every COF. NumPy is many times quicker along the long side."""
         table = np.empty((max(2, *(len(block.choices) for block in self.blocks)), self.size), np.int32)
         for block in self.blocks:
-            shape, slots = [*map(len, block.choices)], np.ix_(*self.choices(block))
+            shape = [*map(len, block.choices)]
+            slots = np.ix_(*self.choices(block))
             for slot, row in enumerate(table[:, block.first - 1 : block.first - 1 + prod(shape)]):
                 row.reshape(shape)[:] = slots[min(slot, len(slots) - 1)]
         return table

@@ -53,7 +53,9 @@ class CitedNames:
 
     def cof(self, name: str, doi: str, linkage: str | None) -> CofSpec:
         """Return the COF that this paper calls so, or raise the question that would settle it."""
-        naming, spelt, doi = self._naming, spelling(name), doi.casefold()
+        naming = self._naming
+        spelt = spelling(name)
+        doi = doi.casefold()
         cited = self._citations.get(spelt) or naming.cited.get(spelt, [])
         if same_paper := [citation for citation in cited if citation.doi == doi]:
             return naming.only_meaning(name, same_paper)

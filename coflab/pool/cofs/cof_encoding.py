@@ -50,7 +50,9 @@ class CofEncoding(Encoding):
     properties = ("logp_per_atom", "charge_disparity", *BANDS)
 
     def __init__(self, pool: CofLibrary, known: Known) -> None:
-        self.pool, self._standard, self._band_records = pool, known.standard, known.bands
+        self.pool = pool
+        self._standard = known.standard
+        self._band_records = known.bands
         self._track = known.track
         self.trends = TRENDS if pool.problem.reaction.has_trends else ()
         recorded = [record.sample for record in [*known.measurements, *known.bands]]
@@ -114,7 +116,9 @@ class CofEncoding(Encoding):
 
     def chemistry(self, sample: Sample) -> Chemistry:
         """Describe a COF. Its own edges are given as measured, and estimates are at the common pH."""
-        recorded, model, parts = self._recorded, self.band_model, self._parts.of_sample(sample)
+        recorded = self._recorded
+        model = self.band_model
+        parts = self._parts.of_sample(sample)
         known, at = recorded.known.get(parts, ({}, recorded.common))
         inputs = self._band_inputs(np.array([parts]))
         levels = ByBand(*_completed(known, *model.estimate(inputs)[0].tolist()))
@@ -152,7 +156,8 @@ class CofEncoding(Encoding):
         An amine that has linked in this lab is not weak. If that was in a β-ketoenamine, it counts only for
         those.
         """
-        locks, ends = self.pool.by_geometry(_is_ketoenamine, numbers), self._ends(numbers)
+        locks = self.pool.by_geometry(_is_ketoenamine, numbers)
+        ends = self._ends(numbers)
         linked, linked_freely = np.zeros((2, len(self._traits)), dtype=bool)
         linked[self._ends(made)] = True
         linked_freely[self._ends(made[~self.pool.by_geometry(_is_ketoenamine, made)])] = True
@@ -204,7 +209,7 @@ class CofEncoding(Encoding):
 
     @cached_property
     def _traits(self) -> list[Traits]:
-        """Of each of the pool's monomers."""
+        """The computed traits of each of the pool's monomers."""
         return [
             traits
             for role, monomers in self.pool.by_role.items()
@@ -212,7 +217,7 @@ class CofEncoding(Encoding):
         ]
 
     def _ends(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, 2) each candidate's first monomer and its last."""
+        """Return (n, 2) the indices of each candidate's first monomer and its last."""
         return self.pool.indices(numbers)[:, [0, -1]]
 
     def _unlike_training(self, sample: Sample, linkage: str, inputs: np.ndarray) -> list[str]:
@@ -259,7 +264,7 @@ def _is_ketoenamine(route: str, monomers: Sequence[Monomer]) -> bool:
 
 
 def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tuple[float, float, float]:
-    """Known values take precedence over the estimates, and one known edge carries the other with it."""
+    """Return the CB, VB and gap. Known values replace estimates, and one known edge moves the other."""
     gap = known.get("gap", gap)
     if "cb" in known or "vb" in known:
         cb = known["cb"] if "cb" in known else known["vb"] - gap

@@ -59,7 +59,8 @@ def qualifier(route: str, ratio: Sequence[int]) -> str:
 
 def in_order(cof: CofSpec, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer], list[int]]:
     """Return the library's own monomers and the ratio, in the order in which a block lists them."""
-    monomers, roles = [by_key[monomer.key] for monomer in cof.monomers], sides(cof.route)
+    monomers = [by_key[monomer.key] for monomer in cof.monomers]
+    roles = sides(cof.route)
     order = sorted(
         range(len(monomers)), key=lambda at: (roles.index(monomers[at].role), monomers[at].position)
     )
@@ -88,7 +89,10 @@ def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str
 
 
 def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[int, ...], tuple[str, ...]]:
-    """`ratio` is molar, of all the monomers or of those that share a role, in the order given."""
+    """Return the amount of each monomer in a mixture's repeat unit, and a note if it was assumed.
+
+    `ratio` is molar. It lists all the monomers, or those that share a role, in the order given.
+    """
     roles = [monomer.role for monomer in monomers]
     mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
     if not ratio:

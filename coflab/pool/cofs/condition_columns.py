@@ -9,7 +9,8 @@ import numpy as np
 from coflab.domain.conditions import NO_AGENT, NO_COCATALYST, Conditions
 
 NAMED = 12  # The commonest agents and cocatalysts get a column each; the rest share one.
-OTHER_AGENT, OTHER_COCATALYST = "another agent", "another cocatalyst"
+OTHER_AGENT = "another agent"
+OTHER_COCATALYST = "another cocatalyst"
 HEAVY_LOADING = 10.0  # wt%. Like the other columns, that of the cocatalyst then runs from 0 to about 1.
 
 
@@ -20,7 +21,8 @@ class ConditionColumns:
     """
 
     def __init__(self, expected: Iterable[Conditions], seen: Iterable[Conditions]) -> None:
-        expected, counts = list(expected), Counter(seen)
+        expected = list(expected)
+        counts = Counter(seen)
         every = [*expected, *counts]
         self._agents = _named("agent", expected, counts, OTHER_AGENT)
         self._cocatalysts = _named("cocatalyst", expected, counts, OTHER_COCATALYST)
@@ -43,8 +45,10 @@ class ConditionColumns:
         )
 
     def _encode(self, conditions: Conditions) -> list[float | None]:
-        cocatalyst, weight = conditions.cocatalyst or self._silence, conditions.cocatalyst_wt
-        fraction, molarity = conditions.agent_fraction, conditions.agent_molarity
+        cocatalyst = conditions.cocatalyst or self._silence
+        weight = conditions.cocatalyst_wt
+        fraction = conditions.agent_fraction
+        molarity = conditions.agent_molarity
         later = {
             "agent molarity": molarity if fraction is None else 0.0,
             "CO2 fraction": (conditions.co2_fraction or 0.0) if conditions.gas else None,

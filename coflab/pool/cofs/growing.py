@@ -80,7 +80,8 @@ class CofGrowing:
         """Give a name to a monomer or a COF, which is added if the library lacks it."""
         if cof_number(subject) is not None or not self._is_monomer(subject):
             return self.with_cof([subject], linkage="", ratio="", repeat_unit="", name=name)[0]
-        monomer, pool = self._lookup.single(subject), self._pool
+        monomer = self._lookup.single(subject)
+        pool = self._pool
         is_id = any(name.casefold() == pool.monomer_id(known).casefold() for known in pool.called(name))
         is_smiles = not name.isalpha() and self._lookup.is_smiles(name)
         if (
@@ -126,7 +127,7 @@ class CofGrowing:
             return False
 
     def _typed(self, words: Sequence[str], said: str, ratio: str) -> CofSpec:
-        """One word may be a whole COF, which a `linkage` then converts."""
+        """Return the COF of the words of `lab add`. One word may be a whole COF, which is then converted."""
         linkage = read_linkage(said) if said else None
         if len(words) > 1 or (cof_number(words[0]) is None and self._is_monomer(words[0])):
             return self._naming.of([word for word in words if word != "+"], linkage, ratio)

@@ -46,7 +46,9 @@ class CofLibrary(Pool):
 
     def outside_sample(self, cof: CofSpec) -> Sample:
         """Return a sample that carries the COF's structure, and its number if it has one."""
-        number, first, last = self.number_for(cof), cof.monomers[0], cof.monomers[-1]
+        number = self.number_for(cof)
+        first = cof.monomers[0]
+        last = cof.monomers[-1]
         if cof.route == IMINE and not cof.ratio:
             return Sample(
                 number, structure=f"{first.key} {last.key}", amine=first.smiles, aldehyde=last.smiles
@@ -144,7 +146,8 @@ class CofLibrary(Pool):
 
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         """Return the SMILES, title, name, linkage and net of these COFs as (n,) columns."""
-        columns, positions = {}, self.positions(numbers)
+        columns = {}
+        positions = self.positions(numbers)
         for role, at in zip(self.problem.roles, positions.T, strict=True):
             columns[role] = np.array(
                 [*(monomer.smiles for monomer in self.by_role[role]), None], dtype=object
@@ -182,7 +185,8 @@ class CofLibrary(Pool):
         cof = self.spec(number)
         if cof.route == DRAWN:
             return [None]
-        framework, first = framework_of(cof), cof.monomers[0].role
+        framework = framework_of(cof)
+        first = cof.monomers[0].role
         of_first = zip(cof.monomers, framework.amounts, strict=True)
         groups = sum(monomer.groups * amount for monomer, amount in of_first if monomer.role == first)
         return [size / (framework.mass if unit == "mg" else groups) * amount for amount in framework.amounts]
@@ -252,7 +256,8 @@ class CofLibrary(Pool):
     def grown(self, growth: Growth) -> Self:
         """Return a new library that also has these monomers, blocks and names."""
         blocks = [*self.blocks.blocks, *cast(Sequence[Block], growth.ids)]
-        monomers, names = [*self.monomers, *growth.monomers], [*self.names, *growth.names]
+        monomers = [*self.monomers, *growth.monomers]
+        names = [*self.names, *growth.names]
         return type(self)(self.setup, self.problem, monomers, blocks, names)
 
     def _candidate(self, number: int) -> Candidate:
@@ -260,7 +265,8 @@ class CofLibrary(Pool):
         columns = self._columns(cof)
         geometry = Geometry(linkage_of(cof.route, cof.monomers), nets.net_of(cof.route, cof.monomers))
         components = tuple(Component(monomer.role, monomer.smiles) for monomer in cof.monomers)
-        title, name = str(columns.pop("monomers")), self._names.get(number)
+        title = str(columns.pop("monomers"))
+        name = self._names.get(number)
         return Candidate(
             id=self.label(number),
             columns=columns,
@@ -273,7 +279,7 @@ class CofLibrary(Pool):
         )
 
     def _columns(self, cof: CofSpec) -> dict[str, str | float | None]:
-        """A released key is null unless just one monomer has its role."""
+        """Return the title and each role's SMILES, which is None unless just one monomer has that role."""
         of_role = {role: [m.smiles for m in cof.monomers if m.role == role] for role in self.problem.roles}
         sole = {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
         return {**sole, "monomers": cof.title}
@@ -294,7 +300,7 @@ class CofLibrary(Pool):
 
     @cached_property
     def _qualifiers(self) -> dict[int, str]:
-        """Of each block, by its first number."""
+        """The `qualifier` of each block, by its first number."""
         return {block.first: qualifier(block.route, block.ratio) for block in self.blocks.blocks}
 
     @cached_property

@@ -26,7 +26,8 @@ class MonomerLookup:
     """Finds monomers by name or structure. One that the campaign lacks has the position `NEW`."""
 
     def __init__(self, pool: Pool) -> None:
-        self._pool, self._refusals = pool, count()
+        self._pool = pool
+        self._refusals = count()
         self.meanings = cache(self._meanings)
 
     def single(self, typed: str) -> Monomer:
@@ -69,7 +70,8 @@ class MonomerLookup:
         The group's own names come first. A built-in abbreviation shares its place only with a published one
         of another role.
         """
-        pool, text = self._pool, text[: limits.SMILES_LENGTH]
+        pool = self._pool
+        text = text[: limits.SMILES_LENGTH]
         called = [monomer for monomer in pool.called(text) if monomer.role != UNIT]
         own = [
             monomer
@@ -84,12 +86,8 @@ class MonomerLookup:
                 published.append(self._monomer(meaning.key, meaning.smiles, meaning.name))
         if exact := [monomer for monomer in called if monomer.abbreviation == text]:
             return exact + [monomer for monomer in published if monomer.role != exact[0].role]
-        return (
-            published
-            or called
-            or self.remembered(text)
-            or [monomer for monomer in [pool.by_key.get(text)] if monomer]
-        )
+        by_key = [pool.by_key[text]] if text in pool.by_key else []
+        return published or called or self.remembered(text) or by_key
 
     def _meanings(self, text: str) -> list[Monomer]:
         if len(text) > limits.SMILES_LENGTH:
@@ -184,7 +182,7 @@ class MonomerLookup:
 
 
 def _is_renamed(monomer: Monomer) -> bool:
-    """Whether its names are the group's, and not the built-in library's."""
+    """Return whether a monomer's names are the group's, and not the built-in library's."""
     return (monomer.name, monomer.abbreviation) not in _built_in_names()
 
 

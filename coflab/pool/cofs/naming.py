@@ -75,7 +75,8 @@ class Naming:
 
     def find(self, typed: object) -> int:
         """Return the number for an id, a name, or monomers joined by +."""
-        text, size = str(typed).strip(), self._pool.size
+        text = str(typed).strip()
+        size = self._pool.size
         if (number := cof_number(text)) is None:
             return self._pool.number(self.cof(text))
         if not 1 <= number <= size:
@@ -136,7 +137,8 @@ class Naming:
     def _of(
         self, words: Sequence[str], linkage: str | None, ratio: str, columns: Sequence[str], *, afresh: bool
     ) -> CofSpec:
-        lookup, options = self.monomers, []
+        lookup = self.monomers
+        options = []
         if len(words) > MOST_MONOMERS:
             cause = f"That is {len(words)} monomers, and the limit is {MOST_MONOMERS}."
             raise LabError(cause, "Draw the COF, and give `lab add` its $repeat_unit.")
@@ -146,7 +148,8 @@ class Naming:
                 cause = f"{word} is {a_role(found[0].role)}, but stands in the place of the {column}."
                 raise LabError(cause, "Swap the two, or mend it.")
             options.append([monomer for monomer in placed if monomer.role == column] or placed)
-        fitting, refusals = [], []
+        fitting = []
+        refusals = []
         for monomers in product(*options):
             try:
                 fitting.append(combined(monomers, linkage, ratio))
@@ -170,7 +173,8 @@ class Naming:
         from coflab.chem.frameworks import drawn, read_unit
         from coflab.chem.molecules import identity
 
-        unit, notes = read_unit(repeat_unit), list[str]()
+        unit = read_unit(repeat_unit)
+        notes = list[str]()
         with suppress(LabError):
             linkage = read_linkage(linkage)
         if cof := self._built_as(unit, notes):
@@ -190,13 +194,14 @@ class Naming:
         return CofSpec(DRAWN, (known,), notes=tuple(notes))
 
     def _built_as(self, unit: str, notes: list[str]) -> CofSpec | None:
-        """The COF with this very unit. `notes` gains those that only look like it."""
+        """Return the COF with this very unit, or None. `notes` gains those that only look like it."""
         from coflab.chem.features.recognising import lookalikes
         from coflab.chem.frameworks import cleave, condense
         from coflab.chem.linking.cleavage import holds_link
         from coflab.chem.molecules import identity
 
-        pool, key = self._pool, identity(unit)
+        pool = self._pool
+        key = identity(unit)
         if mixture := self._mixtures.get(key):
             return mixture
         # A new monomer that holds a link of its own is more likely a piece of a mixture.
@@ -224,7 +229,8 @@ class Naming:
         if len(name) > LONGEST_NAME or not re.search(r"[^\W\d_]", name) or not name.isprintable():
             cause = f"'{name[:40]}' cannot be a name."
             raise LabError(cause, f"Use one line with a letter in it, of {LONGEST_NAME} characters at most.")
-        taken, notes = self.own(name), []
+        taken = self.own(name)
+        notes = []
         if taken not in (None, number):
             cause = f"'{name}' is already the name of {pool.candidate(taken)}."
             raise LabError(cause, "Choose another, or free it with `lab name $forget NAME`.")
@@ -321,7 +327,8 @@ def _folded(name: str) -> str:
 
 def split_cof(text: str) -> tuple[list[str], str | None, str]:
     """Return the monomers, linkage and ratio of text such as "TAPB + PDA + DMTP (thiazole, 8:3:9)"."""
-    linkage, ratio = None, ""
+    linkage = None
+    ratio = ""
     if qualified := _QUALIFIED.fullmatch(text):
         with suppress(LabError):  # The brackets belong to a monomer's name.
             for part in re.split(", ", qualified[2]):

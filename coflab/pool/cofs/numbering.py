@@ -32,11 +32,14 @@ LISTED = 20
 
 def new_monomer(smiles: str, name: str = "", abbreviation: str = "") -> Monomer:
     """Read a monomer that has no position yet. Unless it is given names, it takes the built-in ones."""
-    built_in, found = _builtin_by_key(), read_monomer(smiles)
-    name, abbreviation = checked_text(name, "name"), checked_text(abbreviation, "abbreviation")
+    built_in = _builtin_by_key()
+    found = read_monomer(smiles)
+    name = checked_text(name, "name")
+    abbreviation = checked_text(abbreviation, "abbreviation")
     known = built_in.get(found.key)
     if known and not (name or abbreviation):
-        name, abbreviation = known.name, known.abbreviation
+        name = known.name
+        abbreviation = known.abbreviation
     return Monomer(
         role=found.role,
         position=NEW,
@@ -95,7 +98,8 @@ class Numbering:
         self.new: list[Monomer] = []
         self.names: list[Name] = []
         self.notes: list[str] = []
-        self.blocks, self._old_blocks = list(blocks), len(blocks)
+        self.blocks = list(blocks)
+        self._old_blocks = len(blocks)
         self._seen = {monomer.key: monomer for monomer in old}
         self._taken = Counter(monomer.role for monomer in old)
 
@@ -111,7 +115,9 @@ class Numbering:
 
     def place_rows(self, table: Table[MonomerRow]) -> tuple[list[tuple[MonomerRow, Monomer]], list[BadRow]]:
         """Place a file's monomers. Return the repeated rows, each with its monomer, and the bad rows."""
-        repeats, problems, smiles = [], list(table.problems), [row.smiles for row in table.rows]
+        repeats = []
+        problems = list(table.problems)
+        smiles = [row.smiles for row in table.rows]
         self._foresee_size(smiles)
         if len(smiles) >= WORTH_WORKERS:
             read_ahead(smiles)
@@ -237,7 +243,7 @@ class Numbering:
 
 
 def _shown(monomer: Monomer) -> str:
-    """A name that was read for the first time comes with the structure that it was taken for."""
+    """Return a monomer's name, with the structure that it was taken for unless it is built in."""
     return (
         monomer.short_name
         if is_built_in(monomer.key)

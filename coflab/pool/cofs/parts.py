@@ -23,7 +23,8 @@ class Parts:
     def __init__(
         self, pool: CofLibrary, samples: Sequence[Sample], asked: Collection[str], track: Track
     ) -> None:
-        self._pool, samples = pool, list(dict.fromkeys(samples))
+        self._pool = pool
+        samples = list(dict.fromkeys(samples))
         numbers = np.array([entry.candidate for entry in samples if entry.candidate], dtype=int)
         in_play = {*asked, *pool.routes(numbers).tolist()}
         self.routes = [route for route in [*ROUTES, DRAWN] if route in in_play or route in (IMINE, DRAWN)]
@@ -67,7 +68,8 @@ class Parts:
         """Return (n, 2 or 3) parts. Unless `partnered`, a monomer has one row whatever it is linked to."""
         codes = self._pool.by_block(lambda block: [*self.routes, block.route].index(block.route), numbers)
         assert codes.max(initial=0) < len(self.routes), "this linkage was not asked for"
-        ends, parts = self._pool.indices(numbers)[:, [0, -1]], np.empty((len(numbers), 2), dtype=int)
+        ends = self._pool.indices(numbers)[:, [0, -1]]
+        parts = np.empty((len(numbers), 2), dtype=int)
         for code in np.flatnonzero(np.bincount(codes)).tolist():
             parts[codes == code] = self._of_ends(self.routes[code], ends[codes == code], partnered=partnered)
         for row in np.flatnonzero(np.isin(numbers, list(self._blends))):
@@ -98,7 +100,7 @@ class Parts:
         return tuple(parts[0].tolist())
 
     def _of_ends(self, route: str, ends: np.ndarray, *, partnered: bool = True) -> np.ndarray:
-        """(n, 2) for monomers (n, 2) that link by this route."""
+        """Return (n, 2) parts for the (n, 2) monomers `ends`, which link by this route."""
         first, last = self._positions[ends].T
         if route == DRAWN:
             return self.features.unit_parts(first)
@@ -112,9 +114,10 @@ class Parts:
         )
 
     def _blend(self, number: int) -> tuple[int, int]:
-        """Each monomer that shares a role brings its own pair, for its share of the links."""
+        """Return a mixture's parts: a blend of its pairs, each weighted by its share of the links."""
         route, monomers, ratio, _ = self._pool.spec(number)
-        roles, indices = [monomer.role for monomer in monomers], [*map(self._pool.index_of, monomers)]
+        roles = [monomer.role for monomer in monomers]
+        indices = [*map(self._pool.index_of, monomers)]
         mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
         other = [at for at in range(len(roles)) if at not in mixed]
         ends = np.array([[indices[end] for end in sorted([at, *(other or [at])])] for at in mixed])

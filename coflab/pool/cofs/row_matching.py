@@ -91,7 +91,8 @@ class CofRows:
         self._rows = rows
         self._notes = notes
         self._outside_by_name = cache(self._find_outside_by_name)
-        self._cof, self._sample = cache(self._find_cof), cache(self._find_sample)
+        self._cof = cache(self._find_cof)
+        self._sample = cache(self._find_sample)
         self._read: dict[str, str] = {}  # What each abbreviation was taken for.
         self._names_read: dict[str, str] = {}  # And each name of a COF in an outside table.
 
@@ -203,8 +204,10 @@ class CofRows:
         return Sample(self._pool.number(self._cof(cells)))
 
     def _find_cof(self, cells: CofCells) -> CofSpec:
-        """Beside a structure, another lab's id or name is passed over: such names collide with our ids."""
-        pool, is_id, has_structure = self._pool, cof_number(cells.id) is not None, cells.has_structure
+        """Return a row's COF. Another lab's id is ignored beside a structure, as it may collide with ours."""
+        pool = self._pool
+        is_id = cof_number(cells.id) is not None
+        has_structure = cells.has_structure
         if not (cells.id or has_structure):
             raise LabError("it names no COF.", "Give an id, or its monomers.")
         named = None
@@ -250,7 +253,7 @@ class CofRows:
         return []
 
     def _agrees(self, cof: CofSpec, cells: CofCells) -> bool:
-        """Whether each monomer that the row gives is one of the COF's, in its own column."""
+        """Return whether each monomer that the row gives is one of the COF's, in its own column."""
         if cells.unit and not cells.words:
             return cells.unit == framework_of(cof).repeat_unit
         for word, column in cells.placed:
@@ -307,7 +310,7 @@ class CofRows:
             raise LabError(unknown.cause, f"{unknown.fix} Or pass $map linkage=ignore.") from None
 
     def _check_linkage(self, written: str, cof: CofSpec) -> None:
-        """A COF that was converted after condensing is another material."""
+        """Refuse a linkage that is not the COF's, since a converted COF is another material."""
         actual = linkage_of(cof.route, cof.monomers)
         if written and cof.route != DRAWN and not answers_to(actual, self._linkage(written) or actual):
             raise LabError(
@@ -318,7 +321,7 @@ class CofRows:
 
 
 def _check_name(name: str, cof: CofSpec) -> None:
-    """A name that papers gave to a conversion, beside only the monomers of its parent."""
+    """Refuse a name that papers gave to a converted COF, if the row describes only its parent."""
     skeletons = {published.skeleton(entry.key) for entry in cof.monomers}
     routes = {entry.route for entry in published.named(name) if set(entry.monomers) == skeletons}
     if routes and cof.route not in routes:
@@ -344,7 +347,7 @@ def _shared(pool: CofLibrary, names: Sequence[Name]) -> list[str]:
 def _enter_name(
     pool: CofLibrary, naming: Naming, name: str, number: int, names: dict[str, Name]
 ) -> list[str]:
-    """Enter a name that is free among `names`. One that is not never stops its row from being stored."""
+    """Add a name to `names` if it is free, and return any warnings. A clash never stops the row."""
     if naming.own(name) == number:
         return []
     earlier = names.get(spelling(name))
@@ -399,7 +402,8 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
     is_common = len(namesakes) >= max(2, NAMESAKE_SHARE * len(rows)) and max(namesakes) >= TELLING
     others = {row.id for row in table.rows if row.id and cof_number(row.id) is None}
     if is_common or (namesakes and any(map(published.named, others))):
-        names, first = ", ".join(rows[n].id for n in namesakes[:8]), _described(pool, rows[namesakes[0]])
+        names = ", ".join(rows[n].id for n in namesakes[:8])
+        first = _described(pool, rows[namesakes[0]])
         raise LabError(
             f"In {table.name}, {names} may be the names of published COFs, but here an id only numbers a "
             f"pair of monomers: {first}.",
@@ -413,7 +417,7 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
 
 
 def _material(row: ResultRow, *, is_count: bool) -> str:
-    """A name beside the id that is a material's, and not a sample's."""
+    """Return the name beside the id if it looks like a material's and not a sample's, or else a blank."""
     is_bare = "cof" not in row.id.casefold()
     for name in filter(None, (row.name, row.sample)):
         if re.search(rf"(?i)cof\W?0*{cof_number(row.id)}(?![0-9])", name):

@@ -296,7 +296,8 @@ def _read_frame(
     columns = settle(named, {name: [_label(cell) for cell in frame[name].tolist()] for name in usable})
     used = [name for name in [*columns.named, *columns.names.values(), *_SPECIAL_COLUMNS] if name in headings]
 
-    rows, problems = [], []
+    rows = []
+    problems = []
     for row, values in enumerate(frame[used].itertuples(index=False, name=None), start=1):
         cells = {
             name: None if pd.isna(cell) is True else cell for name, cell in zip(used, values, strict=True)

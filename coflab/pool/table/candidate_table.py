@@ -56,7 +56,8 @@ class CandidateTable(Pool):
         parts = np.array([row.parts for row in rows], dtype=float).reshape(
             len(rows), width + len(problem.known)
         )
-        self._parts, self._known = parts[:, :width], parts[:, width:]
+        self._parts = parts[:, :width]
+        self._known = parts[:, width:]
         self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}
         self._positions, self._codes = np.split(
             parts[:, : width - len(problem.numeric)].astype(int), [len(problem.roles)], axis=1
@@ -187,7 +188,8 @@ class CandidateTable(Pool):
 
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         """Return each input as an (n,) column, and under "monomers" a line of text that joins them."""
-        columns, names = {}, []
+        columns = {}
+        names = []
         for (role, monomers), at in zip(self.by_role.items(), self.positions(numbers).T, strict=True):
             columns[key_of(role)] = columns[role] = np.array([m.smiles for m in monomers], dtype=object)[at]
             names.append(np.array([monomer.short_name for monomer in monomers], dtype=object)[at])

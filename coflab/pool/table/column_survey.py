@@ -21,7 +21,9 @@ MOSTLY = 0.8  # Of them, so that a mistyped SMILES is refused and does not make 
 SHORT = 3  # "Co", "CO" and "II" would pass for SMILES, so some must be longer.
 FEW_ROWS = 20  # From here on, words that hardly ever repeat are remarks.
 MOST_WORDS = 5  # In the average label.
-SMILES, NUMBERS, WORDS = "SMILES", "numbers", "words"
+SMILES = "SMILES"
+NUMBERS = "numbers"
+WORDS = "words"
 
 # Patterns for a heading's words.
 _RESULT = re.compile(

@@ -79,7 +79,8 @@ class RangePool(TablePool):
         parts = self._typed(text)
         if found := self.holding(dict(zip(self.problem.inputs, parts, strict=False))):
             return found[0]
-        cause, fix = f"{quoted(text)} has no id yet.", "Record a result for it, which gives it one."
+        cause = f"{quoted(text)} has no id yet."
+        fix = "Record a result for it, which gives it one."
         raise NotYetHere(cause, fix, lambda: Growth(ids=self._named([parts], [1.0])))
 
     def grown(self, growth: Growth) -> Pool:
