@@ -1,4 +1,4 @@
-"""A snapshot's records and proposals, as results show them."""
+"""Turns a snapshot's stored records and proposals into the typed results of `loop.outputs`."""
 
 from dataclasses import replace
 
@@ -16,10 +16,12 @@ from coflab.sheets.values.outcomes import Failure, outcome_of
 
 
 def scale(pool: Pool) -> Scale:
+    """Return the unit and the other facts that any value of this pool is shown with."""
     return Scale(pool.problem.objective.unit, pool.setup.simulated, pool.problem)
 
 
 def about(snapshot: Snapshot) -> About:
+    """Return the facts that describe the campaign as a whole."""
     pool, problem = snapshot.pool, snapshot.problem
     return About(
         **vars(scale(pool)),
@@ -32,13 +34,23 @@ def about(snapshot: Snapshot) -> About:
 
 
 def entry(snapshot: Snapshot, record: Record) -> Entry:
-    change, sample = snapshot.changes[snapshot.first_change(record)], record.sample
+    """Return a record of any kind as `history` lists it."""
+    change = snapshot.changes[snapshot.first_change(record)]
+    sample = record.sample
     proposal = snapshot.proposals.get(record.proposal or 0)
-    measured, edges, setback, trait, made = Measured(), None, None, None, None
+    measured = Measured()
+    edges = setback = trait = made = None
     match record:
         case Measurement():
             control = snapshot.control(record) or None
-            measured = Measured(record.value, record.bound, record.error, record.cycle, record.assay, control)
+            measured = Measured(
+                value=record.value,
+                bound=record.bound,
+                error=record.error,
+                cycle=record.cycle,
+                assay=record.assay,
+                control=control,
+            )
             if snapshot.slips and record in snapshot.slips:
                 measured = replace(measured, slip="held" if snapshot.is_held(record) else "believed")
         case BandEdges():
@@ -53,15 +65,15 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
                 outcome_of(Failure(record.reason, record.chemical)), record.reason, record.chemical
             )
     return Entry(
-        snapshot.pool.subject(sample),
-        record.number,
-        record.kind,
-        str(record),
-        measured,
-        edges,
-        setback,
-        trait,
-        made,
+        candidate=snapshot.pool.subject(sample),
+        record=record.number,
+        kind=record.kind,
+        finding=str(record),
+        measured=measured,
+        edges=edges,
+        setback=setback,
+        trait=trait,
+        made=made,
         origin=Origin(sample.source, sample.doi, sample.unit) if sample.source else None,
         round=record.round,
         own=(proposal is None or proposal.own) and record.number not in snapshot.asked,
@@ -80,41 +92,60 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
 
 
 def unusual(snapshot: Snapshot, record: Record) -> str:
-    """The conditions of a measurement, unless they are the standard ones."""
-    return str(record.conditions) * (
-        isinstance(record, Measurement) and not snapshot.is_standard(record.conditions)
-    )
+    """Return a measurement's conditions in words, or "" for the standard ones and for other records."""
+    if isinstance(record, Measurement) and not snapshot.is_standard(record.conditions):
+        return str(record.conditions)
+    return ""
 
 
 def prediction(proposal: Proposal | Task | None) -> Prediction:
+    """Return the prediction that was stored with a proposal, or an empty one if there is no proposal."""
     return Prediction(proposal.predicted, proposal.low, proposal.high) if proposal else Prediction()
 
 
 def proposed(pool: Pool, proposal: Proposal | Task) -> Proposed:
-    ease = proposal.availability if isinstance(proposal, Proposal) else None
-    number, terms = proposal.candidate, (ease, proposal.reason, proposal.round)
-    return Proposed(pool.candidate(number), prediction(proposal), *terms, pool.setup.simulated, number)
+    """Return a stored proposal or task, with its candidate described."""
+    return Proposed(
+        candidate=pool.candidate(proposal.candidate),
+        prediction=prediction(proposal),
+        availability=proposal.availability if isinstance(proposal, Proposal) else None,
+        reason=proposal.reason,
+        round=proposal.round,
+        simulated=pool.setup.simulated,
+        number=proposal.candidate,
+    )
 
 
 def awaited(pool: Pool, work: Proposal | Task) -> Awaited:
-    said = ("synthesis", "", "")
+    """Return a pending proposal or task, with the kind of work that it asks for."""
+    shared = vars(proposed(pool, work))
     if isinstance(work, Task):
-        said = work.kind, work.sample, str(work.recipe or work.conditions)
-    return Awaited(**vars(proposed(pool, work)), kind=said[0], sample=said[1], details=said[2])
+        return Awaited(
+            **shared, kind=work.kind, sample=work.sample, details=str(work.recipe or work.conditions)
+        )
+    return Awaited(**shared, kind="synthesis", sample="", details="")
 
 
 def on_barred(snapshot: Snapshot) -> list[str]:
-    works = (awaited(snapshot.pool, one) for one in snapshot.barred)
-    named = ", ".join(one.candidate.label + f" ({one.kind} {one.sample}".rstrip() + ")" for one in works)
-    said = (
+    """Return a note that names the pending work whose candidates are excluded, if there is any."""
+    names = []
+    for barred in snapshot.barred:
+        work = awaited(snapshot.pool, barred)
+        what = f"{work.kind} {work.sample}".rstrip()
+        names.append(f"{work.candidate.label} ({what})")
+    if not names:
+        return []
+    named = ", ".join(names)
+    return [
         f"Excluded but still pending, and left off the bench sheet: {named}. `lab cancel ID` releases them."
-    )
-    return [said] * bool(named)
+    ]
 
 
 def chosen(snapshot: Snapshot, proposal: Proposal, aim: Aim) -> Chosen:
+    """Return one proposal of a new batch, with its aim and the recipe to start from."""
     pool = snapshot.pool
     # A pool may have a column called "score", which then keeps its key.
     taken = vars(aim).keys() & set(pool.problem.inputs)
-    aim, making = replace(aim, **dict.fromkeys(taken)), house_recipes.making(snapshot, proposal.candidate)
+    aim = replace(aim, **dict.fromkeys(taken))
+    making = house_recipes.making(snapshot, proposal.candidate)
     return Chosen(**vars(proposed(pool, proposal)), aim=aim, making=making)

@@ -1,1 +1,7 @@
-"""The typed values that the steps return, which views and `plain` turn into text or JSON."""
+"""The typed results that the steps of the loop return.
+
+The views in `coflab.report` show them, and `coflab.plain` turns them into JSON, with each field's name as its
+key. The keys of an `Inline` field appear among those of its owner, and a `Hidden` field is left out of the
+JSON. Throughout, `notes` are sentences for the user, and a candidate's `number` is its place in the pool,
+from 1.
+"""

@@ -1,4 +1,4 @@
-"""What the steps return about records and recipes."""
+"""The results of the steps that record, correct and import, and of those about recipes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,16 +15,18 @@ from coflab.sheets.table.reading import Reading
 
 @dataclass(frozen=True)
 class Advice(Making):
-    """With the recipe that this campaign starts from, which is never a prediction."""
+    """How to make a COF, with the source of its starting recipe. That recipe is never a prediction."""
 
     recipe_source: str | None  # Usual practice, a house recipe, or one that worked here.
-    recipe_evidence: str | None
-    shorthand: Hidden[str]  # What to type for it.
+    recipe_evidence: str | None  # How the recipe has fared, in words.
+    shorthand: Hidden[str]  # What the user types to name the recipe.
 
 
 @dataclass(frozen=True)
 class Tally:
-    tried: int  # Graded samples.
+    """How many of the samples that were made by a recipe came out crystalline."""
+
+    tried: int  # Only graded samples count.
     crystalline: int
 
     def __str__(self) -> str:
@@ -33,35 +35,41 @@ class Tally:
 
 @dataclass(frozen=True)
 class Listed:
+    """One recipe for one linkage, with its tally in this campaign."""
+
     linkage: str
-    name: str  # What to type for it.
+    name: str  # What the user types to name it.
     source: str
     recipe: Recipe | None
-    starting: bool
+    starting: bool  # Whether new syntheses of this linkage start from it.
     tally: Inline[Tally]
 
 
 @dataclass(frozen=True)
 class Recipes:
+    """The result of `recipes`: the recipes of each linkage."""
+
     recipes: list[Listed]
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One sample of a screen."""
+    """One sample of a recipe screen."""
 
     sample: str
     recipe: Recipe | None
-    chance: float | None  # That it is crystalline, once there is enough to learn from.
+    chance: float | None  # That it will be crystalline. None until there is enough to learn from.
     reason: str
 
 
 @dataclass(frozen=True)
 class Screen:
+    """A recipe screen: several recipes to try for one COF that has not come out crystalline."""
+
     screen: list[Trial]
-    promise: str
-    rate: float | None
+    promise: str  # A sentence on how promising the COF is.
+    rate: float | None  # Its measured rate, if it has one.
     prediction: Inline[Prediction]  # As stored when it was proposed.
     notes: list[str]
     dry_run: bool
@@ -69,51 +77,59 @@ class Screen:
 
 @dataclass(frozen=True)
 class Retried:
+    """The result of `retry`: the candidate's state, and the recipe screen that is planned for it."""
+
     candidate: Inline[Candidate]
     state: str
-    plan: Inline[Screen | None]  # A user's pool has no recipes.
-    reopened: Hidden[bool]
-    stored: Hidden[bool]
+    plan: Inline[Screen | None]  # None for a user's pool, which has no recipes.
+    reopened: Hidden[bool]  # Whether it stopped counting as failed.
+    stored: Hidden[bool]  # False for a dry run.
 
 
 @dataclass(frozen=True)
 class Measured:
-    """Every entry has these keys, so those of other kinds of record have the defaults."""
+    """The part of an `Entry` that describes a measurement. Other kinds of record have the defaults."""
 
     value: float | None = None
-    bound: str | None = None
+    bound: str | None = None  # "<" if the value is only a detection limit.
     error: float | None = None
-    cycle: int = 1
-    assay: Assay | None = None
-    control: str | None = None
-    slip: str | None = None  # "held" or "believed", while it looks like one and is not confirmed.
+    cycle: int = 1  # Its place in a recycling run.
+    assay: Assay | None = None  # The raw readings that the value was worked out from.
+    control: str | None = None  # What makes it a control experiment, if it is one.
+    slip: str | None = None  # "held" or "believed", while it looks like a mistake and is unconfirmed.
 
     @property
     def doubt(self) -> str:
-        """The same in words."""
-        return {"held": "left out until confirmed", "believed": "counted, but not confirmed"}.get(
-            self.slip or "", ""
-        )
+        """What is done with a value that looks like a slip, in words. It is blank for any other."""
+        phrases = {"held": "left out until confirmed", "believed": "counted, but not confirmed"}
+        return phrases.get(self.slip or "", "")
 
 
 @dataclass(frozen=True)
 class Edges:
+    """The part of an `Entry` that gives band edges, in V against NHE, and the band gap, in eV."""
+
     cb: float | None
     vb: float | None
     gap: float | None
-    computed: bool
+    computed: bool  # They were calculated, and not measured.
 
 
 @dataclass(frozen=True)
 class Setback:
-    outcome: str
+    """The part of an `Entry` that describes a failed synthesis."""
+
+    outcome: str  # Such as "amorphous" or "mishap".
     reason: Hidden[str]
-    chemical: Hidden[bool]
+    chemical: Hidden[bool]  # Whether chemistry was at fault. The model learns nothing from a mishap.
 
 
 @dataclass(frozen=True)
 class Trait:
-    """A property's value. Its keys are its own, so that `value` is only ever a rate."""
+    """The part of an `Entry` that gives a property, such as the BET area.
+
+    It has keys of its own, so that `value` in the JSON is only ever a rate.
+    """
 
     property: str
     property_value: float
@@ -123,12 +139,16 @@ class Trait:
 
 @dataclass(frozen=True)
 class Made:
+    """The part of an `Entry` that says how a sample was made, and how crystalline it was."""
+
     recipe: Recipe | None
     grade: str | None
 
 
 @dataclass(frozen=True)
 class Origin:
+    """The part of an `Entry` that says where another lab's value came from."""
+
     source: str
     doi: str
     repeat_unit: str
@@ -136,10 +156,15 @@ class Origin:
 
 @dataclass(frozen=True)
 class Entry:
+    """One record of any kind, as `history` lists it.
+
+    The parts from `edges` to `origin` are None unless they apply to the record.
+    """
+
     candidate: Inline[Candidate]
-    record: int
+    record: int  # The record's number, which `amend` and `retract` take.
     kind: str
-    finding: str
+    finding: str  # What was found, in words.
     measured: Inline[Measured]
     edges: Inline[Edges | None]
     setback: Inline[Setback | None]
@@ -147,15 +172,15 @@ class Entry:
     made: Inline[Made | None]
     origin: Inline[Origin | None]
     round: int
-    own: bool
-    prediction: Inline[Prediction]
+    own: bool  # Whether the chemist chose it, and not coflab.
+    prediction: Inline[Prediction]  # As stored when the candidate was proposed.
     sample: str
-    conditions: str
-    standard: bool
+    conditions: str  # The assay conditions in words. `setting` has them as values.
+    standard: bool  # Whether those are the standard conditions.
     setting: Inline[Conditions | None]
     note: str
     by: str
-    recorded: str
+    recorded: str  # When it was first stored.
     measured_on: str  # As the sheet wrote it, if it did.
     version: Hidden[int]  # From 1, and one more for each correction.
     scale: Inline[Scale]
@@ -163,16 +188,20 @@ class Entry:
 
 @dataclass(frozen=True)
 class Recorded:
+    """The result of `record` and `amend`: the stored entry, and the best candidate so far."""
+
     entry: Inline[Entry]
     best: Mean | None
     notes: list[str]
-    state: str | None = None  # The candidate's, after a failure.
-    was: str | None = None  # Before a correction.
-    also: list[Entry] = field(default_factory=list)  # What was stored with it.
+    state: str | None = None  # The candidate's state, after a failure.
+    was: str | None = None  # The finding before a correction.
+    also: list[Entry] = field(default_factory=list)  # The other records that were stored with it.
 
 
 @dataclass(frozen=True)
 class Confirmed:
+    """The result of `confirm`: the values that looked like slips and are now confirmed."""
+
     confirmed: list[Entry]
     best: Mean | None
     notes: list[str]
@@ -180,15 +209,17 @@ class Confirmed:
 
 @dataclass(frozen=True)
 class Retracted:
+    """The result of `retract`: the records that no longer count, and the best so far without them."""
+
     retracted: list[Entry]
     best: Mean | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditRow:
-    """One version of a record, or a change that wrote none."""
+    """One line of the audit trail: a version of a record, or a change that wrote no record."""
 
-    change: int
+    change: int  # The number of the change.
     when: str
     who: str
     action: str
@@ -197,7 +228,7 @@ class AuditRow:
     value: float | None = None
     bound: str | None = None
     source: str | None = None
-    live: bool | None = None
+    live: bool | None = None  # Whether this version still counts.
     what: str
     why: str
     simulated: bool
@@ -205,42 +236,50 @@ class AuditRow:
 
 @dataclass(frozen=True)
 class History:
+    """The result of `history`: live records of one sort, such as this lab's measurements."""
+
     entries: list[Entry]
     about: About
-    of_properties: Hidden[bool] = False
+    of_properties: Hidden[bool] = False  # They are properties and syntheses, and not rates.
 
 
 @dataclass(frozen=True)
 class Audit:
+    """The result of `history --all`: every change, oldest first."""
+
     entries: list[AuditRow]
     about: About
 
 
 @dataclass(frozen=True)
 class ImportedRow:
+    """One finding that an import added or corrected."""
+
     candidate: Inline[Candidate]
     finding: str
-    was: str | None
+    was: str | None  # The finding before a correction.
     conditions: str  # Blank for the standard ones.
-    is_extra: Hidden[bool] = False  # A property or a synthesis.
-    line: Hidden[Line | None] = None
+    is_extra: Hidden[bool] = False  # It is a property or a synthesis.
+    line: Hidden[Line | None] = None  # Where it stands in the file.
 
 
 @dataclass(frozen=True)
 class Imported:
+    """The result of `import`: how a file was read, and what became of its rows."""
+
     file: str
-    source: str | None
+    source: str | None  # The origin of outside data, or None for this lab's own.
     dry_run: bool
     added: int
     amended: int
-    unchanged: int
-    blank: int
-    ignored: list[str]
+    unchanged: int  # Rows that were already stored.
+    blank: int  # Rows that have no result yet.
+    ignored: list[str]  # The columns that were not used.
     reading: Reading
     unit: str
     rows: list[ImportedRow]
     notes: list[str]
-    # Those stored or corrected. The counts above take a row's properties as details of its result.
+    # How many were stored or corrected. The counts above take a row's properties as details of its result.
     properties: int = 0
     syntheses: int = 0
     has_slips: Hidden[bool] = False
@@ -248,7 +287,7 @@ class Imported:
 
 @dataclass(frozen=True)
 class Fitted:
-    """A calibration curve: absorbance = slope × µM + intercept, from `low` to `high` µM."""
+    """A calibration curve: absorbance = slope × µM + intercept, valid from `low` to `high` µM."""
 
     name: str
     wavelength: float | None
@@ -265,7 +304,9 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Calibrations:
+    """The result of `calibration`: the campaign's calibration curves."""
+
     curves: list[Fitted]
-    product: str
-    stored: str | None = None  # The name of the one that was just given.
+    product: str  # The substance that they measure.
+    stored: str | None = None  # The name of the curve that was just stored, if any.
     notes: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""What the steps return about rounds: what was proposed, and what came of it."""
+"""The results of the steps about rounds: what was proposed, and what came of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,25 +14,31 @@ from coflab.pool.candidates import Candidate, Making
 
 @dataclass(frozen=True)
 class Varied:
+    """One assay condition that may vary, such as the pH."""
+
     name: str
-    values: list[str]  # As they are tried.
+    values: list[str]  # The values to try.
 
 
 @dataclass(frozen=True)
 class Variations:
+    """The result of `conditions vary`: the conditions that a proposed assay may vary."""
+
     vary: list[Varied]
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Planned:
+    """A proposed assay of a powder that has already been made."""
+
     candidate: Inline[Candidate]
     sample: str
     kind: str  # "first", "conditions", "repeat" or "cycling"
     conditions: dict[str, str | float]  # As `record` takes them.
-    under: str
-    changes: Hidden[str]  # What differs from the standard, in words and as `record` takes it.
-    departures: Hidden[dict[str, str | float]]
+    under: str  # The same conditions in words.
+    changes: Hidden[str]  # What differs from the standard conditions, in words.
+    departures: Hidden[dict[str, str | float]]  # The same differences, as `record` takes them.
     prediction: Inline[Prediction]
     reason: str
     round: int
@@ -41,6 +47,8 @@ class Planned:
 
 @dataclass(frozen=True)
 class Assays:
+    """The result of `propose --assays`: the assays to run next."""
+
     assays: list[Planned]
     dry_run: bool
     scale: Inline[Scale]
@@ -49,43 +57,49 @@ class Assays:
 
 @dataclass(frozen=True)
 class Tried:
-    """Conditions other than the standard, against the same COFs under the standard."""
+    """The effect of other conditions, judged on the COFs that were also measured under the standard ones."""
 
     conditions: str
-    factor: float | None  # The geometric mean over those COFs. None if there are none.
-    compared: int
-    best: Candidate
+    factor: float | None  # The geometric mean of the ratio of their rates. None if there are no such COFs.
+    compared: int  # How many such COFs there are.
+    best: Candidate  # The COF with the highest rate under these conditions.
     value: float  # That COF's mean rate under them.
 
 
 @dataclass(frozen=True)
 class Aim:
-    """Known as a batch is chosen. Only the reason, which words the first two, is stored."""
+    """Why a candidate was chosen for a batch, and what it will take to make.
+
+    This is only known while the batch is being chosen. What is stored is the proposal's `reason`, which puts
+    the purpose and the purchases into words.
+    """
 
     purpose: str | None
-    buy: list[str] | None  # The names of the monomers that are neither on the shelf nor used before,
-    make: list[str] | None  # apart from those that are not sold, and have to be made.
-    score: float | None
+    buy: list[str] | None  # The names of the monomers to buy: neither on the shelf nor used before.
+    make: list[str] | None  # The names of the new monomers that are not sold, and have to be made.
+    score: float | None  # Its acquisition value.
     objectives: dict[str, Prediction] | None
     assessment: Inline[Assessment | None]
 
 
 @dataclass(frozen=True)
 class Chosen(Proposed):
+    """One proposal of a new batch, with why it was chosen and how to make it."""
+
     aim: Inline[Aim]
     making: Inline[Making | None]
 
 
 @dataclass(frozen=True)
 class Order:
-    """A monomer that is worth ordering for a later round, with the candidate that makes it so."""
+    """A monomer that is worth ordering for a later round, because of one promising candidate."""
 
     id: str
     name: str
     smiles: str
     price: float | None
     lead_days: float | None
-    candidate: str
+    candidate: str  # That candidate's id. The next four fields describe it too.
     monomers: str
     predicted: float | None
     low: float | None
@@ -95,6 +109,8 @@ class Order:
 
 @dataclass(frozen=True)
 class Batch:
+    """The result of `propose`: the candidates to make in a round."""
+
     batch: list[Chosen]
     round: int
     dry_run: bool
@@ -105,6 +121,8 @@ class Batch:
 
 @dataclass(frozen=True)
 class Picked:
+    """The result of `pick`: a candidate that the chemist added to the round."""
+
     proposed: Inline[Proposed]
     scale: Inline[Scale]
     notes: list[str]
@@ -112,12 +130,16 @@ class Picked:
 
 @dataclass(frozen=True)
 class Claimed:
+    """A pending candidate, with who has claimed it. `owner` is None if nobody has."""
+
     candidate: Inline[Candidate]
     owner: str | None
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """The result of `plan`: how many experiments are planned in all, and how many are left."""
+
     planned: int | None
     started: int  # Candidates that are measured, failed or pending.
     left: int | None
@@ -125,95 +147,107 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Awaited(Proposed):
-    """Pending work of any kind."""
+    """Pending work of any kind: a synthesis, an assay, or a sample of a recipe screen."""
 
-    kind: str  # "synthesis", or that of a task.
+    kind: str  # "synthesis", or the kind of the task.
     sample: str
     details: Hidden[str]  # An assay's conditions, or a screen's recipe.
 
 
 @dataclass(frozen=True)
 class Status:
-    candidates: int
+    """The result of `status`: the campaign's counts, its best candidate, and all that is pending."""
+
+    candidates: int  # Every id counts.
     measurements: int
     pending: int
     rounds: int
-    measured: int
+    measured: int  # How many candidates have a value.
     failed: int
     exclusions: int
-    literature: int
+    literature: int  # How many rows of outside data there are.
     controls: int
     best: Mean | None
     unconfirmed: list[Entry]  # The values that look like slips.
-    waiting: list[Proposed]
-    front: list[str]
+    waiting: list[Proposed]  # The pending proposals.
+    front: list[str]  # The ids on the trade-off front.
     trade_off: Front
-    assays: list[Planned]  # Those that are pending.
-    screens: list[Awaited]  # Their samples that have no outcome yet.
+    assays: list[Planned]  # The pending assays.
+    screens: list[Awaited]  # The samples of recipe screens that have no outcome yet.
     owners: dict[str, str]  # Who has claimed each id.
     plan: Schedule
     about: Inline[About]
-    warnings: Sequence[str] = ()  # That a sync client may have lost records.
+    warnings: Sequence[str] = ()  # Any signs that a file-sync client has lost records.
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of a candidate in one round."""
+    """What became of one candidate in one round."""
 
     proposed: Inline[Proposed]
-    own: bool
+    own: bool  # Whether the chemist chose it, and not coflab.
     outcome: str  # measured, unconfirmed, failed, mishap, pending, other conditions or cancelled
-    value: float | None
+    value: float | None  # The mean of its `count` values.
     bound: str | None
     count: int
-    held: bool | None  # Whether the interval did, where that can be said.
-    failure: str
+    held: bool | None  # Whether the value lay inside the 80% interval, if that can be said.
+    failure: str  # Why the synthesis failed, if it did.
     notes: list[str]
-    proposal: Hidden[int | None]
+    proposal: Hidden[int | None]  # The id of the stored proposal, if there is one.
 
 
 @dataclass(frozen=True)
 class Used(Settings):
+    """The settings that a round was proposed with, and the standard conditions at that time."""
+
     conditions: str = ""
 
 
 @dataclass(frozen=True)
 class NoModel:
+    """Marks a round that was proposed without a model. It is falsy, and is `{}` in JSON."""
+
     def __bool__(self) -> bool:
         return False
 
 
 @dataclass(frozen=True)
 class Opening:
-    """How a round was opened. Round 0 never was."""
+    """When and how a round was proposed. Every field is None for round 0, which has no proposal."""
 
     opened: str | None = None
     seed: int | None = None
     settings: Used | None = None
-    versions: dict[str, str] | None = None
+    versions: dict[str, str] | None = None  # Of coflab and its main dependencies.
     model: Summary | NoModel | None = None
 
 
 @dataclass(frozen=True)
 class RoundReport:
+    """One round: its counts of candidates, and what became of each."""
+
     round: int
     opening: Inline[Opening]
     proposed: int
     measured: int
     failed: int
     pending: int
-    best: Mean | None
+    best: Mean | None  # The best so far, as of this round.
     entries: list[Outcome]
 
 
 @dataclass(frozen=True)
 class Intervals:
+    """How many of the 80% intervals could be checked against a result, and how many of those held."""
+
     held: int
     checked: int
 
 
 @dataclass(frozen=True)
 class Report:
+    """The result of `report`: the campaign round by round."""
+
     rounds: list[RoundReport]
     best: Mean | None
     intervals: Intervals
@@ -221,20 +255,25 @@ class Report:
     about: Inline[About]
     trade_off: Front
     conditions_tried: list[Tried]  # The best first.
+    # The paths of the page and of the figures, if they were written.
     written: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Demo:
+    """The result of `demo`: the report of a campaign against the simulated lab."""
+
     report: Inline[Report]
     seed: int
 
 
 @dataclass(frozen=True)
 class SheetWritten:
+    """The result of `sheet`: the bench sheet that was written."""
+
     path: str
     round: int
-    ids: list[str]
-    scale: str
-    assays: int
+    ids: list[str]  # The candidates to make.
+    scale: str  # The scale of the syntheses, in words.
+    assays: int  # How many assays it lists.
     notes: list[str]

@@ -1,4 +1,4 @@
-"""What the steps return about a campaign's pool, stock, rules, objectives and conditions."""
+"""The results of the steps about a campaign's pool, stock, rules, objectives and conditions."""
 
 from dataclasses import dataclass, field
 
@@ -11,20 +11,24 @@ from coflab.sheets.table.reading import Reading
 
 @dataclass(frozen=True)
 class MonomersAdded:
+    """The result of adding monomers to a COF library."""
+
     added: list[Molecule]
-    known: list[Molecule]
-    first_id: str | None
+    known: list[Molecule]  # Those that the library already had.
+    first_id: str | None  # The new COFs have the ids from this one to `last_id`.
     last_id: str | None
     candidates: int
-    ignored: list[str]
+    ignored: list[str]  # The file's columns that were not used.
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class CandidatesAdded:
-    added: list[str]
-    known: list[str]
-    candidates: int
+    """The result of adding rows to a user's pool."""
+
+    added: list[str]  # The new ids.
+    known: list[str]  # The ids of the rows that the pool already had.
+    candidates: int  # How many the pool has now.
     ignored: list[str]
     reading: Reading
     notes: list[str]
@@ -32,6 +36,8 @@ class CandidatesAdded:
 
 @dataclass(frozen=True)
 class StockEntry:
+    """One monomer of the stock list, with its status, price and lead time."""
+
     molecule: Inline[Molecule]
     status: str
     price: float | None
@@ -41,67 +47,83 @@ class StockEntry:
 
 @dataclass(frozen=True)
 class Stocked:
+    """The result of setting or importing stock."""
+
     stock: list[StockEntry]
-    changed: int
+    changed: int  # How many monomers were updated.
     dry_run: bool = False
     ignored: list[str] = field(default_factory=list)
-    reading: Reading | None = None
+    reading: Reading | None = None  # How the file was read, if there was one.
     notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Ban:
+    """One exclusion, which keeps candidates from being proposed."""
+
     kind: str
-    what: str
+    what: str  # What is excluded, in words.
     who: str
     when: str
     why: str
-    subject: Hidden[str]  # As it is typed.
+    subject: Hidden[str]  # The same, as the user types it.
 
 
 @dataclass(frozen=True)
 class Bans:
+    """The result of `exclude`: the exclusions that are in force."""
+
     exclusions: list[Ban]
-    excluded: int
+    excluded: int  # How many candidates they exclude in all.
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Standard:
+    """The result of `conditions`: the standard conditions, which proposals and the best so far refer to."""
+
     setting: Inline[Conditions]
-    conditions: str
-    changed: bool
+    conditions: str  # `setting` in words.
+    changed: bool  # Whether this call changed them.
     standard_measurements: int
     other_measurements: int
 
 
 @dataclass(frozen=True)
 class GivenName:
+    """A name that the group gave to a COF or a monomer."""
+
     name: str
     kind: str  # "COF" or "monomer"
     id: str
-    means: str
+    means: str  # What it names, in words.
 
 
 @dataclass(frozen=True)
 class Names:
+    """The names that the group has given."""
+
     names: list[GivenName]
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class LinkageEntry:
+    """One linkage: its chemistry, and how far this campaign has used it."""
+
     linkage: str
-    groups: list[str]
-    leaves: str
+    groups: list[str]  # The functional groups that react.
+    leaves: str  # The small molecule that the reaction loses.
     recipe: Recipe | None
-    searched: bool
-    frameworks: int  # That have ids.
+    searched: bool  # Whether batches draw on it.
+    frameworks: int  # How many of its COFs have ids.
     measured: int
 
 
 @dataclass(frozen=True)
 class Linkages:
+    """The result of `linkages`: every linkage that coflab knows."""
+
     linkages: list[LinkageEntry]
     notes: list[str]
 
@@ -112,14 +134,17 @@ class Objection:
 
     rule: str
     question: str  # "crystallise" or "work"
-    chance: float
-    rules_out: bool
+    chance: float  # That a COF which fits the rule succeeds all the same.
+    rules_out: bool  # Whether it keeps the COF out of batches.
     reason: str
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """Three separate questions about a COF. The two chances are rules of thumb, updated by results."""
+    """Whether a COF's monomers can be had, whether it will crystallise, and whether it can work.
+
+    The two chances are rules of thumb, which the campaign's results update.
+    """
 
     supply: dict[str, str]  # How each monomer is had, by its name.
     crystallises: float
@@ -129,37 +154,45 @@ class Assessment:
 
 @dataclass(frozen=True)
 class RuleEntry:
+    """One chemical rule, with its effect in this campaign."""
+
     name: str
-    question: str
+    question: str  # "crystallise" or "work"
     reason: str
-    when: str
-    prior: float
-    chance: float  # After this campaign's results.
+    when: str  # When it applies, in words.
+    prior: float  # The chance that a COF which fits it succeeds, before any result.
+    chance: float  # The same after this campaign's results.
     effect: str  # "ruled out", "ranked lower", "overturned", "does not apply" or "switched off"
-    cofs: int  # That it fits, among those that batches draw on.
+    cofs: int  # How many COFs fit it, among those that batches draw on.
 
 
 @dataclass(frozen=True)
 class Rules:
+    """The result of `rules`: the chemical rules, and how many COFs they keep out of batches."""
+
     rules: list[RuleEntry]
     ruled_out: int
-    searched: int
+    searched: int  # How many COFs batches draw on.
     origin: str = "model-labelled"
 
 
 @dataclass(frozen=True)
 class Goal:
+    """One objective: a goal to maximise or minimise, or a threshold to meet."""
+
     name: str
     unit: str
     goal: str  # "max", "min", or a threshold in words.
     at_least: float | None
     at_most: float | None
     measured: int  # How many candidates have a value.
-    known: bool  # Beforehand, for every candidate, so it is not modelled.
+    known: bool  # Its value is known beforehand for every candidate, so it is not modelled.
 
 
 @dataclass(frozen=True)
 class Goals:
+    """The result of `objectives`: the campaign's objectives, with the main one first."""
+
     objectives: list[Goal]
     others: list[str]  # Properties that have values, and are neither goal nor threshold.
     notes: list[str]
@@ -167,7 +200,7 @@ class Goals:
 
 @dataclass(frozen=True)
 class Placed:
-    """A candidate with its mean value of each objective, or None for one that it lacks."""
+    """A candidate with its mean value of each objective, which is None where it has no value."""
 
     candidate: Inline[Candidate]
     values: dict[str, float | None]
@@ -176,6 +209,8 @@ class Placed:
 
 @dataclass(frozen=True)
 class Front:
+    """The trade-off (Pareto) front of the measured candidates."""
+
     objectives: list[Goal]
     members: list[Placed]  # No other is as good in every goal, and each meets the thresholds.
     contenders: list[Placed]  # They lack a value, and no member beats them in those that they have.

@@ -21,9 +21,16 @@ from coflab.loop.outputs.setup_outputs import Front
 from coflab.loop.predict.ranking import Ranking
 from coflab.loop.propose.propose import versions
 from coflab.loop.propose.selection import choose, with_defaults
-from coflab.loop.report_data import lessons as why
 from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, chemical_map, landscape, thinned
-from coflab.loop.report_data.lessons import Lessons, lessons
+from coflab.loop.report_data.lessons import (
+    Attributions,
+    Lessons,
+    Trends,
+    attributions,
+    bands,
+    lessons,
+    trends,
+)
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.encoding import Chemistry
@@ -33,34 +40,41 @@ RUNNERS_UP = 3
 
 
 class Run(NamedTuple):
-    """One of this lab's assays."""
+    """One of this lab's assays, as a candidate's card lists it."""
 
     record: Measurement
-    counts: bool
+    counts: bool  # Whether it goes into the candidate's mean.
     conditions: str  # Blank for the standard ones.
 
 
 class Counts(NamedTuple):
-    measured: int
-    assays: int
-    other_assays: int
-    failures: int
-    outside: int
+    """How much data the report rests on."""
+
+    measured: int  # Candidates that have a comparable assay.
+    assays: int  # Assays that compare with each other.
+    other_assays: int  # Those that do not, such as recycling runs and other conditions.
+    failures: int  # Chemical failures.
+    outside: int  # Values from other labs.
 
 
 @dataclass(frozen=True)
 class ReportData:
+    """Everything that the HTML report and its figures show.
+
+    A part that cannot be shown yet is a string, which says what it is waiting for.
+    """
+
     about: About
     problem: Problem
-    noun: str
-    size: int
+    noun: str  # What a candidate is called, such as "COF".
+    size: int  # How many candidates the pool has.
     is_library: bool
     roster: Roster
     written: date
     versions: dict[str, str]
-    only_round: int | None
-    through: int
-    latest: int
+    only_round: int | None  # The round that was asked for, if any.
+    through: int  # The last round that is shown.
+    latest: int  # The campaign's last round.
 
     # The record, through that round.
     rounds: list[RoundReport]
@@ -71,7 +85,7 @@ class ReportData:
     leaders: list[Mean]
     lessons: Lessons | str
 
-    # Today's data and model. None does not apply to this pool.
+    # Today's data and model. A part is None if it does not apply to this pool.
     states: dict[int, str]  # Of each candidate that is measured, pending or failed.
     means: dict[int, Mean]
     front: Front
@@ -81,23 +95,27 @@ class ReportData:
     waiting: str  # Why there is no model, if there is none.
     landscape: Landscape | str
     map: ChemicalMap | str
-    shap: why.Attributions | str
+    shap: Attributions | str
     band_scale: str | None
     bands: dict[int, Chemistry] | str | None
-    trends: why.Trends | None
+    trends: Trends | None
 
     def runs_of(self, entry: Outcome) -> list[Run]:
+        """Return the assays behind one outcome of a round."""
         return self.runs.get((entry.proposed.round, entry.proposed.number, entry.proposal), [])
 
 
 def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> ReportData:
+    """Collect the record through `only_round` (None for all), and what the current model says."""
     through = snapshot.round if only_round is None else only_round
     roster = Roster(snapshot.pool)
-    waiting, means, report = _waiting(forecast), _means(snapshot), status.report(snapshot)
-    rounds = [one for one in report.rounds if one.round <= through]
-    assays = [one for one in snapshot.measurements if one.round <= through and snapshot.ranks(one)]
-    assays.sort(key=lambda one: one.value, reverse=report.about.maximize)
-    # Where a candidate is in several, the last of these holds.
+    waiting = _why_no_model(forecast)
+    means = _means(snapshot)
+    report = status.report(snapshot)
+    rounds = [past for past in report.rounds if past.round <= through]
+    assays = [assay for assay in snapshot.measurements if assay.round <= through and snapshot.ranks(assay)]
+    assays.sort(key=lambda assay: assay.value, reverse=report.about.maximize)
+    # A candidate that is in several of these states gets the last.
     states = {
         "failed": snapshot.failed,
         "pending": set(snapshot.pending),
@@ -117,14 +135,14 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         through=through,
         latest=snapshot.round,
         rounds=rounds,
-        outcomes=[entry for one in rounds for entry in one.entries],
+        outcomes=[entry for past in rounds for entry in past.entries],
         runs=_runs(snapshot),
         assays=thinned(assays),
         counts=_counts(snapshot, through, assays),
         leaders=snapshot.ranking(through)[: 1 + RUNNERS_UP],
         lessons=lessons(snapshot, rounds, only_round),
         states={number: state for state, numbers in states.items() for number in numbers},
-        means={one.number: one for one in means},
+        means={mean.number: mean for mean in means},
         front=report.trade_off,
         conditions=report.conditions_tried,
         to_assay=pending_assays(snapshot),
@@ -132,15 +150,15 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         waiting=waiting,
         landscape=waiting or landscape(Ranking(forecast, forecast.numbers)),
         map=chemical_map(forecast, roster),
-        shap=waiting or why.attributions(forecast),
+        shap=waiting or attributions(forecast),
         band_scale=forecast.encoding.band_scale,
-        bands=why.bands(snapshot, forecast.encoding),
-        trends=why.trends(forecast, means),
+        bands=bands(snapshot, forecast.encoding),
+        trends=trends(forecast, means),
     )
 
 
-def _waiting(forecast: Forecast) -> str:
-    """The record is worth reporting even with no model."""
+def _why_no_model(forecast: Forecast) -> str:
+    """Return why no model can be trained, or "". The record is worth reporting either way."""
     try:
         forecast.model  # noqa: B018
     except LabError as no_model:
@@ -149,7 +167,7 @@ def _waiting(forecast: Forecast) -> str:
 
 
 def _means(snapshot: Snapshot) -> list[Mean]:
-    """Every measured candidate, best first, and then those that have nothing but limits."""
+    """Return every measured candidate's mean, best first, and then those that have only limits."""
     ranking = snapshot.ranking()
     unranked = sorted(snapshot.measured - {mean.number for mean in ranking})
     limits = (list(filter(snapshot.ranks, snapshot.own[number])) for number in unranked)
@@ -158,10 +176,10 @@ def _means(snapshot: Snapshot) -> list[Mean]:
 
 def _runs(snapshot: Snapshot) -> dict[tuple[int, int | None, int | None], list[Run]]:
     runs = defaultdict(list)
-    for one in snapshot.measurements:
-        remark = "unconfirmed" if snapshot.is_held(one) else listing.unusual(snapshot, one)
-        run = Run(one, snapshot.ranks(one), remark)
-        runs[one.round, one.sample.candidate, one.proposal].append(run)
+    for assay in snapshot.measurements:
+        remark = "unconfirmed" if snapshot.is_held(assay) else listing.unusual(snapshot, assay)
+        run = Run(assay, snapshot.ranks(assay), remark)
+        runs[assay.round, assay.sample.candidate, assay.proposal].append(run)
     return dict(runs)
 
 
@@ -177,33 +195,43 @@ def _counts(snapshot: Snapshot, through: int, assays: list[Measurement]) -> Coun
 
 
 class Upcoming(NamedTuple):
-    """What is pending, or else the batch that `lab propose` would give."""
+    """The work to do next: what is pending, or else the batch that `lab propose` would give."""
 
-    suggested: bool
+    suggested: bool  # Nothing is pending, so this is a dry run.
     entries: list[Proposed]
     notes: list[str]
-    chance: float | str
+    chance: float | str  # That one of them beats the best so far, or why that cannot be said.
     to_beat: Mean | None
 
 
 class Advice(NamedTuple):
+    """Whether the model can be trusted, and what to make next."""
+
     trust: Validated | str
     upcoming: Upcoming
 
 
 def advise(forecast: Forecast, waiting: str) -> Advice:
+    """Validate the model and find the next batch. `waiting` says why there is no model, if there is none."""
     return Advice(waiting or validated(forecast), _upcoming(forecast, waiting))
 
 
 def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
     snapshot = forecast.snapshot
-    proposals, best = list(snapshot.pending.values()), snapshot.best()
+    proposals = list(snapshot.pending.values())
+    best = snapshot.best()
     notes: list[str] = []
     if not proposals:
         try:
             proposals, _, _, notes = choose(forecast, snapshot, with_defaults(Settings(), forecast))
         except LabError as nothing_to_propose:
-            return Upcoming(True, [], [str(nothing_to_propose)], "There is no batch to judge.", best)
+            return Upcoming(
+                suggested=True,
+                entries=[],
+                notes=[str(nothing_to_propose)],
+                chance="There is no batch to judge.",
+                to_beat=best,
+            )
     chance: float | str
     if waiting or not best:
         chance = waiting or "Waiting for a value under the standard conditions, to have a best to beat."
@@ -211,4 +239,4 @@ def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
         rows = forecast.encoding.rows(np.array([proposal.candidate for proposal in proposals]))
         chance = forecast.model.chance_to_beat(rows, best.value)
     entries = [listing.proposed(snapshot.pool, proposal) for proposal in proposals]
-    return Upcoming(not snapshot.pending, entries, notes, chance, best)
+    return Upcoming(suggested=not snapshot.pending, entries=entries, notes=notes, chance=chance, to_beat=best)

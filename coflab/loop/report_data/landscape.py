@@ -29,44 +29,68 @@ from coflab.surrogate.similarity import squared_distances
 Item = TypeVar("Item")
 MOST_POINTS = 2000  # Of one kind in one figure: any more only hide each other.
 
+# The heat map, and the plot of mean against deviation.
+MOST_SIDE = 170  # Rows or columns of the heat map: with more, a cell is too small to point at.
+MOST_SCATTERED = 12_000  # More points only hide each other.
+
+# The t-SNE map.
+SAMPLE = 800  # With the literature, t-SNE takes a few seconds for this many.
+MOST_OUTSIDE = 400
+FEWEST = 12  # Fewer points than this have no neighbourhoods to show.
+PERPLEXITY = 30
+# The angle is Barnes–Hut's, at the coarse end of its usual range, for speed.
+SETTINGS = {"max_iter": 450, "angle": 0.8, "init": "random", "random_state": 0}
+NEIGHBOURS = 10
+PLACING_STEPS = 20
+PULL_WIDTH = 0.3  # Of the map's standard deviation: neighbours further apart than this hardly pull.
+
+Place = tuple[float, float, int]  # x, y and the key.
+
 
 class Roster:
-    """A candidate's key is its number. Another lab's material has a key below 0.
+    """Names the candidates of a report by integer keys, and lists their molecules.
 
-    The hover mentions a whole library, so no `Candidate` is built just to name one.
+    A candidate's key is its number, and another lab's material has a key below 0. The hover text covers a
+    whole library, so no `Candidate` is built just to name one.
     """
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._outsiders: dict[int, tuple[str, list[int]]] = {}  # Each one's name and parts.
         self.molecules = [pool.molecule(monomer) for monomer in pool.monomers]
-        self.index = {(one.role, one.smiles): index for index, one in enumerate(self.molecules)}
+        self.index = {
+            (molecule.role, molecule.smiles): index for index, molecule in enumerate(self.molecules)
+        }
 
     def name(self, key: int) -> str:
-        """The id, and what the molecules that are drawn beside it do not say."""
+        """Return the id, followed by whatever the drawings of the molecules do not show."""
         if key < 0:
             return self._outsiders[key][0]
         return " ".join([self._pool.label(key), *self._pool.distinctions(key)])
 
     def parts(self, key: int) -> list[int]:
-        """Indices into `molecules`."""
+        """Return a candidate's molecules, as indices into `molecules`."""
         return self.parts_of([key])[0]
 
     def parts_of(self, keys: Sequence[int]) -> list[list[int]]:
+        """Return `parts` for many keys at once."""
         ours = iter(self._pool.indices(np.array([key for key in keys if key > 0], dtype=int)).tolist())
         return [list(dict.fromkeys(next(ours))) if key > 0 else self._outsiders[key][1] for key in keys]
 
     def settings(self, key: int) -> dict[str, float]:
+        """Return a candidate's numeric inputs, by column."""
         return dict(zip(self._pool.problem.numeric, self._pool.settings(np.array([key]))[0], strict=True))
 
     def labels(self, key: int) -> dict[str, str]:
+        """Return a candidate's categorical inputs, by column."""
         return {name: some[0] for name, some in self._pool.categories(np.array([key])).items()}
 
     def made_of(self, key: int) -> list[Molecule]:
+        """Return a candidate's distinct molecules."""
         return [self.molecules[index] for index in self.parts(key)]
 
     def admit(self, sample: Sample) -> int:
-        """The key of another lab's material."""
+        """Return the key of another lab's material, adding it to the roster if it is not in the pool."""
         if sample.candidate:
             return sample.candidate
         parts = self._pool.subject(sample).components or (Component("repeat unit", sample.unit),)
@@ -77,35 +101,27 @@ class Roster:
 
 
 def thinned(ranked: Sequence[Item], most: int = MOST_POINTS) -> list[Item]:
-    """At most `most`: a tenth from the top, and the others evenly from the rest."""
+    """Return at most `most` items: a tenth of them from the top, and the others evenly from the rest."""
     if len(ranked) <= most:
         return list(ranked)
     top = most // 10
     return [*ranked[:top], *(ranked[i] for i in np.linspace(top, len(ranked) - 1, most - top).astype(int))]
 
 
-SAMPLE, MOST_OUTSIDE = 800, 400  # t-SNE takes a few seconds for this many.
-FEWEST = 12  # Fewer points than this have no neighbourhoods to show.
-PERPLEXITY = 30
-# The angle is Barnes–Hut's, at the coarse end of its usual range, for speed.
-SETTINGS = {"max_iter": 450, "angle": 0.8, "init": "random", "random_state": 0}
-NEIGHBOURS, PLACING_STEPS = 10, 20
-REACH = 0.3  # Of the map's standard deviation: neighbours further apart than this hardly pull.
-
-Place = tuple[float, float, int]  # x, y and the key.
-
-
 class ChemicalMap(NamedTuple):
+    """The places of a sample of the pool, the literature and this lab's candidates on a t-SNE map."""
+
     library: list[Place]
     literature: list[tuple[Place, str]]  # Each with its source.
     own: list[Place]
-    of: int  # How many `library` is a sample of, and likewise for the literature.
-    outside_of: int
+    of: int  # How many candidates `library` is a sample of.
+    outside_of: int  # How many materials `literature` is a sample of.
 
 
 def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
+    """Return the t-SNE map, or a sentence that says why there is none yet."""
     snapshot, encoding = forecast.snapshot, forecast.encoding
-    ranked = [one.number for one in snapshot.ranking()]
+    ranked = [mean.number for mean in snapshot.ranking()]
     own = thinned(
         [*dict.fromkeys([*snapshot.pending, *ranked, *sorted(snapshot.measured | snapshot.failed)])]
     )
@@ -128,8 +144,14 @@ def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
         places = cached("t-sne", key, partial(_embed, distances))["places"]
     own_places = _placed(_distances(encoding.space, encoding.rows(np.array(own, dtype=int)), mapped), places)
     points = _places([*sample.tolist(), *map(roster.admit, papers)], places)
-    cited = list(zip(points[len(sample) :], (one.doi or one.source for one in papers), strict=True))
-    return ChemicalMap(points[: len(sample)], cited, _places(own, own_places), len(numbers), len(outside))
+    cited = list(zip(points[len(sample) :], (paper.doi or paper.source for paper in papers), strict=True))
+    return ChemicalMap(
+        library=points[: len(sample)],
+        literature=cited,
+        own=_places(own, own_places),
+        of=len(numbers),
+        outside_of=len(outside),
+    )
 
 
 def _places(keys: list[int], places: np.ndarray) -> list[Place]:
@@ -137,10 +159,14 @@ def _places(keys: list[int], places: np.ndarray) -> list[Place]:
 
 
 def _distances(space: Space, these: Rows, those: Rows) -> np.ndarray:
-    """(n, n') between the square roots of the fragment counts, at unit length, and any other settings."""
+    """Return the (n, n') distances between two sets of rows.
+
+    Molecules are compared by the square roots of their fragment counts, scaled to unit length. Any other
+    inputs are scaled by their range.
+    """
     squared = np.zeros((len(these), len(those)))
     molecules = [
-        (slot, one.fragments) for slot, one in enumerate(space.components) if one.fragments is not None
+        (slot, part.fragments) for slot, part in enumerate(space.components) if part.fragments is not None
     ]
 
     def directions(rows: Rows) -> csr_array:
@@ -165,87 +191,102 @@ def _embed(distances: np.ndarray) -> Arrays:
 
 
 def _placed(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(n, 2) where its neighbours' attraction draws each new point, starting at the nearest.
+    """Return the (n, 2) places of new points, from their (n, m) distances to the m that are mapped.
 
-    A plain mean of the neighbours' places could fall in the void between two clusters.
+    Each starts at its nearest neighbour and moves to where its neighbours pull it. A plain mean of their
+    places could fall in the void between two clusters.
     """
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
     likeness = (np.take_along_axis(distances, nearest, axis=1) + 1e-6) ** -4
     anchors = places[nearest]
     placed = anchors[:, 0]
     for _ in range(PLACING_STEPS):
-        pull = likeness / (1 + ((anchors - placed[:, None]) ** 2).sum(axis=2) / (REACH * places.std()) ** 2)
+        pull = likeness / (
+            1 + ((anchors - placed[:, None]) ** 2).sum(axis=2) / (PULL_WIDTH * places.std()) ** 2
+        )
         placed = (pull[..., None] * anchors).sum(axis=1) / pull.sum(axis=1, keepdims=True)
     return placed
 
 
-MOST_SIDE = 170  # Rows or columns of the heat map: with more, a cell is too small to point at.
-MOST_SCATTERED = 12_000  # More points only hide each other.
-
-
 class Side(NamedTuple):
-    """The heat map's rows, or its columns."""
+    """The heat map's rows, or its columns: the molecules of one role, best first."""
 
     role: str
-    of: int
-    ranks: list[int]
+    of: int  # How many molecules the role has, shown or not.
+    ranks: list[int]  # Of those that are shown, from 1.
     molecules: list[Molecule]
 
 
 class Grid(NamedTuple):
+    """The cells of the heat map."""
+
     rows: Side
     columns: Side
-    keys: np.ndarray  # 0 where the pool has no such candidate.
-    marks: dict[str, list[tuple[int, int]]]  # The cells in each state.
-    hidden: int  # Candidates whose mark falls outside.
-    shared: bool
+    keys: np.ndarray  # (rows, columns), with 0 where the pool has no such candidate.
+    marks: dict[str, list[tuple[int, int]]]  # The (row, column) of the cells in each state.
+    hidden: int  # How many tried or pending candidates fall outside the grid.
+    shared: bool  # Whether any cell stands for several candidates.
 
 
 class Landscape(NamedTuple):
-    screened: int
-    searched: bool  # Too many to score them all.
+    """The current predictions over the pool, cut down to what the figures can show."""
+
+    screened: int  # How many candidates can be proposed.
+    searched: bool  # They were too many to score, so the best were searched for.
     grid: Grid | None
-    scattered: list[int]
-    estimates: dict[int, Estimate]
-    unproposable: set[int]
-    top: dict[str, list[TopMonomer]]
+    scattered: list[int]  # The keys for the plot of mean against deviation, best first.
+    estimates: dict[int, Estimate]  # For those, and for the grid's cells.
+    unproposable: set[int]  # The cells that are shown, but never proposed.
+    top: dict[str, list[TopMonomer]]  # The best monomers in each role.
 
 
 def landscape(ranking: Ranking) -> Landscape | str:
+    """Return the predictions over the pool, or a sentence that says why there are none."""
     snapshot, pool, numbers = ranking.forecast.snapshot, ranking.forecast.pool, ranking.forecast.numbers
     if not len(numbers):
         return f"No {pool.noun} here can be proposed, so there is nothing to rank."
-    touched = [*snapshot.pending, *(one.number for one in snapshot.ranking()), *sorted(snapshot.failed)]
+    touched = [*snapshot.pending, *(mean.number for mean in snapshot.ranking()), *sorted(snapshot.failed)]
     marked = np.array(thinned([*dict.fromkeys([*touched, *sorted(snapshot.measured)])]), dtype=int)
-    marked, means = marked[np.isin(marked, numbers)], ranking.monomer_means(numbers)
+    marked = marked[np.isin(marked, numbers)]
+    means = ranking.monomer_means(numbers)
     if searched := ranking.is_searched(numbers):
         best = ranking.best(numbers, top=MOST_SCATTERED // 10)
-        scattered, order = np.append(best, sampled(numbers, MOST_SCATTERED - len(best))), numbers
+        scattered = np.append(best, sampled(numbers, MOST_SCATTERED - len(best)))
+        order = numbers
     else:
         order = ranking.best(numbers)
         scattered = order[thinned(range(len(order)), MOST_SCATTERED)]
-    scattered, grid = ranking.best(np.union1d(scattered, marked)), _grid(snapshot, order, means, touched)
+    scattered = ranking.best(np.union1d(scattered, marked))
+    grid = _grid(snapshot, order, means, touched)
     shown = np.union1d(scattered, grid.keys[grid.keys > 0] if grid else scattered)
     estimates = dict(zip(shown.tolist(), ranking.estimates(shown), strict=True))
     # These are not ranked, but leaving out their cells would break the heat map into a lattice.
     unranked = set(shown[~np.isin(shown, numbers)].tolist())
     top = {role: some for role, some in top_monomers(pool, means).items() if len(some) > 1}
-    return Landscape(len(numbers), searched, grid, scattered.tolist(), estimates, unranked, top)
+    return Landscape(
+        screened=len(numbers),
+        searched=searched,
+        grid=grid,
+        scattered=scattered.tolist(),
+        estimates=estimates,
+        unproposable=unranked,
+        top=top,
+    )
 
 
 def _grid(
     snapshot: Snapshot, ranked: np.ndarray, means: dict[str, dict[int, float]], touched: list[int]
 ) -> Grid | None:
-    """Over the two roles with the most molecules. A cell that several candidates share shows their first."""
+    """Lay out the two roles with the most molecules. A shared cell shows the first of its candidates."""
     pool, roles = snapshot.pool, snapshot.problem.roles
     slots = sorted(sorted(range(len(roles)), key=lambda slot: -len(means[roles[slot]]))[:2])
     if len(slots) < 2 or min(len(means[roles[slot]]) for slot in slots) < 2:
         return None
-    wanted = pool.positions(np.array(touched, dtype=int))
+    tried_positions = pool.positions(np.array(touched, dtype=int))
     sides, places = [], []
     for slot in slots:
         order = np.array(list(means[roles[slot]]))
-        ranks = _ranks_shown(order, wanted[:, slot])
+        ranks = _ranks_shown(order, tried_positions[:, slot])
         place = np.full(len(pool.by_role[roles[slot]]) + 1, -1)  # The last is for other linkages.
         place[order[ranks]] = np.arange(len(ranks))
         places.append(place)
@@ -258,8 +299,8 @@ def _grid(
         inside = (rows >= 0) & (columns >= 0)
         return numbers[inside], rows[inside], columns[inside]
 
-    on_axis = {(side.role, one.smiles) for side in sides for one in side.molecules}
-    holds = np.array([(one.role, one.smiles) in on_axis for one in pool.monomers])
+    on_axis = {(side.role, molecule.smiles) for side in sides for molecule in side.molecules}
+    holds = np.array([(molecule.role, molecule.smiles) in on_axis for molecule in pool.monomers])
     ranked = ranked[holds[pool.indices(ranked)].any(axis=1)]
     if not len(located(ranked)[0]):
         return None
@@ -267,22 +308,32 @@ def _grid(
     keys = np.zeros([len(side.ranks) for side in sides], dtype=int)
     cells, best = np.unique(rows * keys.shape[1] + columns, return_index=True)
     keys.flat[cells] = numbers[best]
-    marks, hidden = {}, 0
+    marks = {}
+    hidden = 0
     tried, failed = snapshot.measured, snapshot.failed - snapshot.measured
     for state, members in {"measured": tried, "pending": set(snapshot.pending), "failed": failed}.items():
         inside, rows, columns = located(np.array(sorted(members), dtype=int))
         marks[state] = sorted({*zip(rows.tolist(), columns.tolist(), strict=True)})
         hidden += len(members) - len(inside)
-    return Grid(sides[0], sides[1], keys, marks, hidden, shared=len(cells) < len(numbers))
+    return Grid(
+        rows=sides[0],
+        columns=sides[1],
+        keys=keys,
+        marks=marks,
+        hidden=hidden,
+        shared=len(cells) < len(numbers),
+    )
 
 
-def _ranks_shown(order: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Indices into `order`: a third from its top, up to a third that were used, the rest evenly spaced."""
+def _ranks_shown(order: np.ndarray, tried_positions: np.ndarray) -> np.ndarray:
+    """Return indices into `order`: a third from its top, up to a third that were tried, the rest evenly."""
     if len(order) <= MOST_SIDE:
         return np.arange(len(order))
     third = MOST_SIDE // 3
     rank_of = {position: rank for rank, position in enumerate(order.tolist())}
-    used = dict.fromkeys(rank for position in wanted.tolist() if (rank := rank_of.get(position, 0)) >= third)
+    used = dict.fromkeys(
+        rank for position in tried_positions.tolist() if (rank := rank_of.get(position, 0)) >= third
+    )
     kept = [*range(third), *list(used)[:third]]
     rest = np.setdiff1d(np.arange(len(order)), kept)
     return np.union1d(kept, rest[np.linspace(0, len(rest) - 1, MOST_SIDE - len(kept)).astype(int)])

@@ -18,54 +18,65 @@ from coflab.loop.training.forecast import Forecast
 from coflab.pool.encoding import Chemistry, Encoding, Trend
 
 FEWEST_FOR_MEDIAN = 3
+EXPLAINED_LEADERS = 3
+BANDS_SHOWN = 12
+MOST_TRENDS = 6  # Of a pool's categories and numbers.
 
 
 class Swap(NamedTuple):
-    slot: int  # Of the one molecule in which they differ.
+    """Two measured candidates that differ in only one molecule."""
+
+    slot: int  # The place of that molecule among their components.
     better: Mean
     worse: Mean
 
 
 class Lessons(NamedTuple):
+    """What one round taught, beside the rounds before it."""
+
     report: RoundReport
     measured: list[Mean]
-    top: Mean | None  # The best of those, limits aside.
+    top: Mean | None  # The best of `measured`, leaving out detection limits.
     best_before: Mean | None
     median: float | None
     median_before: float | None
-    surprise: Outcome | None
+    surprise: Outcome | None  # Of the results outside their intervals, the furthest from its prediction.
     swap: Swap | None
 
 
 def lessons(snapshot: Snapshot, rounds: list[RoundReport], only_round: int | None) -> Lessons | str:
-    """Of `only_round`, or else of the latest round that has an outcome."""
-    asked = [one for one in rounds if only_round in (None, one.round)]
-    answered = [one for one in asked if one.measured or one.failed]
+    """Return the lessons of `only_round`, or else of the latest round that has an outcome.
+
+    If there are none yet, return a sentence that says what they are waiting for.
+    """
+    asked = [report for report in rounds if only_round in (None, report.round)]
+    answered = [report for report in asked if report.measured or report.failed]
     if not answered:
-        if pending := sum(one.pending for one in asked):
+        if pending := sum(report.pending for report in asked):
             return f"Waiting for a result, with {pending} pending. Enter each with `lab record ID VALUE`."
         if only_round is not None:
             return f"Round {only_round} has no result under the standard conditions."
         return "Waiting for the first result. Open a round with `lab propose --n 8`."
-    this, better = answered[-1], max if snapshot.problem.objective.maximize else min
+    this = answered[-1]
+    better = max if snapshot.problem.objective.maximize else min
     measured = _measured([this])
     return Lessons(
         report=this,
         measured=measured,
-        top=better((one for one in measured if not one.bound), key=lambda one: one.value, default=None),
+        top=better((mean for mean in measured if not mean.bound), key=lambda mean: mean.value, default=None),
         best_before=snapshot.best(this.round - 1),
         median=_median(measured),
-        median_before=_median(_measured([one for one in rounds if one.round < this.round])),
+        median_before=_median(_measured([report for report in rounds if report.round < this.round])),
         surprise=max((entry for entry in this.entries if entry.held is False), key=_miss, default=None),
-        swap=_clearest_swap(snapshot, this.round, {one.number for one in measured}),
+        swap=_clearest_swap(snapshot, this.round, {mean.number for mean in measured}),
     )
 
 
 def _measured(rounds: list[RoundReport]) -> list[Mean]:
     return [
         Mean(entry.proposed.candidate, entry.value, entry.bound, entry.count, entry.proposed.number)
-        for one in rounds
-        for entry in one.entries
+        for report in rounds
+        for entry in report.entries
         if entry.value is not None
     ]
 
@@ -75,22 +86,24 @@ def _miss(entry: Outcome) -> float:
 
 
 def _median(means: list[Mean]) -> float | None:
-    """None where there are too few values, or a detection limit leaves the middle unknown."""
+    """Return the median, or None if there are too few values or a detection limit leaves it unknown."""
     if len(means) < FEWEST_FOR_MEDIAN:
         return None
-    middle = median(one.value for one in means)
-    return middle if middle == median(-np.inf if one.bound else one.value for one in means) else None
+    middle = median(mean.value for mean in means)
+    lowest_possible = median(-np.inf if mean.bound else mean.value for mean in means)
+    return middle if middle == lowest_possible else None
 
 
 def _clearest_swap(snapshot: Snapshot, through: int, fresh: set[int]) -> Swap | None:
-    """The largest difference between two candidates that differ in one molecule, one of them `fresh`."""
-    series, problem = defaultdict(list), snapshot.problem
-    for one in snapshot.ranking(through):
-        parts = one.candidate.components
-        if not one.bound and len(parts) > 1:
+    """Return the swap with the largest difference in value, among those with a `fresh` candidate."""
+    problem = snapshot.problem
+    series = defaultdict(list)  # Candidates that differ only in one slot, best first.
+    for mean in snapshot.ranking(through):
+        parts = mean.candidate.components
+        if not mean.bound and len(parts) > 1:
             for slot in range(len(parts) - len(problem.categorical) - len(problem.numeric)):
-                rest = parts[:slot] + parts[slot + 1 :], one.candidate.route, one.candidate.ratio
-                series[slot, rest].append(one)
+                rest = parts[:slot] + parts[slot + 1 :], mean.candidate.route, mean.candidate.ratio
+                series[slot, rest].append(mean)
     swaps = [
         Swap(slot, better, worse)
         for (slot, _), members in series.items()
@@ -102,50 +115,53 @@ def _clearest_swap(snapshot: Snapshot, through: int, fresh: set[int]) -> Swap | 
     return max(swaps, key=lambda swap: abs(swap.better.value - swap.worse.value), default=None)
 
 
-EXPLAINED_LEADERS = 3
-BANDS_SHOWN = 12
-MOST_TRENDS = 6  # Of a pool's categories and numbers.
-
-
 class Attributions(NamedTuple):
+    """The SHAP values of a representative set of candidates, and of the best measured ones."""
+
     keys: list[int]  # In the order of each feature's values.
     overall: Overall
     leaders: dict[int, Explanation]
 
 
 class Trends(NamedTuple):
-    """Measured values beside the properties that have a published trend, or else beside the settings."""
+    """Measured values beside the properties that have a published trend, or else beside the pool's inputs."""
 
     published: Sequence[Trend]
     means: list[Mean]
-    columns: dict[str, np.ndarray]
+    columns: dict[str, np.ndarray]  # By heading, with one value for each of `means`.
 
 
 def attributions(forecast: Forecast) -> Attributions | str:
-    leaders = [one.number for one in forecast.snapshot.ranking()[:EXPLAINED_LEADERS]]
+    """Return the SHAP values, or a sentence that says why there are none yet."""
+    leaders = [mean.number for mean in forecast.snapshot.ranking()[:EXPLAINED_LEADERS]]
     # The same candidates as `lab explain`, so that the two agree.
     usual = explaining.representative(forecast)
     found = explaining.reasons(forecast, list(dict.fromkeys([*usual, *leaders])))
     overall = found.overall(usual)
-    if not any(one.importance for one in overall.features):
+    if not any(feature.importance for feature in overall.features):
         return f"The model predicts the same for every {forecast.pool.noun} so far. Waiting for more values."
     return Attributions(usual, overall, {number: found.of(number) for number in leaders})
 
 
 def bands(snapshot: Snapshot, encoding: Encoding) -> dict[int, Chemistry] | str | None:
-    """Of the best COFs, and then of pending ones while there is room."""
+    """Return the band edges of the best COFs, and then of pending ones while there is room.
+
+    The result is None for a pool that has no bands, and a sentence if there is no COF to show yet.
+    """
     if not encoding.band_scale:
         return None
-    numbers = list(dict.fromkeys([*(one.number for one in snapshot.ranking()), *snapshot.pending]))
-    found = {number: one for number in numbers[:BANDS_SHOWN] if (one := encoding.chemistry(Sample(number)))}
+    numbers = list(dict.fromkeys([*(mean.number for mean in snapshot.ranking()), *snapshot.pending]))
+    found = {number: cof for number in numbers[:BANDS_SHOWN] if (cof := encoding.chemistry(Sample(number)))}
     return found or "Waiting for a COF that has been proposed or measured."
 
 
 def trends(forecast: Forecast, means: list[Mean]) -> Trends | None:
-    pool, encoding, means = forecast.pool, forecast.encoding, thinned(means)
-    numbers = np.array([one.number for one in means], dtype=int)
+    """Return what the measured values can be plotted against, or None if there is nothing."""
+    pool, encoding = forecast.pool, forecast.encoding
+    means = thinned(means)
+    numbers = np.array([mean.number for mean in means], dtype=int)
     rows = encoding.rows(numbers)
-    published = {one.label: encoding.column(rows, one.key) for one in encoding.trends}
+    published = {trend.label: encoding.column(rows, trend.key) for trend in encoding.trends}
     given = [
         *pool.categories(numbers).items(),
         *zip(pool.problem.numeric, pool.settings(numbers).T, strict=True),

@@ -1,4 +1,4 @@
-"""The candidates with their predictions, each worked out once, and then searched, sorted and paged."""
+"""Searching, sorting and paging through the candidates, for the web pages."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -22,34 +22,49 @@ from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import UnknownName
 from coflab.sheets.monomers import MonomerRow
 
-PAGE, PARTNERS = 25, 12
-LISTED = 1000  # Of very many that match, the best so many are searched for.
+PAGE = 25  # Rows.
+PARTNERS = 12  # The best COFs that a monomer's page lists.
+LISTED = 1000  # If very many candidates match, only this many of the best are listed.
 KEPT_LISTS = 32
 SORTS = ("predicted", "measured", "score", "deviation", "availability", "id")
 
 
 class CandidateSearch:
+    """The candidates with one model's predictions, which are worked out once and then reused.
+
+    `numbers` are the candidates to search. By default they are all that can be proposed, and all that were
+    made.
+    """
+
     def __init__(self, forecast: Forecast, numbers: np.ndarray | None = None) -> None:
-        self.forecast, self.pool, self.snapshot = forecast, forecast.pool, forecast.snapshot
-        self.roster, self._list = Roster(self.pool), lru_cache(KEPT_LISTS)(self._found)
-        self._others = {f"of {one.name}": one for one in self.pool.problem.objectives[1:]}
+        self.forecast = forecast
+        self.pool = forecast.pool
+        self.snapshot = forecast.snapshot
+        self.roster = Roster(self.pool)
+        self._list = lru_cache(KEPT_LISTS)(self._found)
+        # The objectives after the first, by the name of the order that sorts by each.
+        self._others = {f"of {goal.name}": goal for goal in self.pool.problem.objectives[1:]}
         # Whatever was made is there too, even a chain that would never be proposed.
         if numbers is None:
             made = np.array(sorted(self.snapshot.own), dtype=int)
             made = made[~np.isin(made, forecast.numbers)]
             numbers = np.insert(forecast.numbers, np.searchsorted(forecast.numbers, made), made)
-        self.numbers, self.ranking = numbers, Ranking(forecast, numbers)
-        self._list(Query())
+        self.numbers = numbers
+        self.ranking = Ranking(forecast, numbers)
+        self._list(Query())  # The first page is then ready.
 
     @cached_property
     def landscape(self) -> Landscape | str:
+        """The predictions for the heat map, or a sentence that says why there are none."""
         return landscape(self.ranking) if self.forecast.ready else self.forecast.waiting
 
     @cached_property
     def map(self) -> ChemicalMap | str:
+        """The t-SNE map, or a sentence that says why there is none."""
         return chemical_map(self.forecast, self.roster)
 
     def page(self, query: Query) -> Page:
+        """Return one page of the candidates that match. A page number out of range gives the nearest."""
         found, total, notes = self._list(replace(query, page=1))
         pages = max(-(-len(found) // PAGE), 1)
         page = min(max(query.page, 1), pages)
@@ -57,22 +72,26 @@ class CandidateSearch:
         return Page(rows, total, page, pages, self.forecast.notes + notes)
 
     def _found(self, query: Query) -> tuple[np.ndarray, int, list[str]]:
-        """Those to list, how many match, and why those differ."""
+        """Return the candidates to list, how many match, and a note if those are more."""
         sort = query.sort if query.sort in self._others else one_of(query.sort, "order", SORTS)
         numbers = self.numbers[self._passes(query)]
         if not self.ranking.is_searched(numbers, LISTED):
             return self._sorted(numbers, sort), len(numbers), []
         note = f"Only the first {LISTED:,} are listed: narrow the search to see others."
-        note += f" {caveat(self.forecast, len(numbers))}" * (sort not in ("id", "availability"))
+        if sort not in ("id", "availability"):
+            note += f" {caveat(self.forecast, len(numbers))}"
         return self._sorted(self._leading(numbers, sort), sort)[:LISTED], len(numbers), [note]
 
     def _passes(self, query: Query) -> np.ndarray:
+        """Return a mask over `numbers` of the candidates that pass the query's filters."""
         passes = np.ones(len(self.numbers), dtype=bool)
         if text := checked_text(query.text, "search"):
             passes &= self._called(text)
         if pattern := checked_text(query.substructure, "substructure"):
             try:
-                passes &= self._made_with(matches([one.smiles for one in self.pool.monomers], pattern))
+                passes &= self._made_with(
+                    matches([monomer.smiles for monomer in self.pool.monomers], pattern)
+                )
             except LabError as error:
                 raise LabError(error.cause, "Draw it, or give $substructure a SMILES or SMARTS.") from None
         if query.linkage:
@@ -82,58 +101,57 @@ class CandidateSearch:
         if query.on_shelf:
             shelf = {key for key, entry in self.snapshot.stock.items() if entry.status == "shelf"}
             passes &= ~self._made_with(
-                np.array([one.key not in shelf for one in self.pool.monomers], dtype=bool)
+                np.array([monomer.key not in shelf for monomer in self.pool.monomers], dtype=bool)
             )
         return passes
 
     def monomer(self, typed: str) -> MonomerPage:
-        """One of the campaign's, or any that could join it, whose partners are then predicted afresh."""
+        """Return the page of one of the campaign's monomers, or of any that could join it."""
         typed = checked_text(typed, "monomer")
         try:
             monomer = self.pool.find_monomer(typed)
         except UnknownName:
             if not self.pool.is_library:
                 raise
-            return self._stranger(typed)
-        holds = self._made_with(np.array([one.key == monomer.key for one in self.pool.monomers]))
+            return self._new_monomer(typed)
+        holds = self._made_with(np.array([other.key == monomer.key for other in self.pool.monomers]))
         numbers = self._sorted(self.numbers[holds], "predicted")
         states = self.ranking.supply.vetting.states(numbers)
         stock = [entry for key, entry in self.snapshot.stock.items() if key == monomer.key]
-        partners, made = (
-            numbers[states == "open"],
-            numbers[np.isin(states, ["measured", "pending", "failed"])],
-        )
+        partners = numbers[states == "open"]
+        made = numbers[np.isin(states, ["measured", "pending", "failed"])]
         return MonomerPage(
-            self.pool.molecule(monomer), False, next(iter(stock_entries(self.snapshot, stock)), None),
-            self._listed(partners[:PARTNERS]), self._listed(made[:PAGE]), self.forecast.notes,
+            molecule=self.pool.molecule(monomer),
+            is_new=False,
+            stock=next(iter(stock_entries(self.snapshot, stock)), None),
+            best=self._listed(partners[:PARTNERS]),
+            made=self._listed(made[:PAGE]),
+            notes=self.forecast.notes,
             has_to_be_made=supply_route(self.snapshot, monomer) == TO_MAKE,
-        )  # fmt: skip
+        )
 
-    def _stranger(self, typed: str) -> MonomerPage:
+    def _new_monomer(self, typed: str) -> MonomerPage:
+        """Predict the COFs of a monomer that the campaign lacks, in a copy of the pool that has it."""
         growth = self.pool.growing.with_monomers([], MonomerRow(Line(0), typed))
-        grown, monomer = self.snapshot.grown(growth), growth.monomers[0]
+        grown = self.snapshot.grown(growth)
         numbers = grown.pool.numbers[self.pool.size :]
         numbers = numbers[grown.pool.proposable()[numbers - 1]]
-        if not len(numbers):
-            return MonomerPage(
-                grown.pool.molecule(monomer),
-                True,
-                None,
-                [],
-                [],
-                ["No monomer here forms a framework with it."],
-            )
-        linkages = np.unique(grown.pool.geometries(numbers)["linkage"]).tolist()
-        candidate_search = CandidateSearch(Forecast(grown, self.forecast.track, linkages=linkages), numbers)
-        rows = candidate_search.ranking.best(numbers, top=PARTNERS)
-        best = [
-            replace(one, candidate=replace(one.candidate, id=None)) for one in candidate_search._listed(rows)
-        ]
-        notes = candidate_search.forecast.notes + candidate_search.forecast.untested(rows)
-        return MonomerPage(grown.pool.molecule(monomer), True, None, best, [], notes)
+        best: list[Listed] = []
+        if len(numbers):
+            linkages = np.unique(grown.pool.geometries(numbers)["linkage"]).tolist()
+            search = CandidateSearch(Forecast(grown, self.forecast.track, linkages=linkages), numbers)
+            leaders = search.ranking.best(numbers, top=PARTNERS)
+            best = [
+                replace(row, candidate=replace(row.candidate, id=None)) for row in search._listed(leaders)
+            ]
+            notes = search.forecast.notes + search.forecast.untested(leaders)
+        else:
+            notes = ["No monomer here forms a framework with it."]
+        molecule = grown.pool.molecule(growth.monomers[0])
+        return MonomerPage(molecule=molecule, is_new=True, stock=None, best=best, made=[], notes=notes)
 
     def _listed(self, numbers: np.ndarray) -> list[Listed]:
-        others = {one.name: self._predicted(one, numbers).tolist() for one in self._others.values()}
+        others = {goal.name: self._predicted(goal, numbers).tolist() for goal in self._others.values()}
         facts = zip(
             numbers.tolist(),
             self.ranking.estimates(numbers),
@@ -143,17 +161,21 @@ class CandidateSearch:
         )
         return [
             Listed(
-                self.pool.candidate(number), found, ease, state, self._means.get(number),
-                {name: values[at] for name, values in others.items() if not np.isnan(values[at])},
+                candidate=self.pool.candidate(number),
+                prediction=estimate,
+                availability=availability,
+                state=state,
+                measured=self._means.get(number),
+                others={name: values[at] for name, values in others.items() if not np.isnan(values[at])},
             )
-            for at, (number, found, ease, state) in enumerate(facts)
-        ]  # fmt: skip
+            for at, (number, estimate, availability, state) in enumerate(facts)
+        ]
 
     def _predicted(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
         return self.forecast.outlooks.columns(objective, numbers)[:, 0] if len(numbers) else np.empty(0)
 
     def _leading(self, numbers: np.ndarray, sort: str) -> np.ndarray:
-        """Enough of very many to fill the list, by number."""
+        """Return enough of the best of very many candidates to fill the list, in order of number."""
         if sort == "id":
             return numbers[:LISTED]
         if sort == "availability" or (
@@ -165,20 +187,21 @@ class CandidateSearch:
                 shortlist(lambda at: self._merit(numbers[at], sort), self.pool.indices(numbers), LISTED)
             ]
         best = self.ranking.best(numbers, sort if sort in ORDERS else "mean", LISTED)
-        return np.union1d(best, numbers[np.isin(numbers, list(self._means))] if sort == "measured" else best)
+        if sort == "measured":
+            return np.union1d(best, numbers[np.isin(numbers, list(self._means))])
+        return np.unique(best)
 
     def _sorted(self, numbers: np.ndarray, sort: str) -> np.ndarray:
-        """Best first, and then in the order of the predictions."""
+        """Return the candidates best first, with ties in the order of their predictions."""
         if sort == "id" or not len(numbers):
             return numbers
         numbers = self.ranking.best(numbers)
-        return (
-            numbers
-            if sort == "predicted"
-            else numbers[np.argsort(-self._merit(numbers, sort), kind="stable")]
-        )
+        if sort == "predicted":
+            return numbers
+        return numbers[np.argsort(-self._merit(numbers, sort), kind="stable")]
 
     def _merit(self, numbers: np.ndarray, sort: str) -> np.ndarray:
+        """Return the value to sort each candidate by, where higher is better."""
         if other := self._others.get(sort):
             is_low_good = not other.maximize or other.at_most is not None
             return self._predicted(other, numbers) * (-1 if is_low_good else 1)
@@ -190,13 +213,15 @@ class CandidateSearch:
         return self.ranking.scores(numbers) if sort == "score" else self.ranking.availability(numbers)
 
     def _called(self, text: str) -> np.ndarray:
-        """The COF that the text names, and all that have a monomer for each of its parts."""
+        """Return a mask of the COF that the text names, and of all with a monomer for each of its parts."""
         named = [
-            int(one.subject) for one in self.pool.names_of("COF") if spelling(text) in spelling(one.name)
+            int(given.subject)
+            for given in self.pool.names_of("COF")
+            if spelling(text) in spelling(given.name)
         ]
         found = np.ones(len(self.numbers), dtype=bool)
         for part in filter(None, map(str.strip, text.split("+"))):
-            labelled = [np.strings.lower(one.astype(str)) == part.lower() for one in self._categories]
+            labelled = [np.strings.lower(column.astype(str)) == part.lower() for column in self._categories]
             found &= np.any([self._made_with(self._monomers_called(part)), *labelled], axis=0)
         with suppress(LabError):
             if not found.any() or " " not in text:
@@ -204,15 +229,18 @@ class CandidateSearch:
         return found | np.isin(self.numbers, named)
 
     def _monomers_called(self, text: str) -> np.ndarray:
+        """Return a mask of the monomers with exactly this name, or else with it in their names."""
         exact: list[Monomer] = self.pool.known_as(text)
-        keys, part = {one.key for one in exact}, text.casefold()
+        keys = {monomer.key for monomer in exact}
+        part = text.casefold()
         is_meant = [
-            one.key in keys if keys else part in f"{one.abbreviation} {one.name}".casefold()
-            for one in self.pool.monomers
+            monomer.key in keys if keys else part in f"{monomer.abbreviation} {monomer.name}".casefold()
+            for monomer in self.pool.monomers
         ]
         return np.array(is_meant, dtype=bool)
 
     def _made_with(self, monomers: np.ndarray) -> np.ndarray:
+        """Turn a mask over the monomers into a mask of the candidates that contain any of them."""
         return monomers[self._indices].any(axis=1)
 
     @cached_property
@@ -229,4 +257,4 @@ class CandidateSearch:
 
     @cached_property
     def _means(self) -> dict[int, float]:
-        return {one.number: one.value for one in self.snapshot.ranking()}
+        return {mean.number: mean.value for mean in self.snapshot.ranking()}

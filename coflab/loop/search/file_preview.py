@@ -1,4 +1,4 @@
-"""The top of a file as it stands, for someone who has to say what its columns hold."""
+"""The first rows of a file as they stand, for a user who has to say what its columns hold."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,8 @@ ROWS, COLUMNS = 8, 40
 
 
 class Glimpse(NamedTuple):
+    """The headings and first rows of one worksheet."""
+
     title: str
     rows: list[Row]
     headings: list[str]
@@ -23,21 +25,22 @@ class Glimpse(NamedTuple):
 
 
 def peek(transactions: Transactions, path: Path, *, is_stock: bool, encoding: str | None) -> list[Glimpse]:
-    """Nothing, if it cannot be read as a table at all."""
+    """Return a preview of each worksheet that has rows, or none if the file cannot be read as a table."""
     snapshot = transactions.read()
-    layout = (
-        STOCK_LAYOUT if is_stock else results_layout(snapshot.pool.result_columns(), expected(snapshot, ""))
-    )
+    if is_stock:
+        layout = STOCK_LAYOUT
+    else:
+        layout = results_layout(snapshot.pool.result_columns(), expected(snapshot, ""))
     try:
         pages = all_pages(path, layout, encoding)
     except LabError:
         return []
     return [
         Glimpse(
-            page.grid.title,
-            [(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: page.header.start + ROWS]],
-            page.header.headings[:COLUMNS],
-            [IGNORE, *sorted(choices(layout.fields), key=str.casefold)],
+            title=page.grid.title,
+            rows=[(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: page.header.start + ROWS]],
+            headings=page.header.headings[:COLUMNS],
+            meanings=[IGNORE, *sorted(choices(layout.fields), key=str.casefold)],
         )
         for page in pages
         if page.grid.rows

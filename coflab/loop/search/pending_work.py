@@ -1,4 +1,4 @@
-"""The work that is pending, one record with its versions, and a raw assay before it is stored."""
+"""Look-ups for the bench pages: the pending work, single records, and the fit of a raw assay."""
 
 from dataclasses import replace
 
@@ -16,42 +16,47 @@ from coflab.loop.state.transactions import Transactions
 
 
 def pending(snapshot: Snapshot) -> list[Work]:
-    def work(one: Proposal | Task) -> Work:
-        task, number = one if isinstance(one, Task) else None, one.candidate
-        return Work(
-            listing.awaited(snapshot.pool, one),
-            task.id if task else None,
-            planned(snapshot, task).departures if task else {},
-            task.recipe if task else None,
-            snapshot.owner(number),
-            bool(snapshot.excluded[number - 1]),
-        )
+    """Return all pending work: the proposed syntheses, and then the tasks."""
+    return [_work(snapshot, item) for item in snapshot.pending.values()] + [
+        _work(snapshot, task) for task in snapshot.pending_tasks
+    ]
 
-    return [*map(work, snapshot.pending.values()), *map(work, snapshot.pending_tasks)]
+
+def _work(snapshot: Snapshot, item: Proposal | Task) -> Work:
+    task = item if isinstance(item, Task) else None
+    return Work(
+        proposed=listing.awaited(snapshot.pool, item),
+        task=task.id if task else None,
+        conditions=planned(snapshot, task).departures if task else {},
+        recipe=task.recipe if task else None,
+        owner=snapshot.owner(item.candidate),
+        is_excluded=bool(snapshot.excluded[item.candidate - 1]),
+    )
 
 
 def entries(snapshot: Snapshot, id: str) -> list[Entry]:
-    return [listing.entry(snapshot, one) for one in snapshot.own.get(snapshot.pool.find(id), [])]
+    """Return this lab's live records of one candidate."""
+    return [listing.entry(snapshot, stored) for stored in snapshot.own.get(snapshot.pool.find(id), [])]
 
 
 def record(snapshot: Snapshot, number: int) -> tuple[Entry, list[AuditRow]]:
-    """As it stands, and who changed what."""
+    """Return the latest version of a record, and the changes that were made to it."""
     if number not in snapshot.versions:
         raise LabError(f"There is no record {number}.", "`lab history` lists them.")
-    changes = [one for one in audit(snapshot).entries if one.record == number]
+    changes = [row for row in audit(snapshot).entries if row.record == number]
     return listing.entry(snapshot, snapshot.versions[number][-1]), changes
 
 
 def trial(transactions: Transactions, raw: Raw) -> Fit:
+    """Return the fit of raw readings as they were typed, without storing them."""
     reading = read_reading(transactions, None, raw)
     assert reading.assay
     return replace(fit(reading.assay), notes=list(reading.notes))
 
 
 def fit(assay: Assay) -> Fit:
-    (intercept, slope, used), points = (
-        fitted_line(assay),
-        sorted(zip(assay.minutes, assay.micromolar, strict=True)),
-    )
+    """Return the line through an assay's readings, and the rate that it gives."""
+    intercept, slope, used = fitted_line(assay)
+    points = sorted(zip(assay.minutes, assay.micromolar, strict=True))
     line = [(time, intercept + slope * time) for time in (0.0, points[used - 1][0])]
-    return Fit(assay_rate(assay)[0], points, used, line, [])
+    return Fit(rate=assay_rate(assay)[0], points=points, used=used, line=line, notes=[])
