@@ -19,7 +19,7 @@ INK, GREY, PALE = "#1b2733", "#66727f", "#c9d1d9"
 
 
 def check_attribution_svg(id: Id | None, path: Path, *, force: bool) -> None:
-    """Refuse before the model is trained."""
+    """Refuse a picture that could not be written, before the model is trained for it."""
     if id is None:
         raise LabError("The picture is of one candidate.", "Give its id, or leave out $svg.")
     if path.suffix.lower() != ".svg":
@@ -28,6 +28,7 @@ def check_attribution_svg(id: Id | None, path: Path, *, force: bool) -> None:
 
 
 def write_attribution_svg(data: Explained, path: Path, *, force: bool) -> Explained:
+    """Write the picture of one candidate's explanation, and return `data` with its path."""
     assert isinstance(data.account, Explanation)
     with replacing(path, force=force) as draft:
         draft.write_text(portrait(data.account, data), encoding="utf-8")
@@ -35,6 +36,7 @@ def write_attribution_svg(data: Explained, path: Path, *, force: bool) -> Explai
 
 
 def portrait(why: Explanation, data: Explained) -> str:
+    """Return the SVG text: the coloured molecules, and below them a bar for each contribution."""
     page = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif"})
     SubElement(page, "rect", width="100%", height="100%", fill="white")
     title = (
@@ -52,29 +54,32 @@ def portrait(why: Explanation, data: Explained) -> str:
 
 
 def _molecules(page: Element, why: Explanation, top: int) -> int:
-    """Two to a line. Returns where they end."""
+    """Draw the molecules two to a line, and return the y at which they end."""
     width = WIDTH // (2 if len(why.coloured) > 1 else 1)
-    for index, one in enumerate(why.coloured):
+    for index, coloured in enumerate(why.coloured):
         x, y = index % 2 * width, top + index // 2 * (MOLECULE + 24)
-        _place(page, x, y, svg(one.molecule.smiles, width, MOLECULE, one.weights))
-        caption = f"{clipped(one.molecule.role, 20)}: {clipped(label(one.molecule), 36)}"
+        _place(page, x, y, svg(coloured.molecule.smiles, width, MOLECULE, coloured.weights))
+        caption = f"{clipped(coloured.molecule.role, 20)}: {clipped(label(coloured.molecule), 36)}"
         _text(page, x + width // 2, y + MOLECULE + 12, caption, 13, anchor="middle")
     return top + (len(why.coloured) + 1) // 2 * (MOLECULE + 24)
 
 
 def _bars(page: Element, why: Explanation, top: int) -> int:
-    parts, axis = phrases.itemised(why, LISTED), WIDTH - BAR - 80
-    largest = max(abs(one.contribution) for one in parts) or 1.0
-    for index, one in enumerate(parts):
-        y, feature, support = top + index * ROW, one.feature, one.feature.support
+    """Draw a row for each contribution, and return the y at which they end."""
+    parts = phrases.itemised(why, LISTED)
+    axis = WIDTH - BAR - 80
+    largest = max(abs(part.contribution) for part in parts) or 1.0
+    for index, part in enumerate(parts):
+        y = top + index * ROW
+        feature, support = part.feature, part.feature.support
         if feature.picture:
             _place(page, MARGIN, y, svg(feature.picture, 80, ROW - 6))
-        _text(page, MARGIN + 92, y + 21, clipped(phrases.stated(one), 56), 14)
+        _text(page, MARGIN + 92, y + 21, clipped(phrases.stated(part), 56), 14)
         if not feature.is_rest:
-            held = f"; in {support.holders} of {support.materials} measured" * feature.is_structural
+            held = f"; in {support.holders} of {support.materials} measured" if feature.is_structural else ""
             _text(page, MARGIN + 92, y + 36, f"evidence: {support.evidence}{held}", 11, GREY)
-        length = BAR * one.contribution / largest
-        colour = "#" + bytes(round(255 * part) for part in (RAISES if length > 0 else LOWERS)).hex()
+        length = BAR * part.contribution / largest
+        colour = "#" + bytes(round(255 * channel) for channel in (RAISES if length > 0 else LOWERS)).hex()
         box = {
             "x": f"{axis + min(length, 0):.1f}",
             "y": str(y + 12),
@@ -82,7 +87,7 @@ def _bars(page: Element, why: Explanation, top: int) -> int:
             "height": "20",
         }
         SubElement(page, "rect", box, fill=PALE if feature.is_rest else colour)
-        _text(page, axis + round(max(length, 0)) + 6, y + 27, phrases.signed(one.contribution), 13)
+        _text(page, axis + round(max(length, 0)) + 6, y + 27, phrases.signed(part.contribution), 13)
     return top + len(parts) * ROW
 
 

@@ -12,9 +12,13 @@ RULES_ORIGIN = (
     "checked by a chemist. Your results and your stock list override them."
 )
 LIKELY, POSSIBLE = 0.6, 0.3  # The chances are rules of thumb, so they are shown as words.
+# Shares of the largest contribution that earn a row: for a named feature, and for the rest of a molecule.
+SLIGHT, WEIGHTY = 0.02, 0.5
 
 
 class Answer(NamedTuple):
+    """One of the three questions about a COF, with its verdict and the rules that object."""
+
     question: str
     verdict: str
     objections: list[Objection]
@@ -50,54 +54,59 @@ def _verdict(question: str, chance: float, objections: list[Objection]) -> str:
     return "uncertain" if chance >= POSSIBLE else "unlikely"
 
 
-# Shares of the largest contribution that earn a row: for a named feature, and for the rest of a molecule.
-SLIGHT, WEIGHTY = 0.02, 0.5
-
-
 def leading(overall: Overall, most: int) -> list[Importance]:
-    """The first named features, and then what they leave."""
-    named = [one for one in overall.features if not one.feature.is_rest]
+    """Return up to `most` of the named features that matter, and then those for the remainder."""
+    named = [item for item in overall.features if not item.feature.is_rest]
     first = [
-        one for one in named if one.importance >= SLIGHT * named[0].importance or _supported(one.feature)
+        item for item in named if item.importance >= SLIGHT * named[0].importance or _supported(item.feature)
     ]
-    return first[:most] + [one for one in overall.features if one.feature.is_rest]
+    return first[:most] + [item for item in overall.features if item.feature.is_rest]
 
 
 def itemised(why: Explanation, most: int) -> list[Contribution]:
-    """The largest named contributions, any molecule that matters beyond them, and one row for the others."""
-    largest, (*parts, last) = max(abs(one.contribution) for one in why.features), why.features
-    first = [one for one in parts if _telling(one) and abs(one.contribution) > SLIGHT * largest][:most]
-    first += [one for one in parts if one.feature.is_rest and abs(one.contribution) > WEIGHTY * largest]
-    rest = why.predicted - why.baseline - sum(one.contribution for one in first)
+    """Return the rows to show for one candidate, which add up to its prediction less the baseline.
+
+    They are up to `most` named contributions, the remainder of any molecule that matters beyond them, and one
+    row for all else.
+    """
+    largest = max(abs(part.contribution) for part in why.features)
+    *parts, last = why.features
+    first = [part for part in parts if _telling(part) and abs(part.contribution) > SLIGHT * largest][:most]
+    first += [part for part in parts if part.feature.is_rest and abs(part.contribution) > WEIGHTY * largest]
+    rest = why.predicted - why.baseline - sum(part.contribution for part in first)
     return [*first, Contribution(last.feature, None, rest)]
 
 
-def stated(one: Contribution) -> str:
-    """The feature, with how much of it the candidate has."""
-    if one.value is None:
-        return str(one.feature)
-    if one.feature.is_structural:
-        return f"{one.feature}: {amount(one)}"
-    if one.feature.kind == "condition" and not one.value:
-        return f"{one.feature}: none"
-    return f"{one.feature} = {rounded(one.value)}"
+def stated(part: Contribution) -> str:
+    """Return the feature in words, with how much of it the candidate has."""
+    if part.value is None:
+        return str(part.feature)
+    if part.feature.is_structural:
+        return f"{part.feature}: {amount(part)}"
+    if part.feature.kind == "condition" and not part.value:
+        return f"{part.feature}: none"
+    return f"{part.feature} = {rounded(part.value)}"
 
 
-def amount(one: Contribution) -> str:
-    """Of a group or a linkage. Having fewer than usual counts as a lack, so then the usual count is given."""
-    if not one.value or not one.feature.smarts:
-        return "present" if one.value else "absent"
-    return f"×{one.value:g}" + (f", usually {one.usual:.1f}" if one.usual and one.usual >= 1 else "")
+def amount(part: Contribution) -> str:
+    """Return how much of a group or a linkage the candidate has.
+
+    Having fewer than usual counts as a lack, so the usual count is given too.
+    """
+    if not part.value or not part.feature.smarts:
+        return "present" if part.value else "absent"
+    return f"×{part.value:g}" + (f", usually {part.usual:.1f}" if part.usual and part.usual >= 1 else "")
 
 
 def signed(value: float) -> str:
+    """Format a rounded value, with a plus sign if it is positive."""
     return ("+" if value > 0 else "") + rounded(value)
 
 
-def _telling(one: Contribution) -> bool:
-    """A candidate lacks most groups. That is worth a row only where the group is known to matter."""
-    lacking = one.feature.is_structural and not one.value
-    return one.feature.support.evidence in ("clear", "likely") if lacking else not one.feature.is_rest
+def _telling(part: Contribution) -> bool:
+    """Whether a contribution earns a row. The lack of a group does only if the group is known to matter."""
+    lacking = part.feature.is_structural and not part.value
+    return part.feature.support.evidence in ("clear", "likely") if lacking else not part.feature.is_rest
 
 
 def _supported(feature: Feature) -> bool:

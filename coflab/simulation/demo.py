@@ -34,6 +34,14 @@ from coflab.report.html.publishing import page_for
 from coflab.sheets.output import check_replaceable, make_folder, replacing, scratch_file
 from coflab.sheets.values.outcomes import Failure
 
+CAMPAIGN, PAGE = "demo.db", "demo.html"
+MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.
+CHEMIST = "simulated lab"
+MISHAP_ROUND = 3
+STABILITY_ROUND = 2  # After it, retention is an objective too.
+ASSAYS = 10
+
+# The simulated lab.
 DETECTION_LIMIT = 50.0  # µmol h⁻¹ g⁻¹
 CEILING = 14_000.0  # Light and oxygen supply limit even the best material.
 TYPICAL = -3.7  # The log-odds of the ceiling that an average COF reaches.
@@ -58,69 +66,6 @@ AGENTS = {"ethanol": 1.8, "benzyl alcohol": 3.2}  # Factors on the rate.
 BEST_PH, PH_WIDTH = 4.0, 5.0
 CYCLES = 5
 SOLVENTS = ("mesitylene/dioxane", "o-DCB/n-BuOH", "DMAc/mesitylene")
-
-
-class SimulatedLab:
-    def __init__(self, snapshot: Snapshot, seed: int, track: Track) -> None:
-        pool = snapshot.pool
-        encoding = pool.encode(Known(snapshot.standard, track=track))
-        self._random = np.random.default_rng(seed)
-        numbers = pool.numbers[pool.routes(pool.numbers) == IMINE]  # They come first.
-        rows = encoding.rows(numbers)
-        log_p, disparity = (encoding.column(rows, key) for key in ("logp_per_atom", "charge_disparity"))
-        odds = TYPICAL + DISPARITY * _standard(disparity) + LOG_P * _standard(log_p)
-        donors = encoding.trait("donor", numbers).T
-        for (role, motifs), at in zip(MOTIFS.items(), pool.positions(numbers).T, strict=True):
-            merits = np.array([motifs.get(encoding.family(one), 0.0) for one in pool.by_role[role]])
-            odds += (merits + self._random.normal(0, QUIRK, len(merits)))[at]
-        paired = donors[0] * donors[1] < 0
-        odds += CONTRAST * _standard(paired * np.abs(donors[0] - donors[1]))
-        precedent = encoding.feasibility(numbers)
-        odds += DISORDER * (1 - precedent)
-        lasting = np.array([STURDY[one] for one in pool.geometries(numbers)["linkage"]])
-        frailties = np.array([FRAGILE.get(encoding.family(one), 0.0) for one in pool.monomers])
-        self._kept = 1 / (1 + np.exp(-lasting - frailties[pool.indices(numbers)[:, :2]].sum(axis=1)))
-        self._rates = CEILING / (1 + np.exp(-odds))
-        self._chances = np.interp(precedent, (0, 1), CRYSTALLISES)
-
-    def true_rate(self, number: int) -> float:
-        return float(self._rates[number - 1])
-
-    def chance_of_crystals(self, number: int) -> float:
-        return float(self._chances[number - 1])
-
-    def crystallises(self, number: int) -> bool:
-        return self._random.random() < self.chance_of_crystals(number)
-
-    def assay(self, number: int, conditions: Conditions = PURE_WATER, cycle: int = 1) -> float:
-        acidity = [
-            math.exp(-(((ph - BEST_PH) / PH_WIDTH) ** 2)) for ph in (conditions.ph or NEUTRAL_PH, NEUTRAL_PH)
-        ]
-        factor = AGENTS.get(conditions.agent or "", 1.0) * acidity[0] / acidity[1]
-        factor *= self._kept[number - 1] ** ((cycle - 1) / (CYCLES - 1))
-        return float(round(self.true_rate(number) * factor * self._random.lognormal(0, NOISE)))
-
-    def failure(self) -> tuple[str, str]:
-        """A reason and a note."""
-        return FAILURES[self._random.integers(len(FAILURES))]
-
-    def characterisation(self) -> Extras:
-        solvent, area = self._random.choice(SOLVENTS), 10.0 * self._random.integers(40, 180)
-        return Extras(
-            [Quantity(Named("BET"), Rate(area), "")], f"{solvent} 1:1, 120 °C, 3 days", "crystalline"
-        )
-
-
-def _standard(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / values.std()
-
-
-CAMPAIGN, PAGE = "demo.db", "demo.html"
-MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.
-CHEMIST = "simulated lab"
-MISHAP_ROUND = 3
-STABILITY_ROUND = 2  # After it, retention is an objective too.
-ASSAYS = 10
 
 
 def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, *, force: bool = False) -> Demo:
@@ -153,8 +98,74 @@ def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, *, force
     return Demo(replace(status.report(snapshot), written=[str(folder / PAGE), str(path)]), seed)
 
 
+class SimulatedLab:
+    """A made-up lab that synthesises and assays the imine COFs of a library.
+
+    Each COF has a hidden rate, a chance of crystallising and a retention, which follow from the constants
+    above. Its methods take a candidate's number, and all chance events come from one seeded generator.
+    """
+
+    def __init__(self, snapshot: Snapshot, seed: int, track: Track) -> None:
+        pool = snapshot.pool
+        encoding = pool.encode(Known(snapshot.standard, track=track))
+        self._random = np.random.default_rng(seed)
+        numbers = pool.numbers[pool.routes(pool.numbers) == IMINE]  # They come first.
+        rows = encoding.rows(numbers)
+        log_p, disparity = (encoding.column(rows, key) for key in ("logp_per_atom", "charge_disparity"))
+        odds = TYPICAL + DISPARITY * _z_scores(disparity) + LOG_P * _z_scores(log_p)
+        donors = encoding.trait("donor", numbers).T
+        for (role, motifs), at in zip(MOTIFS.items(), pool.positions(numbers).T, strict=True):
+            merits = np.array([motifs.get(encoding.family(monomer), 0.0) for monomer in pool.by_role[role]])
+            odds += (merits + self._random.normal(0, QUIRK, len(merits)))[at]
+        paired = donors[0] * donors[1] < 0
+        odds += CONTRAST * _z_scores(paired * np.abs(donors[0] - donors[1]))
+        precedent = encoding.feasibility(numbers)
+        odds += DISORDER * (1 - precedent)
+        lasting = np.array([STURDY[linkage] for linkage in pool.geometries(numbers)["linkage"]])
+        frailties = np.array([FRAGILE.get(encoding.family(monomer), 0.0) for monomer in pool.monomers])
+        self._kept = 1 / (1 + np.exp(-lasting - frailties[pool.indices(numbers)[:, :2]].sum(axis=1)))
+        self._rates = CEILING / (1 + np.exp(-odds))
+        self._chances = np.interp(precedent, (0, 1), CRYSTALLISES)
+
+    def true_rate(self, number: int) -> float:
+        """Return a COF's rate in pure water, without noise."""
+        return float(self._rates[number - 1])
+
+    def chance_of_crystals(self, number: int) -> float:
+        """Return the chance that one synthesis of a COF comes out crystalline."""
+        return float(self._chances[number - 1])
+
+    def crystallises(self, number: int) -> bool:
+        """Draw whether one synthesis of a COF comes out crystalline."""
+        return self._random.random() < self.chance_of_crystals(number)
+
+    def assay(self, number: int, conditions: Conditions = PURE_WATER, cycle: int = 1) -> float:
+        """Draw one noisy measurement of a COF's rate, under these conditions and in this cycle."""
+        acidity = [
+            math.exp(-(((ph - BEST_PH) / PH_WIDTH) ** 2)) for ph in (conditions.ph or NEUTRAL_PH, NEUTRAL_PH)
+        ]
+        factor = AGENTS.get(conditions.agent or "", 1.0) * acidity[0] / acidity[1]
+        factor *= self._kept[number - 1] ** ((cycle - 1) / (CYCLES - 1))
+        return float(round(self.true_rate(number) * factor * self._random.lognormal(0, NOISE)))
+
+    def failure(self) -> tuple[str, str]:
+        """Draw the reason and the note for a failed synthesis."""
+        return FAILURES[self._random.integers(len(FAILURES))]
+
+    def characterisation(self) -> Extras:
+        """Draw the BET area and the recipe of a crystalline sample."""
+        solvent, area = self._random.choice(SOLVENTS), 10.0 * self._random.integers(40, 180)
+        return Extras(
+            [Quantity(Named("BET"), Rate(area), "")], f"{solvent} 1:1, 120 °C, 3 days", "crystalline"
+        )
+
+
+def _z_scores(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / values.std()
+
+
 def _check_replaceable(path: Path) -> None:
-    """A campaign's own history shows whether anyone has worked in it. No --force gets past this."""
+    """Refuse to replace any file but an untouched demo, whatever --force says."""
     if not os.path.lexists(path):
         return
     try:
@@ -207,6 +218,7 @@ def _work_through(transactions: Transactions, lab: SimulatedLab, round: int) -> 
 
 
 def _assay_powders(transactions: Transactions, lab: SimulatedLab, seed: int) -> None:
+    """Propose assays of the powders that were made, and record their results."""
     propose_assays.propose_assays(transactions, Settings(seed=seed, assays=ASSAYS))
     snapshot = transactions.read()
     for task in snapshot.pending_tasks:

@@ -28,7 +28,11 @@ METHODS: dict[str, Settings | None] = {
 
 @dataclass(frozen=True)
 class Backtest:
-    """A table and the protocol: one random batch, the same for every method at a seed, and then `rounds`."""
+    """A finished table, and the protocol for replaying it.
+
+    A run starts with one random batch, which is the same for every method at a given seed. Then it proposes
+    `rounds` more batches.
+    """
 
     pool: Draft
     values: np.ndarray  # (size,) the true results, of the first objective
@@ -39,45 +43,55 @@ class Backtest:
 
     @property
     def maximize(self) -> bool:
+        """Whether higher values of the first objective are better."""
         return self.pool.problem.objective.maximize
 
     @property
     def gain(self) -> np.ndarray:
+        """The (size,) values of the first objective, signed so that higher is better."""
         return self.values if self.maximize else -self.values
 
     @property
     def is_hit(self) -> np.ndarray:
+        """A (size,) mask of the rows at or above the 98th percentile."""
         return self.gain >= np.quantile(self.gain, HIT_QUANTILE)
 
     def told(self, seed: int) -> np.ndarray:
+        """Return the (size,) values that the loop is told: the true ones with this seed's noise."""
         return self.values * (
             1 + self.noise * np.random.default_rng([seed, 1]).standard_normal(len(self.values))
         )
 
     @property
     def gains(self) -> np.ndarray:
-        """(size, objectives) each on a scale from the table's median (0) to its best (1)."""
+        """The (size, objectives) values, each scaled from the table's median (0) to its best (1)."""
         signed = gains_of(self.pool.problem.objectives, np.column_stack([self.values, self.others]))
         above = signed - np.median(signed, axis=0)
         return above / np.where(above.max(axis=0) > 0, above.max(axis=0), 1.0)
 
     def front(self, picks: list[int]) -> list[float]:
-        """After each batch: the hypervolume that the picks dominate, as a share of the whole table's."""
+        """Return the share of the table's hypervolume that the picks dominate after each batch."""
         from coflab.acquisition.hypervolume import volume
 
-        gains, ends = self.gains, np.arange(1, self.rounds + 2) * self.batch
+        gains = self.gains
+        ends = np.arange(1, self.rounds + 2) * self.batch
         return (np.array([volume(gains[picks[:end]]) for end in ends]) / volume(gains)).tolist()
 
-    def told_too(self, seed: int) -> np.ndarray:
+    def told_others(self, seed: int) -> np.ndarray:
+        """Return the same as `told` for the other objectives, as (size, objectives - 1)."""
         return self.others * (
             1 + self.noise * np.random.default_rng([seed, 3]).standard_normal(self.others.shape)
         )
 
     def first_batch(self, seed: int) -> list[int]:
+        """Return the rows of the random batch that every method starts from."""
         return np.random.default_rng(seed).choice(len(self.values), self.batch, replace=False).tolist()
 
     def curves(self, picks: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        """After each batch: the hits so far, and the best, from the median (0) to the table's best (1)."""
+        """Return the number of hits and the best value found, after each batch.
+
+        The best value is scaled from the table's median (0) to its best (1).
+        """
         ends = np.minimum(np.arange(1, self.rounds + 2) * self.batch, len(picks)) - 1
         median = np.median(self.gain)
         best = (np.maximum.accumulate(self.gain[picks]) - median) / (self.gain.max() - median or 1.0)
@@ -85,11 +99,14 @@ class Backtest:
 
 
 class Run(NamedTuple):
-    picks: list[int]  # rows of the table, from 0, in the order asked for
-    held: list[bool]  # for each pick that had an interval, whether it held
+    """What one method did at one seed."""
+
+    picks: list[int]  # The rows of the table, from 0, in the order that they were asked for.
+    held: list[bool]  # For each pick that had an interval, whether it held.
 
 
 def run_method(backtest: Backtest, task: tuple[str, int]) -> Run:
+    """Replay the table once in a temporary campaign. `task` is a name in `METHODS` and a seed."""
     method, seed = task
     options = METHODS[method]
     if options is None:
@@ -104,13 +121,16 @@ def run_method(backtest: Backtest, task: tuple[str, int]) -> Run:
 
 
 def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings: Settings) -> Run:
-    pool, told = transactions.pool, backtest.told(seed)
+    """Alternate recording and proposing in a fresh campaign, with the table as the lab."""
+    pool = transactions.pool
+    told = backtest.told(seed)
+    told_others = backtest.told_others(seed)
     batch = backtest.first_batch(seed)
-    run, too = Run(list(batch), []), backtest.told_too(seed)
+    run = Run(picks=list(batch), held=[])
     measured = {
-        Named(one.name): too[:, at]
-        for at, one in enumerate(pool.problem.objectives[1:])
-        if pool.known(one.name, pool.numbers) is None
+        Named(objective.name): told_others[:, at]
+        for at, objective in enumerate(pool.problem.objectives[1:])
+        if pool.known(objective.name, pool.numbers) is None
     }
     for _ in range(backtest.rounds):
         for row in batch:
@@ -119,20 +139,22 @@ def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings
         if transactions.read().slips:  # A finished table has none, however skewed it is.
             confirm(transactions, all=True)
         proposed = propose(transactions, replace(settings, seed=seed)).batch
-        batch = [one.number - 1 for one in proposed]
+        batch = [pick.number - 1 for pick in proposed]
         run.picks.extend(batch)
-        for row, expected in zip(batch, (one.prediction for one in proposed), strict=True):
+        for row, expected in zip(batch, (pick.prediction for pick in proposed), strict=True):
             if expected.low is not None and expected.high is not None:
                 run.held.append(bool(expected.low <= told[row] <= expected.high))
     return run
 
 
 def mean_and_error(values: Any) -> tuple[Any, Any]:
-    """Over the first axis, which is the seeds. With one seed there is no standard error."""
+    """Return the mean and the standard error over the first axis, which is the seeds.
+
+    With one seed, the errors are None.
+    """
     values = np.asarray(values, dtype=float)
-    error = (
-        values.std(axis=0, ddof=1) / np.sqrt(len(values))
-        if len(values) > 1
-        else np.full(values.shape[1:], None)
-    )
+    if len(values) > 1:
+        error = values.std(axis=0, ddof=1) / np.sqrt(len(values))
+    else:
+        error = np.full(values.shape[1:], None)
     return values.mean(axis=0).tolist(), error.tolist()

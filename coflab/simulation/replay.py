@@ -19,7 +19,7 @@ from coflab.plain import plain
 from coflab.pool.loading import table_draft
 from coflab.pool.plan import Plan
 from coflab.progress import Track
-from coflab.report.terminal.model_views import plot
+from coflab.report.figures.replay_figure import plot_curves
 from coflab.sheets.export import write_tables
 from coflab.sheets.output import check_replaceable, holds_work, make_folder, replacing
 from coflab.sheets.pool import CandidateRow
@@ -33,30 +33,29 @@ MOST_SEEDS = MOST_ROUNDS = 1000
 
 
 def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise: float = 0.0) -> Backtest:
-    """A table cannot answer for a point between its rows, so a range only keeps the rows inside it."""
-    batch, rounds = (
-        whole_number(batch, "n", 1, limits.BATCH),
-        whole_number(rounds, "rounds", 1, MOST_ROUNDS),
-    )
-    if not (targets := [one.name for one in plan.objectives]):
+    """Read a finished table for replaying, and refuse one that is too small or has nothing to find.
+
+    A table cannot answer for a point between its rows, so a range only keeps the rows inside it.
+    """
+    batch = whole_number(batch, "n", 1, limits.BATCH)
+    rounds = whole_number(rounds, "rounds", 1, MOST_ROUNDS)
+    if not (targets := [objective.name for objective in plan.objectives]):
         raise LabError("No result column is named.", "Give $target.")
-    numeric = list(dict.fromkeys([*plan.columns.numeric, *(one.name for one in plan.ranges)]))
+    numeric = list(dict.fromkeys([*plan.columns.numeric, *(span.name for span in plan.ranges)]))
     known = [name for name in targets[1:] if name in (*numeric, *plan.columns.known)]
     columns = replace(plan.columns, numeric=numeric, results=[name for name in targets if name not in known])
     rows: list[CandidateRow] = []
 
     def finished(table: Table[CandidateRow]) -> Table[CandidateRow]:
-        inside = [row for row in table.rows if all(_is_within(row, one) for one in plan.ranges)]
+        inside = [row for row in table.rows if all(_is_within(row, span) for span in plan.ranges)]
         blank = [
             BadRow(row.line, "it has no result.", "Fill it in, or delete the row.")
             for row in inside
             if len(row.results) < len(columns.results)
         ]
-        outside = len(table.rows) - len(inside)
-        warnings = [
-            *table.warnings,
-            *[f"Left out: {counted(outside, 'row')} outside the ranges."] * bool(outside),
-        ]
+        warnings = list(table.warnings)
+        if outside := len(table.rows) - len(inside):
+            warnings.append(f"Left out: {counted(outside, 'row')} outside the ranges.")
         # Every row was made, so none is held back as unavailable.
         rows.extend(replace(row, availability=None) for row in inside)
         return replace(table, rows=rows, problems=table.problems + blank, warnings=warnings)
@@ -77,7 +76,9 @@ def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise
             raise LabError(
                 f"Every value of '{target}' is the same, so there is nothing to find.", "Check the column."
             )
-    backtest = Backtest(pool, values, batch, rounds, amount(noise, "noise", 1), every[:, 1:])
+    backtest = Backtest(
+        pool, values, batch=batch, rounds=rounds, noise=amount(noise, "noise", 1), others=every[:, 1:]
+    )
     if targets[1:] and not (backtest.gains > 0).all(axis=1).any():
         cause = "No row is better than the median in every target at once, so there is no front to score."
         raise LabError(cause, "Replay with fewer of them.")
@@ -99,6 +100,10 @@ def replay(
     *,
     force: bool = False,
 ) -> Replayed:
+    """Run each method at each seed, and write the curves to `folder` as a table and a picture.
+
+    Each run is saved as it ends, so an interrupted replay resumes where it stopped.
+    """
     methods = list(dict.fromkeys(one_of(method, "method", METHODS) for method in methods or METHODS))
     seeds = whole_number(seeds, "seeds", 1, MOST_SEEDS)
     first_seed = whole_number(first_seed, "first_seed", 0, LARGEST_SEED - seeds)
@@ -109,12 +114,13 @@ def replay(
     saved = folder / "runs" / _fingerprint(backtest)
     make_folder(saved)
     files = {
-        (m, seed): saved / f"{m}-{seed}.json"
+        (method, seed): saved / f"{method}-{seed}.json"
         for seed in range(first_seed, first_seed + seeds)
-        for m in methods
+        for method in methods
     }
     runs = {task: run for task, file in files.items() if (run := _load(file))}
-    resumed, waiting = len(runs), [task for task in files if task not in runs]
+    resumed = len(runs)
+    waiting = [task for task in files if task not in runs]
     finished = run_all(run_method, backtest, waiting, scheduler)
     for _, (index, run) in zip(track(waiting, "Replaying"), finished, strict=True):
         runs[waiting[index]] = run
@@ -132,16 +138,17 @@ def replay(
         summary=[End(**vars(ends[method]), coverage=_coverage(by_method[method])) for method in methods],
         curves=curves,
         written=[str(table), str(picture)],
-        targets=[one.name for one in backtest.pool.problem.objectives],
+        targets=[objective.name for objective in backtest.pool.problem.objectives],
         notes=backtest.pool.contents.notes,
     )
     with replacing(picture, force=force) as draft:
-        plot(result, draft)
+        plot_curves(result, draft)
         write_tables(table, {"curves": plain(curves)}, force=force)
     return result
 
 
 def _curve(backtest: Backtest, method: str, runs: list[Run]) -> list[Point]:
+    """Return a method's mean and standard error over its runs, after each batch."""
     hits, best = map(mean_and_error, zip(*(backtest.curves(run.picks) for run in runs), strict=True))
     front = mean_and_error([backtest.front(run.picks) for run in runs]) if backtest.others.size else ()
     steps = enumerate(zip(*hits, *best, *front, strict=True), start=1)
@@ -149,11 +156,12 @@ def _curve(backtest: Backtest, method: str, runs: list[Run]) -> list[Point]:
 
 
 def _coverage(runs: list[Run]) -> float | None:
-    held = [one for run in runs for one in run.held]
+    held = [inside for run in runs for inside in run.held]
     return sum(held) / len(held) if held else None
 
 
 def _fingerprint(backtest: Backtest) -> str:
+    """Return a short hash of the table, the protocol and the version of coflab."""
     contents = backtest.pool.contents
     protocol = (backtest.maximize, backtest.batch, backtest.rounds, backtest.noise)
     facts = [__version__, protocol, contents.monomers, contents.ids, backtest.values.tolist()]

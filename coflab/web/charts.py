@@ -1,5 +1,10 @@
-"""The data of the charts that can be clicked through. static/charts.js draws them."""
+"""Turns the charts of `coflab.report.descriptions` into the JSON that static/charts.js draws.
 
+It adds what a browser needs: the id that a click on each point opens, and the text of its tooltip.
+"""
+
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -7,118 +12,133 @@ import numpy as np
 
 from coflab.loop.outputs.round_outputs import Report
 from coflab.loop.outputs.setup_outputs import Front
+from coflab.pool.candidates import Candidate
+from coflab.report import descriptions
+from coflab.report.descriptions import Description, Spot, Value
 from coflab.report.html import words
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
 
+MOST_PER_ROUND = 200
+TITLE_LENGTH = 80
+TICK_LENGTH = 24
+
 
 class Point(NamedTuple):
+    """One point or cell of a chart."""
+
     x: float
     y: float
-    value: float | None
-    id: str  # Blank for one that has no page.
+    value: float | None  # The prediction that colours it.
+    id: str  # Blank if it has no page.
     title: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Chart:
-    kind: str
-    x: str
+    """One chart, as static/charts.js takes it. The series "predicted" is coloured by its values."""
+
+    kind: str  # "rounds", "heat", "map" or "front"
+    x: str  # The labels of the axes.
     y: str
     series: dict[str, list[Point]]
-    columns: list[str] = field(default_factory=list)  # The labels of an axis that is no scale.
+    columns: list[str] = field(default_factory=list)  # The ticks of an axis of categories.
     rows: list[str] = field(default_factory=list)
     line: list[tuple[float, float]] = field(default_factory=list)
     note: str = ""
 
 
 def by_round(report: Report) -> Chart:
-    points = [
-        Point(
-            one.round,
-            entry.value,
-            None,
-            entry.proposed.candidate.label,
-            words.clipped(entry.proposed.candidate.title, 80),
-        )
-        for one in report.rounds
-        for entry in one.entries[:200]
-        if entry.value is not None
-    ]
-    best = [(float(one.round), one.best.value) for one in report.rounds if one.best]
-    rounds = [
-        "before",
-        *(str(number + 1) for number in range(max((one.round for one in report.rounds), default=0))),
-    ]
-    return Chart("rounds", "round", report.about.unit or "value", {"value": points}, rounds, line=best)
-
-
-def heat_map(candidate_search: "CandidateSearch") -> Chart | str:
-    if isinstance(found := candidate_search.landscape, str):
-        return found
-    if not (grid := found.grid):
-        return "A heat map needs two columns of molecules, with several in each."
-
-    def cell(row: int, column: int) -> Point:
-        key = int(grid.keys[row, column])
-        return Point(
-            column, row, float(f"{found.estimates[key].predicted:.3g}"), candidate_search.pool.label(key)
-        )
-
-    cells = [cell(*place) for place in zip(*(one.tolist() for one in grid.keys.nonzero()), strict=True)]
-    marks = {
-        state: [cell(*place) for place in places if grid.keys[place]] for state, places in grid.marks.items()
-    }
-    columns, rows = (
-        [words.clipped(words.label(one), 24) for one in side.molecules] for side in (grid.columns, grid.rows)
-    )
-    note = "Each cell is exact, but the monomers are chosen and ranked from a sample." * found.searched
+    """Return the chart of each candidate's mean value by round, with the best so far."""
+    values = []
+    candidates = {}
+    for past in report.rounds:
+        for entry in past.entries[:MOST_PER_ROUND]:
+            if entry.value is not None:
+                values.append(Value(past.round, entry.proposed.number, entry.value, entry.bound))
+                candidates[entry.proposed.number] = entry.proposed.candidate
+    described = descriptions.progress(report.about, report.rounds, values)
+    last = max((past.round for past in report.rounds), default=0)
     return Chart(
-        "heat", grid.columns.role, grid.rows.role, {"predicted": cells, **marks}, columns, rows, note=note
+        kind="rounds",
+        x=described.x_label,
+        y=described.y_label,
+        series=_series(described, lambda spot: _point(spot, candidates[spot.key])),
+        columns=["before", *map(str, range(1, last + 1))],
+        line=[(float(number), best.value) for number, best in described.best.items()],
     )
 
 
-def chemical_map(candidate_search: "CandidateSearch") -> Chart | str:
-    if isinstance(found := candidate_search.map, str):
+def heat_map(search: "CandidateSearch") -> Chart | str:
+    """Return the heat map of the predictions, or a sentence that says why there is none."""
+    if isinstance(landscape := search.landscape, str):
+        return landscape
+    if not (grid := landscape.grid):
+        return "A heat map needs two columns of molecules, with several in each."
+    described = descriptions.heat_map(landscape, grid)
+
+    def cell(spot: Spot) -> Point:
+        predicted = described.predicted[int(spot.y), int(spot.x)]
+        return Point(spot.x, spot.y, _three_digits(predicted), search.pool.label(spot.key))
+
+    filled = [
+        Spot(column, row, int(grid.keys[row, column])) for row, column in np.argwhere(grid.keys).tolist()
+    ]
+    marks = {state: [cell(spot) for spot in spots if spot.key] for state, spots in described.series.items()}
+    note = "Each cell is exact, but the monomers are chosen and ranked from a sample."
+    return Chart(
+        kind="heat",
+        x=described.x_label,
+        y=described.y_label,
+        series={"predicted": [cell(spot) for spot in filled], **marks},
+        columns=[words.clipped(label, TICK_LENGTH) for label in described.columns],
+        rows=[words.clipped(label, TICK_LENGTH) for label in described.rows],
+        note=note if landscape.searched else "",
+    )
+
+
+def chemical_map(search: "CandidateSearch") -> Chart | str:
+    """Return the t-SNE map, coloured by prediction, or a sentence that says why there is none."""
+    if isinstance(found := search.map, str):
         return found
+    described = descriptions.chemical_map(found, search.snapshot.state)
+    keys = [spot.key for spots in [described.backdrop, *described.series.values()] for spot in spots]
+    known = search.numbers[np.isin(search.numbers, keys)]
+    predictions = dict(zip(known.tolist(), search.ranking.predicted(known).tolist(), strict=True))
 
-    keys = [key for *_, key in [*found.library, *(one for one, _ in found.literature), *found.own] if key > 0]
-    known = candidate_search.numbers[np.isin(candidate_search.numbers, keys)]
-    predictions = dict(zip(known.tolist(), candidate_search.ranking.predicted(known).tolist(), strict=True))
+    def point(spot: Spot) -> Point:
+        if spot.key < 0:  # Another lab's material that is not in the pool.
+            return Point(spot.x, spot.y, None, "", search.roster.name(spot.key))
+        rounded = spot._replace(x=round(spot.x, 2), y=round(spot.y, 2))
+        return _point(rounded, search.pool.candidate(spot.key), _three_digits(predictions.get(spot.key)))
 
-    def point(x: float, y: float, key: int) -> Point:
-        if key < 0:
-            return Point(x, y, None, "", candidate_search.roster.name(key))
-        candidate, predicted = candidate_search.pool.candidate(key), predictions.get(key)
-        value = float(f"{predicted:.3g}") if predicted is not None and predicted == predicted else None
-        return Point(round(x, 2), round(y, 2), value, candidate.label, words.clipped(candidate.title, 80))
-
-    series = {
-        "predicted": [point(*one) for one in found.library],
-        "literature": [point(*one) for one, _ in found.literature],
-    }
-    for place in found.own:
-        series.setdefault(candidate_search.snapshot.state(place[2]), []).append(point(*place))
-    return Chart("map", "", "", series)
+    series = {"predicted": [point(spot) for spot in described.backdrop], **_series(described, point)}
+    return Chart(kind="map", x=described.x_label, y=described.y_label, series=series)
 
 
 def front(found: Front) -> list[Chart]:
-    first, *others = found.objectives
-    groups = {"beaten": found.beaten[:2000], "on the front": found.members}
+    """Return one trade-off chart for each objective after the first."""
+    candidates = {placed.number: placed.candidate for placed in [*found.members, *found.beaten]}
     return [
         Chart(
-            "front",
-            words.objective(first),
-            words.objective(other),
-            {
-                name: [
-                    Point(x, y, None, one.candidate.label, words.clipped(one.candidate.title, 80))
-                    for one in some
-                    if (x := one.values[first.name]) is not None and (y := one.values[other.name]) is not None
-                ]
-                for name, some in groups.items()
-            },
+            kind="front",
+            x=described.x_label,
+            y=described.y_label,
+            series=_series(described, lambda spot: _point(spot, candidates[spot.key])),
         )
-        for other in others
+        for described in descriptions.trade_offs(found)
     ]
+
+
+def _series(described: Description, point: Callable[[Spot], Point]) -> dict[str, list[Point]]:
+    return {name: [point(spot) for spot in spots] for name, spots in described.series.items()}
+
+
+def _point(spot: Spot, candidate: Candidate, value: float | None = None) -> Point:
+    return Point(spot.x, spot.y, value, candidate.label, words.clipped(candidate.title, TITLE_LENGTH))
+
+
+def _three_digits(value: float | None) -> float | None:
+    """Round a prediction, which keeps the page small. JSON has no NaN, so that becomes None."""
+    return None if value is None or math.isnan(value) else float(f"{value:.3g}")

@@ -1,4 +1,4 @@
-"""One figure with its caption, its data and what hovering over it shows; and the style that all share."""
+"""`Chart`, which is one drawn figure of the report, and the style and helpers that all figures share."""
 
 import io
 import re
@@ -28,6 +28,7 @@ from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.round_outputs import Outcome
 from coflab.loop.report_data.assembly import ReportData
+from coflab.report.descriptions import Spot
 from coflab.report.html import words
 from coflab.sheets.export import Cell
 
@@ -45,6 +46,8 @@ MARKS: dict[str, dict[str, Any]] = {
 HALF, FULL = 5.2, 10.8  # Inches: the widths at which text comes out the same size across the page.
 RASTER_DPI, PNG_DPI = 130, 220
 ALL_THE_SAME = "Waiting for values that differ: those so far are all the same."
+GOLDEN = (5**0.5 - 1) / 2  # Steps of this size spread any number of points evenly over a band.
+_CODES = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO, "qCurveTo": Path.CURVE3, "curveTo": Path.CURVE4}
 STYLE: dict[str, Any] = {
     "font.size": 9,
     "text.parse_math": False,  # A user's $ is a dollar sign.
@@ -67,25 +70,18 @@ STYLE: dict[str, Any] = {
 
 
 class Waiting(NamedTuple):
-    """In place of a figure that has nothing to show yet."""
+    """Stands in for a figure that has nothing to show yet."""
 
     name: str
     title: str
     caption: str  # What it is waiting for.
 
 
-class Spot(NamedTuple):
-    """A point that answers to the pointer: where it is in its axes' data, whom it names, and what it adds."""
-
-    x: float
-    y: float
-    key: int
-    remark: str = ""
-
-
 @dataclass
 class Chart:
-    name: str
+    """A drawn figure with its caption, the table of its data, and the points that answer to hovering."""
+
+    name: str  # Its id in the page, and the stem of its files.
     title: str
     caption: str
     figure: Figure
@@ -94,12 +90,13 @@ class Chart:
     cells: tuple[Axes, list[list[int]]] | None = None  # A heat map's keys by row, with 0 for none.
 
     def __post_init__(self) -> None:
-        """Whatever was drawn with a label is named in one row below."""
-        if (found := self.figure.axes[0].get_legend_handles_labels())[0]:
-            self.figure.legend(*found, loc="outside lower center", ncols=len(found[0]))
+        """Add a legend below the figure for whatever was drawn with a label."""
+        handles, labels = self.figure.axes[0].get_legend_handles_labels()
+        if handles:
+            self.figure.legend(handles, labels, loc="outside lower center", ncols=len(handles))
 
     def image(self, kind: str) -> bytes:
-        """As "svg" or "png"."""
+        """Return the figure as an image file, where `kind` is "svg" or "png"."""
         out = io.BytesIO()
         unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"] if kind == "svg" else ["Software"])
         # The salt keeps the ids of two figures on one page apart, and the same from run to run.
@@ -114,14 +111,17 @@ class Chart:
         return out.getvalue()
 
     def inline(self) -> str:
-        """The SVG, to stand in a page."""
+        """Return the figure as an SVG element to put in a page."""
         head, body = self.image("svg").decode().partition("<svg")[2].split(">", 1)
         body = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"|(?<=\n) +', "", body, flags=re.DOTALL)
         (view,) = re.findall(r'viewBox="[^"]*"', head)
         return f'<svg {view} stroke-linejoin="round" aria-hidden="true">{body}'
 
     def hover(self) -> dict[str, object]:
-        """Places as shares of the image from its top left. They hold once an image has been made."""
+        """Return the places of the points and cells, as shares of the image from its top left.
+
+        Call it after `image` or `inline`, which fix the layout.
+        """
         points = []
         for axes, spots in self.spots.items():
             if spots:
@@ -136,7 +136,7 @@ class Chart:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Our style, whatever the user's matplotlibrc says."""
+    """Apply the report's style, whatever the user's matplotlibrc says."""
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         # Users write in any script. The browser has the letters that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -144,6 +144,7 @@ def styled() -> Iterator[None]:
 
 
 def new_figure(report_data: ReportData, width: float, height: float) -> Figure:
+    """Return an empty figure of this size in inches, stamped if the campaign is simulated."""
     figure = Figure(figsize=(width, height), layout="constrained")
     if report_data.about.simulated:
         figure.suptitle(words.SIMULATED, x=0.995, ha="right", fontsize=7, fontweight="bold", color=VERMILION)
@@ -151,6 +152,7 @@ def new_figure(report_data: ReportData, width: float, height: float) -> Figure:
 
 
 def new_plot(report_data: ReportData, width: float, height: float) -> tuple[Figure, Axes]:
+    """Return a new figure and its single axes."""
     figure = new_figure(report_data, width, height)
     return figure, figure.subplots()
 
@@ -162,7 +164,7 @@ def label(axis: Axis, text: str) -> None:
 
 
 def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style: Any) -> None:
-    """Points of one kind, named in the legend if there are any."""
+    """Draw points of one kind, and name them in the legend if there are any."""
     if spots:
         style = {"label": kind, "zorder": 3, **MARKS.get(kind, {}), **style}
         # Given lists, matplotlib would look for a mask on each number.
@@ -171,38 +173,38 @@ def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style
 
 
 def colour_bar(axes: Axes, colours: ScalarMappable, shrink: float, aspect: float, pad: float) -> Colorbar:
+    """Add a colour bar with no frame beside the axes."""
     bar = axes.figure.colorbar(colours, ax=axes, shrink=shrink, aspect=aspect, pad=pad)
     bar.ax.spines[:].set_visible(False)
     return bar
 
 
 def thinned_out(shown: int, of: int, how: str = "") -> str:
-    """For a caption, if not everything is shown."""
-    return f" Thinned out to {shown:,} of {of:,}{how}." * (shown < of)
+    """Return a sentence for a caption if not every point is shown, and otherwise ""."""
+    return f" Thinned out to {shown:,} of {of:,}{how}." if shown < of else ""
 
 
 def row(report_data: ReportData, key: int) -> Row:
-    """The columns that name a candidate in a figure's table."""
+    """Return the columns that name a candidate in a figure's table."""
     return {"id": report_data.roster.name(key), "made of": words.made_of(report_data, key)}
 
 
 def result(report_data: ReportData, found: Mean | Outcome | Measurement | None) -> Row:
-    """The columns that say what was measured."""
+    """Return the columns that say what was measured."""
     value, bound = (found.value, found.bound) if found else (None, None)
     return {words.heading(report_data, "measured"): value, "bound": bound}
-
-
-_CODES = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO, "qCurveTo": Path.CURVE3, "curveTo": Path.CURVE4}
 
 
 def sketch(axes: Axes, svg: str, scale: float, at: tuple[float, float]) -> None:
     """Centre a picture from `chem.drawing` on a point of the axes' data, at `scale` points for each pixel."""
     picture = ElementTree.fromstring(svg)
     width, height = (scale * float(picture.attrib[side]) for side in ("width", "height"))
-    area, upright = DrawingArea(width, height), Affine2D().scale(scale, -scale).translate(0, height)
+    area = DrawingArea(width, height)
+    upright = Affine2D().scale(scale, -scale).translate(0, height)
     for shape in picture:
         parse_path(shape.attrib["d"], pen := RecordingPen())
-        points, codes = zip(*[(one, _CODES[step]) for step, some in pen.value for one in some], strict=True)
+        points = [point for _, step_points in pen.value for point in step_points]
+        codes = [_CODES[step] for step, step_points in pen.value for _ in step_points]
         style = dict(rule.split(":") for rule in shape.attrib["style"].split(";") if rule)
         patch = PathPatch(
             Path(upright.transform(points), codes),

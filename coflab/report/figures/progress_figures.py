@@ -1,86 +1,125 @@
 """Figures of the record: values by round, how the predictions fared, and the trade-off front."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from dataclasses import asdict, astuple
 from itertools import chain
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from coflab.loop.outputs.setup_outputs import Placed
+from coflab.domain.records import Measurement
+from coflab.loop.outputs.common import Mean
+from coflab.loop.outputs.setup_outputs import Goal
 from coflab.loop.report_data.assembly import ReportData
+from coflab.report import descriptions
+from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Spot, Waiting
+from coflab.report.figures.chart import Chart, Waiting
 from coflab.report.html import words
 from coflab.wording import counted
 
 NOMINAL = 0.8
 MOST_COMPARED = 1000
 LABELLED_ROUNDS = 12  # With more bars than this, their counts would overlap.
-GOLDEN = (5**0.5 - 1) / 2  # Steps of this size spread any number of points evenly over a round's column.
+LABELLED_MEMBERS = 12  # With more points on the front than this, their ids would overlap.
+ABREAST = 3  # Trade-off panels in one row.
 
 
 def by_round(report_data: ReportData) -> Chart | Waiting:
-    name, title = "progress", "Best so far, and every measurement"
-    assays, counts = report_data.assays, report_data.counts
+    """Draw every comparable assay in its round, with a line for the best so far."""
+    name = "progress"
+    assays = report_data.assays
     if len(assays) < 2:
-        return Waiting(name, title, f"Waiting for {'a second value' if assays else 'the first two values'}.")
+        awaited = "a second value" if assays else "the first two values"
+        return Waiting(name, descriptions.PROGRESS_TITLE, f"Waiting for {awaited}.")
     if len({assay.value for assay in assays}) == 1:
-        return Waiting(name, title, chart.ALL_THE_SAME)
+        return Waiting(name, descriptions.PROGRESS_TITLE, chart.ALL_THE_SAME)
+    described = descriptions.progress(report_data.about, report_data.rounds, map(_value, assays))
+    first, last = min(assay.round for assay in assays), max(assay.round for assay in assays)
+    best = {number: mean for number, mean in described.best.items() if number <= last}
+    series = _jittered(described.series)
+
     figure, axes = chart.new_plot(report_data, chart.FULL, 3.9)
-    spots: dict[str, list[Spot]] = {"measured": [], "below the limit": []}
-    placed: dict[int, int] = defaultdict(int)
-    for assay in assays:
-        x = assay.round + 0.44 * ((0.5 + GOLDEN * placed[assay.round]) % 1 - 0.5)
-        placed[assay.round] += 1
-        remark = f"round {assay.round}, this assay: {words.entered(assay.value, assay.bound)}"
-        spot = Spot(x, assay.value, assay.sample.candidate or 0, remark)
-        spots["below the limit" if assay.bound else "measured"].append(spot)
-    best = {one.round: one.best for one in report_data.rounds if one.best and one.round <= max(placed)}
-    if best:
-        edges = [*(number - 0.5 for number in best), max(best) + 0.5]
-        values, line = [one.value for one in best.values()], f"best so far (a {report_data.noun}'s mean)"
-        axes.stairs(values, edges, baseline=None, color=chart.VERMILION, linewidth=2, label=line)
-    if len(best) <= LABELLED_ROUNDS:
-        for number, one in best.items():
-            if number - 1 not in best or one.number != best[number - 1].number:
-                axes.annotate(
-                    words.clipped(one.candidate.label, 14), (number - 0.48, one.value), (0, 4),
-                    textcoords="offset points", color=chart.VERMILION, fontsize=8, fontweight="bold",
-                )  # fmt: skip
-    for kind, some in spots.items():
-        chart.mark(axes, some, kind, 38 if len(assays) < 200 else 14)
-    axes.set(xlabel="round", xlim=(min(placed) - 0.55, max(placed) + 0.55))
+    _draw_best(axes, best, f"best so far (a {report_data.noun}'s mean)")
+    for kind, spots in series.items():
+        chart.mark(axes, spots, kind, 38 if len(assays) < 200 else 14)
+    axes.set(xlabel=described.x_label, xlim=(first - 0.55, last + 0.55))
     axes.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
     axes.margins(y=0.08)
     axes.grid(axis="y")
-    chart.label(axes.yaxis, words.quantity(report_data, "measured"))
-    caption = "Each point is one assay, in its round."
-    if counts.assays > counts.measured:
-        caption += " The line follows means, so one of several repeats can lie beyond it."
-    if 0 in placed:
-        caption += " Round 0 holds what was measured before the first proposal."
-    caption += chart.thinned_out(len(assays), counts.assays, ", keeping the best")
-    if counts.other_assays:
-        others = counted(counts.other_assays, "value")
-        caption += f" Left out, as not comparable: {others} from other conditions or recycling runs."
+    chart.label(axes.yaxis, described.y_label)
+
+    best_heading = words.heading(report_data, "best so far")
     table = [
         {
             "round": assay.round,
             **chart.row(report_data, assay.sample.candidate or 0),
             **chart.result(report_data, assay),
-        }
-        | {
-            words.heading(report_data, "best so far"): best[assay.round].value
-            if assay.round in best
-            else None
+            best_heading: best[assay.round].value if assay.round in best else None,
         }
         for assay in sorted(assays, key=lambda assay: assay.round)
     ]
-    return Chart(name, title, caption, figure, table, {axes: list(chain(*spots.values()))})
+    caption = _progress_caption(report_data, first)
+    return Chart(name, described.title, caption, figure, table, spots={axes: list(chain(*series.values()))})
+
+
+def _value(assay: Measurement) -> descriptions.Value:
+    remark = f"round {assay.round}, this assay: {words.entered(assay.value, assay.bound)}"
+    return descriptions.Value(assay.round, assay.sample.candidate or 0, assay.value, assay.bound, remark)
+
+
+def _jittered(series: dict[str, list[Spot]]) -> dict[str, list[Spot]]:
+    """Spread the points of each round sideways, so that similar values do not hide each other."""
+    placed: Counter[float] = Counter()
+    spread: dict[str, list[Spot]] = {kind: [] for kind in series}
+    for kind, spots in series.items():
+        for spot in spots:
+            offset = 0.44 * ((0.5 + chart.GOLDEN * placed[spot.x]) % 1 - 0.5)
+            spread[kind].append(spot._replace(x=spot.x + offset))
+            placed[spot.x] += 1
+    return spread
+
+
+def _draw_best(axes: Axes, best: dict[int, Mean], label: str) -> None:
+    """Draw the best so far as steps, and name each new leader if there is room."""
+    if not best:
+        return
+    edges = [*(number - 0.5 for number in best), max(best) + 0.5]
+    values = [mean.value for mean in best.values()]
+    axes.stairs(values, edges, baseline=None, color=chart.VERMILION, linewidth=2, label=label)
+    if len(best) > LABELLED_ROUNDS:
+        return
+    for number, mean in best.items():
+        if number - 1 not in best or mean.number != best[number - 1].number:
+            axes.annotate(
+                words.clipped(mean.candidate.label, 14),
+                (number - 0.48, mean.value),
+                (0, 4),
+                textcoords="offset points",
+                color=chart.VERMILION,
+                fontsize=8,
+                fontweight="bold",
+            )
+
+
+def _progress_caption(report_data: ReportData, first_round: int) -> str:
+    counts = report_data.counts
+    caption = "Each point is one assay, in its round."
+    if counts.assays > counts.measured:
+        caption += " The line follows means, so one of several repeats can lie beyond it."
+    if first_round == 0:
+        caption += " Round 0 holds what was measured before the first proposal."
+    caption += chart.thinned_out(len(report_data.assays), counts.assays, ", keeping the best")
+    if counts.other_assays:
+        others = counted(counts.other_assays, "value")
+        caption += f" Left out, as not comparable: {others} from other conditions or recycling runs."
+    return caption
 
 
 def parity(report_data: ReportData) -> Chart | Waiting:
+    """Draw each result against the prediction and the interval that were stored with its proposal."""
     name, title = "predicted-against-measured", "Predicted against measured"
     predicted = [entry for entry in report_data.outcomes if entry.proposed.prediction.predicted is not None]
     every = [entry for entry in predicted if entry.value is not None]
@@ -93,7 +132,12 @@ def parity(report_data: ReportData) -> Chart | Waiting:
     centres, lows, highs = np.array([astuple(entry.proposed.prediction) for entry in entries]).T
     for entry, x, y in zip(entries, centres, values, strict=True):
         remark = f"predicted in round {entry.proposed.round}: {words.expected(entry.proposed.prediction)}"
-        kind = "limit" if entry.bound else "held" if entry.held else "missed"
+        if entry.bound:
+            kind = "limit"
+        elif entry.held:
+            kind = "held"
+        else:
+            kind = "missed"
         spots[kind].append(Spot(x, y, entry.proposed.number, remark))
     axes.hlines(values, lows, highs, color=chart.PALE, linewidth=1.1)
     ends = [min(*values, *lows), max(*values, *highs)]
@@ -101,8 +145,8 @@ def parity(report_data: ReportData) -> Chart | Waiting:
     chart.mark(axes, spots["held"], "measured", label="interval held")
     chart.mark(axes, spots["missed"], "measured", label="missed", marker="s", facecolor=chart.VERMILION)
     chart.mark(axes, spots["limit"], "below the limit")
-    chart.label(axes.xaxis, words.quantity(report_data, "predicted"))
-    chart.label(axes.yaxis, words.quantity(report_data, "measured"))
+    chart.label(axes.xaxis, words.axis_label(report_data.about, "predicted"))
+    chart.label(axes.yaxis, words.axis_label(report_data.about, "measured"))
     axes.locator_params(nbins=6)
     caption = (
         "Predictions and their 80% intervals (grey bars) as they stood when each was proposed. "
@@ -120,12 +164,14 @@ def parity(report_data: ReportData) -> Chart | Waiting:
 
 
 def coverage(report_data: ReportData) -> Chart | Waiting:
+    """Draw the share of the 80% intervals that held, in each round and over all rounds so far."""
     name, title = "intervals", "How often the 80% intervals held"
     held = defaultdict(list)
     for entry in report_data.outcomes:
         if entry.held is not None:
             held[entry.proposed.round].append(entry.held)
-    hits, checked = (np.array([count(some) for some in held.values()]) for count in (sum, len))
+    hits = np.array([sum(verdicts) for verdicts in held.values()])
+    checked = np.array([len(verdicts) for verdicts in held.values()])
     if checked.sum() < 2:
         return Waiting(name, title, "Waiting for results for two proposals that came with an interval.")
     figure, axes = chart.new_plot(report_data, chart.HALF, 4.5)
@@ -150,74 +196,74 @@ def coverage(report_data: ReportData) -> Chart | Waiting:
     return Chart(name, title, caption, figure, table)
 
 
-LABELLED, MOST_BEATEN, ABREAST = 12, 2000, 3
-
-
 def trade_offs(report_data: ReportData) -> Chart | Waiting | None:
-    name, title, front = "front", "Every candidate with both values", report_data.front
-    first, *others = front.objectives
-    if not others:
+    """Draw each further objective against the first. Return None if there is only one objective."""
+    name, title = "front", descriptions.FRONT_TITLE
+    front = report_data.front
+    if not (panels := descriptions.trade_offs(front)):
         return None
     if not (front.members or front.beaten):
-        return Waiting(
-            name,
-            title,
-            "Waiting for a value of every objective. `lab record ID --also NAME=VALUE` enters one.",
-        )
-    columns = min(len(others), ABREAST)
-    lines = -(-len(others) // columns)
+        awaited = "Waiting for a value of every objective. `lab record ID --also NAME=VALUE` enters one."
+        return Waiting(name, title, awaited)
+    columns = min(len(panels), ABREAST)
+    lines = math.ceil(len(panels) / columns)
     figure = chart.new_figure(report_data, chart.FULL, 4.0 * lines)
-    spots, beaten = {}, front.beaten[:MOST_BEATEN]
-    for at, other in enumerate(others, 1):
-        axes = figure.add_subplot(lines, columns, at)
+    spots = {}
+    for place, panel in enumerate(panels, 1):
+        axes = figure.add_subplot(lines, columns, place)
+        _draw_trade_off(report_data, axes, panel, len(panels))
+        spots[axes] = panel.series[descriptions.ON_FRONT] + panel.series[descriptions.BEATEN]
 
-        def spotted(some: list[Placed], key: str = other.name) -> list[Spot]:
-            pairs = ((one.values[first.name], one.values[key], one) for one in some)
-            return [
-                Spot(x, y, one.number, words.values(report_data, one))
-                for x, y, one in pairs
-                if x is not None and y is not None
-            ]
-
-        members, rest = sorted(spotted(front.members)), spotted(beaten)
-        chart.mark(axes, rest, "beaten, or past a threshold", 26, facecolor="white", edgecolor=chart.GREY)
-        chart.mark(
-            axes, members, "on the front", 60, marker="o", facecolor=chart.BLUE, edgecolor="white", zorder=4
-        )
-        if members and [one.at_least is one.at_most is None for one in front.objectives] == [True, True]:
-            side = "pre" if first.goal == "max" else "post"
-            axes.plot(
-                *np.array([one[:2] for one in members]).T,
-                drawstyle=f"steps-{side}",
-                color=chart.BLUE,
-                linewidth=1,
-            )
-        for goal, line in ((first, axes.axvline), (other, axes.axhline)):
-            for limit in {goal.at_least, goal.at_most} - {None}:
-                line(limit or 0.0, color=chart.VERMILION, linestyle="--", linewidth=1)
-        for one in members if len(members) * len(others) <= LABELLED else ():
-            label = words.clipped(report_data.roster.name(one.key), 14)
-            axes.annotate(label, one[:2], (5, 5), textcoords="offset points", fontsize=8, color=chart.BLUE)
-        axes.margins(0.1)
-        axes.grid()
-        chart.label(axes.xaxis, words.objective(first))
-        chart.label(axes.yaxis, words.objective(other))
-        spots[axes] = members + rest
-    caption = "Each point is the mean of what was measured. A dashed line is a threshold."
-    caption = (
-        caption
-        if any(one.goal not in ("max", "min") for one in front.objectives)
-        else caption.split(" A ")[0]
-    )
+    caption = "Each point is the mean of what was measured."
+    if any(goal.goal not in ("max", "min") for goal in front.objectives):
+        caption += " A dashed line is a threshold."
+    caption += chart.thinned_out(descriptions.MOST_BEATEN, len(front.beaten))
     table = [
         {
-            **chart.row(report_data, one.number),
-            **{words.objective(goal): one.values[goal.name] for goal in front.objectives},
+            **chart.row(report_data, placed.number),
+            **{words.objective(goal): placed.values[goal.name] for goal in front.objectives},
             "on the front": is_member,
         }
-        for some, is_member in ((front.members, True), (front.beaten, False))
-        for one in some
+        for group, is_member in ((front.members, True), (front.beaten, False))
+        for placed in group
     ]
-    return Chart(
-        name, title, caption + chart.thinned_out(len(beaten), len(front.beaten)), figure, table, spots
+    return Chart(name, title, caption, figure, table, spots=spots)
+
+
+def _draw_trade_off(report_data: ReportData, axes: Axes, panel: descriptions.TradeOff, panels: int) -> None:
+    members, beaten = panel.series[descriptions.ON_FRONT], panel.series[descriptions.BEATEN]
+    chart.mark(axes, beaten, descriptions.BEATEN, 26, facecolor="white", edgecolor=chart.GREY)
+    chart.mark(
+        axes,
+        members,
+        descriptions.ON_FRONT,
+        60,
+        marker="o",
+        facecolor=chart.BLUE,
+        edgecolor="white",
+        zorder=4,
     )
+    x_limits, y_limits = _thresholds(panel.x_goal), _thresholds(panel.y_goal)
+    # The front is a staircase only when there are exactly two goals.
+    if members and panels == 1 and not (x_limits or y_limits):
+        steps = "steps-pre" if panel.x_goal.goal == "max" else "steps-post"
+        xs, ys = [spot.x for spot in members], [spot.y for spot in members]
+        axes.plot(xs, ys, drawstyle=steps, color=chart.BLUE, linewidth=1)
+    for limit in x_limits:
+        axes.axvline(limit, color=chart.VERMILION, linestyle="--", linewidth=1)
+    for limit in y_limits:
+        axes.axhline(limit, color=chart.VERMILION, linestyle="--", linewidth=1)
+    if len(members) * panels <= LABELLED_MEMBERS:
+        for spot in members:
+            label = words.clipped(report_data.roster.name(spot.key), 14)
+            axes.annotate(
+                label, (spot.x, spot.y), (5, 5), textcoords="offset points", fontsize=8, color=chart.BLUE
+            )
+    axes.margins(0.1)
+    axes.grid()
+    chart.label(axes.xaxis, panel.x_label)
+    chart.label(axes.yaxis, panel.y_label)
+
+
+def _thresholds(goal: Goal) -> list[float]:
+    return [limit for limit in (goal.at_least, goal.at_most) if limit is not None]

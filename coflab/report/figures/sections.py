@@ -9,17 +9,24 @@ from matplotlib.figure import Figure
 from coflab.loop.report_data.assembly import ReportData
 from coflab.progress import Track
 from coflab.report.figures import landscape_figures, progress_figures, property_figures, shap_figures
-from coflab.report.figures.chart import Chart, Waiting, styled
+from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.html.panels import Panel, Panels
 from coflab.sheets.export import Cell, write_tables
 from coflab.sheets.output import check_replaceable, replacing
 
 Charts = dict[str, list[Chart | Waiting]]
 WIDE = 6  # Inches: a wider figure has a row of the page to itself.
+IMAGES = ("svg", "png")
+CAPTIONS = "captions.csv"
+# Every name that a figure may take. Which of them are drawn is only known once the model is trained.
+FIGURE_FILE = re.compile(
+    r"(front|progress|predicted-against-measured|intervals|heat-map|map|mean-against-deviation|shap-summary"
+    r"|contributions-\d+|bands|trends|top-([a-z-]+s|column-\d+))\.(svg|png|csv)"
+)
 
 
 def charts_of(report_data: ReportData) -> Charts:
-    """The figures that apply to this campaign, by section."""
+    """Draw the figures that apply to this campaign, by section of the page."""
     with styled():
         sections: dict[str, list[Chart | Waiting | None]] = {
             "front": [progress_figures.trade_offs(report_data)],
@@ -44,6 +51,7 @@ def charts_of(report_data: ReportData) -> Charts:
 
 
 def panels_of(report_data: ReportData) -> Panels:
+    """Draw the figures, and return them as the plain values that the page takes."""
     charts = charts_of(report_data)
     sections = {section: [*map(_panel, some)] for section, some in charts.items()}
     drawn = [chart for some in charts.values() for chart in some if isinstance(chart, Chart)]
@@ -54,8 +62,8 @@ def panels_of(report_data: ReportData) -> Panels:
     return Panels(sections, places, list(dict.fromkeys(cells + points)))
 
 
-def rehearse() -> None:
-    """A first figure loads the fonts and the renderers, which can be done before there is data."""
+def warm_up() -> None:
+    """Draw a throwaway figure to load the fonts and the renderers, before there is any data."""
     with styled():
         (figure := Figure(layout="constrained")).subplots().scatter([0], [0], label="0", rasterized=True)
         Chart("", "", "", figure, []).inline()
@@ -65,16 +73,7 @@ def _panel(chart: Chart | Waiting) -> Panel:
     if isinstance(chart, Waiting):
         return Panel(*chart)
     is_wide = chart.figure.get_figwidth() > WIDE
-    return Panel(chart.name, chart.title, chart.caption, Markup(chart.inline()), is_wide)
-
-
-IMAGES = ("svg", "png")
-CAPTIONS = "captions.csv"
-# Every name that a figure may take. Which of them are drawn is only known once the model is trained.
-FIGURE_FILE = re.compile(
-    r"(front|progress|predicted-against-measured|intervals|heat-map|map|mean-against-deviation|shap-summary"
-    r"|contributions-\d+|bands|trends|top-([a-z-]+s|column-\d+))\.(svg|png|csv)"
-)
+    return Panel(chart.name, chart.title, chart.caption, svg=Markup(chart.inline()), is_wide=is_wide)
 
 
 def check_figures(folder: Path, *, force: bool) -> None:
@@ -84,21 +83,20 @@ def check_figures(folder: Path, *, force: bool) -> None:
 
 
 def write_figures(report_data: ReportData, folder: Path, track: Track, *, force: bool) -> None:
-    """captions.csv lists this run's figures, and what the missing ones are waiting for."""
-    from coflab.report.figures.chart import Chart, Row, styled
-    from coflab.report.figures.landscape_figures import top_molecules
+    """Write each figure to `folder` as SVG and PNG, with its data as CSV.
 
-    pass
-
+    captions.csv lists this run's figures, and what the missing ones are waiting for.
+    """
     sections = charts_of(report_data)
     with styled():
-        sections["landscape"] += top_molecules(report_data)
+        sections["landscape"] += landscape_figures.top_molecules(report_data)
     names = [chart.name for some in sections.values() for chart in some if isinstance(chart, Chart)]
     files = [folder / f"{name}.{kind}" for name in names for kind in (*IMAGES, "csv")]
     check_replaceable([*files, folder / CAPTIONS], force=force)
     record = f"the record and stored predictions through round {report_data.through}"
     captions: list[Row] = []
-    for section, chart in track([(s, one) for s in sections for one in sections[s]], "Writing the figures"):
+    in_order = [(section, chart) for section, charts in sections.items() for chart in charts]
+    for section, chart in track(in_order, "Writing the figures"):
         basis = record if section == "progress" else f"the model and all data of {report_data.written}"
         named: Row = {"figure": chart.name, "written": isinstance(chart, Chart), "title": chart.title}
         captions.append(named | {"based on": basis, "caption": chart.caption})

@@ -1,4 +1,4 @@
-"""Figures of the contributions, with every group drawn."""
+"""Figures of the SHAP values: a summary over many candidates, and the contributions for the best ones."""
 
 from typing import Any
 
@@ -11,12 +11,13 @@ from coflab.chem.drawing import svg
 from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report import phrases
+from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Spot, Waiting, sketch
-from coflab.report.figures.progress_figures import GOLDEN
+from coflab.report.figures.chart import Chart, Waiting, sketch
 from coflab.report.html import words
 
-SUMMARISED, ITEMISED = 8, 5
+SUMMARISED = 8  # Named features in the summary.
+ITEMISED = 5  # Named features for one candidate.
 ROW = 0.6  # Inches: the height of a group's drawing.
 MOST_DRAWN = 4  # Of a pool candidate's molecules, beside its contributions.
 BAND_UNITS = {"CB": "V ({} scale)", "VB": "V ({} scale)", "band gap": "eV"}
@@ -24,17 +25,20 @@ AMOUNT = LinearSegmentedColormap.from_list("amount", [chart.SKY, "#5a4fa2", "#b0
 
 
 def summary(report_data: ReportData) -> Chart | Waiting:
-    name, title, shap = "shap-summary", "What moves the predictions", report_data.shap
+    """Draw what each leading feature adds to the predictions of a representative set of candidates."""
+    name, title = "shap-summary", "What moves the predictions"
+    shap = report_data.shap
     if isinstance(shap, str):
         return Waiting(name, title, shap)
-    listed, keys = phrases.leading(shap.overall, SUMMARISED), shap.keys
+    listed = phrases.leading(shap.overall, SUMMARISED)
+    keys = shap.keys
     figure = chart.new_figure(report_data, chart.FULL, ROW * max(len(listed), 3) + 0.8)
     names, axes = figure.subplots(1, 2, width_ratios=[4, 7], sharey=True)
-    _name_rows(names, [_summary_row(report_data, one) for one in listed])
+    _name_rows(names, [_summary_row(report_data, importance) for importance in listed])
     spots = []
-    for y, one in enumerate(listed):
-        shares, values = np.array(one.contributions), np.array(one.values, dtype=float)
-        ys = y + 0.56 * ((GOLDEN * np.argsort(np.argsort(shares))) % 1 - 0.5)
+    for y, importance in enumerate(listed):
+        shares, values = np.array(importance.contributions), np.array(importance.values, dtype=float)
+        ys = y + 0.56 * ((chart.GOLDEN * np.argsort(np.argsort(shares))) % 1 - 0.5)
         colours = AMOUNT((values - values.min()) / np.ptp(values)) if np.ptp(values) > 0 else chart.PALE
         axes.scatter(shares, ys, s=20, color=colours, edgecolor="white", linewidth=0.3, zorder=3)
         axes.axhline(y + 0.5, color="#e8ecf0", linewidth=0.8)
@@ -43,7 +47,7 @@ def summary(report_data: ReportData) -> Chart | Waiting:
             for share, at, key in zip(shares.tolist(), ys.tolist(), keys, strict=True)
         ]
     _finish(report_data, axes)
-    bar = chart.colour_bar(axes, ScalarMappable(cmap=AMOUNT), 0.45, 22, 0.02)
+    bar = chart.colour_bar(axes, ScalarMappable(cmap=AMOUNT), shrink=0.45, aspect=22, pad=0.02)
     bar.set_ticks([0, 1], labels=["least", "most"])
     bar.set_label("how much of the feature", labelpad=-14)
     caption = (
@@ -55,33 +59,35 @@ def summary(report_data: ReportData) -> Chart | Waiting:
     if report_data.band_scale:
         caption += f" CB and VB are potentials on the {report_data.band_scale} scale."
     table = (
-        _row(report_data, key, Contribution(one.feature, value, share))
-        for one in shap.overall.features
-        for key, value, share in zip(keys, one.values, one.contributions, strict=True)
+        _row(report_data, key, Contribution(importance.feature, value, share))
+        for importance in shap.overall.features
+        for key, value, share in zip(keys, importance.values, importance.contributions, strict=True)
     )
     return Chart(name, title, caption, figure, table, {axes: spots})
 
 
 def leaders(report_data: ReportData) -> list[Chart]:
+    """Draw the contributions to the prediction of each of the best measured candidates."""
     explained = {} if isinstance(report_data.shap, str) else report_data.shap.leaders
-    return [_leader(report_data, rank, *one) for rank, one in enumerate(explained.items(), 1)]
+    return [_leader(report_data, rank, key, why) for rank, (key, why) in enumerate(explained.items(), 1)]
 
 
 def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> Chart:
-    parts, drawn = phrases.itemised(why, ITEMISED), why.coloured[:MOST_DRAWN]
-    shares = [one.contribution for one in parts]
+    parts = phrases.itemised(why, ITEMISED)
+    drawn = why.coloured[:MOST_DRAWN]
+    shares = [part.contribution for part in parts]
     figure = chart.new_figure(report_data, chart.FULL, ROW * max(len(parts), ITEMISED + 1) + 0.4)
     structure, names, axes = figure.subplots(1, 3, width_ratios=[5 if drawn else 0.01, 3.2, 2.6])
     structure.set(xlim=(0, 1), ylim=(0, 1))
     structure.set_axis_off()
     columns, lines = min(len(drawn), 2), (len(drawn) + 1) // 2
-    for index, one in enumerate(drawn):
+    for index, coloured in enumerate(drawn):
         x, y = (index % 2 + 0.5) / columns, 1 - (index // 2 + 0.45) / lines
-        picture = svg(one.molecule.smiles, 520 // columns, 320 // lines, one.weights)
+        picture = svg(coloured.molecule.smiles, 520 // columns, 320 // lines, coloured.weights)
         sketch(structure, picture, 0.66, (x, y))
-        label = words.clipped(words.label(one.molecule), 28)
+        label = words.clipped(words.label(coloured.molecule), 28)
         structure.text(x, y - 0.5 / lines, label, ha="center", va="center", fontsize=8, in_layout=False)
-    _name_rows(names, [(one.feature, _amount(report_data, one), _evidence(one.feature)) for one in parts])
+    _name_rows(names, [(part.feature, _amount(report_data, part), _evidence(part.feature)) for part in parts])
     axes.sharey(names)
     bars = axes.barh(range(len(shares)), shares, 0.5, color=list(map(_colour, parts)))
     axes.bar_label(bars, [words.signed(share) for share in shares], padding=3, fontsize=8)
@@ -92,21 +98,23 @@ def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> C
     title = f"Why {words.name(report_data, key)} ({words.made_of(report_data, key)})"
     caption = (
         f"From a typical prediction of {words.estimate(why.baseline)}, the bars add up to the model's "
-        f"{words.in_unit(report_data, words.estimate(why.predicted))}; {words.standing(report_data, key)}."
+        f"{words.in_unit(report_data, words.estimate(why.predicted))}; {words.progress_of(report_data, key)}."
     )
     if drawn:
         caption += " Groups are blue where they add to that, and orange where they subtract."
     baseline = Contribution(Feature("baseline", "", "typical prediction", ""), None, why.baseline)
-    table = (_row(report_data, key, one) for one in [baseline, *why.features])
+    table = (_row(report_data, key, part) for part in [baseline, *why.features])
     return Chart(f"contributions-{rank}", title, caption, figure, table)
 
 
-def _colour(one: Contribution) -> str:
-    return chart.PALE if one.feature.is_rest else chart.BLUE if one.contribution > 0 else chart.ORANGE
+def _colour(part: Contribution) -> str:
+    if part.feature.is_rest:
+        return chart.PALE
+    return chart.BLUE if part.contribution > 0 else chart.ORANGE
 
 
 def _name_rows(axes: Axes, rows: list[tuple[Feature, str, str]]) -> None:
-    """Each row has a feature and two remarks."""
+    """Label each row with its feature, the feature's drawing and two remarks."""
     axes.set(xlim=(0, 1), ylim=(max(len(rows), 1) - 0.5, -0.5))
     axes.set_axis_off()
     right = 0.7 if any(feature.picture for feature, _, _ in rows) else 1.0
@@ -128,42 +136,45 @@ def _finish(report_data: ReportData, axes: Axes) -> None:
     chart.label(axes.xaxis, words.heading(report_data, "SHAP value"))
 
 
-def _summary_row(report_data: ReportData, one: Importance) -> tuple[Feature, str, str]:
-    more = "higher" if one.feature.kind == "descriptor" else "more"
-    holders = one.feature.support.holders
-    return (
-        one.feature,
-        f"{more} {one.direction} the {words.clipped(report_data.problem.objective.name, 20)}"
-        * bool(one.direction),
-        _evidence(one.feature)
-        + f"; in {holders} of {one.feature.support.materials} measured" * (holders is not None),
-    )
+def _summary_row(report_data: ReportData, importance: Importance) -> tuple[Feature, str, str]:
+    feature = importance.feature
+    direction = ""
+    if importance.direction:
+        more = "higher" if feature.kind == "descriptor" else "more"
+        direction = (
+            f"{more} {importance.direction} the {words.clipped(report_data.problem.objective.name, 20)}"
+        )
+    evidence = _evidence(feature)
+    if feature.is_structural:
+        evidence += f"; in {feature.support.holders} of {feature.support.materials} measured"
+    return feature, direction, evidence
 
 
 def _evidence(feature: Feature) -> str:
     return "" if feature.is_rest else f"evidence: {feature.support.evidence}"
 
 
-def _amount(report_data: ReportData, one: Contribution) -> str:
-    if one.value is None:
+def _amount(report_data: ReportData, part: Contribution) -> str:
+    """Return how much of the feature the candidate has, in words."""
+    if part.value is None:
         return ""
-    if one.feature.is_structural:
-        return phrases.amount(one)
-    if one.feature.kind == "condition":
-        return f"{format(one.value, 'g') if one.value else 'none'} in the standard conditions"
-    if report_data.band_scale and one.feature.name in BAND_UNITS:
-        return f"{words.estimate(one.value)} {BAND_UNITS[one.feature.name].format(report_data.band_scale)}"
-    return words.estimate(one.value)
+    if part.feature.is_structural:
+        return phrases.amount(part)
+    if part.feature.kind == "condition":
+        return f"{format(part.value, 'g') if part.value else 'none'} in the standard conditions"
+    if report_data.band_scale and part.feature.name in BAND_UNITS:
+        return f"{words.estimate(part.value)} {BAND_UNITS[part.feature.name].format(report_data.band_scale)}"
+    return words.estimate(part.value)
 
 
-def _row(report_data: ReportData, key: int, one: Contribution) -> chart.Row:
+def _row(report_data: ReportData, key: int, part: Contribution) -> chart.Row:
     return chart.row(report_data, key) | {
-        "kind": one.feature.kind,
-        "feature": one.feature.label,
-        "SMARTS": one.feature.smarts,
-        "in": one.feature.component,
-        "evidence": one.feature.support.evidence,
-        "measured holders": one.feature.support.holders,
-        "feature value": one.value,
-        words.heading(report_data, "SHAP value"): one.contribution,
+        "kind": part.feature.kind,
+        "feature": part.feature.label,
+        "SMARTS": part.feature.smarts,
+        "in": part.feature.component,
+        "evidence": part.feature.support.evidence,
+        "measured holders": part.feature.support.holders,
+        "feature value": part.value,
+        words.heading(report_data, "SHAP value"): part.contribution,
     }

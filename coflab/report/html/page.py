@@ -39,7 +39,7 @@ class Layout(NamedTuple):
 
 
 def render(report_data: ReportData, advice: Advice, drawing: Callable[[], Panels], track: Track) -> str:
-    """The figures are waited for as late as they can be."""
+    """Return the page. `drawing` waits for the figures, so it is called as late as it can be."""
     environment = _environment(report_data)
     templates = {name: environment.get_template(name) for name in environment.list_templates(["html"])}
     tips = Tips(report_data)
@@ -60,24 +60,28 @@ def render(report_data: ReportData, advice: Advice, drawing: Callable[[], Panels
     # The drawings get the room that the rest leaves: first those on the page, then those in the hover.
     bare = fill(symbols=[], undrawn=0)
     on_page = [int(index) for index in re.findall(r'<use href="#m(\d+)"', bare)]
-    wanted = list(dict.fromkeys([*on_page, *hover.molecules]))
+    needed = list(dict.fromkeys([*on_page, *hover.molecules]))
     room = MOST_BYTES - len(bare.encode())
     pictures = symbols(
-        {f"m{index}": report_data.roster.molecules[index].smiles for index in wanted}, *DRAWING
+        {f"m{index}": report_data.roster.molecules[index].smiles for index in needed}, *DRAWING
     )
     kept = []
-    for _, picture in zip(track(wanted, "Drawing the structures"), pictures, strict=True):
+    for _, picture in zip(track(needed, "Drawing the structures"), pictures, strict=True):
         if (room := room - len(picture)) < 0:
             break
         kept.append(Markup(picture))
-    return fill(symbols=kept, undrawn=len(wanted) - len(kept))
+    return fill(symbols=kept, undrawn=len(needed) - len(kept))
 
 
 def _environment(report_data: ReportData) -> Environment:
     environment = Environment(
-        loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
+        loader=_LOADER,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
         optimized=False,  # Each template is compiled for one page.
-    )  # fmt: skip
+    )
     environment.globals |= {
         "d": report_data,
         "past": report_data.through < report_data.latest,
@@ -90,42 +94,49 @@ def _environment(report_data: ReportData) -> Environment:
 
 
 def _commands(text: str) -> Markup:
-    """One of our sentences, with its `commands` set as code."""
+    """Escape one of our sentences, and set the `commands` in it as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:
-    """The rounds to show, latest first."""
-    sign, cards_left, rows_left = -1 if report_data.about.maximize else 1, MOST_CARDS, MOST_ROWS
+    """Return the rounds to show, latest first, sharing out a limited number of cards and rows."""
+    sign = -1 if report_data.about.maximize else 1
+    cards_left, rows_left = MOST_CARDS, MOST_ROWS
     rounds = []
-    for one in reversed(report_data.rounds):
-        if report_data.only_round not in (None, one.round):
+    for report in reversed(report_data.rounds):
+        if report_data.only_round not in (None, report.round):
             continue
-        entries = sorted(one.entries, key=lambda entry: (entry.value is None, sign * (entry.value or 0)))
-        above = one.pending == len(entries) and len(advice.upcoming.entries) <= MOST_NEXT
+        entries = sorted(report.entries, key=lambda entry: (entry.value is None, sign * (entry.value or 0)))
+        outcomes = Counter(entry.outcome for entry in entries)
         above = (
-            above
+            report.pending == len(entries)
+            and len(advice.upcoming.entries) <= MOST_NEXT
             and report_data.only_round is None
             and not any(report_data.runs_of(entry) for entry in entries)
         )
-        outcomes = Counter(entry.outcome for entry in entries)
-        entries = [] if above else entries
-        cards, rows = entries[:cards_left], entries[cards_left:][:rows_left]
-        cards_left, rows_left = cards_left - len(cards), rows_left - len(rows)
-        rounds.append(Layout(one, outcomes, above, cards, rows, len(entries) - len(cards) - len(rows)))
+        if above:
+            entries = []
+        cards = entries[:cards_left]
+        rows = entries[cards_left:][:rows_left]
+        cards_left -= len(cards)
+        rows_left -= len(rows)
+        left_out = len(entries) - len(cards) - len(rows)
+        rounds.append(Layout(report, outcomes, above=above, cards=cards, rows=rows, left_out=left_out))
     return rounds
 
 
 class Tip(NamedTuple):
+    """What hovering over a candidate shows. hover.js reads the fields in this order."""
+
     name: str
-    parts: list[int]
+    parts: list[int]  # Its molecules, as indices into the roster's.
     settings: str
-    standing: str
+    progress: str
     expected: str
 
 
 class Hover(NamedTuple):
-    """What hover.js needs. Molecules come in the order of drawing."""
+    """All the data that hover.js needs. The molecules come in the order in which to draw them."""
 
     figures: dict[str, dict[str, object]]
     candidates: dict[int, Tip]
@@ -133,7 +144,10 @@ class Hover(NamedTuple):
 
 
 class Tips:
-    """Those of the landscape, which are nearly all, are written before the figures say which they need."""
+    """Writes the hover text.
+
+    That of the landscape, which is nearly all of it, need not wait for the figures.
+    """
 
     def __init__(self, report_data: ReportData) -> None:
         self._report_data = report_data
@@ -141,21 +155,29 @@ class Tips:
         self._known = self._written([*self._screened.estimates] if self._screened else [])
 
     def hover(self, panels: Panels) -> Hover:
+        """Return the hover data for the candidates that these figures show."""
         tips = self._known | self._written([key for key in panels.keys if key not in self._known])
-        candidates, molecules = {key: tips[key] for key in panels.keys}, self._report_data.roster.molecules
+        candidates = {key: tips[key] for key in panels.keys}
+        molecules = self._report_data.roster.molecules
         used = dict.fromkeys(at for tip in candidates.values() for at in tip.parts)
         return Hover(
             panels.places, candidates, {at: words.clipped(words.label(molecules[at])) for at in used}
         )
 
     def _written(self, keys: list[int]) -> dict[int, Tip]:
-        report_data, screened, tips = self._report_data, self._screened, {}
+        report_data, screened = self._report_data, self._screened
+        tips = {}
         has_settings = report_data.problem.numeric or report_data.problem.categorical
         for key, parts in zip(keys, report_data.roster.parts_of(keys), strict=True):
             settings = words.clipped(words.settings(report_data, key), 120) if has_settings else ""
             if screened and key in screened.unproposable:
                 settings = ", ".join(filter(None, [settings, words.never_proposed(report_data)]))
-            found = screened and screened.estimates.get(key)
-            facts = settings, words.standing(report_data, key), words.expected(found) if found else ""
-            tips[key] = Tip(words.name(report_data, key), parts, *facts)
+            estimate = screened.estimates.get(key) if screened else None
+            tips[key] = Tip(
+                name=words.name(report_data, key),
+                parts=parts,
+                settings=settings,
+                progress=words.progress_of(report_data, key),
+                expected=words.expected(estimate) if estimate else "",
+            )
         return tips

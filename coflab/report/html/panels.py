@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Panel(NamedTuple):
+    """One figure of the page, already drawn."""
+
     name: str
     title: str
     caption: str
@@ -12,6 +14,8 @@ class Panel(NamedTuple):
 
 
 class Panels(NamedTuple):
+    """All the figures by section, with what the page needs in order to answer to hovering."""
+
     sections: dict[str, list[Panel]]
-    places: dict[str, dict[str, object]]  # Of what answers to the pointer, by figure.
-    keys: list[int]  # The candidates there: the heat map's, then tried ones, then the rest.
+    places: dict[str, dict[str, object]]  # The places of each figure's points and cells, by its name.
+    keys: list[int]  # The candidates at those places: the heat map's, then tried ones, then the rest.

@@ -1,12 +1,12 @@
-"""Numbers and names as the page and its figures print them."""
+"""Numbers and names as the HTML report, its figures and the web pages print them."""
 
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from coflab.loop.outputs.common import Mean, Prediction, Proposed
+from coflab.loop.outputs.common import Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.round_outputs import Outcome
-from coflab.loop.outputs.setup_outputs import Goal, Placed
+from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.report_data.assembly import ReportData
 from coflab.pool.candidates import Molecule
 from coflab.sheets.formats.grid import printable
@@ -21,111 +21,133 @@ _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")  # One would turn 
 
 @lru_cache(maxsize=4096)
 def clipped(text: str, length: int = NAME_LENGTH) -> str:
-    """A user's text on one line, short enough that no entry can swamp the page."""
+    """Return a user's text on one line, short enough that no entry can swamp the page."""
     line = " ".join(_DIRECTION_MARKS.sub("", printable(text)).split())
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
 def estimate(value: float | None) -> str:
+    """Format a model's number to three significant digits, or as a dash if there is none."""
     return "–" if value is None else _estimate(f"{value:.2e}")
 
 
 @lru_cache(maxsize=4096)
 def _estimate(three_digits: str) -> str:
-    """A whole library's estimates are only a few thousand different ones."""
+    """Format a rounded number. It is cached, as a whole library has only a few thousand different ones."""
     return _typeset(rounded(float(three_digits)))
 
 
 def signed(value: float) -> str:
+    """Format an estimate, with a plus sign if it is positive."""
     return ("+" if value > 0 else "") + estimate(value)
 
 
 def entered(value: float, bound: str | None = None, count: int = 1) -> str:
-    """A value as it was entered, or a mean to a sensible number of digits."""
+    """Format a value as it was entered, or a mean of `count` values to five significant digits."""
     if count > 1 or len(exact(value)) > 9:
         value = float(f"{value:.5g}")
     return (bound or "") + _typeset(exact(value))
 
 
 def measured(found: Mean | Outcome) -> str:
+    """Format a measured mean, or a dash if there is none."""
     return "–" if found.value is None else entered(found.value, found.bound, found.count)
 
 
 def interval(found: Prediction) -> str:
+    """Format an 80% interval as "low–high", or with "to" if it starts below zero."""
     return f"{estimate(found.low)}{' to ' if (found.low or 0) < 0 else '–'}{estimate(found.high)}"
 
 
 def expected(found: Prediction) -> str:
+    """Format a prediction, followed by its interval in brackets."""
     return f"{estimate(found.predicted)} ({interval(found)})"
 
 
 def ruler(proposals: Iterable[Proposed], found: Iterable[float | None] = ()) -> Callable[[float], str]:
-    """Where a value lies along the bars of these cards, which share one scale."""
-    ends = [end for one in proposals for end in (one.prediction.low, one.prediction.high)]
+    """Return a function that places a value along a card's bar, as a CSS percentage.
+
+    The bars share one scale, which spans the intervals of all the proposals and the values `found`.
+    """
+    ends = [end for proposal in proposals for end in (proposal.prediction.low, proposal.prediction.high)]
     values = [value for value in [*ends, *found] if value is not None]
     low, high = min(values, default=0), max(values, default=0)
     return lambda value: f"{100 * (value - low) / ((high - low) or 1):.1f}%"
 
 
 def chance(share: float) -> str:
-    """A simulation cannot tell a small chance from none."""
-    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+    """Format a probability as a percentage, but never as 0 or 100%: sampling cannot show certainty."""
+    if share < 0.01:
+        return "under 1%"
+    if share > 0.99:
+        return "over 99%"
+    return f"{share:.0%}"
 
 
 def listed(items: list[str]) -> str:
+    """Join items as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def formulae(text: str) -> str:
-    """Our own gases, H2O2 and H2O with their subscripts."""
+    """Give subscripts to the formulae that coflab itself writes, such as H2O2 and CO2."""
     return re.sub(r"\b(H2O2|H2O|O2|CO2|H2)\b", lambda found: found[0].replace("2", "₂"), text)
 
 
 def software(versions: Iterable[dict[str, str]]) -> str:
+    """List each program with all of its versions that were used."""
     used: dict[str, dict[str, None]] = {}
-    for one in versions:
-        for program, version in one.items():
+    for recorded in versions:
+        for program, version in recorded.items():
             used.setdefault(PROGRAMS.get(program, program), {})[version] = None
     return ", ".join(f"{program} {' and '.join(found)}" for program, found in used.items())
 
 
 def heading(report_data: ReportData, text: str) -> str:
-    """With the unit, where one is known."""
+    """Return the text followed by the campaign's unit in brackets, if it has one."""
     return f"{text} ({report_data.about.unit})" if report_data.about.unit else text
 
 
 def objective(goal: Goal) -> str:
-    return clipped(goal.name) + f" ({clipped(goal.unit, 24)})" * bool(goal.unit)
+    """Return an objective's name, followed by its unit in brackets if it has one."""
+    return f"{clipped(goal.name)} ({clipped(goal.unit, 24)})" if goal.unit else clipped(goal.name)
 
 
 def value(goal: Goal, number: float | None) -> str:
+    """Format a value of an objective with its unit, or say that it was not measured."""
     shown = "not measured" if number is None else f"{_typeset(rounded(number, 4))} {clipped(goal.unit, 24)}"
     return shown.rstrip().replace(" %", "%")
 
 
-def values(report_data: ReportData, placed: Placed) -> str:
-    """Of the objectives after the first."""
-    others = report_data.front.objectives[1:]
+def further_values(front: Front, placed: Placed) -> str:
+    """List a candidate's values of the objectives after the first."""
+    others = front.objectives[1:]
     return ", ".join(f"{clipped(goal.name)} {value(goal, placed.values[goal.name])}" for goal in others)
 
 
-def quantity(report_data: ReportData, adjective: str) -> str:
-    return heading(report_data, f"{adjective} {report_data.problem.quantity.label}")
+def axis_label(scale: Scale, adjective: str) -> str:
+    """Return the label for an axis of the first objective. `adjective` is "measured" or "predicted"."""
+    text = f"{adjective} {scale.problem.quantity.label}"
+    return f"{text} ({scale.unit})" if scale.unit else text
 
 
 def in_unit(report_data: ReportData, number: str) -> str:
+    """Return a formatted number followed by the campaign's unit, which never breaks across lines."""
     return f"{number} {report_data.about.unit.replace(' ', chr(0xA0))}".strip()
 
 
 def name(report_data: ReportData, key: int) -> str:
+    """Return a candidate's id, with whatever the drawings of its molecules do not show."""
     return clipped(report_data.roster.name(key))
 
 
 def label(molecule: Molecule) -> str:
+    """Return the shortest name that a molecule has."""
     return molecule.abbreviation or molecule.name or molecule.id or molecule.role
 
 
 def settings(report_data: ReportData, key: int) -> str:
+    """List a candidate's categorical and numeric inputs."""
     numbers = {column: f"{value:g}" for column, value in report_data.roster.settings(key).items()}
     return ", ".join(
         f"{column} {text}" for column, text in (report_data.roster.labels(key) | numbers).items()
@@ -133,29 +155,32 @@ def settings(report_data: ReportData, key: int) -> str:
 
 
 def made_of(report_data: ReportData, key: int) -> str:
+    """List a candidate's molecules, and then its other inputs."""
     labels = [clipped(label(molecule)) for molecule in report_data.roster.made_of(key)]
     return ", ".join(filter(None, [" + ".join(labels), clipped(settings(report_data, key), 200)]))
 
 
-def standing(report_data: ReportData, key: int) -> str:
-    """What this lab has found for a candidate, if anything."""
+def progress_of(report_data: ReportData, key: int) -> str:
+    """Say how far a candidate has got in this lab: its measured mean, "pending", "failed" or ""."""
     if mean := report_data.means.get(key):
-        return f"measured {measured(mean)}" + f" (mean of {mean.count})" * (mean.count > 1)
+        repeats = f" (mean of {mean.count})" if mean.count > 1 else ""
+        return f"measured {measured(mean)}{repeats}"
     return report_data.states.get(key, "")
 
 
 def picked_from_a_sample(report_data: ReportData) -> str:
-    """For the top monomers, if not every pair was scored."""
-    searched = not isinstance(report_data.landscape, str) and report_data.landscape.searched
-    return (
-        " These means are exact, but the leaders were picked from a sample, so one may be missing." * searched
-    )
+    """Return a caveat for the top monomers if not every pair was scored, and otherwise ""."""
+    if isinstance(report_data.landscape, str) or not report_data.landscape.searched:
+        return ""
+    return " These means are exact, but the leaders were picked from a sample, so one may be missing."
 
 
 def never_proposed(report_data: ReportData) -> str:
+    """Say why a cell of the heat map is never proposed."""
     return f"{'a chain' if report_data.problem.linkages else 'unavailable'}, never proposed"
 
 
 def _typeset(number: str) -> str:
+    """Add thousands separators and a true minus sign."""
     grouped = re.sub(r"^-?\d{4,}", lambda whole: f"{int(whole[0]):,}", number)
     return grouped.replace("-", "−")

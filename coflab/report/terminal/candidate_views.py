@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from coflab.chem.linking.linkages import UNIT
-from coflab.loop.outputs.model_outputs import Predicted, Screened, Shown
+from coflab.loop.outputs.model_outputs import Predicted, Screened, Shown, TopMonomer
 from coflab.loop.outputs.record_outputs import Advice
 from coflab.loop.outputs.setup_outputs import Assessment
 from coflab.pool.candidates import Making
@@ -17,20 +17,24 @@ NO_NET = {"chain": "a chain, not a framework", "unknown": "net unknown"}
 
 
 def shown(data: Shown) -> None:
+    """Print all that is known about one candidate: its structure, recipe, records and bands."""
     printing.heading(f"{data.candidate}: {data.state}", simulated=data.scale.simulated)
     availability = ("availability", f"{data.availability:.2f}")
     printing.facts([*_structure(data), *_assessment(data.assessment), availability, *_making(data.making)])
     if data.assessment and data.assessment.objections:
         printing.say(f"{RULES_ORIGIN} `lab rules --off RULE` drops one.", "dim")
     if proposal := data.proposal:
-        said, expected = "no prediction", proposal.prediction
+        expected = proposal.prediction
+        said = "no prediction"
         if expected.predicted is not None:
-            said = f"predicted {printing.estimate(expected.predicted)} (80% interval {printing.interval(expected)})"
+            said = f"predicted {printing.estimate(expected.predicted)}"
+            said += f" (80% interval {printing.interval(expected)})"
         printing.say(f"\nProposed in round {proposal.round}, {said}: {proposal.reason}.")
     if data.records:
         printing.say()
         rows = [
-            [r.record, r.recorded[:10], r.finding, "; ".join(filter(None, details(r)))] for r in data.records
+            [entry.record, entry.recorded[:10], entry.finding, "; ".join(filter(None, details(entry)))]
+            for entry in data.records
         ]
         printing.table(["record", "date", data.scale.unit or "value", "details"], rows)
     if isinstance(data.chemistry, Chemistry):
@@ -52,7 +56,7 @@ def _assessment(assessment: Assessment | None) -> list[tuple[str, object]]:
 def _making(making: Making | None) -> list[tuple[str, object]]:
     if not making:
         return []
-    published = [("published as", str(one)) for one in making.published]
+    published = [("published as", str(paper)) for paper in making.published]
     if not (isinstance(making, Advice) and making.recipe):
         return [*published]
     source = "; ".join(filter(None, [f"{making.recipe_source}, not a prediction", making.recipe_evidence]))
@@ -60,6 +64,7 @@ def _making(making: Making | None) -> list[tuple[str, object]]:
 
 
 def predicted(data: Predicted) -> None:
+    """Print the prediction for one candidate, with its structure and bands."""
     id = data.candidate.id
     printing.heading(
         str(data.candidate) if id else "A structure outside the library", simulated=data.scale.simulated
@@ -78,29 +83,31 @@ def predicted(data: Predicted) -> None:
 
 
 def _structure(data: Shown | Predicted) -> list[tuple[str, object]]:
-    known = {one.smiles: one for one in data.made_of}
+    known = {molecule.smiles: molecule for molecule in data.made_of}
     lines: list[tuple[str, object]] = []
     for role, value in data.candidate.components:
         if not isinstance(value, str) or role == UNIT:
             continue
-        if one := known.get(value):
-            lines += [(role, f"{one.id} {one.name}".strip()), ("", one.smiles)]
+        if molecule := known.get(value):
+            lines += [(role, f"{molecule.id} {molecule.name}".strip()), ("", molecule.smiles)]
         else:
             lines.append((role, value))
     if not isinstance(data.chemistry, Chemistry):
         return lines
-    made, roles = data.chemistry.stoichiometry, [role for role, _ in data.candidate.components]
+    made = data.chemistry.stoichiometry
+    roles = [role for role, _ in data.candidate.components]
     ratio = " + ".join(f"{n} {role}" for n, role in zip(made.ratio, roles, strict=False))
     return [
         *lines,
         ("linkage", f"{made.linkage}, {NO_NET.get(made.net, f'likely {made.net} net')}"),
-        ("formula", made.formula + f" ({ratio})" * bool(ratio)),
+        ("formula", f"{made.formula} ({ratio})" if ratio else made.formula),
         ("repeat unit", data.chemistry.repeat_unit),
     ]
 
 
 def _bands(chemistry: Chemistry) -> None:
-    bands, levels, ph = chemistry.bands, chemistry.levels, f"pH {chemistry.bands.ph:g}"
+    bands, levels = chemistry.bands, chemistry.levels
+    ph = f"pH {bands.ph:g}"
     scale = "on the DFT scale, not a measured one" if bands.scale == "DFT" else "on the measured scale"
     printing.say(f"\nBands ({scale})", "bold")
     for_each = (
@@ -109,7 +116,7 @@ def _bands(chemistry: Chemistry) -> None:
         ("gap", f"{levels.gap:.2f} eV", bands.origin["gap"], bands.error.gap),
     )
     printing.facts(
-        (name, f"{level}, {origin}" + f" ± {error:.2f}" * (origin == "estimated"))
+        (name, f"{level}, {origin} ± {error:.2f}" if origin == "estimated" else f"{level}, {origin}")
         for name, level, origin, error in for_each
     )
     if "estimated" in bands.origin.values():
@@ -118,7 +125,9 @@ def _bands(chemistry: Chemistry) -> None:
         printing.notes(
             [f"The band estimates are outside their training data, and may be further off: {'; '.join(why)}."]
         )
-    rows = [[one.name, f"{one.potential:+.2f}", one.band, one.verdict] for one in bands.couples]
+    rows = [
+        [couple.name, f"{couple.potential:+.2f}", couple.band, couple.verdict] for couple in bands.couples
+    ]
     printing.table([f"couple at {ph}", "V vs NHE>", "band", "verdict"], rows)
     if bands.scale == "measured" and bands.ph_assumed:
         printing.say(
@@ -130,34 +139,47 @@ def _bands(chemistry: Chemistry) -> None:
 
 
 def ranking(data: Screened, top: int, csv: Path | None) -> None:
-    leaders, about, total = data.first(top), data.about, data.screened
+    """Print the `top` candidates and the best monomers. `csv` is where the whole ranking was written."""
+    leaders = data.first(top)
+    about, total = data.about, data.screened
     modelled = leaders[0].estimate.predicted is not None
     order = "" if modelled else ", in the order of a first batch's preferences"
     printing.heading(f"The top {len(leaders)} of {total:,}{order}", simulated=about.simulated)
     rows = [
         [
-            one.candidate.id,
-            printing.stacked(one.candidate.title, one.state * (one.state != "open")),
-            printing.estimate(one.estimate.predicted),
-            printing.estimate(one.estimate.deviation),
-            printing.interval(one.estimate),
-            f"{one.availability:.2f}",
+            ranked.candidate.id,
+            printing.stacked(ranked.candidate.title, "" if ranked.state == "open" else ranked.state),
+            printing.estimate(ranked.estimate.predicted),
+            printing.estimate(ranked.estimate.deviation),
+            printing.interval(ranked.estimate),
+            f"{ranked.availability:.2f}",
         ]
-        for one in leaders
+        for ranked in leaders
     ]
     printing.table(["id", "monomers", "predicted>", "deviation>", "80% interval>", "avail.>"], rows)
     for role, best in data.top_monomers.items():
         if best:
             title = f"\nTop {about.problem.named(role, 2)}, by the mean over these candidates"
-            printing.say(title + " (simulated)" * about.simulated, "bold")
-            means = ((one.molecule, printing.estimate(one.predicted)) for one in best)
-            rows = [[one.id, one.abbreviation, one.name or one.smiles, mean] for one, mean in means]
-            printing.table(["id", "short", "name", "mean>"], rows)
+            printing.say(f"{title} (simulated)" if about.simulated else title, "bold")
+            printing.table(["id", "short", "name", "mean>"], map(_monomer_row, best))
     if modelled and about.unit:
         printing.say(printing.units(about, about.conditions), "dim")
     printing.notes(data.notes)
     if csv:
         printing.say(f"Wrote all {total:,} to {csv}")
-    # A point of a range has no id until it is proposed.
-    words = ["lab", "explain", *[leaders[0].candidate.label] * (not about.problem.ranges)]
-    printing.next_step(shlex.join(words) if modelled else "lab propose --n 8")
+    if not modelled:
+        printing.next_step("lab propose --n 8")
+    elif about.problem.ranges:  # A point of a range has no id until it is proposed.
+        printing.next_step("lab explain")
+    else:
+        printing.next_step(shlex.join(["lab", "explain", leaders[0].candidate.label]))
+
+
+def _monomer_row(top: TopMonomer) -> list[str]:
+    molecule = top.molecule
+    return [
+        molecule.id,
+        molecule.abbreviation,
+        molecule.name or molecule.smiles,
+        printing.estimate(top.predicted),
+    ]

@@ -1,8 +1,5 @@
 """Terminal views of the model: its validation, its explanations and its replays."""
 
-from operator import add, sub
-from pathlib import Path
-
 from coflab.loop.explain.explain import some_of
 from coflab.loop.outputs.common import Scale
 from coflab.loop.outputs.model_outputs import Explained, Explanation, Feature, Overall, Replayed, Validated
@@ -11,22 +8,23 @@ from coflab.report.terminal import printing
 from coflab.wording import counted, rounded
 
 LISTED = 8
-BAR = 8
+BAR = 8  # Characters in the bar of the largest contribution.
 
 
 def validated(data: Validated) -> None:
+    """Print the cross-validation scores of each model, and the verdict."""
     if data.scores:
         printing.heading(
             f"Grouped cross-validation on {data.scores[0].count} values", simulated=data.scale.simulated
         )
         rows = [
             [
-                one.name,
-                printing.estimate(one.rmse),
-                _shown(one.rank_correlation, ".2f"),
-                _shown(one.coverage, ".0%"),
+                score.name,
+                printing.estimate(score.rmse),
+                _shown(score.rank_correlation, ".2f"),
+                _shown(score.coverage, ".0%"),
             ]
-            for one in data.scores
+            for score in data.scores
         ]
         printing.table(["model", "RMSE>", "rank correlation>", "80% held>"], rows)
         if data.scale.unit:
@@ -36,8 +34,9 @@ def validated(data: Validated) -> None:
 
 
 def explained(data: Explained) -> None:
+    """Print the contributions to one prediction, or what moves the predictions overall."""
     if isinstance(data.account, Explanation):
-        _one(data.account, data.scale)
+        _of_candidate(data.account, data.scale)
     else:
         _overall(data.account, data.scale)
     printing.say(
@@ -54,24 +53,24 @@ def explained(data: Explained) -> None:
         printing.next_step(f"lab explain {label} --svg why.svg colours the structure")
 
 
-def _one(why: Explanation, scale: Scale) -> None:
+def _of_candidate(why: Explanation, scale: Scale) -> None:
     predicted = printing.in_unit(rounded(why.predicted), scale)
     printing.heading(f"Why {why.candidate} is predicted at {predicted}", simulated=scale.simulated)
     listed = phrases.itemised(why, LISTED)
-    largest = max(abs(one.contribution) for one in listed) or 1.0
+    largest = max(abs(part.contribution) for part in listed) or 1.0
     rows = [
         [
-            phrases.stated(one),
-            phrases.signed(one.contribution),
-            ("+" if one.contribution > 0 else "−") * round(BAR * abs(one.contribution) / largest),
-            *_support(one.feature),
+            phrases.stated(part),
+            phrases.signed(part.contribution),
+            ("+" if part.contribution > 0 else "−") * round(BAR * abs(part.contribution) / largest),
+            *_support(part.feature),
         ]
-        for one in listed
+        for part in listed
     ]
     rows.append(["a typical prediction (baseline)", rounded(why.baseline, 4), "", "", ""])
     rows.append(["predicted", rounded(why.predicted, 4), "", "", ""])
     printing.table(["feature", "adds>", "", "evidence", "held by>"], rows)
-    _twins([one.feature for one in listed])
+    _confounded([part.feature for part in listed])
 
 
 def _overall(overall: Overall, scale: Scale) -> None:
@@ -79,8 +78,8 @@ def _overall(overall: Overall, scale: Scale) -> None:
         f"What moves the predictions, over {overall.explained} candidates", simulated=scale.simulated
     )
     rows = [
-        [one.feature, one.direction, rounded(one.importance), *_support(one.feature)]
-        for one in phrases.leading(overall, LISTED)
+        [item.feature, item.direction, rounded(item.importance), *_support(item.feature)]
+        for item in phrases.leading(overall, LISTED)
     ]
     printing.table(["feature", "more of it", "mean |SHAP|>", "evidence", "held by>"], rows)
     for finding in overall.findings:
@@ -95,7 +94,8 @@ def _support(feature: Feature) -> list[str]:
     ]
 
 
-def _twins(listed: list[Feature]) -> None:
+def _confounded(listed: list[Feature]) -> None:
+    """Name the features that the data cannot yet tell from others."""
     for feature in listed:
         if feature.support.alike and feature.support.evidence != "none":
             printing.say(f"So far {feature.label} cannot be told from {some_of(feature.support.alike)}.")
@@ -105,18 +105,8 @@ def _shown(value: float | None, form: str) -> str:
     return "–" if value is None else format(value, form)
 
 
-# Okabe and Ito's colours, with a marker each so that the plot also reads in grey.
-STYLES = {
-    "coflab": ("#0072B2", "o"),
-    "greedy": ("#E69F00", "s"),
-    "nets": ("#009E73", "^"),
-    "random": ("#666666", "x"),
-}
-AXES = {"hits": "hits found (98th percentile or better)", "best": "best found (0 = median, 1 = table's best)"}
-FRONT_AXIS = {"front": "share of the trade-off front found"}
-
-
 def replayed(data: Replayed) -> None:
+    """Print each method's results after every batch of a replay, and at its end."""
     noise = f", with {data.noise:.0%} simulated noise" if data.noise else ""
     printing.say(
         f"Replay of {data.rows:,} rows: mean ± s.e. over {counted(data.seeds, 'seed')}{noise}", "bold"
@@ -124,10 +114,11 @@ def replayed(data: Replayed) -> None:
     methods = [end.method for end in data.summary]
     steps: dict[int, list[str]] = {}
     for point in data.curves:
-        found = (
-            (point.hits, point.hits_error, 1) if point.front is None else (point.front, point.front_error, 2)
-        )
-        steps.setdefault(point.experiments, []).append(_spread(*found))
+        if point.front is None:
+            found = _spread(point.hits, point.hits_error, places=1)
+        else:
+            found = _spread(point.front, point.front_error, places=2)
+        steps.setdefault(point.experiments, []).append(found)
     hits = f"the {data.hits_in_table} rows at or above the 98th percentile"
     if data.targets[1:]:
         printing.say(
@@ -137,7 +128,7 @@ def replayed(data: Replayed) -> None:
         printing.say(f"Hits found, of {hits}:")
     printing.table(
         ["experiments>", *(f"{method}>" for method in methods)],
-        [[step, *hits] for step, hits in steps.items()],
+        [[step, *cells] for step, cells in steps.items()],
     )
     if data.targets[1:]:
         printing.say(f"\nWhat follows is of {data.targets[0]} alone. Hits are {hits}.")
@@ -159,32 +150,6 @@ def replayed(data: Replayed) -> None:
     if data.resumed:
         printing.say(f"Resumed: {counted(data.resumed, 'run')} had been saved earlier.")
     printing.wrote(data.written, f"open {data.written[-1]}")
-
-
-def plot(data: Replayed, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    panels = FRONT_AXIS | AXES if data.targets[1:] else AXES
-    figure = Figure(figsize=(5 * len(panels), 4), layout="constrained")
-    for axes, (key, label) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        for end in data.summary:
-            points = [point for point in data.curves if point.method == end.method]
-            colour, marker = STYLES[end.method]
-            steps = [point.experiments for point in points]
-            means, errors = (
-                [getattr(point, name) or 0 for point in points] for name in (key, f"{key}_error")
-            )
-            axes.plot(steps, means, color=colour, marker=marker, label=end.method)
-            low, high = (list(map(edge, means, errors)) for edge in (sub, add))
-            axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
-        axes.set(xlabel="experiments", ylabel=label)
-        if data.targets[1:] and key in AXES:
-            axes.set_title(data.targets[0], parse_math=False)
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].legend(frameon=False)
-    noise = f", {data.noise:.0%} simulated noise" if data.noise else ""
-    figure.suptitle(f"Replay: mean and standard error over {counted(data.seeds, 'seed')}{noise}")
-    figure.savefig(path, dpi=150)
 
 
 def _spread(mean: float, error: float | None, places: int) -> str:

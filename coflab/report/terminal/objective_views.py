@@ -15,7 +15,11 @@ LISTED = 12
 
 
 def objectives(data: Goals) -> None:
-    rows = [[one.name, one.unit, one.goal, "known" if one.known else one.measured] for one in data.objectives]
+    """Print the objectives, with how many candidates have a value of each."""
+    rows = [
+        [goal.name, goal.unit, goal.goal, "known" if goal.known else goal.measured]
+        for goal in data.objectives
+    ]
     printing.table(["objective", "unit", "goal", "values>"], rows)
     if data.others:
         printing.say(f"Also measured: {', '.join(data.others)}.")
@@ -26,7 +30,10 @@ def objectives(data: Goals) -> None:
 
 
 def front(data: Front) -> None:
-    """Nothing, with one objective."""
+    """Print the trade-off front, and the candidates that could be on it.
+
+    With one objective, print nothing.
+    """
     if not data.objectives[1:]:
         return
     printing.say()
@@ -34,13 +41,13 @@ def front(data: Front) -> None:
         printing.say("The trade-off front: none of these is beaten in every goal.", "bold")
         rows = [
             [
-                one.candidate.id,
-                one.candidate.title,
-                *(rounded(value or 0, 4) for value in one.values.values()),
+                placed.candidate.id,
+                placed.candidate.title,
+                *(rounded(value or 0, 4) for value in placed.values.values()),
             ]
-            for one in data.members[: 2 * LISTED]
+            for placed in data.members[: 2 * LISTED]
         ]
-        printing.table(["id", "monomers", *(f"{_heading(one)}>" for one in data.objectives)], rows)
+        printing.table(["id", "monomers", *(f"{_heading(goal)}>" for goal in data.objectives)], rows)
         if more := data.members[2 * LISTED :]:
             printing.say(f"and {len(more):,} more, which --json lists.")
     else:
@@ -49,11 +56,9 @@ def front(data: Front) -> None:
         )
     if data.contenders:
         lacking = dict.fromkeys(
-            name for one in data.contenders for name, value in one.values.items() if value is None
+            name for placed in data.contenders for name, value in placed.values.items() if value is None
         )
-        named = ", ".join(one.candidate.label for one in data.contenders[:5]) + ", …" * (
-            len(data.contenders) > 5
-        )
+        named = printing.first_few([placed.candidate.label for placed in data.contenders], 5)
         printing.say(f"Could be on it, but with no value of {' or '.join(lacking)} yet: {named}")
 
 
@@ -62,7 +67,9 @@ def _heading(goal: Goal) -> str:
 
 
 def conditions(data: Standard) -> None:
-    printing.say(f"Standard conditions{' are now' * data.changed}: {data.conditions}", "bold")
+    """Print the standard conditions, and how many measurements were made under them."""
+    title = "Standard conditions are now" if data.changed else "Standard conditions"
+    printing.say(f"{title}: {data.conditions}", "bold")
     light = data.setting.light or "not set, so any light counts"
     loading = f"{data.setting.loading:.3g} g/L" if data.setting.loading else "not set, so any loading counts"
     counts = f"{data.standard_measurements} under these, {data.other_measurements} under others"
@@ -72,28 +79,34 @@ def conditions(data: Standard) -> None:
 
 
 def variations(data: Variations) -> None:
+    """Print the conditions that a proposed assay may vary."""
     printing.say("An assay may vary:" if data.vary else "Nothing may vary yet.", "bold")
-    printing.facts((one.name.replace("agent_fraction", "amount"), ", ".join(one.values)) for one in data.vary)
+    printing.facts(
+        (varied.name.replace("agent_fraction", "amount"), ", ".join(varied.values)) for varied in data.vary
+    )
     printing.notes(data.notes)
     printing.next_step("lab propose --assays 4" if data.vary else "lab conditions vary agent none ethanol")
 
 
 def assays(data: Assays) -> None:
+    """Print the proposed assays of powders that have already been made."""
     title = f"{counted(len(data.assays), 'assay')} of powders that you have"
-    printing.heading(title + " (dry run: nothing was stored)" * data.dry_run, simulated=data.scale.simulated)
-    modelled = any(one.prediction.predicted is not None for one in data.assays)
-    rows = [
-        [
-            one.candidate.id,
-            printing.stacked(_powder(one), one.reason),
-            *[printing.estimate(one.prediction.predicted), printing.interval(one.prediction)] * modelled,
-        ]
-        for one in data.assays
-    ]
-    printing.table(["id", "powder, and why", *["predicted>", "80% interval>"] * modelled], rows)
-    printing.say(
-        f"{printing.units(data.scale) * modelled} Whatever is not named is as standard.".lstrip(), "dim"
-    )
+    if data.dry_run:
+        title += " (dry run: nothing was stored)"
+    printing.heading(title, simulated=data.scale.simulated)
+    modelled = any(assay.prediction.predicted is not None for assay in data.assays)
+    headings = ["id", "powder, and why"]
+    if modelled:
+        headings += ["predicted>", "80% interval>"]
+    rows = []
+    for assay in data.assays:
+        row = [assay.candidate.id, printing.stacked(_powder(assay), assay.reason)]
+        if modelled:
+            row += [printing.estimate(assay.prediction.predicted), printing.interval(assay.prediction)]
+        rows.append(row)
+    printing.table(headings, rows)
+    units = printing.units(data.scale) if modelled else ""
+    printing.say(f"{units} Whatever is not named is as standard.".lstrip(), "dim")
     printing.notes(data.notes)
     again = "run it again without --dry-run"
     printing.next_step(
@@ -102,32 +115,29 @@ def assays(data: Assays) -> None:
 
 
 def pending(assays: Sequence[Planned]) -> None:
+    """Print a table of the pending assays, if there are any."""
     if assays:
         printing.say()
-        rows = [[one.candidate.id, _powder(one), one.changes or one.kind] for one in assays]
+        rows = [[assay.candidate.id, _powder(assay), assay.changes or assay.kind] for assay in assays]
         printing.table(["to assay", "powder", "what"], rows)
 
 
 def recording(assay: Planned) -> str:
-    """The command that enters its result."""
+    """Return the command that records this assay's result."""
     options: dict[str, object] = {"sample": assay.sample} if assay.sample else {}
     options |= {"cycle": "N"} if assay.kind == "cycling" else assay.departures
-    return shlex.join(
-        [
-            "lab",
-            "record",
-            assay.candidate.label,
-            "VALUE",
-            *(word for name, value in options.items() for word in (as_flag(name), str(value))),
-        ]
-    )
+    words = ["lab", "record", assay.candidate.label, "VALUE"]
+    for name, value in options.items():
+        words += [as_flag(name), str(value)]
+    return shlex.join(words)
 
 
 def _powder(assay: Planned) -> str:
-    return assay.candidate.title + f", sample {assay.sample}" * bool(assay.sample)
+    return f"{assay.candidate.title}, sample {assay.sample}" if assay.sample else assay.candidate.title
 
 
 def conditions_tried(tried: Sequence[Tried], scale: Scale) -> None:
+    """Print the effect of each set of other conditions that was tried, if there are any."""
     if not tried:
         return
     printing.say()
@@ -137,29 +147,33 @@ def conditions_tried(tried: Sequence[Tried], scale: Scale) -> None:
     )
     rows = [
         [
-            one.conditions,
-            "–" if one.factor is None else f"{rounded(one.factor, 2)}×",
-            one.compared,
-            one.best.label,
-            rounded(one.value, 4),
+            other.conditions,
+            "–" if other.factor is None else f"{rounded(other.factor, 2)}×",
+            other.compared,
+            other.best.label,
+            rounded(other.value, 4),
         ]
-        for one in tried[:LISTED]
+        for other in tried[:LISTED]
     ]
     printing.table(["conditions", "effect>", "COFs>", "highest>", f"{scale.unit}>"], rows)
 
 
 def recipes(data: Recipes) -> None:
-    is_tried = any(one.tally.tried for one in data.recipes)
-    rows = [
-        [
-            one.linkage * one.starting,
-            one.name * bool(one.recipe),
-            printing.stacked(one.recipe, one.source) if one.recipe else "none",
-            *[one.tally if one.tally.tried else "–"] * is_tried,
-        ]
-        for one in data.recipes
-    ]
-    printing.table(["linkage", "name", "recipe", *["crystalline>"] * is_tried], rows)
+    """Print each linkage's recipes, with how often each gave a crystalline sample."""
+    is_tried = any(listed.tally.tried for listed in data.recipes)
+    headings = ["linkage", "name", "recipe"]
+    if is_tried:
+        headings.append("crystalline>")
+    rows = []
+    for listed in data.recipes:
+        row: list[object] = [listed.linkage if listed.starting else ""]
+        row += (
+            [listed.name, printing.stacked(listed.recipe, listed.source)] if listed.recipe else ["", "none"]
+        )
+        if is_tried:
+            row.append(listed.tally if listed.tally.tried else "–")
+        rows.append(row)
+    printing.table(headings, rows)
     printing.say(
         "Syntheses start from a linkage's first recipe, until another has done better here. Usual "
         "practice is model-labelled, and no prediction.",
@@ -172,6 +186,7 @@ def recipes(data: Recipes) -> None:
 
 
 def retried(data: Retried) -> None:
+    """Print a retried candidate's state, and the recipe screen that is planned for it."""
     id, plan = data.candidate.id, data.plan
     if not data.stored:
         printing.say(f"Dry run for {data.candidate}: nothing was stored.", "bold")
@@ -198,16 +213,17 @@ def retried(data: Retried) -> None:
 def _screen(trials: list[Trial]) -> None:
     if not trials:
         return
-    modelled = any(one.chance is not None for one in trials)
-    rows = [
-        [
-            one.sample,
-            printing.stacked(one.recipe, one.reason),
-            *["–" if one.chance is None else f"{one.chance:.1f}"] * modelled,
-        ]
-        for one in trials
-    ]
-    printing.table(["sample", "recipe, and why", *["chance>"] * modelled], rows)
+    modelled = any(trial.chance is not None for trial in trials)
+    headings = ["sample", "recipe, and why"]
+    if modelled:
+        headings.append("chance>")
+    rows = []
+    for trial in trials:
+        row = [trial.sample, printing.stacked(trial.recipe, trial.reason)]
+        if modelled:
+            row.append("–" if trial.chance is None else f"{trial.chance:.1f}")
+        rows.append(row)
+    printing.table(headings, rows)
     if modelled:
         printing.say(
             "The chance of a crystalline sample is rough: trust the order more than the size.", "dim"

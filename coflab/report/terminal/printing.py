@@ -1,4 +1,7 @@
-"""Printing to the terminal. All goes out as `Text`, or rich would read the [nH] of a SMILES as markup."""
+"""The building blocks of the terminal views: paragraphs, tables, numbers and questions.
+
+Everything is printed as rich's `Text`, or rich would read the [nH] of a SMILES as markup.
+"""
 
 import re
 import sys
@@ -17,22 +20,25 @@ from coflab.wording import counted, exact, rounded
 SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."
 # Control and direction characters in a user's text could rewrite what the terminal shows.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LISTED = 12  # Rows left out, on each worksheet. --json has them all.
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
 def text(content: object, style: str = "") -> Text:
+    """Return any value as text that is safe to print. None becomes blank."""
     if isinstance(content, Text):
         return content
     return Text(_UNPRINTABLE.sub(" ", "" if content is None else str(content)), style=style)
 
 
 def say(content: object = "", style: str = "", *, stderr: bool = False, wrap: bool = True) -> None:
-    """One paragraph. It is wrapped only on a screen, so that piped output can be searched by line."""
+    """Print one paragraph. It is wrapped only on a screen, so that piped output can be searched by line."""
     console = Console(stderr=stderr)
     console.print(text(content, style), soft_wrap=not (wrap and console.is_terminal))
 
 
 def is_watched() -> bool:
-    """Whether a person can see a question and type the answer."""
+    """Return whether a person can see a question and type the answer."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
@@ -49,7 +55,11 @@ def choose(question: str, answers: Sequence[str], default: str) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, spaced: bool = False) -> None:
-    """A heading ending in > is right-aligned. Those and the first column never wrap; nothing is cut off."""
+    """Print a table in which nothing is cut off.
+
+    A heading that ends in ">" right-aligns its column. Those columns and the first do not wrap, unless they
+    are very wide.
+    """
     grid = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, leading=int(spaced)
     )
@@ -72,7 +82,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, spaced: 
 
 
 def facts(pairs: Iterable[tuple[str, object]]) -> None:
-    """Labelled lines, never wrapped, so that a SMILES can be copied whole."""
+    """Print the labelled values that are not blank. No line wraps, so that a SMILES can be copied whole."""
     stated = [(label, value) for label, value in pairs if value not in (None, "")]
     width = max((len(label) for label, _ in stated), default=0)
     for label, value in stated:
@@ -80,78 +90,93 @@ def facts(pairs: Iterable[tuple[str, object]]) -> None:
 
 
 def notes(remarks: Iterable[str], *, stderr: bool = False) -> None:
+    """Print each remark in yellow, and warnings in bold."""
     for remark in remarks:
         say(remark, "bold yellow" if "Warning" in remark else "yellow", stderr=stderr)
 
 
 def heading(title: str, *, simulated: bool) -> None:
+    """Print a title, under a banner if the data is simulated."""
     if simulated:
         say(SIMULATED, "bold magenta")
     say(title, "bold")
 
 
 def next_step(command: str) -> None:
+    """Print the command that the user is likely to want next."""
     say(text("Next: ", "dim") + text(command, "bold"))
 
 
 def stacked(first: object, *details: object) -> Text:
-    """A cell with its details dimmed beneath it."""
+    """Return a table cell with its details dimmed beneath it. Blank details are left out."""
     return Text("\n").join([text(first), *(text(detail, "dim") for detail in details if detail)])
 
 
+def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """Join the first `most` items, and end with an ellipsis if there are more."""
+    return separator.join([*items[:most], "…"] if len(items) > most else items)
+
+
 def estimate(value: float | None) -> str:
+    """Format a model's number, or a dash if there is none."""
     return "–" if value is None else rounded(value)
 
 
 def interval(expected: Prediction) -> str:
+    """Format an 80% interval, or a dash if there is none."""
     if expected.low is None or expected.high is None:
         return "–"
     return f"{rounded(expected.low)}{' to ' if expected.low < 0 else '–'}{rounded(expected.high)}"
 
 
 def further(objectives: Mapping[str, Prediction]) -> None:
-    """The predictions of the objectives after the first. One that is known beforehand has no interval."""
-    for name, one in objectives.items():
-        if one.predicted is not None:
-            spread = "" if one.low == one.high else f", 80% interval {interval(one)}"
-            say(f"Expected {name}: {estimate(one.predicted)}{spread}.")
+    """Print the predictions of the objectives after the first. One that is known has no interval."""
+    for name, expected in objectives.items():
+        if expected.predicted is not None:
+            spread = "" if expected.low == expected.high else f", 80% interval {interval(expected)}"
+            say(f"Expected {name}: {estimate(expected.predicted)}{spread}.")
 
 
 def mean(value: float, bound: str | None, count: int) -> str:
-    """One value as it was entered, or a mean to a sensible number of digits."""
+    """Format a single value as it was entered, or a mean to five significant digits."""
     return f"{bound or ''}{rounded(value, 5)}" if count > 1 else exact(value, bound)
 
 
 def in_unit(words: str, scale: Scale) -> str:
+    """Return a formatted number followed by the campaign's unit, if it has one."""
     return f"{words} {scale.unit}".strip()
 
 
 def units(scale: Scale, conditions: str | None = None) -> str:
-    """A sentence for the foot of a table."""
+    """Return a sentence for the foot of a table that gives the unit, or "" if there is none."""
     under = f", in {conditions}" if conditions else ""
     return f"{scale.problem.objective.name.capitalize()}s are in {scale.unit}{under}." if scale.unit else ""
 
 
 def best_so_far(best: Mean | None, scale: Scale) -> str:
+    """Return a sentence that names the best candidate and its value."""
     if best is None:
         return "Best so far: nothing measured yet."
     count = f"mean of {best.count}" if best.count > 1 else counted(1, "value")
     value = in_unit(mean(best.value, best.bound, best.count), scale)
-    return f"Best so far: {best.candidate}, {value} ({count}){f', but {best.decay}' if best.decay else ''}."
+    decay = f", but {best.decay}" if best.decay else ""
+    return f"Best so far: {best.candidate}, {value} ({count}){decay}."
 
 
 def wrote(things: Iterable[object], then: str) -> None:
+    """Print what was written, and then the next step."""
     for thing in things:
         say(f"Wrote {thing}")
     next_step(then)
 
 
 def ignored(columns: Sequence[str]) -> None:
+    """Print the columns of a file that were not used."""
     say(f"Ignored columns: {', '.join(columns) or 'none'}.", "dim")
 
 
 def progress(steps: Iterable[Any], description: str) -> Iterator[Any]:
-    """A bar on standard error while a slow loop runs, if someone is watching."""
+    """Yield the steps of a slow loop, with a progress bar on standard error if that is a terminal."""
     console = Console(stderr=True)
     if not console.is_terminal:
         yield from steps
@@ -169,18 +194,18 @@ def progress(steps: Iterable[Any], description: str) -> Iterator[Any]:
             bar.advance(task)
 
 
-LISTED = 12  # Rows left out, on each worksheet. --json has them all.
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-
-
 def show(reading: Reading) -> None:
+    """Print how a file was read: its format, worksheets and columns, and the rows that were left out."""
     sheets = [sheet for sheet in reading.worksheets if not sheet.skipped]
     columns = [column for sheet in sheets for column in sheet.columns if column.meaning]
-    marks = dict.fromkeys("comma" if c.decimal == "," else "point" for c in columns if c.decimal)
+    marks = dict.fromkeys(
+        "comma" if column.decimal == "," else "point" for column in columns if column.decimal
+    )
     file = [reading.encoding or reading.format]
     if reading.separator:
         file.append(f"separated by {SEPARATORS.get(reading.separator, reading.separator)}")
-    file += [f"decimal {' and '.join(marks)}"] * bool(marks)
+    if marks:
+        file.append(f"decimal {' and '.join(marks)}")
     lines = [("read as", ", ".join(file))]
     for sheet in reading.worksheets:
         if sheet.name:
@@ -191,7 +216,7 @@ def show(reading: Reading) -> None:
         lines.append(("remembered", f"{_options(reading.answers)} (--forget drops this)"))
     facts(lines)
     for sheet in sheets:
-        where = f' of "{sheet.name}"' * (len(sheets) > 1)
+        where = f' of "{sheet.name}"' if len(sheets) > 1 else ""
         notes(
             f"Left out line {row.line}{where} ({row.text}): {row.reason}." for row in sheet.left_out[:LISTED]
         )

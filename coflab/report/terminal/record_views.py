@@ -25,9 +25,10 @@ LISTED_SLIPS = 40
 
 
 def recorded(data: Recorded) -> None:
+    """Print what was recorded, how it compares with its prediction, and what follows from it."""
     entry, setback = data.entry, data.entry.setback
     _echo("Recorded", entry)
-    printing.facts(("also", f"{one.finding} (record {one.record})") for one in data.also)
+    printing.facts(("also", f"{extra.finding} (record {extra.record})") for extra in data.also)
     if entry.measured.value is not None:
         printing.say(_against_prediction(entry, entry.measured.value))
         printing.say(printing.best_so_far(data.best, entry.scale))
@@ -50,8 +51,9 @@ def recorded(data: Recorded) -> None:
 
 
 def amended(data: Recorded) -> None:
+    """Print a corrected record, and what it was before."""
     _echo("Amended", data.entry)
-    printing.facts(("with it", f"{one.finding} (record {one.record})") for one in data.also)
+    printing.facts(("with it", f"{extra.finding} (record {extra.record})") for extra in data.also)
     changed = f"It was {data.was}. " if data.was != data.entry.finding else ""
     printing.say(f"{changed}The old version stays in the full history.")
     if not (data.entry.trait or data.entry.kind == "synthesis"):
@@ -61,6 +63,7 @@ def amended(data: Recorded) -> None:
 
 
 def confirmed(data: Confirmed) -> None:
+    """Print the values that were confirmed, and the best so far."""
     first = data.confirmed[0]
     if len(data.confirmed) > 1:
         printing.heading(
@@ -74,6 +77,7 @@ def confirmed(data: Confirmed) -> None:
 
 
 def unconfirmed(entries: Sequence[Entry]) -> None:
+    """Print a table of the values that look like slips, if there are any."""
     if not entries:
         return
     rows = [
@@ -90,6 +94,7 @@ def unconfirmed(entries: Sequence[Entry]) -> None:
 
 
 def retracted(data: Retracted) -> None:
+    """Print what was retracted, and the best so far without it."""
     first, count = data.retracted[0], len(data.retracted)
     if count > 1 and first.origin:
         printing.heading(
@@ -103,7 +108,9 @@ def retracted(data: Retracted) -> None:
 
 
 def _echo(verb: str, entry: Entry) -> None:
+    """Print one record in full, under a heading that starts with the verb."""
     candidate, run = entry.candidate, entry.measured
+    own = ", your own pick" if entry.own else ""
     said = entry.finding if run.value is None else printing.in_unit(_finding(entry), entry.scale)
     printing.heading(
         f"{verb} {candidate.id or ''} ({candidate.title}): {said}", simulated=entry.scale.simulated
@@ -119,7 +126,7 @@ def _echo(verb: str, entry: Entry) -> None:
             ("sample", entry.sample),
             ("cycle", run.cycle if run.cycle > 1 else None),
             ("note", entry.note),
-            ("record", f"{entry.record}, round {entry.round}" + ", your own pick" * entry.own),
+            ("record", f"{entry.record}, round {entry.round}{own}"),
         ]
     )
 
@@ -131,22 +138,23 @@ def _is_assayed(entry: Entry) -> bool:
 def _calibrated(assay: Assay | None) -> str:
     if not assay or not assay.absorbances:
         return ""
-    levels = " ".join(map(rounded, assay.micromolar[:12])) + " …" * (len(assay.micromolar) > 12)
+    levels = printing.first_few([rounded(level) for level in assay.micromolar], 12, separator=" ")
     return f"{assay.curve}, which gives {levels} µM"
 
 
 def calibrations(data: Calibrations) -> None:
+    """Print the calibration curves."""
     stored = f"Stored the curve {data.stored}" if data.stored else ""
     printing.say(stored or counted(len(data.curves), "calibration curve") + f" for {data.product}", "bold")
     rows = [
         [
-            one.name,
-            f"{one.wavelength:g}" if one.wavelength else "–",
-            one,
-            f"{len(one.standards)}, {one.low:g} to {one.high:g} µM" if one.standards else "–",
-            "–" if one.r_squared is None else f"{one.r_squared:.4f}",
+            curve.name,
+            f"{curve.wavelength:g}" if curve.wavelength else "–",
+            curve,
+            f"{len(curve.standards)}, {curve.low:g} to {curve.high:g} µM" if curve.standards else "–",
+            "–" if curve.r_squared is None else f"{curve.r_squared:.4f}",
         ]
-        for one in data.curves
+        for curve in data.curves
     ]
     if rows:
         printing.table(["name", "nm>", "line", "standards", "R²>"], rows)
@@ -172,21 +180,29 @@ def _reference(entry: Entry) -> str:
         return ""
     if ph := _edge_ph(entry):
         return f"against NHE, at {ph}"
-    return "against NHE" + ", with no pH given: `lab show` says which it assumes" * (not entry.edges.computed)
+    if entry.edges.computed:
+        return "against NHE"
+    return "against NHE, with no pH given: `lab show` says which it assumes"
 
 
 def _against_prediction(entry: Entry, value: float) -> str:
     expected = entry.prediction
     if expected.low is None or expected.high is None:
         return "There is no stored prediction to compare it with."
-    place = "below" if value < expected.low else "above" if value > expected.high else "inside"
-    if entry.measured.bound and place != "below":
+    if value < expected.low:
+        place = "below"
+    elif entry.measured.bound:
         place = "not to be placed against"
+    elif value > expected.high:
+        place = "above"
+    else:
+        place = "inside"
     where = f"this is {place} the 80% interval, {printing.interval(expected)}"
     return f"Predicted {printing.estimate(expected.predicted)}: {where}."
 
 
 def imported(data: Imported) -> None:
+    """Print how a file was read, and the rows that it added or corrected."""
     others = {"amended": data.amended, "already stored": data.unchanged, "still blank": data.blank}
     counts = [f"{data.added:,} added", *(f"{count:,} {words}" for words, count in others.items() if count)]
     source = f" as outside data from {data.source}" if data.source else ""
@@ -194,10 +210,11 @@ def imported(data: Imported) -> None:
         f"{'Dry run of' if data.dry_run else 'Imported'} {data.file}{source}: {', '.join(counts)}.", "bold"
     )
     printing.show(data.reading)
-    extras = [counted(data.properties, "property", "properties")] * bool(data.properties)
-    extras += [counted(data.syntheses, "recipe or PXRD result", "recipes or PXRD results")] * bool(
-        data.syntheses
-    )
+    extras = []
+    if data.properties:
+        extras.append(counted(data.properties, "property", "properties"))
+    if data.syntheses:
+        extras.append(counted(data.syntheses, "recipe or PXRD result", "recipes or PXRD results"))
     printing.facts([("includes", " and ".join(extras))])
     shown = sum(not _continues(*pair) for pair in zip(data.rows, [None, *data.rows], strict=False))
     if data.rows:
@@ -212,6 +229,7 @@ def imported(data: Imported) -> None:
 
 
 def _continues(row: ImportedRow, above: ImportedRow | None) -> bool:
+    """Whether a row is a further finding from the same line of the file as the row above."""
     return row.is_extra and above is not None and above.line == row.line
 
 
@@ -224,20 +242,23 @@ def _imported_row(row: ImportedRow, above: ImportedRow | None) -> list[object]:
 
 
 def history(data: History | Audit) -> None:
+    """Print the live records, or the audit trail of every change."""
     if isinstance(data, Audit):
         return _audit(data)
     noun = "outside row" if data.entries and data.entries[0].origin else "measurement"
-    noun, unit = ("record", "") if data.of_properties else (noun, data.about.unit)
-    title = counted(len(data.entries), noun) + " of properties and syntheses" * data.of_properties
+    if data.of_properties:
+        title = f"{counted(len(data.entries), 'record')} of properties and syntheses"
+        unit = ""
+    else:
+        title = counted(len(data.entries), noun)
+        unit = data.about.unit
     printing.heading(title, simulated=data.about.simulated)
     if data.entries:
         headings = ["id", "monomers", f"{unit or 'value'}>", "round>", "record>", "date>"]
         printing.table(headings, map(_history_row, _latest(data.entries)))
-    printing.next_step(
-        "lab report"
-        if data.entries
-        else f"lab record ID {'--also BET=850' if data.of_properties else 'VALUE'}"
-    )
+        printing.next_step("lab report")
+    else:
+        printing.next_step("lab record ID --also BET=850" if data.of_properties else "lab record ID VALUE")
 
 
 def _latest(entries: Sequence[Row]) -> Sequence[Row]:
@@ -259,7 +280,7 @@ def _history_row(entry: Entry) -> list[object]:
 
 
 def details(entry: Entry) -> list[str]:
-    """What sets a record apart from a plain value under the standard conditions."""
+    """Return what sets a record apart from a plain value under the standard conditions. Some are blank."""
     run = entry.measured
     return [
         entry.origin.source if entry.origin else "",
@@ -278,13 +299,13 @@ def _audit(data: Audit) -> None:
     printing.heading("Every change, oldest first (times in UTC)", simulated=data.about.simulated)
     rows = [
         [
-            one.when[:16].replace("T", " "),
-            one.who,
-            one.action,
-            printing.stacked(one.what, one.why),
-            one.record,
+            change.when[:16].replace("T", " "),
+            change.who,
+            change.action,
+            printing.stacked(change.what, change.why),
+            change.record,
         ]
-        for one in _latest(data.entries)
+        for change in _latest(data.entries)
     ]
     printing.table(["when", "who", "action", "what, and why", "record>"], rows)
     printing.next_step("lab amend or lab retract to correct a record")

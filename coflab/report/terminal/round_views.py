@@ -28,8 +28,11 @@ ORDERING = "Worth ordering or making now, for a later round:"
 
 
 def batch(data: Batch) -> None:
+    """Print a proposed batch, and any monomers that are worth ordering for a later one."""
     title = f"Round {data.round}: {len(data.batch)} to make next"
-    printing.heading(title + " (dry run: nothing was stored)" * data.dry_run, simulated=data.scale.simulated)
+    if data.dry_run:
+        title += " (dry run: nothing was stored)"
+    printing.heading(title, simulated=data.scale.simulated)
     _proposals(data.batch, data.scale)
     printing.notes(data.notes)
     if data.worth_ordering:
@@ -44,14 +47,18 @@ def batch(data: Batch) -> None:
 
 
 def batch_notes(data: Batch) -> list[str]:
-    """All that a list of the picks leaves out."""
+    """Return the notes and the advice on ordering, which a bare list of the proposals leaves out."""
     return [*data.notes, *(f"{ORDERING} {_order(order)}" for order in data.worth_ordering)]
 
 
 def _order(order: Order) -> str:
-    terms = [order.id, "has to be made"] if order.has_to_be_made else [order.id]
-    terms += [f"price {order.price:,.2f}"] if order.price is not None else []
-    terms += [f"lead time {order.lead_days:g} days"] if order.lead_days else []
+    terms = [order.id]
+    if order.has_to_be_made:
+        terms.append("has to be made")
+    if order.price is not None:
+        terms.append(f"price {order.price:,.2f}")
+    if order.lead_days:
+        terms.append(f"lead time {order.lead_days:g} days")
     expected = Prediction(order.predicted, order.low, order.high)
     return (
         f"{order.name} ({', '.join(terms)}), for {order.candidate} ({order.monomers}): "
@@ -60,6 +67,7 @@ def _order(order: Order) -> str:
 
 
 def picked(data: Picked) -> None:
+    """Print a candidate that the chemist added to the round."""
     printing.heading(f"Added to round {data.proposed.round}", simulated=data.scale.simulated)
     _proposals([data.proposed], data.scale)
     printing.notes(data.notes)
@@ -68,20 +76,17 @@ def picked(data: Picked) -> None:
 
 def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     modelled = entries[0].prediction.predicted is not None
-    headings = ["id", "monomers, and why", *["predicted>", "80% interval>"] * modelled, "avail.>"]
-    rows = [
-        [
-            one.candidate.id,
-            printing.stacked(one.candidate.title, _expected(one), one.reason, _assessed(one)),
-            *[printing.estimate(one.prediction.predicted), printing.interval(one.prediction)] * modelled,
-            f"{one.availability:.2f}",
-        ]
-        for one in entries
-    ]
-    printing.table(headings, rows)
-    printing.say(
-        f"{printing.units(scale) * modelled} Availability runs from 0 to 1 (easiest).".lstrip(), "dim"
-    )
+    predictions = ["predicted>", "80% interval>"] if modelled else []
+    rows = []
+    for entry in entries:
+        why = printing.stacked(entry.candidate.title, _expected(entry), entry.reason, _assessed(entry))
+        row = [entry.candidate.id, why]
+        if modelled:
+            row += [printing.estimate(entry.prediction.predicted), printing.interval(entry.prediction)]
+        rows.append([*row, f"{entry.availability:.2f}"])
+    printing.table(["id", "monomers, and why", *predictions, "avail.>"], rows)
+    units = printing.units(scale) if modelled else ""
+    printing.say(f"{units} Availability runs from 0 to 1 (easiest).".lstrip(), "dim")
 
 
 def _assessed(entry: Proposed) -> str:
@@ -91,16 +96,19 @@ def _assessed(entry: Proposed) -> str:
 
 
 def _expected(entry: Proposed) -> str:
-    """Of the objectives after the first."""
-    others = [*(entry.aim.objectives or {}).items()][1:] if isinstance(entry, Chosen) else []
-    return "; ".join(
-        f"{name} {printing.estimate(one.predicted)}" + f" ({printing.interval(one)})" * (one.low != one.high)
-        for name, one in others
-        if one.predicted is not None
-    )
+    """Return the predictions of the objectives after the first, on one line."""
+    if not isinstance(entry, Chosen):
+        return ""
+    phrases = []
+    for name, expected in list((entry.aim.objectives or {}).items())[1:]:
+        if expected.predicted is not None:
+            interval = f" ({printing.interval(expected)})" if expected.low != expected.high else ""
+            phrases.append(f"{name} {printing.estimate(expected.predicted)}{interval}")
+    return "; ".join(phrases)
 
 
 def plan(data: Schedule) -> None:
+    """Print how many experiments are planned, started and left."""
     printing.say(f"Planned: {_planned(data)}." if data.planned else "No number of experiments is planned.")
     printing.next_step("lab propose --n 8" if data.left else "lab plan N")
 
@@ -110,38 +118,48 @@ def _planned(data: Schedule) -> str | None:
 
 
 def claimed(entries: Sequence[Claimed]) -> None:
-    for one in entries:
-        printing.say(f"{one.candidate} is {f'claimed by {one.owner}' if one.owner else 'free to claim'}.")
+    """Print who has claimed each candidate."""
+    for entry in entries:
+        printing.say(
+            f"{entry.candidate} is {f'claimed by {entry.owner}' if entry.owner else 'free to claim'}."
+        )
     printing.next_step("lab status")
 
 
 def cancelled(entries: Sequence[Awaited]) -> None:
+    """Print the pending work that was cancelled."""
     nouns = {"synthesis": "proposal", "recipe": "screen sample"}
-    counts = Counter(nouns.get(one.kind, "assay") for one in entries)
+    counts = Counter(nouns.get(work.kind, "assay") for work in entries)
     what = " and ".join(counted(count, noun) for noun, count in counts.items())
     printing.heading(f"Cancelled {what}, which can be proposed again", simulated=entries[0].simulated)
     rows = [
         [
-            one.candidate.id,
-            printing.stacked(one.candidate.title, one.details),
-            printing.stacked(one.kind, one.sample),
-            one.round,
+            work.candidate.id,
+            printing.stacked(work.candidate.title, work.details),
+            printing.stacked(work.kind, work.sample),
+            work.round,
         ]
-        for one in entries
+        for work in entries
     ]
     printing.table(["id", "monomers", "what", "round>"], rows)
     printing.next_step("lab propose")
 
 
 def sheet(data: SheetWritten) -> None:
-    rows = [counted(len(data.ids), "synthesis", "syntheses")] * bool(data.ids)
-    rows += [counted(data.assays, "assay")] * bool(data.assays)
-    what = f"{data.path}: round {data.round}, {' and '.join(rows)}. {data.scale * bool(data.ids)}".rstrip()
+    """Print where the bench sheet was written, and what it lists."""
+    contents = []
+    if data.ids:
+        contents.append(counted(len(data.ids), "synthesis", "syntheses"))
+    if data.assays:
+        contents.append(counted(data.assays, "assay"))
+    scale = data.scale if data.ids else ""
+    what = f"{data.path}: round {data.round}, {' and '.join(contents)}. {scale}".rstrip()
     printing.notes(data.notes)
     printing.wrote([what], f"fill it in, then lab import {data.path}")
 
 
 def status(data: Status) -> None:
+    """Print the campaign's counts, its best candidate, and all that is pending."""
     printing.heading(
         f"Round {data.rounds}" if data.rounds else "No round yet", simulated=data.about.simulated
     )
@@ -165,18 +183,18 @@ def status(data: Status) -> None:
     objective_views.pending(data.assays)
     if data.screens:
         printing.say()
-        samples = [[one.candidate.id, one.sample, one.details] for one in data.screens]
+        samples = [[trial.candidate.id, trial.sample, trial.details] for trial in data.screens]
         printing.table(["to screen", "sample", "recipe"], samples)
     if waiting := data.waiting:
         printing.say()
         rows = [
             [
-                one.candidate.id,
-                printing.stacked(one.candidate.title, data.owners.get(one.candidate.label)),
-                one.round,
-                printing.estimate(one.prediction.predicted),
+                proposal.candidate.id,
+                printing.stacked(proposal.candidate.title, data.owners.get(proposal.candidate.label)),
+                proposal.round,
+                printing.estimate(proposal.prediction.predicted),
             ]
-            for one in waiting[:LISTED_PENDING]
+            for proposal in waiting[:LISTED_PENDING]
         ]
         printing.table(["pending", "monomers", "round>", "predicted>"], rows)
         if len(waiting) > LISTED_PENDING:
@@ -186,16 +204,17 @@ def status(data: Status) -> None:
 
 
 def report(data: Report) -> None:
+    """Print the campaign round by round, or only the paths if the report was written to files."""
     if data.written:
         printing.heading(printing.best_so_far(data.best, data.about), simulated=data.about.simulated)
         printing.wrote(data.written, f"open {data.written[0]}")
         return
     if not data.rounds:
         printing.say("Nothing has been proposed or measured yet.")
-    for one in data.rounds:
-        _round(one, data.about)
+    for past in data.rounds:
+        _round(past, data.about)
         printing.say()
-    if any(one.entries for one in data.rounds) and (
+    if any(past.entries for past in data.rounds) and (
         units := printing.units(data.about, data.about.conditions)
     ):
         printing.say(f"{units} Predictions date from the proposal.", "dim")
@@ -207,16 +226,17 @@ def report(data: Report) -> None:
 
 
 def demo(data: Demo) -> None:
+    """Print how each round of the demo went, and where its files are."""
     printing.heading("A campaign against a simulated lab", simulated=True)
     rows = [
         [
-            one.round,
-            one.measured,
-            one.failed,
-            one.pending,
-            printing.mean(b.value, b.bound, b.count) if b else "–",
+            past.round,
+            past.measured,
+            past.failed,
+            past.pending,
+            printing.mean(past.best.value, past.best.bound, past.best.count) if past.best else "–",
         ]
-        for one, b in ((one, one.best) for one in data.report.rounds)
+        for past in data.report.rounds
     ]
     printing.table(["round>", "measured>", "failed>", "pending>", "best so far (simulated)>"], rows)
     printing.say(printing.best_so_far(data.report.best, data.report.about))
@@ -224,29 +244,32 @@ def demo(data: Demo) -> None:
     printing.wrote(data.report.written, f"open {data.report.written[0]}")
 
 
-def _round(one: RoundReport, about: About) -> None:
+def _round(summary: RoundReport, about: About) -> None:
     counts = {
-        "proposed": one.proposed,
-        "measured": one.measured,
-        "failed": one.failed,
-        "pending": one.pending,
+        "proposed": summary.proposed,
+        "measured": summary.measured,
+        "failed": summary.failed,
+        "pending": summary.pending,
     }
     counted_up = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    when = one.opening.opened[:10] if one.opening.opened else "before the first proposal"
-    printing.heading(f"Round {one.round} ({when}): {counted_up or 'nothing'}", simulated=about.simulated)
-    if one.entries:
-        printing.table(["id", "monomers", "predicted>", "80% interval>", "measured>"], map(_row, one.entries))
-    printing.say(printing.best_so_far(one.best, about))
+    when = summary.opening.opened[:10] if summary.opening.opened else "before the first proposal"
+    printing.heading(f"Round {summary.round} ({when}): {counted_up or 'nothing'}", simulated=about.simulated)
+    if summary.entries:
+        printing.table(
+            ["id", "monomers", "predicted>", "80% interval>", "measured>"], map(_row, summary.entries)
+        )
+    printing.say(printing.best_so_far(summary.best, about))
 
 
 def _row(entry: Outcome) -> list[object]:
     candidate, expected = entry.proposed.candidate, entry.proposed.prediction
     outcome = printing.text(entry.outcome, "dim")
     if entry.outcome == "measured" and entry.value is not None:
-        mark = "" if entry.held is not False else " ↑" if entry.value > (expected.high or 0) else " ↓"
         value = printing.mean(entry.value, entry.bound, entry.count)
-        outcome = printing.stacked(value + mark, f"mean of {entry.count}" * (entry.count > 1))
-    monomers = printing.stacked(candidate.title, "own pick" * entry.own, entry.failure)
+        if entry.held is False:
+            value += " ↑" if entry.value > (expected.high or 0) else " ↓"
+        outcome = printing.stacked(value, f"mean of {entry.count}" if entry.count > 1 else "")
+    monomers = printing.stacked(candidate.title, "own pick" if entry.own else "", entry.failure)
     return [
         candidate.id,
         monomers,

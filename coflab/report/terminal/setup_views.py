@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
 from coflab.loop.outputs import setup_outputs
+from coflab.loop.outputs.common import About
 from coflab.loop.outputs.model_outputs import Suggested
 from coflab.loop.outputs.round_outputs import Status
 from coflab.loop.outputs.setup_outputs import Linkages, Names, Rules
@@ -13,27 +14,24 @@ from coflab.report.terminal import printing
 from coflab.wording import counted
 
 LIBRARIES = {"built-in": "the built-in library", "own": "your monomers", "pool": "your pool"}
+LISTED = 30  # Ids on one line.
 
 
 def started(status: Status, path: str, notes: list[str]) -> None:
-    about, size = status.about, counted(status.candidates, "candidate")
-    counts = {role: count for role, count in about.molecules.items() if count}
-    main = [
-        f"{counts.pop(role)} {about.problem.named(role, count)}"
-        for role, count in [*counts.items()]
-        if role in about.problem.roles
-    ]
-    others = [counted(sum(counts.values()), "monomer") + " of other linkages"] * bool(counts)
-    molecules = ", and ".join(filter(None, [" × ".join(main), *others]))
+    """Print what a new campaign holds, and what it aims for."""
+    about = status.about
     problem = about.problem
+    size = counted(status.candidates, "candidate")
     if problem.ranges:
-        size = "any point in the ranges" + ", with each row" * (len(problem.inputs) > len(problem.ranges))
-    spans = {one.name: f"{one.name} {one.low:g} to {one.high:g}" for one in problem.ranges}
+        size = "any point in the ranges"
+        if len(problem.inputs) > len(problem.ranges):
+            size += ", with each row"
+    spans = {span.name: f"{span.name} {span.low:g} to {span.high:g}" for span in problem.ranges}
     settings = [spans.get(name, name) for name in [*problem.categorical, *problem.numeric]]
-    inputs = "; ".join(filter(None, [molecules, ", ".join(settings)]))
+    inputs = "; ".join(filter(None, [_molecule_counts(about), ", ".join(settings)]))
     printing.say(f"Created {path} from {LIBRARIES[about.library]}: {size} ({inputs}).")
     if about.library == "pool":
-        goals = (f"{'highest' if one.maximize else 'lowest'} {one.name}" for one in problem.objectives)
+        goals = (f"{'highest' if goal.maximize else 'lowest'} {goal.name}" for goal in problem.objectives)
         printing.say(f"The goal is the {' and the '.join(goals)}.")
     if about.conditions:
         printing.say(
@@ -44,9 +42,27 @@ def started(status: Status, path: str, notes: list[str]) -> None:
     printing.next_step("lab propose --n 8")
 
 
+def _molecule_counts(about: About) -> str:
+    """Return a phrase such as "5 amines × 6 aldehydes, and 3 monomers of other linkages"."""
+    main = []
+    others = 0
+    for role, count in about.molecules.items():
+        if role not in about.problem.roles:
+            others += count
+        elif count:
+            main.append(f"{count} {about.problem.named(role, count)}")
+    phrases = [" × ".join(main)]
+    if others:
+        phrases.append(f"{counted(others, 'monomer')} of other linkages")
+    return ", and ".join(filter(None, phrases))
+
+
 def names(data: Names) -> None:
+    """Print the names that the group has given to COFs and monomers."""
     if data.names:
-        printing.table(["name", "id", "which is"], [[one.name, one.id, one.means] for one in data.names])
+        printing.table(
+            ["name", "id", "which is"], [[given.name, given.id, given.means] for given in data.names]
+        )
     else:
         printing.say("Nothing has a name of your own yet.")
     printing.notes(data.notes)
@@ -54,15 +70,16 @@ def names(data: Names) -> None:
 
 
 def linkages(data: Linkages) -> None:
+    """Print each linkage, with its usual recipe and how far the campaign has used it."""
     rows = [
         [
-            one.linkage,
-            printing.stacked(f"{' + '.join(one.groups)}, losing {one.leaves}", one.recipe),
-            f"{one.frameworks:,}",
-            one.measured or "untested",
-            "yes" if one.searched else "",
+            entry.linkage,
+            printing.stacked(f"{' + '.join(entry.groups)}, losing {entry.leaves}", entry.recipe),
+            f"{entry.frameworks:,}",
+            entry.measured or "untested",
+            "yes" if entry.searched else "",
         ]
-        for one in data.linkages
+        for entry in data.linkages
     ]
     printing.table(["linkage", "groups, and a usual recipe", "COFs>", "measured>", "proposed>"], rows)
     printing.say(
@@ -73,6 +90,7 @@ def linkages(data: Linkages) -> None:
 
 
 def rules(data: Rules) -> None:
+    """Print the chemical rules, in one table for each of the two questions that they answer."""
     printing.heading(
         f"The chemical rules keep {data.ruled_out:,} of {data.searched:,} COFs out of batches",
         simulated=False,
@@ -95,23 +113,22 @@ def rules(data: Rules) -> None:
 
 
 def suggested(data: Suggested) -> None:
+    """Print each idea for a new monomer, with its best partner and how to adopt it."""
     title = f"{counted(len(data.suggestions), 'untested idea')}: no route to any has been checked"
     printing.heading(title, simulated=data.scale.simulated)
-    for place, one in enumerate(data.suggestions, 1):
-        printing.say(
-            f"\n{place}. {one.parent.abbreviation or one.parent.name or one.parent.id}, with {one.change}",
-            "bold",
-        )
-        value = printing.in_unit(printing.estimate(one.estimate.predicted), data.scale)
-        relative = f"{one.nearest.name} (similarity {one.nearest.similarity:.2f})"
+    for place, idea in enumerate(data.suggestions, 1):
+        parent = idea.parent.abbreviation or idea.parent.name or idea.parent.id
+        printing.say(f"\n{place}. {parent}, with {idea.change}", "bold")
+        value = printing.in_unit(printing.estimate(idea.estimate.predicted), data.scale)
+        relative = f"{idea.nearest.name} (similarity {idea.nearest.similarity:.2f})"
         printing.facts(
             [
-                (one.role, one.smiles),
-                ("best partner", f"{one.partner_name or 'itself'} ({one.linkage})"),
-                ("predicted", f"{value}, 80% interval {printing.interval(one.estimate)}"),
-                ("synthesis", f"{one.sa_score:.1f}, from 1 (easy) to 10"),
+                (idea.role, idea.smiles),
+                ("best partner", f"{idea.partner_name or 'itself'} ({idea.linkage})"),
+                ("predicted", f"{value}, 80% interval {printing.interval(idea.estimate)}"),
+                ("synthesis", f"{idea.sa_score:.1f}, from 1 (easy) to 10"),
                 ("nearest known", relative),
-                ("to adopt it", one.adopt),
+                ("to adopt it", idea.adopt),
             ]
         )
     printing.say("\nPartners are those on your shelf, or that you have used.", "dim")
@@ -119,26 +136,33 @@ def suggested(data: Suggested) -> None:
     printing.next_step("adopt one, and then lab pick its id")
 
 
-LISTED = 30
-
-
 def monomers(entries: Sequence[Molecule]) -> None:
+    """Print a table of monomers."""
     rows = [
-        [one.id, one.abbreviation, one.groups or "", printing.stacked(*filter(None, [one.name, one.smiles]))]
-        for one in entries
+        [
+            monomer.id,
+            monomer.abbreviation,
+            monomer.groups or "",
+            printing.stacked(*filter(None, [monomer.name, monomer.smiles])),
+        ]
+        for monomer in entries
     ]
     printing.table(["id", "short", "groups>", "name and SMILES"], rows)
     printing.next_step("lab stock set ID --status shelf, or lab monomers add SMILES")
 
 
 def added(data: setup_outputs.MonomersAdded) -> None:
+    """Print the monomers that were added to a library, and the ids of their new COFs."""
     printing.say(f"Added {counted(len(data.added), 'monomer')}. No earlier id has moved.", "bold")
-    printing.facts((one.id, f"{one.role} with {one.groups} groups: {one.smiles}") for one in data.added)
+    printing.facts(
+        (monomer.id, f"{monomer.role} with {monomer.groups} groups: {monomer.smiles}")
+        for monomer in data.added
+    )
     if data.added:
         printing.say(f"The new COFs are {data.first_id} to {data.last_id}.")
     if data.known:
         printing.say(f"Already in the library: {len(data.known):,}.")
-        printing.facts((one.id, one) for one in data.known)
+        printing.facts((monomer.id, monomer) for monomer in data.known)
     if data.ignored:
         printing.ignored(data.ignored)
     printing.notes(data.notes)
@@ -146,18 +170,18 @@ def added(data: setup_outputs.MonomersAdded) -> None:
 
 
 def grown(data: setup_outputs.CandidatesAdded) -> None:
+    """Print the rows that were added to a user's pool, and how their file was read."""
     printing.say(f"Added {counted(len(data.added), 'candidate')}, which makes {data.candidates:,}.", "bold")
     printing.show(data.reading)
     lists = {"added": data.added, "known": data.known}
-    printing.facts(
-        (name, ", ".join(ids[:LISTED]) + ", …" * (len(ids) > LISTED)) for name, ids in lists.items()
-    )
+    printing.facts((name, printing.first_few(ids, LISTED)) for name, ids in lists.items())
     printing.ignored(data.ignored)
     printing.notes(data.notes)
     printing.next_step("lab propose")
 
 
 def stock(entries: Sequence[setup_outputs.StockEntry]) -> None:
+    """Print the stock list."""
     if not entries:
         printing.say("No stock is listed, so availability is estimated from the structures.")
         printing.next_step("lab stock set MONOMER --status shelf, or lab stock import FILE")
@@ -167,6 +191,7 @@ def stock(entries: Sequence[setup_outputs.StockEntry]) -> None:
 
 
 def stocked(data: setup_outputs.Stocked) -> None:
+    """Print the stock entries that were set or imported."""
     verb = "Dry run: would update" if data.dry_run else "Updated"
     printing.say(f"{verb} the stock of {counted(data.changed, 'monomer')}.", "bold")
     if data.reading:
@@ -181,18 +206,19 @@ def stocked(data: setup_outputs.Stocked) -> None:
 def _stock_table(entries: Sequence[setup_outputs.StockEntry]) -> None:
     rows = [
         [
-            one.molecule.id,
-            printing.stacked(one.molecule, one.note),
-            one.status,
-            "" if one.price is None else f"{one.price:,.2f}",
-            "" if one.lead_days is None else f"{one.lead_days:.3g} days",
+            entry.molecule.id,
+            printing.stacked(entry.molecule, entry.note),
+            entry.status,
+            "" if entry.price is None else f"{entry.price:,.2f}",
+            "" if entry.lead_days is None else f"{entry.lead_days:.3g} days",
         ]
-        for one in entries
+        for entry in entries
     ]
     printing.table(["id", "monomer", "status", "price>", "lead time>"], rows)
 
 
 def exclusions(data: setup_outputs.Bans) -> None:
+    """Print the exclusions that are in force."""
     printing.notes(data.notes)
     if not data.exclusions:
         printing.say("Nothing is excluded.")

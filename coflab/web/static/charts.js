@@ -8,9 +8,11 @@ const VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
 // Every kind of point has its own shape too, so that none relies on colour.
 const MARKS = {
   measured: ["circle", "#fff", 9], pending: ["diamond", ORANGE, 11], failed: ["triangle", INK, 9], literature: ["rect", "#cc79a7", 7],
-  beaten: ["circle", "#fff", 9], "on the front": ["diamond", BLUE, 15], fitted: ["circle", BLUE, 10], "left out": ["circle", "#fff", 10],
-  value: ["circle", BLUE, 8],
+  "beaten, or past a threshold": ["circle", "#fff", 9], "on the front": ["diamond", BLUE, 15], fitted: ["circle", BLUE, 10], "left out": ["circle", "#fff", 10],
+  "below the limit": ["triangle", "#fff", 9],
 };
+// The progress chart has no coloured background, so its measured points are filled.
+const ROUND_MARKS = { ...MARKS, measured: ["circle", BLUE, 8] };
 const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
 
 function axis(data, side) {
@@ -23,9 +25,10 @@ function axis(data, side) {
 }
 
 function series(data) {
+  const marks = data.kind === "rounds" ? ROUND_MARKS : MARKS;
   const drawn = Object.entries(data.series).filter(([, points]) => points.length).map(([name, points]) => {
     if (name === "predicted" && data.kind === "heat") return { name, type: "heatmap", data: points.map((point) => ({ value: point.slice(0, 3), point })), progressive: 0 };
-    const [symbol, color, symbolSize] = MARKS[name] ?? ["circle", "#9aa7b3", 7];
+    const [symbol, color, symbolSize] = marks[name] ?? ["circle", "#9aa7b3", 7];
     const itemStyle = { color, opacity: 1, borderColor: name === "failed" ? "#fff" : INK, borderWidth: name in MARKS ? 1 : 0 };
     return { name, type: "scatter", symbol, symbolSize, itemStyle, z: name in MARKS ? 5 : 2, data: points.map((point) => ({ value: point.slice(0, 3), point })) };
   });
@@ -52,7 +55,8 @@ export function draw(element) {
   const data = JSON.parse(element.firstElementChild.textContent);
   const values = (data.series.predicted ?? []).map((point) => point[2]).filter((value) => value != null);
   const named = Object.keys(data.series).filter((name) => name !== "predicted" && data.series[name].length);
-  const zooms = ["heat", "map"].includes(data.kind), margin = data.kind === "heat" ? 92 : data.kind === "map" ? 8 : 0;
+  const zooms = ["heat", "map"].includes(data.kind);
+  const margin = { heat: 92, map: 8 }[data.kind] ?? 0;
   const chart = echarts.init(element), drawn = series(data);
   chart.setOption({
     animation: false,

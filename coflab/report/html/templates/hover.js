@@ -25,8 +25,8 @@ function pointAt(figure, x, y, frame) {
 }
 
 function describe(key, remark) {
-  const [id, parts, settings, standing, expected] = data.candidates[key];
-  const lines = { id, settings, standing, remark, expected: expected && `today's model: ${expected}` };
+  const [id, parts, settings, progress, expected] = data.candidates[key];
+  const lines = { id, settings, progress, remark, expected: expected && `today's model: ${expected}` };
   for (const [name, text] of Object.entries(lines)) tip.querySelector(`.${name}`).textContent = text;
   tip.querySelector(".molecules").replaceChildren(
     ...parts.map((part) => {
