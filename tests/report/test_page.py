@@ -12,13 +12,13 @@ import pytest
 from bench import CHAINS, FRAMEWORKS, PROCESS, numbers, rate, write
 from report.pages import Page, table
 
+from coflab import Campaign
 from coflab.loop.report_data import assembly, landscape
 from coflab.loop.training.forecast import Forecast
 from coflab.progress import untracked
 from coflab.report.figures import sections
 from coflab.report.html import page as layout
 from coflab.report.html import publishing, words
-from coflab.session import Session
 
 RATE = " (µmol h⁻¹ g⁻¹)"
 NASTY = "</script><b>$x^$"
@@ -57,7 +57,7 @@ def test_a_pool_is_drawn_the_same_after_the_way_to_another_process(empty, option
     empty("init", "--pool", write("p.csv", "id,base", "a,KOH", "b,CsF", "c,DBU", "d,NaH"), *options)
     for value, entry in enumerate(empty.json("propose", "--n", 3), 1):
         empty("record", entry["id"], value)
-    snapshot = Session.open("lab.db").read()
+    snapshot = Campaign.open("lab.db").transactions.read()
     report_data = assembly.gather(snapshot, Forecast(snapshot, untracked), None)
     drawn = sections.panels_of(report_data)
     assert any(panel.svg for some in drawn.sections.values() for panel in some)
