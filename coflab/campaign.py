@@ -88,7 +88,7 @@ from coflab.pool.plan import Goals as Directions
 from coflab.pool.plan import Plan, Ranges
 from coflab.progress import Track, untracked
 from coflab.results import Result, as_frame, field_as_frame
-from coflab.sheets.table.reading import Asked, parse_answers
+from coflab.sheets.table.questions import Asked, parse_answers
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -37,7 +37,7 @@ class Learned:
     levels_length: float
     number_length: float
     # Exploration, as in acquisition/exploring.py.
-    boldness: float  # The base weight on the standard deviation in UCB: the square root of BoTorch's beta.
+    ucb_weight: float  # The base weight on the standard deviation in UCB: the square root of BoTorch's beta.
     by_distance: float  # The slope of that weight's logarithm in the distance to the top,
     by_skew: float  # and in the skew of the values.
     last_share: float  # The share of the weight that is left in the last batch.

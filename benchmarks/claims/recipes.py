@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.shared.public_tables import spread
-from coflab.surrogate.recipe_model import Crystallising, Prior, Trials
+from coflab.surrogate.recipe_model import Prior, RecipeModel, Trials
 
 SCREEN, MOST_SCREENS, ON_OFFER = 4, 3, 24
 FEWEST_ROWS = 20
@@ -71,7 +71,7 @@ def campaign(table: Table, names: list[str], method: str, seed: int, prior: Prio
             if method == "random":
                 picks = choosing.permutation(offered)[:SCREEN]
             else:
-                model = Crystallising(table.trials.take(np.array(made)), grades[made], prior)
+                model = RecipeModel(table.trials.take(np.array(made)), grades[made], prior)
                 picks = offered[model.screen(table.trials.take(offered), SCREEN)]
                 if model.ready:
                     chances, rate = model.chances(table.trials.take(picks)), float(np.mean(grades[made] == 1))

@@ -19,15 +19,15 @@ from scipy.stats import spearmanr
 from benchmarks.paper import networks
 from benchmarks.shared.regression_tables import TABLES, Table
 from coflab.surrogate.ensemble import PAPER, Model, fit
-from coflab.surrogate.networks import Recipe
+from coflab.surrogate.networks import NetworkDesign
 from coflab.surrogate.validation import BASELINE, TITLES
 
 CHEMBERTA = "DeepChem/ChemBERTa-77M-MLM"
 # The rungs of `lab validate --ablation`, and "augmented", which parts its two steps taken at once.
 RUNGS = {
-    "plain": ("nets", Recipe(members=1, augmented=False, fused=False)),
-    "augmented": ("nets", Recipe(members=1, fused=False)),
-    "ten": ("nets", Recipe(fused=False)),
+    "plain": ("nets", NetworkDesign(members=1, augmented=False, fused=False)),
+    "augmented": ("nets", NetworkDesign(members=1, fused=False)),
+    "ten": ("nets", NetworkDesign(fused=False)),
     "nets": ("nets", PAPER),
     "gp": ("gp", PAPER),
 }

@@ -41,7 +41,7 @@ START = {
     "layout_length": (2.0, 0.4),
     "levels_length": (1.2, 0.4),
     "number_length": (1.7, 0.5),
-    "boldness": (1.7, 0.3),
+    "ucb_weight": (1.7, 0.3),
     "by_distance": (0.2, 0.7),
     "by_skew": (0.12, 0.7),
     "last_share": (0.17, 0.6),

@@ -33,7 +33,7 @@ def with_constants(**values: float) -> Variant:
 
 def _without_distance_and_skew(constants: Learned) -> Learned:
     """Drop both terms, and raise β by a fifth in their place."""
-    return replace(constants, boldness=1.2 * constants.boldness, by_distance=0, by_skew=0)
+    return replace(constants, ucb_weight=1.2 * constants.ucb_weight, by_distance=0, by_skew=0)
 
 
 DEFAULTS = "the defaults"
@@ -42,7 +42,7 @@ VARIANTS = {
     "no additive term": with_constants(additive=1e-4),
     "no long shots": with_constants(long_shot=1),
     "β without distance and skew": Variant(change=_without_distance_and_skew),
-    "β = 1 throughout": with_constants(boldness=1, by_distance=0, by_skew=0, last_share=1, long_shot=1),
+    "β = 1 throughout": with_constants(ucb_weight=1, by_distance=0, by_skew=0, last_share=1, long_shot=1),
     "a plan of 32": Variant(protocol=Protocol(32, is_planned=True)),
     "a plan of 64": Variant(protocol=Protocol(64, is_planned=True)),
     "results after every two picks": Variant(protocol=Protocol(refit_every=2)),

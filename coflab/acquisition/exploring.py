@@ -45,7 +45,7 @@ def exploration(distance: float, skew: float, to_come: float, learned: Learned =
     """Return UCB's weight on the sd. A `skew` towards good values hints that far better ones exist."""
     log_factor = learned.by_distance * min(max(distance, DISTANCES[0]), DISTANCES[1])
     log_factor += learned.by_skew * min(max(skew, -MOST_SKEW), MOST_SKEW)
-    return float(learned.boldness * np.exp(log_factor) * patience(to_come, learned))
+    return float(learned.ucb_weight * np.exp(log_factor) * patience(to_come, learned))
 
 
 def by_pick(explore: float, started: int, n: int, learned: Learned = LEARNED) -> np.ndarray:

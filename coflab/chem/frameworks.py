@@ -10,8 +10,8 @@ from typing import NamedTuple
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
+from coflab.chem.cleavage import monomers_of
 from coflab.chem.linking import linkages
-from coflab.chem.linking.cleavage import monomers_of
 from coflab.chem.linking.condensation import Group, capped, groups_of, mixed, react, sites_of
 from coflab.chem.linking.linkages import DRAWN, ROUTES, linkage_among, route_among, sides
 from coflab.chem.molecules import dummies, matches, quoted, read_smiles

@@ -1,5 +1,12 @@
-"""The campaign's SQLite file, and the only SQL.
+"""The campaign file: the only SQL."""
 
-`file.py` opens and locks it, `store.py` reads and appends the values in `rows.py`, and `schema.py` defines
-the tables and migrates old formats.
-"""
+import sys
+from importlib import import_module
+
+# sqlite-utils loads pandas for a column type that we never store, which is a tenth of `lab propose`'s time.
+if "pandas" not in sys.modules:
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        import_module("sqlite_utils")
+    finally:
+        del sys.modules["pandas"]

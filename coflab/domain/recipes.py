@@ -1,4 +1,4 @@
-"""How a COF is made, and how well it came out. `sheets/recipes/` reads both from words."""
+"""How a COF is made, and how well it came out. `sheets/values/` reads both from words."""
 
 from dataclasses import dataclass, replace
 

@@ -126,7 +126,7 @@ def awaited(pool: Pool, work: Proposal | Task) -> Awaited:
     return Awaited(**shared, kind="synthesis", sample="", details="")
 
 
-def on_barred(snapshot: Snapshot) -> list[str]:
+def barred_notes(snapshot: Snapshot) -> list[str]:
     """Return a note that names the pending work whose candidates are excluded, if there is any."""
     names = []
     for barred in snapshot.barred:

@@ -20,15 +20,15 @@ from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.pool.candidates import Candidate, Component, Making, Molecule
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.sheets.monomers import MonomerRow
+from coflab.sheets.monomer_list import MonomerRow
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import Asked, Reading
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.questions import Asked, Reading
+from coflab.sheets.table.read_table import Table
 
 if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known
-    from coflab.sheets.stock import StockRow
+    from coflab.sheets.stock_list import StockRow
 
 CITED = "cited in "  # With a source's name, the kind of the published names that its table gave.
 SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its exports carry.

@@ -18,10 +18,10 @@ from coflab.pool.plan import Plan
 from coflab.pool.problem import Problem
 from coflab.pool.table.ranges import RangePool
 from coflab.pool.table.table_pool import TablePool
-from coflab.sheets.monomers import read_monomers
-from coflab.sheets.pool import CandidateRow, Columns
-from coflab.sheets.table.reading import Asked
-from coflab.sheets.table.table import Table
+from coflab.sheets.candidate_table import CandidateRow, Columns
+from coflab.sheets.monomer_list import read_monomers
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table
 
 
 class Draft(NamedTuple):

@@ -15,7 +15,7 @@ from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.problem import NUMBER
-from coflab.sheets.pool import Columns
+from coflab.sheets.candidate_table import Columns
 
 # Each name with its goal, or words such as "yield" and "cost:min".
 Goals = Mapping[str, str] | Sequence[str]

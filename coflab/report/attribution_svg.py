@@ -10,7 +10,7 @@ from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Explained, Explanation
 from coflab.report import phrases
 from coflab.report.html.words import SIMULATED, clipped, label
-from coflab.sheets.output import check_replaceable, replacing
+from coflab.sheets.safe_writing import check_replaceable, replacing
 from coflab.wording import rounded
 
 WIDTH, MARGIN, MOLECULE, ROW, BAR = 860, 20, 300, 50, 110  # Pixels.
@@ -31,11 +31,11 @@ def write_attribution_svg(data: Explained, path: Path, *, force: bool) -> Explai
     """Write the picture of one candidate's explanation, and return `data` with its path."""
     assert isinstance(data.account, Explanation)
     with replacing(path, force=force) as draft:
-        draft.write_text(portrait(data.account, data), encoding="utf-8")
+        draft.write_text(contributions_svg(data.account, data), encoding="utf-8")
     return replace(data, written=str(path))
 
 
-def portrait(why: Explanation, data: Explained) -> str:
+def contributions_svg(why: Explanation, data: Explained) -> str:
     """Return the SVG text: the coloured molecules, and below them a bar for each contribution."""
     page = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif"})
     SubElement(page, "rect", width="100%", height="100%", fill="white")

@@ -15,7 +15,7 @@ from coflab.domain.numbers import unmistakable
 from coflab.domain.reactions import Reaction
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import FORMULA_START, printable
-from coflab.sheets.output import check_replaceable, holds_work, replacing, replacing_all
+from coflab.sheets.safe_writing import check_replaceable, holds_work, replacing, replacing_all
 
 # Excel's own limits.
 CELL_LENGTH = 32_767

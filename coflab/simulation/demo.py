@@ -27,11 +27,12 @@ from coflab.loop.setup import objective_setup
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING
 from coflab.loop.state.transactions import Transactions, start
+from coflab.paths import scratch_file
 from coflab.pool.encoding import Known
 from coflab.pool.loading import library_draft
 from coflab.progress import Track
 from coflab.report.html.publishing import page_for
-from coflab.sheets.output import check_replaceable, make_folder, replacing, scratch_file
+from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
 from coflab.sheets.values.outcomes import Failure
 
 CAMPAIGN, PAGE = "demo.db", "demo.html"

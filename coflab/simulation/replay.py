@@ -20,11 +20,11 @@ from coflab.pool.loading import table_draft
 from coflab.pool.plan import Plan
 from coflab.progress import Track
 from coflab.report.figures.replay_figure import plot_curves
+from coflab.sheets.candidate_table import CandidateRow
 from coflab.sheets.export import write_tables
-from coflab.sheets.output import check_replaceable, holds_work, make_folder, replacing
-from coflab.sheets.pool import CandidateRow
-from coflab.sheets.table.reading import Asked
-from coflab.sheets.table.table import Table
+from coflab.sheets.safe_writing import check_replaceable, holds_work, make_folder, replacing
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table
 from coflab.simulation.one_run import METHODS, Backtest, Run, mean_and_error, run_method
 from coflab.version import __version__
 from coflab.wording import counted

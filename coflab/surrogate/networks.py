@@ -34,9 +34,6 @@ class NetworkDesign(NamedTuple):
     fused: bool = True
 
 
-Recipe = NetworkDesign
-
-
 class Networks:
     """An ensemble of dense networks with two hidden layers, which is trained as it is made.
 

@@ -44,7 +44,7 @@ class Trials(NamedTuple):
         return Trials(self.monomers[which], self.recipes[which])
 
 
-class Crystallising:
+class RecipeModel:
     """A model of the grade of a synthesis, fitted to those `tried` and their (n,) `grades`."""
 
     def __init__(self, tried: Trials, grades: np.ndarray, prior: Prior = PRIOR) -> None:

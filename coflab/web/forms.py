@@ -15,7 +15,7 @@ from coflab.arguments import ConditionWords
 from coflab.campaign import Campaign
 from coflab.domain.numbers import parse_number
 from coflab.errors import Conflict, LabError, Unconfirmed
-from coflab.sheets.values.conditions import CONDITIONS
+from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import site
 
 T = TypeVar("T")

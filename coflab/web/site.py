@@ -74,7 +74,7 @@ class Site:
                     if seen == before and seen != trained:
                         trained = seen
                         # Asking for the models fits them.
-                        forecast_for(transactions, transactions.read()).outlooks.models  # noqa: B018
+                        forecast_for(transactions, transactions.read()).objective_models.models  # noqa: B018
             time.sleep(WATCH_SECONDS)
 
 

@@ -6,7 +6,7 @@ from bench import rate
 from coflab.domain.conditions import PURE_WATER
 from coflab.domain.records import Measurement, Sample
 from coflab.loop.training.condition_coverage import evidence_for
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 
 
 def predicted(lab, *options):

@@ -16,7 +16,7 @@ from coflab.report.figures import sections
 from coflab.report.figures import sections as folder
 from coflab.report.figures.chart import Chart
 from coflab.report.html import publishing
-from coflab.sheets.output import make_folder, replacing
+from coflab.sheets.safe_writing import make_folder, replacing
 from coflab.simulation import demo, replay
 
 REPLAY = ["replay", "table.csv", "--target", "y", "--numeric", "x", "--method", "random", "--seeds", 1]

@@ -10,13 +10,12 @@ import pytest
 from bench import write
 
 from coflab import Campaign
-from coflab.session import Session
 
 BASES = {"KOH": 10, "CsF": 60, "Et3N": 20, "none": 5}
 
 
 def problem():
-    return Session.open("lab.db").pool.problem
+    return Campaign.open("lab.db").transactions.pool.problem
 
 
 def screen():

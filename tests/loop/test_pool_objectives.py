@@ -10,14 +10,13 @@ from coflab.db.rows import Objective
 from coflab.pool.base import Growth
 from coflab.pool.loading import Draft
 from coflab.pool.problem import Problem
-from coflab.session import Session
 from coflab.simulation.one_run import Backtest
 
 POOL = pd.DataFrame({"id": ["R1", "R2", "R3"], "ligand": ["CP(C)C", "CCP(CC)CC", "CN(C)C"]})
 
 
 def goals(path="lab.db"):
-    return [(one.name, one.maximize) for one in Session.open(path).pool.problem.objectives]
+    return [(one.name, one.maximize) for one in Campaign.open(path).transactions.pool.problem.objectives]
 
 
 def test_objectives_are_stored_in_order(empty):
@@ -65,7 +64,7 @@ def test_bad_objectives_are_refused(tmp_path, asked):
 def test_a_cost_is_known_unless_the_table_is_finished(empty, columns, options, known):
     file = write("p.csv", f"smiles,{columns}", "CO,3,70", "CCO,1,20")
     empty("init", "--pool", file, "--objective", "yield", "--objective", "cost:min", *options)
-    pool = Session.open("lab.db").pool
+    pool = Campaign.open("lab.db").transactions.pool
     found = pool.known("cost", pool.numbers)
     assert (found if found is None else found.tolist()) == known
     assert pool.known("yield", pool.numbers) is None
@@ -76,9 +75,12 @@ def test_a_known_column_becomes_an_objective_later(empty):
     empty("init", "--pool", write("p.csv", "smiles,price", "CO,3", "CCO,1"), "--known", "price")
     empty("pool", "add", write("q.csv", "smiles,price", "CCN,7"))
     empty("import", write("r.csv", "smiles,value", "CCS,5"), "--grow")
-    session = Session.open("lab.db")
-    session.add_objective("Price", minimize=True)
-    assert str(session.pool.known("Price", session.pool.numbers).tolist()) == "[3.0, 1.0, 7.0, nan]"
+    campaign = Campaign.open("lab.db")
+    campaign.add_objective("Price", minimize=True)
+    assert (
+        str(campaign.transactions.pool.known("Price", campaign.transactions.pool.numbers).tolist())
+        == "[3.0, 1.0, 7.0, nan]"
+    )
 
 
 def test_the_first_objective_is_never_an_input(empty):

@@ -4,7 +4,6 @@ import pytest
 from bench import write
 
 from coflab import Campaign, LabError
-from coflab.session import Session
 
 
 def test_the_search_closes_in_on_a_point_inside(empty):
@@ -37,7 +36,7 @@ def test_each_row_is_crossed_with_the_range(crossed):
     crossed("pool", "add", write("q.csv", "id,base,cost", "d,NaH,4"))
     batch = crossed.json("propose", "--n", 6)
     assert {(one["id"][0], one["base"]) for one in batch} == {("a", "KOH"), ("b", "CsF"), ("d", "NaH")}
-    pool = Session.open("lab.db").pool
+    pool = Campaign.open("lab.db").transactions.pool
     assert pool.known("cost", pool.numbers).tolist() == [" abcd".index(one["id"][0]) for one in batch]
     crossed.refused("pool", "add", write("q.csv", "id,base,cost", "a-1,LDA,4"))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from bench import write
 
-from coflab.session import Session
+from coflab import Campaign
 
 
 def kept(lab, *words):
@@ -93,7 +93,7 @@ def test_a_column_of_ones_own(lab):
 
 def test_a_pool_takes_its_objectives_by_name(empty):
     empty("init", "--pool", write("pool.csv", "id,x", "a,1", "b,2", "c,3"), "--numeric", "x")
-    Session.open("lab.db").add_objective("yield")
+    Campaign.open("lab.db").add_objective("yield")
     empty("import", write("s.csv", "id,value,Yield (%)", "a,-3,40", "b,,55"))
     assert (empty.values(), kept(empty)) == ([("a", -3)], [("a", "yield 40%"), ("b", "yield 55%")])
     empty("export", "e.csv")

@@ -9,7 +9,7 @@ from coflab.domain.reactions import read_reaction
 from coflab.domain.records import Measurement, Sample
 from coflab.loop.training.condition_coverage import evidence_for
 from coflab.pool.cofs.condition_columns import ConditionColumns
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 
 H2 = read_reaction("h2")
 STANDARDS = "--standards", "0 50 100 150", "--absorbance", "0.01 0.41 0.81 1.21"  # A = 0.008 c + 0.01

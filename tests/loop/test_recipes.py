@@ -6,13 +6,13 @@ import openpyxl
 import pytest
 from bench import ALDEHYDES, AMINES, write
 
+from coflab import Campaign
 from coflab.db.rows import Task
 from coflab.domain.conditions import PURE_WATER, Conditions
 from coflab.domain.records import Measurement
 from coflab.loop.recipes.house_recipes import amounts
 from coflab.pool.candidates import Component
-from coflab.session import Session
-from coflab.sheets.recipes.parsing import parse_recipe
+from coflab.sheets.values.recipe_text import parse_recipe
 
 DCB = "o-DCB/n-BuOH 1:1, 6 M AcOH, 120 °C, 3 d"
 COLD = "MeCN, 12 M AcOH, RT, 3 d"
@@ -20,7 +20,7 @@ USUAL, BUTANOL = "mesitylene/1,4-dioxane 1:1", "o-DCB/n-butanol 1:1"
 
 
 def snapshot():
-    return Session.open("lab.db").read()
+    return Campaign.open("lab.db").transactions.read()
 
 
 def made():
@@ -129,12 +129,12 @@ def test_every_linkage_has_a_screen_or_says_why_not(lab):
 
 
 def test_the_campaign_learns_which_recipe_suits_which_monomer(lab):
-    session = Session.open("lab.db")
+    campaign = Campaign.open("lab.db")
     for first, good, bad in ((1, DCB, COLD), (7, COLD, DCB)):  # With TAPB, and with TAPT.
         for number in (first, first + 2, first + 3):
-            session.record(number, recipe=good, pxrd="sharp", sample="a")
-            session.fail(number, "amorphous", recipe=bad, sample="b")
-            session.fail(number, "amorphous", recipe="usual", sample="c")
+            campaign.record(number, recipe=good, pxrd="sharp", sample="a")
+            campaign.fail(number, "amorphous", recipe=bad, sample="b")
+            campaign.fail(number, "amorphous", recipe="usual", sample="c")
     for number, solvents in ((5, BUTANOL), (11, "acetonitrile")):
         picked = lab.json("show", number)
         assert (picked["recipe"]["solvents"], picked["recipe_source"]) == (solvents, "worked here")
@@ -158,26 +158,26 @@ def test_a_recipe_with_unknown_solvents_is_not_taken_for_the_usual_one(lab):
 
 def test_a_failure_is_shared_between_the_recipe_and_the_monomers(lab):
     lab("stock", "set", *AMINES, *ALDEHYDES, "--status", "shelf")
-    session = Session.open("lab.db")
+    campaign = Campaign.open("lab.db")
 
     def availability():
-        return session.show(5).availability  # TAPB + DMTP
+        return campaign.show(5).typed.availability  # TAPB + DMTP
 
     def fail_and_undo(recipe):
-        record = session.fail(1, "amorphous", recipe=recipe).entry.record
+        record = campaign.fail(1, "amorphous", recipe=recipe).typed.entry.record
         found = availability()
-        session.retract(record=record)
+        campaign.retract(record=record)
         return found
 
     for number in (9, 16, 24):  # None has a monomer of COF-1 or COF-5.
-        session.fail(number, "amorphous", recipe=COLD)
+        campaign.fail(number, "amorphous", recipe=COLD)
     before, by_poor, by_other = availability(), fail_and_undo(COLD), fail_and_undo(DCB)
     assert before > by_poor > by_other
-    session.fail(1, "amorphous", recipe=DCB)
-    for one in session.retry(1).plan.screen:
-        session.fail(1, "amorphous", sample=one.sample)
+    campaign.fail(1, "amorphous", recipe=DCB)
+    for one in campaign.retry(1).typed.plan.screen:
+        campaign.fail(1, "amorphous", sample=one.sample)
     assert availability() == by_other
-    session.record(1, 500, recipe="THF, 60 °C", sample="last")
+    campaign.record(1, 500, recipe="THF, 60 °C", sample="last")
     assert availability() > before
 
 
@@ -185,7 +185,7 @@ def test_the_sheet_gives_volumes_and_a_screen_imports_back(lab):
     lab("pick", 25)
     lab("fail", 7, "--reason", "amorphous")
     screen = lab.json("retry", 7, "--n", 2)["screen"]
-    Session.open("lab.db").add_objective("BET")
+    Campaign.open("lab.db").add_objective("BET")
     lab("sheet", "--scale", "54.06 mg")  # 0.1 mmol of COF-LZU1, from 64.9 mg of monomers: 3.24 mL.
     book, rows = sheet_rows("round-1.xlsx")
     start = [row["starting point of the synthesis"].value for row in rows]
@@ -214,9 +214,9 @@ def test_assays_go_on_the_sheet_and_import_back(lab):
         ("repeat", PURE_WATER, "control"),
         ("cycling", PURE_WATER, "in the dark about its stability"),
     ]
-    session = Session.open("lab.db")
-    with session.write() as (_, store):
-        change = session.log(store, "propose", "assays")
+    campaign = Campaign.open("lab.db")
+    with campaign.transactions.write() as (_, store):
+        change = campaign.transactions.log(store, "propose", "assays")
         for at, (kind, conditions, why) in enumerate(asked, 1):
             store.append([Task(at, 0, 10, "a", kind, conditions, None, None, None, None, why, change)])
     assert lab.json("sheet", "s.xlsx")["assays"] == 4
@@ -244,11 +244,11 @@ def test_a_users_pool_has_no_recipes(empty, words):
 def test_a_pools_words_go_on_the_sheet(empty, monkeypatch):
     empty("init", "--pool", write("pool.csv", "smiles,heat", "CO,20", "CCO,30"), "--numeric", "heat")
     empty("pick", "R1")
-    session = Session.open("lab.db")
-    plain = session.pool.candidate(1)
+    campaign = Campaign.open("lab.db")
+    plain = campaign.transactions.pool.candidate(1)
     worded = replace(plain, components=(*plain.components, Component("base", "K3PO4")))
-    monkeypatch.setattr(session.pool, "candidate", lambda number: worded)
-    _, (row,) = sheet_rows(session.sheet().path)
+    monkeypatch.setattr(campaign.transactions.pool, "candidate", lambda number: worded)
+    _, (row,) = sheet_rows(campaign.sheet().typed.path)
     assert (row["which heat"].value, row["which base"].value) == ("20", "K3PO4")
     assert "recipe used" not in row
 

@@ -4,7 +4,7 @@ import pytest
 
 from coflab.domain.conditions import NO_AGENT, Conditions
 from coflab.errors import LabError
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.potentials import Bands, parse_bands
 
 

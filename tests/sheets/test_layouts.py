@@ -8,7 +8,7 @@ import pytest
 from coflab.domain.conditions import Conditions
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.reader import read_results
-from coflab.sheets.table.reading import Answers, Asked, parse_answers
+from coflab.sheets.table.questions import Answers, Asked, parse_answers
 from coflab.sheets.values.free_text import parse_phrase, read_note, read_title
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from coflab.domain.supply import parse_lead_time, parse_price, parse_status
 from coflab.errors import LabError, Line
-from coflab.sheets.monomers import MonomerRow, read_monomers
-from coflab.sheets.pool import CandidateRow, Columns, read_pool
-from coflab.sheets.stock import StockRow, read_stock
+from coflab.sheets.candidate_table import CandidateRow, Columns, read_pool
+from coflab.sheets.monomer_list import MonomerRow, read_monomers
+from coflab.sheets.stock_list import StockRow, read_stock
 
 
 def test_monomers(text_file):

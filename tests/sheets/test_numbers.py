@@ -13,7 +13,7 @@ from coflab.domain.rates import Rate, parse_rate, parse_value
 from coflab.domain.raw_assay import assay_rate, parse_assay
 from coflab.domain.supply import parse_lead_time, parse_price
 from coflab.errors import LabError
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.potentials import parse_bands
 

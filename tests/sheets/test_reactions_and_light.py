@@ -11,7 +11,7 @@ from coflab.domain.rates import parse_rate
 from coflab.domain.raw_assay import Curve, fit_line
 from coflab.domain.reactions import H2O2, read_reaction, stored_reaction
 from coflab.errors import LabError
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.free_text import parse_phrase, read_note
 
 H2 = read_reaction("h2")

@@ -10,7 +10,7 @@ from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import Answers, Asked
+from coflab.sheets.table.questions import Answers, Asked
 from coflab.sheets.values.potentials import Bands
 
 RAW = "id,sample,agent,time (min),H2O2 (µM),volume (mL),catalyst (mg)\n"

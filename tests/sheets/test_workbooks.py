@@ -13,7 +13,7 @@ from coflab.domain.rates import Rate
 from coflab.errors import LabError
 from coflab.sheets.formats import workbook as workbooks
 from coflab.sheets.results.reader import read_results
-from coflab.sheets.table.reading import Answers, Asked
+from coflab.sheets.table.questions import Answers, Asked
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

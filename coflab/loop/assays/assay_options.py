@@ -91,7 +91,7 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
         reasons = {
             number: "the best so far has never been reused" for number in [*rates][:1] if number not in tested
         }
-    elif retention in forecast.outlooks.steering:
+    elif retention in forecast.objective_models.steering:
         chances = _chances(forecast, retention, [number for number in rates if number not in tested])
         ranked = sorted(
             (number for number in chances if chances[number] > WORTHWHILE_CHANCE),
@@ -122,14 +122,14 @@ def _chances(forecast: Forecast, retention: Objective, numbers: list[int]) -> di
     """Return the chance that each would be on the measured front, once its retention were known."""
     if not numbers:
         return {}
-    outlooks = forecast.outlooks
+    objective_models = forecast.objective_models
     untested = np.array(numbers)
-    aims = outlooks.steering
-    at = outlooks.steering.index(retention)
-    theirs = outlooks.values(np.setdiff1d(outlooks.made, untested))
+    aims = objective_models.steering
+    at = objective_models.steering.index(retention)
+    theirs = objective_models.values(np.setdiff1d(objective_models.made, untested))
     rivals = gains_of(aims, theirs[meets(aims, theirs)])
-    predicted, low, high = outlooks.columns(retention, untested).T
-    values = np.repeat(outlooks.values(untested), len(QUANTILES), axis=0)
+    predicted, low, high = objective_models.columns(retention, untested).T
+    values = np.repeat(objective_models.values(untested), len(QUANTILES), axis=0)
     half_width = np.where(QUANTILES < 0, (predicted - low)[:, None], (high - predicted)[:, None])
     values[:, at] = (predicted[:, None] + half_width * QUANTILES / Z80).ravel()
     joins = meets(aims, values) & ~is_beaten(gains_of(aims, values), rivals)

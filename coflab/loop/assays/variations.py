@@ -19,7 +19,7 @@ from coflab.loop.outputs.round_outputs import Planned, Tried, Variations, Varied
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE, levels, spelt_out
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.values.conditions import CONDITIONS, parse_conditions
+from coflab.sheets.values.assay_conditions import CONDITIONS, parse_conditions
 
 USUAL_FRACTION = 0.1  # Of an agent in water, in most papers.
 MOST_SETTINGS = 2000  # Past this many combinations, a seeded sample of them is considered.

@@ -21,7 +21,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts
 from coflab.loop.state.tasks import RECIPE
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.recipes.parsing import parse_recipe, shares_of
+from coflab.sheets.values.recipe_text import parse_recipe, shares_of
 from coflab.surrogate.recipe_model import FEWEST_SYNTHESES
 from coflab.wording import counted, exact, rounded
 

@@ -25,7 +25,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING, RECIPE
 from coflab.loop.supply.availability import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
 from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
-from coflab.sheets.output import holds_work
+from coflab.sheets.safe_writing import holds_work
 from coflab.wording import rounded
 
 CYCLES = 5
@@ -44,7 +44,7 @@ def write_sheet(
     write_bench_sheet(path, sheet, force=force)
     ids = [row.id for row in sheet.rows if not row.assay]
     assays = sum(bool(row.assay) and row.cycle in (None, 1) for row in sheet.rows)
-    return SheetWritten(str(path), sheet.round, ids, sheet.scale, assays, listing.on_barred(snapshot))
+    return SheetWritten(str(path), sheet.round, ids, sheet.scale, assays, listing.barred_notes(snapshot))
 
 
 def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> BenchSheet:
@@ -65,7 +65,7 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
     if not (proposals or tasks):
         cause = [
             "Nothing is pending in that round, so there is nothing to weigh.",
-            *listing.on_barred(snapshot),
+            *listing.barred_notes(snapshot),
         ]
         raise LabError(" ".join(cause), "Run `lab propose`.")
     syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]

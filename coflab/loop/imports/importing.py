@@ -10,21 +10,20 @@ from coflab.domain.records import Property, Record, Synthesis
 from coflab.errors import LabError, Line, refuse_rows
 from coflab.loop import listing
 from coflab.loop.imports import revising
-from coflab.loop.imports.expecting import expected
-from coflab.loop.imports.memory import Memory
 from coflab.loop.imports.notes import on_columns, on_matching, on_values
+from coflab.loop.imports.reading_hints import RememberedAnswers, expected
 from coflab.loop.imports.reconciling import Reconciled, is_extra, reconcile, sheet_of
 from coflab.loop.imports.revising import Entered
 from coflab.loop.imports.sheet_rows import Findings
-from coflab.loop.objectives.property_records import remarks
 from coflab.loop.outputs.record_outputs import Imported, ImportedRow
+from coflab.loop.records.property_records import remarks
 from coflab.loop.records.remarks import settle
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import SIMULATED
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import Asked, parse_answers
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.questions import Asked, parse_answers
+from coflab.sheets.table.read_table import Table
 
 
 def import_file(
@@ -56,7 +55,7 @@ def import_file(
         answers = replace(answers, columns={column: "rate", **answers.columns})
     if amend and replicate:
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
-    memory = Memory(transactions.real(), f"{named}/", Path(path).name)
+    memory = RememberedAnswers(transactions.real(), f"{named}/", Path(path).name)
     asked = memory.asked(answers, forget=forget)
     table = _read(transactions, Path(path), asked, calibration, is_literature=bool(named))
     with transactions.write(dry_run=dry_run) as (snapshot, store):
@@ -154,7 +153,7 @@ def _read(
     return table
 
 
-def _check_remembered_answers(memory: Memory, table: Table[ResultRow], found: Reconciled) -> None:
+def _check_remembered_answers(memory: RememberedAnswers, table: Table[ResultRow], found: Reconciled) -> None:
     if memory.went_by_name(table.reading) and not (found.unchanged or found.changed):
         raise LabError(
             f"There are answers on record for a file called {table.name}, but it had other rows.",

@@ -4,7 +4,7 @@ from coflab.domain.records import Measurement, Record
 from coflab.errors import Line
 from coflab.loop.imports.reconciling import Reconciled
 from coflab.loop.state.snapshot import Snapshot
-from coflab.sheets.table.reading import Reading
+from coflab.sheets.table.questions import Reading
 from coflab.wording import counted, listed_lines
 
 LISTED = 20

@@ -17,7 +17,7 @@ from coflab.domain.records import FailedSynthesis, Measurement, Property, Record
 from coflab.errors import LabError, Line
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE, belongs
-from coflab.sheets.table.reading import SAME_SHEET
+from coflab.sheets.table.questions import SAME_SHEET
 
 _LIGHT_IN_KEY = 9  # After four parts for the sample, the cycle, and four other conditions.
 

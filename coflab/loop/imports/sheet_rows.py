@@ -10,12 +10,12 @@ from coflab.domain.raw_assay import Assay, assay_rate
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.errors import BadRow, LabError
 from coflab.loop.imports.reconciling import Incoming
-from coflab.loop.objectives.property_records import Properties
-from coflab.loop.recipes.recipe_entry import recipe_of, synthesis_of
-from coflab.loop.records.record import draft
+from coflab.loop.records.drafts import draft, redraft_synthesis
+from coflab.loop.records.property_records import Properties
+from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.read_table import Table
 
 
 def _spelled(stated: Conditions) -> str:
@@ -116,9 +116,7 @@ class Findings:
         ):
             stored = self._exported(row)
             if isinstance(stored, Synthesis):
-                made = Synthesis(
-                    sample=sample, recipe=stored.recipe, grade=stored.grade, reason=stored.reason
-                )
+                made = redraft_synthesis(stored, sample)
                 drafts.append(("synthesis", made, Conditions()))
             elif told := self._synthesis(sample, row.recipe, row.pxrd):
                 drafts.append(("synthesis", told, Conditions()))

@@ -10,7 +10,7 @@ from coflab.errors import Line
 from coflab.loop.outputs.common import About, Mean, Prediction, Scale
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making
-from coflab.sheets.table.reading import Reading
+from coflab.sheets.table.questions import Reading
 
 
 @dataclass(frozen=True)

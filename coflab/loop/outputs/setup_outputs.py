@@ -6,7 +6,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.recipes import Recipe
 from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Molecule
-from coflab.sheets.table.reading import Reading
+from coflab.sheets.table.questions import Reading
 
 
 @dataclass(frozen=True)

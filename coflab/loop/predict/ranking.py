@@ -107,7 +107,7 @@ class Ranking:
             frame[key] = self.predicted(numbers, key)
         for objective in pool.problem.objectives[1:]:
             keys = [f"{objective.name} {key}" for key in ESTIMATES[:3]]
-            frame[keys] = forecast.outlooks.columns(objective, numbers)
+            frame[keys] = forecast.objective_models.columns(objective, numbers)
         if "score" not in frame:  # A pool's column of that name keeps it.
             frame["score"] = self.scores(numbers).round(4)
         frame["availability"] = self.availability(numbers)
@@ -161,7 +161,7 @@ class Ranking:
         if not self.forecast.ready:
             return sampled(np.arange(len(numbers)), max(UNMODELLED_SAMPLE, top))
         members = self._pool.indices(numbers)
-        if order == "score" and self.forecast.outlooks.is_trade_off:
+        if order == "score" and self.forecast.objective_models.is_trade_off:
             # A gain in hypervolume is too far from a sum to be searched by, so more are kept.
             size = max(top, CHUNK // 2)
             return shortlist(lambda at: self._offer(numbers[at]).rough_scores(), members, size)

@@ -19,7 +19,7 @@ from coflab.loop.supply.availability import Supply
 from coflab.loop.training.condition_coverage import Evidence, evidence_for
 from coflab.loop.training.forecast import Forecast, forecast_for, in_play
 from coflab.pool.base import NotYetHere, Pool
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 
 Found = TypeVar("Found")
 
@@ -60,7 +60,7 @@ def expected(transactions: Transactions, id: Id) -> tuple[dict[str, Prediction],
     snapshot, number, _ = _as_if_here(transactions.read(), lambda pool: pool.find(id))
     forecast = covering(transactions, snapshot, number)
     numbers = np.array([number])
-    return forecast.outlooks.predictions(numbers)[0], forecast.notes + forecast.untested(numbers)
+    return forecast.objective_models.predictions(numbers)[0], forecast.notes + forecast.untested(numbers)
 
 
 def covering(transactions: Transactions, snapshot: Snapshot, number: int) -> Forecast:
@@ -132,5 +132,5 @@ def further_objectives(forecast: Forecast, number: int | None) -> tuple[dict[str
     """Return a candidate's predictions of the objectives after the first, and notes on those."""
     if not (number and forecast.pool.problem.objectives[1:]):
         return {}, []
-    _, *others = forecast.outlooks.predictions(np.array([number]))[0].items()
-    return dict(others), forecast.outlooks.notes
+    _, *others = forecast.objective_models.predictions(np.array([number]))[0].items()
+    return dict(others), forecast.objective_models.notes

@@ -135,7 +135,7 @@ class Offer:
         encoding = forecast.encoding
         waiting = np.array(sorted(pending), dtype=int)
         charge = charge or self.charge
-        if forecast.outlooks.is_trade_off:  # Several objectives: expected hypervolume improvement.
+        if forecast.objective_models.is_trade_off:  # Several objectives: expected hypervolume improvement.
             trade_off = self._trade_off(np.append(self.numbers, waiting))
             return trade_off.choose(
                 self.rows,
@@ -177,7 +177,7 @@ class Offer:
     def scores(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
         """Return (n,) each one's score as a first pick, from its posterior in the first objective."""
         price = self.effort.charge([], np.arange(len(mean)))
-        if self.forecast.outlooks.is_trade_off:
+        if self.forecast.objective_models.is_trade_off:
             return self._trade_off(self.numbers).first_scores(self.rows, self._hypervolume_bonus - price)
         chance = np.ones(len(mean)) if self.chance is None else self.chance
         net = net_posterior(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
@@ -191,12 +191,14 @@ class Offer:
 
     def _trade_off(self, numbers: np.ndarray) -> "TradeOff":
         ordinary = 1.0 if self.chance is None else ORDINARY
-        return self.forecast.outlooks.trade_off(numbers, self.settings.explore or 0.0, ordinary)
+        return self.forecast.objective_models.trade_off(numbers, self.settings.explore or 0.0, ordinary)
 
     def rough_scores(self) -> np.ndarray:
         """Return (n,) an upper bound net of the price, smooth enough to search a large library by."""
         explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
-        goals = [model for objective, model in self.forecast.outlooks.models.items() if objective.is_goal]
+        goals = [
+            model for objective, model in self.forecast.objective_models.models.items() if objective.is_goal
+        ]
         mean, sd = np.mean([model.moments(self.rows) for model in goals or [self.forecast.model]], axis=0)
         chance = np.ones(len(mean)) if self.chance is None else self.chance
         net_bonus = self.bonus - self.effort.charge([], np.arange(len(mean)))

@@ -68,8 +68,8 @@ class Reasons:
             merits = [novelty, pairing, self._favourable_trends(index)]
             if not any(merits):
                 merits = ["chosen for variety"]
-        elif self._forecast.outlooks.is_trade_off:
-            if self._forecast.outlooks.would_extend(np.array([number]))[0]:
+        elif self._forecast.objective_models.is_trade_off:
+            if self._forecast.objective_models.would_extend(np.array([number]))[0]:
                 purpose = EXTEND
                 merits = [ON_FRONT, novelty, self._shared_with_best(number), pairing]
             elif purpose in (BEAT, COMBINE):

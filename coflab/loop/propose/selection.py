@@ -52,7 +52,7 @@ def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
     snapshot = forecast.snapshot
     left = settings.experiments_left or schedule(snapshot).left or None
     settings = replace(settings, model=forecast.kind, experiments_left=left)
-    if forecast.outlooks.is_trade_off:
+    if forecast.objective_models.is_trade_off:
         if settings.acquisition not in ("ucb", "greedy"):
             cause = f"Several objectives go by the gain in hypervolume, and not by {settings.acquisition}."
             raise LabError(cause, "Leave out $acquisition.")
@@ -270,7 +270,7 @@ def _proposals(offer: Offer, supply: Supply, picks: list[Pick]) -> tuple[list[Pr
     numbers = offer.numbers[[pick.index for pick in picks]]
     reasons = Reasons(forecast, supply, offer.rows)
     drafts = draft_proposals(forecast, supply, numbers)
-    predictions = forecast.outlooks.predictions(numbers)
+    predictions = forecast.objective_models.predictions(numbers)
     proposals, aims = [], []
     for pick, draft, objectives in zip(picks, drafts, predictions, strict=True):
         purpose, reason = reasons(draft, pick.index)
@@ -338,7 +338,7 @@ def _notes_on_predictions(
             "variety, ease of synthesis and the published trends" if forecast.encoding.trends else "variety"
         )
         notes = [f"{forecast.waiting} This batch is chosen for {basis}."]
-    notes += forecast.untested(numbers) + forecast.outlooks.notes
+    notes += forecast.untested(numbers) + forecast.objective_models.notes
     if settings.novel_only and (snapshot.pool.routes(numbers) != IMINE).any():
         notes.append(
             "Of linkages other than imines, coflab knows only a few published COFs: search the literature."

@@ -16,8 +16,8 @@ from coflab.loop.state.publications import publications
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import Attempt, attempts
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.recipes.parsing import Dose, doses_of, parse_recipe, shares_of
-from coflab.sheets.recipes.reagents import CATALYSTS, NO_SOLVENT
+from coflab.sheets.values.reagents import CATALYSTS, NO_SOLVENT
+from coflab.sheets.values.recipe_text import Dose, doses_of, parse_recipe, shares_of
 from coflab.wording import rounded
 
 MG_PER_ML = 20.0  # Of monomers, in the solvents together.

@@ -13,9 +13,9 @@ from coflab.loop.outputs.record_outputs import Tally
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import Attempt, attempts
 from coflab.pool.base import Pool
-from coflab.sheets.recipes.parsing import doses_of, shares_of
-from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, SOLVENTS
-from coflab.surrogate.recipe_model import Crystallising, Trials
+from coflab.sheets.values.reagents import CATALYSTS, METHODS, SOLVENTS
+from coflab.sheets.values.recipe_text import doses_of, shares_of
+from coflab.surrogate.recipe_model import RecipeModel, Trials
 
 # Each of these changes counts about as much as another solvent does.
 CELSIUS_STEP = 60.0
@@ -114,11 +114,11 @@ class Experience:
         return grouped
 
     @cached_property
-    def _model(self) -> Crystallising:
+    def _model(self) -> RecipeModel:
         numbers = [attempt.candidate for attempt, _ in self._modelled]
         recipes = [recipe for _, recipe in self._modelled]
         grades = np.array([attempt.grade for attempt, _ in self._modelled], float)
-        return Crystallising(self._trials(numbers, recipes), grades / CRYSTALLINE)
+        return RecipeModel(self._trials(numbers, recipes), grades / CRYSTALLINE)
 
     def _trials(self, numbers: Sequence[int], recipes: Sequence[Recipe]) -> Trials:
         """Encode pairs of a COF and a recipe for the model.

@@ -10,18 +10,18 @@ from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Prope
 from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
 from coflab.loop import listing
-from coflab.loop.objectives.property_records import Properties, name_and_unit
 from coflab.loop.outputs.record_outputs import Recorded, Retracted
-from coflab.loop.recipes.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.records import remarks
 from coflab.loop.records.drafts import with_rate
 from coflab.loop.records.history import source_records
+from coflab.loop.records.property_records import Properties, name_and_unit
 from coflab.loop.records.raw_readings import read_value
+from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.records.record import LAST_CYCLE, with_note
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import CITED
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.wording import counted
 
 LISTED = 20  # The most records that one message names.

@@ -284,7 +284,7 @@ def calibration(
     if is_typed:
         points = _typed_standards(standards, absorbance, reaction)
     elif file is not None:
-        from coflab.sheets.standards import read_standards
+        from coflab.sheets.calibration_standards import read_standards
 
         points, in_heading, notes = read_standards(Path(file), reaction)
         if in_heading and nanometres not in (None, in_heading):

@@ -28,12 +28,10 @@ from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Prope
 from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
 from coflab.loop import listing
-from coflab.loop.objectives import property_records
-from coflab.loop.objectives.property_records import name_and_unit
 from coflab.loop.outputs.record_outputs import Recorded
-from coflab.loop.recipes.recipe_entry import recipe_of, synthesis_of
-from coflab.loop.records import remarks
+from coflab.loop.records import property_records, remarks
 from coflab.loop.records.drafts import draft
+from coflab.loop.records.property_records import name_and_unit
 from coflab.loop.records.raw_readings import (
     Raw,
     Reading,
@@ -44,9 +42,10 @@ from coflab.loop.records.raw_readings import (
     read_value,
     read_yield,
 )
+from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.free_text import read_note
 from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
 from coflab.sheets.values.potentials import Bands, parse_bands

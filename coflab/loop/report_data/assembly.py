@@ -146,7 +146,7 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         front=report.trade_off,
         conditions=report.conditions_tried,
         to_assay=pending_assays(snapshot),
-        notes=[] if waiting else forecast.notes + forecast.outlooks.notes,
+        notes=[] if waiting else forecast.notes + forecast.objective_models.notes,
         waiting=waiting,
         landscape=waiting or landscape(Ranking(forecast, forecast.numbers)),
         map=chemical_map(forecast, roster),

@@ -20,7 +20,7 @@ from coflab.loop.setup.stock import stock_entries
 from coflab.loop.supply.availability import TO_MAKE, supply_route
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import UnknownName
-from coflab.sheets.monomers import MonomerRow
+from coflab.sheets.monomer_list import MonomerRow
 
 PAGE = 25  # Rows.
 PARTNERS = 12  # The best COFs that a monomer's page lists.
@@ -172,14 +172,16 @@ class CandidateSearch:
         ]
 
     def _predicted(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
-        return self.forecast.outlooks.columns(objective, numbers)[:, 0] if len(numbers) else np.empty(0)
+        return (
+            self.forecast.objective_models.columns(objective, numbers)[:, 0] if len(numbers) else np.empty(0)
+        )
 
     def _leading(self, numbers: np.ndarray, sort: str) -> np.ndarray:
         """Return enough of the best of very many candidates to fill the list, in order of number."""
         if sort == "id":
             return numbers[:LISTED]
         if sort == "availability" or (
-            sort in self._others and self._others[sort] not in self.forecast.outlooks.models
+            sort in self._others and self._others[sort] not in self.forecast.objective_models.models
         ):
             return np.sort(numbers[np.argsort(-self._merit(numbers, sort), kind="stable")[:LISTED]])
         if sort in self._others:

@@ -4,18 +4,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coflab.errors import LabError
-from coflab.loop.imports.expecting import expected
+from coflab.loop.imports.reading_hints import expected
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.formats.grid import Row
-from coflab.sheets.results.columns import results_layout
-from coflab.sheets.stock import STOCK_LAYOUT
-from coflab.sheets.table.headings import IGNORE, choices
-from coflab.sheets.table.source import all_pages
+from coflab.sheets.results.column_meanings import results_layout
+from coflab.sheets.stock_list import STOCK_LAYOUT
+from coflab.sheets.table.layout import IGNORE, choices
+from coflab.sheets.table.read_table import all_pages
 
 ROWS, COLUMNS = 8, 40
 
 
-class Glimpse(NamedTuple):
+class SheetPreview(NamedTuple):
     """The headings and first rows of one worksheet."""
 
     title: str
@@ -24,7 +24,9 @@ class Glimpse(NamedTuple):
     meanings: list[str]  # What a column can be said to hold.
 
 
-def peek(transactions: Transactions, path: Path, *, is_stock: bool, encoding: str | None) -> list[Glimpse]:
+def preview_file(
+    transactions: Transactions, path: Path, *, is_stock: bool, encoding: str | None
+) -> list[SheetPreview]:
     """Return a preview of each worksheet that has rows, or none if the file cannot be read as a table."""
     snapshot = transactions.read()
     if is_stock:
@@ -36,7 +38,7 @@ def peek(transactions: Transactions, path: Path, *, is_stock: bool, encoding: st
     except LabError:
         return []
     return [
-        Glimpse(
+        SheetPreview(
             title=page.grid.title,
             rows=[(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: page.header.start + ROWS]],
             headings=page.header.headings[:COLUMNS],

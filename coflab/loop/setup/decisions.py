@@ -16,7 +16,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.vetting import RULED_OUT, Vetting
 from coflab.pool.base import Pool, UnknownName
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.wording import counted
 
 
@@ -106,7 +106,7 @@ def exclude(
             after = Snapshot(store, pool)
             affected = counted(int((after.excluded != snapshot.excluded).sum()), pool.noun)
             notes.append(f"{'Allowed' if lift else 'Excluded'} {what}, which affects {affected}.")
-        notes += listing.on_barred(after)
+        notes += listing.barred_notes(after)
         return Bans(bans(after), int(after.excluded.sum()), notes)
 
 

@@ -13,11 +13,11 @@ from coflab.domain.recipes import GRADES
 from coflab.domain.records import Property
 from coflab.errors import LabError
 from coflab.loop.objectives.objective_values import GRADE, Scores, described
-from coflab.loop.objectives.property_records import Properties, name_and_unit
 from coflab.loop.outputs.setup_outputs import Goal, Goals
+from coflab.loop.records.property_records import Properties, name_and_unit
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.pool import heads
+from coflab.sheets.candidate_table import heads
 from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted, exact
 

@@ -25,8 +25,8 @@ from coflab.loop.recipes.house_recipes import starting
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import Pool
-from coflab.sheets.monomers import MonomerRow, read_monomers
-from coflab.sheets.table.reading import Asked, parse_answers
+from coflab.sheets.monomer_list import MonomerRow, read_monomers
+from coflab.sheets.table.questions import Asked, parse_answers
 from coflab.wording import counted
 
 if TYPE_CHECKING:

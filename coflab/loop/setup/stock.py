@@ -14,13 +14,13 @@ from coflab.db.store import Store
 from coflab.domain.spelling import as_text, quoted
 from coflab.domain.supply import parse_lead_time, parse_price, parse_status
 from coflab.errors import BadRow, LabError, Line, refuse_rows
-from coflab.loop.imports.memory import Memory
+from coflab.loop.imports.reading_hints import RememberedAnswers
 from coflab.loop.outputs.setup_outputs import Stocked, StockEntry
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import Ambiguous, NeedsJava, NoMonomer, NotInLibrary, Pool, first_known
-from coflab.sheets.stock import StockRow, read_stock
-from coflab.sheets.table.reading import parse_answers
+from coflab.sheets.stock_list import StockRow, read_stock
+from coflab.sheets.table.questions import parse_answers
 from coflab.wording import counted, listed_lines
 
 NAMED_AT_ONCE = 20  # Skipped rows in one note.
@@ -87,7 +87,7 @@ def import_stock(
 
     `status` is for the rows that do not give their own.
     """
-    memory = Memory(transactions, "stock: ", Path(path).name)
+    memory = RememberedAnswers(transactions, "stock: ", Path(path).name)
     unstated = None if status is None else parse_status(status)
     table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget=forget), unstated)
     if not (table.rows or table.problems or table.campaign):

@@ -7,8 +7,7 @@ from functools import lru_cache
 from coflab.domain.recipes import AMORPHOUS, CRYSTALLINE, GRADES, NO_SOLID, POOR, Recipe
 from coflab.domain.records import FailedSynthesis, Measurement, Record, Synthesis
 from coflab.loop.state.snapshot import Kind, Snapshot
-from coflab.sheets.recipes.grades import grade_of
-from coflab.sheets.values.outcomes import Failure, outcome_of
+from coflab.sheets.values.outcomes import Failure, grade_of, outcome_of
 
 
 @dataclass

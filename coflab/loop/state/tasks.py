@@ -11,7 +11,7 @@ from coflab.domain.properties import RETENTION
 from coflab.domain.records import BandEdges, Measurement, Property, Record
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
-from coflab.sheets.values.conditions import parse_conditions
+from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.wording import rounded
 
 STEPS = 5  # Across a range, ends included.

@@ -58,7 +58,7 @@ class Forecast:
     """The training data of one snapshot, and the surrogate that is fitted to it on first use.
 
     `encoding` turns candidates into arrays, `data` holds the observations, `model` is the first objective's
-    surrogate, and `outlooks` has those of all the objectives.
+    surrogate, and `objective_models` has those of all the objectives.
     """
 
     def __init__(
@@ -92,7 +92,7 @@ class Forecast:
         return np.flatnonzero(self.pool.proposable() & covered) + 1
 
     @cached_property
-    def outlooks(self) -> ObjectiveModels:
+    def objective_models(self) -> ObjectiveModels:
         """Return the surrogates and predictions of every objective."""
         return ObjectiveModels(self)
 

@@ -17,8 +17,8 @@ from coflab.pool.cofs.library import CofLibrary
 from coflab.pool.cofs.naming import Naming
 from coflab.pool.encoding import Encoding, Known
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import Asked
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table
 
 GROWS_BY_MONOMERS = "This campaign runs on a COF library.", "Extend it with `lab monomers add`."
 

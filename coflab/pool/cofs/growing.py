@@ -14,9 +14,9 @@ from coflab.pool.cofs.library import CofLibrary, framework_of
 from coflab.pool.cofs.monomer_lookup import MONOMER
 from coflab.pool.cofs.naming import COF, LONGEST_NAME, Naming, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
-from coflab.sheets.monomers import MonomerRow
-from coflab.sheets.stock import StockRow
-from coflab.sheets.table.table import Table
+from coflab.sheets.monomer_list import MonomerRow
+from coflab.sheets.stock_list import StockRow
+from coflab.sheets.table.read_table import Table
 from coflab.sheets.values.ids import cof_number
 
 

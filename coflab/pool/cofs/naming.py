@@ -195,9 +195,9 @@ class Naming:
 
     def _built_as(self, unit: str, notes: list[str]) -> CofSpec | None:
         """Return the COF with this very unit, or None. `notes` gains those that only look like it."""
-        from coflab.chem.features.recognising import lookalikes
+        from coflab.chem.cleavage import holds_link
+        from coflab.chem.features.lookalikes import lookalikes
         from coflab.chem.frameworks import cleave, condense
-        from coflab.chem.linking.cleavage import holds_link
         from coflab.chem.molecules import identity
 
         pool = self._pool

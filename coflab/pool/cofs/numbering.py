@@ -22,8 +22,8 @@ from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order
 from coflab.pool.problem import Problem
 from coflab.sheets.formats.grid import HIDDEN, STRUCK
-from coflab.sheets.monomers import MonomerRow
-from coflab.sheets.table.table import Table
+from coflab.sheets.monomer_list import MonomerRow
+from coflab.sheets.table.read_table import Table
 from coflab.wording import counted
 
 COFS = Problem.of_cofs()

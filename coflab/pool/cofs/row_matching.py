@@ -22,7 +22,7 @@ from coflab.pool.cofs.cof_spec import CofSpec
 from coflab.pool.cofs.library import CofLibrary, framework_of, linkage_of
 from coflab.pool.cofs.naming import Citation, Naming, split_cof
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.read_table import Table
 from coflab.sheets.values.ids import cof_number, counts_up
 
 LISTED = 20

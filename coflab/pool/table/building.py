@@ -31,11 +31,11 @@ from coflab.pool.table.candidate_table import (
     label_key,
 )
 from coflab.pool.table.column_survey import Cells, name_columns, stem_of
-from coflab.sheets import pool as pool_files
-from coflab.sheets.pool import CandidateRow, Columns, Settle
-from coflab.sheets.table.headings import IGNORE
-from coflab.sheets.table.reading import Answers, Asked, ColumnReading, Reading, WorksheetReading
-from coflab.sheets.table.table import Table
+from coflab.sheets import candidate_table as pool_files
+from coflab.sheets.candidate_table import CandidateRow, Columns, Settle
+from coflab.sheets.table.layout import IGNORE
+from coflab.sheets.table.questions import Answers, Asked, ColumnReading, Reading, WorksheetReading
+from coflab.sheets.table.read_table import Table
 
 _SPECIAL_COLUMNS = ("id", "availability")  # Any pool may have these, and they are not inputs.
 LISTED = 8  # The most examples that a note gives.

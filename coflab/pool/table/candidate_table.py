@@ -16,9 +16,9 @@ from coflab.errors import LabError
 from coflab.pool.base import Pool
 from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.sheets.pool import heads, means_nothing
+from coflab.sheets.candidate_table import heads, means_nothing
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.read_table import Table
 
 MOST_LABELS = 1000  # Of one category. The model compares every two of them.
 LONGEST_LABEL = 200

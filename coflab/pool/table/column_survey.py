@@ -13,7 +13,7 @@ from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
 from coflab.pool.plan import Plan
 from coflab.pool.table.candidate_table import LONGEST_LABEL, MOST_LABELS, label_key
-from coflab.sheets.pool import Columns, heads, means_nothing, no_headings
+from coflab.sheets.candidate_table import Columns, heads, means_nothing, no_headings
 
 Cells = Mapping[str, Sequence[str]]  # Each column's cells as text, by its heading.
 SAMPLED = 40  # Distinct cells that say what a column holds.

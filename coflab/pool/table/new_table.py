@@ -17,9 +17,9 @@ from coflab.pool.table.building import checked_pool, read_candidates
 from coflab.pool.table.column_survey import Cells, Survey
 from coflab.pool.table.ranges import as_bases, without_ranges
 from coflab.pool.table.table_pool import TablePool
-from coflab.sheets.pool import CandidateRow, Columns, heads
-from coflab.sheets.table.reading import Asked
-from coflab.sheets.table.table import Table
+from coflab.sheets.candidate_table import CandidateRow, Columns, heads
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table
 
 
 def read_first_table(

@@ -23,8 +23,8 @@ from coflab.pool.problem import Problem
 from coflab.pool.table.row_lookup import TableRows, fits, rows_for_results
 from coflab.pool.table.table_pool import TablePool
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import Asked
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table
 
 SPREAD = 2048  # Points over the whole space, or more where there are many bases.
 FOR_EACH_BASE = 16

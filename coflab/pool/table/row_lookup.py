@@ -10,9 +10,9 @@ from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth
 from coflab.pool.table.candidate_table import BLANK, CandidateTable, Labels
-from coflab.sheets.pool import CandidateRow
+from coflab.sheets.candidate_table import CandidateRow
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.read_table import Table
 from coflab.wording import counted, exact
 
 LISTED = 20

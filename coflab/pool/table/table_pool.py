@@ -13,8 +13,8 @@ from coflab.pool.table.candidate_table import CandidateTable
 from coflab.pool.table.row_lookup import TableRows, rows_for_results
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.reading import Asked
-from coflab.sheets.table.table import Table
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table
 
 
 class TablePool(CandidateTable):

@@ -12,7 +12,7 @@ from coflab.report.figures import landscape_figures, progress_figures, property_
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.html.panels import Panel, Panels
 from coflab.sheets.export import Cell, write_tables
-from coflab.sheets.output import check_replaceable, replacing
+from coflab.sheets.safe_writing import check_replaceable, replacing
 
 Charts = dict[str, list[Chart | Waiting]]
 WIDE = 6  # Inches: a wider figure has a row of the page to itself.

@@ -18,7 +18,7 @@ from coflab.loop.training.forecast import Forecast
 from coflab.progress import Track
 from coflab.report.html.page import render
 from coflab.report.html.panels import Panels
-from coflab.sheets.output import check_replaceable, make_folder, replacing
+from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
 
 PAGE_SUFFIXES = (".html", ".htm")
 

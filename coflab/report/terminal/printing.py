@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from coflab.loop.outputs.common import Mean, Prediction, Scale
-from coflab.sheets.table.reading import Answers, ColumnReading, Reading
+from coflab.sheets.table.questions import Answers, ColumnReading, Reading
 from coflab.wording import counted, exact, rounded
 
 SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."

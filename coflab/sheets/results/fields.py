@@ -15,8 +15,8 @@ from coflab.domain.raw_assay import Curve, is_concentration_unit
 from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword
 from coflab.domain.units import LOADING, MASS, TIME, VOLUME, find_unit, looks_like_unit, parse_unit
-from coflab.sheets.table.headings import IGNORE, STATISTICS, Field, HeadingParts, no_unit
-from coflab.sheets.values.conditions import (
+from coflab.sheets.table.layout import IGNORE, STATISTICS, Field, HeadingParts, no_unit
+from coflab.sheets.values.assay_conditions import (
     AGENTS,
     ANY_COCATALYST,
     is_fraction_unit,

@@ -18,7 +18,7 @@ from coflab.domain.units import MASS, VOLUME, Measure, exact, parse_unit, scaled
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import MONOMERS
 from coflab.sheets.table.sheet import FilledRow
-from coflab.sheets.values.conditions import is_percent
+from coflab.sheets.values.assay_conditions import is_percent
 from coflab.sheets.values.ids import cof_number
 
 Units = Mapping[str, str]  # Of the headings, by key.

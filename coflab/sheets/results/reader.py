@@ -24,9 +24,9 @@ from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.domain.units import TIME, exact, scaled
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import SUMMARY
-from coflab.sheets.monomers import checked_smiles
+from coflab.sheets.monomer_list import checked_smiles
 from coflab.sheets.results import row_labels
-from coflab.sheets.results.columns import NO_RESULT, results_layout, settle_columns
+from coflab.sheets.results.column_meanings import NO_RESULT, results_layout, settle_columns
 from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, PoolColumns, RunSetting
 from coflab.sheets.results.measurements import (
     RawReading,
@@ -47,11 +47,11 @@ from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.results.row_conditions import RowConditions, settle_blanks
 from coflab.sheets.results.sample_details import SampleDetailsReader
 from coflab.sheets.results.surrounding_text import check_section
-from coflab.sheets.table.reading import SKIP, Asked, answer_option, question
+from coflab.sheets.table.questions import SKIP, Asked, answer_option, question
+from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
-from coflab.sheets.table.table import Table, read_table
 from coflab.sheets.values import outcomes
-from coflab.sheets.values.conditions import AMOUNTS, CONDITIONS
+from coflab.sheets.values.assay_conditions import AMOUNTS, CONDITIONS
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands, is_computed, read_bands

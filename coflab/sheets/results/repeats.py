@@ -19,8 +19,8 @@ from coflab.sheets.results.fields import REPEAT
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.results.unknown_columns import as_condition_or_not
 from coflab.sheets.table.header_and_rows import DataRow
-from coflab.sheets.table.headings import Column
-from coflab.sheets.table.reading import NOTE, answer_option, question
+from coflab.sheets.table.layout import Column
+from coflab.sheets.table.questions import NOTE, answer_option, question
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.free_text import HARMLESS, about_other_work, read_title
 from coflab.sheets.values.ids import cof_number

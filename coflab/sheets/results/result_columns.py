@@ -30,10 +30,10 @@ from coflab.sheets.results.fields import (
     read_part,
 )
 from coflab.sheets.results.row_labels import names_the_rate
-from coflab.sheets.table.headings import FROM_OPTION, Column, Field
-from coflab.sheets.table.reading import NOTE, conditions_or_note, question
+from coflab.sheets.table.layout import FROM_OPTION, Column, Field
+from coflab.sheets.table.questions import NOTE, conditions_or_note, question
 from coflab.sheets.table.sheet import Remark, Sheet
-from coflab.sheets.values.conditions import is_percent
+from coflab.sheets.values.assay_conditions import is_percent
 from coflab.sheets.values.free_text import about_other_work
 
 ROUNDING = 0.02  # How far a mean, or a value in another unit, may be from the one that we work out.

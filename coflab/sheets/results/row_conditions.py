@@ -18,10 +18,16 @@ from coflab.sheets.results.row_labels import is_control, split_id
 from coflab.sheets.results.surrounding_text import NOTHING, Statement, Statements, Surroundings
 from coflab.sheets.results.unknown_columns import LIGHT_SWITCH, NO, THE_LIQUID, YES, labelled
 from coflab.sheets.table.header_and_rows import DataRow
-from coflab.sheets.table.headings import Column
-from coflab.sheets.table.reading import NONE, SAME, answer_option, question
+from coflab.sheets.table.layout import Column
+from coflab.sheets.table.questions import NONE, SAME, answer_option, question
 from coflab.sheets.table.sheet import FilledRow, Sheet
-from coflab.sheets.values.conditions import AMOUNTS, ANY_AGENT, ANY_COCATALYST, CONDITIONS, read_conditions
+from coflab.sheets.values.assay_conditions import (
+    AMOUNTS,
+    ANY_AGENT,
+    ANY_COCATALYST,
+    CONDITIONS,
+    read_conditions,
+)
 from coflab.sheets.values.free_text import HARMLESS, parse_phrase, phrase_or_none, read_note
 from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.outcomes import is_pending

@@ -22,7 +22,7 @@ from coflab.domain.spelling import is_blank, keyword, plain
 from coflab.errors import LabError
 from coflab.sheets.results import row_labels
 from coflab.sheets.results.fields import PROPERTY, RECIPE_PARTS, Expected, Kept, any_unit, name_pattern
-from coflab.sheets.table.headings import Column, Field
+from coflab.sheets.table.layout import Column, Field
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values import outcomes
 

@@ -15,7 +15,7 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword, plain, quoted
 from coflab.errors import LabError
 from coflab.sheets.results.fields import read_part
-from coflab.sheets.table.reading import NOTE, SAME, SKIP, answer_option, conditions_or_note, question
+from coflab.sheets.table.questions import NOTE, SAME, SKIP, answer_option, conditions_or_note, question
 from coflab.sheets.table.sheet import FilledRow, Remark, Sheet
 from coflab.sheets.values.free_text import HARMLESS, TextMeaning, is_unusual, read_note, read_title
 from coflab.sheets.values.ids import cof_number

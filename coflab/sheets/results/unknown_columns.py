@@ -6,8 +6,8 @@ from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.sheets.results.row_labels import is_blank_run
 from coflab.sheets.results.surrounding_text import marks_as_no_result
-from coflab.sheets.table.headings import Column, Field
-from coflab.sheets.table.reading import answer_option
+from coflab.sheets.table.layout import Column, Field
+from coflab.sheets.table.questions import answer_option
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.free_text import HARMLESS, about_other_work, is_unusual, phrase_or_none, read_note
 

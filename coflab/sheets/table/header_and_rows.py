@@ -15,8 +15,8 @@ from coflab.domain.spelling import QUOTED_LENGTH, is_blank, keyword, plain, quot
 from coflab.domain.units import looks_like_unit
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.formats.grid import HIDDEN, SUMMARY, Grid
-from coflab.sheets.table.headings import IGNORE, Column, Layout, meaning, recognise, unit_within
-from coflab.sheets.table.reading import LeftOut
+from coflab.sheets.table.layout import IGNORE, Column, Layout, meaning, recognise, unit_within
+from coflab.sheets.table.questions import LeftOut
 
 _WIDEST = 2_000
 _SAMPLED = 30  # Rows under a header that show what its columns hold.

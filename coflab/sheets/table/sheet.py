@@ -11,8 +11,8 @@ from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.formats.grid import Grid, StoredNumber, Unusable
 from coflab.sheets.table.header_and_rows import STAMP, Body, DataRow, Header
-from coflab.sheets.table.headings import FROM_OPTION, IGNORE, Column, Layout, meaning
-from coflab.sheets.table.reading import Asked, ColumnReading, WorksheetReading, words_of
+from coflab.sheets.table.layout import FROM_OPTION, IGNORE, Column, Layout, meaning
+from coflab.sheets.table.questions import Asked, ColumnReading, WorksheetReading, words_of
 
 RowT = TypeVar("RowT")
 

@@ -17,7 +17,7 @@ from coflab.domain.rates import is_rate_unit
 from coflab.domain.spelling import keyword, plain, quoted
 from coflab.domain.units import find_unit
 from coflab.errors import LabError
-from coflab.sheets.values.conditions import (
+from coflab.sheets.values.assay_conditions import (
     AGENTS,
     ANY_AGENT,
     ANY_COCATALYST,

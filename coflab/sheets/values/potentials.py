@@ -9,7 +9,7 @@ from coflab.arguments import Typed
 from coflab.domain.numbers import split_quantity
 from coflab.domain.spelling import as_text, is_blank, keyword, quoted
 from coflab.errors import LabError
-from coflab.sheets.values.conditions import parse_ph
+from coflab.sheets.values.assay_conditions import parse_ph
 
 # All in V, at 25 °C.
 NHE_BELOW_VACUUM = 4.44

@@ -87,7 +87,7 @@ def cof() -> ResponseReturnValue:
 @pages.get("/cof/why")
 def why() -> ResponseReturnValue:
     """Draw a candidate's molecules, coloured by what each group adds to its prediction."""
-    from coflab.report.attribution_svg import portrait
+    from coflab.report.attribution_svg import contributions_svg
 
     id = text("id")
 
@@ -96,7 +96,9 @@ def why() -> ResponseReturnValue:
         number = snapshot.pool.find(id)
         found = explain.explained(show.covering(campaign.transactions, snapshot, number), number)
         assert isinstance(found.account, Explanation)
-        return Markup(portrait(found.account, found))  # Built as XML, so every text in it is escaped.
+        return Markup(
+            contributions_svg(found.account, found)
+        )  # Built as XML, so every text in it is escaped.
 
     return render_template("why.html", id=id, picture=forms.slow(("why", id), draw))
 

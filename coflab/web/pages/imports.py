@@ -43,15 +43,15 @@ def upload() -> ResponseReturnValue:
 @pages.get("/import/<key>")
 def preview(key: str) -> ResponseReturnValue:
     """Show how the file would be read, and ask about whatever is unclear. Nothing is stored."""
-    from coflab.loop.search.file_preview import Glimpse, peek
+    from coflab.loop.search.file_preview import SheetPreview, preview_file
 
     path = _path(key)
     read = _reading(key, dry_run=True)
     kind = _kind()
     encoding = given("encoding")
 
-    def look(campaign: Campaign) -> tuple[Imported | Stocked | None, LabError | None, list[Glimpse]]:
-        glimpses = peek(campaign.transactions, path, is_stock=kind == "stock", encoding=encoding)
+    def look(campaign: Campaign) -> tuple[Imported | Stocked | None, LabError | None, list[SheetPreview]]:
+        glimpses = preview_file(campaign.transactions, path, is_stock=kind == "stock", encoding=encoding)
         try:
             return read(campaign), None, glimpses
         except LabError as error:

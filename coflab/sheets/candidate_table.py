@@ -10,12 +10,12 @@ from coflab.domain.numbers import split_quantity
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError, Line
-from coflab.sheets.monomers import checked_smiles
-from coflab.sheets.table.headings import Column, Field, Layout, recognise, unit_within
-from coflab.sheets.table.reading import Asked
+from coflab.sheets.monomer_list import checked_smiles
+from coflab.sheets.table.layout import Column, Field, Layout, recognise, unit_within
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
-from coflab.sheets.table.table import Table, read_table
-from coflab.sheets.values.conditions import is_fraction_unit, is_percent, parse_fraction
+from coflab.sheets.values.assay_conditions import is_fraction_unit, is_percent, parse_fraction
 
 _AVAILABILITY = Field("availability", "availability", is_fraction_unit)
 _FIELDS = [Field("id", r"(candidate )?id|identifier"), _AVAILABILITY]

@@ -14,9 +14,9 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.fields import ABSORBANCE, ABSORBANCE_FIELD
-from coflab.sheets.table.headings import Field, Layout
+from coflab.sheets.table.layout import Field, Layout
+from coflab.sheets.table.read_table import read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
-from coflab.sheets.table.table import read_table
 
 _LACK = (
     "has no header row with a concentration and an absorbance.",

@@ -6,15 +6,13 @@ the file would travel to colleagues, but a CSV has no room for one that other pr
 
 import hashlib
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from coflab.errors import LabError
+from coflab.paths import scratch_file, state_folder
 
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
 
@@ -93,21 +91,6 @@ def make_folder(folder: Path) -> None:
         raise LabError(cause, "Choose another.") from None
 
 
-@contextmanager
-def scratch_file(folder: Path, suffix: str = "") -> Iterator[Path]:
-    """Yield an unused name in `folder`, and delete the file of that name afterwards.
-
-    `tempfile` will not do: on Windows it takes a denied write for a name in use, and tries 2 billion more.
-    """
-    path = folder / f".coflab-{secrets.token_hex(6)}{suffix}"
-    try:
-        yield path
-    finally:
-        for leftover in (path, Path(f"{path}-journal")):  # SQLite keeps that beside a database.
-            with suppress(OSError):
-                leftover.unlink()
-
-
 def _try_writing(folder: Path) -> None:
     with scratch_file(folder) as probe:  # os.access knows nothing of Windows' permissions.
         probe.touch(exist_ok=False)
@@ -131,11 +114,6 @@ def _check_place(path: Path) -> None:
             if file.read(len(_SQLITE_SIGNATURE)) == _SQLITE_SIGNATURE:
                 raise LabError(f"{path} is a database, which is never overwritten.", "Choose another name.")
     _try_writing(target.parent)
-
-
-def state_folder() -> Path:
-    """Return the folder of this user's own records. It is not the cache, which people and tools empty."""
-    return Path(os.environ.get("LAB_LEDGER") or user_state_path("coflab"))
 
 
 def _ledger() -> Path:

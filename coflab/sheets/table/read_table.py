@@ -16,8 +16,8 @@ from coflab.errors import BadRow, LabError
 from coflab.sheets.formats import text as texts
 from coflab.sheets.formats.grid import Grid
 from coflab.sheets.table.header_and_rows import NO_HEADER, Header, find_header
-from coflab.sheets.table.headings import Layout, mapped_fields, recognise
-from coflab.sheets.table.reading import KNOWN_ROWS, Answers, Asked, Reading, WorksheetReading, parse_answers
+from coflab.sheets.table.layout import Layout, mapped_fields, recognise
+from coflab.sheets.table.questions import KNOWN_ROWS, Answers, Asked, Reading, WorksheetReading, parse_answers
 from coflab.sheets.table.sheet import Page, Sheet, Source
 
 LISTED = 20  # How many rows that were left out a note names.

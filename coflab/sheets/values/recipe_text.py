@@ -11,7 +11,7 @@ from typing import NamedTuple
 from coflab.domain.recipes import TEXT_MARK, Recipe, in_hours
 from coflab.domain.spelling import plain, quoted
 from coflab.errors import LabError
-from coflab.sheets.recipes.reagents import CATALYSTS, METHODS, NO_CATALYST, NO_SOLVENT, SOLVENTS
+from coflab.sheets.values.reagents import CATALYSTS, METHODS, NO_CATALYST, NO_SOLVENT, SOLVENTS
 
 ROOM_CELSIUS = 25.0
 COLDEST = -200.0  # °C.

@@ -6,10 +6,10 @@ from pathlib import Path
 from coflab import limits
 from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
-from coflab.sheets.table.headings import Field, Layout
-from coflab.sheets.table.reading import Asked
+from coflab.sheets.table.layout import Field, Layout
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow
-from coflab.sheets.table.table import Table, read_table
 
 # Patterns for headings, which an inventory shares.
 SMILES = r"((monomer|canonical|isomeric) )?smiles( string| code)?"

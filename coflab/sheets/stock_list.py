@@ -13,11 +13,11 @@ from coflab.domain.numbers import split_quantity
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.supply import State
 from coflab.errors import BadRow, LabError, Line
-from coflab.sheets.monomers import ABBREVIATION, INCHI, SMILES
-from coflab.sheets.table.headings import Field, Layout
-from coflab.sheets.table.reading import Asked
+from coflab.sheets.monomer_list import ABBREVIATION, INCHI, SMILES
+from coflab.sheets.table.layout import Field, Layout
+from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
-from coflab.sheets.table.table import Table, read_table
 
 _THING = r"(monomer|compound|chemical|reagent|linker|substance|molecule|material|item|product|building block)"
 _AMOUNT = r"(amount|quantity|qty|mass|weight|volume|grams|stock)"

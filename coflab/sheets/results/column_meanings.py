@@ -34,7 +34,7 @@ from coflab.sheets.results.row_conditions import fill_dittos
 from coflab.sheets.results.sample_details import settle_properties, settle_recipe
 from coflab.sheets.results.surrounding_text import check_titles
 from coflab.sheets.results.unknown_columns import settle_unknown_columns
-from coflab.sheets.table.headings import Column, Field, Layout, recognise
+from coflab.sheets.table.layout import Column, Field, Layout, recognise
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.ids import cof_number, counts_up
 from coflab.sheets.values.potentials import names_reference

@@ -11,8 +11,8 @@ from coflab.loop.recipes.house_recipes import USUAL, house_recipes, starting
 from coflab.loop.recipes.recipe_statistics import family_of, linkage_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
-from coflab.sheets.recipes.grades import grade_of
-from coflab.sheets.recipes.parsing import parse_recipe
+from coflab.sheets.values.outcomes import grade_of
+from coflab.sheets.values.recipe_text import parse_recipe
 
 _BUT = re.compile(r"(?i)[,;]? but |[,;] ")
 _USUAL = re.compile(r"(as |the )?usual( recipe| practice)?")

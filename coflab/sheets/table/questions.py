@@ -13,7 +13,7 @@ from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
 from coflab.errors import Doubt, LabError
 from coflab.plain import Hidden
-from coflab.sheets.values.conditions import is_percent
+from coflab.sheets.values.assay_conditions import is_percent
 from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 
 # The answers to a question about some words, besides the conditions that they stand for.

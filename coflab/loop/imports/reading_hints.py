@@ -1,15 +1,46 @@
-"""What a campaign remembers of how to read a sheet, which it knows by its rows."""
+"""What a campaign knows that helps to read a sheet: its objectives and curves, and earlier answers."""
 
 import json
 from dataclasses import asdict
+from statistics import median
 
 from coflab.db.rows import SheetAnswers
 from coflab.db.store import Store
+from coflab.domain.properties import CRYSTALLINITY, KNOWN, read_name
+from coflab.domain.records import Property
+from coflab.loop.records.raw_readings import curves_of
+from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.table.reading import Answers, Asked, Reading, Remembered
+from coflab.sheets.results.fields import Expected, Kept
+from coflab.sheets.table.questions import Answers, Asked, Reading, Remembered
 
 
-class Memory:
+def expected(snapshot: Snapshot, curve: str) -> Expected:
+    """Return the campaign's objectives, properties, curves and typical value, for the reader of sheets."""
+    problem = snapshot.problem
+    is_cof = bool(snapshot.problem.conditions)
+    stored = {record.quantity: record.unit for record in snapshot.of_kind(Property)}
+    kept = {read_name(name, known=is_cof).key: Kept(name, unit) for name, unit in stored.items()}
+    for objective in problem.objectives[1:]:
+        named = read_name(objective.name, known=is_cof)
+        kept[named.key] = Kept(named.name, objective.unit or stored.get(named.name, ""), is_objective=True)
+    properties = [
+        column._replace(is_known=is_cof and (column.name in KNOWN or key == CRYSTALLINITY))
+        for key, column in kept.items()
+    ]
+    values = [record.value for record in snapshot.measurements]
+    return Expected(
+        reaction=problem.reaction,
+        objective=problem.objective.name,
+        properties=properties,
+        curves=curves_of(snapshot),
+        curve=curve,
+        standard=snapshot.standard,
+        typical=median(values) if values else None,
+    )
+
+
+class RememberedAnswers:
     """The answers that the user gave on how to read earlier sheets, so that they need not be given again."""
 
     def __init__(self, transactions: Transactions, kind: str, name: str) -> None:

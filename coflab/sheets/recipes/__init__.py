@@ -1,1 +1,0 @@
-"""Recipes and PXRD, as chemists write them."""
