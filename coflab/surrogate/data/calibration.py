@@ -14,7 +14,7 @@ from coflab.surrogate.data.grouping import group_means
 from coflab.surrogate.data.training import Prepared
 
 USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
-MOST_EXTRA_WIDTH, HALVING_COUNT = 0.5, 32  # With no values, and the number of values that halves it.
+MOST_EXTRA_WIDTH, HALVING_COUNT = 0.4, 32  # With no values, and the number of values that halves it.
 SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
 NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
 FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
@@ -44,7 +44,7 @@ def small_sample_widening(count: int) -> float:
     Few values say little about the spread, and miss the rare groups that matter most. Student's t allows for
     the first alone, and its intervals hold only 60% of the time with 16 values.
     """
-    return 1 + MOST_EXTRA_WIDTH * HALVING_COUNT / (HALVING_COUNT + count)
+    return 1 + MOST_EXTRA_WIDTH / (1 + (count / HALVING_COUNT) ** 2)
 
 
 def nets_share(*evidence: BlendEvidence) -> float:
