@@ -29,11 +29,11 @@ def stored(lab):
 
 
 def offered(refusal):
-    """The options that a refusal offers, as they would be typed."""
+    """The options that a refusal offers, as they would be typed, with ethanol in place of any dots."""
     options = re.findall(
         r'--(?:answer|map) "[^"]*"|--unit (?:"[^"]*"|[^ ,]+[^ .,])', " ".join(refusal.split())
     )
-    return [shlex.split(option) for option in options]
+    return [shlex.split(option.replace("…", "10% ethanol")) for option in options]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,8 @@ def test_what_is_clear_is_used(lab, text, expected):
         ("COF,rate,note // 2,900, // 2,90,benzoquinone", ["900; 90 variant: benzoquinone", "900; 90"]),
         ("COF,rate // COF-2,900 // COF-3,500 // COF-3 was run under air", ["900; 500 air", "900; 500"]),
         ("COF,run,rate // 2,standard,900 // 2,unstirred,400", ["900; 400 variant: unstirred", "900; 400"]),
-        ("COF,Solvent,rate // 2,water,900 // 3,MeCN,4000", ["900; 4000 solvent: MeCN", "900; 4000"]),
+        ("COF,Solvent,rate // 2,water,900 // 3,MeCN,4000",
+         ["900; 4000 10% ethanol", "900; 4000 solvent: MeCN", "900; 4000"]),
         ("COF,rate // 2,1.25 // 3,6.9", ["1250; 6900", "1.25; 6.9"]),
     ],
     ids=lambda text: str(text)[:60],
