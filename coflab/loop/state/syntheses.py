@@ -78,7 +78,7 @@ def _continues(attempt: Attempt, record: Record) -> bool:
     recipe = getattr(record, "recipe", None)
     if attempt.failed or (isinstance(record, FailedSynthesis) and attempt.worked):
         return False
-    return not (recipe and attempt.recipe) or recipe.procedure == attempt.recipe.procedure
+    return not (recipe and attempt.recipe) or recipe.procedure(None) == attempt.recipe.procedure(None)
 
 
 def _add(attempt: Attempt, record: Record) -> None:
