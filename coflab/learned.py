@@ -1,4 +1,4 @@
-"""What the search assumes before it has seen a value. benchmarks/learn.py fits these across many tables."""
+"""What the search assumes before it has seen a value. benchmarks/tuning/learn.py fits these across many tables."""
 
 import json
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Learned:
     usual_length: float  # The experiments assumed in all, when there is no plan,
     usual_rest: float  # and the fewest that are then assumed to remain.
     long_shot: float  # The factor on the weight of every eighth pick.
-    # The networks' weight before they have a record. benchmarks/members.py fits this one.
+    # The networks' weight before they have a record. benchmarks/tuning/network_weight.py fits this one.
     nets_share: float
 
 

@@ -2,7 +2,7 @@
 
 A flat price cannot keep a batch makeable: it buys too much in some campaigns and too little in others. So a
 batch has an allowance of each kind of effort, within which it is cheap and past which it is dear.
-benchmarks/batches.py measures the result.
+benchmarks/claims/batches.py measures the result.
 """
 
 import math

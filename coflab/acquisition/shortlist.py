@@ -2,7 +2,7 @@
 
 A table of scores is close to an effect for each monomer, plus a few products of a trait of one monomer and a
 trait of the other. Those are fitted to the pairs scored so far, the pairs that they rank highest are scored
-next, and so on. benchmarks/shortlist.py measures what this loses.
+next, and so on. benchmarks/claims/shortlist.py measures what this loses.
 
 Shapes: `members` (n, c) holds each row's monomers, of which the first and the last count.
 """

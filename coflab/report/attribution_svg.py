@@ -9,7 +9,7 @@ from coflab.chem.drawing import LOWERS, RAISES, svg
 from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Explained, Explanation
 from coflab.report import phrases
-from coflab.report.html.words import SIMULATED, clipped, label
+from coflab.report.words import SIMULATED, clipped, label
 from coflab.sheets.safe_writing import check_replaceable, replacing
 from coflab.wording import rounded
 

@@ -15,7 +15,7 @@ from coflab.loop.outputs.common import About, Mean
 from coflab.loop.outputs.round_outputs import RoundReport
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.report_data.landscape import ChemicalMap, Grid, Landscape, Side
-from coflab.report.html import words
+from coflab.report import words
 
 PROGRESS_TITLE = "Best so far, and every measurement"
 MAP_TITLE = "Where the search has been (t-SNE)"

@@ -1,6 +1,6 @@
 """Fitting either member with PyTorch's Adam.
 
-Its functional form is used since the class imports torch._dynamo. benchmarks/numerics.py times that.
+Its functional form is used since the class imports torch._dynamo. benchmarks/claims/numerics.py times that.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """The Gaussian process member of the ensemble, with its noise model and with bounds taken as bounds.
 
 `loss` and `moments` give what GPyTorch's marginal likelihood and predictions give, without its lazy
-operators. benchmarks/numerics.py shows what that saves.
+operators. benchmarks/claims/numerics.py shows what that saves.
 """
 
 from __future__ import annotations

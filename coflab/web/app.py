@@ -12,8 +12,7 @@ from werkzeug.exceptions import HTTPException
 from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.errors import LabError
-from coflab.report import phrases
-from coflab.report.html import words
+from coflab.report import phrases, words
 from coflab.web import forms, phrasing, site
 from coflab.web.jobs import Busy
 from coflab.web.pages import batch, bench, explore, imports, progress, settings, start

@@ -13,9 +13,8 @@ import numpy as np
 from coflab.loop.outputs.round_outputs import Report
 from coflab.loop.outputs.setup_outputs import Front
 from coflab.pool.candidates import Candidate
-from coflab.report import descriptions
+from coflab.report import descriptions, words
 from coflab.report.descriptions import Description, Spot, Value
-from coflab.report.html import words
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch

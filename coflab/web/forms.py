@@ -3,7 +3,7 @@
 import math
 import re
 import secrets
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 from urllib.parse import urlencode
@@ -20,15 +20,6 @@ from coflab.web import site
 
 T = TypeVar("T")
 LONGEST_NAME = 60
-
-
-class Outcome(NamedTuple):
-    """What was stored, for the page that follows."""
-
-    said: str
-    notes: Sequence[str] = ()
-    record: int | None = None  # The record that was stored, in case it needs correcting.
-    id: str | None = None  # A candidate to go on to.
 
 
 class Refused(NamedTuple):

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from flask import abort, current_app, g, redirect, request, session, url_for
 
@@ -21,10 +21,20 @@ from coflab.web.jobs import Jobs, RecentCache
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
-    from coflab.web.forms import Outcome
+
+    pass
 
 DEMO = "demo.db"
 WATCH_SECONDS = 0.5
+
+
+class Outcome(NamedTuple):
+    """What was stored, for the page that follows."""
+
+    said: str
+    notes: Sequence[str] = ()
+    record: int | None = None  # The record that was stored, in case it needs correcting.
+    id: str | None = None  # A candidate to go on to.
 
 
 class Site:

@@ -16,9 +16,10 @@ from coflab import Campaign
 from coflab.loop.report_data import assembly, landscape
 from coflab.loop.training.forecast import Forecast
 from coflab.progress import untracked
+from coflab.report import words
 from coflab.report.figures import sections
 from coflab.report.html import page as layout
-from coflab.report.html import publishing, words
+from coflab.report.html import publishing
 
 RATE = " (µmol h⁻¹ g⁻¹)"
 NASTY = "</script><b>$x^$"

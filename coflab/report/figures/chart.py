@@ -28,8 +28,8 @@ from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.round_outputs import Outcome
 from coflab.loop.report_data.assembly import ReportData
+from coflab.report import words
 from coflab.report.descriptions import Spot
-from coflab.report.html import words
 from coflab.sheets.export import Cell
 
 Row = dict[str, Cell]  # Of a figure's table, by column heading.

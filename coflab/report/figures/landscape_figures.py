@@ -12,11 +12,10 @@ from matplotlib.colors import Colormap, PowerNorm
 from coflab.chem.drawing import svg
 from coflab.loop.report_data.assembly import ReportData
 from coflab.loop.report_data.landscape import ChemicalMap, Grid, Landscape
-from coflab.report import descriptions
+from coflab.report import descriptions, words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Waiting, sketch
-from coflab.report.html import words
 
 NAMED_TICKS = 40  # With more rows or columns than this, ticks give ranks and the hover gives names.
 CELL_MARKS = {

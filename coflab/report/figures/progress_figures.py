@@ -13,11 +13,10 @@ from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.setup_outputs import Goal
 from coflab.loop.report_data.assembly import ReportData
-from coflab.report import descriptions
+from coflab.report import descriptions, words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Waiting
-from coflab.report.html import words
 from coflab.wording import counted
 
 NOMINAL = 0.8

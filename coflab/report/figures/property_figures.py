@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 
 from coflab.loop.report_data.assembly import ReportData
 from coflab.pool.encoding import BandAccount, Chemistry
+from coflab.report import words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Waiting
-from coflab.report.html import words
 from coflab.surrogate.validation import ranks
 from coflab.wording import counted
 

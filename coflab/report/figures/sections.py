@@ -10,7 +10,7 @@ from coflab.loop.report_data.assembly import ReportData
 from coflab.progress import Track
 from coflab.report.figures import landscape_figures, progress_figures, property_figures, shap_figures
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
-from coflab.report.html.panels import Panel, Panels
+from coflab.report.figures.panels import Panel, Panels
 from coflab.sheets.export import Cell, write_tables
 from coflab.sheets.safe_writing import check_replaceable, replacing
 

@@ -10,11 +10,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from coflab.chem.drawing import svg
 from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance
 from coflab.loop.report_data.assembly import ReportData
-from coflab.report import phrases
+from coflab.report import phrases, words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Waiting, sketch
-from coflab.report.html import words
 
 SUMMARISED = 8  # Named features in the summary.
 ITEMISED = 5  # Named features for one candidate.

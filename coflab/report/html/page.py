@@ -17,8 +17,8 @@ from coflab.chem.drawing import symbols
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.progress import Track
-from coflab.report.html import words
-from coflab.report.html.panels import Panels
+from coflab.report import words
+from coflab.report.figures.panels import Panels
 from coflab.wording import counted
 
 DRAWING = (200, 160)  # Each molecule is drawn once, at this size, and then reused.

@@ -16,8 +16,8 @@ from coflab.loop.report_data.assembly import ReportData, advise, gather
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
 from coflab.progress import Track
+from coflab.report.figures.panels import Panels
 from coflab.report.html.page import render
-from coflab.report.html.panels import Panels
 from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
 
 PAGE_SUFFIXES = (".html", ".htm")

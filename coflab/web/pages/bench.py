@@ -14,7 +14,7 @@ from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.records.history import audit
 from coflab.loop.records.raw_readings import Raw
 from coflab.loop.search import pending_work
-from coflab.report.html import words
+from coflab.report import words
 from coflab.sheets.values.outcomes import OUTCOMES
 from coflab.web import forms, site
 from coflab.web.forms import Outcome, given, text
