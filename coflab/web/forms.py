@@ -17,6 +17,7 @@ from coflab.domain.numbers import parse_number
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import site
+from coflab.web.site import Outcome
 
 T = TypeVar("T")
 LONGEST_NAME = 60

@@ -1,6 +1,7 @@
 """What the server keeps between requests, and which campaign and person a request is about."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path

@@ -9,7 +9,7 @@ from coflab.campaign import Campaign
 from coflab.errors import Conflict, LabError
 from coflab.loop.options import Settings
 from coflab.web import forms, site
-from coflab.web.forms import Outcome
+from coflab.web.site import Outcome
 from coflab.wording import counted
 
 pages = Blueprint("batch", __name__)

@@ -17,7 +17,8 @@ from coflab.loop.search import pending_work
 from coflab.report import words
 from coflab.sheets.values.outcomes import OUTCOMES
 from coflab.web import forms, site
-from coflab.web.forms import Outcome, given, text
+from coflab.web.forms import given, text
+from coflab.web.site import Outcome
 
 pages = Blueprint("bench", __name__)
 PAGE = 48

@@ -13,8 +13,9 @@ from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.model_outputs import Explanation, Query, Shown
 from coflab.loop.predict import show
 from coflab.web import charts, forms, site
-from coflab.web.forms import Outcome, given, text
+from coflab.web.forms import given, text
 from coflab.web.jobs import Busy, Job
+from coflab.web.site import Outcome
 
 pages = Blueprint("explore", __name__)
 DRAWING = (200, 160)

@@ -12,7 +12,8 @@ from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Imported
 from coflab.loop.outputs.setup_outputs import Stocked
 from coflab.web import forms, site
-from coflab.web.forms import Outcome, given, text
+from coflab.web.forms import given, text
+from coflab.web.site import Outcome
 from coflab.wording import counted
 
 pages = Blueprint("imports", __name__)

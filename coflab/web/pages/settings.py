@@ -11,7 +11,8 @@ from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.web import forms, site
-from coflab.web.forms import Outcome, given, number, text
+from coflab.web.forms import given, number, text
+from coflab.web.site import Outcome
 
 pages = Blueprint("settings", __name__)
 PAGE = 100

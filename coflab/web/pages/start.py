@@ -6,8 +6,8 @@ from flask.typing import ResponseReturnValue
 from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.web import forms, site
-from coflab.web.forms import Outcome
 from coflab.web.pages import bench, progress
+from coflab.web.site import Outcome
 
 pages = Blueprint("start", __name__)
 DEMO_ROUNDS = 3
