@@ -1,4 +1,4 @@
-"""What the search assumes before it has seen a value. benchmarks/tuning/learn.py fits these across many tables."""
+"""What the search assumes before any value. benchmarks/tuning/learn.py fits these across many tables."""
 
 import json
 from dataclasses import dataclass

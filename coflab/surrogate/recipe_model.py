@@ -20,7 +20,10 @@ MOST_SYNTHESES = 1000  # The fit is cubic in these; past it, the latest are kept
 
 
 class Prior(NamedTuple):
-    """The kernel's variances and lengthscale. benchmarks/claims/recipes.py chose the last three on half its data."""
+    """The kernel's variances and lengthscale.
+
+    benchmarks/claims/recipes.py chose the last three on half its data.
+    """
 
     lab: float = 0.02
     monomers: float = 0.04
