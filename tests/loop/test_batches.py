@@ -35,7 +35,10 @@ def test_a_shelf_and_six_values_give_a_batch_that_can_be_made(built_in, monkeypa
     six_values(built_in)
     batch = built_in.json("propose")
     assert sum(names(entry) <= set(SHELF) for entry in batch) >= 5
-    assert [set(entry["buy"]) for entry in batch] == [names(entry) - set(SHELF) for entry in batch]
+    assert [{*entry["buy"], *entry["make"]} for entry in batch] == [
+        names(entry) - set(SHELF) for entry in batch
+    ]
+    assert sum(bool(entry["make"]) for entry in batch) <= 1
     assert min(entry["availability"] for entry in batch) > 0.3
     for entry in batch:
         assert entry["reason"].startswith(f"to {entry['purpose']}")

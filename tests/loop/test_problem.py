@@ -5,12 +5,14 @@ from dataclasses import replace
 from bench import write_monomers
 
 from coflab.db.rows import Objective
-from coflab.pool import loading as drafts
+from coflab.pool.cofs import numbering
 
 
 def test_a_library_can_be_searched_for_the_lowest_of_something_else(empty, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(drafts, "COFS", replace(drafts.COFS, objectives=(Objective("onset", "mV", False),)))
+        patch.setattr(
+            numbering, "COFS", replace(numbering.COFS, objectives=(Objective("onset", "mV", False),))
+        )
         empty("init", "--monomers", write_monomers())
     for number, value in {1: 30, 3: 25, 4: 28, 7: -40, 8: -55, 9: -35, 13: 20}.items():
         empty("record", number, value)

@@ -11,6 +11,7 @@ from coflab.db.rows import Task
 from coflab.domain.conditions import PURE_WATER, Conditions
 from coflab.domain.records import Measurement
 from coflab.loop.recipes.house_recipes import amounts
+from coflab.loop.state.syntheses import attempts
 from coflab.pool.candidates import Component
 from coflab.sheets.values.recipe_text import parse_recipe
 
@@ -154,6 +155,13 @@ def test_the_campaign_learns_which_recipe_suits_which_monomer(lab):
 def test_a_recipe_with_unknown_solvents_is_not_taken_for_the_usual_one(lab):
     lab("fail", 1, "--reason", "amorphous", "--recipe", "Cyrene, 6 M AcOH, 120 °C, 3 d")
     assert [one["tried"] for one in lab.json("recipes", "--linkage", "imine")["recipes"]] == [0, 1]
+
+
+def test_a_recipe_that_is_stated_again_is_the_same_synthesis(lab):
+    lab("record", 1, 500, "--recipe", COLD)
+    lab("record", 1, 520, "--recipe", COLD, "--pxrd", "crystalline")
+    lab("record", 1, 480, "--recipe", DCB)
+    assert len(attempts(snapshot())) == 2
 
 
 def test_a_failure_is_shared_between_the_recipe_and_the_monomers(lab):

@@ -55,7 +55,7 @@ def import_file(
         answers = replace(answers, columns={column: "rate", **answers.columns})
     if amend and replicate:
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
-    memory = RememberedAnswers(transactions.real(), f"{named}/", Path(path).name)
+    memory = RememberedAnswers(transactions.unless_simulated(), f"{named}/", Path(path).name)
     asked = memory.asked(answers, forget=forget)
     table = _read(transactions, Path(path), asked, calibration, is_literature=bool(named))
     with transactions.write(dry_run=dry_run) as (snapshot, store):

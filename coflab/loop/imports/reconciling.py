@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from coflab.db.rows import SheetRow, Task
 from coflab.domain.conditions import Conditions
-from coflab.domain.occasions import is_another_run
 from coflab.domain.records import FailedSynthesis, Measurement, Property, Record, Synthesis
+from coflab.domain.same_run import is_another_run
 from coflab.errors import LabError, Line
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE, belongs

@@ -15,6 +15,7 @@ def with_new_candidates(snapshot: Snapshot, settings: Settings) -> tuple[Snapsho
     """Return the snapshot with every candidate that this round may choose from, and what was added to it."""
     if settings.linkage:
         snapshot.problem.need_frameworks("linkages")
+    # Every imine pair has an id from the start. Other linkages get theirs when first proposed.
     linkages = settings.linkage or [name for name in snapshot.problem.linkages if route_of(name) != IMINE]
     if not linkages:
         return with_points(snapshot, settings.seed, settings.n)

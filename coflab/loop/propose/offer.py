@@ -64,7 +64,7 @@ class Offer:
         weight = settings.availability_weight
         rows = encoding.rows(numbers)
         chance = supply.chance(numbers)
-        ready = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
+        can_start_today = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
         effort = Effort(
             purchases,
             size=settings.n,
@@ -75,10 +75,11 @@ class Offer:
             to_make=supply.to_make,
             repeated=supply.is_repeated,
             may_make=bool(supply.snapshot.measured),
-            ready=ready & supply.on_shelf.any(),
+            ready=can_start_today & supply.on_shelf.any(),
             listed=bool(supply.snapshot.stock),
             cautious=forecast.ready and supply.matters,
         )
+        # With a model, the chance of forming scales the gain. Without one it is only a bonus.
         if forecast.ready and supply.matters:
             weighed = chance ** (weight / FULL_WEIGHT)
             sample = encoding.rows(

@@ -70,6 +70,7 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
             choice = choose(forecast, snapshot, settings)
         proposals = [proposal._replace(round=snapshot.round + 1) for proposal in choice.proposals]
         if snapshot.problem.ranges:
+            # Of the points that were drawn from the ranges, only those proposed are stored.
             snapshot, growth, proposals = keep_points(stored, growth, proposals)
         if not dry_run:
             _store_round(transactions, store, snapshot, forecast, settings, growth, proposals)

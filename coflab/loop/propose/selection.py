@@ -19,8 +19,8 @@ from coflab.db.rows import Proposal
 from coflab.errors import Conflict, LabError
 from coflab.loop.options import Settings
 from coflab.loop.outputs.round_outputs import Aim, Order
+from coflab.loop.propose.advance_orders import worth_ordering
 from coflab.loop.propose.offer import Offer
-from coflab.loop.propose.ordering import worth_ordering
 from coflab.loop.propose.planning import schedule
 from coflab.loop.propose.reasons import Reasons
 from coflab.loop.state.publications import is_published
@@ -98,7 +98,7 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     # Price them, and maximise the acquisition function.
     offer = Offer.of(forecast, settings, supply, numbers[shortlisted], purchases.among(shortlisted), numbers)
     kept_indices = _indices_of_kept(offer, kept)
-    for _ in forecast.track([settings.n], "Choosing the batch"):
+    for _ in forecast.track([settings.n], "Choosing the batch"):  # It runs once, to show progress.
         picks = _acquire(offer, snapshot, kept_indices)
 
     # Say what was chosen, and why.
@@ -245,14 +245,15 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     pending |= {*offer.numbers[kept].tolist()}
     n = offer.settings.n - len(kept)
 
-    def best_of(among: np.ndarray) -> list[Pick]:
-        among = np.setdiff1d(among, kept)
+    def best_of(subset: np.ndarray) -> list[Pick]:
+        subset = np.setdiff1d(subset, kept)
 
         def charge(picked: list[int], which: np.ndarray) -> np.ndarray:
-            return offer.charge([*kept, *among[picked]], among[which])
+            return offer.charge([*kept, *subset[picked]], subset[which])
 
-        found = offer.among(among).best(n, pending, charge) if len(among) else []
-        return [pick._replace(index=int(among[pick.index])) for pick in found]
+        found = offer.among(subset).best(n, pending, charge) if len(subset) else []
+        # The picks index the subset, so they are mapped back to the whole offer.
+        return [pick._replace(index=int(subset[pick.index])) for pick in found]
 
     picks = best_of(np.arange(len(offer.numbers))) if n else []
     if len(picks) < min(n, len(offer.numbers)):

@@ -53,7 +53,7 @@ def amend(
     stated = parse_conditions(**conditions)
     if cycle is not None:
         cycle = whole_number(cycle, "cycle", 1, LAST_CYCLE)
-    with transactions.real().write() as (snapshot, store):
+    with transactions.unless_simulated().write() as (snapshot, store):
         snapshot.check_version(record, version)
         about_synthesis = recipe is not None or pxrd is not None
         old = _find_record(snapshot, id, record, property, about_synthesis=about_synthesis)

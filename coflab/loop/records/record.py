@@ -127,7 +127,7 @@ def record(
     With `confirm`, a value that looks like a slip is believed. Conditions in the `note` are used, unless it
     is a `plain_note`.
     """
-    problem = transactions.real().pool.problem
+    problem = transactions.unless_simulated().pool.problem
     value, extras = read_extras(transactions, value, also, recipe, pxrd)
     if h2o2 is not None and (made is not None or problem.reaction != H2O2):
         raise LabError(
@@ -222,6 +222,7 @@ def store_finding(
         drafts = _draft_all(snapshot, Sample(number, sample_name), finding, stated, cycle, later, extras)
         fresh = drafts if replicate else _without_repeats(snapshot, drafts)
         new = _append(transactions, snapshot, store, fresh, note)
+        # This stores any confirmations, or raises `Unconfirmed`, which undoes the write.
         slip_warnings = remarks.settle(transactions, snapshot, store, new, confirm=confirm)
         after = Snapshot(store, snapshot.pool)
 
@@ -331,7 +332,7 @@ def record_cycles(
         raise LabError(
             f"'{rates[:80]}' is not a run of cycles.", "Give two or more rates, as in 1500 1480 1390."
         )
-    problem = transactions.real().pool.problem
+    problem = transactions.unless_simulated().pool.problem
     first, *later = (read_value(problem, rate) for rate in typed)
     stated = parse_conditions(**conditions)
     reading = Reading(first)
@@ -360,7 +361,7 @@ def fail(
     if outcome is not None:  # The outcome is then the record's reason, and the words go into its note.
         note = "; ".join(filter(None, [reason, note]))
     return store_finding(
-        transactions.real(),
+        transactions.unless_simulated(),
         id,
         failure,
         sample=sample,
@@ -401,7 +402,7 @@ def bands(
 ) -> Recorded:
     """Store band edges against `reference` (NHE, RHE with `ph`, Ag/AgCl, SCE or vacuum), or a gap."""
     edges = parse_bands(cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed)
-    return store_finding(transactions.real(), id, edges, sample=sample, note=note)
+    return store_finding(transactions.unless_simulated(), id, edges, sample=sample, note=note)
 
 
 def read_extras(

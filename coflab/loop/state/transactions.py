@@ -132,7 +132,7 @@ class Transactions:
             return grown, [*growth.notes, f"It is new here, and has the id {label}."]
         return snapshot, []
 
-    def real(self) -> Self:
+    def unless_simulated(self) -> Self:
         """Return `self`, or refuse if the campaign is simulated and so takes no real results."""
         if self.pool.setup.simulated:
             raise LabError(

@@ -127,7 +127,7 @@ class Forecast:
         """Fit the first objective's surrogate and return it, or refuse if there are too few values."""
         if not self.ready:
             raise LabError(self.waiting, "Enter results with `lab record`.")
-        for _ in self.track([self.kind], "Training the model"):
+        for _ in self.track([self.kind], "Training the model"):  # It runs once, to show progress.
             from coflab.surrogate.ensemble import fit
 
             model = fit(self.encoding.space, self.data.observations, model=self.kind, seed=self.seed)

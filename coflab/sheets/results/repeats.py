@@ -12,7 +12,7 @@ from math import isclose
 from statistics import fmean
 from typing import NamedTuple
 
-from coflab.domain.occasions import is_another_run
+from coflab.domain.same_run import is_another_run
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import REPEAT
