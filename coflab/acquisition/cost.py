@@ -144,7 +144,7 @@ class Effort:
     late: np.ndarray  # (m,) bool: would arrive after the round
     to_make: np.ndarray  # (m,) bool: not sold, and not on the shelf
     repeated: np.ndarray  # (m,) bool: has more than one assay behind it
-    may_make: bool  # Before this lab has a result, nothing is worth weeks of making a monomer.
+    may_make: bool  # Until this lab has some results, nothing is worth weeks of making a monomer.
     ready: np.ndarray  # (n,) bool: sound, with nothing to buy. The rest of the batch is kept for these.
     listed: bool  # Without a stock list, many a "new" monomer is in the cupboard already.
     cautious: bool  # Before there is a model, a batch has to sample many monomers.

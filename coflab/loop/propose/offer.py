@@ -21,6 +21,7 @@ from coflab.surrogate.similarity import Prior
 if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff
 
+FEWEST_BEFORE_MAKING = 8  # COFs measured here. Fewer cannot justify weeks of making a monomer.
 TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of a standard deviation.
 # In standard deviations: more than a rare monomer costs, and less than leaving the shelf.
 FAMILY_CREDIT = 2.5
@@ -74,7 +75,7 @@ class Offer:
             late=supply.late,
             to_make=supply.to_make,
             repeated=supply.is_repeated,
-            may_make=bool(supply.snapshot.measured),
+            may_make=len(supply.snapshot.measured) >= FEWEST_BEFORE_MAKING,
             ready=can_start_today & supply.on_shelf.any(),
             listed=bool(supply.snapshot.stock),
             cautious=forecast.ready and supply.matters,
