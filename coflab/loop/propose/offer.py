@@ -103,7 +103,7 @@ class Offer:
         """Return (n,) what speaks for each candidate before the model is asked."""
         if self.chance is None:
             return self.bonus
-        return feasibility.bonus(self.chance, 1.0) - self.effort.charge([], np.arange(len(self.numbers)))
+        return feasibility.bonus(self.chance, 1.0) - self._first_price
 
     def charge(self, picked: list[int], among: np.ndarray) -> np.ndarray:
         """Return what each of `among` would cost after the picks so far.
@@ -178,12 +178,21 @@ class Offer:
 
     def scores(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
         """Return (n,) each one's score as a first pick, from its posterior in the first objective."""
-        price = self.effort.charge([], np.arange(len(mean)))
         if self.forecast.objective_models.is_trade_off:
-            return self._trade_off(self.numbers).first_scores(self.rows, self._hypervolume_bonus - price)
-        chance = np.ones(len(mean)) if self.chance is None else self.chance
-        net = net_posterior(independent(mean, sd), sd, chance, self.bonus - price, self.most_sd)
+            net_bonus = self._hypervolume_bonus - self._first_price
+            return self._trade_off(self.numbers).first_scores(self.rows, net_bonus)
         (explore,) = by_pick(self.settings.explore or 0.0, len(self.forecast.snapshot.started), 1)
+        return self._net_upper_bound(mean, sd, explore)
+
+    @property
+    def _first_price(self) -> np.ndarray:
+        """Return (n,) what each candidate would cost as the first pick."""
+        return self.effort.charge([], np.arange(len(self.numbers)))
+
+    def _net_upper_bound(self, mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
+        """Return (n,) the upper confidence bound of a first pick, net of its chance, bonus and price."""
+        chance = np.ones(len(mean)) if self.chance is None else self.chance
+        net = net_posterior(independent(mean, sd), sd, chance, self.bonus - self._first_price, self.most_sd)
         return upper_bound(net.mean, net.sd, explore)
 
     @property
@@ -202,10 +211,7 @@ class Offer:
             model for objective, model in self.forecast.objective_models.models.items() if objective.is_goal
         ]
         mean, sd = np.mean([model.moments(self.rows) for model in goals or [self.forecast.model]], axis=0)
-        chance = np.ones(len(mean)) if self.chance is None else self.chance
-        net_bonus = self.bonus - self.effort.charge([], np.arange(len(mean)))
-        net = net_posterior(independent(mean, sd), sd, chance, net_bonus, self.most_sd)
-        return upper_bound(net.mean, net.sd, explore)
+        return self._net_upper_bound(mean, sd, explore)
 
 
 def _not_worth_making(forecast: Forecast, supply: Supply, rows: Rows, purchases: Purchases) -> np.ndarray:
