@@ -2,7 +2,8 @@
 
 import json
 from dataclasses import dataclass
-from importlib.resources import files
+
+from coflab.paths import data_text
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,4 @@ class Learned:
     nets_share: float
 
 
-LEARNED = Learned(
-    **json.loads((files("coflab") / "data" / "learned.json").read_text(encoding="utf-8"))["constants"]
-)
+LEARNED = Learned(**json.loads(data_text("learned.json"))["constants"])

@@ -1,9 +1,10 @@
-"""Where coflab puts its own files: drafts beside their target, and each user's state."""
+"""Where coflab keeps its own files: its data, drafts beside their target, and each user's state."""
 
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.resources import files
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -27,3 +28,8 @@ def scratch_file(folder: Path, suffix: str = "") -> Iterator[Path]:
 def state_folder() -> Path:
     """Return the folder of this user's own state. It is not the cache, which people and programs empty."""
     return Path(os.environ.get("LAB_LEDGER") or user_state_path("coflab"))
+
+
+def data_text(name: str) -> str:
+    """Return the text of a file that comes with coflab."""
+    return (files("coflab") / "data" / name).read_text(encoding="utf-8")

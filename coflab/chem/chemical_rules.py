@@ -10,10 +10,10 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from coflab.domain.conditions import Conditions
+from coflab.paths import data_text
 
 CRYSTALLISE, WORK = "crystallise", "work"  # The two questions that a rule can bear on.
 STRONG_ACID, STRONG_BASE = 2.5, 11.0  # pH
@@ -113,4 +113,4 @@ def _match(smiles: str) -> Matches:
 
 @cache
 def _table() -> str:
-    return (files("coflab") / "data" / "chemical_rules.csv").read_text(encoding="utf-8")
+    return data_text("chemical_rules.csv")

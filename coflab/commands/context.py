@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
 from typer import Option
 
@@ -25,14 +25,6 @@ DEFAULT_FILE = Path("lab.db")
 QUESTION = "Is it right as it stands? No stores nothing, and later stores it unconfirmed."
 ANSWERS = ("yes", "no", "later")
 Db = Annotated[Path | None, Help("The campaign file. Default: $LAB_DB, else ./lab.db.", metavar="FILE")]
-
-
-def contracted(result: object) -> dict[str, Any]:
-    """A COF as `show`, `add` and `propose` print it: `monomers` are SMILES, and `title` has their names."""
-    flat: dict[str, Any] = plain(result)
-    if "monomer_smiles" not in flat:
-        return flat
-    return flat | {"monomers": flat["monomer_smiles"], "title": flat["monomers"]}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from coflab import limits
 from coflab.campaign import Campaign
 from coflab.chem.linking.linkages import LINKAGES
-from coflab.commands.context import Output, Reader, contracted
+from coflab.commands.context import Output, Reader
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.options import Help, Settings
 from coflab.plain import plain
@@ -23,7 +23,7 @@ FILTERS = "Filters"
 def show(id: Id, lab: Reader) -> None:
     """One COF: monomers, repeat unit, bands and records."""
     result = lab.open().show(id).typed
-    lab.emit(result, candidate_views.shown, contracted(result))
+    lab.emit(result, candidate_views.shown)
 
 
 def screen(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from coflab.commands.context import Reader, Writer, contracted
+from coflab.commands.context import Reader, Writer
 from coflab.commands.options import DryRun, Force, Id, Reason
 from coflab.loop.bench.retry import SCREEN
 from coflab.loop.options import Help, Settings
@@ -19,7 +19,7 @@ def propose(settings: Settings, lab: Writer) -> None:
         assays = lab.open().propose_assays_typed(settings)
         return lab.emit(assays, objective_views.assays, assays.assays, assays.notes)
     result = lab.creating(lambda campaign: campaign.propose_typed(settings), keep=not settings.dry_run)
-    lab.emit(result, round_views.batch, [*map(contracted, result.batch)], round_views.batch_notes(result))
+    lab.emit(result, round_views.batch, result.batch, round_views.batch_notes(result))
 
 
 def status(lab: Reader) -> None:

@@ -7,7 +7,7 @@ from typer import Argument, Context, Typer
 
 from coflab.campaign import Campaign
 from coflab.chem.linking.linkages import LINKAGES
-from coflab.commands.context import DEFAULT_FILE, Reader, Writer, contracted
+from coflab.commands.context import DEFAULT_FILE, Reader, Writer
 from coflab.commands.options import (
     AssayConditions,
     DryRun,
@@ -118,7 +118,7 @@ def add(
         .add(*(monomers or ()), linkage=linkage, name=name, ratio=ratio, repeat_unit=repeat_unit)
         .typed
     )
-    lab.emit(result, candidate_views.shown, contracted(result))
+    lab.emit(result, candidate_views.shown)
 
 
 def name(

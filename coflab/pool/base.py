@@ -6,7 +6,7 @@ gives. Nothing here imports RDKit until a SMILES is looked up.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, Protocol
@@ -332,7 +332,7 @@ class Pool(ABC):
         return Growth()
 
     def making(self, number: int) -> Making | None:
-        """Return a COF's monomers, publications and usual recipe, or None for any other candidate."""
+        """Return a COF's publications and usual recipe, or None for any other candidate."""
         return None
 
     @property
@@ -346,7 +346,9 @@ class Pool(ABC):
             return self.candidate(sample.candidate)
         pair = {"amine": sample.amine, "aldehyde": sample.aldehyde}
         given = tuple(Component(role, smiles) for role, smiles in pair.items() if smiles)
-        return Candidate.of(None, given, sample.name or sample.unit or f"{sample.amine} + {sample.aldehyde}")
+        title = sample.name or sample.unit or f"{sample.amine} + {sample.aldehyde}"
+        outside = Candidate.of(None, given, [smiles for smiles in pair.values() if smiles], title)
+        return replace(outside, columns=dict.fromkeys(self.problem.roles) | outside.columns)
 
     def monomer_id(self, monomer: Monomer) -> str:
         """Return the id that users see for a monomer, such as "A3"."""
@@ -431,3 +433,8 @@ def monomer_id(problem: Problem, monomer: Monomer) -> str:
     role = monomer.role
     letter = ROLES[role].letter if problem.linkages else ascii_uppercase[problem.roles.index(role)]
     return f"{letter}{monomer.position + 1}"
+
+
+def as_lists(table: np.ndarray) -> np.ndarray:
+    """Turn an (n, k) array into an (n,) column that holds each row as a list."""
+    return np.fromiter(table.tolist(), dtype=object, count=len(table))

@@ -19,7 +19,7 @@ RESULT_KEYS = {
     *("formula", "repeat_unit", "linkage", "net", "made_of", "campaign", "recorded", "source", "doi", "was"),
     *("control", "features", "baseline", "name", "also", "decay", "values", "objectives", "recipe"),
     *("supply", "crystallises", "works", "objections"),
-    *("slip", "measured_on"),
+    *("slip", "measured_on", "title", "tier"),
 }
 
 
@@ -44,7 +44,8 @@ class Candidate:
 
     id: str | None
     columns: Inline[dict[str, str | float | None]]  # The components, under their keys in results.
-    monomers: str
+    monomers: list[str]  # The SMILES of its molecules.
+    title: str  # Its components by name, as in "TAPB + TFB".
     name: str | None  # The group's own.
     geometry: Inline[Geometry | None]
     components: Hidden[tuple[Component, ...]]
@@ -52,32 +53,39 @@ class Candidate:
     ratio: Hidden[tuple[int, ...]] = ()
 
     @classmethod
-    def of(cls, id: str | None, components: tuple[Component, ...], title: str) -> "Candidate":
+    def of(
+        cls, id: str | None, components: tuple[Component, ...], monomers: list[str], title: str
+    ) -> "Candidate":
         """Build a candidate that has no geometry and no name from its components."""
-        # Released keys stay, and are null where they do not apply.
-        columns: dict[str, str | float | None] = {"amine": None, "aldehyde": None}
-        columns |= {key_of(parameter): value for parameter, value in components} | dict(components)
-        return cls(id=id, columns=columns, monomers=title, name=None, geometry=None, components=components)
+        columns: dict[str, str | float | None] = {key_of(name): value for name, value in components}
+        return cls(
+            id=id,
+            columns=columns | dict(components),
+            monomers=monomers,
+            title=title,
+            name=None,
+            geometry=None,
+            components=components,
+        )
 
     @property
     def label(self) -> str:
-        """The id, or the monomers if there is no id."""
-        return self.id or self.monomers
+        """The id, or the title if there is no id."""
+        return self.id or self.title
 
     @property
-    def title(self) -> str:
-        """The monomers, after the group's name for the candidate if it has one."""
-        return f"{self.name}: {self.monomers}" if self.name else self.monomers
+    def full_title(self) -> str:
+        """The title, after the group's name for the candidate if it has one."""
+        return f"{self.name}: {self.title}" if self.name else self.title
 
     def __str__(self) -> str:
-        return f"{self.id} ({self.title})" if self.id else self.title
+        return f"{self.id} ({self.full_title})" if self.id else self.full_title
 
 
 @dataclass(frozen=True)
 class Making:
     """What someone about to make a COF wants to know. The recipe is usual practice, not a prediction."""
 
-    monomer_smiles: list[str]
     published: list[Publication]
     recipe: Recipe | None
 

@@ -141,6 +141,8 @@ def _cell(value: object) -> Cell:
         return int(value)
     if isinstance(value, numbers.Real):
         return _cell(float(value))
+    if isinstance(value, list):  # The SMILES of several molecules make one SMILES.
+        return _cell(".".join(value))
     return printable(str(value)).encode(errors="replace").decode().strip() or None
 
 

@@ -135,7 +135,7 @@ def _series(described: Description, point: Callable[[Spot], Point]) -> dict[str,
 
 
 def _point(spot: Spot, candidate: Candidate, value: float | None = None) -> Point:
-    return Point(spot.x, spot.y, value, candidate.label, words.clipped(candidate.title, TITLE_LENGTH))
+    return Point(spot.x, spot.y, value, candidate.label, words.clipped(candidate.full_title, TITLE_LENGTH))
 
 
 def _three_digits(value: float | None) -> float | None:

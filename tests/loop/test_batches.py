@@ -93,7 +93,7 @@ def test_a_slow_monomer_is_ordered_now_and_holds_nothing_up(lab):
     assert 10 in numbers(lab.json("propose", "--n", 4, "--dry-run"))  # TAPT + TDA
     lab("stock", "set", "TAPT", "--lead-time", "8 weeks")
     batch = Campaign.open("lab.db").propose(4, dry_run=True)
-    assert not batch.monomers.str.contains("TAPT").any()
+    assert not batch.title.str.contains("TAPT").any()
     (order,) = batch.attrs["worth_ordering"]
     assert (order["name"], order["price"], order["lead_days"], order["candidate"]) == (
         "TAPT",

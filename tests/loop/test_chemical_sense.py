@@ -168,7 +168,7 @@ def test_crystals_overturn_a_rule_on_crystallising_only(campaign):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_first_batch_covers_the_papers_families_with_sold_monomers(campaign, seed):
     batch = campaign.propose(8, seed=seed)
-    used = {name for title in batch.monomers for name in title.split(" + ")}
+    used = {name for title in batch.title for name in title.split(" + ")}
     assert [family for family, members in SOLD_BY_FAMILY.items() if not used & members] == []
     assert {route for supply in batch.supply for route in supply.values()} == {"sold"}
     assert batch.objections.map(len).sum() == 0
@@ -177,7 +177,7 @@ def test_a_first_batch_covers_the_papers_families_with_sold_monomers(campaign, s
 def test_one_assay_does_not_put_a_batch_on_a_monomer_that_has_to_be_made(campaign):
     def picks_with_it():
         batch = campaign.propose(8, dry_run=True)
-        return batch[batch.monomers.str.endswith("HEP")]
+        return batch[batch.title.str.endswith("HEP")]
 
     campaign.set_stock(
         "TAPB", "TAPT", "TAPA", "Pa-1", "Pa-2", "BD", "Hz", "TAP-pyridine", "Tp", "TFB", status="shelf"

@@ -56,7 +56,7 @@ def test_a_conversion_or_a_mixture_is_never_its_parent(lab):
     assert [lab.json("record", one, 5)["id"] for one in typed] == [f"COF-{n}" for n in (10, 37, 38, 39, 40)]
     assert lab.json("record", "BDA+TDA+TAPT (9:3:8)", 6)["id"] == "COF-40"
     assert lab.json("add", "COF-10", "--linkage", "thiazole")["id"] == "COF-37"
-    assert [lab.json("show", one["monomers"])["id"] for one in lab.json("history")] == [
+    assert [lab.json("show", one["title"])["id"] for one in lab.json("history")] == [
         one[0] for one in lab.values()
     ]
 

@@ -25,17 +25,17 @@ def cited(rows):
 
 
 def titles(lab):
-    return [entry["monomers"] for entry in lab.json("history", "--source", "papers")]
+    return [entry["title"] for entry in lab.json("history", "--source", "papers")]
 
 
 def test_small_papers_keep_their_level_and_lead_the_first_batch(built_in):
     built_in("import", table(*cited(PAPERS)), "--source", "papers")
     campaign = Campaign.open("lab.db")
-    ranks = campaign.screen().set_index("monomers")["rank"]
+    ranks = campaign.screen().set_index("title")["rank"]
     assert max(ranks["TAPT + TDA"], ranks["TAP-pyridine + TDA"]) <= 20
     assert ranks["TAPB + TTDA"] < 0.02 * len(ranks) and ranks["ETTA + BPDA"] > 0.9 * len(ranks)
     batch = campaign.propose(8)
-    assert sum(any(name in title for name in ("TDA", "BTT", "BDT", "DTT")) for title in batch.monomers) >= 4
+    assert sum(any(name in title for name in ("TDA", "BTT", "BDT", "DTT")) for title in batch.title) >= 4
     assert batch.make.map(len).sum() == 0
     assert campaign.status()["best"] is None
 

@@ -111,7 +111,7 @@ def test_every_key_beside_a_pools_columns_is_guarded(empty):
     met = keys([empty.json(*call) for call in calls])
     assert {"predicted", "finding"} <= met
     yielding = {"purpose", "buy", "make", "score"}  # A pool's column of that name takes their place.
-    assert met - {"smiles", "amine", "aldehyde"} - RESERVED - RESULT_KEYS == yielding
+    assert met - {"smiles"} - RESERVED - RESULT_KEYS == yielding
 
 
 def test_results_in_several_units(unnamed):

@@ -120,7 +120,7 @@ def test_plates_and_wells_are_not_inputs(empty, headings, place):
         "--objective",
         "yield",
     )
-    assert empty.json("show", "R10")["monomers"] == "ligand L1 + temperature 60"
+    assert empty.json("show", "R10")["title"] == "ligand L1 + temperature 60"
 
 
 def test_a_position_on_a_ring_is_an_input(empty):

@@ -15,7 +15,7 @@ ALDEHYDES = ("Tp", "TFB", "TFPT", "TFPA", "BTT")
 
 def claims_hold(pick, ranking, values, made, outside):
     """Check each phrase of one reason, and return the kinds of claim that it made."""
-    names, best = pick.monomers.split(" + "), max(values.values(), default=None)
+    names, best = pick.title.split(" + "), max(values.values(), default=None)
     share_ahead = (ranking.predicted >= pick.predicted - 1e-6).mean()
     tried, sorted_values = {name for title in made for name in title.split(" + ")}, sorted(values.values())
     checks = {
@@ -66,6 +66,6 @@ def test_every_claim_follows_from_the_numbers(built_in, seed):
         for pick in batch.itertuples():
             met |= claims_hold(pick, ranking, values, made, outside)
         for pick in batch[:8].itertuples():
-            values[pick.id] = campaign.record(pick.id, rate(pick.monomers))["value"]
-            made.append(pick.monomers)
+            values[pick.id] = campaign.record(pick.id, rate(pick.title))["value"]
+            made.append(pick.title)
     assert len(met) >= 6

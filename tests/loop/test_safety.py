@@ -359,6 +359,8 @@ def test_every_released_format_opens_whole(empty, version):
     printed_then = json.loads((FIXTURES / f"format-{version}.json").read_text(encoding="utf-8"))
 
     def holds(then, now):
+        if isinstance(then, dict) and isinstance(then.get("monomers"), str):  # See the changelog.
+            then = {("title" if key == "monomers" else key): value for key, value in then.items()}
         if isinstance(then, dict):
             return all(holds(value, now[key]) for key, value in then.items())
         if isinstance(then, list):

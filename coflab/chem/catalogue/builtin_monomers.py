@@ -2,10 +2,10 @@
 
 import csv
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from coflab.chem.catalogue.monomer_names import library_compounds
+from coflab.paths import data_text
 
 SOLD, MADE = "sold", "made"
 
@@ -56,7 +56,7 @@ class LibraryMonomer(NamedTuple):
 
 def editions() -> list[list[LibraryMonomer]]:
     """Return the monomers of each file in `EDITIONS`."""
-    tables = ((files("coflab") / "data" / name).read_text(encoding="utf-8") for name in EDITIONS)
+    tables = (data_text(name) for name in EDITIONS)
     return [[LibraryMonomer(**row) for row in csv.DictReader(table.splitlines())] for table in tables]
 
 
@@ -71,7 +71,7 @@ def supply_labels() -> dict[str, str]:
 
     A monomer that is rare in COFs has to be made, and any other is sold, unless `supply.csv` says otherwise.
     """
-    table = (files("coflab") / "data" / "supply.csv").read_text(encoding="utf-8")
+    table = data_text("supply.csv")
     labels = {entry.abbreviation: MADE if entry.usage == "rare" else SOLD for entry in builtin()}
     labels |= {row["monomer"]: row["supply"] for row in csv.DictReader(table.splitlines())}
     return {compound.key: labels[compound.abbreviation] for compound in library_compounds()}

@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
-from importlib.resources import files
+from io import StringIO
 from typing import NamedTuple
+
+from coflab.paths import data_text
 
 SUGGESTIONS = 3
 LIKENESS = 0.7  # The least similarity, by difflib, of a name that is suggested.
@@ -235,5 +237,5 @@ def _compounds() -> dict[str, Meaning]:
 
 
 def _rows(table: str) -> list[list[str]]:
-    with (files("coflab") / "data" / table).open(encoding="utf-8") as file:
+    with StringIO(data_text(table)) as file:
         return list(csv.reader(file))[1:]

@@ -10,11 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from io import StringIO
 
 from coflab.chem.catalogue.monomer_names import meanings, plain, spelling
 from coflab.chem.linking.linkages import IMINE
 from coflab.domain.spelling import is_doi
+from coflab.paths import data_text
 
 LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".
 _OUR_ID = re.compile(r"(cof)?\d+(cof)?")
@@ -140,5 +141,5 @@ def _names() -> dict[str, list[NamedCof]]:
 
 
 def _rows(table: str) -> list[dict[str, str]]:
-    with (files("coflab") / "data" / table).open(encoding="utf-8") as file:
+    with StringIO(data_text(table)) as file:
         return list(csv.DictReader(file))

@@ -6,7 +6,7 @@ Groups may overlap: a bipyridine is also two pyridines. Which of them matters is
 import csv
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
+from io import StringIO
 from typing import NamedTuple
 
 from rdkit import Chem
@@ -14,6 +14,7 @@ from rdkit import Chem
 from coflab.chem.feature_cache import one_by_one
 from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
 from coflab.chem.molecules import find, read_stored
+from coflab.paths import data_text
 
 # Any other element is a group of its own: a metal centre, a counter-ion, silicon.
 COMMON_ELEMENTS = {0, 1, 6, 7, 8, 9, 15, 16, 17, 35, 53}
@@ -63,7 +64,7 @@ def named_groups() -> tuple[Group, ...]:
 
     A row with several SMARTS has several senses, which share its weight.
     """
-    with files("coflab").joinpath("data/groups.csv").open(encoding="utf-8") as table:
+    with StringIO(data_text("groups.csv")) as table:
         return tuple(
             Group(row["name"], smarts, row["picture"], float(row["weight"]) / len(row["smarts"].split()))
             for row in csv.DictReader(table)

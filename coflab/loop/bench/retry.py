@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib.resources import files
 from itertools import count
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts
 from coflab.loop.state.tasks import RECIPE
 from coflab.loop.state.transactions import Transactions
+from coflab.paths import data_text
 from coflab.sheets.values.recipe_text import parse_recipe, shares_of
 from coflab.surrogate.recipe_model import FEWEST_SYNTHESES
 from coflab.wording import counted, exact, rounded
@@ -150,7 +150,7 @@ def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
 
 def other_recipes(names: Sequence[str]) -> list[Recipe]:
     """Usual alternatives for these linkages or families, the commonest first. They are model-labelled."""
-    lines = files("coflab").joinpath("data", "recipes.csv").read_text("utf-8").splitlines()
+    lines = data_text("recipes.csv").splitlines()
     return [parse_recipe(words) for name, words in csv.reader(lines) if name in names]
 
 

@@ -100,7 +100,7 @@ class Order:
     price: float | None
     lead_days: float | None
     candidate: str  # That candidate's id. The next four fields describe it too.
-    monomers: str
+    title: str
     predicted: float | None
     low: float | None
     high: float | None

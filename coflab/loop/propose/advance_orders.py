@@ -86,7 +86,7 @@ def _order(offer: Offer, supply: Supply, index: int, member: int) -> Order:
         price=entry.price if entry else None,
         lead_days=entry.lead_days if entry else None,
         candidate=pool.label(number),
-        monomers=pool.candidate(number).monomers,
+        title=pool.candidate(number).title,
         predicted=estimate.predicted,
         low=estimate.low,
         high=estimate.high,

@@ -176,7 +176,6 @@ def making(snapshot: Snapshot, number: int) -> Advice | None:
             evidence.append("but it did not crystallise this COF")
     source = start.source if start.recipe else None
     return Advice(
-        made.monomer_smiles,
         publications(snapshot, number),
         start.recipe,
         recipe_source=source,

@@ -152,7 +152,7 @@ def given_names(pool: Pool) -> list[GivenName]:
     names = []
     for row in pool.names_of("COF"):
         cof = pool.candidate(int(row.subject))
-        names.append(GivenName(row.name, row.kind, cof.label, cof.monomers))
+        names.append(GivenName(row.name, row.kind, cof.label, cof.title))
     for row in pool.names_of("monomer"):
         molecule = pool.molecule(pool.by_key[row.subject])
         names.append(GivenName(row.name, row.kind, molecule.id, str(molecule)))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from coflab.acquisition import feasibility as availability
+from coflab.acquisition import feasibility
 from coflab.arrays import Component, Cuts, Rows
 from coflab.chem.bands import BandData, BandModel, fit_bands, unlike_training, verdicts
 from coflab.chem.features.cof_features import PROPERTY_NAMES
@@ -163,12 +163,12 @@ class CofEncoding(Encoding):
         linked_freely[self._ends(made[~self.pool.by_geometry(_is_ketoenamine, made)])] = True
         is_proven = linked_freely[ends] | (linked[ends] & locks[:, None])
         weakest = np.where(is_proven, 1.0, self.trait("nucleophilicity", numbers)).min(axis=1)
-        return availability.condensation(self.pool.by_geometry(_precedent, numbers), weakest, locks)
+        return feasibility.condensation(self.pool.by_geometry(_precedent, numbers), weakest, locks)
 
     def ease(self) -> np.ndarray:
         """Return (m,) an estimate from each monomer's synthetic accessibility and how commonly it is used."""
         scores = np.array([traits.sa_score for traits in self._traits])
-        return availability.estimated_ease(scores, [m.usage for m in self.pool.monomers])
+        return feasibility.estimated_ease(scores, [m.usage for m in self.pool.monomers])
 
     def promise(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
         """Return (n,) a prior score from the paper's trends, or from the gap for another reaction."""

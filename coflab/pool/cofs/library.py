@@ -9,11 +9,11 @@ import numpy as np
 
 from coflab.chem.catalogue.builtin_monomers import published_namesake
 from coflab.chem.chemical_rules import rule_bits, rule_matches
-from coflab.chem.linking import linkages as nets
+from coflab.chem.linking import linkages
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.domain.records import Sample
-from coflab.pool.base import Growth, NotYetHere, Pool
+from coflab.pool.base import Growth, NotYetHere, Pool, as_lists
 from coflab.pool.candidates import Candidate, Component, Geometry, Making
 from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.cof_spec import CofSpec, in_order, qualifier
@@ -133,10 +133,10 @@ class CofLibrary(Pool):
         return self.by_block(lambda block: block.route, numbers)
 
     def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """Return the (n,) linkages and nets."""
+        """Return the (n,) linkages and linkages."""
         return {
             "linkage": self.by_geometry(linkage_of, numbers),
-            "net": self.by_geometry(nets.net_of, numbers),
+            "net": self.by_geometry(linkages.net_of, numbers),
         }
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
@@ -155,9 +155,12 @@ class CofLibrary(Pool):
         names = np.array([monomer.short_name for monomer in self.monomers], dtype=object)[
             self.indices(numbers)
         ]
-        columns["monomers"] = names[:, 0] + " + " + names[:, 1]
+        columns["monomers"] = as_lists(np.column_stack(list(columns.values())))
+        columns["title"] = names[:, 0] + " + " + names[:, 1]
         for row in np.flatnonzero(positions[:, 0] < 0).tolist():
-            for key, value in self._columns(self.spec(numbers[row])).items():
+            candidate = self._candidate(int(numbers[row]))
+            cells = {**candidate.columns, "monomers": candidate.monomers, "title": candidate.title}
+            for key, value in cells.items():
                 columns[key][row] = value
         named = np.array([*map(self._names.get, numbers.tolist())], dtype=object)
         return columns | {"name": named} | self.geometries(numbers)
@@ -172,7 +175,7 @@ class CofLibrary(Pool):
 
     def proposable(self) -> np.ndarray:
         """Return a (size,) mask of the combinations that form a framework and not just a chain."""
-        return (self._by_class(nets.net_of) != nets.CHAIN)[self._classes[1]]
+        return (self._by_class(linkages.net_of) != linkages.CHAIN)[self._classes[1]]
 
     def without(self, allowed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """Return a copy of the (size,) mask `allowed` with these COFs taken out."""
@@ -196,14 +199,11 @@ class CofLibrary(Pool):
         return [*filter(None, [self._names.get(number), self._qualifiers[self.blocks.of(number).first]])]
 
     def making(self, number: int) -> Making:
-        """Return a COF's monomers, the papers that report it, and the usual recipe."""
+        """Return the papers that report a COF, and the usual recipe."""
         from coflab.chem.catalogue.published import published_as
 
         cof = self.spec(number)
-        smiles = [monomer.smiles for monomer in cof.monomers if monomer.role != UNIT]
-        return Making(
-            smiles, published_as((monomer.key for monomer in cof.monomers), cof.route), usual_recipe(cof)
-        )
+        return Making(published_as((monomer.key for monomer in cof.monomers), cof.route), usual_recipe(cof))
 
     def is_published(self) -> np.ndarray:
         """Return a (size,) mask of the COFs in the index of published ones, matched by skeleton."""
@@ -262,15 +262,14 @@ class CofLibrary(Pool):
 
     def _candidate(self, number: int) -> Candidate:
         cof = self.spec(number)
-        columns = self._columns(cof)
-        geometry = Geometry(linkage_of(cof.route, cof.monomers), nets.net_of(cof.route, cof.monomers))
+        geometry = Geometry(linkage_of(cof.route, cof.monomers), linkages.net_of(cof.route, cof.monomers))
         components = tuple(Component(monomer.role, monomer.smiles) for monomer in cof.monomers)
-        title = str(columns.pop("monomers"))
         name = self._names.get(number)
         return Candidate(
             id=self.label(number),
-            columns=columns,
-            monomers=title,
+            columns=self._columns(cof),
+            monomers=[monomer.smiles for monomer in cof.monomers if monomer.role != UNIT],
+            title=cof.title,
             name=name,
             geometry=geometry,
             components=components,
@@ -279,10 +278,9 @@ class CofLibrary(Pool):
         )
 
     def _columns(self, cof: CofSpec) -> dict[str, str | float | None]:
-        """Return the title and each role's SMILES, which is None unless just one monomer has that role."""
+        """Return each role's SMILES, which is None unless just one monomer has that role."""
         of_role = {role: [m.smiles for m in cof.monomers if m.role == role] for role in self.problem.roles}
-        sole = {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
-        return {**sole, "monomers": cof.title}
+        return {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
 
     @cached_property
     def _rule_matches(self) -> tuple[np.ndarray, np.ndarray]:

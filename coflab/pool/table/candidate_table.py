@@ -13,7 +13,7 @@ from coflab.db.rows import Monomer, PoolRow, Setup
 from coflab.domain.records import Sample
 from coflab.domain.spelling import keyword, plain
 from coflab.errors import LabError
-from coflab.pool.base import Pool
+from coflab.pool.base import Pool, as_lists
 from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
 from coflab.sheets.candidate_table import heads, means_nothing
@@ -187,7 +187,7 @@ class CandidateTable(Pool):
         return self.positions(numbers) + np.cumsum([0, *map(len, self.by_role.values())])[:-1]
 
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """Return each input as an (n,) column, and under "monomers" a line of text that joins them."""
+        """Return each input as an (n,) column, with the `monomers` and the `title` of each row."""
         columns = {}
         names = []
         for (role, monomers), at in zip(self.by_role.items(), self.positions(numbers).T, strict=True):
@@ -199,7 +199,9 @@ class CandidateTable(Pool):
         for column, values in zip(self.problem.numeric, self.settings(numbers).T, strict=True):
             columns[key_of(column)] = columns[column] = values
             names.append(np.array([f"{column} {value:g}" for value in values]))
-        return columns | {"monomers": np.array([*map(" + ".join, zip(*names, strict=True))], dtype=object)}
+        smiles = np.array([monomer.smiles for monomer in self.monomers], dtype=object)[self.indices(numbers)]
+        titles = np.array([*map(" + ".join, zip(*names, strict=True))], dtype=object)
+        return columns | {"monomers": as_lists(smiles), "title": titles}
 
     def settings(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n, numeric) the numeric inputs of each row."""
@@ -267,7 +269,8 @@ class CandidateTable(Pool):
             *(f"{name} {label}" for name, label in labels),
             *(f"{name} {value:g}" for name, value in settings),
         ]
-        return Candidate.of(self.label(number), (*molecules, *labels, *settings), " + ".join(names))
+        smiles = [monomer.smiles for monomer in monomers]
+        return Candidate.of(self.label(number), (*molecules, *labels, *settings), smiles, " + ".join(names))
 
     @cached_property
     def _by_availability(self) -> np.ndarray:

@@ -60,7 +60,7 @@ def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
             fix = "Mend one of them, or clear the id if it was run at another point."
         raise LabError(
             f"the id and the other columns disagree: {pool.label(named)} is "
-            f"{pool.candidate(named).monomers} here, not {given}.",
+            f"{pool.candidate(named).title} here, not {given}.",
             fix,
         )
     found = pool.matching(row.parts)

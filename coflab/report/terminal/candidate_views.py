@@ -148,7 +148,7 @@ def ranking(data: Screened, top: int, csv: Path | None) -> None:
     rows = [
         [
             ranked.candidate.id,
-            printing.stacked(ranked.candidate.title, "" if ranked.state == "open" else ranked.state),
+            printing.stacked(ranked.candidate.full_title, "" if ranked.state == "open" else ranked.state),
             printing.estimate(ranked.estimate.predicted),
             printing.estimate(ranked.estimate.deviation),
             printing.interval(ranked.estimate),

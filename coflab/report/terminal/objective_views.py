@@ -42,7 +42,7 @@ def front(data: Front) -> None:
         rows = [
             [
                 placed.candidate.id,
-                placed.candidate.title,
+                placed.candidate.full_title,
                 *(rounded(value or 0, 4) for value in placed.values.values()),
             ]
             for placed in data.members[: 2 * LISTED]
@@ -133,7 +133,9 @@ def recording(assay: Planned) -> str:
 
 
 def _powder(assay: Planned) -> str:
-    return f"{assay.candidate.title}, sample {assay.sample}" if assay.sample else assay.candidate.title
+    return (
+        f"{assay.candidate.full_title}, sample {assay.sample}" if assay.sample else assay.candidate.full_title
+    )
 
 
 def conditions_tried(tried: Sequence[Tried], scale: Scale) -> None:

@@ -113,7 +113,7 @@ def _echo(verb: str, entry: Entry) -> None:
     own = ", your own pick" if entry.own else ""
     said = entry.finding if run.value is None else printing.in_unit(_finding(entry), entry.scale)
     printing.heading(
-        f"{verb} {candidate.id or ''} ({candidate.title}): {said}", simulated=entry.scale.simulated
+        f"{verb} {candidate.id or ''} ({candidate.full_title}): {said}", simulated=entry.scale.simulated
     )
     printing.facts(
         [
@@ -237,7 +237,7 @@ def _imported_row(row: ImportedRow, above: ImportedRow | None) -> list[object]:
     was = row.was and ("details added" if row.was == row.finding else f"was {row.was}")
     if _continues(row, above):
         return ["", "", printing.stacked(row.finding, was)]
-    monomers = printing.stacked(row.candidate.title, row.conditions)
+    monomers = printing.stacked(row.candidate.full_title, row.conditions)
     return [row.candidate.id or "–", monomers, printing.stacked(row.finding, was)]
 
 
@@ -268,7 +268,7 @@ def _latest(entries: Sequence[Row]) -> Sequence[Row]:
 
 
 def _history_row(entry: Entry) -> list[object]:
-    monomers = printing.stacked(entry.candidate.title, *details(entry))
+    monomers = printing.stacked(entry.candidate.full_title, *details(entry))
     return [
         entry.candidate.id or "–",
         monomers,
@@ -288,7 +288,7 @@ def details(entry: Entry) -> list[str]:
         run.doubt,
         entry.conditions if _is_assayed(entry) and not entry.standard else "",
         _edge_ph(entry),
-        f"sample {entry.sample}" if entry.sample not in ("", entry.candidate.monomers) else "",
+        f"sample {entry.sample}" if entry.sample not in ("", entry.candidate.title) else "",
         f"cycle {run.cycle}" if run.cycle > 1 else "",
         f"measured {entry.measured_on}" if entry.measured_on else "",
         entry.note,

@@ -61,7 +61,7 @@ def _order(order: Order) -> str:
         terms.append(f"lead time {order.lead_days:g} days")
     expected = Prediction(order.predicted, order.low, order.high)
     return (
-        f"{order.name} ({', '.join(terms)}), for {order.candidate} ({order.monomers}): "
+        f"{order.name} ({', '.join(terms)}), for {order.candidate} ({order.title}): "
         f"predicted {printing.estimate(expected.predicted)} ({printing.interval(expected)})."
     )
 
@@ -79,7 +79,7 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     predictions = ["predicted>", "80% interval>"] if modelled else []
     rows = []
     for entry in entries:
-        why = printing.stacked(entry.candidate.title, _expected(entry), entry.reason, _assessed(entry))
+        why = printing.stacked(entry.candidate.full_title, _expected(entry), entry.reason, _assessed(entry))
         row = [entry.candidate.id, why]
         if modelled:
             row += [printing.estimate(entry.prediction.predicted), printing.interval(entry.prediction)]
@@ -135,7 +135,7 @@ def cancelled(entries: Sequence[Awaited]) -> None:
     rows = [
         [
             work.candidate.id,
-            printing.stacked(work.candidate.title, work.details),
+            printing.stacked(work.candidate.full_title, work.details),
             printing.stacked(work.kind, work.sample),
             work.round,
         ]
@@ -190,7 +190,7 @@ def status(data: Status) -> None:
         rows = [
             [
                 proposal.candidate.id,
-                printing.stacked(proposal.candidate.title, data.owners.get(proposal.candidate.label)),
+                printing.stacked(proposal.candidate.full_title, data.owners.get(proposal.candidate.label)),
                 proposal.round,
                 printing.estimate(proposal.prediction.predicted),
             ]
@@ -269,7 +269,7 @@ def _row(entry: Outcome) -> list[object]:
         if entry.held is False:
             value += " ↑" if entry.value > (expected.high or 0) else " ↓"
         outcome = printing.stacked(value, f"mean of {entry.count}" if entry.count > 1 else "")
-    monomers = printing.stacked(candidate.title, "own pick" if entry.own else "", entry.failure)
+    monomers = printing.stacked(candidate.full_title, "own pick" if entry.own else "", entry.failure)
     return [
         candidate.id,
         monomers,
