@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coflab.fitted import Memo
+from coflab.model_summary import Memo
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -22,7 +22,6 @@ from coflab.loop.bench import export_campaign
 from coflab.loop.bench import retry as retrying
 from coflab.loop.bench import status as summaries
 from coflab.loop.imports import importing
-from coflab.loop.options import Settings
 from coflab.loop.outputs.model_outputs import (
     Explained,
     Predicted,
@@ -70,7 +69,7 @@ from coflab.loop.outputs.setup_outputs import (
 from coflab.loop.predict import screen as screening
 from coflab.loop.predict import show as showing
 from coflab.loop.predict import suggest as suggesting
-from coflab.loop.propose import planning
+from coflab.loop.propose import experiment_plan
 from coflab.loop.propose import propose as proposing
 from coflab.loop.recipes import house_recipes
 from coflab.loop.records import amend as corrections
@@ -78,17 +77,18 @@ from coflab.loop.records import history as histories
 from coflab.loop.records import raw_readings, remarks
 from coflab.loop.records import record as recording
 from coflab.loop.records.raw_readings import Series
+from coflab.loop.round_settings import Settings
 from coflab.loop.setup import decisions, objective_setup, pool_changes
 from coflab.loop.setup import stock as stocking
 from coflab.loop.state.transactions import Transactions, start
-from coflab.plain import plain
 from coflab.pool.candidates import Molecule
+from coflab.pool.declaration import Goals as Directions
+from coflab.pool.declaration import Plan, Ranges
 from coflab.pool.loading import draft
-from coflab.pool.plan import Goals as Directions
-from coflab.pool.plan import Plan, Ranges
 from coflab.progress import Track, untracked
 from coflab.results import Result, as_frame, field_as_frame
-from coflab.sheets.table.questions import Asked, parse_answers
+from coflab.serialising import plain
+from coflab.sheets.table.questions import ReadingOptions, parse_answers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -447,7 +447,7 @@ class Campaign:
         setting its two ends, and `objectives` gives each result "max" or "min". `user` and `progress` are as
         in `open`. An existing file is never overwritten.
         """
-        asked = Asked(parse_answers(**reading))
+        asked = ReadingOptions(parse_answers(**reading))
         monomer_files = [Path(file) for file in several(monomers)]
         check_free(Path(path))
         plan = Plan.of(smiles, numeric, categorical, known, ranges, objectives, maximize=maximize)
@@ -846,7 +846,7 @@ class Campaign:
 
         The number includes those made so far. The last rounds of a plan explore less.
         """
-        return Result(planning.plan(self.transactions, experiments, clear=clear))
+        return Result(experiment_plan.plan(self.transactions, experiments, clear=clear))
 
     def conditions(
         self, *, reset: bool = False, reason: str = "", **conditions: Unpack[ConditionWords]

@@ -12,7 +12,7 @@ from coflab.commands import model_commands, record_commands, round_commands, ser
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
 from coflab.errors import LabError
-from coflab.loop.options import Help, Settings
+from coflab.loop.round_settings import Help, Settings
 from coflab.report.terminal.printing import say
 from coflab.version import __version__
 

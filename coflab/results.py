@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from coflab.plain import plain
+from coflab.serialising import plain
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from coflab import Campaign, LabError
-from coflab.loop.options import Settings
+from coflab.loop.round_settings import Settings
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ import numpy as np
 from coflab import cache
 from coflab.chem.catalogue.builtin_monomers import builtin
 from coflab.chem.features.cof_features import SIDES, CofFeatures
-from coflab.chem.features.traits import stored_traits
+from coflab.chem.features.monomer_traits import stored_traits
 from coflab.chem.monomers import read_monomer
 
 SUBSTITUENTS = ("C", "F", "Cl", "Br", "OC", "O", "C#N", "CC", "SC", "C(F)(F)F")

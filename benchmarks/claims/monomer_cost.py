@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.shared.public_tables import arguments, load, seeds_of, spread
-from coflab.loop.options import Settings
 from coflab.loop.propose.selection import MONOMER_COST
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions, start
 from coflab.simulation.one_run import Backtest, run_loop
 

@@ -85,8 +85,10 @@ def campaign(table: Table, names: list[str], method: str, seed: int, prior: Prio
 
 def tune(table: Table, names: list[str], seeds: range) -> None:
     """Print the screens needed and the Brier score for each prior of a grid."""
-    for pairing, noise, reach in product((0.03, 0.06, 0.12, 0.24), (0.02, 0.05, 0.1, 0.2), (1.0, 2.0, 4.0)):
-        prior = Prior(pairing=pairing, noise=noise, reach=reach)
+    for pairing, noise, lengthscale in product(
+        (0.03, 0.06, 0.12, 0.24), (0.02, 0.05, 0.1, 0.2), (1.0, 2.0, 4.0)
+    ):
+        prior = Prior(pairing=pairing, noise=noise, lengthscale=lengthscale)
         runs = [run for seed in seeds for run in campaign(table, names, "coflab", seed, prior)]
         chance, _, outcome = np.array([forecast for run in runs for forecast in run.forecasts]).T
         screens, brier = np.mean([run.screens for run in runs]), np.mean((chance - outcome) ** 2)

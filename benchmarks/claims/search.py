@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.shared.public_tables import TASKS, arguments, left_out, load, seeds_of, spread, using
 from coflab.db.rows import PoolRow
-from coflab.learned import LEARNED
+from coflab.search_defaults import LEARNED
 from coflab.simulation.one_run import METHODS, Backtest, Run, run_method
 
 BAYBE = "baybe"

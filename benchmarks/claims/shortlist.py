@@ -12,9 +12,9 @@ from benchmarks.shared.large_library import write_monomers
 from coflab import Campaign
 from coflab.acquisition import shortlist
 from coflab.db.file import CampaignFile
-from coflab.loop.options import Settings
 from coflab.loop.predict.ranking import TOP_MONOMERS, Ranking
 from coflab.loop.propose.selection import choose, with_defaults
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast, forecast_for
 

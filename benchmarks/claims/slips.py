@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.shared.public_tables import TASKS, arguments, load, seeds_of
-from coflab.loop.state.slips import SLIP, Slip, Value, among_numbers
+from coflab.loop.state.likely_slips import SLIP, Slip, Value, among_numbers
 
 FIRST_BATCH = 8
 SIZES = (8, 16, 32, 64)

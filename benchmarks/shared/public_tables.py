@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from coflab.learned import LEARNED, Learned
-from coflab.pool.plan import Plan
+from coflab.pool.declaration import Plan
+from coflab.search_defaults import LEARNED, Learned
 from coflab.simulation.one_run import Backtest, mean_and_error
 from coflab.simulation.replay import read_backtest
 

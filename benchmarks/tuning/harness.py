@@ -13,7 +13,7 @@ from benchmarks.shared.public_tables import using
 from benchmarks.tuning.tasks import Task
 from coflab.acquisition import exploring
 from coflab.acquisition.batch import choose_batch
-from coflab.learned import Learned
+from coflab.search_defaults import Learned
 from coflab.simulation.one_run import HIT_QUANTILE
 from coflab.surrogate.ensemble import Model, fit
 

@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks.shared.public_tables import LEFT_OUT_FILE
 from benchmarks.tuning.harness import Protocol, Scores, replay
 from benchmarks.tuning.tasks import CREDIT, LEARNED_FILE, MOST_ROWS, SIMULATED, Task, draw_seeds, sources
-from coflab.learned import LEARNED, Learned
+from coflab.search_defaults import LEARNED, Learned
 
 # Where the search for each constant starts, and the sd of a nudge to its logarithm.
 START = {

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.shared.public_tables import left_out
 from benchmarks.tuning.harness import Protocol, Scores, replay
 from benchmarks.tuning.tasks import Slice, slices_of, sources
-from coflab.learned import Learned
+from coflab.search_defaults import Learned
 
 CHECKPOINTS = (32, 64, 128)  # The experiments after which hits are counted.
 

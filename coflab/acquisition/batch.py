@@ -11,7 +11,7 @@ import numpy as np
 
 from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, ConditionedPosterior, Surrogate
 from coflab.acquisition.feasibility import attempted
-from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, UCB_WITHOUT_TORCH, Outlook, Rule
+from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, UCB_WITHOUT_TORCH, AcquisitionInputs, Rule
 from coflab.arguments import one_of
 from coflab.arrays import Joint, Rows
 
@@ -86,14 +86,14 @@ def choose_batch(
         joint: Joint, first_sd: np.ndarray, among: np.ndarray, net: np.ndarray, draw: Draw
     ) -> np.ndarray:
         """Return the acquisition function's value for each of `among` as the next pick."""
-        outlook = Outlook(
+        inputs = AcquisitionInputs(
             joint=net_posterior(joint, first_sd, chances[among], net, most_sd),
             noise=surrogate.noise,
             best=surrogate.best or 0.0,
             explore=float(weights[len(picks)]),
             draw=draw,
         )
-        return acquisition.score(outlook)
+        return acquisition.score(inputs)
 
     # This loop runs again only if a hard limit uses up the shortlist before the batch is full.
     while len(picks) < n:

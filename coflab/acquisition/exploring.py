@@ -6,7 +6,7 @@ and skew and the long shots earn their place: without them, the replays found 5%
 
 import numpy as np
 
-from coflab.learned import LEARNED, Learned
+from coflab.search_defaults import LEARNED, Learned
 
 TOP = 0.02  # The share of the candidates that count as finds.
 NEAREST = 0.004  # The quantile of the open candidates' distances that stands for the most hopeful.

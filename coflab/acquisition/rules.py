@@ -22,7 +22,7 @@ HYPERVOLUME = "hypervolume"
 HYPERVOLUME_TITLE = "BoTorch's expected gain in hypervolume"
 
 
-class Outlook(NamedTuple):
+class AcquisitionInputs(NamedTuple):
     """The inputs of an acquisition function for n candidates, on the transformed scale."""
 
     joint: Joint  # the posterior given the pending rows and earlier picks, with bonuses and costs in its mean
@@ -46,35 +46,35 @@ class Rule(NamedTuple):
     """An acquisition function. `score` returns (n,) values, of which the highest is picked."""
 
     title: str  # for a methods section
-    score: Callable[[Outlook], np.ndarray]
+    score: Callable[[AcquisitionInputs], np.ndarray]
 
 
-def _upper_confidence_bound(outlook: Outlook) -> np.ndarray:
+def _upper_confidence_bound(inputs: AcquisitionInputs) -> np.ndarray:
     """Score by BoTorch's UCB, which is mean + sqrt(beta) × sd, so that beta is our weight squared."""
     import torch
     from botorch.acquisition.analytic import UpperConfidenceBound
     from gpytorch.settings import min_variance
 
-    beta = torch.tensor(outlook.explore**2, dtype=torch.float64)
+    beta = torch.tensor(inputs.explore**2, dtype=torch.float64)
     # A COF that is very unlikely to form has a tiny variance, which GPyTorch would round up with a warning.
     with min_variance(double_value=0.0):
-        return outlook.scored_by(UpperConfidenceBound, beta=beta)
+        return inputs.scored_by(UpperConfidenceBound, beta=beta)
 
 
-def _log_expected_improvement(outlook: Outlook) -> np.ndarray:
+def _log_expected_improvement(inputs: AcquisitionInputs) -> np.ndarray:
     """Score by BoTorch's LogEI (Ament et al., 2023), which still ranks candidates where EI rounds to 0."""
     import torch
     from botorch.acquisition.analytic import LogExpectedImprovement
 
-    return outlook.scored_by(LogExpectedImprovement, best_f=torch.tensor(outlook.best, dtype=torch.float64))
+    return inputs.scored_by(LogExpectedImprovement, best_f=torch.tensor(inputs.best, dtype=torch.float64))
 
 
-def _thompson_sample(outlook: Outlook) -> np.ndarray:
-    return outlook.joint.mean + outlook.joint.sd * outlook.draw()
+def _thompson_sample(inputs: AcquisitionInputs) -> np.ndarray:
+    return inputs.joint.mean + inputs.joint.sd * inputs.draw()
 
 
-def _posterior_mean(outlook: Outlook) -> np.ndarray:
-    return outlook.joint.mean
+def _posterior_mean(inputs: AcquisitionInputs) -> np.ndarray:
+    return inputs.joint.mean
 
 
 def upper_bound(mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
@@ -82,8 +82,8 @@ def upper_bound(mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
     return mean + explore * sd
 
 
-def _upper_bound_without_torch(outlook: Outlook) -> np.ndarray:
-    return upper_bound(outlook.joint.mean, outlook.joint.sd, outlook.explore)
+def _upper_bound_without_torch(inputs: AcquisitionInputs) -> np.ndarray:
+    return upper_bound(inputs.joint.mean, inputs.joint.sd, inputs.explore)
 
 
 RULES = {

@@ -12,7 +12,7 @@ from rdkit import Chem, DataStructs
 from rdkit.Chem import rdChemReactions, rdFingerprintGenerator
 
 from coflab import limits
-from coflab.chem.features.traits import sa_score
+from coflab.chem.features.monomer_traits import sa_score
 from coflab.chem.linking.condensation import linking_groups, with_groups
 from coflab.chem.linking.linkages import AMINE, ROLES
 from coflab.chem.molecules import find, read_smiles

@@ -16,9 +16,9 @@ from coflab.commands.streams import remark, remark_notes
 from coflab.db import file_changes
 from coflab.db.file import FileExists, drafting
 from coflab.errors import LabError, Unconfirmed
-from coflab.loop.options import Help
-from coflab.plain import plain
+from coflab.loop.round_settings import Help
 from coflab.report.terminal import printing
+from coflab.serialising import plain
 
 T = TypeVar("T")
 DEFAULT_FILE = Path("lab.db")

@@ -13,9 +13,9 @@ from coflab.campaign import Campaign
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Output, Reader
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
-from coflab.loop.options import Help, Settings
-from coflab.plain import plain
+from coflab.loop.round_settings import Help, Settings
 from coflab.report.terminal import candidate_views, printing, round_views
+from coflab.serialising import plain
 
 FILTERS = "Filters"
 

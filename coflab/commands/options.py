@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from coflab.arguments import ConditionWords, ReadingWords
 from coflab.errors import LabError, as_flag
-from coflab.loop.options import Help
+from coflab.loop.round_settings import Help
 
 CONDITIONS = "Conditions"
 READING = "How to read the file"

@@ -23,10 +23,10 @@ from coflab.commands.options import (
     named_values,
 )
 from coflab.errors import LabError
-from coflab.loop.options import Help
 from coflab.loop.outputs.record_outputs import Imported, Recorded
-from coflab.plain import table
+from coflab.loop.round_settings import Help
 from coflab.report.terminal import printing, record_views, round_views
+from coflab.serialising import table
 
 ASSAY = "A raw assay, in place of VALUE"
 ONE_WAVELENGTH = "An AQY, from a run under light of one wavelength"

@@ -8,8 +8,8 @@ from typer import Argument
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import DryRun, Force, Id, Reason
 from coflab.loop.bench.retry import SCREEN
-from coflab.loop.options import Help, Settings
 from coflab.loop.recipes.house_recipes import USUAL
+from coflab.loop.round_settings import Help, Settings
 from coflab.report.terminal import objective_views, round_views
 
 

@@ -4,7 +4,7 @@ import os
 from typing import Annotated
 
 from coflab.commands.context import DEFAULT_FILE, Db, Reader
-from coflab.loop.options import Help
+from coflab.loop.round_settings import Help
 from coflab.report.terminal.printing import say
 
 

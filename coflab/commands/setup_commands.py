@@ -19,8 +19,8 @@ from coflab.commands.options import (
     SkipUnusable,
 )
 from coflab.errors import LabError
-from coflab.loop.options import Help, Settings
 from coflab.loop.outputs.setup_outputs import Goals
+from coflab.loop.round_settings import Help, Settings
 from coflab.report.terminal import candidate_views, objective_views, setup_views
 
 POOL = "Your own pool"

@@ -144,7 +144,7 @@ class Proposal(NamedTuple):
     change: int = 0
 
 
-class Horizon(NamedTuple):
+class ExperimentPlan(NamedTuple):
     """How many experiments are planned in all. The latest row holds."""
 
     experiments: int | None

@@ -42,7 +42,7 @@ _TABLES: dict[Any, str] = {
     rows.Task: "tasks",
     rows.DroppedTask: "dropped_tasks",
     rows.Claim: "claims",
-    rows.Horizon: "plans",
+    rows.ExperimentPlan: "plans",
     rows.Submission: "submissions",
     rows.Variation: "variations",
     rows.HouseRecipe: "house_recipes",

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
 _SUPERSCRIPT = re.compile(f"[{_RAISED}]+")
@@ -50,3 +51,17 @@ def as_text(value: str | float | None) -> str:
     """Return an option that was given as text or as a number, as text. None, NaN and NA give ""."""
     is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "NaN", "NaT", "<NA>"))
     return "" if is_missing else str(value).strip()
+
+
+_ID = re.compile(r"(?:cof ?[-_]? ?)?#? ?([0-9]{1,18})(?:[.,]0{1,2})?")
+
+
+def cof_number(text: str) -> int | None:
+    """Return 343 for `cof-343`, `COF 343`, `343` or a spreadsheet's `343.0`, and None for any other form."""
+    match = _ID.fullmatch(keyword(text))
+    return int(match[1]) if match else None
+
+
+def counts_up(numbers: Sequence[int | None]) -> bool:
+    """Return whether the numbers go 1, 2, 3, or 0, 1, 2, as those of rows do."""
+    return any(list(numbers) == list(range(first, first + len(numbers))) for first in (0, 1))

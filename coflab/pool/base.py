@@ -23,7 +23,7 @@ from coflab.pool.problem import Problem, only_for_cofs
 from coflab.sheets.monomer_list import MonomerRow
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.questions import Asked, Reading
+from coflab.sheets.table.questions import Reading, ReadingOptions
 from coflab.sheets.table.read_table import Table
 
 if TYPE_CHECKING:
@@ -241,7 +241,7 @@ class Pool(ABC):
         """Return the pool as arrays for the surrogate, with room for what is `known`."""
 
     @abstractmethod
-    def with_candidates(self, source: object, asked: Asked) -> Growth:
+    def with_candidates(self, source: object, asked: ReadingOptions) -> Growth:
         """Return what a file or DataFrame of further candidates would add to the pool."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from coflab.chem.catalogue.published import Publication
 from coflab.domain.recipes import Recipe
-from coflab.plain import Hidden, Inline
+from coflab.serialising import Hidden, Inline
 
 # A pool's column cannot have one of these names, since coflab's tables put them beside it.
 RESERVED = {

@@ -11,8 +11,8 @@ from coflab.arrays import Cuts, Rows, Space
 from coflab.db.rows import Monomer
 from coflab.domain.conditions import Conditions
 from coflab.domain.records import BandEdges, Measurement, Sample
-from coflab.plain import Inline
 from coflab.progress import Track, untracked
+from coflab.serialising import Inline
 
 NONE_MADE = np.zeros(0, dtype=int)  # No candidate has been made yet.
 

@@ -14,13 +14,13 @@ from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool
 from coflab.pool.cofs.cof_pool import CofPool
-from coflab.pool.plan import Plan
+from coflab.pool.declaration import Plan
 from coflab.pool.problem import Problem
 from coflab.pool.table.ranges import RangePool
 from coflab.pool.table.table_pool import TablePool
 from coflab.sheets.candidate_table import CandidateRow, Columns
 from coflab.sheets.monomer_list import read_monomers
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 
 
@@ -33,7 +33,7 @@ class Draft(NamedTuple):
 
 
 def draft(
-    pool: object, plan: Plan, monomers: Sequence[Path], asked: Asked, *, skip_unusable: bool = False
+    pool: object, plan: Plan, monomers: Sequence[Path], asked: ReadingOptions, *, skip_unusable: bool = False
 ) -> Draft:
     """Draft a new campaign from a user's table, from ranges, from files of monomers, or from nothing.
 
@@ -47,7 +47,7 @@ def draft(
         return table_draft(pool, plan, asked)
     if plan.columns.named or not (plan.maximize or plan.ranges):
         raise LabError("Named columns and minimising belong to a pool.", "Give one with $pool.")
-    if not monomers and asked != Asked():
+    if not monomers and asked != ReadingOptions():
         raise LabError("Those options say how to read a file.", "Give one with $monomers or $pool.")
     if plan.ranges:
         from coflab.pool.table.new_table import notes_on_known, problem_of
@@ -61,7 +61,7 @@ def draft(
 
 
 def library_draft(
-    monomers: Sequence[Path] = (), asked: Asked | None = None, *, skip_unusable: bool = False
+    monomers: Sequence[Path] = (), asked: ReadingOptions | None = None, *, skip_unusable: bool = False
 ) -> Draft:
     """Draft a library of COFs from these files of monomers, or the built-in library if there are none."""
     from coflab.pool.cofs.numbering import COFS, builtin_library, own_library
@@ -77,7 +77,7 @@ def library_draft(
 def table_draft(
     source: object,
     plan: Plan,
-    asked: Asked,
+    asked: ReadingOptions,
     sift: Callable[[Table[CandidateRow]], Table[CandidateRow]] = lambda table: table,
 ) -> Draft:
     """Draft a pool from a file or a DataFrame. `sift` gets the rows as read, and returns those to keep."""

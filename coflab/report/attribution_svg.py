@@ -8,7 +8,7 @@ from coflab.arguments import Id
 from coflab.chem.drawing import LOWERS, RAISES, svg
 from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Explained, Explanation
-from coflab.report import phrases
+from coflab.report import explanation_phrases
 from coflab.report.words import SIMULATED, clipped, label
 from coflab.sheets.safe_writing import check_replaceable, replacing
 from coflab.wording import rounded
@@ -66,7 +66,7 @@ def _molecules(page: Element, why: Explanation, top: int) -> int:
 
 def _bars(page: Element, why: Explanation, top: int) -> int:
     """Draw a row for each contribution, and return the y at which they end."""
-    parts = phrases.itemised(why, LISTED)
+    parts = explanation_phrases.itemised(why, LISTED)
     axis = WIDTH - BAR - 80
     largest = max(abs(part.contribution) for part in parts) or 1.0
     for index, part in enumerate(parts):
@@ -74,7 +74,7 @@ def _bars(page: Element, why: Explanation, top: int) -> int:
         feature, support = part.feature, part.feature.support
         if feature.picture:
             _place(page, MARGIN, y, svg(feature.picture, 80, ROW - 6))
-        _text(page, MARGIN + 92, y + 21, clipped(phrases.stated(part), 56), 14)
+        _text(page, MARGIN + 92, y + 21, clipped(explanation_phrases.stated(part), 56), 14)
         if not feature.is_rest:
             held = f"; in {support.holders} of {support.materials} measured" if feature.is_structural else ""
             _text(page, MARGIN + 92, y + 36, f"evidence: {support.evidence}{held}", 11, GREY)
@@ -87,7 +87,9 @@ def _bars(page: Element, why: Explanation, top: int) -> int:
             "height": "20",
         }
         SubElement(page, "rect", box, fill=PALE if feature.is_rest else colour)
-        _text(page, axis + round(max(length, 0)) + 6, y + 27, phrases.signed(part.contribution), 13)
+        _text(
+            page, axis + round(max(length, 0)) + 6, y + 27, explanation_phrases.signed(part.contribution), 13
+        )
     return top + len(parts) * ROW
 
 

@@ -12,7 +12,7 @@ from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError, Line
 from coflab.sheets.monomer_list import checked_smiles
 from coflab.sheets.table.layout import Column, Field, Layout, recognise, unit_within
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values.assay_conditions import is_fraction_unit, is_percent, parse_fraction
@@ -78,7 +78,7 @@ class CandidateRow:
 
 def read_pool(
     path: str | Path,
-    asked: Asked | None = None,
+    asked: ReadingOptions | None = None,
     named: Columns = Columns(),
     settle: Settle = lambda named, cells: named,
 ) -> tuple[Table[CandidateRow], Columns]:

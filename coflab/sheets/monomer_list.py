@@ -7,7 +7,7 @@ from coflab import limits
 from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.table.layout import Field, Layout
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow
 
@@ -44,7 +44,7 @@ class MonomerRow:
     abbreviation: str = ""
 
 
-def read_monomers(path: str | Path, asked: Asked | None = None) -> Table[MonomerRow]:
+def read_monomers(path: str | Path, asked: ReadingOptions | None = None) -> Table[MonomerRow]:
     """Return the monomers in the file's order.
 
     A row with no SMILES is a problem, since skipping it would shift every later id.

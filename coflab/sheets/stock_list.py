@@ -15,7 +15,7 @@ from coflab.domain.supply import State
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.monomer_list import ABBREVIATION, INCHI, SMILES
 from coflab.sheets.table.layout import Field, Layout
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
 
@@ -137,7 +137,7 @@ class StockRow:
 
 
 def read_stock(
-    path: str | Path, asked: Asked | None = None, unstated: State | None = None
+    path: str | Path, asked: ReadingOptions | None = None, unstated: State | None = None
 ) -> Table[StockRow]:
     """Return a row for each bottle. `unstated` is the state of the rows that do not give their own."""
     currencies: set[str] = set()

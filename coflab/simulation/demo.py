@@ -18,11 +18,11 @@ from coflab.domain.rates import Rate
 from coflab.errors import LabError
 from coflab.loop.assays import propose_assays, variations
 from coflab.loop.bench import status
-from coflab.loop.options import Settings
 from coflab.loop.outputs.round_outputs import Demo
 from coflab.loop.propose import propose
 from coflab.loop.records import record
 from coflab.loop.records.record import Extras
+from coflab.loop.round_settings import Settings
 from coflab.loop.setup import objective_setup
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING

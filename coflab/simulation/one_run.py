@@ -10,10 +10,10 @@ import numpy as np
 from coflab.acquisition.pareto import gains_of
 from coflab.domain.properties import Named, Quantity
 from coflab.domain.rates import Rate
-from coflab.loop.options import Settings
 from coflab.loop.propose.propose import propose
 from coflab.loop.records.record import Extras, store_finding
 from coflab.loop.records.remarks import confirm
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions, start
 from coflab.pool.loading import Draft
 

@@ -15,15 +15,15 @@ from coflab.db.rows import Parameter
 from coflab.errors import BadRow, LabError
 from coflab.loop.outputs.model_outputs import End, Point, Replayed
 from coflab.loop.parallel import run_all
-from coflab.plain import plain
+from coflab.pool.declaration import Plan
 from coflab.pool.loading import table_draft
-from coflab.pool.plan import Plan
 from coflab.progress import Track
 from coflab.report.figures.replay_figure import plot_curves
+from coflab.serialising import plain
 from coflab.sheets.candidate_table import CandidateRow
 from coflab.sheets.export import write_tables
 from coflab.sheets.safe_writing import check_replaceable, holds_work, make_folder, replacing
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 from coflab.simulation.one_run import METHODS, Backtest, Run, mean_and_error, run_method
 from coflab.version import __version__
@@ -62,7 +62,7 @@ def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise
 
     is_detailed = bool(targets[1:] or columns.categorical or columns.known)
     read = replace(plan, columns=columns, ranges=(), is_detailed=is_detailed)
-    pool = table_draft(path, read, Asked(), finished)
+    pool = table_draft(path, read, ReadingOptions(), finished)
     every = np.array([[(row.numbers | row.results)[name] for name in targets] for row in rows])
     values = every[:, 0]
     if len(values) < batch * (rounds + 1):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coflab.arrays import Observations
-from coflab.learned import LEARNED
+from coflab.search_defaults import LEARNED
 from coflab.surrogate.grouping import group_means
 from coflab.surrogate.training_rows import Prepared
 

@@ -16,7 +16,7 @@ import torch
 from coflab.arguments import one_of
 from coflab.arrays import Joint, Observations, Rows, Space
 from coflab.errors import LabError
-from coflab.fitted import Memo, Summary
+from coflab.model_summary import Memo, Summary
 from coflab.surrogate import target_transform
 from coflab.surrogate.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
 from coflab.surrogate.gaussian_process import Process

@@ -19,7 +19,7 @@ from gpytorch.likelihoods import GaussianLikelihood
 from linear_operator import LinearOperator, to_linear_operator
 from linear_operator.utils.cholesky import psd_safe_cholesky
 
-from coflab.learned import LEARNED
+from coflab.search_defaults import LEARNED
 from coflab.surrogate.fitting import minimise
 from coflab.surrogate.grouping import same_group
 from coflab.surrogate.kernel import MixtureKernel, clear_trends, inputs, learn

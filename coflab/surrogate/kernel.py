@@ -20,7 +20,7 @@ from gpytorch.priors import NormalPrior
 from scipy.sparse import csr_array
 from torch import Tensor, from_numpy
 
-from coflab.learned import LEARNED
+from coflab.search_defaults import LEARNED
 from coflab.surrogate.model_inputs import Points, informative_fragments
 from coflab.surrogate.similarity import matern, mixture, products, squared_distances
 

@@ -30,7 +30,7 @@ class Prior(NamedTuple):
     recipe: float = 0.03
     pairing: float = 0.24
     noise: float = 0.2
-    reach: float = 1.0  # The distance between two recipes at which their likeness has fallen to 1/e.
+    lengthscale: float = 1.0  # The distance between two recipes at which their likeness has fallen to 1/e.
 
 
 PRIOR = Prior()
@@ -111,5 +111,5 @@ class RecipeModel:
         shared = left @ right.T
         lengths = (these.recipes**2).sum(1)[:, None] + (those.recipes**2).sum(1)
         apart = np.maximum(lengths - 2 * these.recipes @ those.recipes.T, 0)
-        alike = np.exp(-np.sqrt(apart) / prior.reach)
+        alike = np.exp(-np.sqrt(apart) / prior.lengthscale)
         return prior.lab + prior.monomers * shared + (prior.recipe + prior.pairing * shared) * alike

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from coflab.arrays import LAYOUT, LEVELS, Component, Joint, Rows, Space
-from coflab.learned import LEARNED, Learned
+from coflab.search_defaults import LEARNED, Learned
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from coflab.learned import LEARNED
+from coflab.search_defaults import LEARNED
 
 POWERS, FLOOR = (0.0, 0.25, 0.5, 0.75, 1.0), 0.01
 FARTHEST = 50.0  # On the logarithmic axis. It only keeps a value finite.

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from coflab.arrays import Observations, Rows
-from coflab.surrogate.alignment import Alignment
 from coflab.surrogate.grouping import group_means, groups
 from coflab.surrogate.readiness import enough_to_predict
 from coflab.surrogate.similarity import Prior
+from coflab.surrogate.source_alignment import Alignment
 from coflab.surrogate.target_transform import TargetTransform
 
 MOST_ROWS = 2000  # An exact Gaussian process is cubic in these to fit, and quadratic to predict.

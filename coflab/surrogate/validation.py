@@ -9,7 +9,7 @@ import numpy as np
 
 from coflab.arrays import Observations, Space
 from coflab.errors import LabError
-from coflab.fitted import Score
+from coflab.model_summary import Score
 from coflab.surrogate.grouping import group_means, groups
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, Z80, enough_to_predict
 

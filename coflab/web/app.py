@@ -12,10 +12,10 @@ from werkzeug.exceptions import HTTPException
 from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.errors import LabError
-from coflab.report import phrases, words
-from coflab.web import forms, phrasing, site
+from coflab.report import explanation_phrases, words
+from coflab.web import forms, messages, site
 from coflab.web.jobs import Busy
-from coflab.web.pages import batch, bench, explore, imports, progress, settings, start
+from coflab.web.pages import batch, bench, entry, explore, imports, progress, records, settings, start
 from coflab.wording import counted, exact
 
 LARGEST_REQUEST = limits.FILE_BYTES + 100_000
@@ -56,7 +56,7 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
     app.register_error_handler(Busy, _show_progress)
     app.register_error_handler(LabError, _show_refusal)
     app.register_error_handler(HTTPException, _show_http_error)
-    for part in (start, batch, bench, imports, explore, progress, settings):
+    for part in (start, batch, bench, entry, records, imports, explore, progress, settings):
         app.register_blueprint(part.pages)
     _set_up_templates(app)
     return app
@@ -91,7 +91,7 @@ def _show_progress(busy: Busy) -> tuple[str, int]:
 
 
 def _show_refusal(error: LabError) -> tuple[str, int]:
-    return render_template("trouble.html", message=phrasing.refusal(error)), 422
+    return render_template("trouble.html", message=messages.refusal(error)), 422
 
 
 def _show_http_error(error: HTTPException) -> tuple[str, int]:
@@ -106,7 +106,7 @@ def _set_up_templates(app: Flask) -> None:
     app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "words": words,
-        "assessment": phrases,
+        "assessment": explanation_phrases,
         "forms": forms,
         "site": site,
         "counted": counted,
@@ -115,6 +115,6 @@ def _set_up_templates(app: Flask) -> None:
     }
     app.jinja_env.filters |= {
         "clipped": words.clipped,
-        "linked": phrasing.linked,
-        "refusal": phrasing.refusal,
+        "linked": messages.linked,
+        "refusal": messages.refusal,
     }

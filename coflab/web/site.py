@@ -13,7 +13,7 @@ from flask import abort, current_app, g, redirect, request, session, url_for
 
 from coflab.campaign import Campaign
 from coflab.errors import LabError
-from coflab.loop.listing import scale as scale_of
+from coflab.loop.build_outputs import scale as scale_of
 from coflab.loop.outputs.common import Scale
 from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import forecast_for

@@ -13,7 +13,7 @@ from toy_pool import EVERY, PARTS, RATES, observed, rows, some, space
 
 from coflab.acquisition import batch
 from coflab.acquisition.batch import choose_batch
-from coflab.acquisition.rules import RULES, UCB_WITHOUT_TORCH, Outlook, Rule
+from coflab.acquisition.rules import RULES, UCB_WITHOUT_TORCH, AcquisitionInputs, Rule
 from coflab.arrays import Joint
 from coflab.errors import LabError
 from coflab.surrogate.ensemble import fit
@@ -117,25 +117,25 @@ def test_asking_for_more_than_there_is(model):
 def test_log_expected_improvement_matches_the_formula_and_survives_the_far_tail():
     normal = NormalDist()
     joint = Joint(np.array([2.0, -100, -101]), np.array([2.0, 1, 1]), None)
-    scores = RULES["logei"].score(Outlook(joint, noise=0.1, best=1.0, explore=0, draw=None))
+    scores = RULES["logei"].score(AcquisitionInputs(joint, noise=0.1, best=1.0, explore=0, draw=None))
     assert math.exp(scores[0]) == pytest.approx(normal.cdf(0.5) + 2 * normal.pdf(0.5))
     assert scores[1] > scores[2] > -np.inf
 
 
 def test_the_rules_score_as_botorch_does_on_the_ensemble(model):
-    outlook = Outlook(model.joint(rows()), model.noise, model.best, explore=1.5, draw=None)
+    inputs = AcquisitionInputs(model.joint(rows()), model.noise, model.best, explore=1.5, draw=None)
     best = torch.tensor(model.best, dtype=torch.float64)
     theirs = {"ucb": UpperConfidenceBound(model, 1.5**2), "logei": LogExpectedImprovement(model, best)}
     for name, function in theirs.items():
-        assert RULES[name].score(outlook) == pytest.approx(function(model.inputs(rows())[:, None]).numpy())
+        assert RULES[name].score(inputs) == pytest.approx(function(model.inputs(rows())[:, None]).numpy())
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("explore", [0.0, 0.7313, 100.0])
 def test_ucb_is_the_same_with_and_without_torch_down_to_the_least_sd(explore):
     joint = Joint(np.array([0.3, -2.1, 0.0]), np.array([1.7, 1e-3, batch.LEAST_SD]), None)
-    outlook = Outlook(joint, noise=0.1, best=1.0, explore=explore, draw=None)
-    assert RULES["ucb"].score(outlook) == pytest.approx(UCB_WITHOUT_TORCH.score(outlook), rel=1e-14)
+    inputs = AcquisitionInputs(joint, noise=0.1, best=1.0, explore=explore, draw=None)
+    assert RULES["ucb"].score(inputs) == pytest.approx(UCB_WITHOUT_TORCH.score(inputs), rel=1e-14)
 
 
 def test_a_rule_needs_only_its_entry(model, monkeypatch):

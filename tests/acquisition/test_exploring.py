@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coflab.acquisition import exploring
-from coflab.learned import LEARNED
+from coflab.search_defaults import LEARNED
 
 OPEN = np.ones(1000, bool)
 

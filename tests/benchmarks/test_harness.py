@@ -9,7 +9,7 @@ import toy_pool
 from benchmarks.tuning import learn, network_weight
 from benchmarks.tuning.harness import Protocol, replay
 from benchmarks.tuning.tasks import Task
-from coflab.learned import LEARNED
+from coflab.search_defaults import LEARNED
 from coflab.surrogate.ensemble import fit
 
 TASK = Task("ir", "rate", toy_pool.space(), toy_pool.rows(), toy_pool.RATES)

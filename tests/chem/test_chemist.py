@@ -10,7 +10,7 @@ from chem.spellings import LIBRARY, SMILES
 from rdkit import RDConfig
 
 from coflab.chem.catalogue import builtin_monomers
-from coflab.chem.features.traits import traits_of
+from coflab.chem.features.monomer_traits import traits_of
 from coflab.chem.frameworks import condense
 from coflab.chem.molecules import identity
 from coflab.chem.monomers import read_monomer
@@ -94,7 +94,7 @@ def test_the_sa_score_is_found_where_rdkit_says_that_contrib_is(tmp_path):
     shutil.copytree(Path(RDConfig.RDContribDir, "SA_Score"), tmp_path / "SA_Score")
     program = (
         "import sys; from rdkit import RDConfig; RDConfig.RDContribDir = sys.argv[1];"
-        "sys.modules['rdkit.Contrib'] = None; from coflab.chem.features.traits import traits_of;"
+        "sys.modules['rdkit.Contrib'] = None; from coflab.chem.features.monomer_traits import traits_of;"
         "print(traits_of('amine', 'Nc1ccc(N)cc1').sa_score)"
     )
     printed = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, check=True)

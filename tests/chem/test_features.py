@@ -11,7 +11,7 @@ from rdkit.Chem import Crippen, rdFingerprintGenerator
 from coflab.chem.features import cof_features
 from coflab.chem.features.cof_features import BAND_INPUT_NAMES, CofFeatures
 from coflab.chem.features.graphs import Environments, graph_of
-from coflab.chem.features.traits import stored_traits
+from coflab.chem.features.monomer_traits import stored_traits
 from coflab.chem.frameworks import condense
 from coflab.errors import LabError
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rdkit import Chem
 
 from coflab.chem.features.fragments import cell_counts, cell_of
-from coflab.chem.features.half_units import Piece, share_of
+from coflab.chem.features.monomer_contributions import Piece, share_of
 from coflab.chem.frameworks import condense, usually_forms
 from coflab.chem.linking.linkages import LINKAGES, ROUTES, linkage_for, read_linkage, sides
 from coflab.chem.molecules import identity

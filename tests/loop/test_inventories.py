@@ -69,7 +69,10 @@ INVENTORIES = {
         "Entity Name\tCurrent Amount\tContainer Status\nTAPB\t3.2 g\tCHECKED_OUT\nTFB\t1 g\tIN_TRANSIT",
         {"shelf": "TAPB", "buy": "TFB"},
     ),
-    "amounts used": ("Chemical,Amount (g),Used (g)\nTAPB,5,5\nTFB,1,0.2", {"shelf": "TFB", "buy": "TAPB"}),
+    "amounts used": (
+        "Chemical,Amount (g),Used (g)\nTAPB,5,5\nTFB,1,0.2",
+        {"shelf": "TFB", "buy": "TAPB"},
+    ),
     "a book of orders": (
         "Item,Qty,Price,Date ordered,Date received\nTAPB,1,120,2024-01-02,2024-01-20\nTFB,1,80,2024-05-02,",
         {"shelf": "TAPB", "buy": "TFB"},

@@ -8,7 +8,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import read_reaction
 from coflab.domain.records import Measurement, Sample
 from coflab.loop.training.condition_coverage import evidence_for
-from coflab.pool.cofs.condition_columns import ConditionColumns
+from coflab.pool.cofs.cof_encoding import ConditionColumns
 from coflab.sheets.values.assay_conditions import parse_conditions
 
 H2 = read_reaction("h2")

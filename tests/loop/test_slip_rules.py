@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from coflab.loop.state.slips import Value, among_numbers, among_rates
+from coflab.loop.state.likely_slips import Value, among_numbers, among_rates
 
 USUAL = (10.0, 20_000.0)
 SIX = [1200, 400, 2300, 900, 1700, 600]

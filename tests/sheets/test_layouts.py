@@ -8,14 +8,14 @@ import pytest
 from coflab.domain.conditions import Conditions
 from coflab.errors import LabError, refuse_rows
 from coflab.sheets.results.reader import read_results
-from coflab.sheets.table.questions import Answers, Asked, parse_answers
+from coflab.sheets.table.questions import Answers, ReadingOptions, parse_answers
 from coflab.sheets.values.free_text import parse_phrase, read_note, read_title
 
 
 @pytest.fixture
 def read(text_file):
     def rows(text, **answers):
-        table = read_results(text_file(text.replace(" // ", "\n")), Asked(Answers(**answers)))
+        table = read_results(text_file(text.replace(" // ", "\n")), ReadingOptions(Answers(**answers)))
         refuse_rows(table.name, table.problems)
         return table.rows
 
@@ -272,7 +272,7 @@ def test_not_detected_is_a_question_with_two_answers(text_file, meaning, expecte
     path = text_file("id,rate (mmol/h/g)\n7,0.85\n9,n.d.")
     [problem] = read_results(path).problems
     assert "n.d.=skip" in problem.fix
-    table = read_results(path, Asked(parse_answers(answers={"n.d.": meaning})))
+    table = read_results(path, ReadingOptions(parse_answers(answers={"n.d.": meaning})))
     assert not table.problems
     assert [(row.rate.value, row.rate.bound) for row in table.rows if row.rate] == expected
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from coflab.domain.numbers import UNSETTLED, infer_decimal, parse_number, unmistakable
 from coflab.domain.rates import Rate, parse_rate, parse_value
 from coflab.domain.raw_assay import assay_rate, parse_assay
+from coflab.domain.spelling import cof_number
 from coflab.domain.supply import parse_lead_time, parse_price
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import parse_conditions
-from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.potentials import parse_bands
 
 
@@ -178,7 +178,7 @@ def test_any_text_is_read_or_refused(text):
 
 
 def test_typed_values_need_only_the_standard_library():
-    modules = "coflab.domain.raw_assay, coflab.sheets.values.ids, coflab.sheets.values.potentials"
+    modules = "coflab.domain.raw_assay, coflab.domain.spelling, coflab.sheets.values.potentials"
     code = f"import sys; before = set(sys.modules); import {modules}; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {name.split(".")[0] for name in loaded.split()} - sys.stdlib_module_names == {"coflab"}

@@ -10,7 +10,7 @@ from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.questions import Answers, Asked
+from coflab.sheets.table.questions import Answers, ReadingOptions
 from coflab.sheets.values.potentials import Bands
 
 RAW = "id,sample,agent,time (min),H2O2 (µM),volume (mL),catalyst (mg)\n"
@@ -19,7 +19,7 @@ RAW = "id,sample,agent,time (min),H2O2 (µM),volume (mL),catalyst (mg)\n"
 @pytest.fixture
 def rows(text_file):
     def read(text, value_column=None, **options):
-        asked = Asked(Answers(columns={value_column: "rate"} if value_column else {}))
+        asked = ReadingOptions(Answers(columns={value_column: "rate"} if value_column else {}))
         table = read_results(text_file(text), asked, **options)
         assert table.problems == []
         return table.rows

@@ -13,7 +13,7 @@ from coflab.domain.rates import Rate
 from coflab.errors import LabError
 from coflab.sheets.formats import workbook as workbooks
 from coflab.sheets.results.reader import read_results
-from coflab.sheets.table.questions import Answers, Asked
+from coflab.sheets.table.questions import Answers, ReadingOptions
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -21,7 +21,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 @pytest.fixture(params=["xlsx", "xls", "ods"])
 def sheet(request):
     def read(title, **answers):
-        return read_results(FIXTURES / f"kinds.{request.param}", Asked(Answers([title], **answers)))
+        return read_results(FIXTURES / f"kinds.{request.param}", ReadingOptions(Answers([title], **answers)))
 
     return read
 

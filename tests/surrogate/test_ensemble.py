@@ -16,7 +16,7 @@ from toy_pool import EVERY, RATES, observed, rank_correlation, rows, some, space
 from coflab.arrays import Cuts, Rows
 from coflab.chem.features.pool_space import pool_space
 from coflab.errors import LabError
-from coflab.fitted import Memo, Summary
+from coflab.model_summary import Memo, Summary
 from coflab.surrogate import calibration, ensemble, training_rows
 from coflab.surrogate.ensemble import fit
 from coflab.surrogate.readiness import MODELS, enough_to_predict

@@ -3,7 +3,7 @@ import pytest
 from toy_pool import ALCOHOL, RATES, WATER, observed, some, space
 
 from coflab.errors import LabError
-from coflab.fitted import Memo
+from coflab.model_summary import Memo
 from coflab.surrogate import ensemble
 from coflab.surrogate.validation import Score, cross_validate, verdict
 

@@ -19,7 +19,16 @@ from coflab.chem.features.descriptors import FAMILIES, describe
 from coflab.chem.features.electrons import COMPOSITION, Figures
 from coflab.chem.features.fragments import Cell, cell_of
 from coflab.chem.features.graphs import Graph
-from coflab.chem.features.half_units import ENAMINE, IMINE, SIDES, Half, Piece, Share, half_of, share_of
+from coflab.chem.features.monomer_contributions import (
+    ENAMINE,
+    IMINE,
+    SIDES,
+    Half,
+    Piece,
+    Share,
+    half_of,
+    share_of,
+)
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE
 from coflab.chem.molecules import RDKIT_VERSION
 from coflab.progress import Track

@@ -13,7 +13,7 @@ from rdkit import Chem
 
 from coflab.chem.features.electrons import Figures, figures_of
 from coflab.chem.features.graphs import Bond, Environments, Graph, backbone, graph_of
-from coflab.chem.features.half_units import IMINE, Half
+from coflab.chem.features.monomer_contributions import IMINE, Half
 from coflab.chem.frameworks import read_unit
 from coflab.chem.linking.linkages import AMINE
 from coflab.chem.molecules import dummies, read_smiles

@@ -5,10 +5,10 @@ from itertools import chain, zip_longest
 
 from coflab.db.rows import Task
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.assays.variations import pending_assays, planned
-from coflab.loop.options import Settings
 from coflab.loop.outputs.round_outputs import Assays
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import forecast_for
@@ -52,7 +52,7 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
             f"{counted(earlier, 'earlier assay is', 'earlier assays are')} still pending (`lab status`)."
         )
     return Assays(
-        [planned(latest, task) for task in tasks], settings.dry_run, listing.scale(latest.pool), notes
+        [planned(latest, task) for task in tasks], settings.dry_run, build_outputs.scale(latest.pool), notes
     )
 
 

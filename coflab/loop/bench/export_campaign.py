@@ -10,7 +10,7 @@ from coflab.db.rows import Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import H2O2
 from coflab.domain.records import Property, Synthesis
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.bench.status import report
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import RoundReport
@@ -21,8 +21,8 @@ from coflab.loop.setup.pool_changes import given_names
 from coflab.loop.setup.stock import stock_entries
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.plain import plain
 from coflab.pool.candidates import key_of
+from coflab.serialising import plain
 from coflab.sheets.export import Cell, write_tables
 
 Row = dict[str, Cell]
@@ -43,7 +43,7 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
     snapshot = transactions.read()
     pool = snapshot.pool
     rounds = report(snapshot).rounds
-    entries = [listing.entry(snapshot, record) for record in snapshot.live]
+    entries = [build_outputs.entry(snapshot, record) for record in snapshot.live]
     ours = [entry for entry in entries if not entry.origin]
     rates = [entry for entry in ours if entry.measured.value is not None]
     tables: dict[str, list[Row]] = {
@@ -122,7 +122,7 @@ def _conditions(setting: Conditions | None) -> Row:
 
 
 def _property(snapshot: Snapshot, record: Property) -> Row:
-    entry = listing.entry(snapshot, record)
+    entry = build_outputs.entry(snapshot, record)
     value: Row = {name: getattr(record, name) for name in ("value", "unit", "error", "bound")}
     return (
         _subject(entry)
@@ -134,7 +134,7 @@ def _property(snapshot: Snapshot, record: Property) -> Row:
 
 
 def _synthesis(snapshot: Snapshot, record: Synthesis) -> Row:
-    entry = listing.entry(snapshot, record)
+    entry = build_outputs.entry(snapshot, record)
     made: Row = {
         "recipe used": str(record.recipe or ""),
         "PXRD": record.reason,

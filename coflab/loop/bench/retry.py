@@ -10,7 +10,7 @@ from coflab.arguments import Id, checked_text, whole_number
 from coflab.db.rows import Retry, Task
 from coflab.domain.recipes import CRYSTALLINE, Recipe
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.record_outputs import Retried, Screen, Trial
 from coflab.loop.recipes import house_recipes
@@ -233,7 +233,7 @@ def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -
         for proposal in snapshot.proposals.values()
         if proposal.candidate == number and proposal.predicted is not None
     ]
-    expected = listing.prediction(stored[-1] if stored else None)
+    expected = build_outputs.prediction(stored[-1] if stored else None)
     own = next((mean for mean in ranking if mean.number == number), None)
     best = ranking[0].value if ranking else None
     if own:

@@ -16,7 +16,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import CRYSTALLINITY
 from coflab.domain.units import split_quantity
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.objectives.objective_values import GRADE, Scores
 from coflab.loop.outputs.round_outputs import SheetWritten
 from coflab.loop.recipes import house_recipes
@@ -44,7 +44,9 @@ def write_sheet(
     write_bench_sheet(path, sheet, force=force)
     ids = [row.id for row in sheet.rows if not row.assay]
     assays = sum(bool(row.assay) and row.cycle in (None, 1) for row in sheet.rows)
-    return SheetWritten(str(path), sheet.round, ids, sheet.scale, assays, listing.barred_notes(snapshot))
+    return SheetWritten(
+        str(path), sheet.round, ids, sheet.scale, assays, build_outputs.barred_notes(snapshot)
+    )
 
 
 def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> BenchSheet:
@@ -65,7 +67,7 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
     if not (proposals or tasks):
         cause = [
             "Nothing is pending in that round, so there is nothing to weigh.",
-            *listing.barred_notes(snapshot),
+            *build_outputs.barred_notes(snapshot),
         ]
         raise LabError(" ".join(cause), "Run `lab propose`.")
     syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]

@@ -6,8 +6,7 @@ from collections import defaultdict
 from coflab.arguments import whole_number
 from coflab.db.rows import Proposal
 from coflab.domain.records import FailedSynthesis, Measurement, Record
-from coflab.fitted import Summary
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.assays.variations import conditions_tried, pending_assays
 from coflab.loop.objectives.objective_values import Scores, front
 from coflab.loop.outputs.common import Mean, Prediction, Proposed
@@ -19,11 +18,12 @@ from coflab.loop.outputs.round_outputs import (
     Report,
     RoundReport,
     Status,
-    Used,
+    UsedSettings,
 )
-from coflab.loop.propose.planning import schedule
+from coflab.loop.propose.experiment_plan import schedule
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
+from coflab.model_summary import Summary
 
 Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by candidate and proposal.
 
@@ -43,17 +43,19 @@ def status(snapshot: Snapshot) -> Status:
         literature=sum(bool(record.sample.source) for record in snapshot.live),
         controls=len(snapshot.controls),
         best=snapshot.best(),
-        unconfirmed=[listing.entry(snapshot, record) for record in snapshot.slips],
-        waiting=[listing.proposed(snapshot.pool, proposal) for proposal in snapshot.pending.values()],
+        unconfirmed=[build_outputs.entry(snapshot, record) for record in snapshot.slips],
+        waiting=[build_outputs.proposed(snapshot.pool, proposal) for proposal in snapshot.pending.values()],
         front=[member.candidate.label for member in trade_off.members],
         trade_off=trade_off,
         assays=assays,
         screens=[
-            listing.awaited(snapshot.pool, task) for task in snapshot.pending_tasks if task.kind == RECIPE
+            build_outputs.awaited(snapshot.pool, task)
+            for task in snapshot.pending_tasks
+            if task.kind == RECIPE
         ],
         owners={snapshot.pool.label(n): owner for n in snapshot.claims if (owner := snapshot.owner(n))},
         plan=schedule(snapshot),
-        about=listing.about(snapshot),
+        about=build_outputs.about(snapshot),
     )
 
 
@@ -76,7 +78,7 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
         best=snapshot.best(only_round),
         intervals=intervals,
         pending=len(snapshot.pending),
-        about=listing.about(snapshot),
+        about=build_outputs.about(snapshot),
         trade_off=front(Scores(snapshot)),
         conditions_tried=conditions_tried(snapshot),
     )
@@ -92,7 +94,7 @@ def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
     states = [entry.outcome for entry in entries]
     if number:
         _, seed, settings, versions, model, change = snapshot.rounds[number - 1]
-        used = Used(**json.loads(settings) | {"seed": seed})
+        used = UsedSettings(**json.loads(settings) | {"seed": seed})
         fitted = Summary.from_json(json.loads(model))
         opening = Opening(snapshot.changes[change].at, seed, used, versions, fitted or NoModel())
     return RoundReport(
@@ -139,7 +141,7 @@ def _outcome(
         number=number,
     )
     return Outcome(
-        listing.proposed(pool, proposal) if proposal else unasked,
+        build_outputs.proposed(pool, proposal) if proposal else unasked,
         own=is_own,
         outcome=state,
         value=mean.value if mean else None,

@@ -11,7 +11,7 @@ import numpy as np
 from coflab.arguments import Id
 from coflab.domain.records import Sample
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.explain.features import (
     CATEGORY,
     CURVE,
@@ -22,7 +22,6 @@ from coflab.loop.explain.features import (
     Terms,
     named_features,
 )
-from coflab.loop.options import Settings
 from coflab.loop.outputs.model_outputs import (
     Coloured,
     Contribution,
@@ -35,6 +34,7 @@ from coflab.loop.outputs.model_outputs import (
 )
 from coflab.loop.predict.show import further_objectives
 from coflab.loop.records import remarks
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import Pool
@@ -67,7 +67,7 @@ def validate(
 
 def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
     """Return what `validate` does, for a forecast that is at hand."""
-    scale = listing.scale(forecast.pool)
+    scale = build_outputs.scale(forecast.pool)
     notes = forecast.doubts
     if not forecast.ready:
         return Validated([], trusted=False, verdict=forecast.waiting, scale=scale, notes=notes)
@@ -110,7 +110,7 @@ def explain(
 
 def explained(forecast: Forecast, number: int | None) -> Explained:
     """Return what `explain` does for the first objective, from a forecast that is at hand."""
-    scale = listing.scale(forecast.pool)
+    scale = build_outputs.scale(forecast.pool)
     notes = forecast.notes
     numbers = representative(forecast) if number is None else [number]
     found = reasons(forecast, numbers)

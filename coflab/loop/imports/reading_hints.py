@@ -11,25 +11,27 @@ from coflab.domain.records import Property
 from coflab.loop.records.raw_readings import curves_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.results.fields import Expected, Kept
-from coflab.sheets.table.questions import Answers, Asked, Reading, Remembered
+from coflab.sheets.results.fields import CampaignFacts, KnownProperty
+from coflab.sheets.table.questions import Answers, Reading, ReadingOptions, Remembered
 
 
-def expected(snapshot: Snapshot, curve: str) -> Expected:
+def expected(snapshot: Snapshot, curve: str) -> CampaignFacts:
     """Return the campaign's objectives, properties, curves and typical value, for the reader of sheets."""
     problem = snapshot.problem
     is_cof = bool(snapshot.problem.conditions)
     stored = {record.quantity: record.unit for record in snapshot.of_kind(Property)}
-    kept = {read_name(name, known=is_cof).key: Kept(name, unit) for name, unit in stored.items()}
+    kept = {read_name(name, known=is_cof).key: KnownProperty(name, unit) for name, unit in stored.items()}
     for objective in problem.objectives[1:]:
         named = read_name(objective.name, known=is_cof)
-        kept[named.key] = Kept(named.name, objective.unit or stored.get(named.name, ""), is_objective=True)
+        kept[named.key] = KnownProperty(
+            named.name, objective.unit or stored.get(named.name, ""), is_objective=True
+        )
     properties = [
         column._replace(is_known=is_cof and (column.name in KNOWN or key == CRYSTALLINITY))
         for key, column in kept.items()
     ]
     values = [record.value for record in snapshot.measurements]
-    return Expected(
+    return CampaignFacts(
         reaction=problem.reaction,
         objective=problem.objective.name,
         properties=properties,
@@ -53,14 +55,14 @@ class RememberedAnswers:
                 if sheet.startswith(kind.casefold())
             }
 
-    def asked(self, now: Answers, *, forget: bool) -> Asked:
+    def asked(self, now: Answers, *, forget: bool) -> ReadingOptions:
         """Return the answers given `now`, with the remembered sheets that this file may turn out to be."""
         remembered = [
             sheet for sheet in reversed(self._sheets.values()) if sheet.rows or sheet.sheet == self._name
         ]
         if forget:  # The sheet must still be recognised, so that its answers are replaced.
             remembered = [sheet._replace(answers=Answers()) for sheet in remembered]
-        return Asked(now, remembered=sorted(remembered, key=lambda sheet: not sheet.rows))
+        return ReadingOptions(now, remembered=sorted(remembered, key=lambda sheet: not sheet.rows))
 
     def went_by_name(self, reading: Reading) -> bool:
         """Return whether the answers were taken from a sheet whose rows are not on record."""

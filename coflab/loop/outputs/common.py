@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate
 from coflab.pool.problem import Problem
+from coflab.serialising import Hidden, Inline
 
 
 @dataclass(frozen=True)

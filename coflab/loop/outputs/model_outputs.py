@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from coflab.domain.rates import Rate
 from coflab.domain.recipes import Recipe
-from coflab.fitted import Score
 from coflab.loop.outputs.common import About, Estimate, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Awaited
 from coflab.loop.outputs.setup_outputs import Assessment, StockEntry
-from coflab.plain import Hidden, Inline
+from coflab.model_summary import Score
 from coflab.pool.candidates import Candidate, Making, Molecule
 from coflab.pool.encoding import Chemistry
+from coflab.serialising import Hidden, Inline
 
 if TYPE_CHECKING:
     import pandas as pd

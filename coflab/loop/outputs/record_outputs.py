@@ -8,8 +8,8 @@ from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Mean, Prediction, Scale
-from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Making
+from coflab.serialising import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 
 
@@ -125,7 +125,7 @@ class Setback:
 
 
 @dataclass(frozen=True)
-class Trait:
+class PropertyValue:
     """The part of an `Entry` that gives a property, such as the BET area.
 
     It has keys of its own, so that `value` in the JSON is only ever a rate.
@@ -168,7 +168,7 @@ class Entry:
     measured: Inline[Measured]
     edges: Inline[Edges | None]
     setback: Inline[Setback | None]
-    trait: Inline[Trait | None]
+    trait: Inline[PropertyValue | None]
     made: Inline[Made | None]
     origin: Inline[Origin | None]
     round: int

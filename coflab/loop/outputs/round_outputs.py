@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from coflab.fitted import Summary
-from coflab.loop.options import Settings
 from coflab.loop.outputs.common import About, Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.setup_outputs import Assessment, Front
-from coflab.plain import Hidden, Inline
+from coflab.loop.round_settings import Settings
+from coflab.model_summary import Summary
 from coflab.pool.candidates import Candidate, Making
+from coflab.serialising import Hidden, Inline
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Used(Settings):
+class UsedSettings(Settings):
     """The settings that a round was proposed with, and the standard conditions at that time."""
 
     conditions: str = ""
@@ -217,7 +217,7 @@ class Opening:
 
     opened: str | None = None
     seed: int | None = None
-    settings: Used | None = None
+    settings: UsedSettings | None = None
     versions: dict[str, str] | None = None  # Of coflab and its main dependencies.
     model: Summary | NoModel | None = None
 

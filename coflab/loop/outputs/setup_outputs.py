@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.recipes import Recipe
-from coflab.plain import Hidden, Inline
 from coflab.pool.candidates import Candidate, Molecule
+from coflab.serialising import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 
 

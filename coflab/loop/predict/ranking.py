@@ -13,11 +13,11 @@ from coflab.acquisition.shortlist import LowRankModel, first_sample, is_large, s
 from coflab.arrays import Rows
 from coflab.chem.chemical_rules import WORK
 from coflab.chem.linking.linkages import UNIT
-from coflab.loop.options import Settings
 from coflab.loop.outputs.common import Estimate
 from coflab.loop.parallel import run_all
-from coflab.loop.propose.offer import Offer
+from coflab.loop.propose.priced_candidates import Offer
 from coflab.loop.propose.selection import with_defaults
+from coflab.loop.round_settings import Settings
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import ESTIMATES, Forecast
 

@@ -14,12 +14,12 @@ from coflab import limits
 from coflab.arguments import File, amount, one_of, several, whole_number
 from coflab.chem.linking.linkages import read_linkage
 from coflab.errors import LabError
-from coflab.loop import listing
-from coflab.loop.options import Settings
+from coflab.loop import build_outputs
 from coflab.loop.outputs.model_outputs import Ranked, Screened, TopMonomer
 from coflab.loop.predict.ranking import CHUNK, ORDERS, TOP_MONOMERS, Ranking, chunks, estimates_of
 from coflab.loop.propose.new_candidates import with_points
 from coflab.loop.propose.selection import caveat
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import ESTIMATES, Forecast
 from coflab.pool.base import Pool
@@ -82,7 +82,7 @@ def screen_pool(
         screened=len(numbers),
         exhaustive=is_exact,
         top_monomers=best,
-        about=listing.about(forecast.snapshot),
+        about=build_outputs.about(forecast.snapshot),
         notes=notes,
     )
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from coflab.arguments import ConditionWords, Id
 from coflab.domain.records import Sample
-from coflab.loop import listing
-from coflab.loop.options import Settings
+from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Estimate, Prediction
 from coflab.loop.outputs.model_outputs import NoFramework, Predicted, Shown
 from coflab.loop.recipes.house_recipes import making
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.availability import Supply
@@ -46,11 +46,13 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
         state=supply.vetting.states(numbers)[0],
         availability=round(float(supply.availability(numbers)[0]), 3),
         assessment=supply.assessment(number),
-        proposal=listing.proposed(pool, proposal) if proposal else None,
+        proposal=build_outputs.proposed(pool, proposal) if proposal else None,
         records=[
-            listing.entry(snapshot, record) for record in snapshot.live if record.sample.candidate == number
+            build_outputs.entry(snapshot, record)
+            for record in snapshot.live
+            if record.sample.candidate == number
         ],
-        scale=listing.scale(pool),
+        scale=build_outputs.scale(pool),
         notes=notes + pool.remarks(number),
     )
 
@@ -122,7 +124,7 @@ def predict(
         chemistry=chemistry,
         conditions=under,
         estimate=estimate,
-        scale=listing.scale(pool),
+        scale=build_outputs.scale(pool),
         notes=notes + more,
         objectives=others,
     )

@@ -10,10 +10,10 @@ from coflab.chem.catalogue.builtin_monomers import builtin
 from coflab.chem.linking.linkages import LINKAGES, UNIT, route_of, sides
 from coflab.db.rows import Monomer
 from coflab.errors import LabError
-from coflab.loop import listing
-from coflab.loop.options import Settings
+from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Estimate
 from coflab.loop.outputs.model_outputs import Relative, Suggested, Suggestion
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import Forecast
@@ -61,7 +61,9 @@ def suggest(
     numbers = numbers[(is_idea | ~supply.new)[members].all(axis=1) & _one_idea(members, is_idea)]
     numbers = numbers[~supply.vetting.ruled_out(numbers)]
     if not len(numbers):
-        return Suggested([], listing.scale(pool), ["No small edit of your best monomers has a partner here."])
+        return Suggested(
+            [], build_outputs.scale(pool), ["No small edit of your best monomers has a partner here."]
+        )
     encoded = forecast.encoding.rows(numbers)
     merit = forecast.model.moments(encoded)[0] + np.log(supply.chance(numbers))
     best_row: dict[str, int] = {}
@@ -78,7 +80,7 @@ def suggest(
     notes = forecast.notes + forecast.untested(numbers[places])
     if len(chosen) < n:
         notes.append(f"Only {len(chosen)} of the {n} asked for could be found.")
-    return Suggested(suggestions, listing.scale(pool), notes)
+    return Suggested(suggestions, build_outputs.scale(pool), notes)
 
 
 def _ideas(forecast: Forecast) -> dict[str, Idea]:

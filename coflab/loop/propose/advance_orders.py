@@ -7,7 +7,7 @@ import numpy as np
 
 from coflab.acquisition.batch import Pick
 from coflab.loop.outputs.round_outputs import Order
-from coflab.loop.propose.offer import Offer
+from coflab.loop.propose.priced_candidates import Offer
 from coflab.loop.supply.availability import Supply
 
 

@@ -4,7 +4,7 @@ from coflab.arguments import checked_seed
 from coflab.chem.linking.linkages import IMINE, route_of
 from coflab.db.rows import Proposal
 from coflab.loop.objectives.objective_values import Scores, front
-from coflab.loop.options import Settings
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.base import Growth
 

@@ -3,8 +3,8 @@
 1. Read. `Transactions.read` gives a `Snapshot` of the campaign.
 2. Train. A `Forecast` (loop/training/forecast.py) turns the snapshot into arrays, and fits the surrogate to
    them (`fit` in surrogate/ensemble.py).
-3. Acquire. `choose` (selection.py) lists the open candidates and prices them (offer.py). `choose_batch`
-   (acquisition/batch.py) then maximises the acquisition function over them, one pick at a time.
+3. Acquire. `choose` (selection.py) lists the open candidates and prices them (priced_candidates.py).
+   `choose_batch` (acquisition/batch.py) then maximises the acquisition function, one pick at a time.
 4. Store. The round and its proposals, with their predictions, are appended in one transaction.
 """
 
@@ -21,13 +21,13 @@ from coflab.db.rows import Proposal, Round
 from coflab.db.store import Store
 from coflab.domain.records import Sample
 from coflab.errors import LabError
-from coflab.loop import listing
-from coflab.loop.options import Settings
-from coflab.loop.outputs.round_outputs import Batch, Picked, Used
+from coflab.loop import build_outputs
+from coflab.loop.outputs.round_outputs import Batch, Picked, UsedSettings
+from coflab.loop.propose.experiment_plan import reminder
 from coflab.loop.propose.new_candidates import keep_points, with_new_candidates
-from coflab.loop.propose.planning import reminder
 from coflab.loop.propose.reasons import published
 from coflab.loop.propose.selection import choose, draft_proposals, with_defaults
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.availability import Supply
@@ -81,10 +81,10 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
     notes += _reminders(snapshot, growth, dry_run=dry_run)
     chosen = zip(proposals, choice.aims, strict=True)
     return Batch(
-        batch=[listing.chosen(snapshot, proposal, aim) for proposal, aim in chosen],
+        batch=[build_outputs.chosen(snapshot, proposal, aim) for proposal, aim in chosen],
         round=snapshot.round + 1,
         dry_run=dry_run,
-        scale=listing.scale(snapshot.pool),
+        scale=build_outputs.scale(snapshot.pool),
         notes=notes,
         worth_ordering=choice.orders,
     )
@@ -111,7 +111,7 @@ def _open_round(
     store: Store, snapshot: Snapshot, forecast: Forecast, settings: Settings, change: int
 ) -> None:
     """Append the round, with the settings, the model and the library versions that chose it."""
-    used = json.dumps(vars(Used(**vars(settings), conditions=str(snapshot.standard))))
+    used = json.dumps(vars(UsedSettings(**vars(settings), conditions=str(snapshot.standard))))
     summary = json.dumps(forecast.model.summary.as_json() if forecast.ready else {})
     store.append([Round(snapshot.round + 1, forecast.seed, used, versions(), summary, change)])
 
@@ -172,7 +172,7 @@ def pick(transactions: Transactions, id: Id, *, reason: str = "") -> Picked:
     for objection in Vetting(latest).objections(number):
         if objection.rules_out:
             notes.append(f"The rule {objection.rule} keeps it out of batches: {objection.reason}.")
-    return Picked(listing.proposed(latest.pool, proposal), listing.scale(latest.pool), notes)
+    return Picked(build_outputs.proposed(latest.pool, proposal), build_outputs.scale(latest.pool), notes)
 
 
 def _check_pick(snapshot: Snapshot, number: int) -> None:

@@ -17,12 +17,12 @@ from coflab.acquisition.shortlist import is_large, shortlist
 from coflab.chem.linking.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import Conflict, LabError
-from coflab.loop.options import Settings
 from coflab.loop.outputs.round_outputs import Aim, Order
 from coflab.loop.propose.advance_orders import worth_ordering
-from coflab.loop.propose.offer import Offer
-from coflab.loop.propose.planning import schedule
+from coflab.loop.propose.experiment_plan import schedule
+from coflab.loop.propose.priced_candidates import Offer
 from coflab.loop.propose.reasons import Reasons
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.publications import is_published
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.supply.availability import Supply

@@ -9,7 +9,7 @@ from coflab.domain.properties import Named, read_name, read_quantity
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Recorded, Retracted
 from coflab.loop.records import remarks
 from coflab.loop.records.drafts import with_rate
@@ -85,8 +85,8 @@ def amend(
         notes = remarks.on_record(snapshot, new) + notes
     if stayed:
         notes.append(_on_left_behind(snapshot, old, stayed))
-    also = [listing.entry(after, changed) for changed in moved]
-    return Recorded(listing.entry(after, new), after.best(), notes, was=str(old), also=also)
+    also = [build_outputs.entry(after, changed) for changed in moved]
+    return Recorded(build_outputs.entry(after, new), after.best(), notes, was=str(old), also=also)
 
 
 def retract(
@@ -113,7 +113,7 @@ def retract(
         change = transactions.log(store, "retract", counted(len(records), "record"), reason)
         store.append_records([replace(record, retracted=True) for record in records], change)
         after = Snapshot(store, snapshot.pool)
-    return Retracted([listing.entry(snapshot, record) for record in records], after.best())
+    return Retracted([build_outputs.entry(snapshot, record) for record in records], after.best())
 
 
 def _find_record(
@@ -201,7 +201,7 @@ def _of_property(snapshot: Snapshot, records: list[Record], name: str, label: st
 def _context(snapshot: Snapshot, record: Record) -> str:
     """Return what tells a record from its like: its day, its sample and any unusual conditions."""
     day = snapshot.changes[snapshot.first_change(record)].at[:10]
-    return ", ".join(filter(None, [day, record.sample.name, listing.unusual(snapshot, record)]))
+    return ", ".join(filter(None, [day, record.sample.name, build_outputs.unusual(snapshot, record)]))
 
 
 def _remeasured(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from coflab.arguments import Id
 from coflab.domain.records import FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Audit, AuditRow, History
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -37,7 +37,9 @@ def history(
         number = snapshot.pool.find(id)
         records = [record for record in records if record.sample.candidate == number]
     return History(
-        [listing.entry(snapshot, record) for record in records], listing.about(snapshot), properties
+        [build_outputs.entry(snapshot, record) for record in records],
+        build_outputs.about(snapshot),
+        properties,
     )
 
 
@@ -82,7 +84,7 @@ def audit(snapshot: Snapshot, id: object = None) -> Audit:
     rows = [row for number, change in changes.items() for row in written.get(number) or [change]]
     if label is not None:
         rows = [row for row in rows if label in (row.id, *row.what.replace(",", " ").split())]
-    return Audit(rows, listing.about(snapshot))
+    return Audit(rows, build_outputs.about(snapshot))
 
 
 def _difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:
@@ -93,7 +95,7 @@ def _difference(snapshot: Snapshot, before: Record | None, record: Record) -> st
         return str(record)
 
     def aspects(version: Record) -> dict[str, object]:
-        entry = listing.entry(snapshot, version)
+        entry = build_outputs.entry(snapshot, version)
         return {
             "": entry.finding,
             "id ": entry.candidate.id,

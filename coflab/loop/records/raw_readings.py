@@ -34,7 +34,7 @@ from coflab.domain.spelling import as_text, keyword, quoted
 from coflab.domain.units import MASS, TIME, VOLUME, exact, product_unit, scaled
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Calibrations, Fitted
-from coflab.loop.state.slips import is_small
+from coflab.loop.state.likely_slips import is_small
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.problem import Problem

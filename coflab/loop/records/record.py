@@ -27,7 +27,7 @@ from coflab.domain.reactions import H2O2
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.records import property_records, remarks
 from coflab.loop.records.drafts import draft
@@ -234,11 +234,11 @@ def store_finding(
     if any(isinstance(record, Synthesis | FailedSynthesis) for record in new):
         notes += remarks.on_powder(after, number)
     return Recorded(
-        entry=listing.entry(after, new[0]),
+        entry=build_outputs.entry(after, new[0]),
         best=after.best(),
         notes=notes,
         state=after.state(number) if isinstance(finding, Failure) else None,
-        also=[listing.entry(after, record) for record in new[1:]],
+        also=[build_outputs.entry(after, record) for record in new[1:]],
     )
 
 

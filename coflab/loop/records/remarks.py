@@ -8,9 +8,9 @@ from coflab.db.rows import Confirmation
 from coflab.db.store import Store
 from coflab.domain.records import Measurement, Record
 from coflab.errors import LabError, Unconfirmed
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Confirmed
-from coflab.loop.state import slips
+from coflab.loop.state import likely_slips
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.values.free_text import phrase_or_none
@@ -95,7 +95,7 @@ def suspicion(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True
     slip = snapshot.slips[record]
     is_larger = abs(record.value) > abs(slip.beside)
     ratio = abs(record.value / slip.beside if is_larger else slip.beside / record.value)
-    if slip.against == slips.USUAL:
+    if slip.against == likely_slips.USUAL:
         low, high = snapshot.problem.quantity.usual or (0, 0)
         cause = f"is very {'high' if is_larger else 'low'}, as most rates lie between {low:g} and {high:g}"
     else:
@@ -103,9 +103,9 @@ def suspicion(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True
         cause = f"is {rounded(ratio, 2)} times {size} than {slip.against}, {rounded(slip.beside, 4)}"
     # A later cycle that is only a few times its first is more likely a digit too many.
     if snapshot.problem.quantity.has_units and (
-        slip.against != slips.FIRST_CYCLE or ratio > slips.BETWEEN_REPEATS
+        slip.against != likely_slips.FIRST_CYCLE or ratio > likely_slips.BETWEEN_REPEATS
     ):
-        meant = record.value / slips.SLIP if is_larger else record.value * slips.SLIP
+        meant = record.value / likely_slips.SLIP if is_larger else record.value * likely_slips.SLIP
         question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {exact(meant)}?"
     else:
         question = "Is it a slip of unit or decimal point?"
@@ -158,7 +158,7 @@ def confirm(
         after = Snapshot(store, snapshot.pool)
     # A value that is now believed is a yardstick too, and may put another in doubt.
     notes = on_slips(after, [doubted for doubted in after.slips if doubted not in snapshot.slips])
-    return Confirmed([listing.entry(after, confirmed) for confirmed in records], after.best(), notes)
+    return Confirmed([build_outputs.entry(after, confirmed) for confirmed in records], after.best(), notes)
 
 
 def settle(

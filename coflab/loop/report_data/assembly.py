@@ -9,11 +9,10 @@ import numpy as np
 
 from coflab.domain.records import FailedSynthesis, Measurement
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.assays.variations import pending_assays
 from coflab.loop.bench import status
 from coflab.loop.explain.explain import validated
-from coflab.loop.options import Settings
 from coflab.loop.outputs.common import About, Mean, Proposed
 from coflab.loop.outputs.model_outputs import Validated
 from coflab.loop.outputs.round_outputs import Outcome, Planned, RoundReport, Tried
@@ -22,7 +21,7 @@ from coflab.loop.predict.ranking import Ranking
 from coflab.loop.propose.propose import versions
 from coflab.loop.propose.selection import choose, with_defaults
 from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, chemical_map, landscape, thinned
-from coflab.loop.report_data.lessons import (
+from coflab.loop.report_data.round_lessons import (
     Attributions,
     Lessons,
     Trends,
@@ -31,6 +30,7 @@ from coflab.loop.report_data.lessons import (
     lessons,
     trends,
 )
+from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.encoding import Chemistry
@@ -177,7 +177,7 @@ def _means(snapshot: Snapshot) -> list[Mean]:
 def _runs(snapshot: Snapshot) -> dict[tuple[int, int | None, int | None], list[Run]]:
     runs = defaultdict(list)
     for assay in snapshot.measurements:
-        remark = "unconfirmed" if snapshot.is_held(assay) else listing.unusual(snapshot, assay)
+        remark = "unconfirmed" if snapshot.is_held(assay) else build_outputs.unusual(snapshot, assay)
         run = Run(assay, snapshot.ranks(assay), remark)
         runs[assay.round, assay.sample.candidate, assay.proposal].append(run)
     return dict(runs)
@@ -238,5 +238,5 @@ def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
     else:
         rows = forecast.encoding.rows(np.array([proposal.candidate for proposal in proposals]))
         chance = forecast.model.chance_to_beat(rows, best.value)
-    entries = [listing.proposed(snapshot.pool, proposal) for proposal in proposals]
+    entries = [build_outputs.proposed(snapshot.pool, proposal) for proposal in proposals]
     return Upcoming(suggested=not snapshot.pending, entries=entries, notes=notes, chance=chance, to_beat=best)

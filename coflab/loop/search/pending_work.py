@@ -5,7 +5,7 @@ from dataclasses import replace
 from coflab.db.rows import Proposal, Task
 from coflab.domain.raw_assay import Assay, assay_rate, fitted_line
 from coflab.errors import LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.assays.variations import planned
 from coflab.loop.outputs.model_outputs import Fit, Work
 from coflab.loop.outputs.record_outputs import AuditRow, Entry
@@ -25,7 +25,7 @@ def pending(snapshot: Snapshot) -> list[Work]:
 def _work(snapshot: Snapshot, item: Proposal | Task) -> Work:
     task = item if isinstance(item, Task) else None
     return Work(
-        proposed=listing.awaited(snapshot.pool, item),
+        proposed=build_outputs.awaited(snapshot.pool, item),
         task=task.id if task else None,
         conditions=planned(snapshot, task).departures if task else {},
         recipe=task.recipe if task else None,
@@ -36,7 +36,7 @@ def _work(snapshot: Snapshot, item: Proposal | Task) -> Work:
 
 def entries(snapshot: Snapshot, id: str) -> list[Entry]:
     """Return this lab's live records of one candidate."""
-    return [listing.entry(snapshot, stored) for stored in snapshot.own.get(snapshot.pool.find(id), [])]
+    return [build_outputs.entry(snapshot, stored) for stored in snapshot.own.get(snapshot.pool.find(id), [])]
 
 
 def record(snapshot: Snapshot, number: int) -> tuple[Entry, list[AuditRow]]:
@@ -44,7 +44,7 @@ def record(snapshot: Snapshot, number: int) -> tuple[Entry, list[AuditRow]]:
     if number not in snapshot.versions:
         raise LabError(f"There is no record {number}.", "`lab history` lists them.")
     changes = [row for row in audit(snapshot).entries if row.record == number]
-    return listing.entry(snapshot, snapshot.versions[number][-1]), changes
+    return build_outputs.entry(snapshot, snapshot.versions[number][-1]), changes
 
 
 def trial(transactions: Transactions, raw: Raw) -> Fit:

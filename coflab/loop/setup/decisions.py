@@ -9,7 +9,7 @@ from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Cancellation, Claim, DroppedTask, Exclusion, Proposal, RuleSwitch, Task
 from coflab.domain.conditions import Conditions
 from coflab.errors import Conflict, LabError
-from coflab.loop import listing
+from coflab.loop import build_outputs
 from coflab.loop.outputs.round_outputs import Awaited, Claimed
 from coflab.loop.outputs.setup_outputs import Ban, Bans, RuleEntry, Rules, Standard
 from coflab.loop.state.snapshot import Snapshot
@@ -73,7 +73,7 @@ def cancel(
         )
         store.append([Cancellation(work.id, change) for work in dropped if isinstance(work, Proposal)])
         store.append([DroppedTask(work.id, change) for work in dropped if isinstance(work, Task)])
-    return [listing.awaited(pool, work) for work in dropped]
+    return [build_outputs.awaited(pool, work) for work in dropped]
 
 
 def exclude(
@@ -106,7 +106,7 @@ def exclude(
             after = Snapshot(store, pool)
             affected = counted(int((after.excluded != snapshot.excluded).sum()), pool.noun)
             notes.append(f"{'Allowed' if lift else 'Excluded'} {what}, which affects {affected}.")
-        notes += listing.barred_notes(after)
+        notes += build_outputs.barred_notes(after)
         return Bans(bans(after), int(after.excluded.sum()), notes)
 
 

@@ -26,7 +26,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import Pool
 from coflab.sheets.monomer_list import MonomerRow, read_monomers
-from coflab.sheets.table.questions import Asked, parse_answers
+from coflab.sheets.table.questions import ReadingOptions, parse_answers
 from coflab.wording import counted
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def add_monomers(
     files: list[File] = several(file)
     if (typed is None) != bool(files):
         raise LabError("Monomers come as one SMILES or as a file.", "Give either a SMILES or $file.")
-    asked = Asked(parse_answers(**reading))
+    asked = ReadingOptions(parse_answers(**reading))
     tables = [read_monomers(Path(path), asked) for path in files]
     with transactions.write() as (snapshot, store):
         growth = snapshot.pool.growing.with_monomers(tables, typed, skip_unusable=skip_unusable)
@@ -72,7 +72,7 @@ def add_candidates(
 ) -> CandidatesAdded:
     """Add the rows of a table to your own pool. Those that it has already are reported."""
     with transactions.write() as (snapshot, store):
-        growth = snapshot.pool.with_candidates(pool, Asked(parse_answers(**reading)))
+        growth = snapshot.pool.with_candidates(pool, ReadingOptions(parse_answers(**reading)))
         if growth.ids:
             transactions.log(store, "add candidates", counted(len(growth.ids), "candidate"))
             growth.save(store)

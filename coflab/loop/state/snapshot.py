@@ -24,9 +24,8 @@ from coflab.domain.records import FailedSynthesis, Measurement, Property, Record
 from coflab.errors import Conflict, LabError
 from coflab.loop.outputs.common import Mean
 from coflab.loop.state.cycling import Retention, describe_decay, find_retentions
-from coflab.loop.state.slips import Slip, Value, among_numbers, among_rates
-from coflab.loop.state.tasks import CYCLING, RECIPE, answers, belongs
-from coflab.loop.state.variations import varied_values
+from coflab.loop.state.likely_slips import Slip, Value, among_numbers, among_rates
+from coflab.loop.state.tasks import CYCLING, RECIPE, answers, belongs, varied_values
 from coflab.pool.base import Growth, Pool
 
 Kind = TypeVar("Kind", bound=Record)
@@ -53,7 +52,7 @@ class Snapshot:
         self.stock = {row.monomer: row for row in store.read(rows.Stock)}
         self.revision = store.revision()
         self.claims = {row.candidate: row for row in store.read(rows.Claim)}
-        horizons = store.read(rows.Horizon)
+        horizons = store.read(rows.ExperimentPlan)
         self.planned = horizons[-1].experiments if horizons else None
         self.tasks = store.read(rows.Task)
         self.dropped = {row.task for row in store.read(rows.DroppedTask)}

@@ -12,9 +12,9 @@ from coflab.arrays import Observations
 from coflab.domain.conditions import NEUTRAL_PH, Conditions
 from coflab.domain.records import Measurement, Record
 from coflab.domain.spelling import is_doi
-from coflab.fitted import Memo
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.condition_coverage import setup_of
+from coflab.model_summary import Memo
 from coflab.pool.encoding import Encoding
 
 LOADING_STEP, PH_STEP = 1.5, 2.0  # The width of a class of loadings, as a factor, and of pH values.

@@ -11,13 +11,12 @@ from collections.abc import Iterable, Sequence
 from coflab.chem.catalogue import published
 from coflab.chem.catalogue.monomer_names import spelling
 from coflab.db.rows import Name
-from coflab.domain.spelling import is_doi
+from coflab.domain.spelling import cof_number, is_doi
 from coflab.errors import Doubt, LabError
 from coflab.pool.base import CITED, Ambiguous, UnknownName
 from coflab.pool.cofs.cof_spec import CofSpec
 from coflab.pool.cofs.library import CofLibrary
 from coflab.pool.cofs.naming import Citation, Naming
-from coflab.sheets.values.ids import cof_number
 
 GIVE_MONOMERS = 'Give its monomers in that row, under "amine" and "aldehyde".'
 

@@ -17,7 +17,7 @@ from coflab.pool.cofs.library import CofLibrary
 from coflab.pool.cofs.naming import Naming
 from coflab.pool.encoding import Encoding, Known
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 
 GROWS_BY_MONOMERS = "This campaign runs on a COF library.", "Extend it with `lab monomers add`."
@@ -83,7 +83,7 @@ class CofPool(CofLibrary):
 
         return CofEncoding(self, known)
 
-    def with_candidates(self, source: object, asked: Asked) -> Growth:
+    def with_candidates(self, source: object, asked: ReadingOptions) -> Growth:
         """Refuse, since a library grows by monomers and not by rows."""
         raise LabError(*GROWS_BY_MONOMERS)
 

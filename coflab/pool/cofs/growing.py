@@ -7,6 +7,7 @@ from dataclasses import replace
 from coflab.chem.catalogue.monomer_names import is_cas, spelling
 from coflab.chem.linking.linkages import DRAWN, read_linkage, route_of
 from coflab.db.rows import Monomer, Name
+from coflab.domain.spelling import cof_number
 from coflab.errors import LabError
 from coflab.pool.base import Growth, NoMonomer, UnknownName, first_known
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, combined
@@ -17,7 +18,6 @@ from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
 from coflab.sheets.monomer_list import MonomerRow
 from coflab.sheets.stock_list import StockRow
 from coflab.sheets.table.read_table import Table
-from coflab.sheets.values.ids import cof_number
 
 
 class CofGrowing:

@@ -13,12 +13,12 @@ from coflab.chem.linking import linkages
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.domain.records import Sample
+from coflab.domain.spelling import cof_number
 from coflab.pool.base import Growth, NotYetHere, Pool, as_lists
 from coflab.pool.candidates import Candidate, Component, Geometry, Making
-from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.cof_spec import CofSpec, in_order, qualifier
+from coflab.pool.cofs.id_blocks import Blocks
 from coflab.pool.problem import Problem
-from coflab.sheets.values.ids import cof_number
 from coflab.wording import exact
 
 if TYPE_CHECKING:

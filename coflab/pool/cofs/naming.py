@@ -24,12 +24,12 @@ from coflab.chem.linking.linkages import (
     read_linkage,
 )
 from coflab.db.rows import Monomer, Name
+from coflab.domain.spelling import cof_number
 from coflab.errors import LISTED_ROWS, Doubt, LabError
 from coflab.pool.base import CITED, Ambiguous, UnknownName
 from coflab.pool.cofs.cof_spec import MOST_MONOMERS, NEW, RATIO, CofSpec, combined
 from coflab.pool.cofs.library import CofLibrary, framework_of
 from coflab.pool.cofs.monomer_lookup import MonomerLookup
-from coflab.sheets.values.ids import cof_number
 
 COF = "COF"  # The kind of a remembered name.
 LONGEST_NAME = 100

@@ -18,8 +18,8 @@ from coflab.chem.monomers import read_ahead, read_monomer, rough_reading
 from coflab.db.rows import Block, Monomer, Name
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth, monomer_id
-from coflab.pool.cofs.blocks import Blocks
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order
+from coflab.pool.cofs.id_blocks import Blocks
 from coflab.pool.problem import Problem
 from coflab.sheets.formats.grid import HIDDEN, STRUCK
 from coflab.sheets.monomer_list import MonomerRow

@@ -14,7 +14,7 @@ from coflab.chem.catalogue.monomer_names import spelling
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, DRAWN, answers_to, read_linkage
 from coflab.db.rows import Name
 from coflab.domain.records import Sample
-from coflab.domain.spelling import keyword, quoted
+from coflab.domain.spelling import cof_number, counts_up, keyword, quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool, UnknownName
 from coflab.pool.cofs.cited_names import CitedNames, names_to_store
@@ -23,7 +23,6 @@ from coflab.pool.cofs.library import CofLibrary, framework_of, linkage_of
 from coflab.pool.cofs.naming import Citation, Naming, split_cof
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.read_table import Table
-from coflab.sheets.values.ids import cof_number, counts_up
 
 LISTED = 20
 LONGEST_ABBREVIATION = 12

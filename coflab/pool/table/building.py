@@ -34,7 +34,7 @@ from coflab.pool.table.column_survey import Cells, name_columns, stem_of
 from coflab.sheets import candidate_table as pool_files
 from coflab.sheets.candidate_table import CandidateRow, Columns, Settle
 from coflab.sheets.table.layout import IGNORE
-from coflab.sheets.table.questions import Answers, Asked, ColumnReading, Reading, WorksheetReading
+from coflab.sheets.table.questions import Answers, ColumnReading, Reading, ReadingOptions, WorksheetReading
 from coflab.sheets.table.read_table import Table
 
 _SPECIAL_COLUMNS = ("id", "availability")  # Any pool may have these, and they are not inputs.
@@ -42,7 +42,7 @@ LISTED = 8  # The most examples that a note gives.
 
 
 def read_candidates(
-    source: object, asked: Asked, named: Columns, settle: Settle
+    source: object, asked: ReadingOptions, named: Columns, settle: Settle
 ) -> tuple[Table[CandidateRow], Columns]:
     """Read a DataFrame or a file, and return its rows with the columns that were used.
 
@@ -193,7 +193,7 @@ class _Parts:
         return self._spelt[name, text]
 
 
-def more_candidates(pool: CandidateTable, source: object, asked: Asked) -> Growth:
+def more_candidates(pool: CandidateTable, source: object, asked: ReadingOptions) -> Growth:
     """Return the rows of a file or DataFrame that the pool lacks. The others are listed as `known`."""
 
     def with_names(named: Columns, cells: Cells) -> Columns:
@@ -283,7 +283,7 @@ def identified(written: str) -> tuple[str, str]:
 
 
 def _read_frame(
-    frame: pd.DataFrame, asked: Asked, named: Columns, settle: Settle
+    frame: pd.DataFrame, asked: ReadingOptions, named: Columns, settle: Settle
 ) -> tuple[Table[CandidateRow], Columns]:
     _check_frame(frame, named)
     headings = list(frame.columns)

@@ -11,7 +11,7 @@ from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError
 from coflab.pool.candidates import RESERVED
-from coflab.pool.plan import Plan
+from coflab.pool.declaration import Plan
 from coflab.pool.table.candidate_table import LONGEST_LABEL, MOST_LABELS, label_key
 from coflab.sheets.candidate_table import Columns, heads, means_nothing, no_headings
 

@@ -11,19 +11,19 @@ from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.pool.base import Growth
 from coflab.pool.candidates import RESERVED
-from coflab.pool.plan import Plan, check_columns, read_goals
+from coflab.pool.declaration import Plan, check_columns, read_goals
 from coflab.pool.problem import CATEGORY, KNOWN, MOLECULE, NUMBER, WORDS, Problem
 from coflab.pool.table.building import checked_pool, read_candidates
 from coflab.pool.table.column_survey import Cells, Survey
 from coflab.pool.table.ranges import as_bases, without_ranges
 from coflab.pool.table.table_pool import TablePool
 from coflab.sheets.candidate_table import CandidateRow, Columns, heads
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 
 
 def read_first_table(
-    source: object, asked: Asked, plan: Plan
+    source: object, asked: ReadingOptions, plan: Plan
 ) -> tuple[Table[CandidateRow], Problem, list[str]]:
     """Read a new pool's table, and return its rows, its problem, and notes on what was worked out."""
     results: list[str] = []

@@ -23,7 +23,7 @@ from coflab.pool.problem import Problem
 from coflab.pool.table.row_lookup import TableRows, fits, rows_for_results
 from coflab.pool.table.table_pool import TablePool
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 
 SPREAD = 2048  # Points over the whole space, or more where there are many bases.
@@ -88,7 +88,7 @@ class RangePool(TablePool):
         rows = [*self._stored, *cast(Sequence[PoolRow], growth.ids)]
         return RangePool(self.setup, self.problem, [*self.stored, *growth.monomers], rows)
 
-    def with_candidates(self, source: object, asked: Asked) -> Growth:
+    def with_candidates(self, source: object, asked: ReadingOptions) -> Growth:
         """Return the new bases in a file or DataFrame."""
         if not self._first:
             raise LabError("This campaign has ranges and no table.", "Import a result to add its point.")

@@ -13,7 +13,7 @@ from coflab.pool.table.candidate_table import CandidateTable
 from coflab.pool.table.row_lookup import TableRows, rows_for_results
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.table.questions import Asked
+from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 
 
@@ -26,7 +26,7 @@ class TablePool(CandidateTable):
 
         return TableEncoding(self, known)
 
-    def with_candidates(self, source: object, asked: Asked) -> Growth:
+    def with_candidates(self, source: object, asked: ReadingOptions) -> Growth:
         """Return the rows of a file or DataFrame that the pool does not have yet."""
         from coflab.pool.table.building import more_candidates
 

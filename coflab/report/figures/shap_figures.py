@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from coflab.chem.drawing import svg
 from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance
 from coflab.loop.report_data.assembly import ReportData
-from coflab.report import phrases, words
+from coflab.report import explanation_phrases, words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Waiting, sketch
@@ -29,7 +29,7 @@ def summary(report_data: ReportData) -> Chart | Waiting:
     shap = report_data.shap
     if isinstance(shap, str):
         return Waiting(name, title, shap)
-    listed = phrases.leading(shap.overall, SUMMARISED)
+    listed = explanation_phrases.leading(shap.overall, SUMMARISED)
     keys = shap.keys
     figure = chart.new_figure(report_data, chart.FULL, ROW * max(len(listed), 3) + 0.8)
     names, axes = figure.subplots(1, 2, width_ratios=[4, 7], sharey=True)
@@ -72,7 +72,7 @@ def leaders(report_data: ReportData) -> list[Chart]:
 
 
 def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> Chart:
-    parts = phrases.itemised(why, ITEMISED)
+    parts = explanation_phrases.itemised(why, ITEMISED)
     drawn = why.coloured[:MOST_DRAWN]
     shares = [part.contribution for part in parts]
     figure = chart.new_figure(report_data, chart.FULL, ROW * max(len(parts), ITEMISED + 1) + 0.4)
@@ -158,7 +158,7 @@ def _amount(report_data: ReportData, part: Contribution) -> str:
     if part.value is None:
         return ""
     if part.feature.is_structural:
-        return phrases.amount(part)
+        return explanation_phrases.amount(part)
     if part.feature.kind == "condition":
         return f"{format(part.value, 'g') if part.value else 'none'} in the standard conditions"
     if report_data.band_scale and part.feature.name in BAND_UNITS:

@@ -9,7 +9,7 @@ from coflab.loop.outputs.record_outputs import Advice
 from coflab.loop.outputs.setup_outputs import Assessment
 from coflab.pool.candidates import Making
 from coflab.pool.encoding import Chemistry
-from coflab.report.phrases import RULES_ORIGIN, answers
+from coflab.report.explanation_phrases import RULES_ORIGIN, answers
 from coflab.report.terminal import printing
 from coflab.report.terminal.record_views import details
 

@@ -3,7 +3,7 @@
 from coflab.loop.explain.explain import some_of
 from coflab.loop.outputs.common import Scale
 from coflab.loop.outputs.model_outputs import Explained, Explanation, Feature, Overall, Replayed, Validated
-from coflab.report import phrases
+from coflab.report import explanation_phrases
 from coflab.report.terminal import printing
 from coflab.wording import counted, rounded
 
@@ -56,12 +56,12 @@ def explained(data: Explained) -> None:
 def _of_candidate(why: Explanation, scale: Scale) -> None:
     predicted = printing.in_unit(rounded(why.predicted), scale)
     printing.heading(f"Why {why.candidate} is predicted at {predicted}", simulated=scale.simulated)
-    listed = phrases.itemised(why, LISTED)
+    listed = explanation_phrases.itemised(why, LISTED)
     largest = max(abs(part.contribution) for part in listed) or 1.0
     rows = [
         [
-            phrases.stated(part),
-            phrases.signed(part.contribution),
+            explanation_phrases.stated(part),
+            explanation_phrases.signed(part.contribution),
             ("+" if part.contribution > 0 else "−") * round(BAR * abs(part.contribution) / largest),
             *_support(part.feature),
         ]
@@ -79,7 +79,7 @@ def _overall(overall: Overall, scale: Scale) -> None:
     )
     rows = [
         [item.feature, item.direction, rounded(item.importance), *_support(item.feature)]
-        for item in phrases.leading(overall, LISTED)
+        for item in explanation_phrases.leading(overall, LISTED)
     ]
     printing.table(["feature", "more of it", "mean |SHAP|>", "evidence", "held by>"], rows)
     for finding in overall.findings:

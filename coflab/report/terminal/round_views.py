@@ -19,7 +19,7 @@ from coflab.loop.outputs.round_outputs import (
     SheetWritten,
     Status,
 )
-from coflab.report.phrases import in_one_line
+from coflab.report.explanation_phrases import in_one_line
 from coflab.report.terminal import objective_views, printing, record_views
 from coflab.wording import counted
 

@@ -9,7 +9,7 @@ from coflab.loop.outputs.model_outputs import Suggested
 from coflab.loop.outputs.round_outputs import Status
 from coflab.loop.outputs.setup_outputs import Linkages, Names, Rules
 from coflab.pool.candidates import Molecule
-from coflab.report.phrases import RULES_ORIGIN
+from coflab.report.explanation_phrases import RULES_ORIGIN
 from coflab.report.terminal import printing
 from coflab.wording import counted
 

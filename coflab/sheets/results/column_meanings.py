@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from coflab.domain.rates import RATE_UNIT
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import is_blank, keyword, plain, quoted
+from coflab.domain.spelling import cof_number, counts_up, is_blank, keyword, plain, quoted
 from coflab.domain.units import MASS
 from coflab.errors import LabError
 from coflab.sheets.results import row_labels
@@ -15,7 +15,7 @@ from coflab.sheets.results.fields import (
     BANDS,
     MONOMERS,
     PROPERTY,
-    Expected,
+    CampaignFacts,
     PoolColumns,
     cof_fields,
     pool_fields,
@@ -36,7 +36,6 @@ from coflab.sheets.results.surrounding_text import check_titles
 from coflab.sheets.results.unknown_columns import settle_unknown_columns
 from coflab.sheets.table.layout import Column, Field, Layout, recognise
 from coflab.sheets.table.sheet import Sheet
-from coflab.sheets.values.ids import cof_number, counts_up
 from coflab.sheets.values.potentials import names_reference
 
 NO_RESULT = "has no column that is recognised as the result.", 'Head it "rate", or name it with $column.'
@@ -53,7 +52,7 @@ _USUAL_UNITS = {
 _FINDINGS = {"rate", "failed", "status", *BANDS, PROPERTY, "pxrd", "recipe", "synthesis_solvent"}
 
 
-def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
+def results_layout(pool: PoolColumns | None, expected: CampaignFacts) -> Layout:
     """Return the layout of a results sheet, for a user's pool or, if `pool` is None, for COFs."""
     if pool:
         fields = pool_fields(pool, expected)
@@ -95,7 +94,7 @@ def results_layout(pool: PoolColumns | None, expected: Expected) -> Layout:
 
 
 def _advice(
-    keys: set[str], identities: list[str], pool: PoolColumns | None, expected: Expected
+    keys: set[str], identities: list[str], pool: PoolColumns | None, expected: CampaignFacts
 ) -> tuple[str, str]:
     """Return what a header with these keys lacks, and the fix."""
     if not keys.intersection(identities):
@@ -122,7 +121,7 @@ def _advice(
     return NO_RESULT
 
 
-def _pool_hint(headings: Sequence[str], pool: PoolColumns, expected: Expected) -> str:
+def _pool_hint(headings: Sequence[str], pool: PoolColumns, expected: CampaignFacts) -> str:
     """Return a sentence that offers each heading that looks like a result, or "" if none does."""
     ways = " or ".join(
         f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
@@ -148,7 +147,7 @@ def _is_raw(keys: set[str]) -> bool:
     return "time" in keys and bool(keys & {"h2o2", ABSORBANCE})
 
 
-def settle_columns(sheet: Sheet, *, pool: bool, literature: bool, expected: Expected) -> list[Result]:
+def settle_columns(sheet: Sheet, *, pool: bool, literature: bool, expected: CampaignFacts) -> list[Result]:
     """Leave the sheet with one column for each meaning that applies, and return the columns of results."""
     if not sheet.is_export:
         sheet.drop("record")

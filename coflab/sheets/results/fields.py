@@ -190,7 +190,7 @@ class PoolColumns(NamedTuple):
     is_result: Callable[[str], bool] = lambda heading: False  # Whether a heading looks like that of one.
 
 
-class Kept(NamedTuple):
+class KnownProperty(NamedTuple):
     """A property that the campaign has already."""
 
     name: str
@@ -199,12 +199,12 @@ class Kept(NamedTuple):
     is_known: bool = False  # Whether coflab knows the property, and so has a field for it already.
 
 
-class Expected(NamedTuple):
+class CampaignFacts(NamedTuple):
     """What the reader needs to know of a campaign."""
 
     reaction: Reaction = H2O2
     objective: str = "rate"  # The objective that a plain value is a result for.
-    properties: Sequence[Kept] = ()
+    properties: Sequence[KnownProperty] = ()
     curves: Sequence[Curve] = ()
     curve: str = ""  # The calibration curve that the user named.
     standard: Conditions = PURE_WATER
@@ -289,7 +289,7 @@ _POOL_FIELDS = [
 ]
 
 
-def cof_fields(expected: Expected) -> list[Field]:
+def cof_fields(expected: CampaignFacts) -> list[Field]:
     """Return the fields of a sheet of COFs, with those of the campaign's own properties first."""
     return _with_properties(_cof_fields(expected.reaction), expected)
 
@@ -410,7 +410,7 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
     ]
 
 
-def pool_fields(pool: PoolColumns, expected: Expected) -> list[Field]:
+def pool_fields(pool: PoolColumns, expected: CampaignFacts) -> list[Field]:
     """Return a pool's own columns, under keys that start with a colon, and then the fields of results."""
     own = [Field(f":{name}", name, is_literal=True) for name in [*pool.molecules, *pool.categories]]
     own += [Field(f":{name}", name, looks_like_unit, is_literal=True) for name in pool.numbers]
@@ -423,7 +423,7 @@ def pool_fields(pool: PoolColumns, expected: Expected) -> list[Field]:
     return [*own, *_with_properties([first, *_POOL_FIELDS], expected)]
 
 
-def _with_properties(fields: list[Field], expected: Expected) -> list[Field]:
+def _with_properties(fields: list[Field], expected: CampaignFacts) -> list[Field]:
     """Put the campaign's own properties first, except that "sample" or "pH" keep their meaning."""
     taken = [field.names for field in fields if field.key not in ("rate", "name")]
     return [

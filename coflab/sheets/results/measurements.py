@@ -13,13 +13,12 @@ from coflab.domain.numbers import split_quantity
 from coflab.domain.rates import RATE_UNIT, Rate, parse_rate, parse_value, rate_factor, split_rate
 from coflab.domain.raw_assay import parse_concentration, parse_dilution
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
 from coflab.domain.units import MASS, VOLUME, Measure, exact, parse_unit, scaled
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import MONOMERS
 from coflab.sheets.table.sheet import FilledRow
 from coflab.sheets.values.assay_conditions import is_percent
-from coflab.sheets.values.ids import cof_number
 
 Units = Mapping[str, str]  # Of the headings, by key.
 Vessel = tuple[float | None, float | None]  # The volume in mL and the catalyst mass in mg.

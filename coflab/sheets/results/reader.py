@@ -20,14 +20,14 @@ from coflab.domain.raw_assay import (
     parse_absorbance,
     wavelength_in,
 )
-from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
 from coflab.domain.units import TIME, exact, scaled
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomer_list import checked_smiles
 from coflab.sheets.results import row_labels
 from coflab.sheets.results.column_meanings import NO_RESULT, results_layout, settle_columns
-from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, Expected, PoolColumns, RunSetting
+from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, CampaignFacts, PoolColumns, RunSetting
 from coflab.sheets.results.measurements import (
     RawReading,
     Series,
@@ -47,12 +47,11 @@ from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.results.row_conditions import RowConditions, settle_blanks
 from coflab.sheets.results.sample_details import SampleDetailsReader
 from coflab.sheets.results.surrounding_text import check_section
-from coflab.sheets.table.questions import SKIP, Asked, answer_option, question
+from coflab.sheets.table.questions import SKIP, ReadingOptions, answer_option, question
 from coflab.sheets.table.read_table import Table, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values import outcomes
 from coflab.sheets.values.assay_conditions import AMOUNTS, CONDITIONS
-from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands, is_computed, read_bands
 
@@ -67,16 +66,16 @@ _MEAN_OF = re.compile(r"(mean|average|avg)( of (the )?(\w+ )?(above|rows|runs ab
 # A note that makes its row's number a detection limit.
 _UNDER_LIMIT = re.compile(r"(below |under |< ?)(the )?(lod|loq|dl|detection limit)|bdl")
 _NO_SETTING = RunSetting()
-_USUAL = Expected()
+_USUAL = CampaignFacts()
 
 
 def read_results(
     path: str | Path,
-    asked: Asked | None = None,
+    asked: ReadingOptions | None = None,
     *,
     pool: PoolColumns | None = None,
     literature: bool = False,
-    expected: Expected = _USUAL,
+    expected: CampaignFacts = _USUAL,
 ) -> Table[ResultRow]:
     """Read a sheet of results, with a row for each replicate and one for all the readings of a raw assay.
 
@@ -100,7 +99,7 @@ class _Reader:
     """Turns the filled rows of one worksheet into results."""
 
     def __init__(
-        self, sheet: Sheet, pool: PoolColumns | None, *, literature: bool, expected: Expected
+        self, sheet: Sheet, pool: PoolColumns | None, *, literature: bool, expected: CampaignFacts
     ) -> None:
         self.sheet = sheet
         self.pool = pool
@@ -451,7 +450,7 @@ class _Reader:
         return read_bands(record.cells | method, self.band_units, record.decimals)
 
 
-def _curve_for(sheet: Sheet, expected: Expected) -> Curve | None:
+def _curve_for(sheet: Sheet, expected: CampaignFacts) -> Curve | None:
     """Return the calibration curve for a sheet of absorbances, and note it on their column."""
     column = sheet.columns.get("h2o2")
     if not column or column.field.key != ABSORBANCE:

@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from coflab.domain.same_run import is_another_run
-from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import REPEAT
 from coflab.sheets.results.result_row import ResultRow
@@ -23,7 +23,6 @@ from coflab.sheets.table.layout import Column
 from coflab.sheets.table.questions import NOTE, answer_option, question
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.free_text import HARMLESS, about_other_work, read_title
-from coflab.sheets.values.ids import cof_number
 
 APART = 1.5  # Repeats seldom differ by more than this factor, so beyond it even a note may be the reason.
 DRIFT = 0.1  # Readings of one setting, such as 4.9 and 5.1 mg, differ by less than this share.

@@ -23,7 +23,7 @@ from coflab.sheets.results.fields import (
     BANDS,
     PROPERTY,
     SCALE,
-    Expected,
+    CampaignFacts,
     RunSetting,
     holds_unit,
     name_pattern,
@@ -70,7 +70,7 @@ class Result(NamedTuple):
     is_mean: bool = False  # Of the others, so it counts only in a row that has none of them.
 
 
-def settle_results(sheet: Sheet, *, pool: bool, expected: Expected) -> list[Result]:
+def settle_results(sheet: Sheet, *, pool: bool, expected: CampaignFacts) -> list[Result]:
     """Choose the columns of results and enter them in the sheet, under "rate", "rate#2" and so on.
 
     A column of raw readings goes under "h2o2", whatever the product is, and is not among those returned.
@@ -100,7 +100,9 @@ def settle_results(sheet: Sheet, *, pool: bool, expected: Expected) -> list[Resu
     return _keyed(sheet, chosen, mean)
 
 
-def _possible_results(sheet: Sheet, *, pool: bool, expected: Expected) -> tuple[list[Column], list[Column]]:
+def _possible_results(
+    sheet: Sheet, *, pool: bool, expected: CampaignFacts
+) -> tuple[list[Column], list[Column]]:
     """Take out of the sheet the columns that may hold finished results, and those that may hold readings."""
     reaction = expected.reaction
 
@@ -513,7 +515,7 @@ def _names_another_amount(text: str, column: Column) -> bool:
     return any(amount not in keyword(column.unit) for amount in _BARE_AMOUNT.findall(keyword(text)))
 
 
-def check_size(sheet: Sheet, expected: Expected) -> None:
+def check_size(sheet: Sheet, expected: CampaignFacts) -> None:
     """Ask for the unit of rates that have none, and whose numbers look like mmol."""
     column = sheet.columns.get("rate")
     if not column or column.unit_from != ASSUMED:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from coflab.domain.conditions import OPTIONAL, Conditions, as_other
 from coflab.domain.properties import split_unit
-from coflab.domain.spelling import is_blank, keyword, quoted
+from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import MONOMERS, RunSetting
 from coflab.sheets.results.repeats import NUMBERS_RUNS
@@ -29,7 +29,6 @@ from coflab.sheets.values.assay_conditions import (
     read_conditions,
 )
 from coflab.sheets.values.free_text import HARMLESS, parse_phrase, phrase_or_none, read_note
-from coflab.sheets.values.ids import cof_number
 from coflab.sheets.values.outcomes import is_pending
 
 _UNSTATED = Conditions()

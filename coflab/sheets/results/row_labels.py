@@ -6,10 +6,9 @@ from functools import lru_cache
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import keyword
+from coflab.domain.spelling import cof_number, keyword
 from coflab.sheets.results.fields import RunSetting
 from coflab.sheets.values.free_text import CYCLE, phrase_or_none
-from coflab.sheets.values.ids import cof_number
 
 REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
 # Runs with no candidate in them: blanks, and the catalysts that people compare with.

@@ -21,7 +21,14 @@ from coflab.domain.properties import (
 from coflab.domain.spelling import is_blank, keyword, plain
 from coflab.errors import LabError
 from coflab.sheets.results import row_labels
-from coflab.sheets.results.fields import PROPERTY, RECIPE_PARTS, Expected, Kept, any_unit, name_pattern
+from coflab.sheets.results.fields import (
+    PROPERTY,
+    RECIPE_PARTS,
+    CampaignFacts,
+    KnownProperty,
+    any_unit,
+    name_pattern,
+)
 from coflab.sheets.table.layout import Column, Field
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values import outcomes
@@ -42,7 +49,7 @@ _BARE_PARTS = {
 }
 
 
-def settle_properties(sheet: Sheet, *, pool: bool, expected: Expected) -> None:
+def settle_properties(sheet: Sheet, *, pool: bool, expected: CampaignFacts) -> None:
     """Give each column of a property a key of its own, with the property's name as its part."""
     found = sheet.candidates.pop(PROPERTY, [])
     sheet.drop(PROPERTY)
@@ -73,7 +80,7 @@ def _columns(sheet: Sheet) -> dict[str, Column]:
     return {key: column for key, column in sheet.columns.items() if key.startswith(f"{PROPERTY}#")}
 
 
-def _lists_properties(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> bool:
+def _lists_properties(sheet: Sheet, column: Column, *, pool: bool, expected: CampaignFacts) -> bool:
     """Return whether the column says which property each row's "value" is of."""
     if not any(keyword(rate.heading) in ("value", "result") for rate in sheet.candidates.get("rate", [])):
         return False
@@ -84,7 +91,7 @@ def _lists_properties(sheet: Sheet, column: Column, *, pool: bool, expected: Exp
     return sheet.is_export or any(re.match(rf"({pattern})\b", cell) for pattern in patterns for cell in cells)
 
 
-def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: Expected) -> tuple[Named, str] | None:
+def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: CampaignFacts) -> tuple[Named, str] | None:
     """Return a column's property and unit, or None if it only starts like one, as "retention (min)" does."""
     heading = " ".join(column.heading.split())
     if not column.field.is_literal:
@@ -171,7 +178,7 @@ class SampleDetails(NamedTuple):
 class SampleDetailsReader:
     """Reads the properties, the recipe and the PXRD from the rows of one worksheet."""
 
-    def __init__(self, sheet: Sheet, *, pool: bool, expected: Expected) -> None:
+    def __init__(self, sheet: Sheet, *, pool: bool, expected: CampaignFacts) -> None:
         self._sheet = sheet
         self._is_cof = not pool
         self._expected = expected
@@ -277,5 +284,5 @@ class SampleDetailsReader:
             else text
         )
 
-    def _key(self, kept: Kept) -> str:
+    def _key(self, kept: KnownProperty) -> str:
         return read_name(kept.name, known=self._is_cof).key

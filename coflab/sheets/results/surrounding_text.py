@@ -12,13 +12,12 @@ from typing import NamedTuple
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.spelling import cof_number, keyword, plain, quoted
 from coflab.errors import LabError
 from coflab.sheets.results.fields import read_part
 from coflab.sheets.table.questions import NOTE, SAME, SKIP, answer_option, conditions_or_note, question
 from coflab.sheets.table.sheet import FilledRow, Remark, Sheet
 from coflab.sheets.values.free_text import HARMLESS, TextMeaning, is_unusual, read_note, read_title
-from coflab.sheets.values.ids import cof_number
 
 # Words that mark a row as a control, another lab's value, or a run that went wrong.
 _NOT_A_RESULT = re.compile(

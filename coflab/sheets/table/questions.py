@@ -12,7 +12,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
 from coflab.errors import Doubt, LabError
-from coflab.plain import Hidden
+from coflab.serialising import Hidden
 from coflab.sheets.values.assay_conditions import is_percent
 from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 
@@ -83,7 +83,7 @@ class Remembered(NamedTuple):
 
 
 @dataclass
-class Asked:
+class ReadingOptions:
     """The answers given now, those remembered from the last time, and those that one reading has applied."""
 
     now: Answers = field(default_factory=Answers)

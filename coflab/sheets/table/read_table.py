@@ -17,7 +17,14 @@ from coflab.sheets.formats import text as texts
 from coflab.sheets.formats.grid import Grid
 from coflab.sheets.table.header_and_rows import NO_HEADER, Header, find_header
 from coflab.sheets.table.layout import Layout, mapped_fields, recognise
-from coflab.sheets.table.questions import KNOWN_ROWS, Answers, Asked, Reading, WorksheetReading, parse_answers
+from coflab.sheets.table.questions import (
+    KNOWN_ROWS,
+    Answers,
+    Reading,
+    ReadingOptions,
+    WorksheetReading,
+    parse_answers,
+)
 from coflab.sheets.table.sheet import Page, Sheet, Source
 
 LISTED = 20  # How many rows that were left out a note names.
@@ -56,13 +63,13 @@ class Table(Generic[RowT]):
 
 
 def read_table(
-    path: str | Path, layout: Layout, asked: Asked | None, read: Callable[[Sheet], list[RowT]]
+    path: str | Path, layout: Layout, asked: ReadingOptions | None, read: Callable[[Sheet], list[RowT]]
 ) -> Table[RowT]:
     """Read a file of the kind that `layout` describes, with the user's answers in `asked`.
 
     `read` gives the rows of one worksheet. An answer that turns out to apply to nothing is refused.
     """
-    asked = Asked(asked.now, asked.before, asked.remembered) if asked else Asked()
+    asked = ReadingOptions(asked.now, asked.before, asked.remembered) if asked else ReadingOptions()
     contents = load(Path(path))
     if asked.remembered:
         asked.recall(contents.lines())
@@ -102,7 +109,7 @@ def read_table(
     )
 
 
-def _reading(source: Source, sheets: list[Sheet], asked: Asked, mapped: dict[str, str]) -> Reading:
+def _reading(source: Source, sheets: list[Sheet], asked: ReadingOptions, mapped: dict[str, str]) -> Reading:
     """Return the account of how the file was read, with the answers that were applied."""
     named = list(dict.fromkeys(sheet.title for sheet in sheets)) if "sheets" in asked.given_for else []
     answers = Answers(named, mapped, **asked.applied, given_for=asked.given_for, words=asked.explained)
@@ -128,7 +135,7 @@ def _reading(source: Source, sheets: list[Sheet], asked: Asked, mapped: dict[str
     )
 
 
-def _mapped(source: Source, asked: Asked) -> dict[str, str]:
+def _mapped(source: Source, asked: ReadingOptions) -> dict[str, str]:
     """Return the mappings that found their column. Columns move, so a unique heading replaces a number."""
     headers = [page.header for page in source.pages if not page.skipped]
     found = {
@@ -179,7 +186,7 @@ def load(path: Path) -> Contents:
     return Contents(path, "text", data=data, detected=texts.detect_encoding(data) or "")
 
 
-def open_source(contents: Contents, layout: Layout, asked: Asked) -> Source:
+def open_source(contents: Contents, layout: Layout, asked: ReadingOptions) -> Source:
     """Find the tables in a file, and mark those that are not to be read with the reason."""
     name = contents.path.name
     encoding = None
@@ -311,7 +318,7 @@ def _page(grid: Grid, layout: Layout) -> Page:
     return Page(grid, header)
 
 
-def _worksheets(name: str, grids: Sequence[Grid], layout: Layout, asked: Asked) -> list[Page]:
+def _worksheets(name: str, grids: Sequence[Grid], layout: Layout, asked: ReadingOptions) -> list[Page]:
     """Return a page for each worksheet, with the reason on each that is not to be read."""
     pages = [_page(grid, layout) for grid in grids]
     titles = {keyword(grid.title) for grid in grids}

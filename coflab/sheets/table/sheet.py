@@ -12,7 +12,7 @@ from coflab.errors import LabError, Line
 from coflab.sheets.formats.grid import Grid, StoredNumber, Unusable
 from coflab.sheets.table.header_and_rows import STAMP, Body, DataRow, Header
 from coflab.sheets.table.layout import FROM_OPTION, IGNORE, Column, Layout, meaning
-from coflab.sheets.table.questions import Asked, ColumnReading, WorksheetReading, words_of
+from coflab.sheets.table.questions import ColumnReading, ReadingOptions, WorksheetReading, words_of
 
 RowT = TypeVar("RowT")
 
@@ -82,7 +82,7 @@ class Sheet:
     "rate#2", and a pool's own columns have keys that start with a colon.
     """
 
-    def __init__(self, source: Source, page: Page, layout: Layout, asked: Asked) -> None:
+    def __init__(self, source: Source, page: Page, layout: Layout, asked: ReadingOptions) -> None:
         self.title = page.grid.title
         self.asked = asked
         titles = {other.grid.title for other in source.pages if not other.skipped}

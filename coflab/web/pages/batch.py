@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.errors import Conflict, LabError
-from coflab.loop.options import Settings
+from coflab.loop.round_settings import Settings
 from coflab.web import forms, site
 from coflab.web.site import Outcome
 from coflab.wording import counted

@@ -7,7 +7,7 @@ from coflab.db.rows import Proposal, Task
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
 from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
-from coflab.loop.outputs.record_outputs import Edges, Entry, Made, Measured, Origin, Setback, Trait
+from coflab.loop.outputs.record_outputs import Edges, Entry, Made, Measured, Origin, PropertyValue, Setback
 from coflab.loop.outputs.round_outputs import Aim, Awaited, Chosen
 from coflab.loop.recipes import house_recipes
 from coflab.loop.state.snapshot import Snapshot
@@ -56,7 +56,7 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
         case BandEdges():
             edges = Edges(record.cb, record.vb, record.gap, record.computed)
         case Property():
-            trait = Trait(record.quantity, record.value, record.unit, record.wavelength)
+            trait = PropertyValue(record.quantity, record.value, record.unit, record.wavelength)
         case Synthesis():
             made = Made(record.recipe, None if record.grade is None else GRADES[record.grade])
         case FailedSynthesis():

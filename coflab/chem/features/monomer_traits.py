@@ -15,7 +15,7 @@ from typing import NamedTuple
 from rdkit import Chem, RDConfig
 
 from coflab.chem.feature_cache import for_each
-from coflab.chem.features.half_units import plain_monomer
+from coflab.chem.features.monomer_contributions import plain_monomer
 from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
 from coflab.chem.linking.linkages import AMINE, CATECHOL, NITRILE, UNIT
 from coflab.chem.molecules import find

@@ -13,7 +13,7 @@ from coflab.acquisition.cost import LAST_RESORT, Effort, Purchases
 from coflab.acquisition.exploring import by_pick
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound
 from coflab.arrays import Rows
-from coflab.loop.options import Settings
+from coflab.loop.round_settings import Settings
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import Forecast
 from coflab.surrogate.similarity import Prior

@@ -2,7 +2,7 @@
 
 from coflab import limits
 from coflab.arguments import whole_number
-from coflab.db.rows import Horizon
+from coflab.db.rows import ExperimentPlan
 from coflab.errors import LabError
 from coflab.loop.outputs.round_outputs import Schedule
 from coflab.loop.state.snapshot import Snapshot
@@ -24,7 +24,11 @@ def plan(transactions: Transactions, experiments: int | None = None, *, clear: b
                 f"For {planned:,} more, give {started + planned:,}.",
             )
         store.append(
-            [Horizon(planned, transactions.log(store, "plan", f"{planned or 'no number of'} experiments"))]
+            [
+                ExperimentPlan(
+                    planned, transactions.log(store, "plan", f"{planned or 'no number of'} experiments")
+                )
+            ]
         )
     return _schedule(planned, started)
 

@@ -21,9 +21,9 @@ PLACES = {
     "name": ("settings.show", "names", "Names"),
     "export": ("settings.show", "copies", "Export"),
     "propose": ("batch.show", None, "Next batch"),
-    "record": ("bench.entry", None, "Enter a result"),
+    "record": ("entry.entry", None, "Enter a result"),
     **dict.fromkeys(["status", "sheet", "cancel"], ("bench.show", None, "The bench")),
-    **dict.fromkeys(["history", "amend", "retract"], ("bench.history", None, "The history")),
+    **dict.fromkeys(["history", "amend", "retract"], ("records.history", None, "The history")),
     **dict.fromkeys(["add", "monomers"], ("explore.new", None, "New monomer or COF")),
     **dict.fromkeys(
         ["retry", "predict", "show", "pick"], ("explore.candidates", None, "Its page under Explore")
