@@ -151,6 +151,27 @@ class ExperimentPlan(NamedTuple):
     change: int
 
 
+class Tier(NamedTuple):
+    """A cheaper, rougher way to measure the first objective. The latest row of a name holds."""
+
+    name: str
+    cost: float  # as a share of one full experiment's
+    unit: str
+    removed: bool
+    change: int
+
+
+class QuickProposal(NamedTuple):
+    """A quick test that a round asked for."""
+
+    id: int
+    round: int
+    candidate: int
+    tier: str
+    reason: str
+    change: int
+
+
 class Cancellation(NamedTuple):
     """A proposal that was withdrawn, so that its candidate can be proposed again."""
 

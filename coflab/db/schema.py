@@ -50,6 +50,10 @@ TABLES = {
         kind TEXT NOT NULL, conditions TEXT NOT NULL, recipe TEXT NOT NULL,
         predicted REAL, low REAL, high REAL, reason TEXT NOT NULL, {_CHANGE}""",
     "dropped_tasks": f"task INTEGER PRIMARY KEY REFERENCES tasks, {_CHANGE}",
+    "tiers": f"name TEXT NOT NULL, cost REAL NOT NULL, unit TEXT NOT NULL, removed INTEGER NOT NULL, {_CHANGE}",
+    "quick_proposals": f"""
+        id INTEGER PRIMARY KEY, round INTEGER NOT NULL, candidate INTEGER NOT NULL, tier TEXT NOT NULL,
+        reason TEXT NOT NULL, {_CHANGE}""",
     "claims": f"candidate INTEGER NOT NULL, owner TEXT NOT NULL, {_CHANGE}",
     "plans": f"experiments INTEGER, {_CHANGE}",
     "submissions": "key TEXT NOT NULL UNIQUE",
@@ -68,8 +72,9 @@ TABLES = {
         {_CONDITIONS},
         kind TEXT NOT NULL CHECK (
             kind = 'rate' OR kind = 'bands' OR kind = 'failure' OR kind = 'mishap' OR kind = 'property'
-            OR kind = 'synthesis'),
-        value REAL CHECK ((value IS NOT NULL) = (kind = 'rate' OR kind = 'property')), error REAL,
+            OR kind = 'synthesis' OR kind = 'quick'),
+        value REAL CHECK (kind = 'quick' OR (value IS NOT NULL) = (kind = 'rate' OR kind = 'property')),
+        error REAL, tier TEXT,
         quantity TEXT, unit TEXT, wavelength REAL, recipe TEXT, grade INTEGER,
         bound TEXT CHECK (bound = '<'), cycle INTEGER NOT NULL, assay TEXT,
         cb REAL, vb REAL, gap REAL, computed INTEGER NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
@@ -254,4 +259,10 @@ def _extend_tables(db: Database) -> None:
 
 # MIGRATIONS[i] turns format i + 1 into format i + 2, inside one transaction. A step that rebuilds a table
 # must call `protect` again, because sqlite-utils' transform() drops triggers.
-MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2, _to_format_3, _extend_tables, _extend_tables]
+MIGRATIONS: list[Callable[[Database], None]] = [
+    _to_format_2,
+    _to_format_3,
+    _extend_tables,
+    _extend_tables,
+    _extend_tables,
+]

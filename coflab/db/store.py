@@ -14,7 +14,16 @@ from coflab.db import rows
 from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import Recipe
-from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
+from coflab.domain.records import (
+    BandEdges,
+    FailedSynthesis,
+    Measurement,
+    Property,
+    QuickTest,
+    Record,
+    Sample,
+    Synthesis,
+)
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
@@ -41,6 +50,8 @@ _TABLES: dict[Any, str] = {
     rows.ReactionRow: "reactions",
     rows.Task: "tasks",
     rows.DroppedTask: "dropped_tasks",
+    rows.Tier: "tiers",
+    rows.QuickProposal: "quick_proposals",
     rows.Claim: "claims",
     rows.ExperimentPlan: "plans",
     rows.Submission: "submissions",
@@ -72,7 +83,18 @@ _condition_cells = attrgetter(*_CONDITIONS)
 _RECORD_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(["number", "value", "error", "bound", "assay", "cb", "vb", "gap", "note", "made_by"]),
     **dict.fromkeys(
-        ["round", "proposal", "retracted", "change", "quantity", "unit", "wavelength", "recipe", "grade"]
+        [
+            "round",
+            "proposal",
+            "retracted",
+            "change",
+            "quantity",
+            "unit",
+            "wavelength",
+            "recipe",
+            "grade",
+            "tier",
+        ]
     ),
     **{"cycle": 1, "computed": False, "reason": "", "standard": False, "date": ""},
 }
@@ -81,6 +103,7 @@ _RECORD_TYPES: dict[str, Any] = {
     "bands": BandEdges,
     "property": Property,
     "synthesis": Synthesis,
+    "quick": QuickTest,
     "failure": FailedSynthesis,
     "mishap": FailedSynthesis,
 }

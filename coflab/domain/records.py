@@ -82,6 +82,26 @@ class Measurement(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class QuickTest(Record):
+    """The result of a quick test, in its tier's own unit. It has no value if the test gave no solid."""
+
+    tier: str
+    value: float | None
+    bound: str | None = None
+
+    kind = "quick"
+
+    @property
+    def finding(self) -> Hashable:
+        """The tier, the value to ten digits, and whether that is only a limit."""
+        return self.kind, self.tier, _to_digits(self.value, 10), self.bound
+
+    def __str__(self) -> str:
+        result = "no solid" if self.value is None else exact(self.value, self.bound)
+        return f"{self.tier}: {result}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BandEdges(Record):
     """Band edges in V against NHE, at the pH of the conditions, and the band gap in eV."""
 

@@ -56,6 +56,9 @@ class Snapshot:
         self.planned = horizons[-1].experiments if horizons else None
         self.tasks = store.read(rows.Task)
         self.dropped = {row.task for row in store.read(rows.DroppedTask)}
+        tiers = {row.name: row for row in store.read(rows.Tier)}
+        self.tiers = {name: tier for name, tier in tiers.items() if not tier.removed}
+        self.quick_proposals = store.read(rows.QuickProposal)
         self._declared = store.read(rows.Variation)
         self.variations = {row.name: row.words for row in self._declared}
         self.house_recipes = store.read(rows.HouseRecipe)
