@@ -23,8 +23,6 @@ from coflab.web.jobs import Jobs, RecentCache
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
 
-    pass
-
 DEMO = "demo.db"
 WATCH_SECONDS = 0.5
 
