@@ -137,7 +137,7 @@ def test_a_chemists_own_pick_joins_the_round_with_a_prediction(trained):
 
 def test_added_monomers_move_no_id(trained):
     def pairs():
-        return {entry["id"]: entry["monomers"] for entry in trained.json("screen", "--top", 99)["candidates"]}
+        return {entry["id"]: entry["title"] for entry in trained.json("screen", "--top", 99)["candidates"]}
 
     before = pairs()
     added = trained.json("monomers", "add", "O=Cc1ccc(C=O)nc1", "--abbreviation", "Py")
