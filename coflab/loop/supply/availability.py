@@ -16,6 +16,7 @@ from coflab.domain.recipes import Recipe
 from coflab.domain.records import BandEdges
 from coflab.loop.outputs.setup_outputs import Assessment
 from coflab.loop.recipes.recipe_statistics import family_of
+from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import Attempt, attempts
 from coflab.loop.supply.vetting import Vetting
@@ -227,7 +228,8 @@ def _blame(snapshot: Snapshot, number: int, same_recipe: set[tuple[int, bool]]) 
 def last_use(snapshot: Snapshot, before_round: int | None = None) -> np.ndarray:
     """Return (m,) the last change that made or proposed something from each monomer, or 0 if none has.
 
-    A stock entry from after that change overrides it: the bottle has run out since.
+    A quick test of any tier counts, so a bottle is paid for once. A stock entry from after that change
+    overrides it: the bottle has run out since.
     """
     uses = [
         (number, snapshot.first_change(record), record.round)
@@ -236,6 +238,7 @@ def last_use(snapshot: Snapshot, before_round: int | None = None) -> np.ndarray:
         if not (isinstance(record, BandEdges) and record.computed)
     ]
     uses += [(number, proposal.change, proposal.round) for number, proposal in snapshot.pending.items()]
+    uses += [(test.candidate, test.change, test.round) for test in pending_tests(snapshot)]
     numbers, changes, rounds = np.array(uses, dtype=int).reshape(-1, 3).T
     kept = rounds < (before_round or np.inf)
     last = np.zeros(len(snapshot.pool.monomers), dtype=int)

@@ -1,0 +1,1 @@
+"""Quick tests at the bench: declaring their tiers, laying out plates, and taking in the results."""

@@ -1,0 +1,91 @@
+"""Recording and correcting the result of a quick test, which is kept apart from the full values."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+
+from coflab.arguments import Id, checked_text
+from coflab.domain.quick_values import NO_SOLID, QuickResult, parse_quick
+from coflab.domain.reactions import Reaction
+from coflab.domain.records import QuickTest, Sample
+from coflab.errors import LabError
+from coflab.loop import build_outputs
+from coflab.loop.outputs.record_outputs import Recorded
+from coflab.loop.state.quick_tests import find_tier, proposal_of, quick_results, unanswered_tests
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.pool.problem import Problem
+
+
+def record_quick(
+    transactions: Transactions,
+    id: Id,
+    value: object,
+    tier: str,
+    *,
+    sample: str = "",
+    note: str = "",
+    replicate: bool = False,
+    others: Mapping[str, object] | None = None,
+) -> Recorded:
+    """Store one quick test's `value`, which may be "no solid".
+
+    `others` are the options of a full record, by name. Any that was given is refused rather than dropped.
+    """
+    for name, given in (others or {}).items():
+        if given is not None and not (isinstance(given, str | Mapping) and len(given) == 0):
+            fix = f"Leave out ${name}. For absorbances, use `lab import FILE --tier NAME`."
+            raise LabError("A quick test has one result, and no other details than a sample and a note.", fix)
+    sample, note = checked_text(sample, "sample name"), checked_text(note, "note")
+    with transactions.unless_simulated().write() as (snapshot, store):
+        found = find_tier(snapshot, tier)
+        result = read_quick(snapshot.problem, found.unit, value)
+        snapshot, notes = transactions.admit(snapshot, store, id)
+        number = snapshot.pool.find(id)
+        test = QuickTest(
+            sample=Sample(number, sample), tier=found.name, value=result.value, bound=result.bound, note=note
+        )
+        if not replicate:
+            _refuse_repeat(snapshot, test)
+        test = placed(snapshot, test, len(snapshot.versions) + 1)
+        change = transactions.log(store, "record", f"{snapshot.pool.label(number)}: {test}")
+        store.append_records([test], change)
+        after = Snapshot(store, snapshot.pool)
+    notes += after.pool.remarks(number)
+    return Recorded(entry=build_outputs.entry(after, test), best=after.best(), notes=notes)
+
+
+def reaction_of(problem: Problem) -> Reaction | None:
+    """Return the reaction whose product the quick tests measure, or None for a user's own pool."""
+    return problem.reaction if problem.quantity.has_units else None
+
+
+def read_quick(problem: Problem, unit: str, value: object) -> QuickResult:
+    """Read a quick test's result from a number or from text, and convert it to its tier's `unit`."""
+    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+        return parse_quick(repr(float(value)), unit, reaction_of(problem), decimal=".")
+    if isinstance(value, str) and value.strip():
+        return parse_quick(checked_text(value, "value"), unit, reaction_of(problem))
+    cause = "There is no value." if value is None else f"{value!r} is not the result of a test."
+    raise LabError(cause, f'Give a finite number, or "{NO_SOLID}".')
+
+
+def placed(snapshot: Snapshot, test: QuickTest, number: int) -> QuickTest:
+    """Return the test with its record number, in the round that asked for it or else in the latest."""
+    test = replace(test, number=number, proposal=None)
+    proposal = proposal_of(snapshot, test)
+    return replace(test, round=proposal.round if proposal else snapshot.round)
+
+
+def _refuse_repeat(snapshot: Snapshot, test: QuickTest) -> None:
+    """Refuse the very result that is stored already, unless a round has asked for the test again since."""
+    for old in quick_results(snapshot, test.tier):
+        if (old.sample, old.finding) == (test.sample, test.finding):
+            if proposal_of(snapshot, test) in unanswered_tests(snapshot):
+                return
+            label = snapshot.pool.subject(test.sample).label
+            raise LabError(
+                f"{label} already has this very record ({old}, record {old.number}).",
+                "If this is a second test with the same result, add $replicate.",
+            )
