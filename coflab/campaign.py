@@ -31,6 +31,7 @@ from coflab.loop.outputs.model_outputs import (
     Suggested,
     Validated,
 )
+from coflab.loop.outputs.quick_outputs import Tiers
 from coflab.loop.outputs.record_outputs import (
     Audit,
     Calibrations,
@@ -71,6 +72,7 @@ from coflab.loop.predict import show as showing
 from coflab.loop.predict import suggest as suggesting
 from coflab.loop.propose import experiment_plan
 from coflab.loop.propose import propose as proposing
+from coflab.loop.quick_tests import tiers as tier_setup
 from coflab.loop.recipes import house_recipes
 from coflab.loop.records import amend as corrections
 from coflab.loop.records import history as histories
@@ -97,6 +99,7 @@ if TYPE_CHECKING:
 HISTORY_COLUMNS = ("id", "value", "bound")
 AUDIT_COLUMNS = ("when", "who", "action", "what", "why")
 SUGGESTION_COLUMNS = ("smiles", "partner", "predicted", "low", "high")
+TIER_COLUMNS = ("name", "cost", "agreement")
 STOCK_COLUMNS = (
     "id",
     "role",
@@ -222,6 +225,7 @@ class Campaign:
         value: Typed | Mapping[str, Typed] = None,
         *,
         also: Mapping[str, Typed] | None = None,
+        tier: str | None = None,
         recipe: str = "",
         pxrd: str = "",
         sample: str = "",
@@ -261,12 +265,15 @@ class Campaign:
         Conditions that are left out are the campaign's standard ones. Conditions in the `note` are used too,
         unless it is a `plain_note`. `replicate` accepts a repeat with the very same value, and `confirm`
         accepts a value that looks like a slip of unit.
+
+        With a `tier`, the value is the result of that quick test, in its unit, or "no solid".
         """
         result = recording.record(
             self.transactions,
             id,
             value,
             also=also,
+            tier=tier,
             recipe=recipe,
             pxrd=pxrd,
             sample=sample,
@@ -841,6 +848,24 @@ class Campaign:
         result = self.remove_objective_typed(name, reason=reason)
         return field_as_frame(result, "objectives")
 
+    def tiers(self) -> "pd.DataFrame":
+        """List the kinds of quick test, each with its cost and its `agreement` with full experiments."""
+        return field_as_frame(self.tiers_typed(), "tiers", TIER_COLUMNS)
+
+    def add_tier(
+        self, name: str, cost: Typed, *, unit: str | None = None, reason: str = ""
+    ) -> "pd.DataFrame":
+        """Declare a cheaper, rougher test of the first objective, or give one a new cost, and list them all.
+
+        `cost` is a share of one full experiment's, below 1, and `unit` is that of the test's results.
+        """
+        result = self.add_tier_typed(name, cost=cost, unit=unit, reason=reason)
+        return field_as_frame(result, "tiers", TIER_COLUMNS)
+
+    def remove_tier(self, name: str, *, reason: str = "") -> "pd.DataFrame":
+        """Stop using a quick test, cancel what is pending of it, and list the rest. Its results stay."""
+        return field_as_frame(self.remove_tier_typed(name, reason=reason), "tiers", TIER_COLUMNS)
+
     def plan(self, experiments: int | None = None, *, clear: bool = False) -> Result[Schedule]:
         """Return the plan, after setting how many `experiments` it has in all or after you `clear` it.
 
@@ -1131,6 +1156,18 @@ class Campaign:
     def remove_objective_typed(self, name: str, *, reason: str = "") -> Goals:
         """Do what `remove_objective` does, and return the typed result."""
         return objective_setup.remove_objective(self.transactions, name, reason=reason)
+
+    def tiers_typed(self) -> Tiers:
+        """Do what `tiers` does, and return the typed result."""
+        return tier_setup.tiers(self.transactions.read())
+
+    def add_tier_typed(self, name: str, cost: Typed, *, unit: str | None = None, reason: str = "") -> Tiers:
+        """Do what `add_tier` does, and return the typed result."""
+        return tier_setup.add_tier(self.transactions, name, cost=cost, unit=unit, reason=reason)
+
+    def remove_tier_typed(self, name: str, *, reason: str = "") -> Tiers:
+        """Do what `remove_tier` does, and return the typed result."""
+        return tier_setup.remove_tier(self.transactions, name, reason=reason)
 
     def monomers_typed(self) -> list[Molecule]:
         """Do what `monomers` does, and return the typed result."""

@@ -8,7 +8,15 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
-from coflab.commands import model_commands, record_commands, round_commands, serving, setup_commands, streams
+from coflab.commands import (
+    model_commands,
+    record_commands,
+    round_commands,
+    serving,
+    setup_commands,
+    streams,
+    tier_commands,
+)
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
 from coflab.errors import LabError
@@ -112,6 +120,7 @@ for panel, commands in PANELS.items():
             context_settings={"ignore_unknown_options": command in TAKE_NEGATIVE_VALUES},
         )(command)
 app.add_typer(setup_commands.objectives_app, name="objectives", rich_help_panel="Set-up")
+app.add_typer(tier_commands.tiers_app, name="tiers", rich_help_panel="Set-up")
 app.add_typer(setup_commands.conditions_app, name="conditions", rich_help_panel="Set-up")
 app.add_typer(setup_commands.monomers_app, name="monomers", rich_help_panel="Set-up")
 app.add_typer(setup_commands.stock_app, name="stock", rich_help_panel="Set-up")

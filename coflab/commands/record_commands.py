@@ -58,6 +58,9 @@ def record(
             metavar="NAME=VALUE",
         ),
     ] = None,
+    tier: Annotated[
+        str | None, Help('The quick test that gave VALUE, or "no solid".', metavar="NAME")
+    ] = None,
     recipe: RecipeWords = "",
     pxrd: Annotated[str, Help("How it came out, such as crystalline or amorphous.", metavar="WORDS")] = "",
     sample: SampleName = "",
@@ -94,6 +97,7 @@ def record(
             id,
             typed,
             also=others,
+            tier=tier,
             recipe=recipe,
             pxrd=pxrd,
             sample=sample,

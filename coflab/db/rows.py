@@ -172,6 +172,13 @@ class QuickProposal(NamedTuple):
     change: int
 
 
+class DroppedTest(NamedTuple):
+    """A proposed quick test that was cancelled."""
+
+    test: int
+    change: int
+
+
 class Cancellation(NamedTuple):
     """A proposal that was withdrawn, so that its candidate can be proposed again."""
 

@@ -54,6 +54,7 @@ TABLES = {
     "quick_proposals": f"""
         id INTEGER PRIMARY KEY, round INTEGER NOT NULL, candidate INTEGER NOT NULL, tier TEXT NOT NULL,
         reason TEXT NOT NULL, {_CHANGE}""",
+    "dropped_tests": f"test INTEGER PRIMARY KEY REFERENCES quick_proposals, {_CHANGE}",
     "claims": f"candidate INTEGER NOT NULL, owner TEXT NOT NULL, {_CHANGE}",
     "plans": f"experiments INTEGER, {_CHANGE}",
     "submissions": "key TEXT NOT NULL UNIQUE",

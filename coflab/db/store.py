@@ -52,6 +52,7 @@ _TABLES: dict[Any, str] = {
     rows.DroppedTask: "dropped_tasks",
     rows.Tier: "tiers",
     rows.QuickProposal: "quick_proposals",
+    rows.DroppedTest: "dropped_tests",
     rows.Claim: "claims",
     rows.ExperimentPlan: "plans",
     rows.Submission: "submissions",

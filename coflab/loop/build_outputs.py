@@ -5,11 +5,29 @@ from dataclasses import replace
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.rows import Proposal, Task
 from coflab.domain.recipes import GRADES
-from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
+from coflab.domain.records import (
+    BandEdges,
+    FailedSynthesis,
+    Measurement,
+    Property,
+    QuickTest,
+    Record,
+    Synthesis,
+)
 from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
-from coflab.loop.outputs.record_outputs import Edges, Entry, Made, Measured, Origin, PropertyValue, Setback
+from coflab.loop.outputs.record_outputs import (
+    Edges,
+    Entry,
+    Made,
+    Measured,
+    Origin,
+    PropertyValue,
+    Quick,
+    Setback,
+)
 from coflab.loop.outputs.round_outputs import Aim, Awaited, Chosen
 from coflab.loop.recipes import house_recipes
+from coflab.loop.state.quick_tests import proposal_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.base import Pool
 from coflab.sheets.values.outcomes import Failure, outcome_of
@@ -39,7 +57,8 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
     sample = record.sample
     proposal = snapshot.proposals.get(record.proposal or 0)
     measured = Measured()
-    edges = setback = trait = made = None
+    edges = setback = trait = quick = made = None
+    is_own = (proposal is None or proposal.own) and record.number not in snapshot.asked
     match record:
         case Measurement():
             control = snapshot.control(record) or None
@@ -57,6 +76,10 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
             edges = Edges(record.cb, record.vb, record.gap, record.computed)
         case Property():
             trait = PropertyValue(record.quantity, record.value, record.unit, record.wavelength)
+        case QuickTest():
+            tier = snapshot.tiers.get(record.tier)
+            quick = Quick(record.tier, record.value, record.bound, tier.unit if tier else "")
+            is_own = proposal_of(snapshot, record) is None
         case Synthesis():
             made = Made(record.recipe, None if record.grade is None else GRADES[record.grade])
         case FailedSynthesis():
@@ -73,10 +96,11 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
         edges=edges,
         setback=setback,
         trait=trait,
+        quick=quick,
         made=made,
         origin=Origin(sample.source, sample.doi, sample.unit) if sample.source else None,
         round=record.round,
-        own=(proposal is None or proposal.own) and record.number not in snapshot.asked,
+        own=is_own,
         prediction=prediction(proposal if snapshot.counts(record) else None),
         sample=sample.name,
         conditions=str(record.conditions),

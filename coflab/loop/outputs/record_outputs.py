@@ -138,6 +138,16 @@ class PropertyValue:
 
 
 @dataclass(frozen=True)
+class Quick:
+    """The part of an `Entry` that gives a quick test's result. Like a property, it has keys of its own."""
+
+    tier: str
+    quick_value: float | None  # None if the test gave no solid.
+    quick_bound: str | None
+    quick_unit: str
+
+
+@dataclass(frozen=True)
 class Made:
     """The part of an `Entry` that says how a sample was made, and how crystalline it was."""
 
@@ -169,6 +179,7 @@ class Entry:
     edges: Inline[Edges | None]
     setback: Inline[Setback | None]
     trait: Inline[PropertyValue | None]
+    quick: Inline[Quick | None]
     made: Inline[Made | None]
     origin: Inline[Origin | None]
     round: int

@@ -32,6 +32,7 @@ from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.records import property_records, remarks
 from coflab.loop.records.drafts import draft
 from coflab.loop.records.property_records import name_and_unit
+from coflab.loop.records.quick_records import record_quick
 from coflab.loop.records.raw_readings import (
     Raw,
     Reading,
@@ -96,6 +97,7 @@ def record(
     value: Typed | Mapping[str, Typed] = None,
     *,
     also: Mapping[str, Typed] | None = None,
+    tier: str | None = None,
     recipe: str = "",
     pxrd: str = "",
     sample: str = "",
@@ -127,6 +129,15 @@ def record(
     With `confirm`, a value that looks like a slip is believed. Conditions in the `note` are used, unless it
     is a `plain_note`.
     """
+    if tier is not None:
+        assay = {"times": times, "h2o2": h2o2, "made": made, "volume": volume, "mass": mass}
+        assay |= {"absorbance": absorbance, "blank": blank, "dilution": dilution, "calibration": calibration}
+        beam_words = {"wavelength": wavelength, "power": power, "intensity": intensity, "area": area}
+        details = {"also": also, "recipe": recipe, "pxrd": pxrd, "cycle": None if cycle == 1 else cycle}
+        others = {**details, **assay, **beam_words, "electrons": electrons, **conditions}
+        return record_quick(
+            transactions, id, value, tier, sample=sample, note=note, replicate=replicate, others=others
+        )
     problem = transactions.unless_simulated().pool.problem
     value, extras = read_extras(transactions, value, also, recipe, pxrd)
     if h2o2 is not None and (made is not None or problem.reaction != H2O2):

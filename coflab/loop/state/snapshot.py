@@ -59,6 +59,7 @@ class Snapshot:
         tiers = {row.name: row for row in store.read(rows.Tier)}
         self.tiers = {name: tier for name, tier in tiers.items() if not tier.removed}
         self.quick_proposals = store.read(rows.QuickProposal)
+        self.dropped_tests = {row.test for row in store.read(rows.DroppedTest)}
         self._declared = store.read(rows.Variation)
         self.variations = {row.name: row.words for row in self._declared}
         self.house_recipes = store.read(rows.HouseRecipe)
