@@ -99,6 +99,8 @@ class Observations:
     by_power: bool = False  # as in `TargetTransform`
     # (n, j) int: an outside row's paper, and then each part of its set-up, such as its lamp. 0 is not stated.
     origin: np.ndarray | None = None
+    quick: tuple[QuickResults, ...] = ()  # what each tier of quick tests has given
+    are_rough: bool = False  # These are quick values themselves, much of which is peculiar to a candidate.
 
     @property
     def groups(self) -> np.ndarray:
@@ -116,6 +118,16 @@ class Observations:
             memos=memos,
             origin=self.groups[kept, 1:],
         )
+
+
+@dataclass(frozen=True, eq=False)
+class QuickResults:
+    """The values of one tier of quick tests."""
+
+    name: str
+    observations: Observations
+    pool_sample: Rows  # a random sample of the pool, to show how the tested candidates compare
+    has_other_unit: bool  # than the full result
 
 
 @dataclass(frozen=True)

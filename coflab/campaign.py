@@ -146,6 +146,7 @@ class Campaign:
         seed: int | None = None,
         *,
         dry_run: bool = False,
+        effort: float | None = None,
         assays: int | None = None,
         model: str = Settings.model,
         acquisition: str = Settings.acquisition,
@@ -167,6 +168,8 @@ class Campaign:
             n: How many candidates to propose.
             seed: The same campaign and seed give the same batch.
             dry_run: Return the batch without storing it.
+            effort: Instead of `n`, spend the effort of this many full experiments on those and on quick
+                tests. Each row's `tier` then names its test, and is None for a full experiment.
             assays: Propose this many assays of powders that exist already, and no synthesis.
             model: "ensemble", or "nets" or "gp" alone.
             acquisition: The acquisition rule, such as "ucb", "logei" or "thompson".
@@ -190,6 +193,7 @@ class Campaign:
             n=n,
             seed=seed,
             dry_run=dry_run,
+            effort=effort,
             assays=assays,
             model=model,
             acquisition=acquisition,

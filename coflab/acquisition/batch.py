@@ -108,10 +108,11 @@ def choose_batch(
             marginal = independent(marginals[0][among], marginals[1][among])
             rough = score(marginal, marginal.sd, among, net[among], lambda: np.array(HOPEFUL_WEIGHT))
             among = leading_rows(among[np.argsort(-rough)], reserved, SHORTLIST)
+        awaited = pending[-MOST_PENDING:] + rows[picked]
         posterior = ConditionedPosterior(
-            surrogate,
-            rows[among],
-            pending=pending[-MOST_PENDING:] + rows[picked],
+            surrogate.joint(rows[among] + awaited),
+            surrogate.noise,
+            pending=len(awaited),
             room=n - len(picks),
             bonus=net[among],
             random=random,

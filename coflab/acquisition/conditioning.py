@@ -27,7 +27,9 @@ class Surrogate(Protocol):
 
 
 class ConditionedPosterior:
-    """The posterior over n `rows`, given that the `pending` rows will be measured.
+    """The posterior over n rows, given that some others will be measured with this `noise`.
+
+    `joint` is over the n rows, and then the `pending` others.
 
     A result that is not known yet leaves the mean as it is, and takes a rank-one term from the covariance.
     Space is kept for `room` more such terms, one for each pick. `bonus` (n,) only helps to choose the rows
@@ -36,27 +38,31 @@ class ConditionedPosterior:
 
     def __init__(
         self,
-        surrogate: Surrogate,
-        rows: Rows,
+        joint: Joint,
+        noise: float,
         *,
-        pending: Rows,
+        pending: int,
         room: int,
         bonus: np.ndarray,
         random: np.random.Generator,
     ) -> None:
-        self._joint = surrogate.joint(rows + pending)
-        self._count = len(rows)
-        self._noise = surrogate.noise
+        self._joint = joint
+        self._count = len(joint.mean) - pending
+        self._noise = noise
         self._bonus = bonus
         self._random = random
-        self._variance = self._joint.sd**2
-        # The first `_used` rows are the F for which conditioning has taken F.T @ F from the covariance.
-        self._factors = np.empty((len(pending) + room, len(self._variance)))
+        self._variance = joint.sd**2
+        self._factors = np.empty((pending + room, len(self._variance)))
         self._used = 0
-        self.mean = self._joint.mean[: len(rows)]
-        self.first_sd = self._joint.sd[: len(rows)]
-        if len(pending):
-            self.condition_on(len(rows) + np.arange(len(pending)))
+        self.mean = joint.mean[: self._count]
+        self.first_sd = joint.sd[: self._count]
+        if pending:
+            self.condition_on(self._count + np.arange(pending))
+
+    @property
+    def factors(self) -> np.ndarray:
+        """Return (k, n + pending) the F for which the k results so far take F.T @ F from the covariance."""
+        return self._factors[: self._used]
 
     @property
     def sd(self) -> np.ndarray:
@@ -76,7 +82,7 @@ class ConditionedPosterior:
 
     def fantasy_means(self, base_samples: np.ndarray) -> np.ndarray:
         """Return (s, n + pending) the means in s fantasies, from (s, k) a normal draw for each result."""
-        return self._joint.mean + base_samples[:, : self._used] @ self._factors[: self._used]
+        return self._joint.mean + base_samples[:, : self._used] @ self.factors
 
     def draw(self) -> np.ndarray:
         """Return (n,) a fresh standard normal value for each row, correlated as the rows are."""
@@ -98,5 +104,5 @@ class ConditionedPosterior:
         return np.linalg.inv(root) @ covariance
 
     def _covariance_rows(self, which: np.ndarray) -> np.ndarray:
-        factors = self._factors[: self._used]
+        factors = self.factors
         return self._joint.covariance(which).T - factors[:, which].T @ factors

@@ -17,21 +17,25 @@ LIBRARY_SHARE = 0.7
 LEVELS = 64  # Tried in finding where the top starts.
 
 
-def distance_to_top(mean: np.ndarray, sd: np.ndarray, is_open: np.ndarray) -> float:
-    """Return how many of their own sds the most promising open candidates fall short of the top.
+def top_level(mean: np.ndarray, sd: np.ndarray) -> float:
+    """Return the level that the share `TOP` of the candidates is expected to exceed.
 
-    Each array is (n,), over a sample of the pool. The top starts at the level that the share `TOP` of the
-    candidates is expected to exceed.
+    Each array is (n,), over a sample of the pool.
     """
-    from torch import from_numpy, special
+    from scipy.special import ndtr
 
     levels = np.linspace(np.quantile(mean, 1 - TOP) - sd.max(), (mean + 3 * sd).max(), LEVELS)
-    below = special.ndtr(from_numpy((levels[:, None] - mean) / sd)).mean(dim=1).numpy()
-    distances = (np.interp(1 - TOP, below, levels) - mean) / sd
+    below = ndtr((levels[:, None] - mean) / sd).mean(axis=1)
+    return float(np.interp(1 - TOP, below, levels))
+
+
+def distance_to_top(mean: np.ndarray, sd: np.ndarray, is_open: np.ndarray) -> float:
+    """Return how many of their own sds the most promising open candidates fall short of the `top_level`."""
+    distances = (top_level(mean, sd) - mean) / sd
     return float(np.quantile(distances[is_open] if is_open.any() else distances, NEAREST))
 
 
-def still_to_come(started: int, n: int, left: int | None, learned: Learned = LEARNED) -> float:
+def still_to_come(started: int, n: float, left: int | None, learned: Learned = LEARNED) -> float:
     """Return the experiments that follow a batch of `n`. With no plan, the usual length is assumed."""
     return max(learned.usual_length - started - n, learned.usual_rest) if left is None else max(left - n, 0)
 

@@ -226,9 +226,9 @@ class _Fantasies:
         self._awaited = list(range(len(among), len(self._rows)))  # Indices into `_rows`.
         self._conditioned = [
             ConditionedPosterior(
-                target.surrogate,
-                rows[among],
-                pending=rows[awaited],
+                target.surrogate.joint(rows[among] + rows[awaited]),
+                target.surrogate.noise,
+                pending=len(awaited),
                 room=room,
                 bonus=np.zeros(len(among)),
                 random=random,

@@ -169,7 +169,7 @@ def chosen(snapshot: Snapshot, proposal: Proposal, aim: Aim) -> Chosen:
     """Return one proposal of a new batch, with its aim and the recipe to start from."""
     pool = snapshot.pool
     # A pool may have a column called "score", which then keeps its key.
-    taken = vars(aim).keys() & set(pool.problem.inputs)
+    taken = vars(aim).keys() & set(pool.problem.inputs) - {"tier"}
     aim = replace(aim, **dict.fromkeys(taken))
     making = house_recipes.making(snapshot, proposal.candidate)
     return Chosen(**vars(proposed(pool, proposal)), aim=aim, making=making)

@@ -7,6 +7,7 @@ from coflab import limits
 from coflab.acquisition.rules import RULES
 from coflab.arguments import amount, checked_seed, one_of, several, whole_number
 from coflab.chem.linking.linkages import read_linkage
+from coflab.errors import LabError
 
 BALANCE, BUYING, WHICH = "Balance", "Hard limits on buying", "Which COFs"
 
@@ -27,6 +28,10 @@ class Settings:
     seed: Annotated[int | None, Help("The same campaign and seed give the same answer.")] = None
     _: KW_ONLY
     dry_run: Annotated[bool, Help("Show what would happen, and store nothing.")] = False
+    effort: Annotated[
+        float | None,
+        Help("Instead of a number, spend this many experiments' effort, on quick tests too.", metavar="E"),
+    ] = None
     assays: Annotated[
         int | None, Help("Propose this many assays of powders that exist, and no synthesis.", metavar="N")
     ] = None
@@ -69,9 +74,17 @@ class Settings:
         def size(value: float | None, what: str, high: float = 100) -> float | None:
             return None if value is None else amount(value, what, high)
 
+        n = whole_number(self.n, "n", 1, limits.BATCH)
+        effort = size(self.effort, "effort", limits.BATCH)
+        if effort is not None:
+            most = max(int(effort), 1)  # The most full experiments that the round can have.
+            if n not in (Settings.n, most) or self.assays is not None:
+                raise LabError("The effort already sets the size of the round.", "Give $effort alone.")
+            n = most
         return replace(
             self,
-            n=whole_number(self.n, "n", 1, limits.BATCH),
+            n=n,
+            effort=effort,
             assays=None if self.assays is None else whole_number(self.assays, "assays", 1, limits.BATCH),
             seed=checked_seed(self.seed),
             acquisition=one_of(self.acquisition, "acquisition rule", RULES),

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 
 from coflab.arguments import one_of
-from coflab.arrays import Joint, Observations, Rows, Space
+from coflab.arrays import Joint, Observations, QuickResults, Rows, Space
 from coflab.errors import LabError
 from coflab.model_summary import Memo, Summary
 from coflab.surrogate import target_transform
@@ -25,6 +27,7 @@ from coflab.surrogate.kernel import NO_TRENDS
 from coflab.surrogate.model_inputs import Points, PropertyScale
 from coflab.surrogate.networks import NetworkDesign, Networks
 from coflab.surrogate.posterior import GaussianModel
+from coflab.surrogate.quick_trend import FittedTier, QuickGuide, QuickTrend
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, enough_to_predict
 from coflab.surrogate.similarity import Prior
 from coflab.surrogate.training_rows import Training, prepare, subsample_rows
@@ -40,6 +43,8 @@ OUTSIDE_WEIGHT = 0.5  # Of another lab's row, when no Gaussian process has estim
 FIT_FAILURES = (RuntimeError, ArithmeticError, ValueError)  # The libraries' own all derive from these.
 CONTENDERS, DRAWS = 500, 4000  # For the chance of beating a value.
 PAPER = NetworkDesign()  # All three of the paper's steps.
+# Every fold of a validation has the same quick values.
+_TIER_MODELS: WeakKeyDictionary[QuickResults, Model] = WeakKeyDictionary()
 
 
 def fit(space: Space, observations: Observations, *, model: str = "ensemble", seed: int = 0) -> Model:
@@ -49,6 +54,25 @@ def fit(space: Space, observations: Observations, *, model: str = "ensemble", se
             f"A model needs values for {FEWEST_CANDIDATES} candidates, not all equal.", "Record more."
         )
     return Model(space, observations, one_of(model, "model", MODELS), seed)
+
+
+def fit_guide(space: Space, observations: Observations) -> QuickGuide:
+    """Return the surrogate that rests on the quick tests alone, for when `fit` has too few full results."""
+    prior = Prior(space)
+    tiers, shared = _fit_tiers(space, observations)
+    training = None
+    if len(observations.values) and (shared or np.ptp(observations.values)):
+        training = prepare(prior, observations, shared.process.transform if shared else None).training
+    return QuickGuide(prior, QuickTrend(prior, tiers, training, shared))
+
+
+def _fit_tiers(space: Space, observations: Observations) -> tuple[list[FittedTier], FittedTier | None]:
+    """Return each tier with its model, and the first that reads on the scale of the full results."""
+    for results in observations.quick:
+        if results not in _TIER_MODELS:
+            _TIER_MODELS[results] = fit(space, results.observations, model="gp")
+    tiers = [FittedTier(results, _TIER_MODELS[results]) for results in observations.quick]
+    return tiers, next((tier for tier in tiers if tier.shares_scale_with(observations)), None)
 
 
 class Prediction(NamedTuple):
@@ -78,6 +102,7 @@ class Model(GaussianModel):
 
     The mean is the weighted mean of the process and each network. The covariance is the process's, plus the
     weighted covariance of those eleven predictions: the networks' spread and their gap to the process.
+    Where there are quick tests, the members learn only what their `trend` leaves.
     """
 
     def __init__(
@@ -90,20 +115,36 @@ class Model(GaussianModel):
 
         # Pool the replicates, align the sources and transform the target.
         self._prior = Prior(space)
-        self._prepared = prepare(self._prior, observations)
+        tiers, shared = _fit_tiers(space, observations)
+        self._prepared = prepare(self._prior, observations, shared.process.transform if shared else None)
         self.data = self._prepared.training
         self._alignment = self._prepared.alignment
-        self._transform = self._prepared.transform
+        self.transform = self._prepared.transform
         self._scale = PropertyScale(self.data.rows)
         self.dropped_sources = self._prepared.dropped_sources
         self.source_evidence = self._alignment.source_evidence
-        self.skew = self._transform.skew  # Of the values, positive where the good ones stand far out.
+        self.skew = self.transform.skew  # Of the values, positive where the good ones stand far out.
         own = self.data.target[self.data.source == 0]
         self.best: float | None = float(own.max() if len(own) else np.median(self.data.target))
 
         # Set the width of the intervals by how past predictions came out.
         self._calibration = calibrate(observations, self._prepared)
         self._few_values = small_sample_widening(len(self.data))
+
+        # Take out what the quick tests account for.
+        self.trend = QuickTrend(self._prior, tiers, self.data, shared) if tiers else None
+        self._level = 0.0
+        self._rest = self.data
+        if self.trend:
+            mean, variance = self.trend.moments(self.data.rows)
+            self._level = float((self.data.target - mean).mean())
+            mean += self._level
+            self._rest = replace(
+                self.data,
+                target=self.data.target - mean,
+                bound=self.data.bound - mean,
+                trend_variance=variance,
+            )
 
         # Fit the members, and weigh them.
         self.notes: list[str] = []
@@ -126,7 +167,12 @@ class Model(GaussianModel):
         for member in ("nets", "gp") if kind == "nets" else ("gp", "nets"):
             try:
                 if member == "gp":
-                    self.process = Process(points, self._prepared)
+                    self.process = Process(
+                        points,
+                        self._prepared._replace(training=self._rest),
+                        signal=self.trend.rest_variance if self.trend else 1.0,
+                        has_quirks=observations.are_rough,
+                    )
                 else:
                     self._fit_networks(points, observations, design)
             except FIT_FAILURES:
@@ -151,7 +197,7 @@ class Model(GaussianModel):
 
         def train(rows: np.ndarray) -> Networks:
             return Networks(
-                points.take(rows), self.data[rows], weights[rows], observations.cuts, design, self._seed
+                points.take(rows), self._rest[rows], weights[rows], observations.cuts, design, self._seed
             )
 
         self.networks = train(np.arange(len(self.data)))
@@ -201,6 +247,10 @@ class Model(GaussianModel):
         mean, sd = np.empty((2, len(rows)))
         for chunk in _chunks(len(rows)):
             mean[chunk], sd[chunk] = self._posterior_parts(self.points(rows[chunk]))[:2]
+            if self.trend:
+                of_trend, variance = self.trend.moments(rows[chunk])
+                mean[chunk] += of_trend
+                sd[chunk] = np.sqrt(sd[chunk] ** 2 + variance)
         return mean, sd
 
     def joint(self, rows: Rows) -> Joint:
@@ -224,7 +274,8 @@ class Model(GaussianModel):
             prior = process.covariance(points, points.take(which))
             return prior - explained @ explained[which].T + disagreement @ disagreement[which].T
 
-        return Joint(mean, sd, covariance)
+        rest = Joint(mean, sd, covariance)
+        return self.trend.added_to(rest, rows) if self.trend else rest
 
     @_one_thread()
     def memos(self, rows: Rows) -> list[Memo]:
@@ -234,16 +285,17 @@ class Model(GaussianModel):
         half_width = Z80 * self._measurement_sd(sd)
         levels = [mean, mean - half_width, mean + half_width]
         if self.process and self.networks and len(rows):
-            levels += [self.process.mean(points), self.networks.members(points).mean(axis=1)]
-        real = [self._alignment.under(self._transform.back(level), rows.conditions) for level in levels]
+            trend = self._level + self.trend.moments(rows)[0] if self.trend else 0.0
+            levels += [trend + self.process.mean(points), trend + self.networks.members(points).mean(axis=1)]
+        real = [self._alignment.under(self.transform.back(level), rows.conditions) for level in levels]
         return [Memo(*values) for values in np.transpose(real).tolist()]
 
     def chance_to_beat(self, rows: Rows, best: float) -> float:
         """Return the chance that at least one of `rows`, once measured, beats `best` in real units."""
         floor = self._alignment.floor
-        if not len(rows) or (floor is not None and best <= floor and self._transform.sign < 0):
+        if not len(rows) or (floor is not None and best <= floor and self.transform.sign < 0):
             return 0.0
-        bar = self._transform(self._alignment.aligned(np.full(len(rows), float(best)), rows.conditions))
+        bar = self.transform(self._alignment.aligned(np.full(len(rows), float(best)), rows.conditions))
         mean, sd = self.moments(rows)
         likeliest = np.argsort((bar - mean) / self._measurement_sd(sd))[:CONTENDERS]
         covariance = self.joint(rows[likeliest]).covariance(np.arange(len(likeliest)))
@@ -290,7 +342,8 @@ class Model(GaussianModel):
             variance = np.full(len(points.parts), 1e-12)
             explained = np.empty(0)
         mean, disagreement = self._blend(points, of_process)
-        return mean, np.sqrt(variance + (disagreement**2).sum(axis=1)), explained, disagreement
+        sd = np.sqrt(variance + (disagreement**2).sum(axis=1))
+        return self._level + mean, sd, explained, disagreement
 
     def _blend(self, points: Points, of_process: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return (n,) the members' weighted mean, and (n, members) a root D of their covariance."""
@@ -306,7 +359,7 @@ class Model(GaussianModel):
 
     def real(self, levels: np.ndarray, conditions: np.ndarray) -> np.ndarray:
         """Return (n,) transformed values in real units, as this lab would measure them under `conditions`."""
-        values = self._alignment.under(self._transform.back(levels), conditions)
+        values = self._alignment.under(self.transform.back(levels), conditions)
         floor = self._alignment.floor
         return values if floor is None else np.maximum(values, floor)
 

@@ -42,13 +42,19 @@ SWEEPS = 4  # Of expectation propagation over the bounds.
 
 
 class Process(gpytorch.models.ExactGP):
-    """An exact Gaussian process, which is fitted as it is made. GPyTorch calls it on `kernel.inputs`."""
+    """An exact Gaussian process, which is fitted as it is made. GPyTorch calls it on `kernel.inputs`.
 
-    def __init__(self, points: Points, prepared: Prepared) -> None:
+    `signal` is the variance that the target is expected to have. With `has_quirks`, part of that is peculiar
+    to each candidate.
+    """
+
+    def __init__(
+        self, points: Points, prepared: Prepared, *, signal: float = 1.0, has_quirks: bool = False
+    ) -> None:
         likelihood = GaussianLikelihood()
         likelihood.noise_covar = Noise(prepared)  # In place of its one variance for all rows.
         super().__init__(None, None, likelihood)
-        self.kernel = MixtureKernel(points, prepared.alignment.signal)
+        self.kernel = MixtureKernel(points, signal * prepared.alignment.signal, has_quirks=has_quirks)
         # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
         training = prepared.training
         training = replace(
@@ -202,7 +208,7 @@ class Noise(gpytorch.Module):
         rows = self.rows
         own = assay * torch.tensor(1 / rows.assays) + sample * torch.tensor(1 / rows.samples)
         of_source = outside * self.by_source[rows.source].exp() * torch.tensor(rows.source != 0)
-        return LEAST_NOISE + own + of_source
+        return LEAST_NOISE + own + of_source + torch.tensor(rows.trend_variance)
 
     def of_new_sample(self) -> float:
         """Return the variance of one assay of one new synthesis in this lab."""

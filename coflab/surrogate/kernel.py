@@ -119,7 +119,7 @@ class MixtureKernel(gpytorch.kernels.Kernel):
     An outside source sees that times its agreement with this lab. Its offsets are part of the noise.
     """
 
-    def __init__(self, points: Points, signal: float = 1.0) -> None:
+    def __init__(self, points: Points, signal: float = 1.0, *, has_quirks: bool = False) -> None:
         super().__init__()
         self.trends = NO_TRENDS
         self._like = points  # Gives the slots and the column widths, for reading `inputs` back.
@@ -131,7 +131,7 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         learn(self, "relevance", np.log([(1 - shares[0]) / shares[0] for shares in defaults]), RELEVANCE_SD)
         learn(self, "log_shares", np.log(np.concatenate([shares[1:] for shares in defaults])), SHARE_SD)
         learn(self, "log_odds", np.full(points.source.max() + 1, AGREEMENT_PRIOR[0]), AGREEMENT_PRIOR[1])
-        self._has_quirks = bool(points.source.any())
+        self._has_quirks = has_quirks or bool(points.source.any())
         learn(self, "log_quirk", np.log([QUIRK_VARIANCE]), SIGNAL_SD)
 
     def shares(self) -> list[Tensor]:

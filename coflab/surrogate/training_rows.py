@@ -36,6 +36,7 @@ class Training:
     offset: np.ndarray  # (n,) the random effects that were taken out of the transformed target
     samples: np.ndarray  # (n,) syntheses behind the mean
     assays: np.ndarray  # (n,) assays behind the mean
+    trend_variance: np.ndarray  # (n,) of the quick tests' trend, if that was taken out of the target
 
     @property
     def source(self) -> np.ndarray:
@@ -61,21 +62,22 @@ class Prepared(NamedTuple):
     dropped_sources: tuple[int, ...] = ()
 
 
-def prepare(prior: Prior, observations: Observations) -> Prepared:
+def prepare(prior: Prior, observations: Observations, transform: TargetTransform | None = None) -> Prepared:
     """Return the training rows. A source that follows no structure is left out, if the rest will do.
 
     As noise it would do little to the means, but it would still shape the transform and sway the kernel.
+    Unless a `transform` is given, one is fitted to the values.
     """
-    prepared = _prepare(prior, observations)
+    prepared = _prepare(prior, observations, transform)
     evidence = prepared.alignment.source_evidence
     useless = tuple(source for source in evidence if evidence[source] < USELESS_LOG_ODDS)
     rest = observations.among(~np.isin(observations.source, useless)) if useless else None
     if rest is None or not len(rest.values) or not enough_to_predict(rest):
         return prepared
-    return _prepare(prior, rest)._replace(dropped_sources=useless)
+    return _prepare(prior, rest, transform)._replace(dropped_sources=useless)
 
 
-def _prepare(prior: Prior, observations: Observations) -> Prepared:
+def _prepare(prior: Prior, observations: Observations, transform: TargetTransform | None) -> Prepared:
     conditions = observations.rows.conditions
     source = observations.source
     below = observations.below
@@ -91,7 +93,7 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
 
     # The shifts and the transform are fitted to the means, and then applied to every assay.
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
-    transform = TargetTransform(
+    transform = transform or TargetTransform(
         alignment.aligned(means[kept], rows.conditions, sources),
         maximize=observations.maximize,
         by_power=observations.by_power,
@@ -115,6 +117,7 @@ def _prepare(prior: Prior, observations: Observations) -> Prepared:
         offset=alignment.offsets(sources),
         samples=np.bincount(group_of_sample)[kept],
         assays=np.bincount(group)[kept],
+        trend_variance=np.zeros(len(kept)),
     )
     exact = (source == 0) & ~below
     assays = _scatter(levels[exact], sample[exact])

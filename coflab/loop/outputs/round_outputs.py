@@ -74,6 +74,7 @@ class Aim:
     the purpose and the purchases into words.
     """
 
+    tier: str | None  # The quick test to run, or None for a full experiment.
     purpose: str | None
     buy: list[str] | None  # The names of the monomers to buy: neither on the shelf nor used before.
     make: list[str] | None  # The names of the new monomers that are not sold, and have to be made.

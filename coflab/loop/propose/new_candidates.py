@@ -39,7 +39,7 @@ def keep_points(
 ) -> tuple[Snapshot, Growth, list[Proposal]]:
     """Add to the snapshot only the `drawn` points that are proposed, and renumber the proposals to match."""
     size = snapshot.pool.size
-    new = [proposal.candidate for proposal in proposals if proposal.candidate > size]
+    new = [*dict.fromkeys(proposal.candidate for proposal in proposals if proposal.candidate > size)]
     growth = snapshot.pool.kept(drawn, new)
     moved = {old: number for number, old in enumerate(new, size + 1)}
     renumbered = [

@@ -1,6 +1,6 @@
 """The candidates on offer in a round, with the bonuses and costs that acquisition takes into account."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -78,15 +78,15 @@ class Offer:
             may_make=len(supply.snapshot.measured) >= FEWEST_BEFORE_MAKING,
             ready=can_start_today & supply.on_shelf.any(),
             listed=bool(supply.snapshot.stock),
-            cautious=forecast.ready and supply.matters,
+            cautious=bool(forecast.guide) and supply.matters,
         )
         # With a model, the chance of forming scales the gain. Without one it is only a bonus.
-        if forecast.ready and supply.matters:
+        if forecast.guide and supply.matters:
             weighed = chance ** (weight / FULL_WEIGHT)
             sample = encoding.rows(
                 population[np.random.default_rng(0).integers(len(population), size=SAMPLE)]
             )
-            most_sd = float(np.quantile(forecast.model.moments(sample)[1], ORDINARY))
+            most_sd = float(np.quantile(forecast.guide.moments(sample)[1], ORDINARY))
             # A small chance alone would still rank a hopeless COF above a sure but poor one.
             bonus = feasibility.bonus(supply.track_record(numbers), weight)
             bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, rows, purchases)
@@ -94,7 +94,7 @@ class Offer:
                 forecast, settings, numbers, rows, bonus, chance=weighed, effort=effort, most_sd=most_sd
             )
         bonus = feasibility.bonus(chance * supply.ease_of(numbers), weight)
-        if not forecast.ready and forecast.pool.problem.linkages:
+        if not forecast.guide and forecast.pool.problem.linkages:
             bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
         return cls(forecast, settings, numbers, rows, bonus, chance=None, effort=effort)
 
@@ -111,7 +111,7 @@ class Offer:
         Until this lab's own values can lead, the first of each family that the paper favours earns a credit.
         """
         charge = self.effort.charge(picked, among)
-        if self.forecast.ready and self.forecast.snapshot.measured:
+        if self.forecast.data.quick or (self.forecast.ready and self.forecast.snapshot.measured):
             return charge
         credit = FAMILY_CREDIT_WITH_DATA if self.forecast.ready else FAMILY_CREDIT
         tried = np.array([*self.forecast.snapshot.started], dtype=int)
@@ -150,8 +150,8 @@ class Offer:
             )
         surrogate: Surrogate
         explore: float | np.ndarray
-        if forecast.ready:
-            surrogate = forecast.model
+        if forecast.guide:
+            surrogate = forecast.guide
             rows, pending_rows = self.rows, encoding.rows(waiting)
             rule = settings.acquisition if settings.acquisition in RULES else "ucb"
             started = len(forecast.snapshot.started | {*waiting.tolist()})
@@ -210,7 +210,8 @@ class Offer:
         goals = [
             model for objective, model in self.forecast.objective_models.models.items() if objective.is_goal
         ]
-        mean, sd = np.mean([model.moments(self.rows) for model in goals or [self.forecast.model]], axis=0)
+        surrogates: Sequence[Surrogate] = goals or [self.forecast.guide or self.forecast.model]
+        mean, sd = np.mean([surrogate.moments(self.rows) for surrogate in surrogates], axis=0)
         return self._net_upper_bound(mean, sd, explore)
 
 
@@ -220,7 +221,7 @@ def _not_worth_making(forecast: Forecast, supply: Supply, rows: Rows, purchases:
     Uncertainty is no reason to make one, since monomers that are sold have plenty of that.
     """
     needs_making = (supply.to_make & supply.new)[purchases.members].any(axis=1)
-    if needs_making.any():
+    if forecast.ready and needs_making.any():
         model = forecast.model
         bar = np.quantile(model.data.target, WORTH_MAKING)
         needs_making[needs_making] = model.moments(rows[needs_making])[0] < bar

@@ -17,12 +17,12 @@ import numpy as np
 
 from coflab.arguments import Id, checked_text
 from coflab.chem.linking.linkages import DRAWN
-from coflab.db.rows import Proposal, Round
+from coflab.db.rows import Proposal, QuickProposal, Round
 from coflab.db.store import Store
 from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.outputs.round_outputs import Batch, Picked, UsedSettings
+from coflab.loop.outputs.round_outputs import Aim, Batch, Picked, UsedSettings
 from coflab.loop.propose.experiment_plan import reminder
 from coflab.loop.propose.new_candidates import keep_points, with_new_candidates
 from coflab.loop.propose.reasons import published
@@ -73,11 +73,11 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
             # Of the points that were drawn from the ranges, only those proposed are stored.
             snapshot, growth, proposals = keep_points(stored, growth, proposals)
         if not dry_run:
-            _store_round(transactions, store, snapshot, forecast, settings, growth, proposals)
+            _store_round(transactions, store, snapshot, forecast, settings, growth, proposals, choice.aims)
 
     notes = choice.notes + growth.notes + _note_on_unsearched_linkage(snapshot, settings)
     if follows_plan:
-        notes += reminder(snapshot, len(proposals))
+        notes += reminder(snapshot, settings.effort or len(proposals))
     notes += _reminders(snapshot, growth, dry_run=dry_run)
     chosen = zip(proposals, choice.aims, strict=True)
     return Batch(
@@ -98,13 +98,24 @@ def _store_round(
     settings: Settings,
     growth: Growth,
     proposals: list[Proposal],
+    aims: list[Aim],
 ) -> None:
-    """Append an entry in the log, any new candidates, the round and its proposals."""
-    labels = ", ".join(snapshot.pool.label(proposal.candidate) for proposal in proposals)
-    change = transactions.log(store, "propose", f"round {snapshot.round + 1}: {labels}")
+    """Append an entry in the log, any new candidates, the round, its proposals and its quick tests."""
+    tests = [(proposal, aim.tier) for proposal, aim in zip(proposals, aims, strict=True) if aim.tier]
+    proposals = proposals[: len(proposals) - len(tests)]
+    labels = [snapshot.pool.label(proposal.candidate) for proposal in proposals]
+    if tests:
+        labels.append(counted(len(tests), "quick test"))
+    change = transactions.log(store, "propose", f"round {snapshot.round + 1}: {', '.join(labels)}")
     growth.save(store)
     _open_round(store, snapshot, forecast, settings, change)
     _store_proposals(store, snapshot, proposals, change)
+    store.append(
+        [
+            QuickProposal(id, test.round, test.candidate, tier, test.reason, change)
+            for id, (test, tier) in enumerate(tests, len(snapshot.quick_proposals) + 1)
+        ]
+    )
 
 
 def _open_round(

@@ -14,7 +14,7 @@ from coflab.loop.training.forecast import Forecast
 from coflab.wording import counted
 
 BEAT, LEARN, FAMILY, COMBINE = "beat the best", "learn about a monomer", "try a family", "try a combination"
-FOLLOW = "follow the outside data"
+FOLLOW, FOLLOW_TESTS = "follow the outside data", "follow the quick tests"
 EXTEND, ON_FRONT = "extend the front", "predicted on the front"
 AHEAD = "predicted above the best so far"
 PHRASES = 2  # On a pick's merits, between its purpose and what it takes to make.
@@ -66,6 +66,9 @@ class Reasons:
         novelty = self._novelty(members, untested, first_of_family)
         if not self._forecast.ready:
             merits = [novelty, pairing, self._favourable_trends(index)]
+            if self._forecast.guide:
+                purpose = FOLLOW_TESTS
+                merits = [self._quick_rank(number) or "not tested itself", novelty, pairing]
             if not any(merits):
                 merits = ["chosen for variety"]
         elif self._forecast.objective_models.is_trade_off:
@@ -83,6 +86,8 @@ class Reasons:
             merits = [comparison, self._shared_with_best(number), novelty, pairing]
         else:
             merits = [comparison, novelty, self._shared_with_best(number), pairing]
+        if self._forecast.ready:
+            merits.insert(1, self._quick_rank(number))
         phrases = [phrase for phrase in merits if phrase][:PHRASES]
         phrases += [
             self._caution(number, members),
@@ -90,6 +95,24 @@ class Reasons:
             published(self._supply.snapshot, number),
         ]
         return purpose, f"to {purpose}: {'; '.join(filter(None, phrases))}"
+
+    def of_test(self, number: int, purpose: str) -> str:
+        """Return the reason for a quick test: its purpose, any caution, and what has to be bought."""
+        members = self._supply.monomers_of(number)
+        phrases = filter(None, [self._caution(number, members), *self._supplies(members)])
+        return "; ".join([f"to {purpose}", *phrases])
+
+    def _quick_rank(self, number: int) -> str:
+        """Say where the candidate came in each tier that has tested it, counted from the best."""
+        ranks = []
+        for results in self._forecast.data.quick:
+            tests = results.observations
+            if (is_own := tests.candidate == number).any():
+                ahead = np.count_nonzero(
+                    self._sign * (tests.values - tests.values[is_own].mean())[~is_own] > 0
+                )
+                ranks.append(f"number {ahead + 1} of {len(tests.values)} in the {results.name} test")
+        return " and ".join(ranks)
 
     def _purpose(self, proposal: Proposal, untested: list[int], first_of_family: list[int]) -> str:
         if self._best and self._forecast.ready:

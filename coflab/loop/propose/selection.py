@@ -21,6 +21,7 @@ from coflab.loop.outputs.round_outputs import Aim, Order
 from coflab.loop.propose.advance_orders import worth_ordering
 from coflab.loop.propose.experiment_plan import schedule
 from coflab.loop.propose.priced_candidates import Offer
+from coflab.loop.propose.quick_selection import QuickPick, Spending, spend
 from coflab.loop.propose.reasons import Reasons
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.publications import is_published
@@ -62,7 +63,7 @@ def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
         settings = replace(settings, explore=_exploration_weight(settings, forecast))
     if settings.monomer_cost is None:
         # Without a stock list, a first batch should sample many monomers, and a user's pool has no costs.
-        charged = snapshot.stock or (snapshot.pool.is_library and forecast.ready)
+        charged = snapshot.stock or (snapshot.pool.is_library and forecast.guide)
         settings = replace(settings, monomer_cost=MONOMER_COST if charged else 0.0)
     return settings
 
@@ -100,22 +101,31 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     kept_indices = _indices_of_kept(offer, kept)
     for _ in forecast.track([settings.n], "Choosing the batch"):  # It runs once, to show progress.
         picks = _acquire(offer, snapshot, kept_indices)
+        spending = Spending(len(picks), [], [])
+        if settings.effort is not None:
+            spending = spend(offer, supply, [pick.index for pick in picks], len(kept))
+    is_short = len(picks) < settings.n and not spending.tests
+    picks = picks[: spending.experiments]
+    if not (picks or spending.tests):
+        raise LabError("That effort is too little for anything worth doing.", "Raise $effort.")
 
     # Say what was chosen, and why.
-    picked = [pick.index for pick in picks]
-    proposals, aims = _proposals(offer, supply, picks)
-    notes = _notes_on_predictions(forecast, snapshot, settings, offer.numbers[picked])
+    proposals, aims = _proposals(offer, supply, picks, spending.tests)
+    chosen = np.array([proposal.candidate for proposal in proposals])
+    notes = _notes_on_predictions(forecast, snapshot, settings, chosen) + spending.notes
     if len(shortlisted) < len(numbers):
         notes.append(caveat(forecast, len(numbers)))
-    if len(picks) < settings.n:
+    if is_short:
         few = f"Only {len(picks)} of the {settings.n} asked for"
         if len(picks) == len(open_numbers):
             notes.append(f"{few} are left to propose. {rules_note}".strip())
         else:
             notes.append(str(_too_tight(f"{few} fit the limits.", settings)))
-    if snapshot.stock or purchases.limited:
-        notes.append(_bill(supply, offer.effort.purchases.bought(picked)))
-    return Choice(proposals, aims, orders=worth_ordering(offer, supply, picks), notes=notes)
+    is_needed = np.isin(np.arange(len(supply.new)), supply.pool.members(chosen))
+    if snapshot.stock or purchases.limited or (spending.tests and supply.matters):
+        notes.append(_bill(supply, is_needed & supply.new))
+    orders = [] if spending.tests else worth_ordering(offer, supply, picks)
+    return Choice(proposals, aims, orders=orders, notes=notes)
 
 
 def _open_candidates(
@@ -196,7 +206,7 @@ def contenders(
 
     groups = _by_purchase(purchases, supply.late | (supply.to_make & supply.new))
     random = np.random.default_rng(forecast.seed)
-    if forecast.ready:
+    if forecast.guide:
         found = shortlist(score, purchases.members, BEST, groups)
     else:
         found = np.concatenate(
@@ -264,26 +274,36 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     return [Pick(index, mean=math.nan, sd=math.nan, score=math.nan) for index in kept] + picks
 
 
-def _proposals(offer: Offer, supply: Supply, picks: list[Pick]) -> tuple[list[Proposal], list[Aim]]:
-    """Return for each pick the row to store, and the further details to show."""
+def _proposals(
+    offer: Offer, supply: Supply, picks: list[Pick], tests: list[QuickPick]
+) -> tuple[list[Proposal], list[Aim]]:
+    """Return for each pick, and then each quick test, the row to store and the further details to show."""
     forecast = offer.forecast
     monomers = supply.pool.monomers
-    numbers = offer.numbers[[pick.index for pick in picks]]
+    made = offer.numbers[[pick.index for pick in picks]].tolist()
+    numbers = np.array([*made, *(test.number for test in tests)])
     reasons = Reasons(forecast, supply, offer.rows)
     drafts = draft_proposals(forecast, supply, numbers)
     predictions = forecast.objective_models.predictions(numbers)
     proposals, aims = [], []
-    for pick, draft, objectives in zip(picks, drafts, predictions, strict=True):
-        purpose, reason = reasons(draft, pick.index)
+    chosen: list[Pick | QuickPick] = [*picks, *tests]
+    for pick, draft, objectives in zip(chosen, drafts, predictions, strict=True):
+        if isinstance(pick, QuickPick):
+            purpose, reason = pick.purpose, reasons.of_test(pick.number, pick.purpose)
+            tier, score = pick.tier, math.nan
+        else:
+            purpose, reason = reasons(draft, pick.index)
+            tier, score = None, pick.score
         members = supply.monomers_of(draft.candidate)
         new = [member for member in members if supply.matters and supply.new[member]]
         proposals.append(draft._replace(reason=reason))
         aims.append(
             Aim(
+                tier=tier,
                 purpose=purpose,
                 buy=[monomers[member].short_name for member in new if not supply.to_make[member]],
                 make=[monomers[member].short_name for member in new if supply.to_make[member]],
-                score=round(pick.score, 4) if math.isfinite(pick.score) else None,
+                score=round(score, 4) if math.isfinite(score) else None,
                 objectives=objectives,
                 assessment=supply.assessment(draft.candidate),
             )
@@ -321,7 +341,7 @@ def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> 
 
 def caveat(forecast: Forecast, count: int) -> str:
     """Return the note for a result that comes from searching `count` COFs, and not from scoring them all."""
-    if not forecast.ready:
+    if not forecast.guide:
         return f"Of {count:,} COFs, these are the best in a random sample."
     return (
         f"Not all {count:,} COFs were scored: these are the best that a search found, so a better one may "
@@ -338,6 +358,8 @@ def _notes_on_predictions(
         basis = (
             "variety, ease of synthesis and the published trends" if forecast.encoding.trends else "variety"
         )
+        if forecast.guide:
+            basis = "its promise in the quick tests"
         notes = [f"{forecast.waiting} This batch is chosen for {basis}."]
     notes += forecast.untested(numbers) + forecast.objective_models.notes
     if settings.novel_only and (snapshot.pool.routes(numbers) != IMINE).any():

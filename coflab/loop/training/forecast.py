@@ -30,6 +30,7 @@ from coflab.wording import counted
 if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff
     from coflab.surrogate.ensemble import Model
+    from coflab.surrogate.quick_trend import QuickGuide
 
 POOR = 1 / 3  # The share of the pool that the reference beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.
@@ -81,7 +82,7 @@ class Forecast:
         others = snapshot.of_kind(Property) if snapshot.problem.objectives[1:] else []
         asked = [*asked, *((record.sample, snapshot.standard) for record in others if record.sample.source)]
         self.encoding = self.pool.encode(Known(snapshot.standard, *records, asked, track, self._routes))
-        self.data = TrainingData(snapshot, self.encoding)
+        self.data = TrainingData(snapshot, self.encoding, lambda: self.numbers)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -132,6 +133,17 @@ class Forecast:
 
             model = fit(self.encoding.space, self.data.observations, model=self.kind, seed=self.seed)
         return model
+
+    @cached_property
+    def guide(self) -> Model | QuickGuide | None:
+        """Return what a batch is chosen by: the `model`, or else the quick tests alone, or else None."""
+        if self.ready:
+            return self.model
+        if not self.data.quick:
+            return None
+        from coflab.surrogate.ensemble import fit_guide
+
+        return fit_guide(self.encoding.space, self.data.observations)
 
     @property
     def waiting(self) -> str:
@@ -366,5 +378,6 @@ class ObjectiveModels:
 
 def in_play(snapshot: Snapshot) -> set[str]:
     """Return the synthetic routes that are searched, or that anything was proposed or made by."""
-    touched = np.array([*snapshot.latest_proposal, *snapshot.own], dtype=int)
+    tested = [proposal.candidate for proposal in snapshot.quick_proposals]
+    touched = np.array([*snapshot.latest_proposal, *snapshot.own, *tested], dtype=int)
     return {*snapshot.pool.routes(touched).tolist(), *map(route_of, snapshot.problem.linkages)}

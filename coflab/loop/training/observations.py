@@ -1,29 +1,36 @@
 """From a snapshot's measurements to the observations that the model learns from."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from coflab.arrays import Observations
+from coflab.arrays import Observations, QuickResults
+from coflab.db.rows import Tier
 from coflab.domain.conditions import NEUTRAL_PH, Conditions
+from coflab.domain.properties import unit_key
 from coflab.domain.records import Measurement, Record
 from coflab.domain.spelling import is_doi
+from coflab.loop.state.quick_tests import quick_values
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.condition_coverage import setup_of
 from coflab.model_summary import Memo
 from coflab.pool.encoding import Encoding
+from coflab.surrogate.readiness import enough_to_predict
 
 LOADING_STEP, PH_STEP = 1.5, 2.0  # The width of a class of loadings, as a factor, and of pH values.
+POOL_SAMPLE = 400  # Candidates that show how quick values would be spread over the whole pool.
 
 
 class TrainingData:
     """The snapshot's measurements of the first objective, as arrays for the surrogate."""
 
-    def __init__(self, snapshot: Snapshot, encoding: Encoding) -> None:
+    def __init__(self, snapshot: Snapshot, encoding: Encoding, candidates: Callable[[], np.ndarray]) -> None:
+        """`candidates` gives the numbers of all that the encoding covers and that are worth making."""
+        self._candidates = candidates
         self._snapshot = snapshot
         self._encoding = encoding
 
@@ -58,7 +65,38 @@ class TrainingData:
             maximize=snapshot.problem.objective.maximize,
             floor=snapshot.problem.quantity.floor,
             origin=origins(records),
+            quick=self.quick,
         )
+
+    @cached_property
+    def quick(self) -> tuple[QuickResults, ...]:
+        """Return the values of each tier that has enough of them for a model."""
+        found = (self._quick_results(tier) for tier in self._snapshot.tiers.values())
+        return tuple(results for results in found if results and enough_to_predict(results.observations))
+
+    def _quick_results(self, tier: Tier) -> QuickResults | None:
+        if not (tests := quick_values(self._snapshot, tier.name)):
+            return None
+        problem = self._snapshot.problem
+        numbers = np.array([test.candidate for test in tests])
+        values = np.array([test.value for test in tests])
+        floor = problem.quantity.floor
+        observations = Observations(
+            rows=self._encoding.rows(numbers),
+            values=values,
+            below=np.zeros(len(tests), dtype=bool),
+            candidate=numbers,
+            sample=np.arange(len(tests)),
+            source=np.zeros(len(tests), dtype=int),
+            round=np.zeros(len(tests), dtype=int),
+            memos=(None,) * len(tests),
+            maximize=problem.objective.maximize,
+            floor=floor if floor is not None and values.min() >= floor else None,
+            are_rough=True,
+        )
+        sample = np.random.default_rng(0).permutation(self._candidates())[:POOL_SAMPLE]
+        has_other_unit = bool(tier.unit) and unit_key(tier.unit) != unit_key(problem.objective.unit)
+        return QuickResults(tier.name, observations, self._encoding.rows(sample), has_other_unit)
 
     def name_of(self, source: int) -> str:
         """Return the outside table, or the set-up of this lab, that has this code among the observations."""

@@ -1,0 +1,198 @@
+"""Choosing the quick tests of a round, and how many full experiments go with them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from coflab.acquisition import exploring
+from coflab.acquisition.batch import COLD_VARIETY, leading_rows
+from coflab.acquisition.conditioning import MOST_PENDING
+from coflab.acquisition.cost import SLACK
+from coflab.acquisition.effort_split import TEST_WEIGHT, Prospects, TierOffer, split_effort
+from coflab.acquisition.rules import upper_bound
+from coflab.arrays import Joint, Rows
+from coflab.db.rows import Tier
+from coflab.loop.propose.priced_candidates import Offer
+from coflab.loop.state.quick_tests import pending_tests, tested
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.supply.availability import Supply
+from coflab.loop.training.tier_trust import is_useless
+from coflab.surrogate.quick_trend import USUAL_AGREEMENT
+from coflab.surrogate.similarity import Prior
+
+SHORTLIST = 600  # Candidates that may be tested, and on which the tests' worth is judged.
+POOL_SAMPLE = 1000
+# Until there are so many full experiments, a round keeps a share of its effort for them, which is larger once
+# quick values can guide them. They are what shows whether a tier can be trusted.
+EARLY_EXPERIMENTS = 6
+BLIND_SHARE, GUIDED_SHARE = 1 / 4, 1 / 2
+WANTED_PAIRS = 10  # Up to this number, a tier also tests candidates whose full result is known.
+BOTTLE_PRICE = 0.9  # In standard deviations, on top of the usual price, for a monomer that only tests need.
+
+COMPARE, SCOUT = "compare with a full experiment", "scout"
+
+
+class QuickPick(NamedTuple):
+    """One quick test of a round."""
+
+    number: int
+    tier: str
+    purpose: str
+
+
+class Spending(NamedTuple):
+    """How many of a round's full experiments are kept, and the quick tests that take the rest."""
+
+    experiments: int
+    tests: list[QuickPick]
+    notes: list[str]
+
+
+def spend(offer: Offer, supply: Supply, experiments: Sequence[int], kept: int) -> Spending:
+    """Share the round's effort. `experiments` index the offer, best first, and the first `kept` must stay."""
+    snapshot = supply.snapshot
+    effort = offer.settings.effort or 0.0
+    experiments = experiments[: math.floor(effort + SLACK)]
+    later = math.floor(
+        exploring.still_to_come(len(snapshot.started), effort, offer.settings.experiments_left) + SLACK
+    )
+    tiers, notes = _tiers_worth_paying(offer, snapshot, later)
+    if not tiers:
+        return Spending(len(experiments), [], notes)
+
+    share = GUIDED_SHARE if offer.forecast.guide else BLIND_SHARE
+    early = min(math.ceil(share * effort), EARLY_EXPERIMENTS - len(snapshot.started))
+    fewest = min(max(early, kept), len(experiments))
+    comparisons = _comparisons(snapshot, tiers, (effort - fewest) / 2)
+    effort -= sum(snapshot.tiers[test.tier].cost for test in comparisons)
+
+    shortlist = _Shortlist(offer, supply, experiments)
+    room_for_pairs = int((effort - fewest) / sum(tier.cost for tier in tiers) + SLACK)
+    offers = [shortlist.offer_of(tier, pairs=min(fewest, room_for_pairs)) for tier in tiers]
+    split = split_effort(
+        effort,
+        shortlist.prospects,
+        shortlist.experiments,
+        offers,
+        fewest=fewest,
+        later=later,
+        merit=shortlist.merit,
+        charge=shortlist.charge,
+        seed=offer.forecast.seed,
+    )
+    made = shortlist.experiments[: split.experiments]
+    tests = [
+        QuickPick(int(shortlist.numbers[index]), tier.name, COMPARE if index in made else SCOUT)
+        for tier, indices in zip(tiers, split.tests, strict=True)
+        for index in indices
+    ]
+    if not (tests or comparisons):
+        notes.append("No quick test would be worth its cost in this round.")
+    return Spending(split.experiments, comparisons + tests, notes)
+
+
+def _tiers_worth_paying(offer: Offer, snapshot: Snapshot, later: int) -> tuple[list[Tier], list[str]]:
+    """Return the tiers that this round may use, and notes on why it leaves any out."""
+    if not snapshot.tiers:
+        return [], ["There are no quick tests to choose from: `lab tiers` declares one."]
+    if not later:
+        return [], ["No later round could use a quick test's result, so all the effort goes to full ones."]
+    useless = [name for name in snapshot.tiers if is_useless(offer.forecast, name)]
+    notes = [
+        f"The {name} test has told nothing of the full results, so none is proposed." for name in useless
+    ]
+    tiers = [tier for name, tier in snapshot.tiers.items() if name not in useless]
+    return sorted(tiers, key=lambda tier: tier.cost), notes
+
+
+def _comparisons(snapshot: Snapshot, tiers: list[Tier], effort: float) -> list[QuickPick]:
+    """Return tests of candidates that were measured in full, from best to worst, within the effort."""
+    measured = [mean.number for mean in snapshot.ranking()]
+    is_possible = ~(snapshot.excluded | snapshot.unobtainable)
+    tests = []
+    for tier in tiers:
+        done = tested(snapshot, tier.name) | {*_being_tested(snapshot, tier)}
+        lacking = [number for number in measured if number not in done and is_possible[number - 1]]
+        wanted = WANTED_PAIRS - len(done.intersection(measured))
+        count = max(min(wanted, len(lacking), int(effort / len(tiers) / tier.cost)), 0)
+        places = np.linspace(0, len(lacking) - 1, count).round().astype(int)
+        tests += [QuickPick(lacking[place], tier.name, COMPARE) for place in places]
+    return tests
+
+
+def _being_tested(snapshot: Snapshot, tier: Tier) -> list[int]:
+    return [test.candidate for test in pending_tests(snapshot) if test.tier == tier.name]
+
+
+class _Shortlist:
+    """The n candidates of an offer that a test could be worth spending on, and the round's experiments."""
+
+    def __init__(self, offer: Offer, supply: Supply, experiments: Sequence[int]) -> None:
+        forecast = offer.forecast
+        self._forecast = forecast
+        self._snapshot = supply.snapshot
+        self._surrogate = forecast.guide or Prior(forecast.encoding.space)
+        # Tests draw on the shelf and on the round's bottles. No place among them is kept for anything.
+        self._effort = replace(
+            offer.effort, ready=np.zeros_like(offer.effort.ready), may_make=False, cautious=False
+        )
+        # A first batch samples monomers for free, but its tests should not need a bottle each.
+        is_charged = supply.matters and (offer.settings.monomer_cost or not forecast.guide)
+        self._bottle_price = BOTTLE_PRICE if is_charged else 0.0
+
+        random = np.random.default_rng(forecast.seed)
+        rows = self._rows(offer.numbers)
+        mean, sd = self._surrogate.moments(rows)
+        chance = supply.chance(offer.numbers) if supply.matters else np.ones(len(mean))
+        merit = mean + offer.bonus + (0 if offer.chance is None else np.log(offer.chance + SLACK))
+        if not forecast.guide:
+            merit += random.normal(0, COLD_VARIETY, len(merit))
+        first_price = self._price(list(experiments), np.arange(len(merit)))
+        ranked = np.argsort(first_price - upper_bound(merit, sd, TEST_WEIGHT), kind="stable")
+        indices = np.union1d(leading_rows(ranked, None, SHORTLIST), experiments).astype(int)
+
+        self._effort = self._effort.among(indices)
+        self.numbers = offer.numbers[indices]
+        self.experiments: list[int] = np.searchsorted(indices, experiments).tolist()
+        self.merit = merit[indices]
+        sample = random.permutation(forecast.numbers)[:POOL_SAMPLE]
+        top = exploring.top_level(*self._surrogate.moments(self._rows(sample)))
+        measurement_sd = np.sqrt(sd[indices] ** 2 + self._surrogate.noise)
+        self.prospects = Prospects(mean[indices], measurement_sd, chance[indices], top)
+
+    def charge(self, earlier: list[int], tests: list[int]) -> np.ndarray:
+        """Return (n,) what each candidate would cost in bottles, after the experiments and these tests."""
+        return self._price([*self.experiments, *earlier, *tests], np.arange(len(self.numbers)))
+
+    def offer_of(self, tier: Tier, pairs: int) -> TierOffer:
+        """Return what this tier could show. One that has no model yet also tests the first experiments."""
+        pending = _being_tested(self._snapshot, tier)
+        is_open = ~np.isin(self.numbers, [*tested(self._snapshot, tier.name), *pending])
+        rows = self._rows(np.append(self.numbers, pending[-MOST_PENDING:]).astype(int))
+        trend = self._forecast.guide.trend if self._forecast.guide else None
+        if trend and tier.name in trend.slopes:
+            shown, noise = trend.of_tier(tier.name, rows)
+            covariance = shown.covariance(np.arange(len(rows)))
+            first = []
+        else:
+            # It is taken for a noisy look at the full result. The overall level is of no use to know.
+            shown = self._surrogate.joint(rows)
+            covariance = shown.covariance(np.arange(len(rows)))
+            with_all = covariance.mean(axis=0)
+            covariance = covariance - with_all - with_all[:, None] + with_all.mean()
+            noise = max(float(covariance.diagonal().mean()), SLACK) * (1 / USUAL_AGREEMENT**2 - 1)
+            first = [index for index in self.experiments[:pairs] if is_open[index]]
+        sd = np.sqrt(np.maximum(covariance.diagonal(), 0))
+        dense = Joint(shown.mean, sd, lambda which: covariance[:, which])
+        return TierOffer(tier.cost, dense, noise + SLACK, is_open, first)
+
+    def _price(self, picked: list[int], among: np.ndarray) -> np.ndarray:
+        bottles = replace(self._effort.purchases, cost=self._bottle_price)
+        return self._effort.charge(picked, among) + bottles.charge(picked, among)
+
+    def _rows(self, numbers: np.ndarray) -> Rows:
+        encoding = self._forecast.encoding
+        return encoding.rows(numbers) if self._forecast.guide else encoding.monomer_rows(numbers)

@@ -1,0 +1,235 @@
+"""What quick tests say about full results: recursive co-kriging (Le Gratiet and Garnier, 2014).
+
+Each tier has a Gaussian process of its own. On the transformed scale, a full result is a slope times that
+process, plus a rest that the main model learns. Both scales follow ranks, so the relation may be any rising
+or falling curve, and the rest follows structure, so a test's errors may follow the monomers.
+
+The slope comes from the tier's agreement: its correlation with full results over the whole pool. The pairs
+that a campaign measures are few and mostly from the top, so their own correlation would understate that.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from coflab.arrays import Joint, Observations, QuickResults, Rows
+from coflab.surrogate.similarity import Prior
+from coflab.surrogate.small_gp import SmallGP
+from coflab.surrogate.target_transform import TargetTransform
+from coflab.surrogate.training_rows import Training, subsample_rows
+
+# The prior chance of each agreement. A group rarely declares a test that it has no faith in, and a few
+# tests read lower for a better material.
+AGREEMENTS = {
+    **{-0.9: 0.015, -0.7: 0.015, -0.4: 0.01, 0.0: 0.2, 0.15: 0.02, 0.3: 0.04, 0.5: 0.1},
+    **{0.65: 0.14, 0.78: 0.17, 0.88: 0.14, 0.95: 0.09, 0.98: 0.06},
+}
+USUAL_AGREEMENT = 0.6  # What a tier is expected to reach before it has any result.
+RANGE_MARGIN = 0.2  # Of the range of the quick values, by which full ones may lie outside it.
+QUIRK_SHARE = 0.15  # Of the rest's variance, which is peculiar to a candidate.
+NOISE = 0.03
+MOST_PAIRS = 150  # Far more than it takes to settle an agreement.
+
+
+class Scale(NamedTuple):
+    """One idea of how full results are spread over the pool, on their transformed scale."""
+
+    sd: float
+    level_variance: float  # of their mean, about that of the quick values
+    chance: float
+
+
+# Full experiments go to the promising few, so the pool is often spread more widely than they are.
+OWN_SCALES = (Scale(1.0, 2.0, 1 / 3), Scale(1.4, 2.0, 1 / 3), Scale(2.0, 2.0, 1 / 3))
+# A test that reads in the same range may well read on the same scale. Then a few full results are enough to
+# show whether its leaders really lead.
+SHARED_SCALES = (Scale(1.0, 0.05, 0.6), Scale(0.6, 2.0, 0.13), Scale(1.0, 2.0, 0.14), Scale(1.6, 2.0, 0.13))
+
+
+class TierProcess(Protocol):
+    """A model of one tier's own values, on their transformed scale."""
+
+    noise: float
+    transform: TargetTransform
+
+    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) each row's posterior mean, and (n,) its sd."""
+
+    def joint(self, rows: Rows) -> Joint:
+        """Return the joint posterior of the rows."""
+
+
+@dataclass(frozen=True)
+class FittedTier:
+    """A tier's results, with the model of them."""
+
+    results: QuickResults
+    process: TierProcess
+
+    @cached_property
+    def pool_moments(self) -> tuple[float, float]:
+        """The mean and the sd that its values would have over the whole pool, on their transformed scale."""
+        mean, sd = self.process.moments(self.results.pool_sample)
+        return float(mean.mean()), float(np.sqrt(mean.var() + (sd**2).mean() + self.process.noise))
+
+    def shares_scale_with(self, observations: Observations) -> bool:
+        """Return whether this lab's full results lie among the quick values, and are fewer."""
+        full = observations.values[observations.source == 0]
+        quick = self.results.observations.values
+        if self.results.has_other_unit or not 0 < len(full) < len(quick):
+            return False
+        margin = RANGE_MARGIN * np.ptp(quick)
+        return bool(quick.min() - margin <= np.median(full) <= quick.max() + margin)
+
+
+class Agreement(NamedTuple):
+    """The posterior of how one tier relates to the full result."""
+
+    mean: float  # of the correlation
+    low: float  # The ends of its 80% interval.
+    high: float
+    slope: float  # of the transformed full result on the tier's process
+    rest_variance: float  # of what that leaves, over the pool
+
+
+class QuickTrend:
+    """The part of the full result that the tiers account for, on the full result's transformed scale.
+
+    `training` holds the full results, or is None if there are none. `shared` is the tier whose transform
+    they were given, if any. Tiers are taken in turn, the best first, each on what the earlier ones leave.
+    """
+
+    def __init__(
+        self, prior: Prior, tiers: Sequence[FittedTier], training: Training | None, shared: FittedTier | None
+    ) -> None:
+        self._tiers = {tier.results.name: tier for tier in tiers}
+        own = None if training is None else _own_rows(training)
+
+        def scales(tier: FittedTier) -> list[Scale]:
+            if tier is not shared:
+                return list(OWN_SCALES)
+            sd = tier.pool_moments[1]
+            return [
+                Scale(sd * scale.sd, sd**2 * scale.level_variance, scale.chance) for scale in SHARED_SCALES
+            ]
+
+        def centred(tier: FittedTier) -> Training | None:
+            if own is None or tier is not shared:
+                return own
+            return replace(own, target=own.target - tier.pool_moments[0])
+
+        self.agreements = {
+            name: _agreement(prior, tier, centred(tier), scales(tier)) for name, tier in self._tiers.items()
+        }
+        first, *others = sorted(self.agreements, key=lambda name: -abs(self.agreements[name].mean))
+        self.slopes = {first: self.agreements[first].slope}
+        self.rest_variance = self.agreements[first].rest_variance
+        for name in others:
+            rest = None if own is None else replace(own, target=own.target - self.moments(own.rows)[0])
+            scale = Scale(self.rest_variance**0.5, level_variance=2.0, chance=1.0)
+            further = _agreement(prior, self._tiers[name], rest, [scale])
+            self.slopes[name] = further.slope
+            self.rest_variance = further.rest_variance
+
+    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) the trend's mean at each row, and (n,) its variance."""
+        mean, variance = np.zeros((2, len(rows)))
+        for name, slope in self.slopes.items():
+            tier = self._tiers[name]
+            of_tier, sd = tier.process.moments(rows)
+            mean += slope * (of_tier - tier.pool_moments[0])
+            variance += (slope * sd) ** 2
+        return mean, variance
+
+    def of_tier(self, name: str, rows: Rows) -> tuple[Joint, float]:
+        """Return the posterior of one tier's part of the trend, and the noise with which a test shows it."""
+        tier, slope = self._tiers[name], self.slopes[name]
+        joint = tier.process.joint(rows)
+        mean = slope * (joint.mean - tier.pool_moments[0])
+        scaled = Joint(mean, abs(slope) * joint.sd, lambda which: slope**2 * joint.covariance(which))
+        return scaled, slope**2 * tier.process.noise
+
+    def added_to(self, rest: Joint, rows: Rows) -> Joint:
+        """Return the posterior of the full result at these rows, given that of the rest."""
+        parts = [rest, *(self.of_tier(name, rows)[0] for name in self.slopes)]
+        return Joint(
+            np.sum([part.mean for part in parts], axis=0),
+            np.sqrt(np.sum([part.sd**2 for part in parts], axis=0)),
+            lambda which: np.sum([part.covariance(which) for part in parts], axis=0),
+        )
+
+
+class QuickGuide:
+    """The surrogate while there are quick values, but too few full results for a prediction."""
+
+    best: float | None = 0.0
+    noise = NOISE
+
+    def __init__(self, prior: Prior, trend: QuickTrend) -> None:
+        self._prior = prior
+        self.trend = trend
+
+    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) each row's posterior mean, and (n,) its sd."""
+        mean, variance = self.trend.moments(rows)
+        return mean, np.sqrt(variance + self.trend.rest_variance)
+
+    def joint(self, rows: Rows) -> Joint:
+        """Return the joint posterior of the rows."""
+        variance = self.trend.rest_variance
+        prior = self._prior.joint(rows)
+        rest = Joint(prior.mean, variance**0.5 * prior.sd, lambda which: variance * prior.covariance(which))
+        return self.trend.added_to(rest, rows)
+
+
+def _own_rows(training: Training) -> Training | None:
+    own = training[training.source == 0]
+    return own[subsample_rows(own.target, own.source, MOST_PAIRS, best_share=0)] if len(own) else None
+
+
+def _agreement(prior: Prior, tier: FittedTier, full: Training | None, scales: Sequence[Scale]) -> Agreement:
+    """Weigh every agreement under every scale by how well it accounts for the `full` results."""
+    pool_mean, pool_sd = tier.pool_moments
+    agreement = np.repeat(list(AGREEMENTS), len(scales))
+    sd, level_variance, scale_chance = np.tile(np.transpose(scales), len(AGREEMENTS))
+    weights = np.repeat(list(AGREEMENTS.values()), len(scales)) * scale_chance
+    slope = agreement * sd / pool_sd
+    rest_variance = sd**2 * (1 - agreement**2)
+    if full is not None:
+        joint = tier.process.joint(full.rows)
+        unsettled = joint.covariance(np.arange(len(full)))
+        likeness = _likeness(prior, full.rows, tier.results.pool_sample)
+        log_likelihoods = np.array(
+            [
+                SmallGP(
+                    b**2 * unsettled + rest * likeness + level + NOISE * np.eye(len(full)),
+                    full.target - b * (joint.mean - pool_mean),
+                ).log_likelihood()
+                for b, rest, level in zip(slope, rest_variance, level_variance, strict=True)
+            ]
+        )
+        weights *= np.exp(log_likelihoods - log_likelihoods.max())
+    weights /= weights.sum()
+    by_agreement = weights.reshape(len(AGREEMENTS), -1).sum(axis=1)
+    low, high = np.interp([0.1, 0.9], by_agreement.cumsum() - by_agreement / 2, list(AGREEMENTS))
+    mean_slope = float(weights @ slope)
+    # What is not known of the slope is left to the rest.
+    doubt = pool_sd**2 * weights @ (slope - mean_slope) ** 2 / 2
+    return Agreement(
+        mean=float(weights @ agreement),
+        low=float(low),
+        high=float(high),
+        slope=mean_slope,
+        rest_variance=float(weights @ rest_variance + doubt),
+    )
+
+
+def _likeness(prior: Prior, rows: Rows, pool_sample: Rows) -> np.ndarray:
+    """Return (n, n) the prior covariance of these rows about the pool's mean, with a variance near 1."""
+    overall = prior.covariance(pool_sample, pool_sample).mean()
+    with_pool = prior.covariance(rows, pool_sample).mean(axis=1)
+    centred = prior.covariance(rows, rows) - with_pool[:, None] - with_pool + overall
+    return (1 - QUIRK_SHARE) * centred / max(1 - overall, 1e-6) + QUIRK_SHARE * np.eye(len(rows))
