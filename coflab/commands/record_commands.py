@@ -24,12 +24,14 @@ from coflab.commands.options import (
 )
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Imported, Recorded
+from coflab.loop.records.amend import resting_on
 from coflab.loop.round_settings import Help
 from coflab.report.terminal import printing, record_views, round_views
 from coflab.serialising import table
 
 ASSAY = "A raw assay, in place of VALUE"
 ONE_WAVELENGTH = "An AQY, from a run under light of one wavelength"
+BANDS = "Band edges"
 UNITS = 'In µmol/h/g unless it has a unit: 12978.7, "6.94 mmol/g/h", "1360 ± 30", "<50".'
 Value = Annotated[list[str] | None, Argument(metavar="VALUE", help=UNITS)]
 SampleName = Annotated[str, Help("Which synthesis this is.", metavar="NAME")]
@@ -41,6 +43,13 @@ RecordNumber = Annotated[
     int | None, Help("Its number in `lab history`, if the COF has several.", metavar="N")
 ]
 PropertyName = Annotated[str | None, Help("Such as BET, if that is meant and not the rate.", metavar="NAME")]
+Version = Annotated[
+    int | None, Help("The one that you looked at, if others may have changed it.", metavar="N")
+]
+LeaveOut = Annotated[
+    str | None, Help('Readings by their place, as in "2 5"; or none. Default: one off the line.', ASSAY)
+]
+ALONG_QUESTION = "Take that along too?"
 OUTCOMES = (
     "amorphous, wrong-phase, no-solid, decomposed or failed; or if chemistry was not at fault, mishap or "
     "not-attempted."
@@ -76,6 +85,7 @@ def record(
     blank: Annotated[str | None, Help("The absorbance of the blank.", ASSAY)] = None,
     dilution: Annotated[str | None, Help("The factor, such as 10, or one for each time.", ASSAY)] = None,
     calibration: Annotated[str, Help("The curve, if several are stored.", ASSAY, "NAME")] = "",
+    leave_out: LeaveOut = None,
     wavelength: Annotated[str | None, Help("Of the light, in nm.", ONE_WAVELENGTH)] = None,
     power: Annotated[str | None, Help("That falls on the sample, in mW.", ONE_WAVELENGTH)] = None,
     intensity: Annotated[str | None, Help("In mW/cm², with --area.", ONE_WAVELENGTH)] = None,
@@ -111,6 +121,7 @@ def record(
             blank=blank,
             dilution=dilution,
             calibration=calibration,
+            leave_out=leave_out,
             wavelength=wavelength,
             power=power,
             intensity=intensity,
@@ -255,9 +266,27 @@ def amend(
     property: PropertyName = None,
     recipe: Annotated[str | None, Help("The right recipe.", metavar="WORDS")] = None,
     pxrd: Annotated[str | None, Help("How it really came out.", metavar="WORDS")] = None,
+    outcome: Annotated[str | None, Help(f"Of a failure: {OUTCOMES}", metavar="NAME")] = None,
     plain_note: PlainNote = False,
+    whole_sample: Annotated[bool, Help("Move or rename every record of the sample with it.")] = False,
+    restore: Annotated[bool, Help("Bring a retracted record back.")] = False,
+    version: Version = None,
     confirm: Confirm = False,
     conditions: AssayConditions,
+    times: Annotated[str | None, Help("In min.", ASSAY)] = None,
+    h2o2: Annotated[str | None, Help("In µM.", ASSAY)] = None,
+    volume: Annotated[str | None, Help("Of the liquid, in mL. The loading follows.", ASSAY)] = None,
+    mass: Annotated[str | None, Help("Of the catalyst, in mg. The loading follows.", ASSAY)] = None,
+    made: Annotated[str | None, Help("Any product, in µM.", ASSAY)] = None,
+    absorbance: Annotated[str | None, Help("At each time, in place of µM.", ASSAY)] = None,
+    blank: Annotated[str | None, Help("The absorbance of the blank.", ASSAY)] = None,
+    dilution: Annotated[str | None, Help("The factor, or one for each time.", ASSAY)] = None,
+    calibration: Annotated[str | None, Help("The right curve.", ASSAY, "NAME")] = None,
+    leave_out: LeaveOut = None,
+    cb: Annotated[str | None, Help("Conduction band edge, in V.", BANDS)] = None,
+    vb: Annotated[str | None, Help("Valence band edge.", BANDS)] = None,
+    gap: Annotated[str | None, Help("Band gap, in eV.", BANDS)] = None,
+    reference: Annotated[str | None, Help("NHE, RHE, Ag/AgCl, SCE or vacuum.", BANDS)] = None,
     lab: Writer,
 ) -> None:
     """Correct a record. The old version is kept."""
@@ -275,8 +304,26 @@ def amend(
             property=property,
             recipe=recipe,
             pxrd=pxrd,
+            outcome=outcome,
+            whole_sample=whole_sample,
+            restore=restore,
+            version=version,
             confirm=confirmed,
             plain_note=plain_note,
+            times=times,
+            h2o2=h2o2,
+            volume=volume,
+            mass=mass,
+            made=made,
+            absorbance=absorbance,
+            blank=blank,
+            dilution=dilution,
+            calibration=calibration,
+            leave_out=leave_out,
+            cb=cb,
+            vb=vb,
+            gap=gap,
+            reference=reference,
             **conditions.words,
         ).typed
 
@@ -301,11 +348,28 @@ def retract(
     record: RecordNumber = None,
     property: PropertyName = None,
     source: Annotated[str | None, Help("Every row imported from this source.", metavar="NAME")] = None,
+    along: Annotated[
+        list[str] | None,
+        Help(
+            "What goes with it: cycles, grade, properties, pending, all or none; repeat for more.",
+            metavar="KIND",
+        ),
+    ] = None,
+    version: Version = None,
     reason: Reason = "",
     lab: Writer,
 ) -> None:
     """Withdraw a record. It stays in the full history."""
-    result = lab.open().retract(id, record=record, source=source, reason=reason, property=property).typed
+    campaign = lab.open()
+    if not along and source is None and not lab.as_json and printing.is_watched():
+        along = []
+        for found in resting_on(campaign.transactions, id, record=record, property=property):
+            printing.say(f"This rests on it: {found.what}.", "bold yellow")
+            if printing.choose(ALONG_QUESTION, ("yes", "no"), "no") == "yes":
+                along.append(found.kind)
+    result = campaign.retract(
+        id, record=record, source=source, reason=reason, property=property, along=along, version=version
+    ).typed
     lab.emit(result, record_views.retracted)
 
 

@@ -18,6 +18,7 @@ from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword, plain, quoted
 from coflab.domain.units import MASS, TIME, VOLUME, exact, in_moles, product_unit, scaled
 from coflab.errors import LabError
+from coflab.wording import rounded
 
 # A curve has levelled off when its later slope is under this share of its initial one.
 LEVELLED = 0.7
@@ -31,8 +32,16 @@ USUAL_SCATTER = 0.04
 USUAL_SCATTER_WEIGHT = 2
 # A bend must remove this many variances of misfit. It is high because the best of all bends is tested.
 BEND_EVIDENCE = 16
+# A drop of this share of the rise, from one reading to the next, is neither a plateau nor decomposition.
+COLLAPSE = 1 / 3
+# A reading is off the others' line if it misses by this many standard errors, and this share of their span.
+OFF_LINE_ERRORS = 7
+OFF_LINE_SHARE = 0.2
+# A curve that levels off never sags below its neighbours. It may seem to by this many times its scatter.
+SAG = 2
 POOR_FIT = 0.9  # R² below which the slope deserves a second look.
 LARGEST_READING = 1e12  # In any of the four units; keeps the sums of squares finite.
+AUTOMATIC = "auto"  # The word for leaving out whichever reading is off the line.
 
 ABSORBANCES = (-0.5, 10.0)  # Beyond these, a number is a concentration or a transmittance in percent.
 SATURATED = 2.0  # Where most spectrophotometers stop being linear.
@@ -58,6 +67,35 @@ class Assay:
     curve: str = ""
     slope: float | None = None
     intercept: float | None = None
+    # The readings that someone chose to leave out, numbered from 1. None leaves out one that is off the line.
+    left_out: tuple[int, ...] | None = None
+
+    @property
+    def loading(self) -> float:
+        """The catalyst's loading in g/L."""
+        return self.mass_mg / self.volume_ml
+
+
+class Point(NamedTuple):
+    """One reading of an assay, and what the fit made of it."""
+
+    minutes: float
+    micromolar: float
+    number: int  # Its place as it was typed, from 1.
+    is_off_line: bool = False
+    is_left_out: bool = False
+    is_fitted: bool = False  # Neither left out, nor after the curve has levelled off.
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The straight line through the readings of an assay, and the rate that it gives."""
+
+    assay: Assay
+    rate: Rate
+    points: list[Point]  # In order of time.
+    line: list[tuple[float, float]]  # Its two ends, each as minutes and µM.
+    notes: list[str]
 
 
 class _Line(NamedTuple):
@@ -69,11 +107,12 @@ class _Line(NamedTuple):
 class _TimeCourse:
     """Concentrations over time, with a least-squares line through any run of them in constant time."""
 
-    def __init__(self, points: list[tuple[float, float]]) -> None:
-        self.times = [time for time, _ in points]
-        self.levels = [level for _, level in points]
+    def __init__(self, points: Sequence[Point]) -> None:
+        self.points = list(points)
+        self.times = [point.minutes for point in points]
+        self.levels = [point.micromolar for point in points]
         self.span = max(self.levels) - min(self.levels)
-        shifted = [(time - points[0][0], level - points[0][1]) for time, level in points]
+        shifted = [(point.minutes - self.times[0], point.micromolar - self.levels[0]) for point in points]
         terms = zip(*[(x, y, x * x, x * y, y * y) for x, y in shifted], strict=True)
         self._sums = [list(accumulate(term, initial=0.0)) for term in terms]
 
@@ -107,6 +146,8 @@ class _TimeCourse:
         for split in range(2, count):
             if not self.times[0] < self.times[split - 1] < self.times[split]:
                 continue
+            if split == 2 and self.collapses_at(split):  # The second reading is a spike, and no slope.
+                continue
             early, late = self.line(0, split), self.line(split - 1, count)
             share = LEVELLED if split > 2 else LEVELLED_AFTER_TWO
             rise = early.slope * (self.times[split - 1] - self.times[0])
@@ -117,49 +158,123 @@ class _TimeCourse:
         misfit, split = min(options)
         return -split if is_better(misfit) else None
 
+    def collapses_at(self, index: int) -> bool:
+        """Return whether this reading has lost much of all that was made before it."""
+        before = self.levels[index - 1]
+        return before - self.levels[index] > COLLAPSE * abs(before - self.levels[0])
+
+    def off_line(self) -> tuple[Point, float] | None:
+        """Return the one reading that is far from a line through the rest, and that line's level there.
+
+        The test is that of the externally studentised residual. A reading that a plateau explains is not off
+        the line, and three readings are too few to say which is wrong.
+        """
+        count = len(self.times)
+        whole = self.line(0, count)
+        if len(set(self.times)) < 4 or whole.spread <= 0:
+            return None
+        middle, level = fmean(self.times), fmean(self.levels)
+        residuals = [y - level - whole.slope * (x - middle) for x, y, *_ in self.points]
+        # One minus the leverage, which is near 0 for a reading so remote that the others cannot judge it.
+        free = [max(1 - 1 / count - (time - middle) ** 2 / whole.spread, 1e-9) for time in self.times]
+        worst = max(range(count), key=lambda index: residuals[index] ** 2 / free[index])
+        miss = residuals[worst] / free[worst]
+        others = self.levels[:worst] + self.levels[worst + 1 :]
+        span = max(others) - min(others)
+        if not 0 < OFF_LINE_SHARE * span < abs(miss):
+            return None
+        misfit = max(whole.misfit - miss * residuals[worst], 0.0)
+        assumed = USUAL_SCATTER_WEIGHT * (USUAL_SCATTER * span) ** 2
+        scatter = math.sqrt((misfit + assumed) / (count - 3 + USUAL_SCATTER_WEIGHT))
+        if abs(miss) * math.sqrt(free[worst]) < OFF_LINE_ERRORS * scatter:
+            return None
+        inner = range(max(worst - 1, 1), min(worst + 2, count - 1))
+        sags = any(self._sag(index) > SAG * scatter for index in inner)
+        if sags or (worst == count - 1 and self.collapses_at(worst)):
+            return self.points[worst], self.levels[worst] - miss
+        return None
+
+    def _sag(self, index: int) -> float:
+        """Return how far a reading lies below the chord between its two neighbours."""
+        start, time, end = self.times[index - 1 : index + 2]
+        before, level, after = self.levels[index - 1 : index + 2]
+        share = (time - start) / (end - start) if end > start else 0.5
+        return before + share * (after - before) - level
+
 
 def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[str]]:
-    """Return the rate in µmol h⁻¹ g⁻¹, and any warnings.
+    """Return the rate in µmol h⁻¹ g⁻¹, and any warnings."""
+    fit = fit_assay(assay, product)
+    return fit.rate, fit.notes
+
+
+def fit_assay(assay: Assay, product: str = H2O2.product) -> Fit:
+    """Fit a line to an assay's readings.
 
     One time point is read as a line from zero. A series gives its initial slope, with an intercept, and the
     slope's standard error. A falling concentration gives a rate of 0 and a warning.
     """
     _check(assay)
-    points = sorted(zip(assay.minutes, assay.micromolar, strict=True))
-    error: float | None = None
-    warnings: list[str] = []
-    if points[0][0] == points[-1][0]:
-        slope = sum(assay.micromolar) / len(points) / points[0][0]
+    readings = zip(assay.minutes, assay.micromolar, strict=True)
+    points = sorted(Point(*reading, number) for number, reading in enumerate(readings, 1))
+    course = _TimeCourse(points)
+    stray = course.off_line()
+    left_out = assay.left_out
+    if left_out is None:
+        left_out = (stray[0].number,) if stray else ()
+    off_line = {stray[0].number} if stray else set()
+    if left_out:
+        course = _TimeCourse([point for point in points if point.number not in left_out])
+    if assay.left_out:  # What is left out by choice needs no warning, but another reading may.
+        stray = course.off_line()
+        off_line |= {stray[0].number} if stray else set()
+    notes = [_on_stray(*stray, is_kept=assay.left_out is not None)] if stray else []
+
+    count = len(course.times)
+    if course.times[0] == course.times[-1]:
+        intercept, slope, error = 0.0, fmean(course.levels) / course.times[0], None
     else:
-        slope, error, warnings = _initial_slope(_TimeCourse(points), product)
-    if slope < 0:
-        falls = f"The {product} falls by {-60 * slope:.3g} µM/h"
-        warnings = [f"{falls}, so the rate is taken as 0. Check the blank."]
+        if off_line <= set(left_out):  # A stray reading would pass for a bend.
+            count = course.initial()
+        slope, error, warnings = _initial_slope(course, count, product)
+        intercept = fmean(course.levels[:count]) - slope * fmean(course.times[:count])
+        if slope < 0:
+            falls = f"The {product} falls by {-60 * slope:.3g} µM/h"
+            warnings = [f"{falls}, so the rate is taken as 0. Check the blank."]
+        notes += warnings
 
     def rate(per_minute: float) -> float:
         # µM × mL / mg is µmol/g. Twelve digits drop the rounding noise of the fit.
         return float(f"{per_minute * 60 * assay.volume_ml / assay.mass_mg:.12g}")
 
-    return within_limit(Rate(rate(max(0.0, slope)), rate(error) if error else None)), warnings
+    fitted = {point.number for point in course.points[:count]}
+    return Fit(
+        assay=assay,
+        rate=within_limit(Rate(rate(max(0.0, slope)), rate(error) if error else None)),
+        points=[
+            Point(minutes, level, number, number in off_line, number in left_out, number in fitted)
+            for minutes, level, number, *_ in points
+        ],
+        line=[(time, intercept + slope * time) for time in (0.0, course.times[count - 1])],
+        notes=notes,
+    )
 
 
-def fitted_line(assay: Assay) -> tuple[float, float, int]:
-    """Return the intercept in µM and the slope per minute behind a rate, and how many points gave them."""
-    course = _TimeCourse(sorted(zip(assay.minutes, assay.micromolar, strict=True)))
-    if course.times[0] == course.times[-1]:
-        return 0.0, fmean(course.levels) / course.times[0], len(course.times)
-    count = course.initial()
-    slope = course.line(0, count).slope
-    return fmean(course.levels[:count]) - slope * fmean(course.times[:count]), slope, count
+def _on_stray(point: Point, expected: float, *, is_kept: bool) -> str:
+    fate = "It is kept in the rate, as was asked." if is_kept else "It is left out of the rate."
+    return (
+        f"Warning: reading {point.number} ({point.micromolar:g} µM at {point.minutes:g} min) is far off the "
+        f"line through the others, which gives {rounded(round(expected, 6))} µM there. {fate}"
+    )
 
 
-def _initial_slope(course: _TimeCourse, product: str) -> tuple[float, float | None, list[str]]:
-    """Return the slope before any bend and its standard error, in µM/min, and any warnings."""
-    count = course.initial()
+def _initial_slope(course: _TimeCourse, count: int, product: str) -> tuple[float, float | None, list[str]]:
+    """Return the slope of the first `count` points and its standard error, in µM/min, and any warnings."""
     warnings = []
     if count < len(course.times):
+        bends = "drops sharply" if course.collapses_at(count) else "levels off"
         warnings.append(
-            f"The {product} levels off after {course.times[count - 1]:g} min, so the rate is the initial "
+            f"The {product} {bends} after {course.times[count - 1]:g} min, so the rate is the initial "
             f"slope, from the first {count} of {len(course.times)} points."
         )
     line = course.line(0, count)
@@ -183,6 +298,27 @@ def _check(assay: Assay) -> None:
         raise LabError("An assay needs a volume and a mass above zero, and no negative time.", "Check them.")
     if max(assay.minutes) == 0:
         raise LabError("A reading at time 0 alone gives no rate.", "Add a later one.")
+    if not assay.left_out:
+        return
+    if max(assay.left_out) > times:
+        cause = f"There is no reading {max(assay.left_out)}: the assay has {times}."
+        raise LabError(cause, "Give $leave_out a reading's place in the list, and not its time.")
+    kept = [minute for number, minute in enumerate(assay.minutes, 1) if number not in assay.left_out]
+    if not any(kept):
+        raise LabError("That leaves no reading after time 0.", "Name fewer with $leave_out.")
+
+
+def parse_left_out(text: str) -> tuple[int, ...] | None:
+    """Read the readings to leave out, as in "2 5". "none" keeps all, and "auto" or a blank gives None."""
+    words = re.findall(r"[^\s,;]+", keyword(text))
+    if words in ([], [AUTOMATIC]):
+        return None
+    if words == ["none"]:
+        return ()
+    if not all(re.fullmatch(r"[1-9][0-9]{0,5}(\.0)?", word) for word in words):
+        fix = f"Give $leave_out their places in the list, from 1, or else none or {AUTOMATIC}."
+        raise LabError(f"{quoted(text)} does not number readings.", fix)
+    return tuple(sorted({int(float(word)) for word in words}))
 
 
 def is_concentration_unit(unit: str, reaction: Reaction = H2O2) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.raw_assay import Assay
+from coflab.domain.raw_assay import Assay, Fit
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Mean, Prediction, Scale
@@ -143,6 +143,7 @@ class Made:
 
     recipe: Recipe | None
     grade: str | None
+    pxrd: Hidden[str] = ""  # The chemist's own words for the grade.
 
 
 @dataclass(frozen=True)
@@ -182,7 +183,7 @@ class Entry:
     by: str
     recorded: str  # When it was first stored.
     measured_on: str  # As the sheet wrote it, if it did.
-    version: Hidden[int]  # From 1, and one more for each correction.
+    version: int  # From 1, and one more for each correction.
     scale: Inline[Scale]
 
 
@@ -208,11 +209,24 @@ class Confirmed:
 
 
 @dataclass(frozen=True)
+class Dependent:
+    """Things of one kind that rest on a record, and that can be withdrawn along with it."""
+
+    kind: str  # "cycles", "grade", "properties" or "pending", as `along` takes it.
+    what: str  # In words, with the number of each record.
+    records: list[int]
+    tasks: Hidden[list[int]]
+
+
+@dataclass(frozen=True)
 class Retracted:
     """The result of `retract`: the records that no longer count, and the best so far without them."""
 
     retracted: list[Entry]
     best: Mean | None
+    along: list[Dependent] = field(default_factory=list)  # What went with the record that was named.
+    stays: list[Dependent] = field(default_factory=list)  # What could have, and did not.
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,6 +246,40 @@ class AuditRow:
     what: str
     why: str
     simulated: bool
+    # Of the record, as this version had them.
+    sample: Hidden[str] = ""
+    note: Hidden[str] = ""
+    title: Hidden[str] = ""
+    cycle: Hidden[int] = 1
+
+
+@dataclass(frozen=True)
+class Cycles:
+    """One recycling run of a sample."""
+
+    first: list[Entry]  # Empty if the first cycle is not on record.
+    later: list[Entry]
+    retained: dict[int, float | None]  # Each later cycle's rate, as a percentage of the first's.
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleRecords:
+    """All that is known of one sample, by kind."""
+
+    candidate: Candidate
+    name: str  # Blank for the sample that is implied where none was named.
+    source: str  # Blank for this lab's own.
+    siblings: list[str]  # The names of all this lab's samples of the candidate, with this one.
+    made: list[Entry]  # Recipes, grades and failures.
+    rates: list[Entry]  # First cycles only.
+    fits: dict[int, Fit]  # By the number of the record that has the raw assay.
+    cycles: list[Cycles]
+    properties: list[Entry]
+    bands: list[Entry]
+    quick_tests: list[Entry]
+    retracted: list[Entry]
+    planned: list[str]  # The pending recipes and assays that name it, in words.
+    changes: list[AuditRow]
 
 
 @dataclass(frozen=True)

@@ -1,92 +1,116 @@
-"""Correcting a record, always by appending a new version of it."""
+"""Correcting or retracting a record, always by appending a new version of it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack
 
-from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
-from coflab.domain.conditions import Conditions
-from coflab.domain.properties import Named, read_name, read_quantity
+from coflab.arguments import Id, checked_text, one_of, several
+from coflab.db.rows import DroppedTask
+from coflab.db.store import Store
+from coflab.domain.properties import Quantity, read_name
+from coflab.domain.rates import Rate
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
-from coflab.domain.spelling import as_text, quoted
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.outputs.record_outputs import Recorded, Retracted
+from coflab.loop.outputs.record_outputs import Dependent, Recorded, Retracted
 from coflab.loop.records import remarks
-from coflab.loop.records.drafts import with_rate
+from coflab.loop.records.corrections import (
+    Changes,
+    EditConflict,
+    corrected,
+    find_clashes,
+    meanwhile,
+    merged,
+    version_of,
+)
 from coflab.loop.records.history import source_records
 from coflab.loop.records.property_records import Properties, name_and_unit
-from coflab.loop.records.raw_readings import read_value
-from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
-from coflab.loop.records.record import LAST_CYCLE, with_note
+from coflab.loop.records.record_fields import difference
+from coflab.loop.records.samples import ALONG, cited, companions, dependents, is_result, is_same_sample
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import CITED
-from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.wording import counted
 
 LISTED = 20  # The most records that one message names.
+# The kinds of record that are meant when one of these fields is corrected, the most telling field first.
+_KINDS_WITH: dict[str, tuple[type, ...]] = {
+    "outcome": (FailedSynthesis,),
+    **dict.fromkeys(["recipe", "pxrd"], (Synthesis, FailedSynthesis)),
+    **dict.fromkeys(["cb", "vb", "gap", "reference"], (BandEdges,)),
+}
 
 
 def amend(
     transactions: Transactions,
-    id: Id | None = None,
-    value: Typed = None,
+    id: Id | None,
+    fields: Changes,
     *,
     record: int | None = None,
-    reason: str = "",
-    move_to: Id | None = None,
-    sample: str | None = None,
-    note: str | None = None,
-    plain_note: bool = False,
-    cycle: int | None = None,
     property: str | None = None,
-    recipe: str | None = None,
-    pxrd: str | None = None,
+    reason: str = "",
+    plain_note: bool = False,
+    whole_sample: bool = False,
+    restore: bool = False,
     confirm: bool = False,
     version: int | None = None,
-    **conditions: Unpack[ConditionWords],
 ) -> Recorded:
-    """Correct a record, keeping the old version. `record` or `property` says which of several.
+    """Correct the `fields` of a record that are not None. `record` or `property` says which of several.
 
-    With the `version` that was looked at, it is refused if someone has changed the record since.
+    With the `version` that was looked at, the correction is merged with any that were made since.
     """
-    stated = parse_conditions(**conditions)
-    if cycle is not None:
-        cycle = whole_number(cycle, "cycle", 1, LAST_CYCLE)
+    changes = {name: typed for name, typed in fields.items() if typed is not None}
+    if "h2o2" in changes:
+        if "made" in changes:
+            raise LabError("The readings are given twice.", "Give $h2o2 or $made.")
+        changes["made"] = changes.pop("h2o2")
+    if record is None and (restore or version is not None):
+        raise LabError("Nothing says which record that is of.", "Give its number with $record.")
     with transactions.unless_simulated().write() as (snapshot, store):
-        snapshot.check_version(record, version)
-        about_synthesis = recipe is not None or pxrd is not None
-        old = _find_record(snapshot, id, record, property, about_synthesis=about_synthesis)
-        name = old.sample.name if sample is None else checked_text(sample, "sample name")
-        note = old.note if note is None else checked_text(note, "note")
-        new = replace(old, sample=old.sample._replace(name=name), note=note)
-        if about_synthesis:
-            new = _remade(snapshot, new, recipe, pxrd)
-        if isinstance(new, Measurement):
-            if note != old.note and snapshot.problem.conditions and not plain_note:
-                stated, cycle, _ = with_note(note, stated, cycle)
-            new = _remeasured(snapshot, new, value, stated, cycle)
-        else:
-            _check_correctable(old, value, stated, cycle)
-            if isinstance(new, Property):
-                new = _restated(snapshot, replace(new, conditions=stated.over(new.conditions)), value)
-        if move_to is not None:
-            new = _moved(snapshot, new, snapshot.pool.find(move_to))
+        old = _find_record(snapshot, id, record, property, changes)
+        seen = len(snapshot.versions[old.number]) if version is None else version
+        if old.retracted and not restore:
+            raise _retracted_meanwhile(snapshot, old, seen, changes, plain_note=plain_note)
+        new, notes = merged(snapshot, old, seen, changes, plain_note=plain_note)
+        new = _restored(snapshot, new)
         if new == old:
-            raise LabError(
-                f"That would leave record {old.number} as it is.", "Give the new value, note or conditions."
-            )
-        moved, stayed = _companions(snapshot, old, new)
-        numbers = ", ".join(str(changed.number) for changed in [new, *moved])
-        store.append_records([new, *moved], transactions.log(store, "amend", f"record {numbers}", reason))
-        notes = remarks.settle(transactions, snapshot, store, [new, *moved], confirm=confirm)
+            cause = f"{meanwhile(snapshot, old.number, seen)} That would leave record {old.number} as it is."
+            raise LabError(cause.lstrip(), "Give the new value, note or conditions.")
+        following, stayed = _following(snapshot, old, new, whole_sample=whole_sample)
+        written = [new, *following]
+        numbers = ", ".join(str(changed.number) for changed in written)
+        store.append_records(written, transactions.log(store, "amend", f"record {numbers}", reason))
+        notes = [*notes, *remarks.settle(transactions, snapshot, store, written, confirm=confirm)]
         after = Snapshot(store, snapshot.pool)
     if isinstance(new, Measurement) and not new.sample.source:
         notes = remarks.on_record(snapshot, new) + notes
     if stayed:
         notes.append(_on_left_behind(snapshot, old, stayed))
-    also = [build_outputs.entry(after, changed) for changed in moved]
+    if old.kind == "failure" and new.kind == "mishap":
+        notes += _on_staying([found for found in dependents(after, new) if found.tasks])
+    also = [build_outputs.entry(after, changed) for changed in following]
     return Recorded(build_outputs.entry(after, new), after.best(), notes, was=str(old), also=also)
+
+
+def _retracted_meanwhile(
+    snapshot: Snapshot, now: Record, version: int, changes: Changes, *, plain_note: bool
+) -> EditConflict:
+    """Return the refusal to correct a retracted record. It repeats the correction, so that none is lost."""
+    seen = replace(version_of(snapshot, now.number, version), retracted=False)
+    cause = meanwhile(snapshot, now.number, version) or f"Record {now.number} is already retracted."
+    mine = corrected(snapshot, seen, changes, plain_note=plain_note).record
+    if mine != seen:
+        cause += f" Your correction was not stored: {difference(snapshot, seen, mine)}."
+    clashes = find_clashes(snapshot, seen, mine, now)
+    return EditConflict(cause, "To bring the record back with it, add $restore.", clashes)
+
+
+def _restored(snapshot: Snapshot, record: Record) -> Record:
+    """Return a record as live. A property is refused if it has been given another unit in the meantime."""
+    if record.retracted and isinstance(record, Property):
+        quantity = Quantity(record.named, Rate(record.value), record.unit)
+        Properties(snapshot).draft(quantity, record.sample, record.conditions)
+    return replace(record, retracted=False)
 
 
 def retract(
@@ -97,34 +121,105 @@ def retract(
     source: str | None = None,
     reason: str = "",
     property: str | None = None,
+    along: str | Sequence[str] | None = None,
     version: int | None = None,
 ) -> Retracted:
-    """Withdraw a record, or every row of an outside `source`. It stays in the full history."""
+    """Withdraw a record, or every row of an outside `source`. It stays in the full history.
+
+    `along` names the kinds of thing that rest on the record and are to go with it, or is "all".
+    """
+    kinds = {one_of(kind, "thing to take along", [*ALONG, "all", "none"]) for kind in several(along)}
     with transactions.write() as (snapshot, store):
         snapshot.check_version(record, version)
+        resting: list[Dependent] = []
         if source is None:
-            records = [_find_record(snapshot, id, record, property)]
+            records = [_find_live(snapshot, id, record, property)]
+            resting = dependents(snapshot, records[0])
         elif id is None and record is None and property is None:
             records = source_records(snapshot, source)
             taught = snapshot.pool.names_of(CITED + records[0].sample.source)
             store.append([name._replace(subject="") for name in taught])
         else:
             raise LabError("A source is retracted whole.", "For one of its rows, give $record alone.")
+        going = [found for found in resting if kinds & {found.kind, "all"}]
+        records += [snapshot.versions[number][-1] for found in going for number in found.records]
         change = transactions.log(store, "retract", counted(len(records), "record"), reason)
         store.append_records([replace(record, retracted=True) for record in records], change)
+        _cancel(transactions, snapshot, store, records[0], going, reason)
         after = Snapshot(store, snapshot.pool)
-    return Retracted([build_outputs.entry(snapshot, record) for record in records], after.best())
+    stays = [found for found in resting if found not in going]
+    notes = [] if source else _on_retraction(snapshot, after, records[0], stays)
+    entries = [build_outputs.entry(snapshot, record) for record in records]
+    return Retracted(entries, after.best(), along=going, stays=stays, notes=notes)
+
+
+def resting_on(
+    transactions: Transactions, id: Id | None, *, record: int | None, property: str | None
+) -> list[Dependent]:
+    """Return what `retract` could take along with a record, so that someone can be asked first."""
+    snapshot = transactions.read()
+    return dependents(snapshot, _find_live(snapshot, id, record, property))
+
+
+def _cancel(
+    transactions: Transactions,
+    snapshot: Snapshot,
+    store: Store,
+    record: Record,
+    going: Sequence[Dependent],
+    reason: str,
+) -> None:
+    """Cancel the pending work among what goes along with a record."""
+    for found in going:
+        if found.tasks:
+            what = f"{snapshot.pool.subject(record.sample).label}, {found.what}"
+            change = transactions.log(store, "cancel", what, reason)
+            store.append([DroppedTask(task, change) for task in found.tasks])
+
+
+def _on_retraction(
+    before: Snapshot, after: Snapshot, record: Record, stays: Sequence[Dependent]
+) -> list[str]:
+    """Return notes on what a retraction leaves of the sample, and on any work that it opens again."""
+    notes = _on_staying(stays)
+    named = {number for found in stays for number in found.records}
+    rest = [other for other in companions(after, record) if other.number not in named]
+    if rest and is_result(record):
+        notes.append(f"The sample still has: {_listed(rest)}.")
+    number = record.sample.candidate
+    is_awaited = number in after.pending and number not in before.pending
+    if is_awaited or any(task not in before.pending_tasks for task in after.pending_tasks):
+        notes.append(
+            f"The work on {after.pool.subject(record.sample).label} that it answered is pending again."
+        )
+    return notes
+
+
+def _on_staying(stays: Sequence[Dependent]) -> list[str]:
+    notes = []
+    for found in stays:
+        if found.tasks:
+            notes.append(f"Warning: still on the bench: {found.what}. `lab cancel` releases pending work.")
+        else:
+            notes.append(f"Warning: still counted: {found.what}. Retract what no longer holds.")
+    return notes
+
+
+def _find_live(snapshot: Snapshot, typed_id: object, number: int | None, name: str | None) -> Record:
+    record = _find_record(snapshot, typed_id, number, name, {})
+    if record.retracted:
+        fix = "To bring it back, use `lab amend` with $restore."
+        raise LabError(f"Record {record.number} is already retracted.", fix)
+    return record
 
 
 def _find_record(
-    snapshot: Snapshot,
-    typed_id: object,
-    record_number: int | None,
-    name: str | None,
-    *,
-    about_synthesis: bool = False,
+    snapshot: Snapshot, typed_id: object, record_number: int | None, name: str | None, changes: Changes
 ) -> Record:
-    """Return the one live record that an id, a record's number and a property's `name` point to."""
+    """Return the one record that an id, a number and a property's `name` point to.
+
+    Only its number finds a retracted one. The `changes` that are to be made tell which kind is meant.
+    """
     pool = snapshot.pool
     number = None if typed_id is None else pool.find(typed_id)
     if record_number is not None:
@@ -139,7 +234,7 @@ def _find_record(
     records = snapshot.own.get(number, [])
     if name is not None:
         records = _of_property(snapshot, records, name, pool.label(number))
-    records = _likeliest(records, about_synthesis=about_synthesis)
+    records = _likeliest(records, changes)
     if not records:
         raise LabError(f"{pool.label(number)} has no live record.", "`lab history` lists those that do.")
     if len(records) > 1:
@@ -154,24 +249,20 @@ def _find_record(
 
 
 def _numbered(snapshot: Snapshot, number: int, candidate: int | None) -> Record:
-    """Return the live record of that number, which must be of `candidate` if one is named."""
+    """Return the latest version of a record, which must be of `candidate` if one is named."""
     if number not in snapshot.versions:
         raise LabError(f"There is no record {number}.", "`lab history $all` lists the numbers.")
     record = snapshot.versions[number][-1]
-    if record.retracted:
-        raise LabError(f"Record {number} is already retracted.", "To bring it back, record it again.")
     if candidate not in (None, record.sample.candidate):
         label = snapshot.pool.subject(record.sample).label
         raise LabError(f"Record {number} is of {label}.", "Check the id and number.")
     return record
 
 
-def _likeliest(records: list[Record], *, about_synthesis: bool) -> list[Record]:
+def _likeliest(records: list[Record], changes: Changes) -> list[Record]:
     """Narrow a candidate's records to the kind that is meant: usually rates, or else failures and bands."""
-    preferred: list[tuple[type, ...]] = [(Measurement,), (FailedSynthesis, BandEdges)]
-    if about_synthesis:
-        preferred = [(Synthesis, FailedSynthesis)]
-    for kinds in preferred:
+    preferred = [kinds for name, kinds in _KINDS_WITH.items() if name in changes]
+    for kinds in preferred or [(Measurement,), (FailedSynthesis, BandEdges)]:
         if found := [record for record in records if isinstance(record, kinds)]:
             return found
     return records
@@ -204,103 +295,47 @@ def _context(snapshot: Snapshot, record: Record) -> str:
     return ", ".join(filter(None, [day, record.sample.name, build_outputs.unusual(snapshot, record)]))
 
 
-def _remeasured(
-    snapshot: Snapshot, old: Measurement, value: Typed, stated: Conditions, cycle: int | None
-) -> Measurement:
-    """Return a measurement with whichever of a new value, conditions and cycle were given."""
-    new = old
-    if value is not None:
-        new = with_rate(old, read_value(snapshot.problem, value))
-    if stated != Conditions():
-        snapshot.problem.need_conditions()
-    conditions = stated.over(old.conditions).beside(snapshot.standard)
-    cycle = cycle or old.cycle
-    if (conditions, cycle) == (old.conditions, old.cycle):
-        return new
-    return snapshot.judged(new, conditions=conditions, cycle=cycle)
+def _following(
+    snapshot: Snapshot, old: Record, new: Record, *, whole_sample: bool
+) -> tuple[list[Record], list[Record]]:
+    """Return the other records of the sample that change with this one, as changed, and any left behind.
 
-
-def _check_correctable(old: Record, value: Typed, stated: Conditions, cycle: int | None) -> None:
-    """Refuse a correction of something that this record, which is not a rate, does not have."""
-    is_property = isinstance(old, Property)
-    is_assayed = is_property and old.conditions != Conditions()
-    if cycle:
-        lacks = "cycle"
-    elif stated != Conditions() and not is_assayed:
-        lacks = "assay conditions"
-    elif value is not None and not is_property:
-        lacks = "value"
-    else:
-        return
-    fix = "Give $recipe or $pxrd." if isinstance(old, Synthesis) else "Retract it and enter it again."
-    raise LabError(f"Record {old.number} ({old}) is not a rate, and has no {lacks} to correct.", fix)
-
-
-def _restated(snapshot: Snapshot, old: Property, value: Typed) -> Property:
-    """Return a property with a new value, if one was given, in the unit that the campaign keeps it in."""
-    if value is None:
-        return old
-    properties = Properties(snapshot)
-    quantity = read_quantity(
-        Named(old.quantity), checked_text(as_text(value), "value"), known=properties.has_known
-    )
-    new = properties.draft(quantity, old.sample, Conditions())
-    return replace(old, **vars(quantity.reading), wavelength=new.wavelength or old.wavelength)
-
-
-def _remade(snapshot: Snapshot, old: Record, recipe: str | None, pxrd: str | None) -> Record:
-    """Return the record of a synthesis with a new recipe or PXRD. A blank one removes the old."""
-    if not isinstance(old, Synthesis | FailedSynthesis) or (pxrd and not isinstance(old, Synthesis)):
-        fix = "`lab history $properties` lists those that do, and `lab record` adds one."
-        raise LabError(f"Record {old.number} ({old}) has no {'PXRD' if pxrd else 'recipe'} to correct.", fix)
-    new: Synthesis | FailedSynthesis = old
-    if recipe is not None:
-        words = checked_text(recipe, "recipe")
-        new = replace(new, recipe=recipe_of(snapshot, old.sample, words) if words else None)
-    if isinstance(new, Synthesis) and pxrd is not None:
-        seen = synthesis_of(snapshot, old.sample, "", checked_text(pxrd, "PXRD"))
-        new = replace(new, grade=seen.grade if seen else None, reason=seen.reason if seen else "")
-    if not str(new):
-        raise LabError(f"That would leave record {old.number} empty.", "Retract it instead.")
-    return new
-
-
-def _moved(snapshot: Snapshot, record: Record, candidate: int) -> Record:
-    """Return a record as one of another candidate, in the round that proposed that one."""
-    if candidate == record.sample.candidate:
-        return record
-    if record.sample.source:
-        raise LabError("Another lab's row goes by its structure.", "Retract it and import it again.")
-    return snapshot.placed(replace(record, sample=record.sample._replace(candidate=candidate)), record.number)
-
-
-def _companions(snapshot: Snapshot, old: Record, new: Record) -> tuple[list[Record], list[Record]]:
-    """Return the other records of a result's sample that move with it, as moved, and those that stay.
-
-    This applies when the result gets another id or sample name. What was entered with it shares its mistake,
-    unless another result of that sample was entered too.
+    What was entered with a result shares its mistakes of id, sample name and loading, unless another result
+    of that sample was entered too.
     """
-
-    def is_result(record: Record) -> bool:
-        return isinstance(record, FailedSynthesis) or (isinstance(record, Measurement) and record.cycle == 1)
-
-    if new.sample == old.sample or not is_result(old):
-        return [], []
-    others = [
-        record for record in snapshot.live if record.sample == old.sample and record.number != old.number
-    ]
+    others = companions(snapshot, old)
     together = [record for record in others if snapshot.first_change(record) == snapshot.first_change(old)]
-    going = [] if any(map(is_result, together)) else together
-    moved = [replace(record, sample=new.sample, round=new.round, proposal=new.proposal) for record in going]
-    return moved, [record for record in others if record not in going and not is_result(record)]
+    if not is_result(old) or any(map(is_result, together)):
+        together = []
+    changed: dict[int, Record] = {}
+    loading = old.conditions.loading
+    if loading and new.conditions.loading != loading and getattr(new, "assay", None):
+        for record in together:
+            if record.conditions.loading == loading and not getattr(record, "assay", None):
+                conditions = replace(record.conditions, loading=new.conditions.loading)
+                changed[record.number] = snapshot.judged(record, conditions=conditions)
+    if new.sample == old.sample:
+        return list(changed.values()), []
+
+    going = others if whole_sample else together
+    for record in going:
+        moved = replace(changed.get(record.number, record), sample=new.sample)
+        if new.sample.candidate != old.sample.candidate:
+            moved = replace(moved, round=new.round, proposal=new.proposal)
+        changed[record.number] = moved
+    stayed = [record for record in others if record not in going and not is_result(record)]
+    is_split = is_result(old) and not is_same_sample(new.sample, old.sample)
+    return list(changed.values()), stayed if is_split else []
 
 
 def _on_left_behind(snapshot: Snapshot, old: Record, stayed: list[Record]) -> str:
     """Return the warning that names the records which did not move with a result."""
-    listed = "; ".join(f"{record} (record {record.number})" for record in stayed[:LISTED])
-    if len(stayed) > LISTED:
-        listed += "; …"
     where = snapshot.pool.subject(old.sample).label
     if old.sample.name:
         where += f", sample {old.sample.name}"
-    return f"Warning: left with {where}: {listed}. `lab amend --record N` moves each."
+    return f"Warning: left with {where}: {_listed(stayed)}. `lab amend --record N` moves each."
+
+
+def _listed(records: Sequence[Record]) -> str:
+    listed = "; ".join(map(cited, records[:LISTED]))
+    return f"{listed}; …" if len(records) > LISTED else listed

@@ -9,6 +9,7 @@ from typing import Any
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.rates import Rate
+from coflab.domain.raw_assay import Assay
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Record, Sample, Synthesis
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands
@@ -31,9 +32,9 @@ def draft(finding: Rate | Failure | Bands, sample: Sample, **details: Any) -> Re
     )
 
 
-def with_rate(old: Measurement, rate: Rate) -> Measurement:
-    """Return a measurement with a corrected rate. Raw readings stay with the old version that they gave."""
-    return replace(old, **_rate_fields(rate), assay=None)
+def with_rate(old: Measurement, rate: Rate, assay: Assay | None) -> Measurement:
+    """Return a measurement with a corrected rate, and the raw assay that gave that rate, if one did."""
+    return replace(old, **_rate_fields(rate), assay=assay)
 
 
 def redraft_synthesis(stored: Synthesis, sample: Sample) -> Synthesis:

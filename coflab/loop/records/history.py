@@ -1,14 +1,18 @@
 """The records, and every change that was made to them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 
 from coflab.arguments import Id
-from coflab.domain.records import FailedSynthesis, Measurement, Property, Record, Synthesis
+from coflab.domain.records import Measurement, Property, Record, Synthesis
+from coflab.domain.spelling import keyword
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Audit, AuditRow, History
+from coflab.loop.records.record_fields import difference
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 
@@ -60,55 +64,76 @@ def audit(snapshot: Snapshot, id: object = None) -> Audit:
     """List who changed what, when and why: a row for each version of a record, and for each other change."""
     pool = snapshot.pool
     label = None if id is None else pool.label(pool.find(id))
-    changes = {
-        number: AuditRow(
-            change=number, when=at, who=who, action=action, what=what, why=why, simulated=pool.setup.simulated
-        )
-        for number, at, who, action, what, why in snapshot.changes.values()
-    }
     written: dict[int, list[AuditRow]] = defaultdict(list)
-    for versions in snapshot.versions.values():
-        for before, record in zip([None, *versions], versions, strict=False):
-            subject = pool.subject(record.sample)
-            row = replace(
-                changes[record.change],
-                what=f"{subject.label}: {_difference(snapshot, before, record)}",
-                id=subject.id,
-                record=record.number,
-                value=record.value if isinstance(record, Measurement) else None,
-                bound=getattr(record, "bound", None),
-                source=record.sample.source,
-                live=record is versions[-1] and not record.retracted,
-            )
-            written[record.change].append(row)
-    rows = [row for number, change in changes.items() for row in written.get(number) or [change]]
+    for row in changes_to(snapshot, snapshot.versions):
+        written[row.change].append(row)
+    rows = [row for change in snapshot.changes for row in written.get(change) or [_row(snapshot, change)]]
     if label is not None:
         rows = [row for row in rows if label in (row.id, *row.what.replace(",", " ").split())]
     return Audit(rows, build_outputs.about(snapshot))
 
 
-def _difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:
-    """Say what a version of a record changed from the one `before` it."""
-    if record.retracted:
-        return f"{record} retracted"
-    if before is None:
-        return str(record)
+def changes_to(snapshot: Snapshot, numbers: Collection[int]) -> list[AuditRow]:
+    """Return a row for each version of the records with these numbers, oldest first."""
+    rows = []
+    for number in numbers:
+        versions = snapshot.versions[number]
+        for before, record in zip([None, *versions], versions, strict=False):
+            subject = snapshot.pool.subject(record.sample)
+            row = replace(
+                _row(snapshot, record.change),
+                what=f"{subject.label}: {difference(snapshot, before, record)}",
+                id=subject.id,
+                record=number,
+                value=record.value if isinstance(record, Measurement) else None,
+                bound=getattr(record, "bound", None),
+                source=record.sample.source,
+                live=record is versions[-1] and not record.retracted,
+                sample=record.sample.name,
+                note=record.note,
+                title=subject.full_title,
+                cycle=record.cycle if isinstance(record, Measurement) else 1,
+            )
+            rows.append(row)
+    return sorted(rows, key=lambda row: row.change)
 
-    def aspects(version: Record) -> dict[str, object]:
-        entry = build_outputs.entry(snapshot, version)
-        return {
-            "": entry.finding,
-            "id ": entry.candidate.id,
-            "error ": getattr(version, "error", None),
-            "conditions ": version.conditions,
-            "sample ": entry.sample,
-            "cycle ": entry.measured.cycle,
-            "recipe ": version.recipe if isinstance(version, FailedSynthesis) else None,
-            "note ": entry.note,
-        }
 
-    old, new = aspects(before), aspects(record)
-    changed = [
-        f"{name}{old[name] or '(none)'} → {new[name] or '(none)'}" for name in old if old[name] != new[name]
+def _row(snapshot: Snapshot, change: int) -> AuditRow:
+    number, at, who, action, what, why = snapshot.changes[change]
+    simulated = snapshot.pool.setup.simulated
+    return AuditRow(change=number, when=at, who=who, action=action, what=what, why=why, simulated=simulated)
+
+
+def search(snapshot: Snapshot, words: str) -> list[AuditRow]:
+    """Return the changes that have all the `words`, newest first.
+
+    A word may be anywhere in a change or its reason. For a record, it may also be in the note, the sample's
+    name, the conditions, the source, or any name of a monomer.
+    """
+    pool = snapshot.pool
+    # COF-1 is not found in COF-12, though 150 is in 1500.
+    patterns = [
+        re.compile(re.escape(word) + ("(?![0-9])" if re.fullmatch(r"[^0-9].*[0-9]", word) else ""))
+        for word in keyword(words).replace("+", " ").split()
     ]
-    return "; ".join(changed) or "raw readings changed"
+
+    @cache
+    def monomers_of(candidate: int) -> str:
+        monomers = pool.made_of(candidate)
+        return " ".join(f"{monomer.abbreviation} {monomer.name} {monomer.smiles}" for monomer in monomers)
+
+    def has_words(row: AuditRow) -> bool:
+        parts = [row.when[:10], row.who, row.action, row.what, row.why, row.sample, row.note, row.title]
+        if row.record:
+            record = snapshot.versions[row.record][-1]
+            sample = record.sample
+            parts += [sample.name, sample.source, sample.doi, record.made_by]
+            parts.append(build_outputs.unusual(snapshot, record))
+            parts.append(str(getattr(record, "recipe", None) or ""))
+            if sample.candidate and pool.monomers:
+                parts.append(monomers_of(sample.candidate))
+        text = keyword(" ".join(parts))
+        return all(pattern.search(text) for pattern in patterns)
+
+    rows = audit(snapshot).entries[::-1]
+    return list(filter(has_words, rows)) if patterns else rows

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
@@ -17,16 +17,20 @@ from coflab.domain.photons import Beam, parse_beam, parse_wavelength
 from coflab.domain.properties import AQY, KNOWN, Named, Quantity
 from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
 from coflab.domain.raw_assay import (
+    AUTOMATIC,
     Assay,
     Curve,
+    Fit,
     assay_rate,
     calibrated,
     choose_curve,
+    fit_assay,
     fit_line,
     parse_absorbance,
     parse_assay,
     parse_concentration,
     parse_dilution,
+    parse_left_out,
     typed_list,
 )
 from coflab.domain.reactions import Reaction
@@ -62,26 +66,34 @@ class Reading(NamedTuple):
 class Raw:
     """The options of a raw assay, as they were typed. A blank one was not given."""
 
-    times: str
-    made: str
-    absorbance: str
-    blank: str
-    dilution: str
-    calibration: str
-    volume: str
-    mass: str
+    times: str = ""
+    made: str = ""
+    absorbance: str = ""
+    blank: str = ""
+    dilution: str = ""
+    calibration: str = ""
+    volume: str = ""
+    mass: str = ""
+    leave_out: str = ""
 
     @property
     def has_readings(self) -> bool:
         """Whether there is more than a volume and a mass, which a finished rate may need too."""
-        return bool(
-            self.times or self.made or self.absorbance or self.blank or self.dilution or self.calibration
-        )
+        return replace(self, volume="", mass="") != Raw()
+
+
+RAW_FIELDS = tuple(field.name for field in fields(Raw))
+_OF_ABSORBANCES = ("absorbance", "blank", "dilution", "calibration")
 
 
 def as_list(readings: object) -> str:
     """Return a number, a sequence or text as the text of a typed list. None gives ""."""
     return "; ".join(as_text(reading) for reading in np.atleast_1d(np.asarray(readings)).tolist())
+
+
+def as_left_out(numbers: Series) -> str:
+    """Return the readings to leave out as they would be typed. An empty list leaves none out."""
+    return "none" if isinstance(numbers, list | tuple) and not numbers else as_list(numbers)
 
 
 def curves_of(snapshot: Snapshot) -> list[Curve]:
@@ -123,30 +135,40 @@ def is_meant_to_be_low(problem: Problem, typed: object, rate: Rate) -> bool:
 
 def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading:
     """Return the rate that was given as a `value`, or else work it out from the `raw` assay."""
-    problem = transactions.pool.problem
+    curves = curves_of(transactions.read()) if raw.absorbance else []
+    return work_out(transactions.pool.problem, curves, value, raw)
+
+
+def work_out(problem: Problem, curves: Sequence[Curve], value: object, raw: Raw) -> Reading:
+    """Do what `read_reading` does, for a caller that has read the campaign already."""
     volume_ml = VOLUME.parse_positive(raw.volume) if raw.volume else None
     mass_mg = MASS.parse_positive(raw.mass) if raw.mass else None
     loading = mass_mg / volume_ml if mass_mg and volume_ml else None
-    made = "$h2o2" if problem.reaction.name == "h2o2" else "$made"
     if not raw.has_readings:
         if value is None:
-            raise LabError(
-                "There is no value.", f"Give it, or a raw assay with $times, {made}, $volume and $mass."
-            )
+            fix = f"Give it, or a raw assay with $times, {_made_option(problem)}, $volume and $mass."
+            raise LabError("There is no value.", fix)
         return Reading(read_value(problem, value, volume_ml, mass_mg), loading=loading)
     if value is not None:
         raise LabError("A record has a rate or a raw assay, not both.", "Leave one out.")
+    return _fitted(problem, *_read_assay(problem, curves, raw))
+
+
+def _read_assay(problem: Problem, curves: Sequence[Curve], raw: Raw) -> tuple[Assay, list[str]]:
+    """Return the assay that was typed, and any warnings about its absorbances."""
+    made = _made_option(problem)
     if raw.made and (raw.absorbance or raw.blank or raw.calibration):
         raise LabError(
             "A raw assay has concentrations or absorbances, not both.", f"Give {made} or $absorbance."
         )
-    if not (raw.times and (raw.made or raw.absorbance) and volume_ml and mass_mg):
+    if not (raw.times and (raw.made or raw.absorbance) and raw.volume and raw.mass):
         fix = f"Give all of $times, {made} (or $absorbance), $volume and $mass."
         raise LabError("The raw assay is incomplete.", fix)
+    volume_ml, mass_mg = VOLUME.parse_positive(raw.volume), MASS.parse_positive(raw.mass)
     minutes = [TIME.parse(*item) for item in typed_list(raw.times)]
     dilutions = [parse_dilution(item) for item in _for_each(raw.dilution or "1", minutes, "dilution")]
     if raw.absorbance:
-        curve = choose_curve(curves_of(transactions.read()), raw.calibration)
+        curve = choose_curve(curves, raw.calibration)
         readings = [
             parse_absorbance(item) for item in _for_each(raw.absorbance, minutes, "absorbance", shared=False)
         ]
@@ -157,8 +179,94 @@ def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading
         diluted = parse_assay(raw.times, raw.made, raw.volume, raw.mass, problem.reaction)
         levels = tuple(map(scaled, diluted.micromolar, map(exact, dilutions)))
         assay = Assay(diluted.minutes, levels, volume_ml, mass_mg)
+    return replace(assay, left_out=parse_left_out(raw.leave_out)), notes
+
+
+def _made_option(problem: Problem) -> str:
+    return "$h2o2" if problem.reaction.name == "h2o2" else "$made"
+
+
+def _fitted(problem: Problem, assay: Assay, notes: Sequence[str]) -> Reading:
     rate, warnings = assay_rate(assay, problem.reaction.product)
-    return Reading(rate, assay, loading, warnings + notes)
+    return Reading(rate, assay, assay.loading, [*warnings, *notes])
+
+
+def fit_of(reading: Reading) -> Fit:
+    """Return the line through the raw assay behind a reading, with that reading's notes."""
+    assert reading.assay
+    return replace(fit_assay(reading.assay), notes=list(reading.notes))
+
+
+def as_typed(assay: Assay) -> dict[str, str]:
+    """Return a stored assay as the options of `Raw` that would give it."""
+
+    def listed(numbers: Sequence[float]) -> str:
+        # After a space, "-1" would be read as the exponent of a unit.
+        return ("; " if min(numbers) < 0 else " ").join(f"{number:.12g}" for number in numbers)
+
+    def shared(numbers: Sequence[float]) -> str:
+        return listed(numbers[:1] if len(set(numbers)) == 1 else numbers)
+
+    typed = {"times": listed(assay.minutes)}
+    if assay.absorbances:
+        blanks = [blank for blank in assay.blanks if blank is not None]
+        typed["absorbance"] = listed(assay.absorbances)
+        typed["blank"] = shared(blanks) if blanks else ""
+        typed["dilution"] = shared(assay.dilutions)
+        typed["calibration"] = assay.curve
+    else:
+        typed["made"] = listed(assay.micromolar)
+    typed["volume"] = listed([assay.volume_ml])
+    typed["mass"] = listed([assay.mass_mg])
+    if assay.left_out is None:
+        typed["leave_out"] = AUTOMATIC
+    else:
+        typed["leave_out"] = " ".join(map(str, assay.left_out)) or "none"
+    return typed
+
+
+def reworked(snapshot: Snapshot, old: Assay, typed: Mapping[str, str]) -> Reading:
+    """Return what a stored assay gives once the `typed` options of `Raw` have replaced its own."""
+    stored = as_typed(old)
+    if "made" in typed:
+        stored = {name: text for name, text in stored.items() if name not in _OF_ABSORBANCES}
+    elif "absorbance" in typed:
+        stored.pop("made", None)
+    elif "dilution" in typed and not old.absorbances:
+        cause = "The stored concentrations already include any dilution."
+        raise LabError(cause, "Give the readings again with $made, beside $dilution.")
+    raw = Raw(**stored | dict(typed))
+    keeps_levels = not typed.keys() & {"made", *_OF_ABSORBANCES}
+    if keeps_levels:  # Their curve may have been replaced since, so they are not worked out again.
+        levels = as_typed(replace(old, absorbances=()))["made"]
+        raw = replace(raw, made=levels, **dict.fromkeys(_OF_ABSORBANCES, ""))
+    assay, notes = _read_assay(snapshot.problem, curves_of(snapshot), raw)
+    if keeps_levels:
+        kept = {name: getattr(assay, name) for name in ("minutes", "volume_ml", "mass_mg", "left_out")}
+        assay = replace(old, **kept)
+    if "leave_out" not in typed:
+        assay = replace(assay, left_out=_still_left_out(old, assay))
+    if keeps_levels and assay.volume_ml != old.volume_ml and not old.absorbances:
+        notes.append(
+            "The concentrations stay as they were. If you had typed amounts in µmol, give them again."
+        )
+    if (
+        old.curve
+        and assay.curve == old.curve
+        and (assay.slope, assay.intercept) != (old.slope, old.intercept)
+    ):
+        notes.append(f"Warning: the curve {quoted(old.curve)} has been replaced since, and today's was used.")
+    return _fitted(snapshot.problem, assay, notes)
+
+
+def _still_left_out(old: Assay, new: Assay) -> tuple[int, ...] | None:
+    """Return the choice of readings to leave out, less any that were corrected: those count again."""
+    before, after = old.absorbances or old.micromolar, new.absorbances or new.micromolar
+    if before == after:
+        return old.left_out
+    if len(before) != len(after):
+        return None
+    return tuple(number for number in old.left_out or () if before[number - 1] == after[number - 1]) or None
 
 
 def _for_each(text: str, minutes: Sequence[float], noun: str, *, shared: bool = True) -> list[str]:
@@ -252,7 +360,10 @@ def _working(reaction: Reaction, beam: Beam, made: float, count: float, assay: A
     levels = " ".join(f"{level:g}" for level in assay.absorbances or assay.micromolar)
     minutes = " ".join(f"{minute:g}" for minute in assay.minutes)
     unit = f"absorbance (curve {assay.curve})" if assay.absorbances else "µM"
-    return f"{working}; from {levels} {unit} at {minutes} min in {assay.volume_ml:g} mL"
+    working += f"; from {levels} {unit} at {minutes} min in {assay.volume_ml:g} mL"
+    if left_out := [str(point.number) for point in fit_assay(assay).points if point.is_left_out]:
+        working += f", without reading {' and '.join(left_out)}"
+    return working
 
 
 def calibration(

@@ -20,8 +20,30 @@ class Retention(NamedTuple):
     is_longest: bool  # No other series of this powder, under these conditions, went further.
 
 
+class Series(NamedTuple):
+    """One recycling run of one powder."""
+
+    first: list[Measurement]  # Its first cycle: one for each vial, or none if that was not recorded.
+    later: list[Measurement]
+    is_longest: bool  # No other series of this powder, under these conditions, went further.
+
+    @property
+    def last(self) -> Measurement:
+        """The latest cycle."""
+        return max(self.later, key=lambda run: run.cycle)
+
+    def retained(self, cycle: int) -> float | None:
+        """Return a cycle's rate as a percentage of the first's, or None if that is not known."""
+        if not self.first or any(run.bound for run in self.first):
+            return None
+        initial_rate = fmean(run.value for run in self.first)
+        if not initial_rate:
+            return None
+        return 100 * fmean(run.value for run in self.later if run.cycle == cycle) / initial_rate
+
+
 @dataclass
-class _Series:
+class _Stretch:
     fresh: list[Measurement]  # The assays that could be its first cycle, the likeliest last.
     later: list[Measurement]
 
@@ -37,7 +59,20 @@ def find_retentions(
     is_standard: Callable[[Conditions], bool],
     first_change: Callable[[Record], int],
 ) -> list[Retention]:
-    """Sort one candidate's `runs` into series of cycles, and return the retention of each series.
+    """Return the retention of each series of cycles among one candidate's `runs`."""
+    return [
+        Retention(percent, series.last, series.is_longest)
+        for series in find_series(runs, is_standard, first_change)
+        if (percent := series.retained(series.last.cycle)) is not None
+    ]
+
+
+def find_series(
+    runs: Sequence[Measurement],
+    is_standard: Callable[[Conditions], bool],
+    first_change: Callable[[Record], int],
+) -> list[Series]:
+    """Sort one candidate's `runs` into series of cycles.
 
     `first_change` gives the change that first stored a run, which tells what was entered together.
     """
@@ -46,7 +81,7 @@ def find_retentions(
         ours, theirs = run.conditions, other.conditions
         return ours.matches(theirs) and is_standard(ours) == is_standard(theirs)
 
-    retentions = []
+    found = []
     reused = [run for run in runs if run.cycle > 1]
     while reused:
         head = reused[0]
@@ -56,10 +91,11 @@ def find_retentions(
         fresh = [run for run in first_cycles if _name(run) == _name(head)]
         if not fresh:  # A sample that is named in only some of its records is still one sample.
             fresh = [run for run in first_cycles if not (_name(run) and _name(head))]
-        ends = [end for series in _split(fresh, later) if (end := _retained(series, first_change))]
-        longest = max((last.cycle for _, last in ends), default=0)
-        retentions += [Retention(percent, last, is_longest=last.cycle == longest) for percent, last in ends]
-    return retentions
+        alike = [_started(stretch, first_change) for stretch in _split(fresh, later)]
+        known = [series.last.cycle for series in alike if series.retained(series.last.cycle) is not None]
+        longest = max(known, default=0)
+        found += [series._replace(is_longest=series.last.cycle == longest) for series in alike]
+    return found
 
 
 def describe_decay(
@@ -92,32 +128,26 @@ def _name(run: Measurement) -> str:
     return run.sample.name.casefold()
 
 
-def _split(fresh: list[Measurement], later: list[Measurement]) -> list[_Series]:
+def _split(fresh: list[Measurement], later: list[Measurement]) -> list[_Stretch]:
     """Split one powder's later cycles into series, in the order of entry.
 
     A fresh assay starts a new series, unless the cycles simply go on after it.
     """
-    found: list[_Series] = []
+    found: list[_Stretch] = []
     for run in later:
         before = [assay for assay in fresh if assay.number < run.number] or fresh[:1]
         previous = found[-1].later[-1] if found else None
         is_interrupted = previous and before and previous.number < before[-1].number < run.number
         if not previous or (is_interrupted and run.cycle != previous.cycle + 1):
-            found.append(_Series(fresh=before, later=[]))
+            found.append(_Stretch(fresh=before, later=[]))
         found[-1].later.append(run)
     return found
 
 
-def _retained(series: _Series, first_change: Callable[[Record], int]) -> tuple[float, Measurement] | None:
-    """Return the percentage that a series kept and its last cycle, or None if its start is not known."""
-    last = max(series.later, key=lambda run: run.cycle)
-    final_rates = [run.value for run in series.later if run.cycle == last.cycle]
+def _started(stretch: _Stretch, first_change: Callable[[Record], int]) -> Series:
+    """Return a stretch of later cycles as a series, with the assays that were its first cycle."""
+    cycles = [run.cycle for run in stretch.later]
     # Vials that were cycled side by side have their first cycles entered together.
-    first = series.fresh[-len(final_rates) :]
+    first = stretch.fresh[-cycles.count(max(cycles)) :]
     first = [run for run in first if first_change(run) == first_change(first[-1])]
-    if not first or any(run.bound for run in first):
-        return None
-    initial_rate = fmean(run.value for run in first)
-    if not initial_rate:
-        return None
-    return 100 * fmean(final_rates) / initial_rate, last
+    return Series(first, stretch.later, is_longest=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.raw_assay import Assay
+from coflab.domain.raw_assay import Assay, fit_assay
 from coflab.loop.outputs.record_outputs import (
     Audit,
     Calibrations,
@@ -39,13 +39,13 @@ def recorded(data: Recorded) -> None:
     elif setback and setback.chemical:
         printing.say(
             f"Counted as a chemical failure ({setback.outcome}): its relatives rank lower, and it is not "
-            f"proposed again until `lab retry {entry.candidate.id}`. If chemistry was not at fault, retract "
-            "this and pass --outcome mishap."
+            f"proposed again until `lab retry {entry.candidate.id}`. If chemistry was not at fault, run "
+            f"`lab amend --record {entry.record} --outcome mishap`."
         )
     elif setback:
         what = "a mishap" if setback.outcome == "mishap" else setback.outcome
         printing.say(f"Counted as {what}: the model learns nothing from it, and it can be proposed again.")
-    printing.notes(data.notes)
+    printing.notes([*data.notes, *_putting_back(entry)])
     onward = "lab status for what is pending, or lab propose"
     printing.next_step(f"lab show {entry.candidate.id}" if entry.edges else onward)
 
@@ -58,8 +58,18 @@ def amended(data: Recorded) -> None:
     printing.say(f"{changed}The old version stays in the full history.")
     if not (data.entry.trait or data.entry.kind == "synthesis"):
         printing.say(printing.best_so_far(data.best, data.entry.scale))
-    printing.notes(data.notes)
+    printing.notes([*data.notes, *_putting_back(data.entry)])
     printing.next_step("lab history --all")
+
+
+def _putting_back(entry: Entry) -> list[str]:
+    """Return how to overrule the fit, if it left a reading out by itself."""
+    assay = entry.measured.assay
+    if not assay or assay.left_out is not None:
+        return []
+    if not any(point.is_left_out for point in fit_assay(assay).points):
+        return []
+    return [f"To keep the reading that is left out: `lab amend --record {entry.record} --leave-out none`."]
 
 
 def confirmed(data: Confirmed) -> None:
@@ -96,14 +106,16 @@ def unconfirmed(entries: Sequence[Entry]) -> None:
 def retracted(data: Retracted) -> None:
     """Print what was retracted, and the best so far without it."""
     first, count = data.retracted[0], len(data.retracted)
-    if count > 1 and first.origin:
+    if count > 1 and first.origin and not data.along:
         printing.heading(
             f"Retracted {counted(count, 'row')} of {first.origin.source}", simulated=first.scale.simulated
         )
     else:
         _echo("Retracted", first)
+    printing.facts(("with it", found.what) for found in data.along)
     if not (first.trait or first.kind == "synthesis"):
         printing.say(printing.best_so_far(data.best, first.scale))
+    printing.notes(data.notes)
     printing.next_step("lab history --all")
 
 
@@ -120,19 +132,29 @@ def _echo(verb: str, entry: Entry) -> None:
             *(candidate.components if entry.scale.problem.linkages else ()),
             ("conditions", entry.conditions if _is_assayed(entry) and entry.setting else None),
             ("edges", _reference(entry)),
-            ("raw assay", run.assay and f"{counted(len(run.assay.minutes), 'point')}, kept"),
+            ("raw assay", run.assay and _readings(run.assay)),
             ("calibration", _calibrated(run.assay)),
             ("recipe", entry.made and entry.setback and entry.made.recipe),
             ("sample", entry.sample),
             ("cycle", run.cycle if run.cycle > 1 else None),
             ("note", entry.note),
             ("record", f"{entry.record}, round {entry.round}{own}"),
+            ("version", entry.version if entry.version > 1 else None),
         ]
     )
 
 
 def _is_assayed(entry: Entry) -> bool:
     return entry.measured.value is not None or bool(entry.trait and entry.setting not in (None, Conditions()))
+
+
+def _readings(assay: Assay) -> str:
+    points = fit_assay(assay).points
+    times = printing.first_few([f"{point.minutes:g}" for point in points], 12, separator=" ")
+    levels = [f"[{point.micromolar:g}]" if point.is_left_out else f"{point.micromolar:g}" for point in points]
+    words = f"{printing.first_few(levels, 12, separator=' ')} µM at {times} min"
+    words += f"; {assay.mass_mg:g} mg in {assay.volume_ml:g} mL"
+    return f"{words}; brackets mark what is left out" if any(point.is_left_out for point in points) else words
 
 
 def _calibrated(assay: Assay | None) -> str:
@@ -268,7 +290,11 @@ def _latest(entries: Sequence[Row]) -> Sequence[Row]:
 
 
 def _history_row(entry: Entry) -> list[object]:
-    monomers = printing.stacked(entry.candidate.full_title, *details(entry))
+    assay = entry.measured.assay
+    version = f"version {entry.version}" if entry.version > 1 else ""
+    monomers = printing.stacked(
+        entry.candidate.full_title, *details(entry), assay and _readings(assay), version
+    )
     return [
         entry.candidate.id or "–",
         monomers,

@@ -1,13 +1,15 @@
 """The history of changes, and correcting a record."""
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
-from coflab.loop.records.history import audit
-from coflab.loop.search import pending_work
-from coflab.web import forms, site
-from coflab.web.forms import given, text
+from coflab.errors import LabError
+from coflab.loop.records.corrections import EditConflict
+from coflab.loop.records.history import search
+from coflab.web import forms, record_editor, site
+from coflab.web.forms import text
+from coflab.web.pages import samples
 from coflab.web.pages.entry import stored
 from coflab.web.site import Outcome
 
@@ -18,23 +20,32 @@ PAGE = 48
 @pages.get("/history")
 def history() -> ResponseReturnValue:
     """List every change, newest first, or those that match a search."""
-    search = text("q").casefold()
-    changes = audit(site.campaign().transactions.read()).entries
-    rows = [
-        change
-        for change in reversed(changes)
-        if search in f"{change.who} {change.action} {change.what}".casefold()
-    ]
+    rows = search(site.campaign().transactions.read(), text("q"))
     page, last = forms.paged(len(rows), PAGE)
     return render_template("history.html", rows=rows[(page - 1) * PAGE : page * PAGE], page=page, last=last)
 
 
 @pages.get("/record/<int:number>")
 def record(number: int) -> ResponseReturnValue:
-    """Show one record with its earlier versions, and the forms that correct it."""
-    found, changes = pending_work.record(site.campaign().transactions.read(), number)
-    assay = found.measured.assay
-    return render_template("record.html", entry=found, changes=changes, fit=assay and pending_work.fit(assay))
+    """Lead to the page of a record's sample, with its forms open unless one has just been sent."""
+    snapshot = site.campaign().transactions.read()
+    sample = record_editor.latest(snapshot, number).sample
+    done = forms.given("done")
+    editing = None if done else number
+    # A blank, a reference catalyst and another lab's sample have no address but that of their records.
+    if sample.source or not sample.candidate:
+        return samples.page(snapshot, sample, editing)
+    id = snapshot.pool.label(sample.candidate)
+    anchor = None if done else f"record-{number}"
+    return redirect(
+        url_for("samples.show", id=id, sample=sample.name, record=editing, done=done, _anchor=anchor)
+    )
+
+
+def _again(number: int) -> ResponseReturnValue:
+    """Draw a record's forms again, after one was refused."""
+    snapshot = site.campaign().transactions.read()
+    return samples.page(snapshot, record_editor.latest(snapshot, number).sample, number)
 
 
 @pages.post("/record/<int:number>/confirm")
@@ -46,36 +57,64 @@ def confirm(number: int) -> ResponseReturnValue:
         (confirmed,) = result.confirmed
         return Outcome(f"Confirmed {confirmed.candidate}: {confirmed.finding}.", result.notes)
 
-    return forms.submit(step, url_for("progress.show"), lambda: record(number))
+    return forms.submit(step, url_for("progress.show"), lambda: _again(number))
 
 
 @pages.post("/record/<int:number>")
 def correct(number: int) -> ResponseReturnValue:
-    """Amend or retract a record, unless someone has changed it since it was shown."""
+    """Change the fields of a record that were changed in its form, and no others."""
 
     def step(campaign: Campaign) -> Outcome:
-        version = forms.whole("version") or 0
-        reason = text("reason")
-        if text("form") == "retract":
-            (gone,) = campaign.retract(record=number, reason=reason, version=version).typed.retracted
-            return Outcome(f"Retracted {gone.candidate}: {gone.finding}.")
+        snapshot = campaign.transactions.read()
+        changes = record_editor.changed(snapshot, record_editor.seen_version(snapshot, number))
+        if not (changes or text("restore")):
+            return Outcome(f"Record {number} stays as it was.")
         campaign.transactions.asks = True
-        amended = campaign.amend(
-            None,
-            given("value"),
-            record=number,
-            reason=reason,
-            version=version,
-            move_to=given("move_to"),
-            sample=request.form.get("sample"),
-            note=request.form.get("note"),
-            cycle=forms.whole("cycle"),
-            recipe=given("recipe"),
-            pxrd=given("pxrd"),
-            confirm=bool(text("confirm")),
-            plain_note=bool(text("plain_note")),
-            **forms.conditions(),
-        ).typed
-        return stored(amended, "Corrected")._replace(record=None)
+        try:
+            amended = campaign.amend(
+                record=number,
+                reason=text("reason"),
+                version=forms.whole("version"),
+                whole_sample=bool(text("whole_sample")),
+                restore=bool(text("restore")),
+                confirm=bool(text("confirm")),
+                plain_note=bool(text("plain_note")),
+                **record_editor.as_arguments(changes),
+            ).typed
+        except EditConflict as conflict:
+            raise EditConflict(
+                conflict.cause, "What you typed is still in the form.", conflict.clashes
+            ) from None
+        return stored(amended, "Brought back" if text("restore") else "Corrected")._replace(record=None)
 
-    return forms.submit(step, url_for("records.record", number=number), lambda: record(number), "value")
+    return forms.submit(step, url_for("records.record", number=number), lambda: _again(number))
+
+
+@pages.post("/record/<int:number>/retract")
+def retract(number: int) -> ResponseReturnValue:
+    """Retract a record and whatever was ticked to go with it, unless someone has changed it meanwhile."""
+
+    def step(campaign: Campaign) -> Outcome:
+        result = campaign.retract(
+            record=number,
+            reason=text("reason"),
+            along=request.form.getlist("along"),
+            version=forms.whole("version") or 0,
+        ).typed
+        gone = result.retracted[0]
+        notes = [f"With it went: {found.what}." for found in result.along]
+        return Outcome(f"Retracted {gone.candidate}: {gone.finding}.", notes + result.notes)
+
+    return forms.submit(step, url_for("records.record", number=number), lambda: _again(number))
+
+
+@pages.post("/record/<int:number>/fit")
+def fit(number: int) -> ResponseReturnValue:
+    """Show the line through a raw assay while it is being corrected. Nothing is stored."""
+    snapshot = site.campaign().transactions.read()
+    try:
+        seen = record_editor.seen_version(snapshot, number)
+        found = record_editor.trial(snapshot, seen, record_editor.changed(snapshot, seen))
+    except LabError as error:
+        return render_template("fit.html", fit=None, error=error)
+    return render_template("fit.html", fit=found)

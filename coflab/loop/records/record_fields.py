@@ -1,0 +1,139 @@
+"""A record as the fields that a person can correct, in the words that they would type.
+
+A form is filled in from these, two corrections are merged by them, and the history says which changed.
+"""
+
+from dataclasses import replace
+from math import isclose
+
+from coflab.domain.conditions import NO_AGENT, Conditions
+from coflab.domain.records import (
+    BANDS,
+    BandEdges,
+    FailedSynthesis,
+    Measurement,
+    Property,
+    QuickTest,
+    Record,
+    Synthesis,
+)
+from coflab.loop.records.raw_readings import RAW_FIELDS, as_typed
+from coflab.loop.state.snapshot import Snapshot
+from coflab.sheets.values.outcomes import CHEMICAL, OUTCOMES
+from coflab.wording import exact
+
+NOTHING = "(none)"
+# What a message calls a field, where that is not its name.
+_CALLED = {
+    "move_to": "id",
+    "made": "readings",
+    "leave_out": "left out",
+    "pxrd": "PXRD",
+    "ph": "pH",
+    "cb": "CB",
+    "vb": "VB",
+    "other": "other conditions",
+}
+
+
+def called(field: str) -> str:
+    """Return what a message calls a field."""
+    return _CALLED.get(field, field)
+
+
+def fields_of(snapshot: Snapshot, record: Record) -> dict[str, str]:
+    """Return each field that this kind of record has, under the name of the argument that amends it.
+
+    What follows from other fields is blank: a raw assay's rate, and the loading that its mass gives.
+    """
+    fields = _finding_fields(record)
+    is_assayed = isinstance(record, Measurement) or (
+        isinstance(record, Property) and record.conditions != Conditions()
+    )
+    if is_assayed and snapshot.problem.conditions:
+        fields |= _condition_fields(record.conditions)
+        if loading_follows(record):
+            fields["loading"] = ""
+    subject = snapshot.pool.label(record.sample.candidate) if record.sample.candidate else ""
+    return fields | {"move_to": subject, "sample": record.sample.name, "note": record.note}
+
+
+def loading_follows(record: Record) -> bool:
+    """Return whether a record's loading is that of its raw assay, and was not stated apart from it."""
+    if not (isinstance(record, Measurement) and record.assay):
+        return False
+    return record.conditions.loading is None or isclose(record.conditions.loading, record.assay.loading)
+
+
+def _finding_fields(record: Record) -> dict[str, str]:
+    match record:
+        case Measurement():
+            found = {"value": "", **as_typed(record.assay)} if record.assay else {"value": _value(record)}
+            return found | {"cycle": str(record.cycle)}
+        case Property():
+            return {"value": _value(record)}
+        case QuickTest():
+            return {"value": "no solid" if record.value is None else exact(record.value, record.bound)}
+        case Synthesis():
+            return {"recipe": str(record.recipe or ""), "pxrd": record.reason}
+        case FailedSynthesis():
+            is_named = record.reason in OUTCOMES and record.chemical == (record.reason in CHEMICAL)
+            return {"outcome": record.reason if is_named else str(record), "recipe": str(record.recipe or "")}
+    assert isinstance(record, BandEdges)
+    return {band: _number(getattr(record, band)) for band in BANDS} | {"ph": _number(record.conditions.ph)}
+
+
+def _condition_fields(conditions: Conditions) -> dict[str, str]:
+    stated = {
+        "agent": NO_AGENT if conditions.agent == NO_AGENT else conditions.liquid,
+        "gas": conditions.gas,
+        "ph": _number(conditions.ph),
+        "light": conditions.light,
+        "loading": _number(conditions.loading),
+        "cocatalyst": conditions.promoter,
+        "water": conditions.water,
+        "other": conditions.other,
+    }
+    return {name: words or "" for name, words in stated.items()}
+
+
+def _value(record: Measurement | Property) -> str:
+    return exact(record.value, record.bound) + (f" ± {exact(record.error)}" if record.error else "")
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else exact(value)
+
+
+def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:
+    """Say what a version of a record changed from the one `before` it."""
+    if record.retracted:
+        return f"{record} retracted"
+    if before is None:
+        return str(record)
+
+    def aspects(version: Record) -> dict[str, object]:
+        fields = fields_of(snapshot, version)
+        has_assay = isinstance(version, Measurement) and version.assay
+        return {
+            "": str(version),
+            "move_to": fields["move_to"],
+            **{name: fields.get(name) for name in RAW_FIELDS},
+            "error": None if has_assay else getattr(version, "error", None),
+            "conditions": str(replace(version.conditions, loading=None)),
+            "loading": version.conditions.loading and f"{version.conditions.loading:.4g} g/L",
+            "sample": fields["sample"],
+            "cycle": fields.get("cycle"),
+            "recipe": fields["recipe"] if isinstance(version, FailedSynthesis) else None,
+            "note": fields["note"],
+        }
+
+    old, new = aspects(before), aspects(record)
+    changed = [
+        f"{called(name)} {old[name] or NOTHING} → {new[name] or NOTHING}".lstrip()
+        for name in old
+        if old[name] != new[name]
+    ]
+    if before.retracted:
+        changed.insert(0, f"{before} restored")
+    return "; ".join(changed) or "raw readings changed"

@@ -1,0 +1,37 @@
+"""A sample's page: how it was made, all that was measured of it, and its history."""
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+
+from coflab.domain.records import Sample
+from coflab.loop.records.samples import is_same_sample, sample_records
+from coflab.loop.state.snapshot import Snapshot
+from coflab.sheets.values.outcomes import OUTCOMES
+from coflab.web import forms, record_editor, site
+from coflab.web.forms import text
+
+pages = Blueprint("samples", __name__)
+
+
+@pages.get("/sample")
+def show() -> ResponseReturnValue:
+    """Show the sample of candidate `id` that is called `sample`, with the forms for one `record` open."""
+    snapshot = site.campaign().transactions.read()
+    sample = Sample(snapshot.pool.find(text("id")), text("sample"))
+    number = forms.whole("record")
+    if number is not None:
+        now = record_editor.latest(snapshot, number).sample
+        if not is_same_sample(now, sample):  # The record has been moved since the link was drawn.
+            sample = now
+    return page(snapshot, sample, number)
+
+
+def page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
+    """Draw a sample's page, with the forms for the record that is being edited, if one is."""
+    return render_template(
+        "sample.html",
+        sample=sample_records(snapshot, sample),
+        editor=None if editing is None else record_editor.editor(snapshot, editing),
+        outcomes=OUTCOMES,
+        curves=list(snapshot.calibrations),
+    )

@@ -1,0 +1,135 @@
+"""The form that corrects a record: what it shows, and what the person changed in it.
+
+The form carries the version of the record that it was filled in from. Only the fields that differ from that
+version are sent to `amend`, which merges them with whatever others have changed since.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from flask import g, request
+
+from coflab.domain.raw_assay import AUTOMATIC, Fit, fit_assay
+from coflab.domain.records import Measurement, Record
+from coflab.errors import LabError
+from coflab.loop import build_outputs
+from coflab.loop.outputs.record_outputs import Dependent, Entry
+from coflab.loop.records.corrections import RATE_FIELDS, Clash, EditConflict, reread, version_of
+from coflab.loop.records.raw_readings import RAW_FIELDS, fit_of
+from coflab.loop.records.record_fields import fields_of
+from coflab.loop.records.samples import companions, dependents
+from coflab.loop.state.snapshot import Snapshot
+from coflab.sheets.values.assay_conditions import CONDITIONS
+from coflab.web import fit_ticks, forms
+from coflab.web.forms import text
+
+FORM = "amend"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Editor:
+    """What the forms that correct and retract one record are drawn from."""
+
+    entry: Entry  # As it is now.
+    is_retracted: bool
+    version: int  # The one that the fields were filled in from.
+    values: Mapping[str, str]  # By the name of each field that the form has.
+    clashes: Sequence[Clash]
+    fit: Fit | None
+    fit_error: LabError | None
+    dependents: list[Dependent]
+    has_companions: bool  # Whether its sample has other records.
+    has_new_conditions: bool  # Whether any were typed into a form that was refused.
+
+
+def latest(snapshot: Snapshot, number: int) -> Record:
+    """Return the latest version of a record, live or retracted."""
+    if number not in snapshot.versions:
+        raise LabError(f"There is no record {number}.", "`lab history` lists them.")
+    return snapshot.versions[number][-1]
+
+
+def seen_version(snapshot: Snapshot, number: int) -> Record:
+    """Return the version of a record that the form which was sent had been filled in from."""
+    return version_of(snapshot, latest(snapshot, number).number, forms.whole("version") or 0)
+
+
+def changed(snapshot: Snapshot, seen: Record) -> dict[str, str]:
+    """Return the fields of the form that differ from the version `seen`, and any that they cannot lack."""
+    shown = fields_of(snapshot, seen)
+    sent = {name: text(name).replace("\r\n", "\n") for name in [*shown, *RAW_FIELDS] if name in request.form}
+    if "times" in sent:
+        sent["leave_out"] = fit_ticks.chosen() or AUTOMATIC
+    changes = {name: typed for name, typed in sent.items() if not _is_as_shown(typed, shown.get(name, ""))}
+    if "times" in sent and not sent.get("value"):
+        changes.pop("value", None)
+        if text("refit") or changes.keys() & {"made", "absorbance"}:
+            changes["leave_out"] = sent["leave_out"]  # As the ticks show it.
+    if "cb" in shown:
+        if text("reference") not in ("", "NHE"):
+            changes |= {edge: sent[edge] for edge in ("cb", "vb") if sent.get(edge)}
+        if changes.get("cb") or changes.get("vb"):
+            changes["reference"] = text("reference")
+    # Where both changed a field, the person may have chosen to keep the other's.
+    conceded = [name for key in request.form if key.startswith("keep:") for name in text(key).split()]
+    return {name: typed for name, typed in changes.items() if name not in conceded}
+
+
+def _is_as_shown(typed: str, shown: str) -> bool:
+    """Return whether a field came back untouched. One of a single line drops the line breaks in its text."""
+    shown = shown.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return typed in (shown, shown.replace("\n", ""))
+
+
+def as_arguments(changes: Mapping[str, str]) -> dict[str, Any]:
+    """Return changed fields as keyword arguments for `Campaign.amend`."""
+    if "cycle" not in changes:
+        return dict(changes)
+    cycle = forms.whole("cycle")
+    return {**changes, "cycle": 1 if cycle is None else cycle}
+
+
+def trial(snapshot: Snapshot, seen: Record, changes: Mapping[str, str]) -> Fit | None:
+    """Return the line through a record's raw assay as it would be corrected, or None if it has none."""
+    if not isinstance(seen, Measurement):
+        return None
+    if reading := reread(snapshot, seen, {name: changes[name] for name in RAW_FIELDS if name in changes}):
+        return fit_of(reading) if reading.assay else None
+    return fit_assay(seen.assay, snapshot.problem.reaction.product) if seen.assay else None
+
+
+def editor(snapshot: Snapshot, number: int) -> Editor:
+    """Return the forms for a record, with all that was typed if the correction has just been refused."""
+    now = seen = latest(snapshot, number)
+    versions = snapshot.versions[number]
+    refusal = forms.refused(FORM)
+    changes: dict[str, str] = {}
+    clashes: Sequence[Clash] = ()
+    if refusal:
+        seen = seen_version(snapshot, number)
+        changes = changed(snapshot, seen)
+    if refusal and isinstance(refusal.error, EditConflict):
+        # The form is filled in afresh from today's version, with this person's changes on top.
+        clashes = refusal.error.clashes
+        if any(clash.inputs == RATE_FIELDS for clash in clashes) and not changes.get("value"):
+            earlier = fields_of(snapshot, seen)
+            changes = {name: earlier[name] for name in RATE_FIELDS if name in earlier} | changes
+        seen = now
+        g.merged = {**request.form.to_dict(), **fields_of(snapshot, now), **changes}
+    try:
+        fit, fit_error = trial(snapshot, seen, changes), None
+    except LabError as error:
+        fit, fit_error = None, error
+    return Editor(
+        entry=build_outputs.entry(snapshot, now),
+        is_retracted=now.retracted,
+        version=next(count for count, version in enumerate(versions, 1) if version is seen),
+        values=fields_of(snapshot, seen) | changes,
+        clashes=clashes,
+        fit=fit,
+        fit_error=fit_error,
+        dependents=[] if now.retracted else dependents(snapshot, now),
+        has_companions=bool(companions(snapshot, now)),
+        has_new_conditions=bool(changes.keys() & {*CONDITIONS}),
+    )
