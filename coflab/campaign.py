@@ -247,6 +247,7 @@ class Campaign:
         blank: Series = None,
         dilution: Series = None,
         calibration: str = "",
+        leave_out: Series = None,
         wavelength: Typed = None,
         power: Typed = None,
         intensity: Typed = None,
@@ -264,7 +265,8 @@ class Campaign:
         A raw assay may stand in for the value: `times` in min, `h2o2` or `made` in µM, `volume` in mL and
         `mass` in mg. An `absorbance`, with its `blank`, `dilution` and `calibration` curve, may stand in for
         the concentrations. With a `wavelength` in nm and a `power` in mW (or an `intensity` and an `area`),
-        the apparent quantum yield is stored instead of the rate.
+        the apparent quantum yield is stored instead of the rate. One reading that is far off the line is left
+        out with a warning, unless `leave_out` numbers others (from 1) or is "none".
 
         Conditions that are left out are the campaign's standard ones. Conditions in the `note` are used too,
         unless it is a `plain_note`. `replicate` accepts a repeat with the very same value, and `confirm`
@@ -295,6 +297,7 @@ class Campaign:
             blank=blank,
             dilution=dilution,
             calibration=calibration,
+            leave_out=leave_out,
             wavelength=wavelength,
             power=power,
             intensity=intensity,
@@ -600,33 +603,73 @@ class Campaign:
         property: str | None = None,
         recipe: str | None = None,
         pxrd: str | None = None,
+        outcome: str | None = None,
+        times: Series = None,
+        h2o2: Series = None,
+        volume: Typed = None,
+        mass: Typed = None,
+        made: Series = None,
+        absorbance: Series = None,
+        blank: Series = None,
+        dilution: Series = None,
+        calibration: str | None = None,
+        leave_out: Series = None,
+        cb: Typed = None,
+        vb: Typed = None,
+        gap: Typed = None,
+        reference: str | None = None,
+        whole_sample: bool = False,
+        restore: bool = False,
         confirm: bool = False,
         version: int | None = None,
         **conditions: Unpack[ConditionWords],
     ) -> Result[Recorded]:
-        """Correct a record, and keep its old version in the history.
+        """Correct the fields of a record that you give, and keep its old version in the history.
 
-        If the candidate has several, `record` (its number in `history`) or `property` says which. `move_to`
-        gives it to another candidate. If you pass the `version` that you looked at, the correction is refused
-        when someone has changed the record since.
+        If the candidate has several, `record` (its number in `history`) or `property` says which. The fields
+        are those of `record`, `fail` and `bands`, and "" clears one. `move_to` gives the record to another
+        candidate, with the rest of its sample if `whole_sample`. `restore` brings a retracted record back.
+
+        If you pass the `version` that you looked at, only what differs from it counts as your correction.
+        Whatever others have changed since stays, and a field that you both changed is refused.
         """
+        fields = {
+            "value": value,
+            "move_to": move_to,
+            "sample": sample,
+            "note": note,
+            "cycle": cycle,
+            "recipe": recipe,
+            "pxrd": pxrd,
+            "outcome": outcome,
+            "times": times,
+            "h2o2": h2o2,
+            "volume": volume,
+            "mass": mass,
+            "made": made,
+            "absorbance": absorbance,
+            "blank": blank,
+            "dilution": dilution,
+            "calibration": calibration,
+            "leave_out": leave_out,
+            "cb": cb,
+            "vb": vb,
+            "gap": gap,
+            "reference": reference,
+            **conditions,
+        }
         result = corrections.amend(
             self.transactions,
             id,
-            value,
+            fields,
             record=record,
-            reason=reason,
-            move_to=move_to,
-            sample=sample,
-            note=note,
-            plain_note=plain_note,
-            cycle=cycle,
             property=property,
-            recipe=recipe,
-            pxrd=pxrd,
+            reason=reason,
+            plain_note=plain_note,
+            whole_sample=whole_sample,
+            restore=restore,
             confirm=confirm,
             version=version,
-            **conditions,
         )
         return Result(result)
 
@@ -653,11 +696,14 @@ class Campaign:
         source: str | None = None,
         reason: str = "",
         property: str | None = None,
+        along: str | Sequence[str] | None = None,
         version: int | None = None,
     ) -> Result[Retracted]:
         """Withdraw a record, or every row of an outside `source`. It stays in the full history.
 
-        `record`, `property` and `version` are as in `amend`.
+        `along` names what goes with it: its later "cycles", its "grade", the "properties" entered with it,
+        the "pending" work that it led to, or "all". The result lists what `stays`. `record` and `property`
+        are as in `amend`. With a `version`, it is refused if someone has changed the record since.
         """
         result = corrections.retract(
             self.transactions,
@@ -666,6 +712,7 @@ class Campaign:
             source=source,
             reason=reason,
             property=property,
+            along=along,
             version=version,
         )
         return Result(result)

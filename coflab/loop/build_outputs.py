@@ -81,7 +81,7 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
             quick = Quick(record.tier, record.value, record.bound, tier.unit if tier else "")
             is_own = proposal_of(snapshot, record) is None
         case Synthesis():
-            made = Made(record.recipe, None if record.grade is None else GRADES[record.grade])
+            made = Made(record.recipe, None if record.grade is None else GRADES[record.grade], record.reason)
         case FailedSynthesis():
             made = Made(record.recipe, None) if record.recipe else None
             setback = Setback(

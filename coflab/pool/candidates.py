@@ -19,7 +19,7 @@ RESULT_KEYS = {
     *("formula", "repeat_unit", "linkage", "net", "made_of", "campaign", "recorded", "source", "doi", "was"),
     *("control", "features", "baseline", "name", "also", "decay", "values", "objectives", "recipe"),
     *("supply", "crystallises", "works", "objections"),
-    *("slip", "measured_on", "title", "tier"),
+    *("slip", "measured_on", "title", "tier", "version"),
 }
 
 

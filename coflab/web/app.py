@@ -13,9 +13,20 @@ from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.errors import LabError
 from coflab.report import explanation_phrases, words
-from coflab.web import forms, messages, site
+from coflab.web import fit_ticks, forms, messages, site
 from coflab.web.jobs import Busy
-from coflab.web.pages import batch, bench, entry, explore, imports, progress, records, settings, start
+from coflab.web.pages import (
+    batch,
+    bench,
+    entry,
+    explore,
+    imports,
+    progress,
+    records,
+    samples,
+    settings,
+    start,
+)
 from coflab.wording import counted, exact
 
 LARGEST_REQUEST = limits.FILE_BYTES + 100_000
@@ -56,7 +67,7 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
     app.register_error_handler(Busy, _show_progress)
     app.register_error_handler(LabError, _show_refusal)
     app.register_error_handler(HTTPException, _show_http_error)
-    for part in (start, batch, bench, entry, records, imports, explore, progress, settings):
+    for part in (start, batch, bench, entry, records, samples, imports, explore, progress, settings):
         app.register_blueprint(part.pages)
     _set_up_templates(app)
     return app
@@ -108,6 +119,7 @@ def _set_up_templates(app: Flask) -> None:
         "words": words,
         "assessment": explanation_phrases,
         "forms": forms,
+        "fit_ticks": fit_ticks,
         "site": site,
         "counted": counted,
         "exact": exact,

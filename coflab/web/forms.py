@@ -160,7 +160,7 @@ def is_questioned(form: str) -> bool:
 def typed(form: str, name: str, otherwise: object = "") -> object:
     """Return what the field held if its form has just been sent, and `otherwise` if not."""
     if text("form") == form:
-        return request.values.get(name, "")
+        return g.get("merged", request.values).get(name, "")  # A conflict merges others' changes in.
     return "" if otherwise is None else otherwise
 
 

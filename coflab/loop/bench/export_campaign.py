@@ -8,6 +8,7 @@ from coflab.arguments import File
 from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Task
 from coflab.domain.conditions import Conditions
+from coflab.domain.raw_assay import fit_assay
 from coflab.domain.reactions import H2O2
 from coflab.domain.records import Property, Synthesis
 from coflab.loop import build_outputs
@@ -239,6 +240,9 @@ def _readings(entry: Entry) -> list[Row]:
         {**_subject(entry), "record": entry.record, "time (min)": minute, heading: level, **vessel}
         for minute, level in zip(assay.minutes, assay.micromolar, strict=True)
     ]
+    for point in fit_assay(assay).points:
+        if point.is_left_out:
+            rows[point.number - 1]["left out"] = "yes"
     curve: Row = {"curve": assay.curve, "slope (per µM)": assay.slope, "intercept": assay.intercept}
     for row, *raw in zip(rows, assay.absorbances, assay.blanks, assay.dilutions, strict=False):
         row |= dict(zip(("absorbance", "blank", "dilution"), raw, strict=True)) | curve

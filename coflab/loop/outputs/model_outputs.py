@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from coflab.domain.rates import Rate
 from coflab.domain.recipes import Recipe
 from coflab.loop.outputs.common import About, Estimate, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
@@ -303,17 +302,6 @@ class Work:
     recipe: Recipe | None
     owner: str | None  # Who has claimed it.
     is_excluded: bool  # Its candidate has been excluded since it was proposed.
-
-
-@dataclass(frozen=True)
-class Fit:
-    """The straight line through the readings of a raw assay, and the rate that it gives."""
-
-    rate: Rate
-    points: list[tuple[float, float]]  # Each is (minutes, µM), in order of time.
-    used: int  # How many of the first points the line was fitted to.
-    line: list[tuple[float, float]]  # Its two ends.
-    notes: list[str]
 
 
 @dataclass(frozen=True)

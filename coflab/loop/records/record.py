@@ -37,6 +37,7 @@ from coflab.loop.records.raw_readings import (
     Raw,
     Reading,
     Series,
+    as_left_out,
     as_list,
     is_meant_to_be_low,
     read_reading,
@@ -115,6 +116,7 @@ def record(
     blank: Series = None,
     dilution: Series = None,
     calibration: str = "",
+    leave_out: Series = None,
     wavelength: Typed = None,
     power: Typed = None,
     intensity: Typed = None,
@@ -153,6 +155,7 @@ def record(
         calibration=as_text(calibration),
         volume=as_text(volume),
         mass=as_text(mass),
+        leave_out=as_left_out(leave_out),
     )
     light = [as_text(typed) for typed in (wavelength, power, intensity, area)]
     cycle = whole_number(cycle, "cycle", 1, LAST_CYCLE)

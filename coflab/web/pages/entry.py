@@ -8,11 +8,11 @@ from flask.typing import ResponseReturnValue
 from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Recorded
-from coflab.loop.records.raw_readings import Raw
+from coflab.loop.records.raw_readings import Raw, fit_of, read_reading
 from coflab.loop.search import pending_work
 from coflab.report import words
 from coflab.sheets.values.outcomes import OUTCOMES
-from coflab.web import forms, site
+from coflab.web import fit_ticks, forms, site
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome
 
@@ -91,6 +91,7 @@ def _record_measurement(campaign: Campaign, kind: str) -> Recorded:
         value = f"<{text('limit').lstrip('<')}"
     elif kind == "raw":
         raw = {name: given(name) for name in RAW} | {"calibration": _calibration()}
+        raw["leave_out"] = fit_ticks.chosen()
 
     also = {
         name.removeprefix("also:"): text(name)
@@ -144,6 +145,7 @@ def fit() -> ResponseReturnValue:
     """Show the line through a raw assay while it is being typed. Nothing is stored."""
     typed = {name: text(name) for name in RAW} | {"calibration": _calibration()}
     try:
-        return render_template("fit.html", fit=pending_work.trial(site.campaign().transactions, Raw(**typed)))
+        reading = read_reading(site.campaign().transactions, None, Raw(**typed, leave_out=fit_ticks.chosen()))
+        return render_template("fit.html", fit=fit_of(reading))
     except LabError as error:
         return render_template("fit.html", fit=None, error=error)
