@@ -1,18 +1,33 @@
 """Candidates that get their ids only when they are proposed: other linkages, and points in numeric ranges."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
 from coflab.arguments import checked_seed
-from coflab.chem.linking.linkages import IMINE, route_of
+from coflab.chem.linking.linkages import DRAWN, IMINE, route_of
 from coflab.db.rows import Proposal
+from coflab.errors import LabError
 from coflab.loop.objectives.objective_values import Scores, front
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
-from coflab.pool.base import Growth
+from coflab.loop.training.forecast import in_play
+from coflab.pool.base import Growth, NotYetHere
 
 LEADERS = 4  # The best so far, around which points are drawn more closely.
 
 
 def with_new_candidates(snapshot: Snapshot, settings: Settings) -> tuple[Snapshot, Growth]:
     """Return the snapshot with every candidate that this round may choose from, and what was added to it."""
+    offered, growth = _with_offered(snapshot, settings)
+    for typed in settings.without or ():
+        _check_id(snapshot, offered, typed)
+    return with_kept(snapshot, offered, growth, settings.keep or ())
+
+
+def _with_offered(snapshot: Snapshot, settings: Settings) -> tuple[Snapshot, Growth]:
     if settings.linkage:
         snapshot.problem.need_frameworks("linkages")
     # Every imine pair has an id from the start. Other linkages get theirs when first proposed.
@@ -21,6 +36,45 @@ def with_new_candidates(snapshot: Snapshot, settings: Settings) -> tuple[Snapsho
         return with_points(snapshot, settings.seed, settings.n)
     growth = snapshot.pool.growing.with_linkages(linkages)
     return snapshot.grown(growth) if growth else snapshot, growth
+
+
+def with_kept(
+    stored: Snapshot, snapshot: Snapshot, growth: Growth, keep: Sequence[str]
+) -> tuple[Snapshot, Growth]:
+    """Add those to `keep` that have no id to a `snapshot`, which is the `stored` one with `growth`."""
+    for typed in keep:
+        _check_id(stored, snapshot, typed)
+        try:
+            snapshot.pool.find(typed)
+        except NotYetHere as missing:
+            more = missing.growth()
+            snapshot = snapshot.grown(more)
+            ids: list[Any] = [*growth.ids, *more.ids]
+            monomers = [*growth.monomers, *more.monomers]
+            growth = replace(growth, monomers=monomers, ids=ids, notes=growth.notes + more.notes)
+    return snapshot, growth
+
+
+def _check_id(stored: Snapshot, grown: Snapshot, typed: str) -> None:
+    """Refuse an id that is not stored, since with other linkages it would stand for another COF."""
+    try:
+        stored.pool.find(typed)
+    except NotYetHere:
+        return
+    except LabError:
+        grown.pool.find(typed)  # If it means nothing there either, this says so.
+        raise LabError(
+            f"'{typed[:80]}' is not stored yet, so it holds only for the dry run that showed it.",
+            'Give its monomers and linkage instead, as in "TAPB + TFB (thiazole)".',
+        ) from None
+
+
+def linkages_to_encode(snapshot: Snapshot, settings: Settings) -> list[str]:
+    """Return the linkages that were asked for, and those of the COFs to keep that nothing else brings in."""
+    asked = settings.linkage or []
+    kept = np.array([*map(snapshot.pool.find, settings.keep or ())], dtype=int)
+    routes = set(snapshot.pool.routes(kept).tolist())
+    return [*asked, *sorted(routes - {"", DRAWN, *in_play(snapshot), *map(route_of, asked)})]
 
 
 def with_points(snapshot: Snapshot, seed: int | None, batch: int = 1) -> tuple[Snapshot, Growth]:

@@ -23,8 +23,9 @@ from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.round_outputs import Batch, Picked, UsedSettings
+from coflab.loop.propose import drafts
 from coflab.loop.propose.experiment_plan import reminder
-from coflab.loop.propose.new_candidates import keep_points, with_new_candidates
+from coflab.loop.propose.new_candidates import keep_points, linkages_to_encode, with_new_candidates
 from coflab.loop.propose.reasons import published
 from coflab.loop.propose.selection import choose, draft_proposals, with_defaults
 from coflab.loop.round_settings import Settings
@@ -45,12 +46,13 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
     settings = settings.checked()
     dry_run = settings.dry_run
     follows_plan = settings.experiments_left is None
-    linkages = settings.linkage or ()
     if not dry_run:
         transactions.file.check_writable()
 
     stored = transactions.read()
+    drafts.check_unchanged(stored, settings.accept)
     snapshot, growth = with_new_candidates(stored, settings)
+    linkages = linkages_to_encode(snapshot, settings)
 
     # Train and acquire outside the lock, so that nobody's record waits for the slow work.
     # The surrogate is fitted on the first use of `forecast.model`.
@@ -59,6 +61,7 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
     choice = choose(forecast, snapshot, settings)
 
     with transactions.write(dry_run=dry_run) as (latest, store):
+        drafts.check_unchanged(latest, settings.accept)
         if latest.revision != snapshot.revision:
             # Someone wrote meanwhile. Choose again, with the same surrogate if its arrays still serve.
             stored = latest
@@ -72,6 +75,8 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
         if snapshot.problem.ranges:
             # Of the points that were drawn from the ranges, only those proposed are stored.
             snapshot, growth, proposals = keep_points(stored, growth, proposals)
+        unstored = drafts.unstored(stored, snapshot, [proposal.candidate for proposal in proposals])
+        draft = drafts.code_of(latest, [choice, unstored], settings.accept)
         if not dry_run:
             _store_round(transactions, store, snapshot, forecast, settings, growth, proposals)
 
@@ -87,6 +92,8 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
         scale=build_outputs.scale(snapshot.pool),
         notes=notes,
         worth_ordering=choice.orders,
+        draft=draft,
+        unstored=unstored if dry_run else {},
     )
 
 
@@ -144,8 +151,8 @@ def _note_on_unsearched_linkage(snapshot: Snapshot, settings: Settings) -> list[
     if (linkage := best.candidate.geometry.linkage) in snapshot.problem.linkages:
         return []
     return [
-        f"Your best so far, {best.candidate}, has the {linkage} linkage, which this batch did not draw on. "
-        f'`lab linkages --add "{linkage}"` brings it in.'
+        f"Your {snapshot.problem.top} so far, {best.candidate}, has the {linkage} linkage, which this batch "
+        f'did not draw on. `lab linkages --add "{linkage}"` brings it in.'
     ]
 
 

@@ -4,6 +4,7 @@ A candidate's `number` is its id, from 1. An `index` is a position in an array o
 """
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from coflab.loop.state.publications import is_published
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import Forecast
+from coflab.pool.base import NotYetHere
 from coflab.wording import counted
 
 # A very large library is cut down to so many rows for each kind of purchase: the best that a search finds,
@@ -144,13 +146,11 @@ def _open_candidates(
 def _kept_and_left_out(snapshot: Snapshot, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     """Return the numbers that the chemist asked to keep, and those to leave out."""
     pool = snapshot.pool
-    kept, left_out = (
-        [*dict.fromkeys(map(pool.find, ids or ()))] for ids in (settings.keep, settings.without)
-    )
-    if (kept or left_out) and pool.problem.ranges:
-        raise LabError(
-            "Points in a range have no ids until they are proposed.", "Leave out $keep and $without."
-        )
+    kept = [*dict.fromkeys(map(pool.find, settings.keep or ()))]
+    left_out = []
+    for typed in settings.without or ():
+        with suppress(NotYetHere):  # It is of a linkage that this batch does not draw on.
+            left_out.append(pool.find(typed))
     if len(kept) > settings.n or set(kept) & set(left_out):
         raise LabError("Those cannot all be kept.", "Raise $n, or give fewer to $keep or $without.")
     for number in kept:

@@ -1,12 +1,26 @@
-"""The next batch: previewed within limits, adjusted pick by pick, and then accepted."""
+"""The next batch: previewed within limits, adjusted pick by pick, and then accepted.
 
+The whole draft is in the page's address, so it outlives a reload, Back and a restart of the server:
+
+- `keep` are the picks that stay for now, and `pin` those that also stay when the limits change,
+- `without` are those that were swapped out, and `place` is where the last of them stood,
+- `refused` is the code of a preview that came too late to be accepted.
+
+Each pick goes by its id, or by its structure if its id is not stored yet.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import urlencode
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, Response, abort, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
-from coflab.errors import Conflict, LabError
+from coflab.errors import LabError
+from coflab.loop.outputs.round_outputs import Batch, Chosen
+from coflab.loop.propose import drafts
 from coflab.loop.round_settings import Settings
 from coflab.web import forms, site
 from coflab.web.site import Outcome
@@ -14,6 +28,26 @@ from coflab.wording import counted
 
 pages = Blueprint("batch", __name__)
 ASSAYS = 6
+
+
+class Preview(NamedTuple):
+    """A batch, with what has become of the picks that it was asked to keep."""
+
+    batch: Batch
+    kept: dict[str, str]  # The key of each one that stayed, by its key in the address.
+    lapsed: list[str]  # A note on each one that can no longer be proposed.
+
+
+class Card(NamedTuple):
+    """One pick, as the page shows it."""
+
+    chosen: Chosen
+    key: str  # Its id, or its structure if that id is not stored yet.
+    is_pinned: bool
+
+
+def _listed(name: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, request.args.getlist(name))))
 
 
 def _settings() -> Settings:
@@ -25,83 +59,116 @@ def _settings() -> Settings:
         in_stock_only=bool(forms.text("in_stock_only")),
         max_new_monomers=forms.whole("max_new_monomers"),
         budget=forms.number("budget"),
-        linkage=[name for name in request.values.getlist("linkage") if name] or None,
+        linkage=_listed("linkage") or None,
         novel_only=bool(forms.text("novel_only")),
-        keep=request.values.getlist("keep") or None,
-        without=request.values.getlist("without") or None,
+        keep=[*_listed("keep"), *_listed("pin")] or None,
+        without=_listed("without") or None,
     )
 
 
-def _basis(campaign: Campaign) -> str:
-    """Return a token that changes when a preview can no longer be accepted.
+def _propose(campaign: Campaign, settings: Settings) -> Preview:
+    """Choose the batch. A pick that can no longer be proposed gives up its place, and the others stay."""
+    kept, lapsed = drafts.still_open(campaign.transactions.read(), settings.keep or [])
+    return Preview(campaign.propose_typed(replace(settings, keep=[*kept.values()])), kept, lapsed)
 
-    A preview may hold ids that are not stored yet, which depend on the pool's size, or points drawn from
-    ranges, which depend on the whole campaign.
-    """
-    pool = campaign.transactions.pool
-    return str(campaign.transactions.revision if pool.problem.ranges else pool.size)
+
+def _cards(preview: Preview) -> list[Card]:
+    pinned = {preview.kept.get(key) for key in _listed("pin")}
+    cards = []
+    for chosen in preview.batch.batch:
+        key = preview.batch.unstored.get(chosen.candidate.label, chosen.candidate.label)
+        cards.append(Card(chosen, key, is_pinned=key in pinned))
+    place = request.args.get("place", type=int)
+    # A new pick takes the place of the one that was swapped out.
+    if place is not None and cards and cards[-1].key not in preview.kept.values():
+        cards.insert(min(abs(place), len(cards)), cards.pop())
+    return cards
+
+
+def _page(template: str, **shown: object) -> Response:
+    """Draw a preview. If it follows one that was refused, say who has changed what."""
+    stale = None
+    if drafts.CODE.fullmatch(code := forms.text("refused")):
+        stale = drafts.refusal(site.campaign().transactions.read(), code)
+    return make_response(render_template(template, stale=stale, **shown), 409 if stale else 200)
+
+
+def _accept(
+    step: Callable[[Campaign], Outcome], show: Callable[[], ResponseReturnValue], **kept: object
+) -> ResponseReturnValue:
+    """Store a draft. If the campaign has changed, go to a fresh preview whose address has `kept` added."""
+
+    def again() -> ResponseReturnValue:
+        if isinstance(g.refused.error, drafts.StaleDraft):
+            abort(redirect(forms.here(refused=forms.text("draft"), **kept), 303))
+        return show()
+
+    return forms.submit(step, url_for("bench.show"), again)
 
 
 @pages.get("/batch")
 def show() -> ResponseReturnValue:
     """Preview the next batch within the limits that were given. Nothing is stored."""
-    campaign = site.campaign()
+    is_library = site.campaign().transactions.pool.is_library
     try:
         settings = _settings()
-        basis, batch = forms.slow(
-            repr(settings), lambda campaign: (_basis(campaign), campaign.propose_typed(settings))
-        )
+        preview = forms.slow(repr(settings), lambda campaign: _propose(campaign, settings))
     except LabError as error:
-        return forms.refuse(error, lambda: render_template("batch.html", batch=None), form="limits")
-    picks = [*batch.batch]
-    place = request.args.get("place", type=int)
-    if place is not None:  # A new pick takes the place of the one that was swapped out.
-        picks.insert(min(abs(place), len(picks)), picks.pop())
-    return render_template(
-        "batch.html", batch=batch, picks=picks, basis=basis, is_library=campaign.transactions.pool.is_library
+        return forms.refuse(error, lambda: _page("batch.html", batch=None), form="limits")
+    return _page(
+        "batch.html", batch=preview.batch, cards=_cards(preview), lapsed=preview.lapsed, is_library=is_library
     )
+
+
+@pages.get("/batch/adjust")
+def adjust() -> ResponseReturnValue:
+    """Pin, unpin or swap out one pick, and preview the batch with all the others in their places."""
+    draft = {name: values for name, values in request.args.lists() if name not in ("toggle", "swap")}
+    keep = _listed("keep")
+    pinned = _listed("pin")
+    if (key := request.args.get("toggle")) in keep:
+        draft["pin"] = [other for other in pinned if other != key] if key in pinned else [*pinned, key]
+    elif (key := request.args.get("swap")) in keep:
+        draft["keep"] = [other for other in keep if other != key]
+        draft["without"] = [*_listed("without"), key]
+        draft["place"] = [str(keep.index(key))]
+    return redirect(f"{url_for('batch.show')}?{urlencode(draft, doseq=True)}", 303)
 
 
 @pages.post("/batch")
 def accept() -> ResponseReturnValue:
-    """Open a round with exactly the batch that was shown, whatever has been recorded since."""
+    """Open a round with exactly the batch that was shown, unless the campaign has changed since."""
 
     def step(campaign: Campaign) -> Outcome:
-        settings = replace(_settings(), dry_run=False)
-        shown = request.form.getlist("shown")
-        if forms.text("basis") != _basis(campaign):
-            raise Conflict("The campaign has changed since this batch was chosen.", "Preview it again.")
-        if not campaign.transactions.pool.problem.ranges:
-            settings = replace(settings, n=len(shown), keep=shown, without=None)
-        opened = campaign.propose_typed(settings)
+        opened = _propose(campaign, replace(_settings(), dry_run=False, accept=forms.text("draft"))).batch
         return Outcome(f"Round {opened.round} is open, with {len(opened.batch)} to make.")
 
-    return forms.submit(step, url_for("bench.show"), lambda: render_template("batch.html", batch=None))
+    return _accept(step, show, keep=request.form.getlist("shown"), place=None)
+
+
+def _assay_settings() -> Settings:
+    asked = forms.whole("assays")
+    return Settings(assays=ASSAYS if asked is None else asked, dry_run=True)
 
 
 @pages.get("/batch/assays")
 def assays() -> ResponseReturnValue:
     """Preview assays of powders that exist already. Nothing is stored."""
     try:
-        asked = forms.whole("assays")
-        settings = Settings(assays=ASSAYS if asked is None else asked, dry_run=True)
-        revision, found = forms.slow(
-            repr(settings),
-            lambda campaign: (campaign.transactions.revision, campaign.propose_assays_typed(settings)),
-        )
+        settings = _assay_settings()
+        found = forms.slow(repr(settings), lambda campaign: campaign.propose_assays_typed(settings))
     except LabError as error:
-        return forms.refuse(error, lambda: render_template("assays.html", found=None), form="limits")
-    return render_template("assays.html", found=found, revision=revision, asked=settings.assays)
+        return forms.refuse(error, lambda: _page("assays.html", found=None), form="limits")
+    return _page("assays.html", found=found)
 
 
 @pages.post("/batch/assays")
 def accept_assays() -> ResponseReturnValue:
-    """Store the assays that were shown, unless the campaign has changed since."""
+    """Store exactly the assays that were shown, unless the campaign has changed since."""
 
     def step(campaign: Campaign) -> Outcome:
-        if forms.whole("revision") != campaign.transactions.revision:
-            raise Conflict("The campaign has changed since these were chosen.", "Look at them again.")
-        stored = campaign.propose_assays_typed(Settings(assays=forms.whole("assays") or ASSAYS))
+        settings = replace(_assay_settings(), dry_run=False, accept=forms.text("draft"))
+        stored = campaign.propose_assays_typed(settings)
         return Outcome(f"{counted(len(stored.assays), 'assay')} went to the bench.")
 
-    return forms.submit(step, url_for("bench.show"), lambda: render_template("assays.html", found=None))
+    return _accept(step, assays)
