@@ -5,19 +5,21 @@ A description holds a chart's title, axis labels and series, and nothing about h
 does not import matplotlib, so that the pages start without it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import About, Mean
 from coflab.loop.outputs.round_outputs import RoundReport
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
-from coflab.loop.report_data.landscape import ChemicalMap, Grid, Landscape, Side
+from coflab.loop.report_data.landscape import ChemicalMap, Grid, Landscape, Side, thinned
 from coflab.report import words
+from coflab.report.headline_phrases import highest_title
 
-PROGRESS_TITLE = "Best so far, and every measurement"
 MAP_TITLE = "Where the search has been (t-SNE)"
 FRONT_TITLE = "Every candidate with both values"
 # The names of series, as legends show them. web/static/charts.js chooses its markers by these too.
@@ -27,6 +29,8 @@ LITERATURE = "literature"
 ON_FRONT = "on the front"
 BEATEN = "beaten, or past a threshold"
 MOST_BEATEN = 2000  # More points only hide each other.
+GOLDEN = (5**0.5 - 1) / 2  # Steps of this size spread any number of points evenly over a band.
+SPREAD = 0.44  # The width of a round's band of points, in rounds.
 
 
 class Spot(NamedTuple):
@@ -48,36 +52,44 @@ class Description:
     series: dict[str, list[Spot]]
 
 
-class Value(NamedTuple):
-    """One value for the progress chart."""
-
-    round: int
-    key: int
-    value: float
-    bound: str | None
-    remark: str = ""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Progress(Description):
-    """The measured values by round, with a line for the best so far."""
+    """Each comparable assay in its round, with a line for the best mean so far."""
 
+    rounds: range  # Those that the axis spans.
     best: dict[int, Mean]  # By round.
+    line: list[tuple[float, float]]  # The corners of its steps.
+    line_label: str
 
 
-def progress(about: About, rounds: Sequence[RoundReport], values: Iterable[Value]) -> Progress:
-    """Describe the progress chart. The report gives it every assay, and the pages each candidate's mean."""
+def progress(about: About, rounds: Sequence[RoundReport], assays: Sequence[Measurement]) -> Progress:
+    """Describe the progress chart of these assays, which come best first."""
     series: dict[str, list[Spot]] = {MEASURED: [], BELOW_LIMIT: []}
-    for value in values:
-        name = BELOW_LIMIT if value.bound else MEASURED
-        series[name].append(Spot(value.round, value.value, value.key, value.remark))
+    placed: Counter[int] = Counter()
+    for assay in thinned(assays):
+        # The points of a round are spread sideways, so that similar values do not hide each other.
+        x = assay.round + SPREAD * ((0.5 + GOLDEN * placed[assay.round]) % 1 - 0.5)
+        placed[assay.round] += 1
+        remark = f"round {assay.round}, this assay: {words.entered(assay.value, assay.bound)}"
+        spot = Spot(round(x, 3), assay.value, assay.sample.candidate or 0, remark)
+        series[BELOW_LIMIT if assay.bound else MEASURED].append(spot)
+    spanned = range(min(placed, default=0), max(placed, default=0) + 1)
+    best = {report.round: report.best for report in rounds if report.best and report.round in spanned}
     return Progress(
-        title=PROGRESS_TITLE,
+        title=progress_title(about),
         x_label="round",
         y_label=words.axis_label(about, "measured"),
         series=series,
-        best={report.round: report.best for report in rounds if report.best},
+        rounds=spanned,
+        best=best,
+        line=[(number + side, mean.value) for number, mean in best.items() for side in (-0.5, 0.5)],
+        line_label=f"{words.clipped(about.problem.top)} so far",
     )
+
+
+def progress_title(about: About) -> str:
+    """Return the title of the progress chart."""
+    return f"{words.clipped(highest_title(about.problem), 64)}, and every measurement"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,6 +155,14 @@ class TradeOff(Description):
     x_goal: Goal
     y_goal: Goal
 
+    @property
+    def thresholds(self) -> dict[str, list[float]]:
+        """The thresholds along the axes "x" and "y"."""
+        return {
+            side: [limit for limit in (goal.at_least, goal.at_most) if limit is not None]
+            for side, goal in (("x", self.x_goal), ("y", self.y_goal))
+        }
+
 
 def trade_offs(front: Front) -> list[TradeOff]:
     """Describe one chart for each objective after the first."""
@@ -168,5 +188,5 @@ def _with_both_values(front: Front, candidates: list[Placed], other: Goal) -> li
     for placed in candidates:
         x, y = placed.values[front.objectives[0].name], placed.values[other.name]
         if x is not None and y is not None:
-            spots.append(Spot(x, y, placed.number, words.further_values(front, placed)))
+            spots.append(Spot(x, y, placed.number, words.all_values(front, placed)))
     return spots

@@ -14,12 +14,11 @@ from coflab.loop.outputs.round_outputs import Report
 from coflab.loop.outputs.setup_outputs import Front
 from coflab.pool.candidates import Candidate
 from coflab.report import descriptions, words
-from coflab.report.descriptions import Description, Spot, Value
+from coflab.report.descriptions import Description, Spot
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
 
-MOST_PER_ROUND = 200
 TITLE_LENGTH = 80
 TICK_LENGTH = 24
 
@@ -32,6 +31,7 @@ class Point(NamedTuple):
     value: float | None  # The prediction that colours it.
     id: str  # Blank if it has no page.
     title: str = ""
+    remark: str = ""  # Its values in words, which the tooltip shows in place of its coordinates.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,27 +45,25 @@ class Chart:
     columns: list[str] = field(default_factory=list)  # The ticks of an axis of categories.
     rows: list[str] = field(default_factory=list)
     line: list[tuple[float, float]] = field(default_factory=list)
+    line_name: str = ""
+    span: tuple[int, int] | None = None  # The first and the last round.
+    thresholds: dict[str, list[float]] = field(default_factory=dict)  # Along the axes "x" and "y".
     note: str = ""
 
 
 def by_round(report: Report) -> Chart:
-    """Return the chart of each candidate's mean value by round, with the best so far."""
-    values = []
-    candidates = {}
-    for past in report.rounds:
-        for entry in past.entries[:MOST_PER_ROUND]:
-            if entry.value is not None:
-                values.append(Value(past.round, entry.proposed.number, entry.value, entry.bound))
-                candidates[entry.proposed.number] = entry.proposed.candidate
-    described = descriptions.progress(report.about, report.rounds, values)
-    last = max((past.round for past in report.rounds), default=0)
+    """Return the chart of each comparable assay by round, with the best so far."""
+    proposals = [entry.proposed for past in report.rounds for entry in past.entries]
+    candidates = {proposed.number: proposed.candidate for proposed in proposals}
+    described = descriptions.progress(report.about, report.rounds, report.assays)
     return Chart(
         kind="rounds",
         x=described.x_label,
         y=described.y_label,
         series=_series(described, lambda spot: _point(spot, candidates[spot.key])),
-        columns=["before", *map(str, range(1, last + 1))],
-        line=[(float(number), best.value) for number, best in described.best.items()],
+        line=described.line,
+        line_name=described.line_label,
+        span=(described.rounds[0], described.rounds[-1]),
     )
 
 
@@ -125,6 +123,7 @@ def front(found: Front) -> list[Chart]:
             x=described.x_label,
             y=described.y_label,
             series=_series(described, lambda spot: _point(spot, candidates[spot.key])),
+            thresholds=described.thresholds,
         )
         for described in descriptions.trade_offs(found)
     ]
@@ -135,7 +134,8 @@ def _series(described: Description, point: Callable[[Spot], Point]) -> dict[str,
 
 
 def _point(spot: Spot, candidate: Candidate, value: float | None = None) -> Point:
-    return Point(spot.x, spot.y, value, candidate.label, words.clipped(candidate.full_title, TITLE_LENGTH))
+    title = words.clipped(candidate.full_title, TITLE_LENGTH)
+    return Point(spot.x, spot.y, value, candidate.label, title, spot.remark)
 
 
 def _three_digits(value: float | None) -> float | None:

@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 
 from coflab.arguments import whole_number
 from coflab.db.rows import Proposal
 from coflab.domain.records import FailedSynthesis, Measurement, Record
 from coflab.loop import build_outputs
 from coflab.loop.assays.variations import conditions_tried, pending_assays
+from coflab.loop.objectives.headline import headline
 from coflab.loop.objectives.objective_values import Scores, front
 from coflab.loop.outputs.common import Mean, Prediction, Proposed
 from coflab.loop.outputs.round_outputs import (
@@ -15,8 +17,10 @@ from coflab.loop.outputs.round_outputs import (
     NoModel,
     Opening,
     Outcome,
+    Recycling,
     Report,
     RoundReport,
+    Run,
     Status,
     UsedSettings,
 )
@@ -43,6 +47,7 @@ def status(snapshot: Snapshot) -> Status:
         literature=sum(bool(record.sample.source) for record in snapshot.live),
         controls=len(snapshot.controls),
         best=snapshot.best(),
+        headline=headline(snapshot),
         unconfirmed=[build_outputs.entry(snapshot, record) for record in snapshot.slips],
         waiting=[build_outputs.proposed(snapshot.pool, proposal) for proposal in snapshot.pending.values()],
         front=[member.candidate.label for member in trade_off.members],
@@ -73,9 +78,14 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
     rounds = [_round(snapshot, number, joined[number]) for number in numbers]
     checked = [entry.held for each in rounds for entry in each.entries if entry.held is not None]
     intervals = Intervals(sum(checked), len(checked))
+    last = snapshot.round if only_round is None else only_round
+    assays = [assay for assay in snapshot.measurements if assay.round <= last and snapshot.ranks(assay)]
+    assays.sort(key=lambda assay: assay.value, reverse=snapshot.problem.objective.maximize)
     return Report(
         rounds=rounds,
         best=snapshot.best(only_round),
+        headline=headline(snapshot, only_round),
+        assays=assays,
         intervals=intervals,
         pending=len(snapshot.pending),
         about=build_outputs.about(snapshot),
@@ -117,6 +127,8 @@ def _outcome(
     counted = list(filter(snapshot.ranks, records))
     mean = snapshot.mean(counted) if counted else None
     setbacks = [record for record in records if isinstance(record, FailedSynthesis)]
+    others = [record for record in records if isinstance(record, Measurement) and not snapshot.ranks(record)]
+    recycling, unranked = _sorted_into_series(snapshot, number, others)
     if mean:
         state = "measured"
     elif any(map(snapshot.counts, records)):
@@ -125,10 +137,10 @@ def _outcome(
         state = "failed" if any(record.chemical for record in setbacks) else "mishap"
     elif proposal and snapshot.pending.get(number) == proposal:
         state = "pending"
+    elif recycling:
+        state = "cycled"
     else:
-        state = (
-            "other conditions" if any(isinstance(record, Measurement) for record in records) else "cancelled"
-        )
+        state = "other conditions" if others else "cancelled"
     is_own = proposal.own if proposal else any(record.number not in snapshot.asked for record in records)
     reason = "the chemist's own" if is_own else "a proposed assay or recipe"
     unasked = Proposed(
@@ -150,7 +162,51 @@ def _outcome(
         held=_held(mean, proposal) if mean and proposal else None,
         failure="; ".join(record.reason for record in setbacks),
         notes=list(dict.fromkeys(record.note for record in records if record.note)),
+        recycling=recycling,
+        unranked=unranked,
         proposal=proposal.id if proposal else None,
+    )
+
+
+def _sorted_into_series(
+    snapshot: Snapshot, number: int, assays: list[Measurement]
+) -> tuple[list[Recycling], list[Run]]:
+    """Return the whole series of cycles that these assays of a candidate are in, and the other assays."""
+    reused = [assay for assay in assays if assay.cycle > 1]
+    found = []
+    placed: set[Measurement] = set()
+    for retention in snapshot.retentions(number) if reused else ():
+        if any(run in reused for run in retention.runs):
+            found.append(_series(snapshot, retention.runs, retention.percent))
+            placed.update(retention.runs)
+    # These have no first cycle to be compared with, or wait to be confirmed.
+    loose = defaultdict(list)
+    for assay in sorted(reused, key=lambda assay: assay.cycle):
+        if assay not in placed:
+            loose[assay.sample.name.casefold(), build_outputs.unusual(snapshot, assay)].append(assay)
+    found += [_series(snapshot, runs, None) for runs in loose.values()]
+    return found, [_run(snapshot, assay) for assay in assays if assay.cycle == 1 and assay not in placed]
+
+
+def _series(snapshot: Snapshot, runs: Sequence[Measurement], retention: float | None) -> Recycling:
+    last = runs[-1]
+    return Recycling(
+        sample=last.sample.name,
+        conditions=build_outputs.unusual(snapshot, last),
+        cycles=[_run(snapshot, run) for run in runs],
+        retention=retention,
+        bound=None if retention is None else last.bound,
+    )
+
+
+def _run(snapshot: Snapshot, assay: Measurement) -> Run:
+    return Run(
+        value=assay.value,
+        bound=assay.bound,
+        error=assay.error,
+        cycle=assay.cycle,
+        conditions=build_outputs.unusual(snapshot, assay),
+        unconfirmed=snapshot.is_held(assay),
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from statistics import fmean
@@ -14,6 +15,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Measurement, Property, Record, Synthesis
+from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts, best_made
@@ -26,14 +28,22 @@ class Scores:
     """The values of every objective in one snapshot.
 
     `records(objective)` gives the records that a model of it learns from, and `means(objective)` this lab's
-    mean for each candidate. Both are cached.
+    mean for each candidate. `limited(objective)` gives the candidates whose mean is only an upper limit. All
+    are cached, and the means leave out what came after `through_round`.
     """
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, through_round: int | None = None) -> None:
         self.snapshot = snapshot
+        self.through_round = through_round
         self.problem = snapshot.problem
         self.records = cache(self._records)
         self.means = cache(self._means)
+        self.limited = cache(self._limited)
+
+    @cached_property
+    def first_means(self) -> dict[int, Mean]:
+        """The means of the first objective by candidate, best first."""
+        return {mean.number: mean for mean in self.snapshot.ranking(self.through_round)}
 
     def named(self, objective: Objective) -> Named:
         """Return an objective's property. An AQY with no wavelength takes the one that most values have."""
@@ -112,16 +122,25 @@ class Scores:
     def _means(self, objective: Objective) -> dict[int, float]:
         """Return this lab's mean value of an objective, by candidate."""
         if objective == self.problem.objective:
-            return {mean.number: mean.value for mean in self.snapshot.ranking()}
+            return {number: mean.value for number, mean in self.first_means.items()}
         values = defaultdict(list)
-        for record in self.records(objective):
-            if not record.sample.source:
-                values[record.sample.candidate or 0].append(record.value)
+        for record in self._ours(objective):
+            values[record.sample.candidate or 0].append(record.value)
         made = np.array(list(self.snapshot.own), dtype=int)
         given = self.known(objective, made)
         means = {} if given is None else dict(zip(made.tolist(), given.tolist(), strict=True))
         means |= {number: fmean(measured) for number, measured in values.items()}
         return {number: mean for number, mean in means.items() if not math.isnan(mean)}
+
+    def _limited(self, objective: Objective) -> set[int]:
+        if objective == self.problem.objective:
+            return {number for number, mean in self.first_means.items() if mean.bound}
+        return {record.sample.candidate or 0 for record in self._ours(objective) if record.bound}
+
+    def _ours(self, objective: Objective) -> list[Measurement | Property]:
+        last = math.inf if self.through_round is None else self.through_round
+        records: Sequence[Measurement | Property] = self.records(objective)
+        return [record for record in records if not record.sample.source and record.round <= last]
 
     def _compares(self, record: Property) -> bool:
         """Return whether it was measured in the standard liquid and gas.
@@ -208,24 +227,44 @@ def table(scores: Scores) -> tuple[list[int], np.ndarray]:
     return numbers, np.array(values, dtype=float).reshape(-1, len(columns))
 
 
+def settled(scores: Scores, numbers: Sequence[int], values: np.ndarray) -> np.ndarray:
+    """Return `values` (n, objectives) with NaN for each upper limit that leaves a threshold undecided.
+
+    "<90" may or may not be at least 80, whereas "<50" is surely not.
+    """
+    values = values.copy()
+    for column, objective in zip(values.T, scores.problem.objectives, strict=True):
+        is_limit = np.isin(numbers, [*scores.limited(objective)])
+        if objective.at_least is not None:
+            column[is_limit & (column >= objective.at_least)] = np.nan
+        elif objective.at_most is not None:
+            column[is_limit & (column > objective.at_most)] = np.nan
+    return values
+
+
+def place(scores: Scores, number: int) -> Placed:
+    """Return a candidate with its mean of each objective."""
+    objectives = scores.problem.objectives
+    return Placed(
+        candidate=scores.snapshot.pool.candidate(number),
+        values={objective.name: scores.means(objective).get(number) for objective in objectives},
+        number=number,
+        upper_limits=[objective.name for objective in objectives if number in scores.limited(objective)],
+    )
+
+
 def front(scores: Scores) -> Front:
     """Sort the measured candidates into the Pareto front, those that may yet join it, and the beaten."""
     objectives = scores.problem.objectives
-    numbers, values = table(scores)
+    numbers, means = table(scores)
+    values = settled(scores, numbers, means)
     gains = gains_of(objectives, values)
     allowed = meets(objectives, values)
     is_complete = ~np.isnan(values).any(axis=1)
     unbeaten = allowed & ~is_beaten(gains, gains[is_complete & allowed])
 
     def placed(mask: np.ndarray) -> list[Placed]:
-        entries = []
-        for row in np.flatnonzero(mask).tolist():
-            by_name = {
-                objective.name: None if math.isnan(value) else value
-                for objective, value in zip(objectives, values[row].tolist(), strict=True)
-            }
-            entries.append(Placed(scores.snapshot.pool.candidate(numbers[row]), by_name, numbers[row]))
-        return entries
+        return [place(scores, numbers[row]) for row in np.flatnonzero(mask).tolist()]
 
     members = unbeaten & is_complete
     beaten = ~members & ~np.isnan(gains).any(axis=1) & (is_complete | ~allowed)

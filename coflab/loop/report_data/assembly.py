@@ -13,7 +13,9 @@ from coflab.loop import build_outputs
 from coflab.loop.assays.variations import pending_assays
 from coflab.loop.bench import status
 from coflab.loop.explain.explain import validated
-from coflab.loop.outputs.common import About, Mean, Proposed
+from coflab.loop.objectives.headline import headline
+from coflab.loop.outputs.common import About, Mean, Prediction, Proposed
+from coflab.loop.outputs.headline_outputs import Headline
 from coflab.loop.outputs.model_outputs import Validated
 from coflab.loop.outputs.round_outputs import Outcome, Planned, RoundReport, Tried
 from coflab.loop.outputs.setup_outputs import Front
@@ -37,14 +39,6 @@ from coflab.pool.encoding import Chemistry
 from coflab.pool.problem import Problem
 
 RUNNERS_UP = 3
-
-
-class Run(NamedTuple):
-    """One of this lab's assays, as a candidate's card lists it."""
-
-    record: Measurement
-    counts: bool  # Whether it goes into the candidate's mean.
-    conditions: str  # Blank for the standard ones.
 
 
 class Counts(NamedTuple):
@@ -79,10 +73,11 @@ class ReportData:
     # The record, through that round.
     rounds: list[RoundReport]
     outcomes: list[Outcome]
-    runs: dict[tuple[int, int | None, int | None], list[Run]]  # By round, candidate and proposal.
+    runs: dict[tuple[int, int | None, int | None], list[Measurement]]  # By round, candidate and proposal.
     assays: list[Measurement]  # Those that compare with each other, best first.
     counts: Counts
-    leaders: list[Mean]
+    headline: Headline
+    runners_up: list[Mean]  # The next best in the first objective.
     lessons: Lessons | str
 
     # Today's data and model. A part is None if it does not apply to this pool.
@@ -100,8 +95,8 @@ class ReportData:
     bands: dict[int, Chemistry] | str | None
     trends: Trends | None
 
-    def runs_of(self, entry: Outcome) -> list[Run]:
-        """Return the assays behind one outcome of a round."""
+    def runs_of(self, entry: Outcome) -> list[Measurement]:
+        """Return the assays that make up the mean of one outcome of a round."""
         return self.runs.get((entry.proposed.round, entry.proposed.number, entry.proposal), [])
 
 
@@ -113,8 +108,9 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
     means = _means(snapshot)
     report = status.report(snapshot)
     rounds = [past for past in report.rounds if past.round <= through]
-    assays = [assay for assay in snapshot.measurements if assay.round <= through and snapshot.ranks(assay)]
-    assays.sort(key=lambda assay: assay.value, reverse=report.about.maximize)
+    assays = [assay for assay in report.assays if assay.round <= through]
+    leading = headline(snapshot, through)
+    named = [standing.mean.number for standing in (leading.lead, leading.highest) if standing]
     # A candidate that is in several of these states gets the last.
     states = {
         "failed": snapshot.failed,
@@ -136,10 +132,11 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         latest=snapshot.round,
         rounds=rounds,
         outcomes=[entry for past in rounds for entry in past.entries],
-        runs=_runs(snapshot),
+        runs=_runs(assays),
         assays=thinned(assays),
         counts=_counts(snapshot, through, assays),
-        leaders=snapshot.ranking(through)[: 1 + RUNNERS_UP],
+        headline=leading,
+        runners_up=[mean for mean in snapshot.ranking(through) if mean.number not in named][:RUNNERS_UP],
         lessons=lessons(snapshot, rounds, only_round),
         states={number: state for state, numbers in states.items() for number in numbers},
         means={mean.number: mean for mean in means},
@@ -174,12 +171,10 @@ def _means(snapshot: Snapshot) -> list[Mean]:
     return ranking + [snapshot.mean(records) for records in limits if records]
 
 
-def _runs(snapshot: Snapshot) -> dict[tuple[int, int | None, int | None], list[Run]]:
+def _runs(assays: list[Measurement]) -> dict[tuple[int, int | None, int | None], list[Measurement]]:
     runs = defaultdict(list)
-    for assay in snapshot.measurements:
-        remark = "unconfirmed" if snapshot.is_held(assay) else build_outputs.unusual(snapshot, assay)
-        run = Run(assay, snapshot.ranks(assay), remark)
-        runs[assay.round, assay.sample.candidate, assay.proposal].append(run)
+    for assay in sorted(assays, key=lambda assay: assay.number):
+        runs[assay.round, assay.sample.candidate, assay.proposal].append(assay)
     return dict(runs)
 
 
@@ -199,6 +194,7 @@ class Upcoming(NamedTuple):
 
     suggested: bool  # Nothing is pending, so this is a dry run.
     entries: list[Proposed]
+    objectives: dict[int, dict[str, Prediction]]  # Today's predictions for each, if there are several.
     notes: list[str]
     chance: float | str  # That one of them beats the best so far, or why that cannot be said.
     to_beat: Mean | None
@@ -228,6 +224,7 @@ def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
             return Upcoming(
                 suggested=True,
                 entries=[],
+                objectives={},
                 notes=[str(nothing_to_propose)],
                 chance="There is no batch to judge.",
                 to_beat=best,
@@ -239,4 +236,15 @@ def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
         rows = forecast.encoding.rows(np.array([proposal.candidate for proposal in proposals]))
         chance = forecast.model.chance_to_beat(rows, best.value)
     entries = [build_outputs.proposed(snapshot.pool, proposal) for proposal in proposals]
-    return Upcoming(suggested=not snapshot.pending, entries=entries, notes=notes, chance=chance, to_beat=best)
+    objectives = {}
+    if snapshot.problem.objectives[1:] and not waiting:
+        numbers = [entry.number for entry in entries]
+        objectives = dict(zip(numbers, forecast.objective_models.predictions(np.array(numbers)), strict=True))
+    return Upcoming(
+        suggested=not snapshot.pending,
+        entries=entries,
+        objectives=objectives,
+        notes=notes,
+        chance=chance,
+        to_beat=best,
+    )

@@ -21,8 +21,9 @@ from matplotlib.figure import Figure
 from matplotlib.offsetbox import AnnotationBbox, DrawingArea
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Bbox
 
 from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import Mean
@@ -46,7 +47,13 @@ MARKS: dict[str, dict[str, Any]] = {
 HALF, FULL = 5.2, 10.8  # Inches: the widths at which text comes out the same size across the page.
 RASTER_DPI, PNG_DPI = 130, 220
 ALL_THE_SAME = "Waiting for values that differ: those so far are all the same."
-GOLDEN = (5**0.5 - 1) / 2  # Steps of this size spread any number of points evenly over a band.
+# Where a point's label may go, in order of preference: its offset in points, and its alignment.
+LABEL_PLACES = [
+    ((5, 5), "left", "bottom"),
+    ((-5, 5), "right", "bottom"),
+    ((5, -5), "left", "top"),
+    ((-5, -5), "right", "top"),
+]
 _CODES = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO, "qCurveTo": Path.CURVE3, "curveTo": Path.CURVE4}
 STYLE: dict[str, Any] = {
     "font.size": 9,
@@ -88,6 +95,7 @@ class Chart:
     table: Iterable[Row]  # Read once at most, so a long one can be a generator.
     spots: dict[Axes, list[Spot]] = field(default_factory=dict)
     cells: tuple[Axes, list[list[int]]] | None = None  # A heat map's keys by row, with 0 for none.
+    labels: list[Annotation] = field(default_factory=list)  # From `name_point`, the most important first.
 
     def __post_init__(self) -> None:
         """Add a legend below the figure for whatever was drawn with a label."""
@@ -105,6 +113,7 @@ class Chart:
                 # Left to itself, savefig would draw everything an extra time to do this.
                 layout.execute(self.figure)
                 self.figure.set_layout_engine(None)  # Every later image, and the hover, keep this layout.
+                _keep_apart(self.labels)
             self.figure.savefig(
                 out, format=kind, dpi=RASTER_DPI if kind == "svg" else PNG_DPI, metadata=unsigned
             )
@@ -170,6 +179,29 @@ def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style
         # Given lists, matplotlib would look for a mask on each number.
         xs, ys = np.array([spot[:2] for spot in spots]).T
         axes.scatter(xs, ys, s=size, **style)
+
+
+def name_point(axes: Axes, text: str, at: tuple[float, float], **style: Any) -> Annotation:
+    """Label a point. Give the label to the `Chart`, which finds a free place for it."""
+    annotation = axes.annotate(text, at, (0, 0), textcoords="offset points", fontsize=8, zorder=5, **style)
+    annotation.set_in_layout(False)
+    return annotation
+
+
+def _keep_apart(labels: Sequence[Annotation]) -> None:
+    """Put each label where it covers no other label or labelled point. One with no such place is left out."""
+    centres = [label.axes.transData.transform(label.xy) for label in labels if label.axes]
+    taken = [Bbox([centre, centre]).padded(4) for centre in centres]
+    for label in labels:
+        frame = label.axes.get_window_extent() if label.axes else Bbox.null()
+        for offset, horizontal, vertical in LABEL_PLACES:
+            label.set(position=offset, horizontalalignment=horizontal, verticalalignment=vertical)
+            box = label.get_window_extent()
+            if frame.x0 <= box.x0 and box.x1 <= frame.x1 and not box.count_overlaps(taken):
+                taken.append(box.padded(1))
+                break
+        else:
+            label.set_visible(False)
 
 
 def colour_bar(axes: Axes, colours: ScalarMappable, shrink: float, aspect: float, pad: float) -> Colorbar:

@@ -1,17 +1,15 @@
 """Figures of the record: values by round, how the predictions fared, and the trade-off front."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import asdict, astuple
 from itertools import chain
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from coflab.domain.records import Measurement
-from coflab.loop.outputs.common import Mean
-from coflab.loop.outputs.setup_outputs import Goal
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report import descriptions, words
 from coflab.report.descriptions import Spot
@@ -22,7 +20,7 @@ from coflab.wording import counted
 NOMINAL = 0.8
 MOST_COMPARED = 1000
 LABELLED_ROUNDS = 12  # With more bars than this, their counts would overlap.
-LABELLED_MEMBERS = 12  # With more points on the front than this, their ids would overlap.
+LABELLED_MEMBERS = 24  # As many as have a card.
 ABREAST = 3  # Trade-off panels in one row.
 
 
@@ -30,18 +28,18 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
     """Draw every comparable assay in its round, with a line for the best so far."""
     name = "progress"
     assays = report_data.assays
+    title = descriptions.progress_title(report_data.about)
     if len(assays) < 2:
         awaited = "a second value" if assays else "the first two values"
-        return Waiting(name, descriptions.PROGRESS_TITLE, f"Waiting for {awaited}.")
+        return Waiting(name, title, f"Waiting for {awaited}.")
     if len({assay.value for assay in assays}) == 1:
-        return Waiting(name, descriptions.PROGRESS_TITLE, chart.ALL_THE_SAME)
-    described = descriptions.progress(report_data.about, report_data.rounds, map(_value, assays))
-    first, last = min(assay.round for assay in assays), max(assay.round for assay in assays)
-    best = {number: mean for number, mean in described.best.items() if number <= last}
-    series = _jittered(described.series)
+        return Waiting(name, title, chart.ALL_THE_SAME)
+    described = descriptions.progress(report_data.about, report_data.rounds, assays)
+    first, last = described.rounds[0], described.rounds[-1]
+    best, series = described.best, described.series
 
     figure, axes = chart.new_plot(report_data, chart.FULL, 3.9)
-    _draw_best(axes, best, f"best so far (a {report_data.noun}'s mean)")
+    labels = _draw_best(axes, described, f"{described.line_label} (a {report_data.noun}'s mean)")
     for kind, spots in series.items():
         chart.mark(axes, spots, kind, 38 if len(assays) < 200 else 14)
     axes.set(xlabel=described.x_label, xlim=(first - 0.55, last + 0.55))
@@ -50,7 +48,7 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
     axes.grid(axis="y")
     chart.label(axes.yaxis, described.y_label)
 
-    best_heading = words.heading(report_data, "best so far")
+    best_heading = words.heading(report_data, described.line_label)
     table = [
         {
             "round": assay.round,
@@ -61,46 +59,26 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
         for assay in sorted(assays, key=lambda assay: assay.round)
     ]
     caption = _progress_caption(report_data, first)
-    return Chart(name, described.title, caption, figure, table, spots={axes: list(chain(*series.values()))})
+    points = list(chain(*series.values()))
+    return Chart(name, described.title, caption, figure, table, spots={axes: points}, labels=labels)
 
 
-def _value(assay: Measurement) -> descriptions.Value:
-    remark = f"round {assay.round}, this assay: {words.entered(assay.value, assay.bound)}"
-    return descriptions.Value(assay.round, assay.sample.candidate or 0, assay.value, assay.bound, remark)
-
-
-def _jittered(series: dict[str, list[Spot]]) -> dict[str, list[Spot]]:
-    """Spread the points of each round sideways, so that similar values do not hide each other."""
-    placed: Counter[float] = Counter()
-    spread: dict[str, list[Spot]] = {kind: [] for kind in series}
-    for kind, spots in series.items():
-        for spot in spots:
-            offset = 0.44 * ((0.5 + chart.GOLDEN * placed[spot.x]) % 1 - 0.5)
-            spread[kind].append(spot._replace(x=spot.x + offset))
-            placed[spot.x] += 1
-    return spread
-
-
-def _draw_best(axes: Axes, best: dict[int, Mean], label: str) -> None:
-    """Draw the best so far as steps, and name each new leader if there is room."""
-    if not best:
-        return
-    edges = [*(number - 0.5 for number in best), max(best) + 0.5]
-    values = [mean.value for mean in best.values()]
-    axes.stairs(values, edges, baseline=None, color=chart.VERMILION, linewidth=2, label=label)
-    if len(best) > LABELLED_ROUNDS:
-        return
-    for number, mean in best.items():
-        if number - 1 not in best or mean.number != best[number - 1].number:
-            axes.annotate(
-                words.clipped(mean.candidate.label, 14),
-                (number - 0.48, mean.value),
-                (0, 4),
-                textcoords="offset points",
-                color=chart.VERMILION,
-                fontsize=8,
-                fontweight="bold",
-            )
+def _draw_best(axes: Axes, described: descriptions.Progress, label: str) -> list[Annotation]:
+    """Draw the best so far as steps, and return a label for each new leader, the latest first."""
+    if not (best := described.best):
+        return []
+    axes.plot(*np.transpose(described.line), color=chart.VERMILION, linewidth=2, label=label)
+    return [
+        chart.name_point(
+            axes,
+            words.clipped(mean.candidate.label, 14),
+            (number - 0.5, mean.value),
+            color=chart.VERMILION,
+            fontweight="bold",
+        )
+        for number, mean in reversed(best.items())
+        if number - 1 not in best or mean.number != best[number - 1].number
+    ]
 
 
 def _progress_caption(report_data: ReportData, first_round: int) -> str:
@@ -208,9 +186,10 @@ def trade_offs(report_data: ReportData) -> Chart | Waiting | None:
     lines = math.ceil(len(panels) / columns)
     figure = chart.new_figure(report_data, chart.FULL, 4.0 * lines)
     spots = {}
+    labels = []
     for place, panel in enumerate(panels, 1):
         axes = figure.add_subplot(lines, columns, place)
-        _draw_trade_off(report_data, axes, panel, len(panels))
+        labels += _draw_trade_off(report_data, axes, panel, len(panels))
         spots[axes] = panel.series[descriptions.ON_FRONT] + panel.series[descriptions.BEATEN]
 
     caption = "Each point is the mean of what was measured."
@@ -226,10 +205,13 @@ def trade_offs(report_data: ReportData) -> Chart | Waiting | None:
         for group, is_member in ((front.members, True), (front.beaten, False))
         for placed in group
     ]
-    return Chart(name, title, caption, figure, table, spots=spots)
+    return Chart(name, title, caption, figure, table, spots=spots, labels=labels)
 
 
-def _draw_trade_off(report_data: ReportData, axes: Axes, panel: descriptions.TradeOff, panels: int) -> None:
+def _draw_trade_off(
+    report_data: ReportData, axes: Axes, panel: descriptions.TradeOff, panels: int
+) -> list[Annotation]:
+    """Draw one panel, and return the labels of the front's members."""
     members, beaten = panel.series[descriptions.ON_FRONT], panel.series[descriptions.BEATEN]
     chart.mark(axes, beaten, descriptions.BEATEN, 26, facecolor="white", edgecolor=chart.GREY)
     chart.mark(
@@ -242,7 +224,7 @@ def _draw_trade_off(report_data: ReportData, axes: Axes, panel: descriptions.Tra
         edgecolor="white",
         zorder=4,
     )
-    x_limits, y_limits = _thresholds(panel.x_goal), _thresholds(panel.y_goal)
+    x_limits, y_limits = panel.thresholds["x"], panel.thresholds["y"]
     # The front is a staircase only when there are exactly two goals.
     if members and panels == 1 and not (x_limits or y_limits):
         steps = "steps-pre" if panel.x_goal.goal == "max" else "steps-post"
@@ -252,17 +234,16 @@ def _draw_trade_off(report_data: ReportData, axes: Axes, panel: descriptions.Tra
         axes.axvline(limit, color=chart.VERMILION, linestyle="--", linewidth=1)
     for limit in y_limits:
         axes.axhline(limit, color=chart.VERMILION, linestyle="--", linewidth=1)
-    if len(members) * panels <= LABELLED_MEMBERS:
-        for spot in members:
-            label = words.clipped(report_data.roster.name(spot.key), 14)
-            axes.annotate(
-                label, (spot.x, spot.y), (5, 5), textcoords="offset points", fontsize=8, color=chart.BLUE
-            )
     axes.margins(0.1)
+    axes.locator_params(nbins=6)
     axes.grid()
     chart.label(axes.xaxis, panel.x_label)
     chart.label(axes.yaxis, panel.y_label)
-
-
-def _thresholds(goal: Goal) -> list[float]:
-    return [limit for limit in (goal.at_least, goal.at_most) if limit is not None]
+    lead = report_data.headline.lead
+    named = sorted(members, key=lambda spot: not lead or spot.key != lead.mean.number)[:LABELLED_MEMBERS]
+    return [
+        chart.name_point(
+            axes, words.clipped(report_data.roster.name(spot.key), 14), spot[:2], color=chart.BLUE
+        )
+        for spot in named
+    ]

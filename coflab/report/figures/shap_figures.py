@@ -11,7 +11,7 @@ from coflab.chem.drawing import svg
 from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report import explanation_phrases, words
-from coflab.report.descriptions import Spot
+from coflab.report.descriptions import GOLDEN, Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Waiting, sketch
 
@@ -37,7 +37,7 @@ def summary(report_data: ReportData) -> Chart | Waiting:
     spots = []
     for y, importance in enumerate(listed):
         shares, values = np.array(importance.contributions), np.array(importance.values, dtype=float)
-        ys = y + 0.56 * ((chart.GOLDEN * np.argsort(np.argsort(shares))) % 1 - 0.5)
+        ys = y + 0.56 * ((GOLDEN * np.argsort(np.argsort(shares))) % 1 - 0.5)
         colours = AMOUNT((values - values.min()) / np.ptp(values)) if np.ptp(values) > 0 else chart.PALE
         axes.scatter(shares, ys, s=20, color=colours, edgecolor="white", linewidth=0.3, zorder=3)
         axes.axhline(y + 0.5, color="#e8ecf0", linewidth=0.8)

@@ -17,7 +17,7 @@ from coflab.chem.drawing import symbols
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.progress import Track
-from coflab.report import words
+from coflab.report import headline_phrases, words
 from coflab.report.figures.panels import Panels
 from coflab.wording import counted
 
@@ -86,6 +86,7 @@ def _environment(report_data: ReportData) -> Environment:
         "d": report_data,
         "past": report_data.through < report_data.latest,
         "drawing": DRAWING,
+        "phrases": headline_phrases,
     }
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
     environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": words.ruler}
@@ -112,7 +113,7 @@ def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:
             report.pending == len(entries)
             and len(advice.upcoming.entries) <= MOST_NEXT
             and report_data.only_round is None
-            and not any(report_data.runs_of(entry) for entry in entries)
+            and not any(entry.recycling or entry.unranked for entry in entries)
         )
         if above:
             entries = []

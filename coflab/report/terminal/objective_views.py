@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from coflab.errors import as_flag
 from coflab.loop.outputs.common import Scale
+from coflab.loop.outputs.headline_outputs import Headline, Standing
 from coflab.loop.outputs.record_outputs import Recipes, Retried, Trial
 from coflab.loop.outputs.round_outputs import Assays, Planned, Tried, Variations
-from coflab.loop.outputs.setup_outputs import Front, Goal, Goals, Standard
+from coflab.loop.outputs.setup_outputs import Front, Goal, Goals, Placed, Standard
+from coflab.report import headline_phrases
 from coflab.report.terminal import printing
 from coflab.wording import counted, rounded
 
@@ -29,6 +31,25 @@ def objectives(data: Goals) -> None:
     )
 
 
+def headline(data: Headline, scale: Scale) -> None:
+    """Print the candidate that leads, and the best in the first objective if that is another."""
+    title = headline_phrases.title(data, scale.problem)
+    if data.lead:
+        said = _standing(data, data.lead, scale)
+        printing.say(f"{title}: {said}. {headline_phrases.grounds(data)}".rstrip())
+    else:
+        printing.say(f"{title}: {headline_phrases.WAITING[data.basis]}.")
+    if data.highest:
+        printing.say(
+            f"{headline_phrases.highest_title(scale.problem)}: {_standing(data, data.highest, scale)}."
+        )
+
+
+def _standing(data: Headline, standing: Standing, scale: Scale) -> str:
+    further = headline_phrases.further(data, standing)
+    return printing.leader(standing.mean, scale, further, headline_phrases.decay(standing))
+
+
 def front(data: Front) -> None:
     """Print the trade-off front, and the candidates that could be on it.
 
@@ -43,7 +64,7 @@ def front(data: Front) -> None:
             [
                 placed.candidate.id,
                 placed.candidate.full_title,
-                *(rounded(value or 0, 4) for value in placed.values.values()),
+                *(_value(placed, name) for name in placed.values),
             ]
             for placed in data.members[: 2 * LISTED]
         ]
@@ -56,10 +77,18 @@ def front(data: Front) -> None:
         )
     if data.contenders:
         lacking = dict.fromkeys(
-            name for placed in data.contenders for name, value in placed.values.items() if value is None
+            name
+            for placed in data.contenders
+            for name, value in placed.values.items()
+            if value is None or name in placed.upper_limits
         )
         named = printing.first_few([placed.candidate.label for placed in data.contenders], 5)
         printing.say(f"Could be on it, but with no value of {' or '.join(lacking)} yet: {named}")
+
+
+def _value(placed: Placed, name: str) -> str:
+    bound = "<" if name in placed.upper_limits else ""
+    return bound + rounded(placed.values[name] or 0, 4)
 
 
 def _heading(goal: Goal) -> str:
@@ -108,10 +137,20 @@ def assays(data: Assays) -> None:
     units = printing.units(data.scale) if modelled else ""
     printing.say(f"{units} Whatever is not named is as standard.".lstrip(), "dim")
     printing.notes(data.notes)
-    again = "run it again without --dry-run"
-    printing.next_step(
-        again if data.dry_run else f"lab sheet for the bench, then {recording(data.assays[0])}"
-    )
+    if data.dry_run:
+        printing.next_step(accepting(data.draft))
+    else:
+        printing.next_step(f"lab sheet for the bench, then {recording(data.assays[0])}")
+
+
+def assay_notes(data: Assays) -> list[str]:
+    """Return the notes, which a bare list of the assays leaves out."""
+    return [*data.notes, f"Next: {accepting(data.draft)}."] if data.dry_run else data.notes
+
+
+def accepting(draft: str) -> str:
+    """Say how to store the dry run with this code."""
+    return f"to store exactly these, run it again with --accept {draft} in place of --dry-run"
 
 
 def pending(assays: Sequence[Planned]) -> None:
@@ -150,10 +189,10 @@ def conditions_tried(tried: Sequence[Tried], scale: Scale) -> None:
     rows = [
         [
             other.conditions,
-            "–" if other.factor is None else f"{rounded(other.factor, 2)}×",
+            "–" if other.factor is None else f"{other.factor_bound or ''}{rounded(other.factor, 2)}×",
             other.compared,
             other.best.label,
-            rounded(other.value, 4),
+            (other.bound or "") + rounded(other.value, 4),
         ]
         for other in tried[:LISTED]
     ]

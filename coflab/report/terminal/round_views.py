@@ -13,15 +13,17 @@ from coflab.loop.outputs.round_outputs import (
     Order,
     Outcome,
     Picked,
+    Recycling,
     Report,
     RoundReport,
+    Run,
     Schedule,
     SheetWritten,
     Status,
 )
 from coflab.report.explanation_phrases import in_one_line
 from coflab.report.terminal import objective_views, printing, record_views
-from coflab.wording import counted
+from coflab.wording import counted, exact, rounded
 
 LISTED_PENDING = 24
 ORDERING = "Worth ordering or making now, for a later round:"
@@ -41,14 +43,15 @@ def batch(data: Batch) -> None:
         for order in data.worth_ordering:
             printing.say(f"  {_order(order)}")
     if data.dry_run:
-        printing.next_step("run it again without --dry-run to open the round")
+        printing.next_step(objective_views.accepting(data.draft))
     else:
         printing.next_step(f"lab sheet for the bench, then lab record {data.batch[0].candidate.id} VALUE")
 
 
 def batch_notes(data: Batch) -> list[str]:
     """Return the notes and the advice on ordering, which a bare list of the proposals leaves out."""
-    return [*data.notes, *(f"{ORDERING} {_order(order)}" for order in data.worth_ordering)]
+    notes = [*data.notes, *(f"{ORDERING} {_order(order)}" for order in data.worth_ordering)]
+    return [*notes, f"Next: {objective_views.accepting(data.draft)}."] if data.dry_run else notes
 
 
 def _order(order: Order) -> str:
@@ -177,7 +180,7 @@ def status(data: Status) -> None:
             ("goal", None if data.about.maximize else "the lowest value"),
         ]
     )
-    printing.say(printing.best_so_far(data.best, data.about))
+    objective_views.headline(data.headline, data.about)
     record_views.unconfirmed(data.unconfirmed)
     objective_views.front(data.trade_off)
     objective_views.pending(data.assays)
@@ -206,7 +209,8 @@ def status(data: Status) -> None:
 def report(data: Report) -> None:
     """Print the campaign round by round, or only the paths if the report was written to files."""
     if data.written:
-        printing.heading(printing.best_so_far(data.best, data.about), simulated=data.about.simulated)
+        printing.heading("Report", simulated=data.about.simulated)
+        objective_views.headline(data.headline, data.about)
         printing.wrote(data.written, f"open {data.written[0]}")
         return
     if not data.rounds:
@@ -220,6 +224,8 @@ def report(data: Report) -> None:
         printing.say(f"{units} Predictions date from the proposal.", "dim")
     if data.intervals.checked:
         printing.say(f"The 80% intervals held for {data.intervals.held} of {data.intervals.checked}.")
+    if data.headline.objectives:  # With one objective, the last round has said it.
+        objective_views.headline(data.headline, data.about)
     objective_views.front(data.trade_off)
     objective_views.conditions_tried(data.conditions_tried, data.about)
     printing.next_step("lab record ID VALUE as results come in" if data.pending else "lab propose --n 8")
@@ -238,8 +244,9 @@ def demo(data: Demo) -> None:
         ]
         for past in data.report.rounds
     ]
-    printing.table(["round>", "measured>", "failed>", "pending>", "best so far (simulated)>"], rows)
-    printing.say(printing.best_so_far(data.report.best, data.report.about))
+    best = f"{data.report.about.problem.top} so far (simulated)>"
+    printing.table(["round>", "measured>", "failed>", "pending>", best], rows)
+    objective_views.headline(data.report.headline, data.report.about)
     objective_views.front(data.report.trade_off)
     printing.wrote(data.report.written, f"open {data.report.written[0]}")
 
@@ -269,7 +276,8 @@ def _row(entry: Outcome) -> list[object]:
         if entry.held is False:
             value += " ↑" if entry.value > (expected.high or 0) else " ↓"
         outcome = printing.stacked(value, f"mean of {entry.count}" if entry.count > 1 else "")
-    monomers = printing.stacked(candidate.full_title, "own pick" if entry.own else "", entry.failure)
+    details = [entry.failure, *map(_recycling, entry.recycling), *map(_unranked, entry.unranked)]
+    monomers = printing.stacked(candidate.full_title, "own pick" if entry.own else "", *details)
     return [
         candidate.id,
         monomers,
@@ -277,3 +285,20 @@ def _row(entry: Outcome) -> list[object]:
         printing.interval(expected),
         outcome,
     ]
+
+
+def _recycling(series: Recycling) -> str:
+    said = f"cycles of {series.sample}" if series.sample else "cycles"
+    if series.conditions:
+        said += f" in {series.conditions}"
+    said += " " + ", ".join(f"{run.cycle}: {exact(run.value, run.bound)}" for run in series.cycles)
+    if series.retention is not None:
+        said += f" ({series.bound or ''}{rounded(series.retention)}% retained)"
+    return said
+
+
+def _unranked(run: Run) -> str:
+    said = exact(run.value, run.bound)
+    if run.conditions:
+        said += f" in {run.conditions}"
+    return f"{said} (unconfirmed)" if run.unconfirmed else said

@@ -1,15 +1,20 @@
 """Progress: the rounds, whether to trust the model, and the whole report."""
 
+from datetime import date
 from importlib.resources import files
+from io import BytesIO
 from threading import Lock
+from typing import NamedTuple
 
-from flask import Blueprint, Response, redirect, render_template, request
+from flask import Blueprint, Response, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.loop.explain.explain import validated
 from coflab.loop.training.forecast import forecast_for
+from coflab.report import headline_phrases
 from coflab.web import charts, forms, site
+from coflab.web.jobs import Busy, RecentCache
 
 pages = Blueprint("progress", __name__)
 ROUNDS = 4  # On one page.
@@ -20,6 +25,7 @@ REPORT_POLICY = (
     "frame-ancestors 'none'"
 )
 _drawing = Lock()  # matplotlib's settings are global.
+_awaited: RecentCache[str, "Written"] = RecentCache(8)  # Reports that are about to be opened.
 
 
 @pages.get("/progress")
@@ -32,6 +38,7 @@ def show() -> ResponseReturnValue:
     return render_template(
         "progress.html",
         report=report,
+        phrases=headline_phrases,
         chart=charts.by_round(report),
         status=campaign.status().typed,
         rounds=rounds,
@@ -51,20 +58,50 @@ def trust() -> ResponseReturnValue:
     return render_template("trust.html", trust=forms.slow("trust", validate))
 
 
-@pages.get("/report")
-def report() -> ResponseReturnValue:
-    """Send the whole report, as `lab report --html` writes it."""
+class Written(NamedTuple):
+    """The whole report, and the revision of the campaign that it was written for."""
 
-    def write(campaign: Campaign) -> str:
+    page: str
+    revision: int
+
+
+def _written() -> Written:
+    def write(campaign: Campaign) -> Written:
         from coflab.report.html.publishing import page_for
 
         with _drawing:
-            return page_for(campaign.transactions.read(), campaign.transactions.track)
+            snapshot = campaign.transactions.read()
+            return Written(page_for(snapshot, campaign.transactions.track), snapshot.revision)
 
-    page = forms.slow("report", write)
-    if "HX-Request" in request.headers:  # This came from the progress page, so open the report in its place.
-        return redirect(forms.here(at=forms.given("at")))
+    return forms.slow(("report", date.today()), write)
+
+
+@pages.get("/report")
+def report() -> ResponseReturnValue:
+    """Show the whole report as `lab report --html` writes it, with links to go back and to save it."""
+    if written := _awaited.get(forms.text("ready")):
+        _awaited.forget(forms.text("ready"))
+    else:
+        written = _written()
+    if "at" in request.args:
+        # This ends a wait. The address that opens the result serves once, so that a reload is up to date.
+        key = forms.once()
+        _awaited.put(key, lambda: written)
+        return redirect(url_for("progress.report", ready=key))
+    links = render_template("report-links.html", revision=written.revision)
+    page = written.page.replace("<nav>", f"<nav>{links}", 1)
     return Response(page, headers={"Content-Security-Policy": REPORT_POLICY})
+
+
+@pages.get("/report/save")
+def save_report() -> ResponseReturnValue:
+    """Send the report that is being looked at as a file, which has no link to this server."""
+    try:
+        page = _written().page
+    except Busy:  # It has been forgotten, as after a restart.
+        return redirect(url_for("progress.report"))
+    name = f"report-{date.today()}.html"
+    return send_file(BytesIO(page.encode()), "text/html", as_attachment=True, download_name=name)
 
 
 @pages.get("/report.css")
