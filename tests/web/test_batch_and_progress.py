@@ -112,6 +112,15 @@ def test_a_late_accept_says_who_changed_what_and_keeps_the_draft(trained, browse
     assert [float(f"{entry['predicted']:.3g}") for entry in stored] == shown
 
 
+def test_a_pin_whose_monomer_is_not_stored_outlives_its_linkage(trained, ana):
+    page, made_of = ana.open("/batch", n=1, linkage="vinylene"), "//p[@class='made-of']"
+    assert "vinylene" in page.follow("New vinylene").text
+    (key,) = page.tree.xpath("//button[@name='toggle']/@value")
+    page = ana.open("/batch", n=2, pin=key)
+    assert page.send("accept").texts(made_of) == page.texts(made_of)
+    assert [entry["linkage"] for entry in trained.json("status")["waiting"]].count("vinylene") == 1
+
+
 def test_a_draft_of_assays_or_of_points_is_checked_too(lab):
     lab("record", 1, 400, "--sample", "A")
     with in_process(is_shared=True) as link:
