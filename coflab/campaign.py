@@ -161,6 +161,7 @@ class Campaign:
         novel_only: bool = False,
         keep: list[str] | None = None,
         without: list[str] | None = None,
+        accept: str | None = None,
     ) -> "pd.DataFrame":
         """Retrain the model, choose `n` candidates to make next, and store them as a new round.
 
@@ -184,6 +185,8 @@ class Campaign:
             novel_only: Leave out COFs that are known to be published.
             keep: Candidates that must be in the batch.
             without: Candidates that must not be in it.
+            accept: The `attrs["draft"]` of a dry run with the same arguments. Exactly that batch is stored,
+                or else the refusal says who has changed what since.
 
         Returns:
             A row for each proposal. `low` and `high` bound the 80% interval around `predicted`, and all three
@@ -208,6 +211,7 @@ class Campaign:
             novel_only=novel_only,
             keep=keep,
             without=without,
+            accept=accept,
         )
         if assays is None:
             frame = field_as_frame(self.propose_typed(settings), "batch")

@@ -17,7 +17,7 @@ def propose(settings: Settings, lab: Writer) -> None:
     """Retrain, and say what to make next. This opens a new round."""
     if settings.assays is not None:
         assays = lab.open().propose_assays_typed(settings)
-        return lab.emit(assays, objective_views.assays, assays.assays, assays.notes)
+        return lab.emit(assays, objective_views.assays, assays.assays, objective_views.assay_notes(assays))
     result = lab.creating(lambda campaign: campaign.propose_typed(settings), keep=not settings.dry_run)
     lab.emit(result, round_views.batch, result.batch, round_views.batch_notes(result))
 

@@ -50,7 +50,8 @@ TABLES = {
         kind TEXT NOT NULL, conditions TEXT NOT NULL, recipe TEXT NOT NULL,
         predicted REAL, low REAL, high REAL, reason TEXT NOT NULL, {_CHANGE}""",
     "dropped_tasks": f"task INTEGER PRIMARY KEY REFERENCES tasks, {_CHANGE}",
-    "tiers": f"name TEXT NOT NULL, cost REAL NOT NULL, unit TEXT NOT NULL, removed INTEGER NOT NULL, {_CHANGE}",
+    "tiers": f"""
+        name TEXT NOT NULL, cost REAL NOT NULL, unit TEXT NOT NULL, removed INTEGER NOT NULL, {_CHANGE}""",
     "quick_proposals": f"""
         id INTEGER PRIMARY KEY, round INTEGER NOT NULL, candidate INTEGER NOT NULL, tier TEXT NOT NULL,
         reason TEXT NOT NULL, {_CHANGE}""",

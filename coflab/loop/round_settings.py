@@ -64,6 +64,9 @@ class Settings:
 
     keep: Annotated[list[str] | None, Help("Put this one in the batch; repeat for more.", WHICH, "ID")] = None
     without: Annotated[list[str] | None, Help("Leave this one out of the batch.", WHICH, "ID")] = None
+    accept: Annotated[
+        str | None, Help("Store the dry run with this code, or say what has changed since.", metavar="CODE")
+    ] = None
 
     def checked(self) -> "Settings":
         """Return the settings in their standard form, or refuse one that is out of range."""
@@ -99,4 +102,5 @@ class Settings:
             novel_only=bool(self.novel_only),
             keep=[*map(str, several(self.keep))] or None,
             without=[*map(str, several(self.without))] or None,
+            accept=None if self.accept is None else str(self.accept).strip().lower(),
         )

@@ -277,6 +277,10 @@ class Pool(ABC):
         """Return the same as `indices`, except that a molecule that fills two roles has one index."""
         return self._first_of_key[self.indices(numbers)]
 
+    def in_full(self, number: int) -> str:
+        """Return text that `find` takes for this candidate even while its id is not stored."""
+        return self.label(number)
+
     def made_of(self, number: int) -> list[Monomer]:
         """Return the molecules of one candidate."""
         return [self.monomers[at] for at in self.indices(np.array([number]))[0]]

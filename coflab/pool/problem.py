@@ -143,6 +143,13 @@ class Problem:
         """Return a COF's role in the singular or plural. A user's own heading is left as it is."""
         return f"{role}s" if count != 1 and self.linkages else role
 
+    @property
+    def top(self) -> str:
+        """What to call the best in the first objective: "best", or beside others "highest rate"."""
+        if not self.objectives[1:]:
+            return "best"
+        return f"{'highest' if self.objective.maximize else 'lowest'} {self.objective.name}"
+
     def need_conditions(self) -> None:
         """Refuse to go on unless the campaign has assay conditions."""
         if not self.conditions:

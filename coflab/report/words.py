@@ -113,16 +113,17 @@ def objective(goal: Goal) -> str:
     return f"{clipped(goal.name)} ({clipped(goal.unit, 24)})" if goal.unit else clipped(goal.name)
 
 
-def value(goal: Goal, number: float | None) -> str:
-    """Format a value of an objective with its unit, or say that it was not measured."""
-    shown = "not measured" if number is None else f"{_typeset(rounded(number, 4))} {clipped(goal.unit, 24)}"
-    return shown.rstrip().replace(" %", "%")
+def value(goal: Goal, placed: Placed) -> str:
+    """Format a candidate's value of an objective with its unit, or say that it was not measured."""
+    if (number := placed.values[goal.name]) is None:
+        return "not measured"
+    bound = "<" if goal.name in placed.upper_limits else ""
+    return f"{bound}{_typeset(rounded(number, 4))} {clipped(goal.unit, 24)}".rstrip().replace(" %", "%")
 
 
-def further_values(front: Front, placed: Placed) -> str:
-    """List a candidate's values of the objectives after the first."""
-    others = front.objectives[1:]
-    return ", ".join(f"{clipped(goal.name)} {value(goal, placed.values[goal.name])}" for goal in others)
+def all_values(front: Front, placed: Placed) -> str:
+    """List a candidate's value of each objective."""
+    return ", ".join(f"{clipped(goal.name)} {value(goal, placed)}" for goal in front.objectives)
 
 
 def axis_label(scale: Scale, adjective: str) -> str:

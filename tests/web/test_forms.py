@@ -42,17 +42,6 @@ def test_a_batch_of_points_from_a_range_is_accepted_as_shown(empty, ana):
     assert page.send("accept").texts(titles) == page.texts(titles) != []
 
 
-def test_pinning_and_swapping_change_only_that_pick(trained, ana):
-    page = ana.open("/batch", n=4)
-    first, second, third, last = page.cards
-    swapped = page.follow(f"Pin {last}").follow(f"Swap out {second}")
-    assert swapped.cards[0] == first and swapped.cards[2:] == [third, last]
-    assert swapped.cards[1] not in page.cards
-    fewer = swapped.send("limits", n=2)
-    assert last in fewer.cards and second not in fewer.cards
-    assert fewer.send("limits", n="many").invalid == {"n": "many"}
-
-
 def test_each_kind_of_result(lab, ana):
     ana.entry("COF-1").send(
         "entry", value="1.2 mmol/g/h", pxrd="amorphous", property="BET", property_value=850

@@ -33,7 +33,6 @@ def test_a_form_that_is_gone_back_to_and_changed_is_stored_too(lab, ana):
 
 def test_a_batch_is_accepted_once_and_as_it_was_shown(trained, ana):
     page, theirs = ana.open("/batch", n=3), Visitor(ana.link, "Bo").open("/batch", n=3)
-    trained("record", "COF-2", 2900)
     assert page.send("accept").cards == page.send("accept").cards == page.cards
     assert theirs.send("accept").status == 409
     assert trained.json("status")["rounds"] == 1

@@ -61,7 +61,7 @@ def repeats(snapshot: Snapshot) -> list[Task]:
     leader = next(iter(ranking), None)
     scatter = _scatter(snapshot)
     if leader and leader.count == 1:
-        reasons.setdefault(leader.number, "the best so far rests on one assay")
+        reasons.setdefault(leader.number, f"the {snapshot.problem.top} so far rests on one assay")
     for rival in ranking[1 : 1 + RIVALS]:
         if leader and min(leader.value, rival.value) > 0:
             sd = scatter * math.sqrt(1 / leader.count + 1 / rival.count)
@@ -89,7 +89,9 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
     rates = scores.means(snapshot.problem.objective)
     if not retention:
         reasons = {
-            number: "the best so far has never been reused" for number in [*rates][:1] if number not in tested
+            number: f"the {snapshot.problem.top} so far has never been reused"
+            for number in [*rates][:1]
+            if number not in tested
         }
     elif retention in forecast.objective_models.steering:
         chances = _chances(forecast, retention, [number for number in rates if number not in tested])

@@ -8,6 +8,7 @@ from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.assays.variations import pending_assays, planned
 from coflab.loop.outputs.round_outputs import Assays
+from coflab.loop.propose import drafts
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -21,7 +22,7 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
     """Choose assays and add them to the latest round, where each is pending until a result comes."""
     settings = settings.checked()
     usual = Settings().checked()
-    own = ("assays", "seed", "dry_run", "model")
+    own = ("assays", "seed", "dry_run", "model", "accept")
     if others := [
         f"${option.name}"
         for option in fields(Settings)
@@ -31,13 +32,16 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
             "Assays are proposed apart from syntheses.", f"Leave out {' and '.join(others)}, or $assays."
         )
     snapshot = transactions.read()
+    drafts.check_unchanged(snapshot, settings.accept)
     tasks = _choose(transactions, snapshot, settings)
     with transactions.write(dry_run=settings.dry_run) as (latest, store):
+        drafts.check_unchanged(latest, settings.accept)
         if latest.revision != snapshot.revision:
             tasks = _choose(transactions, latest, settings)
         tasks = [
             task._replace(id=at, round=latest.round) for at, task in enumerate(tasks, len(latest.tasks) + 1)
         ]
+        draft = drafts.code_of(latest, tasks, settings.accept)
         if not settings.dry_run:
             labels = ", ".join(dict.fromkeys(latest.pool.label(task.candidate) for task in tasks))
             change = transactions.log(store, "propose", f"{counted(len(tasks), 'assay')} of {labels}")
@@ -52,7 +56,11 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
             f"{counted(earlier, 'earlier assay is', 'earlier assays are')} still pending (`lab status`)."
         )
     return Assays(
-        [planned(latest, task) for task in tasks], settings.dry_run, build_outputs.scale(latest.pool), notes
+        [planned(latest, task) for task in tasks],
+        settings.dry_run,
+        build_outputs.scale(latest.pool),
+        notes,
+        draft,
     )
 
 

@@ -194,9 +194,12 @@ def conditions_tried(snapshot: Snapshot) -> list[Tried]:
         )
         settings[conditions] = next(alike, conditions)
     values: dict[Conditions, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    limited: dict[Conditions, set[int]] = defaultdict(set)
     for record in others:
         if record.conditions in settings:
             values[settings[record.conditions]][record.sample.candidate or 0].append(record.value)
+            if record.bound:
+                limited[settings[record.conditions]].add(record.sample.candidate or 0)
     standard = {mean.number: mean.value for mean in snapshot.ranking()} if values else {}
     tried = []
     for conditions, by_candidate in values.items():
@@ -206,5 +209,15 @@ def conditions_tried(snapshot: Snapshot) -> list[Tried]:
         if ratios:
             factor = geometric_mean(ratios) if min(ratios) > 0 else 0.0
         best = max(means, key=means.__getitem__)
-        tried.append(Tried(str(conditions), factor, len(ratios), snapshot.pool.candidate(best), means[best]))
+        tried.append(
+            Tried(
+                conditions=str(conditions),
+                factor=factor,
+                compared=len(ratios),
+                best=snapshot.pool.candidate(best),
+                value=means[best],
+                bound="<" if best in limited[conditions] else None,
+                factor_bound="<" if any(map(standard.get, limited[conditions])) else None,
+            )
+        )
     return sorted(tried, key=lambda row: (row.factor is None, -(row.factor or 0), -row.value))

@@ -246,7 +246,7 @@ def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -
     else:
         promise = "No rate or prediction is stored for it. `lab predict` says whether it is worth a screen."
     if best is not None and (own or stored) and own is not ranking[0]:
-        promise += f" The best so far is {_mean(ranking[0])}."
+        promise += f" The {snapshot.problem.top} so far is {_mean(ranking[0])}."
         if not own and (expected.high or 0.0) < best:
             promise += " That lies above its interval, so a screen may not repay the work."
     return Screen(

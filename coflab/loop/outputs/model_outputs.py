@@ -265,7 +265,7 @@ class Listed:
     availability: float
     state: str
     measured: float | None  # The mean of its values, if it has any.
-    others: dict[str, float]  # The predictions of those further objectives that have one.
+    others: dict[str, Prediction]  # The predictions of those further objectives that have one.
 
 
 @dataclass(frozen=True)

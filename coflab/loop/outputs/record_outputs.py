@@ -8,6 +8,7 @@ from coflab.domain.raw_assay import Assay, Fit
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Mean, Prediction, Scale
+from coflab.loop.outputs.headline_outputs import Headline
 from coflab.pool.candidates import Candidate, Making
 from coflab.serialising import Hidden, Inline
 from coflab.sheets.table.questions import Reading
@@ -204,6 +205,7 @@ class Recorded:
 
     entry: Inline[Entry]
     best: Mean | None
+    headline: Headline
     notes: list[str]
     state: str | None = None  # The candidate's state, after a failure.
     was: str | None = None  # The finding before a correction.

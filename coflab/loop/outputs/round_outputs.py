@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import About, Mean, Prediction, Proposed, Scale
+from coflab.loop.outputs.headline_outputs import Headline
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.setup_outputs import Assessment, Front
 from coflab.loop.round_settings import Settings
@@ -53,6 +55,7 @@ class Assays:
     dry_run: bool
     scale: Inline[Scale]
     notes: list[str]
+    draft: str  # The code with which `accept` stores just these.
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class Tried:
     compared: int  # How many such COFs there are.
     best: Candidate  # The COF with the highest rate under these conditions.
     value: float  # That COF's mean rate under them.
+    bound: str | None  # "<" if that mean holds a detection limit.
+    factor_bound: str | None  # The same for the factor.
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,8 @@ class Batch:
     scale: Inline[Scale]
     notes: list[str]
     worth_ordering: list[Order]
+    draft: str  # The code with which `accept` stores just this batch.
+    unstored: Hidden[dict[str, str]]  # The structure behind each id that is not stored yet.
 
 
 @dataclass(frozen=True)
@@ -168,7 +175,8 @@ class Status:
     exclusions: int
     literature: int  # How many rows of outside data there are.
     controls: int
-    best: Mean | None
+    best: Mean | None  # In the first objective alone.
+    headline: Headline
     unconfirmed: list[Entry]  # The values that look like slips.
     waiting: list[Proposed]  # The pending proposals.
     front: list[str]  # The ids on the trade-off front.
@@ -182,18 +190,43 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Run:
+    """One assay that does not count for a candidate's mean."""
+
+    value: float
+    bound: str | None
+    error: float | None
+    cycle: int
+    conditions: str  # Blank for the standard ones.
+    unconfirmed: bool
+
+
+@dataclass(frozen=True)
+class Recycling:
+    """One powder's series of cycles."""
+
+    sample: str
+    conditions: str  # Blank for the standard ones.
+    cycles: list[Run]
+    retention: float | None  # In percent. None if its first cycle is missing or only a limit.
+    bound: str | None  # "<" if its last cycle is only a limit.
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What became of one candidate in one round."""
 
     proposed: Inline[Proposed]
     own: bool  # Whether the chemist chose it, and not coflab.
-    outcome: str  # measured, unconfirmed, failed, mishap, pending, other conditions or cancelled
+    outcome: str  # measured, unconfirmed, failed, mishap, pending, cycled, other conditions or cancelled
     value: float | None  # The mean of its `count` values.
     bound: str | None
     count: int
     held: bool | None  # Whether the value lay inside the 80% interval, if that can be said.
     failure: str  # Why the synthesis failed, if it did.
     notes: list[str]
+    recycling: list[Recycling]
+    unranked: list[Run]  # The assays that are neither in its mean nor in a series of cycles.
     proposal: Hidden[int | None]  # The id of the stored proposal, if there is one.
 
 
@@ -250,7 +283,9 @@ class Report:
     """The result of `report`: the campaign round by round."""
 
     rounds: list[RoundReport]
-    best: Mean | None
+    best: Mean | None  # In the first objective alone.
+    headline: Headline
+    assays: Hidden[list[Measurement]]  # Those that compare with each other, best first.
     intervals: Intervals
     pending: int
     about: Inline[About]

@@ -205,6 +205,7 @@ class Placed:
     candidate: Inline[Candidate]
     values: dict[str, float | None]
     number: Hidden[int]
+    upper_limits: list[str] = field(default_factory=list)  # The objectives whose value is only a limit.
 
 
 @dataclass(frozen=True)

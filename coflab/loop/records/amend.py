@@ -12,6 +12,7 @@ from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Prope
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.loop import build_outputs
+from coflab.loop.objectives.headline import headline
 from coflab.loop.outputs.record_outputs import Dependent, Recorded, Retracted
 from coflab.loop.records import remarks
 from coflab.loop.records.corrections import (
@@ -89,7 +90,9 @@ def amend(
     if old.kind == "failure" and new.kind == "mishap":
         notes += _on_staying([found for found in dependents(after, new) if found.tasks])
     also = [build_outputs.entry(after, changed) for changed in following]
-    return Recorded(build_outputs.entry(after, new), after.best(), notes, was=str(old), also=also)
+    return Recorded(
+        build_outputs.entry(after, new), after.best(), headline(after), notes, was=str(old), also=also
+    )
 
 
 def _retracted_meanwhile(

@@ -11,6 +11,7 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.records import QuickTest, Sample
 from coflab.errors import LabError
 from coflab.loop import build_outputs
+from coflab.loop.objectives.headline import headline
 from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.state.quick_tests import find_tier, proposal_of, quick_results, unanswered_tests
 from coflab.loop.state.snapshot import Snapshot
@@ -53,7 +54,9 @@ def record_quick(
         store.append_records([test], change)
         after = Snapshot(store, snapshot.pool)
     notes += after.pool.remarks(number)
-    return Recorded(entry=build_outputs.entry(after, test), best=after.best(), notes=notes)
+    return Recorded(
+        entry=build_outputs.entry(after, test), best=after.best(), headline=headline(after), notes=notes
+    )
 
 
 def reaction_of(problem: Problem) -> Reaction | None:

@@ -28,6 +28,7 @@ from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Prope
 from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
 from coflab.loop import build_outputs
+from coflab.loop.objectives.headline import headline
 from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.records import property_records, remarks
 from coflab.loop.records.drafts import draft
@@ -250,6 +251,7 @@ def store_finding(
     return Recorded(
         entry=build_outputs.entry(after, new[0]),
         best=after.best(),
+        headline=headline(after),
         notes=notes,
         state=after.state(number) if isinstance(finding, Failure) else None,
         also=[build_outputs.entry(after, record) for record in new[1:]],

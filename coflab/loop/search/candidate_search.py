@@ -12,6 +12,7 @@ from coflab.chem.catalogue.monomer_names import spelling
 from coflab.chem.molecules import matches
 from coflab.db.rows import Monomer, Objective
 from coflab.errors import LabError, Line
+from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.model_outputs import Listed, MonomerPage, Page, Query
 from coflab.loop.predict.ranking import ORDERS, Ranking
 from coflab.loop.propose.selection import caveat
@@ -151,7 +152,10 @@ class CandidateSearch:
         return MonomerPage(molecule=molecule, is_new=True, stock=None, best=best, made=[], notes=notes)
 
     def _listed(self, numbers: np.ndarray) -> list[Listed]:
-        others = {goal.name: self._predicted(goal, numbers).tolist() for goal in self._others.values()}
+        others = {
+            goal.name: self.forecast.objective_models.columns(goal, numbers).tolist()
+            for goal in (self._others.values() if len(numbers) else ())
+        }
         facts = zip(
             numbers.tolist(),
             self.ranking.estimates(numbers),
@@ -166,7 +170,9 @@ class CandidateSearch:
                 availability=availability,
                 state=state,
                 measured=self._means.get(number),
-                others={name: values[at] for name, values in others.items() if not np.isnan(values[at])},
+                others={
+                    name: Prediction(*rows[at]) for name, rows in others.items() if not np.isnan(rows[at][0])
+                },
             )
             for at, (number, estimate, availability, state) in enumerate(facts)
         ]

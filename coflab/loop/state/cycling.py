@@ -18,6 +18,7 @@ class Retention(NamedTuple):
     percent: float
     last: Measurement  # The latest cycle.
     is_longest: bool  # No other series of this powder, under these conditions, went further.
+    runs: tuple[Measurement, ...]  # The whole series, in order.
 
 
 class Series(NamedTuple):
@@ -31,6 +32,11 @@ class Series(NamedTuple):
     def last(self) -> Measurement:
         """The latest cycle."""
         return max(self.later, key=lambda run: run.cycle)
+
+    @property
+    def runs(self) -> tuple[Measurement, ...]:
+        """Every cycle, in order."""
+        return (*self.first, *sorted(self.later, key=lambda run: run.cycle))
 
     def retained(self, cycle: int) -> float | None:
         """Return a cycle's rate as a percentage of the first's, or None if that is not known."""
@@ -61,7 +67,7 @@ def find_retentions(
 ) -> list[Retention]:
     """Return the retention of each series of cycles among one candidate's `runs`."""
     return [
-        Retention(percent, series.last, series.is_longest)
+        Retention(percent, series.last, series.is_longest, series.runs)
         for series in find_series(runs, is_standard, first_change)
         if (percent := series.retained(series.last.cycle)) is not None
     ]
@@ -107,7 +113,7 @@ def describe_decay(
     other conditions count only if there is none under the standard.
     """
     losses = []
-    for percent, last, _ in retentions:
+    for percent, last, *_ in retentions:
         fall = f"it fell to {exact(last.value, last.bound)} by cycle {last.cycle}"
         losses.append(_Loss(percent, f"{fall} ({rounded(percent)}% retained)", last.conditions))
     for record in typed:

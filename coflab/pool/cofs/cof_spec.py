@@ -41,6 +41,14 @@ class CofSpec(NamedTuple):
         return f"{monomers} {qualifier(self.route, self.ratio)}".rstrip()
 
     @property
+    def in_full(self) -> str:
+        """The SMILES joined by +, with the route and any ratio. Unlike names, it has one meaning anywhere."""
+        text = "+".join(monomer.smiles for monomer in self.monomers)
+        if self.route == DRAWN:
+            return text
+        return f"{text} ({', '.join(filter(None, [self.route, ':'.join(map(str, self.ratio))]))})"
+
+    @property
     def identity(self) -> tuple[object, ...]:
         """A key that is equal for the same COF, in whatever order its monomers are given."""
         return self.route, frozenset(

@@ -106,6 +106,10 @@ class CofLibrary(Pool):
         """Return the id, such as "COF-343"."""
         return f"COF-{number}"
 
+    def in_full(self, number: int) -> str:
+        """Return the COF's structure, as the SMILES of its monomers with its route and any ratio."""
+        return self.spec(number).in_full
+
     def indices(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n, w) indices into `monomers`. A COF with fewer than w repeats its last."""
         return self.blocks.indices(numbers)

@@ -22,6 +22,8 @@ from coflab.chem.linking.linkages import (
     answers_to,
     linkage_among,
     read_linkage,
+    route_of,
+    sides,
 )
 from coflab.db.rows import Monomer, Name
 from coflab.domain.spelling import cof_number
@@ -48,10 +50,7 @@ class Citation(NamedTuple):
     @classmethod
     def of(cls, name: str, doi: str, cof: CofSpec) -> "Citation":
         """Return the citation of a COF under this name in the paper with this DOI."""
-        text = "+".join(monomer.smiles for monomer in cof.monomers)
-        if cof.route != DRAWN:
-            text += f" ({', '.join(filter(None, [cof.route, ':'.join(map(str, cof.ratio))]))})"
-        return cls(name, doi.casefold(), text)
+        return cls(name, doi.casefold(), cof.in_full)
 
 
 def stored_citations(pool: CofLibrary) -> dict[str, list[Citation]]:
@@ -93,7 +92,9 @@ class Naming:
         if its_linkage and linkage and not answers_to(its_linkage, linkage):
             raise LabError(f"'{text[:80]}' is not of the {linkage} linkage that is given too.", "Keep one.")
         linkage = its_linkage or linkage
-        if len(words) > 1:
+        # A nitrile or a boronic acid needs no partner.
+        needs_one = its_linkage and len(sides(route_of(its_linkage))) == 1
+        if len(words) > 1 or (needs_one and self.monomers.is_smiles(words[0])):
             cof = self.of(words, linkage, its_ratio or ratio)
             if its_ratio and ratio and self.of(words, linkage, ratio).identity != cof.identity:
                 raise LabError(f"'{text[:80]}' is not in the ratio {ratio} that is given too.", "Keep one.")

@@ -83,6 +83,15 @@ class RangePool(TablePool):
         fix = "Record a result for it, which gives it one."
         raise NotYetHere(cause, fix, lambda: Growth(ids=self._named([parts], [1.0])))
 
+    def in_full(self, number: int) -> str:
+        """Return the point as `find` takes it: the id of its base, if there are any, and its settings."""
+        parts = self.rows[number - 1].parts
+        spans = zip(self.problem.ranges, parts[self._first :], strict=False)
+        pieces = [f"{span.name}={value:.15g}" for span, value in spans]
+        if self._first and (base := self._base_of(parts)) is not None:
+            pieces.insert(0, self.bases.rows[base].id)
+        return ", ".join(pieces)
+
     def grown(self, growth: Growth) -> Pool:
         """Return a new pool that also has these points or bases."""
         rows = [*self._stored, *cast(Sequence[PoolRow], growth.ids)]

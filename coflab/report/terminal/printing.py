@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from coflab.loop.outputs.common import Mean, Prediction, Scale
+from coflab.report.headline_phrases import highest_title
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading
 from coflab.wording import counted, exact, rounded
 
@@ -154,13 +155,18 @@ def units(scale: Scale, conditions: str | None = None) -> str:
 
 
 def best_so_far(best: Mean | None, scale: Scale) -> str:
-    """Return a sentence that names the best candidate and its value."""
-    if best is None:
-        return "Best so far: nothing measured yet."
+    """Return a sentence on the best in the first objective. Beside other objectives, it claims no more."""
+    said = leader(best, scale, "", best.decay) if best else "none yet"
+    return f"{highest_title(scale.problem)}: {said}."
+
+
+def leader(best: Mean, scale: Scale, further: str, decay: str | None) -> str:
+    """Name a candidate with its mean, any `further` values, and how it decays if it is known to."""
     count = f"mean of {best.count}" if best.count > 1 else counted(1, "value")
-    value = in_unit(mean(best.value, best.bound, best.count), scale)
-    decay = f", but {best.decay}" if best.decay else ""
-    return f"Best so far: {best.candidate}, {value} ({count}){decay}."
+    said = f"{best.candidate}, {in_unit(mean(best.value, best.bound, best.count), scale)} ({count})"
+    if further:
+        said += f"; {further}"
+    return f"{said}, but {decay}" if decay else said
 
 
 def wrote(things: Iterable[object], then: str) -> None:

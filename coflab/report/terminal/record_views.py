@@ -16,7 +16,7 @@ from coflab.loop.outputs.record_outputs import (
     Recorded,
     Retracted,
 )
-from coflab.report.terminal import printing
+from coflab.report.terminal import objective_views, printing
 from coflab.wording import counted, exact, rounded
 
 Row = TypeVar("Row")
@@ -31,7 +31,7 @@ def recorded(data: Recorded) -> None:
     printing.facts(("also", f"{extra.finding} (record {extra.record})") for extra in data.also)
     if entry.measured.value is not None:
         printing.say(_against_prediction(entry, entry.measured.value))
-        printing.say(printing.best_so_far(data.best, entry.scale))
+        objective_views.headline(data.headline, entry.scale)
     elif setback and setback.chemical and data.state == "open":
         printing.say(
             f"Counted as a chemical failure ({setback.outcome}) of this sample. Another crystallised."
@@ -57,7 +57,7 @@ def amended(data: Recorded) -> None:
     changed = f"It was {data.was}. " if data.was != data.entry.finding else ""
     printing.say(f"{changed}The old version stays in the full history.")
     if not (data.entry.trait or data.entry.kind == "synthesis"):
-        printing.say(printing.best_so_far(data.best, data.entry.scale))
+        objective_views.headline(data.headline, data.entry.scale)
     printing.notes([*data.notes, *_putting_back(data.entry)])
     printing.next_step("lab history --all")
 

@@ -11,6 +11,7 @@ from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.records.raw_readings import Raw, fit_of, read_reading
 from coflab.loop.search import pending_work
 from coflab.report import words
+from coflab.report.headline_phrases import on_candidate
 from coflab.sheets.values.outcomes import OUTCOMES
 from coflab.web import fit_ticks, forms, site
 from coflab.web.forms import given, text
@@ -133,8 +134,8 @@ def stored(result: Recorded, verb: str = "Recorded") -> Outcome:
         notes.append(f"It was predicted at {words.expected(entry.prediction)}.")
     has_value = entry.measured.value is not None
     is_ranked = has_value and entry.standard and entry.measured.slip != "held"
-    if is_ranked and result.best and result.best.candidate == entry.candidate:
-        notes.append("It is the best so far" + (f", but {result.best.decay}." if result.best.decay else "."))
+    if is_ranked and (said := on_candidate(result.headline, entry.scale.problem, entry.candidate)):
+        notes.append(said)
     unit = entry.scale.unit if has_value else ""
     said = f"{verb} {entry.candidate}: {entry.finding} {unit}".rstrip() + "."
     return Outcome(said, notes + result.notes, record=entry.record)
