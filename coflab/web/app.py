@@ -1,10 +1,8 @@
 """The application: its templates, its guards, and what becomes of a refusal."""
 
-import hashlib
-import secrets
 from collections.abc import Sequence
 
-from flask import Flask, Response, abort, render_template, request, session
+from flask import Flask, Response, render_template, request
 from flask_wtf import CSRFProtect
 from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import HTTPException
@@ -14,6 +12,7 @@ from coflab.chem.linking.linkages import LINKAGES
 from coflab.errors import LabError
 from coflab.report import explanation_phrases, words
 from coflab.web import fit_ticks, forms, messages, site
+from coflab.web.admission import Admission
 from coflab.web.jobs import Busy
 from coflab.web.pages import (
     batch,
@@ -48,20 +47,14 @@ TROUBLES = {
 def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure: bool = False) -> Flask:
     """Return the Flask application, which admits only those who have the `token` and use one of `hosts`."""
     app = Flask(__name__)
-    key = hashlib.sha256(token.encode()).hexdigest()
     app.config.update(
-        SECRET_KEY=token,
         TRUSTED_HOSTS=list(hosts),
-        SESSION_COOKIE_NAME=f"coflab-{key[:8]}",  # Cookies are shared between ports.
-        SESSION_COOKIE_SAMESITE="Lax",
-        SESSION_COOKIE_SECURE=is_secure,
-        SESSION_REFRESH_EACH_REQUEST=False,  # Or a slow request would put back an older cookie.
         WTF_CSRF_TIME_LIMIT=None,
         MAX_CONTENT_LENGTH=LARGEST_REQUEST,
         MAX_FORM_PARTS=5000,
     )
     app.extensions["site"] = served
-    app.before_request(lambda: _admit(token))
+    Admission(app, token, is_secure=is_secure)
     CSRFProtect(app)
     app.after_request(_add_headers)
     app.register_error_handler(Busy, _show_progress)
@@ -71,20 +64,6 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
         app.register_blueprint(part.pages)
     _set_up_templates(app)
     return app
-
-
-def _admit(token: str) -> Response | None:
-    """Turn away a visitor who has neither the token nor the cookie, which is signed with the token."""
-    if secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
-        session.permanent = True
-        session["admitted"] = True
-    if not session.get("admitted"):
-        return Response(
-            "Open the whole link that `lab serve` printed, with its token.\n", 403, mimetype="text/plain"
-        )
-    if request.routing_exception and request.routing_exception.code == 400:
-        abort(Response("This server does not go by that name.\n", 400, mimetype="text/plain"))
-    return None
 
 
 def _add_headers(response: Response) -> Response:

@@ -4,6 +4,7 @@ import logging
 import re
 import secrets
 import socket
+import sys
 import webbrowser
 from pathlib import Path
 from threading import Thread
@@ -18,6 +19,9 @@ from coflab.web.app import LARGEST_REQUEST, create_app
 from coflab.web.site import Site
 
 THREADS = 32  # Each person who waits for the file's lock holds one.
+CONNECTIONS = 1000  # Idle ones count, and a browser keeps up to six open.
+WINDOWS_CONNECTIONS = 510  # Python can watch no more than 512 sockets there.
+OTHER_FILES = 200  # Room for the campaign, uploads and libraries, which share a limit with the connections.
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -57,6 +61,8 @@ class Server:
             app,
             sockets=[listening],
             threads=THREADS,
+            connection_limit=_allow_connections(),
+            asyncore_use_poll=True,  # select() fails once a process has 1,024 files open.
             max_request_body_size=2 * LARGEST_REQUEST,
             ident="coflab",
         )
@@ -72,6 +78,18 @@ class Server:
             Thread(target=webbrowser.open, args=[self.link], daemon=True).start()
         with self._site.scratch:
             self._server.run()
+
+
+def _allow_connections() -> int:
+    """Raise this process's limit on open files, which is 256 on macOS. Return how many connections fit."""
+    if sys.platform == "win32":
+        return WINDOWS_CONNECTIONS
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    files = min(CONNECTIONS + OTHER_FILES, hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, files), hard))
+    return max(files - OTHER_FILES, files // 2)
 
 
 def _own_names() -> list[str]:

@@ -1,12 +1,14 @@
 """Who gets in, what a request may hold, and what becomes of users' text."""
 
 import socket
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from bench import dump, write
-from web.visitors import Visitor, command, in_process
+from web.visitors import TOKEN, Visitor, command, in_process
 from werkzeug.datastructures import FileStorage
 
 from coflab.web import app
@@ -40,6 +42,45 @@ def test_the_link_sets_a_cookie_that_scripts_and_other_sites_cannot_use(lab, lin
     seen = visitor.open("/bench")
     assert seen.status == 200
     assert seen.headers["Content-Security-Policy"].startswith("default-src 'self';")
+
+
+def test_use_renews_the_cookie_without_sending_back_an_older_name(lab, monkeypatch):
+    site = Site(Path("lab.db").absolute(), is_shared=True)
+    application = app.create_app(site, TOKEN, ["localhost"])
+    application.config["WTF_CSRF_ENABLED"] = False
+    browser, start = application.test_client(), time.time()
+    browser.get(f"/who?token={TOKEN}")
+    browser.post("/who", data={"who": "Ana"})
+
+    def on_day(day):
+        monkeypatch.setattr(time, "time", lambda: start + day * 86_400)
+        return browser.get("/who")
+
+    for day in range(1, 100):
+        page = on_day(day)
+        assert page.status_code == 200 and "Ana" in page.text
+        # However late this response arrives, it cannot undo a change of name.
+        (cookie,) = page.headers.getlist("Set-Cookie")
+        assert "-pass=admitted." in cookie and f"Max-Age={31 * 86_400};" in cookie
+    assert on_day(99 + 32).status_code == 403
+
+
+def test_five_hundred_idle_connections_hold_no_one_up(empty):
+    resource = pytest.importorskip("resource")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))  # The server starts with macOS's limit.
+        link, _ = stack.enter_context(command())
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, hard))
+        address = urlsplit(link)
+        first, *_, last = (
+            stack.enter_context(socket.create_connection((address.hostname, address.port), timeout=60))
+            for _ in range(501)
+        )
+        for connection in (last, first):
+            connection.sendall(f"GET /who?{address.query} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            assert connection.recv(12) == b"HTTP/1.1 200"
 
 
 def test_a_foreign_host_is_refused_even_with_the_token(lab, ana):

@@ -23,13 +23,13 @@ TOKEN = "a-token-for-the-tests"
 
 
 @contextmanager
-def in_process(is_shared=False):
+def in_process(is_shared=False, *, port=0, token=TOKEN, hosts=("127.0.0.1",)):
     """Yields the link. torch is imported once for all such servers."""
     site = Site(Path("lab.db").absolute(), is_shared=is_shared)
-    server = make_server("127.0.0.1", 0, create_app(site, TOKEN, ["127.0.0.1"]), threaded=True)
+    server = make_server("127.0.0.1", port, create_app(site, token, hosts), threaded=True)
     Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     with site.scratch:
-        yield f"http://127.0.0.1:{server.port}/?token={TOKEN}"
+        yield f"http://127.0.0.1:{server.port}/?token={token}"
         server.shutdown()
 
 
