@@ -9,18 +9,22 @@ import numpy as np
 from coflab.acquisition.shortlist import shortlist
 from coflab.arguments import checked_text, one_of
 from coflab.chem.catalogue.monomer_names import spelling
+from coflab.chem.framework_search import Frameworks
+from coflab.chem.linking.linkages import LINKAGES
 from coflab.chem.molecules import matches
-from coflab.db.rows import Monomer, Objective
+from coflab.db.rows import Objective
+from coflab.domain.spelling import cof_number
 from coflab.errors import LabError, Line
-from coflab.loop.outputs.common import Prediction
+from coflab.loop.outputs.common import Mean, Prediction
 from coflab.loop.outputs.model_outputs import Listed, MonomerPage, Page, Query
 from coflab.loop.predict.ranking import ORDERS, Ranking
 from coflab.loop.propose.selection import caveat
 from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, chemical_map, landscape
+from coflab.loop.search.name_search import Term, namesake, read_terms
 from coflab.loop.setup.stock import stock_entries
 from coflab.loop.supply.availability import TO_MAKE, supply_route
 from coflab.loop.training.forecast import Forecast
-from coflab.pool.base import UnknownName
+from coflab.pool.base import NotYetHere, UnknownName
 from coflab.sheets.monomer_list import MonomerRow
 
 PAGE = 25  # Rows.
@@ -70,7 +74,28 @@ class CandidateSearch:
         pages = max(-(-len(found) // PAGE), 1)
         page = min(max(query.page, 1), pages)
         rows = self._listed(found[(page - 1) * PAGE : page * PAGE])
-        return Page(rows, total, page, pages, self.forecast.notes + notes)
+        return Page(
+            rows=rows,
+            total=total,
+            page=page,
+            pages=pages,
+            notes=self.forecast.notes + notes,
+            namesake=namesake(self.pool, cof_number(query.text)),
+            unlisted=None if total else self._unlisted(query.text),
+        )
+
+    def _unlisted(self, text: str) -> str | None:
+        """Return how to look up the one candidate that a search names, though the list does not have it."""
+        terms = read_terms(self.pool, text, self._labels) or []
+        for typed in filter(None, [text, " + ".join(term.text for term in terms)]):
+            try:
+                self.pool.find(typed)
+            except NotYetHere:
+                pass
+            except LabError:
+                continue
+            return typed
+        return None
 
     def _found(self, query: Query) -> tuple[np.ndarray, int, list[str]]:
         """Return the candidates to list, how many match, and a note if those are more."""
@@ -90,9 +115,7 @@ class CandidateSearch:
             passes &= self._called(text)
         if pattern := checked_text(query.substructure, "substructure"):
             try:
-                passes &= self._made_with(
-                    matches([monomer.smiles for monomer in self.pool.monomers], pattern)
-                )
+                passes &= self._containing(pattern)
             except LabError as error:
                 raise LabError(error.cause, "Draw it, or give $substructure a SMILES or SMARTS.") from None
         if query.linkage:
@@ -152,10 +175,10 @@ class CandidateSearch:
         return MonomerPage(molecule=molecule, is_new=True, stock=None, best=best, made=[], notes=notes)
 
     def _listed(self, numbers: np.ndarray) -> list[Listed]:
-        others = {
-            goal.name: self.forecast.objective_models.columns(goal, numbers).tolist()
-            for goal in (self._others.values() if len(numbers) else ())
-        }
+        others: dict[str, list[list[float]]] = {}
+        if len(numbers):
+            models = self.forecast.objective_models
+            others = {goal.name: models.columns(goal, numbers).tolist() for goal in self._others.values()}
         facts = zip(
             numbers.tolist(),
             self.ranking.estimates(numbers),
@@ -173,6 +196,7 @@ class CandidateSearch:
                 others={
                     name: Prediction(*rows[at]) for name, rows in others.items() if not np.isnan(rows[at][0])
                 },
+                has_namesake=namesake(self.pool, number) is not None,
             )
             for at, (number, estimate, availability, state) in enumerate(facts)
         ]
@@ -221,35 +245,45 @@ class CandidateSearch:
         return self.ranking.scores(numbers) if sort == "score" else self.ranking.availability(numbers)
 
     def _called(self, text: str) -> np.ndarray:
-        """Return a mask of the COF that the text names, and of all with a monomer for each of its parts."""
+        """Return a mask of the candidates that the text names, and of those that fit each of its terms."""
         named = [
             int(given.subject)
             for given in self.pool.names_of("COF")
             if spelling(text) in spelling(given.name)
         ]
-        found = np.ones(len(self.numbers), dtype=bool)
-        for part in filter(None, map(str.strip, text.split("+"))):
-            labelled = [np.strings.lower(column.astype(str)) == part.lower() for column in self._categories]
-            found &= np.any([self._made_with(self._monomers_called(part)), *labelled], axis=0)
+        found = np.zeros(len(self.numbers), dtype=bool)
+        if terms := read_terms(self.pool, text, self._labels):
+            found |= np.all([self._fitting(term) for term in terms], axis=0)
         with suppress(LabError):
             if not found.any() or " " not in text:
                 named.append(self.pool.find(text))
+        if (published := namesake(self.pool, cof_number(text))) and published.id:
+            named.append(self.pool.find(published.id))
         return found | np.isin(self.numbers, named)
 
-    def _monomers_called(self, text: str) -> np.ndarray:
-        """Return a mask of the monomers with exactly this name, or else with it in their names."""
-        exact: list[Monomer] = self.pool.known_as(text)
-        keys = {monomer.key for monomer in exact}
-        part = text.casefold()
-        is_meant = [
-            monomer.key in keys if keys else part in f"{monomer.abbreviation} {monomer.name}".casefold()
-            for monomer in self.pool.monomers
-        ]
-        return np.array(is_meant, dtype=bool)
+    def _fitting(self, term: Term) -> np.ndarray:
+        """Return a mask of the candidates that have a monomer, label or linkage that the term can mean."""
+        fits = self._made_with(term.monomers)
+        for column in self._categories:
+            fits |= column == term.text.lower()
+        if self.pool.problem.linkages and term.text in LINKAGES:
+            fits |= self.pool.of_linkages([term.text])[self.numbers - 1]
+        return fits
+
+    def _containing(self, pattern: str) -> np.ndarray:
+        """Return a mask of the candidates with this substructure, in a monomer or in the linked framework."""
+        found = self._made_with(matches([monomer.smiles for monomer in self.pool.monomers], pattern))
+        if self.pool.problem.linkages:
+            found |= self._frameworks.containing(pattern)
+        return found
 
     def _made_with(self, monomers: np.ndarray) -> np.ndarray:
         """Turn a mask over the monomers into a mask of the candidates that contain any of them."""
         return monomers[self._indices].any(axis=1)
+
+    @cached_property
+    def _frameworks(self) -> Frameworks:
+        return Frameworks(self.pool.monomers, self.pool.routes(self.numbers), self._indices)
 
     @cached_property
     def _indices(self) -> np.ndarray:
@@ -257,12 +291,26 @@ class CandidateSearch:
 
     @cached_property
     def _categories(self) -> list[np.ndarray]:
-        return [*self.pool.categories(self.numbers).values()]
+        return [
+            np.strings.lower(column.astype(str)) for column in self.pool.categories(self.numbers).values()
+        ]
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        """The words besides monomers that a search may hold: linkages, or the labels of a pool."""
+        if self.pool.problem.linkages:
+            return set(LINKAGES)
+        return {label for column in self._categories for label in np.unique(column).tolist()}
 
     @cached_property
     def _states(self) -> np.ndarray:
         return self.ranking.supply.vetting.states(self.numbers)
 
     @cached_property
-    def _means(self) -> dict[int, float]:
-        return {mean.number: mean.value for mean in self.snapshot.ranking()}
+    def _means(self) -> dict[int, Mean]:
+        """The measured means, best first. Those that are only limits have no rank, and come last."""
+        means = {mean.number: mean for mean in self.snapshot.ranking()}
+        for number, records in self.snapshot.own.items():
+            if number not in means and (runs := list(filter(self.snapshot.ranks, records))):
+                means[number] = self.snapshot.mean(runs)
+        return means

@@ -7,11 +7,11 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from coflab.campaign import Campaign
-from coflab.errors import LabError
+from coflab.errors import Conflict, LabError
 from coflab.loop.explain import explain
-from coflab.loop.outputs.common import Prediction
-from coflab.loop.outputs.model_outputs import Explanation, Query, Shown
+from coflab.loop.outputs.model_outputs import Explanation, Query
 from coflab.loop.predict import show
+from coflab.loop.search.candidate_page import candidate_page
 from coflab.web import charts, forms, site
 from coflab.web.forms import given, text
 from coflab.web.jobs import Busy, Job
@@ -19,6 +19,7 @@ from coflab.web.site import Outcome
 
 pages = Blueprint("explore", __name__)
 DRAWING = (200, 160)
+COLOURED = (300, 240)
 LARGE = 100_000  # This many candidates take long to rank, so the last ranking is shown meanwhile.
 
 
@@ -37,7 +38,7 @@ def candidates() -> ResponseReturnValue:
     try:
         page, job = _search(query)
     except LabError as error:
-        return forms.refuse(error, lambda: render_template("explore.html", page=None), form="search")
+        return forms.refuse(error, lambda: render_template("explore.html", page=None), "q", "search")
     return render_template("explore.html", page=page, ranking=job)
 
 
@@ -74,39 +75,37 @@ def front() -> ResponseReturnValue:
 
 @pages.get("/cof")
 def cof() -> ResponseReturnValue:
-    """Show one candidate, with what the model now predicts for it."""
+    """Show one candidate, with what the model now predicts for it and what was measured."""
     id = text("id")
-
-    def look(campaign: Campaign) -> tuple[Shown, dict[str, Prediction], list[str]]:
-        shown = campaign.show(id).typed
-        return shown, *show.expected(campaign.transactions, id)
-
-    shown, expected, notes = forms.slow(("cof", id), look)
-    return render_template("cof.html", shown=shown, expected=expected, notes=notes)
+    page = forms.slow(("cof", id), lambda campaign: candidate_page(campaign.transactions, id))
+    return render_template("cof.html", page=page)
 
 
 @pages.get("/cof/why")
 def why() -> ResponseReturnValue:
     """Draw a candidate's molecules, coloured by what each group adds to its prediction."""
-    from coflab.report.attribution_svg import contributions_svg
+    from coflab.chem.drawing import svg
+    from coflab.report.attribution_svg import LISTED, contributions_svg
 
     id = text("id")
 
-    def draw(campaign: Campaign) -> Markup:
+    def draw(campaign: Campaign) -> tuple[Explanation, Markup, list[Markup]]:
         snapshot = campaign.transactions.read()
         number = snapshot.pool.find(id)
         found = explain.explained(show.covering(campaign.transactions, snapshot, number), number)
-        assert isinstance(found.account, Explanation)
-        return Markup(
-            contributions_svg(found.account, found)
-        )  # Built as XML, so every text in it is escaped.
+        account = found.account
+        assert isinstance(account, Explanation)
+        # The picture is built as XML, so every text in it is escaped, and a molecule's drawing has none.
+        molecules = [Markup(svg(part.molecule.smiles, *COLOURED, part.weights)) for part in account.coloured]
+        return account, Markup(contributions_svg(account, found)), molecules
 
-    return render_template("why.html", id=id, picture=forms.slow(("why", id), draw))
+    account, picture, molecules = forms.slow(("why", id), draw)
+    return render_template("why.html", why=account, picture=picture, molecules=molecules, listed=LISTED)
 
 
 @pages.post("/cof")
 def act() -> ResponseReturnValue:
-    """Pick, retry, name, exclude or allow a candidate, as the form says."""
+    """Pick, retry, name or exclude a candidate, as the form says."""
     id = text("id")
     form = text("form")
 
@@ -121,11 +120,37 @@ def act() -> ResponseReturnValue:
                 notes = [plan.promise, f"{len(plan.screen)} other recipes are on the bench.", *plan.notes]
             return Outcome("It can be made again.", notes)
         if form == "name":
-            return Outcome("Named.", campaign.name(id, text("name")).typed.notes)
-        return Outcome("Done.", campaign.exclude(id, lift=form == "allow").typed.notes)
+            return _rename(campaign, id)
+        return Outcome("It will not be proposed.", campaign.exclude(id).typed.notes)
 
     back = url_for("explore.cof", id=id)
-    return forms.submit(step, back, lambda: render_template("trouble.html", back=back))
+
+    def again() -> str:
+        if form == "name":  # This waits for the model, since a progress page would lose what was typed.
+            return render_template("cof.html", page=candidate_page(site.campaign().transactions, id))
+        return render_template("trouble.html", back=back)
+
+    return forms.submit(step, back, again, "name")
+
+
+def _rename(campaign: Campaign, id: str) -> Outcome:
+    """Give a COF the name in the form, or withdraw its name, but only if the user changed that field."""
+
+    def current_name() -> str:
+        pool = campaign.transactions.read().pool
+        return pool.candidate(pool.find(id)).name or ""
+
+    typed, shown, stored = text("name"), text("shown_name"), current_name()
+    if typed in (shown, stored):
+        return Outcome("Nothing was changed.")
+    if stored != shown:
+        done = f"named it '{stored}'" if stored else "removed its name"
+        raise Conflict(f"Someone has {done} since you opened this page.", "Save again to use yours instead.")
+    if typed:
+        return Outcome(f"{id} is now called {typed}.", campaign.name(id, typed).typed.notes)
+    campaign.name(forget=stored)
+    notes = [f"It keeps its earlier name, {earlier}."] if (earlier := current_name()) else []
+    return Outcome(f"{id} is no longer called {stored}.", notes)
 
 
 @pages.get("/monomer")

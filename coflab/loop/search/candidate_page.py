@@ -1,0 +1,120 @@
+"""All that a candidate's page shows: what the model expects of it, beside what was measured."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from coflab.db.rows import Objective
+from coflab.loop.objectives.objective_values import Scores, described
+from coflab.loop.outputs.common import Prediction
+from coflab.loop.outputs.model_outputs import Namesake, Shown
+from coflab.loop.outputs.record_outputs import Entry
+from coflab.loop.outputs.setup_outputs import Goal
+from coflab.loop.predict import show
+from coflab.loop.search.name_search import namesake
+from coflab.loop.state.cycling import Retention
+from coflab.loop.state.transactions import Transactions
+
+
+@dataclass(frozen=True)
+class MeasuredMean:
+    """This lab's mean of one objective. It is only a limit if it has a `bound`."""
+
+    value: float
+    bound: str | None
+    count: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One objective's prediction, and its measured mean if there is one."""
+
+    goal: Goal
+    prediction: Prediction
+    measured: MeasuredMean | None
+
+
+@dataclass(frozen=True)
+class Recycling:
+    """The cycles of one sample under one set of conditions."""
+
+    cycles: list[Entry]
+    retentions: list[Retention]  # One for each series among them whose first rate is known.
+
+
+@dataclass(frozen=True)
+class CandidatePage:
+    """One candidate, with its predictions and this lab's results."""
+
+    shown: Shown
+    objectives: list[Comparison]
+    recycling: list[Recycling]
+    samples: list[list[Entry]]  # The records of each of this lab's samples.
+    namesake: Namesake | None
+    notes: list[str]
+
+
+def candidate_page(transactions: Transactions, id: str) -> CandidatePage:
+    """Return the page of a candidate, which need not have an id yet. This fits the model if need be."""
+    shown = show.show(transactions, id)
+    predictions, notes = show.expected(transactions, id)
+    snapshot = transactions.read()
+    number = snapshot.pool.find(shown.candidate.id) if shown.candidate.id else 0
+    scores = Scores(snapshot)
+    objectives = [
+        Comparison(
+            goal=described(scores, objective),
+            prediction=predictions.get(objective.name, Prediction()),
+            measured=_measured(scores, objective, number),
+        )
+        for objective in snapshot.problem.objectives
+    ]
+    samples = defaultdict(list)
+    for entry in shown.records:
+        if not entry.origin:
+            samples[entry.sample.casefold()].append(entry)
+    published = namesake(snapshot.pool, number)
+    notes = shown.notes + notes
+    if published and published.description:  # The page says that itself, with a link.
+        notes = [note for note in notes if published.description not in note]
+    return CandidatePage(
+        shown=shown,
+        objectives=objectives,
+        recycling=_recycling(list(samples.values()), snapshot.retentions(number)),
+        samples=list(samples.values()),
+        namesake=published,
+        notes=notes,
+    )
+
+
+def _measured(scores: Scores, objective: Objective, number: int) -> MeasuredMean | None:
+    snapshot = scores.snapshot
+    if objective == snapshot.problem.objective:
+        # The scores leave out a candidate that has only limits.
+        if runs := list(filter(snapshot.ranks, snapshot.own.get(number, []))):
+            mean = snapshot.mean(runs)
+            return MeasuredMean(mean.value, mean.bound, mean.count)
+        return None
+    records = [
+        record
+        for record in scores.records(objective)
+        if record.sample.candidate == number and not record.sample.source
+    ]
+    if not records:
+        return None
+    bound = next((record.bound for record in records if record.bound), None)
+    return MeasuredMean(scores.means(objective)[number], bound, len(records))
+
+
+def _recycling(samples: list[list[Entry]], retentions: list[Retention]) -> list[Recycling]:
+    """Group the rates of each sample that was used more than once by their conditions."""
+    found = []
+    for entries in samples:
+        by_conditions = defaultdict(list)
+        for entry in entries:
+            if entry.measured.value is not None:
+                by_conditions["" if entry.standard else entry.conditions].append(entry)
+        for cycles in by_conditions.values():
+            if later := {entry.record for entry in cycles if entry.measured.cycle > 1}:
+                ended = [retention for retention in retentions if retention.last.number in later]
+                found.append(Recycling(sorted(cycles, key=lambda entry: entry.measured.cycle), ended))
+    return found
