@@ -105,6 +105,8 @@ def test_a_cofs_page_and_every_other_on_a_phone(cycled, link, browser):
     expect(tab.locator(".recycling")).to_contain_text(re.compile(r"kept 20(\.0)?% of its rate\s+by cycle 3"))
     expect(tab.locator(".samples th")).to_have_text(["JW-1", "JW-2"])
     assert "verdict" not in tab.locator("main").inner_text()
+    tab.get_by_role("link", name="JW-2").tap()
+    expect(tab.locator("h1")).to_contain_text("JW-2")
     visit(tab, "/cof?id=2")
     expect(rate.last).to_contain_text("<50")
     visit(tab, "/explore?q=COF-2")

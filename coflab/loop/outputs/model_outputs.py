@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from coflab.domain.recipes import Recipe
-from coflab.loop.outputs.common import About, Estimate, Prediction, Proposed, Scale
+from coflab.loop.outputs.common import About, Estimate, Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Awaited
 from coflab.loop.outputs.setup_outputs import Assessment, StockEntry
@@ -248,7 +248,7 @@ class Query:
     """The filters, order and page of a search through the candidates. A blank filter passes all."""
 
     text: str = ""  # Looked for in ids, and in the names of COFs and monomers.
-    substructure: str = ""  # A SMILES or SMARTS that one of the monomers must match.
+    substructure: str = ""  # A SMILES or SMARTS that a monomer or the linked framework must match.
     linkage: str = ""
     state: str = ""
     on_shelf: bool = False  # Whether every monomer must be on the shelf.
@@ -264,8 +264,20 @@ class Listed:
     prediction: Prediction
     availability: float
     state: str
-    measured: float | None  # The mean of its values, if it has any.
+    measured: Mean | None
     others: dict[str, Prediction]  # The predictions of those further objectives that have one.
+    has_namesake: bool  # Whether another COF was published under its id.
+
+
+@dataclass(frozen=True)
+class Namesake:
+    """A published COF whose name, such as COF-5, is also the id of another COF here."""
+
+    name: str
+    description: str | None
+    doi: str | None = None
+    id: str | None = None  # Its own id in this campaign, if it has one.
+    monomers: str | None = None  # As they can be typed in place of an id, if coflab knows them.
 
 
 @dataclass(frozen=True)
@@ -277,6 +289,8 @@ class Page:
     page: int
     pages: int
     notes: list[str]
+    namesake: Namesake | None  # Of the id that was searched for.
+    unlisted: str | None  # If nothing matches, the name of a candidate that the search means all the same.
 
 
 @dataclass(frozen=True)

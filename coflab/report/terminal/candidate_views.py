@@ -125,15 +125,17 @@ def _bands(chemistry: Chemistry) -> None:
         printing.notes(
             [f"The band estimates are outside their training data, and may be further off: {'; '.join(why)}."]
         )
+    if bands.scale != "measured":  # No couple has a verdict.
+        return
     rows = [
         [couple.name, f"{couple.potential:+.2f}", couple.band, couple.verdict] for couple in bands.couples
     ]
     printing.table([f"couple at {ph}", "V vs NHE>", "band", "verdict"], rows)
-    if bands.scale == "measured" and bands.ph_assumed:
+    if bands.ph_assumed:
         printing.say(
             f"The measured edges came with no pH, so {ph} is assumed. `lab bands` takes it as --ph.", "dim"
         )
-    elif bands.scale == "measured":
+    else:
         own = "measured" in (bands.origin["cb"], bands.origin["vb"])
         printing.say(f"Judged at {ph}, at which {'its' if own else 'most'} edges were measured.", "dim")
 

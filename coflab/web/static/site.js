@@ -43,6 +43,6 @@ async function drawCharts() {
 drawCharts();
 document.addEventListener("htmx:afterSettle", drawCharts);
 document.addEventListener("htmx:sendError", ({ target }) => {
-  const status = target.querySelector("h1") ?? target.querySelector("#fit");
-  status.textContent = "coflab does not answer. Is its window still open?";
+  const status = target.querySelector("#fit");
+  if (status) status.textContent = "coflab does not answer. Is its window still open?";
 });
