@@ -23,6 +23,7 @@ _POINT = 4 / 3
 _FILL = 0.8  # The share of a column's width that wrapped 12-point text uses.
 _DRAWING = (196, 150)
 _MARGIN = 4
+_RECIPE_WIDTH = 30
 _TALLEST_ROW = 545
 _A4 = 9  # Excel's number for that paper size.
 _PAGE_WIDTH = 100  # In characters at full size.
@@ -149,7 +150,11 @@ def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
     # An import passes over what a column says of gases and liquids only if it is headed as the synthesis's.
     columns.append(_Column("about this synthesis or assay", 24, "prose", [_about(row) for row in rows]))
     if any(row.recipe for row in rows):
-        columns.append(_Column("starting point of the synthesis", 30, "prose", [row.recipe for row in rows]))
+        recipes = [row.recipe for row in rows]
+        # A recipe of two steps may be too long for the tallest row that a spreadsheet allows.
+        fits = all(_height(recipe, _RECIPE_WIDTH) < _TALLEST_ROW for recipe in recipes)
+        width = _RECIPE_WIDTH if fits else 2 * _RECIPE_WIDTH
+        columns.append(_Column("starting point of the synthesis", width, "prose", recipes))
     return columns + _entry_columns(sheet), smiles
 
 

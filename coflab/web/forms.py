@@ -4,6 +4,8 @@ import math
 import re
 import secrets
 from collections.abc import Callable, Hashable
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 from urllib.parse import urlencode
@@ -14,6 +16,7 @@ from flask.typing import ResponseReturnValue
 from coflab.arguments import ConditionWords
 from coflab.campaign import Campaign
 from coflab.domain.numbers import parse_number
+from coflab.domain.spelling import quoted
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import site
@@ -21,6 +24,11 @@ from coflab.web.site import Outcome
 
 T = TypeVar("T")
 LONGEST_NAME = 60
+PASSING = ("token", "done", "sent", "at")  # Arguments that belong to one visit, and not to the page.
+
+
+class FormQuestion(LabError):
+    """A question about a form as a whole, which is shown at its top even if it quotes a field."""
 
 
 class Refused(NamedTuple):
@@ -98,11 +106,16 @@ def slow(key: Hashable, work: Callable[[Campaign], T]) -> T:
 
 
 def submit(
-    step: Callable[[Campaign], Outcome], then: str, again: Callable[[], ResponseReturnValue], field: str = ""
+    step: Callable[[Campaign], Outcome],
+    then: str,
+    again: Callable[[], ResponseReturnValue],
+    field: str = "",
+    form: str = "",
 ) -> ResponseReturnValue:
     """Carry out a form with `step`, at most once, and redirect to the address `then`.
 
-    If it is refused, `again` draws the form with the refusal, by default beside the main `field`.
+    If it is refused, `again` draws the form with the refusal, by default beside the main `field`. Where
+    many forms share a name, `form` files the refusal under another, so that the page can place it itself.
     """
     if text("who"):
         session["user"] = text("who")[:LONGEST_NAME]
@@ -117,12 +130,13 @@ def submit(
         outcome = None if campaign.transactions.was_stored else step(campaign)
     except LabError as error:
         if not campaign.transactions.was_stored:  # Otherwise the first of two clicks has stored it.
-            return refuse(error, again, field)
+            return refuse(error, again, field, form)
         outcome = None
     if outcome:
         site.served().outcomes.put(key, lambda: outcome)
     separator = "&" if "?" in then else "?"
-    return redirect(f"{then}{separator}done={key}", 303)
+    # `sent` tells the browser which of its drafts to drop.
+    return redirect(f"{then}{separator}{urlencode({'done': key, 'sent': text('once')})}", 303)
 
 
 def refuse(
@@ -133,14 +147,14 @@ def refuse(
     The refusal goes beside the field whose value it quotes, or else one that it names, or else `field`.
     """
     typed = {name: value.strip() for name, value in request.values.items()}
-    quoted = [
+    cited = [
         name
         for name, value in typed.items()
-        if value and any(f"{mark}{value}{mark}" in error.cause for mark in "'\"")
+        if value and any(mention in error.cause for mention in (f"'{value}'", f'"{value}"', quoted(value)))
     ]
     named = [name for name in error.fields if name in typed]
-    is_about_whole_form = bool(error.rows) or isinstance(error, Conflict)
-    beside = "" if is_about_whole_form else [*quoted, *named, field][0]
+    is_about_whole_form = bool(error.rows) or isinstance(error, Conflict | FormQuestion)
+    beside = "" if is_about_whole_form else [*cited, *named, field][0]
     g.refused = Refused(form=form or text("form"), field=beside, error=error)
     return make_response(again(), 409 if isinstance(error, Conflict) else 422)
 
@@ -172,7 +186,28 @@ def touches(form: str, *names: str) -> bool:
 
 def outcome() -> Outcome | None:
     """Return what the form that led to this page stored, if one did."""
-    return site.served().outcomes.get(text("done")) or (Outcome("Stored.") if text("done") else None)
+    key = text("done")
+    if not key:
+        return None
+    if remembered := site.served().outcomes.get(key):
+        return remembered
+    # The words are lost when the server stops, but the file knows which forms it has stored.
+    with suppress(LabError):
+        if (campaign := site.opened()) and campaign.transactions.acting(None, once=key).was_stored:
+            return Outcome("Stored.")
+    return None
+
+
+def draft_key(form: str, action: str) -> str:
+    """Return the key under which the browser keeps what is typed into a form, until that is stored.
+
+    It stands for one form on one page of one campaign. A refused form keeps its key, though it comes back
+    at another address.
+    """
+    if text("form") == form and text("draft"):
+        return text("draft")
+    place = (site.served().path, session.get("demo"), here(), form, action)
+    return sha256(repr(place).encode()).hexdigest()[:16]
 
 
 def once() -> str:
@@ -182,7 +217,7 @@ def once() -> str:
 
 def here(**changes: object) -> str:
     """Return this page's address with some arguments changed. None removes an argument."""
-    kept = {name: values for name, values in request.args.lists() if name not in ("token", "done", "at")}
+    kept = {name: values for name, values in request.args.lists() if name not in PASSING}
     stated = {name: value for name, value in (kept | changes).items() if value is not None}
     return f"{request.path}?{urlencode(stated, doseq=True)}"
 

@@ -95,6 +95,15 @@ def pending_screen(snapshot: Snapshot, number: int) -> list[Task]:
     return [task for task in snapshot.pending_tasks if (task.kind, task.candidate) == (RECIPE, number)]
 
 
+def best_grades(snapshot: Snapshot) -> dict[int, int]:
+    """Return the best grade of each candidate that has a graded sample, failures aside."""
+    best: dict[int, int] = {}
+    for attempt in attempts(snapshot):
+        if attempt.grade is not None and not attempt.failed:
+            best[attempt.candidate] = max(attempt.grade, best.get(attempt.candidate, attempt.grade))
+    return best
+
+
 def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
     """Choose `n` untried recipes for a COF. Samples that are still pending count towards `n`."""
     pool = snapshot.pool
@@ -206,9 +215,9 @@ def _changes(old: Recipe, new: Recipe) -> str:
 def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> None:
     """Refuse a screen for a COF that has not failed, unless it came out poorly and never well."""
     made = [attempt for attempt in attempts(snapshot) if attempt.candidate == number and not attempt.failed]
-    grades = [attempt.grade for attempt in made if attempt.grade is not None]
+    grade = best_grades(snapshot).get(number)
     cause = f"{snapshot.pool.label(number)} has no chemical failure to retry: it is {snapshot.state(number)}"
-    is_poor = bool(grades) and max(grades) < CRYSTALLINE
+    is_poor = grade is not None and grade < CRYSTALLINE
     if is_poor and layout.new:
         return
     if asked := on_powder(snapshot, number):
@@ -218,7 +227,7 @@ def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> No
     if is_poor:
         raise LabError(f"{cause}, and there is no recipe to add.", "Raise $n, or set one with `lab recipes`.")
     fix = "Check the id."
-    if grades:
+    if grade is not None:
         cause += " and crystalline"
     elif made and snapshot.problem.linkages:
         fix += " If it is poorly crystalline, say so first with `lab record` and $pxrd."

@@ -14,6 +14,7 @@ from coflab.chem.linking.linkages import UNIT
 from coflab.db.rows import Monomer, Proposal, Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import CRYSTALLINITY
+from coflab.domain.recipes import Recipe
 from coflab.domain.units import split_quantity
 from coflab.errors import LabError
 from coflab.loop import build_outputs
@@ -24,6 +25,7 @@ from coflab.loop.setup.stock import SOLD_AS
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING, RECIPE
 from coflab.loop.supply.availability import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
+from coflab.pool.base import Pool
 from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
 from coflab.sheets.safe_writing import holds_work
 from coflab.wording import rounded
@@ -135,29 +137,16 @@ def _synthesis(
     for place, (monomer, mmol) in enumerate(zip(pool.made_of(number), millimoles, strict=True), 1):
         mg = mmol and mmol * reagent_of(monomer.key).molar_mass(monomer.mass or 0.0)
         pure += (mmol or 0.0) * (monomer.mass or 0.0)
-        caption = "\n".join(filter(None, [_caption(monomer, mg), _bottle(snapshot, monomer)]))
+        caption = "\n".join(filter(None, [_caption(pool, monomer, mg), _bottle(snapshot, monomer)]))
         drawing = png(monomer.smiles, *DRAWING)
         portions.append(
             Portion(_role(monomer, place, by_place=by_place), caption, monomer.smiles, drawing, mmol, mg)
         )
     for name, value in candidate.components[len(portions) :]:
         portions.append(Portion(name, value if isinstance(value, str) else f"{value:g}", ""))
-    recipe = None
-    label = ""
-    advice = None
-    if isinstance(work, Task):
-        recipe = work.recipe
-        label = f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
-    elif (advice := house_recipes.making(snapshot, number)) and advice.recipe_source:
-        evidence = f" ({advice.recipe_evidence})" if advice.recipe_evidence else ""
-        label = (
-            f"{advice.recipe_source.capitalize()}{evidence}. If you follow it, write '{advice.shorthand}'."
-        )
-        recipe = advice.recipe
-    measured = []
-    if recipe and pure:
+    groups = 0.0
+    if pure:
         groups = (millimoles[0] or 0.0) / (pool.millimoles(number, 1.0, "mmol")[0] or 1.0)
-        measured = house_recipes.amounts(recipe, pure, groups)
     linkage, net = astuple(candidate.geometry) if candidate.geometry else ("", "")
     prediction = _prediction(work)
     if not prediction and isinstance(work, Proposal):
@@ -169,9 +158,43 @@ def _synthesis(
         reason="\n".join(filter(None, [candidate.name, work.reason])),
         prediction=prediction,
         portions=portions,
-        recipe="\n".join([str(recipe), *(f"• {amount}" for amount in measured), label]) if recipe else "",
+        recipe=_procedure(snapshot, work, pure, groups),
         sample=work.sample if isinstance(work, Task) else "",
     )
+
+
+def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: float) -> str:
+    """Write out how to make a COF from `mg` of monomers, with `groups` mmol of each linking group.
+
+    A COF that is converted from its imine gets two steps.
+    """
+
+    def with_amounts(recipe: Recipe) -> str:
+        amounts = house_recipes.amounts(recipe, mg, groups) if mg else []
+        return "\n".join([str(recipe), *(f"• {amount}" for amount in amounts)])
+
+    recipe = None
+    label = ""
+    if isinstance(work, Task):
+        recipe = work.recipe
+        label = f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
+    elif (advice := house_recipes.making(snapshot, work.candidate)) and advice.recipe_source:
+        recipe = advice.recipe
+        evidence = f" ({advice.recipe_evidence})" if advice.recipe_evidence else ""
+        label = (
+            f"{advice.recipe_source.capitalize()}{evidence}. If you follow it, write '{advice.shorthand}'."
+        )
+    last_step = f"{with_amounts(recipe)}\n{label}" if recipe else ""
+    imine = house_recipes.imine_step(snapshot, work.candidate, recipe)
+    if not (imine and imine.recipe):
+        return last_step
+    first_step = f"the imine COF ({imine.source}): {with_amounts(imine.recipe)}"
+    if not recipe:
+        return f"Step 1, {first_step}\nStep 2, the conversion: coflab knows no recipe for it."
+    if house_recipes.FROM_IMINE in recipe.text:
+        return f"Step 1, {first_step}\nStep 2, the conversion: {last_step}"
+    # A group's own recipe need not say what it starts from.
+    return f"{last_step}\nUnless that starts from the monomers, first make {first_step}"
 
 
 def _assay(snapshot: Snapshot, task: Task, *, by_place: bool) -> list[BenchRow]:
@@ -216,10 +239,10 @@ def _bottle(snapshot: Snapshot, monomer: Monomer) -> str:
     return f"The amount is of the pure monomer, but your bottle says {form}: allow for that."
 
 
-def _caption(monomer: Monomer, mg: float | None) -> str:
+def _caption(pool: Pool, monomer: Monomer, mg: float | None) -> str:
     """Return the monomer's names and, if there is an amount, what it is an amount of."""
     reagent = reagent_of(monomer.key)
-    name = _name(monomer)
+    name = _name(pool, monomer)
     if not mg or not (reagent.name or reagent.caution):
         return name
     form = ""
@@ -227,11 +250,16 @@ def _caption(monomer: Monomer, mg: float | None) -> str:
         pure = mg * (monomer.mass or 0.0) / reagent.molar_mass(monomer.mass or 0.0)
         volume = f" or {mg / reagent.density:.1f} µL" if reagent.density else ""
         form = f"Weighed as {reagent.name}: {mg:.1f} mg{volume}, which holds {pure:.1f} mg of the monomer."
-    return "\n".join(filter(None, [name or monomer.smiles, form, reagent.caution]))
+    return "\n".join(filter(None, [name, form, reagent.caution]))
 
 
-def _name(monomer: Monomer) -> str:
-    return ": ".join(dict.fromkeys(filter(None, [monomer.abbreviation, monomer.name])))
+def _name(pool: Pool, monomer: Monomer) -> str:
+    """Return a monomer's names. One that has none goes by its id, its molar mass and its SMILES."""
+    names = ": ".join(dict.fromkeys(filter(None, [monomer.abbreviation, monomer.name])))
+    if names or not monomer.smiles:
+        return names
+    mass = f", {monomer.mass:.2f} g/mol" if monomer.mass else ""
+    return f"{pool.monomer_id(monomer)} (no name{mass}): {monomer.smiles}"
 
 
 def _shopping(
@@ -254,7 +282,7 @@ def _shopping(
         shopping.append(
             ShoppingRow(
                 monomer=pool.monomer_id(monomer),
-                name=_caption(monomer, needed),
+                name=_caption(pool, monomer, needed),
                 smiles=monomer.smiles,
                 mg=needed,
                 status=status,

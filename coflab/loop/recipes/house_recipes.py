@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from coflab.arguments import checked_text, several
-from coflab.chem.linking.linkages import LINKAGES, read_linkage
+from coflab.chem.linking.linkages import IMINE, LINKAGES, read_linkage
 from coflab.db.rows import HouseRecipe
 from coflab.domain.recipes import CRYSTALLINE, Recipe
 from coflab.domain.spelling import is_blank, keyword, quoted
@@ -29,6 +29,9 @@ BASIS = (
 
 USUAL = "usual"
 PRACTICE, HOUSE, WORKED = "usual practice", "house recipe", "worked here"
+# The words by which a recipe of a converted COF says what it starts from.
+FROM_IMINE = "from the imine"
+ONE_POT = re.compile(r"(?i)\bone.pot\b")
 CLEAR_GAIN = 0.15  # In the chance of crystallising, before another recipe displaces the usual one.
 _NAME = re.compile(r"(?!record\b)(?!.* but\b)[^,;]{1,40}")
 
@@ -182,6 +185,25 @@ def making(snapshot: Snapshot, number: int) -> Advice | None:
         recipe_evidence=", ".join(evidence) or None,
         shorthand=start.name,
     )
+
+
+def imine_step(snapshot: Snapshot, number: int, conversion: Recipe | None) -> Start | None:
+    """Return how to make the imine COF that a COF is converted from, or None if it has no such step.
+
+    It has none if its amine closes the ring by itself, or if the `conversion` is done in one pot.
+    """
+    pool = snapshot.pool
+    linkage = linkage_of(pool, number)
+    is_converted = linkage in LINKAGES and LINKAGES[linkage].converts
+    closes_itself = is_converted and family_of(pool, number).name != linkage
+    if not is_converted or closes_itself or ONE_POT.search(str(conversion)):
+        return None
+    monomers = pool.made_of(number)
+    for tried in snapshot.own:
+        is_its_imine = pool.made_of(tried) == monomers and linkage_of(pool, tried) == IMINE
+        if is_its_imine and (advice := making(snapshot, tried)) and advice.recipe_source:
+            return Start(advice.shorthand, advice.recipe_source, advice.recipe)
+    return starting(snapshot, IMINE, LINKAGES[IMINE].recipe)
 
 
 def _better(seen: Experience, number: int, usual: Recipe | None) -> Start | None:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Unpack
 from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
 from coflab.db.store import Store
 from coflab.domain.conditions import Conditions
+from coflab.domain.numbers import infer_decimal
 from coflab.domain.properties import (
     CRYSTALLINITY,
     Named,
@@ -22,10 +23,11 @@ from coflab.domain.properties import (
     read_quantity,
     split_unit,
 )
-from coflab.domain.rates import Rate
+from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
 from coflab.domain.reactions import H2O2
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.domain.spelling import as_text, quoted
+from coflab.domain.typed_lists import split_list
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.objectives.headline import headline
@@ -42,12 +44,12 @@ from coflab.loop.records.raw_readings import (
     as_list,
     is_meant_to_be_low,
     read_reading,
-    read_value,
     read_yield,
 )
 from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
+from coflab.pool.problem import Problem
 from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.free_text import read_note
 from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
@@ -334,29 +336,63 @@ def _append(
 def record_cycles(
     transactions: Transactions,
     id: Id,
-    rates: str,
+    rates: str | Sequence[float | str],
     *,
+    also: Mapping[str, Typed] | None = None,
+    recipe: str = "",
+    pxrd: str = "",
     sample: str = "",
     note: str = "",
     plain_note: bool = False,
+    replicate: bool = False,
     confirm: bool = False,
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
-    """Store a whole recycling run, from its first cycle on."""
-    typed = re.split(r",? +| *; *", checked_text(rates, "rates"))
-    if not 2 <= len(typed) <= LAST_CYCLE:
-        raise LabError(
-            f"'{rates[:80]}' is not a run of cycles.", "Give two or more rates, as in 1500 1480 1390."
-        )
+    """Store a whole recycling run, from its first cycle on, with any details of its sample."""
     problem = transactions.unless_simulated().pool.problem
-    first, *later = (read_value(problem, rate) for rate in typed)
+    first, *later = _read_cycles(problem, checked_text(as_list(rates), "list of rates"))
+    value, extras = read_extras(transactions, None, also, recipe, pxrd)
+    if value is not None:
+        raise LabError(f"The {problem.objective.name} is given twice.", "Give it among the cycles alone.")
     stated = parse_conditions(**conditions)
     reading = Reading(first)
     if not plain_note:
         noted = with_note(checked_text(note, "note"), stated, cycle=1)
         stated = noted.conditions
         reading = Reading(first, notes=noted.remarks)
-    return store_finding(transactions, id, reading, stated, sample, note, later=later, confirm=confirm)
+    return store_finding(
+        transactions,
+        id,
+        finding=reading,
+        stated=stated,
+        sample=sample,
+        note=note,
+        replicate=replicate,
+        extras=extras,
+        later=later,
+        confirm=confirm,
+    )
+
+
+def _read_cycles(problem: Problem, text: str) -> list[Rate]:
+    """Read the rate of each cycle. A unit at the end of the list holds for those that have none."""
+    items = split_list(text)
+    is_one_decimal = re.fullmatch(r"[0-9]+,[0-9]{1,2}", text)
+    if is_one_decimal or not 2 <= len(items) <= LAST_CYCLE:
+        raise LabError(
+            f"{quoted(text)} is not a run of cycles.",
+            f"Give from 2 to {LAST_CYCLE:,} rates, as in 1500 1480 1390.",
+        )
+    if "" in items:
+        raise LabError(
+            f"Cycle {items.index('') + 1} has no rate.",
+            "Fill it in, or record the later cycles one at a time, each with its $cycle.",
+        )
+    decimal = infer_decimal(items, None)
+    if not problem.quantity.has_units:
+        return [parse_value(item, decimal=decimal) for item in items]
+    _, unit = split_rate(items[-1], decimal)
+    return [parse_rate(item, unit=unit, decimal=decimal, reaction=problem.reaction) for item in items]
 
 
 def fail(

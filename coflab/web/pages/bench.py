@@ -1,18 +1,21 @@
-"""The bench: what is pending and whose it is, and the bench sheet."""
+"""The bench: what is pending and whose it is, what failed, and the bench sheet."""
 
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from flask import Blueprint, render_template, send_file, url_for
+from flask import Blueprint, abort, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.errors import LabError
+from coflab.loop.bench.setbacks import Unsuccessful, unsuccessful
+from coflab.loop.outputs.record_outputs import Screen
 from coflab.loop.search import pending_work
 from coflab.web import forms, site
 from coflab.web.forms import text
 from coflab.web.site import Outcome
+from coflab.wording import counted
 
 pages = Blueprint("bench", __name__)
 PAGE = 48
@@ -21,38 +24,76 @@ SCALE = "30 mg"
 
 @pages.get("/bench")
 def show() -> ResponseReturnValue:
-    """List the pending work: everyone's, or only the visitor's own."""
-    pending = pending_work.pending(site.campaign().transactions.read())
+    """List the pending work, everyone's or only the visitor's own, and what has failed.
+
+    The candidate that `failed` names comes first, with the recipes that could be tried next.
+    """
+    campaign = site.campaign()
+    snapshot = campaign.transactions.read()
+    pending = pending_work.pending(snapshot)
     shown = pending
     if text("mine"):
         shown = [work for work in pending if (work.owner or "").casefold() == site.user().casefold()]
     page, last = forms.paged(len(shown), PAGE)
-    rounds = sorted({work.proposed.round for work in pending if not work.task}, reverse=True)
-    shown = shown[(page - 1) * PAGE : page * PAGE]
-    return render_template("bench.html", work=shown, total=len(pending), rounds=rounds, page=page, last=last)
+    setbacks = unsuccessful(snapshot)
+    number = snapshot.pool.find(text("failed")) if text("failed") else None
+    featured = next((setback for setback in setbacks if setback.number == number), None)
+    return render_template(
+        "bench.html",
+        work=shown[(page - 1) * PAGE : page * PAGE],
+        total=len(pending),
+        rounds=sorted({work.proposed.round for work in pending if not work.task}, reverse=True),
+        page=page,
+        last=last,
+        setbacks=[setback for setback in setbacks if setback is not featured],
+        featured=featured,
+        offer=_offer(campaign, featured) if featured else None,
+        owner=next((work.owner for work in pending if work.proposed.candidate.id == text("id")), None),
+    )
 
 
-@pages.post("/bench/claim")
-def claim() -> ResponseReturnValue:
-    """Claim a pending candidate, take it over from someone else, or release it."""
-
-    def step(campaign: Campaign) -> Outcome:
-        (claimed,) = campaign.claim_typed(
-            text("id"), release=text("do") == "release", force=text("do") == "take"
-        )
-        return Outcome(f"{claimed.candidate} is {'yours' if claimed.owner else 'free to claim'}.")
-
-    return forms.submit(step, url_for("bench.show"), show)
+def _offer(campaign: Campaign, setback: Unsuccessful) -> Screen | None:
+    """Return the screen that a retry would lay out, or None if there is no call for one."""
+    if setback.waiting:
+        return None
+    try:
+        return campaign.retry(setback.candidate.label, dry_run=True).typed.plan
+    except LabError:  # It crystallised poorly, and every known recipe has been tried.
+        return None
 
 
-@pages.post("/bench/cancel")
-def cancel() -> ResponseReturnValue:
-    """Cancel whatever is pending for one candidate."""
+@pages.post("/bench")
+def act() -> ResponseReturnValue:
+    """Claim, release, cancel or retry a candidate, as the form says. A refusal shows on its card."""
+    steps = {"claim": _claim, "cancel": _cancel, "retry": _retry}
+    if text("form") not in steps:
+        abort(400)
+    then = url_for("bench.show", mine=forms.given("mine"), page=forms.given("page"))
+    return forms.submit(steps[text("form")], then, show, form="card")
 
-    def step(campaign: Campaign) -> Outcome:
-        return Outcome(f"Nothing is pending for {campaign.cancel_typed(text('id'))[0].candidate} any more.")
 
-    return forms.submit(step, url_for("bench.show"), show)
+def _claim(campaign: Campaign) -> Outcome:
+    (claimed,) = campaign.claim_typed(text("id"), release=text("do") == "release", force=_overrules(campaign))
+    return Outcome(f"{claimed.candidate} is {'yours' if claimed.owner else 'free to claim'}.")
+
+
+def _cancel(campaign: Campaign) -> Outcome:
+    cancelled, *_ = campaign.cancel_typed(text("id"), force=_overrules(campaign))
+    return Outcome(f"Nothing is pending for {cancelled.candidate} any more.", id=cancelled.candidate.id)
+
+
+def _overrules(campaign: Campaign) -> bool:
+    """Return whether the visitor has agreed to overrule the very person who holds the claim now."""
+    snapshot = campaign.transactions.read()
+    return snapshot.owner(snapshot.pool.find(text("id"))) == text("overrules")
+
+
+def _retry(campaign: Campaign) -> Outcome:
+    retried = campaign.retry(text("id")).typed
+    if not (retried.plan and retried.plan.screen):
+        return Outcome(f"{retried.candidate} can be proposed again.", id=retried.candidate.id)
+    recipes = counted(len(retried.plan.screen), "other recipe")
+    return Outcome(f"The bench now has {recipes} for {retried.candidate}.")
 
 
 @pages.get("/bench/sheet")

@@ -2,23 +2,43 @@
 
 from typing import Any
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
+from coflab.domain.recipes import CRYSTALLINE, GRADES
+from coflab.domain.spelling import quoted
 from coflab.errors import LabError
+from coflab.loop.outputs.model_outputs import Work
 from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.records.raw_readings import Raw, fit_of, read_reading
 from coflab.loop.search import pending_work
+from coflab.loop.state.snapshot import Snapshot
 from coflab.report import words
 from coflab.report.headline_phrases import on_candidate
 from coflab.sheets.values.outcomes import OUTCOMES
-from coflab.web import fit_ticks, forms, site
+from coflab.web import fit_ticks, forms, messages, site
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome
 
 pages = Blueprint("entry", __name__)
 RAW = ("times", "made", "absorbance", "blank", "dilution", "calibration", "volume", "mass")
+# Each kind of result is a tab of the form. These are their own fields, with the words for each.
+TABS = {
+    "value": {"value": "the value"},
+    "limit": {"limit": "the detection limit"},
+    "raw": {
+        "times": "the times",
+        "made": "the concentrations",
+        "absorbance": "the absorbances",
+        "blank": "the blank",
+        "dilution": "the dilution",
+        "volume": "the volume",
+        "mass": "the catalyst mass",
+    },
+    "cycles": {"cycles": "the cycles"},
+    "failure": {"outcome": "the failure"},
+}
 
 
 @pages.get("/bench/entry")
@@ -32,8 +52,7 @@ def entry() -> ResponseReturnValue:
         pool = campaign.transactions.pool
         candidate = pool.candidate(pool.find(text("for")))
         earlier = pending_work.entries(snapshot, text("for"))
-    pending = [work for work in pending_work.pending(snapshot) if work.proposed.candidate == candidate]
-    asked = next((work for work in pending if work.task == forms.whole("task")), None)
+    asked = _asked_for(snapshot)
     others = [objective for objective in campaign.objectives_typed().objectives[1:] if not objective.known]
     return render_template(
         "entry.html",
@@ -44,16 +63,46 @@ def entry() -> ResponseReturnValue:
         outcomes=OUTCOMES,
         curves=list(snapshot.calibrations),
         others=others,
+        out_of_sight=_out_of_sight(asked) if forms.refused("entry") else "",
     )
+
+
+def _asked_for(snapshot: Snapshot) -> Work | None:
+    """Return the pending work that the form was opened for, if any."""
+    if not text("for"):
+        return None
+    wanted = snapshot.pool.find(text("for")), forms.whole("task")
+    pending = pending_work.pending(snapshot)
+    return next((work for work in pending if (work.proposed.number, work.task) == wanted), None)
+
+
+def _out_of_sight(asked: Work | None) -> str:
+    """List what was typed into fields that the chosen tab hides, and that would therefore not be stored."""
+    kind = text("kind")
+    hidden = {name: label for tab, fields in TABS.items() if tab != kind for name, label in fields.items()}
+    if kind in ("cycles", "failure"):
+        hidden["cycle"] = "the cycle"
+    if kind == "failure":
+        hidden |= {name: name.removeprefix("also:") for name in request.form if name.startswith("also:")}
+        hidden |= {"property": "the property", "property_value": "the property’s value"}
+        if text("pxrd") != text("outcome"):
+            hidden["pxrd"] = "the PXRD"
+        planned = asked.conditions if asked else {}  # The form filled these in by itself.
+        changed = [name for name in forms.CONDITIONS if text(name) != str(planned.get(name, ""))]
+        hidden |= {name: messages.label(name) for name in changed}
+    return ", ".join(f"{label} {quoted(text(name))}" for name, label in hidden.items() if text(name))
 
 
 @pages.post("/bench/entry")
 def enter() -> ResponseReturnValue:
     """Store what was entered: a value, a detection limit, a raw assay, a recycling run or a failure."""
     kind = text("kind")
+    if kind not in TABS:
+        abort(400)
 
     def step(campaign: Campaign) -> Outcome:
         campaign.transactions.asks = True
+        _check_tab(campaign, kind)
         if kind == "failure":
             return stored(_record_failure(campaign))
         if kind == "cycles":
@@ -61,7 +110,26 @@ def enter() -> ResponseReturnValue:
         return stored(_record_measurement(campaign, kind))
 
     main_field = {"raw": "made", "failure": "outcome"}.get(kind, kind)
-    return forms.submit(step, url_for("bench.show"), entry, main_field)
+    may_need_recipes = kind == "failure" or text("pxrd") in GRADES[:CRYSTALLINE]
+    then = url_for("bench.show", failed=text("id") if may_need_recipes else None)
+    return forms.submit(step, then, entry, main_field)
+
+
+def _check_tab(campaign: Campaign, kind: str) -> None:
+    """Refuse a form whose chosen tab is empty, and ask before dropping what was typed under another."""
+    hidden = _out_of_sight(_asked_for(campaign.transactions.read()))
+    # The tick repeats the list, so it is no answer once the list has changed.
+    if hidden and text("drop") != hidden:
+        raise forms.FormQuestion(
+            f"Only the chosen kind of result is stored, and you also gave {hidden}.",
+            "Choose the kind that you mean, or tick the box below to store this one alone.",
+        )
+    if kind == "failure" and not text("outcome"):
+        raise LabError("Nothing says what happened.", "Choose it from the menu.")
+    if kind == "limit" and not text("limit"):
+        raise LabError("There is no limit.", "Type the lowest value that you could have detected.")
+    if kind == "raw" and not (text("times") or text("made") or text("absorbance")):
+        raise LabError("There are no readings.", "Type or paste the times, and a reading for each.")
 
 
 def _record_failure(campaign: Campaign) -> Recorded:
@@ -74,6 +142,10 @@ def _record_cycles(campaign: Campaign) -> Recorded:
     return campaign.record_cycles(
         text("id"),
         text("cycles"),
+        also=_properties(),
+        recipe=text("recipe"),
+        pxrd=text("pxrd"),
+        replicate=bool(text("replicate")),
         sample=text("sample"),
         note=text("note"),
         plain_note=bool(text("plain_note")),
@@ -88,23 +160,16 @@ def _record_measurement(campaign: Campaign, kind: str) -> Recorded:
     raw: dict[str, Any] = {}
     if kind == "value":
         value = given("value")
-    elif kind == "limit" and text("limit"):
-        value = f"<{text('limit').lstrip('<')}"
+    elif kind == "limit":
+        value = f"<{text('limit').lstrip('<≤= ')}"
     elif kind == "raw":
         raw = {name: given(name) for name in RAW} | {"calibration": _calibration()}
         raw["leave_out"] = fit_ticks.chosen()
 
-    also = {
-        name.removeprefix("also:"): text(name)
-        for name in request.form
-        if name.startswith("also:") and text(name)
-    }
-    if text("property") or text("property_value"):
-        also[text("property")] = text("property_value")
     return campaign.record(
         text("id"),
         value,
-        also=also,
+        also=_properties(),
         recipe=text("recipe"),
         pxrd=text("pxrd"),
         sample=text("sample"),
@@ -116,6 +181,18 @@ def _record_measurement(campaign: Campaign, kind: str) -> Recorded:
         **raw,
         **forms.conditions(),
     ).typed
+
+
+def _properties() -> dict[str, str]:
+    """Return the other properties that were typed, by name."""
+    also = {
+        name.removeprefix("also:"): text(name)
+        for name in request.form
+        if name.startswith("also:") and text(name)
+    }
+    if text("property") or text("property_value"):
+        also[text("property")] = text("property_value")
+    return also
 
 
 def _calibration() -> str:
@@ -130,6 +207,10 @@ def stored(result: Recorded, verb: str = "Recorded") -> Outcome:
     for other in result.also:
         label = f"Cycle {other.measured.cycle}" if other.measured.cycle > 1 else "Also"
         notes.append(f"{label}: {other.finding}.")
+    if entry.measured.bound:
+        notes.append("That is a limit: the true value lies somewhere below it.")
+    if entry.setback and not entry.setback.chemical:
+        notes.append("The chemistry was not at fault, so it can be proposed again.")
     if entry.prediction.predicted is not None:
         notes.append(f"It was predicted at {words.expected(entry.prediction)}.")
     has_value = entry.measured.value is not None

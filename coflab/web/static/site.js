@@ -1,9 +1,25 @@
 // The little that the pages need beyond forms and links. The large libraries are loaded only where they are used.
+import { keepDrafts } from "./drafts.js";
+
 const address = new URL(location.href);
-if (address.searchParams.has("token")) {
-  address.searchParams.delete("token");
+keepDrafts(address.searchParams.get("sent"));
+for (const name of ["token", "sent"].filter((name) => address.searchParams.has(name))) {
+  address.searchParams.delete(name);
   history.replaceState(null, "", address);
 }
+
+// A field of one line turns line ends into spaces, and then a pasted "1 500" could not be told from two numbers.
+document.addEventListener("paste", (event) => {
+  const field = event.target;
+  const lines = event.clipboardData.getData("text").trimEnd().split(/\r\n|[\r\n]/);
+  const isColumn = lines.length > 1 && lines.every((line) => /^\s*([-−<≤~.\d]|$)/.test(line));
+  if (!isColumn || field.type !== "text" || event.defaultPrevented) return;
+  event.preventDefault();
+  // Tabs are left to mark a second column, which the server refuses.
+  const cells = lines.map((line) => line.replace(/[;,\s]+$/, "").replaceAll(";", "\t"));
+  field.setRangeText(cells.join("; "), field.selectionStart, field.selectionEnd, "end");
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+});
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
@@ -30,7 +46,9 @@ document.addEventListener("toggle", async ({ target }) => {
     // A name, which has no drawing to start from.
   }
   target.editor.setOnChangeListener(({ type, isUserEvent }) => {
-    if (type === "molecule" && isUserEvent) field.value = target.editor.getMolecule().toIsomericSmiles();
+    if (type !== "molecule" || !isUserEvent) return;
+    field.value = target.editor.getMolecule().toIsomericSmiles();
+    field.dispatchEvent(new Event("input", { bubbles: true }));
   });
 }, true);
 

@@ -1,0 +1,195 @@
+"""The bench and the entry form, where nothing that is typed may be lost. All rates are made up."""
+
+import pytest
+from browser import chromium, watched
+from playwright.sync_api import expect
+from web.visitors import Visitor, in_process
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+READINGS = {"times": "0 30 60", "made": "0 50 100", "volume": "20", "mass": "5"}
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as found:
+        yield found
+
+
+@pytest.fixture
+def tab(lab, link, browser):
+    """Ana's phone."""
+    page = watched(browser, base_url=link, permissions=["clipboard-read", "clipboard-write"], **PHONE)
+    page.goto(link.replace("?", "who?"))
+    page.get_by_label("Your name").fill("Ana")
+    press(page, "Save")
+    yield page
+    page.close()
+    assert [problem for problem in page.problems if "Failed to load resource" not in problem] == []
+
+
+def press(within, name):
+    """Press a button on a page or on a part of one, and wait for the next page."""
+    button = within.get_by_role("button", name=name)
+    with button.page.expect_navigation():
+        button.click()
+
+
+def paste(tab, field, text):
+    tab.evaluate("text => navigator.clipboard.writeText(text)", text)
+    tab.locator(f"#entry-{field}").clear()
+    tab.keyboard.press("Control+V")
+
+
+def test_what_is_typed_lasts_until_it_is_stored(lab, tab):
+    def holds(typed):
+        for name, value in typed.items():
+            expect(tab.locator(f"#entry-{name}")).to_have_value(value)
+            expect(tab.locator(f"#entry-{name}")).to_be_visible()
+
+    typed = READINGS | {"recipe": "MeCN, RT, 3 d", "cycle": "x"}
+    tab.goto("/bench/entry?for=COF-1")
+    tab.get_by_label("Raw assay").tap()
+    tab.get_by_text("other properties and notes").tap()
+    for name, value in typed.items():
+        tab.locator(f"#entry-{name}").fill(value)
+    tab.reload()
+    holds(typed)
+    expect(tab.locator(".restored")).to_contain_text("not stored yet")
+    expect(tab.locator("#fit")).to_contain_text("400")
+
+    tab.goto("/bench/entry?for=COF-2")
+    expect(tab.get_by_label("Raw assay")).not_to_be_checked()
+    tab.go_back()
+    holds(typed)
+
+    expect(tab.locator("#fit canvas")).to_be_visible()
+    tab.context.set_offline(offline=True)
+    with tab.expect_event("requestfailed"):
+        tab.get_by_role("button", name="Record it").click()
+    tab.wait_for_url("chrome-error://*/")
+    tab.context.set_offline(offline=False)
+    tab.goto("/bench/entry?for=COF-1")
+    holds(typed)
+
+    press(tab, "Record it")
+    expect(tab.locator("#entry-cycle[aria-invalid]")).to_be_visible()
+    tab.locator("#entry-cycle").fill("")
+    tab.locator("#entry-mass").fill("4")
+    tab.goto("/bench/entry?for=COF-1")
+    holds(typed | {"mass": "4", "cycle": ""})
+    press(tab, "Record it")
+    expect(tab.get_by_role("status")).to_contain_text("500")
+    tab.go_back()
+    expect(tab.locator("#entry-times")).to_have_value("")
+    assert tab.evaluate("localStorage.length") == 0
+    assert lab.values() == [("COF-1", pytest.approx(500))]
+
+
+def test_any_form_keeps_a_draft_and_says_what_changed_under_it(lab, tab):
+    tab.goto("/settings/plan")
+    tab.get_by_label("Experiments in all").fill("40")
+    lab("plan", 60)
+    tab.reload()
+    expect(tab.get_by_label("Experiments in all")).to_have_value("40")
+    expect(tab.locator(".restored")).to_contain_text("changed to “60”")
+    tab.get_by_role("button", name="Discard it").tap()
+    expect(tab.get_by_label("Experiments in all")).to_have_value("60")
+    assert tab.evaluate("localStorage.length") == 0
+
+
+def test_two_tabs_never_mix_their_results(lab, tab):
+    tab.goto("/bench/entry")
+    with tab.expect_popup() as opened:
+        tab.evaluate("open('/bench/entry')")
+    opened.value.wait_for_load_state()
+    tab.locator("#entry-id").fill("COF-1")
+    opened.value.locator("#entry-id").fill("COF-2")
+    tab.locator("#entry-value").fill("700")
+    tab.reload()
+    expect(tab.locator("#entry-value")).to_have_value("700")
+    expect(tab.locator("#entry-id")).to_have_value("COF-1")
+
+
+def test_pasted_cycles_keep_their_recipe_and_a_hidden_value_is_asked_about(lab, tab):
+    tab.goto("/bench/entry?for=COF-1")
+    tab.locator("#entry-value").fill("999")
+    tab.get_by_text("other properties and notes").tap()
+    tab.locator("#entry-recipe").fill("MeCN, RT, 3 d")
+    tab.locator("#entry-pxrd").select_option("crystalline")
+    tab.get_by_label("Recycling run").tap()
+    expect(tab.locator("#entry-recipe")).to_be_visible()
+    tab.locator("#entry-cycles").fill("1 500 1 480 1 390")
+    press(tab, "Record it")
+    expect(tab.get_by_role("alert")).to_contain_text('the value "999"')
+    tab.get_by_label("Store it without").check()
+    press(tab, "Record it")
+    expect(tab.get_by_role("alert")).to_contain_text("3 or 6 numbers")
+    paste(tab, "cycles", "1\t500\n2\t480\n")
+    press(tab, "Record it")
+    expect(tab.get_by_role("alert")).to_contain_text("one column")
+    assert lab.values() == []
+    paste(tab, "cycles", "1 500\r\n1 480\r\n1 390\r\n")
+    press(tab, "Record it")
+    assert lab.values() == [("COF-1", 1500), ("COF-1", 1480), ("COF-1", 1390)]
+    (made,) = lab.json("history", "--properties")
+    assert (made["recipe"]["solvents"], made["grade"]) == ("acetonitrile", "crystalline")
+
+
+def test_a_failure_stays_on_the_bench_and_leads_to_other_recipes(lab, tab):
+    lab("pick", 7)
+    tab.goto("/bench/entry?for=COF-7")
+    tab.get_by_label("It failed").tap()
+    tab.get_by_label("What happened?").select_option("amorphous")
+    tab.get_by_text("other properties and notes").tap()
+    tab.locator("#entry-recipe").fill("THF, 60 °C")
+    press(tab, "Record it")
+    expect(tab.locator("#next-try")).to_contain_text("amorphous; made by THF, 60 °C")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    tab.get_by_role("link", name="Not now").tap()
+    expect(tab.locator("#setbacks .card")).to_contain_text("THF, 60 °C")
+    tab.get_by_role("link", name="Other recipes: COF-7").tap()
+    expect(recipes := tab.locator("#next-try p > b")).to_have_count(4)
+    offered = recipes.all_inner_texts()
+    press(tab, "Put 4 recipes on the bench")
+    expect(tab.locator(".card")).to_contain_text(offered)
+
+
+def test_anothers_work_is_asked_about_on_its_own_card(lab, tab):
+    for number in (7, 8):
+        lab("pick", number)
+    tab.goto("/bench")
+    lab("claim", 7, 8, "--by", "Bo")
+    card = tab.locator(".card", has_text="COF-8")
+    press(card, "Claim")
+    expect(tab.get_by_role("alert")).to_have_count(1)
+    expect(card.get_by_role("alert")).to_contain_text("Bo has claimed COF-8")
+    expect(card.get_by_role("alert")).to_be_in_viewport()
+    lab("claim", 8, "--by", "Cy", "--force")
+    press(card, "Yes, take it over")
+    expect(card.get_by_role("alert")).to_contain_text("Cy has claimed COF-8")
+    press(card, "Yes, take it over")
+    tab.goto("/bench/entry?for=COF-7")
+    press(tab, "Cancel all")
+    expect(tab.get_by_role("alert")).to_contain_text("Bo has claimed COF-7")
+    assert lab.json("status")["owners"] == {"COF-7": "Bo", "COF-8": "Ana"}
+    press(tab, "Yes, cancel it")
+    assert lab.json("status")["pending"] == 1
+
+
+def test_only_a_stored_form_is_said_to_be_stored(lab, ana):
+    stored = ana.entry("COF-1").send("entry", kind="limit", limit="≤ 50", pxrd="amorphous")
+    assert "<50" in stored.text and "Put 4 recipes" in stored.text
+    with in_process() as restarted:
+        visitor = Visitor(restarted)
+        said = visitor.open("/bench?" + stored.url.partition("?")[2]).texts("//*[@role='status']")
+        assert said == ["Stored."]
+        assert visitor.open("/bench", done="x").texts("//*[@role='status']") == []
+    assert "<50" in ana.entry("COF-1").text
+
+
+@pytest.mark.parametrize("typed", [{"pxrd": "crystalline"}, {"gas": "air"}, {"times": "0 30"}])
+def test_a_failure_drops_nothing_in_silence(lab, ana, typed):
+    asked = ana.entry("COF-1").send("entry", kind="failure", outcome="no solid", **typed)
+    assert all(value in asked.errors[0] for value in typed.values())
+    assert lab.json("status")["failed"] == 0
