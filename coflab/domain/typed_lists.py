@@ -20,7 +20,7 @@ _LEADING_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 SMOOTHER = 15.0
 
 
-def split_list(text: str) -> list[str]:
+def split_numbers(text: str) -> list[str]:
     """Return the items of a list in plain spelling. An empty cell gives "", and so does an empty list.
 
     A list that could be read in two ways, as "1 500 1 480" can, is refused.

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from coflab.domain.numbers import parse_number
 from coflab.domain.raw_assay import parse_assay
-from coflab.domain.typed_lists import split_list
+from coflab.domain.typed_lists import split_numbers
 from coflab.errors import LabError
 
 
@@ -25,7 +25,7 @@ from coflab.errors import LabError
     ],
 )
 def test_an_everyday_list_is_not_asked_about(text):
-    assert split_list(text) == text.split()
+    assert split_numbers(text) == text.split()
 
 
 @pytest.mark.parametrize(
@@ -44,20 +44,20 @@ def test_an_everyday_list_is_not_asked_about(text):
 )
 def test_a_doubtful_list_is_refused_with_a_spelling_that_is_taken(text, meant):
     with pytest.raises(LabError) as refusal:
-        split_list(text)
+        split_numbers(text)
     assert f'"{meant}"' in refusal.value.fix
-    assert split_list(meant) == meant.split("; ")
+    assert split_numbers(meant) == meant.split("; ")
 
 
 @pytest.mark.parametrize("text", ["1\t500\n2\t480", "1\t500; 2\t480", "1 1500\n2 1480", "0;10\n15;20"])
 def test_two_columns_are_refused(text):
     with pytest.raises(LabError, match="one column"):
-        split_list(text)
+        split_numbers(text)
 
 
 def test_errors_limits_and_units_stay_with_their_numbers():
     text = "1500 ± 30 1.4 mmol g -1 h -1 1.3 x 10^3 < 50"
-    assert split_list(text) == ["1500 ± 30", "1.4 mmol g -1 h -1", "1.3 x 10^3", "< 50"]
+    assert split_numbers(text) == ["1500 ± 30", "1.4 mmol g -1 h -1", "1.3 x 10^3", "< 50"]
 
 
 @given(
@@ -67,14 +67,14 @@ def test_errors_limits_and_units_stay_with_their_numbers():
 )
 def test_a_column_or_a_row_is_read_whatever_groups_its_digits(rates, mark, separator):
     cells = [f"{rate:,}".replace(",", mark) for rate in [5000, *rates]]
-    assert [parse_number(item) for item in split_list(separator.join(cells) + separator)] == [5000, *rates]
+    assert [parse_number(item) for item in split_numbers(separator.join(cells) + separator)] == [5000, *rates]
 
 
 @given(first=st.integers(1000, 30_000), kept=st.lists(st.floats(0.4, 1.1), min_size=1, max_size=6))
 def test_cycles_with_spaces_for_thousands_are_never_split(first, kept):
     rates = [first, *(round(first * share) for share in kept)]
     with pytest.raises(LabError, match="could be"):
-        split_list(" ".join(f"{rate:,}".replace(",", " ") for rate in rates))
+        split_numbers(" ".join(f"{rate:,}".replace(",", " ") for rate in rates))
 
 
 def test_times_and_readings_are_lists_like_any_other():

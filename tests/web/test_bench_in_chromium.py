@@ -98,6 +98,21 @@ def test_any_form_keeps_a_draft_and_says_what_changed_under_it(lab, tab):
     assert tab.evaluate("localStorage.length") == 0
 
 
+def test_a_reading_that_was_left_out_stays_out_after_a_reload(lab, tab):
+    tab.goto("/bench/entry?for=COF-1&sample=A")
+    tab.locator("#entry-sample").fill("B")
+    tab.get_by_label("Raw assay").tap()
+    paste(tab, "times", "0\n30\n60\n90\n")
+    paste(tab, "made", "0\t50\t100\t160")
+    tab.locator("#entry-volume").fill("20")
+    tab.locator("#entry-mass").fill("5")
+    tab.locator("[name=leave_out][value='4']").check()
+    tab.reload()
+    expect(tab.locator("[name=leave_out][value='4']")).to_be_checked()
+    press(tab, "Record it")
+    assert [(entry["sample"], entry["value"]) for entry in lab.json("history")] == [("B", pytest.approx(400))]
+
+
 def test_two_tabs_never_mix_their_results(lab, tab):
     tab.goto("/bench/entry")
     with tab.expect_popup() as opened:

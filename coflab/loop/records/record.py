@@ -27,7 +27,7 @@ from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
 from coflab.domain.reactions import H2O2
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
 from coflab.domain.spelling import as_text, quoted
-from coflab.domain.typed_lists import split_list
+from coflab.domain.typed_lists import split_numbers
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.objectives.headline import headline
@@ -376,7 +376,7 @@ def record_cycles(
 
 def _read_cycles(problem: Problem, text: str) -> list[Rate]:
     """Read the rate of each cycle. A unit at the end of the list holds for those that have none."""
-    items = split_list(text)
+    items = split_numbers(text)
     is_one_decimal = re.fullmatch(r"[0-9]+,[0-9]{1,2}", text)
     if is_one_decimal or not 2 <= len(items) <= LAST_CYCLE:
         raise LabError(
