@@ -316,9 +316,13 @@ class Campaign:
         id: Id,
         rates: str | Sequence[float | str],
         *,
+        also: Mapping[str, Typed] | None = None,
+        recipe: str = "",
+        pxrd: str = "",
         sample: str = "",
         note: str = "",
         plain_note: bool = False,
+        replicate: bool = False,
         confirm: bool = False,
         **conditions: Unpack[ConditionWords],
     ) -> Result[Recorded]:
@@ -326,12 +330,14 @@ class Campaign:
 
         `rates` is a list, or text such as "1500 1480 1390". The other arguments are those of `record`.
         """
-        if not isinstance(rates, str):
-            rates = " ".join(str(rate) for rate in rates)
         result = recording.record_cycles(
             self.transactions,
             id,
             rates,
+            also=also,
+            recipe=recipe,
+            pxrd=pxrd,
+            replicate=replicate,
             sample=sample,
             note=note,
             plain_note=plain_note,
@@ -525,13 +531,14 @@ class Campaign:
         return as_frame(result)
 
     def cancel(
-        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
+        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = "", force: bool = False
     ) -> "pd.DataFrame":
         """Cancel the pending work of some candidates, of one `round`, or `all` of it.
 
-        Returns the syntheses, assays and recipes that were cancelled. They can be proposed again.
+        Returns the syntheses, assays and recipes that were cancelled. They can be proposed again. Work that
+        someone else has claimed is refused, naming them, unless you `force` it.
         """
-        result = self.cancel_typed(*ids, round=round, all=all, reason=reason)
+        result = self.cancel_typed(*ids, round=round, all=all, reason=reason, force=force)
         return as_frame(result)
 
     def retry(
@@ -1129,10 +1136,10 @@ class Campaign:
         return decisions.claim(self.transactions, *ids, release=release, force=force)
 
     def cancel_typed(
-        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
+        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = "", force: bool = False
     ) -> list[Awaited]:
         """Do what `cancel` does, and return the typed result."""
-        return decisions.cancel(self.transactions, *ids, round=round, all=all, reason=reason)
+        return decisions.cancel(self.transactions, *ids, round=round, all=all, reason=reason, force=force)
 
     def history_typed(
         self,

@@ -15,7 +15,7 @@ from coflab.commands.options import at_home
 from coflab.commands.streams import remark, remark_notes
 from coflab.db import file_changes
 from coflab.db.file import FileExists, drafting
-from coflab.errors import LabError, Unconfirmed
+from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.loop.round_settings import Help
 from coflab.report.terminal import printing
 from coflab.serialising import plain
@@ -116,6 +116,18 @@ class Writer(Reader):
             return step(campaign, confirmed=answer == "yes")
 
         return action
+
+    def overruling(self, step: Callable[..., T], *, force: bool) -> T:
+        """Run `step(force=...)`. If another's claim is in the way, ask a person at a terminal about it."""
+        try:
+            return step(force=force)
+        except Conflict as conflict:
+            if "force" not in conflict.fields or self.as_json or not printing.is_watched():
+                raise
+            printing.say(conflict.cause, "bold yellow")
+        if printing.choose("They may have started. Go on all the same?", ("yes", "no"), "no") == "no":
+            raise LabError("Nothing was changed.")
+        return step(force=True)
 
     def creating(self, action: Callable[[Campaign], T], *, keep: bool = True) -> T:
         """Run `action` on the campaign, or on a new ./lab.db if there is none.

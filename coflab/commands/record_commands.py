@@ -38,6 +38,12 @@ SampleName = Annotated[str, Help("Which synthesis this is.", metavar="NAME")]
 Note = Annotated[str, Help("Anything else.", metavar="TEXT")]
 PlainNote = Annotated[bool, Help("Read no conditions from the note.")]
 RecipeWords = Annotated[str, Help("How it was made: solvents, catalyst, heat and time.", metavar="WORDS")]
+PxrdWords = Annotated[str, Help("How it came out, such as crystalline or amorphous.", metavar="WORDS")]
+Replicate = Annotated[bool, Help("A repeat that gave the very same value.")]
+Also = Annotated[
+    list[str] | None,
+    Help('Another property, such as BET=850 or "AQY at 420 nm=4.5%"; repeat for more.', metavar="NAME=VALUE"),
+]
 AnyId = Annotated[str | None, Argument(metavar="ID", help="Such as COF-343.")]
 RecordNumber = Annotated[
     int | None, Help("Its number in `lab history`, if the COF has several.", metavar="N")
@@ -60,22 +66,16 @@ def record(
     id: Id,
     value: Value = None,
     *,
-    also: Annotated[
-        list[str] | None,
-        Help(
-            'Another property, such as BET=850 or "AQY at 420 nm=4.5%"; repeat for more.',
-            metavar="NAME=VALUE",
-        ),
-    ] = None,
+    also: Also = None,
     tier: Annotated[
         str | None, Help('The quick test that gave VALUE, or "no solid".', metavar="NAME")
     ] = None,
     recipe: RecipeWords = "",
-    pxrd: Annotated[str, Help("How it came out, such as crystalline or amorphous.", metavar="WORDS")] = "",
+    pxrd: PxrdWords = "",
     sample: SampleName = "",
     note: Note = "",
     plain_note: PlainNote = False,
-    replicate: Annotated[bool, Help("A repeat that gave the very same value.")] = False,
+    replicate: Replicate = False,
     confirm: Confirm = False,
     cycle: Annotated[int, Help("Above 1 for a recycling run, which is kept apart.")] = 1,
     conditions: AssayConditions,
@@ -141,18 +141,35 @@ def cycles(
     id: Id,
     rates: Annotated[list[str], Argument(metavar="RATE", help="Of each cycle in turn: 1500 1480 1390.")],
     *,
+    also: Also = None,
+    recipe: RecipeWords = "",
+    pxrd: PxrdWords = "",
     sample: SampleName = "",
     note: Note = "",
     plain_note: PlainNote = False,
+    replicate: Replicate = False,
     confirm: Confirm = False,
     conditions: AssayConditions,
     lab: Writer,
 ) -> None:
     """Store a whole recycling run, from its first cycle on."""
+    # Quotation marks set the rates apart, as in "1 500" "1 480". Without any, the words are one typed list.
+    typed = rates if any(len(rate.split()) > 1 for rate in rates) else " ".join(rates)
+    others = named_values(also, "BET=850")
 
     def step(campaign: Campaign, *, confirmed: bool) -> Recorded:
         return campaign.record_cycles(
-            id, rates, sample=sample, note=note, plain_note=plain_note, confirm=confirmed, **conditions.words
+            id,
+            typed,
+            also=others,
+            recipe=recipe,
+            pxrd=pxrd,
+            sample=sample,
+            note=note,
+            plain_note=plain_note,
+            replicate=replicate,
+            confirm=confirmed,
+            **conditions.words,
         ).typed
 
     lab.emit(lab.creating(lab.asking(step, confirm=confirm)), record_views.recorded)

@@ -1,5 +1,6 @@
 """Commands that steer the rounds, and say how a COF is to be made."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -66,7 +67,8 @@ def claim(
     lab: Writer,
 ) -> None:
     """Say that you are making or assaying these."""
-    lab.emit(lab.open().claim_typed(*ids, release=release, force=force), round_views.claimed)
+    step = partial(lab.open().claim_typed, *ids, release=release)
+    lab.emit(lab.overruling(step, force=force), round_views.claimed)
 
 
 def cancel(
@@ -74,13 +76,13 @@ def cancel(
     *,
     round: Annotated[int | None, Help("All that is pending from this round.", metavar="N")] = None,
     all: Annotated[bool, Help("All that is pending.")] = False,
+    force: Annotated[bool, Help("Even if someone else has claimed it.")] = False,
     reason: Reason = "",
     lab: Writer,
 ) -> None:
     """Release pending proposals that will not be made."""
-    lab.emit(
-        lab.open().cancel_typed(*(ids or ()), round=round, all=all, reason=reason), round_views.cancelled
-    )
+    step = partial(lab.open().cancel_typed, *(ids or ()), round=round, all=all, reason=reason)
+    lab.emit(lab.overruling(step, force=force), round_views.cancelled)
 
 
 def recipes(

@@ -11,11 +11,11 @@ from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
-from coflab import limits
 from coflab.domain.numbers import NUMBER, infer_decimal, parse_number, split_quantity
 from coflab.domain.rates import Rate, within_limit
 from coflab.domain.reactions import H2O2, Reaction
-from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.spelling import keyword, quoted
+from coflab.domain.typed_lists import split_numbers
 from coflab.domain.units import MASS, TIME, VOLUME, exact, in_moles, product_unit, scaled
 from coflab.errors import LabError
 from coflab.wording import rounded
@@ -367,12 +367,7 @@ def parse_dilution(text: str, decimal: str | None = None) -> float:
 
 def typed_list(text: str) -> list[tuple[str, str, str | None]]:
     """Split a typed list. Each item comes with the unit at the list's end and the list's decimal mark."""
-    if len(text) > limits.TEXT_LENGTH:
-        raise LabError(f"The list {quoted(text)} is too long to type.", "Import it from a file.")
-    text = plain(text)
-    # Commas part the items only where nothing else does: in "0 12,5 25" they are decimal marks.
-    spaced = r" ?; ?| ?, |(?<![/^-]) (?=-?[.,]?[0-9])(?!-1 |-1$)"
-    items = re.split(spaced if re.search(spaced, text) else ",", text)
+    items = split_numbers(text)
     last = re.fullmatch(rf"{NUMBER} ?(.*)", items[-1])
     decimal = infer_decimal(items, None)
     return [(item, last[1] if last else "", decimal) for item in items]

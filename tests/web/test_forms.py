@@ -46,8 +46,8 @@ def test_each_kind_of_result(lab, ana):
     ana.entry("COF-1").send(
         "entry", value="1.2 mmol/g/h", pxrd="amorphous", property="BET", property_value=850
     )
-    ana.entry("COF-2").send("entry", kind="limit", limit=50, value=999)
-    ana.entry("COF-3").send("entry", kind="failure", outcome="no solid", recipe="MeCN, RT, 3 d", value=999)
+    ana.entry("COF-2").send("entry", kind="limit", limit=50)
+    ana.entry("COF-3").send("entry", kind="failure", outcome="no solid", recipe="MeCN, RT, 3 d")
     ana.open("/settings/calibration").send("curve", standards="0 50 100", absorbance="0 0.5 1")
     # 100 µM an hour in 20 mL is 2 µmol/h, from 5 mg.
     ana.entry("COF-4").send("entry", kind="raw", times="0 30 60", absorbance="0 0.5 1", volume=20, mass=5)

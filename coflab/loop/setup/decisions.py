@@ -49,9 +49,14 @@ def standard_conditions(
 
 
 def cancel(
-    transactions: Transactions, *ids: Id, round: int | None = None, all: bool = False, reason: str = ""
+    transactions: Transactions,
+    *ids: Id,
+    round: int | None = None,
+    all: bool = False,
+    reason: str = "",
+    force: bool = False,
 ) -> list[Awaited]:
-    """Release pending syntheses, assays and recipes, which can then be proposed again."""
+    """Release pending work, which can then be proposed again. Another's claim yields only to `force`."""
     if [bool(ids), round is not None, all].count(True) != 1:
         raise LabError("It is not clear what to cancel.", "Give some ids, or $round N, or $all.")
     with transactions.write() as (snapshot, store):
@@ -68,9 +73,9 @@ def cancel(
             dropped = [work for work in waiting if all or work.round == round]
         if not dropped:
             raise LabError(f"Nothing is pending{'' if all else ' in that round'}.", "See `lab status`.")
-        change = transactions.log(
-            store, "cancel", ", ".join(pool.label(work.candidate) for work in dropped), reason
-        )
+        overruled = _overruled(transactions, snapshot, [work.candidate for work in dropped], force=force)
+        labels = ", ".join(pool.label(work.candidate) for work in dropped)
+        change = transactions.log(store, "cancel", labels + overruled, reason)
         store.append([Cancellation(work.id, change) for work in dropped if isinstance(work, Proposal)])
         store.append([DroppedTask(work.id, change) for work in dropped if isinstance(work, Task)])
     return [build_outputs.awaited(pool, work) for work in dropped]
@@ -224,10 +229,24 @@ def claim(transactions: Transactions, *ids: Id, release: bool = False, force: bo
         for number in numbers:
             if number not in waiting:
                 raise LabError(f"{pool.label(number)} is not pending.", "`lab status` lists what is.")
-            owner = snapshot.owner(number)
-            if owner and owner.casefold() != transactions.user.casefold() and not force:
-                raise Conflict(f"{owner} has claimed {pool.label(number)}.", "To overrule that, use $force.")
+        overruled = _overruled(transactions, snapshot, numbers, force=force)
         labels = ", ".join(map(pool.label, numbers))
-        change = transactions.log(store, "claim", f"{labels}: {'released' if release else transactions.user}")
+        holder = "released" if release else transactions.user
+        change = transactions.log(store, "claim", f"{labels}: {holder}{overruled}")
         store.append([Claim(number, "" if release else transactions.user, change) for number in numbers])
     return [Claimed(pool.candidate(number), None if release else transactions.user) for number in numbers]
+
+
+def _overruled(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[int], *, force: bool) -> str:
+    """Refuse to touch what others have claimed, and name them. With `force`, return words for the log."""
+    claimed: dict[str, list[str]] = {}
+    for number in dict.fromkeys(numbers):
+        owner = snapshot.owner(number)
+        if owner and owner.casefold() != transactions.user.casefold():
+            claimed.setdefault(owner, []).append(snapshot.pool.label(number))
+    if not claimed:
+        return ""
+    if not force:
+        cause = " ".join(f"{owner} has claimed {', '.join(labels)}." for owner, labels in claimed.items())
+        raise Conflict(cause, "To overrule that, use $force.")
+    return f" (overruling {', '.join(claimed)})"
