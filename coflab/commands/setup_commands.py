@@ -18,6 +18,7 @@ from coflab.commands.options import (
     Seed,
     SkipUnusable,
 )
+from coflab.domain.lists import split_list
 from coflab.errors import LabError
 from coflab.loop.outputs.setup_outputs import Goals
 from coflab.loop.round_settings import Help, Settings
@@ -28,6 +29,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".smi", ".gz", ".xlsx", ".xls", ".ods"
 ObjectiveName = Annotated[
     str, Argument(metavar="NAME", help='Such as retention, BET, "AQY at 420 nm", or your own.')
 ]
+Monomers = Annotated[list[str], Argument(metavar="MONOMER", help="By id (A3), name, SMILES or InChI.")]
 
 # The commands that have subcommands.
 monomers_app = Typer()
@@ -83,7 +85,7 @@ def init(
         categorical=categorical or (),
         known=known or (),
         ranges=range,
-        objectives=objective,
+        objectives=objective and [name for text in objective for name in split_list(text)],
         monomers=monomers,
         skip_unusable=skip_unusable,
         reaction=reaction,
@@ -94,6 +96,20 @@ def init(
     lab.emit(
         campaign.status().typed, lambda status: setup_views.started(status, str(path), notes), notes=notes
     )
+
+
+def restore(
+    backup: Annotated[Path, Argument(metavar="FILE", help="A copy that `lab backup` or the page made.")],
+    *,
+    dry_run: DryRun = False,
+    reason: Reason = "",
+    lab: Writer,
+) -> None:
+    """Go back to a backup. The campaign as it is now is kept beside it."""
+    lab.is_missing()  # Refuses if the campaign is in a parent folder.
+    path = lab.named or DEFAULT_FILE
+    result = Campaign.restore(path, backup=backup, user=lab.by, dry_run=dry_run, reason=reason)
+    lab.emit(result.typed, setup_views.restored)
 
 
 def add(
@@ -247,19 +263,28 @@ def stock(context: Context, lab: Reader) -> None:
 
 @stock_app.command("set")
 def set_stock(
-    monomers: Annotated[list[str], Argument(metavar="MONOMER", help="By id (A3), name, SMILES or InChI.")],
+    monomers: Monomers,
     *,
-    status: Annotated[
-        str | None, Help("Default: as it was, else buy.", metavar="shelf|buy|make|unavailable")
-    ] = None,
-    price: Annotated[str | None, Help("Of one order, in any one currency.")] = None,
+    status: Annotated[str | None, Help("Default: as it was.", metavar="shelf|buy|make|unavailable")] = None,
+    price: Annotated[str | None, Help("Of one order, in any one currency, such as 45 or €45.")] = None,
     lead_time: Annotated[str | None, Help('In days, or such as "3 weeks".')] = None,
     note: Annotated[str, Help("Such as the supplier.")] = "",
+    clear: Annotated[
+        list[str] | None, Help("Take this off; repeat for more.", metavar="price|lead-time|note")
+    ] = None,
     lab: Writer,
 ) -> None:
     """Say what is known of some monomers. This overrides the estimate."""
-    result = lab.open().set_stock(*monomers, status=status, price=price, lead_time=lead_time, note=note).typed
-    lab.emit(result, setup_views.stocked)
+    result = lab.open().set_stock(
+        *monomers, status=status, price=price, lead_time=lead_time, note=note, clear=clear or ()
+    )
+    lab.emit(result.typed, setup_views.stocked)
+
+
+@stock_app.command("remove")
+def remove_stock(monomers: Monomers, *, lab: Writer) -> None:
+    """Take monomers off the stock list. Their supply is then estimated again."""
+    lab.emit(lab.open().remove_stock(*monomers).typed, setup_views.unstocked)
 
 
 @stock_app.command("import")
@@ -300,8 +325,8 @@ def add_objective(
     *,
     unit: Annotated[str | None, Help("Of a property of your own.")] = None,
     minimize: Annotated[bool, Help("Less is better.")] = False,
-    at_least: Annotated[float | None, Help("Makes it a threshold, and no goal.")] = None,
-    at_most: Annotated[float | None, Help("Likewise.")] = None,
+    at_least: Annotated[str | None, Help("Such as 80%. Makes it a threshold, and no goal.")] = None,
+    at_most: Annotated[str | None, Help("Likewise.")] = None,
     reason: Reason = "",
     lab: Writer,
 ) -> None:
@@ -328,17 +353,23 @@ def conditions(
     *,
     conditions: AssayConditions,
     reset: Annotated[bool, Help("Start again from the reaction's usual conditions.")] = False,
+    clear: Annotated[
+        list[str] | None, Help("A condition to unset, such as light; repeat for more.", metavar="NAME")
+    ] = None,
+    dry_run: DryRun = False,
     reason: Reason = "",
     lab: Writer,
 ) -> None:
     """Show or set the standard conditions, or say what may vary."""
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
-        lab.emit(
-            lab.open().conditions(reset=reset, reason=reason, **conditions.words).typed,
-            objective_views.conditions,
+        result = lab.open().conditions(
+            reset=reset, clear=clear or (), dry_run=dry_run, reason=reason, **conditions.words
         )
-    elif reset or conditions != AssayConditions():
+        lab.emit(result.typed, setup_views.standard)
+    elif dry_run:
+        raise LabError("A dry run is for a change of the standard.", "Leave out $dry_run.")
+    elif reset or clear or conditions != AssayConditions():
         raise LabError("That both sets the standard and says what may vary.", "Do one at a time.")
 
 

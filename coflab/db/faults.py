@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coflab.errors import LabError
 
-_BACKUP = "a copy made by `lab backup`"
+_BACKUP = "a backup with `lab restore`"
 _TROUBLES = {
     sqlite3.SQLITE_BUSY: ("is locked by another program.", "Close that program and try again."),
     sqlite3.SQLITE_CANTOPEN: ("cannot be opened.", "Check that you may read and write it and its folder."),
@@ -23,15 +23,23 @@ class FileExists(LabError):
     """A file is already at that path. One that could be a campaign is never overwritten."""
 
 
+class Damaged(LabError):
+    """The file is a campaign, and cannot be read."""
+
+
+class Foreign(LabError):
+    """The file is not a campaign, or can no longer be recognised as one."""
+
+
 def damaged(path: Path, how: str) -> LabError:
     """Return the refusal for a damaged campaign. `how` says what gave the damage away."""
-    return LabError(f"{path} is damaged ({how}). It was left untouched.", f"Go back to {_BACKUP}.")
+    return Damaged(f"{path} is damaged ({how}). It was left untouched.", f"Go back to {_BACKUP}.")
 
 
 def foreign(path: Path) -> LabError:
     """Return the refusal for a file that is not a campaign."""
     cause = f"{path} is not a coflab campaign, or is damaged beyond recognition. It was left untouched."
-    return LabError(cause, f"Name the right file with $db, or go back to {_BACKUP}.")
+    return Foreign(cause, f"Name the right file with $db, or go back to {_BACKUP}.")
 
 
 def read_only(path: Path) -> LabError:

@@ -4,17 +4,20 @@ The rollback journal is kept on purpose: WAL does not work on network drives, wh
 """
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 from sqlite_utils import Database
 
 from coflab.db import faults, file_changes, schema
 from coflab.db.faults import FileExists, explained
-from coflab.db.file_changes import Bookmark, at_end, replacement
+from coflab.db.file_changes import RESTORE, Bookmark, at_end, is_restored_since, replacement
+from coflab.db.rows import Change
 from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.paths import scratch_file
@@ -33,6 +36,7 @@ class CampaignFile:
         self._seen: Bookmark = {}
         self._is_watched = False
         self._lost: Bookmark = {}  # Where the campaign ended before it went back in time, if it did.
+        self.news: list[str] = []  # What `watch` found that this user should hear of once.
 
     @classmethod
     def create(cls, path: Path, fill: Callable[[Store], None]) -> "CampaignFile":
@@ -57,7 +61,7 @@ class CampaignFile:
         with explained(path):
             if not path.exists():
                 raise LabError(f"There is no campaign at {path}.", "Check the path, or run `lab init`.")
-            if not path.is_file() or file._is_of_another_program():
+            if not path.is_file() or file.is_of_another_program():
                 raise faults.foreign(path)
         with file._transaction("BEGIN") as db:
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
@@ -95,7 +99,9 @@ class CampaignFile:
         """Compare the file with how this user last saw it, and from now on remember how far it gets."""
         seen = file_changes.last_seen(self.path, self._seen)  # Before our snapshot, which is then no older.
         with self._transaction("BEGIN") as db, suppress(LookupError):
-            if replacement(seen, db):
+            if is_restored_since(seen, self._seen):
+                self.news = [f"Since you last opened it, {file_changes.on_restore(self._seen)}"]
+            elif replacement(seen, db):
                 self._lost = seen
         self._is_watched = True
         if seen != self._seen:
@@ -108,11 +114,20 @@ class CampaignFile:
             found.append(file_changes.on_going_back(self.path, self._lost))
         for path in file_changes.namesakes(self.path):
             its_end = CampaignFile(path)._end_without_lock()
+            # A backup that is newer than the one which was restored is no sign of a conflict.
+            is_left_behind = is_restored_since(its_end, self._seen)
+            if is_left_behind and not file_changes.is_named_as_conflicted(self.path, path):
+                continue
             if its_end.get("campaign") == self._seen["campaign"]:
                 with self._transaction("BEGIN") as db:
                     differs = bool(replacement(its_end, db))
                 found.append(file_changes.on_copy(self.path, path, its_end, has_other_changes=differs))
         return [warning for warning in found if warning]
+
+    @property
+    def last_restore(self) -> Change | None:
+        """The change that last restored a backup, as of the latest transaction."""
+        return Change(*self._seen[RESTORE]) if RESTORE in self._seen else None
 
     def _remember(self) -> None:
         if self._is_watched and not self._lost:
@@ -139,14 +154,80 @@ class CampaignFile:
         """
         if target and not target.is_dir():
             return self._copy_to(target)
-        folder = target or self.path.parent
-        stem = f"{self.path.stem}-{label}-{datetime.now():%Y%m%d-%H%M%S}"
-        copies = 1
+        names = self._dated_names(target or self.path.parent, label)
         while True:
-            name = f"{stem}-{copies}.db" if copies > 1 else f"{stem}.db"
             with suppress(FileExists):
-                return self._copy_to(folder / name)
-            copies += 1
+                return self._copy_to(next(names))
+
+    def restore(self, backup: "CampaignFile", who: str, reason: str, *, is_sound: bool) -> Path | None:
+        """Put the backup's contents in this file's place, and return where what was here is kept.
+
+        A file that `is_sound` is copied and then overwritten under one lock. No write can fall between the
+        two, and whoever has it open goes on with the same file. A damaged one is moved aside as it is.
+        """
+        kept = None
+        if os.path.lexists(self.path):
+            self.check_writable()
+            names = self._dated_names(self.path.parent, "before-restore")
+            kept = next(name for name in names if not os.path.lexists(name))
+        what = backup.path.name
+        if kept:
+            what += f". The campaign as it was is kept as {kept.name}"
+        with closing(sqlite3.connect(":memory:")) as memory:
+            with backup._transaction("BEGIN") as stored:
+                stored.conn.backup(memory)
+                store = Store(_migrate_copy(memory))
+
+            def mark(not_before: str = "") -> None:
+                # Others tell a restore from an accident by its coming last, even if our clock is slow.
+                at = max(datetime.now(UTC).isoformat(timespec="seconds"), not_before)
+                store.append([Change(store.count(Change) + 1, at, who, RESTORE, what, reason)])
+                memory.commit()
+
+            if kept and is_sound:
+                with self._alone() as present:
+                    mark(not_before=at_end(present)["changes"][1])
+                    _write_copy(present.conn, kept)
+                    memory.backup(present.conn)
+            else:
+                mark()
+                self._replace_damaged(memory, kept)
+        file_changes.changed.add(self.path)
+        return kept
+
+    @contextmanager
+    def _alone(self) -> Iterator[Database]:
+        """Yield the file with everyone else locked out, but in no transaction: copying needs its own."""
+        with explained(self.path), self._connect("mode=rw") as connection:
+            db = _database(connection)
+            db.execute("BEGIN EXCLUSIVE")
+            db.execute(
+                "PRAGMA locking_mode = EXCLUSIVE"
+            )  # The lock is then held until the connection closes.
+            db.commit()
+            yield db
+
+    def _replace_damaged(self, source: sqlite3.Connection, kept: Path | None) -> None:
+        """Write `source` to this path, after moving whatever is there to `kept`."""
+        path = self.path.resolve()
+        with explained(path), scratch_file(path.parent, ".db") as draft:
+            _write_copy(source, draft)  # First, so that a full disk leaves everything where it was.
+            journal = Path(f"{path}-journal")
+            if kept:
+                shutil.copymode(path, draft)
+                shutil.move(path, kept)
+            if journal.exists():  # SQLite would play it back into the new file.
+                shutil.move(
+                    journal, f"{kept or next(self._dated_names(path.parent, 'before-restore'))}-journal"
+                )
+            _publish(draft, path)
+
+    def _dated_names(self, folder: Path, label: str) -> Iterator[Path]:
+        """Yield names for a copy, after the campaign, the `label` and the time."""
+        stem = f"{self.path.stem}-{label}-{datetime.now():%Y%m%d-%H%M%S}"
+        yield folder / f"{stem}.db"
+        for copies in count(2):
+            yield folder / f"{stem}-{copies}.db"
 
     def check_writable(self) -> None:
         """Refuse unless this user may write both the file and its folder."""
@@ -158,13 +239,8 @@ class CampaignFile:
                 raise faults.read_only(self.path)
 
     def _copy_to(self, target: Path) -> Path:
-        with (
-            self._transaction("BEGIN") as db,  # Holds the read lock, so no writer makes the copy start over.
-            drafting(target) as draft,
-            explained(target),
-            closing(sqlite3.connect(draft)) as copy,
-        ):
-            db.conn.backup(_database(copy).conn)
+        with self._transaction("BEGIN") as db:  # Holds the read lock, so no writer makes the copy start over.
+            _write_copy(db.conn, target)
         return target
 
     @contextmanager
@@ -200,9 +276,12 @@ class CampaignFile:
             db.execute(begin)
             self._check_format(db)  # Its first read takes the lock, and undoes a write that was killed.
             self._check_length(db)
-            if other := replacement(seen, db):
+            start = at_end(db)
+            if is_restored_since(seen, start):
+                self._seen, self._lost = start, {}
+            elif other := replacement(seen, db):
                 raise faults.replaced(self.path, other)
-            self._advance(at_end(db))
+            self._advance(start)
             yield db
             end = at_end(db)
             db.commit()  # On an error the connection closes without this, which rolls back.
@@ -210,7 +289,9 @@ class CampaignFile:
 
     def _advance(self, bookmark: Bookmark) -> None:
         """Note how far the file has got. Threads finish in any order, so the later bookmark is kept."""
-        self._seen = max(bookmark, self._seen, key=lambda end: end.get("changes", ())[:1])
+        is_from_before_restore = RESTORE in self._seen and bookmark.get(RESTORE) != self._seen[RESTORE]
+        if not is_from_before_restore:
+            self._seen = max(bookmark, self._seen, key=lambda end: end.get("changes", ())[:1])
 
     def _connect(self, mode: str) -> closing[sqlite3.Connection]:
         # SQLite wants a network share as file:////server/share, not file://server/share.
@@ -219,7 +300,7 @@ class CampaignFile:
             uri = uri.replace("file://", "file:////", 1)
         return closing(sqlite3.connect(f"{uri}?{mode}", uri=True, timeout=WAIT_SECONDS))
 
-    def _is_of_another_program(self) -> bool:
+    def is_of_another_program(self) -> bool:
         """Check the application id without locking or recovering, which could alter a foreign file."""
         with suppress(sqlite3.DatabaseError), self._connect("mode=ro&immutable=1") as connection:
             return bool(connection.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID)
@@ -271,11 +352,22 @@ def _up_to_date(db: Database) -> Iterator[Database]:
         return
     with closing(sqlite3.connect(":memory:")) as memory:
         db.conn.backup(memory)
-        copy = _database(memory)
-        copy.execute("PRAGMA foreign_keys = ON")
-        copy.execute("BEGIN")
-        schema.migrate(copy, _format(copy))
-        yield copy
+        yield _migrate_copy(memory)
+
+
+def _migrate_copy(memory: sqlite3.Connection) -> Database:
+    """Bring a copy in memory up to today's format, in a transaction that is left open."""
+    copy = _database(memory)
+    copy.execute("PRAGMA foreign_keys = ON")
+    copy.execute("BEGIN")
+    schema.migrate(copy, _format(copy))
+    return copy
+
+
+def _write_copy(source: sqlite3.Connection, target: Path) -> None:
+    """Copy a database to a new file, which appears whole or not at all."""
+    with drafting(target) as draft, explained(target), closing(sqlite3.connect(draft)) as copy:
+        source.backup(_database(copy).conn)
 
 
 def check_free(path: Path) -> None:

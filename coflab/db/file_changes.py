@@ -25,10 +25,11 @@ _QUERIES = {
     "monomers": "SELECT rowid, key FROM monomers",
     "campaign": "SELECT rowid, identity FROM campaign",
 }
+RESTORE = "restore"  # The action that a restored backup is marked with, and the last one's key in a bookmark.
 
 # As Dropbox, Nextcloud, Syncthing and their like name the version that they set aside.
 _CONFLICT = re.compile(r"(?i)conflict|konflikt|conflit|conflitto|conflito|冲突|競合")
-_OUR_BACKUP = re.compile(r"-(backup|format\d+)-\d{8}-")
+_OUR_BACKUP = re.compile(r"-(backup|before-restore|format\d+)-\d{8}-")
 
 
 def at_end(db: Database) -> Bookmark:
@@ -37,6 +38,8 @@ def at_end(db: Database) -> Bookmark:
     for table, query in _QUERIES.items():
         if row := db.execute(f"{query} ORDER BY rowid DESC LIMIT 1").fetchone():
             bookmark[table] = row
+    if row := db.execute(f"{_QUERIES['changes']} WHERE action = ? ORDER BY rowid DESC", [RESTORE]).fetchone():
+        bookmark[RESTORE] = row
     return bookmark
 
 
@@ -45,11 +48,18 @@ def replacement(seen: Bookmark, db: Database) -> str | None:
     lost = [
         table
         for table, row in seen.items()
-        if db.execute(f"{_QUERIES[table]} WHERE rowid = ?", row[:1]).fetchone() != row
+        if table != RESTORE and db.execute(f"{_QUERIES[table]} WHERE rowid = ?", row[:1]).fetchone() != row
     ]
     if "campaign" in lost:
         return "another campaign"
     return "an older copy, or one that was changed elsewhere," if lost else None
+
+
+def is_restored_since(seen: Bookmark, now: Bookmark) -> bool:
+    """Return whether someone has restored a backup after all that was `seen`, and so went back on purpose."""
+    if RESTORE not in now or now[RESTORE] == seen.get(RESTORE) or "changes" not in seen:
+        return False
+    return bool(now[RESTORE][1] >= seen["changes"][1])
 
 
 def last_seen(path: Path, now: Bookmark) -> Bookmark:
@@ -90,6 +100,19 @@ def namesakes(path: Path) -> list[Path]:
     return []
 
 
+def backups(path: Path) -> list[Path]:
+    """Return the copies that coflab itself has put beside a campaign, the latest first."""
+    found = []
+    with suppress(OSError):
+        found = [
+            other
+            for other in path.parent.glob("*.db")
+            if other.name.startswith(path.stem) and _OUR_BACKUP.match(other.name.removeprefix(path.stem))
+        ]
+        found.sort(key=lambda other: other.stat().st_mtime, reverse=True)
+    return found
+
+
 def last_change(bookmark: Bookmark) -> str:
     """Describe the last change before a bookmark: what was done, by whom and when."""
     _, when, who, action, what, _ = bookmark["changes"]
@@ -101,9 +124,20 @@ def on_going_back(path: Path, seen: Bookmark) -> str:
     return (
         f"Warning: {path.name} has gone back in time. It lacks the last change that you saw in it "
         f"({last_change(seen)}), and perhaps more. A sync client may have put an older copy in its place: "
-        "look for the newer one before you go on. If you restored a backup yourself, the next change ends "
+        "look for the newer one before you go on. If you put it there yourself, the next change ends "
         "this warning."
     )
+
+
+def on_restore(now: Bookmark) -> str:
+    """Return the notice that a backup has been restored."""
+    _, when, who, _, what, _ = now[RESTORE]
+    return f"{who} restored a backup at {when[:16].replace('T', ' ')} UTC: {what}."
+
+
+def is_named_as_conflicted(path: Path, copy: Path) -> bool:
+    """Return whether a sync client has named the copy as one that it set aside."""
+    return bool(_CONFLICT.search(copy.name.removeprefix(path.stem)))
 
 
 def on_copy(path: Path, copy: Path, its_end: Bookmark, *, has_other_changes: bool) -> str:
@@ -115,7 +149,7 @@ def on_copy(path: Path, copy: Path, its_end: Bookmark, *, has_other_changes: boo
             f'results in, run `lab export merge.xlsx --db "{copy}"` and `lab import merge.xlsx`. Then move '
             "it to another folder."
         )
-    if _CONFLICT.search(copy.name.removeprefix(path.stem)):
+    if is_named_as_conflicted(path, copy):
         return (
             f"{warning}. It holds nothing that this lacks, and can be deleted. But a folder that is synced "
             "can lose records: keep only backups there."

@@ -29,6 +29,7 @@ _READINGS = {
 }
 _DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{1,4}\b.*|\d+:\d\d.*|\d{1,2}[-. ]+[A-Z][a-z]{2}([-. ]+\d+)?")
 _FOOTNOTED = re.compile(r"[0-9.,]+\^[1-9a-z]")
+_CURRENCY_FIRST = re.compile(rf"^([€$£¥₹₩]) ?({NUMBER})")
 _QUANTITY = re.compile(rf"({NUMBER}) ?([^-+:0-9.,± ].*)?")
 
 
@@ -61,6 +62,11 @@ def split_quantity(text: str, decimal: str | None = None) -> tuple[float, str]:
     if not parts or _DATE.fullmatch(text):
         raise not_a_number(text)
     return parse_number(parts[1], decimal), (parts[2] or "").strip()
+
+
+def currency_last(text: str) -> str:
+    """Rewrite "€500" as "500 €", so that the currency is read as any other unit is."""
+    return _CURRENCY_FIRST.sub(r"\2 \1", text)
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:

@@ -117,6 +117,16 @@ def parse_price(text: str, decimal: str | None = None) -> float:
     return price
 
 
+def parse_typed_price(text: str) -> float:
+    """Read a price or a budget that was typed alone, with no file around it to show its decimal mark."""
+    try:
+        return parse_price(text)
+    except LabError as error:
+        if "decimal" not in error.fields:
+            raise
+        raise LabError(error.cause, f"{error.fix.partition(', or')[0]}.") from None
+
+
 def currencies_in(text: str) -> set[str]:
     """Return the currencies that the text names, each by its sign or code."""
     return {_CURRENCIES[sign] for sign in _CURRENCY.findall(plain(text).casefold().replace("_", " "))}

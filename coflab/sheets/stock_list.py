@@ -27,9 +27,10 @@ _IDENTITIES = (*_STRUCTURES, "id", *_NAMES, "cas", "listed")  # The surest first
 # The keys that can say whether a bottle is there.
 _STATING = ("status", "in_stock", "is_empty", "to_order", "left", "amount")
 # In a title, a subtitle or a file's name.
-_TO_BUY = re.compile(
-    r"(?i)\b(to (buy|order)|(shopping|order|wish|price) ?list|quot(e|es|ation)|catalog(ue)?)\b"
-)
+_WANTED = r"\b(to (buy|order)|(shopping|order|wish) ?list)\b"
+_TO_BUY = re.compile(rf"(?i){_WANTED}|\b(price ?list|quot(e|es|ation)|catalog(ue)?)\b")
+# The keys of the columns that give each term of a stock entry. A status may add to the note.
+_TERMS = {"price": {"price", "paid"}, "lead_days": {"lead_time"}, "note": {"note", "status"}}
 # Headings under which a 0 is a rating or a threshold, and not an empty bottle.
 _RATING = re.compile(r"(?i)hazard|health|flammab|reactiv|instab|nfpa|\b(min|max|minimum|threshold|charge)\b")
 _NOTHING = re.compile(r"0([.,]0*)? ?(m?g|m?l|%)?")
@@ -134,6 +135,8 @@ class StockRow:
     called: str = ""  # The name to show.
     fault: BadRow | None = None
     warning: str = ""
+    # The fields of a stock entry that its list speaks of, if only by a blank cell. The others are kept.
+    stated: frozenset[str] = frozenset({"status"})
 
 
 def read_stock(
@@ -156,7 +159,9 @@ class _Inventory:
         self._distinct: dict[str, set[str]] = {}
         self._currencies |= supply.currencies_in(self._units.get("price", ""))
         titles = [remark.text for remark in sheet.remarks() if remark.scope == "title"]
-        self._is_order = any(_TO_BUY.search(re.sub("[-_]", " ", text)) for text in [sheet.name, *titles])
+        self._title = re.sub("[-_]", " ", "\n".join([sheet.name, *titles]))
+        self._is_order = bool(_TO_BUY.search(self._title))
+        self._terms = frozenset(term for term, keys in _TERMS.items() if keys & sheet.columns.keys())
 
     def rows(self) -> list[StockRow]:
         self._ask_about_unread_states()
@@ -217,9 +222,11 @@ class _Inventory:
         cas = plain(cells.get("cas", ""))
         row = StockRow(record.line, names, note=note, cas=cas, called=called)
         try:
-            row = replace(row, state=self._state(cells, record.section))
+            row = replace(row, state=self._state(cells, record.section), stated=self._terms)
         except LabError as error:
             return replace(row, fault=error.at(record.line))
+        if not (row.state == "buy" and self._is_only_an_offer(cells, record.section)):
+            row = replace(row, stated=row.stated | {"status"})
         if keyword(cells.get("status", "")).startswith(("expired", "quarantine")):
             row = replace(row, note="; ".join(filter(None, [note, cells["status"]])))
         try:
@@ -253,6 +260,11 @@ class _Inventory:
         if "left" not in cells and self._is_used_up(cells):
             return said if said in ("buy", "make", "unavailable") else "empty"
         return said or self._unstated or self._implied(cells, section)
+
+    def _is_only_an_offer(self, cells: dict[str, str], section: str) -> bool:
+        """Return whether the row says what a bottle costs, and nothing of whether the group has one."""
+        is_wanted = re.search(_WANTED, f"{self._title}\n{section}", re.IGNORECASE)
+        return not (is_wanted or self._unstated or self._said(cells, section) or cells.keys() & set(_STATING))
 
     def _is_used_up(self, cells: dict[str, str]) -> bool:
         """Return whether a column of what was used has reached the bottle's amount."""

@@ -12,19 +12,17 @@ import numpy as np
 from coflab.arguments import Typed, checked_text
 from coflab.db.rows import Task, Variation
 from coflab.domain.conditions import NO_AGENT, NO_COCATALYST, Conditions
-from coflab.domain.spelling import as_text, keyword, quoted
+from coflab.domain.spelling import as_text, quoted
 from coflab.errors import LabError
 from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.round_outputs import Planned, Tried, Variations, Varied
 from coflab.loop.state.snapshot import Snapshot
-from coflab.loop.state.tasks import RECIPE, levels, spelt_out
+from coflab.loop.state.tasks import RECIPE, levels, listed_values, spelt_out
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.values.assay_conditions import CONDITIONS, parse_conditions
+from coflab.sheets.values.assay_conditions import CONDITIONS, condition_key, parse_conditions
 
 USUAL_FRACTION = 0.1  # Of an agent in water, in most papers.
 MOST_SETTINGS = 2000  # Past this many combinations, a seeded sample of them is considered.
-_OTHER_NAMES = {"amount": "agent_fraction", "agent_amount": "agent_fraction", "fraction": "agent_fraction"}
-
 MOST_TRIED = 200  # Each is compared with the others, and a log of loadings may hold thousands.
 
 
@@ -38,7 +36,9 @@ def vary(
     with transactions.write(dry_run=name is None) as (snapshot, store):
         snapshot.problem.need_conditions()
         if name is not None:
-            key = _condition(name)
+            key = condition_key(name)
+            words = listed_values(key, words)
+            refuse_unclear_comma(words)
             if fix and not snapshot.variations.get(key):
                 raise LabError(f"The {key} does not vary.", "`lab conditions vary` lists what does.")
             for word in spelt_out(key, words):
@@ -52,6 +52,15 @@ def vary(
             store.append([Variation(key, words, change)])
             snapshot.variations[key] = words
     return variations(snapshot)
+
+
+def refuse_unclear_comma(words: list[str]) -> None:
+    """Refuse a lone "3,7", which could be one value or two."""
+    if len(words) == 1 and (pair := re.fullmatch(r"([1-9][0-9]*),([1-9][0-9]*)", words[0])):
+        raise LabError(
+            f"{quoted(words[0])} could be one value or two.",
+            f'Write {pair[1]}.{pair[2]} for one, or "{pair[1]}, {pair[2]}" for two.',
+        )
 
 
 def variations(snapshot: Snapshot) -> Variations:
@@ -123,7 +132,7 @@ def differences(conditions: Conditions, standard: Conditions) -> str:
 
 
 def _options(snapshot: Snapshot) -> dict[str, list[Conditions]]:
-    return {key: levels(key, words) for key, words in snapshot.variations.items() if words}
+    return {key: found for key, words in snapshot.variations.items() if (found := levels(key, words))}
 
 
 def _lacks_amount(agent: Conditions) -> bool:
@@ -134,14 +143,6 @@ def _with_amount(agent: Conditions, amount: Conditions) -> Conditions:
     if amount.agent == NO_AGENT and amount.o2_fraction is not None:  # Pure water, as the standard.
         return replace(agent, agent_fraction=USUAL_FRACTION)
     return replace(agent, agent_fraction=amount.agent_fraction, agent_molarity=amount.agent_molarity)
-
-
-def _condition(name: str) -> str:
-    key = re.sub(r"[ -]", "_", keyword(name))
-    if (key := _OTHER_NAMES.get(key, key)) not in CONDITIONS:
-        names = ", ".join(CONDITIONS).replace("agent_fraction", "amount")
-        raise LabError(f"{quoted(name)} is not a condition of an assay.", f"Choose from {names}.")
-    return key
 
 
 def planned(snapshot: Snapshot, task: Task) -> Planned:

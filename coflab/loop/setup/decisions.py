@@ -1,51 +1,20 @@
-"""The chemist's say: standard conditions, chemical rules, exclusions, claims and cancellations."""
+"""The chemist's say: chemical rules, exclusions, claims and cancellations."""
 
 from collections.abc import Sequence
-from typing import Unpack
 
-from coflab.arguments import ConditionWords, Id, one_of, several
+from coflab.arguments import Id, one_of, several
 from coflab.chem.chemical_rules import Rule, chemical_rules
 from coflab.chem.linking.linkages import DRAWN
 from coflab.db.rows import Cancellation, Claim, DroppedTask, Exclusion, Proposal, RuleSwitch, Task
-from coflab.domain.conditions import Conditions
 from coflab.errors import Conflict, LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.round_outputs import Awaited, Claimed
-from coflab.loop.outputs.setup_outputs import Ban, Bans, RuleEntry, Rules, Standard
+from coflab.loop.outputs.setup_outputs import Ban, Bans, RuleEntry, Rules
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.vetting import RULED_OUT, Vetting
 from coflab.pool.base import Pool, UnknownName
-from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.wording import counted
-
-
-def standard_conditions(
-    transactions: Transactions, *, reset: bool = False, reason: str = "", **conditions: Unpack[ConditionWords]
-) -> Standard:
-    """Return the standard conditions, after changing any that are given."""
-    stated = parse_conditions(**conditions)
-    with transactions.write(dry_run=stated == Conditions() and not reset) as (snapshot, store):
-        snapshot.problem.need_conditions()
-        usual = snapshot.problem.reaction.standard
-        standard = stated.over(usual if reset else snapshot.standard).beside(usual)
-        if standard.agent_fraction is None and not standard.agent_molarity:
-            raise LabError(
-                f"Nothing says how much {standard.agent}.", "Give that too, such as $agent_fraction 10%."
-            )
-        changed = standard != snapshot.standard
-        if changed:
-            change = transactions.log(store, "conditions", f"{snapshot.standard} → {standard}", reason)
-            store.set_standard(standard, change)
-        after = Snapshot(store, snapshot.pool) if changed else snapshot
-    matching = sum(after.is_standard(record.conditions) for record in snapshot.measurements)
-    return Standard(
-        setting=standard,
-        conditions=str(standard),
-        changed=changed,
-        standard_measurements=matching,
-        other_measurements=len(snapshot.measurements) - matching,
-    )
 
 
 def cancel(

@@ -6,12 +6,18 @@ import shlex
 from numbers import Real
 
 from coflab import limits
-from coflab.arguments import checked_text
+from coflab.arguments import Typed, checked_text
 from coflab.db.rows import Objective
-from coflab.domain.properties import CRYSTALLINITY, Named, read_name, unit_key
+from coflab.domain.lists import split_lists
+from coflab.domain.numbers import currency_last, split_quantity
+from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, read_name, unit_factor, unit_key
+from coflab.domain.rates import parse_rate
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Property
-from coflab.errors import LabError
+from coflab.domain.spelling import quoted
+from coflab.domain.supply import currencies_in, parse_typed_price
+from coflab.domain.units import scaled
+from coflab.errors import Conflict, LabError
 from coflab.loop.objectives.objective_values import GRADE, Scores, described
 from coflab.loop.outputs.setup_outputs import Goal, Goals
 from coflab.loop.records.property_records import Properties, name_and_unit
@@ -35,48 +41,86 @@ def add_objective(
     *,
     unit: str | None = None,
     minimize: bool = False,
-    at_least: float | None = None,
-    at_most: float | None = None,
+    at_least: Typed = None,
+    at_most: Typed = None,
     reason: str = "",
+    only_new: bool = False,
 ) -> Goals:
-    """Make a property a goal, or with a limit a threshold. One that is there already is set afresh."""
-    low, high = _limit(at_least, "at_least"), _limit(at_most, "at_most")
-    if low is not None and high is not None and low > high:
-        raise LabError(f"Nothing is at least {low:g} and at most {high:g}.", "Swap $at_least and $at_most.")
-    if minimize and (low, high) != (None, None):
+    """Make a property a goal, or with a limit a threshold. `name` may be a list, as in "BET, retention".
+
+    One that is there already is set afresh, or with `only_new` refused.
+    """
+    has_limit = at_least is not None or at_most is not None
+    if minimize and has_limit:
         raise LabError(
             "A threshold is met or not, so it has no direction.", "Leave out $minimize, or the limit."
         )
+    warnings = []
     with transactions.write() as (snapshot, store):
-        problem = snapshot.problem
-        typed, unit = _read_name_and_unit(snapshot, name, unit)
-        named = read_name(typed, known=bool(problem.conditions))
-        old = _find_objective(snapshot, typed)
-        if not old and any(heads(column, typed) for column in [*problem.roles, *problem.categorical]):
-            raise LabError(f"{typed} is an input, and no number.", "Name something that is measured.")
-        new = Objective(
-            name=old.name if old else typed,
-            unit=_unit(snapshot, named, old, unit),
-            maximize=not minimize,
-            at_least=low,
-            at_most=high,
-        )
-        if old == problem.objective:
-            if minimize and old.maximize:
-                raise LabError(
-                    f"The direction of {old.name} was fixed when the campaign began.", "Leave out $minimize."
+        names = _names(snapshot, name)
+        if len(names) > 1 and (unit or has_limit):
+            raise LabError("A unit or a limit belongs to one objective.", "Add them one at a time.")
+        planned = list(snapshot.problem.objectives)
+        for typed in names:
+            old, new = _read_objective(snapshot, typed, unit, minimize=minimize)
+            if old and only_new:
+                raise Conflict(f"{old.name} is an objective already.", "Edit it in the list.")
+            new = _with_limits(snapshot, new, at_least, at_most)
+            if new == old:
+                raise LabError(f"{new.name} is set so already.", "`lab objectives` lists them all.")
+            planned = [*(objective for objective in planned if objective not in (old, new)), new]
+            _check_count(planned)
+            goal = described(Scores(snapshot), new).goal
+            transactions.log(store, "objective", f"{new.name}: {goal}", reason)
+            store.append([new])
+            if old and old.is_goal and not old.maximize and new.is_goal and new.maximize:
+                warnings.append(
+                    f"Warning: {new.name} was minimised until now, and is maximised from here on."
                 )
-            new = new._replace(maximize=problem.objective.maximize)
-        if new == old:
-            raise LabError(f"{new.name} is set so already.", "`lab objectives` lists them all.")
-        others = [objective for objective in problem.objectives if objective != old]
-        _check_count([*others, new])
-        transactions.log(store, "objective", f"{new.name}: {described(Scores(snapshot), new).goal}", reason)
-        store.append([new])
     goals = _listed(transactions.read())
-    if old and old.is_goal and not old.maximize and new.is_goal and new.maximize:
-        goals.notes.insert(0, f"Warning: {new.name} was minimised until now, and is maximised from here on.")
+    goals.notes[:0] = warnings
     return goals
+
+
+def _names(snapshot: Snapshot, text: str) -> list[str]:
+    """Return the names in a list. One that the campaign uses already is taken whole, commas and all."""
+    text = checked_text(text, "name")
+    problem = snapshot.problem
+    in_use = [*(objective.name for objective in problem.objectives), *problem.numeric, *problem.known]
+    in_use += [record.quantity for record in snapshot.of_kind(Property)]
+    if Named(text).key in {Named(name).key for name in in_use}:
+        return [text]
+    return split_lists([text]) or [text]
+
+
+def _read_objective(
+    snapshot: Snapshot, name: str, unit: str | None, *, minimize: bool
+) -> tuple[Objective | None, Objective]:
+    """Return the objective of this name, if there is one, and the goal that is to take its place."""
+    problem = snapshot.problem
+    typed, unit = _read_name_and_unit(snapshot, name, unit)
+    named = read_name(typed, known=bool(problem.conditions))
+    old = _find_objective(snapshot, typed)
+    if not old and any(heads(column, typed) for column in [*problem.roles, *problem.categorical]):
+        raise LabError(f"{typed} is an input, and no number.", "Name something that is measured.")
+    new = Objective(
+        name=old.name if old else typed, unit=_unit(snapshot, named, old, unit), maximize=not minimize
+    )
+    if old == problem.objective:
+        if minimize and old.maximize:
+            raise LabError(
+                f"The direction of {old.name} was fixed when the campaign began.", "Leave out $minimize."
+            )
+        new = new._replace(maximize=problem.objective.maximize)
+    return old, new
+
+
+def _with_limits(snapshot: Snapshot, objective: Objective, at_least: Typed, at_most: Typed) -> Objective:
+    low = _limit(snapshot, objective, at_least, "at_least")
+    high = _limit(snapshot, objective, at_most, "at_most")
+    if low is not None and high is not None and low > high:
+        raise LabError(f"Nothing is at least {low:g} and at most {high:g}.", "Swap $at_least and $at_most.")
+    return objective._replace(at_least=low, at_most=high)
 
 
 def remove_objective(transactions: Transactions, name: str, *, reason: str = "") -> Goals:
@@ -117,12 +161,43 @@ def _find_objective(snapshot: Snapshot, name: str) -> Objective | None:
     return None
 
 
-def _limit(value: object, field: str) -> float | None:
+def _limit(snapshot: Snapshot, objective: Objective, value: object, field: str) -> float | None:
+    """Return a limit in the objective's unit, from a number or from text such as "80%" or "€500"."""
     if value is None:
         return None
+    if isinstance(value, str):
+        return _typed_limit(snapshot, objective, value.strip(), field)
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise LabError(f"Cannot use {value!r}.", f"Give ${field} a finite number.")
     return float(value)
+
+
+def _typed_limit(snapshot: Snapshot, objective: Objective, text: str, field: str) -> float:
+    problem = snapshot.problem
+    currencies = currencies_in(text)
+    if currencies and (not objective.unit or currencies == currencies_in(objective.unit)):
+        return parse_typed_price(text)
+    try:
+        number, unit = split_quantity(currency_last(text))
+    except LabError as error:
+        raise LabError(error.cause, f"Give ${field} a number, such as 80 or 80%.") from None
+    if unit_key(unit) in ("", unit_key(objective.unit)):
+        return number
+    if problem.conditions and objective.name == problem.objective.name:
+        return parse_rate(text, reaction=problem.reaction).value
+    named = read_name(objective.name, known=bool(problem.conditions))
+    if problem.conditions and named.name in KNOWN:
+        return scaled(number, unit_factor(named, unit))
+    if unit != "%" or objective.unit:
+        how = f"in {objective.unit}" if objective.unit else "with no unit"
+        raise LabError(f"{objective.name} is kept {how}, unlike {quoted(text)}.", f"Give ${field} that way.")
+    values = Scores(snapshot).means(objective).values()
+    if values and max(values) <= 1 < number:
+        raise LabError(
+            f"No {objective.name} so far is above 1, so {quoted(text)} could mean {number / 100:g}.",
+            f"Give ${field} as {number / 100:g} or as {number:g}, with no sign.",
+        )
+    return number
 
 
 def _unit(snapshot: Snapshot, named: Named, old: Objective | None, given: str) -> str:

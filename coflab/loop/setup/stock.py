@@ -2,22 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Unpack
 
-from coflab.arguments import File, ReadingWords, Typed, checked_text
+from coflab import limits
+from coflab.arguments import File, ReadingWords, Typed, checked_text, one_of, several
 from coflab.chem.catalogue.builtin_monomers import MADE, supply_labels
 from coflab.chem.catalogue.monomer_names import is_cas, without_form
 from coflab.db.rows import Monomer, Stock
 from coflab.db.store import Store
-from coflab.domain.spelling import as_text, quoted
-from coflab.domain.supply import parse_lead_time, parse_price, parse_status
+from coflab.domain.lists import split_entries, split_list, split_lists
+from coflab.domain.spelling import as_text, keyword, quoted
+from coflab.domain.supply import Status, parse_lead_time, parse_status, parse_typed_price
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop.imports.reading_hints import RememberedAnswers
 from coflab.loop.outputs.setup_outputs import Stocked, StockEntry
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
+from coflab.loop.supply.availability import last_use
 from coflab.pool.base import Ambiguous, NeedsJava, NoMonomer, NotInLibrary, Pool, first_known
 from coflab.sheets.stock_list import StockRow, read_stock
 from coflab.sheets.table.questions import parse_answers
@@ -32,6 +37,12 @@ _SKIPPED: dict[type, str] = {
     NoMonomer: "Skipped, as chemicals that cannot be monomers",
 }
 _UNRECOGNISED = "Skipped, as names that were not recognised (`lab name` teaches one)"
+# Each term that can be cleared: its field in `Stock`, how it is read, and its value when it is blank.
+_TERMS: dict[str, tuple[str, Callable[[str], object], object]] = {
+    "price": ("price", parse_typed_price, None),
+    "lead_time": ("lead_days", parse_lead_time, None),
+    "note": ("note", str, ""),
+}
 SOLD_AS = "The bottle is labelled: "
 _SALT_OR_HYDRATE = re.compile("(?i)(?<!an)hydr|salt|sul(f|ph)ate|hcl|hbr|h2o|h2so4")
 
@@ -43,34 +54,154 @@ def set_stock(
     price: Typed = None,
     lead_time: Typed = None,
     note: str = "",
+    clear: Sequence[str] = (),
 ) -> Stocked:
-    """Mark monomers as on the "shelf", to "buy", to "make" or "unavailable". What is not restated is kept."""
-    if not monomers or (status, price, lead_time) == (None, None, None):
+    """Mark monomers as on the "shelf", to "buy", to "make" or "unavailable". What is not restated is kept.
+
+    `clear` names the terms to take off: "price", "lead_time" or "note".
+    """
+    terms = _read_terms(status, price, lead_time, note, clear)
+    if not (monomers and terms):
         raise LabError(
             "There is nothing to set.",
             "Name the monomers, and give a $status (shelf, buy, make or unavailable) or a $price.",
         )
-    stated = {
-        "status": None if status is None else parse_status(status),
-        "price": None if price is None else parse_price(as_text(price)),
-        "lead_days": None if lead_time is None else parse_lead_time(as_text(lead_time)),
-        "note": checked_text(note, "note") or None,
-    }
-    terms: dict[str, Any] = {key: value for key, value in stated.items() if value is not None}
     with transactions.write() as (snapshot, store):
-        entries = {}
-        rows = [StockRow(Line(0), (str(name),)) for name in monomers]
+        names = [row.called for row in _typed_bottles(snapshot.pool, monomers)]
+        rows = [StockRow(Line(0), (name,)) for name in names]
         snapshot, notes = _add_missing_monomers(
             transactions, snapshot, store, rows, built_in_only=False, dry_run=False
         )
-        for monomer in map(snapshot.pool.find_monomer, monomers):
-            old = snapshot.stock.get(monomer.key) or Stock(monomer.key, status="buy")
-            entries[monomer] = old._replace(**terms)
-        named = ", ".join(monomer.short_name for monomer in entries)
-        listed_terms = ", ".join(f"{key} {value}" for key, value in terms.items())
-        change = transactions.log(store, "stock", f"{named}: {listed_terms}")
-        store.append([entry._replace(change=change) for entry in entries.values()])
+        entries = {}
+        for monomer in map(snapshot.pool.find_monomer, names):
+            old = snapshot.stock.get(monomer.key) or Stock(monomer.key, _off_the_shelf(monomer))
+            # A bottle used since its status was stated counts as at hand, so a price keeps that date.
+            earlier_status = None if "status" in terms else old.status_change
+            entries[monomer] = old._replace(**terms, earlier_status=earlier_status)
+        said = [f"{key} {'cleared' if value in (None, '') else value}" for key, value in terms.items()]
+        _append(transactions, store, f"{_named(entries)}: {', '.join(said)}", entries.values())
     return Stocked(stock_entries(snapshot, entries.values()), len(entries), notes=notes)
+
+
+def _read_terms(
+    status: str | None, price: Typed, lead_time: Typed, note: str, clear: Sequence[str]
+) -> dict[str, Any]:
+    """Return the fields of `Stock` that are to change, with their new values."""
+    cleared = {
+        one_of(re.sub("[- ]", "_", name), "term", _TERMS) for name in split_lists(map(str, several(clear)))
+    }
+    typed = {"price": as_text(price), "lead_time": as_text(lead_time), "note": checked_text(note, "note")}
+    terms: dict[str, Any] = {} if status is None else {"status": parse_status(status)}
+    for name, text in typed.items():
+        field, parse, blank = _TERMS[name]
+        if text and name in cleared:
+            raise LabError(f"The {name.replace('_', ' ')} is both given and cleared.", "Leave one out.")
+        if name in cleared or (keyword(text) == "none" and name != "note"):
+            terms[field] = blank
+        elif text:
+            terms[field] = parse(text)
+    return terms
+
+
+def remove_stock(transactions: Transactions, *monomers: str) -> Stocked:
+    """Take monomers off the stock list, so that their supply is estimated again. Return what they had."""
+    with transactions.write() as (snapshot, store):
+        pool = snapshot.pool
+        found = list(dict.fromkeys(pool.find_monomer(row.called) for row in _typed_bottles(pool, monomers)))
+        if not found:
+            raise LabError("Nothing is named.", "Name the monomers to take off the stock list.")
+        if unlisted := [monomer for monomer in found if monomer.key not in snapshot.stock]:
+            raise LabError(f"Not on the stock list: {_named(unlisted)}.", "`lab stock` lists what is.")
+        entries = [snapshot.stock[monomer.key] for monomer in found]
+        removed = [entry._replace(removed=True) for entry in entries]
+        _append(transactions, store, f"{_named(found)}: removed", removed)
+    notes = []
+    used = _used(snapshot)
+    if at_hand := [monomer for monomer in found if monomer in used]:
+        notes.append(
+            f"Used here before, and so still taken to be at hand: {_named(at_hand)}. If one has run out, "
+            "mark it as to buy with `lab stock set`."
+        )
+    return Stocked(stock_entries(snapshot, entries), len(entries), notes=notes)
+
+
+def change_shelf(
+    transactions: Transactions, add: Sequence[str], remove: Sequence[str], *, skip_unknown: bool = False
+) -> Stocked:
+    """Put the monomers in some typed lists on the shelf and take others off it, all in one change.
+
+    `changed` counts those that moved, and `stock` is the whole shelf afterwards.
+    """
+    with transactions.write() as (snapshot, store):
+        rows = _typed_bottles(snapshot.pool, add)
+        snapshot, notes = _add_missing_monomers(
+            transactions, snapshot, store, rows, built_in_only=skip_unknown, dry_run=False
+        )
+        pool = snapshot.pool
+        bottles, skipped, problems = _match_bottles(pool, rows, skip_unknown=skip_unknown)
+        refuse_rows("The list", problems)
+        shelf = {pool.by_key[key] for key, entry in snapshot.stock.items() if entry.status == "shelf"}
+        new = {
+            monomer: _dated(snapshot, _merged(snapshot, _entry(monomer, listed), listed))
+            for monomer, listed in bottles.items()
+            if monomer not in shelf
+        }
+        gone = {
+            monomer: _taken_off(snapshot, monomer)
+            for monomer in map(pool.find_monomer, remove)
+            if monomer in shelf and monomer not in bottles
+        }
+        moves = [
+            f"{place}: {_named(moved)}"
+            for place, moved in (("Put on the shelf", new), ("Taken off the shelf", gone))
+            if moved
+        ]
+        if moves:
+            _append(transactions, store, ". ".join(moves), [*new.values(), *gone.values()])
+    after = snapshot.stock | {entry.monomer: entry for entry in (new | gone).values()}
+    stock = stock_entries(snapshot, [entry for entry in after.values() if entry.status == "shelf"])
+    notes = [*(f"{move}." for move in moves), *notes, *_on_skipped(pool, skipped)]
+    return Stocked(stock, len(new) + len(gone), notes=notes)
+
+
+def _taken_off(snapshot: Snapshot, monomer: Monomer) -> Stock:
+    """Return the entry for a bottle that is not on the shelf after all. It stays listed if it says more."""
+    old = snapshot.stock[monomer.key]
+    # With no entry, a monomer that has been used would go on counting as at hand.
+    says_more = old.price is not None or old.lead_days is not None or old.note or monomer in _used(snapshot)
+    return old._replace(status=_off_the_shelf(monomer), earlier_status=None, removed=not says_more)
+
+
+def _off_the_shelf(monomer: Monomer) -> Status:
+    """Return the status of a monomer of which nothing is known, except that there is no bottle of it."""
+    return "make" if supply_labels().get(monomer.key) == MADE else "buy"
+
+
+def _used(snapshot: Snapshot) -> set[Monomer]:
+    return set(compress(snapshot.pool.monomers, last_use(snapshot)))
+
+
+def _typed_bottles(pool: Pool, lists: Iterable[str]) -> list[StockRow]:
+    """Return a row for each name in some typed lists, with the line that it stands on."""
+    lines = [line for text in lists for line in str(text).splitlines()]
+    if len(lines) > limits.MONOMERS:
+        raise LabError(f"That is over the limit of {limits.MONOMERS:,} monomers.", "Give fewer.")
+    rows = []
+    for number, line in enumerate(lines, 1):
+        for entry in split_entries(checked_text(line, "line")):
+            # A supplier's label has commas too: "Terephthalaldehyde, ReagentPlus, 99%".
+            names = [entry] if pool.known_as(entry) else split_list(entry)
+            rows += [StockRow(Line(number), (name,), called=name) for name in names]
+    return rows
+
+
+def _append(transactions: Transactions, store: Store, what: str, entries: Iterable[Stock]) -> None:
+    change = transactions.log(store, "stock", what)
+    store.append([entry._replace(change=change) for entry in entries])
+
+
+def _named(monomers: Iterable[Monomer]) -> str:
+    return ", ".join(monomer.short_name for monomer in monomers)
 
 
 def import_stock(
@@ -95,17 +226,16 @@ def import_stock(
             " ".join([f"{table.name} lists no bottles.", *table.notes]), "Check that it is the right file."
         )
     with transactions.write(dry_run=dry_run) as (snapshot, store):
+        rows = _bottle_by_bottle(snapshot.pool, table.rows)
         snapshot, added = _add_missing_monomers(
-            transactions, snapshot, store, table.rows, built_in_only=skip_unknown, dry_run=dry_run
+            transactions, snapshot, store, rows, built_in_only=skip_unknown, dry_run=dry_run
         )
-        bottles, skipped, problems = _match_bottles(snapshot.pool, table.rows, skip_unknown=skip_unknown)
+        bottles, skipped, problems = _match_bottles(snapshot.pool, rows, skip_unknown=skip_unknown)
         refuse_rows(table.name, [*table.problems, *problems])
-        entries = [_entry(monomer, rows) for monomer, rows in bottles.items()]
-        # An unchanged row is not written again, or a monomer bought since would count as new once more.
-        changed = [entry for entry in entries if not _is_stored(snapshot, entry)]
+        entries = [_merged(snapshot, _entry(monomer, listed), listed) for monomer, listed in bottles.items()]
+        changed = [_dated(snapshot, entry) for entry in entries if entry != snapshot.stock.get(entry.monomer)]
         if changed and not dry_run:
-            change = transactions.log(store, "stock", f"{counted(len(changed), 'monomer')} from {table.name}")
-            store.append([entry._replace(change=change) for entry in changed])
+            _append(transactions, store, f"{counted(len(changed), 'monomer')} from {table.name}", changed)
         if not dry_run:
             memory.keep(store, table.reading)
     notes = [*table.warnings, *added, *_on_bottles(bottles), *_on_skipped(snapshot.pool, skipped)]
@@ -120,9 +250,33 @@ def import_stock(
     )
 
 
-def _is_stored(snapshot: Snapshot, entry: Stock) -> bool:
-    stored = snapshot.stock.get(entry.monomer)
-    return stored is not None and stored._replace(change=entry.change) == entry
+def _bottle_by_bottle(pool: Pool, rows: Iterable[StockRow]) -> list[StockRow]:
+    """Split each row whose only name is a list of known monomers, such as "TAPB, TFB, Tp"."""
+    bottles = []
+    for row in rows:
+        names = split_list(row.called) if row.names == (row.called,) and "," in row.called else []
+        if len(names) > 1 and not pool.known_as(row.called) and all(map(pool.known_as, names)):
+            bottles += [replace(row, names=(name,), called=name) for name in names]
+        else:
+            bottles.append(row)
+    return bottles
+
+
+def _merged(snapshot: Snapshot, entry: Stock, bottles: Sequence[StockRow]) -> Stock:
+    """Return a monomer's new entry, with whatever its list says nothing about kept from the stored one."""
+    old = snapshot.stock.get(entry.monomer)
+    if old is None:
+        return entry
+    stated = {field for bottle in bottles for field in bottle.stated}
+    if entry.note:
+        stated.add("note")
+    return old._replace(**{field: getattr(entry, field) for field in stated})
+
+
+def _dated(snapshot: Snapshot, entry: Stock) -> Stock:
+    """Keep the date of a status that a list only repeats, or a monomer bought since would be new again."""
+    old = snapshot.stock.get(entry.monomer)
+    return entry._replace(earlier_status=old.status_change if old and old.status == entry.status else None)
 
 
 def _match_bottles(
@@ -167,8 +321,7 @@ def _entry(monomer: Monomer, bottles: Sequence[StockRow]) -> Stock:
     notes.append(next(filter(None, (_sold_as(bottle, monomer) for bottle in deciding)), ""))
     note = "; ".join(dict.fromkeys(filter(None, notes)))
     if state == "empty":
-        is_home_made = terms.price is None and supply_labels().get(monomer.key) == MADE
-        state = "make" if is_home_made else "buy"
+        state = _off_the_shelf(monomer) if terms.price is None else "buy"
     return Stock(monomer.key, status=state, price=terms.price, lead_days=terms.lead_days, note=note)
 
 

@@ -7,12 +7,14 @@ would average a pH series as if it were repeats, so the values that are varied a
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from coflab.db.rows import Task, Variation
 from coflab.domain.conditions import OPTIONAL, Conditions
+from coflab.domain.lists import split_lights, split_list
 from coflab.domain.numbers import parse_number
 from coflab.domain.properties import RETENTION
 from coflab.domain.records import BandEdges, Measurement, Property, QuickTest, Record
@@ -34,14 +36,26 @@ RECIPE = "recipe"
 
 
 def levels(key: str, words: list[str]) -> list[Conditions]:
-    """Return the conditions for each value that `words` give to the condition `key`."""
-    return [parse_conditions(**{key: word}) for word in spelt_out(key, words)]
+    """Return the conditions for each value that stored `words` give to the condition `key`."""
+    found = []
+    for word in spelt_out(key, words):
+        with suppress(LabError):  # An earlier coflab took some values that are now refused, such as pH 15.
+            found.append(parse_conditions(**{key: word}))
+    return found
+
+
+def listed_values(key: str, words: Sequence[str]) -> list[str]:
+    """Return the separate values of the condition `key`, where any of the `words` may be a list of them."""
+    if key == "other":  # Semicolons separate the parts of one value.
+        return list(words)
+    split = split_lights if key == "light" else split_list
+    return [value for word in words for value in split(word)]
 
 
 def spelt_out(key: str, words: list[str]) -> list[str]:
     """Return each value in `words`, with a range such as "3..9" cut into steps."""
     values: list[str] = []
-    for word in words:
+    for word in listed_values(key, words):
         span = _RANGE.fullmatch(word.replace("..", " to ")) if key not in ("agent", "light") else None
         if not span:
             values.append(word)

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 
 from coflab.arguments import checked_text
 from coflab.db.file import CampaignFile
-from coflab.db.rows import Block, Linkage, Monomer, Name, Objective, PoolRow, Setup, Submission
+from coflab.db.rows import Block, Change, Linkage, Monomer, Name, Objective, PoolRow, Setup, Submission
 from coflab.db.store import Store
 from coflab.domain.conditions import Conditions
 from coflab.errors import Conflict, LabError
@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 class _Cache:
     """What is slow to make, and stays good until the file changes."""
 
-    pool: tuple[list[int], Pool] | None = None
+    pool: tuple[list[object], Pool] | None = None
     # Any later layer may keep one slow result here under its type, beside the key that it holds for.
     results: dict[type, tuple[object, Any]] = field(default_factory=dict)
 
@@ -38,6 +38,8 @@ class Transactions:
 
     listed = 20  # Rows of an import that are echoed before the rest are only counted.
     asks = False  # Whether someone is there to be asked about a likely slip before it is stored.
+    # Called under the lock before a write, to refuse it if what it was worked out from has changed.
+    precondition: Callable[[], None] | None = None
 
     def __init__(self, file: CampaignFile, user: str | None = None, track: Track | None = None) -> None:
         self.file = file
@@ -72,6 +74,7 @@ class Transactions:
 
     def remembered(self, kind: type[Result], key: object, make: Callable[[], Result]) -> Result:
         """Return the last result of this kind if it was made for the same key, and otherwise make it."""
+        key = (key, self.file.last_restore)  # After a restore, a revision can come round again.
         kept = self._cache.results.get(kind)
         if kept is None or kept[0] != key:
             kept = self._cache.results[kind] = (key, make())
@@ -96,12 +99,24 @@ class Transactions:
         committed at its end, and an exception undoes it all. A dry run takes no lock.
         """
         transaction = self.file.reading() if dry_run else self.file.writing()
+        restore = self.file.last_restore
         with transaction as store:
-            if self._once and not dry_run:
-                if store.has(self._once):
-                    raise Conflict("That was stored already.", "Nothing more is needed.")
-                store.append([self._once])
+            if not dry_run:
+                self._admit_write(store, restore)
             yield self._snapshot(store), store
+
+    def _admit_write(self, store: Store, restore: Change | None) -> None:
+        """Refuse a form that was stored already, or whose ground has shifted while it waited for the lock."""
+        if self._once and store.has(self._once):
+            raise Conflict("That was stored already.", "Nothing more is needed.")
+        if self._once and restore != self.file.last_restore:
+            raise Conflict(
+                "A backup has just been restored.", "Check that this still holds, and send it again."
+            )
+        if self.precondition:
+            self.precondition()
+        if self._once:
+            store.append([self._once])
 
     def log(self, store: Store, action: str, what: str, reason: str = "") -> int:
         """Note a change in this user's name, and return the id that its rows refer to."""
@@ -146,10 +161,11 @@ class Transactions:
             return Snapshot(store, self._current_pool(store))
 
     def _current_pool(self, store: Store) -> Pool:
-        # A pool only ever grows, and the file refuses to be swapped, so these counts tell all.
-        size = [store.count(rows) for rows in (Monomer, PoolRow, Block, Name, Linkage, Objective)]
-        if not (kept := self._cache.pool) or size != kept[0]:
-            kept = self._cache.pool = size, load_pool(store)
+        # Between restores a pool only ever grows, and the file refuses to be swapped, so this tells all.
+        counts = [store.count(rows) for rows in (Monomer, PoolRow, Block, Name, Linkage, Objective)]
+        state: list[object] = [*counts, self.file.last_restore]
+        if not (kept := self._cache.pool) or state != kept[0]:
+            kept = self._cache.pool = state, load_pool(store)
         return kept[1]
 
 

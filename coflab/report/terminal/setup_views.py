@@ -1,9 +1,11 @@
 """Terminal views of what a campaign works with: its library, monomers, stock and rules."""
 
+import shlex
 from collections.abc import Sequence
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
 from coflab.loop.outputs import setup_outputs
+from coflab.loop.outputs.change_outputs import Restored, StandardChange
 from coflab.loop.outputs.common import About
 from coflab.loop.outputs.model_outputs import Suggested
 from coflab.loop.outputs.round_outputs import Status
@@ -55,6 +57,40 @@ def _molecule_counts(about: About) -> str:
     if others:
         phrases.append(f"{counted(others, 'monomer')} of other linkages")
     return ", and ".join(filter(None, phrases))
+
+
+def restored(data: Restored) -> None:
+    """Print what a backup holds, what it lacks, and where the campaign as it was is kept."""
+    verb = "Dry run: would restore" if data.dry_run else "Restored"
+    printing.heading(f"{verb} {data.path.name} from {data.backup.name}", simulated=data.simulated)
+    printing.notes(data.notes)
+    if data.lacking:
+        latest = data.lacking[-LISTED:]
+        rows = [[change.when[:16].replace("T", " "), change.who, change.what[:200]] for change in latest]
+        printing.table(["when (UTC)", "who", "the latest that the backup lacks"], rows)
+    if data.kept:
+        printing.say(f"The file as it was is kept as {data.kept}", "bold", wrap=False)
+    if data.kept and data.lacking:
+        kept = shlex.quote(str(data.kept))
+        printing.say(f"To undo this: lab restore {kept}", wrap=False)
+        printing.say(f"To bring its results in: lab export merge.xlsx --db {kept}", wrap=False)
+        printing.say("and then: lab import merge.xlsx")
+    printing.next_step("the same without --dry-run" if data.dry_run else "lab status")
+
+
+def standard(data: StandardChange) -> None:
+    """Print the standard conditions, and what changing them does to the values that count."""
+    title = "Standard conditions"
+    if data.changed:
+        title = "Dry run: the standard conditions would be" if data.dry_run else f"{title} are now"
+    printing.say(f"{title}: {data.conditions}", "bold")
+    light = data.setting.light or "not set, so any light counts"
+    loading = f"{data.setting.loading:.3g} g/L" if data.setting.loading else "not set, so any loading counts"
+    counts = f"{data.standard_measurements} under these, {data.other_measurements} under others"
+    printing.facts([("light", light), ("loading", loading), ("measurements", counts)])
+    printing.say("Proposals and best so far refer to the standard conditions.")
+    printing.notes(data.notes)
+    printing.next_step("the same without --dry-run" if data.dry_run and data.changed else "lab propose")
 
 
 def names(data: Names) -> None:
@@ -201,6 +237,14 @@ def stocked(data: setup_outputs.Stocked) -> None:
         printing.ignored(data.ignored)
     printing.notes(data.notes)
     printing.next_step("lab propose")
+
+
+def unstocked(data: setup_outputs.Stocked) -> None:
+    """Print the entries that were taken off the stock list."""
+    printing.say(f"Took {counted(data.changed, 'monomer')} off the stock list, which had:", "bold")
+    _stock_table(data.stock)
+    printing.notes(data.notes)
+    printing.next_step("lab stock")
 
 
 def _stock_table(entries: Sequence[setup_outputs.StockEntry]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from math import isclose
@@ -9,6 +10,7 @@ from math import isclose
 from coflab import limits
 from coflab.arguments import Typed
 from coflab.domain.conditions import AIR, NO_AGENT, NO_COCATALYST, PURE, Conditions, as_other
+from coflab.domain.lists import split_list
 from coflab.domain.numbers import DIGITS, POWER, parse_number, split_quantity
 from coflab.domain.spelling import as_text, is_blank, keyword, plain, quoted
 from coflab.domain.units import LOADING, exact, scaled
@@ -37,7 +39,7 @@ COCATALYSTS = {
     for spelling in names.split("|")
 }
 ANY_COCATALYST = "|".join(map(re.escape, sorted(COCATALYSTS, key=len, reverse=True)))
-PH_RANGE = (-1.0, 15.0)  # Strong acid and strong base lie a little outside 0 to 14.
+PH_RANGE = (-0.5, 14.5)  # Strong acid and strong base lie a little outside 0 to 14.
 
 # Each other spelling of a sacrificial agent, with its usual name.
 AGENTS = {
@@ -94,6 +96,8 @@ _MOLAR = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{_MOLAR_UNIT}")
 BY_WEIGHT = r"(?:(?:wt|weight|mass|w/w)\.? ?-?)?%(?: ?\(w/w\)| ?w/w| ?wt\b\.?)?"
 _WEIGHT = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{BY_WEIGHT}")
 _LONGEST_NAME = 200
+_NO_LIGHT = ("none", "no", "off", "false")
+_OTHER_NAMES = {"amount": "agent_fraction", "agent_amount": "agent_fraction", "fraction": "agent_fraction"}
 
 _Cell = tuple[str, str, str | None]  # A cell's text, and its column's unit and decimal mark.
 
@@ -112,7 +116,30 @@ def parse_conditions(
 ) -> Conditions:
     """Return the conditions that typed options give. One that is None or blank stays not stated."""
     given = map(as_text, (agent, agent_fraction, gas, ph, light, loading, cocatalyst, water, other))
-    return read_conditions(dict(zip(CONDITIONS, given, strict=True)), {}, {})
+    stated = read_conditions(dict(zip(CONDITIONS, given, strict=True)), {}, {})
+    _refuse_list_of_agents(as_text(agent))
+    if keyword(stated.light or "") in _NO_LIGHT:
+        return replace(stated, light="dark")
+    return stated
+
+
+def condition_key(name: str) -> str:
+    """Return the key in `CONDITIONS` of the condition that a user has named."""
+    key = re.sub(r"[ -]", "_", keyword(name))
+    if (key := _OTHER_NAMES.get(key, key)) not in CONDITIONS:
+        names = ", ".join(CONDITIONS).replace("agent_fraction", "amount")
+        raise LabError(f"{quoted(name)} is not a condition of an assay.", f"Choose from {names}.")
+    return key
+
+
+def _refuse_list_of_agents(text: str) -> None:
+    """Refuse "none, ethanol, methanol" where one agent belongs, or it would be stored as an agent's name."""
+    items = [keyword(item) for item in split_list(text)]
+    if sum(bool(re.fullmatch(f"{ANY_AGENT}|{NO_AGENT}", item)) for item in items) > 1:
+        raise LabError(
+            f"{quoted(text)} lists several agents, and an assay has one.",
+            'Give one, or a mixture as "ethanol + methanol". To compare them, use `lab conditions vary`.',
+        )
 
 
 def read_conditions(

@@ -6,15 +6,19 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from flask import Blueprint, abort, render_template, request, send_file, url_for
+from flask import Blueprint, abort, g, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
-from coflab.web import forms, site
-from coflab.web.forms import given, number, text
-from coflab.web.site import Outcome
+from coflab.web import edits, forms, settings_forms, site
+from coflab.web.forms import text
+from coflab.web.pages import restore
 
 pages = Blueprint("settings", __name__)
+pages.register_blueprint(restore.pages)
+pages.record_once(
+    lambda state: state.app.jinja_env.globals.update(edits=edits, settings_forms=settings_forms)
+)
 PAGE = 100
 # What each part lists, and whether a user's pool has it too.
 PARTS: dict[str, tuple[Callable[[Campaign], object], bool]] = {
@@ -32,92 +36,6 @@ PARTS: dict[str, tuple[Callable[[Campaign], object], bool]] = {
 }
 
 
-def _exclude(campaign: Campaign) -> object:
-    kind = text("kind")
-    subject = text("subject")
-    return campaign.exclude(
-        subject if kind == "candidate" else None,
-        monomer=subject if kind == "monomer" else None,
-        substructure=subject if kind == "substructure" else None,
-        lift=bool(text("lift")),
-        reason=text("reason"),
-    ).typed
-
-
-# Each form's step, and its main field.
-CHANGES: dict[str, tuple[Callable[[Campaign], object], str]] = {
-    "stock": (
-        lambda campaign: (
-            campaign.set_stock(
-                text("monomer"),
-                status=given("status"),
-                price=given("price"),
-                lead_time=given("lead_time"),
-                note=text("note"),
-            ).typed
-        ),
-        "monomer",
-    ),
-    "objective": (
-        lambda campaign: campaign.add_objective_typed(
-            text("name"),
-            unit=given("unit"),
-            minimize=text("goal") == "min",
-            at_least=number("at_least"),
-            at_most=number("at_most"),
-        ),
-        "name",
-    ),
-    "remove": (lambda campaign: campaign.remove_objective_typed(text("name")), ""),
-    "plan": (
-        lambda campaign: campaign.plan(forms.whole("experiments"), clear=not text("experiments")).typed,
-        "experiments",
-    ),
-    "standard": (
-        lambda campaign: campaign.conditions(reset=bool(text("reset")), **forms.conditions()).typed,
-        "",
-    ),
-    "vary": (
-        lambda campaign: campaign.vary(text("name"), *forms.several("values"), fix=bool(text("fix"))).typed,
-        "values",
-    ),
-    "exclude": (_exclude, "subject"),
-    "linkage": (
-        lambda campaign: (
-            campaign.linkages(add=request.form.getlist("add"), remove=request.form.getlist("remove")).typed
-        ),
-        "",
-    ),
-    "rule": (
-        lambda campaign: campaign.rules(off=request.form.getlist("off"), on=request.form.getlist("on")).typed,
-        "",
-    ),
-    "recipe": (
-        lambda campaign: (
-            campaign.recipes(
-                linkage=[text("linkage")],
-                name=text("name") or "usual",
-                set=None if text("remove") else text("set"),
-                remove=bool(text("remove")),
-            ).typed
-        ),
-        "set",
-    ),
-    "curve": (
-        lambda campaign: (
-            campaign.calibration(
-                standards=text("standards"), absorbance=text("absorbance"), wavelength=given("wavelength")
-            ).typed
-        ),
-        "standards",
-    ),
-    "name": (
-        lambda campaign: campaign.name(given("subject"), given("name"), forget=given("forget")).typed,
-        "subject",
-    ),
-}
-
-
 @pages.get("/settings", defaults={"part": "shelf"})
 @pages.get("/settings/<part>")
 def show(part: str) -> ResponseReturnValue:
@@ -127,13 +45,14 @@ def show(part: str) -> ResponseReturnValue:
     parts = [name for name, (_, pools_have_it) in PARTS.items() if pools_have_it or is_library]
     if part not in parts:
         abort(404)
-    monomers = campaign.monomers_typed()[:2000] if part in ("shelf", "names") else []
+    monomers = campaign.monomers_typed() if part in ("shelf", "names") else []
     return render_template(
         f"settings/{part}.html",
         part=part,
         parts=parts,
         found=PARTS[part][0](campaign),
-        monomers=monomers,
+        monomers=monomers[:2000],
+        edited=next((molecule for molecule in monomers if molecule.id == request.args.get("edit")), None),
         change=url_for("settings.change", part=part),
         size=PAGE,
     )
@@ -142,15 +61,21 @@ def show(part: str) -> ResponseReturnValue:
 @pages.post("/settings/<part>")
 def change(part: str) -> ResponseReturnValue:
     """Store the change that one of the settings' forms asks for."""
-    if text("do") not in CHANGES:
+    if text("do") not in settings_forms.STEPS:
         abort(400)
-    step, field = CHANGES[text("do")]
-    return forms.submit(
-        lambda campaign: Outcome("Saved.", getattr(step(campaign), "notes", ())),
-        url_for("settings.show", part=part),
-        lambda: show(part),
-        field,
-    )
+    step, field = settings_forms.STEPS[text("do")]
+    then = url_for("settings.show", part=part)
+    if text("back") == "monomer":
+        then = url_for("explore.monomer", monomer=text("monomer"))
+
+    def again() -> ResponseReturnValue:
+        if forms.refused(
+            "row"
+        ):  # Every row of a table has that form, and the refusal is shown above them all.
+            g.row_error = g.pop("refused").error
+        return show(part)
+
+    return forms.submit(step, then, again, field)
 
 
 @pages.get("/copy/<any(export, backup):kind>")

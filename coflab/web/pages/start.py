@@ -1,16 +1,32 @@
 """Starting: a new campaign step by step, the demo, and who is at the screen."""
 
+from typing import NamedTuple
+
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
-from coflab.errors import LabError
-from coflab.web import forms, site
+from coflab.chem.catalogue.monomer_names import names_by_key
+from coflab.chem.linking.linkages import UNIT
+from coflab.errors import Conflict, LabError
+from coflab.pool.candidates import Molecule
+from coflab.web import forms, settings_forms, site
 from coflab.web.pages import bench, progress
 from coflab.web.site import Outcome
 
 pages = Blueprint("start", __name__)
 DEMO_ROUNDS = 3
+SHOWN = 200  # Of a group's own monomers, before a search.
+SEARCHED = 1000  # Any further monomer of a large library can still be typed.
+LIBRARIES = {"built-in": "the built-in library", "own": "their own monomers", "pool": "their own table"}
+
+
+class Bottle(NamedTuple):
+    """A monomer that can be ticked as on the shelf."""
+
+    molecule: Molecule
+    names: list[str]  # All that a search finds it by.
+    is_usual: bool  # Whether it is shown before a search.
 
 
 @pages.get("/")
@@ -39,56 +55,82 @@ def create() -> ResponseReturnValue:
     session.pop("demo", None)
     session["user"] = forms.text("who")[: forms.LONGEST_NAME]
     try:
-        file = None if source in ("", "built-in") else forms.upload()[1]
-        reaction = forms.given("product") or forms.given("reaction")
-        if source == "pool":
-            goals = dict.fromkeys(forms.several("objective"), "max")
-            goals |= dict.fromkeys(forms.several("lower"), "min")
-            made = Campaign.create(
-                served.path,
-                file,
-                numeric=forms.several("numeric"),
-                known=forms.several("known"),
-                objectives=goals or None,
-                user=site.user(),
-            )
-        else:
-            made = Campaign.create(
-                served.path,
-                monomers=file,
-                skip_unusable=bool(file and forms.text("skip_unusable")),
-                reaction=reaction,
-                user=site.user(),
-            )
-        served.outcomes.put(key, lambda: Outcome("The campaign is started.", made.opening_notes()))
+        # A second click waits here for the first, and then finds its outcome.
+        served.outcomes.put(key, lambda: Outcome("The campaign is started.", _create(source).opening_notes()))
     except LabError as error:
-        if not served.path.exists():  # Otherwise an earlier click, or a colleague, has started it.
-            return forms.refuse(error, begin, "file" if source != "built-in" else "product")
-        return redirect(url_for("start.home"), 303)
+        if started := served.opened(served.path):
+            return forms.refuse(_started_already(started), begin)
+        return forms.refuse(error, begin, "file" if source != "built-in" else "product")
     return redirect(url_for("start.results" if source == "pool" else "start.shelf", done=key), 303)
+
+
+def _create(source: str) -> Campaign:
+    path = site.served().path
+    file = None if source in ("", "built-in") else forms.upload()[1]
+    if source != "pool":
+        return Campaign.create(
+            path,
+            monomers=file,
+            skip_unusable=bool(file and forms.text("skip_unusable")),
+            reaction=forms.given("product") or forms.given("reaction"),
+            user=site.user(),
+        )
+    raised, lowered = forms.several("objective"), forms.several("lower")
+    if both := [name for name in raised if name in lowered]:
+        raise LabError(f"{both[0]} is to be both raised and lowered.", "Take it out of $lower.")
+    return Campaign.create(
+        path,
+        file,
+        numeric=forms.several("numeric"),
+        known=forms.several("known"),
+        objectives=dict.fromkeys(raised, "max") | dict.fromkeys(lowered, "min") or None,
+        user=site.user(),
+    )
+
+
+def _started_already(campaign: Campaign) -> Conflict:
+    """Return the refusal for a Start that came second, which says what the first one started."""
+    snapshot = campaign.transactions.read()
+    first = snapshot.changes[1]
+    problem = snapshot.problem
+    goal = problem.reaction.product if snapshot.pool.is_library else problem.objective.name
+    return Conflict(
+        f"{first.who} started the campaign first, at {first.at[:16].replace('T', ' ')} UTC: for {goal}, on "
+        f"{LIBRARIES[snapshot.pool.setup.library]}. Your choices were not used.",
+        "Join that one, or run coflab in another folder for your own.",
+    )
 
 
 @pages.get("/start/shelf")
 def shelf() -> ResponseReturnValue:
-    """Ask which of the usual monomers are on the shelf."""
+    """Ask which monomers are on the shelf. The usual ones are shown, and a search finds the others."""
     campaign = site.campaign()
     pool = campaign.transactions.pool
     listed = {entry.molecule.id for entry in campaign.stock_typed() if entry.status == "shelf"}
     is_own = pool.setup.library == "own"
-    usual = [monomer for monomer in pool.monomers if is_own or monomer.usage == "common"][:200]
-    return render_template("start-shelf.html", monomers=[*map(pool.molecule, usual)], listed=listed)
+    bottles = []
+    for place, monomer in enumerate(pool.monomers):
+        molecule = pool.molecule(monomer)
+        if monomer.role != UNIT and (place < SEARCHED or molecule.id in listed):
+            names = [monomer.abbreviation, monomer.name, *names_by_key().get(monomer.key, [])]
+            is_usual = place < SHOWN if is_own else monomer.usage == "common"
+            bottles.append(Bottle(molecule, list(dict.fromkeys(filter(None, names))), is_usual))
+    return render_template("start-shelf.html", bottles=bottles, listed=listed)
 
 
 @pages.post("/start/shelf")
 def tick() -> ResponseReturnValue:
-    """Mark the ticked monomers as on the shelf."""
+    """Put the typed and ticked monomers on the shelf, and take the unticked ones off it."""
+    return forms.submit(settings_forms.change_shelf, url_for("start.results"), shelf)
 
-    def step(campaign: Campaign) -> Outcome:
-        if not (ticked := request.form.getlist("monomer")):
-            return Outcome("Nothing was ticked. The shelf can be listed later, under Settings.")
-        return Outcome(f"{campaign.set_stock(*ticked, status='shelf').typed.changed} on the shelf.")
 
-    return forms.submit(step, url_for("start.results"), shelf)
+@pages.get("/send-again")
+def send_again() -> ResponseReturnValue:
+    """Go back to the page that a previewed file was sent from."""
+    is_stock = forms.text("kind") == "stock"
+    if forms.text("then"):  # The import is a step in starting a campaign.
+        return redirect(url_for("start.shelf", inventory=1) if is_stock else url_for("start.results"))
+    return redirect(url_for("settings.show", part="shelf") if is_stock else url_for("imports.begin"))
 
 
 @pages.get("/start/results")

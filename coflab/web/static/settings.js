@@ -1,0 +1,58 @@
+// Lists that grow as they are typed into, and the search among bottles. Both forms work without this.
+function addBox(list, value = "") {
+  const rows = list.querySelectorAll(".item");
+  const row = rows[rows.length - 1].cloneNode(true);
+  const box = row.querySelector("input");
+  box.value = value;
+  box.removeAttribute("aria-invalid");
+  box.setAttribute("aria-label", `${list.dataset.list} ${++list.dataset.count}`);
+  rows[rows.length - 1].after(row);
+}
+
+function keepOneBlank(list) {
+  if ([...list.querySelectorAll("input")].at(-1).value) addBox(list);
+}
+
+document.addEventListener("input", ({ target }) => {
+  const list = target.closest("[data-list]");
+  if (list) keepOneBlank(list);
+});
+
+// A pasted column gets a box for each line, where the browser would run the lines together.
+document.addEventListener("paste", (event) => {
+  const list = event.target.closest?.("[data-list]");
+  const lines = event.clipboardData.getData("text").split(/[\r\n\t]+/).filter((line) => line.trim());
+  if (!list || lines.length < 2) return;
+  event.preventDefault();
+  if (!event.target.value) event.target.value = lines.shift();
+  for (const line of lines) addBox(list, line);
+  keepOneBlank(list);
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-removes]")) return;
+  const list = target.closest("[data-list]");
+  const row = target.closest(".item");
+  if (row.nextElementSibling?.matches(".item")) row.remove();
+  else row.querySelector("input").value = "";
+  [...list.querySelectorAll("input")].at(-1).focus();
+});
+
+const search = document.querySelector("[data-searches-bottles]");
+if (search) {
+  const squeezed = (text) => text.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}|]/gu, "");
+  const bottles = [...document.querySelectorAll(".bottles label")].map((label) => ({
+    label, isUsual: !label.hidden, names: squeezed(label.dataset.names),
+  }));
+  search.addEventListener("input", () => {
+    const words = search.value.split(/\s+/).map(squeezed).filter(Boolean);
+    for (const { label, isUsual, names } of bottles) {
+      const matches = names.split("|").some((name) => words.every((word) => name.includes(word)));
+      label.hidden = !(words.length ? matches : isUsual || label.control.checked);
+    }
+    const count = bottles.filter(({ label }) => !label.hidden).length;
+    const none = "None has that name. Type it into the list above, where any name or SMILES will do.";
+    document.querySelector("#found").textContent = words.length ? (count ? `${count} found.` : none) : "";
+  });
+  search.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+}
