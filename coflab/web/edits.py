@@ -7,8 +7,7 @@ with what was typed gives the sender's changes, and comparing it with what is st
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from flask import request
-from werkzeug.datastructures import CombinedMultiDict, ImmutableMultiDict
+from flask import g, request
 
 from coflab.campaign import Campaign
 from coflab.errors import Conflict
@@ -86,7 +85,7 @@ def _differ(first: str, second: str) -> bool:
 
 def _redraw_with(fields: Mapping[str, str], stored: Mapping[str, str]) -> None:
     """If the form is refused, let it come back with these fields, as an edit of what is now stored."""
-    request.values = CombinedMultiDict([ImmutableMultiDict({**fields, **as_shown(stored)}), request.values])
+    g.merged = {**request.values.to_dict(), **fields, **as_shown(stored)}
 
 
 def _in_words(campaign: Campaign, action: str, theirs: Mapping[str, str]) -> str:

@@ -9,6 +9,7 @@ from coflab.domain.conditions import NO_AGENT, Conditions
 from coflab.domain.lists import split_lists
 from coflab.domain.spelling import as_text, keyword
 from coflab.errors import LabError
+from coflab.loop.objectives.headline import headline
 from coflab.loop.outputs.change_outputs import StandardChange
 from coflab.loop.outputs.common import Mean
 from coflab.loop.state.snapshot import Snapshot
@@ -60,8 +61,8 @@ def standard_conditions(
         before=str(snapshot.standard),
         leaving=len(_counting(snapshot) - _counting(after)),
         joining=len(_counting(after) - _counting(snapshot)),
-        best_before=snapshot.best(),
-        best=after.best(),
+        best_before=_best(snapshot),
+        best=_best(after),
         notes=_effects(snapshot, after) if changed else [],
     )
 
@@ -108,7 +109,7 @@ def _effects(before: Snapshot, after: Snapshot) -> list[str]:
             f"It leaves {counted(len(reopened), after.pool.noun)} with no value under the standard, and so "
             "open to be proposed again."
         )
-    old, new = _described(before.best()), _described(after.best())
+    old, new = _described(before), _described(after)
     if old == new:
         notes.append(f"The best so far stays {new}.")
     else:
@@ -116,7 +117,14 @@ def _effects(before: Snapshot, after: Snapshot) -> list[str]:
     return notes
 
 
-def _described(best: Mean | None) -> str:
-    if best is None:
+def _best(snapshot: Snapshot) -> Mean | None:
+    """Return the candidate that the status leads with, which respects any thresholds."""
+    lead = headline(snapshot).lead
+    return lead.mean if lead else None
+
+
+def _described(snapshot: Snapshot) -> str:
+    if (best := _best(snapshot)) is None:
         return "nothing"
-    return f"{best.candidate} at {best.bound or ''}{best.value:,.6g}"
+    value = f"{best.bound or ''}{best.value:,.6g} {snapshot.problem.objective.unit}"
+    return f"{best.candidate} at {value.strip()}"

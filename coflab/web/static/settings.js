@@ -54,5 +54,7 @@ if (search) {
     const none = "None has that name. Type it into the list above, where any name or SMILES will do.";
     document.querySelector("#found").textContent = words.length ? (count ? `${count} found.` : none) : "";
   });
+  // What it finds would otherwise be below the edge of the screen.
+  search.addEventListener("focus", () => search.parentElement.scrollIntoView());
   search.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
 }
