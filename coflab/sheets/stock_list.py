@@ -5,7 +5,7 @@ Each row is a bottle: on the shelf, empty, to buy, or not to be had.
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from coflab.domain import supply
@@ -57,6 +57,7 @@ STOCK_LAYOUT = Layout(
         Field(
             "title", rf"((our|my|lab|cof|list of) )+{_THING}s|{_THING}s (in|on|we) .+|({_THING}s? )?inventory"
         ),
+        Field("title", r"(our|my|list of) bottles"),
         Field("abbreviation", ABBREVIATION),
         Field("listed", r"(di|tri)?(amine|aldehyde)s?( monomers| linkers)?"),
         Field(
@@ -113,7 +114,8 @@ STOCK_LAYOUT = Layout(
     is_usable=lambda keys: bool(keys & set(_IDENTITIES)),
     advice=lambda keys: (
         "has no column that names the monomers.",
-        "If that row is a bottle, add a row of headings. Otherwise pass $map HEADING=name.",
+        "If those are names, put each on a line of its own. If that row is a bottle, add a row of headings. "
+        "Otherwise pass $map HEADING=name.",
     ),
     worksheets="stock|inventory|shopping list",
     is_certain=lambda columns: any(column.field.key in (*_STATING, "size", "price") for column in columns),
@@ -136,7 +138,7 @@ class StockRow:
     fault: BadRow | None = None
     warning: str = ""
     # The fields of a stock entry that its list speaks of, if only by a blank cell. The others are kept.
-    stated: frozenset[str] = frozenset({"status"})
+    stated: frozenset[str] = field(default=frozenset({"status"}), compare=False)
 
 
 def read_stock(

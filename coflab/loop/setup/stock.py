@@ -296,7 +296,9 @@ def _match_bottles(
                 skipped.append((row, error))
             else:
                 problems.append(
-                    BadRow(row.line, error.cause, f"{error.fix} Or leave it out with $skip_unknown.", error.doubt)
+                    BadRow(
+                        row.line, error.cause, f"{error.fix} Or leave it out with $skip_unknown.", error.doubt
+                    )
                 )
             continue
         bottles[monomer].append(row)
