@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coflab.errors import LabError
 
-_BACKUP = "a backup with `lab restore`"
+_BACKUP = "a copy made by `lab backup`, with `lab restore`"
 _TROUBLES = {
     sqlite3.SQLITE_BUSY: ("is locked by another program.", "Close that program and try again."),
     sqlite3.SQLITE_CANTOPEN: ("cannot be opened.", "Check that you may read and write it and its folder."),

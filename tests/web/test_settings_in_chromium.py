@@ -9,6 +9,11 @@ from playwright.sync_api import expect
 from web.visitors import in_process
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+PASTE = """(box, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text", text);
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+}"""
 expect.set_options(timeout=60_000)
 
 
@@ -126,7 +131,8 @@ def test_a_change_of_standard_is_spelt_out_and_asked_about(lab, people):
     assert lab.json("conditions")["conditions"] == "pure water, O2, pH 3"
 
     fill(ana, values="none, ethanol")
-    ana.get_by_label("Values 2").fill("1,4-dioxane")
+    ana.get_by_label("Values 2").evaluate(PASTE, "1,4-dioxane\r\nethanol\r\n")
+    expect(ana.get_by_label("Values 3")).to_have_value("ethanol")
     press(ana, "Let it vary")
     visit("settings/conditions", bo)
     ana.get_by_label("Sacrificial agent to try 4").fill("methanol")

@@ -107,7 +107,8 @@ def _notes(saved: Snapshot, present: Snapshot | None, lacking: int, *, has_file:
     last = saved.changes[len(saved.changes)]
     notes = [
         f"The backup has {counted(len(saved.measurements), 'measurement')} and "
-        f"{counted(saved.round, 'round')}. Its last change was by {last.who}, at {last.at[:16].replace('T', ' ')} UTC."
+        f"{counted(saved.round, 'round')}. Its last change was by {last.who}, "
+        f"at {last.at[:16].replace('T', ' ')} UTC."
     ]
     if saved.pool.setup.simulated:
         notes.append("Warning: it is a simulated campaign, so it takes no real results.")

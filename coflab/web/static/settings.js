@@ -1,21 +1,21 @@
 // Lists that grow as they are typed into, and the search among bottles. Both forms work without this.
-function addBox(list, value = "") {
-  const rows = list.querySelectorAll(".item");
-  const row = rows[rows.length - 1].cloneNode(true);
-  const box = row.querySelector("input");
-  box.value = value;
-  box.removeAttribute("aria-invalid");
-  box.setAttribute("aria-label", `${list.dataset.list} ${++list.dataset.count}`);
-  rows[rows.length - 1].after(row);
+const lastBox = (list) => [...list.querySelectorAll("input")].at(-1);
+
+function type(box, text) {
+  box.value = text;
+  box.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-function keepOneBlank(list) {
-  if ([...list.querySelectorAll("input")].at(-1).value) addBox(list);
-}
-
+// A list always ends in a blank box.
 document.addEventListener("input", ({ target }) => {
   const list = target.closest("[data-list]");
-  if (list) keepOneBlank(list);
+  if (!list || !lastBox(list).value) return;
+  const last = lastBox(list).parentElement;
+  last.after(last.cloneNode(true));
+  const box = lastBox(list);
+  box.value = box.defaultValue = "";
+  box.removeAttribute("aria-invalid");
+  box.setAttribute("aria-label", `${list.dataset.list} ${list.querySelectorAll("input").length}`);
 });
 
 // A pasted column gets a box for each line, where the browser would run the lines together.
@@ -24,18 +24,12 @@ document.addEventListener("paste", (event) => {
   const lines = event.clipboardData.getData("text").split(/[\r\n\t]+/).filter((line) => line.trim());
   if (!list || lines.length < 2) return;
   event.preventDefault();
-  if (!event.target.value) event.target.value = lines.shift();
-  for (const line of lines) addBox(list, line);
-  keepOneBlank(list);
+  for (const line of lines) type(event.target.value ? lastBox(list) : event.target, line);
 });
 
+// The box is emptied and stays, since a form's draft knows its boxes by their order.
 document.addEventListener("click", ({ target }) => {
-  if (!target.matches("[data-removes]")) return;
-  const list = target.closest("[data-list]");
-  const row = target.closest(".item");
-  if (row.nextElementSibling?.matches(".item")) row.remove();
-  else row.querySelector("input").value = "";
-  [...list.querySelectorAll("input")].at(-1).focus();
+  if (target.matches("[data-removes]")) type(target.previousElementSibling, "");
 });
 
 const search = document.querySelector("[data-searches-bottles]");
