@@ -22,6 +22,7 @@ from coflab.loop.bench import export_campaign
 from coflab.loop.bench import retry as retrying
 from coflab.loop.bench import status as summaries
 from coflab.loop.imports import importing
+from coflab.loop.outputs.change_outputs import Restored, StandardChange
 from coflab.loop.outputs.model_outputs import (
     Explained,
     Predicted,
@@ -63,7 +64,6 @@ from coflab.loop.outputs.setup_outputs import (
     MonomersAdded,
     Names,
     Rules,
-    Standard,
     Stocked,
     StockEntry,
 )
@@ -80,8 +80,9 @@ from coflab.loop.records import raw_readings, remarks
 from coflab.loop.records import record as recording
 from coflab.loop.records.raw_readings import Series
 from coflab.loop.round_settings import Settings
-from coflab.loop.setup import decisions, objective_setup, pool_changes
+from coflab.loop.setup import decisions, objective_setup, pool_changes, restoring
 from coflab.loop.setup import stock as stocking
+from coflab.loop.setup.standard import standard_conditions
 from coflab.loop.state.transactions import Transactions, start
 from coflab.pool.candidates import Molecule
 from coflab.pool.declaration import Goals as Directions
@@ -495,7 +496,7 @@ class Campaign:
         file = CampaignFile.open(Path(path))
         file.watch()
         if warn:
-            for warning in file.warnings():
+            for warning in [*file.news, *file.warnings()]:
                 warnings.warn(warning.removeprefix("Warning: "), stacklevel=2)
         return cls(Transactions(file, user, progress))
 
@@ -744,6 +745,17 @@ class Campaign:
         """Make a consistent copy of the campaign, by default beside it, and return the copy's path."""
         return self.transactions.file.backup(_path(path))
 
+    @staticmethod
+    def restore(
+        path: File, *, backup: File, user: str | None = None, dry_run: bool = False, reason: str = ""
+    ) -> Result[Restored]:
+        """Put a `backup` in the place of the campaign at `path`, which may be damaged or missing.
+
+        What was there is kept beside it, and the result's `kept` says where. Whoever has the campaign open
+        goes on with the restored one.
+        """
+        return Result(restoring.restore(Path(path), Path(backup), user, dry_run=dry_run, reason=reason))
+
     # Asking the model.
 
     def show(self, id: Id) -> Result[Shown]:
@@ -892,8 +904,8 @@ class Campaign:
         *,
         unit: str | None = None,
         minimize: bool = False,
-        at_least: float | None = None,
-        at_most: float | None = None,
+        at_least: Typed = None,
+        at_most: Typed = None,
         reason: str = "",
     ) -> "pd.DataFrame":
         """Make a property a goal, or with `at_least` or `at_most` a threshold, and list them all.
@@ -936,13 +948,22 @@ class Campaign:
         return Result(experiment_plan.plan(self.transactions, experiments, clear=clear))
 
     def conditions(
-        self, *, reset: bool = False, reason: str = "", **conditions: Unpack[ConditionWords]
-    ) -> Result[Standard]:
+        self,
+        *,
+        reset: bool = False,
+        clear: Sequence[str] = (),
+        dry_run: bool = False,
+        reason: str = "",
+        **conditions: Unpack[ConditionWords],
+    ) -> Result[StandardChange]:
         """Return the standard assay conditions, after changing any that are given.
 
-        `reset` starts again from the reaction's usual conditions.
+        `clear` names conditions to unset, and `reset` starts again from the reaction's usual ones. The
+        result's `notes` say what the change does to the values that count and to the best so far.
         """
-        result = decisions.standard_conditions(self.transactions, reset=reset, reason=reason, **conditions)
+        result = standard_conditions(
+            self.transactions, reset=reset, clear=clear, dry_run=dry_run, reason=reason, **conditions
+        )
         return Result(result)
 
     def vary(
@@ -1093,15 +1114,26 @@ class Campaign:
         price: Typed = None,
         lead_time: Typed = None,
         note: str = "",
+        clear: Sequence[str] = (),
     ) -> Result[Stocked]:
         """Give monomers the `status` "shelf", "buy", "make" or "unavailable", a price or a lead time.
 
-        Whatever is left out stays as it was.
+        Whatever is left out stays as it was. `clear` names what to take off: "price", "lead_time" or "note".
         """
         result = stocking.set_stock(
-            self.transactions, *monomers, status=status, price=price, lead_time=lead_time, note=note
+            self.transactions,
+            *monomers,
+            status=status,
+            price=price,
+            lead_time=lead_time,
+            note=note,
+            clear=clear,
         )
         return Result(result)
+
+    def remove_stock(self, *monomers: str) -> Result[Stocked]:
+        """Take monomers off the stock list, so that their supply is estimated again."""
+        return Result(stocking.remove_stock(self.transactions, *monomers))
 
     def import_stock(
         self,
@@ -1200,11 +1232,12 @@ class Campaign:
         *,
         unit: str | None = None,
         minimize: bool = False,
-        at_least: float | None = None,
-        at_most: float | None = None,
+        at_least: Typed = None,
+        at_most: Typed = None,
         reason: str = "",
+        only_new: bool = False,
     ) -> Goals:
-        """Do what `add_objective` does, and return the typed result."""
+        """Do what `add_objective` does, and return the typed result. `only_new` sets none afresh."""
         return objective_setup.add_objective(
             self.transactions,
             name,
@@ -1213,6 +1246,7 @@ class Campaign:
             at_least=at_least,
             at_most=at_most,
             reason=reason,
+            only_new=only_new,
         )
 
     def remove_objective_typed(self, name: str, *, reason: str = "") -> Goals:
@@ -1235,6 +1269,12 @@ class Campaign:
         """Do what `monomers` does, and return the typed result."""
         pool = self.transactions.pool
         return [pool.molecule(monomer) for monomer in pool.monomers if monomer.role != UNIT]
+
+    def change_shelf_typed(
+        self, add: Sequence[str], remove: Sequence[str] = (), *, skip_unknown: bool = False
+    ) -> Stocked:
+        """Put monomers on the shelf as `set_stock` does and take others off it, in one change."""
+        return stocking.change_shelf(self.transactions, add, remove, skip_unknown=skip_unknown)
 
     def stock_typed(self) -> list[StockEntry]:
         """Do what `stock` does, and return the typed result."""

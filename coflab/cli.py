@@ -52,6 +52,7 @@ PANELS: dict[str, list[Any]] = {
         record_commands.retract,
         record_commands.export,
         record_commands.backup,
+        setup_commands.restore,
     ],
     "The model": [
         model_commands.show,

@@ -69,7 +69,7 @@ class Reader(Output):
         campaign = Campaign.open(
             self.named or DEFAULT_FILE, user=user, progress=printing.progress, warn=False
         )
-        remark_notes(campaign.transactions.file.warnings())
+        remark_notes([*campaign.transactions.file.news, *campaign.transactions.file.warnings()])
         return campaign
 
     def is_missing(self) -> bool:

@@ -16,6 +16,7 @@ from coflab.commands.options import AssayConditions, Force, Id, ModelName, Sched
 from coflab.loop.round_settings import Help, Settings
 from coflab.report.terminal import candidate_views, printing, round_views
 from coflab.serialising import plain
+from coflab.sheets.values.assay_conditions import parse_fraction
 
 FILTERS = "Filters"
 
@@ -37,7 +38,9 @@ def screen(
     monomer: Annotated[list[str] | None, Help("By id, name or SMILES; repeat for more.", FILTERS)] = None,
     substructure: Annotated[str | None, Help("SMILES or SMARTS found in a monomer.", FILTERS)] = None,
     linkage: Annotated[str | None, Help(f"One of {', '.join(LINKAGES)}.", FILTERS)] = None,
-    min_availability: Annotated[float, Help("From 0 to 1.", FILTERS)] = 0.0,
+    min_availability: Annotated[
+        float, Help("From 0 to 1, or such as 80%.", FILTERS, parser=parse_fraction)
+    ] = 0.0,
     model: ModelName = Settings.model,
     seed: Seed = 0,
     scheduler: Scheduler = None,

@@ -7,7 +7,7 @@ from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from coflab.arguments import ConditionWords, ReadingWords
 from coflab.errors import LabError, as_flag
@@ -134,6 +134,18 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _explaining(parser: Callable[[str], object]) -> Callable[[object], object]:
+    """Wrap an option's parser, since Typer would replace the words of its refusal by its own."""
+
+    def parse(value: object) -> object:
+        try:
+            return parser(str(value))
+        except LabError as refusal:
+            raise BadParameter(str(refusal)) from None
+
+    return parse
+
+
 def _option(parameter: Parameter) -> Parameter:
     """Return the parameter as keyword-only, with its `Help` turned into a Typer `Option`."""
     kind, described = get_args(parameter.annotation) or (None, None)
@@ -147,6 +159,7 @@ def _option(parameter: Parameter) -> Parameter:
             *flags,
             help=described.text,
             metavar=metavar,
+            parser=described.parser and _explaining(described.parser),
             rich_help_panel=described.group,
             show_default=parameter.default != "",
         )

@@ -501,5 +501,7 @@ def backup(
     """Make a consistent copy of the campaign, even while others write to it."""
     copy = lab.open().backup(file)
     lab.emit(
-        [copy], lambda paths: printing.wrote(paths, "keep it on another drive; --db opens it"), {"path": copy}
+        [copy],
+        lambda paths: printing.wrote(paths, "keep it on another drive; lab restore goes back to it"),
+        {"path": copy},
     )

@@ -312,3 +312,10 @@ class Stock(NamedTuple):
     lead_days: float | None = None
     note: str = ""
     change: int = 0
+    earlier_status: int | None = None  # If this row leaves the status alone, the `status_change` before it.
+    removed: bool = False
+
+    @property
+    def status_change(self) -> int:
+        """The change that last stated the status, or 0 if none has."""
+        return self.change if self.earlier_status is None else self.earlier_status

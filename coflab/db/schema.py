@@ -92,7 +92,8 @@ TABLES = {
     "rule_switches": f"rule TEXT NOT NULL, active INTEGER NOT NULL, {_CHANGE}",
     "stock": f"""
         monomer TEXT NOT NULL, status TEXT NOT NULL CHECK (status IN ('shelf', 'buy', 'make', 'unavailable')),
-        price REAL, lead_days REAL, note TEXT NOT NULL, {_CHANGE}""",
+        price REAL, lead_days REAL, note TEXT NOT NULL, {_CHANGE},
+        earlier_status INTEGER, removed INTEGER NOT NULL DEFAULT 0""",
 }
 
 # What else makes a row unique, besides its rowid.

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from coflab import limits
-from coflab.domain.numbers import DIGITS, NUMBER, POWER, not_a_number, parse_number
+from coflab.domain.numbers import DIGITS, NUMBER, POWER, currency_last, not_a_number, parse_number
 from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword, plain, quoted
 from coflab.domain.units import exact, in_moles, parse_unit, product_unit, scaled, without_product
@@ -174,7 +174,7 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
 
 def _split_bound(text: str) -> tuple[str, str | None]:
     """Return the text in plain spelling without its leading sign, and "<" if it is an upper limit."""
-    rest = _COUNT.sub("", _PLUS_MINUS.sub("±", plain(text)))
+    rest = _COUNT.sub("", _PLUS_MINUS.sub("±", currency_last(plain(text))))
     sign = _BOUND.match(rest)
     if not sign:
         return rest, None

@@ -1,5 +1,6 @@
 """The options of a round. `lab propose` and `Campaign.propose` take theirs from here."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Annotated, NamedTuple
 
@@ -7,6 +8,7 @@ from coflab import limits
 from coflab.acquisition.rules import RULES
 from coflab.arguments import amount, checked_seed, one_of, several, whole_number
 from coflab.chem.linking.linkages import read_linkage
+from coflab.domain.supply import parse_typed_price
 from coflab.errors import LabError
 
 BALANCE, BUYING, WHICH = "Balance", "Hard limits on buying", "Which COFs"
@@ -18,6 +20,7 @@ class Help(NamedTuple):
     text: str
     group: str | None = None
     metavar: str = "VALUE"
+    parser: Callable[[str], object] | None = None  # Reads a value that may carry a sign, such as "€500".
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ class Settings:
     ] = None
     in_stock_only: Annotated[bool, Help("Only monomers on the shelf.", BUYING)] = False
     max_new_monomers: Annotated[int | None, Help("Most monomers to buy.", BUYING)] = None
-    budget: Annotated[float | None, Help("Most to spend, at the stock list's prices.", BUYING)] = None
+    budget: Annotated[
+        float | None, Help("Most to spend, at the stock list's prices.", BUYING, parser=parse_typed_price)
+    ] = None
     linkage: Annotated[
         list[str] | None,
         Help("Only this one; repeat for more. Default: as `lab linkages` lists.", WHICH, "NAME"),
@@ -84,6 +89,7 @@ class Settings:
             if n not in (Settings.n, most) or self.assays is not None:
                 raise LabError("The effort already sets the size of the round.", "Give $effort alone.")
             n = most
+        budget = parse_typed_price(self.budget) if isinstance(self.budget, str) else self.budget
         return replace(
             self,
             n=n,
@@ -97,7 +103,7 @@ class Settings:
             experiments_left=count(self.experiments_left, "experiments_left", 1),
             in_stock_only=bool(self.in_stock_only),
             max_new_monomers=count(self.max_new_monomers, "max_new_monomers", 0),
-            budget=size(self.budget, "budget", 1e12),
+            budget=size(budget, "budget", 1e12),
             linkage=list(dict.fromkeys(map(read_linkage, several(self.linkage)))) or None,
             novel_only=bool(self.novel_only),
             keep=[*map(str, several(self.keep))] or None,

@@ -15,8 +15,10 @@ from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ConditionWords
 from coflab.campaign import Campaign
+from coflab.domain.lists import split_lists
 from coflab.domain.numbers import parse_number
 from coflab.domain.spelling import quoted
+from coflab.domain.supply import parse_typed_price
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import site
@@ -50,8 +52,8 @@ def given(name: str) -> str | None:
 
 
 def several(name: str) -> list[str]:
-    """Return the items of a field, which are separated by semicolons."""
-    return [part.strip() for part in text(name).split(";") if part.strip()]
+    """Return the items of a field, which may have several boxes, each with an item or a list of them."""
+    return split_lists(request.values.getlist(name))
 
 
 def number(name: str) -> float | None:
@@ -60,6 +62,11 @@ def number(name: str) -> float | None:
         return parse_number(text(name)) if text(name) else None
     except LabError as error:
         raise LabError(error.cause, f"Give ${name} a number.") from None
+
+
+def price(name: str) -> float | None:
+    """Return a field as a sum of money, such as "500" or "€500", or None if it is blank."""
+    return parse_typed_price(text(name)) if text(name) else None
 
 
 def whole(name: str) -> int | None:
@@ -98,7 +105,7 @@ def slow(key: Hashable, work: Callable[[Campaign], T]) -> T:
     """
     transactions = site.campaign().transactions
     return site.served().jobs.result(
-        (transactions.file.path, key),
+        (transactions.file.path, site.restore_mark(), key),
         transactions.revision,
         request.args.get("at", type=int),
         lambda track: work(Campaign(transactions.acting(transactions.user, track))),
@@ -125,6 +132,7 @@ def submit(
         if bool(text("in_demo")) != bool(session.get("demo")):
             cause = "This form was filled in before you switched between the demo and your campaign."
             raise Conflict(cause, "Check which of them you are in, and send it again.")
+        _refuse_if_from_before_restore()
         if not site.user():
             raise LabError("Every change is signed, and you have given no name.", "Fill in $who.")
         outcome = None if campaign.transactions.was_stored else step(campaign)
@@ -137,6 +145,16 @@ def submit(
     separator = "&" if "?" in then else "?"
     # `sent` tells the browser which of its drafts to drop.
     return redirect(f"{then}{separator}{urlencode({'done': key, 'sent': text('once')})}", 303)
+
+
+def _refuse_if_from_before_restore() -> None:
+    """Refuse once a form that was drawn before a restore, since its ids and numbers may now mean others."""
+    restore = site.last_restore()
+    if restore and text("once").partition("-")[2] != site.restore_mark():
+        raise Conflict(
+            f"{restore.who} restored a backup after you opened this page, so this was not stored.",
+            "Check that it still holds, and send it again.",
+        )
 
 
 def refuse(
@@ -211,8 +229,11 @@ def draft_key(form: str, action: str) -> str:
 
 
 def once() -> str:
-    """Return a random key for a new form, by which a second click on it is recognised."""
-    return secrets.token_hex(16)
+    """Return a random key for a new form, by which a second click on it is recognised.
+
+    It ends in the mark of the last restore, if there was one.
+    """
+    return f"{secrets.token_hex(16)}-{site.restore_mark()}"
 
 
 def here(**changes: object) -> str:

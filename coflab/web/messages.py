@@ -20,6 +20,8 @@ PLACES = {
     "linkages": ("settings.show", "linkages", "Linkages"),
     "name": ("settings.show", "names", "Names"),
     "export": ("settings.show", "copies", "Export"),
+    "backup": ("settings.show", "copies", "Export and backup"),
+    "restore": ("settings.restore.begin", None, "Restore a backup"),
     "propose": ("batch.show", None, "Next batch"),
     "record": ("entry.entry", None, "Enter a result"),
     **dict.fromkeys(["status", "sheet", "cancel"], ("bench.show", None, "The bench")),

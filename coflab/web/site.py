@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from flask import abort, current_app, g, redirect, request, session, url_for
 
 from coflab.campaign import Campaign
+from coflab.db.rows import Change
 from coflab.errors import LabError
 from coflab.loop.build_outputs import scale as scale_of
 from coflab.loop.outputs.common import Scale
@@ -130,6 +131,24 @@ def warnings() -> list[str]:
         if found := opened():
             return found.transactions.file.warnings()
     return []
+
+
+def last_restore() -> Change | None:
+    """Return the change that last restored a backup, as the file stood when this request first asked."""
+    if "last_restore" not in g:
+        g.last_restore = None
+        with suppress(LabError):
+            if found := opened():
+                with found.transactions.file.reading():  # Another process may have restored it.
+                    g.last_restore = found.transactions.file.last_restore
+    kept: Change | None = g.last_restore
+    return kept
+
+
+def restore_mark() -> str:
+    """Return a short text that changes with each restore, and is blank before the first."""
+    restore = last_restore()
+    return sha256(repr(restore).encode()).hexdigest()[:12] if restore else ""
 
 
 def scale() -> Scale | None:

@@ -197,6 +197,16 @@ def library_compounds() -> list[Meaning]:
     return [compound for compound in _compounds().values() if compound.in_library]
 
 
+@cache
+def names_by_key() -> dict[str, list[str]]:
+    """Return every listed name of each compound, by its `identity`."""
+    names = defaultdict(list)
+    for _, written, key in _rows("name_index.csv"):
+        if written != key:
+            names[key].append(written)
+    return dict(names)
+
+
 def library_keys() -> list[str]:
     """Return the `identity` of each built-in monomer."""
     return [compound.key for compound in library_compounds()]

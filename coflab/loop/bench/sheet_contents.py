@@ -276,7 +276,7 @@ def _shopping(
     for monomer, uses in needs.items():
         entry = snapshot.stock.get(monomer.key)
         status = SHOPPING_WORDS.get(route := supply_route(snapshot, monomer), route)
-        if route in SHOPPING_WORDS and used_before[monomer] > (entry.change if entry else 0):
+        if route in SHOPPING_WORDS and used_before[monomer] > (entry.status_change if entry else 0):
             status = "used before: check the bottle"
         needed = sum(mg or 0.0 for _, mg in uses) or None
         shopping.append(

@@ -49,7 +49,8 @@ class Snapshot:
         self.cancelled = {row.proposal: row.change for row in store.read(rows.Cancellation)}
         self.retried = {row.candidate: row.change for row in store.read(rows.Retry)}
         self._confirmed = {(row.record, row.value) for row in store.read(rows.Confirmation)}
-        self.stock = {row.monomer: row for row in store.read(rows.Stock)}
+        stock = {row.monomer: row for row in store.read(rows.Stock)}
+        self.stock = {key: entry for key, entry in stock.items() if not entry.removed}
         self.revision = store.revision()
         self.claims = {row.candidate: row for row in store.read(rows.Claim)}
         horizons = store.read(rows.ExperimentPlan)
@@ -94,6 +95,13 @@ class Snapshot:
         grown = self._uncached_copy()
         grown.pool = self.pool.grown(growth)
         return grown
+
+    def under(self, standard: Conditions) -> "Snapshot":
+        """Return the snapshot as it would be with another standard."""
+        later = self._uncached_copy()
+        later.standards = [*self.standards, standard]
+        later.standard = standard
+        return later
 
     def including(self, new: Sequence[Record], confirmed: Sequence[Measurement] = ()) -> "Snapshot":
         """Return the snapshot as it would be after one change that adds these records and confirmations."""

@@ -51,7 +51,7 @@ class Supply:
             [bool(entry and entry.status == "shelf") for entry in self.stock], dtype=bool
         )
         self.prices = np.array([entry.price if entry else None for entry in self.stock], dtype=float)
-        self.used = last_use(snapshot) > [entry.change if entry else 0 for entry in self.stock]
+        self.used = last_use(snapshot) > [entry.status_change if entry else 0 for entry in self.stock]
         drawn = np.array(
             [self.pool.is_library and monomer.role == UNIT for monomer in self.pool.monomers], dtype=bool
         )
@@ -228,7 +228,7 @@ def _blame(snapshot: Snapshot, number: int, same_recipe: set[tuple[int, bool]]) 
 def last_use(snapshot: Snapshot, before_round: int | None = None) -> np.ndarray:
     """Return (m,) the last change that made or proposed something from each monomer, or 0 if none has.
 
-    A quick test of any tier counts, so a bottle is paid for once. A stock entry from after that change
+    A quick test of any tier counts, so a bottle is paid for once. A status from after that change
     overrides it: the bottle has run out since.
     """
     uses = [

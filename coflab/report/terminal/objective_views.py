@@ -8,7 +8,7 @@ from coflab.loop.outputs.common import Scale
 from coflab.loop.outputs.headline_outputs import Headline, Standing
 from coflab.loop.outputs.record_outputs import Recipes, Retried, Trial
 from coflab.loop.outputs.round_outputs import Assays, Planned, Tried, Variations
-from coflab.loop.outputs.setup_outputs import Front, Goal, Goals, Placed, Standard
+from coflab.loop.outputs.setup_outputs import Front, Goal, Goals, Placed
 from coflab.report import headline_phrases
 from coflab.report.terminal import printing
 from coflab.wording import counted, rounded
@@ -93,18 +93,6 @@ def _value(placed: Placed, name: str) -> str:
 
 def _heading(goal: Goal) -> str:
     return "\n".join(filter(None, [goal.name, goal.unit, goal.goal]))
-
-
-def conditions(data: Standard) -> None:
-    """Print the standard conditions, and how many measurements were made under them."""
-    title = "Standard conditions are now" if data.changed else "Standard conditions"
-    printing.say(f"{title}: {data.conditions}", "bold")
-    light = data.setting.light or "not set, so any light counts"
-    loading = f"{data.setting.loading:.3g} g/L" if data.setting.loading else "not set, so any loading counts"
-    counts = f"{data.standard_measurements} under these, {data.other_measurements} under others"
-    printing.facts([("light", light), ("loading", loading), ("measurements", counts)])
-    printing.say("Proposals and best so far refer to the standard conditions.")
-    printing.next_step("lab propose")
 
 
 def variations(data: Variations) -> None:

@@ -58,7 +58,7 @@ def _settings() -> Settings:
         explore=forms.number("explore"),
         in_stock_only=bool(forms.text("in_stock_only")),
         max_new_monomers=forms.whole("max_new_monomers"),
-        budget=forms.number("budget"),
+        budget=forms.price("budget"),
         linkage=_listed("linkage") or None,
         novel_only=bool(forms.text("novel_only")),
         keep=[*_listed("keep"), *_listed("pin")] or None,

@@ -119,7 +119,8 @@ def _kind() -> str:
 
 def _path(key: str) -> Path:
     if not (path := site.served().uploads.get(key)):
-        raise LabError("That file is no longer here.", "Send it again, at `lab import`.")
+        place = "`lab stock`" if _kind() == "stock" else "`lab import`"
+        raise LabError("That file is no longer here.", f"Send it again, at {place}.")
     return path
 
 
