@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 LISTED_ROWS = 200  # More than anyone mends in one sitting; the rest are counted.
+OR_SKIP = "or leave a row out with $skip_row"  # For `refuse_rows`.
 _FIELD = re.compile(r"(?<![^\s(])\$([a-z][a-z0-9_]*)")  # Not inside a word, such as a user's path.
 
 
@@ -46,7 +47,8 @@ def as_flag(field: str) -> str:
 class LabError(ValueError):
     """A refusal. Nothing was stored.
 
-    The `fix` names an input as `$name`, which the terminal words as a flag and a page as a label.
+    The `fix` names an input as `$name`, with any value after it, and a command in backticks. The terminal
+    words an input as a flag. A page words it as its own control, and a command as a link (`web/messages.py`).
     """
 
     def __init__(
@@ -95,10 +97,9 @@ def refuse_rows(name: str, bad: Iterable[BadRow], otherwise: str = "") -> None:
     if rows := sorted(set(bad), key=lambda row: (row.line.worksheet, row)):
         count = len({row.line for row in rows})
         cause = f"{name} has {'1 bad row' if count == 1 else f'{count:,} bad rows'}, so nothing was stored."
+        choices = ["Mend and try again"]
         if otherwise:
-            choice = f", {otherwise},"
-        elif rows[0].line.worksheet:
-            choice = ", or name the worksheets to read with $sheet,"
-        else:
-            choice = ""
-        raise LabError(cause, f"Mend{choice} and try again:", rows)
+            choices.append(otherwise)
+        if rows[0].line.worksheet:
+            choices.append("or choose the worksheets to read with $sheet")
+        raise LabError(cause, f"{', '.join(choices)}:", rows)

@@ -6,11 +6,39 @@ from collections.abc import Sequence
 from coflab.errors import Line
 
 LISTED_LINES = 20
+LONGEST_TYPED = 9  # Characters.
+NOISE = 1e-9  # A relative error this small is what arithmetic leaves of a perfect fit.
 
 
 def exact(value: float, bound: str | None = None) -> str:
     """Write a measured value with all its digits. It has no grouping, so it can be typed back in."""
     return f"{bound or ''}{value:.10g}"
+
+
+def shown(value: float, bound: str | None = None, count: int = 1) -> str:
+    """Write a measured value for reading: as it was typed, or to five digits if it was worked out.
+
+    A mean of `count` values was worked out, and so was a value that is longer than anyone types.
+    """
+    if count > 1 or len(exact(value)) > LONGEST_TYPED:
+        value = _to_digits(value, 5)
+    return exact(value, bound)
+
+
+def with_error(value: float, error: float | None, bound: str | None = None) -> str:
+    """Write a value with its error to two digits, and no finer than that: 4512.3 and 68.3 give 4512 ± 68."""
+    if not error or error < NOISE * abs(value):
+        return shown(value, bound)
+    return f"{shown(round(value, _places(error, 2)), bound)} ± {exact(_to_digits(error, 2))}"
+
+
+def _to_digits(value: float, digits: int) -> float:
+    return round(value, _places(value, digits)) if value and math.isfinite(value) else value
+
+
+def _places(value: float, digits: int) -> int:
+    """Return the decimal places that give so many significant digits. Whole numbers are never rounded."""
+    return max(digits - 1 - math.floor(math.log10(abs(value))), 0)
 
 
 def rounded(value: float, digits: int = 3) -> str:

@@ -10,7 +10,7 @@ from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.report_data.assembly import ReportData
 from coflab.pool.candidates import Molecule
 from coflab.sheets.formats.grid import printable
-from coflab.wording import exact, rounded
+from coflab.wording import rounded, shown, with_error
 
 SIMULATED = "SIMULATED DATA: not real measurements"
 NAME_LENGTH = 48
@@ -44,9 +44,12 @@ def signed(value: float) -> str:
 
 def entered(value: float, bound: str | None = None, count: int = 1) -> str:
     """Format a value as it was entered, or a mean of `count` values to five significant digits."""
-    if count > 1 or len(exact(value)) > 9:
-        value = float(f"{value:.5g}")
-    return (bound or "") + _typeset(exact(value))
+    return (bound or "") + _typeset(shown(value, count=count))
+
+
+def plus_minus(value: float, error: float | None, bound: str | None = None) -> str:
+    """Format a value with its error, if it has one, both rounded to the precision of the error."""
+    return (bound or "") + " ± ".join(map(_typeset, with_error(value, error).split(" ± ")))
 
 
 def measured(found: Mean | Outcome) -> str:

@@ -1,90 +1,245 @@
-"""Messages for someone with no terminal: a command becomes a link, and an option its field's label."""
+"""Refusals and notes in a page's own words: an input becomes its control, and a command a link to its page.
+
+A template only marks a message, with `refusal` or `linked`. It is worded once the whole page is drawn, since
+only then is it known which controls there are. Advice that this page cannot carry out is left out.
+"""
 
 import re
+from typing import NamedTuple
+from urllib.parse import quote
 
-from flask import url_for
+from flask import Response, url_for
 from markupsafe import Markup, escape
 
-from coflab.errors import LabError
+from coflab.errors import LISTED_ROWS, LabError
+from coflab.web import site
+from coflab.web.controls import MESSAGE, Control, Controls
+from coflab.web.remedies import Command, Input, Role, parts
 
-# By how a command starts: the page that does the same, and what to call it.
-PLACES = {
-    "conditions vary": ("settings.show", "conditions", "What may vary"),
-    "conditions": ("settings.show", "conditions", "Conditions"),
-    "calibration": ("settings.show", "calibration", "Calibration"),
-    "objectives": ("settings.show", "objectives", "Objectives"),
-    "plan": ("settings.show", "plan", "The plan"),
-    "stock": ("settings.show", "shelf", "The shelf"),
-    "exclude": ("settings.show", "exclusions", "Exclusions"),
-    "recipes": ("settings.show", "recipes", "Recipes"),
-    "linkages": ("settings.show", "linkages", "Linkages"),
-    "name": ("settings.show", "names", "Names"),
-    "export": ("settings.show", "copies", "Export"),
-    "propose": ("batch.show", None, "Next batch"),
-    "record": ("entry.entry", None, "Enter a result"),
-    **dict.fromkeys(["status", "sheet", "cancel"], ("bench.show", None, "The bench")),
-    **dict.fromkeys(["history", "amend", "retract"], ("records.history", None, "The history")),
-    **dict.fromkeys(["add", "monomers"], ("explore.new", None, "New monomer or COF")),
-    **dict.fromkeys(
-        ["retry", "predict", "show", "pick"], ("explore.candidates", None, "Its page under Explore")
-    ),
-    "confirm": ("progress.show", None, "Values to confirm"),
-    "import": ("imports.begin", None, "Import"),
-    "init": ("start.begin", None, "Start"),
+
+class Place(NamedTuple):
+    """A page that does what a command does."""
+
+    endpoint: str
+    title: str
+    preposition: str = "in"
+    arguments: tuple[tuple[str, str], ...] = ()
+    needs_cofs: bool = False  # A campaign on the user's own pool has no such page.
+
+
+def _settings(part: str, title: str = "", *, needs_cofs: bool = False) -> Place:
+    title = f"Settings › {title or part.capitalize()}"
+    return Place("settings.show", title, arguments=(("part", part),), needs_cofs=needs_cofs)
+
+
+BENCH = Place("bench.show", "the Bench page", "on")
+PROGRESS = Place("progress.show", "the Progress page", "on")
+EXPLORE = Place("explore.candidates", "the Explore page", "on")
+NEW = Place("explore.new", "Explore › New monomer or COF", needs_cofs=True)
+# By the first words of a command. The pages have nothing in place of one that is None.
+PLACES: dict[str, Place | None] = {
+    **{part: _settings(part) for part in ("objectives", "plan")},
+    **{
+        part: _settings(part, needs_cofs=True)
+        for part in ("conditions", "calibration", "recipes", "linkages", "rules")
+    },
+    "name": _settings("names", needs_cofs=True),
+    "stock": _settings("shelf"),
+    "exclude": _settings("exclusions"),
+    **dict.fromkeys(["export", "backup"], _settings("copies", "Export and backup")),
+    **dict.fromkeys(["status", "confirm"], PROGRESS),
+    **dict.fromkeys(["sheet", "cancel"], BENCH),
+    **dict.fromkeys(["history", "amend", "retract"], Place("records.history", "the history")),
+    **dict.fromkeys(["retry", "predict", "show", "pick", "screen", "monomers"], EXPLORE),
+    **dict.fromkeys(["add", "monomers add"], NEW),
+    "propose": Place("batch.show", "the Next batch page", "on"),
+    "record": Place("entry.entry", "the form for a result"),
+    "import": Place("imports.begin", "the Import page", "on"),
+    "init": Place("start.begin", "the start page", "on"),
+    **dict.fromkeys(["bands", "demo", "pool", "report"], None),
 }
-LABELS = {
-    "n": "How many",
-    "max_new_monomers": "Monomers to buy",
-    "in_stock_only": "Only from the shelf",
-    "keep": "Pin",
-    "without": "Swap out",
-    "made": "Concentrations",
-    "h2o2": "Concentrations",
-    "map": "Columns",
-    "column": "Columns",
-    "amend": "Changed values are corrections",
-    "replicate": "It is a repeat",
-    "ph": "pH",
-    "agent_fraction": "Amount of agent",
-    "who": "Your name",
-    "force": "Take over",
-    "pxrd": "PXRD",
-    "source": "Another lab’s data",
-    "sheet": "Worksheet",
-    "also": "Other properties",
-    "set": "Recipe",
-    "objective": "Results to raise",
-    "numeric": "Inputs that are numbers",
-    "known": "Costs known beforehand",
-    "confirm": "I have checked it",
-    "answer": "Questions",
-    "other": "Other conditions",
-}
-# Matches `lab COMMAND ...`, any other `code`, or a --flag.
-_COMMAND = re.compile(r"`lab ([a-z ]+)[^`]*`|`([^`]+)`|(?<![\w-])--([a-z][a-z0-9-]+)")
+FOR_A_TERMINAL = {"--csv", "--db"}  # A command that names a file to write or to open has no page.
+# What to do on the page of one record or one candidate, in place of running a command.
+DEEDS = {"confirm": "confirm it", "retract": "retract it", "retry": "ask for another try"}
+CONTROL_OF = {"h2o2": "made", "also": "property"}  # The inputs whose controls have other names.
 
-
-def label(name: str) -> str:
-    """Return the label that the pages give to an input, in quotation marks."""
-    name = name.replace("-", "_")
-    return f"“{LABELS.get(name, name.replace('_', ' ').capitalize())}”"
+_ABSENT = "\0"  # Stands for a remedy that the page does not offer, until its clause is taken out.
+_MARKED = re.compile(rf'<span {MESSAGE}="(cause|fix|note)">([^<]*)</span>')
+_HELD = re.compile("\1([0-9]+)\2")
+_SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z\0\1])")
+_CLAUSE = re.compile(r"(?=, (?:or|and) )")
 
 
 def refusal(error: LabError) -> Markup:
-    """Return a refusal as HTML, with its inputs named by their labels."""
-    return linked(error.worded(label))
+    """Mark a refusal and its bad rows, to be worded for the page that it comes out on."""
+    lines = [explained(error.cause, error.fix)]
+    for row in error.rows[:LISTED_ROWS]:
+        lines.append(Markup("{}: {}").format(row.line, explained(row.cause, row.fix)))
+    if len(error.rows) > LISTED_ROWS:
+        lines.append(escape(f"and {len(error.rows) - LISTED_ROWS:,} more"))
+    return Markup("\n").join(lines)
 
 
-def linked(message: object) -> Markup:
-    """Return the message as HTML, with each command as a link to its page and each flag as a label."""
-    return Markup(_COMMAND.sub(_reworded, str(escape(message))))
+def explained(cause: str, fix: str) -> Markup:
+    """Mark a cause and its fix, to be worded for the page that they come out on."""
+    return _marked("cause", cause) + " " + _marked("fix", fix)
 
 
-def _reworded(match: re.Match[str]) -> str:
-    command, _, flag = match.groups()
-    if flag:
-        return label(flag)
-    for start, (endpoint, part, title) in PLACES.items():
-        if command and command.startswith(start):
-            return f'<a href="{url_for(endpoint, part=part)}">{title}</a>'
-    return f"<code>{match[0][1:-1]}</code>"
+def linked(note: object) -> Markup:
+    """Mark a note, to be worded for the page that it comes out on. Its first sentence is always kept."""
+    return _marked("note", str(note))
+
+
+def _marked(kind: str, text: str) -> Markup:
+    text = re.sub("[\0\1\2]", "", text)
+    if all(isinstance(part, str) for part in parts(text)):
+        return escape(text)
+    return Markup('<span {}="{}">{}</span>').format(MESSAGE, kind, text)
+
+
+def word_page(response: Response) -> Response:
+    """Put the marked messages of a finished page into its own words."""
+    if response.mimetype != "text/html" or response.direct_passthrough:
+        return response
+    page = response.get_data(as_text=True)
+    if _MARKED.search(page):
+        controls = Controls(page)
+        forms = iter(controls.forms_of_messages)
+
+        def worded(marked: re.Match[str]) -> str:
+            return _worded(Markup(marked[2]).unescape(), marked[1], controls, next(forms, 0))
+
+        response.set_data(_MARKED.sub(worded, page))
+    return response
+
+
+def _worded(message: str, kind: str, controls: Controls, form: int) -> str:
+    """Return one message as HTML. Its phrases are held apart while the sentences are cut to fit the page."""
+    phrases: list[Markup] = []
+    text = ""
+    for part in parts(message):
+        if isinstance(part, str):
+            text += part
+            continue
+        phrase = _for_command(part, message) if isinstance(part, Command) else _for_input(part, controls, form)
+        # What states a fact is never dropped. It may be a user's own text that only looks like a flag.
+        is_fact = kind == "cause" or (kind == "note" and not _SENTENCE_END.search(f"{text}A"))
+        if not phrase and is_fact and not text.endswith("("):
+            phrase = escape(part.written)
+        if not phrase:
+            text += _ABSENT
+            continue
+        if not text or text.endswith((". ", "? ")):
+            phrase = Markup(re.sub(r"^(<[^>]*>)?.", lambda start: start[0][:-1] + start[0][-1].upper(), phrase))
+        text += f"\1{len(phrases)}\2"
+        phrases.append(phrase)
+    text = " ".join(filter(None, map(_without_absent, _SENTENCE_END.split(text))))
+    if not text and controls.find("file", form):
+        text = "Mend the file, and send it again."
+    return _HELD.sub(lambda held: phrases[int(held[1])], str(escape(text)))
+
+
+def _without_absent(sentence: str) -> str:
+    """Return a sentence without the brackets and clauses that need an absent remedy, or else nothing."""
+    sentence = re.sub(r" ?\([^()]*\0[^()]*\)", "", sentence)
+    if _ABSENT not in sentence:
+        return sentence
+    body = sentence.rstrip(".:?")
+    first, *others = _CLAUSE.split(body)
+    kept = [clause for clause in others if _ABSENT not in clause]
+    if _ABSENT in first:
+        # An alternative can stand alone, unless it shares a condition with the clause before it.
+        if not kept or not kept[0].startswith(", or ") or first.startswith(("If ", "To ", "For ")):
+            return ""
+        first = kept.pop(0).removeprefix(", or ")
+        first = first[0].upper() + first[1:]
+    return first + "".join(kept) + sentence[len(body) :]
+
+
+def _for_command(command: Command, message: str) -> Markup | None:
+    """Return the words that send the reader to a command's page, or None if this campaign has no such page."""
+    place = _place(command.words, message)
+    scale = site.scale()
+    if not (place and scale) or (place.needs_cofs and not scale.problem.linkages):
+        return None
+    link = Markup('<a href="{}">{}</a>').format(url_for(place.endpoint, **dict(place.arguments)), place.title)  # type: ignore[arg-type]
+    if command.role is Role.MEANS:
+        return Markup("{} {}").format(place.preposition, link)
+    if command.role is not Role.DO:
+        return _lead(command.written, "`") + link
+    if deed := DEEDS.get(command.words[0]):
+        return Markup("{} {} {}").format(deed, place.preposition, link)
+    return "go to " + link
+
+
+def _lead(written: str, start: str) -> str:
+    return written[: written.index(start)]
+
+
+def _place(words: tuple[str, ...], message: str) -> Place | None:
+    """Return the page for a command: that of its own record or candidate, if it names one."""
+    if FOR_A_TERMINAL.intersection(words):
+        return None
+    options = dict(zip(words, words[1:], strict=False))
+    if (record := options.get("--record", "")).isdigit():
+        return Place("records.record", f"the page of record {record}", "on", (("number", record),))
+    name = words[0]
+    if re.fullmatch(r"COF-[0-9]+", id := options.get(name, "")):
+        if name == "record":
+            return Place("entry.entry", f"the form for a result of {id}", arguments=(("for", id),))
+        return Place("explore.cof", f"the page of {id}", "on", (("id", id),))
+    if name == "status" and "pending" in message:  # The command lists what two pages share between them.
+        return BENCH
+    return PLACES.get(" ".join(words[:2])) or PLACES.get(name)
+
+
+def _for_input(given: Input, controls: Controls, form: int) -> Markup | None:
+    """Return the words for using an input's control, or None if the page has no such control."""
+    control = controls.find(given.name, form) or controls.find(CONTROL_OF.get(given.name, given.name), form)
+    if not control:
+        return None
+    if given.name == "map":
+        control = controls.find(f"column:{given.subject}", form) or control
+    elif given.name == "answer":
+        control = controls.find(f"answer:{given.subject}", form) or control
+    verb, gerund, rest = _deed(given, control)
+    if given.role is Role.UNDO:
+        return ("untick " if control.kind == "checkbox" else "clear ") + _named(given, control)
+    if given.role is Role.MENTION:
+        return _named(given, control) + (f" ({given.value})" if given.value else "")
+    if given.role is Role.DO:
+        return f"{verb} " + rest
+    by = "by" if given.role is Role.MEANS else "for example by"
+    if control.kind != "checkbox" and not given.value:
+        return "under " + _named(given, control)
+    return f"{by} {gerund} " + rest
+
+
+def _deed(given: Input, control: Control) -> tuple[str, str, Markup]:
+    """Return what to do with a control: a verb, its form in -ing, and the words that follow either."""
+    named = _named(given, control)
+    if control.kind == "checkbox":
+        return "tick", "ticking", named
+    if not given.value:
+        return "fill in", "filling in", named
+    if given.value == "…":
+        return "enter", "entering", Markup("{} under {}").format(given.filling or "it", named)
+    value = Markup("“{}”").format(control.options.get(given.value, given.value).replace(" or ", "” or “"))
+    if given.name == "map":
+        if control.kind == "fieldset" and given.subject:
+            value += f" for {given.subject}"
+        preposition = "under" if control.kind == "fieldset" else "for the column"
+        return "choose", "choosing", Markup("{} {} {}").format(value, preposition, named)
+    rest = Markup("{} under {}").format(value, named)
+    if given.filling:
+        rest += f", with {given.filling} in place of the dots"
+    return ("choose", "choosing", rest) if control.kind == "select" else ("enter", "entering", rest)
+
+
+def _named(given: Input, control: Control) -> Markup:
+    """Return a control's label in quotation marks, as a link to the control if that has an id."""
+    # A question's label quotes the words that the message is about, so its heading reads better.
+    label = "Questions" if given.name == "answer" else control.label
+    if not control.id:
+        return Markup("“{}”").format(label)
+    return Markup('“<a href="#{}">{}</a>”').format(quote(control.id), label)

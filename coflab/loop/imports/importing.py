@@ -1,13 +1,14 @@
 """Importing a file of results, this lab's or another's: all of it or nothing."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 from coflab.arguments import File, ReadingWords, checked_text
 from coflab.db.rows import SheetRow
+from coflab.db.store import Store
 from coflab.domain.records import Measurement, Property, Record, Synthesis
-from coflab.errors import LabError, Line, refuse_rows
+from coflab.errors import OR_SKIP, LabError, Line, refuse_rows
 from coflab.loop import build_outputs
 from coflab.loop.imports import revising
 from coflab.loop.imports.reading_hints import RememberedAnswers, expected
@@ -55,7 +56,7 @@ def import_file(
         answers = replace(answers, columns={column: "rate", **answers.columns})
     if amend and replicate:
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
-    memory = RememberedAnswers(transactions.unless_simulated(), f"{named}/", Path(path).name)
+    memory = RememberedAnswers.of_results(transactions.unless_simulated(), named, Path(path).name)
     asked = memory.asked(answers, forget=forget)
     table = _read(transactions, Path(path), asked, calibration, is_literature=bool(named))
     with transactions.write(dry_run=dry_run) as (snapshot, store):
@@ -64,76 +65,113 @@ def import_file(
         if growth := snapshot.pool.with_results(table, source, grow=grow):
             snapshot = snapshot.grown(growth)
         findings = Findings(snapshot, table, source, rework=bool(calibration))
-        known = store.read(SheetRow)
-        sheet = sheet_of(known, f"{source}/{table.name}", findings.rows + findings.extras)
-        is_bench_sheet = bool(table.campaign) and not table.is_export
-        found = reconcile(
-            snapshot,
-            known,
-            sheet,
-            findings.rows,
-            findings.extras,
-            replicate=replicate,
-            is_bench_sheet=is_bench_sheet,
-        )
-        _check_remembered_answers(memory, table, found)
-        if table.reading.answers.sheets:
-            found.missing = []  # They may stand on another worksheet.
-        completed = revising.settle_changes(
-            snapshot, found, amend=amend, replicate=replicate, problems=findings.bad
-        )
-        _check_rows(table, findings)
-        first = len(snapshot.versions) + 1
-        added = [(row.line, snapshot.placed(row.record, first + i)) for i, row in enumerate(found.new)]
-        changed = [
-            (p.row.line, revising.corrected(snapshot, p)) for p in found.changed if not p.stored.retracted
-        ]
-        new = [record for _, record in added]
-        amended = [record for _, record in changed + completed]
+        changes = _changes(snapshot, store, table, findings, memory, amend=amend, replicate=replicate)
         if not dry_run:
             growth.save(store)
-            if new or amended or growth:
+            if changes.records or growth:
                 change = transactions.log(store, "import", table.name, reason or f"from {table.name}")
-                store.append_records(new + amended, change)
-            store.append(_links(known, sheet, found, first))
+                store.append_records(changes.records, change)
+            store.append(changes.links)
             memory.keep(store, table.reading)
-        slips = settle(transactions, snapshot, None if dry_run else store, new + amended, confirm=confirm)
-    notes = [
-        *slips,
-        *table.warnings,
-        *growth.notes,
-        *findings.notes,
-        *on_matching(found),
-        *on_columns(table.reading),
-    ]
-    added_count, amended_count, unchanged_count = _counts(findings, added, changed + completed)
-    stored = new + amended
+        slips = settle(transactions, snapshot, None if dry_run else store, changes.records, confirm=confirm)
+    imported = _summary(snapshot, table, findings, changes, transactions.listed, dry_run=dry_run)
+    notes = [*slips, *table.warnings, *growth.notes, *imported.notes]
+    return replace(imported, notes=notes, has_slips=bool(slips))
+
+
+@dataclass(frozen=True)
+class _Changes:
+    """What an import would store."""
+
+    matched: Reconciled
+    added: Entered
+    corrected: Entered
+    completed: Entered  # Stored records that only gain details.
+    links: list[SheetRow]  # Which record each row stands for, for the next import of the sheet.
+
+    @property
+    def amended(self) -> Entered:
+        return self.corrected + self.completed
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for _, record in self.added + self.amended]
+
+
+def _changes(
+    snapshot: Snapshot,
+    store: Store,
+    table: Table[ResultRow],
+    findings: Findings,
+    memory: RememberedAnswers,
+    *,
+    amend: bool,
+    replicate: bool,
+) -> _Changes:
+    """Compare the file's findings with what is stored, and refuse the file if any row is bad."""
+    known = store.read(SheetRow)
+    sheet = sheet_of(known, f"{findings.source}/{table.name}", findings.rows + findings.extras)
+    found = reconcile(
+        snapshot,
+        known,
+        sheet,
+        findings.rows,
+        findings.extras,
+        replicate=replicate,
+        is_bench_sheet=bool(table.campaign) and not table.is_export,
+    )
+    _check_remembered_answers(memory, table, found)
+    if table.reading.answers.sheets:
+        found.missing = []  # They may stand on another worksheet.
+    completed = revising.settle_changes(
+        snapshot, found, amend=amend, replicate=replicate, problems=findings.bad
+    )
+    _check_rows(table, findings)
+    first = len(snapshot.versions) + 1
+    live = [pair for pair in found.changed if not pair.stored.retracted]
+    return _Changes(
+        matched=found,
+        added=[(row.line, snapshot.placed(row.record, number)) for number, row in enumerate(found.new, first)],
+        corrected=[(pair.row.line, revising.corrected(snapshot, pair)) for pair in live],
+        completed=completed,
+        links=_links(known, sheet, found, first),
+    )
+
+
+def _summary(
+    snapshot: Snapshot,
+    table: Table[ResultRow],
+    findings: Findings,
+    changes: _Changes,
+    listed: int,
+    *,
+    dry_run: bool,
+) -> Imported:
+    """Say what became of the file's rows. The first `listed` of them are echoed."""
+    stored = changes.records
     properties = [record for record in stored if isinstance(record, Property)]
     # A series of lights or loadings may only show once these rows are in.
     is_set_up = any(record.conditions.light or record.conditions.loading for record in stored)
     after = snapshot.including(stored) if is_set_up else snapshot
-    if not source:
-        notes += (
-            on_values(snapshot, after, added + changed) + remarks(snapshot, properties)[: transactions.listed]
-        )
+    notes = [*findings.notes, *on_matching(changes.matched), *on_columns(table.reading)]
+    if not findings.source:
+        notes += on_values(snapshot, after, changes.added + changes.corrected)
+        notes += remarks(snapshot, properties)[:listed]
+    added, amended, unchanged = _counts(findings, changes.added, changes.amended)
+    echoed = _first_rows(changes.added, listed) + _first_rows(changes.amended, listed)
     return Imported(
         file=table.name,
-        source=source or None,
+        source=findings.source or None,
         dry_run=dry_run,
-        added=added_count,
-        amended=amended_count,
-        unchanged=unchanged_count,
+        added=added,
+        amended=amended,
+        unchanged=unchanged,
         blank=findings.blank,
         ignored=table.reading.ignored,
         reading=table.reading,
         unit=snapshot.problem.objective.unit,
-        rows=[
-            _echo(snapshot, after, *row)
-            for rows in (added, changed + completed)
-            for row in _first_rows(rows, transactions.listed)
-        ],
+        rows=[_echo(snapshot, after, line, record) for line, record in echoed],
         notes=notes,
-        has_slips=bool(slips),
         properties=len(properties),
         syntheses=sum(isinstance(record, Synthesis) for record in stored),
     )
@@ -157,12 +195,12 @@ def _check_remembered_answers(memory: RememberedAnswers, table: Table[ResultRow]
     if memory.went_by_name(table.reading) and not (found.unchanged or found.changed):
         raise LabError(
             f"There are answers on record for a file called {table.name}, but it had other rows.",
-            "Pass $forget, with whichever of them hold for this file too.",
+            "Pass $forget, and give again whichever of them hold for this file too.",
         )
 
 
 def _check_rows(table: Table[ResultRow], findings: Findings) -> None:
-    refuse_rows(table.name, findings.bad)
+    refuse_rows(table.name, findings.bad, OR_SKIP)
     if not (findings.rows or findings.extras or findings.blank or table.is_export):
         raise LabError(
             " ".join([f"{table.name} has no rows of results.", *table.notes]),
@@ -194,18 +232,19 @@ def _check_origin(snapshot: Snapshot, table: Table[ResultRow], source: str) -> N
     ours = snapshot.pool.setup.identity
     if table.campaign == ours and source:
         raise LabError(
-            f"{table.name} came from this campaign, so it is not an outside source.", "Drop $source."
+            f"{table.name} came from this campaign, so it is not an outside source.", "Leave out $source."
         )
     if not source and not table.is_export and _cites_papers(table):
         raise LabError(
             f"Every row of {table.name} cites a paper, so it looks like literature, not your results.",
-            "Import it with $source NAME. If you measured them here, $map the column of papers to ignore.",
+            "Say where it is from with $source NAME. If you measured them here, set the column of papers "
+            "aside with $map HEADING=ignore.",
         )
     if table.campaign not in (None, ours) and not source:
         raise LabError(
             f"{table.name} was written by another campaign ({table.campaign}; this is {ours}), where the ids "
             "may mean other things.",
-            "Import it there, or here as outside data with $source NAME.",
+            "Import it there, or as outside data by naming its lab with $source NAME.",
         )
 
 
@@ -234,6 +273,7 @@ def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> Im
     return ImportedRow(
         candidate=snapshot.pool.subject(record.sample),
         finding=str(record),
+        value=getattr(record, "value", None),
         was=was,
         conditions=build_outputs.unusual(after, record),
         is_extra=is_extra(record),
@@ -250,13 +290,12 @@ def on_matching(found: Reconciled) -> list[str]:
     notes = []
     if kept := [pair for pair in found.unchanged + found.changed if pair.stored.retracted]:
         advice = (
-            "Another --source name brings them in"
+            "To bring them in, give --source another name."
             if kept[0].stored.sample.source
-            else "`lab record` enters a value"
+            else "Enter a value afresh with `lab record`."
         )
         notes.append(
-            f"Retracted rows stay retracted: {listed_lines([pair.row.line for pair in kept])}. {advice} "
-            "afresh."
+            f"Retracted rows stay retracted: {listed_lines([pair.row.line for pair in kept])}. {advice}"
         )
     if stale := [r.line for r, s in found.unchanged if not s.retracted and s.finding != r.record.finding]:
         notes.append(
@@ -266,7 +305,7 @@ def on_matching(found: Reconciled) -> list[str]:
     if again := [row.line for row, stored in found.doubtful if not stored.retracted]:
         notes.append(
             f"The same result was already stored from elsewhere, so it was not added: {listed_lines(again)}. "
-            "If it is another run, import again with --replicate."
+            "If it is another run, pass --replicate."
         )
     if twins := [pair for pair in found.from_elsewhere if not pair.stored.retracted]:
         lines = listed_lines([pair.row.line for pair in twins])
@@ -282,7 +321,7 @@ def on_matching(found: Reconciled) -> list[str]:
         numbers = ", ".join(str(record.number) for record in found.missing[:LISTED])
         notes.append(
             f"{counted(len(found.missing), 'row')} imported earlier can no longer be found among the rows "
-            f"read (record {numbers}). They stay stored; `lab retract --record N` withdraws one."
+            f"read (record {numbers}). They stay stored. Withdraw one with `lab retract --record N`."
         )
     return notes
 
@@ -292,10 +331,10 @@ def on_columns(reading: Reading) -> list[str]:
     options = dict.fromkeys(
         c.could_keep for sheet in reading.worksheets for c in sheet.columns if c.could_keep
     )
-    listed = " ".join(list(options)[:SEVERAL])
+    listed = " or ".join(list(options)[:SEVERAL])
     if not options:
         return []
-    return [f"To keep an ignored column of numbers as a property, import again with {listed}."]
+    return [f"Not every column of numbers was used. To keep one as a property, pass {listed}."]
 
 
 def on_values(snapshot: Snapshot, after: Snapshot, entered: list[tuple[Line, Record]]) -> list[str]:
@@ -321,6 +360,6 @@ def on_values(snapshot: Snapshot, after: Snapshot, entered: list[tuple[Line, Rec
     if other := [line for line, record in rates if not after.is_standard(record.conditions)]:
         notes.append(
             f"Not under the standard conditions, so not counted for best so far: {listed_lines(other)}. "
-            "`lab conditions` changes the standard."
+            "Change the standard with `lab conditions`."
         )
     return notes

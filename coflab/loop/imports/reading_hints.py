@@ -14,6 +14,8 @@ from coflab.loop.state.transactions import Transactions
 from coflab.sheets.results.fields import CampaignFacts, KnownProperty
 from coflab.sheets.table.questions import Answers, Reading, ReadingOptions, Remembered
 
+INVENTORIES = "stock: "  # The kind of sheet under which answers about inventories are remembered.
+
 
 def expected(snapshot: Snapshot, curve: str) -> CampaignFacts:
     """Return the campaign's objectives, properties, curves and typical value, for the reader of sheets."""
@@ -54,6 +56,11 @@ class RememberedAnswers:
                 for sheet, answers, rows in store.read(SheetAnswers)
                 if sheet.startswith(kind.casefold())
             }
+
+    @classmethod
+    def of_results(cls, transactions: Transactions, source: str, name: str) -> "RememberedAnswers":
+        """Return the answers about one source's results. This lab's own have a blank `source`."""
+        return cls(transactions, f"{source}/", name)
 
     def asked(self, now: Answers, *, forget: bool) -> ReadingOptions:
         """Return the answers given `now`, with the remembered sheets that this file may turn out to be."""

@@ -5,9 +5,10 @@ Rows are first paired by what they say, so sorting a sheet or adding a repeat or
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from coflab.db.rows import SheetRow, Task
@@ -233,6 +234,7 @@ class _Sheets:
             *(numbers for name, numbers in members.items() if name != sheet and is_same(numbers & telling))
         )
         self.links = sorted(known, key=lambda link: (link.sheet != sheet, link.record not in self._brought))
+        self.own_links = [link for link in self.links if link.sheet in self.names]
 
     def brought_in(self, record: Record) -> bool:
         return record.number in self._brought
@@ -299,13 +301,50 @@ class _Matching:
 
 
 def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[list[Pair], list[Pair]]:
-    """Return the rows that say what a record says or once said, and the rows that have changed since."""
+    """Return the rows that say what a record says or once said, and the rows that have changed since.
+
+    The order of the passes matters: each takes its rows and records away from those that follow.
+    """
+    versions = _versions(snapshot.versions.values())
+    alike = matching.pair(
+        (((version.number, _statement(version)), version.number) for version in versions),
+        lambda row: [(row.exported, _statement(row.record))],
+    )
+    alike += _alike_by_key(snapshot, sheets, matching)
+    alike += _alike_by_content(snapshot, versions, matching)
+    alike += _alike_within_sheet(snapshot, sheets, matching)
+    return alike, _differing(versions, sheets, matching)
+
+
+def _versions(histories: Collection[list[Record]]) -> list[Record]:
+    """Return the current versions and then the older ones, since a sheet may still show a replaced value."""
+    return [history[-1] for history in histories] + [old for history in histories for old in history[:-1]]
+
+
+def _alike_by_key(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> list[Pair]:
+    """Pair the rows that an earlier import linked to a record, under the same key and finding."""
+    pairs = []
+    # Two failures of one COF may differ in their recipes alone.
+    if failures := [version for version in snapshot.of_kind(FailedSynthesis) if version.recipe]:
+        keys = {link.record: link.key for link in sheets.own_links}
+        pairs = matching.pair(
+            (
+                ((keys.get(version.number), version.finding, version.recipe), version.number)
+                for version in failures
+            ),
+            lambda row: [(row.key, row.record.finding, getattr(row.record, "recipe", None))],
+        )
     history = snapshot.versions
-    # A sheet may still show a value that was since replaced, so old versions count too, after current ones.
-    versions = [
-        version for age in (slice(-1, None), slice(-1)) for each in history.values() for version in each[age]
-    ]
-    ours = [link for link in sheets.links if link.sheet in sheets.names]
+    current = ((link, history[link.record][-1]) for link in sheets.links)
+    older = ((link, old) for link in sheets.links for old in history[link.record][:-1])
+    return pairs + matching.pair(
+        (((link.key, version.finding), link.record) for link, version in chain(current, older)),
+        lambda row: [(row.key, row.record.finding)],
+    )
+
+
+def _alike_by_content(snapshot: Snapshot, versions: list[Record], matching: _Matching) -> list[Pair]:
+    """Pair the rows that have a record's finding, sample and conditions, wherever that record came from."""
 
     @cache
     def once_standard(stated: Conditions) -> list[Conditions]:
@@ -323,77 +362,55 @@ def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[li
         earlier = once_standard(row.stated) if is_distinctive(record) and not record.sample.source else []
         return [_content(record, sample, conditions) for conditions in [record.conditions, *earlier]]
 
-    alike = matching.pair(
-        (((version.number, _statement(version)), version.number) for version in versions),
-        lambda row: [(row.exported, _statement(row.record))],
-    )
-    # Two failures of one COF may differ in their recipes alone.
-    if failures := [version for version in snapshot.of_kind(FailedSynthesis) if version.recipe]:
-        keys = {link.record: link.key for link in ours}
-        alike += matching.pair(
-            (
-                ((keys.get(version.number), version.finding, version.recipe), version.number)
-                for version in failures
-            ),
-            lambda row: [(row.key, row.record.finding, getattr(row.record, "recipe", None))],
-        )
-    alike += matching.pair(
-        (
-            ((link.key, version.finding), link.record)
-            for age in (slice(-1, None), slice(-1))
-            for link in sheets.links
-            for version in history[link.record][age]
-        ),
-        lambda row: [(row.key, row.record.finding)],
-    )
-    alike += matching.pair(
+    pairs = matching.pair(
         ((_content(version, version.sample.name), version.number) for version in versions),
         lambda row: contents(row, row.record.sample.name),
     )
     # Another lab's row was stored before it had a citation.
-    alike += matching.pair(
-        (
-            (_content(version, version.sample.name), version.number)
-            for version in versions
-            if version.sample.source
-        ),
+    outside = (version for version in versions if version.sample.source)
+    pairs += matching.pair(
+        ((_content(version, version.sample.name), version.number) for version in outside),
         lambda row: [_content(_uncited(row.record), row.record.sample.name)],
     )
     # The sample has a name on one side only.
-    alike += matching.pair(
+    return pairs + matching.pair(
         ((_content(version, None if version.sample.name else ""), version.number) for version in versions),
         lambda row: contents(row, "" if row.record.sample.name else None),
     )
-    # The same file, with other conditions or another sample beside the value.
-    alike += matching.pair(
-        ((_statement(version), link.record) for link in ours for version in history[link.record]),
+
+
+def _alike_within_sheet(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> list[Pair]:
+    """Pair the rows whose value this same file gave before, though what stands beside it was edited."""
+    history = snapshot.versions
+    # The conditions or the sample were changed.
+    pairs = matching.pair(
+        ((_statement(version), link.record) for link in sheets.own_links for version in history[link.record]),
         lambda row: [_statement(row.record)],
     )
-    # The same file, in which a date or a name was put right.
-    alike += matching.pair(
-        (
-            (_statement(version), number)
-            for number in sheets.linked
-            if sheets.is_unchanged
-            for version in history[number]
-        ),
+    if not sheets.is_unchanged:
+        return pairs
+    # A date or a name was put right.
+    return pairs + matching.pair(
+        ((_statement(version), number) for number in sheets.linked for version in history[number]),
         lambda row: [_statement(row.record)],
         any_day=True,
     )
-    differing = matching.pair(
+
+
+def _differing(versions: list[Record], sheets: _Sheets, matching: _Matching) -> list[Pair]:
+    """Pair the rows that stand in a record's place, in an export or in this file, with another finding."""
+    pairs = matching.pair(
         (((version.number, _subject(version)), version.number) for version in versions),
         lambda row: [(row.exported, _subject(row.record))],
     )
-    differing += matching.pair(((link.key, link.record) for link in ours), lambda row: [row.key])
-    differing += matching.pair(
-        ((link.key, link.record) for link in ours),
-        lambda row: [row.key.replace(f"|{row.record.sample.name}|", "||", 1)],
-    )
+    keyed = [(link.key, link.record) for link in sheets.own_links]
+    pairs += matching.pair(keyed, lambda row: [row.key])
+    # The sample has been given a name since.
+    pairs += matching.pair(keyed, lambda row: [row.key.replace(f"|{row.record.sample.name}|", "||", 1)])
     # The heading was reworded, which changed both the lamp and the unit.
-    differing += matching.pair(
-        ((_without_light(link.key), link.record) for link in ours), lambda row: [_without_light(row.key)]
+    return pairs + matching.pair(
+        ((_without_light(key), number) for key, number in keyed), lambda row: [_without_light(row.key)]
     )
-    return alike, differing
 
 
 def _uncited(record: Record) -> Record:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from math import isclose
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.records import Record, Synthesis
+from coflab.domain.records import Measurement, Property, Record, Synthesis
 from coflab.errors import BadRow, Line
 from coflab.loop.imports.reconciling import Pair, Reconciled
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.formats.grid import printable
+from coflab.wording import exact
 
 Entered = list[tuple[Line, Record]]  # Records, each with the line that it came from.
 _FOLDED = re.compile(r"(?:^|; )(?:recipe|PXRD|BET): ")
@@ -60,6 +61,8 @@ def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
     now = str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run_details(record)})" for record in (stored, new))
+    elif was == now and isinstance(stored, Measurement | Property) and isinstance(new, Measurement | Property):
+        was, now = exact(stored.value), exact(new.value)  # They differ only in digits that are not shown.
     cause = f"{snapshot.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
     return BadRow(
         pair.row.line, cause, "Pass $amend if this corrects it, or $replicate if it is another assay."

@@ -35,7 +35,7 @@ class Findings:
         """Without `rework`, absorbances that are stored already keep the curve of their day."""
         self._snapshot = snapshot
         self._problem = snapshot.problem
-        self._source = source
+        self.source = source
         self._is_export = table.is_export
         self._rework = rework
         self._sample = snapshot.pool.identifier(table, source, {*snapshot.latest_proposal, *snapshot.own})
@@ -95,7 +95,7 @@ class Findings:
         about = _about(sample)
         key = f"{about}|{row.cycle or 1}|{self._spelled(row.conditions)}"
         bands_key = f"{about}|bands"
-        exported = None if self._source else row.record
+        exported = None if self.source else row.record
         return [
             Incoming(row.line, bands_key if isinstance(record, BandEdges) else key, record, stated, exported)
             for record, stated in drafts
@@ -110,7 +110,7 @@ class Findings:
             record = self._properties.draft(quantity, sample, row.conditions)
             stated = row.conditions if record.conditions != Conditions() else Conditions()
             drafts.append((f"{record.named.key}|{record.wavelength}|{self._spelled(stated)}", record, stated))
-        is_ours = not (self._source or self._is_export)
+        is_ours = not (self.source or self._is_export)
         if not row.failure and (
             row.recipe or row.pxrd or (row.sample and is_ours and self._problem.linkages)
         ):
@@ -120,7 +120,7 @@ class Findings:
                 drafts.append(("synthesis", made, Conditions()))
             elif told := self._synthesis(sample, row.recipe, row.pxrd):
                 drafts.append(("synthesis", told, Conditions()))
-        exported = None if self._source else row.record
+        exported = None if self.source else row.record
         for at, (what, extra, stated) in enumerate(drafts):
             # What is repeated on each replicate or cycle of a sample was found once.
             if (said := (sample, extra.conditions, extra.finding, exported)) not in self._said:
@@ -135,7 +135,7 @@ class Findings:
 
     def _exported(self, row: ResultRow) -> Synthesis | FailedSynthesis | None:
         """Return the stored record whose recipe the row spells out, so that it need not be parsed."""
-        for version in self._snapshot.versions.get(row.record or 0, []) if not self._source else []:
+        for version in self._snapshot.versions.get(row.record or 0, []) if not self.source else []:
             if (
                 isinstance(version, Synthesis | FailedSynthesis)
                 and str(version.recipe or "") == row.recipe

@@ -1,49 +1,100 @@
-"""The first rows of a file as they stand, for a user who has to say what its columns hold."""
+"""A file as an import would split it, for a user who has to say what its columns hold."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
+from coflab.arguments import ReadingWords, checked_text
 from coflab.errors import LabError
-from coflab.loop.imports.reading_hints import expected
+from coflab.loop.imports.reading_hints import INVENTORIES, RememberedAnswers, expected
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.formats.grid import Row
 from coflab.sheets.results.column_meanings import results_layout
 from coflab.sheets.stock_list import STOCK_LAYOUT
-from coflab.sheets.table.layout import IGNORE, choices
-from coflab.sheets.table.read_table import all_pages
+from coflab.sheets.table.layout import IGNORE, choices, meaning
+from coflab.sheets.table.questions import Answers, parse_answers
+from coflab.sheets.table.read_table import open_file
+from coflab.sheets.table.sheet import Page
 
-ROWS, COLUMNS = 8, 40
+ROWS = 8
+COLUMNS = 100
 
 
-class SheetPreview(NamedTuple):
-    """The headings and first rows of one worksheet."""
+class ColumnPreview(NamedTuple):
+    """One column of a table, as its heading alone would have it read."""
 
-    title: str
+    number: int  # From 1.
+    heading: str
+    name: str  # What it can be mapped by: its heading, or "column 3" if that is blank or not unique.
+    meaning: str  # Blank if it is not recognised.
+    examples: list[str]  # Its first cells that are filled.
+
+
+class TablePreview(NamedTuple):
+    """The columns and the first rows of one table. A worksheet may hold several."""
+
+    worksheet: str
+    is_read: bool
     rows: list[Row]
-    headings: list[str]
+    columns: list[ColumnPreview]
+
+
+class FilePreview(NamedTuple):
+    """A file's tables, and what can be said of them."""
+
+    tables: list[TablePreview]  # None if the file cannot be split at all.
     meanings: list[str]  # What a column can be said to hold.
+    remembered: Answers  # What was said when this sheet was imported before.
 
 
 def preview_file(
-    transactions: Transactions, path: Path, *, is_stock: bool, encoding: str | None
-) -> list[SheetPreview]:
-    """Return a preview of each worksheet that has rows, or none if the file cannot be read as a table."""
-    snapshot = transactions.read()
+    transactions: Transactions,
+    path: Path,
+    *,
+    is_stock: bool,
+    source: str | None,
+    forget: bool,
+    **reading: Unpack[ReadingWords],
+) -> FilePreview:
+    """Return a file's tables as an import with these answers finds them, even if it would refuse them."""
     if is_stock:
         layout = STOCK_LAYOUT
+        memory = RememberedAnswers(transactions, INVENTORIES, path.name)
     else:
+        snapshot = transactions.read()
         layout = results_layout(snapshot.pool.result_columns(), expected(snapshot, ""))
+        memory = RememberedAnswers.of_results(transactions, checked_text(source, "source"), path.name)
+    meanings = [IGNORE, *sorted(choices(layout.fields), key=str.casefold)]
     try:
-        pages = all_pages(path, layout, encoding)
-    except LabError:
-        return []
-    return [
-        SheetPreview(
-            title=page.grid.title,
-            rows=[(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: page.header.start + ROWS]],
-            headings=page.header.headings[:COLUMNS],
-            meanings=[IGNORE, *sorted(choices(layout.fields), key=str.casefold)],
+        # Only these bear on how a file is split, so a slip in any other does not take the preview away.
+        answers = parse_answers(
+            sheets=reading.get("sheets", ()), columns=reading.get("columns"), encoding=reading.get("encoding")
         )
-        for page in pages
-        if page.grid.rows
-    ]
+        opened = open_file(path, layout, memory.asked(answers, forget=forget))
+    except LabError:  # The import is refused for the same reason, and gives it.
+        return FilePreview([], meanings, Answers())
+    tables = [_table(page) for page in opened.source.pages if page.grid.rows]
+    return FilePreview(tables, meanings, opened.asked.before)
+
+
+def _table(page: Page) -> TablePreview:
+    header = page.header
+    rows = [(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: header.stop + ROWS]]
+    meanings = {
+        column.place: column.field.shown or meaning(column.field.key) for column in header.columns
+    }
+    columns = []
+    for place, heading in enumerate(header.headings[:COLUMNS]):
+        examples = [cells[place] for _, cells in rows[header.stop :] if place < len(cells) and cells[place]]
+        if not (heading or examples):
+            continue
+        is_unique = heading and header.headings.count(heading) == 1
+        columns.append(
+            ColumnPreview(
+                number=place + 1,
+                heading=heading,
+                name=" ".join(heading.split()) if is_unique else f"column {place + 1}",
+                meaning=meanings.get(place, ""),
+                examples=examples[:3],
+            )
+        )
+    return TablePreview(page.grid.title, not page.skipped, rows, columns)

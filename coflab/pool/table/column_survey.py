@@ -151,8 +151,8 @@ class Survey:
         if of_first:
             unread = ", ".join(dict.fromkeys([*of_first, *of_goals]))
             self._notes.append(
-                f"The table holds results already: {unread}. They were not read, and none counts as known "
-                "beforehand unless named with --known. `lab import` enters them."
+                f"The table holds results already: {unread}. They were not read, so enter them with "
+                "`lab import`. To count one as known beforehand, name it with --known."
             )
             return []
         filled = [

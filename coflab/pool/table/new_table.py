@@ -39,7 +39,7 @@ def read_first_table(
 
     table, columns = read_candidates(source, asked, plan.columns, settle)
     if table.rows and not columns.inputs:
-        fix = "Name them with $smiles, $numeric or $categorical"
+        fix = "Name its numbers with $numeric, or its molecules with $smiles, or its labels with $categorical"
         if plan.ranges:
             fix += ", or leave out $pool"
         raise LabError(f"No column of {table.name} could be taken as an input.", f"{fix}.")
@@ -61,7 +61,7 @@ def _advice_on_results(file: str, results: list[str], *, is_plain: bool) -> str:
     again = shlex.join(["lab", "init", "--pool", file, *goals]) if is_plain else shlex.join(goals)
     entering = shlex.join(["lab", "import", file, "--column", results[0]])
     return (
-        f"No objective was named. `{entering}` enters that column as the value. To optimise "
+        f"No objective was named. Enter that column as the value with `{entering}`. To optimise "
         f"{' and '.join(goals[1::2])} by name, with numeric settings as inputs, delete the new campaign file "
         f"and start again with `{again}`, adding :min where less is better."
     )

@@ -264,7 +264,7 @@ class RangePool(TablePool):
         for name, value, low, high in zip(names, values, self._low, self._high, strict=True):
             if not low <= value <= high:
                 cause = f"{name} {value:g} is outside its range, {low:g} to {high:g}."
-                raise LabError(cause, "Check it, or import it from a file with $grow.")
+                raise LabError(cause, "Check it, or add it from a file with `lab import $grow`.")
         return self._joined(self.bases.rows[base - 1], values) if base else values
 
 

@@ -73,7 +73,7 @@ def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
     where = "the pool and its ranges" if pool.problem.ranges else "the pool"
     raise LabError(
         f"{given} is not in {where}.",
-        "To add it with its result, pass $grow, or for another lab's, $source NAME.",
+        "To add it with its result, pass $grow. If it is another lab's, name that with $source NAME.",
     )
 
 

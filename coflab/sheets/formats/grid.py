@@ -14,6 +14,7 @@ HIDDEN = "hidden"
 STRUCK = "struck through"
 EMPTY_FORMULA = "a formula over empty cells"
 SUMMARY = "a summary of other rows"
+SKIPPED = "skipped, as asked"
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 Place = tuple[int, int]  # A line, from 1, and a column, from 0.

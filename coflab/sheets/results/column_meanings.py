@@ -101,20 +101,20 @@ def _advice(
         others = " (or the pool's own columns)" if pool else _STRUCTURES
         fix = "Add one, or name it with $map HEADING=id."
         if not _has_findings(keys):
-            fix = "Add one, or say which column is which with $map HEADING=id and $column."
+            fix = "Name the column of ids with $map HEADING=id. Then name that of results with $column."
         return f'has no header row with a column "id"{others} and one for the result.', fix
     if keys & {"h2o2", ABSORBANCE}:
         fix = (
-            'For readings, add a column "time (min)". For finished rates, name their column with $column '
-            f"and their unit with $unit, such as mmol/h/g or {RATE_UNIT}."
+            'For readings, add a column "time (min)". For finished rates, name their column with $column, '
+            f"and give their unit with $unit, such as mmol/h/g or {RATE_UNIT}."
         )
         return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
     if pool:
         return f"has no column {quoted(expected.objective)}.", "Name the result with $column."
     if "time" in keys:
         fix = (
-            f'Say what that column holds: $map "HEADING={ABSORBANCE}", $map '
-            f'"HEADING={expected.reaction.product} (µM)" with its own unit, or for a finished rate '
+            f'For absorbances, pass $map "HEADING={ABSORBANCE}". For concentrations, pass '
+            '$map "HEADING=h2o2", and give their unit with $unit. For finished rates, pass '
             '$map "HEADING=rate".'
         )
         return "has times, but no column that is recognised as the readings.", fix
@@ -126,7 +126,7 @@ def _pool_hint(headings: Sequence[str], pool: PoolColumns, expected: CampaignFac
     ways = " or ".join(
         f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
     )
-    return f" To read one as the {expected.objective}, run this again with {ways}." if ways else ""
+    return f" To read one as the {expected.objective}, pass {ways}." if ways else ""
 
 
 def _cof_hint(headings: Sequence[str], fields: list[Field], identities: list[str]) -> str:
@@ -293,7 +293,7 @@ def _check_product(sheet: Sheet, reaction: Reaction) -> None:
                 f"{sheet.name} has a column {quoted(column.heading)}, and this campaign is for "
                 f"{reaction.product}.",
                 "Start another campaign with `lab init $reaction NAME`. To keep it here beside the rate, "
-                f"pass {column.mapped_to(PROPERTY)}, and to leave it out, {column.mapped_to('ignore')}.",
+                f"pass {column.mapped_to(PROPERTY)}. To leave it out, pass {column.mapped_to('ignore')}.",
             )
 
 

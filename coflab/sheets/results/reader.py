@@ -22,7 +22,7 @@ from coflab.domain.raw_assay import (
 )
 from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
 from coflab.domain.units import TIME, exact, scaled
-from coflab.errors import LabError
+from coflab.errors import BadRow, LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomer_list import checked_smiles
 from coflab.sheets.results import row_labels
@@ -112,7 +112,8 @@ class _Reader:
         }
         self.context = None if pool else RowConditions(sheet, literature=literature)
         if self.context:
-            settle_blanks(sheet, self.context, expected.standard, literature=literature)
+            with sheet.with_skipped_rows():
+                settle_blanks(sheet, self.context, expected.standard, literature=literature)
         # "DFT gap (eV)" says in its name what other headings say beside the unit.
         self.band_units = {
             key: column.unit + (" computed" if is_computed(column.heading) else "")
@@ -138,6 +139,8 @@ class _Reader:
         points = self._points = [
             entry for entries in read for entry in entries if isinstance(entry, RawReading)
         ]
+        if points and sheet.skipped_rows:
+            _check_skipped_readings(sheet)
         if any("h2o2" in point.record.cells and "rate" in point.record.cells for point in points):
             raise two_results(sheet, sheet.columns["rate"], sheet.columns["h2o2"])
         for series in group_readings(points):
@@ -150,7 +153,7 @@ class _Reader:
                 lack, fix = NO_RESULT
                 raise LabError(f"{sheet.name} {lack}", fix)
             if any(texts for _, texts in sheet.unused()) and not sheet.is_export:
-                sheet.warnings.append("No column was recognised as the rate. Name it, if any, with --column.")
+                sheet.warnings.append("No column was recognised as the rate. If there is one, name it with --column.")
         return sorted(rows, key=lambda row: row.line)
 
     def runs(self, rows: list[ResultRow]) -> Iterator[Run]:
@@ -448,6 +451,22 @@ class _Reader:
         flag = record.cells.get("computed", "")
         method = {"method": "computed"} if outcomes.is_yes(flag) or is_computed(flag) else {}
         return read_bands(record.cells | method, self.band_units, record.decimals)
+
+
+def _check_skipped_readings(sheet: Sheet) -> None:
+    """Refuse to skip a raw reading whose row gives the COF, mass or conditions of the readings under it."""
+    shared = [
+        column
+        for key, column in sheet.columns.items()
+        if key not in ("time", "h2o2") and not key.startswith(("note", "remark"))
+    ]
+    for skipped in sheet.skipped_rows:
+        below = next((row for row in sheet.rows if row.line > skipped.line), None)
+        lost = [quoted(c.name) for c in shared if below and skipped.cells[c.place] and not below.cells[c.place]]
+        if lost:
+            cause = f"The readings under this row rely on it for {', '.join(lost)}, so it cannot be skipped."
+            fix = "Skip the whole assay, or empty just this reading's cell in the file."
+            sheet.problems.append(BadRow(sheet.line(skipped.line), cause, fix))
 
 
 def _curve_for(sheet: Sheet, expected: CampaignFacts) -> Curve | None:

@@ -262,7 +262,7 @@ class CopiedResults:
             if old and not is_named and (_sums_up(new, old) or _sums_up(old, new)):
                 both = f"{sheet.name} and worksheet {quoted(old[0].line.worksheet)}"
                 cause = f"{both} seem to give the same assays of {new[0].id or 'one COF'}"
-                raise LabError(f"{cause}, once as a mean or a rate.", "Name each one to read with $sheet.")
+                raise LabError(f"{cause}, once as a mean or a rate.", "Choose each one to read with $sheet.")
             old += new
         return kept
 

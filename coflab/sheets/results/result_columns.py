@@ -410,7 +410,7 @@ def settle_units(sheet: Sheet, *, pool: bool) -> None:
             column = _with_unit_from_clues(sheet, column, is_rate_unit, RATE_UNIT)
         is_rate = not pool and key != "h2o2"
         if is_rate and column.unit and not is_rate_unit(column.unit) and sheet.is_filled(column):
-            fix = "Give one with $unit, such as $unit mmol/h/g, or name another column with $column."
+            fix = "Give one, as with $unit mmol/h/g, or name another column with $column."
             if not sheet.title and not plain(column.unit).isascii():
                 fix += " If its letters look wrong, give $encoding."
             raise LabError(f"In {sheet.name}, the heading {quoted(column.heading)} has no unit of rate.", fix)
@@ -587,7 +587,8 @@ def _common_suffix(sheet: Sheet, column: Column) -> str:
 
 
 def _which_unit(sheet: Sheet, column: Column, remark: Remark) -> LabError:
-    said = "names no unit" if column.unit_from == ASSUMED else f"is in {column.unit} by {column.unit_from}"
+    origin = "your answer" if column.unit_from == FROM_OPTION else column.unit_from
+    said = "names no unit" if column.unit_from == ASSUMED else f"is in {column.unit} by {origin}"
     return LabError(
         f"In {sheet.name}, the column {quoted(column.heading)} {said}, but {remark.where} says "
         f"{quoted(remark.text)}.",

@@ -144,7 +144,7 @@ class RowConditions:
         except LabError as error:
             fix = (
                 f"{error.fix} To keep it as a condition of your own, pass {column.mapped_to('condition')}, "
-                f"or as mere text, {column.mapped_to('note')}."
+                f"or as mere text, pass {column.mapped_to('note')}."
             )
             raise LabError(error.cause, fix) from None
 

@@ -74,7 +74,7 @@ def skip_or_store(words: str) -> str:
     """Return the fix that offers to leave out, or to store, the rows that these words are about."""
     skip = answer_option(words, SKIP)
     store = answer_option(words, NOTE)
-    return f"To leave such rows out, pass {skip}. To store them, {store}"
+    return f"To leave such rows out, pass {skip}. To store them, pass {store}"
 
 
 def check_titles(sheet: Sheet, reaction: Reaction) -> None:

@@ -86,7 +86,7 @@ def _unknown_column(sheet: Sheet, column: Column, telling: str) -> LabError:
         offer = answer_option(f"{telling} under {column.name}", "…")
         fix = (
             f'If it stands for a liquid such as "pure water" or "10% ethanol", pass {offer}, with that in '
-            f"place of the dots. Otherwise: {fix}"
+            f"place of the dots. {fix}"
         )
     return LabError(cause, fix)
 

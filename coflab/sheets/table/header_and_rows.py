@@ -14,9 +14,9 @@ from coflab import limits
 from coflab.domain.spelling import QUOTED_LENGTH, is_blank, keyword, plain, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import BadRow, LabError, Line
-from coflab.sheets.formats.grid import HIDDEN, SUMMARY, Grid
+from coflab.sheets.formats.grid import HIDDEN, SKIPPED, SUMMARY, Grid
 from coflab.sheets.table.layout import IGNORE, Column, Layout, meaning, recognise, unit_within
-from coflab.sheets.table.questions import LeftOut
+from coflab.sheets.table.questions import LeftOut, ReadingOptions
 
 _WIDEST = 2_000
 _SAMPLED = 30  # Rows under a header that show what its columns hold.
@@ -258,6 +258,7 @@ class Body:
         self._header = header
         self._layout = layout
         self.rows: list[DataRow] = []
+        self.skipped: list[DataRow] = []  # Rows of data that the user wants left out.
         self.left_out: list[LeftOut] = []
         self.faults: list[BadRow] = []
         self.asides: list[tuple[int, str]] = []  # Comments, subtitles and footnotes.
@@ -283,6 +284,19 @@ class Body:
         """Note that a line is not read, and why, so that the user is told."""
         text = " ".join(", ".join(filter(None, cells)).split())
         self.left_out.append(LeftOut(line, reason, text[:QUOTED_LENGTH]))
+
+    def skip(self, asked: ReadingOptions) -> None:
+        """Leave out the rows of data, sound or faulty, that the user wants skipped."""
+        if not (asked.now.skip_rows or asked.before.skipped):
+            return
+        data = {row.line for row in self.rows} | {fault.line.number for fault in self.faults}
+        written = {line: cells for line, cells in self._grid.rows if line in data}
+        lines = asked.lines_to_skip(self._grid.title, list(written.items()))
+        for line in lines:
+            self.leave_out(line, SKIPPED, written[line])
+        self.skipped = [row for row in self.rows if row.line in lines]
+        self.rows = [row for row in self.rows if row.line not in lines]
+        self.faults = [fault for fault in self.faults if fault.line.number not in lines]
 
     def _sort_lines(self, lines: list[tuple[int, list[str]]]) -> None:
         grid = self._grid

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,8 +12,9 @@ from typing import Literal, NamedTuple
 from coflab.domain.conditions import Conditions
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
-from coflab.errors import Doubt, LabError
+from coflab.errors import Doubt, LabError, Line
 from coflab.serialising import Hidden
+from coflab.sheets.formats.grid import Row
 from coflab.sheets.values.assay_conditions import is_percent
 from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 
@@ -37,7 +39,7 @@ def subject_of(words: str) -> str:
 
 
 def answer_option(words: str, meaning: str) -> str:
-    """Return the option that gives this answer, for a fix."""
+    """Return the input that gives this answer, for a fix."""
     return f'$answer "{subject_of(words)}={meaning}"'
 
 
@@ -72,6 +74,9 @@ class Answers:
     # For each answer, what the file itself said when it was given. It holds while the file says the same.
     given_for: dict[str, list[str]] = field(default_factory=dict)
     words: Mapping[str, str] = field(default_factory=dict)  # Words that were asked about, and their meaning.
+    # Rows are named by their lines, but remembered by their text, since lines move as a sheet grows.
+    skip_rows: Hidden[list[Line]] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
 
 
 class Remembered(NamedTuple):
@@ -94,6 +99,7 @@ class ReadingOptions:
     given_for: dict[str, list[str]] = field(default_factory=dict)
     explained: dict[str, str] = field(default_factory=dict)
     put: set[Doubt] = field(default_factory=set)  # The questions that this reading has raised.
+    skipped: dict[Line, str] = field(default_factory=dict)  # The text of each row that it has skipped.
 
     def recall(self, lines: Iterable[str]) -> None:
         """Take up the answers of the sheet whose rows are among these lines, whatever the file is called."""
@@ -104,6 +110,24 @@ class ReadingOptions:
                 self.before = answers
                 self.recalled = sheet
                 return
+
+    def lines_to_skip(self, title: str, rows: Sequence[Row]) -> set[int]:
+        """Return the lines among a worksheet's rows that are to be skipped. They are noted as such.
+
+        Those are the lines named now, and rows that still read as they did when they were skipped before.
+        """
+        named = {line.number for line in self.now.skip_rows if keyword(line.worksheet) in ("", keyword(title))}
+        texts = {line: ", ".join(filter(None, cells)) for line, cells in rows}
+        found = named & texts.keys()
+        # Of two rows that read the same, only as many are skipped as were before.
+        remembered = Counter(self.before.skipped)
+        remembered.subtract([*self.skipped.values(), *(texts[line] for line in found)])
+        for line, text in texts.items():
+            if remembered[text] > 0 and line not in found:
+                remembered[text] -= 1
+                found.add(line)
+        self.skipped |= {Line(line, title): texts[line] for line in sorted(found)}
+        return found
 
     def meaning_of(self, words: str) -> str:
         """Return what the user said that these words mean, or "". The answer is noted as used."""
@@ -153,7 +177,7 @@ class ColumnReading:
     unit: str = ""
     unit_from: str = ""  # The heading, --unit, a title or comment, or "assumed".
     decimal: str | None = None  # None for text, and where no number shows it.
-    could_keep: Hidden[str] = ""  # For numbers that were not used: the option that makes them a property.
+    could_keep: Hidden[str] = ""  # For numbers that were not used: the flag that makes them a property.
 
 
 @dataclass(frozen=True)
@@ -210,6 +234,7 @@ def parse_answers(
     decimal: str | None = None,
     encoding: str | None = None,
     answers: Mapping[str, str] | None = None,
+    skip_rows: Sequence[int | str] = (),
 ) -> Answers:
     """Return the answers that typed options give, or refuse one that is not understood."""
     if decimal and decimal.strip().casefold() not in _MARKS:
@@ -228,7 +253,17 @@ def parse_answers(
         decimal=_MARKS[decimal.strip().casefold()] if decimal else "",
         encoding=codecs.lookup(encoding).name if encoding else "",
         words={str(words).strip(): _meaning(str(meaning)) for words, meaning in (answers or {}).items()},
+        skip_rows=[_line(row) for row in ([skip_rows] if isinstance(skip_rows, int | str) else skip_rows)],
     )
+
+
+def _line(typed: int | str) -> Line:
+    """Return the line that is typed as 7, or with its worksheet as "Round 2:7"."""
+    title, _, number = str(typed).rpartition(":")
+    if not re.fullmatch("[0-9]{1,9}", number.strip()):
+        fix = 'Give its line, such as 7, or its worksheet and line, such as "Round 2:7".'
+        raise LabError(f"{quoted(str(typed))} names no row to skip.", fix)
+    return Line(int(number), title.strip())
 
 
 def _meaning(typed: str) -> str:

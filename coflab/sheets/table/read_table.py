@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from coflab import limits
 from coflab.domain.spelling import keyword, quoted
-from coflab.errors import BadRow, LabError
+from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.formats import text as texts
 from coflab.sheets.formats.grid import Grid
 from coflab.sheets.table.header_and_rows import NO_HEADER, Header, find_header
@@ -23,7 +23,7 @@ from coflab.sheets.table.questions import (
     Reading,
     ReadingOptions,
     WorksheetReading,
-    parse_answers,
+    answer_option,
 )
 from coflab.sheets.table.sheet import Page, Sheet, Source
 
@@ -31,6 +31,7 @@ LISTED = 20  # How many rows that were left out a note names.
 RowT = TypeVar("RowT")
 
 HOLDS_A_TABLE = "it holds another kind of table, or an earlier copy"
+UNDECIDED = "the worksheets to read are not settled"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
 _RECALLED_BYTES = 2_000_000
 _GZIP_SIGNATURE = b"\x1f\x8b"
@@ -62,6 +63,24 @@ class Table(Generic[RowT]):
         return [*self.warnings, f"Left out of {self.name}: {listed}{more}."] if listed else [*self.warnings]
 
 
+class Opened(NamedTuple):
+    """A file split into tables, with the layout and the answers under which it was."""
+
+    source: Source
+    layout: Layout  # With the columns that the user mapped.
+    asked: ReadingOptions  # With the answers that are remembered for this file.
+
+
+def open_file(path: str | Path, layout: Layout, asked: ReadingOptions | None) -> Opened:
+    """Split a file into tables and find their headers. Reading a file and previewing it both start here."""
+    asked = ReadingOptions(asked.now, asked.before, asked.remembered) if asked else ReadingOptions()
+    contents = load(Path(path))
+    if asked.remembered:
+        asked.recall(contents.lines())
+    layout = replace(layout, fields=[*mapped_fields(asked.columns, layout.fields), *layout.fields])
+    return Opened(_source(contents, layout, asked), layout, asked)
+
+
 def read_table(
     path: str | Path, layout: Layout, asked: ReadingOptions | None, read: Callable[[Sheet], list[RowT]]
 ) -> Table[RowT]:
@@ -69,27 +88,25 @@ def read_table(
 
     `read` gives the rows of one worksheet. An answer that turns out to apply to nothing is refused.
     """
-    asked = ReadingOptions(asked.now, asked.before, asked.remembered) if asked else ReadingOptions()
-    contents = load(Path(path))
-    if asked.remembered:
-        asked.recall(contents.lines())
-    layout = replace(layout, fields=[*mapped_fields(asked.columns, layout.fields), *layout.fields])
-    source = open_source(contents, layout, asked)
+    source, layout, asked = open_file(path, layout, asked)
+    if source.refusal:
+        raise source.refusal
     pages = [page for page in source.pages if not page.skipped]
     sheets = [Sheet(source, page, layout, asked) for page in pages]
     mapped = _mapped(source, asked)
+    _check_skipped(source, asked)
     rows = [row for sheet in sheets for row in read(sheet)]
     problems = [problem for sheet in sheets for problem in sorted(sheet.problems)]
     unasked = asked.now.words.keys() - asked.explained.keys()
     if unasked and not problems:
         cause = f"Nothing was asked about {quoted(min(unasked))} in {source.name}."
-        raise LabError(cause, "Leave out that $answer.")
+        raise LabError(cause, f"Leave out {answer_option(min(unasked), asked.now.words[min(unasked)])}.")
     campaign, *others = {sheet.campaign for sheet in sheets if sheet.campaign} or [None]
     if others:
-        raise LabError(f"{source.name} holds worksheets of different campaigns.", "Choose with $sheet.")
+        raise LabError(f"{source.name} holds worksheets of different campaigns.", "Choose those of one with $sheet.")
     warnings = [warning for sheet in sheets for warning in sheet.warnings]
     warnings += [
-        f"Worksheet {quoted(page.grid.title)} was not read, though it holds a table. To read it, name it "
+        f"Worksheet {quoted(page.grid.title)} was not read, though it holds a table. To read it, choose it "
         "with --sheet."
         for page in source.pages
         if page.skipped == HOLDS_A_TABLE and not campaign
@@ -112,7 +129,16 @@ def read_table(
 def _reading(source: Source, sheets: list[Sheet], asked: ReadingOptions, mapped: dict[str, str]) -> Reading:
     """Return the account of how the file was read, with the answers that were applied."""
     named = list(dict.fromkeys(sheet.title for sheet in sheets)) if "sheets" in asked.given_for else []
-    answers = Answers(named, mapped, **asked.applied, given_for=asked.given_for, words=asked.explained)
+    answers = Answers(
+        sheets=named,
+        columns=mapped,
+        unit=asked.applied.get("unit", ""),
+        decimal=asked.applied.get("decimal", ""),
+        encoding=asked.applied.get("encoding", ""),
+        given_for=asked.given_for,
+        words=asked.explained,
+        skipped=list(asked.skipped.values()),
+    )
     readings = (sheet.reading() for sheet in sheets)
     worksheets = [
         WorksheetReading(page.grid.title, page.skipped) if page.skipped else next(readings)
@@ -121,6 +147,7 @@ def _reading(source: Source, sheets: list[Sheet], asked: ReadingOptions, mapped:
     parts = ("sheets", "columns", "unit", "decimal", "encoding", "words")
     told = ([getattr(given, part) for given in (answers, asked.now, asked.before)] for part in parts)
     remembered = any(applied and applied != now and before for applied, now, before in told)
+    remembered = remembered or len(asked.skipped) > len(set(asked.now.skip_rows))
     separator = source.pages[0].grid.separator
     known_by = list(islice((row for sheet in sheets for row in sheet.identifying_rows()), KNOWN_ROWS))
     return Reading(
@@ -135,6 +162,18 @@ def _reading(source: Source, sheets: list[Sheet], asked: ReadingOptions, mapped:
     )
 
 
+def _check_skipped(source: Source, asked: ReadingOptions) -> None:
+    """Refuse a line to skip that is no row of data, or that could be on several worksheets."""
+    titles = list(dict.fromkeys(page.grid.title for page in source.pages if not page.skipped))
+    skipped = {Line(line.number, keyword(line.worksheet)) for line in asked.skipped}
+    for line in asked.now.skip_rows:
+        if titles[1:] and not line.worksheet:
+            cause = f"Several worksheets of {source.name} are read, and {line} could be on any of them."
+            raise LabError(cause, f'Put the worksheet first, as in "{titles[0]}:{line.number}".')
+        if Line(line.number, keyword(line.worksheet or titles[0])) not in skipped:
+            raise LabError(f"In {source.name}, {line} is no row that would be read.", "Do not skip it.")
+
+
 def _mapped(source: Source, asked: ReadingOptions) -> dict[str, str]:
     """Return the mappings that found their column. Columns move, so a unique heading replaces a number."""
     headers = [page.header for page in source.pages if not page.skipped]
@@ -147,7 +186,7 @@ def _mapped(source: Source, asked: ReadingOptions) -> dict[str, str]:
     for heading in asked.now.columns.keys() - found:
         present = ", ".join(map(quoted, filter(None, headers[0].headings[:20])))
         cause = f"{source.name} has no column {quoted(heading)}. Its headings are {present}."
-        raise LabError(cause, "Name one of those.")
+        raise LabError(cause, "Name one of those with $map.")
     mapped = {}
     for heading, name in asked.columns.items():
         if heading not in found:
@@ -186,30 +225,28 @@ def load(path: Path) -> Contents:
     return Contents(path, "text", data=data, detected=texts.detect_encoding(data) or "")
 
 
-def open_source(contents: Contents, layout: Layout, asked: ReadingOptions) -> Source:
+def _source(contents: Contents, layout: Layout, asked: ReadingOptions) -> Source:
     """Find the tables in a file, and mark those that are not to be read with the reason."""
     name = contents.path.name
     encoding = None
+    refusal = None
     if contents.format != "text":
-        pages = _worksheets(name, contents.grids, layout, asked)
-    elif asked.now.sheets:
-        raise LabError(f"{name} is a text file, which has no worksheets.", "Leave out $sheet.")
+        pages = [_page(grid, layout) for grid in contents.grids]
+        try:
+            pages = _worksheets(name, pages, layout, asked)
+        except LabError as error:
+            pages = [replace(page, skipped=UNDECIDED) for page in pages]
+            refusal = error
     else:
         encoding = asked.answer("encoding", contents.detected) or contents.detected
         pages = [_text_page(contents, encoding, layout)]
-        if not layout.is_usable(pages[0].header.keys):
-            raise _no_header(name, pages[0].header, layout)
-    return Source(
-        name, contents.format, [table for page in pages for table in _tables(page, layout)], encoding
-    )
-
-
-def all_pages(path: Path, layout: Layout, encoding: str | None) -> list[Page]:
-    """Return every worksheet for a preview, even those that lack the columns which `layout` needs."""
-    contents = load(path)
-    if contents.format != "text":
-        return [Page(grid, find_header(grid, layout)) for grid in contents.grids]
-    return [_text_page(contents, parse_answers(encoding=encoding).encoding or contents.detected, layout)]
+        if asked.now.sheets:
+            refusal = LabError(f"{name} is a text file, which has no worksheets.", "Leave out $sheet.")
+        elif not layout.is_usable(pages[0].header.keys):
+            refusal = _no_header(name, pages[0].header, layout)
+    if not refusal:
+        pages = [table for page in pages for table in _tables(page, layout)]
+    return Source(name, contents.format, pages, encoding, refusal)
 
 
 def _tables(page: Page, layout: Layout) -> list[Page]:
@@ -318,15 +355,14 @@ def _page(grid: Grid, layout: Layout) -> Page:
     return Page(grid, header)
 
 
-def _worksheets(name: str, grids: Sequence[Grid], layout: Layout, asked: ReadingOptions) -> list[Page]:
-    """Return a page for each worksheet, with the reason on each that is not to be read."""
-    pages = [_page(grid, layout) for grid in grids]
-    titles = {keyword(grid.title) for grid in grids}
+def _worksheets(name: str, pages: list[Page], layout: Layout, asked: ReadingOptions) -> list[Page]:
+    """Return the pages of a workbook, with the reason on each that is not to be read."""
+    titles = {keyword(page.grid.title) for page in pages}
     for title in asked.now.sheets:
         if keyword(title) not in titles:
-            present = ", ".join(quoted(grid.title) for grid in grids)
+            present = ", ".join(quoted(page.grid.title) for page in pages)
             cause = f"{name} has no worksheet {quoted(title)}. It has {present}."
-            raise LabError(cause, "Name one of those with $sheet.")
+            raise LabError(cause, "Choose one of those with $sheet.")
     if named := titles & set(map(keyword, asked.now.sheets or asked.before.sheets)):
         chosen = [page for page in pages if keyword(page.grid.title) in named]
         # A worksheet that was added since the choice was made is read too, if it is of the same kind.
@@ -347,7 +383,7 @@ def _worksheets(name: str, grids: Sequence[Grid], layout: Layout, asked: Reading
             return "it is hidden"
         if not layout.is_usable(page.header.keys) or len(page.grid.rows) <= page.header.stop:
             return "it holds no such table"
-        return "it was not named with --sheet" if named else HOLDS_A_TABLE
+        return "it was not among those chosen" if named else HOLDS_A_TABLE
 
     return [page if page.grid.title in read else replace(page, skipped=why_not(page)) for page in pages]
 
@@ -370,7 +406,7 @@ def _likeliest(name: str, pages: list[Page], layout: Layout) -> list[Page]:
     if not sure and len(kinds) > 1:
         titles = ", ".join(quoted(page.grid.title) for page in filled)
         cause = f"{name} has tables on several worksheets ({titles}), and their headings differ."
-        raise LabError(cause, "Name each one to read with $sheet.")
+        raise LabError(cause, "Choose each one to read with $sheet.")
     return [page for page in filled if _kind(page) in kinds]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
@@ -46,6 +47,7 @@ class Source:
     format: str
     pages: list[Page]
     encoding: str | None = None
+    refusal: LabError | None = None  # Why it cannot be read as it is. A preview still shows the pages.
 
 
 @dataclass(slots=True)
@@ -92,6 +94,7 @@ class Sheet:
         self._page = page
         self._layout = layout
         self._body = Body(self.name, page.grid, page.header, layout)
+        self._body.skip(asked)
         self.headings = page.header.headings
         self._every = [Column(place, heading) for place, heading in enumerate(self.headings)]
         self.is_export = self._body.is_export
@@ -122,6 +125,21 @@ class Sheet:
     def rows(self) -> list[DataRow]:
         """The rows of data, whose cells a reader may fill in."""
         return self._body.rows
+
+    @property
+    def skipped_rows(self) -> list[DataRow]:
+        """The rows that the user wants left out. The rows under them may still rely on their cells."""
+        return self._body.skipped
+
+    @contextmanager
+    def with_skipped_rows(self) -> Iterator[None]:
+        """Put the skipped rows back for a while, so that a blank or a ditto is filled from the right row."""
+        kept = self._body.rows
+        self._body.rows = sorted([*kept, *self._body.skipped], key=lambda row: row.line)
+        try:
+            yield
+        finally:
+            self._body.rows = kept
 
     def is_merged(self, row: DataRow, column: Column) -> bool:
         """Return whether the cell lies in a merged range."""

@@ -1,24 +1,44 @@
-"""Importing a sheet: dropped, looked at, settled and only then confirmed."""
+"""Importing a sheet: dropped, looked at, settled and only then confirmed.
+
+All that the user has said of a file is kept in the preview's address, so it survives a reload and Back.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlencode
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ReadingWords
 from coflab.campaign import Campaign
-from coflab.errors import LabError
+from coflab.errors import LISTED_ROWS, BadRow, Doubt, LabError, Line
 from coflab.loop.outputs.record_outputs import Imported
-from coflab.loop.outputs.setup_outputs import Stocked
-from coflab.web import forms, site
+from coflab.loop.outputs.setup_outputs import GivenName, Stocked
+from coflab.sheets.formats.grid import SKIPPED
+from coflab.sheets.table.questions import NONE, SAME, Reading
+from coflab.web import forms, messages, remedies, site
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome
 from coflab.wording import counted
 
+if TYPE_CHECKING:
+    from coflab.loop.search.file_preview import FilePreview
+
 pages = Blueprint("imports", __name__)
-LISTED = 300  # The most rows, or questions, that a preview shows.
+LISTED = 300  # The most rows that a preview shows.
 DOUBTS = 10  # The most unknown names that it asks about.
+ANSWER_TITLES = {SAME: "the same as above", NONE: "the standard conditions"}
+_NOT_ANSWERS = ("csrf_token", "once", "in_demo", "who", "forget_name")
+
+
+class Menu(NamedTuple):
+    """The menu that says what one column holds."""
+
+    name: str
+    reading: str  # What the column is taken for while the menu is left alone.
+    examples: list[str]
 
 
 @pages.get("/import")
@@ -44,38 +64,93 @@ def upload() -> ResponseReturnValue:
 @pages.get("/import/<key>")
 def preview(key: str) -> ResponseReturnValue:
     """Show how the file would be read, and ask about whatever is unclear. Nothing is stored."""
-    from coflab.loop.search.file_preview import SheetPreview, preview_file
+    from coflab.loop.search.file_preview import preview_file
 
     path = _path(key)
     read = _reading(key, dry_run=True)
     kind = _kind()
-    encoding = given("encoding")
+    source = given("source")
+    forget = bool(text("forget"))
+    how = _how()
 
-    def look(campaign: Campaign) -> tuple[Imported | Stocked | None, LabError | None, list[SheetPreview]]:
-        glimpses = preview_file(campaign.transactions, path, is_stock=kind == "stock", encoding=encoding)
+    def look(campaign: Campaign) -> tuple[Imported | Stocked | None, LabError | None, "FilePreview"]:
+        file = preview_file(
+            campaign.transactions, path, is_stock=kind == "stock", source=source, forget=forget, **how
+        )
         try:
-            return read(campaign), None, glimpses
+            return read(campaign), None, file
         except LabError as error:
-            return None, error, glimpses
+            return None, error, file
 
-    found, error, glimpses = forms.slow((key, forms.here()), look)
-    raised = dict.fromkeys([error.doubt, *(row.doubt for row in error.rows)] if error else [])
-    doubts = [doubt for doubt in raised if doubt.name and not doubt.is_of_sheet][:DOUBTS]
-    # An answer keeps its field, or reading the file again would lose it.
-    questions: dict[str, tuple[str, ...]] = dict.fromkeys(_prefixed("answer:"), ())
-    questions |= {doubt.name: doubt.meanings for doubt in list(raised)[:LISTED] if doubt.is_of_sheet}
+    found, error, file = forms.slow((key, forms.here()), look)
+    if refused := session.pop("name_refused", None):
+        name, cause, fix = refused
+        g.refused = forms.Refused("how", f"means:{name}", LabError(cause, fix))
+    campaign = site.campaign()
+    bad_rows = list(error.rows[:LISTED_ROWS]) if error else []
+    doubts = _unknown_names(error)
+    read_sheets = list(dict.fromkeys(table.worksheet for table in file.tables if table.is_read))
     return render_template(
         "import-preview.html",
         name=path.name,
         key=key,
         kind=kind,
-        glimpses=glimpses,
+        file=file,
         found=found,
         error=error,
+        bad_rows=bad_rows,
         doubts=doubts,
-        questions=questions,
-        monomers=site.campaign().monomers_typed()[:2000] if doubts else [],
+        taught=_taught(campaign),
+        questions=_questions(error, bad_rows, file),
+        menus=_menus(file, found.reading if found else None),
+        read_sheets=read_sheets,
+        explained=messages.explained,
+        chosen_sheets=how["sheets"],
+        row_name=lambda line: _row_name(line, read_sheets),
+        skipped=_skipped(found.reading if found else None),
+        skipped_reason=SKIPPED,
+        again=_upload_page(),
+        curves=_curves(campaign),
+        monomers=campaign.monomers_typed()[:2000] if doubts else [],
     )
+
+
+@pages.post("/import/<key>/answers")
+def answer(key: str) -> ResponseReturnValue:
+    """Teach or forget any names that the form gives, and read the file again with all its answers."""
+    meanings = _prefixed("means:")
+    forgotten = text("forget_name")
+    answers = [
+        (name, value)
+        for name, value in request.form.items(multi=True)
+        if value.strip() and name not in (*_NOT_ANSWERS, f"means:{forgotten}")
+    ]
+    answers += [("taught", name) for name in meanings]
+    back = f"{url_for('imports.preview', key=key)}?{urlencode(answers)}"
+    if text("who"):
+        session["user"] = text("who")[: forms.LONGEST_NAME]
+    if not (meanings or forgotten):
+        return redirect(back, 303)
+
+    def step(submitting: Campaign) -> Outcome:
+        # A submission allows one write, and each name takes its own. Teaching one twice changes nothing.
+        campaign = Campaign(submitting.transactions.acting(submitting.transactions.user))
+        said = []
+        notes = []
+        if forgotten:
+            submitting.name(forget=forgotten)
+            said.append(f"{forgotten} is forgotten.")
+        for name, subject in meanings.items():
+            try:
+                names = campaign.name(subject, name).typed
+            except LabError as error:  # It is shown beside its field, and the other names still count.
+                session.setdefault("name_refused", [name, error.cause[:1000], error.fix[:1000]])
+                continue
+            said += [f"{name} now means {entry.means}." for entry in _called(names.names, [name])]
+            notes += names.notes
+        return Outcome(" ".join(said) or "No name was remembered.", notes)
+
+    return forms.submit(step, back, lambda: render_template("trouble.html", back=back))
 
 
 @pages.post("/import/<key>")
@@ -84,11 +159,13 @@ def confirm(key: str) -> ResponseReturnValue:
 
     def step(campaign: Campaign) -> Outcome:
         done = _reading(key, dry_run=False)(campaign)
+        skipped = _skipped(done.reading)
+        left_out = f" Skipped {counted(len(skipped), 'row')}." if skipped else ""
         if isinstance(done, Stocked):
-            return Outcome(f"Updated the stock of {counted(done.changed, 'monomer')}.", done.notes)
+            return Outcome(f"Updated the stock of {counted(done.changed, 'monomer')}.{left_out}", done.notes)
         return Outcome(
             f"Imported {done.file}: {done.added:,} added, {done.amended:,} amended, {done.unchanged:,} "
-            "already stored.",
+            f"already stored.{left_out}",
             done.notes,
         )
 
@@ -101,32 +178,44 @@ def confirm(key: str) -> ResponseReturnValue:
     return forms.submit(step, then, lambda: render_template("trouble.html", back=forms.here()))
 
 
-@pages.post("/import/<key>/name")
-def teach(key: str) -> ResponseReturnValue:
-    """Store what an unknown name in the file means, and go back to the preview."""
-    back = forms.here().replace("/name?", "?", 1)
-
-    def step(campaign: Campaign) -> Outcome:
-        taught = campaign.name(text("subject"), text("name")).typed
-        return Outcome(f"{text('name')} now means {taught.names[-1].means}.", taught.notes)
-
-    return forms.submit(step, back, lambda: render_template("trouble.html", back=back))
-
-
 def _kind() -> str:
     return "stock" if text("kind") == "stock" else "results"
 
 
+def _upload_page() -> str:
+    """Return the address of the page that this file was sent from."""
+    if text("then"):
+        return url_for("start.shelf" if _kind() == "stock" else "start.results")
+    return url_for("settings.show", part="shelf") if _kind() == "stock" else url_for("imports.begin")
+
+
 def _path(key: str) -> Path:
     if not (path := site.served().uploads.get(key)):
-        raise LabError("That file is no longer here.", "Send it again, at `lab import`.")
+        command = "stock import" if _kind() == "stock" else "import"
+        raise LabError("That file is no longer here.", f"Send it again with `lab {command}`.")
     return path
 
 
 def _prefixed(prefix: str) -> dict[str, str]:
     """Return the filled fields whose names start with `prefix`, keyed by the rest of their names."""
-    names = (name for name in request.args if name.startswith(prefix) and text(name))
+    names = (name for name in request.values if name.startswith(prefix) and text(name))
     return {name.removeprefix(prefix): text(name) for name in names}
+
+
+def _how() -> ReadingWords:
+    """Return what the user has said on how to read the file."""
+    ticked = request.args.getlist("sheet")
+    # Ticks that the page itself set are no choice, and would stop the importer from choosing afresh.
+    is_chosen = ticked != request.args.getlist("likely_sheet")
+    return {
+        "columns": _prefixed("column:"),
+        "answers": _prefixed("answer:"),
+        "sheets": ticked if is_chosen else [],
+        "skip_rows": list(dict.fromkeys(request.args.getlist("skip_row"))),
+        "decimal": given("decimal"),
+        "encoding": given("encoding"),
+        "unit": given("unit"),
+    }
 
 
 def _reading(key: str, *, dry_run: bool) -> Callable[[Campaign], Imported | Stocked]:
@@ -140,20 +229,19 @@ def _reading(key: str, *, dry_run: bool) -> Callable[[Campaign], Imported | Stoc
     kind = _kind()
     confirm = "confirm" in request.form
     status = given("status")
-    how: ReadingWords = {
-        "columns": _prefixed("column:"),
-        "answers": _prefixed("answer:"),
-        "sheets": request.args.getlist("sheet"),
-        "decimal": given("decimal"),
-        "encoding": given("encoding"),
-        "unit": given("unit"),
-    }
+    calibration = text("calibration")
+    how = _how()
 
     def read(campaign: Campaign) -> Imported | Stocked:
         campaign.transactions.listed = LISTED
         if kind == "stock":
             return campaign.import_stock(
-                path, dry_run=dry_run, skip_unknown="skip_unknown" in ticked, status=status, **how
+                path,
+                dry_run=dry_run,
+                skip_unknown="skip_unknown" in ticked,
+                status=status,
+                forget="forget" in ticked,
+                **how,
             ).typed
         return campaign.import_file(
             path,
@@ -161,9 +249,98 @@ def _reading(key: str, *, dry_run: bool) -> Callable[[Campaign], Imported | Stoc
             amend="amend" in ticked,
             replicate="replicate" in ticked,
             grow="grow" in ticked,
+            forget="forget" in ticked,
+            calibration=calibration,
             confirm=confirm,
             dry_run=dry_run,
             **how,
         ).typed
 
     return read
+
+
+def _curves(campaign: Campaign) -> list[str]:
+    """Return the names of the calibration curves that a sheet of absorbances could be read by."""
+    if _kind() == "stock" or not campaign.transactions.pool.problem.conditions:
+        return []
+    return [curve.name for curve in campaign.calibration().typed.curves]
+
+
+def _unknown_names(error: LabError | None) -> list[Doubt]:
+    """Return the first few names in a refused file that the campaign could be taught."""
+    raised = [error.doubt, *(row.doubt for row in error.rows)] if error else []
+    by_name = {doubt.name: doubt for doubt in raised if doubt.name and not doubt.is_of_sheet}
+    return list(by_name.values())[:DOUBTS]
+
+
+def _called(names: list[GivenName], wanted: list[str]) -> list[GivenName]:
+    """Return those of the group's names that are `wanted`, however either is spelt."""
+    from coflab.chem.catalogue.monomer_names import spelling
+
+    spelt = set(map(spelling, wanted))
+    return [entry for entry in names if spelling(entry.name) in spelt]
+
+
+def _taught(campaign: Campaign) -> list[GivenName]:
+    """Return the names that were taught for this file and still hold, so that one can be taken back."""
+    wanted = request.args.getlist("taught")
+    return _called(campaign.name().typed.names, wanted) if wanted else []
+
+
+def _questions(
+    error: LabError | None, bad_rows: list[BadRow], file: "FilePreview"
+) -> dict[str, list[tuple[str, str]]]:
+    """Return the words to ask about, each with the menu of its answers, or with none if any can be typed.
+
+    Words that were answered keep their field, so that the answer can be changed or taken back.
+    """
+    faults: list[LabError | BadRow] = [error, *bad_rows] if error else []
+    choices: dict[str, tuple[str, ...]] = {}
+    for words, meaning in (dict(file.remembered.words) | _prefixed("answer:")).items():
+        choices[words] = (SAME, NONE) if meaning in (SAME, NONE) else ()
+    for fault in faults:
+        for part in remedies.parts(fault.fix):
+            if isinstance(part, remedies.Input) and part.name == "answer" and part.subject:
+                choices.setdefault(part.subject, ())
+        if fault.doubt.is_of_sheet:
+            choices[fault.doubt.name] = fault.doubt.meanings
+    return {
+        words: [(choice, ANSWER_TITLES.get(choice, choice)) for choice in offered]
+        for words, offered in choices.items()
+    }
+
+
+def _menus(file: "FilePreview", reading: Reading | None) -> list[Menu]:
+    """Return a menu for each column of the tables that are read, or of all tables if none is."""
+    settled = {}
+    for sheet in reversed(reading.worksheets if reading else []):
+        for column in sheet.columns:
+            used = f"✓ {column.meaning}, in {column.unit}" if column.unit else f"✓ {column.meaning}"
+            settled[sheet.name, column.number, column.heading] = used if column.meaning else "Not used"
+    menus: dict[str, Menu] = {}
+    for table in [table for table in file.tables if table.is_read] or file.tables:
+        for seen in table.columns:
+            guess = f"Taken for {seen.meaning}" if seen.meaning else "Not recognised"
+            taken = settled.get((table.worksheet, seen.number, " ".join(seen.heading.split())), guess)
+            # A heading is mapped for every worksheet at once, so it gets one menu.
+            menus.setdefault(seen.name, Menu(seen.name, taken, seen.examples))
+    for name in _prefixed("column:"):
+        menu = menus.get(name, Menu(name, "", []))
+        menus[name] = menu._replace(reading="Work it out")  # Choosing this takes the answer back.
+    return list(menus.values())
+
+
+def _row_name(line: Line, read_sheets: list[str]) -> str:
+    """Return what skips a line. It names the worksheet, so that it holds if others are ticked later."""
+    worksheet = line.worksheet or "".join(read_sheets[:1])
+    return f"{worksheet}:{line.number}" if worksheet else str(line.number)
+
+
+def _skipped(reading: Reading | None) -> dict[str, str]:
+    """Return the start of each skipped row's text, by the name that skips it."""
+    return {
+        _row_name(Line(row.line), [sheet.name]): row.text
+        for sheet in (reading.worksheets if reading else [])
+        for row in sheet.left_out
+        if row.reason == SKIPPED
+    }
