@@ -28,7 +28,9 @@ class Controls(HTMLParser):
         self._forms = 0
         self._form = 0
         self._labels: dict[str, str] = {}  # By the id of their control.
-        self._label: dict[str, str] | None = None  # The open label or legend: what it is "for", and its "text".
+        self._label: dict[str, str] | None = (
+            None  # The open label or legend: what it is "for", and its "text".
+        )
         self._labelled: Control | None = None  # The control that it holds, or that holds it.
         self._option: str | None = None
         self.feed(page)

@@ -5,7 +5,8 @@ only then is it known which controls there are. Advice that this page cannot car
 """
 
 import re
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from flask import Response, url_for
@@ -23,7 +24,7 @@ class Place(NamedTuple):
     endpoint: str
     title: str
     preposition: str = "in"
-    arguments: tuple[tuple[str, str], ...] = ()
+    arguments: tuple[tuple[str, Any], ...] = ()
     needs_cofs: bool = False  # A campaign on the user's own pool has no such page.
 
 
@@ -47,8 +48,8 @@ PLACES: dict[str, Place | None] = {
     "stock": _settings("shelf"),
     "exclude": _settings("exclusions"),
     **dict.fromkeys(["export", "backup"], _settings("copies", "Export and backup")),
-    **dict.fromkeys(["status", "confirm"], PROGRESS),
-    **dict.fromkeys(["sheet", "cancel"], BENCH),
+    "confirm": PROGRESS,
+    **dict.fromkeys(["status", "sheet", "cancel"], BENCH),
     **dict.fromkeys(["history", "amend", "retract"], Place("records.history", "the history")),
     **dict.fromkeys(["retry", "predict", "show", "pick", "screen", "monomers"], EXPLORE),
     **dict.fromkeys(["add", "monomers add"], NEW),
@@ -58,7 +59,6 @@ PLACES: dict[str, Place | None] = {
     "init": Place("start.begin", "the start page", "on"),
     **dict.fromkeys(["bands", "demo", "pool", "report"], None),
 }
-FOR_A_TERMINAL = {"--csv", "--db"}  # A command that names a file to write or to open has no page.
 # What to do on the page of one record or one candidate, in place of running a command.
 DEEDS = {"confirm": "confirm it", "retract": "retract it", "retry": "ask for another try"}
 CONTROL_OF = {"h2o2": "made", "also": "property"}  # The inputs whose controls have other names.
@@ -121,7 +121,9 @@ def _worded(message: str, kind: str, controls: Controls, form: int) -> str:
         if isinstance(part, str):
             text += part
             continue
-        phrase = _for_command(part, message) if isinstance(part, Command) else _for_input(part, controls, form)
+        phrase = (
+            _for_command(part, message) if isinstance(part, Command) else _for_input(part, controls, form)
+        )
         # What states a fact is never dropped. It may be a user's own text that only looks like a flag.
         is_fact = kind == "cause" or (kind == "note" and not _SENTENCE_END.search(f"{text}A"))
         if not phrase and is_fact and not text.endswith("("):
@@ -129,12 +131,17 @@ def _worded(message: str, kind: str, controls: Controls, form: int) -> str:
         if not phrase:
             text += _ABSENT
             continue
+        if text.endswith("(") and part.role is Role.MENTION:
+            text += "see "
         if not text or text.endswith((". ", "? ")):
-            phrase = Markup(re.sub(r"^(<[^>]*>)?.", lambda start: start[0][:-1] + start[0][-1].upper(), phrase))
+            phrase = Markup(
+                re.sub(r"^(<[^>]*>)?.", lambda start: start[0][:-1] + start[0][-1].upper(), phrase)
+            )
         text += f"\1{len(phrases)}\2"
         phrases.append(phrase)
     text = " ".join(filter(None, map(_without_absent, _SENTENCE_END.split(text))))
-    if not text and controls.find("file", form):
+    upload = controls.find("file", form)
+    if not text and upload and upload.form == form:
         text = "Mend the file, and send it again."
     return _HELD.sub(lambda held: phrases[int(held[1])], str(escape(text)))
 
@@ -157,30 +164,29 @@ def _without_absent(sentence: str) -> str:
 
 
 def _for_command(command: Command, message: str) -> Markup | None:
-    """Return the words that send the reader to a command's page, or None if this campaign has no such page."""
+    """Return the words that send the reader to a command's page, or None if there is no such page."""
+    if "--db" in command.words:  # No page can open another campaign, and nothing else would do.
+        lead, typed, _ = command.written.split("`")
+        return Markup("{}<code>{}</code> in a terminal").format(lead, typed)
     place = _place(command.words, message)
     scale = site.scale()
     if not (place and scale) or (place.needs_cofs and not scale.problem.linkages):
         return None
-    link = Markup('<a href="{}">{}</a>').format(url_for(place.endpoint, **dict(place.arguments)), place.title)  # type: ignore[arg-type]
+    link = Markup('<a href="{}">{}</a>').format(url_for(place.endpoint, **dict(place.arguments)), place.title)
     if command.role is Role.MEANS:
         return Markup("{} {}").format(place.preposition, link)
     if command.role is not Role.DO:
-        return _lead(command.written, "`") + link
+        return command.written.partition("`")[0] + link
     if deed := DEEDS.get(command.words[0]):
         return Markup("{} {} {}").format(deed, place.preposition, link)
     return "go to " + link
 
 
-def _lead(written: str, start: str) -> str:
-    return written[: written.index(start)]
-
-
 def _place(words: tuple[str, ...], message: str) -> Place | None:
     """Return the page for a command: that of its own record or candidate, if it names one."""
-    if FOR_A_TERMINAL.intersection(words):
+    if "--csv" in words:  # The pages write no such file.
         return None
-    options = dict(zip(words, words[1:], strict=False))
+    options = dict(pairwise(words))
     if (record := options.get("--record", "")).isdigit():
         return Place("records.record", f"the page of record {record}", "on", (("number", record),))
     name = words[0]
@@ -188,8 +194,8 @@ def _place(words: tuple[str, ...], message: str) -> Place | None:
         if name == "record":
             return Place("entry.entry", f"the form for a result of {id}", arguments=(("for", id),))
         return Place("explore.cof", f"the page of {id}", "on", (("id", id),))
-    if name == "status" and "pending" in message:  # The command lists what two pages share between them.
-        return BENCH
+    if name == "status" and "slip" in message:  # It lists what two pages share between them.
+        return PROGRESS
     return PLACES.get(" ".join(words[:2])) or PLACES.get(name)
 
 
@@ -227,7 +233,7 @@ def _deed(given: Input, control: Control) -> tuple[str, str, Markup]:
     value = Markup("“{}”").format(control.options.get(given.value, given.value).replace(" or ", "” or “"))
     if given.name == "map":
         if control.kind == "fieldset" and given.subject:
-            value += f" for {given.subject}"
+            value += f" for “{given.subject}”"
         preposition = "under" if control.kind == "fieldset" else "for the column"
         return "choose", "choosing", Markup("{} {} {}").format(value, preposition, named)
     rest = Markup("{} under {}").format(value, named)

@@ -131,7 +131,9 @@ def _changes(
     live = [pair for pair in found.changed if not pair.stored.retracted]
     return _Changes(
         matched=found,
-        added=[(row.line, snapshot.placed(row.record, number)) for number, row in enumerate(found.new, first)],
+        added=[
+            (row.line, snapshot.placed(row.record, number)) for number, row in enumerate(found.new, first)
+        ],
         corrected=[(pair.row.line, revising.corrected(snapshot, pair)) for pair in live],
         completed=completed,
         links=_links(known, sheet, found, first),
@@ -289,14 +291,13 @@ def on_matching(found: Reconciled) -> list[str]:
     """Say which rows were skipped and why, and which earlier rows have gone from the file."""
     notes = []
     if kept := [pair for pair in found.unchanged + found.changed if pair.stored.retracted]:
-        advice = (
-            "To bring them in, give --source another name."
-            if kept[0].stored.sample.source
-            else "Enter a value afresh with `lab record`."
-        )
-        notes.append(
-            f"Retracted rows stay retracted: {listed_lines([pair.row.line for pair in kept])}. {advice}"
-        )
+        lines = listed_lines([pair.row.line for pair in kept])
+        if kept[0].stored.sample.source:
+            notes.append(
+                f"Retracted rows stay retracted: {lines}. To bring them in, give --source another name."
+            )
+        else:
+            notes.append(f"Retracted rows stay retracted: {lines}. Enter a value afresh with `lab record`.")
     if stale := [r.line for r, s in found.unchanged if not s.retracted and s.finding != r.record.finding]:
         notes.append(
             "The file still shows values that were amended since, and the amendments stand: "

@@ -61,7 +61,9 @@ def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
     now = str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run_details(record)})" for record in (stored, new))
-    elif was == now and isinstance(stored, Measurement | Property) and isinstance(new, Measurement | Property):
+    elif (
+        was == now and isinstance(stored, Measurement | Property) and isinstance(new, Measurement | Property)
+    ):
         was, now = exact(stored.value), exact(new.value)  # They differ only in digits that are not shown.
     cause = f"{snapshot.pool.subject(stored.sample).label} was imported as {was} and now reads {now}."
     return BadRow(

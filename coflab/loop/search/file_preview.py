@@ -1,9 +1,11 @@
 """A file as an import would split it, for a user who has to say what its columns hold."""
 
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from coflab.arguments import ReadingWords, checked_text
+from coflab.domain.spelling import keyword
 from coflab.errors import LabError
 from coflab.loop.imports.reading_hints import INVENTORIES, RememberedAnswers, expected
 from coflab.loop.state.transactions import Transactions
@@ -41,7 +43,7 @@ class TablePreview(NamedTuple):
 class FilePreview(NamedTuple):
     """A file's tables, and what can be said of them."""
 
-    tables: list[TablePreview]  # None if the file cannot be split at all.
+    tables: list[TablePreview]  # Empty if the file cannot be split at all.
     meanings: list[str]  # What a column can be said to hold.
     remembered: Answers  # What was said when this sheet was imported before.
 
@@ -79,15 +81,14 @@ def preview_file(
 def _table(page: Page) -> TablePreview:
     header = page.header
     rows = [(line, cells[:COLUMNS]) for line, cells in page.grid.rows[: header.stop + ROWS]]
-    meanings = {
-        column.place: column.field.shown or meaning(column.field.key) for column in header.columns
-    }
+    meanings = {column.place: column.field.shown or meaning(column.field.key) for column in header.columns}
+    spellings = Counter(map(keyword, header.headings))
     columns = []
     for place, heading in enumerate(header.headings[:COLUMNS]):
         examples = [cells[place] for _, cells in rows[header.stop :] if place < len(cells) and cells[place]]
         if not (heading or examples):
             continue
-        is_unique = heading and header.headings.count(heading) == 1
+        is_unique = heading and spellings[keyword(heading)] == 1
         columns.append(
             ColumnPreview(
                 number=place + 1,

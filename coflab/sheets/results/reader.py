@@ -153,7 +153,9 @@ class _Reader:
                 lack, fix = NO_RESULT
                 raise LabError(f"{sheet.name} {lack}", fix)
             if any(texts for _, texts in sheet.unused()) and not sheet.is_export:
-                sheet.warnings.append("No column was recognised as the rate. If there is one, name it with --column.")
+                sheet.warnings.append(
+                    "No column was recognised as the rate. If there is one, name it with --column."
+                )
         return sorted(rows, key=lambda row: row.line)
 
     def runs(self, rows: list[ResultRow]) -> Iterator[Run]:
@@ -462,7 +464,9 @@ def _check_skipped_readings(sheet: Sheet) -> None:
     ]
     for skipped in sheet.skipped_rows:
         below = next((row for row in sheet.rows if row.line > skipped.line), None)
-        lost = [quoted(c.name) for c in shared if below and skipped.cells[c.place] and not below.cells[c.place]]
+        lost = [
+            quoted(c.name) for c in shared if below and skipped.cells[c.place] and not below.cells[c.place]
+        ]
         if lost:
             cause = f"The readings under this row rely on it for {', '.join(lost)}, so it cannot be skipped."
             fix = "Skip the whole assay, or empty just this reading's cell in the file."

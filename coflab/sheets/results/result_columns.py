@@ -158,7 +158,7 @@ def two_results(sheet: Sheet, first: Column, second: Column) -> LabError:
             f'place, as with $column "column {second.place + 1}".',
         )
     fix = (
-        "Name the right one with $column, or for replicates each with $map HEADING=rate. If they differ in "
+        "Name the right one with $column. For replicates, pass $map HEADING=rate for each. If they differ in "
         'their conditions, say so in the headings, as in "rate in seawater".'
     )
     return LabError(f"{sheet.name} has two columns that could be the result, {heading} and {other}.", fix)

@@ -116,7 +116,9 @@ class ReadingOptions:
 
         Those are the lines named now, and rows that still read as they did when they were skipped before.
         """
-        named = {line.number for line in self.now.skip_rows if keyword(line.worksheet) in ("", keyword(title))}
+        named = {
+            line.number for line in self.now.skip_rows if keyword(line.worksheet) in ("", keyword(title))
+        }
         texts = {line: ", ".join(filter(None, cells)) for line, cells in rows}
         found = named & texts.keys()
         # Of two rows that read the same, only as many are skipped as were before.

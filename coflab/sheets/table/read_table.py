@@ -103,7 +103,9 @@ def read_table(
         raise LabError(cause, f"Leave out {answer_option(min(unasked), asked.now.words[min(unasked)])}.")
     campaign, *others = {sheet.campaign for sheet in sheets if sheet.campaign} or [None]
     if others:
-        raise LabError(f"{source.name} holds worksheets of different campaigns.", "Choose those of one with $sheet.")
+        raise LabError(
+            f"{source.name} holds worksheets of different campaigns.", "Choose those of one with $sheet."
+        )
     warnings = [warning for sheet in sheets for warning in sheet.warnings]
     warnings += [
         f"Worksheet {quoted(page.grid.title)} was not read, though it holds a table. To read it, choose it "

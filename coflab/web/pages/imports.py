@@ -37,6 +37,7 @@ class Menu(NamedTuple):
     """The menu that says what one column holds."""
 
     name: str
+    label: str
     reading: str  # What the column is taken for while the menu is left alone.
     examples: list[str]
 
@@ -88,7 +89,8 @@ def preview(key: str) -> ResponseReturnValue:
         g.refused = forms.Refused("how", f"means:{name}", LabError(cause, fix))
     campaign = site.campaign()
     bad_rows = list(error.rows[:LISTED_ROWS]) if error else []
-    doubts = _unknown_names(error)
+    taught = _taught(campaign)
+    doubts = _unknown_names(error, taught)
     read_sheets = list(dict.fromkeys(table.worksheet for table in file.tables if table.is_read))
     return render_template(
         "import-preview.html",
@@ -100,7 +102,7 @@ def preview(key: str) -> ResponseReturnValue:
         error=error,
         bad_rows=bad_rows,
         doubts=doubts,
-        taught=_taught(campaign),
+        taught=taught,
         questions=_questions(error, bad_rows, file),
         menus=_menus(file, found.reading if found else None),
         read_sheets=read_sheets,
@@ -191,8 +193,8 @@ def _upload_page() -> str:
 
 def _path(key: str) -> Path:
     if not (path := site.served().uploads.get(key)):
-        command = "stock import" if _kind() == "stock" else "import"
-        raise LabError("That file is no longer here.", f"Send it again with `lab {command}`.")
+        fix = "Send it again with `lab stock`." if _kind() == "stock" else "Send it again with `lab import`."
+        raise LabError("That file is no longer here.", fix)
     return path
 
 
@@ -266,10 +268,14 @@ def _curves(campaign: Campaign) -> list[str]:
     return [curve.name for curve in campaign.calibration().typed.curves]
 
 
-def _unknown_names(error: LabError | None) -> list[Doubt]:
+def _unknown_names(error: LabError | None, taught: list[GivenName]) -> list[Doubt]:
     """Return the first few names in a refused file that the campaign could be taught."""
     raised = [error.doubt, *(row.doubt for row in error.rows)] if error else []
     by_name = {doubt.name: doubt for doubt in raised if doubt.name and not doubt.is_of_sheet}
+    # A meaning that was refused keeps its field, even while another fault hides the rows.
+    for name in _prefixed("means:"):
+        if error and not _called(taught, [name]):
+            by_name.setdefault(name, Doubt(name))
     return list(by_name.values())[:DOUBTS]
 
 
@@ -323,9 +329,12 @@ def _menus(file: "FilePreview", reading: Reading | None) -> list[Menu]:
             guess = f"Taken for {seen.meaning}" if seen.meaning else "Not recognised"
             taken = settled.get((table.worksheet, seen.number, " ".join(seen.heading.split())), guess)
             # A heading is mapped for every worksheet at once, so it gets one menu.
-            menus.setdefault(seen.name, Menu(seen.name, taken, seen.examples))
+            label = seen.name
+            if seen.heading and seen.name == f"column {seen.number}":
+                label = f"{seen.heading} ({seen.name})"
+            menus.setdefault(seen.name, Menu(seen.name, label, taken, seen.examples))
     for name in _prefixed("column:"):
-        menu = menus.get(name, Menu(name, "", []))
+        menu = menus.get(name, Menu(name, name, "", []))
         menus[name] = menu._replace(reading="Work it out")  # Choosing this takes the answer back.
     return list(menus.values())
 
