@@ -20,7 +20,7 @@ NEVER_ON_A_PAGE = ("commands/", "cli.py", "report/terminal/", "simulation/", "we
 TERMINAL_INPUTS = {
     *("acquisition", "all", "area", "categorical", "clear", "db", "electrons", "fix", "force", "intensity"),
     *("intercept", "keep", "minimize", "monomers", "off", "on", "pool", "power", "range", "record", "remove"),
-    *("scheduler", "slope", "smiles", "svg", "without"),
+    *("scheduler", "slope", "smiles", "svg", "without", "cost", "tier"),
 }
 FORM = """<form><label for="u">Unit <span>(any)</span></label><input id="u" name="unit">
 <label><input type="checkbox" name="amend"> Corrections</label><input type="hidden" name="source">
@@ -46,12 +46,17 @@ def messages_with_remedies():
         passed_over |= {part for node in nodes if isinstance(node, ast.JoinedStr) for part in node.values}
         refusals = [node for node in nodes if isinstance(node, ast.Call) and node.args[1:]]
         fixes = {node.args[1] for node in refusals}
+        assignments = [node for node in nodes if isinstance(node, ast.Assign)]
+        fixes |= {node.value for node in assignments if ast.unparse(node.targets[0]) == "fix"}
         for node in nodes:
             text = "" if node in passed_over else spelt_out(node)
             if text.endswith((".", ":")) and re.search(r"`lab |(?<![^\s(`])(--|\$)[a-z]", text):
                 # A fix follows its cause, and so does a sentence that is added to another.
                 follows = node in fixes or "$" in text or text.startswith((" ", "X `"))
-                yield f"{name}:{node.lineno}", f"It is so. {text.removeprefix('X ').strip()}" if follows else text
+                yield (
+                    f"{name}:{node.lineno}",
+                    f"It is so. {text.removeprefix('X ').strip()}" if follows else text,
+                )
 
 
 @pytest.fixture(scope="module")

@@ -200,7 +200,7 @@ def _path(key: str) -> Path:
 
 def _prefixed(prefix: str) -> dict[str, str]:
     """Return the filled fields whose names start with `prefix`, keyed by the rest of their names."""
-    names = (name for name in request.values if name.startswith(prefix) and text(name))
+    names = (name for name in [*request.args, *request.form] if name.startswith(prefix) and text(name))
     return {name.removeprefix(prefix): text(name) for name in names}
 
 
