@@ -18,9 +18,21 @@ NEVER_ON_A_PAGE = ("commands/", "cli.py", "report/terminal/", "simulation/", "we
 # No page has a control for these, so a page leaves out the advice to give one. Before adding to them, make
 # sure that no one is left at a dead end by that.
 TERMINAL_INPUTS = {
-    *("acquisition", "all", "area", "categorical", "clear", "db", "electrons", "fix", "force", "intensity"),
-    *("intercept", "keep", "minimize", "monomers", "off", "on", "pool", "power", "range", "record", "remove"),
-    *("scheduler", "slope", "smiles", "svg", "without", "cost", "tier"),
+    *("acquisition", "all", "area", "categorical", "clear", "cost", "db", "effort", "electrons", "fix"),
+    *(
+        "force",
+        "intensity",
+        "intercept",
+        "keep",
+        "minimize",
+        "monomers",
+        "off",
+        "on",
+        "pool",
+        "power",
+        "range",
+    ),
+    *("record", "remove", "restore", "scheduler", "slope", "smiles", "svg", "tier", "version", "without"),
 }
 FORM = """<form><label for="u">Unit <span>(any)</span></label><input id="u" name="unit">
 <label><input type="checkbox" name="amend"> Corrections</label><input type="hidden" name="source">
@@ -80,14 +92,15 @@ def on_page(lab):
 
 def test_every_input_that_a_message_names_has_a_control_or_is_known_to_have_none(written):
     templates = " ".join(path.read_text("utf-8") for path in (PACKAGE / "web/templates").rglob("*.html"))
-    controls = set(
-        re.findall(r'(?:\b(?:field|tick)\([^,()]+, |<(?:input|fieldset)[^>]* name=)"(\w+)"', templates)
-    )
+    controls = set(re.findall(r'\b(?:field|tick)\((?:[^,()]+, )??"(\w+)", "[A-Z]', templates))
+    controls |= set(re.findall(r'\b(?:field|tick)\([^,()]+, "(\w+)"', templates))
+    controls |= set(re.findall(r'<(?:input(?! type="hidden")|fieldset)[^>]* name="(\w+)"', templates))
     known = controls | messages.CONTROL_OF.keys() | TERMINAL_INPUTS
     named = [(where, part) for where, text in written for part in remedies.parts(text)]
     inputs = [(where, part.name) for where, part in named if isinstance(part, remedies.Input)]
     assert len(inputs) > 100
-    assert [(where, name) for where, name in inputs if name not in known] == []
+    unknown = [f"{where} names ${name}" for where, name in inputs if name not in known]
+    assert not unknown, "\n".join(unknown)
 
 
 def test_every_command_that_a_message_names_has_a_page_or_is_known_to_have_none(written):
@@ -110,8 +123,8 @@ def test_no_message_comes_out_with_a_flag_or_a_command(written, on_page):
     for where, text in written:
         said = " ".join(on_page(messages.linked(text)).xpath(".//text()[not(ancestor::code)]"))
         if re.search(r"`|--[a-z]|\$[a-z]", said):
-            left.append((where, said))
-    assert left == []
+            left.append(f"{where}: {said}")
+    assert not left, "\n".join(left)
 
 
 def test_no_template_speaks_of_the_terminal():
