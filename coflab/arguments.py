@@ -38,6 +38,7 @@ class ReadingWords(TypedDict, total=False):
     decimal: str | None
     encoding: str | None
     answers: Mapping[str, str] | None  # Words that were asked about, and what they mean.
+    skip_rows: Sequence[int | str]  # Lines to leave out, such as 7, or "Round 2:7" in a workbook.
 
 
 def several(given: Any) -> list[Any]:

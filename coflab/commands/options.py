@@ -69,6 +69,10 @@ class HowToRead:
             "WORDS=MEANING",
         ),
     ] = None
+    skip_row: Annotated[
+        list[str] | None,
+        Help('A line to leave out, such as 7 or "Round 2:7"; repeat for more.', READING, "LINE"),
+    ] = None
     decimal: Annotated[str | None, Help("point or comma.", READING, "MARK")] = None
     encoding: Annotated[str | None, Help("Such as cp1250 or gb18030.", READING, "NAME")] = None
 
@@ -83,6 +87,7 @@ class HowToRead:
                 raise LabError(f"The column '{heading}' is mapped twice.", "Give it one field.")
         answers = named_values(self.answer, '$answer "FAIL=skip"')
         text: ReadingWords = {"unit": unit, "decimal": self.decimal, "encoding": self.encoding}
+        text["skip_rows"] = self.skip_row or ()
         return {"sheets": self.sheet or (), "columns": columns, "answers": answers, **text}
 
 

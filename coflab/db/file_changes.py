@@ -146,8 +146,8 @@ def on_copy(path: Path, copy: Path, its_end: Bookmark, *, has_other_changes: boo
     if has_other_changes:
         return (
             f"{warning}, with changes that this lacks (the last: {last_change(its_end)}). To bring its "
-            f'results in, run `lab export merge.xlsx --db "{copy}"` and `lab import merge.xlsx`. Then move '
-            "it to another folder."
+            f'results in, run `lab export merge.xlsx --db "{copy}"`, and read that with '
+            "`lab import merge.xlsx`. Then move the copy to another folder."
         )
     if is_named_as_conflicted(path, copy):
         return (

@@ -8,7 +8,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named
 from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import GRADES, Recipe
-from coflab.wording import exact
+from coflab.wording import shown
 
 BANDS = {"cb": "CB {:.4g} V", "vb": "VB {:.4g} V", "gap": "gap {:.4g} eV"}
 
@@ -78,7 +78,7 @@ class Measurement(Record):
         return self.kind, _to_digits(self.value, 10), self.bound
 
     def __str__(self) -> str:
-        return exact(self.value, self.bound)
+        return shown(self.value, self.bound)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -97,7 +97,7 @@ class QuickTest(Record):
         return self.kind, self.tier, _to_digits(self.value, 10), self.bound
 
     def __str__(self) -> str:
-        result = "no solid" if self.value is None else exact(self.value, self.bound)
+        result = "no solid" if self.value is None else shown(self.value, self.bound)
         return f"{self.tier}: {result}"
 
 
@@ -149,7 +149,7 @@ class Property(Record):
         return self.kind, self.named.key, self.wavelength, _to_digits(self.value, 10), self.bound
 
     def __str__(self) -> str:
-        return f"{self.named} {exact(self.value, self.bound)} {self.unit}".rstrip().replace(" %", "%")
+        return f"{self.named} {shown(self.value, self.bound)} {self.unit}".rstrip().replace(" %", "%")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -161,7 +161,7 @@ def barred_notes(snapshot: Snapshot) -> list[str]:
         return []
     named = ", ".join(names)
     return [
-        f"Excluded but still pending, and left off the bench sheet: {named}. `lab cancel ID` releases them."
+        f"Excluded but still pending, and left off the bench sheet: {named}. Cancel them with `lab cancel`."
     ]
 
 

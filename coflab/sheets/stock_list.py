@@ -332,7 +332,7 @@ class _Inventory:
             return "shelf"
         raise LabError(
             "Nothing says whether this is on the shelf or to buy.",
-            "Give it a status, or give all such rows one with $status shelf or $status buy.",
+            "Give it a status, or give all such rows one with $status 'shelf' or $status 'buy'.",
         )
 
     def _has_blanks(self, key: str) -> bool:

@@ -57,6 +57,7 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
     Admission(app, token, is_secure=is_secure)
     CSRFProtect(app)
     app.after_request(_add_headers)
+    app.after_request(messages.word_page)
     app.register_error_handler(Busy, _show_progress)
     app.register_error_handler(LabError, _show_refusal)
     app.register_error_handler(HTTPException, _show_http_error)

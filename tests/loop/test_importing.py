@@ -49,7 +49,7 @@ def test_a_changed_value_needs_amend_even_under_a_new_name(lab, name):
     lab("import", write("log.csv", "id,rate", "1,100", "2,200"))
     write(name, "id,rate", "1,100", "2,250", "3,300")
     assert lab.bad_rows("import", name) == {3: [2, 200, 250]}
-    assert lab.error("import", name).fields == ["amend", "replicate"]
+    assert lab.error("import", name).fields == ["skip_row", "amend", "replicate"]
     lab("import", name, "--amend")
     assert lab.values() == [("COF-1", 100), ("COF-2", 250), ("COF-3", 300)]
     write(name, "id,rate", "1,100", "2,200", "3,300")

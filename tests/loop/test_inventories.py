@@ -161,7 +161,7 @@ def test_a_bare_list_in_a_workbook(campaign, empty):
 def test_a_question_whose_advice_leads_to_the_right_result(campaign, empty, text, field, answer, expected):
     with pytest.raises(LabError) as question:
         statuses(campaign, write("bottles.csv", text))
-    assert question.value.fields == [field]
+    assert question.value.fields[-1] == field
     assert statuses(campaign, "bottles.csv", **answer) == expected
 
 

@@ -148,7 +148,7 @@ def test_a_correction_or_a_cycle_that_looks_like_a_slip_is_asked_about(lab, ana)
 def test_a_doubtful_column_and_an_unknown_name_are_settled_in_place(lab, ana):
     page = sent(ana, "amine,aldehyde,what we got", "Bottle 7,TFB,400", "TAPT,Tp,3000")
     assert page.errors and not page.tree.xpath("//button[@data-confirms]")
-    page = page.send("how", **{"column:what we got": "rate"}).send("teach-1", subject="TAPB")
+    page = page.send("how", **{"column:what we got": "rate"}).send("how", **{"means:Bottle 7": "TAPB"})
     assert page.texts("//h2")[0] == "2 to add" and lab.values() == []
     page.send("confirm")
     assert lab.values() == [("COF-1", 400), ("COF-8", 3000)]
@@ -156,11 +156,11 @@ def test_a_doubtful_column_and_an_unknown_name_are_settled_in_place(lab, ana):
 
 def test_an_ambiguous_name_is_a_menu_of_its_meanings(built_in, ana):
     page = sent(ana, "monomer,status", "PDA,shelf", page="/settings/shelf")
-    assert sorted(page.texts("//select[@name='subject']/option")) == [
+    assert sorted(page.texts("//select[@name='means:PDA']/option[@value!='']")) == [
         "benzene-1,4-diamine",
         "terephthalaldehyde",
     ]
-    shelf = page.send("teach-1", subject="benzene-1,4-diamine").send("confirm")
+    shelf = page.send("how", **{"means:PDA": "benzene-1,4-diamine"}).send("confirm")
     assert shelf.texts("//td[1]") == ["Pa-1: benzene-1,4-diamine"]
 
 

@@ -1,6 +1,7 @@
 """A server on the campaign in this folder, and people who fill in its forms without a browser."""
 
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 from io import BytesIO
@@ -50,6 +51,9 @@ class Seen:
         self.status, self.url, self.headers = response.status, response.url, response.headers
         is_page = "html" in self.headers["Content-Type"]
         self.tree = html.fromstring(self.body.decode() if is_page else "<p></p>")
+        # A message that was drawn without `refusal` or `linked` would still be in the terminal's words.
+        said = " ".join(self.tree.xpath("//body[a[@class='skip']]/main//text()[not(ancestor::code)]"))
+        assert not re.findall(r"`lab [a-z]+|(?<= )(?:--|\$)[a-z]+", said)
 
     def texts(self, path):
         return [" ".join(one.text_content().split()) for one in self.tree.xpath(path)]

@@ -331,7 +331,7 @@ def _no_route(monomers: Sequence[Reactant], requested: str | None) -> LabError:
     return LabError(
         cause,
         f"Give {', or '.join(map(_needs, routes))}. "
-        "Any other COF can be drawn, and given to `lab add` as its $repeat_unit.",
+        "Any other COF can be drawn, and entered with `lab add $repeat_unit SMILES`.",
     )
 
 

@@ -93,4 +93,4 @@ def _in_turn(*queues: list[Task]) -> list[Task]:
 
 def _more(snapshot: Snapshot) -> str:
     more = "more " if any(snapshot.variations.values()) else ""
-    return f"`lab conditions vary NAME VALUE...` says what {more}may vary."
+    return f"Say what {more}may vary with `lab conditions vary NAME VALUE...`."

@@ -74,8 +74,8 @@ def variations(snapshot: Snapshot) -> Variations:
     if "agent_fraction" not in found and any(_lacks_amount(option) for option in found.get("agent", [])):
         amount = _with_amount(Conditions("agent"), snapshot.standard).liquid or ""
         notes.append(
-            f"An agent with no amount is tried at {amount.removesuffix(' agent')}. `lab conditions vary "
-            "amount` sets others."
+            f"An agent with no amount is tried at {amount.removesuffix(' agent')}. Set others with "
+            "`lab conditions vary amount`."
         )
     for key in ("light", "loading"):
         if key in found and getattr(snapshot.standard, key) is None:

@@ -230,7 +230,7 @@ def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> No
     if grade is not None:
         cause += " and crystalline"
     elif made and snapshot.problem.linkages:
-        fix += " If it is poorly crystalline, say so first with `lab record` and $pxrd."
+        fix += " If it is poorly crystalline, say so first with `lab record $pxrd`."
     raise LabError(f"{cause}.", fix)
 
 
@@ -253,7 +253,9 @@ def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -
         promise = f"In round {stored[-1].round} it was predicted at {rounded(expected.predicted)} {unit}"
         promise += f" (80% interval {low} to {high})."
     else:
-        promise = "No rate or prediction is stored for it. `lab predict` says whether it is worth a screen."
+        promise = (
+            "No rate or prediction is stored for it. See `lab predict` for whether it is worth a screen."
+        )
     if best is not None and (own or stored) and own is not ranking[0]:
         promise += f" The {snapshot.problem.top} so far is {_mean(ranking[0])}."
         if not own and (expected.high or 0.0) < best:

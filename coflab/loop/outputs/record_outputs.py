@@ -320,6 +320,7 @@ class ImportedRow:
     finding: str
     was: str | None  # The finding before a correction.
     conditions: str  # Blank for the standard ones.
+    value: float | None = None  # With all its digits, if the finding is a number.
     is_extra: Hidden[bool] = False  # It is a property or a synthesis.
     line: Hidden[Line | None] = None  # Where it stands in the file.
 

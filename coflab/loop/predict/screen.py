@@ -114,7 +114,9 @@ def _filtered(
     if linkages:
         if not (linked := pool.of_linkages(linkages)).any():
             cause = f"No {linkages[0]} has an id in this campaign."
-            raise LabError(cause, "`lab linkages $add LINKAGE` gives them all ids, and `lab add` gives one.")
+            raise LabError(
+                cause, "Give them all ids with `lab linkages $add LINKAGE`, or one with `lab add`."
+            )
         numbers = numbers[linked[numbers - 1]]
     return numbers
 

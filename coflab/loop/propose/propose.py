@@ -163,7 +163,7 @@ def _note_on_unsearched_linkage(snapshot: Snapshot, settings: Settings) -> list[
         return []
     return [
         f"Your {snapshot.problem.top} so far, {best.candidate}, has the {linkage} linkage, which this batch "
-        f'did not draw on. `lab linkages --add "{linkage}"` brings it in.'
+        f'did not draw on. Add that linkage with `lab linkages --add "{linkage}"`.'
     ]
 
 
@@ -201,7 +201,7 @@ def _check_pick(snapshot: Snapshot, number: int) -> None:
     if state == "failed":
         raise LabError(f"{label} has failed before.", f"Run `lab retry {label}` first.")
     if state == "excluded":
-        raise LabError(f"{label} is excluded.", "`lab exclude` lists the bans, and $lift removes one.")
+        raise LabError(f"{label} is excluded.", "Lift the ban with `lab exclude $lift`.")
 
 
 @cache

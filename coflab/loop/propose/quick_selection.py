@@ -97,7 +97,7 @@ def spend(offer: Offer, supply: Supply, experiments: Sequence[int], kept: int) -
 def _tiers_worth_paying(offer: Offer, snapshot: Snapshot, later: int) -> tuple[list[Tier], list[str]]:
     """Return the tiers that this round may use, and notes on why it leaves any out."""
     if not snapshot.tiers:
-        return [], ["There are no quick tests to choose from: `lab tiers` declares one."]
+        return [], ["There are no quick tests to choose from. Declare one with `lab tiers`."]
     if not later:
         return [], ["No later round could use a quick test's result, so all the effort goes to full ones."]
     useless = [name for name in snapshot.tiers if is_useless(offer.forecast, name)]

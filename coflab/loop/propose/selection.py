@@ -372,7 +372,7 @@ def _notes_on_predictions(
 def _note_on_rules(count: int) -> str:
     if not count:
         return ""
-    return f"Chemical rules keep out {counted(count, 'COF')}: see `lab rules`, which can switch one off."
+    return f"Chemical rules keep out {counted(count, 'COF')}: see why, or switch one off, with `lab rules`."
 
 
 def _too_tight(cause: str, settings: Settings) -> LabError:

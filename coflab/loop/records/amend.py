@@ -202,7 +202,7 @@ def _on_staying(stays: Sequence[Dependent]) -> list[str]:
     notes = []
     for found in stays:
         if found.tasks:
-            notes.append(f"Warning: still on the bench: {found.what}. `lab cancel` releases pending work.")
+            notes.append(f"Warning: still on the bench: {found.what}. Cancel it with `lab cancel`.")
         else:
             notes.append(f"Warning: still counted: {found.what}. Retract what no longer holds.")
     return notes
@@ -211,7 +211,7 @@ def _on_staying(stays: Sequence[Dependent]) -> list[str]:
 def _find_live(snapshot: Snapshot, typed_id: object, number: int | None, name: str | None) -> Record:
     record = _find_record(snapshot, typed_id, number, name, {})
     if record.retracted:
-        fix = "To bring it back, use `lab amend` with $restore."
+        fix = "To bring it back, restore it with `lab amend $restore`."
         raise LabError(f"Record {record.number} is already retracted.", fix)
     return record
 
@@ -287,7 +287,7 @@ def _of_property(snapshot: Snapshot, records: list[Record], name: str, label: st
     if not found:
         names = ", ".join(dict.fromkeys(str(record.named) for record in stored)) or "none"
         raise LabError(
-            f"{label} has no property {quoted(name)}. It has: {names}.", "`lab record $also` adds one."
+            f"{label} has no property {quoted(name)}. It has: {names}.", "Add one with `lab record $also`."
         )
     return found
 
@@ -336,7 +336,7 @@ def _on_left_behind(snapshot: Snapshot, old: Record, stayed: list[Record]) -> st
     where = snapshot.pool.subject(old.sample).label
     if old.sample.name:
         where += f", sample {old.sample.name}"
-    return f"Warning: left with {where}: {_listed(stayed)}. `lab amend --record N` moves each."
+    return f"Warning: left with {where}: {_listed(stayed)}. Move each with `lab amend --record N`."
 
 
 def _listed(records: Sequence[Record]) -> str:

@@ -85,7 +85,7 @@ def remarks(snapshot: Snapshot, new: Sequence[Property]) -> list[str]:
     seen = {record.named.key for record in snapshot.of_kind(Property)}
     seen |= {read_name(objective.name, known=has_known).key for objective in snapshot.problem.objectives}
     notes = [
-        f"{record.quantity} is new here. `lab objectives add` can make it an objective."
+        f"{record.quantity} is new here. Make it an objective with `lab objectives add`."
         for record in new
         if record.named.key not in seen
     ]

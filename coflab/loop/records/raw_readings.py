@@ -163,7 +163,7 @@ def _read_assay(problem: Problem, curves: Sequence[Curve], raw: Raw) -> tuple[As
         )
     if not (raw.times and (raw.made or raw.absorbance) and raw.volume and raw.mass):
         fix = f"Give all of $times, {made} (or $absorbance), $volume and $mass."
-        raise LabError("The raw assay is incomplete.", fix)
+        raise LabError("The raw assay is incomplete: it needs times, readings, volume and mass.", fix)
     volume_ml, mass_mg = VOLUME.parse_positive(raw.volume), MASS.parse_positive(raw.mass)
     minutes = [TIME.parse(*item) for item in typed_list(raw.times)]
     dilutions = [parse_dilution(item) for item in _for_each(raw.dilution or "1", minutes, "dilution")]

@@ -14,7 +14,7 @@ from coflab.loop.state import likely_slips
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.values.free_text import phrase_or_none
-from coflab.wording import counted, exact, rounded
+from coflab.wording import counted, rounded, shown
 
 # The most slips that are explained, and then named. A whole sheet in the wrong unit would bury all else.
 EXPLAINED_SLIPS = 4
@@ -36,15 +36,15 @@ def on_record(snapshot: Snapshot, record: Record) -> list[str]:
     if named and (said := snapshot.problem.reaction.control(named)):
         option = "--light dark" if said == "dark" else "--gas N2"
         notes.append(
-            f"Warning: this reads like a control ({said}), but counts as a result. `lab amend --record "
-            f"{record.number} {option}` corrects it."
+            f"Warning: this reads like a control ({said}), but counts as a result. Correct it with "
+            f"`lab amend --record {record.number} {option}`."
         )
     if record.cycle > 1:
         notes.append("A recycling run is kept apart: it counts neither for the model nor for best so far.")
     elif not snapshot.including([record]).counts(record):
         notes.append(
             f"These are not the standard conditions ({snapshot.standard}), so the value informs the model "
-            f"but does not count for best so far.{waiting} `lab conditions` changes the standard."
+            f"but does not count for best so far.{waiting} Change the standard with `lab conditions`."
         )
     return notes
 
@@ -56,7 +56,8 @@ def on_powder(snapshot: Snapshot, number: int) -> list[str]:
     command = ["lab", "record", snapshot.pool.label(number), "VALUE"]
     if powder.name:
         command += ["--sample", powder.name]
-    return [f"{powder.name or 'A sample'} is crystalline, and has no rate yet: `{shlex.join(command)}`."]
+    waiting = f"{powder.name or 'A sample'} is crystalline, and has no rate yet."
+    return [f"{waiting} Enter it with `{shlex.join(command)}`."]
 
 
 def on_slips(snapshot: Snapshot, records: Sequence[Measurement], *, is_stored: bool = True) -> list[str]:
@@ -82,7 +83,7 @@ def on_slips(snapshot: Snapshot, records: Sequence[Measurement], *, is_stored: b
 
 def cited(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) -> str:
     """Name a value in a message, as in "1500 for COF-7 in cycle 2 (record 12)"."""
-    words = f"{exact(record.value)} for {snapshot.pool.subject(record.sample).label}"
+    words = f"{shown(record.value)} for {snapshot.pool.subject(record.sample).label}"
     if record.cycle > 1:
         words += f" in cycle {record.cycle}"
     if record.sample.source:
@@ -106,7 +107,7 @@ def suspicion(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True
         slip.against != likely_slips.FIRST_CYCLE or ratio > likely_slips.BETWEEN_REPEATS
     ):
         meant = record.value / likely_slips.SLIP if is_larger else record.value * likely_slips.SLIP
-        question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {exact(meant)}?"
+        question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {shown(meant)}?"
     else:
         question = "Is it a slip of unit or decimal point?"
     return f"{cited(snapshot, record, is_stored=is_stored)} {cause}. {question}"
@@ -147,7 +148,7 @@ def confirm(
         if record is not None:
             records = [doubted for doubted in records if doubted.number == record]
         if not records:
-            raise LabError("No such value waits to be confirmed.", "`lab status` lists those that do.")
+            raise LabError("No such value waits to be confirmed.", "`lab status` lists the likely slips.")
         if len(records) > 1 and not all:
             listed = "; ".join(cited(snapshot, doubted) for doubted in records[:LISTED])
             raise LabError(

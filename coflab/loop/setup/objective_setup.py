@@ -53,7 +53,7 @@ def add_objective(
     has_limit = at_least is not None or at_most is not None
     if minimize and has_limit:
         raise LabError(
-            "A threshold is met or not, so it has no direction.", "Leave out $minimize, or the limit."
+            "A threshold is met or not, so it has no direction.", "Leave out the limit, or $minimize."
         )
     warnings = []
     with transactions.write() as (snapshot, store):
@@ -133,7 +133,7 @@ def remove_objective(transactions: Transactions, name: str, *, reason: str = "")
             names = ", ".join(objective.name for objective in problem.objectives)
             raise LabError(f"'{name[:80]}' is not an objective. They are: {names}.", "Name one of them.")
         if old == problem.objective:
-            fix = f"`lab objectives add {old.name}` makes it a goal, or with $at_least a threshold."
+            fix = f"Make it a goal with `lab objectives add {old.name}`, or a threshold with $at_least."
             raise LabError(f"{old.name} is the first objective, which stays.", fix)
         _check_count([objective for objective in problem.objectives if objective != old])
         transactions.log(store, "objective", f"{old.name}: removed", reason)
@@ -237,7 +237,7 @@ def _on_objective(scores: Scores, objective: Objective, goal: Goal) -> list[str]
     notes = []
     if goal.goal == "max" and _LESS_IS_BETTER.search(named.key):
         command = shlex.join(["lab", "objectives", "add", goal.name, "--minimize"])
-        notes.append(f"Warning: the highest {goal.name} is taken as best. `{command}` turns that round.")
+        notes.append(f"Warning: the highest {goal.name} is taken as best. Turn that round with `{command}`.")
     if goal.known:
         notes.append(f"{goal.name} is known beforehand, so it is not modelled.")
     elif goal.measured < FEWEST_CANDIDATES:

@@ -17,8 +17,8 @@ from coflab.db.store import Store
 from coflab.domain.lists import split_entries, split_list, split_lists
 from coflab.domain.spelling import as_text, keyword, quoted
 from coflab.domain.supply import Status, parse_lead_time, parse_status, parse_typed_price
-from coflab.errors import BadRow, LabError, Line, refuse_rows
-from coflab.loop.imports.reading_hints import RememberedAnswers
+from coflab.errors import OR_SKIP, BadRow, LabError, Line, refuse_rows
+from coflab.loop.imports.reading_hints import INVENTORIES, RememberedAnswers
 from coflab.loop.outputs.setup_outputs import Stocked, StockEntry
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -32,11 +32,11 @@ NAMED_AT_ONCE = 20  # Skipped rows in one note.
 # A monomer has the first of these that any of its bottles has.
 _PRECEDENCE = ("shelf", "buy", "make", "unavailable", "empty")
 _SKIPPED: dict[type, str] = {
-    NotInLibrary: "Warning: skipped, as monomers that the library lacks and `lab monomers add` can add",
+    NotInLibrary: "Warning: skipped, as monomers that the library lacks (add them with `lab monomers add`)",
     NeedsJava: "Warning: skipped, because Java, which reads systematic names, is missing",
     NoMonomer: "Skipped, as chemicals that cannot be monomers",
 }
-_UNRECOGNISED = "Skipped, as names that were not recognised (`lab name` teaches one)"
+_UNRECOGNISED = "Skipped, as names that were not recognised (teach one with `lab name`)"
 # Each term that can be cleared: its field in `Stock`, how it is read, and its value when it is blank.
 _TERMS: dict[str, tuple[str, Callable[[str], object], object]] = {
     "price": ("price", parse_typed_price, None),
@@ -218,7 +218,7 @@ def import_stock(
 
     `status` is for the rows that do not give their own.
     """
-    memory = RememberedAnswers(transactions, "stock: ", Path(path).name)
+    memory = RememberedAnswers(transactions, INVENTORIES, Path(path).name)
     unstated = None if status is None else parse_status(status)
     table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget=forget), unstated)
     if not (table.rows or table.problems or table.campaign):
@@ -231,7 +231,7 @@ def import_stock(
             transactions, snapshot, store, rows, built_in_only=skip_unknown, dry_run=dry_run
         )
         bottles, skipped, problems = _match_bottles(snapshot.pool, rows, skip_unknown=skip_unknown)
-        refuse_rows(table.name, [*table.problems, *problems])
+        refuse_rows(table.name, [*table.problems, *problems], OR_SKIP)
         entries = [_merged(snapshot, _entry(monomer, listed), listed) for monomer, listed in bottles.items()]
         changed = [_dated(snapshot, entry) for entry in entries if entry != snapshot.stock.get(entry.monomer)]
         if changed and not dry_run:
@@ -336,7 +336,7 @@ def _on_bottles(bottles: Mapping[Monomer, Sequence[StockRow]]) -> list[str]:
     gone = [monomer for monomer, listed in bottles.items() if all(row.state == "empty" for row in listed)]
     if names := ", ".join(monomer.short_name for monomer in gone):
         notes.append(
-            f"Not on the shelf, and so taken as to buy or make: {names}. `lab stock set` changes that."
+            f"Not on the shelf, and so taken as to buy or make: {names}. Change that with `lab stock set`."
         )
     return notes
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.records import Measurement, Property, Record
-from coflab.wording import exact, rounded
+from coflab.wording import rounded, shown
 
 DECAYS = 80.0  # Below this retention, in percent, a rate is not shown without it.
 
@@ -114,10 +114,10 @@ def describe_decay(
     """
     losses = []
     for percent, last, *_ in retentions:
-        fall = f"it fell to {exact(last.value, last.bound)} by cycle {last.cycle}"
+        fall = f"it fell to {shown(last.value, last.bound)} by cycle {last.cycle}"
         losses.append(_Loss(percent, f"{fall} ({rounded(percent)}% retained)", last.conditions))
     for record in typed:
-        words = f"it decays: {exact(record.value, record.bound)}% retained"
+        words = f"it decays: {shown(record.value, record.bound)}% retained"
         losses.append(_Loss(record.value, words, record.conditions))
     if not losses:
         return None

@@ -47,7 +47,7 @@ class CofPool(CofLibrary):
         monomer = self.naming.monomers.single(typed)
         if monomer.position == NEW:
             cause = f"{monomer.name or monomer.smiles} is not in this campaign's library."
-            raise NotInLibrary(cause, "`lab monomers add` adds it.")
+            raise NotInLibrary(cause, "Add it with `lab monomers add`.")
         return monomer
 
     def known_as(self, name: str) -> list[Monomer]:

@@ -120,7 +120,7 @@ def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[
         raise LabError(
             f"The ratio {ratio} of {names} leaves linking groups "
             f"over: {':'.join(map(str, amounts))} balances them.",
-            "Give that, or draw the COF and give `lab add` its $repeat_unit.",
+            "Give that, or draw the COF and enter it with `lab add $repeat_unit SMILES`.",
         )
     return (amounts if mixed else ()), ()
 

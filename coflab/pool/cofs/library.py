@@ -71,7 +71,7 @@ class CofLibrary(Pool):
             return number
         framework_of(cof)  # It may be one that cannot be built.
         cause = f"{cof.title} is not in this campaign yet."
-        raise NotYetHere(cause, "`lab add` gives it an id.", lambda: self.with_cofs([cof]))
+        raise NotYetHere(cause, "Give it an id with `lab add`.", lambda: self.with_cofs([cof]))
 
     def with_cofs(self, cofs: Sequence[CofSpec]) -> Growth:
         """Return the monomers and ids that the library needs in order to hold these COFs."""

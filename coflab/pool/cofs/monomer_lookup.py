@@ -154,7 +154,7 @@ class MonomerLookup:
             )
         return UnknownName(
             f"No monomer is called '{text[:80]}'.{hint}",
-            "Give its SMILES, or an id or name from `lab monomers`. `lab name MONOMER NAME` teaches a name.",
+            "Give its SMILES, or an id or name from `lab monomers`. Teach one with `lab name MONOMER NAME`.",
             doubt=Doubt(text),
         )
 

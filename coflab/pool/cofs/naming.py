@@ -142,7 +142,7 @@ class Naming:
         options = []
         if len(words) > MOST_MONOMERS:
             cause = f"That is {len(words)} monomers, and the limit is {MOST_MONOMERS}."
-            raise LabError(cause, "Draw the COF, and give `lab add` its $repeat_unit.")
+            raise LabError(cause, "Draw the COF, and enter it with `lab add $repeat_unit SMILES`.")
         for word, column in zip(words, [*columns, *[""] * len(words)], strict=False):
             found = lookup.meanings(word) if afresh else lookup.remembered(word) or lookup.meanings(word)
             if not (placed := [monomer for monomer in found if monomer.role != _OTHER.get(column)]):
@@ -285,7 +285,7 @@ class Naming:
         if not all(pairs[0]):
             raise LabError(
                 f"{cofs[0].name} ({cofs[0].doi}) is made of a monomer that coflab does not ship.",
-                "Give `lab add` the SMILES of its monomers, and its $name.",
+                "Enter its monomers' SMILES and its name with `lab add SMILES SMILES $name NAME`.",
             )
         return combined([monomer for monomer in pairs[0] if monomer], cofs[0].route)
 
@@ -304,7 +304,7 @@ class Naming:
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return UnknownName(
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
-            "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given to `lab "
+            "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given with `lab "
             "name`.",
             doubt=Doubt(text if cof_number(text) is None else ""),
         )

@@ -180,7 +180,7 @@ def trade_offs(report_data: ReportData) -> Chart | Waiting | None:
     if not (panels := descriptions.trade_offs(front)):
         return None
     if not (front.members or front.beaten):
-        awaited = "Waiting for a value of every objective. `lab record ID --also NAME=VALUE` enters one."
+        awaited = "Waiting for a value of every objective. Enter one with `lab record ID --also NAME=VALUE`."
         return Waiting(name, title, awaited)
     columns = min(len(panels), ABREAST)
     lines = math.ceil(len(panels) / columns)

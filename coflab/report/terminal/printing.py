@@ -16,7 +16,7 @@ from rich.text import Text
 from coflab.loop.outputs.common import Mean, Prediction, Scale
 from coflab.report.headline_phrases import highest_title
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading
-from coflab.wording import counted, exact, rounded
+from coflab.wording import counted, rounded, shown
 
 SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."
 # Control and direction characters in a user's text could rewrite what the terminal shows.
@@ -140,7 +140,7 @@ def further(objectives: Mapping[str, Prediction]) -> None:
 
 def mean(value: float, bound: str | None, count: int) -> str:
     """Format a single value as it was entered, or a mean to five significant digits."""
-    return f"{bound or ''}{rounded(value, 5)}" if count > 1 else exact(value, bound)
+    return f"{bound or ''}{rounded(value, 5)}" if count > 1 else shown(value, bound)
 
 
 def in_unit(words: str, scale: Scale) -> str:
@@ -243,5 +243,6 @@ def _options(answers: Answers) -> str:
     options = [f'--sheet "{title}"' for title in answers.sheets]
     options += [f'--map "{heading}={name}"' for heading, name in answers.columns.items()]
     options += [f'--answer "{words}={meaning}"' for words, meaning in answers.words.items()]
+    options += [f"--skip-row ({text})" for text in answers.skipped]
     parts = {"unit": answers.unit, "decimal": answers.decimal, "encoding": answers.encoding}
     return " ".join(options + [f"--{part} {answer}" for part, answer in parts.items() if answer])

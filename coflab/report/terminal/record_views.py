@@ -17,7 +17,7 @@ from coflab.loop.outputs.record_outputs import (
     Retracted,
 )
 from coflab.report.terminal import objective_views, printing
-from coflab.wording import counted, exact, rounded
+from coflab.wording import counted, rounded, with_error
 
 Row = TypeVar("Row")
 LISTED = 2000  # More rows than this take too long to lay out, and nobody reads them on a screen.
@@ -189,7 +189,7 @@ def _finding(entry: Entry) -> str:
     run = entry.measured
     if run.value is None:
         return entry.finding
-    return exact(run.value, run.bound) + (f" ± {rounded(run.error)}" if run.error else "")
+    return with_error(run.value, run.error, run.bound)
 
 
 def _edge_ph(entry: Entry) -> str:

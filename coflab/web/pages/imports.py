@@ -187,7 +187,7 @@ def _kind() -> str:
 def _upload_page() -> str:
     """Return the address of the page that this file was sent from."""
     if text("then"):
-        return url_for("start.shelf" if _kind() == "stock" else "start.results")
+        return url_for("start.shelf", inventory=1) if _kind() == "stock" else url_for("start.results")
     return url_for("settings.show", part="shelf") if _kind() == "stock" else url_for("imports.begin")
 
 

@@ -124,15 +124,6 @@ def tick() -> ResponseReturnValue:
     return forms.submit(settings_forms.change_shelf, url_for("start.results"), shelf)
 
 
-@pages.get("/send-again")
-def send_again() -> ResponseReturnValue:
-    """Go back to the page that a previewed file was sent from."""
-    is_stock = forms.text("kind") == "stock"
-    if forms.text("then"):  # The import is a step in starting a campaign.
-        return redirect(url_for("start.shelf", inventory=1) if is_stock else url_for("start.results"))
-    return redirect(url_for("settings.show", part="shelf") if is_stock else url_for("imports.begin"))
-
-
 @pages.get("/start/results")
 def results() -> ResponseReturnValue:
     """Offer to import earlier results into a new campaign."""
