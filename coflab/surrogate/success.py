@@ -13,22 +13,33 @@ from coflab.surrogate.small_gp import SmallGP
 USUAL_LOG_ODDS = 1.75  # Before any evidence, 85% of syntheses work.
 # Variances of the log odds: the lab's own rate, a monomer's own effect, and what like monomers share.
 LAB_VARIANCE, OWN_VARIANCE, SHARED_VARIANCE = 0.5, 1.2, 1.0
+# A well of a quick test is made in an hour and not checked by PXRD, so it counts as this much of a synthesis.
+WELL_WEIGHT = 0.3
+# Wells have a rate of their own, which may be far from the lab's. A poor quick recipe then blames no monomer.
+WELL_VARIANCE = 9.0
 MOST_SYNTHESES = 1500  # The fit is cubic in these; past it, an even sample keeps the failure rate.
 NEWTON_STEPS = 30
 CHUNK = 2000  # Values of one component compared at a time, to bound memory.
 
 
-def chance_of_success(space: Space, tried: Rows, worked: np.ndarray, rows: Rows) -> np.ndarray:
-    """Return (n,) the chance for each of `rows`, given which of the syntheses in `tried` worked."""
+def chance_of_success(
+    space: Space, tried: Rows, worked: np.ndarray, rows: Rows, in_well: np.ndarray | None = None
+) -> np.ndarray:
+    """Return (n,) the chance for each of `rows`, given which of the (k,) syntheses in `tried` worked.
+
+    `in_well` (k,) marks those that were only quick tests, where working means that a solid formed.
+    """
     log_odds = np.full(len(rows), USUAL_LOG_ODDS)
     if not len(tried):
         return _logistic(log_odds)
     kept = np.linspace(0, len(tried) - 1, min(len(tried), MOST_SYNTHESES)).round().astype(int)
     parts = tried.parts[kept].T
     slots = [Slot.of(component) for component in space.components]
-    kernel = LAB_VARIANCE + np.sum([_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True)], 0)
-    weights = _weights(kernel, np.asarray(worked, float)[kept])
-    log_odds += LAB_VARIANCE * weights.sum()
+    quick = np.zeros(len(kept), dtype=bool) if in_well is None else in_well[kept]
+    kernel = LAB_VARIANCE * np.outer(~quick, ~quick) + WELL_VARIANCE * np.outer(quick, quick)
+    kernel += np.sum([_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True)], 0)
+    weights = _weights(kernel, np.asarray(worked, float)[kept], np.where(quick, WELL_WEIGHT, 1.0))
+    log_odds += LAB_VARIANCE * weights[~quick].sum()
     for slot, at, asked in zip(slots, parts, rows.parts.T, strict=True):
         values = np.arange(len(slot))
         chunks = np.split(values, values[CHUNK::CHUNK])
@@ -42,14 +53,17 @@ def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * alike**4
 
 
-def _weights(kernel: np.ndarray, worked: np.ndarray) -> np.ndarray:
-    """Return (n,) the weights w at which `kernel @ w` is the most probable change in the log odds."""
+def _weights(kernel: np.ndarray, worked: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return (n,) the weights w at which `kernel @ w` is the most probable change in the log odds.
+
+    Each outcome's log likelihood is multiplied by its entry in `counts` (n,).
+    """
     weights = np.zeros(len(worked))
     for _ in range(NEWTON_STEPS):
         chance = _logistic(USUAL_LOG_ODDS + kernel @ weights)
         # A Newton step is a regression whose noise is the inverse of the likelihood's curvature.
-        noise = 1 / (chance * (1 - chance))
-        step = SmallGP(kernel + np.diag(noise), noise * (worked - chance - weights)).weights
+        noise = 1 / (counts * chance * (1 - chance))
+        step = SmallGP(kernel + np.diag(noise), noise * (counts * (worked - chance) - weights)).weights
         largest = np.abs(kernel @ step).max()
         # A full step overshoots where the chance is near 0 or 1, so no log odds move by more than 1.
         weights += step / max(largest, 1.0)

@@ -10,7 +10,7 @@ from coflab.db.rows import Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import fit_assay
 from coflab.domain.reactions import H2O2
-from coflab.domain.records import Property, Synthesis
+from coflab.domain.records import Property, QuickTest, Synthesis
 from coflab.loop import build_outputs
 from coflab.loop.bench.status import report
 from coflab.loop.outputs.record_outputs import Entry
@@ -20,11 +20,14 @@ from coflab.loop.records.raw_readings import curves_of
 from coflab.loop.setup.decisions import bans
 from coflab.loop.setup.pool_changes import given_names
 from coflab.loop.setup.stock import stock_entries
+from coflab.loop.state.plates import drifts
+from coflab.loop.state.quick_tests import pending_tests, unanswered_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.candidates import key_of
 from coflab.serialising import plain
 from coflab.sheets.export import Cell, write_tables
+from coflab.sheets.plates.plate_sheet import RESULT_HEADING
 
 Row = dict[str, Cell]
 BAND_HEADINGS = {"cb": "CB (V vs NHE)", "vb": "VB (V vs NHE)", "gap": "gap (eV)"}
@@ -63,6 +66,7 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
         "syntheses": [
             _synthesis(snapshot, record) for record in snapshot.of_kind(Synthesis) if not record.sample.source
         ],
+        **_quick_tests(snapshot),
         "literature": [_outside(entry) for entry in entries if entry.origin],
         "proposals": [
             plain(entry) | {"notes": "; ".join(entry.notes)} for each in rounds for entry in each.entries
@@ -142,6 +146,62 @@ def _synthesis(snapshot: Snapshot, record: Synthesis) -> Row:
         "grade": entry.made.grade if entry.made else None,
     }
     return _subject(entry) | made | _provenance(entry)
+
+
+def _quick_tests(snapshot: Snapshot) -> Mapping[str, list[Row]]:
+    """Return the tables of quick tests, or none if the campaign has never had a tier."""
+    tests = snapshot.of_kind(QuickTest)
+    if not (snapshot.tiers or tests or snapshot.quick_proposals):
+        return {}
+    label = snapshot.pool.label
+    readings = {reading.record: reading for reading in snapshot.readings.values()}
+    drift = {plate: str(found) for tier in snapshot.tiers for plate, found in drifts(snapshot, tier).items()}
+    results = []
+    for test in tests:
+        entry = build_outputs.entry(snapshot, test)
+        reading = readings.get(test.number)
+        result: Row = {
+            "tier": test.tier,
+            RESULT_HEADING: test.result if test.bound or test.value is None else test.value,
+            "unit": entry.quick.quick_unit if entry.quick else "",
+            "plate": reading.plate if reading else None,
+            "well": reading.well if reading else None,
+            "drift of the plate": drift.get(reading.plate) if reading else None,
+            "worked out from": reading.working if reading else None,
+            "diluted by": reading.dilution if reading else None,
+        }
+        results.append(_subject(entry) | result | _provenance(entry))
+    states = dict.fromkeys((test.id for test in unanswered_tests(snapshot)), "lapsed")
+    states |= dict.fromkeys(snapshot.dropped_tests, "cancelled")
+    states |= dict.fromkeys((test.id for test in pending_tests(snapshot)), "pending")
+    return {
+        "quick tests": results,
+        "tiers": [
+            {"called": tier.name, "cost": tier.cost, "unit": tier.unit} for tier in snapshot.tiers.values()
+        ],
+        "proposed tests": [
+            {
+                "round": test.round,
+                "id": label(test.candidate),
+                "of tier": test.tier,
+                "reason": test.reason,
+                "state": states.get(test.id, "done"),
+            }
+            for test in snapshot.quick_proposals
+        ],
+        "wells": [
+            {
+                "plate": well.plate,
+                "format": snapshot.plates[well.plate].format,
+                "well": well.well,
+                "role": well.role,
+                "id": label(well.candidate) if well.candidate else None,
+                "read as": read.reading if (read := snapshot.readings.get((well.plate, well.well))) else None,
+            }
+            for well in snapshot.wells
+            if well.plate in snapshot.plates
+        ],
+    }
 
 
 def _task(snapshot: Snapshot, task: Task) -> Row:

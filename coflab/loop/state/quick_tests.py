@@ -7,6 +7,7 @@ from coflab.db.rows import QuickProposal, Tier
 from coflab.domain.records import QuickTest
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
+from coflab.loop.state.plates import Drift, drifts, plate_of_records
 from coflab.loop.state.snapshot import Snapshot
 
 
@@ -41,12 +42,18 @@ def quick_results(snapshot: Snapshot, tier: str) -> list[QuickTest]:
 
 
 def quick_values(snapshot: Snapshot, tier: str) -> list[QuickValue]:
-    """Return the live values of one tier, oldest first. A test that gave no solid has none."""
-    return [
-        QuickValue(test.sample.candidate or 0, test.value / 2 if test.bound else test.value)
-        for test in quick_results(snapshot, tier)
-        if test.value is not None
-    ]
+    """Return the live values of one tier, oldest first. A test that gave no solid has none.
+
+    They are corrected for the drift of their plates, as the stored values are not.
+    """
+    plates, corrections = plate_of_records(snapshot), drifts(snapshot, tier)
+    values = []
+    for test in quick_results(snapshot, tier):
+        if test.value is not None:
+            drift = corrections.get(plates.get(test.number, 0), Drift())
+            value = test.value / 2 if test.bound and test.value > 0 else test.value
+            values.append(QuickValue(test.sample.candidate or 0, drift.corrected(value)))
+    return values
 
 
 def tested(snapshot: Snapshot, tier: str) -> set[int]:

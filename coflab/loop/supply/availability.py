@@ -16,7 +16,7 @@ from coflab.domain.recipes import Recipe
 from coflab.domain.records import BandEdges
 from coflab.loop.outputs.setup_outputs import Assessment
 from coflab.loop.recipes.recipe_statistics import family_of
-from coflab.loop.state.quick_tests import pending_tests
+from coflab.loop.state.quick_tests import pending_tests, quick_results
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import Attempt, attempts
 from coflab.loop.supply.vetting import Vetting
@@ -67,6 +67,7 @@ class Supply:
         self.matters = self.pool.is_library or bool(snapshot.stock)
         self._tried, self._blame = _outcomes(snapshot)
         self._worked = np.isnan(self._blame)
+        self._solids = _solids(snapshot)
         # How many syntheses with each monomer worked, and how many of its candidates failed.
         self.worked = self._uses(self._tried[self._worked])
         self.failed = self._uses(self._tried[~self._worked])
@@ -142,12 +143,17 @@ class Supply:
         return self._encoding.feasibility(numbers, self._tried[self._worked])
 
     def success(self, numbers: np.ndarray) -> np.ndarray:
-        """Return (n,) the chance that a synthesis works. It is 1 until one fails for a chemical reason."""
-        if self._worked.all():
+        """Return (n,) the chance that a synthesis works.
+
+        It is 1 until one fails for a chemical reason, or a quick test gives no solid.
+        """
+        if self._worked.all() and not self._solids:
             return np.ones(len(numbers))
-        tried, asked = map(self._encoding.monomer_rows, (self._tried, numbers))
-        outcomes = np.where(self._worked, 1.0, feasibility.excused(self._blame))
-        chance = chance_of_success(self._encoding.space, tried, outcomes, asked)
+        wells = np.array(list(self._solids), dtype=int)
+        tried, asked = map(self._encoding.monomer_rows, (np.concatenate([self._tried, wells]), numbers))
+        outcomes = [*np.where(self._worked, 1.0, feasibility.excused(self._blame)), *self._solids.values()]
+        in_well = np.arange(len(outcomes)) >= len(self._tried)
+        chance = chance_of_success(self._encoding.space, tried, np.array(outcomes), asked, in_well)
         return chance * self.track_record(numbers) if self.matters else chance
 
     def track_record(self, numbers: np.ndarray) -> np.ndarray:
@@ -215,6 +221,18 @@ def _outcomes(snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray]:
             blame[attempt.candidate] = max(share, blame.get(attempt.candidate, 0.0))
     numbers = np.array([*(number for number, _ in worked), *blame], dtype=int)
     return numbers, np.array([*[np.nan] * len(worked), *blame.values()])
+
+
+def _solids(snapshot: Snapshot) -> dict[int, float]:
+    """Return the share of each tested candidate's quick tests that gave a solid, unless all of them did."""
+    gave_solid: dict[int, list[bool]] = defaultdict(list)
+    for tier in snapshot.tiers:
+        results = quick_results(snapshot, tier)
+        # A tier that never lacks a solid, such as a calculation, says nothing about forming.
+        if any(test.value is None for test in results):
+            for test in results:
+                gave_solid[test.sample.candidate or 0].append(test.value is not None)
+    return {number: sum(solids) / len(solids) for number, solids in gave_solid.items()}
 
 
 def _blame(snapshot: Snapshot, number: int, same_recipe: set[tuple[int, bool]]) -> float:

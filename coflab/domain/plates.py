@@ -1,0 +1,155 @@
+"""Plates and racks: their sizes, the names of their wells, and what is to go into each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from coflab.domain.spelling import keyword, quoted
+from coflab.errors import LabError
+
+# What a well is for.
+TEST = "test"
+REFERENCE = "reference"
+BLANK = "blank"
+
+ROW_LETTERS = ascii_uppercase
+MOST_COLUMNS = 48
+_WELL = re.compile(r"([a-z])[ :_-]?0*([1-9][0-9]?)")
+_RACK = re.compile(r"(?:rack )?([0-9]{1,2}) ?[x×*] ?([0-9]{1,2})(?: rack)?")
+
+
+class Format(NamedTuple):
+    """The size of a plate or a rack, with the scale that suits it."""
+
+    name: str
+    rows: int
+    columns: int
+    holds_ul: float | None  # A well's usual working volume. The vials of a rack may be of any size.
+    scale: str
+
+    @property
+    def wells(self) -> list[str]:
+        """The names of its wells, down each column in turn."""
+        return [well_name(row, column) for column in range(self.columns) for row in range(self.rows)]
+
+    @property
+    def title(self) -> str:
+        """What it is called in a sentence."""
+        return f"{self.name}-well plate" if self.holds_ul else f"rack of {self.rows} × {self.columns}"
+
+
+FORMATS = {
+    "96": Format("96", 8, 12, holds_ul=300, scale="5 µmol"),
+    "48": Format("48", 6, 8, holds_ul=800, scale="15 µmol"),
+    "24": Format("24", 4, 6, holds_ul=2000, scale="30 µmol"),
+    "rack": Format("4x6", 4, 6, holds_ul=None, scale="30 µmol"),
+}
+
+
+def parse_format(typed: object) -> Format:
+    """Read "96", "48", "24", "rack", or a rack's rows and columns, such as "5x10"."""
+    text = re.sub(r"[- ]?(wells?)?( plate)?$", "", keyword(str(typed)))
+    if text in FORMATS:
+        return FORMATS[text]
+    if rack := _RACK.fullmatch(text):
+        rows, columns = int(rack[1]), int(rack[2])
+        if 1 <= rows <= len(ROW_LETTERS) and 1 <= columns <= MOST_COLUMNS:
+            return FORMATS["rack"]._replace(name=f"{rows}x{columns}", rows=rows, columns=columns)
+    fix = f"Give $format as 96, 48, 24, rack, or a rack's rows and columns, up to 26x{MOST_COLUMNS}."
+    raise LabError(f"{quoted(str(typed))} is not a plate or a rack.", fix)
+
+
+def well_name(row: int, column: int) -> str:
+    """Return "B7" for row 1 and column 6, which both count from 0."""
+    return f"{ROW_LETTERS[row]}{column + 1}"
+
+
+def well_or_none(text: str) -> str | None:
+    """Return "B7" for "b7", "B07" or "B-7", and None for text that names no well."""
+    found = _WELL.fullmatch(keyword(text))
+    return f"{found[1].upper()}{found[2]}" if found else None
+
+
+def parse_well(text: str) -> str:
+    """Return the usual spelling of a well's name, or refuse text that is none."""
+    if well := well_or_none(text):
+        return well
+    raise LabError(f"{quoted(text)} is not a well.", "Write its row and its column, as in B7.")
+
+
+@dataclass(frozen=True)
+class Aliquot:
+    """A volume of one stock solution."""
+
+    monomer: str  # Its id, such as A3.
+    name: str
+    ul: float
+
+    def __str__(self) -> str:
+        return f"{self.ul:g} µL {self.name}"
+
+
+@dataclass(frozen=True)
+class StockSolution:
+    """One monomer's stock solution: what to weigh, and the volume to make it up to."""
+
+    monomer: str
+    name: str
+    smiles: str
+    mg: float
+    ml: float
+    millimolar: float
+    wells: int  # How many wells take some.
+    remark: str  # The form that is weighed, or whether it has to be bought.
+
+
+@dataclass(frozen=True)
+class MappedWell:
+    """One well of a plate's map, with what goes into it and what came of it."""
+
+    well: str
+    role: str
+    id: str | None  # None for a blank.
+    title: str
+    aliquots: Sequence[Aliquot]
+    solvent_ul: float | None  # What brings it to the same volume as the others.
+    result: str | None  # As it is stored. For a blank, this is what was read.
+
+    @property
+    def label(self) -> str:
+        """What the map calls it."""
+        return self.id or BLANK
+
+
+@dataclass(frozen=True)
+class PlateMap:
+    """A plate or a rack as the bench needs it."""
+
+    plate: int
+    tier: str
+    unit: str
+    format: str  # In words.
+    rows: int
+    columns: int
+    seed: int
+    basis: str  # The scale and the concentration that the volumes rest on. Blank if there are no volumes.
+    waiting: int  # How many of its tests have no result yet.
+    drift: str | None  # The correction that its references give its values, in words.
+    wells: Sequence[MappedWell]
+    stocks: Sequence[StockSolution]
+
+    @property
+    def title(self) -> str:
+        """Its number, its tier and its format, as a heading."""
+        tests = sum(well.role == TEST for well in self.wells)
+        return f"Plate {self.plate}: {tests} {self.tier} test{'' if tests == 1 else 's'} on a {self.format}"
+
+    def grid(self) -> list[tuple[str, list[MappedWell | None]]]:
+        """Return each row's letter and its wells from the left, with None for one that stays empty."""
+        by_name = {well.well: well for well in self.wells}
+        return [
+            (ROW_LETTERS[row], [by_name.get(well_name(row, column)) for column in range(self.columns)])
+            for row in range(self.rows)
+        ]

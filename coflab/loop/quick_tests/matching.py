@@ -1,0 +1,242 @@
+"""Working out which tier, plate, well and candidate each row of a file of quick results is about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from coflab.db.rows import Plate, Tier, Well
+from coflab.domain.plates import BLANK, parse_format, well_or_none
+from coflab.domain.quick_values import says_no_solid
+from coflab.domain.spelling import keyword, quoted
+from coflab.errors import BadRow, LabError
+from coflab.loop.quick_tests.conversion import number_in
+from coflab.loop.quick_tests.plating import find_plate
+from coflab.loop.state.plates import result_of, waiting_wells, wells_of
+from coflab.loop.state.quick_tests import find_tier, is_called
+from coflab.loop.state.snapshot import Snapshot
+from coflab.pool.base import Pool
+from coflab.sheets.plates.grids import Block, is_reading, is_unread
+from coflab.sheets.plates.reader import QuickFile, QuickRow
+from coflab.wording import counted, listed_lines
+
+
+class Located(NamedTuple):
+    """A row, with the candidate and the well that it is about."""
+
+    row: QuickRow
+    candidate: int | None  # None for a blank.
+    well: Well | None
+
+    @property
+    def plate(self) -> int | None:
+        """The number of its plate, if it is on one."""
+        return self.well.plate if self.well else None
+
+
+class Matched(NamedTuple):
+    """The rows of a file that could be placed, those that could not, and what the user should know."""
+
+    located: list[Located]
+    bad: list[BadRow]
+    notes: list[str]
+
+
+def tier_of(snapshot: Snapshot, file: QuickFile, name: str | None, plate: int | None) -> Tier:
+    """Return the tier that was named, or else that of the plate, or else the one that the file names."""
+    if name is None and plate is not None:
+        name = find_plate(snapshot, plate).tier
+    if name is None and len(named := {keyword(row.tier) for row in file.rows if row.tier}) == 1:
+        name = named.pop()
+    return find_tier(snapshot, name)
+
+
+def rows_of_tier(file: QuickFile, tier: Tier, *, was_named: bool) -> tuple[list[QuickRow], list[str]]:
+    """Return the rows that are of this tier, and a note on any others.
+
+    In a table of a whole batch, the full experiments are the rows with no tier.
+    """
+    if not any(row.tier for row in file.rows):
+        return file.rows, []
+    ours = [row for row in file.rows if is_called(tier, row.tier or "")]
+    others = [
+        row.line for row in file.rows if not is_called(tier, row.tier or "") and not is_unread(row.text)
+    ]
+    if not others:
+        return ours, []
+    count = counted(len(others), "result")
+    cause = f"{file.name} has {count} of another tier or of none ({listed_lines(others)})"
+    if not was_named:
+        fix = f"Give $tier {tier.name} to read only its rows. Full results need a file with no quick ones."
+        raise LabError(f"{cause}.", fix)
+    return ours, [f"{cause}, which are left out."]
+
+
+def match(
+    snapshot: Snapshot, tier: Tier, file: QuickFile, rows: list[QuickRow], number: int | None
+) -> Matched:
+    """Find the well and the candidate of each row. `number` is that of the plate, if it was given."""
+    wells = {(well.plate, well.well): well for well in wells_of(snapshot, tier.name)}
+    rows = _ids_or_wells(snapshot, file.name, rows, {name for _, name in wells})
+    plate, notes = _plate_of(
+        snapshot, tier, file.name, [row for row in rows if row.well and not row.plate], number
+    )
+    if plate and file.block:
+        _check_shape(file.name, file.block, plate)
+    located, bad, unused = [], [], []
+    for row in rows:
+        try:
+            # Without plates of its own laying out, a campaign knows a row by its id alone.
+            on = (
+                _stated_plate(snapshot, tier, row, number)
+                if row.plate and wells and not row.record
+                else plate
+            )
+            well = wells.get((on.number, row.well)) if on and not row.record else None
+            if well:
+                _check_id(snapshot.pool, row, well)
+                located.append(Located(row, well.candidate, well))
+            elif row.id or row.monomers or row.record:
+                located.append(Located(row, _candidate(snapshot.pool, row), None))
+            elif on and row.well in parse_format(on.format).wells:
+                unused += [] if is_unread(row.text) else [row.well]
+            elif not is_unread(row.text):
+                cause = f"Plate {on.number} has no well {row.well}." if on and row.well else "It has no id."
+                raise LabError(cause, "Check the row.")
+        except LabError as error:
+            bad.append(error.at(row.line))
+    if unused:
+        notes.append(f"Passed over the readings of {counted(len(unused), 'well')} that the map leaves empty.")
+    return Matched(located, bad, notes)
+
+
+def _ids_or_wells(snapshot: Snapshot, name: str, rows: list[QuickRow], wells: set[str]) -> list[QuickRow]:
+    """Settle what the first column of a list with no header holds, since an id such as R7 reads as a well."""
+    doubtful = [row for row in rows if row.well and well_or_none(row.id) == row.well]
+    if not doubtful or any(row.plate for row in rows):
+        return rows
+    are_ids = all(_is_id(snapshot.pool, row.id) for row in doubtful)
+    if are_ids and all(row.well in wells for row in doubtful):
+        cause = f"In {name}, {quoted(doubtful[0].id)} could be an id or a well."
+        raise LabError(cause, 'Put a header above the list: "id" or "well", and then "value".')
+    settled = {id(row): replace(row, well="") if are_ids else replace(row, id="") for row in doubtful}
+    return [settled.get(id(row), row) for row in rows]
+
+
+def _is_id(pool: Pool, text: str) -> bool:
+    try:
+        return bool(pool.find(text))
+    except LabError:
+        return False
+
+
+def _plate_of(
+    snapshot: Snapshot, tier: Tier, name: str, rows: list[QuickRow], number: int | None
+) -> tuple[Plate | None, list[str]]:
+    """Return the plate of the `rows`, which name a well and no plate, and a note on how it was chosen."""
+    if number is not None:
+        return _checked_plate(snapshot, tier, number), []
+    plates = [plate for plate in snapshot.plates.values() if plate.tier == tier.name]
+    if not rows:
+        return None, []
+    if all(row.id or row.monomers for row in rows):
+        fitting = [plate for plate in plates if _has_these_ids(snapshot, plate, rows)]
+        return (fitting[-1] if fitting else None), []
+    if not plates:
+        raise LabError(
+            f"{name} goes by wells, and no plate of {tier.name} tests has been laid out.",
+            "Lay one out with `lab plate`, or give a list with an id in each row.",
+        )
+    # A file that comes again must go to its own plate, and never to the next one that waits.
+    for plate in plates:
+        if _was_read_as(snapshot, plate, rows):
+            return plate, [f"It was read as plate {plate.number}, which has these readings already."]
+    waiting = sorted({well.plate for well in waiting_wells(snapshot, tier.name)})
+    if len(waiting) == 1:
+        return snapshot.plates[waiting[0]], [f"It was read as plate {waiting[0]}, the only one that waited."]
+    if len(plates) == 1:
+        return plates[0], []
+    listed = ", ".join(map(str, waiting or [plate.number for plate in plates]))
+    raise LabError(f"{name} does not say which plate it is of.", f"Give $plate one of: {listed}.")
+
+
+def _checked_plate(snapshot: Snapshot, tier: Tier, number: int) -> Plate:
+    plate = find_plate(snapshot, number)
+    if plate.tier != tier.name:
+        raise LabError(
+            f"Plate {number} is for {plate.tier} tests, not {tier.name}.", "Check $plate and $tier."
+        )
+    return plate
+
+
+def _stated_plate(snapshot: Snapshot, tier: Tier, row: QuickRow, asked: int | None) -> Plate:
+    """Return the plate that a row names. A reader's own label, such as "Plate 1", needs the user's word."""
+    if not row.plate.isdecimal():
+        if asked is None:
+            raise LabError(
+                f"{quoted(row.plate)} is not the number of a plate.", "Say which it is with $plate."
+            )
+        return _checked_plate(snapshot, tier, asked)
+    if asked not in (None, int(row.plate)):
+        raise LabError(f"The row is of plate {row.plate}.", 'Leave out $plate, or pass $map "plate=ignore".')
+    return _checked_plate(snapshot, tier, int(row.plate))
+
+
+def _has_these_ids(snapshot: Snapshot, plate: Plate, rows: Sequence[QuickRow]) -> bool:
+    """Return whether most of the rows agree with a plate's map. If they do not, the layout is the user's."""
+    mapped = {well.well: well.candidate for well in snapshot.wells if well.plate == plate.number}
+    agreeing = 0
+    for row in rows:
+        try:
+            agreeing += row.well in mapped and mapped[row.well] == _candidate(snapshot.pool, row)
+        except LabError:
+            continue  # The row is refused later.
+    return 2 * agreeing > len(rows)
+
+
+def _was_read_as(snapshot: Snapshot, plate: Plate, rows: Sequence[QuickRow]) -> bool:
+    """Return whether most of the rows whose wells have been read say what was read then."""
+    wells = {well.well: well for well in snapshot.wells if well.plate == plate.number}
+    same = []
+    for row in rows:
+        reading = snapshot.readings.get((plate.number, row.well))
+        if reading and says_no_solid(row.text):
+            test = result_of(snapshot, wells[row.well])
+            same.append(test is None or test.value is None)
+        elif reading and reading.reading is not None and (number := number_in(row)) is not None:
+            same.append(number == reading.reading)
+    return 2 * sum(same) > len(same)
+
+
+def _check_shape(name: str, block: Block, plate: Plate) -> None:
+    """Refuse a grid that is larger than the plate, or whose wells could only be guessed."""
+    size = parse_format(plate.format)
+    outside = [well for well, cell in block.cells.items() if well not in size.wells and is_reading(cell.text)]
+    lacks_rows = not block.has_letters and block.rows != size.rows
+    # Columns that are left off at the left would shift every well, and nothing would show it.
+    lacks_columns = not block.has_numbers and not block.has_letters and block.columns != size.columns
+    if outside or lacks_rows or lacks_columns:
+        raise LabError(
+            f"The grid in {name} is {block.rows} × {block.columns}; plate {plate.number} is a {size.title}.",
+            "Check $plate, or give the grid with its row letters and column numbers.",
+        )
+
+
+def _candidate(pool: Pool, row: QuickRow) -> int | None:
+    """Return the candidate that a row names, or None for a blank."""
+    if keyword(row.id) in (BLANK, "blk") and not _is_id(pool, row.id):
+        return None
+    if row.id:
+        return pool.find(row.id)
+    number = pool.candidate_of(pool.find_sample(row.monomers[0], row.monomers[1])) if row.monomers else None
+    if not number:
+        raise LabError("The row names no candidate of this campaign.", "Give its id, or `lab add` it first.")
+    return number
+
+
+def _check_id(pool: Pool, row: QuickRow, well: Well) -> None:
+    if (row.id or row.monomers) and _candidate(pool, row) != well.candidate:
+        holds = pool.label(well.candidate) if well.candidate else "a blank"
+        raise LabError(
+            f"Well {well.well} of plate {well.plate} holds {holds}, not {quoted(row.id or 'this pair')}.",
+            'Correct the row. If the wells were filled otherwise than mapped, pass $map "well=ignore".',
+        )

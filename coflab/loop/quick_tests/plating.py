@@ -1,0 +1,342 @@
+"""Laying pending quick tests out on plates or racks, showing their maps, and discarding a plate."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from coflab import limits
+from coflab.arguments import Id, Typed, checked_seed, several, whole_number
+from coflab.db.rows import Plate, QuickProposal, Tier, Well
+from coflab.db.store import Store
+from coflab.domain.plates import BLANK, REFERENCE, TEST, Format, MappedWell, PlateMap, parse_format
+from coflab.domain.spelling import as_text
+from coflab.errors import LabError
+from coflab.loop import build_outputs
+from coflab.loop.outputs.quick_outputs import Plates, Workload
+from coflab.loop.quick_tests.pipetting import MILLIMOLAR, parse_millimolar, parse_scale, pipetting
+from coflab.loop.state.plates import drifts, result_of, waiting_wells, wells_of
+from coflab.loop.state.quick_tests import find_tier, pending_tests
+from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
+from coflab.wording import counted, exact
+
+USUAL_FORMAT = "96"
+REPLICATES = 3  # Of the blank and of each reference, on a plate of more than `SMALL` wells.
+SMALL = 24  # A smaller plate has one fewer of each.
+MOST_REPLICATES = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """How tests are to be laid out. None follows the tier's last plate, or else takes the default."""
+
+    format: str | int | None = None
+    seed: int | None = None
+    reference: Id | None = None
+    references: int | None = None  # How many wells each reference has.
+    blanks: int | None = None
+    add: list[Id] | None = None  # Candidates to test besides those that were proposed.
+    scale: Typed = None
+    concentration: Typed = None
+
+    @property
+    def moves_wells(self) -> bool:
+        """Whether anything was said that only a new plate can follow."""
+        return replace(self, scale=None, concentration=None, add=self.add or None) != Layout()
+
+
+def plate(
+    transactions: Transactions,
+    number: int | None,
+    tier: str | None,
+    layout: Layout,
+    *,
+    sheet: Path | None = None,
+    dry_run: bool = False,
+    force: bool = False,
+) -> Plates:
+    """Lay out the pending tests that are on no plate yet. If there are none, show the plates that wait.
+
+    With a `number`, show that plate. A new scale or concentration is stored with the plates that are shown.
+    """
+    if sheet and dry_run:
+        raise LabError("A dry run lays out no plate, so it has no sheet.", "Leave out $dry_run or $sheet.")
+    if sheet:
+        from coflab.sheets.plates.plate_sheet import check_plate_sheet
+
+        check_plate_sheet(sheet, force=force)
+    is_reading = number is not None and layout.scale is None and layout.concentration is None
+    with transactions.write(dry_run=dry_run or is_reading) as (snapshot, store):
+        if layout.scale is not None or layout.concentration is not None:
+            snapshot.problem.need_frameworks("stock solutions")
+        new, wells, notes = ([], [], []) if number is not None else _lay_out(snapshot, tier, layout)
+        shown = new or _existing(snapshot, number, tier, layout)
+        wells = wells or snapshot.wells
+        changed = [each for each in shown if each != snapshot.plates.get(each.number)]
+        if changed and not dry_run:
+            _store(transactions, store, changed, wells if new else [])
+        maps = []
+        for each in shown:
+            found, remarks = _map(snapshot, each, [well for well in wells if well.plate == each.number])
+            maps.append(found)
+            notes += remarks
+    scale = build_outputs.scale(snapshot.pool)
+    if sheet:
+        from coflab.sheets.plates.plate_sheet import write_plate_sheet
+
+        write_plate_sheet(sheet, maps, snapshot.pool.setup.identity, simulated=scale.simulated, force=force)
+    return Plates(
+        plates=maps,
+        new=bool(new),
+        dry_run=dry_run,
+        written=str(sheet) if sheet else None,
+        notes=list(dict.fromkeys(notes)),
+        scale=scale,
+    )
+
+
+def discard(transactions: Transactions, number: int, *, reason: str = "") -> Plates:
+    """Give a plate up, and retract its results. Its tests can then go on another plate."""
+    with transactions.write() as (snapshot, store):
+        found = find_plate(snapshot, number)
+        results = [result_of(snapshot, well) for well in snapshot.wells if well.plate == found.number]
+        live = [test for test in results if test and not test.retracted]
+        change = transactions.log(store, "plate", f"plate {found.number} discarded", reason)
+        store.append([found._replace(removed=True, change=change)])
+        store.append_records([replace(test, retracted=True) for test in live], change)
+        after = Snapshot(store, snapshot.pool)
+    note = f"Discarded plate {found.number}"
+    note += f", and retracted {counted(len(live), 'result')}." if live else "."
+    notes = [note]
+    if left := len(unplated(after, found.tier)):
+        notes.append(f"`lab plate` lays out the {counted(left, 'pending test')} again.")
+    scale = build_outputs.scale(snapshot.pool)
+    return Plates(plates=[], new=False, dry_run=False, written=None, notes=notes, scale=scale)
+
+
+def workloads(snapshot: Snapshot) -> list[Workload]:
+    """Return, for each tier, how many tests are pending and which plates wait to be read."""
+    pending = Counter(proposal.tier for proposal in pending_tests(snapshot))
+    return [
+        Workload(
+            tier=tier.name,
+            unit=tier.unit,
+            pending=pending[tier.name],
+            unplated=len(unplated(snapshot, tier.name)),
+            waiting=dict(Counter(well.plate for well in waiting_wells(snapshot, tier.name))),
+            plates=[number for number, each in snapshot.plates.items() if each.tier == tier.name],
+        )
+        for tier in snapshot.tiers.values()
+    ]
+
+
+def unplated(snapshot: Snapshot, tier: str) -> list[QuickProposal]:
+    """Return a tier's pending tests that no well is waiting for."""
+    plated = {well.candidate for well in waiting_wells(snapshot, tier)}
+    return [test for test in pending_tests(snapshot) if test.tier == tier and test.candidate not in plated]
+
+
+def find_plate(snapshot: Snapshot, number: object) -> Plate:
+    """Return the plate of that number, or refuse one that was never laid out or was discarded."""
+    found = snapshot.plates.get(whole_number(number, "plate", 1, limits.ROWS))
+    if not found:
+        there = ", ".join(map(str, snapshot.plates))
+        fix = f"The plates are: {there}." if there else "Lay one out with `lab plate`."
+        raise LabError(f"There is no plate {number}, or it was discarded.", fix)
+    return found
+
+
+def _lay_out(
+    snapshot: Snapshot, name: str | None, layout: Layout
+) -> tuple[list[Plate], list[Well], list[str]]:
+    """Return the new plates, their wells and notes. There are none if no test is waiting for a well."""
+    tier = _tier_to_lay_out(snapshot, name)
+    if not tier and layout.add:
+        tier = find_tier(snapshot, None)
+    if not tier:
+        return [], [], []
+    tests: dict[int, int | None] = {test.candidate: test.id for test in unplated(snapshot, tier.name)}
+    for typed in several(layout.add):
+        tests.setdefault(snapshot.pool.find(typed), None)
+    if not tests:
+        return [], [], []
+
+    last = next((each for each in reversed(snapshot.plates.values()) if each.tier == tier.name), None)
+    usual = last.format if last else USUAL_FORMAT
+    size = parse_format(usual if layout.format is None else layout.format)
+    controls, notes = _controls(snapshot, tier, layout, size, list(tests))
+    room = len(size.wells) - len(controls)
+    if room < 1:
+        raise LabError(
+            f"The blanks and references take {len(controls)} wells, and leave none of a {size.title}.",
+            "Choose a larger $format, or fewer $blanks or $references.",
+        )
+
+    first = max((well.plate for well in snapshot.wells), default=0) + 1
+    scale, scale_unit = parse_scale(size.scale)
+    template = Plate(
+        number=first,
+        tier=tier.name,
+        format=size.name,
+        seed=checked_seed(layout.seed),
+        scale=last.scale if last and last.format == size.name else scale,
+        scale_unit=last.scale_unit if last and last.format == size.name else scale_unit,
+        millimolar=last.millimolar if last else MILLIMOLAR,
+    )
+    # The number goes into the seed, so that a later plate does not have its controls in the same wells.
+    random = Random(f"{template.seed} {first}")
+    order = random.sample(list(tests), len(tests))
+    count = math.ceil(len(order) / room)
+    plates, wells = [], []
+    for index in range(count):
+        contents = [*controls, *((TEST, number) for number in order[index::count])]
+        random.shuffle(contents)
+        plates.append(_rescaled(template._replace(number=first + index), layout))
+        for well, (role, number) in zip(size.wells, contents, strict=False):
+            proposal = tests[number] if number and role == TEST else None
+            wells.append(Well(plate=first + index, well=well, role=role, candidate=number, proposal=proposal))
+    return plates, wells, notes
+
+
+def _tier_to_lay_out(snapshot: Snapshot, name: str | None) -> Tier | None:
+    """Return the tier that was named, or else the only one with tests to lay out, if any has."""
+    if name is not None or len(snapshot.tiers) < 2:
+        return find_tier(snapshot, name)
+    tiers = [tier for tier in snapshot.tiers.values() if unplated(snapshot, tier.name)]
+    if len(tiers) > 1:
+        names = " and ".join(tier.name for tier in tiers)
+        raise LabError(f"Tests of {names} are pending, and a plate is for one tier.", "Say which with $tier.")
+    return tiers[0] if tiers else None
+
+
+def _controls(
+    snapshot: Snapshot, tier: Tier, layout: Layout, size: Format, tests: list[int]
+) -> tuple[list[tuple[str, int | None]], list[str]]:
+    """Return the role and the candidate of each well that every plate has, and notes on the references."""
+    usual = REPLICATES if len(size.wells) > SMALL else REPLICATES - 1
+    blanks = whole_number(usual if layout.blanks is None else layout.blanks, "blanks", 0, MOST_REPLICATES)
+    each = usual if layout.references is None else layout.references
+    controls: list[tuple[str, int | None]] = [(BLANK, None)] * blanks
+    if not whole_number(each, "references", 0, MOST_REPLICATES):
+        if layout.reference is not None:
+            raise LabError("A reference was named, and given no well.", "Give $references 1 or more.")
+        return controls, ["With no reference, drift between plates cannot be corrected."]
+
+    earlier = _last_reference(snapshot, tier)
+    if layout.reference is not None:
+        number, why = snapshot.pool.find(layout.reference), "as you asked"
+    elif best := snapshot.best():
+        number, why = best.number, "the best measured so far"
+    elif earlier:
+        number, why = earlier, "as on the last plate"
+    else:
+        number = next(iter(snapshot.pending), tests[0])
+        why = "only because nothing is measured yet; if you know an active one, name it with --reference"
+    controls += [(REFERENCE, number)] * each
+    notes = [f"The reference is {snapshot.pool.candidate(number)}, {why}."]
+    if earlier and earlier != number:
+        controls += [(REFERENCE, earlier)] * each
+        notes.append(f"{snapshot.pool.label(earlier)} comes too, to tie this plate to the earlier ones.")
+    return controls, notes
+
+
+def _last_reference(snapshot: Snapshot, tier: Tier) -> int | None:
+    """Return the newest reference of a tier's plates that has not been found to give nothing."""
+    usable: dict[int, None] = {}
+    for well in wells_of(snapshot, tier.name):
+        test = result_of(snapshot, well)
+        is_usable = not test or (test.value and not test.bound)
+        if well.role == REFERENCE and well.candidate and is_usable:
+            usable.setdefault(well.candidate)
+    return next(reversed(usable), None)
+
+
+def _existing(snapshot: Snapshot, number: int | None, tier: str | None, layout: Layout) -> list[Plate]:
+    """Return the plate of that number or else those that wait, at the scale that was asked for."""
+    if number is not None:
+        plates = [find_plate(snapshot, number)]
+    else:
+        names = snapshot.tiers if tier is None else [find_tier(snapshot, tier).name]
+        numbers = {well.plate for name in names for well in waiting_wells(snapshot, name)}
+        plates = [snapshot.plates[each] for each in sorted(numbers)]
+    if not plates:
+        fix = "Run `lab propose --effort 8`, or name your own choices with $add."
+        raise LabError("No quick test is pending, so there is nothing to lay out.", fix)
+    if layout.moves_wells:
+        first = plates[0].number
+        fix = f"To lay it out afresh, first run `lab plate {first} --discard`."
+        raise LabError(f"Plate {first} is laid out already, and may be in use, so its wells stay.", fix)
+    rescaled = [_rescaled(each, layout) for each in plates]
+    for old, new in zip(plates, rescaled, strict=True):
+        if new != old and any(read == old.number for read, _ in snapshot.readings):
+            raise LabError(f"Plate {old.number} has results, so its volumes stay.", "Leave out $scale.")
+    return rescaled
+
+
+def _rescaled(old: Plate, layout: Layout) -> Plate:
+    new = old
+    if layout.scale is not None:
+        scale, unit = parse_scale(as_text(layout.scale))
+        new = new._replace(scale=scale, scale_unit=unit)
+    if layout.concentration is not None:
+        new = new._replace(millimolar=parse_millimolar(as_text(layout.concentration)))
+    return new
+
+
+def _store(transactions: Transactions, store: Store, plates: list[Plate], new_wells: list[Well]) -> None:
+    what = "laid out" if new_wells else "given other volumes"
+    numbers = ", ".join(str(each.number) for each in plates)
+    change = transactions.log(store, "plate", f"plate {numbers} {what}")
+    store.append([each._replace(change=change) for each in plates])
+    store.append(new_wells)
+
+
+def _map(snapshot: Snapshot, shown: Plate, wells: list[Well]) -> tuple[PlateMap, list[str]]:
+    """Return a plate as the bench needs it, and any warnings on its volumes."""
+    size = parse_format(shown.format)
+    volumes = pipetting(snapshot, shown, wells)
+    mapped = []
+    for well in wells:
+        candidate = snapshot.pool.candidate(well.candidate) if well.candidate else None
+        aliquots = volumes.aliquots.get(well.well, [])
+        solvent = None
+        if volumes.well_ul and (aliquots or well.role == BLANK):
+            solvent = max(round(volumes.well_ul - sum(part.ul for part in aliquots), 1), 0.0)
+        mapped.append(
+            MappedWell(
+                well=well.well,
+                role=well.role,
+                id=candidate.label if candidate else None,
+                title=candidate.full_title if candidate else "",
+                aliquots=aliquots,
+                solvent_ul=solvent,
+                result=_result(snapshot, well),
+            )
+        )
+    drift = drifts(snapshot, shown.tier).get(shown.number)
+    tier = snapshot.tiers.get(shown.tier)
+    found = PlateMap(
+        plate=shown.number,
+        tier=shown.tier,
+        unit=tier.unit if tier else "",
+        format=size.title,
+        rows=size.rows,
+        columns=size.columns,
+        seed=shown.seed,
+        basis=volumes.basis,
+        waiting=sum(well.role == TEST and well.result is None for well in mapped),
+        drift=str(drift) if drift else None,
+        wells=mapped,
+        stocks=volumes.stocks,
+    )
+    return found, volumes.notes
+
+
+def _result(snapshot: Snapshot, well: Well) -> str | None:
+    if test := result_of(snapshot, well):
+        return "retracted" if test.retracted else test.result
+    if reading := snapshot.readings.get((well.plate, well.well)):
+        return None if reading.reading is None else exact(reading.reading)
+    return "cancelled" if well.proposal in snapshot.dropped_tests else None

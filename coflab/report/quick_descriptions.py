@@ -1,0 +1,42 @@
+"""The description of the chart of quick against full values, which the report and the pages both show."""
+
+from dataclasses import dataclass
+
+from coflab.loop.outputs.common import Scale
+from coflab.loop.outputs.quick_outputs import TierSummary
+from coflab.report import words
+from coflab.report.descriptions import MEASURED, Description, Spot
+from coflab.wording import counted
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuickAgainstFull(Description):
+    """Each candidate that has both values of one tier, and what follows from them."""
+
+    caption: str
+
+
+def quick_against_full(scale: Scale, tier: TierSummary) -> QuickAgainstFull:
+    """Describe the chart of one tier. Its caption starts with the verdict on whether it is worth doing."""
+    name = words.clipped(tier.name)
+    caption = f"{tier.verdict} So far it has tested {counted(tier.tested, 'candidate')}"
+    caption += f", of which {tier.no_solid:,} gave no solid." if tier.no_solid else "."
+    if tier.points:
+        caption += " Each point is a candidate that also has a full value."
+    return QuickAgainstFull(
+        title=f"Quick against full: {name}",
+        x_label=f"{name} test ({words.clipped(tier.unit)})" if tier.unit else f"{name} test",
+        y_label=words.axis_label(scale, "measured"),
+        series={
+            MEASURED: [
+                Spot(
+                    pair.quick,
+                    pair.full,
+                    pair.number,
+                    f"{name}: {words.estimate(pair.quick)} {tier.unit}".rstrip(),
+                )
+                for pair in tier.points
+            ]
+        },
+        caption=caption,
+    )

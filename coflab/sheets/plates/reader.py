@@ -1,0 +1,347 @@
+"""Reading the results of quick tests from a file: a plate reader's grid, or a list by id or by well.
+
+The results stay as text here, since what they mean depends on the tier and on the plate.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from coflab import limits
+from coflab.domain.numbers import UNSETTLED, infer_decimal
+from coflab.domain.plates import parse_well, well_or_none
+from coflab.domain.raw_assay import wavelength_in
+from coflab.domain.spelling import keyword, quoted
+from coflab.errors import BadRow, LabError, Line
+from coflab.sheets.formats import text as texts
+from coflab.sheets.formats.grid import Grid, StoredNumber
+from coflab.sheets.plates.grids import Block, find_blocks, is_reading, is_unread
+from coflab.sheets.table.layout import Field, Layout, no_unit
+from coflab.sheets.table.questions import Answers, ColumnReading, Reading, ReadingOptions, WorksheetReading
+from coflab.sheets.table.read_table import Contents, load, read_table
+from coflab.sheets.table.sheet import FilledRow, Sheet
+
+LISTED_BLOCKS = 8
+_ABSORBANCE = r"(a|abs|absorbance|od|optical density|raw data)"
+_SAYS_ABSORBANCE = re.compile(
+    r"(?i)\b(absorbance|abs|od|optical density|extinction)(?![a-z])|\bA[2-9][0-9]{2}\b"
+)
+_WAVELENGTH = re.compile(
+    r"(?i)(?:wavelengths?|absorbance|\babs|\bod|\bread(?: [0-9]:)?|raw data)"
+    r"[^0-9]{0,16}([2-9][0-9]{2})(?![0-9])|\b([2-9][0-9]{2}) ?nm\b"
+)
+_STAMP = re.compile(r"(?i)coflab campaign")
+_SPACES = re.compile(r"(?i)[ \t]+(?!solid\b|precipitate\b)")
+_LACK = (
+    "has no grid of wells, and no header row with an id or a well beside a result.",
+    'Head the columns "id" or "well", and "value" or "absorbance", or name the results with $column.',
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuickRow:
+    """One result as the file gives it. Whatever the file does not say is blank."""
+
+    line: Line
+    text: str
+    decimal: str | None
+    unit: str = ""
+    is_absorbance: bool = False
+    id: str = ""
+    monomers: tuple[str, ...] = ()  # An amine and an aldehyde, in place of an id.
+    well: str = ""
+    plate: str = ""
+    tier: str | None = None  # None if the file has no such column.
+    record: str = ""  # Its number, in an export.
+    sample: str = ""
+    note: str = ""
+    dilution: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuickFile:
+    """A file's results, and what it says of itself."""
+
+    name: str
+    rows: list[QuickRow]
+    reading: Reading
+    problems: list[BadRow] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    campaign: str | None = None
+    block: Block | None = None  # If it is a grid.
+    wavelength: float | None = None
+
+
+def read_quick_file(path: Path, answers: Answers, result_names: Sequence[str], grid: int | None) -> QuickFile:
+    """Read a grid if the file holds one, and otherwise a list.
+
+    `result_names` are further headings that a column of results may have, and `grid` says which of several
+    grids is meant, from 1.
+    """
+    contents = load(path)
+    grids = _grids(contents, answers)
+    is_ours = any(
+        _STAMP.match(cells[0]) or cells[0] == "campaign" for each in grids for _, cells in each.rows[:3]
+    )
+    found = [] if is_ours or answers.columns else _blocks(contents, grids)
+    if found and (found[0][1].has_letters or found[0][1].has_numbers or not _has_header(found[0][0])):
+        return _from_block(contents, answers, *_chosen(path.name, found, grid))
+    if grid is not None:
+        raise LabError(f"{path.name} holds no grid of wells.", "Leave out $grid.")
+    for each in grids if len(contents.grids) < 2 else ():
+        if rows := _unheaded(each, answers):
+            columns = [ColumnReading(1, "", "id or well"), ColumnReading(2, "", "result")]
+            return QuickFile(name=path.name, rows=rows, reading=_reading(contents, answers, each, columns))
+    return _from_list(path, answers, result_names)
+
+
+def has_tier_column(path: Path, tiers: Collection[str]) -> bool:
+    """Return whether a file has a column "tier" that names one of these, and is no export of a campaign."""
+    contents = load(path)
+    if any(grid.title == "measurements" for grid in contents.grids):
+        return False
+    names = set(map(keyword, tiers))
+    for grid in _grids(contents, Answers()):
+        for index, (_, headings) in enumerate(grid.rows[: limits.HEADER_ROWS]):
+            places = [place for place, heading in enumerate(headings) if keyword(heading) == "tier"]
+            below = (cells[place] for _, cells in grid.rows[index + 1 :] for place in places if cells[place:])
+            if places and any(keyword(cell) in names for cell in below):
+                return True
+    return False
+
+
+def _grids(contents: Contents, answers: Answers) -> list[Grid]:
+    """Return a workbook's worksheets, or a text split in each way that it can be."""
+    if contents.format != "text":
+        named = set(map(keyword, answers.sheets))
+        return [
+            grid for grid in contents.grids if (keyword(grid.title) in named if named else not grid.hidden)
+        ]
+    name = contents.path.name
+    if not (encoding := answers.encoding or contents.detected):
+        return []
+    text = texts.decode(name, contents.data, encoding)
+    grids = []
+    for separator in texts.separators(text):
+        with suppress(LabError):  # A quotation mark in the preamble may spoil one way and not the others.
+            grids.append(texts.split(name, text, separator))
+    lines = enumerate(text.splitlines()[: limits.ROWS], 1)
+    return [*grids, Grid([(at, _SPACES.split(line.strip())) for at, line in lines if line.strip()], " ")]
+
+
+def _blocks(contents: Contents, grids: list[Grid]) -> list[tuple[Grid, Block]]:
+    """Return the blocks of every worksheet, or those of the way to split a text that makes most sense."""
+    by_grid = [[(grid, block) for block in find_blocks(grid)] for grid in grids]
+    if contents.format != "text":
+        found = [pair for pairs in by_grid for pair in pairs]
+        return [pair for pair in found if pair[1].has_numbers] or found
+
+    def merit(pairs: list[tuple[Grid, Block]]) -> tuple[bool, bool, bool, int]:
+        grid, first = pairs[0]
+        return first.has_numbers, grid.separator != " ", grid.separator != ",", first.readings
+
+    return max(filter(None, by_grid), key=merit, default=[])
+
+
+def _has_header(grid: Grid) -> bool:
+    """Return whether the rows of numbers are those of a list, whose ids are numbers too."""
+    return any(keyword(cell) == "id" for _, cells in grid.rows[: limits.HEADER_ROWS] for cell in cells)
+
+
+def _chosen(name: str, found: list[tuple[Grid, Block]], number: int | None) -> tuple[Grid, Block]:
+    if number is None and len(found) == 1:
+        return found[0]
+    if number is not None and 1 <= number <= len(found):
+        return found[number - 1]
+    listed = "; ".join(
+        f"{place}: {_described(grid, block)}" for place, (grid, block) in enumerate(found[:LISTED_BLOCKS], 1)
+    )
+    cause = f"{name} holds {len(found)} grid{'s' if found[1:] else ''} of wells ({listed})."
+    raise LabError(cause, "Say which to read with $grid N.")
+
+
+def _described(grid: Grid, block: Block) -> str:
+    """Return where a block stands, and the words beside it or else those just above it."""
+    above = [cells for line, cells in grid.rows if line < block.line]
+    words = block.label or " ".join(filter(None, above[-1] if above else []))
+    where = str(Line(block.line, grid.title))
+    return f"{where}, {quoted(words)}" if words else where
+
+
+def _from_block(contents: Contents, answers: Answers, grid: Grid, block: Block) -> QuickFile:
+    name = contents.path.name
+    if block.is_ragged:
+        raise LabError(
+            f"In {name}, the rows under line {block.line} do not have one cell for each column.",
+            "Save it with tabs or semicolons between the wells, or as xlsx.",
+        )
+    lines = {cell.line for cell in block.cells.values()}
+    preamble = "\n".join([*(" ".join(cells) for line, cells in grid.rows if line not in lines), block.label])
+    is_absorbance = _SAYS_ABSORBANCE.search(preamble) is not None
+    own = wavelength_in(block.label)
+    wavelengths = {own} if own else {float("".join(found)) for found in _WAVELENGTH.findall(preamble)}
+    decimal = _decimal(grid, answers, [cell.text for cell in block.cells.values()])
+    rows = [
+        QuickRow(
+            line=Line(cell.line),
+            text=cell.text,
+            decimal="." if isinstance(cell.text, StoredNumber) else decimal,
+            is_absorbance=is_absorbance,
+            well=well,
+        )
+        for well, cell in block.cells.items()
+    ]
+    mark = decimal if decimal != UNSETTLED else None
+    heading = f"a grid of {block.rows} × {block.columns} from line {block.line}"
+    return QuickFile(
+        name=name,
+        rows=rows,
+        reading=_reading(
+            contents, answers, grid, [ColumnReading(1, heading, "wells", decimal=mark)], block.rows
+        ),
+        block=block,
+        wavelength=wavelengths.pop() if len(wavelengths) == 1 else None,
+    )
+
+
+def _decimal(grid: Grid, answers: Answers, cells: list[str]) -> str | None:
+    typed = [cell for cell in cells if not isinstance(cell, StoredNumber)]
+    return answers.decimal or infer_decimal(typed, None if grid.separator == "," else UNSETTLED)
+
+
+def _unheaded(grid: Grid, answers: Answers) -> list[QuickRow]:
+    """Return the rows of a list that has no header: each a well or an id, and then its result."""
+    pairs = [(line, [cell for cell in cells if cell]) for line, cells in grid.rows]
+    if answers.columns or not pairs or len(pairs[0][1]) != 2 or any(len(cells) > 2 for _, cells in pairs):
+        return []
+    results = [cells[1] for _, cells in pairs if cells[1:]]
+    has_spaces = grid.separator == "," and any(re.search(r"[;\t ]", cells[0]) for _, cells in pairs)
+    if has_spaces or not (is_reading(results[0]) or is_unread(results[0])):
+        return []
+    decimal = _decimal(grid, answers, results)
+    return [
+        QuickRow(
+            line=Line(line),
+            text=cells[1] if cells[1:] else "",
+            decimal="." if isinstance(cells[-1], StoredNumber) else decimal,
+            id=cells[0],
+            well=well_or_none(cells[0]) or "",
+        )
+        for line, cells in pairs
+    ]
+
+
+def _reading(
+    contents: Contents, answers: Answers, grid: Grid, columns: list[ColumnReading], rows: int = 0
+) -> Reading:
+    sheet = WorksheetReading(grid.title, columns=columns, rows=rows or len(grid.rows))
+    others = [
+        WorksheetReading(each.title, "it holds no such grid") for each in contents.grids if each is not grid
+    ]
+    return Reading(
+        format=contents.format,
+        encoding=answers.encoding or contents.detected or None,
+        separator=grid.separator,
+        worksheets=[sheet, *others],
+        answers=answers,
+        remembered=False,
+    )
+
+
+def _layout(result_names: Sequence[str]) -> Layout:
+    def any_unit(unit: str) -> bool:
+        return not re.fullmatch(r"[a-z ]{5,}|[0-9]+", unit)  # Further words make it another heading.
+
+    def is_wavelength(unit: str) -> bool:
+        return wavelength_in(unit) is not None or keyword(unit) in ("au", "a.u", "od")
+
+    spelt = (" ".join(map(re.escape, re.findall(r"[^\W_]+", keyword(name)))) for name in result_names)
+    own = "|".join(filter(None, spelt))
+    fields = [
+        Field("id", r"(cof|candidate)( ?(id|no|nr|number|#))?|id|identifier"),
+        Field("id", r"name|material|compound"),
+        Field("well", r"(well|vial|position|pos)( (id|name|position))?"),
+        Field("row", r"(well )?row"),
+        Field("column", r"(well )?(column|col)"),
+        Field("plate", r"(plate|rack)( (no|nr|number|id|#))?"),
+        Field("tier", "tier"),
+        Field("value", r"quick (result|value|test)", any_unit),
+        Field("value", rf"(({own}) )?(value|result|rate|conc|concentration|yield|reading|signal)", any_unit),
+        Field("value", own, any_unit),
+        Field(
+            "absorbance",
+            rf"{_ABSORBANCE} ?[2-9][0-9]{{2}}( ?nm)?|[2-9][0-9]{{2}}( ?nm)?|{_ABSORBANCE}",
+            is_wavelength,
+        ),
+        Field("dilution", r"dilution( factor)?", no_unit),
+        Field("amine", r"amine( smiles)?"),
+        Field("aldehyde", r"aldehyde( smiles)?"),
+        Field("unit", "units?"),
+        Field("record", "record"),
+        Field("sample", r"sample( name)?"),
+        Field("note", r"notes?|comments?|remarks?"),
+    ]
+
+    def is_usable(keys: set[str]) -> bool:
+        is_named = bool(keys & {"id", "well"}) or {"row", "column"} <= keys or {"amine", "aldehyde"} <= keys
+        return is_named and bool(keys & {"value", "absorbance"})
+
+    return Layout(
+        fields=fields,
+        identities=["id", "well", "row", "amine"],
+        is_usable=is_usable,
+        advice=lambda keys: _LACK,
+        worksheets="quick tests",
+    )
+
+
+def _from_list(path: Path, answers: Answers, result_names: Sequence[str]) -> QuickFile:
+    wavelengths: set[float | None] = set()
+
+    def rows_of(sheet: Sheet) -> list[QuickRow]:
+        # A result that was worked out already is preferred to the absorbance that it came from.
+        has_values = "value" in sheet.columns and sheet.is_filled(sheet.columns["value"])
+        key = "absorbance" if "absorbance" in sheet.columns and not has_values else "value"
+        sheet.drop("value" if key == "absorbance" else "absorbance")
+        column = sheet.columns[key]
+        if key == "absorbance":
+            wavelengths.add(wavelength_in(column.heading))
+        if not sheet.is_export:
+            sheet.drop("record")
+
+        def row(found: FilledRow) -> QuickRow | None:
+            if not found.cells:
+                return None
+            well = found.stated("well") or found.stated("row") + found.stated("column")
+            monomers = found.stated("amine"), found.stated("aldehyde")
+            return QuickRow(
+                line=found.line,
+                text=found.cells.get(key, ""),
+                decimal=found.decimals.get(key),
+                unit=(found.stated("unit") or column.unit) if key == "value" else "",
+                is_absorbance=key == "absorbance",
+                id=found.stated("id"),
+                monomers=monomers if all(monomers) else (),
+                well=parse_well(well) if well else "",
+                plate=found.stated("plate"),
+                tier=found.stated("tier") if "tier" in sheet.columns else None,
+                record=found.stated("record"),
+                sample=found.stated("sample"),
+                note=found.stated("note"),
+                dilution=found.stated("dilution"),
+            )
+
+        return sheet.read(row)
+
+    table = read_table(path, _layout(result_names), ReadingOptions(replace(answers, unit="")), rows_of)
+    return QuickFile(
+        name=table.name,
+        rows=table.rows,
+        reading=table.reading,
+        problems=table.problems,
+        warnings=table.warnings,
+        campaign=table.campaign,
+        wavelength=wavelengths.pop() if len(wavelengths) == 1 else None,
+    )
