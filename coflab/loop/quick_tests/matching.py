@@ -7,7 +7,7 @@ from typing import NamedTuple
 from coflab.db.rows import Plate, Tier, Well
 from coflab.domain.plates import BLANK, parse_format, well_or_none
 from coflab.domain.quick_values import says_no_solid
-from coflab.domain.spelling import keyword, quoted
+from coflab.domain.spelling import counts_up, keyword, quoted
 from coflab.errors import BadRow, LabError
 from coflab.loop.quick_tests.conversion import number_in
 from coflab.loop.quick_tests.plating import find_plate
@@ -77,6 +77,7 @@ def match(
     """Find the well and the candidate of each row. `number` is that of the plate, if it was given."""
     wells = {(well.plate, well.well): well for well in wells_of(snapshot, tier.name)}
     rows = _ids_or_wells(snapshot, file.name, rows, {name for _, name in wells})
+    _refuse_counting(snapshot, file.name, rows)
     plate, notes = _plate_of(
         snapshot, tier, file.name, [row for row in rows if row.well and not row.plate], number
     )
@@ -120,6 +121,16 @@ def _ids_or_wells(snapshot: Snapshot, name: str, rows: list[QuickRow], wells: se
         raise LabError(cause, 'Put a header above the list: "id" or "well", and then "value".')
     settled = {id(row): replace(row, well="") if are_ids else replace(row, id="") for row in doubtful}
     return [settled.get(id(row), row) for row in rows]
+
+
+def _refuse_counting(snapshot: Snapshot, name: str, rows: list[QuickRow]) -> None:
+    """Refuse ids that only count the rows or the vials, and so would be taken for the first COFs."""
+    numbers = [int(row.id) if row.id.isdecimal() and len(row.id) < 9 else None for row in rows]
+    if snapshot.pool.is_library and len(numbers) > 2 and counts_up(numbers):
+        raise LabError(
+            f"The ids in {name} count 1, 2, 3, as rows or vials do.",
+            "Give each one's well, or write the ids in full, as in COF-1.",
+        )
 
 
 def _is_id(pool: Pool, text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -37,7 +38,7 @@ class Layout:
     reference: Id | None = None
     references: int | None = None  # How many wells each reference has.
     blanks: int | None = None
-    add: list[Id] | None = None  # Candidates to test besides those that were proposed.
+    add: Sequence[Id] | None = None  # Candidates to test besides those that were proposed.
     scale: Typed = None
     concentration: Typed = None
 

@@ -480,7 +480,7 @@ def _on_conversion(
         notes.append(f"Read as absorbances: {', '.join(filter(None, [blank, conversion.account]))}.")
     if clipped := [result.at for result in results if result.converted.is_clipped]:
         notes.append(
-            f'Below the blank, and taken as 0: {_names(clipped)}. A well with no solid is not a zero: '
+            f"Below the blank, and taken as 0: {_names(clipped)}. A well with no solid is not a zero: "
             'write "no solid" for it, or name it with --no-solid.'
         )
     if beyond := [result.at for result in results if result.converted.is_beyond_curve]:

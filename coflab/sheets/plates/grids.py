@@ -17,7 +17,8 @@ from coflab.sheets.formats.grid import Grid, Row, Unusable
 
 SEARCHED_ROWS = 2000
 NARROWEST = 2  # Columns.
-SMALLEST_UNLABELLED = (4, 3)  # Rows and columns. A list of wells and values is narrower.
+# Of a block with no column numbers. A list of wells and values is narrower.
+FEWEST_ROWS, FEWEST_COLUMNS = 4, 3
 _NUMBER = re.compile(r"[<~≤]? ?[-+−]?[.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+)?( ?(±|[µμumn]M|%).*)?")
 _OVERFLOW = re.compile(
     r"ov(e?r)?(flw|flow|fl|f)?|#?sat(urated)?|max|high|out|range\?|\*{3,}|\+{3,}|> ?[0-9].*"
@@ -185,7 +186,8 @@ def _lettered(rows: list[Row]) -> Iterator[Block]:
             if _letter("".join(below[start : start + 1])) != letter:
                 break
             run.append((at, below[start + 1 :]))
-        if len(run) > 1 and (block := _by_place(run, has_letters=True)).columns >= NARROWEST:
+        block = _by_place(run, has_letters=True)
+        if block.rows >= FEWEST_ROWS and block.columns >= FEWEST_COLUMNS:
             yield block
 
 
@@ -195,10 +197,10 @@ def _bare(rows: list[Row]) -> Iterator[Block]:
     for line, cells in [*rows, (0, ["end"])]:
         is_plain = any(map(is_reading, cells)) and all(is_reading(cell) or is_unread(cell) for cell in cells)
         if run and not (is_plain and line == run[-1][0] + 1):
-            if SMALLEST_UNLABELLED[0] <= len(run) <= len(ROW_LETTERS):
+            if FEWEST_ROWS <= len(run) <= len(ROW_LETTERS):
                 margin = min(next(at for at, cell in enumerate(filled) if cell) for _, filled in run)
                 block = _by_place([(at, filled[margin:]) for at, filled in run], has_letters=False)
-                if block.columns >= SMALLEST_UNLABELLED[1]:
+                if block.columns >= FEWEST_COLUMNS:
                     yield block
             run = []
         if is_plain:

@@ -32,6 +32,7 @@ _WAVELENGTH = re.compile(
     r"(?i)(?:wavelengths?|absorbance|\babs|\bod|\bread(?: [0-9]:)?|raw data)"
     r"[^0-9]{0,16}([2-9][0-9]{2})(?![0-9])|\b([2-9][0-9]{2}) ?nm\b"
 )
+_LIST_HEADINGS = ("id", "cof", "well", "row", "well row")
 _STAMP = re.compile(r"(?i)coflab campaign")
 _SPACES = re.compile(r"(?i)[ \t]+(?!solid\b|precipitate\b)")
 _LACK = (
@@ -86,7 +87,7 @@ def read_quick_file(path: Path, answers: Answers, result_names: Sequence[str], g
         _STAMP.match(cells[0]) or cells[0] == "campaign" for each in grids for _, cells in each.rows[:3]
     )
     found = [] if is_ours or answers.columns else _blocks(contents, grids)
-    if found and (found[0][1].has_letters or found[0][1].has_numbers or not _has_header(found[0][0])):
+    if found and (found[0][1].has_numbers or not _has_header(found[0][0])):
         return _from_block(contents, answers, *_chosen(path.name, found, grid))
     if grid is not None:
         raise LabError(f"{path.name} holds no grid of wells.", "Leave out $grid.")
@@ -146,8 +147,10 @@ def _blocks(contents: Contents, grids: list[Grid]) -> list[tuple[Grid, Block]]:
 
 
 def _has_header(grid: Grid) -> bool:
-    """Return whether the rows of numbers are those of a list, whose ids are numbers too."""
-    return any(keyword(cell) == "id" for _, cells in grid.rows[: limits.HEADER_ROWS] for cell in cells)
+    """Return whether the rows of numbers are those of a list, whose ids or columns are numbers too."""
+    return any(
+        keyword(cell) in _LIST_HEADINGS for _, cells in grid.rows[: limits.HEADER_ROWS] for cell in cells
+    )
 
 
 def _chosen(name: str, found: list[tuple[Grid, Block]], number: int | None) -> tuple[Grid, Block]:
@@ -267,6 +270,7 @@ def _layout(result_names: Sequence[str]) -> Layout:
         Field("column", r"(well )?(column|col)"),
         Field("plate", r"(plate|rack)( (no|nr|number|id|#))?"),
         Field("tier", "tier"),
+        Field("campaign", "campaign"),
         Field("value", r"quick (result|value|test)", any_unit),
         Field("value", rf"(({own}) )?(value|result|rate|conc|concentration|yield|reading|signal)", any_unit),
         Field("value", own, any_unit),
