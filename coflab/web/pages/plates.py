@@ -156,12 +156,13 @@ def confirm(key: str) -> ResponseReturnValue:
     )
 
 
-@pages.app_template_global()
-def quick_charts() -> list[tuple[QuickAgainstFull, charts.Chart]]:
-    """Return each tier's chart of quick against full values, with its description, for the progress page."""
+@pages.get("/progress/quick-tests")
+def agreement() -> ResponseReturnValue:
+    """Show each tier's chart of quick against full values. Progress loads this later, as it needs a model."""
     found = site.campaign().tiers_typed()
     described = [quick_against_full(found.scale, tier) for tier in found.tiers]
-    return [(each, _chart(each, tier)) for each, tier in zip(described, found.tiers, strict=True)]
+    drawn = [(each, _chart(each, tier)) for each, tier in zip(described, found.tiers, strict=True)]
+    return render_template("quick/agreement.html", drawn=drawn)
 
 
 def _chart(described: QuickAgainstFull, tier: TierSummary) -> charts.Chart:
