@@ -245,7 +245,7 @@ def test_references_correct_drift_even_when_the_best_changes(tiered):
         def reading(well, gain=gain, true=true):
             return gain * (level(well) if well["role"] == "test" else true[well["id"]])
 
-        tiered("import", write("plate.txt", *grid(plate, reading)), "--tier", "plate")
+        tiered("import", write("plate.txt", *grid(plate, reading)))
         if gain == 4:
             tiered("record", 9, 2000)
     assert {well["id"] for well in plate["wells"] if well["role"] == "reference"} == {"COF-1", "COF-9"}
@@ -293,6 +293,7 @@ def test_a_list_by_id_grows_and_is_all_or_nothing(tiered):
 def test_the_plates_sheet_and_an_export_come_back_in(tiered):
     ask_for(2, 3, 4)
     tiered("plate", "--sheet", "plate.xlsx")
+    assert "--tier NAME" in tiered.refused("import", write("a.csv", "well,id,rate", "A1,COF-2,20"))
     tiered("record", 4, "<5", "--tier", "plate")
     book = openpyxl.load_workbook("plate.xlsx")
     headings, *rows = list(book["Quick tests"].iter_rows())[4:]

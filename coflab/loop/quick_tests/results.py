@@ -14,7 +14,7 @@ from coflab.domain.plates import REFERENCE, parse_well
 from coflab.domain.quick_values import NO_SOLID
 from coflab.domain.raw_assay import parse_absorbance
 from coflab.domain.records import QuickTest, Sample
-from coflab.domain.spelling import as_text
+from coflab.domain.spelling import as_text, keyword
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop.outputs.quick_outputs import TestsImported
 from coflab.loop.outputs.record_outputs import ImportedRow
@@ -28,7 +28,7 @@ from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.plates.grids import is_overflow, is_unread
-from coflab.sheets.plates.reader import QuickFile, QuickRow, has_tier_column, read_quick_file
+from coflab.sheets.plates.reader import QuickFile, QuickRow, read_quick_file, signs_of_quick_tests
 from coflab.sheets.table.questions import parse_answers
 from coflab.sheets.values.outcomes import says_pending
 from coflab.wording import counted, rounded
@@ -73,7 +73,10 @@ class _Changes:
 
 
 def is_of_quick_tests(transactions: Transactions, path: File, how: ImportWords, source: str | None) -> bool:
-    """Return whether an import is of quick results, as its options or the file's "tier" column may say."""
+    """Return whether an import is of quick results, as its options or the file itself may say.
+
+    Quick values must never be stored as full ones, so a file that could hold either is refused.
+    """
     given = [name for name in QuickWords.__annotations__ if how.get(name) is not None]
     if given and source is not None:
         raise LabError("Quick tests are this lab's own.", f"Leave out $source or ${given[0]}.")
@@ -81,8 +84,20 @@ def is_of_quick_tests(transactions: Transactions, path: File, how: ImportWords, 
         return bool(given)
     with transactions.file.reading() as store:
         names = {tier.name for tier in store.read(Tier)}
-    is_pools_own = "tier" in transactions.pool.problem.inputs
-    return bool(names) and not is_pools_own and has_tier_column(Path(path), names)
+        has_plates = bool(store.count(Well))
+    if not names:
+        return False
+    signs = signs_of_quick_tests(Path(path), names)
+    # A pool's own column, or one that the user has mapped, means something else.
+    spoken_for = set(map(keyword, [*transactions.pool.problem.inputs, *(how.get("columns") or ())]))
+    if (signs.names_tier and "tier" not in spoken_for) or (has_plates and signs.has_grid):
+        return True
+    if has_plates and signs.has_wells and "well" not in spoken_for:
+        raise LabError(
+            f"{Path(path).name} has a column of wells, so it may hold quick results.",
+            'If it does, give $tier NAME. If they are full results, pass $map "well=ignore".',
+        )
+    return False
 
 
 def reading_words(how: ImportWords) -> ReadingWords:
@@ -162,6 +177,8 @@ def import_tests(
     notes += [*file.warnings, *remarks, *_on_conversion(conversion, results, blanks)]
     notes += [*_on_gaps(after, tier, located, changes), *_on_references(after, tier, plates)]
     listed = [(result, None) for result in changes.new] + [(result, old) for result, old in changes.changed]
+    if plates and not dry_run and len(listed) > transactions.listed:
+        notes.append(f"`lab plate {plates[0]}` shows the result of every well.")
     return TestsImported(
         file=file.name,
         source=None,

@@ -4,10 +4,11 @@ The results stay as text here, since what they mean depends on the tier and on t
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from coflab import limits
 from coflab.domain.numbers import UNSETTLED, infer_decimal
@@ -98,19 +99,32 @@ def read_quick_file(path: Path, answers: Answers, result_names: Sequence[str], g
     return _from_list(path, answers, result_names)
 
 
-def has_tier_column(path: Path, tiers: Collection[str]) -> bool:
-    """Return whether a file has a column "tier" that names one of these, and is no export of a campaign."""
+class Signs(NamedTuple):
+    """What suggests that a file holds quick results and not full ones."""
+
+    names_tier: bool = False  # In a column "tier".
+    has_grid: bool = False  # With row letters and column numbers.
+    has_wells: bool = False  # A column "well".
+
+
+def signs_of_quick_tests(path: Path, tiers: Collection[str]) -> Signs:
+    """Look a file over. A whole exported campaign shows none, since its first table has the full results."""
     contents = load(path)
     if any(grid.title == "measurements" for grid in contents.grids):
-        return False
+        return Signs()
+    grids = _grids(contents, Answers())
     names = set(map(keyword, tiers))
-    for grid in _grids(contents, Answers()):
-        for index, (_, headings) in enumerate(grid.rows[: limits.HEADER_ROWS]):
-            places = [place for place, heading in enumerate(headings) if keyword(heading) == "tier"]
-            below = (cells[place] for _, cells in grid.rows[index + 1 :] for place in places if cells[place:])
-            if places and any(keyword(cell) in names for cell in below):
-                return True
-    return False
+    return Signs(
+        names_tier=any(keyword(cell) in names for grid in grids for cell in _cells_under(grid, "tier")),
+        has_grid=any(block.has_letters and block.has_numbers for _, block in _blocks(contents, grids)),
+        has_wells=any(well_or_none(cell) for grid in grids for cell in _cells_under(grid, "well")),
+    )
+
+
+def _cells_under(grid: Grid, heading: str) -> Iterator[str]:
+    for index, (_, headings) in enumerate(grid.rows[: limits.HEADER_ROWS]):
+        for place in (place for place, cell in enumerate(headings) if keyword(cell) == heading):
+            yield from (cells[place] for _, cells in grid.rows[index + 1 :] if cells[place:])
 
 
 def _grids(contents: Contents, answers: Answers) -> list[Grid]:

@@ -170,8 +170,7 @@ def _chart(described: QuickAgainstFull, tier: TierSummary) -> charts.Chart:
         charts.Point(spot.x, spot.y, None, pair.id, words.clipped(pair.title, charts.TITLE_LENGTH))
         for spot, pair in zip(described.series[MEASURED], tier.points, strict=True)
     ]
-    # It is drawn as a trade-off chart is: two measured values, on axes that fit them.
-    return charts.Chart(kind="front", x=described.x_label, y=described.y_label, series={MEASURED: points})
+    return charts.Chart(kind="pairs", x=described.x_label, y=described.y_label, series={MEASURED: points})
 
 
 def _keep_pasted() -> str:
