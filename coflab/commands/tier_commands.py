@@ -1,15 +1,22 @@
 """Commands for quick tests: their tiers, and the plates that they are run on."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, cast
 
 from typer import Argument, Context, Typer
 
+from coflab.arguments import QuickWords
 from coflab.commands.context import Reader, Writer
-from coflab.commands.options import Reason
+from coflab.commands.options import DryRun, Force, Reason
+from coflab.errors import LabError
 from coflab.loop.outputs.quick_outputs import Tiers
 from coflab.loop.round_settings import Help
 from coflab.report.terminal import quick_views
 
+LAYOUT = "The layout"
+VOLUMES = "The volumes"
+QUICK = "Quick tests"
 TierName = Annotated[str, Argument(metavar="NAME", help="What your group calls the test, such as plate.")]
 
 tiers_app = Typer()
@@ -44,3 +51,79 @@ def remove_tier(name: TierName, *, reason: Reason = "", lab: Writer) -> None:
 
 def _print_tiers(lab: Reader, result: Tiers) -> None:
     lab.emit(result, quick_views.tiers, result.tiers, result.notes)
+
+
+def plate(
+    number: Annotated[
+        int | None,
+        Argument(metavar="N", help="A plate to show again. Without it, pending tests are laid out."),
+    ] = None,
+    *,
+    tier: Annotated[str | None, Help("Whose tests, if several tiers have some.", metavar="NAME")] = None,
+    sheet: Annotated[Path | None, Help("Write a workbook to print and fill in.", metavar="FILE")] = None,
+    format: Annotated[
+        str | None, Help("96, 48, 24, rack, or such as 5x10. Default: as last time, or 96.", LAYOUT, "SIZE")
+    ] = None,
+    reference: Annotated[str | None, Help("A known COF. Default: the best measured.", LAYOUT, "ID")] = None,
+    references: Annotated[int | None, Help("Wells of it. Default: 3, or 2 of 24.", LAYOUT, "N")] = None,
+    blanks: Annotated[int | None, Help("Wells with no monomer. Default: likewise.", LAYOUT, "N")] = None,
+    add: Annotated[
+        list[str] | None, Help("Your own choice to test too; repeat for more.", LAYOUT, "ID")
+    ] = None,
+    seed: Annotated[int | None, Help("The same seed gives the same positions.", LAYOUT)] = None,
+    scale: Annotated[
+        str | None, Help('In one well: links ("5 µmol", the default of 96) or COF ("1 mg").', VOLUMES)
+    ] = None,
+    concentration: Annotated[str | None, Help("Of each stock solution. Default: 25 mM.", VOLUMES)] = None,
+    discard: Annotated[bool, Help("Give plate N up, and retract its results.")] = False,
+    reason: Reason = "",
+    dry_run: DryRun = False,
+    force: Force = False,
+    lab: Writer,
+) -> None:
+    """Lay pending quick tests out on a plate or a rack: a map, stock solutions and volumes."""
+    if not discard:
+        result = lab.open().plate(
+            number,
+            tier=tier,
+            format=format,
+            reference=reference,
+            references=references,
+            blanks=blanks,
+            add=add,
+            seed=seed,
+            scale=scale,
+            concentration=concentration,
+            sheet=sheet,
+            dry_run=dry_run,
+            force=force,
+        )
+    elif number is None or dry_run:
+        raise LabError(
+            "Discarding takes one plate, and has no dry run.", "Write it as in `lab plate 2 $discard`."
+        )
+    else:
+        result = lab.open().discard_plate(number, reason=reason)
+    lab.emit(result.typed, quick_views.plates)
+
+
+@dataclass(frozen=True)
+class QuickResults:
+    """The options of `lab import` that are for the results of quick tests."""
+
+    tier: Annotated[str | None, Help("The file holds results of this quick test.", QUICK, "NAME")] = None
+    plate: Annotated[int | None, Help("Its plate, if several wait.", QUICK, "N")] = None
+    grid: Annotated[int | None, Help("Which of several grids in the file.", QUICK, "N")] = None
+    no_solid: Annotated[str | None, Help('The wells in which nothing formed: "B7 C3".', QUICK, "WELLS")] = (
+        None
+    )
+    blank: Annotated[str | None, Help("Its absorbance. Default: from the blank wells.", QUICK)] = None
+    dilution: Annotated[str | None, Help("The factor before reading, such as 10.", QUICK)] = None
+    time: Annotated[str | None, Help("Of the assay in min, for a rate from absorbances.", QUICK)] = None
+    volume: Annotated[str | None, Help("Of the liquid in one well, in mL. Likewise.", QUICK)] = None
+    mass: Annotated[str | None, Help("Of the solid in mg. Default: at full conversion.", QUICK)] = None
+
+    @property
+    def words(self) -> QuickWords:
+        """Those that were given, as keyword arguments for `Campaign.import_file`."""
+        return cast(QuickWords, {name: given for name, given in vars(self).items() if given is not None})

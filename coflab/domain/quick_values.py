@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from coflab import limits
-from coflab.domain.rates import RATE_UNIT, is_rate_unit, split_rate
+from coflab.domain.rates import RATE_UNIT, is_rate_unit, says_undetected, split_rate
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import in_moles, product_unit
@@ -38,6 +38,9 @@ def parse_quick(
     """
     if says_no_solid(text):
         return QuickResult(None)
+    if not (re.search("[0-9]", text) or says_undetected(text)):
+        fix = f'Give a number or "{NO_SOLID}". For a test that was lost, give nothing, and it stays pending.'
+        raise LabError(f"{quoted(text)} is not the result of a test.", fix)
     found, own_unit = split_rate(text, decimal)
     found = replace(found, error=None).times(unit_factor(own_unit or written_in, unit, reaction))
     if abs(found.value) > limits.VALUE:

@@ -34,7 +34,7 @@ def test_a_tier_is_declared_and_a_plate_is_laid_out_read_and_discarded(lab, ana)
 
 
 def test_a_pasted_grid_reaches_the_chart(lab, link):
-    lab.measure(2, 1, 3)
+    lab.measure(1, 3, 7)
     lab("tiers", "add", "plate", "--cost", 0.1)
     lab("calibration", "--slope", 0.004)
     (plate,) = lab.json("plate", "--add", 1, "--add", 3, "--add", 4)["plates"]
@@ -56,6 +56,6 @@ def test_a_pasted_grid_reaches_the_chart(lab, link):
         expect(tab.locator("#quick-tests canvas")).to_be_visible(timeout=60_000)
         chart = tab.locator("#quick-tests .chart")
         points = chart.evaluate("chart => echarts.getInstanceByDom(chart).getOption().series[0].data")
-        assert sorted(point["value"][:2] for point in points) == [[25, 400], [50, 600], [75, 320]]
-        expect(tab.locator("#quick-tests")).to_contain_text(lab.json("tiers")[0]["verdict"].split("`")[0])
+        assert sorted(point["value"][:2] for point in points) == [[25, 400], [75, 320], [175, 2000]]
+        expect(tab.locator("#quick-tests")).to_contain_text(lab.json("tiers")[0]["verdict"])
         assert tab.problems == []

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from coflab.domain.plates import PlateMap
 from coflab.loop.outputs.common import Scale
+from coflab.loop.outputs.record_outputs import Imported
 from coflab.serialising import Hidden, Inline
 
 
@@ -10,6 +12,7 @@ from coflab.serialising import Hidden, Inline
 class Pair:
     """A candidate that has both a quick and a full value."""
 
+    number: int
     id: str
     title: str
     quick: float
@@ -41,3 +44,35 @@ class Tiers:
     tiers: list[TierSummary]
     notes: list[str]
     scale: Inline[Scale]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What one tier has waiting at the bench."""
+
+    tier: str
+    unit: str
+    pending: int
+    unplated: int  # How many of the pending tests are on no plate yet.
+    waiting: dict[int, int]  # How many tests are still to be read, by plate.
+    plates: list[int]  # The numbers of all its plates.
+
+
+@dataclass(frozen=True)
+class Plates:
+    """The result of `plate`: the plates that were laid out or asked for."""
+
+    plates: list[PlateMap]
+    new: bool  # Whether this call laid them out.
+    dry_run: bool
+    written: str | None  # The path of the workbook, if one was asked for.
+    notes: list[str]
+    scale: Inline[Scale]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestsImported(Imported):
+    """The result of importing quick tests. `blank` counts the tests that the file has no result for."""
+
+    tier: str
+    plates: list[int]  # The numbers of those that the file is about.

@@ -21,6 +21,8 @@ from coflab.loop.state.quick_tests import (
 )
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
+from coflab.loop.training.forecast import Forecast
+from coflab.loop.training.tier_trust import tier_trust
 from coflab.wording import counted
 
 MOST_TIERS = 3
@@ -30,19 +32,20 @@ LONGEST_NAME = 40
 RESERVED_NAMES = ("full", "none", "null", "nan")
 
 
-def tiers(snapshot: Snapshot, notes: list[str] | None = None) -> Tiers:
-    """Return each tier with its counts, and with how far its results can be trusted."""
+def tiers(snapshot: Snapshot, notes: list[str] | None = None, forecast: Forecast | None = None) -> Tiers:
+    """Return each tier with its counts, and with how far its results can be trusted.
+
+    That takes a model once there are enough pairs, and a `forecast` that has one saves fitting another.
+    """
     pool = snapshot.pool
     summaries = []
     if snapshot.tiers:
-        from coflab.loop.training.tier_trust import tier_trust
-
         pending = [proposal.tier for proposal in pending_tests(snapshot)]
-        for trust in tier_trust(snapshot):
+        for trust in tier_trust(snapshot, forecast):
             done = tested(snapshot, trust.name)
             with_value = {value.candidate for value in quick_values(snapshot, trust.name)}
             points = [
-                Pair(pool.label(number), pool.candidate(number).full_title, quick, full)
+                Pair(number, pool.label(number), pool.candidate(number).full_title, quick, full)
                 for number, quick, full in trust.points
             ]
             summaries.append(

@@ -6,17 +6,21 @@ from dataclasses import replace
 from numbers import Real
 
 from coflab.arguments import Id, checked_text
+from coflab.db.rows import Well, WellReading
 from coflab.domain.quick_values import NO_SOLID, QuickResult, parse_quick
 from coflab.domain.reactions import Reaction
 from coflab.domain.records import QuickTest, Sample
+from coflab.domain.spelling import keyword
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.objectives.headline import headline
 from coflab.loop.outputs.record_outputs import Recorded
+from coflab.loop.state.plates import waiting_wells
 from coflab.loop.state.quick_tests import find_tier, proposal_of, quick_results, unanswered_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.problem import Problem
+from coflab.wording import counted
 
 
 def record_quick(
@@ -47,16 +51,53 @@ def record_quick(
         test = QuickTest(
             sample=Sample(number, sample), tier=found.name, value=result.value, bound=result.bound, note=note
         )
-        if not replicate:
+        well = next((well for well in waiting_wells(snapshot, found.name) if well.candidate == number), None)
+        if well and not sample:
+            test = replace(test, sample=sample_in(well))
+        if not (replicate or well):
             _refuse_repeat(snapshot, test)
         test = placed(snapshot, test, len(snapshot.versions) + 1)
         change = transactions.log(store, "record", f"{snapshot.pool.label(number)}: {test}")
         store.append_records([test], change)
+        if well:
+            store.append([WellReading(well.plate, well.well, test.number, test.value)])
         after = Snapshot(store, snapshot.pool)
     notes += after.pool.remarks(number)
     return Recorded(
         entry=build_outputs.entry(after, test), best=after.best(), headline=headline(after), notes=notes
     )
+
+
+def sample_in(well: Well) -> Sample:
+    """Return the sample that was made in a well, which is named after it."""
+    return Sample(well.candidate, f"plate {well.plate}, {well.well}")
+
+
+def corrected(snapshot: Snapshot, old: QuickTest, value: object) -> QuickTest:
+    """Return a test with a new result."""
+    tier = snapshot.tiers.get(old.tier)
+    result = read_quick(snapshot.problem, tier.unit if tier else "", value)
+    return replace(old, value=result.value, bound=result.bound)
+
+
+def record_of(transactions: Transactions, id: Id | None, record: int | None, tier: str | None) -> int | None:
+    """Return the number of the record that is meant: the given one, or a candidate's only one of a tier."""
+    if tier is None:
+        return record
+    snapshot = transactions.read()
+    tests = [test for test in of_tier(snapshot, tier) if record in (None, test.number)]
+    if id is not None:
+        tests = [test for test in tests if test.sample.candidate == snapshot.pool.find(id)]
+    if len(tests) == 1 and (id is not None or record is not None):
+        return tests[0].number
+    cause = f"{counted(len(tests), 'live result')} of that tier could be meant."
+    raise LabError(cause, "`lab history $tier NAME` lists their numbers. Give one with $record.")
+
+
+def of_tier(snapshot: Snapshot, tier: str) -> list[QuickTest]:
+    """Return the live results of the tier of that name, even if it has been removed."""
+    tests = [test for test in snapshot.of_kind(QuickTest) if keyword(test.tier) == keyword(tier)]
+    return tests or quick_results(snapshot, find_tier(snapshot, tier).name)
 
 
 def reaction_of(problem: Problem) -> Reaction | None:
@@ -84,7 +125,8 @@ def placed(snapshot: Snapshot, test: QuickTest, number: int) -> QuickTest:
 def _refuse_repeat(snapshot: Snapshot, test: QuickTest) -> None:
     """Refuse the very result that is stored already, unless a round has asked for the test again since."""
     for old in quick_results(snapshot, test.tier):
-        if (old.sample, old.finding) == (test.sample, test.finding):
+        is_same_sample = test.sample in (old.sample, old.sample._replace(name=""))
+        if is_same_sample and old.finding == test.finding:
             if proposal_of(snapshot, test) in unanswered_tests(snapshot):
                 return
             label = snapshot.pool.subject(test.sample).label

@@ -1,6 +1,10 @@
 """Terminal views of quick tests: their tiers, their plates, and results that come back."""
 
-from coflab.loop.outputs.quick_outputs import Tiers, TierSummary
+import shlex
+import shutil
+
+from coflab.domain.plates import REFERENCE, MappedWell, PlateMap
+from coflab.loop.outputs.quick_outputs import Plates, Tiers, TierSummary
 from coflab.report.terminal import printing
 from coflab.wording import counted
 
@@ -23,7 +27,7 @@ def tiers(data: Tiers) -> None:
         ]
         printing.table(["name", "cost>", "unit", "tested>", "pending>", "also in full>", "agreement>"], rows)
     for tier in data.tiers:
-        printing.say(printing.text(f"{tier.name}: ", "bold") + printing.text(tier.verdict))
+        printing.say(tier.verdict)
     printing.notes(data.notes)
     if not data.tiers:
         printing.next_step("lab tiers add plate --cost 0.1")
@@ -39,3 +43,82 @@ def _agreement(tier: TierSummary) -> str:
     if tier.low is None or tier.high is None:
         return f"{tier.agreement:.2f}"
     return f"{tier.agreement:.2f} ({tier.low:.2f} to {tier.high:.2f})"
+
+
+def plates(data: Plates) -> None:
+    """Print each plate's map, its stock solutions and what to pipette, or its results once it has some."""
+    for plate in data.plates:
+        stored = " (dry run: nothing was stored)" if data.dry_run else ""
+        printing.heading(plate.title + stored, simulated=data.scale.simulated)
+        _map(plate)
+        if plate.stocks and plate.waiting:
+            printing.say()
+            printing.say(plate.basis)
+            rows = [
+                [
+                    stock.monomer,
+                    printing.stacked(stock.name, stock.remark),
+                    f"{stock.mg:.1f}",
+                    f"{stock.ml:g}",
+                    stock.wells,
+                ]
+                for stock in plate.stocks
+            ]
+            printing.table(["stock", "of", "weigh mg>", "make up to mL>", "wells>"], rows)
+        printing.say()
+        _wells(plate)
+        if plate.drift:
+            printing.say(f"By its references, it reads {plate.drift} beside the average plate.")
+        printing.say()
+    printing.notes(data.notes)
+    first = data.plates[0] if data.plates else None
+    if data.dry_run:
+        printing.next_step("run it again without --dry-run")
+    elif data.written:
+        printing.wrote([data.written], f"fill it in, then lab import {shlex.quote(data.written)}")
+    elif first and first.waiting:
+        then = f"lab import FILE --tier {shlex.quote(first.tier)}"
+        printing.next_step(f"lab plate --sheet plate-{first.plate}.xlsx to print it, then {then}")
+    else:
+        printing.next_step("lab tiers" if first else "lab plate")
+
+
+def _map(plate: PlateMap) -> None:
+    """Print the columns that are in use, a few at a time if the screen is too narrow for them all."""
+    grid = [(letter, [_short(well) for well in wells]) for letter, wells in plate.grid()]
+    used = -(-len(plate.wells) // plate.rows)
+    widest = max(len(label) for _, labels in grid for label in labels)
+    abreast = max((shutil.get_terminal_size().columns - 2) // (widest + 2), 1)
+    for start in range(0, used, abreast):
+        stop = min(start + abreast, used)
+        headings = ["", *(f"{column + 1}>" for column in range(start, stop))]
+        printing.table(headings, [[letter, *labels[start:stop]] for letter, labels in grid])
+    if any(well.role == REFERENCE for well in plate.wells):
+        printing.say("* marks a reference.", "dim")
+
+
+def _short(well: MappedWell | None) -> str:
+    if not well:
+        return "·"
+    return ("*" if well.role == REFERENCE else "") + well.label.removeprefix("COF-")
+
+
+def _wells(plate: PlateMap) -> None:
+    if plate.stocks and plate.waiting:
+        headings = ["well", "id", "pipette", "solvent µL>"]
+        rows = [
+            [
+                well.well,
+                well.label,
+                " + ".join(map(str, well.aliquots)) or well.title,
+                f"{well.solvent_ul or 0:g}",
+            ]
+            for well in plate.wells
+        ]
+    else:
+        headings = ["well", "id", "what"]
+        rows = [[well.well, well.label, well.title] for well in plate.wells]
+    if any(well.result for well in plate.wells):
+        headings.append(f"{plate.unit or 'result'}>")
+        rows = [[*row, well.result or ""] for row, well in zip(rows, plate.wells, strict=True)]
+    printing.table(headings, rows)
