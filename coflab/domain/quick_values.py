@@ -64,5 +64,5 @@ def unit_factor(written: str, unit: str, reaction: Reaction | None) -> Fraction:
     shown = quoted(re.sub(r"\bu(?=[mMg])", "µ", written))
     if unit:
         raise LabError(f"{shown} cannot be converted to {unit}, the tier's unit.", f"Give it in {unit}.")
-    fix = "Leave the unit out, or declare it with `lab tiers add NAME --cost C --unit U`."
+    fix = "Leave the unit out, or declare it with `lab tiers add NAME $cost C $unit U`."
     raise LabError(f"The tier has no unit, and the result is in {shown}.", fix)

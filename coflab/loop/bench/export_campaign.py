@@ -14,7 +14,7 @@ from coflab.domain.records import Property, QuickTest, Synthesis
 from coflab.loop import build_outputs
 from coflab.loop.bench.status import report
 from coflab.loop.outputs.record_outputs import Entry
-from coflab.loop.outputs.round_outputs import RoundReport
+from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.records.history import audit
 from coflab.loop.records.raw_readings import curves_of
 from coflab.loop.setup.decisions import bans
@@ -68,9 +68,7 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
         ],
         **_quick_tests(snapshot),
         "literature": [_outside(entry) for entry in entries if entry.origin],
-        "proposals": [
-            plain(entry) | {"notes": "; ".join(entry.notes)} for each in rounds for entry in each.entries
-        ],
+        "proposals": [_outcome(entry) for each in rounds for entry in each.entries],
         "tasks": [_task(snapshot, task) for task in snapshot.tasks],
         "rounds": [_round(each) for each in rounds],
         "changes": plain(audit(snapshot).entries),
@@ -202,6 +200,12 @@ def _quick_tests(snapshot: Snapshot) -> Mapping[str, list[Row]]:
             if well.plate in snapshot.plates
         ],
     }
+
+
+def _outcome(outcome: Outcome) -> Row:
+    """Return what came of a proposal, without the lists of its runs, which the measurements hold."""
+    cells = {key: cell for key, cell in plain(outcome).items() if key not in ("recycling", "unranked")}
+    return cells | {"notes": "; ".join(outcome.notes)}
 
 
 def _task(snapshot: Snapshot, task: Task) -> Row:

@@ -208,7 +208,7 @@ class Conversion:
         if quick_results(snapshot, tier.name):
             raise LabError(
                 f"The tier {tier.name} has results and no unit, so absorbances cannot be put on their scale.",
-                "Declare their unit first, with `lab tiers add NAME --cost C --unit U`.",
+                "Declare their unit first, with `lab tiers add NAME $cost C $unit U`.",
             )
         if self._assayed.time is not None:
             return RATE_UNIT

@@ -263,11 +263,11 @@ def _existing(snapshot: Snapshot, number: int | None, tier: str | None, layout: 
         numbers = {well.plate for name in names for well in waiting_wells(snapshot, name)}
         plates = [snapshot.plates[each] for each in sorted(numbers)]
     if not plates:
-        fix = "Run `lab propose --effort 8`, or name your own choices with $add."
+        fix = "Run `lab propose $effort 8`, or name your own choices with $add."
         raise LabError("No quick test is pending, so there is nothing to lay out.", fix)
     if layout.moves_wells:
         first = plates[0].number
-        fix = f"To lay it out afresh, first run `lab plate {first} --discard`."
+        fix = f"To lay it out afresh, first run `lab plate {first} $discard`."
         raise LabError(f"Plate {first} is laid out already, and may be in use, so its wells stay.", fix)
     rescaled = [_rescaled(each, layout) for each in plates]
     for old, new in zip(plates, rescaled, strict=True):

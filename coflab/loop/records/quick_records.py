@@ -40,7 +40,7 @@ def record_quick(
     """
     for name, given in (others or {}).items():
         if given is not None and not (isinstance(given, str | Mapping) and len(given) == 0):
-            fix = f"Leave out ${name}. For absorbances, use `lab import FILE --tier NAME`."
+            fix = f"Leave out ${name}. For absorbances, use `lab import FILE $tier NAME`."
             raise LabError("A quick test has one result, and no other details than a sample and a note.", fix)
     sample, note = checked_text(sample, "sample name"), checked_text(note, "note")
     with transactions.unless_simulated().write() as (snapshot, store):

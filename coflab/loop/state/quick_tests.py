@@ -22,7 +22,7 @@ def find_tier(snapshot: Snapshot, name: object) -> Tier:
     """Return the tier of that name, in any case. None means the campaign's only tier."""
     if not snapshot.tiers:
         raise LabError(
-            "This campaign has no quick tests.", "Declare one first, as in `lab tiers add plate --cost 0.1`."
+            "This campaign has no quick tests.", "Declare one first, as in `lab tiers add plate $cost 0.1`."
         )
     tiers = [tier for tier in snapshot.tiers.values() if name is None or is_called(tier, str(name))]
     if len(tiers) == 1:

@@ -176,7 +176,7 @@ def _chart(described: QuickAgainstFull, tier: TierSummary) -> charts.Chart:
 def _keep_pasted() -> str:
     """Save what was pasted as if it were an uploaded file, and return its key."""
     if not text("pasted"):
-        raise LabError("Nothing was pasted.", "Copy the grid or the list into $pasted.")
+        raise LabError("Nothing was pasted.", "Copy the grid or the list into the box.")
     served = site.served()
     key = secrets.token_hex(12)
     path = Path(served.scratch.name) / key / PASTED
