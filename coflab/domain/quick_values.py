@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from coflab import limits
-from coflab.domain.rates import RATE_UNIT, is_rate_unit, split_rate
+from coflab.domain.rates import RATE_UNIT, is_rate_unit, says_undetected, split_rate
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import in_moles, product_unit
@@ -38,6 +38,9 @@ def parse_quick(
     """
     if says_no_solid(text):
         return QuickResult(None)
+    if not (re.search("[0-9]", text) or says_undetected(text)):
+        fix = f'Give a number or "{NO_SOLID}". For a test that was lost, give nothing, and it stays pending.'
+        raise LabError(f"{quoted(text)} is not the result of a test.", fix)
     found, own_unit = split_rate(text, decimal)
     found = replace(found, error=None).times(unit_factor(own_unit or written_in, unit, reaction))
     if abs(found.value) > limits.VALUE:
@@ -61,5 +64,5 @@ def unit_factor(written: str, unit: str, reaction: Reaction | None) -> Fraction:
     shown = quoted(re.sub(r"\bu(?=[mMg])", "µ", written))
     if unit:
         raise LabError(f"{shown} cannot be converted to {unit}, the tier's unit.", f"Give it in {unit}.")
-    fix = "Leave the unit out, or declare it with `lab tiers add NAME --cost C --unit U`."
+    fix = "Leave the unit out, or declare it with `lab tiers add NAME $cost C $unit U`."
     raise LabError(f"The tier has no unit, and the result is in {shown}.", fix)

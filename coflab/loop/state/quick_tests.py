@@ -7,6 +7,7 @@ from coflab.db.rows import QuickProposal, Tier
 from coflab.domain.records import QuickTest
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
+from coflab.loop.state.plates import Drift, drifts, plate_of_records
 from coflab.loop.state.snapshot import Snapshot
 
 
@@ -21,7 +22,7 @@ def find_tier(snapshot: Snapshot, name: object) -> Tier:
     """Return the tier of that name, in any case. None means the campaign's only tier."""
     if not snapshot.tiers:
         raise LabError(
-            "This campaign has no quick tests.", "Declare one first, as in `lab tiers add plate --cost 0.1`."
+            "This campaign has no quick tests.", "Declare one first, as in `lab tiers add plate $cost 0.1`."
         )
     tiers = [tier for tier in snapshot.tiers.values() if name is None or is_called(tier, str(name))]
     if len(tiers) == 1:
@@ -41,12 +42,18 @@ def quick_results(snapshot: Snapshot, tier: str) -> list[QuickTest]:
 
 
 def quick_values(snapshot: Snapshot, tier: str) -> list[QuickValue]:
-    """Return the live values of one tier, oldest first. A test that gave no solid has none."""
-    return [
-        QuickValue(test.sample.candidate or 0, test.value / 2 if test.bound else test.value)
-        for test in quick_results(snapshot, tier)
-        if test.value is not None
-    ]
+    """Return the live values of one tier, oldest first. A test that gave no solid has none.
+
+    They are corrected for the drift of their plates, as the stored values are not.
+    """
+    plates, corrections = plate_of_records(snapshot), drifts(snapshot, tier)
+    values = []
+    for test in quick_results(snapshot, tier):
+        if test.value is not None:
+            drift = corrections.get(plates.get(test.number, 0), Drift())
+            value = test.value / 2 if test.bound and test.value > 0 else test.value
+            values.append(QuickValue(test.sample.candidate or 0, drift.corrected(value)))
+    return values
 
 
 def tested(snapshot: Snapshot, tier: str) -> set[int]:
