@@ -41,6 +41,24 @@ class ReadingWords(TypedDict, total=False):
     skip_rows: Sequence[int | str]  # Lines to leave out, such as 7, or "Round 2:7" in a workbook.
 
 
+class QuickWords(TypedDict, total=False):
+    """What a file of quick results is about, and how its wells were assayed."""
+
+    tier: str | None
+    plate: int | None
+    grid: int | None  # Which of several in the file, from 1.
+    no_solid: str | Sequence[str]  # Wells.
+    blank: Typed  # An absorbance.
+    dilution: Typed
+    time: Typed  # In min. With the next two, in mL and mg, it turns a concentration into a rate.
+    volume: Typed
+    mass: Typed
+
+
+class ImportWords(ReadingWords, QuickWords, total=False):
+    """All the further options of an import."""
+
+
 def several(given: Any) -> list[Any]:
     """Return an argument as a list. None gives an empty list, and one text or path a list of one."""
     if given is None:

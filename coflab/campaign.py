@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
-from coflab.arguments import ConditionWords, File, Id, ReadingWords, Typed, several
+from coflab.arguments import ConditionWords, File, Id, ImportWords, ReadingWords, Typed, several
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
 from coflab.domain.reactions import read_reaction
@@ -32,7 +32,7 @@ from coflab.loop.outputs.model_outputs import (
     Suggested,
     Validated,
 )
-from coflab.loop.outputs.quick_outputs import Tiers
+from coflab.loop.outputs.quick_outputs import Plates, Tiers
 from coflab.loop.outputs.record_outputs import (
     Audit,
     Calibrations,
@@ -72,11 +72,13 @@ from coflab.loop.predict import show as showing
 from coflab.loop.predict import suggest as suggesting
 from coflab.loop.propose import experiment_plan
 from coflab.loop.propose import propose as proposing
+from coflab.loop.quick_tests import plating
+from coflab.loop.quick_tests import results as quick_import
 from coflab.loop.quick_tests import tiers as tier_setup
 from coflab.loop.recipes import house_recipes
 from coflab.loop.records import amend as corrections
 from coflab.loop.records import history as histories
-from coflab.loop.records import raw_readings, remarks
+from coflab.loop.records import quick_records, raw_readings, remarks
 from coflab.loop.records import record as recording
 from coflab.loop.records.raw_readings import Series
 from coflab.loop.round_settings import Settings
@@ -389,7 +391,7 @@ class Campaign:
         dry_run: bool = False,
         reason: str = "",
         calibration: str = "",
-        **reading: Unpack[ReadingWords],
+        **reading: Unpack[ImportWords],
     ) -> Result[Imported]:
         """Store the results in a spreadsheet: this lab's own, or with `source` those of another.
 
@@ -397,7 +399,23 @@ class Campaign:
         takes it as a correction or `replicate` as a further assay. `column` names the result column, `grow`
         adds unknown rows to your own pool, and `forget` drops what was said earlier about how to read this
         file.
+
+        With a `tier` or a `plate`, the file holds quick results: a list, or a plate reader's grid.
         """
+        if quick_import.is_of_quick_tests(self.transactions, path, reading, source):
+            tests = quick_import.import_tests(
+                self.transactions,
+                path,
+                column=column,
+                amend=amend,
+                replicate=replicate,
+                confirm=confirm,
+                dry_run=dry_run,
+                reason=reason,
+                calibration=calibration,
+                **reading,
+            )
+            return Result(tests)
         result = importing.import_file(
             self.transactions,
             path,
@@ -411,7 +429,7 @@ class Campaign:
             dry_run=dry_run,
             reason=reason,
             calibration=calibration,
-            **reading,
+            **quick_import.reading_words(reading),
         )
         return Result(result)
 
@@ -522,6 +540,48 @@ class Campaign:
 
         return Result(write_sheet(self.transactions.read(), _path(path), round, str(scale), force=force))
 
+    def plate(
+        self,
+        number: int | None = None,
+        *,
+        tier: str | None = None,
+        format: str | int | None = None,
+        reference: Id | None = None,
+        references: int | None = None,
+        blanks: int | None = None,
+        add: Sequence[Id] | None = None,
+        seed: int | None = None,
+        scale: Typed = None,
+        concentration: Typed = None,
+        sheet: File | None = None,
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> Result[Plates]:
+        """Lay the pending quick tests out on plates, or return plate `number` or those that wait to be read.
+
+        `format` is 96, 48, 24, "rack" or such as "5x10". Each plate has `blanks` blank wells and `references`
+        wells of the `reference`, and `add` names further candidates to test. The volumes follow from one
+        well's `scale` and the stocks' `concentration`. `sheet` writes a workbook to print and fill in.
+        """
+        layout = plating.Layout(
+            format=format,
+            seed=seed,
+            reference=reference,
+            references=references,
+            blanks=blanks,
+            add=add,
+            scale=scale,
+            concentration=concentration,
+        )
+        result = plating.plate(
+            self.transactions, number, tier, layout, sheet=_path(sheet), dry_run=dry_run, force=force
+        )
+        return Result(result)
+
+    def discard_plate(self, number: int, *, reason: str = "") -> Result[Plates]:
+        """Give a plate up and retract its results, so that its tests can go on another."""
+        return Result(plating.discard(self.transactions, number, reason=reason))
+
     def pick(self, id: Id, *, reason: str = "") -> Result[Picked]:
         """Add your own choice to the latest round, and return what the model expects of it."""
         return Result(proposing.pick(self.transactions, id, reason=reason))
@@ -532,14 +592,21 @@ class Campaign:
         return as_frame(result)
 
     def cancel(
-        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = "", force: bool = False
+        self,
+        *ids: Id,
+        round: int | None = None,
+        all: bool = False,
+        tier: str | None = None,
+        reason: str = "",
+        force: bool = False,
     ) -> "pd.DataFrame":
         """Cancel the pending work of some candidates, of one `round`, or `all` of it.
 
         Returns the syntheses, assays and recipes that were cancelled. They can be proposed again. Work that
-        someone else has claimed is refused, naming them, unless you `force` it.
+        someone else has claimed is refused, naming them, unless you `force` it. A `tier` keeps it to those
+        quick tests, which are otherwise cancelled with the rest.
         """
-        result = self.cancel_typed(*ids, round=round, all=all, reason=reason, force=force)
+        result = self.cancel_typed(*ids, round=round, all=all, tier=tier, reason=reason, force=force)
         return as_frame(result)
 
     def retry(
@@ -590,13 +657,16 @@ class Campaign:
         source: str | None = None,
         controls: bool = False,
         properties: bool = False,
+        tier: str | None = None,
     ) -> "pd.DataFrame":
         """List this lab's live measurements, of one candidate or of every one.
 
         `controls` and `properties` list those records instead, `source` lists the rows imported from that
-        source, and `all` lists every change with who made it and why.
+        source, `tier` lists those quick results, and `all` lists every change with who made it and why.
         """
-        result = self.history_typed(id, all=all, source=source, controls=controls, properties=properties)
+        result = self.history_typed(
+            id, all=all, source=source, controls=controls, properties=properties, tier=tier
+        )
         columns = AUDIT_COLUMNS if isinstance(result, Audit) else HISTORY_COLUMNS
         return as_frame(result.entries, result.about, columns)
 
@@ -613,6 +683,7 @@ class Campaign:
         plain_note: bool = False,
         cycle: int | None = None,
         property: str | None = None,
+        tier: str | None = None,
         recipe: str | None = None,
         pxrd: str | None = None,
         outcome: str | None = None,
@@ -638,9 +709,9 @@ class Campaign:
     ) -> Result[Recorded]:
         """Correct the fields of a record that you give, and keep its old version in the history.
 
-        If the candidate has several, `record` (its number in `history`) or `property` says which. The fields
-        are those of `record`, `fail` and `bands`, and "" clears one. `move_to` gives the record to another
-        candidate, with the rest of its sample if `whole_sample`. `restore` brings a retracted record back.
+        If the candidate has several, `record` (its number in `history`), `property` or `tier` says which. The
+        fields are those of `record`, `fail` and `bands`, and "" clears one. `move_to` gives the record to
+        another candidate, with the rest of its sample if `whole_sample`. `restore` undoes a retraction.
 
         If you pass the `version` that you looked at, only what differs from it counts as your correction.
         Whatever others have changed since stays, and a field that you both changed is refused.
@@ -674,7 +745,7 @@ class Campaign:
             self.transactions,
             id,
             fields,
-            record=record,
+            record=quick_records.record_of(self.transactions, id, record, tier),
             property=property,
             reason=reason,
             plain_note=plain_note,
@@ -709,18 +780,19 @@ class Campaign:
         reason: str = "",
         property: str | None = None,
         along: str | Sequence[str] | None = None,
+        tier: str | None = None,
         version: int | None = None,
     ) -> Result[Retracted]:
         """Withdraw a record, or every row of an outside `source`. It stays in the full history.
 
         `along` names what goes with it: its later "cycles", its "grade", the "properties" entered with it,
-        the "pending" work that it led to, or "all". The result lists what `stays`. `record` and `property`
-        are as in `amend`. With a `version`, it is refused if someone has changed the record since.
+        the "pending" work that it led to, or "all". The result lists what `stays`. `record`, `property`
+        and `tier` are as in `amend`. With a `version`, it is refused if someone has changed the record since.
         """
         result = corrections.retract(
             self.transactions,
             id,
-            record=record,
+            record=quick_records.record_of(self.transactions, id, record, tier),
             source=source,
             reason=reason,
             property=property,
@@ -1168,10 +1240,18 @@ class Campaign:
         return decisions.claim(self.transactions, *ids, release=release, force=force)
 
     def cancel_typed(
-        self, *ids: Id, round: int | None = None, all: bool = False, reason: str = "", force: bool = False
+        self,
+        *ids: Id,
+        round: int | None = None,
+        all: bool = False,
+        tier: str | None = None,
+        reason: str = "",
+        force: bool = False,
     ) -> list[Awaited]:
         """Do what `cancel` does, and return the typed result."""
-        return decisions.cancel(self.transactions, *ids, round=round, all=all, reason=reason, force=force)
+        return decisions.cancel(
+            self.transactions, *ids, round=round, all=all, tier=tier, reason=reason, force=force
+        )
 
     def history_typed(
         self,
@@ -1181,10 +1261,11 @@ class Campaign:
         source: str | None = None,
         controls: bool = False,
         properties: bool = False,
+        tier: str | None = None,
     ) -> History | Audit:
         """Do what `history` does, and return the typed result."""
         return histories.history(
-            self.transactions, id, all=all, source=source, controls=controls, properties=properties
+            self.transactions, id, all=all, source=source, controls=controls, properties=properties, tier=tier
         )
 
     def screen_typed(
@@ -1255,7 +1336,8 @@ class Campaign:
 
     def tiers_typed(self) -> Tiers:
         """Do what `tiers` does, and return the typed result."""
-        return tier_setup.tiers(self.transactions.read())
+        snapshot = self.transactions.read()
+        return self.transactions.remembered(Tiers, snapshot.revision, lambda: tier_setup.tiers(snapshot))
 
     def add_tier_typed(self, name: str, cost: Typed, *, unit: str | None = None, reason: str = "") -> Tiers:
         """Do what `add_tier` does, and return the typed result."""

@@ -35,6 +35,7 @@ PANELS: dict[str, list[Any]] = {
     ],
     "At the bench": [
         record_commands.sheet,
+        tier_commands.plate,
         record_commands.cycles,
         record_commands.fail,
         round_commands.retry,

@@ -57,7 +57,12 @@ def test_the_tutorial(empty):
 def test_the_python_examples(empty):
     """The Python blocks run, with their own assertions."""
     exec(
-        "\n".join(body for kind, _, body in blocks("commands.md") + blocks("pools.md") if kind == "python"),
+        "\n".join(
+            body
+            for page in ("commands.md", "pools.md", "quick-tests.md")
+            for kind, _, body in blocks(page)
+            if kind == "python"
+        ),
         {},
     )
     assert Campaign.open("cofs.db").status()["pending"] == 7

@@ -22,6 +22,7 @@ from coflab.commands.options import (
     Reason,
     named_values,
 )
+from coflab.commands.tier_commands import QuickResults
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Imported, Recorded
 from coflab.loop.records.amend import resting_on
@@ -56,6 +57,7 @@ LeaveOut = Annotated[
     str | None, Help('Readings by their place, as in "2 5"; or none. Default: one off the line.', ASSAY)
 ]
 ALONG_QUESTION = "Take that along too?"
+OfTier = Annotated[str | None, Help("The quick test, if its result is meant.", metavar="NAME")]
 OUTCOMES = (
     "amorphous, wrong-phase, no-solid, decomposed or failed; or if chemistry was not at fault, mishap or "
     "not-attempted."
@@ -267,10 +269,13 @@ def history(
     source: Annotated[str | None, Help("The rows imported from this source.", metavar="NAME")] = None,
     controls: Annotated[bool, Help("Dark, O2-free, blank and reference runs.")] = False,
     properties: Annotated[bool, Help("BET, AQY and other properties, recipes and PXRD.")] = False,
+    tier: Annotated[str | None, Help("The results of this quick test.", metavar="NAME")] = None,
     lab: Reader,
 ) -> None:
     """List this lab's live measurements."""
-    result = lab.open().history_typed(id, all=all, source=source, controls=controls, properties=properties)
+    result = lab.open().history_typed(
+        id, all=all, source=source, controls=controls, properties=properties, tier=tier
+    )
     lab.emit(result, record_views.history, table(result.entries))
 
 
@@ -285,6 +290,7 @@ def amend(
     note: Annotated[str | None, Help("A note in place of the old one.", metavar="TEXT")] = None,
     cycle: Annotated[int | None, Help("The right cycle.")] = None,
     property: PropertyName = None,
+    tier: OfTier = None,
     recipe: Annotated[str | None, Help("The right recipe.", metavar="WORDS")] = None,
     pxrd: Annotated[str | None, Help("How it really came out.", metavar="WORDS")] = None,
     outcome: Annotated[str | None, Help(f"Of a failure: {OUTCOMES}", metavar="NAME")] = None,
@@ -323,6 +329,7 @@ def amend(
             note=note,
             cycle=cycle,
             property=property,
+            tier=tier,
             recipe=recipe,
             pxrd=pxrd,
             outcome=outcome,
@@ -368,6 +375,7 @@ def retract(
     *,
     record: RecordNumber = None,
     property: PropertyName = None,
+    tier: OfTier = None,
     source: Annotated[str | None, Help("Every row imported from this source.", metavar="NAME")] = None,
     along: Annotated[
         list[str] | None,
@@ -382,14 +390,21 @@ def retract(
 ) -> None:
     """Withdraw a record. It stays in the full history."""
     campaign = lab.open()
-    if not along and source is None and not lab.as_json and printing.is_watched():
+    if not along and source is None and tier is None and not lab.as_json and printing.is_watched():
         along = []
         for found in resting_on(campaign.transactions, id, record=record, property=property):
             printing.say(f"This rests on it: {found.what}.", "bold yellow")
             if printing.choose(ALONG_QUESTION, ("yes", "no"), "no") == "yes":
                 along.append(found.kind)
     result = campaign.retract(
-        id, record=record, source=source, reason=reason, property=property, along=along, version=version
+        id,
+        record=record,
+        source=source,
+        reason=reason,
+        property=property,
+        tier=tier,
+        along=along,
+        version=version,
     ).typed
     lab.emit(result, record_views.retracted)
 
@@ -425,6 +440,7 @@ def import_(
     confirm: Confirm = False,
     grow: Annotated[bool, Help("Add rows that your own pool lacks to it.")] = False,
     calibration: Annotated[str, Help("The curve for a column of absorbances.", metavar="NAME")] = "",
+    quick: QuickResults,
     how: HowToRead,
     unit: Annotated[str | None, Help("Of the results, such as mmol/h/g.", READING)] = None,
     forget: Forget = False,
@@ -447,6 +463,7 @@ def import_(
             grow=grow,
             calibration=calibration,
             forget=forget,
+            **quick.words,
             **how.words(unit),
         ).typed
 

@@ -77,11 +77,12 @@ def cancel(
     round: Annotated[int | None, Help("All that is pending from this round.", metavar="N")] = None,
     all: Annotated[bool, Help("All that is pending.")] = False,
     force: Annotated[bool, Help("Even if someone else has claimed it.")] = False,
+    tier: Annotated[str | None, Help("Only this tier's quick tests.", metavar="NAME")] = None,
     reason: Reason = "",
     lab: Writer,
 ) -> None:
     """Release pending proposals that will not be made."""
-    step = partial(lab.open().cancel_typed, *(ids or ()), round=round, all=all, reason=reason)
+    step = partial(lab.open().cancel_typed, *(ids or ()), round=round, all=all, tier=tier, reason=reason)
     lab.emit(lab.overruling(step, force=force), round_views.cancelled)
 
 

@@ -179,6 +179,41 @@ class DroppedTest(NamedTuple):
     change: int
 
 
+class Plate(NamedTuple):
+    """A plate or a rack of one tier's tests. The latest row of a number holds."""
+
+    number: int
+    tier: str
+    format: str  # as in domain/plates.py
+    seed: int
+    scale: float  # of one well
+    scale_unit: str  # "mg" of COF, or "mmol" of links
+    millimolar: float  # of the stock solutions
+    removed: bool = False
+    change: int = 0
+
+
+class Well(NamedTuple):
+    """What one well of a plate is for."""
+
+    plate: int
+    well: str  # such as "B7"
+    role: str  # "test", "reference" or "blank"
+    candidate: int | None
+    proposal: int | None  # the quick proposal that it carries out
+
+
+class WellReading(NamedTuple):
+    """What was read for a well, and the record that it gave. The latest row for a well holds."""
+
+    plate: int
+    well: str
+    record: int | None  # A blank has none.
+    reading: float | None = None  # The number as it came back, before any blank or curve.
+    dilution: float = 1.0
+    working: str = ""  # How an absorbance was turned into the result.
+
+
 class Cancellation(NamedTuple):
     """A proposal that was withdrawn, so that its candidate can be proposed again."""
 

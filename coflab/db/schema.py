@@ -56,6 +56,16 @@ TABLES = {
         id INTEGER PRIMARY KEY, round INTEGER NOT NULL, candidate INTEGER NOT NULL, tier TEXT NOT NULL,
         reason TEXT NOT NULL, {_CHANGE}""",
     "dropped_tests": f"test INTEGER PRIMARY KEY REFERENCES quick_proposals, {_CHANGE}",
+    "plates": f"""
+        number INTEGER NOT NULL, tier TEXT NOT NULL, format TEXT NOT NULL, seed INTEGER NOT NULL,
+        scale REAL NOT NULL, scale_unit TEXT NOT NULL, millimolar REAL NOT NULL, removed INTEGER NOT NULL,
+        {_CHANGE}""",
+    "wells": """
+        plate INTEGER NOT NULL, well TEXT NOT NULL, role TEXT NOT NULL, candidate INTEGER,
+        proposal INTEGER REFERENCES quick_proposals""",
+    "well_readings": """
+        plate INTEGER NOT NULL, well TEXT NOT NULL, record INTEGER, reading REAL, dilution REAL NOT NULL,
+        working TEXT NOT NULL""",
     "claims": f"candidate INTEGER NOT NULL, owner TEXT NOT NULL, {_CHANGE}",
     "plans": f"experiments INTEGER, {_CHANGE}",
     "submissions": "key TEXT NOT NULL UNIQUE",

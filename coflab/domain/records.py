@@ -96,9 +96,13 @@ class QuickTest(Record):
         """The tier, the value to ten digits, and whether that is only a limit."""
         return self.kind, self.tier, _to_digits(self.value, 10), self.bound
 
+    @property
+    def result(self) -> str:
+        """The value as it could be typed again, or "no solid"."""
+        return "no solid" if self.value is None else exact(self.value, self.bound)
+
     def __str__(self) -> str:
-        result = "no solid" if self.value is None else shown(self.value, self.bound)
-        return f"{self.tier}: {result}"
+        return f"{self.tier}: {self.result}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

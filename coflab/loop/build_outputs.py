@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from coflab.chem.linking.linkages import UNIT
-from coflab.db.rows import Proposal, Task
+from coflab.db.rows import Proposal, QuickProposal, Task
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import (
     BandEdges,
@@ -91,7 +91,9 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
         candidate=snapshot.pool.subject(sample),
         record=record.number,
         kind=record.kind,
-        finding=str(record),
+        finding=f"{record} {quick.quick_unit}".rstrip()
+        if quick and quick.quick_value is not None
+        else str(record),
         measured=measured,
         edges=edges,
         setback=setback,
@@ -140,8 +142,11 @@ def proposed(pool: Pool, proposal: Proposal | Task) -> Proposed:
     )
 
 
-def awaited(pool: Pool, work: Proposal | Task) -> Awaited:
-    """Return a pending proposal or task, with the kind of work that it asks for."""
+def awaited(pool: Pool, work: Proposal | Task | QuickProposal) -> Awaited:
+    """Return a pending proposal, task or quick test, with the kind of work that it asks for."""
+    if isinstance(work, QuickProposal):
+        asked = Task(work.id, work.round, work.candidate, sample="", kind="quick test", reason=work.reason)
+        return replace(awaited(pool, asked), details=work.tier)
     shared = vars(proposed(pool, work))
     if isinstance(work, Task):
         return Awaited(

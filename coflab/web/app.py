@@ -20,6 +20,7 @@ from coflab.web.pages import (
     entry,
     explore,
     imports,
+    plates,
     progress,
     records,
     samples,
@@ -61,7 +62,7 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
     app.register_error_handler(Busy, _show_progress)
     app.register_error_handler(LabError, _show_refusal)
     app.register_error_handler(HTTPException, _show_http_error)
-    for part in (start, batch, bench, entry, records, samples, imports, explore, progress, settings):
+    for part in (start, batch, bench, plates, entry, records, samples, imports, explore, progress, settings):
         app.register_blueprint(part.pages)
     _set_up_templates(app)
     return app

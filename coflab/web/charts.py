@@ -38,7 +38,7 @@ class Point(NamedTuple):
 class Chart:
     """One chart, as static/charts.js takes it. The series "predicted" is coloured by its values."""
 
-    kind: str  # "rounds", "heat", "map" or "front"
+    kind: str  # "rounds", "heat", "map", "front" or "pairs"
     x: str  # The labels of the axes.
     y: str
     series: dict[str, list[Point]]

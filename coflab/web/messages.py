@@ -39,7 +39,7 @@ EXPLORE = Place("explore.candidates", "the Explore page", "on")
 NEW = Place("explore.new", "Explore › New monomer or COF", needs_cofs=True)
 # By the first words of a command. The pages have nothing in place of one that is None.
 PLACES: dict[str, Place | None] = {
-    **{part: _settings(part) for part in ("objectives", "plan")},
+    **{part: _settings(part) for part in ("objectives", "plan", "tiers")},
     **{
         part: _settings(part, needs_cofs=True)
         for part in ("conditions", "calibration", "recipes", "linkages", "rules")
@@ -49,6 +49,7 @@ PLACES: dict[str, Place | None] = {
     "exclude": _settings("exclusions"),
     **dict.fromkeys(["export", "backup"], _settings("copies", "Export and backup")),
     "restore": Place("settings.restore.begin", "Settings › Restore a backup"),
+    "plate": Place("plates.show", "the Plates page", "on"),
     "confirm": PROGRESS,
     **dict.fromkeys(["status", "sheet", "cancel"], BENCH),
     **dict.fromkeys(["history", "amend", "retract"], Place("records.history", "the history")),
@@ -58,7 +59,7 @@ PLACES: dict[str, Place | None] = {
     "record": Place("entry.entry", "the form for a result"),
     "import": Place("imports.begin", "the Import page", "on"),
     "init": Place("start.begin", "the start page", "on"),
-    **dict.fromkeys(["bands", "demo", "pool", "report", "tiers"], None),
+    **dict.fromkeys(["bands", "demo", "pool", "report"], None),
 }
 # What to do on the page of one record or one candidate, in place of running a command.
 DEEDS = {"confirm": "confirm it", "retract": "retract it", "retry": "ask for another try"}

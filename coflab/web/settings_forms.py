@@ -151,6 +151,14 @@ def _remove_objective(campaign: Campaign) -> Outcome:
     return _saved(campaign.remove_objective_typed(text("name")))
 
 
+def _add_tier(campaign: Campaign) -> Outcome:
+    return _saved(campaign.add_tier_typed(text("name"), text("cost"), unit=given("unit")))
+
+
+def _remove_tier(campaign: Campaign) -> Outcome:
+    return _saved(campaign.remove_tier_typed(text("name")))
+
+
 def _plan(campaign: Campaign) -> Outcome:
     changed, _, notes = edits.merge(
         campaign, "plan", lambda: {"experiments": _number(campaign.plan().typed.planned)}

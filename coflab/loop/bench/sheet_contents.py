@@ -22,6 +22,7 @@ from coflab.loop.objectives.objective_values import GRADE, Scores
 from coflab.loop.outputs.round_outputs import SheetWritten
 from coflab.loop.recipes import house_recipes
 from coflab.loop.setup.stock import SOLD_AS
+from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING, RECIPE
 from coflab.loop.supply.availability import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
@@ -71,7 +72,8 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
             "Nothing is pending in that round, so there is nothing to weigh.",
             *build_outputs.barred_notes(snapshot),
         ]
-        raise LabError(" ".join(cause), "Run `lab propose`.")
+        fix = "`lab plate` lays out the quick tests." if pending_tests(snapshot) else "Run `lab propose`."
+        raise LabError(" ".join(cause), fix)
     syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]
     # Cycling tests go last, so that no repeat comes in between a first cycle and the second.
     assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)

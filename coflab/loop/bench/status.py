@@ -25,6 +25,7 @@ from coflab.loop.outputs.round_outputs import (
     UsedSettings,
 )
 from coflab.loop.propose.experiment_plan import schedule
+from coflab.loop.quick_tests.plating import workloads
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
 from coflab.model_summary import Summary
@@ -59,6 +60,7 @@ def status(snapshot: Snapshot) -> Status:
             if task.kind == RECIPE
         ],
         owners={snapshot.pool.label(n): owner for n in snapshot.claims if (owner := snapshot.owner(n))},
+        pending_tests={load.tier: load.pending for load in workloads(snapshot)},
         plan=schedule(snapshot),
         about=build_outputs.about(snapshot),
     )

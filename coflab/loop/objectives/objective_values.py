@@ -14,7 +14,7 @@ from coflab.db.rows import Objective
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 from coflab.domain.recipes import GRADES
-from coflab.domain.records import Measurement, Property, Record, Synthesis
+from coflab.domain.records import Measurement, Property, QuickTest, Record, Synthesis
 from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.state.snapshot import Snapshot
@@ -126,7 +126,8 @@ class Scores:
         values = defaultdict(list)
         for record in self._ours(objective):
             values[record.sample.candidate or 0].append(record.value)
-        made = np.array(list(self.snapshot.own), dtype=int)
+        kinds = {number: {record.kind for record in records} for number, records in self.snapshot.own.items()}
+        made = np.array([number for number in kinds if kinds[number] != {QuickTest.kind}], dtype=int)
         given = self.known(objective, made)
         means = {} if given is None else dict(zip(made.tolist(), given.tolist(), strict=True))
         means |= {number: fmean(measured) for number, measured in values.items()}

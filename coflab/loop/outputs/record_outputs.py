@@ -302,6 +302,7 @@ class History:
     entries: list[Entry]
     about: About
     of_properties: Hidden[bool] = False  # They are properties and syntheses, and not rates.
+    of_tier: Hidden[bool] = False  # They are quick results.
 
 
 @dataclass(frozen=True)

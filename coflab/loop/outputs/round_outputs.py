@@ -184,6 +184,7 @@ class Status:
     assays: list[Planned]  # The pending assays.
     screens: list[Awaited]  # The samples of recipe screens that have no outcome yet.
     owners: dict[str, str]  # Who has claimed each id.
+    pending_tests: dict[str, int]  # How many quick tests are pending, for each tier.
     plan: Schedule
     about: Inline[About]
     warnings: Sequence[str] = ()  # Any signs that a file-sync client has lost records.

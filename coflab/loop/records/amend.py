@@ -90,9 +90,8 @@ def amend(
     if old.kind == "failure" and new.kind == "mishap":
         notes += _on_staying([found for found in dependents(after, new) if found.tasks])
     also = [build_outputs.entry(after, changed) for changed in following]
-    return Recorded(
-        build_outputs.entry(after, new), after.best(), headline(after), notes, was=str(old), also=also
-    )
+    was = build_outputs.entry(snapshot, old).finding
+    return Recorded(build_outputs.entry(after, new), after.best(), headline(after), notes, was=was, also=also)
 
 
 def _retracted_meanwhile(

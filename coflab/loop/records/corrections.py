@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 from coflab.arguments import checked_text, whole_number
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named, read_quantity
-from coflab.domain.rates import parse_value
 from coflab.domain.records import (
     BANDS,
     BandEdges,
@@ -19,8 +18,9 @@ from coflab.domain.records import (
     Record,
     Synthesis,
 )
-from coflab.domain.spelling import as_text, keyword, quoted
+from coflab.domain.spelling import as_text, quoted
 from coflab.errors import Conflict, LabError
+from coflab.loop.records import quick_records
 from coflab.loop.records.drafts import with_rate
 from coflab.loop.records.property_records import Properties
 from coflab.loop.records.raw_readings import (
@@ -178,8 +178,8 @@ def corrected(snapshot: Snapshot, old: Record, changes: Changes, *, plain_note: 
             new, notes = _remeasured(snapshot, new, changes, note if reads_note else "")
         case Property():
             new = _restated(snapshot, new, changes)
-        case QuickTest():
-            new = _retested(new, changes)
+        case QuickTest() if "value" in changes:
+            new = quick_records.corrected(snapshot, new, changes["value"])
         case BandEdges():
             new = _with_bands(new, changes)
         case Synthesis():
@@ -287,16 +287,6 @@ def _restated(snapshot: Snapshot, old: Property, changes: Changes) -> Property:
     return replace(old, **vars(quantity.reading), wavelength=new.wavelength or old.wavelength)
 
 
-def _retested(old: QuickTest, changes: Changes) -> QuickTest:
-    if "value" not in changes:
-        return old
-    text = checked_text(as_text(changes["value"]), "value")
-    if keyword(text).replace("-", " ") == "no solid":
-        return replace(old, value=None, bound=None)
-    found = parse_value(text, decimal=None if isinstance(changes["value"], str) else ".")
-    return replace(old, value=found.value, bound=found.bound)
-
-
 def _with_bands(old: BandEdges, changes: Changes) -> BandEdges:
     """Return band edges with those that were typed, which are against `reference`. The rest stay."""
     typed = {band: as_text(changes[band]).strip() for band in BANDS if band in changes}
@@ -350,4 +340,7 @@ def _moved(snapshot: Snapshot, record: Record, candidate: int) -> Record:
         return record
     if record.sample.source:
         raise LabError("Another lab's row goes by its structure.", "Retract it and import it again.")
-    return snapshot.placed(replace(record, sample=record.sample._replace(candidate=candidate)), record.number)
+    moved = replace(record, sample=record.sample._replace(candidate=candidate))
+    if isinstance(moved, QuickTest):
+        return quick_records.placed(snapshot, moved, record.number)
+    return snapshot.placed(moved, record.number)

@@ -12,6 +12,7 @@ from coflab.domain.spelling import keyword
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Audit, AuditRow, History
+from coflab.loop.records.quick_records import of_tier
 from coflab.loop.records.record_fields import difference
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -25,6 +26,7 @@ def history(
     source: str | None = None,
     controls: bool = False,
     properties: bool = False,
+    tier: str | None = None,
 ) -> History | Audit:
     """List this lab's live measurements, `controls` or `properties`, a `source`'s rows, or `all` changes."""
     snapshot = transactions.read()
@@ -37,6 +39,8 @@ def history(
         if source is None:
             records = [record for record in snapshot.live if not record.sample.source]
         records = [record for record in records if isinstance(record, Property | Synthesis)]
+    if tier is not None:
+        records = of_tier(snapshot, tier)
     if id is not None:
         number = snapshot.pool.find(id)
         records = [record for record in records if record.sample.candidate == number]
@@ -44,6 +48,7 @@ def history(
         [build_outputs.entry(snapshot, record) for record in records],
         build_outputs.about(snapshot),
         properties,
+        of_tier=tier is not None,
     )
 
 

@@ -73,7 +73,7 @@ def _finding_fields(record: Record) -> dict[str, str]:
         case Property():
             return {"value": _value(record)}
         case QuickTest():
-            return {"value": "no solid" if record.value is None else exact(record.value, record.bound)}
+            return {"value": record.result}
         case Synthesis():
             return {"recipe": str(record.recipe or ""), "pxrd": record.reason}
         case FailedSynthesis():

@@ -17,11 +17,13 @@ from coflab.loop.objectives.headline import headline
 from coflab.loop.outputs.common import About, Mean, Prediction, Proposed
 from coflab.loop.outputs.headline_outputs import Headline
 from coflab.loop.outputs.model_outputs import Validated
+from coflab.loop.outputs.quick_outputs import TierSummary
 from coflab.loop.outputs.round_outputs import Outcome, Planned, RoundReport, Tried
 from coflab.loop.outputs.setup_outputs import Front
 from coflab.loop.predict.ranking import Ranking
 from coflab.loop.propose.propose import versions
 from coflab.loop.propose.selection import choose, with_defaults
+from coflab.loop.quick_tests.tiers import tiers
 from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, chemical_map, landscape, thinned
 from coflab.loop.report_data.round_lessons import (
     Attributions,
@@ -84,6 +86,7 @@ class ReportData:
     states: dict[int, str]  # Of each candidate that is measured, pending or failed.
     means: dict[int, Mean]
     front: Front
+    tiers: list[TierSummary]
     conditions: list[Tried]
     to_assay: list[Planned]
     notes: list[str]
@@ -141,6 +144,7 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         states={number: state for state, numbers in states.items() for number in numbers},
         means={mean.number: mean for mean in means},
         front=report.trade_off,
+        tiers=tiers(snapshot, forecast=forecast).tiers,
         conditions=report.conditions_tried,
         to_assay=pending_assays(snapshot),
         notes=[] if waiting else forecast.notes + forecast.objective_models.notes,

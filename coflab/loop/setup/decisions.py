@@ -5,11 +5,22 @@ from collections.abc import Sequence
 from coflab.arguments import Id, one_of, several
 from coflab.chem.chemical_rules import Rule, chemical_rules
 from coflab.chem.linking.linkages import DRAWN
-from coflab.db.rows import Cancellation, Claim, DroppedTask, Exclusion, Proposal, RuleSwitch, Task
+from coflab.db.rows import (
+    Cancellation,
+    Claim,
+    DroppedTask,
+    DroppedTest,
+    Exclusion,
+    Proposal,
+    QuickProposal,
+    RuleSwitch,
+    Task,
+)
 from coflab.errors import Conflict, LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.round_outputs import Awaited, Claimed
 from coflab.loop.outputs.setup_outputs import Ban, Bans, RuleEntry, Rules
+from coflab.loop.state.quick_tests import find_tier, pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.vetting import RULED_OUT, Vetting
@@ -22,16 +33,26 @@ def cancel(
     *ids: Id,
     round: int | None = None,
     all: bool = False,
+    tier: str | None = None,
     reason: str = "",
     force: bool = False,
 ) -> list[Awaited]:
     """Release pending work, which can then be proposed again. Another's claim yields only to `force`."""
+    all = all or (tier is not None and not ids and round is None)
     if [bool(ids), round is not None, all].count(True) != 1:
         raise LabError("It is not clear what to cancel.", "Give some ids, or $round N, or $all.")
     with transactions.write() as (snapshot, store):
         pool = snapshot.pool
         numbers = list(dict.fromkeys(pool.find(typed) for typed in ids))
-        waiting: list[Proposal | Task] = [*snapshot.pending.values(), *snapshot.pending_tasks]
+        tests = pending_tests(snapshot)
+        waiting: list[Proposal | Task | QuickProposal] = [
+            *snapshot.pending.values(),
+            *snapshot.pending_tasks,
+            *tests,
+        ]
+        if tier is not None:
+            name = find_tier(snapshot, tier).name
+            waiting = [test for test in tests if test.tier == name]
         if idle := [
             pool.label(number) for number in numbers if number not in {work.candidate for work in waiting}
         ]:
@@ -47,6 +68,7 @@ def cancel(
         change = transactions.log(store, "cancel", labels + overruled, reason)
         store.append([Cancellation(work.id, change) for work in dropped if isinstance(work, Proposal)])
         store.append([DroppedTask(work.id, change) for work in dropped if isinstance(work, Task)])
+        store.append([DroppedTest(work.id, change) for work in dropped if isinstance(work, QuickProposal)])
     return [build_outputs.awaited(pool, work) for work in dropped]
 
 

@@ -61,6 +61,10 @@ class Snapshot:
         self.tiers = {name: tier for name, tier in tiers.items() if not tier.removed}
         self.quick_proposals = store.read(rows.QuickProposal)
         self.dropped_tests = {row.test for row in store.read(rows.DroppedTest)}
+        plates = {row.number: row for row in store.read(rows.Plate)}
+        self.plates = {number: plate for number, plate in plates.items() if not plate.removed}
+        self.wells = store.read(rows.Well)
+        self.readings = {(row.plate, row.well): row for row in store.read(rows.WellReading)}
         self._declared = store.read(rows.Variation)
         self.variations = {row.name: row.words for row in self._declared}
         self.house_recipes = store.read(rows.HouseRecipe)

@@ -8,7 +8,13 @@ from matplotlib.figure import Figure
 
 from coflab.loop.report_data.assembly import ReportData
 from coflab.progress import Track
-from coflab.report.figures import landscape_figures, progress_figures, property_figures, shap_figures
+from coflab.report.figures import (
+    landscape_figures,
+    progress_figures,
+    property_figures,
+    quick_figures,
+    shap_figures,
+)
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.figures.panels import Panel, Panels
 from coflab.sheets.export import Cell, write_tables
@@ -21,7 +27,7 @@ CAPTIONS = "captions.csv"
 # Every name that a figure may take. Which of them are drawn is only known once the model is trained.
 FIGURE_FILE = re.compile(
     r"(front|progress|predicted-against-measured|intervals|heat-map|map|mean-against-deviation|shap-summary"
-    r"|contributions-\d+|bands|trends|top-([a-z-]+s|column-\d+))\.(svg|png|csv)"
+    r"|contributions-\d+|quick-against-full-\d|bands|trends|top-([a-z-]+s|column-\d+))\.(svg|png|csv)"
 )
 
 
@@ -34,6 +40,7 @@ def charts_of(report_data: ReportData) -> Charts:
                 progress_figures.by_round(report_data),
                 progress_figures.parity(report_data),
                 progress_figures.coverage(report_data),
+                *quick_figures.tiers(report_data),
             ],
             "landscape": [
                 landscape_figures.heat_map(report_data),

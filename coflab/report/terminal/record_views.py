@@ -32,6 +32,10 @@ def recorded(data: Recorded) -> None:
     if entry.measured.value is not None:
         printing.say(_against_prediction(entry, entry.measured.value))
         objective_views.headline(data.headline, entry.scale)
+    elif entry.quick and entry.quick.quick_value is None:
+        printing.say("This is no zero and no failure: it makes crystallising a little less likely.")
+    elif entry.quick:
+        printing.say("A quick value informs the search, and is never best so far.")
     elif setback and setback.chemical and data.state == "open":
         printing.say(
             f"Counted as a chemical failure ({setback.outcome}) of this sample. Another crystallised."
@@ -270,6 +274,9 @@ def history(data: History | Audit) -> None:
     noun = "outside row" if data.entries and data.entries[0].origin else "measurement"
     if data.of_properties:
         title = f"{counted(len(data.entries), 'record')} of properties and syntheses"
+        unit = ""
+    elif data.of_tier:
+        title = counted(len(data.entries), "quick result")
         unit = ""
     else:
         title = counted(len(data.entries), noun)

@@ -131,7 +131,7 @@ def claimed(entries: Sequence[Claimed]) -> None:
 
 def cancelled(entries: Sequence[Awaited]) -> None:
     """Print the pending work that was cancelled."""
-    nouns = {"synthesis": "proposal", "recipe": "screen sample"}
+    nouns = {"synthesis": "proposal", "recipe": "screen sample", "quick test": "quick test"}
     counts = Counter(nouns.get(work.kind, "assay") for work in entries)
     what = " and ".join(counted(count, noun) for noun, count in counts.items())
     printing.heading(f"Cancelled {what}, which can be proposed again", simulated=entries[0].simulated)
@@ -171,6 +171,7 @@ def status(data: Status) -> None:
             ("candidates", f"{data.candidates:,}"),
             ("measurements", f"{data.measurements:,}"),
             ("pending", data.pending),
+            *((f"{tier} tests", f"{count:,} pending") for tier, count in data.pending_tests.items()),
             ("planned", _planned(data.plan)),
             ("failed", data.failed or None),
             ("exclusions", data.exclusions or None),
@@ -203,6 +204,8 @@ def status(data: Status) -> None:
         if len(waiting) > LISTED_PENDING:
             printing.say(f"and {len(waiting) - LISTED_PENDING} more, which `lab report` lists.")
     onward = objective_views.recording(data.assays[0]) if data.assays else "lab propose --n 8"
+    if any(data.pending_tests.values()):
+        onward = "lab plate"
     printing.next_step(f"lab record {waiting[0].candidate.id} VALUE" if waiting else onward)
 
 

@@ -100,7 +100,7 @@ def _accept(
 
     def again() -> ResponseReturnValue:
         if isinstance(g.refused.error, drafts.StaleDraft):
-            abort(redirect(forms.here(refused=forms.text("draft"), **kept), 303))
+            abort(redirect(forms.here(refused=forms.text("code"), **kept), 303))
         return show()
 
     return forms.submit(step, url_for("bench.show"), again)
@@ -140,7 +140,7 @@ def accept() -> ResponseReturnValue:
     """Open a round with exactly the batch that was shown, unless the campaign has changed since."""
 
     def step(campaign: Campaign) -> Outcome:
-        opened = _propose(campaign, replace(_settings(), dry_run=False, accept=forms.text("draft"))).batch
+        opened = _propose(campaign, replace(_settings(), dry_run=False, accept=forms.text("code"))).batch
         return Outcome(f"Round {opened.round} is open, with {len(opened.batch)} to make.")
 
     return _accept(step, show, keep=request.form.getlist("shown"), place=None)
@@ -167,7 +167,7 @@ def accept_assays() -> ResponseReturnValue:
     """Store exactly the assays that were shown, unless the campaign has changed since."""
 
     def step(campaign: Campaign) -> Outcome:
-        settings = replace(_assay_settings(), dry_run=False, accept=forms.text("draft"))
+        settings = replace(_assay_settings(), dry_run=False, accept=forms.text("code"))
         stored = campaign.propose_assays_typed(settings)
         return Outcome(f"{counted(len(stored.assays), 'assay')} went to the bench.")
 

@@ -34,7 +34,7 @@ function axis(data, side, width) {
 }
 
 function series(data) {
-  const marks = data.kind === "rounds" ? ROUND_MARKS : MARKS;
+  const marks = ["rounds", "pairs"].includes(data.kind) ? ROUND_MARKS : MARKS;
   const drawn = Object.entries(data.series).filter(([, points]) => points.length).map(([name, points]) => {
     if (name === "predicted" && data.kind === "heat") return { name, type: "heatmap", data: points.map((point) => ({ value: point.slice(0, 3), point })), progressive: 0 };
     const [symbol, color, symbolSize] = marks[name] ?? ["circle", "#9aa7b3", 7];
