@@ -66,6 +66,8 @@ def choose_batch(
         rule = RULES[one_of(rule, "acquisition rule", RULES)]
     is_prior = surrogate.best is None
     acquisition = UCB_WITHOUT_TORCH if is_prior else rule
+    # With nothing to hold it back, a bonus would draw a whole first batch to a few favoured parts.
+    charges_repeats = is_prior and len(bonus) and np.ptp(bonus) > 0
     random = np.random.default_rng(seed)
     bonus = bonus + random.normal(0, COLD_VARIETY if is_prior else TIE_BREAK, len(rows))
     marginals = surrogate.moments(rows) if len(rows) > SHORTLIST else None
@@ -77,7 +79,7 @@ def choose_batch(
         """Return each row's bonus less its cost as the next pick, or -inf where it cannot be picked."""
         picked = [pick.index for pick in picks]
         net = bonus[among] - charge(picked, among) if charge else bonus[among]
-        if is_prior:
+        if charges_repeats:
             used = np.vstack([pending.parts, rows.parts[picked]])
             net = net - REPEAT_CHARGE * _uses(rows.parts[among], used)
         return np.where(np.isin(among, picked), -np.inf, net)

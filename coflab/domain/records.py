@@ -8,7 +8,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named
 from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import GRADES, Recipe
-from coflab.wording import shown
+from coflab.wording import exact, shown
 
 BANDS = {"cb": "CB {:.4g} V", "vb": "VB {:.4g} V", "gap": "gap {:.4g} eV"}
 
@@ -102,7 +102,7 @@ class QuickTest(Record):
         return "no solid" if self.value is None else exact(self.value, self.bound)
 
     def __str__(self) -> str:
-        return f"{self.tier}: {self.result}"
+        return f"{self.tier}: {self.result if self.value is None else shown(self.value, self.bound)}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -23,6 +23,7 @@ FAR = 3.0  # A number has two kernels, and the second reaches this much further.
 CATEGORY_ODDS = 0.8  # Two labels are taken to be about as alike as two unrelated molecules.
 LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the descriptors have the rest.
 REDUNDANCY_POWER = 7  # Two descriptors count as half the same at |r| = 0.9.
+FIRST_SLOPES = 0.04  # The variance of the linear effects in choosing a first batch.
 DENSE_CELLS = 4_000_000  # Up to this size, a dense copy of the other side's counts is the quicker way.
 
 # Every fold of a validation scales the same components, and every chunk of a screen compares the same slots.
@@ -243,4 +244,24 @@ class Prior:
         covariance = np.ones((len(rows), len(others)))
         for slot, these, those in zip(self.slots, rows.parts.T, others.parts.T, strict=True):
             covariance *= slot.correlation(these, slot[those])
+        return covariance
+
+
+class ProspectingPrior(Prior):
+    """The prior for a pool's first batch. It also allows each molecule a linear effect.
+
+    That makes the extremes of a pool the least certain, and the best is often among them.
+    """
+
+    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) means of 0 and (n,) sds of 1 or more."""
+        slots = zip(self.slots, rows.parts.T, strict=True)
+        slopes = sum(slot.slopes(slot, diag=True)[parts, 0] for slot, parts in slots)
+        return np.zeros(len(rows)), np.sqrt(1 + FIRST_SLOPES / len(self.slots) * slopes)
+
+    def covariance(self, rows: Rows, others: Rows) -> np.ndarray:
+        """Return (n, n') the kernel of `Prior`, plus that of the linear effects."""
+        covariance = super().covariance(rows, others)
+        for slot, these, those in zip(self.slots, rows.parts.T, others.parts.T, strict=True):
+            covariance += FIRST_SLOPES / len(self.slots) * slot.slopes(slot[those])[these]
         return covariance

@@ -26,6 +26,14 @@ from coflab.web.site import Outcome
 
 T = TypeVar("T")
 LONGEST_NAME = 60
+FIELD_WORDS = {
+    "ph": "the pH",
+    "agent_fraction": "the amount of agent",
+    "other": "the other conditions",
+    "at_least": "the lower threshold",
+    "at_most": "the upper threshold",
+    "experiments": "the number of experiments",
+}
 PASSING = ("token", "done", "sent", "at")  # Arguments that belong to one visit, and not to the page.
 
 
@@ -44,6 +52,11 @@ class Refused(NamedTuple):
 def text(name: str) -> str:
     """Return what was typed in a field, stripped. A missing field gives ""."""
     return request.values.get(name, "").strip()
+
+
+def in_words(name: str) -> str:
+    """Return a field's name as a sentence has it, where its value is reported."""
+    return FIELD_WORDS.get(name, f"the {name.replace('_', ' ')}")
 
 
 def given(name: str) -> str | None:

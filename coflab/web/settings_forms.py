@@ -327,6 +327,8 @@ STEPS: dict[str, tuple[Callable[[Campaign], Outcome], str]] = {
     "objective": (_add_objective, "name"),
     "edit objective": (_edit_objective, ""),
     "remove objective": (_remove_objective, ""),
+    "tier": (_add_tier, "name"),
+    "remove tier": (_remove_tier, ""),
     "plan": (_plan, "experiments"),
     "standard": (_edit_standard, ""),
     "reset": (_reset_standard, ""),

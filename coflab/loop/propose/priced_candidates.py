@@ -16,7 +16,6 @@ from coflab.arrays import Rows
 from coflab.loop.round_settings import Settings
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import Forecast
-from coflab.surrogate.similarity import Prior
 
 if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff
@@ -157,7 +156,7 @@ class Offer:
             started = len(forecast.snapshot.started | {*waiting.tolist()})
             explore = by_pick(settings.explore or 0.0, started, n)
         else:  # Too few values for a model: spread the batch out under the prior.
-            surrogate = Prior(encoding.space)
+            surrogate = forecast.prior
             rows, pending_rows = encoding.monomer_rows(self.numbers), encoding.monomer_rows(waiting)
             rule = "ucb"
             explore = HOPEFUL_WEIGHT

@@ -21,7 +21,6 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.tier_trust import is_useless
 from coflab.surrogate.quick_trend import USUAL_AGREEMENT
-from coflab.surrogate.similarity import Prior
 
 SHORTLIST = 600  # Candidates that may be tested, and on which the tests' worth is judged.
 POOL_SAMPLE = 1000
@@ -134,7 +133,7 @@ class _Shortlist:
         forecast = offer.forecast
         self._forecast = forecast
         self._snapshot = supply.snapshot
-        self._surrogate = forecast.guide or Prior(forecast.encoding.space)
+        self._surrogate = forecast.guide or forecast.prior
         # Tests draw on the shelf and on the round's bottles. No place among them is kept for anything.
         self._effort = replace(
             offer.effort, ready=np.zeros_like(offer.effort.ready), may_make=False, cautious=False

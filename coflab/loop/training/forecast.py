@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff
     from coflab.surrogate.ensemble import Model
     from coflab.surrogate.quick_trend import QuickGuide
+    from coflab.surrogate.similarity import Prior
 
 POOR = 1 / 3  # The share of the pool that the reference beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.
@@ -144,6 +145,14 @@ class Forecast:
         from coflab.surrogate.ensemble import fit_guide
 
         return fit_guide(self.encoding.space, self.data.observations)
+
+    @property
+    def prior(self) -> Prior:
+        """Return what a batch is chosen by when there is no `guide`."""
+        from coflab.surrogate.similarity import Prior, ProspectingPrior
+
+        # A library's extremes are its strangest monomers, and the published trends say more than they do.
+        return Prior(self.encoding.space) if self.encoding.trends else ProspectingPrior(self.encoding.space)
 
     @property
     def waiting(self) -> str:

@@ -17,7 +17,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.report import words
 from coflab.report.headline_phrases import on_candidate
 from coflab.sheets.values.outcomes import OUTCOMES
-from coflab.web import fit_ticks, forms, messages, site
+from coflab.web import fit_ticks, forms, site
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome
 
@@ -89,7 +89,7 @@ def _out_of_sight(asked: Work | None) -> str:
             hidden["pxrd"] = "the PXRD"
         planned = asked.conditions if asked else {}  # The form filled these in by itself.
         changed = [name for name in forms.CONDITIONS if text(name) != str(planned.get(name, ""))]
-        hidden |= {name: messages.label(name) for name in changed}
+        hidden |= {name: forms.in_words(name) for name in changed}
     return ", ".join(f"{label} {quoted(text(name))}" for name, label in hidden.items() if text(name))
 
 
