@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,12 +36,17 @@ def run_baybe(python: str, backtest: Backtest, seeds: range) -> list[Run]:
             for s in seeds
         ],
     }
+    return [Run(picks, []) for picks in run_baybe_side(python, job)]
+
+
+def run_baybe_side(python: str, job: Mapping[str, object]) -> list[list[int]]:
+    """Hand a job to baybe_side.py under this Python, and return the rows that each run picked."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "job.json"
         file.write_text(json.dumps(job), encoding="utf-8")
         command = [python, str(Path(__file__).with_name("baybe_side.py")), str(file)]
         printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return [Run(json.loads(line)["picks"], []) for line in printed.splitlines()]
+    return [json.loads(line)["picks"] for line in printed.splitlines()]
 
 
 def scored(backtest: Backtest, run: Run) -> list[float]:

@@ -11,7 +11,7 @@ from flask import g, request
 
 from coflab.campaign import Campaign
 from coflab.errors import Conflict
-from coflab.web.forms import text
+from coflab.web.forms import in_words, text
 
 T = TypeVar("T")
 WAS = "was:"
@@ -89,6 +89,6 @@ def _redraw_with(fields: Mapping[str, str], stored: Mapping[str, str]) -> None:
 
 def _in_words(campaign: Campaign, action: str, theirs: Mapping[str, str]) -> str:
     changes = [change for change in campaign.transactions.read().changes.values() if change.action == action]
-    fields = ", ".join(f"{forms.in_words(name)} is now {value or 'blank'}" for name, value in theirs.items())
+    fields = ", ".join(f"{in_words(name)} is now {value or 'blank'}" for name, value in theirs.items())
     by = f" The last change here was by {changes[-1].who}." if changes else ""
     return f"While you had this open, it was changed: {fields}.{by}"
