@@ -1,0 +1,310 @@
+"""The pieces of a layer: each monomer as it is once linked, and the ways in which it can lie flat.
+
+A block ends in a `*` wherever it joins the next. The cuts are those of the repeat unit, so one side's blocks
+hold the links whole. A point in the plane is a complex number, in Å.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from rdkit import Chem
+from rdkit.Chem import rdCoordGen, rdDepictor, rdForceFieldHelpers
+
+from coflab.chem.linking.condensation import capped, groups_of, with_groups
+from coflab.chem.linking.linkages import ROLES, ROUTES
+from coflab.chem.molecules import dummies, find, read_smiles
+from coflab.chem.monomers import split_ions
+
+BOND = 1.42  # Å, between conjugated atoms.
+TOUCHING = 3.1  # Å: heavy atoms that are closer than this are in each other's way.
+MOST_ROTAMERS = 256
+MOST_POSES = 4
+TWIST = 0.45  # The slope at which a ring starts to turn out of the plane.
+PUCKER = 0.5  # Å, by which a saturated centre starts out of the plane.
+_TURNING = Chem.MolFromSmarts("[!D1]-,=;!@[!D1]")
+_HYDROGEN_BOND = Chem.MolFromSmarts("[$([OH]c),$(O=[#6;R])]~[#6]~[#6]~[#6;!R]~[#7;!R]")
+_LONE_RING = Chem.MolFromSmarts("[!D1]-!@[a;x2]")
+_WIDE_OXYGEN = Chem.MolFromSmarts("[OX2;$(O(B)B),$([!R](c)c)]")
+_SATURATED_CENTRE = Chem.MolFromSmarts("[X4;D3,D4]")
+
+
+class Pose(NamedTuple):
+    """A block lying flat. Its k ends are listed anticlockwise, around the origin."""
+
+    points: np.ndarray  # (n,) the heavy atoms
+    order: np.ndarray  # (k,) places in `Block.ends`
+    joints: np.ndarray  # (k,) the middle of each cut bond
+    directions: np.ndarray  # (k,) along each cut bond, outwards
+    sides: np.ndarray  # (k,) 1 if a chain comes to that bond from the left, -1 from the right, 0 for a ring
+    strain: float  # Crowding and lack of symmetry, on a scale where 1 is a clear fault.
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A monomer once it has linked, with its counter-ions apart."""
+
+    mol: Chem.Mol
+    ions: tuple[Chem.Mol, ...] = ()
+    is_drawn: bool = False  # A whole repeat unit, which joins copies of itself.
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        """The (k, 2) atom that bears each `*`, and the `*`."""
+        return np.array([(star.GetNeighbors()[0].GetIdx(), star.GetIdx()) for star in dummies(self.mol)])
+
+    @property
+    def arms(self) -> int:
+        """The number of bonds to other blocks."""
+        return len(self.ends)
+
+    @cached_property
+    def is_real(self) -> np.ndarray:
+        """An (n,) mask of the atoms that are not a `*`."""
+        return ~np.isin(np.arange(self.mol.GetNumAtoms()), self.ends[:, 1])
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """The (n, n) number of bonds between atoms."""
+        return Chem.GetDistanceMatrix(self.mol)
+
+    @cached_property
+    def poses(self) -> list[Pose]:
+        """The best few flat rotamers, the most open and symmetric first."""
+        rotamers = _rotamers(self)
+        order, joints, directions = _ends_of(self, rotamers)
+        strains = _crowding(self, rotamers) + _asymmetry(self, rotamers, joints, directions)
+        _, distinct = np.unique(strains.round(2), return_index=True)
+        return [self.pose(rotamers[at], float(strains[at])) for at in distinct[:MOST_POSES]]
+
+    def pose(self, points: np.ndarray, strain: float) -> Pose:
+        """Describe the block with its atoms at these (n,) points."""
+        (order,), (joints,), (directions,) = _ends_of(self, points[None])
+        bearers = self.ends[order, 0]
+        behind = points[self._behind_ends[order]] - points[bearers]
+        sides = np.sign((behind / directions).imag.round(1))
+        return Pose(points - joints.mean(), order, joints - joints.mean(), directions, sides, strain)
+
+    @cached_property
+    def _behind_ends(self) -> np.ndarray:
+        """The (k,) atom of the chain that comes before each end's bearer, or the bearer if it is in a ring."""
+        return np.array(
+            [
+                bearer if self.mol.GetAtomWithIdx(bearer).IsInRing() else _onward(self, bearer, star)
+                for bearer, star in self.ends.tolist()
+            ]
+        )
+
+    def in_space(self, points: np.ndarray) -> Chem.Mol:
+        """Return the block at these (n,) points, with its hydrogens last, and nudged out of the plane."""
+        return with_hydrogens(self.mol, points, _twists(self, points))
+
+
+@lru_cache(maxsize=256)
+def block_of(smiles: str, role: str, route: str) -> Block | None:
+    """Return a monomer's block, or None if the links take all its atoms, as they do hydrazine's."""
+    mol, ions = split_ions(read_smiles(smiles))
+    linkage = ROUTES[route]
+    partner = linkage.roles[linkage.cut]
+    if role == partner:
+        core = with_groups(mol, "*")
+        return Block(core, tuple(ions)) if core else None
+    # Each stand-in is cut where a real partner would be. Its bearer is marked to find that bond again.
+    stand_in = Chem.MolFromSmiles(ROLES[partner].stand_in)
+    mark = 999
+    stand_in.GetAtomWithIdx(groups_of(stand_in, partner)[0].bearer).SetAtomMapNum(mark)
+    linked = Chem.RWMol(capped(mol, role, route, Chem.MolToSmiles(stand_in)))
+    rings = linked.GetRingInfo().AtomRings()
+    bearers = {atom.GetIdx() for atom in linked.GetAtoms() if atom.GetAtomMapNum() == mark}
+    spent = {atom for ring in rings if not bearers.isdisjoint(ring) for atom in ring} - bearers
+    for bearer in bearers:
+        linked.ReplaceAtom(bearer, Chem.Atom(0))
+    for atom in sorted(spent, reverse=True):
+        linked.RemoveAtom(atom)
+    Chem.SanitizeMol(linked)
+    return Block(linked.GetMol(), tuple(ions))
+
+
+@lru_cache(maxsize=256)
+def drawn_block(smiles: str) -> Block:
+    """Return the block of a SMILES that has its `*` already."""
+    mol, ions = split_ions(read_smiles(smiles))
+    return Block(mol, tuple(ions), is_drawn=True)
+
+
+def flat_points(mol: Chem.Mol) -> np.ndarray:
+    """Return (n,) the points of RDKit's drawing of a molecule, with UFF's bond lengths and angles."""
+    draft = Chem.RWMol(mol)
+    for star in dummies(draft):
+        star.SetAtomicNum(6)
+        star.SetHybridization(Chem.HybridizationType.SP2)
+    correct_types(draft)
+    if any(len(ring) > 8 for ring in mol.GetRingInfo().AtomRings()) or any(map(_is_metal, mol.GetAtoms())):
+        rdCoordGen.AddCoords(draft)  # It draws a porphyrin square.
+    else:
+        rdDepictor.Compute2DCoords(draft)
+    drawn = draft.GetConformer().GetPositions()
+    if mol.GetNumBonds():
+        first, second = np.nonzero(Chem.GetAdjacencyMatrix(mol))
+        drawn *= BOND / np.median(np.linalg.norm(drawn[first] - drawn[second], axis=1))
+        draft.GetConformer().SetPositions(drawn)
+    if mol.GetNumBonds() and rdForceFieldHelpers.UFFHasAllMoleculeParams(draft):
+        # With no van der Waals terms and every atom at z = 0, no force leads out of the plane.
+        rdForceFieldHelpers.UFFGetMoleculeForceField(draft, vdwThresh=0).Minimize(200, 1e-3, 1e-4)
+    return draft.GetConformer().GetPositions()[:, :2] @ [1, 1j]
+
+
+def correct_types(mol: Chem.Mol) -> None:
+    """Change the marks from which RDKit picks UFF's atom types, where its choice would buckle a layer."""
+    # A boroxine or a diaryl ether has an angle near 120° at its oxygen, and not 105° or 110°.
+    for (oxygen,) in find(mol, _WIDE_OXYGEN):
+        mol.GetAtomWithIdx(oxygen).SetHybridization(Chem.HybridizationType.SP2)
+        for bond in mol.GetAtomWithIdx(oxygen).GetBonds():
+            bond.SetIsConjugated(False)  # noqa: FBT003 (RDKit takes no keywords here.)
+    # A metal is left with no type, since UFF's one geometry for each would fold a porphyrin.
+    for atom in filter(_is_metal, mol.GetAtoms()):
+        atom.SetHybridization(Chem.HybridizationType.OTHER)
+
+
+def _is_metal(atom: Chem.Atom) -> bool:
+    """Return whether an atom is one that complexes are built around."""
+    return atom.GetAtomicNum() not in (*range(11), *range(14, 19), *range(32, 37), 52, 53)
+
+
+def with_hydrogens(mol: Chem.Mol, points: np.ndarray, heights: np.ndarray) -> Chem.Mol:
+    """Return a molecule at these (n,) points and heights, with its hydrogens and puckered centres."""
+    positions = np.column_stack([points.real, points.imag, heights])
+    for (centre,) in find(mol, _SATURATED_CENTRE):
+        atom = mol.GetAtomWithIdx(centre)
+        around = [bond.GetOtherAtomIdx(centre) for bond in atom.GetBonds()]
+        first, second, third = points[around[:3]]
+        sense = np.sign(((third - first) * np.conj(second - first)).imag)
+        if atom.GetChiralTag() == Chem.ChiralType.CHI_TETRAHEDRAL_CCW:
+            sense = -sense
+        positions[centre, 2] += sense * PUCKER
+        positions[around[3:], 2] += 3 * sense * PUCKER
+    placed = Chem.Mol(mol)
+    conformer = Chem.Conformer(len(points))
+    conformer.SetPositions(positions)
+    placed.RemoveAllConformers()
+    placed.AddConformer(conformer)
+    return Chem.AddHs(placed, addCoords=True)
+
+
+def _beyond(block: Block, near: int, far: int) -> np.ndarray:
+    """Return an (n,) mask of the atoms on the far side of a bond that is in no ring."""
+    return block.steps[far] < block.steps[near]
+
+
+def _onward(block: Block, atom: int, previous: int) -> int:
+    """Return the neighbour by which a chain goes on: towards an end if it can, or into its largest branch."""
+
+    def weight(other: int) -> tuple[int, int]:
+        branch = _beyond(block, atom, other)
+        return (branch & ~block.is_real).sum(), branch.sum()
+
+    return max((other for other in np.flatnonzero(block.steps[atom] == 1) if other != previous), key=weight)
+
+
+def _flipped(rotamers: np.ndarray, near: int, far: int, moved: np.ndarray) -> np.ndarray:
+    """Return the (r, n) rotamers with the `moved` atoms turned over, about the bond from `near` to `far`."""
+    origin = rotamers[:, [near]]
+    axis = rotamers[:, [far]] - origin
+    return np.where(moved, origin + np.conj((rotamers - origin) / axis) * axis, rotamers)
+
+
+def _rotamers(block: Block) -> np.ndarray:
+    """Return (r, n) the flat rotamers. Chains are stretched out, and a bond to a ring may lie either way."""
+    mol = block.mol
+    rotamers = flat_points(mol)[None]
+    depth = block.steps[block.steps[block.ends[:, 1]].max(axis=0).argmin()]
+    free = []
+    for pair in sorted(find(mol, _TURNING), key=lambda pair: -depth[list(pair)].max()):
+        near, far = sorted(pair, key=depth.__getitem__)
+        if mol.GetBondBetweenAtoms(near, far).GetStereo() > Chem.BondStereo.STEREOANY:
+            continue
+        if any(mol.GetAtomWithIdx(atom).IsInRing() for atom in pair):
+            free.append((near, far))
+            continue
+        before, start, stop, after = rotamers[
+            0, [_onward(block, near, far), near, far, _onward(block, far, near)]
+        ]
+        if ((before - start) / (stop - start)).imag * ((after - stop) / (stop - start)).imag > 0:
+            rotamers = _flipped(rotamers, near, far, _beyond(block, near, far))
+    weights = np.array([atom.GetAtomicNum() or 50 for atom in mol.GetAtoms()])
+    for near, far in free:
+        rotamers = np.vstack([rotamers, _flipped(rotamers, near, far, _beyond(block, near, far))])
+        rotamers = rotamers[_distinct(rotamers, weights, block.ends[:, 1])]
+        if len(rotamers) > MOST_ROTAMERS:
+            rotamers = rotamers[np.argsort(_crowding(block, rotamers), kind="stable")[:MOST_ROTAMERS]]
+    return rotamers
+
+
+def _distinct(rotamers: np.ndarray, weights: np.ndarray, stars: np.ndarray) -> np.ndarray:
+    """Return an (r,) mask that leaves out repeats, such as come from turning a phenylene over."""
+    marks = np.column_stack([rotamers[:, stars], rotamers @ weights / 10])
+    is_alike = (np.abs(marks[:, None] - marks) < 0.2).all(axis=2)
+    return is_alike.argmax(axis=1) == np.arange(len(marks))
+
+
+def _crowding(block: Block, rotamers: np.ndarray) -> np.ndarray:
+    """Return (r,) how much each rotamer's atoms overlap, less one for each hydrogen bond that it closes."""
+    first, second = np.nonzero(np.triu(block.steps > 3))
+    overlaps = np.maximum(TOUCHING - np.abs(rotamers[:, first] - rotamers[:, second]), 0)
+    crowding = (overlaps**2).sum(axis=1)
+    partners: dict[int, list[int]] = {}
+    for oxygen, *_, nitrogen in find(block.mol, _HYDROGEN_BOND):
+        partners.setdefault(oxygen, []).append(nitrogen)
+    for oxygen, nitrogens in partners.items():
+        crowding -= (np.abs(rotamers[:, nitrogens] - rotamers[:, [oxygen]]) < TOUCHING).any(axis=1)
+    return crowding
+
+
+def _ends_of(block: Block, rotamers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the (r, k) order, joints and directions of each rotamer's ends, as in `Pose`."""
+    bearers, stars = rotamers[:, block.ends[:, 0]], rotamers[:, block.ends[:, 1]]
+    directions = (stars - bearers) / np.abs(stars - bearers)
+    joints = bearers + directions * BOND / 2
+    order = np.angle(joints - joints.mean(axis=1, keepdims=True)).argsort(axis=1)
+    return order, np.take_along_axis(joints, order, 1), np.take_along_axis(directions, order, 1)
+
+
+def _asymmetry(block: Block, rotamers: np.ndarray, joints: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Return (r,) how far each rotamer is from having a two- or threefold axis, which a net needs."""
+    centre = joints.mean(axis=1, keepdims=True)
+    joints = joints - centre
+    size = np.abs(joints).mean(axis=1)
+
+    def mismatch(fold: int) -> np.ndarray:
+        turn, step = np.exp(2j * np.pi / fold), -(block.arms // fold)
+        misplaced = np.abs(np.roll(joints, step, 1) - turn * joints).mean(axis=1) / size
+        return 4 * misplaced + 4 * np.abs(np.roll(directions, step, 1) - turn * directions).mean(axis=1)
+
+    if block.is_drawn and block.arms == 4:
+        # A whole cell may have been cut anywhere. Its opposite ends must line up, at equal distances.
+        across = np.abs(joints[:, :2] - joints[:, 2:])
+        crooked = np.abs(directions[:, :2] + directions[:, 2:]).mean(axis=1)
+        return 4 * crooked + 10 * across.std(axis=1) / size - 0.1 * across.mean(axis=1)
+    masses = np.array([atom.GetAtomicNum() for atom in block.mol.GetAtoms()])
+    lopsided = np.abs((rotamers - centre) @ masses) / masses.sum()
+    # The last two terms only break ties, for the highest symmetry and then for the longest arms.
+    return mismatch(2 if block.arms % 3 else 3) + 0.5 * lopsided + 0.1 * mismatch(block.arms) - 0.1 * size
+
+
+def _twists(block: Block, points: np.ndarray) -> np.ndarray:
+    """Return (n,) heights that turn each lone ring about its bond, like the blades of a propeller.
+
+    Crowded rings that started flat would bend instead of turning.
+    """
+    heights = np.zeros(len(points))
+    depth = block.steps[block.ends[:, 1]].max(axis=0)
+    rings = block.mol.GetRingInfo()
+    for near, far in block.mol.GetSubstructMatches(_LONE_RING, uniquify=False):
+        ring = list(rings.AtomRings()[rings.AtomMembers(far)[0]])
+        if (depth[near], near) > (depth[far], far) or any(rings.NumAtomRings(atom) > 1 for atom in ring):
+            continue
+        blade = _beyond(block, near, far) & (block.steps[ring].min(axis=0) <= 1) & block.is_real
+        axis = (points[far] - points[near]) / abs(points[far] - points[near])
+        heights[blade] += TWIST * ((points[blade] - points[far]) / axis).imag
+    return heights

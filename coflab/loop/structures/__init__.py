@@ -1,0 +1,1 @@
+"""The steps on crystal structures and their powder patterns."""
