@@ -26,7 +26,7 @@ PUCKER = 0.5  # Å, by which a saturated centre starts out of the plane.
 _TURNING = Chem.MolFromSmarts("[!D1]-,=;!@[!D1]")
 _HYDROGEN_BOND = Chem.MolFromSmarts("[$([OH]c),$(O=[#6;R])]~[#6]~[#6]~[#6;!R]~[#7;!R]")
 _LONE_RING = Chem.MolFromSmarts("[!D1]-!@[a;x2]")
-_WIDE_OXYGEN = Chem.MolFromSmarts("[OX2;$(O(B)B),$([!R](c)c)]")
+_OXYGEN_ON_BORON = Chem.MolFromSmarts("[OX2;$(O[BX3])]")
 _SATURATED_CENTRE = Chem.MolFromSmarts("[X4;D3,D4]")
 
 
@@ -77,6 +77,11 @@ class Block:
         strains = _crowding(self, rotamers) + _asymmetry(self, rotamers, joints, directions)
         _, distinct = np.unique(strains.round(2), return_index=True)
         return [self.pose(rotamers[at], float(strains[at])) for at in distinct[:MOST_POSES]]
+
+    @property
+    def bend(self) -> float:
+        """The angle in degrees by which a linker turns, in its straightest pose."""
+        return min(abs(float(np.angle(-pose.directions[0] / pose.directions[1], deg=True))) for pose in self.poses)
 
     def pose(self, points: np.ndarray, strain: float) -> Pose:
         """Describe the block with its atoms at these (n,) points."""
@@ -151,14 +156,14 @@ def flat_points(mol: Chem.Mol) -> np.ndarray:
         draft.GetConformer().SetPositions(drawn)
     if mol.GetNumBonds() and rdForceFieldHelpers.UFFHasAllMoleculeParams(draft):
         # With no van der Waals terms and every atom at z = 0, no force leads out of the plane.
-        rdForceFieldHelpers.UFFGetMoleculeForceField(draft, vdwThresh=0).Minimize(200, 1e-3, 1e-4)
+        rdForceFieldHelpers.UFFGetMoleculeForceField(draft, vdwThresh=0).Minimize(1000, 1e-4, 1e-5)
     return draft.GetConformer().GetPositions()[:, :2] @ [1, 1j]
 
 
 def correct_types(mol: Chem.Mol) -> None:
     """Change the marks from which RDKit picks UFF's atom types, where its choice would buckle a layer."""
-    # A boroxine or a diaryl ether has an angle near 120° at its oxygen, and not 105° or 110°.
-    for (oxygen,) in find(mol, _WIDE_OXYGEN):
+    # The oxygen of a boroxine or a boronate is flat and trigonal, and not like an ether's.
+    for (oxygen,) in find(mol, _OXYGEN_ON_BORON):
         mol.GetAtomWithIdx(oxygen).SetHybridization(Chem.HybridizationType.SP2)
         for bond in mol.GetAtomWithIdx(oxygen).GetBonds():
             bond.SetIsConjugated(False)  # noqa: FBT003 (RDKit takes no keywords here.)

@@ -18,10 +18,11 @@ from coflab.chem.monomers import read_monomer
 
 TRIAZINE_RING = "*c1nc(*)nc(*)n1"
 MOST_ATOMS = 1_000  # Heavy atoms in one layer's cell, which take some seconds to relax.
-MOST_BEND = 35  # Degrees at a joint. A net that needs more does not close.
+MOST_BEND = 25  # Degrees at a joint. A net that needs more does not close.
 # The spacing that the layers start from at each attempt, and the random nudge to each atom, in Å.
 ATTEMPTS = ((4.2, 0.03), (5.5, 0.15), (7.0, 0.3))
 ION_ROOM = 3.2  # Å, from a counter-ion's atoms to the layer's.
+LONG_ARM = 1.2  # An arm that is this many times the length of the others is the odd one out.
 SAME_EDGE, SAME_ANGLE = 0.02, 1.5  # A cell that is this near to hexagonal or square is made exactly so.
 
 
@@ -33,9 +34,8 @@ def build_layer(
     `shares` are the molar amounts of the monomers, or empty if no two share a role.
     """
     nodes, partners = _mixtures(smiles, route, shares)
-    # A drawn cell of a honeycomb has four ends, which join as those of a square net do.
-    joined_as = "sql" if net == "hcb" and nets.arms_of(nodes) == 4 else net
-    plans = list(nets.plans(joined_as, nodes, partners))
+    wiring = _wiring(net, nodes, partners)
+    plans = list(nets.plans(wiring, nodes, partners))
     small = [plan for plan in plans if sum(block.is_real.sum() for block in plan.blocks) <= MOST_ATOMS]
     if not small:
         simpler = "; a simpler ratio, such as 1:2, needs fewer" if shares else ""
@@ -52,7 +52,7 @@ def build_layer(
         stack = Stack(mol, replace(start, positions=start.positions + noise))
         crystal = stack.relaxed(keep_shape=is_regular)
         if stack.is_sound(crystal):
-            return _conventional(crystal, layout, is_drawn_honeycomb=joined_as != net)
+            return _conventional(crystal, layout, is_drawn_honeycomb=(net, wiring) == ("hcb", "sql"))
     raise not_built(f"its atoms are too crowded to fit into a flat {net} layer")
 
 
@@ -71,6 +71,21 @@ def _mixtures(smiles: Sequence[str], route: str, shares: Sequence[int]) -> tuple
         by_side.append([(drawn_block(TRIAZINE_RING), 1)])
     nodes, partners = sorted(by_side, key=nets.arms_of, reverse=True)
     return nodes, partners
+
+
+def _wiring(net: str, nodes: Mixture, partners: Mixture) -> str:
+    """Return the name of the entry in `NETS` that joins these blocks into the net."""
+    node = nodes[0][0]
+    if net != "hcb" or not node:
+        return net
+    if node.arms == 4:
+        return "sql"  # A drawn cell of a honeycomb has four ends, which join as those of a square net do.
+    pose = node.poses[0]
+    *_, middle, longest = np.sort(np.abs(pose.joints))
+    is_even = node.arms == 3 and abs(pose.directions.sum()) < 0.1  # Its arms are at 120° to each other.
+    if len(nodes) == 1 and nets.arms_of(partners) == 2 and is_even and longest > LONG_ARM * middle:
+        return nets.TWO_PORES
+    return net
 
 
 def _joined_ends(layout: Layout, joint: nets.Edge) -> list[tuple[int, int, int]]:

@@ -12,6 +12,7 @@ from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError
 
 PLANE_NETS = ("hcb", "sql", "kgm", "hxl", "kgd")
+RIBBON_BEND = 50  # Degrees. Two such linkers, like isophthalaldehyde, join the same two nodes.
 FORKED = 0.3  # See `_fork`.
 
 
@@ -29,14 +30,19 @@ def possible_nets(smiles: Sequence[str], route: str) -> list[str]:
         return [_drawn_net(smiles[0])]
     monomers = [read_monomer(text) for text in smiles]
     net = net_of(route, monomers)
-    if net in (SQL_OR_KGM, "kgm"):
-        if any(
-            monomer.shape == "bent" for monomer in monomers
-        ):  # It turns every other node, as only sql allows.
-            return ["sql"]
-        node = max(monomers, key=lambda monomer: monomer.groups)
-        block = block_of(node.smiles, node.role, route)
-        return ["kgm", "sql"] if block and prefers_kagome(block, node.shape) else ["sql", "kgm"]
+    node = max(monomers, key=lambda monomer: monomer.groups)
+    linkers = [monomer for monomer in monomers if monomer.groups == 2]
+    block = block_of(node.smiles, node.role, route)
+    if block and len(linkers) == sum(monomer.role != node.role for monomer in monomers) > 0:
+        cores = [block_of(linker.smiles, linker.role, route) for linker in linkers]
+        if net in (SQL_OR_KGM, "sql") and any(core and core.bend > RIBBON_BEND for core in cores):
+            raise not_built("a four-armed node and so sharply bent a linker close into ribbons, not a layer")
+        if net in (SQL_OR_KGM, "kgm"):
+            if any(linker.shape == "bent" for linker in linkers):
+                return ["sql"]  # A bent linker turns every other node, which kgm's triangles do not allow.
+            return ["kgm", "sql"] if prefers_kagome(block, node.shape) else ["sql", "kgm"]
+        if node.groups == 6 and node.shape != "prismatic":
+            return ["hcb" if is_three_forks(block) else "hxl"]
     if net == CHAIN:
         raise not_built("monomers with two groups each give a chain, not a framework")
     if net == UNKNOWN:
@@ -57,6 +63,12 @@ def prefers_kagome(block: Block, shape: str) -> bool:
     stars = block.ends[pose.order, 1]
     nearest = block.steps[stars, np.roll(stars, -1)].argmin()
     return bool((np.roll(pose.directions, -1) / pose.directions)[nearest].real < 0)
+
+
+def is_three_forks(block: Block) -> bool:
+    """Return whether a six-armed node's arms lie in three parallel pairs, as 3,5-diformylphenyl groups give."""
+    directions = block.poses[0].directions
+    return bool((np.abs(directions - np.roll(directions, 1)) < 0.3).sum() == 3)
 
 
 def _drawn_net(unit: str) -> str:

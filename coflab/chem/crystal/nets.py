@@ -14,6 +14,7 @@ import numpy as np
 from coflab.chem.crystal.blocks import TOUCHING, Block, Pose
 from coflab.chem.crystal.lattice import neighbours
 
+TWO_PORES = "hcb with two pores"
 MOST_COMBINATIONS = 5_000
 SHORTLIST = 16  # The combinations that are also checked for blocks that overlap.
 # What a fault at one joint costs, on the scale of `Pose.strain`.
@@ -49,6 +50,15 @@ _THIRD = (1 / 3, 1 / 3)
 # fmt: off
 NETS = (
     _net("hcb", (0, 1), _THIRD, (0, 0, 1, 0, 0, 0), (0, 1, 1, 1, -1, 0), (0, 2, 1, 2, 0, -1)),
+    # For a node with one long arm. Its short arms close a small ring, and its long arms bound the large pores.
+    _net(TWO_PORES, (0,) * 6, _THIRD,
+         (0, 1, 1, 2, 0, 0), (1, 1, 2, 2, 0, 0), (2, 1, 3, 2, 0, 0),
+         (3, 1, 4, 2, 0, 0), (4, 1, 5, 2, 0, 0), (5, 1, 0, 2, 0, 0),
+         (0, 0, 3, 0, 1, 0), (1, 0, 4, 0, 0, 1), (2, 0, 5, 0, -1, 1)),
+    # For a node of three forks. Each fork is a corner of the honeycomb too, and neighbours are joined twice.
+    _net("hcb", (0, 1), _THIRD,
+         (0, 0, 1, 1, 0, 0), (0, 2, 1, 3, -1, 0), (0, 4, 1, 5, 0, -1),
+         (0, 1, 1, 0, 0, 0), (0, 3, 1, 2, -1, 0), (0, 5, 1, 4, 0, -1)),
     _net("sql", (0,), (0.5, 0.5), (0, 0, 0, 2, 1, 0), (0, 1, 0, 3, 0, 1)),
     # A chequerboard, for two different nodes, or for a bent linker, which turns every other node.
     _net("sql", (0, 1), (0.5, 0.0),
@@ -98,7 +108,8 @@ def plans(name: str, nodes: Mixture, partners: Mixture) -> Iterator[Plan]:
     """Yield the ways to share out these blocks over the net. The `partners` are linkers or other nodes."""
     has_linkers = arms_of(partners) == 2
     for net in NETS:
-        if net.name != name or not (has_linkers or 1 in net.kinds):
+        arms = sum((edge.site == 0) + (edge.other == 0) for edge in net.edges)
+        if net.name != name or arms != arms_of(nodes) or not (has_linkers or 1 in net.kinds):
             continue
         if has_linkers:
             slots = len(net.kinds), len(net.edges)
@@ -164,6 +175,8 @@ def layouts(plan: Plan) -> list[Layout]:
     sorts = list(dict.fromkeys(zip(plan.kinds, plan.blocks, strict=True)))
     placings = {block: _placings(block) for block in set(plan.blocks)}
     options = [list(placings[block]) for _, block in sorts]
+    if plan.net.name == TWO_PORES:
+        options[0] = [pose for pose in options[0] if np.abs(pose.joints).argmax() == 0]
     while prod(map(len, options)) > MOST_COMBINATIONS:
         max(options, key=len).pop()
     chosen = np.indices([*map(len, options)]).reshape(len(sorts), -1)

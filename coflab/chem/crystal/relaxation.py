@@ -21,6 +21,9 @@ MOST_STEPS = 600
 SETTLED = 2e-7  # The relative fall in energy at which a step is not worth another.
 SKIN = 1.2  # Å. The list of neighbours reaches this much further than the forces, so that it lasts.
 SOFT_CORE = 0.6  # Inside this share of its range the repulsion stops growing, so atoms may start overlapped.
+# With no attraction to balance it, the full repulsion would stretch the bonds and open the angles of a layer.
+# At this share of its range, atoms touch at about their van der Waals radii, and benzene's bonds are 1.38 Å.
+WITHIN_LAYER = 0.85
 HYDROGEN_BOND = 2.1  # Å: the range of the repulsion between an N–H or O–H and an N or O.
 OTHER_ATOM = (3.0, 0.05)  # The range and depth for an atom that UFF has no type for.
 # The attraction for each heavy atom at the usual spacing, set so that flat aromatic layers settle there.
@@ -182,6 +185,7 @@ class Stack:
         pairs = neighbours(positions, vectors, self._root_ranges.max() ** 2 + SKIN)
         first, second, images = pairs
         ranges = self._root_ranges[first] * self._root_ranges[second]
+        ranges[images[:, 2] == 0] *= WITHIN_LAYER
         for donor, acceptor in ((first, second), (second, first)):
             ranges[self._is_donor[donor] & self._is_acceptor[acceptor]] = HYDROGEN_BOND
         kept = np.linalg.norm(pairs.spans(positions, vectors), axis=1) < ranges + SKIN
