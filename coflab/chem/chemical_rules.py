@@ -16,6 +16,8 @@ from coflab.domain.conditions import Conditions
 from coflab.paths import data_text
 
 CRYSTALLISE, WORK = "crystallise", "work"  # The two questions that a rule can bear on.
+MISFIT = "misfit"  # The one rule that goes by the angles of both monomers, and not by a pattern in either.
+MOST_MISFIT = 25  # Degrees at each link. A porphyrin with a pyrene needs 15, and does crystallise.
 STRONG_ACID, STRONG_BASE = 2.5, 11.0  # pH
 VISIBLE_FROM = 400  # nm
 DRY = 0.99  # A liquid with this fraction of an agent, or more, holds no water to speak of.

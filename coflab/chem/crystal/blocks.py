@@ -17,6 +17,7 @@ from coflab.chem.linking.linkages import ROLES, ROUTES
 from coflab.chem.molecules import dummies, find, read_smiles
 from coflab.chem.monomers import split_ions
 
+TRIAZINE_RING = "*c1nc(*)nc(*)n1"
 BOND = 1.42  # Å, between conjugated atoms.
 TOUCHING = 3.1  # Å: heavy atoms that are closer than this are in each other's way.
 MOST_ROTAMERS = 256
@@ -82,6 +83,18 @@ class Block:
     def bend(self) -> float:
         """The angle in degrees by which a linker turns, in its straightest pose."""
         return min(abs(float(np.angle(-pose.directions[0] / pose.directions[1], deg=True))) for pose in self.poses)
+
+    @property
+    def girth(self) -> float:
+        """How far the heavy atoms stand out from the line of the nearest arm, in the best pose."""
+        pose = self.poses[0]
+        points = pose.points[self.is_real, None]
+        if self.arms == 2:
+            return float(np.abs((points * np.abs(pose.joints[0]) / pose.joints[0]).imag).max())
+        # Only the outer half of an arm is near enough to the middle of an edge to narrow the pore.
+        offsets = (points - pose.joints) / pose.directions
+        own = offsets[np.arange(len(points)), np.abs(offsets).argmin(axis=1)]
+        return float(np.abs(own.imag[own.real > -np.abs(pose.joints).mean() / 2]).max(initial=0))
 
     def pose(self, points: np.ndarray, strain: float) -> Pose:
         """Describe the block with its atoms at these (n,) points."""
@@ -156,7 +169,7 @@ def flat_points(mol: Chem.Mol) -> np.ndarray:
         draft.GetConformer().SetPositions(drawn)
     if mol.GetNumBonds() and rdForceFieldHelpers.UFFHasAllMoleculeParams(draft):
         # With no van der Waals terms and every atom at z = 0, no force leads out of the plane.
-        rdForceFieldHelpers.UFFGetMoleculeForceField(draft, vdwThresh=0).Minimize(1000, 1e-4, 1e-5)
+        rdForceFieldHelpers.UFFGetMoleculeForceField(draft, vdwThresh=-1).Minimize(1000, 1e-4, 1e-5)
     return draft.GetConformer().GetPositions()[:, :2] @ [1, 1j]
 
 
@@ -212,6 +225,12 @@ def _onward(block: Block, atom: int, previous: int) -> int:
     return max((other for other in np.flatnonzero(block.steps[atom] == 1) if other != previous), key=weight)
 
 
+def _is_fork(block: Block, atom: int) -> bool:
+    """Return whether three of an atom's branches lead to ends."""
+    branches = (_beyond(block, atom, other) for other in np.flatnonzero(block.steps[atom] == 1))
+    return sum((branch & ~block.is_real).any() for branch in branches) > 2
+
+
 def _flipped(rotamers: np.ndarray, near: int, far: int, moved: np.ndarray) -> np.ndarray:
     """Return the (r, n) rotamers with the `moved` atoms turned over, about the bond from `near` to `far`."""
     origin = rotamers[:, [near]]
@@ -220,7 +239,7 @@ def _flipped(rotamers: np.ndarray, near: int, far: int, moved: np.ndarray) -> np
 
 
 def _rotamers(block: Block) -> np.ndarray:
-    """Return (r, n) the flat rotamers. Chains are stretched out, and a bond to a ring may lie either way."""
+    """Return (r, n) the flat rotamers. Chains are stretched out, and a bond to a ring or fork lies either way."""
     mol = block.mol
     rotamers = flat_points(mol)[None]
     depth = block.steps[block.steps[block.ends[:, 1]].max(axis=0).argmin()]
@@ -229,7 +248,7 @@ def _rotamers(block: Block) -> np.ndarray:
         near, far = sorted(pair, key=depth.__getitem__)
         if mol.GetBondBetweenAtoms(near, far).GetStereo() > Chem.BondStereo.STEREOANY:
             continue
-        if any(mol.GetAtomWithIdx(atom).IsInRing() for atom in pair):
+        if any(mol.GetAtomWithIdx(atom).IsInRing() or _is_fork(block, atom) for atom in pair):
             free.append((near, far))
             continue
         before, start, stop, after = rotamers[

@@ -7,8 +7,9 @@ from functools import reduce
 import numpy as np
 from rdkit import Chem
 
+from coflab.chem.chemical_rules import MOST_MISFIT
 from coflab.chem.crystal import nets
-from coflab.chem.crystal.blocks import block_of, drawn_block, flat_points, with_hydrogens
+from coflab.chem.crystal.blocks import TRIAZINE_RING, block_of, drawn_block, flat_points, with_hydrogens
 from coflab.chem.crystal.choice_of_net import not_built
 from coflab.chem.crystal.lattice import Crystal, Pairs, clearance, square_grid
 from coflab.chem.crystal.nets import Layout, Mixture
@@ -16,13 +17,11 @@ from coflab.chem.crystal.relaxation import Stack
 from coflab.chem.linking.linkages import DRAWN, sides
 from coflab.chem.monomers import read_monomer
 
-TRIAZINE_RING = "*c1nc(*)nc(*)n1"
 MOST_ATOMS = 1_000  # Heavy atoms in one layer's cell, which take some seconds to relax.
-MOST_BEND = 25  # Degrees at a joint. A net that needs more does not close.
 # The spacing that the layers start from at each attempt, and the random nudge to each atom, in Å.
 ATTEMPTS = ((4.2, 0.03), (5.5, 0.15), (7.0, 0.3))
 ION_ROOM = 3.2  # Å, from a counter-ion's atoms to the layer's.
-LONG_ARM = 1.2  # An arm that is this many times the length of the others is the odd one out.
+LONG_ARM = 1.15  # An arm that is this many times the length of the others is the odd one out.
 SAME_EDGE, SAME_ANGLE = 0.02, 1.5  # A cell that is this near to hexagonal or square is made exactly so.
 
 
@@ -105,7 +104,7 @@ def _bond_types(layout: Layout, joint: nets.Edge) -> set[Chem.BondType]:
 
 def _closes(layout: Layout) -> bool:
     """Return whether no joint is bent too far, and the two halves of each are bonds of one order."""
-    return layout.bend <= MOST_BEND and all(
+    return layout.bend <= MOST_MISFIT and all(
         len(_bond_types(layout, joint)) == 1 for joint in layout.plan.joints
     )
 

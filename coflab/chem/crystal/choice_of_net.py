@@ -4,24 +4,26 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from rdkit.Chem.rdMolDescriptors import CalcNumBridgeheadAtoms
 
+from coflab.chem.chemical_rules import MOST_MISFIT
 from coflab.chem.crystal.blocks import Block, block_of, drawn_block
 from coflab.chem.linking.condensation import shape_of
 from coflab.chem.linking.linkages import CHAIN, DRAWN, SQL_OR_KGM, UNKNOWN, net_of
-from coflab.chem.monomers import read_monomer
+from coflab.chem.molecules import holds
+from coflab.chem.monomers import Monomer, read_monomer
 from coflab.errors import LabError
 
 PLANE_NETS = ("hcb", "sql", "kgm", "hxl", "kgd")
-RIBBON_BEND = 50  # Degrees. Two such linkers, like isophthalaldehyde, join the same two nodes.
+# The girth in Å of the widest linker that fits round kgm's triangles. A hydroxyl does, and a methoxy does not.
+SMALL_TRIANGLE, LARGE_TRIANGLE = 3.0, 99.0
 FORKED = 0.3  # See `_fork`.
 
 
 def not_built(reason: str) -> LabError:
     """Return the error for a COF whose structure coflab cannot build."""
-    return LabError(
-        f"Its structure is not built: {reason}.",
-        "coflab builds flat layers on the hcb, sql, kgm, hxl and kgd nets.",
-    )
+    fix = f"coflab builds flat layers on the {', '.join(PLANE_NETS[:-1])} and {PLANE_NETS[-1]} nets."
+    return LabError(f"Its structure is not built: {reason}.", fix)
 
 
 def possible_nets(smiles: Sequence[str], route: str) -> list[str]:
@@ -30,45 +32,61 @@ def possible_nets(smiles: Sequence[str], route: str) -> list[str]:
         return [_drawn_net(smiles[0])]
     monomers = [read_monomer(text) for text in smiles]
     net = net_of(route, monomers)
-    node = max(monomers, key=lambda monomer: monomer.groups)
-    linkers = [monomer for monomer in monomers if monomer.groups == 2]
-    block = block_of(node.smiles, node.role, route)
-    if block and len(linkers) == sum(monomer.role != node.role for monomer in monomers) > 0:
-        cores = [block_of(linker.smiles, linker.role, route) for linker in linkers]
-        if net in (SQL_OR_KGM, "sql") and any(core and core.bend > RIBBON_BEND for core in cores):
-            raise not_built("a four-armed node and so sharply bent a linker close into ribbons, not a layer")
-        if net in (SQL_OR_KGM, "kgm"):
-            if any(linker.shape == "bent" for linker in linkers):
-                return ["sql"]  # A bent linker turns every other node, which kgm's triangles do not allow.
-            return ["kgm", "sql"] if prefers_kagome(block, node.shape) else ["sql", "kgm"]
-        if node.groups == 6 and node.shape != "prismatic":
-            return ["hcb" if is_three_forks(block) else "hxl"]
     if net == CHAIN:
         raise not_built("monomers with two groups each give a chain, not a framework")
+    if net not in (*PLANE_NETS, SQL_OR_KGM, UNKNOWN):
+        raise not_built(f"its likely net, {net}, is three-dimensional")
+    node = max(monomers, key=lambda monomer: monomer.groups)
+    partners = [monomer for monomer in monomers if monomer.role != node.role]
+    block = block_of(node.smiles, node.role, route)
+    if block and partners and all(partner.groups == 2 for partner in partners):
+        if net in ("sql", "kgm", SQL_OR_KGM):
+            return _with_four_arms(block, node.shape, net, partners, route)
+        if node.groups == 6:
+            net = "hcb" if is_three_forks(block) else "hxl"
     if net == UNKNOWN:
         raise not_built("these monomers have no one usual net")
-    if net not in PLANE_NETS:
-        raise not_built(f"its likely net, {net}, is three-dimensional")
+    if any(core and is_cage(core) for core in (block_of(part.smiles, part.role, route) for part in monomers)):
+        raise not_built("a node that is a cage cannot lie flat")
     return [net]
 
 
-def prefers_kagome(block: Block, shape: str) -> bool:
-    """Return whether a four-armed node with straight linkers is likelier to form kgm than sql.
+def _with_four_arms(node: Block, shape: str, net: str, linkers: Sequence[Monomer], route: str) -> list[str]:
+    cores = [core for linker in linkers if (core := block_of(linker.smiles, linker.role, route))]
+    if any(core.bend / 2 > MOST_MISFIT for core in cores):
+        raise not_built("a four-armed node and so sharply bent a linker close into ribbons, not a layer")
+    # A bent linker turns every other node, which kgm's triangles do not allow.
+    if net == "sql" or any(linker.shape == "bent" for linker in linkers):
+        return ["sql"]
+    if max((core.girth for core in cores), default=0) < kagome_room(node, shape):
+        return ["kgm", "sql"]
+    return ["sql", "kgm"]
 
-    Nodes whose arms fork in two wide pairs, as tetraphenylethene's do, have mostly been reported as kgm.
+
+def kagome_room(node: Block, shape: str) -> float:
+    """Return the girth of straight linker up to which a four-armed node is likelier to form kgm than sql.
+
+    Nodes whose arms fork in two wide pairs have mostly been reported as kgm. Tetraphenylethene and its kin
+    are the smallest of those, and bulky linkers turn them to sql.
     """
     if shape != "rectangular":
-        return shape == "rhombic"
-    pose = block.poses[0]
-    stars = block.ends[pose.order, 1]
-    nearest = block.steps[stars, np.roll(stars, -1)].argmin()
-    return bool((np.roll(pose.directions, -1) / pose.directions)[nearest].real < 0)
+        return SMALL_TRIANGLE if shape == "rhombic" else 0.0
+    pose = node.poses[0]
+    stars = node.ends[pose.order, 1]
+    nearest = node.steps[stars, np.roll(stars, -1)].argmin()
+    is_wide = (np.roll(pose.directions, -1) / pose.directions)[nearest].real < 0
+    return LARGE_TRIANGLE if is_wide else 0.0
 
 
-def is_three_forks(block: Block) -> bool:
-    """Return whether a six-armed node's arms lie in three parallel pairs, as 3,5-diformylphenyl groups give."""
-    directions = block.poses[0].directions
-    return bool((np.abs(directions - np.roll(directions, 1)) < 0.3).sum() == 3)
+def is_three_forks(node: Block) -> bool:
+    """Return whether a node has six arms in three parallel pairs, as 3,5-diformylphenyl groups give."""
+    directions = node.poses[0].directions
+    return node.arms == 6 and bool((np.abs(directions - np.roll(directions, 1)) < 0.3).sum() == 3)
+
+
+def is_cage(block: Block) -> bool:
+    """Return whether a block is a node with a bridged, saturated core, such as adamantane or triptycene."""
+    return block.arms > 2 and holds(block.mol, "[X4;x3;#6]") and CalcNumBridgeheadAtoms(block.mol) > 0
 
 
 def _drawn_net(unit: str) -> str:
@@ -76,7 +94,7 @@ def _drawn_net(unit: str) -> str:
     if block.arms not in (3, 4):
         raise not_built(f"a drawn layer needs a * on three or four cut bonds, and this has {block.arms}")
     stars = block.ends[:, 1].tolist()
-    if shape_of(block.mol, stars) == "tetrahedral":
+    if shape_of(block.mol, stars) == "tetrahedral" or is_cage(block):
         raise not_built("its tetrahedral centre gives a three-dimensional net")
     return "hcb" if block.arms == 3 or _fork(block.steps, stars) > FORKED else "sql"
 

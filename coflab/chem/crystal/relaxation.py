@@ -102,7 +102,7 @@ def _force_field(mol: Chem.RWMol) -> "rdForceFieldHelpers.ForceField":
     apart.SetPositions(np.outer(np.arange(mol.GetNumAtoms()), np.ones(3)))
     mol.RemoveAllConformers()
     mol.AddConformer(apart)
-    field = rdForceFieldHelpers.UFFGetMoleculeForceField(mol, vdwThresh=0, ignoreInterfragInteractions=False)
+    field = rdForceFieldHelpers.UFFGetMoleculeForceField(mol, vdwThresh=-1, ignoreInterfragInteractions=False)
     field.Initialize()
     return field
 

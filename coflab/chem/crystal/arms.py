@@ -1,0 +1,135 @@
+"""A pore width and a misfit for any pair of monomers, from their arms alone, with no structure built.
+
+Each monomer is reduced to a few lengths and angles. A pair's net is then a figure of straight edges, so
+NumPy can do a million pairs at once.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from coflab.chem.crystal.blocks import TRIAZINE_RING, Block, block_of, drawn_block
+from coflab.chem.crystal.choice_of_net import is_cage, is_three_forks, kagome_room
+from coflab.chem.feature_cache import for_each
+from coflab.chem.linking.linkages import ROUTES, sides
+from coflab.chem.monomers import read_monomer
+
+SKIN = 1.9  # Å, from a wall's outermost heavy atom to its surface, over any hydrogen.
+BARE_CHAIN = 0.6  # Å: the girth of a link with no linker, as in an azine.
+NOT_FLAT = ("tetrahedral", "prismatic", "other")
+
+
+class Arms(NamedTuple):
+    """One monomer's arms, in Å and degrees. Each field can also be an array over monomers."""
+
+    arms: float
+    reach: float  # From the centre to the middle of a joint.
+    girth: float  # How far its heavy atoms stand out sideways.
+    bend: float = 0.0  # Of a linker. For a four-armed node, how far opposite arms are from lining up.
+    spread: float = 0.0  # How far a node's arms are from evenly spaced.
+    opening: float = 90.0  # Between the tips of a four-armed node's nearest arms, seen from the centre.
+    # For a four-armed node, the girth of linker up to which it forms kgm. For a linker, 1 if it is straight.
+    kagome: float = 0.0
+
+
+NO_ARMS = Arms(*[np.nan] * len(Arms._fields))
+
+
+def stored_arms(smiles: Sequence[str]) -> list[Arms]:
+    """Return each monomer's arms, from the cache where they are there."""
+    return [Arms(*fields) for fields in for_each("arms", smiles, arms_of)]
+
+
+def arms_of(smiles: str) -> Arms:
+    """Measure a monomer, as linked by its commonest route. One that cannot lie flat has `NO_ARMS`."""
+    monomer = read_monomer(smiles)
+    if monomer.shape in NOT_FLAT:
+        return NO_ARMS
+    block = block_of(smiles, monomer.role, next(route for route in ROUTES if monomer.role in sides(route)))
+    if not block:
+        return Arms(arms=2, reach=0.0, girth=BARE_CHAIN, kagome=1.0)
+    if is_cage(block) or is_three_forks(block):
+        return NO_ARMS
+    return _measured(block, monomer.shape)
+
+
+def triazine_ring() -> Arms:
+    """Return the arms of the ring that nitriles close, which stands in for their partner."""
+    return _measured(drawn_block(TRIAZINE_RING), "trigonal")
+
+
+def _measured(block: Block, shape: str) -> Arms:
+    pose = block.poses[0]
+    size = Arms(arms=block.arms, reach=float(np.abs(pose.joints).mean()), girth=block.girth)
+    if block.arms == 2:
+        return size._replace(bend=block.bend, kagome=float(shape == "linear"))
+    gaps = np.angle(np.roll(pose.directions, -1) / pose.directions / np.exp(2j * np.pi / block.arms), deg=True)
+    size = size._replace(spread=float(np.abs(gaps).max() / 2))
+    if block.arms != 4:
+        return size
+    return size._replace(
+        bend=float(np.abs(gaps[:2] + gaps[1:3]).max()),
+        opening=float(np.angle(np.roll(pose.joints, -1) / pose.joints, deg=True)[gaps.argmin()]),
+        kagome=kagome_room(block, shape),
+    )
+
+
+def _node_and_partner(first: np.ndarray, second: np.ndarray) -> tuple[Arms, Arms]:
+    """Return two (fields, ...) arrays as the arms of the monomers that have more, and of their partners."""
+    is_first = first[0] >= second[0]
+    return Arms(*np.where(is_first, first, second)), Arms(*np.where(is_first, second, first))
+
+
+def _is_pair(node: Arms, partner: Arms, arms: int, partner_arms: int) -> np.ndarray:
+    return np.logical_and(node.arms == arms, partner.arms == partner_arms)
+
+
+def misfit(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return by how many degrees each link is off what a flat net needs, or NaN where no such net is usual.
+
+    `first` and `second` are (fields, ...) arrays of `Arms`. A linker's bend is shared between its two links,
+    and a honeycomb takes up half of that by turning its nodes.
+    """
+    node, partner = _node_and_partner(first, second)
+    mismatch = np.abs(node.spread - partner.spread)
+    by_pair = {
+        (3, 2): partner.bend / 4,
+        (4, 2): np.maximum(node.bend, partner.bend) / 2,
+        (6, 2): np.maximum(node.spread, partner.bend / 2),
+        (3, 3): mismatch,
+        (4, 4): np.maximum(mismatch, np.maximum(node.bend, partner.bend) / 2),
+        (6, 3): np.maximum(node.spread, partner.spread),
+    }
+    return np.select([_is_pair(node, partner, *pair) for pair in by_pair], list(by_pair.values()), np.nan)
+
+
+def pore_width(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the width in nm of the widest pore when eclipsed, or NaN. The arguments are as for `misfit`."""
+    node, partner = _node_and_partner(first, second)
+    has_linker = partner.arms == 2
+    half_bend = np.radians(partner.bend * has_linker) / 2
+    edge = (node.reach * np.cos(half_bend) + partner.reach) * (1 + has_linker)
+    wall = np.maximum(node.girth, partner.girth + node.reach * np.sin(half_bend)) + SKIN
+    # An edge of a square net, as a complex number. A rhombus with such edges is `rhombus` wide.
+    along_partner = np.where(has_linker, 90 - 2 * node.spread, partner.opening)
+    side = node.reach * np.exp(0.5j * np.radians(node.opening))
+    side = (side + partner.reach * np.exp(0.5j * np.radians(along_partner))) * (1 + has_linker)
+    rhombus = np.abs(side) * np.sin(2 * np.angle(side))
+    is_kagome = (partner.kagome == 1) & (partner.girth < node.kagome)
+    by_pair = {
+        (3, 2): np.sqrt(3) * edge,
+        (3, 3): np.sqrt(3) * edge,
+        (4, 2): np.where(is_kagome, _kagome_hexagon(node, partner), rhombus),
+        (4, 4): rhombus,
+        (6, 2): edge / np.sqrt(3),
+        (6, 3): edge * np.sqrt(3) / 2,
+    }
+    across = np.select([_is_pair(node, partner, *pair) for pair in by_pair], list(by_pair.values()), np.nan)
+    return np.maximum(across - 2 * wall, 0) / 10
+
+
+def _kagome_hexagon(node: Arms, linker: Arms) -> np.ndarray:
+    """Return the distance between opposite walls of the hexagon, whose corners are the wide pairs of arms."""
+    arm = node.reach * np.cos(np.radians(node.opening) / 2) / np.sin(np.pi / 3)
+    return np.sqrt(3) * 2 * (arm + linker.reach)
