@@ -53,10 +53,13 @@ def against_published(path: Path) -> None:
     for cause, count in refusals.most_common():
         print(f"  {count}: {cause}")
     print(f"strongest reflection within {TOLERANCE:.0%}; the target for all nets is 80%")
-    for net, some in {"all nets": [error for some in errors.values() for error in some], **errors}.items():
+    every = [error for of_net in errors.values() for error in of_net]
+    for net, some in {"all nets": every, **errors}.items():
         near = sum(error <= TOLERANCE for error in some)
         print(f"  {net}: {near} of {len(some)} ({near / len(some):.1%}), median error {np.median(some):.1%}")
-    print(f"processor time: median {np.median(seconds):.2f} s, longest {max(seconds):.2f} s; the target is 2 s")
+    print(
+        f"processor time: median {np.median(seconds):.2f} s, longest {max(seconds):.2f} s; the target is 2 s"
+    )
 
 
 def faults_of(cif: str, formula: str) -> list[str]:
@@ -70,12 +73,14 @@ def faults_of(cif: str, formula: str) -> list[str]:
     search = gemmi.NeighborSearch(structure, 3).populate(include_h=True)
     for site in structure.sites:
         bonds = 0
-        for mark in search.find_site_neighbors(site, min_dist=0.01, max_dist=2.9):
-            other = mark.to_site(structure)
-            distance = structure.cell.find_nearest_pbc_image(site.orth(structure.cell), mark.pos, 0).dist()
+        # In a cell this thin, one atom can be found twice: in its own layer and in the next.
+        marks = search.find_site_neighbors(site, min_dist=0.01, max_dist=2.9)
+        for other in {mark.atom_idx: mark.to_site(structure) for mark in marks}.values():
+            ends = site.orth(structure.cell), other.orth(structure.cell)
+            distance = structure.cell.find_nearest_pbc_image(*ends, 0).dist()
             touching = site.element.covalent_r + other.element.covalent_r
-            bonds += other.label != site.label and distance < touching + BOND_SLACK
-            if other.label != site.label and distance < SHORTEST_BOND * touching:
+            bonds += distance < touching + BOND_SLACK
+            if distance < SHORTEST_BOND * touching:
                 faults.append("atoms overlap")
         if not FEWEST_BONDS.get(site.element.name, 0) <= bonds <= MOST_BONDS.get(site.element.name, 6):
             faults.append(f"wrong number of bonds at {site.element.name}")

@@ -64,7 +64,9 @@ def _measured(block: Block, shape: str) -> Arms:
     size = Arms(arms=block.arms, reach=float(np.abs(pose.joints).mean()), girth=block.girth)
     if block.arms == 2:
         return size._replace(bend=block.bend, kagome=float(shape == "linear"))
-    gaps = np.angle(np.roll(pose.directions, -1) / pose.directions / np.exp(2j * np.pi / block.arms), deg=True)
+    gaps = np.angle(
+        np.roll(pose.directions, -1) / pose.directions / np.exp(2j * np.pi / block.arms), deg=True
+    )
     size = size._replace(spread=float(np.abs(gaps).max() / 2))
     if block.arms != 4:
         return size

@@ -28,6 +28,7 @@ _TURNING = Chem.MolFromSmarts("[!D1]-,=;!@[!D1]")
 _HYDROGEN_BOND = Chem.MolFromSmarts("[$([OH]c),$(O=[#6;R])]~[#6]~[#6]~[#6;!R]~[#7;!R]")
 _LONE_RING = Chem.MolFromSmarts("[!D1]-!@[a;x2]")
 _OXYGEN_ON_BORON = Chem.MolFromSmarts("[OX2;$(O[BX3])]")
+_HELD_METAL = Chem.MolFromSmarts("[R;!$([#6,#7,#8,#5,#14,#15,#16,#34]);!$(*~[!#7])]~[#7]")
 _SATURATED_CENTRE = Chem.MolFromSmarts("[X4;D3,D4]")
 
 
@@ -74,7 +75,7 @@ class Block:
     def poses(self) -> list[Pose]:
         """The best few flat rotamers, the most open and symmetric first."""
         rotamers = _rotamers(self)
-        order, joints, directions = _ends_of(self, rotamers)
+        _, joints, directions = _ends_of(self, rotamers)
         strains = _crowding(self, rotamers) + _asymmetry(self, rotamers, joints, directions)
         _, distinct = np.unique(strains.round(2), return_index=True)
         return [self.pose(rotamers[at], float(strains[at])) for at in distinct[:MOST_POSES]]
@@ -82,7 +83,9 @@ class Block:
     @property
     def bend(self) -> float:
         """The angle in degrees by which a linker turns, in its straightest pose."""
-        return min(abs(float(np.angle(-pose.directions[0] / pose.directions[1], deg=True))) for pose in self.poses)
+        return min(
+            abs(float(np.angle(-pose.directions[0] / pose.directions[1], deg=True))) for pose in self.poses
+        )
 
     @property
     def girth(self) -> float:
@@ -106,7 +109,7 @@ class Block:
 
     @cached_property
     def _behind_ends(self) -> np.ndarray:
-        """The (k,) atom of the chain that comes before each end's bearer, or the bearer if it is in a ring."""
+        """The (k,) atom that comes before each end's bearer in its chain, or the bearer if in a ring."""
         return np.array(
             [
                 bearer if self.mol.GetAtomWithIdx(bearer).IsInRing() else _onward(self, bearer, star)
@@ -152,25 +155,39 @@ def drawn_block(smiles: str) -> Block:
 
 
 def flat_points(mol: Chem.Mol) -> np.ndarray:
-    """Return (n,) the points of RDKit's drawing of a molecule, with UFF's bond lengths and angles."""
+    """Return (n,) the points of RDKit's drawing of a molecule, with UFF's bond lengths and angles.
+
+    A macrocycle is laid out empty and its metal is put in the middle, however a SMILES bonds the two.
+    """
     draft = Chem.RWMol(mol)
     for star in dummies(draft):
         star.SetAtomicNum(6)
         star.SetHybridization(Chem.HybridizationType.SP2)
     correct_types(draft)
-    if any(len(ring) > 8 for ring in mol.GetRingInfo().AtomRings()) or any(map(_is_metal, mol.GetAtoms())):
-        rdCoordGen.AddCoords(draft)  # It draws a porphyrin square.
+    emptied = Chem.RWMol(draft)
+    held = dict(mol.GetSubstructMatches(_HELD_METAL))  # Each with one of its nitrogens.
+    for metal, nitrogen in mol.GetSubstructMatches(_HELD_METAL):
+        emptied.RemoveBond(metal, nitrogen)
+    macrocycles = [list(ring) for ring in Chem.GetSymmSSSR(emptied) if len(ring) > 8]
+    if macrocycles:
+        draft = emptied
+        rdCoordGen.AddCoords(draft)  # It draws those without overlaps, but is slower.
     else:
         rdDepictor.Compute2DCoords(draft)
-    drawn = draft.GetConformer().GetPositions()
-    if mol.GetNumBonds():
-        first, second = np.nonzero(Chem.GetAdjacencyMatrix(mol))
-        drawn *= BOND / np.median(np.linalg.norm(drawn[first] - drawn[second], axis=1))
-        draft.GetConformer().SetPositions(drawn)
-    if mol.GetNumBonds() and rdForceFieldHelpers.UFFHasAllMoleculeParams(draft):
+    first, second = np.nonzero(Chem.GetAdjacencyMatrix(draft))
+    if len(first):
+        drawn = draft.GetConformer().GetPositions()
+        scale = BOND / np.median(np.linalg.norm(drawn[first] - drawn[second], axis=1))
+        draft.GetConformer().SetPositions(drawn * scale)
         # With no van der Waals terms and every atom at z = 0, no force leads out of the plane.
-        rdForceFieldHelpers.UFFGetMoleculeForceField(draft, vdwThresh=-1).Minimize(1000, 1e-4, 1e-5)
-    return draft.GetConformer().GetPositions()[:, :2] @ [1, 1j]
+        field = rdForceFieldHelpers.UFFGetMoleculeForceField(
+            draft, vdwThresh=-1, ignoreInterfragInteractions=False
+        )
+        field.Minimize(1000, 1e-4, 1e-5)
+    points = draft.GetConformer().GetPositions()[:, :2] @ [1, 1j]
+    for ring in macrocycles:
+        points[[metal for metal, nitrogen in held.items() if nitrogen in ring]] = points[ring].mean()
+    return points
 
 
 def correct_types(mol: Chem.Mol) -> None:
@@ -181,8 +198,10 @@ def correct_types(mol: Chem.Mol) -> None:
         for bond in mol.GetAtomWithIdx(oxygen).GetBonds():
             bond.SetIsConjugated(False)  # noqa: FBT003 (RDKit takes no keywords here.)
     # A metal is left with no type, since UFF's one geometry for each would fold a porphyrin.
-    for atom in filter(_is_metal, mol.GetAtoms()):
-        atom.SetHybridization(Chem.HybridizationType.OTHER)
+    # So is the middle of an ion such as PF6.
+    for atom in mol.GetAtoms():
+        if _is_metal(atom) or atom.GetDegree() > 4:
+            atom.SetHybridization(Chem.HybridizationType.OTHER)
 
 
 def _is_metal(atom: Chem.Atom) -> bool:
@@ -239,7 +258,7 @@ def _flipped(rotamers: np.ndarray, near: int, far: int, moved: np.ndarray) -> np
 
 
 def _rotamers(block: Block) -> np.ndarray:
-    """Return (r, n) the flat rotamers. Chains are stretched out, and a bond to a ring or fork lies either way."""
+    """Return (r, n) the flat rotamers. Chains are straight; a bond to a ring or fork lies either way."""
     mol = block.mol
     rotamers = flat_points(mol)[None]
     depth = block.steps[block.steps[block.ends[:, 1]].max(axis=0).argmin()]

@@ -15,7 +15,7 @@ from coflab.chem.monomers import Monomer, read_monomer
 from coflab.errors import LabError
 
 PLANE_NETS = ("hcb", "sql", "kgm", "hxl", "kgd")
-# The girth in Å of the widest linker that fits round kgm's triangles. A hydroxyl does, and a methoxy does not.
+# The girth in Å of the widest linker that fits round kgm's triangles. A hydroxyl fits, but not a methoxy.
 SMALL_TRIANGLE, LARGE_TRIANGLE = 3.0, 99.0
 FORKED = 0.3  # See `_fork`.
 
@@ -93,6 +93,8 @@ def _drawn_net(unit: str) -> str:
     block = drawn_block(unit)
     if block.arms not in (3, 4):
         raise not_built(f"a drawn layer needs a * on three or four cut bonds, and this has {block.arms}")
+    if holds(block.mol, "[$([#0]~*~[#0]),$([#0]~a:a~[#0])]"):
+        raise not_built("two * that close together may have cut a ring, so it is unclear how the units join")
     stars = block.ends[:, 1].tolist()
     if shape_of(block.mol, stars) == "tetrahedral" or is_cage(block):
         raise not_built("its tetrahedral centre gives a three-dimensional net")

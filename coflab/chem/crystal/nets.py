@@ -22,7 +22,7 @@ PER_RADIAN_SQUARED, PER_ANGSTROM_SQUARED, CIS_CHAIN = 30.0, 1.0, 3.0
 
 
 class Edge(NamedTuple):
-    """An arm of one site that meets an arm of another, which is `image` cells away. Arms count anticlockwise."""
+    """An arm of one site that meets an arm of another, `image` cells away. Arms count anticlockwise."""
 
     site: int
     arm: int
@@ -50,7 +50,7 @@ _THIRD = (1 / 3, 1 / 3)
 # fmt: off
 NETS = (
     _net("hcb", (0, 1), _THIRD, (0, 0, 1, 0, 0, 0), (0, 1, 1, 1, -1, 0), (0, 2, 1, 2, 0, -1)),
-    # For a node with one long arm. Its short arms close a small ring, and its long arms bound the large pores.
+    # For a node with one long arm. Its short arms close a small ring, and the large pores lie between.
     _net(TWO_PORES, (0,) * 6, _THIRD,
          (0, 1, 1, 2, 0, 0), (1, 1, 2, 2, 0, 0), (2, 1, 3, 2, 0, 0),
          (3, 1, 4, 2, 0, 0), (4, 1, 5, 2, 0, 0), (5, 1, 0, 2, 0, 0),
@@ -111,10 +111,7 @@ def plans(name: str, nodes: Mixture, partners: Mixture) -> Iterator[Plan]:
         arms = sum((edge.site == 0) + (edge.other == 0) for edge in net.edges)
         if net.name != name or arms != arms_of(nodes) or not (has_linkers or 1 in net.kinds):
             continue
-        if has_linkers:
-            slots = len(net.kinds), len(net.edges)
-        else:
-            slots = net.kinds.count(0), net.kinds.count(1)
+        slots = (len(net.kinds), len(net.edges)) if has_linkers else (net.kinds.count(0), net.kinds.count(1))
         cells = lcm(*(_cells_for(side, count) for side, count in zip((nodes, partners), slots, strict=True)))
         on_nodes, on_partners = _dealt(nodes, slots[0] * cells), _dealt(partners, slots[1] * cells)
         if not has_linkers:

@@ -131,6 +131,10 @@ class Stack:
                 self._bonded.joined.AddDistanceConstraint(*ends, length, length, BOND_STIFFNESS)
         self._is_bonded = bonded > 0
         self._is_excluded = bonded + typed @ typed > 0
+        # A SMILES may bond a metal to only two of the nitrogens around it. The others are no clash.
+        is_metal = np.array([gemmi.Element(number).is_metal for number in start.elements.tolist()])
+        holds_metal = np.outer(is_metal, start.elements == 7)
+        self._is_excluded |= holds_metal | holds_metal.T
         _, examples, self._sorts = np.unique(start.elements, return_index=True, return_inverse=True)
         own = [
             rdForceFieldHelpers.GetUFFVdWParams(mol, atom, atom) or OTHER_ATOM for atom in examples.tolist()
@@ -141,7 +145,7 @@ class Stack:
         self._list_contacts(start.positions, start.vectors)
 
     def relaxed(self, *, keep_shape: bool) -> Crystal:
-        """Return the stack at its nearest minimum. With `keep_shape`, a and b can only grow or shrink together."""
+        """Return the stack at its nearest minimum. With `keep_shape`, a and b change only together."""
         start = self.start
         count = len(start.elements)
         # On these scales the cell is about as stiff as one atom's bonds, which speeds the search.

@@ -8,7 +8,7 @@ from coflab.cache import Arrays, cached
 from coflab.chem.crystal.lattice import Crystal, Pairs, staggered
 from coflab.chem.molecules import RDKIT_VERSION
 
-VERSION = "1"  # Part of the key: raise it whenever a structure would come out differently.
+VERSION = "2"  # Part of the key: raise it whenever a structure would come out differently.
 
 
 def crystal_of(smiles: Sequence[str], route: str, shares: Sequence[int], net: str, stacking: str) -> Crystal:

@@ -12,11 +12,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Peak:
-    """One reflection of a simulated pattern. `two_theta` is in degrees, and the strongest `intensity` is 100."""
+    """One simulated reflection. `two_theta` is in degrees, and the strongest `intensity` is 100."""
 
     two_theta: float
     hkl: tuple[int, int, int]
     intensity: float
+
+    @property
+    def index(self) -> str:
+        """The Miller indices as papers write them, with spaces only where they would run together."""
+        is_plain = all(0 <= number <= 9 for number in self.hkl)
+        return ("" if is_plain else " ").join(map(str, self.hkl))
 
 
 @dataclass(frozen=True)
@@ -38,3 +44,8 @@ class Structure:
     notes: list[str]
     crystal: Hidden["Crystal"]
     pore: Hidden["Pore"]
+
+    def strongest(self, count: int) -> list[Peak]:
+        """Return so many of the strongest reflections, by rising angle."""
+        kept = sorted(self.peaks, key=lambda peak: -peak.intensity)[:count]
+        return sorted(kept, key=lambda peak: peak.two_theta)

@@ -20,6 +20,7 @@ from coflab.loop.predict.ranking import CHUNK, ORDERS, TOP_MONOMERS, Ranking, ch
 from coflab.loop.propose.new_candidates import with_points
 from coflab.loop.propose.selection import caveat
 from coflab.loop.round_settings import Settings
+from coflab.loop.state.pore_filter import within_pore_limits
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import ESTIMATES, Forecast
 from coflab.pool.base import Pool
@@ -36,6 +37,8 @@ def screen_pool(
     substructure: str | None = None,
     linkage: str | None = None,
     min_availability: float = 0.0,
+    min_pore: float | None = None,
+    max_pore: float | None = None,
     sort: str = "mean",
     csv: File | None = None,
     model: str = Settings.model,
@@ -61,7 +64,8 @@ def screen_pool(
     snapshot, _ = with_points(snapshot, seed)
     forecast = Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
     pool = snapshot.pool
-    ranking = Ranking(forecast, _filtered(forecast, required, substructure, linkages), scheduler)
+    numbers = _filtered(forecast, required, substructure, linkages)
+    ranking = Ranking(forecast, numbers[within_pore_limits(pool, numbers, min_pore, max_pore)], scheduler)
     if least:
         ranking.numbers = ranking.numbers[ranking.availability(ranking.numbers) >= least]
     if not len(numbers := ranking.numbers):

@@ -43,6 +43,8 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
         made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
         making=making(snapshot, number),
         chemistry=encoding.chemistry(Sample(number)) or NoFramework(),
+        pore_nm=_if_known(pool.pore_widths(numbers)),
+        misfit=_if_known(pool.misfits(numbers)),
         state=supply.vetting.states(numbers)[0],
         availability=round(float(supply.availability(numbers)[0]), 3),
         assessment=supply.assessment(number),
@@ -55,6 +57,11 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
         scale=build_outputs.scale(pool),
         notes=notes + pool.remarks(number),
     )
+
+
+def _if_known(values: np.ndarray) -> float | None:
+    """Return the only value of an array, or None if it is NaN."""
+    return None if np.isnan(values[0]) else round(float(values[0]), 2)
 
 
 def expected(transactions: Transactions, id: Id) -> tuple[dict[str, Prediction], list[str]]:

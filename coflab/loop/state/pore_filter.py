@@ -9,15 +9,19 @@ from coflab.pool.base import Pool
 WIDEST_PORE = 20  # nm. No COF comes near this, so a larger number was meant in Å.
 
 
-def within_pore_limits(pool: Pool, numbers: np.ndarray, min_pore: float | None, max_pore: float | None) -> np.ndarray:
-    """Return an (n,) mask. The limits are in nm, and with either one a COF that has no estimate is left out."""
+def within_pore_limits(
+    pool: Pool, numbers: np.ndarray, min_pore: float | None, max_pore: float | None
+) -> np.ndarray:
+    """Return an (n,) mask. The limits are in nm, and either one leaves out the COFs with no estimate."""
     if min_pore is None and max_pore is None:
         return np.ones(len(numbers), dtype=bool)
     pool.problem.need_frameworks("pores")
     low = 0 if min_pore is None else _checked(min_pore, "min_pore")
     high = WIDEST_PORE if max_pore is None else _checked(max_pore, "max_pore")
     if low > high:
-        raise LabError(f"No pore is at least {low:g} nm and at most {high:g} nm.", "Swap $min_pore and $max_pore.")
+        raise LabError(
+            f"No pore is at least {low:g} nm and at most {high:g} nm.", "Swap $min_pore and $max_pore."
+        )
     widths = pool.pore_widths(numbers)
     return (widths >= low) & (widths <= high)
 

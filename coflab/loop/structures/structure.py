@@ -64,7 +64,7 @@ def structure(
         peaks=[Peak(*line) for line in peaks],
         wavelength=CU_K_ALPHA,
         cif=None if cif is None else str(cif),
-        notes=[IDEALISED, *_cautions(crystal, is_mixed=bool(candidate.ratio)), *pool.remarks(number)],
+        notes=[IDEALISED, *_cautions(crystal, is_mixed=bool(candidate.ratio))],
         crystal=crystal,
         pore=pore,
     )
@@ -119,17 +119,19 @@ def simulated_reflections(
     return reflections(built_crystal(pool, number, stacking, net), wavelength)
 
 
-def expected_peaks(pool: Pool, number: int) -> str:
-    """Say where the first peak should be for Cu Kα, as in "4.4°", or return a blank if there is no model."""
+def first_peak_in_words(pool: Pool, number: int) -> str:
+    """Say where a COF's first peak should be, or return a blank if its structure is not built."""
     angles = {}
     with suppress(LabError):
         for net in nets_of(pool, number):
             with suppress(LabError):
                 angles[net] = first_peak(simulated_reflections(pool, number, net=net)).two_theta
-    is_plain = len(angles) == 1
-    return " or ".join(
-        f"{angle:.1f}°" if is_plain else f"{angle:.1f}° ({net})" for net, angle in angles.items()
-    )
+    if not angles:
+        return ""
+    places = [
+        f"{angle:.1f}° if {net}" if len(angles) > 1 else f"{angle:.1f}°" for net, angle in angles.items()
+    ]
+    return f"First PXRD peak near {', or '.join(places)} (Cu Kα, idealised model)"
 
 
 def _checked_stacking(stacking: str) -> str:

@@ -43,7 +43,7 @@ class PairGeometry:
         return self.misfits(indices) > MOST_MISFIT
 
     def pore_widths(self, indices: np.ndarray) -> np.ndarray:
-        """Return (n,) the widest pore in nm, or NaN if the net cannot close. A mixture has its pairs' mean."""
+        """Return (n,) the widest pore in nm, or NaN if the net cannot close. A mixture has the mean."""
 
         def width(first: np.ndarray, second: np.ndarray) -> np.ndarray:
             return arms.pore_width(self._arms[:, first], self._arms[:, second])
@@ -66,5 +66,7 @@ class PairGeometry:
         found = measure(first, np.where(is_alone, self._ring, last))
         mixed = np.flatnonzero((middle != last) | is_alone)
         partner = np.where(self._roles[middle[mixed]] == self._roles[last[mixed]], first[mixed], last[mixed])
-        found[mixed] = merge(found[mixed], measure(middle[mixed], np.where(is_alone[mixed], self._ring, partner)))
+        found[mixed] = merge(
+            found[mixed], measure(middle[mixed], np.where(is_alone[mixed], self._ring, partner))
+        )
         return found

@@ -13,6 +13,7 @@ from coflab.report.explanation_phrases import RULES_ORIGIN, answers
 from coflab.report.terminal import printing
 from coflab.report.terminal.record_views import details
 
+NOTABLE_MISFIT = 5  # Degrees. Any link takes up less than this.
 NO_NET = {"chain": "a chain, not a framework", "unknown": "net unknown"}
 
 
@@ -20,7 +21,15 @@ def shown(data: Shown) -> None:
     """Print all that is known about one candidate: its structure, recipe, records and bands."""
     printing.heading(f"{data.candidate}: {data.state}", simulated=data.scale.simulated)
     availability = ("availability", f"{data.availability:.2f}")
-    printing.facts([*_structure(data), *_assessment(data.assessment), availability, *_making(data.making)])
+    printing.facts(
+        [
+            *_structure(data),
+            *_geometry(data),
+            *_assessment(data.assessment),
+            availability,
+            *_making(data.making),
+        ]
+    )
     if data.assessment and data.assessment.objections:
         printing.say(f"{RULES_ORIGIN} `lab rules --off RULE` drops one.", "dim")
     if proposal := data.proposal:
@@ -43,6 +52,17 @@ def shown(data: Shown) -> None:
     id = data.candidate.id
     onward = f"lab record {id} VALUE" if data.state == "pending" else f"lab predict {id}"
     printing.next_step(onward if id else "lab add, with the same words")
+
+
+def _geometry(data: Shown) -> list[tuple[str, object]]:
+    lines: list[tuple[str, object]] = []
+    if data.pore_nm is not None:
+        lines.append(
+            ("pore", f"about {data.pore_nm:.1f} nm, from the monomers' sizes; `lab structure` builds it")
+        )
+    if data.misfit and data.misfit >= NOTABLE_MISFIT:
+        lines.append(("misfit", f"each link is {data.misfit:.0f}° off what a flat net needs"))
+    return lines
 
 
 def _assessment(assessment: Assessment | None) -> list[tuple[str, object]]:

@@ -1,0 +1,42 @@
+"""A COF's built structure: the part of its page that is loaded afterwards, its pictures and its CIF."""
+
+from flask import Blueprint, Response, render_template
+from flask.typing import ResponseReturnValue
+
+from coflab.errors import LabError
+from coflab.loop.outputs.structure_outputs import Structure
+from coflab.loop.structures.structure import as_cif, cif_name
+from coflab.web import site
+from coflab.web.forms import given, text
+
+pages = Blueprint("structures", __name__)
+
+
+def _asked_for() -> Structure:
+    return site.campaign().structure(text("id"), stacking=given("stacking") or "AA", net=given("net")).typed
+
+
+@pages.get("/cof/structure")
+def panel() -> ResponseReturnValue:
+    """Show the structure, or say why it is not built."""
+    try:
+        return render_template("structure.html", id=text("id"), built=_asked_for())
+    except LabError as error:
+        return render_template("structure.html", id=text("id"), refusal=error)
+
+
+@pages.get("/cof/structure/<any(layer, pattern):name>.svg")
+def picture(name: str) -> Response:
+    """Draw the layer or the simulated pattern."""
+    from coflab.report.structure_svg import layer_svg, pattern_svg
+
+    draw = layer_svg if name == "layer" else pattern_svg
+    return Response(draw(_asked_for()), mimetype="image/svg+xml")
+
+
+@pages.get("/cof/structure.cif")
+def cif() -> Response:
+    """Download the structure."""
+    built = _asked_for()
+    headers = {"Content-Disposition": f'attachment; filename="{cif_name(built)}.cif"'}
+    return Response(as_cif(built), mimetype="chemical/x-cif", headers=headers)
