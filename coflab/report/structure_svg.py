@@ -4,6 +4,7 @@ import io
 from itertools import product
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -42,7 +43,7 @@ def layer_svg(found: Structure) -> str:
     thickness = float(np.clip(38 / half, 0.6, 2.0))
     for layer, colour in ((~in_front, "#a9b4be"), (in_front, INK)):
         _bonds(axes, found, atoms, is_shown & layer, colour, thickness)
-    key = []
+    key: list[Artist] = []
     for number, symbol in sorted(set(zip(crystal.elements.tolist(), crystal.symbols, strict=True))):
         if number not in (1, CARBON):
             spots = atoms[is_shown & in_front & (crystal.elements == number)]

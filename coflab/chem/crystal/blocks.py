@@ -171,14 +171,17 @@ def flat_points(mol: Chem.Mol) -> np.ndarray:
     macrocycles = [list(ring) for ring in Chem.GetSymmSSSR(emptied) if len(ring) > 8]
     if macrocycles:
         draft = emptied
-        rdCoordGen.AddCoords(draft)  # It draws those without overlaps, but is slower.
+    if macrocycles and not held:
+        rdCoordGen.AddCoords(draft)  # It folds a crown ether well, but distorts a ring beside a loose atom.
     else:
-        rdDepictor.Compute2DCoords(draft)
+        rdDepictor.Compute2DCoords(draft, useRingTemplates=bool(held))
     first, second = np.nonzero(Chem.GetAdjacencyMatrix(draft))
     if len(first):
         drawn = draft.GetConformer().GetPositions()
         scale = BOND / np.median(np.linalg.norm(drawn[first] - drawn[second], axis=1))
-        draft.GetConformer().SetPositions(drawn * scale)
+        # The minimiser cannot start from a drawing's exactly straight angles.
+        nudge = np.random.default_rng(0).normal(0, 0.01, drawn.shape) * [1, 1, 0]
+        draft.GetConformer().SetPositions(drawn * scale + nudge)
         # With no van der Waals terms and every atom at z = 0, no force leads out of the plane.
         field = rdForceFieldHelpers.UFFGetMoleculeForceField(
             draft, vdwThresh=-1, ignoreInterfragInteractions=False
@@ -229,6 +232,10 @@ def with_hydrogens(mol: Chem.Mol, points: np.ndarray, heights: np.ndarray) -> Ch
     return Chem.AddHs(placed, addCoords=True)
 
 
+def _bonded_to(block: Block, atom: int) -> list[int]:
+    return np.flatnonzero(block.steps[atom] == 1).tolist()
+
+
 def _beyond(block: Block, near: int, far: int) -> np.ndarray:
     """Return an (n,) mask of the atoms on the far side of a bond that is in no ring."""
     return block.steps[far] < block.steps[near]
@@ -241,12 +248,12 @@ def _onward(block: Block, atom: int, previous: int) -> int:
         branch = _beyond(block, atom, other)
         return (branch & ~block.is_real).sum(), branch.sum()
 
-    return max((other for other in np.flatnonzero(block.steps[atom] == 1) if other != previous), key=weight)
+    return max((other for other in _bonded_to(block, atom) if other != previous), key=weight)
 
 
 def _is_fork(block: Block, atom: int) -> bool:
     """Return whether three of an atom's branches lead to ends."""
-    branches = (_beyond(block, atom, other) for other in np.flatnonzero(block.steps[atom] == 1))
+    branches = (_beyond(block, atom, other) for other in _bonded_to(block, atom))
     return sum((branch & ~block.is_real).any() for branch in branches) > 2
 
 

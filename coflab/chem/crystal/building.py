@@ -87,7 +87,7 @@ def _wiring(net: str, nodes: Mixture, partners: Mixture) -> str:
     return net
 
 
-def _joined_ends(layout: Layout, joint: nets.Edge) -> list[tuple[int, int, int]]:
+def _joined_ends(layout: Layout, joint: nets.Edge) -> list[tuple[int, ...]]:
     """Return the site, the bearer and the `*` on each side of a joint."""
     return [
         (site, *layout.plan.blocks[site].ends[layout.orders[site][arm]].tolist())

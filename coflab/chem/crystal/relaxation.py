@@ -44,7 +44,7 @@ class _Bonded:
     """
 
     def __init__(self, mol: Chem.Mol, start: Crystal) -> None:
-        crossing = start.bonds.where(start.bonds.images.any(axis=1))
+        crossing = start.bonds.where(np.abs(start.bonds.images).sum(axis=1) > 0)
         opened = Chem.RWMol(mol)
         for first, second in zip(crossing.first.tolist(), crossing.second.tolist(), strict=True):
             opened.RemoveBond(first, second)
