@@ -25,13 +25,20 @@ def panel() -> ResponseReturnValue:
         return render_template("structure.html", id=text("id"), refusal=error)
 
 
-@pages.get("/cof/structure/<any(layer, pattern):name>.svg")
-def picture(name: str) -> Response:
-    """Draw the layer or the simulated pattern."""
-    from coflab.report.structure_svg import layer_svg, pattern_svg
+@pages.get("/cof/layer.svg")
+def layer() -> Response:
+    """Draw the layer with its pore."""
+    from coflab.report.structure_svg import layer_svg
 
-    draw = layer_svg if name == "layer" else pattern_svg
-    return Response(draw(_asked_for()), mimetype="image/svg+xml")
+    return Response(layer_svg(_asked_for()), mimetype="image/svg+xml")
+
+
+@pages.get("/cof/pattern.svg")
+def pattern() -> Response:
+    """Draw the simulated powder pattern."""
+    from coflab.report.structure_svg import pattern_svg
+
+    return Response(pattern_svg(_asked_for()), mimetype="image/svg+xml")
 
 
 @pages.get("/cof/structure.cif")
