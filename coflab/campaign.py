@@ -67,6 +67,7 @@ from coflab.loop.outputs.setup_outputs import (
     Stocked,
     StockEntry,
 )
+from coflab.loop.outputs.structure_outputs import Structure
 from coflab.loop.predict import screen as screening
 from coflab.loop.predict import show as showing
 from coflab.loop.predict import suggest as suggesting
@@ -162,6 +163,8 @@ class Campaign:
         budget: float | None = None,
         linkage: list[str] | None = None,
         novel_only: bool = False,
+        min_pore: float | None = None,
+        max_pore: float | None = None,
         keep: list[str] | None = None,
         without: list[str] | None = None,
         accept: str | None = None,
@@ -186,6 +189,8 @@ class Campaign:
             budget: The most to spend, at the prices of the stock list.
             linkage: Propose only these linkages.
             novel_only: Leave out COFs that are known to be published.
+            min_pore: Propose only COFs whose estimated pore is at least this wide, in nm.
+            max_pore: The same, for at most this wide.
             keep: Candidates that must be in the batch.
             without: Candidates that must not be in it.
             accept: The `attrs["draft"]` of a dry run with the same arguments. Exactly that batch is stored,
@@ -212,6 +217,8 @@ class Campaign:
             budget=budget,
             linkage=linkage,
             novel_only=novel_only,
+            min_pore=min_pore,
+            max_pore=max_pore,
             keep=keep,
             without=without,
             accept=accept,
@@ -834,6 +841,24 @@ class Campaign:
         """Return one candidate's structure, bands, state and records."""
         return Result(showing.show(self.transactions, id))
 
+    def structure(
+        self,
+        id: Id,
+        *,
+        stacking: str = "AA",
+        net: str | None = None,
+        cif: File | None = None,
+        force: bool = False,
+    ) -> Result[Structure]:
+        """Build an idealised model of a 2D COF, and return its cell, pore and reflections for Cu Kα.
+
+        `stacking` is "AA" (eclipsed) or "AB" (staggered). `net` chooses between sql and kgm where the
+        monomers can form both. `cif` is a file to write the structure to.
+        """
+        from coflab.loop.structures.structure import structure
+
+        return Result(structure(self.transactions, id, stacking=stacking, net=net, cif=cif, force=force))
+
     def predict(
         self,
         amine: Id,
@@ -857,6 +882,8 @@ class Campaign:
         substructure: str | None = None,
         linkage: str | None = None,
         min_availability: float = 0.0,
+        min_pore: float | None = None,
+        max_pore: float | None = None,
         sort: str = "mean",
         csv: File | None = None,
         model: str = Settings.model,
@@ -876,6 +903,8 @@ class Campaign:
             substructure=substructure,
             linkage=linkage,
             min_availability=min_availability,
+            min_pore=min_pore,
+            max_pore=max_pore,
             sort=sort,
             csv=csv,
             model=model,
@@ -1275,6 +1304,8 @@ class Campaign:
         substructure: str | None = None,
         linkage: str | None = None,
         min_availability: float = 0.0,
+        min_pore: float | None = None,
+        max_pore: float | None = None,
         sort: str = "mean",
         csv: File | None = None,
         model: str = Settings.model,
@@ -1290,6 +1321,8 @@ class Campaign:
             substructure=substructure,
             linkage=linkage,
             min_availability=min_availability,
+            min_pore=min_pore,
+            max_pore=max_pore,
             sort=sort,
             csv=csv,
             model=model,

@@ -57,6 +57,7 @@ PANELS: dict[str, list[Any]] = {
     ],
     "The model": [
         model_commands.show,
+        model_commands.structure,
         model_commands.screen,
         model_commands.predict,
         model_commands.validate,

@@ -142,7 +142,7 @@ def sources(data: Path) -> dict[str, list[Task]]:
     )
     bands = cof_gaps(data)
     found[BANDS] = [Task(BANDS, "gap", bands.space, bands.rows, sign * bands.values) for sign in (-1, 1)]
-    return found | {SIMULATED: list(_labs())}
+    return found | {SIMULATED: list(simulated_labs())}
 
 
 def _table(
@@ -167,7 +167,7 @@ def _table(
     return [task.among(np.flatnonzero(np.isfinite(task.gain))) for task in tasks]
 
 
-def _labs() -> Iterator[Task]:
+def simulated_labs() -> Iterator[Task]:
     """Yield the simulated labs on the built-in imines, with the features that `lab propose` gives them."""
     with tempfile.TemporaryDirectory() as folder:
         campaign = Campaign.create(Path(folder) / "lab.db")

@@ -14,7 +14,7 @@ from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Output, Reader
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.round_settings import Help, Settings
-from coflab.report.terminal import candidate_views, printing, round_views
+from coflab.report.terminal import candidate_views, printing, round_views, structure_views
 from coflab.serialising import plain
 from coflab.sheets.values.assay_conditions import parse_fraction
 
@@ -25,6 +25,22 @@ def show(id: Id, lab: Reader) -> None:
     """One COF: monomers, repeat unit, bands and records."""
     result = lab.open().show(id).typed
     lab.emit(result, candidate_views.shown)
+
+
+def structure(
+    id: Id,
+    *,
+    stacking: Annotated[str, Help("AA (eclipsed) or AB (staggered).", metavar="AA|AB")] = "AA",
+    net: Annotated[
+        str | None, Help("sql or kgm, where both can form. Default: the likelier.", metavar="NAME")
+    ] = None,
+    cif: Annotated[Path | None, Help("Write the structure.", metavar="FILE")] = None,
+    force: Force = False,
+    lab: Reader,
+) -> None:
+    """An idealised model of a 2D COF: cell, pore, PXRD peaks and CIF."""
+    result = lab.open().structure(id, stacking=stacking, net=net, cif=cif, force=force).typed
+    lab.emit(result, structure_views.structure)
 
 
 def screen(
@@ -41,6 +57,8 @@ def screen(
     min_availability: Annotated[
         float, Help("From 0 to 1, or such as 80%.", FILTERS, parser=parse_fraction)
     ] = 0.0,
+    min_pore: Annotated[float | None, Help("Narrowest estimated pore.", FILTERS, "NM")] = None,
+    max_pore: Annotated[float | None, Help("Widest estimated pore.", FILTERS, "NM")] = None,
     model: ModelName = Settings.model,
     seed: Seed = 0,
     scheduler: Scheduler = None,
@@ -52,6 +70,8 @@ def screen(
         substructure=substructure,
         linkage=linkage,
         min_availability=min_availability,
+        min_pore=min_pore,
+        max_pore=max_pore,
         sort=sort,
         csv=csv,
         model=model,

@@ -66,7 +66,8 @@ class Settings:
     novel_only: Annotated[
         bool, Help("Leave out those in CURATED-COFs or in your literature tables.", WHICH)
     ] = False
-
+    min_pore: Annotated[float | None, Help("Narrowest estimated pore.", WHICH, "NM")] = None
+    max_pore: Annotated[float | None, Help("Widest estimated pore.", WHICH, "NM")] = None
     keep: Annotated[list[str] | None, Help("Put this one in the batch; repeat for more.", WHICH, "ID")] = None
     without: Annotated[list[str] | None, Help("Leave this one out of the batch.", WHICH, "ID")] = None
     accept: Annotated[

@@ -293,6 +293,14 @@ class Pool(ABC):
         """Return a (size,) mask of the COFs with these linkages. It is all true for any other pool."""
         return np.ones(self.size, dtype=bool)
 
+    def pore_widths(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the estimated width of each candidate's widest pore in nm, or NaN if there is none."""
+        return np.full(len(numbers), np.nan)
+
+    def misfits(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) by how many degrees each candidate's links are off what its net needs, or NaN."""
+        return np.full(len(numbers), np.nan)
+
     def is_published(self) -> np.ndarray:
         """Return a (size,) mask of the COFs that are in the index of published ones."""
         raise only_for_cofs("published candidates")

@@ -57,6 +57,7 @@ class BenchRow:
     sample: str = ""
     assay: Conditions | None = None  # Of a powder that exists, so there is nothing to make.
     cycle: int | None = None
+    first_peak: str = ""  # Where PXRD should show it, in a sentence.
 
 
 @dataclass(frozen=True)
@@ -195,7 +196,9 @@ def _entry_columns(sheet: BenchSheet) -> list[_Column]:
 
 def _about(row: BenchRow) -> str:
     kind = ", ".join(filter(None, [row.linkage, row.net]))
-    return "\n".join(filter(None, [kind, row.prediction and f"Predicted: {row.prediction}", row.reason]))
+    return "\n".join(
+        filter(None, [kind, row.first_peak, row.prediction and f"Predicted: {row.prediction}", row.reason])
+    )
 
 
 def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:

@@ -26,6 +26,7 @@ from coflab.web.pages import (
     samples,
     settings,
     start,
+    structures,
 )
 from coflab.wording import counted, exact
 
@@ -62,7 +63,20 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
     app.register_error_handler(Busy, _show_progress)
     app.register_error_handler(LabError, _show_refusal)
     app.register_error_handler(HTTPException, _show_http_error)
-    for part in (start, batch, bench, plates, entry, records, samples, imports, explore, progress, settings):
+    for part in (
+        start,
+        batch,
+        bench,
+        plates,
+        entry,
+        records,
+        samples,
+        imports,
+        explore,
+        progress,
+        settings,
+        structures,
+    ):
         app.register_blueprint(part.pages)
     _set_up_templates(app)
     return app

@@ -27,6 +27,7 @@ EXAMPLES = {
     "hindered-amine": ("Pa-Me4+TFB", "Pa-2+TFB"),
     "hinged-linker": ("DDS+Tp", "SA+Tp"),
     "sharp-bend": ("TAPB+IPA", "TAPB+TFB"),
+    "misfit": ("ETTA+IPA", "TAPB+IPA"),
     "long-side-chain": ("TAPB+PDA-EG3", "TAPB+PDA-EG1"),
     "boroxine-in-water": ("Pa-1+TFPBx", "Pa-1+TFPB"),
     "boronate-in-water": ("HHTP+BTBA", "TAPB+Dha"),

@@ -25,6 +25,7 @@ from coflab.loop.setup.stock import SOLD_AS
 from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING, RECIPE
+from coflab.loop.structures.structure import first_peak_in_words
 from coflab.loop.supply.availability import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
 from coflab.pool.base import Pool
 from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
@@ -162,6 +163,7 @@ def _synthesis(
         portions=portions,
         recipe=_procedure(snapshot, work, pure, groups),
         sample=work.sample if isinstance(work, Task) else "",
+        first_peak=first_peak_in_words(pool, number),
     )
 
 

@@ -35,6 +35,8 @@ class Shown:
     made_of: list[Molecule]
     making: Inline[Making | None]  # Where it was published, and the recipe to start from.
     chemistry: Inline[Chemistry | NoFramework]
+    pore_nm: float | None  # Estimated from the monomers' arms. It is None unless they form a flat net.
+    misfit: float | None  # By how many degrees each link is off what that net needs.
     state: str  # Such as "open", "pending", "measured" or "failed".
     availability: float
     assessment: Inline[Assessment | None]  # What the chemical rules say about a COF.
@@ -251,6 +253,8 @@ class Query:
     substructure: str = ""  # A SMILES or SMARTS that a monomer or the linked framework must match.
     linkage: str = ""
     state: str = ""
+    min_pore: float | None = None  # nm
+    max_pore: float | None = None
     on_shelf: bool = False  # Whether every monomer must be on the shelf.
     sort: str = "predicted"  # "of BET", for example, sorts by the prediction of a further objective.
     page: int = 1

@@ -112,6 +112,8 @@ class Ranking:
             frame["score"] = self.scores(numbers).round(4)
         frame["availability"] = self.availability(numbers)
         frame["state"] = self.supply.vetting.states(numbers)
+        if pool.problem.linkages:
+            frame["pore_nm"] = pool.pore_widths(numbers)
         if encoding.properties:
             frame[list(encoding.properties)] = encoding.rows(numbers).properties
         if encoding.band_scale:

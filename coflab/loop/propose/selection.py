@@ -25,6 +25,7 @@ from coflab.loop.propose.priced_candidates import Offer
 from coflab.loop.propose.quick_selection import QuickPick, Spending, spend
 from coflab.loop.propose.reasons import Reasons
 from coflab.loop.round_settings import Settings
+from coflab.loop.state.pore_filter import within_pore_limits
 from coflab.loop.state.publications import is_published
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.supply.availability import Supply
@@ -138,6 +139,7 @@ def _open_candidates(
     is_included = pool.of_linkages(settings.linkage or [*pool.problem.linkages, DRAWN])
     if settings.novel_only:
         is_included &= ~is_published(snapshot)
+    is_included &= within_pore_limits(pool, pool.numbers, settings.min_pore, settings.max_pore)
     kept, left_out = _kept_and_left_out(snapshot, settings)
     is_included[left_out - 1] = False
     is_included[kept - 1] = True
@@ -145,6 +147,8 @@ def _open_candidates(
     is_ruled_out = supply.vetting.ruled_out(numbers, settings.linkage) & ~np.isin(numbers, kept)
     numbers = numbers[~is_ruled_out]
     rules_note = _note_on_rules(int(is_ruled_out.sum()))
+    if not len(numbers) and (settings.min_pore, settings.max_pore) != (None, None):
+        raise LabError("No COF that is left has such a pore.", "Loosen $min_pore or $max_pore.")
     if not len(numbers):
         raise LabError(
             f"No {pool.noun} is left to propose: each is measured, pending, failed or ruled out.",

@@ -22,6 +22,7 @@ from coflab.loop.propose.selection import caveat
 from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, chemical_map, landscape
 from coflab.loop.search.name_search import Term, namesake, read_terms
 from coflab.loop.setup.stock import stock_entries
+from coflab.loop.state.pore_filter import within_pore_limits
 from coflab.loop.supply.availability import TO_MAKE, supply_route
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import NotYetHere, UnknownName
@@ -110,7 +111,7 @@ class CandidateSearch:
 
     def _passes(self, query: Query) -> np.ndarray:
         """Return a mask over `numbers` of the candidates that pass the query's filters."""
-        passes = np.ones(len(self.numbers), dtype=bool)
+        passes = within_pore_limits(self.pool, self.numbers, query.min_pore, query.max_pore)
         if text := checked_text(query.text, "search"):
             passes &= self._called(text)
         if pattern := checked_text(query.substructure, "substructure"):

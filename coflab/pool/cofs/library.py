@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self, cast
 import numpy as np
 
 from coflab.chem.catalogue.builtin_monomers import published_namesake
-from coflab.chem.chemical_rules import rule_bits, rule_matches
+from coflab.chem.chemical_rules import MISFIT, rule_bits, rule_matches
 from coflab.chem.linking import linkages
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.rows import Block, Monomer, Name, Setup
@@ -23,6 +23,7 @@ from coflab.wording import exact
 
 if TYPE_CHECKING:
     from coflab.chem.frameworks import Framework
+    from coflab.pool.cofs.pair_geometry import PairGeometry
 
 PAPER_BEST = (343, 12978.7)  # The paper's best COF, by its own numbering, and its rate.
 GeometryRule = Callable[[str, Sequence[Monomer]], object]  # Of a route and its monomers.
@@ -143,6 +144,14 @@ class CofLibrary(Pool):
             "net": self.by_geometry(linkages.net_of, numbers),
         }
 
+    def pore_widths(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) each COF's widest pore in nm, as estimated from its monomers' arms, or NaN."""
+        return self._geometry.pore_widths(self.indices(numbers))
+
+    def misfits(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) by how many degrees each COF's links are off what its net needs, or NaN."""
+        return self._geometry.misfits(self.indices(numbers))
+
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
         """Return a (size,) mask of the COFs that have one of these linkages."""
         is_drawn = [cof.route == DRAWN and DRAWN in linkages for cof in self._classes[0]]
@@ -230,6 +239,9 @@ class CofLibrary(Pool):
         for monomers in self.indices(numbers).T:
             flags |= held[monomers]
             exempt |= cleared[monomers]
+        exempt[~self._geometry.cannot_close(self.indices(numbers))] |= rule_bits(
+            lambda rule: rule.name == MISFIT
+        )
         return (
             flags
             & ~exempt
@@ -295,6 +307,12 @@ class CofLibrary(Pool):
         held, cleared = np.array(matches, dtype=np.min_scalar_type(rule_bits(lambda rule: True))).T
         held[[monomer.groups != 2 for monomer in self.monomers]] &= rule_bits(lambda rule: not rule.ditopic)
         return held, cleared
+
+    @cached_property
+    def _geometry(self) -> "PairGeometry":
+        from coflab.pool.cofs.pair_geometry import PairGeometry
+
+        return PairGeometry(self.by_role)
 
     @cached_property
     def _by_class(self) -> Callable[[GeometryRule], np.ndarray]:

@@ -26,16 +26,18 @@ LARGE = 100_000  # This many candidates take long to rank, so the last ranking i
 @pages.get("/explore")
 def candidates() -> ResponseReturnValue:
     """List one page of the candidates that match the search."""
-    query = Query(
-        text=text("q"),
-        substructure=text("substructure"),
-        linkage=text("linkage"),
-        state=text("state"),
-        on_shelf=bool(text("on_shelf")),
-        sort=text("sort") or Query.sort,
-        page=request.args.get("page", 1, type=int),
-    )
     try:
+        query = Query(
+            text=text("q"),
+            substructure=text("substructure"),
+            linkage=text("linkage"),
+            state=text("state"),
+            min_pore=forms.number("min_pore"),
+            max_pore=forms.number("max_pore"),
+            on_shelf=bool(text("on_shelf")),
+            sort=text("sort") or Query.sort,
+            page=request.args.get("page", 1, type=int),
+        )
         page, job = _search(query)
     except LabError as error:
         return forms.refuse(error, lambda: render_template("explore.html", page=None), "q", "search")
