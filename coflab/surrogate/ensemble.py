@@ -30,7 +30,7 @@ from coflab.surrogate.posterior import GaussianModel
 from coflab.surrogate.quick_trend import FittedTier, QuickGuide, QuickTrend
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, enough_to_predict
 from coflab.surrogate.similarity import Prior
-from coflab.surrogate.training_rows import Training, prepare, subsample_rows
+from coflab.surrogate.training_rows import NO_VALUES, Training, prepare, subsample_rows
 
 # For `cross_validate_blend`.
 FOLDS = 3  # Each costs one more training of the ten networks.
@@ -60,10 +60,10 @@ def fit_guide(space: Space, observations: Observations) -> QuickGuide:
     """Return the surrogate that rests on the quick tests alone, for when `fit` has too few full results."""
     prior = Prior(space)
     tiers, shared = _fit_tiers(space, observations)
-    training = None
+    prepared = None
     if len(observations.values) and (shared or np.ptp(observations.values)):
-        training = prepare(prior, observations, shared.process.transform if shared else None).training
-    return QuickGuide(prior, QuickTrend(prior, tiers, training, shared))
+        prepared = prepare(prior, observations, shared.values if shared else NO_VALUES)
+    return QuickGuide(prior, QuickTrend(prior, tiers, prepared, shared))
 
 
 def _fit_tiers(space: Space, observations: Observations) -> tuple[list[FittedTier], FittedTier | None]:
@@ -116,7 +116,7 @@ class Model(GaussianModel):
         # Pool the replicates, align the sources and transform the target.
         self._prior = Prior(space)
         tiers, shared = _fit_tiers(space, observations)
-        self._prepared = prepare(self._prior, observations, shared.process.transform if shared else None)
+        self._prepared = prepare(self._prior, observations, shared.values if shared else NO_VALUES)
         self.data = self._prepared.training
         self._alignment = self._prepared.alignment
         self.transform = self._prepared.transform
@@ -132,7 +132,7 @@ class Model(GaussianModel):
         self._few_values = small_sample_widening(len(self.data))
 
         # Take out what the quick tests account for.
-        self.trend = QuickTrend(self._prior, tiers, self.data, shared) if tiers else None
+        self.trend = QuickTrend(self._prior, tiers, self._prepared, shared) if tiers else None
         self._level = 0.0
         self._rest = self.data
         if self.trend:

@@ -19,7 +19,7 @@ from coflab.arrays import Joint, Observations, QuickResults, Rows
 from coflab.surrogate.similarity import Prior
 from coflab.surrogate.small_gp import SmallGP
 from coflab.surrogate.target_transform import TargetTransform
-from coflab.surrogate.training_rows import Training, subsample_rows
+from coflab.surrogate.training_rows import Prepared, Training, subsample_rows
 
 # The prior chance of each agreement. A group rarely declares a test that it has no faith in, and a few
 # tests read lower for a better material.
@@ -28,7 +28,6 @@ AGREEMENTS = {
     **{0.65: 0.14, 0.78: 0.17, 0.88: 0.14, 0.95: 0.09, 0.98: 0.06},
 }
 USUAL_AGREEMENT = 0.6  # What a tier is expected to reach before it has any result.
-RANGE_MARGIN = 0.2  # Of the range of the quick values, by which full ones may lie outside it.
 QUIRK_SHARE = 0.15  # Of the rest's variance, which is peculiar to a candidate.
 NOISE = 0.03
 MOST_PAIRS = 150  # Far more than it takes to settle an agreement.
@@ -43,7 +42,7 @@ class Scale(NamedTuple):
 
 
 # Full experiments go to the promising few, so the pool is often spread more widely than they are.
-OWN_SCALES = (Scale(1.0, 2.0, 1 / 3), Scale(1.4, 2.0, 1 / 3), Scale(2.0, 2.0, 1 / 3))
+OWN_SCALES = tuple(Scale(sd, level_variance=2 * sd, chance=0.25) for sd in (1.0, 1.4, 2.0, 3.0))
 # A test that reads in the same range may well read on the same scale. Then a few full results are enough to
 # show whether its leaders really lead.
 SHARED_SCALES = (Scale(1.0, 0.05, 0.6), Scale(0.6, 2.0, 0.13), Scale(1.0, 2.0, 0.14), Scale(1.6, 2.0, 0.13))
@@ -75,14 +74,17 @@ class FittedTier:
         mean, sd = self.process.moments(self.results.pool_sample)
         return float(mean.mean()), float(np.sqrt(mean.var() + (sd**2).mean() + self.process.noise))
 
+    @property
+    def values(self) -> np.ndarray:
+        """The (n,) values of its tests, in real units."""
+        return self.results.observations.values
+
     def shares_scale_with(self, observations: Observations) -> bool:
         """Return whether this lab's full results lie among the quick values, and are fewer."""
         full = observations.values[observations.source == 0]
-        quick = self.results.observations.values
-        if self.results.has_other_unit or not 0 < len(full) < len(quick):
+        if self.results.has_other_unit or not 0 < len(full) < len(self.values):
             return False
-        margin = RANGE_MARGIN * np.ptp(quick)
-        return bool(quick.min() - margin <= np.median(full) <= quick.max() + margin)
+        return bool(self.values.min() <= np.median(full) <= self.values.max())
 
 
 class Agreement(NamedTuple):
@@ -98,15 +100,15 @@ class Agreement(NamedTuple):
 class QuickTrend:
     """The part of the full result that the tiers account for, on the full result's transformed scale.
 
-    `training` holds the full results, or is None if there are none. `shared` is the tier whose transform
-    they were given, if any. Tiers are taken in turn, the best first, each on what the earlier ones leave.
+    `full` holds the full results, or is None if there are none. `shared` is the tier whose values also shaped
+    their transform, if any. Tiers are taken in turn, the best first, each on what the earlier ones leave.
     """
 
     def __init__(
-        self, prior: Prior, tiers: Sequence[FittedTier], training: Training | None, shared: FittedTier | None
+        self, prior: Prior, tiers: Sequence[FittedTier], full: Prepared | None, shared: FittedTier | None
     ) -> None:
         self._tiers = {tier.results.name: tier for tier in tiers}
-        own = None if training is None else _own_rows(training)
+        own = None if full is None else _own_rows(full.training)
 
         def scales(tier: FittedTier) -> list[Scale]:
             if tier is not shared:
@@ -117,9 +119,10 @@ class QuickTrend:
             ]
 
         def centred(tier: FittedTier) -> Training | None:
-            if own is None or tier is not shared:
+            if own is None or full is None or tier is not shared:
                 return own
-            return replace(own, target=own.target - tier.pool_moments[0])
+            typical = tier.process.transform.back(np.array([tier.pool_moments[0]]))
+            return replace(own, target=own.target - full.transform(typical))
 
         self.agreements = {
             name: _agreement(prior, tier, centred(tier), scales(tier)) for name, tier in self._tiers.items()

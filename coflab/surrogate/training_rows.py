@@ -14,6 +14,7 @@ from coflab.surrogate.target_transform import TargetTransform
 
 MOST_ROWS = 2000  # An exact Gaussian process is cubic in these to fit, and quadratic to predict.
 USELESS_LOG_ODDS = -1.0  # Below this, a source's values are taken for noise.
+NO_VALUES = np.zeros(0)
 
 
 class Scatter(NamedTuple):
@@ -62,22 +63,22 @@ class Prepared(NamedTuple):
     dropped_sources: tuple[int, ...] = ()
 
 
-def prepare(prior: Prior, observations: Observations, transform: TargetTransform | None = None) -> Prepared:
+def prepare(prior: Prior, observations: Observations, landmarks: np.ndarray = NO_VALUES) -> Prepared:
     """Return the training rows. A source that follows no structure is left out, if the rest will do.
 
     As noise it would do little to the means, but it would still shape the transform and sway the kernel.
-    Unless a `transform` is given, one is fitted to the values.
+    `landmarks` are further values on the same scale, which only help to shape the transform.
     """
-    prepared = _prepare(prior, observations, transform)
+    prepared = _prepare(prior, observations, landmarks)
     evidence = prepared.alignment.source_evidence
     useless = tuple(source for source in evidence if evidence[source] < USELESS_LOG_ODDS)
     rest = observations.among(~np.isin(observations.source, useless)) if useless else None
     if rest is None or not len(rest.values) or not enough_to_predict(rest):
         return prepared
-    return _prepare(prior, rest, transform)._replace(dropped_sources=useless)
+    return _prepare(prior, rest, landmarks)._replace(dropped_sources=useless)
 
 
-def _prepare(prior: Prior, observations: Observations, transform: TargetTransform | None) -> Prepared:
+def _prepare(prior: Prior, observations: Observations, landmarks: np.ndarray) -> Prepared:
     conditions = observations.rows.conditions
     source = observations.source
     below = observations.below
@@ -93,8 +94,8 @@ def _prepare(prior: Prior, observations: Observations, transform: TargetTransfor
 
     # The shifts and the transform are fitted to the means, and then applied to every assay.
     alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
-    transform = transform or TargetTransform(
-        alignment.aligned(means[kept], rows.conditions, sources),
+    transform = TargetTransform(
+        np.append(alignment.aligned(means[kept], rows.conditions, sources), landmarks),
         maximize=observations.maximize,
         by_power=observations.by_power,
         floor=observations.floor,
