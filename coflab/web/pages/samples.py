@@ -3,7 +3,10 @@
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
+from coflab.domain.curves import SIGNALS
 from coflab.domain.records import Sample
+from coflab.loop.characterisation.patterns import stored_patterns
+from coflab.loop.characterisation.spectra import stored_spectra
 from coflab.loop.records.samples import is_same_sample, sample_records
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.values.outcomes import OUTCOMES
@@ -28,10 +31,14 @@ def show() -> ResponseReturnValue:
 
 def page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
     """Draw a sample's page, with the forms for the record that is being edited, if one is."""
+    transactions = site.campaign().transactions
     return render_template(
         "sample.html",
         sample=sample_records(snapshot, sample),
         editor=None if editing is None else record_editor.editor(snapshot, editing),
+        patterns=stored_patterns(transactions, snapshot, sample),
+        spectra=stored_spectra(transactions, snapshot, sample),
+        signals=list(SIGNALS),
         outcomes=OUTCOMES,
         curves=list(snapshot.calibrations),
     )

@@ -1,0 +1,1 @@
+"""The files that diffractometers and spectrometers write, read as curves."""

@@ -1,0 +1,94 @@
+"""The forms and pictures of a sample's powder patterns and UV-vis spectra, which are parts of its page."""
+
+from collections.abc import Callable
+
+from flask import Blueprint, Response, url_for
+from flask.typing import ResponseReturnValue
+
+from coflab.campaign import Campaign
+from coflab.domain.records import Spectrum
+from coflab.loop.outputs.scan_outputs import PatternReading, SpectrumReading
+from coflab.web import forms, record_editor, site
+from coflab.web.forms import given, text
+from coflab.web.pages import samples
+from coflab.web.site import Outcome
+
+pages = Blueprint("scans", __name__)
+
+
+def _submit(step: Callable[[Campaign], Outcome], part: str) -> ResponseReturnValue:
+    """Carry out a form, and come back to the `part` of its sample's page that it is in."""
+    return forms.submit(
+        step, url_for("samples.show", id=text("id"), sample=text("sample"), part=part), samples.show
+    )
+
+
+def _news(reading: PatternReading | SpectrumReading, standing: PatternReading | SpectrumReading) -> list[str]:
+    """Return the notes on what was just done, without those that stand beside the scan anyway."""
+    return [note for note in reading.notes if note not in standing.notes]
+
+
+@pages.post("/sample/pxrd")
+def pattern() -> ResponseReturnValue:
+    """Keep a dropped pattern, or give a stored one its wavelength or its verdict."""
+
+    def step(campaign: Campaign) -> Outcome:
+        number = forms.whole("scan")
+        reading = campaign.pxrd(
+            text("id"),
+            forms.upload()[1] if number is None else None,
+            sample=text("sample"),
+            record=number,
+            wavelength=given("wavelength"),
+            column=given("column"),
+            verdict=text("verdict") if text("form").startswith("verdict") else None,
+        ).typed
+        filed = reading.filed
+        notes = _news(reading, campaign.pxrd(text("id"), record=filed.record).typed)
+        if text("verdict"):
+            return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", notes)
+        return Outcome(f"Kept {filed.file}. The suggested verdict is: {reading.verdict}.", notes)
+
+    return _submit(step, "pxrd")
+
+
+@pages.post("/sample/uvvis")
+def spectrum() -> ResponseReturnValue:
+    """Keep a dropped spectrum, or fit a stored one again, or record its gap."""
+
+    def step(campaign: Campaign) -> Outcome:
+        number = forms.whole("scan")
+        reading = campaign.uvvis(
+            text("id"),
+            forms.upload()[1] if number is None else None,
+            sample=text("sample"),
+            record=number,
+            transition=given("transition"),
+            fit=None if number is None else text("fit"),
+            signal=given("signal"),
+            column=given("column"),
+            confirm=bool(text("confirm")),
+        ).typed
+        filed = reading.filed
+        notes = _news(reading, campaign.uvvis(text("id"), record=filed.record).typed)
+        if text("confirm"):
+            return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", notes)
+        found = (
+            "no gap" if reading.gap is None else f"a gap of {reading.gap:.2f} eV, which is yours to confirm"
+        )
+        return Outcome(f"Kept {filed.file}. Its Tauc plot gives {found}.", notes)
+
+    return _submit(step, "uvvis")
+
+
+@pages.get("/scan/<int:number>.svg")
+def picture(number: int) -> Response:
+    """Draw a pattern over its simulated ones, or a spectrum's Tauc plot."""
+    from coflab.report.scan_figures import image
+
+    campaign = site.campaign()
+    snapshot = campaign.transactions.read()
+    scan = record_editor.latest(snapshot, number)
+    read = campaign.uvvis if isinstance(scan, Spectrum) else campaign.pxrd
+    reading = read(snapshot.pool.subject(scan.sample).label, record=number).typed
+    return Response(image(reading, "svg"), mimetype="image/svg+xml")
