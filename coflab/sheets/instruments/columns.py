@@ -130,13 +130,17 @@ def _is_data(cells: list[str]) -> bool:
     return not is_comment and numbers >= 2 and 2 * numbers >= sum(map(bool, cells))
 
 
+def _starts_with_number(cells: list[str]) -> bool:
+    return bool(_NUMBER.fullmatch(next(filter(None, cells))))
+
+
 def _count_data(rows: Sequence[Row]) -> int:
     return sum(_is_data(cells) for _, cells in rows)
 
 
 def _data_span(name: str, rows: Sequence[Row], axes: Axes) -> tuple[int, int]:
     """Return the index of the first row of data, and of the row after the last."""
-    kinds = [_is_data(cells) and bool(_NUMBER.fullmatch(next(filter(None, cells)))) for _, cells in rows]
+    kinds = [_is_data(cells) and _starts_with_number(cells) for _, cells in rows]
     runs = [
         [index for index, _ in run]
         for is_data, run in groupby(enumerate(kinds), lambda pair: pair[1])
@@ -155,7 +159,7 @@ def _last_of_data(rows: Sequence[Row], index: int, step: int) -> int:
         cells = rows[ahead][1]
         if len(cells) != width or abs(ahead - index) > 2 or not any(map(_NUMBER.fullmatch, cells)):
             break
-        if _is_data(cells):
+        if _starts_with_number(cells):
             index = ahead
     return index
 

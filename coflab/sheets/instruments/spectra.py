@@ -18,7 +18,7 @@ HIGHEST_ABSORBANCE = 10  # Spectrometers write this where no light came through.
 # Each is looked for in this order, since "F(R)" and "reflectance (Kubelka-Munk)" name reflectance too.
 _SIGNAL_WORDS = {
     KUBELKA_MUNK: r"kubelka|\bk[-/]?m\b|\bk/s\b|\bf ?\(r",
-    ABSORBANCE: r"\babs(\b|orb|orp)|^a$|\ba$|log ?\(1/r\)|\bo\.?d\b|吸光",
+    ABSORBANCE: r"\babs(\b|orb|orp)|^a$|log ?\(1/r\)|\bo\.?d\b|吸光",
     REFLECTANCE: r"reflect|reflex|% ?r\b|\br ?[(\[]?%|^r$|反射",
     TRANSMITTANCE: r"transmi|% ?t\b|\bt ?[(\[]?%",
 }
