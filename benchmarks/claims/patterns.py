@@ -19,7 +19,7 @@ from coflab.chem.crystal.choice_of_net import possible_nets
 from coflab.chem.crystal.reflections import first_peak, reflections
 from coflab.chem.crystal.stored import crystal_of
 from coflab.chem.linking.linkages import IMINE
-from coflab.domain.curves import COPPER, Curve
+from coflab.domain.curves import CU_K_ALPHA, Curve
 from coflab.domain.diffraction import profile_of
 from coflab.loop.characterisation.verdicts import AMORPHOUS, MATCH, OTHER_PHASE, UNCLEAR, judge
 from coflab.loop.outputs.scan_outputs import Simulated
@@ -138,7 +138,7 @@ def report(cofs: list[Cof], seeds: range) -> None:
         random = np.random.default_rng(seed)
         for cof in cofs:
             for name, curve in cases(random, cof, cofs).items():
-                tallies[name][judge(profile_of(curve, COPPER), cof.models).verdict] += 1
+                tallies[name][judge(profile_of(curve, CU_K_ALPHA), cof.models).verdict] += 1
     print(f"SIMULATED scans, from {len(cofs)} published COFs and seeds {seeds[0]} to {seeds[-1]}.\n")
     print(f"| Simulated scan | Scans | {' | '.join(VERDICTS)} |\n|---|---|---|---|---|---|")
     for name, tally in tallies.items():

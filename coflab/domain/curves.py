@@ -12,7 +12,7 @@ from coflab.errors import LabError
 
 # The Kα1 line of each anode, in Å.
 ANODES = {"Cu": 1.5406, "Co": 1.78897, "Mo": 0.7093, "Cr": 2.2897, "Fe": 1.93604, "Ag": 0.55941}
-COPPER = ANODES["Cu"]
+CU_K_ALPHA = ANODES["Cu"]
 SHORTEST_WAVELENGTH, LONGEST_WAVELENGTH = 0.1, 3.0  # Å, from a synchrotron's hard X-rays to past chromium.
 HC = 1239.84  # eV nm: a photon's energy times its wavelength.
 

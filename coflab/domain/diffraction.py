@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.domain.curves import COPPER, Curve
+from coflab.domain.curves import CU_K_ALPHA, Curve
 
 STEP = 0.02  # Of the even grid that the peaks are looked for on.
 FINE, COARSE = (
@@ -64,7 +64,7 @@ class Profile:
     @property
     def degree(self) -> float:
         """The angle in this pattern that stands for one degree with Cu Kα."""
-        return self.wavelength / COPPER
+        return self.wavelength / CU_K_ALPHA
 
     def is_sharp(self, peak: MeasuredPeak) -> bool:
         """Return whether a peak is as narrow as those of a molecular crystal."""
@@ -73,7 +73,7 @@ class Profile:
 
 def profile_of(curve: Curve, wavelength: float) -> Profile:
     """Find a pattern's background, by the SNIP method on the logarithm of its intensity, and its peaks."""
-    degree = wavelength / COPPER
+    degree = wavelength / CU_K_ALPHA
     angles, counts = _on_even_grid(curve.x / degree, curve.y)
     shadow = _shadow(angles, counts)
     angles, counts = angles[shadow:], counts[shadow:]
@@ -113,7 +113,7 @@ def scherrer_size(peak: MeasuredPeak, wavelength: float) -> float | None:
 
     The instrument and any strain broaden the peak too, so this is a lower limit.
     """
-    if peak.width < NARROWEST_FOR_SIZE * wavelength / COPPER:
+    if peak.width < NARROWEST_FOR_SIZE * wavelength / CU_K_ALPHA:
         return None
     breadth = math.radians(peak.width) * math.cos(math.radians(peak.two_theta / 2))
     return SCHERRER_CONSTANT * wavelength / breadth / 10
@@ -131,8 +131,8 @@ def _on_even_grid(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     nearest = np.rint((x - angles[0]) / STEP).astype(int)
     x, y, nearest = (values[nearest >= 0] for values in (x, y, nearest))
     sizes = np.bincount(nearest)
-    means = [np.bincount(nearest, values)[sizes > 0] / sizes[sizes > 0] for values in (x, y)]
-    return angles, np.interp(angles, *means)
+    mean_x, mean_y = (np.bincount(nearest, values)[sizes > 0] / sizes[sizes > 0] for values in (x, y))
+    return angles, np.interp(angles, mean_x, mean_y)
 
 
 def _shadow(angles: np.ndarray, counts: np.ndarray) -> int:
@@ -182,7 +182,8 @@ def _noise(counts: np.ndarray, resolution: float) -> np.ndarray:
     fourth_difference[::size] = np.array([1, -4, 6, -4, 1]) / math.sqrt(70)
     padded = np.pad(means, 2 * size, mode="reflect")
     scatter = np.abs(np.convolve(padded, fourth_difference, "valid")) / 0.6745  # Its median is then σ.
-    root = np.sqrt(np.maximum(means, max(np.median(means), np.median(scatter), 1e-12)))
+    # A pattern that has lost its background still has the noise of it.
+    root = np.sqrt(np.maximum(means, max(np.median(means), 10 * np.median(scatter), 1e-12)))
     nearby = median_filter(scatter, 60 * size, mode="reflect")
     least = max(resolution / 2, 1e-5 * np.ptp(counts), 1e-12)
     return np.maximum(np.maximum(nearby, root * np.median(scatter / root)), least)

@@ -6,7 +6,7 @@ from pathlib import Path
 from coflab.arguments import File, Id, Typed, checked_text
 from coflab.chem.crystal.reflections import first_peak
 from coflab.domain import recipes
-from coflab.domain.curves import ANODES, COPPER, Curve, parse_wavelength, radiation
+from coflab.domain.curves import ANODES, CU_K_ALPHA, Curve, parse_wavelength, radiation
 from coflab.domain.diffraction import profile_of, scherrer_size, spacing
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import FailedSynthesis, Measurement, PowderPattern, Record, Sample, Synthesis
@@ -65,17 +65,19 @@ def pxrd(
     Only `confirm`, or the chemist's own `verdict`, grades the sample.
     """
     snapshot, named = scans.subject(transactions, id, sample)
+    old: PowderPattern | None
+    notes: list[str] = []
     if file is None:
         old = pattern = scans.stored(snapshot, PowderPattern, named, record)
-        curve, notes = scans.curve_of(transactions, pattern), []
+        curve = scans.curve_of(transactions, pattern)
     else:
         if record is not None:
             raise LabError("A file is a new pattern, and a record is a stored one.", "Leave out $record.")
         curve, stated, notes = read_pattern(Path(file), as_text(column))
         name = checked_text(Path(file).name, "file name")
         draft = PowderPattern(sample=named, curve=curve.digest, file=name, wavelength=stated)
-        pattern = scans.same_as(snapshot, draft) or draft
-        old = pattern if pattern.number else None
+        old = scans.same_as(snapshot, draft)
+        pattern = replace(old, wavelength=old.wavelength or stated) if old else draft
         if old:
             notes.append(f"It was on record already, as {cited(old)}.")
     if as_text(wavelength):
@@ -129,7 +131,7 @@ def _reading(
     transactions: Transactions, snapshot: Snapshot, pattern: PowderPattern, curve: Curve
 ) -> PatternReading:
     pool, number = snapshot.pool, pattern.sample.candidate or 0
-    wavelength = pattern.wavelength or COPPER
+    wavelength = pattern.wavelength or CU_K_ALPHA
     key = pool.candidate(number), wavelength
     models = transactions.remembered(Models, key, lambda: models_of(pool, number, wavelength))
     profile = profile_of(curve, wavelength)
@@ -161,10 +163,10 @@ def _reading(
 
 
 def _on_assumed_wavelength(judgement: Judgement, expected: float | None) -> str:
-    note = f"The file states no wavelength, so {radiation(COPPER)} is assumed. --wavelength changes that."
+    note = f"The file states no wavelength, so {radiation(CU_K_ALPHA)} is assumed. --wavelength changes that."
     if judgement.verdict != MATCH and judgement.first and expected:
         for anode in ("Co", "Mo"):
-            if abs(judgement.first.two_theta / expected * COPPER / ANODES[anode] - 1) < NEAR:
+            if abs(judgement.first.two_theta / expected * CU_K_ALPHA / ANODES[anode] - 1) < NEAR:
                 return f"Warning: {note[0].lower()}{note[1:]} With {anode} Kα, the first peak would fit."
     return note
 

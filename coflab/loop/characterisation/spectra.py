@@ -43,17 +43,19 @@ def uvvis(
     """
     snapshot, named = scans.subject(transactions, id, sample)
     signal = parse_signal(signal) if signal else None
+    old: Spectrum | None
+    notes: list[str] = []
     if file is None:
         old = spectrum = scans.stored(snapshot, Spectrum, named, record)
-        curve, notes = scans.curve_of(transactions, spectrum), []
+        curve = scans.curve_of(transactions, spectrum)
     else:
         if record is not None:
             raise LabError("A file is a new spectrum, and a record is a stored one.", "Leave out $record.")
         curve, stated, notes = read_spectrum(Path(file), as_text(column), signal)
         name = checked_text(Path(file).name, "file name")
         new = Spectrum(sample=named, curve=curve.digest, file=name, quantity=stated)
-        spectrum = scans.same_as(snapshot, new) or new
-        old = spectrum if spectrum.number else None
+        old = scans.same_as(snapshot, new)
+        spectrum = old or new
         if old:
             notes = [f"It was on record already, as {cited(old)}."]
     spectrum = replace(
