@@ -21,6 +21,7 @@ from coflab.loop.assays.propose_assays import propose_assays
 from coflab.loop.bench import export_campaign
 from coflab.loop.bench import retry as retrying
 from coflab.loop.bench import status as summaries
+from coflab.loop.characterisation import patterns, spectra
 from coflab.loop.imports import importing
 from coflab.loop.outputs.change_outputs import Restored, StandardChange
 from coflab.loop.outputs.model_outputs import (
@@ -56,6 +57,7 @@ from coflab.loop.outputs.round_outputs import (
     Status,
     Variations,
 )
+from coflab.loop.outputs.scan_outputs import PatternReading, SpectrumReading
 from coflab.loop.outputs.setup_outputs import (
     Bans,
     CandidatesAdded,
@@ -92,6 +94,7 @@ from coflab.pool.declaration import Goals as Directions
 from coflab.pool.declaration import Plan, Ranges
 from coflab.pool.loading import draft
 from coflab.progress import Track, untracked
+from coflab.report.scan_files import check_plot, with_plot
 from coflab.results import Result, as_frame, field_as_frame
 from coflab.serialising import plain
 from coflab.sheets.table.questions import ReadingOptions, parse_answers
@@ -653,6 +656,83 @@ class Campaign:
             note=note,
         )
         return Result(result)
+
+    def pxrd(
+        self,
+        id: Id,
+        file: File | None = None,
+        *,
+        sample: str = "",
+        confirm: bool = False,
+        verdict: str | None = None,
+        wavelength: Typed = None,
+        column: str | int | None = None,
+        record: int | None = None,
+        note: str = "",
+        plot: File | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> Result[PatternReading]:
+        """Keep the powder pattern in a `file`, and suggest a verdict from the COF's simulated patterns.
+
+        With no file it takes the latest stored pattern, or the one with that `record` number. `confirm`
+        grades the sample by the suggestion, and `verdict` by your own. `wavelength` is in Å or names an
+        anode, `column` picks the readings of a table, and `plot` draws the overlay in a file.
+        """
+        check_plot(plot, force=force)
+        result = patterns.pxrd(
+            self.transactions,
+            id,
+            file,
+            sample=sample,
+            confirm=confirm,
+            verdict=verdict,
+            wavelength=wavelength,
+            column=column,
+            record=record,
+            note=note,
+            dry_run=dry_run,
+        )
+        return Result(with_plot(result, plot, force=force))
+
+    def uvvis(
+        self,
+        id: Id,
+        file: File | None = None,
+        *,
+        sample: str = "",
+        confirm: bool = False,
+        transition: str | None = None,
+        fit: str | Sequence[float] | None = None,
+        signal: str | None = None,
+        column: str | int | None = None,
+        record: int | None = None,
+        note: str = "",
+        plot: File | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> Result[SpectrumReading]:
+        """Keep the UV-vis spectrum in a `file`, and suggest a gap from its Tauc plot. `confirm` records it.
+
+        `transition` is "direct" or "indirect", `fit` is the range in eV or "auto", and `signal` says what the
+        readings are, such as "reflectance". The other arguments are those of `pxrd`.
+        """
+        check_plot(plot, force=force)
+        result = spectra.uvvis(
+            self.transactions,
+            id,
+            file,
+            sample=sample,
+            confirm=confirm,
+            transition=transition,
+            fit=fit,
+            signal=signal,
+            column=column,
+            record=record,
+            note=note,
+            dry_run=dry_run,
+        )
+        return Result(with_plot(result, plot, force=force))
 
     # Listing, correcting and copying the records.
 

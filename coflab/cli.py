@@ -12,6 +12,7 @@ from coflab.commands import (
     model_commands,
     record_commands,
     round_commands,
+    scan_commands,
     serving,
     setup_commands,
     streams,
@@ -43,6 +44,8 @@ PANELS: dict[str, list[Any]] = {
         round_commands.cancel,
         round_commands.claim,
         record_commands.bands,
+        scan_commands.pxrd,
+        scan_commands.uvvis,
     ],
     "The record": [
         record_commands.import_,

@@ -39,7 +39,9 @@ SampleName = Annotated[str, Help("Which synthesis this is.", metavar="NAME")]
 Note = Annotated[str, Help("Anything else.", metavar="TEXT")]
 PlainNote = Annotated[bool, Help("Read no conditions from the note.")]
 RecipeWords = Annotated[str, Help("How it was made: solvents, catalyst, heat and time.", metavar="WORDS")]
-PxrdWords = Annotated[str, Help("How it came out, such as crystalline or amorphous.", metavar="WORDS")]
+PxrdWords = Annotated[
+    str, Help("Such as crystalline or amorphous. A file goes to lab pxrd.", metavar="WORDS")
+]
 Replicate = Annotated[bool, Help("A repeat that gave the very same value.")]
 Also = Annotated[
     list[str] | None,
@@ -380,7 +382,7 @@ def retract(
     along: Annotated[
         list[str] | None,
         Help(
-            "What goes with it: cycles, grade, properties, pending, all or none; repeat for more.",
+            "What goes with it: cycles, grade, properties, result, pending, all or none; repeat for more.",
             metavar="KIND",
         ),
     ] = None,

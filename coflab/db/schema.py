@@ -84,15 +84,17 @@ TABLES = {
         {_CONDITIONS},
         kind TEXT NOT NULL CHECK (
             kind = 'rate' OR kind = 'bands' OR kind = 'failure' OR kind = 'mishap' OR kind = 'property'
-            OR kind = 'synthesis' OR kind = 'quick'),
+            OR kind = 'synthesis' OR kind = 'quick' OR kind = 'pxrd' OR kind = 'uvvis'),
         value REAL CHECK (kind = 'quick' OR (value IS NOT NULL) = (kind = 'rate' OR kind = 'property')),
-        error REAL, tier TEXT,
+        error REAL, tier TEXT, curve TEXT, file TEXT, result INTEGER, fit TEXT,
         quantity TEXT, unit TEXT, wavelength REAL, recipe TEXT, grade INTEGER,
         bound TEXT CHECK (bound = '<'), cycle INTEGER NOT NULL, assay TEXT,
         cb REAL, vb REAL, gap REAL, computed INTEGER NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL,
         date TEXT NOT NULL DEFAULT '',
         made_by TEXT NOT NULL, round INTEGER NOT NULL, proposal INTEGER REFERENCES proposals,
         standard INTEGER NOT NULL, retracted INTEGER NOT NULL, {_CHANGE}""",
+    # The points of a scan, as zlib-compressed JSON. They are apart, so that a snapshot need not read them.
+    "curves": "digest TEXT NOT NULL UNIQUE, points BLOB NOT NULL",
     "confirmations": f"record INTEGER NOT NULL, value REAL NOT NULL, {_CHANGE}",
     "sheet_rows": "sheet TEXT NOT NULL, key TEXT NOT NULL, record INTEGER NOT NULL",
     "sheet_answers": "sheet TEXT NOT NULL, answers TEXT NOT NULL, rows TEXT NOT NULL DEFAULT '[]'",
@@ -107,7 +109,12 @@ TABLES = {
 }
 
 # What else makes a row unique, besides its rowid.
-_UNIQUE = {"monomers": ("role", "position"), "pool_rows": ("id",), "submissions": ("key",)}
+_UNIQUE = {
+    "monomers": ("role", "position"),
+    "pool_rows": ("id",),
+    "submissions": ("key",),
+    "curves": ("digest",),
+}
 
 
 # Abbreviations that format 2 changed, by InChIKey. In papers, the old one means another compound.

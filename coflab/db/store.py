@@ -1,6 +1,7 @@
 """Reading and appending rows and records, inside a transaction that `CampaignFile` opened."""
 
 import json
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime
@@ -8,22 +9,27 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
+import numpy as np
 from sqlite_utils import Database
 
 from coflab.db import rows
 from coflab.domain.conditions import Conditions
+from coflab.domain.curves import Curve
 from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import Recipe
 from coflab.domain.records import (
     BandEdges,
     FailedSynthesis,
     Measurement,
+    PowderPattern,
     Property,
     QuickTest,
     Record,
     Sample,
+    Spectrum,
     Synthesis,
 )
+from coflab.domain.tauc import TaucChoice
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
@@ -67,6 +73,7 @@ _DATACLASS_COLUMNS: dict[str, Any] = {
     "assay": Assay,
     "recipe": Recipe,
     "conditions": Conditions,
+    "fit": TaucChoice,
 }  # Stored as JSON too.
 _JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio", "words", "points", *_DATACLASS_COLUMNS}
 _BOOLEAN_COLUMNS = {
@@ -100,6 +107,7 @@ _RECORD_COLUMNS: dict[str, Any] = {
             "tier",
         ]
     ),
+    **dict.fromkeys(["curve", "file", "result", "fit"]),
     **{"cycle": 1, "computed": False, "reason": "", "standard": False, "date": ""},
 }
 _RECORD_TYPES: dict[str, Any] = {
@@ -108,6 +116,8 @@ _RECORD_TYPES: dict[str, Any] = {
     "property": Property,
     "synthesis": Synthesis,
     "quick": QuickTest,
+    "pxrd": PowderPattern,
+    "uvvis": Spectrum,
     "failure": FailedSynthesis,
     "mishap": FailedSynthesis,
 }
@@ -184,6 +194,17 @@ class Store:
         encoded = [_encode_record(record, sample_ids[record.sample], change) for record in records]
         self._insert("records", ["kind", "sample", *_CONDITIONS, *_RECORD_COLUMNS], encoded)
 
+    def curve(self, digest: str) -> Curve:
+        """Return the points of the scans that have this digest."""
+        (points,) = self._db.execute("SELECT points FROM curves WHERE digest = ?", [digest]).fetchone()
+        return Curve(*np.array(json.loads(zlib.decompress(points))))
+
+    def add_curve(self, curve: Curve) -> None:
+        """Store a scan's points, unless the very same are stored already."""
+        if not self._db.table("curves").count_where("digest = ?", [curve.digest]):
+            points = zlib.compress(json.dumps(np.array(curve).tolist()).encode())
+            self._insert("curves", ["digest", "points"], [(curve.digest, points)])
+
     def _samples(self) -> dict[int, Sample]:
         return {row[0]: Sample(*row[1:]) for row in self._select("samples", ["id", *Sample._fields])}
 
@@ -209,7 +230,7 @@ def _encode_record(record: Record, sample_id: int, change: int) -> Sequence[obje
     """Return a record's row: its kind, its sample, its conditions and then `_RECORD_COLUMNS`."""
     cells = {name: getattr(record, name, blank) for name, blank in _RECORD_COLUMNS.items()}
     cells["change"] = change
-    for name in ("assay", "recipe"):
+    for name in ("assay", "recipe", "fit"):
         if cells[name]:
             cells[name] = _dumps(name, cells[name])
     return record.kind, sample_id, *_condition_cells(record.conditions), *cells.values()
@@ -217,7 +238,7 @@ def _encode_record(record: Record, sample_id: int, change: int) -> Sequence[obje
 
 def _decode_record(kind: str, stored: dict[str, Any]) -> Record:
     """Build a record from those of the `stored` cells that its kind has fields for."""
-    for name in ("assay", "recipe"):
+    for name in ("assay", "recipe", "fit"):
         if stored[name]:
             stored[name] = _loads(name, stored[name])
     stored["chemical"] = kind == "failure"

@@ -8,6 +8,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named
 from coflab.domain.raw_assay import Assay
 from coflab.domain.recipes import GRADES, Recipe
+from coflab.domain.tauc import TaucChoice
 from coflab.wording import exact, shown
 
 BANDS = {"cb": "CB {:.4g} V", "vb": "VB {:.4g} V", "gap": "gap {:.4g} eV"}
@@ -198,6 +199,50 @@ class FailedSynthesis(Record):
 
     def __str__(self) -> str:
         return f"{'failed' if self.chemical else 'mishap'}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scan(Record):
+    """A curve from an instrument. It says nothing of its sample until the chemist confirms a `result`."""
+
+    curve: str  # The digest by which `Store.curve` finds its points.
+    file: str
+    result: int | None = None  # The number of the record that confirming it gave.
+
+    called = "scan"  # In a message.
+
+    @property
+    def finding(self) -> Hashable:
+        """The kind of scan, and its points."""
+        return self.kind, self.curve
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PowderPattern(Scan):
+    """A powder X-ray diffraction pattern."""
+
+    wavelength: float | None = None  # Å. It is None if neither the file nor the chemist stated one.
+
+    kind = "pxrd"
+    called = "PXRD pattern"
+
+    def __str__(self) -> str:
+        return f"{self.called} {self.file}" + (f" at {self.wavelength:.5g} Å" if self.wavelength else "")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Spectrum(Scan):
+    """A UV-vis spectrum, with how its Tauc plot is to be fitted."""
+
+    quantity: str  # What its readings are, such as "reflectance".
+    fit: TaucChoice = TaucChoice()
+
+    kind = "uvvis"
+    called = "UV-vis spectrum"
+
+    def __str__(self) -> str:
+        fitted = "" if self.fit.low is None else f", {self.fit.low:g} to {self.fit.high:g} eV"
+        return f"{self.called} {self.file} ({self.quantity}, {self.fit.transition}{fitted})"
 
 
 def _to_digits(value: float | None, digits: int) -> float | None:

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
 
 from coflab.chem.drawing import ELEMENT_COLOURS
+from coflab.domain.diffraction import broadened
 from coflab.loop.outputs.structure_outputs import Peak, Structure
 from coflab.report.figures.chart import BLUE, GREY, INK, PALE, SKY
 
@@ -81,8 +82,7 @@ def pattern_svg(found: Structure) -> str:
     peaks = [peak for peak in found.peaks if peak.two_theta < LAST_ANGLE]
     positions, heights = np.array([(peak.two_theta, peak.intensity) for peak in peaks]).T
     angles = np.arange(min(1, positions[0] / 2), LAST_ANGLE, 0.02)
-    curve = np.exp(-4 * np.log(2) * ((angles[:, None] - positions) / PEAK_WIDTH) ** 2) @ heights
-    curve *= 100 / curve.max()
+    curve = broadened(positions, heights, angles, PEAK_WIDTH)
     figure = Figure(figsize=(5.2, 3.2), layout="constrained")
     axes = figure.subplots()
     axes.plot(angles, curve, color=BLUE, linewidth=1.2)

@@ -59,7 +59,7 @@ PLACES: dict[str, Place | None] = {
     "record": Place("entry.entry", "the form for a result"),
     "import": Place("imports.begin", "the Import page", "on"),
     "init": Place("start.begin", "the start page", "on"),
-    **dict.fromkeys(["bands", "demo", "pool", "report"], None),
+    **dict.fromkeys(["bands", "demo", "pool", "pxrd", "report", "uvvis"], None),
 }
 # What to do on the page of one record or one candidate, in place of running a command.
 DEEDS = {"confirm": "confirm it", "retract": "retract it", "retry": "ask for another try"}

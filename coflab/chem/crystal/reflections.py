@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from coflab.domain.curves import CU_K_ALPHA
+
 if TYPE_CHECKING:
     from coflab.chem.crystal.lattice import Crystal
 
-CU_K_ALPHA = 1.5406  # Å
 SHORTEST_SPACING = 2.25  # Å, which is 40° for Cu Kα. A COF shows nothing beyond that.
 SAME_SPACING = 2e-4  # Planes whose spacings differ by less than this share give one line.
 WEAKEST = 0.05  # Of the strongest reflection's 100.

@@ -13,6 +13,7 @@ from coflab.domain.reactions import H2O2
 from coflab.domain.records import Property, QuickTest, Synthesis
 from coflab.loop import build_outputs
 from coflab.loop.bench.status import report
+from coflab.loop.characterisation.exporting import scan_tables
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.records.history import audit
@@ -77,6 +78,7 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
         "monomers": [plain(pool.molecule(monomer)) for monomer in pool.monomers],
         "names": plain(given_names(pool)),
         **_settings(snapshot),
+        **scan_tables(transactions, snapshot),
     }
     if (candidates := pool.given_candidates()) is not None:
         tables["pool"] = [plain(candidate) for candidate in candidates]

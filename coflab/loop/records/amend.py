@@ -8,7 +8,7 @@ from coflab.db.rows import DroppedTask
 from coflab.db.store import Store
 from coflab.domain.properties import Quantity, read_name
 from coflab.domain.rates import Rate
-from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Synthesis
+from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Scan, Synthesis
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.loop import build_outputs
@@ -309,6 +309,8 @@ def _following(
     together = [record for record in others if snapshot.first_change(record) == snapshot.first_change(old)]
     if not is_result(old) or any(map(is_result, together)):
         together = []
+    if isinstance(old, Scan):  # What was confirmed from a scan is of the same powder.
+        together = [record for record in others if record.number == old.result]
     changed: dict[int, Record] = {}
     loading = old.conditions.loading
     if loading and new.conditions.loading != loading and getattr(new, "assay", None):

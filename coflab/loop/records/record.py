@@ -50,6 +50,7 @@ from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.problem import Problem
+from coflab.sheets.instruments.patterns import is_file_name
 from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.free_text import read_note
 from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
@@ -248,6 +249,11 @@ def store_finding(
     notes += remarks.on_record(snapshot, new[0])
     notes += slip_warnings
     notes += property_records.remarks(snapshot, [record for record in drafts if isinstance(record, Property)])
+    if is_file_name(extras.pxrd):
+        notes.append(
+            "Warning: only the file's name was kept. "
+            "Run `lab pxrd ID FILE`, or drop the file on the sample's page."
+        )
     if any(isinstance(record, Synthesis | FailedSynthesis) for record in new):
         notes += remarks.on_powder(after, number)
     return Recorded(

@@ -15,6 +15,7 @@ from coflab.domain.records import (
     Property,
     QuickTest,
     Record,
+    Scan,
     Synthesis,
 )
 from coflab.loop.records.raw_readings import RAW_FIELDS, as_typed
@@ -79,6 +80,8 @@ def _finding_fields(record: Record) -> dict[str, str]:
         case FailedSynthesis():
             is_named = record.reason in OUTCOMES and record.chemical == (record.reason in CHEMICAL)
             return {"outcome": record.reason if is_named else str(record), "recipe": str(record.recipe or "")}
+        case Scan():
+            return {}
     assert isinstance(record, BandEdges)
     return {band: _number(getattr(record, band)) for band in BANDS} | {"ph": _number(record.conditions.ph)}
 
@@ -111,6 +114,9 @@ def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str
         return f"{record} retracted"
     if before is None:
         return str(record)
+
+    if isinstance(record, Scan) and record.result != getattr(before, "result", None):
+        return f"{record} confirmed, as record {record.result}"
 
     def aspects(version: Record) -> dict[str, object]:
         fields = fields_of(snapshot, version)

@@ -12,6 +12,7 @@ from coflab.domain.records import (
     QuickTest,
     Record,
     Sample,
+    Scan,
     Synthesis,
 )
 from coflab.loop import build_outputs
@@ -22,7 +23,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
 from coflab.wording import counted
 
-ALONG = ("cycles", "grade", "properties", "pending")  # The kinds of `Dependent`.
+ALONG = ("cycles", "grade", "properties", "result", "pending")  # The kinds of `Dependent`.
 
 
 def is_same_sample(sample: Sample, other: Sample) -> bool:
@@ -140,6 +141,7 @@ def dependents(snapshot: Snapshot, record: Record) -> list[Dependent]:
         ],
         "grade": [other for other in resting if isinstance(other, Synthesis)],
         "properties": [other for other in together if isinstance(other, Property)],
+        "result": [other for other in others if isinstance(record, Scan) and other.number == record.result],
     }
     found = [
         Dependent(kind, "; ".join(map(cited, records)), [other.number for other in records], tasks=[])

@@ -17,7 +17,7 @@ from coflab.domain.conditions import OPTIONAL, Conditions
 from coflab.domain.lists import split_lights, split_list
 from coflab.domain.numbers import parse_number
 from coflab.domain.properties import RETENTION
-from coflab.domain.records import BandEdges, Measurement, Property, QuickTest, Record
+from coflab.domain.records import BandEdges, Measurement, Property, QuickTest, Record, Scan
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import parse_conditions
@@ -80,7 +80,7 @@ def belongs(record: Record, task: Task) -> bool:
     """Return whether a record of the task's candidate is part of that work. An assay may name no sample."""
     ours, asked = record.sample.name.casefold(), task.sample.casefold()
     if task.kind == RECIPE:
-        return ours == asked and not isinstance(record, BandEdges | QuickTest)
+        return ours == asked and not isinstance(record, BandEdges | QuickTest | Scan)
     if (ours and asked and ours != asked) or not task.conditions:
         return False
     if isinstance(record, Property):

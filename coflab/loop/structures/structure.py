@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coflab.arguments import File, Id
-from coflab.chem.crystal.reflections import CU_K_ALPHA, Reflection, first_peak, reflections
+from coflab.chem.crystal.reflections import Reflection, first_peak, reflections
+from coflab.domain.curves import CU_K_ALPHA
 from coflab.errors import LabError
 from coflab.loop.outputs.structure_outputs import Peak, Structure
 from coflab.loop.state.transactions import Transactions

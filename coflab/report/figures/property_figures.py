@@ -96,6 +96,7 @@ def _band_row(cof: Chemistry, *, one_ph: bool) -> chart.Row:
         **{
             f"{couple.name} at {couple.potential:.2f} V" if one_ph else couple.name: couple.verdict
             for couple in account.couples
+            if account.scale == "measured"
         },
     }
 

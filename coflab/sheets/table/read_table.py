@@ -219,7 +219,7 @@ class Contents:
 
 def load(path: Path) -> Contents:
     """Read a file, which may be compressed, and tell from its first bytes whether it is a workbook."""
-    data = _read_bytes(path)
+    data = read_bytes(path)
     if data.startswith(_WORKBOOK_SIGNATURES):
         from coflab.sheets.formats.workbook import read_workbook
 
@@ -297,9 +297,10 @@ def _is_remark(cells: list[str]) -> bool:
     return bool(cells[0]) and not any(cells[1:]) and " " in cells[0]
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
+    """Return a file's contents, unpacked if it is gzipped. Refuse one that is missing, empty or too large."""
     if path.is_dir():
-        raise LabError(f"{path} is a folder.", "Name a CSV or xlsx file.")
+        raise LabError(f"{path} is a folder.", "Name a file in it.")
     try:
         with path.open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
