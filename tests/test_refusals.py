@@ -70,4 +70,5 @@ def test_every_input_that_is_named_is_an_option():
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
         for field in re.findall(r"(?:^|[ (])\$([a-z][a-z0-9_]*)", node.value)
     }
-    assert "--map" in named and named - flags(get_command(app)) == {"--who"}  # Only a page asks who is there.
+    only_on_pages = {"--who", "--lower", "--values"}
+    assert "--map" in named and named - flags(get_command(app)) == only_on_pages

@@ -13,7 +13,7 @@ NEAREST = 0.004  # The quantile of the open candidates' distances that stands fo
 DISTANCES, MOST_SKEW = (-1.0, 2.0), 2.0
 LONG_SHOT_EVERY = 8
 # In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
-LIBRARY_SHARE = 0.7
+LIBRARY_SHARE = 0.5
 LEVELS = 64  # Tried in finding where the top starts.
 
 

@@ -20,6 +20,7 @@ RESULT_KEYS = {
     *("control", "features", "baseline", "name", "also", "decay", "values", "objectives", "recipe"),
     *("supply", "crystallises", "works", "objections"),
     *("slip", "measured_on", "title", "tier", "version"),
+    *("unranked", "headline", "upper_limits", "recycling", "misses", "misfit", "pore_nm"),
 }
 
 

@@ -253,7 +253,7 @@ def here(**changes: object) -> str:
     """Return this page's address with some arguments changed. None removes an argument."""
     kept = {name: values for name, values in request.args.lists() if name not in PASSING}
     stated = {name: value for name, value in (kept | changes).items() if value is not None}
-    return f"{request.path}?{urlencode(stated, doseq=True)}"
+    return f"{g.get('page_path', request.path)}?{urlencode(stated, doseq=True)}"
 
 
 def paged(count: int, size: int) -> tuple[int, int]:

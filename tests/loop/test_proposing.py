@@ -65,7 +65,7 @@ def test_too_little_information_gives_no_number(lab, values):
 
 
 def test_a_failed_fit_falls_back_and_says_so(trained, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise RuntimeError("not positive definite")
 
     monkeypatch.setattr(ensemble, "Process", fail)

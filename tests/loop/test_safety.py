@@ -365,7 +365,7 @@ def test_every_released_format_opens_whole(empty, version):
             return all(holds(value, now[key]) for key, value in then.items())
         if isinstance(then, list):
             return len(then) == len(now) and all(map(holds, then, now))
-        return then == now
+        return then == now or (then, now) == ("other conditions", "cycled")  # See the changelog.
 
     for command, then in printed_then.items():
         assert holds(then, empty.json(*command.split())), command

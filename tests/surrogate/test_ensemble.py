@@ -117,7 +117,7 @@ def test_a_fit_is_repeatable_and_leaves_global_state_alone(model):
 @pytest.mark.parametrize(("broken", "left"), [("Process", "nets"), ("Networks", "gp")])
 @pytest.mark.parametrize("kind", ["ensemble", "broken"])
 def test_a_failed_member_is_replaced_and_reported(monkeypatch, broken, left, kind):
-    def fail(*_):
+    def fail(*_, **__):
         raise np.linalg.LinAlgError
 
     monkeypatch.setattr(ensemble, broken, fail)

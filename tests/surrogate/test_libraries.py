@@ -127,7 +127,9 @@ def test_the_classifier_finds_the_mode_that_scipy_finds():
         return scores @ scores / 2 - special.log_expit(np.where(worked, log_odds, -log_odds)).sum()
 
     theirs = root @ optimize.minimize(loss, np.zeros(12)).x
-    assert root @ root.T @ success._weights(root @ root.T, worked) == pytest.approx(theirs, abs=1e-3)
+    assert root @ root.T @ success._weights(root @ root.T, worked, np.ones(12)) == pytest.approx(
+        theirs, abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("kind", MODELS)

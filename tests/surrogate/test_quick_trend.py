@@ -47,7 +47,7 @@ def test_a_useless_test_is_found_out_beside_a_good_one():
 def test_quick_values_improve_the_ranking_and_the_intervals_hold():
     alone, helped = (model_with(*tiers, pairs=6).predict(rows()) for tiers in ([], [tier(0.9)]))
     assert rank_correlation(helped.predicted, RATES) > rank_correlation(alone.predicted, RATES) + 0.1
-    assert np.mean((helped.low <= RATES) & (RATES <= helped.high)) > 0.7
+    assert np.mean((helped.low <= RATES) & (helped.high >= RATES)) > 0.7
 
 
 def test_the_joint_posterior_agrees_with_the_marginals():

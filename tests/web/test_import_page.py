@@ -121,7 +121,7 @@ def test_the_worksheets_that_are_read_are_ticked(lab, send):
 
 def test_an_inventory_is_sent_again_from_the_page_that_it_came_from(lab, send):
     tab = send(write("shelf.csv", "name,status", "TAPB,shelf", "acetone,shelf"), "settings/shelf")
-    expect(tab.get_by_role("alert")).to_contain_text("tick “Skip unknown chemicals”")
+    expect(tab.get_by_role("alert")).to_contain_text("ticking “Skip unknown chemicals”")
     expect(tab.get_by_role("link", name="send it again")).to_have_attribute("href", "/settings")
     tab.get_by_label("Skip line 3").check()
     press(tab, "Read it again")

@@ -18,7 +18,19 @@ NEVER_ON_A_PAGE = ("commands/", "cli.py", "report/terminal/", "simulation/", "we
 # No page has a control for these, so a page leaves out the advice to give one. Before adding to them, make
 # sure that no one is left at a dead end by that.
 TERMINAL_INPUTS = {
-    *("acquisition", "all", "area", "categorical", "clear", "cost", "db", "effort", "electrons", "fix"),
+    *(
+        "acquisition",
+        "all",
+        "area",
+        "categorical",
+        "clear",
+        "cost",
+        "db",
+        "dry_run",
+        "effort",
+        "electrons",
+        "fix",
+    ),
     *(
         "force",
         "intensity",
@@ -93,7 +105,7 @@ def on_page(lab):
 def test_every_input_that_a_message_names_has_a_control_or_is_known_to_have_none(written):
     templates = " ".join(path.read_text("utf-8") for path in (PACKAGE / "web/templates").rglob("*.html"))
     controls = set(re.findall(r'\b(?:field|tick)\((?:[^,()]+, )??"(\w+)", "[A-Z]', templates))
-    controls |= set(re.findall(r'\b(?:field|tick)\([^,()]+, "(\w+)"', templates))
+    controls |= set(re.findall(r'\b(?:field|tick|items)\([^,()]+, "(\w+)"', templates))
     controls |= set(re.findall(r'<(?:input(?! type="hidden")|fieldset)[^>]* name="(\w+)"', templates))
     known = controls | messages.CONTROL_OF.keys() | TERMINAL_INPUTS
     named = [(where, part) for where, text in written for part in remedies.parts(text)]

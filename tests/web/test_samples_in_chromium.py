@@ -94,7 +94,7 @@ def test_a_raw_assay_from_its_entry_to_its_retraction_on_a_phone(lab, visit):
     expect(rate).to_have_text("160")
     expect(tab.locator("#fit tr", has_text="off the line")).to_contain_text("1,000")
     tick.uncheck()
-    expect(rate).to_have_text("16")
+    expect(rate).to_have_text("16 ± 220")
     tab.locator("#entry-volume").fill("")
     expect(tab.locator("#fit")).to_contain_text("No line yet")
     tab.locator("#entry-volume").fill("200")

@@ -83,7 +83,7 @@ def test_a_damaged_campaign_is_restored_under_the_running_server(lab, link):
     backup = Path(lab.json("backup")["path"])
     ana.open("/history")
     Path("lab.db").write_bytes(b"\xff" * 5000)
-    page = ana.open("/history").follow("Restore a backup").follow(backup.name)
+    page = ana.open("/history").follow("Settings › Restore a backup").follow(backup.name)
     assert "is damaged" in page.text
     for _ in range(2):
         assert "Restored" in page.send("restore").text

@@ -53,7 +53,7 @@ class Seen:
         self.tree = html.fromstring(self.body.decode() if is_page else "<p></p>")
         # A message that was drawn without `refusal` or `linked` would still be in the terminal's words.
         said = " ".join(self.tree.xpath("//body[a[@class='skip']]/main//text()[not(ancestor::code)]"))
-        assert not re.findall(r"`lab [a-z]+|(?<= )(?:--|\$)[a-z]+", said)
+        assert not re.findall(r"`lab [a-z]+|(?<= )(?:--|\$)[a-z]+", said), said
 
     def texts(self, path):
         return [" ".join(one.text_content().split()) for one in self.tree.xpath(path)]

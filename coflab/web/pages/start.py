@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask import Blueprint, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
@@ -37,7 +37,12 @@ def home() -> ResponseReturnValue:
     status = campaign.status().typed
     if not (status.rounds or status.measurements):
         return shelf() if campaign.transactions.pool.is_library else results()
-    return bench.show() if status.pending and not status.about.simulated else progress.show()
+    # The page is drawn at this address, but its links and forms lead to its own.
+    if status.pending and not status.about.simulated:
+        g.page_path = url_for("bench.show")
+        return bench.show()
+    g.page_path = url_for("progress.show")
+    return progress.show()
 
 
 @pages.get("/start")
