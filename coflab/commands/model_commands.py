@@ -140,6 +140,7 @@ def demo(
     *,
     rounds: Annotated[int, Help("Rounds of 8 to run. One more is then left pending.")] = 5,
     seed: Annotated[int, Help("The same seed gives the same simulated campaign.")] = 0,
+    quick_tests: Annotated[bool, Help("Run one with plates on a shelf of 24, as demo-quick.db.")] = False,
     folder: Annotated[Path, Help("Where demo.db and demo.html go.", metavar="DIR")] = Path(),
     force: Force = False,
     output: Output,
@@ -147,7 +148,8 @@ def demo(
     """Run some rounds against a simulated lab, and write their report. No real campaign is touched."""
     from coflab.simulation.demo import run_demo
 
-    output.emit(run_demo(folder, rounds, seed, printing.progress, force=force), round_views.demo)
+    result = run_demo(folder, rounds, seed, printing.progress, quick_tests=quick_tests, force=force)
+    output.emit(result, round_views.demo)
 
 
 def replay(
@@ -169,13 +171,16 @@ def replay(
     known: Annotated[
         list[str] | None, Help("A target, such as a cost, that needs no experiment.", metavar="COLUMN")
     ] = None,
+    tier: Annotated[
+        list[str] | None, Help("A quick test's results and cost; up to three.", metavar="COLUMN=COST")
+    ] = None,
     minimize: Annotated[bool, Help("Look for the lowest value.")] = False,
-    n: Annotated[int, Help("Experiments in a round.")] = Settings.n,
+    n: Annotated[int, Help("Experiments in a round, or their effort.")] = Settings.n,
     rounds: Annotated[int, Help("Rounds after the random first one.")] = 7,
     seeds: Annotated[int, Help("How many times to repeat.")] = 10,
     first_seed: Annotated[int, Help("Where the seeds start.")] = 0,
     method: Annotated[
-        list[str] | None, Help("coflab, greedy, nets or random; repeat for more. Default: all.")
+        list[str] | None, Help("coflab, greedy, nets or random, or tiers with --tier; repeat for more.")
     ] = None,
     noise: Annotated[float, Help("Relative noise to add, such as 0.2.")] = 0.0,
     out: Annotated[Path, Help("For the curves, and the runs to resume from.", metavar="DIR")] = Path(
@@ -200,6 +205,7 @@ def replay(
         first_seed=first_seed,
         methods=method or (),
         noise=noise,
+        tiers=tier or (),
         out=out,
         scheduler=scheduler,
         categorical=categorical or (),

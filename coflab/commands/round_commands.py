@@ -49,13 +49,13 @@ def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:
 
 def plan(
     experiments: Annotated[
-        int | None, Argument(metavar="N", help="In all, counting those so far. Without it, shows the plan.")
+        int | None, Argument(metavar="N", help="In all, with those so far and quick tests at their cost.")
     ] = None,
     *,
     clear: Annotated[bool, Help("Go back to an open end.")] = False,
     lab: Writer,
 ) -> None:
-    """Say how many syntheses you mean to run, so that the last rounds play safe."""
+    """Say how many experiments you mean to run, so that the last rounds play safe."""
     lab.emit(lab.open().plan(experiments, clear=clear).typed, round_views.plan)
 
 

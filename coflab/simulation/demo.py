@@ -20,27 +20,32 @@ from coflab.loop.assays import propose_assays, variations
 from coflab.loop.bench import status
 from coflab.loop.outputs.round_outputs import Demo
 from coflab.loop.propose import propose
+from coflab.loop.quick_tests.tiers import tiers
 from coflab.loop.records import record
 from coflab.loop.records.record import Extras
 from coflab.loop.round_settings import Settings
-from coflab.loop.setup import objective_setup
+from coflab.loop.setup import objective_setup, stock
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING
 from coflab.loop.state.transactions import Transactions, start
-from coflab.paths import scratch_file
+from coflab.paths import DEMO, QUICK_DEMO, scratch_file
 from coflab.pool.encoding import Known
 from coflab.pool.loading import library_draft
 from coflab.progress import Track
 from coflab.report.html.publishing import page_for
 from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
 from coflab.sheets.values.outcomes import Failure
+from coflab.simulation.plate_test import SimulatedPlates
 
-CAMPAIGN, PAGE = "demo.db", "demo.html"
 MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.
 CHEMIST = "simulated lab"
 MISHAP_ROUND = 3
 STABILITY_ROUND = 2  # After it, retention is an objective too.
 ASSAYS = 10
+SHELF = (
+    *("TAPB", "TAPA", "TAPT", "PyTTA", "ETTA", "Pa-1", "Pa-2", "BD", "Azo", "Pa-Py", "DAAQ", "SA"),
+    *("Tp", "TFB", "TFPB", "TFPT", "TFPA", "BTT", "TTDA", "Dha", "DMTP", "TFTA", "BpyDA", "TDA"),
+)
 
 # The simulated lab.
 DETECTION_LIMIT = 50.0  # µmol h⁻¹ g⁻¹
@@ -69,34 +74,70 @@ CYCLES = 5
 SOLVENTS = ("mesitylene/dioxane", "o-DCB/n-BuOH", "DMAc/mesitylene")
 
 
-def run_demo(folder: Path, rounds: int, seed: int | None, track: Track, *, force: bool = False) -> Demo:
-    """Run `rounds` rounds and open one more. An earlier demo is only replaced once this one is whole."""
+def run_demo(
+    folder: Path,
+    rounds: int,
+    seed: int | None,
+    track: Track,
+    *,
+    quick_tests: bool = False,
+    force: bool = False,
+) -> Demo:
+    """Run `rounds` rounds and open one more. An earlier demo is only replaced once this one is whole.
+
+    With `quick_tests`, it is another campaign, in files of its own.
+    """
     rounds, seed = whole_number(rounds, "rounds", 1, MOST_ROUNDS), checked_seed(seed)
-    path = folder / CAMPAIGN
+    path = folder / (QUICK_DEMO if quick_tests else DEMO)
+    report = path.with_suffix(".html")
     make_folder(folder)
     _check_replaceable(path)
-    with replacing(folder / PAGE, force=force) as page, scratch_file(folder, ".db") as draft:
+    with replacing(report, force=force) as page, scratch_file(folder, ".db") as draft:
         file = start(draft, library_draft(), CHEMIST, simulated=True)
         transactions = Transactions(file, CHEMIST)
         lab = SimulatedLab(transactions.read(), seed, track)
-        for number in track(range(1, rounds + 2), "Running simulated rounds"):
-            propose.propose(transactions, Settings(seed=seed))
-            if number <= rounds:
-                _work_through(transactions, lab, number)
-            if number == STABILITY_ROUND <= rounds:
-                objective_setup.add_objective(
-                    transactions, RETENTION, reason="Simulated: a fast COF has to last too."
-                )
-                variations.vary(transactions, "agent", "none", *AGENTS)
-                variations.vary(transactions, "ph", "4", "7", "10")
-            if STABILITY_ROUND <= number <= rounds:
-                _assay_powders(transactions, lab, seed)
+        run = _run_with_plates if quick_tests else _run_with_assays
+        run(transactions, lab, rounds, seed, track)
         snapshot = transactions.read()
         page.write_text(page_for(snapshot, track), encoding="utf-8")
-        check_replaceable([folder / PAGE], force=force)
+        check_replaceable([report], force=force)
         _check_replaceable(path)
         file.path.replace(path)
-    return Demo(replace(status.report(snapshot), written=[str(folder / PAGE), str(path)]), seed)
+    verdicts = [tier.verdict for tier in tiers(snapshot).tiers]
+    return Demo(replace(status.report(snapshot), written=[str(report), str(path)]), seed, verdicts)
+
+
+def _run_with_assays(
+    transactions: Transactions, lab: "SimulatedLab", rounds: int, seed: int, track: Track
+) -> None:
+    """Run full experiments on the whole library, and later on assays for a second objective too."""
+    for number in track(range(1, rounds + 2), "Running simulated rounds"):
+        propose.propose(transactions, Settings(seed=seed))
+        if number <= rounds:
+            _work_through(transactions, lab, has_duds=number == 1, has_mishap=number == MISHAP_ROUND)
+        if number == STABILITY_ROUND <= rounds:
+            objective_setup.add_objective(
+                transactions, RETENTION, reason="Simulated: a fast COF has to last too."
+            )
+            variations.vary(transactions, "agent", "none", *AGENTS)
+            variations.vary(transactions, "ph", "4", "7", "10")
+        if STABILITY_ROUND <= number <= rounds:
+            _assay_powders(transactions, lab, seed)
+
+
+def _run_with_plates(
+    transactions: Transactions, lab: "SimulatedLab", rounds: int, seed: int, track: Track
+) -> None:
+    """Share each round's effort between full experiments and a plate, starting from a shelf of monomers."""
+    stock.set_stock(transactions, *SHELF, status="shelf", note="Simulated.")
+    test = SimulatedPlates(transactions, lab.true_rate, lab.chance_of_crystals, seed)
+    for number in track(range(1, rounds + 2), "Running simulated rounds"):
+        batch = propose.propose(transactions, Settings(seed=seed, effort=Settings.n))
+        plates = test.lay_out() if batch.tests else []
+        if number <= rounds:
+            for plate in plates:
+                test.read(plate)
+            _work_through(transactions, lab)
 
 
 class SimulatedLab:
@@ -186,16 +227,18 @@ def _check_replaceable(path: Path) -> None:
         )
 
 
-def _work_through(transactions: Transactions, lab: SimulatedLab, round: int) -> None:
+def _work_through(
+    transactions: Transactions, lab: SimulatedLab, *, has_duds: bool = False, has_mishap: bool = False
+) -> None:
     """Make and assay the pending batch, and assay a new leader again."""
     before = transactions.read()
     batch = list(before.pending)
     # Even the shortest demo shows a failure and a value below the detection limit.
-    doomed = min(batch, key=lab.chance_of_crystals) if round == 1 else None
-    dull = min(set(batch) - {doomed}, key=lab.true_rate) if round == 1 else None
+    doomed = min(batch, key=lab.chance_of_crystals) if has_duds else None
+    dull = min(set(batch) - {doomed}, key=lab.true_rate) if has_duds else None
     for number in batch:
         label = before.pool.label(number)
-        if round == MISHAP_ROUND and number == batch[-1]:
+        if has_mishap and number == batch[-1]:
             cracked = Failure("the tube cracked in the oven", chemical=False)
             record.store_finding(transactions, label, cracked, note="Simulated mishap.")
         elif number == dull:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from coflab import limits
-from coflab.arguments import LARGEST_SEED, amount, one_of, whole_number
+from coflab.arguments import LARGEST_SEED, Typed, amount, one_of, several, whole_number
 from coflab.db.rows import Parameter
+from coflab.domain.spelling import quoted
 from coflab.errors import BadRow, LabError
 from coflab.loop.outputs.model_outputs import End, Point, Replayed
 from coflab.loop.parallel import run_all
+from coflab.loop.quick_tests.tiers import MOST_TIERS, check_no_tier_column, checked_cost
 from coflab.pool.declaration import Plan
 from coflab.pool.loading import table_draft
 from coflab.progress import Track
@@ -25,17 +27,26 @@ from coflab.sheets.export import write_tables
 from coflab.sheets.safe_writing import check_replaceable, holds_work, make_folder, replacing
 from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
-from coflab.simulation.one_run import METHODS, Backtest, Run, mean_and_error, run_method
+from coflab.simulation.one_run import METHODS, TIERS, Backtest, QuickColumn, Run, mean_and_error, run_method
 from coflab.version import __version__
 from coflab.wording import counted
 
 MOST_SEEDS = MOST_ROUNDS = 1000
+WITH_TIERS = (TIERS, "coflab", "random")  # The default methods for a table that has quick tests.
 
 
-def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise: float = 0.0) -> Backtest:
+def read_backtest(
+    path: Path,
+    plan: Plan,
+    batch: int = 8,
+    rounds: int = 7,
+    noise: float = 0.0,
+    tiers: Mapping[str, Typed] | Sequence[str] = (),
+) -> Backtest:
     """Read a finished table for replaying, and refuse one that is too small or has nothing to find.
 
-    A table cannot answer for a point between its rows, so a range only keeps the rows inside it.
+    A table cannot answer for a point between its rows, so a range only keeps the rows inside it. `tiers`
+    gives the column of each quick test its cost, as a mapping or in words such as "plate=0.1".
     """
     batch = whole_number(batch, "n", 1, limits.BATCH)
     rounds = whole_number(rounds, "rounds", 1, MOST_ROUNDS)
@@ -43,15 +54,19 @@ def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise
         raise LabError("No result column is named.", "Give $target.")
     numeric = list(dict.fromkeys([*plan.columns.numeric, *(span.name for span in plan.ranges)]))
     known = [name for name in targets[1:] if name in (*numeric, *plan.columns.known)]
-    columns = replace(plan.columns, numeric=numeric, results=[name for name in targets if name not in known])
+    costs = _read_costs(tiers)
+    results = [*(name for name in targets if name not in known), *costs]
+    columns = replace(plan.columns, numeric=numeric, results=results)
     rows: list[CandidateRow] = []
 
     def finished(table: Table[CandidateRow]) -> Table[CandidateRow]:
         inside = [row for row in table.rows if all(_is_within(row, span) for span in plan.ranges)]
         blank = [
-            BadRow(row.line, "it has no result.", "Fill it in, or delete the row.")
+            BadRow(
+                row.line, f"it has no result under {quoted(lacking[0])}.", "Fill it in, or delete the row."
+            )
             for row in inside
-            if len(row.results) < len(columns.results)
+            if (lacking := [name for name in results if name not in row.results])
         ]
         warnings = list(table.warnings)
         if outside := len(table.rows) - len(inside):
@@ -76,13 +91,49 @@ def read_backtest(path: Path, plan: Plan, batch: int = 8, rounds: int = 7, noise
             raise LabError(
                 f"Every value of '{target}' is the same, so there is nothing to find.", "Check the column."
             )
+    quick = [
+        QuickColumn(name, cost, np.array([row.results[name] for row in rows])) for name, cost in costs.items()
+    ]
+    if quick:
+        check_no_tier_column(pool.problem)
     backtest = Backtest(
-        pool, values, batch=batch, rounds=rounds, noise=amount(noise, "noise", 1), others=every[:, 1:]
+        pool,
+        values,
+        batch=batch,
+        rounds=rounds,
+        noise=amount(noise, "noise", 1),
+        others=every[:, 1:],
+        tiers=tuple(quick),
     )
     if targets[1:] and not (backtest.gains > 0).all(axis=1).any():
         cause = "No row is better than the median in every target at once, so there is no front to score."
         raise LabError(cause, "Replay with fewer of them.")
     return backtest
+
+
+def _read_costs(tiers: Mapping[str, Typed] | Sequence[str]) -> dict[str, float]:
+    """Return the cost of each quick test, by the name of its column."""
+    fix = (
+        "Write it as in $tier plate=0.1, where 0.1 is one test's cost as a share of a full experiment's, "
+        "from 0.001 to below 1."
+    )
+    if isinstance(tiers, Mapping):
+        pairs = [(str(name), cost) for name, cost in tiers.items()]
+    else:
+        pairs = [str(word).rpartition("=")[::2] for word in several(tiers)]
+    if len(pairs) > MOST_TIERS:
+        raise LabError(f"{len(pairs)} tiers are over the limit of {MOST_TIERS}.", "Leave some out.")
+    costs: dict[str, float] = {}
+    for name, cost in pairs:
+        if not (name := name.strip()):
+            raise LabError(f"{quoted(str(cost))} is not a column and its cost.", fix)
+        if name in costs:
+            raise LabError(f"The tier {quoted(name)} is given twice.", "Give it once.")
+        try:
+            costs[name] = checked_cost(cost)
+        except LabError as error:
+            raise LabError(error.cause, fix) from None
+    return costs
 
 
 def _is_within(row: CandidateRow, span: Parameter) -> bool:
@@ -104,7 +155,10 @@ def replay(
 
     Each run is saved as it ends, so an interrupted replay resumes where it stopped.
     """
-    methods = list(dict.fromkeys(one_of(method, "method", METHODS) for method in methods or METHODS))
+    usual = WITH_TIERS if backtest.tiers else [method for method in METHODS if method != TIERS]
+    methods = list(dict.fromkeys(one_of(method, "method", METHODS) for method in methods or usual))
+    if TIERS in methods and not backtest.tiers:
+        raise LabError("No column of quick results is named.", "Give one with $tier, as in plate=0.1.")
     seeds = whole_number(seeds, "seeds", 1, MOST_SEEDS)
     first_seed = whole_number(first_seed, "first_seed", 0, LARGEST_SEED - seeds)
     table, picture = folder / "curves.csv", folder / "curves.png"
@@ -135,11 +189,12 @@ def replay(
         noise=backtest.noise,
         resumed=resumed,
         ignored=backtest.pool.contents.ignored,
-        summary=[End(**vars(ends[method]), coverage=_coverage(by_method[method])) for method in methods],
+        summary=[_end(backtest, ends[method], by_method[method]) for method in methods],
         curves=curves,
         written=[str(table), str(picture)],
         targets=[objective.name for objective in backtest.pool.problem.objectives],
         notes=backtest.pool.contents.notes,
+        tiers={tier.name: tier.cost for tier in backtest.tiers},
     )
     with replacing(picture, force=force) as draft:
         plot_curves(result, draft)
@@ -149,15 +204,26 @@ def replay(
 
 def _curve(backtest: Backtest, method: str, runs: list[Run]) -> list[Point]:
     """Return a method's mean and standard error over its runs, after each batch."""
-    hits, best = map(mean_and_error, zip(*(backtest.curves(run.picks) for run in runs), strict=True))
-    front = mean_and_error([backtest.front(run.picks) for run in runs]) if backtest.others.size else ()
+    hits, best = map(
+        mean_and_error, zip(*(backtest.curves(run.picks, run.ends) for run in runs), strict=True)
+    )
+    front = (
+        mean_and_error([backtest.front(run.picks, run.ends) for run in runs]) if backtest.others.size else ()
+    )
     steps = enumerate(zip(*hits, *best, *front, strict=True), start=1)
     return [Point(method, step * backtest.batch, *figures) for step, figures in steps]
 
 
-def _coverage(runs: list[Run]) -> float | None:
+def _end(backtest: Backtest, last: Point, runs: list[Run]) -> End:
+    """Return a method's last point, with how often its intervals held and what it spent its effort on."""
     held = [inside for run in runs for inside in run.held]
-    return sum(held) / len(held) if held else None
+    counts = np.mean([run.tests or [0] * len(backtest.tiers) for run in runs], axis=0)
+    return End(
+        **vars(last),
+        coverage=sum(held) / len(held) if held else None,
+        full=float(np.mean([len(run.picks) for run in runs])),
+        tests={tier.name: float(count) for tier, count in zip(backtest.tiers, counts, strict=True)},
+    )
 
 
 def _fingerprint(backtest: Backtest) -> str:
@@ -171,6 +237,8 @@ def _fingerprint(backtest: Backtest) -> str:
             backtest.pool.problem.parameters,
             backtest.others.tolist(),
         ]
+    if backtest.tiers:
+        facts += [(tier.cost, tier.values.tolist()) for tier in backtest.tiers]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
 
 

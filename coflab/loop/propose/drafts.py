@@ -9,15 +9,20 @@ import re
 from collections.abc import Sequence
 from hashlib import sha256
 
-from coflab.db.rows import Change
+from coflab.db.rows import Change, Task
+from coflab.domain.records import Measurement
 from coflab.errors import Conflict, LabError
 from coflab.loop.propose.new_candidates import with_kept
 from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.tasks import CONDITIONS, CYCLING, FIRST, REPEAT
 from coflab.pool.base import Growth
 from coflab.serialising import plain
 from coflab.wording import counted
 
 CODE = re.compile(r"([0-9]{1,9})-[0-9a-f]{8}")
+ASSAY_KEY = re.compile(
+    rf"(?P<number>[0-9]{{1,9}})-(?P<kind>{FIRST}|{REPEAT}|{CYCLING}|{CONDITIONS})-[0-9a-f]{{8}}"
+)
 # These changes have no bearing on a batch. Any other does, so that a new kind is never overlooked.
 HARMLESS = {"claim", "name", "forget name", "calibration", "notice"}
 VERBS = {
@@ -90,6 +95,17 @@ def _in_words(change: Change) -> str:
     what = change.what if len(change.what) <= LONGEST_CHANGE else change.what[: LONGEST_CHANGE - 1] + "…"
     verb = VERBS.get(change.action, f"changed the {change.action}:")
     return f"{change.who} {verb} {what.rstrip('.')}."
+
+
+def key_of_assay(snapshot: Snapshot, task: Task) -> str:
+    """Return the key by which a draft keeps an assay, such as "7-repeat-3fa9c1d2".
+
+    The digest counts the runs of that kind so far, so the key lapses once someone has done the assay.
+    """
+    runs = [record for record in snapshot.own.get(task.candidate, []) if isinstance(record, Measurement)]
+    done = {REPEAT: sum(map(snapshot.counts, runs)), CYCLING: sum(run.cycle > 1 for run in runs)}
+    facts = [task.sample, str(task.conditions), done.get(task.kind)]
+    return f"{task.candidate}-{task.kind}-{sha256(json.dumps(facts).encode()).hexdigest()[:8]}"
 
 
 def unstored(stored: Snapshot, grown: Snapshot, numbers: Sequence[int]) -> dict[str, str]:

@@ -7,25 +7,30 @@ from coflab.arguments import whole_number
 from coflab.db.rows import ExperimentPlan
 from coflab.errors import LabError
 from coflab.loop.outputs.round_outputs import Schedule
-from coflab.loop.state.quick_tests import pending_tests, quick_results
+from coflab.loop.state.quick_tests import pending_tests, tested
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 
 
 def plan(transactions: Transactions, experiments: int | None = None, *, clear: bool = False) -> Schedule:
-    """Show how many `experiments` are planned in all, counting those so far; or set or `clear` that."""
+    """Show how many `experiments` are planned in all, counting those so far; or set or `clear` that.
+
+    A quick test counts at its cost, so ten that cost 0.1 are one experiment.
+    """
     if experiments is None and not clear:
         return schedule(transactions.read())
     if experiments is not None and clear:
         raise LabError("A plan cannot be both set and cleared.", "Leave out the number, or $clear.")
     planned = None if experiments is None else whole_number(experiments, "experiments", 1, limits.ROWS)
     with transactions.write() as (snapshot, store):
-        started = _effort_spent(snapshot)
-        if planned is not None and planned <= started:
-            raise LabError(
-                f"The plan counts the {started:,} that are measured, failed or pending already.",
-                f"For {planned:,} more, give {started + planned:,}.",
+        new = _schedule(snapshot, planned)
+        if planned is not None and planned <= new.started:
+            cause = (
+                f"The plan counts the {len(snapshot.started):,} that are measured, failed or pending already"
             )
+            if new.in_tests:
+                cause += f", and quick tests that cost as much as {new.in_tests:,} more"
+            raise LabError(f"{cause}.", f"For {planned:,} more, give {new.started + planned:,}.")
         store.append(
             [
                 ExperimentPlan(
@@ -33,36 +38,38 @@ def plan(transactions: Transactions, experiments: int | None = None, *, clear: b
                 )
             ]
         )
-    return _schedule(planned, started)
+    return new
 
 
 def schedule(snapshot: Snapshot) -> Schedule:
     """Return how many experiments are planned, how many are started, and how many are left."""
-    return _schedule(snapshot.planned, _effort_spent(snapshot))
+    return _schedule(snapshot, snapshot.planned)
 
 
-def reminder(snapshot: Snapshot, picks: float) -> list[str]:
-    """Return a note if a batch of so many picks reaches the end of the plan."""
+def reminder(snapshot: Snapshot, effort: float) -> list[str]:
+    """Return a note if a batch of this effort, in full experiments, reaches the end of the plan."""
     now = schedule(snapshot)
-    if now.left is None or now.left > picks:
+    if now.left is None or now.left > effort:
         return []
     said = (
         f"This is the last batch, with {now.left:,} of the {now.planned:,} planned experiments left."
         if now.left
         else f"All {now.planned:,} planned experiments are used, so this batch was chosen as with no plan."
     )
+    if now.in_tests:
+        said += f" Quick tests count at their cost, and have taken {now.in_tests:,}."
     return [f"{said} To go on, raise the number with `lab plan`."]
 
 
-def _effort_spent(snapshot: Snapshot) -> int:
-    """Return the experiments that are started, with quick tests counted at their cost."""
+def _schedule(snapshot: Snapshot, planned: int | None) -> Schedule:
+    """Return how a plan of so many experiments stands, with quick tests counted at their cost."""
     pending = Counter(test.tier for test in pending_tests(snapshot))
-    of_tests = sum(
-        tier.cost * (len(quick_results(snapshot, name)) + pending[name])
-        for name, tier in snapshot.tiers.items()
+    # A tier's cost covers its plates' references, so each candidate counts once however many wells it had.
+    in_tests = round(
+        sum(
+            tier.cost * (len(tested(snapshot, name)) + pending[name]) for name, tier in snapshot.tiers.items()
+        )
     )
-    return len(snapshot.started) + round(of_tests)
-
-
-def _schedule(planned: int | None, started: int) -> Schedule:
-    return Schedule(planned, started, None if planned is None else max(planned - started, 0))
+    started = len(snapshot.started) + in_tests
+    left = None if planned is None else max(planned - started, 0)
+    return Schedule(planned, started, left, in_tests=in_tests, tiers=list(snapshot.tiers))

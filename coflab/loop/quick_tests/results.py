@@ -118,9 +118,15 @@ def import_tests(
     dry_run: bool = False,
     reason: str = "",
     calibration: str = "",
+    is_simulated: bool = False,
     **how: Unpack[ImportWords],
 ) -> TestsImported:
-    """Store the quick results in a file. What is stored already is skipped, and one bad row stops it all."""
+    """Store the quick results in a file. What is stored already is skipped, and one bad row stops it all.
+
+    A simulated campaign takes only a file that `is_simulated`.
+    """
+    if not is_simulated:
+        transactions.unless_simulated()
     if amend and replicate:
         raise LabError("A changed value is either a correction or a repeat.", "Choose $amend or $replicate.")
     options = _Options(
@@ -136,7 +142,7 @@ def import_tests(
         volume=how.pop("volume", None),
         mass=how.pop("mass", None),
     )
-    file = _read(transactions.unless_simulated(), Path(path), column, grid, how)
+    file = _read(transactions, Path(path), column, grid, how)
     with transactions.write(dry_run=dry_run) as (snapshot, store):
         if file.campaign not in (None, snapshot.pool.setup.identity):
             cause = f"{file.name} was written by another campaign, where the ids may mean other things."

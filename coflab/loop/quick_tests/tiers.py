@@ -23,6 +23,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
 from coflab.loop.training.tier_trust import tier_trust
+from coflab.pool.problem import Problem
 from coflab.wording import counted
 
 MOST_TIERS = 3
@@ -72,8 +73,9 @@ def add_tier(
 ) -> Tiers:
     """Declare a tier, or give one a new cost. A `unit` that is left out stays as it was."""
     name = _checked_name(name)
-    share = _checked_cost(cost)
+    share = checked_cost(cost)
     with transactions.write() as (snapshot, store):
+        check_no_tier_column(snapshot.problem)
         # A tier that was removed keeps its results, so its spelling and its unit come back with it.
         old = next((tier for tier in reversed(store.read(Tier)) if is_called(tier, name)), None)
         new = Tier(name=name, cost=share, unit=_checked_unit(unit), removed=False, change=0)
@@ -93,6 +95,17 @@ def add_tier(
     if old and old.removed and (count := len(quick_results(after, new.name))):
         notes.append(f"It has {counted(count, 'result')} from before it was removed, which count again.")
     return tiers(after, notes)
+
+
+def check_no_tier_column(problem: Problem) -> None:
+    """Refuse a pool with a column called "tier", which batches and files of results need for quick tests."""
+    for name in [*problem.inputs, *problem.known, *(objective.name for objective in problem.objectives)]:
+        if keyword(name) == "tier":
+            raise LabError(
+                f"This pool has a column called {quoted(name)}, and quick tests need that name to tell their "
+                "rows from full experiments.",
+                "Rename the column in your table, to grade or the like, and start again from that table.",
+            )
 
 
 def remove_tier(transactions: Transactions, name: str, *, reason: str = "") -> Tiers:
@@ -147,7 +160,7 @@ def _checked_unit(typed: str | None) -> str:
     return unit
 
 
-def _checked_cost(typed: Typed) -> float:
+def checked_cost(typed: Typed) -> float:
     """Read a cost from a number, or from text such as "0.1", "10%" or "1/10"."""
     share = math.nan
     if isinstance(typed, Real) and not isinstance(typed, bool):

@@ -111,6 +111,12 @@ def replayed(data: Replayed) -> None:
     printing.say(
         f"Replay of {data.rows:,} rows: mean ± s.e. over {counted(data.seeds, 'seed')}{noise}", "bold"
     )
+    if data.tiers:
+        costs = " and ".join(f"{name} at {cost:g}" for name, cost in data.tiers.items())
+        printing.say(
+            f"The method tiers may also test {costs} of a full experiment. Every method spends the same "
+            "effort, and only full experiments count as finds."
+        )
     methods = [end.method for end in data.summary]
     steps: dict[int, list[str]] = {}
     for point in data.curves:
@@ -127,14 +133,13 @@ def replayed(data: Replayed) -> None:
     else:
         printing.say(f"Hits found, of {hits}:")
     printing.table(
-        ["experiments>", *(f"{method}>" for method in methods)],
+        ["effort>" if data.tiers else "experiments>", *(f"{method}>" for method in methods)],
         [[step, *cells] for step, cells in steps.items()],
     )
     if data.targets[1:]:
         printing.say(f"\nWhat follows is of {data.targets[0]} alone. Hits are {hits}.")
-    printing.say(
-        f"\nAfter {max(steps)} experiments (best found runs from the median, 0, to the table's best, 1):"
-    )
+    spent = f"an effort of {max(steps)}" if data.tiers else f"{max(steps)} experiments"
+    printing.say(f"\nAfter {spent} (best found runs from the median, 0, to the table's best, 1):")
     rows = [
         [
             end.method,
@@ -145,6 +150,12 @@ def replayed(data: Replayed) -> None:
         for end in data.summary
     ]
     printing.table(["method", "hits>", "best found>", "80% intervals held>"], rows)
+    for end in data.summary:
+        if end.method == "tiers":
+            tests = " and ".join(f"{count:,.0f} of {name}" for name, count in end.tests.items())
+            printing.say(
+                f"On average, tiers ran {end.full:.1f} full experiments, and as quick tests {tests}."
+            )
     printing.ignored(data.ignored)
     printing.notes(data.notes)
     if data.resumed:

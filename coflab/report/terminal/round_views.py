@@ -1,7 +1,7 @@
 """Terminal views of the loop: a batch, the status, and the report round by round."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
 from coflab.loop.outputs.round_outputs import (
@@ -21,8 +21,9 @@ from coflab.loop.outputs.round_outputs import (
     SheetWritten,
     Status,
 )
+from coflab.report import quick_phrases
 from coflab.report.explanation_phrases import in_one_line
-from coflab.report.terminal import objective_views, printing, record_views
+from coflab.report.terminal import objective_views, printing, quick_views, record_views
 from coflab.wording import counted, exact, rounded
 
 LISTED_PENDING = 24
@@ -30,13 +31,17 @@ ORDERING = "Worth ordering or making now, for a later round:"
 
 
 def batch(data: Batch) -> None:
-    """Print a proposed batch, and any monomers that are worth ordering for a later one."""
-    title = f"Round {data.round}: {len(data.batch)} to make next"
+    """Print a batch with its quick tests, and any monomers that are worth ordering for a later one."""
+    title = f"Round {data.round}: {quick_phrases.contents(data)}{'' if data.tests else ' next'}"
     if data.dry_run:
         title += " (dry run: nothing was stored)"
     printing.heading(title, simulated=data.scale.simulated)
-    _proposals(data.batch, data.scale)
-    printing.notes(data.notes)
+    if data.effort is not None:
+        printing.say(quick_phrases.spending(data))
+    if data.experiments:
+        _proposals(data.experiments, data.scale)
+    quick_views.proposed(data)
+    printing.notes([*data.notes, *_on_effort(data)])
     if data.worth_ordering:
         printing.say()
         printing.say(ORDERING, "bold")
@@ -44,13 +49,32 @@ def batch(data: Batch) -> None:
             printing.say(f"  {_order(order)}")
     if data.dry_run:
         printing.next_step(objective_views.accepting(data.draft))
+    elif data.tests:
+        steps = ["lab sheet for the full experiments"] if data.experiments else []
+        printing.next_step(", and ".join([*steps, f"{quick_views.laying_out(data)} for the quick tests"]))
     else:
         printing.next_step(f"lab sheet for the bench, then lab record {data.batch[0].candidate.id} VALUE")
 
 
+def _on_effort(data: Batch) -> list[str]:
+    """Return a note on the bottles that only tests need, or on tiers that the round was not asked to use."""
+    if data.costs and data.effort is None:
+        return [
+            f"These are all full experiments. For quick tests too, give --effort {len(data.batch)} instead."
+        ]
+    bottles = quick_phrases.bottles_for_tests(data)
+    return [bottles] if bottles else []
+
+
+def _proposing(tiers: Collection[str]) -> str:
+    """Return the command that opens the next round of a campaign with these tiers."""
+    return "lab propose --effort 8" if tiers else "lab propose --n 8"
+
+
 def batch_notes(data: Batch) -> list[str]:
     """Return the notes and the advice on ordering, which a bare list of the proposals leaves out."""
-    notes = [*data.notes, *(f"{ORDERING} {_order(order)}" for order in data.worth_ordering)]
+    notes = [*filter(None, [quick_phrases.spending(data)]), *data.notes, *_on_effort(data)]
+    notes += [f"{ORDERING} {_order(order)}" for order in data.worth_ordering]
     return [*notes, f"Next: {objective_views.accepting(data.draft)}."] if data.dry_run else notes
 
 
@@ -113,11 +137,14 @@ def _expected(entry: Proposed) -> str:
 def plan(data: Schedule) -> None:
     """Print how many experiments are planned, started and left."""
     printing.say(f"Planned: {_planned(data)}." if data.planned else "No number of experiments is planned.")
-    printing.next_step("lab propose --n 8" if data.left else "lab plan N")
+    printing.next_step(_proposing(data.tiers) if data.left else "lab plan N")
 
 
 def _planned(data: Schedule) -> str | None:
-    return f"{data.planned:,}, with {data.started:,} started and {data.left:,} left" if data.planned else None
+    if not data.planned:
+        return None
+    tests = f" ({data.in_tests:,} as quick tests, at their cost)" if data.in_tests else ""
+    return f"{data.planned:,}, with {data.started:,} started{tests} and {data.left:,} left"
 
 
 def claimed(entries: Sequence[Claimed]) -> None:
@@ -203,10 +230,11 @@ def status(data: Status) -> None:
         printing.table(["pending", "monomers", "round>", "predicted>"], rows)
         if len(waiting) > LISTED_PENDING:
             printing.say(f"and {len(waiting) - LISTED_PENDING} more, which `lab report` lists.")
-    onward = objective_views.recording(data.assays[0]) if data.assays else "lab propose --n 8"
+    onward = objective_views.recording(data.assays[0]) if data.assays else _proposing(data.pending_tests)
+    steps = [f"lab record {waiting[0].candidate.id} VALUE"] if waiting else []
     if any(data.pending_tests.values()):
-        onward = "lab plate"
-    printing.next_step(f"lab record {waiting[0].candidate.id} VALUE" if waiting else onward)
+        steps.append("lab plate for the quick tests")
+    printing.next_step(", and ".join(steps) or onward)
 
 
 def report(data: Report) -> None:
@@ -231,7 +259,10 @@ def report(data: Report) -> None:
         objective_views.headline(data.headline, data.about)
     objective_views.front(data.trade_off)
     objective_views.conditions_tried(data.conditions_tried, data.about)
-    printing.next_step("lab record ID VALUE as results come in" if data.pending else "lab propose --n 8")
+    steps = ["lab record ID VALUE as results come in"] if data.pending else []
+    if any(tests.pending for past in data.rounds for tests in past.tests):
+        steps.append("lab plate for the quick tests")
+    printing.next_step(", and ".join(steps) or _proposing(data.tiers))
 
 
 def demo(data: Demo) -> None:
@@ -248,7 +279,14 @@ def demo(data: Demo) -> None:
         for past in data.report.rounds
     ]
     best = f"{data.report.about.problem.top} so far (simulated)>"
-    printing.table(["round>", "measured>", "failed>", "pending>", best], rows)
+    headings = ["round>", "measured>", "failed>", "pending>", best]
+    if data.verdicts:
+        headings.insert(1, "quick tests>")
+        for row, past in zip(rows, data.report.rounds, strict=True):
+            row.insert(1, sum(tests.proposed for tests in past.tests))
+    printing.table(headings, rows)
+    for verdict in data.verdicts:
+        printing.say(f"{verdict} {quick_phrases.ASSUMED}")
     objective_views.headline(data.report.headline, data.report.about)
     objective_views.front(data.report.trade_off)
     printing.wrote(data.report.written, f"open {data.report.written[0]}")
@@ -262,12 +300,16 @@ def _round(summary: RoundReport, about: About) -> None:
         "pending": summary.pending,
     }
     counted_up = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    if summary.tests and not counted_up:
+        counted_up = "quick tests only"
     when = summary.opening.opened[:10] if summary.opening.opened else "before the first proposal"
     printing.heading(f"Round {summary.round} ({when}): {counted_up or 'nothing'}", simulated=about.simulated)
     if summary.entries:
         printing.table(
             ["id", "monomers", "predicted>", "80% interval>", "measured>"], map(_row, summary.entries)
         )
+    for tests in summary.tests:
+        printing.say(quick_phrases.tally(tests))
     printing.say(printing.best_so_far(summary.best, about))
 
 

@@ -6,7 +6,8 @@ The whole draft is in the page's address, so it outlives a reload, Back and a re
 - `without` are those that were swapped out, and `place` is where the last of them stood,
 - `refused` is the code of a preview that came too late to be accepted.
 
-Each pick goes by its id, or by its structure if its id is not stored yet.
+Each pick goes by its id, or by its structure if its id is not stored yet. Quick tests are chosen around the
+full experiments, so they are neither pinned nor swapped. A draft of assays has only `keep` and `refused`.
 """
 
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from coflab.errors import LabError
 from coflab.loop.outputs.round_outputs import Batch, Chosen
 from coflab.loop.propose import drafts
 from coflab.loop.round_settings import Settings
+from coflab.report import quick_phrases
 from coflab.web import forms, site
 from coflab.web.site import Outcome
 from coflab.wording import counted
@@ -50,10 +52,23 @@ def _listed(name: str) -> list[str]:
     return list(dict.fromkeys(filter(None, request.args.getlist(name))))
 
 
+def _size() -> tuple[int, float | None]:
+    """Return the number of full experiments to ask for, and the effort if that is to set the size instead."""
+    if "n" in request.args or not site.campaign().transactions.read().tiers:
+        n = forms.whole("n")
+    elif forms.text("full_only"):
+        n = forms.whole("effort")
+    else:
+        effort = forms.number("effort")
+        return Settings.n, Settings.n if effort is None else effort
+    return Settings.n if n is None else n, None
+
+
 def _settings() -> Settings:
-    asked = forms.whole("n")
+    n, effort = _size()
     return Settings(
-        n=Settings.n if asked is None else asked,
+        n=n,
+        effort=effort,
         dry_run=True,
         explore=forms.number("explore"),
         in_stock_only=bool(forms.text("in_stock_only")),
@@ -75,7 +90,7 @@ def _propose(campaign: Campaign, settings: Settings) -> Preview:
 def _cards(preview: Preview) -> list[Card]:
     pinned = {preview.kept.get(key) for key in _listed("pin")}
     cards = []
-    for chosen in preview.batch.batch:
+    for chosen in preview.batch.experiments:
         key = preview.batch.unstored.get(chosen.candidate.label, chosen.candidate.label)
         cards.append(Card(chosen, key, is_pinned=key in pinned))
     place = request.args.get("place", type=int)
@@ -94,16 +109,16 @@ def _page(template: str, **shown: object) -> Response:
 
 
 def _accept(
-    step: Callable[[Campaign], Outcome], show: Callable[[], ResponseReturnValue], **kept: object
+    step: Callable[[Campaign], Outcome], then: str, show: Callable[[], ResponseReturnValue], **kept: object
 ) -> ResponseReturnValue:
-    """Store a draft. If the campaign has changed, go to a fresh preview whose address has `kept` added."""
+    """Store a draft and go on to `then`. If it is stale, go to a preview whose address has `kept` added."""
 
     def again() -> ResponseReturnValue:
         if isinstance(g.refused.error, drafts.StaleDraft):
             abort(redirect(forms.here(refused=forms.text("code"), **kept), 303))
         return show()
 
-    return forms.submit(step, url_for("bench.show"), again)
+    return forms.submit(step, then, again)
 
 
 @pages.get("/batch")
@@ -141,14 +156,18 @@ def accept() -> ResponseReturnValue:
 
     def step(campaign: Campaign) -> Outcome:
         opened = _propose(campaign, replace(_settings(), dry_run=False, accept=forms.text("code"))).batch
-        return Outcome(f"Round {opened.round} is open, with {len(opened.batch)} to make.")
+        notes = []
+        if opened.tests and opened.experiments:
+            notes.append("The full experiments have a sheet of their own. Print it with `lab sheet`.")
+        return Outcome(f"Round {opened.round} is open, with {quick_phrases.contents(opened)}.", notes)
 
-    return _accept(step, show, keep=request.form.getlist("shown"), place=None)
+    then = url_for("plates.show" if forms.text("has_tests") else "bench.show")
+    return _accept(step, then, show, keep=request.form.getlist("shown"), place=None)
 
 
 def _assay_settings() -> Settings:
     asked = forms.whole("assays")
-    return Settings(assays=ASSAYS if asked is None else asked, dry_run=True)
+    return Settings(assays=ASSAYS if asked is None else asked, dry_run=True, keep=_listed("keep") or None)
 
 
 @pages.get("/batch/assays")
@@ -171,4 +190,4 @@ def accept_assays() -> ResponseReturnValue:
         stored = campaign.propose_assays_typed(settings)
         return Outcome(f"{counted(len(stored.assays), 'assay')} went to the bench.")
 
-    return _accept(step, assays)
+    return _accept(step, url_for("bench.show"), assays, keep=request.form.getlist("shown"))
