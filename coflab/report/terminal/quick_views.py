@@ -98,17 +98,17 @@ def plates(data: Plates) -> None:
         if plate.stocks and plate.waiting:
             printing.say()
             printing.say(plate.basis)
+            # A monomer's id, such as A3, is left out because it would be taken for a well.
             rows = [
                 [
-                    stock.monomer,
                     printing.stacked(stock.name, stock.remark),
-                    f"{stock.mg:.1f}",
+                    f"{stock.mg:.2f}",
                     f"{stock.ml:g}",
                     stock.wells,
                 ]
                 for stock in plate.stocks
             ]
-            printing.table(["stock", "of", "weigh mg>", "make up to mL>", "wells>"], rows)
+            printing.table(["stock of", "weigh mg>", "make up to mL>", "wells>"], rows)
         printing.say()
         _wells(plate)
         if plate.drift:
