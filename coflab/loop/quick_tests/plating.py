@@ -63,7 +63,9 @@ def plate(
     With a `number`, show that plate. A new scale or concentration is stored with the plates that are shown.
     """
     if sheet and dry_run:
-        raise LabError("A dry run lays out no plate, so it has no sheet.", "Leave out $dry_run or $sheet.")
+        raise LabError(
+            "A dry run lays out no plate, so it has no sheet.", "Lay it out for real, or leave out $sheet."
+        )
     if sheet:
         from coflab.sheets.plates.plate_sheet import check_plate_sheet
 
@@ -234,7 +236,7 @@ def _controls(
         number, why = earlier, "as on the last plate"
     else:
         number = next(iter(snapshot.pending), tests[0])
-        why = "only because nothing is measured yet; if you know an active one, name it with --reference"
+        why = "only because nothing is measured yet. If you know an active one, name it with --reference"
     controls += [(REFERENCE, number)] * each
     notes = [f"The reference is {snapshot.pool.candidate(number)}, {why}."]
     if earlier and earlier != number:
