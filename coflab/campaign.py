@@ -1052,6 +1052,7 @@ class Campaign:
         first_seed: int = 0,
         methods: Sequence[str] = (),
         noise: float = 0.0,
+        tiers: Mapping[str, Typed] | Sequence[str] = (),
         out: File = "replay",
         scheduler: str | None = None,
         progress: Track | None = None,
@@ -1061,11 +1062,14 @@ class Campaign:
 
         The columns are described as in `create`. Each of the `methods` runs once for each seed: a random
         first batch of `n`, and then `rounds` more. The runs are saved in `out`, and a second call resumes.
+
+        `tiers` gives up to three columns of quick results their costs, as in {"plate": 0.1}. The method
+        "tiers" then spends an effort of `n` a round on those too. Only full experiments count as finds.
         """
         from coflab.simulation.replay import read_backtest, replay
 
         plan = Plan.of(smiles, numeric, categorical, known, ranges, target, maximize=maximize)
-        backtest = read_backtest(Path(table), plan, n, rounds, noise)
+        backtest = read_backtest(Path(table), plan, n, rounds, noise, tiers)
         track = progress or untracked
         result = replay(
             backtest, several(methods), first_seed, seeds, Path(out), scheduler, track, force=force

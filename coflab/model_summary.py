@@ -60,6 +60,7 @@ class Summary(_Stored):
     interval_widening: float = 1.0
     calibration_results: int = 0
     disagreement: bool = False  # whether the members' disagreement was added to the process's uncertainty
+    agreements: Mapping[str, float] = field(default_factory=dict)  # of each tier with the full results
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
+DEMO, QUICK_DEMO = "demo.db", "demo-quick.db"  # The simulated campaigns.
+
 
 @contextmanager
 def scratch_file(folder: Path, suffix: str = "") -> Iterator[Path]:

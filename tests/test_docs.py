@@ -59,7 +59,7 @@ def test_the_python_examples(empty):
     exec(
         "\n".join(
             body
-            for page in ("commands.md", "pools.md", "quick-tests.md")
+            for page in ("commands.md", "guide.md", "pools.md", "quick-tests.md")
             for kind, _, body in blocks(page)
             if kind == "python"
         ),

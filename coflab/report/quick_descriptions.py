@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from coflab.loop.outputs.common import Scale
 from coflab.loop.outputs.quick_outputs import TierSummary
-from coflab.report import words
+from coflab.report import quick_phrases, words
 from coflab.report.descriptions import MEASURED, Description, Spot
 from coflab.wording import counted
 
@@ -23,6 +23,8 @@ def quick_against_full(scale: Scale, tier: TierSummary) -> QuickAgainstFull:
     caption += f", of which {tier.no_solid:,} gave no solid." if tier.no_solid else "."
     if tier.points:
         caption += " Each point is a candidate that also has a full value."
+    if scale.simulated:
+        caption += f" {quick_phrases.ASSUMED}"
     return QuickAgainstFull(
         title=f"Quick against full: {name}",
         x_label=f"{name} test ({words.clipped(tier.unit)})" if tier.unit else f"{name} test",

@@ -311,6 +311,7 @@ class Model(GaussianModel):
         weights = {name: round(share, 3) for name, share in shares.items() if share}
         networks = self.networks
         trends = self.process.kernel.trends if self.process else NO_TRENDS
+        agreements = self.trend.agreements if self.trend else {}
         return Summary(
             members=list(weights),
             weights=weights,
@@ -330,6 +331,7 @@ class Model(GaussianModel):
             interval_widening=round(self._calibration.widening, 3),
             calibration_results=self._calibration.record.rows,
             disagreement=len(weights) > 1,
+            agreements={name: round(agreement.mean, 2) for name, agreement in agreements.items()},
         )
 
     @_one_thread()

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from coflab import limits
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.errors import LabError
-from coflab.report import explanation_phrases, words
+from coflab.report import explanation_phrases, quick_phrases, words
 from coflab.web import fit_ticks, forms, messages, site
 from coflab.web.admission import Admission
 from coflab.web.jobs import Busy
@@ -115,6 +115,7 @@ def _set_up_templates(app: Flask) -> None:
     app.jinja_env.globals |= {
         "words": words,
         "assessment": explanation_phrases,
+        "quick_phrases": quick_phrases,
         "forms": forms,
         "fit_ticks": fit_ticks,
         "site": site,

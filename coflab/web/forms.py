@@ -142,7 +142,7 @@ def submit(
     campaign = site.campaign()
     key = site.submission()
     try:
-        if bool(text("in_demo")) != bool(session.get("demo")):
+        if text("in_demo") != str(session.get("demo", "")):
             cause = "This form was filled in before you switched between the demo and your campaign."
             raise Conflict(cause, "Check which of them you are in, and send it again.")
         _refuse_if_from_before_restore()

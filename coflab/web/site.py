@@ -18,13 +18,13 @@ from coflab.loop.build_outputs import scale as scale_of
 from coflab.loop.outputs.common import Scale
 from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import forecast_for
+from coflab.paths import DEMO, QUICK_DEMO
 from coflab.progress import Track
 from coflab.web.jobs import Jobs, RecentCache
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
 
-DEMO = "demo.db"
 WATCH_SECONDS = 0.5
 
 
@@ -97,7 +97,12 @@ def served() -> Site:
 def opened() -> Campaign | None:
     """Return the real campaign, or the demo for someone who is looking at that, if it exists."""
     site = served()
-    return site.opened(site.path.with_name(DEMO) if session.get("demo") else site.path)
+    return site.opened(demo_path(session["demo"]) if session.get("demo") else site.path)
+
+
+def demo_path(kind: object) -> Path:
+    """Return the file of the demo with quick tests if `kind` is "quick", and otherwise of the usual one."""
+    return served().path.with_name(QUICK_DEMO if kind == "quick" else DEMO)
 
 
 def user() -> str:

@@ -11,12 +11,12 @@ def weight(lab, *options):
 
 
 def test_a_plan_counts_what_is_measured_failed_or_pending(trained):
-    assert trained.json("plan") == {"planned": None, "started": 12, "left": None}
+    assert trained.json("plan") == {"planned": None, "started": 12, "left": None, "in_tests": 0}
     trained("plan", 20)
     trained("fail", "COF-2", "--outcome", "amorphous")
     trained("record", "COF-1", 410, "--replicate")
     trained("propose", "--n", 3)
-    assert trained.json("status")["plan"] == {"planned": 20, "started": 16, "left": 4}
+    assert trained.json("status")["plan"] == {"planned": 20, "started": 16, "left": 4, "in_tests": 0}
     assert "20, with 16 started and 4 left" in trained("status")
     assert trained.json("plan", "--clear")["planned"] is None
     assert trained.json("plan")["left"] is None

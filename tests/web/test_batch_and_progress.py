@@ -129,7 +129,7 @@ def test_a_draft_of_assays_or_of_points_is_checked_too(lab):
         lab("record", 2, 900, "--by", "Bo")
         again = page.send("accept", who="Ana")
         assert again.status == 409 and "Bo recorded COF-2" in again.errors[0]
-        assert again.send("accept").cards == again.cards == ["COF-2"]
+        assert again.send("accept").cards == again.cards == page.cards == ["COF-1"]
     Path("lab.db").unlink()
     lab("init", "--pool", write("p.csv", "solvent", "water", "DMF"), "--range", "heat=20..80")
     with in_process() as link:

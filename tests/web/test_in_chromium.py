@@ -248,7 +248,7 @@ def test_drawing_and_clicking_through_the_charts(trained, browser):
 
 
 def test_what_was_waited_for_opens_as_a_whole_page(trained, browser, monkeypatch):
-    def run_demo(folder, rounds, seed, track):
+    def run_demo(folder, rounds, seed, track, quick_tests):
         for _ in track([1], "Simulating"):
             shown.wait(60)
             start(folder / "demo.db", library_draft([Path("monomers.csv")]), None, simulated=True)

@@ -84,7 +84,9 @@ def test_slow_work_shows_its_progress_and_holds_up_no_record(trained, ana, monke
     waiting = ana.ask("/batch")
     assert waiting.status == 202 and waiting.tree.xpath("//progress")
     assert Visitor(ana.link, "Bo").entry("COF-2").send("entry", value=600).status == 200
+    polled = ana.ask(waiting.tree.xpath("//@hx-get")[0])
     go.set()
+    assert "at=" in polled.url and polled.tree.xpath("//a[.='Look again']/@href") == ["/batch?"]
     assert len(waiting.follow("Look again").cards) == 8
 
 

@@ -47,7 +47,7 @@ def first_assays(snapshot: Snapshot) -> list[Task]:
     numbers = [
         number for number in snapshot.own if snapshot.unassayed(number) and number not in snapshot.pending
     ]
-    return _tasks(snapshot, FIRST, dict.fromkeys(numbers, "it came out crystalline, and has no rate yet"))
+    return tasks_for(snapshot, FIRST, dict.fromkeys(numbers, "it came out crystalline, and has no rate yet"))
 
 
 def repeats(snapshot: Snapshot) -> list[Task]:
@@ -76,7 +76,7 @@ def repeats(snapshot: Snapshot) -> list[Task]:
     for member in front(Scores(snapshot)).members:
         if member.number in once:
             reasons.setdefault(member.number, f"this {noun}'s place on the front rests on one assay")
-    return _tasks(snapshot, REPEAT, {number: f"to repeat: {why}" for number, why in reasons.items()})
+    return tasks_for(snapshot, REPEAT, {number: f"to repeat: {why}" for number, why in reasons.items()})
 
 
 def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
@@ -112,7 +112,7 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
             for number in rates
             if number not in tested
         }
-    return _tasks(snapshot, CYCLING, {number: f"to cycle it: {why}" for number, why in reasons.items()})
+    return tasks_for(snapshot, CYCLING, {number: f"to cycle it: {why}" for number, why in reasons.items()})
 
 
 def _roughly(chance: float) -> float:
@@ -154,7 +154,8 @@ def _scatter(snapshot: Snapshot) -> float:
     return math.sqrt(squares / sum(freedom for freedom, _ in repeated))
 
 
-def _tasks(snapshot: Snapshot, kind: str, reasons: dict[int, str]) -> list[Task]:
+def tasks_for(snapshot: Snapshot, kind: str, reasons: dict[int, str]) -> list[Task]:
+    """Return an assay of this kind for each candidate with a reason, unless it is pending or excluded."""
     waiting = {task.candidate for task in snapshot.pending_tasks if task.kind == kind}
     if kind != FIRST:  # A poorer powder is not worth an afternoon while a crystalline one awaits its own.
         waiting |= set(filter(snapshot.unassayed, reasons))
@@ -179,9 +180,17 @@ def _tasks(snapshot: Snapshot, kind: str, reasons: dict[int, str]) -> list[Task]
 
 
 def explore(
-    snapshot: Snapshot, powders: Sequence[Sample], believed: Sequence[Measurement], n: int, seed: int
+    snapshot: Snapshot,
+    powders: Sequence[Sample],
+    believed: Sequence[Measurement],
+    n: int,
+    seed: int,
+    only: Sequence[tuple[Sample, Conditions]] = (),
 ) -> list[Task]:
-    """Return the best `n` assays of these powders under other conditions, by UCB on their rate."""
+    """Return the best `n` assays of these powders under other conditions, by UCB on their rate.
+
+    If `only` names some, those are returned however unpromising, unless they are done or pending.
+    """
     numbers = {powder.candidate for powder in powders}
     ours = [record for record in believed if not record.sample.source]
     runs = sorted(ours, key=lambda record: (record.sample.candidate not in numbers, snapshot.counts(record)))[
@@ -198,6 +207,7 @@ def explore(
         for setting in settings(snapshot, seed)
         if not snapshot.is_standard(setting)
         for powder in powders
+        if not only or (powder, setting) in only
         if not any(
             sample.candidate == powder.candidate and setting.answered_by(run)
             for sample, run in done + awaited
@@ -239,7 +249,7 @@ def explore(
             max(math.exp(pick.mean + step) - floor, 0.0) for step in (0, -half_width, half_width)
         )
         is_new = not any(setting.answered_by(run) for _, run in done)
-        if not is_new and high < best:
+        if not (is_new or only) and high < best:
             continue
         why = "untried so far" if is_new else f"untried on this {snapshot.pool.noun}"
         if is_informed and predicted > best:

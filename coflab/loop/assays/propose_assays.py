@@ -22,7 +22,10 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
     """Choose assays and add them to the latest round, where each is pending until a result comes."""
     settings = settings.checked()
     usual = Settings().checked()
-    own = ("assays", "seed", "dry_run", "model", "accept")
+    own = ["assays", "seed", "dry_run", "model", "accept"]
+    kept = settings.keep or []
+    if all(map(drafts.ASSAY_KEY.fullmatch, kept)):
+        own.append("keep")
     if others := [
         f"${option.name}"
         for option in fields(Settings)
@@ -47,6 +50,10 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
             change = transactions.log(store, "propose", f"{counted(len(tasks), 'assay')} of {labels}")
             store.append([task._replace(change=change) for task in tasks])
     notes = []
+    keys = [drafts.key_of_assay(latest, task) for task in tasks]
+    if lapsed := len(set(kept) - set(keys)):
+        gone = counted(lapsed, "assay has", "assays have")
+        notes.append(f"{gone} left the draft, as done, pending or no longer possible.")
     if len(tasks) < (settings.assays or 0):
         notes.append(
             f"Only {len(tasks)} of the {settings.assays} asked for would tell you much. {_more(latest)}"
@@ -61,12 +68,14 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
         build_outputs.scale(latest.pool),
         notes,
         draft,
+        keys,
     )
 
 
 def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) -> list[Task]:
     """After first assays, other conditions get every second place, and repeats and cycling tests the rest."""
     from coflab.loop.assays.assay_options import cycling_tests, explore, first_assays, powder_of, repeats
+    from coflab.loop.assays.kept_assays import kept_assays
 
     snapshot.problem.need_conditions()
     n = settings.assays or 0
@@ -82,7 +91,10 @@ def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) 
     powders = [powder_of(snapshot, number) for number in leaders[:POWDERS] if not snapshot.unassayed(number)]
     others = explore(snapshot, powders, forecast.data.believed, n, forecast.seed) if powders else []
     checks = _in_turn(repeats(snapshot), cycling_tests(snapshot, forecast))
-    if not (tasks := (firsts + _in_turn(others, checks))[:n]):
+    fresh = firsts + _in_turn(others, checks)
+    kept = kept_assays(snapshot, forecast, settings.keep or [], fresh)
+    by_key = {drafts.key_of_assay(snapshot, task): task for task in [*kept, *fresh]}
+    if not (tasks := [*by_key.values()][:n]):
         raise LabError("No further assay would tell you much.", _more(snapshot))
     return tasks
 

@@ -20,12 +20,14 @@ from coflab.loop.outputs.round_outputs import (
     Recycling,
     Report,
     RoundReport,
+    RoundTests,
     Run,
     Status,
     UsedSettings,
 )
 from coflab.loop.propose.experiment_plan import schedule
 from coflab.loop.quick_tests.plating import workloads
+from coflab.loop.quick_tests.tallies import tallies
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
 from coflab.model_summary import Summary
@@ -75,9 +77,10 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
         for record in records:
             if isinstance(record, Measurement | FailedSynthesis):
                 joined[record.round][number, record.proposal].append(record)
-    first = 0 if joined[0] else 1  # Round 0 holds what was recorded before the first proposal.
+    tests = tallies(snapshot)
+    first = 0 if joined[0] or 0 in tests else 1  # Round 0 holds what was recorded before the first proposal.
     numbers = range(first, snapshot.round + 1) if only_round is None else [only_round]
-    rounds = [_round(snapshot, number, joined[number]) for number in numbers]
+    rounds = [_round(snapshot, number, joined[number], tests.get(number, [])) for number in numbers]
     checked = [entry.held for each in rounds for entry in each.entries if entry.held is not None]
     intervals = Intervals(sum(checked), len(checked))
     last = snapshot.round if only_round is None else only_round
@@ -93,10 +96,11 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
         about=build_outputs.about(snapshot),
         trade_off=front(Scores(snapshot)),
         conditions_tried=conditions_tried(snapshot),
+        tiers=list(snapshot.tiers),
     )
 
 
-def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
+def _round(snapshot: Snapshot, number: int, joined: Joined, tests: list[RoundTests]) -> RoundReport:
     proposals = [(p.candidate, p.id) for p in snapshot.proposals.values() if p.round == number]
     entries = [
         _outcome(snapshot, number, key[0], snapshot.proposals.get(key[1] or 0), joined.get(key, []))
@@ -118,6 +122,7 @@ def _round(snapshot: Snapshot, number: int, joined: Joined) -> RoundReport:
         pending=states.count("pending"),
         best=snapshot.best(number),
         entries=entries,
+        tests=tests,
     )
 
 

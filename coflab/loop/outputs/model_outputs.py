@@ -330,7 +330,7 @@ class Point:
     """
 
     method: str
-    experiments: int
+    experiments: int  # Quick tests count at their cost.
     hits: float  # How many rows at or above the table's 98th percentile were found.
     hits_error: float | None
     best: float  # The best value found, from the table's median (0) to its best (1).
@@ -345,6 +345,8 @@ class End(Point):
     """The last point of a method's curve, with the share of its 80% intervals that held."""
 
     coverage: float | None = None
+    full: float = 0.0  # The mean number of full experiments.
+    tests: dict[str, float] = field(default_factory=dict)  # The mean number of tests of each tier.
 
 
 @dataclass(frozen=True)
@@ -362,3 +364,4 @@ class Replayed:
     written: list[str]  # The paths of the table of curves and of its picture.
     targets: list[str]
     notes: list[str]
+    tiers: dict[str, float]  # The cost of each quick test, by its column.

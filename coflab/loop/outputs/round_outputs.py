@@ -56,6 +56,7 @@ class Assays:
     scale: Inline[Scale]
     notes: list[str]
     draft: str  # The code with which `accept` stores just these.
+    keys: Hidden[list[str]]  # One for each assay, by which a later preview can keep it.
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,19 @@ class Batch:
     worth_ordering: list[Order]
     draft: str  # The code with which `accept` stores just this batch.
     unstored: Hidden[dict[str, str]]  # The structure behind each id that is not stored yet.
+    effort: float | None  # What there was to spend, unless a number of candidates was asked for.
+    costs: Hidden[dict[str, float]]  # Of one test of each tier.
+
+    @property
+    def experiments(self) -> list[Chosen]:
+        """The full experiments."""
+        return [chosen for chosen in self.batch if not chosen.aim.tier]
+
+    @property
+    def tests(self) -> dict[str, list[Chosen]]:
+        """The quick tests of each tier that has any."""
+        by_tier = {tier: [chosen for chosen in self.batch if chosen.aim.tier == tier] for tier in self.costs}
+        return {tier: tests for tier, tests in by_tier.items() if tests}
 
 
 @dataclass(frozen=True)
@@ -149,8 +163,10 @@ class Schedule:
     """The result of `plan`: how many experiments are planned in all, and how many are left."""
 
     planned: int | None
-    started: int  # Candidates that are measured, failed or pending.
+    started: int  # Candidates that are measured, failed or pending, and `in_tests`.
     left: int | None
+    in_tests: int  # The quick tests that are done or pending, at their cost in full experiments.
+    tiers: Hidden[list[str]]
 
 
 @dataclass(frozen=True)
@@ -233,9 +249,11 @@ class Outcome:
 
 @dataclass(frozen=True)
 class UsedSettings(Settings):
-    """The settings that a round was proposed with, and the standard conditions at that time."""
+    """The settings that a round was proposed with, and the standard conditions and tiers at that time."""
 
     conditions: str = ""
+    tier_costs: dict[str, float] = field(default_factory=dict)
+    quick_values: dict[str, int] = field(default_factory=dict)  # How many of each tier guided the choice.
 
 
 @dataclass(frozen=True)
@@ -258,6 +276,18 @@ class Opening:
 
 
 @dataclass(frozen=True)
+class RoundTests:
+    """How many candidates had one tier's test in one round, by what became of them."""
+
+    tier: str
+    proposed: int
+    read: int
+    no_solid: int
+    pending: int
+    dropped: int  # They were cancelled or retracted, or have lapsed.
+
+
+@dataclass(frozen=True)
 class RoundReport:
     """One round: its counts of candidates, and what became of each."""
 
@@ -269,6 +299,7 @@ class RoundReport:
     pending: int
     best: Mean | None  # The best so far, as of this round.
     entries: list[Outcome]
+    tests: list[RoundTests]  # The counts above leave these out.
 
 
 @dataclass(frozen=True)
@@ -292,6 +323,7 @@ class Report:
     about: Inline[About]
     trade_off: Front
     conditions_tried: list[Tried]  # The best first.
+    tiers: Hidden[list[str]]
     # The paths of the page and of the figures, if they were written.
     written: list[str] = field(default_factory=list)
 
@@ -302,6 +334,7 @@ class Demo:
 
     report: Inline[Report]
     seed: int
+    verdicts: list[str]  # On whether each quick test is worth doing.
 
 
 @dataclass(frozen=True)

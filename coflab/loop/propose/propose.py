@@ -29,6 +29,7 @@ from coflab.loop.propose.new_candidates import keep_points, linkages_to_encode, 
 from coflab.loop.propose.reasons import published
 from coflab.loop.propose.selection import choose, draft_proposals, with_defaults
 from coflab.loop.round_settings import Settings
+from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.availability import Supply
@@ -94,6 +95,8 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
         worth_ordering=choice.orders,
         draft=draft,
         unstored=unstored if dry_run else {},
+        effort=settings.effort,
+        costs=_costs(snapshot),
     )
 
 
@@ -129,9 +132,20 @@ def _open_round(
     store: Store, snapshot: Snapshot, forecast: Forecast, settings: Settings, change: int
 ) -> None:
     """Append the round, with the settings, the model and the library versions that chose it."""
-    used = json.dumps(vars(UsedSettings(**vars(settings), conditions=str(snapshot.standard))))
+    used = UsedSettings(
+        **vars(settings),
+        conditions=str(snapshot.standard),
+        tier_costs=_costs(snapshot),
+        quick_values={results.name: len(results.observations.values) for results in forecast.data.quick},
+    )
     summary = json.dumps(forecast.model.summary.as_json() if forecast.ready else {})
-    store.append([Round(snapshot.round + 1, forecast.seed, used, versions(), summary, change)])
+    store.append(
+        [Round(snapshot.round + 1, forecast.seed, json.dumps(vars(used)), versions(), summary, change)]
+    )
+
+
+def _costs(snapshot: Snapshot) -> dict[str, float]:
+    return {name: tier.cost for name, tier in snapshot.tiers.items()}
 
 
 def _store_proposals(store: Store, snapshot: Snapshot, proposals: list[Proposal], change: int) -> None:
@@ -151,6 +165,11 @@ def _reminders(snapshot: Snapshot, growth: Growth, *, dry_run: bool) -> list[str
         verb = "is" if len(snapshot.pending) == 1 else "are"
         notes.append(
             f"{counted(len(snapshot.pending), 'earlier proposal')} {verb} still pending (`lab status`)."
+        )
+    if waiting := len(pending_tests(snapshot)):
+        notes.append(
+            f"This batch was chosen without the results of {counted(waiting, 'pending quick test')}. "
+            "See those with `lab plate`."
         )
     return notes
 

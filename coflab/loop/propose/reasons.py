@@ -107,11 +107,12 @@ class Reasons:
         ranks = []
         for results in self._forecast.data.quick:
             tests = results.observations
-            if (is_own := tests.candidate == number).any():
-                ahead = np.count_nonzero(
-                    self._sign * (tests.values - tests.values[is_own].mean())[~is_own] > 0
-                )
-                ranks.append(f"number {ahead + 1} of {len(tests.values)} in the {results.name} test")
+            # A candidate counts once, though a plate's reference has several wells.
+            tested, which = np.unique(tests.candidate, return_inverse=True)
+            means = self._sign * np.bincount(which, tests.values) / np.bincount(which)
+            if number in tested:
+                ahead = np.count_nonzero(means > means[tested == number])
+                ranks.append(f"number {ahead + 1} of {len(tested)} in the {results.name} test")
         return " and ".join(ranks)
 
     def _purpose(self, proposal: Proposal, untested: list[int], first_of_family: list[int]) -> str:

@@ -54,6 +54,8 @@ def lessons(snapshot: Snapshot, rounds: list[RoundReport], only_round: int | Non
     if not answered:
         if pending := sum(report.pending for report in asked):
             return f"Waiting for a result, with {pending} pending. Enter each with `lab record ID VALUE`."
+        if any(report.tests for report in asked):
+            return "Waiting for a full result. So far there are only quick tests."
         if only_round is not None:
             return f"Round {only_round} has no result under the standard conditions."
         return "Waiting for the first result. Open a round with `lab propose --n 8`."

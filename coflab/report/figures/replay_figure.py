@@ -9,6 +9,7 @@ from coflab.wording import counted
 
 # Okabe and Ito's colours, with a marker each so that the plot also reads in grey.
 STYLES = {
+    "tiers": ("#D55E00", "D"),
     "coflab": ("#0072B2", "o"),
     "greedy": ("#E69F00", "s"),
     "nets": ("#009E73", "^"),
@@ -35,7 +36,7 @@ def plot_curves(data: Replayed, path: Path) -> None:
             errors = np.array([getattr(point, f"{key}_error") or 0 for point in points])
             axes.plot(steps, means, color=colour, marker=marker, label=end.method)
             axes.fill_between(steps, means - errors, means + errors, color=colour, alpha=0.18, linewidth=0)
-        axes.set(xlabel="experiments", ylabel=label)
+        axes.set(xlabel="effort, in full experiments" if data.tiers else "experiments", ylabel=label)
         if has_front and key in AXES:
             axes.set_title(data.targets[0], parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)

@@ -17,7 +17,7 @@ from coflab.chem.drawing import symbols
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.progress import Track
-from coflab.report import headline_phrases, words
+from coflab.report import headline_phrases, quick_phrases, words
 from coflab.report.figures.panels import Panels
 from coflab.wording import counted
 
@@ -87,6 +87,7 @@ def _environment(report_data: ReportData) -> Environment:
         "past": report_data.through < report_data.latest,
         "drawing": DRAWING,
         "phrases": headline_phrases,
+        "quick_phrases": quick_phrases,
     }
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
     environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": words.ruler}
@@ -110,7 +111,7 @@ def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:
         entries = sorted(report.entries, key=lambda entry: (entry.value is None, sign * (entry.value or 0)))
         outcomes = Counter(entry.outcome for entry in entries)
         above = (
-            report.pending == len(entries)
+            0 < report.pending == len(entries)
             and len(advice.upcoming.entries) <= MOST_NEXT
             and report_data.only_round is None
             and not any(entry.recycling or entry.unranked for entry in entries)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import Assay, fit_assay
+from coflab.loop.outputs.quick_outputs import TestsImported
 from coflab.loop.outputs.record_outputs import (
     Audit,
     Calibrations,
@@ -251,7 +252,10 @@ def imported(data: Imported) -> None:
     printing.ignored(data.ignored)
     printing.notes(data.notes)
     again = "nothing was stored; run it again without --dry-run"
-    printing.next_step(again if data.dry_run else "lab report, or lab propose")
+    onward = "lab report, or lab propose"
+    if isinstance(data, TestsImported):
+        onward = "lab tiers, or lab propose --effort 8"
+    printing.next_step(again if data.dry_run else onward)
 
 
 def _continues(row: ImportedRow, above: ImportedRow | None) -> bool:

@@ -49,7 +49,7 @@ def write_plate_sheet(
 def _stock_rows(plate: PlateMap) -> list[dict[str, Cell]]:
     return [
         {
-            "monomer": stock.monomer,
+            "monomer id": stock.monomer,
             "called": stock.name,
             "weigh (mg)": stock.mg,
             "make up to (mL)": stock.ml,

@@ -1,5 +1,6 @@
 """Starting: a new campaign step by step, the demo, and who is at the screen."""
 
+from functools import partial
 from typing import NamedTuple
 
 from flask import Blueprint, g, redirect, render_template, request, session, url_for
@@ -141,7 +142,7 @@ def ask_for_demo() -> ResponseReturnValue:
     session.pop("demo", None)
     if forms.text("leave"):
         return redirect(url_for("start.home"), 303)
-    session["wants_demo"] = True
+    session["wants_demo"] = "quick" if forms.text("quick") else "usual"
     return redirect(url_for("start.demo"), 303)
 
 
@@ -153,14 +154,16 @@ def demo() -> ResponseReturnValue:
     served = site.served()
     if not session.get("wants_demo"):  # A mere link must not write files.
         return begin()
-    if not (path := served.path.with_name(site.DEMO)).exists():
+    kind = session["wants_demo"]
+    if not (path := site.demo_path(kind)).exists():
         awaited = request.args.get("at", type=int)
-        served.jobs.result("demo", 0, awaited, lambda track: run_demo(path.parent, DEMO_ROUNDS, 0, track))
+        run = partial(run_demo, path.parent, DEMO_ROUNDS, 0, quick_tests=kind == "quick")
+        served.jobs.result(path, 0, awaited, run)
     if not ((found := served.opened(path)) and found.transactions.pool.setup.simulated):
         raise LabError(
-            f"{site.DEMO} in this folder is not a demo.", "Rename it, or run `lab demo` elsewhere."
+            f"{path.name} in this folder is not a demo.", "Rename it, or run `lab demo` elsewhere."
         )
-    session["demo"] = True
+    session["demo"] = kind
     return redirect(url_for("progress.show"), 303)
 
 
