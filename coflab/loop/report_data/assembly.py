@@ -25,6 +25,7 @@ from coflab.loop.propose.propose import versions
 from coflab.loop.propose.selection import choose, with_defaults
 from coflab.loop.quick_tests.tiers import tiers
 from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, chemical_map, landscape, thinned
+from coflab.loop.report_data.replicates import Findings, findings
 from coflab.loop.report_data.round_lessons import (
     Attributions,
     Lessons,
@@ -81,6 +82,7 @@ class ReportData:
     headline: Headline
     runners_up: list[Mean]  # The next best in the first objective.
     lessons: Lessons | str
+    properties: Findings
 
     # Today's data and model. A part is None if it does not apply to this pool.
     states: dict[int, str]  # Of each candidate that is measured, pending or failed.
@@ -141,6 +143,7 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         headline=leading,
         runners_up=[mean for mean in snapshot.ranking(through) if mean.number not in named][:RUNNERS_UP],
         lessons=lessons(snapshot, rounds, only_round),
+        properties=findings(snapshot, snapshot.own, through),
         states={number: state for state, numbers in states.items() for number in numbers},
         means={mean.number: mean for mean in means},
         front=report.trade_off,

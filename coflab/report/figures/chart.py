@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from xml.etree import ElementTree
 
 import matplotlib.style
@@ -26,7 +26,7 @@ from matplotlib.ticker import FuncFormatter
 from matplotlib.transforms import Affine2D, Bbox
 
 from coflab.domain.records import Measurement
-from coflab.loop.outputs.common import Mean
+from coflab.loop.outputs.common import About, Mean
 from coflab.loop.outputs.round_outputs import Outcome
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report import words
@@ -59,6 +59,7 @@ STYLE: dict[str, Any] = {
     "font.size": 9,
     "text.parse_math": False,  # A user's $ is a dollar sign.
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # TrueType, which journals accept and whose text can be edited.
     "text.color": INK,
     "axes.labelcolor": INK,
     "axes.edgecolor": GREY,
@@ -74,6 +75,20 @@ STYLE: dict[str, Any] = {
     "legend.handletextpad": 0.4,
     "legend.columnspacing": 1.3,
 }
+# What each kind of file would say of when and by what it was made. Without it, every run gives the same bytes.
+_SIGNATURES = {
+    "svg": ["Date", "Creator", "Format", "Type"],
+    "png": ["Software"],
+    "pdf": ["CreationDate", "Creator", "Producer"],
+}
+
+
+class Source(Protocol):
+    """The data of a report or of a paper."""
+
+    @property
+    def about(self) -> About:
+        """The campaign that it comes from."""
 
 
 class Waiting(NamedTuple):
@@ -96,6 +111,7 @@ class Chart:
     spots: dict[Axes, list[Spot]] = field(default_factory=dict)
     cells: tuple[Axes, list[list[int]]] | None = None  # A heat map's keys by row, with 0 for none.
     labels: list[Annotation] = field(default_factory=list)  # From `name_point`, the most important first.
+    style: dict[str, Any] = field(default_factory=dict)  # What it was drawn with, besides `STYLE`.
 
     def __post_init__(self) -> None:
         """Add a legend below the figure for whatever was drawn with a label."""
@@ -104,11 +120,11 @@ class Chart:
             self.figure.legend(handles, labels, loc="outside lower center", ncols=len(handles))
 
     def image(self, kind: str) -> bytes:
-        """Return the figure as an image file, where `kind` is "svg" or "png"."""
+        """Return the figure as an image file, where `kind` is "svg", "png" or "pdf"."""
         out = io.BytesIO()
-        unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"] if kind == "svg" else ["Software"])
+        unsigned = dict.fromkeys(_SIGNATURES[kind])
         # The salt keeps the ids of two figures on one page apart, and the same from run to run.
-        with styled(), matplotlib.rc_context({"svg.hashsalt": self.name, "savefig.format": kind}):
+        with styled(self.style), matplotlib.rc_context({"svg.hashsalt": self.name, "savefig.format": kind}):
             if layout := self.figure.get_layout_engine():
                 # Left to itself, savefig would draw everything an extra time to do this.
                 layout.execute(self.figure)
@@ -144,25 +160,25 @@ class Chart:
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    """Apply the report's style, whatever the user's matplotlibrc says."""
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+def styled(changes: dict[str, Any] | None = None) -> Iterator[None]:
+    """Apply the report's style with any `changes`, whatever the user's matplotlibrc says."""
+    with matplotlib.style.context(["default", STYLE, changes or {}]), warnings.catch_warnings():
         # Users write in any script. The browser has the letters that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
-def new_figure(report_data: ReportData, width: float, height: float) -> Figure:
+def new_figure(source: Source, width: float, height: float) -> Figure:
     """Return an empty figure of this size in inches, stamped if the campaign is simulated."""
     figure = Figure(figsize=(width, height), layout="constrained")
-    if report_data.about.simulated:
+    if source.about.simulated:
         figure.suptitle(words.SIMULATED, x=0.995, ha="right", fontsize=7, fontweight="bold", color=VERMILION)
     return figure
 
 
-def new_plot(report_data: ReportData, width: float, height: float) -> tuple[Figure, Axes]:
+def new_plot(source: Source, width: float, height: float) -> tuple[Figure, Axes]:
     """Return a new figure and its single axes."""
-    figure = new_figure(report_data, width, height)
+    figure = new_figure(source, width, height)
     return figure, figure.subplots()
 
 

@@ -6,9 +6,11 @@ from pathlib import Path
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from coflab.loop.outputs.common import About
 from coflab.loop.report_data.assembly import ReportData
 from coflab.progress import Track
 from coflab.report.figures import (
+    band_figures,
     landscape_figures,
     progress_figures,
     property_figures,
@@ -17,7 +19,7 @@ from coflab.report.figures import (
 )
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.figures.panels import Panel, Panels
-from coflab.sheets.export import Cell, write_tables
+from coflab.sheets.export import write_tables
 from coflab.sheets.safe_writing import check_replaceable, replacing
 
 Charts = dict[str, list[Chart | Waiting]]
@@ -28,6 +30,9 @@ CAPTIONS = "captions.csv"
 FIGURE_FILE = re.compile(
     r"(front|progress|predicted-against-measured|intervals|heat-map|map|mean-against-deviation|shap-summary"
     r"|contributions-\d+|quick-against-full-\d|bands|trends|top-([a-z-]+s|column-\d+))\.(svg|png|csv)"
+)
+PAPER_FILE = re.compile(
+    r"paper-(time-course|cycling|aqy|controls|pxrd|bands|cofs|literature)\.(svg|pdf|csv)|paper\.html"
 )
 
 
@@ -50,7 +55,7 @@ def charts_of(report_data: ReportData) -> Charts:
             "why": [
                 shap_figures.summary(report_data),
                 *shap_figures.leaders(report_data),
-                property_figures.band_diagram(report_data),
+                band_figures.band_diagram(report_data),
                 property_figures.trends(report_data),
             ],
         }
@@ -84,15 +89,19 @@ def _panel(chart: Chart | Waiting) -> Panel:
 
 
 def check_figures(folder: Path, *, force: bool) -> None:
-    """Refuse now what `write_figures` would refuse after the slow work."""
-    earlier = [path for path in sorted(folder.glob("*")) if FIGURE_FILE.fullmatch(path.name)]
+    """Refuse now what writing the figures would refuse after the slow work."""
+    earlier = [
+        path
+        for path in sorted(folder.glob("*"))
+        if FIGURE_FILE.fullmatch(path.name) or PAPER_FILE.fullmatch(path.name)
+    ]
     check_replaceable([*earlier, folder / CAPTIONS], force=force)
 
 
-def write_figures(report_data: ReportData, folder: Path, track: Track, *, force: bool) -> None:
+def write_figures(report_data: ReportData, folder: Path, track: Track, *, force: bool) -> list[Row]:
     """Write each figure to `folder` as SVG and PNG, with its data as CSV.
 
-    captions.csv lists this run's figures, and what the missing ones are waiting for.
+    Return the rows for captions.csv: this run's figures, and what the missing ones are waiting for.
     """
     sections = charts_of(report_data)
     with styled():
@@ -111,10 +120,11 @@ def write_figures(report_data: ReportData, folder: Path, track: Track, *, force:
             for kind in IMAGES:
                 with replacing(folder / f"{chart.name}.{kind}", force=force) as draft:
                     draft.write_bytes(chart.image(kind))
-            _write_table(report_data, folder / f"{chart.name}.csv", list(chart.table), force=force)
-    _write_table(report_data, folder / CAPTIONS, captions, force=force)
+            write_table(report_data.about, folder / f"{chart.name}.csv", list(chart.table), force=force)
+    return captions
 
 
-def _write_table(report_data: ReportData, path: Path, rows: list[dict[str, Cell]], *, force: bool) -> None:
-    stamped = [row | {"simulated": True} for row in rows] if report_data.about.simulated else rows
+def write_table(about: About, path: Path, rows: list[Row], *, force: bool) -> None:
+    """Write rows as CSV, each of which says so if the campaign is simulated."""
+    stamped = [row | {"simulated": True} for row in rows] if about.simulated else rows
     write_tables(path, {path.stem: stamped}, force=force)

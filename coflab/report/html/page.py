@@ -19,11 +19,13 @@ from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.progress import Track
 from coflab.report import headline_phrases, words
 from coflab.report.figures.panels import Panels
+from coflab.report.paper import tables
 from coflab.wording import counted
 
 DRAWING = (200, 160)  # Each molecule is drawn once, at this size, and then reused.
 MOST_BYTES = 9_500_000  # Under 10 MB, which most mail servers still take.
 MOST_CARDS, MOST_ROWS, MOST_NEXT = 200, 1500, 48  # Entries past the cards get a row in a table.
+PAPER_PAGE = "paper.html"  # The template, and the file that it gives.
 _LOADER = PackageLoader("coflab.report.html")
 
 
@@ -40,16 +42,18 @@ class Layout(NamedTuple):
 
 def render(report_data: ReportData, advice: Advice, drawing: Callable[[], Panels], track: Track) -> str:
     """Return the page. `drawing` waits for the figures, so it is called as late as it can be."""
-    environment = _environment(report_data)
-    templates = {name: environment.get_template(name) for name in environment.list_templates(["html"])}
+    jinja = environment()
+    jinja.globals |= {"d": report_data, "past": report_data.through < report_data.latest}
+    templates = {name: jinja.get_template(name) for name in jinja.list_templates(["html"])}
     tips = Tips(report_data)
     (panels,) = (wait() for wait in track([drawing], "Drawing the figures"))
     hover = tips.hover(panels)
-    script = _LOADER.get_source(environment, "hover.js")[0]
+    script = _LOADER.get_source(jinja, "hover.js")[0]
     fill = partial(
         templates["page.html"].render,
         charts=panels.sections,
         advice=advice,
+        properties=tables.properties(report_data),
         hover=hover,
         hover_data=htmlsafe_json_dumps(hover._asdict(), ensure_ascii=False, separators=(",", ":")),
         script=Markup(script),
@@ -73,8 +77,9 @@ def render(report_data: ReportData, advice: Advice, drawing: Callable[[], Panels
     return fill(symbols=kept, undrawn=len(needed) - len(kept))
 
 
-def _environment(report_data: ReportData) -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    """Return the templates, with the helpers that they call."""
+    jinja = Environment(
         loader=_LOADER,
         autoescape=True,
         undefined=StrictUndefined,
@@ -82,16 +87,11 @@ def _environment(report_data: ReportData) -> Environment:
         lstrip_blocks=True,
         optimized=False,  # Each template is compiled for one page.
     )
-    environment.globals |= {
-        "d": report_data,
-        "past": report_data.through < report_data.latest,
-        "drawing": DRAWING,
-        "phrases": headline_phrases,
-    }
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
-    environment.globals |= {"rules": rules, "words": words, "counted": counted, "ruler": words.ruler}
-    environment.filters |= {"clipped": words.clipped, "commands": _commands}
-    return environment
+    jinja.globals |= {"drawing": DRAWING, "phrases": headline_phrases, "rules": rules}
+    jinja.globals |= {"words": words, "counted": counted, "ruler": words.ruler}
+    jinja.filters |= {"clipped": words.clipped, "commands": _commands}
+    return jinja
 
 
 def _commands(text: str) -> Markup:

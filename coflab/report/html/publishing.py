@@ -6,19 +6,28 @@ model trains in this one.
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from coflab.arguments import Id
 from coflab.errors import LabError
+from coflab.loop.outputs.round_outputs import ForPaper
 from coflab.loop.parallel import second_core
 from coflab.loop.report_data.assembly import ReportData, advise, gather
+from coflab.loop.report_data.paper import choose, gather_paper
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
 from coflab.progress import Track
 from coflab.report.figures.panels import Panels
-from coflab.report.html.page import render
+from coflab.report.html.page import PAPER_PAGE, render
 from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
+
+if TYPE_CHECKING:
+    from coflab.report.figures.chart import Row
+    from coflab.report.html.paper_files import Paper
 
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -30,23 +39,26 @@ def publish(
     html: Path | None,
     figures: Path | None,
     *,
+    cofs: Sequence[Id],
     force: bool,
-) -> list[str]:
-    """Write the page, the folder of figures or both, and return their paths with the page first.
+) -> tuple[list[str], ForPaper | None]:
+    """Write the page, the folder of figures or both.
 
-    A path that cannot be used is refused before any slow work.
+    Return their paths with the page first, and what the folder holds for a paper on these `cofs`. A path or a
+    COF that cannot be used is refused before any slow work.
     """
+    if cofs and not figures:
+        raise LabError("COFs are chosen for the figures of a paper.", "Give $figures a folder for them.")
+    for_paper = None
+    has_paper = figures and (cofs or snapshot.problem.linkages)
+    numbers = choose(snapshot, cofs) if has_paper else []
     with ExitStack() as writing:
         if html and figures and html.absolute().parent == figures.absolute():
             make_folder(figures)
         if html:
-            check_replaceable([html], force=True)  # Its other faults come first, since --force mends none.
-            if html.suffix.lower() not in PAGE_SUFFIXES and html.exists() and html.stat().st_size:
-                raise LabError(f"{html} is not a web page, and would be lost.", "End the name with .html.")
+            _check_page(html, figures)
         draft = writing.enter_context(replacing(html, force=force)) if html else None
         if figures:
-            if html and Path(os.path.realpath(figures)).is_relative_to(os.path.realpath(html)):
-                raise LabError(f"{html} cannot be both the page and a folder.", "Choose two names.")
             make_folder(figures)
             from coflab.report.figures.sections import check_figures
 
@@ -57,10 +69,48 @@ def publish(
         else:
             report_data = gather(snapshot, Forecast(snapshot, track), round)
         if figures:
-            from coflab.report.figures.sections import write_figures
+            from coflab.report.figures.sections import CAPTIONS, write_figures, write_table
 
-            write_figures(report_data, figures, track, force=force)
-    return [str(path) for path in (html, figures) if path]
+            captions = write_figures(report_data, figures, track, force=force)
+            if has_paper:
+                paper = publish_paper(snapshot, track, numbers, figures, captions, force=force)
+                remarks = [remark for number in numbers for remark in snapshot.pool.remarks(number)]
+                for_paper = ForPaper(paper.cofs, paper.left_out, paper.notes + remarks)
+            else:
+                write_table(report_data.about, figures / CAPTIONS, captions, force=force)
+    return [str(path) for path in (html, figures) if path], for_paper
+
+
+def _check_page(html: Path, figures: Path | None) -> None:
+    """Refuse a path for the page that not even `force` would make usable."""
+    check_replaceable([html], force=True)
+    if html.suffix.lower() not in PAGE_SUFFIXES and html.exists() and html.stat().st_size:
+        raise LabError(f"{html} is not a web page, and would be lost.", "End the name with .html.")
+    if figures:
+        page, folder = Path(os.path.realpath(html)), Path(os.path.realpath(figures))
+        if folder.is_relative_to(page):
+            raise LabError(f"{html} cannot be both the page and a folder.", "Choose two names.")
+        if page == folder / PAPER_PAGE:
+            raise LabError(f"{html} is where the figures for a paper are shown.", "Choose another name.")
+
+
+def publish_paper(
+    snapshot: Snapshot,
+    track: Track,
+    numbers: Sequence[int],
+    folder: Path,
+    other_captions: Sequence["Row"] = (),
+    *,
+    force: bool = False,
+) -> "Paper":
+    """Write the figures and tables for a paper on these COFs, and the captions of all in the folder."""
+    from coflab.report.figures.sections import CAPTIONS, write_table
+    from coflab.report.html.paper_files import write_paper
+
+    data = gather_paper(snapshot, numbers, track)
+    paper = write_paper(data, folder, track, force=force)
+    write_table(data.about, folder / CAPTIONS, [*other_captions, *paper.captions], force=force)
+    return paper
 
 
 def page_for(snapshot: Snapshot, track: Track) -> str:

@@ -1,24 +1,34 @@
-"""Progress: the rounds, whether to trust the model, and the whole report."""
+"""Progress: the rounds, whether to trust the model, the whole report, and the figures for a paper."""
 
 from datetime import date
 from importlib.resources import files
 from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
-from flask import Blueprint, Response, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
+from coflab.errors import LabError
 from coflab.loop.explain.explain import validated
+from coflab.loop.report_data.paper import MOST_COFS, choose, with_records
 from coflab.loop.training.forecast import forecast_for
 from coflab.report import headline_phrases
 from coflab.web import charts, forms, site
 from coflab.web.jobs import Busy, RecentCache
 
+if TYPE_CHECKING:
+    from coflab.report.html.paper_files import Paper
+
 pages = Blueprint("progress", __name__)
 ROUNDS = 4  # On one page.
 ENTRIES = 48  # Shown for one round.
+OFFERED = 18  # The best COFs, which can be ticked for a paper. Any other is typed.
+BUNDLE = "paper.zip"
 # The report states a narrower policy of its own, with the hash of its script.
 REPORT_POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
@@ -102,6 +112,74 @@ def save_report() -> ResponseReturnValue:
         return redirect(url_for("progress.report"))
     name = f"report-{date.today()}.html"
     return send_file(BytesIO(page.encode()), "text/html", as_attachment=True, download_name=name)
+
+
+class Drawn(NamedTuple):
+    """The figures and tables for a paper, their files by name, and the revision that they were drawn for."""
+
+    paper: "Paper"
+    files: dict[str, bytes]
+    revision: int
+
+
+def _drawn(numbers: list[int]) -> Drawn:
+    def draw(campaign: Campaign) -> Drawn:
+        from coflab.report.html.publishing import publish_paper
+
+        with _drawing, TemporaryDirectory() as folder:
+            snapshot = campaign.transactions.read()
+            written = publish_paper(snapshot, campaign.transactions.track, numbers, Path(folder))
+            contents = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+        return Drawn(written, contents, snapshot.revision)
+
+    return forms.slow(("paper", *numbers), draw)
+
+
+@pages.get("/paper")
+def paper() -> ResponseReturnValue:
+    """Show the figures and tables for a paper, as `lab report --figures` writes them, for the chosen COFs."""
+    snapshot = site.campaign().transactions.read()
+    snapshot.problem.need_frameworks("figures for a paper")
+    pool, ticked = snapshot.pool, request.args.getlist("cof")
+
+    def page(ids: list[str], numbers: list[int], drawn: Drawn | None) -> str:
+        offered = dict.fromkeys([*numbers, *with_records(snapshot)[:OFFERED]])
+        return render_template(
+            "for-the-paper.html",
+            offered=[pool.candidate(number) for number in offered],
+            ids=ids,
+            paper=drawn and drawn.paper,
+            revision=drawn and drawn.revision,
+            most=MOST_COFS,
+            bundle=BUNDLE,
+        )
+
+    try:
+        numbers = choose(snapshot, [*ticked, *forms.several("more")])
+    except LabError as error:
+        return forms.refuse(error, lambda: page(ticked, [], None), "more")
+    ids = [pool.label(number) for number in numbers]
+    if forms.text("more"):  # What was typed comes back ticked.
+        return redirect(url_for("progress.paper", cof=ids))
+    return page(ids, numbers, _drawn(numbers) if numbers else None)
+
+
+@pages.get("/paper/<name>")
+def paper_file(name: str) -> ResponseReturnValue:
+    """Send one file of the paper that is being looked at, or all of them in a zip."""
+    ids = request.args.getlist("cof")
+    try:
+        contents = _drawn(choose(site.campaign().transactions.read(), ids)).files
+    except Busy:  # It has been forgotten, as after a restart.
+        return redirect(url_for("progress.paper", cof=ids))
+    if name == BUNDLE:
+        with ZipFile(bundle := BytesIO(), "w", ZIP_DEFLATED) as archive:
+            for member, content in contents.items():
+                archive.writestr(member, content)
+        contents = {BUNDLE: bundle.getvalue()}
+    if name not in contents:
+        abort(404)
+    return send_file(BytesIO(contents[name]), as_attachment=True, download_name=name)
 
 
 @pages.get("/report.css")

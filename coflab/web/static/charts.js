@@ -15,10 +15,14 @@ const MARKS = {
 const ROUND_MARKS = { ...MARKS, measured: ["circle", BLUE, 8] };
 const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
 const MOST_LABELS = 60;
+const FONT = 13; // Pixels: the least that is easy to read on a phone.
 const NARROW = 480; // Pixels. A chart that is narrower gets fewer ticks.
+// Each part of a chart has its own default size, so a theme has to name them all.
+const TEXT = { fontSize: FONT }, AXIS_TEXT = { axisLabel: TEXT, nameTextStyle: TEXT };
+const THEME = { textStyle: TEXT, valueAxis: AXIS_TEXT, categoryAxis: AXIS_TEXT, legend: { textStyle: TEXT }, visualMap: { textStyle: TEXT } };
 
 function axis(data, side, width) {
-  const name = { name: data[side], nameLocation: "middle", nameGap: side === "x" ? 26 : 54, nameTextStyle: { color: INK } };
+  const name = { name: data[side], nameLocation: "middle", nameGap: side === "x" ? 27 : 56, nameTextStyle: { color: INK } };
   if (data.kind === "map") return { show: false, scale: true };
   if (data.kind === "rounds" && side === "x") {
     const [first, last] = data.span, step = Math.ceil((last - first + 1) / (width / 60));
@@ -29,8 +33,8 @@ function axis(data, side, width) {
   const numbers = { ...name, splitNumber: side === "x" && width < NARROW ? 3 : 5, axisLine: { onZero: false }, axisLabel: { hideOverlap: true } };
   if (data.kind === "front") return { ...numbers, scale: true, boundaryGap: ["8%", "8%"] };
   if (data.kind !== "heat") return numbers;
-  const labels = { type: "category", axisTick: { show: false }, axisLabel: { fontSize: 10, color: INK, width: 64, overflow: "truncate", rotate: side === "x" ? 60 : 0 } };
-  return { ...name, ...labels, nameGap: 74, data: side === "x" ? data.columns : data.rows, inverse: side === "y" };
+  const labels = { type: "category", axisTick: { show: false }, axisLabel: { color: INK, width: 72, overflow: "truncate", rotate: side === "x" ? 60 : 0 } };
+  return { ...name, ...labels, nameGap: 84, data: side === "x" ? data.columns : data.rows, inverse: side === "y" };
 }
 
 function series(data) {
@@ -50,14 +54,14 @@ function series(data) {
 
 // Name each member of the front at a corner where its id covers no other member or id. One with no room still answers to a tap.
 function labelFront(chart, points) {
-  const font = "11px sans-serif", height = 13, gap = 6;
+  const font = `${FONT}px sans-serif`, height = FONT + 2, gap = 6;
   const centres = points.map((point) => chart.convertToPixel("grid", point.slice(0, 2)));
   const taken = centres.map(([x, y]) => ({ x: x - gap, y: y - gap, width: 2 * gap, height: 2 * gap }));
   const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
   const isFree = (box) => box.x + box.width <= chart.getWidth() && chart.containPixel("grid", [box.x, box.y + height]) && !taken.some((other) => overlap(box, other));
   const children = [];
   points.slice(0, MOST_LABELS).forEach(([, , , id], at) => {
-    const text = echarts.format.truncateText(id, 90, font), { width } = echarts.format.getTextRect(text, font), [x, y] = centres[at];
+    const text = echarts.format.truncateText(id, 104, font), { width } = echarts.format.getTextRect(text, font), [x, y] = centres[at];
     const corners = [[gap, -gap - height], [-gap - width, gap], [-gap - width, -gap - height], [gap, gap]];
     const box = corners.map(([right, down]) => ({ x: x + right, y: y + down, width, height })).find(isFree);
     if (!box) return;
@@ -75,10 +79,10 @@ function tip(data, unit, [x, y, value, id, title, remark]) {
 // Sliders, since a chart that zooms on a swipe would trap the page. A heat map opens on as many cells as can be labelled.
 function windows(data, element) {
   const slider = { type: "slider", showDetail: false, showDataShadow: false, brushSelect: false, filterMode: data.kind === "heat" ? "filter" : "none" };
-  const first = (pixels) => data.kind === "heat" ? { startValue: 0, endValue: Math.floor(pixels / 19) } : {};
+  const first = (pixels) => data.kind === "heat" ? { startValue: 0, endValue: Math.floor(pixels / 20) } : {};
   return [
-    { ...slider, ...first(element.clientWidth - 130), xAxisIndex: 0, bottom: 6, height: 18 },
-    { ...slider, ...first(element.clientHeight - 210), yAxisIndex: 0, right: 2, width: 18 },
+    { ...slider, ...first(element.clientWidth - 140), xAxisIndex: 0, bottom: 6, height: 18 },
+    { ...slider, ...first(element.clientHeight - 220), yAxisIndex: 0, right: 2, width: 18 },
   ];
 }
 
@@ -88,8 +92,8 @@ export function draw(element) {
   const named = Object.keys(data.series).filter((name) => name !== "predicted" && data.series[name].length);
   if (data.line_name && data.line.length) named.push({ name: data.line_name, icon: "path://M0 0h24v2H0z" });
   const zooms = ["heat", "map"].includes(data.kind);
-  const margin = { heat: 92, map: 8 }[data.kind] ?? 0;
-  const chart = echarts.init(element), drawn = series(data);
+  const margin = { heat: 102, map: 8 }[data.kind] ?? 0;
+  const chart = echarts.init(element, THEME), drawn = series(data);
   const width = element.clientWidth, legendLines = width < NARROW && named.length > 1 ? 2 : 1;
   chart.setOption({
     animation: false,

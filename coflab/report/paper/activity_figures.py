@@ -1,0 +1,303 @@
+"""The figures of photocatalysis: product against time, cycling, AQY against wavelength, and controls."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from coflab.domain.properties import AQY
+from coflab.loop.report_data.paper import AGENT, CONTROL, KINDS, OTHER, STANDARD, Bar, PaperData
+from coflab.loop.report_data.replicates import Finding, Summary
+from coflab.report import words
+from coflab.report.figures import chart
+from coflab.report.figures.chart import Chart, Row, Waiting
+from coflab.report.paper import layout, phrases
+from coflab.wording import counted
+
+AMOUNT = "µmol g⁻¹"
+BAR_COLOURS = {STANDARD: chart.SKY, CONTROL: chart.PALE, AGENT: chart.ORANGE, OTHER: chart.GREEN}
+BAR_HEIGHT = 0.135  # Inches, for a label of one line.
+LABEL_WIDTH = 1.05  # Inches, beside a bar.
+MOST_BARS = 12  # For one COF, and for the blanks and references together.
+MOST_MARKED = 40  # Readings of one curve. With more, as from a logger, the markers would hide the line.
+REFERENCES = "Blanks and reference catalysts"
+
+
+def time_course(data: PaperData) -> Chart | Waiting:
+    """Draw the product against time, for each gram of catalyst so that different vessels compare."""
+    reaction = data.about.problem.reaction
+    name, title = "paper-time-course", f"{reaction.formula} against time"
+    if not data.time_courses:
+        example = '`lab record ID --times "0 15 30" --made "0 125 250" --volume 25 --mass 5`'
+        return Waiting(name, title, f"Record an assay with its readings over time: {example}.")
+    figure = layout.new_figure(data, layout.SINGLE, 2.4)
+    axes = figure.subplots()
+    legend: dict[str, Artist] = {}
+    table: list[Row] = []
+    heading = f"{reaction.product} ({AMOUNT})"
+    for course in data.time_courses:
+        style = layout.series(list(data.cofs).index(course.number))
+        points = list(course.points.values())
+        every = 1 + len(points) // MOST_MARKED
+        spreads = [point.spread or np.nan for point in points]
+        marks: dict[str, Any] = {"markevery": every, "errorevery": every, **style, **layout.ERROR_BAR}
+        axes.errorbar(list(course.points), [point.value for point in points], spreads, **marks)
+        legend[phrases.labelled(data, course.number, points[0].departure)] = Line2D([], [], **style)
+        cof = layout.named(data, course.number)
+        for minutes, point in course.points.items():
+            table.append(
+                cof | {"time (min)": minutes} | layout.columns_of(point, heading) | {"left out": False}
+            )
+        for minutes, amount in course.left_out:
+            axes.plot(minutes, amount, "x", color=style["color"])
+            table.append(cof | {"time (min)": minutes, heading: amount, "left out": True})
+    chart.label(axes.xaxis, "time (min)")
+    chart.label(axes.yaxis, f"{words.clipped(reaction.formula, 24)} ({AMOUNT})")
+    layout.add_legend(figure, legend)
+    summaries = [point for course in data.time_courses for point in course.points.values()]
+    has_strays = any(course.left_out for course in data.time_courses)
+    caption = phrases.caption(
+        data,
+        f"{reaction.formula} made per gram of catalyst against time. The lines only join the points.",
+        phrases.error_bars(summaries, "run"),
+        "A cross (×) is a reading that is left out of the mean and of the rate." if has_strays else "",
+        phrases.under(data.conditions["time courses"], summaries),
+        phrases.key(data, (course.number for course in data.time_courses)),
+    )
+    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+
+
+def cycling(data: PaperData) -> Chart | Waiting:
+    """Draw the rate of each cycle as a bar, in a panel for each COF."""
+    name, title = "paper-cycling", "Cycling"
+    if not data.cycling:
+        return Waiting(
+            name, title, "Record a recycling run from its first cycle: `lab cycles ID 310 295 280`."
+        )
+    titles = [phrases.labelled(data, run.number, run.retention.departure) for run in data.cycling]
+    figure, panels = layout.panels(data, titles, "cycle", _rate_label(data))
+    for axes, run in zip(panels, data.cycling, strict=True):
+        for cycle, summary in run.cycles.items():
+            _draw_bar(axes, cycle, summary, chart.SKY, is_upright=True)
+        last = max(run.cycles)
+        axes.set_xlim(0.4, last + 0.6)
+        axes.xaxis.set_major_locator(
+            MaxNLocator(6 if len(panels) > 1 else 12, integer=True, steps=[1, 2, 5, 10])
+        )
+        kept = f"{phrases.percent(run.retention)}% retained"
+        axes.text(0.98, 0.98, kept, transform=axes.transAxes, ha="right", va="top")
+    summaries = [summary for run in data.cycling for summary in run.cycles.values()]
+    panels[0].set_ylim(0, 1.2 * _highest(summaries))
+    others = sum(run.not_shown for run in data.cycling)
+    caption = phrases.caption(
+        data,
+        f"The rate of {data.about.problem.reaction.formula} production in successive cycles.",
+        "The share retained is the rate in the last cycle over that in the first.",
+        phrases.error_bars(summaries, "run"),
+        _on_dots(summaries),
+        f"Not shown: {counted(others, 'recycling run')}, shorter or under other conditions."
+        if others
+        else "",
+        phrases.under(data.conditions["cycling"], summaries),
+        phrases.key(data, (run.number for run in data.cycling)),
+    )
+    table = [
+        layout.named(data, run.number) | {"cycle": cycle} | layout.columns_of(summary, _rate_heading(data))
+        for run in data.cycling
+        for cycle, summary in run.cycles.items()
+    ]
+    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+
+
+def quantum_yield(data: PaperData) -> Chart | Waiting:
+    """Draw the AQY against wavelength in a panel for each COF, in front of its spectrum if it has one."""
+    name, title = "paper-aqy", "AQY against wavelength"
+    by_cof = {
+        cof: [found for found in data.properties.of(cof, AQY) if found.named.wavelength] for cof in data.cofs
+    }
+    by_cof = {cof: yields for cof, yields in by_cof.items() if yields}
+    if not by_cof:
+        return Waiting(
+            name, title, 'Record an AQY with its wavelength: `lab record ID --also "AQY at 420 nm=1.4%"`.'
+        )
+    titles = [phrases.label(data, cof) for cof in by_cof]
+    figure, panels = layout.panels(data, titles, "wavelength (nm)", "AQY (%)")
+    drawn = [found for yields in by_cof.values() for found in yields]
+    summaries = [found.summary for found in drawn]
+    departures = sorted(dict.fromkeys(summary.departure for summary in summaries), key=bool)
+    styles = {departure: layout.series(index) for index, departure in enumerate(departures)}
+    wavelengths = [found.named.wavelength or 0 for found in drawn]
+    table: list[Row] = []
+    for axes, (cof, yields) in zip(panels, by_cof.items(), strict=True):
+        for found in yields:
+            _draw_yield(axes, found, styles[found.summary.departure])
+            place: Row = {"series": AQY, "wavelength (nm)": found.named.wavelength}
+            table.append(layout.named(data, cof) | place | layout.columns_of(found.summary, "AQY (%)"))
+        axes.set_xlim(min(wavelengths) - 40, max(wavelengths) + 40)
+        axes.xaxis.set_major_locator(MaxNLocator(3 if len(panels) > 1 else 6, steps=[1, 2, 5, 10]))
+    panels[0].set_ylim(0, 1.12 * _highest(summaries))
+    legend: dict[str, Artist] = {
+        f"AQY ({phrases.conditions(departure)})" if departure else AQY: Line2D([], [], linestyle="", **style)
+        for departure, style in styles.items()
+    }
+    if list(legend) != [AQY]:
+        layout.add_legend(figure, legend)
+    caption = phrases.caption(
+        data,
+        f"Apparent quantum yield (AQY) of {data.about.problem.reaction.formula} against wavelength.",
+        phrases.error_bars(summaries, "measurement"),
+        phrases.under(data.properties.conditions[AQY], summaries),
+        phrases.key(data, by_cof),
+    )
+    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+
+
+def _draw_yield(axes: Axes, found: Finding, style: dict[str, Any]) -> None:
+    wavelength, summary = found.named.wavelength or 0, found.summary
+    if summary.bound:
+        axes.plot(wavelength, summary.value, color=style["color"], **layout.LIMIT)
+    else:
+        axes.errorbar(wavelength, summary.value, summary.spread, clip_on=False, **style, **layout.ERROR_BAR)
+
+
+def controls(data: PaperData) -> Chart | Waiting:
+    """Draw each COF's controls and scavenger tests under its standard rate, and then blanks and references."""
+    name, title = "paper-controls", "Controls and scavengers"
+    if not data.controls:
+        examples = '`lab record ID "<5" --light dark`, or with `--gas N2` or `--agent "1 mM benzoquinone"`'
+        return Waiting(
+            name, title, f"Record a run in the dark, without the gas or with a scavenger: {examples}."
+        )
+    groups: dict[str, list[Bar]] = defaultdict(list)
+    for bar in data.controls:
+        groups[phrases.label(data, bar.material) if isinstance(bar.material, int) else REFERENCES].append(bar)
+    shown = {heading: bars[:MOST_BARS] for heading, bars in groups.items()}
+    columns = _in_columns([_Block(heading, bars) for heading, bars in shown.items()])
+    height = max(sum(block.height for block in column) for column in columns)
+    figure = layout.new_figure(data, layout.SINGLE if len(columns) == 1 else layout.DOUBLE, height + 0.45)
+    summaries = [bar.summary for bars in shown.values() for bar in bars]
+    for axes, column in zip(figure.subplots(1, len(columns), squeeze=False)[0], columns, strict=True):
+        top = 0.0
+        for block in column:
+            block.draw(axes, top)
+            top += block.height
+        axes.set(ylim=(height, 0), xlim=(0, 1.5 * _highest(summaries)), yticks=[])
+        axes.spines["left"].set_visible(False)
+        axes.locator_params(axis="x", nbins=4)
+        chart.label(axes.xaxis, _rate_label(data))
+    kinds = [kind for kind in KINDS if any(bar.kind == kind for bars in shown.values() for bar in bars)]
+    layout.add_legend(figure, {kind: Patch(color=BAR_COLOURS[kind]) for kind in kinds})
+    hidden = len(data.controls) - len(summaries)
+    caption = phrases.caption(
+        data,
+        f"The rate of {data.about.problem.reaction.formula} production in control and scavenger experiments.",
+        f"The standard conditions are {phrases.conditions(data.conditions['controls'])}, and each label "
+        "says what was changed.",
+        phrases.error_bars(summaries, "run"),
+        _on_dots(summaries),
+        f"Not shown, but in the data: {counted(hidden, 'further experiment')}." if hidden else "",
+        phrases.key(data, (bar.material for bar in data.controls if isinstance(bar.material, int))),
+    )
+    table = [
+        (layout.named(data, bar.material) if isinstance(bar.material, int) else {"name": bar.material})
+        | {"kind": bar.kind, "changed": bar.summary.departure}
+        | layout.columns_of(bar.summary, _rate_heading(data))
+        for bar in data.controls
+    ]
+    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+
+
+class _Block:
+    """A heading and the labelled bars under it, on an axis that counts inches from the top."""
+
+    def __init__(self, heading: str, bars: Sequence[Bar]) -> None:
+        self.heading = layout.wrapped(heading, 1.65)
+        self.bars = bars
+        self.labels = [layout.wrapped(_bar_label(bar), LABEL_WIDTH) for bar in bars]
+        self.heights = [BAR_HEIGHT + layout.LINE * label.count("\n") for label in self.labels]
+        self.heading_height = layout.height_of([self.heading]) + 0.02
+        self.height = self.heading_height + sum(self.heights) + 0.06
+
+    def draw(self, axes: Axes, top: float) -> None:
+        """Draw the block with its heading at `top`."""
+        axes.text(0, top, self.heading, va="top", fontweight="bold")
+        top += self.heading_height
+        axes.vlines(0, top, top + sum(self.heights), color="black", linewidth=0.6, clip_on=False)
+        offset: dict[str, Any] = {"textcoords": "offset points", "va": "center_baseline"}
+        for bar, label, height in zip(self.bars, self.labels, self.heights, strict=True):
+            middle, summary = top + height / 2, bar.summary
+            _draw_bar(axes, middle, summary, BAR_COLOURS[bar.kind], is_upright=False)
+            axes.annotate(label, (0, middle), (-5, 0), ha="right", **offset)
+            value = phrases.number(summary) if summary.bound else words.estimate(summary.value)
+            if summary.n > 1:
+                value += f" (n = {summary.n})"
+            axes.annotate(value, (_highest([summary], 0), middle), (4, 0), **offset)
+            top += height
+
+
+def _bar_label(bar: Bar) -> str:
+    departure = phrases.conditions(bar.summary.departure)
+    if isinstance(bar.material, int):
+        return departure or STANDARD
+    return ", ".join(filter(None, [words.clipped(bar.material), departure]))
+
+
+def _in_columns(blocks: list[_Block]) -> list[list[_Block]]:
+    """Return the blocks in one column if they fit a page, and otherwise in two of about the same height."""
+    ends = np.cumsum([block.height for block in blocks])
+    if ends[-1] < layout.PAGE_HEIGHT - 1 or len(blocks) == 1:
+        return [blocks]
+    split = 1 + int(np.abs(ends[:-1] - ends[-1] / 2).argmin())
+    return [blocks[:split], blocks[split:]]
+
+
+def _draw_bar(axes: Axes, place: float, summary: Summary, colour: str, *, is_upright: bool) -> None:
+    """Draw a mean as a bar with its spread and its replicates. A limit gets a triangle and no bar."""
+    thickness = 0.7 if is_upright else 0.75 * BAR_HEIGHT
+
+    def plot(places: object, values: object, **style: Any) -> None:
+        axes.plot(*((places, values) if is_upright else (values, places)), **style)
+
+    if summary.bound:
+        plot(place, summary.value, color="black", **layout.LIMIT | {"marker": "v" if is_upright else "<"})
+        return
+    style: dict[str, Any] = {
+        "color": colour,
+        "edgecolor": "black",
+        "linewidth": 0.4,
+        "error_kw": layout.ERROR_BAR,
+    }
+    if is_upright:
+        axes.bar(place, summary.value, thickness, yerr=summary.spread, **style)
+    else:
+        axes.barh(place, summary.value, thickness, xerr=summary.spread, **style)
+    if summary.n > 1:
+        places = place + 0.3 * thickness * np.linspace(-1, 1, summary.n)
+        plot(places, [replicate.value for replicate in summary.replicates], **layout.REPLICATE)
+
+
+def _on_dots(summaries: Sequence[Summary]) -> str:
+    return "Dots are the single runs." if any(each.n > 1 and not each.bound for each in summaries) else ""
+
+
+def _highest(summaries: Sequence[Summary], if_zero: float = 1.0) -> float:
+    """Return how far these values, their error bars and their replicates reach."""
+    reach = [summary.value + (summary.spread or 0) for summary in summaries]
+    reach += [
+        replicate.value for summary in summaries if not summary.bound for replicate in summary.replicates
+    ]
+    return max(reach) or if_zero
+
+
+def _rate_label(data: PaperData) -> str:
+    return f"{words.clipped(data.about.problem.reaction.formula, 16)} rate ({data.about.unit})"
+
+
+def _rate_heading(data: PaperData) -> str:
+    return f"rate ({data.about.unit})"

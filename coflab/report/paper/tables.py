@@ -1,0 +1,222 @@
+"""Tables of results: a paper's COFs, the best of them beside the literature, and the report's properties."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from coflab.domain.properties import AQY, RETENTION
+from coflab.domain.rates import Rate
+from coflab.loop.report_data.assembly import ReportData
+from coflab.loop.report_data.literature import SAME, Published
+from coflab.loop.report_data.paper import Cof, PaperData
+from coflab.loop.report_data.replicates import Summary, summarise
+from coflab.report import words
+from coflab.report.paper import phrases
+from coflab.wording import counted
+
+MISSING = "–"
+BET = "BET"
+MOST_ROWS, MOST_COLUMNS = 200, 6  # Of the report's properties. Further ones share a last column.
+ORIGIN_REMARKS = {"measured": "", "derived": "from the edges", "literature": "another lab", "computed": "DFT"}
+SPREAD = (
+    "± is the standard deviation of n runs. For a single run it is the uncertainty that was recorded with it "
+    "or, for raw readings, the standard error of their slope. < marks an upper limit."
+)
+
+
+class Table(NamedTuple):
+    """A table of text, as it is printed. With no rows, its caption says what to record."""
+
+    name: str  # Its id in a page, and the stem of its file.
+    title: str
+    caption: str
+    rows: list[dict[str, str]]
+
+
+def cofs(data: PaperData) -> Table:
+    """Return a row for each COF: how it was made, what it is like, and how well it works."""
+    name, title = "paper-cofs", "The COFs"
+    if not data.cofs:
+        return Table(name, title, "Record a result: `lab record ID VALUE`.", [])
+    rows = [
+        {
+            "COF": phrases.label(data, number),
+            "monomers": " + ".join(map(str, dict.fromkeys(map(words.label, cof.monomers)))),
+            "linkage": cof.candidate.geometry.linkage if cof.candidate.geometry else "",
+            "recipe": " / ".join(cof.recipes) or "not recorded",
+            "BET (m² g⁻¹)": "; ".join(map(phrases.finding, data.properties.of(number, BET))),
+            "gap (eV)": _gap(cof),
+            f"rate ({data.about.unit})": _rate(cof.rate),
+            "n": str(cof.rate.n) if cof.rate else "",
+            "AQY (%)": "; ".join(map(phrases.finding, data.properties.of(number, AQY))),
+            "retention (%)": _retention(data, number),
+        }
+        for number, cof in data.cofs.items()
+    ]
+    references: dict[str, str | None] = {
+        "rates": data.conditions["rates"],
+        "AQY": data.properties.conditions.get(AQY),
+    }
+    references["cycling"] = data.conditions["cycling"] if data.cycling else None
+    references["entered retentions"] = data.properties.conditions.get(RETENTION)
+    names = {
+        molecule.abbreviation: molecule.name
+        for cof in data.cofs.values()
+        for molecule in cof.monomers
+        if molecule.abbreviation and molecule.name not in ("", molecule.abbreviation)
+    }
+    caption = phrases.caption(
+        data,
+        f"Synthesis, properties and {data.about.problem.reaction.formula} production of the COFs.",
+        _stated(references),
+        SPREAD,
+        f"{MISSING} means not measured.",
+        "".join(f"{short}: {full}; " for short, full in names.items()).removesuffix("; ") + "."
+        if names
+        else "",
+    )
+    return Table(name, title, caption, _filled(rows))
+
+
+def _stated(references: Mapping[str, str | None]) -> str:
+    """State the conditions of each kind of value, once for all the kinds that share them."""
+    kinds: dict[str, list[str]] = {}
+    for kind, reference in references.items():
+        if reference:
+            kinds.setdefault(phrases.conditions(reference), []).append(kind)
+    said = " ".join(f"Conditions for {words.listed(some)}: {reference}." for reference, some in kinds.items())
+    return f"{said} Where a value was measured under others, they follow it in brackets."
+
+
+def _rate(rate: Summary | None) -> str:
+    if not rate:
+        return ""
+    return (
+        f"{phrases.number(rate)} ({phrases.conditions(rate.departure)})"
+        if rate.departure
+        else phrases.number(rate)
+    )
+
+
+def _gap(cof: Cof) -> str:
+    if not cof.chemistry:
+        return ""
+    gap, origin = cof.chemistry.levels.gap, cof.chemistry.bands.origin["gap"]
+    if origin == "estimated":
+        return f"≈{gap:.1f} (estimated)"
+    is_from_dft = origin == "derived" and "computed" in cof.chemistry.bands.origin.values()
+    remark = ORIGIN_REMARKS["computed" if is_from_dft else origin]
+    return f"{gap:.2f} ({remark})" if remark else f"{gap:.2f}"
+
+
+def _retention(data: PaperData, number: int) -> str:
+    """Give the retention of the run in the figure of cycling, and any that was entered as a percentage."""
+    said = []
+    for run in data.cycling:
+        if run.number == number:
+            kept = run.retention
+            remarks = [f"cycle {max(run.cycles)}", f"n = {kept.n}" if kept.n > 1 else "", kept.departure]
+            said.append(f"{phrases.percent(kept)} ({phrases.conditions('; '.join(filter(None, remarks)))})")
+    said += [
+        phrases.qualified(found.summary, "as entered") for found in data.properties.of(number, RETENTION)
+    ]
+    return "; ".join(said)
+
+
+def literature(data: PaperData) -> Table:
+    """Return the best of the COFs and then every published rate, each with how its conditions compare."""
+    name, title = "paper-literature", "Comparison with the literature"
+    best, ours, published, unconfirmed = data.literature
+    if not best:
+        return Table(name, title, "Record a rate under the standard conditions: `lab record ID VALUE`.", [])
+    if not published:
+        return Table(name, title, "Import published rates: `lab import literature.xlsx --source papers`.", [])
+    rate = f"rate ({data.about.unit})"
+    rows = [
+        {
+            "catalyst": phrases.label(data, best.number),
+            "monomers": best.candidate.title,
+            rate: phrases.qualified(summary._replace(departure="")),
+            "AQY (%)": "" if index else "; ".join(map(phrases.finding, data.properties.of(best.number, AQY))),
+            "conditions": words.formulae(summary.conditions),
+            "against the first row": f"different: {phrases.conditions(summary.departure)}" if index else "",
+            "source": "this work",
+            "DOI": "",
+        }
+        for index, summary in enumerate(ours)
+    ]
+    rows += [
+        {
+            "catalyst": row.sample.name,
+            "monomers": row.made_of,
+            rate: phrases.number(row.rate),
+            "AQY (%)": _published_yields(row),
+            "conditions": words.formulae(row.rate.conditions),
+            "against the first row": _likeness(row),
+            "source": row.sample.source,
+            "DOI": row.sample.doi or "not given",
+        }
+        for row in published
+    ]
+    caption = phrases.caption(
+        data,
+        f"{phrases.label(data, best.number)} beside published catalysts for "
+        f"{data.about.problem.reaction.formula} production.",
+        "The rows were not measured under one set of conditions, and are grouped by how theirs compare with "
+        "those of the first row. Lamps and reactors differ between labs even where the stated conditions agree.",
+        "For this work, " + SPREAD,
+        "Published values and their uncertainties are as reported.",
+        f"The rate of {phrases.label(data, best.number)} does not last: {best.decay}." if best.decay else "",
+        f"Left out as likely slips of unit: {counted(unconfirmed, 'published value')}."
+        if unconfirmed
+        else "",
+    )
+    return Table(name, title, caption, _filled(rows))
+
+
+def _likeness(row: Published) -> str:
+    return SAME if row.likeness == SAME else f"{row.likeness}: {phrases.conditions(row.rate.departure)}"
+
+
+def _published_yields(row: Published) -> str:
+    return "; ".join(
+        phrases.qualified(
+            summarise([Rate(aqy.value, aqy.error, aqy.bound)]),
+            f"{aqy.wavelength:g} nm" if aqy.wavelength else "",
+        )
+        for aqy in row.yields
+    )
+
+
+def properties(report_data: ReportData) -> Table:
+    """Return a row for each candidate that has a recorded property, in the order of the first objective."""
+    values, references = report_data.properties
+    units = {found.named.name: found.unit for found in values}
+    common = Counter(found.named.name for found in values).most_common(MOST_COLUMNS)
+    headings = {name: f"{name} ({units[name]})" if units[name] else name for name, _ in common}
+    columns = [*headings.values(), "others"] if len(units) > len(headings) else list(headings.values())
+    cells: dict[int, dict[str, list[str]]] = defaultdict(lambda: {column: [] for column in columns})
+    for found in values:
+        name, text = found.named.name, phrases.finding(found)
+        if name in headings:
+            cells[found.number][headings[name]].append(text)
+        else:
+            cells[found.number]["others"].append(f"{name} {text} {found.unit}".rstrip())
+    order = {number: place for place, number in enumerate(report_data.means)}
+    rows = [
+        {"id": words.name(report_data, number), "made of": words.made_of(report_data, number)}
+        | {column: "; ".join(texts) for column, texts in cells[number].items()}
+        for number in sorted(cells, key=lambda number: order.get(number, len(order)))[:MOST_ROWS]
+    ]
+    caption = "Replicates are given as mean ± standard deviation, and a single value as it was recorded."
+    if report_data.problem.linkages:
+        caption += " A sample that is less crystalline than another of the same COF is left out."
+    if references:
+        caption += f" {_stated(references)}"
+    if len(cells) > len(rows):
+        caption += f" These are the first {len(rows)} of {len(cells):,}."
+    return Table("properties", "Other properties", caption, _filled(rows))
+
+
+def _filled(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    return [{heading: cell or MISSING for heading, cell in row.items()} for row in rows]
