@@ -132,6 +132,17 @@ def test_everything_says_that_it_is_simulated(demo):
         assert {row["simulated"] for row in table(folder / f"{name}.csv")} == {"yes"}
 
 
+def test_what_is_for_a_paper_says_that_it_is_simulated(demo):
+    folder = demo.folder / "figures"
+    captions = [row for row in table(folder / "captions.csv") if row["figure"].startswith("paper-")]
+    written = {row["figure"]: row["caption"] for row in captions if row["written"] == "yes"}
+    assert {"paper-cycling", "paper-cofs"} <= written.keys()
+    for name, caption in written.items():
+        assert caption.startswith("SIMULATED")
+        assert {row["simulated"] for row in table(folder / f"{name}.csv")} == {"yes"}
+    assert all("SIMULATED" in path.read_text("utf-8") for path in folder.glob("paper-*.svg"))
+
+
 def test_the_page_is_small_and_draws_each_molecule_once(demo):
     page = demo.page
     assert len(page.source.encode()) < 10_000_000

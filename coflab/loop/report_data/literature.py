@@ -87,7 +87,7 @@ def _likeness(theirs: Conditions, ours: Conditions) -> tuple[str, str]:
     if ours.cocatalyst_wt:
         essential["amount of cocatalyst"] = theirs.cocatalyst_wt
     lacking = [name for name, value in essential.items() if value is None]
-    # Water is pure unless a row says otherwise. A lamp that only one of the two states is not known to differ.
+    # Water is pure unless a row says otherwise. Whatever else it leaves out is not known to differ.
     assumed = replace(theirs.over(ours), water=theirs.water)
     if not (ours.answered_by(assumed) and assumed.named == ours.named):
         return DIFFERENT, differences(near(assumed, ours), ours)

@@ -1,4 +1,4 @@
-"""All that the figures and tables for a paper show, for a few chosen COFs. No model of the rate is trained."""
+"""All that the figures and tables for a paper show, for a few chosen COFs. It needs no trained model."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,10 +19,10 @@ from coflab.loop.report_data.replicates import Comparison, Findings, Summary, fi
 from coflab.loop.state.cycling import Retention
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts
+from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.candidates import Candidate, Molecule
 from coflab.pool.encoding import Chemistry
-from coflab.progress import Track
 
 MOST_COFS = 12  # A figure of more would not fit a page.
 BEST_BY_DEFAULT, MOST_BY_DEFAULT = 4, 8
@@ -118,13 +118,14 @@ def _is_study(record: Record) -> bool:
     return isinstance(record, Property | BandEdges)
 
 
-def gather_paper(snapshot: Snapshot, numbers: Sequence[int], track: Track) -> PaperData:
+def gather_paper(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[int]) -> PaperData:
     """Collect all that is known of these COFs today."""
     ours = [run for number in numbers for run in snapshot.own[number] if isinstance(run, Measurement)]
     fresh = [run for run in ours if run.cycle == 1 and not snapshot.is_held(run)]
     ranked = list(filter(snapshot.ranks, fresh))
     rates = Comparison(snapshot, ranked)
-    encoding = Forecast(snapshot, track, asked=[(Sample(n), snapshot.standard) for n in numbers]).encoding
+    asked = [(Sample(number), snapshot.standard) for number in numbers]
+    encoding = Forecast(snapshot, transactions.track, asked=asked).encoding
     cofs = {}
     for number in numbers:
         runs = _of(number, ranked)

@@ -68,7 +68,7 @@ def band_diagram(report_data: ReportData) -> Chart | Waiting | None:
     caption = f"The best COFs in order, with their rates in {report_data.about.unit}, then any pending. "
     caption += band_caption(cofs)
     if report_data.band_scale == "DFT":
-        caption += " `lab bands` records a measured edge."
+        caption += " Enter a measured edge with `lab bands`."
     table = [
         chart.row(report_data, key) | row for key, row in zip(report_data.bands, band_rows(cofs), strict=True)
     ]

@@ -75,7 +75,7 @@ STYLE: dict[str, Any] = {
     "legend.handletextpad": 0.4,
     "legend.columnspacing": 1.3,
 }
-# What each kind of file would say of when and by what it was made. Without it, every run gives the same bytes.
+# What each kind of file would say of when and by what it was made. Without it, runs give the same bytes.
 _SIGNATURES = {
     "svg": ["Date", "Creator", "Format", "Type"],
     "png": ["Software"],

@@ -39,7 +39,7 @@ class Paper(NamedTuple):
         """A line for each figure or table that has no data, which says what to record."""
         parts: list[Panel | Table] = [panel for panel in self.panels if not panel.svg]
         parts += [table for table in self.tables if not table.rows]
-        return [f"{part.title} is left out. {part.caption}" for part in parts]
+        return [f"Left out: {part.title}. {part.caption}" for part in parts]
 
     @property
     def captions(self) -> list[Row]:
@@ -60,11 +60,7 @@ class Paper(NamedTuple):
 
 
 def write_paper(data: PaperData, folder: Path, track: Track, *, force: bool) -> Paper:
-    """Write each figure as SVG and PDF with its data as CSV, each table as CSV, and the page.
-
-    What an earlier run wrote and this one does not is removed, unless it was edited, since it would show
-    other COFs or old values.
-    """
+    """Write each figure as SVG and PDF with its data as CSV, each table as CSV, and the page."""
     written = set()
 
     def write(name: str, content: bytes) -> None:
@@ -104,7 +100,12 @@ def write_paper(data: PaperData, folder: Path, track: Track, *, force: bool) -> 
         write(
             PAPER_PAGE, environment().get_template(PAPER_PAGE).render(paper=paper, about=data.about).encode()
         )
+    _remove_earlier(folder, written)
+    return paper
+
+
+def _remove_earlier(folder: Path, written: set[str]) -> None:
+    """Remove what only an earlier run wrote, unless it was edited. It would show other COFs or old values."""
     for path in folder.iterdir():
         if PAPER_FILE.fullmatch(path.name) and path.name not in written and not holds_work(path):
             path.unlink()
-    return paper

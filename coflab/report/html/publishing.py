@@ -19,6 +19,7 @@ from coflab.loop.parallel import second_core
 from coflab.loop.report_data.assembly import ReportData, advise, gather
 from coflab.loop.report_data.paper import choose, gather_paper
 from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
 from coflab.progress import Track
 from coflab.report.figures.panels import Panels
@@ -33,8 +34,8 @@ PAGE_SUFFIXES = (".html", ".htm")
 
 
 def publish(
+    transactions: Transactions,
     snapshot: Snapshot,
-    track: Track,
     round: int | None,
     html: Path | None,
     figures: Path | None,
@@ -48,7 +49,8 @@ def publish(
     COF that cannot be used is refused before any slow work.
     """
     if cofs and not figures:
-        raise LabError("COFs are chosen for the figures of a paper.", "Give $figures a folder for them.")
+        raise LabError("COFs are chosen for the figures of a paper.", "Give $figures a folder too.")
+    track = transactions.track
     for_paper = None
     has_paper = figures and (cofs or snapshot.problem.linkages)
     numbers = choose(snapshot, cofs) if has_paper else []
@@ -73,7 +75,7 @@ def publish(
 
             captions = write_figures(report_data, figures, track, force=force)
             if has_paper:
-                paper = publish_paper(snapshot, track, numbers, figures, captions, force=force)
+                paper = publish_paper(transactions, snapshot, numbers, figures, captions, force=force)
                 remarks = [remark for number in numbers for remark in snapshot.pool.remarks(number)]
                 for_paper = ForPaper(paper.cofs, paper.left_out, paper.notes + remarks)
             else:
@@ -95,8 +97,8 @@ def _check_page(html: Path, figures: Path | None) -> None:
 
 
 def publish_paper(
+    transactions: Transactions,
     snapshot: Snapshot,
-    track: Track,
     numbers: Sequence[int],
     folder: Path,
     other_captions: Sequence["Row"] = (),
@@ -107,8 +109,8 @@ def publish_paper(
     from coflab.report.figures.sections import CAPTIONS, write_table
     from coflab.report.html.paper_files import write_paper
 
-    data = gather_paper(snapshot, numbers, track)
-    paper = write_paper(data, folder, track, force=force)
+    data = gather_paper(transactions, snapshot, numbers)
+    paper = write_paper(data, folder, transactions.track, force=force)
     write_table(data.about, folder / CAPTIONS, [*other_captions, *paper.captions], force=force)
     return paper
 

@@ -27,6 +27,16 @@ LABEL_WIDTH = 1.05  # Inches, beside a bar.
 MOST_BARS = 12  # For one COF, and for the blanks and references together.
 MOST_MARKED = 40  # Readings of one curve. With more, as from a logger, the markers would hide the line.
 REFERENCES = "Blanks and reference catalysts"
+NO_TIME_COURSE = (
+    "It needs an assay's raw readings at two or more times. Enter them with "
+    '`lab record ID --times "0 15 30" --made "0 125 250" --volume 25 --mass 5`.'
+)
+NO_CYCLING = "It needs a recycling run from its first cycle on. Enter one with `lab cycles ID 310 295 280`."
+NO_YIELD = 'It needs an AQY with its wavelength. Enter one with `lab record ID --also "AQY at 420 nm=1.4%"`.'
+NO_CONTROL = (
+    "It needs a run in the dark, under another gas or with a scavenger as its agent. Enter one with "
+    "`lab record ID VALUE --light dark`."
+)
 
 
 def time_course(data: PaperData) -> Chart | Waiting:
@@ -34,8 +44,7 @@ def time_course(data: PaperData) -> Chart | Waiting:
     reaction = data.about.problem.reaction
     name, title = "paper-time-course", f"{reaction.formula} against time"
     if not data.time_courses:
-        example = '`lab record ID --times "0 15 30" --made "0 125 250" --volume 25 --mass 5`'
-        return Waiting(name, title, f"Record an assay with its readings over time: {example}.")
+        return Waiting(name, title, NO_TIME_COURSE)
     figure = layout.new_figure(data, layout.SINGLE, 2.4)
     axes = figure.subplots()
     legend: dict[str, Artist] = {}
@@ -77,9 +86,7 @@ def cycling(data: PaperData) -> Chart | Waiting:
     """Draw the rate of each cycle as a bar, in a panel for each COF."""
     name, title = "paper-cycling", "Cycling"
     if not data.cycling:
-        return Waiting(
-            name, title, "Record a recycling run from its first cycle: `lab cycles ID 310 295 280`."
-        )
+        return Waiting(name, title, NO_CYCLING)
     titles = [phrases.labelled(data, run.number, run.retention.departure) for run in data.cycling]
     figure, panels = layout.panels(data, titles, "cycle", _rate_label(data))
     for axes, run in zip(panels, data.cycling, strict=True):
@@ -123,9 +130,7 @@ def quantum_yield(data: PaperData) -> Chart | Waiting:
     }
     by_cof = {cof: yields for cof, yields in by_cof.items() if yields}
     if not by_cof:
-        return Waiting(
-            name, title, 'Record an AQY with its wavelength: `lab record ID --also "AQY at 420 nm=1.4%"`.'
-        )
+        return Waiting(name, title, NO_YIELD)
     titles = [phrases.label(data, cof) for cof in by_cof]
     figure, panels = layout.panels(data, titles, "wavelength (nm)", "AQY (%)")
     drawn = [found for yields in by_cof.values() for found in yields]
@@ -167,13 +172,10 @@ def _draw_yield(axes: Axes, found: Finding, style: dict[str, Any]) -> None:
 
 
 def controls(data: PaperData) -> Chart | Waiting:
-    """Draw each COF's controls and scavenger tests under its standard rate, and then blanks and references."""
+    """Draw each COF's controls and scavenger tests under its standard rate, and then any blanks."""
     name, title = "paper-controls", "Controls and scavengers"
     if not data.controls:
-        examples = '`lab record ID "<5" --light dark`, or with `--gas N2` or `--agent "1 mM benzoquinone"`'
-        return Waiting(
-            name, title, f"Record a run in the dark, without the gas or with a scavenger: {examples}."
-        )
+        return Waiting(name, title, NO_CONTROL)
     groups: dict[str, list[Bar]] = defaultdict(list)
     for bar in data.controls:
         groups[phrases.label(data, bar.material) if isinstance(bar.material, int) else REFERENCES].append(bar)

@@ -7,6 +7,10 @@ from coflab.report.paper import layout, phrases
 
 MOST_BANDS_IN_COLUMN = 3
 BAND_MARGINS = 1.55  # Inches, for the axis and the names of the couples.
+NO_BAND = (
+    "It needs a measured band edge or gap, since estimates alone are no figure for a paper. Enter them with "
+    '`lab bands ID --cb "-0.6 V vs NHE" --gap 2.3 --ph 7`.'
+)
 
 
 def bands(data: PaperData) -> Chart | Waiting:
@@ -15,8 +19,7 @@ def bands(data: PaperData) -> Chart | Waiting:
     known = {number: cof.chemistry for number, cof in data.cofs.items() if cof.chemistry}
     cofs = list(known.values())
     if all(origin == "estimated" for cof in cofs for origin in cof.bands.origin.values()):
-        example = '`lab bands ID --cb "-0.6 V vs NHE" --gap 2.3 --ph 7`'
-        return Waiting(name, title, f"Record a measured band edge or gap: {example}.")
+        return Waiting(name, title, NO_BAND)
     width = layout.SINGLE if len(cofs) <= MOST_BANDS_IN_COLUMN else layout.DOUBLE
     room = 0.88 * (width - BAND_MARGINS) / (len(cofs) + 0.2)
     names = [phrases.label(data, number) for number in known]

@@ -7,30 +7,15 @@ from collections.abc import Iterable, Sequence
 from coflab.loop.report_data.paper import PaperData
 from coflab.loop.report_data.replicates import Finding, Summary
 from coflab.report import words
-from coflab.wording import counted, exact, rounded
+from coflab.wording import counted, with_error
 
-DIGITS = 4  # Of a value that was worked out, and has no spread to say how many are meaningful.
-MOST_TYPED = 6  # A value with more digits than this was not typed.
 NAME_LENGTH = 80
 CONDITIONS_LENGTH = 200
 
 
 def number(summary: Summary) -> str:
-    """Write a mean as "1200 ± 35", to the place of the spread's second digit. A limit is rounded up."""
-    if summary.spread:
-        places = 1 - math.floor(math.log10(summary.spread))
-        pair = (f"{round(value, places):.{max(places, 0)}f}" for value in (summary.value, summary.spread))
-        return " ± ".join(pair).replace("-", "−")
-    text = exact(summary.value)
-    if len(text.replace(".", "").strip("-0")) > MOST_TYPED:
-        value = summary.value
-        if summary.bound:
-            step = 10 ** (math.floor(math.log10(abs(value))) + 1 - DIGITS)
-            value = math.ceil(value / step) * step
-        text = rounded(value, DIGITS)
-    if summary.spread == 0 and summary.n > 1:
-        text += " ± 0"
-    return (summary.bound or "") + text.replace("-", "−")
+    """Write a mean with its spread, as in "1200 ± 35", or a limit as in "<50"."""
+    return with_error(summary.value, summary.spread, summary.bound).replace("-", "−")
 
 
 def percent(summary: Summary) -> str:
@@ -115,12 +100,12 @@ def cautions(data: PaperData) -> list[str]:
     notes = []
     if data.unconfirmed:
         notes.append(
-            f"Left out until confirmed with `lab confirm`: {counted(data.unconfirmed, 'value')} of these COFs "
-            "that may be a slip of unit."
+            f"These COFs have {counted(data.unconfirmed, 'value')} that may be a slip of unit, "
+            "left out of the figures and tables. Settle that with `lab confirm ID`."
         )
     if any(not cof.candidate.name for cof in data.cofs.values()):
         notes.append(
             "An id such as COF-300 is this campaign's own, and readers may take it for a published COF. "
-            "`lab name ID NAME` gives a COF its name for the paper."
+            "Give a COF its name for the paper with `lab name ID NAME`."
         )
     return notes

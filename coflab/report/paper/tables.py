@@ -18,6 +18,8 @@ MISSING = "–"
 BET = "BET"
 MOST_ROWS, MOST_COLUMNS = 200, 6  # Of the report's properties. Further ones share a last column.
 ORIGIN_REMARKS = {"measured": "", "derived": "from the edges", "literature": "another lab", "computed": "DFT"}
+NO_RATE = "It needs a rate under the standard conditions. Enter one with `lab record ID VALUE`."
+NO_LITERATURE = "It needs published rates. Add them with `lab import literature.xlsx --source papers`."
 SPREAD = (
     "± is the standard deviation of n runs. For a single run it is the uncertainty that was recorded with it "
     "or, for raw readings, the standard error of their slope. < marks an upper limit."
@@ -37,7 +39,7 @@ def cofs(data: PaperData) -> Table:
     """Return a row for each COF: how it was made, what it is like, and how well it works."""
     name, title = "paper-cofs", "The COFs"
     if not data.cofs:
-        return Table(name, title, "Record a result: `lab record ID VALUE`.", [])
+        return Table(name, title, NO_RATE, [])
     rows = [
         {
             "COF": phrases.label(data, number),
@@ -128,9 +130,9 @@ def literature(data: PaperData) -> Table:
     name, title = "paper-literature", "Comparison with the literature"
     best, ours, published, unconfirmed = data.literature
     if not best:
-        return Table(name, title, "Record a rate under the standard conditions: `lab record ID VALUE`.", [])
+        return Table(name, title, NO_RATE, [])
     if not published:
-        return Table(name, title, "Import published rates: `lab import literature.xlsx --source papers`.", [])
+        return Table(name, title, NO_LITERATURE, [])
     rate = f"rate ({data.about.unit})"
     rows = [
         {
@@ -163,7 +165,8 @@ def literature(data: PaperData) -> Table:
         f"{phrases.label(data, best.number)} beside published catalysts for "
         f"{data.about.problem.reaction.formula} production.",
         "The rows were not measured under one set of conditions, and are grouped by how theirs compare with "
-        "those of the first row. Lamps and reactors differ between labs even where the stated conditions agree.",
+        "those of the first row.",
+        "Lamps and reactors differ between labs even where the stated conditions agree.",
         "For this work, " + SPREAD,
         "Published values and their uncertainties are as reported.",
         f"The rate of {phrases.label(data, best.number)} does not last: {best.decay}." if best.decay else "",

@@ -128,7 +128,7 @@ def _drawn(numbers: list[int]) -> Drawn:
 
         with _drawing, TemporaryDirectory() as folder:
             snapshot = campaign.transactions.read()
-            written = publish_paper(snapshot, campaign.transactions.track, numbers, Path(folder))
+            written = publish_paper(campaign.transactions, snapshot, numbers, Path(folder))
             contents = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
         return Drawn(written, contents, snapshot.revision)
 
