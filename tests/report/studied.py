@@ -1,10 +1,29 @@
 """A small campaign with everything that a paper shows. All values are made up."""
 
+import numpy as np
 from bench import write, write_monomers
 
 from coflab import Campaign
 
 TIMES = [0, 15, 30, 60]
+
+
+def pattern_file(first_peak, start=2.0):
+    """A simulated scan of a hexagonal layer, with its stacking peak, a background and counting noise."""
+    angles = np.arange(start, 30, 0.04)
+    counts = 400 + 2000 / angles
+    for place, height in (first_peak, 9000), (3**0.5 * first_peak, 900), (2 * first_peak, 600), (25.5, 300):
+        counts += height * np.exp(-((angles - place) ** 2) / (0.08 if place < 20 else 1))
+    noisy = np.random.default_rng(0).poisson(counts)
+    return write(
+        "simulated.xy", *(f"{angle:.2f} {count}" for angle, count in zip(angles, noisy, strict=True))
+    )
+
+
+def spectrum_file(edge):
+    """A simulated absorbance that falls from 0.8 to nothing, and is halfway at `edge` nm."""
+    rows = (f"{nm},{0.8 / (1 + np.exp((nm - edge) / 20)):.5f}" for nm in range(300, 801, 2))
+    return write("simulated.csv", "wavelength (nm),absorbance", *rows)
 
 
 def studied(path="lab.db"):
@@ -25,12 +44,15 @@ def studied(path="lab.db"):
     campaign.record(10, 7000, agent="10% ethanol", sample="A")
     campaign.record(10, 3500, ph=3, sample="A")
     campaign.bands(10, cb="-0.7 V vs NHE", gap=2.4, ph=7)
+    campaign.uvvis(10, spectrum_file(520), sample="A")
 
     campaign.record(8, "1500 ± 40")
     campaign.record(8, times=TIMES, made=[0, 150, 300, 600], volume=10, mass=4, agent="10% ethanol")
     campaign.record_cycles(8, [1600, 800, "<100"], agent="10% methanol")
     campaign.record(8, also={"AQY at 420 nm": 9.0}, agent="10% ethanol")
+    campaign.pxrd(8, pattern_file(5.7), wavelength="Cu")
     campaign.record(2, "<50")
+    campaign.pxrd(2, pattern_file(9.0), wavelength="Co")
     campaign.import_file(write("blank.csv", "name,rate", "blank,<2", "g-C3N4,60"))
     papers = write(
         "papers.csv",

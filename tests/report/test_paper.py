@@ -27,7 +27,7 @@ from coflab.report.html import paper_files
 from coflab.report.paper import layout, tables
 
 RATE = "rate (µmol h⁻¹ g⁻¹)"
-FIGURES = ("time-course", "cycling", "aqy", "controls", "bands")
+FIGURES = ("time-course", "cycling", "aqy", "controls", "pxrd", "bands")
 NASTY = "=<b>$x^$"
 
 
@@ -86,10 +86,10 @@ def data_of(*ids):
 def test_each_figure_is_a_vector_file_of_one_column_whose_text_is_text(written):
     for name in FIGURES:
         svg, pdf = ((written / "out" / f"paper-{name}.{kind}").read_bytes() for kind in ("svg", "pdf"))
-        assert b'width="234pt"' in svg and b"<image" not in svg and "COF-10" in texts_of(written, name)
+        assert b'width="234pt"' in svg and b"<image" not in svg and "COF-8" in texts_of(written, name)
         assert b"/FontFile2" in pdf and b"/Type3" not in pdf and b"/Subtype /Image" not in pdf
-        assert "COF-10: TAPT + TDA" in caption_of(written, name)
-        assert "imulated" not in caption_of(written, name)
+        assert "COF-8: TAPT + Tp" in caption_of(written, name)
+        assert "SIMULATED" not in caption_of(written, name)
 
 
 def test_the_time_course_is_per_gram_with_the_spread_of_its_runs(written):
@@ -124,6 +124,32 @@ def test_the_controls_are_each_labelled_with_what_was_changed(written):
         "10% ethanol": ("scavenger or agent", "7000.0"),
     }
     assert all(text in texts_of(written, "controls") for text in ("<5", "<2", "blank", "g-C3N4", "1 mM"))
+
+
+def test_the_spectrum_is_behind_the_aqy_of_its_own_cof(written):
+    spectrum = {
+        float(row["wavelength (nm)"]): float(row["normalised absorption"])
+        for row in rows_of(written, "aqy", "COF-10")
+        if row["series"] == "absorption"
+    }
+    assert (spectrum[350], spectrum[520]) == pytest.approx((1, 0.5), abs=0.001)
+    assert {row["series"] for row in rows_of(written, "aqy", "COF-8")} == {"AQY"}
+
+
+def test_patterns_are_on_one_scale_over_their_idealised_models(written):
+    def strongest(id, curve):
+        rows = [row for row in rows_of(written, "pxrd", id) if row["curve"].startswith(curve)]
+        return float(max(rows, key=lambda row: float(row["intensity"]))["2θ (°)"])
+
+    # 9.0° with Co Kα is a spacing of 11.40 Å, which reflects Cu Kα at 7.75°.
+    assert strongest("COF-2", "measured") == pytest.approx(7.75, abs=0.05)
+    assert strongest("COF-2", "idealised model") == pytest.approx(5.7, abs=0.3)
+    assert texts_of(written, "pxrd").count("idealised model") == 2
+    assert "COF-2 was converted from Co Kα" in caption_of(written, "pxrd")
+    assert caption_of(written, "pxrd").count("not shown to match") == 1
+    none, matching, other = (row["first peak, 2θ (°)"] for row in table(written / "out/paper-cofs.csv"))
+    assert (none, float(matching)) == ("–", pytest.approx(5.7, abs=0.02))
+    assert other.startswith("7.7") and "idealised model" in other
 
 
 def test_measured_and_estimated_bands_are_told_apart(written):
@@ -197,7 +223,7 @@ def test_a_figure_with_no_data_is_left_out_and_an_old_one_removed(copy, written)
     assert all(
         any(command in line for line in found["left_out"]) for command in ("lab cycles", "--times", "AQY")
     )
-    assert [path.name for path in Path("out").glob("*.svg")] == ["paper-controls.svg"]
+    assert sorted(path.name for path in Path("out").glob("*.svg")) == ["paper-controls.svg", "paper-pxrd.svg"]
     assert Page("out/paper.html").waiting >= {"paper-cycling", "paper-aqy", "paper-bands", "paper-literature"}
     write("out/paper-controls.svg", "retouched")
     assert "paper-controls.svg already exists" in copy.refused("report", "--figures", "out")

@@ -9,11 +9,12 @@ from coflab.arguments import Id
 from coflab.domain.conditions import Conditions
 from coflab.domain.rates import Rate
 from coflab.domain.raw_assay import fit_assay
-from coflab.domain.records import BANDS, BandEdges, Measurement, Property, Record, Sample
+from coflab.domain.records import BANDS, BandEdges, Measurement, Property, Record, Sample, Scan
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.objectives.headline import headline
 from coflab.loop.outputs.common import About
+from coflab.loop.report_data.curves import Absorption, Patterns, patterns, spectra
 from coflab.loop.report_data.literature import Benchmark, benchmark
 from coflab.loop.report_data.replicates import Comparison, Findings, Summary, findings, summarise
 from coflab.loop.state.cycling import Retention
@@ -79,6 +80,8 @@ class PaperData:
     cycling: list[Cycling]
     controls: list[Bar]
     properties: Findings
+    patterns: Patterns
+    spectra: dict[int, Absorption]
     literature: Benchmark
     # What the departures are from, for "rates", "time courses", "cycling" and "controls".
     conditions: dict[str, str]
@@ -115,7 +118,7 @@ def _is_study(record: Record) -> bool:
     """Return whether a record holds more than a plain rate, and so adds to a figure or a table."""
     if isinstance(record, Measurement):
         return _has_time_course(record) or not record.standard
-    return isinstance(record, Property | BandEdges)
+    return isinstance(record, Property | BandEdges | Scan)
 
 
 def gather_paper(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[int]) -> PaperData:
@@ -147,6 +150,8 @@ def gather_paper(transactions: Transactions, snapshot: Snapshot, numbers: Sequen
         cycling=cycling,
         controls=controls,
         properties=findings(snapshot, numbers, snapshot.round),
+        patterns=patterns(transactions, snapshot, numbers),
+        spectra=spectra(transactions, snapshot, numbers),
         literature=benchmark(snapshot, fresh),
         conditions={
             "rates": str(rates),

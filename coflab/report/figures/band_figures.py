@@ -21,6 +21,8 @@ BAND_DEPTH = (
     0.55  # V: how far the bands are drawn beyond the outermost edge or couple, unless a whisker is longer.
 )
 BAR_WIDTH = 0.62
+ROOM_FOR_UNIT = 0.7  # Inches of the figure for each COF. With less, the widths of the gaps go without "eV".
+GAP_ARROW = {"arrowstyle": "<->", "color": chart.GREY, "linewidth": 0.6, "mutation_scale": 6}
 COUPLE_SPACING = 0.06  # Of the axis: the least distance between two couples' labels.
 BAND_COLOURS = {"cb": (chart.BLUE, "#cfe4f3"), "vb": (chart.VERMILION, "#fbe3c4")}
 FEWEST_PLACES = 4  # With fewer COFs than this, the report's bars would be wider than they are tall.
@@ -84,6 +86,7 @@ def draw_bands(
     levels += [couple.potential for account in accounts for couple in account.couples]
     depth = max(BAND_DEPTH, *(1.1 * max(account.error.cb, account.error.vb) for account in accounts))
     ends = {"cb": min(levels) - depth, "vb": max(levels) + depth}
+    unit = " eV" if axes.figure.bbox.width / axes.figure.dpi / places > ROOM_FOR_UNIT else ""
     for x, cof in enumerate(cofs):
         for band, end in ends.items():
             _draw_band(axes, x, cof, band, end)
@@ -96,7 +99,9 @@ def draw_bands(
             "bbox": box,
             "zorder": 4,
         }
-        axes.text(x, _clear_level(cof), f"{about}{cof.levels.gap:.2f} eV", **style)
+        axes.text(x, _clear_level(cof), f"{about}{cof.levels.gap:.2f}{unit}", **style)
+        side = x - BAR_WIDTH / 3
+        axes.annotate("", (side, cof.levels.cb), (side, cof.levels.vb), arrowprops=GAP_ARROW)
     limits = (-0.6, places - 0.4)
     _draw_couples(axes, accounts, limits, COUPLE_SPACING * (ends["vb"] - ends["cb"]), font_size)
     if not _has_one_ph(accounts):
@@ -118,7 +123,7 @@ def band_caption(cofs: Sequence[Chemistry]) -> str:
     """Say how to read a band diagram of these COFs, and how far to trust it."""
     accounts = [cof.bands for cof in cofs]
     where = f"pH {accounts[0].ph:g}" if _has_one_ph(accounts) else "the pH of each COF's edges"
-    caption = f"The number in each gap is its width, and the dashed lines are redox couples at {where}."
+    caption = f"The number in each gap is its width in eV, and the dashed lines are redox couples at {where}."
     if any(_origin(cof, band).is_modelled for cof in cofs for band in cof.bands.origin):
         caption += " Open symbols, hatched bands and gaps marked ≈ were not measured."
     if any("estimated" in account.origin.values() for account in accounts):
@@ -176,7 +181,7 @@ def _draw_band(axes: Axes, x: int, cof: Chemistry, band: str, end: float) -> Non
     colour, shade = BAND_COLOURS[band]
     fill: dict[str, Any] = {"color": shade}
     if origin.is_modelled:
-        fill = {"color": "white", "edgecolor": shade, "hatch": "//////"}
+        fill = {"color": "white", "edgecolor": (colour, 0.45), "linewidth": 0.6, "hatch": "/////"}
     axes.bar(x, end - level, BAR_WIDTH, level, **fill)
     axes.hlines(level, x - BAR_WIDTH / 2, x + BAR_WIDTH / 2, color=colour, linewidth=1.6)
     if cof.bands.origin[band] == "estimated":

@@ -22,6 +22,7 @@ FIGURES = (
     activity_figures.cycling,
     activity_figures.quantum_yield,
     activity_figures.controls,
+    material_figures.diffraction,
     material_figures.bands,
 )
 

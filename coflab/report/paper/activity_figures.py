@@ -1,7 +1,7 @@
 """The figures of photocatalysis: product against time, cycling, AQY against wavelength, and controls."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from coflab.domain.curves import KUBELKA_MUNK, REFLECTANCE
 from coflab.domain.properties import AQY
+from coflab.loop.report_data.curves import Absorption
 from coflab.loop.report_data.paper import AGENT, CONTROL, KINDS, OTHER, STANDARD, Bar, PaperData
 from coflab.loop.report_data.replicates import Finding, Summary
 from coflab.report import words
@@ -22,6 +24,8 @@ from coflab.wording import counted
 
 AMOUNT = "µmol g⁻¹"
 BAR_COLOURS = {STANDARD: chart.SKY, CONTROL: chart.PALE, AGENT: chart.ORANGE, OTHER: chart.GREEN}
+SPECTRUM: dict[str, Any] = {"facecolor": "#e8ecf0", "edgecolor": chart.GREY, "linewidth": 0.6}
+VISIBLE = (350, 750)  # nm: the least that is shown of a spectrum.
 BAR_HEIGHT = 0.135  # Inches, for a label of one line.
 LABEL_WIDTH = 1.05  # Inches, beside a bar.
 MOST_BARS = 12  # For one COF, and for the blanks and references together.
@@ -138,29 +142,71 @@ def quantum_yield(data: PaperData) -> Chart | Waiting:
     departures = sorted(dict.fromkeys(summary.departure for summary in summaries), key=bool)
     styles = {departure: layout.series(index) for index, departure in enumerate(departures)}
     wavelengths = [found.named.wavelength or 0 for found in drawn]
+    spectra = {cof: data.spectra[cof] for cof in by_cof if cof in data.spectra}
+    span = min(wavelengths) - 40, max(wavelengths) + 40
+    if spectra:
+        span = min(span[0], VISIBLE[0]), max(span[1], VISIBLE[1])
     table: list[Row] = []
     for axes, (cof, yields) in zip(panels, by_cof.items(), strict=True):
         for found in yields:
             _draw_yield(axes, found, styles[found.summary.departure])
             place: Row = {"series": AQY, "wavelength (nm)": found.named.wavelength}
             table.append(layout.named(data, cof) | place | layout.columns_of(found.summary, "AQY (%)"))
-        axes.set_xlim(min(wavelengths) - 40, max(wavelengths) + 40)
+        if cof in spectra:
+            table += _draw_spectrum(
+                axes, spectra[cof], span, layout.named(data, cof), is_named=len(panels) == 1
+            )
+        axes.set_xlim(span)
         axes.xaxis.set_major_locator(MaxNLocator(3 if len(panels) > 1 else 6, steps=[1, 2, 5, 10]))
     panels[0].set_ylim(0, 1.12 * _highest(summaries))
     legend: dict[str, Artist] = {
         f"AQY ({phrases.conditions(departure)})" if departure else AQY: Line2D([], [], linestyle="", **style)
         for departure, style in styles.items()
     }
+    if spectra:
+        legend["normalised absorption"] = Patch(**SPECTRUM)
     if list(legend) != [AQY]:
         layout.add_legend(figure, legend)
     caption = phrases.caption(
         data,
         f"Apparent quantum yield (AQY) of {data.about.problem.reaction.formula} against wavelength.",
+        _on_spectra(spectra.values()),
         phrases.error_bars(summaries, "measurement"),
         phrases.under(data.properties.conditions[AQY], summaries),
         phrases.key(data, by_cof),
     )
     return Chart(name, title, caption, figure, table, style=layout.STYLE)
+
+
+def _draw_spectrum(
+    axes: Axes, absorption: Absorption, span: tuple[float, float], cof: Row, *, is_named: bool
+) -> list[Row]:
+    """Draw a spectrum behind a panel, scaled to its highest point within the `span`, and return its rows."""
+    nanometres, levels = absorption.curve
+    is_shown = (span[0] <= nanometres) & (nanometres <= span[1])
+    nanometres, levels = nanometres[is_shown], levels[is_shown] / (levels[is_shown].max(initial=0) or 1)
+    behind = axes.twinx()
+    behind.fill_between(nanometres, levels, **SPECTRUM)
+    behind.set(ylim=(0, 1.08), yticks=[], zorder=-1)
+    if is_named:  # Small panels have no room for a second axis, so the legend speaks for them.
+        behind.set(yticks=[0, 0.5, 1], ylabel="normalised absorption")
+        behind.spines["right"].set_visible(True)
+    axes.patch.set_visible(False)
+    return [
+        cof | {"series": "absorption", "wavelength (nm)": wavelength, "normalised absorption": level}
+        for wavelength, level in zip(nanometres.tolist(), levels.tolist(), strict=True)
+    ]
+
+
+def _on_spectra(spectra: Iterable[Absorption]) -> str:
+    """Say what the shaded curves are, or return a blank if there are none."""
+    is_scattered = (each.spectrum.quantity in (REFLECTANCE, KUBELKA_MUNK) for each in spectra)
+    kinds = sorted({"Kubelka–Munk function" if flag else "absorbance" for flag in is_scattered})
+    if not kinds:
+        return ""
+    return (
+        f"The shaded curve is the UV-vis spectrum, as the {' or '.join(kinds)} scaled to its highest point."
+    )
 
 
 def _draw_yield(axes: Axes, found: Finding, style: dict[str, Any]) -> None:
@@ -236,7 +282,7 @@ class _Block:
             middle, summary = top + height / 2, bar.summary
             _draw_bar(axes, middle, summary, BAR_COLOURS[bar.kind], is_upright=False)
             axes.annotate(label, (0, middle), (-5, 0), ha="right", **offset)
-            value = phrases.number(summary) if summary.bound else words.estimate(summary.value)
+            value = phrases.number(summary) if summary.bound else words.entered(float(f"{summary.value:.3g}"))
             if summary.n > 1:
                 value += f" (n = {summary.n})"
             axes.annotate(value, (_highest([summary], 0), middle), (4, 0), **offset)

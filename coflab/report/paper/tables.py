@@ -4,8 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from coflab.chem.crystal.reflections import first_peak
+from coflab.domain.curves import radiation
 from coflab.domain.properties import AQY, RETENTION
 from coflab.domain.rates import Rate
+from coflab.loop.characterisation.verdicts import MATCH
 from coflab.loop.report_data.assembly import ReportData
 from coflab.loop.report_data.literature import SAME, Published
 from coflab.loop.report_data.paper import Cof, PaperData
@@ -46,6 +49,7 @@ def cofs(data: PaperData) -> Table:
             "monomers": " + ".join(map(str, dict.fromkeys(map(words.label, cof.monomers)))),
             "linkage": cof.candidate.geometry.linkage if cof.candidate.geometry else "",
             "recipe": " / ".join(cof.recipes) or "not recorded",
+            "first peak, 2θ (°)": _first_peak(data, number),
             "BET (m² g⁻¹)": "; ".join(map(phrases.finding, data.properties.of(number, BET))),
             "gap (eV)": _gap(cof),
             f"rate ({data.about.unit})": _rate(cof.rate),
@@ -71,6 +75,7 @@ def cofs(data: PaperData) -> Table:
         data,
         f"Synthesis, properties and {data.about.problem.reaction.formula} production of the COFs.",
         _stated(references),
+        f"Angles are measured, for {radiation(data.patterns.wavelength)}." if data.patterns.by_cof else "",
         SPREAD,
         f"{MISSING} means not measured.",
         "".join(f"{short}: {full}; " for short, full in names.items()).removesuffix("; ") + "."
@@ -98,6 +103,16 @@ def _rate(rate: Summary | None) -> str:
         if rate.departure
         else phrases.number(rate)
     )
+
+
+def _first_peak(data: PaperData, number: int) -> str:
+    """Give the measured first peak, with the model's beside it unless the two match."""
+    if not (pattern := data.patterns.by_cof.get(number)):
+        return ""
+    measured = "none seen" if pattern.first_peak is None else f"{pattern.first_peak:.2f}"
+    if pattern.model and pattern.reading.verdict != MATCH:
+        return f"{measured} (idealised model: {first_peak(pattern.model.lines).two_theta:.2f})"
+    return measured
 
 
 def _gap(cof: Cof) -> str:

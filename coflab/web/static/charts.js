@@ -21,6 +21,11 @@ const NARROW = 480; // Pixels. A chart that is narrower gets fewer ticks.
 const TEXT = { fontSize: FONT }, AXIS_TEXT = { axisLabel: TEXT, nameTextStyle: TEXT };
 const THEME = { textStyle: TEXT, valueAxis: AXIS_TEXT, categoryAxis: AXIS_TEXT, legend: { textStyle: TEXT }, visualMap: { textStyle: TEXT } };
 
+function inTwoLines(text) {
+  const at = text.indexOf(" ", text.length / 2);
+  return at < 0 ? text : `${text.slice(0, at)}\n${text.slice(at + 1)}`;
+}
+
 function axis(data, side, width) {
   const name = { name: data[side], nameLocation: "middle", nameGap: side === "x" ? 27 : 56, nameTextStyle: { color: INK } };
   if (data.kind === "map") return { show: false, scale: true };
@@ -34,7 +39,8 @@ function axis(data, side, width) {
   if (data.kind === "front") return { ...numbers, scale: true, boundaryGap: ["8%", "8%"] };
   if (data.kind !== "heat") return numbers;
   const labels = { type: "category", axisTick: { show: false }, axisLabel: { color: INK, width: 72, overflow: "truncate", rotate: side === "x" ? 60 : 0 } };
-  return { ...name, ...labels, nameGap: 84, data: side === "x" ? data.columns : data.rows, inverse: side === "y" };
+  const place = side === "x" ? { nameGap: 72, name: width < NARROW ? inTwoLines(data.x) : data.x } : { nameGap: 84 };
+  return { ...name, ...labels, ...place, data: side === "x" ? data.columns : data.rows, inverse: side === "y" };
 }
 
 function series(data) {
