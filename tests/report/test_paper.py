@@ -212,7 +212,7 @@ def test_a_band_that_another_lab_measured_says_so(copy):
 
 def test_the_default_is_the_best_four_and_any_that_were_studied(copy):
     copy("import", write("more.csv", "id,rate", "1,2000", "3,1900", "4,1800", "7,1700"))
-    assert paper.choose(Campaign.open("lab.db").transactions.read(), []) == [10, 1, 3, 4, 8]
+    assert paper.choose(Campaign.open("lab.db").transactions.read(), []) == [10, 1, 3, 4, 8, 2]
 
 
 def test_a_figure_with_no_data_is_left_out_and_an_old_one_removed(copy, written):

@@ -93,7 +93,8 @@ def choose(snapshot: Snapshot, ids: Sequence[Id]) -> list[int]:
     pool = snapshot.pool
     pool.problem.need_frameworks("figures for a paper")
     if not ids:
-        ranked = with_records(snapshot)
+        failed = snapshot.failed - snapshot.measured
+        ranked = [number for number in with_records(snapshot) if number not in failed]
         best = [number for number in ranked if number in snapshot.measured][:BEST_BY_DEFAULT]
         shown = [number for number in ranked if number in best or any(map(_is_study, snapshot.own[number]))]
         return shown[:MOST_BY_DEFAULT]

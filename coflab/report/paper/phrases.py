@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+from coflab.domain.properties import AQY
 from coflab.loop.report_data.paper import PaperData
 from coflab.loop.report_data.replicates import Finding, Summary
 from coflab.report import words
@@ -34,7 +35,9 @@ def qualified(summary: Summary, *remarks: str) -> str:
 
 def finding(found: Finding) -> str:
     """Write a property's value with its wavelength, if it has one, but without its unit."""
-    return qualified(found.summary, f"{found.named.wavelength:g} nm" if found.named.wavelength else "")
+    if found.named.wavelength:
+        return qualified(found.summary, f"{found.named.wavelength:g} nm")
+    return qualified(found.summary, "wavelength not stated" if found.named.name == AQY else "")
 
 
 def conditions(text: str) -> str:

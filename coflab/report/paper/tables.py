@@ -12,7 +12,7 @@ from coflab.loop.characterisation.verdicts import MATCH
 from coflab.loop.report_data.assembly import ReportData
 from coflab.loop.report_data.literature import SAME, Published
 from coflab.loop.report_data.paper import Cof, PaperData
-from coflab.loop.report_data.replicates import Summary, summarise
+from coflab.loop.report_data.replicates import Finding, Summary, summarise
 from coflab.report import words
 from coflab.report.paper import phrases
 from coflab.wording import counted
@@ -197,13 +197,11 @@ def _likeness(row: Published) -> str:
 
 
 def _published_yields(row: Published) -> str:
-    return "; ".join(
-        phrases.qualified(
-            summarise([Rate(aqy.value, aqy.error, aqy.bound)]),
-            f"{aqy.wavelength:g} nm" if aqy.wavelength else "",
-        )
+    found = (
+        Finding(0, aqy.named, aqy.unit, summarise([Rate(aqy.value, aqy.error, aqy.bound)]))
         for aqy in row.yields
     )
+    return "; ".join(map(phrases.finding, found))
 
 
 def properties(report_data: ReportData) -> Table:
