@@ -218,4 +218,6 @@ def _draw_couples(
         text = words.formulae(last.name)
         if _has_one_ph(accounts):
             text += f"  {last.potential:+.2f} V".replace("-", "−")
-        axes.text(1.008, at, text, transform=axes.get_yaxis_transform(), va="center", fontsize=font_size)
+        axes.text(
+            1.005, at, f" {text}", transform=axes.get_yaxis_transform(), va="center", fontsize=font_size
+        )
