@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.domain.curves import COPPER, Curve
+from coflab.domain.curves import CU_K_ALPHA, Curve
 from coflab.domain.records import FailedSynthesis, PowderPattern, Spectrum
 from coflab.domain.tauc import absorption
 from coflab.loop.characterisation.patterns import stored_patterns
@@ -47,7 +47,7 @@ def patterns(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[i
         if (scan := _representative(snapshot, PowderPattern, number))
     }
     wavelengths = {reading.wavelength for reading in readings.values()}
-    common = wavelengths.pop() if len(wavelengths) == 1 else COPPER
+    common = wavelengths.pop() if len(wavelengths) == 1 else CU_K_ALPHA
     return Patterns({number: _at(reading, common) for number, reading in readings.items()}, common)
 
 

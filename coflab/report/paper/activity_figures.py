@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from coflab.domain.curves import KUBELKA_MUNK, REFLECTANCE
 from coflab.domain.properties import AQY
@@ -309,7 +310,7 @@ def _draw_bar(axes: Axes, place: float, summary: Summary, colour: str, *, is_upr
     """Draw a mean as a bar with its spread and its replicates. A limit gets a triangle and no bar."""
     thickness = 0.7 if is_upright else 0.75 * BAR_HEIGHT
 
-    def plot(places: object, values: object, **style: Any) -> None:
+    def plot(places: ArrayLike, values: ArrayLike, **style: Any) -> None:
         axes.plot(*((places, values) if is_upright else (values, places)), **style)
 
     if summary.bound:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from coflab.chem.crystal.reflections import first_peak
-from coflab.domain.curves import COPPER, Curve, radiation
+from coflab.domain.curves import CU_K_ALPHA, Curve, radiation
 from coflab.domain.diffraction import broadened
 from coflab.loop.characterisation.verdicts import MATCH
 from coflab.loop.report_data.curves import Pattern
@@ -35,7 +35,7 @@ def diffraction(data: PaperData) -> Chart | Waiting:
     patterns, wavelength = data.patterns
     if not patterns:
         return Waiting(name, title, NO_PATTERN)
-    degree = wavelength / COPPER
+    degree = wavelength / CU_K_ALPHA
     starts = [pattern.curve.x[0] for pattern in patterns.values()]
     models = [pattern.model for pattern in patterns.values() if pattern.model]
     # A first peak that lies before a scan's start is still shown, so that the reader sees what was missed.
@@ -67,7 +67,7 @@ def diffraction(data: PaperData) -> Chart | Waiting:
             curves[f"idealised model, {pattern.model}"] = simulated
             model = f"idealised model ({pattern.model.net}, {pattern.model.stacking})"
             stack.draw(simulated, model, base, MODEL_HEIGHT, "black")
-        cof = layout.named(data, number) | {
+        cof: Row = layout.named(data, number) | {
             "sample": pattern.reading.filed.sample,
             "wavelength (Å)": wavelength,
         }
