@@ -107,10 +107,12 @@ def cycling(data: PaperData) -> Chart | Waiting:
     summaries = [summary for run in data.cycling for summary in run.cycles.values()]
     panels[0].set_ylim(0, 1.2 * _highest(summaries))
     others = sum(run.not_shown for run in data.cycling)
+    has_gaps = any(len(run.cycles) < max(run.cycles) for run in data.cycling)
     caption = phrases.caption(
         data,
         f"The rate of {data.about.problem.reaction.formula} production in successive cycles.",
         "The share retained is the rate in the last cycle over that in the first.",
+        "A cycle that is left blank was not recorded." if has_gaps else "",
         phrases.error_bars(summaries, "run"),
         _on_dots(summaries),
         f"Not shown: {counted(others, 'recycling run')}, shorter or under other conditions."
