@@ -455,21 +455,24 @@ class Campaign:
         html: File | None = None,
         figures: File | None = None,
         force: bool = False,
+        cofs: Id | Sequence[Id] | None = None,
     ) -> Result[Report]:
         """Return what was proposed, predicted and measured in each round, or in one `round`.
 
         `html` writes the report as one page, and `figures` writes its figures into a folder. `force`
-        overwrites files that were edited or are not from coflab.
+        overwrites files that were edited or are not from coflab. The folder also gets the figures and tables
+        for a paper on the `cofs`, by default the best few and any others that were studied further.
         """
         snapshot = self.transactions.read()
         report = summaries.report(snapshot, round)
-        if html is not None or figures is not None:
+        chosen = [cofs] if isinstance(cofs, int) else several(cofs)
+        if html is not None or figures is not None or chosen:
             from coflab.report.html.publishing import publish
 
-            written = publish(
-                snapshot, self.transactions.track, round, _path(html), _path(figures), force=force
+            written, paper = publish(
+                self.transactions, snapshot, round, _path(html), _path(figures), cofs=chosen, force=force
             )
-            report = replace(report, written=written)
+            report = replace(report, written=written, paper=paper)
         return Result(report)
 
     # Starting a campaign, and opening one.

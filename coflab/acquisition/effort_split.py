@@ -81,13 +81,13 @@ def split_effort(
         most = min(_count(effort - fewest, tier.cost), limits.BATCH)
         sequences.append(_Sequence(tier, most, merit, partial(charge, earlier), random))
 
+    def counts(shares: np.ndarray) -> list[int]:
+        spent = zip(shares, sequences, strict=True)
+        return [min(_count(share, sequence.tier.cost), len(sequence.tests)) for share, sequence in spent]
+
     def finds(count: int, shares: np.ndarray) -> float:
-        counts = [
-            _count(share, sequence.tier.cost) for share, sequence in zip(shares, sequences, strict=True)
-        ]
-        return _expected_finds(
-            prospects, experiments[:count], list(zip(sequences, counts, strict=True)), later
-        )
+        tests = list(zip(sequences, counts(shares), strict=True))
+        return _expected_finds(prospects, experiments[:count], tests, later)
 
     count = fewest
     shares = np.array([len(sequence.tier.first) * sequence.tier.cost for sequence in sequences])
@@ -98,15 +98,17 @@ def split_effort(
         now = finds(count, shares)
         options = [shares + step * unit for unit in np.eye(len(sequences))]
         gains = [finds(count, option) - now for option in options]
-        best = int(np.argmax(gains))
+        # A tier that is too dear for this step, or has nothing left to test, cannot take it.
+        takes = [counts(option) != counts(shares) for option in options]
+        best = int(np.argmax(np.where(takes, gains, -np.inf)))
         has_room = step == 1.0 and count < len(experiments)
         if has_room and gains[best] < max(finds(count + 1, shares) - now, LEAST_GAIN):
             count += 1
         else:
             shares = options[best]
 
-    spent = zip(shares, sequences, strict=True)
-    return Split(count, [sequence.tests[: _count(share, sequence.tier.cost)] for share, sequence in spent])
+    taken = zip(sequences, counts(shares), strict=True)
+    return Split(count, [sequence.tests[:number] for sequence, number in taken])
 
 
 class _Sequence:

@@ -33,13 +33,17 @@ def report(
     round: Annotated[int | None, Help("Only this round.", metavar="N")] = None,
     html: Annotated[Path | None, Help("Write one self-contained page.", metavar="FILE")] = None,
     figures: Annotated[
-        Path | None, Help("Write the figures as SVG and PNG, with their data as CSV.", metavar="DIR")
+        Path | None, Help("Write the figures, those for a paper too, with their data.", metavar="DIR")
+    ] = None,
+    cof: Annotated[
+        list[str] | None, Help("A COF for the paper's figures and tables. Repeat it for more.", metavar="ID")
     ] = None,
     force: Force = False,
     lab: Reader,
 ) -> None:
     """Round by round: proposed, predicted, measured, best so far."""
-    lab.emit(lab.open().report(round, html=html, figures=figures, force=force).typed, round_views.report)
+    result = lab.open().report(round, html=html, figures=figures, force=force, cofs=cof)
+    lab.emit(result.typed, round_views.report)
 
 
 def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:

@@ -33,6 +33,7 @@ SOURCE_SD = 0.8  # and how far one source's may be from the others'.
 GROUP_SD = 0.3  # How far the variance between papers or set-ups may be from what the alignment found.
 OUTSIDE_LEVEL = 1.0  # The variance of what the alignment left of the gap between this lab and all others.
 LEAST_NOISE = 2e-3
+ROUGH_NOISE = 0.06  # The usual variance of one assay, and again of one synthesis, in a quick test.
 MOST_FREEDOM = 40  # Repeats of a few COFs never pin down the noise of all the others.
 
 MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
@@ -52,7 +53,8 @@ class Process(gpytorch.models.ExactGP):
         self, points: Points, prepared: Prepared, *, signal: float = 1.0, has_quirks: bool = False
     ) -> None:
         likelihood = GaussianLikelihood()
-        likelihood.noise_covar = Noise(prepared)  # In place of its one variance for all rows.
+        # In place of its one variance for all rows.
+        likelihood.noise_covar = Noise(prepared, ROUGH_NOISE if has_quirks else LEARNED.noise)
         super().__init__(None, None, likelihood)
         self.kernel = MixtureKernel(points, signal * prepared.alignment.signal, has_quirks=has_quirks)
         # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
@@ -181,9 +183,13 @@ class Noise(gpytorch.Module):
     rows: Training
     extra_variance: torch.Tensor
 
-    def __init__(self, prepared: Prepared) -> None:
+    def __init__(self, prepared: Prepared, usual: float) -> None:
         super().__init__()
-        priors = _informed(prepared.assay_scatter), _informed(prepared.sample_scatter), OUTSIDE_PRIOR
+        priors = [
+            _informed(usual, prepared.assay_scatter),
+            _informed(usual, prepared.sample_scatter),
+            OUTSIDE_PRIOR,
+        ]
         learn(self, "kinds", *np.array(priors).T.copy())
         learn(self, "by_source", np.zeros(prepared.training.source.max() + 1), SOURCE_SD)
         learn(self, "by_group", np.log(prepared.alignment.group_variances + LEAST_NOISE), GROUP_SD)
@@ -215,12 +221,12 @@ class Noise(gpytorch.Module):
         return LEAST_NOISE + self.kinds[:2].exp().sum().item()
 
 
-def _informed(scatter: Scatter) -> tuple[float, float]:
+def _informed(usual: float, scatter: Scatter) -> tuple[float, float]:
     """Return the mean and sd of the prior on a log variance, after repeats have shown this scatter.
 
     The repeats' own estimate has a variance near 2 / freedom.
     """
-    mean, sd = math.log(LEARNED.noise), NOISE_SD
+    mean, sd = math.log(usual), NOISE_SD
     weight = min(scatter.freedom, MOST_FREEDOM) / 2
     precision = sd**-2 + weight
     return (mean / sd**2 + weight * math.log(scatter.variance + LEAST_NOISE)) / precision, precision**-0.5

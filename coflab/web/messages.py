@@ -56,7 +56,7 @@ PLACES: dict[str, Place | None] = {
     **dict.fromkeys(["retry", "predict", "show", "pick", "screen", "monomers"], EXPLORE),
     **dict.fromkeys(["add", "monomers add"], NEW),
     "propose": Place("batch.show", "the Next batch page", "on"),
-    "record": Place("entry.entry", "the form for a result"),
+    **dict.fromkeys(["record", "cycles"], Place("entry.entry", "the form for a result")),
     "import": Place("imports.begin", "the Import page", "on"),
     "init": Place("start.begin", "the start page", "on"),
     **dict.fromkeys(["bands", "demo", "pool", "pxrd", "report", "uvvis"], None),

@@ -122,7 +122,8 @@ def test_every_figure_is_looked_for_beforehand_and_other_files_are_left(trained,
     trained("report", "--figures", "figures")
     names = {path.name for path in Path("figures").iterdir()}
     assert len(names) > 30
-    assert {name for name in names if not folder.FIGURE_FILE.fullmatch(name)} == {"captions.csv", "pxrd.png"}
+    ours = {name for name in names if folder.FIGURE_FILE.fullmatch(name) or folder.PAPER_FILE.fullmatch(name)}
+    assert names - ours == {"captions.csv", "pxrd.png"}
     folder.check_figures(Path("figures"), force=False)
     assert Path("figures/pxrd.png").read_text() == "mine\n"
 

@@ -118,7 +118,7 @@ def test_a_cofs_page_and_every_other_on_a_phone(cycled, link, browser):
     for address in (
         "/start", "/start/shelf", "/start/results", "/who", "/batch?n=2", "/bench", "/bench/entry?for=10",
         "/bench/sheet?as=page", "/history", "/record/13", "/import", "/explore?q=TDA", "/explore/front",
-        "/cof?id=10", "/cof/why?id=10", "/monomer?monomer=TDA", "/new", "/progress", "/nowhere",
+        "/cof?id=10", "/cof/why?id=10", "/monomer?monomer=TDA", "/new", "/progress", "/paper", "/nowhere",
         *(f"/settings/{part}" for part in settings.PARTS),
     ):  # fmt: skip
         visit(tab, address)

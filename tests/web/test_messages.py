@@ -18,33 +18,10 @@ NEVER_ON_A_PAGE = ("commands/", "cli.py", "report/terminal/", "simulation/", "we
 # No page has a control for these, so a page leaves out the advice to give one. Before adding to them, make
 # sure that no one is left at a dead end by that.
 TERMINAL_INPUTS = {
-    *(
-        "acquisition",
-        "all",
-        "area",
-        "categorical",
-        "clear",
-        "cost",
-        "db",
-        "dry_run",
-        "effort",
-        "electrons",
-        "fix",
-    ),
-    *(
-        "force",
-        "intensity",
-        "intercept",
-        "keep",
-        "minimize",
-        "monomers",
-        "off",
-        "on",
-        "pool",
-        "power",
-        "range",
-    ),
-    *("record", "remove", "restore", "scheduler", "slope", "smiles", "svg", "tier", "version", "without"),
+    *("acquisition", "all", "area", "categorical", "cif", "clear", "cost", "db", "dry_run", "electrons"),
+    *("fix", "force", "intensity", "intercept", "keep", "minimize", "monomers", "net", "off", "on", "plot"),
+    *("pool", "power", "range", "record", "remove", "restore", "scheduler", "slope", "smiles", "stacking"),
+    *("svg", "tier", "version", "without"),
 }
 FORM = """<form><label for="u">Unit <span>(any)</span></label><input id="u" name="unit">
 <label><input type="checkbox" name="amend"> Corrections</label><input type="hidden" name="source">

@@ -311,6 +311,15 @@ class Intervals:
 
 
 @dataclass(frozen=True)
+class ForPaper:
+    """What a folder of figures holds for a paper."""
+
+    cofs: list[Candidate]
+    left_out: list[str]  # A line for each figure or table that has no data, which says what to record.
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class Report:
     """The result of `report`: the campaign round by round."""
 
@@ -326,6 +335,7 @@ class Report:
     tiers: Hidden[list[str]]
     # The paths of the page and of the figures, if they were written.
     written: list[str] = field(default_factory=list)
+    paper: ForPaper | None = None
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def spend(offer: Offer, supply: Supply, experiments: Sequence[int], kept: int) -
     comparisons = _comparisons(snapshot, tiers, (effort - fewest) / 2)
     effort -= sum(snapshot.tiers[test.tier].cost for test in comparisons)
 
-    shortlist = _Shortlist(offer, supply, experiments)
+    shortlist = _Shortlist(offer, supply, experiments, fewest)
     room_for_pairs = int((effort - fewest) / sum(tier.cost for tier in tiers) + SLACK)
     offers = [shortlist.offer_of(tier, pairs=min(fewest, room_for_pairs)) for tier in tiers]
     split = split_effort(
@@ -127,9 +127,13 @@ def _being_tested(snapshot: Snapshot, tier: Tier) -> list[int]:
 
 
 class _Shortlist:
-    """The n candidates of an offer that a test could be worth spending on, and the round's experiments."""
+    """The n candidates of an offer that a test could be worth spending on, and the round's experiments.
 
-    def __init__(self, offer: Offer, supply: Supply, experiments: Sequence[int]) -> None:
+    Only the first `fewest` of those are sure to be made, so only their bottles count as paid for.
+    """
+
+    def __init__(self, offer: Offer, supply: Supply, experiments: Sequence[int], fewest: int) -> None:
+        self._fewest = fewest
         forecast = offer.forecast
         self._forecast = forecast
         self._snapshot = supply.snapshot
@@ -149,7 +153,7 @@ class _Shortlist:
         merit = mean + offer.bonus + (0 if offer.chance is None else np.log(offer.chance + SLACK))
         if not forecast.guide:
             merit += random.normal(0, COLD_VARIETY, len(merit))
-        first_price = self._price(list(experiments), np.arange(len(merit)))
+        first_price = self._price(list(experiments), [])
         ranked = np.argsort(first_price - upper_bound(merit, sd, TEST_WEIGHT), kind="stable")
         indices = np.union1d(leading_rows(ranked, None, SHORTLIST), experiments).astype(int)
 
@@ -164,7 +168,7 @@ class _Shortlist:
 
     def charge(self, earlier: list[int], tests: list[int]) -> np.ndarray:
         """Return (n,) what each candidate would cost in bottles, after the experiments and these tests."""
-        return self._price([*self.experiments, *earlier, *tests], np.arange(len(self.numbers)))
+        return self._price(self.experiments, earlier + tests)
 
     def offer_of(self, tier: Tier, pairs: int) -> TierOffer:
         """Return what this tier could show. One that has no model yet also tests the first experiments."""
@@ -188,9 +192,16 @@ class _Shortlist:
         dense = Joint(shown.mean, sd, lambda which: covariance[:, which])
         return TierOffer(tier.cost, dense, noise + SLACK, is_open, first)
 
-    def _price(self, picked: list[int], among: np.ndarray) -> np.ndarray:
-        bottles = replace(self._effort.purchases, cost=self._bottle_price)
-        return self._effort.charge(picked, among) + bottles.charge(picked, among)
+    def _price(self, experiments: list[int], tests: list[int]) -> np.ndarray:
+        purchases = self._effort.purchases
+        every = np.arange(len(purchases.members))
+        paid = experiments[: self._fewest] + tests
+        price = self._effort.charge(paid, every)
+        if self._bottle_price:
+            price += replace(purchases, cost=self._bottle_price).charge(paid, every)
+        if purchases.limited:  # The limits have to hold whichever experiments are made.
+            price[np.isinf(purchases.charge(experiments + tests, every))] = np.inf
+        return price
 
     def _rows(self, numbers: np.ndarray) -> Rows:
         encoding = self._forecast.encoding

@@ -7,6 +7,7 @@ import numpy as np
 from coflab.arrays import Rows
 from coflab.chem.chemical_rules import CRYSTALLISE
 from coflab.db.rows import Proposal
+from coflab.domain.records import QuickTest
 from coflab.loop.state.publications import publications
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.supply.availability import IS_SOLD, Supply
@@ -45,6 +46,10 @@ class Reasons:
         self._sign = 1 if self._pool.problem.objective.maximize else -1
         self._values = [self._sign * mean.value for mean in forecast.snapshot.ranking()]
         self._tried = supply.worked + supply.failed > 0
+        plated = [
+            test.sample.candidate for test in forecast.snapshot.of_kind(QuickTest) if test.sample.candidate
+        ]
+        self._tried[self._pool.members(np.array(plated, dtype=int))] = True
         self._families = set(map(self._family, np.flatnonzero(self._tried).tolist()))
         self._notable: dict[str, np.ndarray] = {}
         for trend in self._encoding.trends:
@@ -226,6 +231,9 @@ class Reasons:
         if failing := [member for member in members if supply.failed[member] and not supply.worked[member]]:
             records = (f"{self._name(at)} has {counted(supply.failed[at], 'failure')}" for at in failing)
             return f"caution: {' and '.join(records)} and no success"
+        tests = [record for record in supply.snapshot.own.get(number, []) if isinstance(record, QuickTest)]
+        if tests and all(test.value is None for test in tests):
+            return "caution: its quick test gave no solid"
         if supply.success(numbers)[0] < DOUBTFUL:
             return "caution: similar syntheses failed"
         for objection in supply.vetting.objections(number):

@@ -85,6 +85,9 @@ def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
         skew = forecast.model.skew
         distance = exploring.distance_to_top(mean, sd, ~np.isin(sample, [*snapshot.started]))
     share = exploring.LIBRARY_SHARE if snapshot.pool.is_library else 1.0
+    if forecast.guide and forecast.guide.trend:
+        # The better the quick tests are, the more of the exploring is left to them.
+        share *= 1 - max(abs(agreement.mean) for agreement in forecast.guide.trend.agreements.values())
     return round(share * exploring.exploration(distance, skew, to_come), 4)
 
 

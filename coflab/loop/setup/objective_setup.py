@@ -243,8 +243,7 @@ def _on_objective(scores: Scores, objective: Objective, goal: Goal) -> list[str]
     elif goal.measured < FEWEST_CANDIDATES:
         notes.append(
             f"{goal.name} has values for {counted(goal.measured, snapshot.pool.noun)}, and steers "
-            f"batches from {FEWEST_CANDIDATES}. Enter one with `lab record ID --also "
-            f'"{goal.name}=VALUE"`.'
+            f"batches from {FEWEST_CANDIDATES}. Enter one with `lab record ID --also NAME=VALUE`."
         )
     wavelengths = {
         record.wavelength for record in snapshot.of_kind(Property) if record.named.key == named.key

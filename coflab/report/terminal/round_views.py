@@ -242,6 +242,12 @@ def report(data: Report) -> None:
     if data.written:
         printing.heading("Report", simulated=data.about.simulated)
         objective_views.headline(data.headline, data.about)
+        if data.paper and data.paper.cofs:
+            printing.say(
+                f"For the paper, see paper.html among the figures: {', '.join(map(str, data.paper.cofs))}."
+            )
+            for line in data.paper.left_out + data.paper.notes:
+                printing.say(line, "dim")
         printing.wrote(data.written, f"open {data.written[0]}")
         return
     if not data.rounds:
