@@ -21,7 +21,7 @@ TERMINAL_INPUTS = {
     *("acquisition", "all", "area", "categorical", "cif", "clear", "cost", "db", "dry_run", "electrons"),
     *("fix", "force", "intensity", "intercept", "keep", "minimize", "monomers", "net", "off", "on", "plot"),
     *("pool", "power", "range", "record", "remove", "restore", "scheduler", "slope", "smiles", "stacking"),
-    *("svg", "tier", "version", "without"),
+    *("figures", "svg", "tier", "version", "without"),
 }
 FORM = """<form><label for="u">Unit <span>(any)</span></label><input id="u" name="unit">
 <label><input type="checkbox" name="amend"> Corrections</label><input type="hidden" name="source">
