@@ -63,7 +63,7 @@ def fit_guide(space: Space, observations: Observations) -> QuickGuide:
     prepared = None
     if len(observations.values) and (shared or np.ptp(observations.values)):
         prepared = prepare(prior, observations, shared.values if shared else NO_VALUES)
-    return QuickGuide(prior, QuickTrend(prior, tiers, prepared, shared))
+    return QuickGuide(prior, QuickTrend(prior, tiers, prepared, shared), prepared and prepared.training)
 
 
 def _fit_tiers(space: Space, observations: Observations) -> tuple[list[FittedTier], FittedTier | None]:

@@ -18,6 +18,7 @@ import numpy as np
 from coflab.arrays import Joint, Observations, QuickResults, Rows
 from coflab.surrogate.similarity import Prior
 from coflab.surrogate.small_gp import SmallGP
+from coflab.surrogate.source_alignment import USUAL_CONTRAST
 from coflab.surrogate.target_transform import TargetTransform
 from coflab.surrogate.training_rows import Prepared, Training, subsample_rows
 
@@ -171,21 +172,33 @@ class QuickGuide:
     best: float | None = 0.0
     noise = NOISE
 
-    def __init__(self, prior: Prior, trend: QuickTrend) -> None:
+    def __init__(self, prior: Prior, trend: QuickTrend, full: Training | None) -> None:
         self._prior = prior
         self.trend = trend
+        self._full = full
+        self._variance = trend.rest_variance / USUAL_CONTRAST
 
     def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """Return (n,) each row's posterior mean, and (n,) its sd."""
         mean, variance = self.trend.moments(rows)
-        return mean, np.sqrt(variance + self.trend.rest_variance)
+        rest = self._rest(rows)
+        return mean + rest.mean, np.sqrt(variance + rest.sd**2)
 
     def joint(self, rows: Rows) -> Joint:
         """Return the joint posterior of the rows."""
-        variance = self.trend.rest_variance
-        prior = self._prior.joint(rows)
-        rest = Joint(prior.mean, variance**0.5 * prior.sd, lambda which: variance * prior.covariance(which))
-        return self.trend.added_to(rest, rows)
+        return self.trend.added_to(self._rest(rows), rows)
+
+    def _rest(self, rows: Rows) -> Joint:
+        """Return the posterior of what the trend leaves, under the prior's kernel."""
+        unit = self._prior.joint(rows)
+        variance = self._variance
+        prior = Joint(unit.mean, variance**0.5 * unit.sd, lambda which: variance * unit.covariance(which))
+        if (full := self._full) is None:
+            return prior
+        mean, unsettled = self.trend.moments(full.rows)
+        covariance = variance * self._prior.covariance(full.rows, full.rows) + np.diag(unsettled + NOISE)
+        process = SmallGP(covariance, full.target - mean - (full.target - mean).mean())
+        return process.posterior(prior, variance * self._prior.covariance(rows, full.rows))
 
 
 def _own_rows(training: Training) -> Training | None:
