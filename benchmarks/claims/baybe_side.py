@@ -4,13 +4,14 @@
 
 The job has `molecules` and `numbers` (column name to a value for each row), `batch`, `rounds`, and `runs`:
 for each, a `seed`, the `first` rows and the value `told` for every row (more is better). One line of JSON
-is printed for each run, with the rows picked.
+is printed for each run, with the rows picked and the CPU seconds that picking them took.
 
 A job with a `cost` is a funnel, and its runs have each row's `quick` value in place of `first` rows.
 """
 
 import json
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -86,12 +87,15 @@ def main() -> None:
     job = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     table, space = search_space(job)
     for run in job["runs"]:
+        start = time.process_time()
         set_random_seed(run["seed"])
         campaign = Campaign(
             space, NumericalTarget("y").to_objective(), allow_recommending_already_measured=False
         )
         protocol = funnel if "cost" in job else plain
-        print(json.dumps({"seed": run["seed"], "picks": protocol(campaign, table, job, run)}), flush=True)
+        picks = protocol(campaign, table, job, run)
+        seconds = time.process_time() - start
+        print(json.dumps({"seed": run["seed"], "picks": picks, "seconds": seconds}), flush=True)
 
 
 if __name__ == "__main__":

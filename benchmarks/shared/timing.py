@@ -1,105 +1,85 @@
-"""Timing whole processes, and filling campaigns with simulated rates to time them on."""
+"""Measuring the CPU time and the peak memory of a process, or of a call in this one. It needs Linux."""
 
-import argparse
+import ctypes
 import os
+import re
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Collection, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, contextmanager
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
 from coflab import Campaign
 
 LAB = [sys.executable, "-m", "coflab"]  # What the `lab` script runs.
-BOTORCH = "botorch"
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+PRINTED = "printed.txt"  # Where a timed process's standard output goes.
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 TIMER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+import resource, subprocess, sys
+with open(sys.argv[1], "w") as printed:
+    code = subprocess.call(sys.argv[2:], stdin=subprocess.DEVNULL, stdout=printed)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+sys.exit(code)
 """
-HEADINGS = (
-    "| Job | Seconds: median (range) | CPU seconds | Peak MB | The import, s | ÷ the import | Target |\n"
-    "|---|---|---|---|---|---|---|"
-)
 
 
 class Timing(NamedTuple):
-    """What running some commands took."""
+    """What some work took."""
 
-    seconds: float
-    cpu_seconds: float  # With the workers'.
-    megabytes: float  # Of the largest process.
-
-
-class Job(NamedTuple):
-    """Commands that are timed together, in a folder that `prepare` fills afresh for each run."""
-
-    title: str
-    commands: Sequence[Sequence[str]]
-    prepare: Callable[[Path], object]
-    target: str = ""
-    against: str = BOTORCH  # The modules whose import it is compared with.
+    seconds: float  # Of CPU, user and system, with that of any workers.
+    megabytes: float  # The peak of the largest process.
 
 
-def lab(*lines: str) -> list[list[str]]:
-    """Return the arguments that run each of these lines as a `lab` command."""
-    return [[*LAB, *line.split()] for line in lines]
+def environment(folder: Path) -> dict[str, str]:
+    """Return the environment of a process that has one thread, and its campaign and cache in `folder`."""
+    return {**os.environ, **ONE_THREAD, "LAB_CACHE": str(folder / "cache"), "LAB_DB": ""}
 
 
-def timed(commands: Sequence[Sequence[str]], folder: Path) -> Timing:
-    """Time the commands together. They run in `folder`, which holds the feature cache too."""
-    environment = {**os.environ, "LAB_CACHE": str(folder / "cache"), "LAB_DB": ""}
-    printed = [
-        subprocess.check_output([sys.executable, "-c", TIMER, *command], cwd=folder, env=environment)
-        for command in commands
-    ]
-    seconds, cpu_seconds, resident = np.array([line.split() for line in printed], float).T
-    unit = 1024**2 if sys.platform == "darwin" else 1024
-    return Timing(seconds.sum(), cpu_seconds.sum(), resident.max() / unit)
+@contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    """Let this process work in `folder`, with the cache there. It starts no workers, whose time is missed."""
+    with chdir(folder), patch.dict(os.environ, LAB_CACHE=str(folder / "cache"), LOKY_MAX_CPU_COUNT="1"):
+        yield
 
 
-def import_seconds(modules: str, folder: Path) -> float:
-    """Time a process that only imports these modules."""
-    return timed([[sys.executable, "-c", f"import {modules}"]], folder).seconds
+def time_processes(commands: Sequence[Sequence[str]], folder: Path) -> Timing:
+    """Run the commands in turn in `folder`, and time them together."""
+    timings = []
+    for command in commands:
+        words = [sys.executable, "-c", TIMER, PRINTED, *command]
+        done = subprocess.run(words, cwd=folder, env=environment(folder), capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"Exit code {done.returncode}: {done.stderr.strip()[-500:]}")
+        timings.append(Timing(*map(float, done.stdout.split())))
+    return Timing(sum(timing.seconds for timing in timings), max(timing.megabytes for timing in timings))
 
 
-def report(job: Job, repeats: int) -> None:
-    """Time a job and print its row. The import is timed around every run, since a machine's speed drifts."""
-    timings, imports = [], []
-    for repeat in range(repeats):
-        with tempfile.TemporaryDirectory() as scratch:
-            job.prepare(folder := Path(scratch))
-            if repeat == 0:
-                imports.append(import_seconds(job.against, folder))
-            timings.append(timed(job.commands, folder))
-            imports.append(import_seconds(job.against, folder))
-    seconds, cpu_seconds, megabytes = zip(*timings, strict=True)
-    span = f" ({min(seconds):.2f} to {max(seconds):.2f})" if repeats > 1 else ""
-    ratio = f"{median(seconds) / median(imports):.2f}×"
-    if job.against != BOTORCH:
-        ratio += f" `{job.against}`"
-    figures = f"{median(seconds):.2f}{span} | {median(cpu_seconds):.2f} | {max(megabytes):.0f}"
-    print(f"| {job.title} | {figures} | {median(imports):.2f} | {ratio} | {job.target} |", flush=True)
+def time_call(call: Callable[[], object]) -> Timing:
+    """Time a call, with any threads that it starts. Its memory is the peak above what was held before."""
+    ctypes.CDLL(None).malloc_trim(0)  # Or the call would reuse, unseen, what earlier ones have freed.
+    Path("/proc/self/clear_refs").write_text("5")  # The kernel's way to count the peak afresh.
+    held = peak_megabytes(os.getpid())
+    start = time.process_time()
+    call()
+    return Timing(time.process_time() - start, max(peak_megabytes(os.getpid()) - held, 0))
 
 
-def parser_for(description: str | None, rows: Collection[str], repeats: int) -> argparse.ArgumentParser:
-    """Return a parser with the options that choose the rows and the repeats."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--rows", nargs="+", choices=rows, default=list(rows), help="Default: all")
-    parser.add_argument("--repeats", type=int, default=repeats)
-    return parser
+def peak_megabytes(process: int) -> float:
+    """Return the most memory that a running process has held."""
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(kilobytes) / 1024
 
 
-def simulated_rates(amines: int, aldehydes: int) -> np.ndarray:
+def simulated_rates(amines: int, aldehydes: int, seed: int = 0) -> np.ndarray:
     """Return made-up rates for every pair, row by row, from an effect of each monomer and noise."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     effects = random.normal(0, 0.7, (amines, 1)) + random.normal(0, 0.7, aldehydes)
     return np.exp(7 + effects + random.normal(0, 0.2, effects.shape)).ravel().round(1)
 
@@ -110,10 +90,9 @@ def pairs_of(campaign: Campaign) -> list[list[str]]:
     return [listed["smiles"][listed["role"] == role].tolist() for role in ("amine", "aldehyde")]
 
 
-def write_results(path: Path, amines: int, aldehydes: int, count: int) -> list[int]:
-    """Write a sheet of `count` random pairs with their `simulated_rates`, and return their indices."""
-    rates = simulated_rates(amines, aldehydes)
-    rows = np.random.default_rng(1).choice(len(rates), count, replace=count > len(rates)).tolist()
+def write_results(path: Path, amines: int, aldehydes: int, count: int, seed: int = 0) -> None:
+    """Write a sheet of `count` random pairs with their `simulated_rates`."""
+    rates = simulated_rates(amines, aldehydes, seed)
+    rows = np.random.default_rng(seed + 1).choice(len(rates), count, replace=count > len(rates)).tolist()
     lines = (f"A{row // aldehydes + 1}+B{row % aldehydes + 1},{rates[row]}\n" for row in rows)
     path.write_text("id,rate\n" + "".join(lines), encoding="utf-8")
-    return rows
