@@ -68,13 +68,13 @@ def test_no_two_rows_share_a_title():
 def test_gaps_are_listed_last_and_the_worst_first():
     rows = [command("a", RATES, {30: 1, 3000: 2}), command("b", RATES, 1), command("c", RATES)]
     results = speed.Results()
-    results.imports = [1.0, 2.0, 9.0]
-    results.timings = {
-        (rows[0].title, 30): [Timing(2, 100)],
-        (rows[0].title, 3000): [Timing(4, 100), Timing(6, 1400), Timing(50, 100)],
-        (rows[1].title, 30): [Timing(8, 100)],
-        (rows[2].title, 30): [Timing(20, 100)],
-    }
+    results.imports = [1.0, 2.0, 2.0]
+    results.add(rows[0], 30, Timing(2, 100))
+    for timing in (Timing(4, 100), Timing(6, 1400), Timing(50, 100)):
+        results.add(rows[0], 3000, timing)
+    results.add(rows[1], 30, Timing(8, 100))
+    results.imports += [2.0, 4.0, 4.0]  # The machine slows down.
+    results.add(rows[2], 30, Timing(40, 100))
     paragraphs = list(speed.summary({"commands": rows}, [30, 3000], results))
     assert "| `lab a` (rates) | 1.00 | 3.00 | 1400 | 1 with 30; 2 with 3,000; 700 MB |" in paragraphs[1]
     assert "| `lab b` (rates) | 4.00 | failed | 100 | 1; 700 MB |" in paragraphs[1]

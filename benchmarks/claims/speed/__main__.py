@@ -26,7 +26,7 @@ from benchmarks.shared.timing import PRINTED, Timing, time_processes, working_in
 from coflab import Campaign
 
 SIZES = [30, 300, 3000]
-BETWEEN_IMPORTS = 60  # CPU seconds of jobs, after which the import is timed again, since machines drift.
+BETWEEN_IMPORTS = 20  # CPU seconds of jobs, after which the import is timed again, since machines drift.
 SLOWEST = 10  # How many jobs without a target are listed.
 
 
@@ -35,19 +35,24 @@ class Results:
 
     def __init__(self) -> None:
         self.imports: list[float] = []
-        self.timings: dict[tuple[str, int], list[Timing]] = defaultdict(list)
+        self.timings: dict[tuple[str, int], list[tuple[Timing, int]]] = defaultdict(list)
         self.failures: dict[tuple[str, int], str] = {}
 
-    def ratio(self, seconds: float) -> float:
-        """Return a CPU time as a multiple of the import's."""
-        return seconds / median(self.imports)
+    def add(self, row: Row, values: int, timing: Timing) -> None:
+        """Keep a timing, with the number of imports that came before it."""
+        self.timings[row.title, values].append((timing, len(self.imports)))
+
+    def ratio(self, seconds: float, imports_before: int | None = None) -> float:
+        """Return a CPU time over the median of the two imports before it and the two after."""
+        place = len(self.imports) if imports_before is None else imports_before
+        return seconds / median(self.imports[max(place - 2, 0) : place + 2])
 
     def of(self, row: Row) -> Iterator[tuple[int, float, float]]:
         """Yield each number of values that a row was timed with, its median ratio and its peak memory."""
         for (title, values), timings in self.timings.items():
             if title == row.title:
-                seconds, megabytes = zip(*timings, strict=True)
-                yield values, self.ratio(median(seconds)), max(megabytes)
+                ratios = [self.ratio(timing.seconds, place) for timing, place in timings]
+                yield values, median(ratios), max(timing.megabytes for timing, _ in timings)
 
 
 def has_target(row: Row) -> bool:
@@ -85,13 +90,13 @@ def measure(rows: Sequence[Row], sizes: Sequence[int], campaigns: Campaigns, res
                 timing = runner.time(row.job, row.setup, values)
             except Exception as error:  # One job that fails should not cost the whole run.
                 results.failures[row.title, values] = f"{type(error).__name__}: {error}"
-                print(f"FAILED with {values:,} values: {row.title}: {error}", file=sys.stderr)
+                print(f"FAILED: {_where(row.title, values)}: {error}", file=sys.stderr)
                 continue
-            results.timings[row.title, values].append(timing)
+            results.add(row, values, timing)
             figures = (
                 f"{timing.seconds:7.3f} s {results.ratio(timing.seconds):6.2f}× {timing.megabytes:5.0f} MB"
             )
-            print(f"{figures} {values:7,} values  {row.title}", file=sys.stderr)
+            print(f"{figures}  {_where(row.title, values)}", file=sys.stderr)
             spent += timing.seconds
             if spent > BETWEEN_IMPORTS:
                 time_import(campaigns, results)
@@ -110,6 +115,10 @@ def table(rows: Sequence[Row], sizes: Sequence[int], results: Results) -> str:
         peak = max((f"{megabytes:.0f}" for *_, megabytes in found), key=float, default="")
         lines.append([row.title, *ratios, peak, _targets(row)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _where(title: str, values: int) -> str:
+    return f"{title}, {values:,} values" if values else title
 
 
 def _figure(ratio: float) -> str:
@@ -132,7 +141,7 @@ def gaps(rows: Sequence[Row], results: Results) -> list[str]:
     missed = []
     for row in rows:
         for values, ratio, megabytes in results.of(row):
-            where = f"{row.title}, {values:,} values"
+            where = _where(row.title, values)
             if (target := row.target_at(values)) and ratio > target:
                 missed.append((ratio / target, f"{where}: {_figure(ratio)} against {target:g}"))
             if row.megabytes and megabytes > row.megabytes:
@@ -150,7 +159,7 @@ def slowest(rows: Sequence[Row], results: Results) -> list[str]:
         if row.target is None and (found := list(results.of(row)))
     ]
     worst.sort(reverse=True)
-    return [f"- {_figure(ratio)}: {title}, {values:,} values" for ratio, values, title in worst[:SLOWEST]]
+    return [f"- {_figure(ratio)}: {_where(title, values)}" for ratio, values, title in worst[:SLOWEST]]
 
 
 def beside_baybe(python: str, side: int | None, values: int, campaigns: Campaigns, results: Results) -> str:
@@ -196,7 +205,7 @@ def summary(groups: dict[str, list[Row]], sizes: Sequence[int], results: Results
         if fixed := [row for row in rows if row.setup.values is not None]:
             yield table(fixed, [], results)
     everything = [row for rows in groups.values() for row in rows]
-    failed = [f"- {title}, {values:,} values: {why}" for (title, values), why in results.failures.items()]
+    failed = [f"- {_where(title, values)}: {why}" for (title, values), why in results.failures.items()]
     for heading, lines in [("Failed", failed), ("The slowest with no target", slowest(everything, results))]:
         if lines:
             yield f"## {heading}\n\n" + "\n".join(lines)

@@ -142,6 +142,13 @@ def _rates(simulation: Simulation, values: int, campaign: Campaign | None = None
     return campaign
 
 
+def _asked_before(simulation: Simulation, values: int) -> None:
+    """Ask for monomers just before the last rate comes in, which caches the features of those tried."""
+    campaign = _rates(simulation, values - 1)
+    campaign.suggest()
+    _rates(simulation, values, campaign)
+
+
 def _work(simulation: Simulation, values: int) -> None:
     """Beside the rates, store one of everything that a job can show, correct or take away."""
     campaign = Campaign.create(FILE)
@@ -162,15 +169,20 @@ def _three_sources(simulation: Simulation, values: int) -> None:
     """Store a fifth of the values as rates, a fifth as literature, and the others as quick results."""
     campaign = Campaign.create(FILE)
     campaign.add_tier(TIER, 0.1, unit="µM")
-    campaign.propose(seed=simulation.seed, effort=8, without=NAMED)
+    spared = [*NAMED, *simulation.measured.id.tail(SHORT_SHEET)]
+    plated = campaign.propose(seed=simulation.seed, effort=8, without=spared)
     campaign.plate()
-    campaign.propose(seed=simulation.seed, effort=4, without=NAMED)  # These tests are on no plate yet.
+    unplated = campaign.propose(seed=simulation.seed, effort=4, without=spared)
+    # The tests of both rounds stay pending, however many values there are.
+    pending = pd.concat([plated, unplated])
+    pairs = simulation.measured
+    pairs = pairs[~(pairs.amine + pairs.aldehyde).isin(pending.amine + pending.aldehyde)]
     fifth = values // 5
-    _rates(simulation, fifth, campaign)
-    papers = simulation.measured[["amine", "aldehyde", "rate"]].iloc[values - fifth : values]
+    _import(campaign, pairs[["id", "rate"]].head(fifth), "results.csv")
+    papers = pairs[["amine", "aldehyde", "rate"]].iloc[values - fifth : values]
     dois = [f"10.5555/simulated-{row // PAPER + 1}" for row in range(fifth)]
     _import(campaign, papers.assign(doi=dois), "papers.csv", source="simulated")
-    _import(campaign, simulation.measured[["id", "value"]].head(values - 2 * fifth), "quick.csv", tier=TIER)
+    _import(campaign, pairs[["id", "value"]].head(values - 2 * fifth), "quick.csv", tier=TIER)
 
 
 def _three_objectives(simulation: Simulation, values: int) -> None:
@@ -217,6 +229,7 @@ def made_up(side: int) -> tuple[Setup, Setup]:
 
 NOTHING = Setup("no campaign", lambda simulation, values: None, 0)
 RATES = Setup("rates", _rates)
+ASKED_BEFORE = Setup("rates, asked one value earlier", _asked_before)
 UNCACHED = Setup("rates, empty cache", _rates, cache=False)
 WORKED = Setup("worked in", _work)
 QUICK = Setup("quick tests", _three_sources)

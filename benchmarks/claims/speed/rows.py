@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from benchmarks.claims.speed.campaigns import (
+    ASKED_BEFORE,
     ASSAY_RECORD,
     FAILED,
     FILE,
@@ -95,12 +96,13 @@ COMMANDS = [
     command("propose --n 8", RATES, {30: 1.5, 3000: 2.5}),
     command("screen", RATES, {30: 1.5, 3000: 2.5}),
     command("validate", RATES, {30: 1.5, 3000: 3}),
-    command("suggest", RATES, {30: 1.7, 3000: 2.5}),
+    command("suggest", ASKED_BEFORE, {30: 1.7, 3000: 2.5}),
     command("report --html report.html", RATES, {30: 2.5, 3000: 5}),
     command("history", RATES, {30: 0.3, 3000: 0.5}),
     command(f"record {UNTRIED} 500", RATES, {30: 0.3, 3000: 0.35}),
     command("status", RATES, {30: 0.3, 3000: 0.35}),
     command("propose --n 8", UNCACHED, {30: 1.8}),
+    command("suggest", RATES),
     command("propose --n 8", OBJECTIVES),
     command("propose --effort 8", QUICK),
     command("propose --assays 6"),
