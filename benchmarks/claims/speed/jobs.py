@@ -179,8 +179,8 @@ class Visitor:
     def _check(self, response: TestResponse) -> None:
         """Raise if the request was refused, since a refusal is quick. Otherwise keep what it hands on."""
         text = response.text if response.mimetype == "text/html" else ""
-        if response.status_code >= 400 or '<p class="error" role="alert"' in text:
-            refusals = re.findall(r'class="error"[^>]*>([^<]*)', text)
+        refusals = re.findall(r'(?:class="error"[^>]*>|No line yet\.)([^<]*)', text)
+        if refusals or response.status_code >= 400:
             raise RuntimeError(f"{response.status}: {unescape(' '.join(refusals))}")
         self._hidden |= dict(re.findall(r'name="(csrf_token|code|lacking)" value="([^"]*)"', text))
         with suppress(IndexError):
