@@ -12,8 +12,6 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from sqlite_utils import Database
-
 from coflab.db import faults, file_changes, schema
 from coflab.db.faults import FileExists, explained
 from coflab.db.file_changes import RESTORE, Bookmark, at_end, is_restored_since, replacement
@@ -42,11 +40,12 @@ class CampaignFile:
     def create(cls, path: Path, fill: Callable[[Store], None]) -> "CampaignFile":
         """Create a campaign whose first rows `fill` writes. The file appears whole or not at all."""
         file = cls(path)
-        with drafting(path) as draft, explained(path), closing(sqlite3.connect(draft)) as connection:
-            db = _database(connection)
-            with db.atomic():
-                schema.create(db)
-                fill(Store(db))
+        with drafting(path) as draft, explained(path), closing(sqlite3.connect(draft)) as db:
+            _configure(db)
+            db.execute("BEGIN")
+            schema.create(db)
+            fill(Store(db))
+            db.commit()
             file._seen = at_end(db)
         file_changes.changed.add(file.path)
         return file
@@ -83,9 +82,9 @@ class CampaignFile:
     def writing(self) -> Iterator[Store]:
         """Lock the file and yield a store. Everything that the block appends is stored, or nothing is."""
         with self._locked() as db:
-            before = db.conn.total_changes
+            before = db.total_changes
             yield Store(db)
-            changed = db.conn.total_changes > before
+            changed = db.total_changes > before
             if changed and self._lost:
                 change = file_changes.last_change(self._lost)
                 lost = f"The file had gone back in time, and lacked at least: {change}."
@@ -136,7 +135,7 @@ class CampaignFile:
     def _end_without_lock(self) -> Bookmark:
         """Return where the file ends, without altering it. The bookmark is empty if it is no campaign."""
         with suppress(sqlite3.DatabaseError), self._connect("mode=ro&immutable=1") as connection:
-            return at_end(Database(connection, execute_plugins=False))
+            return at_end(connection)
         return {}
 
     @contextmanager
@@ -175,7 +174,7 @@ class CampaignFile:
             what += f". The campaign as it was is kept as {kept.name}"
         with closing(sqlite3.connect(":memory:")) as memory:
             with backup._transaction("BEGIN") as stored:
-                stored.conn.backup(memory)
+                stored.backup(memory)
                 store = Store(_migrate_copy(memory))
 
             def mark(not_before: str = "") -> None:
@@ -187,8 +186,8 @@ class CampaignFile:
             if kept and is_sound:
                 with self._alone() as present:
                     mark(not_before=at_end(present)["changes"][1])
-                    _write_copy(present.conn, kept)
-                    memory.backup(present.conn)
+                    _write_copy(present, kept)
+                    memory.backup(present)
             else:
                 mark()
                 self._replace_damaged(memory, kept)
@@ -196,10 +195,10 @@ class CampaignFile:
         return kept
 
     @contextmanager
-    def _alone(self) -> Iterator[Database]:
+    def _alone(self) -> Iterator[sqlite3.Connection]:
         """Yield the file with everyone else locked out, but in no transaction: copying needs its own."""
-        with explained(self.path), self._connect("mode=rw") as connection:
-            db = _database(connection)
+        with explained(self.path), self._connect("mode=rw") as db:
+            _configure(db)
             db.execute("BEGIN EXCLUSIVE")
             db.execute(
                 "PRAGMA locking_mode = EXCLUSIVE"
@@ -240,11 +239,11 @@ class CampaignFile:
 
     def _copy_to(self, target: Path) -> Path:
         with self._transaction("BEGIN") as db:  # Holds the read lock, so no writer makes the copy start over.
-            _write_copy(db.conn, target)
+            _write_copy(db, target)
         return target
 
     @contextmanager
-    def _locked(self) -> Iterator[Database]:
+    def _locked(self) -> Iterator[sqlite3.Connection]:
         """Take the write lock, migrate the file if it is old, and yield it."""
         self.check_writable()
         backup = None
@@ -267,11 +266,11 @@ class CampaignFile:
                 backup.unlink()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Database]:
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         """Connect, check the file, and run the block in a transaction that the statement `begin` opens."""
         seen = self._seen  # From before our snapshot, since another thread may write after it.
-        with explained(self.path), self._connect("mode=rw") as connection:
-            db = _database(connection)
+        with explained(self.path), self._connect("mode=rw") as db:
+            _configure(db)
             db.execute("PRAGMA foreign_keys = ON")
             db.execute(begin)
             self._check_format(db)  # Its first read takes the lock, and undoes a write that was killed.
@@ -306,7 +305,7 @@ class CampaignFile:
             return bool(connection.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID)
         return False
 
-    def _check_format(self, db: Database) -> None:
+    def _check_format(self, db: sqlite3.Connection) -> None:
         version = _format(db)
         if _pragma(db, "application_id") != schema.APPLICATION_ID or version < 1:
             raise faults.foreign(self.path)
@@ -317,7 +316,7 @@ class CampaignFile:
                 "Upgrade coflab to open it.",
             )
 
-    def _check_length(self, db: Database) -> None:
+    def _check_length(self, db: sqlite3.Connection) -> None:
         """Refuse a truncated file. SQLite notices a missing page, but pads a short last one with zeros."""
         size = self.path.stat().st_size
         page = _pragma(db, "page_size")
@@ -325,49 +324,48 @@ class CampaignFile:
             raise faults.damaged(self.path, "its end is cut off, as by a copy that did not finish")
 
 
-def _database(connection: sqlite3.Connection) -> Database:
-    db = Database(connection, execute_plugins=False)
+def _configure(db: sqlite3.Connection) -> None:
+    """Make a commit on this connection survive a power cut."""
     db.execute("PRAGMA synchronous = EXTRA")  # Also syncs the journal's removal, which is the commit.
     db.execute("PRAGMA fullfsync = ON")  # On macOS a plain sync stops at the drive's own cache.
-    return db
 
 
-def _pragma(db: Database, name: str) -> int:
+def _pragma(db: sqlite3.Connection, name: str) -> int:
     return int(db.execute(f"PRAGMA {name}").fetchone()[0])
 
 
-def _format(db: Database) -> int:
+def _format(db: sqlite3.Connection) -> int:
     return _pragma(db, "user_version")
 
 
-def _is_old(db: Database) -> bool:
+def _is_old(db: sqlite3.Connection) -> bool:
     return _format(db) < schema.format_version()
 
 
 @contextmanager
-def _up_to_date(db: Database) -> Iterator[Database]:
+def _up_to_date(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
     """Yield the database in today's format, for reading. An old file is migrated in a copy in memory."""
     if not _is_old(db):
         yield db
         return
     with closing(sqlite3.connect(":memory:")) as memory:
-        db.conn.backup(memory)
+        db.backup(memory)
         yield _migrate_copy(memory)
 
 
-def _migrate_copy(memory: sqlite3.Connection) -> Database:
+def _migrate_copy(memory: sqlite3.Connection) -> sqlite3.Connection:
     """Bring a copy in memory up to today's format, in a transaction that is left open."""
-    copy = _database(memory)
-    copy.execute("PRAGMA foreign_keys = ON")
-    copy.execute("BEGIN")
-    schema.migrate(copy, _format(copy))
-    return copy
+    memory.execute("PRAGMA foreign_keys = ON")
+    memory.execute("BEGIN")
+    schema.migrate(memory, _format(memory))
+    return memory
 
 
 def _write_copy(source: sqlite3.Connection, target: Path) -> None:
     """Copy a database to a new file, which appears whole or not at all."""
     with drafting(target) as draft, explained(target), closing(sqlite3.connect(draft)) as copy:
-        source.backup(_database(copy).conn)
+        _configure(copy)
+        source.backup(copy)
 
 
 def check_free(path: Path) -> None:

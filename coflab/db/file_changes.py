@@ -7,11 +7,10 @@ those rows. Each user's bookmark is kept outside the campaign's folder, where th
 import hashlib
 import json
 import re
+import sqlite3
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from sqlite_utils import Database
 
 from coflab.paths import scratch_file, state_folder
 
@@ -32,7 +31,7 @@ _CONFLICT = re.compile(r"(?i)conflict|konflikt|conflit|conflitto|conflito|冲突
 _OUR_BACKUP = re.compile(r"-(backup|before-restore|format\d+)-\d{8}-")
 
 
-def at_end(db: Database) -> Bookmark:
+def at_end(db: sqlite3.Connection) -> Bookmark:
     """Return a bookmark of where the campaign ends now."""
     bookmark = {}
     for table, query in _QUERIES.items():
@@ -43,7 +42,7 @@ def at_end(db: Database) -> Bookmark:
     return bookmark
 
 
-def replacement(seen: Bookmark, db: Database) -> str | None:
+def replacement(seen: Bookmark, db: sqlite3.Connection) -> str | None:
     """Describe what has taken the campaign's place, or return None if `db` goes on from what was `seen`."""
     lost = [
         table

@@ -1,9 +1,14 @@
 """The tables of a campaign file, and the migrations that bring older formats up to date."""
 
-import json
-from collections.abc import Callable
+from __future__ import annotations
 
-from sqlite_utils import Database
+import json
+import sqlite3
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 APPLICATION_ID = 0x434F464C  # "COFL": tells our files from other SQLite files.
 
@@ -162,7 +167,7 @@ def format_version() -> int:
     return len(MIGRATIONS) + 1
 
 
-def create(db: Database) -> None:
+def create(db: sqlite3.Connection) -> None:
     """Create every table in an empty database, and mark the file as a campaign of today's format."""
     for table, columns in TABLES.items():
         db.execute(f"CREATE TABLE {table} ({columns})")
@@ -171,7 +176,7 @@ def create(db: Database) -> None:
     db.execute(f"PRAGMA user_version = {format_version()}")
 
 
-def protect(db: Database, table: str) -> None:
+def protect(db: sqlite3.Connection | Database, table: str) -> None:
     """Make `table` append-only, so that neither we nor a database browser can lose a row."""
     keys: list[tuple[str, ...]] = [("rowid",)]
     if table in _UNIQUE:
@@ -189,8 +194,11 @@ def protect(db: Database, table: str) -> None:
         )
 
 
-def migrate(db: Database, version: int) -> None:
+def migrate(connection: sqlite3.Connection, version: int) -> None:
     """Bring a file of format `version` up to today's, inside the caller's transaction."""
+    from sqlite_utils import Database  # It loads pandas, and only migrations need it.
+
+    db = Database(connection, execute_plugins=False)
     for step in MIGRATIONS[version - 1 :]:
         step(db)
     db.execute(f"PRAGMA user_version = {format_version()}")

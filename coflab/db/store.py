@@ -1,6 +1,7 @@
 """Reading and appending rows and records, inside a transaction that `CampaignFile` opened."""
 
 import json
+import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
@@ -10,7 +11,6 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
-from sqlite_utils import Database
 
 from coflab.db import rows
 from coflab.domain.conditions import Conditions
@@ -126,7 +126,7 @@ _RECORD_TYPES: dict[str, Any] = {
 class Store:
     """The tables of one campaign. Rows can be read and appended, but never changed or deleted."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
     def read(self, kind: type[Row]) -> list[Row]:
@@ -143,15 +143,15 @@ class Store:
 
     def count(self, kind: type[Row]) -> int:
         """Return the number of rows in the table that holds `kind`."""
-        return self._db.table(_TABLES[kind]).count
+        return self._count(_TABLES[kind])
 
     def has(self, submission: rows.Submission) -> bool:
         """Return whether this form has been stored already."""
-        return bool(self._db.table("submissions").count_where("key = ?", submission))
+        return bool(self._count("submissions", "key = ?", submission))
 
     def revision(self) -> int:
         """Return a number that rises with every change that a model or a batch depends on."""
-        return self._db.table("changes").count_where("action != 'claim'")
+        return self._count("changes", "action != 'claim'")
 
     def log(self, who: str, action: str, what: str, why: str = "") -> int:
         """Note a change, and return the id that its rows refer to."""
@@ -201,18 +201,21 @@ class Store:
 
     def add_curve(self, curve: Curve) -> None:
         """Store a scan's points, unless the very same are stored already."""
-        if not self._db.table("curves").count_where("digest = ?", [curve.digest]):
+        if not self._count("curves", "digest = ?", [curve.digest]):
             points = zlib.compress(json.dumps(np.array(curve).tolist()).encode())
             self._insert("curves", ["digest", "points"], [(curve.digest, points)])
 
     def _samples(self) -> dict[int, Sample]:
         return {row[0]: Sample(*row[1:]) for row in self._select("samples", ["id", *Sample._fields])}
 
+    def _count(self, table: str, where: str = "TRUE", parameters: Sequence[object] = ()) -> int:
+        return self._db.execute(f"SELECT count(*) FROM {table} WHERE {where}", parameters).fetchone()[0]
+
     def _select(self, table: str, columns: Sequence[str]) -> list[tuple[Any, ...]]:
         return self._db.execute(f"SELECT {_quoted(columns)} FROM {table} ORDER BY rowid").fetchall()
 
     def _insert(self, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
-        """Insert rows with one statement, which is six times as fast as sqlite-utils' `insert_all`."""
+        """Insert rows with one statement."""
         # sqlite3 binds None and bool several times slower than other values, and records are mostly those.
         filled = {
             name: map(int, cells) if isinstance(cells[0], bool) else cells
@@ -223,7 +226,7 @@ class Store:
             statement = (
                 f"INSERT INTO {table} ({_quoted(list(filled))}) VALUES ({', '.join('?' * len(filled))})"
             )
-            self._db.conn.executemany(statement, zip(*filled.values(), strict=True))
+            self._db.executemany(statement, zip(*filled.values(), strict=True))
 
 
 def _encode_record(record: Record, sample_id: int, change: int) -> Sequence[object]:
