@@ -13,6 +13,7 @@ LARGEST_SEED = 2**32 - 1
 File = str | PathLike[str]
 Id = str | int
 Typed = str | float | None  # A value as a person would type it, such as 12.5 or "12.5 mmol/g/h".
+Series = str | float | Sequence[float] | None  # Readings, as a list or as text such as "0 15 30".
 
 
 class ConditionWords(TypedDict, total=False):

@@ -3,8 +3,11 @@
 Scripts, the commands and the web pages all call these methods. Each hands its arguments to a function in
 `coflab.loop`, which does the work. Start with `propose` and `record`.
 
-pandas, RDKit and torch are imported only where they are used, so that recording a value starts at once.
+A method imports its step on its first line. That says where to read on, and a command then loads only the
+steps that it runs.
 """
+
+from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -12,95 +15,69 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
-from coflab.arguments import ConditionWords, File, Id, ImportWords, ReadingWords, Typed, several
+from coflab.arguments import ConditionWords, File, Id, ImportWords, ReadingWords, Series, Typed, several
 from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
 from coflab.domain.reactions import read_reaction
-from coflab.loop.assays import variations
-from coflab.loop.assays.propose_assays import propose_assays
-from coflab.loop.bench import export_campaign
-from coflab.loop.bench import retry as retrying
-from coflab.loop.bench import status as summaries
-from coflab.loop.characterisation import patterns, spectra
-from coflab.loop.imports import importing
-from coflab.loop.outputs.change_outputs import Restored, StandardChange
-from coflab.loop.outputs.model_outputs import (
-    Explained,
-    Predicted,
-    Replayed,
-    Screened,
-    Shown,
-    Suggested,
-    Validated,
-)
-from coflab.loop.outputs.quick_outputs import Plates, Tiers
-from coflab.loop.outputs.record_outputs import (
-    Audit,
-    Calibrations,
-    Confirmed,
-    History,
-    Imported,
-    Recipes,
-    Recorded,
-    Retracted,
-    Retried,
-)
-from coflab.loop.outputs.round_outputs import (
-    Assays,
-    Awaited,
-    Batch,
-    Claimed,
-    Picked,
-    Report,
-    Schedule,
-    SheetWritten,
-    Status,
-    Variations,
-)
-from coflab.loop.outputs.scan_outputs import PatternReading, SpectrumReading
-from coflab.loop.outputs.setup_outputs import (
-    Bans,
-    CandidatesAdded,
-    Goals,
-    Linkages,
-    MonomersAdded,
-    Names,
-    Rules,
-    Stocked,
-    StockEntry,
-)
-from coflab.loop.outputs.structure_outputs import Structure
-from coflab.loop.predict import screen as screening
-from coflab.loop.predict import show as showing
-from coflab.loop.predict import suggest as suggesting
-from coflab.loop.propose import experiment_plan
-from coflab.loop.propose import propose as proposing
-from coflab.loop.quick_tests import plating
-from coflab.loop.quick_tests import results as quick_import
-from coflab.loop.quick_tests import tiers as tier_setup
-from coflab.loop.recipes import house_recipes
-from coflab.loop.records import amend as corrections
-from coflab.loop.records import history as histories
-from coflab.loop.records import quick_records, raw_readings, remarks
-from coflab.loop.records import record as recording
-from coflab.loop.records.raw_readings import Series
+from coflab.domain.recipes import SCREEN_SIZE, USUAL_NAME
 from coflab.loop.round_settings import Settings
-from coflab.loop.setup import decisions, objective_setup, pool_changes, restoring
-from coflab.loop.setup import stock as stocking
-from coflab.loop.setup.standard import standard_conditions
 from coflab.loop.state.transactions import Transactions, start
-from coflab.pool.candidates import Molecule
-from coflab.pool.declaration import Goals as Directions
-from coflab.pool.declaration import Plan, Ranges
-from coflab.pool.loading import draft
 from coflab.progress import Track, untracked
-from coflab.report.scan_files import check_plot, with_plot
 from coflab.results import Result, as_frame, field_as_frame
 from coflab.serialising import plain
-from coflab.sheets.table.questions import ReadingOptions, parse_answers
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from coflab.loop.outputs.change_outputs import Restored, StandardChange
+    from coflab.loop.outputs.model_outputs import (
+        Explained,
+        Predicted,
+        Replayed,
+        Screened,
+        Shown,
+        Suggested,
+        Validated,
+    )
+    from coflab.loop.outputs.quick_outputs import Plates, Tiers
+    from coflab.loop.outputs.record_outputs import (
+        Audit,
+        Calibrations,
+        Confirmed,
+        History,
+        Imported,
+        Recipes,
+        Recorded,
+        Retracted,
+        Retried,
+    )
+    from coflab.loop.outputs.round_outputs import (
+        Assays,
+        Awaited,
+        Batch,
+        Claimed,
+        Picked,
+        Report,
+        Schedule,
+        SheetWritten,
+        Status,
+        Variations,
+    )
+    from coflab.loop.outputs.scan_outputs import PatternReading, SpectrumReading
+    from coflab.loop.outputs.setup_outputs import (
+        Bans,
+        CandidatesAdded,
+        Goals,
+        Linkages,
+        MonomersAdded,
+        Names,
+        Rules,
+        Stocked,
+        StockEntry,
+    )
+    from coflab.loop.outputs.structure_outputs import Structure
+    from coflab.pool import declaration
+    from coflab.pool.candidates import Molecule
 
 # The columns that a table has even when it has no rows.
 HISTORY_COLUMNS = ("id", "value", "bound")
@@ -171,7 +148,7 @@ class Campaign:
         keep: list[str] | None = None,
         without: list[str] | None = None,
         accept: str | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Retrain the model, choose `n` candidates to make next, and store them as a new round.
 
         Args:
@@ -234,10 +211,14 @@ class Campaign:
 
     def propose_typed(self, settings: Settings) -> Batch:
         """Propose a batch of syntheses as `propose` does, and return the typed result."""
-        return proposing.propose(self.transactions, settings)
+        from coflab.loop.propose.propose import propose
+
+        return propose(self.transactions, settings)
 
     def propose_assays_typed(self, settings: Settings) -> Assays:
         """Propose assays as `propose(assays=...)` does, and return the typed result."""
+        from coflab.loop.assays.propose_assays import propose_assays
+
         return propose_assays(self.transactions, settings)
 
     def record(
@@ -291,7 +272,9 @@ class Campaign:
 
         With a `tier`, the value is the result of that quick test, in its unit, or "no solid".
         """
-        result = recording.record(
+        from coflab.loop.records.record import record
+
+        result = record(
             self.transactions,
             id,
             value,
@@ -343,7 +326,9 @@ class Campaign:
 
         `rates` is a list, or text such as "1500 1480 1390". The other arguments are those of `record`.
         """
-        result = recording.record_cycles(
+        from coflab.loop.records.record import record_cycles
+
+        result = record_cycles(
             self.transactions,
             id,
             rates,
@@ -375,7 +360,9 @@ class Campaign:
         `outcome` is a name such as "amorphous" or "no-solid", and `mishap` says whether it was an accident
         rather than the chemistry. Where they are left out, the words of the `reason` decide.
         """
-        result = recording.fail(
+        from coflab.loop.records.record import fail
+
+        result = fail(
             self.transactions,
             id,
             reason,
@@ -412,8 +399,11 @@ class Campaign:
 
         With a `tier` or a `plate`, the file holds quick results: a list, or a plate reader's grid.
         """
-        if quick_import.is_of_quick_tests(self.transactions, path, reading, source):
-            tests = quick_import.import_tests(
+        from coflab.loop.imports.importing import import_file
+        from coflab.loop.quick_tests.results import import_tests, is_of_quick_tests, reading_words
+
+        if is_of_quick_tests(self.transactions, path, reading, source):
+            tests = import_tests(
                 self.transactions,
                 path,
                 column=column,
@@ -426,7 +416,7 @@ class Campaign:
                 **reading,
             )
             return Result(tests)
-        result = importing.import_file(
+        result = import_file(
             self.transactions,
             path,
             source=source,
@@ -439,14 +429,16 @@ class Campaign:
             dry_run=dry_run,
             reason=reason,
             calibration=calibration,
-            **quick_import.reading_words(reading),
+            **reading_words(reading),
         )
         return Result(result)
 
     def status(self) -> Result[Status]:
         """Return the campaign's counts, the best candidate so far, and what is pending."""
-        status = summaries.status(self.transactions.read())
-        return Result(replace(status, warnings=self.transactions.file.warnings()))
+        from coflab.loop.bench.status import status
+
+        found = status(self.transactions.read())
+        return Result(replace(found, warnings=self.transactions.file.warnings()))
 
     def report(
         self,
@@ -463,8 +455,10 @@ class Campaign:
         overwrites files that were edited or are not from coflab. The folder also gets the figures and tables
         for a paper on the `cofs`, by default the best few and any others that were studied further.
         """
+        from coflab.loop.bench.status import report
+
         snapshot = self.transactions.read()
-        report = summaries.report(snapshot, round)
+        result = report(snapshot, round)
         chosen = [cofs] if isinstance(cofs, int) else several(cofs)
         if html is not None or figures is not None or chosen:
             from coflab.report.html.publishing import publish
@@ -472,8 +466,8 @@ class Campaign:
             written, paper = publish(
                 self.transactions, snapshot, round, _path(html), _path(figures), cofs=chosen, force=force
             )
-            report = replace(report, written=written, paper=paper)
-        return Result(report)
+            result = replace(result, written=written, paper=paper)
+        return Result(result)
 
     # Starting a campaign, and opening one.
 
@@ -481,15 +475,15 @@ class Campaign:
     def create(
         cls,
         path: File,
-        pool: "pd.DataFrame | File | None" = None,
+        pool: pd.DataFrame | File | None = None,
         smiles: Sequence[str] = (),
         numeric: Sequence[str] = (),
         maximize: bool = True,  # noqa: FBT001, FBT002 (released as positional)
         *,
         categorical: Sequence[str] = (),
         known: Sequence[str] = (),
-        ranges: Ranges | None = None,
-        objectives: Directions | None = None,
+        ranges: declaration.Ranges | None = None,
+        objectives: declaration.Goals | None = None,
         monomers: File | Sequence[File] | None = None,
         skip_unusable: bool = False,
         reaction: str | None = None,
@@ -503,6 +497,10 @@ class Campaign:
         setting its two ends, and `objectives` gives each result "max" or "min". `user` and `progress` are as
         in `open`. An existing file is never overwritten.
         """
+        from coflab.pool.declaration import Plan
+        from coflab.pool.loading import draft
+        from coflab.sheets.table.questions import ReadingOptions, parse_answers
+
         asked = ReadingOptions(parse_answers(**reading))
         monomer_files = [Path(file) for file in several(monomers)]
         check_free(Path(path))
@@ -576,7 +574,9 @@ class Campaign:
         wells of the `reference`, and `add` names further candidates to test. The volumes follow from one
         well's `scale` and the stocks' `concentration`. `sheet` writes a workbook to print and fill in.
         """
-        layout = plating.Layout(
+        from coflab.loop.quick_tests.plating import Layout, plate
+
+        layout = Layout(
             format=format,
             seed=seed,
             reference=reference,
@@ -586,20 +586,24 @@ class Campaign:
             scale=scale,
             concentration=concentration,
         )
-        result = plating.plate(
+        result = plate(
             self.transactions, number, tier, layout, sheet=_path(sheet), dry_run=dry_run, force=force
         )
         return Result(result)
 
     def discard_plate(self, number: int, *, reason: str = "") -> Result[Plates]:
         """Give a plate up and retract its results, so that its tests can go on another."""
-        return Result(plating.discard(self.transactions, number, reason=reason))
+        from coflab.loop.quick_tests.plating import discard
+
+        return Result(discard(self.transactions, number, reason=reason))
 
     def pick(self, id: Id, *, reason: str = "") -> Result[Picked]:
         """Add your own choice to the latest round, and return what the model expects of it."""
-        return Result(proposing.pick(self.transactions, id, reason=reason))
+        from coflab.loop.propose.propose import pick
 
-    def claim(self, *ids: Id, release: bool = False, force: bool = False) -> "pd.DataFrame":
+        return Result(pick(self.transactions, id, reason=reason))
+
+    def claim(self, *ids: Id, release: bool = False, force: bool = False) -> pd.DataFrame:
         """Put your name on pending candidates, or `release` them. `force` overrules another's claim."""
         result = self.claim_typed(*ids, release=release, force=force)
         return as_frame(result)
@@ -612,7 +616,7 @@ class Campaign:
         tier: str | None = None,
         reason: str = "",
         force: bool = False,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Cancel the pending work of some candidates, of one `round`, or `all` of it.
 
         Returns the syntheses, assays and recipes that were cancelled. They can be proposed again. Work that
@@ -623,10 +627,12 @@ class Campaign:
         return as_frame(result)
 
     def retry(
-        self, id: Id, *, reason: str = "", n: int = retrying.SCREEN, dry_run: bool = False
+        self, id: Id, *, reason: str = "", n: int = SCREEN_SIZE, dry_run: bool = False
     ) -> Result[Retried]:
         """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
-        return Result(retrying.retry(self.transactions, id, reason=reason, n=n, dry_run=dry_run))
+        from coflab.loop.bench.retry import retry
+
+        return Result(retry(self.transactions, id, reason=reason, n=n, dry_run=dry_run))
 
     def bands(
         self,
@@ -646,7 +652,9 @@ class Campaign:
         The `reference` of the edges is NHE, RHE (with `ph`), Ag/AgCl, SCE or vacuum. `computed` marks values
         from DFT, which are on a scale of their own.
         """
-        result = recording.bands(
+        from coflab.loop.records.record import bands
+
+        result = bands(
             self.transactions,
             id,
             cb=cb,
@@ -682,8 +690,11 @@ class Campaign:
         grades the sample by the suggestion, and `verdict` by your own. `wavelength` is in Å or names an
         anode, `column` picks the readings of a table, and `plot` draws the overlay in a file.
         """
+        from coflab.loop.characterisation.patterns import pxrd
+        from coflab.report.scan_files import check_plot, with_plot
+
         check_plot(plot, force=force)
-        result = patterns.pxrd(
+        result = pxrd(
             self.transactions,
             id,
             file,
@@ -720,8 +731,11 @@ class Campaign:
         `transition` is "direct" or "indirect", `fit` is the range in eV or "auto", and `signal` says what the
         readings are, such as "reflectance". The other arguments are those of `pxrd`.
         """
+        from coflab.loop.characterisation.spectra import uvvis
+        from coflab.report.scan_files import check_plot, with_plot
+
         check_plot(plot, force=force)
-        result = spectra.uvvis(
+        result = uvvis(
             self.transactions,
             id,
             file,
@@ -748,12 +762,14 @@ class Campaign:
         controls: bool = False,
         properties: bool = False,
         tier: str | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """List this lab's live measurements, of one candidate or of every one.
 
         `controls` and `properties` list those records instead, `source` lists the rows imported from that
         source, `tier` lists those quick results, and `all` lists every change with who made it and why.
         """
+        from coflab.loop.outputs.record_outputs import Audit
+
         result = self.history_typed(
             id, all=all, source=source, controls=controls, properties=properties, tier=tier
         )
@@ -806,6 +822,9 @@ class Campaign:
         If you pass the `version` that you looked at, only what differs from it counts as your correction.
         Whatever others have changed since stays, and a field that you both changed is refused.
         """
+        from coflab.loop.records.amend import amend
+        from coflab.loop.records.quick_records import record_of
+
         fields = {
             "value": value,
             "move_to": move_to,
@@ -831,11 +850,11 @@ class Campaign:
             "reference": reference,
             **conditions,
         }
-        result = corrections.amend(
+        result = amend(
             self.transactions,
             id,
             fields,
-            record=quick_records.record_of(self.transactions, id, record, tier),
+            record=record_of(self.transactions, id, record, tier),
             property=property,
             reason=reason,
             plain_note=plain_note,
@@ -856,9 +875,9 @@ class Campaign:
         version: int | None = None,
     ) -> Result[Confirmed]:
         """Accept values that look like slips: those of one candidate, one `record`, or `all`."""
-        result = remarks.confirm(
-            self.transactions, id, record=record, all=all, reason=reason, version=version
-        )
+        from coflab.loop.records.remarks import confirm
+
+        result = confirm(self.transactions, id, record=record, all=all, reason=reason, version=version)
         return Result(result)
 
     def retract(
@@ -879,10 +898,13 @@ class Campaign:
         the "pending" work that it led to, or "all". The result lists what `stays`. `record`, `property`
         and `tier` are as in `amend`. With a `version`, it is refused if someone has changed the record since.
         """
-        result = corrections.retract(
+        from coflab.loop.records.amend import retract
+        from coflab.loop.records.quick_records import record_of
+
+        result = retract(
             self.transactions,
             id,
-            record=quick_records.record_of(self.transactions, id, record, tier),
+            record=record_of(self.transactions, id, record, tier),
             source=source,
             reason=reason,
             property=property,
@@ -893,7 +915,9 @@ class Campaign:
 
     def export(self, path: File, *, force: bool = False) -> list[Path]:
         """Write the whole campaign as an xlsx workbook or as CSV files, and return their paths."""
-        return export_campaign.export(self.transactions, path, force=force)
+        from coflab.loop.bench.export_campaign import export
+
+        return export(self.transactions, path, force=force)
 
     def template(self, path: File = "literature.xlsx", *, force: bool = False) -> list[Path]:
         """Write an empty table to fill from the literature, for `import_file` with a `source`."""
@@ -916,13 +940,17 @@ class Campaign:
         What was there is kept beside it, and the result's `kept` says where. Whoever has the campaign open
         goes on with the restored one.
         """
-        return Result(restoring.restore(Path(path), Path(backup), user, dry_run=dry_run, reason=reason))
+        from coflab.loop.setup.restoring import restore
+
+        return Result(restore(Path(path), Path(backup), user, dry_run=dry_run, reason=reason))
 
     # Asking the model.
 
     def show(self, id: Id) -> Result[Shown]:
         """Return one candidate's structure, bands, state and records."""
-        return Result(showing.show(self.transactions, id))
+        from coflab.loop.predict.show import show
+
+        return Result(show(self.transactions, id))
 
     def structure(
         self,
@@ -955,7 +983,9 @@ class Campaign:
 
         Given alone, the first argument is an id, a name or a repeat unit.
         """
-        result = showing.predict(self.transactions, amine, aldehyde, model=model, seed=seed, **conditions)
+        from coflab.loop.predict.show import predict
+
+        result = predict(self.transactions, amine, aldehyde, model=model, seed=seed, **conditions)
         return Result(result)
 
     def screen(
@@ -974,7 +1004,7 @@ class Campaign:
         scheduler: str | None = None,
         force: bool = False,
         top: int | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Rank every candidate that passes the filters.
 
         `attrs["top_monomers"]` has the best monomers of each role. With `top`, only that many rows come back,
@@ -1006,9 +1036,9 @@ class Campaign:
 
         `ablation` also scores a series of simpler models.
         """
-        from coflab.loop.explain import explain as explaining
+        from coflab.loop.explain.explain import validate
 
-        return Result(explaining.validate(self.transactions, ablation=ablation, model=model, seed=seed))
+        return Result(validate(self.transactions, ablation=ablation, model=model, seed=seed))
 
     def explain(
         self,
@@ -1023,17 +1053,17 @@ class Campaign:
 
         `svg` draws that candidate's molecules to a file, coloured by their contributions.
         """
-        from coflab.loop.explain import explain as explaining
+        from coflab.loop.explain.explain import explain
 
         if svg is None:
-            return Result(explaining.explain(self.transactions, id, model=model, seed=seed))
+            return Result(explain(self.transactions, id, model=model, seed=seed))
         from coflab.report.attribution_svg import check_attribution_svg, write_attribution_svg
 
         check_attribution_svg(id, Path(svg), force=force)
-        explained = explaining.explain(self.transactions, id, model=model, seed=seed)
+        explained = explain(self.transactions, id, model=model, seed=seed)
         return Result(write_attribution_svg(explained, Path(svg), force=force))
 
-    def suggest(self, n: int = 5, *, model: str = Settings.model, seed: int | None = None) -> "pd.DataFrame":
+    def suggest(self, n: int = 5, *, model: str = Settings.model, seed: int | None = None) -> pd.DataFrame:
         """Suggest `n` monomers that are not in the library, each with its best partner among yours."""
         result = self.suggest_typed(n, model=model, seed=seed)
         return field_as_frame(result, "suggestions", SUGGESTION_COLUMNS)
@@ -1041,13 +1071,13 @@ class Campaign:
     @staticmethod
     def replay(
         table: File,
-        target: Directions,
+        target: declaration.Goals,
         *,
         smiles: Sequence[str] = (),
         numeric: Sequence[str] = (),
         categorical: Sequence[str] = (),
         known: Sequence[str] = (),
-        ranges: Ranges | None = None,
+        ranges: declaration.Ranges | None = None,
         maximize: bool = True,
         n: int = Settings.n,
         rounds: int = 7,
@@ -1069,6 +1099,7 @@ class Campaign:
         `tiers` gives up to three columns of quick results their costs, as in {"plate": 0.1}. The method
         "tiers" then spends an effort of `n` a round on those too. Only full experiments count as finds.
         """
+        from coflab.pool.declaration import Plan
         from coflab.simulation.replay import read_backtest, replay
 
         plan = Plan.of(smiles, numeric, categorical, known, ranges, target, maximize=maximize)
@@ -1081,7 +1112,7 @@ class Campaign:
 
     # What is optimised, and how it is measured.
 
-    def objectives(self) -> "pd.DataFrame":
+    def objectives(self) -> pd.DataFrame:
         """List the goals and thresholds. A bare value given to `record` belongs to the first."""
         result = self.objectives_typed()
         return field_as_frame(result, "objectives")
@@ -1095,7 +1126,7 @@ class Campaign:
         at_least: Typed = None,
         at_most: Typed = None,
         reason: str = "",
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Make a property a goal, or with `at_least` or `at_most` a threshold, and list them all.
 
         An objective that exists already is set afresh.
@@ -1105,18 +1136,16 @@ class Campaign:
         )
         return field_as_frame(result, "objectives")
 
-    def remove_objective(self, name: str, *, reason: str = "") -> "pd.DataFrame":
+    def remove_objective(self, name: str, *, reason: str = "") -> pd.DataFrame:
         """Stop optimising a property, and list the objectives that remain. Its values stay."""
         result = self.remove_objective_typed(name, reason=reason)
         return field_as_frame(result, "objectives")
 
-    def tiers(self) -> "pd.DataFrame":
+    def tiers(self) -> pd.DataFrame:
         """List the kinds of quick test, each with its cost and its `agreement` with full experiments."""
         return field_as_frame(self.tiers_typed(), "tiers", TIER_COLUMNS)
 
-    def add_tier(
-        self, name: str, cost: Typed, *, unit: str | None = None, reason: str = ""
-    ) -> "pd.DataFrame":
+    def add_tier(self, name: str, cost: Typed, *, unit: str | None = None, reason: str = "") -> pd.DataFrame:
         """Declare a cheaper, rougher test of the first objective, or give one a new cost, and list them all.
 
         `cost` is a share of one full experiment's, below 1, and `unit` is that of the test's results.
@@ -1124,7 +1153,7 @@ class Campaign:
         result = self.add_tier_typed(name, cost=cost, unit=unit, reason=reason)
         return field_as_frame(result, "tiers", TIER_COLUMNS)
 
-    def remove_tier(self, name: str, *, reason: str = "") -> "pd.DataFrame":
+    def remove_tier(self, name: str, *, reason: str = "") -> pd.DataFrame:
         """Stop using a quick test, cancel what is pending of it, and list the rest. Its results stay."""
         return field_as_frame(self.remove_tier_typed(name, reason=reason), "tiers", TIER_COLUMNS)
 
@@ -1133,7 +1162,9 @@ class Campaign:
 
         The number includes those made so far. The last rounds of a plan explore less.
         """
-        return Result(experiment_plan.plan(self.transactions, experiments, clear=clear))
+        from coflab.loop.propose.experiment_plan import plan
+
+        return Result(plan(self.transactions, experiments, clear=clear))
 
     def conditions(
         self,
@@ -1149,6 +1180,8 @@ class Campaign:
         `clear` names conditions to unset, and `reset` starts again from the reaction's usual ones. The
         result's `notes` say what the change does to the values that count and to the best so far.
         """
+        from coflab.loop.setup.standard import standard_conditions
+
         result = standard_conditions(
             self.transactions, reset=reset, clear=clear, dry_run=dry_run, reason=reason, **conditions
         )
@@ -1161,18 +1194,22 @@ class Campaign:
 
         `fix` holds the condition at the standard again. With no arguments, this only lists what may vary.
         """
-        return Result(variations.vary(self.transactions, name, *values, fix=fix, reason=reason))
+        from coflab.loop.assays.variations import vary
+
+        return Result(vary(self.transactions, name, *values, fix=fix, reason=reason))
 
     def recipes(
         self,
         *,
         linkage: Sequence[str] = (),
-        name: str = house_recipes.USUAL,
+        name: str = USUAL_NAME,
         set: str | None = None,
         remove: bool = False,
     ) -> Result[Recipes]:
         """List the recipes, after you `set` or `remove` the house recipe `name` for each `linkage`."""
-        result = house_recipes.recipes(self.transactions, linkage=linkage, name=name, set=set, remove=remove)
+        from coflab.loop.recipes.house_recipes import recipes
+
+        result = recipes(self.transactions, linkage=linkage, name=name, set=set, remove=remove)
         return Result(result)
 
     def calibration(
@@ -1192,7 +1229,9 @@ class Campaign:
         A curve comes from `standards` in µM with their `absorbance`, from a `file` of those, or from a
         `slope` per µM.
         """
-        result = raw_readings.calibration(
+        from coflab.loop.records.raw_readings import calibration
+
+        result = calibration(
             self.transactions,
             name,
             standards=standards,
@@ -1219,7 +1258,9 @@ class Campaign:
 
         New monomers join the library.
         """
-        result = pool_changes.add(
+        from coflab.loop.setup.pool_changes import add
+
+        result = add(
             self.transactions, *monomers, linkage=linkage, name=name, ratio=ratio, repeat_unit=repeat_unit
         )
         return Result(result)
@@ -1228,15 +1269,21 @@ class Campaign:
         self, subject: Id | None = None, name: str | None = None, *, forget: str | None = None
     ) -> Result[Names]:
         """Give a COF or a monomer a `name`, or `forget` one. With no arguments, only list the names."""
+        from coflab.loop.setup import pool_changes
+
         return Result(pool_changes.name(self.transactions, subject, name, forget=forget))
 
     def linkages(self, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Result[Linkages]:
         """List the linkages, after changing which of them `propose` draws on by default."""
-        return Result(pool_changes.linkages(self.transactions, add=add, remove=remove))
+        from coflab.loop.setup.pool_changes import linkages
+
+        return Result(linkages(self.transactions, add=add, remove=remove))
 
     def rules(self, *, off: Sequence[str] = (), on: Sequence[str] = (), reason: str = "") -> Result[Rules]:
         """List the rules that keep unsound COFs out of batches, after switching some `off` or `on`."""
-        return Result(decisions.rules(self.transactions, off=off, on=on, reason=reason))
+        from coflab.loop.setup.decisions import rules
+
+        return Result(rules(self.transactions, off=off, on=on, reason=reason))
 
     def exclude(
         self,
@@ -1251,12 +1298,14 @@ class Campaign:
 
         With none of them named, this only lists the bans.
         """
-        result = decisions.exclude(
+        from coflab.loop.setup.decisions import exclude
+
+        result = exclude(
             self.transactions, id, monomer=monomer, substructure=substructure, lift=lift, reason=reason
         )
         return Result(result)
 
-    def monomers(self) -> "pd.DataFrame":
+    def monomers(self) -> pd.DataFrame:
         """List the library's monomers, or the molecules of your own pool."""
         return as_frame(self.monomers_typed())
 
@@ -1274,7 +1323,9 @@ class Campaign:
 
         Their pairs get new ids, and no existing id changes.
         """
-        result = pool_changes.add_monomers(
+        from coflab.loop.setup.pool_changes import add_monomers
+
+        result = add_monomers(
             self.transactions,
             smiles,
             name=name,
@@ -1286,12 +1337,14 @@ class Campaign:
         return Result(result)
 
     def add_candidates(
-        self, pool: "pd.DataFrame | File", **reading: Unpack[ReadingWords]
+        self, pool: pd.DataFrame | File, **reading: Unpack[ReadingWords]
     ) -> Result[CandidatesAdded]:
         """Add the rows of a table to your own pool, and report those that it has already."""
-        return Result(pool_changes.add_candidates(self.transactions, pool, **reading))
+        from coflab.loop.setup.pool_changes import add_candidates
 
-    def stock(self) -> "pd.DataFrame":
+        return Result(add_candidates(self.transactions, pool, **reading))
+
+    def stock(self) -> pd.DataFrame:
         """List what is known of the monomers' supply: their status, price and lead time."""
         return as_frame(self.stock_typed(), columns=STOCK_COLUMNS)
 
@@ -1308,7 +1361,9 @@ class Campaign:
 
         Whatever is left out stays as it was. `clear` names what to take off: "price", "lead_time" or "note".
         """
-        result = stocking.set_stock(
+        from coflab.loop.setup.stock import set_stock
+
+        result = set_stock(
             self.transactions,
             *monomers,
             status=status,
@@ -1321,7 +1376,9 @@ class Campaign:
 
     def remove_stock(self, *monomers: str) -> Result[Stocked]:
         """Take monomers off the stock list, so that their supply is estimated again."""
-        return Result(stocking.remove_stock(self.transactions, *monomers))
+        from coflab.loop.setup.stock import remove_stock
+
+        return Result(remove_stock(self.transactions, *monomers))
 
     def import_stock(
         self,
@@ -1338,7 +1395,9 @@ class Campaign:
         `status` applies to the rows that do not give their own, and `skip_unknown` passes over chemicals that
         are not known monomers.
         """
-        result = stocking.import_stock(
+        from coflab.loop.setup.stock import import_stock
+
+        result = import_stock(
             self.transactions,
             path,
             dry_run=dry_run,
@@ -1353,7 +1412,9 @@ class Campaign:
 
     def claim_typed(self, *ids: Id, release: bool = False, force: bool = False) -> list[Claimed]:
         """Do what `claim` does, and return the typed result."""
-        return decisions.claim(self.transactions, *ids, release=release, force=force)
+        from coflab.loop.setup.decisions import claim
+
+        return claim(self.transactions, *ids, release=release, force=force)
 
     def cancel_typed(
         self,
@@ -1365,9 +1426,9 @@ class Campaign:
         force: bool = False,
     ) -> list[Awaited]:
         """Do what `cancel` does, and return the typed result."""
-        return decisions.cancel(
-            self.transactions, *ids, round=round, all=all, tier=tier, reason=reason, force=force
-        )
+        from coflab.loop.setup.decisions import cancel
+
+        return cancel(self.transactions, *ids, round=round, all=all, tier=tier, reason=reason, force=force)
 
     def history_typed(
         self,
@@ -1380,7 +1441,9 @@ class Campaign:
         tier: str | None = None,
     ) -> History | Audit:
         """Do what `history` does, and return the typed result."""
-        return histories.history(
+        from coflab.loop.records.history import history
+
+        return history(
             self.transactions, id, all=all, source=source, controls=controls, properties=properties, tier=tier
         )
 
@@ -1402,7 +1465,9 @@ class Campaign:
         top: int | None = None,
     ) -> Screened:
         """Do what `screen` does, and return the typed result."""
-        return screening.screen_pool(
+        from coflab.loop.predict.screen import screen_pool
+
+        return screen_pool(
             self.transactions,
             monomers=monomers,
             substructure=substructure,
@@ -1421,11 +1486,15 @@ class Campaign:
 
     def suggest_typed(self, n: int = 5, *, model: str = Settings.model, seed: int | None = None) -> Suggested:
         """Do what `suggest` does, and return the typed result."""
-        return suggesting.suggest(self.transactions, n, model=model, seed=seed)
+        from coflab.loop.predict.suggest import suggest
+
+        return suggest(self.transactions, n, model=model, seed=seed)
 
     def objectives_typed(self) -> Goals:
         """Do what `objectives` does, and return the typed result."""
-        return objective_setup.objectives(self.transactions)
+        from coflab.loop.setup.objective_setup import objectives
+
+        return objectives(self.transactions)
 
     def add_objective_typed(
         self,
@@ -1439,7 +1508,9 @@ class Campaign:
         only_new: bool = False,
     ) -> Goals:
         """Do what `add_objective` does, and return the typed result. `only_new` sets none afresh."""
-        return objective_setup.add_objective(
+        from coflab.loop.setup.objective_setup import add_objective
+
+        return add_objective(
             self.transactions,
             name,
             unit=unit,
@@ -1452,20 +1523,29 @@ class Campaign:
 
     def remove_objective_typed(self, name: str, *, reason: str = "") -> Goals:
         """Do what `remove_objective` does, and return the typed result."""
-        return objective_setup.remove_objective(self.transactions, name, reason=reason)
+        from coflab.loop.setup.objective_setup import remove_objective
+
+        return remove_objective(self.transactions, name, reason=reason)
 
     def tiers_typed(self) -> Tiers:
         """Do what `tiers` does, and return the typed result."""
+        from coflab.loop.outputs.quick_outputs import Tiers
+        from coflab.loop.quick_tests.tiers import tiers
+
         snapshot = self.transactions.read()
-        return self.transactions.remembered(Tiers, snapshot.revision, lambda: tier_setup.tiers(snapshot))
+        return self.transactions.remembered(Tiers, snapshot.revision, lambda: tiers(snapshot))
 
     def add_tier_typed(self, name: str, cost: Typed, *, unit: str | None = None, reason: str = "") -> Tiers:
         """Do what `add_tier` does, and return the typed result."""
-        return tier_setup.add_tier(self.transactions, name, cost=cost, unit=unit, reason=reason)
+        from coflab.loop.quick_tests.tiers import add_tier
+
+        return add_tier(self.transactions, name, cost=cost, unit=unit, reason=reason)
 
     def remove_tier_typed(self, name: str, *, reason: str = "") -> Tiers:
         """Do what `remove_tier` does, and return the typed result."""
-        return tier_setup.remove_tier(self.transactions, name, reason=reason)
+        from coflab.loop.quick_tests.tiers import remove_tier
+
+        return remove_tier(self.transactions, name, reason=reason)
 
     def monomers_typed(self) -> list[Molecule]:
         """Do what `monomers` does, and return the typed result."""
@@ -1476,11 +1556,15 @@ class Campaign:
         self, add: Sequence[str], remove: Sequence[str] = (), *, skip_unknown: bool = False
     ) -> Stocked:
         """Put monomers on the shelf as `set_stock` does and take others off it, in one change."""
-        return stocking.change_shelf(self.transactions, add, remove, skip_unknown=skip_unknown)
+        from coflab.loop.setup.stock import change_shelf
+
+        return change_shelf(self.transactions, add, remove, skip_unknown=skip_unknown)
 
     def stock_typed(self) -> list[StockEntry]:
         """Do what `stock` does, and return the typed result."""
-        return stocking.stock_entries(self.transactions.read())
+        from coflab.loop.setup.stock import stock_entries
+
+        return stock_entries(self.transactions.read())
 
 
 def _path(path: File | None) -> Path | None:

@@ -1,7 +1,9 @@
 """The commands, in the order that `lab --help` lists them, and the edge where errors become messages."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import fields
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -79,6 +81,15 @@ PANELS: dict[str, list[Any]] = {
         record_commands.calibration,
     ],
 }
+# The commands that have subcommands. They are listed last, under "Set-up".
+GROUPS = {
+    "objectives": setup_commands.objectives_app,
+    "tiers": tier_commands.tiers_app,
+    "conditions": setup_commands.conditions_app,
+    "monomers": setup_commands.monomers_app,
+    "stock": setup_commands.stock_app,
+    "pool": setup_commands.pool_app,
+}
 TAKE_NEGATIVE_VALUES = (record_commands.record, record_commands.amend)
 # Options that an alias or a script sets, and its user then overrides. These may be given twice.
 OVERRIDABLE = {
@@ -111,29 +122,6 @@ class _Command(_PlainHelp, TyperCommand):
         return super().parse_args(context, words)
 
 
-app = typer.Typer(
-    help="Which COF to make next, and the record of what was made. Start with: lab propose --n 8",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["--help"]},
-)
-for panel, commands in PANELS.items():
-    for command in commands:
-        app.command(
-            command.__name__.rstrip("_"),
-            rich_help_panel=panel,
-            context_settings={"ignore_unknown_options": command in TAKE_NEGATIVE_VALUES},
-        )(command)
-app.add_typer(setup_commands.objectives_app, name="objectives", rich_help_panel="Set-up")
-app.add_typer(tier_commands.tiers_app, name="tiers", rich_help_panel="Set-up")
-app.add_typer(setup_commands.conditions_app, name="conditions", rich_help_panel="Set-up")
-app.add_typer(setup_commands.monomers_app, name="monomers", rich_help_panel="Set-up")
-app.add_typer(setup_commands.stock_app, name="stock", rich_help_panel="Set-up")
-app.add_typer(setup_commands.pool_app, name="pool", rich_help_panel="Set-up")
-
-
-@app.callback(invoke_without_command=True)
 def _before(*, db: Db = None, version: Annotated[bool, Help("Show the version.")] = False) -> None:
     Reader.given_earlier = db
     if version:
@@ -141,8 +129,44 @@ def _before(*, db: Db = None, version: Annotated[bool, Help("Show the version.")
         raise typer.Exit
 
 
-def _adapt(group: typer.Typer) -> None:
-    """Give a group and all below it our command classes, and signatures that Typer can read."""
+def build_app(first_word: str = "") -> typer.Typer:
+    """Return the program with only the command that `first_word` names, or with all if it names none.
+
+    Typer works through every option of every command that it is given, which takes longer than most steps.
+    """
+    app = typer.Typer(
+        cls=_Group,
+        help="Which COF to make next, and the record of what was made. Start with: lab propose --n 8",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help"]},
+    )
+    app.callback(invoke_without_command=True)(for_typer(_before))
+    names = [_name(command) for commands in PANELS.values() for command in commands] + list(GROUPS)
+    wanted = [first_word] if first_word in names else names
+    for panel, commands in PANELS.items():
+        for command in commands:
+            if _name(command) in wanted:
+                app.command(
+                    _name(command),
+                    cls=_Command,
+                    rich_help_panel=panel,
+                    context_settings={"ignore_unknown_options": command in TAKE_NEGATIVE_VALUES},
+                )(for_typer(command))
+    for name, group in GROUPS.items():
+        if name in wanted:
+            app.add_typer(_adapted(group), name=name, rich_help_panel="Set-up")
+    return app
+
+
+def _name(command: Callable[..., None]) -> str:
+    return command.__name__.rstrip("_")
+
+
+@cache  # The group is changed in place, and so only once.
+def _adapted(group: typer.Typer) -> typer.Typer:
+    """Give a group and its commands our classes, and signatures that Typer can read."""
     group.info.cls = _Group
     if group.registered_callback and group.registered_callback.callback:
         group.registered_callback.callback = for_typer(group.registered_callback.callback)
@@ -150,17 +174,13 @@ def _adapt(group: typer.Typer) -> None:
         entry.cls = _Command
         if entry.callback:
             entry.callback = for_typer(entry.callback)
-    for subgroup in group.registered_groups:
-        if subgroup.typer_instance:
-            _adapt(subgroup.typer_instance)
-
-
-_adapt(app)
+    return group
 
 
 def main() -> None:
     """Run the command that `sys.argv` names, and exit. A refusal becomes a message and exit code 1."""
     with streams.guarded():
+        app = build_app(*sys.argv[1:2])
         try:
             # On Windows, Typer would expand ~, * and %NAME% in every argument, notes and SMILES included.
             get_command(app)(prog_name="lab", windows_expand_args=False)

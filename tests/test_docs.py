@@ -9,7 +9,7 @@ import pytest
 from typer.main import get_command
 
 from coflab import Campaign
-from coflab.cli import app
+from coflab.cli import build_app
 
 ROOT = Path(__file__).parents[1]
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
@@ -30,7 +30,7 @@ def shell_examples(page):
 
 def commands(command=None, name="lab"):
     """Return the options of every command, by its full name."""
-    command = command or get_command(app)
+    command = command or get_command(build_app())
     flags = [flag for parameter in command.params for flag in parameter.opts + parameter.secondary_opts]
     found = {name: [flag for flag in flags if flag.startswith("-")]}
     for word, child in getattr(command, "commands", {}).items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from coflab.cli import app
+from coflab.cli import build_app
 from coflab.errors import as_flag
 
 PACKAGE = Path(__file__).parents[1] / "coflab"
@@ -71,4 +71,4 @@ def test_every_input_that_is_named_is_an_option():
         for field in re.findall(r"(?:^|[ (])\$([a-z][a-z0-9_]*)", node.value)
     }
     only_on_pages = {"--who", "--lower", "--values"}
-    assert "--map" in named and named - flags(get_command(app)) == only_on_pages
+    assert "--map" in named and named - flags(get_command(build_app())) == only_on_pages

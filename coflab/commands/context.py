@@ -18,6 +18,7 @@ from coflab.db.file import FileExists, drafting
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.loop.round_settings import Help
 from coflab.report.terminal import printing
+from coflab.results import Result
 from coflab.serialising import plain
 
 T = TypeVar("T")
@@ -34,16 +35,22 @@ class Output:
     as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.", metavar="")] = False
 
     def emit(
-        self, result: T, view: Callable[[T], None], data: object = None, notes: Sequence[str] = ()
+        self, result: Result[T] | T, view: Callable[[T], None], data: object = None, notes: Sequence[str] = ()
     ) -> None:
         """Print the result through its `view`, or as JSON.
 
         In JSON, `data` takes the place of the result if it is given, and the `notes` go to standard error.
         """
         if not self.as_json:
-            return view(result)
+            return view(result.typed if isinstance(result, Result) else result)
         remark_notes(notes)
-        print(json.dumps(plain(result if data is None else data), indent=2, allow_nan=False, default=str))
+        print(json.dumps(result if data is None else data, indent=2, allow_nan=False, default=_for_json))
+
+
+def _for_json(value: object) -> object:
+    """Return a dataclass as plain values, and anything else that JSON lacks, such as a path, as text."""
+    flat = plain(value)
+    return str(value) if flat is value else flat
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,4 @@
-"""Commands that ask the model, or run it against a simulated lab or a finished table.
-
-`model_views` loads RDKit, so it is imported only by the commands that need it.
-"""
+"""Commands that ask the model, or run it against a simulated lab or a finished table."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +11,7 @@ from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Output, Reader
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.round_settings import Help, Settings
-from coflab.report.terminal import candidate_views, printing, round_views, structure_views
+from coflab.report.terminal import printing
 from coflab.serialising import plain
 from coflab.sheets.values.assay_conditions import parse_fraction
 
@@ -23,7 +20,9 @@ FILTERS = "Filters"
 
 def show(id: Id, lab: Reader) -> None:
     """One COF: monomers, repeat unit, bands and records."""
-    result = lab.open().show(id).typed
+    from coflab.report.terminal import candidate_views
+
+    result = lab.open().show(id)
     lab.emit(result, candidate_views.shown)
 
 
@@ -39,7 +38,9 @@ def structure(
     lab: Reader,
 ) -> None:
     """An idealised model of a 2D COF: cell, pore, PXRD peaks and CIF."""
-    result = lab.open().structure(id, stacking=stacking, net=net, cif=cif, force=force).typed
+    from coflab.report.terminal import structure_views
+
+    result = lab.open().structure(id, stacking=stacking, net=net, cif=cif, force=force)
     lab.emit(result, structure_views.structure)
 
 
@@ -65,6 +66,8 @@ def screen(
     lab: Reader,
 ) -> None:
     """Rank the whole library, and list the top monomers."""
+    from coflab.report.terminal import candidate_views
+
     result = lab.open().screen_typed(
         monomers=monomer or (),
         substructure=substructure,
@@ -98,8 +101,10 @@ def predict(
     lab: Reader,
 ) -> None:
     """Predict any pair of monomers, under conditions that your values cover."""
+    from coflab.report.terminal import candidate_views
+
     lab.emit(
-        lab.open().predict(amine, aldehyde, model=model, seed=seed, **conditions.words).typed,
+        lab.open().predict(amine, aldehyde, model=model, seed=seed, **conditions.words),
         candidate_views.predicted,
     )
 
@@ -114,7 +119,7 @@ def validate(
     """Cross-validate on your data: can the model be trusted yet?"""
     from coflab.report.terminal import model_views
 
-    lab.emit(lab.open().validate(ablation=ablation, model=model, seed=seed).typed, model_views.validated)
+    lab.emit(lab.open().validate(ablation=ablation, model=model, seed=seed), model_views.validated)
 
 
 def explain(
@@ -131,9 +136,7 @@ def explain(
     """Which groups, properties and conditions drive the predictions."""
     from coflab.report.terminal import model_views
 
-    lab.emit(
-        lab.open().explain(id, model=model, seed=seed, svg=svg, force=force).typed, model_views.explained
-    )
+    lab.emit(lab.open().explain(id, model=model, seed=seed, svg=svg, force=force), model_views.explained)
 
 
 def demo(
@@ -146,6 +149,7 @@ def demo(
     output: Output,
 ) -> None:
     """Run some rounds against a simulated lab, and write their report. No real campaign is touched."""
+    from coflab.report.terminal import round_views
     from coflab.simulation.demo import run_demo
 
     result = run_demo(folder, rounds, seed, printing.progress, quick_tests=quick_tests, force=force)
@@ -213,5 +217,5 @@ def replay(
         ranges=range,
         progress=printing.progress,
         force=force,
-    ).typed
+    )
     output.emit(result, model_views.replayed)

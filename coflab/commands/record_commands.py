@@ -4,7 +4,7 @@ import re
 import shlex
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -24,11 +24,13 @@ from coflab.commands.options import (
 )
 from coflab.commands.tier_commands import QuickResults
 from coflab.errors import LabError
-from coflab.loop.outputs.record_outputs import Imported, Recorded
-from coflab.loop.records.amend import resting_on
 from coflab.loop.round_settings import Help
-from coflab.report.terminal import printing, record_views, round_views
+from coflab.report.terminal import printing
+from coflab.results import Result
 from coflab.serialising import table
+
+if TYPE_CHECKING:
+    from coflab.loop.outputs.record_outputs import Imported, Recorded
 
 ASSAY = "A raw assay, in place of VALUE"
 ONE_WAVELENGTH = "An AQY, from a run under light of one wavelength"
@@ -103,10 +105,12 @@ def record(
     lab: Writer,
 ) -> None:
     """Store a measured rate, or other properties. Conditions left out are the standard ones."""
+    from coflab.report.terminal import record_views
+
     typed = _joined(id, value)
     others = named_values(also, "BET=850")
 
-    def step(campaign: Campaign, *, confirmed: bool) -> Recorded:
+    def step(campaign: Campaign, *, confirmed: bool) -> "Result[Recorded]":
         return campaign.record(
             id,
             typed,
@@ -136,7 +140,7 @@ def record(
             area=area,
             electrons=electrons,
             **conditions.words,
-        ).typed
+        )
 
     lab.emit(lab.creating(lab.asking(step, confirm=confirm)), record_views.recorded)
 
@@ -157,11 +161,13 @@ def cycles(
     lab: Writer,
 ) -> None:
     """Store a whole recycling run, from its first cycle on."""
+    from coflab.report.terminal import record_views
+
     # Quotation marks set the rates apart, as in "1 500" "1 480". Without any, the words are one typed list.
     typed = rates if any(len(rate.split()) > 1 for rate in rates) else " ".join(rates)
     others = named_values(also, "BET=850")
 
-    def step(campaign: Campaign, *, confirmed: bool) -> Recorded:
+    def step(campaign: Campaign, *, confirmed: bool) -> "Result[Recorded]":
         return campaign.record_cycles(
             id,
             typed,
@@ -174,7 +180,7 @@ def cycles(
             replicate=replicate,
             confirm=confirmed,
             **conditions.words,
-        ).typed
+        )
 
     lab.emit(lab.creating(lab.asking(step, confirm=confirm)), record_views.recorded)
 
@@ -200,10 +206,10 @@ def fail(
     lab: Writer,
 ) -> None:
     """Note a failed synthesis. This is a status, never a rate of zero."""
-    result = (
-        lab.open()
-        .fail(id, reason, outcome=outcome, mishap=mishap, recipe=recipe, sample=sample, note=note)
-        .typed
+    from coflab.report.terminal import record_views
+
+    result = lab.open().fail(
+        id, reason, outcome=outcome, mishap=mishap, recipe=recipe, sample=sample, note=note
     )
     lab.emit(result, record_views.recorded)
 
@@ -224,12 +230,10 @@ def bands(
     lab: Writer,
 ) -> None:
     """Store band edges or a gap, which then teach the band model."""
-    result = (
-        lab.open()
-        .bands(
-            id, cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed, sample=sample, note=note
-        )
-        .typed
+    from coflab.report.terminal import record_views
+
+    result = lab.open().bands(
+        id, cb=cb, vb=vb, gap=gap, reference=reference, ph=ph, computed=computed, sample=sample, note=note
     )
     lab.emit(result, record_views.recorded)
 
@@ -247,19 +251,17 @@ def calibration(
     lab: Writer,
 ) -> None:
     """Store, replace or list the curves that turn an absorbance into a concentration."""
-    result = (
-        lab.open()
-        .calibration(
-            name,
-            standards=standards,
-            absorbance=absorbance,
-            file=file,
-            slope=slope,
-            intercept=intercept,
-            wavelength=wavelength,
-            reason=reason,
-        )
-        .typed
+    from coflab.report.terminal import record_views
+
+    result = lab.open().calibration(
+        name,
+        standards=standards,
+        absorbance=absorbance,
+        file=file,
+        slope=slope,
+        intercept=intercept,
+        wavelength=wavelength,
+        reason=reason,
     )
     lab.emit(result, record_views.calibrations)
 
@@ -275,10 +277,12 @@ def history(
     lab: Reader,
 ) -> None:
     """List this lab's live measurements."""
+    from coflab.report.terminal import record_views
+
     result = lab.open().history_typed(
         id, all=all, source=source, controls=controls, properties=properties, tier=tier
     )
-    lab.emit(result, record_views.history, table(result.entries))
+    lab.emit(result, record_views.history, table(result.entries) if lab.as_json else None)
 
 
 def amend(
@@ -319,8 +323,9 @@ def amend(
     lab: Writer,
 ) -> None:
     """Correct a record. The old version is kept."""
+    from coflab.report.terminal import record_views
 
-    def step(campaign: Campaign, *, confirmed: bool) -> Recorded:
+    def step(campaign: Campaign, *, confirmed: bool) -> "Result[Recorded]":
         return campaign.amend(
             id,
             _joined(id or "", value),
@@ -355,7 +360,7 @@ def amend(
             gap=gap,
             reference=reference,
             **conditions.words,
-        ).typed
+        )
 
     lab.emit(lab.asking(step, confirm=confirm)(lab.open()), record_views.amended)
 
@@ -369,7 +374,9 @@ def confirm(
     lab: Writer,
 ) -> None:
     """Say that a value which looks like a slip is right."""
-    lab.emit(lab.open().confirm(id, record=record, all=all, reason=reason).typed, record_views.confirmed)
+    from coflab.report.terminal import record_views
+
+    lab.emit(lab.open().confirm(id, record=record, all=all, reason=reason), record_views.confirmed)
 
 
 def retract(
@@ -391,6 +398,9 @@ def retract(
     lab: Writer,
 ) -> None:
     """Withdraw a record. It stays in the full history."""
+    from coflab.loop.records.amend import resting_on
+    from coflab.report.terminal import record_views
+
     campaign = lab.open()
     if not along and source is None and tier is None and not lab.as_json and printing.is_watched():
         along = []
@@ -407,7 +417,7 @@ def retract(
         tier=tier,
         along=along,
         version=version,
-    ).typed
+    )
     lab.emit(result, record_views.retracted)
 
 
@@ -451,8 +461,9 @@ def import_(
     lab: Writer,
 ) -> None:
     """Read results from a file: all of it or nothing. A grown sheet can be read again."""
+    from coflab.report.terminal import record_views
 
-    def step(campaign: Campaign, *, confirmed: bool) -> Imported:
+    def step(campaign: Campaign, *, confirmed: bool) -> "Result[Imported]":
         return campaign.import_file(
             file,
             source=source,
@@ -467,7 +478,7 @@ def import_(
             forget=forget,
             **quick.words,
             **how.words(unit),
-        ).typed
+        )
 
     lab.emit(lab.creating(lab.asking(step, confirm=confirm), keep=not dry_run), record_views.imported)
 
@@ -507,7 +518,9 @@ def sheet(
     lab: Reader,
 ) -> None:
     """Write the bench sheet: structures, amounts, a shopping list and room for results."""
-    lab.emit(lab.open().sheet(file, round=round, scale=scale, force=force).typed, round_views.sheet)
+    from coflab.report.terminal import round_views
+
+    lab.emit(lab.open().sheet(file, round=round, scale=scale, force=force), round_views.sheet)
 
 
 def backup(

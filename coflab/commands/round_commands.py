@@ -8,14 +8,14 @@ from typer import Argument
 
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import DryRun, Force, Id, Reason
-from coflab.loop.bench.retry import SCREEN
-from coflab.loop.recipes.house_recipes import USUAL
+from coflab.domain.recipes import SCREEN_SIZE, USUAL_NAME
 from coflab.loop.round_settings import Help, Settings
-from coflab.report.terminal import objective_views, round_views
 
 
 def propose(settings: Settings, lab: Writer) -> None:
     """Retrain, and say what to make next. This opens a new round."""
+    from coflab.report.terminal import objective_views, round_views
+
     if settings.assays is not None:
         assays = lab.open().propose_assays_typed(settings)
         return lab.emit(assays, objective_views.assays, assays.assays, objective_views.assay_notes(assays))
@@ -25,7 +25,9 @@ def propose(settings: Settings, lab: Writer) -> None:
 
 def status(lab: Reader) -> None:
     """Counts, the best so far, and what is pending."""
-    lab.emit(lab.open().status().typed, round_views.status)
+    from coflab.report.terminal import round_views
+
+    lab.emit(lab.open().status(), round_views.status)
 
 
 def report(
@@ -42,13 +44,17 @@ def report(
     lab: Reader,
 ) -> None:
     """Round by round: proposed, predicted, measured, best so far."""
+    from coflab.report.terminal import round_views
+
     result = lab.open().report(round, html=html, figures=figures, force=force, cofs=cof)
-    lab.emit(result.typed, round_views.report)
+    lab.emit(result, round_views.report)
 
 
 def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:
     """Add your own choice to the latest round."""
-    lab.emit(lab.open().pick(id, reason=reason).typed, round_views.picked)
+    from coflab.report.terminal import round_views
+
+    lab.emit(lab.open().pick(id, reason=reason), round_views.picked)
 
 
 def plan(
@@ -60,7 +66,9 @@ def plan(
     lab: Writer,
 ) -> None:
     """Say how many experiments you mean to run, so that the last rounds play safe."""
-    lab.emit(lab.open().plan(experiments, clear=clear).typed, round_views.plan)
+    from coflab.report.terminal import round_views
+
+    lab.emit(lab.open().plan(experiments, clear=clear), round_views.plan)
 
 
 def claim(
@@ -71,6 +79,8 @@ def claim(
     lab: Writer,
 ) -> None:
     """Say that you are making or assaying these."""
+    from coflab.report.terminal import round_views
+
     step = partial(lab.open().claim_typed, *ids, release=release)
     lab.emit(lab.overruling(step, force=force), round_views.claimed)
 
@@ -86,6 +96,8 @@ def cancel(
     lab: Writer,
 ) -> None:
     """Release pending proposals that will not be made."""
+    from coflab.report.terminal import round_views
+
     step = partial(lab.open().cancel_typed, *(ids or ()), round=round, all=all, tier=tier, reason=reason)
     lab.emit(lab.overruling(step, force=force), round_views.cancelled)
 
@@ -100,12 +112,14 @@ def recipes(
     remove: Annotated[bool, Help("Remove a house recipe.")] = False,
     name: Annotated[
         str, Help("Which house recipe. Syntheses start from the usual one.", metavar="NAME")
-    ] = USUAL,
+    ] = USUAL_NAME,
     lab: Writer,
 ) -> None:
     """List the recipes, or set your group's own."""
+    from coflab.report.terminal import objective_views
+
     lab.emit(
-        lab.open().recipes(linkage=linkage or (), name=name, set=set, remove=remove).typed,
+        lab.open().recipes(linkage=linkage or (), name=name, set=set, remove=remove),
         objective_views.recipes,
     )
 
@@ -113,10 +127,12 @@ def recipes(
 def retry(
     id: Id,
     *,
-    n: Annotated[int, Help("How many other recipes to lay out; 0 for none.")] = SCREEN,
+    n: Annotated[int, Help("How many other recipes to lay out; 0 for none.")] = SCREEN_SIZE,
     dry_run: DryRun = False,
     reason: Reason = "",
     lab: Writer,
 ) -> None:
     """Give a failed or poorly crystalline COF another go."""
-    lab.emit(lab.open().retry(id, reason=reason, n=n, dry_run=dry_run).typed, objective_views.retried)
+    from coflab.report.terminal import objective_views
+
+    lab.emit(lab.open().retry(id, reason=reason, n=n, dry_run=dry_run), objective_views.retried)

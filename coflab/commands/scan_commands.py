@@ -8,7 +8,6 @@ from typer import Argument
 from coflab.commands.context import Writer
 from coflab.commands.options import DryRun, Force, Id
 from coflab.loop.round_settings import Help
-from coflab.report.terminal import scan_views
 
 ScanFile = Annotated[Path | None, Argument(metavar="[FILE]", help="Leave it out for the one that is stored.")]
 SampleName = Annotated[str, Help("Your name for this synthesis.", metavar="NAME")]
@@ -40,6 +39,8 @@ def pxrd(
     lab: Writer,
 ) -> None:
     """Keep a powder pattern, and compare it with the COF's simulated ones."""
+    from coflab.report.terminal import scan_views
+
     result = lab.open().pxrd(
         id,
         file,
@@ -54,7 +55,7 @@ def pxrd(
         force=force,
         dry_run=dry_run,
     )
-    lab.emit(result.typed, scan_views.pattern)
+    lab.emit(result, scan_views.pattern)
 
 
 def uvvis(
@@ -80,6 +81,8 @@ def uvvis(
     lab: Writer,
 ) -> None:
     """Keep a UV-vis spectrum, and find the band gap from its Tauc plot."""
+    from coflab.report.terminal import scan_views
+
     result = lab.open().uvvis(
         id,
         file,
@@ -95,4 +98,4 @@ def uvvis(
         force=force,
         dry_run=dry_run,
     )
-    lab.emit(result.typed, scan_views.spectrum)
+    lab.emit(result, scan_views.spectrum)

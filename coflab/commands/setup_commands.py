@@ -1,7 +1,8 @@
 """Commands that start a campaign and say what it works with: its library, monomers and stock."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Typer
 
@@ -20,9 +21,10 @@ from coflab.commands.options import (
 )
 from coflab.domain.lists import split_list
 from coflab.errors import LabError
-from coflab.loop.outputs.setup_outputs import Goals
 from coflab.loop.round_settings import Help, Settings
-from coflab.report.terminal import candidate_views, objective_views, setup_views
+
+if TYPE_CHECKING:
+    from coflab.loop.outputs.setup_outputs import Goals
 
 POOL = "Your own pool"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".smi", ".gz", ".xlsx", ".xls", ".ods")
@@ -74,6 +76,7 @@ def init(
     lab: Writer,
 ) -> None:
     """Start a campaign, on the built-in library or your own."""
+    from coflab.report.terminal import setup_views
 
     path = lab.named or DEFAULT_FILE
     campaign = Campaign.create(
@@ -93,9 +96,7 @@ def init(
         **how.words(),
     )
     notes = campaign.opening_notes()
-    lab.emit(
-        campaign.status().typed, lambda status: setup_views.started(status, str(path), notes), notes=notes
-    )
+    lab.emit(campaign.status(), partial(setup_views.started, path=str(path), notes=notes), notes=notes)
 
 
 def restore(
@@ -106,10 +107,12 @@ def restore(
     lab: Writer,
 ) -> None:
     """Go back to a backup. The campaign as it is now is kept beside it."""
+    from coflab.report.terminal import setup_views
+
     lab.is_missing()  # Refuses if the campaign is in a parent folder.
     path = lab.named or DEFAULT_FILE
     result = Campaign.restore(path, backup=backup, user=lab.by, dry_run=dry_run, reason=reason)
-    lab.emit(result.typed, setup_views.restored)
+    lab.emit(result, setup_views.restored)
 
 
 def add(
@@ -129,10 +132,10 @@ def add(
     lab: Writer,
 ) -> None:
     """Find or create any COF, and name it."""
-    result = (
-        lab.open()
-        .add(*(monomers or ()), linkage=linkage, name=name, ratio=ratio, repeat_unit=repeat_unit)
-        .typed
+    from coflab.report.terminal import candidate_views
+
+    result = lab.open().add(
+        *(monomers or ()), linkage=linkage, name=name, ratio=ratio, repeat_unit=repeat_unit
     )
     lab.emit(result, candidate_views.shown)
 
@@ -147,7 +150,9 @@ def name(
     lab: Writer,
 ) -> None:
     """Name a COF or a monomer, or list the names."""
-    lab.emit(lab.open().name(subject, name, forget=forget).typed, setup_views.names)
+    from coflab.report.terminal import setup_views
+
+    lab.emit(lab.open().name(subject, name, forget=forget), setup_views.names)
 
 
 def linkages(
@@ -159,7 +164,9 @@ def linkages(
     lab: Writer,
 ) -> None:
     """List the linkages, or choose those that batches draw on."""
-    lab.emit(lab.open().linkages(add=add or (), remove=remove or ()).typed, setup_views.linkages)
+    from coflab.report.terminal import setup_views
+
+    lab.emit(lab.open().linkages(add=add or (), remove=remove or ()), setup_views.linkages)
 
 
 def rules(
@@ -172,7 +179,9 @@ def rules(
     lab: Writer,
 ) -> None:
     """List the chemical rules that keep unsound COFs out of batches, or switch one off."""
-    lab.emit(lab.open().rules(off=off or (), on=on or (), reason=reason).typed, setup_views.rules)
+    from coflab.report.terminal import setup_views
+
+    lab.emit(lab.open().rules(off=off or (), on=on or (), reason=reason), setup_views.rules)
 
 
 def suggest(
@@ -183,6 +192,8 @@ def suggest(
     lab: Reader,
 ) -> None:
     """Ideas for new monomers: small edits of those that do best."""
+    from coflab.report.terminal import setup_views
+
     result = lab.open().suggest_typed(n, model=model, seed=seed)
     lab.emit(result, setup_views.suggested, result.suggestions, result.notes)
 
@@ -197,15 +208,17 @@ def exclude(
     lab: Writer,
 ) -> None:
     """Ban a COF, a monomer or a substructure; or list the bans."""
-    result = (
-        lab.open().exclude(id, monomer=monomer, substructure=substructure, lift=lift, reason=reason).typed
-    )
+    from coflab.report.terminal import setup_views
+
+    result = lab.open().exclude(id, monomer=monomer, substructure=substructure, lift=lift, reason=reason)
     lab.emit(result, setup_views.exclusions)
 
 
 @monomers_app.callback(invoke_without_command=True)
 def monomers(context: Context, lab: Reader) -> None:
     """List the monomers, or add to them."""
+    from coflab.report.terminal import setup_views
+
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
         lab.emit(lab.open().monomers_typed(), setup_views.monomers)
@@ -225,20 +238,18 @@ def add_monomers(
     lab: Writer,
 ) -> None:
     """Extend the library. The new pairs get new ids, and no id moves."""
+    from coflab.report.terminal import setup_views
+
     if smiles and not file and smiles.casefold().endswith(TABLE_SUFFIXES):
         file = [Path(smiles)]
         smiles = None
-    result = (
-        lab.open()
-        .add_monomers(
-            smiles,
-            name=name,
-            abbreviation=abbreviation,
-            file=file,
-            skip_unusable=skip_unusable,
-            **how.words(),
-        )
-        .typed
+    result = lab.open().add_monomers(
+        smiles,
+        name=name,
+        abbreviation=abbreviation,
+        file=file,
+        skip_unusable=skip_unusable,
+        **how.words(),
     )
     lab.emit(result, setup_views.added)
 
@@ -250,12 +261,16 @@ def add_candidates(
     lab: Writer,
 ) -> None:
     """Add candidates. Those that the pool has already are reported, and no id moves."""
-    lab.emit(lab.open().add_candidates(file, **how.words()).typed, setup_views.grown)
+    from coflab.report.terminal import setup_views
+
+    lab.emit(lab.open().add_candidates(file, **how.words()), setup_views.grown)
 
 
 @stock_app.callback(invoke_without_command=True)
 def stock(context: Context, lab: Reader) -> None:
     """List, set or import what is on the shelf and what can be bought."""
+    from coflab.report.terminal import setup_views
+
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
         lab.emit(lab.open().stock_typed(), setup_views.stock)
@@ -275,16 +290,20 @@ def set_stock(
     lab: Writer,
 ) -> None:
     """Say what is known of some monomers. This overrides the estimate."""
+    from coflab.report.terminal import setup_views
+
     result = lab.open().set_stock(
         *monomers, status=status, price=price, lead_time=lead_time, note=note, clear=clear or ()
     )
-    lab.emit(result.typed, setup_views.stocked)
+    lab.emit(result, setup_views.stocked)
 
 
 @stock_app.command("remove")
 def remove_stock(monomers: Monomers, *, lab: Writer) -> None:
     """Take monomers off the stock list. Their supply is then estimated again."""
-    lab.emit(lab.open().remove_stock(*monomers).typed, setup_views.unstocked)
+    from coflab.report.terminal import setup_views
+
+    lab.emit(lab.open().remove_stock(*monomers), setup_views.unstocked)
 
 
 @stock_app.command("import")
@@ -301,12 +320,10 @@ def import_stock(
     lab: Writer,
 ) -> None:
     """Read a stock list: all of it or nothing."""
-    result = (
-        lab.open()
-        .import_stock(
-            file, dry_run=dry_run, skip_unknown=skip_unknown, status=status, forget=forget, **how.words()
-        )
-        .typed
+    from coflab.report.terminal import setup_views
+
+    result = lab.open().import_stock(
+        file, dry_run=dry_run, skip_unknown=skip_unknown, status=status, forget=forget, **how.words()
     )
     lab.emit(result, setup_views.stocked)
 
@@ -343,7 +360,9 @@ def remove_objective(name: ObjectiveName, *, reason: Reason = "", lab: Writer) -
     _print_objectives(lab, lab.open().remove_objective_typed(name, reason=reason))
 
 
-def _print_objectives(lab: Reader, result: Goals) -> None:
+def _print_objectives(lab: Reader, result: "Goals") -> None:
+    from coflab.report.terminal import objective_views
+
     lab.emit(result, objective_views.objectives, result.objectives, result.notes)
 
 
@@ -361,12 +380,14 @@ def conditions(
     lab: Writer,
 ) -> None:
     """Show or set the standard conditions, or say what may vary."""
+    from coflab.report.terminal import setup_views
+
     Reader.given_earlier = lab.named
     if context.invoked_subcommand is None:
         result = lab.open().conditions(
             reset=reset, clear=clear or (), dry_run=dry_run, reason=reason, **conditions.words
         )
-        lab.emit(result.typed, setup_views.standard)
+        lab.emit(result, setup_views.standard)
     elif dry_run:
         raise LabError("A dry run is for a change of the standard.", "Leave out $dry_run.")
     elif reset or clear or conditions != AssayConditions():
@@ -388,4 +409,6 @@ def vary(
     lab: Writer,
 ) -> None:
     """Say what `lab propose --assays` may try, or list it."""
-    lab.emit(lab.open().vary(name, *(values or ()), fix=fix, reason=reason).typed, objective_views.variations)
+    from coflab.report.terminal import objective_views
+
+    lab.emit(lab.open().vary(name, *(values or ()), fix=fix, reason=reason), objective_views.variations)

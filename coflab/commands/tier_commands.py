@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Context, Typer
 
@@ -10,9 +10,10 @@ from coflab.arguments import QuickWords
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import DryRun, Force, Reason
 from coflab.errors import LabError
-from coflab.loop.outputs.quick_outputs import Tiers
 from coflab.loop.round_settings import Help
-from coflab.report.terminal import quick_views
+
+if TYPE_CHECKING:
+    from coflab.loop.outputs.quick_outputs import Tiers
 
 LAYOUT = "The layout"
 VOLUMES = "The volumes"
@@ -49,7 +50,9 @@ def remove_tier(name: TierName, *, reason: Reason = "", lab: Writer) -> None:
     _print_tiers(lab, lab.open().remove_tier_typed(name, reason=reason))
 
 
-def _print_tiers(lab: Reader, result: Tiers) -> None:
+def _print_tiers(lab: Reader, result: "Tiers") -> None:
+    from coflab.report.terminal import quick_views
+
     lab.emit(result, quick_views.tiers, result.tiers, result.notes)
 
 
@@ -82,6 +85,8 @@ def plate(
     lab: Writer,
 ) -> None:
     """Lay pending quick tests out on a plate or a rack: a map, stock solutions and volumes."""
+    from coflab.report.terminal import quick_views
+
     if not discard:
         result = lab.open().plate(
             number,
@@ -104,7 +109,7 @@ def plate(
         )
     else:
         result = lab.open().discard_plate(number, reason=reason)
-    lab.emit(result.typed, quick_views.plates)
+    lab.emit(result, quick_views.plates)
 
 
 @dataclass(frozen=True)

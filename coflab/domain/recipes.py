@@ -7,6 +7,8 @@ GRADES = ("no solid", "amorphous", "poorly crystalline", "crystalline")
 NO_SOLID, AMORPHOUS, POOR, CRYSTALLINE = range(len(GRADES))
 _ESSENTIAL = ("solvents", "catalyst", "celsius")
 TEXT_MARK = "note:"  # Whatever follows it is only text.
+USUAL_NAME = "usual"  # Of the house recipe that syntheses start from.
+SCREEN_SIZE = 4  # Recipes in a screen, by default.
 
 
 @dataclass(frozen=True)

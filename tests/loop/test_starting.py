@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -120,4 +121,7 @@ def test_light_commands_import_nothing_heavy(lab, words):
     )
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"torch", "rdkit", "scipy", "sklearn", "matplotlib", "pandas.core"}
+    assert not imported & {"torch", "rdkit", "scipy", "sklearn", "matplotlib", "pandas", "sqlite_utils"}
+    other_steps = {"propose.propose", "imports.importing", "quick_tests.plating", "outputs.model_outputs"}
+    assert all(find_spec(f"coflab.loop.{step}") for step in other_steps)
+    assert not imported & {f"coflab.loop.{step}" for step in other_steps}

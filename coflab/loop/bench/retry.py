@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from coflab.arguments import Id, checked_text, whole_number
 from coflab.db.rows import Retry, Task
-from coflab.domain.recipes import CRYSTALLINE, Recipe
+from coflab.domain.recipes import CRYSTALLINE, SCREEN_SIZE, Recipe
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Mean
@@ -28,7 +28,6 @@ from coflab.wording import counted, exact, rounded
 # Head starts, in the expected grade: a group's own recipe, and each place higher in data/recipes.csv.
 HOUSE_FAVOUR = 0.15
 RANK_FAVOUR = 0.015
-SCREEN = 4  # Recipes in a screen, by default.
 LARGEST_SCREEN = 24
 
 
@@ -47,7 +46,7 @@ class Layout(NamedTuple):
 
 
 def retry(
-    transactions: Transactions, id: Id, *, reason: str = "", n: int = SCREEN, dry_run: bool = False
+    transactions: Transactions, id: Id, *, reason: str = "", n: int = SCREEN_SIZE, dry_run: bool = False
 ) -> Retried:
     """Let a candidate that failed be proposed again, and lay out `n` other recipes for a COF."""
     n = whole_number(n, "n", 0, LARGEST_SCREEN)

@@ -1,7 +1,7 @@
 """Where the campaign stands, and what came of each round. None of it needs a model."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from coflab.arguments import whole_number
@@ -26,8 +26,8 @@ from coflab.loop.outputs.round_outputs import (
     UsedSettings,
 )
 from coflab.loop.propose.experiment_plan import schedule
-from coflab.loop.quick_tests.plating import workloads
 from coflab.loop.quick_tests.tallies import tallies
+from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
 from coflab.model_summary import Summary
@@ -39,6 +39,7 @@ def status(snapshot: Snapshot) -> Status:
     """Return the campaign's counts, its best result so far, and everything that is pending."""
     trade_off = front(Scores(snapshot))
     assays = pending_assays(snapshot)
+    tests = Counter(test.tier for test in pending_tests(snapshot))
     return Status(
         candidates=snapshot.pool.size,
         measurements=len(snapshot.measurements),
@@ -62,7 +63,7 @@ def status(snapshot: Snapshot) -> Status:
             if task.kind == RECIPE
         ],
         owners={snapshot.pool.label(n): owner for n in snapshot.claims if (owner := snapshot.owner(n))},
-        pending_tests={load.tier: load.pending for load in workloads(snapshot)},
+        pending_tests={tier: tests[tier] for tier in snapshot.tiers},
         plan=schedule(snapshot),
         about=build_outputs.about(snapshot),
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.arguments import File, Typed, checked_text
+from coflab.arguments import File, Series, Typed, checked_text
 from coflab.db.rows import Calibration
 from coflab.domain.numbers import parse_number, split_quantity
 from coflab.domain.photons import Beam, parse_beam, parse_wavelength
@@ -44,7 +44,6 @@ from coflab.loop.state.transactions import Transactions
 from coflab.pool.problem import Problem
 from coflab.wording import rounded
 
-Series = str | float | Sequence[float] | None
 # For an AQY from an amount in the whole vessel, the volume and the mass cancel out.
 _ANY_VESSEL = "1"
 

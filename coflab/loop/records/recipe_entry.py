@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from coflab.domain.recipes import Recipe
+from coflab.domain.recipes import USUAL_NAME, Recipe
 from coflab.domain.records import FailedSynthesis, Sample, Synthesis
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
-from coflab.loop.recipes.house_recipes import USUAL, house_recipes, starting
+from coflab.loop.recipes.house_recipes import house_recipes, starting
 from coflab.loop.recipes.recipe_statistics import family_of, linkage_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
@@ -129,7 +129,7 @@ def _recipes_called(snapshot: Snapshot, sample: Sample, name: str) -> list[Recip
     if any(settled in past for settled in _settled_recipes(snapshot, sample)):
         return past
     raise LabError(
-        f"{quoted(USUAL if is_usual else name)} names no one recipe for the {linkage} linkage.",
+        f"{quoted(USUAL_NAME if is_usual else name)} names no one recipe for the {linkage} linkage.",
         "See `lab recipes`, or write the recipe out.",
     )
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple, Unpack
 
-from coflab.arguments import ConditionWords, Id, Typed, checked_text, whole_number
+from coflab.arguments import ConditionWords, Id, Series, Typed, checked_text, whole_number
 from coflab.db.store import Store
 from coflab.domain.conditions import Conditions
 from coflab.domain.numbers import infer_decimal
@@ -39,7 +39,6 @@ from coflab.loop.records.quick_records import record_quick
 from coflab.loop.records.raw_readings import (
     Raw,
     Reading,
-    Series,
     as_left_out,
     as_list,
     is_meant_to_be_low,

@@ -22,7 +22,6 @@ from coflab.loop.outputs.round_outputs import (
     Status,
 )
 from coflab.report import quick_phrases
-from coflab.report.explanation_phrases import in_one_line
 from coflab.report.terminal import objective_views, printing, quick_views, record_views
 from coflab.wording import counted, exact, rounded
 
@@ -117,6 +116,8 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
 
 
 def _assessed(entry: Proposed) -> str:
+    from coflab.report.explanation_phrases import in_one_line  # It loads the model's outputs.
+
     if isinstance(entry, Chosen) and entry.aim.assessment:
         return in_one_line(entry.aim.assessment)
     return ""
