@@ -8,13 +8,12 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from coflab.loop.outputs.common import Mean, Prediction, Scale
 from coflab.report.headline_phrases import highest_title
+from coflab.report.terminal.tables import Column, print_table
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading
 from coflab.wording import counted, rounded, shown
 
@@ -59,27 +58,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, spaced: 
     """Print a table in which nothing is cut off.
 
     A heading that ends in ">" right-aligns its column. Those columns and the first do not wrap, unless they
-    are very wide.
+    are very wide. `spaced` puts a blank line between the rows.
     """
-    grid = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, leading=int(spaced)
-    )
-    cells = [[text(cell) for cell in row] for row in rows]
-    for index, heading in enumerate(headings):
-        name = text(heading.removesuffix(">"))
-        widest = max(
-            line.cell_len for cell in [name, *(row[index] for row in cells)] for line in cell.split()
-        )
-        whole = (heading.endswith(">") or index == 0) and widest <= 20
-        grid.add_column(
-            name, justify="right" if heading.endswith(">") else "left", overflow="fold", no_wrap=whole
-        )
-    for row in cells:
-        grid.add_row(*row)
-    console = Console()
-    with console.capture() as captured:
-        console.print(grid)
-    console.file.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+    columns = [Column(text(heading.removesuffix(">")), heading.endswith(">")) for heading in headings]
+    print_table(Console(), columns, [[text(cell) for cell in row] for row in rows], spaced=spaced)
 
 
 def facts(pairs: Iterable[tuple[str, object]]) -> None:
@@ -110,6 +92,8 @@ def next_step(command: str) -> None:
 
 def stacked(first: object, *details: object) -> Text:
     """Return a table cell with its details dimmed beneath it. Blank details are left out."""
+    if not any(details):
+        return text(first)
     return Text("\n").join([text(first), *(text(detail, "dim") for detail in details if detail)])
 
 
