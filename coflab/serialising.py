@@ -8,11 +8,12 @@ from typing import Annotated, Any, TypeVar
 T = TypeVar("T")
 Inline = Annotated[T, "inline"]  # The field's own keys are merged into its owner's. None adds no keys.
 Hidden = Annotated[T, "hidden"]  # The field is for views only, and `plain` leaves it out.
+_SIMPLE = str | int | float
 
 
 def plain(value: object) -> Any:
     """Return the value with every dataclass in it turned into a dict, and every tuple into a list."""
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, _SIMPLE):
         return value
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
@@ -23,9 +24,10 @@ def plain(value: object) -> Any:
     flat: dict[str, Any] = {}
     for name, is_inline in _shown(value.__class__):
         part = plain(getattr(value, name))
-        parts = (part or {}) if is_inline else {name: part}
-        # A None must not overwrite a pool's column of the same name.
-        flat |= {key: item for key, item in parts.items() if item is not None or key not in flat}
+        for key, item in (part or {}).items() if is_inline else [(name, part)]:
+            # A None must not overwrite a pool's column of the same name.
+            if item is not None or key not in flat:
+                flat[key] = item
     return flat
 
 

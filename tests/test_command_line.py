@@ -136,3 +136,7 @@ def test_ctrl_c_during_the_imports_leaves_quietly():
     )
     run = subprocess.run([PROCESS[0], "-c", script, "--version"], capture_output=True)
     assert (run.returncode, run.stdout, run.stderr) == (130, b"", b"")
+
+
+def test_a_mistyped_command_is_compared_with_all_of_them(empty):
+    assert "status" in empty.refused("statsu")

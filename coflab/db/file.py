@@ -16,7 +16,7 @@ from coflab.db import faults, file_changes, schema
 from coflab.db.faults import FileExists, explained
 from coflab.db.file_changes import RESTORE, Bookmark, at_end, is_restored_since, replacement
 from coflab.db.rows import Change
-from coflab.db.store import Store
+from coflab.db.store import ReadSoFar, Store
 from coflab.errors import LabError
 from coflab.paths import scratch_file
 
@@ -33,6 +33,7 @@ class CampaignFile:
         self.path = path.absolute()
         self._seen: Bookmark = {}
         self._is_watched = False
+        self._so_far = ReadSoFar(), self.last_restore
         self._lost: Bookmark = {}  # Where the campaign ended before it went back in time, if it did.
         self.news: list[str] = []  # What `watch` found that this user should hear of once.
 
@@ -76,14 +77,14 @@ class CampaignFile:
     def reading(self) -> Iterator[Store]:
         """Yield a store that sees one consistent state of the file."""
         with self._transaction("BEGIN") as stored, _up_to_date(stored) as db:
-            yield Store(db)
+            yield self._store(db)
 
     @contextmanager
     def writing(self) -> Iterator[Store]:
         """Lock the file and yield a store. Everything that the block appends is stored, or nothing is."""
         with self._locked() as db:
             before = db.total_changes
-            yield Store(db)
+            yield self._store(db)
             changed = db.total_changes > before
             if changed and self._lost:
                 change = file_changes.last_change(self._lost)
@@ -93,6 +94,17 @@ class CampaignFile:
             file_changes.changed.add(self.path)
             self._lost = {}
             self._remember()
+
+    def _store(self, db: sqlite3.Connection) -> Store:
+        """Return a store that knows the rows which earlier transactions read.
+
+        They are still there, since `_transaction` refuses a file that was swapped. A restore starts afresh.
+        """
+        so_far, restore = self._so_far
+        if restore != self.last_restore:
+            so_far = ReadSoFar()
+            self._so_far = so_far, self.last_restore
+        return Store(db, so_far)
 
     def watch(self) -> None:
         """Compare the file with how this user last saw it, and from now on remember how far it gets."""

@@ -3,11 +3,12 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime
 from functools import cache, partial
-from operator import attrgetter
+from itertools import starmap
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,7 +32,9 @@ from coflab.domain.records import (
 )
 from coflab.domain.tauc import TaucChoice
 
+T = TypeVar("T")
 Row = TypeVar("Row", bound=tuple[Any, ...])
+Cells = list[tuple[Any, ...]]  # Rows as SQLite gives them.
 
 _TABLES: dict[Any, str] = {
     rows.Setup: "campaign",
@@ -110,6 +113,7 @@ _RECORD_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(["curve", "file", "result", "fit"]),
     **{"cycle": 1, "computed": False, "reason": "", "standard": False, "date": ""},
 }
+_RECORD_ROW = ["kind", "sample", *_CONDITIONS, *_RECORD_COLUMNS]
 _RECORD_TYPES: dict[str, Any] = {
     "rate": Measurement,
     "bands": BandEdges,
@@ -123,23 +127,38 @@ _RECORD_TYPES: dict[str, Any] = {
 }
 
 
+# The tables that grow with every result, and that every snapshot needs.
+_KEPT_TABLES = ("changes", "proposals", "samples", "records")
+
+
+class ReadSoFar(dict[str, list[Any]]):
+    """The decoded rows of some tables of one file. Tables only grow, so no row needs to be read twice."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as empty, since another process reads its own."""
+        return ReadSoFar, ()
+
+
 class Store:
     """The tables of one campaign. Rows can be read and appended, but never changed or deleted."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, so_far: ReadSoFar | None = None) -> None:
         self._db = db
+        self._so_far = ReadSoFar() if so_far is None else so_far
 
     def read(self, kind: type[Row]) -> list[Row]:
         """Return every row of the table that holds `kind`, oldest first."""
         row_type: Any = kind
-        found = self._select(_TABLES[kind], row_type._fields)
-        return [row_type._make(row) for row in _recode(found, row_type._fields, _loads)]
+        columns = row_type._fields
+        return self._read(
+            _TABLES[kind], columns, lambda new: map(row_type._make, _recode(new, columns, _loads))
+        )
 
     def append(self, new: Sequence[tuple[Any, ...]]) -> None:
         """Append rows of one kind."""
         if new:
             row_type: Any = type(new[0])
-            self._insert(_TABLES[row_type], row_type._fields, _recode(new, row_type._fields, _dumps))
+            self._insert_rows(_TABLES[row_type], row_type._fields, _recode(new, row_type._fields, _dumps))
 
     def count(self, kind: type[Row]) -> int:
         """Return the number of rows in the table that holds `kind`."""
@@ -164,24 +183,15 @@ class Store:
 
     def standards(self) -> list[Conditions]:
         """Return every set of standard conditions that the campaign has had, with today's last."""
-        return [Conditions(*row) for row in self._select("standards", _CONDITIONS)]
+        return self._read("standards", _CONDITIONS, partial(starmap, Conditions))
 
     def set_standard(self, conditions: Conditions, change: int) -> None:
         """Make these the standard conditions from now on."""
-        self._insert("standards", [*_CONDITIONS, "change"], [(*_condition_cells(conditions), change)])
+        self._insert_rows("standards", [*_CONDITIONS, "change"], [(*_condition_cells(conditions), change)])
 
     def records(self) -> list[Record]:
         """Return every version of every record, oldest first."""
-        samples = self._samples()
-        shared_conditions = cache(Conditions)  # Most rows have the same conditions.
-        columns = ["kind", "sample", *_CONDITIONS, *_RECORD_COLUMNS]
-        records = []
-        for kind, sample_id, *cells in self._select("records", columns):
-            stored = dict(zip(_RECORD_COLUMNS, cells[len(_CONDITIONS) :], strict=True))
-            stored["sample"] = samples[sample_id]
-            stored["conditions"] = shared_conditions(*cells[: len(_CONDITIONS)])
-            records.append(_decode_record(kind, stored))
-        return records
+        return self._read("records", _RECORD_ROW, self._decode_records)
 
     def append_records(self, records: Sequence[Record], change: int) -> None:
         """Append records, or new versions of them, together with any samples that are new."""
@@ -190,9 +200,8 @@ class Store:
         for record in records:
             sample_ids.setdefault(record.sample, len(sample_ids) + 1)
         new_samples = [(number, *sample) for sample, number in sample_ids.items() if number > known]
-        self._insert("samples", ["id", *Sample._fields], new_samples)
-        encoded = [_encode_record(record, sample_ids[record.sample], change) for record in records]
-        self._insert("records", ["kind", "sample", *_CONDITIONS, *_RECORD_COLUMNS], encoded)
+        self._insert_rows("samples", ["id", *Sample._fields], new_samples)
+        self._insert("records", _record_columns(records, sample_ids, change))
 
     def curve(self, digest: str) -> Curve:
         """Return the points of the scans that have this digest."""
@@ -203,23 +212,45 @@ class Store:
         """Store a scan's points, unless the very same are stored already."""
         if not self._count("curves", "digest = ?", [curve.digest]):
             points = zlib.compress(json.dumps(np.array(curve).tolist()).encode())
-            self._insert("curves", ["digest", "points"], [(curve.digest, points)])
+            self._insert_rows("curves", ["digest", "points"], [(curve.digest, points)])
 
     def _samples(self) -> dict[int, Sample]:
-        return {row[0]: Sample(*row[1:]) for row in self._select("samples", ["id", *Sample._fields])}
+        def decode(new: Cells) -> list[tuple[int, Sample]]:
+            return [(row[0], Sample._make(row[1:])) for row in new]
+
+        return dict(self._read("samples", ["id", *Sample._fields], decode))
+
+    def _decode_records(self, new: Cells) -> Iterator[Record]:
+        samples = self._samples()
+        shared_conditions = cache(Conditions)  # Most rows have the same conditions.
+        for row in new:
+            kind, sample_id = row[:2]
+            conditions = shared_conditions(*row[2 : 2 + len(_CONDITIONS)])
+            yield _decoder(kind)(row, samples[sample_id], conditions)
 
     def _count(self, table: str, where: str = "TRUE", parameters: Sequence[object] = ()) -> int:
         return self._db.execute(f"SELECT count(*) FROM {table} WHERE {where}", parameters).fetchone()[0]
 
-    def _select(self, table: str, columns: Sequence[str]) -> list[tuple[Any, ...]]:
-        return self._db.execute(f"SELECT {_quoted(columns)} FROM {table} ORDER BY rowid").fetchall()
+    def _read(self, table: str, columns: Sequence[str], decode: Callable[[Cells], Iterable[T]]) -> list[T]:
+        """Return a whole table, oldest row first. Only rows that were not read before go to `decode`."""
+        known = self._so_far.get(table, [])
+        query = f"SELECT {_quoted(columns)} FROM {table} ORDER BY rowid LIMIT -1 OFFSET ?"
+        new = self._db.execute(query, [len(known)]).fetchall()
+        found = [*known, *decode(new)] if new else known
+        # What this transaction has written may yet be undone.
+        if table in _KEPT_TABLES and not self._db.total_changes:
+            self._so_far[table] = found
+        return list(found)
 
-    def _insert(self, table: str, columns: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
-        """Insert rows with one statement."""
+    def _insert_rows(self, table: str, columns: Sequence[str], new: Iterable[Sequence[Any]]) -> None:
+        self._insert(table, dict(zip(columns, zip(*new, strict=True), strict=False)))
+
+    def _insert(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Insert rows, which are given column by column, with one statement."""
         # sqlite3 binds None and bool several times slower than other values, and records are mostly those.
         filled = {
             name: map(int, cells) if isinstance(cells[0], bool) else cells
-            for name, cells in zip(columns, zip(*values, strict=True), strict=False)
+            for name, cells in columns.items()
             if cells.count(None) < len(cells)
         }
         if filled:
@@ -229,28 +260,43 @@ class Store:
             self._db.executemany(statement, zip(*filled.values(), strict=True))
 
 
-def _encode_record(record: Record, sample_id: int, change: int) -> Sequence[object]:
-    """Return a record's row: its kind, its sample, its conditions and then `_RECORD_COLUMNS`."""
-    cells = {name: getattr(record, name, blank) for name, blank in _RECORD_COLUMNS.items()}
-    cells["change"] = change
-    for name in ("assay", "recipe", "fit"):
-        if cells[name]:
-            cells[name] = _dumps(name, cells[name])
-    return record.kind, sample_id, *_condition_cells(record.conditions), *cells.values()
-
-
-def _decode_record(kind: str, stored: dict[str, Any]) -> Record:
-    """Build a record from those of the `stored` cells that its kind has fields for."""
-    for name in ("assay", "recipe", "fit"):
-        if stored[name]:
-            stored[name] = _loads(name, stored[name])
-    stored["chemical"] = kind == "failure"
-    record_type = _RECORD_TYPES[kind]
-    values = {
-        name: bool(stored[name]) if name in _BOOLEAN_COLUMNS else stored[name]
-        for name in record_type.__dataclass_fields__
+def _record_columns(
+    records: Sequence[Record], sample_ids: Mapping[Sample, int], change: int
+) -> dict[str, list[Any]]:
+    """Return the cells of these records, column by column."""
+    columns = {
+        name: [getattr(record, name, blank) for record in records] for name, blank in _RECORD_COLUMNS.items()
     }
-    return record_type(**values)
+    for name in _JSON_COLUMNS.intersection(columns):
+        columns[name] = [_dumps(name, cell) if cell else cell for cell in columns[name]]
+    conditions = [record.conditions for record in records]
+    columns |= {name: list(map(attrgetter(name), conditions)) for name in _CONDITIONS}
+    columns["kind"] = [record.kind for record in records]
+    columns["sample"] = [sample_ids[record.sample] for record in records]
+    columns["change"] = [change] * len(records)
+    return columns
+
+
+@cache
+def _decoder(kind: str) -> Callable[[Sequence[Any], Sample, Conditions], Record]:
+    """Return the function that builds a record of this kind from the cells that it has fields for."""
+    record_type = _RECORD_TYPES[kind]
+    names = [field.name for field in fields(record_type) if field.name in _RECORD_COLUMNS]
+    own_cells = itemgetter(*map(_RECORD_ROW.index, names))
+    flags = _BOOLEAN_COLUMNS.intersection(names)
+    as_json = _JSON_COLUMNS.intersection(names)
+    implied = {"chemical": kind == "failure"} if record_type is FailedSynthesis else {}
+
+    def decode(row: Sequence[Any], sample: Sample, conditions: Conditions) -> Record:
+        values = dict(zip(names, own_cells(row), strict=True))
+        for name in flags:
+            values[name] = bool(values[name])
+        for name in as_json:
+            if values[name]:
+                values[name] = _loads(name, values[name])
+        return record_type(sample=sample, conditions=conditions, **values, **implied)
+
+    return decode
 
 
 def _quoted(columns: Sequence[str]) -> str:

@@ -95,7 +95,7 @@ class Reaction:
 
     def control(self, conditions: Conditions) -> str:
         """Return what makes a run a control (no light, or none of the gas that is consumed), or ""."""
-        if conditions.control == "dark":
+        if conditions.light and conditions.control == "dark":
             return "dark"
         if self.name == "h2o2":
             return "no O2" if conditions.o2_fraction == 0 else ""

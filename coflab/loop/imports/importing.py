@@ -1,6 +1,7 @@
 """Importing a file of results, this lab's or another's: all of it or nothing."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Unpack
 
@@ -73,8 +74,10 @@ def import_file(
                 store.append_records(changes.records, change)
             store.append(changes.links)
             memory.keep(store, table.reading)
-        slips = settle(transactions, snapshot, None if dry_run else store, changes.records, confirm=confirm)
-    imported = _summary(snapshot, table, findings, changes, transactions.listed, dry_run=dry_run)
+        after = snapshot.including(changes.records)
+        writable = None if dry_run else store
+        after, slips = settle(transactions, snapshot, after, writable, changes.records, confirm=confirm)
+    imported = _summary(snapshot, after, table, findings, changes, transactions.listed, dry_run=dry_run)
     notes = [*slips, *table.warnings, *growth.notes, *imported.notes]
     return replace(imported, notes=notes, has_slips=bool(slips))
 
@@ -93,7 +96,7 @@ class _Changes:
     def amended(self) -> Entered:
         return self.corrected + self.completed
 
-    @property
+    @cached_property
     def records(self) -> list[Record]:
         return [record for _, record in self.added + self.amended]
 
@@ -128,11 +131,13 @@ def _changes(
     )
     _check_rows(table, findings)
     first = len(snapshot.versions) + 1
+    change = snapshot.next_change
     live = [pair for pair in found.changed if not pair.stored.retracted]
     return _Changes(
         matched=found,
         added=[
-            (row.line, snapshot.placed(row.record, number)) for number, row in enumerate(found.new, first)
+            (row.line, snapshot.placed(row.record, number, change=change))
+            for number, row in enumerate(found.new, first)
         ],
         corrected=[(pair.row.line, revising.corrected(snapshot, pair)) for pair in live],
         completed=completed,
@@ -142,6 +147,7 @@ def _changes(
 
 def _summary(
     snapshot: Snapshot,
+    after: Snapshot,
     table: Table[ResultRow],
     findings: Findings,
     changes: _Changes,
@@ -152,9 +158,6 @@ def _summary(
     """Say what became of the file's rows. The first `listed` of them are echoed."""
     stored = changes.records
     properties = [record for record in stored if isinstance(record, Property)]
-    # A series of lights or loadings may only show once these rows are in.
-    is_set_up = any(record.conditions.light or record.conditions.loading for record in stored)
-    after = snapshot.including(stored) if is_set_up else snapshot
     notes = [*findings.notes, *on_matching(changes.matched), *on_columns(table.reading)]
     if not findings.source:
         notes += on_values(snapshot, after, changes.added + changes.corrected)
@@ -260,7 +263,7 @@ def _links(known: list[SheetRow], sheet: str, found: Reconciled, first: int) -> 
     links = [SheetRow(sheet, row.key, number) for number, row in enumerate(found.new, first)]
     links += [SheetRow(sheet, row.key, stored.number) for row, stored in found.unchanged + found.changed]
     stored = set(known)
-    return [link for link in links if link not in stored]
+    return [link for link in links if link not in stored] if stored else links
 
 
 def _first_rows(entered: Entered, most: int) -> Entered:
@@ -344,10 +347,18 @@ def on_values(snapshot: Snapshot, after: Snapshot, entered: list[tuple[Line, Rec
     `entered` are this lab's new and changed findings, which `snapshot` lacks and `after` has.
     """
     notes = []
-    rates = [(line, record) for line, record in entered if isinstance(record, Measurement)]
-    if controls := [line for line, record in rates if snapshot.control(record)]:
+    controls = []
+    rates = []
+    for entry in entered:
+        line, record = entry
+        if not isinstance(record, Measurement):
+            continue
+        if snapshot.control(record):
+            controls.append(line)
+        else:
+            rates.append(entry)
+    if controls:
         notes.append(f"Kept as controls, which train nothing and are never best: {listed_lines(controls)}.")
-    rates = [(line, record) for line, record in rates if not snapshot.control(record)]
     if again := [
         line
         for line, record in rates

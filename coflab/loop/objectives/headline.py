@@ -84,4 +84,5 @@ def _standing(scores: Scores, number: int) -> Standing:
         for objective, value in zip(objectives, values, strict=True)
         if not meets([objective], np.array([[value]]))[0]
     ]
-    return Standing(scores.first_means[number], placed.values, placed.upper_limits, misses)
+    mean = scores.snapshot.mean(scores.first_runs[number])
+    return Standing(mean, placed.values, placed.upper_limits, misses)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from statistics import fmean
@@ -15,7 +15,6 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Measurement, Property, QuickTest, Record, Synthesis
-from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts, best_made
@@ -40,10 +39,10 @@ class Scores:
         self.means = cache(self._means)
         self.limited = cache(self._limited)
 
-    @cached_property
-    def first_means(self) -> dict[int, Mean]:
-        """The means of the first objective by candidate, best first."""
-        return {mean.number: mean for mean in self.snapshot.ranking(self.through_round)}
+    @property
+    def first_runs(self) -> Mapping[int, list[Measurement]]:
+        """The values of the first objective that count, by candidate, best first."""
+        return self.snapshot.ranked_runs(self.through_round)
 
     def named(self, objective: Objective) -> Named:
         """Return an objective's property. An AQY with no wavelength takes the one that most values have."""
@@ -122,7 +121,7 @@ class Scores:
     def _means(self, objective: Objective) -> dict[int, float]:
         """Return this lab's mean value of an objective, by candidate."""
         if objective == self.problem.objective:
-            return {number: mean.value for number, mean in self.first_means.items()}
+            return {number: fmean([run.value for run in runs]) for number, runs in self.first_runs.items()}
         values = defaultdict(list)
         for record in self._ours(objective):
             values[record.sample.candidate or 0].append(record.value)
@@ -135,7 +134,7 @@ class Scores:
 
     def _limited(self, objective: Objective) -> set[int]:
         if objective == self.problem.objective:
-            return {number for number, mean in self.first_means.items() if mean.bound}
+            return {number for number, runs in self.first_runs.items() if any(run.bound for run in runs)}
         return {record.sample.candidate or 0 for record in self._ours(objective) if record.bound}
 
     def _ours(self, objective: Objective) -> list[Measurement | Property]:
@@ -269,5 +268,7 @@ def front(scores: Scores) -> Front:
 
     members = unbeaten & is_complete
     beaten = ~members & ~np.isnan(gains).any(axis=1) & (is_complete | ~allowed)
+    if len(objectives) == 1:  # There is no trade-off to draw, and so no need to describe all the others.
+        beaten[:] = False
     goals = [described(scores, objective) for objective in objectives]
     return Front(goals, placed(members), placed(unbeaten & ~is_complete), placed(beaten))

@@ -215,4 +215,4 @@ class Front:
     objectives: list[Goal]
     members: list[Placed]  # No other is as good in every goal, and each meets the thresholds.
     contenders: list[Placed]  # They lack a value, and no member beats them in those that they have.
-    beaten: Hidden[list[Placed]]  # The rest that have a value of every goal.
+    beaten: Hidden[list[Placed]]  # The rest that have a value of every goal. Empty with one objective.

@@ -81,10 +81,11 @@ def amend(
         written = [new, *following]
         numbers = ", ".join(str(changed.number) for changed in written)
         store.append_records(written, transactions.log(store, "amend", f"record {numbers}", reason))
-        notes = [*notes, *remarks.settle(transactions, snapshot, store, written, confirm=confirm)]
         after = Snapshot(store, snapshot.pool)
+        after, slip_warnings = remarks.settle(transactions, snapshot, after, store, written, confirm=confirm)
+    notes = [*notes, *slip_warnings]
     if isinstance(new, Measurement) and not new.sample.source:
-        notes = remarks.on_record(snapshot, new) + notes
+        notes = remarks.on_record(snapshot, after, new) + notes
     if stayed:
         notes.append(_on_left_behind(snapshot, old, stayed))
     if old.kind == "failure" and new.kind == "mishap":

@@ -132,10 +132,15 @@ def is_meant_to_be_low(problem: Problem, typed: object, rate: Rate) -> bool:
     return bool(split_rate(typed)[1])
 
 
-def read_reading(transactions: Transactions, value: object, raw: Raw) -> Reading:
-    """Return the rate that was given as a `value`, or else work it out from the `raw` assay."""
+def read_reading(
+    transactions: Transactions, value: object, raw: Raw, problem: Problem | None = None
+) -> Reading:
+    """Return the rate that was given as a `value`, or else work it out from the `raw` assay.
+
+    A caller that has the campaign's `problem` passes it, which saves opening the file.
+    """
     curves = curves_of(transactions.read()) if raw.absorbance else []
-    return work_out(transactions.pool.problem, curves, value, raw)
+    return work_out(problem or transactions.pool.problem, curves, value, raw)
 
 
 def work_out(problem: Problem, curves: Sequence[Curve], value: object, raw: Raw) -> Reading:

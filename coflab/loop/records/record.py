@@ -143,8 +143,8 @@ def record(
         return record_quick(
             transactions, id, value, tier, sample=sample, note=note, replicate=replicate, others=others
         )
-    problem = transactions.unless_simulated().pool.problem
-    value, extras = read_extras(transactions, value, also, recipe, pxrd)
+    problem = transactions.real_pool().problem
+    value, extras = read_extras(transactions, problem, value, also, recipe, pxrd)
     if h2o2 is not None and (made is not None or problem.reaction != H2O2):
         raise LabError(
             f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
@@ -185,7 +185,7 @@ def record(
     # Properties, a recipe or a PXRD may be recorded alone. Otherwise there must be a rate.
     reading = None
     if value is not None or raw.has_readings or not any(extras):
-        reading = read_reading(transactions, value, raw)
+        reading = read_reading(transactions, value, raw, problem)
         if problem.conditions and not plain_note:
             noted = with_note(checked_text(note, "note"), stated, cycle if cycle > 1 else None)
             stated = noted.conditions
@@ -239,13 +239,13 @@ def store_finding(
         drafts = _draft_all(snapshot, Sample(number, sample_name), finding, stated, cycle, later, extras)
         fresh = drafts if replicate else _without_repeats(snapshot, drafts)
         new = _append(transactions, snapshot, store, fresh, note)
-        # This stores any confirmations, or raises `Unconfirmed`, which undoes the write.
-        slip_warnings = remarks.settle(transactions, snapshot, store, new, confirm=confirm)
         after = Snapshot(store, snapshot.pool)
+        # This stores any confirmations, or raises `Unconfirmed`, which undoes the write.
+        after, slip_warnings = remarks.settle(transactions, snapshot, after, store, new, confirm=confirm)
 
     if isinstance(finding, Reading):
         notes += finding.notes
-    notes += remarks.on_record(snapshot, new[0])
+    notes += remarks.on_record(snapshot, after, new[0])
     notes += slip_warnings
     notes += property_records.remarks(snapshot, [record for record in drafts if isinstance(record, Property)])
     if is_file_name(extras.pxrd):
@@ -331,7 +331,7 @@ def _append(
     change = transactions.log(store, action, f"{label}: {'; '.join(map(str, drafts))}")
     next_number = len(snapshot.versions) + 1
     records = [
-        replace(snapshot.placed(record, number), change=change)
+        snapshot.placed(record, number, change=change)
         for number, record in enumerate([replace(first, note=note), *others], next_number)
     ]
     store.append_records(records, change)
@@ -354,9 +354,9 @@ def record_cycles(
     **conditions: Unpack[ConditionWords],
 ) -> Recorded:
     """Store a whole recycling run, from its first cycle on, with any details of its sample."""
-    problem = transactions.unless_simulated().pool.problem
+    problem = transactions.real_pool().problem
     first, *later = _read_cycles(problem, checked_text(as_list(rates), "list of rates"))
-    value, extras = read_extras(transactions, None, also, recipe, pxrd)
+    value, extras = read_extras(transactions, problem, None, also, recipe, pxrd)
     if value is not None:
         raise LabError(f"The {problem.objective.name} is given twice.", "Give it among the cycles alone.")
     stated = parse_conditions(**conditions)
@@ -464,6 +464,7 @@ def bands(
 
 def read_extras(
     transactions: Transactions,
+    problem: Problem,
     value: Typed | Mapping[str, Typed],
     also: Mapping[str, Typed] | None,
     recipe: str,
@@ -473,7 +474,6 @@ def read_extras(
 
     None and NaN are blanks, as they are in a row of a data frame.
     """
-    problem = transactions.pool.problem
     first = Named(problem.objective.name)
     is_cof = bool(problem.conditions)
     is_bare = _entries(value) is None

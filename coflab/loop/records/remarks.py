@@ -22,8 +22,8 @@ NAMED_SLIPS = 40
 LISTED = 10  # The most values that a question, a refusal or a line of the log names.
 
 
-def on_record(snapshot: Snapshot, record: Record) -> list[str]:
-    """Return notes on a new record, such as why it does not count. `snapshot` is as it stood before."""
+def on_record(snapshot: Snapshot, after: Snapshot, record: Record) -> list[str]:
+    """Return notes on a new record, such as why it does not count. `after` has it, `snapshot` not yet."""
     pool = snapshot.pool
     number = record.sample.candidate or 0
     if not isinstance(record, Measurement):
@@ -41,7 +41,7 @@ def on_record(snapshot: Snapshot, record: Record) -> list[str]:
         )
     if record.cycle > 1:
         notes.append("A recycling run is kept apart: it counts neither for the model nor for best so far.")
-    elif not snapshot.including([record]).counts(record):
+    elif not after.counts(record):
         notes.append(
             f"These are not the standard conditions ({snapshot.standard}), so the value informs the model "
             f"but does not count for best so far.{waiting} Change the standard with `lab conditions`."
@@ -165,23 +165,26 @@ def confirm(
 def settle(
     transactions: Transactions,
     snapshot: Snapshot,
+    after: Snapshot,
     store: Store | None,
     new: Sequence[Record],
     *,
     confirm: bool,
-) -> list[str]:
-    """Deal with likely slips among the `new` records, inside a transaction, and return the warnings.
+) -> tuple[Snapshot, list[str]]:
+    """Deal with likely slips among the `new` records, which `after` has and `snapshot` lacks.
+
+    Call this inside a transaction. It returns `after` with any confirmations, and the warnings.
 
     With `confirm` they are confirmed. Otherwise, if someone is there to ask, this raises `Unconfirmed`, which
     undoes the write. If no one is, they stay stored and in doubt. A dry run gives no `store`.
     """
-    after, numbers = snapshot.including(new), {record.number for record in new}
+    numbers = {record.number for record in new}
     if confirm and (confirmed := [record for record in after.slips if record.number in numbers]):
         if store:
             _store_confirmations(transactions, after, store, confirmed)
         after = after.including([], confirmed)
     if not after.slips:
-        return []
+        return after, []
     # A correction of something else, such as the note, does not ask about the value again.
     known = {(record.number, record.value) for record in snapshot.slips}
     fresh = {record.number for record in after.slips if (record.number, record.value) not in known}
@@ -192,7 +195,7 @@ def settle(
     doubted = [
         record for record in after.slips if record.number in fresh or record.sample.candidate in touched
     ]
-    return on_slips(after, doubted, is_stored=store is not None)
+    return after, on_slips(after, doubted, is_stored=store is not None)
 
 
 def _store_confirmations(

@@ -65,6 +65,8 @@ def among_rates(values: Sequence[Value], usual: tuple[float, float]) -> dict[int
     for _, together in groupby(sorted(rates, key=lambda rate: rate.entry), lambda rate: rate.entry):
         in_turn += _typical_first(list(together), usual)
     slips = _judge_rates(in_turn, usual, repeated)
+    if len({rate.entry for rate in rates}) <= 1:  # They have just been looked at all together.
+        return dict(sorted(slips.items()))
     in_hindsight = _judge_rates(_typical_first(rates, usual), usual, repeated)
     for rate in rates:
         slip = in_hindsight.get(rate.number)
@@ -93,7 +95,7 @@ def among_numbers(values: Sequence[Value], *, maximize: bool) -> dict[int, Slip]
     return dict(sorted(slips.items()))
 
 
-@dataclass
+@dataclass(slots=True)
 class _Peers:
     """A running summary of believed rates."""
 
@@ -226,11 +228,13 @@ def _cut_off(outward: list[Value], active: float, repeated: set[int]) -> dict[in
     return slips
 
 
-def _repeated(values: Iterable[Value]) -> set[int]:
+def _repeated(values: Sequence[Value]) -> set[int]:
     """Return the numbers of the values that a separate entry for the same material agrees with."""
-    agreed = set()
+    agreed: set[int] = set()
+    if len({value.entry for value in values}) == 1:
+        return agreed
     for repeats in _grouped(values, lambda value: (value.source, value.setting, value.material, value.cycle)):
-        if len({repeat.entry for repeat in repeats}) == 1:
+        if len(repeats) == 1 or len({repeat.entry for repeat in repeats}) == 1:
             continue
         for value in repeats:
             others = (other.value for other in repeats if other.entry != value.entry and other.value)

@@ -5,7 +5,7 @@ beside this one. The snapshot only hands them its records, and keeps their answe
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
@@ -111,12 +111,10 @@ class Snapshot:
         """Return the snapshot as it would be after one change that adds these records and confirmations."""
         later = self._uncached_copy()
         later.versions = dict(self.versions)
-        change = len(self.changes) + 1
+        change = self.next_change
         for record in new:
-            later.versions[record.number] = [
-                *self.versions.get(record.number, []),
-                replace(record, change=change),
-            ]
+            version = record if record.change == change else replace(record, change=change)
+            later.versions[record.number] = [*self.versions.get(record.number, []), version]
         later._confirmed = self._confirmed | {(record.number, record.value) for record in confirmed}
         return later
 
@@ -127,6 +125,11 @@ class Snapshot:
             if isinstance(member, cached_property):
                 vars(fresh).pop(name, None)
         return fresh
+
+    @property
+    def next_change(self) -> int:
+        """The id that the next change will get."""
+        return len(self.changes) + 1
 
     @property
     def round(self) -> int:
@@ -178,7 +181,9 @@ class Snapshot:
     def slips(self) -> dict[Measurement, Slip]:
         """The values that look like slips, and that no one has confirmed."""
         # A raw assay gives its loading to the milligram, which would set every run apart.
-        setting_of = cache(lambda conditions: replace(conditions, loading=None))
+        # Settings go by number, which is many times quicker to compare.
+        settings: dict[Conditions, int] = {}
+        setting_of = cache(lambda stated: settings.setdefault(replace(stated, loading=None), len(settings)))
         values = [
             Value(
                 number=run.number,
@@ -202,6 +207,8 @@ class Snapshot:
     def _entered(self, run: Measurement) -> int:
         """Return the change that gave a record its present value."""
         versions = self.versions[run.number]
+        if len(versions) == 1:
+            return run.change
         return next(version.change for version in versions if getattr(version, "value", None) == run.value)
 
     @cached_property
@@ -226,7 +233,7 @@ class Snapshot:
             return "not a candidate"
         reaction = self.problem.reaction
         control = reaction.control(record.conditions)
-        return "" if control == reaction.control(self.standard) else control
+        return "" if control and control == reaction.control(self.standard) else control
 
     def counts(self, record: Record) -> TypeGuard[Measurement]:
         """Return whether a record says how good a candidate is: our own first cycle, under the standard."""
@@ -391,13 +398,18 @@ class Snapshot:
         """Return the id of the change that first stored a record. Ids rise with time."""
         return self.versions[record.number][0].change
 
-    def placed(self, record: Kind, number: int) -> Kind:
-        """Return `record` with its number, in the round that proposed its candidate or else the latest."""
-        if record.sample.source:
-            return replace(record, number=number)
-        if proposal := self.latest_proposal.get(record.sample.candidate or 0):
-            return self.judged(record, number=number, round=proposal.round, proposal=proposal.id)
-        return self.judged(record, number=number, round=self.round, proposal=None)
+    def placed(self, record: Kind, number: int, **placing: Any) -> Kind:
+        """Return `record` with its number, in the round that proposed its candidate or else the latest.
+
+        `placing` gives further fields, such as its `change`.
+        """
+        if not record.sample.source:
+            proposal = self.latest_proposal.get(record.sample.candidate or 0)
+            placing["round"] = proposal.round if proposal else self.round
+            placing["proposal"] = proposal.id if proposal else None
+            if isinstance(record, Measurement):
+                placing["standard"] = self.counts(record)
+        return replace(record, number=number, **placing)
 
     def judged(self, record: Kind, **changes: Any) -> Kind:
         """Return `record` with `changes`, and marked as being under today's standard or not."""
@@ -440,11 +452,28 @@ class Snapshot:
 
         One with only upper limits has no rank, unless low is good.
         """
-        return [self.mean(records) for records in self._ranked(through_round)]
+        if through_round not in self._rankings:
+            self._rankings[through_round] = list(map(self.mean, self.ranked_runs(through_round).values()))
+        return list(self._rankings[through_round])
 
     def best(self, through_round: int | None = None) -> Mean | None:
         """Return the best mean so far, or as of `through_round`. It is None until a candidate has a rank."""
-        return next(map(self.mean, self._ranked(through_round)), None)
+        return next(map(self.mean, self.ranked_runs(through_round).values()), None)
+
+    def ranked_runs(self, through_round: int | None = None) -> Mapping[int, list[Measurement]]:
+        """Return the values behind `ranking` by candidate, in its order. This describes no candidate."""
+        if through_round not in self._ranked_runs:
+            ranked = self._ranked(through_round)
+            self._ranked_runs[through_round] = {runs[0].sample.candidate or 0: runs for runs in ranked}
+        return self._ranked_runs[through_round]
+
+    @cached_property
+    def _rankings(self) -> dict[int | None, list[Mean]]:
+        return {}
+
+    @cached_property
+    def _ranked_runs(self) -> dict[int | None, dict[int, list[Measurement]]]:
+        return {}
 
     def _ranked(self, through_round: int | None) -> list[list[Measurement]]:
         maximize = self.problem.objective.maximize
@@ -457,7 +486,7 @@ class Snapshot:
             groups = [runs for runs in groups if not all(run.bound for run in runs)]
 
         def merit(runs: list[Measurement]) -> tuple[float, bool]:
-            return fmean(run.value for run in runs), not any(run.bound for run in runs)
+            return fmean([run.value for run in runs]), not any(run.bound for run in runs)
 
         return sorted(groups, key=merit, reverse=maximize)
 

@@ -149,12 +149,18 @@ class Transactions:
 
     def unless_simulated(self) -> Self:
         """Return `self`, or refuse if the campaign is simulated and so takes no real results."""
-        if self.pool.setup.simulated:
+        self.real_pool()
+        return self
+
+    def real_pool(self) -> Pool:
+        """Return the `pool`, or refuse as `unless_simulated` does."""
+        pool = self.pool
+        if pool.setup.simulated:
             raise LabError(
                 f"{self.file.path.name} is a simulated campaign, so it takes no real results.",
                 "Start your own with `lab init` in another folder.",
             )
-        return self
+        return pool
 
     def _snapshot(self, store: Store) -> Snapshot:
         with self.file.decoding():

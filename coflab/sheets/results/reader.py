@@ -60,6 +60,7 @@ _OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "blank", "conditions", *CO
 _SETTING = {"campaign", "unit", "by", "date", "comment", *_OF_AN_ASSAY}
 # In a row of several results, these go with the first alone.
 _ONCE_A_ROW = {"failed", "status", *BANDS}
+_RECORD = re.compile(r"[0-9]{1,9}")
 _DOI = re.compile(r"10\.[0-9]{4,9}/\S+")
 # A note that calls its row the mean of others.
 _MEAN_OF = re.compile(r"(mean|average|avg)( of (the )?(\w+ )?(above|rows|runs above)|$)")
@@ -134,11 +135,11 @@ class _Reader:
         """Return the worksheet's results in the order of their lines."""
         sheet = self.sheet
         # A merged result is one measurement, not one for each row that it spans.
-        read = sheet.read(self._entries, unmerged=["h2o2", *(result.key for result in self.results)])
-        rows = [entry for entries in read for entry in entries if isinstance(entry, ResultRow)]
-        points = self._points = [
-            entry for entries in read for entry in entries if isinstance(entry, RawReading)
-        ]
+        unmerged = ["h2o2", *(result.key for result in self.results)]
+        entries: list[ResultRow | RawReading] = []
+        sheet.read(lambda record: entries.extend(self._entries(record)), unmerged)
+        rows = [entry for entry in entries if isinstance(entry, ResultRow)]
+        points = self._points = [entry for entry in entries if isinstance(entry, RawReading)]
         if points and sheet.skipped_rows:
             _check_skipped_readings(sheet)
         if any("h2o2" in point.record.cells and "rate" in point.record.cells for point in points):
@@ -357,7 +358,6 @@ class _Reader:
         parts = self._pool_parts(record)
         id = get("id", "")
         monomers = self._other_monomers(record, has_pair=bool(amine and aldehyde))
-        pair = [key for key, smiles in (("amine", amine), ("aldehyde", aldehyde)) if smiles]
         # A name that looks like an id is never taken for one. In a literature table it becomes a question.
         is_name_usable = "name" in record.cells and (
             self.literature or cof_number(record.cells["name"]) is None
@@ -389,7 +389,7 @@ class _Reader:
             amine=amine,
             aldehyde=aldehyde,
             monomers=tuple(monomers.values()),
-            places=tuple(self.sheet.columns[key].place for key in (*pair, *monomers)),
+            places=self._places(amine, aldehyde, monomers),
             ratio=record.stated("ratio"),
             unit=unit,
             linkage=record.stated("linkage"),
@@ -409,8 +409,15 @@ class _Reader:
             doi=_doi(record.stated("doi")),
             by=get("by", ""),
             date=get("date", ""),
-            record=int(number) if re.fullmatch("[0-9]{1,9}", number := get("record", "")) else None,
+            record=int(number) if (number := get("record")) and _RECORD.fullmatch(number) else None,
         )
+
+    def _places(self, amine: str, aldehyde: str, monomers: dict[str, str]) -> tuple[int, ...]:
+        """Return the column of each cell of monomers that the row fills."""
+        if not (amine or aldehyde or monomers):
+            return ()
+        cells = {"amine": amine, "aldehyde": aldehyde, **monomers}
+        return tuple(self.sheet.columns[key].place for key, text in cells.items() if text)
 
     def _other_monomers(self, record: FilledRow, *, has_pair: bool) -> dict[str, str]:
         """Return the other monomers by key, without a cell of all the monomers that restates them."""

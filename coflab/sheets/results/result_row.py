@@ -12,7 +12,7 @@ from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Not frozen, which would make each row of a long sheet several times slower to build.
 class ResultRow:
     """One result, before it is matched to a candidate. With no rate or failure, it is still pending."""
 

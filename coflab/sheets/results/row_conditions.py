@@ -115,6 +115,8 @@ class RowConditions:
         return found
 
     def _in_row(self, record: FilledRow) -> list[Statement]:
+        if not self._labels:
+            return []
         cells = record.cells
         found = (self._label(key, cells[key]) for key in self._labels if key in cells)
         return [statement for statement in found if statement is not NOTHING]

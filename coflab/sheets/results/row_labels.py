@@ -8,7 +8,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import cof_number, keyword
 from coflab.sheets.results.fields import RunSetting
-from coflab.sheets.values.free_text import CYCLE, phrase_or_none
+from coflab.sheets.values.free_text import CYCLE, names_a_control, phrase_or_none
 
 REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
 # Runs with no candidate in them: blanks, and the catalysts that people compare with.
@@ -59,7 +59,7 @@ def is_section(text: str) -> bool:
 def is_control(label: str) -> bool:
     """Return whether the label is that of a run with no candidate: a blank, or a well-known catalyst."""
     words = keyword(label).replace("_", " ")
-    return not re.search(r"cof\W? ?[0-9]", words) and bool(_CONTROL.search(words) or named_in(label).control)
+    return not re.search(r"cof\W? ?[0-9]", words) and bool(_CONTROL.search(words) or names_a_control(label))
 
 
 def named_in(label: str) -> Conditions:

@@ -39,6 +39,8 @@ _PARTS = {
     "gas": r"(no|without) (c?o2|oxygen)|(c?o2|oxygen)[- ]free|degassed|deaerated|anaerobic|inert"
     rf"|([0-9][0-9.,]* ?% ?)?(c?o2|oxygen|carbon dioxide)(( in | ?/ ?)({INERT}))?|air|{INERT}",
 }
+# Every phrase that makes a run a control has one of these. A lone 0 is there for such as "0 sun".
+_UNLIT_OR_GAS = re.compile(rf"{_PARTS['light']}|{_PARTS['gas']}|\b0 ")
 _BY_WEIGHT_AMOUNT = rf"[0-9][0-9.,]* ?{BY_WEIGHT}"
 _COCATALYST = re.compile(
     rf"(?i)(?<![\w.])(?:(?:{_BY_WEIGHT_AMOUNT} ?(?:{ANY_COCATALYST})|"
@@ -111,6 +113,14 @@ def phrase_or_none(text: str, *, trusted: bool = False) -> Conditions | None:
         return parse_phrase(text, trusted=trusted)
     except LabError:
         return None
+
+
+def names_a_control(text: str) -> bool:
+    """Return whether the text is a phrase of conditions that make a run a control, such as "dark" or "N2"."""
+    if not _UNLIT_OR_GAS.search(keyword(text).replace("_", " ")):  # Far quicker than parsing it.
+        return False
+    conditions = phrase_or_none(text)
+    return bool(conditions and conditions.control)
 
 
 def _with(found: Conditions, more: Conditions) -> Conditions:
