@@ -10,13 +10,14 @@ from flask import g, request
 from coflab.arguments import ConditionWords
 from coflab.campaign import Campaign
 from coflab.domain.conditions import NO_AGENT, Conditions
+from coflab.domain.recipes import USUAL_NAME
 from coflab.domain.spelling import keyword
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.loop.assays.variations import refuse_unclear_comma
 from coflab.loop.outputs.change_outputs import StandardChange
 from coflab.loop.outputs.record_outputs import Calibrations
 from coflab.loop.outputs.setup_outputs import Goal, StockEntry
-from coflab.loop.recipes.house_recipes import HOUSE, USUAL
+from coflab.loop.recipes.house_recipes import HOUSE
 from coflab.loop.state.tasks import listed_values
 from coflab.results import Result
 from coflab.sheets.values.assay_conditions import condition_key, parse_conditions
@@ -273,13 +274,13 @@ def _switch_rule(campaign: Campaign) -> Outcome:
 
 def _stored_recipe(campaign: Campaign) -> dict[str, str]:
     listed = campaign.recipes(linkage=[text("linkage")]).typed.recipes
-    name = keyword(text("name") or USUAL)
+    name = keyword(text("name") or USUAL_NAME)
     held = (entry for entry in listed if entry.source == HOUSE and keyword(entry.name) == name)
     return {"set": next((str(entry.recipe) for entry in held), "")}
 
 
 def _set_recipe(campaign: Campaign) -> object:
-    return campaign.recipes(linkage=[text("linkage")], name=text("name") or USUAL, set=text("set")).typed
+    return campaign.recipes(linkage=[text("linkage")], name=text("name") or USUAL_NAME, set=text("set")).typed
 
 
 def _add_recipe(campaign: Campaign) -> Outcome:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from coflab.arguments import checked_text, several
 from coflab.chem.linking.linkages import IMINE, LINKAGES, read_linkage
 from coflab.db.rows import HouseRecipe
-from coflab.domain.recipes import CRYSTALLINE, Recipe
+from coflab.domain.recipes import CRYSTALLINE, USUAL_NAME, Recipe
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Advice, Listed, Recipes, Tally
@@ -27,7 +27,6 @@ BASIS = (
     "These and the other usual amounts are model-labelled. No recipe is a prediction."
 )
 
-USUAL = "usual"
 PRACTICE, HOUSE, WORKED = "usual practice", "house recipe", "worked here"
 # The words by which a recipe of a converted COF says what it starts from.
 FROM_IMINE = "from the imine"
@@ -48,19 +47,19 @@ def house_recipes(snapshot: Snapshot, linkage: str) -> list[Start]:
     """Return the group's own recipes for a linkage: the one called "usual" first, and then by age."""
     latest = {keyword(row.name): row for row in snapshot.house_recipes if row.linkage == linkage}
     held = [Start(row.name, HOUSE, row.recipe) for row in latest.values() if row.recipe]
-    return sorted(held, key=lambda start: keyword(start.name) != USUAL)
+    return sorted(held, key=lambda start: keyword(start.name) != USUAL_NAME)
 
 
 def starting(snapshot: Snapshot, linkage: str, usual: Recipe | None) -> Start:
     """Return the recipe that syntheses start from: the first house recipe, or else `usual` practice."""
-    return next(iter(house_recipes(snapshot, linkage)), Start(USUAL, PRACTICE, usual))
+    return next(iter(house_recipes(snapshot, linkage)), Start(USUAL_NAME, PRACTICE, usual))
 
 
 def recipes(
     transactions: Transactions,
     *,
     linkage: Sequence[str] = (),
-    name: str = USUAL,
+    name: str = USUAL_NAME,
     set: str | None = None,
     remove: bool = False,
 ) -> Recipes:
@@ -72,7 +71,7 @@ def recipes(
         raise LabError("A recipe is either set or removed.", "Give $set or $remove.")
     if is_change and not chosen:
         raise LabError("A house recipe belongs to a linkage.", "Name it, as in $linkage imine.")
-    if name != USUAL and not is_change:
+    if name != USUAL_NAME and not is_change:
         raise LabError(f"Nothing says what to do with {quoted(name)}.", "Give $set or $remove too.")
     with transactions.write(dry_run=not is_change) as (snapshot, store):
         snapshot.problem.need_frameworks("recipes")
@@ -132,7 +131,7 @@ def _listed(snapshot: Snapshot, linkage: str) -> list[Listed]:
             made.setdefault(procedure(attempt.recipe), []).append(attempt)
 
     house = house_recipes(snapshot, linkage)
-    starts = [*house, Start("" if house else USUAL, PRACTICE, usual)]
+    starts = [*house, Start("" if house else USUAL_NAME, PRACTICE, usual)]
     known = [procedure(start.recipe) for start in starts]
     for recipe, (first, *_) in made.items():
         if recipe not in known:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import lcm
 from typing import NamedTuple
 
@@ -79,6 +80,22 @@ def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str
     """Return the COF that these monomers form, or refuse with the reason why they form none."""
     if len({monomer.key for monomer in monomers}) < len(monomers):
         raise LabError("The same monomer is given twice.", "Give each once.")
+    route = _route(tuple(_Reactant(monomer.role, monomer.kind) for monomer in monomers), linkage)
+    shares, notes = _shares(route, monomers, ratio)
+    order = sorted(range(len(monomers)), key=lambda at: sides(route).index(monomers[at].role))
+    return CofSpec(
+        route, tuple(monomers[at] for at in order), tuple(shares[at] for at in order if shares), notes
+    )
+
+
+class _Reactant(NamedTuple):
+    role: str
+    kind: str
+
+
+@lru_cache(maxsize=1024)
+def _route(monomers: tuple[_Reactant, ...], linkage: str | None) -> str:
+    """Return the route by which such monomers give the `linkage`, or their own if none is asked for."""
     try:
         route = route_among(monomers)
     except LabError:
@@ -89,11 +106,7 @@ def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str
             raise LabError(cause, "Mend the monomers or the linkage.")
         route = route_of(linkage)
     linkage_among(monomers, route)
-    shares, notes = _shares(route, monomers, ratio)
-    order = sorted(range(len(monomers)), key=lambda at: sides(route).index(monomers[at].role))
-    return CofSpec(
-        route, tuple(monomers[at] for at in order), tuple(shares[at] for at in order if shares), notes
-    )
+    return route
 
 
 def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[int, ...], tuple[str, ...]]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, product
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ from coflab.pool.cofs.monomer_lookup import MonomerLookup
 
 COF = "COF"  # The kind of a remembered name.
 LONGEST_NAME = 100
+REMEMBERED = 2**16  # More than the built-in library has COFs.
 _PLUS = re.compile(r"\+(?![^\[]*\])(?!\))")  # Not the charge of a SMILES, nor a (+)-isomer.
 _QUALIFIED = re.compile(r"(.+?)(?: |(?=\([0-9]+:))\(([^()]+)\)")
 _OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
@@ -71,6 +72,7 @@ class Naming:
         self._pool = pool
         self.monomers = MonomerLookup(pool)
         self._refusals = count()
+        self.cof = lru_cache(REMEMBERED)(self._cof)  # An import reads each of its COFs twice.
 
     def find(self, typed: object) -> int:
         """Return the number for an id, a name, or monomers joined by +."""
@@ -82,7 +84,7 @@ class Naming:
             raise LabError(f"Unknown id '{text}': ids run from COF-1 to COF-{size}.", "Check the id.")
         return number
 
-    def cof(self, text: str, linkage: str | None = None, ratio: str = "") -> CofSpec:
+    def _cof(self, text: str, linkage: str | None = None, ratio: str = "") -> CofSpec:
         """Return the COF for any text but an id. A `linkage` or `ratio` completes monomers, not a name."""
         if len(text) > MOST_MONOMERS * limits.SMILES_LENGTH:
             raise LabError(f"That id has {len(text):,} characters, which is over the limit.", "Check it.")

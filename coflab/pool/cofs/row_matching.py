@@ -56,6 +56,8 @@ class CofCells(NamedTuple):
     @property
     def placed(self) -> list[tuple[str, str]]:
         """Each monomer with the role that its column names, if any, in the order of the sheet."""
+        if not (self.amine or self.aldehyde or self.others):
+            return []
         cells = [(self.amine, AMINE), (self.aldehyde, ALDEHYDE), *((cell, "") for cell in self.others)]
         cells = [entry for entry in cells if entry[0]]
         if self.places:
@@ -310,8 +312,10 @@ class CofRows:
 
     def _check_linkage(self, written: str, cof: CofSpec) -> None:
         """Refuse a linkage that is not the COF's, since a converted COF is another material."""
+        if not written or cof.route == DRAWN:
+            return
         actual = linkage_of(cof.route, cof.monomers)
-        if written and cof.route != DRAWN and not answers_to(actual, self._linkage(written) or actual):
+        if not answers_to(actual, self._linkage(written) or actual):
             raise LabError(
                 f"its linkage is {quoted(written)}, but it names {cof.title} with the {actual} linkage, "
                 "which is another material.",
