@@ -1,8 +1,11 @@
 """Who gets in: anyone with the link's token, or with the cookie that the link sets.
 
-There are two cookies. The pass admits a browser, and use renews it. It holds only its date, so a slow
+Two cookies are signed. The pass admits a browser, and use renews it. It holds only its date, so a slow
 response that brings an older one does no harm. The session holds the visitor's name and choices, and is sent
 only by a request that changes them. If use renewed that too, a slow page would undo what another tab did.
+
+A new token voids both, and there is one at each start. So the name is also kept in a third cookie, which is
+not signed and admits no one.
 """
 
 import hashlib
@@ -12,9 +15,12 @@ from datetime import timedelta
 from flask import Flask, Response, g, request, session
 from itsdangerous import TimestampSigner
 
+from coflab.web.forms import LONGEST_NAME
+
 PASS_LIFETIME = timedelta(days=31)  # Since its last use.
 RENEW_AFTER = timedelta(hours=1)
 SESSION_LIFETIME = timedelta(days=400)  # The longest that browsers keep a cookie.
+NAME_COOKIE = "coflab-name"
 
 
 class Admission:
@@ -47,6 +53,8 @@ class Admission:
         if request.routing_exception and request.routing_exception.code == 400:
             return Response("This server does not go by that name.\n", 400, mimetype="text/plain")
         g.needs_pass = not self._has_pass(RENEW_AFTER)
+        if "user" not in session and (name := request.cookies.get(NAME_COOKIE)):
+            session["user"] = name[:LONGEST_NAME]
         return None
 
     def _has_pass(self, newer_than: timedelta) -> bool:
@@ -55,13 +63,13 @@ class Admission:
     def _set_cookies(self, response: Response) -> Response:
         if session.modified:
             session.permanent = True
+            if session.get("user"):
+                self._set_cookie(response, NAME_COOKIE, session["user"], SESSION_LIFETIME)
         if g.get("needs_pass"):
-            response.set_cookie(
-                self._cookie,
-                self._signer.sign("admitted").decode(),
-                max_age=PASS_LIFETIME,
-                secure=self._is_secure,
-                httponly=True,
-                samesite="Lax",
-            )
+            self._set_cookie(response, self._cookie, self._signer.sign("admitted").decode(), PASS_LIFETIME)
         return response
+
+    def _set_cookie(self, response: Response, name: str, value: str, lifetime: timedelta) -> None:
+        response.set_cookie(
+            name, value, max_age=lifetime, secure=self._is_secure, httponly=True, samesite="Lax"
+        )

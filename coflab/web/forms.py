@@ -155,9 +155,10 @@ def submit(
         outcome = None
     if outcome:
         site.served().outcomes.put(key, lambda: outcome)
+    then, mark, anchor = then.partition("#")
     separator = "&" if "?" in then else "?"
     # `sent` tells the browser which of its drafts to drop.
-    return redirect(f"{then}{separator}{urlencode({'done': key, 'sent': text('once')})}", 303)
+    return redirect(f"{then}{separator}{urlencode({'done': key, 'sent': text('once')})}{mark}{anchor}", 303)
 
 
 def _refuse_if_from_before_restore() -> None:

@@ -208,3 +208,12 @@ def test_a_failure_drops_nothing_in_silence(lab, ana, typed):
     asked = ana.entry("COF-1").send("entry", kind="failure", outcome="no solid", **typed)
     assert all(value in asked.errors[0] for value in typed.values())
     assert lab.json("status")["failed"] == 0
+
+
+def test_a_pasted_row_keeps_its_empty_first_cell(lab, tab):
+    tab.goto("/bench/entry?for=COF-1")
+    tab.get_by_label("Recycling run", exact=True).tap()
+    paste(tab, "cycles", "\t900\t800\r\n")
+    press(tab, "Record it")
+    expect(tab.get_by_role("alert")).to_contain_text("Cycle 1 has no rate")
+    assert lab.values() == []

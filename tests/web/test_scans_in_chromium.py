@@ -48,7 +48,7 @@ def test_from_a_dropped_file_to_a_grade_and_a_gap(lab):
         )
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
 
-        tab.get_by_role("link", name="Correct record 1").click()
+        tab.get_by_role("link", name="Edit record 1").click()
         tab.locator("#retract-reason").fill("another powder")
         tab.get_by_role("checkbox", name="crystalline (record 2)").check()
         press("Retract")

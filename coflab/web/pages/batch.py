@@ -48,6 +48,17 @@ class Card(NamedTuple):
     is_pinned: bool
 
 
+@pages.app_template_filter()
+def full_name(smiles: str) -> str:
+    """Return the full name of the campaign's monomer with this SMILES, or "" if it has none."""
+    if "full_names" not in g:
+        g.full_names = {
+            monomer.smiles: monomer.name for monomer in site.campaign().transactions.pool.monomers
+        }
+    name: str = g.full_names.get(smiles, "")
+    return name
+
+
 def _listed(name: str) -> list[str]:
     return list(dict.fromkeys(filter(None, request.args.getlist(name))))
 

@@ -1,5 +1,6 @@
 """The bench: what is pending and whose it is, what failed, and the bench sheet."""
 
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,8 +11,10 @@ from flask.typing import ResponseReturnValue
 from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.loop.bench.setbacks import Unsuccessful, unsuccessful
-from coflab.loop.outputs.record_outputs import Screen
+from coflab.loop.outputs.model_outputs import Work
+from coflab.loop.outputs.record_outputs import Entry, Screen
 from coflab.loop.search import pending_work
+from coflab.loop.state.snapshot import Snapshot
 from coflab.web import forms, site
 from coflab.web.forms import text
 from coflab.web.site import Outcome
@@ -41,6 +44,7 @@ def show() -> ResponseReturnValue:
     return render_template(
         "bench.html",
         work=shown[(page - 1) * PAGE : page * PAGE],
+        so_far=partial(_so_far, snapshot),
         total=len(pending),
         rounds=sorted({work.proposed.round for work in pending if not work.task}, reverse=True),
         page=page,
@@ -50,6 +54,22 @@ def show() -> ResponseReturnValue:
         offer=_offer(campaign, featured) if featured else None,
         owner=next((work.owner for work in pending if work.proposed.candidate.id == text("id")), None),
     )
+
+
+def _so_far(snapshot: Snapshot, work: Work) -> list[Entry]:
+    """Return what has been recorded of a proposed synthesis since its round began or it last failed.
+
+    A rate under other conditions, a property or a grade leaves it pending, though the powder exists.
+    """
+    found: list[Entry] = []
+    if work.task:
+        return found
+    for entry in pending_work.entries(snapshot, work.proposed.candidate.label):
+        if entry.setback:
+            found.clear()
+        elif entry.round >= work.proposed.round:
+            found.append(entry)
+    return found
 
 
 def _offer(campaign: Campaign, setback: Unsuccessful) -> Screen | None:
@@ -68,7 +88,10 @@ def act() -> ResponseReturnValue:
     steps = {"claim": _claim, "cancel": _cancel, "retry": _retry}
     if text("form") not in steps:
         abort(400)
-    then = url_for("bench.show", mine=forms.given("mine"), page=forms.given("page"))
+    # A claim comes back to its card, which may be far down a phone's page.
+    then = url_for(
+        "bench.show", mine=forms.given("mine"), page=forms.given("page"), _anchor=forms.given("card")
+    )
     return forms.submit(steps[text("form")], then, show, form="card")
 
 
@@ -106,8 +129,12 @@ def sheet() -> ResponseReturnValue:
     scale = text("scale") or SCALE
     try:
         if text("as") == "page":
+            snapshot = campaign.transactions.read()
             return render_template(
-                "sheet.html", sheet=bench_sheet(campaign.transactions.read(), round, scale)
+                "sheet.html",
+                sheet=bench_sheet(snapshot, round, scale),
+                pending=pending_work.pending(snapshot),
+                so_far=partial(_so_far, snapshot),
             )
         with TemporaryDirectory() as folder:
             path = Path(folder) / "sheet.xlsx"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
@@ -10,7 +10,7 @@ from coflab.domain.recipes import CRYSTALLINE, GRADES
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Work
-from coflab.loop.outputs.record_outputs import Recorded
+from coflab.loop.outputs.record_outputs import Entry, Recorded
 from coflab.loop.records.raw_readings import Raw, fit_of, read_reading
 from coflab.loop.search import pending_work
 from coflab.loop.state.snapshot import Snapshot
@@ -76,12 +76,18 @@ def _asked_for(snapshot: Snapshot) -> Work | None:
     return next((work for work in pending if (work.proposed.number, work.task) == wanted), None)
 
 
-def _out_of_sight(asked: Work | None) -> str:
-    """List what was typed into fields that the chosen tab hides, and that would therefore not be stored."""
-    kind = text("kind")
+def _hidden_by(kind: str) -> dict[str, str]:
+    """Return the fields of other kinds of result, which this tab hides, with the words for each."""
     hidden = {name: label for tab, fields in TABS.items() if tab != kind for name, label in fields.items()}
     if kind in ("cycles", "failure"):
         hidden["cycle"] = "the cycle"
+    return hidden
+
+
+def _out_of_sight(asked: Work | None) -> str:
+    """List what was typed into fields that the chosen tab hides, and that would therefore not be stored."""
+    kind = text("kind")
+    hidden = _hidden_by(kind)
     if kind == "failure":
         hidden |= {name: name.removeprefix("also:") for name in request.form if name.startswith("also:")}
         hidden |= {"property": "the property", "property_value": "the property’s value"}
@@ -112,7 +118,13 @@ def enter() -> ResponseReturnValue:
     main_field = {"raw": "made", "failure": "outcome"}.get(kind, kind)
     may_need_recipes = kind == "failure" or text("pxrd") in GRADES[:CRYSTALLINE]
     then = url_for("bench.show", failed=text("id") if may_need_recipes else None)
-    return forms.submit(step, then, entry, main_field)
+
+    def again() -> ResponseReturnValue:
+        if g.refused.field in _hidden_by(kind):  # No one would see the refusal there.
+            g.refused = g.refused._replace(field=main_field)
+        return entry()
+
+    return forms.submit(step, then, again, main_field)
 
 
 def _check_tab(campaign: Campaign, kind: str) -> None:
@@ -200,13 +212,26 @@ def _calibration() -> str:
     return text("calibration") if text("absorbance") else ""
 
 
+def _retained(entry: Entry) -> list[str]:
+    """Say how much of its rate was kept in the recycling run that this record is part of, if any."""
+    if entry.origin or not entry.candidate.id:
+        return []
+    snapshot = site.campaign().transactions.read()
+    return [
+        f"It kept {retention.last.bound or ''}{words.estimate(retention.percent)}% of its rate by cycle "
+        f"{retention.last.cycle}."
+        for retention in snapshot.retentions(snapshot.pool.find(entry.candidate.id))
+        if any(run.number == entry.record for run in retention.runs)
+    ]
+
+
 def stored(result: Recorded, verb: str = "Recorded") -> Outcome:
     """Put a stored record into words, for the page that follows."""
     entry = result.entry
-    notes = []
-    for other in result.also:
-        label = f"Cycle {other.measured.cycle}" if other.measured.cycle > 1 else "Also"
-        notes.append(f"{label}: {other.finding}.")
+    notes = [f"Also: {other.finding}." for other in result.also if other.measured.cycle == 1]
+    if later := [other.finding for other in result.also if other.measured.cycle > 1]:
+        notes.append(f"Later cycles: {'; '.join(later)}.")
+    notes += _retained(entry)
     if entry.measured.bound:
         notes.append("That is a limit: the true value lies somewhere below it.")
     if entry.setback and not entry.setback.chemical:

@@ -163,12 +163,13 @@ def confirm(key: str) -> ResponseReturnValue:
         done = _reading(key, dry_run=False)(campaign)
         skipped = _skipped(done.reading)
         left_out = f" Skipped {counted(len(skipped), 'row')}." if skipped else ""
+        notes = done.notes + _forget_typos(campaign)
         if isinstance(done, Stocked):
-            return Outcome(f"Updated the stock of {counted(done.changed, 'monomer')}.{left_out}", done.notes)
+            return Outcome(f"Updated the stock of {counted(done.changed, 'monomer')}.{left_out}", notes)
         return Outcome(
             f"Imported {done.file}: {done.added:,} added, {done.amended:,} amended, {done.unchanged:,} "
             f"already stored.{left_out}",
-            done.notes,
+            notes,
         )
 
     if text("then"):  # The import is a step in starting a campaign.
@@ -178,6 +179,15 @@ def confirm(key: str) -> ResponseReturnValue:
     else:
         then = url_for("progress.show")
     return forms.submit(step, then, lambda: render_template("trouble.html", back=forms.here()))
+
+
+def _forget_typos(submitting: Campaign) -> list[str]:
+    """Forget the names that were taught only so that this file could be read, and say so."""
+    campaign = Campaign(submitting.transactions.acting(submitting.transactions.user))  # Each is a write.
+    typos = _called(_taught(campaign), request.args.getlist("typo"))
+    for typo in typos:
+        campaign.name(forget=typo.name)
+    return [f"{typo.name} was read as {typo.means}, and is not kept as a name." for typo in typos]
 
 
 def _kind() -> str:

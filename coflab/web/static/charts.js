@@ -9,7 +9,7 @@ const VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
 const MARKS = {
   measured: ["circle", "#fff", 9], pending: ["diamond", ORANGE, 11], failed: ["triangle", INK, 9], literature: ["rect", "#cc79a7", 7],
   "beaten, or past a threshold": ["circle", "#fff", 9], "on the front": ["diamond", BLUE, 15], fitted: ["circle", BLUE, 10], "left out": ["circle", "#fff", 10],
-  "below the limit": ["triangle", "#fff", 9],
+  "below the limit": ["path://M0 0h10L5 10z", "#fff", 9],
 };
 // The progress chart has no coloured background, so its measured points are filled.
 const ROUND_MARKS = { ...MARKS, measured: ["circle", BLUE, 8] };
@@ -49,8 +49,7 @@ function series(data) {
     if (name === "predicted" && data.kind === "heat") return { name, type: "heatmap", data: points.map((point) => ({ value: point.slice(0, 3), point })), progressive: 0 };
     const [symbol, color, symbolSize] = marks[name] ?? ["circle", "#9aa7b3", 7];
     const itemStyle = { color, opacity: 1, borderColor: name === "failed" ? "#fff" : INK, borderWidth: name in MARKS ? 1 : 0 };
-    const symbolRotate = name === "below the limit" ? 180 : 0;
-    return { name, type: "scatter", symbol, symbolSize, symbolRotate, itemStyle, z: name in MARKS ? 5 : 2, data: points.map((point) => ({ value: point.slice(0, 3), point })) };
+    return { name, type: "scatter", symbol, symbolSize, itemStyle, z: name in MARKS ? 5 : 2, data: points.map((point) => ({ value: point.slice(0, 3), point })) };
   });
   if (data.line?.length) drawn.push({ name: data.line_name, type: "line", data: data.line, symbol: "none", silent: true, color: VERMILION });
   const limits = Object.entries(data.thresholds ?? {}).flatMap(([side, values]) => values.map((value) => ({ [`${side}Axis`]: value })));

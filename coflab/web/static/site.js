@@ -11,7 +11,10 @@ for (const name of ["token", "sent"].filter((name) => address.searchParams.has(n
 // A field of one line turns line ends into spaces, and then a pasted "1 500" could not be told from two numbers.
 document.addEventListener("paste", (event) => {
   const field = event.target;
-  const lines = event.clipboardData.getData("text").trimEnd().split(/\r\n|[\r\n]/);
+  const pasted = event.clipboardData.getData("text").trimEnd();
+  // A field is trimmed, so a row would lose an empty first cell, and every number would move up by one.
+  const isRowWithGap = /^\t[^\r\n]*\S\t[^\r\n]*$/.test(pasted);
+  const lines = pasted.split(isRowWithGap ? "\t" : /\r\n|[\r\n]/);
   const isColumn = lines.length > 1 && lines.every((line) => /^\s*([-−<≤~.\d]|$)/.test(line));
   if (!isColumn || field.type !== "text" || event.defaultPrevented) return;
   event.preventDefault();

@@ -2,8 +2,8 @@
 const MOST_COLUMNS = 3; // That fit side by side.
 
 function labelCells() {
-  // A sheet that is shown as it was read has to keep its grid.
-  for (const table of document.querySelectorAll("table:has(> thead):not(.raw, .raw *)")) {
+  // A sheet that is shown as it was read has to keep its grid, and an assay's readings are narrow enough to.
+  for (const table of document.querySelectorAll("table:has(> thead):not(.raw, .raw *, .readings *)")) {
     const headings = [...table.tHead.rows[0].cells].flatMap((cell) => Array(cell.colSpan).fill(cell.textContent.trim()));
     if (headings.length <= MOST_COLUMNS) continue;
     table.classList.add("stacked");
