@@ -71,6 +71,8 @@ def test_two_people_correct_one_record_and_lose_nothing(lab, visit):
 
     bo.get_by_role("link", name="Correct record 1").click()
     expect(bo.locator("#amend-value")).to_have_value("140")
+    expect(bo.locator("#amend-note")).to_have_value("dried twice")  # What was stored is no draft any more.
+    expect(bo.locator(".restored")).to_have_count(0)
     lab("retract", 1, "--by", "Ana", "--reason", "lamp off")
     save(bo, value="150", reason="misread")
     expect(bo.get_by_role("alert")).to_contain_text("lamp off")
@@ -98,7 +100,7 @@ def test_a_raw_assay_from_its_entry_to_its_retraction_on_a_phone(lab, visit):
     tab.locator("#entry-volume").fill("")
     expect(tab.locator("#fit")).to_contain_text("No line yet")
     tab.locator("#entry-volume").fill("200")
-    expect(rate).to_have_text("160")
+    expect(rate).to_have_text("160 ± 2,200")
     expect(tick).not_to_be_checked()
     tab.get_by_role("button", name="Record it").tap()
     tab.get_by_role("link", name="Correct it").tap()

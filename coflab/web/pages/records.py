@@ -37,8 +37,11 @@ def record(number: int) -> ResponseReturnValue:
         return samples.page(snapshot, sample, editing)
     id = snapshot.pool.label(sample.candidate)
     anchor = None if done else f"record-{number}"
+    sent = forms.given("sent")  # Without it, the browser would keep the draft of what was just stored.
     return redirect(
-        url_for("samples.show", id=id, sample=sample.name, record=editing, done=done, _anchor=anchor)
+        url_for(
+            "samples.show", id=id, sample=sample.name, record=editing, done=done, sent=sent, _anchor=anchor
+        )
     )
 
 
