@@ -100,7 +100,7 @@ def test_a_cofs_page_and_every_other_on_a_phone(cycled, link, browser):
     visit(tab, "/cof?id=10")
     rate, retention = (tab.locator(".results tbody tr").nth(row).locator("td") for row in (0, 1))
     expect(rate).to_have_text([re.compile(r"\d–\d"), re.compile(r"5,500\s+mean of 2")])
-    expect(retention).to_have_text([re.compile(r"\d–\d"), "20"])
+    expect(retention).to_have_text([re.compile(r"\d–\d"), "20.0"])
     expect(tab.locator(".cycles b")).to_have_text(["6,000", "3,000", "1,200"])
     expect(tab.locator(".recycling")).to_contain_text(re.compile(r"kept 20(\.0)?% of its rate\s+by cycle 3"))
     expect(tab.locator(".samples th")).to_have_text(["JW-1", "JW-2"])
@@ -202,7 +202,7 @@ def test_the_manuals_tls_set_up_behind_nginx(lab, browser, ranked):
             tab.get_by_label("A CSV file or a workbook").set_input_files("large.xlsx")
             tab.get_by_role("button", name="Confirm the import").click()
             expect(tab.get_by_role("status")).to_contain_text("1 added")
-            assert [cookie["secure"] for cookie in tab.context.cookies()] == [True, True]
+            assert [cookie["secure"] for cookie in tab.context.cookies()] == [True, True, True]
             assert all(address.startswith(("https://lab.localhost", "data:")) for address in tab.requested)
             assert [(entry["value"], entry["by"]) for entry in lab.json("history")] == [
                 (410, "Ana"),
