@@ -762,16 +762,18 @@ class Campaign:
         controls: bool = False,
         properties: bool = False,
         tier: str | None = None,
+        find: str | None = None,
     ) -> pd.DataFrame:
         """List this lab's live measurements, of one candidate or of every one.
 
         `controls` and `properties` list those records instead, `source` lists the rows imported from that
         source, `tier` lists those quick results, and `all` lists every change with who made it and why.
+        `find` lists the changes that have all its words, in a name, a sample, a note or a reason.
         """
         from coflab.loop.outputs.record_outputs import Audit
 
         result = self.history_typed(
-            id, all=all, source=source, controls=controls, properties=properties, tier=tier
+            id, all=all, source=source, controls=controls, properties=properties, tier=tier, find=find
         )
         columns = AUDIT_COLUMNS if isinstance(result, Audit) else HISTORY_COLUMNS
         return as_frame(result.entries, result.about, columns)
@@ -1439,12 +1441,20 @@ class Campaign:
         controls: bool = False,
         properties: bool = False,
         tier: str | None = None,
+        find: str | None = None,
     ) -> History | Audit:
         """Do what `history` does, and return the typed result."""
         from coflab.loop.records.history import history
 
         return history(
-            self.transactions, id, all=all, source=source, controls=controls, properties=properties, tier=tier
+            self.transactions,
+            id,
+            all=all,
+            source=source,
+            controls=controls,
+            properties=properties,
+            tier=tier,
+            find=find,
         )
 
     def screen_typed(

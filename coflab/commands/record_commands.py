@@ -274,13 +274,14 @@ def history(
     controls: Annotated[bool, Help("Dark, O2-free, blank and reference runs.")] = False,
     properties: Annotated[bool, Help("BET, AQY and other properties, recipes and PXRD.")] = False,
     tier: Annotated[str | None, Help("The results of this quick test.", metavar="NAME")] = None,
+    find: Annotated[str | None, Help("The changes that have all these words.", metavar="WORDS")] = None,
     lab: Reader,
 ) -> None:
     """List this lab's live measurements."""
     from coflab.report.terminal import record_views
 
     result = lab.open().history_typed(
-        id, all=all, source=source, controls=controls, properties=properties, tier=tier
+        id, all=all, source=source, controls=controls, properties=properties, tier=tier, find=find
     )
     lab.emit(result, record_views.history, table(result.entries) if lab.as_json else None)
 

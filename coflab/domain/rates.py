@@ -73,10 +73,10 @@ def parse_rate(
     return within_limit(rate)
 
 
-def parse_value(text: str, *, decimal: str | None = None) -> Rate:
-    """Read a result for a user's own pool, which has no unit and may be negative."""
+def parse_value(text: str, *, decimal: str | None = None, own_unit: str = "") -> Rate:
+    """Read a result for a user's own pool, which may be negative. It may end in `own_unit`, and no other."""
     rate, unit = split_rate(text, decimal)
-    if unit:
+    if unit and unit != own_unit:
         raise LabError(f"{quoted(text)} is not a plain number.", "A pool's values have no unit: omit it.")
     if abs(rate.value) > limits.VALUE:
         raise LabError(f"{quoted(text)} is over the limit of {limits.VALUE:g}.", "Record its logarithm.")

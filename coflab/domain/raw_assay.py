@@ -368,6 +368,11 @@ def parse_dilution(text: str, decimal: str | None = None) -> float:
 def typed_list(text: str) -> list[tuple[str, str, str | None]]:
     """Split a typed list. Each item comes with the unit at the list's end and the list's decimal mark."""
     items = split_numbers(text)
+    if items[1:] and "" in items:
+        raise LabError(
+            f"Cell {items.index('') + 1} of {quoted(text)} is empty.",
+            "Fill it in, or take it out of this list and of the one that goes with it.",
+        )
     last = re.fullmatch(rf"{NUMBER} ?(.*)", items[-1])
     decimal = infer_decimal(items, None)
     return [(item, last[1] if last else "", decimal) for item in items]

@@ -38,6 +38,14 @@ def split_numbers(text: str) -> list[str]:
     return items
 
 
+def with_first_cell(text: str) -> str:
+    """Return a pasted row or column whose first cell is empty in a form that keeps that cell when trimmed."""
+    if not (re.match(r"\t|\r?\n", text) and re.search(r"[\t\n]", text.strip())):
+        return text
+    separator = r"\r?\n" if "\n" in text.strip() else r"\t"
+    return "; ".join(re.split(separator, text.rstrip()))
+
+
 def _cells(text: str, separator: str) -> list[str]:
     """Split the text at `separator`, and refuse it if it is a table rather than one row or column."""
     cells = [cell.strip().rstrip(";,") for cell in re.split(separator, text)]

@@ -121,7 +121,7 @@ def value(goal: Goal, placed: Placed) -> str:
     if (number := placed.values[goal.name]) is None:
         return "not measured"
     bound = "<" if goal.name in placed.upper_limits else ""
-    return f"{bound}{_typeset(rounded(number, 4))} {clipped(goal.unit, 24)}".rstrip().replace(" %", "%")
+    return f"{bound}{entered(float(rounded(number, 4)))} {clipped(goal.unit, 24)}".rstrip().replace(" %", "%")
 
 
 def all_values(front: Front, placed: Placed) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
-from coflab.arguments import Id
+from coflab.arguments import Id, checked_text
 from coflab.domain.records import Measurement, Property, Record, Synthesis
 from coflab.domain.spelling import keyword
 from coflab.errors import LabError
@@ -27,9 +27,19 @@ def history(
     controls: bool = False,
     properties: bool = False,
     tier: str | None = None,
+    find: str | None = None,
 ) -> History | Audit:
-    """List this lab's live measurements, `controls` or `properties`, a `source`'s rows, or `all` changes."""
+    """List this lab's live measurements, `controls` or `properties`, a `source`'s rows, or `all` changes.
+
+    With `find`, list the changes that have all its words.
+    """
     snapshot = transactions.read()
+    if find is not None:
+        if controls or properties or source is not None or tier is not None:
+            raise LabError(
+                "A search goes through changes of every kind.", "Give its words alone, or with an id."
+            )
+        return Audit(search(snapshot, checked_text(find, "search"), id)[::-1], build_outputs.about(snapshot))
     if all:
         return audit(snapshot, id)
     records: Sequence[Record] = snapshot.controls if controls else snapshot.measurements
@@ -109,12 +119,14 @@ def _row(snapshot: Snapshot, change: int) -> AuditRow:
     return AuditRow(change=number, when=at, who=who, action=action, what=what, why=why, simulated=simulated)
 
 
-def search(snapshot: Snapshot, words: str) -> list[AuditRow]:
+def search(snapshot: Snapshot, words: str, id: Id | None = None) -> list[AuditRow]:
     """Return the changes that have all the `words`, newest first.
 
     A word may be anywhere in a change or its reason. For a record, it may also be in the note, the sample's
-    name, the conditions, the source, or any name of a monomer.
+    name, the conditions, the source, any name of a monomer, or a name that the COF was published under.
     """
+    from coflab.loop.state.publications import publications
+
     pool = snapshot.pool
     # COF-1 is not found in COF-12, though 150 is in 1500.
     patterns = [
@@ -123,9 +135,10 @@ def search(snapshot: Snapshot, words: str) -> list[AuditRow]:
     ]
 
     @cache
-    def monomers_of(candidate: int) -> str:
+    def names_of(candidate: int) -> str:
         monomers = pool.made_of(candidate)
-        return " ".join(f"{monomer.abbreviation} {monomer.name} {monomer.smiles}" for monomer in monomers)
+        names = [f"{monomer.abbreviation} {monomer.name} {monomer.smiles}" for monomer in monomers]
+        return " ".join(names + [paper.name for paper in publications(snapshot, candidate)])
 
     def has_words(row: AuditRow) -> bool:
         parts = [row.when[:10], row.who, row.action, row.what, row.why, row.sample, row.note, row.title]
@@ -136,9 +149,9 @@ def search(snapshot: Snapshot, words: str) -> list[AuditRow]:
             parts.append(build_outputs.unusual(snapshot, record))
             parts.append(str(getattr(record, "recipe", None) or ""))
             if sample.candidate and pool.monomers:
-                parts.append(monomers_of(sample.candidate))
+                parts.append(names_of(sample.candidate))
         text = keyword(" ".join(parts))
         return all(pattern.search(text) for pattern in patterns)
 
-    rows = audit(snapshot).entries[::-1]
+    rows = audit(snapshot, id).entries[::-1]
     return list(filter(has_words, rows)) if patterns else rows

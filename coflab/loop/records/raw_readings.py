@@ -35,6 +35,7 @@ from coflab.domain.raw_assay import (
 )
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import as_text, keyword, quoted
+from coflab.domain.typed_lists import with_first_cell
 from coflab.domain.units import MASS, TIME, VOLUME, exact, product_unit, scaled
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Calibrations, Fitted
@@ -87,6 +88,8 @@ _OF_ABSORBANCES = ("absorbance", "blank", "dilution", "calibration")
 
 def as_list(readings: object) -> str:
     """Return a number, a sequence or text as the text of a typed list. None gives ""."""
+    if isinstance(readings, str):
+        return with_first_cell(readings).strip()
     return "; ".join(as_text(reading) for reading in np.atleast_1d(np.asarray(readings)).tolist())
 
 
@@ -120,7 +123,7 @@ def read_value(
     else:
         raise LabError(f"{value!r} is not a measured value.", "Give a finite number.")
     if not problem.quantity.has_units:
-        return parse_value(text, decimal=decimal)
+        return parse_value(text, decimal=decimal, own_unit=problem.objective.unit or "%")
     return parse_rate(text, decimal=decimal, volume_ml=volume_ml, mass_mg=mass_mg, reaction=problem.reaction)
 
 

@@ -5,6 +5,7 @@ import io
 import re
 
 from coflab import limits
+from coflab.domain import lists
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import FORMULA_START, Grid, Row, printable, too_many_rows
 
@@ -61,8 +62,12 @@ def split_smiles(name: str, text: str, headings: list[str]) -> Grid:
 
 def split_list(name: str, text: str) -> Grid | None:
     """Return a list of names as one column, or None if the text has several. A name may hold commas."""
+    lines = split(name, text, "\t").rows
+    if len(lines) == 1:  # One line is no table, so whatever parts its cells parts names.
+        line, cells = lines[0]
+        return Grid([(line, [", ".join(lists.split_lists(cells))])], "\t")
     rows = []
-    for line, cells in split(name, text, "\t").rows:
+    for line, cells in lines:
         entry = _BULLET.sub("", cells[0]).strip(",; ")
         if any(cells[1:]) or _BETWEEN_CELLS.search(entry):
             return None
