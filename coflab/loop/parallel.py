@@ -1,52 +1,16 @@
-"""Running independent tasks here, on another core or on a Dask cluster, with the same results each way."""
+"""Running independent tasks here or on a Dask cluster, with the same results either way."""
 
 import pickle
-import signal
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from coflab.errors import LabError
 
 Result = TypeVar("Result")
-Start = Callable[[Callable[[], Any]], Callable[[], Any]]  # From a task to a function that waits for it.
 CONNECT_SECONDS = 10
 REPLACEMENT_SECONDS = 120  # For a new worker to join, once there is none.
-IDLE_SECONDS = 120  # After which a worker leaves, so that one whose command was killed does not stay.
-
-
-@contextmanager
-def second_core(*, wanted: bool) -> Iterator[Start]:
-    """Yield a function that starts a task in a worker process, and returns a way to wait for it.
-
-    Tasks run in turn. If no worker is `wanted`, or there is one core, a task runs here when it is waited for.
-    """
-    from joblib import effective_n_jobs
-    from joblib.externals.loky import ProcessPoolExecutor
-    from threadpoolctl import threadpool_limits
-
-    if not wanted or effective_n_jobs(-1) < 2:
-        yield lambda task: task
-        return
-    worker = ProcessPoolExecutor(
-        1, timeout=IDLE_SECONDS, initializer=_start_worker, env={"OMP_NUM_THREADS": "1"}
-    )
-    try:
-        with threadpool_limits(1):  # NumPy's idle threads would spin on the worker's core.
-            # Pickled at once, since the caller goes on using what the task holds.
-            yield lambda task: worker.submit(_run, pickle.dumps(task)).result
-    finally:
-        worker.shutdown(wait=False)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command to answer.
-
-
-def _run(task: bytes) -> Any:
-    return pickle.loads(task)()
 
 
 def run_all(

@@ -10,13 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import About, Mean
 from coflab.loop.outputs.round_outputs import RoundReport
 from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
-from coflab.loop.report_data.landscape import ChemicalMap, Grid, Landscape, Side, thinned
+from coflab.loop.report_data.landscape import ChemicalMap, Grid, Side, thinned
 from coflab.report import words
 from coflab.report.headline_phrases import highest_title
 
@@ -98,13 +96,11 @@ class HeatMap(Description):
 
     columns: list[str]  # The molecules' labels, best first.
     rows: list[str]
-    predicted: np.ndarray  # (rows, columns), with NaN where the pool has no such candidate.
 
 
-def heat_map(landscape: Landscape, grid: Grid) -> HeatMap:
-    """Describe the heat map of a landscape that has a grid."""
+def heat_map(grid: Grid) -> HeatMap:
+    """Describe the heat map of a grid."""
     keys = grid.keys.tolist()
-    predicted = [[landscape.estimates[key].predicted if key else np.nan for key in line] for line in keys]
     return HeatMap(
         title=f"Every {words.clipped(grid.rows.role)} × {words.clipped(grid.columns.role)} pair, ranked",
         x_label=_ranked_label(grid.columns),
@@ -115,7 +111,6 @@ def heat_map(landscape: Landscape, grid: Grid) -> HeatMap:
         },
         columns=[words.label(molecule) for molecule in grid.columns.molecules],
         rows=[words.label(molecule) for molecule in grid.rows.molecules],
-        predicted=np.array(predicted),
     )
 
 

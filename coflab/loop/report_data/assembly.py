@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -42,6 +43,7 @@ from coflab.pool.encoding import Chemistry
 from coflab.pool.problem import Problem
 
 RUNNERS_UP = 3
+_VALIDATED: WeakKeyDictionary[Forecast, Validated] = WeakKeyDictionary()
 
 
 class Counts(NamedTuple):
@@ -216,7 +218,14 @@ class Advice(NamedTuple):
 
 def advise(forecast: Forecast, waiting: str) -> Advice:
     """Validate the model and find the next batch. `waiting` says why there is no model, if there is none."""
-    return Advice(waiting or validated(forecast), _upcoming(forecast, waiting))
+    return Advice(waiting or validation_of(forecast), _upcoming(forecast, waiting))
+
+
+def validation_of(forecast: Forecast) -> Validated:
+    """Return a forecast's cross-validation, which is done once for as long as the forecast is in use."""
+    if forecast not in _VALIDATED:
+        _VALIDATED[forecast] = validated(forecast)
+    return _VALIDATED[forecast]
 
 
 def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:

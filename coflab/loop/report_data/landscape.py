@@ -4,7 +4,7 @@ The map is made from a fixed sample and the literature, and this lab's candidate
 So it stays the same from round to round, and is computed once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
@@ -16,12 +16,11 @@ from scipy.sparse import csr_array
 from coflab.arrays import Rows, Space
 from coflab.cache import Arrays, cached
 from coflab.domain.records import Sample
-from coflab.loop.outputs.common import Estimate
 from coflab.loop.outputs.model_outputs import TopMonomer
 from coflab.loop.predict.ranking import Ranking, sampled
 from coflab.loop.predict.screen import top_monomers
 from coflab.loop.state.snapshot import Snapshot
-from coflab.loop.training.forecast import Forecast
+from coflab.loop.training.forecast import ESTIMATES, Forecast
 from coflab.pool.base import Pool
 from coflab.pool.candidates import Component, Molecule
 from coflab.surrogate.similarity import squared_distances
@@ -56,7 +55,7 @@ class Roster:
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._outsiders: dict[int, tuple[str, list[int]]] = {}  # Each one's name and parts.
+        self._outsiders: dict[int, tuple[str, tuple[int, ...]]] = {}  # Each one's name and parts.
         self.molecules = [pool.molecule(monomer) for monomer in pool.monomers]
         self.index = {
             (molecule.role, molecule.smiles): index for index, molecule in enumerate(self.molecules)
@@ -68,14 +67,16 @@ class Roster:
             return self._outsiders[key][0]
         return " ".join([self._pool.label(key), *self._pool.distinctions(key)])
 
-    def parts(self, key: int) -> list[int]:
+    def parts(self, key: int) -> tuple[int, ...]:
         """Return a candidate's molecules, as indices into `molecules`."""
-        return self.parts_of([key])[0]
+        return next(self.parts_of([key]))
 
-    def parts_of(self, keys: Sequence[int]) -> list[list[int]]:
-        """Return `parts` for many keys at once."""
-        ours = iter(self._pool.indices(np.array([key for key in keys if key > 0], dtype=int)).tolist())
-        return [list(dict.fromkeys(next(ours))) if key > 0 else self._outsiders[key][1] for key in keys]
+    def parts_of(self, keys: Sequence[int]) -> Iterator[tuple[int, ...]]:
+        """Yield `parts` for many keys, which is quicker than asking for each."""
+        slots = self._pool.indices(np.array([key for key in keys if key > 0], dtype=int)).T
+        ours = zip(*slots.tolist(), strict=True)
+        for key in keys:
+            yield tuple(dict.fromkeys(next(ours, ()))) if key > 0 else self._outsiders[key][1]
 
     def settings(self, key: int) -> dict[str, float]:
         """Return a candidate's numeric inputs, by column."""
@@ -96,7 +97,7 @@ class Roster:
         parts = self._pool.subject(sample).components or (Component("repeat unit", sample.unit),)
         self.molecules += [Molecule("", role, "", "", str(smiles), 0) for role, smiles in parts]
         end = len(self.molecules)
-        self._outsiders[-end] = sample.name or "Not in the library", list(range(end - len(parts), end))
+        self._outsiders[-end] = sample.name or "Not in the library", tuple(range(end - len(parts), end))
         return -end
 
 
@@ -223,6 +224,7 @@ class Grid(NamedTuple):
     rows: Side
     columns: Side
     keys: np.ndarray  # (rows, columns), with 0 where the pool has no such candidate.
+    predicted: np.ndarray  # (rows, columns), with NaN there.
     marks: dict[str, list[tuple[int, int]]]  # The (row, column) of the cells in each state.
     hidden: int  # How many tried or pending candidates fall outside the grid.
     shared: bool  # Whether any cell stands for several candidates.
@@ -235,31 +237,33 @@ class Landscape(NamedTuple):
     searched: bool  # They were too many to score, so the best were searched for.
     grid: Grid | None
     scattered: list[int]  # The keys for the plot of mean against deviation, best first.
-    estimates: dict[int, Estimate]  # For those, and for the grid's cells.
+    shown: np.ndarray  # (n,) those keys and the grid's, in rising order.
+    estimates: dict[str, np.ndarray]  # Each of `ESTIMATES`, (n,) for those.
     unproposable: set[int]  # The cells that are shown, but never proposed.
     top: dict[str, list[TopMonomer]]  # The best monomers in each role.
+
+    def estimated(self, keys: Sequence[int], *names: str) -> Iterator[tuple[float, ...]]:
+        """Yield these of the `ESTIMATES` for each of the keys, which must be among those `shown`."""
+        at = np.searchsorted(self.shown, keys)
+        return zip(*(self.estimates[name][at].tolist() for name in names), strict=True)
 
 
 def landscape(ranking: Ranking) -> Landscape | str:
     """Return the predictions over the pool, or a sentence that says why there are none."""
     snapshot, pool, numbers = ranking.forecast.snapshot, ranking.forecast.pool, ranking.forecast.numbers
     if not len(numbers):
-        return f"No {pool.noun} here can be proposed, so there is nothing to rank."
-    touched = [*snapshot.pending, *(mean.number for mean in snapshot.ranking()), *sorted(snapshot.failed)]
-    marked = np.array(thinned([*dict.fromkeys([*touched, *sorted(snapshot.measured)])]), dtype=int)
+        return _nothing_to_rank(pool)
+    marked = np.array(thinned([*dict.fromkeys([*_touched(snapshot), *sorted(snapshot.measured)])]), dtype=int)
     marked = marked[np.isin(marked, numbers)]
     means = ranking.monomer_means(numbers)
     if searched := ranking.is_searched(numbers):
         best = ranking.best(numbers, top=MOST_SCATTERED // 10)
         scattered = np.append(best, sampled(numbers, MOST_SCATTERED - len(best)))
-        order = numbers
     else:
-        order = ranking.best(numbers)
-        scattered = order[thinned(range(len(order)), MOST_SCATTERED)]
+        scattered = ranking.best(numbers)[thinned(range(len(numbers)), MOST_SCATTERED)]
     scattered = ranking.best(np.union1d(scattered, marked))
-    grid = _grid(snapshot, order, means, touched)
+    grid = _grid(ranking, means)
     shown = np.union1d(scattered, grid.keys[grid.keys > 0] if grid else scattered)
-    estimates = dict(zip(shown.tolist(), ranking.estimates(shown), strict=True))
     # These are not ranked, but leaving out their cells would break the heat map into a lattice.
     unranked = set(shown[~np.isin(shown, numbers)].tolist())
     top = {role: some for role, some in top_monomers(pool, means).items() if len(some) > 1}
@@ -268,21 +272,39 @@ def landscape(ranking: Ranking) -> Landscape | str:
         searched=searched,
         grid=grid,
         scattered=scattered.tolist(),
-        estimates=estimates,
+        shown=shown,
+        estimates={name: ranking.predicted(shown, name) for name in ESTIMATES},
         unproposable=unranked,
         top=top,
     )
 
 
-def _grid(
-    snapshot: Snapshot, ranked: np.ndarray, means: dict[str, dict[int, float]], touched: list[int]
-) -> Grid | None:
+def heat_map_grid(ranking: Ranking) -> Grid | str:
+    """Return only the landscape's grid, which needs no intervals, or else why there is none."""
+    numbers = ranking.forecast.numbers
+    if not len(numbers):
+        return _nothing_to_rank(ranking.forecast.pool)
+    grid = _grid(ranking, ranking.monomer_means(numbers))
+    return grid or "A heat map needs two columns of molecules, with several in each."
+
+
+def _nothing_to_rank(pool: Pool) -> str:
+    return f"No {pool.noun} here can be proposed, so there is nothing to rank."
+
+
+def _touched(snapshot: Snapshot) -> list[int]:
+    """Return the pending candidates, then the measured ones from the best, and then those that failed."""
+    return [*snapshot.pending, *(mean.number for mean in snapshot.ranking()), *sorted(snapshot.failed)]
+
+
+def _grid(ranking: Ranking, means: dict[str, dict[int, float]]) -> Grid | None:
     """Lay out the two roles with the most molecules. A shared cell shows the first of its candidates."""
+    snapshot = ranking.forecast.snapshot
     pool, roles = snapshot.pool, snapshot.problem.roles
     slots = sorted(sorted(range(len(roles)), key=lambda slot: -len(means[roles[slot]]))[:2])
     if len(slots) < 2 or min(len(means[roles[slot]]) for slot in slots) < 2:
         return None
-    tried_positions = pool.positions(np.array(touched, dtype=int))
+    tried_positions = pool.positions(np.array(_touched(snapshot), dtype=int))
     sides, places = [], []
     for slot in slots:
         order = np.array(list(means[roles[slot]]))
@@ -301,6 +323,9 @@ def _grid(
 
     on_axis = {(side.role, molecule.smiles) for side in sides for molecule in side.molecules}
     holds = np.array([(molecule.role, molecule.smiles) in on_axis for molecule in pool.monomers])
+    ranked = ranking.forecast.numbers
+    if not ranking.is_searched(ranked):
+        ranked = ranking.best(ranked)
     ranked = ranked[holds[pool.indices(ranked)].any(axis=1)]
     if not len(located(ranked)[0]):
         return None
@@ -308,6 +333,8 @@ def _grid(
     keys = np.zeros([len(side.ranks) for side in sides], dtype=int)
     cells, best = np.unique(rows * keys.shape[1] + columns, return_index=True)
     keys.flat[cells] = numbers[best]
+    predicted = np.full(keys.shape, np.nan)
+    predicted.flat[cells] = ranking.predicted(numbers[best])
     marks = {}
     hidden = 0
     tried, failed = snapshot.measured, snapshot.failed - snapshot.measured
@@ -319,6 +346,7 @@ def _grid(
         rows=sides[0],
         columns=sides[1],
         keys=keys,
+        predicted=predicted,
         marks=marks,
         hidden=hidden,
         shared=len(cells) < len(numbers),

@@ -147,12 +147,12 @@ class Chart:
 
         Call it after `image` or `inline`, which fix the layout.
         """
-        points = []
+        points: list[tuple[float, float, int, str]] = []
         for axes, spots in self.spots.items():
             if spots:
-                places = (axes.transData - self.figure.transFigure).transform([spot[:2] for spot in spots])
-                for (x, y), spot in zip(places.tolist(), spots, strict=True):
-                    points.append([round(x, 4), round(1 - y, 4), spot.key, spot.remark])
+                xs, ys = (axes.transData - self.figure.transFigure).transform(_coordinates(spots)).T
+                keys, remarks = [spot.key for spot in spots], [spot.remark for spot in spots]
+                points += zip(xs.round(4).tolist(), (1 - ys).round(4).tolist(), keys, remarks, strict=True)
         if not self.cells:
             return {"points": points}
         box = self.cells[0].get_position()
@@ -192,9 +192,13 @@ def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style
     """Draw points of one kind, and name them in the legend if there are any."""
     if spots:
         style = {"label": kind, "zorder": 3, **MARKS.get(kind, {}), **style}
-        # Given lists, matplotlib would look for a mask on each number.
-        xs, ys = np.array([spot[:2] for spot in spots]).T
+        xs, ys = _coordinates(spots).T
         axes.scatter(xs, ys, s=size, **style)
+
+
+def _coordinates(spots: Sequence[Spot]) -> np.ndarray:
+    """Return (n, 2) the points' places. Given lists, matplotlib would look for a mask on each number."""
+    return np.column_stack([[spot.x for spot in spots], [spot.y for spot in spots]])
 
 
 def name_point(axes: Axes, text: str, at: tuple[float, float], **style: Any) -> Annotation:

@@ -33,8 +33,8 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
         return Waiting(name, "Every pair, ranked", landscape) if len(report_data.problem.roles) > 1 else None
     if not (grid := landscape.grid):
         return None
-    described = descriptions.heat_map(landscape, grid)
-    values = described.predicted
+    described = descriptions.heat_map(grid)
+    values = grid.predicted
     rows, columns = values.shape
     height = float(np.clip(rows * min(9 / columns, 0.5) + 0.8, 3.6, 7.8))
     figure, axes = chart.new_plot(report_data, chart.FULL, height)
@@ -110,8 +110,9 @@ def _grid_caption(report_data: ReportData, grid: Grid, *, rooted: bool, dotted: 
 
 def _estimated(report_data: ReportData, landscape: Landscape, key: int) -> chart.Row:
     untried = words.never_proposed(report_data) if key in landscape.unproposable else None
+    at = np.searchsorted(landscape.shown, key)
     estimates = {
-        words.heading(report_data, name): value for name, value in vars(landscape.estimates[key]).items()
+        words.heading(report_data, name): values.item(at) for name, values in landscape.estimates.items()
     }
     state = {"state": report_data.states.get(key, untried)}
     return (
@@ -204,10 +205,10 @@ def spread(report_data: ReportData) -> Chart | Waiting:
     figure, axes = chart.new_plot(report_data, chart.HALF, 4.7)
     keys = landscape.scattered
     states: dict[str, list[Spot]] = defaultdict(list)
-    for key in keys:
-        estimate = landscape.estimates[key]
-        spot = Spot(estimate.predicted or 0, estimate.deviation or 0, key)
-        states[report_data.states.get(key, "")].append(spot)
+    for key, (predicted, deviation) in zip(
+        keys, landscape.estimated(keys, "predicted", "deviation"), strict=True
+    ):
+        states[report_data.states.get(key, "")].append(Spot(predicted, deviation, key))
     _backdrop(axes, states[""], "not tried", 6 if len(keys) > 1000 else 14)
     for state in ("measured", "failed", "pending"):
         chart.mark(axes, states[state], state, 30 if len(states[state]) < 200 else 12)

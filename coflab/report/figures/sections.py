@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from coflab.loop.outputs.common import About
 from coflab.loop.report_data.assembly import ReportData
@@ -18,7 +18,6 @@ from coflab.report.figures import (
     shap_figures,
 )
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
-from coflab.report.figures.panels import Panel, Panels
 from coflab.sheets.export import write_tables
 from coflab.sheets.safe_writing import check_replaceable, replacing
 
@@ -34,6 +33,24 @@ FIGURE_FILE = re.compile(
 PAPER_FILE = re.compile(
     r"paper-(time-course|cycling|aqy|controls|pxrd|bands|cofs|literature)\.(svg|pdf|csv)|paper\.html"
 )
+
+
+class Panel(NamedTuple):
+    """One figure of the page, already drawn."""
+
+    name: str
+    title: str
+    caption: str
+    svg: str = ""  # Blank for a figure that has nothing to show yet.
+    is_wide: bool = False
+
+
+class Panels(NamedTuple):
+    """All the figures by section, with what the page needs in order to answer to hovering."""
+
+    sections: dict[str, list[Panel]]
+    places: dict[str, dict[str, object]]  # The places of each figure's points and cells, by its name.
+    keys: list[int]  # The candidates at those places: the heat map's, then tried ones, then the rest.
 
 
 def charts_of(report_data: ReportData) -> Charts:
@@ -72,13 +89,6 @@ def panels_of(report_data: ReportData) -> Panels:
     points.sort(key=lambda key: key not in report_data.states)
     places = {chart.name: chart.hover() for chart in drawn if chart.spots or chart.cells}
     return Panels(sections, places, list(dict.fromkeys(cells + points)))
-
-
-def warm_up() -> None:
-    """Draw a throwaway figure to load the fonts and the renderers, before there is any data."""
-    with styled():
-        (figure := Figure(layout="constrained")).subplots().scatter([0], [0], label="0", rasterized=True)
-        Chart("", "", "", figure, []).inline()
 
 
 def _panel(chart: Chart | Waiting) -> Panel:

@@ -14,11 +14,12 @@ from markupsafe import Markup, escape
 
 from coflab.acquisition.rules import HYPERVOLUME, HYPERVOLUME_TITLE, RULES
 from coflab.chem.drawing import symbols
+from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.progress import Track
 from coflab.report import headline_phrases, quick_phrases, words
-from coflab.report.figures.panels import Panels
+from coflab.report.figures.sections import Panels, panels_of
 from coflab.report.paper import tables
 from coflab.wording import counted
 
@@ -27,6 +28,9 @@ MOST_BYTES = 9_500_000  # Under 10 MB, which most mail servers still take.
 MOST_CARDS, MOST_ROWS, MOST_NEXT = 200, 1500, 48  # Entries past the cards get a row in a table.
 PAPER_PAGE = "paper.html"  # The template, and the file that it gives.
 _LOADER = PackageLoader("coflab.report.html")
+# What hovering over a candidate shows, in the order in which hover.js reads it: its name, its molecules as
+# indices into the roster's, its settings, its progress and its prediction.
+Tip = tuple[str, tuple[int, ...], str, str, str]
 
 
 class Layout(NamedTuple):
@@ -40,17 +44,15 @@ class Layout(NamedTuple):
     left_out: int
 
 
-def render(report_data: ReportData, advice: Advice, drawing: Callable[[], Panels], track: Track) -> str:
-    """Return the page. `drawing` waits for the figures, so it is called as late as it can be."""
+def render(report_data: ReportData, advice: Advice, track: Track) -> str:
+    """Draw the figures, and return the page."""
     jinja = environment()
     jinja.globals |= {"d": report_data, "past": report_data.through < report_data.latest}
-    templates = {name: jinja.get_template(name) for name in jinja.list_templates(["html"])}
-    tips = Tips(report_data)
-    (panels,) = (wait() for wait in track([drawing], "Drawing the figures"))
-    hover = tips.hover(panels)
+    (panels,) = map(panels_of, track([report_data], "Drawing the figures"))
+    hover = _hover(report_data, panels)
     script = _LOADER.get_source(jinja, "hover.js")[0]
     fill = partial(
-        templates["page.html"].render,
+        jinja.get_template("page.html").render,
         charts=panels.sections,
         advice=advice,
         properties=tables.properties(report_data),
@@ -96,8 +98,20 @@ def environment() -> Environment:
 
 
 def _commands(text: str) -> Markup:
-    """Escape one of our sentences, and set the `commands` in it as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    """Escape one of our messages, and set the `commands` in it as code. `reworded` can find it again."""
+    if "`" not in text and " --" not in text:
+        return escape(text)
+    coded = Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup('<span class="advice">{}</span>').format(coded)
+
+
+def reworded(page: str, reword: Callable[[str], str]) -> str:
+    """Return a page with the HTML that `reword` gives in place of each message that names a command."""
+
+    def replacement(found: re.Match[str]) -> str:
+        return reword(Markup(re.sub("</?code>", "`", found[1])).unescape())
+
+    return re.sub('<span class="advice">(.*?)</span>', replacement, page, flags=re.DOTALL)
 
 
 def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:
@@ -127,16 +141,6 @@ def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:
     return rounds
 
 
-class Tip(NamedTuple):
-    """What hovering over a candidate shows. hover.js reads the fields in this order."""
-
-    name: str
-    parts: list[int]  # Its molecules, as indices into the roster's.
-    settings: str
-    progress: str
-    expected: str
-
-
 class Hover(NamedTuple):
     """All the data that hover.js needs. The molecules come in the order in which to draw them."""
 
@@ -145,41 +149,24 @@ class Hover(NamedTuple):
     molecules: dict[int, str]
 
 
-class Tips:
-    """Writes the hover text.
-
-    That of the landscape, which is nearly all of it, need not wait for the figures.
-    """
-
-    def __init__(self, report_data: ReportData) -> None:
-        self._report_data = report_data
-        self._screened = None if isinstance(report_data.landscape, str) else report_data.landscape
-        self._known = self._written([*self._screened.estimates] if self._screened else [])
-
-    def hover(self, panels: Panels) -> Hover:
-        """Return the hover data for the candidates that these figures show."""
-        tips = self._known | self._written([key for key in panels.keys if key not in self._known])
-        candidates = {key: tips[key] for key in panels.keys}
-        molecules = self._report_data.roster.molecules
-        used = dict.fromkeys(at for tip in candidates.values() for at in tip.parts)
-        return Hover(
-            panels.places, candidates, {at: words.clipped(words.label(molecules[at])) for at in used}
-        )
-
-    def _written(self, keys: list[int]) -> dict[int, Tip]:
-        report_data, screened = self._report_data, self._screened
-        tips = {}
-        has_settings = report_data.problem.numeric or report_data.problem.categorical
-        for key, parts in zip(keys, report_data.roster.parts_of(keys), strict=True):
-            settings = words.clipped(words.settings(report_data, key), 120) if has_settings else ""
-            if screened and key in screened.unproposable:
-                settings = ", ".join(filter(None, [settings, words.never_proposed(report_data)]))
-            estimate = screened.estimates.get(key) if screened else None
-            tips[key] = Tip(
-                name=words.name(report_data, key),
-                parts=parts,
-                settings=settings,
-                progress=words.progress_of(report_data, key),
-                expected=words.expected(estimate) if estimate else "",
-            )
-        return tips
+def _hover(report_data: ReportData, panels: Panels) -> Hover:
+    """Return the hover data for the candidates that these figures show."""
+    roster, problem = report_data.roster, report_data.problem
+    expected: dict[int, str] = {}
+    unproposable: set[int] = set()
+    if not isinstance(landscape := report_data.landscape, str):
+        shown = landscape.shown.tolist()
+        intervals = landscape.estimated(shown, "predicted", "low", "high")
+        expected = {key: words.expected(Prediction(*row)) for key, row in zip(shown, intervals, strict=True)}
+        unproposable = landscape.unproposable
+    has_settings = problem.numeric or problem.categorical
+    tips: dict[int, Tip] = {}
+    used: dict[int, None] = {}
+    for key, parts in zip(panels.keys, roster.parts_of(panels.keys), strict=True):
+        settings = words.clipped(words.settings(report_data, key), 120) if has_settings else ""
+        if key in unproposable:
+            settings = ", ".join(filter(None, [settings, words.never_proposed(report_data)]))
+        progress = words.progress_of(report_data, key)
+        tips[key] = (words.name(report_data, key), parts, settings, progress, expected.get(key, ""))
+        used |= dict.fromkeys(parts)
+    return Hover(panels.places, tips, {at: words.clipped(words.label(roster.molecules[at])) for at in used})

@@ -9,8 +9,7 @@ from coflab.loop.report_data.paper import PaperData
 from coflab.pool.candidates import Candidate
 from coflab.progress import Track
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
-from coflab.report.figures.panels import Panel
-from coflab.report.figures.sections import PAPER_FILE, write_table
+from coflab.report.figures.sections import PAPER_FILE, Panel, write_table
 from coflab.report.html.page import PAPER_PAGE, environment
 from coflab.report.paper import activity_figures, layout, material_figures, phrases, tables
 from coflab.report.paper.tables import Table

@@ -1,33 +1,26 @@
-"""Writing the HTML report and its figures. Nothing is stored in the campaign.
-
-The figures are imported only where they are used, so that matplotlib can load in a second process while the
-model trains in this one.
-"""
+"""Writing the HTML report and its figures. Nothing is stored in the campaign."""
 
 import os
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coflab.arguments import Id
 from coflab.errors import LabError
 from coflab.loop.outputs.round_outputs import ForPaper
-from coflab.loop.parallel import second_core
-from coflab.loop.report_data.assembly import ReportData, advise, gather
+from coflab.loop.report_data.assembly import advise, gather
 from coflab.loop.report_data.paper import choose, gather_paper
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.training.forecast import Forecast
+from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.progress import Track
-from coflab.report.figures.panels import Panels
+from coflab.report.figures.chart import Row
+from coflab.report.figures.sections import CAPTIONS, check_figures, write_figures, write_table
 from coflab.report.html.page import PAPER_PAGE, render
 from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
 
 if TYPE_CHECKING:
-    from coflab.report.figures.chart import Row
     from coflab.report.html.paper_files import Paper
 
 PAGE_SUFFIXES = (".html", ".htm")
@@ -62,17 +55,12 @@ def publish(
         draft = writing.enter_context(replacing(html, force=force)) if html else None
         if figures:
             make_folder(figures)
-            from coflab.report.figures.sections import check_figures
-
             check_figures(figures, force=force)
+        forecast = forecast_for(transactions, snapshot)
+        report_data = gather(snapshot, forecast, round)
         if draft:
-            report_data, page = _page(snapshot, track, round)
-            draft.write_text(page, encoding="utf-8")
-        else:
-            report_data = gather(snapshot, Forecast(snapshot, track), round)
+            draft.write_text(render(report_data, advise(forecast, report_data.waiting), track), "utf-8")
         if figures:
-            from coflab.report.figures.sections import CAPTIONS, write_figures, write_table
-
             captions = write_figures(report_data, figures, track, force=force)
             if has_paper:
                 paper = publish_paper(transactions, snapshot, numbers, figures, captions, force=force)
@@ -101,12 +89,11 @@ def publish_paper(
     snapshot: Snapshot,
     numbers: Sequence[int],
     folder: Path,
-    other_captions: Sequence["Row"] = (),
+    other_captions: Sequence[Row] = (),
     *,
     force: bool = False,
 ) -> "Paper":
     """Write the figures and tables for a paper on these COFs, and the captions of all in the folder."""
-    from coflab.report.figures.sections import CAPTIONS, write_table
     from coflab.report.html.paper_files import write_paper
 
     data = gather_paper(transactions, snapshot, numbers)
@@ -115,29 +102,8 @@ def publish_paper(
     return paper
 
 
-def page_for(snapshot: Snapshot, track: Track) -> str:
-    """Return the HTML report of the whole campaign."""
-    return _page(snapshot, track, None)[1]
-
-
-def _page(snapshot: Snapshot, track: Track, round: int | None) -> tuple[ReportData, str]:
-    """Build the page. A second core loads matplotlib during training, and draws during validation."""
-    with second_core(wanted="matplotlib" not in sys.modules) as start:
-        start(_load_figures)
-        forecast = Forecast(snapshot, track)
-        report_data = gather(snapshot, forecast, round)
-        drawing = start(partial(_panels, report_data))
-        advice = advise(forecast, report_data.waiting)
-    return report_data, render(report_data, advice, drawing, track)
-
-
-def _load_figures() -> None:
-    from coflab.report.figures.sections import warm_up
-
-    warm_up()
-
-
-def _panels(report_data: ReportData) -> Panels:
-    from coflab.report.figures.sections import panels_of
-
-    return panels_of(report_data)
+def page_for(snapshot: Snapshot, track: Track, forecast: Forecast | None = None) -> str:
+    """Return the HTML report of the whole campaign. A `forecast` of this snapshot saves fitting another."""
+    forecast = forecast or Forecast(snapshot, track)
+    report_data = gather(snapshot, forecast, None)
+    return render(report_data, advise(forecast, report_data.waiting), track)
