@@ -4,9 +4,8 @@ It adds what a browser needs: the id that a click on each point opens, and the t
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Required, TypedDict
 
 import numpy as np
 
@@ -21,10 +20,11 @@ if TYPE_CHECKING:
 
 TITLE_LENGTH = 80
 TICK_LENGTH = 24
+Cell = tuple[int, int, float | None, str]  # Of a heat map: only the first four fields of a `Point`.
 
 
 class Point(NamedTuple):
-    """One point or cell of a chart."""
+    """One point of a chart."""
 
     x: float
     y: float
@@ -34,21 +34,20 @@ class Point(NamedTuple):
     remark: str = ""  # Its values in words, which the tooltip shows in place of its coordinates.
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chart:
+class Chart(TypedDict, total=False):
     """One chart, as static/charts.js takes it. The series "predicted" is coloured by its values."""
 
-    kind: str  # "rounds", "heat", "map", "front" or "pairs"
-    x: str  # The labels of the axes.
-    y: str
-    series: dict[str, list[Point]]
-    columns: list[str] = field(default_factory=list)  # The ticks of an axis of categories.
-    rows: list[str] = field(default_factory=list)
-    line: list[tuple[float, float]] = field(default_factory=list)
-    line_name: str = ""
-    span: tuple[int, int] | None = None  # The first and the last round.
-    thresholds: dict[str, list[float]] = field(default_factory=dict)  # Along the axes "x" and "y".
-    note: str = ""
+    kind: Required[str]  # "rounds", "heat", "map", "front" or "pairs"
+    x: Required[str]  # The labels of the axes.
+    y: Required[str]
+    series: Required[Mapping[str, Sequence[Point | Cell]]]
+    columns: list[str]  # The ticks of an axis of categories.
+    rows: list[str]
+    line: list[tuple[float, float]]
+    line_name: str
+    span: tuple[int, int]  # The first and the last round.
+    thresholds: dict[str, list[float]]  # Along the axes "x" and "y".
+    note: str
 
 
 def by_round(report: Report) -> Chart:
@@ -69,29 +68,29 @@ def by_round(report: Report) -> Chart:
 
 def heat_map(search: "CandidateSearch") -> Chart | str:
     """Return the heat map of the predictions, or a sentence that says why there is none."""
-    if isinstance(landscape := search.landscape, str):
-        return landscape
-    if not (grid := landscape.grid):
-        return "A heat map needs two columns of molecules, with several in each."
-    described = descriptions.heat_map(landscape, grid)
+    if isinstance(grid := search.grid, str):
+        return grid
+    described = descriptions.heat_map(grid)
+    rows, columns = np.nonzero(grid.keys)
+    filled = zip(columns.tolist(), rows.tolist(), strict=True)
+    keys, predicted = grid.keys.tolist(), grid.predicted.tolist()
 
-    def cell(spot: Spot) -> Point:
-        predicted = described.predicted[int(spot.y), int(spot.x)]
-        return Point(spot.x, spot.y, _three_digits(predicted), search.pool.label(spot.key))
+    def cell(column: int, row: int) -> Cell:
+        return column, row, _three_digits(predicted[row][column]), search.pool.label(keys[row][column])
 
-    filled = [
-        Spot(column, row, int(grid.keys[row, column])) for row, column in np.argwhere(grid.keys).tolist()
-    ]
-    marks = {state: [cell(spot) for spot in spots if spot.key] for state, spots in described.series.items()}
+    marks = {
+        state: [cell(int(spot.x), int(spot.y)) for spot in spots if spot.key]
+        for state, spots in described.series.items()
+    }
     note = "Each cell is exact, but the monomers are chosen and ranked from a sample."
     return Chart(
         kind="heat",
         x=described.x_label,
         y=described.y_label,
-        series={"predicted": [cell(spot) for spot in filled], **marks},
+        series={"predicted": [cell(column, row) for column, row in filled], **marks},
         columns=[words.clipped(label, TICK_LENGTH) for label in described.columns],
         rows=[words.clipped(label, TICK_LENGTH) for label in described.rows],
-        note=note if landscape.searched else "",
+        note=note if search.ranking.is_searched(search.forecast.numbers) else "",
     )
 
 

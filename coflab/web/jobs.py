@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
 from concurrent.futures import Future, wait
+from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +13,7 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 FIRST_WAIT = 0.1  # Seconds before the progress is shown.
 LATER_WAIT = 0.8  # Seconds between updates of it.
+KEPT_REVISIONS = 2  # Someone may still be reading the result before the last, and want to save it.
 
 
 class RecentCache(Generic[Key, Value]):
@@ -26,6 +28,11 @@ class RecentCache(Generic[Key, Value]):
     def get(self, key: Key) -> Value | None:
         """Return the value for this key, or None."""
         return self._kept.get(key)
+
+    def items(self) -> list[tuple[Key, Value]]:
+        """Return the keys and their values, the most recent last."""
+        with self._lock:
+            return list(self._kept.items())
 
     def forget(self, key: Key) -> None:
         """Remove the value for this key, if there is one."""
@@ -43,14 +50,42 @@ class RecentCache(Generic[Key, Value]):
             return self._kept[key]
 
 
+class Workers:
+    """Threads that each run one task at a time. No task waits for another, or holds up the server's exit.
+
+    The thread that finished last takes the next task. The system keeps what a thread frees for that thread's
+    own use, so a model's arrays would otherwise leave hundreds of megabytes behind in one after another.
+    """
+
+    def __init__(self) -> None:
+        self._idle: list[SimpleQueue[Callable[[], object]]] = []  # Each one's inbox.
+
+    def start(self, task: Callable[[], object]) -> None:
+        """Run a task, which must not raise, and return at once."""
+        try:
+            inbox = self._idle.pop()
+        except IndexError:
+            inbox = SimpleQueue()
+            Thread(target=self._serve, args=[inbox], daemon=True).start()
+        inbox.put(task)
+
+    def _serve(self, inbox: SimpleQueue[Callable[[], object]]) -> None:
+        while True:
+            inbox.get()()
+            self._idle.append(inbox)
+
+
+_workers = Workers()
+
+
 class Job:
-    """One piece of work that runs in its own thread, for one revision of the campaign."""
+    """One piece of work for one revision of the campaign. It starts in another thread as it is made."""
 
     def __init__(self, work: Callable[[Track], object], revision: int) -> None:
         self.future: Future[Any] = Future()
         self.revision = revision
         self._stages: list[tuple[str, float | None]] = []  # One for each nested loop, outermost first.
-        Thread(target=self._run, args=[work], daemon=True).start()
+        _workers.start(lambda: self._run(work))
 
     @property
     def stage(self) -> tuple[str, float | None]:
@@ -72,6 +107,12 @@ class Job:
         del self._stages[depth:]
 
 
+def waited_for(work: Callable[[], Value]) -> Value:
+    """Have a worker do some work that may fit a model, and return its result however long that takes."""
+    found: Value = Job(lambda _: work(), revision=0).future.result()
+    return found
+
+
 class Busy(Exception):
     """Raised when a job is not done yet, so that the page shows its progress instead."""
 
@@ -85,12 +126,12 @@ class Jobs:
     def __init__(self) -> None:
         self._jobs = RecentCache[tuple[Hashable, int], Job](64)
 
-    def result(
-        self, key: Hashable, revision: int, awaited: int | None, work: Callable[[Track], Value]
-    ) -> Value:
-        """Return the result of `work`, starting it if need be. Raise `Busy` until it is done.
+    def finished(
+        self, key: Hashable, revision: int, awaited: int | None, work: Callable[[Track], object]
+    ) -> Job:
+        """Return the job that has done `work`, starting it if need be. Raise `Busy` until it is done.
 
-        A page that is already waiting passes the `awaited` revision, and gets the result for that one even
+        A page that is already waiting passes the `awaited` revision, and gets the job for that one even
         if the campaign has changed since. Otherwise a busy campaign could keep it waiting for ever.
         """
         job = None if awaited is None else self._jobs.get((key, awaited))
@@ -99,5 +140,11 @@ class Jobs:
             raise Busy(job)
         if job.future.exception():  # Its cause may pass, as a locked file does.
             self._jobs.forget((key, job.revision))
-        found: Value = job.future.result()
-        return found
+        self._forget_superseded(key)
+        return job
+
+    def _forget_superseded(self, key: Hashable) -> None:
+        """Drop all but the latest results of this work, since a report or a heat map takes megabytes."""
+        done = [job.revision for (other, _), job in self._jobs.items() if other == key and job.future.done()]
+        for revision in sorted(done)[:-KEPT_REVISIONS]:
+            self._jobs.forget((key, revision))

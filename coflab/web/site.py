@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,11 +17,13 @@ from coflab.db.rows import Change
 from coflab.errors import LabError
 from coflab.loop.build_outputs import scale as scale_of
 from coflab.loop.outputs.common import Scale
+from coflab.loop.outputs.quick_outputs import Tiers
+from coflab.loop.quick_tests import tiers as tier_setup
 from coflab.loop.state.transactions import acting_user
-from coflab.loop.training.forecast import forecast_for
+from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.paths import DEMO, QUICK_DEMO
 from coflab.progress import Track
-from coflab.web.jobs import Jobs, RecentCache
+from coflab.web.jobs import Jobs, RecentCache, waited_for
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
@@ -48,7 +51,7 @@ class Site:
         self.scratch = TemporaryDirectory(prefix="coflab-", ignore_cleanup_errors=True)
         self.uploads = RecentCache[str, Path](20, dropped=lambda path: path.unlink(missing_ok=True))
         self.campaigns: dict[Path, Campaign] = {}
-        self.candidate_searches: dict[Path, CandidateSearch] = {}  # The last that was finished.
+        self._searches: dict[Path, CandidateSearch] = {}  # The last that was finished.
         self._ranking = Lock()
 
     def opened(self, path: Path) -> Campaign | None:
@@ -65,12 +68,22 @@ class Site:
         from coflab.loop.search.candidate_search import CandidateSearch
 
         with self._ranking:
-            forecast = forecast_for(campaign.transactions, campaign.transactions.read())
-            search = self.candidate_searches.get(campaign.path)
+            forecast = present_forecast(campaign)
+            search = self._searches.get(campaign.path)
             if not search or search.forecast is not forecast:
                 search = CandidateSearch(forecast)
-                self.candidate_searches[campaign.path] = search
+                self._searches[campaign.path] = search
             return search
+
+    def last_search(self, campaign: Campaign) -> "CandidateSearch | None":
+        """Return the last ranking that was finished, unless its ids or its columns may now mean others."""
+        search = self._searches.get(campaign.path)
+        if not search or search.pool.problem != campaign.transactions.pool.problem:
+            return None
+        restore = campaign.transactions.file.last_restore
+        if restore and search.snapshot.changes.get(restore.id) != restore:
+            return None
+        return search
 
     def keep_warm(self) -> None:
         """Retrain whenever the file has changed and then rested, whoever changed it. This never returns."""
@@ -78,14 +91,29 @@ class Site:
         while True:
             with suppress(LabError):  # The page that needs the model will say why there is none.
                 if campaign := self.opened(self.path):
-                    transactions = campaign.transactions
                     before = seen
-                    seen = transactions.revision
+                    seen = campaign.transactions.revision
                     if seen == before and seen != trained:
                         trained = seen
-                        # Asking for the models fits them.
-                        forecast_for(transactions, transactions.read()).objective_models.models  # noqa: B018
+                        waited_for(partial(self._warm_up, campaign))
             time.sleep(WATCH_SECONDS)
+
+    def _warm_up(self, campaign: Campaign) -> None:
+        """Fit the models, and rank the candidates afresh if anyone has been looking at their list."""
+        present_forecast(campaign).objective_models.models  # noqa: B018
+        if campaign.path in self._searches:
+            self.candidate_search(campaign)
+
+
+def present_forecast(campaign: Campaign) -> Forecast:
+    """Return the forecast of the campaign as it is now. The pages share it, and so share one fit."""
+    return forecast_for(campaign.transactions, campaign.transactions.read())
+
+
+def tiers(campaign: Campaign) -> Tiers:
+    """Return what `Campaign.tiers_typed` does, but judge the tiers by the fit that the pages share."""
+    forecast = present_forecast(campaign)
+    return tier_setup.tiers(forecast.snapshot, forecast=forecast)
 
 
 def served() -> Site:

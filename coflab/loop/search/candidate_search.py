@@ -1,8 +1,9 @@
 """Searching, sorting and paging through the candidates, for the web pages."""
 
+import weakref
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from coflab.loop.outputs.common import Mean, Prediction
 from coflab.loop.outputs.model_outputs import Listed, MonomerPage, Page, Query
 from coflab.loop.predict.ranking import ORDERS, Ranking
 from coflab.loop.propose.selection import caveat
-from coflab.loop.report_data.landscape import ChemicalMap, Landscape, Roster, chemical_map, landscape
+from coflab.loop.report_data.landscape import ChemicalMap, Grid, Roster, chemical_map, heat_map_grid
 from coflab.loop.search.name_search import Term, namesake, read_terms
 from coflab.loop.setup.stock import stock_entries
 from coflab.loop.state.pore_filter import within_pore_limits
@@ -47,7 +48,8 @@ class CandidateSearch:
         self.pool = forecast.pool
         self.snapshot = forecast.snapshot
         self.roster = Roster(self.pool)
-        self._list = lru_cache(KEPT_LISTS)(self._found)
+        # Weakly, so that a search that has been replaced frees its model at once.
+        self._list = lru_cache(KEPT_LISTS)(partial(CandidateSearch._found, weakref.proxy(self)))
         # The objectives after the first, by the name of the order that sorts by each.
         self._others = {f"of {goal.name}": goal for goal in self.pool.problem.objectives[1:]}
         # Whatever was made is there too, even a chain that would never be proposed.
@@ -60,9 +62,9 @@ class CandidateSearch:
         self._list(Query())  # The first page is then ready.
 
     @cached_property
-    def landscape(self) -> Landscape | str:
+    def grid(self) -> Grid | str:
         """The predictions for the heat map, or a sentence that says why there are none."""
-        return landscape(self.ranking) if self.forecast.ready else self.forecast.waiting
+        return heat_map_grid(self.ranking) if self.forecast.ready else self.forecast.waiting
 
     @cached_property
     def map(self) -> ChemicalMap | str:

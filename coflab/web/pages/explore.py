@@ -2,25 +2,25 @@
 
 from functools import lru_cache
 
-from flask import Blueprint, Response, render_template, request, url_for
+from flask import Blueprint, Response, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from coflab.campaign import Campaign
 from coflab.errors import Conflict, LabError
 from coflab.loop.explain import explain
-from coflab.loop.outputs.model_outputs import Explanation, Query
+from coflab.loop.objectives import objective_values
+from coflab.loop.outputs.model_outputs import Explanation, Page, Query
 from coflab.loop.predict import show
 from coflab.loop.search.candidate_page import candidate_page
 from coflab.web import charts, forms, site
 from coflab.web.forms import given, text
-from coflab.web.jobs import Busy, Job
+from coflab.web.jobs import Busy
 from coflab.web.site import Outcome
 
 pages = Blueprint("explore", __name__)
 DRAWING = (200, 160)
 COLOURED = (300, 240)
-LARGE = 100_000  # This many candidates take long to rank, so the last ranking is shown meanwhile.
 
 
 @pages.get("/explore")
@@ -38,22 +38,28 @@ def candidates() -> ResponseReturnValue:
             sort=text("sort") or Query.sort,
             page=request.args.get("page", 1, type=int),
         )
-        page, job = _search(query)
+        page, awaited = _search(query)
     except LabError as error:
         return forms.refuse(error, lambda: render_template("explore.html", page=None), "q", "search")
-    return render_template("explore.html", page=page, ranking=job)
+    return render_template("explore.html", page=page, awaited=awaited), 202 if awaited else 200
 
 
-def _search(query: Query) -> tuple[object, Job | None]:
-    """Return the page of candidates, and the job that is ranking them afresh if the page is out of date."""
-    served = site.served()
+def _search(query: Query) -> tuple[Page | None, int | None]:
+    """Return the page of candidates and, if that is out of date, the revision whose ranking to wait for.
+
+    A browser that already shows the old page, and asks whether the new one is ready, gets none until it is.
+    """
+    served, campaign = site.served(), site.campaign()
     try:
-        return forms.slow(query, lambda campaign: served.candidate_search(campaign).page(query)), None
+        page = forms.slow(query, lambda campaign: served.candidate_search(campaign).page(query))
     except Busy as busy:
-        earlier = served.candidate_searches.get(site.campaign().path)
-        if not earlier or len(earlier.numbers) < LARGE or earlier.snapshot.revision == busy.job.revision:
+        if request.headers.get("HX-Trigger") == "ranking":
+            return None, busy.job.revision
+        earlier = served.last_search(campaign)
+        if not earlier or earlier.snapshot.revision == busy.job.revision:
             raise
-        return earlier.page(query), busy.job
+        return earlier.page(query), busy.job.revision
+    return page, campaign.transactions.revision if g.is_out_of_date else None
 
 
 @pages.get("/explore/<any('heat-map', map):name>")
@@ -71,7 +77,7 @@ def chart(name: str) -> ResponseReturnValue:
 @pages.get("/explore/front")
 def front() -> ResponseReturnValue:
     """Show the trade-off between the objectives."""
-    found = site.campaign().status().typed.trade_off
+    found = objective_values.front(objective_values.Scores(site.campaign().transactions.read()))
     return render_template("front.html", front=found, charts=charts.front(found))
 
 

@@ -14,11 +14,12 @@ from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.errors import LabError
-from coflab.loop.explain.explain import validated
+from coflab.loop.bench import status
+from coflab.loop.outputs.round_outputs import Report, Status
+from coflab.loop.report_data.assembly import validation_of
 from coflab.loop.report_data.paper import MOST_COFS, choose, with_records
-from coflab.loop.training.forecast import forecast_for
 from coflab.report import headline_phrases
-from coflab.web import charts, forms, site
+from coflab.web import charts, forms, messages, site
 from coflab.web.jobs import Busy, RecentCache
 
 if TYPE_CHECKING:
@@ -41,8 +42,9 @@ _awaited: RecentCache[str, "Written"] = RecentCache(8)  # Reports that are about
 @pages.get("/progress")
 def show() -> ResponseReturnValue:
     """Show the best so far and the rounds, newest first."""
-    campaign = site.campaign()
-    report = campaign.report().typed
+    transactions = site.campaign().transactions
+    snapshot = transactions.read()
+    report = transactions.remembered(Report, snapshot, lambda: status.report(snapshot))
     page, last = forms.paged(len(report.rounds), ROUNDS)
     rounds = report.rounds[::-1][(page - 1) * ROUNDS : page * ROUNDS]
     return render_template(
@@ -50,7 +52,7 @@ def show() -> ResponseReturnValue:
         report=report,
         phrases=headline_phrases,
         chart=charts.by_round(report),
-        status=campaign.status().typed,
+        status=transactions.remembered(Status, snapshot, lambda: status.status(snapshot)),
         rounds=rounds,
         page=page,
         last=last,
@@ -61,11 +63,8 @@ def show() -> ResponseReturnValue:
 @pages.get("/progress/trust")
 def trust() -> ResponseReturnValue:
     """Show the cross-validation, and its verdict on whether to trust the model."""
-
-    def validate(campaign: Campaign) -> object:
-        return validated(forecast_for(campaign.transactions, campaign.transactions.read()))
-
-    return render_template("trust.html", trust=forms.slow("trust", validate))
+    found = forms.slow("trust", lambda campaign: validation_of(site.present_forecast(campaign)))
+    return render_template("trust.html", trust=found)
 
 
 class Written(NamedTuple):
@@ -80,15 +79,18 @@ def _written() -> Written:
         from coflab.report.html.publishing import page_for
 
         with _drawing:
-            snapshot = campaign.transactions.read()
-            return Written(page_for(snapshot, campaign.transactions.track), snapshot.revision)
+            forecast = site.present_forecast(campaign)
+            page = page_for(forecast.snapshot, campaign.transactions.track, forecast)
+        return Written(page, forecast.snapshot.revision)
 
     return forms.slow(("report", date.today()), write)
 
 
 @pages.get("/report")
 def report() -> ResponseReturnValue:
-    """Show the whole report as `lab report --html` writes it, with links to go back and to save it."""
+    """Show the whole report as `lab report --html` writes it, but with links in place of commands."""
+    from coflab.report.html.page import reworded
+
     if written := _awaited.get(forms.text("ready")):
         _awaited.forget(forms.text("ready"))
     else:
@@ -98,8 +100,9 @@ def report() -> ResponseReturnValue:
         key = forms.once()
         _awaited.put(key, lambda: written)
         return redirect(url_for("progress.report", ready=key))
-    links = render_template("report-links.html", revision=written.revision)
-    page = written.page.replace("<nav>", f"<nav>{links}", 1)
+    is_out_of_date = written.revision != site.campaign().transactions.revision
+    links = render_template("report-links.html", revision=written.revision, is_out_of_date=is_out_of_date)
+    page = reworded(written.page, messages.worded_alone).replace("<nav>", f"<nav>{links}", 1)
     return Response(page, headers={"Content-Security-Policy": REPORT_POLICY})
 
 
