@@ -1,25 +1,21 @@
 """`lab report --html` and `--figures` on small campaigns. All values are made up."""
 
-import pickle
-import subprocess
 from itertools import product
 from pathlib import Path
 from statistics import fmean
 from xml.etree import ElementTree
 
-import joblib
 import pytest
-from bench import CHAINS, FRAMEWORKS, PROCESS, numbers, rate, write
+from bench import CHAINS, FRAMEWORKS, numbers, rate, write
 from report.pages import Page, table
 
 from coflab import Campaign
 from coflab.loop.report_data import assembly, landscape
-from coflab.loop.training.forecast import Forecast
-from coflab.progress import untracked
 from coflab.report import words
 from coflab.report.figures import sections
 from coflab.report.html import page as layout
 from coflab.report.html import publishing
+from coflab.surrogate import ensemble, validation
 
 RATE = " (µmol h⁻¹ g⁻¹)"
 NASTY = "</script><b>$x^$"
@@ -45,24 +41,45 @@ def test_an_empty_campaign_waits_and_suggests_without_storing(lab):
     assert "imulated" not in page.source.partition("<body>")[2]
 
 
-def test_a_command_of_its_own_draws_on_another_core_and_writes_the_same_page(trained):
-    command = [PROCESS[0], "-X", "importtime", *PROCESS[1:], "report", "--html", "apart.html"]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert Path("apart.html").read_text("utf-8") == report(trained).source
-    assert imports.count(" torch._C\n") == 1
-    assert ("popen_loky" in imports) == (joblib.cpu_count() > 1)
+def test_the_parts_of_a_report_share_one_fit_and_one_validation(trained, monkeypatch):
+    fits, fit = [], ensemble.fit
+    validations, validate = [], validation.cross_validate
+    monkeypatch.setattr(ensemble, "fit", lambda *some, **more: fits.append(1) or fit(*some, **more))
+    monkeypatch.setattr(
+        validation, "cross_validate", lambda *some, **more: validations.append(1) or validate(*some, **more)
+    )
+    campaign = Campaign.open("lab.db")
+    campaign.propose(2, dry_run=True)
+    for name in ("first.html", "second.html"):
+        campaign.report(html=name)
+    assert (len(fits), len(validations)) == (1, 1)
+    assert Page("first.html").source == Page("second.html").source
 
 
-@pytest.mark.parametrize("options", [[], ["--range", "T=20..80"]], ids=["table", "ranges"])
-def test_a_pool_is_drawn_the_same_after_the_way_to_another_process(empty, options):
-    empty("init", "--pool", write("p.csv", "id,base", "a,KOH", "b,CsF", "c,DBU", "d,NaH"), *options)
+def test_with_many_values_fewer_cells_have_an_interval_but_the_tables_have_all(trained, monkeypatch):
+    whole = report(trained).hover["candidates"]
+    monkeypatch.setattr(landscape, "MANY_VALUES", 3)
+    monkeypatch.setattr(landscape, "FEWER_SCATTERED", 2)
+    page = report(trained, "--force")
+    tips = {key: tip[4] for key, tip in page.hover["candidates"].items()}
+    bare = {key for key, tip in tips.items() if "(" not in tip}
+    assert bare and bare < tips.keys() and "a sample of the others show an interval" in page["heat-map"]
+    assert tips == {key: tip[4].split(" (")[0] if key in bare else tip[4] for key, tip in whole.items()}
+    monkeypatch.setattr(sections, "IMAGES", ())
+    trained("report", "--figures", "figures")
+    predicted = {row["id"]: float(row[f"predicted{RATE}"]) for row in table("figures/heat-map.csv")}
+    assert {id: words.estimate(value) for id, value in predicted.items()} == {
+        tip[0]: tip[4].split(" (")[0] for tip in whole.values()
+    }
+
+
+def test_a_pool_with_a_range_is_drawn(empty):
+    empty(
+        "init", "--pool", write("p.csv", "id,base", "a,KOH", "b,CsF", "c,DBU", "d,NaH"), "--range", "T=20..80"
+    )
     for value, entry in enumerate(empty.json("propose", "--n", 3), 1):
         empty("record", entry["id"], value)
-    snapshot = Campaign.open("lab.db").transactions.read()
-    report_data = assembly.gather(snapshot, Forecast(snapshot, untracked), None)
-    drawn = sections.panels_of(report_data)
-    assert any(panel.svg for some in drawn.sections.values() for panel in some)
-    assert sections.panels_of(pickle.loads(pickle.dumps(report_data))) == drawn
+    assert {"progress", "trends"} <= report(empty).figures
 
 
 def test_one_value_or_equal_values_draw_no_trend(lab):

@@ -107,8 +107,13 @@ class ReportData:
         return self.runs.get((entry.proposed.round, entry.proposed.number, entry.proposal), [])
 
 
-def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> ReportData:
-    """Collect the record through `only_round` (None for all), and what the current model says."""
+def gather(
+    snapshot: Snapshot, forecast: Forecast, only_round: int | None, *, for_tables: bool = False
+) -> ReportData:
+    """Collect the record through `only_round` (None for all), and what the current model says.
+
+    `for_tables` asks for all that the figures' tables hold, which may be more than the page shows.
+    """
     through = snapshot.round if only_round is None else only_round
     roster = Roster(snapshot.pool)
     waiting = _why_no_model(forecast)
@@ -116,7 +121,7 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
     report = status.report(snapshot)
     rounds = [past for past in report.rounds if past.round <= through]
     assays = [assay for assay in report.assays if assay.round <= through]
-    leading = headline(snapshot, through)
+    leading = headline(snapshot, only_round)
     named = [standing.mean.number for standing in (leading.lead, leading.highest) if standing]
     # A candidate that is in several of these states gets the last.
     states = {
@@ -143,7 +148,7 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         assays=thinned(assays),
         counts=_counts(snapshot, through, assays),
         headline=leading,
-        runners_up=[mean for mean in snapshot.ranking(through) if mean.number not in named][:RUNNERS_UP],
+        runners_up=[mean for mean in snapshot.ranking(only_round) if mean.number not in named][:RUNNERS_UP],
         lessons=lessons(snapshot, rounds, only_round),
         properties=findings(snapshot, snapshot.own, through),
         states={number: state for state, numbers in states.items() for number in numbers},
@@ -154,7 +159,7 @@ def gather(snapshot: Snapshot, forecast: Forecast, only_round: int | None) -> Re
         to_assay=pending_assays(snapshot),
         notes=[] if waiting else forecast.notes + forecast.objective_models.notes,
         waiting=waiting,
-        landscape=waiting or landscape(Ranking(forecast, forecast.numbers)),
+        landscape=waiting or landscape(Ranking(forecast, forecast.numbers), for_tables=for_tables),
         map=chemical_map(forecast, roster),
         shap=waiting or attributions(forecast),
         band_scale=forecast.encoding.band_scale,

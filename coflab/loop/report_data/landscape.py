@@ -31,6 +31,8 @@ MOST_POINTS = 2000  # Of one kind in one figure: any more only hide each other.
 # The heat map, and the plot of mean against deviation.
 MOST_SIDE = 170  # Rows or columns of the heat map: with more, a cell is too small to point at.
 MOST_SCATTERED = 12_000  # More points only hide each other.
+# An interval takes work that grows with the square of the values. Past so many, a page shows fewer intervals.
+MANY_VALUES, FEWER_SCATTERED = 1000, 3000
 
 # The t-SNE map.
 SAMPLE = 800  # With the literature, t-SNE takes a few seconds for this many.
@@ -237,7 +239,8 @@ class Landscape(NamedTuple):
     searched: bool  # They were too many to score, so the best were searched for.
     grid: Grid | None
     scattered: list[int]  # The keys for the plot of mean against deviation, best first.
-    shown: np.ndarray  # (n,) those keys and the grid's, in rising order.
+    shown: np.ndarray  # (n,) the keys that have estimates, in rising order: those, and the grid's.
+    is_partial: bool  # The rest of the grid was left out of `shown`, and has only its predictions.
     estimates: dict[str, np.ndarray]  # Each of `ESTIMATES`, (n,) for those.
     unproposable: set[int]  # The cells that are shown, but never proposed.
     top: dict[str, list[TopMonomer]]  # The best monomers in each role.
@@ -248,24 +251,30 @@ class Landscape(NamedTuple):
         return zip(*(self.estimates[name][at].tolist() for name in names), strict=True)
 
 
-def landscape(ranking: Ranking) -> Landscape | str:
-    """Return the predictions over the pool, or a sentence that says why there are none."""
+def landscape(ranking: Ranking, *, for_tables: bool) -> Landscape | str:
+    """Return the predictions over the pool, or a sentence that says why there are none.
+
+    With `for_tables`, every cell of the grid gets an interval, however long that takes.
+    """
     snapshot, pool, numbers = ranking.forecast.snapshot, ranking.forecast.pool, ranking.forecast.numbers
     if not len(numbers):
         return _nothing_to_rank(pool)
     marked = np.array(thinned([*dict.fromkeys([*_touched(snapshot), *sorted(snapshot.measured)])]), dtype=int)
     marked = marked[np.isin(marked, numbers)]
     means = ranking.monomer_means(numbers)
+    is_sparing = not for_tables and len(ranking.forecast.model.data) > MANY_VALUES
+    most = FEWER_SCATTERED if is_sparing else MOST_SCATTERED
     if searched := ranking.is_searched(numbers):
-        best = ranking.best(numbers, top=MOST_SCATTERED // 10)
-        scattered = np.append(best, sampled(numbers, MOST_SCATTERED - len(best)))
+        best = ranking.best(numbers, top=most // 10)
+        scattered = np.append(best, sampled(numbers, most - len(best)))
     else:
-        scattered = ranking.best(numbers)[thinned(range(len(numbers)), MOST_SCATTERED)]
+        scattered = ranking.best(numbers)[thinned(range(len(numbers)), most)]
     scattered = ranking.best(np.union1d(scattered, marked))
     grid = _grid(ranking, means)
-    shown = np.union1d(scattered, grid.keys[grid.keys > 0] if grid else scattered)
+    cells = grid.keys[grid.keys > 0] if grid else scattered
+    shown = np.union1d(scattered, scattered if is_sparing else cells)
     # These are not ranked, but leaving out their cells would break the heat map into a lattice.
-    unranked = set(shown[~np.isin(shown, numbers)].tolist())
+    unranked = set(cells[~np.isin(cells, numbers)].tolist())
     top = {role: some for role, some in top_monomers(pool, means).items() if len(some) > 1}
     return Landscape(
         screened=len(numbers),
@@ -273,6 +282,7 @@ def landscape(ranking: Ranking) -> Landscape | str:
         grid=grid,
         scattered=scattered.tolist(),
         shown=shown,
+        is_partial=not np.isin(cells, shown).all(),
         estimates={name: ranking.predicted(shown, name) for name in ESTIMATES},
         unproposable=unranked,
         top=top,

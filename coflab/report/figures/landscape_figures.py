@@ -69,6 +69,8 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
         caption += (
             " Every cell is an exact prediction, but the ranks below the top ten are estimated from a sample."
         )
+    if landscape.is_partial:
+        caption += " With so many values, only the best cells and a sample of the others show an interval."
     return Chart(name, described.title, caption, figure, table, cells=(axes, keys))
 
 

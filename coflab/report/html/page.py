@@ -158,6 +158,9 @@ def _hover(report_data: ReportData, panels: Panels) -> Hover:
         shown = landscape.shown.tolist()
         intervals = landscape.estimated(shown, "predicted", "low", "high")
         expected = {key: words.expected(Prediction(*row)) for key, row in zip(shown, intervals, strict=True)}
+        if landscape.grid and landscape.is_partial:
+            cells = zip(landscape.grid.keys.flat, landscape.grid.predicted.flat, strict=True)
+            expected = {int(key): words.estimate(predicted) for key, predicted in cells if key} | expected
         unproposable = landscape.unproposable
     has_settings = problem.numeric or problem.categorical
     tips: dict[int, Tip] = {}

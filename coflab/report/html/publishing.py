@@ -57,7 +57,7 @@ def publish(
             make_folder(figures)
             check_figures(figures, force=force)
         forecast = forecast_for(transactions, snapshot)
-        report_data = gather(snapshot, forecast, round)
+        report_data = gather(snapshot, forecast, round, for_tables=bool(figures))
         if draft:
             draft.write_text(render(report_data, advise(forecast, report_data.waiting), track), "utf-8")
         if figures:
