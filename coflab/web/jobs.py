@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
 from concurrent.futures import Future, wait
+from functools import partial
 from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any, Generic, TypeVar
@@ -11,6 +12,7 @@ from coflab.progress import Track
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
+Inbox = SimpleQueue[Callable[[], object]]  # The tasks of one thread.
 FIRST_WAIT = 0.1  # Seconds before the progress is shown.
 LATER_WAIT = 0.8  # Seconds between updates of it.
 KEPT_REVISIONS = 2  # Someone may still be reading the result before the last, and want to save it.
@@ -51,41 +53,54 @@ class RecentCache(Generic[Key, Value]):
 
 
 class Workers:
-    """Threads that each run one task at a time. No task waits for another, or holds up the server's exit.
+    """Threads that each run one task at a time, and do not hold up the server's exit.
 
     The thread that finished last takes the next task. The system keeps what a thread frees for that thread's
     own use, so a model's arrays would otherwise leave hundreds of megabytes behind in one after another.
     """
 
     def __init__(self) -> None:
-        self._idle: list[SimpleQueue[Callable[[], object]]] = []  # Each one's inbox.
+        self._inboxes: list[Inbox] = []
+        self._free: list[Inbox] = []  # Those that may be given a task.
 
-    def start(self, task: Callable[[], object]) -> None:
-        """Run a task, which must not raise, and return at once."""
+    @property
+    def are_busy(self) -> bool:
+        """Whether any of them has a task that another would not wait for."""
+        return len(self._free) < len(self._inboxes)
+
+    def start(self, task: Callable[[], object], *, is_preparation: bool = False) -> None:
+        """Start a task, which must not raise. The next task waits for it only if it `is_preparation`."""
         try:
-            inbox = self._idle.pop()
+            inbox = self._free.pop()
         except IndexError:
             inbox = SimpleQueue()
-            Thread(target=self._serve, args=[inbox], daemon=True).start()
+            self._inboxes.append(inbox)
+            Thread(target=_serve, args=[inbox], daemon=True).start()
         inbox.put(task)
+        if is_preparation:
+            self._free.append(inbox)
+        else:
+            inbox.put(partial(self._free.append, inbox))
 
-    def _serve(self, inbox: SimpleQueue[Callable[[], object]]) -> None:
-        while True:
-            inbox.get()()
-            self._idle.append(inbox)
+
+def _serve(inbox: Inbox) -> None:
+    while True:
+        inbox.get()()
 
 
-_workers = Workers()
+workers = Workers()
 
 
 class Job:
     """One piece of work for one revision of the campaign. It starts in another thread as it is made."""
 
-    def __init__(self, work: Callable[[Track], object], revision: int) -> None:
+    def __init__(
+        self, work: Callable[[Track], object], revision: int, *, is_preparation: bool = False
+    ) -> None:
         self.future: Future[Any] = Future()
         self.revision = revision
         self._stages: list[tuple[str, float | None]] = []  # One for each nested loop, outermost first.
-        _workers.start(lambda: self._run(work))
+        workers.start(partial(self._run, work), is_preparation=is_preparation)
 
     @property
     def stage(self) -> tuple[str, float | None]:
@@ -107,9 +122,9 @@ class Job:
         del self._stages[depth:]
 
 
-def waited_for(work: Callable[[], Value]) -> Value:
+def waited_for(work: Callable[[], Value], *, is_preparation: bool = False) -> Value:
     """Have a worker do some work that may fit a model, and return its result however long that takes."""
-    found: Value = Job(lambda _: work(), revision=0).future.result()
+    found: Value = Job(lambda _: work(), revision=0, is_preparation=is_preparation).future.result()
     return found
 
 

@@ -23,7 +23,7 @@ from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.paths import DEMO, QUICK_DEMO
 from coflab.progress import Track
-from coflab.web.jobs import Jobs, RecentCache, waited_for
+from coflab.web.jobs import Jobs, RecentCache, waited_for, workers
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
@@ -93,16 +93,15 @@ class Site:
                 if campaign := self.opened(self.path):
                     before = seen
                     seen = campaign.transactions.revision
-                    if seen == before and seen != trained:
+                    if seen == before and seen != trained and not workers.are_busy:
                         trained = seen
-                        waited_for(partial(self._warm_up, campaign))
+                        waited_for(partial(_fit, campaign), is_preparation=True)
             time.sleep(WATCH_SECONDS)
 
-    def _warm_up(self, campaign: Campaign) -> None:
-        """Fit the models, and rank the candidates afresh if anyone has been looking at their list."""
-        present_forecast(campaign).objective_models.models  # noqa: B018
-        if campaign.path in self._searches:
-            self.candidate_search(campaign)
+
+def _fit(campaign: Campaign) -> None:
+    forecast = present_forecast(campaign)
+    forecast.objective_models.models  # noqa: B018 (asking for the models fits them)
 
 
 def present_forecast(campaign: Campaign) -> Forecast:
