@@ -179,7 +179,7 @@ def test_a_past_round_keeps_its_predictions_and_its_best(trained):
     trained("record", later, 77777)
     now = report(trained, "--round", 1)
     assert now["round-1"] == then["round-1"] and "round-2" not in now and "round-0" not in now
-    stored = [float(f"{one['predicted']:.3g}") for one in first]
+    stored = [float(f"{entry['predicted']:.3g}") for entry in first]
     assert set(stored) <= set(now.facts("round-1"))
     for part in ("taught", "progress", "predicted-against-measured", "intervals"):
         assert now[part] == then[part]

@@ -3,12 +3,19 @@
 from threading import Event
 
 import pytest
+from browser import chromium
 from playwright.sync_api import expect
 from web.test_exploring_and_serving import opened, visit
 
 from coflab import Campaign
 from coflab.surrogate import ensemble
 from coflab.web.jobs import Jobs
+
+
+@pytest.fixture
+def browser():
+    with chromium() as found:
+        yield found
 
 
 @pytest.fixture
@@ -55,10 +62,15 @@ def test_the_served_report_has_links_and_the_saved_one_has_commands(lab, ana):
     revision = Campaign.open("lab.db").transactions.revision
     served = ana.open("/report")
     assert not served.tree.xpath("//code[starts-with(., 'lab ')]") and "`" not in served.text
-    assert "Open the round on the Next batch page." in served.text and "Out of date" not in served.texts("//nav")[0]
+    assert (
+        "Open the round on the Next batch page." in served.text
+        and "Out of date" not in served.texts("//nav")[0]
+    )
     assert served.tree.xpath("//*[@id='best']//a/@href") == ["/bench/entry"]
     saved = served.follow("Save the report")
-    assert "lab propose --n 8" in saved.texts("//code") and not saved.tree.xpath("//a[starts-with(@href, '/')]")
+    assert "lab propose --n 8" in saved.texts("//code") and not saved.tree.xpath(
+        "//a[starts-with(@href, '/')]"
+    )
     lab("record", "COF-1", 500)
     assert "Out of date" in ana.open("/report", at=revision).texts("//nav")[0]
 

@@ -221,8 +221,9 @@ class Advice(NamedTuple):
     upcoming: Upcoming
 
 
-def advise(forecast: Forecast, waiting: str) -> Advice:
-    """Validate the model and find the next batch. `waiting` says why there is no model, if there is none."""
+def advise(forecast: Forecast) -> Advice:
+    """Validate the model, if there is one, and find the next batch."""
+    waiting = _why_no_model(forecast)
     return Advice(waiting or validation_of(forecast), _upcoming(forecast, waiting))
 
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
@@ -19,9 +19,11 @@ from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.progress import Track
 from coflab.report import headline_phrases, quick_phrases, words
-from coflab.report.figures.sections import Panels, panels_of
 from coflab.report.paper import tables
 from coflab.wording import counted
+
+if TYPE_CHECKING:
+    from coflab.report.figures.sections import Panels
 
 DRAWING = (200, 160)  # Each molecule is drawn once, at this size, and then reused.
 MOST_BYTES = 9_500_000  # Under 10 MB, which most mail servers still take.
@@ -46,6 +48,8 @@ class Layout(NamedTuple):
 
 def render(report_data: ReportData, advice: Advice, track: Track) -> str:
     """Draw the figures, and return the page."""
+    from coflab.report.figures.sections import panels_of
+
     jinja = environment()
     jinja.globals |= {"d": report_data, "past": report_data.through < report_data.latest}
     (panels,) = map(panels_of, track([report_data], "Drawing the figures"))
@@ -149,7 +153,7 @@ class Hover(NamedTuple):
     molecules: dict[int, str]
 
 
-def _hover(report_data: ReportData, panels: Panels) -> Hover:
+def _hover(report_data: ReportData, panels: "Panels") -> Hover:
     """Return the hover data for the candidates that these figures show."""
     roster, problem = report_data.roster, report_data.problem
     expected: dict[int, str] = {}

@@ -1,4 +1,7 @@
-"""Writing the HTML report and its figures. Nothing is stored in the campaign."""
+"""Writing the HTML report and its figures. Nothing is stored in the campaign.
+
+Validation needs the most memory, so it comes before the figures' data is gathered and matplotlib is imported.
+"""
 
 import os
 from collections.abc import Sequence
@@ -15,12 +18,11 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.progress import Track
-from coflab.report.figures.chart import Row
-from coflab.report.figures.sections import CAPTIONS, check_figures, write_figures, write_table
 from coflab.report.html.page import PAPER_PAGE, render
 from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
 
 if TYPE_CHECKING:
+    from coflab.report.figures.chart import Row
     from coflab.report.html.paper_files import Paper
 
 PAGE_SUFFIXES = (".html", ".htm")
@@ -55,12 +57,17 @@ def publish(
         draft = writing.enter_context(replacing(html, force=force)) if html else None
         if figures:
             make_folder(figures)
+            from coflab.report.figures.sections import check_figures
+
             check_figures(figures, force=force)
         forecast = forecast_for(transactions, snapshot)
+        advice = advise(forecast) if draft else None
         report_data = gather(snapshot, forecast, round, for_tables=bool(figures))
-        if draft:
-            draft.write_text(render(report_data, advise(forecast, report_data.waiting), track), "utf-8")
+        if draft and advice:
+            draft.write_text(render(report_data, advice, track), "utf-8")
         if figures:
+            from coflab.report.figures.sections import CAPTIONS, write_figures, write_table
+
             captions = write_figures(report_data, figures, track, force=force)
             if has_paper:
                 paper = publish_paper(transactions, snapshot, numbers, figures, captions, force=force)
@@ -89,11 +96,12 @@ def publish_paper(
     snapshot: Snapshot,
     numbers: Sequence[int],
     folder: Path,
-    other_captions: Sequence[Row] = (),
+    other_captions: Sequence["Row"] = (),
     *,
     force: bool = False,
 ) -> "Paper":
     """Write the figures and tables for a paper on these COFs, and the captions of all in the folder."""
+    from coflab.report.figures.sections import CAPTIONS, write_table
     from coflab.report.html.paper_files import write_paper
 
     data = gather_paper(transactions, snapshot, numbers)
@@ -105,5 +113,5 @@ def publish_paper(
 def page_for(snapshot: Snapshot, track: Track, forecast: Forecast | None = None) -> str:
     """Return the HTML report of the whole campaign. A `forecast` of this snapshot saves fitting another."""
     forecast = forecast or Forecast(snapshot, track)
-    report_data = gather(snapshot, forecast, None)
-    return render(report_data, advise(forecast, report_data.waiting), track)
+    advice = advise(forecast)
+    return render(gather(snapshot, forecast, None), advice, track)
