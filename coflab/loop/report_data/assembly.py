@@ -94,7 +94,6 @@ class ReportData:
     conditions: list[Tried]
     to_assay: list[Planned]
     notes: list[str]
-    waiting: str  # Why there is no model, if there is none.
     landscape: Landscape | str
     map: ChemicalMap | str
     shap: Attributions | str
@@ -158,7 +157,6 @@ def gather(
         conditions=report.conditions_tried,
         to_assay=pending_assays(snapshot),
         notes=[] if waiting else forecast.notes + forecast.objective_models.notes,
-        waiting=waiting,
         landscape=waiting or landscape(Ranking(forecast, forecast.numbers), for_tables=for_tables),
         map=chemical_map(forecast, roster),
         shap=waiting or attributions(forecast),
