@@ -117,12 +117,15 @@ def slow(key: Hashable, work: Callable[[Campaign], T]) -> T:
     Until it is done this raises `Busy`, which shows a progress page that asks again.
     """
     transactions = site.campaign().transactions
-    return site.served().jobs.result(
+    revision = transactions.revision
+    job = site.served().jobs.finished(
         (transactions.file.path, site.restore_mark(), key),
-        transactions.revision,
+        revision,
         request.args.get("at", type=int),
         lambda track: work(Campaign(transactions.acting(transactions.user, track))),
     )
+    g.is_out_of_date = job.revision != revision  # The page then says so.
+    return cast(T, job.future.result())
 
 
 def submit(

@@ -92,6 +92,11 @@ def linked(note: object) -> Markup:
     return _marked("note", str(note))
 
 
+def worded_alone(note: str) -> str:
+    """Return a note as HTML for a page that has no controls, with its commands as links."""
+    return _worded(re.sub("[\0\1\2]", "", note), "note", Controls(""), 0)
+
+
 def _marked(kind: str, text: str) -> Markup:
     text = re.sub("[\0\1\2]", "", text)
     if all(isinstance(part, str) for part in parts(text)):

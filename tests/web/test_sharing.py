@@ -13,7 +13,6 @@ from coflab.loop.propose import propose as opening
 from coflab.loop.state.transactions import start
 from coflab.pool.loading import library_draft
 from coflab.surrogate import ensemble
-from coflab.web.pages import explore
 
 
 def test_a_form_that_is_sent_twice_is_stored_once(lab, ana):
@@ -90,9 +89,8 @@ def test_slow_work_shows_its_progress_and_holds_up_no_record(trained, ana, monke
     assert len(waiting.follow("Look again").cards) == 8
 
 
-def test_a_large_list_stays_in_use_and_says_so_while_it_is_ranked_afresh(trained, ana, monkeypatch):
+def test_the_list_stays_in_use_and_says_so_while_it_is_ranked_afresh(trained, ana, monkeypatch):
     before, go, fit = ana.open("/explore").listed, Event(), ensemble.fit
-    monkeypatch.setattr(explore, "LARGE", 10)
     monkeypatch.setattr(ensemble, "fit", lambda *some, **more: go.wait(60) and fit(*some, **more))
     trained("record", "COF-10", 50)
     meanwhile = ana.ask("/explore")

@@ -87,9 +87,9 @@ class Transactions:
             return self._current_pool(store)
 
     def read(self) -> Snapshot:
-        """Return a snapshot of the campaign as it is now."""
+        """Return a snapshot of the campaign as it is now, which is the last one if nothing has changed."""
         with self.file.reading() as store:
-            return self._snapshot(store)
+            return self.remembered(Snapshot, store.count(Change), lambda: self._snapshot(store))
 
     @contextmanager
     def write(self, *, dry_run: bool = False) -> Iterator[tuple[Snapshot, Store]]:

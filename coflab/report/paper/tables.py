@@ -227,6 +227,7 @@ def properties(report_data: ReportData) -> Table:
     caption = "Replicates are given as mean ± standard deviation, and a single value as it was recorded."
     if report_data.problem.linkages:
         caption += " A sample that is less crystalline than another of the same COF is left out."
+        caption += " A retention that follows from a recycling run is listed with its round instead."
     if references:
         caption += f" {_stated(references)}"
     if len(cells) > len(rows):

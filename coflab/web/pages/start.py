@@ -158,7 +158,7 @@ def demo() -> ResponseReturnValue:
     if not (path := site.demo_path(kind)).exists():
         awaited = request.args.get("at", type=int)
         run = partial(run_demo, path.parent, DEMO_ROUNDS, 0, quick_tests=kind == "quick")
-        served.jobs.result(path, 0, awaited, run)
+        served.jobs.finished(path, 0, awaited, run).future.result()
     if not ((found := served.opened(path)) and found.transactions.pool.setup.simulated):
         raise LabError(
             f"{path.name} in this folder is not a demo.", "Rename it, or run `lab demo` elsewhere."
