@@ -16,6 +16,9 @@ from coflab.arguments import one_of
 from coflab.arrays import Joint, Rows
 
 SHORTLIST = 20_000  # Of more rows than this, only the most promising enter the joint posterior.
+# The same where the sds are rough, and exact ones dear: so many rows, and so many more for each pick.
+ROUGH_SHORTLIST, ROUGH_PER_PICK = 400, 20
+LEADING_SHARE = 0.1  # Of that list's length. It is drawn up again once one of so many leaders is not on it.
 # With no model: the charge for each earlier use of a part, and the seeded variety, in standard deviations.
 REPEAT_CHARGE, COLD_VARIETY = 1.0, 0.15
 TIE_BREAK = 1e-6  # Far above rounding error, so that the seed settles ties and the thread count does not.
@@ -48,6 +51,7 @@ def choose_batch(
     chance: np.ndarray | None = None,
     most_sd: float = np.inf,
     reserved: np.ndarray | None = None,
+    rough: np.ndarray | None = None,
 ) -> list[Pick]:
     """Return `n` picks from the N `rows` in the order chosen, or fewer if no more are allowed.
 
@@ -61,6 +65,7 @@ def choose_batch(
         chance: (N,) is the chance of getting a result at all, which scales a row's gain and its sd.
         most_sd: A row that starts out less certain than this earns no more for it.
         reserved: (N,) marks rows that later charges will favour, so they get a shortlist of their own.
+        rough: (N, 2) has each row's mean and an upper bound on its sd, if the exact sds would take long.
     """
     if not isinstance(rule, Rule):
         rule = RULES[one_of(rule, "acquisition rule", RULES)]
@@ -70,7 +75,10 @@ def choose_batch(
     charges_repeats = is_prior and len(bonus) and np.ptp(bonus) > 0
     random = np.random.default_rng(seed)
     bonus = bonus + random.normal(0, COLD_VARIETY if is_prior else TIE_BREAK, len(rows))
-    marginals = surrogate.moments(rows) if len(rows) > SHORTLIST else None
+    size = SHORTLIST if rough is None else ROUGH_SHORTLIST + ROUGH_PER_PICK * n
+    marginals = None
+    if len(rows) > size:
+        marginals = np.column_stack(surrogate.moments(rows)) if rough is None else rough
     chances = np.ones(len(rows)) if chance is None else chance
     weights = np.broadcast_to(explore, n)
     picks: list[Pick] = []
@@ -97,26 +105,37 @@ def choose_batch(
         )
         return acquisition.score(inputs)
 
-    # This loop runs again only if a hard limit uses up the shortlist before the batch is full.
-    while len(picks) < n:
+    def ranked() -> np.ndarray:
+        """Return the rows that may be picked next, the most promising first if there are `marginals`."""
         net = net_bonus(np.arange(len(rows)))
-        picked = np.array([pick.index for pick in picks], int)
         among = np.flatnonzero(net > -np.inf)
-        if not len(among):
-            break
-        if marginals is None:
-            among = np.delete(np.arange(len(rows)), picked)
-        else:
-            marginal = independent(marginals[0][among], marginals[1][among])
-            rough = score(marginal, marginal.sd, among, net[among], lambda: np.array(HOPEFUL_WEIGHT))
-            among = leading_rows(among[np.argsort(-rough)], reserved, SHORTLIST)
+        if marginals is None or not len(among):
+            return among
+        marginal = independent(*marginals[among].T)
+        promise = score(marginal, marginal.sd, among, net[among], lambda: np.array(HOPEFUL_WEIGHT))
+        return among[np.argsort(-promise)]
+
+    def is_outdated(among: np.ndarray) -> bool:
+        """Return whether the picks so far have changed the charges so much that a short list won't do."""
+        if rough is None or marginals is None:
+            return False
+        return not np.isin(ranked()[: int(LEADING_SHARE * size)], among).all()
+
+    # This loop runs again only if the shortlist is used up or outdated before the batch is full.
+    while len(picks) < n and len(order := ranked()):
+        picked = np.array([pick.index for pick in picks], int)
+        among = (
+            np.delete(np.arange(len(rows)), picked)
+            if marginals is None
+            else leading_rows(order, reserved, size)
+        )
         awaited = pending[-MOST_PENDING:] + rows[picked]
         posterior = ConditionedPosterior(
             surrogate.joint(rows[among] + awaited),
             surrogate.noise,
             pending=len(awaited),
             room=n - len(picks),
-            bonus=net[among],
+            bonus=net_bonus(among),
             random=random,
         )
         while len(picks) < n:
@@ -129,6 +148,8 @@ def choose_batch(
             top = int(np.where(allowed, scores, -np.inf).argmax())
             mean, sd = float(joint.mean[top]), float(joint.sd[top])
             picks.append(Pick(index=int(among[top]), mean=mean, sd=sd, score=float(scores[top])))
+            if len(picks) == n or is_outdated(among):
+                break
             posterior.condition_on(np.array([top]))
     return picks
 

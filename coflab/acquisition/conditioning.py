@@ -26,6 +26,13 @@ class Surrogate(Protocol):
         """Return the joint posterior of the rows."""
 
 
+class FittedSurrogate(Surrogate, Protocol):
+    """A surrogate that has learned from values, which may be so many that an exact sd takes long."""
+
+    def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) each row's posterior mean, and (n,) its sd, or with `rough` an upper bound on that."""
+
+
 class ConditionedPosterior:
     """The posterior over n rows, given that some others will be measured with this `noise`.
 

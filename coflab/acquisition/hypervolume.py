@@ -9,20 +9,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from botorch.acquisition.multi_objective.analytic import ExpectedHypervolumeImprovement
-from botorch.models.model import Model
 from botorch.utils.multi_objective.box_decompositions.dominated import DominatedPartitioning
 from botorch.utils.multi_objective.box_decompositions.non_dominated import FastNondominatedPartitioning
 
 from coflab.acquisition.batch import TIE_BREAK, Charge, Pick, leading_rows
-from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, ConditionedPosterior, Surrogate
+from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, ConditionedPosterior, FittedSurrogate
 from coflab.acquisition.pareto import Aim, gains_of, is_beaten, meets
 from coflab.arrays import Rows
+from coflab.surrogate.posterior import MarginalModel
 
 LEVELS = np.linspace(-12, 12, 481)  # A grid on the transformed scale, for turning it into real units.
 FANTASIES = 8
@@ -39,7 +38,7 @@ class Target:
     """One objective. It has a `surrogate`, or its values are known in advance, as a price is."""
 
     aim: Aim
-    surrogate: Surrogate | None
+    surrogate: FittedSurrogate | None
     # In real units: at each of `LEVELS`, or if known, for each row and then each pending one.
     values: np.ndarray
     most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
@@ -88,7 +87,7 @@ class TradeOff:
         """Return `n` picks, or fewer if no more are allowed. The arguments are as in `choose_batch`."""
         random = np.random.default_rng(seed)
         bonus = bonus + random.normal(0, TIE_BREAK, len(rows))
-        margin = self._unconditioned(rows).margin
+        margin = self._unconditioned(rows, rough=True).margin
         pending_rows = list(range(len(rows), len(rows) + len(pending)))[-MOST_PENDING:]
         picks: list[Pick] = []
 
@@ -145,11 +144,11 @@ class TradeOff:
         front = points[(points > 0).all(axis=1) & ~is_beaten(points, points)]
         return _GoalPosterior(gains(middle), (gains(lucky) - gains(middle)) / OPTIMISM, chance, front)
 
-    def _unconditioned(self, rows: Rows) -> _GoalPosterior:
+    def _unconditioned(self, rows: Rows, *, rough: bool = False) -> _GoalPosterior:
         means, sds = [], []
         for target in self.targets:
             if target.surrogate:
-                mean, sd = target.surrogate.moments(rows)
+                mean, sd = target.surrogate.moments(rows, rough=rough)
             else:
                 mean, sd = target.values[: len(rows)], np.zeros(len(rows))
             means.append(mean)
@@ -196,16 +195,8 @@ class _GoalPosterior(NamedTuple):
         moments = torch.tensor(np.hstack([mean, np.pad(self.sd, pad)]))[:, None]
         origin = torch.zeros(mean.shape[1], dtype=torch.float64)
         cells = FastNondominatedPartitioning(origin, torch.tensor(front))
-        expected = ExpectedHypervolumeImprovement(_GivenMoments(), origin.tolist(), cells)
+        expected = ExpectedHypervolumeImprovement(MarginalModel(), origin.tolist(), cells)
         return self.chance * torch.cat([*map(expected, moments.split(CHUNK))]).clamp_min(0).numpy()
-
-
-class _GivenMoments(Model):
-    """A BoTorch model whose inputs (n, 1, 2g) are its own posterior's means and then its sds."""
-
-    def posterior(self, X: torch.Tensor, **options: Any) -> Any:
-        mean, sd = X.chunk(2, dim=-1)
-        return SimpleNamespace(mean=mean, variance=sd**2)
 
 
 class _Fantasies:

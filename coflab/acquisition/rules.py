@@ -32,14 +32,13 @@ class AcquisitionInputs(NamedTuple):
     draw: Callable[[], np.ndarray]  # (n,) fresh standard normal values, correlated as the candidates are
 
     def scored_by(self, function: Callable[..., Any], **options: Any) -> np.ndarray:
-        """Return (n,) the value of a BoTorch acquisition function at each candidate, with q = 1."""
+        """Return (n,) the value of one of BoTorch's analytic acquisition functions at each candidate."""
         import torch
 
-        from coflab.surrogate.posterior import IndexedModel
+        from coflab.surrogate.posterior import MarginalModel
 
-        acquisition = function(IndexedModel(self.joint, self.noise), **options)
-        indices = torch.arange(len(self.joint.mean), dtype=torch.float64).view(-1, 1, 1)
-        return acquisition(indices).numpy()
+        moments = torch.stack([torch.tensor(self.joint.mean), torch.tensor(self.joint.sd)], dim=-1)
+        return function(MarginalModel(), **options)(moments[:, None]).numpy()
 
 
 class Rule(NamedTuple):
@@ -53,12 +52,9 @@ def _upper_confidence_bound(inputs: AcquisitionInputs) -> np.ndarray:
     """Score by BoTorch's UCB, which is mean + sqrt(beta) × sd, so that beta is our weight squared."""
     import torch
     from botorch.acquisition.analytic import UpperConfidenceBound
-    from gpytorch.settings import min_variance
 
     beta = torch.tensor(inputs.explore**2, dtype=torch.float64)
-    # A COF that is very unlikely to form has a tiny variance, which GPyTorch would round up with a warning.
-    with min_variance(double_value=0.0):
-        return inputs.scored_by(UpperConfidenceBound, beta=beta)
+    return inputs.scored_by(UpperConfidenceBound, beta=beta)
 
 
 def _log_expected_improvement(inputs: AcquisitionInputs) -> np.ndarray:

@@ -25,25 +25,33 @@ def for_each(
     smiles: Sequence[str],
     compute: Callable[[str], Any],
     track: Track | None = None,
-    *,
-    in_process: bool = False,
 ) -> list[Any]:
     """Return `compute` of each SMILES, from the cache where it is there.
 
-    Every result passes through JSON, so tuples come back as lists. Set `in_process` if `compute` should not
-    be sent to worker processes.
+    Every result passes through JSON, so tuples come back as lists.
     """
-    runs = []
-    start = 0
-    while start < len(smiles):
-        runs.append(smiles[start : start + max(SHORTEST_RUN, start // GROWTH)])
-        start += len(runs[-1])
-    return _of_runs(name, runs, compute, track, in_process=in_process)
+    return _of_runs(name, _runs(smiles), compute, track, in_process=False)
+
+
+def for_each_run(
+    name: str, smiles: Sequence[str], compute: Callable[[Sequence[str]], Arrays]
+) -> list[Arrays]:
+    """Return the arrays of each run of the list, for results that would make too many objects as JSON."""
+    return cached_groups(name, [RDKIT_VERSION, VERSION], _runs(smiles), compute, in_process=True)
 
 
 def one_by_one(name: str, smiles: Sequence[str], compute: Callable[[str], Any]) -> list[Any]:
     """Do as `for_each` does, but with an entry for each molecule, for a list that differs on every use."""
     return _of_runs(name, [[text] for text in smiles], compute, None, in_process=True)
+
+
+def _runs(smiles: Sequence[str]) -> list[Sequence[str]]:
+    runs = []
+    start = 0
+    while start < len(smiles):
+        runs.append(smiles[start : start + max(SHORTEST_RUN, start // GROWTH)])
+        start += len(runs[-1])
+    return runs
 
 
 def _of_runs(

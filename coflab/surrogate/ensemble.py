@@ -21,7 +21,7 @@ from coflab.errors import LabError
 from coflab.model_summary import Memo, Summary
 from coflab.surrogate import target_transform
 from coflab.surrogate.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
-from coflab.surrogate.gaussian_process import Process
+from coflab.surrogate.gaussian_process import MOST_LEARNING_ROWS, Process
 from coflab.surrogate.grouping import groups
 from coflab.surrogate.kernel import NO_TRENDS
 from coflab.surrogate.model_inputs import Points, PropertyScale
@@ -30,7 +30,7 @@ from coflab.surrogate.posterior import GaussianModel
 from coflab.surrogate.quick_trend import FittedTier, QuickGuide, QuickTrend
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, enough_to_predict
 from coflab.surrogate.similarity import Prior
-from coflab.surrogate.training_rows import NO_VALUES, Training, prepare, subsample_rows
+from coflab.surrogate.training_rows import NO_VALUES, Prepared, Training, prepare, subsample_rows
 
 # For `cross_validate_blend`.
 FOLDS = 3  # Each costs one more training of the ten networks.
@@ -103,20 +103,34 @@ class Model(GaussianModel):
     The mean is the weighted mean of the process and each network. The covariance is the process's, plus the
     weighted covariance of those eleven predictions: the networks' spread and their gap to the process.
     Where there are quick tests, the members learn only what their `trend` leaves.
+
+    `like` is a model of nearly the same observations. If those are so many that it learned its
+    hyperparameters from a subsample, they are taken over, and only the values are fitted again.
     """
 
     def __init__(
-        self, space: Space, observations: Observations, kind: str, seed: int, design: NetworkDesign = PAPER
+        self,
+        space: Space,
+        observations: Observations,
+        kind: str,
+        seed: int,
+        design: NetworkDesign = PAPER,
+        like: Model | None = None,
     ) -> None:
         super().__init__()
         self.space = space
         self._seed = seed
         self._assays = len(observations.values)
+        if like and len(like.data) <= MOST_LEARNING_ROWS:
+            like = None
 
         # Pool the replicates, align the sources and transform the target.
         self._prior = Prior(space)
         tiers, shared = _fit_tiers(space, observations)
-        self._prepared = prepare(self._prior, observations, shared.values if shared else NO_VALUES)
+        landmarks = shared.values if shared else NO_VALUES
+        self._prepared: Prepared = prepare(
+            self._prior, observations, landmarks, like._prepared if like else None
+        )
         self.data = self._prepared.training
         self._alignment = self._prepared.alignment
         self.transform = self._prepared.transform
@@ -150,8 +164,8 @@ class Model(GaussianModel):
         self.notes: list[str] = []
         self.process: Process | None = None
         self.networks: Networks | None = None
-        self._cross_validation = BlendEvidence()
-        self._fit_members(kind, observations, design)
+        self._cross_validation: BlendEvidence = BlendEvidence()
+        self._fit_members(kind, observations, design, like)
         self._nets_share: float = 0.0 if self.process else 1.0
         if self.process and self.networks:
             self._nets_share = nets_share(self._calibration.record, self._cross_validation)
@@ -160,7 +174,9 @@ class Model(GaussianModel):
 
     @_one_thread()
     @torch.enable_grad()
-    def _fit_members(self, kind: str, observations: Observations, design: NetworkDesign) -> None:
+    def _fit_members(
+        self, kind: str, observations: Observations, design: NetworkDesign, like: Model | None
+    ) -> None:
         """Fit the members that `kind` asks for. If one fails, the other stands in, and a note says so."""
         points = self.points(self.data.rows)._replace(source=self.data.source)
         failed = []
@@ -172,9 +188,10 @@ class Model(GaussianModel):
                         self._prepared._replace(training=self._rest),
                         signal=self.trend.rest_variance if self.trend else 1.0,
                         has_quirks=observations.are_rough,
+                        like=like.process if like else None,
                     )
                 else:
-                    self._fit_networks(points, observations, design)
+                    self._fit_networks(points, observations, design, like)
             except FIT_FAILURES:
                 failed.append(member)
             if kind != "ensemble" and not failed:
@@ -188,7 +205,9 @@ class Model(GaussianModel):
                 lost, kept = "networks", "Gaussian process"
             self.notes = [f"The {lost} could not be fitted, so the predictions come from the {kept} alone."]
 
-    def _fit_networks(self, points: Points, observations: Observations, design: NetworkDesign) -> None:
+    def _fit_networks(
+        self, points: Points, observations: Observations, design: NetworkDesign, like: Model | None
+    ) -> None:
         """Train the networks, and cross-validate them against the process if there is one."""
         if self.process:
             weights = np.minimum(2 * self.process.trust, 1.0)
@@ -201,7 +220,9 @@ class Model(GaussianModel):
             )
 
         self.networks = train(np.arange(len(self.data)))
-        if self.process:
+        if like:
+            self._cross_validation = like._cross_validation
+        elif self.process:
             self._cross_validation = cross_validate_blend(self.process, train, points, self.data)
 
     @staticmethod
@@ -228,11 +249,19 @@ class Model(GaussianModel):
             source=np.zeros(len(rows), int),
         )
 
-    def predict(self, rows: Rows) -> Prediction:
-        """Return the prediction and the calibrated 80% interval for a new measurement of each row."""
+    @property
+    def is_costly(self) -> bool:
+        """Whether it rests on so many values that exact sds should be asked for few rows only."""
+        return bool((self.process and self.process.is_costly) or (self.trend and self.trend.is_costly))
+
+    def predict(self, rows: Rows, *, rough: bool = False) -> Prediction:
+        """Return the prediction and the calibrated 80% interval for a new measurement of each row.
+
+        With `rough`, as in `moments`, only `mean` and `predicted` are sure to be exact.
+        """
         columns = np.empty((len(Prediction._fields), len(rows)))
         for chunk in _chunks(len(rows)):
-            mean, sd = self.moments(rows[chunk])
+            mean, sd = self.moments(rows[chunk], rough=rough)
             half_width = Z80 * self._calibration.widening * self._measurement_sd(sd)
             predicted, *ends = (
                 self.real(mean + step, rows.conditions[chunk]) for step in (0, -half_width, half_width)
@@ -242,13 +271,16 @@ class Model(GaussianModel):
             columns[:, chunk] = mean, sd, predicted, low, high, (high - low) / (2 * Z80)
         return Prediction(*columns)
 
-    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Return (n,) the posterior mean and (n,) the sd on the transformed scale, without the noise."""
+    def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) the posterior mean and (n,) the sd on the transformed scale, without the noise.
+
+        With `rough`, a model that `is_costly` gives an upper bound in place of the sd.
+        """
         mean, sd = np.empty((2, len(rows)))
         for chunk in _chunks(len(rows)):
-            mean[chunk], sd[chunk] = self._posterior_parts(self.points(rows[chunk]))[:2]
+            mean[chunk], sd[chunk] = self._posterior_parts(self.points(rows[chunk]), rough=rough)[:2]
             if self.trend:
-                of_trend, variance = self.trend.moments(rows[chunk])
+                of_trend, variance = self.trend.moments(rows[chunk], rough=rough)
                 mean[chunk] += of_trend
                 sd[chunk] = np.sqrt(sd[chunk] ** 2 + variance)
         return mean, sd
@@ -335,10 +367,12 @@ class Model(GaussianModel):
         )
 
     @_one_thread()
-    def _posterior_parts(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def _posterior_parts(
+        self, points: Points, *, rough: bool = False
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Return (n,) means, (n,) sds, the factor E of `Process.moments` and the factor D of `_blend`."""
         if self.process:
-            of_process, variance, explained = self.process.moments(points)
+            of_process, variance, explained = self.process.moments(points, rough=rough)
         else:
             of_process = np.zeros(len(points.parts))
             variance = np.full(len(points.parts), 1e-12)

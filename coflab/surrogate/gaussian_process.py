@@ -21,7 +21,7 @@ from linear_operator.utils.cholesky import psd_safe_cholesky
 
 from coflab.search_defaults import LEARNED
 from coflab.surrogate.fitting import minimise
-from coflab.surrogate.grouping import same_group
+from coflab.surrogate.grouping import shared_groups
 from coflab.surrogate.kernel import MixtureKernel, clear_trends, inputs, learn
 from coflab.surrogate.model_inputs import Points
 from coflab.surrogate.training_rows import Prepared, Scatter, Training, subsample_rows
@@ -40,17 +40,25 @@ MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
 BOUND_NOISE = 0.2  # For the first guess at a value under a bound.
 STEPS, RATE = 18, 0.45
 SWEEPS = 4  # Of expectation propagation over the bounds.
+# An exact variance is quadratic in the training rows. Past so many, a rough one rests on only a few of them.
+COSTLY_ROWS, ROUGH_ROWS = 400, 128
 
 
 class Process(gpytorch.models.ExactGP):
     """An exact Gaussian process, which is fitted as it is made. GPyTorch calls it on `kernel.inputs`.
 
     `signal` is the variance that the target is expected to have. With `has_quirks`, part of that is peculiar
-    to each candidate.
+    to each candidate. Given a process that is `like` it, the hyperparameters are taken from that.
     """
 
     def __init__(
-        self, points: Points, prepared: Prepared, *, signal: float = 1.0, has_quirks: bool = False
+        self,
+        points: Points,
+        prepared: Prepared,
+        *,
+        signal: float = 1.0,
+        has_quirks: bool = False,
+        like: Process | None = None,
     ) -> None:
         likelihood = GaussianLikelihood()
         # In place of its one variance for all rows.
@@ -62,7 +70,11 @@ class Process(gpytorch.models.ExactGP):
         training = replace(
             training, target=training.target + training.offset, bound=training.bound + training.offset
         )
-        self._fit_on_subsample(points, training)
+        if like and like.kernel.log_odds.shape == self.kernel.log_odds.shape:  # It has the same sources.
+            self.load_state_dict(like.state_dict())
+            self.kernel.trends = like.kernel.trends
+        else:
+            self._fit_on_subsample(points, training)
         self.requires_grad_(requires_grad=False).eval()
         self._condition_on_all(points, training)
 
@@ -80,34 +92,49 @@ class Process(gpytorch.models.ExactGP):
         kernel = self.kernel.between(self._own, self._own)
         noise = self.likelihood.noise_covar
         priors = list(self.named_priors())
-        target = self.train_targets[:, None]
 
         def loss() -> torch.Tensor:
-            covariance = kernel() + noise.covariance() + noise.extra_variance.diag()
-            misfit, log_determinant = gpytorch.inv_quad_logdet(covariance, target, logdet=True)
+            misfit = _Misfit.apply(noise.added_to(kernel(), noise.extra_variance), self.train_targets)
             log_prior = sum(prior.log_prob(value(module)).sum() for _, module, prior, value, _ in priors)
-            return (misfit + log_determinant) / 2 - log_prior
+            return misfit - log_prior
 
         return loss
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether it has so many training rows that a `rough` variance is far quicker than the exact one."""
+        return len(self._weights) > COSTLY_ROWS
+
+    @torch.no_grad()
     def covariance(self, these: Points, those: Points, *, diag: bool = False) -> np.ndarray:
         """Return (n, n') the prior covariance, or with `diag` its (n, 1) diagonal."""
-        return self.kernel.between(these, those, diag=diag)().detach().numpy()
+        covariance = np.empty((len(these.parts), 1 if diag else len(those.parts)))
+        for rows, block in self.kernel.between(these, those, diag=diag).blocks():
+            covariance[rows] = block.numpy()
+        return covariance
 
     def mean(self, points: Points) -> np.ndarray:
         """Return (n,) the posterior mean."""
-        return self.covariance(points, self._own) @ self._weights
+        return self.moments(points, rough=True)[0]
 
-    def moments(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def moments(self, points: Points, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return (n,) posterior means, (n,) variances, and (n, training rows) a factor E.
 
-        The posterior covariance is the prior's less E @ E.T.
+        The posterior covariance is the prior's less E @ E.T. With `rough`, a process that `is_costly` takes
+        that from a few evenly spread training rows. The variances are then too high, and the means exact.
         """
-        across = self.covariance(points, self._own)
-        explained = across @ self._whitener
+        step, root = self._rough_root if rough and self.is_costly else (1, self._root)
+        mean = np.empty(len(points.parts))
+        explained = np.empty((len(mean), len(root)))
+        for rows, block in self.kernel.between(points, self._own).blocks():
+            across = block.numpy()
+            mean[rows] = across @ self._weights
+            explained[rows] = across[:, ::step]
+        in_place = torch.from_numpy(explained).T
+        torch.linalg.solve_triangular(root, in_place, upper=False, out=in_place)
         prior_variance = self.covariance(points, points, diag=True)[:, 0]
         variance = prior_variance - np.einsum("ij,ij->i", explained, explained)
-        return across @ self._weights, np.maximum(variance, 1e-9), explained
+        return mean, np.maximum(variance, 1e-9), explained
 
     def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Predict the training rows `held` from the rows `rest`.
@@ -120,12 +147,12 @@ class Process(gpytorch.models.ExactGP):
         points = self._own.take(rows)
         count = len(held)
         signal = self.covariance(points, points)
-        total = signal + (noise.covariance() + noise.extra_variance.diag()).numpy()[np.ix_(rows, rows)]
+        total = noise.added_to(torch.tensor(signal), noise.extra_variance, rows).numpy()
         values = self.train_targets.numpy()[rows]
-        whitener = _whitener(total[count:, count:])
-        explained = total[:count, count:] @ whitener
-        whitened = values[count:] @ whitener
-        expected = signal[:count, count:] @ whitener @ whitened
+        root = _root(total[count:, count:])
+        explained = _whitened(root, total[count:, :count]).T
+        whitened = _whitened(root, values[count:, None])[:, 0]
+        expected = whitened @ _whitened(root, signal[count:, :count])
         return (
             expected,
             values[:count] - explained @ whitened,
@@ -150,33 +177,56 @@ class Process(gpytorch.models.ExactGP):
         target, extra_variance = _within_bounds(covariance, training)
         self.train_targets = torch.tensor(target)
         self.likelihood.noise_covar.extra_variance = torch.tensor(extra_variance)
-        self._whitener = _whitener(covariance + np.diag(extra_variance))
-        self._weights = self._whitener @ (target @ self._whitener)
+        covariance[np.diag_indices_from(covariance)] += extra_variance
+        self._root = _root(covariance)
+        whitened = _whitened(self._root, target[:, None])
+        self._weights = _whitened(self._root.T, whitened, upper=True)[:, 0]
+        step = math.ceil(len(target) / ROUGH_ROWS)
+        self._rough_root = step, _root(covariance[::step, ::step])
 
     def _set_training_rows(self, points: Points, training: Training) -> None:
         self.points = points
         self._own = points.compact()
         noise = self.likelihood.noise_covar
-        noise.rows = training
+        noise.set_rows(training)
         noise.extra_variance = torch.tensor(BOUND_NOISE * (training.side != 0))
         self.set_train_data(inputs(points), torch.tensor(training.target), strict=False)
 
     def _fit_hyperparameters(self) -> None:
-        with gpytorch.settings.fast_computations(
-            covar_root_decomposition=False, log_prob=False, solves=False
-        ):
-            minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
+        minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
 
+    @torch.no_grad()
     def _noisy_covariance(self) -> np.ndarray:
         """Return (n, n) the training rows' kernel plus noise, as if none of them were a bound."""
-        noise = self.likelihood.noise_covar.covariance().detach().numpy()
-        return self.covariance(self._own, self._own) + noise
+        signal = torch.from_numpy(self.covariance(self._own, self._own))
+        return self.likelihood.noise_covar.added_to(signal).numpy()
+
+
+class _Misfit(torch.autograd.Function):
+    """Minus the log density of a `target` (n,) under a `covariance` (n, n) about zero, less a constant.
+
+    Its gradient is equation 5.9 of Rasmussen and Williams (2006), which takes a fraction of the work of
+    going back through the factorisation.
+    """
+
+    @staticmethod
+    def forward(context: Any, covariance: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+        root = psd_safe_cholesky(covariance)
+        precision = torch.cholesky_inverse(root)
+        weights = precision @ target
+        context.save_for_backward(precision, weights)
+        return target @ weights / 2 + root.diagonal().log().sum()
+
+    @staticmethod
+    def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:
+        precision, weights = context.saved_tensors
+        return torch.addr(precision.T, weights, weights, alpha=-1).mul_(gradients[0] / 2), None
 
 
 class Noise(gpytorch.Module):
     """The noise model: scatter between assays and between syntheses, and the offsets of outside sources.
 
-    The process sets `rows` to its n training rows, and `extra_variance` (n,) to what being a bound adds to
+    The process gives it the n training rows, and sets `extra_variance` (n,) to what being a bound adds to
     each.
     """
 
@@ -194,19 +244,29 @@ class Noise(gpytorch.Module):
         learn(self, "by_source", np.zeros(prepared.training.source.max() + 1), SOURCE_SD)
         learn(self, "by_group", np.log(prepared.alignment.group_variances + LEAST_NOISE), GROUP_SD)
 
+    def set_rows(self, rows: Training) -> None:
+        """Take these as the training rows."""
+        self.rows = rows
+        self._case, self._kinds = shared_groups(np.column_stack([rows.source != 0, rows.groups]))
+
     def forward(self, *_: Any, **__: Any) -> LinearOperator:
         """Return (n, n) the whole noise of the training rows, as GPyTorch's likelihood asks for it."""
-        return to_linear_operator(self.covariance() + self.extra_variance.diag())
+        nothing = torch.zeros(self._case.shape, dtype=torch.float64)
+        return to_linear_operator(self.added_to(nothing, self.extra_variance))
 
-    def covariance(self) -> torch.Tensor:
-        """Return (n, n) each row's own variance, plus the offsets that outside rows share."""
-        covariance = self.variances().diag()
+    def added_to(
+        self, signal: torch.Tensor, extra: torch.Tensor | float = 0.0, which: np.ndarray | slice = slice(None)
+    ) -> torch.Tensor:
+        """Add the noise of the training rows `which` to their `signal` (k, k), in place, and return it.
+
+        That is each row's own variance with any `extra` (n,), plus the offsets that outside rows share.
+        """
         if self.rows.source.any():
-            covariance = covariance + OUTSIDE_LEVEL * torch.tensor(same_group(self.rows.source != 0))
-            for variance, codes in zip(self.by_group.exp(), self.rows.groups.T, strict=True):
-                if codes.any():
-                    covariance = covariance + variance * torch.tensor(same_group(codes))
-        return covariance
+            variances = torch.cat([signal.new_tensor([OUTSIDE_LEVEL]), self.by_group.exp()])
+            case = torch.from_numpy(self._case[which][:, which].ravel()).int()
+            signal += (torch.from_numpy(self._kinds) @ variances).index_select(0, case).view_as(signal)
+        signal.diagonal().add_((self.variances() + extra)[which])
+        return signal
 
     def variances(self) -> torch.Tensor:
         """Return (n,) each row's own variance, which falls with the assays and syntheses behind it."""
@@ -232,10 +292,14 @@ def _informed(usual: float, scatter: Scatter) -> tuple[float, float]:
     return (mean / sd**2 + weight * math.log(scatter.variance + LEAST_NOISE)) / precision, precision**-0.5
 
 
-def _whitener(covariance: np.ndarray) -> np.ndarray:
-    """Return (n, n) the W for which W @ W.T is the inverse of `covariance`."""
-    root = psd_safe_cholesky(torch.tensor(covariance), upper=True)
-    return torch.linalg.solve_triangular(root, torch.eye(len(root), dtype=root.dtype), upper=True).numpy()
+def _root(covariance: np.ndarray) -> torch.Tensor:
+    """Return (n, n) the lower triangle L for which L @ L.T is `covariance`."""
+    return psd_safe_cholesky(torch.from_numpy(covariance).T)  # LAPACK goes by columns.
+
+
+def _whitened(root: torch.Tensor, values: np.ndarray, *, upper: bool = False) -> np.ndarray:
+    """Return (n, k) the inverse of the triangle `root` (n, n) times `values` (n, k)."""
+    return torch.linalg.solve_triangular(root, torch.from_numpy(values), upper=upper).numpy()
 
 
 def _within_bounds(covariance: np.ndarray, training: Training) -> tuple[np.ndarray, np.ndarray]:
@@ -246,11 +310,19 @@ def _within_bounds(covariance: np.ndarray, training: Training) -> tuple[np.ndarr
     bounded = training.side != 0
     target = training.target.copy()
     extra_variance = BOUND_NOISE * bounded
+    if not bounded.any():
+        return target, extra_variance
     side, bound = training.side[bounded], training.bound[bounded]
-    for _ in range(SWEEPS if bounded.any() else 0):
-        whitener = _whitener(covariance + np.diag(extra_variance))
-        precision = (whitener[bounded] ** 2).sum(axis=1)
-        mean = target[bounded] - whitener[bounded] @ (target @ whitener) / precision
+
+    # The values do not change from sweep to sweep, so the bounded rows are conditioned on them once.
+    root = _root(covariance[np.ix_(~bounded, ~bounded)])
+    explained = _whitened(root, covariance[np.ix_(~bounded, bounded)])
+    expected = _whitened(root, target[~bounded, None])[:, 0] @ explained
+    left = covariance[np.ix_(bounded, bounded)] - explained.T @ explained
+    for _ in range(SWEEPS):
+        precisions = torch.cholesky_inverse(_root(left + np.diag(extra_variance[bounded]))).numpy()
+        precision = precisions.diagonal()
+        mean = target[bounded] - precisions @ (target[bounded] - expected) / precision
         sd = np.sqrt(1 / precision - extra_variance[bounded])
         room = (side * (mean - bound) / sd).clip(-30, 4)
         log_tail = torch.special.log_ndtr(torch.tensor(room)).numpy()

@@ -17,6 +17,17 @@ def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     return np.bincount(group, values) / np.bincount(group)
 
 
-def same_group(codes: np.ndarray) -> np.ndarray:
-    """Return (n, n) 1 where two rows share a group, and otherwise 0. The code 0 stands for no group."""
-    return ((codes[:, None] == codes) & (codes != 0)).astype(float)
+def shared_groups(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Say which kinds of group each pair of rows shares. `codes` are (n, g), and 0 stands for no group.
+
+    Returns (n, n) each pair's case, and (cases, g) 1 for the kinds that are shared in each case. So the
+    covariance of random effects with these (g,) `variances` is `(kinds @ variances)[case]`.
+    """
+    used = np.flatnonzero(codes.any(axis=0))
+    case = np.zeros((len(codes), len(codes)), np.min_scalar_type(2 ** len(used) - 1))
+    kinds = np.zeros((2 ** len(used), codes.shape[1]))
+    for bit, kind in enumerate(used.tolist()):
+        column = codes[:, kind].astype(np.int32)
+        case += (column[:, None] == np.where(column, column, -1)) * case.dtype.type(1 << bit)
+        kinds[:, kind] = np.arange(len(kinds)) >> bit & 1
+    return case, kinds

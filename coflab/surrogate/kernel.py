@@ -9,8 +9,9 @@ comes with the fragment. A line carries it to monomers that are otherwise unlike
 the cause.
 """
 
-from collections.abc import Callable
-from functools import partial
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
 import gpytorch
@@ -21,8 +22,9 @@ from scipy.sparse import csr_array
 from torch import Tensor, from_numpy
 
 from coflab.search_defaults import LEARNED
+from coflab.surrogate.grouping import groups
 from coflab.surrogate.model_inputs import Points, informative_fragments
-from coflab.surrogate.similarity import matern, mixture, products, squared_distances
+from coflab.surrogate.similarity import Slot, Tables, matern, mixture, products, squared_distances
 
 MOST_TRENDS, CONTENDERS = 3, 200
 ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
@@ -42,6 +44,7 @@ RELEVANCE_SD, SHARE_SD = 0.5, 0.7
 # outstanding COF would pass for noise, since outside values are allowed far more of that than our own.
 QUIRK_VARIANCE = 0.2
 AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
+BLOCK_CELLS = 2**15  # Worked out at a time, so that every step stays in the processor's cache.
 
 
 class Trends(NamedTuple):
@@ -131,7 +134,7 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         learn(self, "relevance", np.log([(1 - shares[0]) / shares[0] for shares in defaults]), RELEVANCE_SD)
         learn(self, "log_shares", np.log(np.concatenate([shares[1:] for shares in defaults])), SHARE_SD)
         learn(self, "log_odds", np.full(points.source.max() + 1, AGREEMENT_PRIOR[0]), AGREEMENT_PRIOR[1])
-        self._has_quirks = has_quirks or bool(points.source.any())
+        self.has_quirks = has_quirks or bool(points.source.any())
         learn(self, "log_quirk", np.log([QUIRK_VARIANCE]), SIGNAL_SD)
 
     def shares(self) -> list[Tensor]:
@@ -150,63 +153,137 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         covariance = self.between(self._points(x1), self._points(x2), diag=diag)()
         return covariance[:, 0] if diag else covariance
 
-    def between(self, these: Points, those: Points, *, diag: bool = False) -> Callable[[], Tensor]:
-        """Return a function that gives the (n, n') covariance, or with `diag` its (n, 1) diagonal.
+    def between(self, these: Points, those: Points, *, diag: bool = False) -> "KernelMatrix":
+        """Return the (n, n') covariance, or with `diag` its (n, 1) diagonal, to be worked out on demand."""
+        return KernelMatrix(self, these, those, diag=diag)
 
-        The function reads the parameters afresh at each call. What no parameter changes is worked out here,
-        once for a whole fit, and for distinct parts only.
-        """
-        tables = []
-        is_same = torch.ones((), dtype=torch.bool)
-        for index, slot in enumerate(these.slots):
-            left, row = slot.covering(these.parts[:, index])
-            right, column = (left, [0]) if diag else those.slots[index].covering(those.parts[:, index])
-            bases, slopes = left.tables(right, diag=diag)
-            slopes = LEARNED.slopes / len(these.slots) * slopes
-            tables.append([*map(torch.as_tensor, (bases, slopes, row, column))])
-            if self._has_quirks:
-                is_same = is_same & from_numpy(bases[1] > 1 - 1e-9)[row][:, column]
-        apart = squared_distances(these.properties, those.properties, diag=diag)
-        smooth = from_numpy(apart).div_(-2 * PROPERTY_LENGTHSCALE**2).exp_()
-        mine, theirs = from_numpy(these.properties), from_numpy(those.properties)
-        alike: Tensor | float = 1.0
-        if these.settings.any() or those.settings.any():
-            alike = from_numpy(matern(squared_distances(these.settings, those.settings, diag=diag)))
-        lines = from_numpy(products(self._lines(these), self._lines(those), diag=diag))
-
-        def covariance() -> Tensor:
-            *of_slots, of_properties, of_settings = self.shares()
-            # The product of the mixtures: for the properties, for the conditions, and then for each slot.
-            total = products(2 * mine.shape[1] * of_properties[2:] * mine, theirs, diag=diag)
-            total.addcmul_(smooth, of_properties[1]).add_(of_properties[0])
-            total *= of_settings[0] + of_settings[1] * alike
-            additive = self.log_additive.exp() / len(tables)
-            own = []  # Each part's effect whatever its partners, which is added to the product.
-            for shares, (bases, slopes, row, column) in zip(of_slots, tables, strict=True):
-                mixed = torch.tensordot(shares, bases, 1).index_select(1, column)
-                total *= mixed.index_select(0, row)
-                own.append((slopes.index_select(1, column) + additive * (mixed - shares[0]), row))
-            for table, row in own:
-                total += table.index_select(0, row)
-            total.mul_(self.log_variance.exp()).add_(lines)
-            if self._has_quirks:
-                total += self.log_quirk.exp() * is_same
-            if these.source.any() or those.source.any():
-                total *= products(
-                    self.agreement(these.source)[:, None], self.agreement(those.source)[:, None], diag=diag
-                )
-            return total
-
-        return covariance
-
-    def _lines(self, points: Points) -> np.ndarray:
+    def lines(self, points: Points) -> Tensor:
         """Return (n, l) the inputs that have a linear effect: the level, conditions and trends."""
         lines = [np.full(len(points.parts), LEVEL_VARIANCE**0.5), SHIFT_VARIANCE**0.5 * points.settings]
         if len(self.trends.fragments):
             lines.append(self.trends.inputs(points.counts(self.trends.fragments).toarray()))
-        return np.column_stack(lines)
+        return from_numpy(np.column_stack(lines))
 
     def _points(self, x: Tensor) -> Points:
         ends = np.cumsum([columns.shape[1] for columns in self._like[1:-1]])
         parts, properties, settings, source = np.split(x.detach().numpy(), ends, axis=1)
         return Points(self._like.slots, parts.astype(int), properties, settings, source[:, 0].astype(int))
+
+
+class _SlotTables:
+    """One slot's base kernels between the distinct values of n points and those of n' others."""
+
+    def __init__(self, slot: Slot, these: np.ndarray, other: Slot | None, column: np.ndarray) -> None:
+        tables, row = slot.look_up(these, other)
+        used, row = np.unique(row, return_inverse=True)
+        if len(used) < len(tables.slopes):
+            tables = Tables(tables.kernels[:, used], tables.slopes[used])
+        self.kernels, self.slopes = map(from_numpy, tables)
+        self.row = from_numpy(row)  # (n,) where each point is in the tables
+        self._column = from_numpy(column)
+
+    @cached_property
+    def is_same(self) -> Tensor:
+        """(m, n') whether each value is that of each of the others."""
+        return self.by_column(self.kernels[1] > 1 - 1e-9)
+
+    def by_column(self, table: Tensor) -> Tensor:
+        """Return a table (m, m') with a column for each of the n' others."""
+        return table.gather(1, self._column.expand(len(table), -1))
+
+
+class KernelMatrix:
+    """The kernel between n points and n' others, or with `diag` between each point and itself.
+
+    A call reads the kernel's parameters afresh and returns the whole matrix. What no parameter changes is
+    worked out here, once for a whole fit, and for distinct parts only. `blocks` needs far less memory.
+    """
+
+    def __init__(self, kernel: MixtureKernel, these: Points, those: Points, *, diag: bool) -> None:
+        self._kernel = kernel
+        self._these = these
+        self._those = those
+        self._diag = diag
+        self._tables = []
+        for index, slot in enumerate(these.slots):
+            other, column = None, np.zeros(1, int)
+            if not diag:
+                other, column = those.slots[index].covering(those.parts[:, index])
+            self._tables.append(_SlotTables(slot, these.parts[:, index], other, column))
+        self._lines = kernel.lines(these), kernel.lines(those)
+        self._properties = from_numpy(these.properties), from_numpy(those.properties)
+
+        # The exponent of the smooth kernel, in base 2, is the inner product of these.
+        scale = math.log2(math.e) / PROPERTY_LENGTHSCALE**2
+        mine, theirs = (values.square().sum(dim=1) / -2 for values in self._properties)
+        self._exponents = (
+            scale * torch.column_stack([self._properties[0], mine, torch.ones_like(mine)]),
+            torch.column_stack([self._properties[1], torch.ones_like(theirs), theirs]),
+        )
+
+        # How alike the distinct conditions of these are to those, unless all have the usual ones.
+        self._alike: Tensor | None = None
+        if not diag and (these.settings.any() or those.settings.any()):
+            setting, first = groups(*these.settings.T)
+            self._setting = from_numpy(setting)
+            self._alike = from_numpy(matern(squared_distances(these.settings[first], those.settings)))
+
+    def __call__(self) -> Tensor:
+        """Return the whole matrix, with its gradients."""
+        return self._by_rows()(slice(None))
+
+    def blocks(self) -> Iterator[tuple[slice, Tensor]]:
+        """Yield the matrix a few rows at a time, each block with its place."""
+        rows_of = self._by_rows()
+        step = max(BLOCK_CELLS // (1 if self._diag else len(self._those.parts) or 1), 1)
+        for start in range(0, len(self._these.parts), step):
+            rows = slice(start, start + step)
+            yield rows, rows_of(rows)
+
+    def _by_rows(self) -> Callable[[slice], Tensor]:
+        """Mix the base kernels by the present parameters, and return a function that looks rows up."""
+        kernel = self._kernel
+        *of_slots, of_properties, of_settings = kernel.shares()
+        variance = kernel.log_variance.exp()
+        additive = kernel.log_additive.exp() / len(of_slots)
+        factors = []
+        terms = []  # Each part's effect whatever its partners, which is added to the product.
+        for shares, tables in zip(of_slots, self._tables, strict=True):
+            mixed = torch.tensordot(shares, tables.kernels, 1)
+            own = LEARNED.slopes / len(of_slots) * tables.slopes + additive * (mixed - shares[0])
+            factors.append((tables.by_column(mixed), tables.row))
+            terms.append((tables.by_column(variance * own), tables.row))
+        if self._alike is not None:
+            factors.append((of_settings[0] + of_settings[1] * self._alike, self._setting))
+        constant, smooth, slopes = (variance * of_properties).split([1, 1, len(of_properties) - 2])
+        mine, theirs = self._properties
+        straight = (
+            torch.column_stack([2 * len(slopes) * slopes * mine, constant.expand(len(mine))]),
+            torch.column_stack([theirs, theirs.new_ones(len(theirs))]),
+        )
+        quirk = kernel.log_quirk.exp()
+        sources = self._these.source, self._those.source
+        agreements = [kernel.agreement(source) if source.any() else None for source in sources]
+
+        def rows_of(rows: slice) -> Tensor:
+            # The product of the mixtures: for the properties, for each slot, and for the conditions.
+            total = self._products(*straight, rows)
+            total.addcmul_(self._products(*self._exponents, rows).exp2_(), smooth)
+            for table, row in factors:
+                total *= table.index_select(0, row[rows])
+            for table, row in terms:
+                total += table.index_select(0, row[rows])
+            total += self._products(*self._lines, rows)
+            if kernel.has_quirks:
+                is_same = (tables.is_same.index_select(0, tables.row[rows]) for tables in self._tables)
+                total.addcmul_(reduce(torch.logical_and, is_same).double(), quirk)
+            if agreements[0] is not None:
+                total *= agreements[0][rows, None]
+            if agreements[1] is not None:
+                total *= agreements[1][rows, None] if self._diag else agreements[1]
+            return total
+
+        return rows_of
+
+    def _products(self, left: Tensor, right: Tensor, rows: slice) -> Tensor:
+        return products(left[rows], right[rows] if self._diag else right, diag=self._diag)

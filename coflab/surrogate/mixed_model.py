@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.surrogate.grouping import same_group
+from coflab.surrogate.grouping import shared_groups
 from coflab.surrogate.small_gp import SmallGP
 
 # In units of the variance between structures. It is wide, so that when one high value could be put down to
@@ -25,13 +25,6 @@ ROUGH_NOISE, USELESS_NOISE = 0.25, 0.7
 MOST_LEARNING_ROWS = 300  # Enough to settle a handful of variances.
 
 
-class Term(NamedTuple):
-    """One part of the covariance of the values, and the variance that its prior is centred on."""
-
-    covariance: np.ndarray  # (n, n) at a variance of 1
-    usual_variance: float
-
-
 class Effects(NamedTuple):
     """Best linear unbiased predictions, and the variances that they were made with."""
 
@@ -46,7 +39,8 @@ class MixedModel:
     """The model of n `levels`, which are mostly log rates.
 
     `kernel` (n, n) compares the structures, `design` (n, k) is from `Alignment.settings`, and `groups` (n, g)
-    is as in `Observations.groups`.
+    is as in `Observations.groups`. The variances are those of structure, of conditions, of each kind of
+    group, and then of the noise of outside rows.
     """
 
     def __init__(
@@ -61,17 +55,22 @@ class MixedModel:
         # More of an agent, of oxygen or of a cocatalyst mostly acts one way, so they share an effect.
         is_amount = (np.arange(design.shape[1]) < design.shape[1] // 2) & ~self._varied_here
         self._coefficient_covariance = np.diag(1.0 * ~self._varied_here) + np.outer(is_amount, is_amount)
+        self._learning = (
+            np.linspace(0, len(levels) - 1, min(len(levels), MOST_LEARNING_ROWS)).round().astype(int)
+        )
 
-    def effects(self) -> Effects:
-        """Learn the variances, and estimate every effect."""
-        terms = self._terms(self._kernel, OUTSIDE_NOISE)
-        variances = self._likeliest(terms)[0] if self._outside.any() else np.ones(len(terms))
-        covariance = np.zeros_like(self._kernel)
-        for term, variance in zip(terms, variances, strict=True):
-            covariance += variance * term.covariance
+    def variances(self) -> np.ndarray:
+        """Learn the variances and return them."""
+        if not self._outside.any():
+            return np.ones(3 + self._groups.shape[1])
+        return self._likeliest([(self._outside, OUTSIDE_NOISE)])[0]
+
+    def effects(self, variances: np.ndarray) -> Effects:
+        """Estimate every effect, given the variances."""
+        covariance = self._covariance(variances, slice(None), self._kernel, [self._outside])
         weights = SmallGP(covariance, self._levels).weights
 
-        of_structure, _, of_conditions, *of_groups = variances
+        of_structure, of_conditions, *of_groups, _ = variances
         wide = WIDE_VARIANCE * of_structure
         coefficients = np.diag(wide * self._varied_here) + of_conditions * self._coefficient_covariance
         by_code = []
@@ -89,38 +88,52 @@ class MixedModel:
     def evidence_of_use(self, source: int) -> float:
         """Return the log odds, from the data, that a source's values follow structure and are not noise."""
         rows = self._groups[:, 0] == source
-        without_structure = self._kernel * np.outer(~rows, ~rows)
-        useless = [*self._terms(without_structure, ROUGH_NOISE), Term(np.diag(1.0 * rows), USELESS_NOISE)]
-        useless[1] = Term(np.diag(1.0 * (self._outside & ~rows)), ROUGH_NOISE)
-        return self._likeliest(self._terms(self._kernel, ROUGH_NOISE))[1] - self._likeliest(useless)[1]
+        sound = self._likeliest([(self._outside, ROUGH_NOISE)])
+        useless = self._likeliest([(self._outside & ~rows, ROUGH_NOISE), (rows, USELESS_NOISE)], ~rows)
+        return sound[1] - useless[1]
 
-    def _terms(self, kernel: np.ndarray, outside_noise: float) -> list[Term]:
-        """Return the terms for structure, outside noise, conditions, and then each kind of group."""
-        outside = self._outside
-        design = self._design
+    def _covariance(
+        self, variances: np.ndarray, which: np.ndarray | slice, kernel: np.ndarray, noisy: list[np.ndarray]
+    ) -> np.ndarray:
+        """Return (k, k) the covariance of the rows `which`, given their `kernel` (k, k).
+
+        It is linear in the `variances`, of which the last are for the rows that each of `noisy` (n,) marks.
+        """
+        outside, design = self._outside[which], self._design[which]
+        of_structure, of_conditions = variances[:2]
+        of_groups, of_noise = np.split(variances[2:], [self._groups.shape[1]])
         fixed = np.column_stack([np.ones(len(outside)), outside, design * self._varied_here])
-        usual = [SOURCE_VARIANCE, PAPER_VARIANCE, *[SETUP_VARIANCE] * self._groups.shape[1]]
-        return [
-            Term(
-                kernel + np.diag(OWN_NOISE * ~outside) + WIDE_VARIANCE * fixed @ fixed.T, STRUCTURE_VARIANCE
-            ),
-            Term(np.diag(1.0 * outside), outside_noise),
-            Term(design @ self._coefficient_covariance @ design.T, CONDITION_VARIANCE),
-            *(
-                Term(same_group(codes), variance)
-                for codes, variance in zip(self._groups.T, usual, strict=False)
-            ),
-        ]
+        weighted = WIDE_VARIANCE * of_structure * fixed, of_conditions * design @ self._coefficient_covariance
+        covariance = np.hstack(weighted) @ np.hstack([fixed, design]).T
+        covariance += of_structure * kernel
+        case, kinds = shared_groups(self._groups[which] * (of_groups != 0))
+        covariance += (kinds @ of_groups)[case]
+        noise = of_structure * OWN_NOISE * ~outside + (of_noise @ np.array(noisy))[which]
+        covariance[np.diag_indices_from(covariance)] += noise
+        return covariance
 
-    def _likeliest(self, terms: list[Term]) -> tuple[np.ndarray, float]:
-        """Return the most probable variances under log-normal priors, and their log posterior."""
+    def _likeliest(
+        self, noises: list[tuple[np.ndarray, float]], structured: np.ndarray | None = None
+    ) -> tuple[np.ndarray, float]:
+        """Return the most probable variances under log-normal priors, and their log posterior.
+
+        Each of `noises` marks (n,) some rows, with their usual variance. Where `structured` (n,) is given,
+        only those rows follow structure.
+        """
         # This is slow to import, and a campaign with no outside rows never needs it.
         from scipy.optimize import minimize
 
-        count = len(self._levels)
-        some = np.linspace(0, count - 1, min(count, MOST_LEARNING_ROWS)).round().astype(int)
-        parts = np.array([term.covariance[np.ix_(some, some)] for term in terms])
-        centres = np.log([term.usual_variance for term in terms])
+        some = self._learning
+        kernel = self._kernel[np.ix_(some, some)]
+        if structured is not None:
+            kernel *= np.outer(structured[some], structured[some])
+        kinds = self._groups.shape[1]
+        of_groups = [SOURCE_VARIANCE, PAPER_VARIANCE, *[SETUP_VARIANCE] * kinds][:kinds]
+        centres = np.log(
+            [STRUCTURE_VARIANCE, CONDITION_VARIANCE, *of_groups, *(usual for _, usual in noises)]
+        )
+        noisy = [rows for rows, _ in noises]
+        parts = np.array([self._covariance(unit, some, kernel, noisy) for unit in np.eye(len(centres))])
         values = self._levels[some]
 
         def loss_and_gradient(logs: np.ndarray) -> tuple[float, np.ndarray]:

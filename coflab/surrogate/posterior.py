@@ -5,11 +5,12 @@ Candidates are discrete, so there are no gradients: use `optimize_acqf_discrete`
 
 from abc import abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from botorch.models.model import Model
-from botorch.posteriors import GPyTorchPosterior, Posterior
+from botorch.posteriors import GPyTorchPosterior, Posterior, TorchPosterior
 from gpytorch.distributions import MultivariateNormal
 from linear_operator import to_linear_operator
 
@@ -60,16 +61,15 @@ class GaussianModel(Model):
         return joint.mean[at], joint.covariance(np.arange(len(distinct)))[at[:, :, None], at[:, None]]
 
 
-class IndexedModel(GaussianModel):
-    """A posterior that is already worked out for a list of candidates. Its inputs are their indices."""
+class MarginalModel(Model):
+    """A BoTorch model for analytic acquisition functions, which ask only for means and variances.
 
-    def __init__(self, joint: Joint, noise: float) -> None:
-        super().__init__()
-        self.joint = joint
-        self.noise = noise
+    Its inputs (n, 1, 2g) are its own posterior's g means and then their sds. A multivariate normal would say
+    no more, and making the first one imports SymPy, which takes longer than choosing a batch.
+    """
 
-    def joint_at(self, inputs: np.ndarray) -> Joint:
-        """Return the joint posterior of the candidates whose indices are `inputs` (n, 1)."""
-        joint = self.joint
-        at = inputs[:, 0].astype(int)
-        return Joint(joint.mean[at], joint.sd[at], lambda which: joint.covariance(at[which])[at])
+    num_outputs = 1
+
+    def posterior(self, X: torch.Tensor, *_: Any, **__: Any) -> Posterior:
+        """Return the independent normal distributions that `X` states."""
+        return TorchPosterior(torch.distributions.Normal(*X.chunk(2, dim=-1), validate_args=False))

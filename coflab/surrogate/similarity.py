@@ -24,6 +24,7 @@ CATEGORY_ODDS = 0.8  # Two labels are taken to be about as alike as two unrelate
 LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the descriptors have the rest.
 REDUNDANCY_POWER = 7  # Two descriptors count as half the same at |r| = 0.9.
 FIRST_SLOPES = 0.04  # The variance of the linear effects in choosing a first batch.
+KEPT_CELLS = 1_000_000  # Up to this size, a table of all of a slot's values is worked out once and kept.
 DENSE_CELLS = 4_000_000  # Up to this size, a dense copy of the other side's counts is the quicker way.
 
 # Every fold of a validation scales the same components, and every chunk of a screen compares the same slots.
@@ -126,6 +127,17 @@ class Slot:
             known[diag] = Tables(self.kernels(other, diag=diag), self.slopes(other, diag=diag))
         return known[diag]
 
+    def look_up(self, values: np.ndarray, other: Slot | None) -> tuple[Tables, np.ndarray]:
+        """Return tables that compare `values` (n,) with all of `other`'s, and (n,) the row of each.
+
+        With no `other`, each value is compared with itself alone.
+        """
+        if len(self) * (len(other) if other else 1) <= KEPT_CELLS:
+            slot, row = self, values.astype(int)
+        else:
+            slot, row = self.covering(values)
+        return slot.tables(other or slot, diag=other is None), row
+
     def kernels(self, other: Slot, *, diag: bool = False) -> np.ndarray:
         """Return (J, m, m') the base kernels against `other`'s values. `diag` is as in `products`.
 
@@ -156,13 +168,14 @@ class Slot:
         """Return (m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
         return products(self.descriptors, other.descriptors, diag=diag) * (self.fragments is not None)
 
-    def correlation(self, these: np.ndarray, other: Slot) -> np.ndarray:
-        """Return (n, m') the prior correlation of `these` values with `other`'s, less linear kernels."""
+    def correlation(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+        """Return (n, n') the prior correlation of `these` values with `those`, less linear kernels."""
         shares = self.shares()
-        slot, where = self.covering(these)
+        slot, row = self.covering(these)
+        other, column = self.covering(those)
         if self.fragments is not None:
             shares[1:] *= [not name.startswith("linear") for name in MOLECULE_KERNELS]
-        return np.tensordot(shares / shares.sum(), slot.kernels(other), 1)[where]
+        return np.tensordot(shares / shares.sum(), slot.kernels(other), 1).take(column, axis=1)[row]
 
     @cached_property
     def _counts(self) -> tuple[csr_array, np.ndarray, np.ndarray]:
@@ -243,7 +256,7 @@ class Prior:
         """Return (n, n') the Gaussian process's kernel over the components, before any fitting."""
         covariance = np.ones((len(rows), len(others)))
         for slot, these, those in zip(self.slots, rows.parts.T, others.parts.T, strict=True):
-            covariance *= slot.correlation(these, slot[those])
+            covariance *= slot.correlation(these, those)
         return covariance
 
 

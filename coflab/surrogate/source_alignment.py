@@ -27,9 +27,18 @@ class Alignment:
     """
 
     def __init__(
-        self, prior: Prior, rows: Rows, values: np.ndarray, groups: np.ndarray, floor: float | None
+        self,
+        prior: Prior,
+        rows: Rows,
+        values: np.ndarray,
+        groups: np.ndarray,
+        floor: float | None,
+        like: "Alignment | None" = None,
     ) -> None:
-        """Fit the shifts. `groups` (n, g) is as in `Observations.groups`."""
+        """Fit the shifts. `groups` (n, g) is as in `Observations.groups`.
+
+        The mixed model's variances, and the evidence for each source, are those of `like` if it has any.
+        """
         self.floor = floor
         source = groups[:, 0]
         own = source == 0
@@ -45,6 +54,7 @@ class Alignment:
         self._group_variances = np.zeros(groups.shape[1])
         self._spread = 1.0  # The sd of the aligned levels, which is 1 on the transformed scale.
         self.source_evidence: dict[int, float] = {}  # As in `MixedModel.evidence_of_use`.
+        self._variances: np.ndarray | None = None
         if own.all() and not design.any():
             return
         if floor is None:
@@ -55,7 +65,13 @@ class Alignment:
             levels = _softened_logs(np.maximum(values - floor, 0), source)
         kernel = prior.covariance(rows, rows)
         model = MixedModel(kernel, levels / self._unit, design, groups)
-        effects = model.effects()
+        if like and like._variances is not None:
+            self._variances, self.source_evidence = like._variances, like.source_evidence
+        else:
+            self._variances = model.variances()
+            tested = np.flatnonzero(np.bincount(source) >= FEWEST_TO_TEST).tolist()
+            self.source_evidence = {code: model.evidence_of_use(code) for code in tested if code}
+        effects = model.effects(self._variances)
         unit = self._unit
         self._condition_effects = unit * effects.of_conditions
         self._outside_shift = unit * effects.of_outside
@@ -69,9 +85,6 @@ class Alignment:
             )
         aligned = levels - design @ self._condition_effects - self._outside_shifts(groups)
         self._spread = float(aligned.std()) or unit
-        for code in np.flatnonzero(np.bincount(source) >= FEWEST_TO_TEST).tolist():
-            if code:
-                self.source_evidence[code] = model.evidence_of_use(code)
 
     @property
     def signal(self) -> float:

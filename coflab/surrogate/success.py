@@ -37,7 +37,7 @@ def chance_of_success(
     slots = [Slot.of(component) for component in space.components]
     quick = np.zeros(len(kept), dtype=bool) if in_well is None else in_well[kept]
     kernel = LAB_VARIANCE * np.outer(~quick, ~quick) + WELL_VARIANCE * np.outer(quick, quick)
-    kernel += np.sum([_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True)], 0)
+    kernel += sum(_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True))
     weights = _weights(kernel, np.asarray(worked, float)[kept], np.where(quick, WELL_WEIGHT, 1.0))
     log_odds += LAB_VARIANCE * weights[~quick].sum()
     for slot, at, asked in zip(slots, parts, rows.parts.T, strict=True):
@@ -48,9 +48,9 @@ def chance_of_success(
 
 
 def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    alike = slot.correlation(these, slot[those])
+    alike = slot.correlation(these, those)
     # The power keeps a failure from tainting monomers that are only loosely like it.
-    return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * alike**4
+    return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * np.square(alike**2)
 
 
 def _weights(kernel: np.ndarray, worked: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -63,12 +63,19 @@ class Prepared(NamedTuple):
     dropped_sources: tuple[int, ...] = ()
 
 
-def prepare(prior: Prior, observations: Observations, landmarks: np.ndarray = NO_VALUES) -> Prepared:
+def prepare(
+    prior: Prior, observations: Observations, landmarks: np.ndarray = NO_VALUES, like: Prepared | None = None
+) -> Prepared:
     """Return the training rows. A source that follows no structure is left out, if the rest will do.
 
     As noise it would do little to the means, but it would still shape the transform and sway the kernel.
-    `landmarks` are further values on the same scale, which only help to shape the transform.
+    `landmarks` are further values on the same scale, which only help to shape the transform. What was
+    learned about the sources for `like` is taken over.
     """
+    if like and enough_to_predict(
+        kept := observations.among(~np.isin(observations.source, like.dropped_sources))
+    ):
+        return _prepare(prior, kept, landmarks, like.alignment)._replace(dropped_sources=like.dropped_sources)
     prepared = _prepare(prior, observations, landmarks)
     evidence = prepared.alignment.source_evidence
     useless = tuple(source for source in evidence if evidence[source] < USELESS_LOG_ODDS)
@@ -78,7 +85,9 @@ def prepare(prior: Prior, observations: Observations, landmarks: np.ndarray = NO
     return _prepare(prior, rest, landmarks)._replace(dropped_sources=useless)
 
 
-def _prepare(prior: Prior, observations: Observations, landmarks: np.ndarray) -> Prepared:
+def _prepare(
+    prior: Prior, observations: Observations, landmarks: np.ndarray, like: Alignment | None = None
+) -> Prepared:
     conditions = observations.rows.conditions
     source = observations.source
     below = observations.below
@@ -93,7 +102,7 @@ def _prepare(prior: Prior, observations: Observations, landmarks: np.ndarray) ->
     sources = origins[first[kept]]
 
     # The shifts and the transform are fitted to the means, and then applied to every assay.
-    alignment = Alignment(prior, rows, means[kept], sources, observations.floor)
+    alignment = Alignment(prior, rows, means[kept], sources, observations.floor, like)
     transform = TargetTransform(
         np.append(alignment.aligned(means[kept], rows.conditions, sources), landmarks),
         maximize=observations.maximize,

@@ -40,7 +40,8 @@ def cross_validate(
     """Return the scores of the baseline, of the paper's ablation if asked, and then of `model`.
 
     They are on this lab's values, in real units. A structure's assays, cuts and outside rows are held out
-    together, and all fitting is inside the fold. `track` wraps the loop over the folds.
+    together, and all fitting is inside the fold, except that with hundreds of rows the folds share the first
+    one's hyperparameters. `track` wraps the loop over the folds.
     """
     scored = (observations.source == 0) & ~observations.below
     structures = np.unique(observations.candidate[scored])
@@ -64,6 +65,7 @@ def cross_validate(
     condition = groups(observations.source, *np.nan_to_num(observations.rows.conditions, nan=-1.0).T)[0]
     estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *variants)}
     folds = np.array_split(np.random.default_rng(seed).permutation(structures), FOLDS)
+    earliest: dict[str, Model] = {}
     for fold in track(folds):
         held = np.isin(observations.candidate, fold)
         asked = np.flatnonzero(held & scored)
@@ -74,7 +76,9 @@ def cross_validate(
         for name, (kind, design) in variants.items():
             estimates[name][:, asked] = baseline
             if enough_to_predict(rest):
-                found = Model(space, rest, kind, seed, design).predict(observations.rows[asked[first]])
+                fitted = Model(space, rest, kind, seed, design, earliest.get(name))
+                earliest.setdefault(name, fitted)
+                found = fitted.predict(observations.rows[asked[first]])
                 estimates[name][:, asked] = np.array([found.predicted, found.low, found.high])[:, repeat]
     facts = observations.values[scored], observations.candidate[scored], condition[scored]
     return [_score(name, found[:, scored], *facts) for name, found in estimates.items()]

@@ -23,7 +23,7 @@ class Stated:
     def __init__(self, means, sd=1e-4):
         self.means, self.sd = np.array(means, dtype=float), sd
 
-    def moments(self, rows):
+    def moments(self, rows, rough=False):
         return self.means[rows.parts[:, 0]], np.full(len(rows), self.sd)
 
     def joint(self, rows):

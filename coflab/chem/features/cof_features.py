@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, vstack
 from coflab.arrays import Component, Cuts, Space
 from coflab.cache import Arrays, cached
 from coflab.chem import bands
-from coflab.chem.feature_cache import VERSION, for_each
+from coflab.chem.feature_cache import VERSION, for_each, for_each_run
 from coflab.chem.features import fragments
 from coflab.chem.features.descriptors import FAMILIES, describe
 from coflab.chem.features.electrons import COMPOSITION, Figures
@@ -137,13 +137,15 @@ class CofFeatures:
             f"{self._smiles[AMINE][amine]}|{self._smiles[ALDEHYDE][aldehyde]}" for amine, aldehyde in pairs
         ]
         pair_of = dict(zip(keys, pairs, strict=True))
-        losses = for_each("cuts", keys, lambda key: self._losses(*pair_of[key]), in_process=True)
+        losses = for_each_run(
+            "cut-losses", keys, lambda run: _packed([self._losses(*pair_of[key]) for key in run])
+        )
         return self._cuts(self.parts(a, b), losses, candidate)
 
     def unit_cuts(self, u: np.ndarray, candidate: np.ndarray) -> Cuts:
         """Return up to six cuts of each repeat unit. One that is fused throughout comes back whole."""
         losses = [fragments.cell_losses(self._cells[unit]) or [[]] for unit in np.asarray(u).tolist()]
-        return self._cuts(self.unit_parts(u), losses, candidate)
+        return self._cuts(self.unit_parts(u), [_packed(losses)], candidate)
 
     def cuts_of(self, parts: np.ndarray) -> Cuts | None:
         """Return the cuts of the pairs and units among `parts`, labelled by row. Others get none."""
@@ -254,17 +256,36 @@ class CofFeatures:
             self._seams[key] = fragments.monomer_seams(role, self._halves[role][monomer], partners)
         return self._seams[key]
 
-    def _cuts(
-        self, parts: np.ndarray, losses: list[list[list[tuple[str, float]]]], candidate: np.ndarray
-    ) -> Cuts:
-        """Subtract each cut's losses from the fragment counts of its whole framework."""
-        owner = np.repeat(np.arange(len(parts)), [len(ways) for ways in losses])
+    def _cuts(self, parts: np.ndarray, losses: list[Arrays], candidate: np.ndarray) -> Cuts:
+        """Subtract each cut's `losses`, which are `_packed`, from the counts of its whole framework."""
+        losses = losses or [_packed([])]
+        owner = np.repeat(np.arange(len(parts)), np.concatenate([run["ways"] for run in losses]))
         column = {name: place for place, name in enumerate(self._names)}
-        lost = _matrix([way for ways in losses for way in ways], column)
+        matrices = []
+        for run in losses:
+            columns = np.array([column[name] for name in run["names"].tobytes().decode().split()], np.int32)
+            entries = run["counts"], columns[run["columns"]], run["rows"]
+            matrices.append(csr_array(entries, shape=(len(run["rows"]) - 1, len(column))))
+        lost = vstack(matrices, format="csr")
+        lost.sort_indices()
         counts = csr_array(self._counts[0][parts[owner, 0]] + self._counts[1][parts[owner, 1]] - lost)
         counts.data[counts.data < 1e-9] = 0
         counts.eliminate_zeros()
         return Cuts(counts, np.asarray(candidate, np.int64)[owner])
+
+
+def _packed(losses: list[list[list[tuple[str, float]]]]) -> Arrays:
+    """Return some frameworks' losses as a sparse matrix with a row for each cut, and its columns' names."""
+    cuts = [way for ways in losses for way in ways]
+    names = list(dict.fromkeys(name for way in cuts for name, _ in way))
+    lost = _matrix(cuts, {name: place for place, name in enumerate(names)})
+    return {
+        "ways": np.array([len(ways) for ways in losses], int),
+        "names": np.frombuffer(" ".join(names).encode(), np.uint8),
+        "counts": lost.data,
+        "columns": lost.indices,
+        "rows": lost.indptr,
+    }
 
 
 def _piece_key(piece: Piece) -> str:

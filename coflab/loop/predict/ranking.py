@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ from coflab.loop.propose.selection import with_defaults
 from coflab.loop.round_settings import Settings
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import ESTIMATES, Forecast
+from coflab.loop.training.known_values import KnownValues
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +49,8 @@ class Ranking:
         self._scheduler = scheduler
         self._pool = forecast.pool
         self._sign = 1 if forecast.pool.problem.objective.maximize else -1
-        self._known = np.empty(0, int), np.empty((0, len(COLUMNS)))
+        self._exact = KnownValues(len(COLUMNS))
+        self._rough = KnownValues(len(COLUMNS))
 
     @cached_property
     def supply(self) -> Supply:
@@ -60,20 +63,11 @@ class Ranking:
 
     def estimates(self, numbers: np.ndarray) -> list[Estimate]:
         """Return each candidate's prediction and interval. With no model, they are empty."""
-        return estimates_of(np.column_stack([self.predicted(numbers, key) for key in ESTIMATES]))
+        return estimates_of(self._columns(numbers, ESTIMATES))
 
     def predicted(self, numbers: np.ndarray, key: str = "predicted") -> np.ndarray:
         """Return (n,) one of `COLUMNS`, or NaN with no model."""
-        if not self.forecast.ready:
-            return np.full(len(numbers), np.nan)
-        known, values = self._known
-        is_new = np.searchsorted(known, numbers) == np.searchsorted(known, numbers, "right")
-        if len(fresh := np.sort(numbers[is_new])):
-            known = np.append(known, fresh)
-            order = np.argsort(known, kind="stable")
-            # In one assignment, since the pages' threads share a ranking.
-            known, values = self._known = known[order], np.vstack([values, self._predict(fresh)])[order]
-        return values[np.searchsorted(known, numbers), COLUMNS.index(key)]
+        return self._columns(numbers, [key])[:, 0]
 
     def availability(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) how easily a crystalline sample of each is had, from 0 to 1."""
@@ -82,7 +76,7 @@ class Ranking:
 
     def scores(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) each candidate's acquisition score as the first pick of a batch."""
-        mean, sd = (self.predicted(numbers, key) for key in ("mean", "sd"))
+        mean, sd = self._columns(numbers, ("mean", "sd")).T
         if not self.forecast.ready:
             return mean
         places = chunks(np.arange(len(numbers)), 10 * CHUNK)
@@ -103,8 +97,7 @@ class Ranking:
         encoding = self.forecast.encoding
         labels = [pool.label(number) for number in numbers.tolist()]
         frame = pd.DataFrame({"id": labels, **pool.described(numbers)}, index=numbers)
-        for key in ESTIMATES:
-            frame[key] = self.predicted(numbers, key)
+        frame[list(ESTIMATES)] = self._columns(numbers, ESTIMATES)
         for objective in pool.problem.objectives[1:]:
             keys = [f"{objective.name} {key}" for key in ESTIMATES[:3]]
             frame[keys] = forecast.objective_models.columns(objective, numbers)
@@ -145,6 +138,15 @@ class Ranking:
         )
         rest = self._by_role(np.where(checked, np.nan, rough))
         return {role: means | rest.get(role, {}) for role, means in sure.items()}
+
+    def _columns(self, numbers: np.ndarray, keys: Sequence[str]) -> np.ndarray:
+        """Return (n, k) these of `COLUMNS`, or NaN with no model."""
+        if not self.forecast.ready:
+            return np.full((len(numbers), len(keys)), np.nan)
+        # Exact sds are most of the work when there are many values, and two of the columns need none.
+        rough = self.forecast.model.is_costly and {*keys} <= {"mean", "predicted"}
+        known = self._rough if rough else self._exact
+        return known.of(numbers, partial(self._predict, rough=rough))[:, [*map(COLUMNS.index, keys)]]
 
     def _merit(self, numbers: np.ndarray, order: str) -> np.ndarray:
         if not self.forecast.ready:
@@ -214,11 +216,16 @@ class Ranking:
         )
         return Offer.of(self.forecast, settings, supply, numbers, purchases, self.numbers)
 
-    def _predict(self, numbers: np.ndarray) -> np.ndarray:
+    def _predict(self, numbers: np.ndarray, *, rough: bool) -> np.ndarray:
         forecast = self.forecast
         values = np.empty((len(numbers), len(COLUMNS)))
         tasks = chunks(numbers, CHUNK)
-        results = run_all(_predict, forecast.model, map(forecast.encoding.rows, tasks), self._scheduler)
+        results = run_all(
+            partial(_predict, rough=rough),
+            forecast.model,
+            map(forecast.encoding.rows, tasks),
+            self._scheduler,
+        )
         for _, (index, found) in zip(forecast.track(tasks, "Screening"), results, strict=True):
             values[index * CHUNK : (index + 1) * CHUNK] = found
         return values
@@ -246,6 +253,6 @@ def _less_skewed(merit: np.ndarray, order: str) -> np.ndarray:
     return merit if order == "score" else np.arcsinh(merit)
 
 
-def _predict(model: Model, rows: Rows) -> np.ndarray:
-    prediction = model.predict(rows)
+def _predict(model: Model, rows: Rows, *, rough: bool) -> np.ndarray:
+    prediction = model.predict(rows, rough=rough)
     return np.column_stack([getattr(prediction, key) for key in COLUMNS])

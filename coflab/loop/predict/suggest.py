@@ -65,7 +65,7 @@ def suggest(
             [], build_outputs.scale(pool), ["No small edit of your best monomers has a partner here."]
         )
     encoded = forecast.encoding.rows(numbers)
-    merit = forecast.model.moments(encoded)[0] + np.log(supply.chance(numbers))
+    merit = forecast.model.moments(encoded, rough=True)[0] + np.log(supply.chance(numbers))
     best_row: dict[str, int] = {}
     for at in np.argsort(-merit, kind="stable").tolist():
         best_row.setdefault(next(part.key for part in pool.made_of(numbers[at]) if part.key in ideas), at)

@@ -8,7 +8,7 @@ import numpy as np
 
 from coflab.acquisition import feasibility
 from coflab.acquisition.batch import Charge, Pick, choose_batch, independent, net_posterior
-from coflab.acquisition.conditioning import Surrogate
+from coflab.acquisition.conditioning import FittedSurrogate, Surrogate
 from coflab.acquisition.cost import LAST_RESORT, Effort, Purchases
 from coflab.acquisition.exploring import by_pick
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound
@@ -88,7 +88,7 @@ class Offer:
             most_sd = float(np.quantile(forecast.guide.moments(sample)[1], ORDINARY))
             # A small chance alone would still rank a hopeless COF above a sure but poor one.
             bonus = feasibility.bonus(supply.track_record(numbers), weight)
-            bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, rows, purchases)
+            bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, numbers, purchases)
             return cls(
                 forecast, settings, numbers, rows, bonus, chance=weighed, effort=effort, most_sd=most_sd
             )
@@ -149,8 +149,11 @@ class Offer:
             )
         surrogate: Surrogate
         explore: float | np.ndarray
+        rough = None
         if forecast.guide:
             surrogate = forecast.guide
+            if forecast.guide.is_costly:
+                rough = forecast.rough_moments(self.numbers)
             rows, pending_rows = self.rows, encoding.rows(waiting)
             rule = settings.acquisition if settings.acquisition in RULES else "ucb"
             started = len(forecast.snapshot.started | {*waiting.tolist()})
@@ -172,6 +175,7 @@ class Offer:
             charge=charge,
             chance=self.chance,
             most_sd=self.most_sd,
+            rough=rough,
             reserved=self.effort.ready,
         )
 
@@ -209,19 +213,20 @@ class Offer:
         goals = [
             model for objective, model in self.forecast.objective_models.models.items() if objective.is_goal
         ]
-        surrogates: Sequence[Surrogate] = goals or [self.forecast.guide or self.forecast.model]
-        mean, sd = np.mean([surrogate.moments(self.rows) for surrogate in surrogates], axis=0)
+        surrogates: Sequence[FittedSurrogate] = goals or [self.forecast.guide or self.forecast.model]
+        mean, sd = np.mean([surrogate.moments(self.rows, rough=True) for surrogate in surrogates], axis=0)
         return self._net_upper_bound(mean, sd, explore)
 
 
-def _not_worth_making(forecast: Forecast, supply: Supply, rows: Rows, purchases: Purchases) -> np.ndarray:
+def _not_worth_making(
+    forecast: Forecast, supply: Supply, numbers: np.ndarray, purchases: Purchases
+) -> np.ndarray:
     """Return (n,) whether a candidate needs a monomer made for it, and promises too little for those weeks.
 
     Uncertainty is no reason to make one, since monomers that are sold have plenty of that.
     """
     needs_making = (supply.to_make & supply.new)[purchases.members].any(axis=1)
     if forecast.ready and needs_making.any():
-        model = forecast.model
-        bar = np.quantile(model.data.target, WORTH_MAKING)
-        needs_making[needs_making] = model.moments(rows[needs_making])[0] < bar
+        bar = np.quantile(forecast.model.data.target, WORTH_MAKING)
+        needs_making[needs_making] = forecast.rough_moments(numbers[needs_making])[:, 0] < bar
     return needs_making

@@ -21,6 +21,7 @@ from coflab.loop.outputs.common import Estimate, Prediction
 from coflab.loop.records import remarks
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
+from coflab.loop.training.known_values import KnownValues
 from coflab.loop.training.observations import TrainingData, codes, origins
 from coflab.pool.encoding import Known
 from coflab.progress import Track
@@ -84,6 +85,7 @@ class Forecast:
         asked = [*asked, *((record.sample, snapshot.standard) for record in others if record.sample.source)]
         self.encoding = self.pool.encode(Known(snapshot.standard, *records, asked, track, self._routes))
         self.data = TrainingData(snapshot, self.encoding, lambda: self.numbers)
+        self._rough = KnownValues(width=2)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -145,6 +147,13 @@ class Forecast:
         from coflab.surrogate.ensemble import fit_guide
 
         return fit_guide(self.encoding.space, self.data.observations)
+
+    def rough_moments(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, 2) the `guide`'s mean of each candidate, and its sd or an upper bound on that."""
+        guide = self.guide or self.model
+        return self._rough.of(
+            numbers, lambda fresh: np.column_stack(guide.moments(self.encoding.rows(fresh), rough=True))
+        )
 
     @property
     def prior(self) -> Prior:
@@ -282,11 +291,14 @@ class ObjectiveModels:
                 by_name[objective.name] = Prediction() if np.isnan(row[0]) else Prediction(*row)
         return predictions
 
-    def columns(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
-        """Return (n, 3) the prediction and the ends of its interval, or NaN where there is none."""
+    def columns(self, objective: Objective, numbers: np.ndarray, *, rough: bool = False) -> np.ndarray:
+        """Return (n, 3) the prediction and the ends of its interval, or NaN where there is none.
+
+        With `rough`, the interval may be too wide.
+        """
         if objective not in self.models:
             return np.tile(self._given(objective, numbers)[:, None], 3)
-        found = self.models[objective].predict(self._encoding.rows(numbers))
+        found = self.models[objective].predict(self._encoding.rows(numbers), rough=rough)
         return self._within(objective, np.column_stack([found.predicted, found.low, found.high]))
 
     def values(self, numbers: np.ndarray) -> np.ndarray:
@@ -305,9 +317,13 @@ class ObjectiveModels:
         """Return the ids of the candidates that have a value of the first objective."""
         return np.array(list(self.scores.means(self.objectives[0])), dtype=int)
 
+    @cached_property
+    def _values_made(self) -> np.ndarray:
+        return self.values(self.made)
+
     def would_extend(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) whether each would be on the Pareto front, if all came out as predicted."""
-        ours, theirs = self.values(numbers), self.values(self.made)
+        ours, theirs = self.values(numbers), self._values_made
         rivals = gains_of(self.steering, theirs[meets(self.steering, theirs)])
         return meets(self.steering, ours) & ~is_beaten(gains_of(self.steering, ours), rivals)
 
@@ -327,20 +343,20 @@ class ObjectiveModels:
             values = self._within(objective, model.real(LEVELS, sample.conditions[[0] * len(LEVELS)]))
             most_sd = float(np.quantile(model.moments(sample)[1], ordinary)) if ordinary < 1 else np.inf
             targets.append(Target(objective, model, values, most_sd))
-        return TradeOff(targets, Baseline(self.values(self.made), *self._reference_and_spread), explore)
+        return TradeOff(targets, Baseline(self._values_made, *self._reference_and_spread), explore)
 
     @cached_property
     def _reference_and_spread(self) -> tuple[np.ndarray, np.ndarray]:
         """Return (k,) the hypervolume's reference point, and (k,) each objective's unit."""
         typical = self.values(self._sample)
-        measured = self.values(self.made)
+        measured = self._values_made
         spread = np.ptp(np.vstack([typical, measured]), axis=0) / 4
         shares = [POOR if objective.maximize else 1 - POOR for objective in self.steering]
         return np.quantile(typical, shares, axis=0).diagonal(), np.where(spread > 0, spread, 1.0)
 
     @cached_property
     def _sample(self) -> np.ndarray:
-        return np.random.default_rng(0).permutation(self._forecast.numbers)[:SAMPLE]
+        return np.random.default_rng(0).permutation(self._forecast.numbers)[:SAMPLE].copy()
 
     def _given(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
         given = self.scores.known(objective, numbers)
@@ -348,7 +364,7 @@ class ObjectiveModels:
 
     def _expected(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) the predictions. A known objective that lacks a value takes the worst known."""
-        expected = self.columns(objective, numbers)[:, 0]
+        expected = self.columns(objective, numbers, rough=True)[:, 0]
         if not np.isnan(expected).any():
             return expected
         known = self._given(objective, self._forecast.numbers)
