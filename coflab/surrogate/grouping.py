@@ -12,6 +12,15 @@ def groups(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return group, first
 
 
+def distinct_indices(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct `indices` (n,) in rising order, and (n,) the place of each among those.
+
+    This is `np.unique` for whole numbers from 0, which need no sorting.
+    """
+    is_used = np.bincount(indices.astype(int)) > 0
+    return np.flatnonzero(is_used), (is_used.cumsum() - 1)[indices.astype(int)]
+
+
 def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Return (g,) the mean of the `values` (n,) in each group. Groups are numbered from 0, with no gaps."""
     return np.bincount(group, values) / np.bincount(group)

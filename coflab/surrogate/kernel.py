@@ -22,9 +22,9 @@ from scipy.sparse import csr_array
 from torch import Tensor, from_numpy
 
 from coflab.search_defaults import LEARNED
-from coflab.surrogate.grouping import groups
+from coflab.surrogate.grouping import distinct_indices, groups
 from coflab.surrogate.model_inputs import Points, informative_fragments
-from coflab.surrogate.similarity import Slot, Tables, matern, mixture, products, squared_distances
+from coflab.surrogate.similarity import Slot, matern, mixture, products, squared_distances
 
 MOST_TRENDS, CONTENDERS = 3, 200
 ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
@@ -175,20 +175,21 @@ class _SlotTables:
 
     def __init__(self, slot: Slot, these: np.ndarray, other: Slot | None, column: np.ndarray) -> None:
         tables, row = slot.look_up(these, other)
-        used, row = np.unique(row, return_inverse=True)
-        if len(used) < len(tables.slopes):
-            tables = Tables(tables.kernels[:, used], tables.slopes[used])
+        used, row = distinct_indices(row)
         self.kernels, self.slopes = map(from_numpy, tables)
-        self.row = from_numpy(row)  # (n,) where each point is in the tables
+        self.row = from_numpy(row)  # (n,) where each point is in the result of `by_column`
+        self._used = from_numpy(used) if len(used) < len(self.slopes) else None
         self._column = from_numpy(column)
 
     @cached_property
     def is_same(self) -> Tensor:
-        """(m, n') whether each value is that of each of the others."""
+        """Whether each value in use is that of each of the others."""
         return self.by_column(self.kernels[1] > 1 - 1e-9)
 
     def by_column(self, table: Tensor) -> Tensor:
-        """Return a table (m, m') with a column for each of the n' others."""
+        """Return a table (m, m') with only the rows in use, and a column for each of the n' others."""
+        if self._used is not None:
+            table = table.index_select(0, self._used)
         return table.gather(1, self._column.expand(len(table), -1))
 
 

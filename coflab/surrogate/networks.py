@@ -32,6 +32,7 @@ class NetworkDesign(NamedTuple):
     members: int = 10
     augmented: bool = True
     fused: bool = True
+    most_steps: int = MOST_STEPS
 
 
 class Networks:
@@ -134,11 +135,16 @@ class Networks:
         view_of, rest_of, goal_of, side_of, weight_of = (
             torch.tensor(array, dtype=torch.float32) for array in (views, rest, goal, training.side, weights)
         )
+        # Each row's whole input under each of its views, so that a batch is one look-up.
+        width = choices.shape[1]
+        input_of = torch.cat([view_of[choices.ravel()], rest_of.repeat_interleave(width, dim=0)], dim=1)
 
         def loss() -> torch.Tensor:
             batch = self._random.permutation(count)[:BATCH]
-            cut = self._random.integers(choices.shape[1], size=(members, len(batch)))
-            inputs = torch.cat([view_of[choices[batch, cut]], rest_of[batch].expand(members, -1, -1)], 2)
+            cut = self._random.integers(width, size=(members, len(batch)))
+            inputs = input_of.index_select(0, torch.from_numpy(batch * width + cut).ravel()).unflatten(
+                0, cut.shape
+            )
             first = torch.baddbmm(parameters[1], inputs, parameters[0])
             errors = _later_layers(first, parameters[2:]) - goal_of[batch]
             # A prediction on the allowed side of a bound is no error.
@@ -146,7 +152,7 @@ class Networks:
             misfit = squares.mean(1).sum()
             return misfit + DECAY / count * sum(matrix.square().sum() for matrix in parameters[::2])
 
-        steps = min(max(EPOCHS * count // BATCH, FEWEST_STEPS), MOST_STEPS)
+        steps = min(max(EPOCHS * count // BATCH, FEWEST_STEPS), self.design.most_steps)
         minimise(loss, parameters, steps=steps, rate=RATE, momentum=0.8, damping=0.003)
         return [parameter.detach().double() for parameter in parameters]
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from coflab.arrays import LAYOUT, LEVELS, Component, Joint, Rows, Space
 from coflab.search_defaults import LEARNED, Learned
+from coflab.surrogate.grouping import distinct_indices
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -88,9 +89,9 @@ class Slot:
 
     def covering(self, values: np.ndarray) -> tuple[Slot, np.ndarray]:
         """Return a slot that holds all of `values` (n,) without repeats, and (n,) where they are in it."""
-        if len(values) >= len(self):
+        distinct, where = distinct_indices(values)
+        if 2 * len(distinct) > len(self):  # What was worked out for the whole slot then serves again.
             return self, values.astype(int)
-        distinct, where = np.unique(values, return_inverse=True)
         return self[distinct], where
 
     def shares(self, learned: Learned = LEARNED) -> np.ndarray:
@@ -143,30 +144,35 @@ class Slot:
 
         The first is constant. A molecule's others are in the order of `MOLECULE_KERNELS`.
         """
-        apart = [
-            squared_distances(*pair, diag=diag) for pair in zip(self.families, other.families, strict=True)
-        ]
-        constant = np.ones_like(apart[0])
-        if self.is_category:
-            return np.array([constant, apart[0] < 0.5])
         if self.fragments is None:
-            return np.array([constant, *(matern(apart[0] / length**2) for length in self.lengths())])
-        smooth = [matern(squared / length**2) for squared, length in zip(apart, self.lengths(), strict=True)]
-        linear = 2 * products(self.families[0], other.families[0], diag=diag)
+            apart = squared_distances(self.families[0], other.families[0], diag=diag)
+            if self.is_category:
+                return np.array([np.ones_like(apart), apart < 0.5])
+            return np.array([np.ones_like(apart), *(matern(apart / length**2) for length in self.lengths())])
+        kernels = np.ones((1 + len(MOLECULE_KERNELS), len(self), 1 if diag else len(other)))
+        _, *smooth, tanimoto, linear, contributions = kernels
+        pairs = list(zip(self._molecules[0].families, other._molecules[0].families, strict=True))
+        for kernel, pair, length in zip(smooth, pairs, self.lengths(), strict=True):
+            kernel[:] = self._by_value(
+                matern(squared_distances(*pair, diag=diag) / length**2), other, diag=diag
+            )
+        linear[:] = self._by_value(2 * products(*pairs[0], diag=diag), other, diag=diag)
         roots, totals, overlaps = zip(self._counts, other._counts, strict=True)
         # Tanimoto's, on square roots so that a tenth phenyl adds less than a first.
         shared = products(roots[0], roots[1], diag=diag)
         either = _sums(totals, diag=diag) - shared
-        tanimoto = np.divide(shared, either, out=constant.copy(), where=either > 0)
+        np.divide(shared, either, out=tanimoto, where=either > 0)
         # A sum of group contributions. The counts are centred after the product, so that they stay sparse.
-        contributions = (
-            products(self.fragments, other.fragments, diag=diag) - _sums(overlaps, diag=diag)
-        ) / self.scatter
-        return np.array([constant, *smooth, tanimoto, linear, contributions])
+        centred = products(self.fragments, other.fragments, diag=diag) - _sums(overlaps, diag=diag)
+        np.divide(centred, self.scatter, out=contributions)
+        return kernels
 
     def slopes(self, other: Slot, *, diag: bool = False) -> np.ndarray:
         """Return (m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
-        return products(self.descriptors, other.descriptors, diag=diag) * (self.fragments is not None)
+        if self.fragments is None:
+            return np.zeros((len(self), 1 if diag else len(other)))
+        table = products(self._molecules[0].descriptors, other._molecules[0].descriptors, diag=diag)
+        return self._by_value(table, other, diag=diag)
 
     def correlation(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
         """Return (n, n') the prior correlation of `these` values with `those`, less linear kernels."""
@@ -176,6 +182,22 @@ class Slot:
         if self.fragments is not None:
             shares[1:] *= [not name.startswith("linear") for name in MOLECULE_KERNELS]
         return np.tensordot(shares / shares.sum(), slot.kernels(other), 1).take(column, axis=1)[row]
+
+    @cached_property
+    def _molecules(self) -> tuple[Slot, np.ndarray]:
+        """Return a slot of the descriptors without their repeats, and (m,) where each value is in it.
+
+        A monomer has a run of values, one for each class of partner, which differ only in their fragments.
+        """
+        is_first = np.arange(len(self)) == 0
+        for family in self.families:
+            is_first[1:] |= (family[1:] != family[:-1]).any(axis=1)
+        return self[np.flatnonzero(is_first)], is_first.cumsum() - 1
+
+    def _by_value(self, table: np.ndarray, other: Slot, *, diag: bool) -> np.ndarray:
+        """Turn a table between the two slots' `_molecules` into (m, m') one between their values."""
+        columns = table if diag else table.take(other._molecules[1], axis=1)
+        return columns[self._molecules[1]]
 
     @cached_property
     def _counts(self) -> tuple[csr_array, np.ndarray, np.ndarray]:
