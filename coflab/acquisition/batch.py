@@ -5,6 +5,7 @@ A pick's result is not known yet, but how much it will shrink the variance is (G
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -70,88 +71,113 @@ def choose_batch(
     if not isinstance(rule, Rule):
         rule = RULES[one_of(rule, "acquisition rule", RULES)]
     is_prior = surrogate.best is None
-    acquisition = UCB_WITHOUT_TORCH if is_prior else rule
-    # With nothing to hold it back, a bonus would draw a whole first batch to a few favoured parts.
-    charges_repeats = is_prior and len(bonus) and np.ptp(bonus) > 0
     random = np.random.default_rng(seed)
-    bonus = bonus + random.normal(0, COLD_VARIETY if is_prior else TIE_BREAK, len(rows))
+    scorer = _Scorer(
+        surrogate,
+        rule=UCB_WITHOUT_TORCH if is_prior else rule,
+        rows=rows,
+        pending=pending,
+        weights=np.broadcast_to(explore, n),
+        bonus=bonus + random.normal(0, COLD_VARIETY if is_prior else TIE_BREAK, len(rows)),
+        charge=charge,
+        # With nothing to hold it back, a bonus would draw a whole first batch to a few favoured parts.
+        charges_repeats=bool(is_prior and len(bonus) and np.ptp(bonus) > 0),
+        chance=np.ones(len(rows)) if chance is None else chance,
+        most_sd=most_sd,
+    )
     size = SHORTLIST if rough is None else ROUGH_SHORTLIST + ROUGH_PER_PICK * n
     marginals = None
     if len(rows) > size:
         marginals = np.column_stack(surrogate.moments(rows)) if rough is None else rough
-    chances = np.ones(len(rows)) if chance is None else chance
-    weights = np.broadcast_to(explore, n)
     picks: list[Pick] = []
 
-    def net_bonus(among: np.ndarray) -> np.ndarray:
-        """Return each row's bonus less its cost as the next pick, or -inf where it cannot be picked."""
-        picked = [pick.index for pick in picks]
-        net = bonus[among] - charge(picked, among) if charge else bonus[among]
-        if charges_repeats:
-            used = np.vstack([pending.parts, rows.parts[picked]])
-            net = net - REPEAT_CHARGE * _uses(rows.parts[among], used)
-        return np.where(np.isin(among, picked), -np.inf, net)
-
-    def score(
-        joint: Joint, first_sd: np.ndarray, among: np.ndarray, net: np.ndarray, draw: Draw
-    ) -> np.ndarray:
-        """Return the acquisition function's value for each of `among` as the next pick."""
-        inputs = AcquisitionInputs(
-            joint=net_posterior(joint, first_sd, chances[among], net, most_sd),
-            noise=surrogate.noise,
-            best=surrogate.best or 0.0,
-            explore=float(weights[len(picks)]),
-            draw=draw,
-        )
-        return acquisition.score(inputs)
-
-    def ranked() -> np.ndarray:
-        """Return the rows that may be picked next, the most promising first if there are `marginals`."""
-        net = net_bonus(np.arange(len(rows)))
-        among = np.flatnonzero(net > -np.inf)
-        if marginals is None or not len(among):
-            return among
-        marginal = independent(*marginals[among].T)
-        promise = score(marginal, marginal.sd, among, net[among], lambda: np.array(HOPEFUL_WEIGHT))
-        return among[np.argsort(-promise)]
-
-    def is_outdated(among: np.ndarray) -> bool:
-        """Return whether the picks so far have changed the charges so much that a short list won't do."""
-        if rough is None or marginals is None:
-            return False
-        return not np.isin(ranked()[: int(LEADING_SHARE * size)], among).all()
-
     # This loop runs again only if the shortlist is used up or outdated before the batch is full.
-    while len(picks) < n and len(order := ranked()):
+    while len(picks) < n and len(ranked := scorer.ranked(picks, marginals)):
         picked = np.array([pick.index for pick in picks], int)
-        among = (
-            np.delete(np.arange(len(rows)), picked)
-            if marginals is None
-            else leading_rows(order, reserved, size)
-        )
+        if marginals is None:
+            among = np.delete(np.arange(len(rows)), picked)
+        else:
+            among = leading_rows(ranked, reserved, size)
         awaited = pending[-MOST_PENDING:] + rows[picked]
         posterior = ConditionedPosterior(
             surrogate.joint(rows[among] + awaited),
             surrogate.noise,
             pending=len(awaited),
             room=n - len(picks),
-            bonus=net_bonus(among),
+            bonus=scorer.net_bonus(picks, among),
             random=random,
         )
-        while len(picks) < n:
-            net = net_bonus(among)
-            allowed = net > -np.inf
-            if not allowed.any():
+        while pick := scorer.best(picks, posterior, among):
+            picks.append(pick)
+            if len(picks) == n:
                 break
-            joint = Joint(posterior.mean, posterior.sd, posterior.covariance)
-            scores = score(joint, posterior.first_sd, among, np.where(allowed, net, 0), posterior.draw)
-            top = int(np.where(allowed, scores, -np.inf).argmax())
-            mean, sd = float(joint.mean[top]), float(joint.sd[top])
-            picks.append(Pick(index=int(among[top]), mean=mean, sd=sd, score=float(scores[top])))
-            if len(picks) == n or is_outdated(among):
+            # A pick changes what the others cost, which can bring forward rows that a short list lacks.
+            leaders = [] if rough is None else scorer.ranked(picks, rough)[: int(LEADING_SHARE * size)]
+            if not np.isin(leaders, among).all():
                 break
-            posterior.condition_on(np.array([top]))
+            posterior.condition_on(np.flatnonzero(among == pick.index))
     return picks
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    """What each of the rows is worth as the next pick. The fields are as in `choose_batch`."""
+
+    surrogate: Surrogate
+    rule: Rule
+    rows: Rows
+    pending: Rows
+    weights: np.ndarray  # (n,) on the sd, for each pick
+    bonus: np.ndarray
+    charge: Charge | None
+    charges_repeats: bool
+    chance: np.ndarray
+    most_sd: float
+
+    def net_bonus(self, picks: list[Pick], among: np.ndarray) -> np.ndarray:
+        """Return each row's bonus less its cost as the next pick, or -inf where it cannot be picked."""
+        picked = [pick.index for pick in picks]
+        net = self.bonus[among] - self.charge(picked, among) if self.charge else self.bonus[among]
+        if self.charges_repeats:
+            used = np.vstack([self.pending.parts, self.rows.parts[picked]])
+            net = net - REPEAT_CHARGE * _uses(self.rows.parts[among], used)
+        return np.where(np.isin(among, picked), -np.inf, net)
+
+    def ranked(self, picks: list[Pick], marginals: np.ndarray | None) -> np.ndarray:
+        """Return the rows that may be picked next. Given (N, 2) their means and sds, the best come first."""
+        net = self.net_bonus(picks, np.arange(len(self.rows)))
+        among = np.flatnonzero(net > -np.inf)
+        if marginals is None or not len(among):
+            return among
+        joint = independent(*marginals[among].T)
+        attempts = net_posterior(joint, joint.sd, self.chance[among], net[among], self.most_sd)
+        return among[np.argsort(-self._scores(attempts, len(picks), lambda: np.array(HOPEFUL_WEIGHT)))]
+
+    def best(self, picks: list[Pick], posterior: ConditionedPosterior, among: np.ndarray) -> Pick | None:
+        """Return the next pick from the rows `among`, whose `posterior` is given, unless none is allowed."""
+        net = self.net_bonus(picks, among)
+        allowed = net > -np.inf
+        if not allowed.any():
+            return None
+        joint = Joint(posterior.mean, posterior.sd, posterior.covariance)
+        attempts = net_posterior(
+            joint, posterior.first_sd, self.chance[among], np.where(allowed, net, 0), self.most_sd
+        )
+        scores = self._scores(attempts, len(picks), posterior.draw)
+        top = int(np.where(allowed, scores, -np.inf).argmax())
+        mean, sd = float(joint.mean[top]), float(joint.sd[top])
+        return Pick(index=int(among[top]), mean=mean, sd=sd, score=float(scores[top]))
+
+    def _scores(self, attempts: Joint, place: int, draw: Draw) -> np.ndarray:
+        """Return the acquisition function's values for the pick at this place in the batch."""
+        inputs = AcquisitionInputs(
+            joint=attempts,
+            noise=self.surrogate.noise,
+            best=self.surrogate.best or 0.0,
+            explore=float(self.weights[place]),
+            draw=draw,
+        )
+        return self.rule.score(inputs)
 
 
 def leading_rows(ranked: np.ndarray, reserved: np.ndarray | None, size: int) -> np.ndarray:

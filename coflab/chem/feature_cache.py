@@ -40,9 +40,14 @@ def for_each_run(
     return cached_groups(name, [RDKIT_VERSION, VERSION], _runs(smiles), compute, in_process=True)
 
 
-def one_by_one(name: str, smiles: Sequence[str], compute: Callable[[str], Any]) -> list[Any]:
-    """Do as `for_each` does, but with an entry for each molecule, for a list that differs on every use."""
-    return _of_runs(name, [[text] for text in smiles], compute, None, in_process=True)
+def one_by_one(
+    name: str, smiles: Sequence[str], compute: Callable[[str], Any], *, in_process: bool = True
+) -> list[Any]:
+    """Do as `for_each` does, but with an entry for each molecule, for a list that differs on every use.
+
+    Unless `in_process`, many missing molecules are sent to worker processes.
+    """
+    return _of_runs(name, [[text] for text in smiles], compute, None, in_process=in_process)
 
 
 def _runs(smiles: Sequence[str]) -> list[Sequence[str]]:

@@ -4,6 +4,8 @@ Inside coflab a candidate is known by its number, which counts from 1. Users see
 gives. Nothing here imports RDKit until a SMILES is looked up.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,15 +22,15 @@ from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.pool.candidates import Candidate, Component, Making, Molecule
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.sheets.monomer_list import MonomerRow
-from coflab.sheets.results.fields import PoolColumns
-from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.questions import Reading, ReadingOptions
-from coflab.sheets.table.read_table import Table
 
 if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known
+    from coflab.sheets.monomer_list import MonomerRow
+    from coflab.sheets.results.fields import PoolColumns
+    from coflab.sheets.results.result_row import ResultRow
     from coflab.sheets.stock_list import StockRow
+    from coflab.sheets.table.read_table import Table
 
 CITED = "cited in "  # With a source's name, the kind of the published names that its table gave.
 SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its exports carry.
@@ -74,7 +76,7 @@ def first_known(names: Sequence[str], find: Callable[[str], Monomer]) -> Monomer
 class NotYetHere(LabError):
     """A candidate could be made, but has no id in this campaign. Saving `growth()` would give it one."""
 
-    def __init__(self, cause: str, fix: str, growth: Callable[[], "Growth"]) -> None:
+    def __init__(self, cause: str, fix: str, growth: Callable[[], Growth]) -> None:
         super().__init__(cause, fix)
         self.growth = growth
 
@@ -129,7 +131,7 @@ class Growing(Protocol):
     ) -> tuple[Growth, int]:
         """Add one COF, given by its monomers or its repeat unit, and also return its number."""
 
-    def with_bottles(self, rows: Sequence["StockRow"], *, built_in_only: bool) -> Growth:
+    def with_bottles(self, rows: Sequence[StockRow], *, built_in_only: bool) -> Growth:
         """Add the monomers of an inventory, and remember their CAS numbers."""
 
     def with_name(self, subject: str, name: str) -> Growth:
@@ -237,7 +239,7 @@ class Pool(ABC):
         """Return warnings on what an id, or a value recorded for it, might be mistaken for."""
 
     @abstractmethod
-    def encode(self, known: "Known") -> "Encoding":
+    def encode(self, known: Known) -> Encoding:
         """Return the pool as arrays for the surrogate, with room for what is `known`."""
 
     @abstractmethod
@@ -249,7 +251,7 @@ class Pool(ABC):
         """Return what the pool must gain in order to hold a file's results."""
 
     @abstractmethod
-    def grown(self, growth: Growth) -> "Pool":
+    def grown(self, growth: Growth) -> Pool:
         """Return a new pool that also has `growth`. Nothing is stored."""
 
     @abstractmethod
@@ -309,8 +311,8 @@ class Pool(ABC):
         """Return the candidate that a sample is, even if that got its id after the sample was recorded."""
         return sample.candidate
 
-    def rule_flags(self, numbers: np.ndarray, waived: np.ndarray | int = 0) -> np.ndarray:
-        """Return (n,) the chemical rules whose patterns fit each candidate, as bits.
+    def rule_flags(self, numbers: np.ndarray, asked: int, waived: np.ndarray | int = 0) -> np.ndarray:
+        """Return (n,) those of the `asked` chemical rules whose patterns fit each candidate. All are bits.
 
         `waived` (m,) are the rules that each monomer is not held to.
         """

@@ -1,12 +1,14 @@
 """Drafting the pool of a new campaign, and loading that of a stored one.
 
-Every command loads a pool, so the modules that need RDKit or pandas are imported only to draft one.
+Every command loads a pool, so the readers of files, RDKit and pandas are imported only to draft one.
 """
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from coflab.chem.linking.linkages import linkages_of
 from coflab.db.rows import Block, Monomer, Name, PoolRow, Setup
@@ -14,14 +16,13 @@ from coflab.db.store import Store
 from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool
 from coflab.pool.cofs.cof_pool import CofPool
-from coflab.pool.declaration import Plan
 from coflab.pool.problem import Problem
-from coflab.pool.table.ranges import RangePool
-from coflab.pool.table.table_pool import TablePool
-from coflab.sheets.candidate_table import CandidateRow, Columns
-from coflab.sheets.monomer_list import read_monomers
 from coflab.sheets.table.questions import ReadingOptions
-from coflab.sheets.table.read_table import Table
+
+if TYPE_CHECKING:
+    from coflab.pool.declaration import Plan
+    from coflab.sheets.candidate_table import CandidateRow
+    from coflab.sheets.table.read_table import Table
 
 
 class Draft(NamedTuple):
@@ -51,6 +52,7 @@ def draft(
         raise LabError("Those options say how to read a file.", "Give one with $monomers or $pool.")
     if plan.ranges:
         from coflab.pool.table.new_table import notes_on_known, problem_of
+        from coflab.sheets.candidate_table import Columns
 
         problem = problem_of(plan, Columns())
         return Draft("pool", problem, Growth(notes=notes_on_known(problem)))
@@ -65,6 +67,7 @@ def library_draft(
 ) -> Draft:
     """Draft a library of COFs from these files of monomers, or the built-in library if there are none."""
     from coflab.pool.cofs.numbering import COFS, builtin_library, own_library
+    from coflab.sheets.monomer_list import read_monomers
 
     if monomers:
         contents = own_library([read_monomers(file, asked) for file in monomers], skip_unusable=skip_unusable)
@@ -96,6 +99,9 @@ def load_pool(store: Store) -> Pool:
     monomers = store.read(Monomer)
     if setup.library != "pool":
         return CofPool(setup, problem, monomers, store.read(Block), store.read(Name))
+    from coflab.pool.table.ranges import RangePool
+    from coflab.pool.table.table_pool import TablePool
+
     if problem.ranges:
         return RangePool(setup, problem, monomers, store.read(PoolRow))
     return TablePool(setup, problem, monomers, store.read(PoolRow))

@@ -11,7 +11,7 @@ import numpy as np
 
 from coflab.chem.crystal.blocks import TRIAZINE_RING, Block, block_of, drawn_block
 from coflab.chem.crystal.choice_of_net import is_cage, is_three_forks, kagome_room
-from coflab.chem.feature_cache import for_each
+from coflab.chem.feature_cache import for_each, one_by_one
 from coflab.chem.linking.linkages import ROUTES, sides
 from coflab.chem.monomers import read_monomer
 
@@ -36,9 +36,13 @@ class Arms(NamedTuple):
 NO_ARMS = Arms(*[np.nan] * len(Arms._fields))
 
 
-def stored_arms(smiles: Sequence[str]) -> list[Arms]:
+def stored_arms(smiles: Sequence[str], *, is_whole_list: bool = True) -> list[Arms]:
     """Return each monomer's arms, from the cache where they are there."""
-    return [Arms(*fields) for fields in for_each("arms", smiles, arms_of)]
+    if is_whole_list:
+        stored = for_each("arms", smiles, arms_of)
+    else:
+        stored = one_by_one("arms", smiles, arms_of, in_process=False)
+    return [Arms(*fields) for fields in stored]
 
 
 def arms_of(smiles: str) -> Arms:

@@ -55,15 +55,18 @@ class Offer:
         numbers: np.ndarray,
         purchases: Purchases,
         population: np.ndarray,
+        *,
+        rough: bool = False,
     ) -> "Offer":
         """Work out the bonus, the chance of forming and the costs of the candidates `numbers`.
 
         `population` has all that `numbers` were taken from, so that a score is the same in any selection.
+        `rough` is as in `Supply.chance`.
         """
         encoding = forecast.encoding
         weight = settings.availability_weight
         rows = encoding.rows(numbers)
-        chance = supply.chance(numbers)
+        chance = supply.chance(numbers, rough=rough)
         can_start_today = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
         effort = Effort(
             purchases,

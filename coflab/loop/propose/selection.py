@@ -207,9 +207,10 @@ def contenders(
         return np.arange(len(numbers))
 
     def score(among: np.ndarray) -> np.ndarray:
-        return Offer.of(
-            forecast, settings, supply, numbers[among], purchases.among(among), numbers
-        ).rough_scores()
+        offer = Offer.of(
+            forecast, settings, supply, numbers[among], purchases.among(among), numbers, rough=True
+        )
+        return offer.rough_scores()
 
     groups = _by_purchase(purchases, supply.late | (supply.to_make & supply.new))
     random = np.random.default_rng(forecast.seed)

@@ -130,13 +130,20 @@ class Supply:
         """Return (n,) how easily all of a candidate's monomers are had."""
         return self._product(self.ease, numbers)
 
-    def chance(self, numbers: np.ndarray) -> np.ndarray:
-        """Return (n,) the chance of a working catalyst, once a candidate's monomers are at hand."""
-        return self.crystallises(numbers) * self.vetting.chance(WORK, numbers)
+    def chance(self, numbers: np.ndarray, *, rough: bool = False) -> np.ndarray:
+        """Return (n,) the chance of a working catalyst, once a candidate's monomers are at hand.
 
-    def crystallises(self, numbers: np.ndarray) -> np.ndarray:
+        With `rough`, it may be too high, as in `Vetting.chance`.
+        """
+        return self.crystallises(numbers, rough=rough) * self.vetting.chance(WORK, numbers)
+
+    def crystallises(self, numbers: np.ndarray, *, rough: bool = False) -> np.ndarray:
         """Return (n,) the chance that a candidate forms, once its monomers are at hand."""
-        return self.precedent(numbers) * self.vetting.chance(CRYSTALLISE, numbers) * self.success(numbers)
+        return (
+            self.precedent(numbers)
+            * self.vetting.chance(CRYSTALLISE, numbers, rough=rough)
+            * self.success(numbers)
+        )
 
     def precedent(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) the chance of forming, as far as the net, the linkage and the amine go."""

@@ -6,7 +6,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from coflab.chem.chemical_rules import CRYSTALLISE, WORK, Rule, chemical_rules, rule_bits
+from coflab.chem.chemical_rules import CRYSTALLISE, MISFIT, WORK, Rule, chemical_rules, rule_bits
 from coflab.domain.records import Measurement
 from coflab.loop.outputs.setup_outputs import Objection
 from coflab.loop.state.snapshot import Snapshot
@@ -56,16 +56,25 @@ class Vetting:
 
     def objects_to(self, rule: Rule, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) whether the rule's patterns fit each candidate, be it in force or not."""
-        return (self._pool.rule_flags(numbers) & (1 << self.rules.index(rule))) != 0
+        return self._pool.rule_flags(numbers, 1 << self.rules.index(rule)) != 0
 
-    def chance(self, question: str, numbers: np.ndarray) -> np.ndarray:
-        """Return (n,) the product of the chances of the rules on this question that object to each."""
+    def chance(self, question: str, numbers: np.ndarray, *, rough: bool = False) -> np.ndarray:
+        """Return (n,) the product of the chances of the rules on this question that object to each.
+
+        With `rough`, the rule on misfit is left out, so that no monomer has to be measured.
+        """
         chance = np.ones(len(numbers))
         if not self.rules:
             return chance
-        flags = self._flags(numbers)
+
+        def counts(rule: Rule) -> bool:
+            return (
+                rule.question == question and self.is_in_force(rule) and not (rough and rule.name == MISFIT)
+            )
+
+        flags = self._flags(numbers, rule_bits(counts))
         for place, rule in enumerate(self.rules):
-            if rule.question == question and self.is_in_force(rule):
+            if counts(rule):
                 chance[(flags & (1 << place)) != 0] *= self.chances[rule]
         return chance
 
@@ -81,7 +90,7 @@ class Vetting:
             is_about_linkage = not (rule.pattern or rule.unless)
             return self.rules_out(rule) and not (is_about_linkage and asked_linkages)
 
-        return (self._flags(numbers) & rule_bits(is_binding)) != 0
+        return self._flags(numbers, rule_bits(is_binding)) != 0
 
     def rules_out(self, rule: Rule) -> bool:
         """Return whether this rule, as things stand, keeps COFs out of default batches."""
@@ -93,13 +102,13 @@ class Vetting:
 
     def objections(self, number: int) -> list[Objection]:
         """Return what the rules in force say against one candidate, the gravest first."""
-        flags = int(self._flags(np.array([number]))[0])
+        flags = int(self._flags(np.array([number]), rule_bits(self.is_in_force))[0])
         found = [
             Objection(
                 rule.name, rule.question, round(self.chances[rule], 2), self.rules_out(rule), rule.reason
             )
             for place, rule in enumerate(self.rules)
-            if self.is_in_force(rule) and flags & (1 << place)
+            if flags & (1 << place)
         ]
         return sorted(found, key=lambda objection: objection.chance)
 
@@ -109,9 +118,9 @@ class Vetting:
         states[(states == "open") & self.ruled_out(numbers)] = RULED_OUT
         return states
 
-    def _flags(self, numbers: np.ndarray) -> np.ndarray:
-        """Return (n,) the rules that still object to each candidate, as bits."""
-        return self._pool.rule_flags(numbers, self._waived)
+    def _flags(self, numbers: np.ndarray, asked: int) -> np.ndarray:
+        """Return (n,) those of the `asked` rules that still object to each candidate, as bits."""
+        return self._pool.rule_flags(numbers, asked, self._waived)
 
     @cached_property
     def _waived(self) -> np.ndarray:

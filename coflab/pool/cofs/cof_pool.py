@@ -3,9 +3,12 @@
 Modules that need RDKit or SciPy are imported only when they are used, to keep light commands quick.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from coflab.chem.linking.linkages import DRAWN, IMINE
 from coflab.db.rows import Monomer
@@ -16,9 +19,11 @@ from coflab.pool.cofs.cof_spec import NEW, CofSpec
 from coflab.pool.cofs.library import CofLibrary
 from coflab.pool.cofs.naming import Naming
 from coflab.pool.encoding import Encoding, Known
-from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.questions import ReadingOptions
-from coflab.sheets.table.read_table import Table
+
+if TYPE_CHECKING:
+    from coflab.sheets.results.result_row import ResultRow
+    from coflab.sheets.table.read_table import Table
 
 GROWS_BY_MONOMERS = "This campaign runs on a COF library.", "Extend it with `lab monomers add`."
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from coflab.chem.frameworks import Framework
     from coflab.pool.cofs.pair_geometry import PairGeometry
 
+MEASURED_AT_ONCE = 1500  # Of more monomers than this, only those that come up have their arms measured.
 PAPER_BEST = (343, 12978.7)  # The paper's best COF, by its own numbering, and its rate.
 GeometryRule = Callable[[str, Sequence[Monomer]], object]  # Of a route and its monomers.
 
@@ -231,22 +232,22 @@ class CofLibrary(Pool):
                 found[self.number_for(CofSpec(route, monomers)) or 0] = True
         return found[1:]
 
-    def rule_flags(self, numbers: np.ndarray, waived: np.ndarray | int = 0) -> np.ndarray:
-        """Return (n,) the bits of the linkage's rules that some monomer matches and none clears."""
+    def rule_flags(self, numbers: np.ndarray, asked: int, waived: np.ndarray | int = 0) -> np.ndarray:
+        """Return (n,) the bits of the linkage's rules that some monomer matches and none clears.
+
+        Only the rules whose bits are `asked` for are looked at.
+        """
         held, cleared = self._rule_matches
-        held = held & ~np.asarray(waived, dtype=held.dtype)
+        held = held & ~np.asarray(waived, dtype=held.dtype) & asked
         flags, exempt = np.zeros((2, len(numbers)), dtype=held.dtype)
-        for monomers in self.indices(numbers).T:
+        indices = self.indices(numbers)
+        for monomers in indices.T:
             flags |= held[monomers]
             exempt |= cleared[monomers]
-        exempt[~self._geometry.cannot_close(self.indices(numbers))] |= rule_bits(
-            lambda rule: rule.name == MISFIT
-        )
-        return (
-            flags
-            & ~exempt
-            & self._by_class(_rules_of_linkage).astype(held.dtype)[self._classes[1][numbers - 1]]
-        )
+        if misfit := asked & rule_bits(lambda rule: rule.name == MISFIT):
+            exempt[~self._geometry.cannot_close(indices)] |= misfit
+        of_linkage = self._by_class(_rules_of_linkage).astype(held.dtype)
+        return flags & ~exempt & of_linkage[self._classes[1][numbers - 1]]
 
     def remarks(self, number: int, value: float | None = None) -> list[str]:
         """Warn if the id is also another COF's name, or if the value seems to be the paper's."""
@@ -312,7 +313,7 @@ class CofLibrary(Pool):
     def _geometry(self) -> "PairGeometry":
         from coflab.pool.cofs.pair_geometry import PairGeometry
 
-        return PairGeometry(self.by_role)
+        return PairGeometry(self.by_role, on_demand=len(self.monomers) > MEASURED_AT_ONCE)
 
     @cached_property
     def _by_class(self) -> Callable[[GeometryRule], np.ndarray]:

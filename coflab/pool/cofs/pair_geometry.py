@@ -1,6 +1,7 @@
 """The estimated pore width and misfit of each COF in a library."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,31 +13,51 @@ from coflab.db.rows import Monomer
 CHUNK = 100_000  # Pairs at a time, to bound memory.
 
 
+class _Tables(NamedTuple):
+    """The monomers' arms. Misfit depends on angles alone, and few monomers differ in those."""
+
+    measured: np.ndarray  # (monomers, fields) rows of `Arms`
+    is_unmeasured: np.ndarray  # (monomers,)
+    sorts: np.ndarray  # (monomers,) each one's sort, by its angles
+    misfits: np.ndarray  # (sorts, sorts)
+
+    @classmethod
+    def of(cls, measured: np.ndarray, is_unmeasured: np.ndarray) -> "_Tables":
+        """Sort the monomers by their angles, and work out the misfit of each pair of sorts."""
+        angles = [arms.Arms(row.arms, 0, 0, row.bend, row.spread) for row in map(arms.Arms._make, measured)]
+        distinct, sorts = np.unique(np.nan_to_num(angles).round(), axis=0, return_inverse=True)
+        misfits = arms.misfit(distinct.T[:, :, None], distinct.T[:, None, :])
+        return cls(measured, is_unmeasured, sorts, misfits.astype(np.float32))
+
+
 class PairGeometry:
     """Takes COFs as (n, w) indices into the pool's monomers, which are given role by role.
 
     A result is NaN for a drawn unit, and for monomers that form no flat net.
+
+    Measuring a monomer takes longer than all its other features. So in a library that is too large to be
+    scored whole, that is done `on_demand`: only for the monomers of the COFs that are asked about.
     """
 
-    def __init__(self, by_role: Mapping[str, Sequence[Monomer]]) -> None:
-        rows: list[arms.Arms] = []
-        for role, monomers in by_role.items():
-            smiles = [monomer.smiles for monomer in monomers]
-            rows += [arms.NO_ARMS] * len(smiles) if role == UNIT else arms.stored_arms(smiles)
+    def __init__(self, by_role: Mapping[str, Sequence[Monomer]], *, on_demand: bool = False) -> None:
+        self._smiles = [monomer.smiles for monomers in by_role.values() for monomer in monomers]
         roles = np.array([role for role, monomers in by_role.items() for _ in monomers])
         self._roles = np.unique(roles, return_inverse=True)[1]
         self._links_to_itself = roles == NITRILE
-        self._ring = len(rows)
-        rows.append(arms.triazine_ring() if NITRILE in by_role else arms.NO_ARMS)
-        self._arms = np.array(rows, dtype=np.float32).T  # (fields, monomers)
-        # Misfit depends on angles alone, and few monomers differ in those. So it is looked up in a table.
-        angles = [arms.Arms(row.arms, 0, 0, row.bend, row.spread) for row in rows]
-        sorts, self._sorts = np.unique(np.nan_to_num(angles).round(), axis=0, return_inverse=True)
-        self._misfits = arms.misfit(sorts.T[:, :, None], sorts.T[:, None, :]).astype(np.float32)
+        self._ring = len(roles)
+        ring = arms.triazine_ring() if NITRILE in by_role else arms.NO_ARMS
+        measured = np.array([*[arms.NO_ARMS] * len(roles), ring])  # (monomers, fields)
+        if not on_demand:
+            for role, monomers in by_role.items():
+                if monomers and role != UNIT:
+                    stored = arms.stored_arms([monomer.smiles for monomer in monomers])
+                    measured[np.flatnonzero(roles == role)] = stored
+        self._tables = _Tables.of(measured, (roles != UNIT) & on_demand)
 
     def misfits(self, indices: np.ndarray) -> np.ndarray:
         """Return (n,) by how many degrees each link is off what the net needs. A mixture has its worst."""
-        return self._by_pair(lambda a, b: self._misfits[self._sorts[a], self._sorts[b]], np.maximum, indices)
+        *_, sorts, misfits = self._tables_for(indices)
+        return self._by_pair(lambda a, b: misfits[sorts[a], sorts[b]], np.maximum, indices)
 
     def cannot_close(self, indices: np.ndarray) -> np.ndarray:
         """Return (n,) whether each COF's misfit is more than its links can take up."""
@@ -44,15 +65,28 @@ class PairGeometry:
 
     def pore_widths(self, indices: np.ndarray) -> np.ndarray:
         """Return (n,) the widest pore in nm, or NaN if the net cannot close. A mixture has the mean."""
+        measured = self._tables_for(indices).measured.astype(np.float32).T
 
         def width(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-            return arms.pore_width(self._arms[:, first], self._arms[:, second])
+            return arms.pore_width(measured[:, first], measured[:, second])
 
         widths = np.empty(len(indices))
         for start in range(0, len(indices), CHUNK):
             chunk = indices[start : start + CHUNK]
             widths[start : start + CHUNK] = self._by_pair(width, lambda a, b: (a + b) / 2, chunk)
         return np.where(self.cannot_close(indices), np.nan, widths.round(2))
+
+    def _tables_for(self, indices: np.ndarray) -> _Tables:
+        """Return the tables, once every monomer of these COFs is in them."""
+        tables = self._tables
+        if len(lacking := np.unique(indices[tables.is_unmeasured[indices]])):
+            measured, is_unmeasured = tables.measured.copy(), tables.is_unmeasured.copy()
+            smiles = [self._smiles[index] for index in lacking.tolist()]
+            measured[lacking] = arms.stored_arms(smiles, is_whole_list=False)
+            is_unmeasured[lacking] = False
+            # In one assignment, since the pages' threads share a pool.
+            tables = self._tables = _Tables.of(measured, is_unmeasured)
+        return tables
 
     def _by_pair(
         self,
