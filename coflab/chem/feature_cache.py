@@ -14,7 +14,8 @@ from coflab.cache import Arrays, cached_groups
 from coflab.chem.molecules import RDKIT_VERSION
 from coflab.progress import Track
 
-# Part of every key here: raise it whenever a feature, trait, group, drawing or reading of a monomer changes.
+# Part of every key here: raise it whenever a feature, trait, group, drawing, edit or reading of a monomer
+# changes.
 VERSION = "6"
 SHORTEST_RUN = 16
 GROWTH = 8  # A run is an eighth of all before it, so that 10,000 monomers fit in some fifty files.

@@ -12,6 +12,7 @@ from rdkit import Chem, DataStructs
 from rdkit.Chem import rdChemReactions, rdFingerprintGenerator
 
 from coflab import limits
+from coflab.chem.feature_cache import one_by_one
 from coflab.chem.features.monomer_traits import sa_score
 from coflab.chem.linking.condensation import linking_groups, with_groups
 from coflab.chem.linking.linkages import AMINE, ROLES
@@ -60,6 +61,14 @@ class Edit(NamedTuple):
     kind: str  # "substituent", "ring swap", "longer arm" or "linking group"
     change: str
     sa_score: float
+    key: str  # Its `identity`.
+
+
+def stored_edits(smiles: str, roles: Collection[str]) -> list[Edit]:
+    """Return `edits_of` a monomer, from the cache where they are there."""
+    name = f"edits-as-{'-'.join(sorted(roles))}"
+    (stored,) = one_by_one(name, [smiles], lambda parent: edits_of(parent, sorted(roles)))
+    return [Edit(*fields) for fields in stored]
 
 
 def edits_of(smiles: str, roles: Collection[str]) -> list[Edit]:
@@ -77,7 +86,9 @@ def edits_of(smiles: str, roles: Collection[str]) -> list[Edit]:
         is_as_stable = all(len(find(new, flaw)) <= len(find(mol, flaw)) for flaw in _UNSTABLE)
         links_alike = monomer.groups == parent.groups and monomer.role in roles
         if is_as_stable and links_alike and monomer.key != parent.key and sa_score(new) <= limit:
-            found.setdefault(monomer.key, Edit(monomer.smiles, kind, change, round(sa_score(new), 1)))
+            found.setdefault(
+                monomer.key, Edit(monomer.smiles, kind, change, round(sa_score(new), 1), monomer.key)
+            )
     return list(found.values())
 
 

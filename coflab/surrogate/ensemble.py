@@ -21,7 +21,7 @@ from coflab.errors import LabError
 from coflab.model_summary import Memo, Summary
 from coflab.surrogate import target_transform
 from coflab.surrogate.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
-from coflab.surrogate.gaussian_process import MOST_LEARNING_ROWS, Process
+from coflab.surrogate.gaussian_process import MOST_LEARNING_ROWS, Process, ProcessPosterior
 from coflab.surrogate.grouping import groups
 from coflab.surrogate.kernel import NO_TRENDS
 from coflab.surrogate.model_inputs import Points, PropertyScale
@@ -162,7 +162,7 @@ class Model(GaussianModel):
 
         # Fit the members, and weigh them.
         self.notes: list[str] = []
-        self.process: Process | None = None
+        self.gp: ProcessPosterior | None = None
         self.networks: Networks | None = None
         self._cross_validation: BlendEvidence = BlendEvidence()
         self._fit_members(kind, observations, design, like)
@@ -183,13 +183,14 @@ class Model(GaussianModel):
         for member in ("nets", "gp") if kind == "nets" else ("gp", "nets"):
             try:
                 if member == "gp":
-                    self.process = Process(
+                    process = Process(
                         points,
                         self._prepared._replace(training=self._rest),
                         signal=self.trend.rest_variance if self.trend else 1.0,
                         has_quirks=observations.are_rough,
                         like=like.process if like else None,
                     )
+                    self.gp = ProcessPosterior(process)
                 else:
                     self._fit_networks(points, observations, design, like)
             except FIT_FAILURES:
@@ -222,8 +223,8 @@ class Model(GaussianModel):
         self.networks = train(np.arange(len(self.data)))
         if like:
             self._cross_validation = like._cross_validation
-        elif self.process:
-            self._cross_validation = cross_validate_blend(self.process, train, points, self.data)
+        elif self.gp:
+            self._cross_validation = cross_validate_blend(self.gp, train, points, self.data)
 
     @staticmethod
     def inputs(rows: Rows) -> torch.Tensor:
@@ -250,9 +251,14 @@ class Model(GaussianModel):
         )
 
     @property
+    def process(self) -> Process | None:
+        """The Gaussian process as GPyTorch's model, if it is a member."""
+        return self.gp.process if self.gp else None
+
+    @property
     def is_costly(self) -> bool:
         """Whether it rests on so many values that exact sds should be asked for few rows only."""
-        return bool((self.process and self.process.is_costly) or (self.trend and self.trend.is_costly))
+        return bool((self.gp and self.gp.is_costly) or (self.trend and self.trend.is_costly))
 
     def predict(self, rows: Rows, *, rough: bool = False) -> Prediction:
         """Return the prediction and the calibrated 80% interval for a new measurement of each row.
@@ -316,9 +322,9 @@ class Model(GaussianModel):
         mean, sd = self.moments(rows)
         half_width = Z80 * self._measurement_sd(sd)
         levels = [mean, mean - half_width, mean + half_width]
-        if self.process and self.networks and len(rows):
+        if self.gp and self.networks and len(rows):
             trend = self._level + self.trend.moments(rows)[0] if self.trend else 0.0
-            levels += [trend + self.process.mean(points), trend + self.networks.members(points).mean(axis=1)]
+            levels += [trend + self.gp.mean(points), trend + self.networks.members(points).mean(axis=1)]
         real = [self._alignment.under(self.transform.back(level), rows.conditions) for level in levels]
         return [Memo(*values) for values in np.transpose(real).tolist()]
 
@@ -370,9 +376,9 @@ class Model(GaussianModel):
     def _posterior_parts(
         self, points: Points, *, rough: bool = False
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Return (n,) means, (n,) sds, the factor E of `Process.moments` and the factor D of `_blend`."""
-        if self.process:
-            of_process, variance, explained = self.process.moments(points, rough=rough)
+        """Return (n,) means, (n,) sds, the factor E of `gp.moments` and the factor D of `_blend`."""
+        if self.gp:
+            of_process, variance, explained = self.gp.moments(points, rough=rough)
         else:
             of_process = np.zeros(len(points.parts))
             variance = np.full(len(points.parts), 1e-12)
@@ -401,7 +407,7 @@ class Model(GaussianModel):
 
 
 def cross_validate_blend(
-    process: Process, train_networks: Callable[[np.ndarray], Networks], points: Points, training: Training
+    gp: ProcessPosterior, train_networks: Callable[[np.ndarray], Networks], points: Points, training: Training
 ) -> BlendEvidence:
     """Test on held-out papers how far the truth lies from the process towards the networks.
 
@@ -414,13 +420,13 @@ def cross_validate_blend(
         return BlendEvidence()
     rows = subsample_rows(training.target, training.source, MOST_ROWS, best_share=0)
     folds = _folds(training[rows])
-    agreement = process.kernel.agreement(training.source).numpy()
+    agreement = gp.process.kernel.agreement(training.source).numpy()
     products = squares = 0.0
     for fold in np.unique(folds):
         held, rest = rows[folds == fold], rows[folds != fold]
         if len(rest) < FEWEST_OUTSIDE_ROWS // 2:
             continue
-        of_process, misses, covariance = process.held_out(held, rest)
+        of_process, misses, covariance = gp.held_out(held, rest)
         of_networks = agreement[held] * train_networks(rest).members(points.take(held)).mean(axis=1)
         # Only the order matters, and each member has its own idea of the overall level.
         gaps = of_networks - of_process

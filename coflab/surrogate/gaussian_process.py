@@ -76,7 +76,7 @@ class Process(gpytorch.models.ExactGP):
         else:
             self._fit_on_subsample(points, training)
         self.requires_grad_(requires_grad=False).eval()
-        self._condition_on_all(points, training)
+        self._set_training_rows(points, training)
 
         noise = self.likelihood.noise_covar
         self.noise: float = noise.of_new_sample()
@@ -100,11 +100,6 @@ class Process(gpytorch.models.ExactGP):
 
         return loss
 
-    @property
-    def is_costly(self) -> bool:
-        """Whether it has so many training rows that a `rough` variance is far quicker than the exact one."""
-        return len(self._weights) > COSTLY_ROWS
-
     @torch.no_grad()
     def covariance(self, these: Points, those: Points, *, diag: bool = False) -> np.ndarray:
         """Return (n, n') the prior covariance, or with `diag` its (n, 1) diagonal."""
@@ -112,6 +107,62 @@ class Process(gpytorch.models.ExactGP):
         for rows, block in self.kernel.between(these, those, diag=diag).blocks():
             covariance[rows] = block.numpy()
         return covariance
+
+    def _fit_on_subsample(self, points: Points, training: Training) -> None:
+        """Fit the hyperparameters, and again if some fragments turn out to deserve trends of their own."""
+        some = subsample_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
+        self._set_training_rows(points.take(some), training[some])
+        self._fit_hyperparameters()
+        self.kernel.trends = clear_trends(
+            self.points.counts(), training.target[some], self.noisy_covariance(self._own)
+        )
+        if len(self.kernel.trends.fragments):
+            self._fit_hyperparameters()
+
+    def _set_training_rows(self, points: Points, training: Training) -> None:
+        self.points = points
+        self._own = points.compact()
+        noise = self.likelihood.noise_covar
+        noise.set_rows(training)
+        noise.extra_variance = torch.tensor(BOUND_NOISE * (training.side != 0))
+        self.set_train_data(inputs(points), torch.tensor(training.target), strict=False)
+
+    def _fit_hyperparameters(self) -> None:
+        minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
+
+    @torch.no_grad()
+    def noisy_covariance(self, own: Points) -> np.ndarray:
+        """Return (n, n) the kernel plus noise of the training rows, `own`, as if none were a bound."""
+        signal = torch.from_numpy(self.covariance(own, own))
+        return self.likelihood.noise_covar.added_to(signal).numpy()
+
+
+class ProcessPosterior:
+    """A `process` given all its training rows. Making it turns each bound among those into a noisy value.
+
+    The large arrays are kept here because a GPyTorch module refers to itself, and so is freed only much later
+    than it is dropped.
+    """
+
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        self._own = process.points.compact()
+        noise = process.likelihood.noise_covar
+        covariance = process.noisy_covariance(self._own)
+        target, extra_variance = _within_bounds(covariance, noise.rows)
+        process.train_targets = torch.tensor(target)
+        noise.extra_variance = torch.tensor(extra_variance)
+        covariance[np.diag_indices_from(covariance)] += extra_variance
+        self._root = _root(covariance)
+        whitened = _whitened(self._root, target[:, None])
+        self._weights = _whitened(self._root.T, whitened, upper=True)[:, 0]
+        step = math.ceil(len(target) / ROUGH_ROWS)
+        self._rough_root = step, _root(covariance[::step, ::step])
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether it has so many training rows that a `rough` variance is far quicker than the exact one."""
+        return len(self._weights) > COSTLY_ROWS
 
     def mean(self, points: Points) -> np.ndarray:
         """Return (n,) the posterior mean."""
@@ -126,13 +177,13 @@ class Process(gpytorch.models.ExactGP):
         step, root = self._rough_root if rough and self.is_costly else (1, self._root)
         mean = np.empty(len(points.parts))
         explained = np.empty((len(mean), len(root)))
-        for rows, block in self.kernel.between(points, self._own).blocks():
+        for rows, block in self.process.kernel.between(points, self._own).blocks():
             across = block.numpy()
             mean[rows] = across @ self._weights
             explained[rows] = across[:, ::step]
         in_place = torch.from_numpy(explained).T
         torch.linalg.solve_triangular(root, in_place, upper=False, out=in_place)
-        prior_variance = self.covariance(points, points, diag=True)[:, 0]
+        prior_variance = self.process.covariance(points, points, diag=True)[:, 0]
         variance = prior_variance - np.einsum("ij,ij->i", explained, explained)
         return mean, np.maximum(variance, 1e-9), explained
 
@@ -143,12 +194,12 @@ class Process(gpytorch.models.ExactGP):
         prediction, which includes any offsets shared with the rest, and the covariance of those misses.
         """
         rows = np.append(held, rest)
-        noise = self.likelihood.noise_covar
+        noise = self.process.likelihood.noise_covar
         points = self._own.take(rows)
         count = len(held)
-        signal = self.covariance(points, points)
+        signal = self.process.covariance(points, points)
         total = noise.added_to(torch.tensor(signal), noise.extra_variance, rows).numpy()
-        values = self.train_targets.numpy()[rows]
+        values = self.process.train_targets.numpy()[rows]
         root = _root(total[count:, count:])
         explained = _whitened(root, total[count:, :count]).T
         whitened = _whitened(root, values[count:, None])[:, 0]
@@ -158,48 +209,6 @@ class Process(gpytorch.models.ExactGP):
             values[:count] - explained @ whitened,
             total[:count, :count] - explained @ explained.T,
         )
-
-    def _fit_on_subsample(self, points: Points, training: Training) -> None:
-        """Fit the hyperparameters, and again if some fragments turn out to deserve trends of their own."""
-        some = subsample_rows(training.target, training.source, MOST_LEARNING_ROWS, best_share=0)
-        self._set_training_rows(points.take(some), training[some])
-        self._fit_hyperparameters()
-        self.kernel.trends = clear_trends(
-            self.points.counts(), training.target[some], self._noisy_covariance()
-        )
-        if len(self.kernel.trends.fragments):
-            self._fit_hyperparameters()
-
-    def _condition_on_all(self, points: Points, training: Training) -> None:
-        """Factorise the covariance of all the training rows, with each bound turned into a noisy value."""
-        self._set_training_rows(points, training)
-        covariance = self._noisy_covariance()
-        target, extra_variance = _within_bounds(covariance, training)
-        self.train_targets = torch.tensor(target)
-        self.likelihood.noise_covar.extra_variance = torch.tensor(extra_variance)
-        covariance[np.diag_indices_from(covariance)] += extra_variance
-        self._root = _root(covariance)
-        whitened = _whitened(self._root, target[:, None])
-        self._weights = _whitened(self._root.T, whitened, upper=True)[:, 0]
-        step = math.ceil(len(target) / ROUGH_ROWS)
-        self._rough_root = step, _root(covariance[::step, ::step])
-
-    def _set_training_rows(self, points: Points, training: Training) -> None:
-        self.points = points
-        self._own = points.compact()
-        noise = self.likelihood.noise_covar
-        noise.set_rows(training)
-        noise.extra_variance = torch.tensor(BOUND_NOISE * (training.side != 0))
-        self.set_train_data(inputs(points), torch.tensor(training.target), strict=False)
-
-    def _fit_hyperparameters(self) -> None:
-        minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
-
-    @torch.no_grad()
-    def _noisy_covariance(self) -> np.ndarray:
-        """Return (n, n) the training rows' kernel plus noise, as if none of them were a bound."""
-        signal = torch.from_numpy(self.covariance(self._own, self._own))
-        return self.likelihood.noise_covar.added_to(signal).numpy()
 
 
 class _Misfit(torch.autograd.Function):

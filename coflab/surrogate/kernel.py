@@ -24,7 +24,7 @@ from torch import Tensor, from_numpy
 from coflab.search_defaults import LEARNED
 from coflab.surrogate.grouping import distinct_indices, groups
 from coflab.surrogate.model_inputs import Points, informative_fragments
-from coflab.surrogate.similarity import Slot, matern, mixture, products, squared_distances
+from coflab.surrogate.similarity import Slot, Tables, matern, mixture, products, squared_distances
 
 MOST_TRENDS, CONTENDERS = 3, 200
 ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
@@ -176,6 +176,8 @@ class _SlotTables:
     def __init__(self, slot: Slot, these: np.ndarray, other: Slot | None, column: np.ndarray) -> None:
         tables, row = slot.look_up(these, other)
         used, row = distinct_indices(row)
+        if 4 * len(used) < len(tables.slopes):  # Then copying these rows is less work than mixing all.
+            tables = Tables(tables.kernels[:, used], tables.slopes[used])
         self.kernels, self.slopes = map(from_numpy, tables)
         self.row = from_numpy(row)  # (n,) where each point is in the result of `by_column`
         self._used = from_numpy(used) if len(used) < len(self.slopes) else None

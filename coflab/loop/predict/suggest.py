@@ -85,8 +85,7 @@ def suggest(
 
 def _ideas(forecast: Forecast) -> dict[str, Idea]:
     """Return small edits of the best COFs' monomers that are not in the pool, by their keys."""
-    from coflab.chem.molecules import identity
-    from coflab.chem.monomer_variants import edits_of
+    from coflab.chem.monomer_variants import stored_edits
 
     pool = forecast.pool
     leaders = (monomer for mean in forecast.snapshot.ranking() for monomer in pool.made_of(mean.number))
@@ -94,9 +93,9 @@ def _ideas(forecast: Forecast) -> dict[str, Idea]:
     roles = {role for linkage in pool.problem.linkages for role in sides(route_of(linkage))}
     ideas: dict[str, Idea] = {}
     for parent in forecast.track(parents, "Sketching monomers"):
-        for edit in edits_of(parent.smiles, roles | {parent.role}):
-            if (key := identity(edit.smiles)) not in pool.by_key:
-                ideas.setdefault(key, Idea(edit, parent))
+        for edit in stored_edits(parent.smiles, roles | {parent.role}):
+            if edit.key not in pool.by_key:
+                ideas.setdefault(edit.key, Idea(edit, parent))
     return ideas
 
 

@@ -39,7 +39,8 @@ BEST, RANDOM_DRAW = 5000, 50_000
 FEWEST_CHEAP = 30  # Rows whose monomers are paired in every way, under a limit on buying.
 
 MONOMER_COST = 0.3  # In standard deviations of the target, for each monomer not yet paid for.
-SAMPLE = 2048  # Candidates that show how far off the top is.
+SAMPLE = 2048  # Candidates that show how far off the top is,
+EXACT_SAMPLE = 128  # and those of them whose sd is exact, however many values there are.
 
 
 class Choice(NamedTuple):
@@ -81,7 +82,7 @@ def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
     distance = skew = 0.0
     if forecast.ready and len(numbers := forecast.numbers):
         sample = np.random.default_rng(0).choice(numbers, min(len(numbers), SAMPLE), replace=False)
-        mean, sd = forecast.model.moments(forecast.encoding.rows(sample))
+        mean, sd = _sample_moments(forecast, sample)
         skew = forecast.model.skew
         distance = exploring.distance_to_top(mean, sd, ~np.isin(sample, [*snapshot.started]))
     share = exploring.LIBRARY_SHARE if snapshot.pool.is_library else 1.0
@@ -89,6 +90,16 @@ def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
         # The better the quick tests are, the more of the exploring is left to them.
         share *= 1 - max(abs(agreement.mean) for agreement in forecast.guide.trend.agreements.values())
     return round(share * exploring.exploration(distance, skew, to_come), 4)
+
+
+def _sample_moments(forecast: Forecast, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the means and sds of a random sample. Where exact sds are dear, a few scale the rough ones."""
+    model = forecast.model
+    if not model.is_costly:
+        return model.moments(forecast.encoding.rows(sample))
+    mean, rough_sd = forecast.rough_moments(sample).T
+    exact_sd = model.moments(forecast.encoding.rows(sample[:EXACT_SAMPLE]))[1]
+    return mean, rough_sd * np.median(exact_sd / rough_sd[:EXACT_SAMPLE])
 
 
 def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice:
