@@ -111,10 +111,11 @@ def choose_batch(
             picks.append(pick)
             if len(picks) == n:
                 break
-            # A pick changes what the others cost, which can bring forward rows that a short list lacks.
-            leaders = [] if rough is None else scorer.ranked(picks, rough)[: int(LEADING_SHARE * size)]
-            if not np.isin(leaders, among).all():
-                break
+            if rough is not None:
+                # A pick changes what the others cost, which can bring forward rows that the list lacks.
+                leaders = scorer.ranked(picks, rough)[: int(LEADING_SHARE * size)]
+                if not np.isin(leaders, among).all():
+                    break
             posterior.condition_on(np.flatnonzero(among == pick.index))
     return picks
 

@@ -44,7 +44,7 @@ RELEVANCE_SD, SHARE_SD = 0.5, 0.7
 # outstanding COF would pass for noise, since outside values are allowed far more of that than our own.
 QUIRK_VARIANCE = 0.2
 AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
-BLOCK_CELLS = 2**15  # Worked out at a time, so that every step stays in the processor's cache.
+BLOCK_CELLS = 2**16  # Worked out at a time, so that every step stays in the processor's cache.
 
 
 class Trends(NamedTuple):

@@ -69,7 +69,7 @@ def cross_validate(
     condition = groups(observations.source, *np.nan_to_num(observations.rows.conditions, nan=-1.0).T)[0]
     estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *variants)}
     folds = np.array_split(np.random.default_rng(seed).permutation(structures), FOLDS)
-    earliest: dict[str, Model] = {}
+    fitted: dict[str, Model] = {}  # In the latest fold.
     for fold in track(folds):
         held = np.isin(observations.candidate, fold)
         asked = np.flatnonzero(held & scored)
@@ -80,9 +80,8 @@ def cross_validate(
         for name, (kind, design) in variants.items():
             estimates[name][:, asked] = baseline
             if enough_to_predict(rest):
-                fitted = Model(space, rest, kind, seed, design, earliest.get(name))
-                earliest.setdefault(name, fitted)
-                found = fitted.predict(observations.rows[asked[first]])
+                fitted[name] = Model(space, rest, kind, seed, design, fitted.get(name))
+                found = fitted[name].predict(observations.rows[asked[first]])
                 estimates[name][:, asked] = np.array([found.predicted, found.low, found.high])[:, repeat]
     facts = observations.values[scored], observations.candidate[scored], condition[scored]
     return [_score(name, found[:, scored], *facts) for name, found in estimates.items()]

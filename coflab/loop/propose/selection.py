@@ -109,9 +109,9 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     # Narrow the pool down to the candidates that can be proposed.
     open_numbers, kept, rules_note = _open_candidates(snapshot, supply, settings)
     numbers, purchases = _within_limits(open_numbers, supply, settings)
-    shortlisted = np.union1d(
-        contenders(forecast, settings, supply, numbers, purchases), np.flatnonzero(np.isin(numbers, kept))
-    )
+    is_shortlisted = np.isin(numbers, kept)
+    is_shortlisted[contenders(forecast, settings, supply, numbers, purchases)] = True
+    shortlisted = np.flatnonzero(is_shortlisted)
 
     # Price them, and maximise the acquisition function.
     offer = Offer.of(forecast, settings, supply, numbers[shortlisted], purchases.among(shortlisted), numbers)
@@ -275,7 +275,7 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     n = offer.settings.n - len(kept)
 
     def best_of(subset: np.ndarray) -> list[Pick]:
-        subset = np.setdiff1d(subset, kept)
+        subset = subset[~np.isin(subset, kept)]
 
         def charge(picked: list[int], which: np.ndarray) -> np.ndarray:
             return offer.charge([*kept, *subset[picked]], subset[which])
