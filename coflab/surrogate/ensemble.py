@@ -131,7 +131,7 @@ class Model(GaussianModel):
         self._prepared: Prepared = prepare(
             self._prior, observations, landmarks, like._prepared if like else None
         )
-        self.data = self._prepared.training
+        self.data: Training = self._prepared.training
         self._alignment = self._prepared.alignment
         self.transform = self._prepared.transform
         self._scale = PropertyScale(self.data.rows)

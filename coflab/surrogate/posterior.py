@@ -72,4 +72,5 @@ class MarginalModel(Model):
 
     def posterior(self, X: torch.Tensor, *_: Any, **__: Any) -> Posterior:
         """Return the independent normal distributions that `X` states."""
-        return TorchPosterior(torch.distributions.Normal(*X.chunk(2, dim=-1), validate_args=False))
+        mean, sd = X.chunk(2, dim=-1)
+        return TorchPosterior(torch.distributions.Normal(mean, sd, validate_args=False))
