@@ -69,14 +69,15 @@ def main() -> None:
     torch.set_num_threads(1)
     model, rows = library_model()
     gp, points = model.process, model.points(rows)
-    assert gp
+    assert gp and model.gp
+    moments = model.gp.moments
     print(f"{len(rows):,} COFs and {MEASUREMENTS} values.\n| Job | coflab | Otherwise |\n|---|---|---|")
 
     def without_look_ups() -> None:
         for start in range(0, len(rows), CHUNK):
             some = points.take(slice(start, start + CHUNK))
             slots = tuple(slot[at] for slot, at in zip(some.slots, some.parts.T, strict=True))
-            gp.moments(some._replace(slots=slots, parts=np.indices(some.parts.shape)[0]))
+            moments(some._replace(slots=slots, parts=np.indices(some.parts.shape)[0]))
 
     def by_gpytorch(size: int) -> float:
         with gpytorch.settings.fast_pred_var():

@@ -55,8 +55,12 @@ class TierProcess(Protocol):
     noise: float
     transform: TargetTransform
 
-    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Return (n,) each row's posterior mean, and (n,) its sd."""
+    @property
+    def is_costly(self) -> bool:
+        """Whether exact sds should be asked for few rows only."""
+
+    def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) each row's posterior mean, and (n,) its sd, or with `rough` an upper bound on that."""
 
     def joint(self, rows: Rows) -> Joint:
         """Return the joint posterior of the rows."""
@@ -109,6 +113,7 @@ class QuickTrend:
         self, prior: Prior, tiers: Sequence[FittedTier], full: Prepared | None, shared: FittedTier | None
     ) -> None:
         self._tiers = {tier.results.name: tier for tier in tiers}
+        self.is_costly = any(tier.process.is_costly for tier in tiers)
         own = None if full is None else _own_rows(full.training)
 
         def scales(tier: FittedTier) -> list[Scale]:
@@ -138,12 +143,12 @@ class QuickTrend:
             self.slopes[name] = further.slope
             self.rest_variance = further.rest_variance
 
-    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Return (n,) the trend's mean at each row, and (n,) its variance."""
+    def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) the trend's mean at each row, and (n,) its variance, or with `rough` a bound on it."""
         mean, variance = np.zeros((2, len(rows)))
         for name, slope in self.slopes.items():
             tier = self._tiers[name]
-            of_tier, sd = tier.process.moments(rows)
+            of_tier, sd = tier.process.moments(rows, rough=rough)
             mean += slope * (of_tier - tier.pool_moments[0])
             variance += (slope * sd) ** 2
         return mean, variance
@@ -177,10 +182,11 @@ class QuickGuide:
         self.trend = trend
         self._full = full
         self._variance = trend.rest_variance / USUAL_CONTRAST
+        self.is_costly = trend.is_costly
 
-    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Return (n,) each row's posterior mean, and (n,) its sd."""
-        mean, variance = self.trend.moments(rows)
+    def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) each row's posterior mean, and (n,) its sd, or with `rough` an upper bound on that."""
+        mean, variance = self.trend.moments(rows, rough=rough)
         rest = self._rest(rows)
         return mean + rest.mean, np.sqrt(variance + rest.sd**2)
 

@@ -147,8 +147,10 @@ class _Shortlist:
         self._bottle_price = BOTTLE_PRICE if is_charged else 0.0
 
         random = np.random.default_rng(forecast.seed)
-        rows = self._rows(offer.numbers)
-        mean, sd = self._surrogate.moments(rows)
+        if forecast.guide:
+            mean, sd = forecast.rough_moments(offer.numbers).T
+        else:
+            mean, sd = self._surrogate.moments(self._rows(offer.numbers))
         chance = supply.chance(offer.numbers) if supply.matters else np.ones(len(mean))
         merit = mean + offer.bonus + (0 if offer.chance is None else np.log(offer.chance + SLACK))
         if not forecast.guide:
@@ -163,7 +165,9 @@ class _Shortlist:
         self.merit = merit[indices]
         sample = random.permutation(forecast.numbers)[:POOL_SAMPLE]
         top = exploring.top_level(*self._surrogate.moments(self._rows(sample)))
-        measurement_sd = np.sqrt(sd[indices] ** 2 + self._surrogate.noise)
+        measurement_sd = np.sqrt(
+            self._surrogate.moments(self._rows(self.numbers))[1] ** 2 + self._surrogate.noise
+        )
         self.prospects = Prospects(mean[indices], measurement_sd, chance[indices], top)
 
     def charge(self, earlier: list[int], tests: list[int]) -> np.ndarray:

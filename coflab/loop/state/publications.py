@@ -31,8 +31,10 @@ def publications(snapshot: Snapshot, number: int) -> list[Publication]:
     making, listed = snapshot.pool.making(number), listed_outside(snapshot)
     own = listed.get(number, [])
     cited = {paper.doi.casefold() for paper in own if paper.doi}
-    named = {_name_in_paper(paper) for papers in listed.values() for paper in papers}
     indexed = making.published if making else []
+    dois = {(paper.doi or "").casefold() for paper in indexed}
+    rows = (paper for papers in listed.values() for paper in papers) if indexed else ()
+    named = {_name_in_paper(paper) for paper in rows if (paper.doi or "").casefold() in dois}
     return own + [
         paper
         for paper in indexed
