@@ -56,17 +56,19 @@ class Offer:
         purchases: Purchases,
         population: np.ndarray,
         *,
-        rough: bool = False,
+        vetted: np.ndarray | None = None,
     ) -> "Offer":
         """Work out the bonus, the chance of forming and the costs of the candidates `numbers`.
 
         `population` has all that `numbers` were taken from, so that a score is the same in any selection.
-        `rough` is as in `Supply.chance`.
+        If some indices are given as `vetted`, the chance of the others is rough, as in `Supply.chance`.
         """
         encoding = forecast.encoding
         weight = settings.availability_weight
         rows = encoding.rows(numbers)
-        chance = supply.chance(numbers, rough=rough)
+        chance = supply.chance(numbers, rough=vetted is not None)
+        if vetted is not None and len(vetted):
+            chance[vetted] = supply.chance(numbers[vetted])
         can_start_today = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
         effort = Effort(
             purchases,

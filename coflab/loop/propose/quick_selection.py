@@ -13,6 +13,7 @@ from coflab.acquisition.conditioning import MOST_PENDING
 from coflab.acquisition.cost import SLACK
 from coflab.acquisition.effort_split import TEST_WEIGHT, Prospects, TierOffer, split_effort
 from coflab.acquisition.rules import upper_bound
+from coflab.acquisition.shortlist import is_large
 from coflab.arrays import Joint, Rows
 from coflab.db.rows import Tier
 from coflab.loop.propose.priced_candidates import Offer
@@ -151,7 +152,11 @@ class _Shortlist:
             mean, sd = forecast.rough_moments(offer.numbers).T
         else:
             mean, sd = self._surrogate.moments(self._rows(offer.numbers))
-        chance = supply.chance(offer.numbers) if supply.matters else np.ones(len(mean))
+        chance = (
+            supply.chance(offer.numbers, rough=is_large(supply.pool.size))
+            if supply.matters
+            else np.ones(len(mean))
+        )
         merit = mean + offer.bonus + (0 if offer.chance is None else np.log(offer.chance + SLACK))
         if not forecast.guide:
             merit += random.normal(0, COLD_VARIETY, len(merit))

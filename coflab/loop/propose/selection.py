@@ -4,8 +4,10 @@ A candidate's `number` is its id, from 1. An `index` is a position in an array o
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +38,7 @@ from coflab.wording import counted
 # A very large library is cut down to so many rows for each kind of purchase: the best that a search finds,
 # or with no model a random draw.
 BEST, RANDOM_DRAW = 5000, 50_000
+VETTED, MOST_VETTINGS = 100, 6  # Leading pairs that each try checks for misfit, and the most tries.
 FEWEST_CHEAP = 30  # Rows whose monomers are paired in every way, under a limit on buying.
 
 MONOMER_COST = 0.3  # In standard deviations of the target, for each monomer not yet paid for.
@@ -114,10 +117,11 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     shortlisted = np.flatnonzero(is_shortlisted)
 
     # Price them, and maximise the acquisition function.
-    offer = Offer.of(forecast, settings, supply, numbers[shortlisted], purchases.among(shortlisted), numbers)
-    kept_indices = _indices_of_kept(offer, kept)
+    price = partial(
+        Offer.of, forecast, settings, supply, numbers[shortlisted], purchases.among(shortlisted), numbers
+    )
     for _ in forecast.track([settings.n], "Choosing the batch"):  # It runs once, to show progress.
-        picks = _acquire(offer, snapshot, kept_indices)
+        offer, picks = _price_and_acquire(price, snapshot, kept, is_searched=len(shortlisted) < len(numbers))
         spending = Spending(len(picks), [], [])
         if settings.effort is not None:
             spending = spend(offer, supply, [pick.index for pick in picks], len(kept))
@@ -219,7 +223,7 @@ def contenders(
 
     def score(among: np.ndarray) -> np.ndarray:
         offer = Offer.of(
-            forecast, settings, supply, numbers[among], purchases.among(among), numbers, rough=True
+            forecast, settings, supply, numbers[among], purchases.among(among), numbers, vetted=among[:0]
         )
         return offer.rough_scores()
 
@@ -254,6 +258,29 @@ def _cheap_corner(purchases: Purchases, among: np.ndarray, n: int) -> np.ndarray
     inside = ~purchases.new
     inside[members[buying[np.argsort(prices[buying], kind="stable")[: max(n, FEWEST_CHEAP)]]]] = True
     return np.flatnonzero(inside[purchases.members].all(axis=1))
+
+
+def _price_and_acquire(
+    price: Callable[..., Offer], snapshot: Snapshot, kept: np.ndarray, *, is_searched: bool
+) -> tuple[Offer, list[Pick]]:
+    """Return the offer that `price` makes, and the batch from it.
+
+    Measuring every monomer on a very large library's shortlist would take a minute. So only the leading pairs
+    are checked for misfit, and the batch is chosen again until checking its picks changes nothing.
+    """
+    if is_searched:
+        vetted = np.zeros(0, dtype=int)
+        offer = price(vetted=vetted)
+        ranked = np.argsort(-(offer.rough_scores() if offer.forecast.guide else offer.merit), kind="stable")
+        for attempt in range(1, MOST_VETTINGS + 1):
+            vetted = np.union1d(vetted, ranked[: attempt * VETTED])
+            offer = price(vetted=vetted)
+            picks = _acquire(offer, snapshot, _indices_of_kept(offer, kept))
+            vetted = np.union1d(vetted, [pick.index for pick in picks]).astype(int)
+            if np.array_equal(price(vetted=vetted).merit, offer.merit):
+                return offer, picks
+    offer = price()
+    return offer, _acquire(offer, snapshot, _indices_of_kept(offer, kept))
 
 
 def _indices_of_kept(offer: Offer, kept: np.ndarray) -> list[int]:
