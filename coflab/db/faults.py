@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coflab.errors import LabError
 
-_BACKUP = "a copy made by `lab backup`, with `lab restore`"
+_RESTORE = "Go back to a backup with `lab restore`"
 _TROUBLES = {
     sqlite3.SQLITE_BUSY: ("is locked by another program.", "Close that program and try again."),
     sqlite3.SQLITE_CANTOPEN: ("cannot be opened.", "Check that you may read and write it and its folder."),
@@ -33,13 +33,13 @@ class Foreign(LabError):
 
 def damaged(path: Path, how: str) -> LabError:
     """Return the refusal for a damaged campaign. `how` says what gave the damage away."""
-    return Damaged(f"{path} is damaged ({how}). It was left untouched.", f"Go back to {_BACKUP}.")
+    return Damaged(f"{path} is damaged ({how}). It was left untouched.", f"{_RESTORE}.")
 
 
 def foreign(path: Path) -> LabError:
     """Return the refusal for a file that is not a campaign."""
     cause = f"{path} is not a coflab campaign, or is damaged beyond recognition. It was left untouched."
-    return Foreign(cause, f"Name the right file with $db, or go back to {_BACKUP}.")
+    return Foreign(cause, f"{_RESTORE}, or name the right file with $db.")
 
 
 def read_only(path: Path) -> LabError:

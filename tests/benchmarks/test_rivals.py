@@ -104,7 +104,7 @@ def test_cofs_are_those_of_the_band_benchmark_with_no_band_inputs(data):
 
 def test_the_ladder_has_the_rungs_of_lab_validate(table, monkeypatch):
     class Spy:
-        def __init__(self, space, observations, kind, seed, recipe):
+        def __init__(self, space, observations, kind, seed, recipe, like=None):
             fitted.append((kind, recipe))
 
         def predict(self, rows):

@@ -28,7 +28,7 @@ def commands_under(group, words=()):
 
 
 def test_every_command_has_a_row_whose_options_exist():
-    commands = dict(commands_under(get_command(cli.app)))
+    commands = dict(commands_under(get_command(cli.build_app())))
     timed = set()
     for row in COMMANDS:
         words = ["serve"] if isinstance(row.job, Serving) else shlex.split(row.job.lines[0])
