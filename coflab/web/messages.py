@@ -26,6 +26,7 @@ class Place(NamedTuple):
     preposition: str = "in"
     arguments: tuple[tuple[str, Any], ...] = ()
     needs_cofs: bool = False  # A campaign on the user's own pool has no such page.
+    needs_campaign: bool = True  # Otherwise it opens even if the campaign's file cannot be read.
 
 
 def _settings(part: str, title: str = "", *, needs_cofs: bool = False) -> Place:
@@ -48,7 +49,7 @@ PLACES: dict[str, Place | None] = {
     "stock": _settings("shelf"),
     "exclude": _settings("exclusions"),
     **dict.fromkeys(["export", "backup"], _settings("copies", "Export and backup")),
-    "restore": Place("settings.restore.begin", "Settings › Restore a backup"),
+    "restore": Place("settings.restore.begin", "Settings › Restore a backup", needs_campaign=False),
     "plate": Place("plates.show", "the Plates page", "on"),
     "confirm": PROGRESS,
     **dict.fromkeys(["status", "sheet", "cancel"], BENCH),
@@ -177,7 +178,9 @@ def _for_command(command: Command, message: str) -> Markup | None:
         return Markup("{}<code>{}</code> in a terminal").format(lead, typed)
     place = _place(command.words, message)
     scale = site.scale()
-    if not (place and scale) or (place.needs_cofs and not scale.problem.linkages):
+    if not place or (place.needs_campaign and not scale):
+        return None
+    if place.needs_cofs and scale and not scale.problem.linkages:
         return None
     link = Markup('<a href="{}">{}</a>').format(url_for(place.endpoint, **dict(place.arguments)), place.title)
     if command.role is Role.MEANS:

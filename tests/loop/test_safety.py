@@ -160,7 +160,7 @@ def test_a_file_with_its_end_cut_off_is_refused(lab):
     for cut in [*range(1, 31), 4095, 4096, 4097, *range(5000, len(whole), 3001), len(whole) - 20]:
         Path("lab.db").write_bytes(whole[:-cut])
         for use in (lambda: Campaign.open("lab.db"), live.status, lambda: live.record(2, 5), live.backup):
-            with pytest.raises(LabError, match=r"damaged.*lab backup"):
+            with pytest.raises(LabError, match=r"damaged.*lab restore"):
                 use()
         assert Path("lab.db").read_bytes() == whole[:-cut]
     Path("lab.db").write_bytes(whole[:-1])
