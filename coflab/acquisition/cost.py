@@ -6,6 +6,7 @@ benchmarks/claims/batches.py measures the result.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -81,13 +82,13 @@ class Purchases:
         penalty = (missing * (self.cost * self._relative_prices() + surcharge)[members]).sum(axis=1)
         return np.where(self._fits(bought, missing, members), penalty, np.inf)
 
-    def roomiest(self, count: int, merit: np.ndarray) -> np.ndarray:
+    def roomiest(self, count: int, merit: np.ndarray, kept: Sequence[int] = ()) -> np.ndarray:
         """Return the rows that one order within the limits allows, chosen to allow `count` if it can.
 
         Picking by merit alone can spend the limits on monomers that pair with too little. Here `merit` (n,)
-        only settles ties.
+        only settles ties. The order starts with what the rows `kept` need.
         """
-        bought = np.zeros(len(self.new), dtype=bool)
+        bought = self.bought(list(kept))
         share = self._share_of_limits()
         while True:
             missing = self._missing(bought, self.members)

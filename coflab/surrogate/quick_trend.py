@@ -6,6 +6,8 @@ or falling curve, and the rest follows structure, so a test's errors may follow 
 
 The slope comes from the tier's agreement: its correlation with full results over the whole pool. The pairs
 that a campaign measures are few and mostly from the top, so their own correlation would understate that.
+
+`QuickTrend` is that slope times the process. `QuickGuide` stands in for the main model until there is one.
 """
 
 from collections.abc import Sequence
@@ -238,7 +240,7 @@ def _agreement(prior: Prior, tier: FittedTier, full: Training | None, scales: Se
     by_agreement = weights.reshape(len(AGREEMENTS), -1).sum(axis=1)
     low, high = np.interp([0.1, 0.9], by_agreement.cumsum() - by_agreement / 2, list(AGREEMENTS))
     mean_slope = float(weights @ slope)
-    # What is not known of the slope is left to the rest.
+    # What is not known of the slope goes to the rest: half of it, since the data have shown some already.
     doubt = pool_sd**2 * weights @ (slope - mean_slope) ** 2 / 2
     return Agreement(
         mean=float(weights @ agreement),

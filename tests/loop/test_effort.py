@@ -94,3 +94,11 @@ def test_an_effort_that_makes_no_sense_is_refused(lab, options):
     with pytest.raises(LabError):
         Campaign.open("lab.db").propose(**options)
     assert lab.json("status")["rounds"] == 0
+
+
+def test_pins_and_swaps_hold_for_quick_tests_too(lab):
+    lab.measure(1, 2, 7)
+    lab("tiers", "add", "plate", "--cost", 0.1)
+    assert lab.refused("propose", "--effort", 0.5, "--keep", 10)
+    tested = numbers(lab.json("propose", "--effort", 4, "--without", 2, "--dry-run"))
+    assert 1 in tested and 2 not in tested

@@ -33,16 +33,16 @@ def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Orde
     if not (offer.forecast.ready and supply.snapshot.stock and scores):
         return []
     # Waiting is the point, and a later round has its own places for the shelf.
-    effort = replace(
-        offer.effort,
+    sourcing = replace(
+        offer.sourcing,
         late=np.zeros_like(supply.late),
         may_make=True,
-        ready=np.zeros_like(offer.effort.ready),
+        ready=np.zeros_like(offer.sourcing.ready),
         listed=False,
     )
-    offer = replace(offer, effort=effort)
+    offer = replace(offer, sourcing=sourcing)
     is_slow = supply.late | supply.to_make
-    members = effort.purchases.members
+    members = sourcing.purchases.members
     lacking = supply.new[members]
     missing = (members * lacking).max(axis=1, initial=0)  # (n,) a monomer that each candidate lacks
     lacks_only_that = lacking.any(axis=1) & (~lacking | (members == missing[:, None])).all(axis=1)
@@ -66,8 +66,8 @@ def _next_picks(
 
     def charge(ordered: list[int], which: np.ndarray) -> np.ndarray:
         so_far = [*picked, *among[ordered]]
-        paid = offer.effort.purchases.bought(so_far)[missing[among[which]]]
-        return np.where(paid, np.inf, offer.effort.charge(so_far, among[which]))
+        paid = offer.sourcing.purchases.bought(so_far)[missing[among[which]]]
+        return np.where(paid, np.inf, offer.sourcing.charge(so_far, among[which]))
 
     found = offer.among(among).best(n, [*supply.snapshot.pending, *offer.numbers[picked]], charge)
     return [pick._replace(index=int(among[pick.index])) for pick in found]

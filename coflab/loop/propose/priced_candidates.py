@@ -43,7 +43,7 @@ class Offer:
     rows: Rows  # their inputs to the surrogate
     bonus: np.ndarray  # (n,) added to the posterior mean
     chance: np.ndarray | None  # (n,) that there is anything to measure, where the gain is weighed by it
-    effort: Effort
+    sourcing: Effort
     most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
 
     @classmethod
@@ -70,7 +70,7 @@ class Offer:
         if vetted is not None and len(vetted):
             chance[vetted] = supply.chance(numbers[vetted])
         can_start_today = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
-        effort = Effort(
+        sourcing = Effort(
             purchases,
             size=settings.n,
             weight=weight,
@@ -95,12 +95,12 @@ class Offer:
             bonus = feasibility.bonus(supply.track_record(numbers), weight)
             bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, numbers, purchases)
             return cls(
-                forecast, settings, numbers, rows, bonus, chance=weighed, effort=effort, most_sd=most_sd
+                forecast, settings, numbers, rows, bonus, chance=weighed, sourcing=sourcing, most_sd=most_sd
             )
         bonus = feasibility.bonus(chance * supply.ease_of(numbers), weight)
         if not forecast.guide and forecast.pool.problem.linkages:
             bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
-        return cls(forecast, settings, numbers, rows, bonus, chance=None, effort=effort)
+        return cls(forecast, settings, numbers, rows, bonus, chance=None, sourcing=sourcing)
 
     @property
     def merit(self) -> np.ndarray:
@@ -114,7 +114,7 @@ class Offer:
 
         Until this lab's own values can lead, the first of each family that the paper favours earns a credit.
         """
-        charge = self.effort.charge(picked, among)
+        charge = self.sourcing.charge(picked, among)
         if self.forecast.data.quick or (self.forecast.ready and self.forecast.snapshot.measured):
             return charge
         credit = FAMILY_CREDIT_WITH_DATA if self.forecast.ready else FAMILY_CREDIT
@@ -131,7 +131,7 @@ class Offer:
             rows=self.rows[which],
             bonus=self.bonus[which],
             chance=None if self.chance is None else self.chance[which],
-            effort=self.effort.among(which),
+            sourcing=self.sourcing.among(which),
         )
 
     def best(self, n: int, pending: Iterable[int], charge: Charge | None = None) -> list[Pick]:
@@ -149,7 +149,7 @@ class Offer:
                 pending=encoding.rows(waiting),
                 bonus=self._hypervolume_bonus,
                 charge=charge,
-                reserved=self.effort.ready,
+                reserved=self.sourcing.ready,
                 seed=forecast.seed,
             )
         surrogate: Surrogate
@@ -181,7 +181,7 @@ class Offer:
             chance=self.chance,
             most_sd=self.most_sd,
             rough=rough,
-            reserved=self.effort.ready,
+            reserved=self.sourcing.ready,
         )
 
     def scores(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
@@ -195,7 +195,7 @@ class Offer:
     @property
     def _first_price(self) -> np.ndarray:
         """Return (n,) what each candidate would cost as the first pick."""
-        return self.effort.charge([], np.arange(len(self.numbers)))
+        return self.sourcing.charge([], np.arange(len(self.numbers)))
 
     def _net_upper_bound(self, mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
         """Return (n,) the upper confidence bound of a first pick, net of its chance, bonus and price."""

@@ -5,6 +5,7 @@
    them (`fit` in surrogate/ensemble.py).
 3. Acquire. `choose` (selection.py) lists the open candidates and prices them (priced_candidates.py).
    `choose_batch` (acquisition/batch.py) then maximises the acquisition function, one pick at a time.
+   Given an effort, `spend` (quick_selection.py) then trades the later picks for quick tests.
 4. Store. The round and its proposals, with their predictions, are appended in one transaction.
 """
 
@@ -112,7 +113,7 @@ def _store_round(
 ) -> None:
     """Append an entry in the log, any new candidates, the round, its proposals and its quick tests."""
     tests = [(proposal, aim.tier) for proposal, aim in zip(proposals, aims, strict=True) if aim.tier]
-    proposals = proposals[: len(proposals) - len(tests)]
+    proposals = [proposal for proposal, aim in zip(proposals, aims, strict=True) if not aim.tier]
     labels = [snapshot.pool.label(proposal.candidate) for proposal in proposals]
     if tests:
         labels.append(counted(len(tests), "quick test"))

@@ -51,8 +51,13 @@ class Spending(NamedTuple):
     notes: list[str]
 
 
-def spend(offer: Offer, supply: Supply, experiments: Sequence[int], kept: int) -> Spending:
-    """Share the round's effort. `experiments` index the offer, best first, and the first `kept` must stay."""
+def spend(
+    offer: Offer, supply: Supply, experiments: Sequence[int], kept: int, is_allowed: np.ndarray
+) -> Spending:
+    """Share the round's effort. `experiments` index the offer, best first, and the first `kept` must stay.
+
+    `is_allowed` marks the pool's candidates that the round's options let in, measured ones included.
+    """
     snapshot = supply.snapshot
     effort = offer.settings.effort or 0.0
     experiments = experiments[: math.floor(effort + SLACK)]
@@ -66,7 +71,7 @@ def spend(offer: Offer, supply: Supply, experiments: Sequence[int], kept: int) -
     share = GUIDED_SHARE if offer.forecast.guide else BLIND_SHARE
     early = min(math.ceil(share * effort), EARLY_EXPERIMENTS - len(snapshot.started))
     fewest = min(max(early, kept), len(experiments))
-    comparisons = _comparisons(snapshot, tiers, (effort - fewest) / 2)
+    comparisons = _comparisons(snapshot, tiers, (effort - fewest) / 2, is_allowed)
     effort -= sum(snapshot.tiers[test.tier].cost for test in comparisons)
 
     shortlist = _Shortlist(offer, supply, experiments, fewest)
@@ -108,16 +113,18 @@ def _tiers_worth_paying(offer: Offer, snapshot: Snapshot, later: int) -> tuple[l
     return sorted(tiers, key=lambda tier: tier.cost), notes
 
 
-def _comparisons(snapshot: Snapshot, tiers: list[Tier], effort: float) -> list[QuickPick]:
+def _comparisons(
+    snapshot: Snapshot, tiers: list[Tier], effort: float, is_allowed: np.ndarray
+) -> list[QuickPick]:
     """Return tests of candidates that were measured in full, from best to worst, within the effort."""
     measured = [mean.number for mean in snapshot.ranking()]
-    is_possible = ~(snapshot.excluded | snapshot.unobtainable)
+    is_possible = is_allowed & ~(snapshot.excluded | snapshot.unobtainable)
     tests = []
     for tier in tiers:
         done = tested(snapshot, tier.name) | {*_being_tested(snapshot, tier)}
         lacking = [number for number in measured if number not in done and is_possible[number - 1]]
         wanted = WANTED_PAIRS - len(done.intersection(measured))
-        count = max(min(wanted, len(lacking), int(effort / len(tiers) / tier.cost)), 0)
+        count = max(min(wanted, len(lacking), int(effort / len(tiers) / tier.cost + SLACK)), 0)
         places = np.linspace(0, len(lacking) - 1, count).round().astype(int)
         tests += [QuickPick(lacking[place], tier.name, COMPARE) for place in places]
     return tests
@@ -140,8 +147,8 @@ class _Shortlist:
         self._snapshot = supply.snapshot
         self._surrogate = forecast.guide or forecast.prior
         # Tests draw on the shelf and on the round's bottles. No place among them is kept for anything.
-        self._effort = replace(
-            offer.effort, ready=np.zeros_like(offer.effort.ready), may_make=False, cautious=False
+        self._sourcing = replace(
+            offer.sourcing, ready=np.zeros_like(offer.sourcing.ready), may_make=False, cautious=False
         )
         # A first batch samples monomers for free, but its tests should not need a bottle each.
         is_charged = supply.matters and (offer.settings.monomer_cost or not forecast.guide)
@@ -164,7 +171,7 @@ class _Shortlist:
         ranked = np.argsort(first_price - upper_bound(merit, sd, TEST_WEIGHT), kind="stable")
         indices = np.union1d(leading_rows(ranked, None, SHORTLIST), experiments).astype(int)
 
-        self._effort = self._effort.among(indices)
+        self._sourcing = self._sourcing.among(indices)
         self.numbers = offer.numbers[indices]
         self.experiments: list[int] = np.searchsorted(indices, experiments).tolist()
         self.merit = merit[indices]
@@ -195,6 +202,8 @@ class _Shortlist:
             covariance = shown.covariance(np.arange(len(rows)))
             with_all = covariance.mean(axis=0)
             covariance = covariance - with_all - with_all[:, None] + with_all.mean()
+            # Tiers with no model share what there is to learn, or it would count once for each.
+            covariance /= sum(not (trend and name in trend.slopes) for name in self._snapshot.tiers)
             noise = max(float(covariance.diagonal().mean()), SLACK) * (1 / USUAL_AGREEMENT**2 - 1)
             first = [index for index in self.experiments[:pairs] if is_open[index]]
         sd = np.sqrt(np.maximum(covariance.diagonal(), 0))
@@ -202,10 +211,10 @@ class _Shortlist:
         return TierOffer(tier.cost, dense, noise + SLACK, is_open, first)
 
     def _price(self, experiments: list[int], tests: list[int]) -> np.ndarray:
-        purchases = self._effort.purchases
+        purchases = self._sourcing.purchases
         every = np.arange(len(purchases.members))
         paid = experiments[: self._fewest] + tests
-        price = self._effort.charge(paid, every)
+        price = self._sourcing.charge(paid, every)
         if self._bottle_price:
             price += replace(purchases, cost=self._bottle_price).charge(paid, every)
         if purchases.limited:  # The limits have to hold whichever experiments are made.

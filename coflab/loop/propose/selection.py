@@ -124,7 +124,13 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
         offer, picks = _price_and_acquire(price, snapshot, kept, is_searched=len(shortlisted) < len(numbers))
         spending = Spending(len(picks), [], [])
         if settings.effort is not None:
-            spending = spend(offer, supply, [pick.index for pick in picks], len(kept))
+            spending = spend(
+                offer,
+                supply,
+                [pick.index for pick in picks],
+                len(kept),
+                _allowed_by_options(snapshot, settings),
+            )
     is_short = len(picks) < settings.n and not spending.tests
     picks = picks[: spending.experiments]
     if not (picks or spending.tests):
@@ -153,13 +159,9 @@ def _open_candidates(
     snapshot: Snapshot, supply: Supply, settings: Settings
 ) -> tuple[np.ndarray, np.ndarray, str]:
     """Return the numbers that may be proposed, those of them to keep, and a note on what rules kept out."""
+    is_included = _allowed_by_options(snapshot, settings)
+    kept, _ = _kept_and_left_out(snapshot, settings)
     pool = snapshot.pool
-    is_included = pool.of_linkages(settings.linkage or [*pool.problem.linkages, DRAWN])
-    if settings.novel_only:
-        is_included &= ~is_published(snapshot)
-    is_included &= within_pore_limits(pool, pool.numbers, settings.min_pore, settings.max_pore)
-    kept, left_out = _kept_and_left_out(snapshot, settings)
-    is_included[left_out - 1] = False
     is_included[kept - 1] = True
     numbers = np.flatnonzero(snapshot.eligible & is_included) + 1
     is_ruled_out = supply.vetting.ruled_out(numbers, settings.linkage) & ~np.isin(numbers, kept)
@@ -175,6 +177,18 @@ def _open_candidates(
     return numbers, kept, rules_note
 
 
+def _allowed_by_options(snapshot: Snapshot, settings: Settings) -> np.ndarray:
+    """Return a (size,) mask of the candidates that the round's options allow, whatever their state."""
+    pool = snapshot.pool
+    is_included = pool.of_linkages(settings.linkage or [*pool.problem.linkages, DRAWN])
+    if settings.novel_only:
+        is_included &= ~is_published(snapshot)
+    is_included &= within_pore_limits(pool, pool.numbers, settings.min_pore, settings.max_pore)
+    _, left_out = _kept_and_left_out(snapshot, settings)
+    is_included[left_out - 1] = False
+    return is_included
+
+
 def _kept_and_left_out(snapshot: Snapshot, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     """Return the numbers that the chemist asked to keep, and those to leave out."""
     pool = snapshot.pool
@@ -183,6 +197,8 @@ def _kept_and_left_out(snapshot: Snapshot, settings: Settings) -> tuple[np.ndarr
     for typed in settings.without or ():
         with suppress(NotYetHere):  # It is of a linkage that this batch does not draw on.
             left_out.append(pool.find(typed))
+    if settings.effort is not None and len(kept) > settings.effort:
+        raise LabError("Each that is kept takes a full experiment.", "Raise $effort, or give fewer to $keep.")
     if len(kept) > settings.n or set(kept) & set(left_out):
         raise LabError("Those cannot all be kept.", "Raise $n, or give fewer to $keep or $without.")
     for number in kept:
@@ -286,7 +302,7 @@ def _price_and_acquire(
 def _indices_of_kept(offer: Offer, kept: np.ndarray) -> list[int]:
     """Return where the candidates to keep are in the offer, and refuse them if they break a limit."""
     indices = np.searchsorted(offer.numbers, kept[np.isin(kept, offer.numbers)]).tolist()
-    charges = offer.effort.purchases.charge(indices, np.array(indices, dtype=int))
+    charges = offer.sourcing.purchases.charge(indices, np.array(indices, dtype=int))
     if len(indices) < len(kept) or not np.isfinite(charges).all():
         raise _too_tight("Those that are to be kept do not fit the limits.", offer.settings)
     return indices
@@ -314,7 +330,7 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     picks = best_of(np.arange(len(offer.numbers))) if n else []
     if len(picks) < min(n, len(offer.numbers)):
         # The best picks used up the limits too soon, so try the order that leaves the most room.
-        roomiest = offer.effort.purchases.roomiest(n, offer.merit)
+        roomiest = offer.sourcing.purchases.roomiest(offer.settings.n, offer.merit, kept)
         if len(roomiest) > len(picks):
             picks = max(best_of(roomiest), picks, key=len)
     return [Pick(index, mean=math.nan, sd=math.nan, score=math.nan) for index in kept] + picks

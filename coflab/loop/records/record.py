@@ -139,7 +139,14 @@ def record(
         assay |= {"absorbance": absorbance, "blank": blank, "dilution": dilution, "calibration": calibration}
         beam_words = {"wavelength": wavelength, "power": power, "intensity": intensity, "area": area}
         details = {"also": also, "recipe": recipe, "pxrd": pxrd, "cycle": None if cycle == 1 else cycle}
-        others = {**details, **assay, **beam_words, "electrons": electrons, **conditions}
+        others = {
+            "leave_out": leave_out,
+            **details,
+            **assay,
+            **beam_words,
+            "electrons": electrons,
+            **conditions,
+        }
         return record_quick(
             transactions, id, value, tier, sample=sample, note=note, replicate=replicate, others=others
         )
