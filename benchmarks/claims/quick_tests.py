@@ -66,7 +66,11 @@ def _standard(values: np.ndarray) -> np.ndarray:
 
 
 def run_rounds(
-    campaign: Campaign, cost: float | None, seed: int, carry_out: Callable[[pd.DataFrame], None]
+    campaign: Campaign,
+    cost: float | None,
+    seed: int,
+    carry_out: Callable[[pd.DataFrame], None],
+    monomer_cost: float | None = None,
 ) -> pd.DataFrame:
     """Run a planned campaign, with a tier of this cost unless it is None, and return all its proposals."""
     campaign.plan(EFFORT * ROUNDS)
@@ -74,7 +78,7 @@ def run_rounds(
         campaign.add_tier(TIER, cost)
     batches = []
     for _ in range(ROUNDS):
-        batches.append(campaign.propose(effort=EFFORT, seed=seed))
+        batches.append(campaign.propose(effort=EFFORT, seed=seed, monomer_cost=monomer_cost))
         carry_out(batches[-1])
     return pd.concat(batches)
 
@@ -156,13 +160,13 @@ def tables(options: argparse.Namespace, seeds: range) -> None:
 
 
 def lab_campaign(
-    bench: Bench, kind: str, seed: int, agreement: float, cost: float | None
+    bench: Bench, kind: str, seed: int, cost: float | None, options: argparse.Namespace
 ) -> dict[str, float]:
     """Run one campaign in a simulated lab with a shelf, and return what it found and what it bought."""
     monomers = bench.monomers
     lab = Lab(monomers, kind, seed)
     sides = np.nonzero(np.ones_like(lab.rates))
-    quick = simulated_test(lab.rates.ravel(), sides, agreement, seed).reshape(lab.rates.shape)
+    quick = simulated_test(lab.rates.ravel(), sides, options.agreement, seed).reshape(lab.rates.shape)
     shelf = monomers.commonest(SHELF)
     campaign = bench.library(None)
     campaign.set_stock(*monomers.ids[sorted(shelf)], status="shelf")
@@ -177,7 +181,7 @@ def lab_campaign(
             else:
                 campaign.fail(id, outcome="amorphous")
 
-    proposed = run_rounds(campaign, cost, seed, carry_out)
+    proposed = run_rounds(campaign, cost, seed, carry_out, options.monomer_cost)
     found = (lab.rates * lab.forms)[bench.pairs(proposed[proposed.tier.isna()])]
     return {
         "Best rate, as a multiple of the library's mean": found.max() / lab.average,
@@ -192,9 +196,7 @@ def labs(options: argparse.Namespace, seeds: range) -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         plain, tiered = (
-            pd.DataFrame(
-                lab_campaign(bench, kind, seed, options.agreement, cost) for kind in LABS for seed in seeds
-            )
+            pd.DataFrame(lab_campaign(bench, kind, seed, cost, options) for kind in LABS for seed in seeds)
             for cost in (None, COST)
         )
     print("| | Without tests | With | Difference |\n|---|---|---|---|")
@@ -212,6 +214,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--agreement", type=float, default=0.8, help="of a simulated test")
+    parser.add_argument("--monomer-cost", type=float, help="as for `lab propose`, in the labs")
     parser.add_argument("--plain", action="store_true", help="declare no tier")
     parser.add_argument("--baybe", metavar="PYTHON", help="run BayBE's funnel in this environment instead")
     options = parser.parse_args()

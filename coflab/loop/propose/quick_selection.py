@@ -150,8 +150,9 @@ class _Shortlist:
         self._sourcing = replace(
             offer.sourcing, ready=np.zeros_like(offer.sourcing.ready), may_make=False, cautious=False
         )
-        # A first batch samples monomers for free, but its tests should not need a bottle each.
-        is_charged = supply.matters and (offer.settings.monomer_cost or not forecast.guide)
+        # With no stock list a first batch samples monomers for free, but its tests must not need one each.
+        is_sampling = not (forecast.guide or supply.snapshot.stock)
+        is_charged = supply.matters and (offer.settings.monomer_cost or is_sampling)
         self._bottle_price = BOTTLE_PRICE if is_charged else 0.0
 
         random = np.random.default_rng(forecast.seed)
