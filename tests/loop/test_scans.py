@@ -1,5 +1,6 @@
 """Powder patterns and UV-vis spectra, through the command. Every curve is simulated."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,7 @@ def test_cobalt_is_hinted_at_and_can_be_set(lab):
 def test_refusals_store_nothing(lab):
     saved("late.xy", pattern(start=8))
     Path("bad.raw").write_bytes(b"RAW4.00\0" + bytes(range(200)))
-    assert "damaged" in lab.refused("pxrd", TPPA, "bad.raw")
+    assert ("damaged" if find_spec("geddes") else "geddes") in lab.refused("pxrd", TPPA, "bad.raw")
     assert "no PXRD pattern" in lab.refused("pxrd", TPPA)
     assert lab.error("pxrd", TPPA, "late.xy", "--confirm").fields == ["verdict"]
     assert lab.error("pxrd", TPPA, "late.xy", "--verdict", "unclear").fields == ["verdict"]

@@ -84,6 +84,7 @@ def makers_files():
 
 
 def test_the_makers_files_whole_and_cut_short():
+    pytest.importorskip("geddes")
     for path in makers_files():
         found = read_pattern(path)
         assert_is_the_curve(found)

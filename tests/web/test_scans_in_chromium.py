@@ -1,5 +1,6 @@
 """A pattern and a spectrum on a sample's page, in Chromium. Both are simulated."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from browser import chromium, watched
@@ -27,7 +28,9 @@ def test_from_a_dropped_file_to_a_grade_and_a_gap(lab):
                 tab.get_by_role("button", name=name).click()
 
         drop("pxrd", "bad.xrdml")
-        expect(tab.get_by_role("alert")).to_contain_text("bad.xrdml is damaged")
+        expect(tab.get_by_role("alert")).to_contain_text(
+            "bad.xrdml is damaged" if find_spec("geddes") else "geddes"
+        )
         drop("pxrd", saved("co.xy", pattern((5.4, 4000, 0.5))))
         expect(tab.locator("#pxrd .big")).to_have_text("Other phase")
         tab.locator("#wavelength-1-wavelength").fill("Co")

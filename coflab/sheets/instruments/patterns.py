@@ -80,7 +80,13 @@ def is_file_name(words: str) -> bool:
 
 
 def _read_makers_file(path: Path) -> PatternFile:
-    import geddes
+    try:
+        import geddes
+    except ImportError:  # It does not come with coflab on Linux for Arm.
+        raise LabError(
+            f"Reading {path.name} takes the package geddes, which is not installed.",
+            "Export the pattern as two columns of text.",
+        ) from None
 
     data = read_bytes(path)
     try:
