@@ -78,12 +78,14 @@ def split_effort(
     for tier in tiers:
         # A tier may use the bottles that the earlier ones could need.
         earlier = [index for sequence in sequences for index in sequence.tests]
-        most = min(_count(effort - fewest, tier.cost), limits.BATCH)
+        most = min(count_within(effort - fewest, tier.cost), limits.BATCH)
         sequences.append(_Sequence(tier, most, merit, partial(charge, earlier), random))
 
     def counts(shares: np.ndarray) -> list[int]:
         spent = zip(shares, sequences, strict=True)
-        return [min(_count(share, sequence.tier.cost), len(sequence.tests)) for share, sequence in spent]
+        return [
+            min(count_within(share, sequence.tier.cost), len(sequence.tests)) for share, sequence in spent
+        ]
 
     def finds(count: int, shares: np.ndarray) -> float:
         tests = list(zip(sequences, counts(shares), strict=True))
@@ -168,6 +170,6 @@ def _expected_finds(
     return float(now + np.sort(chances, axis=1)[:, -later:].sum(axis=1).mean())
 
 
-def _count(effort: float, cost: float) -> int:
+def count_within(effort: float, cost: float) -> int:
     """Return how many tests of this cost fit in the effort."""
     return int(effort / cost + SLACK)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab.acquisition import exploring
-from coflab.acquisition.batch import COLD_VARIETY, leading_rows
+from coflab.acquisition.batch import COLD_VARIETY
 from coflab.acquisition.conditioning import MOST_PENDING
 from coflab.acquisition.cost import SLACK
-from coflab.acquisition.effort_split import TEST_WEIGHT, Prospects, TierOffer, split_effort
+from coflab.acquisition.effort_split import TEST_WEIGHT, Prospects, TierOffer, count_within, split_effort
 from coflab.acquisition.rules import upper_bound
 from coflab.acquisition.shortlist import is_large
 from coflab.arrays import Joint, Rows
@@ -75,7 +75,7 @@ def spend(
     effort -= sum(snapshot.tiers[test.tier].cost for test in comparisons)
 
     shortlist = _Shortlist(offer, supply, experiments, fewest)
-    room_for_pairs = int((effort - fewest) / sum(tier.cost for tier in tiers) + SLACK)
+    room_for_pairs = count_within(effort - fewest, sum(tier.cost for tier in tiers))
     offers = [shortlist.offer_of(tier, pairs=min(fewest, room_for_pairs)) for tier in tiers]
     split = split_effort(
         effort,
@@ -124,7 +124,7 @@ def _comparisons(
         done = tested(snapshot, tier.name) | {*_being_tested(snapshot, tier)}
         lacking = [number for number in measured if number not in done and is_possible[number - 1]]
         wanted = WANTED_PAIRS - len(done.intersection(measured))
-        count = max(min(wanted, len(lacking), int(effort / len(tiers) / tier.cost + SLACK)), 0)
+        count = max(min(wanted, len(lacking), count_within(effort / len(tiers), tier.cost)), 0)
         places = np.linspace(0, len(lacking) - 1, count).round().astype(int)
         tests += [QuickPick(lacking[place], tier.name, COMPARE) for place in places]
     return tests
@@ -170,7 +170,7 @@ class _Shortlist:
             merit += random.normal(0, COLD_VARIETY, len(merit))
         first_price = self._price(list(experiments), [])
         ranked = np.argsort(first_price - upper_bound(merit, sd, TEST_WEIGHT), kind="stable")
-        indices = np.union1d(leading_rows(ranked, None, SHORTLIST), experiments).astype(int)
+        indices = np.union1d(ranked[:SHORTLIST], experiments).astype(int)
 
         self._sourcing = self._sourcing.among(indices)
         self.numbers = offer.numbers[indices]

@@ -110,7 +110,9 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     supply = Supply(snapshot, forecast.encoding)
 
     # Narrow the pool down to the candidates that can be proposed.
-    open_numbers, kept, rules_note = _open_candidates(snapshot, supply, settings)
+    kept, left_out = _kept_and_left_out(snapshot, settings)
+    is_allowed = _allowed_by_options(snapshot, settings, left_out)
+    open_numbers, rules_note = _open_candidates(snapshot, supply, settings, is_allowed, kept)
     numbers, purchases = _within_limits(open_numbers, supply, settings)
     is_shortlisted = np.isin(numbers, kept)
     is_shortlisted[contenders(forecast, settings, supply, numbers, purchases)] = True
@@ -124,13 +126,7 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
         offer, picks = _price_and_acquire(price, snapshot, kept, is_searched=len(shortlisted) < len(numbers))
         spending = Spending(len(picks), [], [])
         if settings.effort is not None:
-            spending = spend(
-                offer,
-                supply,
-                [pick.index for pick in picks],
-                len(kept),
-                _allowed_by_options(snapshot, settings),
-            )
+            spending = spend(offer, supply, [pick.index for pick in picks], len(kept), is_allowed)
     is_short = len(picks) < settings.n and not spending.tests
     picks = picks[: spending.experiments]
     if not (picks or spending.tests):
@@ -156,12 +152,11 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
 
 
 def _open_candidates(
-    snapshot: Snapshot, supply: Supply, settings: Settings
-) -> tuple[np.ndarray, np.ndarray, str]:
-    """Return the numbers that may be proposed, those of them to keep, and a note on what rules kept out."""
-    is_included = _allowed_by_options(snapshot, settings)
-    kept, _ = _kept_and_left_out(snapshot, settings)
+    snapshot: Snapshot, supply: Supply, settings: Settings, is_allowed: np.ndarray, kept: np.ndarray
+) -> tuple[np.ndarray, str]:
+    """Return the numbers that may be proposed, and a note on what rules kept out."""
     pool = snapshot.pool
+    is_included = is_allowed.copy()
     is_included[kept - 1] = True
     numbers = np.flatnonzero(snapshot.eligible & is_included) + 1
     is_ruled_out = supply.vetting.ruled_out(numbers, settings.linkage) & ~np.isin(numbers, kept)
@@ -174,17 +169,16 @@ def _open_candidates(
             f"No {pool.noun} is left to propose: each is measured, pending, failed or ruled out.",
             f"Cancel what will not be made, lift a ban, or add to the pool. {rules_note}".strip(),
         )
-    return numbers, kept, rules_note
+    return numbers, rules_note
 
 
-def _allowed_by_options(snapshot: Snapshot, settings: Settings) -> np.ndarray:
+def _allowed_by_options(snapshot: Snapshot, settings: Settings, left_out: np.ndarray) -> np.ndarray:
     """Return a (size,) mask of the candidates that the round's options allow, whatever their state."""
     pool = snapshot.pool
     is_included = pool.of_linkages(settings.linkage or [*pool.problem.linkages, DRAWN])
     if settings.novel_only:
         is_included &= ~is_published(snapshot)
     is_included &= within_pore_limits(pool, pool.numbers, settings.min_pore, settings.max_pore)
-    _, left_out = _kept_and_left_out(snapshot, settings)
     is_included[left_out - 1] = False
     return is_included
 
