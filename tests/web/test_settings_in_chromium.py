@@ -1,6 +1,7 @@
 """Settings, starting and restoring, as two people meet them in Chromium. All values are made up."""
 
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from bench import dump, write
@@ -172,6 +173,18 @@ def test_a_second_start_is_told_and_bottles_are_typed_found_and_unticked(empty, 
     ana.get_by_role("link", name="send it again").click()
     expect(ana.locator("h1")).to_have_text("What is on your shelf?")
     expect(ana.get_by_text("An inventory, with a column")).to_be_visible()
+
+
+def test_a_file_chosen_before_the_script_has_loaded_is_still_sent(lab, people):
+    ana, _ = people
+    held = []
+    ana.route("**/static/site.js", lambda route: held.append(route))
+    with ana.expect_request("**/static/site.js"):
+        ana.goto(urljoin(ana.url, "/settings/copies"), wait_until="commit")
+    ana.get_by_label("A backup to restore").set_input_files("monomers.csv")
+    held[0].continue_()
+    ana.unroute("**/static/site.js")
+    expect(ana.get_by_role("alert")).to_contain_text("monomers.csv is not a backup")
 
 
 def test_a_backup_is_restored_while_another_person_is_typing(lab, people):

@@ -30,6 +30,12 @@ document.addEventListener("change", ({ target }) => {
   if (target.form?.elements.form?.value === "how") document.querySelector("[data-confirms]")?.setAttribute("disabled", "");
 });
 
+// A file may be chosen before this script has loaded. One that Back has put there again was sent already.
+if (performance.getEntriesByType("navigation")[0]?.type === "navigate") {
+  const chosen = [...document.querySelectorAll("[type=file][data-submits]")].find((input) => input.files.length);
+  chosen?.form.requestSubmit();
+}
+
 // A large import takes a while to store. A download leaves the page where it is, so only changes are marked.
 document.addEventListener("submit", ({ target }) => target.method === "post" && target.setAttribute("aria-busy", "true"));
 addEventListener("pageshow", () => document.querySelectorAll("[aria-busy]").forEach((form) => form.removeAttribute("aria-busy")));
