@@ -19,27 +19,29 @@ expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
-def tabs():
-    """Two people's tabs, the second on a phone. Drawing the molecules would take most of the time."""
-    with chromium() as browser:
-        both = watched(browser), watched(browser, **PHONE)
-        for tab in both:
-            tab.route("**/structure.svg*", lambda route: route.fulfill(status=204))
-        yield both
+def browser():
+    with chromium() as found:
+        yield found
 
 
 @pytest.fixture
-def people(empty, tabs):
-    """Ana and Bo, at the server of this folder."""
+def people(empty, browser):
+    """Ana and Bo, at the server of this folder. Bo is on a phone."""
     with in_process() as link:
+        tabs = watched(browser), watched(browser, **PHONE)
         for tab, name in zip(tabs, ("Ana", "Bo"), strict=True):
+            # Drawing the molecules would take most of the time.
+            tab.route("**/structure.svg*", lambda route: route.fulfill(status=204))
             tab.home = link.split("?")[0]
             tab.goto(link.replace("?", "who?"))
             tab.get_by_label("Your name").fill(name)
             press(tab, "Save")
         yield tabs
+        # A tab that outlived its server would report the requests that were cut off.
         for tab in tabs:
-            assert [problem for problem in tab.problems if "status of 4" not in problem] == []
+            tab.close()
+    for tab in tabs:
+        assert [problem for problem in tab.problems if "status of 4" not in problem] == []
 
 
 def visit(address, *tabs):
