@@ -20,7 +20,7 @@ from coflab.chem.linking.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
 from coflab.domain.reactions import read_reaction
 from coflab.domain.recipes import SCREEN_SIZE, USUAL_NAME
-from coflab.loop.round_settings import Settings
+from coflab.loop.round_settings import BATCH_SIZE, Settings
 from coflab.loop.state.transactions import Transactions, start
 from coflab.progress import Track, untracked
 from coflab.results import Result, as_frame, field_as_frame
@@ -126,7 +126,7 @@ class Campaign:
 
     def propose(
         self,
-        n: int = Settings.n,
+        n: int | None = None,
         seed: int | None = None,
         *,
         dry_run: bool = False,
@@ -152,7 +152,7 @@ class Campaign:
         """Retrain the model, choose `n` candidates to make next, and store them as a new round.
 
         Args:
-            n: How many candidates to propose.
+            n: How many candidates to propose, by default 8.
             seed: The same campaign and seed give the same batch.
             dry_run: Return the batch without storing it.
             effort: Instead of `n`, spend the effort of this many full experiments on those and on quick
@@ -1081,7 +1081,7 @@ class Campaign:
         known: Sequence[str] = (),
         ranges: declaration.Ranges | None = None,
         maximize: bool = True,
-        n: int = Settings.n,
+        n: int = BATCH_SIZE,
         rounds: int = 7,
         seeds: int = 10,
         first_seed: int = 0,

@@ -10,7 +10,7 @@ from coflab.campaign import Campaign
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.commands.context import Output, Reader
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
-from coflab.loop.round_settings import Help, Settings
+from coflab.loop.round_settings import BATCH_SIZE, Help, Settings
 from coflab.report.terminal import printing
 from coflab.serialising import plain
 from coflab.sheets.values.assay_conditions import parse_fraction
@@ -179,7 +179,7 @@ def replay(
         list[str] | None, Help("A quick test's results and cost; up to three.", metavar="COLUMN=COST")
     ] = None,
     minimize: Annotated[bool, Help("Look for the lowest value.")] = False,
-    n: Annotated[int, Help("Experiments in a round, or their effort.")] = Settings.n,
+    n: Annotated[int, Help("Experiments in a round, or their effort.")] = BATCH_SIZE,
     rounds: Annotated[int, Help("Rounds after the random first one.")] = 7,
     seeds: Annotated[int, Help("How many times to repeat.")] = 10,
     first_seed: Annotated[int, Help("Where the seeds start.")] = 0,

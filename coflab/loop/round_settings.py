@@ -11,6 +11,7 @@ from coflab.chem.linking.linkages import read_linkage
 from coflab.domain.supply import parse_typed_price
 from coflab.errors import LabError
 
+BATCH_SIZE = 8
 BALANCE, BUYING, WHICH = "Balance", "Hard limits on buying", "Which COFs"
 
 
@@ -27,7 +28,7 @@ class Help(NamedTuple):
 class Settings:
     """Retrain, and open a round of `n` candidates. None leaves a choice to the defaults."""
 
-    n: Annotated[int, Help("How many to propose.")] = 8
+    n: Annotated[int | None, Help(f"How many to propose. Default: {BATCH_SIZE}.")] = None
     seed: Annotated[int | None, Help("The same campaign and seed give the same answer.")] = None
     _: KW_ONLY
     dry_run: Annotated[bool, Help("Show what would happen, and store nothing.")] = False
@@ -74,37 +75,42 @@ class Settings:
         str | None, Help("Store the dry run with this code, or say what has changed since.", metavar="CODE")
     ] = None
 
+    @property
+    def size(self) -> int:
+        """The most full experiments that the round can have."""
+        if self.effort is not None:
+            return max(int(self.effort), 1)
+        return BATCH_SIZE if self.n is None else self.n
+
     def checked(self) -> "Settings":
         """Return the settings in their standard form, or refuse one that is out of range."""
 
         def count(value: int | None, what: str, low: int) -> int | None:
             return None if value is None else whole_number(value, what, low, limits.CANDIDATES)
 
-        def size(value: float | None, what: str, high: float = 100) -> float | None:
+        def bounded(value: float | None, what: str, high: float = 100) -> float | None:
             return None if value is None else amount(value, what, high)
 
-        n = whole_number(self.n, "n", 1, limits.BATCH)
-        effort = size(self.effort, "effort", limits.BATCH)
-        if effort is not None:
-            most = max(int(effort), 1)  # The most full experiments that the round can have.
-            if n not in (Settings.n, most) or self.assays is not None:
-                raise LabError("The effort already sets the size of the round.", "Give $effort alone.")
-            n = most
+        effort = bounded(self.effort, "effort", limits.BATCH)
+        if self.n is not None:
+            whole_number(self.n, "n", 1, limits.BATCH)
+        if effort is not None and (self.n not in (None, self.size) or self.assays is not None):
+            raise LabError("The effort already sets the size of the round.", "Give $effort alone.")
         budget = parse_typed_price(self.budget) if isinstance(self.budget, str) else self.budget
         return replace(
             self,
-            n=n,
+            n=int(self.size),
             effort=effort,
             assays=None if self.assays is None else whole_number(self.assays, "assays", 1, limits.BATCH),
             seed=checked_seed(self.seed),
             acquisition=one_of(self.acquisition, "acquisition rule", RULES),
-            explore=size(self.explore, "explore"),
+            explore=bounded(self.explore, "explore"),
             availability_weight=amount(self.availability_weight, "availability_weight", 100),
-            monomer_cost=size(self.monomer_cost, "monomer_cost"),
+            monomer_cost=bounded(self.monomer_cost, "monomer_cost"),
             experiments_left=count(self.experiments_left, "experiments_left", 1),
             in_stock_only=bool(self.in_stock_only),
             max_new_monomers=count(self.max_new_monomers, "max_new_monomers", 0),
-            budget=size(budget, "budget", 1e12),
+            budget=bounded(budget, "budget", 1e12),
             linkage=list(dict.fromkeys(map(read_linkage, several(self.linkage)))) or None,
             novel_only=bool(self.novel_only),
             keep=[*map(str, several(self.keep))] or None,

@@ -23,7 +23,7 @@ from coflab.loop.propose import propose
 from coflab.loop.quick_tests.tiers import tiers
 from coflab.loop.records import record
 from coflab.loop.records.record import Extras
-from coflab.loop.round_settings import Settings
+from coflab.loop.round_settings import BATCH_SIZE, Settings
 from coflab.loop.setup import objective_setup, stock
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING
@@ -132,7 +132,7 @@ def _run_with_plates(
     stock.set_stock(transactions, *SHELF, status="shelf", note="Simulated.")
     test = SimulatedPlates(transactions, lab.true_rate, lab.chance_of_crystals, seed)
     for number in track(range(1, rounds + 2), "Running simulated rounds"):
-        batch = propose.propose(transactions, Settings(seed=seed, effort=Settings.n))
+        batch = propose.propose(transactions, Settings(seed=seed, effort=BATCH_SIZE))
         plates = test.lay_out() if batch.tests else []
         if number <= rounds:
             for plate in plates:

@@ -149,3 +149,9 @@ def test_the_demo_reads_its_plates_and_says_what_it_assumes(empty, monkeypatch):
     assert "are assumptions" in page
     file = write("real.csv", "id,value", "COF-1,5")
     assert "no real results" in empty.refused("import", file, "--tier", "plate", "--db", "demo-quick.db")
+
+
+def test_a_number_beside_another_effort_is_refused(lab):
+    with pytest.raises(LabError, match="already sets the size"):
+        Campaign.open("lab.db").propose(8, effort=4)
+    assert len(lab.json("propose", "--n", 4, "--effort", 4, "--dry-run")) == 4

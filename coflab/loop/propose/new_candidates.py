@@ -33,7 +33,7 @@ def _with_offered(snapshot: Snapshot, settings: Settings) -> tuple[Snapshot, Gro
     # Every imine pair has an id from the start. Other linkages get theirs when first proposed.
     linkages = settings.linkage or [name for name in snapshot.problem.linkages if route_of(name) != IMINE]
     if not linkages:
-        return with_points(snapshot, settings.seed, settings.n)
+        return with_points(snapshot, settings.seed, settings.size)
     growth = snapshot.pool.growing.with_linkages(linkages)
     return snapshot.grown(growth) if growth else snapshot, growth
 

@@ -72,7 +72,7 @@ class Offer:
         can_start_today = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
         sourcing = Effort(
             purchases,
-            size=settings.n,
+            size=settings.size,
             weight=weight,
             trouble=feasibility.trouble(supply.ease),
             unpublished=supply.unpublished,

@@ -79,7 +79,7 @@ def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
     """Return the default weight on the sd, by the schedule in acquisition/exploring.py."""
     snapshot = forecast.snapshot
     left = settings.experiments_left
-    to_come = exploring.still_to_come(len(snapshot.started), settings.n, left)
+    to_come = exploring.still_to_come(len(snapshot.started), settings.size, left)
     if settings.acquisition == HYPERVOLUME:
         return FRONT_WEIGHT * (1.0 if left is None else exploring.patience(to_come))
     distance = skew = 0.0
@@ -122,12 +122,12 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     price = partial(
         Offer.of, forecast, settings, supply, numbers[shortlisted], purchases.among(shortlisted), numbers
     )
-    for _ in forecast.track([settings.n], "Choosing the batch"):  # It runs once, to show progress.
+    for _ in forecast.track([settings.size], "Choosing the batch"):  # It runs once, to show progress.
         offer, picks = _price_and_acquire(price, snapshot, kept, is_searched=len(shortlisted) < len(numbers))
         spending = Spending(len(picks), [], [])
         if settings.effort is not None:
             spending = spend(offer, supply, [pick.index for pick in picks], len(kept), is_allowed)
-    is_short = len(picks) < settings.n and not spending.tests
+    is_short = len(picks) < settings.size and not spending.tests
     picks = picks[: spending.experiments]
     if not (picks or spending.tests):
         raise LabError("That effort is too little for anything worth doing.", "Raise $effort.")
@@ -139,7 +139,7 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     if len(shortlisted) < len(numbers):
         notes.append(caveat(forecast, len(numbers)))
     if is_short:
-        few = f"Only {len(picks)} of the {settings.n} asked for"
+        few = f"Only {len(picks)} of the {settings.size} asked for"
         if len(picks) == len(open_numbers):
             notes.append(f"{few} are left to propose. {rules_note}".strip())
         else:
@@ -193,7 +193,7 @@ def _kept_and_left_out(snapshot: Snapshot, settings: Settings) -> tuple[np.ndarr
             left_out.append(pool.find(typed))
     if settings.effort is not None and len(kept) > settings.effort:
         raise LabError("Each that is kept takes a full experiment.", "Raise $effort, or give fewer to $keep.")
-    if len(kept) > settings.n or set(kept) & set(left_out):
+    if len(kept) > settings.size or set(kept) & set(left_out):
         raise LabError("Those cannot all be kept.", "Raise $n, or give fewer to $keep or $without.")
     for number in kept:
         if not snapshot.eligible[number - 1]:
@@ -245,7 +245,7 @@ def contenders(
         found = np.concatenate(
             [random.choice(group, min(len(group), RANDOM_DRAW), replace=False) for group in groups]
         )
-    return np.union1d(found, _cheap_corner(purchases, found, settings.n) if purchases.limited else found)
+    return np.union1d(found, _cheap_corner(purchases, found, settings.size) if purchases.limited else found)
 
 
 def _by_purchase(purchases: Purchases, late: np.ndarray) -> list[np.ndarray]:
@@ -309,7 +309,7 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     if not offer.forecast.ready:
         pending |= snapshot.measured | snapshot.failed
     pending |= {*offer.numbers[kept].tolist()}
-    n = offer.settings.n - len(kept)
+    n = offer.settings.size - len(kept)
 
     def best_of(subset: np.ndarray) -> list[Pick]:
         subset = subset[~np.isin(subset, kept)]
@@ -324,7 +324,7 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     picks = best_of(np.arange(len(offer.numbers))) if n else []
     if len(picks) < min(n, len(offer.numbers)):
         # The best picks used up the limits too soon, so try the order that leaves the most room.
-        roomiest = offer.sourcing.purchases.roomiest(offer.settings.n, offer.merit, kept)
+        roomiest = offer.sourcing.purchases.roomiest(offer.settings.size, offer.merit, kept)
         if len(roomiest) > len(picks):
             picks = max(best_of(roomiest), picks, key=len)
     return [Pick(index, mean=math.nan, sd=math.nan, score=math.nan) for index in kept] + picks

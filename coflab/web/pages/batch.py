@@ -22,7 +22,7 @@ from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.loop.outputs.round_outputs import Batch, Chosen
 from coflab.loop.propose import drafts
-from coflab.loop.round_settings import Settings
+from coflab.loop.round_settings import BATCH_SIZE, Settings
 from coflab.report import quick_phrases
 from coflab.web import forms, site
 from coflab.web.site import Outcome
@@ -63,7 +63,7 @@ def _listed(name: str) -> list[str]:
     return list(dict.fromkeys(filter(None, request.args.getlist(name))))
 
 
-def _size() -> tuple[int, float | None]:
+def _size() -> tuple[int | None, float | None]:
     """Return the number of full experiments to ask for, and the effort if that is to set the size instead."""
     if "n" in request.args or not site.campaign().transactions.read().tiers:
         n = forms.whole("n")
@@ -71,8 +71,8 @@ def _size() -> tuple[int, float | None]:
         n = forms.whole("effort")
     else:
         effort = forms.number("effort")
-        return Settings.n, Settings.n if effort is None else effort
-    return Settings.n if n is None else n, None
+        return None, BATCH_SIZE if effort is None else effort
+    return n, None
 
 
 def _settings() -> Settings:
