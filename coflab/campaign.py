@@ -459,7 +459,10 @@ class Campaign:
 
         snapshot = self.transactions.read()
         result = report(snapshot, round)
-        chosen = [cofs] if isinstance(cofs, int) else several(cofs)
+        if isinstance(cofs, int):
+            chosen = [cofs]
+        else:
+            chosen = several(cofs)
         if html is not None or figures is not None or chosen:
             from coflab.report.html.publishing import publish
 
@@ -775,7 +778,10 @@ class Campaign:
         result = self.history_typed(
             id, all=all, source=source, controls=controls, properties=properties, tier=tier, find=find
         )
-        columns = AUDIT_COLUMNS if isinstance(result, Audit) else HISTORY_COLUMNS
+        if isinstance(result, Audit):
+            columns = AUDIT_COLUMNS
+        else:
+            columns = HISTORY_COLUMNS
         return as_frame(result.entries, result.about, columns)
 
     def amend(

@@ -34,7 +34,10 @@ def as_frame(items: Sequence[object], about: object = None, columns: Sequence[st
     import pandas as pd
 
     rows = plain(items)
-    frame = pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(columns))
+    if rows:
+        frame = pd.DataFrame(rows)
+    else:
+        frame = pd.DataFrame(columns=list(columns))
     for column in frame.columns:
         # Missing text or counts stay None, as in the JSON. pandas would make them NaN, and the counts floats.
         if frame[column].hasnans and not any(isinstance(row.get(column), float) for row in rows):

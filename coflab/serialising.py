@@ -24,7 +24,9 @@ def plain(value: object) -> Any:
     flat: dict[str, Any] = {}
     for name, is_inline in _shown(value.__class__):
         part = plain(getattr(value, name))
-        for key, item in (part or {}).items() if is_inline else [(name, part)]:
+        if not is_inline:
+            part = {name: part}
+        for key, item in (part or {}).items():
             # A None must not overwrite a pool's column of the same name.
             if item is not None or key not in flat:
                 flat[key] = item

@@ -41,13 +41,16 @@ def scale(pool: Pool) -> Scale:
 def about(snapshot: Snapshot) -> About:
     """Return the facts that describe the campaign as a whole."""
     pool, problem = snapshot.pool, snapshot.problem
+    conditions = None
+    if problem.conditions:
+        conditions = str(snapshot.standard)
     return About(
         **vars(scale(pool)),
         campaign=pool.setup.identity,
         library=pool.setup.library,
         molecules={role: len(monomers) for role, monomers in pool.by_role.items() if role != UNIT},
         maximize=problem.objective.maximize,
-        conditions=str(snapshot.standard) if problem.conditions else None,
+        conditions=conditions,
     )
 
 
@@ -56,64 +59,81 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
     change = snapshot.changes[snapshot.first_change(record)]
     sample = record.sample
     proposal = snapshot.proposals.get(record.proposal or 0)
-    measured = Measured()
-    edges = setback = trait = quick = made = None
     is_own = (proposal is None or proposal.own) and record.number not in snapshot.asked
+    finding = str(record)
+    measured = Measured()
+    edges = setback = trait = quick = made = origin = setting = None
     match record:
         case Measurement():
-            control = snapshot.control(record) or None
-            measured = Measured(
-                value=record.value,
-                bound=record.bound,
-                error=record.error,
-                cycle=record.cycle,
-                assay=record.assay,
-                control=control,
-            )
-            if snapshot.slips and record in snapshot.slips:
-                measured = replace(measured, slip="held" if snapshot.is_held(record) else "believed")
+            measured = _measured(snapshot, record)
         case BandEdges():
             edges = Edges(record.cb, record.vb, record.gap, record.computed)
         case Property():
             trait = PropertyValue(record.quantity, record.value, record.unit, record.wavelength)
         case QuickTest():
             tier = snapshot.tiers.get(record.tier)
-            quick = Quick(record.tier, record.value, record.bound, tier.unit if tier else "")
+            unit = tier.unit if tier else ""
+            quick = Quick(record.tier, record.value, record.bound, unit)
             is_own = proposal_of(snapshot, record) is None
+            if record.value is not None:
+                finding = f"{record} {unit}".rstrip()
         case Synthesis():
-            made = Made(record.recipe, None if record.grade is None else GRADES[record.grade], record.reason)
+            grade = None
+            if record.grade is not None:
+                grade = GRADES[record.grade]
+            made = Made(record.recipe, grade, record.reason)
         case FailedSynthesis():
-            made = Made(record.recipe, None) if record.recipe else None
-            setback = Setback(
-                outcome_of(Failure(record.reason, record.chemical)), record.reason, record.chemical
-            )
+            if record.recipe:
+                made = Made(record.recipe, None)
+            outcome = outcome_of(Failure(record.reason, record.chemical))
+            setback = Setback(outcome, record.reason, record.chemical)
+    if sample.source:
+        origin = Origin(sample.source, sample.doi, sample.unit)
+    if snapshot.problem.conditions:
+        setting = record.conditions
+    # The prediction was of a first cycle under the standard conditions, and says nothing of other records.
+    predicted_by = proposal if snapshot.counts(record) else None
     return Entry(
         candidate=snapshot.pool.subject(sample),
         record=record.number,
         kind=record.kind,
-        finding=f"{record} {quick.quick_unit}".rstrip()
-        if quick and quick.quick_value is not None
-        else str(record),
+        finding=finding,
         measured=measured,
         edges=edges,
         setback=setback,
         trait=trait,
         quick=quick,
         made=made,
-        origin=Origin(sample.source, sample.doi, sample.unit) if sample.source else None,
+        origin=origin,
         round=record.round,
         own=is_own,
-        prediction=prediction(proposal if snapshot.counts(record) else None),
+        prediction=prediction(predicted_by),
         sample=sample.name,
         conditions=str(record.conditions),
         standard=snapshot.is_standard(record.conditions),
-        setting=record.conditions if snapshot.problem.conditions else None,
+        setting=setting,
         note=record.note,
         by=record.made_by or change.who,
         recorded=change.at,
         measured_on=record.date,
         version=len(snapshot.versions[record.number]),
         scale=scale(snapshot.pool),
+    )
+
+
+def _measured(snapshot: Snapshot, run: Measurement) -> Measured:
+    slip = None
+    if snapshot.slips and run in snapshot.slips:
+        is_held = snapshot.is_held(run)
+        slip = "held" if is_held else "believed"
+    return Measured(
+        value=run.value,
+        bound=run.bound,
+        error=run.error,
+        cycle=run.cycle,
+        assay=run.assay,
+        control=snapshot.control(run) or None,
+        slip=slip,
     )
 
 
@@ -126,15 +146,20 @@ def unusual(snapshot: Snapshot, record: Record) -> str:
 
 def prediction(proposal: Proposal | Task | None) -> Prediction:
     """Return the prediction that was stored with a proposal, or an empty one if there is no proposal."""
-    return Prediction(proposal.predicted, proposal.low, proposal.high) if proposal else Prediction()
+    if proposal:
+        return Prediction(proposal.predicted, proposal.low, proposal.high)
+    return Prediction()
 
 
 def proposed(pool: Pool, proposal: Proposal | Task) -> Proposed:
     """Return a stored proposal or task, with its candidate described."""
+    availability = None
+    if isinstance(proposal, Proposal):
+        availability = proposal.availability
     return Proposed(
         candidate=pool.candidate(proposal.candidate),
         prediction=prediction(proposal),
-        availability=proposal.availability if isinstance(proposal, Proposal) else None,
+        availability=availability,
         reason=proposal.reason,
         round=proposal.round,
         simulated=pool.setup.simulated,

@@ -84,36 +84,45 @@ class Settings:
 
     def checked(self) -> "Settings":
         """Return the settings in their standard form, or refuse one that is out of range."""
-
-        def count(value: int | None, what: str, low: int) -> int | None:
-            return None if value is None else whole_number(value, what, low, limits.CANDIDATES)
-
-        def bounded(value: float | None, what: str, high: float = 100) -> float | None:
-            return None if value is None else amount(value, what, high)
-
-        effort = bounded(self.effort, "effort", limits.BATCH)
-        if self.n is not None:
-            whole_number(self.n, "n", 1, limits.BATCH)
-        if effort is not None and (self.n not in (None, self.size) or self.assays is not None):
+        effort = _optional_amount(self.effort, "effort", limits.BATCH)
+        n = _optional_count(self.n, "n", 1, limits.BATCH)
+        if effort is not None and (n not in (None, self.size) or self.assays is not None):
             raise LabError("The effort already sets the size of the round.", "Give $effort alone.")
-        budget = parse_typed_price(self.budget) if isinstance(self.budget, str) else self.budget
+        budget = self.budget
+        if isinstance(budget, str):
+            budget = parse_typed_price(budget)
+        accept = self.accept
+        if accept is not None:
+            accept = str(accept).strip().lower()
         return replace(
             self,
             n=int(self.size),
             effort=effort,
-            assays=None if self.assays is None else whole_number(self.assays, "assays", 1, limits.BATCH),
+            assays=_optional_count(self.assays, "assays", 1, limits.BATCH),
             seed=checked_seed(self.seed),
             acquisition=one_of(self.acquisition, "acquisition rule", RULES),
-            explore=bounded(self.explore, "explore"),
+            explore=_optional_amount(self.explore, "explore"),
             availability_weight=amount(self.availability_weight, "availability_weight", 100),
-            monomer_cost=bounded(self.monomer_cost, "monomer_cost"),
-            experiments_left=count(self.experiments_left, "experiments_left", 1),
+            monomer_cost=_optional_amount(self.monomer_cost, "monomer_cost"),
+            experiments_left=_optional_count(self.experiments_left, "experiments_left", 1),
             in_stock_only=bool(self.in_stock_only),
-            max_new_monomers=count(self.max_new_monomers, "max_new_monomers", 0),
-            budget=bounded(budget, "budget", 1e12),
+            max_new_monomers=_optional_count(self.max_new_monomers, "max_new_monomers", 0),
+            budget=_optional_amount(budget, "budget", 1e12),
             linkage=list(dict.fromkeys(map(read_linkage, several(self.linkage)))) or None,
             novel_only=bool(self.novel_only),
-            keep=[*map(str, several(self.keep))] or None,
-            without=[*map(str, several(self.without))] or None,
-            accept=None if self.accept is None else str(self.accept).strip().lower(),
+            keep=[str(id) for id in several(self.keep)] or None,
+            without=[str(id) for id in several(self.without)] or None,
+            accept=accept,
         )
+
+
+def _optional_count(value: int | None, option: str, low: int, high: int = limits.CANDIDATES) -> int | None:
+    if value is None:
+        return None
+    return whole_number(value, option, low, high)
+
+
+def _optional_amount(value: float | None, option: str, high: float = 100) -> float | None:
+    if value is None:
+        return None
+    return amount(value, option, high)

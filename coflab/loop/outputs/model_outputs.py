@@ -129,7 +129,9 @@ class Feature:
     where: Hidden[str] = ""  # The component as a sentence names it, if that is worth saying.
 
     def __str__(self) -> str:
-        return f"{self.label} in the {self.where}" if self.where else self.label
+        if self.where:
+            return f"{self.label} in the {self.where}"
+        return self.label
 
     @property
     def is_structural(self) -> bool:

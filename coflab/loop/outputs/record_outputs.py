@@ -362,7 +362,8 @@ class Fitted:
     high: float | None
 
     def __str__(self) -> str:
-        return f"A = {self.slope:.5g} × µM {'−' if self.intercept < 0 else '+'} {abs(self.intercept):.4g}"
+        sign = "−" if self.intercept < 0 else "+"
+        return f"A = {self.slope:.5g} × µM {sign} {abs(self.intercept):.4g}"
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ class Peak:
     def index(self) -> str:
         """The Miller indices as papers write them, with spaces only where they would run together."""
         is_plain = all(0 <= number <= 9 for number in self.hkl)
-        return ("" if is_plain else " ").join(map(str, self.hkl))
+        separator = "" if is_plain else " "
+        return separator.join(map(str, self.hkl))
 
 
 @dataclass(frozen=True)

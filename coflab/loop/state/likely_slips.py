@@ -158,7 +158,9 @@ def _too_high(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float,
     """Return a slip if a rate leads by too much. It may lead by more if few peers had its conditions."""
     is_extreme = value > EXTREME * usual[1]
     if not peers.count:
-        return Slip(is_held=True, beside=usual[1], against=USUAL) if is_extreme else None
+        if not is_extreme:
+            return None
+        return Slip(is_held=True, beside=usual[1], against=USUAL)
     lead: float
     if is_extreme:
         lead = EXTREME_LEAD
@@ -166,20 +168,26 @@ def _too_high(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float,
         lead = HIGH_LEAD_OVER_FEW if are_few else HIGH_LEAD
     else:
         lead = math.inf if are_few else USUAL_LEAD
-    return Slip(is_held=True, beside=peers.highest, against=NEAREST) if value > lead * peers.highest else None
+    if value > lead * peers.highest:
+        return Slip(is_held=True, beside=peers.highest, against=NEAREST)
+    return None
 
 
 def _too_low(value: float, peers: _Peers, *, are_few: bool, usual: tuple[float, float]) -> Slip | None:
     """Return a slip if a rate would fit in better were it in mmol."""
     if not peers.count:
-        return Slip(is_held=False, beside=usual[0], against=USUAL) if is_small(value, usual) else None
+        if not is_small(value, usual):
+            return None
+        return Slip(is_held=False, beside=usual[0], against=USUAL)
     if value < usual[0]:
         looks_like_mmol = value * UNUSUALLY_LOW < peers.typical
     elif are_few and not is_small(value, usual):
         looks_like_mmol = False
     else:
         looks_like_mmol = value * USUALLY_LOW < peers.typical and value * SLIP < AGREEMENT * peers.highest
-    return Slip(is_held=False, beside=peers.typical, against=TYPICAL) if looks_like_mmol else None
+    if not looks_like_mmol:
+        return None
+    return Slip(is_held=False, beside=peers.typical, against=TYPICAL)
 
 
 def is_small(value: float, usual: tuple[float, float]) -> bool:
@@ -195,7 +203,10 @@ def _typical_first(rates: list[Value], usual: tuple[float, float]) -> list[Value
     if len(rates) == 1:
         return rates
     ordinary = [rate.value for rate in rates if rate.value <= usual[1] and not is_small(rate.value, usual)]
-    middle = median_low(ordinary) if ordinary else math.sqrt(usual[0] * usual[1])
+    if ordinary:
+        middle = median_low(ordinary)
+    else:
+        middle = math.sqrt(usual[0] * usual[1])
     return sorted(rates, key=lambda rate: abs(math.log(rate.value) - math.log(middle)))
 
 

@@ -21,7 +21,9 @@ class Drift(NamedTuple):
         return (value - self.offset) / self.factor
 
     def __str__(self) -> str:
-        return f"{self.offset:+.3g}" if self.offset else f"× {self.factor:.2f}"
+        if self.offset:
+            return f"{self.offset:+.3g}"
+        return f"× {self.factor:.2f}"
 
 
 def wells_of(snapshot: Snapshot, tier: str) -> list[Well]:
@@ -33,8 +35,12 @@ def wells_of(snapshot: Snapshot, tier: str) -> list[Well]:
 def result_of(snapshot: Snapshot, well: Well) -> QuickTest | None:
     """Return the latest version of the record of a well, which may be retracted, if it has one."""
     reading = snapshot.readings.get((well.plate, well.well))
-    record = snapshot.versions[reading.record][-1] if reading and reading.record else None
-    return record if isinstance(record, QuickTest) else None
+    if not (reading and reading.record):
+        return None
+    record = snapshot.versions[reading.record][-1]
+    if not isinstance(record, QuickTest):
+        return None
+    return record
 
 
 def waiting_wells(snapshot: Snapshot, tier: str) -> list[Well]:
@@ -62,7 +68,9 @@ def drifts(snapshot: Snapshot, tier: str) -> dict[int, Drift]:
     """
     readings = []
     for well in wells_of(snapshot, tier):
-        test = result_of(snapshot, well) if well.role == REFERENCE else None
+        if well.role != REFERENCE:
+            continue
+        test = result_of(snapshot, well)
         if test and not (test.retracted or test.bound) and test.value is not None:
             readings.append((well.plate, test.sample.candidate or 0, test.value))
     if not readings:
@@ -94,7 +102,10 @@ def _plate_effects(readings: list[tuple[int, int, float]]) -> dict[int, float]:
     if not rank or not effects.any():
         return {}
     spare = len(values) - len(references) - rank
-    scatter = ((values - design @ effects) ** 2).sum() / spare if spare else 0.0
+    if spare:
+        scatter = ((values - design @ effects) ** 2).sum() / spare
+    else:
+        scatter = 0.0
     noise = scatter * np.trace(np.linalg.pinv(design.T @ design, rcond=1e-9))
     kept = max(1 - noise / (effects**2).sum(), 0.0)
     is_compared = np.abs(design).sum(axis=0) > 1e-9

@@ -16,8 +16,11 @@ def within_pore_limits(
     if min_pore is None and max_pore is None:
         return np.ones(len(numbers), dtype=bool)
     pool.problem.need_frameworks("pores")
-    low = 0 if min_pore is None else _checked(min_pore, "min_pore")
-    high = WIDEST_PORE if max_pore is None else _checked(max_pore, "max_pore")
+    low, high = 0.0, float(WIDEST_PORE)
+    if min_pore is not None:
+        low = _checked(min_pore, "min_pore")
+    if max_pore is not None:
+        high = _checked(max_pore, "max_pore")
     if low > high:
         raise LabError(
             f"No pore is at least {low:g} nm and at most {high:g} nm.", "Swap $min_pore and $max_pore."

@@ -30,10 +30,12 @@ def publications(snapshot: Snapshot, number: int) -> list[Publication]:
     """
     making, listed = snapshot.pool.making(number), listed_outside(snapshot)
     own = listed.get(number, [])
+    if not (making and making.published):
+        return list(own)
+    indexed = making.published
     cited = {paper.doi.casefold() for paper in own if paper.doi}
-    indexed = making.published if making else []
     dois = {(paper.doi or "").casefold() for paper in indexed}
-    rows = (paper for papers in listed.values() for paper in papers) if indexed else ()
+    rows = (paper for papers in listed.values() for paper in papers)
     named = {_name_in_paper(paper) for paper in rows if (paper.doi or "").casefold() in dois}
     return own + [
         paper

@@ -27,7 +27,10 @@ def find_tier(snapshot: Snapshot, name: object) -> Tier:
     tiers = [tier for tier in snapshot.tiers.values() if name is None or is_called(tier, str(name))]
     if len(tiers) == 1:
         return tiers[0]
-    cause = "There are several tiers." if name is None else f"There is no tier called {quoted(str(name))}."
+    if name is None:
+        cause = "There are several tiers."
+    else:
+        cause = f"There is no tier called {quoted(str(name))}."
     raise LabError(cause, f"Give $tier one of: {', '.join(snapshot.tiers)}.")
 
 
@@ -51,7 +54,10 @@ def quick_values(snapshot: Snapshot, tier: str) -> list[QuickValue]:
     for test in quick_results(snapshot, tier):
         if test.value is not None:
             drift = corrections.get(plates.get(test.number, 0), Drift())
-            value = test.value / 2 if test.bound and test.value > 0 else test.value
+            if test.bound and test.value > 0:
+                value = test.value / 2
+            else:
+                value = test.value
             values.append(QuickValue(test.sample.candidate or 0, drift.corrected(value)))
     return values
 
@@ -98,11 +104,12 @@ def _has_lapsed(snapshot: Snapshot, proposal: QuickProposal) -> bool:
 
 def proposal_of(snapshot: Snapshot, test: QuickTest) -> QuickProposal | None:
     """Return the latest proposal of this test that came before its result, if a round asked for it."""
-    stored = snapshot.first_change(test) if test.number in snapshot.versions else len(snapshot.changes) + 1
+    if test.number in snapshot.versions:
+        stored = snapshot.first_change(test)
+    else:
+        stored = snapshot.next_change
     for proposal in reversed(snapshot.quick_proposals):
-        if (proposal.candidate, proposal.tier) == (
-            test.sample.candidate,
-            test.tier,
-        ) and proposal.change < stored:
+        is_same_test = proposal.candidate == test.sample.candidate and proposal.tier == test.tier
+        if is_same_test and proposal.change < stored:
             return proposal
     return None

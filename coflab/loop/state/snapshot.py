@@ -53,8 +53,10 @@ class Snapshot:
         self.stock = {key: entry for key, entry in stock.items() if not entry.removed}
         self.revision = store.revision()
         self.claims = {row.candidate: row for row in store.read(rows.Claim)}
-        horizons = store.read(rows.ExperimentPlan)
-        self.planned = horizons[-1].experiments if horizons else None
+        plans = store.read(rows.ExperimentPlan)
+        self.planned: int | None = None
+        if plans:
+            self.planned = plans[-1].experiments
         self.tasks = store.read(rows.Task)
         self.dropped = {row.task for row in store.read(rows.DroppedTask)}
         tiers = {row.name: row for row in store.read(rows.Tier)}
@@ -113,7 +115,10 @@ class Snapshot:
         later.versions = dict(self.versions)
         change = self.next_change
         for record in new:
-            version = record if record.change == change else replace(record, change=change)
+            if record.change == change:
+                version = record
+            else:
+                version = replace(record, change=change)
             later.versions[record.number] = [*self.versions.get(record.number, []), version]
         later._confirmed = self._confirmed | {(record.number, record.value) for record in confirmed}
         return later
@@ -184,20 +189,23 @@ class Snapshot:
         # Settings go by number, which is many times quicker to compare.
         settings: dict[Conditions, int] = {}
         setting_of = cache(lambda stated: settings.setdefault(replace(stated, loading=None), len(settings)))
-        values = [
-            Value(
-                number=run.number,
-                value=0.0 if run.bound else run.value,
-                material=run.sample.candidate or run.sample.structure,
-                entry=self._entered(run),
-                source=run.sample.source,
-                # Another lab's rows have too many set-ups for each to be a yardstick.
-                setting=None if run.sample.source else setting_of(run.conditions),
-                cycle=run.cycle,
-                is_confirmed=(run.number, run.value) in self._confirmed,
+        values = []
+        for run in self._runs:
+            setting = None  # Another lab's rows have too many set-ups for each to be a yardstick.
+            if not run.sample.source:
+                setting = setting_of(run.conditions)
+            values.append(
+                Value(
+                    number=run.number,
+                    value=0.0 if run.bound else run.value,
+                    material=run.sample.candidate or run.sample.structure,
+                    entry=self._entered(run),
+                    source=run.sample.source,
+                    setting=setting,
+                    cycle=run.cycle,
+                    is_confirmed=(run.number, run.value) in self._confirmed,
+                )
             )
-            for run in self._runs
-        ]
         if usual := self.problem.quantity.usual:
             found = among_rates(values, usual)
         else:
@@ -233,7 +241,9 @@ class Snapshot:
             return "not a candidate"
         reaction = self.problem.reaction
         control = reaction.control(record.conditions)
-        return "" if control and control == reaction.control(self.standard) else control
+        if control and control == reaction.control(self.standard):
+            return ""
+        return control
 
     def counts(self, record: Record) -> TypeGuard[Measurement]:
         """Return whether a record says how good a candidate is: our own first cycle, under the standard."""
@@ -309,7 +319,9 @@ class Snapshot:
         }
         poor = graded - {record.sample.name.casefold() for record in crystals}
         assayed = {record.sample.name.casefold() for record in records if self.counts(record)}
-        return crystals[-1].sample if assayed <= poor else None
+        if assayed <= poor:
+            return crystals[-1].sample
+        return None
 
     @cached_property
     def latest_proposal(self) -> dict[int, Proposal]:
@@ -405,8 +417,10 @@ class Snapshot:
         """
         if not record.sample.source:
             proposal = self.latest_proposal.get(record.sample.candidate or 0)
-            placing["round"] = proposal.round if proposal else self.round
-            placing["proposal"] = proposal.id if proposal else None
+            if proposal:
+                placing.update(round=proposal.round, proposal=proposal.id)
+            else:
+                placing.update(round=self.round, proposal=None)
             if isinstance(record, Measurement):
                 placing["standard"] = self.counts(record)
         return replace(record, number=number, **placing)
@@ -414,15 +428,18 @@ class Snapshot:
     def judged(self, record: Kind, **changes: Any) -> Kind:
         """Return `record` with `changes`, and marked as being under today's standard or not."""
         record = replace(record, **changes)
-        return replace(record, standard=self.counts(record)) if isinstance(record, Measurement) else record
+        if isinstance(record, Measurement):
+            return replace(record, standard=self.counts(record))
+        return record
 
     def mean(self, records: list[Measurement]) -> Mean:
         """Return the mean of one candidate's values. It is an upper limit if any of them is."""
         number = records[0].sample.candidate or 0
+        is_limit = any(record.bound for record in records)
         return Mean(
             candidate=self.pool.candidate(number),
             value=fmean(record.value for record in records),
-            bound="<" if any(record.bound for record in records) else None,
+            bound="<" if is_limit else None,
             count=len(records),
             number=number,
             decay=self._decay(number),
@@ -504,7 +521,9 @@ class Snapshot:
             return self.pool.never_proposed
         if self.unobtainable[number - 1]:
             return "unavailable"
-        return "open" if self.eligible[number - 1] else "twin"
+        if self.eligible[number - 1]:
+            return "open"
+        return "twin"
 
     def states(self, numbers: np.ndarray) -> np.ndarray:
         """Return the (n,) `state` of each candidate."""

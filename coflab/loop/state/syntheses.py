@@ -96,4 +96,6 @@ def _grade(failure: FailedSynthesis) -> int:
     """Grade a failure. A solid that is not the framework counts as amorphous, whatever else it is."""
     if outcome_of(Failure(failure.reason, chemical=True)) == GRADES[NO_SOLID]:
         return NO_SOLID
-    return POOR if grade_of(failure.reason) == POOR else AMORPHOUS
+    if grade_of(failure.reason) == POOR:
+        return POOR
+    return AMORPHOUS

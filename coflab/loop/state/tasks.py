@@ -48,16 +48,17 @@ def listed_values(key: str, words: Sequence[str]) -> list[str]:
     """Return the separate values of the condition `key`, where any of the `words` may be a list of them."""
     if key == "other":  # Semicolons separate the parts of one value.
         return list(words)
-    split = split_lights if key == "light" else split_list
-    return [value for word in words for value in split(word)]
+    if key == "light":
+        return [value for word in words for value in split_lights(word)]
+    return [value for word in words for value in split_list(word)]
 
 
 def spelt_out(key: str, words: list[str]) -> list[str]:
     """Return each value in `words`, with a range such as "3..9" cut into steps."""
     values: list[str] = []
     for word in listed_values(key, words):
-        span = _RANGE.fullmatch(word.replace("..", " to ")) if key not in ("agent", "light") else None
-        if not span:
+        span = _RANGE.fullmatch(word.replace("..", " to "))
+        if not span or key in ("agent", "light"):
             values.append(word)
             continue
         low, high = parse_number(span[1]), parse_number(span[3])
@@ -66,7 +67,10 @@ def spelt_out(key: str, words: list[str]) -> list[str]:
             raise LabError(f"{quoted(word)} does not run from low to high.", "Write it like 3..9.")
         # A range of tenfold or more is one of ratios, as pH is already.
         is_wide = key != "ph" and 0 < 10 * low <= high
-        steps = np.geomspace(low, high, STEPS) if is_wide else np.linspace(low, high, STEPS)
+        if is_wide:
+            steps = np.geomspace(low, high, STEPS)
+        else:
+            steps = np.linspace(low, high, STEPS)
         inner = [float(rounded(step, 2)) for step in steps[1:-1]]
         values += [f"{level:g}{unit}" for level in (low, *inner, high)]
     if len(values) > MOST_VALUES:

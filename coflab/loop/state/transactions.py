@@ -98,7 +98,10 @@ class Transactions:
         No one else can write until the block ends, so the snapshot stays true. What the block appends is
         committed at its end, and an exception undoes it all. A dry run takes no lock.
         """
-        transaction = self.file.reading() if dry_run else self.file.writing()
+        if dry_run:
+            transaction = self.file.reading()
+        else:
+            transaction = self.file.writing()
         restore = self.file.last_restore
         with transaction as store:
             if not dry_run:
@@ -186,12 +189,18 @@ def acting_user(user: str | None) -> str:
 def start(path: Path, draft: Draft, user: str | None, *, simulated: bool = False) -> CampaignFile:
     """Create the file of a new campaign, with the problem and the candidates in `draft`."""
     library, problem, contents = draft
-    what = "own pool" if library == "pool" else f"{library} library"
+    if library == "pool":
+        what = "own pool"
+    else:
+        what = f"{library} library"
     notes = list(contents.notes)
     if contents.ignored:
         notes.insert(0, f"Ignored columns: {', '.join(contents.ignored)}.")
     prefix = SIMULATED if simulated else "campaign-"
-    standard = problem.reaction.standard if problem.conditions else Conditions()
+    if problem.conditions:
+        standard = problem.reaction.standard
+    else:
+        standard = Conditions()
 
     def fill(store: Store) -> None:
         change = store.log(acting_user(user), "init", what, "\n".join(notes))
