@@ -779,10 +779,8 @@ class Campaign:
             id, all=all, source=source, controls=controls, properties=properties, tier=tier, find=find
         )
         if isinstance(result, Audit):
-            columns = AUDIT_COLUMNS
-        else:
-            columns = HISTORY_COLUMNS
-        return as_frame(result.entries, result.about, columns)
+            return as_frame(result.entries, result.about, AUDIT_COLUMNS)
+        return as_frame(result.entries, result.about, HISTORY_COLUMNS)
 
     def amend(
         self,

@@ -62,7 +62,7 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
     is_own = (proposal is None or proposal.own) and record.number not in snapshot.asked
     finding = str(record)
     measured = Measured()
-    edges = setback = trait = quick = made = origin = setting = None
+    edges = setback = trait = quick = origin = setting = None
     match record:
         case Measurement():
             measured = _measured(snapshot, record)
@@ -77,14 +77,7 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
             is_own = proposal_of(snapshot, record) is None
             if record.value is not None:
                 finding = f"{record} {unit}".rstrip()
-        case Synthesis():
-            grade = None
-            if record.grade is not None:
-                grade = GRADES[record.grade]
-            made = Made(record.recipe, grade, record.reason)
         case FailedSynthesis():
-            if record.recipe:
-                made = Made(record.recipe, None)
             outcome = outcome_of(Failure(record.reason, record.chemical))
             setback = Setback(outcome, record.reason, record.chemical)
     if sample.source:
@@ -103,7 +96,7 @@ def entry(snapshot: Snapshot, record: Record) -> Entry:
         setback=setback,
         trait=trait,
         quick=quick,
-        made=made,
+        made=_made(record),
         origin=origin,
         round=record.round,
         own=is_own,
@@ -135,6 +128,17 @@ def _measured(snapshot: Snapshot, run: Measurement) -> Measured:
         control=snapshot.control(run) or None,
         slip=slip,
     )
+
+
+def _made(record: Record) -> Made | None:
+    """Return how a sample was made and how it came out, if the record tells of that."""
+    if isinstance(record, FailedSynthesis) and record.recipe:
+        return Made(record.recipe, None)
+    if not isinstance(record, Synthesis):
+        return None
+    if record.grade is None:
+        return Made(record.recipe, None, record.reason)
+    return Made(record.recipe, GRADES[record.grade], record.reason)
 
 
 def unusual(snapshot: Snapshot, record: Record) -> str:
