@@ -1,6 +1,5 @@
 """Checks on what callers pass in, made before anything is stored."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
@@ -89,10 +88,9 @@ def whole_number(value: object, field: str, low: int, high: int) -> int:
 
 def amount(value: object, field: str, high: float = 1e12) -> float:
     """Return the value as a float from 0 to `high`, or refuse it and name the input `field`."""
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not 0 <= number <= high:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= high:
         raise LabError(f"Cannot use {value!r}.", f"Give ${field} a number from 0 to {high:,.0f}.")
-    return number
+    return float(value)
 
 
 def one_of(value: str, what: str, choices: Collection[str]) -> str:
@@ -105,4 +103,6 @@ def one_of(value: str, what: str, choices: Collection[str]) -> str:
 
 def checked_seed(seed: object) -> int:
     """Return a valid random seed. None stands for 0."""
-    return 0 if seed is None else whole_number(seed, "seed", 0, LARGEST_SEED)
+    if seed is None:
+        return 0
+    return whole_number(seed, "seed", 0, LARGEST_SEED)

@@ -16,7 +16,9 @@ class Line(NamedTuple):
     worksheet: str = ""
 
     def __str__(self) -> str:
-        return f'line {self.number} of "{self.worksheet}"' if self.worksheet else f"line {self.number}"
+        if self.worksheet:
+            return f'line {self.number} of "{self.worksheet}"'
+        return f"line {self.number}"
 
 
 class Doubt(NamedTuple):
@@ -24,7 +26,7 @@ class Doubt(NamedTuple):
 
     name: str = ""
     meanings: tuple[str, ...] = ()
-    is_of_sheet: bool = False  # It is no name, but words whose meaning holds for one sheet alone.
+    is_of_sheet: bool = False  # The words are not a name, and the answer holds only for this sheet.
 
 
 NO_DOUBT = Doubt()
@@ -94,12 +96,15 @@ def refuse_rows(name: str, bad: Iterable[BadRow], otherwise: str = "") -> None:
 
     `otherwise` is a clause that offers an alternative to mending the rows.
     """
-    if rows := sorted(set(bad), key=lambda row: (row.line.worksheet, row)):
-        count = len({row.line for row in rows})
-        cause = f"{name} has {'1 bad row' if count == 1 else f'{count:,} bad rows'}, so nothing was stored."
-        choices = ["Mend and try again"]
-        if otherwise:
-            choices.append(otherwise)
-        if rows[0].line.worksheet:
-            choices.append("or choose the worksheets to read with $sheet")
-        raise LabError(cause, f"{', '.join(choices)}:", rows)
+    rows = sorted(set(bad), key=lambda row: (row.line.worksheet, row))
+    if not rows:
+        return
+    count = len({row.line for row in rows})
+    noun = "row" if count == 1 else "rows"
+    cause = f"{name} has {count:,} bad {noun}, so nothing was stored."
+    choices = ["Mend and try again"]
+    if otherwise:
+        choices.append(otherwise)
+    if rows[0].line.worksheet:
+        choices.append("or choose the worksheets to read with $sheet")
+    raise LabError(cause, f"{', '.join(choices)}:", rows)

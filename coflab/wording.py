@@ -33,7 +33,9 @@ def with_error(value: float, error: float | None, bound: str | None = None) -> s
 
 
 def _to_digits(value: float, digits: int) -> float:
-    return round(value, _places(value, digits)) if value and math.isfinite(value) else value
+    if value and math.isfinite(value):
+        return round(value, _places(value, digits))
+    return value
 
 
 def _places(value: float, digits: int) -> int:
@@ -51,12 +53,16 @@ def rounded(value: float, digits: int = 3) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     """Write a count with its noun, as in "1 round" or "1,200 rounds"."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
 
 
 def listed_lines(lines: Sequence[Line]) -> str:
     """Write line numbers as in "lines 3, 7, 9". Those after the first `LISTED_LINES` are only counted."""
     lines = list(dict.fromkeys(lines))
-    more = f" and {len(lines) - LISTED_LINES:,} more" if len(lines) > LISTED_LINES else ""
     named = ", ".join(str(line).removeprefix("line ") for line in lines[:LISTED_LINES])
-    return f"line{'s' if len(lines) > 1 else ''} {named}{more}"
+    if len(lines) > LISTED_LINES:
+        named += f" and {len(lines) - LISTED_LINES:,} more"
+    noun = "lines" if len(lines) > 1 else "line"
+    return f"{noun} {named}"

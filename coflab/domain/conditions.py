@@ -55,7 +55,9 @@ class Conditions:
         light = (self.light or "").casefold()
         if light and _UNLIT.search(light) and (not _LIT_LATER.search(light) or light.endswith("off")):
             return "dark"
-        return "no O2" if self.o2_fraction == 0 and not self.co2_fraction else ""
+        if self.o2_fraction == 0 and not self.co2_fraction:
+            return "no O2"
+        return ""
 
     def over(self, base: "Conditions") -> "Conditions":
         """Return these conditions, with whatever they leave unstated taken from `base`."""
@@ -147,7 +149,9 @@ class Conditions:
     def liquid(self) -> str | None:
         """The sacrificial agent and its amount in words, such as "10% ethanol"."""
         if self.agent == NO_AGENT:
-            return PURE if self.water in (None, PURE) else "no agent"
+            if self.water not in (None, PURE):
+                return "no agent"
+            return PURE
         if self.agent and self.agent_molarity:
             return f"{self.agent_molarity:g} M {self.agent}"
         if self.agent and self.agent_fraction is not None:
@@ -158,7 +162,9 @@ class Conditions:
     def gas(self) -> str | None:
         """The gas in words, such as "air" or "5% CO2"."""
         if self.co2_fraction:
-            return "CO2" if self.co2_fraction == 1 else f"{self.co2_fraction * 100:g}% CO2"
+            if self.co2_fraction == 1:
+                return "CO2"
+            return f"{self.co2_fraction * 100:g}% CO2"
         if self.o2_fraction is None:
             return None
         return {1: "O2", AIR: "air", 0: "no O2"}.get(self.o2_fraction, f"{self.o2_fraction * 100:g}% O2")
@@ -168,16 +174,22 @@ class Conditions:
         """The cocatalyst with its amount."""
         if self.cocatalyst == NO_COCATALYST:
             return "no cocatalyst"
-        return f"{self.cocatalyst_wt:g} wt% {self.cocatalyst}" if self.cocatalyst_wt else self.cocatalyst
+        if self.cocatalyst_wt:
+            return f"{self.cocatalyst_wt:g} wt% {self.cocatalyst}"
+        return self.cocatalyst
 
     def __str__(self) -> str:
-        ph = None if self.ph is None else f"pH {self.ph:g}"
-        loading = None if self.loading is None else f"{self.loading:.3g} g/L"
-        liquid = [self.liquid, self.water]
+        parts = [self.liquid, self.water]
         if self.agent == NO_AGENT:
-            liquid = [self.water or PURE]
-        parts = *liquid, self.gas, ph, self.light, loading, self.promoter, self.other
-        return ", ".join(filter(None, parts)) or "not stated"
+            parts = [self.water or PURE]
+        parts.append(self.gas)
+        if self.ph is not None:
+            parts.append(f"pH {self.ph:g}")
+        parts.append(self.light)
+        if self.loading is not None:
+            parts.append(f"{self.loading:.3g} g/L")
+        parts += [self.promoter, self.other]
+        return ", ".join(part for part in parts if part) or "not stated"
 
 
 PURE_WATER = Conditions(agent=NO_AGENT, agent_fraction=0.0, o2_fraction=1.0, ph=NEUTRAL_PH)

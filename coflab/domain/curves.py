@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.domain.numbers import split_quantity
+from coflab.domain.numbers import only_mark, split_quantity
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import LabError
 
@@ -16,12 +16,10 @@ CU_K_ALPHA = ANODES["Cu"]
 SHORTEST_WAVELENGTH, LONGEST_WAVELENGTH = 0.1, 3.0  # Å, from a synchrotron's hard X-rays to past chromium.
 HC = 1239.84  # eV nm: a photon's energy times its wavelength.
 
-REFLECTANCE, ABSORBANCE, KUBELKA_MUNK, TRANSMITTANCE = (
-    "reflectance",
-    "absorbance",
-    "Kubelka-Munk",
-    "transmittance",
-)
+REFLECTANCE = "reflectance"
+ABSORBANCE = "absorbance"
+KUBELKA_MUNK = "Kubelka-Munk"
+TRANSMITTANCE = "transmittance"
 SIGNALS = (REFLECTANCE, ABSORBANCE, KUBELKA_MUNK, TRANSMITTANCE)
 DIRECT, INDIRECT = "direct", "indirect"
 
@@ -46,7 +44,7 @@ def parse_wavelength(text: str) -> float:
         return ANODES[named[1].title()]
     fix = f"Give $wavelength in Å, such as 1.5406, or one of {', '.join(ANODES)}."
     try:
-        number, unit = split_quantity(text, "," if "," in text else ".")
+        number, unit = split_quantity(text, only_mark(text))
     except LabError:
         raise LabError(f"{quoted(text)} is not a wavelength.", fix) from None
     if keyword(unit) == "nm" or (not unit and is_line_in_nm(number)):
@@ -71,4 +69,6 @@ def is_line_in_nm(number: float) -> bool:
 def radiation(wavelength: float) -> str:
     """Put a wavelength in Å into words, as in "Cu Kα, 1.5406 Å"."""
     anode = anode_of(wavelength)
-    return f"{anode} Kα, {wavelength:.5g} Å" if anode else f"{wavelength:.5g} Å"
+    if anode:
+        return f"{anode} Kα, {wavelength:.5g} Å"
+    return f"{wavelength:.5g} Å"

@@ -13,10 +13,8 @@ import numpy as np
 from coflab.domain.curves import CU_K_ALPHA, Curve
 
 STEP = 0.02  # Of the even grid that the peaks are looked for on.
-FINE, COARSE = (
-    0.04,
-    0.15,
-)  # The standard deviations of the two smoothings: for sharp peaks, and for weak ones.
+# The standard deviations of the two smoothings: for sharp peaks, and for weak ones.
+FINE, COARSE = 0.04, 0.15
 FWHM = 2.3548  # A Gaussian's full width at half its height, in standard deviations.
 NOISE_BIN = 0.1  # Noise is judged between bins of this width, so that a pattern may have been smoothed.
 BACKGROUND_REACH = 2.0  # What is much broader than this is background.
@@ -126,7 +124,9 @@ def _on_even_grid(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     if np.median(np.diff(x)) < 2 * STEP:
         around = median_filter(y, 3, mode="nearest")
         floor = median_filter(y, 9, mode="nearest")
-        y = np.where(y - floor > 10 * (np.abs(around - floor) + np.median(np.abs(np.diff(y)))), around, y)
+        usual_step = np.median(np.abs(np.diff(y)))
+        is_spike = y - floor > 10 * (np.abs(around - floor) + usual_step)
+        y = np.where(is_spike, around, y)
     angles = np.arange(max(x[0], STEP), x[-1] + STEP / 2, STEP)
     nearest = np.rint((x - angles[0]) / STEP).astype(int)
     x, y, nearest = (values[nearest >= 0] for values in (x, y, nearest))
@@ -145,16 +145,22 @@ def _shadow(angles: np.ndarray, counts: np.ndarray) -> int:
 
     smooth = gaussian_filter1d(counts, 0.08 / STEP, mode="nearest")
     tops, _ = find_peaks(smooth, prominence=0.01 * np.abs(smooth))
-    if not len(tops) or angles[top := int(tops[0])] > max(angles[0] + 2 * MARGIN, HIGHEST_BEAM_STOP):
+    if not len(tops):
+        return 0
+    top = int(tops[0])
+    if angles[top] > max(angles[0] + 2 * MARGIN, HIGHEST_BEAM_STOP):
         return 0
     reach = min(top, round(1.5 * MARGIN / STEP))
     if len(smooth) - top < 1 / STEP:
         return 0
     is_lopsided = smooth[top + reach] - smooth[top - reach] > 0.08 * smooth[top] > 0
-    return top if is_lopsided or top * STEP < MARGIN else 0
+    if is_lopsided or top * STEP < MARGIN:
+        return top
+    return 0
 
 
 def _background(counts: np.ndarray) -> np.ndarray:
+    """Return the (n,) background, by the SNIP method."""
     from pybaselines import Baseline
     from scipy.ndimage import gaussian_filter1d
 
@@ -201,22 +207,29 @@ def _peaks(
     from scipy.signal import find_peaks, peak_widths
 
     net = gaussian_filter1d(counts - background, blur / STEP, mode="nearest")
-    left = _smoothed_noise(noise, blur)
-    window = round(60 * blur / STEP)  # Or a speck of noise on a halo would take the halo's prominence.
-    least = np.maximum(FAINT * left, LEAST_CONTRAST * background)
+    noise_left = _smoothed_noise(noise, blur)
+    # The window keeps a speck of noise on a halo from taking the halo's prominence.
+    window = round(60 * blur / STEP)
+    least = np.maximum(FAINT * noise_left, LEAST_CONTRAST * background)
     tops, shape = find_peaks(net, height=least, prominence=least, wlen=window)
     widths = peak_widths(net, tops, 0.5)[0] * STEP
     _, _, rises, falls = peak_widths(net, tops, 0.15)
+    middles = (rises + falls) / 2
     peaks = []
-    for top, seen, middle, prominence in zip(
-        tops, widths, (rises + falls) / 2, shape["prominences"], strict=True
+    for top, smoothed_width, middle, prominence in zip(
+        tops, widths, middles, shape["prominences"], strict=True
     ):
-        width = math.sqrt(max(seen**2 - (FWHM * blur) ** 2, (2 * STEP) ** 2))  # Less the smoothing's own.
+        # The smoothing's own width is taken off.
+        width = math.sqrt(max(smoothed_width**2 - (FWHM * blur) ** 2, (2 * STEP) ** 2))
         if width <= WIDEST_PEAK and middle * STEP > min(MARGIN, width):
-            height = float(net[top] * min(seen / width, 2))
-            contrast = height / max(background[top], left[top])
-            peak = MeasuredPeak(float(angles[0] + middle * STEP), width, height, float(contrast))
-            peaks.append((peak, float(prominence / left[top])))
+            height = float(net[top] * min(smoothed_width / width, 2))
+            peak = MeasuredPeak(
+                two_theta=float(angles[0] + middle * STEP),
+                width=width,
+                height=height,
+                contrast=float(height / max(background[top], noise_left[top])),
+            )
+            peaks.append((peak, float(prominence / noise_left[top])))
     return peaks
 
 

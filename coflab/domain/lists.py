@@ -40,7 +40,7 @@ def split_list(text: str) -> list[str]:
             else:
                 parts.append(part)
         items += parts
-    return [quoted[1] if (quoted := _QUOTED.fullmatch(item)) else item for item in items]
+    return [_unquoted(item) for item in items]
 
 
 def split_lists(texts: Iterable[str]) -> list[str]:
@@ -61,16 +61,28 @@ def split_lights(text: str) -> list[str]:
         first, *parts = split_list(entry) or [entry]
         lights.append(first)
         for part in parts:
-            if any(
-                is_kind(part) and is_kind(lights[-1]) for is_kind in (_LAMP.search, _WAVELENGTH.fullmatch)
-            ):
+            if _is_another_light(part, lights[-1]):
                 lights.append(part)
             else:
                 lights[-1] += f", {part}"
     return lights
 
 
+def _unquoted(item: str) -> str:
+    if quoted := _QUOTED.fullmatch(item):
+        return quoted[1]
+    return item
+
+
+def _is_another_light(part: str, light: str) -> bool:
+    """Return whether `part` starts a new light: it and `light` both name a lamp, or are both wavelengths."""
+    if _LAMP.search(part) and _LAMP.search(light):
+        return True
+    return bool(_WAVELENGTH.fullmatch(part) and _WAVELENGTH.fullmatch(light))
+
+
 def _split_at_commas(text: str) -> list[str]:
+    """Split the text at each comma that ends an item, outside brackets and quotation marks."""
     if _NUMBERS.fullmatch(text):
         return text.split(",")
     parts = []

@@ -43,11 +43,15 @@ def parse_number(text: str, decimal: str | None = None) -> float:
         return float(text) + 0.0
     if decimal == "," and _SIMPLE.fullmatch(swapped := text.replace(".", "?").replace(",", ".")):
         return float(swapped) + 0.0
-    parts = _PARTS.fullmatch(plain(text)) if len(text) <= limits.TEXT_LENGTH else None
+    if len(text) > limits.TEXT_LENGTH:
+        raise not_a_number(text)
+    parts = _PARTS.fullmatch(plain(text))
     if not parts:
         raise not_a_number(text)
     sign, digits, power = parts.groups()
-    exponent = re.findall(r"[-+]?[0-9]+", power)[-1] if power else "0"
+    exponent = "0"
+    if power:
+        exponent = re.findall(r"[-+]?[0-9]+", power)[-1]
     value = float(f"{sign}{_with_point(digits, decimal, scientific=bool(power))}e{exponent}")
     if not math.isfinite(value):
         raise LabError(f"{quoted(text)} is too large a number.", "Check its exponent.")
@@ -58,7 +62,9 @@ def split_quantity(text: str, decimal: str | None = None) -> tuple[float, str]:
     """Return the number at the start of the text, and the unit after it ("" if there is none)."""
     if _SIMPLE.fullmatch(text):
         return parse_number(text, decimal), ""
-    parts = _QUANTITY.fullmatch(plain(text)) if len(text) <= limits.TEXT_LENGTH else None
+    if len(text) > limits.TEXT_LENGTH:
+        raise not_a_number(text)
+    parts = _QUANTITY.fullmatch(plain(text))
     if not parts or _DATE.fullmatch(text):
         raise not_a_number(text)
     return parse_number(parts[1], decimal), (parts[2] or "").strip()
@@ -67,6 +73,11 @@ def split_quantity(text: str, decimal: str | None = None) -> tuple[float, str]:
 def currency_last(text: str) -> str:
     """Rewrite "€500" as "500 €", so that the currency is read as any other unit is."""
     return _CURRENCY_FIRST.sub(r"\2 \1", text)
+
+
+def only_mark(text: str) -> str:
+    """Return the decimal mark of a number that is too small to have a thousands mark."""
+    return "," if "," in text else "."
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -94,13 +105,17 @@ def infer_decimal(cells: Iterable[str], otherwise: str | None = UNSETTLED) -> st
 
 def settled_mark(proved: set[str], otherwise: str | None) -> str | None:
     """Return the one mark that was `proved`, UNSETTLED if both were, or `otherwise` if neither was."""
-    return UNSETTLED if len(proved) > 1 else next(iter(proved), otherwise)
+    if len(proved) > 1:
+        return UNSETTLED
+    return next(iter(proved), otherwise)
 
 
 def unmistakable(value: float) -> str:
     """Write the number in full, so that nobody can take its point for a thousands mark."""
     text = repr(value)
-    return text + "0" if _AMBIGUOUS.fullmatch(text.lstrip("-")) else text
+    if _AMBIGUOUS.fullmatch(text.lstrip("-")):
+        return text + "0"
+    return text
 
 
 def not_a_number(text: str) -> LabError:
@@ -131,7 +146,10 @@ def _with_point(digits: str, decimal: str | None, *, scientific: bool) -> str:
             cause = f"{quoted(digits)} is ambiguous: its mark could group thousands or start the decimals."
             whole = digits[:-4] + digits[-3:]
             raise LabError(cause, f"Write {whole} or {digits}0, or give a file's mark with $decimal.")
-    for mark in [decimal] if decimal in _READINGS else _READINGS:
+    marks: Iterable[str] = _READINGS
+    if decimal in _READINGS:
+        marks = [decimal]
+    for mark in marks:
         if reading := _READINGS[mark].fullmatch(digits):
             return f"{re.sub('[^0-9]', '', reading[1])}.{reading['tail'] or 0}"
     if decimal in _READINGS and any(reading.fullmatch(digits) for reading in _READINGS.values()):

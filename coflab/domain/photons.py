@@ -11,7 +11,7 @@ from coflab.errors import LabError
 
 MOLAR_PHOTON = 6.62607015e-34 * 299_792_458 * 6.02214076e23  # h c N_A in J m/mol, exact in the SI.
 
-# Each unit, without spaces and carets, in the first one.
+# The size of each unit, as a multiple of the first in its table. Units are spelt without spaces and carets.
 _POWERS = {"mW": 1.0, "W": 1e3, "uW": 1e-3}
 _AREAS = {"cm2": 1.0, "mm2": 1e-2, "m2": 1e4}
 _INTENSITIES = {
@@ -44,7 +44,9 @@ def parse_beam(wavelength: str, power: str, intensity: str, area: str) -> Beam:
         # A power per area, such as "100 mW/cm2", is an intensity.
         intensity = power
         power = ""
-    if not wavelength or bool(power) == bool(intensity) or bool(intensity) != bool(area):
+    is_by_power = power and not (intensity or area)
+    is_by_intensity = intensity and area and not power
+    if not (wavelength and (is_by_power or is_by_intensity)):
         cause = "An AQY needs the wavelength, and the light that fell on the sample given in one way."
         raise LabError(cause, "Give $wavelength, and either $power or both $intensity and $area.")
     if power:
@@ -67,7 +69,8 @@ def _positive(text: str, name: str, units: Mapping[str, float]) -> float:
     usual = next(iter(units))
     # Megawatts are not meant, whatever the case of the letters.
     sizes = {key.casefold(): size for key, size in units.items()}
-    if (size := sizes.get(re.sub(r"[ ^·.]", "", unit or usual).casefold())) is None:
+    size = sizes.get(re.sub(r"[ ^·.]", "", unit or usual).casefold())
+    if size is None:
         raise LabError(f"{quoted(unit)} is not a unit of {name}.", f"Give it in {usual}.")
     if not 1e-9 < value * size < 1e9:
         raise LabError(f"The {name} cannot be {quoted(text)}.", f"Give the measured one, in {usual}.")

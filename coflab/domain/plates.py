@@ -37,7 +37,9 @@ class Format(NamedTuple):
     @property
     def title(self) -> str:
         """What it is called in a sentence."""
-        return f"{self.name}-well plate" if self.holds_ul else f"rack of {self.rows} × {self.columns}"
+        if self.holds_ul:
+            return f"{self.name}-well plate"
+        return f"rack of {self.rows} × {self.columns}"
 
 
 FORMATS = {
@@ -69,11 +71,13 @@ def well_name(row: int, column: int) -> str:
 def well_or_none(text: str) -> str | None:
     """Return "B7" for "b7", "B07" or "B-7", and None for text that names no well."""
     found = _WELL.fullmatch(keyword(text))
-    return f"{found[1].upper()}{found[2]}" if found else None
+    if not found:
+        return None
+    return f"{found[1].upper()}{found[2]}"
 
 
 def parse_well(text: str) -> str:
-    """Return the usual spelling of a well's name, or refuse text that is none."""
+    """Return the usual spelling of a well's name, and refuse text that names no well."""
     if well := well_or_none(text):
         return well
     raise LabError(f"{quoted(text)} is not a well.", "Write its row and its column, as in B7.")
@@ -144,7 +148,8 @@ class PlateMap:
     def title(self) -> str:
         """Its number, its tier and its format, as a heading."""
         tests = sum(well.role == TEST for well in self.wells)
-        return f"Plate {self.plate}: {tests} {self.tier} test{'' if tests == 1 else 's'} on a {self.format}"
+        noun = "test" if tests == 1 else "tests"
+        return f"Plate {self.plate}: {tests} {self.tier} {noun} on a {self.format}"
 
     def grid(self) -> list[tuple[str, list[MappedWell | None]]]:
         """Return each row's letter and its wells from the left, with None for one that stays empty."""

@@ -1,7 +1,7 @@
 """Whatever is measured besides the rate: what it is called, and a value of it as people write one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -65,7 +65,9 @@ class Named(NamedTuple):
         return " ".join(re.split(r"[\W_]+", keyword(self.name))).strip()
 
     def __str__(self) -> str:
-        return f"{self.name} at {self.wavelength:g} nm" if self.wavelength else self.name
+        if self.wavelength:
+            return f"{self.name} at {self.wavelength:g} nm"
+        return self.name
 
 
 class Quantity(NamedTuple):
@@ -83,7 +85,8 @@ def read_name(text: str, *, known: bool = True) -> Named:
     Without `known`, as in a user's pool, every name is taken as it is written.
     """
     name = " ".join(text.split())
-    if not re.search(r"[^\W\d_]", name) or len(name) > LONGEST_NAME or not name.isprintable() or "=" in name:
+    has_letter = re.search(r"[^\W\d_]", name)
+    if not has_letter or len(name) > LONGEST_NAME or not name.isprintable() or "=" in name:
         fix = f"Use a word such as retention, of at most {LONGEST_NAME} characters and with no =."
         raise LabError(f"{quoted(text)} cannot be the name of a property.", fix)
     rest, wavelength = split_wavelength(_AFTER_NAME.sub(r"\1 @\2", name))
@@ -113,8 +116,9 @@ def read_quantity(
     if abs(reading.value) > limits.VALUE:
         raise LabError(f"{quoted(text)} is over the limit of {limits.VALUE:g}.", "Record its logarithm.")
     written_unit = re.sub(r"^u(?=[a-zA-Z]($|\W)|mol)", "µ", written_unit) or unit
-    if not (known and (usual := KNOWN.get(named.name))):
+    if not known or named.name not in KNOWN:
         return Quantity(named, reading, written_unit)
+    usual = KNOWN[named.name]
     reading = reading.times(unit_factor(named, written_unit))
     if not 0 <= reading.value <= usual.most:
         cause = f"{named} cannot be {reading.value:g} {usual.unit}."
@@ -146,8 +150,12 @@ def unit_in_heading(name: str, rest: str) -> str | None:
     if name == AQY:  # A bare number after it is the wavelength.
         words = _WAVELENGTH.sub(" ", re.sub(r"^[ (]*(\d{3,4})(?!\d| ?nm)", r"@\1", rest))
     unit = _AFTER_CYCLES.sub(" ", words).strip(" ,_/()[]").removeprefix("in ")
-    units = KNOWN[name].factors if name in KNOWN else ("%", "grade")
-    return unit if not unit or unit_key(unit).replace("_", "/") in units else None
+    units: Container[str] = ("%", "grade")
+    if name in KNOWN:
+        units = KNOWN[name].factors
+    if not unit or unit_key(unit).replace("_", "/") in units:
+        return unit
+    return None
 
 
 def unit_key(unit: str) -> str:

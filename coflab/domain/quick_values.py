@@ -56,8 +56,9 @@ def unit_factor(written: str, unit: str, reaction: Reaction | None) -> Fraction:
     if not written or keyword(written) == keyword(unit):
         return Fraction(1)
     if reaction:
-        # Here as everywhere, a rate with no unit is in µmol/h/g.
-        target = unit or (RATE_UNIT if is_rate_unit(written, reaction) else "")
+        target = unit
+        if not unit and is_rate_unit(written, reaction):
+            target = RATE_UNIT  # Here as everywhere, a rate with no unit is in µmol/h/g.
         given, wanted = product_unit(written, reaction), product_unit(target, reaction)
         if given and wanted and given.per == wanted.per:
             return in_moles(given, reaction) / in_moles(wanted, reaction)

@@ -120,7 +120,8 @@ def rate_factor(
         else:
             missing.append("the catalyst mass")
     if missing:
-        fix = f"Give {'them' if len(missing) > 1 else 'it'}, or write the rate in {RATE_UNIT}."
+        pronoun = "them" if len(missing) > 1 else "it"
+        fix = f"Give {pronoun}, or write the rate in {RATE_UNIT}."
         raise LabError(f"A rate in {shown} cannot be converted without {' and '.join(missing)}.", fix)
     return factor
 
@@ -151,7 +152,9 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
     """Return the value, error and bound as written, and the unit written with them ("" if there is none)."""
     usual = _USUAL.fullmatch(text)
     if usual and (not usual[3] or is_rate_unit(usual[3])):
-        error = parse_number(usual[2], decimal) if usual[2] else None
+        error = None
+        if usual[2]:
+            error = parse_number(usual[2], decimal)
         return Rate(parse_number(usual[1], decimal), error), usual[3] or ""
     if len(text) > _LONGEST:
         raise not_a_number(text)
@@ -161,8 +164,7 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
         fix = 'Give each its own row, or for replicates its own column: "run 1", "run 2".'
         raise LabError(f"{quoted(text)} holds several numbers.", fix)
     rest, bound = _split_bound(text)
-    match = next(filter(None, (re.fullmatch(form, rest) for form in _FORMS)), None)
-    parts = {name: part for name, part in match.groupdict().items() if part} if match else {}
+    parts = _parts_of(rest)
     unit = parts.get("unit") or parts.get("first", "")
     if not parts or re.match(r"[-/:^]? ?[0-9]", unit) or re.fullmatch(r"-[A-Z][a-z]{2}", unit):
         raise not_a_number(text)
@@ -170,6 +172,14 @@ def split_rate(text: str, decimal: str | None = None) -> tuple[Rate, str]:
         raise LabError(f"{quoted(text)} has two units.", "Give the value and its error in the same one.")
     value = parse_number(parts["value"] + parts.get("power", ""), decimal)
     return Rate(value, _error(text, parts, value, decimal), bound), unit
+
+
+def _parts_of(text: str) -> dict[str, str]:
+    """Return the named parts of the first of `_FORMS` that fits the text, or none if no form fits."""
+    for form in _FORMS:
+        if match := re.fullmatch(form, text):
+            return {name: part for name, part in match.groupdict().items() if part}
+    return {}
 
 
 def _split_bound(text: str) -> tuple[str, str | None]:
@@ -197,7 +207,11 @@ def _error(text: str, parts: dict[str, str], value: float, decimal: str | None) 
         # Bare digits in brackets are the value's last ones, so 6.94(20) is 6.94 ± 0.20.
         digits = int(re.sub("[^0-9]", "", parts["value"]))
         whole = abs(parse_number(parts["value"], decimal))
-        return scaled(error, exact(whole) / digits) if digits else error
+        if digits:
+            return scaled(error, exact(whole) / digits)
+        return error
     if error < 0:
         raise LabError(f"The error in {quoted(text)} is negative.", "Write it like 1360 ± 30.")
-    return scaled(error, abs(exact(value)) / 100) if "percent" in parts else error
+    if "percent" in parts:
+        return scaled(error, abs(exact(value)) / 100)
+    return error

@@ -11,7 +11,7 @@ from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
-from coflab.domain.numbers import NUMBER, infer_decimal, parse_number, split_quantity
+from coflab.domain.numbers import NUMBER, infer_decimal, only_mark, parse_number, split_quantity
 from coflab.domain.rates import Rate, within_limit
 from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword, quoted
@@ -104,6 +104,13 @@ class _Line(NamedTuple):
     spread: float  # Sum of squared deviations of the times.
 
 
+class _Stray(NamedTuple):
+    """A reading that is far from the line through the others."""
+
+    point: Point
+    expected: float  # That line's level at the reading's time, in µM.
+
+
 class _TimeCourse:
     """Concentrations over time, with a least-squares line through any run of them in constant time."""
 
@@ -121,8 +128,10 @@ class _TimeCourse:
         x, y, xx, xy, yy = (sums[stop] - sums[start] for sums in self._sums)
         count = stop - start
         xx, xy, yy = xx - x * x / count, xy - x * y / count, yy - y * y / count
-        slope = xy / xx if xx > 0 and self.times[start] != self.times[stop - 1] else 0.0
-        return _Line(slope, max(yy - slope * xy, 0.0), xx)
+        slope = 0.0
+        if xx > 0 and self.times[start] != self.times[stop - 1]:
+            slope = xy / xx
+        return _Line(slope, misfit=max(yy - slope * xy, 0.0), spread=xx)
 
     def initial(self) -> int:
         """Return how many points come before the first bend."""
@@ -142,7 +151,7 @@ class _TimeCourse:
 
         if not is_better(0):
             return None
-        options = []
+        misfits: dict[int, float] = {}
         for split in range(2, count):
             if not self.times[0] < self.times[split - 1] < self.times[split]:
                 continue
@@ -152,19 +161,22 @@ class _TimeCourse:
             share = LEVELLED if split > 2 else LEVELLED_AFTER_TWO
             rise = early.slope * (self.times[split - 1] - self.times[0])
             if rise > INITIAL_RISE * self.span and late.slope < share * early.slope:
-                options.append((round(early.misfit + self.line(split, count).misfit, 9), -split))
-        if not options:
+                misfits[split] = round(early.misfit + self.line(split, count).misfit, 9)
+        if not misfits:
             return None
-        misfit, split = min(options)
-        return -split if is_better(misfit) else None
+        # Of equally good bends, take the latest.
+        best = min(misfits, key=lambda split: (misfits[split], -split))
+        if is_better(misfits[best]):
+            return best
+        return None
 
     def collapses_at(self, index: int) -> bool:
         """Return whether this reading has lost much of all that was made before it."""
         before = self.levels[index - 1]
         return before - self.levels[index] > COLLAPSE * abs(before - self.levels[0])
 
-    def off_line(self) -> tuple[Point, float] | None:
-        """Return the one reading that is far from a line through the rest, and that line's level there.
+    def off_line(self) -> _Stray | None:
+        """Return the one reading that is far from a line through the rest, if there is one.
 
         The test is that of the externally studentised residual. A reading that a plateau explains is not off
         the line, and three readings are too few to say which is wrong.
@@ -191,14 +203,16 @@ class _TimeCourse:
         inner = range(max(worst - 1, 1), min(worst + 2, count - 1))
         sags = any(self._sag(index) > SAG * scatter for index in inner)
         if sags or (worst == count - 1 and self.collapses_at(worst)):
-            return self.points[worst], self.levels[worst] - miss
+            return _Stray(self.points[worst], expected=self.levels[worst] - miss)
         return None
 
     def _sag(self, index: int) -> float:
         """Return how far a reading lies below the chord between its two neighbours."""
         start, time, end = self.times[index - 1 : index + 2]
         before, level, after = self.levels[index - 1 : index + 2]
-        share = (time - start) / (end - start) if end > start else 0.5
+        share = 0.5
+        if end > start:
+            share = (time - start) / (end - start)
         return before + share * (after - before) - level
 
 
@@ -219,16 +233,20 @@ def fit_assay(assay: Assay, product: str = H2O2.product) -> Fit:
     points = sorted(Point(*reading, number) for number, reading in enumerate(readings, 1))
     course = _TimeCourse(points)
     stray = course.off_line()
+    off_line = set()
+    if stray:
+        off_line.add(stray.point.number)
     left_out = assay.left_out
     if left_out is None:
-        left_out = (stray[0].number,) if stray else ()
-    off_line = {stray[0].number} if stray else set()
+        left_out = tuple(off_line)
     if left_out:
         course = _TimeCourse([point for point in points if point.number not in left_out])
     if assay.left_out:  # What is left out by choice needs no warning, but another reading may.
         stray = course.off_line()
-        off_line |= {stray[0].number} if stray else set()
-    notes = [_on_stray(*stray, is_kept=assay.left_out is not None)] if stray else []
+    notes = []
+    if stray:
+        off_line.add(stray.point.number)
+        notes.append(_on_stray(stray, is_kept=assay.left_out is not None))
 
     count = len(course.times)
     if course.times[0] == course.times[-1]:
@@ -247,12 +265,20 @@ def fit_assay(assay: Assay, product: str = H2O2.product) -> Fit:
         # µM × mL / mg is µmol/g. Twelve digits drop the rounding noise of the fit.
         return float(f"{per_minute * 60 * assay.volume_ml / assay.mass_mg:.12g}")
 
+    rate_error = rate(error) if error else None
     fitted = {point.number for point in course.points[:count]}
     return Fit(
         assay=assay,
-        rate=within_limit(Rate(rate(max(0.0, slope)), rate(error) if error else None)),
+        rate=within_limit(Rate(rate(max(0.0, slope)), rate_error)),
         points=[
-            Point(minutes, level, number, number in off_line, number in left_out, number in fitted)
+            Point(
+                minutes,
+                level,
+                number,
+                is_off_line=number in off_line,
+                is_left_out=number in left_out,
+                is_fitted=number in fitted,
+            )
             for minutes, level, number, *_ in points
         ],
         line=[(time, intercept + slope * time) for time in (0.0, course.times[count - 1])],
@@ -260,8 +286,13 @@ def fit_assay(assay: Assay, product: str = H2O2.product) -> Fit:
     )
 
 
-def _on_stray(point: Point, expected: float, *, is_kept: bool) -> str:
-    fate = "It is kept in the rate, as was asked." if is_kept else "It is left out of the rate."
+def _on_stray(stray: _Stray, *, is_kept: bool) -> str:
+    """Return the warning about a reading that is off the line."""
+    point, expected = stray
+    if is_kept:
+        fate = "It is kept in the rate, as was asked."
+    else:
+        fate = "It is left out of the rate."
     return (
         f"Warning: reading {point.number} ({point.micromolar:g} µM at {point.minutes:g} min) is far off the "
         f"line through the others, which gives {rounded(round(expected, 6))} µM there. {fate}"
@@ -272,7 +303,10 @@ def _initial_slope(course: _TimeCourse, count: int, product: str) -> tuple[float
     """Return the slope of the first `count` points and its standard error, in µM/min, and any warnings."""
     warnings = []
     if count < len(course.times):
-        bends = "drops sharply" if course.collapses_at(count) else "levels off"
+        if course.collapses_at(count):
+            bends = "drops sharply"
+        else:
+            bends = "levels off"
         warnings.append(
             f"The {product} {bends} after {course.times[count - 1]:g} min, so the rate is the initial "
             f"slope, from the first {count} of {len(course.times)} points."
@@ -287,6 +321,7 @@ def _initial_slope(course: _TimeCourse, count: int, product: str) -> tuple[float
 
 
 def _check(assay: Assay) -> None:
+    """Refuse an assay from which no rate can be worked out."""
     times, levels = len(assay.minutes), len(assay.micromolar)
     if times != levels or not times:
         fix = "Give one concentration for each time, and write decimals with a point."
@@ -340,9 +375,14 @@ def _to_micromolar(unit: str, volume_ml: float | None, reaction: Reaction) -> Fr
     parsed = product_unit(unit, reaction)
     if not parsed or not is_concentration_unit(unit, reaction) or not (parsed.per or volume_ml):
         cause = f"{quoted(unit)} is not a unit of {reaction.product} concentration."
-        raise LabError(cause, "Use µM, mM, mg/L or µmol." if volume_ml else "Use µM, mM or mg/L.")
-    litres = 1 if parsed.per else exact(volume_ml or 0) / 1000
-    return in_moles(parsed, reaction) * 10**6 / litres
+        if volume_ml:
+            raise LabError(cause, "Use µM, mM, mg/L or µmol.")
+        raise LabError(cause, "Use µM, mM or mg/L.")
+    micromoles = in_moles(parsed, reaction) * 10**6
+    if parsed.per:
+        return micromoles
+    litres = exact(volume_ml or 0) / 1000  # The amount is that in the whole vessel.
+    return micromoles / litres
 
 
 def parse_assay(times: str, concentrations: str, volume: str, mass: str, reaction: Reaction = H2O2) -> Assay:
@@ -373,9 +413,11 @@ def typed_list(text: str) -> list[tuple[str, str, str | None]]:
             f"Cell {items.index('') + 1} of {quoted(text)} is empty.",
             "Fill it in, or take it out of this list and of the one that goes with it.",
         )
-    last = re.fullmatch(rf"{NUMBER} ?(.*)", items[-1])
+    unit = ""
+    if last := re.fullmatch(rf"{NUMBER} ?(.*)", items[-1]):
+        unit = last[1]
     decimal = infer_decimal(items, None)
-    return [(item, last[1] if last else "", decimal) for item in items]
+    return [(item, unit, decimal) for item in items]
 
 
 @dataclass(frozen=True)
@@ -395,7 +437,9 @@ class Curve:
         if blanks:
             return fmean(blanks)
         # Where the product bleaches a reagent, the line cannot have been drawn through blanked readings.
-        return self.intercept if self.slope < 0 else 0.0
+        if self.slope < 0:
+            return self.intercept
+        return 0.0
 
     @property
     def r_squared(self) -> float | None:
@@ -409,8 +453,9 @@ class Curve:
 
         A `blank` replaces the curve's own, so that none is subtracted twice.
         """
-        net = absorbance if blank is None else absorbance - blank + self.zero
-        return (net - self.intercept) / self.slope
+        if blank is not None:
+            absorbance = absorbance - blank + self.zero
+        return (absorbance - self.intercept) / self.slope
 
 
 def fit_line(standards: Sequence[Sequence[float]]) -> tuple[float, float]:
@@ -425,14 +470,15 @@ def fit_line(standards: Sequence[Sequence[float]]) -> tuple[float, float]:
 
 def wavelength_in(heading: str) -> float | None:
     """Return the wavelength in a heading such as "A350", or None if it has none."""
-    found = re.search(r"(?<![0-9])[2-9][0-9]{2}(?![0-9])", heading)
-    return float(found[0]) if found else None
+    if found := re.search(r"(?<![0-9])[2-9][0-9]{2}(?![0-9])", heading):
+        return float(found[0])
+    return None
 
 
 def parse_absorbance(text: str) -> float:
     """Read an absorbance, with either decimal mark, and refuse a number that cannot be one."""
     # No absorbance is in the thousands, so the mark in 1.050 or 1,050 can only start the decimals.
-    value = parse_number(text, "," if "," in text else ".")
+    value = parse_number(text, only_mark(text))
     if not ABSORBANCES[0] <= value <= ABSORBANCES[1]:
         raise LabError(
             f"{quoted(text)} cannot be an absorbance.", "Give it in absorbance units, such as 0.45."
@@ -533,9 +579,9 @@ def _on_blank(
     is_known = curve.slope < 0 or any(level == 0 for level, _ in curve.standards)
     if is_known or blanks[0] is None or len(set(minutes)) > 1:
         return []
-    warning = (
-        f"Warning: both the blank and the curve's intercept ({curve.intercept:g}) were subtracted. If the "
-        "standards were not corrected for a blank, leave the blank out."
-    )
-    matters = abs(curve.intercept / curve.slope) > MARGIN * abs(cuvette[0])
-    return [warning] if matters else []
+    if abs(curve.intercept / curve.slope) > MARGIN * abs(cuvette[0]):
+        return [
+            f"Warning: both the blank and the curve's intercept ({curve.intercept:g}) were subtracted. "
+            "If the standards were not corrected for a blank, leave the blank out."
+        ]
+    return []

@@ -36,9 +36,9 @@ _PROCESSES = {"h2o2": "hpr", "h2": "her", "co2": "co2 ?rr|co2 (?:photo)?reductio
 _STANDARDS = {
     "h2o2": PURE_WATER,
     "h2": Conditions(
-        "ascorbic acid", o2_fraction=0.0, agent_molarity=0.1, cocatalyst="Pt", cocatalyst_wt=3.0
+        agent="ascorbic acid", o2_fraction=0.0, agent_molarity=0.1, cocatalyst="Pt", cocatalyst_wt=3.0
     ),
-    "co2": Conditions(NO_AGENT, 0.0, o2_fraction=0.0, co2_fraction=1.0),
+    "co2": Conditions(agent=NO_AGENT, agent_fraction=0.0, o2_fraction=0.0, co2_fraction=1.0),
 }
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _FACT = re.compile(r"(?i)([0-9]+(?:\.[0-9]+)?) ?(?:(e-?|electrons?)|g ?/ ?mol)")
@@ -97,10 +97,11 @@ class Reaction:
         """Return what makes a run a control (no light, or none of the gas that is consumed), or ""."""
         if conditions.light and conditions.control == "dark":
             return "dark"
-        if self.name == "h2o2":
-            return "no O2" if conditions.o2_fraction == 0 else ""
-        lacks_co2 = self.name == "co2" and conditions.gas and not conditions.co2_fraction
-        return "no CO2" if lacks_co2 else ""
+        if self.name == "h2o2" and conditions.o2_fraction == 0:
+            return "no O2"
+        if self.name == "co2" and conditions.gas and not conditions.co2_fraction:
+            return "no CO2"
+        return ""
 
 
 def _mentions(pattern: str, words: str) -> bool:
@@ -141,12 +142,19 @@ def read_reaction(text: str | None) -> Reaction:
         raise LabError(f"{name!r} looks like a slip.", "Write h2o2, h2 or co2, with the letter o.")
     reaction = stored_reaction(f"own:{name}", name, electrons=None, molar_mass=None)
     for fact in facts:
-        found = _FACT.fullmatch(fact)
-        if not found or not 0 < float(found[1]) <= (MOST_ELECTRONS if found[2] else HEAVIEST):
-            raise LabError(f"{fact[:80]!r} is not a count of electrons or a molar mass.", _OWN)
-        number = float(found[1])
-        reaction = replace(reaction, electrons=number) if found[2] else replace(reaction, molar_mass=number)
+        reaction = _with_fact(reaction, fact)
     return reaction
+
+
+def _with_fact(reaction: Reaction, fact: str) -> Reaction:
+    """Return the reaction with a fact such as "3 electrons" or "17.03 g/mol", and refuse any other words."""
+    if found := _FACT.fullmatch(fact):
+        number, is_electrons = float(found[1]), bool(found[2])
+        if is_electrons and 0 < number <= MOST_ELECTRONS:
+            return replace(reaction, electrons=number)
+        if not is_electrons and 0 < number <= HEAVIEST:
+            return replace(reaction, molar_mass=number)
+    raise LabError(f"{fact[:80]!r} is not a count of electrons or a molar mass.", _OWN)
 
 
 def _named(words: str) -> Reaction | None:
@@ -158,9 +166,12 @@ def _named(words: str) -> Reaction | None:
     parts = re.fullmatch(
         r"(?:co2|carbon dioxide)(?: ?rr| reduction)?(?:(?: ?[:/=] ?|[ -]to[ -]| )(.*))?", words
     )
-    if not parts and not re.fullmatch(f"{PRODUCTS['CO'].spelt}|{PRODUCTS['CH4'].spelt}", words):
+    if parts:
+        product_words = parts[1] or "co"
+    elif re.fullmatch(f"{PRODUCTS['CO'].spelt}|{PRODUCTS['CH4'].spelt}", words):
+        product_words = words
+    else:
         return None
-    product_words = (parts[1] or "co") if parts else words
     for product in FROM_CO2:
         if re.fullmatch(PRODUCTS[product].spelt, product_words):
             return _built_in("co2", product)
@@ -172,8 +183,9 @@ def stored_reaction(name: str, product: str, electrons: float | None, molar_mass
     """Return the reaction that a campaign's `reactions` row describes."""
     if name in _STANDARDS:
         return _built_in(name, product)
-    is_formula = re.fullmatch(r"([A-Z][a-z]?[0-9]*)+", product)
-    formula = product.translate(_SUBSCRIPTS) if is_formula else product
+    formula = product
+    if re.fullmatch(r"([A-Z][a-z]?[0-9]*)+", product):  # A formula such as NH3, and not a name.
+        formula = product.translate(_SUBSCRIPTS)
     return Reaction(
         name=name,
         product=product,

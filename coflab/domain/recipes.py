@@ -28,23 +28,34 @@ class Recipe:
         return replace(replace(base, **stated), text=", ".join(filter(None, [base.text, self.text])))
 
     def procedure(self, usual: "Recipe | None") -> "Recipe":
-        """Return a form that is equal for recipes that differ only in remarks, or in what they leave to
-        `usual`.
+        """Return this recipe without its remarks and filled in from `usual`, so that two can be compared.
 
-        The text stays, and nothing is filled in, where it may hold the solvents, catalyst or heat.
+        A recipe is returned unchanged if its free text may hold the solvents, catalyst or temperature.
         """
         usual = usual or Recipe()
         lacks = any(getattr(usual, name) and getattr(self, name) in ("", None) for name in _ESSENTIAL)
         if self.text and (lacks or self == Recipe(text=self.text)):
             return self
         full = self.over(usual)
-        is_sealed = {*full.method.split(", ")} <= {SEALED, "solvothermal", ""}
-        return replace(full, method=SEALED if is_sealed else full.method, text="")
+        method = full.method
+        if set(method.split(", ")) <= {SEALED, "solvothermal", ""}:
+            method = SEALED
+        return replace(full, method=method, text="")
 
     def __str__(self) -> str:
-        heat = "" if self.celsius is None else f"{self.celsius:g} °C"
-        placed = ", ".join(filter(None, [self.method, self.solvents, self.catalyst, heat, self._time]))
-        return "; ".join(filter(None, [placed, self.text and f"{TEXT_MARK} {self.text}"]))
+        parts = [self.method, self.solvents, self.catalyst, self._temperature, self._time]
+        words = ", ".join(part for part in parts if part)
+        if not self.text:
+            return words
+        if not words:
+            return f"{TEXT_MARK} {self.text}"
+        return f"{words}; {TEXT_MARK} {self.text}"
+
+    @property
+    def _temperature(self) -> str:
+        if self.celsius is None:
+            return ""
+        return f"{self.celsius:g} °C"
 
     @property
     def _time(self) -> str:

@@ -100,10 +100,14 @@ class QuickTest(Record):
     @property
     def result(self) -> str:
         """The value as it could be typed again, or "no solid"."""
-        return "no solid" if self.value is None else exact(self.value, self.bound)
+        if self.value is None:
+            return "no solid"
+        return exact(self.value, self.bound)
 
     def __str__(self) -> str:
-        return f"{self.tier}: {self.result if self.value is None else shown(self.value, self.bound)}"
+        if self.value is None:
+            return f"{self.tier}: {self.result}"
+        return f"{self.tier}: {shown(self.value, self.bound)}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,7 +131,9 @@ class BandEdges(Record):
             form.format(level) for band, form in BANDS.items() if (level := getattr(self, band)) is not None
         ]
         levels = ", ".join(given)
-        return f"{levels} (DFT)" if self.computed else levels
+        if self.computed:
+            return f"{levels} (DFT)"
+        return levels
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -173,10 +179,17 @@ class Synthesis(Record):
         return self.kind, self.recipe, self.grade, self.reason
 
     def __str__(self) -> str:
-        grade = "" if self.grade is None else GRADES[self.grade]
-        outcome = ": ".join(dict.fromkeys(filter(None, [grade, self.reason])))
-        made_by = f"made by {self.recipe}" if self.recipe else ""
-        return "; ".join(filter(None, [outcome, made_by]))
+        outcome = []
+        if self.grade is not None:
+            outcome.append(GRADES[self.grade])
+        if self.reason and self.reason not in outcome:
+            outcome.append(self.reason)
+        parts = []
+        if outcome:
+            parts.append(": ".join(outcome))
+        if self.recipe:
+            parts.append(f"made by {self.recipe}")
+        return "; ".join(parts)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -198,7 +211,9 @@ class FailedSynthesis(Record):
         return self.kind, self.reason
 
     def __str__(self) -> str:
-        return f"{'failed' if self.chemical else 'mishap'}: {self.reason}"
+        if self.chemical:
+            return f"failed: {self.reason}"
+        return f"mishap: {self.reason}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -227,7 +242,9 @@ class PowderPattern(Scan):
     called = "PXRD pattern"
 
     def __str__(self) -> str:
-        return f"{self.called} {self.file}" + (f" at {self.wavelength:.5g} Å" if self.wavelength else "")
+        if self.wavelength:
+            return f"{self.called} {self.file} at {self.wavelength:.5g} Å"
+        return f"{self.called} {self.file}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -241,8 +258,10 @@ class Spectrum(Scan):
     called = "UV-vis spectrum"
 
     def __str__(self) -> str:
-        fitted = "" if self.fit.low is None else f", {self.fit.low:g} to {self.fit.high:g} eV"
-        return f"{self.called} {self.file} ({self.quantity}, {self.fit.transition}{fitted})"
+        details = f"{self.quantity}, {self.fit.transition}"
+        if self.fit.low is not None:
+            details += f", {self.fit.low:g} to {self.fit.high:g} eV"
+        return f"{self.called} {self.file} ({details})"
 
 
 def _to_digits(value: float | None, digits: int) -> float | None:

@@ -18,5 +18,6 @@ def is_another_run(first: tuple[str, str], second: tuple[str, str]) -> bool:
 def _day(date: str) -> list[int]:
     """Return a date's numbers, sorted, since a spreadsheet saves 2026-01-04 as 04/01/26 or as 1/4/2026."""
     parts = re.findall(r"[0-9]+|[a-z]{3}", _TIME_OF_DAY.sub("", date).casefold())
-    numbers = (int(part[-2:]) if part.isdigit() else _MONTHS.get(part) for part in parts)
-    return sorted(number for number in numbers if number is not None)
+    numbers = [int(part[-2:]) for part in parts if part.isdigit()]
+    months = [_MONTHS[part] for part in parts if part in _MONTHS]
+    return sorted(numbers + months)

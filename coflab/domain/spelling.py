@@ -15,6 +15,7 @@ _SAME = str.maketrans(
     | dict.fromkeys("\u200b\u200e\u200f\u2060\ufeff\xad", "")
 )
 _NOT_STATED = re.compile(r"-{0,3}|[/?]|n/?a|n\.a\.?|nan|unknown|not (stated|given)|tbd")
+_ID = re.compile(r"(?:cof ?[-_]? ?)?#? ?([0-9]{1,18})(?:[.,]0{1,2})?")
 QUOTED_LENGTH = 60  # Enough to find the cell by.
 
 
@@ -43,23 +44,27 @@ def is_doi(citation: str) -> bool:
 
 def quoted(text: str) -> str:
     """Quote a user's text for a message: on one line, cut short, and with no control characters."""
-    shown = "".join(c if c.isprintable() else " " for c in text.strip()[: QUOTED_LENGTH + 1])
-    return f'"{shown[:QUOTED_LENGTH]}…"' if len(shown) > QUOTED_LENGTH else f'"{shown}"'
+    start = text.strip()[: QUOTED_LENGTH + 1]
+    shown = "".join(char if char.isprintable() else " " for char in start)
+    if len(shown) > QUOTED_LENGTH:
+        return f'"{shown[:QUOTED_LENGTH]}…"'
+    return f'"{shown}"'
 
 
 def as_text(value: str | float | None) -> str:
     """Return an option that was given as text or as a number, as text. None, NaN and NA give ""."""
-    is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "NaN", "NaT", "<NA>"))
-    return "" if is_missing else str(value).strip()
-
-
-_ID = re.compile(r"(?:cof ?[-_]? ?)?#? ?([0-9]{1,18})(?:[.,]0{1,2})?")
+    if value is None:
+        return ""
+    if not isinstance(value, str) and str(value) in ("nan", "NaN", "NaT", "<NA>"):
+        return ""
+    return str(value).strip()
 
 
 def cof_number(text: str) -> int | None:
     """Return 343 for `cof-343`, `COF 343`, `343` or a spreadsheet's `343.0`, and None for any other form."""
-    match = _ID.fullmatch(keyword(text))
-    return int(match[1]) if match else None
+    if match := _ID.fullmatch(keyword(text)):
+        return int(match[1])
+    return None
 
 
 def counts_up(numbers: Sequence[int | None]) -> bool:

@@ -74,15 +74,18 @@ def is_yes(text: str) -> bool | None:
     """Return the answer in a column such as "In stock?", or None if it is neither a yes nor a no."""
     if re.fullmatch(_YES, keyword(text)):
         return True
-    return False if re.fullmatch(_NO, keyword(text)) else None
+    if re.fullmatch(_NO, keyword(text)):
+        return False
+    return None
 
 
 def state_of_amount(text: str) -> State | None:
     """Return the state for an amount such as "2 x 5 g", "50%" or "empty", or None if it is no amount."""
     if amount := _AMOUNT.fullmatch(keyword(text)):
         factors = re.split("[x×*]", amount["factors"])
-        is_positive = all(re.match(r"[^-e/]*[1-9]", factor.strip()) for factor in factors)
-        return "shelf" if is_positive else "empty"
+        if all(re.match(r"[^-e/]*[1-9]", factor.strip()) for factor in factors):  # Each is above zero.
+            return "shelf"
+        return "empty"
     return state_in(text)
 
 
@@ -100,7 +103,9 @@ def parse_state(text: str) -> State:
 def parse_status(text: str) -> Status:
     """Read a monomer's status. One that has run out is to be bought."""
     state = parse_state(text)
-    return "buy" if state == "empty" else state
+    if state == "empty":
+        return "buy"
+    return state
 
 
 def parse_price(text: str, decimal: str | None = None) -> float:
@@ -135,10 +140,15 @@ def currencies_in(text: str) -> set[str]:
 def parse_lead_time(text: str, unit: str = "", decimal: str | None = None) -> float:
     """Read a lead time in calendar days. A range such as "2-3 weeks" gives its longer end."""
     word = re.sub(r"^[0-9.,]+ ?(?:-|to) ?(?=[0-9.,]+ ?[a-z ]*$)|^[~<≤] ?", "", keyword(text))
-    has_own_unit = word[-1:].isalpha()
-    working = _WORKING_DAYS.search(word if has_own_unit else keyword(unit))
-    days = LEAD_TIME.parse(_as_days(word), _as_days(keyword(unit)), decimal)
-    return days * 7 / 5 if working else days
+    unit = keyword(unit)
+    if word[-1:].isalpha():  # The text has its own unit.
+        is_working_days = _WORKING_DAYS.search(word)
+    else:
+        is_working_days = _WORKING_DAYS.search(unit)
+    days = LEAD_TIME.parse(_as_days(word), _as_days(unit), decimal)
+    if is_working_days:
+        return days * 7 / 5
+    return days
 
 
 def is_lead_time_unit(unit: str) -> bool:

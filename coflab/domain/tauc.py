@@ -59,22 +59,25 @@ def parse_range(text: str) -> tuple[float | None, float | None]:
         return None, None
     number = r"(\d{1,4}(?:[.,]\d+)?) ?(?:ev|nm)?"
     found = re.fullmatch(rf"{number}(?: ?(?:-|\.\.|to|,|;|:) ?| ){number}", keyword(text))
-    ends = [float(end.replace(",", ".")) for end in found.groups()] if found else [0.0]
-    if min(ends) > 100:
-        ends = [round(HC / end, 3) for end in ends]
-    if not 0 < min(ends) < max(ends) < 10:
-        raise LabError(
-            f"{quoted(text)} is not a range.",
-            f"Give $fit as 2.2-2.5 in eV, as 500-560 nm, or as {AUTOMATIC}.",
-        )
-    return min(ends), max(ends)
+    if found:
+        ends = [float(end.replace(",", ".")) for end in found.groups()]
+        if min(ends) > 100:  # They are in nm.
+            ends = [round(HC / end, 3) for end in ends]
+        if 0 < min(ends) < max(ends) < 10:
+            return min(ends), max(ends)
+    raise LabError(
+        f"{quoted(text)} is not a range.",
+        f"Give $fit as 2.2-2.5 in eV, as 500-560 nm, or as {AUTOMATIC}.",
+    )
 
 
 def absorption(readings: np.ndarray, signal: str) -> np.ndarray:
     """Return (n,) numbers in proportion to the absorption coefficient. Percentages are told by their size."""
     if signal not in (REFLECTANCE, TRANSMITTANCE):
         return readings
-    fraction = np.maximum(readings / 100 if np.percentile(readings, 95) > 2 else readings, LOWEST_FRACTION)
+    if np.percentile(readings, 95) > 2:
+        readings = readings / 100
+    fraction = np.maximum(readings, LOWEST_FRACTION)
     if signal == TRANSMITTANCE:
         return -np.log10(fraction)
     return (1 - np.minimum(fraction, 1)) ** 2 / (2 * fraction)
@@ -87,6 +90,7 @@ def tauc_plot(curve: Curve, signal: str, choice: TaucChoice) -> TaucPlot:
 
 
 def _fitted(curve: Curve, signal: str, choice: TaucChoice, blur: float) -> TaucPlot:
+    """Return the Tauc plot and its line, with the edge found after smoothing over `blur` eV."""
     from scipy.ndimage import gaussian_filter1d
 
     energies, alpha = HC / curve.x[::-1], absorption(curve.y, signal)[::-1]
@@ -94,11 +98,13 @@ def _fitted(curve: Curve, signal: str, choice: TaucChoice, blur: float) -> TaucP
     even = np.interp(grid, energies, alpha)
     smooth = gaussian_filter1d(even, blur / STEP, mode="nearest")
     edge = _edge(grid, smooth, scatter=float(np.std(even - smooth)), blur=blur)
-    baseline, doubts = (0.0, []) if edge is None else _baseline(smooth, edge)
+    baseline = 0.0
+    doubts: list[str] = []
+    if edge is not None:
+        baseline, doubts = _baseline(smooth, edge)
     power = POWERS[choice.transition]
     values = (np.maximum(alpha - baseline, 0) * energies) ** power
-    absorbed = "α" if signal in (ABSORBANCE, TRANSMITTANCE) else "F(R)·"
-    label = f"({absorbed}hν){'²' if choice.transition == DIRECT else '^½'}"
+    label = _axis_label(signal, choice.transition)
     bare = {"energies": energies, "values": values, "label": label, "baseline": baseline}
 
     if choice.low is not None and choice.high is not None:
@@ -125,6 +131,13 @@ def _fitted(curve: Curve, signal: str, choice: TaucChoice, blur: float) -> TaucP
     )
 
 
+def _axis_label(signal: str, transition: str) -> str:
+    exponent = "²" if transition == DIRECT else "^½"
+    if signal in (ABSORBANCE, TRANSMITTANCE):
+        return f"(αhν){exponent}"
+    return f"(F(R)·hν){exponent}"
+
+
 def _edge(grid: np.ndarray, smooth: np.ndarray, scatter: float, blur: float) -> int | None:
     """Return the step at which the first large rise in absorption is steepest, or None if there is none."""
     from scipy.ndimage import gaussian_filter1d
@@ -142,7 +155,7 @@ def _edge(grid: np.ndarray, smooth: np.ndarray, scatter: float, blur: float) -> 
 
 
 def _baseline(smooth: np.ndarray, edge: int) -> tuple[float, list[str]]:
-    """Return the level below the edge, which comes from scattering. If it never levels off, return none."""
+    """Return the level below the edge, which comes from scattering, or 0 and a doubt if there is none."""
     reach = round(PLATEAU / STEP)
     lowest = int(smooth[: edge + 1].argmin())
     plateau = smooth[max(lowest - reach, 0) : lowest + reach]

@@ -33,16 +33,20 @@ def split_numbers(text: str) -> list[str]:
             return _cells(text, separator)
     # Commas part the items only where nothing else does: in "0 12,5 25" they are decimal marks.
     line = plain(text)
-    items = _SPACE.split(line) if _SPACE.search(line) else line.split(",")
+    if _SPACE.search(line):
+        items = _SPACE.split(line)
+    else:
+        items = line.split(",")
     _check_for_thousands(line, items)
     return items
 
 
 def with_first_cell(text: str) -> str:
-    """Return a pasted row or column whose first cell is empty in a form that keeps that cell when trimmed."""
+    """Rewrite a pasted row or column with semicolons if its first cell is empty, so trimming keeps it."""
     if not (re.match(r"\t|\r?\n", text) and re.search(r"[\t\n]", text.strip())):
         return text
-    separator = r"\r?\n" if "\n" in text.strip() else r"\t"
+    is_column = "\n" in text.strip()
+    separator = r"\r?\n" if is_column else r"\t"
     return "; ".join(re.split(separator, text.rstrip()))
 
 
@@ -57,14 +61,20 @@ def _cells(text: str, separator: str) -> list[str]:
                 "Paste one column or one row, or put a semicolon after every number.",
             )
     items = [plain(cell) for cell in cells]
-    thousands = [int(item.split()[0]) if _GROUPED.fullmatch(item) else None for item in items]
-    if counts_up(thousands):
+    if counts_up([_first_group(item) for item in items]):
         joined = "; ".join(item.replace(" ", "") for item in items)
         raise LabError(
             f"In {quoted('; '.join(items))}, the 1, 2 and so on may be thousands, or may number the rows.",
             f"Write {quoted(joined)}, or leave out the numbers of the rows.",
         )
     return items
+
+
+def _first_group(item: str) -> int | None:
+    """Return the 2 of "2 480", or None if the item's digits are not grouped by spaces."""
+    if _GROUPED.fullmatch(item):
+        return int(item.split()[0])
+    return None
 
 
 def _check_for_thousands(line: str, items: list[str]) -> None:

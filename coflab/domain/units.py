@@ -13,10 +13,12 @@ from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import keyword, plain, quoted
 from coflab.errors import LabError
 
-_PREFIXES = {"": 1, "k": 1000} | {
-    prefix: Fraction(1, 10**power)
-    for power, prefixes in {3: "m milli", 6: "u micro", 9: "n nano"}.items()
-    for prefix in prefixes.split()
+_PREFIXES = {
+    "": Fraction(1),
+    "k": Fraction(1000),
+    **dict.fromkeys(["m", "milli"], Fraction(1, 10**3)),
+    **dict.fromkeys(["u", "micro"], Fraction(1, 10**6)),
+    **dict.fromkeys(["n", "nano"], Fraction(1, 10**9)),
 }
 _PREFIX = "(?P<prefix>milli|micro|nano|[kmun]|)"
 # Each symbol's dimension, and its size in mol, g, L, h or mol/L. Longer spellings come first.
@@ -54,7 +56,7 @@ _LONGEST_UNIT = 80
 
 @dataclass(frozen=True)
 class Unit:
-    """A first dimension divided by others, and its size in mol, g, L and h."""
+    """A unit such as µmol/g/h: `of` amount, `per` mass and time, with its `size` in mol, g, L and h."""
 
     of: str
     per: frozenset[str]
@@ -117,7 +119,9 @@ def without_product(unit: str, reaction: Reaction) -> str:
     if reaction == H2O2:
         return unit
     bare, count = re.subn(rf"(?i)[ _(]*(?:of )?{reaction.spelt}\)?(?![a-z0-9])", " ", plain(unit))
-    return bare.strip() if count and parse_unit(bare) else unit
+    if count and parse_unit(bare):
+        return bare.strip()
+    return unit
 
 
 def product_unit(text: str, reaction: Reaction = H2O2) -> Unit | None:

@@ -65,11 +65,9 @@ def repeats(snapshot: Snapshot) -> list[Task]:
     for rival in ranking[1 : 1 + RIVALS]:
         if leader and min(leader.value, rival.value) > 0:
             sd = scatter * math.sqrt(1 / leader.count + 1 / rival.count)
+            chance_rival_wins = NormalDist().cdf(math.log(rival.value / leader.value) / sd)
             less_sure = min(rival, leader, key=lambda mean: mean.count)
-            if (
-                NormalDist().cdf(math.log(rival.value / leader.value) / sd) > WORTHWHILE_CHANCE
-                and less_sure.count < MOST_REPEATS
-            ):
+            if chance_rival_wins > WORTHWHILE_CHANCE and less_sure.count < MOST_REPEATS:
                 pair = f"{leader.candidate.label} and {rival.candidate.label}"
                 reasons.setdefault(less_sure.number, f"{pair} are within the scatter of an assay")
     once = {mean.number for mean in ranking if mean.count == 1}
@@ -80,21 +78,24 @@ def repeats(snapshot: Snapshot) -> list[Task]:
 
 
 def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
-    """Return cycling tests that could change the front, or of the best if retention is no objective."""
+    """Return the cycling tests that could change the Pareto front.
+
+    If retention is not an objective, only the best candidate so far is worth cycling.
+    """
     scores = Scores(forecast.snapshot)
     retention = next(
         (aim for aim in snapshot.problem.objectives if scores.named(aim).name == RETENTION), None
     )
     tested = scores.means(retention or Objective(RETENTION, "%", maximize=True))
     rates = scores.means(snapshot.problem.objective)
+    untested = [number for number in rates if number not in tested]
     if not retention:
-        reasons = {
-            number: f"the {snapshot.problem.top} so far has never been reused"
-            for number in [*rates][:1]
-            if number not in tested
-        }
+        best = next(iter(rates), None)
+        reasons = {}
+        if best is not None and best not in tested:
+            reasons[best] = f"the {snapshot.problem.top} so far has never been reused"
     elif retention in forecast.objective_models.steering:
-        chances = _chances(forecast, retention, [number for number in rates if number not in tested])
+        chances = _chances(forecast, retention, untested)
         ranked = sorted(
             (number for number in chances if chances[number] > WORTHWHILE_CHANCE),
             key=lambda number: -chances[number] * rates[number],
@@ -105,13 +106,10 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
         }
     else:
         contenders = [contender.number for contender in front(scores).contenders]
-        reasons = {
-            number: "with a good retention it joins the front"
-            if number in contenders
-            else "one of the best with no retention yet"
-            for number in rates
-            if number not in tested
-        }
+        reasons = dict.fromkeys(untested, "one of the best with no retention yet")
+        for number in untested:
+            if number in contenders:
+                reasons[number] = "with a good retention it joins the front"
     return tasks_for(snapshot, CYCLING, {number: f"to cycle it: {why}" for number, why in reasons.items()})
 
 
@@ -140,15 +138,15 @@ def _chances(forecast: Forecast, retention: Objective, numbers: list[int]) -> di
 
 def _scatter(snapshot: Snapshot) -> float:
     """Return the sd of the logarithm of a rate between repeats, drawn towards the usual one."""
-    logs = [
-        [
+    repeated = []  # The degrees of freedom and the variance, for each candidate with repeats.
+    for records in snapshot.own.values():
+        logs = [
             math.log(record.value)
             for record in records
             if snapshot.ranks(record) and record.value and not record.bound
         ]
-        for records in snapshot.own.values()
-    ]
-    repeated = [(len(some) - 1, variance(some)) for some in logs if len(some) > 1]
+        if len(logs) > 1:
+            repeated.append((len(logs) - 1, variance(logs)))
     repeated.append((USUAL_WEIGHT, USUAL_SCATTER**2))
     squares = sum(freedom * spread for freedom, spread in repeated)
     return math.sqrt(squares / sum(freedom for freedom, _ in repeated))
@@ -167,12 +165,7 @@ def tasks_for(snapshot: Snapshot, kind: str, reasons: dict[int, str]) -> list[Ta
             sample=(snapshot.unassayed(number) or powder_of(snapshot, number)).name,
             kind=kind,
             conditions=snapshot.standard,
-            recipe=None,
-            predicted=None,
-            low=None,
-            high=None,
             reason=reason,
-            change=0,
         )
         for number, reason in reasons.items()
         if number not in waiting and not snapshot.excluded[number - 1]
@@ -193,26 +186,18 @@ def explore(
     """
     numbers = {powder.candidate for powder in powders}
     ours = [record for record in believed if not record.sample.source]
-    runs = sorted(ours, key=lambda record: (record.sample.candidate not in numbers, snapshot.counts(record)))[
-        :MOST_ROWS
-    ]
+    # If there are too many, keep those of these powders, and then those under other conditions.
+    ours.sort(key=lambda record: (record.sample.candidate not in numbers, snapshot.counts(record)))
+    runs = ours[:MOST_ROWS]
     awaited = [
         (Sample(task.candidate, task.sample), task.conditions)
         for task in snapshot.pending_tasks
         if task.kind == CONDITIONS and task.conditions
     ]
     done = [(record.sample, record.conditions) for record in runs]
-    offered = [
-        (powder, setting)
-        for setting in settings(snapshot, seed)
-        if not snapshot.is_standard(setting)
-        for powder in powders
-        if not only or (powder, setting) in only
-        if not any(
-            sample.candidate == powder.candidate and setting.answered_by(run)
-            for sample, run in done + awaited
-        )
-    ]
+    offered = _untried(snapshot, powders, done + awaited, seed)
+    if only:
+        offered = [assay for assay in offered if assay in only]
     if not (offered and runs):
         return []
     everything = [*done, *awaited, *offered]
@@ -225,7 +210,8 @@ def explore(
         )
         return Rows(parts.reshape(-1, 3), *np.empty((2, len(assays), 0)))
 
-    rates = np.array([record.value / 2 if record.bound else record.value for record in runs])
+    rates = np.array([record.value for record in runs], dtype=float)
+    rates[[bool(record.bound) for record in runs]] /= 2  # An upper limit counts as half of itself.
     floor = SOFTENING * (np.median(rates) or rates.max() or 1.0)
     model = AssayModel(_likeness(list(places)), rows(done), np.log(rates + floor))
     picks = choose_batch(
@@ -251,37 +237,60 @@ def explore(
         is_new = not any(setting.answered_by(run) for _, run in done)
         if not (is_new or only) and high < best:
             continue
-        why = "untried so far" if is_new else f"untried on this {snapshot.pool.noun}"
+        if is_new:
+            why = "untried so far"
+        else:
+            why = f"untried on this {snapshot.pool.noun}"
         if is_informed and predicted > best:
             why += "; predicted above any rate so far"
         elif is_informed and high > best:
             why += "; could beat every rate so far"
-        tasks.append(
-            Task(
-                id=0,
-                round=0,
-                candidate=powder.candidate or 0,
-                sample=powder.name,
-                kind=CONDITIONS,
-                conditions=setting,
-                recipe=None,
-                predicted=predicted if is_informed else None,
-                low=low if is_informed else None,
-                high=high if is_informed else None,
-                reason=f"to try {differences(setting, snapshot.standard)}: {why}",
-                change=0,
-            )
+        task = Task(
+            id=0,
+            round=0,
+            candidate=powder.candidate or 0,
+            sample=powder.name,
+            kind=CONDITIONS,
+            conditions=setting,
+            reason=f"to try {differences(setting, snapshot.standard)}: {why}",
         )
+        if is_informed:
+            task = task._replace(predicted=predicted, low=low, high=high)
+        tasks.append(task)
     return tasks
 
 
+def _untried(
+    snapshot: Snapshot, powders: Sequence[Sample], tried: Sequence[tuple[Sample, Conditions]], seed: int
+) -> list[tuple[Sample, Conditions]]:
+    """Return each powder with each setting other than the standard that its COF has not been `tried` in."""
+    untried = []
+    for setting in settings(snapshot, seed):
+        if snapshot.is_standard(setting):
+            continue
+        for powder in powders:
+            runs = (run for sample, run in tried if sample.candidate == powder.candidate)
+            if not any(map(setting.answered_by, runs)):
+                untried.append((powder, setting))
+    return untried
+
+
 def _likeness(found: Sequence[Conditions]) -> np.ndarray:
-    """A lengthscale is 3 units of pH, a factor of e² in an amount or a loading, or all of the oxygen."""
+    """Return the (n, n) kernel between sets of conditions.
+
+    One lengthscale is 3 units of pH, a factor of e² in an amount or a loading, or all of the oxygen.
+    """
 
     def logs(amounts: Sequence[float | None]) -> list[float]:
-        given = [math.log(amount) / 2 for amount in amounts if amount]
-        middle = median(given) if given else 0.0
-        return [math.log(amount) / 2 if amount else middle for amount in amounts]
+        """Return the amounts in lengthscales. One that is not stated takes the median of the others."""
+        given = {at: math.log(amount) / 2 for at, amount in enumerate(amounts) if amount}
+        middle = median(given.values() or [0.0])
+        return [given.get(at, middle) for at in range(len(amounts))]
+
+    def ph_of(setting: Conditions) -> float:
+        if setting.ph is None:
+            return NEUTRAL_PH
+        return setting.ph
 
     labels = [
         (
@@ -294,7 +303,7 @@ def _likeness(found: Sequence[Conditions]) -> np.ndarray:
         for setting in found
     ]
     levels = [
-        [(NEUTRAL_PH if setting.ph is None else setting.ph) / 3 for setting in found],
+        [ph_of(setting) / 3 for setting in found],
         [setting.co2_fraction or setting.o2_fraction or 0.0 for setting in found],
         logs([setting.agent_molarity or setting.agent_fraction for setting in found]),
         logs([setting.loading for setting in found]),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from coflab.db.rows import Task
+from coflab.domain.conditions import Conditions
 from coflab.domain.records import Sample
 from coflab.loop.assays.assay_options import explore, powder_of, tasks_for
 from coflab.loop.assays.variations import settings
@@ -34,13 +35,28 @@ def kept_assays(
             for task in tasks_for(snapshot, kind, {number: KEPT}):
                 found.setdefault(key_of_assay(snapshot, task), task)
 
-    only = [
-        (powder, setting)
-        for powder in powders
-        for setting in settings(snapshot, forecast.seed)
-        if key_of_assay(snapshot, Task(0, 0, powder.candidate or 0, powder.name, CONDITIONS, setting)) in keys
-    ]
+    only = _kept_conditions(snapshot, [*powders], keys, forecast.seed)
     if only:
         for task in explore(snapshot, [*powders], forecast.data.believed, len(only), forecast.seed, only):
             found[key_of_assay(snapshot, task)] = task
     return [found[key] for key in dict.fromkeys(keys) if key in found]
+
+
+def _kept_conditions(
+    snapshot: Snapshot, powders: Sequence[Sample], keys: Sequence[str], seed: int
+) -> list[tuple[Sample, Conditions]]:
+    """Return the pairs of a powder and its conditions whose assay has one of these keys."""
+    kept = []
+    for powder in powders:
+        for setting in settings(snapshot, seed):
+            task = Task(
+                id=0,
+                round=0,
+                candidate=powder.candidate or 0,
+                sample=powder.name,
+                kind=CONDITIONS,
+                conditions=setting,
+            )
+            if key_of_assay(snapshot, task) in keys:
+                kept.append((powder, setting))
+    return kept

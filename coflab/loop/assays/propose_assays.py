@@ -21,19 +21,7 @@ POWDERS = 5  # The best, on which other conditions are tried.
 def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
     """Choose assays and add them to the latest round, where each is pending until a result comes."""
     settings = settings.checked()
-    usual = Settings().checked()
-    own = ["assays", "seed", "dry_run", "model", "accept"]
-    kept = settings.keep or []
-    if all(map(drafts.ASSAY_KEY.fullmatch, kept)):
-        own.append("keep")
-    if others := [
-        f"${option.name}"
-        for option in fields(Settings)
-        if option.name not in own and getattr(settings, option.name) != getattr(usual, option.name)
-    ]:
-        raise LabError(
-            "Assays are proposed apart from syntheses.", f"Leave out {' and '.join(others)}, or $assays."
-        )
+    _refuse_synthesis_options(settings)
     snapshot = transactions.read()
     drafts.check_unchanged(snapshot, settings.accept)
     tasks = _choose(transactions, snapshot, settings)
@@ -51,29 +39,49 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
             store.append([task._replace(change=change) for task in tasks])
     notes = []
     keys = [drafts.key_of_assay(latest, task) for task in tasks]
-    if lapsed := len(set(kept) - set(keys)):
+    if lapsed := len(set(settings.keep or []) - set(keys)):
         gone = counted(lapsed, "assay has", "assays have")
         notes.append(f"{gone} left the draft, as done, pending or no longer possible.")
     if len(tasks) < (settings.assays or 0):
-        notes.append(
-            f"Only {len(tasks)} of the {settings.assays} asked for would tell you much. {_more(latest)}"
-        )
+        advice = _how_to_vary(latest)
+        notes.append(f"Only {len(tasks)} of the {settings.assays} asked for would tell you much. {advice}")
     if earlier := len(pending_assays(latest)):
         notes.append(
             f"{counted(earlier, 'earlier assay is', 'earlier assays are')} still pending (`lab status`)."
         )
     return Assays(
-        [planned(latest, task) for task in tasks],
-        settings.dry_run,
-        build_outputs.scale(latest.pool),
-        notes,
-        draft,
-        keys,
+        assays=[planned(latest, task) for task in tasks],
+        dry_run=settings.dry_run,
+        scale=build_outputs.scale(latest.pool),
+        notes=notes,
+        draft=draft,
+        keys=keys,
     )
 
 
+def _refuse_synthesis_options(settings: Settings) -> None:
+    """Refuse any option that was given and applies only to a batch of syntheses."""
+    defaults = Settings().checked()
+    allowed = ["assays", "seed", "dry_run", "model", "accept"]
+    if all(map(drafts.ASSAY_KEY.fullmatch, settings.keep or [])):
+        allowed.append("keep")
+    others = [
+        f"${option.name}"
+        for option in fields(Settings)
+        if option.name not in allowed and getattr(settings, option.name) != getattr(defaults, option.name)
+    ]
+    if others:
+        raise LabError(
+            "Assays are proposed apart from syntheses.", f"Leave out {' and '.join(others)}, or $assays."
+        )
+
+
 def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) -> list[Task]:
-    """After first assays, other conditions get every second place, and repeats and cycling tests the rest."""
+    """Choose the assays to propose.
+
+    Those kept from a draft come first, and then first assays. After that, other conditions get every second
+    place, and repeats and cycling tests share the rest.
+    """
     from coflab.loop.assays.assay_options import cycling_tests, explore, first_assays, powder_of, repeats
     from coflab.loop.assays.kept_assays import kept_assays
 
@@ -89,20 +97,24 @@ def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) 
     forecast = forecast_for(transactions, snapshot, settings.model, settings.seed)
     leaders = [mean.number for mean in forecast.snapshot.ranking() if not snapshot.excluded[mean.number - 1]]
     powders = [powder_of(snapshot, number) for number in leaders[:POWDERS] if not snapshot.unassayed(number)]
-    others = explore(snapshot, powders, forecast.data.believed, n, forecast.seed) if powders else []
+    others = []
+    if powders:
+        others = explore(snapshot, powders, forecast.data.believed, n, forecast.seed)
     checks = _in_turn(repeats(snapshot), cycling_tests(snapshot, forecast))
     fresh = firsts + _in_turn(others, checks)
     kept = kept_assays(snapshot, forecast, settings.keep or [], fresh)
     by_key = {drafts.key_of_assay(snapshot, task): task for task in [*kept, *fresh]}
     if not (tasks := [*by_key.values()][:n]):
-        raise LabError("No further assay would tell you much.", _more(snapshot))
+        raise LabError("No further assay would tell you much.", _how_to_vary(snapshot))
     return tasks
 
 
 def _in_turn(*queues: list[Task]) -> list[Task]:
+    """Merge the queues by taking one task from each in turn."""
     return [task for task in chain(*zip_longest(*queues)) if task]
 
 
-def _more(snapshot: Snapshot) -> str:
-    more = "more " if any(snapshot.variations.values()) else ""
-    return f"Say what {more}may vary with `lab conditions vary NAME VALUE...`."
+def _how_to_vary(snapshot: Snapshot) -> str:
+    if any(snapshot.variations.values()):
+        return "Say what more may vary with `lab conditions vary NAME VALUE...`."
+    return "Say what may vary with `lab conditions vary NAME VALUE...`."

@@ -88,35 +88,43 @@ def variations(snapshot: Snapshot) -> Variations:
 def settings(snapshot: Snapshot, seed: int) -> list[Conditions]:
     """Return the combinations of the conditions that may vary, each filled in from the standard."""
     options = _options(snapshot)
-    standard = snapshot.standard
     lists = list(options.values())
-    combinations = list(product(*lists)) if prod(map(len, lists)) <= MOST_SETTINGS else []
-    random = np.random.default_rng(seed)
-    combinations = combinations or [
-        tuple(some[random.integers(len(some))] for some in lists) for _ in range(MOST_SETTINGS)
-    ]
-    found = []
-    for parts in combinations:
-        chosen = dict(zip(options, parts, strict=True))
-        agent = chosen.pop("agent", None)
-        amount = chosen.pop("agent_fraction", standard)
-        setting = standard
-        if agent is None and amount is not standard and standard.agent != NO_AGENT:
-            setting = amount.over(standard)
-        elif agent:
-            setting = (_with_amount(agent, amount) if _lacks_amount(agent) else agent).over(standard)
-        for part in chosen.values():
-            setting = part.over(setting)
-        setting = setting.beside(standard)
-        is_bare = setting.cocatalyst == NO_COCATALYST and not standard.cocatalyst
-        found.append(replace(setting, cocatalyst=None) if is_bare else setting)
+    if prod(map(len, lists)) <= MOST_SETTINGS:
+        combinations = list(product(*lists))
+    else:
+        random = np.random.default_rng(seed)
+        combinations = [
+            tuple(values[random.integers(len(values))] for values in lists) for _ in range(MOST_SETTINGS)
+        ]
+    found = [_combined(dict(zip(options, parts, strict=True)), snapshot.standard) for parts in combinations]
     return list(dict.fromkeys(found))
+
+
+def _combined(chosen: dict[str, Conditions], standard: Conditions) -> Conditions:
+    """Return the standard with the `chosen` value of each condition that varies."""
+    agent = chosen.get("agent")
+    amount = chosen.get("agent_fraction", standard)
+    setting = standard
+    if agent:
+        if _lacks_amount(agent):
+            agent = _with_amount(agent, amount)
+        setting = agent.over(standard)
+    elif "agent_fraction" in chosen and standard.agent != NO_AGENT:
+        setting = amount.over(standard)
+    for name, part in chosen.items():
+        if name not in ("agent", "agent_fraction"):
+            setting = part.over(setting)
+    setting = setting.beside(standard)
+    if setting.cocatalyst == NO_COCATALYST and not standard.cocatalyst:
+        return replace(setting, cocatalyst=None)
+    return setting
 
 
 def as_words(conditions: Conditions) -> dict[str, str | float]:
     """Return the conditions by the names and in the form that `lab record` takes them."""
-    molarity = conditions.agent_molarity
-    amount = f"{molarity:g} M" if molarity else conditions.agent_fraction
+    amount: str | float | None = conditions.agent_fraction
+    if conditions.agent_molarity:
+        amount = f"{conditions.agent_molarity:g} M"
     values = conditions.agent, amount, conditions.gas, conditions.ph, conditions.light, conditions.loading
     said = zip(CONDITIONS, (*values, conditions.promoter, conditions.water, conditions.other), strict=True)
     return {name: value for name, value in said if value is not None}
@@ -151,19 +159,20 @@ def planned(snapshot: Snapshot, task: Task) -> Planned:
     conditions = task.conditions or snapshot.standard
     words = as_words(conditions)
     usual = as_words(snapshot.standard)
+
+    def departs(name: str, value: str | float) -> bool:
+        # Another agent needs its amount stated, even if that is the standard's amount.
+        is_of_other_agent = name == "agent_fraction" and bool(value) and words["agent"] != usual["agent"]
+        return value != usual.get(name) or is_of_other_agent
+
     return Planned(
-        pool.candidate(task.candidate),
-        task.sample,
-        task.kind,
-        words,
+        candidate=pool.candidate(task.candidate),
+        sample=task.sample,
+        kind=task.kind,
+        conditions=words,
         under=str(conditions),
         changes=differences(conditions, snapshot.standard),
-        departures={
-            name: value
-            for name, value in words.items()
-            if value != usual.get(name)
-            or (name == "agent_fraction" and value and words["agent"] != usual["agent"])
-        },
+        departures={name: value for name, value in words.items() if departs(name, value)},
         prediction=Prediction(task.predicted, task.low, task.high),
         reason=task.reason,
         round=task.round,
@@ -179,7 +188,8 @@ def pending_assays(snapshot: Snapshot) -> list[Planned]:
 def conditions_tried(snapshot: Snapshot) -> list[Tried]:
     """Return how each other set of conditions has done against the standard, the best first.
 
-    Each is judged within COFs, so that it gets no credit for having been tried on the best.
+    Each COF is compared with its own rate under the standard, so that conditions get no credit for having
+    been tried on the best COFs.
     """
     others = [
         record
@@ -201,24 +211,35 @@ def conditions_tried(snapshot: Snapshot) -> list[Tried]:
             values[settings[record.conditions]][record.sample.candidate or 0].append(record.value)
             if record.bound:
                 limited[settings[record.conditions]].add(record.sample.candidate or 0)
-    standard = {mean.number: mean.value for mean in snapshot.ranking()} if values else {}
+    if not values:
+        return []
+    standard = {mean.number: mean.value for mean in snapshot.ranking()}
     tried = []
     for conditions, by_candidate in values.items():
         means = {number: fmean(some) for number, some in by_candidate.items()}
         ratios = [mean / standard[number] for number, mean in means.items() if standard.get(number)]
-        factor = None
-        if ratios:
-            factor = geometric_mean(ratios) if min(ratios) > 0 else 0.0
         best = max(means, key=means.__getitem__)
+        bound = "<" if best in limited[conditions] else None
+        compares_a_limit = any(standard.get(number) for number in limited[conditions])
+        factor_bound = "<" if compares_a_limit else None
         tried.append(
             Tried(
                 conditions=str(conditions),
-                factor=factor,
+                factor=_mean_ratio(ratios),
                 compared=len(ratios),
                 best=snapshot.pool.candidate(best),
                 value=means[best],
-                bound="<" if best in limited[conditions] else None,
-                factor_bound="<" if any(map(standard.get, limited[conditions])) else None,
+                bound=bound,
+                factor_bound=factor_bound,
             )
         )
     return sorted(tried, key=lambda row: (row.factor is None, -(row.factor or 0), -row.value))
+
+
+def _mean_ratio(ratios: list[float]) -> float | None:
+    """Return the geometric mean, which is 0 if any ratio is, or None if there are no ratios."""
+    if not ratios:
+        return None
+    if min(ratios) > 0:
+        return geometric_mean(ratios)
+    return 0.0

@@ -131,7 +131,8 @@ def _listed(snapshot: Snapshot, linkage: str) -> list[Listed]:
             made.setdefault(procedure(attempt.recipe), []).append(attempt)
 
     house = house_recipes(snapshot, linkage)
-    starts = [*house, Start("" if house else USUAL_NAME, PRACTICE, usual)]
+    practice_name = "" if house else USUAL_NAME  # With a house recipe, "usual" means that one.
+    starts = [*house, Start(practice_name, PRACTICE, usual)]
     known = [procedure(start.recipe) for start in starts]
     for recipe, (first, *_) in made.items():
         if recipe not in known:
@@ -166,7 +167,9 @@ def making(snapshot: Snapshot, number: int) -> Advice | None:
     evidence = []
     if better := _better(seen, number, start.recipe):
         if start.recipe and (displaced := seen.tally(start.recipe)).tried:
-            rival = f"the {HOUSE}" if start.source == HOUSE else start.source
+            rival = start.source
+            if rival == HOUSE:
+                rival = f"the {HOUSE}"
             evidence.append(f"against {displaced} by {rival}")
         start = better
     if start.recipe and (tally := seen.tally(start.recipe)).tried:
@@ -234,23 +237,33 @@ def amounts(recipe: Recipe, mg: float, groups: float) -> list[str]:
     if re.search(r"(?i)\d ?[mµμu]l\b", recipe.text):
         return []
     shares = {name: share for name, share in shares_of(recipe).items() if name != NO_SOLVENT}
-    volume = mg / MG_PER_ML if shares else 0.0
+    volume = 0.0
+    if shares:
+        volume = mg / MG_PER_ML
     solvents = [f"{_volume(volume * share)} {name}" for name, share in shares.items()]
-    return solvents + [said for dose in doses_of(recipe) if (said := _amount(dose, volume, groups))]
+    catalysts = [_amount(dose, volume, groups) for dose in doses_of(recipe)]
+    return solvents + [words for words in catalysts if words]
 
 
 def _amount(dose: Dose, volume: float, groups: float) -> str:
+    """Say how much of a catalyst goes with `volume` mL of solvent, or return "" if that is not known."""
     catalyst = CATALYSTS[dose.name]
     if dose.molarity:
         if dose.equivalents:
             millilitres = dose.equivalents * groups / dose.molarity
         else:
             millilitres = volume * SOLUTION_SHARE
-        return f"{_volume(millilitres)} {dose.molarity:g} M {dose.name}" if millilitres else ""
+        if not millilitres:
+            return ""
+        return f"{_volume(millilitres)} {dose.molarity:g} M {dose.name}"
     if (equivalents := dose.equivalents or catalyst.equivalents) and catalyst.molar_mass:
         return f"{rounded(equivalents * groups * catalyst.molar_mass, 2)} mg {dose.name}"
-    return f"{_volume(volume * catalyst.share)} {dose.name}" if catalyst.share and volume else ""
+    if catalyst.share and volume:
+        return f"{_volume(volume * catalyst.share)} {dose.name}"
+    return ""
 
 
 def _volume(millilitres: float) -> str:
-    return f"{rounded(millilitres, 2)} mL" if millilitres >= 0.1 else f"{rounded(1000 * millilitres, 2)} µL"
+    if millilitres >= 0.1:
+        return f"{rounded(millilitres, 2)} mL"
+    return f"{rounded(1000 * millilitres, 2)} µL"

@@ -35,18 +35,20 @@ class Family(NamedTuple):
 
 def linkage_of(pool: Pool, number: int) -> str:
     """Return the name of a candidate's linkage, or "" if it is not a COF."""
-    return geometry.linkage if (geometry := pool.candidate(number).geometry) else ""
+    if geometry := pool.candidate(number).geometry:
+        return geometry.linkage
+    return ""
 
 
 def family_of(pool: Pool, number: int) -> Family:
     """Return the family of COFs whose syntheses say something about this one's."""
     name = linkage_of(pool, number)
-    closing = LINKAGES[name].closing if name in LINKAGES else None
+    if name not in LINKAGES:
+        return Family(name, usual=None)
+    closing = LINKAGES[name].closing
     if closing and (making := pool.making(number)) and making.recipe == closing.recipe:
         return Family(f"{name} closed", closing.recipe)
-    if name in LINKAGES:
-        return Family(route_of(name), LINKAGES[name].recipe)
-    return Family(name, usual=None)
+    return Family(route_of(name), LINKAGES[name].recipe)
 
 
 class Experience:
@@ -156,6 +158,9 @@ def _recipe_features(recipe: Recipe) -> np.ndarray:
     amounts[[_COLUMNS[method] for method in recipe.method.split(", ") if method in METHODS]] = 1
     # What neither the recipe nor usual practice states is taken from the commonest recipe of all.
     molarity = next((dose.molarity for dose in doses if dose.molarity), 6.0)
-    heat = (120.0 if recipe.celsius is None else recipe.celsius) / CELSIUS_STEP
-    scales = heat, math.log(recipe.hours or 72.0, TIME_FACTOR), math.log(molarity, STRENGTH_FACTOR)
+    celsius = recipe.celsius
+    if celsius is None:
+        celsius = 120.0
+    hours = recipe.hours or 72.0
+    scales = celsius / CELSIUS_STEP, math.log(hours, TIME_FACTOR), math.log(molarity, STRENGTH_FACTOR)
     return np.append(SWAP * amounts, scales)

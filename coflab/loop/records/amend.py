@@ -69,13 +69,15 @@ def amend(
         raise LabError("Nothing says which record that is of.", "Give its number with $record.")
     with transactions.unless_simulated().write() as (snapshot, store):
         old = _find_record(snapshot, id, record, property, changes)
-        seen = len(snapshot.versions[old.number]) if version is None else version
+        if version is None:
+            version = len(snapshot.versions[old.number])
         if old.retracted and not restore:
-            raise _retracted_meanwhile(snapshot, old, seen, changes, plain_note=plain_note)
-        new, notes = merged(snapshot, old, seen, changes, plain_note=plain_note)
+            raise _retracted_meanwhile(snapshot, old, version, changes, plain_note=plain_note)
+        new, notes = merged(snapshot, old, version, changes, plain_note=plain_note)
         new = _restored(snapshot, new)
         if new == old:
-            cause = f"{meanwhile(snapshot, old.number, seen)} That would leave record {old.number} as it is."
+            since = meanwhile(snapshot, old.number, version)
+            cause = f"{since} That would leave record {old.number} as it is."
             raise LabError(cause.lstrip(), "Give the new value, note or conditions.")
         following, stayed = _following(snapshot, old, new, whole_sample=whole_sample)
         written = [new, *following]
@@ -151,7 +153,9 @@ def retract(
         _cancel(transactions, snapshot, store, records[0], going, reason)
         after = Snapshot(store, snapshot.pool)
     stays = [found for found in resting if found not in going]
-    notes = [] if source else _on_retraction(snapshot, after, records[0], stays)
+    notes = []
+    if not source:
+        notes = _on_retraction(snapshot, after, records[0], stays)
     entries = [build_outputs.entry(snapshot, record) for record in records]
     return Retracted(entries, after.best(), along=going, stays=stays, notes=notes)
 
@@ -224,7 +228,9 @@ def _find_record(
     Only its number finds a retracted one. The `changes` that are to be made tell which kind is meant.
     """
     pool = snapshot.pool
-    number = None if typed_id is None else pool.find(typed_id)
+    number = None
+    if typed_id is not None:
+        number = pool.find(typed_id)
     if record_number is not None:
         record = _numbered(snapshot, record_number, candidate=number)
         if name is not None:
@@ -273,9 +279,8 @@ def _likeliest(records: list[Record], changes: Changes) -> list[Record]:
 
 def _of_property(snapshot: Snapshot, records: list[Record], name: str, label: str) -> list[Record]:
     """Return those of `records` that are of the property `name`, and refuse if there are none."""
-    sought = read_name(
-        name_and_unit(snapshot, checked_text(name, "property"))[0], known=bool(snapshot.problem.conditions)
-    )
+    bare_name, _ = name_and_unit(snapshot, checked_text(name, "property"))
+    sought = read_name(bare_name, known=bool(snapshot.problem.conditions))
     stored = [record for record in records if isinstance(record, Property)]
     found: list[Record] = [
         record
@@ -293,7 +298,7 @@ def _of_property(snapshot: Snapshot, records: list[Record], name: str, label: st
 
 
 def _context(snapshot: Snapshot, record: Record) -> str:
-    """Return what tells a record from its like: its day, its sample and any unusual conditions."""
+    """Return what tells similar records apart: the day, the sample and any unusual conditions."""
     day = snapshot.changes[snapshot.first_change(record)].at[:10]
     return ", ".join(filter(None, [day, record.sample.name, build_outputs.unusual(snapshot, record)]))
 
@@ -301,10 +306,10 @@ def _context(snapshot: Snapshot, record: Record) -> str:
 def _following(
     snapshot: Snapshot, old: Record, new: Record, *, whole_sample: bool
 ) -> tuple[list[Record], list[Record]]:
-    """Return the other records of the sample that change with this one, as changed, and any left behind.
+    """Return the new versions of the sample's other records that change with this one, and any left behind.
 
-    What was entered with a result shares its mistakes of id, sample name and loading, unless another result
-    of that sample was entered too.
+    Records that were entered together with a result share its mistakes of id, sample name and loading, so
+    they are corrected with it. That does not hold if another result of the sample was in the same entry.
     """
     others = companions(snapshot, old)
     together = [record for record in others if snapshot.first_change(record) == snapshot.first_change(old)]
@@ -328,9 +333,10 @@ def _following(
         if new.sample.candidate != old.sample.candidate:
             moved = replace(moved, round=new.round, proposal=new.proposal)
         changed[record.number] = moved
-    stayed = [record for record in others if record not in going and not is_result(record)]
-    is_split = is_result(old) and not is_same_sample(new.sample, old.sample)
-    return list(changed.values()), stayed if is_split else []
+    stayed = []
+    if is_result(old) and not is_same_sample(new.sample, old.sample):
+        stayed = [record for record in others if record not in going and not is_result(record)]
+    return list(changed.values()), stayed
 
 
 def _on_left_behind(snapshot: Snapshot, old: Record, stayed: list[Record]) -> str:
@@ -343,4 +349,6 @@ def _on_left_behind(snapshot: Snapshot, old: Record, stayed: list[Record]) -> st
 
 def _listed(records: Sequence[Record]) -> str:
     listed = "; ".join(map(cited, records[:LISTED]))
-    return f"{listed}; …" if len(records) > LISTED else listed
+    if len(records) > LISTED:
+        return f"{listed}; …"
+    return listed

@@ -135,7 +135,9 @@ def meanwhile(snapshot: Snapshot, number: int, version: int) -> str:
         else:
             sentence = f"{change.who} has changed record {number} meanwhile: "
             sentence += difference(snapshot, before, record)
-        sentences.append(f"{sentence} ({change.why})." if change.why else f"{sentence}.")
+        if change.why:
+            sentence += f" ({change.why})"
+        sentences.append(f"{sentence}.")
     return " ".join(sentences)
 
 
@@ -143,16 +145,17 @@ def find_clashes(snapshot: Snapshot, seen: Record, mine: Record, now: Record) ->
     """Return the fields in which `mine` and `now` differ both from the version `seen` and from each other."""
     base, ours, theirs = (fields_of(snapshot, record) for record in (seen, mine, now))
     we_changed, they_changed = _changed(base, ours), _changed(base, theirs)
-    clashing = we_changed & they_changed & _changed(ours, theirs)
+    differing = _changed(ours, theirs)
+    clashing = we_changed & they_changed & differing
     clashes = []
     # Once one side has another number of readings, or none, the fields of the two rates no longer line up.
     is_reshaped = not _readings(seen) == _readings(mine) == _readings(now)
-    rates = (we_changed, they_changed, _changed(ours, theirs))
-    if is_reshaped and all(changed & {*RATE_FIELDS} for changed in rates):
-        clashes.append(Clash("value", str(now), str(mine), RATE_FIELDS))
+    all_touch_rate = all(changed & {*RATE_FIELDS} for changed in (we_changed, they_changed, differing))
+    if is_reshaped and all_touch_rate:
+        clashes.append(Clash("value", theirs=str(now), mine=str(mine), inputs=RATE_FIELDS))
         clashing -= {*RATE_FIELDS}
     return clashes + [
-        Clash(name, theirs.get(name) or NOTHING, ours.get(name) or NOTHING, (name,))
+        Clash(name, theirs=theirs.get(name) or NOTHING, mine=ours.get(name) or NOTHING, inputs=(name,))
         for name in sorted(clashing)
     ]
 
@@ -162,7 +165,10 @@ def _changed(before: Mapping[str, str], after: Mapping[str, str]) -> set[str]:
 
 
 def _readings(record: Record) -> int:
-    return len(record.assay.minutes) if isinstance(record, Measurement) and record.assay else 0
+    """Return how many raw readings a record has."""
+    if isinstance(record, Measurement) and record.assay:
+        return len(record.assay.minutes)
+    return 0
 
 
 def corrected(snapshot: Snapshot, old: Record, changes: Changes, *, plain_note: bool = False) -> Corrected:
@@ -174,8 +180,10 @@ def corrected(snapshot: Snapshot, old: Record, changes: Changes, *, plain_note: 
     notes: Sequence[str] = ()
     match new:
         case Measurement():
-            reads_note = note != old.note and bool(snapshot.problem.conditions) and not plain_note
-            new, notes = _remeasured(snapshot, new, changes, note if reads_note else "")
+            note_to_read = ""
+            if note != old.note and snapshot.problem.conditions and not plain_note:
+                note_to_read = note
+            new, notes = _remeasured(snapshot, new, changes, note_to_read)
         case Property():
             new = _restated(snapshot, new, changes)
         case QuickTest() if "value" in changes:
@@ -202,7 +210,10 @@ def _check_correctable(snapshot: Snapshot, old: Record, changes: Changes) -> Non
         allowed.add("reference")
     if not (lacking := [name for name in changes if name not in allowed]):
         return
-    lacks = "assay conditions" if lacking[0] in CONDITIONS else called(lacking[0])
+    if lacking[0] in CONDITIONS:
+        lacks = "assay conditions"
+    else:
+        lacks = called(lacking[0])
     fixes: dict[type, str] = {
         Synthesis: "Give $recipe or $pxrd.",
         FailedSynthesis: "Give $outcome or $recipe. If it did not fail, retract it and record the result.",
@@ -230,17 +241,13 @@ def reread(snapshot: Snapshot, old: Measurement, changes: Changes) -> Reading | 
 
 def _remeasured(snapshot: Snapshot, old: Measurement, changes: Changes, note: str) -> Corrected:
     """Return a measurement with a new rate, conditions or cycle. The `note` may give those too."""
-    stated = parse_conditions(**{name: changes.get(name) for name in CONDITIONS})
-    cycle = whole_number(changes["cycle"], "cycle", 1, LAST_CYCLE) if "cycle" in changes else None
-    notes: list[str] = []
-    if note:
-        stated, cycle, notes = with_note(note, stated, cycle)
-    if stated != Conditions():
-        snapshot.problem.need_conditions()
+    stated, cycle, notes = _stated_run(snapshot, changes, note)
     conditions = _conditions(snapshot, old, changes, stated)
 
     new = old
-    loading = old.assay.loading if old.assay and "loading" in changes else None
+    loading = None
+    if old.assay and "loading" in changes:
+        loading = old.assay.loading
     if reading := reread(snapshot, old, changes):
         new = with_rate(old, reading.rate, reading.assay)
         notes += reading.notes
@@ -262,9 +269,25 @@ def _remeasured(snapshot: Snapshot, old: Measurement, changes: Changes, note: st
     return Corrected(new, notes)
 
 
+def _stated_run(snapshot: Snapshot, changes: Changes, note: str) -> tuple[Conditions, int | None, list[str]]:
+    """Return the conditions and the cycle that a correction or its `note` states, and notes for the user."""
+    stated = parse_conditions(**{name: changes.get(name) for name in CONDITIONS})
+    cycle = None
+    if "cycle" in changes:
+        cycle = whole_number(changes["cycle"], "cycle", 1, LAST_CYCLE)
+    notes: list[str] = []
+    if note:
+        stated, cycle, notes = with_note(note, stated, cycle)
+    if stated != Conditions():
+        snapshot.problem.need_conditions()
+    return stated, cycle, notes
+
+
 def _conditions(snapshot: Snapshot, old: Record, changes: Changes, stated: Conditions) -> Conditions:
     """Return a record's conditions with the `stated` ones. A blank one is as if it had never been stated."""
-    unstated = Conditions() if old.sample.source else snapshot.standard
+    unstated = snapshot.standard
+    if old.sample.source:  # Our standard says nothing of another lab's assay.
+        unstated = Conditions()
     cleared = [name for name in CONDITIONS if name in changes and not as_text(changes[name]).strip()]
     if "other" in changes:  # It is one field, so that a condition can be taken out of it.
         cleared.append("other")
@@ -295,14 +318,16 @@ def _with_bands(old: BandEdges, changes: Changes) -> BandEdges:
     if not typed and "ph" not in changes:
         return old
     ph = changes.get("ph", old.conditions.ph)
-    levels: dict[str, Any] = {band: None if band in typed else getattr(old, band) for band in BANDS}
+    levels: dict[str, Any] = {band: getattr(old, band) for band in BANDS}
+    levels |= dict.fromkeys(typed, None)  # A band that was typed blank stays cleared.
     if any(typed.values()):
         cb, vb, gap = map(typed.get, BANDS)
         given = parse_bands(
             cb=cb, vb=vb, gap=gap, reference=changes.get("reference"), ph=ph, computed=old.computed
         )
         levels |= {band: getattr(given, band) for band in typed if typed[band]}
-        ph = ph if given.ph is None else given.ph
+        if given.ph is not None:
+            ph = given.ph
     new = parse_bands(**levels, reference="NHE", ph=ph, computed=old.computed)
     return replace(old, **levels, conditions=replace(old.conditions, ph=new.ph))
 
@@ -311,14 +336,19 @@ def _with_recipe(snapshot: Snapshot, old: Made, changes: Changes) -> Made:
     if "recipe" not in changes:
         return old
     words = checked_text(changes["recipe"], "recipe")
-    return replace(old, recipe=recipe_of(snapshot, old.sample, words) if words else None)
+    if not words:
+        return replace(old, recipe=None)
+    return replace(old, recipe=recipe_of(snapshot, old.sample, words))
 
 
 def _regraded(snapshot: Snapshot, old: Synthesis, changes: Changes) -> Synthesis:
     new = old
     if "pxrd" in changes:
         seen = synthesis_of(snapshot, old.sample, "", checked_text(changes["pxrd"], "PXRD"))
-        new = replace(old, grade=seen.grade if seen else None, reason=seen.reason if seen else "")
+        if seen:
+            new = replace(old, grade=seen.grade, reason=seen.reason)
+        else:
+            new = replace(old, grade=None, reason="")
     if not str(new):
         raise LabError(f"That would leave record {old.number} empty.", "Retract it instead.")
     return new
@@ -329,8 +359,9 @@ def _with_outcome(old: FailedSynthesis, changes: Changes) -> FailedSynthesis:
     if "outcome" not in changes:
         return old
     failure = parse_outcome(checked_text(changes["outcome"], "outcome"))
-    own_words = "" if old.reason in OUTCOMES else old.reason
-    note = "; ".join(filter(None, [own_words, old.note]))
+    note = old.note
+    if old.reason not in OUTCOMES:
+        note = "; ".join(filter(None, [old.reason, note]))
     return replace(old, reason=failure.reason, chemical=failure.chemical, note=note)
 
 

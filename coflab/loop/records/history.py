@@ -42,7 +42,9 @@ def history(
         return Audit(search(snapshot, checked_text(find, "search"), id)[::-1], build_outputs.about(snapshot))
     if all:
         return audit(snapshot, id)
-    records: Sequence[Record] = snapshot.controls if controls else snapshot.measurements
+    records: Sequence[Record] = snapshot.measurements
+    if controls:
+        records = snapshot.controls
     if source is not None:
         records = source_records(snapshot, source)
     if properties:
@@ -77,12 +79,15 @@ def source_records(snapshot: Snapshot, source: str) -> list[Record]:
 
 def audit(snapshot: Snapshot, id: object = None) -> Audit:
     """List who changed what, when and why: a row for each version of a record, and for each other change."""
-    pool = snapshot.pool
-    label = None if id is None else pool.label(pool.find(id))
+    label = None
+    if id is not None:
+        label = snapshot.pool.label(snapshot.pool.find(id))
     written: dict[int, list[AuditRow]] = defaultdict(list)
     for row in changes_to(snapshot, snapshot.versions):
         written[row.change].append(row)
-    rows = [row for change in snapshot.changes for row in written.get(change) or [_row(snapshot, change)]]
+    rows = []
+    for change in snapshot.changes:
+        rows += written.get(change) or [_row(snapshot, change)]
     if label is not None:
         rows = [row for row in rows if label in (row.id, *row.what.replace(",", " ").split())]
     return Audit(rows, build_outputs.about(snapshot))
@@ -95,19 +100,22 @@ def changes_to(snapshot: Snapshot, numbers: Collection[int]) -> list[AuditRow]:
         versions = snapshot.versions[number]
         for before, record in zip([None, *versions], versions, strict=False):
             subject = snapshot.pool.subject(record.sample)
+            value, cycle = None, 1
+            if isinstance(record, Measurement):
+                value, cycle = record.value, record.cycle
             row = replace(
                 _row(snapshot, record.change),
                 what=f"{subject.label}: {difference(snapshot, before, record)}",
                 id=subject.id,
                 record=number,
-                value=record.value if isinstance(record, Measurement) else None,
+                value=value,
                 bound=getattr(record, "bound", None),
                 source=record.sample.source,
                 live=record is versions[-1] and not record.retracted,
                 sample=record.sample.name,
                 note=record.note,
                 title=subject.full_title,
-                cycle=record.cycle if isinstance(record, Measurement) else 1,
+                cycle=cycle,
             )
             rows.append(row)
     return sorted(rows, key=lambda row: row.change)
@@ -128,11 +136,7 @@ def search(snapshot: Snapshot, words: str, id: Id | None = None) -> list[AuditRo
     from coflab.loop.state.publications import publications
 
     pool = snapshot.pool
-    # COF-1 is not found in COF-12, though 150 is in 1500.
-    patterns = [
-        re.compile(re.escape(word) + ("(?![0-9])" if re.fullmatch(r"[^0-9].*[0-9]", word) else ""))
-        for word in keyword(words).replace("+", " ").split()
-    ]
+    patterns = [_word_pattern(word) for word in keyword(words).replace("+", " ").split()]
 
     @cache
     def names_of(candidate: int) -> str:
@@ -154,4 +158,14 @@ def search(snapshot: Snapshot, words: str, id: Id | None = None) -> list[AuditRo
         return all(pattern.search(text) for pattern in patterns)
 
     rows = audit(snapshot, id).entries[::-1]
-    return list(filter(has_words, rows)) if patterns else rows
+    if patterns:
+        return list(filter(has_words, rows))
+    return rows
+
+
+def _word_pattern(word: str) -> re.Pattern[str]:
+    """Return the pattern that finds a word. COF-1 is not found in COF-12, though 150 is in 1500."""
+    pattern = re.escape(word)
+    if re.fullmatch(r"[^0-9].*[0-9]", word):
+        pattern += "(?![0-9])"
+    return re.compile(pattern)

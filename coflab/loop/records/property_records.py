@@ -24,31 +24,35 @@ class Properties:
         self._names: dict[str, str] = {}
         self._units: dict[str, str] = {}
         for objective in snapshot.problem.objectives:
-            self._note(
-                read_name(objective.name, known=self.has_known), objective.unit, fixes=bool(objective.unit)
-            )
+            named = read_name(objective.name, known=self.has_known)
+            self._remember(named, objective.unit, fixes_unit=bool(objective.unit))
         for record in snapshot.of_kind(Property):
-            self._note(record.named, record.unit)
+            self._remember(record.named, record.unit)
 
     def unit_of(self, named: Named) -> str | None:
         """Return the unit that a property is kept in, or None if nothing has fixed it yet."""
-        usual = KNOWN.get(named.name) if self.has_known else None
-        return usual.unit if usual else self._units.get(named.key)
+        if self._is_known(named):
+            return KNOWN[named.name].unit
+        return self._units.get(named.key)
 
     def draft(self, quantity: Quantity, sample: Sample, stated: Conditions, **details: Any) -> Property:
         """Return the record of one value, and refuse it if the property is kept in another unit."""
         named, reading, unit = quantity
-        self._note(named, unit)
+        self._remember(named, unit)
         kept = self.unit_of(named) or ""
         if unit and unit_key(unit) != unit_key(kept):
             how = f"in {kept}" if kept else "with no unit"
             cause = f"{named} is kept {how} here, and not in {quoted(unit)}."
             raise LabError(cause, "Convert it, or give it another name.")
-        usual = KNOWN.get(named.name) if self.has_known else None
         conditions = Conditions()
-        if usual and usual.is_assayed:
-            conditions = stated if sample.source else self._snapshot.filled_in(stated)
-        name = named.name if usual else self._names[named.key]
+        if self._is_known(named) and KNOWN[named.name].is_assayed:
+            conditions = stated
+            if not sample.source:  # Our standard says nothing of another lab's assay.
+                conditions = self._snapshot.filled_in(stated)
+        if self._is_known(named):
+            name = named.name
+        else:
+            name = self._names[named.key]
         return Property(
             sample=sample,
             quantity=name,
@@ -59,9 +63,13 @@ class Properties:
             **details,
         )
 
-    def _note(self, named: Named, unit: str, *, fixes: bool = True) -> None:
+    def _is_known(self, named: Named) -> bool:
+        return self.has_known and named.name in KNOWN
+
+    def _remember(self, named: Named, unit: str, *, fixes_unit: bool = True) -> None:
+        """Keep the first spelling of a property's name, and its first unit."""
         self._names.setdefault(named.key, named.name)
-        if fixes:
+        if fixes_unit:
             self._units.setdefault(named.key, unit)
 
 

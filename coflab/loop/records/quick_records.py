@@ -39,7 +39,8 @@ def record_quick(
     `others` are the options of a full record, by name. Any that was given is refused rather than dropped.
     """
     for name, given in (others or {}).items():
-        if given is not None and not (isinstance(given, str | Mapping) and len(given) == 0):
+        is_empty = given is None or (isinstance(given, str | Mapping) and len(given) == 0)
+        if not is_empty:
             fix = f"Leave out ${name}. For absorbances, use `lab import FILE $tier NAME`."
             raise LabError("A quick test has one result, and no other details than a sample and a note.", fix)
     sample, note = checked_text(sample, "sample name"), checked_text(note, "note")
@@ -76,7 +77,8 @@ def sample_in(well: Well) -> Sample:
 def corrected(snapshot: Snapshot, old: QuickTest, value: object) -> QuickTest:
     """Return a test with a new result."""
     tier = snapshot.tiers.get(old.tier)
-    result = read_quick(snapshot.problem, tier.unit if tier else "", value)
+    unit = tier.unit if tier else ""
+    result = read_quick(snapshot.problem, unit, value)
     return replace(old, value=result.value, bound=result.bound)
 
 
@@ -102,7 +104,9 @@ def of_tier(snapshot: Snapshot, tier: str) -> list[QuickTest]:
 
 def reaction_of(problem: Problem) -> Reaction | None:
     """Return the reaction whose product the quick tests measure, or None for a user's own pool."""
-    return problem.reaction if problem.quantity.has_units else None
+    if not problem.quantity.has_units:
+        return None
+    return problem.reaction
 
 
 def read_quick(problem: Problem, unit: str, value: object) -> QuickResult:
@@ -111,15 +115,19 @@ def read_quick(problem: Problem, unit: str, value: object) -> QuickResult:
         return parse_quick(repr(float(value)), unit, reaction_of(problem), decimal=".")
     if isinstance(value, str) and value.strip():
         return parse_quick(checked_text(value, "value"), unit, reaction_of(problem))
-    cause = "There is no value." if value is None else f"{value!r} is not the result of a test."
+    if value is None:
+        cause = "There is no value."
+    else:
+        cause = f"{value!r} is not the result of a test."
     raise LabError(cause, f'Give a finite number, or "{NO_SOLID}".')
 
 
 def placed(snapshot: Snapshot, test: QuickTest, number: int) -> QuickTest:
     """Return the test with its record number, in the round that asked for it or else in the latest."""
     test = replace(test, number=number, proposal=None)
-    proposal = proposal_of(snapshot, test)
-    return replace(test, round=proposal.round if proposal else snapshot.round)
+    if proposal := proposal_of(snapshot, test):
+        return replace(test, round=proposal.round)
+    return replace(test, round=snapshot.round)
 
 
 def _refuse_repeat(snapshot: Snapshot, test: QuickTest) -> None:

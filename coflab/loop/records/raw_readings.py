@@ -95,7 +95,9 @@ def as_list(readings: object) -> str:
 
 def as_left_out(numbers: Series) -> str:
     """Return the readings to leave out as they would be typed. An empty list leaves none out."""
-    return "none" if isinstance(numbers, list | tuple) and not numbers else as_list(numbers)
+    if isinstance(numbers, list | tuple) and not numbers:
+        return "none"
+    return as_list(numbers)
 
 
 def curves_of(snapshot: Snapshot) -> list[Curve]:
@@ -142,15 +144,21 @@ def read_reading(
 
     A caller that has the campaign's `problem` passes it, which saves opening the file.
     """
-    curves = curves_of(transactions.read()) if raw.absorbance else []
+    curves = []
+    if raw.absorbance:
+        curves = curves_of(transactions.read())
     return work_out(problem or transactions.pool.problem, curves, value, raw)
 
 
 def work_out(problem: Problem, curves: Sequence[Curve], value: object, raw: Raw) -> Reading:
     """Do what `read_reading` does, for a caller that has read the campaign already."""
-    volume_ml = VOLUME.parse_positive(raw.volume) if raw.volume else None
-    mass_mg = MASS.parse_positive(raw.mass) if raw.mass else None
-    loading = mass_mg / volume_ml if mass_mg and volume_ml else None
+    volume_ml = mass_mg = loading = None
+    if raw.volume:
+        volume_ml = VOLUME.parse_positive(raw.volume)
+    if raw.mass:
+        mass_mg = MASS.parse_positive(raw.mass)
+    if mass_mg and volume_ml:
+        loading = mass_mg / volume_ml
     if not raw.has_readings:
         if value is None:
             fix = f"Give it, or a raw assay with $times, {_made_option(problem)}, $volume and $mass."
@@ -179,7 +187,7 @@ def _read_assay(problem: Problem, curves: Sequence[Curve], raw: Raw) -> tuple[As
         readings = [
             parse_absorbance(item) for item in _for_each(raw.absorbance, minutes, "absorbance", shared=False)
         ]
-        blanks = [parse_absorbance(item) if item else None for item in _for_each(raw.blank, minutes, "blank")]
+        blanks = [_read_blank(item) for item in _for_each(raw.blank, minutes, "blank")]
         assay, notes = calibrated(curve, minutes, readings, blanks, dilutions, (volume_ml, mass_mg))
     else:
         notes = []
@@ -189,8 +197,17 @@ def _read_assay(problem: Problem, curves: Sequence[Curve], raw: Raw) -> tuple[As
     return replace(assay, left_out=parse_left_out(raw.leave_out)), notes
 
 
+def _read_blank(text: str) -> float | None:
+    if not text:
+        return None
+    return parse_absorbance(text)
+
+
 def _made_option(problem: Problem) -> str:
-    return "$h2o2" if problem.reaction.name == "h2o2" else "$made"
+    """Return the input that takes the product's concentrations, as a message names it."""
+    if problem.reaction.name == "h2o2":
+        return "$h2o2"
+    return "$made"
 
 
 def _fitted(problem: Problem, assay: Assay, notes: Sequence[str]) -> Reading:
@@ -209,16 +226,22 @@ def as_typed(assay: Assay) -> dict[str, str]:
 
     def listed(numbers: Sequence[float]) -> str:
         # After a space, "-1" would be read as the exponent of a unit.
-        return ("; " if min(numbers) < 0 else " ").join(f"{number:.12g}" for number in numbers)
+        separator = "; " if min(numbers) < 0 else " "
+        return separator.join(f"{number:.12g}" for number in numbers)
 
     def shared(numbers: Sequence[float]) -> str:
-        return listed(numbers[:1] if len(set(numbers)) == 1 else numbers)
+        """List the numbers, or give only one if they are all equal."""
+        if not numbers:
+            return ""
+        if len(set(numbers)) == 1:
+            return listed(numbers[:1])
+        return listed(numbers)
 
     typed = {"times": listed(assay.minutes)}
     if assay.absorbances:
         blanks = [blank for blank in assay.blanks if blank is not None]
         typed["absorbance"] = listed(assay.absorbances)
-        typed["blank"] = shared(blanks) if blanks else ""
+        typed["blank"] = shared(blanks)
         typed["dilution"] = shared(assay.dilutions)
         typed["calibration"] = assay.curve
     else:
@@ -257,11 +280,8 @@ def reworked(snapshot: Snapshot, old: Assay, typed: Mapping[str, str]) -> Readin
         notes.append(
             "The concentrations stay as they were. If you had typed amounts in µmol, give them again."
         )
-    if (
-        old.curve
-        and assay.curve == old.curve
-        and (assay.slope, assay.intercept) != (old.slope, old.intercept)
-    ):
+    is_other_line = (assay.slope, assay.intercept) != (old.slope, old.intercept)
+    if old.curve and assay.curve == old.curve and is_other_line:
         notes.append(f"Warning: the curve {quoted(old.curve)} has been replaced since, and today's was used.")
     return _fitted(snapshot.problem, assay, notes)
 
@@ -280,7 +300,10 @@ def _for_each(text: str, minutes: Sequence[float], noun: str, *, shared: bool = 
     """Split a typed list into one item for each time. If it may be `shared`, one item serves for all."""
     items = [item for item, _, _ in typed_list(text)]
     if len(items) != len(minutes) and not (shared and len(items) == 1):
-        how_many = "one for each time, or one for them all" if shared else "one for each time"
+        if shared:
+            how_many = "one for each time, or one for them all"
+        else:
+            how_many = "one for each time"
         fix = f"Give {how_many}, and write decimals with a point."
         raise LabError(f"The assay has {len(minutes)} time(s) and {len(items)} {noun}(s).", fix)
     return items * (len(minutes) // len(items))
@@ -313,7 +336,9 @@ def read_yield(
         error=made.error and float(f"{beam.quantum_yield(made.error, count):.6g}"),
         bound=made.bound,
     )
-    working = _working(problem.reaction, beam, made.value, count, None if stand_ins else reading.assay)
+    if stand_ins:  # A made-up volume or mass must not be shown or stored.
+        reading = reading._replace(assay=None, loading=None)
+    working = _working(problem.reaction, beam, made.value, count, reading.assay)
     if percent.value > KNOWN[AQY].most:
         raise LabError(f"That is an AQY of {rounded(percent.value)}%: {working}.", "Check the units.")
     notes = [*reading.notes, "This run was under light of one wavelength, so it is not stored as a rate."]
@@ -322,7 +347,7 @@ def read_yield(
     return Yield(
         quantity=Quantity(Named(AQY, beam.nanometres), percent, "%"),
         working=working,
-        loading=None if stand_ins else reading.loading,
+        loading=reading.loading,
         notes=notes,
     )
 
@@ -348,7 +373,10 @@ def _vessel_stand_ins(reaction: Reaction, value: Typed, raw: Raw) -> dict[str, s
 
 
 def _electrons(reaction: Reaction, typed: str) -> float:
-    count = parse_number(typed) if typed else reaction.electrons
+    """Return the electrons that go into one molecule of product: those typed, or else the reaction's."""
+    count = reaction.electrons
+    if typed:
+        count = parse_number(typed)
     if not count or not 0 < count <= 50:
         cause = f"An AQY needs the number of electrons that go into one {reaction.product}."
         raise LabError(cause, "Give it with $electrons, from 1 to 50.")
@@ -366,7 +394,10 @@ def _working(reaction: Reaction, beam: Beam, made: float, count: float, assay: A
         return working
     levels = " ".join(f"{level:g}" for level in assay.absorbances or assay.micromolar)
     minutes = " ".join(f"{minute:g}" for minute in assay.minutes)
-    unit = f"absorbance (curve {assay.curve})" if assay.absorbances else "µM"
+    if assay.absorbances:
+        unit = f"absorbance (curve {assay.curve})"
+    else:
+        unit = "µM"
     working += f"; from {levels} {unit} at {minutes} min in {assay.volume_ml:g} mL"
     if left_out := [str(point.number) for point in fit_assay(assay).points if point.is_left_out]:
         working += f", without reading {' and '.join(left_out)}"
@@ -396,7 +427,9 @@ def calibration(
         fix = "Give $standards with $absorbance, or $file, or $slope with any $intercept."
         raise LabError("A curve is given in one way.", fix)
 
-    nanometres = None if wavelength is None else parse_wavelength(as_text(wavelength))
+    nanometres = None
+    if wavelength is not None:
+        nanometres = parse_wavelength(as_text(wavelength))
     points: list[list[float]] = []
     notes: list[str] = []
     if is_typed:
@@ -408,14 +441,16 @@ def calibration(
         if in_heading and nanometres not in (None, in_heading):
             raise LabError(f"The file's absorbances are at {in_heading:g} nm.", "Leave out $wavelength.")
         nanometres = nanometres or in_heading
-    line = fit_line(points) if slope is None else _typed_line(as_text(slope), as_text(intercept), reaction)
+    if slope is None:
+        line = fit_line(points)
+    else:
+        line = _typed_line(as_text(slope), as_text(intercept), reaction)
     if not 1e-12 < abs(line[0]) <= STEEPEST:
         cause = f"No colour test has a slope of {line[0]:g} per µM."
         raise LabError(
             cause, 'Check the unit of concentration, and write it out, as in "26.4 /mM" or "0 1 2 mM".'
         )
-    if not nanometres and (called := re.fullmatch(r"(?i)A([2-9][0-9]{2})|([2-9][0-9]{2}) ?nm", name)):
-        nanometres = float(called[1] or called[2])
+    nanometres = nanometres or _wavelength_in_name(name)
 
     old, new = _store_curve(transactions, Curve(name, nanometres, *line, standards=points), reason)
     if old:
@@ -424,6 +459,13 @@ def calibration(
         )
     stored = _list_curves(transactions.read())
     return Calibrations(stored, reaction.product, new.name, notes + _curve_warnings(new))
+
+
+def _wavelength_in_name(name: str) -> float | None:
+    """Return the wavelength of a curve that is called "A350" or "350 nm", or None for any other name."""
+    if found := re.fullmatch(r"(?i)A([2-9][0-9]{2})|([2-9][0-9]{2}) ?nm", name):
+        return float(found[1] or found[2])
+    return None
 
 
 def _list_curves(snapshot: Snapshot, name: str = "") -> list[Fitted]:
@@ -443,8 +485,10 @@ def _store_curve(transactions: Transactions, new: Curve, reason: str) -> tuple[C
         old = _replaced(curves_of(snapshot), new.name, new.wavelength)
         if old:
             new = replace(new, name=old.name, wavelength=new.wavelength or old.wavelength)
+        elif not new.name and new.wavelength:
+            new = replace(new, name=f"{new.wavelength:g} nm")
         elif not new.name:
-            new = replace(new, name=f"{new.wavelength:g} nm" if new.wavelength else UNNAMED)
+            new = replace(new, name=UNNAMED)
         if new == old:
             raise LabError(
                 f"The curve {quoted(new.name)} is stored already.", "`lab calibration` lists them all."
@@ -482,7 +526,7 @@ def _replaced(curves: list[Curve], name: str, wavelength: float | None) -> Curve
         found = [curve for curve in curves if curve.wavelength == wavelength]
     if len(found) > 1:
         raise LabError(f"Several curves are for {wavelength:g} nm.", "Name the one to replace, or a new one.")
-    return found[0] if found else None
+    return next(iter(found), None)
 
 
 def _summary(curve: Curve) -> Fitted:

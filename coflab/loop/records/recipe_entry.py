@@ -47,9 +47,8 @@ def synthesis_of(
         pxrd = ""
     if not (made or pxrd):
         return None
-    found = Synthesis(
-        sample=sample, recipe=made, grade=grade_of(pxrd) if pxrd else None, reason=pxrd, **details
-    )
+    grade = grade_of(pxrd) if pxrd else None
+    found = Synthesis(sample=sample, recipe=made, grade=grade, reason=pxrd, **details)
     if is_blank(recipe) and not pxrd:  # A screen's recipe need not be stored with every later assay.
         stored = [record.finding for record in _stored_syntheses(snapshot, sample) if record.recipe]
         if stored and found.finding not in stored:
@@ -68,18 +67,19 @@ def _stored_syntheses(snapshot: Snapshot, sample: Sample) -> list[Synthesis | Fa
 
 
 def _settled_recipes(snapshot: Snapshot, sample: Sample) -> list[Recipe | None]:
-    """Return the stored recipes that a name goes on meaning for this sample.
+    """Return the sample's stored recipes, which a recipe's name still stands for if it once did.
 
-    This lets a sheet be imported again after the name has changed its meaning. A sample with no name may be a
-    new synthesis, unless it was imported and has not been asked for again.
+    This lets a sheet be imported again after a house recipe has changed. A sample with no name may be a new
+    synthesis, so its recipes count only if they were imported and it has not been asked for since.
     """
     number = sample.candidate or 0
-    proposal = snapshot.latest_proposal.get(number)
-    asked = max(snapshot.retried.get(number, 0), proposal.change if proposal else 0)
+    last_asked = snapshot.retried.get(number, 0)
+    if proposal := snapshot.latest_proposal.get(number):
+        last_asked = max(last_asked, proposal.change)
     recipes = []
     for record in _stored_syntheses(snapshot, sample):
         change = snapshot.changes[snapshot.first_change(record)]
-        if sample.name or (change.action == "import" and change.id > asked):
+        if sample.name or (change.action == "import" and change.id > last_asked):
             recipes.append(record.recipe)
     return recipes
 
@@ -92,10 +92,11 @@ def _screen_recipe(snapshot: Snapshot, sample: Sample) -> Recipe | None:
     for task in snapshot.tasks:
         if (task.kind, task.candidate, task.sample.casefold()) == asked and task.id not in snapshot.dropped:
             # Once the chemist has said that it was made otherwise, the plan no longer holds.
-            is_kept = all(
-                record.recipe in (None, task.recipe) for record in _stored_syntheses(snapshot, sample)
-            )
-            return task.recipe if is_kept else None
+            if any(
+                record.recipe not in (None, task.recipe) for record in _stored_syntheses(snapshot, sample)
+            ):
+                return None
+            return task.recipe
     return None
 
 
@@ -116,20 +117,25 @@ def _recipes_called(snapshot: Snapshot, sample: Sample, name: str) -> list[Recip
             past.append(usual)
         today = {starting(snapshot, linkage, usual).recipe}
     else:
-        # Another linkage's will do, if the name means one thing.
+        # A house recipe of another linkage will do, if all those of this name are the same.
         held = {
             other: start.recipe
             for other in {row.linkage for row in rows}
             for start in house_recipes(snapshot, other)
             if keyword(start.name) == name
         }
-        today = {held[linkage]} if linkage in held else {*held.values()}
+        if linkage in held:
+            today = {held[linkage]}
+        else:
+            today = {*held.values()}
     if len(today) == 1 and (recipe := today.pop()):
         return [recipe, *past]
     if any(settled in past for settled in _settled_recipes(snapshot, sample)):
         return past
+    if is_usual:
+        name = USUAL_NAME
     raise LabError(
-        f"{quoted(USUAL_NAME if is_usual else name)} names no one recipe for the {linkage} linkage.",
+        f"{quoted(name)} names no one recipe for the {linkage} linkage.",
         "See `lab recipes`, or write the recipe out.",
     )
 

@@ -138,7 +138,9 @@ def record(
         assay = {"times": times, "h2o2": h2o2, "made": made, "volume": volume, "mass": mass}
         assay |= {"absorbance": absorbance, "blank": blank, "dilution": dilution, "calibration": calibration}
         beam_words = {"wavelength": wavelength, "power": power, "intensity": intensity, "area": area}
-        details = {"also": also, "recipe": recipe, "pxrd": pxrd, "cycle": None if cycle == 1 else cycle}
+        details: dict[str, object] = {"also": also, "recipe": recipe, "pxrd": pxrd}
+        if cycle != 1:
+            details["cycle"] = cycle
         others = {
             "leave_out": leave_out,
             **details,
@@ -152,13 +154,15 @@ def record(
         )
     problem = transactions.real_pool().problem
     value, extras = read_extras(transactions, problem, value, also, recipe, pxrd)
-    if h2o2 is not None and (made is not None or problem.reaction != H2O2):
-        raise LabError(
-            f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
-        )
+    if h2o2 is not None:
+        if made is not None or problem.reaction != H2O2:
+            raise LabError(
+                f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
+            )
+        made = h2o2
     raw = Raw(
         times=as_list(times),
-        made=as_list(made if h2o2 is None else h2o2),
+        made=as_list(made),
         absorbance=as_list(absorbance),
         blank=as_list(blank),
         dilution=as_list(dilution),
@@ -194,7 +198,8 @@ def record(
     if value is not None or raw.has_readings or not any(extras):
         reading = read_reading(transactions, value, raw, problem)
         if problem.conditions and not plain_note:
-            noted = with_note(checked_text(note, "note"), stated, cycle if cycle > 1 else None)
+            stated_cycle = cycle if cycle > 1 else None
+            noted = with_note(checked_text(note, "note"), stated, stated_cycle)
             stated = noted.conditions
             cycle = noted.cycle or 1
             reading = reading._replace(notes=[*reading.notes, *noted.remarks])
@@ -244,7 +249,9 @@ def store_finding(
         snapshot, notes = transactions.admit(snapshot, store, typed_id)
         number = snapshot.pool.find(typed_id)
         drafts = _draft_all(snapshot, Sample(number, sample_name), finding, stated, cycle, later, extras)
-        fresh = drafts if replicate else _without_repeats(snapshot, drafts)
+        fresh = drafts
+        if not replicate:
+            fresh = _without_repeats(snapshot, drafts)
         new = _append(transactions, snapshot, store, fresh, note)
         after = Snapshot(store, snapshot.pool)
         # This stores any confirmations, or raises `Unconfirmed`, which undoes the write.
@@ -262,12 +269,15 @@ def store_finding(
         )
     if any(isinstance(record, Synthesis | FailedSynthesis) for record in new):
         notes += remarks.on_powder(after, number)
+    state = None
+    if isinstance(finding, Failure):
+        state = after.state(number)
     return Recorded(
         entry=build_outputs.entry(after, new[0]),
         best=after.best(),
         headline=headline(after),
         notes=notes,
-        state=after.state(number) if isinstance(finding, Failure) else None,
+        state=state,
         also=[build_outputs.entry(after, record) for record in new[1:]],
     )
 
@@ -441,7 +451,9 @@ def _read_failure(outcome: str | None, reason: str, *, mishap: bool | None) -> F
             raise LabError(
                 "Nothing says what went wrong.", f"Give $outcome and one of {', '.join(OUTCOMES)}."
             )
-        return Failure(reason, is_chemical(reason) if mishap is None else not mishap)
+        if mishap is None:
+            return Failure(reason, chemical=is_chemical(reason))
+        return Failure(reason, chemical=not mishap)
     failure = parse_outcome(outcome)
     if mishap == failure.chemical:
         raise LabError(
@@ -499,7 +511,8 @@ def read_extras(
             pxrd = "; ".join(filter(None, [pxrd, text]))
         elif text or isinstance(typed, str):
             is_number = isinstance(typed, Real) and math.isfinite(typed)
-            quantity = read_quantity(named, text, unit, decimal="." if is_number else None, known=is_cof)
+            decimal = "." if is_number else None
+            quantity = read_quantity(named, text, unit, decimal=decimal, known=is_cof)
             key = named.key, quantity.named.wavelength
             if key in quantities:
                 raise LabError(f"{quantity.named} is given twice.", "Record one value at a time.")
@@ -514,7 +527,9 @@ def read_extras(
 
 def _named_values(first_name: str, value: Any, also: Any) -> list[tuple[str, Any]]:
     """Return (name, value) for all that was given. A bare `value` is of the first objective."""
-    others = [] if also is None else _entries(also)
+    if also is None:
+        also = {}
+    others = _entries(also)
     if others is None:
         raise LabError("The other properties have no names.", 'Give $also as in {"BET": 900}.')
     entries = _entries(value)
@@ -534,7 +549,9 @@ def _read_property_name(transactions: Transactions, typed: str, *, is_cof: bool)
 
 def _entries(given: Any) -> list[tuple[str, Any]] | None:
     """Return the entries of a mapping or of a pandas Series (which is no `Mapping`), or else None."""
-    return list(given.items()) if hasattr(given, "items") else None
+    if not hasattr(given, "items"):
+        return None
+    return list(given.items())
 
 
 def with_note(note: str, stated: Conditions, cycle: int | None) -> _Noted:

@@ -55,7 +55,9 @@ def fields_of(snapshot: Snapshot, record: Record) -> dict[str, str]:
         fields |= _condition_fields(record.conditions)
         if loading_follows(record):
             fields["loading"] = ""
-    subject = snapshot.pool.label(record.sample.candidate) if record.sample.candidate else ""
+    subject = ""
+    if record.sample.candidate:
+        subject = snapshot.pool.label(record.sample.candidate)
     return fields | {"move_to": subject, "sample": record.sample.name, "note": record.note}
 
 
@@ -69,7 +71,10 @@ def loading_follows(record: Record) -> bool:
 def _finding_fields(record: Record) -> dict[str, str]:
     match record:
         case Measurement():
-            found = {"value": "", **as_typed(record.assay)} if record.assay else {"value": _value(record)}
+            if record.assay:
+                found = {"value": "", **as_typed(record.assay)}
+            else:
+                found = {"value": _value(record)}
             return found | {"cycle": str(record.cycle)}
         case Property():
             return {"value": _value(record)}
@@ -79,7 +84,8 @@ def _finding_fields(record: Record) -> dict[str, str]:
             return {"recipe": str(record.recipe or ""), "pxrd": record.reason}
         case FailedSynthesis():
             is_named = record.reason in OUTCOMES and record.chemical == (record.reason in CHEMICAL)
-            return {"outcome": record.reason if is_named else str(record), "recipe": str(record.recipe or "")}
+            outcome = record.reason if is_named else str(record)
+            return {"outcome": outcome, "recipe": str(record.recipe or "")}
         case Scan():
             return {}
     assert isinstance(record, BandEdges)
@@ -87,8 +93,11 @@ def _finding_fields(record: Record) -> dict[str, str]:
 
 
 def _condition_fields(conditions: Conditions) -> dict[str, str]:
+    agent = conditions.liquid
+    if conditions.agent == NO_AGENT:
+        agent = NO_AGENT
     stated = {
-        "agent": NO_AGENT if conditions.agent == NO_AGENT else conditions.liquid,
+        "agent": agent,
         "gas": conditions.gas,
         "ph": _number(conditions.ph),
         "light": conditions.light,
@@ -101,11 +110,16 @@ def _condition_fields(conditions: Conditions) -> dict[str, str]:
 
 
 def _value(record: Measurement | Property) -> str:
-    return exact(record.value, record.bound) + (f" ± {exact(record.error)}" if record.error else "")
+    text = exact(record.value, record.bound)
+    if record.error:
+        text += f" ± {exact(record.error)}"
+    return text
 
 
 def _number(value: float | None) -> str:
-    return "" if value is None else exact(value)
+    if value is None:
+        return ""
+    return exact(value)
 
 
 def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:
@@ -114,27 +128,9 @@ def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str
         return f"{record} retracted"
     if before is None:
         return str(record)
-
     if isinstance(record, Scan) and record.result != getattr(before, "result", None):
         return f"{record} confirmed, as record {record.result}"
-
-    def aspects(version: Record) -> dict[str, object]:
-        fields = fields_of(snapshot, version)
-        has_assay = isinstance(version, Measurement) and version.assay
-        return {
-            "": str(version),
-            "move_to": fields["move_to"],
-            **{name: fields.get(name) for name in RAW_FIELDS},
-            "error": None if has_assay else getattr(version, "error", None),
-            "conditions": str(replace(version.conditions, loading=None)),
-            "loading": version.conditions.loading and f"{version.conditions.loading:.4g} g/L",
-            "sample": fields["sample"],
-            "cycle": fields.get("cycle"),
-            "recipe": fields["recipe"] if isinstance(version, FailedSynthesis) else None,
-            "note": fields["note"],
-        }
-
-    old, new = aspects(before), aspects(record)
+    old, new = _aspects(snapshot, before), _aspects(snapshot, record)
     changed = [
         f"{called(name)} {old[name] or NOTHING} → {new[name] or NOTHING}".lstrip()
         for name in old
@@ -143,3 +139,26 @@ def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str
     if before.retracted:
         changed.insert(0, f"{before} restored")
     return "; ".join(changed) or "raw readings changed"
+
+
+def _aspects(snapshot: Snapshot, record: Record) -> dict[str, object]:
+    """Return what the history compares between two versions. The finding itself goes under a blank name."""
+    fields = fields_of(snapshot, record)
+    error = getattr(record, "error", None)
+    if isinstance(record, Measurement) and record.assay:
+        error = None  # It follows from the readings.
+    recipe = None  # That of a synthesis is part of its finding.
+    if isinstance(record, FailedSynthesis):
+        recipe = fields["recipe"]
+    return {
+        "": str(record),
+        "move_to": fields["move_to"],
+        **{name: fields.get(name) for name in RAW_FIELDS},
+        "error": error,
+        "conditions": str(replace(record.conditions, loading=None)),
+        "loading": record.conditions.loading and f"{record.conditions.loading:.4g} g/L",
+        "sample": fields["sample"],
+        "cycle": fields.get("cycle"),
+        "recipe": recipe,
+        "note": fields["note"],
+    }

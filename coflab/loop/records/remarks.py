@@ -29,12 +29,15 @@ def on_record(snapshot: Snapshot, after: Snapshot, record: Record) -> list[str]:
     if not isinstance(record, Measurement):
         return pool.remarks(number)
     notes = pool.remarks(number, record.value)
-    waiting = " Its proposal stays pending." if number in snapshot.pending else ""
+    waiting = ""
+    if number in snapshot.pending:
+        waiting = " Its proposal stays pending."
     if control := snapshot.control(record):
         return [*notes, f"Kept as a control ({control}): it trains nothing and is never best.{waiting}"]
-    named = phrase_or_none(record.sample.name) if len(record.sample.name) > 2 else None
-    if named and (said := snapshot.problem.reaction.control(named)):
-        option = "--light dark" if said == "dark" else "--gas N2"
+    if said := _control_in_name(snapshot, record.sample.name):
+        option = "--gas N2"
+        if said == "dark":
+            option = "--light dark"
         notes.append(
             f"Warning: this reads like a control ({said}), but counts as a result. Correct it with "
             f"`lab amend --record {record.number} {option}`."
@@ -47,6 +50,13 @@ def on_record(snapshot: Snapshot, after: Snapshot, record: Record) -> list[str]:
             f"but does not count for best so far.{waiting} Change the standard with `lab conditions`."
         )
     return notes
+
+
+def _control_in_name(snapshot: Snapshot, name: str) -> str:
+    """Return the kind of control that a sample's name reads like, such as "dark", or else ""."""
+    if len(name) > 2 and (conditions := phrase_or_none(name)):
+        return snapshot.problem.reaction.control(conditions)
+    return ""
 
 
 def on_powder(snapshot: Snapshot, number: int) -> list[str]:
@@ -69,10 +79,10 @@ def on_slips(snapshot: Snapshot, records: Sequence[Measurement], *, is_stored: b
             effect = "It is left out of the best so far and of the model until it is confirmed."
         else:
             effect = "It counts as it stands."
-        remedy = _remedy(snapshot, record) if is_stored else ""
-        warnings.append(
-            f"Warning: {suspicion(snapshot, record, is_stored=is_stored)} {effect} {remedy}".rstrip()
-        )
+        warning = f"Warning: {suspicion(snapshot, record, is_stored=is_stored)} {effect}"
+        if is_stored:
+            warning += f" {_remedy(snapshot, record)}"
+        warnings.append(warning)
     if more := records[EXPLAINED_SLIPS:]:
         named = ", ".join(cited(snapshot, record, is_stored=is_stored) for record in more[:NAMED_SLIPS])
         if len(more) > NAMED_SLIPS:
@@ -88,25 +98,31 @@ def cited(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) ->
         words += f" in cycle {record.cycle}"
     if record.sample.source:
         words += f" from {record.sample.source}"
-    return f"{words} (record {record.number})" if is_stored else words
+    if is_stored:
+        return f"{words} (record {record.number})"
+    return words
 
 
 def suspicion(snapshot: Snapshot, record: Measurement, *, is_stored: bool = True) -> str:
     """Say why a value looks like a slip, and ask whether it is one."""
     slip = snapshot.slips[record]
     is_larger = abs(record.value) > abs(slip.beside)
-    ratio = abs(record.value / slip.beside if is_larger else slip.beside / record.value)
+    if is_larger:
+        ratio = abs(record.value / slip.beside)
+        meant = record.value / likely_slips.SLIP
+        level, size = "high", "larger"
+    else:
+        ratio = abs(slip.beside / record.value)
+        meant = record.value * likely_slips.SLIP
+        level, size = "low", "smaller"
     if slip.against == likely_slips.USUAL:
         low, high = snapshot.problem.quantity.usual or (0, 0)
-        cause = f"is very {'high' if is_larger else 'low'}, as most rates lie between {low:g} and {high:g}"
+        cause = f"is very {level}, as most rates lie between {low:g} and {high:g}"
     else:
-        size = "larger" if is_larger else "smaller"
         cause = f"is {rounded(ratio, 2)} times {size} than {slip.against}, {rounded(slip.beside, 4)}"
     # A later cycle that is only a few times its first is more likely a digit too many.
-    if snapshot.problem.quantity.has_units and (
-        slip.against != likely_slips.FIRST_CYCLE or ratio > likely_slips.BETWEEN_REPEATS
-    ):
-        meant = record.value / likely_slips.SLIP if is_larger else record.value * likely_slips.SLIP
+    may_be_unit = slip.against != likely_slips.FIRST_CYCLE or ratio > likely_slips.BETWEEN_REPEATS
+    if snapshot.problem.quantity.has_units and may_be_unit:
         question = f"Is it a factor-of-1000 slip (mmol and µmol, or mg and g) for {shown(meant)}?"
     else:
         question = "Is it a slip of unit or decimal point?"

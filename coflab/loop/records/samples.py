@@ -49,8 +49,9 @@ def companions(snapshot: Snapshot, record: Record) -> list[Record]:
 
 def cited(record: Record) -> str:
     """Name a record in a message, as in "cycle 2: 1480 (record 7)"."""
-    cycle = f"cycle {record.cycle}: " if isinstance(record, Measurement) and record.cycle > 1 else ""
-    return f"{cycle}{record} (record {record.number})"
+    if isinstance(record, Measurement) and record.cycle > 1:
+        return f"cycle {record.cycle}: {record} (record {record.number})"
+    return f"{record} (record {record.number})"
 
 
 def sample_records(snapshot: Snapshot, sample: Sample) -> SampleRecords:
@@ -71,18 +72,24 @@ def sample_records(snapshot: Snapshot, sample: Sample) -> SampleRecords:
 
     def cycles(series: Series) -> Cycles:
         later = sorted(series.later, key=lambda run: run.cycle)
-        is_doubted = any(map(snapshot.is_held, series.first))
-        retained = {run.cycle: None if is_doubted else series.retained(run.cycle) for run in later}
-        return Cycles(entries(series.first), entries(later), retained)
+        retained: dict[int, float | None] = dict.fromkeys(run.cycle for run in later)
+        if not any(map(snapshot.is_held, series.first)):  # A first cycle in doubt gives no retention.
+            retained = {run.cycle: series.retained(run.cycle) for run in later}
+        return Cycles(first=entries(series.first), later=entries(later), retained=retained)
 
-    tasks = [] if sample.source else _pending(snapshot, sample.candidate)
-    name = ours[0].sample.name if ours else sample.name
+    name = sample.name
+    if ours:
+        name = ours[0].sample.name
+    tasks, siblings = [], []
+    if not sample.source:
+        tasks = _pending(snapshot, sample.candidate)
+        siblings = _sample_names(snapshot, sample._replace(name=name), tasks)
     product = snapshot.problem.reaction.product
     return SampleRecords(
         candidate=snapshot.pool.subject(sample),
         name=name,
         source=sample.source,
-        siblings=[] if sample.source else _sample_names(snapshot, sample._replace(name=name), tasks),
+        siblings=siblings,
         made=entries(live, Synthesis, FailedSynthesis),
         rates=entries([run for run in runs if run.cycle == 1]),
         fits={run.number: fit_assay(run.assay, product) for run in runs if run.assay},
@@ -107,7 +114,9 @@ def _pending(snapshot: Snapshot, candidate: int | None) -> list[Task]:
 
 
 def _planned(task: Task) -> str:
-    return f"make it by {task.recipe}" if task.kind == RECIPE else f"assay it in {task.conditions}"
+    if task.kind == RECIPE:
+        return f"make it by {task.recipe}"
+    return f"assay it in {task.conditions}"
 
 
 def _series(snapshot: Snapshot, sample: Sample) -> list[Series]:
@@ -124,7 +133,7 @@ def _series(snapshot: Snapshot, sample: Sample) -> list[Series]:
 def dependents(snapshot: Snapshot, record: Record) -> list[Dependent]:
     """Return what rests on a record, and so may have to go if the record does.
 
-    A grade or a property that another result of the sample bears out is not among them.
+    A grade or a property is left out if it may belong to another result of the same sample.
     """
     others = companions(snapshot, record)
     is_only_result = is_result(record) and not any(map(is_result, others))
@@ -144,12 +153,18 @@ def dependents(snapshot: Snapshot, record: Record) -> list[Dependent]:
         "result": [other for other in others if isinstance(record, Scan) and other.number == record.result],
     }
     found = [
-        Dependent(kind, "; ".join(map(cited, records)), [other.number for other in records], tasks=[])
+        Dependent(
+            kind=kind,
+            what="; ".join(map(cited, records)),
+            records=[other.number for other in records],
+            tasks=[],
+        )
         for kind, records in groups.items()
         if records
     ]
     if tasks := _prompted(snapshot, record, is_only_result=is_only_result):
-        found.append(Dependent("pending", _in_words(snapshot, tasks), [], [task.id for task in tasks]))
+        what = _in_words(snapshot, tasks)
+        found.append(Dependent(kind="pending", what=what, records=[], tasks=[task.id for task in tasks]))
     return found
 
 
@@ -179,4 +194,6 @@ def _in_words(snapshot: Snapshot, tasks: Sequence[Task]) -> str:
         parts.append(counted(assays, "pending assay"))
     words = " and ".join(parts)
     owner = snapshot.owner(tasks[0].candidate)
-    return f"{words}, claimed by {owner}" if owner else words
+    if owner:
+        return f"{words}, claimed by {owner}"
+    return words

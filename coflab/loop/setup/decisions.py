@@ -1,4 +1,4 @@
-"""The chemist's say: chemical rules, exclusions, claims and cancellations."""
+"""What the chemist decides: chemical rules, exclusions, claims and cancellations."""
 
 from collections.abc import Sequence
 
@@ -53,16 +53,16 @@ def cancel(
         if tier is not None:
             name = find_tier(snapshot, tier).name
             waiting = [test for test in tests if test.tier == name]
-        if idle := [
-            pool.label(number) for number in numbers if number not in {work.candidate for work in waiting}
-        ]:
+        pending = {work.candidate for work in waiting}
+        if idle := [pool.label(number) for number in numbers if number not in pending]:
             raise LabError(f"Not pending, so nothing was cancelled: {', '.join(idle)}.", "See `lab status`.")
         if numbers:
             dropped = [work for number in numbers for work in waiting if work.candidate == number]
         else:
             dropped = [work for work in waiting if all or work.round == round]
         if not dropped:
-            raise LabError(f"Nothing is pending{'' if all else ' in that round'}.", "See `lab status`.")
+            where = "" if all else " in that round"
+            raise LabError(f"Nothing is pending{where}.", "See `lab status`.")
         overruled = _overruled(transactions, snapshot, [work.candidate for work in dropped], force=force)
         labels = ", ".join(pool.label(work.candidate) for work in dropped)
         change = transactions.log(store, "cancel", labels + overruled, reason)
@@ -97,11 +97,15 @@ def exclude(
                 raise LabError(f"{what} is not excluded.", "`lab exclude` lists what is.")
             if is_banned and not lift:
                 raise LabError(f"{what} is already excluded.", "`lab exclude` lists what is.")
-            change = transactions.log(store, "allow" if lift else "exclude", what, reason)
+            if lift:
+                action, done = "allow", "Allowed"
+            else:
+                action, done = "exclude", "Excluded"
+            change = transactions.log(store, action, what, reason)
             store.append([Exclusion(kind, subject, lifted=lift, change=change)])
             after = Snapshot(store, pool)
             affected = counted(int((after.excluded != snapshot.excluded).sum()), pool.noun)
-            notes.append(f"{'Allowed' if lift else 'Excluded'} {what}, which affects {affected}.")
+            notes.append(f"{done} {what}, which affects {affected}.")
         notes += build_outputs.barred_notes(after)
         return Bans(bans(after), int(after.excluded.sum()), notes)
 
@@ -149,7 +153,9 @@ def _as_typed(pool: Pool, ban: Exclusion) -> str:
     """Return what to type in order to lift a ban."""
     if ban.kind == "candidate":
         return pool.label(int(ban.subject))
-    return pool.monomer_id(pool.by_key[ban.subject]) if ban.subject in pool.by_key else ban.subject
+    if ban.subject in pool.by_key:
+        return pool.monomer_id(pool.by_key[ban.subject])
+    return ban.subject
 
 
 def _in_words(pool: Pool, kind: str, subject: str) -> str:
@@ -174,10 +180,10 @@ def rules(
         raise LabError(f"The rule {both.pop()} cannot be both off and on.", "Give it to $off or to $on.")
     with transactions.write(dry_run=not (to_stop or to_start)) as (snapshot, store):
         snapshot.problem.need_frameworks("chemical rules")
-        if switches := dict.fromkeys(to_stop, False) | dict.fromkeys(to_start, True):
-            what = ", ".join(f"{name} {'on' if is_on else 'off'}" for name, is_on in switches.items())
+        if switches := dict.fromkeys(to_stop, "off") | dict.fromkeys(to_start, "on"):
+            what = ", ".join(f"{name} {position}" for name, position in switches.items())
             change = transactions.log(store, "rules", what, reason)
-            store.append([RuleSwitch(name, is_on, change) for name, is_on in switches.items()])
+            store.append([RuleSwitch(name, position == "on", change) for name, position in switches.items()])
             snapshot = Snapshot(store, snapshot.pool)
     pool = snapshot.pool
     vetting = Vetting(snapshot)
@@ -222,10 +228,13 @@ def claim(transactions: Transactions, *ids: Id, release: bool = False, force: bo
                 raise LabError(f"{pool.label(number)} is not pending.", "`lab status` lists what is.")
         overruled = _overruled(transactions, snapshot, numbers, force=force)
         labels = ", ".join(map(pool.label, numbers))
-        holder = "released" if release else transactions.user
-        change = transactions.log(store, "claim", f"{labels}: {holder}{overruled}")
-        store.append([Claim(number, "" if release else transactions.user, change) for number in numbers])
-    return [Claimed(pool.candidate(number), None if release else transactions.user) for number in numbers]
+        if release:
+            owner, logged = None, "released"
+        else:
+            owner = logged = transactions.user
+        change = transactions.log(store, "claim", f"{labels}: {logged}{overruled}")
+        store.append([Claim(number, owner or "", change) for number in numbers])
+    return [Claimed(pool.candidate(number), owner) for number in numbers]
 
 
 def _overruled(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[int], *, force: bool) -> str:

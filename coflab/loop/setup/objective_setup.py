@@ -103,9 +103,9 @@ def _read_objective(
     old = _find_objective(snapshot, typed)
     if not old and any(heads(column, typed) for column in [*problem.roles, *problem.categorical]):
         raise LabError(f"{typed} is an input, and no number.", "Name something that is measured.")
-    new = Objective(
-        name=old.name if old else typed, unit=_unit(snapshot, named, old, unit), maximize=not minimize
-    )
+    new = Objective(name=typed, unit=_unit(snapshot, named, old, unit), maximize=not minimize)
+    if old:
+        new = new._replace(name=old.name)
     if old == problem.objective:
         if minimize and old.maximize:
             raise LabError(
@@ -173,6 +173,7 @@ def _limit(snapshot: Snapshot, objective: Objective, value: object, field: str) 
 
 
 def _typed_limit(snapshot: Snapshot, objective: Objective, text: str, field: str) -> float:
+    """Read a limit from text, and convert it to the objective's unit."""
     problem = snapshot.problem
     currencies = currencies_in(text)
     if currencies and (not objective.unit or currencies == currencies_in(objective.unit)):
@@ -189,7 +190,10 @@ def _typed_limit(snapshot: Snapshot, objective: Objective, text: str, field: str
     if problem.conditions and named.name in KNOWN:
         return scaled(number, unit_factor(named, unit))
     if unit != "%" or objective.unit:
-        how = f"in {objective.unit}" if objective.unit else "with no unit"
+        if objective.unit:
+            how = f"in {objective.unit}"
+        else:
+            how = "with no unit"
         raise LabError(f"{objective.name} is kept {how}, unlike {quoted(text)}.", f"Give ${field} that way.")
     values = Scores(snapshot).means(objective).values()
     if values and max(values) <= 1 < number:
@@ -202,7 +206,10 @@ def _typed_limit(snapshot: Snapshot, objective: Objective, text: str, field: str
 
 def _unit(snapshot: Snapshot, named: Named, old: Objective | None, given: str) -> str:
     """Return the unit that a property is kept in already, or else the `given` one. They must not differ."""
-    kept = old.unit if old and old == snapshot.problem.objective else Properties(snapshot).unit_of(named)
+    if old and old == snapshot.problem.objective:
+        kept = old.unit
+    else:
+        kept = Properties(snapshot).unit_of(named)
     if given and kept and unit_key(given) != unit_key(kept):
         raise LabError(f"{named} is kept in {kept} here, and not in '{given[:80]}'.", "Leave out $unit.")
     return kept or given
@@ -249,7 +256,10 @@ def _on_objective(scores: Scores, objective: Objective, goal: Goal) -> list[str]
         record.wavelength for record in snapshot.of_kind(Property) if record.named.key == named.key
     }
     if len(wavelengths) > 1:
-        which = f"at {named.wavelength:g} nm" if named.wavelength else "with no wavelength"
+        if named.wavelength:
+            which = f"at {named.wavelength:g} nm"
+        else:
+            which = "with no wavelength"
         notes.append(f"Of {named.name}, only the values {which} count.")
     if named.key == CRYSTALLINITY and goal.unit in ("", GRADE) and snapshot.problem.linkages:
         notes.append(f"Its grades are: {', '.join(f'{at} {word}' for at, word in enumerate(GRADES))}.")

@@ -44,7 +44,9 @@ def add_monomers(
     **reading: Unpack[ReadingWords],
 ) -> MonomersAdded:
     """Add one monomer, by SMILES or name, or a `file` of them. Their pairs get new ids, and no id moves."""
-    typed = None if smiles is None else MonomerRow(Line(0), smiles, name, abbreviation)
+    typed = None
+    if smiles is not None:
+        typed = MonomerRow(Line(0), smiles, name, abbreviation)
     files: list[File] = several(file)
     if (typed is None) != bool(files):
         raise LabError("Monomers come as one SMILES or as a file.", "Give either a SMILES or $file.")
@@ -53,14 +55,21 @@ def add_monomers(
     with transactions.write() as (snapshot, store):
         growth = snapshot.pool.growing.with_monomers(tables, typed, skip_unusable=skip_unusable)
         if new := growth.monomers:
-            transactions.log(store, "add monomers", counted(len(new), "monomer") if tables else new[0].smiles)
+            if tables:
+                what = counted(len(new), "monomer")
+            else:
+                what = new[0].smiles
+            transactions.log(store, "add monomers", what)
             growth.save(store)
     pool = snapshot.pool.grown(growth)
+    first_id = last_id = None
+    if growth.ids:
+        first_id, last_id = pool.label(snapshot.pool.size + 1), pool.label(pool.size)
     return MonomersAdded(
         added=[pool.molecule(monomer) for monomer in new],
         known=[pool.molecule(pool.find_monomer(known)) for known in growth.known],
-        first_id=pool.label(snapshot.pool.size + 1) if growth.ids else None,
-        last_id=pool.label(pool.size) if growth.ids else None,
+        first_id=first_id,
+        last_id=last_id,
         candidates=pool.size,
         ignored=growth.ignored,
         notes=growth.notes,
@@ -160,7 +169,7 @@ def given_names(pool: Pool) -> list[GivenName]:
 
 
 def linkages(transactions: Transactions, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Linkages:
-    """List the linkages, after changing which of them batches draw on unasked."""
+    """List the linkages, after changing which of them are searched by default."""
     changes = {read_linkage(typed): True for typed in several(add)}
     changes |= {read_linkage(typed): False for typed in several(remove)}
     with transactions.write(dry_run=not changes) as (snapshot, store):

@@ -66,7 +66,7 @@ def _read_backup(backup: Path) -> tuple[CampaignFile, Snapshot]:
             f"{backup.name} is damaged or cut short, so nothing was restored.",
             "Copy it again, or choose another backup.",
         ) from None
-    except LabError as error:  # An upload's folder would mean nothing to its sender.
+    except LabError as error:  # Name the file alone, since an upload is kept in a temporary folder.
         raise LabError(error.cause.replace(str(backup.absolute()), backup.name), error.fix) from None
 
 

@@ -40,7 +40,8 @@ def standard_conditions(
     with transactions.write(dry_run=dry_run or not is_change) as (snapshot, store):
         snapshot.problem.need_conditions()
         usual = snapshot.problem.reaction.standard
-        standard = stated.over(_without(usual if reset else snapshot.standard, unset, usual)).beside(usual)
+        base = usual if reset else snapshot.standard
+        standard = stated.over(_without(base, unset, usual)).beside(usual)
         if standard.agent_fraction is None and not standard.agent_molarity:
             raise LabError(
                 f"Nothing says how much {standard.agent}.", "Give that too, such as $agent_fraction 10%."
@@ -49,7 +50,11 @@ def standard_conditions(
         if changed and not dry_run:
             change = transactions.log(store, "conditions", f"{snapshot.standard} → {standard}", reason)
             store.set_standard(standard, change)
-    after = snapshot.under(standard) if changed else snapshot
+    after = snapshot
+    notes = []
+    if changed:
+        after = snapshot.under(standard)
+        notes = _effects(snapshot, after)
     matching = sum(after.is_standard(record.conditions) for record in snapshot.measurements)
     return StandardChange(
         setting=standard,
@@ -63,7 +68,7 @@ def standard_conditions(
         joining=len(_counting(after) - _counting(snapshot)),
         best_before=_best(snapshot),
         best=_best(after),
-        notes=_effects(snapshot, after) if changed else [],
+        notes=notes,
     )
 
 
@@ -119,8 +124,9 @@ def _effects(before: Snapshot, after: Snapshot) -> list[str]:
 
 def _best(snapshot: Snapshot) -> Mean | None:
     """Return the candidate that the status leads with, which respects any thresholds."""
-    lead = headline(snapshot).lead
-    return lead.mean if lead else None
+    if lead := headline(snapshot).lead:
+        return lead.mean
+    return None
 
 
 def _described(snapshot: Snapshot) -> str:

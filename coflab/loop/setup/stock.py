@@ -76,11 +76,19 @@ def set_stock(
         for monomer in map(snapshot.pool.find_monomer, names):
             old = snapshot.stock.get(monomer.key) or Stock(monomer.key, _off_the_shelf(monomer))
             # A bottle used since its status was stated counts as at hand, so a price keeps that date.
-            earlier_status = None if "status" in terms else old.status_change
+            earlier_status = None
+            if "status" not in terms:
+                earlier_status = old.status_change
             entries[monomer] = old._replace(**terms, earlier_status=earlier_status)
-        said = [f"{key} {'cleared' if value in (None, '') else value}" for key, value in terms.items()]
+        said = [_term_in_words(field, value) for field, value in terms.items()]
         _append(transactions, store, f"{_named(entries)}: {', '.join(said)}", entries.values())
     return Stocked(stock_entries(snapshot, entries.values()), len(entries), notes=notes)
+
+
+def _term_in_words(field: str, value: object) -> str:
+    if value in (None, ""):
+        return f"{field} cleared"
+    return f"{field} {value}"
 
 
 def _read_terms(
@@ -91,7 +99,9 @@ def _read_terms(
         one_of(re.sub("[- ]", "_", name), "term", _TERMS) for name in split_lists(map(str, several(clear)))
     }
     typed = {"price": as_text(price), "lead_time": as_text(lead_time), "note": checked_text(note, "note")}
-    terms: dict[str, Any] = {} if status is None else {"status": parse_status(status)}
+    terms: dict[str, Any] = {}
+    if status is not None:
+        terms["status"] = parse_status(status)
     for name, text in typed.items():
         field, parse, blank = _TERMS[name]
         if text and name in cleared:
@@ -165,7 +175,7 @@ def change_shelf(
 
 
 def _taken_off(snapshot: Snapshot, monomer: Monomer) -> Stock:
-    """Return the entry for a bottle that is not on the shelf after all. It stays listed if it says more."""
+    """Return the entry for a monomer that has left the shelf. It stays listed if it has terms or was used."""
     old = snapshot.stock[monomer.key]
     # With no entry, a monomer that has been used would go on counting as at hand.
     says_more = old.price is not None or old.lead_days is not None or old.note or monomer in _used(snapshot)
@@ -174,7 +184,9 @@ def _taken_off(snapshot: Snapshot, monomer: Monomer) -> Stock:
 
 def _off_the_shelf(monomer: Monomer) -> Status:
     """Return the status of a monomer of which nothing is known, except that there is no bottle of it."""
-    return "make" if supply_labels().get(monomer.key) == MADE else "buy"
+    if supply_labels().get(monomer.key) == MADE:
+        return "make"
+    return "buy"
 
 
 def _used(snapshot: Snapshot) -> set[Monomer]:
@@ -190,7 +202,10 @@ def _typed_bottles(pool: Pool, lists: Iterable[str]) -> list[StockRow]:
     for number, line in enumerate(lines, 1):
         for entry in split_entries(checked_text(line, "line")):
             # A supplier's label has commas too: "Terephthalaldehyde, ReagentPlus, 99%".
-            names = [entry] if pool.known_as(entry) else split_list(entry)
+            if pool.known_as(entry):
+                names = [entry]
+            else:
+                names = split_list(entry)
             rows += [StockRow(Line(number), (name,), called=name) for name in names]
     return rows
 
@@ -219,7 +234,9 @@ def import_stock(
     `status` is for the rows that do not give their own.
     """
     memory = RememberedAnswers(transactions, INVENTORIES, Path(path).name)
-    unstated = None if status is None else parse_status(status)
+    unstated = None
+    if status is not None:
+        unstated = parse_status(status)
     table = read_stock(Path(path), memory.asked(parse_answers(**reading), forget=forget), unstated)
     if not (table.rows or table.problems or table.campaign):
         raise LabError(
@@ -254,7 +271,9 @@ def _bottle_by_bottle(pool: Pool, rows: Iterable[StockRow]) -> list[StockRow]:
     """Split each row whose only name is a list of known monomers, such as "TAPB, TFB, Tp"."""
     bottles = []
     for row in rows:
-        names = split_list(row.called) if row.names == (row.called,) and "," in row.called else []
+        names = []
+        if row.names == (row.called,) and "," in row.called:
+            names = split_list(row.called)
         if len(names) > 1 and not pool.known_as(row.called) and all(map(pool.known_as, names)):
             bottles += [replace(row, names=(name,), called=name) for name in names]
         else:
@@ -274,9 +293,14 @@ def _merged(snapshot: Snapshot, entry: Stock, bottles: Sequence[StockRow]) -> St
 
 
 def _dated(snapshot: Snapshot, entry: Stock) -> Stock:
-    """Keep the date of a status that a list only repeats, or a monomer bought since would be new again."""
+    """Return the entry with the date of its stored status, if the list only repeats that status.
+
+    With a new date, a monomer that has been bought and used since would count as still to be bought.
+    """
     old = snapshot.stock.get(entry.monomer)
-    return entry._replace(earlier_status=old.status_change if old and old.status == entry.status else None)
+    if old and old.status == entry.status:
+        return entry._replace(earlier_status=old.status_change)
+    return entry._replace(earlier_status=None)
 
 
 def _match_bottles(
@@ -295,11 +319,8 @@ def _match_bottles(
             if skip_unknown:
                 skipped.append((row, error))
             else:
-                problems.append(
-                    BadRow(
-                        row.line, error.cause, f"{error.fix} Or leave it out with $skip_unknown.", error.doubt
-                    )
-                )
+                fix = f"{error.fix} Or leave it out with $skip_unknown."
+                problems.append(BadRow(row.line, error.cause, fix, error.doubt))
             continue
         bottles[monomer].append(row)
         if row.fault:
@@ -320,10 +341,15 @@ def _entry(monomer: Monomer, bottles: Sequence[StockRow]) -> Stock:
     priced = priced or [bottle for bottle in bottles if bottle.price is not None]
     terms = min(priced, key=lambda bottle: bottle.price or 0.0, default=deciding[0])
     notes = [bottle.note for bottle in deciding]
-    notes.append(next(filter(None, (_sold_as(bottle, monomer) for bottle in deciding)), ""))
+    for bottle in deciding:
+        if sold_as := _sold_as(bottle, monomer):
+            notes.append(sold_as)
+            break
     note = "; ".join(dict.fromkeys(filter(None, notes)))
-    if state == "empty":
-        state = _off_the_shelf(monomer) if terms.price is None else "buy"
+    if state == "empty" and terms.price is None:
+        state = _off_the_shelf(monomer)
+    elif state == "empty":
+        state = "buy"
     return Stock(monomer.key, status=state, price=terms.price, lead_days=terms.lead_days, note=note)
 
 
@@ -334,7 +360,7 @@ def _on_bottles(bottles: Mapping[Monomer, Sequence[StockRow]]) -> list[str]:
     if wrong := [row.line for row in rows if row.cas and not is_cas(row.cas)]:
         notes.append(f"Warning: not a valid CAS number, and so not remembered: {listed_lines(wrong)}.")
     gone = [monomer for monomer, listed in bottles.items() if all(row.state == "empty" for row in listed)]
-    if names := ", ".join(monomer.short_name for monomer in gone):
+    if names := _named(gone):
         notes.append(
             f"Not on the shelf, and so taken as to buy or make: {names}. Change that with `lab stock set`."
         )
@@ -387,16 +413,19 @@ def _sold_as(row: StockRow, monomer: Monomer) -> str:
     names = row.names
     forms = [form for name in names if _SALT_OR_HYDRATE.search(form := without_form(name)[1])]
     forms += [name for name in names if " " not in name and name.count(".") > monomer.smiles.count(".")]
-    return f"{SOLD_AS}{forms[0]}" if forms else ""
+    if not forms:
+        return ""
+    return f"{SOLD_AS}{forms[0]}"
 
 
 def stock_entries(snapshot: Snapshot, entries: Iterable[Stock] | None = None) -> list[StockEntry]:
     """Describe these entries for the user, or else the whole stock list."""
     pool = snapshot.pool
-    listed = snapshot.stock.values() if entries is None else entries
+    if entries is None:
+        entries = snapshot.stock.values()
     return [
         StockEntry(
             pool.molecule(pool.by_key[entry.monomer]), entry.status, entry.price, entry.lead_days, entry.note
         )
-        for entry in listed
+        for entry in entries
     ]

@@ -52,6 +52,7 @@ def structure(
     crystal = built_crystal(pool, number, stacking, net)
     other_nets = [other for other in nets_of(pool, number) if other != crystal.net]
     pore, peaks = widest_pore(crystal), reflections(crystal)
+    cif_path = None if cif is None else str(cif)
     found = Structure(
         candidate=candidate,
         net=crystal.net,
@@ -64,7 +65,7 @@ def structure(
         first_peak=first_peak(peaks).two_theta,
         peaks=[Peak(*line) for line in peaks],
         wavelength=CU_K_ALPHA,
-        cif=None if cif is None else str(cif),
+        cif=cif_path,
         notes=[IDEALISED, *_cautions(crystal, is_mixed=bool(candidate.ratio))],
         crystal=crystal,
         pore=pore,
@@ -105,7 +106,9 @@ def built_crystal(pool: Pool, number: int, stacking: str = "AA", net: str | None
     smiles = [monomer.smiles for monomer in pool.made_of(number)]
     try:
         nets = nets_of(pool, number)
-        chosen = nets[0] if net is None else net.strip().casefold()
+        chosen = nets[0]
+        if net is not None:
+            chosen = net.strip().casefold()
         if chosen not in nets:
             raise LabError(f"These monomers form no '{chosen[:20]}' net.", f"Give $net {' or '.join(nets)}.")
         return crystal_of(smiles, candidate.route, candidate.ratio, chosen, stacking)
@@ -129,9 +132,10 @@ def first_peak_in_words(pool: Pool, number: int) -> str:
                 angles[net] = first_peak(simulated_reflections(pool, number, net=net)).two_theta
     if not angles:
         return ""
-    places = [
-        f"{angle:.1f}° if {net}" if len(angles) > 1 else f"{angle:.1f}°" for net, angle in angles.items()
-    ]
+    if len(angles) > 1:
+        places = [f"{angle:.1f}° if {net}" for net, angle in angles.items()]
+    else:
+        places = [f"{angle:.1f}°" for angle in angles.values()]
     return f"First PXRD peak near {', or '.join(places)} (Cu Kα, idealised model)"
 
 
