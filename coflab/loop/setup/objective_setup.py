@@ -206,6 +206,7 @@ def _typed_limit(snapshot: Snapshot, objective: Objective, text: str, field: str
 
 def _unit(snapshot: Snapshot, named: Named, old: Objective | None, given: str) -> str:
     """Return the unit that a property is kept in already, or else the `given` one. They must not differ."""
+    kept: str | None
     if old and old == snapshot.problem.objective:
         kept = old.unit
     else:
