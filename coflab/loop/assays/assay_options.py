@@ -195,9 +195,12 @@ def explore(
         if task.kind == CONDITIONS and task.conditions
     ]
     done = [(record.sample, record.conditions) for record in runs]
-    offered = _untried(snapshot, powders, done + awaited, seed)
+    other_settings = [setting for setting in settings(snapshot, seed) if not snapshot.is_standard(setting)]
+    offered = [(powder, setting) for setting in other_settings for powder in powders]
     if only:
         offered = [assay for assay in offered if assay in only]
+    tried = done + awaited
+    offered = [(powder, setting) for powder, setting in offered if not _is_tried(powder, setting, tried)]
     if not (offered and runs):
         return []
     everything = [*done, *awaited, *offered]
@@ -260,19 +263,9 @@ def explore(
     return tasks
 
 
-def _untried(
-    snapshot: Snapshot, powders: Sequence[Sample], tried: Sequence[tuple[Sample, Conditions]], seed: int
-) -> list[tuple[Sample, Conditions]]:
-    """Return each powder with each setting other than the standard that its COF has not been `tried` in."""
-    untried = []
-    for setting in settings(snapshot, seed):
-        if snapshot.is_standard(setting):
-            continue
-        for powder in powders:
-            runs = (run for sample, run in tried if sample.candidate == powder.candidate)
-            if not any(map(setting.answered_by, runs)):
-                untried.append((powder, setting))
-    return untried
+def _is_tried(powder: Sample, setting: Conditions, assays: Sequence[tuple[Sample, Conditions]]) -> bool:
+    """Return whether one of the `assays` is of this powder's COF, under these conditions."""
+    return any(sample.candidate == powder.candidate and setting.answered_by(run) for sample, run in assays)
 
 
 def _likeness(found: Sequence[Conditions]) -> np.ndarray:

@@ -161,9 +161,10 @@ def planned(snapshot: Snapshot, task: Task) -> Planned:
     usual = as_words(snapshot.standard)
 
     def departs(name: str, value: str | float) -> bool:
+        if value != usual.get(name):
+            return True
         # Another agent needs its amount stated, even if that is the standard's amount.
-        is_of_other_agent = name == "agent_fraction" and bool(value) and words["agent"] != usual["agent"]
-        return value != usual.get(name) or is_of_other_agent
+        return name == "agent_fraction" and bool(value) and words["agent"] != usual["agent"]
 
     return Planned(
         candidate=pool.candidate(task.candidate),
