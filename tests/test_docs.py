@@ -55,16 +55,11 @@ def test_the_tutorial(empty):
 
 
 def test_the_python_examples(empty):
-    """The Python blocks run, with their own assertions."""
-    exec(
-        "\n".join(
-            body
-            for page in ("commands.md", "guide.md", "pools.md", "quick-tests.md")
-            for kind, _, body in blocks(page)
-            if kind == "python"
-        ),
-        {},
-    )
+    """Each Python block runs by itself, with its own assertions."""
+    for page in MANUAL:
+        for kind, _, body in blocks(page.name):
+            if kind == "python":
+                exec(body, {})
     assert Campaign.open("cofs.db").status()["pending"] == 7
 
 
@@ -134,3 +129,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings]
+
+
+def test_every_page_and_picture_can_be_found():
+    """The README links to each page, and some page shows each picture."""
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+    manual = "".join(page.read_text("utf-8") for page in MANUAL)
+    pictures = [picture.name for picture in (ROOT / "docs").glob("*.png")]
+    assert [name for name in pictures if f"]({name})" not in manual] == []
