@@ -1,5 +1,8 @@
 """How soon `lab propose --assays` finds good conditions, against random choice. All rates are simulated.
 
+Twelve COFs have one standard rate each, with 10% noise. Each agent has its own best pH, and each COF its own
+taste in agents.
+
 python -m benchmarks.claims.assays
 """
 

@@ -2,6 +2,10 @@
 
 python -m benchmarks.claims.patterns --data DIR [--first-seed 0] [--measured ILCOF-1.xy]
 
+A scan is a model's reflections with peaks 0.2° to 1.1° wide, intensities off by about 30%, a falling
+background, a halo, counting noise and a zero offset. The "published cell" moves the peaks to where the
+published structure has its strongest, so that row includes the error of coflab's own cell.
+
 The constants were chosen with seeds from 100 on, which use the other half of the COFs.
 """
 

@@ -1,4 +1,8 @@
-"""Search quality: coflab, and BayBE from its own environment, on the same tables, first batches and noise."""
+"""Search quality: coflab, and BayBE from its own environment, on the same tables, first batches and noise.
+
+BayBE has its defaults: Mordred descriptors, a Gaussian process and qLogEI. With `--noise`, each value that an
+optimiser is told is multiplied by a normal factor, the same for both, and hits are judged on the true values.
+"""
 
 import json
 import subprocess

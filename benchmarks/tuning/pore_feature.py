@@ -1,6 +1,10 @@
 """Whether the search gains or loses when the model is also given each COF's estimated pore width.
 
 python -m benchmarks.tuning.pore_feature --data DIR [--pairs 24]
+
+It does neither, so the model goes without. With `--pairs 56`, replays with the width found 2.24 top COFs in a
+table of DFT gaps against 2.34 without (standard error 0.05), and 6.78 against 6.69 in the simulated labs
+(0.25).
 """
 
 import argparse

@@ -1,6 +1,16 @@
 """What a change to the search does to its hits. Each source runs on the constants fitted without it.
 
 A figure is a geometric mean over the sources, of one variant's hits over the defaults' on the same seeds.
+
+These ideas gained nothing, and have no code here:
+
+- A portfolio of five βs, looking ahead to what a result would teach, and averaging over hyperparameters each
+  changed the hits by 2% or less.
+- So did electronic descriptors of the reactive atoms, and steric ones from a conformer.
+- Exploring hard at the start lost 8% of the hits after 32.
+- Pre-trained networks, and an in-context network trained on other campaigns, only matched the Gaussian
+  process.
+- Even priors fitted to 500 of a table's own values added only 3 to 6%.
 """
 
 import argparse
