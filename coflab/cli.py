@@ -114,7 +114,7 @@ class _Group(_PlainHelp, TyperGroup):
 class _Command(_PlainHelp, TyperCommand):
     def parse_args(self, context: Any, words: list[str]) -> list[str]:
         """Refuse an option that is given twice, since the parser would silently keep only its last value."""
-        given = self.make_parser(context).parse_args(list(words))[2]
+        _, _, given = self.make_parser(context).parse_args(list(words))
         for option in given:
             holds_data = option.name not in OVERRIDABLE and not getattr(option, "is_flag", False)
             if holds_data and not option.multiple and given.count(option) > 1:
@@ -122,7 +122,8 @@ class _Command(_PlainHelp, TyperCommand):
         return super().parse_args(context, words)
 
 
-def _before(*, db: Db = None, version: Annotated[bool, Help("Show the version.")] = False) -> None:
+def _top_options(*, db: Db = None, version: Annotated[bool, Help("Show the version.")] = False) -> None:
+    # These are the options that come before a command's name.
     Reader.given_earlier = db
     if version:
         say(f"coflab {__version__}")
@@ -142,9 +143,12 @@ def build_app(first_word: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help"]},
     )
-    app.callback(invoke_without_command=True)(for_typer(_before))
+    app.callback(invoke_without_command=True)(for_typer(_top_options))
     names = [_name(command) for commands in PANELS.values() for command in commands] + list(GROUPS)
-    wanted = [first_word] if first_word in names else names
+    if first_word in names:
+        wanted = [first_word]
+    else:
+        wanted = names
     for panel, commands in PANELS.items():
         for command in commands:
             if _name(command) in wanted:

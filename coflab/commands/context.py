@@ -42,15 +42,21 @@ class Output:
         In JSON, `data` takes the place of the result if it is given, and the `notes` go to standard error.
         """
         if not self.as_json:
-            return view(result.typed if isinstance(result, Result) else result)
+            if isinstance(result, Result):
+                return view(result.typed)
+            return view(result)
         remark_notes(notes)
-        print(json.dumps(result if data is None else data, indent=2, allow_nan=False, default=_for_json))
+        if data is None:
+            data = result
+        print(json.dumps(data, indent=2, allow_nan=False, default=_for_json))
 
 
 def _for_json(value: object) -> object:
     """Return a dataclass as plain values, and anything else that JSON lacks, such as a path, as text."""
     flat = plain(value)
-    return str(value) if flat is value else flat
+    if flat is value:
+        return str(value)
+    return flat
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,9 @@ class Reader(Output):
     def named(self) -> Path | None:
         """The file that --db or $LAB_DB names, if either does."""
         named = self.db or Reader.given_earlier or os.environ.get("LAB_DB")
-        return at_home(Path(named)) if named else None
+        if not named:
+            return None
+        return at_home(Path(named))
 
     def open(self, user: str | None = None) -> Campaign:
         """Open the campaign, and print any warnings about its file."""

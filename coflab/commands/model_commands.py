@@ -83,8 +83,9 @@ def screen(
         force=force,
         top=min(top, limits.CANDIDATES),
     )
-    head = result.table
-    rows = head.astype(object).where(head.notna(), None).to_dict("records")
+    table = result.table
+    # JSON has no NaN, so a missing number becomes None.
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
     data = {"candidates": rows, **plain(result)}
     lab.emit(result, lambda screened: candidate_views.ranking(screened, top, csv), data)
 

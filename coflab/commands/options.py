@@ -86,9 +86,15 @@ class HowToRead:
             if columns.setdefault(heading, name) != name:
                 raise LabError(f"The column '{heading}' is mapped twice.", "Give it one field.")
         answers = named_values(self.answer, '$answer "FAIL=skip"')
-        text: ReadingWords = {"unit": unit, "decimal": self.decimal, "encoding": self.encoding}
-        text["skip_rows"] = self.skip_row or ()
-        return {"sheets": self.sheet or (), "columns": columns, "answers": answers, **text}
+        return ReadingWords(
+            sheets=self.sheet or (),
+            columns=columns,
+            answers=answers,
+            unit=unit,
+            decimal=self.decimal,
+            encoding=self.encoding,
+            skip_rows=self.skip_row or (),
+        )
 
 
 def named_values(pairs: list[str] | None, example: str) -> dict[str, str]:
@@ -108,7 +114,9 @@ def at_home(value: Any) -> Any:
     """Expand a leading ~/, which Windows' shells leave to us. A name such as ~5mg.csv is just a name."""
     if isinstance(value, list):
         return [at_home(item) for item in value]
-    return value.expanduser() if isinstance(value, Path) and value.parts[:1] == ("~",) else value
+    if isinstance(value, Path) and value.parts[:1] == ("~",):
+        return value.expanduser()
+    return value
 
 
 def for_typer(command: Callable[..., None]) -> Callable[..., None]:
@@ -160,11 +168,14 @@ def _option(parameter: Parameter) -> Parameter:
             flags.append(f"-{parameter.name}")
         # Python's type names stay out of the help: a flag takes nothing, and the rest a VALUE.
         metavar = "" if kind is bool else described.metavar
+        parser = None
+        if described.parser:
+            parser = _explaining(described.parser)
         option = Option(
             *flags,
             help=described.text,
             metavar=metavar,
-            parser=described.parser and _explaining(described.parser),
+            parser=parser,
             rich_help_panel=described.group,
             show_default=parameter.default != "",
         )

@@ -164,7 +164,9 @@ def cycles(
     from coflab.report.terminal import record_views
 
     # Quotation marks set the rates apart, as in "1 500" "1 480". Without any, the words are one typed list.
-    typed = rates if any(len(rate.split()) > 1 for rate in rates) else " ".join(rates)
+    typed: str | list[str] = rates
+    if not any(len(rate.split()) > 1 for rate in rates):
+        typed = " ".join(rates)
     others = named_values(also, "BET=850")
 
     def step(campaign: Campaign, *, confirmed: bool) -> "Result[Recorded]":
@@ -283,7 +285,10 @@ def history(
     result = lab.open().history_typed(
         id, all=all, source=source, controls=controls, properties=properties, tier=tier, find=find
     )
-    lab.emit(result, record_views.history, table(result.entries) if lab.as_json else None)
+    rows = None
+    if lab.as_json:
+        rows = table(result.entries)
+    lab.emit(result, record_views.history, rows)
 
 
 def amend(
@@ -403,7 +408,8 @@ def retract(
     from coflab.report.terminal import record_views
 
     campaign = lab.open()
-    if not along and source is None and tier is None and not lab.as_json and printing.is_watched():
+    can_have_dependants = source is None and tier is None
+    if not along and can_have_dependants and not lab.as_json and printing.is_watched():
         along = []
         for found in resting_on(campaign.transactions, id, record=record, property=property):
             printing.say(f"This rests on it: {found.what}.", "bold yellow")
@@ -436,7 +442,9 @@ def _joined(id: str, words: list[str] | None) -> str | None:
                 f"'{first} {second}' looks like two values.",
                 "Record them one at a time, each without spaces.",
             )
-    return " ".join(words) if words else None
+    if not words:
+        return None
+    return " ".join(words)
 
 
 def import_(

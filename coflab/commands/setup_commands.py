@@ -79,6 +79,8 @@ def init(
     from coflab.report.terminal import setup_views
 
     path = lab.named or DEFAULT_FILE
+    if objective:  # One option may list several, as in "yield, cost:min".
+        objective = [name for text in objective for name in split_list(text)]
     campaign = Campaign.create(
         path,
         pool,
@@ -88,7 +90,7 @@ def init(
         categorical=categorical or (),
         known=known or (),
         ranges=range,
-        objectives=objective and [name for text in objective for name in split_list(text)],
+        objectives=objective,
         monomers=monomers,
         skip_unusable=skip_unusable,
         reaction=reaction,

@@ -57,7 +57,7 @@ def remark(message: str, style: str = "") -> None:
 def remark_notes(notes: Iterable[str]) -> None:
     """Print a result's notes on standard error, with the warnings among them in bold."""
     for note in notes:
-        remark(note, "bold yellow" if "Warning" in note else "yellow")
+        remark(note, printing.note_style(note))
 
 
 def _prepared(stream: TextIO | None) -> TextIO:

@@ -88,7 +88,10 @@ def run_demo(
     With `quick_tests`, it is another campaign, in files of its own.
     """
     rounds, seed = whole_number(rounds, "rounds", 1, MOST_ROUNDS), checked_seed(seed)
-    path = folder / (QUICK_DEMO if quick_tests else DEMO)
+    if quick_tests:
+        path, run = folder / QUICK_DEMO, _run_with_plates
+    else:
+        path, run = folder / DEMO, _run_with_assays
     report = path.with_suffix(".html")
     make_folder(folder)
     _check_replaceable(path)
@@ -96,7 +99,6 @@ def run_demo(
         file = start(draft, library_draft(), CHEMIST, simulated=True)
         transactions = Transactions(file, CHEMIST)
         lab = SimulatedLab(transactions.read(), seed, track)
-        run = _run_with_plates if quick_tests else _run_with_assays
         run(transactions, lab, rounds, seed, track)
         snapshot = transactions.read()
         page.write_text(page_for(snapshot, track), encoding="utf-8")
@@ -133,7 +135,9 @@ def _run_with_plates(
     test = SimulatedPlates(transactions, lab.true_rate, lab.chance_of_crystals, seed)
     for number in track(range(1, rounds + 2), "Running simulated rounds"):
         batch = propose.propose(transactions, Settings(seed=seed, effort=BATCH_SIZE))
-        plates = test.lay_out() if batch.tests else []
+        plates = []
+        if batch.tests:
+            plates = test.lay_out()
         if number <= rounds:
             for plate in plates:
                 test.read(plate)
@@ -163,9 +167,9 @@ class SimulatedLab:
         odds += CONTRAST * _z_scores(paired * np.abs(donors[0] - donors[1]))
         precedent = encoding.feasibility(numbers)
         odds += DISORDER * (1 - precedent)
-        lasting = np.array([STURDY[linkage] for linkage in pool.geometries(numbers)["linkage"]])
-        frailties = np.array([FRAGILE.get(encoding.family(monomer), 0.0) for monomer in pool.monomers])
-        self._kept = 1 / (1 + np.exp(-lasting - frailties[pool.indices(numbers)[:, :2]].sum(axis=1)))
+        stability = np.array([STURDY[linkage] for linkage in pool.geometries(numbers)["linkage"]])
+        fragility = np.array([FRAGILE.get(encoding.family(monomer), 0.0) for monomer in pool.monomers])
+        self._retentions = 1 / (1 + np.exp(-stability - fragility[pool.indices(numbers)[:, :2]].sum(axis=1)))
         self._rates = CEILING / (1 + np.exp(-odds))
         self._chances = np.interp(precedent, (0, 1), CRYSTALLISES)
 
@@ -183,11 +187,9 @@ class SimulatedLab:
 
     def assay(self, number: int, conditions: Conditions = PURE_WATER, cycle: int = 1) -> float:
         """Draw one noisy measurement of a COF's rate, under these conditions and in this cycle."""
-        acidity = [
-            math.exp(-(((ph - BEST_PH) / PH_WIDTH) ** 2)) for ph in (conditions.ph or NEUTRAL_PH, NEUTRAL_PH)
-        ]
-        factor = AGENTS.get(conditions.agent or "", 1.0) * acidity[0] / acidity[1]
-        factor *= self._kept[number - 1] ** ((cycle - 1) / (CYCLES - 1))
+        ph = conditions.ph or NEUTRAL_PH
+        factor = AGENTS.get(conditions.agent or "", 1.0) * _ph_response(ph) / _ph_response(NEUTRAL_PH)
+        factor *= self._retentions[number - 1] ** ((cycle - 1) / (CYCLES - 1))
         return float(round(self.true_rate(number) * factor * self._random.lognormal(0, NOISE)))
 
     def failure(self) -> tuple[str, str]:
@@ -196,10 +198,17 @@ class SimulatedLab:
 
     def characterisation(self) -> Extras:
         """Draw the BET area and the recipe of a crystalline sample."""
-        solvent, area = self._random.choice(SOLVENTS), 10.0 * self._random.integers(40, 180)
+        solvent = self._random.choice(SOLVENTS)
+        area = 10.0 * self._random.integers(40, 180)
         return Extras(
-            [Quantity(Named("BET"), Rate(area), "")], f"{solvent} 1:1, 120 °C, 3 days", "crystalline"
+            quantities=[Quantity(Named("BET"), Rate(area), unit="")],
+            recipe=f"{solvent} 1:1, 120 °C, 3 days",
+            pxrd="crystalline",
         )
+
+
+def _ph_response(ph: float) -> float:
+    return math.exp(-(((ph - BEST_PH) / PH_WIDTH) ** 2))
 
 
 def _z_scores(values: np.ndarray) -> np.ndarray:
@@ -234,21 +243,23 @@ def _work_through(
     before = transactions.read()
     batch = list(before.pending)
     # Even the shortest demo shows a failure and a value below the detection limit.
-    doomed = min(batch, key=lab.chance_of_crystals) if has_duds else None
-    dull = min(set(batch) - {doomed}, key=lab.true_rate) if has_duds else None
+    failing = inactive = None
+    if has_duds:
+        failing = min(batch, key=lab.chance_of_crystals)
+        inactive = min(set(batch) - {failing}, key=lab.true_rate)
     for number in batch:
         label = before.pool.label(number)
         if has_mishap and number == batch[-1]:
             cracked = Failure("the tube cracked in the oven", chemical=False)
             record.store_finding(transactions, label, cracked, note="Simulated mishap.")
-        elif number == dull:
+        elif number == inactive:
             _record(
                 transactions,
                 label,
                 0.0,
                 "Simulated: the pores collapsed on drying, and no H2O2 was detected.",
             )
-        elif number == doomed or not lab.crystallises(number):
+        elif number == failing or not lab.crystallises(number):
             reason, note = lab.failure()
             record.store_finding(transactions, label, Failure(reason, chemical=True), note=note)
         else:
@@ -267,11 +278,17 @@ def _assay_powders(transactions: Transactions, lab: SimulatedLab, seed: int) -> 
     snapshot = transactions.read()
     for task in snapshot.pending_tasks:
         label, conditions = snapshot.pool.label(task.candidate), task.conditions or snapshot.standard
-        for cycle in (3, CYCLES) if task.kind == CYCLING else (1,):
+        cycles = [1]
+        if task.kind == CYCLING:
+            cycles = [3, CYCLES]
+        for cycle in cycles:
             value = lab.assay(task.candidate, conditions, cycle)
             _record(transactions, label, value, "", stated=conditions, cycle=cycle)
 
 
 def _record(transactions: Transactions, label: str, value: float, note: str, **details: Any) -> None:
-    rate = Rate(value) if value >= DETECTION_LIMIT else Rate(DETECTION_LIMIT, bound="<")
+    if value >= DETECTION_LIMIT:
+        rate = Rate(value)
+    else:
+        rate = Rate(DETECTION_LIMIT, bound="<")
     record.store_finding(transactions, label, rate, note=note, replicate=True, **details)

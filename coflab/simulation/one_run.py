@@ -66,7 +66,9 @@ class Backtest:
     @property
     def gain(self) -> np.ndarray:
         """The (size,) values of the first objective, signed so that higher is better."""
-        return self.values if self.maximize else -self.values
+        if self.maximize:
+            return self.values
+        return -self.values
 
     @property
     def is_hit(self) -> np.ndarray:
@@ -75,9 +77,7 @@ class Backtest:
 
     def told(self, seed: int) -> np.ndarray:
         """Return the (size,) values that the loop is told: the true ones with this seed's noise."""
-        return self.values * (
-            1 + self.noise * np.random.default_rng([seed, 1]).standard_normal(len(self.values))
-        )
+        return self._noisy(self.values, np.random.default_rng([seed, 1]))
 
     @property
     def gains(self) -> np.ndarray:
@@ -95,16 +95,15 @@ class Backtest:
 
     def told_others(self, seed: int) -> np.ndarray:
         """Return the same as `told` for the other objectives, as (size, objectives - 1)."""
-        return self.others * (
-            1 + self.noise * np.random.default_rng([seed, 3]).standard_normal(self.others.shape)
-        )
+        return self._noisy(self.others, np.random.default_rng([seed, 3]))
 
     def told_quick(self, seed: int) -> list[np.ndarray]:
-        """Return the same as `told` for each tier. Its noise is apart from that of the full results."""
+        """Return the same as `told` for each tier. Its noise is independent of the full results'."""
         random = np.random.default_rng([seed, 4])
-        return [
-            tier.values * (1 + self.noise * random.standard_normal(len(tier.values))) for tier in self.tiers
-        ]
+        return [self._noisy(tier.values, random) for tier in self.tiers]
+
+    def _noisy(self, values: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        return values * (1 + self.noise * random.standard_normal(values.shape))
 
     def first_batch(self, seed: int) -> list[int]:
         """Return the rows of the random batch that every method starts from."""
@@ -140,10 +139,9 @@ def run_method(backtest: Backtest, task: tuple[str, int]) -> Run:
     options = METHODS[method]
     if options is None:
         first = backtest.first_batch(seed)
-        rest = np.random.default_rng([seed, 2]).permutation(
-            np.setdiff1d(np.arange(len(backtest.values)), first)
-        )
-        return Run(first + rest[: backtest.batch * backtest.rounds].tolist(), [])
+        others = np.setdiff1d(np.arange(len(backtest.values)), first)
+        rest = np.random.default_rng([seed, 2]).permutation(others)
+        return Run(picks=first + rest[: backtest.batch * backtest.rounds].tolist(), held=[])
     with tempfile.TemporaryDirectory() as folder:
         transactions = Transactions(start(Path(folder) / "replay.db", backtest.pool, None))
         if method == TIERS:
@@ -160,7 +158,11 @@ def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings
     told_others = backtest.told_others(seed)
     batch = backtest.first_batch(seed)
     told_quick = backtest.told_quick(seed)
-    picks, ends, held, tests = list(batch), [len(batch)], [], [0] * len(told_quick)
+    picks = list(batch)
+    ends = [len(batch)]
+    held = []
+    tests = [0] * len(told_quick)
+    # The other objectives, apart from those that are known without an experiment.
     measured = {
         Named(objective.name): told_others[:, at]
         for at, objective in enumerate(pool.problem.objectives[1:])
@@ -168,7 +170,7 @@ def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings
     }
     for left in range(backtest.rounds, 0, -1):
         for row in batch:
-            also = [Quantity(named, Rate(float(some[row])), "") for named, some in measured.items()]
+            also = [Quantity(named, Rate(float(column[row])), unit="") for named, column in measured.items()]
             store_finding(transactions, pool.label(row + 1), Rate(float(told[row])), extras=Extras(also))
         if transactions.read().slips:  # A finished table has none, however skewed it is.
             confirm(transactions, all=True)
@@ -183,7 +185,7 @@ def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings
                 held.append(bool(expected.low <= told[row] <= expected.high))
         for index, values in enumerate(told_quick):
             tests[index] += _run_tests(transactions, proposed, _tier_name(index), values)
-    return Run(picks, held, ends, tests)
+    return Run(picks=picks, held=held, ends=ends, tests=tests)
 
 
 def _tier_name(index: int) -> str:

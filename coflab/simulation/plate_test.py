@@ -70,8 +70,10 @@ class SimulatedPlates:
             )
 
     def _reading(self, well: MappedWell | None, drift: float) -> str:
-        if not (well and well.id):
-            return "0" if well else ""
+        if not well:
+            return ""
+        if not well.id:  # A blank.
+            return "0"
         number = self._pool.find(well.id)
         if self._random.random() < FORGIVING * (1 - self._chance_of_crystals(number)):
             return NO_SOLID

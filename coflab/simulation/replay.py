@@ -32,7 +32,9 @@ from coflab.version import __version__
 from coflab.wording import counted
 
 MOST_SEEDS = MOST_ROUNDS = 1000
-WITH_TIERS = (TIERS, "coflab", "random")  # The default methods for a table that has quick tests.
+# The default methods for a table that has quick tests, and for one that has none.
+WITH_TIERS = (TIERS, "coflab", "random")
+NO_TIERS = tuple(method for method in METHODS if method != TIERS)
 
 
 def read_backtest(
@@ -50,7 +52,8 @@ def read_backtest(
     """
     batch = whole_number(batch, "n", 1, limits.BATCH)
     rounds = whole_number(rounds, "rounds", 1, MOST_ROUNDS)
-    if not (targets := [objective.name for objective in plan.objectives]):
+    targets = [objective.name for objective in plan.objectives]
+    if not targets:
         raise LabError("No result column is named.", "Give $target.")
     numeric = list(dict.fromkeys([*plan.columns.numeric, *(span.name for span in plan.ranges)]))
     known = [name for name in targets[1:] if name in (*numeric, *plan.columns.known)]
@@ -61,13 +64,7 @@ def read_backtest(
 
     def finished(table: Table[CandidateRow]) -> Table[CandidateRow]:
         inside = [row for row in table.rows if all(_is_within(row, span) for span in plan.ranges)]
-        blank = [
-            BadRow(
-                row.line, f"it has no result under {quoted(lacking[0])}.", "Fill it in, or delete the row."
-            )
-            for row in inside
-            if (lacking := [name for name in results if name not in row.results])
-        ]
+        blank = _rows_without_results(inside, results)
         warnings = list(table.warnings)
         if outside := len(table.rows) - len(inside):
             warnings.append(f"Left out: {counted(outside, 'row')} outside the ranges.")
@@ -111,6 +108,16 @@ def read_backtest(
     return backtest
 
 
+def _rows_without_results(rows: list[CandidateRow], results: list[str]) -> list[BadRow]:
+    """Return a refusal of each row that has no value in one of the columns of `results`."""
+    bad = []
+    for row in rows:
+        if lacking := [name for name in results if name not in row.results]:
+            cause = f"it has no result under {quoted(lacking[0])}."
+            bad.append(BadRow(row.line, cause, "Fill it in, or delete the row."))
+    return bad
+
+
 def _read_costs(tiers: Mapping[str, Typed] | Sequence[str]) -> dict[str, float]:
     """Return the cost of each quick test, by the name of its column."""
     fix = (
@@ -120,12 +127,14 @@ def _read_costs(tiers: Mapping[str, Typed] | Sequence[str]) -> dict[str, float]:
     if isinstance(tiers, Mapping):
         pairs = [(str(name), cost) for name, cost in tiers.items()]
     else:
-        pairs = [str(word).rpartition("=")[::2] for word in several(tiers)]
+        parts = (str(word).rpartition("=") for word in several(tiers))
+        pairs = [(name, cost) for name, _, cost in parts]
     if len(pairs) > MOST_TIERS:
         raise LabError(f"{len(pairs)} tiers are over the limit of {MOST_TIERS}.", "Leave some out.")
     costs: dict[str, float] = {}
     for name, cost in pairs:
-        if not (name := name.strip()):
+        name = name.strip()
+        if not name:
             raise LabError(f"{quoted(str(cost))} is not a column and its cost.", fix)
         if name in costs:
             raise LabError(f"The tier {quoted(name)} is given twice.", "Give it once.")
@@ -155,7 +164,7 @@ def replay(
 
     Each run is saved as it ends, so an interrupted replay resumes where it stopped.
     """
-    usual = WITH_TIERS if backtest.tiers else [method for method in METHODS if method != TIERS]
+    usual = WITH_TIERS if backtest.tiers else NO_TIERS
     methods = list(dict.fromkeys(one_of(method, "method", METHODS) for method in methods or usual))
     if TIERS in methods and not backtest.tiers:
         raise LabError("No column of quick results is named.", "Give one with $tier, as in plate=0.1.")
@@ -204,23 +213,37 @@ def replay(
 
 def _curve(backtest: Backtest, method: str, runs: list[Run]) -> list[Point]:
     """Return a method's mean and standard error over its runs, after each batch."""
-    hits, best = map(
-        mean_and_error, zip(*(backtest.curves(run.picks, run.ends) for run in runs), strict=True)
-    )
-    front = (
-        mean_and_error([backtest.front(run.picks, run.ends) for run in runs]) if backtest.others.size else ()
-    )
-    steps = enumerate(zip(*hits, *best, *front, strict=True), start=1)
-    return [Point(method, step * backtest.batch, *figures) for step, figures in steps]
+    curves = [backtest.curves(run.picks, run.ends) for run in runs]
+    hits, hits_error = mean_and_error([run_hits for run_hits, _ in curves])
+    best, best_error = mean_and_error([run_best for _, run_best in curves])
+    front = front_error = [None] * len(hits)
+    if backtest.others.size:
+        front, front_error = mean_and_error([backtest.front(run.picks, run.ends) for run in runs])
+    return [
+        Point(
+            method=method,
+            experiments=(step + 1) * backtest.batch,
+            hits=hits[step],
+            hits_error=hits_error[step],
+            best=best[step],
+            best_error=best_error[step],
+            front=front[step],
+            front_error=front_error[step],
+        )
+        for step in range(len(hits))
+    ]
 
 
 def _end(backtest: Backtest, last: Point, runs: list[Run]) -> End:
     """Return a method's last point, with how often its intervals held and what it spent its effort on."""
     held = [inside for run in runs for inside in run.held]
+    coverage = None
+    if held:
+        coverage = sum(held) / len(held)
     counts = np.mean([run.tests or [0] * len(backtest.tiers) for run in runs], axis=0)
     return End(
         **vars(last),
-        coverage=sum(held) / len(held) if held else None,
+        coverage=coverage,
         full=float(np.mean([len(run.picks) for run in runs])),
         tests={tier.name: float(count) for tier, count in zip(backtest.tiers, counts, strict=True)},
     )

@@ -11,7 +11,7 @@ from coflab.loop.propose.priced_candidates import Offer
 from coflab.loop.supply.availability import Supply
 
 
-class Turn(NamedTuple):
+class _Pass(NamedTuple):
     """One pass over the monomers that could be ordered."""
 
     is_slow: bool  # whether it takes those that are slow to come or to make
@@ -19,8 +19,11 @@ class Turn(NamedTuple):
     quantile: float  # of the batch's scores, which a monomer's best COF has to beat
 
 
-# A monomer that comes quickly can be bought when it is picked, so it needs a stronger case.
-TURNS = (Turn(is_slow=True, most_orders=3, quantile=0.0), Turn(is_slow=False, most_orders=2, quantile=0.5))
+# The slow monomers go first. One that comes quickly can be bought when it is picked, so it must score higher.
+_PASSES = (
+    _Pass(is_slow=True, most_orders=3, quantile=0.0),
+    _Pass(is_slow=False, most_orders=2, quantile=0.5),
+)
 
 
 def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Order]:
@@ -32,7 +35,7 @@ def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Orde
     scores = [pick.score for pick in picks if np.isfinite(pick.score)]
     if not (offer.forecast.ready and supply.snapshot.stock and scores):
         return []
-    # Waiting is the point, and a later round has its own places for the shelf.
+    # These are for a later round, so a delay costs nothing, and no pick is reserved for what is on the shelf.
     sourcing = replace(
         offer.sourcing,
         late=np.zeros_like(supply.late),
@@ -44,30 +47,32 @@ def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Orde
     is_slow = supply.late | supply.to_make
     members = sourcing.purchases.members
     lacking = supply.new[members]
-    missing = (members * lacking).max(axis=1, initial=0)  # (n,) a monomer that each candidate lacks
+    missing = np.where(lacking, members, 0).max(axis=1, initial=0)  # (n,) a monomer that each candidate lacks
     lacks_only_that = lacking.any(axis=1) & (~lacking | (members == missing[:, None])).all(axis=1)
     picked = [pick.index for pick in picks]
     orders: list[Order] = []
-    for turn in TURNS:
-        among = np.flatnonzero(lacks_only_that & (is_slow[missing] == turn.is_slow))
-        if len(among) and len(orders) < turn.most_orders:
-            bar = np.quantile(scores, turn.quantile)
-            for pick in _next_picks(offer, supply, picked, among, missing, turn.most_orders - len(orders)):
-                if pick.score > bar:
-                    picked.append(pick.index)
-                    orders.append(_order(offer, supply, pick.index, missing[pick.index]))
+    for current in _PASSES:
+        among = np.flatnonzero(lacks_only_that & (is_slow[missing] == current.is_slow))
+        room = current.most_orders - len(orders)
+        if not len(among) or room <= 0:
+            continue
+        threshold = np.quantile(scores, current.quantile)
+        for pick in _next_picks(offer, supply, picked, among, missing, room):
+            if pick.score > threshold:
+                picked.append(pick.index)
+                orders.append(_order(offer, supply, pick.index, missing[pick.index]))
     return orders
 
 
 def _next_picks(
     offer: Offer, supply: Supply, picked: list[int], among: np.ndarray, missing: np.ndarray, n: int
 ) -> list[Pick]:
-    """Return the best `n` of `among` to follow `picked`, each with a different `missing` monomer."""
+    """Return the best `n` of `among` to follow `picked`, each of which lacks a different monomer."""
 
     def charge(ordered: list[int], which: np.ndarray) -> np.ndarray:
         so_far = [*picked, *among[ordered]]
-        paid = offer.sourcing.purchases.bought(so_far)[missing[among[which]]]
-        return np.where(paid, np.inf, offer.sourcing.charge(so_far, among[which]))
+        is_ordered_already = offer.sourcing.purchases.bought(so_far)[missing[among[which]]]
+        return np.where(is_ordered_already, np.inf, offer.sourcing.charge(so_far, among[which]))
 
     found = offer.among(among).best(n, [*supply.snapshot.pending, *offer.numbers[picked]], charge)
     return [pick._replace(index=int(among[pick.index])) for pick in found]

@@ -1,7 +1,8 @@
-"""Previews as drafts: accepting one stores just what was shown, or says who has changed what since.
+"""Accepting a dry run: it stores exactly the batch that was shown, or says who has changed what since.
 
-A draft is not kept anywhere. Its code, such as "14-3fa9c1d2", holds the number of the last change that the
-preview saw and a digest of what it showed. Accepting chooses again, and compares both under the write lock.
+The batch that a dry run shows is called a draft, and is not kept anywhere. Its code, such as "14-3fa9c1d2",
+holds the number of the last change that the dry run saw, and a digest of what it showed. Accepting chooses
+the batch again, and compares both under the write lock.
 """
 
 import json
@@ -54,7 +55,7 @@ class StaleDraft(Conflict):
 
 
 def code_of(snapshot: Snapshot, shown: object, accept: str | None) -> str:
-    """Return the code of a draft that has `shown` this, and refuse if it is not the one to `accept`."""
+    """Return the code of a draft with the contents `shown`. Refuse if `accept` is the code of another."""
     # The last bits of a prediction may depend on the number of threads, and are never shown.
     rounded = json.loads(json.dumps(plain(shown), default=str), parse_float=lambda text: f"{float(text):.4g}")
     digest = sha256(json.dumps(rounded).encode()).hexdigest()[:8]
@@ -65,13 +66,15 @@ def code_of(snapshot: Snapshot, shown: object, accept: str | None) -> str:
 
 def check_unchanged(snapshot: Snapshot, accept: str | None) -> None:
     """Refuse if anything that a batch depends on has changed since the draft to `accept` was shown."""
-    if accept is not None and any(change.action not in HARMLESS for change in _since(snapshot, accept)):
+    if accept is None:
+        return
+    if any(change.action not in HARMLESS for change in _changes_since(snapshot, accept)):
         raise refusal(snapshot, accept)
 
 
 def refusal(snapshot: Snapshot, code: str) -> StaleDraft:
     """Return the refusal of the draft with this code, which lists the changes since it was shown."""
-    changes = [change for change in _since(snapshot, code) if change.action != "claim"]
+    changes = [change for change in _changes_since(snapshot, code) if change.action != "claim"]
     if not changes:
         return StaleDraft(
             "Nothing was stored, because this is not the batch that was previewed.",
@@ -85,14 +88,16 @@ def refusal(snapshot: Snapshot, code: str) -> StaleDraft:
     return StaleDraft(f"{cause}\n", "Look at the batch again before you accept it.")
 
 
-def _since(snapshot: Snapshot, code: str) -> list[Change]:
+def _changes_since(snapshot: Snapshot, code: str) -> list[Change]:
     if not (found := CODE.fullmatch(code)):
         raise LabError(f"'{code[:40]}' is not the code of a preview.", "Copy it whole from the dry run.")
     return [change for change in snapshot.changes.values() if change.id > int(found[1])]
 
 
 def _in_words(change: Change) -> str:
-    what = change.what if len(change.what) <= LONGEST_CHANGE else change.what[: LONGEST_CHANGE - 1] + "…"
+    what = change.what
+    if len(what) > LONGEST_CHANGE:
+        what = what[: LONGEST_CHANGE - 1] + "…"
     verb = VERBS.get(change.action, f"changed the {change.action}:")
     return f"{change.who} {verb} {what.rstrip('.')}."
 
@@ -120,7 +125,8 @@ def unstored(stored: Snapshot, grown: Snapshot, numbers: Sequence[int]) -> dict[
 def still_open(stored: Snapshot, keep: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """Sort the candidates of a draft into those that can still be proposed, and those that have lapsed.
 
-    Return the first with their id, or else their structure, by what was typed; and a note on each other.
+    The dict maps what was typed for each open one to its id, or to its structure if it has no id yet. The
+    list has a note on each that has lapsed.
     """
     snapshot, _ = with_kept(stored, stored, Growth(), keep)
     pool = snapshot.pool
@@ -128,10 +134,13 @@ def still_open(stored: Snapshot, keep: Sequence[str]) -> tuple[dict[str, str], l
     notes = []
     for typed in dict.fromkeys(keep):
         number = pool.find(typed)
-        is_stored = number <= stored.pool.size
-        if snapshot.eligible[number - 1]:
-            kept[typed] = pool.label(number) if is_stored else pool.in_full(number)
+        candidate = pool.candidate(number)
+        if number <= stored.pool.size:
+            identifier, name = pool.label(number), str(candidate)
         else:
-            name = pool.candidate(number) if is_stored else pool.candidate(number).title
+            identifier, name = pool.in_full(number), candidate.title
+        if snapshot.eligible[number - 1]:
+            kept[typed] = identifier
+        else:
             notes.append(f"{name} has left the batch, as its state is now '{snapshot.state(number)}'.")
     return kept, notes

@@ -1,4 +1,4 @@
-"""How many experiments the group means to run, which sets how long exploring can still pay."""
+"""How many experiments the group means to run. The fewer are left, the less a batch explores."""
 
 from collections import Counter
 
@@ -13,15 +13,17 @@ from coflab.loop.state.transactions import Transactions
 
 
 def plan(transactions: Transactions, experiments: int | None = None, *, clear: bool = False) -> Schedule:
-    """Show how many `experiments` are planned in all, counting those so far; or set or `clear` that.
+    """Set the number of `experiments` that are planned, or `clear` it. With neither, only return the plan.
 
-    A quick test counts at its cost, so ten that cost 0.1 are one experiment.
+    The number includes those so far. A quick test counts at its cost, so ten at 0.1 are one experiment.
     """
     if experiments is None and not clear:
         return schedule(transactions.read())
     if experiments is not None and clear:
         raise LabError("A plan cannot be both set and cleared.", "Leave out the number, or $clear.")
-    planned = None if experiments is None else whole_number(experiments, "experiments", 1, limits.ROWS)
+    planned = None
+    if experiments is not None:
+        planned = whole_number(experiments, "experiments", 1, limits.ROWS)
     with transactions.write() as (snapshot, store):
         new = _schedule(snapshot, planned)
         if planned is not None and planned <= new.started:
@@ -31,13 +33,8 @@ def plan(transactions: Transactions, experiments: int | None = None, *, clear: b
             if new.in_tests:
                 cause += f", and quick tests that cost as much as {new.in_tests:,} more"
             raise LabError(f"{cause}.", f"For {planned:,} more, give {new.started + planned:,}.")
-        store.append(
-            [
-                ExperimentPlan(
-                    planned, transactions.log(store, "plan", f"{planned or 'no number of'} experiments")
-                )
-            ]
-        )
+        change = transactions.log(store, "plan", f"{planned or 'no number of'} experiments")
+        store.append([ExperimentPlan(experiments=planned, change=change)])
     return new
 
 
@@ -51,25 +48,27 @@ def reminder(snapshot: Snapshot, effort: float) -> list[str]:
     now = schedule(snapshot)
     if now.left is None or now.left > effort:
         return []
-    said = (
-        f"This is the last batch, with {now.left:,} of the {now.planned:,} planned experiments left."
-        if now.left
-        else f"All {now.planned:,} planned experiments are used, so this batch was chosen as with no plan."
-    )
+    if now.left:
+        note = f"This is the last batch, with {now.left:,} of the {now.planned:,} planned experiments left."
+    else:
+        note = f"All {now.planned:,} planned experiments are used, so this batch was chosen as with no plan."
     if now.in_tests:
-        said += f" Quick tests count at their cost, and have taken {now.in_tests:,}."
-    return [f"{said} To go on, raise the number with `lab plan`."]
+        note += f" Quick tests count at their cost, and have taken {now.in_tests:,}."
+    return [f"{note} To go on, raise the number with `lab plan`."]
 
 
 def _schedule(snapshot: Snapshot, planned: int | None) -> Schedule:
     """Return how a plan of so many experiments stands, with quick tests counted at their cost."""
     pending = Counter(test.tier for test in pending_tests(snapshot))
     # A tier's cost covers its plates' references, so each candidate counts once however many wells it had.
-    in_tests = round(
-        sum(
-            tier.cost * (len(tested(snapshot, name)) + pending[name]) for name, tier in snapshot.tiers.items()
-        )
-    )
+    costs = [
+        tier.cost * (len(tested(snapshot, name)) + pending[name]) for name, tier in snapshot.tiers.items()
+    ]
+    in_tests = round(sum(costs))
     started = len(snapshot.started) + in_tests
-    left = None if planned is None else max(planned - started, 0)
-    return Schedule(planned, started, left, in_tests=in_tests, tiers=list(snapshot.tiers))
+    left = None
+    if planned is not None:
+        left = max(planned - started, 0)
+    return Schedule(
+        planned=planned, started=started, left=left, in_tests=in_tests, tiers=list(snapshot.tiers)
+    )

@@ -28,6 +28,7 @@ def with_new_candidates(snapshot: Snapshot, settings: Settings) -> tuple[Snapsho
 
 
 def _with_offered(snapshot: Snapshot, settings: Settings) -> tuple[Snapshot, Growth]:
+    """Add the COFs of the linkages that the round draws on, or else random points from the pool's ranges."""
     if settings.linkage:
         snapshot.problem.need_frameworks("linkages")
     # Every imine pair has an id from the start. Other linkages get theirs when first proposed.
@@ -35,13 +36,18 @@ def _with_offered(snapshot: Snapshot, settings: Settings) -> tuple[Snapshot, Gro
     if not linkages:
         return with_points(snapshot, settings.seed, settings.size)
     growth = snapshot.pool.growing.with_linkages(linkages)
-    return snapshot.grown(growth) if growth else snapshot, growth
+    if growth:
+        snapshot = snapshot.grown(growth)
+    return snapshot, growth
 
 
 def with_kept(
     stored: Snapshot, snapshot: Snapshot, growth: Growth, keep: Sequence[str]
 ) -> tuple[Snapshot, Growth]:
-    """Add those to `keep` that have no id to a `snapshot`, which is the `stored` one with `growth`."""
+    """Add each candidate in `keep` that has no id yet, and return the snapshot with all that was added.
+
+    `snapshot` is the `stored` one, with `growth` added to it already.
+    """
     for typed in keep:
         _check_id(stored, snapshot, typed)
         try:
@@ -74,7 +80,8 @@ def linkages_to_encode(snapshot: Snapshot, settings: Settings) -> list[str]:
     asked = settings.linkage or []
     kept = np.array([*map(snapshot.pool.find, settings.keep or ())], dtype=int)
     routes = set(snapshot.pool.routes(kept).tolist())
-    return [*asked, *sorted(routes - {"", DRAWN, *in_play(snapshot), *map(route_of, asked)})]
+    covered = {"", DRAWN, *in_play(snapshot), *map(route_of, asked)}
+    return [*asked, *sorted(routes - covered)]
 
 
 def with_points(snapshot: Snapshot, seed: int | None, batch: int = 1) -> tuple[Snapshot, Growth]:
@@ -82,7 +89,7 @@ def with_points(snapshot: Snapshot, seed: int | None, batch: int = 1) -> tuple[S
     if not snapshot.problem.ranges:
         return snapshot, Growth()
     near = [leader.number for leader in snapshot.ranking()[:LEADERS]]
-    if near and snapshot.problem.objectives[1:]:
+    if near and len(snapshot.problem.objectives) > 1:
         near += [member.number for member in front(Scores(snapshot)).members]
     drawn = snapshot.pool.drawn([checked_seed(seed), snapshot.round], near, batch)
     return snapshot.grown(drawn), drawn
@@ -93,7 +100,7 @@ def keep_points(
 ) -> tuple[Snapshot, Growth, list[Proposal]]:
     """Add to the snapshot only the `drawn` points that are proposed, and renumber the proposals to match."""
     size = snapshot.pool.size
-    new = [*dict.fromkeys(proposal.candidate for proposal in proposals if proposal.candidate > size)]
+    new = list(dict.fromkeys(proposal.candidate for proposal in proposals if proposal.candidate > size))
     growth = snapshot.pool.kept(drawn, new)
     moved = {old: number for number, old in enumerate(new, size + 1)}
     renumbered = [

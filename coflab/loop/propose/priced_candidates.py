@@ -1,4 +1,9 @@
-"""The candidates on offer in a round, with the bonuses and costs that acquisition takes into account."""
+"""The candidates on offer in a round, with the bonuses and costs that acquisition takes into account.
+
+A candidate's bonus is fixed for the round, and rewards what is likely to form and easy to get. Its charge
+depends on the picks before it, since a monomer is bought only once. Both are in standard deviations of the
+transformed target. `forecast.guide` is the surrogate that steers the batch, or None with too few values.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -25,12 +30,15 @@ TREND_WEIGHT = 0.45  # The trends are a hint from one paper, worth this much of 
 # In standard deviations: more than a rare monomer costs, and less than leaving the shelf.
 FAMILY_CREDIT = 2.5
 FAMILY_CREDIT_WITH_DATA = 0.4  # Beside a literature table, it only settles what that leaves open.
-COLD_AVAILABILITY = 3.0  # With nothing yet to gain by a hard synthesis, availability counts this much more.
+# With no model there is nothing to gain by a hard synthesis, so availability counts this much more.
+COLD_START_AVAILABILITY = 3.0
 FULL_WEIGHT = Settings.availability_weight  # At this weight, half the chance of forming is half the gain.
 # Uncertainty is highest for the strangest monomers, so it is capped at this quantile of a sample's.
-ORDINARY, SAMPLE = 0.8, 300
+SD_CAP_QUANTILE = 0.8
+SD_SAMPLE = 300
 WORTH_MAKING = 0.75  # A monomer is made only for a COF predicted above this quantile of the values so far.
-SOUND = 0.4  # No place in a batch is kept for a COF with less than this share of the best chance of forming.
+# No place in a batch is kept for a COF with less than this share of the best chance of forming.
+LEAST_SOUND_CHANCE = 0.4
 
 
 @dataclass(frozen=True)
@@ -42,8 +50,8 @@ class Offer:
     numbers: np.ndarray  # (n,) the candidates' ids, rising
     rows: Rows  # their inputs to the surrogate
     bonus: np.ndarray  # (n,) added to the posterior mean
-    chance: np.ndarray | None  # (n,) that there is anything to measure, where the gain is weighed by it
-    sourcing: Effort
+    chance: np.ndarray | None  # (n,) of forming, or None if the gain is not weighed by it
+    sourcing: Effort  # what it takes to get their monomers
     most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
 
     @classmethod
@@ -69,7 +77,8 @@ class Offer:
         chance = supply.chance(numbers, rough=vetted is not None)
         if vetted is not None and len(vetted):
             chance[vetted] = supply.chance(numbers[vetted])
-        can_start_today = ~supply.new[purchases.members].any(axis=1) & (chance >= SOUND * chance.max())
+        needs_new_monomer = supply.new[purchases.members].any(axis=1)
+        can_start_today = ~needs_new_monomer & (chance >= LEAST_SOUND_CHANCE * chance.max())
         sourcing = Effort(
             purchases,
             size=settings.size,
@@ -87,10 +96,9 @@ class Offer:
         # With a model, the chance of forming scales the gain. Without one it is only a bonus.
         if forecast.guide and supply.matters:
             weighed = chance ** (weight / FULL_WEIGHT)
-            sample = encoding.rows(
-                population[np.random.default_rng(0).integers(len(population), size=SAMPLE)]
-            )
-            most_sd = float(np.quantile(forecast.guide.moments(sample)[1], ORDINARY))
+            sample = population[np.random.default_rng(0).integers(len(population), size=SD_SAMPLE)]
+            _, sample_sd = forecast.guide.moments(encoding.rows(sample))
+            most_sd = float(np.quantile(sample_sd, SD_CAP_QUANTILE))
             # A small chance alone would still rank a hopeless COF above a sure but poor one.
             bonus = feasibility.bonus(supply.track_record(numbers), weight)
             bonus -= weight * LAST_RESORT * _not_worth_making(forecast, supply, numbers, purchases)
@@ -99,12 +107,12 @@ class Offer:
             )
         bonus = feasibility.bonus(chance * supply.ease_of(numbers), weight)
         if not forecast.guide and forecast.pool.problem.linkages:
-            bonus = COLD_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
+            bonus = COLD_START_AVAILABILITY * bonus + TREND_WEIGHT * encoding.promise(numbers, rows)
         return cls(forecast, settings, numbers, rows, bonus, chance=None, sourcing=sourcing)
 
     @property
     def merit(self) -> np.ndarray:
-        """Return (n,) what speaks for each candidate before the model is asked."""
+        """Return (n,) each candidate's score apart from its prediction."""
         if self.chance is None:
             return self.bonus
         return feasibility.bonus(self.chance, 1.0) - self._first_price
@@ -117,20 +125,26 @@ class Offer:
         charge = self.sourcing.charge(picked, among)
         if self.forecast.data.quick or (self.forecast.ready and self.forecast.snapshot.measured):
             return charge
-        credit = FAMILY_CREDIT_WITH_DATA if self.forecast.ready else FAMILY_CREDIT
+        credit = FAMILY_CREDIT
+        if self.forecast.ready:
+            credit = FAMILY_CREDIT_WITH_DATA
         tried = np.array([*self.forecast.snapshot.started], dtype=int)
         families = self.forecast.encoding.favoured_families
         covered = np.append(families(np.append(tried, self.numbers[picked])), -1)
-        return charge - credit * np.isin(families(self.numbers[among]), covered, invert=True).sum(axis=1)
+        new_families = np.isin(families(self.numbers[among]), covered, invert=True).sum(axis=1)
+        return charge - credit * new_families
 
     def among(self, which: np.ndarray) -> "Offer":
         """Return the offer of only the candidates at these indices."""
+        chance = self.chance
+        if chance is not None:
+            chance = chance[which]
         return replace(
             self,
             numbers=self.numbers[which],
             rows=self.rows[which],
             bonus=self.bonus[which],
-            chance=None if self.chance is None else self.chance[which],
+            chance=chance,
             sourcing=self.sourcing.among(which),
         )
 
@@ -154,19 +168,20 @@ class Offer:
             )
         surrogate: Surrogate
         explore: float | np.ndarray
+        rule = "ucb"
         rough = None
         if forecast.guide:
             surrogate = forecast.guide
             if forecast.guide.is_costly:
                 rough = forecast.rough_moments(self.numbers)
             rows, pending_rows = self.rows, encoding.rows(waiting)
-            rule = settings.acquisition if settings.acquisition in RULES else "ucb"
+            if settings.acquisition in RULES:
+                rule = settings.acquisition
             started = len(forecast.snapshot.started | {*waiting.tolist()})
             explore = by_pick(settings.explore or 0.0, started, n)
         else:  # Too few values for a model: spread the batch out under the prior.
             surrogate = forecast.prior
             rows, pending_rows = encoding.monomer_rows(self.numbers), encoding.monomer_rows(waiting)
-            rule = "ucb"
             explore = HOPEFUL_WEIGHT
         return choose_batch(
             surrogate,
@@ -199,22 +214,32 @@ class Offer:
 
     def _net_upper_bound(self, mean: np.ndarray, sd: np.ndarray, explore: float) -> np.ndarray:
         """Return (n,) the upper confidence bound of a first pick, net of its chance, bonus and price."""
-        chance = np.ones(len(mean)) if self.chance is None else self.chance
+        if self.chance is None:
+            chance = np.ones(len(mean))
+        else:
+            chance = self.chance
         net = net_posterior(independent(mean, sd), sd, chance, self.bonus - self._first_price, self.most_sd)
         return upper_bound(net.mean, net.sd, explore)
 
     @property
     def _hypervolume_bonus(self) -> np.ndarray:
         """Return (n,) the bonus on the log of an improvement, which the chance of forming multiplies."""
-        return self.bonus if self.chance is None else self.bonus + feasibility.bonus(self.chance, FULL_WEIGHT)
+        if self.chance is None:
+            return self.bonus
+        return self.bonus + feasibility.bonus(self.chance, FULL_WEIGHT)
 
     def _trade_off(self, numbers: np.ndarray) -> "TradeOff":
-        ordinary = 1.0 if self.chance is None else ORDINARY
-        return self.forecast.objective_models.trade_off(numbers, self.settings.explore or 0.0, ordinary)
+        """Return the hypervolume acquisition. Its sd is capped only where the chance of forming counts."""
+        sd_quantile = 1.0
+        if self.chance is not None:
+            sd_quantile = SD_CAP_QUANTILE
+        return self.forecast.objective_models.trade_off(numbers, self.settings.explore or 0.0, sd_quantile)
 
     def rough_scores(self) -> np.ndarray:
         """Return (n,) an upper bound net of the price, smooth enough to search a large library by."""
-        explore = 0.0 if self.settings.acquisition == "greedy" else self.settings.explore or 0.0
+        explore = self.settings.explore or 0.0
+        if self.settings.acquisition == "greedy":
+            explore = 0.0
         goals = [
             model for objective, model in self.forecast.objective_models.models.items() if objective.is_goal
         ]
@@ -232,6 +257,6 @@ def _not_worth_making(
     """
     needs_making = (supply.to_make & supply.new)[purchases.members].any(axis=1)
     if forecast.ready and needs_making.any():
-        bar = np.quantile(forecast.model.data.target, WORTH_MAKING)
-        needs_making[needs_making] = forecast.rough_moments(numbers[needs_making])[:, 0] < bar
+        threshold = np.quantile(forecast.model.data.target, WORTH_MAKING)
+        needs_making[needs_making] = forecast.rough_moments(numbers[needs_making])[:, 0] < threshold
     return needs_making

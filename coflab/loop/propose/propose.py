@@ -51,6 +51,8 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
     if not dry_run:
         transactions.file.check_writable()
 
+    # `stored` is the campaign as it is on file. `snapshot` also has the candidates that get an id only when
+    # they are proposed, and `growth` lists those.
     stored = transactions.read()
     drafts.check_unchanged(stored, settings.accept)
     snapshot, growth = with_new_candidates(stored, settings)
@@ -65,7 +67,7 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
     with transactions.write(dry_run=dry_run) as (latest, store):
         drafts.check_unchanged(latest, settings.accept)
         if latest.revision != snapshot.revision:
-            # Someone wrote meanwhile. Choose again, with the same surrogate if its arrays still serve.
+            # Someone wrote meanwhile, so choose again. The surrogate is kept if it covers every candidate.
             stored = latest
             snapshot, growth = with_new_candidates(stored, settings)
             if snapshot.problem.ranges or not forecast.covers(snapshot):
@@ -78,6 +80,7 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
             # Of the points that were drawn from the ranges, only those proposed are stored.
             snapshot, growth, proposals = keep_points(stored, growth, proposals)
         unstored = drafts.unstored(stored, snapshot, [proposal.candidate for proposal in proposals])
+        # A dry run shows this code, and `accept` must match it.
         draft = drafts.code_of(latest, [choice, unstored], settings.accept)
         if not dry_run:
             _store_round(transactions, store, snapshot, forecast, settings, growth, proposals, choice.aims)
@@ -97,7 +100,7 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
         draft=draft,
         unstored=unstored if dry_run else {},
         effort=settings.effort,
-        costs=_costs(snapshot),
+        costs=_tier_costs(snapshot),
     )
 
 
@@ -112,21 +115,27 @@ def _store_round(
     aims: list[Aim],
 ) -> None:
     """Append an entry in the log, any new candidates, the round, its proposals and its quick tests."""
-    tests = [(proposal, aim.tier) for proposal, aim in zip(proposals, aims, strict=True) if aim.tier]
-    proposals = [proposal for proposal, aim in zip(proposals, aims, strict=True) if not aim.tier]
-    labels = [snapshot.pool.label(proposal.candidate) for proposal in proposals]
+    experiments = []
+    tests = []
+    for proposal, aim in zip(proposals, aims, strict=True):
+        if aim.tier:
+            tests.append((proposal, aim.tier))
+        else:
+            experiments.append(proposal)
+    labels = [snapshot.pool.label(proposal.candidate) for proposal in experiments]
     if tests:
         labels.append(counted(len(tests), "quick test"))
     change = transactions.log(store, "propose", f"round {snapshot.round + 1}: {', '.join(labels)}")
     growth.save(store)
     _open_round(store, snapshot, forecast, settings, change)
-    _store_proposals(store, snapshot, proposals, change)
-    store.append(
-        [
-            QuickProposal(id, test.round, test.candidate, tier, test.reason, change)
-            for id, (test, tier) in enumerate(tests, len(snapshot.quick_proposals) + 1)
-        ]
-    )
+    _store_proposals(store, snapshot, experiments, change)
+    quick_proposals = [
+        QuickProposal(
+            id=id, round=test.round, candidate=test.candidate, tier=tier, reason=test.reason, change=change
+        )
+        for id, (test, tier) in enumerate(tests, len(snapshot.quick_proposals) + 1)
+    ]
+    store.append(quick_proposals)
 
 
 def _open_round(
@@ -136,16 +145,24 @@ def _open_round(
     used = UsedSettings(
         **vars(settings),
         conditions=str(snapshot.standard),
-        tier_costs=_costs(snapshot),
+        tier_costs=_tier_costs(snapshot),
         quick_values={results.name: len(results.observations.values) for results in forecast.data.quick},
     )
-    summary = json.dumps(forecast.model.summary.as_json() if forecast.ready else {})
-    store.append(
-        [Round(snapshot.round + 1, forecast.seed, json.dumps(vars(used)), versions(), summary, change)]
+    summary = {}
+    if forecast.ready:
+        summary = forecast.model.summary.as_json()
+    opened = Round(
+        number=snapshot.round + 1,
+        seed=forecast.seed,
+        settings=json.dumps(vars(used)),
+        versions=versions(),
+        model=json.dumps(summary),
+        change=change,
     )
+    store.append([opened])
 
 
-def _costs(snapshot: Snapshot) -> dict[str, float]:
+def _tier_costs(snapshot: Snapshot) -> dict[str, float]:
     return {name: tier.cost for name, tier in snapshot.tiers.items()}
 
 
@@ -158,7 +175,10 @@ def _reminders(snapshot: Snapshot, growth: Growth, *, dry_run: bool) -> list[str
     """Return notes on ids that are not stored yet, and on earlier proposals that are still pending."""
     notes = []
     if growth and dry_run:
-        nouns, parts = ("points", "settings") if snapshot.problem.ranges else ("COFs", "monomers")
+        if snapshot.problem.ranges:
+            nouns, parts = "points", "settings"
+        else:
+            nouns, parts = "COFs", "monomers"
         notes.append(
             f"Warning: these {nouns} get their ids only when a round is opened, so note their {parts}."
         )
@@ -176,10 +196,12 @@ def _reminders(snapshot: Snapshot, growth: Growth, *, dry_run: bool) -> list[str
 
 
 def _note_on_unsearched_linkage(snapshot: Snapshot, settings: Settings) -> list[str]:
+    """Return a note if the best COF so far has a linkage that batches do not draw on."""
     best = snapshot.best()
     if settings.linkage or not best or not best.candidate.geometry or best.candidate.route == DRAWN:
         return []
-    if (linkage := best.candidate.geometry.linkage) in snapshot.problem.linkages:
+    linkage = best.candidate.geometry.linkage
+    if linkage in snapshot.problem.linkages:
         return []
     return [
         f"Your {snapshot.problem.top} so far, {best.candidate}, has the {linkage} linkage, which this batch "
@@ -200,8 +222,11 @@ def pick(transactions: Transactions, id: Id, *, reason: str = "") -> Picked:
         change = transactions.log(store, "pick", latest.pool.label(number), why)
         if not latest.rounds:
             _open_round(store, latest, forecast, Settings(n=0), change)
-        own = f"the chemist's own pick{': ' + why if why else ''}"
-        reason = "; ".join(filter(None, [own, published(latest, number)]))
+        reason = "the chemist's own pick"
+        if why:
+            reason += f": {why}"
+        if publication := published(latest, number):
+            reason += f"; {publication}"
         proposal = proposal._replace(round=max(latest.round, 1), own=True, reason=reason)
         _store_proposals(store, latest, [proposal], change)
     notes = [*forecast.notes, *forecast.untested(np.array([number])), *latest.pool.remarks(number)]
@@ -214,6 +239,7 @@ def pick(transactions: Transactions, id: Id, *, reason: str = "") -> Picked:
 
 
 def _check_pick(snapshot: Snapshot, number: int) -> None:
+    """Refuse a candidate that is pending, has failed or is excluded."""
     label = snapshot.pool.label(number)
     state = snapshot.state(number)
     if state == "pending":

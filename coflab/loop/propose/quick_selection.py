@@ -24,7 +24,7 @@ from coflab.loop.training.tier_trust import is_useless
 from coflab.surrogate.quick_trend import USUAL_AGREEMENT
 
 SHORTLIST = 600  # Candidates that may be tested, and on which the tests' worth is judged.
-POOL_SAMPLE = 1000
+POOL_SAMPLE = 1000  # Candidates from which the level of the pool's best is estimated.
 # Until there are so many full experiments, a round keeps a share of its effort for them, which is larger once
 # quick values can guide them. They are what shows whether a tier can be trusted.
 EARLY_EXPERIMENTS = 6
@@ -54,21 +54,24 @@ class Spending(NamedTuple):
 def spend(
     offer: Offer, supply: Supply, experiments: Sequence[int], kept: int, is_allowed: np.ndarray
 ) -> Spending:
-    """Share the round's effort. `experiments` index the offer, best first, and the first `kept` must stay.
+    """Share the round's effort between full experiments and quick tests.
 
+    `experiments` are indices in the offer, best first, of which the first `kept` must stay.
     `is_allowed` marks the pool's candidates that the round's options let in, measured ones included.
     """
     snapshot = supply.snapshot
     effort = offer.settings.effort or 0.0
     experiments = experiments[: math.floor(effort + SLACK)]
-    later = math.floor(
-        exploring.still_to_come(len(snapshot.started), effort, offer.settings.experiments_left) + SLACK
-    )
+    to_come = exploring.still_to_come(len(snapshot.started), effort, offer.settings.experiments_left)
+    later = math.floor(to_come + SLACK)  # Full experiments in the rounds after this one.
     tiers, notes = _tiers_worth_paying(offer, snapshot, later)
     if not tiers:
-        return Spending(len(experiments), [], notes)
+        return Spending(experiments=len(experiments), tests=[], notes=notes)
 
-    share = GUIDED_SHARE if offer.forecast.guide else BLIND_SHARE
+    if offer.forecast.guide:
+        share = GUIDED_SHARE
+    else:
+        share = BLIND_SHARE
     early = min(math.ceil(share * effort), EARLY_EXPERIMENTS - len(snapshot.started))
     fewest = min(max(early, kept), len(experiments))
     comparisons = _comparisons(snapshot, tiers, (effort - fewest) / 2, is_allowed)
@@ -89,14 +92,14 @@ def spend(
         seed=offer.forecast.seed,
     )
     made = shortlist.experiments[: split.experiments]
-    tests = [
-        QuickPick(int(shortlist.numbers[index]), tier.name, COMPARE if index in made else SCOUT)
-        for tier, indices in zip(tiers, split.tests, strict=True)
-        for index in indices
-    ]
+    tests = []
+    for tier, indices in zip(tiers, split.tests, strict=True):
+        for index in indices:
+            purpose = COMPARE if index in made else SCOUT
+            tests.append(QuickPick(number=int(shortlist.numbers[index]), tier=tier.name, purpose=purpose))
     if not (tests or comparisons):
         notes.append("No quick test would be worth its cost in this round.")
-    return Spending(split.experiments, comparisons + tests, notes)
+    return Spending(experiments=split.experiments, tests=comparisons + tests, notes=notes)
 
 
 def _tiers_worth_paying(offer: Offer, snapshot: Snapshot, later: int) -> tuple[list[Tier], list[str]]:
@@ -116,7 +119,10 @@ def _tiers_worth_paying(offer: Offer, snapshot: Snapshot, later: int) -> tuple[l
 def _comparisons(
     snapshot: Snapshot, tiers: list[Tier], effort: float, is_allowed: np.ndarray
 ) -> list[QuickPick]:
-    """Return tests of candidates that were measured in full, from best to worst, within the effort."""
+    """Return tests of candidates that were measured in full, which show how well each tier agrees.
+
+    They are spread evenly from the best candidate to the worst, and together cost no more than `effort`.
+    """
     measured = [mean.number for mean in snapshot.ranking()]
     is_possible = is_allowed & ~(snapshot.excluded | snapshot.unobtainable)
     tests = []
@@ -126,7 +132,7 @@ def _comparisons(
         wanted = WANTED_PAIRS - len(done.intersection(measured))
         count = max(min(wanted, len(lacking), count_within(effort / len(tiers), tier.cost)), 0)
         places = np.linspace(0, len(lacking) - 1, count).round().astype(int)
-        tests += [QuickPick(lacking[place], tier.name, COMPARE) for place in places]
+        tests += [QuickPick(number=lacking[place], tier=tier.name, purpose=COMPARE) for place in places]
     return tests
 
 
@@ -135,9 +141,9 @@ def _being_tested(snapshot: Snapshot, tier: Tier) -> list[int]:
 
 
 class _Shortlist:
-    """The n candidates of an offer that a test could be worth spending on, and the round's experiments.
+    """The n most promising candidates of an offer for a quick test, with the round's full experiments.
 
-    Only the first `fewest` of those are sure to be made, so only their bottles count as paid for.
+    Only the first `fewest` experiments are sure to be made, so only their bottles count as paid for.
     """
 
     def __init__(self, offer: Offer, supply: Supply, experiments: Sequence[int], fewest: int) -> None:
@@ -146,7 +152,7 @@ class _Shortlist:
         self._forecast = forecast
         self._snapshot = supply.snapshot
         self._surrogate = forecast.guide or forecast.prior
-        # Tests draw on the shelf and on the round's bottles. No place among them is kept for anything.
+        # No monomer is made for a quick test, and no test is reserved for what is on the shelf.
         self._sourcing = replace(
             offer.sourcing, ready=np.zeros_like(offer.sourcing.ready), may_make=False, cautious=False
         )
@@ -160,12 +166,13 @@ class _Shortlist:
             mean, sd = forecast.rough_moments(offer.numbers).T
         else:
             mean, sd = self._surrogate.moments(self._rows(offer.numbers))
-        chance = (
-            supply.chance(offer.numbers, rough=is_large(supply.pool.size))
-            if supply.matters
-            else np.ones(len(mean))
-        )
-        merit = mean + offer.bonus + (0 if offer.chance is None else np.log(offer.chance + SLACK))
+        if supply.matters:
+            chance = supply.chance(offer.numbers, rough=is_large(supply.pool.size))
+        else:
+            chance = np.ones(len(mean))
+        merit = mean + offer.bonus
+        if offer.chance is not None:
+            merit = merit + np.log(offer.chance + SLACK)
         if not forecast.guide:
             merit += random.normal(0, COLD_VARIETY, len(merit))
         first_price = self._price(list(experiments), [])
@@ -178,40 +185,45 @@ class _Shortlist:
         self.merit = merit[indices]
         sample = random.permutation(forecast.numbers)[:POOL_SAMPLE]
         top = exploring.top_level(*self._surrogate.moments(self._rows(sample)))
-        measurement_sd = np.sqrt(
-            self._surrogate.moments(self._rows(self.numbers))[1] ** 2 + self._surrogate.noise
-        )
-        self.prospects = Prospects(mean[indices], measurement_sd, chance[indices], top)
+        _, exact_sd = self._surrogate.moments(self._rows(self.numbers))
+        measurement_sd = np.sqrt(exact_sd**2 + self._surrogate.noise)
+        self.prospects = Prospects(mean=mean[indices], sd=measurement_sd, chance=chance[indices], top=top)
 
     def charge(self, earlier: list[int], tests: list[int]) -> np.ndarray:
         """Return (n,) what each candidate would cost in bottles, after the experiments and these tests."""
         return self._price(self.experiments, earlier + tests)
 
     def offer_of(self, tier: Tier, pairs: int) -> TierOffer:
-        """Return what this tier could show. One that has no model yet also tests the first experiments."""
+        """Return the posterior of this tier's results, with their cost and noise.
+
+        A tier that has no model yet must also test the first `pairs` experiments, so that it can get one.
+        """
         pending = _being_tested(self._snapshot, tier)
         is_open = ~np.isin(self.numbers, [*tested(self._snapshot, tier.name), *pending])
         rows = self._rows(np.append(self.numbers, pending[-MOST_PENDING:]).astype(int))
-        trend = self._forecast.guide.trend if self._forecast.guide else None
+        guide = self._forecast.guide
+        trend = guide.trend if guide else None
         if trend and tier.name in trend.slopes:
             shown, noise = trend.of_tier(tier.name, rows)
             covariance = shown.covariance(np.arange(len(rows)))
             first = []
         else:
-            # It is taken for a noisy look at the full result. The overall level is of no use to know.
+            # The test is taken as a noisy full result. The covariance is centred, since learning a level that
+            # all candidates share would not help to choose among them.
             shown = self._surrogate.joint(rows)
             covariance = shown.covariance(np.arange(len(rows)))
-            with_all = covariance.mean(axis=0)
-            covariance = covariance - with_all - with_all[:, None] + with_all.mean()
+            means = covariance.mean(axis=0)
+            covariance = covariance - means - means[:, None] + means.mean()
             # Tiers with no model share what there is to learn, or it would count once for each.
             covariance /= sum(not (trend and name in trend.slopes) for name in self._snapshot.tiers)
             noise = max(float(covariance.diagonal().mean()), SLACK) * (1 / USUAL_AGREEMENT**2 - 1)
             first = [index for index in self.experiments[:pairs] if is_open[index]]
         sd = np.sqrt(np.maximum(covariance.diagonal(), 0))
         dense = Joint(shown.mean, sd, lambda which: covariance[:, which])
-        return TierOffer(tier.cost, dense, noise + SLACK, is_open, first)
+        return TierOffer(cost=tier.cost, shown=dense, noise=noise + SLACK, is_open=is_open, first=first)
 
     def _price(self, experiments: list[int], tests: list[int]) -> np.ndarray:
+        """Return (n,) the price of each candidate's monomers, which is infinite if it would break a limit."""
         purchases = self._sourcing.purchases
         every = np.arange(len(purchases.members))
         paid = experiments[: self._fewest] + tests
@@ -224,4 +236,6 @@ class _Shortlist:
 
     def _rows(self, numbers: np.ndarray) -> Rows:
         encoding = self._forecast.encoding
-        return encoding.rows(numbers) if self._forecast.guide else encoding.monomer_rows(numbers)
+        if self._forecast.guide:
+            return encoding.rows(numbers)
+        return encoding.monomer_rows(numbers)

@@ -1,4 +1,8 @@
-"""What a pick is for and why, in a chemist's words. Every phrase is read off the numbers that it claims."""
+"""The purpose of each pick and the reason for it, in a chemist's words.
+
+A reason reads like "to beat the best: predicted above the best so far; all on the shelf". Each phrase is
+checked against the numbers. A method that returns a phrase returns "" if it does not apply.
+"""
 
 from functools import cached_property
 
@@ -14,11 +18,18 @@ from coflab.loop.supply.availability import IS_SOLD, Supply
 from coflab.loop.training.forecast import Forecast
 from coflab.wording import counted
 
-BEAT, LEARN, FAMILY, COMBINE = "beat the best", "learn about a monomer", "try a family", "try a combination"
-FOLLOW, FOLLOW_TESTS = "follow the outside data", "follow the quick tests"
-EXTEND, ON_FRONT = "extend the front", "predicted on the front"
+# The purposes that a pick can have.
+BEAT = "beat the best"
+LEARN = "learn about a monomer"
+FAMILY = "try a family"
+COMBINE = "try a combination"
+FOLLOW = "follow the outside data"
+FOLLOW_TESTS = "follow the quick tests"
+EXTEND = "extend the front"
+
+ON_FRONT = "predicted on the front"
 AHEAD = "predicted above the best so far"
-PHRASES = 2  # On a pick's merits, between its purpose and what it takes to make.
+MOST_MERITS = 2  # A reason has this many phrases on a pick's merits, before any on making it.
 NOTABLE = 0.25  # A value is "high" or "low" in the top or bottom quarter of the candidates.
 DOUBTFUL = 0.5  # Below this, a rule, a pair's precedent or its chance of success earns a caution.
 TOP_SHARES = (0.01, 0.02, 0.05, 0.1, NOTABLE)  # The claims that can be made of a pick's rank.
@@ -28,7 +39,9 @@ RANKED = 4096  # Of a larger pool, this many candidates stand for all in working
 def published(snapshot: Snapshot, number: int) -> str:
     """Return the words that flag a COF as published, or nothing."""
     papers = publications(snapshot, number)
-    return f"already published as {papers[0]}" if papers else ""
+    if not papers:
+        return ""
+    return f"already published as {papers[0]}"
 
 
 class Reasons:
@@ -43,9 +56,10 @@ class Reasons:
         self._pool = forecast.pool
         self._encoding = forecast.encoding
         self._best = forecast.snapshot.best()
-        self._sign = 1 if self._pool.problem.objective.maximize else -1
+        is_maximised = self._pool.problem.objective.maximize
+        self._sign = 1 if is_maximised else -1
         self._values = [self._sign * mean.value for mean in forecast.snapshot.ranking()]
-        self._tried = supply.worked + supply.failed > 0
+        self._tried = supply.worked + supply.failed > 0  # For each monomer.
         plated = [
             test.sample.candidate for test in forecast.snapshot.of_kind(QuickTest) if test.sample.candidate
         ]
@@ -57,7 +71,7 @@ class Reasons:
             self._notable[trend.praise] = values > np.quantile(values, 1 - NOTABLE)
 
     def __call__(self, proposal: Proposal, index: int) -> tuple[str, str]:
-        """Return the purpose, and the reason that starts with it. `index` is its place among the offered."""
+        """Return a pick's purpose, and its reason. `index` is its place among the offered rows."""
         number = proposal.candidate
         members = self._supply.monomers_of(number)
         untested = [member for member in members if not self._tried[member]]
@@ -67,45 +81,57 @@ class Reasons:
         ]
         self._families |= set(map(self._family, members))
         purpose = self._purpose(proposal, untested, first_of_family)
-        pairing = self._encoding.pairing(number)
         novelty = self._novelty(members, untested, first_of_family)
-        if not self._forecast.ready:
-            merits = [novelty, pairing, self._favourable_trends(index)]
-            if self._forecast.guide:
-                purpose = FOLLOW_TESTS
-                merits = [self._quick_rank(number) or "not tested itself", novelty, pairing]
-            if not any(merits):
-                merits = ["chosen for variety"]
-        elif self._forecast.objective_models.is_trade_off:
-            if self._forecast.objective_models.would_extend(np.array([number]))[0]:
-                purpose = EXTEND
-                merits = [ON_FRONT, novelty, self._shared_with_best(number), pairing]
-            elif purpose in (BEAT, COMBINE):
-                purpose = EXTEND
-                merits = [novelty, self._shared_with_best(number), pairing, "not predicted on it"]
-            else:
-                merits = [novelty, self._shared_with_best(number), pairing, "not predicted on the front"]
-        elif not self._best:
-            merits = [self._rank(proposal), self._precedent(members), novelty, pairing]
-        elif (comparison := self._comparison(proposal)) == AHEAD:
-            merits = [comparison, self._shared_with_best(number), novelty, pairing]
-        else:
-            merits = [comparison, novelty, self._shared_with_best(number), pairing]
         if self._forecast.ready:
+            purpose, merits = self._merits_by_model(proposal, purpose, novelty)
             merits.insert(1, self._quick_rank(number))
-        phrases = [phrase for phrase in merits if phrase][:PHRASES]
+        else:
+            purpose, merits = self._merits_without_model(number, index, purpose, novelty)
+        phrases = [phrase for phrase in merits if phrase][:MOST_MERITS]
         phrases += [
             self._caution(number, members),
             *self._supplies(members),
             published(self._supply.snapshot, number),
         ]
-        return purpose, f"to {purpose}: {'; '.join(filter(None, phrases))}"
+        return purpose, f"to {purpose}: {'; '.join(phrase for phrase in phrases if phrase)}"
 
     def of_test(self, number: int, purpose: str) -> str:
         """Return the reason for a quick test: its purpose, any caution, and what has to be bought."""
         members = self._supply.monomers_of(number)
-        phrases = filter(None, [self._caution(number, members), *self._supplies(members)])
-        return "; ".join([f"to {purpose}", *phrases])
+        phrases = [f"to {purpose}", self._caution(number, members), *self._supplies(members)]
+        return "; ".join(phrase for phrase in phrases if phrase)
+
+    def _merits_by_model(self, proposal: Proposal, purpose: str, novelty: str) -> tuple[str, list[str]]:
+        """Return a predicted pick's final purpose, and the phrases on its merits with the strongest first."""
+        number = proposal.candidate
+        pairing = self._encoding.pairing(number)
+        shared = self._shared_with_best(number)
+        models = self._forecast.objective_models
+        if models.is_trade_off:
+            if models.would_extend(np.array([number]))[0]:
+                return EXTEND, [ON_FRONT, novelty, shared, pairing]
+            if purpose in (BEAT, COMBINE):
+                return EXTEND, [novelty, shared, pairing, "not predicted on it"]
+            return purpose, [novelty, shared, pairing, "not predicted on the front"]
+        if not self._best:
+            precedent = self._precedent(self._supply.monomers_of(number))
+            return purpose, [self._rank(proposal), precedent, novelty, pairing]
+        comparison = self._comparison(proposal)
+        if comparison == AHEAD:
+            return purpose, [comparison, shared, novelty, pairing]
+        return purpose, [comparison, novelty, shared, pairing]
+
+    def _merits_without_model(
+        self, number: int, index: int, purpose: str, novelty: str
+    ) -> tuple[str, list[str]]:
+        """Return the same as `_merits_by_model`, while there are too few full results to predict from."""
+        pairing = self._encoding.pairing(number)
+        if self._forecast.guide:
+            return FOLLOW_TESTS, [self._quick_rank(number) or "not tested itself", novelty, pairing]
+        merits = [novelty, pairing, self._favourable_trends(index)]
+        if not any(merits):
+            return purpose, ["chosen for variety"]
+        return purpose, merits
 
     def _quick_rank(self, number: int) -> str:
         """Say where the candidate came in each tier that has tested it, counted from the best."""
@@ -121,6 +147,7 @@ class Reasons:
         return " and ".join(ranks)
 
     def _purpose(self, proposal: Proposal, untested: list[int], first_of_family: list[int]) -> str:
+        """Return a pick's purpose as judged by the first objective, and by what is new in it."""
         if self._best and self._forecast.ready:
             predicted, optimistic = self._expected(proposal)
             best = self._sign * self._best.value
@@ -132,14 +159,16 @@ class Reasons:
             return FOLLOW
         if first_of_family:
             return FAMILY
-        return LEARN if untested else COMBINE
+        if untested:
+            return LEARN
+        return COMBINE
 
     def _expected(self, proposal: Proposal) -> tuple[float, float]:
         """Return the prediction and the better end of its interval, signed so that more is better."""
-        predicted, *ends = (
+        predicted, low, high = (
             self._sign * (value or 0.0) for value in (proposal.predicted, proposal.low, proposal.high)
         )
-        return predicted, max(ends)
+        return predicted, max(low, high)
 
     def _comparison(self, proposal: Proposal) -> str:
         """Compare the prediction with this lab's own values."""
@@ -166,7 +195,9 @@ class Reasons:
     def _share_ahead(self, proposal: Proposal) -> float:
         """Return the share of candidates that are predicted to do as well or better, never understated."""
         others = self._sampled_predictions
-        share = float(np.mean(others >= self._expected(proposal)[0] - 1e-9 * np.abs(others).max()))
+        predicted, _ = self._expected(proposal)
+        tolerance = 1e-9 * np.abs(others).max()
+        share = float(np.mean(others >= predicted - tolerance))
         if len(others) == len(self._forecast.numbers):
             return share
         return share + 3 * np.sqrt((share + 1 / len(others)) / len(others))  # Three standard errors.
@@ -187,7 +218,8 @@ class Reasons:
         """For each monomer, how many materials in the outside data hold it."""
         samples = (record.sample for record in self._forecast.data.believed if record.sample.source)
         uses = np.zeros(len(self._pool.monomers), dtype=int)
-        for sample in {self._encoding.structure(sample): sample for sample in samples}.values():
+        by_structure = {self._encoding.structure(sample): sample for sample in samples}
+        for sample in by_structure.values():
             if sample.candidate:
                 uses[self._supply.monomers_of(sample.candidate)] += 1
             else:
@@ -203,10 +235,11 @@ class Reasons:
         return f"the outside data have {' and '.join(counts)}"
 
     def _shared_with_best(self, number: int) -> str:
+        """Say which monomers a pick has in common with the best COF so far."""
         if not self._best:
             return ""
         pool = self._pool
-        of_best = self._pool.made_of(self._best.number)
+        of_best = pool.made_of(self._best.number)
         shared = [monomer.role for monomer in pool.made_of(number) if monomer in of_best]
         if not shared or len(of_best) == 1:
             return ""
@@ -229,7 +262,9 @@ class Reasons:
         supply = self._supply
         numbers = np.array([number])
         if failing := [member for member in members if supply.failed[member] and not supply.worked[member]]:
-            records = (f"{self._name(at)} has {counted(supply.failed[at], 'failure')}" for at in failing)
+            records = (
+                f"{self._name(member)} has {counted(supply.failed[member], 'failure')}" for member in failing
+            )
             return f"caution: {' and '.join(records)} and no success"
         tests = [record for record in supply.snapshot.own.get(number, []) if isinstance(record, QuickTest)]
         if tests and all(test.value is None for test in tests):
@@ -238,8 +273,9 @@ class Reasons:
             return "caution: similar syntheses failed"
         for objection in supply.vetting.objections(number):
             if objection.chance < DOUBTFUL:
-                risk = "may not crystallise" if objection.question == CRYSTALLISE else "may not work"
-                return f"caution: {risk}, since {objection.reason}"
+                if objection.question == CRYSTALLISE:
+                    return f"caution: may not crystallise, since {objection.reason}"
+                return f"caution: may not work, since {objection.reason}"
         if self._pool.problem.linkages and supply.precedent(numbers)[0] < DOUBTFUL:
             return "caution: may not crystallise (rare net or weak amine)"
         return ""
@@ -247,7 +283,7 @@ class Reasons:
     def _supplies(self, members: list[int]) -> list[str]:
         """Say what has to be bought or made. Without a stock list, a bottle may well be in the cupboard."""
         supply = self._supply
-        is_listed = bool(self._supply.snapshot.stock)
+        is_listed = bool(supply.snapshot.stock)
         if not (supply.matters and members):
             return []
         if supply.on_shelf[members].all():
@@ -263,11 +299,10 @@ class Reasons:
             if unknown := [member for member in new if member not in sold]:
                 phrases.append(f"get {self._names(unknown)}")
         if not (new or to_make):
-            phrases.append(
-                f"nothing to buy if you still have {self._names(used)}"
-                if is_listed
-                else "no new monomer needed"
-            )
+            if is_listed:
+                phrases.append(f"nothing to buy if you still have {self._names(used)}")
+            else:
+                phrases.append("no new monomer needed")
         return phrases
 
     def _making(self, member: int) -> str:
@@ -277,8 +312,9 @@ class Reasons:
 
     def _purchase(self, member: int) -> str:
         entry = self._supply.stock[member]
-        wait = f" (lead time {entry.lead_days:g} days)" if entry and entry.lead_days else ""
-        return self._name(member) + wait
+        if entry and entry.lead_days:
+            return f"{self._name(member)} (lead time {entry.lead_days:g} days)"
+        return self._name(member)
 
     def _family(self, member: int) -> str:
         return self._encoding.family(self._pool.monomers[member])

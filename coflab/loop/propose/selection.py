@@ -37,13 +37,15 @@ from coflab.wording import counted
 
 # A very large library is cut down to so many rows for each kind of purchase: the best that a search finds,
 # or with no model a random draw.
-BEST, RANDOM_DRAW = 5000, 50_000
-VETTED, MOST_VETTINGS = 100, 6  # Leading pairs that each try checks for misfit, and the most tries.
-FEWEST_CHEAP = 30  # Rows whose monomers are paired in every way, under a limit on buying.
+BEST = 5000
+RANDOM_DRAW = 50_000
+VETTED = 100  # Each try at a batch checks this many more of the leading pairs for misfit.
+MOST_VETTINGS = 6  # After this many tries, every pair on the shortlist is checked.
+FEWEST_CHEAP = 30  # Under a limit on buying, the monomers of so many cheap rows are paired in every way.
 
 MONOMER_COST = 0.3  # In standard deviations of the target, for each monomer not yet paid for.
-SAMPLE = 2048  # Candidates that show how far off the top is,
-EXACT_SAMPLE = 128  # and those of them whose sd is exact, however many values there are.
+SAMPLE = 2048  # Candidates from which the distance to the pool's best is estimated.
+EXACT_SAMPLE = 128  # Those of them whose sd is exact, however many values there are.
 
 
 class Choice(NamedTuple):
@@ -64,14 +66,16 @@ def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
         if settings.acquisition not in ("ucb", "greedy"):
             cause = f"Several objectives go by the gain in hypervolume, and not by {settings.acquisition}."
             raise LabError(cause, "Leave out $acquisition.")
-        explore = 0.0 if settings.acquisition == "greedy" and settings.explore is None else settings.explore
-        settings = replace(settings, acquisition=HYPERVOLUME, explore=explore)
+        if settings.acquisition == "greedy" and settings.explore is None:
+            settings = replace(settings, explore=0.0)
+        settings = replace(settings, acquisition=HYPERVOLUME)
     if settings.explore is None:
         settings = replace(settings, explore=_exploration_weight(settings, forecast))
     if settings.monomer_cost is None:
         # Without a stock list, a first batch should sample many monomers, and a user's pool has no costs.
-        charged = snapshot.stock or (snapshot.pool.is_library and forecast.guide)
-        settings = replace(settings, monomer_cost=MONOMER_COST if charged else 0.0)
+        is_charged = snapshot.stock or (snapshot.pool.is_library and forecast.guide)
+        cost = MONOMER_COST if is_charged else 0.0
+        settings = replace(settings, monomer_cost=cost)
     return settings
 
 
@@ -81,14 +85,19 @@ def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
     left = settings.experiments_left
     to_come = exploring.still_to_come(len(snapshot.started), settings.size, left)
     if settings.acquisition == HYPERVOLUME:
-        return FRONT_WEIGHT * (1.0 if left is None else exploring.patience(to_come))
+        if left is None:
+            return FRONT_WEIGHT
+        return FRONT_WEIGHT * exploring.patience(to_come)
     distance = skew = 0.0
-    if forecast.ready and len(numbers := forecast.numbers):
+    if forecast.ready and len(forecast.numbers):
+        numbers = forecast.numbers
         sample = np.random.default_rng(0).choice(numbers, min(len(numbers), SAMPLE), replace=False)
         mean, sd = _sample_moments(forecast, sample)
         skew = forecast.model.skew
         distance = exploring.distance_to_top(mean, sd, ~np.isin(sample, [*snapshot.started]))
-    share = exploring.LIBRARY_SHARE if snapshot.pool.is_library else 1.0
+    share = 1.0
+    if snapshot.pool.is_library:
+        share = exploring.LIBRARY_SHARE
     if forecast.guide and forecast.guide.trend:
         # The better the quick tests are, the more of the exploring is left to them.
         share *= 1 - max(abs(agreement.mean) for agreement in forecast.guide.trend.agreements.values())
@@ -96,7 +105,10 @@ def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
 
 
 def _sample_moments(forecast: Forecast, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the means and sds of a random sample. Where exact sds are dear, a few scale the rough ones."""
+    """Return the posterior means and sds of a random sample.
+
+    Where exact sds are slow to compute, the rough ones are used, scaled to agree with a few exact ones.
+    """
     model = forecast.model
     if not model.is_costly:
         return model.moments(forecast.encoding.rows(sample))
@@ -117,14 +129,15 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     is_shortlisted = np.isin(numbers, kept)
     is_shortlisted[contenders(forecast, settings, supply, numbers, purchases)] = True
     shortlisted = np.flatnonzero(is_shortlisted)
+    is_searched = len(shortlisted) < len(numbers)
 
     # Price them, and maximise the acquisition function.
     price = partial(
         Offer.of, forecast, settings, supply, numbers[shortlisted], purchases.among(shortlisted), numbers
     )
     for _ in forecast.track([settings.size], "Choosing the batch"):  # It runs once, to show progress.
-        offer, picks = _price_and_acquire(price, snapshot, kept, is_searched=len(shortlisted) < len(numbers))
-        spending = Spending(len(picks), [], [])
+        offer, picks = _price_and_acquire(price, snapshot, kept, is_searched=is_searched)
+        spending = Spending(experiments=len(picks), tests=[], notes=[])
         if settings.effort is not None:
             spending = spend(offer, supply, [pick.index for pick in picks], len(kept), is_allowed)
     is_short = len(picks) < settings.size and not spending.tests
@@ -136,7 +149,7 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
     proposals, aims = _proposals(offer, supply, picks, spending.tests)
     chosen = np.array([proposal.candidate for proposal in proposals])
     notes = _notes_on_predictions(forecast, snapshot, settings, chosen) + spending.notes
-    if len(shortlisted) < len(numbers):
+    if is_searched:
         notes.append(caveat(forecast, len(numbers)))
     if is_short:
         few = f"Only {len(picks)} of the {settings.size} asked for"
@@ -146,9 +159,11 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
             notes.append(str(_too_tight(f"{few} fit the limits.", settings)))
     is_needed = np.isin(np.arange(len(supply.new)), supply.pool.members(chosen))
     if snapshot.stock or purchases.limited or (spending.tests and supply.matters):
-        notes.append(_bill(supply, is_needed & supply.new))
-    orders = [] if spending.tests else worth_ordering(offer, supply, picks)
-    return Choice(proposals, aims, orders=orders, notes=notes)
+        notes.append(_note_on_purchases(supply, is_needed & supply.new))
+    orders = []
+    if not spending.tests:
+        orders = worth_ordering(offer, supply, picks)
+    return Choice(proposals=proposals, aims=aims, orders=orders, notes=notes)
 
 
 def _open_candidates(
@@ -162,7 +177,8 @@ def _open_candidates(
     is_ruled_out = supply.vetting.ruled_out(numbers, settings.linkage) & ~np.isin(numbers, kept)
     numbers = numbers[~is_ruled_out]
     rules_note = _note_on_rules(int(is_ruled_out.sum()))
-    if not len(numbers) and (settings.min_pore, settings.max_pore) != (None, None):
+    has_pore_limit = settings.min_pore is not None or settings.max_pore is not None
+    if not len(numbers) and has_pore_limit:
         raise LabError("No COF that is left has such a pore.", "Loosen $min_pore or $max_pore.")
     if not len(numbers):
         raise LabError(
@@ -186,7 +202,7 @@ def _allowed_by_options(snapshot: Snapshot, settings: Settings, left_out: np.nda
 def _kept_and_left_out(snapshot: Snapshot, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     """Return the numbers that the chemist asked to keep, and those to leave out."""
     pool = snapshot.pool
-    kept = [*dict.fromkeys(map(pool.find, settings.keep or ()))]
+    kept = list(dict.fromkeys(map(pool.find, settings.keep or ())))
     left_out = []
     for typed in settings.without or ():
         with suppress(NotYetHere):  # It is of a linkage that this batch does not draw on.
@@ -232,26 +248,29 @@ def contenders(
         return np.arange(len(numbers))
 
     def score(among: np.ndarray) -> np.ndarray:
+        none_vetted = np.zeros(0, dtype=int)
         offer = Offer.of(
-            forecast, settings, supply, numbers[among], purchases.among(among), numbers, vetted=among[:0]
+            forecast, settings, supply, numbers[among], purchases.among(among), numbers, vetted=none_vetted
         )
         return offer.rough_scores()
 
     groups = _by_purchase(purchases, supply.late | (supply.to_make & supply.new))
-    random = np.random.default_rng(forecast.seed)
     if forecast.guide:
         found = shortlist(score, purchases.members, BEST, groups)
     else:
+        random = np.random.default_rng(forecast.seed)
         found = np.concatenate(
             [random.choice(group, min(len(group), RANDOM_DRAW), replace=False) for group in groups]
         )
-    return np.union1d(found, _cheap_corner(purchases, found, settings.size) if purchases.limited else found)
+    if purchases.limited:
+        return np.union1d(found, _cheap_pairs(purchases, found, settings.size))
+    return np.unique(found)
 
 
 def _by_purchase(purchases: Purchases, late: np.ndarray) -> list[np.ndarray]:
     """Return the rows that need nothing, one monomer, one that is slow to get, and several monomers.
 
-    Later picks and the order list are each kept for one of these, so none may crowd out another.
+    Each group is shortlisted apart, since the batch and the advice on ordering need rows from all four.
     """
     members = purchases.members
     lacking = (purchases.new[members] & distinct(members)).sum(axis=1, dtype=np.int8)
@@ -260,14 +279,19 @@ def _by_purchase(purchases: Purchases, late: np.ndarray) -> list[np.ndarray]:
     return [np.flatnonzero(lacking == 0), lone[~is_late], lone[is_late], np.flatnonzero(lacking > 1)]
 
 
-def _cheap_corner(purchases: Purchases, among: np.ndarray, n: int) -> np.ndarray:
-    """Return every pair of the cheapest rows' monomers, as scattered pairs cannot fill a tight order."""
+def _cheap_pairs(purchases: Purchases, among: np.ndarray, n: int) -> np.ndarray:
+    """Return every row that needs only monomers at hand and those of the cheapest rows in `among`.
+
+    Under a tight limit on buying, a batch can be filled only by rows that share their monomers.
+    """
     members = purchases.members[among]
     prices = np.where(purchases.new, np.nan_to_num(purchases.prices), 0)[members].sum(axis=1)
     buying = np.flatnonzero(purchases.new[members].any(axis=1))
-    inside = ~purchases.new
-    inside[members[buying[np.argsort(prices[buying], kind="stable")[: max(n, FEWEST_CHEAP)]]]] = True
-    return np.flatnonzero(inside[purchases.members].all(axis=1))
+    by_price = buying[np.argsort(prices[buying], kind="stable")]
+    cheapest = by_price[: max(n, FEWEST_CHEAP)]
+    is_usable = ~purchases.new
+    is_usable[members[cheapest]] = True
+    return np.flatnonzero(is_usable[purchases.members].all(axis=1))
 
 
 def _price_and_acquire(
@@ -281,7 +305,11 @@ def _price_and_acquire(
     if is_searched:
         vetted = np.zeros(0, dtype=int)
         offer = price(vetted=vetted)
-        ranked = np.argsort(-(offer.rough_scores() if offer.forecast.guide else offer.merit), kind="stable")
+        if offer.forecast.guide:
+            scores = offer.rough_scores()
+        else:
+            scores = offer.merit
+        ranked = np.argsort(-scores, kind="stable")
         for attempt in range(1, MOST_VETTINGS + 1):
             vetted = np.union1d(vetted, ranked[: attempt * VETTED])
             offer = price(vetted=vetted)
@@ -313,17 +341,21 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
 
     def best_of(subset: np.ndarray) -> list[Pick]:
         subset = subset[~np.isin(subset, kept)]
+        if not len(subset):
+            return []
 
         def charge(picked: list[int], which: np.ndarray) -> np.ndarray:
             return offer.charge([*kept, *subset[picked]], subset[which])
 
-        found = offer.among(subset).best(n, pending, charge) if len(subset) else []
+        found = offer.among(subset).best(n, pending, charge)
         # The picks index the subset, so they are mapped back to the whole offer.
         return [pick._replace(index=int(subset[pick.index])) for pick in found]
 
-    picks = best_of(np.arange(len(offer.numbers))) if n else []
+    picks = []
+    if n:
+        picks = best_of(np.arange(len(offer.numbers)))
     if len(picks) < min(n, len(offer.numbers)):
-        # The best picks used up the limits too soon, so try the order that leaves the most room.
+        # The best picks used up the limits too soon, so try the monomers that allow the largest batch.
         roomiest = offer.sourcing.purchases.roomiest(offer.settings.size, offer.merit, kept)
         if len(roomiest) > len(picks):
             picks = max(best_of(roomiest), picks, key=len)
@@ -346,10 +378,12 @@ def _proposals(
     for pick, draft, objectives in zip(chosen, drafts, predictions, strict=True):
         if isinstance(pick, QuickPick):
             purpose, reason = pick.purpose, reasons.of_test(pick.number, pick.purpose)
-            tier, score = pick.tier, math.nan
+            tier, score = pick.tier, None
         else:
             purpose, reason = reasons(draft, pick.index)
-            tier, score = None, pick.score
+            tier, score = None, None
+            if math.isfinite(pick.score):
+                score = round(pick.score, 4)
         members = supply.monomers_of(draft.candidate)
         new = [member for member in members if supply.matters and supply.new[member]]
         proposals.append(draft._replace(reason=reason))
@@ -359,7 +393,7 @@ def _proposals(
                 purpose=purpose,
                 buy=[monomers[member].short_name for member in new if not supply.to_make[member]],
                 make=[monomers[member].short_name for member in new if supply.to_make[member]],
-                score=round(score, 4) if math.isfinite(score) else None,
+                score=score,
                 objectives=objectives,
                 assessment=supply.assessment(draft.candidate),
             )
@@ -371,7 +405,8 @@ def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> 
     """Return a proposal of each candidate with its prediction. The id, round and reason come later."""
     rows = forecast.encoding.rows(numbers)
     memos: list[dict[str, float] | None] = [None] * len(numbers)
-    # Until this lab has a value, a miss would only show how its level differs from other labs'.
+    # A memo lets the result calibrate later intervals. Until this lab has a value, none is kept, since an
+    # error would only show how its level differs from other labs'.
     if forecast.ready and forecast.snapshot.measured:
         memos = [memo.as_json() for memo in forecast.model.memos(rows)]
     facts = zip(
@@ -411,11 +446,12 @@ def _notes_on_predictions(
     """Return what the chemist should know about the basis on which these candidates were chosen."""
     notes = forecast.notes
     if not forecast.ready:
-        basis = (
-            "variety, ease of synthesis and the published trends" if forecast.encoding.trends else "variety"
-        )
         if forecast.guide:
             basis = "its promise in the quick tests"
+        elif forecast.encoding.trends:
+            basis = "variety, ease of synthesis and the published trends"
+        else:
+            basis = "variety"
         notes = [f"{forecast.waiting} This batch is chosen for {basis}."]
     notes += forecast.untested(numbers) + forecast.objective_models.notes
     if settings.novel_only and (snapshot.pool.routes(numbers) != IMINE).any():
@@ -432,7 +468,10 @@ def _note_on_rules(count: int) -> str:
 
 
 def _too_tight(cause: str, settings: Settings) -> LabError:
-    given = ["$in_stock_only"] if settings.in_stock_only else []
+    """Return a refusal whose fix names the limits on buying that were given."""
+    given = []
+    if settings.in_stock_only:
+        given.append("$in_stock_only")
     if settings.max_new_monomers is not None:
         given.append(f"$max_new_monomers {settings.max_new_monomers}")
     if settings.budget is not None:
@@ -440,7 +479,7 @@ def _too_tight(cause: str, settings: Settings) -> LabError:
     return LabError(cause, f"Loosen {' and '.join(given)}, or list more monomers with `lab stock`.")
 
 
-def _bill(supply: Supply, bought: np.ndarray) -> str:
+def _note_on_purchases(supply: Supply, bought: np.ndarray) -> str:
     """Return the note on which new monomers the batch needs, and what they cost."""
     if not bought.any():
         return "This batch needs no new monomer."

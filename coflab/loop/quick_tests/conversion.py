@@ -58,7 +58,9 @@ def is_absorbance_unit(unit: str) -> bool:
 def number_in(row: QuickRow) -> float | None:
     """Return the number that a row holds, in whatever unit, or None if it holds none that can be read."""
     try:
-        return parse_absorbance(row.text) if row.is_absorbance else split_rate(row.text, row.decimal)[0].value
+        if row.is_absorbance:
+            return parse_absorbance(row.text)
+        return split_rate(row.text, row.decimal)[0].value
     except LabError:
         return None
 
@@ -85,7 +87,10 @@ def holds_absorbances(snapshot: Snapshot, tier: Tier, file: QuickFile, assayed: 
 
 
 class Conversion:
-    """The way from one file's cells to results. `unit` is theirs, which a tier that has none then takes."""
+    """The conversion of one file's cells into results.
+
+    `unit` is the unit of the results. A tier that has no unit yet adopts it.
+    """
 
     def __init__(
         self, snapshot: Snapshot, tier: Tier, file: QuickFile, assayed: Assayed, *, is_absorbance: bool
@@ -100,13 +105,16 @@ class Conversion:
         self._factor = 1.0  # From µM to the unit, apart from any mass that differs between wells.
         self._largest = 0.0
         used: set[str] = set()
-        if not is_absorbance:
-            self._settle_values(snapshot, tier, file.rows)
+        if is_absorbance:
+            used = self._set_up_absorbances(snapshot, tier, file)
         else:
-            used = self._settle_absorbances(snapshot, tier, file)
+            self._set_up_values(snapshot, tier, file.rows)
         for name in ("calibration", "blank", "time", "volume", "mass"):
             if as_text(getattr(assayed, name)) and name not in used:
-                what = f"Results in {self.unit}" if is_absorbance else "Results that are no absorbances"
+                if is_absorbance:
+                    what = f"Results in {self.unit}"
+                else:
+                    what = "Results that are no absorbances"
                 raise LabError(f"{what} need no {name}.", f"Leave out ${name}.")
 
     def convert(self, row: QuickRow, blank: float | None, solid_mg: float | None) -> Converted:
@@ -120,8 +128,13 @@ class Conversion:
             return self._value(row, dilution)
 
         absorbance = parse_absorbance(row.text)
-        working = f"absorbance {absorbance:g}" + ("" if blank is None else f", blank {blank:.4g}")
-        level = self.curve.micromolar(absorbance, blank) if self.curve else absorbance - (blank or 0.0)
+        working = f"absorbance {absorbance:g}"
+        if blank is not None:
+            working += f", blank {blank:.4g}"
+        if self.curve:
+            level = self.curve.micromolar(absorbance, blank)
+        else:
+            level = absorbance - (blank or 0.0)
         value = level * dilution * self._factor
         if self.needs_mass:
             if not solid_mg:
@@ -130,16 +143,21 @@ class Conversion:
                 )
             value /= solid_mg / 1000
             working += f", {solid_mg:.3g} mg"
+        if self.account:
+            working += f"; {self.account}"
         is_clipped = bool(self._reaction) and value < 0
+        if is_clipped:
+            value = 0.0
         return Converted(
-            result=QuickResult(0.0 if is_clipped else float(f"{value:.6g}")),
+            result=QuickResult(float(f"{value:.6g}")),
             dilution=dilution,
-            working="; ".join(filter(None, [working, self.account])),
+            working=working,
             is_clipped=is_clipped,
             is_beyond_curve=self._is_beyond_curve(absorbance, level),
         )
 
     def _value(self, row: QuickRow, dilution: float) -> Converted:
+        """Return the result of a row that holds a value, and not an absorbance."""
         if self._reaction and -SCATTER * self._largest <= (number_in(row) or 0.0) < 0:
             return Converted(QuickResult(0.0), dilution, is_clipped=True)
         written_in = self._assayed.unit or row.unit
@@ -148,41 +166,45 @@ class Conversion:
         value, bound = parse_quick(
             row.text, self.unit, self._reaction, written_in=written_in, decimal=row.decimal
         )
-        return Converted(QuickResult(value and float(f"{value * dilution:.12g}"), bound), dilution)
+        if value:
+            value = float(f"{value * dilution:.12g}")
+        return Converted(QuickResult(value, bound), dilution)
 
     def _is_beyond_curve(self, absorbance: float, micromolar: float) -> bool:
         if self.curve and self.curve.standards:
             return micromolar > (1 + MARGIN) * max(level for level, _ in self.curve.standards)
         return absorbance > SATURATED
 
-    def _settle_values(self, snapshot: Snapshot, tier: Tier, rows: Sequence[QuickRow]) -> None:
+    def _set_up_values(self, snapshot: Snapshot, tier: Tier, rows: Sequence[QuickRow]) -> None:
+        """Note the largest value, and take the file's unit if the tier has neither a unit nor results."""
         self._largest = max((number_in(row) or 0.0 for row in rows), default=0.0)
         stated = self._assayed.unit or next((row.unit for row in rows if row.unit), "")
         if self._reaction and stated and not tier.unit and not quick_results(snapshot, tier.name):
             self.unit = stated
 
-    def _settle_absorbances(self, snapshot: Snapshot, tier: Tier, file: QuickFile) -> set[str]:
+    def _set_up_absorbances(self, snapshot: Snapshot, tier: Tier, file: QuickFile) -> set[str]:
         """Choose the unit, the curve and the factor, and return the names of the options that they take."""
         assayed = self._assayed
         if not tier.unit:
             self.unit = self._unit_for_absorbances(snapshot, tier)
         if is_absorbance_unit(self.unit):
             return {"blank"}
-        wanted = product_unit(self.unit, self._reaction) if self._reaction else None
+        wanted = None
+        if self._reaction:
+            wanted = product_unit(self.unit, self._reaction)
         if not (wanted and self._reaction):
             raise LabError(
                 f"{file.name} holds absorbances, which cannot be turned into {quoted(self.unit)}.",
                 f'If its numbers are the results themselves, give $unit "{self.unit}".',
             )
-        wavelength = None if assayed.calibration else file.wavelength
-        self.curve = choose_curve(curves_of(snapshot), assayed.calibration, wavelength)
+        self.curve = self._curve_for(snapshot, file)
         self._factor = 1 / float(in_moles(wanted, self._reaction) * 10**6)
         steps = [f"curve {self.curve.name}"]
         used = {"blank", "calibration"}
         needed = {"time": "time" in wanted.per, "volume": "volume" not in wanted.per}
-        if missing := [
-            f"${name}" for name, is_needed in needed.items() if is_needed and getattr(assayed, name) is None
-        ]:
+        required = [name for name, is_needed in needed.items() if is_needed]
+        missing = [f"${name}" for name in required if getattr(assayed, name) is None]
+        if missing:
             cause = f"Results in {self.unit} do not follow from a concentration alone."
             raise LabError(cause, f"Give {' and '.join(missing)} of the assay in one well.")
         if needed["time"]:
@@ -202,7 +224,13 @@ class Conversion:
             steps.append(f"{mg:g} mg")
             used.add("mass")
         self.account = ", ".join(steps)
-        return used | {name for name, is_needed in needed.items() if is_needed}
+        return used | set(required)
+
+    def _curve_for(self, snapshot: Snapshot, file: QuickFile) -> Curve:
+        """Return the calibration curve that was named, or else the one for the file's wavelength."""
+        name = self._assayed.calibration
+        wavelength = None if name else file.wavelength
+        return choose_curve(curves_of(snapshot), name, wavelength)
 
     def _unit_for_absorbances(self, snapshot: Snapshot, tier: Tier) -> str:
         if quick_results(snapshot, tier.name):
@@ -212,4 +240,6 @@ class Conversion:
             )
         if self._assayed.time is not None:
             return RATE_UNIT
-        return "µM" if snapshot.calibrations or self._assayed.calibration else ABSORBANCE
+        if snapshot.calibrations or self._assayed.calibration:
+            return "µM"
+        return ABSORBANCE

@@ -45,8 +45,10 @@ def tier_of(snapshot: Snapshot, file: QuickFile, name: str | None, plate: int | 
     """Return the tier that was named, or else that of the plate, or else the one that the file names."""
     if name is None and plate is not None:
         name = find_plate(snapshot, plate).tier
-    if name is None and len(named := {keyword(row.tier) for row in file.rows if row.tier}) == 1:
-        name = named.pop()
+    if name is None:
+        named = {keyword(row.tier) for row in file.rows if row.tier}
+        if len(named) == 1:
+            name = named.pop()
     return find_tier(snapshot, name)
 
 
@@ -78,36 +80,41 @@ def match(
     wells = {(well.plate, well.well): well for well in wells_of(snapshot, tier.name)}
     rows = _ids_or_wells(snapshot, file.name, rows, {name for _, name in wells})
     _refuse_counting(snapshot, file.name, rows)
-    plate, notes = _plate_of(
-        snapshot, tier, file.name, [row for row in rows if row.well and not row.plate], number
-    )
+    without_plate = [row for row in rows if row.well and not row.plate]
+    plate, notes = _plate_of(snapshot, tier, file.name, without_plate, number)
     if plate and file.block:
         _check_shape(file.name, file.block, plate)
     located, bad, unused = [], [], []
     for row in rows:
         try:
-            # Without plates of its own laying out, a campaign knows a row by its id alone.
-            on = (
-                _stated_plate(snapshot, tier, row, number)
-                if row.plate and wells and not row.record
-                else plate
-            )
-            well = wells.get((on.number, row.well)) if on and not row.record else None
+            # A row's plate counts only if this tier has plates. An export's row goes by its record.
+            row_plate = plate
+            if row.plate and wells and not row.record:
+                row_plate = _stated_plate(snapshot, tier, row, number)
+            well = None
+            if row_plate and not row.record:
+                well = wells.get((row_plate.number, row.well))
             if well:
                 _check_id(snapshot.pool, row, well)
                 located.append(Located(row, well.candidate, well))
             elif row.id or row.monomers or row.record:
                 located.append(Located(row, _candidate(snapshot.pool, row), None))
-            elif on and row.well in parse_format(on.format).wells:
-                unused += [] if is_unread(row.text) else [row.well]
             elif not is_unread(row.text):
-                cause = f"Plate {on.number} has no well {row.well}." if on and row.well else "It has no id."
-                raise LabError(cause, "Check the row.")
+                _check_is_on_plate(row, row_plate)
+                unused.append(row.well)
         except LabError as error:
             bad.append(error.at(row.line))
     if unused:
         notes.append(f"Passed over the readings of {counted(len(unused), 'well')} that the map leaves empty.")
     return Matched(located, bad, notes)
+
+
+def _check_is_on_plate(row: QuickRow, plate: Plate | None) -> None:
+    """Refuse a reading that names no candidate, unless it is of a well that the plate has."""
+    if not (plate and row.well):
+        raise LabError("It has no id.", "Check the row.")
+    if row.well not in parse_format(plate.format).wells:
+        raise LabError(f"Plate {plate.number} has no well {row.well}.", "Check the row.")
 
 
 def _ids_or_wells(snapshot: Snapshot, name: str, rows: list[QuickRow], wells: set[str]) -> list[QuickRow]:
@@ -119,18 +126,27 @@ def _ids_or_wells(snapshot: Snapshot, name: str, rows: list[QuickRow], wells: se
     if are_ids and all(row.well in wells for row in doubtful):
         cause = f"In {name}, {quoted(doubtful[0].id)} could be an id or a well."
         raise LabError(cause, 'Put a header above the list: "id" or "well", and then "value".')
-    settled = {id(row): replace(row, well="") if are_ids else replace(row, id="") for row in doubtful}
+    if are_ids:
+        settled = {id(row): replace(row, well="") for row in doubtful}
+    else:
+        settled = {id(row): replace(row, id="") for row in doubtful}
     return [settled.get(id(row), row) for row in rows]
 
 
 def _refuse_counting(snapshot: Snapshot, name: str, rows: list[QuickRow]) -> None:
     """Refuse ids that only count the rows or the vials, and so would be taken for the first COFs."""
-    numbers = [int(row.id) if row.id.isdecimal() and len(row.id) < 9 else None for row in rows]
+    numbers = [_as_count(row.id) for row in rows]
     if snapshot.pool.is_library and len(numbers) > 2 and counts_up(numbers):
         raise LabError(
             f"The ids in {name} count 1, 2, 3, as rows or vials do.",
             "Give each one's well, or write the ids in full, as in COF-1.",
         )
+
+
+def _as_count(text: str) -> int | None:
+    if text.isdecimal() and len(text) < 9:
+        return int(text)
+    return None
 
 
 def _is_id(pool: Pool, text: str) -> bool:
@@ -151,7 +167,7 @@ def _plate_of(
         return None, []
     if all(row.id or row.monomers for row in rows):
         fitting = [plate for plate in plates if _has_these_ids(snapshot, plate, rows)]
-        return (fitting[-1] if fitting else None), []
+        return next(reversed(fitting), None), []
     if not plates:
         raise LabError(
             f"{name} goes by wells, and no plate of {tier.name} tests has been laid out.",
@@ -180,7 +196,7 @@ def _checked_plate(snapshot: Snapshot, tier: Tier, number: int) -> Plate:
 
 
 def _stated_plate(snapshot: Snapshot, tier: Tier, row: QuickRow, asked: int | None) -> Plate:
-    """Return the plate that a row names. A reader's own label, such as "Plate 1", needs the user's word."""
+    """Return the plate that a row names. For a reader's own label, such as "Plate 1", it is `asked`."""
     if not row.plate.isdecimal():
         if asked is None:
             raise LabError(
@@ -198,7 +214,8 @@ def _has_these_ids(snapshot: Snapshot, plate: Plate, rows: Sequence[QuickRow]) -
     agreeing = 0
     for row in rows:
         try:
-            agreeing += row.well in mapped and mapped[row.well] == _candidate(snapshot.pool, row)
+            if row.well in mapped and mapped[row.well] == _candidate(snapshot.pool, row):
+                agreeing += 1
         except LabError:
             continue  # The row is refused later.
     return 2 * agreeing > len(rows)
@@ -210,10 +227,12 @@ def _was_read_as(snapshot: Snapshot, plate: Plate, rows: Sequence[QuickRow]) -> 
     same = []
     for row in rows:
         reading = snapshot.readings.get((plate.number, row.well))
-        if reading and says_no_solid(row.text):
+        if not reading:
+            continue
+        if says_no_solid(row.text):
             test = result_of(snapshot, wells[row.well])
             same.append(test is None or test.value is None)
-        elif reading and reading.reading is not None and (number := number_in(row)) is not None:
+        elif reading.reading is not None and (number := number_in(row)) is not None:
             same.append(number == reading.reading)
     return 2 * sum(same) > len(same)
 
@@ -238,15 +257,21 @@ def _candidate(pool: Pool, row: QuickRow) -> int | None:
         return None
     if row.id:
         return pool.find(row.id)
-    number = pool.candidate_of(pool.find_sample(row.monomers[0], row.monomers[1])) if row.monomers else None
+    number = None
+    if row.monomers:
+        number = pool.candidate_of(pool.find_sample(row.monomers[0], row.monomers[1]))
     if not number:
         raise LabError("The row names no candidate of this campaign.", "Give its id, or `lab add` it first.")
     return number
 
 
 def _check_id(pool: Pool, row: QuickRow, well: Well) -> None:
+    """Refuse a row that names another candidate than the one that the plate's map has in its well."""
     if (row.id or row.monomers) and _candidate(pool, row) != well.candidate:
-        holds = pool.label(well.candidate) if well.candidate else "a blank"
+        if well.candidate:
+            holds = pool.label(well.candidate)
+        else:
+            holds = "a blank"
         raise LabError(
             f"Well {well.well} of plate {well.plate} holds {holds}, not {quoted(row.id or 'this pair')}.",
             'Correct the row. If the wells were filled otherwise than mapped, pass $map "well=ignore".',

@@ -64,7 +64,9 @@ def solid_mg(snapshot: Snapshot, plate: Plate, number: int) -> float | None:
     """Return the mass of COF in one well at full conversion, where its stoichiometry is known."""
     in_well = snapshot.pool.millimoles(number, plate.scale, plate.scale_unit)[0]
     in_one_mg = snapshot.pool.millimoles(number, 1.0, "mg")[0]
-    return in_well / in_one_mg if in_well and in_one_mg else None
+    if in_well and in_one_mg:
+        return in_well / in_one_mg
+    return None
 
 
 def pipetting(snapshot: Snapshot, plate: Plate, wells: list[Well]) -> Pipetting:
@@ -72,8 +74,8 @@ def pipetting(snapshot: Snapshot, plate: Plate, wells: list[Well]) -> Pipetting:
     pool = snapshot.pool
     aliquots: dict[str, list[Aliquot]] = defaultdict(list)
     taken: dict[Monomer, list[float]] = defaultdict(list)
-    for well in wells if snapshot.problem.linkages else ():
-        if not well.candidate:
+    for well in wells:
+        if not (snapshot.problem.linkages and well.candidate):
             continue
         millimoles = pool.millimoles(well.candidate, plate.scale, plate.scale_unit)
         for monomer, mmol in zip(pool.made_of(well.candidate), millimoles, strict=True):
@@ -82,7 +84,7 @@ def pipetting(snapshot: Snapshot, plate: Plate, wells: list[Well]) -> Pipetting:
                 aliquots[well.well].append(Aliquot(pool.monomer_id(monomer), monomer.short_name, ul))
                 taken[monomer].append(ul)
     if not aliquots:
-        return Pipetting({}, None, [], "", [])
+        return Pipetting(aliquots={}, well_ul=None, stocks=[], basis="", notes=[])
 
     well_ul = round(max(sum(part.ul for part in parts) for parts in aliquots.values()), 1)
     if plate.scale_unit == "mg":
@@ -100,14 +102,17 @@ def pipetting(snapshot: Snapshot, plate: Plate, wells: list[Well]) -> Pipetting:
             f"Warning: {well_ul:g} µL is more than the {holds:g} µL that such a well usually takes. Lower "
             "--scale, or raise --concentration."
         )
-    if (least := min(min(volumes) for volumes in taken.values())) < LEAST_UL:
+    least = min(min(volumes) for volumes in taken.values())
+    if least < LEAST_UL:
         notes.append(f"Warning: {least:g} µL is hard to pipette. Raise --scale, or lower --concentration.")
-    return Pipetting(dict(aliquots), well_ul, _stocks(snapshot, plate, wells, taken), basis, notes)
+    stocks = _stocks(snapshot, plate, wells, taken)
+    return Pipetting(aliquots=dict(aliquots), well_ul=well_ul, stocks=stocks, basis=basis, notes=notes)
 
 
 def _stocks(
     snapshot: Snapshot, plate: Plate, wells: list[Well], taken: dict[Monomer, list[float]]
 ) -> list[StockSolution]:
+    """Return the stock solution to make of each monomer. `taken` has the µL that its wells take."""
     pool = snapshot.pool
     asked = {well.proposal for well in wells}
     rounds = [proposal.round for proposal in snapshot.quick_proposals if proposal.id in asked]
@@ -120,9 +125,13 @@ def _stocks(
         mg_per_ml = plate.millimolar * reagent.molar_mass(monomer.mass) / 1000
         needed_ml = max((SPARE * sum(taken[monomer]) + DEAD_UL) / 1000, LEAST_MG / mg_per_ml)
         ml = math.ceil(round(10 * needed_ml, 6)) / 10
-        remarks = [f"Weighed as {reagent.name}." if reagent.name else "", reagent.caution]
+        remarks = []
+        if reagent.name:
+            remarks.append(f"Weighed as {reagent.name}.")
+        remarks.append(reagent.caution)
         entry = snapshot.stock.get(monomer.key)
-        if last_used <= (entry.change if entry else 0):
+        last_listed = entry.change if entry else 0
+        if last_used <= last_listed:  # One that was used since is taken to be at hand.
             remarks.append(_TO_GET.get(supply_route(snapshot, monomer), ""))
         stocks.append(
             StockSolution(
@@ -133,7 +142,7 @@ def _stocks(
                 ml=ml,
                 millimolar=plate.millimolar,
                 wells=len(taken[monomer]),
-                remark=" ".join(filter(None, remarks)),
+                remark=" ".join(remark for remark in remarks if remark),
             )
         )
     return stocks

@@ -44,7 +44,7 @@ class Layout:
 
     @property
     def moves_wells(self) -> bool:
-        """Whether anything was said that only a new plate can follow."""
+        """Whether an option was given that affects which well holds what."""
         return replace(self, scale=None, concentration=None, add=self.add or None) != Layout()
 
 
@@ -74,12 +74,15 @@ def plate(
     with transactions.write(dry_run=dry_run or is_reading) as (snapshot, store):
         if layout.scale is not None or layout.concentration is not None:
             snapshot.problem.need_frameworks("stock solutions")
-        new, wells, notes = ([], [], []) if number is not None else _lay_out(snapshot, tier, layout)
+        if number is None:
+            new, new_wells, notes = _lay_out(snapshot, tier, layout)
+        else:
+            new, new_wells, notes = [], [], []
         shown = new or _existing(snapshot, number, tier, layout)
-        wells = wells or snapshot.wells
+        wells = new_wells or snapshot.wells
         changed = [each for each in shown if each != snapshot.plates.get(each.number)]
         if changed and not dry_run:
-            _store(transactions, store, changed, wells if new else [])
+            _store(transactions, store, changed, new_wells)
         maps = []
         for each in shown:
             found, remarks = _map(snapshot, each, [well for well in wells if well.plate == each.number])
@@ -111,8 +114,9 @@ def discard(transactions: Transactions, number: int, *, reason: str = "") -> Pla
         store.append_records([replace(test, retracted=True) for test in live], change)
         after = Snapshot(store, snapshot.pool)
     note = f"Discarded plate {found.number}"
-    note += f", and retracted {counted(len(live), 'result')}." if live else "."
-    notes = [note]
+    if live:
+        note += f", and retracted {counted(len(live), 'result')}"
+    notes = [f"{note}."]
     if left := len(unplated(after, found.tier)):
         notes.append(f"`lab plate` lays out the {counted(left, 'pending test')} again.")
     scale = build_outputs.scale(snapshot.pool)
@@ -145,8 +149,10 @@ def find_plate(snapshot: Snapshot, number: object) -> Plate:
     """Return the plate of that number, or refuse one that was never laid out or was discarded."""
     found = snapshot.plates.get(whole_number(number, "plate", 1, limits.ROWS))
     if not found:
-        there = ", ".join(map(str, snapshot.plates))
-        fix = f"The plates are: {there}." if there else "Lay one out with `lab plate`."
+        if snapshot.plates:
+            fix = f"The plates are: {', '.join(map(str, snapshot.plates))}."
+        else:
+            fix = "Lay one out with `lab plate`."
         raise LabError(f"There is no plate {number}, or it was discarded.", fix)
     return found
 
@@ -167,8 +173,7 @@ def _lay_out(
         return [], [], []
 
     last = next((each for each in reversed(snapshot.plates.values()) if each.tier == tier.name), None)
-    usual = last.format if last else USUAL_FORMAT
-    size = parse_format(usual if layout.format is None else layout.format)
+    size = _format_of(layout, last)
     controls, notes = _controls(snapshot, tier, layout, size, list(tests))
     room = len(size.wells) - len(controls)
     if room < 1:
@@ -178,16 +183,7 @@ def _lay_out(
         )
 
     first = max((well.plate for well in snapshot.wells), default=0) + 1
-    scale, scale_unit = parse_scale(size.scale)
-    template = Plate(
-        number=first,
-        tier=tier.name,
-        format=size.name,
-        seed=checked_seed(layout.seed),
-        scale=last.scale if last and last.format == size.name else scale,
-        scale_unit=last.scale_unit if last and last.format == size.name else scale_unit,
-        millimolar=last.millimolar if last else MILLIMOLAR,
-    )
+    template = _template(first, tier, size, checked_seed(layout.seed), last)
     # The number goes into the seed, so that a later plate does not have its controls in the same wells.
     random = Random(f"{template.seed} {first}")
     order = random.sample(list(tests), len(tests))
@@ -198,7 +194,9 @@ def _lay_out(
         random.shuffle(contents)
         plates.append(_rescaled(template._replace(number=first + index), layout))
         for well, (role, number) in zip(size.wells, contents, strict=False):
-            proposal = tests[number] if number and role == TEST else None
+            proposal = None
+            if number and role == TEST:
+                proposal = tests[number]
             wells.append(Well(plate=first + index, well=well, role=role, candidate=number, proposal=proposal))
     return plates, wells, notes
 
@@ -211,18 +209,45 @@ def _tier_to_lay_out(snapshot: Snapshot, name: str | None) -> Tier | None:
     if len(tiers) > 1:
         names = " and ".join(tier.name for tier in tiers)
         raise LabError(f"Tests of {names} are pending, and a plate is for one tier.", "Say which with $tier.")
-    return tiers[0] if tiers else None
+    return next(iter(tiers), None)
+
+
+def _format_of(layout: Layout, last: Plate | None) -> Format:
+    """Return the format that was asked for, or else that of the tier's `last` plate, or else the usual."""
+    if layout.format is not None:
+        return parse_format(layout.format)
+    if last:
+        return parse_format(last.format)
+    return parse_format(USUAL_FORMAT)
+
+
+def _template(number: int, tier: Tier, size: Format, seed: int, last: Plate | None) -> Plate:
+    """Return a new plate with the concentration of the `last`, and its scale too if it is of that format."""
+    scale, scale_unit = parse_scale(size.scale)
+    millimolar = MILLIMOLAR
+    if last:
+        millimolar = last.millimolar
+        if last.format == size.name:
+            scale, scale_unit = last.scale, last.scale_unit
+    return Plate(
+        number=number,
+        tier=tier.name,
+        format=size.name,
+        seed=seed,
+        scale=scale,
+        scale_unit=scale_unit,
+        millimolar=millimolar,
+    )
 
 
 def _controls(
     snapshot: Snapshot, tier: Tier, layout: Layout, size: Format, tests: list[int]
 ) -> tuple[list[tuple[str, int | None]], list[str]]:
     """Return the role and the candidate of each well that every plate has, and notes on the references."""
-    usual = REPLICATES if len(size.wells) > SMALL else REPLICATES - 1
-    blanks = whole_number(usual if layout.blanks is None else layout.blanks, "blanks", 0, MOST_REPLICATES)
-    each = usual if layout.references is None else layout.references
+    blanks = _replicates(layout.blanks, "blanks", size)
+    references = _replicates(layout.references, "references", size)
     controls: list[tuple[str, int | None]] = [(BLANK, None)] * blanks
-    if not whole_number(each, "references", 0, MOST_REPLICATES):
+    if not references:
         if layout.reference is not None:
             raise LabError("A reference was named, and given no well.", "Give $references 1 or more.")
         return controls, ["With no reference, drift between plates cannot be corrected."]
@@ -237,12 +262,21 @@ def _controls(
     else:
         number = next(iter(snapshot.pending), tests[0])
         why = "only because nothing is measured yet. If you know an active one, name it with --reference"
-    controls += [(REFERENCE, number)] * each
+    controls += [(REFERENCE, number)] * references
     notes = [f"The reference is {snapshot.pool.candidate(number)}, {why}."]
     if earlier and earlier != number:
-        controls += [(REFERENCE, earlier)] * each
+        controls += [(REFERENCE, earlier)] * references
         notes.append(f"{snapshot.pool.label(earlier)} comes too, to tie this plate to the earlier ones.")
     return controls, notes
+
+
+def _replicates(asked: int | None, name: str, size: Format) -> int:
+    """Return how many wells a control has: as `asked` with the option `name`, or else by the plate's size."""
+    if asked is not None:
+        return whole_number(asked, name, 0, MOST_REPLICATES)
+    if len(size.wells) > SMALL:
+        return REPLICATES
+    return REPLICATES - 1
 
 
 def _last_reference(snapshot: Snapshot, tier: Tier) -> int | None:
@@ -261,7 +295,9 @@ def _existing(snapshot: Snapshot, number: int | None, tier: str | None, layout: 
     if number is not None:
         plates = [find_plate(snapshot, number)]
     else:
-        names = snapshot.tiers if tier is None else [find_tier(snapshot, tier).name]
+        names = list(snapshot.tiers)
+        if tier is not None:
+            names = [find_tier(snapshot, tier).name]
         numbers = {well.plate for name in names for well in waiting_wells(snapshot, name)}
         plates = [snapshot.plates[each] for each in sorted(numbers)]
     if not plates:
@@ -289,7 +325,11 @@ def _rescaled(old: Plate, layout: Layout) -> Plate:
 
 
 def _store(transactions: Transactions, store: Store, plates: list[Plate], new_wells: list[Well]) -> None:
-    what = "laid out" if new_wells else "given other volumes"
+    """Append new plates with their wells, or new versions of plates whose volumes have changed."""
+    if new_wells:
+        what = "laid out"
+    else:
+        what = "given other volumes"
     numbers = ", ".join(str(each.number) for each in plates)
     change = transactions.log(store, "plate", f"plate {numbers} {what}")
     store.append([each._replace(change=change) for each in plates])
@@ -302,7 +342,10 @@ def _map(snapshot: Snapshot, shown: Plate, wells: list[Well]) -> tuple[PlateMap,
     volumes = pipetting(snapshot, shown, wells)
     mapped = []
     for well in wells:
-        candidate = snapshot.pool.candidate(well.candidate) if well.candidate else None
+        label, title = None, ""
+        if well.candidate:
+            candidate = snapshot.pool.candidate(well.candidate)
+            label, title = candidate.label, candidate.full_title
         aliquots = volumes.aliquots.get(well.well, [])
         solvent = None
         if volumes.well_ul and (aliquots or well.role == BLANK):
@@ -311,8 +354,8 @@ def _map(snapshot: Snapshot, shown: Plate, wells: list[Well]) -> tuple[PlateMap,
             MappedWell(
                 well=well.well,
                 role=well.role,
-                id=candidate.label if candidate else None,
-                title=candidate.full_title if candidate else "",
+                id=label,
+                title=title,
                 aliquots=aliquots,
                 solvent_ul=solvent,
                 result=_result(snapshot, well),
@@ -338,8 +381,15 @@ def _map(snapshot: Snapshot, shown: Plate, wells: list[Well]) -> tuple[PlateMap,
 
 
 def _result(snapshot: Snapshot, well: Well) -> str | None:
+    """Return what the map shows as a well's result, or None if it has none yet."""
     if test := result_of(snapshot, well):
-        return "retracted" if test.retracted else test.result
+        if test.retracted:
+            return "retracted"
+        return test.result
     if reading := snapshot.readings.get((well.plate, well.well)):
-        return None if reading.reading is None else exact(reading.reading)
-    return "cancelled" if well.proposal in snapshot.dropped_tests else None
+        if reading.reading is None:
+            return None
+        return exact(reading.reading)
+    if well.proposal in snapshot.dropped_tests:
+        return "cancelled"
+    return None

@@ -56,8 +56,12 @@ class _Result(NamedTuple):
         """Return it as a record. Where there is no well to keep the working with, it goes in the note."""
         row, well = self.at.row, self.at.well
         value, bound = self.converted.result
-        sample = sample_in(well) if well else Sample(self.at.candidate, row.sample or row.well)
-        note = "; ".join(filter(None, [row.note, "" if well else self.converted.working]))
+        if well:
+            sample = sample_in(well)
+            note = row.note
+        else:
+            sample = Sample(self.at.candidate, row.sample or row.well)
+            note = "; ".join(part for part in (row.note, self.converted.working) if part)
         return QuickTest(sample=sample, tier=tier, value=value, bound=bound, note=note)
 
 
@@ -89,10 +93,10 @@ def is_of_quick_tests(transactions: Transactions, path: File, how: ImportWords, 
         return False
     signs = signs_of_quick_tests(Path(path), names)
     # A pool's own column, or one that the user has mapped, means something else.
-    spoken_for = set(map(keyword, [*transactions.pool.problem.inputs, *(how.get("columns") or ())]))
-    if (signs.names_tier and "tier" not in spoken_for) or (has_plates and signs.has_grid):
+    other_columns = set(map(keyword, [*transactions.pool.problem.inputs, *(how.get("columns") or ())]))
+    if (signs.names_tier and "tier" not in other_columns) or (has_plates and signs.has_grid):
         return True
-    if has_plates and signs.has_wells and "well" not in spoken_for:
+    if has_plates and signs.has_wells and "well" not in other_columns:
         raise LabError(
             f"{Path(path).name} has a column of wells, so it may hold quick results.",
             'If it does, give $tier NAME. If they are full results, pass $map "well=ignore".',
@@ -144,9 +148,7 @@ def import_tests(
     )
     file = _read(transactions, Path(path), column, grid, how)
     with transactions.write(dry_run=dry_run) as (snapshot, store):
-        if file.campaign not in (None, snapshot.pool.setup.identity):
-            cause = f"{file.name} was written by another campaign, where the ids may mean other things."
-            raise LabError(cause, "Import it there.")
+        _check_campaign(snapshot, file)
         tier = matching.tier_of(snapshot, file, options.tier, options.plate)
         rows, notes = matching.rows_of_tier(file, tier, was_named=options.tier is not None)
         file = replace(file, rows=rows)
@@ -156,7 +158,9 @@ def import_tests(
         located, bad, remarks = matching.match(snapshot, tier, file, rows, options.plate)
         located = _with_no_solid(snapshot, located, no_solid)
 
-        blanks = _blanks(snapshot, located, assayed) if is_absorbance else {}
+        blanks = {}
+        if is_absorbance:
+            blanks = _blanks(snapshot, located, assayed)
         results = _convert(snapshot, conversion, located, blanks, bad)
         changes = _reconcile(snapshot, tier, file.name, results, options, bad)
         refuse_rows(file.name, [*file.problems, *bad])
@@ -168,20 +172,21 @@ def import_tests(
             _check_references(snapshot, conversion, located, changes)
 
         records, readings = _to_store(snapshot, tier, located, changes)
-        if records and conversion.unit != tier.unit:
+        takes_unit = bool(records) and conversion.unit != tier.unit
+        if takes_unit:
             notes.append(f"The tier {tier.name} had no unit, so its results are kept in {conversion.unit}.")
         if (records or readings) and not dry_run:
             change = transactions.log(store, "import", file.name, reason or f"from {file.name}")
             store.append_records(records, change)
             store.append(readings)
-            if records and conversion.unit != tier.unit:
+            if takes_unit:
                 store.append([tier._replace(unit=conversion.unit, change=change)])
 
     after = snapshot.including(records)
     after.readings = snapshot.readings | {(each.plate, each.well): each for each in readings}
     plates = sorted({at.plate for at in located if at.plate})
-    notes += [*file.warnings, *remarks, *_on_conversion(conversion, results, blanks)]
-    notes += [*_on_gaps(after, tier, located, changes), *_on_references(after, tier, plates)]
+    notes += [*file.warnings, *remarks, *_notes_on_conversion(conversion, results, blanks)]
+    notes += [*_notes_on_gaps(after, tier, located, changes), *_notes_on_references(after, tier, plates)]
     listed = [(result, None) for result in changes.new] + [(result, old) for result, old in changes.changed]
     if plates and not dry_run and len(listed) > transactions.listed:
         notes.append(f"`lab plate {plates[0]}` shows the result of every well.")
@@ -209,12 +214,19 @@ def _read(
     answers = parse_answers(**reading)
     if column:
         answers = replace(answers, columns={column: "value", **answers.columns})
-    grid = None if grid is None else whole_number(grid, "grid", 1, 1000)
+    if grid is not None:
+        grid = whole_number(grid, "grid", 1, 1000)
     snapshot = transactions.read()
     problem = snapshot.problem
     names = [problem.objective.name, problem.reaction.product, "quick"]
     names += [name for name in snapshot.tiers if name.casefold() not in ("plate", "rack", "well", "vial")]
     return read_quick_file(path, answers, names, grid)
+
+
+def _check_campaign(snapshot: Snapshot, file: QuickFile) -> None:
+    if file.campaign not in (None, snapshot.pool.setup.identity):
+        cause = f"{file.name} was written by another campaign, where the ids may mean other things."
+        raise LabError(cause, "Import it there.")
 
 
 def _with_no_solid(
@@ -256,7 +268,7 @@ def _blanks(snapshot: Snapshot, located: list[Located], assayed: Assayed) -> dic
     for (plate, _), reading in snapshot.readings.items():
         if reading.record is None and reading.reading is not None and reading.working:
             before[plate].append(reading.reading)
-    return {plate: median(found) for plate in plates if (found := now[plate] or before[plate])}
+    return {plate: median(now[plate] or before[plate]) for plate in plates if now[plate] or before[plate]}
 
 
 def _convert(
@@ -278,8 +290,10 @@ def _convert(
         try:
             results.append(_Result(at, conversion.convert(at.row, blanks.get(at.plate), mg)))
         except LabError as error:
-            where = f"Well {at.well.well}: " if at.well else ""
-            bad.append(BadRow(at.row.line, where + error.cause, error.fix))
+            cause = error.cause
+            if at.well:
+                cause = f"Well {at.well.well}: {cause}"
+            bad.append(BadRow(at.row.line, cause, error.fix))
     return results
 
 
@@ -308,12 +322,22 @@ def _reconcile(
         elif options.replicate and not well:
             changes.new.append(result)
         else:
-            where = sample_in(well).name if well else snapshot.pool.subject(test.sample).label
-            fix = "To correct it, pass $amend." + ("" if well else " For a second test, pass $replicate.")
-            cause = f"{where} has {old.result} (record {old.number}), and the file says {test.result}."
-            bad.append(BadRow(result.at.row.line, cause[0].upper() + cause[1:] if well else cause, fix))
+            bad.append(_contradiction(snapshot, result.at, test, old))
     changes.new = _on_their_wells(snapshot, tier, changes.new, options.plate)
     return changes
+
+
+def _contradiction(snapshot: Snapshot, at: Located, new: QuickTest, old: QuickTest) -> BadRow:
+    """Return the refusal of a row whose result differs from the stored one."""
+    fix = "To correct it, pass $amend."
+    if at.well:
+        name = sample_in(at.well).name
+        where = name[0].upper() + name[1:]
+    else:
+        where = snapshot.pool.subject(new.sample).label
+        fix += " For a second test, pass $replicate."
+    cause = f"{where} has {old.result} (record {old.number}), and the file says {new.result}."
+    return BadRow(at.row.line, cause, fix)
 
 
 def _by_well_or_record(
@@ -327,25 +351,36 @@ def _by_well_or_record(
         if not (well or row.record):
             continue
         first = seen.setdefault(well or row.record, result)
-        versions = snapshot.versions.get(int(row.record), []) if row.record.isdecimal() else []
-        old = versions[-1] if versions else None
         if first is not result:
             if first.converted.result != result.converted.result:
-                what = f"Well {well.well}" if well else f"Record {row.record}"
+                if well:
+                    what = f"Well {well.well}"
+                else:
+                    what = f"Record {row.record}"
                 bad.append(
                     BadRow(row.line, f"{what} has another result on {first.at.row.line}.", "Keep one.")
                 )
         elif well:
             pairs.append((result, result_of(snapshot, well)))
-        elif isinstance(old, QuickTest) and (old.tier, old.sample.candidate) == (
-            tier.name,
-            result.at.candidate,
-        ):
+        elif old := _named_record(snapshot, tier, result.at):
             pairs.append((result, old))
         else:
             cause = f"Record {row.record} is no {tier.name} test of this candidate."
             bad.append(BadRow(row.line, cause, "For a new result, leave its record's number blank."))
     return pairs
+
+
+def _named_record(snapshot: Snapshot, tier: Tier, at: Located) -> QuickTest | None:
+    """Return the record whose number a row gives, if that is this tier's test of the row's candidate."""
+    if not at.row.record.isdecimal():
+        return None
+    versions = snapshot.versions.get(int(at.row.record))
+    if not versions:
+        return None
+    latest = versions[-1]
+    if isinstance(latest, QuickTest) and latest.tier == tier.name and latest.sample.candidate == at.candidate:
+        return latest
+    return None
 
 
 def _by_id(
@@ -378,8 +413,10 @@ def _by_id(
     found: dict[int, QuickTest] = {}
     for fits in (is_repeated, is_contradicted):
         for index, result in enumerate(results):
+            if index in found:
+                continue
             sample = result.at.row.sample
-            unpaired = stored[result.at.candidate] if index not in found else []
+            unpaired = stored[result.at.candidate]
             for test in unpaired:
                 if sample.casefold() in ("", test.sample.name.casefold()) and fits(result, test):
                     found[index] = test
@@ -398,7 +435,7 @@ def _unpaired(snapshot: Snapshot, tier: Tier, taken: set[int]) -> dict[int | Non
 
 
 def _on_their_wells(snapshot: Snapshot, tier: Tier, new: list[_Result], plate: int | None) -> list[_Result]:
-    """Give a result that has only an id the well that waits for it, so that its plate's drift applies."""
+    """Assign each result that has only an id to its waiting well, so that its plate's drift applies."""
     waiting = waiting_wells(snapshot, tier.name)
     open_plates = {well.plate for well in waiting if plate in (None, well.plate)}
     references = [well for well in wells_of(snapshot, tier.name) if well.role == REFERENCE]
@@ -417,6 +454,10 @@ def _on_their_wells(snapshot: Snapshot, tier: Tier, new: list[_Result], plate: i
     return settled
 
 
+def _is_reference(at: Located) -> bool:
+    return at.well is not None and at.well.role == REFERENCE
+
+
 def _check_references(
     snapshot: Snapshot, conversion: Conversion, located: list[Located], changes: _Changes
 ) -> None:
@@ -424,18 +465,20 @@ def _check_references(
     if not (reaction_of(snapshot.problem) and snapshot.problem.objective.maximize):
         return
     stored = [*changes.new, *(result for result, _ in changes.changed)]
-    sign = -1 if conversion.curve and conversion.curve.slope < 0 else 1
-    for plate in {result.at.plate for result in stored if result.at.row.well and result.at.plate}:
-        read = [(at, number_in(at.row)) for at in located if at.plate == plate]
-        blanks = [number for at, number in read if number is not None and not at.candidate]
-        known = [
-            number
-            for at, number in read
-            if number is not None
-            and at.well
-            and at.well.role == REFERENCE
-            and at.candidate in snapshot.measured
-        ]
+    sign = 1
+    if conversion.curve and conversion.curve.slope < 0:
+        sign = -1  # The product bleaches the reagent, so a lower absorbance is more active.
+    plates = {result.at.plate for result in stored if result.at.row.well and result.at.plate}
+    for plate in plates:
+        blanks = []
+        known = []  # The readings of references that were measured in full.
+        for at in located:
+            if at.plate != plate or (number := number_in(at.row)) is None:
+                continue
+            if not at.candidate:
+                blanks.append(number)
+            elif _is_reference(at) and at.candidate in snapshot.measured:
+                known.append(number)
         if blanks and known and sign * median(known) <= sign * median(blanks):
             raise LabError(
                 f"On plate {plate}, the reference reads {rounded(median(known))} and the blank "
@@ -454,15 +497,19 @@ def _to_store(
     ]
     for result, old in changes.changed:
         value, bound = result.converted.result
-        pairs.append(
-            (result, replace(old, value=value, bound=bound, note=result.draft(tier.name).note or old.note))
-        )
+        note = result.draft(tier.name).note or old.note
+        pairs.append((result, replace(old, value=value, bound=bound, note=note)))
     readings = [
         WellReading(
-            well.plate, well.well, test.number, number_in(at.row), converted.dilution, converted.working
+            plate=at.well.plate,
+            well=at.well.well,
+            record=test.number,
+            reading=number_in(at.row),
+            dilution=converted.dilution,
+            working=converted.working,
         )
         for (at, converted), test in pairs
-        if (well := at.well)
+        if at.well
     ]
     for at in located:
         if at.well and not at.candidate and (number := number_in(at.row)) is not None:
@@ -475,9 +522,9 @@ def _to_store(
 
 def _listed(snapshot: Snapshot, tier: Tier, result: _Result, old: QuickTest | None) -> ImportedRow:
     test = result.draft(tier.name)
-    where = test.sample.name + (
-        f" ({REFERENCE})" if result.at.well and result.at.well.role == REFERENCE else ""
-    )
+    where = test.sample.name
+    if _is_reference(result.at):
+        where += f" ({REFERENCE})"
     return ImportedRow(
         candidate=snapshot.pool.subject(test.sample),
         finding=test.result,
@@ -488,19 +535,33 @@ def _listed(snapshot: Snapshot, tier: Tier, result: _Result, old: QuickTest | No
 
 
 def _names(places: Sequence[Located]) -> str:
-    names = [at.well.well if at.well else at.row.id or str(at.row.line) for at in places]
-    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if names[NAMED:] else "")
+    """List the first few rows by their wells, or else by their ids or lines."""
+    names = []
+    for at in places[:NAMED]:
+        if at.well:
+            names.append(at.well.well)
+        else:
+            names.append(at.row.id or str(at.row.line))
+    listed = ", ".join(names)
+    if len(places) > NAMED:
+        listed += f" and {len(places) - NAMED} more"
+    return listed
 
 
-def _on_conversion(
+def _notes_on_conversion(
     conversion: Conversion, results: list[_Result], blanks: dict[int | None, float]
 ) -> list[str]:
     """Return notes on how the numbers were turned into results."""
     notes = []
     if conversion.is_absorbance:
-        taken_off = ", ".join(f"{blank:.4g}" for blank in blanks.values())
-        blank = f"the blank ({taken_off}) taken off" if blanks else "no blank to take off"
-        notes.append(f"Read as absorbances: {', '.join(filter(None, [blank, conversion.account]))}.")
+        if blanks:
+            taken_off = ", ".join(f"{blank:.4g}" for blank in blanks.values())
+            steps = f"the blank ({taken_off}) taken off"
+        else:
+            steps = "no blank to take off"
+        if conversion.account:
+            steps += f", {conversion.account}"
+        notes.append(f"Read as absorbances: {steps}.")
     if clipped := [result.at for result in results if result.converted.is_clipped]:
         notes.append(
             f"Below the blank, and taken as 0: {_names(clipped)}. A well with no solid is not a zero: "
@@ -511,11 +572,12 @@ def _on_conversion(
     return notes
 
 
-def _on_gaps(after: Snapshot, tier: Tier, located: list[Located], changes: _Changes) -> list[str]:
+def _notes_on_gaps(after: Snapshot, tier: Tier, located: list[Located], changes: _Changes) -> list[str]:
     """Return notes on the rows that gave no new result, and on the tests that still wait."""
     notes = []
-    too_dark = [at for at in located if at.candidate and is_overflow(at.row.text)]
-    if too_dark := [at for at in too_dark if not (at.well and result_of(after, at.well))]:
+    overflowed = [at for at in located if at.candidate and is_overflow(at.row.text)]
+    too_dark = [at for at in overflowed if not (at.well and result_of(after, at.well))]
+    if too_dark:
         notes.append(
             f"Warning: too dark to read, so still pending, and perhaps the best: {_names(too_dark)}. "
             "Dilute and read again, then import that with --dilution."
@@ -532,12 +594,14 @@ def _on_gaps(after: Snapshot, tier: Tier, located: list[Located], changes: _Chan
     return notes
 
 
-def _on_references(after: Snapshot, tier: Tier, plates: list[int]) -> list[str]:
+def _notes_on_references(after: Snapshot, tier: Tier, plates: list[int]) -> list[str]:
     """Return notes on the drift of these plates, and warnings where a reference cannot be relied on."""
     notes = []
     found: dict[tuple[int, int], list[float | None]] = defaultdict(list)
     for well in wells_of(after, tier.name):
-        test = result_of(after, well) if well.role == REFERENCE and well.plate in plates else None
+        if well.role != REFERENCE or well.plate not in plates:
+            continue
+        test = result_of(after, well)
         if test and not test.retracted:
             found[well.plate, well.candidate or 0].append(test.value)
     for (plate, number), results in found.items():
@@ -545,7 +609,7 @@ def _on_references(after: Snapshot, tier: Tier, plates: list[int]) -> list[str]:
         reference = f"the reference {after.pool.label(number)} on plate {plate}"
         if len(values) < len(results):
             notes.append(f"Warning: {reference} gave no solid in some wells. Check the plate's synthesis.")
-        elif values[1:] and min(values) >= 0 and stdev(values) > SCATTERED * fmean(values):
+        elif len(values) > 1 and min(values) >= 0 and stdev(values) > SCATTERED * fmean(values):
             notes.append(
                 f"Warning: {reference} scatters from {rounded(min(values))} to {rounded(max(values))}."
             )

@@ -29,14 +29,14 @@ from coflab.wording import counted
 MOST_TIERS = 3
 LOWEST_COST = 0.001  # Below this, one round's effort would buy many thousands of tests.
 LONGEST_NAME = 40
-# What a batch's `tier` column could be taken to say of a full experiment.
+# In a batch's `tier` column, these names could be mistaken for a full experiment.
 RESERVED_NAMES = ("full", "none", "null", "nan")
 
 
 def tiers(snapshot: Snapshot, notes: list[str] | None = None, forecast: Forecast | None = None) -> Tiers:
     """Return each tier with its counts, and with how far its results can be trusted.
 
-    That takes a model once there are enough pairs, and a `forecast` that has one saves fitting another.
+    Judging that needs a model, once enough candidates have both results. Pass a `forecast` to reuse its own.
     """
     pool = snapshot.pool
     summaries = []
@@ -46,7 +46,13 @@ def tiers(snapshot: Snapshot, notes: list[str] | None = None, forecast: Forecast
             done = tested(snapshot, trust.name)
             with_value = {value.candidate for value in quick_values(snapshot, trust.name)}
             points = [
-                Pair(number, pool.label(number), pool.candidate(number).full_title, quick, full)
+                Pair(
+                    number=number,
+                    id=pool.label(number),
+                    title=pool.candidate(number).full_title,
+                    quick=quick,
+                    full=full,
+                )
                 for number, quick, full in trust.points
             ]
             summaries.append(
@@ -65,7 +71,7 @@ def tiers(snapshot: Snapshot, notes: list[str] | None = None, forecast: Forecast
                     points=points,
                 )
             )
-    return Tiers(summaries, notes or [], build_outputs.scale(pool))
+    return Tiers(tiers=summaries, notes=notes or [], scale=build_outputs.scale(pool))
 
 
 def add_tier(
@@ -86,7 +92,9 @@ def add_tier(
                 f"A campaign has at most {MOST_TIERS} tiers, and this one has {', '.join(snapshot.tiers)}.",
                 "Remove one first, with `lab tiers remove NAME`.",
             )
-        what = f"{new.name}: cost {new.cost:g}" + (f", in {new.unit}" if new.unit else "")
+        what = f"{new.name}: cost {new.cost:g}"
+        if new.unit:
+            what += f", in {new.unit}"
         store.append([new._replace(change=transactions.log(store, "tier", what, reason))])
         after = Snapshot(store, snapshot.pool)
     notes = []
@@ -124,7 +132,9 @@ def remove_tier(transactions: Transactions, name: str, *, reason: str = "") -> T
         )
         after = Snapshot(store, snapshot.pool)
     note = f"Removed {tier.name}"
-    note += f", and cancelled {counted(pending, 'pending test')}." if pending else "."
+    if pending:
+        note += f", and cancelled {counted(pending, 'pending test')}"
+    note += "."
     if quick_results(after, tier.name):
         note += " Its results stay in the history, and count again if you add it back."
     return tiers(after, [note])
@@ -132,7 +142,9 @@ def remove_tier(transactions: Transactions, name: str, *, reason: str = "") -> T
 
 def _replacing(snapshot: Snapshot, old: Tier, new: Tier, *, keep_unit: bool) -> Tier:
     """Return the row that takes the place of `old`, and refuse one that would change what its values mean."""
-    new = new._replace(name=old.name, unit=old.unit if keep_unit else new.unit)
+    new = new._replace(name=old.name)
+    if keep_unit:
+        new = new._replace(unit=old.unit)
     if old.unit and keyword(new.unit) != keyword(old.unit) and quick_results(snapshot, old.name):
         raise LabError(
             f"The results of {old.name} are stored in {old.unit}.",

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from coflab.chem.linking.linkages import UNIT
-from coflab.loop.outputs.model_outputs import Predicted, Screened, Shown, TopMonomer
+from coflab.loop.outputs.model_outputs import Predicted, Ranked, Screened, Shown, TopMonomer
 from coflab.loop.outputs.record_outputs import Advice
 from coflab.loop.outputs.setup_outputs import Assessment
 from coflab.pool.candidates import Making
@@ -42,7 +42,7 @@ def shown(data: Shown) -> None:
     if data.records:
         printing.say()
         rows = [
-            [entry.record, entry.recorded[:10], entry.finding, "; ".join(filter(None, details(entry)))]
+            [entry.record, entry.recorded[:10], entry.finding, "; ".join(details(entry))]
             for entry in data.records
         ]
         printing.table(["record", "date", data.scale.unit or "value", "details"], rows)
@@ -50,8 +50,12 @@ def shown(data: Shown) -> None:
         _bands(data.chemistry)
     printing.notes(data.notes)
     id = data.candidate.id
-    onward = f"lab record {id} VALUE" if data.state == "pending" else f"lab predict {id}"
-    printing.next_step(onward if id else "lab add, with the same words")
+    if not id:
+        printing.next_step("lab add, with the same words")
+    elif data.state == "pending":
+        printing.next_step(f"lab record {id} VALUE")
+    else:
+        printing.next_step(f"lab predict {id}")
 
 
 def _geometry(data: Shown) -> list[tuple[str, object]]:
@@ -66,8 +70,10 @@ def _geometry(data: Shown) -> list[tuple[str, object]]:
 
 
 def _assessment(assessment: Assessment | None) -> list[tuple[str, object]]:
+    if not assessment:
+        return []
     lines: list[tuple[str, object]] = []
-    for answer in answers(assessment) if assessment else []:
+    for answer in answers(assessment):
         lines.append((answer.question, answer.verdict))
         lines += [("", f"{objection.reason} (rule {objection.rule})") for objection in answer.objections]
     return lines
@@ -79,16 +85,20 @@ def _making(making: Making | None) -> list[tuple[str, object]]:
     published = [("published as", str(paper)) for paper in making.published]
     if not (isinstance(making, Advice) and making.recipe):
         return [*published]
-    source = "; ".join(filter(None, [f"{making.recipe_source}, not a prediction", making.recipe_evidence]))
+    source = printing.joined([f"{making.recipe_source}, not a prediction", making.recipe_evidence], "; ")
     return [*published, ("recipe", making.recipe), ("", source)]
 
 
 def predicted(data: Predicted) -> None:
     """Print the prediction for one candidate, with its structure and bands."""
     id = data.candidate.id
-    printing.heading(
-        str(data.candidate) if id else "A structure outside the library", simulated=data.scale.simulated
-    )
+    if id:
+        title = str(data.candidate)
+        onward = f"lab pick {id} to make it"
+    else:
+        title = "A structure outside the library"
+        onward = "lab add MONOMER MONOMER to give it an id"
+    printing.heading(title, simulated=data.scale.simulated)
     printing.facts([*_structure(data), ("conditions", data.conditions)])
     if data.estimate.predicted is not None:
         value = printing.in_unit(printing.estimate(data.estimate.predicted), data.scale)
@@ -99,7 +109,7 @@ def predicted(data: Predicted) -> None:
     if data.chemistry:
         _bands(data.chemistry)
     printing.notes(data.notes)
-    printing.next_step(f"lab pick {id} to make it" if id else "lab add MONOMER MONOMER to give it an id")
+    printing.next_step(onward)
 
 
 def _structure(data: Shown | Predicted) -> list[tuple[str, object]]:
@@ -117,10 +127,14 @@ def _structure(data: Shown | Predicted) -> list[tuple[str, object]]:
     made = data.chemistry.stoichiometry
     roles = [role for role, _ in data.candidate.components]
     ratio = " + ".join(f"{n} {role}" for n, role in zip(made.ratio, roles, strict=False))
+    formula = made.formula
+    if ratio:
+        formula += f" ({ratio})"
+    net = NO_NET.get(made.net, f"likely {made.net} net")
     return [
         *lines,
-        ("linkage", f"{made.linkage}, {NO_NET.get(made.net, f'likely {made.net} net')}"),
-        ("formula", f"{made.formula} ({ratio})" if ratio else made.formula),
+        ("linkage", f"{made.linkage}, {net}"),
+        ("formula", formula),
         ("repeat unit", data.chemistry.repeat_unit),
     ]
 
@@ -128,16 +142,17 @@ def _structure(data: Shown | Predicted) -> list[tuple[str, object]]:
 def _bands(chemistry: Chemistry) -> None:
     bands, levels = chemistry.bands, chemistry.levels
     ph = f"pH {bands.ph:g}"
-    scale = "on the DFT scale, not a measured one" if bands.scale == "DFT" else "on the measured scale"
+    if bands.scale == "DFT":
+        scale = "on the DFT scale, not a measured one"
+    else:
+        scale = "on the measured scale"
     printing.say(f"\nBands ({scale})", "bold")
-    for_each = (
-        ("CB", f"{levels.cb:+.2f} V vs NHE", bands.origin["cb"], bands.error.cb),
-        ("VB", f"{levels.vb:+.2f} V vs NHE", bands.origin["vb"], bands.error.vb),
-        ("gap", f"{levels.gap:.2f} eV", bands.origin["gap"], bands.error.gap),
-    )
     printing.facts(
-        (name, f"{level}, {origin} ± {error:.2f}" if origin == "estimated" else f"{level}, {origin}")
-        for name, level, origin, error in for_each
+        [
+            ("CB", _band_level(f"{levels.cb:+.2f} V vs NHE", bands.origin["cb"], bands.error.cb)),
+            ("VB", _band_level(f"{levels.vb:+.2f} V vs NHE", bands.origin["vb"], bands.error.vb)),
+            ("gap", _band_level(f"{levels.gap:.2f} eV", bands.origin["gap"], bands.error.gap)),
+        ]
     )
     if "estimated" in bands.origin.values():
         printing.say(f"Estimates: {bands.method}.", "dim")
@@ -155,9 +170,16 @@ def _bands(chemistry: Chemistry) -> None:
         printing.say(
             f"The measured edges came with no pH, so {ph} is assumed. `lab bands` takes it as --ph.", "dim"
         )
+    elif "measured" in (bands.origin["cb"], bands.origin["vb"]):
+        printing.say(f"Judged at {ph}, at which its edges were measured.", "dim")
     else:
-        own = "measured" in (bands.origin["cb"], bands.origin["vb"])
-        printing.say(f"Judged at {ph}, at which {'its' if own else 'most'} edges were measured.", "dim")
+        printing.say(f"Judged at {ph}, at which most edges were measured.", "dim")
+
+
+def _band_level(level: str, origin: str, error: float) -> str:
+    if origin == "estimated":
+        return f"{level}, {origin} ± {error:.2f}"
+    return f"{level}, {origin}"
 
 
 def ranking(data: Screened, top: int, csv: Path | None) -> None:
@@ -165,24 +187,18 @@ def ranking(data: Screened, top: int, csv: Path | None) -> None:
     leaders = data.first(top)
     about, total = data.about, data.screened
     modelled = leaders[0].estimate.predicted is not None
-    order = "" if modelled else ", in the order of a first batch's preferences"
-    printing.heading(f"The top {len(leaders)} of {total:,}{order}", simulated=about.simulated)
-    rows = [
-        [
-            ranked.candidate.id,
-            printing.stacked(ranked.candidate.full_title, "" if ranked.state == "open" else ranked.state),
-            printing.estimate(ranked.estimate.predicted),
-            printing.estimate(ranked.estimate.deviation),
-            printing.interval(ranked.estimate),
-            f"{ranked.availability:.2f}",
-        ]
-        for ranked in leaders
-    ]
+    title = f"The top {len(leaders)} of {total:,}"
+    if not modelled:
+        title += ", in the order of a first batch's preferences"
+    printing.heading(title, simulated=about.simulated)
+    rows = map(_ranked_row, leaders)
     printing.table(["id", "monomers", "predicted>", "deviation>", "80% interval>", "avail.>"], rows)
     for role, best in data.top_monomers.items():
         if best:
             title = f"\nTop {about.problem.named(role, 2)}, by the mean over these candidates"
-            printing.say(f"{title} (simulated)" if about.simulated else title, "bold")
+            if about.simulated:
+                title += " (simulated)"
+            printing.say(title, "bold")
             printing.table(["id", "short", "name", "mean>"], map(_monomer_row, best))
     if modelled and about.unit:
         printing.say(printing.units(about, about.conditions), "dim")
@@ -195,6 +211,20 @@ def ranking(data: Screened, top: int, csv: Path | None) -> None:
         printing.next_step("lab explain")
     else:
         printing.next_step(shlex.join(["lab", "explain", leaders[0].candidate.label]))
+
+
+def _ranked_row(ranked: Ranked) -> list[object]:
+    state = ranked.state
+    if state == "open":
+        state = ""
+    return [
+        ranked.candidate.id,
+        printing.stacked(ranked.candidate.full_title, state),
+        printing.estimate(ranked.estimate.predicted),
+        printing.estimate(ranked.estimate.deviation),
+        printing.interval(ranked.estimate),
+        f"{ranked.availability:.2f}",
+    ]
 
 
 def _monomer_row(top: TopMonomer) -> list[str]:

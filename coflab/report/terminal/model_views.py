@@ -21,8 +21,8 @@ def validated(data: Validated) -> None:
             [
                 score.name,
                 printing.estimate(score.rmse),
-                _shown(score.rank_correlation, ".2f"),
-                _shown(score.coverage, ".0%"),
+                printing.number(score.rank_correlation, ".2f"),
+                printing.number(score.coverage, ".0%"),
             ]
             for score in data.scores
         ]
@@ -30,7 +30,10 @@ def validated(data: Validated) -> None:
         if data.scale.unit:
             printing.say(f"RMSE is in {data.scale.unit}.", "dim")
     printing.say(data.verdict, "bold")
-    printing.next_step("lab screen" if data.trusted else "lab propose, to gather more data")
+    if data.trusted:
+        printing.next_step("lab screen")
+    else:
+        printing.next_step("lab propose, to gather more data")
 
 
 def explained(data: Explained) -> None:
@@ -49,7 +52,10 @@ def explained(data: Explained) -> None:
     if data.written:
         printing.say(f"Wrote {data.written}")
     elif data.scale.problem.roles:
-        label = data.account.candidate.id if isinstance(data.account, Explanation) else "ID"
+        if isinstance(data.account, Explanation):
+            label = data.account.candidate.id
+        else:
+            label = "ID"
         printing.next_step(f"lab explain {label} --svg why.svg colours the structure")
 
 
@@ -62,7 +68,7 @@ def _of_candidate(why: Explanation, scale: Scale) -> None:
         [
             explanation_phrases.stated(part),
             explanation_phrases.signed(part.contribution),
-            ("+" if part.contribution > 0 else "−") * round(BAR * abs(part.contribution) / largest),
+            _bar(part.contribution, largest),
             *_support(part.feature),
         ]
         for part in listed
@@ -71,6 +77,13 @@ def _of_candidate(why: Explanation, scale: Scale) -> None:
     rows.append(["predicted", rounded(why.predicted, 4), "", "", ""])
     printing.table(["feature", "adds>", "", "evidence", "held by>"], rows)
     _confounded([part.feature for part in listed])
+
+
+def _bar(contribution: float, largest: float) -> str:
+    length = round(BAR * abs(contribution) / largest)
+    if contribution > 0:
+        return "+" * length
+    return "−" * length
 
 
 def _overall(overall: Overall, scale: Scale) -> None:
@@ -87,11 +100,12 @@ def _overall(overall: Overall, scale: Scale) -> None:
 
 
 def _support(feature: Feature) -> list[str]:
-    holders = feature.support.holders
-    return [
-        feature.support.evidence or "",
-        "" if holders is None else f"{holders} of {feature.support.materials}",
-    ]
+    """Return the cells for the evidence on a feature, and for how many measured materials have it."""
+    support = feature.support
+    held_by = ""
+    if support.holders is not None:
+        held_by = f"{support.holders} of {support.materials}"
+    return [support.evidence or "", held_by]
 
 
 def _confounded(listed: list[Feature]) -> None:
@@ -101,22 +115,29 @@ def _confounded(listed: list[Feature]) -> None:
             printing.say(f"So far {feature.label} cannot be told from {some_of(feature.support.alike)}.")
 
 
-def _shown(value: float | None, form: str) -> str:
-    return "–" if value is None else format(value, form)
-
-
 def replayed(data: Replayed) -> None:
     """Print each method's results after every batch of a replay, and at its end."""
-    noise = f", with {data.noise:.0%} simulated noise" if data.noise else ""
-    printing.say(
-        f"Replay of {data.rows:,} rows: mean ± s.e. over {counted(data.seeds, 'seed')}{noise}", "bold"
-    )
+    title = f"Replay of {data.rows:,} rows: mean ± s.e. over {counted(data.seeds, 'seed')}"
+    if data.noise:
+        title += f", with {data.noise:.0%} simulated noise"
+    printing.say(title, "bold")
     if data.tiers:
         costs = " and ".join(f"{name} at {cost:g}" for name, cost in data.tiers.items())
         printing.say(
             f"The method tiers may also test {costs} of a full experiment. Every method spends the same "
             "effort, and only full experiments count as finds."
         )
+    _replay_curves(data)
+    _replay_ends(data)
+    printing.ignored(data.ignored)
+    printing.notes(data.notes)
+    if data.resumed:
+        printing.say(f"Resumed: {counted(data.resumed, 'run')} had been saved earlier.")
+    printing.wrote(data.written, f"open {data.written[-1]}")
+
+
+def _replay_curves(data: Replayed) -> None:
+    """Print what each method had found after every batch."""
     methods = [end.method for end in data.summary]
     steps: dict[int, list[str]] = {}
     for point in data.curves:
@@ -126,26 +147,35 @@ def replayed(data: Replayed) -> None:
             found = _spread(point.front, point.front_error, places=2)
         steps.setdefault(point.experiments, []).append(found)
     hits = f"the {data.hits_in_table} rows at or above the 98th percentile"
-    if data.targets[1:]:
+    if len(data.targets) > 1:
         printing.say(
             f"Share of the front of {' and '.join(data.targets)} found, as hypervolume above the medians:"
         )
     else:
         printing.say(f"Hits found, of {hits}:")
+    spent = "effort>" if data.tiers else "experiments>"
     printing.table(
-        ["effort>" if data.tiers else "experiments>", *(f"{method}>" for method in methods)],
+        [spent, *(f"{method}>" for method in methods)],
         [[step, *cells] for step, cells in steps.items()],
     )
-    if data.targets[1:]:
+    if len(data.targets) > 1:
         printing.say(f"\nWhat follows is of {data.targets[0]} alone. Hits are {hits}.")
-    spent = f"an effort of {max(steps)}" if data.tiers else f"{max(steps)} experiments"
+
+
+def _replay_ends(data: Replayed) -> None:
+    """Print how each method stood after the last batch."""
+    last = max(point.experiments for point in data.curves)
+    if data.tiers:
+        spent = f"an effort of {last}"
+    else:
+        spent = f"{last} experiments"
     printing.say(f"\nAfter {spent} (best found runs from the median, 0, to the table's best, 1):")
     rows = [
         [
             end.method,
-            _spread(end.hits, end.hits_error, 1),
-            _spread(end.best, end.best_error, 2),
-            "–" if end.coverage is None else f"{end.coverage:.0%}",
+            _spread(end.hits, end.hits_error, places=1),
+            _spread(end.best, end.best_error, places=2),
+            printing.number(end.coverage, ".0%"),
         ]
         for end in data.summary
     ]
@@ -156,12 +186,9 @@ def replayed(data: Replayed) -> None:
             printing.say(
                 f"On average, tiers ran {end.full:.1f} full experiments, and as quick tests {tests}."
             )
-    printing.ignored(data.ignored)
-    printing.notes(data.notes)
-    if data.resumed:
-        printing.say(f"Resumed: {counted(data.resumed, 'run')} had been saved earlier.")
-    printing.wrote(data.written, f"open {data.written[-1]}")
 
 
 def _spread(mean: float, error: float | None, places: int) -> str:
-    return f"{mean:.{places}f}" + ("" if error is None else f" ± {error:.{places}f}")
+    if error is None:
+        return f"{mean:.{places}f}"
+    return f"{mean:.{places}f} ± {error:.{places}f}"

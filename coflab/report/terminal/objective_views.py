@@ -18,34 +18,35 @@ LISTED = 12
 
 def objectives(data: Goals) -> None:
     """Print the objectives, with how many candidates have a value of each."""
-    rows = [
-        [goal.name, goal.unit, goal.goal, "known" if goal.known else goal.measured]
-        for goal in data.objectives
-    ]
+    rows = []
+    for goal in data.objectives:
+        values = "known" if goal.known else goal.measured
+        rows.append([goal.name, goal.unit, goal.goal, values])
     printing.table(["objective", "unit", "goal", "values>"], rows)
     if data.others:
         printing.say(f"Also measured: {', '.join(data.others)}.")
     printing.notes(data.notes)
-    printing.next_step(
-        "lab status for the front, or lab propose" if data.objectives[1:] else "lab objectives add retention"
-    )
+    if len(data.objectives) > 1:
+        printing.next_step("lab status for the front, or lab propose")
+    else:
+        printing.next_step("lab objectives add retention")
 
 
 def headline(data: Headline, scale: Scale) -> None:
     """Print the candidate that leads, and the best in the first objective if that is another."""
     title = headline_phrases.title(data, scale.problem)
     if data.lead:
-        said = _standing(data, data.lead, scale)
+        said = _leader(data, data.lead, scale)
         printing.say(f"{title}: {said}. {headline_phrases.grounds(data)}".rstrip())
     else:
         printing.say(f"{title}: {headline_phrases.WAITING[data.basis]}.")
     if data.highest:
         printing.say(
-            f"{headline_phrases.highest_title(scale.problem)}: {_standing(data, data.highest, scale)}."
+            f"{headline_phrases.highest_title(scale.problem)}: {_leader(data, data.highest, scale)}."
         )
 
 
-def _standing(data: Headline, standing: Standing, scale: Scale) -> str:
+def _leader(data: Headline, standing: Standing, scale: Scale) -> str:
     further = headline_phrases.further(data, standing)
     return printing.leader(standing.mean, scale, further, headline_phrases.decay(standing))
 
@@ -55,7 +56,7 @@ def front(data: Front) -> None:
 
     With one objective, print nothing.
     """
-    if not data.objectives[1:]:
+    if len(data.objectives) < 2:
         return
     printing.say()
     if data.members:
@@ -76,41 +77,47 @@ def front(data: Front) -> None:
             "The trade-off front is empty: nothing has a value of every objective and meets the thresholds."
         )
     if data.contenders:
-        lacking = dict.fromkeys(
-            name
-            for placed in data.contenders
-            for name, value in placed.values.items()
-            if value is None or name in placed.upper_limits
-        )
+        lacking = dict.fromkeys(name for placed in data.contenders for name in _lacking(placed))
         named = printing.first_few([placed.candidate.label for placed in data.contenders], 5)
         printing.say(f"Could be on it, but with no value of {' or '.join(lacking)} yet: {named}")
 
 
+def _lacking(placed: Placed) -> list[str]:
+    """Return the objectives of which a candidate has no value, or only an upper limit."""
+    return [name for name, value in placed.values.items() if value is None or name in placed.upper_limits]
+
+
 def _value(placed: Placed, name: str) -> str:
-    bound = "<" if name in placed.upper_limits else ""
-    return bound + rounded(placed.values[name] or 0, 4)
+    value = rounded(placed.values[name] or 0, 4)
+    if name in placed.upper_limits:
+        return f"<{value}"
+    return value
 
 
 def _heading(goal: Goal) -> str:
-    return "\n".join(filter(None, [goal.name, goal.unit, goal.goal]))
+    return printing.joined([goal.name, goal.unit, goal.goal], "\n")
 
 
 def variations(data: Variations) -> None:
     """Print the conditions that a proposed assay may vary."""
-    printing.say("An assay may vary:" if data.vary else "Nothing may vary yet.", "bold")
+    if data.vary:
+        title = "An assay may vary:"
+        onward = "lab propose --assays 4"
+    else:
+        title = "Nothing may vary yet."
+        onward = "lab conditions vary agent none ethanol"
+    printing.say(title, "bold")
     printing.facts(
         (varied.name.replace("agent_fraction", "amount"), ", ".join(varied.values)) for varied in data.vary
     )
     printing.notes(data.notes)
-    printing.next_step("lab propose --assays 4" if data.vary else "lab conditions vary agent none ethanol")
+    printing.next_step(onward)
 
 
 def assays(data: Assays) -> None:
     """Print the proposed assays of powders that have already been made."""
     title = f"{counted(len(data.assays), 'assay')} of powders that you have"
-    if data.dry_run:
-        title += " (dry run: nothing was stored)"
-    printing.heading(title, simulated=data.scale.simulated)
+    printing.heading(title, simulated=data.scale.simulated, dry_run=data.dry_run)
     modelled = any(assay.prediction.predicted is not None for assay in data.assays)
     headings = ["id", "powder, and why"]
     if modelled:
@@ -122,8 +129,10 @@ def assays(data: Assays) -> None:
             row += [printing.estimate(assay.prediction.predicted), printing.interval(assay.prediction)]
         rows.append(row)
     printing.table(headings, rows)
-    units = printing.units(data.scale) if modelled else ""
-    printing.say(f"{units} Whatever is not named is as standard.".lstrip(), "dim")
+    footnote = "Whatever is not named is as standard."
+    if modelled:
+        footnote = printing.joined([printing.units(data.scale), footnote], " ")
+    printing.say(footnote, "dim")
     printing.notes(data.notes)
     if data.dry_run:
         printing.next_step(accepting(data.draft))
@@ -133,7 +142,9 @@ def assays(data: Assays) -> None:
 
 def assay_notes(data: Assays) -> list[str]:
     """Return the notes, which a bare list of the assays leaves out."""
-    return [*data.notes, f"Next: {accepting(data.draft)}."] if data.dry_run else data.notes
+    if data.dry_run:
+        return [*data.notes, f"Next: {accepting(data.draft)}."]
+    return data.notes
 
 
 def accepting(draft: str) -> str:
@@ -151,8 +162,13 @@ def pending(assays: Sequence[Planned]) -> None:
 
 def recording(assay: Planned) -> str:
     """Return the command that records this assay's result."""
-    options: dict[str, object] = {"sample": assay.sample} if assay.sample else {}
-    options |= {"cycle": "N"} if assay.kind == "cycling" else assay.departures
+    options: dict[str, object] = {}
+    if assay.sample:
+        options["sample"] = assay.sample
+    if assay.kind == "cycling":
+        options["cycle"] = "N"
+    else:
+        options |= assay.departures
     words = ["lab", "record", assay.candidate.label, "VALUE"]
     for name, value in options.items():
         words += [as_flag(name), str(value)]
@@ -160,9 +176,9 @@ def recording(assay: Planned) -> str:
 
 
 def _powder(assay: Planned) -> str:
-    return (
-        f"{assay.candidate.full_title}, sample {assay.sample}" if assay.sample else assay.candidate.full_title
-    )
+    if assay.sample:
+        return f"{assay.candidate.full_title}, sample {assay.sample}"
+    return assay.candidate.full_title
 
 
 def conditions_tried(tried: Sequence[Tried], scale: Scale) -> None:
@@ -177,7 +193,7 @@ def conditions_tried(tried: Sequence[Tried], scale: Scale) -> None:
     rows = [
         [
             other.conditions,
-            "–" if other.factor is None else f"{other.factor_bound or ''}{rounded(other.factor, 2)}×",
+            _effect(other),
             other.compared,
             other.best.label,
             (other.bound or "") + rounded(other.value, 4),
@@ -185,6 +201,12 @@ def conditions_tried(tried: Sequence[Tried], scale: Scale) -> None:
         for other in tried[:LISTED]
     ]
     printing.table(["conditions", "effect>", "COFs>", "highest>", f"{scale.unit}>"], rows)
+
+
+def _effect(tried: Tried) -> str:
+    if tried.factor is None:
+        return "–"
+    return f"{tried.factor_bound or ''}{rounded(tried.factor, 2)}×"
 
 
 def recipes(data: Recipes) -> None:
@@ -195,12 +217,16 @@ def recipes(data: Recipes) -> None:
         headings.append("crystalline>")
     rows = []
     for listed in data.recipes:
-        row: list[object] = [listed.linkage if listed.starting else ""]
-        row += (
-            [listed.name, printing.stacked(listed.recipe, listed.source)] if listed.recipe else ["", "none"]
-        )
-        if is_tried:
-            row.append(listed.tally if listed.tally.tried else "–")
+        linkage = listed.linkage if listed.starting else ""
+        row: list[object] = [linkage]
+        if listed.recipe:
+            row += [listed.name, printing.stacked(listed.recipe, listed.source)]
+        else:
+            row += ["", "none"]
+        if listed.tally.tried:
+            row.append(listed.tally)
+        elif is_tried:
+            row.append("–")
         rows.append(row)
     printing.table(headings, rows)
     printing.say(
@@ -219,16 +245,15 @@ def retried(data: Retried) -> None:
     id, plan = data.candidate.id, data.plan
     if not data.stored:
         printing.say(f"Dry run for {data.candidate}: nothing was stored.", "bold")
+    elif data.reopened and data.state == "open":
+        printing.say(f"{data.candidate} can be proposed again.", "bold")
     elif data.reopened:
-        held_back = f"no longer counts as failed, but is {data.state}"
-        printing.say(
-            f"{data.candidate} {'can be proposed again' if data.state == 'open' else held_back}.", "bold"
-        )
+        printing.say(f"{data.candidate} no longer counts as failed, but is {data.state}.", "bold")
     else:
         printing.say(f"{data.candidate} has not come out crystalline yet.", "bold")
     if plan:
         printing.say(plan.promise)
-        _screen(plan.screen)
+        _recipe_screen(plan.screen)
         printing.notes(plan.notes)
     if not data.stored:
         printing.next_step("run it again without --dry-run")
@@ -239,7 +264,7 @@ def retried(data: Retried) -> None:
         printing.next_step(f"lab pick {id} to put it in this round, or lab propose")
 
 
-def _screen(trials: list[Trial]) -> None:
+def _recipe_screen(trials: list[Trial]) -> None:
     if not trials:
         return
     modelled = any(trial.chance is not None for trial in trials)
@@ -250,7 +275,7 @@ def _screen(trials: list[Trial]) -> None:
     for trial in trials:
         row = [trial.sample, printing.stacked(trial.recipe, trial.reason)]
         if modelled:
-            row.append("–" if trial.chance is None else f"{trial.chance:.1f}")
+            row.append(printing.number(trial.chance, ".1f"))
         rows.append(row)
     printing.table(headings, rows)
     if modelled:

@@ -28,7 +28,9 @@ def text(content: object, style: str = "") -> Text:
     """Return any value as text that is safe to print. None becomes blank."""
     if isinstance(content, Text):
         return content
-    return Text(_UNPRINTABLE.sub(" ", "" if content is None else str(content)), style=style)
+    if content is None:
+        content = ""
+    return Text(_UNPRINTABLE.sub(" ", str(content)), style=style)
 
 
 def say(content: object = "", style: str = "", *, stderr: bool = False, wrap: bool = True) -> None:
@@ -44,7 +46,9 @@ def is_watched() -> bool:
 
 def choose(question: str, answers: Sequence[str], default: str) -> str:
     """Ask until one of the `answers`, or its first letter, is typed. The end of input gives the default."""
-    known = {"": default} | {typed: answer for answer in answers for typed in (answer, answer[0])}
+    known = {"": default}
+    for answer in answers:
+        known[answer] = known[answer[0]] = answer
     while True:
         try:
             typed = input(f"{question} [{'/'.join(answers)}] ").strip().casefold()
@@ -75,11 +79,20 @@ def facts(pairs: Iterable[tuple[str, object]]) -> None:
 def notes(remarks: Iterable[str], *, stderr: bool = False) -> None:
     """Print each remark in yellow, and warnings in bold."""
     for remark in remarks:
-        say(remark, "bold yellow" if "Warning" in remark else "yellow", stderr=stderr)
+        say(remark, note_style(remark), stderr=stderr)
 
 
-def heading(title: str, *, simulated: bool) -> None:
-    """Print a title, under a banner if the data is simulated."""
+def note_style(note: str) -> str:
+    """Return the style of a note: yellow, and bold if it is a warning."""
+    if "Warning" in note:
+        return "bold yellow"
+    return "yellow"
+
+
+def heading(title: str, *, simulated: bool, dry_run: bool = False) -> None:
+    """Print a title, under a banner if the data is simulated. That of a dry run says that it is one."""
+    if dry_run:
+        title += " (dry run: nothing was stored)"
     if simulated:
         say(SIMULATED, "bold magenta")
     say(title, "bold")
@@ -99,32 +112,56 @@ def stacked(first: object, *details: object) -> Text:
 
 def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:
     """Join the first `most` items, and end with an ellipsis if there are more."""
-    return separator.join([*items[:most], "…"] if len(items) > most else items)
+    if len(items) > most:
+        items = [*items[:most], "…"]
+    return separator.join(items)
+
+
+def joined(parts: Iterable[str | None], separator: str) -> str:
+    """Join the parts that are not blank."""
+    return separator.join(part for part in parts if part)
+
+
+def number(value: float | None, form: str, missing: str = "–") -> str:
+    """Format a number by a specification such as ".2f", or return `missing` if there is none."""
+    if value is None:
+        return missing
+    return format(value, form)
 
 
 def estimate(value: float | None) -> str:
     """Format a model's number, or a dash if there is none."""
-    return "–" if value is None else rounded(value)
+    if value is None:
+        return "–"
+    return rounded(value)
 
 
 def interval(expected: Prediction) -> str:
     """Format an 80% interval, or a dash if there is none."""
     if expected.low is None or expected.high is None:
         return "–"
-    return f"{rounded(expected.low)}{' to ' if expected.low < 0 else '–'}{rounded(expected.high)}"
+    low, high = rounded(expected.low), rounded(expected.high)
+    if expected.low < 0:  # A dash would be confused with the minus signs.
+        return f"{low} to {high}"
+    return f"{low}–{high}"
 
 
 def further(objectives: Mapping[str, Prediction]) -> None:
     """Print the predictions of the objectives after the first. One that is known has no interval."""
     for name, expected in objectives.items():
-        if expected.predicted is not None:
-            spread = "" if expected.low == expected.high else f", 80% interval {interval(expected)}"
-            say(f"Expected {name}: {estimate(expected.predicted)}{spread}.")
+        if expected.predicted is None:
+            continue
+        sentence = f"Expected {name}: {estimate(expected.predicted)}"
+        if expected.low != expected.high:
+            sentence += f", 80% interval {interval(expected)}"
+        say(f"{sentence}.")
 
 
 def mean(value: float, bound: str | None, count: int) -> str:
     """Format a single value as it was entered, or a mean to five significant digits."""
-    return f"{bound or ''}{rounded(value, 5)}" if count > 1 else shown(value, bound)
+    if count > 1:
+        return f"{bound or ''}{rounded(value, 5)}"
+    return shown(value, bound)
 
 
 def in_unit(words: str, scale: Scale) -> str:
@@ -134,23 +171,35 @@ def in_unit(words: str, scale: Scale) -> str:
 
 def units(scale: Scale, conditions: str | None = None) -> str:
     """Return a sentence for the foot of a table that gives the unit, or "" if there is none."""
-    under = f", in {conditions}" if conditions else ""
-    return f"{scale.problem.objective.name.capitalize()}s are in {scale.unit}{under}." if scale.unit else ""
+    if not scale.unit:
+        return ""
+    sentence = f"{scale.problem.objective.name.capitalize()}s are in {scale.unit}"
+    if conditions:
+        sentence += f", in {conditions}"
+    return f"{sentence}."
 
 
 def best_so_far(best: Mean | None, scale: Scale) -> str:
-    """Return a sentence on the best in the first objective. Beside other objectives, it claims no more."""
-    said = leader(best, scale, "", best.decay) if best else "none yet"
+    """Return a sentence that names the best candidate in the first objective, whatever the others say."""
+    if best:
+        said = leader(best, scale, "", best.decay)
+    else:
+        said = "none yet"
     return f"{highest_title(scale.problem)}: {said}."
 
 
 def leader(best: Mean, scale: Scale, further: str, decay: str | None) -> str:
     """Name a candidate with its mean, any `further` values, and how it decays if it is known to."""
-    count = f"mean of {best.count}" if best.count > 1 else counted(1, "value")
+    if best.count > 1:
+        count = f"mean of {best.count}"
+    else:
+        count = counted(1, "value")
     said = f"{best.candidate}, {in_unit(mean(best.value, best.bound, best.count), scale)} ({count})"
     if further:
         said += f"; {further}"
-    return f"{said}, but {decay}" if decay else said
+    if decay:
+        said += f", but {decay}"
+    return said
 
 
 def wrote(things: Iterable[object], then: str) -> None:
@@ -174,7 +223,9 @@ def progress(steps: Iterable[Any], description: str) -> Iterator[Any]:
     from rich.markup import escape
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    total = len(steps) if isinstance(steps, Sequence) and len(steps) > 1 else None
+    total = None  # With no total, the bar only shows that work is going on.
+    if isinstance(steps, Sequence) and len(steps) > 1:
+        total = len(steps)
     with Progress(
         "{task.description}", BarColumn(), TimeElapsedColumn(), console=console, transient=True
     ) as bar:
@@ -188,25 +239,20 @@ def show(reading: Reading) -> None:
     """Print how a file was read: its format, worksheets and columns, and the rows that were left out."""
     sheets = [sheet for sheet in reading.worksheets if not sheet.skipped]
     columns = [column for sheet in sheets for column in sheet.columns if column.meaning]
-    marks = dict.fromkeys(
-        "comma" if column.decimal == "," else "point" for column in columns if column.decimal
-    )
-    file = [reading.encoding or reading.format]
-    if reading.separator:
-        file.append(f"separated by {SEPARATORS.get(reading.separator, reading.separator)}")
-    if marks:
-        file.append(f"decimal {' and '.join(marks)}")
-    lines = [("read as", ", ".join(file))]
+    lines = [("read as", _file_format(reading, columns))]
     for sheet in reading.worksheets:
-        if sheet.name:
-            about = f"not read, as {sheet.skipped}" if sheet.skipped else counted(sheet.rows, "row")
-            lines.append(("worksheet", f"{sheet.name}: {about}"))
+        if sheet.name and sheet.skipped:
+            lines.append(("worksheet", f"{sheet.name}: not read, as {sheet.skipped}"))
+        elif sheet.name:
+            lines.append(("worksheet", f"{sheet.name}: {counted(sheet.rows, 'row')}"))
     lines.append(("columns", "; ".join(dict.fromkeys(map(_column, columns)))))
     if reading.remembered:
         lines.append(("remembered", f"{_options(reading.answers)} (--forget drops this)"))
     facts(lines)
     for sheet in sheets:
-        where = f' of "{sheet.name}"' if len(sheets) > 1 else ""
+        where = ""
+        if len(sheets) > 1:
+            where = f' of "{sheet.name}"'
         notes(
             f"Left out line {row.line}{where} ({row.text}): {row.reason}." for row in sheet.left_out[:LISTED]
         )
@@ -214,16 +260,38 @@ def show(reading: Reading) -> None:
             notes([f"Left out {more:,} more, which --json lists."])
 
 
+def _file_format(reading: Reading, columns: Sequence[ColumnReading]) -> str:
+    """Name a file's encoding or format, its separator, and the decimal marks of these columns."""
+    parts = [reading.encoding or reading.format]
+    if reading.separator:
+        parts.append(f"separated by {SEPARATORS.get(reading.separator, reading.separator)}")
+    marks = []
+    for column in columns:
+        if column.decimal == ",":
+            marks.append("comma")
+        elif column.decimal:
+            marks.append("point")
+    if marks:
+        parts.append(f"decimal {' and '.join(dict.fromkeys(marks))}")
+    return ", ".join(parts)
+
+
 def _column(column: ColumnReading) -> str:
+    """Say what a column was read as, and in which unit if its heading does not say."""
     heading, meaning = column.heading or f"column {column.number}", column.meaning or ""
-    said = meaning if heading.casefold() == meaning.casefold() else f"{heading} → {meaning}"
+    if heading.casefold() == meaning.casefold():
+        said = meaning
+    else:
+        said = f"{heading} → {meaning}"
     if not column.unit or column.unit_from == "the heading":
         return said
-    origin = "assumed" if column.unit_from == "assumed" else f"from {column.unit_from}"
-    return f"{said} in {column.unit} ({origin})"
+    if column.unit_from == "assumed":
+        return f"{said} in {column.unit} (assumed)"
+    return f"{said} in {column.unit} (from {column.unit_from})"
 
 
 def _options(answers: Answers) -> str:
+    """Write the answers that are remembered for a file as the options that gave them."""
     options = [f'--sheet "{title}"' for title in answers.sheets]
     options += [f'--map "{heading}={name}"' for heading, name in answers.columns.items()]
     options += [f'--answer "{words}={meaning}"' for words, meaning in answers.words.items()]

@@ -92,8 +92,7 @@ def laying_out(data: Batch) -> str:
 def plates(data: Plates) -> None:
     """Print each plate's map, its stock solutions and what to pipette, or its results once it has some."""
     for plate in data.plates:
-        stored = " (dry run: nothing was stored)" if data.dry_run else ""
-        printing.heading(plate.title + stored, simulated=data.scale.simulated)
+        printing.heading(plate.title, simulated=data.scale.simulated, dry_run=data.dry_run)
         _map(plate)
         if plate.stocks and plate.waiting:
             printing.say()
@@ -115,7 +114,7 @@ def plates(data: Plates) -> None:
             printing.say(f"By its references, it reads {plate.drift} beside the average plate.")
         printing.say()
     printing.notes(data.notes)
-    first = data.plates[0] if data.plates else None
+    first = next(iter(data.plates), None)
     if data.dry_run:
         printing.next_step("run it again without --dry-run")
     elif data.written:
@@ -123,14 +122,16 @@ def plates(data: Plates) -> None:
     elif first and first.waiting:
         then = f"lab import FILE --tier {shlex.quote(first.tier)}"
         printing.next_step(f"lab plate --sheet plate-{first.plate}.xlsx to print it, then {then}")
+    elif first:
+        printing.next_step("lab tiers")
     else:
-        printing.next_step("lab tiers" if first else "lab plate")
+        printing.next_step("lab plate")
 
 
 def _map(plate: PlateMap) -> None:
     """Print the columns that are in use, a few at a time if the screen is too narrow for them all."""
-    grid = [(letter, [_short(well) for well in wells]) for letter, wells in plate.grid()]
-    used = -(-len(plate.wells) // plate.rows)
+    grid = [(letter, [_map_label(well) for well in wells]) for letter, wells in plate.grid()]
+    used = math.ceil(len(plate.wells) / plate.rows)
     widest = max(len(label) for _, labels in grid for label in labels)
     abreast = max((shutil.get_terminal_size().columns - 2) // (widest + 2), 1)
     for start in range(0, used, abreast):
@@ -141,13 +142,17 @@ def _map(plate: PlateMap) -> None:
         printing.say("* marks a reference.", "dim")
 
 
-def _short(well: MappedWell | None) -> str:
+def _map_label(well: MappedWell | None) -> str:
     if not well:
         return "·"
-    return ("*" if well.role == REFERENCE else "") + well.label.removeprefix("COF-")
+    label = well.label.removeprefix("COF-")
+    if well.role == REFERENCE:
+        return f"*{label}"
+    return label
 
 
 def _wells(plate: PlateMap) -> None:
+    """Print a row for each well: what to pipette while the plate waits, and any result."""
     if plate.stocks and plate.waiting:
         headings = ["well", "id", "pipette", "solvent µL>"]
         rows = [

@@ -11,6 +11,7 @@ from coflab.loop.outputs.record_outputs import (
     Calibrations,
     Confirmed,
     Entry,
+    Fitted,
     History,
     Imported,
     ImportedRow,
@@ -28,7 +29,7 @@ LISTED_SLIPS = 40
 def recorded(data: Recorded) -> None:
     """Print what was recorded, how it compares with its prediction, and what follows from it."""
     entry, setback = data.entry, data.entry.setback
-    _echo("Recorded", entry)
+    _print_record("Recorded", entry)
     printing.facts(("also", f"{extra.finding} (record {extra.record})") for extra in data.also)
     if entry.measured.value is not None:
         printing.say(_against_prediction(entry, entry.measured.value))
@@ -48,26 +49,32 @@ def recorded(data: Recorded) -> None:
             f"`lab amend --record {entry.record} --outcome mishap`."
         )
     elif setback:
-        what = "a mishap" if setback.outcome == "mishap" else setback.outcome
+        what = setback.outcome
+        if what == "mishap":
+            what = "a mishap"
         printing.say(f"Counted as {what}: the model learns nothing from it, and it can be proposed again.")
-    printing.notes([*data.notes, *_putting_back(entry)])
-    onward = "lab status for what is pending, or lab propose"
-    printing.next_step(f"lab show {entry.candidate.id}" if entry.edges else onward)
+    printing.notes([*data.notes, *_note_on_left_out(entry)])
+    if entry.edges:
+        printing.next_step(f"lab show {entry.candidate.id}")
+    else:
+        printing.next_step("lab status for what is pending, or lab propose")
 
 
 def amended(data: Recorded) -> None:
     """Print a corrected record, and what it was before."""
-    _echo("Amended", data.entry)
+    _print_record("Amended", data.entry)
     printing.facts(("with it", f"{extra.finding} (record {extra.record})") for extra in data.also)
-    changed = f"It was {data.was}. " if data.was != data.entry.finding else ""
-    printing.say(f"{changed}The old version stays in the full history.")
+    remark = "The old version stays in the full history."
+    if data.was != data.entry.finding:
+        remark = f"It was {data.was}. {remark}"
+    printing.say(remark)
     if not (data.entry.trait or data.entry.kind == "synthesis"):
         objective_views.headline(data.headline, data.entry.scale)
-    printing.notes([*data.notes, *_putting_back(data.entry)])
+    printing.notes([*data.notes, *_note_on_left_out(data.entry)])
     printing.next_step("lab history --all")
 
 
-def _putting_back(entry: Entry) -> list[str]:
+def _note_on_left_out(entry: Entry) -> list[str]:
     """Return how to overrule the fit, if it left a reading out by itself."""
     assay = entry.measured.assay
     if not assay or assay.left_out is not None:
@@ -85,7 +92,7 @@ def confirmed(data: Confirmed) -> None:
             f"Confirmed {counted(len(data.confirmed), 'value')}", simulated=first.scale.simulated
         )
     else:
-        _echo("Confirmed", first)
+        _print_record("Confirmed", first)
     printing.say(printing.best_so_far(data.best, first.scale))
     printing.notes(data.notes)
     printing.next_step("lab propose")
@@ -116,7 +123,7 @@ def retracted(data: Retracted) -> None:
             f"Retracted {counted(count, 'row')} of {first.origin.source}", simulated=first.scale.simulated
         )
     else:
-        _echo("Retracted", first)
+        _print_record("Retracted", first)
     printing.facts(("with it", found.what) for found in data.along)
     if not (first.trait or first.kind == "synthesis"):
         printing.say(printing.best_so_far(data.best, first.scale))
@@ -124,46 +131,69 @@ def retracted(data: Retracted) -> None:
     printing.next_step("lab history --all")
 
 
-def _echo(verb: str, entry: Entry) -> None:
+def _print_record(verb: str, entry: Entry) -> None:
     """Print one record in full, under a heading that starts with the verb."""
     candidate, run = entry.candidate, entry.measured
-    own = ", your own pick" if entry.own else ""
-    said = entry.finding if run.value is None else printing.in_unit(_finding(entry), entry.scale)
+    if run.value is None:
+        said = entry.finding
+    else:
+        said = printing.in_unit(_finding(entry), entry.scale)
     printing.heading(
         f"{verb} {candidate.id or ''} ({candidate.full_title}): {said}", simulated=entry.scale.simulated
     )
-    printing.facts(
-        [
-            *(candidate.components if entry.scale.problem.linkages else ()),
-            ("conditions", entry.conditions if _is_assayed(entry) and entry.setting else None),
-            ("edges", _reference(entry)),
-            ("raw assay", run.assay and _readings(run.assay)),
-            ("calibration", _calibrated(run.assay)),
-            ("recipe", entry.made and entry.setback and entry.made.recipe),
-            ("sample", entry.sample),
-            ("cycle", run.cycle if run.cycle > 1 else None),
-            ("note", entry.note),
-            ("record", f"{entry.record}, round {entry.round}{own}"),
-            ("version", entry.version if entry.version > 1 else None),
-        ]
-    )
+    printing.facts(_facts(entry))
+
+
+def _facts(entry: Entry) -> list[tuple[str, object]]:
+    """Return the labelled lines of one record. Some are blank."""
+    run = entry.measured
+    lines: list[tuple[str, object]] = []
+    if entry.scale.problem.linkages:
+        lines += entry.candidate.components
+    if _is_assayed(entry) and entry.setting:
+        lines.append(("conditions", entry.conditions))
+    lines.append(("edges", _edge_reference(entry)))
+    if run.assay:
+        lines += [("raw assay", _readings(run.assay)), ("calibration", _calibrated(run.assay))]
+    if entry.made and entry.setback:
+        lines.append(("recipe", entry.made.recipe))
+    lines.append(("sample", entry.sample))
+    if run.cycle > 1:
+        lines.append(("cycle", run.cycle))
+    lines.append(("note", entry.note))
+    record = f"{entry.record}, round {entry.round}"
+    if entry.own:
+        record += ", your own pick"
+    lines.append(("record", record))
+    if entry.version > 1:
+        lines.append(("version", entry.version))
+    return lines
 
 
 def _is_assayed(entry: Entry) -> bool:
-    return entry.measured.value is not None or bool(entry.trait and entry.setting not in (None, Conditions()))
+    """Return whether a record comes from an assay: it is a rate, or a property with conditions."""
+    has_conditions = entry.setting not in (None, Conditions())
+    return entry.measured.value is not None or bool(entry.trait and has_conditions)
 
 
 def _readings(assay: Assay) -> str:
     points = fit_assay(assay).points
     times = printing.first_few([f"{point.minutes:g}" for point in points], 12, separator=" ")
-    levels = [f"[{point.micromolar:g}]" if point.is_left_out else f"{point.micromolar:g}" for point in points]
+    levels = []
+    for point in points:
+        if point.is_left_out:
+            levels.append(f"[{point.micromolar:g}]")
+        else:
+            levels.append(f"{point.micromolar:g}")
     words = f"{printing.first_few(levels, 12, separator=' ')} µM at {times} min"
     words += f"; {assay.mass_mg:g} mg in {assay.volume_ml:g} mL"
-    return f"{words}; brackets mark what is left out" if any(point.is_left_out for point in points) else words
+    if any(point.is_left_out for point in points):
+        return f"{words}; brackets mark what is left out"
+    return words
 
 
-def _calibrated(assay: Assay | None) -> str:
-    if not assay or not assay.absorbances:
+def _calibrated(assay: Assay) -> str:
+    if not assay.absorbances:
         return ""
     levels = printing.first_few([rounded(level) for level in assay.micromolar], 12, separator=" ")
     return f"{assay.curve}, which gives {levels} µM"
@@ -171,23 +201,26 @@ def _calibrated(assay: Assay | None) -> str:
 
 def calibrations(data: Calibrations) -> None:
     """Print the calibration curves."""
-    stored = f"Stored the curve {data.stored}" if data.stored else ""
-    printing.say(stored or counted(len(data.curves), "calibration curve") + f" for {data.product}", "bold")
-    rows = [
-        [
-            curve.name,
-            f"{curve.wavelength:g}" if curve.wavelength else "–",
-            curve,
-            f"{len(curve.standards)}, {curve.low:g} to {curve.high:g} µM" if curve.standards else "–",
-            "–" if curve.r_squared is None else f"{curve.r_squared:.4f}",
-        ]
-        for curve in data.curves
-    ]
-    if rows:
-        printing.table(["name", "nm>", "line", "standards", "R²>"], rows)
+    if data.stored:
+        printing.say(f"Stored the curve {data.stored}", "bold")
+    else:
+        printing.say(f"{counted(len(data.curves), 'calibration curve')} for {data.product}", "bold")
+    if data.curves:
+        printing.table(["name", "nm>", "line", "standards", "R²>"], map(_curve_row, data.curves))
     printing.notes(data.notes)
-    first = 'lab calibration --standards "0 50 100" --absorbance "0 0.4 0.8" --wavelength 350'
-    printing.next_step("lab import FILE, or lab record ID --absorbance" if rows else first)
+    if data.curves:
+        printing.next_step("lab import FILE, or lab record ID --absorbance")
+    else:
+        printing.next_step('lab calibration --standards "0 50 100" --absorbance "0 0.4 0.8" --wavelength 350')
+
+
+def _curve_row(curve: Fitted) -> list[object]:
+    wavelength = standards = "–"
+    if curve.wavelength:
+        wavelength = f"{curve.wavelength:g}"
+    if curve.standards:
+        standards = f"{len(curve.standards)}, {curve.low:g} to {curve.high:g} µM"
+    return [curve.name, wavelength, curve, standards, printing.number(curve.r_squared, ".4f")]
 
 
 def _finding(entry: Entry) -> str:
@@ -198,12 +231,14 @@ def _finding(entry: Entry) -> str:
 
 
 def _edge_ph(entry: Entry) -> str:
-    ph = entry.setting.ph if entry.edges and entry.setting else None
-    return "" if ph is None else f"pH {ph:g}"
+    if entry.edges and entry.setting and entry.setting.ph is not None:
+        return f"pH {entry.setting.ph:g}"
+    return ""
 
 
-def _reference(entry: Entry) -> str:
-    if not entry.edges or entry.edges.cb is entry.edges.vb is None:
+def _edge_reference(entry: Entry) -> str:
+    """Say what a record's band edges are referred to. A gap alone needs no reference."""
+    if not entry.edges or (entry.edges.cb is None and entry.edges.vb is None):
         return ""
     if ph := _edge_ph(entry):
         return f"against NHE, at {ph}"
@@ -232,10 +267,13 @@ def imported(data: Imported) -> None:
     """Print how a file was read, and the rows that it added or corrected."""
     others = {"amended": data.amended, "already stored": data.unchanged, "still blank": data.blank}
     counts = [f"{data.added:,} added", *(f"{count:,} {words}" for words, count in others.items() if count)]
-    source = f" as outside data from {data.source}" if data.source else ""
-    printing.say(
-        f"{'Dry run of' if data.dry_run else 'Imported'} {data.file}{source}: {', '.join(counts)}.", "bold"
-    )
+    if data.dry_run:
+        title = f"Dry run of {data.file}"
+    else:
+        title = f"Imported {data.file}"
+    if data.source:
+        title += f" as outside data from {data.source}"
+    printing.say(f"{title}: {', '.join(counts)}.", "bold")
     printing.show(data.reading)
     extras = []
     if data.properties:
@@ -243,19 +281,24 @@ def imported(data: Imported) -> None:
     if data.syntheses:
         extras.append(counted(data.syntheses, "recipe or PXRD result", "recipes or PXRD results"))
     printing.facts([("includes", " and ".join(extras))])
-    shown = sum(not _continues(*pair) for pair in zip(data.rows, [None, *data.rows], strict=False))
+    rows_above = [None, *data.rows]
+    shown = sum(not _continues(row, above) for row, above in zip(data.rows, rows_above, strict=False))
     if data.rows:
-        heading = data.unit if data.unit and not all(row.is_extra for row in data.rows) else "value"
-        printing.table(["id", "monomers", f"{heading}>"], map(_imported_row, data.rows, [None, *data.rows]))
+        if data.unit and not all(row.is_extra for row in data.rows):
+            heading = data.unit
+        else:
+            heading = "value"
+        printing.table(["id", "monomers", f"{heading}>"], map(_imported_row, data.rows, rows_above))
     if (more := data.added + data.amended - shown) > 0:
         printing.say(f"and {more:,} more.")
     printing.ignored(data.ignored)
     printing.notes(data.notes)
-    again = "nothing was stored; run it again without --dry-run"
-    onward = "lab report, or lab propose"
-    if isinstance(data, TestsImported):
-        onward = "lab tiers, or lab propose --effort 8"
-    printing.next_step(again if data.dry_run else onward)
+    if data.dry_run:
+        printing.next_step("nothing was stored; run it again without --dry-run")
+    elif isinstance(data, TestsImported):
+        printing.next_step("lab tiers, or lab propose --effort 8")
+    else:
+        printing.next_step("lab report, or lab propose")
 
 
 def _continues(row: ImportedRow, above: ImportedRow | None) -> bool:
@@ -264,7 +307,12 @@ def _continues(row: ImportedRow, above: ImportedRow | None) -> bool:
 
 
 def _imported_row(row: ImportedRow, above: ImportedRow | None) -> list[object]:
-    was = row.was and ("details added" if row.was == row.finding else f"was {row.was}")
+    if not row.was:
+        was = ""
+    elif row.was == row.finding:
+        was = "details added"
+    else:
+        was = f"was {row.was}"
     if _continues(row, above):
         return ["", "", printing.stacked(row.finding, was)]
     monomers = printing.stacked(row.candidate.full_title, row.conditions)
@@ -275,23 +323,27 @@ def history(data: History | Audit) -> None:
     """Print the live records, or the audit trail of every change."""
     if isinstance(data, Audit):
         return _audit(data)
-    noun = "outside row" if data.entries and data.entries[0].origin else "measurement"
     if data.of_properties:
         title = f"{counted(len(data.entries), 'record')} of properties and syntheses"
         unit = ""
     elif data.of_tier:
         title = counted(len(data.entries), "quick result")
         unit = ""
+    elif data.entries and data.entries[0].origin:
+        title = counted(len(data.entries), "outside row")
+        unit = data.about.unit
     else:
-        title = counted(len(data.entries), noun)
+        title = counted(len(data.entries), "measurement")
         unit = data.about.unit
     printing.heading(title, simulated=data.about.simulated)
     if data.entries:
         headings = ["id", "monomers", f"{unit or 'value'}>", "round>", "record>", "date>"]
         printing.table(headings, map(_history_row, _latest(data.entries)))
         printing.next_step("lab report")
+    elif data.of_properties:
+        printing.next_step("lab record ID --also BET=850")
     else:
-        printing.next_step("lab record ID --also BET=850" if data.of_properties else "lab record ID VALUE")
+        printing.next_step("lab record ID VALUE")
 
 
 def _latest(entries: Sequence[Row]) -> Sequence[Row]:
@@ -301,11 +353,12 @@ def _latest(entries: Sequence[Row]) -> Sequence[Row]:
 
 
 def _history_row(entry: Entry) -> list[object]:
-    assay = entry.measured.assay
-    version = f"version {entry.version}" if entry.version > 1 else ""
-    monomers = printing.stacked(
-        entry.candidate.full_title, *details(entry), assay and _readings(assay), version
-    )
+    remarks = details(entry)
+    if entry.measured.assay:
+        remarks.append(_readings(entry.measured.assay))
+    if entry.version > 1:
+        remarks.append(f"version {entry.version}")
+    monomers = printing.stacked(entry.candidate.full_title, *remarks)
     return [
         entry.candidate.id or "–",
         monomers,
@@ -317,19 +370,25 @@ def _history_row(entry: Entry) -> list[object]:
 
 
 def details(entry: Entry) -> list[str]:
-    """Return what sets a record apart from a plain value under the standard conditions. Some are blank."""
+    """Return what sets a record apart from a plain value under the standard conditions."""
     run = entry.measured
-    return [
-        entry.origin.source if entry.origin else "",
-        "control" if run.control else "",
-        run.doubt,
-        entry.conditions if _is_assayed(entry) and not entry.standard else "",
-        _edge_ph(entry),
-        f"sample {entry.sample}" if entry.sample not in ("", entry.candidate.title) else "",
-        f"cycle {run.cycle}" if run.cycle > 1 else "",
-        f"measured {entry.measured_on}" if entry.measured_on else "",
-        entry.note,
-    ]
+    phrases = []
+    if entry.origin:
+        phrases.append(entry.origin.source)
+    if run.control:
+        phrases.append("control")
+    phrases.append(run.doubt)
+    if _is_assayed(entry) and not entry.standard:
+        phrases.append(entry.conditions)
+    phrases.append(_edge_ph(entry))
+    if entry.sample not in ("", entry.candidate.title):
+        phrases.append(f"sample {entry.sample}")
+    if run.cycle > 1:
+        phrases.append(f"cycle {run.cycle}")
+    if entry.measured_on:
+        phrases.append(f"measured {entry.measured_on}")
+    phrases.append(entry.note)
+    return [phrase for phrase in phrases if phrase]
 
 
 def _audit(data: Audit) -> None:

@@ -31,16 +31,16 @@ ORDERING = "Worth ordering or making now, for a later round:"
 
 def batch(data: Batch) -> None:
     """Print a batch with its quick tests, and any monomers that are worth ordering for a later one."""
-    title = f"Round {data.round}: {quick_phrases.contents(data)}{'' if data.tests else ' next'}"
-    if data.dry_run:
-        title += " (dry run: nothing was stored)"
-    printing.heading(title, simulated=data.scale.simulated)
+    title = f"Round {data.round}: {quick_phrases.contents(data)}"
+    if not data.tests:
+        title += " next"
+    printing.heading(title, simulated=data.scale.simulated, dry_run=data.dry_run)
     if data.effort is not None:
         printing.say(quick_phrases.spending(data))
     if data.experiments:
         _proposals(data.experiments, data.scale)
     quick_views.proposed(data)
-    printing.notes([*data.notes, *_on_effort(data)])
+    printing.notes([*data.notes, *_notes_on_effort(data)])
     if data.worth_ordering:
         printing.say()
         printing.say(ORDERING, "bold")
@@ -49,32 +49,41 @@ def batch(data: Batch) -> None:
     if data.dry_run:
         printing.next_step(objective_views.accepting(data.draft))
     elif data.tests:
-        steps = ["lab sheet for the full experiments"] if data.experiments else []
-        printing.next_step(", and ".join([*steps, f"{quick_views.laying_out(data)} for the quick tests"]))
+        onward = f"{quick_views.laying_out(data)} for the quick tests"
+        if data.experiments:
+            onward = f"lab sheet for the full experiments, and {onward}"
+        printing.next_step(onward)
     else:
         printing.next_step(f"lab sheet for the bench, then lab record {data.batch[0].candidate.id} VALUE")
 
 
-def _on_effort(data: Batch) -> list[str]:
+def _notes_on_effort(data: Batch) -> list[str]:
     """Return a note on the bottles that only tests need, or on tiers that the round was not asked to use."""
     if data.costs and data.effort is None:
         return [
             f"These are all full experiments. For quick tests too, give --effort {len(data.batch)} instead."
         ]
-    bottles = quick_phrases.bottles_for_tests(data)
-    return [bottles] if bottles else []
+    if bottles := quick_phrases.bottles_for_tests(data):
+        return [bottles]
+    return []
 
 
-def _proposing(tiers: Collection[str]) -> str:
+def _propose_command(tiers: Collection[str]) -> str:
     """Return the command that opens the next round of a campaign with these tiers."""
-    return "lab propose --effort 8" if tiers else "lab propose --n 8"
+    if tiers:
+        return "lab propose --effort 8"
+    return "lab propose --n 8"
 
 
 def batch_notes(data: Batch) -> list[str]:
     """Return the notes and the advice on ordering, which a bare list of the proposals leaves out."""
-    notes = [*filter(None, [quick_phrases.spending(data)]), *data.notes, *_on_effort(data)]
+    notes = [*data.notes, *_notes_on_effort(data)]
+    if spending := quick_phrases.spending(data):
+        notes.insert(0, spending)
     notes += [f"{ORDERING} {_order(order)}" for order in data.worth_ordering]
-    return [*notes, f"Next: {objective_views.accepting(data.draft)}."] if data.dry_run else notes
+    if data.dry_run:
+        return [*notes, f"Next: {objective_views.accepting(data.draft)}."]
+    return notes
 
 
 def _order(order: Order) -> str:
@@ -102,7 +111,11 @@ def picked(data: Picked) -> None:
 
 def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
     modelled = entries[0].prediction.predicted is not None
-    predictions = ["predicted>", "80% interval>"] if modelled else []
+    headings = ["id", "monomers, and why"]
+    footnote = "Availability runs from 0 to 1 (easiest)."
+    if modelled:
+        headings += ["predicted>", "80% interval>"]
+        footnote = printing.joined([printing.units(scale), footnote], " ")
     rows = []
     for entry in entries:
         why = printing.stacked(entry.candidate.full_title, _expected(entry), entry.reason, _assessed(entry))
@@ -110,9 +123,8 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
         if modelled:
             row += [printing.estimate(entry.prediction.predicted), printing.interval(entry.prediction)]
         rows.append([*row, f"{entry.availability:.2f}"])
-    printing.table(["id", "monomers, and why", *predictions, "avail.>"], rows)
-    units = printing.units(scale) if modelled else ""
-    printing.say(f"{units} Availability runs from 0 to 1 (easiest).".lstrip(), "dim")
+    printing.table([*headings, "avail.>"], rows)
+    printing.say(footnote, "dim")
 
 
 def _assessed(entry: Proposed) -> str:
@@ -129,31 +141,43 @@ def _expected(entry: Proposed) -> str:
         return ""
     phrases = []
     for name, expected in list((entry.aim.objectives or {}).items())[1:]:
-        if expected.predicted is not None:
-            interval = f" ({printing.interval(expected)})" if expected.low != expected.high else ""
-            phrases.append(f"{name} {printing.estimate(expected.predicted)}{interval}")
+        if expected.predicted is None:
+            continue
+        phrase = f"{name} {printing.estimate(expected.predicted)}"
+        if expected.low != expected.high:
+            phrase += f" ({printing.interval(expected)})"
+        phrases.append(phrase)
     return "; ".join(phrases)
 
 
 def plan(data: Schedule) -> None:
     """Print how many experiments are planned, started and left."""
-    printing.say(f"Planned: {_planned(data)}." if data.planned else "No number of experiments is planned.")
-    printing.next_step(_proposing(data.tiers) if data.left else "lab plan N")
+    if data.planned:
+        printing.say(f"Planned: {_planned(data)}.")
+    else:
+        printing.say("No number of experiments is planned.")
+    if data.left:
+        printing.next_step(_propose_command(data.tiers))
+    else:
+        printing.next_step("lab plan N")
 
 
 def _planned(data: Schedule) -> str | None:
     if not data.planned:
         return None
-    tests = f" ({data.in_tests:,} as quick tests, at their cost)" if data.in_tests else ""
-    return f"{data.planned:,}, with {data.started:,} started{tests} and {data.left:,} left"
+    started = f"{data.started:,} started"
+    if data.in_tests:
+        started += f" ({data.in_tests:,} as quick tests, at their cost)"
+    return f"{data.planned:,}, with {started} and {data.left:,} left"
 
 
 def claimed(entries: Sequence[Claimed]) -> None:
     """Print who has claimed each candidate."""
     for entry in entries:
-        printing.say(
-            f"{entry.candidate} is {f'claimed by {entry.owner}' if entry.owner else 'free to claim'}."
-        )
+        if entry.owner:
+            printing.say(f"{entry.candidate} is claimed by {entry.owner}.")
+        else:
+            printing.say(f"{entry.candidate} is free to claim.")
     printing.next_step("lab status")
 
 
@@ -183,17 +207,22 @@ def sheet(data: SheetWritten) -> None:
         contents.append(counted(len(data.ids), "synthesis", "syntheses"))
     if data.assays:
         contents.append(counted(data.assays, "assay"))
-    scale = data.scale if data.ids else ""
-    what = f"{data.path}: round {data.round}, {' and '.join(contents)}. {scale}".rstrip()
+    what = f"{data.path}: round {data.round}, {' and '.join(contents)}."
+    if data.ids:
+        what += f" {data.scale}"
     printing.notes(data.notes)
-    printing.wrote([what], f"fill it in, then lab import {data.path}")
+    printing.wrote([what.rstrip()], f"fill it in, then lab import {data.path}")
 
 
 def status(data: Status) -> None:
     """Print the campaign's counts, its best candidate, and all that is pending."""
-    printing.heading(
-        f"Round {data.rounds}" if data.rounds else "No round yet", simulated=data.about.simulated
-    )
+    title = "No round yet"
+    if data.rounds:
+        title = f"Round {data.rounds}"
+    printing.heading(title, simulated=data.about.simulated)
+    goal = None
+    if not data.about.maximize:
+        goal = "the lowest value"
     printing.facts(
         [
             ("candidates", f"{data.candidates:,}"),
@@ -206,7 +235,7 @@ def status(data: Status) -> None:
             ("outside rows", data.literature or None),
             ("controls", data.controls or None),
             ("conditions", data.about.conditions),
-            ("goal", None if data.about.maximize else "the lowest value"),
+            ("goal", goal),
         ]
     )
     objective_views.headline(data.headline, data.about)
@@ -231,34 +260,35 @@ def status(data: Status) -> None:
         printing.table(["pending", "monomers", "round>", "predicted>"], rows)
         if len(waiting) > LISTED_PENDING:
             printing.say(f"and {len(waiting) - LISTED_PENDING} more, which `lab report` lists.")
-    onward = objective_views.recording(data.assays[0]) if data.assays else _proposing(data.pending_tests)
-    steps = [f"lab record {waiting[0].candidate.id} VALUE"] if waiting else []
+    printing.next_step(_step_after_status(data))
+
+
+def _step_after_status(data: Status) -> str:
+    """Return what to do next: pending syntheses and tests come first, then assays, then a new round."""
+    steps = []
+    if data.waiting:
+        steps.append(f"lab record {data.waiting[0].candidate.id} VALUE")
     if any(data.pending_tests.values()):
         steps.append("lab plate for the quick tests")
-    printing.next_step(", and ".join(steps) or onward)
+    if steps:
+        return ", and ".join(steps)
+    if data.assays:
+        return objective_views.recording(data.assays[0])
+    return _propose_command(data.pending_tests)
 
 
 def report(data: Report) -> None:
     """Print the campaign round by round, or only the paths if the report was written to files."""
     if data.written:
-        printing.heading("Report", simulated=data.about.simulated)
-        objective_views.headline(data.headline, data.about)
-        if data.paper and data.paper.cofs:
-            printing.say(
-                f"For the paper, see paper.html among the figures: {', '.join(map(str, data.paper.cofs))}."
-            )
-            for line in data.paper.left_out + data.paper.notes:
-                printing.say(line, "dim")
-        printing.wrote(data.written, f"open {data.written[0]}")
+        _written_report(data)
         return
     if not data.rounds:
         printing.say("Nothing has been proposed or measured yet.")
     for past in data.rounds:
         _round(past, data.about)
         printing.say()
-    if any(past.entries for past in data.rounds) and (
-        units := printing.units(data.about, data.about.conditions)
-    ):
+    units = printing.units(data.about, data.about.conditions)
+    if units and any(past.entries for past in data.rounds):
         printing.say(f"{units} Predictions date from the proposal.", "dim")
     if data.intervals.checked:
         printing.say(f"The 80% intervals held for {data.intervals.held} of {data.intervals.checked}.")
@@ -266,23 +296,32 @@ def report(data: Report) -> None:
         objective_views.headline(data.headline, data.about)
     objective_views.front(data.trade_off)
     objective_views.conditions_tried(data.conditions_tried, data.about)
-    steps = ["lab record ID VALUE as results come in"] if data.pending else []
+    steps = []
+    if data.pending:
+        steps.append("lab record ID VALUE as results come in")
     if any(tests.pending for past in data.rounds for tests in past.tests):
         steps.append("lab plate for the quick tests")
-    printing.next_step(", and ".join(steps) or _proposing(data.tiers))
+    printing.next_step(", and ".join(steps) or _propose_command(data.tiers))
+
+
+def _written_report(data: Report) -> None:
+    """Print the headline of a report that went to files, and their paths."""
+    printing.heading("Report", simulated=data.about.simulated)
+    objective_views.headline(data.headline, data.about)
+    if data.paper and data.paper.cofs:
+        printing.say(
+            f"For the paper, see paper.html among the figures: {', '.join(map(str, data.paper.cofs))}."
+        )
+        for line in data.paper.left_out + data.paper.notes:
+            printing.say(line, "dim")
+    printing.wrote(data.written, f"open {data.written[0]}")
 
 
 def demo(data: Demo) -> None:
     """Print how each round of the demo went, and where its files are."""
     printing.heading("A campaign against a simulated lab", simulated=True)
     rows = [
-        [
-            past.round,
-            past.measured,
-            past.failed,
-            past.pending,
-            printing.mean(past.best.value, past.best.bound, past.best.count) if past.best else "–",
-        ]
+        [past.round, past.measured, past.failed, past.pending, _best_value(past)]
         for past in data.report.rounds
     ]
     best = f"{data.report.about.problem.top} so far (simulated)>"
@@ -299,6 +338,12 @@ def demo(data: Demo) -> None:
     printing.wrote(data.report.written, f"open {data.report.written[0]}")
 
 
+def _best_value(summary: RoundReport) -> str:
+    if not summary.best:
+        return "–"
+    return printing.mean(summary.best.value, summary.best.bound, summary.best.count)
+
+
 def _round(summary: RoundReport, about: About) -> None:
     counts = {
         "proposed": summary.proposed,
@@ -309,7 +354,10 @@ def _round(summary: RoundReport, about: About) -> None:
     counted_up = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
     if summary.tests and not counted_up:
         counted_up = "quick tests only"
-    when = summary.opening.opened[:10] if summary.opening.opened else "before the first proposal"
+    if summary.opening.opened:
+        when = summary.opening.opened[:10]
+    else:
+        when = "before the first proposal"
     printing.heading(f"Round {summary.round} ({when}): {counted_up or 'nothing'}", simulated=about.simulated)
     if summary.entries:
         printing.table(
@@ -322,25 +370,36 @@ def _round(summary: RoundReport, about: About) -> None:
 
 def _row(entry: Outcome) -> list[object]:
     candidate, expected = entry.proposed.candidate, entry.proposed.prediction
-    outcome = printing.text(entry.outcome, "dim")
-    if entry.outcome == "measured" and entry.value is not None:
-        value = printing.mean(entry.value, entry.bound, entry.count)
-        if entry.held is False:
-            value += " ↑" if entry.value > (expected.high or 0) else " ↓"
-        outcome = printing.stacked(value, f"mean of {entry.count}" if entry.count > 1 else "")
     details = [entry.failure, *map(_recycling, entry.recycling), *map(_unranked, entry.unranked)]
-    monomers = printing.stacked(candidate.full_title, "own pick" if entry.own else "", *details)
+    if entry.own:
+        details.insert(0, "own pick")
+    monomers = printing.stacked(candidate.full_title, *details)
     return [
         candidate.id,
         monomers,
         printing.estimate(expected.predicted),
         printing.interval(expected),
-        outcome,
+        _outcome_cell(entry),
     ]
 
 
+def _outcome_cell(entry: Outcome) -> object:
+    """Return the measured value, with an arrow if it fell outside its interval, or else what happened."""
+    if entry.outcome != "measured" or entry.value is None:
+        return printing.text(entry.outcome, "dim")
+    value = printing.mean(entry.value, entry.bound, entry.count)
+    if entry.held is False:
+        is_above = entry.value > (entry.proposed.prediction.high or 0)
+        value += " ↑" if is_above else " ↓"
+    if entry.count > 1:
+        return printing.stacked(value, f"mean of {entry.count}")
+    return value
+
+
 def _recycling(series: Recycling) -> str:
-    said = f"cycles of {series.sample}" if series.sample else "cycles"
+    said = "cycles"
+    if series.sample:
+        said += f" of {series.sample}"
     if series.conditions:
         said += f" in {series.conditions}"
     said += " " + ", ".join(f"{run.cycle}: {exact(run.value, run.bound)}" for run in series.cycles)
@@ -353,4 +412,6 @@ def _unranked(run: Run) -> str:
     said = exact(run.value, run.bound)
     if run.conditions:
         said += f" in {run.conditions}"
-    return f"{said} (unconfirmed)" if run.unconfirmed else said
+    if run.unconfirmed:
+        return f"{said} (unconfirmed)"
+    return said

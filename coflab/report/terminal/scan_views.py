@@ -12,49 +12,57 @@ def pattern(data: PatternReading) -> None:
     filed, angles = data.filed, data.profile.curve.x
     printing.heading(f"PXRD of {filed.candidate}: {data.verdict}", simulated=False)
     printing.say(data.reason)
-    assumed = " (assumed)" if data.wavelength_assumed else ""
+    x_rays = radiation(data.wavelength)
+    if data.wavelength_assumed:
+        x_rays += " (assumed)"
     printing.facts(
         [
             ("file", f"{filed.file}, {angles[0]:.2f}° to {angles[-1]:.2f}° in {len(angles):,} points"),
-            ("X-rays", radiation(data.wavelength) + assumed),
+            ("X-rays", x_rays),
             ("first peak", data.first_peak and f"{data.first_peak:.2f}°, d = {data.spacing:.1f} Å"),
             ("expected", data.expected_peak and f"{data.expected_peak:.2f}°, from an idealised model"),
             ("width", data.width and f"{data.width:.2f}° at half height"),
             ("domains", data.size_nm and f"at least {data.size_nm:g} nm, by Scherrer's equation"),
-            *_filing(filed),
+            *_record_facts(filed),
         ]
     )
-    _close(data)
+    _notes_and_plot(data)
     if filed.confirmed:
         printing.next_step("lab status")
     elif filed.record:
         printing.say(
             "The verdict is a suggestion. It grades the sample only once you confirm it, or give your own."
         )
-        own = f"{_again('pxrd', filed)} --verdict WORDS"
-        printing.next_step(
-            f"{_again('pxrd', filed)} --confirm to record it as {data.grade}" if data.grade else own
-        )
+        if data.grade:
+            printing.next_step(f"{_reopening('pxrd', filed)} --confirm to record it as {data.grade}")
+        else:
+            printing.next_step(f"{_reopening('pxrd', filed)} --verdict WORDS")
 
 
 def spectrum(data: SpectrumReading) -> None:
     """Print the suggested gap and the fitted range, and how to confirm or adjust them."""
     filed, energies = data.filed, data.tauc.energies
-    found = "no gap found" if data.gap is None else f"{data.transition} gap of {data.gap:.2f} eV"
+    if data.gap is None:
+        found = "no gap found"
+    else:
+        found = f"{data.transition} gap of {data.gap:.2f} eV"
     printing.heading(f"UV-vis of {filed.candidate}: {found}", simulated=False)
     fitted = None
     if data.gap is not None:
-        how = "found automatically" if data.fit_automatic else "as you chose"
+        if data.fit_automatic:
+            how = "found automatically"
+        else:
+            how = "as you chose"
         fitted = f"{data.fit_low:g} to {data.fit_high:g} eV, {how}; r² = {data.r_squared:.3f}"
     printing.facts(
         [
             ("file", f"{filed.file}, {data.signal} from {energies[0]:.2f} to {energies[-1]:.2f} eV"),
             ("Tauc plot", f"{data.tauc.label} against hν"),
             ("fitted", fitted),
-            *_filing(filed),
+            *_record_facts(filed),
         ]
     )
-    _close(data)
+    _notes_and_plot(data)
     if data.is_confirmed:
         printing.next_step(f"lab show {filed.candidate.id}")
     elif filed.record:
@@ -62,19 +70,22 @@ def spectrum(data: SpectrumReading) -> None:
             "Look at the line with --plot tauc.png. --fit 2.2-2.5 or --transition indirect changes it."
         )
         if data.gap is not None:
-            printing.next_step(f"{_again('uvvis', filed)} --confirm to record the gap")
+            printing.next_step(f"{_reopening('uvvis', filed)} --confirm to record the gap")
 
 
-def _filing(filed: Filed) -> list[tuple[str, object]]:
-    result = filed.result and f"{filed.confirmed} (record {filed.result.record})"
+def _record_facts(filed: Filed) -> list[tuple[str, object]]:
+    result = None
+    if filed.result:
+        result = f"{filed.confirmed} (record {filed.result.record})"
     return [("sample", filed.sample), ("record", filed.record), ("confirmed", result)]
 
 
-def _close(data: PatternReading | SpectrumReading) -> None:
+def _notes_and_plot(data: PatternReading | SpectrumReading) -> None:
     printing.notes(data.notes)
     if data.plot:
         printing.say(f"Wrote {data.plot}")
 
 
-def _again(command: str, filed: Filed) -> str:
+def _reopening(command: str, filed: Filed) -> str:
+    """Return the command that opens this stored scan again."""
     return shlex.join(["lab", command, filed.candidate.label, "--record", str(filed.record)])

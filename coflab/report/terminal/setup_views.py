@@ -30,10 +30,13 @@ def started(status: Status, path: str, notes: list[str]) -> None:
             size += ", with each row"
     spans = {span.name: f"{span.name} {span.low:g} to {span.high:g}" for span in problem.ranges}
     settings = [spans.get(name, name) for name in [*problem.categorical, *problem.numeric]]
-    inputs = "; ".join(filter(None, [_molecule_counts(about), ", ".join(settings)]))
+    inputs = printing.joined([_molecule_counts(about), ", ".join(settings)], "; ")
     printing.say(f"Created {path} from {LIBRARIES[about.library]}: {size} ({inputs}).")
     if about.library == "pool":
-        goals = (f"{'highest' if goal.maximize else 'lowest'} {goal.name}" for goal in problem.objectives)
+        goals = []
+        for goal in problem.objectives:
+            direction = "highest" if goal.maximize else "lowest"
+            goals.append(f"{direction} {goal.name}")
         printing.say(f"The goal is the {' and the '.join(goals)}.")
     if about.conditions:
         printing.say(
@@ -56,12 +59,15 @@ def _molecule_counts(about: About) -> str:
     phrases = [" × ".join(main)]
     if others:
         phrases.append(f"{counted(others, 'monomer')} of other linkages")
-    return ", and ".join(filter(None, phrases))
+    return printing.joined(phrases, ", and ")
 
 
 def restored(data: Restored) -> None:
     """Print what a backup holds, what it lacks, and where the campaign as it was is kept."""
-    verb = "Dry run: would restore" if data.dry_run else "Restored"
+    if data.dry_run:
+        verb = "Dry run: would restore"
+    else:
+        verb = "Restored"
     printing.heading(f"{verb} {data.path.name} from {data.backup.name}", simulated=data.simulated)
     printing.notes(data.notes)
     if data.lacking:
@@ -75,22 +81,34 @@ def restored(data: Restored) -> None:
         printing.say(f"To undo this: lab restore {kept}", wrap=False)
         printing.say(f"To bring its results in: lab export merge.xlsx --db {kept}", wrap=False)
         printing.say("and then: lab import merge.xlsx")
-    printing.next_step("the same without --dry-run" if data.dry_run else "lab status")
+    if data.dry_run:
+        printing.next_step("the same without --dry-run")
+    else:
+        printing.next_step("lab status")
 
 
 def standard(data: StandardChange) -> None:
     """Print the standard conditions, and what changing them does to the values that count."""
-    title = "Standard conditions"
-    if data.changed:
-        title = "Dry run: the standard conditions would be" if data.dry_run else f"{title} are now"
+    if not data.changed:
+        title = "Standard conditions"
+    elif data.dry_run:
+        title = "Dry run: the standard conditions would be"
+    else:
+        title = "Standard conditions are now"
     printing.say(f"{title}: {data.conditions}", "bold")
     light = data.setting.light or "not set, so any light counts"
-    loading = f"{data.setting.loading:.3g} g/L" if data.setting.loading else "not set, so any loading counts"
+    if data.setting.loading:
+        loading = f"{data.setting.loading:.3g} g/L"
+    else:
+        loading = "not set, so any loading counts"
     counts = f"{data.standard_measurements} under these, {data.other_measurements} under others"
     printing.facts([("light", light), ("loading", loading), ("measurements", counts)])
     printing.say("Proposals and best so far refer to the standard conditions.")
     printing.notes(data.notes)
-    printing.next_step("the same without --dry-run" if data.dry_run and data.changed else "lab propose")
+    if data.dry_run and data.changed:
+        printing.next_step("the same without --dry-run")
+    else:
+        printing.next_step("lab propose")
 
 
 def names(data: Names) -> None:
@@ -135,7 +153,7 @@ def rules(data: Rules) -> None:
         rows = [
             [
                 rule.name,
-                printing.stacked(rule.reason, "" if rule.when == "always" else f"applies {rule.when}"),
+                printing.stacked(rule.reason, _applies(rule.when)),
                 f"{rule.cofs:,}",
                 printing.stacked(rule.effect, f"chance {rule.chance:.0%}"),
             ]
@@ -146,6 +164,12 @@ def rules(data: Rules) -> None:
         printing.table(["rule", title, "COFs>", "here"], rows)
     printing.say(RULES_ORIGIN, "dim")
     printing.next_step("lab rules --off RULE, or lab show ID for what they say of one COF")
+
+
+def _applies(when: str) -> str:
+    if when == "always":
+        return ""
+    return f"applies {when}"
 
 
 def suggested(data: Suggested) -> None:
@@ -179,7 +203,7 @@ def monomers(entries: Sequence[Molecule]) -> None:
             monomer.id,
             monomer.abbreviation,
             monomer.groups or "",
-            printing.stacked(*filter(None, [monomer.name, monomer.smiles])),
+            printing.stacked(*(line for line in (monomer.name, monomer.smiles) if line)),
         ]
         for monomer in entries
     ]
@@ -228,7 +252,10 @@ def stock(entries: Sequence[setup_outputs.StockEntry]) -> None:
 
 def stocked(data: setup_outputs.Stocked) -> None:
     """Print the stock entries that were set or imported."""
-    verb = "Dry run: would update" if data.dry_run else "Updated"
+    if data.dry_run:
+        verb = "Dry run: would update"
+    else:
+        verb = "Updated"
     printing.say(f"{verb} the stock of {counted(data.changed, 'monomer')}.", "bold")
     if data.reading:
         printing.show(data.reading)
@@ -248,16 +275,14 @@ def unstocked(data: setup_outputs.Stocked) -> None:
 
 
 def _stock_table(entries: Sequence[setup_outputs.StockEntry]) -> None:
-    rows = [
-        [
-            entry.molecule.id,
-            printing.stacked(entry.molecule, entry.note),
-            entry.status,
-            "" if entry.price is None else f"{entry.price:,.2f}",
-            "" if entry.lead_days is None else f"{entry.lead_days:.3g} days",
-        ]
-        for entry in entries
-    ]
+    rows = []
+    for entry in entries:
+        monomer = printing.stacked(entry.molecule, entry.note)
+        price = printing.number(entry.price, ",.2f", missing="")
+        lead_time = ""
+        if entry.lead_days is not None:
+            lead_time = f"{entry.lead_days:.3g} days"
+        rows.append([entry.molecule.id, monomer, entry.status, price, lead_time])
     printing.table(["id", "monomer", "status", "price>", "lead time>"], rows)
 
 

@@ -52,12 +52,15 @@ def _widths(columns: Sequence[Column], rows: Sequence[Sequence[Text]], room: int
     ]
     everything = range(len(columns))
     wrapping = [
-        at for at in everything if widths[at] > WIDEST_UNWRAPPED or (at and not columns[at].is_numeric)
+        at for at in everything if widths[at] > WIDEST_UNWRAPPED or (at > 0 and not columns[at].is_numeric)
     ]
     excess = sum(widths) + GAP * (len(widths) - 1) - room
     # In a very narrow window, the ids and numbers must wrap too.
     for places in (wrapping, everything):
-        while excess > 0 and places and widths[widest := max(places, key=widths.__getitem__)] > NARROWEST:
+        while excess > 0 and places:
+            widest = max(places, key=lambda at: widths[at])
+            if widths[widest] <= NARROWEST:
+                break
             widths[widest] -= 1
             excess -= 1
     return widths
@@ -90,6 +93,7 @@ def _row_lines(
 
 
 def _cell_lines(console: Console, cell: Text, width: int) -> Iterator[Line]:
+    """Yield a cell's lines. Plain text that fits does not go through rich."""
     words = cell.plain
     if not (cell.style or cell.spans or "\n" in words) and cell_len(words) <= width:
         yield [Segment(words)]
