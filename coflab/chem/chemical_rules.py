@@ -7,10 +7,13 @@ imported only to match the patterns.
 import csv
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
+
+import numpy as np
 
 from coflab.domain.conditions import Conditions
 from coflab.paths import data_text
@@ -86,13 +89,17 @@ def rule_bits(is_member: Callable[[Rule], bool]) -> int:
     return sum(1 << place for place, rule in enumerate(chemical_rules()) if is_member(rule))
 
 
-def rule_matches(smiles: Sequence[str]) -> list[Matches]:
-    """Match every rule's patterns against each molecule."""
-    from coflab.chem.feature_cache import for_each
+def rule_matches(by_role: Collection[Sequence[str]]) -> np.ndarray:
+    """Return (m, 2) the `Matches` of each molecule of these lists, in turn."""
+    from coflab.chem.feature_cache import for_all, for_each
 
     # The table's checksum is in the name, so that an edit never meets stale results.
-    stored = for_each(f"rule-matches-{zlib.crc32(_table().encode())}", smiles, _match)
-    return [Matches(*pair) for pair in stored]
+    name = f"rule-matches-{zlib.crc32(_table().encode())}"
+
+    def compute() -> dict[str, np.ndarray]:
+        return {"bits": np.array([pair for smiles in by_role for pair in for_each(name, smiles, _match)])}
+
+    return for_all(f"library-{name}", chain(*by_role), compute)["bits"]
 
 
 def _has_ultraviolet(standard: Conditions) -> bool:

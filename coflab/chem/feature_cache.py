@@ -1,24 +1,31 @@
 """Caching a result for each molecule of a list.
 
-The list is stored in runs of molecules, so that a longer list reuses the entries of a shorter one.
+The list is stored in runs of molecules, so that a longer list reuses the entries of a shorter one. What
+every command reads is also stored for the whole library at once, so that it is read without `rdkit.Chem`.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+import rdkit
 
-from coflab.cache import Arrays, cached_groups
-from coflab.chem.molecules import RDKIT_VERSION
+from coflab.cache import Arrays, cached, cached_groups
 from coflab.progress import Track
 
-# Part of every key here: raise it whenever a feature, trait, group, drawing, edit or reading of a monomer
-# changes.
+RDKIT_VERSION: str = rdkit.__version__
+# Part of every key here: raise it whenever a feature, descriptor, trait, group, drawing, edit or reading of a
+# monomer changes.
 VERSION = "6"
 SHORTEST_RUN = 16
 GROWTH = 8  # A run is an eighth of all before it, so that 10,000 monomers fit in some fifty files.
+
+
+def for_all(name: str, smiles: Iterable[str], compute: Callable[[], Arrays]) -> Arrays:
+    """Return the arrays of a whole library from one entry. `compute` imports what it needs of RDKit."""
+    return cached(name, [RDKIT_VERSION, VERSION, *smiles], compute)
 
 
 def for_each(

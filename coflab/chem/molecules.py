@@ -1,11 +1,10 @@
 """Reading SMILES, and telling when two of them mean one molecule."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 
 import numpy as np
-import rdkit
 from rdkit import Chem, RDLogger
 from rdkit.Chem import rdinchi
 
@@ -14,7 +13,6 @@ from coflab.errors import LabError
 
 RDLogger.DisableLog("rdApp.*")
 
-RDKIT_VERSION: str = rdkit.__version__
 EVERY_MATCH = 1_000_000  # RDKit stops at 1,000 matches unless told otherwise.
 ASTATINE = 85  # Stands in for * in an InChI: it takes one bond, and no COF holds it.
 QUOTED_LENGTH = 80
@@ -53,24 +51,38 @@ def _checked(text: str) -> str:
 
 def read_smiles(text: str) -> Chem.Mol:
     """Read a user's SMILES, and drop its atom maps, explicit hydrogens and any numbers on its `*`."""
+    return _read(text)[1]
+
+
+def _read(text: str) -> tuple[str, Chem.Mol]:
+    """Return the molecule of `read_smiles`, after the SMILES whose order its atoms are in."""
     text = _checked(text)
     if "~" in text:
         raise LabError(f"{quoted(text)} has a bond of no stated order.", "Write it as -, = or #, not ~.")
     mol = Chem.MolFromSmiles(text)
     if mol is None:
         raise _invalid(text)
-    if "[" in text:
-        for atom in mol.GetAtoms():
+    if "[" not in text:
+        return text, mol
+    drop_atom_maps(mol, text)
+    for atom in dummies(mol):
+        atom.SetIsotope(0)
+    if "[H]" in text or "[H:" in text:
+        options = Chem.RemoveHsParameters()
+        options.removeDefiningBondStereo = True
+        mol = Chem.RemoveHs(mol, options)
+    # Maps can make a false stereocentre, and brackets fix an atom's hydrogens against later edits.
+    spelt = Chem.MolToSmiles(mol)
+    if spelt != text and (again := Chem.MolFromSmiles(spelt)):
+        return spelt, again
+    return text, mol
+
+
+def drop_atom_maps(mol: Chem.Mol, smiles: str) -> None:
+    """Take the map numbers off a molecule that was read from this SMILES."""
+    if ":" in smiles:
+        for atom in atoms_of(mol):
             atom.SetAtomMapNum(0)
-            if atom.GetAtomicNum() == 0:
-                atom.SetIsotope(0)
-        if "[H]" in text or "[H:" in text:
-            options = Chem.RemoveHsParameters()
-            options.removeDefiningBondStereo = True
-            mol = Chem.RemoveHs(mol, options)
-        # Maps can make a false stereocentre, and brackets fix an atom's hydrogens against later edits.
-        mol = Chem.MolFromSmiles(Chem.MolToSmiles(mol)) or mol
-    return mol
 
 
 def read_stored(smiles: str) -> Chem.Mol:
@@ -103,11 +115,19 @@ def in_canonical_order(text: str) -> tuple[str, Chem.Mol]:
 
     No later tie between atoms is then broken by how the SMILES was written.
     """
-    mol = enol_form(read_smiles(text))
+    spelt, packed = _packed_in_order(text)
+    return spelt, Chem.Mol(packed)
+
+
+@lru_cache(maxsize=limits.MONOMERS)
+def _packed_in_order(text: str) -> tuple[str, bytes]:
+    """Features, traits and rules each read a monomer. As bytes, it is small to keep and quick to unpack."""
+    written, mol = _read(text)
+    mol = enol_form(mol)
     spelt = Chem.MolToSmiles(mol)
-    if spelt != text:
+    if spelt != written:
         mol = read_smiles(spelt)
-    return spelt, mol
+    return spelt, mol.ToBinary()
 
 
 def identity(text: str) -> str:
@@ -118,12 +138,17 @@ def identity(text: str) -> str:
 def key_of(mol: Chem.Mol) -> str:
     """Return the `identity` of a molecule that is already in its enol form."""
     mol = Chem.Mol(mol)
-    for bond in mol.GetBonds():
+    for bond in map(mol.GetBondWithIdx, range(mol.GetNumBonds())):
         bond.SetStereo(Chem.BondStereo.STEREONONE)
         bond.SetBondDir(Chem.BondDir.NONE)
     for atom in dummies(mol):
         atom.SetAtomicNum(ASTATINE)
     return rdinchi.MolToInchiKey(mol) or Chem.MolToSmiles(mol)  # InChI declines a few metal complexes.
+
+
+def atoms_of(mol: Chem.Mol) -> Iterator[Chem.Atom]:
+    """Yield the atoms in order, in half the time that `GetAtoms` takes."""
+    return map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))
 
 
 def dummies(mol: Chem.Mol) -> list[Chem.Atom]:

@@ -8,11 +8,13 @@ from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
+import numpy as np
 from rdkit import Chem, DataStructs
 from rdkit.Chem import rdChemReactions, rdFingerprintGenerator
 
 from coflab import limits
-from coflab.chem.feature_cache import one_by_one
+from coflab.cache import Arrays
+from coflab.chem.feature_cache import for_all, one_by_one
 from coflab.chem.features.monomer_traits import sa_score
 from coflab.chem.linking.condensation import linking_groups, with_groups
 from coflab.chem.linking.linkages import AMINE, ROLES
@@ -94,9 +96,13 @@ def edits_of(smiles: str, roles: Collection[str]) -> list[Edit]:
 
 def nearest(smiles: str, others: Sequence[str]) -> tuple[int, float]:
     """Return the index of the most similar of `others`, and its Tanimoto similarity on Morgan counts."""
-    query, *references = map(_fingerprint, (smiles, *others))
-    similarities = DataStructs.BulkTanimotoSimilarity(query, references)
-    return similarities.index(max(similarities)), max(similarities)
+
+    def compare() -> Arrays:
+        query, *references = map(_fingerprint, (smiles, *others))
+        return {"similarities": np.array(DataStructs.BulkTanimotoSimilarity(query, references))}
+
+    similarities = for_all("similarities", [smiles, *others], compare)["similarities"]
+    return int(similarities.argmax()), float(similarities.max())
 
 
 @lru_cache(2 * limits.MONOMERS)

@@ -13,7 +13,7 @@ from coflab import limits
 from coflab.chem.feature_cache import for_each
 from coflab.chem.linking.condensation import ORIGIN, Group, capped, keto_links, linking_groups, shape_of
 from coflab.chem.linking.linkages import GROUPS, ROLES, ROUTES, a_role, sides
-from coflab.chem.molecules import dummies, in_canonical_order, key_of, quoted, read_smiles
+from coflab.chem.molecules import atoms_of, dummies, in_canonical_order, key_of, quoted, read_smiles
 from coflab.errors import LabError
 
 # Charges that no base or acid removes: quaternary centres, guanidinium and borates.
@@ -107,8 +107,7 @@ def read_as(role: str, smiles: str) -> Monomer:
 
 def mass_of(mol: Chem.Mol) -> float:
     """Return the average molar mass in g/mol. A `*` weighs nothing."""
-    hydrogen = Chem.GetPeriodicTable().GetAtomicWeight(1)
-    return round(sum(atom.GetMass() + hydrogen * atom.GetTotalNumHs() for atom in mol.GetAtoms()), 3)
+    return round(rdMolDescriptors._CalcMolWt(mol), 3)
 
 
 def _shape(mol: Chem.Mol, groups: list[Group]) -> str:
@@ -146,7 +145,7 @@ def _check_charges(name: str, whole: Chem.Mol, mol: Chem.Mol, ions: list[Chem.Mo
         )
     if Chem.GetFormalCharge(whole):
         raise LabError(f"The charges of {name} do not balance.", "Add its counter-ions, as in .[Br-]")
-    if any(atom.GetNumRadicalElectrons() and atom.GetAtomicNum() == 6 for atom in mol.GetAtoms()):
+    if any(atom.GetNumRadicalElectrons() and atom.GetAtomicNum() == 6 for atom in atoms_of(mol)):
         raise LabError(f"{name} has a carbon with too few bonds.", "Check the hydrogens inside its brackets.")
 
 

@@ -22,7 +22,6 @@ from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.pool.candidates import Candidate, Component, Making, Molecule
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.sheets.table.questions import Reading, ReadingOptions
 
 if TYPE_CHECKING:
     from coflab.pool.encoding import Encoding, Known
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from coflab.sheets.results.fields import PoolColumns
     from coflab.sheets.results.result_row import ResultRow
     from coflab.sheets.stock_list import StockRow
+    from coflab.sheets.table.questions import Reading, ReadingOptions
     from coflab.sheets.table.read_table import Table
 
 CITED = "cited in "  # With a source's name, the kind of the published names that its table gave.

@@ -17,11 +17,11 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, Pool
 from coflab.pool.cofs.cof_pool import CofPool
 from coflab.pool.problem import Problem
-from coflab.sheets.table.questions import ReadingOptions
 
 if TYPE_CHECKING:
     from coflab.pool.declaration import Plan
     from coflab.sheets.candidate_table import CandidateRow
+    from coflab.sheets.table.questions import ReadingOptions
     from coflab.sheets.table.read_table import Table
 
 
@@ -40,6 +40,8 @@ def draft(
 
     With none of these, the campaign gets the built-in library. Options that do not go together are refused.
     """
+    from coflab.sheets.table.questions import ReadingOptions
+
     if skip_unusable and not monomers:
         raise LabError("Only a list of monomers can have rows skipped.", "Leave out $skip_unusable.")
     if (pool is not None or plan.ranges) and monomers:

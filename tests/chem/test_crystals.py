@@ -13,7 +13,7 @@ from coflab import LabError
 from coflab.chem.crystal import arms
 from coflab.chem.crystal.blocks import block_of
 from coflab.chem.crystal.building import build_layer
-from coflab.chem.crystal.choice_of_net import possible_nets
+from coflab.chem.crystal.choice_of_net import arms_of, possible_nets
 from coflab.chem.crystal.cif import cif_text
 from coflab.chem.crystal.lattice import Crystal, Pairs, staggered, widest_pore
 from coflab.chem.crystal.reflections import reflections
@@ -226,7 +226,7 @@ def test_staggering_narrows_the_pore_and_strengthens_110():
 
 
 def pair(names):
-    return [np.array(arms.arms_of(smiles)) for smiles in smiles_of(names)]
+    return [np.array(arms_of(smiles)) for smiles in smiles_of(names)]
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from rdkit import Chem
 
 from coflab.arrays import LEVELS
-from coflab.chem.features import descriptors
+from coflab.chem.features import cof_features, descriptors
 from coflab.chem.features.descriptors import FAMILIES, describe
-from coflab.chem.features.electrons import frontier_levels
-from coflab.chem.features.graphs import graph_of
+from coflab.chem.features.electrons import frontier_levels, graph_of
 from coflab.chem.features.pool_space import pool_space
 from coflab.errors import LabError
 
@@ -35,6 +34,19 @@ def test_awkward_molecules_get_finite_and_distinct_descriptors():
     assert np.isfinite(values).all()
     assert len(np.unique(values, axis=0)) == len(AWKWARD)
     assert describe([]).shape == (0, values.shape[1])
+
+
+def test_only_a_very_large_library_leaves_the_slow_descriptors_out(monkeypatch):
+    amines, aldehydes = ["Nc1ccc(N)cc1", "Nc1ccc(N)c(F)c1"], ["O=Cc1cc(C=O)cc(C=O)c1"]
+    found = []
+    for most in (3, 2):
+        monkeypatch.setattr(cof_features, "FULLY_DESCRIBED", most)
+        found.append(cof_features.CofFeatures(amines, aldehydes).space.components[0])
+    full, quick = found
+    assert quick.descriptors.shape[1] < full.descriptors.shape[1] - 100
+    assert set(map(tuple, quick.descriptors.T)) < set(map(tuple, full.descriptors.T))
+    for columns in quick.families.values():
+        assert np.array_equal(quick.descriptors[:, columns], full.descriptors[:, columns])
 
 
 @given(st.sampled_from(AWKWARD), st.integers(1, 10_000))

@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -8,9 +10,10 @@ from chem.spellings import ALDEHYDES, AMINES, SMILES, respell
 from rdkit import Chem
 from rdkit.Chem import Crippen, rdFingerprintGenerator
 
-from coflab.chem.features import cof_features
+from coflab.chem.features import monomer_contributions
 from coflab.chem.features.cof_features import BAND_INPUT_NAMES, CofFeatures
-from coflab.chem.features.graphs import Environments, graph_of
+from coflab.chem.features.electrons import graph_of
+from coflab.chem.features.graphs import Environments
 from coflab.chem.features.monomer_traits import stored_traits
 from coflab.chem.frameworks import condense
 from coflab.errors import LabError
@@ -154,8 +157,10 @@ def test_units_have_cuts_too_and_no_rows_give_none():
 def test_a_longer_list_reuses_the_cache(monkeypatch):
     shorter = CofFeatures(AMINES[32:70], ALDEHYDES[:2])
     before = shorter.band_inputs(shorter.parts([5], [1]))
-    computed, half_of = [], cof_features.half_of
-    monkeypatch.setattr(cof_features, "half_of", lambda *args: computed.append(args) or half_of(*args))
+    computed, half_of = [], monomer_contributions.half_of
+    monkeypatch.setattr(
+        monomer_contributions, "half_of", lambda *args: computed.append(args) or half_of(*args)
+    )
     longer = CofFeatures(AMINES[32:71], ALDEHYDES[:2])
     assert (longer.band_inputs(longer.parts([5], [1])) == before).all()
     assert 0 < len({smiles for *_, smiles in computed}) < 10
@@ -190,3 +195,12 @@ def test_traits_order_monomers_as_a_chemist_would():
         *("triazine", "pyridine", "", "triarylamine", "triazine"),
         *("quinone", "fluorinated", "pyrazine", "sulfone"),
     ]
+
+
+def test_cached_features_are_read_without_rdkits_chemistry(built_in):
+    code = (
+        "import sys; from coflab import Campaign; Campaign.open('lab.db').propose(2, dry_run=True);"
+        "sys.exit('rdkit.Chem' in sys.modules)"
+    )
+    assert built_in.run("propose", "--dry-run").code == 0
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

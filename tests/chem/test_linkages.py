@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from coflab.chem.features.fragments import cell_counts, cell_of
-from coflab.chem.features.monomer_contributions import Piece, share_of
+from coflab.chem.features.fragments import Piece, cell_counts
+from coflab.chem.features.monomer_contributions import cell_of, share_of
 from coflab.chem.frameworks import condense, usually_forms
 from coflab.chem.linking.linkages import LINKAGES, ROUTES, linkage_for, read_linkage, sides
 from coflab.chem.molecules import identity

@@ -144,6 +144,21 @@ def test_did_you_mean():
     assert did_you_mean("benzidene")[0] == "benzidine"
     assert did_you_mean("our linkr 7", ["Our linker 7"]) == ["Our linker 7"]
     assert did_you_mean("qqqqq") == []
+    assert did_you_mean("TBF")[0] == "TFB"
+
+
+def test_a_mistyped_pair_is_refused_with_the_pair_that_was_meant(built_in):
+    for typed in (
+        "TAPB-DMPT",
+        "TAPB+DMPT",
+        "TABP-DMPT",
+        "DMTP + TABP",
+        "TAPB-2,5-dimethoxyterephtalaldehyde",
+    ):
+        refusal = built_in.run("record", typed, 100)
+        assert refusal.code and "Did you mean 'TAPB + DMTP'" in " ".join(refusal.err.split())
+    assert "'TAPB + DMTP (thiazole)'" in built_in.run("show", "TAPB + DMPT (thiazole)").err
+    assert "Did you mean" not in built_in.run("show", "TAPB+qqqq").err
 
 
 def test_cas_numbers_have_a_check_digit():

@@ -3,16 +3,18 @@
 import numpy as np
 
 from coflab import Campaign
-from coflab.chem.crystal import arms
+from coflab.chem.crystal import choice_of_net
 from coflab.pool.cofs.pair_geometry import PairGeometry
 
 
 def test_only_the_monomers_that_are_asked_about_are_measured(tmp_path, monkeypatch):
     pool = Campaign.create(tmp_path / "lab.db").transactions.pool
     whole = PairGeometry(pool.by_role)
-    asked, stored = [], arms.stored_arms
+    asked, stored = [], choice_of_net.stored_arms
     monkeypatch.setattr(
-        arms, "stored_arms", lambda smiles, **options: asked.extend(smiles) or stored(smiles, **options)
+        choice_of_net,
+        "stored_arms",
+        lambda smiles, **options: asked.extend(smiles) or stored(smiles, **options),
     )
     lazy = PairGeometry(pool.by_role, on_demand=True)
     indices = pool.indices(np.array([pool.find(pair) for pair in ("TAPB+TFB", "TAPB+PDA", "TAPT+PDA")]))

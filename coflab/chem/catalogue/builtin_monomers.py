@@ -54,6 +54,7 @@ class LibraryMonomer(NamedTuple):
     usage: str
 
 
+@cache
 def editions() -> list[list[LibraryMonomer]]:
     """Return the monomers of each file in `EDITIONS`."""
     tables = (data_text(name) for name in EDITIONS)

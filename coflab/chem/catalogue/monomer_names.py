@@ -185,8 +185,12 @@ def did_you_mean(name: str, other_names: Iterable[str] = ()) -> list[str]:
     """
     known = {spelt: entries[0] for spelt, entries in _index().items()}
     known |= {spelling(other): (other, other) for other in other_names}
+    typed = spelling(without_form(name)[0])
+    # Two swapped letters are the likeliest slip, but leave little of an abbreviation for difflib to match.
+    swaps = [typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1)]
+    swapped = [spelt for spelt in swaps if spelt in known]
     nearest: dict[str, str] = {}
-    for spelt in get_close_matches(spelling(without_form(name)[0]), known, 5 * SUGGESTIONS, LIKENESS):
+    for spelt in swapped + get_close_matches(typed, known, 5 * SUGGESTIONS, LIKENESS):
         written, compound = known[spelt]
         nearest.setdefault(compound, written)
     return list(nearest.values())[:SUGGESTIONS]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from io import StringIO
 
-from coflab.chem.catalogue.monomer_names import meanings, plain, spelling
+from coflab.chem.catalogue.monomer_names import library_compounds, meanings, plain, spelling
 from coflab.chem.linking.linkages import IMINE
 from coflab.domain.spelling import is_doi
 from coflab.paths import data_text
@@ -125,8 +125,9 @@ def _cofs() -> list[NamedCof]:
     cofs = [
         NamedCof(row["name"], row["doi"], (row["amine"], row["aldehyde"])) for row in _rows("published.csv")
     ]
-    for row in _rows("cof_names.csv"):
-        monomers = tuple(skeleton(meanings(word)[0].key) for word in row["monomers"].split(" + "))
+    keys = {compound.abbreviation: compound.key for compound in library_compounds()}
+    for row in _rows("cof_names.csv"):  # It gives built-in monomers, by their abbreviations.
+        monomers = tuple(skeleton(keys[word]) for word in row["monomers"].split(" + "))
         cofs.append(NamedCof(row["name"], row["doi"] or None, monomers, row["route"]))
     return cofs
 

@@ -1,23 +1,14 @@
 """A pore width and a misfit for any pair of monomers, from their arms alone, with no structure built.
 
 Each monomer is reduced to a few lengths and angles. A pair's net is then a figure of straight edges, so
-NumPy can do a million pairs at once.
+NumPy can do a million pairs at once. Nothing here needs RDKit.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from coflab.chem.crystal.blocks import TRIAZINE_RING, Block, block_of, drawn_block
-from coflab.chem.crystal.choice_of_net import is_cage, is_three_forks, kagome_room
-from coflab.chem.feature_cache import for_each, one_by_one
-from coflab.chem.linking.linkages import ROUTES, sides
-from coflab.chem.monomers import read_monomer
-
 SKIN = 1.9  # Å, from a wall's outermost heavy atom to its surface, over any hydrogen.
-BARE_CHAIN = 0.6  # Å: the girth of a link with no linker, as in an azine.
-NOT_FLAT = ("tetrahedral", "prismatic", "other")
 
 
 class Arms(NamedTuple):
@@ -34,51 +25,6 @@ class Arms(NamedTuple):
 
 
 NO_ARMS = Arms(*[np.nan] * len(Arms._fields))
-
-
-def stored_arms(smiles: Sequence[str], *, is_whole_list: bool = True) -> list[Arms]:
-    """Return each monomer's arms, from the cache where they are there."""
-    if is_whole_list:
-        stored = for_each("arms", smiles, arms_of)
-    else:
-        stored = one_by_one("arms", smiles, arms_of, in_process=False)
-    return [Arms(*fields) for fields in stored]
-
-
-def arms_of(smiles: str) -> Arms:
-    """Measure a monomer, as linked by its commonest route. One that cannot lie flat has `NO_ARMS`."""
-    monomer = read_monomer(smiles)
-    if monomer.shape in NOT_FLAT:
-        return NO_ARMS
-    block = block_of(smiles, monomer.role, next(route for route in ROUTES if monomer.role in sides(route)))
-    if not block:
-        return Arms(arms=2, reach=0.0, girth=BARE_CHAIN, kagome=1.0)
-    if is_cage(block) or is_three_forks(block):
-        return NO_ARMS
-    return _measured(block, monomer.shape)
-
-
-def triazine_ring() -> Arms:
-    """Return the arms of the ring that nitriles close, which stands in for their partner."""
-    return _measured(drawn_block(TRIAZINE_RING), "trigonal")
-
-
-def _measured(block: Block, shape: str) -> Arms:
-    pose = block.poses[0]
-    size = Arms(arms=block.arms, reach=float(np.abs(pose.joints).mean()), girth=block.girth)
-    if block.arms == 2:
-        return size._replace(bend=block.bend, kagome=float(shape == "linear"))
-    gaps = np.angle(
-        np.roll(pose.directions, -1) / pose.directions / np.exp(2j * np.pi / block.arms), deg=True
-    )
-    size = size._replace(spread=float(np.abs(gaps).max() / 2))
-    if block.arms != 4:
-        return size
-    return size._replace(
-        bend=float(np.abs(gaps[:2] + gaps[1:3]).max()),
-        opening=float(np.angle(np.roll(pose.joints, -1) / pose.joints, deg=True)[gaps.argmin()]),
-        kagome=kagome_room(block, shape),
-    )
 
 
 def _node_and_partner(first: np.ndarray, second: np.ndarray) -> tuple[Arms, Arms]:

@@ -293,9 +293,11 @@ def _rotamers(block: Block) -> np.ndarray:
 
 def _distinct(rotamers: np.ndarray, weights: np.ndarray, stars: np.ndarray) -> np.ndarray:
     """Return an (r,) mask that leaves out repeats, such as come from turning a phenylene over."""
-    marks = np.column_stack([rotamers[:, stars], rotamers @ weights / 10])
-    is_alike = (np.abs(marks[:, None] - marks) < 0.2).all(axis=2)
-    return is_alike.argmax(axis=1) == np.arange(len(marks))
+    centres = rotamers @ weights / 10
+    later, earlier = np.nonzero(np.tril(np.abs(centres[:, None] - centres) < 0.2, -1))
+    ends = rotamers[:, stars]
+    is_alike = (np.abs(ends[later] - ends[earlier]) < 0.2).all(axis=1)
+    return np.bincount(later[is_alike], minlength=len(rotamers)) == 0
 
 
 def _crowding(block: Block, rotamers: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Which plane net a COF is built on, or why it is built on none."""
+"""What the shapes of a COF's monomers decide: the plane net that it is built on, if any, and their arms."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,9 +7,11 @@ import numpy as np
 from rdkit.Chem.rdMolDescriptors import CalcNumBridgeheadAtoms
 
 from coflab.chem.chemical_rules import MOST_MISFIT
-from coflab.chem.crystal.blocks import Block, block_of, drawn_block
+from coflab.chem.crystal.arms import NO_ARMS, Arms
+from coflab.chem.crystal.blocks import TRIAZINE_RING, Block, block_of, drawn_block
+from coflab.chem.feature_cache import for_each, one_by_one
 from coflab.chem.linking.condensation import shape_of
-from coflab.chem.linking.linkages import CHAIN, DRAWN, SQL_OR_KGM, UNKNOWN, net_of
+from coflab.chem.linking.linkages import CHAIN, DRAWN, ROUTES, SQL_OR_KGM, UNKNOWN, net_of, sides
 from coflab.chem.molecules import holds
 from coflab.chem.monomers import Monomer, read_monomer
 from coflab.errors import LabError
@@ -18,6 +20,8 @@ PLANE_NETS = ("hcb", "sql", "kgm", "hxl", "kgd")
 # The girth in Å of the widest linker that fits round kgm's triangles. A hydroxyl fits, but not a methoxy.
 SMALL_TRIANGLE, LARGE_TRIANGLE = 3.0, 99.0
 FORKED = 0.3  # See `_fork`.
+BARE_CHAIN = 0.6  # Å: the girth of a link with no linker, as in an azine.
+NOT_FLAT = ("tetrahedral", "prismatic", "other")
 
 
 def not_built(reason: str) -> LabError:
@@ -108,3 +112,48 @@ def _fork(steps: np.ndarray, stars: list[int]) -> float:
     """
     sums = [steps[pair] + steps[tuple(set(stars) - set(pair))] for pair in combinations(stars, 2)]
     return float(1 - min(sums) / max(sums))
+
+
+def stored_arms(smiles: Sequence[str], *, is_whole_list: bool = True) -> list[Arms]:
+    """Return each monomer's arms, from the cache where they are there."""
+    if is_whole_list:
+        stored = for_each("arms", smiles, arms_of)
+    else:
+        stored = one_by_one("arms", smiles, arms_of, in_process=False)
+    return [Arms(*fields) for fields in stored]
+
+
+def arms_of(smiles: str) -> Arms:
+    """Measure a monomer, as linked by its commonest route. One that cannot lie flat has `NO_ARMS`."""
+    monomer = read_monomer(smiles)
+    if monomer.shape in NOT_FLAT:
+        return NO_ARMS
+    block = block_of(smiles, monomer.role, next(route for route in ROUTES if monomer.role in sides(route)))
+    if not block:
+        return Arms(arms=2, reach=0.0, girth=BARE_CHAIN, kagome=1.0)
+    if is_cage(block) or is_three_forks(block):
+        return NO_ARMS
+    return _measured(block, monomer.shape)
+
+
+def triazine_ring() -> Arms:
+    """Return the arms of the ring that nitriles close, which stands in for their partner."""
+    return _measured(drawn_block(TRIAZINE_RING), "trigonal")
+
+
+def _measured(block: Block, shape: str) -> Arms:
+    pose = block.poses[0]
+    size = Arms(arms=block.arms, reach=float(np.abs(pose.joints).mean()), girth=block.girth)
+    if block.arms == 2:
+        return size._replace(bend=block.bend, kagome=float(shape == "linear"))
+    gaps = np.angle(
+        np.roll(pose.directions, -1) / pose.directions / np.exp(2j * np.pi / block.arms), deg=True
+    )
+    size = size._replace(spread=float(np.abs(gaps).max() / 2))
+    if block.arms != 4:
+        return size
+    return size._replace(
+        bend=float(np.abs(gaps[:2] + gaps[1:3]).max()),
+        opening=float(np.angle(np.roll(pose.joints, -1) / pose.joints, deg=True)[gaps.argmin()]),
+        kagome=kagome_room(block, shape),
+    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from coflab.cache import Arrays, cached
 from coflab.chem.crystal.lattice import Crystal, Pairs, staggered
-from coflab.chem.molecules import RDKIT_VERSION
+from coflab.chem.feature_cache import RDKIT_VERSION
 
 VERSION = "2"  # Part of the key: raise it whenever a structure would come out differently.
 

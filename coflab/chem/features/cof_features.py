@@ -1,6 +1,7 @@
 """Features of frameworks, worked out for each monomer and combined for each pair by indexing alone.
 
-Shapes: n frameworks, m monomers of one role, F fragments.
+Shapes: n frameworks, m monomers of one role, F fragments. The modules that need RDKit are imported only to
+work out what the cache lacks.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
@@ -10,31 +11,19 @@ from math import lcm
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from coflab.arrays import Component, Cuts, Space
-from coflab.cache import Arrays, cached
+from coflab.arrays import LAYOUT, LEVELS, Component, Cuts, Space
+from coflab.cache import Arrays
 from coflab.chem import bands
-from coflab.chem.feature_cache import VERSION, for_each, for_each_run
+from coflab.chem.feature_cache import for_all, for_each, for_each_run
 from coflab.chem.features import fragments
-from coflab.chem.features.descriptors import FAMILIES, describe
-from coflab.chem.features.electrons import COMPOSITION, Figures
-from coflab.chem.features.fragments import Cell, cell_of
-from coflab.chem.features.graphs import Graph
-from coflab.chem.features.monomer_contributions import (
-    ENAMINE,
-    IMINE,
-    SIDES,
-    Half,
-    Piece,
-    Share,
-    half_of,
-    share_of,
-)
+from coflab.chem.features.fragments import ENAMINE, IMINE, SIDES, Cell, Half, Piece, Share
+from coflab.chem.features.graphs import COMPOSITION, Figures, Graph
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE
-from coflab.chem.molecules import RDKIT_VERSION
 from coflab.progress import Track
 
 PROPERTY_NAMES = ("MolLogP per heavy atom", "charge disparity")
 BAND_INPUT_NAMES = (*bands.INPUT_NAMES, *COMPOSITION)
+FULLY_DESCRIBED = 2500  # With more amines and aldehydes than this, the slow descriptors are left out.
 _OTHER = {AMINE: ALDEHYDE, ALDEHYDE: AMINE}
 _FIGURES = [*(name for name in Figures._fields if name != "composition"), *COMPOSITION]  # the stored columns
 _BLOCK = 32_768  # Rows combined at a time, which keeps a million pairs' working arrays small.
@@ -66,8 +55,8 @@ class CofFeatures:
         self._seams: dict[tuple[str, int, int], dict[Hashable, fragments.Seam]] = {}
         self._pieces = {role: [piece for piece in pieces if SIDES[piece.side] == role] for role in SIDES}
         self._blends: list[tuple[np.ndarray, np.ndarray]] = []
-        key = [RDKIT_VERSION, VERSION, *amines, "+", *aldehydes, "+", *units, "+", *map(_piece_key, pieces)]
-        self._arrays = cached("cof-features", key, self._assemble)
+        self._key = [*amines, "+", *aldehydes, "+", *units, "+", *map(_piece_key, pieces)]
+        self._arrays = for_all("cof-features", self._key, self._assemble)
         self._class = {role: self._arrays[f"{role} class"] for role in SIDES}
         # How many rows each monomer has: one for each class of partner.
         self._variants = {role: int(self._class[_OTHER[role]].max(initial=-1)) + 1 for role in SIDES}
@@ -76,18 +65,20 @@ class CofFeatures:
     @cached_property
     def space(self) -> Space:
         """The components "amine" and "aldehyde". Their fragment counts add up to a framework's, per link."""
+        quick = sum(map(len, self._smiles.values())) > FULLY_DESCRIBED
+        described = for_all("cof-descriptors", [str(quick), *self._key], partial(self._describe, quick=quick))
+        families = {family: described[family].tolist() for family in (LEVELS, LAYOUT)}
         components = []
         for side, (role, counts) in enumerate(zip(SIDES, self._counts, strict=True)):
-            monomers = np.repeat(describe(self._smiles[role], self._track), self._variants[role], axis=0)
-            others = [*self._units, *self._arrays[f"{role} cores"].tolist()]
-            descriptors = np.vstack([monomers, describe(others, self._track)]) if others else monomers
+            monomers, others = np.split(described[role], [len(self._smiles[role])])
+            descriptors = np.vstack([np.repeat(monomers, self._variants[role], axis=0), others])
             if self._blends:
                 mixing = np.array(
                     [np.bincount(parts[:, side], shares, len(descriptors)) for parts, shares in self._blends]
                 )
                 descriptors = np.vstack([descriptors, mixing @ descriptors])
                 counts = vstack([counts, csr_array(mixing) @ counts], format="csr")
-            components.append(Component(role, descriptors, counts, FAMILIES))
+            components.append(Component(role, descriptors, counts, families))
         return Space(tuple(components), self._names, PROPERTY_NAMES)
 
     def parts(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -126,6 +117,10 @@ class CofFeatures:
     def band_inputs(self, parts: np.ndarray) -> np.ndarray:
         """Return (n, q) the values of `BAND_INPUT_NAMES`, which are all finite."""
         return self._combined(parts, BAND_INPUT_NAMES)
+
+    def properties_and_band_inputs(self, parts: np.ndarray) -> list[np.ndarray]:
+        """Return `properties` and `band_inputs`, for the cost of the second alone."""
+        return np.hsplit(self._combined(parts, [*PROPERTY_NAMES, *BAND_INPUT_NAMES]), [len(PROPERTY_NAMES)])
 
     def cuts(self, a: np.ndarray, b: np.ndarray, candidate: np.ndarray) -> Cuts:
         """Return three to six cuts of each pair's framework, for augmentation, labelled by `candidate`.
@@ -175,11 +170,13 @@ class CofFeatures:
 
     def _in_form(self, role: str, link: str) -> list[Half]:
         name = f"keto-{role}-features" if link == ENAMINE else f"{role}-features"
-        stored = for_each(name, self._smiles[role], partial(half_of, role, link), self._track)
+        stored = for_each(name, self._smiles[role], partial(_half_of, role, link), self._track)
         return [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in stored]
 
     @cached_property
     def _cells(self) -> list[Cell]:
+        from coflab.chem.features.monomer_contributions import cell_of
+
         stored = for_each("repeat-unit-features", self._units, cell_of, self._track)
         return [Cell(Graph(*graph), bonds, cuts, Figures(*figures)) for graph, bonds, cuts, figures in stored]
 
@@ -197,6 +194,17 @@ class CofFeatures:
             )
             matrices.append(csr_array((counts, columns, starts), shape=(len(starts) - 1, len(self._names))))
         return matrices
+
+    def _describe(self, *, quick: bool) -> Arrays:
+        """Compute the descriptors of each role's monomers, units and pieces, and each family's columns."""
+        from coflab.chem.features.descriptors import FAMILIES, describe
+
+        arrays = {family: np.array(columns) for family, columns in FAMILIES.items()}
+        for role in SIDES:
+            others = [*self._units, *self._arrays[f"{role} cores"].tolist()]
+            lists = self._smiles[role], others
+            arrays[role] = np.vstack([describe(smiles, self._track, quick=quick) for smiles in lists])
+        return arrays
 
     def _assemble(self) -> Arrays:
         """Compute each role's partner classes, and the figures and fragment counts of its component rows."""
@@ -232,14 +240,15 @@ class CofFeatures:
         return {**arrays, "names": np.frombuffer(" ".join(names).encode(), np.uint8)}
 
     def _combined(self, parts: np.ndarray, names: Sequence[str]) -> np.ndarray:
-        columns = np.empty((len(parts), len(names)))
+        columns = np.empty((len(names), len(parts)))  # NumPy is several times quicker along the long side.
         for start in range(0, len(parts), _BLOCK):
             halves = zip(self._figures, parts[start : start + _BLOCK].T, strict=True)
             whole = _join_halves(
-                *(dict(zip(_FIGURES, figures[rows].T, strict=True)) for figures, rows in halves)
+                *(dict(zip(_FIGURES, figures.T.take(rows, 1), strict=True)) for figures, rows in halves)
             )
-            columns[start : start + _BLOCK] = np.column_stack([whole[name] for name in names])
-        return columns
+            for column, name in zip(columns, names, strict=True):
+                column[start : start + _BLOCK] = whole[name]
+        return columns.T
 
     def _losses(self, amine: int, aldehyde: int) -> list[list[tuple[str, float]]]:
         """Return, for each way to cut this pair's framework, the fragments that the cut breaks."""
@@ -292,7 +301,15 @@ def _piece_key(piece: Piece) -> str:
     return f"{piece.route}|{piece.side}|{piece.smiles}"
 
 
+def _half_of(role: str, link: str, smiles: str) -> Half:
+    from coflab.chem.features.monomer_contributions import half_of
+
+    return half_of(role, link, smiles)
+
+
 def _share_from_key(key: str) -> Share:
+    from coflab.chem.features.monomer_contributions import share_of
+
     route, side, smiles = key.split("|", 2)
     return share_of(Piece(route, int(side), smiles))
 

@@ -1,25 +1,28 @@
 """Descriptors of any molecule: RDKit's two-dimensional set, autocorrelations and π-electron levels."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 from rdkit import Chem, rdBase
+from rdkit.Chem import rdMolDescriptors, rdPartialCharges
 
 from coflab.arrays import LAYOUT, LEVELS
 from coflab.cache import Arrays, cached_groups
-from coflab.chem.features.electrons import STAND_INS, frontier_levels
-from coflab.chem.features.graphs import graph_of
+from coflab.chem.feature_cache import RDKIT_VERSION, VERSION
+from coflab.chem.features.electrons import STAND_INS, frontier_levels, graph_of
+from coflab.chem.molecules import atoms_of, drop_atom_maps, find
 from coflab.errors import LabError
 from coflab.progress import Track
 
-VERSION = "3"  # Part of the cache key: raise it whenever a descriptor changes.
 GROUP_SIZE = 48  # Molecules in a cache file, on average: what one new molecule makes us recompute.
 # Slow (qed, Ipc), or built on Gasteiger charges that may be NaN and so worked out here instead.
 LEFT_OUT = ("qed", "Ipc", "BCUT2D", "PartialCharge")
 LONGEST_PATH = 8  # Bonds: from a substituent across two rings.
 ATOMIC = ("charge", "logP", "refractivity", "mass", "degree", "aromaticity")
-# The descriptors that are looked up by name. They lead each row, and RDKit's own follow.
+# The descriptors that the surrogate also compares on their own. They lead each row, in this order.
 NAMED = {
     LEVELS: ("HOMO", "LUMO", "gap"),
     LAYOUT: tuple(f"{name} at {bonds} bonds" for bonds in range(1, LONGEST_PATH + 1) for name in ATOMIC),
@@ -27,18 +30,27 @@ NAMED = {
 NAMES = [name for names in NAMED.values() for name in names]
 FAMILIES = {family: [NAMES.index(name) for name in names] for family, names in NAMED.items()}  # columns
 
-_known: dict[str, np.ndarray] = {}  # The descriptors that this process has already read, by SMILES.
+# Between them these take most of the time, and mostly repeat a molecule's size or its fragments.
+SLOW = re.compile("fr_|Chi[2-4]|Kappa[23]|Phi|Bertz|Balaban|FpDensity|SPS|MolLogP|MolMR|EState|NumRotatable")
+_NEEDS_STAND_IN = Chem.MolFromSmarts(f"[{','.join(f'#{element}' for element in STAND_INS)}]")
+
+# The descriptors that this process has already read, by SMILES and by whether they are the quick ones.
+_known: dict[tuple[str, bool], np.ndarray] = {}
 
 
-def describe(smiles: Sequence[str], track: Track | None = None) -> np.ndarray:
-    """Return (m, d) descriptors, all finite. `track(iterable, description)` can show a progress bar."""
-    groups = [group for group in _groups(smiles) if any(text not in _known for text in group)]
-    stored = cached_groups("descriptors", [rdBase.rdkitVersion, VERSION], groups, _compute, track)
-    for group, arrays in zip(groups, stored, strict=True):
-        _known.update(zip(group, arrays["values"], strict=True))
+def describe(smiles: Sequence[str], track: Track | None = None, *, quick: bool = False) -> np.ndarray:
+    """Return (m, d) descriptors, all finite. With `quick`, the `SLOW` ones are left out.
+
+    `track(iterable, description)` can show a progress bar.
+    """
     if not len(smiles):
-        return np.empty((0, describe(["C"]).shape[1]))
-    return np.array([_known[text] for text in smiles])
+        return np.empty((0, describe(["C"], quick=quick).shape[1]))
+    groups = [group for group in _groups(smiles) if any((text, quick) not in _known for text in group)]
+    key = [RDKIT_VERSION, VERSION, "quick" if quick else "all"]
+    stored = cached_groups("descriptors", key, groups, partial(_compute, quick=quick), track)
+    for group, arrays in zip(groups, stored, strict=True):
+        _known.update(zip(((text, quick) for text in group), arrays["values"], strict=True))
+    return np.array([_known[text, quick] for text in smiles])
 
 
 def canonical_molecule(smiles: str) -> Chem.Mol:
@@ -47,8 +59,7 @@ def canonical_molecule(smiles: str) -> Chem.Mol:
         molecule = Chem.MolFromSmiles(smiles)
         if molecule is None or not molecule.GetNumAtoms():
             raise LabError(f"{smiles!r} is not a valid SMILES.", "Copy it again from a drawing program.")
-        for atom in molecule.GetAtoms():
-            atom.SetAtomMapNum(0)
+        drop_atom_maps(molecule, smiles)
         spelt = Chem.MolToSmiles(molecule)
         if spelt == smiles:
             return molecule
@@ -69,30 +80,43 @@ def _groups(smiles: Sequence[str]) -> Iterator[list[str]]:
     yield group
 
 
-def _compute(group: Sequence[str]) -> Arrays:
-    return {
-        "values": np.array([_known[smiles] if smiles in _known else _describe(smiles) for smiles in group])
-    }
+def _compute(group: Sequence[str], *, quick: bool) -> Arrays:
+    rows = []
+    for smiles in group:
+        rows.append(_known[smiles, quick] if (smiles, quick) in _known else _describe(smiles, quick=quick))
+    return {"values": np.array(rows)}
 
 
-def _describe(smiles: str) -> np.ndarray:
-    from rdkit.Chem import Descriptors
-    from rdkit.Chem.rdMolDescriptors import _CalcCrippenContribs
-
+def _describe(smiles: str, *, quick: bool = False) -> np.ndarray:
     molecule = canonical_molecule(smiles)
     with rdBase.BlockLogs(), np.errstate(all="ignore"):
         lighter = _with_stand_ins(molecule)
         charges = _partial_charges(lighter)
-        atomic = np.column_stack([charges, _CalcCrippenContribs(molecule)])
-        homo, lumo = frontier_levels(graph_of(molecule))
-        named = {"HOMO": homo, "LUMO": lumo, "gap": lumo - homo}
-        named |= zip(NAMED[LAYOUT], _layout(molecule, atomic), strict=True)
-        values = [*(named[name] for name in NAMES), *_burden_levels(molecule, atomic)]
+        atomic = np.column_stack([charges, rdMolDescriptors._CalcCrippenContribs(molecule)])
+        values = [*_levels(molecule), *_layout(molecule, atomic).tolist(), *_burden_levels(molecule, atomic)]
         values += [charges.max(), charges.min(), np.abs(charges).max(), np.abs(charges).min()]
-        for name, function in Descriptors.descList:
-            if not any(word in name for word in LEFT_OUT):
-                values.append(_or_zero(function, lighter if name.startswith("PEOE") else molecule))
-    return np.nan_to_num(np.array(values, float), posinf=0.0, neginf=0.0).round(8)
+        # Asked for one by one, each of these would work out the charges again.
+        areas = {f"PEOE_VSA{bin}": area for bin, area in enumerate(rdMolDescriptors.PEOE_VSA_(lighter), 1)}
+        for name, function in _rdkit_descriptors(quick=quick):
+            values.append(areas[name] if name in areas else _or_zero(function, molecule))
+    row = np.array(values, float)
+    return np.where(np.isfinite(row), row, 0.0).round(8)
+
+
+@cache
+def _rdkit_descriptors(*, quick: bool) -> list[tuple[str, Callable[[Chem.Mol], float]]]:
+    from rdkit.Chem.Descriptors import descList
+
+    return [
+        (name, function)
+        for name, function in descList
+        if not any(word in name for word in LEFT_OUT) and not (quick and SLOW.search(name))
+    ]
+
+
+def _levels(molecule: Chem.Mol) -> list[float]:
+    homo, lumo = frontier_levels(graph_of(molecule))
+    return [homo, lumo, lumo - homo]
 
 
 def _or_zero(function: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float:
@@ -105,22 +129,21 @@ def _or_zero(function: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float
 def _with_stand_ins(molecule: Chem.Mol) -> Chem.Mol:
     """Return a copy in which each element that Gasteiger's method lacks is replaced by a lighter one."""
     lighter = Chem.Mol(molecule)
-    for atom in lighter.GetAtoms():
+    for (index,) in find(molecule, _NEEDS_STAND_IN):
+        atom = lighter.GetAtomWithIdx(index)
         if atom.GetAtomicNum() == 0:
             atom.SetHybridization(Chem.HybridizationType.SP3)
-        atom.SetAtomicNum(STAND_INS.get(atom.GetAtomicNum(), atom.GetAtomicNum()))
+        atom.SetAtomicNum(STAND_INS[atom.GetAtomicNum()])
     return lighter
 
 
 def _partial_charges(molecule: Chem.Mol) -> np.ndarray:
     """Return Gasteiger charges, or the formal charge where a metal or PF6⁻ leaves an atom without one."""
-    from rdkit.Chem.rdPartialCharges import ComputeGasteigerCharges
-
-    ComputeGasteigerCharges(molecule)
-    charges, formal = np.array(
-        [(atom.GetDoubleProp("_GasteigerCharge"), atom.GetFormalCharge()) for atom in molecule.GetAtoms()]
-    ).T
-    return np.asarray(np.where(np.isfinite(charges), charges, formal))
+    rdPartialCharges.ComputeGasteigerCharges(molecule)
+    charges = np.array([atom.GetDoubleProp("_GasteigerCharge") for atom in atoms_of(molecule)])
+    for index in np.flatnonzero(~np.isfinite(charges)).tolist():
+        charges[index] = molecule.GetAtomWithIdx(index).GetFormalCharge()
+    return charges
 
 
 def _layout(molecule: Chem.Mol, atomic: np.ndarray) -> np.ndarray:
@@ -129,7 +152,7 @@ def _layout(molecule: Chem.Mol, atomic: np.ndarray) -> np.ndarray:
     They tell para from ortho, which counts of atoms and groups cannot. `atomic` (atoms, 3) has the first
     three properties.
     """
-    others = [(atom.GetMass(), atom.GetDegree(), atom.GetIsAromatic()) for atom in molecule.GetAtoms()]
+    others = [(atom.GetMass(), atom.GetDegree(), atom.GetIsAromatic()) for atom in atoms_of(molecule)]
     centred = np.hstack([atomic, others])
     centred -= centred.mean(axis=0)
     distances = Chem.GetDistanceMatrix(molecule)

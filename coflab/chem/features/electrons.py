@@ -1,15 +1,16 @@
-"""Figures that bear on light absorption: Hückel levels, charges and composition."""
+"""Reading a molecule's graph, and its figures: Hückel levels, charges and composition."""
 
 import re
 from functools import cache
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors, rdPartialCharges
 
-from coflab.chem.features.graphs import Graph
-from coflab.chem.molecules import find
+from coflab.chem.features.graphs import COMPOSITION, Figures, Graph
+from coflab.chem.molecules import atoms_of, find
 
 # Gasteiger has no parameters for these, so a lighter element of the same group stands in. * is a carbon.
 STAND_INS = {0: 6, 32: 14, 33: 15, 34: 16, 50: 14, 51: 15, 52: 16, 82: 14, 83: 15}
@@ -38,42 +39,41 @@ INDUCTION = 0.1
 # The same, as a shift of the carbon's level, from groups that have no p orbital of their own.
 SULFONYL_PULL, FLUOROALKYL_PULL, ALKYL_PUSH = 0.4, 0.1, -0.1
 
-COMPOSITION = {
-    "nitrogen": "[#7]",
-    "oxygen": "[#8]",
-    "sulfur": "[#16,#34]",
-    "halogen": "[F,Cl,Br,I]",
-    "saturated": "[CX4,SiX4]",
-    "aromatic": "a",
-    "ring nitrogen": "[nX2]",
-    "ketone": "[OX1]=[#6]([#6])[#6]",
-    "acceptor": "[$([N+](=O)[O-]),$([SX4](=O)=O),$(N#C),$([#6](=O)[#7])]",
-    "ether or phenol": "[OX2]",
-    "tertiary nitrogen": "[#7X3H0+0]",
-    "hydrogen bond donor": "[#7,#8;!H0]",
-}
 _COMPOSITION = [Chem.MolFromSmarts(smarts) for smarts in COMPOSITION.values()]
 # Elements that Gasteiger's method covers. One atom of any other makes the charges around it NaN.
 _NO_CHARGE_PARAMETERS = Chem.MolFromSmarts(
     "[!$([#1,#5,#6,#7,#8,#9,#17,#35,#53,#14;X1,X2,X3,X4]),$([#15,#16;X5,X6]);!$([#15,#16;X1,X2,X3,X4])]"
 )
+_BOND_SYMBOLS = {
+    Chem.BondType.SINGLE: "-",
+    Chem.BondType.DOUBLE: "=",
+    Chem.BondType.TRIPLE: "#",
+    Chem.BondType.AROMATIC: ":",
+}
+_SMALL_RING = Chem.MolFromSmarts("[r3,r4]")
 _ATOMIC_NUMBER = Chem.GetPeriodicTable().GetAtomicNumber
 
 
-class Figures(NamedTuple):
-    """The size, polarity, levels and composition of a framework or of one half of it.
+def graph_of(mol: Chem.Mol) -> Graph:
+    """Return a molecule's graph, with the atoms numbered as in the molecule."""
+    labels = [*map(_label, atoms_of(mol))]
+    bonds = [
+        (b.GetBeginAtomIdx(), b.GetEndAtomIdx(), _BOND_SYMBOLS.get(b.GetBondType(), "~"), b.IsInRing())
+        for b in map(mol.GetBondWithIdx, range(mol.GetNumBonds()))
+    ]
+    return Graph(labels, bonds, [atom for (atom,) in find(mol, _SMALL_RING)])
 
-    Amounts are per link. Levels are in units of |β|, upwards from a carbon p orbital.
-    """
 
-    atoms: float
-    log_p: float
-    most_positive: float
-    most_negative: float
-    homo: float
-    lumo: float
-    hydrogens: float
-    composition: list[float]
+def _label(atom: Chem.Atom) -> str:
+    element = atom.GetSymbol()
+    if atom.GetIsAromatic():
+        element = element.lower()
+        ring = ""
+    else:
+        element = "#1" if element == "H" else element
+        ring = "R" if atom.IsInRing() else "R0"
+    charge = f"{atom.GetFormalCharge():+d}" if atom.GetFormalCharge() else ""
+    return f"[{element}H{atom.GetTotalNumHs()}D{atom.GetDegree()}{ring}{charge}]"
 
 
 def figures_of(mol: Chem.Mol, graph: Graph, own: int, links: float) -> Figures:
@@ -87,11 +87,11 @@ def figures_of(mol: Chem.Mol, graph: Graph, own: int, links: float) -> Figures:
     return Figures(
         atoms=own / links,
         log_p=log_p(mol) / links,
-        most_positive=max(charges),
-        most_negative=min(charges),
+        most_positive=round(max(charges), 9),
+        most_negative=round(min(charges), 9),
         homo=homo,
         lumo=lumo,
-        hydrogens=sum(mol.GetAtomWithIdx(index).GetTotalNumHs() for index in range(own)) / links,
+        hydrogens=sum(_atom(label).hydrogens for label in graph.labels[:own]) / links,
         composition=[count / links for count in counts],
     )
 
@@ -116,12 +116,13 @@ def partial_charges(mol: Chem.Mol, atoms: int) -> list[float]:
                     mol.RemoveBond(atom.GetIdx(), neighbour)
     rdPartialCharges.ComputeGasteigerCharges(mol)
     charges = [mol.GetAtomWithIdx(index).GetDoubleProp("_GasteigerCharge") for index in range(atoms)]
-    return [round(charge, 9) for charge in np.nan_to_num(charges, posinf=0.0, neginf=0.0).tolist()]
+    return [charge if isfinite(charge) else 0.0 for charge in charges]
 
 
 class _Atom(NamedTuple):
     element: int
     aromatic: bool
+    hydrogens: int
     neighbours: int  # With its hydrogens.
     charge: int
 
@@ -134,6 +135,7 @@ def _atom(label: str) -> _Atom:
     return _Atom(
         element=STAND_INS.get(element, element),
         aromatic=symbol.islower(),
+        hydrogens=int(hydrogens),
         neighbours=int(hydrogens) + int(degree),
         charge=int(charge or 0),
     )
@@ -166,13 +168,13 @@ def _pi_electrons(graph: Graph, atoms: list[_Atom]) -> dict[int, int]:
     # The S of a sulfoxide or sulfone and a four-bonded P have no p orbital, and their = is no π bond.
     pyramidal = {
         index
-        for index, (element, aromatic, neighbours, _) in enumerate(atoms)
+        for index, (element, aromatic, _, neighbours, _) in enumerate(atoms)
         if neighbours > 3 or (element == 16 and neighbours == 3 and not aromatic)
     }
-    pi_bonds = [ends for *ends, symbol, _ in graph.bonds if symbol in "=#" and pyramidal.isdisjoint(ends)]
+    pi_bonds = [bond[:2] for bond in graph.bonds if bond[2] in "=#" and pyramidal.isdisjoint(bond[:2])]
     multiply_bonded = {atom for ends in pi_bonds for atom in ends}
     electrons = {}
-    for index, (element, aromatic, neighbours, charge) in enumerate(atoms):
+    for index, (element, aromatic, _, neighbours, charge) in enumerate(atoms):
         in_sextet = aromatic and (element == 6 or charge > 0 or (element in (7, 15) and neighbours == 2))
         if element == 5:  # Boron's orbital is empty.
             given = 0

@@ -2,36 +2,52 @@
 
 An environment of radius 2 sees at most two atoms of the partner: its N or CH and the atom that bears it.
 Partners that show the same two atoms are of one class, and a monomer is counted once for each class.
+Nothing here needs RDKit.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import combinations, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
-from rdkit import Chem
+from coflab.chem.features.graphs import Environments, Figures, Graph, backbone
+from coflab.chem.linking.linkages import ALDEHYDE, AMINE
 
-from coflab.chem.features.electrons import Figures, figures_of
-from coflab.chem.features.graphs import Bond, Environments, Graph, backbone, graph_of
-from coflab.chem.features.monomer_contributions import IMINE, Half
-from coflab.chem.frameworks import read_unit
-from coflab.chem.linking.linkages import AMINE
-from coflab.chem.molecules import dummies, read_smiles
-from coflab.chem.monomers import split_ions
-
-# Without monomers there are no links to count, so size stands in: about the built-in library's median.
-ATOMS_PER_LINK = 16.5
-_KEEP_RINGS = Chem.SANITIZE_PROPERTIES | Chem.SANITIZE_SETCONJUGATION | Chem.SANITIZE_SETHYBRIDIZATION
-
-
+IMINE, ENAMINE = "=", "-"  # The bond from N to C in each kind of link.
+SIDES = (AMINE, ALDEHYDE)  # A monomer of another role takes the side that it has in its reaction.
 MOST_CUTS = 6  # The published method trains on a handful of representations of each COF.
 # The three bonds of a link: from N to its bearer, from N to C, and from C to its bearer.
 _BEHIND_N, _LINK, _BEHIND_C = "N-X", "N=C", "C-Y"
 
 Counts = dict[str, float]
+Port = tuple[int, str, int, str]  # the N or CH, its bond to the partner, the atom that bears it, that bond
 End = tuple[str, str, str, str]  # the link's bond, the N or CH's label, its next bond, the bearer's label
 # The distinct ends of a monomer, each in every form that the monomer has, and their shares of its groups.
 PartnerClass = tuple[tuple[tuple[End, ...], float], ...]
+
+
+class Half(NamedTuple):
+    """An amine or an aldehyde as it sits in a framework, with a port for each of its links."""
+
+    graph: Graph
+    ports: list[Port]
+    figures: Figures
+
+
+class Piece(NamedTuple):
+    """One side of a framework of another route. Where a monomer links to itself, side 0 is the new ring."""
+
+    route: str
+    side: int
+    smiles: str
+
+
+class Share(NamedTuple):
+    """The fragment counts and the figures that a piece brings to a framework, per link."""
+
+    counts: dict[str, float]
+    figures: Figures
+    core: str  # With NH2 or CHO for its linking groups, so that it is described alike in every linkage.
 
 
 class Cell(NamedTuple):
@@ -41,74 +57,6 @@ class Cell(NamedTuple):
     backbone: list[tuple[int, int]]  # the bonds where it could be cut
     cuts: int  # how many of them must be
     figures: Figures
-
-
-class _End(NamedTuple):
-    """A `*` of a repeat unit, the atom that bears it, and the bond between them."""
-
-    star: int
-    atom: int
-    bond: str
-
-
-def cell_of(repeat_unit: str) -> Cell:
-    """Close a repeat unit by bonding it to a copy of itself. A unit with no `*` is taken as it stands."""
-    unit, _ = split_ions(read_smiles(read_unit(repeat_unit)))
-    graph = graph_of(unit)
-    stars = [atom.GetIdx() for atom in dummies(unit)]
-    kept = [atom for atom in range(unit.GetNumAtoms()) if atom not in stars]
-    first = {atom: place for place, atom in enumerate(kept)}
-    second = {atom: place + len(kept) for atom, place in first.items()}
-
-    half = Chem.RWMol(unit)
-    for star in reversed(stars):
-        half.RemoveAtom(star)
-    mol = Chem.RWMol(Chem.CombineMols(half, half))
-    closures: list[Bond] = []
-    for near, far in _pair_ends(graph, stars):
-        order = unit.GetBondBetweenAtoms(near.star, near.atom).GetBondType()
-        for begin, end in ((first[near.atom], second[far.atom]), (first[far.atom], second[near.atom])):
-            if mol.GetBondBetweenAtoms(begin, end) is None:
-                mol.AddBond(begin, end, order)
-                closures.append((begin, end, near.bond, False))
-    Chem.SanitizeMol(mol, _KEEP_RINGS, catchErrors=True)
-    Chem.FastFindRings(mol)
-
-    copies = (first, second)
-    inner = [bond for bond in graph.bonds if bond[0] in first and bond[1] in first]
-    bonds = [(copy[near], copy[far], bond, ring) for copy in copies for near, far, bond, ring in inner]
-    tight = [copy[atom] for copy in copies for atom in graph.tight]
-    closed = Graph([graph.labels[atom] for atom in kept] * 2, bonds + closures, tight)
-    ends = stars or [atom for bond in graph.bonds if bond[3] for atom in bond[:2]] or [0]
-    spine = [(near, far) for near, far in backbone(graph, ends) if near in first and far in first]
-    seams = [(copy[near], copy[far]) for copy in copies for near, far in spine] + [b[:2] for b in closures]
-    figures = figures_of(mol, closed, len(closed.labels), links=len(closed.labels) / ATOMS_PER_LINK)
-    return Cell(graph=closed, backbone=seams, cuts=len(closures) or 2, figures=figures)
-
-
-def _pair_ends(graph: Graph, stars: list[int]) -> list[tuple[_End, _End]]:
-    """Decide which `*` continues at which. A cut bond is likely to resemble an uncut one in the unit."""
-    around = Environments(graph)
-    ends = [_End(star, *around.neighbours[star][0]) for star in stars]
-    uncut = {
-        (bond, *sorted([around.shell(first, second), around.shell(second, first)]))
-        for first, second, bond, ring in graph.bonds
-        if not ring
-    }
-    sides = {end: around.shell(end.atom, end.star) for end in ends}
-
-    def fit(pair: tuple[_End, _End]) -> tuple[bool, bool, bool]:
-        first, second = pair
-        seen = (first.bond, *sorted([sides[first], sides[second]])) in uncut
-        return seen, graph.labels[first.atom] != graph.labels[second.atom], sides[first] != sides[second]
-
-    pairs = []
-    free = set(ends)
-    for first, second in sorted(combinations(ends, 2), key=fit, reverse=True):
-        if first.bond == second.bond and first in free and second in free:
-            pairs.append((first, second))
-            free -= {first, second}
-    return pairs + [(end, end) for end in sorted(free)]  # An odd one out meets its own mirror image.
 
 
 def partner_class(forms: Sequence[Half]) -> PartnerClass:

@@ -1,4 +1,4 @@
-"""Molecules as plain graphs, and their Morgan environments spelled out as SMARTS.
+"""Molecules as plain graphs and figures, and their Morgan environments spelled out as SMARTS.
 
 An environment's name is built from sorted atom labels, so it is the same in every RDKit release and for
 every way of writing the molecule, and two environments never share one.
@@ -8,17 +8,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rdkit import Chem
-
-from coflab.chem.molecules import find
-
-_BOND_SYMBOLS = {
-    Chem.BondType.SINGLE: "-",
-    Chem.BondType.DOUBLE: "=",
-    Chem.BondType.TRIPLE: "#",
-    Chem.BondType.AROMATIC: ":",
+# The kinds of atom that `Figures` counts, as SMARTS.
+COMPOSITION = {
+    "nitrogen": "[#7]",
+    "oxygen": "[#8]",
+    "sulfur": "[#16,#34]",
+    "halogen": "[F,Cl,Br,I]",
+    "saturated": "[CX4,SiX4]",
+    "aromatic": "a",
+    "ring nitrogen": "[nX2]",
+    "ketone": "[OX1]=[#6]([#6])[#6]",
+    "acceptor": "[$([N+](=O)[O-]),$([SX4](=O)=O),$(N#C),$([#6](=O)[#7])]",
+    "ether or phenol": "[OX2]",
+    "tertiary nitrogen": "[#7X3H0+0]",
+    "hydrogen bond donor": "[#7,#8;!H0]",
 }
-_SMALL_RING = Chem.MolFromSmarts("[r3,r4]")
 
 Bond = tuple[int, int, str, bool]  # two atoms, a SMARTS bond, and whether it is in a ring
 Environment = tuple[int, int]  # centre and radius
@@ -35,30 +39,25 @@ class Graph(NamedTuple):
         """Return the graph of the first `atoms` atoms, with the labels that they have in the whole."""
         return Graph(
             self.labels[:atoms],
-            [bond for bond in self.bonds if max(bond[:2]) < atoms],
+            [bond for bond in self.bonds if bond[0] < atoms and bond[1] < atoms],
             [atom for atom in self.tight if atom < atoms],
         )
 
 
-def graph_of(mol: Chem.Mol) -> Graph:
-    """Return a molecule's graph, with the atoms numbered as in the molecule."""
-    labels = [_label(mol.GetAtomWithIdx(index)) for index in range(mol.GetNumAtoms())]
-    bonds = [
-        (b.GetBeginAtomIdx(), b.GetEndAtomIdx(), _BOND_SYMBOLS.get(b.GetBondType(), "~"), b.IsInRing())
-        for b in map(mol.GetBondWithIdx, range(mol.GetNumBonds()))
-    ]
-    return Graph(labels, bonds, [atom for (atom,) in find(mol, _SMALL_RING)])
+class Figures(NamedTuple):
+    """The size, polarity, levels and composition of a framework or of one half of it.
 
+    Amounts are per link. Levels are in units of |β|, upwards from a carbon p orbital.
+    """
 
-def _label(atom: Chem.Atom) -> str:
-    element = "#1" if atom.GetSymbol() == "H" else atom.GetSymbol()
-    if atom.GetIsAromatic():
-        element = element.lower()
-        ring = ""
-    else:
-        ring = "R" if atom.IsInRing() else "R0"
-    charge = f"{atom.GetFormalCharge():+d}" if atom.GetFormalCharge() else ""
-    return f"[{element}H{atom.GetTotalNumHs()}D{atom.GetDegree()}{ring}{charge}]"
+    atoms: float
+    log_p: float
+    most_positive: float
+    most_negative: float
+    homo: float
+    lumo: float
+    hydrogens: float
+    composition: list[float]
 
 
 class Environments:

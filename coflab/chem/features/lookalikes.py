@@ -7,9 +7,10 @@ from math import isclose
 
 from rdkit import Chem
 
-from coflab.chem.features.fragments import cell_counts, cell_of
-from coflab.chem.features.graphs import Environments, graph_of
-from coflab.chem.features.monomer_contributions import Piece, share_of
+from coflab.chem.features.electrons import graph_of
+from coflab.chem.features.fragments import Piece, cell_counts
+from coflab.chem.features.graphs import Environments
+from coflab.chem.features.monomer_contributions import cell_of, share_of
 from coflab.chem.frameworks import condense
 from coflab.chem.linking.condensation import ORIGIN, capped, groups_of
 from coflab.chem.linking.linkages import IMINE, ROLES, ROUTES, sides

@@ -1,34 +1,29 @@
-"""What one monomer brings to every framework that it is part of.
+"""What one monomer, or one drawn repeat unit, brings to every framework that it is part of.
 
-The monomer is condensed with small stand-in partners, and all that follows is read from that molecule.
+A monomer is condensed with small stand-in partners, and a unit is joined to a copy of itself. All that
+follows is read from that molecule.
 """
 
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 from rdkit import Chem
 
-from coflab.chem.features.electrons import Figures, figures_of, log_p
-from coflab.chem.features.graphs import Environments, Graph, graph_of
+from coflab.chem.features.electrons import figures_of, graph_of, log_p
+from coflab.chem.features.fragments import ENAMINE, IMINE, SIDES, Cell, Half, Piece, Share
+from coflab.chem.features.graphs import Bond, Environments, Graph, backbone
+from coflab.chem.frameworks import read_unit
 from coflab.chem.linking import linkages
 from coflab.chem.linking.condensation import ORIGIN, Group, capped, groups_of, linking_groups, with_groups
-from coflab.chem.linking.linkages import ALDEHYDE, AMINE, ROLES, ROUTES
-from coflab.chem.molecules import in_canonical_order
+from coflab.chem.linking.linkages import AMINE, ROLES, ROUTES
+from coflab.chem.molecules import atoms_of, dummies, in_canonical_order, read_smiles
 from coflab.chem.monomers import read_as, split_ions
 
-IMINE, ENAMINE = "=", "-"  # The bond from N to C in each kind of link.
 _STAND_INS = {IMINE: "", ENAMINE: "O=CC(C(C)=O)=C(C)O"}
-SIDES = (AMINE, ALDEHYDE)  # A monomer of another role takes the side that it has in its reaction.
-
-Port = tuple[int, str, int, str]  # the N or CH, its bond to the partner, the atom that bears it, that bond
-
-
-class Half(NamedTuple):
-    """An amine or an aldehyde as it sits in a framework, with a port for each of its links."""
-
-    graph: Graph
-    ports: list[Port]
-    figures: Figures
+# Without monomers there are no links to count, so size stands in: about the built-in library's median.
+ATOMS_PER_LINK = 16.5
+_KEEP_RINGS = Chem.SANITIZE_PROPERTIES | Chem.SANITIZE_SETCONJUGATION | Chem.SANITIZE_SETHYBRIDIZATION
 
 
 def plain_monomer(role: str, smiles: str) -> Chem.Mol:
@@ -46,11 +41,12 @@ def half_of(role: str, link: str, smiles: str) -> Half:
     An amine has a form for each kind of `link`. An aldehyde has one form, and settles the kind itself.
     """
     mol = plain_monomer(role, smiles)
+    size = mol.GetNumAtoms()
     partner = _STAND_INS[link]
     linked = capped(mol, role, linkages.IMINE, partner)
-    own = sum(atom.GetIntProp(ORIGIN) < mol.GetNumAtoms() for atom in linked.GetAtoms())
+    own = sum(atom.GetIntProp(ORIGIN) < size for atom in atoms_of(linked))
     whole = graph_of(linked)
-    links = {min(bond[:2]): bond[2] for bond in whole.bonds if min(bond[:2]) < own <= max(bond[:2])}
+    links = {min(begin, end): symbol for begin, end, symbol, _ in whole.bonds if (begin < own) != (end < own)}
     graph = whole.own(own)
     ports = [
         (atom, links[atom], bearer, symbol)
@@ -61,22 +57,6 @@ def half_of(role: str, link: str, smiles: str) -> Half:
     figures = figures_of(linked, whole, own, links=len(ports))
     caps = _log_p_of_caps(linkages.IMINE, partner) if role == AMINE else 0.0
     return Half(graph, sorted(ports), figures._replace(log_p=figures.log_p - caps))
-
-
-class Piece(NamedTuple):
-    """One side of a framework of another route. Where a monomer links to itself, side 0 is the new ring."""
-
-    route: str
-    side: int
-    smiles: str
-
-
-class Share(NamedTuple):
-    """The fragment counts and the figures that a piece brings to a framework, per link."""
-
-    counts: dict[str, float]
-    figures: Figures
-    core: str  # With NH2 or CHO for its linking groups, so that it is described alike in every linkage.
 
 
 def share_of(piece: Piece) -> Share:
@@ -121,3 +101,71 @@ def _log_p_of_caps(route: str, partner: str) -> float:
     """Return the MolLogP of both halves' caps. It adds up over atoms, so it is that of the caps joined."""
     role = ROUTES[route].roles[0]
     return log_p(capped(Chem.MolFromSmiles(ROLES[role].stand_in), role, route, partner))
+
+
+class _End(NamedTuple):
+    """A `*` of a repeat unit, the atom that bears it, and the bond between them."""
+
+    star: int
+    atom: int
+    bond: str
+
+
+def cell_of(repeat_unit: str) -> Cell:
+    """Close a repeat unit by bonding it to a copy of itself. A unit with no `*` is taken as it stands."""
+    unit, _ = split_ions(read_smiles(read_unit(repeat_unit)))
+    graph = graph_of(unit)
+    stars = [atom.GetIdx() for atom in dummies(unit)]
+    kept = [atom for atom in range(unit.GetNumAtoms()) if atom not in stars]
+    first = {atom: place for place, atom in enumerate(kept)}
+    second = {atom: place + len(kept) for atom, place in first.items()}
+
+    half = Chem.RWMol(unit)
+    for star in reversed(stars):
+        half.RemoveAtom(star)
+    mol = Chem.RWMol(Chem.CombineMols(half, half))
+    closures: list[Bond] = []
+    for near, far in _pair_ends(graph, stars):
+        order = unit.GetBondBetweenAtoms(near.star, near.atom).GetBondType()
+        for begin, end in ((first[near.atom], second[far.atom]), (first[far.atom], second[near.atom])):
+            if mol.GetBondBetweenAtoms(begin, end) is None:
+                mol.AddBond(begin, end, order)
+                closures.append((begin, end, near.bond, False))
+    Chem.SanitizeMol(mol, _KEEP_RINGS, catchErrors=True)
+    Chem.FastFindRings(mol)
+
+    copies = (first, second)
+    inner = [bond for bond in graph.bonds if bond[0] in first and bond[1] in first]
+    bonds = [(copy[near], copy[far], bond, ring) for copy in copies for near, far, bond, ring in inner]
+    tight = [copy[atom] for copy in copies for atom in graph.tight]
+    closed = Graph([graph.labels[atom] for atom in kept] * 2, bonds + closures, tight)
+    ends = stars or [atom for bond in graph.bonds if bond[3] for atom in bond[:2]] or [0]
+    spine = [(near, far) for near, far in backbone(graph, ends) if near in first and far in first]
+    seams = [(copy[near], copy[far]) for copy in copies for near, far in spine] + [b[:2] for b in closures]
+    figures = figures_of(mol, closed, len(closed.labels), links=len(closed.labels) / ATOMS_PER_LINK)
+    return Cell(graph=closed, backbone=seams, cuts=len(closures) or 2, figures=figures)
+
+
+def _pair_ends(graph: Graph, stars: list[int]) -> list[tuple[_End, _End]]:
+    """Decide which `*` continues at which. A cut bond is likely to resemble an uncut one in the unit."""
+    around = Environments(graph)
+    ends = [_End(star, *around.neighbours[star][0]) for star in stars]
+    uncut = {
+        (bond, *sorted([around.shell(first, second), around.shell(second, first)]))
+        for first, second, bond, ring in graph.bonds
+        if not ring
+    }
+    sides = {end: around.shell(end.atom, end.star) for end in ends}
+
+    def fit(pair: tuple[_End, _End]) -> tuple[bool, bool, bool]:
+        first, second = pair
+        seen = (first.bond, *sorted([sides[first], sides[second]])) in uncut
+        return seen, graph.labels[first.atom] != graph.labels[second.atom], sides[first] != sides[second]
+
+    pairs = []
+    free = set(ends)
+    for first, second in sorted(combinations(ends, 2), key=fit, reverse=True):
+        if first.bond == second.bond and first in free and second in free:
+            pairs.append((first, second))
+            free -= {first, second}
+    return pairs + [(end, end) for end in sorted(free)]  # An odd one out meets its own mirror image.

@@ -1,7 +1,7 @@
 """Finding a molecule's linking groups, and carrying out a linkage's reaction on them."""
 
 from collections.abc import Sequence
-from functools import cache, partial, reduce
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from rdkit import Chem
 from rdkit.Chem import rdDepictor
 
 from coflab.chem.linking.linkages import ALDEHYDE, AMINE, GROUPS, IMINE, ROLES, ROUTES
-from coflab.chem.molecules import DOUBLE, EVERY_MATCH, SINGLE, editable, find, reset_hydrogens
+from coflab.chem.molecules import DOUBLE, EVERY_MATCH, SINGLE, atoms_of, editable, find, reset_hydrogens
 from coflab.errors import LabError
 
 ORIGIN = "origin"  # The property that holds an atom's index from before the reaction.
@@ -236,7 +236,7 @@ def sites_of(mixture: Chem.Mol, route: str, links: Sequence[Link]) -> list[Site]
             numbered: list[tuple[int, int]] = []
             for reactant, matches, group in zip(reactants, free, link, strict=True):
                 match = max(matches, key=partial(merit, group)) if len(matches) > 1 else matches[0]
-                numbered += zip((atom.GetAtomMapNum() for atom in reactant.GetAtoms()), match, strict=True)
+                numbered += zip((atom.GetAtomMapNum() for atom in atoms_of(reactant)), match, strict=True)
                 taken.update(match)
                 ends.append(match[-1])
             leaving = [atom for number, atom in numbered if not number]
@@ -263,11 +263,11 @@ def react(mixture: Chem.Mol, route: str, sites: Sequence[Site]) -> Chem.Mol:
     The atoms keep their order, and those from a reagent come last. Each has its `ORIGIN`.
     """
     draft = editable(mixture)
-    for atom in draft.GetAtoms():
-        atom.SetIntProp(ORIGIN, atom.GetIdx())
+    for index, atom in enumerate(atoms_of(draft)):
+        atom.SetIntProp(ORIGIN, index)
     enamines = _to_keto_form(mixture, draft) if route == IMINE else set()
     for site in sites:
-        atoms = [_place_atom(draft, site, template) for template in site.product.GetAtoms()]
+        atoms = [_place_atom(draft, site, template) for template in atoms_of(site.product)]
         for bond in site.product.GetBonds():
             ends = atoms[bond.GetBeginAtomIdx()], atoms[bond.GetEndAtomIdx()]
             draft.RemoveBond(*ends)
@@ -316,8 +316,11 @@ def capped(mol: Chem.Mol, role: str, route: str, stand_in: str = "") -> Chem.Mol
 
 def mixed(parts: Sequence[Chem.Mol]) -> Chem.Mol:
     """Combine molecules into one, with their atoms in the order given."""
-    mixture = reduce(Chem.CombineMols, parts, Chem.Mol())
-    Chem.SanitizeMol(mixture)
+    mixture = Chem.RWMol()
+    for part in parts:
+        mixture.InsertMol(part)
+    mixture.UpdatePropertyCache()
+    Chem.GetSymmSSSR(mixture)  # The parts are sanitised, so only their rings have to be found again.
     return mixture
 
 

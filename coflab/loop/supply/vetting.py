@@ -29,6 +29,7 @@ class Vetting:
         self._snapshot = snapshot
         self._pool = snapshot.pool
         self.rules = chemical_rules() if snapshot.pool.is_library else []
+        self._chances: dict[Rule, float] = {}
 
     def is_switched_off(self, rule: Rule) -> bool:
         """Return whether the group has switched this rule off."""
@@ -38,15 +39,16 @@ class Vetting:
         """Return whether the rule is switched on and bears on the standard conditions."""
         return not self.is_switched_off(rule) and rule.applies_under(self._snapshot.standard)
 
-    @cached_property
-    def chances(self) -> dict[Rule, float]:
-        """Return for each rule the chance that a COF to which it objects does well, given the results."""
-        chances = {}
-        for rule in self.rules:
+    def chance_under(self, rule: Rule) -> float:
+        """Return the chance that a COF to which the rule objects does well, given the results.
+
+        Ask only where it matters, since the rule on misfit has to measure the monomers of every result.
+        """
+        if rule not in self._chances:
             good, poor = self.results(rule)
             posterior = (PRIOR_COFS * rule.chance + good) / (PRIOR_COFS + good + poor)
-            chances[rule] = max(rule.chance, posterior)
-        return chances
+            self._chances[rule] = max(rule.chance, posterior)
+        return self._chances[rule]
 
     def results(self, rule: Rule) -> tuple[float, float]:
         """Return the weighted counts of the COFs to which the rule objects that did well, and poorly."""
@@ -73,9 +75,10 @@ class Vetting:
             )
 
         flags = self._flags(numbers, rule_bits(counts))
+        raised = int(np.bitwise_or.reduce(flags))
         for place, rule in enumerate(self.rules):
-            if counts(rule):
-                chance[(flags & (1 << place)) != 0] *= self.chances[rule]
+            if raised & (1 << place):
+                chance[(flags & (1 << place)) != 0] *= self.chance_under(rule)
         return chance
 
     def ruled_out(self, numbers: np.ndarray, asked_linkages: list[str] | None = None) -> np.ndarray:
@@ -94,18 +97,18 @@ class Vetting:
 
     def rules_out(self, rule: Rule) -> bool:
         """Return whether this rule, as things stand, keeps COFs out of default batches."""
-        return self.is_in_force(rule) and self.chances[rule] < LEAST_CHANCE
+        return self.is_in_force(rule) and rule.chance < LEAST_CHANCE and not self.is_overturned(rule)
 
     def is_overturned(self, rule: Rule) -> bool:
         """Return whether results have lifted a rule that would otherwise rule COFs out."""
-        return rule.chance < LEAST_CHANCE <= self.chances[rule]
+        return rule.chance < LEAST_CHANCE <= self.chance_under(rule)
 
     def objections(self, number: int) -> list[Objection]:
         """Return what the rules in force say against one candidate, the gravest first."""
         flags = int(self._flags(np.array([number]), rule_bits(self.is_in_force))[0])
         found = [
             Objection(
-                rule.name, rule.question, round(self.chances[rule], 2), self.rules_out(rule), rule.reason
+                rule.name, rule.question, round(self.chance_under(rule), 2), self.rules_out(rule), rule.reason
             )
             for place, rule in enumerate(self.rules)
             if flags & (1 << place)

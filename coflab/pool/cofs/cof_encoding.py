@@ -9,11 +9,11 @@ import numpy as np
 
 from coflab.acquisition import feasibility
 from coflab.arrays import Component, Cuts, Rows
+from coflab.cache import Arrays
 from coflab.chem.bands import BandData, BandModel, fit_bands, unlike_training, verdicts
+from coflab.chem.feature_cache import for_all
 from coflab.chem.features.cof_features import PROPERTY_NAMES
-from coflab.chem.features.monomer_contributions import SIDES
-from coflab.chem.features.monomer_traits import Traits, stored_traits
-from coflab.chem.frameworks import condense, drawn
+from coflab.chem.features.fragments import SIDES
 from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, net_of, net_precedent
 from coflab.chem.trends import POLAR_CORE, absorption, favoured_place, trend
 from coflab.db.rows import Monomer
@@ -116,6 +116,8 @@ class CofEncoding(Encoding):
 
     def chemistry(self, sample: Sample) -> Chemistry:
         """Describe a COF. Its own edges are given as measured, and estimates are at the common pH."""
+        from coflab.chem.frameworks import condense, drawn
+
         recorded = self._recorded
         model = self.band_model
         parts = self._parts.of_sample(sample)
@@ -158,7 +160,7 @@ class CofEncoding(Encoding):
         """
         locks = self.pool.by_geometry(_is_ketoenamine, numbers)
         ends = self._ends(numbers)
-        linked, linked_freely = np.zeros((2, len(self._traits)), dtype=bool)
+        linked, linked_freely = np.zeros((2, len(self.pool.monomers)), dtype=bool)
         linked[self._ends(made)] = True
         linked_freely[self._ends(made[~self.pool.by_geometry(_is_ketoenamine, made)])] = True
         is_proven = linked_freely[ends] | (linked[ends] & locks[:, None])
@@ -167,8 +169,7 @@ class CofEncoding(Encoding):
 
     def ease(self) -> np.ndarray:
         """Return (m,) an estimate from each monomer's synthetic accessibility and how commonly it is used."""
-        scores = np.array([traits.sa_score for traits in self._traits])
-        return feasibility.estimated_ease(scores, [m.usage for m in self.pool.monomers])
+        return feasibility.estimated_ease(self._traits["sa_score"], [m.usage for m in self.pool.monomers])
 
     def promise(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
         """Return (n,) a prior score from the paper's trends, or from the gap for another reaction."""
@@ -184,37 +185,41 @@ class CofEncoding(Encoding):
         """Return (n, 2) the place of each monomer's family among the favoured ones, or -1."""
         if not self.trends:
             return super().favoured_families(numbers)
-        places = [
-            np.array([favoured_place(side, traits.family) for traits in self._traits]) for side in SIDES
-        ]
+        families, which = np.unique(self._traits["family"], return_inverse=True)
+        places = [np.array([favoured_place(side, family) for family in families])[which] for side in SIDES]
         return np.column_stack(
             [of_side[ends] for of_side, ends in zip(places, self._ends(numbers).T, strict=True)]
         )
 
     def trait(self, name: str, numbers: np.ndarray) -> np.ndarray:
         """Return (n, 2) a trait of each COF's first and last monomers."""
-        return np.array([getattr(traits, name) for traits in self._traits], dtype=float)[self._ends(numbers)]
+        return self._traits[name][self._ends(numbers)]
 
     def family(self, monomer: Monomer) -> str:
         """Return the chemical family of a monomer's core."""
-        return self._traits[self.pool.index_of(monomer)].family
+        return str(self._traits["family"][self.pool.index_of(monomer)])
 
     def pairing(self, number: int) -> str:
         """Describe a donor–acceptor pair, or return a blank for any other COF."""
-        ends = [self._traits[at] for at in self._ends(np.array([number]))[0]]
-        taker, giver = sorted(ends, key=lambda traits: traits.donor)
-        if not self.trends or giver.donor < POLAR_CORE or taker.donor > -POLAR_CORE:
+        donor, core = self._traits["donor"], self._traits["core"]
+        taker, giver = sorted(self._ends(np.array([number]))[0], key=lambda monomer: donor[monomer])
+        if not self.trends or donor[giver] < POLAR_CORE or donor[taker] > -POLAR_CORE:
             return ""
-        return f"donor–acceptor pair ({giver.core} → {taker.core})"
+        return f"donor–acceptor pair ({core[giver]} → {core[taker]})"
 
     @cached_property
-    def _traits(self) -> list[Traits]:
-        """The computed traits of each of the pool's monomers."""
-        return [
-            traits
-            for role, monomers in self.pool.by_role.items()
-            for traits in stored_traits(role, [monomer.smiles for monomer in monomers], self._track)
-        ]
+    def _traits(self) -> Arrays:
+        """Each field of `Traits`, as an (m,) array over the pool's monomers."""
+        key = (f"{monomer.role} {monomer.smiles}" for monomer in self.pool.monomers)
+        return for_all("library-traits", key, self._work_out_traits)
+
+    def _work_out_traits(self) -> Arrays:
+        from coflab.chem.features.monomer_traits import Traits, stored_traits
+
+        traits = []
+        for role, monomers in self.pool.by_role.items():
+            traits += stored_traits(role, [monomer.smiles for monomer in monomers], self._track)
+        return {name: np.array([getattr(entry, name) for entry in traits]) for name in Traits._fields}
 
     def _ends(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n, 2) the indices of each candidate's first monomer and its last."""
@@ -232,13 +237,12 @@ class CofEncoding(Encoding):
         properties = np.empty((len(parts), len(self.space.property_names)))
         for start in range(0, len(parts), CHUNK):
             chunk = parts[start : start + CHUNK]
-            properties[start : start + CHUNK] = np.hstack(
-                [self.features.properties(chunk[:, :2]), self._bands(chunk)]
-            )
+            polarity, inputs = self.features.properties_and_band_inputs(chunk[:, :2])
+            properties[start : start + CHUNK] = np.hstack([polarity, self._bands(chunk, inputs)])
         return Rows(parts, properties, conditions)
 
-    def _bands(self, parts: np.ndarray) -> np.ndarray:
-        bands = self.band_model.estimate(self._band_inputs(parts))
+    def _bands(self, parts: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        bands = self.band_model.estimate(inputs)
         if recorded := self._recorded.known:
             codes = [table[:, 0] << 32 | table[:, 1] for table in (parts, np.array(list(recorded)))]
             for row in np.flatnonzero(np.isin(*codes)):

@@ -18,11 +18,11 @@ from coflab.pool.base import Growing, Growth, NotInLibrary, RowIdentifier
 from coflab.pool.cofs.cof_spec import NEW, CofSpec
 from coflab.pool.cofs.library import CofLibrary
 from coflab.pool.cofs.naming import Naming
-from coflab.pool.encoding import Encoding, Known
-from coflab.sheets.table.questions import ReadingOptions
 
 if TYPE_CHECKING:
+    from coflab.pool.encoding import Encoding, Known
     from coflab.sheets.results.result_row import ResultRow
+    from coflab.sheets.table.questions import ReadingOptions
     from coflab.sheets.table.read_table import Table
 
 GROWS_BY_MONOMERS = "This campaign runs on a COF library.", "Extend it with `lab monomers add`."

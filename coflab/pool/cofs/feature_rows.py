@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from coflab.chem.features.cof_features import CofFeatures
-from coflab.chem.features.monomer_contributions import SIDES, Piece
+from coflab.chem.features.fragments import SIDES, Piece
 from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, sides
 from coflab.db.rows import Monomer
 from coflab.domain.records import Sample

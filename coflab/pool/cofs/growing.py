@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from coflab.chem.catalogue.monomer_names import is_cas, spelling
 from coflab.chem.linking.linkages import DRAWN, read_linkage, route_of
+from coflab.chem.monomers import read_ahead
 from coflab.db.rows import Monomer, Name
 from coflab.domain.spelling import cof_number
 from coflab.errors import LabError
@@ -41,6 +42,7 @@ class CofGrowing:
 
     def with_ideas(self, smiles: Sequence[str], linkages: Iterable[str]) -> Growth:
         """Add suggested monomers, and number their COFs of these linkages too."""
+        read_ahead(smiles)
         self._numbering.admit([], [*map(new_monomer, smiles)])
         self._numbering.pair(route for route in map(route_of, linkages) if route != DRAWN)
         return self._numbering.growth()

@@ -242,12 +242,12 @@ class CofLibrary(Pool):
         flags, exempt = np.zeros((2, len(numbers)), dtype=held.dtype)
         indices = self.indices(numbers)
         for monomers in indices.T:
-            flags |= held[monomers]
-            exempt |= cleared[monomers]
+            flags |= held.take(monomers)
+            exempt |= cleared.take(monomers)
         if misfit := asked & rule_bits(lambda rule: rule.name == MISFIT):
             exempt[~self._geometry.cannot_close(indices)] |= misfit
         of_linkage = self._by_class(_rules_of_linkage).astype(held.dtype)
-        return flags & ~exempt & of_linkage[self._classes[1][numbers - 1]]
+        return flags & ~exempt & of_linkage.take(self._classes[1].take(numbers - 1))
 
     def remarks(self, number: int, value: float | None = None) -> list[str]:
         """Warn if the id is also another COF's name, or if the value seems to be the paper's."""
@@ -302,10 +302,8 @@ class CofLibrary(Pool):
     @cached_property
     def _rule_matches(self) -> tuple[np.ndarray, np.ndarray]:
         """For each monomer, the rules whose pattern it holds, and those that it clears a COF of."""
-        matches = [
-            found for some in self.by_role.values() for found in rule_matches([m.smiles for m in some])
-        ]
-        held, cleared = np.array(matches, dtype=np.min_scalar_type(rule_bits(lambda rule: True))).T
+        matches = rule_matches([[monomer.smiles for monomer in some] for some in self.by_role.values()])
+        held, cleared = matches.astype(np.min_scalar_type(rule_bits(lambda rule: True))).T
         held[[monomer.groups != 2 for monomer in self.monomers]] &= rule_bits(lambda rule: not rule.ditopic)
         return held, cleared
 

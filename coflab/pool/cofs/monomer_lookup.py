@@ -89,6 +89,10 @@ class MonomerLookup:
         by_key = [pool.by_key[text]] if text in pool.by_key else []
         return published or called or self.remembered(text) or by_key
 
+    def near(self, text: str) -> list[str]:
+        """Return the known names that a mistyped one may stand for, the likeliest first."""
+        return monomer_names.did_you_mean(text[:200], [*self._own_spellings, *self._answered])
+
     def _meanings(self, text: str) -> list[Monomer]:
         if len(text) > limits.SMILES_LENGTH:
             raise LabError(
@@ -142,10 +146,8 @@ class MonomerLookup:
                 return invalid
         from coflab.chem.catalogue.structures import has_java
 
-        near = []
-        if next(self._refusals) < LISTED_ROWS:  # No more are ever shown.
-            near = monomer_names.did_you_mean(text[:200], [*self._own_spellings, *self._answered])
-        hint = f" Did you mean {_either(near)}?" if near else ""
+        is_shown = next(self._refusals) < LISTED_ROWS
+        hint = offering(self.near(text) if is_shown else [])
         if _SYSTEMATIC.search(text) and not has_java():
             return NeedsJava(
                 f"'{text[:80]}' is no listed name, and Java, which reads systematic ones, is missing.{hint}",
@@ -193,5 +195,7 @@ def _built_in_names() -> set[tuple[str, str]]:
     return {(entry.name, entry.abbreviation) for entry in builtin()}
 
 
-def _either(options: list[str]) -> str:
-    return " or ".join(f"'{option}'" for option in options)
+def offering(options: list[str]) -> str:
+    """Return the question that follows a refusal and offers these names, or a blank if there are none."""
+    either = " or ".join(f"'{option}'" for option in options)
+    return f" Did you mean {either}?" if options else ""

@@ -12,15 +12,17 @@ from typing import NamedTuple
 
 from coflab import limits
 from coflab.chem.catalogue import monomer_names, published
-from coflab.chem.catalogue.monomer_names import spelling
+from coflab.chem.catalogue.monomer_names import SUGGESTIONS, spelling
 from coflab.chem.linking.linkages import (
     ALDEHYDE,
     AMINE,
+    CHAIN,
     DRAWN,
     UNIT,
     a_role,
     answers_to,
     linkage_among,
+    net_of,
     read_linkage,
     route_of,
     sides,
@@ -28,10 +30,10 @@ from coflab.chem.linking.linkages import (
 from coflab.db.rows import Monomer, Name
 from coflab.domain.spelling import cof_number
 from coflab.errors import LISTED_ROWS, Doubt, LabError
-from coflab.pool.base import CITED, Ambiguous, UnknownName
+from coflab.pool.base import CITED, Ambiguous, NeedsJava, NoMonomer, UnknownName
 from coflab.pool.cofs.cof_spec import MOST_MONOMERS, NEW, RATIO, CofSpec, combined
 from coflab.pool.cofs.library import CofLibrary, framework_of
-from coflab.pool.cofs.monomer_lookup import MonomerLookup
+from coflab.pool.cofs.monomer_lookup import MonomerLookup, offering
 
 COF = "COF"  # The kind of a remembered name.
 LONGEST_NAME = 100
@@ -97,7 +99,7 @@ class Naming:
         # A nitrile or a boronic acid needs no partner.
         needs_one = its_linkage and len(sides(route_of(its_linkage))) == 1
         if len(words) > 1 or (needs_one and self.monomers.is_smiles(words[0])):
-            cof = self.of(words, linkage, its_ratio or ratio)
+            cof = self._joined(words, linkage, its_ratio or ratio)
             if its_ratio and ratio and self.of(words, linkage, ratio).identity != cof.identity:
                 raise LabError(f"'{text[:80]}' is not in the ratio {ratio} that is given too.", "Keep one.")
             return cof
@@ -106,6 +108,33 @@ class Naming:
             return combined(parent.monomers, linkage, ":".join(map(str, parent.ratio)))
         return self._by_published_name(text, linkage, ratio)
 
+    def _joined(self, words: Sequence[str], linkage: str | None, ratio: str) -> CofSpec:
+        """Return the COF of monomers that were joined by +. For a mistyped pair, offer the whole pair."""
+        try:
+            return self.of(words, linkage, ratio)
+        except (NeedsJava, NoMonomer):
+            raise
+        except UnknownName as unknown:
+            word = unknown.doubt.name
+            if not (word and len(words) == 2 and self._is_shown()):
+                raise
+            if not (near := self._near_cofs(words, linkage, ratio)):
+                raise
+            cause = f"No monomer is called '{word[:80]}'.{offering(near[:SUGGESTIONS])}"
+            raise UnknownName(cause, unknown.fix, doubt=unknown.doubt) from None
+
+    def _near_cofs(self, words: Sequence[str], linkage: str | None, ratio: str) -> list[str]:
+        """Return the titles of the frameworks that these words would mean if their slips were mended."""
+        lookup = self.monomers
+        options = [[word] if lookup.listed(word) else lookup.near(word) for word in words]
+        titles = []
+        for names in product(*options):
+            with suppress(LabError):
+                cof = self.of(names, linkage, ratio)
+                if net_of(cof.route, cof.monomers) != CHAIN:
+                    titles.append(cof.title)
+        return list(dict.fromkeys(titles))
+
     def _by_published_name(self, text: str, linkage: str | None, ratio: str) -> CofSpec:
         if citations := self.cited.get(spelling(text)):
             return self.only_meaning(text, citations)
@@ -113,13 +142,13 @@ class Naming:
             return self.indexed(text, indexed)
         # TAPB-PDA is how most COFs are named. Only names that are on a list count, and only one reading.
         stem = re.sub(r"(?i)^cof[- _]|[- _]cof$", "", text)
-        halves = [[stem[: dash.start()], stem[dash.end() :]] for dash in re.finditer("[-–/_]", stem)]
-        known = [pair for pair in halves[:20] if all(half and self.monomers.listed(half) for half in pair)]
+        halves = [[stem[: dash.start()], stem[dash.end() :]] for dash in re.finditer("[-–/_]", stem)][:20]
+        known = [pair for pair in halves if all(half and self.monomers.listed(half) for half in pair)]
         if len(known) == 1:
             return self.of(known[0], linkage, ratio)
         if self.monomers.listed(text):  # A nitrile needs no partner.
             return self.of([text], linkage, ratio)
-        raise self._unknown(text)
+        raise self._unknown(text, halves, linkage, ratio)
 
     def own(self, name: str) -> int | None:
         """Return the number of the COF that the group calls so, or None."""
@@ -297,13 +326,20 @@ class Naming:
         ]
         return self.monomers.single(keys[0]) if keys else None
 
-    def _unknown(self, text: str) -> LabError:
-        if next(self._refusals) > LISTED_ROWS:  # No more are ever shown.
+    def _is_shown(self) -> bool:
+        """Count a refusal, and return whether it is among the few of a file that are ever shown."""
+        return next(self._refusals) <= LISTED_ROWS
+
+    def _unknown(self, text: str, halves: list[list[str]], linkage: str | None, ratio: str) -> LabError:
+        """Return the refusal of a name. `halves` are the ways to read it as two monomers."""
+        if not self._is_shown():
             return UnknownName(f"Unknown id '{text[:80]}'.", "Check it.")
         known = [*published.known_names(), *(entry.name for entry in self._pool.names_of(COF))]
         folded = {_folded(name): name for name in known if cof_number(name) is None}
-        near = [f"'{folded[entry]}'" for entry in get_close_matches(_folded(text[:100]), folded, 3, 0.7)]
-        hint = f" Did you mean {' or '.join(near)}?" if near else ""
+        likely = [pair for pair in halves if len(halves) == 1 or any(map(self.monomers.listed, pair))]
+        near = [title for pair in likely for title in self._near_cofs(pair, linkage, ratio)[:1]]
+        near += [folded[entry] for entry in get_close_matches(_folded(text[:100]), folded, SUGGESTIONS, 0.7)]
+        hint = offering(near[:SUGGESTIONS])
         return UnknownName(
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
             "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given with `lab "

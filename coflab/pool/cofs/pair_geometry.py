@@ -7,6 +7,7 @@ import numpy as np
 
 from coflab.chem.chemical_rules import MOST_MISFIT
 from coflab.chem.crystal import arms
+from coflab.chem.feature_cache import for_all
 from coflab.chem.linking.linkages import NITRILE, UNIT
 from coflab.db.rows import Monomer
 
@@ -24,7 +25,7 @@ class _Tables(NamedTuple):
     @classmethod
     def of(cls, measured: np.ndarray, is_unmeasured: np.ndarray) -> "_Tables":
         """Sort the monomers by their angles, and work out the misfit of each pair of sorts."""
-        angles = [arms.Arms(row.arms, 0, 0, row.bend, row.spread) for row in map(arms.Arms._make, measured)]
+        angles = measured * np.isin(arms.Arms._fields, ["arms", "bend", "spread"])
         distinct, sorts = np.unique(np.nan_to_num(angles).round(), axis=0, return_inverse=True)
         misfits = arms.misfit(distinct.T[:, :, None], distinct.T[:, None, :])
         return cls(measured, is_unmeasured, sorts, misfits.astype(np.float32))
@@ -45,14 +46,9 @@ class PairGeometry:
         self._roles = np.unique(roles, return_inverse=True)[1]
         self._links_to_itself = roles == NITRILE
         self._ring = len(roles)
-        ring = arms.triazine_ring() if NITRILE in by_role else arms.NO_ARMS
-        measured = np.array([*[arms.NO_ARMS] * len(roles), ring])  # (monomers, fields)
-        if not on_demand:
-            for role, monomers in by_role.items():
-                if monomers and role != UNIT:
-                    stored = arms.stored_arms([monomer.smiles for monomer in monomers])
-                    measured[np.flatnonzero(roles == role)] = stored
-        self._tables = _Tables.of(measured, (roles != UNIT) & on_demand)
+        key = [str(on_demand), *roles, *self._smiles]
+        measured = for_all("library-arms", key, lambda: {"arms": _measure(by_role, on_demand=on_demand)})
+        self._tables = _Tables.of(measured["arms"], (roles != UNIT) & on_demand)
 
     def misfits(self, indices: np.ndarray) -> np.ndarray:
         """Return (n,) by how many degrees each link is off what the net needs. A mixture has its worst."""
@@ -80,9 +76,11 @@ class PairGeometry:
         """Return the tables, once every monomer of these COFs is in them."""
         tables = self._tables
         if len(lacking := np.unique(indices[tables.is_unmeasured[indices]])):
+            from coflab.chem.crystal.choice_of_net import stored_arms
+
             measured, is_unmeasured = tables.measured.copy(), tables.is_unmeasured.copy()
             smiles = [self._smiles[index] for index in lacking.tolist()]
-            measured[lacking] = arms.stored_arms(smiles, is_whole_list=False)
+            measured[lacking] = stored_arms(smiles, is_whole_list=False)
             is_unmeasured[lacking] = False
             # In one assignment, since the pages' threads share a pool.
             tables = self._tables = _Tables.of(measured, is_unmeasured)
@@ -104,3 +102,16 @@ class PairGeometry:
             found[mixed], measure(middle[mixed], np.where(is_alone[mixed], self._ring, partner))
         )
         return found
+
+
+def _measure(by_role: Mapping[str, Sequence[Monomer]], *, on_demand: bool) -> np.ndarray:
+    """Return (monomers + 1, fields) the arms that are measured at once, and last the triazine ring's."""
+    from coflab.chem.crystal.choice_of_net import stored_arms, triazine_ring
+
+    measured = []
+    for role, monomers in by_role.items():
+        if on_demand or role == UNIT:
+            measured += [arms.NO_ARMS] * len(monomers)
+        else:
+            measured += stored_arms([monomer.smiles for monomer in monomers])
+    return np.array([*measured, triazine_ring() if NITRILE in by_role else arms.NO_ARMS])
