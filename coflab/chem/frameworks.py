@@ -62,7 +62,7 @@ def condense(*smiles: str, route: str | None = None, shares: tuple[int, ...] = (
     for monomer, mol in parts:
         nodes[monomer.role].append([group.shifted(start) for group in groups_of(mol, monomer.role)])
         start += mol.GetNumAtoms()
-    links, cut = _links(route, list(nodes.values()))
+    links, cut = _links_and_cuts(route, list(nodes.values()))
     sites = sites_of(mixture, route, links)
     bonds = [mixture.GetBondBetweenAtoms(group.atom, group.bearer).GetIdx() for group in cut]
     opened = Chem.FragmentOnBonds(mixture, bonds, dummyLabels=[(0, 0)] * len(bonds))
@@ -87,7 +87,7 @@ def _framework(unit: Chem.Mol, linkage: str, net: str, amounts: tuple[int, ...])
     )
 
 
-def _links(route: str, by_side: list[list[list[Group]]]) -> tuple[list[list[Group]], list[Group]]:
+def _links_and_cuts(route: str, by_side: list[list[list[Group]]]) -> tuple[list[list[Group]], list[Group]]:
     """Return the groups of each link, and the groups behind which the unit is cut.
 
     `by_side` has the linking groups of each molecule of each role.

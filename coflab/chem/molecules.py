@@ -18,7 +18,7 @@ ASTATINE = 85  # Stands in for * in an InChI: it takes one bond, and no COF hold
 QUOTED_LENGTH = 80
 _EXTENSION = re.compile(r" \|[^|]*\|$")  # Of a CXSMILES.
 
-_compiled = cache(Chem.MolFromSmarts)
+compiled = cache(Chem.MolFromSmarts)  # For coflab's own patterns.
 _DUMMY = Chem.MolFromSmarts("[#0]")
 SINGLE, DOUBLE = Chem.BondType.SINGLE, Chem.BondType.DOUBLE
 # Other ways to write O=CH-C=C-OH, and the bond orders along each match that turn them into it.
@@ -163,7 +163,7 @@ def find(mol: Chem.Mol, pattern: Chem.Mol) -> tuple[tuple[int, ...], ...]:
 
 def holds(mol: Chem.Mol, smarts: str) -> bool:
     """Return whether the molecule matches one of coflab's own patterns."""
-    return bool(mol.HasSubstructMatch(_compiled(smarts)))
+    return bool(mol.HasSubstructMatch(compiled(smarts)))
 
 
 def editable(mol: Chem.Mol) -> Chem.RWMol:

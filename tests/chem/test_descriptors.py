@@ -94,7 +94,9 @@ def test_a_donor_raises_the_homo_and_an_acceptor_lowers_the_lumo():
 def test_a_longer_list_recomputes_only_a_few_molecules(monkeypatch, tmp_path):
     computed = []
     monkeypatch.setenv("LAB_CACHE", str(tmp_path))
-    monkeypatch.setattr(descriptors, "_describe", lambda one: computed.append(one) or np.array([len(one)]))
+    monkeypatch.setattr(
+        descriptors, "_describe", lambda one, quick: computed.append(one) or np.array([len(one)])
+    )
     chains = ["C" * length for length in range(1, 600)]
     for smiles in (chains, [*chains[:300], "N", *chains[300:]]):
         computed.clear()

@@ -1,6 +1,7 @@
 """The groups that a chemist would name in a molecule, for explanations.
 
 Groups may overlap: a bipyridine is also two pyridines. Which of them matters is for the values to say.
+RDKit's chemistry is imported only for a molecule that the cache lacks.
 """
 
 import csv
@@ -9,11 +10,7 @@ from functools import cache
 from io import StringIO
 from typing import NamedTuple
 
-from rdkit import Chem
-
 from coflab.chem.feature_cache import one_by_one
-from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
-from coflab.chem.molecules import find, read_stored
 from coflab.paths import data_text
 
 # Any other element is a group of its own: a metal centre, a counter-ion, silicon.
@@ -94,6 +91,9 @@ def _anatomy_for_json(key: str) -> tuple[object, ...]:
 
 def anatomy(smiles: str, role: str = "") -> Anatomy:
     """Find the named groups in a molecule. Given a monomer's `role`, the atoms of its links are in none."""
+    from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
+    from coflab.chem.molecules import compiled, find, read_stored
+
     mol = read_stored(smiles)
     links = [group for group in linking_groups(mol) if group.role == role]
     reacted = spent_atoms(mol, links)
@@ -102,9 +102,9 @@ def anatomy(smiles: str, role: str = "") -> Anatomy:
     places = {
         group: found
         for group in (*named_groups(), *map(_element, elements))
-        if (found := [match for match in find(mol, _pattern(group.smarts)) if spent.isdisjoint(match)])
+        if (found := [match for match in find(mol, compiled(group.smarts)) if spent.isdisjoint(match)])
     }
-    phenolic = find(mol, _pattern(PHENOLIC.smarts)) if links else ()
+    phenolic = find(mol, compiled(PHENOLIC.smarts)) if links else ()
     if oxygens := [match for match in phenolic if match[0] not in reacted]:
         places[PHENOLIC] = oxygens
     return Anatomy(
@@ -112,13 +112,10 @@ def anatomy(smiles: str, role: str = "") -> Anatomy:
     )
 
 
-@cache
-def _pattern(smarts: str) -> Chem.Mol:
-    return Chem.MolFromSmarts(smarts)
-
-
 def _element(number: int) -> Group:
-    table = Chem.GetPeriodicTable()
+    from rdkit.Chem import GetPeriodicTable
+
+    table = GetPeriodicTable()
     return Group(
         name=table.GetElementName(number).lower(),
         smarts=f"[#{number}]",
