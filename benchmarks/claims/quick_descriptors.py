@@ -47,7 +47,8 @@ def compare(blank: Path, monomers: Monomers, kind: str, count: int, seed: int) -
     lines = [f"{name},{lab.assays[a, b]:.1f}" for name, (a, b) in zip(names[:count], pairs, strict=False)]
     sheet = blank.with_name("results.csv")
     sheet.write_text("\n".join(["id,rate", *lines]), encoding="utf-8")
-    path = shutil.copy(blank, blank.with_name(f"{kind}-{seed}.db"))
+    path = blank.with_name(f"{kind}-{seed}.db")
+    shutil.copy(blank, path)
     Campaign.open(path).import_file(sheet)
     truth = lab.rates[tuple(pairs[count:].T)]
     return [judged(path, names[count:], truth, most) for most in (np.inf, 0)]
