@@ -52,7 +52,7 @@ def test_only_a_very_large_library_leaves_the_slow_descriptors_out(monkeypatch):
 @given(st.sampled_from(AWKWARD), st.integers(1, 10_000))
 def test_the_way_a_smiles_is_written_changes_nothing(smiles, seed):
     (rewritten,) = Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(smiles), 1, randomSeed=seed)
-    first, second = (pool_space({"a": [one]}, {}) for one in (smiles, rewritten))
+    first, second = (pool_space({"a": [text]}, {}) for text in (smiles, rewritten))
     assert first.fragment_names == second.fragment_names
     assert np.array_equal(first.components[0].descriptors, second.components[0].descriptors)
 
@@ -79,7 +79,7 @@ def test_oxidised_sulfur_and_phosphorus_pull_on_a_ring_without_closing_its_gap(g
 
 
 def test_no_monomer_of_the_library_has_a_gap_below_the_porphyrin():
-    gaps = {one.abbreviation: frontier_levels(graph_of(Chem.MolFromSmiles(one.smiles))) for one in LIBRARY}
+    gaps = {row.abbreviation: frontier_levels(graph_of(Chem.MolFromSmiles(row.smiles))) for row in LIBRARY}
     gaps = {name: lumo - homo for name, (homo, lumo) in gaps.items()}
     assert min(gaps, key=gaps.get) == "TAPP" and gaps["TAPP"] > 0.4
     assert levels(SMILES["DDS"])[0, 2] == pytest.approx(gaps["DDS"]) == pytest.approx(1.74, abs=0.01)
@@ -95,13 +95,13 @@ def test_a_longer_list_recomputes_only_a_few_molecules(monkeypatch, tmp_path):
     computed = []
     monkeypatch.setenv("LAB_CACHE", str(tmp_path))
     monkeypatch.setattr(
-        descriptors, "_describe", lambda one, quick: computed.append(one) or np.array([len(one)])
+        descriptors, "_describe", lambda text, quick: computed.append(text) or np.array([len(text)])
     )
     chains = ["C" * length for length in range(1, 600)]
     for smiles in (chains, [*chains[:300], "N", *chains[300:]]):
         computed.clear()
         monkeypatch.setattr(descriptors, "_known", {})
-        assert describe(smiles)[:, 0].tolist() == [len(one) for one in smiles]
+        assert describe(smiles)[:, 0].tolist() == [len(text) for text in smiles]
     assert "N" in computed
     assert len(computed) < 200
 

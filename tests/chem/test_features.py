@@ -90,9 +90,9 @@ def test_log_p_is_what_one_more_unit_adds_to_an_oligomer():
 def test_nothing_depends_on_the_spelling():
     units = ["*C=Cc1ccc(C=Cc2nc(*)nc(*)n2)cc1", "*c1ccc(B2Oc3cc4OB(*)Oc4cc3O2)cc1"]
     rng, (a, b), u = random.Random(0), every_pair(SOME_AMINES, SOME_ALDEHYDES), np.arange(2)
-    one = CofFeatures(SOME_AMINES, SOME_ALDEHYDES, units)
+    first = CofFeatures(SOME_AMINES, SOME_ALDEHYDES, units)
     other = CofFeatures(*([respell(s, rng) for s in part] for part in (SOME_AMINES, SOME_ALDEHYDES, units)))
-    assert one.space.fragment_names == other.space.fragment_names
+    assert first.space.fragment_names == other.space.fragment_names
     for read in (
         lambda f: counts(f, f.parts(a, b)),
         lambda f: counts(f, f.unit_parts(u)),
@@ -102,7 +102,7 @@ def test_nothing_depends_on_the_spelling():
         lambda f: f.cuts(a, b, a).fragments.toarray(),
         lambda f: f.unit_cuts(u, u).fragments.toarray(),
     ):
-        assert np.allclose(read(one), read(other))
+        assert np.allclose(read(first), read(other))
 
 
 def test_a_unit_does_not_depend_on_where_it_was_cut():

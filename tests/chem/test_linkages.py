@@ -74,23 +74,27 @@ def test_two_thiazoles_on_one_ring_close_on_opposite_sides():
 
 
 def able(route, role):
-    fitting = (one for one in map(read_monomer, (entry.smiles for entry in LIBRARY)) if one.role == role)
-    return [one for one in fitting if linkage_for(route, [one.kind]) and one.groups <= 4]
+    fitting = (
+        monomer for monomer in map(read_monomer, (entry.smiles for entry in LIBRARY)) if monomer.role == role
+    )
+    return [monomer for monomer in fitting if linkage_for(route, [monomer.kind]) and monomer.groups <= 4]
 
 
 @given(st.sampled_from(list(ROUTES)), st.integers(0, 10**6))
 def test_any_framework_is_its_monomers_less_what_leaves(route, seed):
     random = Random(seed)
     first, *others = (able(route, role) for role in sides(route))
-    first = next(one for one in random.sample(first, len(first)) if usually_forms(one.smiles, route))
+    first = next(
+        monomer for monomer in random.sample(first, len(first)) if usually_forms(monomer.smiles, route)
+    )
     monomers = [first, *map(random.choice, others)]
-    made = condense(*(respell(one.smiles, random) for one in monomers), route=route)
+    made = condense(*(respell(monomer.smiles, random) for monomer in monomers), route=route)
     links = made.amounts[0] * first.groups // ROUTES[route].roles.count(first.role)
     expected = Counter({element: change * links for element, change in CHANGES[route].items()})
     for monomer, amount in zip(monomers, made.amounts, strict=True):
         expected.update({element: count * amount for element, count in atoms(monomer.formula).items()})
     assert atoms(made.formula) == +expected
-    assert made == condense(*(one.smiles for one in monomers), route=route)
+    assert made == condense(*(monomer.smiles for monomer in monomers), route=route)
     assert made.repeat_unit.count("*") % 2 == 0 and (
         "." not in made.repeat_unit or "." in first.smiles + monomers[-1].smiles
     )
@@ -105,7 +109,7 @@ def test_any_framework_is_its_monomers_less_what_leaves(route, seed):
 )  # fmt: skip
 def test_the_two_sides_add_up_to_the_whole_framework(route, names):
     smiles = ["", *map(SMILES.get, names.split())][-2:]
-    shares = [share_of(Piece(route, side, one)) for side, one in enumerate(smiles)]
+    shares = [share_of(Piece(route, side, text)) for side, text in enumerate(smiles)]
     cell = cell_of(built(names, route=route).repeat_unit)
     scale = sum(share.figures.atoms for share in shares) / cell.figures.atoms
     whole = {name: count * scale for name, count in cell_counts(cell).items()}
@@ -189,5 +193,5 @@ def test_the_edits_of_terephthalaldehyde_are_those_that_papers_made():
 def test_an_edit_keeps_the_connectivity(entry):
     parent = read_monomer(entry.smiles)
     found = [read_monomer(edit.smiles) for edit in edits_of(entry.smiles, [parent.role])]
-    assert {(one.role, one.groups) for one in found} <= {(parent.role, parent.groups)}
-    assert len(np.unique([parent.key, *(one.key for one in found)])) == len(found) + 1
+    assert {(variant.role, variant.groups) for variant in found} <= {(parent.role, parent.groups)}
+    assert len(np.unique([parent.key, *(variant.key for variant in found)])) == len(found) + 1
