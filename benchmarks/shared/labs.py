@@ -35,7 +35,7 @@ class Monomers:
         self.ids, self.roles, self.groups = (listed[key].to_numpy() for key in ("id", "role", "groups"))
         self.index = {smiles: index for index, smiles in enumerate(listed.smiles)}
         self.papers = np.array([papers_using(Chem.MolToInchiKey(mol)) for mol in molecules])
-        self.made = np.array([supply_labels()[identity(smiles)] == MADE for smiles in listed.smiles])
+        self.made = np.array([supply_labels().get(identity(smiles)) == MADE for smiles in listed.smiles])
         patterns = [Chem.MolFromSmarts(motif) for motif in MOTIFS]
         self.motifs = np.array([[mol.HasSubstructMatch(p) for p in patterns] for mol in molecules], float)
         properties = np.array([_properties(mol) for mol in molecules])

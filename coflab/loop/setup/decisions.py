@@ -195,7 +195,7 @@ def rules(
             reason=rule.reason,
             when=rule.when or "always",
             prior=rule.chance,
-            chance=round(vetting.chances[rule], 2),
+            chance=round(vetting.chance_under(rule), 2),
             effect=_effect(vetting, rule),
             cofs=int(vetting.objects_to(rule, searched).sum()),
         )
