@@ -12,8 +12,8 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from coflab.db import faults, file_changes, schema
-from coflab.db.faults import FileExists, explained
+from coflab.db import file_changes, schema
+from coflab.db.faults import FileExists, damaged, explained, foreign, read_only, replaced
 from coflab.db.file_changes import RESTORE, Bookmark, at_end, is_restored_since, replacement
 from coflab.db.rows import Change
 from coflab.db.store import ReadSoFar, Store
@@ -62,10 +62,10 @@ class CampaignFile:
             if not path.exists():
                 raise LabError(f"There is no campaign at {path}.", "Check the path, or run `lab init`.")
             if not path.is_file() or file.is_of_another_program():
-                raise faults.foreign(path)
+                raise foreign(path)
         with file._transaction("BEGIN") as db:
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                raise faults.damaged(path, "it fails SQLite's check")
+                raise damaged(path, "it fails SQLite's check")
             is_old = _is_old(db)
         if is_old and migrate:
             # If this fails the file can still be read, and a write will say what is in the way.
@@ -156,7 +156,7 @@ class CampaignFile:
         try:
             yield
         except (LookupError, TypeError, ValueError) as error:
-            raise faults.damaged(self.path, repr(error)) from error
+            raise damaged(self.path, repr(error)) from error
 
     def backup(self, target: Path | None = None, label: str = "backup") -> Path:
         """Make a consistent copy, even while others write, and return its path.
@@ -247,7 +247,7 @@ class CampaignFile:
             allowed = os.access(self.path, os.W_OK) and os.access(self.path.resolve().parent, os.W_OK)
             # The mode is checked too, because an administrator's account may write to anything.
             if not (allowed and self.path.stat().st_mode & 0o222):
-                raise faults.read_only(self.path)
+                raise read_only(self.path)
 
     def _copy_to(self, target: Path) -> Path:
         with self._transaction("BEGIN") as db:  # Holds the read lock, so no writer makes the copy start over.
@@ -291,7 +291,7 @@ class CampaignFile:
             if is_restored_since(seen, start):
                 self._seen, self._lost = start, {}
             elif other := replacement(seen, db):
-                raise faults.replaced(self.path, other)
+                raise replaced(self.path, other)
             self._advance(start)
             yield db
             end = at_end(db)
@@ -320,7 +320,7 @@ class CampaignFile:
     def _check_format(self, db: sqlite3.Connection) -> None:
         version = _format(db)
         if _pragma(db, "application_id") != schema.APPLICATION_ID or version < 1:
-            raise faults.foreign(self.path)
+            raise foreign(self.path)
         if version > schema.format_version():
             raise LabError(
                 f"{self.path} was written by a newer coflab (format {version}; this one reads up to "
@@ -333,7 +333,7 @@ class CampaignFile:
         size = self.path.stat().st_size
         page = _pragma(db, "page_size")
         if size % page and size < page * _pragma(db, "page_count"):
-            raise faults.damaged(self.path, "its end is cut off, as by a copy that did not finish")
+            raise damaged(self.path, "its end is cut off, as by a copy that did not finish")
 
 
 def _configure(db: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import starmap
+from itertools import chain, starmap
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
@@ -154,11 +154,13 @@ class Store:
             _TABLES[kind], columns, lambda new: map(row_type._make, _recode(new, columns, _loads))
         )
 
-    def append(self, new: Sequence[tuple[Any, ...]]) -> None:
+    def append(self, new: Iterable[tuple[Any, ...]]) -> None:
         """Append rows of one kind."""
-        if new:
-            row_type: Any = type(new[0])
-            self._insert_rows(_TABLES[row_type], row_type._fields, _recode(new, row_type._fields, _dumps))
+        remaining = iter(new)
+        if first := next(remaining, None):
+            row_type: Any = type(first)
+            encoded = _recode(chain([first], remaining), row_type._fields, _dumps)
+            self._insert_rows(_TABLES[row_type], row_type._fields, encoded)
 
     def count(self, kind: type[Row]) -> int:
         """Return the number of rows in the table that holds `kind`."""
@@ -199,9 +201,10 @@ class Store:
         known = len(sample_ids)
         for record in records:
             sample_ids.setdefault(record.sample, len(sample_ids) + 1)
-        new_samples = [(number, *sample) for sample, number in sample_ids.items() if number > known]
+        new_samples = ((number, *sample) for sample, number in sample_ids.items() if number > known)
         self._insert_rows("samples", ["id", *Sample._fields], new_samples)
-        self._insert("records", _record_columns(records, sample_ids, change))
+        if columns := _record_columns(records, sample_ids, change):
+            self._insert_rows("records", list(columns), zip(*columns.values(), strict=True))
 
     def curve(self, digest: str) -> Curve:
         """Return the points of the scans that have this digest."""
@@ -243,30 +246,24 @@ class Store:
         return list(found)
 
     def _insert_rows(self, table: str, columns: Sequence[str], new: Iterable[Sequence[Any]]) -> None:
-        self._insert(table, dict(zip(columns, zip(*new, strict=True), strict=False)))
-
-    def _insert(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
-        """Insert rows, which are given column by column, with one statement."""
-        # sqlite3 binds None and bool several times slower than other values, and records are mostly those.
-        filled = {
-            name: map(int, cells) if isinstance(cells[0], bool) else cells
-            for name, cells in columns.items()
-            if cells.count(None) < len(cells)
-        }
-        if filled:
-            statement = (
-                f"INSERT INTO {table} ({_quoted(list(filled))}) VALUES ({', '.join('?' * len(filled))})"
-            )
-            self._db.executemany(statement, zip(*filled.values(), strict=True))
+        marks = ", ".join("?" * len(columns))
+        self._db.executemany(f"INSERT INTO {table} ({_quoted(columns)}) VALUES ({marks})", new)
 
 
 def _record_columns(
     records: Sequence[Record], sample_ids: Mapping[Sample, int], change: int
-) -> dict[str, list[Any]]:
-    """Return the cells of these records, column by column."""
-    columns = {
-        name: [getattr(record, name, blank) for record in records] for name, blank in _RECORD_COLUMNS.items()
-    }
+) -> dict[str, Iterable[Any]]:
+    """Return the cells of these records, column by column, without the columns that they all leave empty.
+
+    sqlite3 binds None and bool several times slower than other values, and records are mostly those.
+    """
+    held = {field.name for kind in set(map(type, records)) for field in fields(kind)}
+    columns: dict[str, list[Any]] = {}
+    for name, blank in _RECORD_COLUMNS.items():
+        if name in held:
+            columns[name] = [getattr(record, name, blank) for record in records]
+        elif blank is not None:
+            columns[name] = [blank] * len(records)
     for name in _JSON_COLUMNS.intersection(columns):
         columns[name] = [_dumps(name, cell) if cell else cell for cell in columns[name]]
     conditions = [record.conditions for record in records]
@@ -274,7 +271,11 @@ def _record_columns(
     columns["kind"] = [record.kind for record in records]
     columns["sample"] = [sample_ids[record.sample] for record in records]
     columns["change"] = [change] * len(records)
-    return columns
+    return {
+        name: map(int, cells) if name in _BOOLEAN_COLUMNS else cells
+        for name, cells in columns.items()
+        if cells.count(None) < len(cells)
+    }
 
 
 @cache

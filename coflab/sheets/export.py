@@ -14,7 +14,7 @@ from typing import Any
 from coflab.domain.numbers import unmistakable
 from coflab.domain.reactions import Reaction
 from coflab.errors import LabError
-from coflab.sheets.formats.grid import FORMULA_START, printable
+from coflab.sheets.formats.grid import is_formula, printable
 from coflab.sheets.safe_writing import check_replaceable, holds_work, replacing, replacing_all
 
 # Excel's own limits.
@@ -24,6 +24,12 @@ WORKSHEET_NAME_LENGTH = 31
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _COLUMN_WIDTHS = (8, 50)  # In characters.
+
+NOT_READ_BACK = (
+    "Importing an export does not bring back rounds, proposals, tasks, other labs' rows, retracted or "
+    "earlier values, confirmations, retries, exclusions, stock, calibration curves or settings. A copy from "
+    "`lab backup` holds everything."
+)
 
 Cell = str | int | float | bool | None
 Row = Mapping[str, Cell]
@@ -61,8 +67,7 @@ def write_tables(
         return [path]
     files: dict[Path, str] = {}
     for name, rows in tables.items():
-        label = re.sub(r"[^\w-]+", "-", name)
-        target = path.with_stem(f"{path.stem}-{label}") if files else path
+        target = file_beside(path, name) if files else path
         # A table that has lost its rows since the last export must not keep them there.
         if rows or not files or (target.is_file() and not holds_work(target)):
             if target in files:
@@ -72,6 +77,12 @@ def write_tables(
         for draft, name in zip(drafts, files.values(), strict=True):
             _write_delimited(draft, _SEPARATORS[path.suffix.lower()], headings[name], tables[name])
     return list(files)
+
+
+def file_beside(path: Path, table: str) -> Path:
+    """Return the file that holds a further table of the CSV or TSV export in `path`."""
+    label = re.sub(r"[^\w-]+", "-", table)
+    return path.with_stem(f"{path.stem}-{label}")
 
 
 def write_long_table(path: Path, name: str, rows: Iterator[Row], length: int, *, force: bool = False) -> None:
@@ -131,19 +142,21 @@ def _cell(value: object) -> Cell:
     """Return the value as a plain number or as printable text, or None for a blank."""
     if value is None:
         return None
+    if isinstance(value, str):
+        return printable(value).encode(errors="replace").decode().strip() or None
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
         if math.isnan(value):
             return None
         return float(value) if math.isfinite(value) else str(value)
-    if isinstance(value, numbers.Integral):
+    if isinstance(value, int | numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real):
         return _cell(float(value))
     if isinstance(value, list):  # The SMILES of several molecules make one SMILES.
         return _cell(".".join(value))
-    return printable(str(value)).encode(errors="replace").decode().strip() or None
+    return _cell(str(value))
 
 
 def _write_delimited(path: Path, separator: str, headings: list[str], rows: Iterable[Row]) -> None:
@@ -157,7 +170,7 @@ def _guarded(value: Cell) -> str:
     """Return the cell's text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     cell = _cell(value)
     if isinstance(cell, str):
-        return f"'{cell}" if FORMULA_START.match(cell) else cell
+        return f"'{cell}" if is_formula(cell) else cell
     return "" if cell is None else unmistakable(cell)
 
 
@@ -177,7 +190,8 @@ def _write_worksheet(book: Any, name: str, headings: list[str], rows: Sequence[R
         worksheet.set_column(column, column, min(max(longest + 2, _COLUMN_WIDTHS[0]), _COLUMN_WIDTHS[1]))
     for place, row in enumerate(rows, 1):
         for column, heading in enumerate(headings):
-            write_cell(worksheet, place, column, row.get(heading))
+            if (value := row.get(heading)) is not None:
+                write_cell(worksheet, place, column, value)
     worksheet.freeze_panes(1, 0)
 
 

@@ -1,16 +1,16 @@
 """Everything in a campaign, as tables."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from coflab.arguments import File
 from coflab.chem.linking.linkages import DRAWN
-from coflab.db.rows import Task
+from coflab.db.rows import Task, Well
 from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import fit_assay
 from coflab.domain.reactions import H2O2
-from coflab.domain.records import Property, QuickTest, Synthesis
+from coflab.domain.records import Property, QuickTest, Scan, Synthesis
 from coflab.loop import build_outputs
 from coflab.loop.bench.status import report
 from coflab.loop.characterisation.exporting import scan_tables
@@ -25,7 +25,7 @@ from coflab.loop.state.plates import drifts
 from coflab.loop.state.quick_tests import pending_tests, unanswered_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.pool.candidates import key_of
+from coflab.pool.candidates import Candidate, key_of
 from coflab.serialising import plain
 from coflab.sheets.export import Cell, write_tables
 from coflab.sheets.plates.plate_sheet import RESULT_HEADING
@@ -41,6 +41,16 @@ LATER_HEADINGS = (
     "water",
     "other conditions",
 )  # Written where they are used.
+OPTIONAL_TABLES = (
+    "quick tests",
+    "tiers",
+    "proposed tests",
+    "plates",
+    "wells",
+    "scans",
+    "patterns",
+    "spectra",
+)
 
 
 def export(transactions: Transactions, path: File, *, force: bool = False) -> list[Path]:
@@ -53,7 +63,7 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
     rates = [entry for entry in ours if entry.measured.value is not None]
     tables: dict[str, list[Row]] = {
         "measurements": [_rate(entry) for entry in rates if entry.candidate.id],
-        "assays": [row for entry in rates if entry.candidate.id for row in _readings(entry)],
+        "assays": [row for entry in rates for row in _readings(entry)],
         "controls": [
             _rate(entry) | {"id": entry.sample, "sample": ""} for entry in rates if not entry.candidate.id
         ],
@@ -78,24 +88,31 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
         "monomers": [plain(pool.molecule(monomer)) for monomer in pool.monomers],
         "names": plain(given_names(pool)),
         **_settings(snapshot),
-        **scan_tables(transactions, snapshot),
+        **_scans(transactions, snapshot),
     }
     if (candidates := pool.given_candidates()) is not None:
         tables["pool"] = [plain(candidate) for candidate in candidates]
+    if Path(path).suffix.lower() != ".xlsx":  # An earlier export's files of these tables must not stay.
+        tables |= {name: [] for name in OPTIONAL_TABLES if name not in tables}
     # Every row names its campaign, so a sheet cannot stray into another, nor simulated data pass for real.
     stamp: Row = {"campaign": pool.setup.identity}
-    stamped = {name: [stamp | row | stamp for row in rows] for name, rows in tables.items()}
+    for rows in tables.values():
+        rows[:] = (stamp | row | stamp for row in rows)
     headings = (
         {} if snapshot.measurements else {"measurements": [*stamp, "id", pool.problem.quantity.heading]}
     )
-    return write_tables(Path(path), stamped, columns=headings, force=force)
+    return write_tables(Path(path), tables, columns=headings, force=force)
 
 
 def _subject(entry: Entry) -> Row:
-    candidate = entry.candidate
-    smiles = {f"{role} SMILES": candidate.columns.get(key_of(role)) for role in entry.scale.problem.roles}
-    subject: Row = {"id": candidate.id, **smiles, "sample": entry.sample}
-    if candidate.geometry and not entry.origin:
+    return _identity(entry.candidate, entry.scale.problem.roles, entry.sample, is_ours=not entry.origin)
+
+
+def _identity(candidate: Candidate, roles: Sequence[str], sample: str = "", *, is_ours: bool = True) -> Row:
+    """Return the cells by which a candidate and its sample are known, in another campaign too."""
+    smiles = {f"{role} SMILES": candidate.columns.get(key_of(role)) for role in roles}
+    subject: Row = {"id": candidate.id, **smiles, "sample": sample}
+    if candidate.geometry and is_ours:
         subject |= {"name": candidate.name, "linkage": candidate.geometry.linkage}
         if candidate.route == DRAWN:
             subject["repeat unit"] = candidate.components[0].value
@@ -189,19 +206,47 @@ def _quick_tests(snapshot: Snapshot) -> Mapping[str, list[Row]]:
             }
             for test in snapshot.quick_proposals
         ],
-        "wells": [
+        "plates": [
             {
-                "plate": well.plate,
-                "format": snapshot.plates[well.plate].format,
-                "well": well.well,
-                "role": well.role,
-                "id": label(well.candidate) if well.candidate else None,
-                "read as": read.reading if (read := snapshot.readings.get((well.plate, well.well))) else None,
+                "plate": plate.number,
+                "of tier": plate.tier,
+                "format": plate.format,
+                "seed": plate.seed,
+                "scale": plate.scale,
+                "scale in": plate.scale_unit,
+                "stocks (mM)": plate.millimolar,
             }
-            for well in snapshot.wells
-            if well.plate in snapshot.plates
+            for plate in snapshot.plates.values()
         ],
+        "wells": [_well(snapshot, well) for well in snapshot.wells if well.plate in snapshot.plates],
     }
+
+
+def _well(snapshot: Snapshot, well: Well) -> Row:
+    read = snapshot.readings.get((well.plate, well.well))
+    row: Row = {
+        "plate": well.plate,
+        "format": snapshot.plates[well.plate].format,
+        "well": well.well,
+        "role": well.role,
+        "id": None,
+        "read as": read.reading if read else None,
+        "worked out from": read.working if read else None,
+    }
+    if well.candidate:
+        row |= _identity(snapshot.pool.candidate(well.candidate), snapshot.problem.roles)
+        del row["sample"]
+    return row
+
+
+def _scans(transactions: Transactions, snapshot: Snapshot) -> Mapping[str, list[Row]]:
+    """Return the tables of scans and their points, with each scan's monomers and who stored it."""
+    tables = scan_tables(transactions, snapshot)
+    for row, scan in zip(tables.get("scans", []), snapshot.of_kind(Scan), strict=True):
+        entry = build_outputs.entry(snapshot, scan)
+        row |= {heading: cell for heading, cell in _subject(entry).items() if heading not in ("id", "sample")}
+        row["by"] = entry.by
+    return tables
 
 
 def _outcome(outcome: Outcome) -> Row:

@@ -1,28 +1,32 @@
 """Importing a file of results, this lab's or another's: all of it or nothing."""
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
 from coflab.arguments import File, ReadingWords, checked_text
 from coflab.db.rows import SheetRow
 from coflab.db.store import Store
-from coflab.domain.records import Measurement, Property, Record, Synthesis
+from coflab.domain.records import Measurement, Property, QuickTest, Record, Synthesis
+from coflab.domain.spelling import keyword
 from coflab.errors import OR_SKIP, LabError, Line, refuse_rows
 from coflab.loop import build_outputs
-from coflab.loop.imports import revising
 from coflab.loop.imports.reading_hints import RememberedAnswers, expected
-from coflab.loop.imports.reconciling import Reconciled, is_extra, reconcile, sheet_of
-from coflab.loop.imports.revising import Entered
-from coflab.loop.imports.sheet_rows import Findings
+from coflab.loop.imports.reconciling import Incoming, Reconciled, is_extra, reconcile, sheet_of
+from coflab.loop.imports.revising import corrected, settle_changes
+from coflab.loop.imports.sheet_rows import Attachments, Findings, as_ours, attached_subjects
 from coflab.loop.outputs.record_outputs import Imported, ImportedRow
 from coflab.loop.records.property_records import remarks
 from coflab.loop.records.remarks import settle
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import SIMULATED
+from coflab.sheets.export import NOT_READ_BACK
 from coflab.sheets.results.result_row import ResultRow
+from coflab.sheets.table.layout import IGNORE
 from coflab.sheets.table.questions import Reading, ReadingOptions, parse_answers
 from coflab.sheets.table.read_table import Table
 from coflab.wording import counted, listed_lines
@@ -62,15 +66,38 @@ def import_file(
     table = _read(transactions, Path(path), asked, calibration, is_literature=bool(named))
     with transactions.write(dry_run=dry_run) as (snapshot, store):
         source = _as_first_spelled(snapshot, named)
-        _check_origin(snapshot, table, source)
-        if growth := snapshot.pool.with_results(table, source, grow=grow):
+        is_foreign = _check_origin(snapshot, table, source)
+        numbers = {row.line: row.record for row in table.rows if row.record}  # In the export, if it is one.
+        subjects = [as_ours(snapshot, row, is_foreign=is_foreign) for row in attached_subjects(table)]
+        everything = table
+        if table.is_export and not source:
+            table = replace(table, rows=[as_ours(snapshot, row, is_foreign=is_foreign) for row in table.rows])
+            everything = replace(table, rows=table.rows + subjects)
+        if growth := snapshot.pool.with_results(everything, source, grow=grow):
             snapshot = snapshot.grown(growth)
         findings = Findings(snapshot, table, source, rework=bool(calibration))
-        changes = _changes(snapshot, store, table, findings, memory, amend=amend, replicate=replicate)
+        table.rows.clear()  # The findings say it all, and a long sheet's rows take much memory.
+        changes = _changes(
+            snapshot, store, table, findings, memory, numbers, amend=amend, replicate=replicate
+        )
+        attached = Attachments(
+            snapshot,
+            store,
+            table,
+            findings,
+            subjects,
+            is_foreign=is_foreign,
+            amend=amend,
+            replicate=replicate,
+        )
+        if table.attached:
+            changes = _with_attached(snapshot, changes, attached, numbers)
+        _check_rows(table, findings)
         if not dry_run:
             growth.save(store)
-            if changes.records or growth:
+            if changes.records or growth or attached.has_layouts:
                 change = transactions.log(store, "import", table.name, reason or f"from {table.name}")
+                attached.save(change)
                 store.append_records(changes.records, change)
             store.append(changes.links)
             memory.keep(store, table.reading)
@@ -78,7 +105,14 @@ def import_file(
         writable = None if dry_run else store
         after, slips = settle(transactions, snapshot, after, writable, changes.records, confirm=confirm)
     imported = _summary(snapshot, after, table, findings, changes, transactions.listed, dry_run=dry_run)
-    notes = [*slips, *table.warnings, *growth.notes, *imported.notes]
+    notes = [
+        *slips,
+        *table.warnings,
+        *growth.notes,
+        *imported.notes,
+        *attached.notes,
+        *on_export(table, source),
+    ]
     return replace(imported, notes=notes, has_slips=bool(slips))
 
 
@@ -87,18 +121,24 @@ class _Changes:
     """What an import would store."""
 
     matched: Reconciled
-    added: Entered
-    corrected: Entered
-    completed: Entered  # Stored records that only gain details.
-    links: list[SheetRow]  # Which record each row stands for, for the next import of the sheet.
+    added: list[Incoming]  # Each with its record as it is to be stored, as are the next two.
+    corrected: list[Incoming]
+    completed: list[Incoming]  # Those whose stored records only gain details.
+    links: Iterable[SheetRow]  # Which record each row stands for, for the next import of the sheet.
+    # The quick tests and scans of an export.
+    others_added: Sequence[Incoming] = ()
+    others_corrected: Sequence[Incoming] = ()
+    others_unchanged: int = 0
 
     @property
-    def amended(self) -> Entered:
+    def amended(self) -> list[Incoming]:
         return self.corrected + self.completed
 
     @cached_property
     def records(self) -> list[Record]:
-        return [record for _, record in self.added + self.amended]
+        return [
+            row.record for row in chain(self.added, self.amended, self.others_added, self.others_corrected)
+        ]
 
 
 def _changes(
@@ -107,11 +147,12 @@ def _changes(
     table: Table[ResultRow],
     findings: Findings,
     memory: RememberedAnswers,
+    numbers: Mapping[Line, int],
     *,
     amend: bool,
     replicate: bool,
 ) -> _Changes:
-    """Compare the file's findings with what is stored, and refuse the file if any row is bad."""
+    """Compare the file's findings with what is stored. `numbers` are those of an export's records."""
     known = store.read(SheetRow)
     sheet = sheet_of(known, f"{findings.source}/{table.name}", findings.rows + findings.extras)
     found = reconcile(
@@ -126,23 +167,47 @@ def _changes(
     _check_remembered_answers(memory, table, found)
     if table.reading.answers.sheets:
         found.missing = []  # They may stand on another worksheet.
-    completed = revising.settle_changes(
-        snapshot, found, amend=amend, replicate=replicate, problems=findings.bad
-    )
-    _check_rows(table, findings)
-    first = len(snapshot.versions) + 1
-    change = snapshot.next_change
+    completed = settle_changes(snapshot, found, amend=amend, replicate=replicate, problems=findings.bad)
+    if numbers:  # Of two outcomes of one sample the later holds, whichever tables they are in.
+        found.new.sort(key=lambda row: numbers.get(row.line, 0))
+    added = [
+        _numbered(snapshot, row, number) for number, row in enumerate(found.new, len(snapshot.versions) + 1)
+    ]
     live = [pair for pair in found.changed if not pair.stored.retracted]
     return _Changes(
         matched=found,
-        added=[
-            (row.line, snapshot.placed(row.record, number, change=change))
-            for number, row in enumerate(found.new, first)
-        ],
-        corrected=[(pair.row.line, revising.corrected(snapshot, pair)) for pair in live],
+        added=added,
+        corrected=[pair.row._replace(record=corrected(snapshot, pair)) for pair in live],
         completed=completed,
-        links=_links(known, sheet, found, first),
+        links=_links(known, sheet, added, found),
     )
+
+
+def _with_attached(
+    snapshot: Snapshot, changes: _Changes, attached: Attachments, numbers: Mapping[Line, int]
+) -> _Changes:
+    """Return the changes with the raw readings, quick tests and scans of an export."""
+    pairs = [
+        *changes.matched.unchanged,
+        *changes.matched.changed,
+        *((row, row.record) for row in changes.added),
+    ]
+    stored_as = {numbers[row.line]: record.number for row, record in pairs if row.line in numbers}
+    attached.read(len(snapshot.versions) + len(changes.added) + 1, stored_as)
+    return replace(
+        changes,
+        added=attached.with_readings(changes.added, numbers),
+        others_added=attached.added,
+        others_corrected=attached.corrected,
+        others_unchanged=attached.unchanged,
+    )
+
+
+def _numbered(snapshot: Snapshot, row: Incoming, number: int) -> Incoming:
+    """Return a new row with its record in its place. A value that was drafted there needs no change."""
+    if row.record.number == number:
+        return row
+    return row._replace(record=snapshot.placed(row.record, number, change=snapshot.next_change))
 
 
 def _summary(
@@ -164,18 +229,19 @@ def _summary(
         notes += remarks(snapshot, properties)[:listed]
     added, amended, unchanged = _counts(findings, changes.added, changes.amended)
     echoed = _first_rows(changes.added, listed) + _first_rows(changes.amended, listed)
+    echoed += [*changes.others_added, *changes.others_corrected][: max(listed - len(echoed), 0)]
     return Imported(
         file=table.name,
         source=findings.source or None,
         dry_run=dry_run,
-        added=added,
-        amended=amended,
-        unchanged=unchanged,
+        added=added + len(changes.others_added),
+        amended=amended + len(changes.others_corrected),
+        unchanged=unchanged + changes.others_unchanged,
         blank=findings.blank,
         ignored=table.reading.ignored,
         reading=table.reading,
         unit=snapshot.problem.objective.unit,
-        rows=[_echo(snapshot, after, line, record) for line, record in echoed],
+        rows=[_echo(snapshot, after, row.line, row.record) for row in echoed],
         notes=notes,
         properties=len(properties),
         syntheses=sum(isinstance(record, Synthesis) for record in stored),
@@ -213,14 +279,14 @@ def _check_rows(table: Table[ResultRow], findings: Findings) -> None:
         )
 
 
-def _counts(findings: Findings, added: Entered, amended: Entered) -> tuple[int, int, int]:
+def _counts(findings: Findings, added: list[Incoming], amended: list[Incoming]) -> tuple[int, int, int]:
     """Count the added, amended and unchanged rows. Extras count only on a row that has no result."""
-    new, revised = ([line for line, record in some if not is_extra(record)] for some in (added, amended))
     if not findings.extras:
-        return len(new), len(revised), len(findings.rows) - len(new) - len(revised)
+        return len(added), len(amended), len(findings.rows) - len(added) - len(amended)
+    new, revised = ([row.line for row in some if not is_extra(row.record)] for some in (added, amended))
     alone = {row.line for row in findings.extras} - {row.line for row in findings.rows}
-    new += alone & {line for line, _ in added}
-    revised += {line for line, _ in added + amended} - {*new, *revised}
+    new += alone & {row.line for row in added}
+    revised += {row.line for row in added + amended} - {*new, *revised}
     return len(new), len(revised), len(findings.rows) + len(alone) - len(new) - len(revised)
 
 
@@ -229,7 +295,8 @@ def _as_first_spelled(snapshot: Snapshot, source: str) -> str:
     return next((spelling for spelling in spellings if spelling.casefold() == source.casefold()), source)
 
 
-def _check_origin(snapshot: Snapshot, table: Table[ResultRow], source: str) -> None:
+def _check_origin(snapshot: Snapshot, table: Table[ResultRow], source: str) -> bool:
+    """Refuse a file that does not belong here. Return whether another campaign's is taken as our own."""
     if table.campaign and table.campaign.startswith(SIMULATED):
         raise LabError(
             f"{table.name} holds simulated data, which never enters a real campaign.", "Give another file."
@@ -245,32 +312,42 @@ def _check_origin(snapshot: Snapshot, table: Table[ResultRow], source: str) -> N
             "Say where it is from with $source NAME. If you measured them here, set the column of papers "
             "aside with $map HEADING=ignore.",
         )
-    if table.campaign not in (None, ours) and not source:
-        raise LabError(
-            f"{table.name} was written by another campaign ({table.campaign}; this is {ours}), where the ids "
-            "may mean other things.",
-            "Import it there, or as outside data by naming its lab with $source NAME.",
-        )
+    if table.campaign in (None, ours) or source:
+        return False
+    mapped = {keyword(heading): keyword(name) for heading, name in table.reading.answers.columns.items()}
+    if table.is_export and mapped.get("campaign") == IGNORE:
+        return True
+    fix = "Import it there, or as outside data by naming its lab with $source NAME."
+    if table.is_export:
+        fix += ' If these are your own results, moved to a new campaign, pass $map "campaign=ignore".'
+    raise LabError(
+        f"{table.name} was written by another campaign ({table.campaign}; this is {ours}), where the ids "
+        "may mean other things.",
+        fix,
+    )
 
 
 def _cites_papers(table: Table[ResultRow]) -> bool:
     """Return whether the results come from several papers, and none from a person of this lab."""
     results = [row for row in table.rows if row.rate]
-    return len({row.doi for row in results}) > 1 and all(row.doi and not row.by for row in results)
+    return all(row.doi and not row.by for row in results) and len({row.doi for row in results}) > 1
 
 
-def _links(known: list[SheetRow], sheet: str, found: Reconciled, first: int) -> list[SheetRow]:
-    links = [SheetRow(sheet, row.key, number) for number, row in enumerate(found.new, first)]
-    links += [SheetRow(sheet, row.key, stored.number) for row, stored in found.unchanged + found.changed]
+def _links(known: list[SheetRow], sheet: str, added: list[Incoming], found: Reconciled) -> Iterator[SheetRow]:
+    """Yield the links from the sheet's rows to their records, without those that are `known` already."""
+    for row in added:
+        yield SheetRow(sheet, row.key, row.record.number)
     stored = set(known)
-    return [link for link in links if link not in stored] if stored else links
+    for row, record in chain(found.unchanged, found.changed):
+        if (link := SheetRow(sheet, row.key, record.number)) not in stored:
+            yield link
 
 
-def _first_rows(entered: Entered, most: int) -> Entered:
-    """Return the first `most` records, each with the extras of its line."""
-    lines = {line for line, _ in entered[:most]}
-    extras = [(line, record) for line, record in entered[most:] if is_extra(record) and line in lines]
-    return sorted(entered[:most] + extras, key=lambda entry: (entry[0].worksheet, entry[0]))
+def _first_rows(rows: list[Incoming], most: int) -> list[Incoming]:
+    """Return the first `most` rows, each with the extras of its line."""
+    lines = {row.line for row in rows[:most]}
+    extras = [row for row in rows[most:] if row.line in lines and is_extra(row.record)]
+    return sorted(rows[:most] + extras, key=lambda row: (row.line.worksheet, row.line))
 
 
 def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> ImportedRow:
@@ -280,7 +357,7 @@ def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> Im
         finding=str(record),
         value=getattr(record, "value", None),
         was=was,
-        conditions=build_outputs.unusual(after, record),
+        conditions="a quick test" if isinstance(record, QuickTest) else build_outputs.unusual(after, record),
         is_extra=is_extra(record),
         line=line,
     )
@@ -330,6 +407,23 @@ def on_matching(found: Reconciled) -> list[str]:
     return notes
 
 
+def on_export(table: Table[ResultRow], source: str) -> list[str]:
+    """Say what an export does not bring back."""
+    if not table.is_export:
+        return []
+    notes = []
+    if table.reading.format == "text" and len(table.reading.worksheets) == 1:
+        notes.append(
+            "Only this table of the export was read. Any others, such as failures and scans, are read "
+            "with its first file if they lie in the same folder, and an xlsx export holds them all."
+        )
+    if source:
+        notes.append(
+            "Another lab's controls, raw readings, quick tests, PXRD patterns and spectra are not kept."
+        )
+    return [*notes, NOT_READ_BACK]
+
+
 def on_columns(reading: Reading) -> list[str]:
     """Say how to keep the ignored columns of numbers."""
     options = dict.fromkeys(
@@ -341,35 +435,34 @@ def on_columns(reading: Reading) -> list[str]:
     return [f"Not every column of numbers was used. To keep one as a property, pass {listed}."]
 
 
-def on_values(snapshot: Snapshot, after: Snapshot, entered: list[tuple[Line, Record]]) -> list[str]:
+def on_values(snapshot: Snapshot, after: Snapshot, entered: list[Incoming]) -> list[str]:
     """Point out controls, repeats, and values under other conditions than the standard.
 
     `entered` are this lab's new and changed findings, which `snapshot` lacks and `after` has.
     """
-    notes = []
-    controls = []
-    rates = []
-    for entry in entered:
-        line, record = entry
+    controls, again, other = [], [], []
+    for row in entered:
+        record = row.record
         if not isinstance(record, Measurement):
             continue
         if snapshot.control(record):
-            controls.append(line)
-        else:
-            rates.append(entry)
+            controls.append(row.line)
+        elif not after.is_standard(record.conditions):
+            other.append(row.line)
+        elif (
+            record.sample.candidate in snapshot.measured
+            and record.number not in snapshot.versions
+            and after.counts(record)
+        ):
+            again.append(row.line)
+    notes = []
     if controls:
         notes.append(f"Kept as controls, which train nothing and are never best: {listed_lines(controls)}.")
-    if again := [
-        line
-        for line, record in rates
-        if record.number not in snapshot.versions
-        and record.sample.candidate in snapshot.measured
-        and after.counts(record)
-    ]:
+    if again:
         notes.append(
             f"Added as repeats beside earlier values of the same {snapshot.pool.noun}: {listed_lines(again)}."
         )
-    if other := [line for line, record in rates if not after.is_standard(record.conditions)]:
+    if other:
         notes.append(
             f"Not under the standard conditions, so not counted for best so far: {listed_lines(other)}. "
             "Change the standard with `lab conditions`."

@@ -266,15 +266,16 @@ class _Matching:
         pairs = []
         left = []
         for row in self.waiting:
-            claims = (self._claim(index.get(key), row, any_day=any_day) for key in keys(row))
-            if found := next(filter(None, claims), None):
-                pairs.append(Pair(row, self._versions[found][-1]))
+            for key in keys(row):
+                if key in index and (found := self._claim(index[key], row, any_day=any_day)):
+                    pairs.append(Pair(row, self._versions[found][-1]))
+                    break
             else:
                 left.append(row)
         self.waiting = left
         return pairs
 
-    def _claim(self, numbers: deque[int] | None, row: Incoming, *, any_day: bool) -> int | None:
+    def _claim(self, numbers: deque[int], row: Incoming, *, any_day: bool) -> int | None:
         sample = row.record.sample
         if numbers and (sample.candidate, name := sample.name.casefold()) in self._screened:
             # A screen's sample is a new synthesis, however much its outcome is like an earlier one's.
@@ -306,10 +307,12 @@ def _pairs(snapshot: Snapshot, sheets: _Sheets, matching: _Matching) -> tuple[li
     The order of the passes matters: each takes its rows and records away from those that follow.
     """
     versions = _versions(snapshot.versions.values())
-    alike = matching.pair(
-        (((version.number, _statement(version)), version.number) for version in versions),
-        lambda row: [(row.exported, _statement(row.record))],
-    )
+    alike = []
+    if any(row.exported for row in matching.waiting):
+        alike = matching.pair(
+            (((version.number, _statement(version)), version.number) for version in versions),
+            lambda row: [(row.exported, _statement(row.record))],
+        )
     alike += _alike_by_key(snapshot, sheets, matching)
     alike += _alike_by_content(snapshot, versions, matching)
     alike += _alike_within_sheet(snapshot, sheets, matching)
@@ -400,8 +403,8 @@ def _alike_within_sheet(snapshot: Snapshot, sheets: _Sheets, matching: _Matching
 def _differing(versions: list[Record], sheets: _Sheets, matching: _Matching) -> list[Pair]:
     """Pair the rows that stand in a record's place, in an export or in this file, with another finding."""
     pairs = matching.pair(
-        (((version.number, _subject(version)), version.number) for version in versions),
-        lambda row: [(row.exported, _subject(row.record))],
+        (((version.number, _subject(version), _family(version)), version.number) for version in versions),
+        lambda row: [(row.exported, _subject(row.record), _family(row.record))],
     )
     keyed = [(link.key, link.record) for link in sheets.own_links]
     pairs += matching.pair(keyed, lambda row: [row.key])
@@ -434,6 +437,11 @@ def _last_set_by_import(snapshot: Snapshot, record: Record) -> bool:
 def _subject(record: Record) -> Hashable:
     sample = record.sample
     return sample.structure or sample.candidate or sample.name.casefold(), sample.source, sample.doi
+
+
+def _family(record: Record) -> str:
+    """Return what a record can be edited into. Two copies of a campaign give one number to unlike records."""
+    return "result" if isinstance(record, Measurement | FailedSynthesis) else record.kind
 
 
 def _statement(record: Record) -> Hashable:

@@ -6,31 +6,30 @@ from math import isclose
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.records import Measurement, Property, Record, Synthesis
-from coflab.errors import BadRow, Line
-from coflab.loop.imports.reconciling import Pair, Reconciled
+from coflab.errors import BadRow
+from coflab.loop.imports.reconciling import Incoming, Pair, Reconciled
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.formats.grid import printable
 from coflab.wording import exact
 
-Entered = list[tuple[Line, Record]]  # Records, each with the line that it came from.
 _FOLDED = re.compile(r"(?:^|; )(?:recipe|PXRD|BET): ")
 
 
 def settle_changes(
     snapshot: Snapshot, found: Reconciled, *, amend: bool, replicate: bool, problems: list[BadRow]
-) -> Entered:
+) -> list[Incoming]:
     """Make each changed row of `found` a correction, a repeat, or one of the `problems`.
 
-    Return the records that only gain details, which need no permission.
+    Return the rows whose stored records only gain details, which need no permission.
     """
-    completed: Entered = []
+    completed = []
     unchanged = []
     differing = []
     for pair in found.changed:
         if joined := _completed_synthesis(pair):
             unchanged.append(pair)
             if joined != pair.stored and not joined.retracted:
-                completed.append((pair.row.line, joined))
+                completed.append(pair.row._replace(record=joined))
         else:
             differing.append(pair)
     found.changed = differing
@@ -38,10 +37,11 @@ def settle_changes(
         row, stored = pair
         is_current = not stored.retracted and stored.finding == row.record.finding
         revised = _with_details(snapshot, pair) if is_current else stored
-        if revised == stored or _only_adds(stored, revised):
+        if revised is stored or revised == stored:
             unchanged.append(pair)
-            if revised != stored:
-                completed.append((row.line, revised))
+        elif _only_adds(stored, revised):
+            unchanged.append(pair)
+            completed.append(row._replace(record=revised))
         else:
             found.changed.append(pair)
     found.unchanged = unchanged

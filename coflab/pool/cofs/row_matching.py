@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from coflab.chem.catalogue import published
@@ -33,6 +34,10 @@ MOST_EXAMPLES = 3
 
 _MATERIAL = re.compile(r"COF|CTF|^Tp[A-Z-]|^[A-Z][A-Za-z]*[A-Z][a-z]*[-+ ]+[A-Z][A-Za-z]*[A-Z]")
 _SAMPLE_CODE = re.compile(r"(?i)(sample|batch|run|lot|rep|[a-z]{1,3})?[-_ #]*([0-9].*)?")
+# The cells of a row that name its material. Rows that agree in these are about one COF.
+_naming_cells = attrgetter(
+    "id", "name", "doi", "amine", "aldehyde", "monomers", "unit", "linkage", "ratio", "places", "control"
+)
 
 
 class CofCells(NamedTuple):
@@ -89,13 +94,19 @@ class CofRows:
         self._pool = pool
         self._naming = naming
         self._source = source
-        self._rows = rows
+        self._every_row = rows
         self._notes = notes
         self._outside_by_name = cache(self._find_outside_by_name)
+        self._outside = cache(lambda cells: pool.outside_sample(self._cof(cells)))
         self._cof = cache(self._find_cof)
-        self._sample = cache(self._find_sample)
+        self._samples: dict[Hashable, Sample] = {}  # By the cells that name a row's material.
         self._read: dict[str, str] = {}  # What each abbreviation was taken for.
         self._names_read: dict[str, str] = {}  # And each name of a COF in an outside table.
+
+    @cached_property
+    def _rows(self) -> Collection[ResultRow]:
+        """One row for each way in which the sheet names a material."""
+        return dict(zip(map(_naming_cells, self._every_row), self._every_row, strict=True)).values()
 
     @property
     def notes(self) -> list[str]:
@@ -110,23 +121,30 @@ class CofRows:
 
     def __call__(self, row: ResultRow) -> Sample:
         """Return the sample that a row of results is about."""
+        if not (sample := self._samples.get(cells := _naming_cells(row))):
+            sample = self._samples[cells] = self._unnamed_sample(row)
+        return sample._replace(name=row.sample) if row.sample else sample
+
+    def _unnamed_sample(self, row: ResultRow) -> Sample:
+        """Return the row's sample as it would be with no name of its own."""
         cells = CofCells.of(row)
         if self._source and not cells.has_structure:
             sample = self._outside_by_name(row.name or row.id, row.doi, row.linkage)
         else:
-            sample = self._sample(cells)
+            sample = self._find_sample(cells)
         if row.name and (row.amine or row.monomers) and not row.linkage:
             _check_name(row.name, self._cof(cells))
         if self._source:
-            return sample._replace(name=row.sample or row.name or row.id, source=self._source, doi=row.doi)
-        return sample._replace(name=row.sample) if row.sample else sample
+            return sample._replace(name=row.name or row.id, source=self._source, doi=row.doi)
+        return sample
 
     def growth(self) -> Growth:
         """Return the COFs and names of the rows that the campaign lacks. A bad row is reported later.
 
         Another lab's COF gets no id, but its published name is remembered.
         """
-        named = dict.fromkeys((CofCells.of(row), row.name) for row in self._rows if not row.control)
+        rows = (row for row in self._rows if not (row.control or self._adds_nothing(row)))
+        named = dict.fromkeys((CofCells.of(row), row.name) for row in rows)
         if words := {word for cells, _ in named for word in cells.words}:
             self._naming.monomers.prepare(words)
         if self._source:
@@ -155,6 +173,15 @@ class CofRows:
         if len(notes) > LISTED:
             notes = [*notes[:LISTED], f"There are {len(notes) - LISTED:,} more remarks on names."]
         return replace(growth, names=kept, notes=notes)
+
+    def _adds_nothing(self, row: ResultRow) -> bool:
+        """Return whether a row of our own has just an id or the like, which is no new COF's."""
+        if self._source or row.name or not row.id or any(CofCells.of(row)[1:]):
+            return False
+        try:
+            return cof_number(row.id) is not None or bool(self._pool.number_for(self._naming.cof(row.id)))
+        except LabError:
+            return True
 
     def _given_names(
         self, named: Iterable[tuple[CofCells, str]], cofs: Mapping[CofCells, CofSpec]
@@ -199,8 +226,8 @@ class CofRows:
 
     def _find_sample(self, cells: CofCells) -> Sample:
         if self._source:
-            return self._pool.outside_sample(self._cof(cells))
-        if not any(cells[1:]) and cof_number(cells.id) is not None:
+            return self._outside(cells)
+        if cells.id and not any(cells[1:]):
             return Sample(self._naming.find(cells.id))
         return Sample(self._pool.number(self._cof(cells)))
 
@@ -370,10 +397,11 @@ def _enter_name(
 def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) -> list[str]:
     """Refuse ids that clearly mean something else, until the user vouches for them. Returns notes."""
     # Monomers beside an id settle what it means, and so does our having proposed it.
+    number_of = cache(cof_number)
     rows = {
         number: row
         for row in reversed(table.rows)
-        if (number := cof_number(row.id)) is not None
+        if (number := number_of(row.id)) is not None
         and not (row.amine or row.aldehyde or row.unit or row.monomers)
     }
     rows = dict(reversed(rows.items()))
@@ -403,7 +431,7 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
         )
     namesakes = [n for n, row in strange.items() if not row.id.isdigit() and published_namesake(n)]
     is_common = len(namesakes) >= max(2, NAMESAKE_SHARE * len(rows)) and max(namesakes) >= TELLING
-    others = {row.id for row in table.rows if row.id and cof_number(row.id) is None}
+    others = {row.id for row in table.rows if row.id and number_of(row.id) is None}
     if is_common or (namesakes and any(map(published.named, others))):
         names = ", ".join(rows[n].id for n in namesakes[:8])
         first = _described(pool, rows[namesakes[0]])

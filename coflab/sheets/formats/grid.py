@@ -1,13 +1,11 @@
 """A file as rows of text, before any column has a meaning."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coflab import limits
 from coflab.errors import LabError
-
-# Spreadsheets run a cell that starts with one of these. An apostrophe in front keeps it text.
-FORMULA_START = re.compile(r"'*[=+\-@]")
 
 # The reasons for which a row or a cell does not count.
 HIDDEN = "hidden"
@@ -16,17 +14,17 @@ EMPTY_FORMULA = "a formula over empty cells"
 SUMMARY = "a summary of other rows"
 SKIPPED = "skipped, as asked"
 
-Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
+Row = tuple[int, Sequence[str]]  # The line on which it starts, and its cells.
 Place = tuple[int, int]  # A line, from 1, and a column, from 0.
 
 # Control characters with any colour code that they start, and marks of no width.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2060\ufeff\ufffe\uffff](?:(?<=\x1b)\[[0-9;]*m)?"
-)
+_UNPRINTABLE = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2060\ufeff\ufffe\uffff](?:(?<=\x1b)\[[0-9;]*m)?"
 
 
 class StoredNumber(str):
     """A workbook's number, with the unit that its format shows. Its decimal mark is always a point."""
+
+    __slots__ = ()
 
 
 class Unusable(str):
@@ -68,4 +66,9 @@ def printable(text: str) -> str:
 
     Tabs and line ends stay.
     """
-    return _UNPRINTABLE.sub("", text)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, "", text)
+
+
+def is_formula(text: str) -> bool:
+    """Return whether a spreadsheet would run the text, but for any apostrophes in front that keep it text."""
+    return text.lstrip("'").startswith(("=", "+", "-", "@"))

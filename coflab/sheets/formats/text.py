@@ -7,7 +7,7 @@ import re
 from coflab import limits
 from coflab.domain import lists
 from coflab.errors import LabError
-from coflab.sheets.formats.grid import FORMULA_START, Grid, Row, printable, too_many_rows
+from coflab.sheets.formats.grid import Grid, Row, is_formula, printable, too_many_rows
 
 SEPARATORS = ",;\t|"
 ENCODINGS = (
@@ -66,7 +66,7 @@ def split_list(name: str, text: str) -> Grid | None:
     if len(lines) == 1:  # One line is no table, so whatever parts its cells parts names.
         line, cells = lines[0]
         return Grid([(line, [", ".join(lists.split_lists(cells))])], "\t")
-    rows = []
+    rows: list[Row] = []
     for line, cells in lines:
         entry = _BULLET.sub("", cells[0]).strip(",; ")
         if any(cells[1:]) or _BETWEEN_CELLS.search(entry):
@@ -100,7 +100,7 @@ def split(name: str, text: str, separator: str, first: int | None = None) -> Gri
             end = reader.line_num
             if end > line:
                 spans.append((line, end, raw))
-            cells = list(map(str.strip, raw))
+            cells = tuple(map(str.strip, raw))
             if not any(cells) or (_DECORATION.fullmatch(cells[0]) and not any(cells[1:])):
                 continue
             rows.append((line, _unguarded(cells) if guarded else cells))
@@ -116,9 +116,9 @@ def split(name: str, text: str, separator: str, first: int | None = None) -> Gri
     return Grid(rows, separator)
 
 
-def _unguarded(cells: list[str]) -> list[str]:
+def _unguarded(cells: tuple[str, ...]) -> tuple[str, ...]:
     """Return the cells without the apostrophe that keeps a text from being run as a formula."""
-    return [cell[1:] if cell[:1] == "'" and FORMULA_START.match(cell) else cell for cell in cells]
+    return tuple(cell[1:] if cell[:1] == "'" and is_formula(cell) else cell for cell in cells)
 
 
 def _check_quotes(name: str, text: str, separator: str, spans: list[tuple[int, int, list[str]]]) -> None:

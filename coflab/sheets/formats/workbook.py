@@ -177,7 +177,7 @@ def _grid(name: str, sheet: Worksheet, formulas: Formulas) -> Grid:
             if (top, left) in void:
                 void[place] = void[top, left]
     return Grid(
-        rows=[(line, [texts[line].get(at, "") for at in range(width)]) for line in sorted(texts)],
+        rows=[(line, tuple(texts[line].get(at, "") for at in range(width))) for line in sorted(texts)],
         title=sheet.title,
         hidden=sheet.hidden,
         hidden_lines=sheet.hidden_lines,

@@ -3,6 +3,7 @@
 import io
 import warnings
 import zipfile
+from copy import copy
 from typing import Any
 
 import openpyxl
@@ -52,6 +53,7 @@ def _worksheet(sheet: Any, saved: Any, stand_in: int | None) -> Worksheet:
         for rule in formatting.rules
         if rule.dxf and rule.dxf.numFmt
     ]
+    styles: dict[int, tuple[str, Any]] = {}
     for (line, column), cell in sheet._cells.items():
         place = (line, column - 1)
         value = cell.value
@@ -60,8 +62,10 @@ def _worksheet(sheet: Any, saved: Any, stand_in: int | None) -> Worksheet:
             found.comments[place] = cell.comment.text
         if value is None:
             continue
-        code = cell.number_format
-        font = cell.font
+        # Looking up a cell's format and font is slow, and a worksheet has few styles.
+        if (style := cell.style_id) not in styles:
+            styles[style] = cell.number_format, copy(cell.font)
+        code, font = styles[style]
         if cell.data_type == "f":
             formula = str(getattr(value, "text", value))
             value = _saved_result(saved.cell(line, column), stand_in)
@@ -69,7 +73,7 @@ def _worksheet(sheet: Any, saved: Any, stand_in: int | None) -> Worksheet:
             found.cells[place] = from_runs([_run(run, font) for run in value])
         elif isinstance(value, str) and font.name == "Symbol":
             found.cells[place] = from_runs([_run(value, font)])
-        elif isinstance(value, float | int) and _may_look_otherwise(cell, value, rules):
+        elif isinstance(value, float | int) and rules and _may_look_otherwise(cell, value, rules):
             cause = f"Conditional formatting may show the number {value:g} as something else."
             found.cells[place] = Cell(
                 Unusable.of(LabError(cause, "Remove the rule, and type what is meant."))

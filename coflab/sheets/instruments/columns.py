@@ -112,7 +112,7 @@ def _split(lines: Sequence[str], separator: str) -> list[Row]:
     """Split each line on its own, because a stray quotation mark in a preamble must not swallow the data."""
     gap = r"\s+" if separator == " " else re.escape(separator)
     cell = re.compile(rf'(?:^|{gap}) *(?:"([^"]*)" *(?={gap}|$)|(.*?)(?={gap}|$))')
-    rows = []
+    rows: list[Row] = []
     for number, line in enumerate(lines, 1):
         marked = line.strip() if separator == " " else line
         if '"' in marked:
@@ -124,13 +124,13 @@ def _split(lines: Sequence[str], separator: str) -> list[Row]:
     return rows
 
 
-def _is_data(cells: list[str]) -> bool:
+def _is_data(cells: Sequence[str]) -> bool:
     is_comment = cells[0].startswith(_COMMENT)
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
     return not is_comment and numbers >= 2 and 2 * numbers >= sum(map(bool, cells))
 
 
-def _starts_with_number(cells: list[str]) -> bool:
+def _starts_with_number(cells: Sequence[str]) -> bool:
     return bool(_NUMBER.fullmatch(next(filter(None, cells))))
 
 
@@ -178,7 +178,7 @@ def _body(name: str, above: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
     return body
 
 
-def _cell(cells: list[str], place: int) -> str:
+def _cell(cells: Sequence[str], place: int) -> str:
     return cells[place] if place < len(cells) else ""
 
 

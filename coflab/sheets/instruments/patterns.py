@@ -18,18 +18,17 @@ from coflab.errors import LabError
 from coflab.limits import FILE_BYTES
 from coflab.sheets.instruments.columns import Axes, in_order, read_columns
 from coflab.sheets.table.read_table import read_bytes
+from coflab.sheets.values.outcomes import MAKERS_SUFFIXES
 
-MAKERS_SUFFIXES = (".xrdml", ".rasx", ".ras", ".raw", ".brml", ".uxd")
-SUFFIXES = (*MAKERS_SUFFIXES, ".xy", ".xye", ".dat", ".asc", ".txt", ".csv", ".tsv", ".xlsx", ".xls")
 COARSEST_STEP = 0.5  # Degrees.
 SHORTEST_SCAN = 2.0
 
-AXES = Axes(
+PATTERN_AXES = Axes(
     x=re.compile(r"2.?(theta|θ|th\b)|two.?theta|\btth\b|angle|^pos|角度"),
     y=re.compile(r"^(?!.*(err|esd|sigma|std|calc|back|bkg|time)).*(intens|counts|cps|obs|^i$|psd|强度)"),
     description="2θ in degrees and intensity",
 )
-_OTHER_AXIS = re.compile(
+_NOT_AN_ANGLE = re.compile(
     r"^(q|d)\b|d.?spacing|\b(1/|/)(nm|å|a)\b|time|temp|wavenumber|wavelength|pressure|\bev\b"
 )
 _VALUE = r"(?P<between>[^\d\n]{0,32}?)(?P<number>\d[.,]\d+)(?P<unit> ?nm)?"
@@ -62,21 +61,18 @@ def read_pattern(path: Path, column: str = "") -> PatternFile:
             raise LabError(f"{path.name} has no columns to choose from.", "Leave out $column.")
         found = _read_makers_file(path)
     else:
-        table = read_columns(path, AXES, column)
+        table = read_columns(path, PATTERN_AXES, column)
         heading = keyword(table.x_heading)
-        if _OTHER_AXIS.search(heading) and not AXES.x.search(heading):
+        if _NOT_AN_ANGLE.search(heading) and not PATTERN_AXES.x.search(heading):
             cause = (
                 f"{path.name} is not a pattern against 2θ: its column is headed {quoted(table.x_heading)}."
             )
-            raise LabError(cause, f"Give a table of {AXES.description}. A spectrum goes to `lab uvvis`.")
+            raise LabError(
+                cause, f"Give a table of {PATTERN_AXES.description}. A spectrum goes to `lab uvvis`."
+            )
         found = PatternFile(table.curve, _stated_wavelength(table.remarks), table.notes)
-    _check_angles(path.name, found.curve.x)
+    check_angles(path.name, found.curve.x)
     return found
-
-
-def is_file_name(words: str) -> bool:
-    """Return whether words on a PXRD end in the name of a file that may hold the pattern."""
-    return words.casefold().endswith(SUFFIXES)
 
 
 def _read_makers_file(path: Path) -> PatternFile:
@@ -152,10 +148,11 @@ def _if_plausible(wavelength: float) -> float | None:
     return round(wavelength, 6) if SHORTEST_WAVELENGTH <= wavelength <= LONGEST_WAVELENGTH else None
 
 
-def _check_angles(name: str, angles: np.ndarray) -> None:
+def check_angles(name: str, angles: np.ndarray) -> None:
+    """Refuse rising angles that cannot be those of a powder pattern."""
     first, last, step = angles[0], angles[-1], np.median(np.diff(angles))
     if first < -5 or last > 180 or last - max(first, 0) < SHORTEST_SCAN or step > COARSEST_STEP:
         raise LabError(
             f"{name} is not a powder pattern: it runs from {first:g} to {last:g} in steps of {step:.3g}.",
-            f"Give a scan of {AXES.description}. A spectrum goes to `lab uvvis`.",
+            f"Give a scan of {PATTERN_AXES.description}. A spectrum goes to `lab uvvis`.",
         )

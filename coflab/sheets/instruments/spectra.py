@@ -25,12 +25,12 @@ _SIGNAL_WORDS = {
 _STATED_MODE = re.compile(
     r"(?im)^\W*(?:y ?units?|y ?mode|(?:photometric|data|ordinate) ?(?:mode|type))\W+?(%?\w.*)"
 )
-AXES = Axes(
+SPECTRUM_AXES = Axes(
     x=re.compile(r"wave ?length|wellenl|\bnm\b|lambda|λ|energy|\bev\b|波长"),
     y=re.compile("|".join(_SIGNAL_WORDS.values())),
     description="wavelength in nm and reflectance or absorbance",
 )
-_OTHER_AXIS = re.compile(r"wavenumber|cm.?-1|1/cm|theta|θ|angle|time|temp|pressure|binding|raman")
+_NOT_A_WAVELENGTH = re.compile(r"wavenumber|cm.?-1|1/cm|theta|θ|angle|time|temp|pressure|binding|raman")
 
 
 class SpectrumFile(NamedTuple):
@@ -43,7 +43,7 @@ class SpectrumFile(NamedTuple):
 
 def read_spectrum(path: Path, column: str = "", signal: str | None = None) -> SpectrumFile:
     """Read a spectrum, or refuse a file that holds something else. `signal` overrules the file's headings."""
-    table = read_columns(path, AXES, column)
+    table = read_columns(path, SPECTRUM_AXES, column)
     curve = _against_nm(path.name, table)
     notes = list(table.notes)
     signal = signal or _named_signal(table)
@@ -70,7 +70,7 @@ def _signal_in(text: str) -> str | None:
 def _named_signal(table: Columns) -> str | None:
     """Return what the column's heading names, or else a setting in the preamble, or else the last title."""
     settings = _STATED_MODE.findall(table.remarks)
-    titles = [line for line in table.remarks.splitlines() if AXES.x.search(keyword(line))]
+    titles = [line for line in table.remarks.splitlines() if SPECTRUM_AXES.x.search(keyword(line))]
     return next(filter(None, map(_signal_in, [table.y_heading, *settings, *titles[-1:]])), None)
 
 
@@ -88,8 +88,8 @@ def _signal_from_shape(name: str, curve: Curve) -> str:
 
 def _against_nm(name: str, table: Columns) -> Curve:
     x, y = table.curve
-    fix = f"Give a table of {AXES.description}. A powder pattern goes to `lab pxrd`."
-    if _OTHER_AXIS.search(keyword(table.x_heading)):
+    fix = f"Give a table of {SPECTRUM_AXES.description}. A powder pattern goes to `lab pxrd`."
+    if _NOT_A_WAVELENGTH.search(keyword(table.x_heading)):
         raise LabError(
             f"{name} is not a UV-vis spectrum: its column is headed {quoted(table.x_heading)}.", fix
         )

@@ -5,7 +5,7 @@ its side, and may have further readings of the same wells between its rows.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
@@ -77,7 +77,7 @@ def is_reading(text: str) -> bool:
 
 def find_blocks(grid: Grid) -> list[Block]:
     """Return every block that holds mostly readings. A map of the samples' names is not one."""
-    rows = [
+    rows: list[Row] = [
         (line, ["" if (line, at) in grid.void else cell for at, cell in enumerate(cells[: 2 * MOST_COLUMNS])])
         for line, cells in grid.rows[:SEARCHED_ROWS]
     ]
@@ -104,7 +104,7 @@ def _numbered(rows: list[Row], *, is_spaced: bool) -> Iterator[Block]:
         yield from _under(rows[index][0], columns, below, is_spaced=is_spaced)
 
 
-def _column_numbers(cells: list[str]) -> dict[int, int]:
+def _column_numbers(cells: Sequence[str]) -> dict[int, int]:
     """Return the plate's column, from 0, by its place in a row that counts them. Any other row gives none."""
     numbers = {place: int(found[1]) for place, cell in enumerate(cells) if (found := _COLUMN.fullmatch(cell))}
     start = min(numbers, default=0)

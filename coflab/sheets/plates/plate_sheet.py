@@ -11,7 +11,9 @@ from coflab.sheets.export import Cell, new_workbook, write_cell
 from coflab.sheets.safe_writing import check_replaceable
 
 RESULT_HEADING = "quick result"
-_FILL_IN = 'Fill in the yellow cells, with "no solid" where none formed. Then run lab import on this file.'
+_PLATE_FILL_IN = (
+    'Fill in the yellow cells, with "no solid" where none formed. Then run lab import on this file.'
+)
 _A4 = 9  # Excel's number for that paper size.
 _FIRST_ROW = 4  # Of a table, under the title and its sentences.
 _TITLE_LENGTH = 40  # Of the monomers' names in a well of the map.
@@ -29,11 +31,11 @@ def write_plate_sheet(
 ) -> None:
     """Write a map of each plate and its stocks, and then one list of all the wells."""
     with new_workbook(path, force=force) as book:
-        styles = _styles(book)
+        styles = _plate_styles(book)
 
         def page(name: str, title: str, *sentences: str) -> Any:
             heading = f"{title} ({SIMULATED})" if simulated else title
-            return _page(book, styles, name, [heading, f"coflab campaign: {campaign}", *sentences])
+            return _plate_page(book, styles, name, [heading, f"coflab campaign: {campaign}", *sentences])
 
         for plate in plates:
             _write_map(page(f"Map {plate.plate}", plate.title, plate.basis), styles, plate)
@@ -43,7 +45,7 @@ def write_plate_sheet(
         title = f"Wells of plate {', '.join(str(plate.plate) for plate in plates)}"
         width = max(len(well.aliquots) for plate in plates for well in plate.wells)
         rows = [_well_row(plate, well, width) for plate in plates for well in plate.wells]
-        _write_table(page("Quick tests", title, _FILL_IN), styles, rows)
+        _write_table(page("Quick tests", title, _PLATE_FILL_IN), styles, rows)
 
 
 def _stock_rows(plate: PlateMap) -> list[dict[str, Cell]]:
@@ -76,7 +78,7 @@ def _well_row(plate: PlateMap, well: MappedWell, width: int) -> dict[str, Cell]:
     return row | {"tier": plate.tier, "unit": plate.unit, RESULT_HEADING: None, "note": None}
 
 
-def _styles(book: Any) -> dict[str, Any]:
+def _plate_styles(book: Any) -> dict[str, Any]:
     cell = {"border": 1, "border_color": "#999999", "valign": "vcenter", "text_wrap": True}
     well = cell | {"align": "center", "font_size": 9}
     styles = {
@@ -91,7 +93,7 @@ def _styles(book: Any) -> dict[str, Any]:
     return {name: book.add_format(style) for name, style in styles.items()}
 
 
-def _page(book: Any, styles: dict[str, Any], name: str, lines: list[str]) -> Any:
+def _plate_page(book: Any, styles: dict[str, Any], name: str, lines: list[str]) -> Any:
     """Add a worksheet that prints one page wide, with a title and sentences at its top."""
     page = book.add_worksheet(name)
     for row, line in enumerate(lines):

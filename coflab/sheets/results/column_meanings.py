@@ -9,7 +9,6 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import cof_number, counts_up, is_blank, keyword, plain, quoted
 from coflab.domain.units import MASS
 from coflab.errors import LabError
-from coflab.sheets.results import row_labels
 from coflab.sheets.results.fields import (
     ABSORBANCE,
     BANDS,
@@ -31,6 +30,14 @@ from coflab.sheets.results.result_columns import (
     time_in_title,
 )
 from coflab.sheets.results.row_conditions import fill_dittos
+from coflab.sheets.results.row_labels import (
+    are_ids,
+    is_control,
+    is_section,
+    is_summary,
+    names_the_rate,
+    split_id,
+)
 from coflab.sheets.results.sample_details import settle_properties, settle_recipe
 from coflab.sheets.results.surrounding_text import check_titles
 from coflab.sheets.results.unknown_columns import settle_unknown_columns
@@ -70,10 +77,10 @@ def results_layout(pool: PoolColumns | None, expected: CampaignFacts) -> Layout:
         rates = [column for column in columns if column.field.key == "rate" and column.understood]
         return _is_raw(keys) or any(rate.field.is_literal or (not pool and says_rate(rate)) for rate in rates)
 
-    def is_section(text: str) -> bool:
+    def is_subtitle(text: str) -> bool:
         if is_id(text):
             return False
-        return " " in text if pool else row_labels.is_section(text)
+        return " " in text if pool else is_section(text)
 
     def hint(headings: Sequence[str]) -> str:
         return _pool_hint(headings, pool, expected) if pool else _cof_hint(headings, fields, identities)
@@ -84,10 +91,12 @@ def results_layout(pool: PoolColumns | None, expected: CampaignFacts) -> Layout:
         is_usable=is_usable,
         advice=lambda keys: _advice(keys, identities, pool, expected),
         worksheets="measurements|results|bench sheet",
+        exported=("controls", "failures", "bands", "properties", "syntheses"),
+        attached=("assays", "quick tests", "tiers", "plates", "wells", "scans", "patterns", "spectra"),
         is_certain=is_certain,
-        is_summary=lambda text: row_labels.is_summary(text) and not is_id(text),
-        is_section=is_section,
-        holds_ids=lambda cells: not pool and row_labels.are_ids(cells),
+        is_summary=lambda text: is_summary(text) and not is_id(text),
+        is_section=is_subtitle,
+        holds_ids=lambda cells: not pool and are_ids(cells),
         unit_in=lambda title: "" if pool else read_rate_heading(plain(title[:200]), expected.reaction).unit,
         hint=hint,
     )
@@ -131,7 +140,7 @@ def _pool_hint(headings: Sequence[str], pool: PoolColumns, expected: CampaignFac
 
 def _cof_hint(headings: Sequence[str], fields: list[Field], identities: list[str]) -> str:
     """Return a sentence on where the ids may be, or "" if there is nothing to suggest."""
-    if len(headings) > 2 and row_labels.are_ids(headings[1:]):
+    if len(headings) > 2 and are_ids(headings[1:]):
         return " It has a column for each COF: transpose it, so that each has a row."
     columns = [recognise(place, heading, fields) for place, heading in enumerate(headings)]
     unknown = [heading for heading, column in zip(headings, columns, strict=True) if heading and not column]
@@ -235,8 +244,8 @@ def _take_names_for_ids(sheet: Sheet, *, literature: bool) -> None:
 
 def _holds_names(sheet: Sheet, column: Column) -> bool:
     """Return whether a column "COF" holds published names. Beside TpPa-1, even COF-42 is a name."""
-    cells = [cell for cell in sheet.values(column) if cell and not row_labels.is_control(cell)]
-    is_named = any(cof_number(row_labels.split_id(cell)[0]) is None and "+" not in cell for cell in cells)
+    cells = [cell for cell in sheet.values(column) if cell and not is_control(cell)]
+    is_named = any(cof_number(split_id(cell)[0]) is None and "+" not in cell for cell in cells)
     return is_named and keyword(column.heading) in ("cof", "cofs") and not column.field.is_literal
 
 
@@ -253,7 +262,7 @@ def _settle_others(sheet: Sheet, reaction: Reaction, *, literature: bool) -> Non
     columns = sheet.columns
     _settle_citation(sheet, literature=literature)
     quantities = set(sheet.values(columns["quantity"])) if "quantity" in columns else set()
-    if not any(row_labels.names_the_rate(text, reaction) for text in quantities):
+    if not any(names_the_rate(text, reaction) for text in quantities):
         sheet.drop("quantity")
     if "h2o2" not in columns or columns["h2o2"].field.key != ABSORBANCE:
         sheet.drop("blank")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from coflab.domain.conditions import Conditions
@@ -25,7 +26,6 @@ from coflab.domain.units import TIME, exact, scaled
 from coflab.errors import BadRow, LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomer_list import checked_smiles
-from coflab.sheets.results import row_labels
 from coflab.sheets.results.column_meanings import NO_RESULT, results_layout, settle_columns
 from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, CampaignFacts, PoolColumns, RunSetting
 from coflab.sheets.results.measurements import (
@@ -45,6 +45,7 @@ from coflab.sheets.results.repeats import CopiedResults, Repeats, Run
 from coflab.sheets.results.result_columns import ASSUMED, Result, two_results
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.results.row_conditions import RowConditions, settle_blanks
+from coflab.sheets.results.row_labels import is_blank_run, is_control, named_in, names_the_rate, split_id
 from coflab.sheets.results.sample_details import SampleDetailsReader
 from coflab.sheets.results.surrounding_text import check_section
 from coflab.sheets.table.questions import SKIP, ReadingOptions, answer_option, question
@@ -56,6 +57,7 @@ from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands, is_computed, read_bands
 
 _OF_AN_ASSAY = ("time", "volume", "mass", "dilution", "blank", "conditions", *CONDITIONS, *AMOUNTS)
+_OF_A_MATERIAL = ("id", "name", "amine", "aldehyde", *MONOMERS, "repeat_unit", "ratio", "linkage", "doi")
 # A row with nothing but these is a template's, filled in ahead of its COF.
 _SETTING = {"campaign", "unit", "by", "date", "comment", *_OF_AN_ASSAY}
 # In a row of several results, these go with the first alone.
@@ -93,7 +95,27 @@ def read_results(
             repeats.check(sheet, reader.runs(fresh))
         return fresh
 
-    return read_table(path, results_layout(pool, expected), asked, rows)
+    layout = results_layout(pool, expected)
+    if literature:  # Controls, curves, quick tests and raw readings are kept only if they are this lab's.
+        layout = replace(
+            layout, exported=[name for name in layout.exported if name != "controls"], attached=()
+        )
+    return read_table(path, layout, asked, rows)
+
+
+class _Material(NamedTuple):
+    """What a row says of the material that was measured, as in the `ResultRow` fields of these names."""
+
+    id: str
+    amine: str
+    aldehyde: str
+    monomers: tuple[str, ...]
+    places: tuple[int, ...]
+    ratio: str
+    unit: str
+    linkage: str
+    name: str
+    doi: str
 
 
 class _Reader:
@@ -123,6 +145,10 @@ class _Reader:
         }
         self._details = SampleDetailsReader(sheet, pool=pool is not None, expected=expected)
         self._monomers = [key for key in MONOMERS if key in sheet.columns]
+        self._structures = [key for key in ("amine", "repeat_unit", *MONOMERS) if key in sheet.columns]
+        # A long sheet names each material many times, and those cells are read once.
+        self._naming = [key for key in _OF_A_MATERIAL if key in sheet.columns]
+        self._materials: dict[tuple[str | None, ...], _Material] = {}
         self._parts = [key for key in sheet.columns if key.startswith(":")]
         self._template = _SETTING | {key for key in sheet.columns if key.startswith(("conditions", "remark"))}
         self._may_skip = SKIP in [*sheet.asked.now.words.values(), *sheet.asked.before.words.values()]
@@ -180,7 +206,7 @@ class _Reader:
             whole_row = replace(record, result="") if len(self.results) > 1 else record
             if self._is_skipped(whole_row):
                 return []
-        if "quantity" in cells and not row_labels.names_the_rate(cells["quantity"], self.reaction):
+        if "quantity" in cells and not names_the_rate(cells["quantity"], self.reaction):
             self.sheet.leave_out(record.line, f"not a rate of {self.reaction.product}", cells.values())
             return []
         if "named" in cells:
@@ -293,15 +319,16 @@ class _Reader:
             if not self._control(record):
                 raise
             rate = None
-        remarks = [keyword(text) for text in self.context.labels(record)] if self.context else []
+        remarks = list(map(keyword, self.context.labels(record))) if self.context else []
         status = record.cells.get("status", "")
         if rate and rate.value == 0 and any(map(outcomes.says_pending, [status, *remarks])):
             rate = None  # A placeholder.
-        elif rate and any(map(_MEAN_OF.match, remarks)) and self._seen[record.cells.get("id")] > 1:
-            self.sheet.leave_out(record.line, SUMMARY, record.cells.values())
-            return []
-        elif rate and rate.value and any(map(_UNDER_LIMIT.fullmatch, remarks)):
-            rate = replace(rate, bound="<")
+        elif rate and remarks:
+            if any(map(_MEAN_OF.match, remarks)) and self._seen[record.cells.get("id")] > 1:
+                self.sheet.leave_out(record.line, SUMMARY, record.cells.values())
+                return []
+            if rate.value and any(map(_UNDER_LIMIT.fullmatch, remarks)):
+                rate = replace(rate, bound="<")
         self._seen[record.cells.get("id")] += 1
         row = self._described(record, rate, vessel, part)
         if row.control and (not rate or self.literature):
@@ -343,28 +370,21 @@ class _Reader:
             return ""
         if self.sheet.is_export:
             return "" if self.literature or get("amine") or label.removeprefix("COF-").isdigit() else label
-        for text in filter(row_labels.is_blank_run, self.context.labels(record) if self.context else []):
+        for text in filter(is_blank_run, self.context.labels(record) if self.context else []):
             return text if text == label else f"{text} for {label}"
-        is_cof = label.removeprefix("COF-").isdigit() or any(
-            map(get, ("amine", "repeat_unit", *self._monomers))
-        )
-        return label if not is_cof and row_labels.is_control(label) else ""
+        if any(map(get, self._structures)) or label.removeprefix("COF-").isdigit():
+            return ""
+        return label if is_control(label) else ""
 
     def _described(self, record: FilledRow, rate: Rate | None, vessel: Vessel, part: RunSetting) -> ResultRow:
         """Return the result, with all that its row says of the candidate, the conditions and the sample."""
         get = record.cells.get
-        amine, aldehyde, unit = map(_molecule, (get("amine"), get("aldehyde"), get("repeat_unit")))
+        written = tuple(map(get, self._naming))
+        material = self._materials.get(written) or self._materials.setdefault(written, self._material(record))
         control = self._control(record)
         parts = self._pool_parts(record)
-        id = get("id", "")
-        monomers = self._other_monomers(record, has_pair=bool(amine and aldehyde))
-        # A name that looks like an id is never taken for one. In a literature table it becomes a question.
-        is_name_usable = "name" in record.cells and (
-            self.literature or cof_number(record.cells["name"]) is None
-        )
-        if is_name_usable and not (id or unit or amine or aldehyde or monomers):
-            id = record.cells["name"]
-        if not (id or unit or amine or aldehyde or monomers or control or parts):
+        has_structure = material.unit or material.amine or material.aldehyde or material.monomers
+        if not (material.id or has_structure or control or parts):
             fix = f"Give an id{'' if self.pool else ', its monomers or a repeat unit'}, or delete the row."
             raise LabError("The row does not say what was measured.", fix)
         conditions, cycle = self._setting(record, part, is_result=bool(rate and not control))
@@ -372,28 +392,24 @@ class _Reader:
         if volume and mass and conditions.loading is None:
             conditions = _loaded(conditions, volume, mass)
         if control and not self.pool:
-            conditions = conditions.over(row_labels.named_in(control))
+            conditions = conditions.over(named_in(control))
         elif rate and not (self.literature or self.reaction.control(conditions)):
             self._refuse_doubt(record, conditions)
         if rate and rate.value and "status" in record.cells and not self.pool:
             self._details.take_amorphous(record)
         failure = self._failure(record, rate)
         properties, recipe, pxrd, note = self._details.read(record, is_failure=failure is not None)
-        if control:
-            id = ""
-        elif not self.pool:
-            id = row_labels.split_id(id)[0]
         return ResultRow(
             line=record.line,
-            id=id,
-            amine=amine,
-            aldehyde=aldehyde,
-            monomers=tuple(monomers.values()),
-            places=self._places(amine, aldehyde, monomers),
-            ratio=record.stated("ratio"),
-            unit=unit,
-            linkage=record.stated("linkage"),
-            name=record.stated("name"),
+            id="" if control else material.id,
+            amine=material.amine,
+            aldehyde=material.aldehyde,
+            monomers=material.monomers,
+            places=material.places,
+            ratio=material.ratio,
+            unit=material.unit,
+            linkage=material.linkage,
+            name=material.name,
             control=control,
             parts=parts,
             rate=rate,
@@ -406,18 +422,36 @@ class _Reader:
             recipe=recipe,
             pxrd=pxrd,
             bands=self._bands(record) if self.band_units else None,
-            doi=_doi(record.stated("doi")),
+            doi=material.doi,
             by=get("by", ""),
             date=get("date", ""),
             record=int(number) if (number := get("record")) and _RECORD.fullmatch(number) else None,
         )
 
-    def _places(self, amine: str, aldehyde: str, monomers: dict[str, str]) -> tuple[int, ...]:
-        """Return the column of each cell of monomers that the row fills."""
-        if not (amine or aldehyde or monomers):
-            return ()
+    def _material(self, record: FilledRow) -> _Material:
+        get = record.cells.get
+        amine, aldehyde, unit = map(_molecule, (get("amine"), get("aldehyde"), get("repeat_unit")))
+        id = get("id", "")
+        monomers = self._other_monomers(record, has_pair=bool(amine and aldehyde))
+        # A name that looks like an id is never taken for one. In a literature table it becomes a question.
+        is_name_usable = "name" in record.cells and (
+            self.literature or cof_number(record.cells["name"]) is None
+        )
+        if is_name_usable and not (id or unit or amine or aldehyde or monomers):
+            id = record.cells["name"]
         cells = {"amine": amine, "aldehyde": aldehyde, **monomers}
-        return tuple(self.sheet.columns[key].place for key, text in cells.items() if text)
+        return _Material(
+            id=id if self.pool else split_id(id)[0],
+            amine=amine,
+            aldehyde=aldehyde,
+            monomers=tuple(monomers.values()),
+            places=tuple(self.sheet.columns[key].place for key, text in cells.items() if text),
+            ratio=record.stated("ratio"),
+            unit=unit,
+            linkage=record.stated("linkage"),
+            name=record.stated("name"),
+            doi=_doi(record.stated("doi")),
+        )
 
     def _other_monomers(self, record: FilledRow, *, has_pair: bool) -> dict[str, str]:
         """Return the other monomers by key, without a cell of all the monomers that restates them."""

@@ -51,6 +51,7 @@ _NOT_OURS = re.compile(
 
 ASSUMED = "assumed"
 MILLIMOLAR = 100  # Next to no rate in mmol/h/g is above this, and few sheets in µmol/h/g are all below it.
+_CLEARLY_LARGE = re.compile(r"[1-9][0-9]{2,}([.,][0-9]+)?")  # At least that, whichever mark is the decimal.
 ALIKE = 30  # A rate quoted in a note is a clue if the column's numbers are within this factor of it.
 
 _QUANTITY = re.compile(r"([0-9]+(?:[.,][0-9]+)?) ?$")
@@ -524,7 +525,7 @@ def check_size(sheet: Sheet, expected: CampaignFacts) -> None:
     if expected.reaction.name not in ("h2o2", "h2") or (expected.typical or MILLIMOLAR) < MILLIMOLAR:
         return
     cells = sheet.values(column)
-    if any(cell.isdigit() and int(cell[:9]) >= MILLIMOLAR for cell in cells):
+    if any(map(_CLEARLY_LARGE.fullmatch, cells)):
         return
     pairs = zip(column_numbers(sheet, column), cells, strict=True)
     values = [value for value, cell in pairs if value and cell[0].isdigit() and cell[-1].isdigit()]

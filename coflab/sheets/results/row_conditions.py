@@ -53,7 +53,7 @@ class RowConditions:
         # What the user mapped by hand means just that, and an export holds only what was recorded.
         mapped = {key for key, column in sheet.columns.items() if column.field.is_literal}
         texts = [*_FREE_TEXT, *(key for key in sheet.columns if key.startswith("remark"))]
-        present = [key for key in texts if key in sheet.columns or key == "comment"]
+        present = [key for key in texts if key in sheet.columns or (key == "comment" and sheet.has_comments)]
         self._labels = [] if sheet.is_export else [key for key in present if key not in mapped]
         self._statements = Statements(sheet)
         self.surroundings = Surroundings(sheet, self._statements)
@@ -64,7 +64,7 @@ class RowConditions:
 
     def labels(self, record: FilledRow) -> list[str]:
         """Return the row's free text, where that may say what kind of run it was."""
-        return [record.cells[key] for key in self._labels if key in record.cells]
+        return list(filter(None, map(record.cells.get, self._labels))) if self._labels else []
 
     def statements(self, record: FilledRow) -> list[Statement]:
         """Return what the text around the row says of it, and then what its own text says."""
@@ -218,7 +218,7 @@ def fill_dittos(sheet: Sheet, column: Column) -> None:
         return
     for above, row in pairwise(sheet.rows):
         if row.cells[place] in dittos:
-            row.cells[place] = above.cells[place]
+            row.fill(place, above.cells[place])
 
 
 def _settle_identity(sheet: Sheet, identity: list[Column], telling: list[Column]) -> None:
@@ -239,7 +239,7 @@ def _settle_identity(sheet: Sheet, identity: list[Column], telling: list[Column]
                 continue
             runs.add(run)
             for column in identity:
-                row.cells[column.place] = row.cells[column.place] or above.cells[column.place]
+                row.fill(column.place, row.cells[column.place] or above.cells[column.place])
 
 
 def _settle_condition(sheet: Sheet, context: RowConditions, standard: Conditions, key: str) -> None:
@@ -262,7 +262,7 @@ def _settle_condition(sheet: Sheet, context: RowConditions, standard: Conditions
         if (matters[text] and _has_result(sheet, row)) or sheet.asked.meaning_of(_blank_under(column)):
             if not _means_same(sheet, column, above, row):
                 return
-            row.cells[column.place] = text
+            row.fill(column.place, text)
 
 
 def _blanks(sheet: Sheet, column: Column) -> Iterator[tuple[DataRow, DataRow]]:

@@ -34,6 +34,7 @@ _ID_AND_MORE = re.compile(r"(?i)(cof\W? ?[0-9]+)[ ,_(-]+(.+?)\)?")
 _SPELT_ID = re.compile(r"(?i)cof[\W_]? ?[0-9]+[*†‡]?( [^,;|\t]*)?")
 # An id and a number in one cell, because the row was typed with another separator.
 _MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
+_NO_SETTING = RunSetting()
 
 
 def is_summary(text: str) -> bool:
@@ -77,7 +78,7 @@ def split_id(text: str) -> tuple[str, RunSetting]:
     """Split "COF-12 (dark)" or "COF-12 (2nd use)" into the id, and its conditions or cycle."""
     parts = _ID_AND_MORE.fullmatch(text)
     if not parts:
-        return text, RunSetting()
+        return text, _NO_SETTING
     words = keyword(parts[2])
     if words == "fresh":
         return parts[1], RunSetting(cycle=1)

@@ -20,7 +20,6 @@ from coflab.domain.properties import (
 )
 from coflab.domain.spelling import is_blank, keyword, plain
 from coflab.errors import LabError
-from coflab.sheets.results import row_labels
 from coflab.sheets.results.fields import (
     PROPERTY,
     RECIPE_PARTS,
@@ -29,6 +28,7 @@ from coflab.sheets.results.fields import (
     any_unit,
     name_pattern,
 )
+from coflab.sheets.results.row_labels import names_the_rate
 from coflab.sheets.table.layout import Column, Field
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values import outcomes
@@ -169,10 +169,13 @@ def settle_recipe(sheet: Sheet) -> None:
 class SampleDetails(NamedTuple):
     """What one row says of its sample, beside the result."""
 
-    properties: tuple[Quantity, ...]
-    recipe: str
-    pxrd: str
-    note: str
+    properties: tuple[Quantity, ...] = ()
+    recipe: str = ""
+    pxrd: str = ""
+    note: str = ""
+
+
+_NO_DETAILS = SampleDetails()
 
 
 class SampleDetailsReader:
@@ -193,7 +196,7 @@ class SampleDetailsReader:
         cells = record.cells
         name = record.cells["named"]
         is_first = Named(name).key == Named(self._expected.objective).key
-        if is_first or (self._is_cof and row_labels.names_the_rate(name, self._expected.reaction)):
+        if is_first or (self._is_cof and names_the_rate(name, self._expected.reaction)):
             del cells["named"]
         elif "rate" in cells:
             cells["named_value"] = cells.pop("rate")
@@ -207,7 +210,7 @@ class SampleDetailsReader:
     def read(self, record: FilledRow, *, is_failure: bool) -> SampleDetails:
         """Return the row's details. A failure has no sample to hold its PXRD, so the note gets that too."""
         if not (self.has_columns or "pxrd" in record.cells):
-            return SampleDetails(properties=(), recipe="", pxrd="", note=record.cells.get("note", ""))
+            return SampleDetails(note=record.cells["note"]) if "note" in record.cells else _NO_DETAILS
         quantities = []
         pxrd = [record.stated("pxrd")]
         notes = [record.cells.get("note", "")]

@@ -62,7 +62,7 @@ def _spell_out(sheet: Sheet, column: Column, texts: set[str]) -> set[str]:
     meanings = {text: sheet.asked.meaning_of(f"{text} under {column.name}") for text in texts}
     if any(meanings.values()):
         for row in sheet.rows:
-            row.cells[column.place] = meanings.get(row.cells[column.place]) or row.cells[column.place]
+            row.fill(column.place, meanings.get(row.cells[column.place]) or row.cells[column.place])
     return {meaning or text for text, meaning in meanings.items()}
 
 

@@ -6,15 +6,14 @@ reason is kept.
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from coflab import limits
 from coflab.domain.spelling import QUOTED_LENGTH, is_blank, keyword, plain, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import BadRow, LabError, Line
-from coflab.sheets.formats.grid import HIDDEN, SKIPPED, SUMMARY, Grid
+from coflab.sheets.formats.grid import HIDDEN, SKIPPED, SUMMARY, Grid, Row
 from coflab.sheets.table.layout import IGNORE, Column, Layout, meaning, recognise, unit_within
 from coflab.sheets.table.questions import LeftOut, ReadingOptions
 
@@ -172,7 +171,7 @@ def _groups_above(grid: Grid, index: int, layout: Layout) -> bool:
     return not is_labelled or bool(label and label.field.key in layout.identities and ":" not in cells[0])
 
 
-def _is_subheading(header: Header, cells: list[str], layout: Layout) -> bool:
+def _is_subheading(header: Header, cells: Sequence[str], layout: Layout) -> bool:
     """Return whether the row under a header names the columns that one heading spans, as "mean, SD" does."""
     filled = {place: cell for place, cell in enumerate(cells) if cell}
     naming = {column.place for column in header.columns if column.field.key in layout.identities}
@@ -187,7 +186,7 @@ def _is_subheading(header: Header, cells: list[str], layout: Layout) -> bool:
     return any(place - 1 in filled and above[place] in ("", above[place - 1]) for place in filled)
 
 
-def _joined(upper: list[str], lower: list[str], layout: Layout) -> list[str]:
+def _joined(upper: list[str], lower: Sequence[str], layout: Layout) -> list[str]:
     headings = []
     group = ""
     for place in range(min(max(len(upper), len(lower)), _WIDEST)):
@@ -228,7 +227,7 @@ def _with_unit(heading: str, unit: str) -> str:
     return f"{heading} ({unit})" if is_new else heading
 
 
-def _units_under(header: Header, cells: list[str]) -> list[str]:
+def _units_under(header: Header, cells: Sequence[str]) -> list[str]:
     """Return the cells without their brackets if they are a row of units, and otherwise nothing."""
     units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", plain(cell)) for cell in cells] + [""] * len(header.headings)
     units = ["" if is_blank(unit) or unit.casefold() in ("unit", "units") else unit for unit in units]
@@ -242,12 +241,17 @@ def _units_under(header: Header, cells: list[str]) -> list[str]:
     return units if any(looks_like_unit(unit) for unit in units if unit) else []
 
 
-class DataRow(NamedTuple):
+@dataclass(slots=True)
+class DataRow:
     """One row of data, with its cells in the order of the columns."""
 
     line: int
-    cells: list[str]  # As many as the table is wide.
+    cells: Sequence[str]  # As many as the table is wide.
     section: str  # The subtitle that it stands under.
+
+    def fill(self, place: int, text: str) -> None:
+        """Put the text in one cell, in place of a blank, a ditto mark or the like."""
+        self.cells = (*self.cells[:place], text, *self.cells[place + 1 :])
 
 
 class Body:
@@ -280,7 +284,7 @@ class Body:
         if not self.is_export:
             self._drop_summaries()
 
-    def leave_out(self, line: int, reason: str, cells: list[str]) -> None:
+    def leave_out(self, line: int, reason: str, cells: Sequence[str]) -> None:
         """Note that a line is not read, and why, so that the user is told."""
         text = " ".join(", ".join(filter(None, cells)).split())
         self.left_out.append(LeftOut(line, reason, text[:QUOTED_LENGTH]))
@@ -298,15 +302,15 @@ class Body:
         self.rows = [row for row in self.rows if row.line not in lines]
         self.faults = [fault for fault in self.faults if fault.line.number not in lines]
 
-    def _sort_lines(self, lines: list[tuple[int, list[str]]]) -> None:
+    def _sort_lines(self, lines: list[Row]) -> None:
         grid = self._grid
         header = self._header
         section = ""
         probe = header.columns[0].place
-        repeats = [cells + [""] * self.width for _, cells in grid.rows[: header.stop]]
+        repeats = [[*cells, *[""] * self.width] for _, cells in grid.rows[: header.stop]]
         starts = {cells[probe].casefold() for cells in repeats}
         for line, written in lines:
-            cells = written if len(written) == self.width else (written + [""] * self.width)[: self.width]
+            cells = written if len(written) == self.width else (*written, *[""] * self.width)[: self.width]
             if line in grid.hidden_lines:
                 self.leave_out(line, HIDDEN, written)
             elif written[0][:1] == "#" and _COMMENT.match(written[0]):
@@ -329,31 +333,31 @@ class Body:
             else:
                 self._add_row(line, written, cells, section)
 
-    def _add_row(self, line: int, written: list[str], cells: list[str], section: str) -> None:
+    def _add_row(self, line: int, written: Sequence[str], cells: Sequence[str], section: str) -> None:
         """Keep a row of data, unless it does not fit the header or is void. `cells` is `written`, padded."""
         if len(written) != self.width and (fault := self._misfit(written)):
             self.faults.append(BadRow(Line(line), *fault))
         elif line not in self._voided or (cells := self._without_void(line, cells)):
             self.rows.append(DataRow(line, cells, section))
 
-    def _set_aside(self, line: int, reason: str, cells: list[str]) -> None:
+    def _set_aside(self, line: int, reason: str, cells: Sequence[str]) -> None:
         self.leave_out(line, reason, cells)
         self.asides.append((line, " ".join(filter(None, cells))))
 
-    def _is_subtitle(self, cells: list[str]) -> bool:
+    def _is_subtitle(self, cells: Sequence[str]) -> bool:
         if len(cells) - cells.count("") != 1:
             return False
         text = "".join(cells)
         is_result = not cells[0] and cells.index(text) in self._numeric and not looks_like_unit(text)
         return bool(re.search(r"[^\W\d]{2}", text) and not is_result and self._layout.is_section(text))
 
-    def _is_labelled_remark(self, cells: list[str]) -> bool:
+    def _is_labelled_remark(self, cells: Sequence[str]) -> bool:
         """Return whether a row is a line such as "Conditions: 5 mg, 20 mL", spread over several cells."""
         is_labelled = re.match(r"[^\W\d][\w ]{1,40}:( |$)|[*†‡]+ ?[^\W\d]{2}", cells[0])
         has_number = any(_WHOLE_NUMBER.match(cell) and cell[-1].isdigit() for cell in cells[1:] if cell)
         return bool(is_labelled and not has_number and self._layout.is_section(cells[0]))
 
-    def _without_void(self, line: int, cells: list[str]) -> list[str]:
+    def _without_void(self, line: int, cells: Sequence[str]) -> list[str]:
         """Return the row without the cells that do not count, or nothing if they say what it is about."""
         void = {place: why for place in range(self.width) if (why := self._grid.void.get((line, place)))}
         kept = ["" if place in void else cell for place, cell in enumerate(cells)]
@@ -368,7 +372,7 @@ class Body:
             self.leave_out(line, f"{why}, under {headings}", [cells[place] for place in named[:1] + places])
         return kept
 
-    def _misfit(self, cells: list[str]) -> tuple[str, str] | None:
+    def _misfit(self, cells: Sequence[str]) -> tuple[str, str] | None:
         """Return the cause and the fix, if a row with another number of cells than the header is wrong."""
         separator = self._grid.separator or ""
         cut = [p for p in self._numeric if separator == "," and p + 1 < len(cells) and _looks_cut(cells, p)]
@@ -440,7 +444,7 @@ def _label(row: DataRow, places: list[int], labels: set[str]) -> str:
     return next((row.cells[place] for place in places if row.cells[place] in labels), "")
 
 
-def _same(cells: list[str], other: list[str]) -> bool:
+def _same(cells: Sequence[str], other: Sequence[str]) -> bool:
     return all(keyword(cell) == keyword(twin) for cell, twin in zip(cells, other, strict=False))
 
 
@@ -458,5 +462,5 @@ def _cut_number(beside: Column, cells: set[str]) -> re.Pattern[str] | None:
     return None
 
 
-def _looks_cut(row: list[str], place: int) -> bool:
+def _looks_cut(row: Sequence[str], place: int) -> bool:
     return bool(_DECIMALS.fullmatch(row[place + 1]) and _WHOLE_NUMBER.fullmatch(row[place]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from coflab.domain.spelling import keyword, plain, quoted
@@ -174,17 +175,23 @@ def unit_within(heading: str, field: Field) -> str:
 
 
 def _by_name(place: int, heading: str, text: str, fields: Sequence[Field]) -> Column | None:
-    any_name = re.compile("|".join(map(_pattern, fields)))  # Most cells that are tried are no heading at all.
+    is_any_name = _name_test("|".join(map(_pattern, fields)))
     words = list(_WORD.finditer(text))
     for count in range(len(words), 0, -1):
         name = " ".join(word[0] for word in words[:count]).casefold()
-        if not any_name.fullmatch(name):
+        if not is_any_name(name):
             continue
         rest = text[words[count - 1].end() :].lstrip(")] ")
         named = (field for field in fields if re.fullmatch(_pattern(field), name))
         if found := [column for field in named if (column := _completed(place, heading, field, name, rest))]:
             return max(found, key=lambda column: (column.field.is_literal, column.understood))
     return None
+
+
+@lru_cache(maxsize=16)
+def _name_test(pattern: str) -> Callable[[str], object]:
+    """Return a cached test for the pattern. Most cells that are tried are no heading, and start alike."""
+    return lru_cache(maxsize=4096)(re.compile(pattern).fullmatch)
 
 
 def _pattern(field: Field) -> str:
@@ -241,6 +248,9 @@ class Layout:
     is_usable: Callable[[set[str]], bool]  # Whether these keys make a header.
     advice: Callable[[set[str]], tuple[str, str]]  # What the file lacks if they do not, and the fix.
     worksheets: str  # A pattern for the names of the worksheets that are meant for this reader.
+    # The tables of an export that this reader reads too, and those that it passes on as `Table.attached`.
+    exported: Sequence[str] = ()
+    attached: Sequence[str] = ()
     # Whether columns leave no doubt that their worksheet is of this kind.
     is_certain: Callable[[Sequence[Column]], bool] = lambda columns: True
     is_summary: Callable[[str], object] = _TOTAL.fullmatch  # Whether a label is that of a summary row.

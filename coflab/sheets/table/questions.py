@@ -16,14 +16,13 @@ from coflab.errors import Doubt, LabError, Line
 from coflab.serialising import Hidden
 from coflab.sheets.formats.grid import Row
 from coflab.sheets.values.assay_conditions import is_percent
-from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 
 # The answers to a question about some words, besides the conditions that they stand for.
 NOTE = "note"  # The words change nothing.
 SKIP = "skip"  # Their rows are left out.
 SAME = "same"  # A blank under a filled cell means the same as above.
 NONE = "none"  # It means the standard conditions.
-_UNTYPEABLE = re.compile(r'[$"`\\!\x00-\x1f]')
+_UNTYPEABLE = r'[$"`\\!\x00-\x1f]'
 _LONGEST = 80
 
 _OF_MANY = {"ignore", "property", "condition", "conditions"}  # What several columns may be mapped to.
@@ -35,7 +34,7 @@ _MARKS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": 
 
 def subject_of(words: str) -> str:
     """Return the words as an answer names them: short, and safe to type into a shell."""
-    return " ".join(_UNTYPEABLE.sub(" ", words[: 2 * _LONGEST]).split())[:_LONGEST].strip()
+    return " ".join(re.sub(_UNTYPEABLE, " ", words[: 2 * _LONGEST]).split())[:_LONGEST].strip()
 
 
 def answer_option(words: str, meaning: str) -> str:
@@ -269,6 +268,8 @@ def _line(typed: int | str) -> Line:
 
 
 def _meaning(typed: str) -> str:
+    from coflab.sheets.values.free_text import CYCLE, phrase_or_none
+
     word = keyword(typed)
     if word in (NOTE, SKIP, SAME, NONE):
         return word

@@ -4,22 +4,25 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from coflab import limits
-from coflab.domain.spelling import keyword, quoted
+from coflab.domain.numbers import UNSETTLED, infer_decimal, parse_number
+from coflab.domain.spelling import QUOTED_LENGTH, keyword, quoted
 from coflab.errors import BadRow, LabError, Line
+from coflab.sheets.export import file_beside
 from coflab.sheets.formats import text as texts
-from coflab.sheets.formats.grid import Grid
-from coflab.sheets.table.header_and_rows import NO_HEADER, Header, find_header
+from coflab.sheets.formats.grid import HIDDEN, SKIPPED, Grid, StoredNumber
+from coflab.sheets.table.header_and_rows import NO_HEADER, STAMP, Header, find_header
 from coflab.sheets.table.layout import Layout, mapped_fields, recognise
 from coflab.sheets.table.questions import (
     KNOWN_ROWS,
     Answers,
+    LeftOut,
     Reading,
     ReadingOptions,
     WorksheetReading,
@@ -31,8 +34,12 @@ LISTED = 20  # How many rows that were left out a note names.
 RowT = TypeVar("RowT")
 
 HOLDS_A_TABLE = "it holds another kind of table, or an earlier copy"
+ATTACHED = "it is read with the results"
+ALTERED = "its header has been changed"
 UNDECIDED = "the worksheets to read are not settled"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
+_EXPORT_START = re.compile(r'(?:^|[\r\n])"?campaign"? *([,;\t|])')  # Its header, up to the separator.
+_EXPORT_HEAD = 5_000  # Characters in which that is sought, since someone may have added a title.
 _RECALLED_BYTES = 2_000_000
 _GZIP_SIGNATURE = b"\x1f\x8b"
 # Worksheets that restate the others, or whose numbers were not measured here.
@@ -40,6 +47,40 @@ _SET_ASIDE = re.compile(
     r"(?i)\b(summary|overview|old(?! [a-z]{3,}\))|backup|copy|template|example|plots?|charts?|figures?"
     r"|pivot|literature|predict\w+|calibration)\b"
 )
+
+
+class AttachedRow(NamedTuple):
+    """A row of a table that goes with an export's results. coflab wrote its headings, so they are known."""
+
+    line: Line
+    cells: dict[str, str]  # The filled ones, by heading.
+    decimal: str | None
+
+    def text(self, heading: str) -> str:
+        """Return a cell, or "" if it is empty."""
+        return str(self.cells.get(heading, ""))
+
+    def mark(self, heading: str) -> str | None:
+        """Return the decimal mark of a cell."""
+        return "." if isinstance(self.cells.get(heading), StoredNumber) else self.decimal
+
+    def number(self, heading: str) -> float:
+        """Return the number in a cell that must be filled."""
+        if heading not in self.cells:
+            raise LabError(f"There is nothing under {quoted(heading)}.", "Export the campaign again.")
+        return parse_number(self.cells[heading], self.mark(heading))
+
+    def optional(self, heading: str) -> float | None:
+        """Return the number in a cell, or None if it is empty."""
+        return self.number(heading) if heading in self.cells else None
+
+    def whole(self, heading: str) -> int:
+        """Return the whole number, such as that of a record, in a cell that must be filled."""
+        number = self.number(heading)
+        if not (number.is_integer() and 0 <= number < 2**53):
+            cause = f"{quoted(self.text(heading))} under {quoted(heading)} is not a whole number."
+            raise LabError(cause, "Export the campaign again.")
+        return int(number)
 
 
 @dataclass(frozen=True)
@@ -53,6 +94,7 @@ class Table(Generic[RowT]):
     reading: Reading
     campaign: str | None = None
     is_export: bool = False
+    attached: Mapping[str, list[AttachedRow]] = field(default_factory=dict)  # By the names of the tables.
 
     @property
     def notes(self) -> list[str]:
@@ -75,6 +117,8 @@ def open_file(path: str | Path, layout: Layout, asked: ReadingOptions | None) ->
     """Split a file into tables and find their headers. Reading a file and previewing it both start here."""
     asked = ReadingOptions(asked.now, asked.before, asked.remembered) if asked else ReadingOptions()
     contents = load(Path(path))
+    if layout.exported and contents.format == "text":
+        contents = _with_tables_beside(contents, layout, asked)
     if asked.remembered:
         asked.recall(contents.lines())
     layout = replace(layout, fields=[*mapped_fields(asked.columns, layout.fields), *layout.fields])
@@ -93,6 +137,7 @@ def read_table(
         raise source.refusal
     pages = [page for page in source.pages if not page.skipped]
     sheets = [Sheet(source, page, layout, asked) for page in pages]
+    attached = [_attached(page.grid, asked) for page in source.pages if page.skipped == ATTACHED]
     mapped = _mapped(source, asked)
     _check_skipped(source, asked)
     rows = [row for sheet in sheets for row in read(sheet)]
@@ -101,7 +146,9 @@ def read_table(
     if unasked and not problems:
         cause = f"Nothing was asked about {quoted(min(unasked))} in {source.name}."
         raise LabError(cause, f"Leave out {answer_option(min(unasked), asked.now.words[min(unasked)])}.")
-    campaign, *others = {sheet.campaign for sheet in sheets if sheet.campaign} or [None]
+    stamps = {sheet.campaign for sheet in sheets if sheet.campaign}
+    stamps.update(filter(STAMP.fullmatch, {row.text("campaign") for _, some in attached for row in some}))
+    campaign, *others = stamps or [None]
     if others:
         raise LabError(
             f"{source.name} holds worksheets of different campaigns.", "Choose those of one with $sheet."
@@ -113,9 +160,15 @@ def read_table(
         for page in source.pages
         if page.skipped == HOLDS_A_TABLE and not campaign
     ]
+    warnings += [
+        f"Warning: the export's table {quoted(page.grid.title)} was not read, since its header is not as "
+        "coflab wrote it."
+        for page in source.pages
+        if page.skipped == ALTERED
+    ]
     if asked.now.unit and "unit" not in asked.applied:
         raise LabError(f"{source.name} has no column of results for a unit to apply to.", "Leave out $unit.")
-    reading = _reading(source, sheets, asked, mapped)
+    reading = _reading(source, sheets, [account for account, _ in attached], asked, mapped)
     is_export = any(page.header.headings[0] == "campaign" for page in pages)
     return Table(
         name=source.name,
@@ -125,10 +178,38 @@ def read_table(
         reading=reading,
         campaign=campaign,
         is_export=is_export,
+        attached={account.name: some for account, some in attached},
     )
 
 
-def _reading(source: Source, sheets: list[Sheet], asked: ReadingOptions, mapped: dict[str, str]) -> Reading:
+def _attached(grid: Grid, asked: ReadingOptions) -> tuple[WorksheetReading, list[AttachedRow]]:
+    """Return the account of an attached table, and its rows without those that are hidden or struck out."""
+    (top, headings), *lines = dropwhile(lambda row: row[1][0] != "campaign", grid.rows)
+    reasons = dict.fromkeys(grid.hidden_lines, HIDDEN) | {line: why for (line, _), why in grid.void.items()}
+    if asked.now.skip_rows or asked.before.skipped:
+        reasons |= dict.fromkeys(asked.lines_to_skip(grid.title, lines), SKIPPED)
+    decimal = asked.now.decimal or None
+    if grid.separator != "," and not decimal:
+        numbers = {cell for _, cells in lines for cell in cells if type(cell) is str and cell[-1:].isdigit()}
+        decimal = infer_decimal((cell for cell in numbers if cell[0] in "<-0123456789"), UNSETTLED)
+    rows = []
+    left_out = []
+    for line, cells in lines:
+        if line in reasons:
+            left_out.append(LeftOut(line, reasons[line], ", ".join(filter(None, cells[1:]))[:QUOTED_LENGTH]))
+        else:
+            filled = {heading: cell for heading, cell in zip(headings, cells, strict=False) if cell}
+            rows.append(AttachedRow(Line(line, grid.title), filled, decimal))
+    return WorksheetReading(grid.title, header_rows=[top], rows=len(rows), left_out=left_out), rows
+
+
+def _reading(
+    source: Source,
+    sheets: list[Sheet],
+    attached: list[WorksheetReading],
+    asked: ReadingOptions,
+    mapped: dict[str, str],
+) -> Reading:
     """Return the account of how the file was read, with the answers that were applied."""
     named = list(dict.fromkeys(sheet.title for sheet in sheets)) if "sheets" in asked.given_for else []
     answers = Answers(
@@ -142,8 +223,11 @@ def _reading(source: Source, sheets: list[Sheet], asked: ReadingOptions, mapped:
         skipped=list(asked.skipped.values()),
     )
     readings = (sheet.reading() for sheet in sheets)
+    accounts = {account.name: account for account in attached}
     worksheets = [
-        WorksheetReading(page.grid.title, page.skipped) if page.skipped else next(readings)
+        accounts.get(page.grid.title, WorksheetReading(page.grid.title, page.skipped))
+        if page.skipped
+        else next(readings)
         for page in source.pages
     ]
     parts = ("sheets", "columns", "unit", "decimal", "encoding", "words")
@@ -166,7 +250,7 @@ def _reading(source: Source, sheets: list[Sheet], asked: ReadingOptions, mapped:
 
 def _check_skipped(source: Source, asked: ReadingOptions) -> None:
     """Refuse a line to skip that is no row of data, or that could be on several worksheets."""
-    titles = list(dict.fromkeys(page.grid.title for page in source.pages if not page.skipped))
+    titles = list(dict.fromkeys(page.grid.title for page in source.pages if page.skipped in ("", ATTACHED)))
     skipped = {Line(line.number, keyword(line.worksheet)) for line in asked.skipped}
     for line in asked.now.skip_rows:
         if titles[1:] and not line.worksheet:
@@ -227,12 +311,34 @@ def load(path: Path) -> Contents:
     return Contents(path, "text", data=data, detected=texts.detect_encoding(data) or "")
 
 
+def _with_tables_beside(contents: Contents, layout: Layout, asked: ReadingOptions) -> Contents:
+    """If a text file is an export, take the files of its other tables for further worksheets."""
+    files = {name: file_beside(contents.path, name) for name in (*layout.exported, *layout.attached)}
+    # A table that has lost its rows is left as a file with only a line end.
+    beside = {name: path for name, path in files.items() if path.is_file() and path.stat().st_size > 10}
+    if not beside or not (first := _exported_grid("measurements", contents, asked)).separator:
+        return contents
+    others = [_exported_grid(name, load(path), asked) for name, path in beside.items()]
+    return replace(contents, grids=[first, *others])
+
+
+def _exported_grid(title: str, contents: Contents, asked: ReadingOptions) -> Grid:
+    """Return a text file as a worksheet with this title. Unless it is an export's, it holds just its name."""
+    name = contents.path.name
+    encoding = asked.answer("encoding", contents.detected) or contents.detected
+    text = texts.decode(name, contents.data, encoding) if encoding else ""
+    start = _EXPORT_START.search(text, endpos=_EXPORT_HEAD)
+    if not start:
+        return Grid([(1, [name])], title=title)
+    return replace(texts.split(name, text, start[1]), title=title)
+
+
 def _source(contents: Contents, layout: Layout, asked: ReadingOptions) -> Source:
     """Find the tables in a file, and mark those that are not to be read with the reason."""
     name = contents.path.name
-    encoding = None
+    encoding = contents.detected or None
     refusal = None
-    if contents.format != "text":
+    if contents.grids or contents.format != "text":
         pages = [_page(grid, layout) for grid in contents.grids]
         try:
             pages = _worksheets(name, pages, layout, asked)
@@ -246,6 +352,9 @@ def _source(contents: Contents, layout: Layout, asked: ReadingOptions) -> Source
             refusal = LabError(f"{name} is a text file, which has no worksheets.", "Leave out $sheet.")
         elif not layout.is_usable(pages[0].header.keys):
             refusal = _no_header(name, pages[0].header, layout)
+            if layout.exported and any(STAMP.fullmatch(cells[0]) for _, cells in pages[0].grid.rows[:2]):
+                cause = f"{name} is a table of an export that is not read on its own."
+                refusal = LabError(cause, "Import the export's first file, with the others in its folder.")
     if not refusal:
         pages = [table for page in pages for table in _tables(page, layout)]
     return Source(name, contents.format, pages, encoding, refusal)
@@ -293,7 +402,7 @@ def _has_headings(header: Header, first: Header) -> bool:
     return all(keyword(heading) == keyword(twin) for heading, twin in pairs)
 
 
-def _is_remark(cells: list[str]) -> bool:
+def _is_remark(cells: Sequence[str]) -> bool:
     return bool(cells[0]) and not any(cells[1:]) and " " in cells[0]
 
 
@@ -328,10 +437,7 @@ def _text_page(contents: Contents, encoding: str, layout: Layout) -> Page:
         raise LabError(f"{path.name} is not a table that can be read.", fix)
     text = texts.decode(path.name, contents.data, encoding)
     trials = [texts.split(path.name, text, mark, limits.HEADER_ROWS) for mark in texts.separators(text)]
-    best = max(
-        (Page(trial, find_header(trial, layout)) for trial in trials),
-        key=lambda page: page.header.merit(layout),
-    )
+    best = _best_split(trials, layout)
     is_table = layout.is_usable(best.header.keys) and len(best.header.headings) > 1
     suffixes = {".smi", ".smiles", ".cxsmiles"}
     if not best.header.columns:
@@ -344,6 +450,20 @@ def _text_page(contents: Contents, encoding: str, layout: Layout) -> Page:
     if not layout.is_usable(best.header.keys):
         return best
     return Page(texts.split(path.name, text, best.grid.separator or ","), best.header)
+
+
+def _best_split(trials: list[Grid], layout: Layout) -> Page:
+    """Return the first of these ways to split a text whose header is as good as any."""
+    widths = [max((len(cells) for _, cells in trial.rows), default=0) for trial in trials]
+    widest = trials[widths.index(max(widths))]
+    header = find_header(widest, layout)
+    # Looking for a header where there is none is slow, so a split that is too narrow to win is not searched.
+    pages = [
+        Page(trial, header if trial is widest else find_header(trial, layout))
+        for trial, width in zip(trials, widths, strict=True)
+        if trial is widest or (True, width, width) >= header.merit(layout)
+    ]
+    return max(pages, key=lambda page: page.header.merit(layout))
 
 
 def _page(grid: Grid, layout: Layout) -> Page:
@@ -381,7 +501,11 @@ def _worksheets(name: str, pages: list[Page], layout: Layout, asked: ReadingOpti
             raise _no_header(f"Worksheet {quoted(page.grid.title)} of {name}", page.header, layout)
     read = {page.grid.title for page in chosen}
 
+    is_whole_export = not named and any(page.header.headings[0] == "campaign" for page in chosen)
+
     def why_not(page: Page) -> str:
+        if is_whole_export and page.grid.title in (*layout.exported, *layout.attached) and page.grid.rows:
+            return ATTACHED if _is_exported(page) else ALTERED
         if page.grid.hidden and not named:
             return "it is hidden"
         if not layout.is_usable(page.header.keys) or len(page.grid.rows) <= page.header.stop:
@@ -401,7 +525,12 @@ def _likeliest(name: str, pages: list[Page], layout: Layout) -> list[Page]:
         raise _no_header(name, nearest, layout)
     meant = [page for page in usable if re.match(rf"(?i)({layout.worksheets})\b", page.grid.title)]
     if any(page.header.headings[0] == "campaign" for page in meant):
-        return meant  # An export, whose other worksheets restate these rows.
+        # An export's other worksheets restate these rows, or hold no results.
+        return [
+            page
+            for page in pages
+            if page in meant or (page.grid.title in layout.exported and _is_exported(page))
+        ]
     filled = [page for page in usable if len(page.grid.rows) > page.header.stop] or usable[:1]
     filled = [page for page in filled if not _set_aside(page)] or filled
     sure = [page for page in filled if page in meant or layout.is_certain(page.header.columns)]
@@ -411,6 +540,11 @@ def _likeliest(name: str, pages: list[Page], layout: Layout) -> list[Page]:
         cause = f"{name} has tables on several worksheets ({titles}), and their headings differ."
         raise LabError(cause, "Choose each one to read with $sheet.")
     return [page for page in filled if _kind(page) in kinds]
+
+
+def _is_exported(page: Page) -> bool:
+    """Return whether the page is a table of an export, perhaps under a title that someone has added."""
+    return any(cells[0] == "campaign" for _, cells in page.grid.rows[: limits.HEADER_ROWS])
 
 
 def _set_aside(page: Page) -> bool:

@@ -98,6 +98,7 @@ class Sheet:
         self.headings = page.header.headings
         self._every = [Column(place, heading) for place, heading in enumerate(self.headings)]
         self.is_export = self._body.is_export
+        self.has_comments = bool(page.grid.comments)
         self.decimal = asked.answer("decimal", page.grid.separator or "")
         self.problems = [fault._replace(line=self.line(fault.line.number)) for fault in self._body.faults]
         self.warnings: list[str] = []
@@ -338,9 +339,10 @@ class Sheet:
         for (line, place), text in grid.comments.items():
             if place not in results:
                 comments.setdefault(line, []).append(_AUTHOR.sub("", text))
-        for line, row, section in self._body.rows:
-            cells = {key: text for key, place in places if (text := row[place])}
-            if len(notes) > 1 and (note := "; ".join(row[place] for place in notes if row[place])):
+        for row in self._body.rows:
+            line, written = row.line, row.cells
+            cells = {key: text for key, place in places if (text := written[place])}
+            if len(notes) > 1 and (note := "; ".join(written[place] for place in notes if written[place])):
                 cells["note"] = note
             if grid.merged and cells:
                 cells |= self._merged_cells(line, places, unmerged)
@@ -351,7 +353,7 @@ class Sheet:
                 stored = {key: "." for key, text in cells.items() if type(text) is StoredNumber}
                 cells |= {key: self._number(key, cells[key]) for key in stored}
                 marks = marks | stored
-            yield FilledRow(self.line(line), cells, marks, section)
+            yield FilledRow(self.line(line), cells, marks, row.section)
 
     def _merged_cells(
         self, line: int, places: list[tuple[str, int]], unmerged: Collection[str]

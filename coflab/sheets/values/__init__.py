@@ -1,1 +1,5 @@
-"""Parsers for single values as people write them: conditions, outcomes, recipes, potentials and ids."""
+"""Parsers for single values as people write them: conditions, outcomes, recipes, potentials and ids.
+
+Most commands import some of these modules and parse nothing, so their patterns are kept as text, which `re`
+compiles at first use. The many in `free_text.py` are compiled at once, so import it only to read words.
+"""

@@ -64,37 +64,37 @@ AGENTS = {
 ANY_AGENT = "|".join(map(re.escape, {*AGENTS, *AGENTS.values()}))
 _PURITY = r"(?:ultra-? ?pure|pure|di|dd|d\.i\.?|deioni[sz]ed|(?:double[- ])?distilled|milli-? ?q|mq)"
 WATER = rf"(?:{_PURITY} )?(?:water|h2o)(?: only)?"
-PURE_WATER = re.compile(rf"\b(?:{_PURITY} ?(?:water|h2o)|milli-?q|upw|diw)\b")
+PURE_WATER = rf"\b(?:{_PURITY} ?(?:water|h2o)|milli-?q|upw|diw)\b"
 # Water that is not pure. Its kind, such as "sea" or "tap", is the group of that name.
-IMPURE_WATER = re.compile(
+IMPURE_WATER = (
     r"\b(?:(?P<made>artificial|simulated|synthetic) |(?:natural|real) )?"
     r"(?P<kind>sea|salt|tap|river|lake|rain|waste|ground|pond|mineral|spring|drinking|brackish)[- ]?water\b"
 )
-_NO_AGENT = re.compile(
+_NO_AGENT = (
     rf"{WATER}|none|no|nil|false|0|without|(no|without) (sacrificial( (re)?agent| donor)?|agent|donor"
     r"|scavenger|additive)"
 )
 _PERCENT = r"(?:(?:vol\.?|v/v|v) ?-?)?(?:%|percent|pct)(?: ?\(?(?:v/v|vol\.?|by volume)(?![a-z])\)?)?"
-_SHARE = re.compile(rf"(?<![a-z0-9.,-])({DIGITS}) ?{_PERCENT}")
+_SHARE = rf"(?<![a-z0-9.,-])({DIGITS}) ?{_PERCENT}"
 # Two liquids and their ratio, as in "water/EtOH (9:1 v/v)".
-_RATIO = re.compile(
+_RATIO = (
     r"(?P<before>.*?)[ (=,]*(?<![a-z0-9.])(?P<first>[0-9.]+) ?[:/] ?(?P<second>[0-9.]+)"
     r"(?:[ ,(]*v[/:]v)?[) ]*(?P<after>.*)"
 )
 # The water beside an agent's name, as in "ethanol in water" or "aq. ethanol".
-_SOLVENT = re.compile(rf"(?: in |[ (]*[/+:] ?){WATER}\)?$|^{WATER} ?(?:[/+:]|with) ?|^aq(?:\.|ueous) |\(aq\)")
+_SOLVENT = rf"(?: in |[ (]*[/+:] ?){WATER}\)?$|^{WATER} ?(?:[/+:]|with) ?|^aq(?:\.|ueous) |\(aq\)"
 _INERT = ("no o2", "n2", "nitrogen", "ar", "argon", "he", "helium", "inert", "vacuum", "degassed")
 _GASES = {"o2": 1.0, "oxygen": 1.0, "air": AIR, "ambient": AIR} | dict.fromkeys(_INERT, 0.0)
 # Words beside a gas that do not change which it is.
-_GAS_REMARK = re.compile(
+_GAS_REMARK = (
     r"\b(pure|saturated|sat|purged|bubbl(ed|ing)|balloon|gas|atmosphere|flow|under|in|open( to)?|synthetic"
     r"|ambient(?= air)|1 ?(atm|bar))\b|[-().,]"
 )
-_O2_WORDS = re.compile(r"^(?:o2|oxygen)[ :(]+(.*?)\)?$| ?(?:o2|oxygen)(?:(?: in | ?/ ?)(?:n2|ar|he))?$")
+_O2_WORDS = r"^(?:o2|oxygen)[ :(]+(.*?)\)?$| ?(?:o2|oxygen)(?:(?: in | ?/ ?)(?:n2|ar|he))?$"
 _MOLAR_UNIT = r"([mu]?)(?:m|molar|mol ?/ ?(?:l|dm\^?3)|mol[ ·.]?(?:l\^?-1|dm\^?-3))(?![\w/])"
-_MOLAR = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{_MOLAR_UNIT}")
+_MOLAR = rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{_MOLAR_UNIT}"
 BY_WEIGHT = r"(?:(?:wt|weight|mass|w/w)\.? ?-?)?%(?: ?\(w/w\)| ?w/w| ?wt\b\.?)?"
-_WEIGHT = re.compile(rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{BY_WEIGHT}")
+_WEIGHT = rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{BY_WEIGHT}"
 _LONGEST_NAME = 200
 _NO_LIGHT = ("none", "no", "off", "false")
 _OTHER_NAMES = {"amount": "agent_fraction", "agent_amount": "agent_fraction", "fraction": "agent_fraction"}
@@ -233,10 +233,10 @@ def _gas_fractions(
 
 def water_in(words: str) -> str | None:
     """Return the kind of water that words in lower case name, if they name one."""
-    if found := IMPURE_WATER.search(words):
+    if found := re.search(IMPURE_WATER, words):
         name = "seawater" if found["kind"] == "sea" else f"{found['kind']} water"
         return f"artificial {name}" if found["made"] else name
-    return PURE if PURE_WATER.search(words) else None
+    return PURE if re.search(PURE_WATER, words) else None
 
 
 def _split_water(liquid: str) -> tuple[str | None, str]:
@@ -245,16 +245,16 @@ def _split_water(liquid: str) -> tuple[str | None, str]:
     water = water_in(words)
     if water in (None, PURE):
         return water, liquid
-    return water, IMPURE_WATER.sub("water", words)
+    return water, re.sub(IMPURE_WATER, "water", words)
 
 
 def _water(text: str, beside_agent: str | None) -> str:
     words = keyword(text)
     if not re.search(r"[^\W\d]{2}|h2o", words) or words in ("yes", "no", "none", "true", "false"):
         raise LabError(f"{quoted(text)} is not a kind of water.", 'Write it like "pure" or "seawater".')
-    if re.fullmatch(rf"{WATER}|{_PURITY}", words) or PURE_WATER.fullmatch(words):
+    if re.fullmatch(rf"{WATER}|{_PURITY}", words) or re.fullmatch(PURE_WATER, words):
         water = PURE
-    elif IMPURE_WATER.fullmatch(spelt := words.removesuffix("water").rstrip() + " water"):
+    elif re.fullmatch(IMPURE_WATER, spelt := words.removesuffix("water").rstrip() + " water"):
         water = water_in(spelt) or words
     else:
         water = words
@@ -325,7 +325,7 @@ def is_weight_unit(unit: str) -> bool:
 
 def _molarity(text: str, decimal: str | None = None) -> tuple[float | None, str]:
     """Return the mol/L in the text, and the rest of it. A mixture of several solutes is only a name."""
-    found = list(_MOLAR.finditer(written := plain(text)))
+    found = list(re.finditer(_MOLAR, written := plain(text)))
     if len(found) != 1:
         return None, text
     power = ["", "m", "u"].index(found[0][2].casefold())
@@ -347,8 +347,8 @@ def _molar_cell(text: str, unit: str, decimal: str | None, *, is_molar: bool) ->
     return None
 
 
-def _without(amount: re.Pattern[str], text: str) -> str:
-    rest = re.sub(r"\( ?\)", "", amount.sub("", text)).strip(" ,:-")
+def _without(amount: str, text: str) -> str:
+    rest = re.sub(r"\( ?\)", "", re.sub(amount, "", text)).strip(" ,:-")
     return re.sub(r"(?i)^of ", "", " ".join(rest.split()))
 
 
@@ -359,7 +359,7 @@ def _co2_fraction(text: str) -> float | None:
         return None
     if rest.strip(" -") in ("no", "without", "free"):
         return 0.0
-    if not _GAS_REMARK.sub(" ", rest).strip():
+    if not re.sub(_GAS_REMARK, " ", rest).strip():
         return 1.0
     share = re.fullmatch(rf"[ (]*({DIGITS} ?(?:{_PERCENT})?)[ )]*(?:(?:/|in) ?(?:n2|ar|he))?", rest)
     if not share:
@@ -369,7 +369,7 @@ def _co2_fraction(text: str) -> float | None:
 
 def _cocatalyst(text: str) -> tuple[str, float | None]:
     """Return the cocatalyst's name, and its wt% if given. Several with an amount each are only a name."""
-    found = _WEIGHT.findall(written := plain(text))
+    found = re.findall(_WEIGHT, written := plain(text))
     if found[1:]:
         return written, None
     weight = parse_number(found[0]) if found else None
@@ -399,11 +399,11 @@ def _agent(text: str) -> tuple[str, float | None]:
     """Return the agent's usual name, and its fraction if the text gives that too."""
     name = keyword(text)
     fraction = None
-    if len(shares := list(_SHARE.finditer(name))) == 1:
+    if len(shares := list(re.finditer(_SHARE, name))) == 1:
         fraction = parse_fraction(shares[0][1], "%")
-        name = re.sub(r"\( ?\)", "", _SHARE.sub("", name)).strip(" ,:")
+        name = re.sub(r"\( ?\)", "", re.sub(_SHARE, "", name)).strip(" ,:")
         name = re.sub(r"^of ", "", " ".join(name.split()))
-    elif ratio := _RATIO.fullmatch(name):
+    elif ratio := re.fullmatch(_RATIO, name):
         liquids = [part.strip() for part in re.split("[/:]", ratio["before"] + ratio["after"])]
         is_water = [bool(re.fullmatch(WATER, liquid)) for liquid in liquids]
         parts = [exact(parse_number(ratio[part])) for part in ("first", "second")]
@@ -411,10 +411,10 @@ def _agent(text: str) -> tuple[str, float | None]:
             index = is_water.index(False)
             name = liquids[index]
             fraction = float(parts[index] / sum(parts))
-    if _NO_AGENT.fullmatch(name) and (fraction is None or (name and fraction in (0, 1))):
+    if re.fullmatch(_NO_AGENT, name) and (fraction is None or (name and fraction in (0, 1))):
         return NO_AGENT, 0.0
-    name = _SOLVENT.sub("", name).strip()
-    if not re.search(r"[^\W\d]", name) or name in ("yes", "true") or _NO_AGENT.fullmatch(name):
+    name = re.sub(_SOLVENT, "", name).strip()
+    if not re.search(r"[^\W\d]", name) or name in ("yes", "true") or re.fullmatch(_NO_AGENT, name):
         fix = 'Write it like "10% ethanol" or "none".'
         raise LabError(f"{quoted(text)} names no sacrificial agent.", fix)
     # "Ethanol (EtOH)" names one agent twice.
@@ -426,11 +426,11 @@ def _agent(text: str) -> tuple[str, float | None]:
 
 def _o2_fraction(text: str, unit: str, decimal: str | None) -> float:
     word = keyword(text)
-    name = _GAS_REMARK.sub(" ", word).strip()
+    name = re.sub(_GAS_REMARK, " ", word).strip()
     if name in _GASES:
         return _GASES[name]
     if not re.search(r"\d", word.replace("o2", "")) or ("n2" in word and "o2" not in word):
         raise LabError(
             f"The gas {quoted(text)} is not known.", "Write O2, air, N2, Ar, CO2 or a share: 21% O2."
         )
-    return parse_fraction(_O2_WORDS.sub(r"\1", word), unit, decimal)
+    return parse_fraction(re.sub(_O2_WORDS, r"\1", word), unit, decimal)

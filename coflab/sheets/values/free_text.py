@@ -233,7 +233,7 @@ _MENTIONS = {
     r"|\b(no|without) (light|lamp|illumination|irradiation)|(λ|\bat|\bunder|\bwith|[@>≥]) ?=? ?[0-9]{3} ?nm"
     r"|[0-9]{3} ?nm (led|light|laser|lamp|filter|band|cut)|\buv (light|lamp|irradiation)",
     "ph": r"\bph ?[=:~]? ?(?![67]\b)[0-9]|\bbuffer|\b(acidic|alkaline|acidified)\b",
-    "water": IMPURE_WATER.pattern,
+    "water": IMPURE_WATER,
     "cocatalyst": rf"co-?catalyst|% ?({ANY_COCATALYST})\b|\b({ANY_COCATALYST})(@|[- ]loaded)|photodeposit",
     "other": r"(?<![0-9.])(1?[0-9]|3[1-9]|[4-9][0-9])(\.[0-9])? ?° ?c\b|\bice bath",
     "cycle": rf"\bafter [0-9]+ (cycles|runs|uses)|\brecycled|\bre-?used|\bspent\b|\b({CYCLE.pattern})\b",
@@ -370,7 +370,7 @@ def _read(text: str, *, is_title: bool) -> TextMeaning:
 def _mentions_after_other_work(words: str) -> set[str]:
     """Return the conditions that a clause may give, though the one before it was about making the solid."""
     # "Washed with THF, MeOH" goes on about the washing, but "dried, 10% EtOH" may not.
-    if _AMOUNT.search(words) or IMPURE_WATER.search(words) or "dark" in words:
+    if _AMOUNT.search(words) or re.search(IMPURE_WATER, words) or "dark" in words:
         return _mentions(words)
     return set()
 

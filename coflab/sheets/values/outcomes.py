@@ -41,20 +41,23 @@ ACCIDENTAL = {
 }
 OUTCOMES = (*CHEMICAL, *ACCIDENTAL)
 
-_FAILS = re.compile(rf"\b(fail(ed|ure|s)?|unsuccessful|{_NOT} work)\b")
-_NEGATED = re.compile(r"\b(not|no|never|non)[- ](fail|amorph|decompos|degrad|leak|contaminat)\w*")
-_PENDING = re.compile(
+_FAILS = rf"\b(fail(ed|ure|s)?|unsuccessful|{_NOT} work)\b"
+_NEGATED = r"\b(not|no|never|non)[- ](fail|amorph|decompos|degrad|leak|contaminat)\w*"
+_PENDING = (
     r"pending|proposed|planned|to ?do|open|waiting|queued|running|ongoing|in progress|started"
     r"|not (yet|(yet )?(done|made|measured|tested|started|run)( yet)?)"
 )
-_WORKED = re.compile(
+_WORKED = (
     r"ok(ay)?|done|good|fine|success(ful)?|pass(ed)?|worked|completed?|finished|measured|tested|recorded"
     r"|made|synthesi[sz]ed|crystalline|live|valid|✓|✔"
 )
-_WITHDRAWN = re.compile(r"cancell?ed|retracted|withdrawn|excluded|invalid|discard(ed)?|void|superseded")
-_NO = re.compile(r"no?|false|0|none")
-_YES = re.compile(r"y(es)?|true|1|x|✓|✔|✗|✘")
+_WITHDRAWN = r"cancell?ed|retracted|withdrawn|excluded|invalid|discard(ed)?|void|superseded"
+_NO = r"no?|false|0|none"
+_YES = r"y(es)?|true|1|x|✓|✔|✗|✘"
 
+# The endings of the files that diffractometers write, and of any file that may hold a pattern.
+MAKERS_SUFFIXES = (".xrdml", ".rasx", ".ras", ".raw", ".brml", ".uxd")
+_SUFFIXES = (*MAKERS_SUFFIXES, ".xy", ".xye", ".dat", ".asc", ".txt", ".csv", ".tsv", ".xlsx", ".xls")
 # The words for a diffraction pattern.
 _PXRD = r"(p?xrd|pattern|peaks?|reflections?|crystallinity|order|diffraction)"
 _VERY = r"((very|quite|fairly|rather|really) )?"
@@ -102,12 +105,12 @@ def is_pending(text: str) -> bool:
 
 def says_pending(text: str) -> bool:
     """Return whether the whole text says that the work is yet to be done."""
-    return _PENDING.fullmatch(keyword(text)) is not None
+    return re.fullmatch(_PENDING, keyword(text)) is not None
 
 
 def names_failure(text: str) -> bool:
     """Return whether the words tell of a failure, and do not deny it."""
-    return bool(_named(text, CHEMICAL | ACCIDENTAL) or _FAILS.search(_affirmed(text)))
+    return bool(_named(text, CHEMICAL | ACCIDENTAL) or re.search(_FAILS, _affirmed(text)))
 
 
 def only_amorphous(text: str) -> bool:
@@ -115,9 +118,14 @@ def only_amorphous(text: str) -> bool:
     return _named(text, CHEMICAL) == "amorphous" and not re.search(r"\bfail(ed|ure)\b(?! to)", keyword(text))
 
 
+def is_file_name(words: str) -> bool:
+    """Return whether words on a PXRD end in the name of a file that may hold the pattern."""
+    return words.casefold().endswith(_SUFFIXES)
+
+
 def is_yes(text: str) -> bool:
     """Return whether the cell is a yes, or a tick or a cross in a box."""
-    return _YES.fullmatch(keyword(text)) is not None
+    return re.fullmatch(_YES, keyword(text)) is not None
 
 
 def failure(cells: Mapping[str, str], *, has_result: bool) -> Failure | None:
@@ -140,7 +148,7 @@ def failure(cells: Mapping[str, str], *, has_result: bool) -> Failure | None:
 
 def _affirmed(text: str) -> str:
     """Return the words without those that are denied, as in "not amorphous"."""
-    return _NEGATED.sub("", keyword(text).replace("_", " "))
+    return re.sub(_NEGATED, "", keyword(text).replace("_", " "))
 
 
 def _named(text: str, outcomes: Mapping[str, str]) -> str:
@@ -153,7 +161,7 @@ def _named(text: str, outcomes: Mapping[str, str]) -> str:
 def _from_failed_column(text: str) -> str:
     """Return the reason in a column headed "failed", where any words but "no" and "ok" are one."""
     word = keyword(text)
-    if is_pending(text) or _NO.fullmatch(word) or (_WORKED.fullmatch(word) and not is_yes(word)):
+    if is_pending(text) or re.fullmatch(_NO, word) or (re.fullmatch(_WORKED, word) and not is_yes(word)):
         return ""
     return FAILED if is_yes(word) else text
 
@@ -161,15 +169,15 @@ def _from_failed_column(text: str) -> str:
 def _from_status_column(text: str, *, has_result: bool) -> str:
     """Return the reason in a column headed "status", or "" if it tells of no failure."""
     word = keyword(text)
-    if is_pending(text) or _WORKED.fullmatch(word):
+    if is_pending(text) or re.fullmatch(_WORKED, word):
         return ""
-    if _WITHDRAWN.fullmatch(word):
+    if re.fullmatch(_WITHDRAWN, word):
         if has_result:
             raise LabError(f"The row has a result, but its status is {quoted(text)}.", "Delete one of them.")
         return ""
     # "Low yield" or "delayed" beside a result is a remark.
     is_remark = has_result and _named(text, CHEMICAL | ACCIDENTAL) in (FAILED, NOT_ATTEMPTED)
-    if names_failure(text) and (not is_remark or _FAILS.search(_affirmed(text))):
+    if names_failure(text) and (not is_remark or re.search(_FAILS, _affirmed(text))):
         return text
     if not has_result:
         fix = f"Write ok, pending, or one of {', '.join(OUTCOMES)}."

@@ -31,9 +31,9 @@ _REFERENCES = {
     "Ag/AgCl": _SILVER,
     "vacuum": r"vacuum|vac|evac|avs",
 }
-_COMPUTED = re.compile(r"\b(dft|pbe0?|hse(06)?|b3lyp|xtb|calc(d|ulated)?|computed|theor(y|etical))\b")
-_PH = re.compile(r"\bph ?=? ?([0-9]+(?:[.,][0-9]+)?)")
-_FILLER = re.compile(
+_COMPUTED = r"\b(dft|pbe0?|hse(06)?|b3lyp|xtb|calc(d|ulated)?|computed|theor(y|etical))\b"
+_PH = r"\bph ?=? ?([0-9]+(?:[.,][0-9]+)?)"
+_FILLER = (
     r"\b(e?v|volts?|vs|versus|against|at|in|level|scale|kcl|sat(d|urated)?|exp(t|erimental)?|measured)\b"
     r"|[ .,;:/()\[\]'-]"
 )
@@ -115,7 +115,7 @@ def read_bands(
 
 def is_computed(words: str) -> bool:
     """Return whether the words say that a value was calculated, as "DFT" and "HSE06" do."""
-    return _COMPUTED.search(keyword(words).replace("_", " ")) is not None
+    return re.search(_COMPUTED, keyword(words).replace("_", " ")) is not None
 
 
 def is_band_unit(words: str) -> bool:
@@ -135,15 +135,15 @@ def names_reference(words: str) -> bool:
 @lru_cache(maxsize=256)
 def _scale(words: str) -> _Scale:
     rest = keyword(words).replace("_", " ")
-    ph = _PH.search(rest)
-    rest = _COMPUTED.sub(" ", _PH.sub(" ", rest))
+    ph = re.search(_PH, rest)
+    rest = re.sub(_COMPUTED, " ", re.sub(_PH, " ", rest))
     rest, millivolts = re.subn(r"\bme?v\b", " ", rest)
     named = []
     for name, pattern in _REFERENCES.items():
         rest, count = re.subn(rf"\b(?:{pattern})\b", " ", rest)
         if count:
             named.append(name)
-    if len(named) > 1 or _FILLER.sub("", rest):
+    if len(named) > 1 or re.sub(_FILLER, "", rest):
         cause = f"{quoted(words)} is not a known unit or reference for bands."
         raise LabError(cause, f"{_ADVICE}, in V or eV.")
     reference = named[0] if named else None
