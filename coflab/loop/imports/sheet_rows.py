@@ -415,7 +415,7 @@ class Attachments:
                 continue
             with self._faults_of(row):
                 test = self._test(row, tier)
-                numbers = [*self._exported_from(row, test), *unclaimed[test.sample, test.finding]]
+                numbers = unclaimed[test.sample, test.finding]
                 if number := next((number for number in numbers if number not in claimed), 0):
                     claimed.add(number)
                     self.unchanged += 1
@@ -423,13 +423,16 @@ class Attachments:
                     waiting.append((row, test))
         for row, test in waiting:
             with self._faults_of(row):
-                self._enter_test(row, test, wells, claimed)
+                if self._exported_from(row, test) - claimed:
+                    self.unchanged += 1
+                else:
+                    self._enter_test(row, test, wells, claimed)
 
-    def _exported_from(self, row: AttachedRow, test: QuickTest) -> list[int]:
+    def _exported_from(self, row: AttachedRow, test: QuickTest) -> set[int]:
         """Return the row's record number if it has this result here too, whatever its sample is called."""
         versions = [] if self._is_foreign else self._snapshot.versions.get(row.whole("record"), [])
         said = test.sample.candidate, test.finding
-        return [old.number for old in versions if (old.sample.candidate, old.finding) == said]
+        return {old.number for old in versions if (old.sample.candidate, old.finding) == said}
 
     def _test(self, row: AttachedRow, tier: Tier) -> QuickTest:
         reaction = reaction_of(self._snapshot.problem)
