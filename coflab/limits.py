@@ -16,3 +16,4 @@ VALUE = 1e100
 # Hypervolume takes time that grows steeply with the goals, and each threshold has a model too.
 GOALS = 4
 OBJECTIVES = 8
+TIERS = 3

@@ -513,9 +513,12 @@ def export(
     lab: Reader,
 ) -> None:
     """Write everything as xlsx or CSV."""
+    from coflab.sheets.export import NOT_READ_BACK
+
     written = lab.open().export(file, force=force)
     then = "lab backup, for a copy that coflab can open"
-    lab.emit(written, lambda paths: printing.wrote(paths, then), {"written": written})
+    notes = [NOT_READ_BACK]
+    lab.emit(written, lambda paths: printing.wrote(paths, then, notes), {"written": written, "notes": notes})
 
 
 def sheet(

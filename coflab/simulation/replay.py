@@ -16,7 +16,7 @@ from coflab.domain.spelling import quoted
 from coflab.errors import BadRow, LabError
 from coflab.loop.outputs.model_outputs import End, Point, Replayed
 from coflab.loop.parallel import run_all
-from coflab.loop.quick_tests.tiers import MOST_TIERS, check_no_tier_column, checked_cost
+from coflab.loop.quick_tests.tiers import check_no_tier_column, checked_cost
 from coflab.pool.declaration import Plan
 from coflab.pool.loading import table_draft
 from coflab.progress import Track
@@ -129,8 +129,8 @@ def _read_costs(tiers: Mapping[str, Typed] | Sequence[str]) -> dict[str, float]:
     else:
         parts = (str(word).rpartition("=") for word in several(tiers))
         pairs = [(name, cost) for name, _, cost in parts]
-    if len(pairs) > MOST_TIERS:
-        raise LabError(f"{len(pairs)} tiers are over the limit of {MOST_TIERS}.", "Leave some out.")
+    if len(pairs) > limits.TIERS:
+        raise LabError(f"{len(pairs)} tiers are over the limit of {limits.TIERS}.", "Leave some out.")
     costs: dict[str, float] = {}
     for name, cost in pairs:
         name = name.strip()

@@ -149,7 +149,7 @@ def test_an_export_holds_everything_as_text_and_reads_back_unchanged(lab, name):
         assert not [text for text in texts if text.startswith(("=", "+", "@"))]
         assert {f"'{formula}", "'@amorphous", "2.4", "21.0"} <= set(texts)
     result = lab.json("import", name)
-    assert (result["added"], result["amended"], result["unchanged"]) == (0, 0, 4)
+    assert (result["added"], result["amended"], result["unchanged"]) == (0, 0, 6)
 
 
 def test_an_export_never_replaces_the_campaign(lab):

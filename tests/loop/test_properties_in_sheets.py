@@ -142,7 +142,7 @@ def test_an_export_comes_back_without_doubling(lab):
     lab("record", 1, 800, *under, *extras, "--pxrd", "crystalline", "--recipe", "dioxane, 120 °C, 72 h")
     lab("export", "e.csv")
     assert [counts(lab, f"e{table}.csv") for table in ("", "-properties", "-syntheses")] == [
-        (0, 0, 1),
+        (0, 0, 6),
         (0, 0, 4),
         (0, 0, 1),
     ]

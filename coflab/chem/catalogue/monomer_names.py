@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
-from io import StringIO
 from typing import NamedTuple
 
 from coflab.paths import data_text
@@ -251,5 +250,4 @@ def _compounds() -> dict[str, Meaning]:
 
 
 def _rows(table: str) -> list[list[str]]:
-    with StringIO(data_text(table)) as file:
-        return list(csv.reader(file))[1:]
+    return list(csv.reader(data_text(table).splitlines()))[1:]

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from io import StringIO
 
 from coflab.chem.catalogue.monomer_names import library_compounds, meanings, plain, spelling
 from coflab.chem.linking.linkages import IMINE
@@ -142,5 +141,4 @@ def _names() -> dict[str, list[NamedCof]]:
 
 
 def _rows(table: str) -> list[dict[str, str]]:
-    with StringIO(data_text(table)) as file:
-        return list(csv.DictReader(file))
+    return list(csv.DictReader(data_text(table).splitlines()))

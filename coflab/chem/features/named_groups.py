@@ -7,7 +7,6 @@ RDKit's chemistry is imported only for a molecule that the cache lacks.
 import csv
 from collections.abc import Iterable
 from functools import cache
-from io import StringIO
 from typing import NamedTuple
 
 from coflab.chem.feature_cache import one_by_one
@@ -61,12 +60,11 @@ def named_groups() -> tuple[Group, ...]:
 
     A row with several SMARTS has several senses, which share its weight.
     """
-    with StringIO(data_text("groups.csv")) as table:
-        return tuple(
-            Group(row["name"], smarts, row["picture"], float(row["weight"]) / len(row["smarts"].split()))
-            for row in csv.DictReader(table)
-            for smarts in row["smarts"].split()
-        )
+    return tuple(
+        Group(row["name"], smarts, row["picture"], float(row["weight"]) / len(row["smarts"].split()))
+        for row in csv.DictReader(data_text("groups.csv").splitlines())
+        for smarts in row["smarts"].split()
+    )
 
 
 def anatomies(molecules: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Anatomy]:

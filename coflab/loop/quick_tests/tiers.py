@@ -3,6 +3,7 @@
 import math
 from numbers import Real
 
+from coflab import limits
 from coflab.arguments import Typed, checked_text
 from coflab.db.rows import DroppedTest, Tier
 from coflab.domain.numbers import parse_number
@@ -26,7 +27,6 @@ from coflab.loop.training.tier_trust import tier_trust
 from coflab.pool.problem import Problem
 from coflab.wording import counted
 
-MOST_TIERS = 3
 LOWEST_COST = 0.001  # Below this, one round's effort would buy many thousands of tests.
 LONGEST_NAME = 40
 # In a batch's `tier` column, these names could be mistaken for a full experiment.
@@ -87,9 +87,9 @@ def add_tier(
         new = Tier(name=name, cost=share, unit=_checked_unit(unit), removed=False, change=0)
         if old:
             new = _replacing(snapshot, old, new, keep_unit=unit is None)
-        if new.name not in snapshot.tiers and len(snapshot.tiers) >= MOST_TIERS:
+        if new.name not in snapshot.tiers and len(snapshot.tiers) >= limits.TIERS:
             raise LabError(
-                f"A campaign has at most {MOST_TIERS} tiers, and this one has {', '.join(snapshot.tiers)}.",
+                f"A campaign has at most {limits.TIERS} tiers, and this one has {', '.join(snapshot.tiers)}.",
                 "Remove one first, with `lab tiers remove NAME`.",
             )
         what = f"{new.name}: cost {new.cost:g}"

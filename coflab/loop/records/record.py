@@ -49,10 +49,8 @@ from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.problem import Problem
-from coflab.sheets.instruments.patterns import is_file_name
 from coflab.sheets.values.assay_conditions import parse_conditions
-from coflab.sheets.values.free_text import read_note
-from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, parse_outcome
+from coflab.sheets.values.outcomes import OUTCOMES, Failure, is_chemical, is_file_name, parse_outcome
 from coflab.sheets.values.potentials import Bands, parse_bands
 
 # How to state each condition that a note may hint at.
@@ -559,6 +557,10 @@ def with_note(note: str, stated: Conditions, cycle: int | None) -> _Noted:
 
     A note that disagrees with them, or that hints at conditions which cannot be read, is refused.
     """
+    if not note:
+        return _Noted(stated, cycle, [])
+    from coflab.sheets.values.free_text import read_note
+
     said = read_note(note)
     try:
         conditions = stated.with_noted(said.conditions)

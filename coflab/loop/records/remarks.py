@@ -13,7 +13,6 @@ from coflab.loop.outputs.record_outputs import Confirmed
 from coflab.loop.state import likely_slips
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.values.free_text import phrase_or_none
 from coflab.wording import counted, rounded, shown
 
 # The most slips that are explained, and then named. A whole sheet in the wrong unit would bury all else.
@@ -54,7 +53,11 @@ def on_record(snapshot: Snapshot, after: Snapshot, record: Record) -> list[str]:
 
 def _control_in_name(snapshot: Snapshot, name: str) -> str:
     """Return the kind of control that a sample's name reads like, such as "dark", or else ""."""
-    if len(name) > 2 and (conditions := phrase_or_none(name)):
+    if len(name) <= 2:
+        return ""
+    from coflab.sheets.values.free_text import phrase_or_none
+
+    if conditions := phrase_or_none(name):
         return snapshot.problem.reaction.control(conditions)
     return ""
 

@@ -247,8 +247,14 @@ class Snapshot:
 
     def counts(self, record: Record) -> TypeGuard[Measurement]:
         """Return whether a record says how good a candidate is: our own first cycle, under the standard."""
-        ours = isinstance(record, Measurement) and record.cycle == 1 and not record.sample.source
-        return ours and record.sample.candidate is not None and self.is_standard(record.conditions)
+        return isinstance(record, Measurement) and self.would_count(
+            record.sample, record.conditions, record.cycle
+        )
+
+    def would_count(self, sample: Sample, conditions: Conditions, cycle: int) -> bool:
+        """Return whether a value of this sample, under these conditions and in this cycle, `counts`."""
+        is_ours = sample.candidate is not None and not sample.source
+        return is_ours and cycle == 1 and self.is_standard(conditions)
 
     def filled_in(self, stated: Conditions) -> Conditions:
         """Return the conditions of one of this lab's runs, with what it left unstated taken from the
@@ -416,14 +422,17 @@ class Snapshot:
         `placing` gives further fields, such as its `change`.
         """
         if not record.sample.source:
-            proposal = self.latest_proposal.get(record.sample.candidate or 0)
-            if proposal:
-                placing.update(round=proposal.round, proposal=proposal.id)
-            else:
-                placing.update(round=self.round, proposal=None)
+            placing["round"], placing["proposal"] = self.round_and_proposal(record.sample)
             if isinstance(record, Measurement):
                 placing["standard"] = self.counts(record)
         return replace(record, number=number, **placing)
+
+    def round_and_proposal(self, sample: Sample) -> tuple[int, int | None]:
+        """Return the round that a new finding about a sample joins, and the proposal that it answers."""
+        if sample.source:
+            return 0, None
+        proposal = self.latest_proposal.get(sample.candidate or 0)
+        return (proposal.round, proposal.id) if proposal else (self.round, None)
 
     def judged(self, record: Kind, **changes: Any) -> Kind:
         """Return `record` with `changes`, and marked as being under today's standard or not."""

@@ -202,10 +202,11 @@ def leader(best: Mean, scale: Scale, further: str, decay: str | None) -> str:
     return said
 
 
-def wrote(things: Iterable[object], then: str) -> None:
-    """Print what was written, and then the next step."""
+def wrote(things: Iterable[object], then: str, remarks: Iterable[str] = ()) -> None:
+    """Print what was written, any remarks, and then the next step."""
     for thing in things:
         say(f"Wrote {thing}")
+    notes(remarks)
     next_step(then)
 
 
