@@ -18,6 +18,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from coflab.domain.reactions import H2O2, Reaction
+from coflab.wording import counted
 
 Lines = Sequence[Sequence[float]]
 
@@ -109,7 +110,9 @@ class _Correction:
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         trend = self.offset + inputs.clip(self.low, self.high) @ self.slopes  # No trend runs past the data.
-        return trend if self.forest is None else trend + self.forest_weight * self.forest.predict(inputs)
+        if self.forest is None:
+            return trend
+        return trend + self.forest_weight * self.forest.predict(inputs)
 
 
 class _Estimator:
@@ -190,11 +193,14 @@ def fit_bands(data: BandData | None, lines: Lines = LINES) -> BandModel:
     estimator = _Estimator(data, lines, TREES)
     has_measured_edges = bool((data.has_edge & ~data.computed).any())
     method = _describe_method(data, estimator)
-    if not has_measured_edges and not data.computed.all():
+    scale: Literal["DFT", "measured"] = "DFT"
+    if has_measured_edges:
+        scale = "measured"
+    elif not data.computed.all():
         method += " (gaps only, so the edges stay on the DFT scale)"
     return BandModel(
         errors=_errors(data, lines),
-        scale="measured" if has_measured_edges else "DFT",
+        scale=scale,
         method=method,
         _estimator=estimator,
     )
@@ -204,11 +210,12 @@ def _describe_method(data: BandData, estimator: _Estimator) -> str:
     counts = []
     for origin, rows in (("computed", data.computed), ("measured", ~data.computed)):
         if count := len(set(data.group[rows].tolist())):
-            counts.append(f"{count:,} {origin} {'COFs' if count > 1 else 'COF'}")
+            counts.append(counted(count, f"{origin} COF"))
+    cofs = " and ".join(counts)
     corrections = estimator.gap_corrections + estimator.middle_corrections
-    has_forests = any(correction.forest is not None for correction in corrections)
-    how = "with forests trained on" if has_forests else "shifted to fit"
-    return f"Hückel levels, {how} {' and '.join(counts)}"
+    if any(correction.forest is not None for correction in corrections):
+        return f"Hückel levels, with forests trained on {cofs}"
+    return f"Hückel levels, shifted to fit {cofs}"
 
 
 def _errors(data: BandData, lines: Lines) -> tuple[float, float, float]:
@@ -233,9 +240,12 @@ def _errors(data: BandData, lines: Lines) -> tuple[float, float, float]:
         checked = np.isfinite(residual)
         rows = len(set(structure[checked]))
         structures = len(set(structure[anchor]))
-        # An offset taken from few structures carries their error too.
-        expected = prior**2 * (1 + 1 / structures if structures else 1)
-        observed = np.mean(residual[checked] ** 2) if rows else 0.0
+        expected = prior**2
+        if structures:  # An offset taken from few structures carries their error too.
+            expected *= 1 + 1 / structures
+        observed = 0.0
+        if rows:
+            observed = np.mean(residual[checked] ** 2)
         errors.append(float(np.sqrt((PRIOR_ROWS * expected + rows * observed) / (PRIOR_ROWS + rows))))
     return errors[0], errors[1], errors[2]
 
@@ -248,11 +258,13 @@ def unlike_training(inputs: np.ndarray, given: np.ndarray) -> list[str]:
     reasons = []
     for column, ends in zip(LINE_COLUMNS, LINE_RANGES, strict=True):
         seen = np.append(given[:, column], ends)
-        if not seen.min() <= inputs[column] <= seen.max():
-            side = "above" if inputs[column] > seen.max() else "below"
-            reasons.append(
-                f"its {INPUT_NAMES[column]} figure lies {side} that of every COF they were fitted to"
-            )
+        if seen.min() <= inputs[column] <= seen.max():
+            continue
+        if inputs[column] > seen.max():
+            side = "above"
+        else:
+            side = "below"
+        reasons.append(f"its {INPUT_NAMES[column]} figure lies {side} that of every COF they were fitted to")
     return reasons
 
 
@@ -302,7 +314,9 @@ def verdicts(
             verdict = NO_VERDICT
         elif not abs(margin) > VERDICT_Z * error:
             verdict = "too close to call"
+        elif margin > 0:
+            verdict = "can drive it"
         else:
-            verdict = "can drive it" if margin > 0 else "cannot drive it"
+            verdict = "cannot drive it"
         couples.append(Couple(name, potential, band, verdict))
     return couples

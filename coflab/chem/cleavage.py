@@ -51,16 +51,8 @@ def monomers_of(unit: Chem.Mol) -> Pair | None:
     links = _links(main)
     assembly = _Assembly(ions)
     readings = _half_link_readings(main)
-    # A monomer may hold a C=N of its own, so if cutting them all fails, spare one sort, then two, and so on.
-    # Not in a capped fragment, though, where that would make up a monomer from any three-part framework.
-    if dummies(main):
-        sorts = _sorts(main, links)
-    elif links:
-        sorts = [tuple(links)]
-    else:
-        sorts = []
-    choices = (sum(cut, ()) for size in range(len(sorts), 0, -1) for cut in combinations(sorts, size))
-    for cut, halves in islice(((cut, halves) for cut in choices for halves in readings), MOST_READINGS):
+    attempts = ((cut, halves) for cut in _links_to_cut(main, links) for halves in readings)
+    for cut, halves in islice(attempts, MOST_READINGS):
         pairs = set(assembly.finish(_hydrolyse(main, cut, halves), {}))
         if len(cut) < len(links):
             pairs = set(filterfalse(_is_half_condensed, pairs))
@@ -78,7 +70,22 @@ def _links(mol: Chem.Mol) -> list[tuple[int, ...]]:
     return [match for pattern in _LINK_PATTERNS for match in find(mol, pattern)]
 
 
-def _sorts(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int, ...], ...]]:
+def _links_to_cut(unit: Chem.Mol, links: list[tuple[int, ...]]) -> Iterator[tuple[tuple[int, ...], ...]]:
+    """Yield the sets of links to try cutting, starting with all of them.
+
+    A monomer may hold a C=N of its own, so one class of links is then spared, then two, and so on. A capped
+    fragment is only cut at every link, or a monomer could be made up from any framework of three.
+    """
+    if dummies(unit):
+        classes = _link_classes(unit, links)
+        for size in range(len(classes), 0, -1):
+            for chosen in combinations(classes, size):
+                yield sum(chosen, ())
+    elif links:
+        yield tuple(links)
+
+
+def _link_classes(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int, ...], ...]]:
     """Group the links by the two pieces that they join."""
     draft = Chem.RWMol(mol)
     for link in links:
@@ -86,10 +93,10 @@ def _sorts(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int,
     piece: dict[int, str] = {}
     for atoms in Chem.GetMolFrags(draft):
         piece |= dict.fromkeys(atoms, Chem.MolFragmentToSmiles(mol, atoms, isomericSmiles=False))
-    sorts = defaultdict(list)
+    classes = defaultdict(list)
     for nitrogen, carbon in links:
-        sorts[piece[nitrogen], piece[carbon]].append((nitrogen, carbon))
-    return [tuple(sorts[key]) for key in sorted(sorts)]
+        classes[piece[nitrogen], piece[carbon]].append((nitrogen, carbon))
+    return [tuple(classes[key]) for key in sorted(classes)]
 
 
 def _is_half_condensed(pair: Pair) -> bool:
@@ -191,7 +198,10 @@ class _Assembly:
                 yield from self.finish([joined, *left], found)
 
     def _with_ions(self, piece: str) -> str:
-        charge = Chem.GetFormalCharge(Chem.MolFromSmiles(piece)) if self.ions else 0
+        """Return the SMILES of a piece with the counter-ions that balance its charge."""
+        if not self.ions:
+            return piece
+        charge = Chem.GetFormalCharge(Chem.MolFromSmiles(piece))
         for ion, ion_charge in self.ions:
             if charge * ion_charge < 0:
                 return ".".join([piece, *[ion] * (-charge // ion_charge)])

@@ -78,6 +78,8 @@ def _tint(weight: float) -> Colour:
 
 def _bond_tints(mol: Chem.Mol, weights: Mapping[int, float]) -> dict[int, Colour]:
     """Give each bond between two atoms of one colour the fainter of their tints."""
+    if not weights:
+        return {}
     tints = {}
     for bond in mol.GetBonds():
         begin, end = weights.get(bond.GetBeginAtomIdx(), 0), weights.get(bond.GetEndAtomIdx(), 0)
@@ -102,7 +104,7 @@ def _draw(drawer: rdMolDraw2D.MolDraw2D, mol: Chem.Mol, weights: Mapping[int, fl
     options.highlightRadius = 0.5
     options.padding = 0.04
     atoms = {atom: _tint(weight) for atom, weight in weights.items()}
-    bonds = _bond_tints(mol, weights) if weights else {}
+    bonds = _bond_tints(mol, weights)
     drawer.DrawMolecule(
         mol, list(atoms), highlightAtomColors=atoms, highlightBonds=list(bonds), highlightBondColors=bonds
     )

@@ -66,7 +66,9 @@ class Frameworks:
     def fitting(self, fragment: Chem.Mol, sort: int) -> np.ndarray:
         """Return (n,) whether each framework has a piece of this sort that holds the fragment."""
         fits = np.array([pieces[sort].HasSubstructMatch(fragment) for pieces in self._pieces])
-        return np.asarray(fits[self._places].any(axis=0)) if fits.any() else np.zeros(self.size, dtype=bool)
+        if not fits.any():  # This saves indexing every framework.
+            return np.zeros(self.size, dtype=bool)
+        return np.asarray(fits[self._places].any(axis=0))
 
 
 class _Branch(NamedTuple):

@@ -143,7 +143,9 @@ def usually_forms(smiles: str, route: str) -> bool:
         capped(read_smiles(smiles), monomer.role, route)
     except LabError:
         return False
-    return bool(linkage.recipe or (linkage.closing and matches([smiles], linkage.closing.amine)[0]))
+    if linkage.recipe:
+        return True
+    return bool(linkage.closing and matches([smiles], linkage.closing.amine)[0])
 
 
 def read_unit(smiles: str) -> str:

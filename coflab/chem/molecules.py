@@ -30,7 +30,9 @@ KETO_FORMS = (
 
 def quoted(text: str) -> str:
     """Quote a user's SMILES for a message, and shorten it if it is long."""
-    return repr(text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "…")
+    if len(text) > QUOTED_LENGTH:
+        text = text[:QUOTED_LENGTH] + "…"
+    return repr(text)
 
 
 def _checked(text: str) -> str:
@@ -55,7 +57,7 @@ def read_smiles(text: str) -> Chem.Mol:
 
 
 def _read(text: str) -> tuple[str, Chem.Mol]:
-    """Return the molecule of `read_smiles`, after the SMILES whose order its atoms are in."""
+    """Return a SMILES and the molecule of `read_smiles`, whose atoms are in the order of that SMILES."""
     text = _checked(text)
     if "~" in text:
         raise LabError(f"{quoted(text)} has a bond of no stated order.", "Write it as -, = or #, not ~.")
@@ -87,7 +89,9 @@ def drop_atom_maps(mol: Chem.Mol, smiles: str) -> None:
 
 def read_stored(smiles: str) -> Chem.Mol:
     """Read a SMILES that a campaign holds. A pool stores "no additive" as an empty one, with no atoms."""
-    return read_smiles(smiles) if smiles else Chem.Mol()
+    if not smiles:
+        return Chem.Mol()
+    return read_smiles(smiles)
 
 
 def _invalid(text: str) -> LabError:
@@ -121,7 +125,10 @@ def in_canonical_order(text: str) -> tuple[str, Chem.Mol]:
 
 @lru_cache(maxsize=limits.MONOMERS)
 def _packed_in_order(text: str) -> tuple[str, bytes]:
-    """Features, traits and rules each read a monomer. As bytes, it is small to keep and quick to unpack."""
+    """Return `in_canonical_order` with the molecule as bytes, which are small to cache and quick to unpack.
+
+    It is cached because the features, the traits and the rules each read every monomer.
+    """
     written, mol = _read(text)
     mol = enol_form(mol)
     spelt = Chem.MolToSmiles(mol)
@@ -216,7 +223,9 @@ def read_pattern(text: str) -> list[Chem.Mol]:
     as_typed = Chem.SmilesParserParams()
     as_typed.removeHs = False
     has_atomic_numbers = "#" in "".join(re.findall(r"\[.*?\]", text))
-    plain = None if has_atomic_numbers else Chem.MolFromSmiles(text, as_typed)
+    plain = None
+    if not has_atomic_numbers:
+        plain = Chem.MolFromSmiles(text, as_typed)
     if plain is not None and (smarts := Chem.MolFromSmarts(Chem.MolToSmiles(plain))) is not None:
         queries.append(Chem.MergeQueryHs(smarts))
         if "[" not in text and "*" not in text:

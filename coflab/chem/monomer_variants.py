@@ -21,6 +21,7 @@ from coflab.chem.linking.linkages import AMINE, ROLES
 from coflab.chem.molecules import find, read_smiles
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError
+from coflab.wording import counted
 
 SUBSTITUENTS = {"fluoro": "F", "methoxy": "OC", "hydroxyl": "O", "methyl": "C", "nitrile": "C#N"}
 SMALL = ("fluoro", "hydroxyl")  # These also fit between two other groups.
@@ -125,8 +126,7 @@ def _substituted(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:
                     start = draft.GetNumAtoms()
                     draft.InsertMol(Chem.MolFromSmiles(group))
                     draft.AddBond(place, start, Chem.BondType.SINGLE)
-                noun = "groups" if len(places) > 1 else "group"
-                yield "substituent", f"{len(places)} {name} {noun}", draft
+                yield "substituent", counted(len(places), f"{name} group"), draft
 
 
 def _symmetric_places(mol: Chem.Mol) -> Iterator[tuple[int, ...]]:
@@ -166,9 +166,12 @@ def _swapped(mol: Chem.Mol) -> Iterator[tuple[str, str, Chem.Mol]]:
         edited = mol
         while edited and (products := reaction.RunReactants((edited,), 1)):
             edited = Chem.MolFromSmiles(Chem.MolToSmiles(products[0][0]))
-        if edited and edited is not mol:
-            kind = "substituent" if "methoxy" in change else "ring swap"
-            yield kind, change, edited
+        if not edited or edited is mol:
+            continue
+        if "methoxy" in change:
+            yield "substituent", change, edited
+        else:
+            yield "ring swap", change, edited
 
 
 def _relinked(mol: Chem.Mol, roles: Collection[str]) -> Iterator[tuple[str, str, Chem.Mol]]:

@@ -82,12 +82,10 @@ def read_monomer(smiles: str) -> Monomer:
     _check_charges(name, whole, mol, ions)
     groups = linking_groups(mol)
     _check_groups(name, groups)
-    kinds = Counter(group.kind for group in groups)
-    commonest = max((kind for _, kind, _ in GROUPS), key=lambda kind: kinds[kind])
     return Monomer(
         smiles=canonical,
         role=groups[0].role,
-        kind="ketoenol" if keto_links(mol) else commonest,
+        kind=_kind_of(mol, groups),
         groups=len(groups),
         shape=_shape(mol, groups),
         key=key_of(whole),
@@ -108,6 +106,14 @@ def read_as(role: str, smiles: str) -> Monomer:
 def mass_of(mol: Chem.Mol) -> float:
     """Return the average molar mass in g/mol. A `*` weighs nothing."""
     return round(rdMolDescriptors._CalcMolWt(mol), 3)
+
+
+def _kind_of(mol: Chem.Mol, groups: list[Group]) -> str:
+    """Return "ketoenol" for an aldehyde that gives β-ketoenamines, or else the commonest kind of group."""
+    if keto_links(mol):
+        return "ketoenol"
+    counts = Counter(group.kind for group in groups)
+    return max((kind for _, kind, _ in GROUPS), key=lambda kind: counts[kind])
 
 
 def _shape(mol: Chem.Mol, groups: list[Group]) -> str:
@@ -156,8 +162,9 @@ def _check_groups(name: str, groups: list[Group]) -> None:
     if len(groups) < 2:
         named = ", ".join(dict.fromkeys(ROLES[role].group for role, *_ in GROUPS))
         fix = f"A monomer needs two or more groups of one kind: {named}. An amide's NH2 does not link."
-        how_many = "only one" if groups else "no"
-        raise LabError(f"{name} has {how_many} linking group.", fix)
+        if groups:
+            raise LabError(f"{name} has only one linking group.", fix)
+        raise LabError(f"{name} has no linking group.", fix)
     if len(groups) > MOST_GROUPS:
         cause = f"{name} has {len(groups)} linking groups, and the limit is {MOST_GROUPS}."
         raise LabError(cause, "Give a monomer, not a polymer.")

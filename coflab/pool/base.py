@@ -285,7 +285,7 @@ class Pool(ABC):
 
     def made_of(self, number: int) -> list[Monomer]:
         """Return the molecules of one candidate."""
-        return [self.monomers[at] for at in self.indices(np.array([number]))[0]]
+        return [self.monomers[index] for index in self.indices(np.array([number]))[0]]
 
     def routes(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) each candidate's route, as named in `chem/linking/linkages.py`, or blanks."""
@@ -445,7 +445,10 @@ class Pool(ABC):
 def monomer_id(problem: Problem, monomer: Monomer) -> str:
     """Return a monomer's id, which is the letter of its role and its place in that role, counted from 1."""
     role = monomer.role
-    letter = ROLES[role].letter if problem.linkages else ascii_uppercase[problem.roles.index(role)]
+    if problem.linkages:
+        letter = ROLES[role].letter
+    else:
+        letter = ascii_uppercase[problem.roles.index(role)]
     return f"{letter}{monomer.position + 1}"
 
 

@@ -77,10 +77,14 @@ class Candidate:
     @property
     def full_title(self) -> str:
         """The title, after the group's name for the candidate if it has one."""
-        return f"{self.name}: {self.title}" if self.name else self.title
+        if self.name:
+            return f"{self.name}: {self.title}"
+        return self.title
 
     def __str__(self) -> str:
-        return f"{self.id} ({self.full_title})" if self.id else self.full_title
+        if self.id:
+            return f"{self.id} ({self.full_title})"
+        return self.full_title
 
 
 @dataclass(frozen=True)
@@ -104,9 +108,14 @@ class Molecule:
 
     def __str__(self) -> str:
         """Give the full name beside the abbreviation, since papers use one for several compounds."""
-        return ": ".join(dict.fromkeys(filter(None, [self.abbreviation, self.name or self.smiles])))
+        in_full = self.name or self.smiles
+        if self.abbreviation and in_full and self.abbreviation != in_full:
+            return f"{self.abbreviation}: {in_full}"
+        return self.abbreviation or in_full
 
 
 def key_of(parameter: str) -> str:
     """Return the key of a parameter in results, which has a prefix if it would clash with another key."""
-    return f"pool_{parameter}" if parameter in RESULT_KEYS else parameter
+    if parameter in RESULT_KEYS:
+        return f"pool_{parameter}"
+    return parameter

@@ -85,11 +85,17 @@ def read_ranges(given: Ranges | None) -> tuple[Parameter, ...]:
     fix = 'Write it as in $range temperature=20..120, or in Python {"temperature": (20, 120)}.'
     if not isinstance(given, Iterable | None):
         raise LabError(f"{given!r} names no range.", fix)
-    pairs = given.items() if isinstance(given, Mapping) else [_split_range(word) for word in several(given)]
+    pairs: Iterable[tuple[object, object]]
+    if isinstance(given, Mapping):
+        pairs = given.items()
+    else:
+        pairs = [_split_range(word) for word in several(given)]
     found: dict[str, Parameter] = {}
     for label, ends in pairs:
         name = " ".join(checked_text(label, "name").split())
-        both_ends = list(ends) if isinstance(ends, Iterable) and not isinstance(ends, str) else []
+        both_ends = []
+        if isinstance(ends, Iterable) and not isinstance(ends, str):
+            both_ends = list(ends)
         if len(both_ends) != 2 or not name or re.search("[=,;]", name):
             raise LabError(f"The range {quoted(name)} needs a name without = , or ; and two ends.", fix)
         low, high = map(_end, both_ends)
@@ -110,7 +116,9 @@ def _split_range(word: object) -> tuple[str, list[str]]:
 
 
 def _end(given: object) -> float:
-    end = parse_number(given.strip()) if isinstance(given, str) else given
+    end = given
+    if isinstance(given, str):
+        end = parse_number(given.strip())
     if isinstance(end, bool) or not isinstance(end, Real) or not abs(float(end)) <= limits.VALUE:
         raise LabError(f"{given!r} cannot be the end of a range.", "Give a finite number.")
     return float(end)
@@ -124,12 +132,18 @@ def read_goals(given: Goals | None, *, maximize: bool) -> tuple[Objective, ...]:
     """
     if not isinstance(given, Iterable | None):
         raise LabError(f"{given!r} names no objective.", 'Give them as in {"yield": "max", "cost": "min"}.')
-    pairs = list(given.items()) if isinstance(given, Mapping) else [*map(_split_goal, several(given))]
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [*map(_split_goal, several(given))]
     found: dict[str, Objective] = {}
     for typed, goal in pairs:
         name = read_name(checked_text(typed, "name"), known=False).name
-        default = maximize or bool(found)
-        is_max = default if goal == "" else _IS_MAX.get(str(goal).strip().casefold())
+        is_max: bool | None
+        if goal == "":
+            is_max = maximize or bool(found)
+        else:
+            is_max = _IS_MAX.get(str(goal).strip().casefold())
         if is_max is None:
             raise LabError(f"The goal of {name} is {quoted(str(goal))}.", "Make it max or min.")
         if (key := Named(name).key) in found:
@@ -149,4 +163,6 @@ def _split_goal(word: object) -> tuple[str, str]:
     """Split "cost:min" into its name and goal. A colon inside a name, as in "E:Z ratio", starts no goal."""
     name, colon, goal = str(word).rpartition(":")
     is_goal = colon and (goal.strip().casefold() in _IS_MAX or (goal.strip().isalpha() and goal.islower()))
-    return (name, goal) if is_goal else (str(word), "")
+    if is_goal:
+        return name, goal
+    return str(word), ""

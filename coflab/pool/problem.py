@@ -81,7 +81,10 @@ class Problem:
         if not self.conditions or self.objective.name != RATE.name:
             return Quantity(self.objective.name, label=self.objective.name)
         # A few µmol/h/g is next to nothing of H2O2 or H2, and an ordinary rate for other products.
-        lowest = 10.0 if self.reaction.name in ("h2o2", "h2") else 0.1
+        if self.reaction.name in ("h2o2", "h2"):
+            lowest = 10.0
+        else:
+            lowest = 0.1
         return Quantity(
             heading="rate (µmol/h/g)",
             floor=0.0,
@@ -98,7 +101,9 @@ class Problem:
     @cached_property
     def all_roles(self) -> list[str]:
         """The `roles`, and for COFs also those that only other linkages have."""
-        return list(ROLES) if self.linkages else self.roles
+        if self.linkages:
+            return list(ROLES)
+        return self.roles
 
     @cached_property
     def numeric(self) -> list[str]:
@@ -141,14 +146,18 @@ class Problem:
 
     def named(self, role: str, count: int) -> str:
         """Return a COF's role in the singular or plural. A user's own heading is left as it is."""
-        return f"{role}s" if count != 1 and self.linkages else role
+        if count != 1 and self.linkages:
+            return f"{role}s"
+        return role
 
     @property
     def top(self) -> str:
         """What to call the best in the first objective: "best", or beside others "highest rate"."""
-        if not self.objectives[1:]:
+        if len(self.objectives) < 2:
             return "best"
-        return f"{'highest' if self.objective.maximize else 'lowest'} {self.objective.name}"
+        if self.objective.maximize:
+            return f"highest {self.objective.name}"
+        return f"lowest {self.objective.name}"
 
     def need_conditions(self) -> None:
         """Refuse to go on unless the campaign has assay conditions."""

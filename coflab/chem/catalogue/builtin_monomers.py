@@ -73,7 +73,8 @@ def supply_labels() -> dict[str, str]:
     A monomer that is rare in COFs has to be made, and any other is sold, unless `supply.csv` says otherwise.
     """
     table = data_text("supply.csv")
-    labels = {entry.abbreviation: MADE if entry.usage == "rare" else SOLD for entry in builtin()}
+    labels = {entry.abbreviation: SOLD for entry in builtin()}
+    labels |= {entry.abbreviation: MADE for entry in builtin() if entry.usage == "rare"}
     labels |= {row["monomer"]: row["supply"] for row in csv.DictReader(table.splitlines())}
     return {compound.key: labels[compound.abbreviation] for compound in library_compounds()}
 

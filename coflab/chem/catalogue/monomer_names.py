@@ -186,7 +186,7 @@ def did_you_mean(name: str, other_names: Iterable[str] = ()) -> list[str]:
     known |= {spelling(other): (other, other) for other in other_names}
     typed = spelling(without_form(name)[0])
     # Two swapped letters are the likeliest slip, but leave little of an abbreviation for difflib to match.
-    swaps = [typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1)]
+    swaps = [typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1)]
     swapped = [spelt for spelt in swaps if spelt in known]
     nearest: dict[str, str] = {}
     for spelt in swapped + get_close_matches(typed, known, 5 * SUGGESTIONS, LIKENESS):

@@ -31,7 +31,9 @@ class Publication:
     def __str__(self) -> str:
         if not self.doi:
             return self.name
-        return f"{self.name} (doi:{self.doi})" if is_doi(self.doi) else f"{self.name} ({self.doi})"
+        if is_doi(self.doi):
+            return f"{self.name} (doi:{self.doi})"
+        return f"{self.name} ({self.doi})"
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,9 @@ def _variants(name: str) -> set[str]:
     """
     stem = _spelt(re.sub(r"(?<![A-Za-z])COF(?![A-Za-z])", " ", plain(name)))
     variants = {_spelt(name), f"cof{stem}", f"{stem}cof"}
-    return variants if re.fullmatch(r"[a-z]?\d*", stem) else variants | {stem}
+    if re.fullmatch(r"[a-z]?\d*", stem):
+        return variants
+    return variants | {stem}
 
 
 @cache

@@ -57,7 +57,10 @@ def structure_of(text: str) -> str | None:
     text = text.strip()
     is_inchi = text.startswith("InChI=")
     try:
-        mol = _from_inchi(text) if is_inchi else read_smiles(text)
+        if is_inchi:
+            mol = _from_inchi(text)
+        else:
+            mol = read_smiles(text)
     except LabError:
         return None
     if mol is None:
@@ -81,7 +84,9 @@ def _uncharged(mol: Chem.Mol) -> Chem.Mol:
 def _without(mol: Chem.Mol, spectators: set[str]) -> Chem.Mol:
     parts = Chem.GetMolFrags(mol, asMols=True)
     kept = [Chem.MolToSmiles(part) for part in parts if Chem.MolToSmiles(_uncharged(part)) not in spectators]
-    return Chem.MolFromSmiles(".".join(kept)) if kept else mol
+    if kept:
+        return Chem.MolFromSmiles(".".join(kept))
+    return mol
 
 
 def as_smiles(text: str) -> str:

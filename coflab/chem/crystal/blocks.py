@@ -78,7 +78,7 @@ class Block:
         _, joints, directions = _ends_of(self, rotamers)
         strains = _crowding(self, rotamers) + _asymmetry(self, rotamers, joints, directions)
         _, distinct = np.unique(strains.round(2), return_index=True)
-        return [self.pose(rotamers[at], float(strains[at])) for at in distinct[:MOST_POSES]]
+        return [self.pose(rotamers[index], float(strains[index])) for index in distinct[:MOST_POSES]]
 
     @property
     def bend(self) -> float:
@@ -110,12 +110,13 @@ class Block:
     @cached_property
     def _behind_ends(self) -> np.ndarray:
         """The (k,) atom that comes before each end's bearer in its chain, or the bearer if in a ring."""
-        return np.array(
-            [
-                bearer if self.mol.GetAtomWithIdx(bearer).IsInRing() else _onward(self, bearer, star)
-                for bearer, star in self.ends.tolist()
-            ]
-        )
+        atoms = []
+        for bearer, star in self.ends.tolist():
+            if self.mol.GetAtomWithIdx(bearer).IsInRing():
+                atoms.append(bearer)
+            else:
+                atoms.append(_onward(self, bearer, star))
+        return np.array(atoms)
 
     def in_space(self, points: np.ndarray) -> Chem.Mol:
         """Return the block at these (n,) points, with its hydrogens last, and nudged out of the plane."""
@@ -130,7 +131,9 @@ def block_of(smiles: str, role: str, route: str) -> Block | None:
     partner = linkage.roles[linkage.cut]
     if role == partner:
         core = with_groups(mol, "*")
-        return Block(core, tuple(ions)) if core else None
+        if not core:
+            return None
+        return Block(core, tuple(ions))
     # Each stand-in is cut where a real partner would be. Its bearer is marked to find that bond again.
     stand_in = Chem.MolFromSmiles(ROLES[partner].stand_in)
     mark = 999
@@ -277,10 +280,10 @@ def _rotamers(block: Block) -> np.ndarray:
         if any(mol.GetAtomWithIdx(atom).IsInRing() or _is_fork(block, atom) for atom in pair):
             free.append((near, far))
             continue
-        before, start, stop, after = rotamers[
-            0, [_onward(block, near, far), near, far, _onward(block, far, near)]
-        ]
-        if ((before - start) / (stop - start)).imag * ((after - stop) / (stop - start)).imag > 0:
+        chain = [_onward(block, near, far), near, far, _onward(block, far, near)]
+        before, start, stop, after = rotamers[0, chain]
+        is_cis = ((before - start) / (stop - start)).imag * ((after - stop) / (stop - start)).imag > 0
+        if is_cis:
             rotamers = _flipped(rotamers, near, far, _beyond(block, near, far))
     weights = np.array([atom.GetAtomicNum() or 50 for atom in mol.GetAtoms()])
     for near, far in free:
@@ -340,8 +343,9 @@ def _asymmetry(block: Block, rotamers: np.ndarray, joints: np.ndarray, direction
         return 4 * crooked + 10 * across.std(axis=1) / size - 0.1 * across.mean(axis=1)
     masses = np.array([atom.GetAtomicNum() for atom in block.mol.GetAtoms()])
     lopsided = np.abs((rotamers - centre) @ masses) / masses.sum()
+    needed_fold = 3 if block.arms % 3 == 0 else 2
     # The last two terms only break ties, for the highest symmetry and then for the longest arms.
-    return mismatch(2 if block.arms % 3 else 3) + 0.5 * lopsided + 0.1 * mismatch(block.arms) - 0.1 * size
+    return mismatch(needed_fold) + 0.5 * lopsided + 0.1 * mismatch(block.arms) - 0.1 * size
 
 
 def _twists(block: Block, points: np.ndarray) -> np.ndarray:

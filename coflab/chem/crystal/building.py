@@ -44,8 +44,10 @@ def build_layer(
     plans = list(nets.plans(wiring, nodes, partners))
     small = [plan for plan in plans if sum(block.is_real.sum() for block in plan.blocks) <= MOST_ATOMS]
     if not small:
-        simpler = "; a simpler ratio, such as 1:2, needs fewer" if shares else ""
-        raise not_built(f"its cell would hold more than {MOST_ATOMS:,} heavy atoms{simpler}")
+        reason = f"its cell would hold more than {MOST_ATOMS:,} heavy atoms"
+        if shares:
+            reason += "; a simpler ratio, such as 1:2, needs fewer"
+        raise not_built(reason)
     layouts = [layout for plan in small for layout in nets.layouts(plan)]
     closed = sorted(filter(_closes, layouts), key=lambda layout: round(layout.cost, 6))
     if not closed:
@@ -154,7 +156,9 @@ def _assembled(layout: Layout, net: str, spacing: float) -> tuple[Chem.Mol, Crys
 
 
 def _image(layout: Layout, bond: Chem.Bond) -> tuple[int, int]:
-    return layout.plan.joints[bond.GetIntProp("joint")].image if bond.HasProp("joint") else (0, 0)
+    if bond.HasProp("joint"):
+        return layout.plan.joints[bond.GetIntProp("joint")].image
+    return (0, 0)
 
 
 def _placed_ion(ion: Chem.Mol, owner: Chem.Mol, others: Sequence[Chem.Mol], vectors: np.ndarray) -> Chem.Mol:

@@ -46,11 +46,14 @@ def possible_nets(smiles: Sequence[str], route: str) -> list[str]:
     if block and partners and all(partner.groups == 2 for partner in partners):
         if net in ("sql", "kgm", SQL_OR_KGM):
             return _with_four_arms(block, node.shape, net, partners, route)
-        if node.groups == 6:
-            net = "hcb" if is_three_forks(block) else "hxl"
+        if node.groups == 6 and is_three_forks(block):
+            net = "hcb"
+        elif node.groups == 6:
+            net = "hxl"
     if net == UNKNOWN:
         raise not_built("these monomers have no one usual net")
-    if any(core and is_cage(core) for core in (block_of(part.smiles, part.role, route) for part in monomers)):
+    cores = (block_of(monomer.smiles, monomer.role, route) for monomer in monomers)
+    if any(core and is_cage(core) for core in cores):
         raise not_built("a node that is a cage cannot lie flat")
     return [net]
 
@@ -73,13 +76,17 @@ def kagome_room(node: Block, shape: str) -> float:
     Nodes whose arms fork in two wide pairs have mostly been reported as kgm. Tetraphenylethene and its kin
     are the smallest of those, and bulky linkers turn them to sql.
     """
+    if shape == "rhombic":
+        return SMALL_TRIANGLE
     if shape != "rectangular":
-        return SMALL_TRIANGLE if shape == "rhombic" else 0.0
+        return 0.0
     pose = node.poses[0]
     stars = node.ends[pose.order, 1]
     nearest = node.steps[stars, np.roll(stars, -1)].argmin()
     is_wide = (np.roll(pose.directions, -1) / pose.directions)[nearest].real < 0
-    return LARGE_TRIANGLE if is_wide else 0.0
+    if is_wide:
+        return LARGE_TRIANGLE
+    return 0.0
 
 
 def is_three_forks(node: Block) -> bool:
@@ -102,7 +109,9 @@ def _drawn_net(unit: str) -> str:
     stars = block.ends[:, 1].tolist()
     if shape_of(block.mol, stars) == "tetrahedral" or is_cage(block):
         raise not_built("its tetrahedral centre gives a three-dimensional net")
-    return "hcb" if block.arms == 3 or _fork(block.steps, stars) > FORKED else "sql"
+    if block.arms == 3 or _fork(block.steps, stars) > FORKED:
+        return "hcb"
+    return "sql"
 
 
 def _fork(steps: np.ndarray, stars: list[int]) -> float:

@@ -36,7 +36,13 @@ def cell_contents(crystal: Crystal) -> str:
     """Return the formula of one cell in Hill order, spaced as a CIF has it: "C36 H24 N6"."""
     counts = Counter(crystal.symbols)
     order = sorted(counts, key=lambda symbol: (symbol != "C", symbol != "H", symbol))
-    return " ".join(f"{symbol}{counts[symbol]}" if counts[symbol] > 1 else symbol for symbol in order)
+    terms = []
+    for symbol in order:
+        if counts[symbol] > 1:
+            terms.append(f"{symbol}{counts[symbol]}")
+        else:
+            terms.append(symbol)
+    return " ".join(terms)
 
 
 def cif_text(crystal: Crystal, name: str, description: str) -> str:

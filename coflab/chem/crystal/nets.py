@@ -101,7 +101,9 @@ class Layout(NamedTuple):
 def arms_of(mixture: Mixture) -> int:
     """Return how many arms a mixture's blocks have. A missing block is a linker of no length."""
     block = mixture[0][0]
-    return block.arms if block else 2
+    if not block:
+        return 2
+    return block.arms
 
 
 def plans(name: str, nodes: Mixture, partners: Mixture) -> Iterator[Plan]:
@@ -111,14 +113,20 @@ def plans(name: str, nodes: Mixture, partners: Mixture) -> Iterator[Plan]:
         arms = sum((edge.site == 0) + (edge.other == 0) for edge in net.edges)
         if net.name != name or arms != arms_of(nodes) or not (has_linkers or 1 in net.kinds):
             continue
-        slots = (len(net.kinds), len(net.edges)) if has_linkers else (net.kinds.count(0), net.kinds.count(1))
+        if has_linkers:
+            slots = (len(net.kinds), len(net.edges))
+        else:
+            slots = (net.kinds.count(0), net.kinds.count(1))
         cells = lcm(*(_cells_for(side, count) for side, count in zip((nodes, partners), slots, strict=True)))
-        on_nodes, on_partners = _dealt(nodes, slots[0] * cells), _dealt(partners, slots[1] * cells)
+        on_nodes, on_partners = _fill_slots(nodes, slots[0] * cells), _fill_slots(partners, slots[1] * cells)
         if not has_linkers:
             yield _plan(net, cells, on_nodes + on_partners, [None] * (len(net.edges) * cells))
             continue
-        # Linkers of two lengths close only if the edges that alternate are those along a.
-        for shift in range(0, len(on_partners), cells) if len(partners) > 1 else [0]:
+        shifts = [0]
+        if len(partners) > 1:
+            # Linkers of two lengths close only if the edges that alternate are those along a.
+            shifts = list(range(0, len(on_partners), cells))
+        for shift in shifts:
             yield _plan(net, cells, on_nodes, on_partners[shift:] + on_partners[:shift])
 
 
@@ -129,7 +137,8 @@ def _cells_for(mixture: Mixture, slots: int) -> int:
     return total // gcd(total, slots)
 
 
-def _dealt(mixture: Mixture, slots: int) -> list[Block | None]:
+def _fill_slots(mixture: Mixture, slots: int) -> list[Block | None]:
+    """Return a block for each slot, in the mixture's ratio."""
     total = sum(share for _, share in mixture)
     return [block for block, share in mixture for _ in range(share * slots // total)]
 
@@ -169,39 +178,44 @@ def _placings(block: Block) -> list[Pose]:
 
 def layouts(plan: Plan) -> list[Layout]:
     """Return the best few ways to lay out a plan."""
-    sorts = list(dict.fromkeys(zip(plan.kinds, plan.blocks, strict=True)))
+    site_classes = list(dict.fromkeys(zip(plan.kinds, plan.blocks, strict=True)))
     placings = {block: _placings(block) for block in set(plan.blocks)}
-    options = [list(placings[block]) for _, block in sorts]
+    options = [list(placings[block]) for _, block in site_classes]
     if plan.net.name == TWO_PORES:
         options[0] = [pose for pose in options[0] if np.abs(pose.joints).argmax() == 0]
     while prod(map(len, options)) > MOST_COMBINATIONS:
         max(options, key=len).pop()
-    chosen = np.indices([*map(len, options)]).reshape(len(sorts), -1)
-    sort_of = [sorts.index(sort) for sort in zip(plan.kinds, plan.blocks, strict=True)]
+    chosen = np.indices([*map(len, options)]).reshape(len(site_classes), -1)
+    class_of = [site_classes.index(site_class) for site_class in zip(plan.kinds, plan.blocks, strict=True)]
 
     def at_joints(field: str) -> np.ndarray:
         """Return (2, joints, combinations) a field of the poses on both sides of each joint."""
         values = [
-            np.array([getattr(pose, field) for pose in some])[at]
-            for some, at in zip(options, chosen, strict=True)
+            np.array([getattr(pose, field) for pose in choices])[picks]
+            for choices, picks in zip(options, chosen, strict=True)
         ]
-        near = [values[sort_of[joint.site]][:, joint.arm] for joint in plan.joints]
-        return np.array([near, [values[sort_of[joint.other]][:, joint.other_arm] for joint in plan.joints]])
+        near = [values[class_of[joint.site]][:, joint.arm] for joint in plan.joints]
+        far = [values[class_of[joint.other]][:, joint.other_arm] for joint in plan.joints]
+        return np.array([near, far])
 
     turns, bends = _turns(plan, at_joints("directions"))
     places, gaps = _places(plan, at_joints("joints"), turns)
     a, b = places[-2:]
-    strains = [np.array([pose.strain for pose in some])[at] for some, at in zip(options, chosen, strict=True)]
+    strains = [
+        np.array([pose.strain for pose in choices])[picks]
+        for choices, picks in zip(options, chosen, strict=True)
+    ]
     faults = PER_RADIAN_SQUARED * bends**2 + PER_ANGSTROM_SQUARED * gaps**2
     faults += CIS_CHAIN * (at_joints("sides").prod(axis=0) < 0)
     nodes = len(plan.net.kinds) * plan.cells
     area = np.maximum((a.conj() * b).imag / nodes, 1e-9)
     # Of layouts that close equally well, the most open and regular is taken, and then the smaller cell.
-    costs = (faults.sum(axis=0) + sum(strains[sort] for sort in sort_of)) / nodes - 3 * np.log(area)
+    total_strain = sum(strains[site_class] for site_class in class_of)
+    costs = (faults.sum(axis=0) + total_strain) / nodes - 3 * np.log(area)
     costs += 10 * _unevenness(plan, places) + 0.3 * len(plan.net.kinds)
     found = []
     for best in np.argsort(costs.round(6), kind="stable")[:SHORTLIST]:
-        poses = [options[sort][chosen[sort, best]] for sort in sort_of]
+        poses = [options[site_class][chosen[site_class, best]] for site_class in class_of]
         layout = Layout(
             plan=plan,
             points=[pose.points * turns[site, best] + places[site, best] for site, pose in enumerate(poses)],
@@ -224,17 +238,17 @@ def _incidence(plan: Plan) -> np.ndarray:
 
 def _turns(plan: Plan, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (sites, combinations) each block's turn as a unit complex number, and the bend at each joint."""
-    wanted = -directions[0] / directions[1]  # The far block's turn, relative to the near one's.
-    known = {0: np.ones(wanted.shape[1], complex)}
+    relative_turns = -directions[0] / directions[1]  # The far block's turn, relative to the near one's.
+    known = {0: np.ones(relative_turns.shape[1], complex)}
     while len(known) < len(plan.blocks):
-        for joint, relative in zip(plan.joints, wanted, strict=True):
+        for joint, relative in zip(plan.joints, relative_turns, strict=True):
             if joint.site in known:
                 known.setdefault(joint.other, known[joint.site] * relative)
             elif joint.other in known:
                 known[joint.site] = known[joint.other] / relative
     turns = np.array([known[site] for site in range(len(known))])
     near, far = [joint.site for joint in plan.joints], [joint.other for joint in plan.joints]
-    bends = np.angle(wanted * turns[near] / turns[far])
+    bends = np.angle(relative_turns * turns[near] / turns[far])
     incidence = _incidence(plan)
     shared = np.linalg.pinv(incidence) @ bends
     return turns * np.exp(1j * shared), bends - incidence @ shared
@@ -243,10 +257,10 @@ def _turns(plan: Plan, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _places(plan: Plan, joints: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (sites + 2, combinations) each block's place and then a and b, and the gap at each joint."""
     near, far = [joint.site for joint in plan.joints], [joint.other for joint in plan.joints]
-    wanted = joints[0] * turns[near] - joints[1] * turns[far]
+    offsets = joints[0] * turns[near] - joints[1] * turns[far]
     equations = np.hstack([_incidence(plan), [joint.image for joint in plan.joints]])
-    places = np.linalg.pinv(equations) @ wanted
-    return places, np.abs(equations @ places - wanted)
+    places = np.linalg.pinv(equations) @ offsets
+    return places, np.abs(equations @ places - offsets)
 
 
 def _unevenness(plan: Plan, places: np.ndarray) -> np.ndarray:

@@ -33,6 +33,8 @@ BOND_STIFFNESS = 500.0  # kcal/mol/Å², for a bond that UFF has no type for.
 BOND_TOLERANCE = 0.2  # Å, from UFF's length for that bond.
 CLOSEST_HEAVY, CLOSEST_ANY = 2.3, 1.6  # Å, between atoms that are not bonded. Any closer is a clash.
 _POLAR_HYDROGEN = Chem.MolFromSmarts("[#1;$(*[#7,#8])]")
+# The (modes, 2, 2) ways in which the cell may deform in its plane.
+_EVEN_STRAIN = np.eye(2)[None]
 _ANY_STRAIN = np.array([[[1, 0], [0, 0]], [[0, 0], [0, 1]], [[0, 1], [1, 0]]], dtype=float)
 
 
@@ -118,9 +120,8 @@ class Stack:
         count = len(start.elements)
         self._lengths = np.empty(len(start.bonds.first))
         bonded, typed = np.zeros((2, count, count), dtype=np.float32)
-        for place, ends in enumerate(
-            zip(start.bonds.first.tolist(), start.bonds.second.tolist(), strict=True)
-        ):
+        bonds = zip(start.bonds.first.tolist(), start.bonds.second.tolist(), strict=True)
+        for place, ends in enumerate(bonds):
             bonded[ends] = bonded[ends[::-1]] = 1
             if stretch := rdForceFieldHelpers.GetUFFBondStretchParams(mol, *ends):
                 self._lengths[place] = stretch[1]
@@ -135,11 +136,11 @@ class Stack:
         is_metal = np.array([gemmi.Element(number).is_metal for number in start.elements.tolist()])
         holds_metal = np.outer(is_metal, start.elements == 7)
         self._is_excluded |= holds_metal | holds_metal.T
-        _, examples, self._sorts = np.unique(start.elements, return_index=True, return_inverse=True)
-        own = [
+        _, examples, element_of = np.unique(start.elements, return_index=True, return_inverse=True)
+        van_der_waals = [
             rdForceFieldHelpers.GetUFFVdWParams(mol, atom, atom) or OTHER_ATOM for atom in examples.tolist()
         ]
-        self._root_ranges, self._root_depths = np.sqrt(own)[self._sorts].T
+        self._root_ranges, self._root_depths = np.sqrt(van_der_waals)[element_of].T
         self._is_donor = np.isin(np.arange(count), find(mol, _POLAR_HYDROGEN))
         self._is_acceptor = np.isin(start.elements, (7, 8))
         self._list_contacts(start.positions, start.vectors)
@@ -148,8 +149,11 @@ class Stack:
         """Return the stack at its nearest minimum. With `keep_shape`, a and b change only together."""
         start = self.start
         count = len(start.elements)
+        strains = _ANY_STRAIN
+        if keep_shape:
+            strains = _EVEN_STRAIN
         # On these scales the cell is about as stiff as one atom's bonds, which speeds the search.
-        modes = (np.eye(2)[None] if keep_shape else _ANY_STRAIN) / np.sqrt(count)
+        modes = strains / np.sqrt(count)
         per_step = 8 / np.sqrt(count)
 
         def unpacked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -168,9 +172,8 @@ class Stack:
 
         values = np.r_[start.positions.ravel(), np.zeros(len(modes)), start.vectors[2, 2] / per_step]
         options = {"maxiter": MOST_STEPS, "ftol": SETTLED}
-        positions, vectors, _ = unpacked(
-            minimize(energy, values, jac=True, method="L-BFGS-B", options=options).x
-        )
+        minimum = minimize(energy, values, jac=True, method="L-BFGS-B", options=options)
+        positions, vectors, _ = unpacked(minimum.x)
         return replace(start, positions=positions, vectors=vectors)
 
     def is_sound(self, crystal: Crystal) -> bool:
@@ -221,5 +224,6 @@ class Stack:
         by_vector = self._contacts.images.T @ forces + self._bonded.images.T @ bonded
         # The attraction fades with the spacing, so that bulky groups are not crushed.
         attraction = COHESION * (self.start.elements > 1).sum() * (USUAL_SPACING / spacing) ** 2
-        by_vector[2, 2] += 2 * attraction / spacing * (vectors[2, 2] > LEAST_SPACING)
+        if vectors[2, 2] > LEAST_SPACING:
+            by_vector[2, 2] += 2 * attraction / spacing
         return energy - attraction, by_atom, by_vector

@@ -29,4 +29,6 @@ def crystal_of(smiles: Sequence[str], route: str, shares: Sequence[int], net: st
         vectors=found["vectors"],
         bonds=Pairs(found["bonds"][:, 0], found["bonds"][:, 1], found["bonds"][:, 2:]),
     )
-    return layer if stacking == "AA" else staggered(layer, found["shift"])
+    if stacking == "AA":
+        return layer
+    return staggered(layer, found["shift"])

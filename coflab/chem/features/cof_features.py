@@ -164,12 +164,17 @@ class CofFeatures:
         """Each monomer's forms. An amine has a second, as a ketoenamine, if any aldehyde gives one."""
         aldehydes = self._in_form(ALDEHYDE, IMINE)
         is_keto = any(port[1] == ENAMINE for half in aldehydes for port in half.ports)
-        links = [IMINE, ENAMINE] if is_keto else [IMINE]
+        links = [IMINE]
+        if is_keto:
+            links.append(ENAMINE)
         amines = [self._in_form(AMINE, link) for link in links]
         return {AMINE: [*map(list, zip(*amines, strict=True))], ALDEHYDE: [[half] for half in aldehydes]}
 
     def _in_form(self, role: str, link: str) -> list[Half]:
-        name = f"keto-{role}-features" if link == ENAMINE else f"{role}-features"
+        if link == ENAMINE:
+            name = f"keto-{role}-features"
+        else:
+            name = f"{role}-features"
         stored = for_each(name, self._smiles[role], partial(_half_of, role, link), self._track)
         return [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in stored]
 
@@ -229,9 +234,8 @@ class CofFeatures:
             arrays[f"{role} cores"] = np.array([share.core for share in shares], str)
             arrays[f"{role} figures"] = np.array(figures, float).reshape(-1, len(_FIGURES))
             arrays[f"{role} class"] = np.array([classes[role].index(kind) for kind in own[role]], np.int64)
-        names = sorted(
-            {name for role in SIDES for row in rows[role] for name in row}, key=lambda n: (len(n), n)
-        )
+        seen = {name for role in SIDES for row in rows[role] for name in row}
+        names = sorted(seen, key=lambda name: (len(name), name))
         column = {name: place for place, name in enumerate(names)}
         for role in SIDES:
             counts = _matrix([row.items() for row in rows[role]], column)
@@ -339,8 +343,9 @@ def _join_halves(amine: dict[str, np.ndarray], aldehyde: dict[str, np.ndarray]) 
 def _figure_row(figures: Figures, share: float = 1.0) -> list[float]:
     """Return the figures in the order of `_FIGURES`, with the amounts scaled by `share`."""
     named = figures._asdict() | dict(zip(COMPOSITION, figures.composition, strict=True))
-    amounts = ("atoms", "log_p", "hydrogens", *COMPOSITION)
-    return [named[name] * (share if name in amounts else 1) for name in _FIGURES]
+    for amount in ("atoms", "log_p", "hydrogens", *COMPOSITION):
+        named[amount] *= share
+    return [named[name] for name in _FIGURES]
 
 
 def _linked_figures(forms: list[Half], partners: fragments.PartnerClass) -> list[float]:

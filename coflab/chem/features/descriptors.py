@@ -46,7 +46,8 @@ def describe(smiles: Sequence[str], track: Track | None = None, *, quick: bool =
     if not len(smiles):
         return np.empty((0, describe(["C"], quick=quick).shape[1]))
     groups = [group for group in _groups(smiles) if any((text, quick) not in _known for text in group)]
-    key = [RDKIT_VERSION, VERSION, "quick" if quick else "all"]
+    selection = "quick" if quick else "all"
+    key = [RDKIT_VERSION, VERSION, selection]
     stored = cached_groups("descriptors", key, groups, partial(_compute, quick=quick), track)
     for group, arrays in zip(groups, stored, strict=True):
         _known.update(zip(((text, quick) for text in group), arrays["values"], strict=True))
@@ -83,7 +84,10 @@ def _groups(smiles: Sequence[str]) -> Iterator[list[str]]:
 def _compute(group: Sequence[str], *, quick: bool) -> Arrays:
     rows = []
     for smiles in group:
-        rows.append(_known[smiles, quick] if (smiles, quick) in _known else _describe(smiles, quick=quick))
+        if (smiles, quick) in _known:
+            rows.append(_known[smiles, quick])
+        else:
+            rows.append(_describe(smiles, quick=quick))
     return {"values": np.array(rows)}
 
 
@@ -98,7 +102,10 @@ def _describe(smiles: str, *, quick: bool = False) -> np.ndarray:
         # Asked for one by one, each of these would work out the charges again.
         areas = {f"PEOE_VSA{bin}": area for bin, area in enumerate(rdMolDescriptors.PEOE_VSA_(lighter), 1)}
         for name, function in _rdkit_descriptors(quick=quick):
-            values.append(areas[name] if name in areas else _or_zero(function, molecule))
+            if name in areas:
+                values.append(areas[name])
+            else:
+                values.append(_or_zero(function, molecule))
     row = np.array(values, float)
     return np.where(np.isfinite(row), row, 0.0).round(8)
 

@@ -65,14 +65,20 @@ def graph_of(mol: Chem.Mol) -> Graph:
 
 
 def _label(atom: Chem.Atom) -> str:
+    """Return SMARTS for an atom's element, hydrogens, degree, ring membership and charge."""
     element = atom.GetSymbol()
+    if element == "H":
+        element = "#1"
     if atom.GetIsAromatic():
         element = element.lower()
         ring = ""
+    elif atom.IsInRing():
+        ring = "R"
     else:
-        element = "#1" if element == "H" else element
-        ring = "R" if atom.IsInRing() else "R0"
-    charge = f"{atom.GetFormalCharge():+d}" if atom.GetFormalCharge() else ""
+        ring = "R0"
+    charge = ""
+    if atom.GetFormalCharge():
+        charge = f"{atom.GetFormalCharge():+d}"
     return f"[{element}H{atom.GetTotalNumHs()}D{atom.GetDegree()}{ring}{charge}]"
 
 
@@ -131,7 +137,10 @@ class _Atom(NamedTuple):
 def _atom(label: str) -> _Atom:
     """Read an atom's label in a `Graph`."""
     symbol, hydrogens, degree, charge = re.findall(r"\[(.+?)H(\d+)D(\d+)R?0?([-+]\d+)?\]", label)[0]
-    element = 1 if symbol == "#1" else _ATOMIC_NUMBER(symbol.capitalize())
+    if symbol == "#1":
+        element = 1
+    else:
+        element = _ATOMIC_NUMBER(symbol.capitalize())
     return _Atom(
         element=STAND_INS.get(element, element),
         aromatic=symbol.islower(),
@@ -192,14 +201,21 @@ def _orbital_depths(graph: Graph, atoms: list[_Atom], h: dict[int, float]) -> di
     depth = {atom: h[atom] + max(atoms[atom].charge, 0) for atom in h}
     for begin, end, _, _ in graph.bonds:
         for carbon, group in ((begin, end), (end, begin)):
-            if carbon in h and atoms[carbon].element == 6:
-                depth[carbon] += INDUCTION * h[group] if group in h else _pull(graph, atoms, group)
+            if carbon not in h or atoms[carbon].element != 6:
+                continue
+            if group in h:
+                depth[carbon] += INDUCTION * h[group]
+            else:
+                depth[carbon] += _pull(graph, atoms, group)
     return depth
 
 
 def _pull(graph: Graph, atoms: list[_Atom], group: int) -> float:
     """Return how far a substituent outside the π system lowers the level of the carbon that bears it."""
+    if atoms[group].element in (7, 15, 16):
+        return SULFONYL_PULL
     if atoms[group].element != 6:
-        return SULFONYL_PULL if atoms[group].element in (7, 15, 16) else 0.0
-    neighbours = [end if begin == group else begin for begin, end, *_ in graph.bonds if group in (begin, end)]
+        return 0.0
+    neighbours = [end for begin, end, *_ in graph.bonds if begin == group]
+    neighbours += [begin for begin, end, *_ in graph.bonds if end == group]
     return ALKYL_PUSH + FLUOROALKYL_PULL * sum(atoms[atom].element == 9 for atom in neighbours)

@@ -72,7 +72,10 @@ def _ends(half: Half) -> list[End]:
 
 def form_for(forms: Sequence[Half], end: Sequence[End]) -> Half:
     """Return the form that a monomer takes when it is linked to this end."""
-    return forms[0] if end[0][0] == IMINE else forms[-1]
+    link = end[0][0]
+    if link == IMINE:
+        return forms[0]
+    return forms[-1]
 
 
 def _linked(forms: Sequence[Half], partners: PartnerClass) -> Iterator[tuple[Half, Environments, float]]:
@@ -150,8 +153,10 @@ def monomer_seams(role: str, forms: Sequence[Half], partners: PartnerClass) -> d
     inner = [bond for bond in backbone(first.graph, ends) if not set(bond) & set(ends)]
     classes: dict[Hashable, list[tuple[int, int]]] = {}
     classes.update(enumerate(_by_symmetry(Environments(first.graph), inner)))
-    near = _BEHIND_N if role == AMINE else _BEHIND_C
-    far = _BEHIND_C if role == AMINE else _BEHIND_N
+    if role == AMINE:
+        near, far = _BEHIND_N, _BEHIND_C
+    else:
+        near, far = _BEHIND_C, _BEHIND_N
     own = len(first.graph.labels)
     classes[near] = sorted({(min(port[0], port[2]), max(port[0], port[2])) for port in first.ports})
     classes[_LINK] = [(atom, own + 2 * place) for place, atom in enumerate(ends)]

@@ -91,8 +91,10 @@ class Environments:
             if radius == 2:
                 shell = [f"({bond}{self.shell(other, atom)})" for other, bond in self.neighbours[atom]]
                 self._names[environment] = self._labels[atom] + "".join(sorted(shell))
+            elif radius == 1:
+                self._names[environment] = self.shell(atom, atom)
             else:
-                self._names[environment] = self.shell(atom, atom) if radius else self._labels[atom]
+                self._names[environment] = self._labels[atom]
         return self._names[environment]
 
     def shell(self, atom: int, behind: int) -> str:
@@ -108,7 +110,9 @@ class Environments:
             for other, _ in near:
                 if len(self.neighbours[other]) > 1:
                     return 0, 1, 2
-        return (0, 1) if near else (0,)
+        if near:
+            return 0, 1
+        return (0,)
 
 
 def backbone(graph: Graph, ends: list[int]) -> list[tuple[int, int]]:

@@ -55,8 +55,9 @@ def half_of(role: str, link: str, smiles: str) -> Half:
         if atom in links
     ]
     figures = figures_of(linked, whole, own, links=len(ports))
-    caps = _log_p_of_caps(linkages.IMINE, partner) if role == AMINE else 0.0
-    return Half(graph, sorted(ports), figures._replace(log_p=figures.log_p - caps))
+    if role == AMINE:  # The caps of both halves are subtracted here.
+        figures = figures._replace(log_p=figures.log_p - _log_p_of_caps(linkages.IMINE, partner))
+    return Half(graph, sorted(ports), figures)
 
 
 def share_of(piece: Piece) -> Share:
@@ -69,7 +70,10 @@ def share_of(piece: Piece) -> Share:
     role = roles[side]
     links_to_itself = roles[0] == roles[1]
     is_ring = links_to_itself and side == 0
-    mol = Chem.MolFromSmiles(ROLES[role].stand_in) if is_ring else plain_monomer(role, smiles)
+    if is_ring:
+        mol = Chem.MolFromSmiles(ROLES[role].stand_in)
+    else:
+        mol = plain_monomer(role, smiles)
     linked = capped(mol, role, route)
     groups = groups_of(mol, role)
     own = [atom.GetIntProp(ORIGIN) < mol.GetNumAtoms() for atom in linked.GetAtoms()]
@@ -80,12 +84,18 @@ def share_of(piece: Piece) -> Share:
     graph = graph_of(linked)
     figures = figures_of(linked, graph, sum(own), links=len(groups))
     counts = Environments(graph).around(range(sum(own)))
-    core = linked if is_ring else (with_groups(mol, ROLES[SIDES[side]].written) or mol)
-    caps = _log_p_of_caps(route, "") if side == 0 else 0.0
+    if side == 0:  # The caps of both sides are subtracted here.
+        figures = figures._replace(log_p=figures.log_p - _log_p_of_caps(route, ""))
+    if role in SIDES:
+        core = smiles
+    elif is_ring:
+        core = Chem.MolToSmiles(linked)
+    else:
+        core = Chem.MolToSmiles(with_groups(mol, ROLES[SIDES[side]].written) or mol)
     return Share(
         counts={name: count / len(groups) for name, count in counts.items()},
-        figures=figures._replace(log_p=figures.log_p - caps),
-        core=smiles if role in SIDES else Chem.MolToSmiles(core),
+        figures=figures,
+        core=core,
     )
 
 
@@ -139,7 +149,8 @@ def cell_of(repeat_unit: str) -> Cell:
     bonds = [(copy[near], copy[far], bond, ring) for copy in copies for near, far, bond, ring in inner]
     tight = [copy[atom] for copy in copies for atom in graph.tight]
     closed = Graph([graph.labels[atom] for atom in kept] * 2, bonds + closures, tight)
-    ends = stars or [atom for bond in graph.bonds if bond[3] for atom in bond[:2]] or [0]
+    ring_atoms = [atom for begin, end, _, in_ring in graph.bonds if in_ring for atom in (begin, end)]
+    ends = stars or ring_atoms or [0]
     spine = [(near, far) for near, far in backbone(graph, ends) if near in first and far in first]
     seams = [(copy[near], copy[far]) for copy in copies for near, far in spine] + [b[:2] for b in closures]
     figures = figures_of(mol, closed, len(closed.labels), links=len(closed.labels) / ATOMS_PER_LINK)

@@ -140,7 +140,9 @@ def traits_of(role: str, smiles: str) -> Traits:
     if role in (CATECHOL, NITRILE):  # Their own groups would pass for motifs.
         taken |= spent_atoms(mol, linking_groups(mol))
     conjugated = conjugated_atoms(mol)
-    families = ["ketoenamine"] if keto else []
+    families = []
+    if keto:
+        families.append("ketoenamine")
     cores: dict[str, float] = defaultdict(float)
     for family, pattern, strength in MOTIFS:
         for match in find(mol, pattern):
@@ -151,11 +153,14 @@ def traits_of(role: str, smiles: str) -> Traits:
                     cores[family] += strength
     if len({strength > 0 for strength in cores.values()}) > 1:
         cores.clear()
+    nucleophilicity = 1.0
+    if role == AMINE:
+        nucleophilicity = _nucleophilicity(mol, groups)
     return Traits(
         sa_score=sa_score(mol),
-        nucleophilicity=_nucleophilicity(mol, groups) if role == AMINE else 1.0,
+        nucleophilicity=nucleophilicity,
         donor=tanh(2 * sum(cores.values()) / len(groups)),
-        family=families[0] if families else "",
+        family=next(iter(families), ""),
         core=max(cores, key=lambda family: abs(cores[family]), default=""),
     )
 

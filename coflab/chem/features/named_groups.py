@@ -97,14 +97,14 @@ def anatomy(smiles: str, role: str = "") -> Anatomy:
     reacted = spent_atoms(mol, links)
     spent = reacted | {atom for link in keto_links(mol) if link[0] in reacted for atom in link}
     elements = sorted({atom.GetAtomicNum() for atom in mol.GetAtoms()} - COMMON_ELEMENTS)
-    places = {
-        group: found
-        for group in (*named_groups(), *map(_element, elements))
-        if (found := [match for match in find(mol, compiled(group.smarts)) if spent.isdisjoint(match)])
-    }
-    phenolic = find(mol, compiled(PHENOLIC.smarts)) if links else ()
-    if oxygens := [match for match in phenolic if match[0] not in reacted]:
-        places[PHENOLIC] = oxygens
+    places = {}
+    for group in (*named_groups(), *map(_element, elements)):
+        if found := [match for match in find(mol, compiled(group.smarts)) if spent.isdisjoint(match)]:
+            places[group] = found
+    if links:
+        oxygens = [match for match in find(mol, compiled(PHENOLIC.smarts)) if match[0] not in reacted]
+        if oxygens:
+            places[PHENOLIC] = oxygens
     return Anatomy(
         places=places, linking=frozenset(spent), links=len(links) or max(smiles.count("*") // 2, 1)
     )

@@ -12,10 +12,11 @@ from scipy.sparse import csr_array
 from coflab.arrays import Component, Space
 from coflab.cache import Arrays, cached
 from coflab.chem.features.descriptors import FAMILIES, canonical_molecule, describe
-from coflab.progress import Track
+from coflab.progress import Track, untracked
 
 VERSION = "2"  # Part of the cache key: raise it whenever the fragments or their names change.
 RADIUS = 2
+_NEEDS_NO_BRACKETS = ("B", "C", "N", "O", "P", "S", "F", "Cl", "Br", "I", "c", "n", "o", "s", "*")
 
 # The name of each balance, and the CIP labels that count for it and against it.
 BALANCES = {
@@ -101,7 +102,8 @@ def _count_fragments(smiles: Sequence[str], track: Track | None) -> Arrays:
     column_of: dict[int, int] = {}
     names: list[str] = []
     counts = []
-    for row, text in enumerate(track(smiles, "Counting fragments") if track else smiles):
+    track = track or untracked
+    for row, text in enumerate(track(smiles, "Counting fragments")):
         molecule = canonical_molecule(text)
         output = AdditionalOutput()
         output.AllocateBitInfoMap()
@@ -130,8 +132,14 @@ def _name(molecule: Chem.Mol, centre: int, radius: int) -> str:
 
 
 def _atom_pattern(atom: Chem.Atom, *, hydrogens: bool) -> str:
-    symbol = atom.GetSymbol().lower() if atom.GetIsAromatic() else atom.GetSymbol()
-    count = f"H{atom.GetTotalNumHs(includeNeighbors=True)}" if hydrogens and atom.GetAtomicNum() > 1 else ""
-    charge = f"{atom.GetFormalCharge():+d}".removesuffix("1") if atom.GetFormalCharge() else ""
-    plain = symbol in ("B", "C", "N", "O", "P", "S", "F", "Cl", "Br", "I", "c", "n", "o", "s", "*")
-    return symbol if plain and not count and not charge else f"[{symbol}{count}{charge}]"
+    """Return SMARTS for an atom's element and charge, and for its `hydrogens` if asked."""
+    pattern = atom.GetSymbol()
+    if atom.GetIsAromatic():
+        pattern = pattern.lower()
+    if hydrogens and atom.GetAtomicNum() > 1:
+        pattern += f"H{atom.GetTotalNumHs(includeNeighbors=True)}"
+    if atom.GetFormalCharge():
+        pattern += f"{atom.GetFormalCharge():+d}".removesuffix("1")
+    if pattern in _NEEDS_NO_BRACKETS:
+        return pattern
+    return f"[{pattern}]"

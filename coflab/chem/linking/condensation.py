@@ -138,7 +138,9 @@ def shape_of(mol: Chem.Mol, ends: list[int]) -> str:
     shapes: square, rhombic (which forms kgm), oblong (sql) or rectangular (either).
     """
     if len(ends) == 2:
-        return "linear" if _is_straight(mol, *ends) else "bent"
+        if _is_straight(mol, *ends):
+            return "linear"
+        return "bent"
     if len(ends) == 3:
         return "trigonal"
     distances = Chem.GetDistanceMatrix(mol)
@@ -149,11 +151,19 @@ def shape_of(mol: Chem.Mol, ends: list[int]) -> str:
         if not is_3d:
             return "hexagonal"
         # A triptycene holds its arms on a prism. Those of a cyclophosphazene swing, and have given layers.
-        return "prismatic" if all(mol.GetAtomWithIdx(atom).GetSymbol() == "C" for atom in centre) else "other"
+        if all(mol.GetAtomWithIdx(atom).GetSymbol() == "C" for atom in centre):
+            return "prismatic"
+        return "other"
     if len(ends) != 4:
         return "other"
     if is_3d or any(centre == set(bond) for bond in find(mol, _TWISTED_BIARYL)):
         return "tetrahedral"
+    return _flat_four_armed_shape(mol, ends, centre)
+
+
+def _flat_four_armed_shape(mol: Chem.Mol, ends: list[int], centre: set[int]) -> str:
+    """Return "square", "rhombic", "oblong" or "rectangular", for a flat node with these central atoms."""
+    distances = Chem.GetDistanceMatrix(mol)
     apart = np.sort(distances[np.ix_(ends, ends)], axis=1)  # (4, 4), each row from itself to the farthest
     if (apart[:, 1] == apart[:, 2]).all():
         return "square"
@@ -235,7 +245,10 @@ def sites_of(mixture: Chem.Mol, route: str, links: Sequence[Link]) -> list[Site]
                 continue
             numbered: list[tuple[int, int]] = []
             for reactant, matches, group in zip(reactants, free, link, strict=True):
-                match = max(matches, key=partial(merit, group)) if len(matches) > 1 else matches[0]
+                if len(matches) > 1:
+                    match = max(matches, key=partial(merit, group))
+                else:
+                    match = matches[0]
                 numbered += zip((atom.GetAtomMapNum() for atom in atoms_of(reactant)), match, strict=True)
                 taken.update(match)
                 ends.append(match[-1])
@@ -265,13 +278,18 @@ def react(mixture: Chem.Mol, route: str, sites: Sequence[Site]) -> Chem.Mol:
     draft = editable(mixture)
     for index, atom in enumerate(atoms_of(draft)):
         atom.SetIntProp(ORIGIN, index)
-    enamines = _to_keto_form(mixture, draft) if route == IMINE else set()
+    enamines: set[int] = set()
+    if route == IMINE:
+        enamines = _to_keto_form(mixture, draft)
     for site in sites:
         atoms = [_place_atom(draft, site, template) for template in atoms_of(site.product)]
         for bond in site.product.GetBonds():
             ends = atoms[bond.GetBeginAtomIdx()], atoms[bond.GetEndAtomIdx()]
             draft.RemoveBond(*ends)
-            draft.AddBond(*ends, bond.GetBondType() if enamines.isdisjoint(ends) else SINGLE)
+            if enamines.isdisjoint(ends):
+                draft.AddBond(*ends, bond.GetBondType())
+            else:
+                draft.AddBond(*ends, SINGLE)
         for atom in map(draft.GetAtomWithIdx, atoms):  # An isotope's brackets would hold on to the hydrogens.
             reset_hydrogens(atom)
     draft.BeginBatchEdit()
@@ -348,5 +366,8 @@ def _to_keto_form(mixture: Chem.Mol, draft: Chem.RWMol) -> set[int]:
 def _open_ring(draft: Chem.RWMol, ring: tuple[int, ...], keto_atoms: set[int]) -> None:
     """Leave a benzene ring with a double bond only between the carbons that take no part in a link."""
     for begin, end in zip(ring, ring[1:] + ring[:1], strict=True):
-        spare = begin not in keto_atoms and end not in keto_atoms
-        draft.GetBondBetweenAtoms(begin, end).SetBondType(DOUBLE if spare else SINGLE)
+        bond = draft.GetBondBetweenAtoms(begin, end)
+        if begin in keto_atoms or end in keto_atoms:
+            bond.SetBondType(SINGLE)
+        else:
+            bond.SetBondType(DOUBLE)

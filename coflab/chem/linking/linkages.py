@@ -282,7 +282,9 @@ def linkages_of(route: str) -> tuple[str, ...]:
 
 def sides(route: str) -> list[str]:
     """Return the distinct roles of a route's monomers."""
-    return list(dict.fromkeys(ROUTES[route].roles)) if route in ROUTES else [UNIT]
+    if route in ROUTES:
+        return list(dict.fromkeys(ROUTES[route].roles))
+    return [UNIT]
 
 
 class Reactant(Protocol):
@@ -317,9 +319,10 @@ def _no_route(monomers: Sequence[Reactant], requested: str | None) -> LabError:
     if not monomers:
         return LabError("No monomer is named.", "Give one to three, by name or SMILES.")
     given = " and ".join(a_role(monomer.role) for monomer in monomers)
+    if requested and len(monomers) > 1:
+        return LabError(f"{given.capitalize()} form no {requested}.", f"Give {_needs(requested)}.")
     if requested:
-        verb = "form" if len(monomers) > 1 else "alone forms"
-        return LabError(f"{given.capitalize()} {verb} no {requested}.", f"Give {_needs(requested)}.")
+        return LabError(f"{given.capitalize()} alone forms no {requested}.", f"Give {_needs(requested)}.")
     roles = {monomer.role for monomer in monomers}
     if roles == {BORONIC_ACID}:
         cause = "A boronic acid alone gives a boroxine, as in COF-1, and coflab does not build boroxines."
@@ -347,7 +350,9 @@ def linkage_among(monomers: Sequence[Reactant], route: str) -> str:
     linkage = linkage_for(route, firsts.values())
     unfit = [monomer.kind for monomer in monomers if not linkage_for(route, [monomer.kind])]
     if unfit or not linkage:
-        kind = "aldehyde that gives β-ketoenamines" if unfit[0] == "ketoenol" else unfit[0]
+        kind = unfit[0]
+        if kind == "ketoenol":
+            kind = "aldehyde that gives β-ketoenamines"
         raise LabError(f"{a_role(kind).capitalize()} forms no {route}.", "Choose another monomer or linkage.")
     return linkage
 
@@ -374,15 +379,16 @@ def read_linkage(text: str) -> str:
         named = converted
     elif _CHANGED.search(words):
         named = []
-    named = [name for name in named if name not in {LINKAGES[other].also_called for other in named}]
-    if len(named) > 1 and len({route_of(name) for name in named}) == 1:
-        return route_of(named[0])
-    if len(named) != 1:
-        raise LabError(
-            f"'{text[:80]}' names {'more than one linkage' if named else 'no linkage that coflab builds'}.",
-            f"Choose from {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit.",
-        )
-    return named[0]
+    wider_names = {LINKAGES[name].also_called for name in named}
+    named = [name for name in named if name not in wider_names]
+    fix = f"Choose from {', '.join(LINKAGES)}. Any other COF can be given as its repeat unit."
+    if not named:
+        raise LabError(f"'{text[:80]}' names no linkage that coflab builds.", fix)
+    if len(named) == 1:
+        return named[0]
+    if len({route_of(name) for name in named}) > 1:
+        raise LabError(f"'{text[:80]}' names more than one linkage.", fix)
+    return route_of(named[0])
 
 
 def _says_no_more(words: str, named: Sequence[str]) -> bool:
@@ -390,11 +396,13 @@ def _says_no_more(words: str, named: Sequence[str]) -> bool:
 
     Reagents may follow any name but an imine's, where they would tell of a conversion.
     """
+    if not named:
+        return True
     spelt = "|".join(LINKAGES[name].spelt for name in named)
     head = re.split(r"[(,;:]", words)[0]
     if any(route_of(name) != IMINE and re.search(LINKAGES[name].spelt, head) for name in named):
         words = head
-    left = re.findall(r"\w+", re.sub(rf"\w*?({spelt})\w*", " ", words)) if named else []
+    left = re.findall(r"\w+", re.sub(rf"\w*?({spelt})\w*", " ", words))
     return all(map(_FILLER.fullmatch, left))
 
 
@@ -405,7 +413,9 @@ def answers_to(actual: str, said: str) -> bool:
 
 def a_role(role: str) -> str:
     """Return the role with its indefinite article, as in "an amine"."""
-    return f"{'an' if role[0] in 'aeiou' else 'a'} {role}"
+    if role[0] in "aeiou":
+        return f"an {role}"
+    return f"a {role}"
 
 
 class Node(Protocol):
@@ -442,7 +452,9 @@ def net_of(route: str, monomers: Sequence[Node]) -> str:
     if len(by_side) == 1:
         by_side.append([_Ring(len(ROUTES[route].roles))])
     nets = {_net(*pair) for pair in product(*by_side)}
-    return nets.pop() if len(nets) == 1 else UNKNOWN
+    if len(nets) != 1:
+        return UNKNOWN
+    return nets.pop()
 
 
 def _net(first: Node, second: Node) -> str:

@@ -1,6 +1,7 @@
 """Three questions about each candidate: can we get its monomers, will it crystallise, and can it work."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -47,11 +48,9 @@ class Supply:
         self.pool = snapshot.pool
         self._encoding = encoding
         self.stock = [snapshot.stock.get(monomer.key) for monomer in self.pool.monomers]
-        self.on_shelf = np.array(
-            [bool(entry and entry.status == "shelf") for entry in self.stock], dtype=bool
-        )
-        self.prices = np.array([entry.price if entry else None for entry in self.stock], dtype=float)
-        self.used = last_use(snapshot) > [entry.status_change if entry else 0 for entry in self.stock]
+        self.on_shelf = self._stock_column("status", "") == "shelf"
+        self.prices = self._stock_column("price", None).astype(float)
+        self.used = last_use(snapshot) > self._stock_column("status_change", 0).astype(int)
         drawn = np.array(
             [self.pool.is_library and monomer.role == UNIT for monomer in self.pool.monomers], dtype=bool
         )
@@ -75,7 +74,7 @@ class Supply:
     @cached_property
     def late(self) -> np.ndarray:
         """Return (m,) whether each monomer has to be bought, and would not arrive within a round."""
-        days = np.array([(entry.lead_days or 0.0) if entry else 0.0 for entry in self.stock])
+        days = self._stock_column("lead_days", None).astype(float)  # NaN where it is not known.
         return self.new & (days > feasibility.ROUND_DAYS)
 
     @cached_property
@@ -161,34 +160,52 @@ class Supply:
         outcomes = [*np.where(self._worked, 1.0, feasibility.excused(self._blame)), *self._solids.values()]
         in_well = np.arange(len(outcomes)) >= len(self._tried)
         chance = chance_of_success(self._encoding.space, tried, np.array(outcomes), asked, in_well)
-        return chance * self.track_record(numbers) if self.matters else chance
+        if self.matters:
+            return chance * self.track_record(numbers)
+        return chance
 
     def track_record(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) 1, or less if a monomer has failed again and again and never worked."""
         blamed = self._uses(self._tried, np.nan_to_num(self._blame))
         return self._product(feasibility.track_record(self.worked, blamed), numbers)
 
+    def _stock_column(self, field: str, default: object) -> np.ndarray:
+        """Return (m,) a field of each monomer's stock entry, or `default` for a monomer that has none."""
+        column = np.full(len(self.stock), default, dtype=object)
+        for member, entry in enumerate(self.stock):
+            if entry:
+                column[member] = getattr(entry, field)
+        return column
+
     def _product(self, factors: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the product of the (m,) `factors` over each candidate's distinct monomers."""
         members = self.pool.members(numbers)
         return factors[members].prod(axis=1, where=distinct(members))
 
     def _uses(self, numbers: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """Return (m,) how many of these candidates hold each monomer, or the sum of their `weights`."""
         members = self.pool.members(numbers)
         counted = distinct(members)
-        spread = None if weights is None else np.repeat(weights, counted.sum(axis=1))
-        return np.bincount(members[counted], spread, minlength=len(self.stock))
+        if weights is not None:
+            weights = np.repeat(weights, counted.sum(axis=1))
+        return np.bincount(members[counted], weights, minlength=len(self.stock))
 
     def _ease(self) -> np.ndarray:
+        """Return (m,) how easily each monomer is had, going by the stock list where that has it."""
         ease = self._encoding.ease()
         if self.pool.is_library:
             ease[self.used] = feasibility.USED
         for index, entry in enumerate(self.stock):
-            if entry and entry.status == "buy":
-                ease[index] = (
-                    feasibility.USED if self.used[index] else feasibility.purchase_ease(entry.lead_days)
-                )
-            elif entry and entry.status != "make":
-                ease[index] = entry.status == "shelf"
+            if not entry or entry.status == "make":
+                continue
+            if entry.status == "shelf":
+                ease[index] = 1.0
+            elif entry.status != "buy":
+                ease[index] = 0.0
+            elif self.used[index]:
+                ease[index] = feasibility.USED
+            else:
+                ease[index] = feasibility.purchase_ease(entry.lead_days)
         ease[self.to_make] *= feasibility.HOME_MADE
         return ease
 
@@ -209,25 +226,40 @@ def _outcomes(snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray]:
     """
     made = attempts(snapshot)
     worked = dict.fromkeys((attempt.candidate, attempt.sample) for attempt in made if attempt.worked)
+    blame = _blame_by_candidate(snapshot, made)
+    numbers = np.array([*(number for number, _ in worked), *blame], dtype=int)
+    return numbers, np.array([*[np.nan] * len(worked), *blame.values()])
+
+
+def _blame_by_candidate(snapshot: Snapshot, made: Sequence[Attempt]) -> dict[int, float]:
+    """Return how far each failed candidate's monomers are to blame, rather than its recipe.
+
+    A candidate that has worked by another recipe is left out.
+    """
+    failures = [attempt for attempt in made if attempt.failed]
+    if not failures:
+        return {}
 
     def procedure(attempt: Attempt) -> Recipe | None:
         return attempt.recipe and attempt.recipe.procedure(family_of(snapshot.pool, attempt.candidate).usual)
 
-    failures = [attempt for attempt in made if attempt.failed]
-    rescues: dict[int, set[Recipe]] = defaultdict(set)
+    working_recipes: dict[int, set[Recipe]] = defaultdict(set)
     outcomes: dict[Recipe, set[tuple[int, bool]]] = defaultdict(set)
-    for attempt in made if failures else ():
+    for attempt in made:
         if (attempt.worked or attempt.failed) and (recipe := procedure(attempt)):
             outcomes[recipe].add((attempt.candidate, attempt.failed))
-            rescues[attempt.candidate] |= {recipe} if attempt.worked else set()
+            if attempt.worked:
+                working_recipes[attempt.candidate].add(recipe)
     blame: dict[int, float] = {}
     for attempt in failures:
         recipe = procedure(attempt)
-        if not rescues[attempt.candidate] - {recipe}:  # Or else another recipe has cleared the monomers.
-            share = _blame(snapshot, attempt.candidate, outcomes[recipe]) if recipe else 1.0
-            blame[attempt.candidate] = max(share, blame.get(attempt.candidate, 0.0))
-    numbers = np.array([*(number for number, _ in worked), *blame], dtype=int)
-    return numbers, np.array([*[np.nan] * len(worked), *blame.values()])
+        if working_recipes[attempt.candidate] - {recipe}:
+            continue
+        share = 1.0
+        if recipe:
+            share = _blame(snapshot, attempt.candidate, outcomes[recipe])
+        blame[attempt.candidate] = max(share, blame.get(attempt.candidate, 0.0))
+    return blame
 
 
 def _solids(snapshot: Snapshot) -> dict[int, float]:
@@ -243,7 +275,11 @@ def _solids(snapshot: Snapshot) -> dict[int, float]:
 
 
 def _blame(snapshot: Snapshot, number: int, same_recipe: set[tuple[int, bool]]) -> float:
-    """The recipe is judged on COFs of other monomers, or a bad monomer would excuse itself."""
+    """Return the monomers' share of the blame for one failure.
+
+    `same_recipe` has each candidate that was tried by this recipe, and whether it failed. Only those of other
+    monomers count, or a bad monomer would excuse itself.
+    """
     others = np.array(list(same_recipe), dtype=int)
     own = snapshot.pool.members(np.array([number]))
     unrelated = others[~np.isin(snapshot.pool.members(others[:, 0]), own).any(axis=1)]

@@ -13,7 +13,7 @@ from coflab.loop.state.snapshot import Snapshot
 
 RULED_OUT = "ruled out"  # The state of an open COF that a rule keeps out of default batches.
 LEAST_CHANCE = 0.2  # A rule that leaves less than this rules a COF out.
-PRIOR_COFS = 1.5  # What a rule is worth in COFs. One good result here then overturns even the firmest.
+PRIOR_COFS = 1.5  # A rule's weight as a prior, in COFs. One good result here overturns even the firmest.
 OUTSIDE_WEIGHT = 0.25  # Of a COF in another lab's table. It takes two of those to overturn a rule.
 FEWEST_TO_COMPARE = 3  # COFs with values, before any of them can be called good or poor.
 POOR_SHARE = 0.5  # A COF is good from the median of its source's COFs up, and poor below this share of it.
@@ -28,7 +28,9 @@ class Vetting:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._pool = snapshot.pool
-        self.rules = chemical_rules() if snapshot.pool.is_library else []
+        self.rules: list[Rule] = []
+        if snapshot.pool.is_library:
+            self.rules = chemical_rules()
         self._chances: dict[Rule, float] = {}
 
     def is_switched_off(self, rule: Rule) -> bool:
@@ -70,9 +72,9 @@ class Vetting:
             return chance
 
         def counts(rule: Rule) -> bool:
-            return (
-                rule.question == question and self.is_in_force(rule) and not (rough and rule.name == MISFIT)
-            )
+            if rough and rule.name == MISFIT:
+                return False
+            return rule.question == question and self.is_in_force(rule)
 
         flags = self._flags(numbers, rule_bits(counts))
         raised = int(np.bitwise_or.reduce(flags))
@@ -155,9 +157,8 @@ class Vetting:
         values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
         for record in snapshot.instructive:
             if record.sample.candidate and self._is_comparable(record):
-                values[record.sample.source][record.sample.candidate].append(
-                    0 if record.bound else record.value
-                )
+                value = 0 if record.bound else record.value
+                values[record.sample.source][record.sample.candidate].append(value)
         rated = {}
         for source, by_cof in values.items():
             if len(by_cof) < FEWEST_TO_COMPARE:
@@ -172,7 +173,10 @@ class Vetting:
         return rated
 
     def _is_comparable(self, record: Measurement) -> bool:
-        """A sacrificial agent lifts any rate, so another lab's value counts only in our own liquid."""
+        """Return whether an assay can show that a COF does well under the standard conditions.
+
+        A sacrificial agent lifts any rate, so another lab's value counts only with our agent, or none stated.
+        """
         if record.sample.source:
             return record.conditions.agent in (None, self._snapshot.standard.agent)
         return self._snapshot.counts(record)

@@ -27,7 +27,7 @@ def names_to_store(pool: CofLibrary, source: str, citations: Iterable[Citation])
     for name, doi, cof in citations:
         if is_doi(doi) and cof_number(name) is None:
             meanings[name][doi, cof] = None
-    names = [Name(CITED + source, name, json.dumps(list(some))) for name, some in meanings.items()]
+    names = [Name(CITED + source, name, json.dumps(list(cofs))) for name, cofs in meanings.items()]
     stored = set(pool.names_of(CITED + source))
     return [name for name in names if name not in stored]
 

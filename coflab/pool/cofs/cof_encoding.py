@@ -54,7 +54,8 @@ class CofEncoding(Encoding):
         self._standard = known.standard
         self._band_records = known.bands
         self._track = known.track
-        self.trends = TRENDS if pool.problem.reaction.has_trends else ()
+        if pool.problem.reaction.has_trends:
+            self.trends = TRENDS
         recorded = [record.sample for record in [*known.measurements, *known.bands]]
         self._parts = Parts(pool, recorded + [sample for sample, _ in known.asked], known.routes, known.track)
         self.features = self._parts.features
@@ -124,22 +125,25 @@ class CofEncoding(Encoding):
         known, at = recorded.known.get(parts, ({}, recorded.common))
         inputs = self._band_inputs(np.array([parts]))
         levels = ByBand(*_completed(known, *model.estimate(inputs)[0].tolist()))
-        unknown = "derived" if len(known) > 1 else "estimated"
-        origins = {band: recorded.sources[band] if band in known else unknown for band in BANDS}
-        stated = zip(origins.values(), model.errors, strict=True)
-        errors = tuple(error if origin == "estimated" else MEASURED_ERROR for origin, error in stated)
+        origins = {band: self._origin(band, known) for band in BANDS}
+        is_estimated = [origin == "estimated" for origin in origins.values()]
+        errors = tuple(np.where(is_estimated, model.errors, MEASURED_ERROR).tolist())
         judged = verdicts(levels.cb, levels.vb, errors, model.scale, at.ph, self.pool.problem.reaction)
         couples = [Couple(couple.name, couple.potential, couple.band, couple.verdict) for couple in judged]
         if sample.candidate:
             made = framework_of(self.pool.spec(sample.candidate))
+        elif sample.unit:
+            made = drawn(sample.unit)
         else:
-            made = drawn(sample.unit) if sample.unit else condense(sample.amine, sample.aldehyde)
+            made = condense(sample.amine, sample.aldehyde)
         outside = []
-        if "estimated" in origins.values():
+        if any(is_estimated):
             outside = self._unlike_training(sample, made.linkage, inputs[0])
         rows = self.sample_rows([sample], [self._standard])
         log_p, disparity = (self.column(rows, key).item() for key in ("logp_per_atom", "charge_disparity"))
-        counts = Stoichiometry(made.linkage, made.net, made.formula, made.mass, made.amounts)
+        stoichiometry = Stoichiometry(
+            linkage=made.linkage, net=made.net, formula=made.formula, mass=made.mass, ratio=made.amounts
+        )
         bands = BandAccount(
             origin=origins,
             error=ByBand(*errors),
@@ -150,7 +154,22 @@ class CofEncoding(Encoding):
             couples=couples,
             outside_training=outside,
         )
-        return Chemistry(made.repeat_unit, counts, log_p, disparity, levels, bands)
+        return Chemistry(
+            repeat_unit=made.repeat_unit,
+            stoichiometry=stoichiometry,
+            logp_per_atom=log_p,
+            charge_disparity=disparity,
+            levels=levels,
+            bands=bands,
+        )
+
+    def _origin(self, band: str, known: dict[str, float]) -> str:
+        """Say where a band's value comes from, for a COF whose recorded bands are `known`."""
+        if band in known:
+            return self._recorded.sources[band]
+        if len(known) > 1:  # Any two of the CB, the VB and the gap fix the third.
+            return "derived"
+        return "estimated"
 
     def feasibility(self, numbers: np.ndarray, made: np.ndarray = NONE_MADE) -> np.ndarray:
         """Return (n,) the chance that each COF forms, from its net's precedent and its weakest amine.
@@ -158,14 +177,14 @@ class CofEncoding(Encoding):
         An amine that has linked in this lab is not weak. If that was in a β-ketoenamine, it counts only for
         those.
         """
-        locks = self.pool.by_geometry(_is_ketoenamine, numbers)
+        is_ketoenamine = self.pool.by_geometry(_is_ketoenamine, numbers)
         ends = self._ends(numbers)
-        linked, linked_freely = np.zeros((2, len(self.pool.monomers)), dtype=bool)
+        linked, linked_otherwise = np.zeros((2, len(self.pool.monomers)), dtype=bool)
         linked[self._ends(made)] = True
-        linked_freely[self._ends(made[~self.pool.by_geometry(_is_ketoenamine, made)])] = True
-        is_proven = linked_freely[ends] | (linked[ends] & locks[:, None])
+        linked_otherwise[self._ends(made[~self.pool.by_geometry(_is_ketoenamine, made)])] = True
+        is_proven = linked_otherwise[ends] | (linked[ends] & is_ketoenamine[:, None])
         weakest = np.where(is_proven, 1.0, self.trait("nucleophilicity", numbers)).min(axis=1)
-        return feasibility.condensation(self.pool.by_geometry(_precedent, numbers), weakest, locks)
+        return feasibility.condensation(self.pool.by_geometry(_precedent, numbers), weakest, is_ketoenamine)
 
     def ease(self) -> np.ndarray:
         """Return (m,) an estimate from each monomer's synthetic accessibility and how commonly it is used."""
@@ -202,10 +221,11 @@ class CofEncoding(Encoding):
     def pairing(self, number: int) -> str:
         """Describe a donor–acceptor pair, or return a blank for any other COF."""
         donor, core = self._traits["donor"], self._traits["core"]
-        taker, giver = sorted(self._ends(np.array([number]))[0], key=lambda monomer: donor[monomer])
-        if not self.trends or donor[giver] < POLAR_CORE or donor[taker] > -POLAR_CORE:
+        ends = self._ends(np.array([number]))[0]
+        acceptor_end, donor_end = sorted(ends, key=lambda monomer: donor[monomer])
+        if not self.trends or donor[donor_end] < POLAR_CORE or donor[acceptor_end] > -POLAR_CORE:
             return ""
-        return f"donor–acceptor pair ({core[giver]} → {core[taker]})"
+        return f"donor–acceptor pair ({core[donor_end]} → {core[acceptor_end]})"
 
     @cached_property
     def _traits(self) -> Arrays:
@@ -229,7 +249,10 @@ class CofEncoding(Encoding):
         given = [record.sample for record in self._band_records]
         reasons = unlike_training(inputs, self._band_inputs(self._parts.of_samples(given)))
         if self._parts.route_of(sample) not in {IMINE, *map(self._parts.route_of, given)} - {DRAWN}:
-            what = "drawn repeat unit" if linkage == DRAWN else f"{linkage} COF"
+            if linkage == DRAWN:
+                what = "drawn repeat unit"
+            else:
+                what = f"{linkage} COF"
             reasons.insert(0, f"they were fitted to imines and their kin, and to no {what}")
         return reasons
 
@@ -244,6 +267,7 @@ class CofEncoding(Encoding):
     def _bands(self, parts: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         bands = self.band_model.estimate(inputs)
         if recorded := self._recorded.known:
+            # Both parts are packed into one integer, so that NumPy can find the recorded COFs quickly.
             codes = [table[:, 0] << 32 | table[:, 1] for table in (parts, np.array(list(recorded)))]
             for row in np.flatnonzero(np.isin(*codes)):
                 known, at = recorded[tuple(parts[row].tolist())]
@@ -256,11 +280,9 @@ class CofEncoding(Encoding):
 
 
 def _precedent(route: str, monomers: Sequence[Monomer]) -> float:
-    return (
-        DRAWN_PRECEDENT
-        if route == DRAWN
-        else net_precedent(net_of(route, monomers)) * LINKAGES[route].precedent
-    )
+    if route == DRAWN:
+        return DRAWN_PRECEDENT
+    return net_precedent(net_of(route, monomers)) * LINKAGES[route].precedent
 
 
 def _is_ketoenamine(route: str, monomers: Sequence[Monomer]) -> bool:
@@ -270,9 +292,12 @@ def _is_ketoenamine(route: str, monomers: Sequence[Monomer]) -> bool:
 def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tuple[float, float, float]:
     """Return the CB, VB and gap. Known values replace estimates, and one known edge moves the other."""
     gap = known.get("gap", gap)
-    if "cb" in known or "vb" in known:
-        cb = known["cb"] if "cb" in known else known["vb"] - gap
+    if "cb" in known:
+        cb = known["cb"]
         vb = known.get("vb", cb + gap)
+    elif "vb" in known:
+        vb = known["vb"]
+        cb = vb - gap
     return cb, vb, known.get("gap", vb - cb)
 
 
@@ -292,46 +317,65 @@ class ConditionColumns:
         expected = list(expected)
         counts = Counter(seen)
         every = [*expected, *counts]
-        self._agents = _named("agent", expected, counts, OTHER_AGENT)
-        self._cocatalysts = _named("cocatalyst", expected, counts, OTHER_COCATALYST)
-        # Where the standard has a cocatalyst, silence is another lab's, and may well hide one.
-        self._silence = None if expected and expected[0].cocatalyst in self._cocatalysts else NO_COCATALYST
-        later = {
+        self._agents = _one_hot_columns("agent", expected, counts, OTHER_AGENT)
+        self._cocatalysts = _one_hot_columns("cocatalyst", expected, counts, OTHER_COCATALYST)
+        # An unstated cocatalyst is taken as none. But if the standard conditions have one, only another lab
+        # would leave it unstated, and that lab may well have used one too.
+        self._unstated_cocatalyst: str | None = NO_COCATALYST
+        if expected and expected[0].cocatalyst in self._cocatalysts:
+            self._unstated_cocatalyst = None
+        optional = {
             "agent molarity": any(conditions.agent_molarity for conditions in every),
             "CO2 fraction": any(conditions.co2_fraction for conditions in every),
             "cocatalyst loading": any(conditions.cocatalyst_wt for conditions in every),
         }
-        self._later = [name for name, is_used in later.items() if is_used]
-        promoters = (f"{name} cocatalyst" if name != OTHER_COCATALYST else name for name in self._cocatalysts)
-        self.names = (*self._agents, "agent fraction", "O2 fraction", *promoters, *self._later)
+        self._optional = [name for name, is_used in optional.items() if is_used]
+        cocatalysts = map(_cocatalyst_column, self._cocatalysts)
+        self.names = (*self._agents, "agent fraction", "O2 fraction", *cocatalysts, *self._optional)
         self._row = cache(self._encode)
 
     def __call__(self, conditions: Sequence[Conditions]) -> np.ndarray:
         """Return the (n, len(names)) columns for these conditions."""
-        return np.array([self._row(setting) for setting in conditions], dtype=float).reshape(
-            -1, len(self.names)
-        )
+        rows = [self._row(setting) for setting in conditions]
+        return np.array(rows, dtype=float).reshape(-1, len(self.names))
 
     def _encode(self, conditions: Conditions) -> list[float | None]:
-        cocatalyst = conditions.cocatalyst or self._silence
-        weight = conditions.cocatalyst_wt
-        fraction = conditions.agent_fraction
-        molarity = conditions.agent_molarity
-        later = {
-            "agent molarity": molarity if fraction is None else 0.0,
-            "CO2 fraction": (conditions.co2_fraction or 0.0) if conditions.gas else None,
-            "cocatalyst loading": 0.0 if cocatalyst == NO_COCATALYST else weight and weight / HEAVY_LOADING,
-        }
+        """Return one row, with None for whatever was not stated."""
+        # An agent is given as a fraction or as a molarity, and the other column is then zero.
+        fraction, molarity = conditions.agent_fraction, conditions.agent_molarity
+        if conditions.agent_molarity:
+            fraction = 0.0
+        if conditions.agent_fraction is not None:
+            molarity = 0.0
+        co2 = None
+        if conditions.gas:
+            co2 = conditions.co2_fraction or 0.0
+        cocatalyst = conditions.cocatalyst or self._unstated_cocatalyst
+        loading = None
+        if cocatalyst == NO_COCATALYST:
+            loading = 0.0
+        elif conditions.cocatalyst_wt is not None:
+            loading = conditions.cocatalyst_wt / HEAVY_LOADING
+        optional = {"agent molarity": molarity, "CO2 fraction": co2, "cocatalyst loading": loading}
         return [
             *_one_hot(conditions.agent, self._agents, OTHER_AGENT),
-            0.0 if molarity else fraction,
+            fraction,
             conditions.o2_fraction,
             *_one_hot(cocatalyst, self._cocatalysts, OTHER_COCATALYST),
-            *(later[name] for name in self._later),
+            *(optional[name] for name in self._optional),
         ]
 
 
-def _named(kind: str, expected: list[Conditions], seen: Counter[Conditions], other: str) -> list[str]:
+def _cocatalyst_column(name: str) -> str:
+    if name == OTHER_COCATALYST:
+        return name
+    return f"{name} cocatalyst"
+
+
+def _one_hot_columns(
+    kind: str, expected: list[Conditions], seen: Counter[Conditions], other: str
+) -> list[str]:
+    """Return the agents or cocatalysts that get a column: those `expected`, and then the commonest `seen`."""
     counts: Counter[str | None] = Counter()
     for conditions, count in seen.items():
         counts[getattr(conditions, kind)] += count
@@ -343,5 +387,9 @@ def _named(kind: str, expected: list[Conditions], seen: Counter[Conditions], oth
 
 
 def _one_hot(name: str | None, columns: list[str], other: str) -> list[float | None]:
-    name = name if name in (None, NO_AGENT, NO_COCATALYST, *columns) else other
-    return [None if name is None else float(name == column) for column in columns]
+    """Return 1 in the name's column, or in `other` if it has none. An unstated name is None throughout."""
+    if name is None:
+        return [None] * len(columns)
+    if name not in (NO_AGENT, NO_COCATALYST, *columns):
+        name = other
+    return [float(name == column) for column in columns]

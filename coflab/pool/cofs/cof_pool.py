@@ -68,7 +68,9 @@ class CofPool(CofLibrary):
             cof = self.naming.drawn(text, capped=True)
         else:
             return Sample(self.find(first))
-        return self.outside_sample(cof) if cof.route in (IMINE, DRAWN) else Sample(self.number(cof))
+        if cof.route in (IMINE, DRAWN):
+            return self.outside_sample(cof)
+        return Sample(self.number(cof))
 
     def candidate_of(self, sample: Sample) -> int | None:
         """Return the candidate that a sample is, going by its structure if it was recorded without an id."""
@@ -76,7 +78,9 @@ class CofPool(CofLibrary):
             return sample.candidate
         if not sample.unit:
             pair = tuple(self.by_key[key] for key in sample.structure.split() if key in self.by_key)
-            return self.number_for(CofSpec(IMINE, pair)) if len(pair) == 2 else None
+            if len(pair) != 2:
+                return None
+            return self.number_for(CofSpec(IMINE, pair))
         if any(block.route != IMINE or block.ratio for block in self.blocks.blocks):
             with suppress(LabError):
                 return self.number_for(self.naming.drawn(sample.unit, capped=True))
@@ -108,5 +112,7 @@ class CofPool(CofLibrary):
         """Return the function that finds each row's COF, after checking that our own file's ids are ours."""
         from coflab.pool.cofs.row_matching import CofRows, check_ids
 
-        notes = [] if source else check_ids(self, table, familiar)
+        notes = []
+        if not source:
+            notes = check_ids(self, table, familiar)
         return CofRows(self, self.naming, source, table.rows, notes)

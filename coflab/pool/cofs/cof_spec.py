@@ -47,33 +47,36 @@ class CofSpec(NamedTuple):
         text = "+".join(monomer.smiles for monomer in self.monomers)
         if self.route == DRAWN:
             return text
-        return f"{text} ({', '.join(filter(None, [self.route, ':'.join(map(str, self.ratio))]))})"
+        if not self.ratio:
+            return f"{text} ({self.route})"
+        return f"{text} ({self.route}, {':'.join(map(str, self.ratio))})"
 
     @property
     def identity(self) -> tuple[object, ...]:
         """A key that is equal for the same COF, in whatever order its monomers are given."""
-        return self.route, frozenset(
-            zip((monomer.key for monomer in self.monomers), self.ratio or (0, 0), strict=False)
-        )
+        keys = [monomer.key for monomer in self.monomers]
+        return self.route, frozenset(zip(keys, self.ratio or (0, 0), strict=False))
 
 
 def qualifier(route: str, ratio: Sequence[int]) -> str:
     """Return, in brackets, what a list of the monomers would leave unsaid: a conversion or a ratio."""
     is_plain = route == DRAWN or (len(sides(route)) > 1 and not ROUTES[route].converts)
-    details = [] if is_plain else [route]
+    details = []
+    if not is_plain:
+        details.append(route)
     if ratio:
         details.append(":".join(map(str, ratio)))
-    return f"({', '.join(details)})" if details else ""
+    if not details:
+        return ""
+    return f"({', '.join(details)})"
 
 
 def in_order(cof: CofSpec, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer], list[int]]:
     """Return the library's own monomers and the ratio, in the order in which a block lists them."""
     monomers = [by_key[monomer.key] for monomer in cof.monomers]
     roles = sides(cof.route)
-    order = sorted(
-        range(len(monomers)), key=lambda at: (roles.index(monomers[at].role), monomers[at].position)
-    )
-    return [monomers[at] for at in order], [cof.ratio[at] for at in order if cof.ratio]
+    order = sorted(range(len(monomers)), key=lambda i: (roles.index(monomers[i].role), monomers[i].position))
+    return [monomers[i] for i in order], [cof.ratio[i] for i in order if cof.ratio]
 
 
 def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str = "") -> CofSpec:
@@ -82,9 +85,12 @@ def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str
         raise LabError("The same monomer is given twice.", "Give each once.")
     route = _route(tuple(_Reactant(monomer.role, monomer.kind) for monomer in monomers), linkage)
     shares, notes = _shares(route, monomers, ratio)
-    order = sorted(range(len(monomers)), key=lambda at: sides(route).index(monomers[at].role))
+    order = sorted(range(len(monomers)), key=lambda i: sides(route).index(monomers[i].role))
     return CofSpec(
-        route, tuple(monomers[at] for at in order), tuple(shares[at] for at in order if shares), notes
+        route=route,
+        monomers=tuple(monomers[i] for i in order),
+        ratio=tuple(shares[i] for i in order if shares),
+        notes=notes,
     )
 
 
@@ -115,18 +121,24 @@ def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[
     `ratio` is molar. It lists all the monomers, or those that share a role, in the order given.
     """
     roles = [monomer.role for monomer in monomers]
-    mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
+    mixed = [i for i, role in enumerate(roles) if roles.count(role) > 1]
+    if not ratio and not mixed:
+        return (), ()
     if not ratio:
-        both = " and ".join(monomers[at].short_name for at in mixed)
+        both = " and ".join(monomers[i].short_name for i in mixed)
         note = f"No ratio was given, so {both} are taken in equal moles. Another ratio is another COF."
-        return (linkages.amounts(route, monomers), (note,)) if mixed else ((), ())
+        return linkages.amounts(route, monomers), (note,)
     given = _read_ratio(ratio)
     if len(given) not in (len(monomers), len(mixed)):
         cause = f"The ratio {ratio} has {len(given)} parts, for {counted(len(monomers), 'monomer')}."
         raise LabError(cause, "Give one number for each monomer, or for each of two that share a role.")
     is_whole = len(given) == len(monomers)
-    by_place = dict(zip(range(len(monomers)) if is_whole else mixed, given, strict=True))
-    amounts = linkages.amounts(route, monomers, [by_place.get(at, 1) for at in range(len(monomers))])
+    if is_whole:
+        shares = given
+    else:
+        by_place = dict(zip(mixed, given, strict=True))
+        shares = [by_place.get(i, 1) for i in range(len(monomers))]
+    amounts = linkages.amounts(route, monomers, shares)
     scales = [part / amount for part, amount in zip(given, amounts, strict=False)]
     if is_whole and max(scales) > (1 + NEAR) * min(scales):
         names = " : ".join(monomer.short_name for monomer in monomers)
@@ -135,12 +147,18 @@ def _shares(route: str, monomers: Sequence[Monomer], ratio: str) -> tuple[tuple[
             f"over: {':'.join(map(str, amounts))} balances them.",
             "Give that, or draw the COF and enter it with `lab add $repeat_unit SMILES`.",
         )
-    return (amounts if mixed else ()), ()
+    if not mixed:
+        return (), ()
+    return amounts, ()
 
 
 def _read_ratio(text: str) -> list[int]:
-    words = re.split("[:/]", text.replace("%", "").replace(",", "."))
-    parts = [Fraction(word.strip()) for word in words] if RATIO.fullmatch(text.strip()) else []
+    """Read a ratio such as "1:3", "0.5/1.5" or "25%:75%" as whole numbers."""
+    parts = []
+    if RATIO.fullmatch(text.strip()):
+        words = re.split("[:/]", text.replace("%", "").replace(",", "."))
+        parts = [Fraction(word.strip()) for word in words]
     if not (parts and all(parts)):
         raise LabError(f"Cannot use the ratio '{text[:80]}'.", "Give moles above zero, as in 1:3 or 8:3:9.")
-    return [int(part * lcm(*(fraction.denominator for fraction in parts))) for part in parts]
+    denominator = lcm(*(part.denominator for part in parts))
+    return [int(part * denominator) for part in parts]

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
 from coflab.chem.features.cof_features import CofFeatures
 from coflab.chem.features.fragments import SIDES, Piece
 from coflab.chem.linking.linkages import DRAWN, IMINE, ROUTES, UNIT, sides
-from coflab.db.rows import Monomer
+from coflab.db.rows import Block, Monomer
 from coflab.domain.records import Sample
 from coflab.pool.cofs.library import CofLibrary
 from coflab.progress import Track
@@ -39,24 +40,17 @@ class Parts:
                 amine_key, aldehyde_key = sample.structure.split()
                 amines.setdefault(amine_key, sample.amine)
                 aldehydes.setdefault(aldehyde_key, sample.aldehyde)
-        self._index = [{key: at for at, key in enumerate(keys)} for keys in (amines, aldehydes, units)]
+        self._index = [{key: row for row, key in enumerate(keys)} for keys in (amines, aldehydes, units)]
         blocks = [block for block in pool.blocks.blocks if block.route in self.routes]
-        linked = {
-            (block.route, pool.blocks.index[id]): None
-            for block in blocks
-            if block.route not in (IMINE, DRAWN)
-            for ids in block.choices
-            for id in ids
-        }
-        pieces = {key: _pieces(key[0], pool.monomers[key[1]]) for key in linked}
-        listed = list(dict.fromkeys(piece for some in pieces.values() for piece in some))
+        pieces = _pieces_by_monomer(pool, blocks)
+        listed = list(dict.fromkeys(piece for own_pieces in pieces.values() for piece in own_pieces))
         self.features = CofFeatures(
             [*amines.values()], [*aldehydes.values()], [*units.values()], track, listed
         )
         self._positions = np.array([entry.position for entry in pool.monomers])
         self._rows = {route: np.full((len(pool.monomers), 2), -1) for route in self.routes}
-        for (route, index), some in pieces.items():
-            for piece in some:
+        for (route, index), own_pieces in pieces.items():
+            for piece in own_pieces:
                 self._rows[route][index, piece.side] = self.features.piece_parts[piece]
         self._blends = {block.first: self._blend(block.first) for block in blocks if block.ratio}
         self._of_number = dict(
@@ -74,17 +68,22 @@ class Parts:
             parts[codes == code] = self._of_ends(self.routes[code], ends[codes == code], partnered=partnered)
         for row in np.flatnonzero(np.isin(numbers, list(self._blends))):
             parts[row] = self._blends[numbers[row]]
-        return np.column_stack([parts, codes]) if self.is_varied else parts
+        if self.is_varied:
+            return np.column_stack([parts, codes])
+        return parts
 
     def of_samples(self, samples: Sequence[Sample]) -> np.ndarray:
         """Return (n, 2 or 3) parts. The third is the route, where there is more than the imine."""
-        return np.array([*map(self.of_sample, samples)], dtype=int).reshape(-1, 2 + self.is_varied)
+        width = 3 if self.is_varied else 2
+        return np.array([*map(self.of_sample, samples)], dtype=int).reshape(-1, width)
 
     def route_of(self, sample: Sample) -> str:
         """Return a sample's route. One from outside the library is an imine or a drawn unit."""
         if sample.candidate:
             return self._pool.blocks.of(sample.candidate).route
-        return DRAWN if sample.unit else IMINE
+        if sample.unit:
+            return DRAWN
+        return IMINE
 
     def _of_sample(self, sample: Sample) -> tuple[int, ...]:
         if sample.candidate:
@@ -93,8 +92,9 @@ class Parts:
         if sample.unit:
             parts = self.features.unit_parts(np.array([self._index[2][sample.structure]]))
         else:
-            at = zip(self._index, sample.structure.split(), strict=False)
-            parts = self.features.parts(*(np.array([index[key]]) for index, key in at))
+            amines, aldehydes, _ = self._index
+            amine, aldehyde = sample.structure.split()
+            parts = self.features.parts(np.array([amines[amine]]), np.array([aldehydes[aldehyde]]))
         if self.is_varied:
             return (*parts[0].tolist(), self.routes.index(self.route_of(sample)))
         return tuple(parts[0].tolist())
@@ -108,9 +108,9 @@ class Parts:
             return self._rows[route][ends, [0, 1]]
         if partnered:
             return self.features.parts(first, last)
-        anyone = np.zeros_like(first)
+        any_partner = np.zeros_like(first)
         return np.column_stack(
-            [self.features.parts(first, anyone)[:, 0], self.features.parts(anyone, last)[:, 1]]
+            [self.features.parts(first, any_partner)[:, 0], self.features.parts(any_partner, last)[:, 1]]
         )
 
     def _blend(self, number: int) -> tuple[int, int]:
@@ -118,11 +118,23 @@ class Parts:
         route, monomers, ratio, _ = self._pool.spec(number)
         roles = [monomer.role for monomer in monomers]
         indices = [*map(self._pool.index_of, monomers)]
-        mixed = [at for at, role in enumerate(roles) if roles.count(role) > 1]
-        other = [at for at in range(len(roles)) if at not in mixed]
-        ends = np.array([[indices[end] for end in sorted([at, *(other or [at])])] for at in mixed])
-        links = np.array([monomers[at].groups * ratio[at] for at in mixed])
+        mixed = [i for i, role in enumerate(roles) if roles.count(role) > 1]
+        other = [i for i in range(len(roles)) if i not in mixed]
+        ends = np.array([[indices[end] for end in sorted([i, *(other or [i])])] for i in mixed])
+        links = np.array([monomers[i].groups * ratio[i] for i in mixed])
         return self.features.blend(self._of_ends(route, ends), links / links.sum())
+
+
+def _pieces_by_monomer(pool: CofLibrary, blocks: Sequence[Block]) -> dict[tuple[str, int], list[Piece]]:
+    """Return the pieces for each route and index of a monomer. Imines and drawn units need none."""
+    pieces = {}
+    for block in blocks:
+        if block.route in (IMINE, DRAWN):
+            continue
+        for id in chain(*block.choices):
+            index = pool.blocks.index[id]
+            pieces[block.route, index] = _pieces(block.route, pool.monomers[index])
+    return pieces
 
 
 def _pieces(route: str, monomer: Monomer) -> list[Piece]:

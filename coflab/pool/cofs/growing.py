@@ -36,7 +36,10 @@ class CofGrowing:
         """Add the monomers of these files, and one that was typed as a SMILES or a name."""
         if typed and not self._lookup.is_smiles(typed.smiles):
             found = self._lookup.single(typed.smiles)
-            name = typed.name or (found.name if typed.abbreviation or not is_built_in(found.key) else "")
+            name = typed.name
+            # A built-in monomer that is given no names at all takes both of its usual ones later.
+            if not name and (typed.abbreviation or not is_built_in(found.key)):
+                name = found.name
             typed = replace(typed, smiles=found.smiles, name=name)
         return self._numbering.with_monomers(tables, typed, skip_unusable=skip_unusable)
 
@@ -55,12 +58,17 @@ class CofGrowing:
         self, words: Sequence[str], linkage: str, ratio: str, repeat_unit: str, name: str
     ) -> tuple[Growth, int]:
         """Add one COF and perhaps its name, and also return its number."""
-        cof = self._naming.drawn(repeat_unit, linkage) if repeat_unit else self._typed(words, linkage, ratio)
+        if repeat_unit:
+            cof = self._naming.drawn(repeat_unit, linkage)
+        else:
+            cof = self._typed(words, linkage, ratio)
         framework_of(cof)
         growth = self._pool.with_cofs([cof])
         grown = self._pool.grown(growth)
         number = grown.number(cof)
-        names, notes = Naming(grown).give_name(name, number) if name else ([], [])
+        if not name:
+            return growth, number
+        names, notes = Naming(grown).give_name(name, number)
         return replace(growth, names=names, notes=growth.notes + notes), number
 
     def with_bottles(self, rows: Sequence[StockRow], *, built_in_only: bool) -> Growth:
@@ -71,7 +79,7 @@ class CofGrowing:
             with suppress(LabError):
                 monomer = first_known(row.names, self._lookup.single)
                 if monomer.position != NEW or not built_in_only or is_built_in(monomer.key):
-                    found.append((row, monomer if monomer.name else monomer._replace(name=row.called)))
+                    found.append((row, monomer._replace(name=monomer.name or row.called)))
         self._numbering.admit([], [monomer for _, monomer in found])
         numbers = {row.cas: monomer.key for row, monomer in reversed(found) if is_cas(row.cas)}
         fresh = (cas for cas in reversed(numbers) if not self._lookup.remembered(cas))
@@ -130,13 +138,20 @@ class CofGrowing:
 
     def _typed(self, words: Sequence[str], said: str, ratio: str) -> CofSpec:
         """Return the COF of the words of `lab add`. One word may be a whole COF, which is then converted."""
-        linkage = read_linkage(said) if said else None
+        linkage = None
+        if said:
+            linkage = read_linkage(said)
         if len(words) > 1 or (cof_number(words[0]) is None and self._is_monomer(words[0])):
             return self._naming.of([word for word in words if word != "+"], linkage, ratio)
-        number = cof_number(words[0]) is not None and self._naming.find(words[0])
-        cof = self._pool.spec(number) if number else self._naming.cof(words[0], linkage, ratio)
+        is_id = cof_number(words[0]) is not None
+        if is_id:
+            cof = self._pool.spec(self._naming.find(words[0]))
+        else:
+            cof = self._naming.cof(words[0], linkage, ratio)
         if cof.route == DRAWN and (linkage or ratio):
             raise LabError("A drawn COF has no monomers to link otherwise.", "Give the new $repeat_unit.")
-        if not (linkage or ratio) or (not number and len(split_cof(words[0])[0]) > 1):
+        if not (linkage or ratio):
             return cof
+        if not is_id and len(split_cof(words[0])[0]) > 1:
+            return cof  # Monomers joined by + were read with the linkage and the ratio already.
         return combined(cof.monomers, linkage or cof.route, ratio or ":".join(map(str, cof.ratio)))

@@ -60,13 +60,14 @@ class Blocks:
         rows, *columns = choices
         alike: dict[tuple[int, ...], list[str]] = defaultdict(list)
         for row in rows:
-            alike[tuple(at for at in self._holding[route, row] if not self.blocks[at].ratio)].append(row)
+            places = tuple(place for place in self._holding[route, row] if not self.blocks[place].ratio)
+            alike[places].append(row)
         found = []
-        for places, some in alike.items():
-            taken = {id for at in places for id in self.blocks[at].choices[-1]}
+        for places, alike_rows in alike.items():
+            taken = {id for place in places for id in self.blocks[place].choices[-1]}
             lacking = [[id for id in column if id not in taken] for column in columns]
             if all(lacking) and (columns or not places):
-                found.append([some, *lacking])
+                found.append([alike_rows, *lacking])
         return found
 
     @cached_property
@@ -80,7 +81,10 @@ class Blocks:
 
     @cached_property
     def _orders(self) -> list[list[dict[str, int]]]:
-        return [[{id: at for at, id in enumerate(ids)} for ids in block.choices] for block in self.blocks]
+        return [
+            [{id: position for position, id in enumerate(ids)} for ids in block.choices]
+            for block in self.blocks
+        ]
 
     @cached_property
     def _table(self) -> np.ndarray:

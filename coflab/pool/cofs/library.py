@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -30,6 +30,11 @@ PAPER_BEST = (343, 12978.7)  # The paper's best COF, by its own numbering, and i
 GeometryRule = Callable[[str, Sequence[Monomer]], object]  # Of a route and its monomers.
 
 
+class _CofClasses(NamedTuple):
+    examples: list[CofSpec]  # One for each class.
+    class_of: np.ndarray  # (size,) indices into `examples`
+
+
 class CofLibrary(Pool):
     """The part of the COF pool that goes by numbers and structures. `CofPool` adds names and encoding."""
 
@@ -42,7 +47,7 @@ class CofLibrary(Pool):
     ) -> None:
         super().__init__(setup, problem, monomers, names)
         self.blocks = Blocks(
-            blocks, {self.monomer_id(monomer): at for at, monomer in enumerate(self.monomers)}
+            blocks, {self.monomer_id(monomer): index for index, monomer in enumerate(self.monomers)}
         )
         self.size = self.blocks.size
 
@@ -122,7 +127,7 @@ class CofLibrary(Pool):
 
     def made_of(self, number: int) -> list[Monomer]:
         """Return the distinct monomers of one COF."""
-        return [self.monomers[at] for at in dict.fromkeys(self.indices(np.array([number]))[0].tolist())]
+        return [self.monomers[index] for index in dict.fromkeys(self.indices(np.array([number]))[0].tolist())]
 
     def positions(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n, 2) the positions of the amine and the aldehyde, or -1 for any other kind of COF."""
@@ -139,7 +144,7 @@ class CofLibrary(Pool):
         return self.by_block(lambda block: block.route, numbers)
 
     def geometries(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """Return the (n,) linkages and linkages."""
+        """Return the (n,) linkages and nets."""
         return {
             "linkage": self.by_geometry(linkage_of, numbers),
             "net": self.by_geometry(linkages.net_of, numbers),
@@ -155,20 +160,19 @@ class CofLibrary(Pool):
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:
         """Return a (size,) mask of the COFs that have one of these linkages."""
-        is_drawn = [cof.route == DRAWN and DRAWN in linkages for cof in self._classes[0]]
-        return (np.isin(self._by_class(linkage_of), list(linkages)) | is_drawn)[self._classes[1]]
+        examples, class_of = self._classes
+        is_drawn = [cof.route == DRAWN and DRAWN in linkages for cof in examples]
+        return (np.isin(self._by_class(linkage_of), list(linkages)) | is_drawn)[class_of]
 
     def described(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         """Return the SMILES, title, name, linkage and net of these COFs as (n,) columns."""
         columns = {}
         positions = self.positions(numbers)
-        for role, at in zip(self.problem.roles, positions.T, strict=True):
-            columns[role] = np.array(
-                [*(monomer.smiles for monomer in self.by_role[role]), None], dtype=object
-            )[at]
-        names = np.array([monomer.short_name for monomer in self.monomers], dtype=object)[
-            self.indices(numbers)
-        ]
+        for role, of_role in zip(self.problem.roles, positions.T, strict=True):
+            smiles = [monomer.smiles for monomer in self.by_role[role]]
+            columns[role] = np.array([*smiles, None], dtype=object)[of_role]  # Position -1 gives None.
+        short_names = np.array([monomer.short_name for monomer in self.monomers], dtype=object)
+        names = short_names[self.indices(numbers)]
         columns["monomers"] = as_lists(np.column_stack(list(columns.values())))
         columns["title"] = names[:, 0] + " + " + names[:, 1]
         for row in np.flatnonzero(positions[:, 0] < 0).tolist():
@@ -185,11 +189,11 @@ class CofLibrary(Pool):
 
     def by_geometry(self, rule: GeometryRule, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) `rule` for each COF. It must depend only on the monomers' kinds and shapes."""
-        return self._by_class(rule)[self._classes[1][numbers - 1]]
+        return self._by_class(rule)[self._classes.class_of[numbers - 1]]
 
     def proposable(self) -> np.ndarray:
         """Return a (size,) mask of the combinations that form a framework and not just a chain."""
-        return (self._by_class(linkages.net_of) != linkages.CHAIN)[self._classes[1]]
+        return (self._by_class(linkages.net_of) != linkages.CHAIN)[self._classes.class_of]
 
     def without(self, allowed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """Return a copy of the (size,) mask `allowed` with these COFs taken out."""
@@ -203,14 +207,19 @@ class CofLibrary(Pool):
         if cof.route == DRAWN:
             return [None]
         framework = framework_of(cof)
-        first = cof.monomers[0].role
-        of_first = zip(cof.monomers, framework.amounts, strict=True)
-        groups = sum(monomer.groups * amount for monomer, amount in of_first if monomer.role == first)
-        return [size / (framework.mass if unit == "mg" else groups) * amount for amount in framework.amounts]
+        if unit == "mg":
+            repeat_units = size / framework.mass
+        else:
+            first = cof.monomers[0].role
+            amounts = zip(cof.monomers, framework.amounts, strict=True)
+            groups = sum(monomer.groups * amount for monomer, amount in amounts if monomer.role == first)
+            repeat_units = size / groups
+        return [repeat_units * amount for amount in framework.amounts]
 
     def distinctions(self, number: int) -> list[str]:
         """Return the group's name for a COF, and its conversion or ratio, where it has them."""
-        return [*filter(None, [self._names.get(number), self._qualifiers[self.blocks.of(number).first]])]
+        texts = [self._names.get(number), self._qualifiers[self.blocks.of(number).first]]
+        return [text for text in texts if text]
 
     def making(self, number: int) -> Making:
         """Return the papers that report a COF, and the usual recipe."""
@@ -247,12 +256,12 @@ class CofLibrary(Pool):
         if misfit := asked & rule_bits(lambda rule: rule.name == MISFIT):
             exempt[~self._geometry.cannot_close(indices)] |= misfit
         of_linkage = self._by_class(_rules_of_linkage).astype(held.dtype)
-        return flags & ~exempt & of_linkage.take(self._classes[1].take(numbers - 1))
+        return flags & ~exempt & of_linkage.take(self._classes.class_of.take(numbers - 1))
 
     def remarks(self, number: int, value: float | None = None) -> list[str]:
         """Warn if the id is also another COF's name, or if the value seems to be the paper's."""
         notes = []
-        if ours := next((at for at, name in self._names.items() if cof_number(name) == number), None):
+        if ours := next((other for other, name in self._names.items() if cof_number(name) == number), None):
             notes.append(
                 f"Warning: COF-{number} is read as an id. The COF that you call so is {self.candidate(ours)}."
             )
@@ -296,13 +305,17 @@ class CofLibrary(Pool):
 
     def _columns(self, cof: CofSpec) -> dict[str, str | float | None]:
         """Return each role's SMILES, which is None unless just one monomer has that role."""
-        of_role = {role: [m.smiles for m in cof.monomers if m.role == role] for role in self.problem.roles}
-        return {role: some[0] if len(some) == 1 else None for role, some in of_role.items()}
+        columns: dict[str, str | float | None] = dict.fromkeys(self.problem.roles)
+        for role in self.problem.roles:
+            smiles = [monomer.smiles for monomer in cof.monomers if monomer.role == role]
+            if len(smiles) == 1:
+                columns[role] = smiles[0]
+        return columns
 
     @cached_property
     def _rule_matches(self) -> tuple[np.ndarray, np.ndarray]:
         """For each monomer, the rules whose pattern it holds, and those that it clears a COF of."""
-        matches = rule_matches([[monomer.smiles for monomer in some] for some in self.by_role.values()])
+        matches = rule_matches([[monomer.smiles for monomer in of_role] for of_role in self.by_role.values()])
         held, cleared = matches.astype(np.min_scalar_type(rule_bits(lambda rule: True))).T
         held[[monomer.groups != 2 for monomer in self.monomers]] &= rule_bits(lambda rule: not rule.ditopic)
         return held, cleared
@@ -315,7 +328,9 @@ class CofLibrary(Pool):
 
     @cached_property
     def _by_class(self) -> Callable[[GeometryRule], np.ndarray]:
-        return cache(lambda rule: np.array([rule(cof.route, cof.monomers) for cof in self._classes[0]]))
+        """A cached function that applies a rule to one example of each class of COF."""
+        examples = self._classes.examples
+        return cache(lambda rule: np.array([rule(cof.route, cof.monomers) for cof in examples]))
 
     @cached_property
     def _qualifiers(self) -> dict[int, str]:
@@ -328,7 +343,7 @@ class CofLibrary(Pool):
         return {int(given.subject): given.name for given in self.names_of("COF")}
 
     @cached_property
-    def _classes(self) -> tuple[list[CofSpec], np.ndarray]:
+    def _classes(self) -> _CofClasses:
         """One example of each class of COF, and (size,) the class of every COF.
 
         COFs of a class share their route and the kinds and shapes of their monomers, and so their linkage and
@@ -339,17 +354,17 @@ class CofLibrary(Pool):
         ]
         _, examples, classes = np.unique(keys, return_index=True, return_inverse=True)
         found: dict[tuple[str, tuple[int, ...]], int] = {}
-        sorts = []
+        codes_by_block = []
         for block in self.blocks.blocks:
-            slots = [np.unique(classes[at], return_inverse=True) for at in self.blocks.choices(block)]
+            slots = [np.unique(classes[index], return_inverse=True) for index in self.blocks.choices(block)]
             mixes = product(*(examples[present].tolist() for present, _ in slots))
             codes = np.array([found.setdefault((block.route, mix), len(found)) for mix in mixes], np.int32)
             codes = codes.reshape([len(present) for present, _ in slots])
             for axis, (_, own) in enumerate(slots):
                 codes = codes.take(own, axis)
-            sorts.append(codes.ravel())
-        cofs = [CofSpec(route, tuple(self.monomers[at] for at in mix)) for route, mix in found]
-        return cofs, np.concatenate(sorts)
+            codes_by_block.append(codes.ravel())
+        cofs = [CofSpec(route, tuple(self.monomers[index] for index in mix)) for route, mix in found]
+        return _CofClasses(examples=cofs, class_of=np.concatenate(codes_by_block))
 
 
 def linkage_of(route: str, monomers: Sequence[Monomer]) -> str:
@@ -365,9 +380,11 @@ def _rules_of_linkage(route: str, monomers: Sequence[Monomer]) -> int:
 def usual_recipe(cof: CofSpec) -> Recipe | None:
     """Return the usual recipe for a COF's linkage, or None if there is none."""
     linkage = LINKAGES.get(linkage_of(cof.route, cof.monomers))
-    if linkage and linkage.closing and closes_ring(cof, cof.route):
+    if not linkage:
+        return None
+    if linkage.closing and closes_ring(cof, cof.route):
         return linkage.closing.recipe
-    return linkage.recipe if linkage else None
+    return linkage.recipe
 
 
 def closes_ring(cof: CofSpec, route: str) -> bool:

@@ -39,8 +39,9 @@ class MonomerLookup:
 
     def remembered(self, typed: str) -> list[Monomer]:
         """Return the monomer that the group said this name means, as a list of one or none."""
-        key = self._answers.get(spelling(typed)) if self._answers else None
-        return [self._pool.by_key[key]] if key else []
+        if self._answers and (key := self._answers.get(spelling(typed))):
+            return [self._pool.by_key[key]]
+        return []
 
     def question(self, text: str, options: Iterable[Monomer]) -> Ambiguous:
         """Return the refusal that asks which of these monomers is meant."""
@@ -86,8 +87,11 @@ class MonomerLookup:
                 published.append(self._monomer(meaning.key, meaning.smiles, meaning.name))
         if exact := [monomer for monomer in called if monomer.abbreviation == text]:
             return exact + [monomer for monomer in published if monomer.role != exact[0].role]
-        by_key = [pool.by_key[text]] if text in pool.by_key else []
-        return published or called or self.remembered(text) or by_key
+        if found := published or called or self.remembered(text):
+            return found
+        if text in pool.by_key:
+            return [pool.by_key[text]]
+        return []
 
     def near(self, text: str) -> list[str]:
         """Return the known names that a mistyped one may stand for, the likeliest first."""
@@ -135,9 +139,9 @@ class MonomerLookup:
                 f"No monomer has the CAS number {text} yet: coflab knows only those of your own inventory."
             )
             return UnknownName(cause, "Import that with `lab stock import`, or give a name or a SMILES.")
-        if re.search(r"[=#@]|c[0-9]|[A-Z]\(", text) and not re.search(
-            r"[ ,]|[a-z]{6}", text.replace("c", "C")
-        ):
+        has_smiles_marks = re.search(r"[=#@]|c[0-9]|[A-Z]\(", text)
+        has_words = re.search(r"[ ,]|[a-z]{6}", text.replace("c", "C"))
+        if has_smiles_marks and not has_words:
             from coflab.chem.molecules import read_smiles
 
             try:
@@ -146,8 +150,9 @@ class MonomerLookup:
                 return invalid
         from coflab.chem.catalogue.structures import has_java
 
-        is_shown = next(self._refusals) < LISTED_ROWS
-        hint = offering(self.near(text) if is_shown else [])
+        hint = ""
+        if next(self._refusals) < LISTED_ROWS:  # A file's later refusals are never shown.
+            hint = offering(self.near(text))
         if _SYSTEMATIC.search(text) and not has_java():
             return NeedsJava(
                 f"'{text[:80]}' is no listed name, and Java, which reads systematic ones, is missing.{hint}",
@@ -197,5 +202,7 @@ def _built_in_names() -> set[tuple[str, str]]:
 
 def offering(options: list[str]) -> str:
     """Return the question that follows a refusal and offers these names, or a blank if there are none."""
+    if not options:
+        return ""
     either = " or ".join(f"'{option}'" for option in options)
-    return f" Did you mean {either}?" if options else ""
+    return f" Did you mean {either}?"

@@ -97,8 +97,8 @@ class Naming:
             raise LabError(f"'{text[:80]}' is not of the {linkage} linkage that is given too.", "Keep one.")
         linkage = its_linkage or linkage
         # A nitrile or a boronic acid needs no partner.
-        needs_one = its_linkage and len(sides(route_of(its_linkage))) == 1
-        if len(words) > 1 or (needs_one and self.monomers.is_smiles(words[0])):
+        links_to_itself = its_linkage and len(sides(route_of(its_linkage))) == 1
+        if len(words) > 1 or (links_to_itself and self.monomers.is_smiles(words[0])):
             cof = self._joined(words, linkage, its_ratio or ratio)
             if its_ratio and ratio and self.of(words, linkage, ratio).identity != cof.identity:
                 raise LabError(f"'{text[:80]}' is not in the ratio {ratio} that is given too.", "Keep one.")
@@ -126,7 +126,12 @@ class Naming:
     def _near_cofs(self, words: Sequence[str], linkage: str | None, ratio: str) -> list[str]:
         """Return the titles of the frameworks that these words would mean if their slips were mended."""
         lookup = self.monomers
-        options = [[word] if lookup.listed(word) else lookup.near(word) for word in words]
+        options = []
+        for word in words:
+            if lookup.listed(word):
+                options.append([word])
+            else:
+                options.append(lookup.near(word))
         titles = []
         for names in product(*options):
             with suppress(LabError):
@@ -152,7 +157,9 @@ class Naming:
 
     def own(self, name: str) -> int | None:
         """Return the number of the COF that the group calls so, or None."""
-        return self._own.get(spelling(name)) if self._own else None
+        if not self._own:
+            return None
+        return self._own.get(spelling(name))
 
     def of(
         self, words: Sequence[str], linkage: str | None = None, ratio: str = "", columns: Sequence[str] = ()
@@ -162,12 +169,19 @@ class Naming:
         A word with several meanings is settled by its column or by its partner.
         """
         try:
-            return self._of(words, linkage, ratio, columns, afresh=False)
-        except LabError:  # What PDA was said to mean yields where only its other meaning fits.
-            return self._of(words, linkage, ratio, columns, afresh=True)
+            return self._of(words, linkage, ratio, columns, any_meaning=False)
+        except LabError:
+            # The meaning that the group gave a name such as PDA may not fit, where another does.
+            return self._of(words, linkage, ratio, columns, any_meaning=True)
 
     def _of(
-        self, words: Sequence[str], linkage: str | None, ratio: str, columns: Sequence[str], *, afresh: bool
+        self,
+        words: Sequence[str],
+        linkage: str | None,
+        ratio: str,
+        columns: Sequence[str],
+        *,
+        any_meaning: bool,
     ) -> CofSpec:
         lookup = self.monomers
         options = []
@@ -175,7 +189,10 @@ class Naming:
             cause = f"That is {len(words)} monomers, and the limit is {MOST_MONOMERS}."
             raise LabError(cause, "Draw the COF, and enter it with `lab add $repeat_unit SMILES`.")
         for word, column in zip(words, [*columns, *[""] * len(words)], strict=False):
-            found = lookup.meanings(word) if afresh else lookup.remembered(word) or lookup.meanings(word)
+            if any_meaning:
+                found = lookup.meanings(word)
+            else:
+                found = lookup.remembered(word) or lookup.meanings(word)
             if not (placed := [monomer for monomer in found if monomer.role != _OTHER.get(column)]):
                 cause = f"{word} is {a_role(found[0].role)}, but stands in the place of the {column}."
                 raise LabError(cause, "Swap the two, or mend it.")
@@ -189,12 +206,10 @@ class Naming:
                 refusals.append(refusal)
         if not fitting:
             raise refusals[0]
-        for word, some in zip(words, options, strict=True):
-            if (
-                len(left := [monomer for monomer in some if any(monomer in cof.monomers for cof in fitting)])
-                > 1
-            ):
-                raise lookup.question(word, left)
+        for word, meanings in zip(words, options, strict=True):
+            possible = [monomer for monomer in meanings if any(monomer in cof.monomers for cof in fitting)]
+            if len(possible) > 1:
+                raise lookup.question(word, possible)
         return fitting[0]
 
     def drawn(self, repeat_unit: str, linkage: str = "", *, capped: bool = False) -> CofSpec:
@@ -237,9 +252,8 @@ class Naming:
         if mixture := self._mixtures.get(key):
             return mixture
         # A new monomer that holds a link of its own is more likely a piece of a mixture.
-        if (pair := cleave(unit)) and all(
-            identity(part) in pool.by_key or not holds_link(part) for part in pair
-        ):
+        pair = cleave(unit)
+        if pair and all(identity(part) in pool.by_key or not holds_link(part) for part in pair):
             return self.of(pair)
         for route, smiles in lookalikes(unit, [part.smiles for part in pool.monomers if part.role != UNIT]):
             cof = self.of(smiles, route)
@@ -273,13 +287,13 @@ class Naming:
                 f"Warning: typed as an id, {name} means coflab's own {name}. For yours, type "
                 f"{pool.label(number)} or its monomers."
             )
-        elif not taken and (other := self._or_none(name)) and pool.number_for(other) != number:
+        elif not taken and (other := self._cof_or_none(name)) and pool.number_for(other) != number:
             if len(split_cof(name)[0]) > 1:
                 raise LabError(f"'{name}' spells the monomers of another COF.", "Choose another name.")
             notes.append(f"Warning: {name} would otherwise mean {other.title}. Here it is now yours.")
         return [Name(COF, name, str(number))], notes
 
-    def _or_none(self, text: str) -> CofSpec | None:
+    def _cof_or_none(self, text: str) -> CofSpec | None:
         with suppress(LabError):
             return self.cof(text)
         return None
@@ -302,7 +316,9 @@ class Naming:
     def written(self, text: str) -> CofSpec:
         """Return the COF of a `Citation`, which is a repeat unit, or SMILES joined by +."""
         words, linkage, ratio = split_cof(text)
-        return self.of(words, linkage, ratio) if linkage else self.drawn(text, capped=True)
+        if linkage:
+            return self.of(words, linkage, ratio)
+        return self.drawn(text, capped=True)
 
     def indexed(self, text: str, cofs: Sequence[published.NamedCof]) -> CofSpec:
         """Return the one COF that these entries of the index give for a name."""
@@ -310,8 +326,12 @@ class Naming:
         if len(cofs) > 1:
             meanings = []
             for cof, pair in zip(cofs, pairs, strict=True):
-                title = " + ".join(monomer.short_name for monomer in pair if monomer) if all(pair) else ""
-                meanings.append(f"{title} ({cof.doi})" if cof.doi else title)
+                meaning = ""
+                if all(pair):
+                    meaning = " + ".join(monomer.short_name for monomer in pair if monomer)
+                if cof.doi:
+                    meaning += f" ({cof.doi})"
+                meanings.append(meaning)
             raise _several(text, meanings)
         if not all(pairs[0]):
             raise LabError(
@@ -324,7 +344,9 @@ class Naming:
         keys = [
             key for key in (*self._pool.by_key, *monomer_names.library_keys()) if key.startswith(skeleton)
         ]
-        return self.monomers.single(keys[0]) if keys else None
+        if not keys:
+            return None
+        return self.monomers.single(keys[0])
 
     def _is_shown(self) -> bool:
         """Count a refusal, and return whether it is among the few of a file that are ever shown."""
@@ -340,11 +362,14 @@ class Naming:
         near = [title for pair in likely for title in self._near_cofs(pair, linkage, ratio)[:1]]
         near += [folded[entry] for entry in get_close_matches(_folded(text[:100]), folded, SUGGESTIONS, 0.7)]
         hint = offering(near[:SUGGESTIONS])
+        doubtful_name = ""
+        if cof_number(text) is None:
+            doubtful_name = text
         return UnknownName(
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
             "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given with `lab "
             "name`.",
-            doubt=Doubt(text if cof_number(text) is None else ""),
+            doubt=Doubt(doubtful_name),
         )
 
     @cached_property

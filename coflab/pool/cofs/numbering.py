@@ -37,9 +37,11 @@ def new_monomer(smiles: str, name: str = "", abbreviation: str = "") -> Monomer:
     name = checked_text(name, "name")
     abbreviation = checked_text(abbreviation, "abbreviation")
     known = built_in.get(found.key)
-    if known and not (name or abbreviation):
-        name = known.name
-        abbreviation = known.abbreviation
+    usage = ""
+    if known:
+        usage = known.usage
+        if not (name or abbreviation):
+            name, abbreviation = known.name, known.abbreviation
     return Monomer(
         role=found.role,
         position=NEW,
@@ -51,7 +53,7 @@ def new_monomer(smiles: str, name: str = "", abbreviation: str = "") -> Monomer:
         groups=found.groups,
         shape=found.shape,
         mass=found.mass,
-        usage=known.usage if known else "",
+        usage=usage,
     )
 
 
@@ -118,7 +120,7 @@ class Numbering:
         repeats = []
         problems = list(table.problems)
         smiles = [row.smiles for row in table.rows]
-        self._foresee_size(smiles)
+        self._check_size_early(smiles)
         if len(smiles) >= WORTH_WORKERS:
             read_ahead(smiles)
         for row in table.rows:
@@ -164,9 +166,10 @@ class Numbering:
         routes = list(dict.fromkeys(map(route_of, linkages)))
         roles = {role for route in routes for role in sides(route)}
         lacking = {role for role in roles if not self._taken[role] or (built_in and role not in COFS.roles)}
-        for entry in _builtin_by_key().values() if lacking else ():
-            if read_monomer(entry.smiles).role in lacking:
-                self.place(new_monomer(entry.smiles))
+        if lacking:
+            for entry in _builtin_by_key().values():
+                if read_monomer(entry.smiles).role in lacking:
+                    self.place(new_monomer(entry.smiles))
         self.admit([])
         self.pair(routes)
         return self.growth()
@@ -182,7 +185,9 @@ class Numbering:
             self.pair_all()
         if new := [monomer for monomer in self.new if monomer.groups]:
             named = [f"{monomer_id(COFS, added)} ({added.role}: {_shown(added)})" for added in new[:LISTED]]
-            listed = ", ".join([*named, "…"] if len(new) > LISTED else named)
+            listed = ", ".join(named)
+            if len(new) > LISTED:
+                listed += ", …"
             self.notes.append(f"Added {counted(len(new), 'monomer')} to the library: {listed}.")
         numbered = Blocks(self.blocks, {})
         for cof in {cof.identity: cof for cof in cofs}.values():
@@ -212,7 +217,7 @@ class Numbering:
             names=self.names,
         )
 
-    def _foresee_size(self, smiles: Sequence[str]) -> None:
+    def _check_size_early(self, smiles: Sequence[str]) -> None:
         """Refuse too many imines before the slow work of reading every monomer."""
         if (len(self._seen) + len(smiles)) ** 2 / 4 <= limits.CANDIDATES:
             return
@@ -230,25 +235,28 @@ class Numbering:
             return fits and (not ROUTES[route].converts or usually_forms(monomer.smiles, route))
 
         able = [[m for m in self._seen.values() if m.role == role and forms(m)] for role in sides(route)]
-        choices = [[monomer_id(COFS, monomer) for monomer in some] for some in able]
+        choices = [[monomer_id(COFS, monomer) for monomer in of_role] for of_role in able]
         for rectangle in Blocks(self.blocks, {}).missing(route, choices):
             self._number(route, rectangle, [])
 
     def _number(self, route: str, choices: list[list[str]], ratio: list[int]) -> None:
-        last = self.blocks[-1] if self.blocks else Block(0, route, [], [])
-        self.blocks.append(Block(last.first + prod(map(len, last.choices)), route, choices, ratio))
-        if (size := self.blocks[-1].first - 1 + prod(map(len, choices))) > limits.CANDIDATES:
+        """Append a block that gives the next numbers to every combination of these monomers."""
+        first = 1
+        if self.blocks:
+            last = self.blocks[-1]
+            first = last.first + prod(map(len, last.choices))
+        self.blocks.append(Block(first, route, choices, ratio))
+        size = first - 1 + prod(map(len, choices))
+        if size > limits.CANDIDATES:
             cause = f"That makes {size:,} pairs, over the limit of {limits.CANDIDATES:,}."
             raise LabError(cause, "Use fewer monomers.")
 
 
 def _shown(monomer: Monomer) -> str:
     """Return a monomer's name, with the structure that it was taken for unless it is built in."""
-    return (
-        monomer.short_name
-        if is_built_in(monomer.key)
-        else " = ".join(dict.fromkeys([monomer.short_name, monomer.smiles]))
-    )
+    if is_built_in(monomer.key):
+        return monomer.short_name
+    return " = ".join(dict.fromkeys([monomer.short_name, monomer.smiles]))
 
 
 def _duplicate(smiles: str, twin: Monomer) -> LabError:

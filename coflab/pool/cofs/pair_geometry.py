@@ -19,16 +19,16 @@ class _Tables(NamedTuple):
 
     measured: np.ndarray  # (monomers, fields) rows of `Arms`
     is_unmeasured: np.ndarray  # (monomers,)
-    sorts: np.ndarray  # (monomers,) each one's sort, by its angles
-    misfits: np.ndarray  # (sorts, sorts)
+    classes: np.ndarray  # (monomers,) each one's class, by its angles
+    misfits: np.ndarray  # (classes, classes)
 
     @classmethod
     def of(cls, measured: np.ndarray, is_unmeasured: np.ndarray) -> "_Tables":
-        """Sort the monomers by their angles, and work out the misfit of each pair of sorts."""
+        """Group the monomers by their angles, and work out the misfit of each pair of classes."""
         angles = measured * np.isin(arms.Arms._fields, ["arms", "bend", "spread"])
-        distinct, sorts = np.unique(np.nan_to_num(angles).round(), axis=0, return_inverse=True)
+        distinct, classes = np.unique(np.nan_to_num(angles).round(), axis=0, return_inverse=True)
         misfits = arms.misfit(distinct.T[:, :, None], distinct.T[:, None, :])
-        return cls(measured, is_unmeasured, sorts, misfits.astype(np.float32))
+        return cls(measured, is_unmeasured, classes, misfits.astype(np.float32))
 
 
 class PairGeometry:
@@ -52,8 +52,8 @@ class PairGeometry:
 
     def misfits(self, indices: np.ndarray) -> np.ndarray:
         """Return (n,) by how many degrees each link is off what the net needs. A mixture has its worst."""
-        *_, sorts, misfits = self._tables_for(indices)
-        return self._by_pair(lambda a, b: misfits[sorts[a], sorts[b]], np.maximum, indices)
+        *_, classes, misfits = self._tables_for(indices)
+        return self._by_pair(lambda a, b: misfits[classes[a], classes[b]], np.maximum, indices)
 
     def cannot_close(self, indices: np.ndarray) -> np.ndarray:
         """Return (n,) whether each COF's misfit is more than its links can take up."""
@@ -114,4 +114,7 @@ def _measure(by_role: Mapping[str, Sequence[Monomer]], *, on_demand: bool) -> np
             measured += [arms.NO_ARMS] * len(monomers)
         else:
             measured += stored_arms([monomer.smiles for monomer in monomers])
-    return np.array([*measured, triazine_ring() if NITRILE in by_role else arms.NO_ARMS])
+    ring = arms.NO_ARMS
+    if NITRILE in by_role:
+        ring = triazine_ring()
+    return np.array([*measured, ring])

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import accumulate, count
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -77,7 +78,9 @@ def checked_pool(table: Table[CandidateRow], base: CandidateTable) -> Growth:
                 raise LabError(
                     f"the id '{label}' is another candidate's in this pool.", "Give the row a new one."
                 )
-            availability = 1.0 if row.availability is None else row.availability
+            availability = 1.0
+            if row.availability is not None:
+                availability = row.availability
             rows.append(PoolRow(number, label, parts.of(row), availability))
         except LabError as error:
             problems.append(error.at(row.line))
@@ -141,19 +144,21 @@ class _Parts:
         return molecules + [label for name in self._labels for label in self._new_labels(name)]
 
     def notes(self) -> Iterator[str]:
+        """Yield remarks on the blank molecules, the new labels, and the labels that were read as others."""
         for role, molecules in self._molecules.items():
             if nothing := molecules.get(""):
                 yield f'A blank or "none" under {role} is a choice of its own: {nothing.name}.'
         for name in self._labels:
-            if new := [label.name for label in self._new_labels(name)]:
-                is_old = bool(self._base.labels[name].stored)
-                yield f"{'New in the category' if is_old else 'Category'} {name}: {_first_few(new, ', ')}."
-        respelt = [
-            f"{quoted(text)} as {quoted(kept)}"
-            for (name, text), at in self._spelt.items()
-            if label_key(text) != BLANK
-            and " ".join(text.split()) != (kept := self._labels[name].stored[at].name)
-        ]
+            new = [label.name for label in self._new_labels(name)]
+            if new and self._base.labels[name].stored:
+                yield f"New in the category {name}: {_first_few(new, ', ')}."
+            elif new:
+                yield f"Category {name}: {_first_few(new, ', ')}."
+        respelt = []
+        for (name, text), position in self._spelt.items():
+            kept = self._labels[name].stored[position].name
+            if label_key(text) != BLANK and " ".join(text.split()) != kept:
+                respelt.append(f"{quoted(text)} as {quoted(kept)}")
         if respelt:
             yield f"Case and spaces do not tell labels apart, so this reads {_first_few(respelt, ', ')}."
 
@@ -183,7 +188,9 @@ class _Parts:
             stored = self._base.with_identity(key)
             self._isomers[key] = {canonical(monomer.smiles): monomer.key for monomer in stored}
         isomers = self._isomers[key]
-        return isomers.setdefault(standard, f"{key} {len(isomers) + 1}" if isomers else key)
+        if isomers:  # The first isomer has the identity as its key, and later ones are numbered.
+            key = f"{key} {len(isomers) + 1}"
+        return isomers.setdefault(standard, key)
 
     def _label(self, name: str, text: str) -> int:
         if (name, text) not in self._spelt:
@@ -229,9 +236,12 @@ def _already_in(pool: CandidateTable, row: CandidateRow) -> int | None:
         )
     except LabError:
         return None
-    if named := pool.number_of(row.id):
-        return named if named in numbers else None
-    return next((n for n in numbers if pool.availability[n - 1] > 0 or row.availability == 0), None)
+    named = pool.number_of(row.id)
+    if not named:
+        return next((n for n in numbers if pool.availability[n - 1] > 0 or row.availability == 0), None)
+    if named in numbers:
+        return named
+    return None
 
 
 def _ambiguous_blanks(rows: Sequence[CandidateRow]) -> list[BadRow]:
@@ -299,17 +309,15 @@ def _read_frame(
     rows = []
     problems = []
     for row, values in enumerate(frame[used].itertuples(index=False, name=None), start=1):
-        cells = {
-            name: None if pd.isna(cell) is True else cell for name, cell in zip(used, values, strict=True)
-        }
+        cells = dict(zip(used, map(_none_if_missing, values), strict=True))
         try:
             rows.append(_candidate(Line(row), cells, columns))
         except LabError as error:
             problems.append(error.at(Line(row)))
 
+    meanings = {name: str(name) for name in used}
     column_readings = [
-        ColumnReading(number, str(column), str(column) if column in used else None)
-        for number, column in enumerate(headings, 1)
+        ColumnReading(number, str(column), meanings.get(column)) for number, column in enumerate(headings, 1)
     ]
     reading = Reading(
         format="frame",
@@ -335,12 +343,18 @@ def _check_frame(frame: pd.DataFrame, named: Columns) -> None:
 
 
 def _candidate(line: Line, cells: dict[str, object], columns: Columns) -> CandidateRow:
-    availability = None if cells.get("availability") is None else _number(cells, "availability")
-    if availability is not None and not 0 <= availability <= 1:
-        raise LabError(f"its availability is {availability:g}.", "Give one from 0 to 1.")
+    """Read one row of a DataFrame."""
+    availability = None
+    if cells.get("availability") is not None:
+        availability = _number(cells, "availability")
+        if not 0 <= availability <= 1:
+            raise LabError(f"its availability is {availability:g}.", "Give one from 0 to 1.")
+    given_id = ""
+    if "id" in cells:
+        given_id = _text(cells, "id")
     return CandidateRow(
         line=line,
-        id=_text(cells, "id") if "id" in cells else "",
+        id=given_id,
         molecules={column: _stripped(cells[column]) for column in columns.smiles},
         numbers={column: _number(cells, column) for column in (*columns.numeric, *columns.known)},
         availability=availability,
@@ -352,12 +366,24 @@ def _candidate(line: Line, cells: dict[str, object], columns: Columns) -> Candid
 def _label(value: object) -> str:
     """Return a cell as text. It is blank if it is neither text nor a number, as a date or a drawing is."""
     if isinstance(value, float | np.floating):
-        return f"{value:.12g}" if not math.isnan(value) else ""
-    return str(value).strip() if isinstance(value, str | int | np.integer | np.bool_) else ""
+        if math.isnan(value):
+            return ""
+        return f"{value:.12g}"
+    if not isinstance(value, str | int | np.integer | np.bool_):
+        return ""
+    return str(value).strip()
+
+
+def _none_if_missing(cell: Any) -> object:
+    if pd.isna(cell) is True:  # For a cell that holds a list, pandas answers with an array.
+        return None
+    return cell
 
 
 def _stripped(value: object) -> str:
-    return "" if value is None else str(value).strip()
+    if value is None:
+        return ""
+    return str(value).strip()
 
 
 def _text(cells: dict[str, object], column: str) -> str:

@@ -53,9 +53,8 @@ class CandidateTable(Pool):
         self._ids = [row.id for row in rows]
         self._numbers = {row.id: row.number for row in rows}
         width = len(problem.inputs)
-        parts = np.array([row.parts for row in rows], dtype=float).reshape(
-            len(rows), width + len(problem.known)
-        )
+        shape = len(rows), width + len(problem.known)
+        parts = np.array([row.parts for row in rows], dtype=float).reshape(shape)
         self._parts = parts[:, :width]
         self._known = parts[:, width:]
         self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}
@@ -82,7 +81,9 @@ class CandidateTable(Pool):
         if label in self._numbers:
             return self._numbers[label]
         alike = self._folded_numbers.get(label.casefold(), [])
-        return alike[0] if len(alike) == 1 else None
+        if len(alike) != 1:
+            return None
+        return alike[0]
 
     def position_of(self, role: str, written: str) -> int | None:
         """Return a molecule's position within its column however its SMILES is spelt, or None."""
@@ -190,9 +191,9 @@ class CandidateTable(Pool):
         """Return each input as an (n,) column, with the `monomers` and the `title` of each row."""
         columns = {}
         names = []
-        for (role, monomers), at in zip(self.by_role.items(), self.positions(numbers).T, strict=True):
-            columns[key_of(role)] = columns[role] = np.array([m.smiles for m in monomers], dtype=object)[at]
-            names.append(np.array([monomer.short_name for monomer in monomers], dtype=object)[at])
+        for (role, monomers), rows in zip(self.by_role.items(), self.positions(numbers).T, strict=True):
+            columns[key_of(role)] = columns[role] = np.array([m.smiles for m in monomers], dtype=object)[rows]
+            names.append(np.array([monomer.short_name for monomer in monomers], dtype=object)[rows])
         for column, labels in self.categories(numbers).items():
             columns[key_of(column)] = columns[column] = labels
             names.append(f"{column} " + labels)
@@ -214,15 +215,15 @@ class CandidateTable(Pool):
     def categories(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
         """Return each category's labels as an (n,) column of text."""
         columns = zip(self.labels.items(), self.codes(numbers).T, strict=True)
-        return {name: np.array(labels.names, dtype=object)[at] for (name, labels), at in columns}
+        return {name: np.array(labels.names, dtype=object)[codes] for (name, labels), codes in columns}
 
     def find_label(self, typed: str) -> str | None:
         """Return "base=KOH" for that text or for "KOH" alone. A label of two categories is refused."""
         found = []
         for name, labels in self.labels.items():
             text = re.sub(rf"(?i)^\s*{re.escape(name)}\s*=", "", typed)
-            if (at := labels.find(text.strip())) is not None:
-                found.append(f"{name}={labels.names[at]}")
+            if (position := labels.find(text.strip())) is not None:
+                found.append(f"{name}={labels.names[position]}")
         if len(found) > 1:
             raise LabError(f"That could be {' or '.join(found)}.", "Write it with its category.")
         return next(iter(found), None)
@@ -233,7 +234,8 @@ class CandidateTable(Pool):
         It is NaN where a row lacks the number, as one that came in with a result may.
         """
         given = [*self.problem.numeric, *self.problem.known]
-        if (column := next((at for at, heading in enumerate(given) if heads(heading, name)), None)) is None:
+        column = next((index for index, heading in enumerate(given) if heads(heading, name)), None)
+        if column is None:
             return None
         values = np.hstack([self.settings(self.numbers), self._known])[:, column]
         return np.append(values, np.nan)[np.minimum(numbers - 1, self.size)]
@@ -318,7 +320,9 @@ class Labels:
         if not same and re.search(r"[^\W\d]", letters) and _FORMULA.fullmatch(letters):
             alike = [label for label in alike if not _FORMULA.fullmatch(plain(label.name))]
         found = same or alike
-        return found[0].position if len(found) == 1 else None
+        if len(found) != 1:
+            return None
+        return found[0].position
 
     def add(self, text: str) -> int:
         """Return the label's position, giving it the next one if it is new."""

@@ -99,19 +99,20 @@ class Survey:
         )
 
         self._take_molecules()
-        words = {name: self._cells[name] for name in self._of(WORDS)}
+        words = {name: self._cells[name] for name in self._spare_of_kind(WORDS)}
         names = name_columns(self._smiles, words, self._cells)
         self._take(list(names.values()), "Names of the molecules")
-        self._leave("remark", [name for name in self._of(WORDS) if self._is_remark(name)])
-        self._categories += self._take([name for name in self._of(WORDS) if self._is_category(name)])
+        self._leave("remark", [name for name in self._spare_of_kind(WORDS) if self._is_remark(name)])
+        categories = [name for name in self._spare_of_kind(WORDS) if self._is_category(name)]
+        self._categories += self._take(categories)
         if may_take_numbers:
-            settings = [name for name in self._of(NUMBERS) if _SETTING.search(_words(name))]
+            settings = [name for name in self._spare_of_kind(NUMBERS) if _SETTING.search(_words(name))]
             self._numbers += self._take(settings, "Numeric settings")
         self._take_words_that_tell_twins_apart()
-        self._leave("remark", self._of(WORDS))
+        self._leave("remark", self._spare_of_kind(WORDS))
         if may_take_numbers:
             self._refuse_unclear_numbers(goal_option)
-        self._leave(NUMBERS, self._of(NUMBERS))
+        self._leave(NUMBERS, self._spare_of_kind(NUMBERS))
 
         left_out = [
             _LEFT_OUT[why].format(", ".join(headings), goal=goal_option)
@@ -137,7 +138,7 @@ class Survey:
     def _take_known(self) -> list[str]:
         """Take the objectives' columns, and return those that are known beforehand.
 
-        None is, if the table also holds the first objective: then it is a table of finished experiments.
+        A table that also holds the first objective lists finished experiments, so it has no such column.
         """
         goals = [objective.name for objective in self._plan.objectives]
         of_goals = [name for name in self._spare if any(heads(name, goal) for goal in goals)]
@@ -168,23 +169,23 @@ class Survey:
             self._smiles += self._take(self._molecules(), "Molecules")
         elif self._smiles and self._has_twins():
             # Beside "ligand_smiles", a "base_inchi" is an input too, if only it tells rows apart.
-            inchis = [name for name in self._of(SMILES) if "inchi" in name.casefold()]
+            inchis = [name for name in self._spare_of_kind(SMILES) if "inchi" in name.casefold()]
             taken = [self._cells[name] for name in self._smiles]
             independent = [
                 name for name in inchis if not any(_go_together(self._cells[name], cells) for cells in taken)
             ]
             self._smiles += self._take(independent, "Molecules")
-        self._leave(SMILES, self._of(SMILES))
+        self._leave(SMILES, self._spare_of_kind(SMILES))
 
     def _take_words_that_tell_twins_apart(self) -> None:
-        for name in self._of(WORDS):
+        for name in self._spare_of_kind(WORDS):
             only_names_rows = _IDENTITY.search(_words(name)) and self._inputs
             if self._has_twins() and not only_names_rows and self._label_count(name) <= MOST_LABELS:
                 self._categories += self._take([name])
 
     def _refuse_unclear_numbers(self, goal_option: str) -> None:
         """Refuse to guess if rows still have the same inputs, and some numbers might tell them apart."""
-        unclear = [name for name in self._of(NUMBERS) if not _IDENTITY.search(_words(name))]
+        unclear = [name for name in self._spare_of_kind(NUMBERS) if not _IDENTITY.search(_words(name))]
         if unclear and self._has_twins() and (self._inputs or not self._plan.ranges):
             raise LabError(
                 f"It cannot be told whether {', '.join(map(quoted, unclear))} holds settings or results.",
@@ -206,7 +207,7 @@ class Survey:
 
     def _molecules(self) -> list[str]:
         """Return the columns of structures, without an InChI that only restates a column of SMILES."""
-        columns = self._of(SMILES)
+        columns = self._spare_of_kind(SMILES)
         for name in columns:
             if len(name) > 2 and _is_smiles(name):
                 raise no_headings("The table", list(self._cells))
@@ -234,7 +235,7 @@ class Survey:
         is_prose = sum(len(text.split()) for text in texts) > MOST_WORDS * len(texts)
         return _heads_remarks(name) or is_prose or max(map(len, texts)) > LONGEST_LABEL
 
-    def _of(self, kind: str) -> list[str]:
+    def _spare_of_kind(self, kind: str) -> list[str]:
         """Return the spare columns of one kind."""
         return [name for name in self._spare if self._kinds[name] == kind]
 
@@ -301,7 +302,9 @@ def _kind(cells: Sequence[str]) -> str:
         return NUMBERS
     structures = [*filter(_is_smiles, texts)]
     is_mostly = len(structures) >= MOSTLY * len(texts)
-    return SMILES if is_mostly and max(map(len, structures)) > SHORT else WORDS
+    if is_mostly and max(map(len, structures)) > SHORT:
+        return SMILES
+    return WORDS
 
 
 def _is_smiles(text: str) -> bool:

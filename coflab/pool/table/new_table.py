@@ -58,7 +58,10 @@ def read_first_table(
 def _advice_on_results(file: str, results: list[str], *, is_plain: bool) -> str:
     """Say how to go on with a table that holds results, none of which is the objective."""
     goals = [word for column in results[: limits.GOALS] for word in ("--objective", column)]
-    again = shlex.join(["lab", "init", "--pool", file, *goals]) if is_plain else shlex.join(goals)
+    if is_plain:
+        again = shlex.join(["lab", "init", "--pool", file, *goals])
+    else:
+        again = shlex.join(goals)
     entering = shlex.join(["lab", "import", file, "--column", results[0]])
     return (
         f"No objective was named. Enter that column as the value with `{entering}`. To optimise "
@@ -84,16 +87,15 @@ def problem_of(plan: Plan, columns: Columns) -> Problem:
                 f"{quoted(clash)} is named both as given and as a result to be measured.",
                 "Name it once. An objective that is known beforehand must be a number, and not the first.",
             )
-    parameters = [
-        *(Parameter(column, MOLECULE) for column in columns.smiles),
-        *(
-            Parameter(column, WORDS if column in columns.optional else CATEGORY)
-            for column in columns.categorical
-        ),
-        *(Parameter(column, NUMBER) for column in columns.numeric),
-        *plan.ranges,
-        *(Parameter(column, KNOWN) for column in columns.known),
-    ]
+    parameters = [Parameter(column, MOLECULE) for column in columns.smiles]
+    for column in columns.categorical:
+        if column in columns.optional:
+            parameters.append(Parameter(column, WORDS))
+        else:
+            parameters.append(Parameter(column, CATEGORY))
+    parameters += [Parameter(column, NUMBER) for column in columns.numeric]
+    parameters += plan.ranges
+    parameters += [Parameter(column, KNOWN) for column in columns.known]
     return Problem(objectives, tuple(parameters))
 
 
@@ -101,7 +103,9 @@ def first_rows(table: Table[CandidateRow], problem: Problem) -> Growth:
     """Return the rows of a new pool. They are bases if the problem has ranges."""
     setup = Setup(identity="", library="pool", simulated=False)
     growth = checked_pool(table, TablePool(setup, without_ranges(problem), monomers=[], rows=[]))
-    return as_bases(growth) if problem.ranges else growth
+    if problem.ranges:
+        return as_bases(growth)
+    return growth
 
 
 def notes_on_known(problem: Problem) -> list[str]:

@@ -61,7 +61,8 @@ class RangePool(TablePool):
         bases = sorted(_negated(row) for row in rows if row.number < 0)
         self.bases = _Bases(setup, without_ranges(problem), monomers, bases)
         self.bases.points = self
-        self._first = len(self.bases.problem.inputs)  # The place of the first range among the parts.
+        # How many of a point's parts come from its base. The ranges follow them.
+        self._base_width = len(self.bases.problem.inputs)
         self._low, self._high = np.array([(span.low, span.high) for span in problem.ranges], dtype=float).T
 
     def is_taken(self, label: str) -> bool:
@@ -81,14 +82,14 @@ class RangePool(TablePool):
             return found[0]
         cause = f"{quoted(text)} has no id yet."
         fix = "Record a result for it, which gives it one."
-        raise NotYetHere(cause, fix, lambda: Growth(ids=self._named([parts], [1.0])))
+        raise NotYetHere(cause, fix, lambda: Growth(ids=self._with_ids([parts], [1.0])))
 
     def in_full(self, number: int) -> str:
         """Return the point as `find` takes it: the id of its base, if there are any, and its settings."""
         parts = self.rows[number - 1].parts
-        spans = zip(self.problem.ranges, parts[self._first :], strict=False)
+        spans = zip(self.problem.ranges, parts[self._base_width :], strict=False)
         pieces = [f"{span.name}={value:.15g}" for span, value in spans]
-        if self._first and (base := self._base_of(parts)) is not None:
+        if self._base_width and (base := self._base_of(parts)) is not None:
             pieces.insert(0, self.bases.rows[base].id)
         return ", ".join(pieces)
 
@@ -99,7 +100,7 @@ class RangePool(TablePool):
 
     def with_candidates(self, source: object, asked: ReadingOptions) -> Growth:
         """Return the new bases in a file or DataFrame."""
-        if not self._first:
+        if not self._base_width:
             raise LabError("This campaign has ranges and no table.", "Import a result to add its point.")
         growth = as_bases(self.bases.with_candidates(source, asked))
         if not growth:
@@ -117,12 +118,10 @@ class RangePool(TablePool):
         growth = rows_for_results(self, replace(table, rows=admitted), outside=outside)
         given = {row.id for row in admitted if not outside}
         new = cast(Sequence[PoolRow], growth.ids)
-        named = self._named([row.parts for row in new], [row.availability for row in new], given)
-        # A point keeps the id that the file gave it.
-        points = [
-            point._replace(id=row.id) if row.id in given else point
-            for row, point in zip(new, named, strict=True)
-        ]
+        points = self._with_ids([row.parts for row in new], [row.availability for row in new], given)
+        for index, row in enumerate(new):
+            if row.id in given:  # A point keeps the id that the file gave it.
+                points[index] = points[index]._replace(id=row.id)
         return replace(growth, ids=points)
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
@@ -132,11 +131,13 @@ class RangePool(TablePool):
     def _completing(self, table: Table[ResultRow], *, outside: bool) -> Callable[[ResultRow], ResultRow]:
         """Return a function that fills in a row's blanks and its base. Another lab's ids name no base."""
         filled_in = self.blanks_in(table)
-        return filled_in if outside else lambda row: filled_in(self._spelt_out(row))
+        if outside:
+            return filled_in
+        return lambda row: filled_in(self._spelt_out(row))
 
     def proposable(self) -> np.ndarray:
         """Return a (size,) mask of the available points that lie inside the ranges."""
-        settings = self._parts[:, self._first : len(self.problem.inputs)]
+        settings = self._parts[:, self._base_width : len(self.problem.inputs)]
         return super().proposable() & ((settings >= self._low) & (settings <= self._high)).all(axis=1)
 
     def drawn(self, seed: Sequence[int], near: Sequence[int], batch: int) -> Growth:
@@ -153,16 +154,17 @@ class RangePool(TablePool):
         distinct = np.unique(np.column_stack([base_indices, self._rounded(points)]), axis=0)
         found = [(bases[int(at)], values) for at, *values in distinct.tolist()]
         had = {tuple(row.parts[: len(self.problem.inputs)]) for row in self.rows if row.availability > 0}
-        found = [(base, values) for base, values in found if (*base.parts[: self._first], *values) not in had]
+        found = [
+            (base, values) for base, values in found if (*base.parts[: self._base_width], *values) not in had
+        ]
         shares = (np.reshape([values for _, values in found], (-1, len(width))) - self._low) / width
         # A large batch needs its points closer, or one range would not hold it.
         spaced = _spaced(shares, [base.number for base, _ in found], min(APART, 1 / (4 * batch)), random)
-        return Growth(
-            ids=[
-                PoolRow(number, UNNAMED, self._joined(base, values), base.availability)
-                for number, (base, values) in enumerate((found[at] for at in spaced), self.size + 1)
-            ]
-        )
+        rows = []
+        for number, index in enumerate(spaced, self.size + 1):
+            base_row, values = found[index]
+            rows.append(PoolRow(number, UNNAMED, self._joined(base_row, values), base_row.availability))
+        return Growth(ids=rows)
 
     def _spread_points(self, base_count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Return (n, ranges) Sobol points over the whole space, and (n,) the index of each one's base."""
@@ -178,7 +180,10 @@ class RangePool(TablePool):
     def _nearby_points(
         self, anchors: list[tuple[int, int]], base_count: int, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return random steps away from the `anchors`, which are candidates with their bases, and bases."""
+        """Return (n, ranges) points at random steps from the `anchors`, and (n,) the indices of their bases.
+
+        An anchor is a candidate's number and the index of its base.
+        """
         width = self._high - self._low
         numbers, own_bases = random.choice(anchors, NEARBY).T
         steps = random.choice(STEP_SIZES, (NEARBY, 1)) * random.standard_normal((NEARBY, len(width)))
@@ -196,9 +201,9 @@ class RangePool(TablePool):
     def kept(self, drawn: Growth, numbers: Sequence[int]) -> Growth:
         """Give ids to those of the `drawn` points that have these numbers, in this order."""
         rows = [cast(PoolRow, drawn.ids[number - self.size - 1]) for number in numbers]
-        return Growth(ids=self._named([row.parts for row in rows], [row.availability for row in rows]))
+        return Growth(ids=self._with_ids([row.parts for row in rows], [row.availability for row in rows]))
 
-    def _named(
+    def _with_ids(
         self, points: Sequence[list[float]], availability: Sequence[float], avoided: Collection[str] = ()
     ) -> list[PoolRow]:
         """Return new points as rows with ids. Those of base "a" are a-1, a-2 and so on, and others R1, R2."""
@@ -210,29 +215,34 @@ class RangePool(TablePool):
         spare: dict[str, Iterator[str]] = {}
         rows = []
         for number, (parts, share) in enumerate(zip(points, availability, strict=True), self.size + 1):
-            base = self._base_of(parts) if self._first else None
-            stem = "R" if base is None else f"{self.bases.rows[base].id}-"
-            if base is not None:
-                parts = self._joined(self.bases.rows[base], parts[self._first : len(self.problem.inputs)])
+            stem = "R"
+            if self._base_width and (base := self._base_of(parts)) is not None:
+                stem = f"{self.bases.rows[base].id}-"
+                settings = parts[self._base_width : len(self.problem.inputs)]
+                parts = self._joined(self.bases.rows[base], settings)
             rows.append(PoolRow(number, next(spare.setdefault(stem, free(stem))), parts, share))
         return rows
 
     def _joined(self, base: PoolRow, values: Sequence[float]) -> list[float]:
         """Return the parts of a point: the base's inputs, then the ranges, then the base's known numbers."""
-        return [*base.parts[: self._first], *values, *base.parts[self._first :]]
+        return [*base.parts[: self._base_width], *values, *base.parts[self._base_width :]]
 
     def _base_of(self, parts: Sequence[float]) -> int | None:
         """Return the index of a point's base. Without a table, all points have the one empty base."""
-        return self._base_index.get(tuple(parts[: self._first])) if self._first else 0
+        if not self._base_width:
+            return 0
+        return self._base_index.get(tuple(parts[: self._base_width]))
 
     @cached_property
     def _base_index(self) -> dict[tuple[float, ...], int]:
         rows = sorted(self.bases.rows, key=lambda row: (row.availability, -row.number))
-        return {tuple(row.parts[: self._first]): row.number - 1 for row in rows}
+        return {tuple(row.parts[: self._base_width]): row.number - 1 for row in rows}
 
     def _spelt_out(self, row: ResultRow) -> ResultRow:
         """Replace the id of a base by that base's columns, unless the row's own columns disagree."""
-        base = None if self.number_of(row.id) else self.bases.number_of(row.id)
+        if self.number_of(row.id):
+            return row
+        base = self.bases.number_of(row.id)
         own = {name: part for name, part in row.parts.items() if name in self.bases.problem.inputs}
         if not (base and fits(self.bases, base, own)):
             return row
@@ -253,7 +263,10 @@ class RangePool(TablePool):
         """Read the parts of a point from text such as "a, temperature=85, time=2"."""
         names = [span.name for span in self.problem.ranges]
         pieces = [piece.rpartition("=") for piece in re.split(r"[,;](?!\d+(?:[,;]|$))", text)]
-        base = self.bases.number_of(pieces.pop(0)[2].strip()) if self._first else 0
+        if self._base_width:
+            base = self.bases.number_of(pieces.pop(0)[2].strip())
+        else:
+            base = 0
         given = {keyword(name): value.strip() for name, _, value in pieces}
         if base is None or sorted(map(keyword, names)) != sorted(keyword(name) for name, _, _ in pieces):
             lowest = (f"{span.name}={span.low:g}" for span in self.problem.ranges)
@@ -265,7 +278,9 @@ class RangePool(TablePool):
             if not low <= value <= high:
                 cause = f"{name} {value:g} is outside its range, {low:g} to {high:g}."
                 raise LabError(cause, "Check it, or add it from a file with `lab import $grow`.")
-        return self._joined(self.bases.rows[base - 1], values) if base else values
+        if base:
+            return self._joined(self.bases.rows[base - 1], values)
+        return values
 
 
 class _Bases(TablePool):
@@ -286,10 +301,10 @@ def _spaced(shares: np.ndarray, bases: list[int], apart: float, random: np.rando
     tree = KDTree(points)
     free = np.ones(len(points), dtype=bool)
     kept = []
-    for at in np.argsort(random.random(len(points)) - ends).tolist():
-        if free[at]:
-            kept.append(at)
-            free[tree.query_ball_point(points[at], apart, p=np.inf)] = False
+    for index in np.argsort(random.random(len(points)) - ends).tolist():
+        if free[index]:
+            kept.append(index)
+            free[tree.query_ball_point(points[index], apart, p=np.inf)] = False
     return sorted(kept)
 
 
