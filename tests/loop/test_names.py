@@ -57,7 +57,7 @@ def test_an_ambiguous_name_is_a_question_until_it_is_answered(built_in):
 
 def test_an_unknown_name_gets_its_nearest(lab):
     assert "TpPa-1" in lab.error("record", "TpPa-l", 5).cause
-    assert "terephthalaldehyde" in lab.error("record", "TAPB+terephtalaldehyd", 5).cause
+    assert "TAPB + BDA" in lab.error("record", "TAPB+terephtalaldehyd", 5).cause
 
 
 def test_a_name_is_stored_shown_and_exported(lab):
