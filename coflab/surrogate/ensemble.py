@@ -22,7 +22,7 @@ from coflab.model_summary import Memo, Summary
 from coflab.surrogate import target_transform
 from coflab.surrogate.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
 from coflab.surrogate.gaussian_process import MOST_LEARNING_ROWS, Process, ProcessPosterior
-from coflab.surrogate.grouping import groups
+from coflab.surrogate.grouping import groups, slices
 from coflab.surrogate.kernel import NO_TRENDS
 from coflab.surrogate.model_inputs import Points, PropertyScale
 from coflab.surrogate.networks import NetworkDesign, Networks
@@ -37,7 +37,7 @@ FOLDS = 3  # Each costs one more training of the ten networks.
 FEWEST_OUTSIDE_ROWS = 20  # With fewer, the test could hardly move the weight.
 MOST_ROWS = 300
 
-CHUNK = 4096  # Rows predicted at a time.
+CHUNK = 8192  # Rows predicted at a time.
 UNKNOWN = -1.0  # Stands for NaN among the conditions in BoTorch's inputs, which must equal themselves.
 OUTSIDE_WEIGHT = 0.5  # Of another lab's row, when no Gaussian process has estimated its noise.
 FIT_FAILURES = (RuntimeError, ArithmeticError, ValueError)  # The libraries' own all derive from these.
@@ -266,7 +266,7 @@ class Model(GaussianModel):
         With `rough`, as in `moments`, only `mean` and `predicted` are sure to be exact.
         """
         columns = np.empty((len(Prediction._fields), len(rows)))
-        for chunk in _chunks(len(rows)):
+        for chunk in slices(len(rows), CHUNK):
             mean, sd = self.moments(rows[chunk], rough=rough)
             half_width = Z80 * self._calibration.widening * self._measurement_sd(sd)
             predicted, *ends = (
@@ -277,35 +277,38 @@ class Model(GaussianModel):
             columns[:, chunk] = mean, sd, predicted, low, high, (high - low) / (2 * Z80)
         return Prediction(*columns)
 
+    @_one_thread()
     def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return (n,) the posterior mean and (n,) the sd on the transformed scale, without the noise.
 
         With `rough`, a model that `is_costly` gives an upper bound in place of the sd.
         """
         mean, sd = np.empty((2, len(rows)))
-        for chunk in _chunks(len(rows)):
-            mean[chunk], sd[chunk] = self._posterior_parts(self.points(rows[chunk]), rough=rough)[:2]
+        for chunk in slices(len(rows), CHUNK):
+            points = self.points(rows[chunk])
+            if self.gp:
+                of_process, variance = self.gp.moments(points, rough=rough)
+            else:
+                of_process, variance = np.zeros(len(points.parts)), np.full(len(points.parts), 1e-12)
+            mean[chunk], sd[chunk], _ = self._blend(points, of_process, variance)
             if self.trend:
                 of_trend, variance = self.trend.moments(rows[chunk], rough=rough)
                 mean[chunk] += of_trend
                 sd[chunk] = np.sqrt(sd[chunk] ** 2 + variance)
         return mean, sd
 
+    @_one_thread()
     def joint(self, rows: Rows) -> Joint:
         """Return the joint posterior of the rows on the transformed scale, without the noise."""
-        process = self.process
-        if not process:
+        if not self.gp:
             # Ten networks alone cannot estimate a covariance, so their spread takes the prior's correlations.
             mean, sd = self.moments(rows)
             correlation = self._prior.joint(rows).covariance
             return Joint(mean, sd, lambda which: np.outer(sd, sd[which]) * correlation(which))
         points = self.points(rows)
-        mean, sd = np.empty((2, len(rows)))
-        explained = np.empty((len(rows), len(self.data)))
-        disagreement = np.empty((len(rows), 1 + (self.networks.design.members if self.networks else 1)))
-        for chunk in _chunks(len(rows)):
-            parts = self._posterior_parts(points.take(chunk))
-            mean[chunk], sd[chunk], explained[chunk], disagreement[chunk] = parts
+        process = self.gp.process
+        of_process, variance, explained = self.gp.joint(points)
+        mean, sd, disagreement = self._blend(points, of_process, variance)
 
         @_one_thread()
         def covariance(which: np.ndarray) -> np.ndarray:
@@ -372,28 +375,20 @@ class Model(GaussianModel):
             agreements={name: round(agreement.mean, 2) for name, agreement in agreements.items()},
         )
 
-    @_one_thread()
-    def _posterior_parts(
-        self, points: Points, *, rough: bool = False
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Return (n,) means, (n,) sds, the factor E of `gp.moments` and the factor D of `_blend`."""
-        if self.gp:
-            of_process, variance, explained = self.gp.moments(points, rough=rough)
-        else:
-            of_process = np.zeros(len(points.parts))
-            variance = np.full(len(points.parts), 1e-12)
-            explained = np.empty(0)
-        mean, disagreement = self._blend(points, of_process)
-        sd = np.sqrt(variance + (disagreement**2).sum(axis=1))
-        return self._level + mean, sd, explained, disagreement
+    def _blend(
+        self, points: Points, of_process: np.ndarray, variance: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Join the networks to the process's (n,) means and (n,) variances.
 
-    def _blend(self, points: Points, of_process: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return (n,) the members' weighted mean, and (n, members) a root D of their covariance."""
+        Returns (n,) the members' weighted mean, (n,) its sd, and (n, members) a root of their covariance.
+        """
         nets = self.networks.members(points) if self.networks else np.zeros((len(points.parts), 1))
-        levels = np.insert(nets, 0, of_process, axis=1)
+        levels = np.column_stack([of_process, nets])
         weights = np.append(1 - self._nets_share, np.full(nets.shape[1], self._nets_share / nets.shape[1]))
         mean = levels @ weights
-        return mean, (levels - mean[:, None]) * np.sqrt(weights)
+        disagreement = (levels - mean[:, None]) * np.sqrt(weights)
+        sd = np.sqrt(variance + np.einsum("ij,ij->i", disagreement, disagreement))
+        return self._level + mean, sd, disagreement
 
     def _measurement_sd(self, sd: np.ndarray) -> np.ndarray:
         """Return (n,) the sd of a new measurement, before calibration."""
@@ -443,7 +438,3 @@ def _folds(training: Training) -> np.ndarray:
     if np.count_nonzero(np.unique(paper)) < 2 * FOLDS:
         return groups(training.candidate)[0] % FOLDS
     return groups(paper, np.where(paper == 0, training.candidate, 0))[0] % FOLDS
-
-
-def _chunks(count: int) -> list[slice]:
-    return [slice(start, start + CHUNK) for start in range(0, count, CHUNK)]

@@ -21,8 +21,8 @@ from linear_operator.utils.cholesky import psd_safe_cholesky
 
 from coflab.search_defaults import LEARNED
 from coflab.surrogate.fitting import minimise
-from coflab.surrogate.grouping import shared_groups
-from coflab.surrogate.kernel import MixtureKernel, clear_trends, inputs, learn
+from coflab.surrogate.grouping import shared_groups, slices
+from coflab.surrogate.kernel import KeptTables, MixtureKernel, clear_trends, inputs, learn
 from coflab.surrogate.model_inputs import Points
 from coflab.surrogate.training_rows import Prepared, Scatter, Training, subsample_rows
 
@@ -42,6 +42,7 @@ STEPS, RATE = 18, 0.45
 SWEEPS = 4  # Of expectation propagation over the bounds.
 # An exact variance is quadratic in the training rows. Past so many, a rough one rests on only a few of them.
 COSTLY_ROWS, ROUGH_ROWS = 400, 128
+CHUNK_CELLS = 2**20  # Of the kernel at a time, so that no passing array is larger than 8 MB.
 
 
 class Process(gpytorch.models.ExactGP):
@@ -89,24 +90,30 @@ class Process(gpytorch.models.ExactGP):
 
     def loss(self) -> Callable[[], torch.Tensor]:
         """Return a function that gives minus the log posterior of the hyperparameters, less a constant."""
-        kernel = self.kernel.between(self._own, self._own)
+        own = self.points.compact()
+        kernel = self.kernel.between(own, own)
         noise = self.likelihood.noise_covar
-        priors = list(self.named_priors())
+        _, modules, priors, values, _ = zip(*self.named_priors(), strict=True)
+        parameters = [value(module) for module, value in zip(modules, values, strict=True)]
+        # All the priors as one, which takes a fraction of the steps.
+        means, sds = (
+            torch.cat([prior.mean for prior in priors]),
+            torch.cat([prior.stddev for prior in priors]),
+        )
+        prior = torch.distributions.Normal(means, sds, validate_args=False)
 
         def loss() -> torch.Tensor:
             misfit = _Misfit.apply(noise.added_to(kernel(), noise.extra_variance), self.train_targets)
-            log_prior = sum(prior.log_prob(value(module)).sum() for _, module, prior, value, _ in priors)
-            return misfit - log_prior
+            return misfit - prior.log_prob(torch.cat(parameters)).sum()
 
         return loss
 
     @torch.no_grad()
-    def covariance(self, these: Points, those: Points, *, diag: bool = False) -> np.ndarray:
+    def covariance(
+        self, these: Points, those: Points, *, diag: bool = False, kept: KeptTables | None = None
+    ) -> np.ndarray:
         """Return (n, n') the prior covariance, or with `diag` its (n, 1) diagonal."""
-        covariance = np.empty((len(these.parts), 1 if diag else len(those.parts)))
-        for rows, block in self.kernel.between(these, those, diag=diag).blocks():
-            covariance[rows] = block.numpy()
-        return covariance
+        return self.kernel.between(these, those, diag=diag, kept=kept).in_tiles().numpy()
 
     def _fit_on_subsample(self, points: Points, training: Training) -> None:
         """Fit the hyperparameters, and again if some fragments turn out to deserve trends of their own."""
@@ -114,14 +121,13 @@ class Process(gpytorch.models.ExactGP):
         self._set_training_rows(points.take(some), training[some])
         self._fit_hyperparameters()
         self.kernel.trends = clear_trends(
-            self.points.counts(), training.target[some], self.noisy_covariance(self._own)
+            self.points.counts(), training.target[some], lambda: self.noisy_covariance(self.points)
         )
         if len(self.kernel.trends.fragments):
             self._fit_hyperparameters()
 
     def _set_training_rows(self, points: Points, training: Training) -> None:
         self.points = points
-        self._own = points.compact()
         noise = self.likelihood.noise_covar
         noise.set_rows(training)
         noise.extra_variance = torch.tensor(BOUND_NOISE * (training.side != 0))
@@ -131,9 +137,9 @@ class Process(gpytorch.models.ExactGP):
         minimise(self.loss(), list(self.parameters()), steps=STEPS, rate=RATE, momentum=0.5, damping=0.3)
 
     @torch.no_grad()
-    def noisy_covariance(self, own: Points) -> np.ndarray:
+    def noisy_covariance(self, own: Points, kept: KeptTables | None = None) -> np.ndarray:
         """Return (n, n) the kernel plus noise of the training rows, `own`, as if none were a bound."""
-        signal = torch.from_numpy(self.covariance(own, own))
+        signal = torch.from_numpy(self.covariance(self.points, own, kept=kept))
         return self.likelihood.noise_covar.added_to(signal).numpy()
 
 
@@ -148,16 +154,17 @@ class ProcessPosterior:
         self.process = process
         self._own = process.points.compact()
         noise = process.likelihood.noise_covar
-        covariance = process.noisy_covariance(self._own)
+        self._tables = process.kernel.tables_to_keep(self._own.slots)
+        covariance = process.noisy_covariance(self._own, self._tables)
         target, extra_variance = _within_bounds(covariance, noise.rows)
         process.train_targets = torch.tensor(target)
         noise.extra_variance = torch.tensor(extra_variance)
         covariance[np.diag_indices_from(covariance)] += extra_variance
+        spread = slice(None, None, math.ceil(len(target) / ROUGH_ROWS))
+        self._rough = self._own.take(spread), _root(covariance[spread, spread].copy())
         self._root = _root(covariance)
         whitened = _whitened(self._root, target[:, None])
         self._weights = _whitened(self._root.T, whitened, upper=True)[:, 0]
-        step = math.ceil(len(target) / ROUGH_ROWS)
-        self._rough_root = step, _root(covariance[::step, ::step])
 
     @property
     def is_costly(self) -> bool:
@@ -166,26 +173,37 @@ class ProcessPosterior:
 
     def mean(self, points: Points) -> np.ndarray:
         """Return (n,) the posterior mean."""
-        return self.moments(points, rough=True)[0]
+        across = self.process.kernel.between(points, self._own, kept=self._tables)
+        return across.times(torch.from_numpy(self._weights)).numpy()
 
-    def moments(self, points: Points, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def moments(self, points: Points, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) posterior means and (n,) variances.
+
+        With `rough`, a process that `is_costly` takes the variances from a few evenly spread training rows.
+        They are then too high, and the means exact.
+        """
+        if rough and self.is_costly:
+            own, root = self._rough
+            across = self.process.covariance(points, own, kept=self._tables)
+            return self.mean(points), self._variance(points, _explained(across, root))
+        mean, variance = np.empty((2, len(points.parts)))
+        for rows in slices(len(mean), CHUNK_CELLS // len(self._weights)):
+            mean[rows], variance[rows], _ = self.joint(points.take(rows))
+        return mean, variance
+
+    def joint(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return (n,) posterior means, (n,) variances, and (n, training rows) a factor E.
 
-        The posterior covariance is the prior's less E @ E.T. With `rough`, a process that `is_costly` takes
-        that from a few evenly spread training rows. The variances are then too high, and the means exact.
+        The posterior covariance is the prior's less E @ E.T.
         """
-        step, root = self._rough_root if rough and self.is_costly else (1, self._root)
-        mean = np.empty(len(points.parts))
-        explained = np.empty((len(mean), len(root)))
-        for rows, block in self.process.kernel.between(points, self._own).blocks():
-            across = block.numpy()
-            mean[rows] = across @ self._weights
-            explained[rows] = across[:, ::step]
-        in_place = torch.from_numpy(explained).T
-        torch.linalg.solve_triangular(root, in_place, upper=False, out=in_place)
-        prior_variance = self.process.covariance(points, points, diag=True)[:, 0]
-        variance = prior_variance - np.einsum("ij,ij->i", explained, explained)
-        return mean, np.maximum(variance, 1e-9), explained
+        across = self.process.covariance(points, self._own, kept=self._tables)
+        mean = across @ self._weights
+        explained = _explained(across, self._root)
+        return mean, self._variance(points, explained), explained
+
+    def _variance(self, points: Points, explained: np.ndarray) -> np.ndarray:
+        prior = self.process.covariance(points, points, diag=True, kept=self._tables)[:, 0]
+        return np.maximum(prior - np.einsum("ij,ij->i", explained, explained), 1e-9)
 
     def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Predict the training rows `held` from the rows `rest`.
@@ -195,12 +213,13 @@ class ProcessPosterior:
         """
         rows = np.append(held, rest)
         noise = self.process.likelihood.noise_covar
-        points = self._own.take(rows)
         count = len(held)
-        signal = self.process.covariance(points, points)
+        signal = self.process.covariance(
+            self.process.points.take(rows), self._own.take(rows), kept=self._tables
+        )
         total = noise.added_to(torch.tensor(signal), noise.extra_variance, rows).numpy()
         values = self.process.train_targets.numpy()[rows]
-        root = _root(total[count:, count:])
+        root = _root(total[count:, count:].copy())
         explained = _whitened(root, total[count:, :count]).T
         whitened = _whitened(root, values[count:, None])[:, 0]
         expected = whitened @ _whitened(root, signal[count:, :count])
@@ -272,8 +291,10 @@ class Noise(gpytorch.Module):
         """
         if self.rows.source.any():
             variances = torch.cat([signal.new_tensor([OUTSIDE_LEVEL]), self.by_group.exp()])
-            case = torch.from_numpy(self._case[which][:, which].ravel()).int()
-            signal += (torch.from_numpy(self._kinds) @ variances).index_select(0, case).view_as(signal)
+            shared = torch.from_numpy(self._kinds) @ variances
+            case = torch.from_numpy(self._case[which][:, which])
+            for rows in slices(len(case), CHUNK_CELLS // len(case)):
+                signal[rows] += shared.index_select(0, case[rows].int().ravel()).view(-1, len(case))
         signal.diagonal().add_((self.variances() + extra)[which])
         return signal
 
@@ -302,8 +323,16 @@ def _informed(usual: float, scatter: Scatter) -> tuple[float, float]:
 
 
 def _root(covariance: np.ndarray) -> torch.Tensor:
-    """Return (n, n) the lower triangle L for which L @ L.T is `covariance`."""
-    return psd_safe_cholesky(torch.from_numpy(covariance).T)  # LAPACK goes by columns.
+    """Return (n, n) the lower triangle L for which L @ L.T is `covariance`, which it overwrites."""
+    in_place = torch.from_numpy(covariance).T  # LAPACK goes by columns.
+    return torch.linalg.cholesky(in_place, out=in_place)
+
+
+def _explained(across: np.ndarray, root: torch.Tensor) -> np.ndarray:
+    """Overwrite each row of `across` (k, n) with the inverse of the triangle `root` (n, n) times it."""
+    in_place = torch.from_numpy(across).T
+    torch.linalg.solve_triangular(root, in_place, upper=False, out=in_place)
+    return across
 
 
 def _whitened(root: torch.Tensor, values: np.ndarray, *, upper: bool = False) -> np.ndarray:

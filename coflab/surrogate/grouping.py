@@ -21,6 +21,11 @@ def distinct_indices(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(is_used), (is_used.cumsum() - 1)[indices.astype(int)]
 
 
+def slices(count: int, size: int) -> list[slice]:
+    """Split `count` rows into consecutive runs of at most this size."""
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Return (g,) the mean of the `values` (n,) in each group. Groups are numbered from 0, with no gaps."""
     return np.bincount(group, values) / np.bincount(group)

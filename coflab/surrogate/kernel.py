@@ -10,8 +10,8 @@ the cause.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial, reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import gpytorch
@@ -22,9 +22,9 @@ from scipy.sparse import csr_array
 from torch import Tensor, from_numpy
 
 from coflab.search_defaults import LEARNED
-from coflab.surrogate.grouping import distinct_indices, groups
+from coflab.surrogate.grouping import distinct_indices, groups, slices
 from coflab.surrogate.model_inputs import Points, informative_fragments
-from coflab.surrogate.similarity import Slot, Tables, matern, mixture, products, squared_distances
+from coflab.surrogate.similarity import Slot, matern, mixture, squared_distances
 
 MOST_TRENDS, CONTENDERS = 3, 200
 ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
@@ -44,7 +44,11 @@ RELEVANCE_SD, SHARE_SD = 0.5, 0.7
 # outstanding COF would pass for noise, since outside values are allowed far more of that than our own.
 QUIRK_VARIANCE = 0.2
 AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
-BLOCK_CELLS = 2**16  # Worked out at a time, so that every step stays in the processor's cache.
+# A large matrix is worked out in tiles of so many columns and cells, which stay in the processor's cache.
+TILE_COLUMNS, TILE_CELLS = 128, 2**16
+KEPT_CELLS = 1_000_000  # Up to this size, a table of all of a slot's values is worked out once and kept.
+
+Strip = Callable[[slice], Tensor]  # Some columns of a matrix, as a function that returns any of its rows.
 
 
 class Trends(NamedTuple):
@@ -62,10 +66,10 @@ class Trends(NamedTuple):
 NO_TRENDS = Trends(np.zeros(0, int), np.zeros(0), np.zeros(0))
 
 
-def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) -> Trends:
+def clear_trends(counts: csr_array, target: np.ndarray, covariance: Callable[[], np.ndarray]) -> Trends:
     """Choose trends by forward selection among `counts` (n, F).
 
-    `covariance` (n, n) is that of `target` without any trend. A fragment needs a Bayes factor greater than
+    `covariance` gives (n, n) that of `target` without any trend. A fragment needs a Bayes factor greater than
     `ODDS` times the number of fragments that could have been picked.
     """
     fragments = informative_fragments(counts, target, CONTENDERS)
@@ -79,9 +83,10 @@ def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) 
     contenders = Trends(fragments, columns.mean(axis=0), columns.std(axis=0))
     inputs = contenders.inputs(columns)
     hurdle = np.log(ODDS * len(np.unique(counts.indices)))
+    plain = covariance()
     chosen: list[int] = []
     for _ in range(MOST_TRENDS):
-        precision = np.linalg.inv(covariance + inputs[:, chosen] @ inputs[:, chosen].T)
+        precision = np.linalg.inv(plain + inputs[:, chosen] @ inputs[:, chosen].T)
         weighted = precision @ inputs
         information = 1 + (weighted * inputs).sum(axis=0)
         explained = (target @ weighted) ** 2 / information / max(target @ precision @ target, 1e-12)
@@ -97,7 +102,7 @@ def clear_trends(counts: csr_array, target: np.ndarray, covariance: np.ndarray) 
 def learn(module: gpytorch.Module, name: str, mean: np.ndarray, sd: np.ndarray | float) -> None:
     """Give `module` a parameter with a normal prior, starting at the prior's mean."""
     module.register_parameter(name, torch.nn.Parameter(torch.tensor(mean)))
-    prior = NormalPrior(torch.tensor(mean), torch.tensor(sd, dtype=torch.float64))
+    prior = NormalPrior(torch.tensor(mean), torch.tensor(np.broadcast_to(sd, mean.shape)))
     # Given the name itself, GPyTorch makes a closure, and the model could not be sent to a cluster.
     module.register_prior(f"{name}_prior", prior, partial(_parameter, name))
 
@@ -114,6 +119,16 @@ def property_shares(count: int, odds: float) -> np.ndarray:
 def inputs(points: Points) -> Tensor:
     """Return (n, c + p + 2k + 1) the points as GPyTorch's tensor. A molecule is one index in it."""
     return from_numpy(np.column_stack(points[1:]))
+
+
+class Tables(NamedTuple):
+    """One slot's part in the kernel, between its m values and the m' of another slot."""
+
+    factor: Tensor  # (m, m') in the product of all the mixtures
+    term: Tensor  # (m, m') its effect whatever its partners, which is added to that product
+
+
+KeptTables = dict[tuple[Slot, Slot | None], Tables]  # With None, each value is compared with itself alone.
 
 
 class MixtureKernel(gpytorch.kernels.Kernel):
@@ -153,9 +168,33 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         covariance = self.between(self._points(x1), self._points(x2), diag=diag)()
         return covariance[:, 0] if diag else covariance
 
-    def between(self, these: Points, those: Points, *, diag: bool = False) -> "KernelMatrix":
+    def between(
+        self, these: Points, those: Points, *, diag: bool = False, kept: KeptTables | None = None
+    ) -> "KernelMatrix":
         """Return the (n, n') covariance, or with `diag` its (n, 1) diagonal, to be worked out on demand."""
-        return KernelMatrix(self, these, those, diag=diag)
+        return KernelMatrix(self, these, those, kept or {}, diag=diag)
+
+    def tables(self, mixed: Tensor, slopes: Tensor, constant: Tensor) -> Tables:
+        """Return a slot's tables, from its `mixed` base kernels, its `slopes` and the `constant`'s share."""
+        variance = self.log_variance.exp() / len(self._like.slots)
+        additive = variance * self.log_additive.exp()
+        return Tables(mixed, torch.addcmul(additive * (mixed - constant), LEARNED.slopes * variance, slopes))
+
+    def fixed_tables(self, index: int, slot: Slot, other: Slot | None) -> Tables:
+        """Return the tables of the slot at this index, for the parameters as they are now."""
+        shares = self.shares()[index]
+        mixed = slot.mixed(other or slot, shares.numpy(), diag=other is None)
+        slopes = slot.slopes(other or slot, diag=other is None)
+        return self.tables(from_numpy(mixed), from_numpy(slopes), shares[0])
+
+    def tables_to_keep(self, others: Sequence[Slot]) -> KeptTables:
+        """Return the tables of every value against these `others` and itself, where those are small enough."""
+        return {
+            (slot, against): self.fixed_tables(index, slot, against)
+            for index, (slot, other) in enumerate(zip(self._like.slots, others, strict=True))
+            for against, columns in ((other, len(other)), (None, 1))
+            if len(slot) * columns <= KEPT_CELLS
+        }
 
     def lines(self, points: Points) -> Tensor:
         """Return (n, l) the inputs that have a linear effect: the level, conditions and trends."""
@@ -170,123 +209,216 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         return Points(self._like.slots, parts.astype(int), properties, settings, source[:, 0].astype(int))
 
 
-class _SlotTables:
-    """One slot's base kernels between the distinct values of n points and those of n' others."""
+class _LookUp(NamedTuple):
+    """An (n, n') matrix whose entries are looked up in a smaller table."""
 
-    def __init__(self, slot: Slot, these: np.ndarray, other: Slot | None, column: np.ndarray) -> None:
-        tables, row = slot.look_up(these, other)
-        used, row = distinct_indices(row)
-        if 4 * len(used) < len(tables.slopes):  # Then copying these rows is less work than mixing all.
-            tables = Tables(tables.kernels[:, used], tables.slopes[used])
-        self.kernels, self.slopes = map(from_numpy, tables)
-        self.row = from_numpy(row)  # (n,) where each point is in the result of `by_column`
-        self._used = from_numpy(used) if len(used) < len(self.slopes) else None
-        self._column = from_numpy(column)
+    table: Tensor
+    row: Tensor  # (n,)
+    column: Tensor  # (n',)
 
-    @cached_property
-    def is_same(self) -> Tensor:
-        """Whether each value in use is that of each of the others."""
-        return self.by_column(self.kernels[1] > 1 - 1e-9)
+    def strip(self, columns: slice) -> Strip:
+        table = self.table.gather(1, self.column[columns].expand(len(self.table), -1))
+        return lambda rows: table.index_select(0, self.row[rows])
 
-    def by_column(self, table: Tensor) -> Tensor:
-        """Return a table (m, m') with only the rows in use, and a column for each of the n' others."""
-        if self._used is not None:
-            table = table.index_select(0, self._used)
-        return table.gather(1, self._column.expand(len(table), -1))
+    def times(self, weights: Tensor) -> Tensor:
+        return (self.table @ self.column.bincount(weights, self.table.shape[1]))[self.row]
+
+
+class _InnerProducts(NamedTuple):
+    """An (n, n') matrix of the inner products of two sets of rows."""
+
+    left: Tensor  # (n, d)
+    right: Tensor  # (n', d)
+
+    def strip(self, columns: slice) -> Strip:
+        right = self.right[columns].T.contiguous()
+        return lambda rows: self.left[rows] @ right
+
+    def times(self, weights: Tensor) -> Tensor:
+        return self.left @ (weights @ self.right)
+
+
+class _Matches(NamedTuple):
+    """An (n, n') matrix that has a variance wherever two codes are equal, and is otherwise zero."""
+
+    these: Tensor  # (n,)
+    those: Tensor  # (n',)
+    variance: Tensor
+
+    def strip(self, columns: slice) -> Strip:
+        return lambda rows: torch.where(self.these[rows, None] == self.those[columns], self.variance, 0.0)
+
+    def times(self, weights: Tensor) -> Tensor:
+        return self.variance * self.those.bincount(weights, int(self.these.max()) + 1)[self.these]
+
+
+class _Pieces(NamedTuple):
+    """The kernel, which is (straight + smooth × 2 ** exponent) × every factor + every term."""
+
+    straight: _InnerProducts
+    smooth: Tensor
+    exponent: _InnerProducts
+    factors: list[_LookUp]
+    terms: list[_LookUp | _InnerProducts | _Matches]
+
+    def strip(self, columns: slice) -> Strip:
+        straight, exponent = self.straight.strip(columns), self.exponent.strip(columns)
+        factors = [factor.strip(columns) for factor in self.factors]
+        terms = [term.strip(columns) for term in self.terms]
+
+        def rows_of(rows: slice) -> Tensor:
+            total = straight(rows).addcmul_(exponent(rows).exp2_(), self.smooth)
+            for factor in factors:
+                total *= factor(rows)
+            for term in terms:
+                total += term(rows)
+            return total
+
+        return rows_of
+
+
+class _SlotComparison:
+    """The slot at one index, compared between n points and n' others, or with no others, within each."""
+
+    def __init__(
+        self, kernel: MixtureKernel, index: int, these: Points, those: Points | None, kept: KeptTables
+    ) -> None:
+        self._kernel = kernel
+        slot, row = these.slots[index], these.parts[:, index]
+        other, column = (those.slots[index], those.parts[:, index]) if those else (None, np.zeros(1, int))
+        self._fixed: Tables | None = None
+        if (slot, other) in kept:
+            used, row = distinct_indices(row)
+            self._fixed = Tables(*(table.index_select(0, from_numpy(used)) for table in kept[slot, other]))
+        else:
+            slot, row = slot.covering(row)
+            if other:
+                other, column = other.covering(column)
+            if torch.is_grad_enabled() and kernel.log_shares.requires_grad:
+                # A fit mixes the same base kernels afresh at every step.
+                self._kernels = from_numpy(np.stack([*slot.kernels(other or slot, diag=other is None)]))
+                self._slopes = from_numpy(slot.slopes(other or slot, diag=other is None))
+            else:
+                self._fixed = kernel.fixed_tables(index, slot, other)
+        self._places = from_numpy(row), from_numpy(column.astype(int))
+
+    def look_ups(self, shares: Tensor) -> list[_LookUp]:
+        """Return its factor and its term, given the present `shares` of its base kernels."""
+        tables = self._fixed
+        if tables is None:
+            tables = self._kernel.tables(torch.tensordot(shares, self._kernels, 1), self._slopes, shares[0])
+        return [_LookUp(table, *self._places) for table in tables]
 
 
 class KernelMatrix:
     """The kernel between n points and n' others, or with `diag` between each point and itself.
 
-    A call reads the kernel's parameters afresh and returns the whole matrix. What no parameter changes is
-    worked out here, once for a whole fit, and for distinct parts only. `blocks` needs far less memory.
+    While the kernel is learning, a call reads its parameters afresh. What no parameter changes is worked out
+    here, once for a whole fit, and for distinct parts only.
     """
 
-    def __init__(self, kernel: MixtureKernel, these: Points, those: Points, *, diag: bool) -> None:
+    def __init__(
+        self, kernel: MixtureKernel, these: Points, those: Points, kept: KeptTables, *, diag: bool
+    ) -> None:
         self._kernel = kernel
-        self._these = these
-        self._those = those
         self._diag = diag
-        self._tables = []
-        for index, slot in enumerate(these.slots):
-            other, column = None, np.zeros(1, int)
-            if not diag:
-                other, column = those.slots[index].covering(those.parts[:, index])
-            self._tables.append(_SlotTables(slot, these.parts[:, index], other, column))
-        self._lines = kernel.lines(these), kernel.lines(those)
-        self._properties = from_numpy(these.properties), from_numpy(those.properties)
+        self._shape = len(these.parts), 1 if diag else len(those.parts)
+        self._sources = these.source, those.source
+        self._slots = [
+            _SlotComparison(kernel, index, these, None if diag else those, kept)
+            for index in range(len(these.slots))
+        ]
+        self._lines = self._inner_products(kernel.lines(these), kernel.lines(those))
+        # Each with a column of ones, for the constant.
+        self._properties = [_beside(points.properties, 1.0) for points in (these, those)]
 
-        # The exponent of the smooth kernel, in base 2, is the inner product of these.
+        # The exponent of the smooth kernel, in base 2.
         scale = math.log2(math.e) / PROPERTY_LENGTHSCALE**2
-        mine, theirs = (values.square().sum(dim=1) / -2 for values in self._properties)
-        self._exponents = (
-            scale * torch.column_stack([self._properties[0], mine, torch.ones_like(mine)]),
-            torch.column_stack([self._properties[1], torch.ones_like(theirs), theirs]),
+        mine, theirs = (np.einsum("ij,ij->i", *[points.properties] * 2) / -2 for points in (these, those))
+        self._exponent = self._inner_products(
+            scale * _beside(these.properties, mine, 1.0), _beside(those.properties, 1.0, theirs)
         )
 
         # How alike the distinct conditions of these are to those, unless all have the usual ones.
-        self._alike: Tensor | None = None
+        self._alike: _LookUp | None = None
         if not diag and (these.settings.any() or those.settings.any()):
             setting, first = groups(*these.settings.T)
-            self._setting = from_numpy(setting)
-            self._alike = from_numpy(matern(squared_distances(these.settings[first], those.settings)))
+            alike = matern(squared_distances(these.settings[first], those.settings))
+            self._alike = _LookUp(from_numpy(alike), from_numpy(setting), torch.arange(len(those.parts)))
+
+        # Codes that are equal for the same candidate.
+        codes = np.zeros(sum(self._shape), int)
+        if kernel.has_quirks and not diag:
+            codes = groups(*np.vstack([these.identities(), those.identities()]).T)[0]
+        self._candidates = from_numpy(codes).split(self._shape)
 
     def __call__(self) -> Tensor:
         """Return the whole matrix, with its gradients."""
-        return self._by_rows()(slice(None))
+        return self._with_agreements(self._pieces().strip(slice(None))(slice(None)))
 
-    def blocks(self) -> Iterator[tuple[slice, Tensor]]:
-        """Yield the matrix a few rows at a time, each block with its place."""
-        rows_of = self._by_rows()
-        step = max(BLOCK_CELLS // (1 if self._diag else len(self._those.parts) or 1), 1)
-        for start in range(0, len(self._these.parts), step):
-            rows = slice(start, start + step)
-            yield rows, rows_of(rows)
+    def in_tiles(self) -> Tensor:
+        """Return the whole matrix, with no gradients and with no other array as large."""
+        whole = torch.empty(self._shape, dtype=torch.float64)
+        for rows, columns, tile in self._tiles(self._pieces()):
+            whole[rows, columns] = tile
+        return self._with_agreements(whole)
 
-    def _by_rows(self) -> Callable[[slice], Tensor]:
-        """Mix the base kernels by the present parameters, and return a function that looks rows up."""
+    def times(self, weights: Tensor) -> Tensor:
+        """Return (n,) the matrix times `weights` (n',). Only the product needs every entry worked out."""
+        pieces = self._pieces()
+        mine, theirs = map(self._kernel.agreement, self._sources)
+        weights = theirs * weights
+        total = torch.stack([term.times(weights) for term in pieces.terms]).sum(dim=0)
+        for rows, columns, tile in self._tiles(pieces._replace(terms=[])):
+            total[rows].addmv_(tile, weights[columns])
+        return mine * total
+
+    def _tiles(self, pieces: _Pieces) -> Iterator[tuple[slice, slice, Tensor]]:
+        """Yield the rows, the columns and the entries of each tile."""
+        height, width = self._shape
+        for columns in slices(width, TILE_COLUMNS):
+            strip = pieces.strip(columns)
+            for rows in slices(height, TILE_CELLS // min(width, TILE_COLUMNS)):
+                yield rows, columns, strip(rows)
+
+    def _pieces(self) -> _Pieces:
+        """Return the pieces of the matrix under the kernel's present parameters."""
         kernel = self._kernel
         *of_slots, of_properties, of_settings = kernel.shares()
-        variance = kernel.log_variance.exp()
-        additive = kernel.log_additive.exp() / len(of_slots)
-        factors = []
-        terms = []  # Each part's effect whatever its partners, which is added to the product.
-        for shares, tables in zip(of_slots, self._tables, strict=True):
-            mixed = torch.tensordot(shares, tables.kernels, 1)
-            own = LEARNED.slopes / len(of_slots) * tables.slopes + additive * (mixed - shares[0])
-            factors.append((tables.by_column(mixed), tables.row))
-            terms.append((tables.by_column(variance * own), tables.row))
-        if self._alike is not None:
-            factors.append((of_settings[0] + of_settings[1] * self._alike, self._setting))
-        constant, smooth, slopes = (variance * of_properties).split([1, 1, len(of_properties) - 2])
-        mine, theirs = self._properties
-        straight = (
-            torch.column_stack([2 * len(slopes) * slopes * mine, constant.expand(len(mine))]),
-            torch.column_stack([theirs, theirs.new_ones(len(theirs))]),
+        constant, smooth, slopes = (kernel.log_variance.exp() * of_properties).split(
+            [1, 1, len(of_properties) - 2]
         )
-        quirk = kernel.log_quirk.exp()
-        sources = self._these.source, self._those.source
-        agreements = [kernel.agreement(source) if source.any() else None for source in sources]
+        mine, theirs = self._properties
+        straight = self._inner_products(torch.cat([2 * len(slopes) * slopes, constant]) * mine, theirs)
+        pieces = _Pieces(straight, smooth, self._exponent, factors=[], terms=[self._lines])
+        for slot, shares in zip(self._slots, of_slots, strict=True):
+            factor, term = slot.look_ups(shares)
+            pieces.factors.append(factor)
+            pieces.terms.append(term)
+        if alike := self._alike:
+            pieces.factors.append(alike._replace(table=of_settings[0] + of_settings[1] * alike.table))
+        if kernel.has_quirks:
+            pieces.terms.append(_Matches(*self._candidates, kernel.log_quirk.exp()))
+        return pieces
 
-        def rows_of(rows: slice) -> Tensor:
-            # The product of the mixtures: for the properties, for each slot, and for the conditions.
-            total = self._products(*straight, rows)
-            total.addcmul_(self._products(*self._exponents, rows).exp2_(), smooth)
-            for table, row in factors:
-                total *= table.index_select(0, row[rows])
-            for table, row in terms:
-                total += table.index_select(0, row[rows])
-            total += self._products(*self._lines, rows)
-            if kernel.has_quirks:
-                is_same = (tables.is_same.index_select(0, tables.row[rows]) for tables in self._tables)
-                total.addcmul_(reduce(torch.logical_and, is_same).double(), quirk)
-            if agreements[0] is not None:
-                total *= agreements[0][rows, None]
-            if agreements[1] is not None:
-                total *= agreements[1][rows, None] if self._diag else agreements[1]
-            return total
+    def _with_agreements(self, matrix: Tensor) -> Tensor:
+        """Scale the rows and the columns of outside sources by their agreement, in place."""
+        mine, theirs = self._sources
+        if mine.any():
+            matrix *= self._kernel.agreement(mine)[:, None]
+        if theirs.any():
+            agreement = self._kernel.agreement(theirs)
+            matrix *= agreement[:, None] if self._diag else agreement
+        return matrix
 
-        return rows_of
+    def _inner_products(self, left: Tensor, right: Tensor) -> _InnerProducts:
+        if self._diag:
+            return _InnerProducts((left * right).sum(dim=1, keepdim=True), right.new_ones(1, 1))
+        return _InnerProducts(left, right)
 
-    def _products(self, left: Tensor, right: Tensor, rows: slice) -> Tensor:
-        return products(left[rows], right[rows] if self._diag else right, diag=self._diag)
+
+def _beside(matrix: np.ndarray, *columns: np.ndarray | float) -> Tensor:
+    """Return `matrix` (n, d) with further columns, each of which is (n,) or one number."""
+    return from_numpy(
+        np.column_stack([matrix, *(np.broadcast_to(column, len(matrix)) for column in columns)])
+    )

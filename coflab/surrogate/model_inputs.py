@@ -34,6 +34,12 @@ class Points(NamedTuple):
         slots = tuple(slot[values] for slot, (values, _) in zip(self.slots, used, strict=True))
         return self._replace(slots=slots, parts=np.column_stack([where for _, where in used]))
 
+    def identities(self) -> np.ndarray:
+        """Return (n, c) numbers that are all equal for points of the same candidate."""
+        return np.column_stack(
+            [slot.identities[at] for slot, at in zip(self.slots, self.parts.T, strict=True)]
+        )
+
     def counts(self, fragments: np.ndarray | slice = slice(None)) -> csr_array:
         """Return (n, F) the fragment counts of whole candidates, or some columns of those."""
         slots = zip(self.slots, self.parts.T, strict=True)

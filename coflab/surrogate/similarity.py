@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,19 +25,10 @@ CATEGORY_ODDS = 0.8  # Two labels are taken to be about as alike as two unrelate
 LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the descriptors have the rest.
 REDUNDANCY_POWER = 7  # Two descriptors count as half the same at |r| = 0.9.
 FIRST_SLOPES = 0.04  # The variance of the linear effects in choosing a first batch.
-KEPT_CELLS = 1_000_000  # Up to this size, a table of all of a slot's values is worked out once and kept.
 DENSE_CELLS = 4_000_000  # Up to this size, a dense copy of the other side's counts is the quicker way.
 
-# Every fold of a validation scales the same components, and every chunk of a screen compares the same slots.
+# Every fold of a validation scales the same components.
 _SLOTS: WeakKeyDictionary[Component, Slot] = WeakKeyDictionary()
-_TABLES: WeakKeyDictionary[Slot, WeakKeyDictionary[Slot, dict[bool, Tables]]] = WeakKeyDictionary()
-
-
-class Tables(NamedTuple):
-    """The look-up tables between the m values of one slot and the m' of another."""
-
-    kernels: np.ndarray  # (J, m, m') from `Slot.kernels`
-    slopes: np.ndarray  # (m, m') from `Slot.slopes`
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,51 +112,45 @@ class Slot:
         axes = axes[:, variances > 1e-6 * variances.max(initial=0)][:, ::-1]
         return axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
 
-    def tables(self, other: Slot, *, diag: bool = False) -> Tables:
-        """Return the look-up tables against `other`. They are kept for as long as both slots are in use."""
-        known = _TABLES.setdefault(self, WeakKeyDictionary()).setdefault(other, {})
-        if diag not in known:
-            known[diag] = Tables(self.kernels(other, diag=diag), self.slopes(other, diag=diag))
-        return known[diag]
+    @cached_property
+    def identities(self) -> np.ndarray:
+        """Return (m,) a number for each value, which is the same only where the descriptors are."""
+        descriptors = self.families[0]
+        return (descriptors @ np.cos(np.arange(descriptors.shape[1]))).round(9)
 
-    def look_up(self, values: np.ndarray, other: Slot | None) -> tuple[Tables, np.ndarray]:
-        """Return tables that compare `values` (n,) with all of `other`'s, and (n,) the row of each.
-
-        With no `other`, each value is compared with itself alone.
-        """
-        if len(self) * (len(other) if other else 1) <= KEPT_CELLS:
-            slot, row = self, values.astype(int)
-        else:
-            slot, row = self.covering(values)
-        return slot.tables(other or slot, diag=other is None), row
-
-    def kernels(self, other: Slot, *, diag: bool = False) -> np.ndarray:
-        """Return (J, m, m') the base kernels against `other`'s values. `diag` is as in `products`.
+    def kernels(self, other: Slot, *, diag: bool = False) -> Iterator[np.ndarray]:
+        """Yield (m, m') each of the J base kernels against `other`'s values. `diag` is as in `products`.
 
         The first is constant. A molecule's others are in the order of `MOLECULE_KERNELS`.
         """
+        yield np.broadcast_to(1.0, (len(self), 1 if diag else len(other)))
         if self.fragments is None:
             apart = squared_distances(self.families[0], other.families[0], diag=diag)
             if self.is_category:
-                return np.array([np.ones_like(apart), apart < 0.5])
-            return np.array([np.ones_like(apart), *(matern(apart / length**2) for length in self.lengths())])
-        kernels = np.ones((1 + len(MOLECULE_KERNELS), len(self), 1 if diag else len(other)))
-        _, *smooth, tanimoto, linear, contributions = kernels
+                yield (apart < 0.5).astype(float)
+            else:
+                yield from (matern(apart / length**2) for length in self.lengths())
+            return
         pairs = list(zip(self._molecules[0].families, other._molecules[0].families, strict=True))
-        for kernel, pair, length in zip(smooth, pairs, self.lengths(), strict=True):
-            kernel[:] = self._by_value(
-                matern(squared_distances(*pair, diag=diag) / length**2), other, diag=diag
-            )
-        linear[:] = self._by_value(2 * products(*pairs[0], diag=diag), other, diag=diag)
-        roots, totals, overlaps = zip(self._counts, other._counts, strict=True)
+        for pair, length in zip(pairs, self.lengths(), strict=True):
+            yield self._by_value(matern(squared_distances(*pair, diag=diag) / length**2), other, diag=diag)
         # Tanimoto's, on square roots so that a tenth phenyl adds less than a first.
+        roots, totals, overlaps = zip(self._counts, other._counts, strict=True)
         shared = products(roots[0], roots[1], diag=diag)
         either = _sums(totals, diag=diag) - shared
-        np.divide(shared, either, out=tanimoto, where=either > 0)
+        yield np.divide(shared, either, out=np.ones_like(shared), where=either > 0)
+        yield self._by_value(2 * products(*pairs[0], diag=diag), other, diag=diag)
         # A sum of group contributions. The counts are centred after the product, so that they stay sparse.
-        centred = products(self.fragments, other.fragments, diag=diag) - _sums(overlaps, diag=diag)
-        np.divide(centred, self.scatter, out=contributions)
-        return kernels
+        yield (
+            products(self.fragments, other.fragments, diag=diag) - _sums(overlaps, diag=diag)
+        ) / self.scatter
+
+    def mixed(self, other: Slot, shares: np.ndarray, *, diag: bool = False) -> np.ndarray:
+        """Return (m, m') the sum of the base kernels, weighted by their `shares` (J,)."""
+        total = np.zeros((len(self), 1 if diag else len(other)))
+        for share, kernel in zip(shares, self.kernels(other, diag=diag), strict=True):
+            total += share * kernel
+        return total
 
     def slopes(self, other: Slot, *, diag: bool = False) -> np.ndarray:
         """Return (m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
@@ -181,7 +166,7 @@ class Slot:
         other, column = self.covering(those)
         if self.fragments is not None:
             shares[1:] *= [not name.startswith("linear") for name in MOLECULE_KERNELS]
-        return np.tensordot(shares / shares.sum(), slot.kernels(other), 1).take(column, axis=1)[row]
+        return slot.mixed(other, shares / shares.sum()).take(column, axis=1)[row]
 
     @cached_property
     def _molecules(self) -> tuple[Slot, np.ndarray]:

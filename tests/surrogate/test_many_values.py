@@ -32,11 +32,14 @@ def test_rough_means_are_exact_and_rough_deviations_are_upper_bounds(model):
     assert np.all(rough.sd > exact.sd)
 
 
-def test_blocks_add_up_to_the_whole_kernel(model, monkeypatch):
-    monkeypatch.setattr(kernel, "BLOCK_CELLS", 1000)
+def test_tiles_add_up_to_the_whole_kernel(model, monkeypatch):
+    monkeypatch.setattr(kernel, "TILE_CELLS", 1000)
     own = model.process.points
     whole = model.process.kernel.between(own, own)().numpy()
     assert model.process.covariance(own, own) == pytest.approx(whole)
+    weights = np.random.default_rng(0).normal(size=len(whole))
+    product = model.process.kernel.between(own, own).times(torch.tensor(weights))
+    assert product.numpy() == pytest.approx(whole @ weights)
 
 
 def test_a_rough_shortlist_follows_the_charges_to_the_exact_batch(model, monkeypatch):
