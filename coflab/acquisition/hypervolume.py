@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from botorch.acquisition.multi_objective.analytic import ExpectedHypervolumeImprovement
+from botorch.utils.multi_objective.box_decompositions.box_decomposition import BoxDecomposition
 from botorch.utils.multi_objective.box_decompositions.dominated import DominatedPartitioning
 from botorch.utils.multi_objective.box_decompositions.non_dominated import FastNondominatedPartitioning
 
@@ -194,9 +195,17 @@ class _GoalPosterior(NamedTuple):
         front = np.pad(self.front, pad, constant_values=1.0)
         moments = torch.tensor(np.hstack([mean, np.pad(self.sd, pad)]))[:, None]
         origin = torch.zeros(mean.shape[1], dtype=torch.float64)
-        cells = FastNondominatedPartitioning(origin, torch.tensor(front))
-        expected = ExpectedHypervolumeImprovement(MarginalModel(), origin.tolist(), cells)
-        return self.chance * torch.cat([*map(expected, moments.split(CHUNK))]).clamp_min(0).numpy()
+
+        def expected_in(cells: BoxDecomposition) -> torch.Tensor:
+            expected = ExpectedHypervolumeImprovement(MarginalModel(), origin.tolist(), cells)
+            return torch.cat([*map(expected, moments.split(CHUNK))])
+
+        # The gain is all that a result would dominate, less what the front dominates already. That region
+        # is several times quicker to cut into boxes than the rest is.
+        gain = expected_in(FastNondominatedPartitioning(origin, origin.new_empty(0, len(origin))))
+        if len(front):
+            gain -= expected_in(DominatedPartitioning(origin, torch.tensor(front)))
+        return self.chance * gain.clamp_min(0).numpy()
 
 
 class _Fantasies:

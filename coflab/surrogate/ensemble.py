@@ -43,6 +43,9 @@ OUTSIDE_WEIGHT = 0.5  # Of another lab's row, when no Gaussian process has estim
 FIT_FAILURES = (RuntimeError, ArithmeticError, ValueError)  # The libraries' own all derive from these.
 CONTENDERS, DRAWS = 500, 4000  # For the chance of beating a value.
 PAPER = NetworkDesign()  # All three of the paper's steps.
+# The most that networks are trained beside a process. It only applies to hundreds of rows, and their weight
+# is small, so it hardly changes the blend.
+BLENDED_STEPS = 150
 # Every fold of a validation has the same quick values.
 _TIER_MODELS: WeakKeyDictionary[QuickResults, Model] = WeakKeyDictionary()
 
@@ -212,6 +215,7 @@ class Model(GaussianModel):
         """Train the networks, and cross-validate them against the process if there is one."""
         if self.process:
             weights = np.minimum(2 * self.process.trust, 1.0)
+            design = design._replace(most_steps=BLENDED_STEPS)
         else:
             weights = np.where(self.data.source == 0, 1.0, OUTSIDE_WEIGHT)
 
@@ -309,10 +313,11 @@ class Model(GaussianModel):
         process = self.gp.process
         of_process, variance, explained = self.gp.joint(points)
         mean, sd, disagreement = self._blend(points, of_process, variance)
+        compact = points.compact()
 
         @_one_thread()
         def covariance(which: np.ndarray) -> np.ndarray:
-            prior = process.covariance(points, points.take(which))
+            prior = process.covariance(compact, compact.take(which))
             return prior - explained @ explained[which].T + disagreement @ disagreement[which].T
 
         rest = Joint(mean, sd, covariance)

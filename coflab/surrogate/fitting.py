@@ -3,7 +3,7 @@
 Its functional form is used since the class imports torch._dynamo. benchmarks/claims/numerics.py times that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
@@ -18,11 +18,13 @@ def minimise(
     rate: float,
     momentum: float,
     damping: float,
+    decays: Sequence[float] = (),
 ) -> None:
     """Minimise `loss` by changing the `parameters` in place, and raise an error if they diverge.
 
     It takes a fixed number of steps with a rate that falls to zero, so that rounding cannot change the path.
-    Gradients smaller than `damping` take steps in proportion to their size.
+    Gradients smaller than `damping` take steps in proportion to their size. Each of the `decays` adds that
+    multiple of half a parameter's sum of squares to the loss.
     """
     means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
     counts = [torch.zeros(()) for _ in parameters]
@@ -31,6 +33,8 @@ def minimise(
         gradients = list(torch.autograd.grad(loss(), parameters))
         size = rate * (1 - step / steps)
         with torch.no_grad():
+            for gradient, parameter, decay in zip(gradients, parameters, decays, strict=False):
+                gradient.add_(parameter, alpha=decay)
             update(parameters, gradients, means, squares, [], counts, lr=size, maximize=False, fused=True)
     if not all(parameter.isfinite().all() for parameter in parameters):
         raise FloatingPointError("the fit diverged")

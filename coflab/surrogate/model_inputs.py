@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from coflab.arrays import Rows
+from coflab.surrogate.grouping import distinct_indices
 from coflab.surrogate.similarity import Slot
 
 FARTHEST = 4.0  # Standard deviations of a property beyond which a trend is not followed.
@@ -30,7 +31,7 @@ class Points(NamedTuple):
 
     def compact(self) -> Points:
         """Return the same points, on slots that hold only the values that they use."""
-        used = [np.unique(column, return_inverse=True) for column in self.parts.T]
+        used = [distinct_indices(column) for column in self.parts.T]
         slots = tuple(slot[values] for slot, (values, _) in zip(self.slots, used, strict=True))
         return self._replace(slots=slots, parts=np.column_stack([where for _, where in used]))
 
@@ -74,9 +75,12 @@ def informative_fragments(counts: csr_array, target: np.ndarray, most: int) -> n
     strongest = varying[np.argsort(-strength.round(8), kind="stable")][: SCREENED * most]
     if not len(strongest):
         return strongest
-    columns = counts[:, strongest].toarray()
-    first = np.unique((columns / columns.max(axis=0)).round(8), axis=1, return_index=True)[1]
-    return strongest[np.sort(first)[:most]]
+    columns = counts[:, strongest].toarray(order="F")
+    patterns = (columns / columns.max(axis=0)).round(8).T
+    first: dict[bytes, int] = {}
+    for fragment, pattern in zip(strongest.tolist(), patterns, strict=True):
+        first.setdefault(pattern.tobytes(), fragment)
+    return np.array([*first.values()][:most])
 
 
 def common_fragments(counts: csr_array, most: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import torch
 
 from coflab.arrays import Cuts
 from coflab.surrogate.fitting import minimise
+from coflab.surrogate.grouping import slices
 from coflab.surrogate.model_inputs import Points, common_fragments, informative_fragments
 from coflab.surrogate.similarity import Slot
 from coflab.surrogate.training_rows import Training
@@ -68,7 +69,7 @@ class Networks:
         choices = np.arange(len(own))[:, None]
         if design.augmented and cuts is not None:
             choices, used = _choices(training.candidate, cuts.candidate)
-            views = np.vstack([own, cuts.fragments[used][:, self.fragments].toarray()])
+            views = np.vstack([own, cuts.fragments[:, self.fragments][used].toarray()])
         self.cuts = len(views) - len(own)
         by_part = [descriptors[at] for descriptors, at in zip(coordinates, points.parts.T, strict=True)]
         rest = np.hstack([*by_part, self._whole(points)])
@@ -99,13 +100,13 @@ class Networks:
     def members(self, points: Points) -> np.ndarray:
         """Return (n, members) each network's prediction, on the transformed scale."""
         found = np.empty((len(points.parts), self.design.members))
-        for start in range(0, len(found), BLOCK):
-            some = points.take(slice(start, start + BLOCK))
+        for rows in slices(len(found), BLOCK):
+            some = points.take(rows)
             first = self._whole(some) @ self._of_whole
             for terms, at in zip(self._terms, some.parts.T, strict=True):
-                first += terms[at]
+                first += terms.take(at, axis=0)
             by_member = torch.from_numpy(first).unflatten(1, (-1, WIDTH)).transpose(0, 1)
-            found[start : start + BLOCK] = _later_layers(by_member, self._later).numpy().T
+            found[rows] = _later_layers(by_member, self._later).numpy().T
         return found
 
     def _whole(self, points: Points) -> np.ndarray:
@@ -133,34 +134,34 @@ class Networks:
         parameters = [torch.tensor(layer, dtype=torch.float32, requires_grad=True) for layer in layers]
         goal = np.where(training.side == 0, training.target, training.bound)
         view_of, rest_of, goal_of, side_of, weight_of = (
-            torch.tensor(array, dtype=torch.float32) for array in (views, rest, goal, training.side, weights)
+            np.ascontiguousarray(array, np.float32) for array in (views, rest, goal, training.side, weights)
         )
         # Each row's whole input under each of its views, so that a batch is one look-up.
         width = choices.shape[1]
-        input_of = torch.cat([view_of[choices.ravel()], rest_of.repeat_interleave(width, dim=0)], dim=1)
+        input_of = np.hstack([view_of[choices.ravel()], rest_of.repeat(width, axis=0)])
+        is_bounded = training.side.any()
 
         def loss() -> torch.Tensor:
             batch = self._random.permutation(count)[:BATCH]
             cut = self._random.integers(width, size=(members, len(batch)))
-            inputs = input_of.index_select(0, torch.from_numpy(batch * width + cut).ravel()).unflatten(
-                0, cut.shape
-            )
+            inputs = torch.from_numpy(input_of.take(batch * width + cut, axis=0))
             first = torch.baddbmm(parameters[1], inputs, parameters[0])
-            errors = _later_layers(first, parameters[2:]) - goal_of[batch]
-            # A prediction on the allowed side of a bound is no error.
-            squares = weight_of[:, batch] * errors.square() * (errors * side_of[batch] <= 0)
-            misfit = squares.mean(1).sum()
-            return misfit + DECAY / count * sum(matrix.square().sum() for matrix in parameters[::2])
+            errors = _later_layers(first, parameters[2:]) - torch.from_numpy(goal_of[batch])
+            shares = weight_of[:, batch] / len(batch)
+            if is_bounded:  # A prediction on the allowed side of a bound is no error.
+                shares *= errors.detach().numpy() * side_of[batch] <= 0
+            return (torch.from_numpy(shares) * errors * errors).sum()
 
         steps = min(max(EPOCHS * count // BATCH, FEWEST_STEPS), self.design.most_steps)
-        minimise(loss, parameters, steps=steps, rate=RATE, momentum=0.8, damping=0.003)
+        decays = [2 * DECAY / count, 0.0] * len(FIRST_SPREADS)  # The biases have none.
+        minimise(loss, parameters, steps=steps, rate=RATE, momentum=0.8, damping=0.003, decays=decays)
         return [parameter.detach().double() for parameter in parameters]
 
 
 def _later_layers(first: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:
     """Return (members, n) the outputs, from the first layer's sums (members, n, WIDTH)."""
     second = torch.baddbmm(layers[1], first.relu_(), layers[0]).relu_()
-    return torch.baddbmm(layers[3], second, layers[2])[..., 0]
+    return torch.baddbmm(layers[3], second, layers[2]).squeeze(2)
 
 
 def _axes(slot: Slot, *, fused: bool) -> np.ndarray:

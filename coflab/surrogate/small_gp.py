@@ -25,17 +25,16 @@ class SmallGP:
     @cached_property
     def weights(self) -> np.ndarray:
         """Return (n,) the w for which the posterior mean is the prior mean plus `cross_covariance @ w`."""
-        return np.linalg.solve(self._covariance, self._residuals)
+        return self._solved(self._residuals)
 
     @cached_property
     def precision(self) -> np.ndarray:
         """Return (n, n) the inverse of the observations' covariance."""
-        return np.linalg.inv(self._covariance)
+        return self._solved(np.eye(len(self._residuals)))
 
     def log_likelihood(self) -> float:
         """Return the log marginal likelihood, less a constant that depends only on n."""
-        root = np.linalg.cholesky(self._covariance)
-        return float(-self._residuals @ self.weights / 2 - np.log(root.diagonal()).sum())
+        return float(-self._residuals @ self.weights / 2 - np.log(self._root.diagonal()).sum())
 
     def log_likelihood_gradient(self, derivatives: np.ndarray) -> np.ndarray:
         """Return (p,) its gradient, given (p, n, n) the covariance's derivative in each parameter."""
@@ -50,3 +49,14 @@ class SmallGP:
             sd=np.sqrt(variance),
             covariance=lambda which: prior.covariance(which) - gain @ cross_covariance[which].T,
         )
+
+    @cached_property
+    def _root(self) -> np.ndarray:
+        """The lower triangle L for which L @ L.T is the covariance."""
+        return np.linalg.cholesky(self._covariance)
+
+    def _solved(self, values: np.ndarray) -> np.ndarray:
+        """Return the inverse of the covariance times `values`."""
+        from scipy.linalg import cho_solve  # Many a command imports this module, and fits nothing.
+
+        return cho_solve((self._root.T, False), values, check_finite=False)

@@ -15,9 +15,6 @@ from coflab.surrogate.readiness import FEWEST_CANDIDATES, Z80, enough_to_predict
 
 FOLDS = 5
 FEWEST_SCORED = FEWEST_CANDIDATES + 2  # So that every fold leaves enough to fit a model.
-# The most that a fold trains the networks of an ensemble. Their weight in it is small, so this moves its
-# error by under 1%, and it only applies to folds of hundreds of rows.
-ENSEMBLE_STEPS = 150
 BASELINE = "predict the mean"
 TITLES = {"gp": "Gaussian process", "nets": "ten networks with descriptors", "ensemble": "full ensemble"}
 LUCK = 1.96  # Standard errors that chance exceeds once in 40 times.
@@ -63,8 +60,7 @@ def cross_validate(
         variants["one plain network"] = ("nets", NetworkDesign(members=1, augmented=False, fused=False))
         variants["ten networks with augmentation"] = ("nets", NetworkDesign(fused=False))
         variants |= {TITLES[kind]: (kind, PAPER) for kind in ("nets", "gp") if kind != model}
-    design = PAPER._replace(most_steps=ENSEMBLE_STEPS) if model == "ensemble" else PAPER
-    variants[TITLES[model]] = (model, design)
+    variants[TITLES[model]] = (model, PAPER)
 
     condition = groups(observations.source, *np.nan_to_num(observations.rows.conditions, nan=-1.0).T)[0]
     estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *variants)}
