@@ -10,9 +10,9 @@ units" are those that the chemist measures in.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -140,3 +140,22 @@ class Joint:
     mean: np.ndarray  # (n,)
     sd: np.ndarray  # (n,)
     covariance: Callable[[np.ndarray], np.ndarray]  # from k row indices to those (n, k) columns
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Return whether two arrays, or any dataclasses or tuples of them, hold exactly the same values."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, np.ndarray):
+        return np.array_equal(first, second, equal_nan=True)
+    if hasattr(first, "indptr"):  # A sparse matrix, which is recognised without importing SciPy.
+        names = ["shape", "indptr", "indices", "data"]
+    elif is_dataclass(first):
+        names = [entry.name for entry in fields(first)]
+    elif isinstance(first, tuple):
+        return len(first) == len(second) and all(map(is_same, first, second))
+    else:
+        return bool(first == second)
+    return all(is_same(getattr(first, name), getattr(second, name)) for name in names)

@@ -188,7 +188,7 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         return self.tables(from_numpy(mixed), from_numpy(slopes), shares[0])
 
     def tables_to_keep(self, others: Sequence[Slot]) -> KeptTables:
-        """Return the tables of every value against these `others` and itself, where those are small enough."""
+        """Return the tables of every value against these `others` and itself, if those are small enough."""
         return {
             (slot, against): self.fixed_tables(index, slot, against)
             for index, (slot, other) in enumerate(zip(self._like.slots, others, strict=True))

@@ -9,7 +9,11 @@ FEWEST_CANDIDATES = 4  # With fewer, a prediction would be the prior dressed up 
 Z80 = 1.2815515655446004  # An 80% interval reaches this many standard deviations either way.
 
 
+def can_be_modelled(candidate: np.ndarray, values: np.ndarray) -> bool:
+    """Return whether the (n,) `values` are of enough distinct candidates, and are not all equal."""
+    return len(np.unique(candidate)) >= FEWEST_CANDIDATES and bool(values.min() < values.max())
+
+
 def enough_to_predict(observations: Observations) -> bool:
-    """Return whether there are values for enough distinct candidates, and they are not all equal."""
-    values = observations.values
-    return len(np.unique(observations.candidate)) >= FEWEST_CANDIDATES and bool(values.min() < values.max())
+    """Return whether a model can be fitted to these observations."""
+    return can_be_modelled(observations.candidate, observations.values)

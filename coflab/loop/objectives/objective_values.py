@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
@@ -24,20 +24,33 @@ GRADE = "grade"
 
 
 class Scores:
-    """The values of every objective in one snapshot.
-
-    `records(objective)` gives the records that a model of it learns from, and `means(objective)` this lab's
-    mean for each candidate. `limited(objective)` gives the candidates whose mean is only an upper limit. All
-    are cached, and the means leave out what came after `through_round`.
-    """
+    """The values of every objective in one snapshot. The means leave out what came after `through_round`."""
 
     def __init__(self, snapshot: Snapshot, through_round: int | None = None) -> None:
         self.snapshot = snapshot
         self.through_round = through_round
         self.problem = snapshot.problem
-        self.records = cache(self._records)
-        self.means = cache(self._means)
-        self.limited = cache(self._limited)
+        self._records: dict[Objective, list[Measurement] | list[Property]] = {}
+        self._means: dict[Objective, dict[int, float]] = {}
+        self._limited: dict[Objective, set[int]] = {}
+
+    def records(self, objective: Objective) -> list[Measurement] | list[Property]:
+        """Return the records that a model of an objective learns from, other labs' included."""
+        if objective not in self._records:
+            self._records[objective] = self._find_records(objective)
+        return self._records[objective]
+
+    def means(self, objective: Objective) -> dict[int, float]:
+        """Return this lab's mean value of an objective, by candidate."""
+        if objective not in self._means:
+            self._means[objective] = self._find_means(objective)
+        return self._means[objective]
+
+    def limited(self, objective: Objective) -> set[int]:
+        """Return the candidates whose mean of an objective is only an upper limit."""
+        if objective not in self._limited:
+            self._limited[objective] = self._find_limited(objective)
+        return self._limited[objective]
 
     @property
     def first_runs(self) -> Mapping[int, list[Measurement]]:
@@ -92,8 +105,7 @@ class Scores:
         is_distinct = np.diff(members, prepend=-1) != 0  # A monomer that is listed twice is bought once.
         return prices[members].sum(axis=1, where=is_distinct)
 
-    def _records(self, objective: Objective) -> list[Measurement] | list[Property]:
-        """Return the records that a model of an objective learns from, other labs' included."""
+    def _find_records(self, objective: Objective) -> list[Measurement] | list[Property]:
         snapshot = self.snapshot
         if objective == self.problem.objective:
             return snapshot.instructive
@@ -118,8 +130,7 @@ class Scores:
         ]
         return found and best_made(snapshot, found)
 
-    def _means(self, objective: Objective) -> dict[int, float]:
-        """Return this lab's mean value of an objective, by candidate."""
+    def _find_means(self, objective: Objective) -> dict[int, float]:
         if objective == self.problem.objective:
             return {number: fmean([run.value for run in runs]) for number, runs in self.first_runs.items()}
         values = defaultdict(list)
@@ -132,7 +143,7 @@ class Scores:
         means |= {number: fmean(measured) for number, measured in values.items()}
         return {number: mean for number, mean in means.items() if not math.isnan(mean)}
 
-    def _limited(self, objective: Objective) -> set[int]:
+    def _find_limited(self, objective: Objective) -> set[int]:
         if objective == self.problem.objective:
             return {number for number, runs in self.first_runs.items() if any(run.bound for run in runs)}
         return {record.sample.candidate or 0 for record in self._ours(objective) if record.bound}

@@ -17,6 +17,7 @@ from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply.availability import Supply
 from coflab.loop.training.forecast import Forecast
+from coflab.pool.base import Pool
 
 if TYPE_CHECKING:
     from coflab.chem.monomer_variants import Edit
@@ -66,16 +67,20 @@ def suggest(
         )
     encoded = forecast.encoding.rows(numbers)
     merit = forecast.model.moments(encoded, rough=True)[0] + np.log(supply.chance(numbers))
-    best_row: dict[str, int] = {}
-    for at in np.argsort(-merit, kind="stable").tolist():
-        best_row.setdefault(next(part.key for part in pool.made_of(numbers[at]) if part.key in ideas), at)
+    order = np.argsort(-merit, kind="stable")
+    members = pool.members(numbers[order])
+    idea = (members * is_idea[members]).max(axis=1)  # Each candidate holds just one.
+    firsts = np.sort(np.unique(idea, return_index=True)[1])
+    best_row = {pool.monomers[idea[first]].key: order[first] for first in firsts}
     chosen = _varied(
         {key: merit[at] - EFFORT * ideas[key].edit.sa_score for key, at in best_row.items()}, ideas, n
     )
     places = np.array([best_row[key] for key in chosen])
     found = zip(chosen, numbers[places].tolist(), forecast.estimates(encoded[places]), strict=True)
+    known = {monomer.smiles: monomer.short_name for monomer in today.pool.monomers if monomer.role != UNIT}
+    known = {entry.smiles: entry.abbreviation for entry in builtin()} | known
     suggestions = [
-        _suggestion(today, forecast, key, ideas[key], number, estimate) for key, number, estimate in found
+        _suggestion(pool, known, key, ideas[key], number, estimate) for key, number, estimate in found
     ]
     notes = forecast.notes + forecast.untested(numbers[places])
     if len(chosen) < n:
@@ -122,15 +127,13 @@ def _varied(merits: dict[str, float], ideas: dict[str, Idea], n: int) -> list[st
 
 
 def _suggestion(
-    today: Forecast, forecast: Forecast, key: str, idea: Idea, number: int, estimate: Estimate
+    pool: Pool, known: dict[str, str], key: str, idea: Idea, number: int, estimate: Estimate
 ) -> Suggestion:
+    """Describe an idea. `known` has the names of the monomers that it is compared with, by their SMILES."""
     from coflab.chem.monomer_variants import nearest
 
-    pool = forecast.pool
     edit = idea.edit
     partner = next((monomer for monomer in pool.made_of(number) if monomer.key != key), None)
-    known = {monomer.smiles: monomer.short_name for monomer in today.pool.monomers if monomer.role != UNIT}
-    known = {entry.smiles: entry.abbreviation for entry in builtin()} | known
     at, similarity = nearest(edit.smiles, list(known))
     relative = Relative(list(known.values())[at], list(known)[at], round(similarity, 2))
     linkage = str(pool.geometries(np.array([number]))["linkage"][0])

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
 from coflab.arguments import checked_seed, one_of
-from coflab.arrays import Observations, Rows
+from coflab.arrays import Observations, Rows, Space, is_same
 from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
 from coflab.db.rows import Objective
 from coflab.domain.conditions import Conditions
@@ -23,9 +25,10 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.known_values import KnownValues
 from coflab.loop.training.observations import TrainingData, codes, origins
+from coflab.pool.base import Pool
 from coflab.pool.encoding import Known
 from coflab.progress import Track
-from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, enough_to_predict
+from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, can_be_modelled, enough_to_predict
 from coflab.wording import counted
 
 if TYPE_CHECKING:
@@ -50,11 +53,51 @@ def forecast_for(
 ) -> Forecast:
     """Return a forecast of the snapshot. The last one is reused, with whatever it has fitted."""
     key = (snapshot.revision, snapshot.pool, model, seed or 0, *linkages)
+    fits = transactions.remembered(LatestFits, None, LatestFits)
     forecast = transactions.remembered(
-        Forecast, key, lambda: Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
+        Forecast,
+        key,
+        lambda: Forecast(snapshot, transactions.track, model, seed, linkages=linkages, fits=fits),
     )
     forecast.track = transactions.track
     return forecast
+
+
+class _Fit(NamedTuple):
+    observations: Observations
+    options: tuple[str, int]  # The kind of model and the seed.
+    model: Model
+
+
+class LatestFits:
+    """The latest surrogate of each objective, so that a change refits only what it bears on.
+
+    Nothing is taken over unless all its inputs are equal, so a fit never depends on the earlier ones.
+    """
+
+    def __init__(self) -> None:
+        self._latest: dict[str, _Fit] = {}
+
+    def model(
+        self, objective: Objective, space: Space, observations: Observations, kind: str, seed: int
+    ) -> Model:
+        """Return the surrogate of these observations, which is the latest one if they have not changed."""
+        from coflab.surrogate.ensemble import fit
+
+        latest = self._latest.get(objective.name)
+        if latest and is_same(latest.model.space, space):
+            if latest.options == (kind, seed) and is_same(latest.observations, observations):
+                return latest.model
+            # The surrogate keeps its scaled components and its tiers' models while these objects live.
+            space = latest.model.space
+            quick = [
+                next(filter(partial(is_same, results), latest.observations.quick), results)
+                for results in observations.quick
+            ]
+            observations = replace(observations, quick=tuple(quick))
+        model = fit(space, observations, model=kind, seed=seed)
+        self._latest[objective.name] = _Fit(observations, (kind, seed), model)
+        return model
 
 
 class Forecast:
@@ -72,6 +115,7 @@ class Forecast:
         seed: int | None = None,
         asked: Sequence[tuple[Sample, Conditions]] = (),
         linkages: Sequence[str] = (),
+        fits: LatestFits | None = None,
     ) -> None:
         """Encode what is `asked`, these `linkages`, those that are searched and those already tried."""
         self.snapshot = snapshot
@@ -79,26 +123,26 @@ class Forecast:
         self.track = track
         self.kind = one_of(model, "model", MODELS)
         self.seed = checked_seed(seed)
+        self._fits = fits or LatestFits()
         self._routes = {*in_play(snapshot), *map(route_of, linkages)}
         records = snapshot.instructive, snapshot.of_kind(BandEdges)
         others = snapshot.of_kind(Property) if snapshot.problem.objectives[1:] else []
         asked = [*asked, *((record.sample, snapshot.standard) for record in others if record.sample.source)]
         self.encoding = self.pool.encode(Known(snapshot.standard, *records, asked, track, self._routes))
-        self.data = TrainingData(snapshot, self.encoding, lambda: self.numbers)
+        # Nothing that it holds refers back to it, so its models are freed as soon as it is replaced.
+        self._numbers = cache(partial(_worth_making, self.pool, self._routes))
+        self.data = TrainingData(snapshot, self.encoding, self._numbers)
         self._rough = KnownValues(width=2)
 
-    @cached_property
+    @property
     def numbers(self) -> np.ndarray:
         """Return (n,) the ids of the candidates that it covers and that are worth making."""
-        covered = self.pool.of_linkages(
-            [DRAWN, *(name for route in self._routes for name in linkages_of(route))]
-        )
-        return np.flatnonzero(self.pool.proposable() & covered) + 1
+        return self._numbers()
 
     @cached_property
     def objective_models(self) -> ObjectiveModels:
         """Return the surrogates and predictions of every objective."""
-        return ObjectiveModels(self)
+        return ObjectiveModels(weakref.proxy(self))
 
     def covers(self, later: Snapshot) -> bool:
         """Return whether its arrays still serve a later snapshot, whatever has been recorded since."""
@@ -124,17 +168,19 @@ class Forecast:
     @cached_property
     def ready(self) -> bool:
         """Return whether there are enough values to fit a surrogate. This does not fit it."""
-        return bool(self.data.believed) and enough_to_predict(self.data.observations)
+        return can_be_modelled(self.data.candidates, self.data.values)
 
     @cached_property
     def model(self) -> Model:
         """Fit the first objective's surrogate and return it, or refuse if there are too few values."""
         if not self.ready:
             raise LabError(self.waiting, "Enter results with `lab record`.")
-        for _ in self.track([self.kind], "Training the model"):  # It runs once, to show progress.
-            from coflab.surrogate.ensemble import fit
+        return self.fitted(self.pool.problem.objective, self.data.observations, "Training the model")
 
-            model = fit(self.encoding.space, self.data.observations, model=self.kind, seed=self.seed)
+    def fitted(self, objective: Objective, observations: Observations, description: str) -> Model:
+        """Return an objective's surrogate of these observations, showing progress under this description."""
+        for _ in self.track([objective], description):  # It runs once.
+            model = self._fits.model(objective, self.encoding.space, observations, self.kind, self.seed)
         return model
 
     @cached_property
@@ -170,7 +216,7 @@ class Forecast:
 
     @property
     def _shortage(self) -> str:
-        materials = len({self.encoding.structure(record.sample) for record in self.data.believed})
+        materials = len(np.unique(self.data.candidates))
         if materials >= FEWEST_CANDIDATES:
             return "There is no prediction yet: the values so far are all the same. Record some that differ."
         return (
@@ -222,6 +268,7 @@ class ObjectiveModels:
         self._encoding = forecast.encoding
         self.scores = Scores(forecast.snapshot)
         self.objectives = forecast.pool.problem.objectives
+        self._columns: dict[tuple[Objective, bool], KnownValues] = {}  # Exact ones, and rough ones.
         self._known = [
             objective
             for objective in self.objectives
@@ -238,12 +285,10 @@ class ObjectiveModels:
             if not records or objective in self._known:
                 continue
             seen = self._observations(objective, records)
-            if not enough_to_predict(seen):
-                continue
-            for _ in forecast.track([objective], f"Training the model of {objective.name}"):
-                from coflab.surrogate.ensemble import fit
-
-                models[objective] = fit(self._encoding.space, seen, model=forecast.kind, seed=forecast.seed)
+            if enough_to_predict(seen):
+                models[objective] = forecast.fitted(
+                    objective, seen, f"Training the model of {objective.name}"
+                )
         return models
 
     @cached_property
@@ -298,8 +343,14 @@ class ObjectiveModels:
         """
         if objective not in self.models:
             return np.tile(self._given(objective, numbers)[:, None], 3)
-        found = self.models[objective].predict(self._encoding.rows(numbers), rough=rough)
-        return self._within(objective, np.column_stack([found.predicted, found.low, found.high]))
+        model = self.models[objective]
+        rough = rough and model.is_costly
+
+        def predict(fresh: np.ndarray) -> np.ndarray:
+            found = model.predict(self._encoding.rows(fresh), rough=rough)
+            return self._within(objective, np.column_stack([found.predicted, found.low, found.high]))
+
+        return self._columns.setdefault((objective, rough), KnownValues(width=3)).of(numbers, predict)
 
     def values(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n, k) the `steering` objectives as measured, or else as predicted."""
@@ -399,6 +450,12 @@ class ObjectiveModels:
             by_power=True,
             origin=origins(records),
         )
+
+
+def _worth_making(pool: Pool, routes: set[str]) -> np.ndarray:
+    """Return the ids of the candidates that these routes cover and that may be proposed."""
+    covered = pool.of_linkages([DRAWN, *(name for route in routes for name in linkages_of(route))])
+    return np.flatnonzero(pool.proposable() & covered) + 1
 
 
 def in_play(snapshot: Snapshot) -> set[str]:

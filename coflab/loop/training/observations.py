@@ -28,9 +28,9 @@ POOL_SAMPLE = 400  # Candidates that show how quick values would be spread over 
 class TrainingData:
     """The snapshot's measurements of the first objective, as arrays for the surrogate."""
 
-    def __init__(self, snapshot: Snapshot, encoding: Encoding, candidates: Callable[[], np.ndarray]) -> None:
-        """`candidates` gives the numbers of all that the encoding covers and that are worth making."""
-        self._candidates = candidates
+    def __init__(self, snapshot: Snapshot, encoding: Encoding, numbers: Callable[[], np.ndarray]) -> None:
+        """`numbers` gives the ids of the candidates that the encoding covers and that are worth making."""
+        self._numbers = numbers
         self._snapshot = snapshot
         self._encoding = encoding
 
@@ -40,23 +40,32 @@ class TrainingData:
         return self._snapshot.instructive
 
     @cached_property
+    def candidates(self) -> np.ndarray:
+        """Return (n,) a code for each believed measurement, which is equal for those of one structure."""
+        return codes(self._encoding.structure(record.sample) for record in self.believed)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Return (n,) the believed values."""
+        return np.array([record.value for record in self.believed], dtype=float)
+
+    @cached_property
     def observations(self) -> Observations:
         """Return the inputs and values, with one row for each believed measurement."""
         snapshot = self._snapshot
         records = self.believed
-        structures = [self._encoding.structure(record.sample) for record in records]
-        one_of_each = dict(zip(structures, (record.sample for record in records), strict=True))
+        one_of_each = dict(zip(self.candidates.tolist(), (record.sample for record in records), strict=True))
         proposals = [
-            snapshot.proposals.get(record.proposal or 0) if snapshot.counts(record) else None
+            snapshot.proposals.get(record.proposal) if record.proposal and snapshot.counts(record) else None
             for record in records
         ]
         return Observations(
             rows=self._encoding.sample_rows(
                 [record.sample for record in records], [record.conditions for record in records]
             ),
-            values=np.array([record.value for record in records], dtype=float),
+            values=self.values,
             below=np.array([record.bound == "<" for record in records], dtype=bool),
-            candidate=codes(structures),
+            candidate=self.candidates,
             sample=codes(record.sample for record in records),
             source=_sources(snapshot, records),
             round=np.array([record.round for record in records], dtype=int),
@@ -94,7 +103,7 @@ class TrainingData:
             floor=floor if floor is not None and values.min() >= floor else None,
             are_rough=True,
         )
-        sample = np.random.default_rng(0).permutation(self._candidates())[:POOL_SAMPLE]
+        sample = np.random.default_rng(0).permutation(self._numbers())[:POOL_SAMPLE]
         has_other_unit = bool(tier.unit) and unit_key(tier.unit) != unit_key(problem.objective.unit)
         return QuickResults(tier.name, observations, self._encoding.rows(sample), has_other_unit)
 
