@@ -248,7 +248,8 @@ class _Misfit(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:
         precision, weights = context.saved_tensors
-        return torch.addr(precision.T, weights, weights, alpha=-1).mul_(gradients[0] / 2), None
+        half = gradients[0].item() / 2
+        return torch.addmm(precision.T, weights[:, None], weights[None], beta=half, alpha=-half), None
 
 
 class Noise(gpytorch.Module):
