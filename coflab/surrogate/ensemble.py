@@ -19,7 +19,6 @@ from coflab.arguments import one_of
 from coflab.arrays import Joint, Observations, QuickResults, Rows, Space
 from coflab.errors import LabError
 from coflab.model_summary import Memo, Summary
-from coflab.surrogate import target_transform
 from coflab.surrogate.calibration import BlendEvidence, calibrate, nets_share, small_sample_widening
 from coflab.surrogate.gaussian_process import MOST_LEARNING_ROWS, Process, ProcessPosterior
 from coflab.surrogate.grouping import groups, slices
@@ -30,6 +29,7 @@ from coflab.surrogate.posterior import GaussianModel
 from coflab.surrogate.quick_trend import FittedTier, QuickGuide, QuickTrend
 from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, Z80, enough_to_predict
 from coflab.surrogate.similarity import Prior
+from coflab.surrogate.target_transform import TRANSFORM_NAME
 from coflab.surrogate.training_rows import NO_VALUES, Prepared, Training, prepare, subsample_rows
 
 # For `cross_validate_blend`.
@@ -43,9 +43,9 @@ OUTSIDE_WEIGHT = 0.5  # Of another lab's row, when no Gaussian process has estim
 FIT_FAILURES = (RuntimeError, ArithmeticError, ValueError)  # The libraries' own all derive from these.
 CONTENDERS, DRAWS = 500, 4000  # For the chance of beating a value.
 PAPER = NetworkDesign()  # All three of the paper's steps.
-# The most that networks are trained beside a process. It only applies to hundreds of rows, and their weight
-# is small, so it hardly changes the blend.
-BLENDED_STEPS = 150
+# Beside a process, networks train for at most so many steps for each unit of their weight in the blend, or
+# for these few if that is more. It only applies to hundreds of rows.
+STEPS_PER_SHARE, FEW_STEPS = 1000, 150
 # Every fold of a validation has the same quick values.
 _TIER_MODELS: WeakKeyDictionary[QuickResults, Model] = WeakKeyDictionary()
 
@@ -168,10 +168,8 @@ class Model(GaussianModel):
         self.gp: ProcessPosterior | None = None
         self.networks: Networks | None = None
         self._cross_validation: BlendEvidence = BlendEvidence()
+        self._nets_share = 0.0
         self._fit_members(kind, observations, design, like)
-        self._nets_share: float = 0.0 if self.process else 1.0
-        if self.process and self.networks:
-            self._nets_share = nets_share(self._calibration.record, self._cross_validation)
         member = self.process or self.networks
         self.noise = member.noise if member else 0.0
 
@@ -212,23 +210,26 @@ class Model(GaussianModel):
     def _fit_networks(
         self, points: Points, observations: Observations, design: NetworkDesign, like: Model | None
     ) -> None:
-        """Train the networks, and cross-validate them against the process if there is one."""
+        """Train the networks. If there is a process, first find their weight beside it."""
         if self.process:
             weights = np.minimum(2 * self.process.trust, 1.0)
-            design = design._replace(most_steps=BLENDED_STEPS)
         else:
             weights = np.where(self.data.source == 0, 1.0, OUTSIDE_WEIGHT)
 
-        def train(rows: np.ndarray) -> Networks:
+        def train(rows: np.ndarray, design: NetworkDesign = design) -> Networks:
             return Networks(
                 points.take(rows), self._rest[rows], weights[rows], observations.cuts, design, self._seed
             )
 
-        self.networks = train(np.arange(len(self.data)))
-        if like:
-            self._cross_validation = like._cross_validation
-        elif self.gp:
-            self._cross_validation = cross_validate_blend(self.gp, train, points, self.data)
+        share, tested = 1.0, BlendEvidence()
+        if self.gp:
+            tested = (
+                like._cross_validation if like else cross_validate_blend(self.gp, train, points, self.data)
+            )
+            share = nets_share(self._calibration.record, tested)
+            design = design._replace(most_steps=max(round(STEPS_PER_SHARE * share), FEW_STEPS))
+        self.networks = train(np.arange(len(self.data)), design)
+        self._nets_share, self._cross_validation = share, tested
 
     @staticmethod
     def inputs(rows: Rows) -> torch.Tensor:
@@ -366,7 +367,7 @@ class Model(GaussianModel):
             fragments=len(networks.fragments) if networks else 0,
             cuts=networks.cuts if networks else 0,
             trends=[self.space.fragment_names[fragment] for fragment in trends.fragments],
-            transform=target_transform.NAME,
+            transform=TRANSFORM_NAME,
             assays=self._assays,
             training_rows=len(self.data),
             rows_left_out=self._prepared.distinct - len(self.data),

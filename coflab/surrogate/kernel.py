@@ -398,7 +398,8 @@ class KernelMatrix:
         if alike := self._alike:
             pieces.factors.append(alike._replace(table=of_settings[0] + of_settings[1] * alike.table))
         if kernel.has_quirks:
-            pieces.terms.append(_Matches(*self._candidates, kernel.log_quirk.exp()))
+            these, those = self._candidates
+            pieces.terms.append(_Matches(these, those, kernel.log_quirk.exp()))
         return pieces
 
     def _with_agreements(self, matrix: Tensor) -> Tensor:

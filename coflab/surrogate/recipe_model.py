@@ -16,7 +16,7 @@ from coflab.surrogate.small_gp import SmallGP
 # Grades run from 0 (no solid) to 1 (crystalline), in thirds.
 USUAL_GRADE, AMORPHOUS_GRADE, CRYSTALLINE_ABOVE = 0.6, 1 / 3, 5 / 6
 FEWEST_SYNTHESES = 8
-MOST_SYNTHESES = 1000  # The fit is cubic in these; past it, the latest are kept.
+MOST_GRADED = 1000  # The fit is cubic in these; past it, the latest are kept.
 
 
 class Prior(NamedTuple):
@@ -51,7 +51,7 @@ class RecipeModel:
     """A model of the grade of a synthesis, fitted to those `tried` and their (n,) `grades`."""
 
     def __init__(self, tried: Trials, grades: np.ndarray, prior: Prior = PRIOR) -> None:
-        latest = slice(-MOST_SYNTHESES, None)
+        latest = slice(-MOST_GRADED, None)
         self._tried = tried.take(latest)
         self._grades = grades[latest]
         self._prior = prior

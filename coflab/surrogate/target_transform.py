@@ -10,7 +10,7 @@ POWERS, FLOOR = (0.0, 0.25, 0.5, 0.75, 1.0), 0.01
 FARTHEST = 50.0  # On the logarithmic axis. It only keeps a value finite.
 MOST_KNOTS = 200
 STEEPEST = 4.0  # Standard deviations beyond which the scale bends no further.
-NAME = "a blend of the standardised value and the normal score of its rank"
+TRANSFORM_NAME = "a blend of the standardised value and the normal score of its rank"
 
 
 class TargetTransform:

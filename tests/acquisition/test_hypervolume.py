@@ -4,13 +4,17 @@ import math
 
 import numpy as np
 import pytest
+import torch
+from botorch.acquisition.multi_objective.analytic import ExpectedHypervolumeImprovement
+from botorch.utils.multi_objective.box_decompositions.non_dominated import FastNondominatedPartitioning
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff
+from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff, _GoalPosterior
 from coflab.acquisition.pareto import is_beaten
 from coflab.arrays import Joint, Rows
 from coflab.db.rows import Objective
+from coflab.surrogate.posterior import MarginalModel
 
 UP, DOWN = Objective("up", "", True), Objective("down", "", False)
 
@@ -54,6 +58,15 @@ def test_sure_candidates_score_the_area_that_they_add():
         [Target(UP, Stated([2, 4, 1]), LEVELS), Target(DOWN, Stated([2, 4, 1]), -LEVELS)], [[3, -1], [1, -3]]
     )
     assert np.exp(trade.first_scores(rows_of([0, 1, 2]), np.zeros(3))) == pytest.approx([1, 11, 0], abs=1e-3)
+
+
+def test_the_gain_is_botorchs_over_the_region_that_the_front_leaves():
+    random = np.random.default_rng(0)
+    mean, sd, front = random.uniform(0.1, 2, (3, 30, 3))
+    cells = FastNondominatedPartitioning(torch.zeros(3).double(), torch.tensor(front))
+    theirs = ExpectedHypervolumeImprovement(MarginalModel(), [0, 0, 0], cells)
+    expected = theirs(torch.tensor(np.hstack([mean, sd]))[:, None]).numpy()
+    assert _GoalPosterior(mean, sd, np.ones(30), front).improvement == pytest.approx(expected, abs=1e-10)
 
 
 def test_one_goal_and_a_threshold_give_the_expected_improvement_times_the_chance():

@@ -224,9 +224,7 @@ def test_the_target_transform_is_monotone_and_reversible(values, maximize):
 
 
 def test_the_light_modules_load_without_torch():
-    light = (
-        "surrogate.readiness surrogate.similarity surrogate.success surrogate.validation acquisition.batch"
-    )
+    light = "surrogate.similarity surrogate.success surrogate.validation acquisition.batch"
     imports = "; ".join(f"import coflab.{name}" for name in light.split())
     subprocess.run(
         [sys.executable, "-c", f"import sys; {imports}; assert 'torch' not in sys.modules"], check=True

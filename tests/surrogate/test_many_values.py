@@ -42,6 +42,14 @@ def test_tiles_add_up_to_the_whole_kernel(model, monkeypatch):
     assert product.numpy() == pytest.approx(whole @ weights)
 
 
+def test_tables_too_large_to_keep_give_the_same_predictions(model, monkeypatch):
+    monkeypatch.setattr(kernel, "KEPT_CELLS", 0)
+    monkeypatch.setattr(gaussian_process, "CHUNK_CELLS", 5000)
+    unkept = fit(space(), DATA, model="gp")
+    assert np.array(unkept.moments(rows())) == pytest.approx(np.array(model.moments(rows())))
+    assert unkept.joint(rows()[:0]).mean.shape == model.joint(rows()[:0]).mean.shape == (0,)
+
+
 def test_a_rough_shortlist_follows_the_charges_to_the_exact_batch(model, monkeypatch):
     def other_amines(picked, among):
         return 10.0 * np.isin(PARTS[among, 0], PARTS[picked, 0])
