@@ -84,9 +84,9 @@ def test_greedy_takes_the_highest_predictions(model):
 def test_a_first_batch_is_diverse_and_varies_with_the_seed(rule):
     bonus = 0.8 * (PARTS[:, 0] == 3)
     batches = [chosen(Prior(space()), rule=rule, explore=3, bonus=bonus, seed=seed) for seed in range(4)]
-    assert all(len(set(PARTS[one, 0])) == len(set(PARTS[one, 1])) == 8 for one in batches)
-    assert all(3 in PARTS[one, 0] for one in batches)
-    assert len({frozenset(one) for one in batches}) == 4
+    assert all(len(set(PARTS[picks, 0])) == len(set(PARTS[picks, 1])) == 8 for picks in batches)
+    assert all(3 in PARTS[picks, 0] for picks in batches)
+    assert len({frozenset(picks) for picks in batches}) == 4
 
 
 @pytest.mark.parametrize("shortlist", [5, 20_000])
@@ -139,7 +139,9 @@ def test_ucb_is_the_same_with_and_without_torch_down_to_the_least_sd(explore):
 
 
 def test_a_rule_needs_only_its_entry(model, monkeypatch):
-    monkeypatch.setitem(RULES, "doubt", Rule("doubt", lambda one: one.scored_by(PosteriorStandardDeviation)))
+    monkeypatch.setitem(
+        RULES, "doubt", Rule("doubt", lambda inputs: inputs.scored_by(PosteriorStandardDeviation))
+    )
     assert chosen(model, rule="doubt") == chosen(model, explore=1e6)
 
 

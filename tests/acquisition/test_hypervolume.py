@@ -78,12 +78,14 @@ def test_one_goal_and_a_threshold_give_the_expected_improvement_times_the_chance
 
 def test_a_twin_of_a_pick_or_of_pending_work_is_passed_over():
     beliefs = [Stated([2, 2, 1.5], sd=0.5)] * 2
-    trade, rows = trade_off([Target(UP, one, LEVELS) for one in beliefs], [[1, 1]]), rows_of([0, 0, 1])
+    trade, rows = trade_off([Target(UP, belief, LEVELS) for belief in beliefs], [[1, 1]]), rows_of([0, 0, 1])
     assert chosen(trade, rows, 2, rows[:0])[1] == 2
     assert chosen(trade, rows[1:], 1, rows[:1]) == [1]
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), min_size=1, max_size=20))
 def test_beaten_means_that_another_is_as_good_in_all_and_not_the_same(points):
-    expected = [any(one != other and all(map(int.__ge__, other, one)) for other in points) for one in points]
+    expected = [
+        any(point != other and all(map(int.__ge__, other, point)) for other in points) for point in points
+    ]
     assert is_beaten(*[np.array(points, dtype=float)] * 2).tolist() == expected

@@ -12,7 +12,7 @@ def trials(*pairs):
 def test_each_monomer_gets_the_recipe_that_suited_it():
     model = RecipeModel(trials(*[(0, 0), (0, 3), (1, 0), (1, 3)] * 2), np.array([1, 0, 0, 1.0] * 2))
     assert model.ready
-    assert [model.screen(trials((one, 0.2), (one, 2.8)), 1) for one in (0, 1)] == [[0], [1]]
+    assert [model.screen(trials((monomer, 0.2), (monomer, 2.8)), 1) for monomer in (0, 1)] == [[0], [1]]
     good, bad, stranger = model.chances(trials((0, 0), (0, 3), (2, 0)))
     assert good > stranger > bad
 

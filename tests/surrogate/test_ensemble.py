@@ -87,8 +87,8 @@ def test_the_members_disagreement_widens_the_belief(model):
 
 
 def test_summaries_and_memos_are_read_back_from_json(model):
-    for one in (model.summary, *model.memos(rows([3]))):
-        assert type(one).from_json(json.loads(json.dumps(one.as_json()))) == one
+    for stored in (model.summary, *model.memos(rows([3]))):
+        assert type(stored).from_json(json.loads(json.dumps(stored.as_json()))) == stored
     older = Summary.from_json({"weights": {"gp": 1}, "assays": 9, "from a later version": 1})
     assert (older.assays, older.trends, older.disagreement) == (9, (), False)
     assert Summary.from_json({}) is Memo.from_json(None) is Memo.from_json({"centre": 1.0}) is None
@@ -202,11 +202,11 @@ def test_intervals_follow_the_track_record(model, monkeypatch):
 
 
 def test_the_chance_to_beat_agrees_with_the_interval(model):
-    one = rows(UNSEEN[[40]])
-    found = model.predict(one)
-    assert model.chance_to_beat(one, found.high[0]) == pytest.approx(0.1, abs=0.02)
-    assert model.chance_to_beat(one, found.predicted[0]) == pytest.approx(0.5, abs=0.03)
-    # Eight syntheses of one COF share its unknown truth, so they are worth less than eight separate tries.
+    asked = rows(UNSEEN[[40]])
+    found = model.predict(asked)
+    assert model.chance_to_beat(asked, found.high[0]) == pytest.approx(0.1, abs=0.02)
+    assert model.chance_to_beat(asked, found.predicted[0]) == pytest.approx(0.5, abs=0.03)
+    # Eight syntheses of asked COF share its unknown truth, so they are worth less than eight separate tries.
     assert 0.12 < model.chance_to_beat(rows(UNSEEN[[40] * 8]), found.high[0]) < 1 - 0.9**8 - 0.03
     assert model.chance_to_beat(rows([]), 0) == 0
     lowest = fit(space(), replace(observed(SEEN), maximize=False), model="gp")

@@ -30,7 +30,7 @@ def skill(model):
 
 def test_one_result_with_an_agent_does_not_pass_for_a_better_cof():
     seen = some(30)
-    lucky = next(one for one in np.argsort(RATES)[200:] if one not in seen)
+    lucky = next(index for index in np.argsort(RATES)[200:] if index not in seen)
     data = observed([*seen, lucky], [*RATES[seen], 50 * RATES[lucky]], [WATER] * 30 + [ALCOHOL])
     model, without = fit(space(), data), fit(space(), observed(seen))
     assert model.predict(rows([lucky])).predicted < 1.3 * without.predict(rows([lucky])).predicted

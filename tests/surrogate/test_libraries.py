@@ -139,7 +139,7 @@ def test_the_posterior_is_the_belief_that_coflab_acts_on(kind, monkeypatch):
     x, joint, sets = model.inputs(ASKED), model.joint(ASKED), np.array([[0, 1, 2], [5, 1, 1], [11, 3, 7]])
     found, covariance = model.posterior(x[sets]), joint.covariance(np.arange(12))
     assert found.mean[..., 0].numpy() == pytest.approx(joint.mean[sets])
-    expected = np.array([covariance[np.ix_(one, one)] for one in sets])
+    expected = np.array([covariance[np.ix_(chosen, chosen)] for chosen in sets])
     assert found.distribution.covariance_matrix.numpy() == pytest.approx(expected)
     noisy = model.posterior(x[:, None], observation_noise=True).variance.flatten().numpy()
     assert noisy == pytest.approx(joint.sd**2 + model.noise)
