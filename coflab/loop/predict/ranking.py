@@ -63,7 +63,8 @@ class Ranking:
 
     def estimates(self, numbers: np.ndarray) -> list[Estimate]:
         """Return each candidate's prediction and interval. With no model, they are empty."""
-        return estimates_of(self._columns(numbers, ESTIMATES))
+        rows = self._columns(numbers, ESTIMATES).tolist()
+        return [Estimate() if math.isnan(row[0]) else Estimate(*row) for row in rows]
 
     def predicted(self, numbers: np.ndarray, key: str = "predicted") -> np.ndarray:
         """Return (n,) one of `COLUMNS`, or NaN with no model."""
@@ -229,11 +230,6 @@ class Ranking:
         for _, (index, found) in zip(forecast.track(tasks, "Screening"), results, strict=True):
             values[index * CHUNK : (index + 1) * CHUNK] = found
         return values
-
-
-def estimates_of(rows: np.ndarray) -> list[Estimate]:
-    """Return an estimate for each row of (n, 4) `ESTIMATES`. A row of NaN gives an empty one."""
-    return [Estimate() if math.isnan(row[0]) else Estimate(*row) for row in rows.tolist()]
 
 
 def chunks(numbers: np.ndarray, size: int) -> list[np.ndarray]:

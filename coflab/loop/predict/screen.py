@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,18 +16,15 @@ from coflab.chem.linking.linkages import read_linkage
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.model_outputs import Ranked, Screened, TopMonomer
-from coflab.loop.predict.ranking import CHUNK, ORDERS, TOP_MONOMERS, Ranking, chunks, estimates_of
+from coflab.loop.predict.ranking import CHUNK, ORDERS, TOP_MONOMERS, Ranking, chunks
 from coflab.loop.propose.new_candidates import with_points
 from coflab.loop.propose.selection import caveat
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.pore_filter import within_pore_limits
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.training.forecast import ESTIMATES, Forecast
+from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import Pool
 from coflab.sheets.export import Row, check_destination, write_long_table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def screen_pool(
@@ -74,15 +71,14 @@ def screen_pool(
     ranked = ranking.best(numbers, order, None if is_exact else top)
     if csv is not None:
         write_long_table(Path(csv), "screen", _rows(ranking, ranked), len(ranked), force=force)
-    table = ranking.table(ranked[:top])
     best = top_monomers(pool, ranking.monomer_means(numbers, exact=is_exact))
     notes = [f"With {pool.molecule(pool.find_monomer(text))}." for text in required] + forecast.notes
     notes += forecast.untested(ranked[:TOP_MONOMERS])
     if not is_exact:
         notes.append(f"{caveat(forecast, len(numbers))} `lab screen --csv FILE` ranks every one.")
     return Screened(
-        table=table.reset_index(drop=True),
-        first=partial(_first, pool, table),
+        tabulate=lambda: ranking.table(ranked[:top]).reset_index(drop=True),
+        first=partial(_first, ranking, ranked[:top]),
         screened=len(numbers),
         exhaustive=is_exact,
         top_monomers=best,
@@ -136,8 +132,12 @@ def top_monomers(pool: Pool, means: Mapping[str, Mapping[int, float]]) -> dict[s
     }
 
 
-def _first(pool: Pool, frame: pd.DataFrame, count: int) -> list[Ranked]:
-    head = frame.head(count)
-    candidates = map(pool.candidate, head.index)
-    estimates = estimates_of(head[list(ESTIMATES)].to_numpy())
-    return list(map(Ranked, head["rank"], candidates, estimates, head["availability"], head["state"]))
+def _first(ranking: Ranking, ranked: np.ndarray, count: int) -> list[Ranked]:
+    """Return the leading candidates for the terminal, which needs neither their scores nor pandas."""
+    numbers = ranked[:count]
+    candidates = map(ranking.forecast.pool.candidate, numbers.tolist())
+    availability = ranking.availability(numbers).tolist()
+    states = ranking.supply.vetting.states(numbers).tolist()
+    return list(
+        map(Ranked, range(1, count + 1), candidates, ranking.estimates(numbers), availability, states)
+    )
