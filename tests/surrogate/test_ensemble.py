@@ -206,11 +206,11 @@ def test_the_chance_to_beat_agrees_with_the_interval(model):
     found = model.predict(asked)
     assert model.chance_to_beat(asked, found.high[0]) == pytest.approx(0.1, abs=0.02)
     assert model.chance_to_beat(asked, found.predicted[0]) == pytest.approx(0.5, abs=0.03)
-    # Eight syntheses of asked COF share its unknown truth, so they are worth less than eight separate tries.
+    # Eight syntheses of one COF share its unknown truth, so they are worth less than eight separate tries.
     assert 0.12 < model.chance_to_beat(rows(UNSEEN[[40] * 8]), found.high[0]) < 1 - 0.9**8 - 0.03
     assert model.chance_to_beat(rows([]), 0) == 0
     lowest = fit(space(), replace(observed(SEEN), maximize=False), model="gp")
-    assert lowest.chance_to_beat(one, lowest.predict(one).high[0]) == pytest.approx(0.9, abs=0.02)
+    assert lowest.chance_to_beat(asked, lowest.predict(asked).high[0]) == pytest.approx(0.9, abs=0.02)
 
 
 @given(st.lists(st.integers(-1000, 1000), min_size=1, max_size=30), st.booleans())
