@@ -2,7 +2,7 @@
 
 Shapes: n rows, c components in a candidate, m distinct values of one component, F fragments.
 
-The models are fitted to a transformed target (surrogate/target_transform.py), which has mean 0 and standard
+The models are fitted to a transformed target (see `TargetTransform`), which has mean 0 and standard
 deviation 1, and on which more is always better. "The transformed scale" is that target's scale, and "real
 units" are those that the chemist measures in.
 """
