@@ -2,7 +2,7 @@
 
 Shapes: n rows, c components in a candidate, m distinct values of one component, F fragments.
 
-The models are fitted to a transformed target (surrogate/target_transform.py), which has mean 0 and standard
+The models are fitted to a transformed target (see `TargetTransform`), which has mean 0 and standard
 deviation 1, and on which more is always better. "The transformed scale" is that target's scale, and "real
 units" are those that the chemist measures in.
 """
@@ -10,9 +10,9 @@ units" are those that the chemist measures in.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -140,3 +140,22 @@ class Joint:
     mean: np.ndarray  # (n,)
     sd: np.ndarray  # (n,)
     covariance: Callable[[np.ndarray], np.ndarray]  # from k row indices to those (n, k) columns
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Return whether two arrays, or any dataclasses or tuples of them, hold exactly the same values."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, np.ndarray):
+        return np.array_equal(first, second, equal_nan=True)
+    if hasattr(first, "indptr"):  # A sparse matrix, which is recognised without importing SciPy.
+        names = ["shape", "indptr", "indices", "data"]
+    elif is_dataclass(first):
+        names = [entry.name for entry in fields(first)]
+    elif isinstance(first, tuple):
+        return len(first) == len(second) and all(map(is_same, first, second))
+    else:
+        return bool(first == second)
+    return all(is_same(getattr(first, name), getattr(second, name)) for name in names)

@@ -4,13 +4,17 @@ import math
 
 import numpy as np
 import pytest
+import torch
+from botorch.acquisition.multi_objective.analytic import ExpectedHypervolumeImprovement
+from botorch.utils.multi_objective.box_decompositions.non_dominated import FastNondominatedPartitioning
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff
+from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff, _GoalPosterior
 from coflab.acquisition.pareto import is_beaten
 from coflab.arrays import Joint, Rows
 from coflab.db.rows import Objective
+from coflab.surrogate.posterior import MarginalModel
 
 UP, DOWN = Objective("up", "", True), Objective("down", "", False)
 
@@ -56,6 +60,15 @@ def test_sure_candidates_score_the_area_that_they_add():
     assert np.exp(trade.first_scores(rows_of([0, 1, 2]), np.zeros(3))) == pytest.approx([1, 11, 0], abs=1e-3)
 
 
+def test_the_gain_is_botorchs_over_the_region_that_the_front_leaves():
+    random = np.random.default_rng(0)
+    mean, sd, front = random.uniform(0.1, 2, (3, 30, 3))
+    cells = FastNondominatedPartitioning(torch.zeros(3).double(), torch.tensor(front))
+    theirs = ExpectedHypervolumeImprovement(MarginalModel(), [0, 0, 0], cells)
+    expected = theirs(torch.tensor(np.hstack([mean, sd]))[:, None]).numpy()
+    assert _GoalPosterior(mean, sd, np.ones(30), front).improvement == pytest.approx(expected, abs=1e-10)
+
+
 def test_one_goal_and_a_threshold_give_the_expected_improvement_times_the_chance():
     limit = Objective("limit", "", True, at_least=1.0)
     targets = [Target(UP, Stated([2.0], sd=1), LEVELS), Target(limit, Stated([1.0], sd=1), LEVELS)]
@@ -65,12 +78,14 @@ def test_one_goal_and_a_threshold_give_the_expected_improvement_times_the_chance
 
 def test_a_twin_of_a_pick_or_of_pending_work_is_passed_over():
     beliefs = [Stated([2, 2, 1.5], sd=0.5)] * 2
-    trade, rows = trade_off([Target(UP, one, LEVELS) for one in beliefs], [[1, 1]]), rows_of([0, 0, 1])
+    trade, rows = trade_off([Target(UP, belief, LEVELS) for belief in beliefs], [[1, 1]]), rows_of([0, 0, 1])
     assert chosen(trade, rows, 2, rows[:0])[1] == 2
     assert chosen(trade, rows[1:], 1, rows[:1]) == [1]
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), min_size=1, max_size=20))
 def test_beaten_means_that_another_is_as_good_in_all_and_not_the_same(points):
-    expected = [any(one != other and all(map(int.__ge__, other, one)) for other in points) for one in points]
+    expected = [
+        any(point != other and all(map(int.__ge__, other, point)) for other in points) for point in points
+    ]
     assert is_beaten(*[np.array(points, dtype=float)] * 2).tolist() == expected
