@@ -1032,8 +1032,9 @@ class Campaign:
             force=force,
             top=top,
         )
-        result.table.attrs = plain(result)
-        return result.table
+        table = result.tabulate()
+        table.attrs = plain(result)
+        return table
 
     def validate(
         self, *, ablation: bool = False, model: str = Settings.model, seed: int | None = None

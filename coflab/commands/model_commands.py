@@ -83,10 +83,12 @@ def screen(
         force=force,
         top=min(top, limits.CANDIDATES),
     )
-    table = result.table
-    # JSON has no NaN, so a missing number becomes None.
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
-    data = {"candidates": rows, **plain(result)}
+    data = None
+    if lab.as_json:
+        table = result.tabulate()
+        # JSON has no NaN, so a missing number becomes None.
+        rows = table.astype(object).where(table.notna(), None).to_dict("records")
+        data = {"candidates": rows, **plain(result)}
     lab.emit(result, lambda screened: candidate_views.ranking(screened, top, csv), data)
 
 

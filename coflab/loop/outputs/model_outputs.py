@@ -83,7 +83,7 @@ class TopMonomer:
 class Screened:
     """The result of `screen`: the candidates that passed the filters, ranked by prediction."""
 
-    table: Hidden["pd.DataFrame"]  # All of those candidates, or only the best if there are very many.
+    tabulate: Hidden[Callable[[], "pd.DataFrame"]]  # Lists those candidates, or only the best of very many.
     first: Hidden[Callable[[int], list[Ranked]]]  # `first(n)` returns the top n.
     screened: int  # How many candidates passed the filters.
     exhaustive: bool  # Whether every one of them was scored.
