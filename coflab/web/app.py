@@ -29,7 +29,7 @@ from coflab.web.pages import (
     start,
     structures,
 )
-from coflab.wording import counted, exact
+from coflab.wording import change_tag, counted, exact
 
 LARGEST_REQUEST = limits.FILE_BYTES + 100_000
 POLICY = (
@@ -119,6 +119,7 @@ def _set_up_templates(app: Flask) -> None:
         "forms": forms,
         "fit_ticks": fit_ticks,
         "site": site,
+        "change_tag": change_tag,
         "counted": counted,
         "exact": exact,
         "linkages": list(LINKAGES),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import urlencode
 
 from flask import g, make_response, redirect, request, session
@@ -111,21 +111,33 @@ def upload(name: str = "file") -> tuple[str, Path]:
     return key, served.uploads.put(key, lambda: path)
 
 
-def slow(key: Hashable, work: Callable[[Campaign], T]) -> T:
+def slow(key: Hashable, work: Callable[[Campaign], T], *, is_light: bool = False) -> T:
     """Run `work` in the background, and return its result, which is kept until the campaign changes.
 
-    Until it is done this raises `Busy`, which shows a progress page that asks again.
+    Until it is done this raises `Busy`, which shows a progress page that asks again. Work `is_light` if it
+    neither fits a model nor scores the whole pool.
     """
+    served = site.served()
     transactions = site.campaign().transactions
     revision = transactions.revision
-    job = site.served().jobs.finished(
-        (transactions.file.path, site.restore_mark(), key),
+    job = served.jobs.finished(
+        _job_key(key),
         revision,
         request.args.get("at", type=int),
-        lambda track: work(Campaign(transactions.acting(transactions.user, track))),
+        lambda track: served.work_on(Campaign(transactions.acting(transactions.user, track)), work),
+        is_light=is_light,
     )
     g.is_out_of_date = job.revision != revision  # The page then says so.
     return cast(T, job.future.result())
+
+
+def earlier(key: Hashable) -> Any:
+    """Return the last result that `slow` has for this key, or None. It may be out of date."""
+    return site.served().jobs.last_result(_job_key(key))
+
+
+def _job_key(key: Hashable) -> Hashable:
+    return site.campaign().path, site.restore_mark(), key
 
 
 def submit(
@@ -225,7 +237,8 @@ def outcome() -> Outcome | None:
     if not key:
         return None
     if remembered := site.served().outcomes.get(key):
-        return remembered
+        standing = g.get("standing_notes", ())  # Those that the page shows anyway.
+        return remembered._replace(notes=[note for note in remembered.notes if note not in standing])
     # The words are lost when the server stops, but the file knows which forms it has stored.
     with suppress(LabError):
         if (campaign := site.opened()) and campaign.transactions.acting(None, once=key).was_stored:

@@ -1,9 +1,9 @@
 """Slow work, done apart from the request that asked for it. Its page shows the progress, and asks again."""
 
+import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
 from concurrent.futures import Future, wait
-from functools import partial
 from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any, Generic, TypeVar
@@ -12,7 +12,7 @@ from coflab.progress import Track
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-Inbox = SimpleQueue[Callable[[], object]]  # The tasks of one thread.
+Error = TypeVar("Error", bound=Exception)
 FIRST_WAIT = 0.1  # Seconds before the progress is shown.
 LATER_WAIT = 0.8  # Seconds between updates of it.
 KEPT_REVISIONS = 2  # Someone may still be reading the result before the last, and want to save it.
@@ -52,66 +52,29 @@ class RecentCache(Generic[Key, Value]):
             return self._kept[key]
 
 
-class Workers:
-    """Threads that each run one task at a time, and do not hold up the server's exit.
-
-    The thread that finished last takes the next task. The system keeps what a thread frees for that thread's
-    own use, so a model's arrays would otherwise leave hundreds of megabytes behind in one after another.
-    """
-
-    def __init__(self) -> None:
-        self._inboxes: list[Inbox] = []
-        self._free: list[Inbox] = []  # Those that may be given a task.
-
-    @property
-    def are_busy(self) -> bool:
-        """Whether any of them has a task that another would not wait for."""
-        return len(self._free) < len(self._inboxes)
-
-    def start(self, task: Callable[[], object], *, is_preparation: bool = False) -> None:
-        """Start a task, which must not raise. The next task waits for it only if it `is_preparation`."""
-        try:
-            inbox = self._free.pop()
-        except IndexError:
-            inbox = SimpleQueue()
-            self._inboxes.append(inbox)
-            Thread(target=_serve, args=[inbox], daemon=True).start()
-        inbox.put(task)
-        if is_preparation:
-            self._free.append(inbox)
-        else:
-            inbox.put(partial(self._free.append, inbox))
-
-
-def _serve(inbox: Inbox) -> None:
-    while True:
-        inbox.get()()
-
-
-workers = Workers()
-
-
 class Job:
-    """One piece of work for one revision of the campaign. It starts in another thread as it is made."""
+    """One piece of work for one revision of the campaign."""
 
-    def __init__(
-        self, work: Callable[[Track], object], revision: int, *, is_preparation: bool = False
-    ) -> None:
+    def __init__(self, work: Callable[[Track], object], revision: int) -> None:
         self.future: Future[Any] = Future()
         self.revision = revision
+        self._work = work
         self._stages: list[tuple[str, float | None]] = []  # One for each nested loop, outermost first.
-        workers.start(partial(self._run, work), is_preparation=is_preparation)
 
     @property
     def stage(self) -> tuple[str, float | None]:
         """What the job is doing, and what share of that is done, if that is known."""
-        return next(iter(self._stages), ("Working", None))
+        return next(
+            iter(self._stages), ("Working" if self.future.running() else "Waiting for the model", None)
+        )
 
-    def _run(self, work: Callable[[Track], object]) -> None:
+    def run(self) -> None:
+        """Do the work. An error is raised again in the request that asks for the result."""
+        self.future.set_running_or_notify_cancel()
         try:
-            self.future.set_result(work(self._track))
-        except Exception as error:  # It is raised again in the request that asks for the result.
-            self.future.set_exception(error)
+            self.future.set_result(self._work(self._track))
+        except Exception as error:
+            self.future.set_exception(without_locals(error))
 
     def _track(self, steps: Iterable[Any], description: str) -> Iterator[Any]:
         total = len(steps) if isinstance(steps, Sized) else 0
@@ -122,10 +85,13 @@ class Job:
         del self._stages[depth:]
 
 
-def waited_for(work: Callable[[], Value], *, is_preparation: bool = False) -> Value:
-    """Have a worker do some work that may fit a model, and return its result however long that takes."""
-    found: Value = Job(lambda _: work(), revision=0, is_preparation=is_preparation).future.result()
-    return found
+def without_locals(error: Error) -> Error:
+    """Return an error that is fit to keep. Its traceback would otherwise hold on to a model or a file."""
+    cause: BaseException | None = error
+    while cause:
+        traceback.clear_frames(cause.__traceback__)
+        cause = cause.__context__
+    return error
 
 
 class Busy(Exception):
@@ -136,13 +102,26 @@ class Busy(Exception):
 
 
 class Jobs:
-    """The running and finished jobs, so that requests for the same work share one."""
+    """The running and finished jobs, so that requests for the same work share one.
+
+    Heavy jobs, which fit a model or score the whole pool, take turns on one thread. Each needs hundreds of
+    megabytes, and the system keeps what a thread frees for that thread's own use. A light job gets a thread
+    to itself, so that it waits for no other. No thread holds up the server's exit.
+    """
 
     def __init__(self) -> None:
         self._jobs = RecentCache[tuple[Hashable, int], Job](64)
+        self._heavy: SimpleQueue[Job] = SimpleQueue()
+        Thread(target=_run_in_turn, args=[self._heavy], daemon=True).start()
 
     def finished(
-        self, key: Hashable, revision: int, awaited: int | None, work: Callable[[Track], object]
+        self,
+        key: Hashable,
+        revision: int,
+        awaited: int | None,
+        work: Callable[[Track], object],
+        *,
+        is_light: bool = False,
     ) -> Job:
         """Return the job that has done `work`, starting it if need be. Raise `Busy` until it is done.
 
@@ -150,16 +129,40 @@ class Jobs:
         if the campaign has changed since. Otherwise a busy campaign could keep it waiting for ever.
         """
         job = None if awaited is None else self._jobs.get((key, awaited))
-        job = job or self._jobs.put((key, revision), lambda: Job(work, revision))
+        job = job or self._jobs.put(
+            (key, revision), lambda: self._started(Job(work, revision), is_light=is_light)
+        )
         if not wait([job.future], FIRST_WAIT if awaited is None else LATER_WAIT).done:
             raise Busy(job)
         if job.future.exception():  # Its cause may pass, as a locked file does.
             self._jobs.forget((key, job.revision))
-        self._forget_superseded(key)
+        for superseded in self._done(key)[:-KEPT_REVISIONS]:  # A report or a heat map takes megabytes.
+            self._jobs.forget((key, superseded.revision))
         return job
 
-    def _forget_superseded(self, key: Hashable) -> None:
-        """Drop all but the latest results of this work, since a report or a heat map takes megabytes."""
-        done = [job.revision for (other, _), job in self._jobs.items() if other == key and job.future.done()]
-        for revision in sorted(done)[:-KEPT_REVISIONS]:
-            self._jobs.forget((key, revision))
+    def last_result(self, key: Hashable) -> Any:
+        """Return the latest result of this work, whichever revision it is for, or None if there is none."""
+        results = [job.future.result() for job in self._done(key) if not job.future.exception()]
+        return results[-1] if results else None
+
+    def waited_for(self, work: Callable[[], Value]) -> Value:
+        """Do some heavy work in its turn, and return its result however long that takes."""
+        found: Value = self._started(Job(lambda _: work(), revision=0), is_light=False).future.result()
+        return found
+
+    def _started(self, job: Job, *, is_light: bool) -> Job:
+        if is_light:
+            Thread(target=job.run, daemon=True).start()
+        else:
+            self._heavy.put(job)
+        return job
+
+    def _done(self, key: Hashable) -> list[Job]:
+        """Return the jobs that have finished this work, oldest revision first."""
+        done = [job for (other, _), job in self._jobs.items() if other == key and job.future.done()]
+        return sorted(done, key=lambda job: job.revision)
+
+
+def _run_in_turn(jobs: SimpleQueue[Job]) -> None:
+    while True:
+        jobs.get().run()

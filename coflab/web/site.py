@@ -1,14 +1,13 @@
 """What the server keeps between requests, and which campaign and person a request is about."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from flask import abort, current_app, g, redirect, request, session, url_for
 
@@ -23,11 +22,13 @@ from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.paths import DEMO, QUICK_DEMO
 from coflab.progress import Track
-from coflab.web.jobs import Jobs, RecentCache, waited_for, workers
+from coflab.web.jobs import Jobs, RecentCache
 
 if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
 
+Value = TypeVar("Value")
+State = tuple[int, Change | None]  # A revision, and the last restore, after which one can come round again.
 WATCH_SECONDS = 0.5
 
 
@@ -48,11 +49,12 @@ class Site:
         self.is_shared = is_shared
         self.jobs = Jobs()
         self.outcomes: RecentCache[str, Outcome] = RecentCache(500)
+        self.pictures: RecentCache[Hashable, bytes] = RecentCache(32)  # Of scans.
         self.scratch = TemporaryDirectory(prefix="coflab-", ignore_cleanup_errors=True)
         self.uploads = RecentCache[str, Path](20, dropped=lambda path: path.unlink(missing_ok=True))
         self.campaigns: dict[Path, Campaign] = {}
-        self._searches: dict[Path, CandidateSearch] = {}  # The last that was finished.
-        self._ranking = Lock()
+        self._searches: dict[Path, tuple[State, CandidateSearch]] = {}
+        self._fitted: dict[Path, State] = {}
 
     def opened(self, path: Path) -> Campaign | None:
         """Return the campaign in this file, or None if there is no such file yet."""
@@ -60,30 +62,35 @@ class Site:
             self.campaigns.setdefault(path, Campaign.open(path, warn=False))
         return self.campaigns.get(path)
 
-    def candidate_search(self, campaign: Campaign) -> "CandidateSearch":
-        """Return the ranking of all candidates under the present model.
+    def work_on(self, campaign: Campaign, work: Callable[[Campaign], Value]) -> Value:
+        """Do a job's work. An old ranking is dropped first, or its model would stay beside the new."""
+        if not self.is_ranked(campaign):
+            self._searches.pop(campaign.path, None)
+        return work(campaign)
 
-        Only one is made at a time, so that a run of changes to a large pool ends in one ranking, not many.
-        """
+    def waited_for(self, campaign: Campaign, work: Callable[[Campaign], Value]) -> Value:
+        """Do heavy work in its turn, and return its result however long that takes."""
+        return self.jobs.waited_for(partial(self.work_on, campaign, work))
+
+    def candidate_search(self, campaign: Campaign) -> "CandidateSearch":
+        """Return the ranking of all candidates under the present model."""
         from coflab.loop.search.candidate_search import CandidateSearch
 
-        with self._ranking:
-            forecast = present_forecast(campaign)
-            search = self._searches.get(campaign.path)
-            if not search or search.forecast is not forecast:
-                search = CandidateSearch(forecast)
-                self._searches[campaign.path] = search
-            return search
+        state = _state(campaign)
+        kept = self._searches.get(campaign.path)
+        if not kept or kept[0] != state:
+            kept = self._searches[campaign.path] = state, CandidateSearch(present_forecast(campaign))
+            self._fitted[campaign.path] = state
+        return kept[1]
 
-    def last_search(self, campaign: Campaign) -> "CandidateSearch | None":
-        """Return the last ranking that was finished, unless its ids or its columns may now mean others."""
-        search = self._searches.get(campaign.path)
-        if not search or search.pool.problem != campaign.transactions.pool.problem:
-            return None
-        restore = campaign.transactions.file.last_restore
-        if restore and search.snapshot.changes.get(restore.id) != restore:
-            return None
-        return search
+    def is_ranked(self, campaign: Campaign) -> bool:
+        """Return whether `candidate_search` is ready, so that a page of the list is light work."""
+        kept = self._searches.get(campaign.path)
+        return kept is not None and kept[0] == _state(campaign)
+
+    def is_fitted(self, campaign: Campaign) -> bool:
+        """Return whether the present model is ready, so that a few predictions are light work."""
+        return self._fitted.get(campaign.path) == _state(campaign)
 
     def keep_warm(self) -> None:
         """Retrain whenever the file has changed and then rested, whoever changed it. This never returns."""
@@ -91,17 +98,20 @@ class Site:
         while True:
             with suppress(LabError):  # The page that needs the model will say why there is none.
                 if campaign := self.opened(self.path):
-                    before = seen
-                    seen = campaign.transactions.revision
-                    if seen == before and seen != trained and not workers.are_busy:
+                    before, seen = seen, _state(campaign)
+                    if seen == before and seen != trained:
                         trained = seen
-                        waited_for(partial(_fit, campaign), is_preparation=True)
+                        self.waited_for(campaign, self._fit)
             time.sleep(WATCH_SECONDS)
 
+    def _fit(self, campaign: Campaign) -> None:
+        state = _state(campaign)
+        present_forecast(campaign).objective_models.models  # noqa: B018 (asking for the models fits them)
+        self._fitted[campaign.path] = state
 
-def _fit(campaign: Campaign) -> None:
-    forecast = present_forecast(campaign)
-    forecast.objective_models.models  # noqa: B018 (asking for the models fits them)
+
+def _state(campaign: Campaign) -> State:
+    return campaign.transactions.revision, campaign.transactions.file.last_restore
 
 
 def present_forecast(campaign: Campaign) -> Forecast:
@@ -137,6 +147,11 @@ def user() -> str:
     if session.get("user"):
         return str(session["user"])
     return "" if served().is_shared else acting_user(None)
+
+
+def is_signed_by_login() -> bool:
+    """Return whether changes are signed with the computer's user name, because the visitor gave none."""
+    return not (session.get("user") or served().is_shared)
 
 
 def campaign(track: Track | None = None) -> Campaign:

@@ -1,5 +1,20 @@
 import pytest
+from browser import chromium
 from web.visitors import Visitor, in_process
+
+
+@pytest.fixture(scope="module")
+def running_browser():
+    with chromium() as found:
+        yield found
+
+
+@pytest.fixture
+def browser(running_browser):
+    """Chromium, in which no tab outlives its test. One that did might go on asking the next test's server."""
+    yield running_browser
+    for context in running_browser.contexts:
+        context.close()
 
 
 @pytest.fixture

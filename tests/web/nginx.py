@@ -26,9 +26,13 @@ http {
 """
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
+@contextmanager
+def reserved_port():
+    """Yields a port that servers can take in turn, and that the system gives to no one else meanwhile."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 def documented(host, outside, inside):

@@ -4,9 +4,8 @@ from itertools import combinations
 from pathlib import Path
 from urllib.parse import urljoin
 
-import pytest
 from bench import write
-from browser import chromium, watched
+from browser import PHONE, next_page, press, settle, watched
 from playwright.sync_api import expect
 from web.visitors import Visitor, in_process
 
@@ -14,7 +13,6 @@ from coflab import Campaign
 from coflab.report import descriptions
 from coflab.report.figures import sections
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 CHART = "echarts.getInstanceByDom(document.querySelector('.chart'))"
 # The box of every text that the chart drew, with the text.
 TEXTS = f"""{CHART}.getZr().storage.getDisplayList(true)
@@ -23,13 +21,6 @@ TEXTS = f"""{CHART}.getZr().storage.getDisplayList(true)
     box.applyTransform(shape.getComputedTransform());
     return [shape.style.text, box.x, box.y, box.x + box.width, box.y + box.height];
 }})"""
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
 
 
 def visit(browser, link, address, name=None, **options):
@@ -37,16 +28,11 @@ def visit(browser, link, address, name=None, **options):
     tab.goto(link.replace("?", "who?"))
     if name:
         tab.get_by_label("Your name").fill(name)
-        with tab.expect_navigation():
+        with next_page(tab):
             tab.keyboard.press("Enter")
     tab.goto(urljoin(link, address))
+    settle(tab)
     return tab
-
-
-def press(tab, name):
-    with tab.expect_navigation():
-        tab.get_by_role("button", name=name).or_(tab.get_by_role("link", name=name)).first.click()
-    expect(tab.locator(".working")).to_have_count(0)
 
 
 def titles(tab):
@@ -73,6 +59,7 @@ def test_pins_and_swaps_go_by_structure_and_outlive_a_typo(lab, browser):
         press(tab, "New thiazole")
         expect(tab.get_by_role("row", name="Linkage and net")).to_contain_text("thiazole")
         tab.go_back()
+        settle(tab)
         limit(tab, n="thre")
         expect(tab.get_by_label("How many")).to_have_attribute("aria-invalid", "true")
         expect(tab.locator("#adjusted")).to_contain_text("1 pinned and 1 swapped out")

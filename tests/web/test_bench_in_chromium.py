@@ -1,19 +1,11 @@
 """The bench and the entry form, where nothing that is typed may be lost. All rates are made up."""
 
 import pytest
-from browser import chromium, watched
+from browser import PHONE, held, next_page, press, settle, watched
 from playwright.sync_api import expect
 from web.visitors import Visitor, in_process
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 READINGS = {"times": "0 30 60", "made": "0 50 100", "volume": "20", "mass": "5"}
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
 
 
 @pytest.fixture
@@ -24,15 +16,8 @@ def tab(lab, link, browser):
     page.get_by_label("Your name").fill("Ana")
     press(page, "Save")
     yield page
-    page.close()
+    page.close()  # Before its server stops, or it would report the requests that were cut off.
     assert [problem for problem in page.problems if "Failed to load resource" not in problem] == []
-
-
-def press(within, name):
-    """Press a button on a page or on a part of one, and wait for the next page."""
-    button = within.get_by_role("button", name=name)
-    with button.page.expect_navigation():
-        button.click()
 
 
 def paste(tab, field, text):
@@ -54,6 +39,7 @@ def test_what_is_typed_lasts_until_it_is_stored(lab, tab):
     for name, value in typed.items():
         tab.locator(f"#entry-{name}").fill(value)
     tab.reload()
+    settle(tab)
     holds(typed)
     expect(tab.locator(".restored")).to_contain_text("not stored yet")
     expect(tab.locator("#fit")).to_contain_text("400")
@@ -86,11 +72,61 @@ def test_what_is_typed_lasts_until_it_is_stored(lab, tab):
     assert lab.values() == [("COF-1", pytest.approx(500))]
 
 
+def test_what_is_typed_before_the_scripts_have_loaded_is_fitted_and_kept(lab, tab):
+    with held(tab, "**/static/site.js"):
+        tab.goto("/bench/entry?for=COF-1", wait_until="commit")
+        tab.get_by_label("Raw assay").tap()
+        for name, value in READINGS.items():
+            tab.locator(f"#entry-{name}").fill(value)
+    expect(tab.locator("#fit .value")).to_have_text("400")
+    tab.reload()
+    expect(tab.locator("#entry-made")).to_have_value(READINGS["made"])
+
+
+def test_a_late_line_does_not_undo_a_tick(lab, tab):
+    tab.goto("/bench/entry?for=COF-1")
+    tab.get_by_label("Raw assay").tap()
+    for name, value in (READINGS | {"times": "0 30 60 90", "made": "0 50 100 160"}).items():
+        tab.locator(f"#entry-{name}").fill(value)
+    expect(tick := tab.locator("[name=leave_out][value='4']")).not_to_be_checked()
+    with held(tab, "**/bench/fit") as wait_until_asked:
+        tab.locator("#entry-mass").fill("4")
+        wait_until_asked()
+        tick.check()
+    expect(tab.locator("#fit .value")).to_have_text("500")
+    expect(tick).to_be_checked()
+
+
+def test_a_new_browser_is_told_whose_name_signs_its_changes(lab, link, browser, monkeypatch):
+    monkeypatch.setenv("LAB_USER", "labpc")
+    tab = watched(browser, base_url=link, **PHONE)
+    tab.goto(link.replace("?", "history?"))
+    expect(tab.locator(".signing")).to_be_hidden()  # This page changes nothing.
+    tab.goto("/bench/entry?for=COF-1")
+    expect(tab.get_by_text("Your changes are signed “labpc”")).to_be_in_viewport()
+    tab.locator("#entry-value").fill("700")
+    press(tab, "Sign as yourself")
+    tab.get_by_label("Your name").fill("Bo")
+    press(tab, "Save")
+    expect(tab.locator("#entry-value")).to_have_value("700")
+    expect(tab.locator(".signing")).to_have_count(0)
+    press(tab, "Record it")
+    assert [(entry["value"], entry["by"]) for entry in lab.json("history")] == [(700, "Bo")]
+
+
+@pytest.mark.parametrize(
+    "back", ["//localhost:9/", "/\\localhost:9/", "/\t/localhost:9/", "http://localhost:9/"]
+)
+def test_giving_a_name_leads_back_only_to_this_site(lab, ana, back):
+    assert ana.open("/who", back=back).send("who", who="Bo").url == ana.link.partition("?")[0]
+
+
 def test_any_form_keeps_a_draft_and_says_what_changed_under_it(lab, tab):
     tab.goto("/settings/plan")
     tab.get_by_label("Experiments in all").fill("40")
     lab("plan", 60)
     tab.reload()
+    settle(tab)
     expect(tab.get_by_label("Experiments in all")).to_have_value("40")
     expect(tab.locator(".restored")).to_contain_text("changed to “60”")
     tab.get_by_role("button", name="Discard it").tap()
@@ -108,6 +144,7 @@ def test_a_reading_that_was_left_out_stays_out_after_a_reload(lab, tab):
     tab.locator("#entry-mass").fill("5")
     tab.locator("[name=leave_out][value='4']").check()
     tab.reload()
+    settle(tab)
     expect(tab.locator("[name=leave_out][value='4']")).to_be_checked()
     press(tab, "Record it")
     assert [(entry["sample"], entry["value"]) for entry in lab.json("history")] == [("B", pytest.approx(400))]
@@ -122,6 +159,7 @@ def test_two_tabs_never_mix_their_results(lab, tab):
     opened.value.locator("#entry-id").fill("COF-2")
     tab.locator("#entry-value").fill("700")
     tab.reload()
+    settle(tab)
     expect(tab.locator("#entry-value")).to_have_value("700")
     expect(tab.locator("#entry-id")).to_have_value("COF-1")
 
@@ -161,9 +199,11 @@ def test_a_failure_stays_on_the_bench_and_leads_to_other_recipes(lab, tab):
     press(tab, "Record it")
     expect(tab.locator("#next-try")).to_contain_text("amorphous; made by THF, 60 °C")
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
-    tab.get_by_role("link", name="Not now").tap()
+    with next_page(tab):
+        tab.get_by_role("link", name="Not now").tap()
     expect(tab.locator("#setbacks .card")).to_contain_text("THF, 60 °C")
-    tab.get_by_role("link", name="Other recipes: COF-7").tap()
+    with next_page(tab):
+        tab.get_by_role("link", name="Other recipes: COF-7").tap()
     expect(recipes := tab.locator("#next-try p > b")).to_have_count(4)
     offered = recipes.all_inner_texts()
     press(tab, "Put 4 recipes on the bench")

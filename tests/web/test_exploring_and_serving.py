@@ -9,35 +9,22 @@ from zipfile import ZipFile
 import openpyxl
 import pytest
 from bench import write
-from browser import chromium, watched
+from browser import PATIENCE, PHONE, next_page, press, visit, watched
 from playwright.sync_api import expect
-from web.nginx import documented, free_port, nginx
+from web.nginx import documented, nginx, reserved_port
 from web.visitors import TOKEN, Visitor, command, in_process
 
 from coflab.chem.catalogue import published
 from coflab.loop.search import candidate_search
 from coflab.web.pages import settings
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 PHONE_FAULTS = (Path(__file__).parent / "phone_faults.js").read_text("utf-8")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
 
 
 def opened(browser, link, **options):
     tab = watched(browser, base_url=urljoin(link, "/"), **options)
     tab.goto(link.replace("/?", "/who?"))
     return tab
-
-
-def visit(tab, address):
-    tab.goto(address)
-    expect(tab.locator(".working")).to_have_count(0)
 
 
 def test_search_takes_monomers_in_any_order_and_tells_an_id_from_a_published_name(built_in, link, browser):
@@ -59,17 +46,16 @@ def test_search_takes_monomers_in_any_order_and_tells_an_id_from_a_published_nam
     visit(tab, "/explore")
     tab.get_by_label("Name").fill("TAPB")
     tab.get_by_label("Substructure").fill("c1ccccc1N=Cc1cc(C=N)cc(C=N)c1")
-    tab.keyboard.press("Enter")
-    tab.wait_for_url(re.compile("substructure"))
+    with next_page(tab):
+        tab.keyboard.press("Enter")
     expect(tab.locator(".list")).to_contain_text("TAPB + TFB")
     assert not any("+ Tp\n" in row for row in tab.locator(".list td:first-child").all_inner_texts())
 
     visit(tab, f"/explore?{urlencode({'q': 'cof 5'})}")
     expect(tab.locator(".namesake")).to_contain_text("COF-5 is not the published COF-5")
     expect(tab.locator(".list")).to_contain_text("Not the published COF-5")
-    tab.get_by_role("link", name="The published one is").click()
+    press(tab, "The published one is")
     expect(tab.locator("h1")).to_have_text(built_in.json("show", "HHTP+1,4-BDBA")["id"])
-    tab.close()
 
 
 def test_a_published_namesake_that_the_library_lacks_can_be_added(lab, ana):
@@ -105,7 +91,8 @@ def test_a_cofs_page_and_every_other_on_a_phone(cycled, link, browser):
     expect(tab.locator(".recycling")).to_contain_text(re.compile(r"kept 20(\.0)?% of its rate\s+by cycle 3"))
     expect(tab.locator(".samples th")).to_have_text(["JW-1", "JW-2"])
     assert "verdict" not in tab.locator("main").inner_text()
-    tab.get_by_role("link", name="JW-2").tap()
+    with next_page(tab):
+        tab.get_by_role("link", name="JW-2").tap()
     expect(tab.locator("h1")).to_contain_text("JW-2")
     visit(tab, "/cof?id=2")
     expect(rate.last).to_contain_text("<50")
@@ -130,7 +117,6 @@ def test_a_cofs_page_and_every_other_on_a_phone(cycled, link, browser):
     assert tab.evaluate(PHONE_FAULTS) == []
     tab.evaluate("""document.querySelector("[href$='site.css']").disabled = true""")
     assert len(tab.evaluate(PHONE_FAULTS)) > 1
-    tab.close()
 
 
 def test_a_cofs_name_changes_only_if_it_was_edited(lab, ana):
@@ -159,12 +145,19 @@ def test_the_couples_are_judged_once_a_band_is_measured(lab, ana):
 def ranked(monkeypatch):
     """The list of candidates keeps its page waiting until this event is set."""
     event, rank = Event(), candidate_search.Ranking
-    monkeypatch.setattr(candidate_search, "Ranking", lambda *given: event.wait(60) and rank(*given))
-    return event
+    monkeypatch.setattr(candidate_search, "Ranking", lambda *given: event.wait(PATIENCE) and rank(*given))
+    yield event
+    event.set()
 
 
-def test_a_waiting_page_outlasts_a_restart(lab, browser, ranked):
-    port = free_port()
+@pytest.fixture
+def ports():
+    with reserved_port() as first, reserved_port() as second:
+        yield first, second
+
+
+def test_a_waiting_page_outlasts_a_restart(lab, browser, ranked, ports):
+    port, _ = ports
     with in_process(port=port) as link:
         tab = opened(browser, link)
         tab.goto("/explore")
@@ -175,12 +168,11 @@ def test_a_waiting_page_outlasts_a_restart(lab, browser, ranked):
         expect(tab.locator("h1")).to_have_text("coflab has a new link")
         tab.request.get(link)  # As another tab would, with the same cookies.
         expect(tab.locator(".list")).to_contain_text("COF-1")
-    tab.close()
 
 
-def test_the_manuals_tls_set_up_behind_nginx(lab, browser, ranked):
+def test_the_manuals_tls_set_up_behind_nginx(lab, browser, ranked, ports):
     # Chromium takes any name under localhost for the loopback address.
-    outside, inside = free_port(), free_port()
+    outside, inside = ports
     options, config = documented("lab.localhost", outside, inside)
     book = openpyxl.Workbook()
     for row in (["id", "rate (µmol/h/g)"], ["COF-3", 320]):
@@ -196,11 +188,13 @@ def test_the_manuals_tls_set_up_behind_nginx(lab, browser, ranked):
             tab.goto("/bench/entry?for=COF-1")
             tab.get_by_label("Your name", exact=True).fill("Ana")
             tab.locator("#entry-value").fill("410")
-            tab.keyboard.press("Enter")
+            with next_page(tab):
+                tab.keyboard.press("Enter")
             expect(tab.get_by_role("status")).to_contain_text("410")
             tab.goto("/import")
-            tab.get_by_label("A CSV file or a workbook").set_input_files("large.xlsx")
-            tab.get_by_role("button", name="Confirm the import").click()
+            with next_page(tab):
+                tab.get_by_label("A CSV file or a workbook").set_input_files("large.xlsx")
+            press(tab, "Confirm the import")
             expect(tab.get_by_role("status")).to_contain_text("1 added")
             assert [cookie["secure"] for cookie in tab.context.cookies()] == [True, True, True]
             assert all(address.startswith(("https://lab.localhost", "data:")) for address in tab.requested)
@@ -215,4 +209,3 @@ def test_the_manuals_tls_set_up_behind_nginx(lab, browser, ranked):
         ranked.set()
         with in_process(port=inside, hosts=["lab.localhost"]):
             expect(tab.locator(".list")).to_contain_text("COF-1")
-    tab.close()

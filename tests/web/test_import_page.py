@@ -3,17 +3,9 @@
 import openpyxl
 import pytest
 from bench import write
-from browser import chromium, watched
+from browser import next_page, press, watched
 from playwright.sync_api import expect
 from web.visitors import in_process
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
 
 
 @pytest.fixture
@@ -25,19 +17,14 @@ def send(lab, browser):
 
         def sent(file, page="import"):
             tab.goto(link.split("?")[0] + page)
-            tab.locator("input[type=file]").first.set_input_files(file)
+            with next_page(tab):
+                tab.locator("input[type=file]").first.set_input_files(file)
             expect(tab.locator("h1")).to_contain_text("was read")
             return tab
 
         yield sent
         assert [problem for problem in tab.problems if "status of 422" not in problem] == []
         tab.close()
-
-
-def press(tab, name):
-    with tab.expect_navigation():
-        tab.get_by_role("button", name=name).first.click()
-    expect(tab.locator(".working")).to_have_count(0)
 
 
 def test_a_refused_file_has_a_menu_for_each_column_and_its_rows_can_be_skipped(lab, send):
@@ -91,7 +78,7 @@ def test_names_are_taught_and_taken_back_without_losing_other_answers(lab, send)
     press(tab, "Forget JW-7")
     expect(tab.get_by_role("status")).to_contain_text("JW-7 is forgotten. JW-8 now means TAPT + Tp.")
     tab.get_by_label("“JW-7” means").fill("TAPB+TFB")
-    with tab.expect_navigation():
+    with next_page(tab):
         tab.keyboard.press("Enter")
     press(tab, "Confirm the import")
     assert lab.values() == [("COF-1", 400), ("COF-8", 600), ("COF-3", 800)]

@@ -7,26 +7,14 @@ from threading import Event
 import openpyxl
 import pytest
 from bench import rate, write, write_monomers
-from browser import chromium, watched
+from browser import PATIENCE, PHONE, next_page, press, settle, visit, watched
 from playwright.sync_api import expect
 from web.visitors import command, in_process
 
 from coflab.loop.state.transactions import start
 from coflab.pool.loading import library_draft
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 CHART = "echarts.getInstanceByDom(document.querySelector('.chart'))"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
-
-
-def press(tab, name):
-    tab.get_by_role("button", name=name).or_(tab.get_by_role("link", name=name)).first.click()
 
 
 def click_point(tab, id):
@@ -37,7 +25,8 @@ def click_point(tab, id):
             .flatMap(one => one.data).find(one => one.point?.[3] === id).value)""",
         id,
     )
-    tab.locator(".chart").click(position={"x": x, "y": y})
+    with next_page(tab):
+        tab.locator(".chart").click(position={"x": x, "y": y})
     expect(tab.locator("h1")).to_have_text(id)
 
 
@@ -52,7 +41,7 @@ def test_a_likely_slip_is_asked_about_before_it_is_saved(lab, browser):
     with in_process() as link:
         tab = watched(browser)
         tab.goto(link)
-        tab.goto(link.split("?")[0] + "bench/entry?for=COF-2")
+        visit(tab, link.split("?")[0] + "bench/entry?for=COF-2")
         tab.locator("#entry-value").fill("250000")
         press(tab, "Record it")
         expect(tab.get_by_role("alert")).to_contain_text("for 250?")
@@ -69,8 +58,9 @@ def test_a_sheets_questions_are_answered_in_the_page(lab, browser):
     with in_process() as link:
         tab = watched(browser)
         tab.goto(link)
-        tab.goto(link.split("?")[0] + "import")
-        tab.get_by_label("A CSV file or a workbook").set_input_files(file)
+        visit(tab, link.split("?")[0] + "import")
+        with next_page(tab):
+            tab.get_by_label("A CSV file or a workbook").set_input_files(file)
         tab.get_by_label("Our label").select_option("id")
         press(tab, "Read it again")
         tab.get_by_label("“blank under agent” means").select_option("same")
@@ -79,7 +69,7 @@ def test_a_sheets_questions_are_answered_in_the_page(lab, browser):
         press(tab, "Answer")
         press(tab, "Confirm the import")
         expect(tab.get_by_role("status")).to_contain_text("2 added")
-        tab.goto(link.split("?")[0] + "bench/entry?for=COF-5")
+        visit(tab, link.split("?")[0] + "bench/entry?for=COF-5")
         tab.locator("#entry-value").fill("1500")
         tab.get_by_text("other properties and notes").click()
         tab.locator("#entry-note").fill("in seawater")
@@ -97,9 +87,9 @@ def test_from_the_literature_template_to_a_first_batch(lab, browser):
     with in_process() as link:
         tab = watched(browser)
         tab.goto(link)
-        tab.goto(link.split("?")[0] + "import")
+        visit(tab, link.split("?")[0] + "import")
         with tab.expect_download() as download:
-            press(tab, "Download the template")
+            tab.get_by_role("link", name="Download the template").click()
         download.value.save_as("papers.xlsx")
         book = openpyxl.load_workbook("papers.xlsx")
         for paper, (name, value) in enumerate(
@@ -107,11 +97,12 @@ def test_from_the_literature_template_to_a_first_batch(lab, browser):
         ):
             book.active.append([name, None, None, None, value, *[None] * 6, f"10.5555/{paper}"])
         book.save("papers.xlsx")
-        tab.get_by_label("A table of published rates").set_input_files("papers.xlsx")
+        with next_page(tab):
+            tab.get_by_label("A table of published rates").set_input_files("papers.xlsx")
         press(tab, "Confirm the import")
         expect(tab.get_by_role("status")).to_contain_text("4 added")
         assert (lab.values(), lab.json("status")["literature"]) == ([], 4)
-        tab.goto(link.split("?")[0] + "batch")
+        visit(tab, link.split("?")[0] + "batch")
         expect(tab.locator(".card").first).to_contain_text("to follow the outside data")
         is_clean(tab, link)
 
@@ -121,7 +112,7 @@ def test_a_cofs_page_says_why_it_is_ruled_out_and_leads_to_the_switch(lab, brows
     with in_process() as link:
         tab = watched(browser)
         tab.goto(link)
-        tab.goto(link.split("?")[0] + f"cof?id={id}")
+        visit(tab, link.split("?")[0] + f"cof?id={id}")
         expect(tab.get_by_role("row", name="Can work")).to_contain_text("no conjugated path")
         press(tab, "saturated-link")
         press(tab, "Switch off saturated-link")
@@ -144,7 +135,8 @@ def test_from_an_empty_folder_to_a_corrected_result(empty, browser):
         expect(tab.locator("h1")).to_contain_text("measured any")
         known = (1, 3, 4, 7, 8, 9, 14, 16)
         sheet = write("old.csv", "COF;rate (mmol/g/h)", *(f"COF-{n};{rate(n) / 1000:.2f}" for n in known))
-        tab.get_by_label("A CSV file or a workbook").set_input_files(sheet)
+        with next_page(tab):
+            tab.get_by_label("A CSV file or a workbook").set_input_files(sheet)
         expect(tab.get_by_role("row", name="COF-8")).to_contain_text("3000")
         assert empty.values() == []
         press(tab, "Confirm the import")
@@ -159,17 +151,20 @@ def test_from_an_empty_folder_to_a_corrected_result(empty, browser):
         shown = cards.all_inner_texts()
         tab.get_by_role("button", name="Accept these 8").dblclick()
         expect(tab.locator("h1")).to_have_text("The bench")
+        settle(tab)
         assert swapped not in shown and sorted(cards.all_inner_texts()) == sorted(shown)
         with tab.expect_download() as download:
-            press(tab, "Download the workbook")
+            tab.get_by_role("button", name="Download the workbook").click()
         assert Path(download.value.path()).read_bytes().startswith(b"PK")
 
         press(tab, "Enter a result for COF-10")
         tab.get_by_role("textbox", name="Rate").fill("60o0")
-        tab.keyboard.press("Enter")
+        with next_page(tab):
+            tab.keyboard.press("Enter")
         expect(field := tab.locator("[aria-invalid]")).to_be_focused()
         field.fill("600")
-        tab.keyboard.press("Enter")
+        with next_page(tab):
+            tab.keyboard.press("Enter")
         expect(tab.get_by_role("status")).to_contain_text("600")
         tab.reload()
         press(tab, "Correct it")
@@ -188,7 +183,8 @@ def test_a_raw_assay_on_a_phone(lab, browser):
         tab = watched(browser, **PHONE)
         tab.goto(link)
         assert "token" not in tab.evaluate("location.href")
-        tab.get_by_role("button", name="Claim").first.tap()
+        with next_page(tab):
+            tab.get_by_role("button", name="Claim").first.tap()
         expect(tab.get_by_role("button", name="Release")).to_be_visible()
         tab.get_by_role("link", name=f"Enter a result for {id}").tap()
         tab.get_by_label("Raw assay").tap()
@@ -199,13 +195,14 @@ def test_a_raw_assay_on_a_phone(lab, browser):
             "mass": "5",
         }.items():
             tab.get_by_label(label).fill(typed)
-        expect(tab.locator("#fit")).to_contain_text("400")
+        expect(tab.locator("#fit .value")).to_have_text("400")
         expect(tab.locator("#fit canvas")).to_be_visible()
         assert tab.evaluate(f"{CHART}.getOption().series.at(-1).data.flat()") == pytest.approx(
             [0, 0, 60, 100]
         )
         assert lab.values() == []
-        tab.get_by_role("button", name="Record it").tap()
+        with next_page(tab):
+            tab.get_by_role("button", name="Record it").tap()
         expect(tab.get_by_role("status")).to_contain_text("400")
         for address in (
             "bench",
@@ -216,8 +213,7 @@ def test_a_raw_assay_on_a_phone(lab, browser):
             "explore",
             "cof?id=1",
         ):
-            tab.goto(link.split("?")[0] + address)
-            expect(tab.locator(".working")).to_have_count(0)
+            visit(tab, link.split("?")[0] + address)
             assert tab.evaluate("document.documentElement.scrollWidth") == 360, address
         is_clean(tab, link)
     assert lab.values() == [(id, pytest.approx(400))]
@@ -231,7 +227,7 @@ def test_drawing_and_clicking_through_the_charts(trained, browser):
         tab.goto(link)
         for chart, id in [("Heat map", "COF-10"), ("Map", "COF-8"), ("Trade-off front", "COF-1")]:
             press(tab, "Explore")
-            tab.get_by_role("link", name=chart, exact=True).click()
+            press(tab, chart, exact=True)
             click_point(tab, id)
 
         press(tab, "Explore")
@@ -250,7 +246,7 @@ def test_drawing_and_clicking_through_the_charts(trained, browser):
 def test_what_was_waited_for_opens_as_a_whole_page(trained, browser, monkeypatch):
     def run_demo(folder, rounds, seed, track, quick_tests):
         for _ in track([1], "Simulating"):
-            shown.wait(60)
+            shown.wait(PATIENCE)
             start(folder / "demo.db", library_draft([Path("monomers.csv")]), None, simulated=True)
 
     shown = Event()
@@ -258,10 +254,11 @@ def test_what_was_waited_for_opens_as_a_whole_page(trained, browser, monkeypatch
     with in_process() as link:
         tab = watched(browser)
         tab.goto(link.replace("?", "start?"))
-        press(tab, "Open the simulated demo")
+        tab.get_by_role("button", name="Open the simulated demo").click()
         expect(tab.get_by_role("progressbar", name="Simulating")).to_be_visible()
         shown.set()
         expect(tab.locator(".demo")).to_contain_text("SIMULATED")
+        settle(tab)
         press(tab, "Leave the demo")
         press(tab, "The full report")
         expect(tab.locator("#answers #best")).to_contain_text("COF-8")

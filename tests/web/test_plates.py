@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench import write
-from browser import chromium, watched
+from browser import press, watched
 from plates import ask_for, grid, number_of
 from playwright.sync_api import expect
 
@@ -33,29 +33,28 @@ def test_a_tier_is_declared_and_a_plate_is_laid_out_read_and_discarded(lab, ana)
     assert "Cancelled 2 quick tests" in ana.open("/bench/plates").send("cancel").text
 
 
-def test_a_pasted_grid_reaches_the_chart(lab, link):
+def test_a_pasted_grid_reaches_the_chart(lab, link, browser):
     lab.measure(1, 3, 7)
     lab("tiers", "add", "plate", "--cost", 0.1)
     lab("calibration", "--slope", 0.004)
     (plate,) = lab.json("plate", "--add", 1, "--add", 3, "--add", 4)["plates"]
     lines = grid(plate, lambda well: round(0.05 + 0.1 * number_of(well), 2) if well["id"] else 0.05)
     empty = next(well["well"] for well in plate["wells"] if well["id"] == "COF-4")
-    with chromium() as browser:
-        tab = watched(browser)
-        tab.goto(link)
-        tab.goto(link.split("?")[0] + "bench/tests")
-        tab.get_by_label("Or paste them").fill("\n".join(lines))
-        tab.get_by_role("button", name="Read it").click()
-        expect(tab.get_by_role("alert")).to_contain_text("could be absorbances")
-        tab.get_by_label("Unit").fill("absorbance")
-        tab.get_by_label("No solid").fill(empty)
-        tab.get_by_role("button", name="Read it again").click()
-        tab.get_by_role("button", name="Store 6 results").click()
-        expect(tab.get_by_role("status")).to_contain_text("kept in µM")
-        tab.get_by_role("link", name="Progress").click()
-        expect(tab.locator("#quick-tests canvas")).to_be_visible(timeout=60_000)
-        chart = tab.locator("#quick-tests .chart")
-        points = chart.evaluate("chart => echarts.getInstanceByDom(chart).getOption().series[0].data")
-        assert sorted(point["value"][:2] for point in points) == [[25, 400], [75, 320], [175, 2000]]
-        expect(tab.locator("#quick-tests")).to_contain_text(lab.json("tiers")[0]["verdict"])
-        assert tab.problems == []
+    tab = watched(browser)
+    tab.goto(link)
+    tab.goto(link.split("?")[0] + "bench/tests")
+    tab.get_by_label("Or paste them").fill("\n".join(lines))
+    press(tab, "Read it")
+    expect(tab.get_by_role("alert")).to_contain_text("could be absorbances")
+    tab.get_by_label("Unit").fill("absorbance")
+    tab.get_by_label("No solid").fill(empty)
+    press(tab, "Read it again")
+    press(tab, "Store 6 results")
+    expect(tab.get_by_role("status")).to_contain_text("kept in µM")
+    press(tab, "Progress")
+    expect(tab.locator("#quick-tests canvas")).to_be_visible()
+    chart = tab.locator("#quick-tests .chart")
+    points = chart.evaluate("chart => echarts.getInstanceByDom(chart).getOption().series[0].data")
+    assert sorted(point["value"][:2] for point in points) == [[25, 400], [75, 320], [175, 2000]]
+    expect(tab.locator("#quick-tests")).to_contain_text(lab.json("tiers")[0]["verdict"])
+    assert tab.problems == []

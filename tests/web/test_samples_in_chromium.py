@@ -1,18 +1,9 @@
 """A sample's page and its corrections, by two people in Chromium. All values are made up."""
 
 import pytest
-from browser import chromium, watched
+from browser import PHONE, next_page, press, settle, watched
 from playwright.sync_api import expect
 from web.visitors import in_process
-
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
 
 
 @pytest.fixture
@@ -26,9 +17,10 @@ def visit(lab, browser):
             tabs.append(tab)
             tab.goto(link.replace("?", "who?"))
             tab.get_by_label("Your name").fill(name)
-            with tab.expect_navigation():
+            with next_page(tab):
                 tab.keyboard.press("Enter")
             tab.goto(link.split("?")[0] + address)
+            settle(tab)
             return tab
 
         yield opened
@@ -40,8 +32,12 @@ def visit(lab, browser):
 def save(tab, button="Save the correction", **fields):
     for name, typed in fields.items():
         tab.locator(f"#amend-{name}").fill(typed)
-    with tab.expect_navigation():
-        tab.get_by_role("button", name=button).click()
+    press(tab, button)
+
+
+def tap(tab, role, name):
+    with next_page(tab):
+        tab.get_by_role(role, name=name).tap()
 
 
 def stored(lab, *keys):
@@ -69,7 +65,7 @@ def test_two_people_correct_one_record_and_lose_nothing(lab, visit):
     save(bo)
     assert stored(lab, "value", "sample", "note", "cycle") == (140, "B1", "dried twice", 1)
 
-    bo.get_by_role("link", name="Correct record 1").click()
+    press(bo, "Correct record 1")
     expect(bo.locator("#amend-value")).to_have_value("140")
     expect(bo.locator("#amend-note")).to_have_value("dried twice")  # What was stored is no draft any more.
     expect(bo.locator(".restored")).to_have_count(0)
@@ -102,8 +98,8 @@ def test_a_raw_assay_from_its_entry_to_its_retraction_on_a_phone(lab, visit):
     tab.locator("#entry-volume").fill("200")
     expect(rate).to_have_text("160 ± 2,200")
     expect(tick).not_to_be_checked()
-    tab.get_by_role("button", name="Record it").tap()
-    tab.get_by_role("link", name="Correct it").tap()
+    tap(tab, "button", "Record it")
+    tap(tab, "link", "Correct it")
     assert stored(lab, "value", "sample", "loading") == (160, "A1", 0.25)
 
     tick.check()
@@ -119,15 +115,15 @@ def test_a_raw_assay_from_its_entry_to_its_retraction_on_a_phone(lab, visit):
         expect(tab.locator(f"#{section}")).to_contain_text(words)
     expect(tab.locator("#rates canvas")).to_be_visible()
     for number, field, typed, section in [(4, "value", "950", "properties"), (5, "cb", "-0.7", "bands")]:
-        tab.get_by_role("link", name=f"Correct record {number}").tap()
+        tap(tab, "link", f"Correct record {number}")
         save(tab, **{field: typed})
         expect(tab.locator(f"#{section}")).to_contain_text(typed)
 
-    tab.get_by_role("link", name="Correct record 1").tap()
+    tap(tab, "link", "Correct record 1")
     tab.get_by_label("Or withdraw it").fill("wrong vial")
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
     tab.get_by_label("cycle 2: 1500").check()
-    tab.get_by_role("button", name="Retract").tap()
+    tap(tab, "button", "Retract")
     expect(tab.get_by_role("status")).to_contain_text("still counted: crystalline")
     assert lab.values() == []
 
@@ -139,7 +135,7 @@ def test_a_failure_is_corrected_and_found_in_the_history(lab, visit):
     lab("record", 13, 400)
     tab = visit("Ana", "sample?id=COF-7&sample=JW-4")
     expect(tab.locator("#synthesis")).to_contain_text("90 °C")
-    tab.get_by_role("link", name="Correct record 1").click()
+    press(tab, "Correct record 1")
     tab.get_by_label("What happened?").select_option("mishap")
     save(tab, reason="the oven tripped")
     assert lab.json("show", 7)["state"] == "open"
@@ -147,7 +143,11 @@ def test_a_failure_is_corrected_and_found_in_the_history(lab, visit):
     tab.goto(tab.url.split("sample?")[0] + "history")
     for words, count in {"oven": 1, "COF-1": 1, "TFB": 4, "jw-4": 2, "tapt+tfb": 2, "noor": 2}.items():
         tab.get_by_label("Find").fill(words)
-        with tab.expect_navigation():
+        with next_page(tab):
             tab.keyboard.press("Enter")
         assert tab.locator(".changes td.when").count() == count, words
     expect(tab.locator(".changes")).to_contain_text(note)
+    expect(tab.locator(".changes .chip")).to_have_text(["correction", "failed synthesis"])
+    tab.get_by_label("Find").fill("correction")
+    press(tab, "Search")
+    expect(tab.locator(".changes .chip")).to_have_text(["correction"])

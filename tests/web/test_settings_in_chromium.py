@@ -5,23 +5,16 @@ from urllib.parse import urljoin
 
 import pytest
 from bench import dump, write
-from browser import chromium, watched
+from browser import PHONE, held, next_page, settle, watched
+from browser import press as press_any
 from playwright.sync_api import expect
 from web.visitors import in_process
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 PASTE = """(box, text) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text", text);
     box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
 }"""
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
 
 
 @pytest.fixture
@@ -47,13 +40,11 @@ def people(empty, browser):
 def visit(address, *tabs):
     for tab in tabs:
         tab.goto(tab.home + address)
+        settle(tab)
 
 
 def press(tab, name):
-    """Press the button or link of exactly that name, and wait for the page that follows."""
-    with tab.expect_navigation():
-        button, link = (tab.get_by_role(role, name=name, exact=True) for role in ("button", "link"))
-        button.or_(link).first.click()
+    press_any(tab, name, exact=True)
 
 
 def fill(tab, **fields):
@@ -171,21 +162,18 @@ def test_a_second_start_is_told_and_bottles_are_typed_found_and_unticked(empty, 
     assert "3 monomers on the shelf" in said(ana) and len(stock(empty)) == 3 and "TDA" not in stock(empty)
 
     visit("start/shelf", ana)
-    ana.get_by_label("An inventory").set_input_files(write("bottles.csv", "Bottle 7"))
-    ana.get_by_role("link", name="send it again").click()
+    with next_page(ana):
+        ana.get_by_label("An inventory").set_input_files(write("bottles.csv", "Bottle 7"))
+    press_any(ana, "send it again")
     expect(ana.locator("h1")).to_have_text("What is on your shelf?")
     expect(ana.get_by_text("An inventory, with a column")).to_be_visible()
 
 
 def test_a_file_chosen_before_the_script_has_loaded_is_still_sent(lab, people):
     ana, _ = people
-    held = []
-    ana.route("**/static/site.js", lambda route: held.append(route))
-    with ana.expect_request("**/static/site.js"):
+    with held(ana, "**/static/site.js"):
         ana.goto(urljoin(ana.url, "/settings/copies"), wait_until="commit")
-    ana.get_by_label("A backup to restore").set_input_files("monomers.csv")
-    held[0].continue_()
-    ana.unroute("**/static/site.js")
+        ana.get_by_label("A backup to restore").set_input_files("monomers.csv")
     expect(ana.get_by_role("alert")).to_contain_text("monomers.csv is not a backup")
 
 
@@ -200,9 +188,11 @@ def test_a_backup_is_restored_while_another_person_is_typing(lab, people):
     visit("bench/entry?for=COF-3", bo)
     bo.locator("#entry-value").fill("700")
 
-    ana.get_by_label("A backup to restore").set_input_files("monomers.csv")
+    with next_page(ana):
+        ana.get_by_label("A backup to restore").set_input_files("monomers.csv")
     expect(ana.get_by_role("alert")).to_contain_text("monomers.csv is not a backup")
-    ana.get_by_label("A backup to restore").set_input_files("saved/monday.db")
+    with next_page(ana):
+        ana.get_by_label("A backup to restore").set_input_files("saved/monday.db")
     expect(ana.get_by_role("row", name="COF-2")).to_contain_text("Bo")
     press(ana, "Restore this backup")
     (kept,) = Path().glob("lab-before-restore-*.db")

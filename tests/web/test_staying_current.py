@@ -1,21 +1,21 @@
 """A page is current or says that it is not, and the server keeps no more than it needs."""
 
-from threading import Event
+import weakref
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, current_thread
 
 import pytest
-from browser import chromium
+from browser import PATIENCE, visit
 from playwright.sync_api import expect
-from web.test_exploring_and_serving import opened, visit
+from web.test_exploring_and_serving import opened
 
 from coflab import Campaign
+from coflab.errors import LabError
+from coflab.loop.outputs.model_outputs import Query
 from coflab.surrogate import ensemble
-from coflab.web.jobs import Jobs
-
-
-@pytest.fixture
-def browser():
-    with chromium() as found:
-        yield found
+from coflab.web.jobs import Busy, Jobs
+from coflab.web.site import Site
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def fitting(monkeypatch):
     """A model is fitted only while this event is set."""
     event, fit = Event(), ensemble.fit
     event.set()
-    monkeypatch.setattr(ensemble, "fit", lambda *some, **more: event.wait(60) and fit(*some, **more))
+    monkeypatch.setattr(ensemble, "fit", lambda *some, **more: event.wait(PATIENCE) and fit(*some, **more))
     yield event
     event.set()
 
@@ -41,11 +41,10 @@ def test_the_old_list_gives_way_to_the_new_and_leaves_what_is_being_typed(traine
         tab.get_by_label("Name", exact=True).fill("half a na")
     expect(first).not_to_have_text("COF-10")
     fitting.set()
-    expect(first).to_have_text("COF-10", timeout=30_000)
+    expect(first).to_have_text("COF-10")
     expect(tab.get_by_role("status")).to_have_count(0)
     expect(tab.get_by_label("Name", exact=True)).to_have_value("half a na")
     assert tab.problems == []
-    tab.close()
 
 
 def test_a_page_that_was_overtaken_by_a_result_says_so(trained, ana):
@@ -75,11 +74,45 @@ def test_the_served_report_has_links_and_the_saved_one_has_commands(lab, ana):
     assert "Out of date" in ana.open("/report", at=revision).texts("//nav")[0]
 
 
+def finished(jobs, *given, **options):
+    """Ask for a job until it is done, as a progress page does."""
+    while True:
+        with suppress(Busy):
+            return jobs.finished(*given, **options).future
+
+
+def test_heavy_jobs_take_turns_on_one_thread_and_a_light_one_waits_for_none():
+    jobs, may_end, threads = Jobs(), Event(), []
+
+    def heavy(_):
+        may_end.wait(PATIENCE)
+        threads.append(current_thread())
+
+    for key in ("report", "batch"):
+        with pytest.raises(Busy) as busy:
+            jobs.finished(key, 1, None, heavy)
+    assert busy.value.job.stage == ("Waiting for the model", None)
+    assert finished(jobs, "list", 1, None, lambda _: len(threads), is_light=True).result() == 0
+    may_end.set()
+    assert threads == [jobs.waited_for(current_thread)] * 2
+
+
+def test_an_old_ranking_is_freed_before_the_next_work_even_after_a_refusal(lab):
+    site = Site(Path("lab.db").absolute())
+    campaign = site.opened(site.path)
+    search = weakref.ref(site.waited_for(campaign, site.candidate_search))
+    with pytest.raises(LabError) as kept:
+        site.waited_for(campaign, lambda campaign: site.candidate_search(campaign).page(Query(sort="luck")))
+    assert site.is_ranked(campaign) and site.candidate_search(campaign) is search()
+    campaign.record(1, 400)
+    assert site.waited_for(campaign, lambda _: search()) is None and "luck" in kept.value.cause
+
+
 def test_only_the_last_two_results_of_the_same_work_are_kept():
     jobs = Jobs()
 
     def result(revision, awaited):
-        return jobs.finished("work", revision, awaited, lambda _: revision).future.result()
+        return finished(jobs, "work", revision, awaited, lambda _: revision).result()
 
     assert [result(revision, revision) for revision in (1, 2, 3)] == [1, 2, 3]
     assert [result(3, awaited) for awaited in (1, 2, 3)] == [3, 2, 3]

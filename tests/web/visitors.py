@@ -28,10 +28,14 @@ def in_process(is_shared=False, *, port=0, token=TOKEN, hosts=("127.0.0.1",)):
     """Yields the link. torch is imported once for all such servers."""
     site = Site(Path("lab.db").absolute(), is_shared=is_shared)
     server = make_server("127.0.0.1", port, create_app(site, token, hosts), threaded=True)
-    Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    serving = Thread(target=server.serve_forever, args=[0.01], daemon=True)
+    serving.start()
     with site.scratch:
-        yield f"http://127.0.0.1:{server.port}/?token={token}"
-        server.shutdown()
+        try:
+            yield f"http://127.0.0.1:{server.port}/?token={token}"
+        finally:
+            server.shutdown()
+            serving.join()  # Only then is its port free.
 
 
 @contextmanager

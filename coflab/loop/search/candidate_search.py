@@ -14,9 +14,10 @@ from coflab.chem.framework_search import Frameworks
 from coflab.chem.linking.linkages import LINKAGES
 from coflab.chem.molecules import matches
 from coflab.db.rows import Objective
+from coflab.domain.records import Measurement
 from coflab.domain.spelling import cof_number
 from coflab.errors import LabError, Line
-from coflab.loop.outputs.common import Mean, Prediction
+from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.model_outputs import Listed, MonomerPage, Page, Query
 from coflab.loop.predict.ranking import ORDERS, Ranking
 from coflab.loop.propose.selection import caveat
@@ -195,7 +196,7 @@ class CandidateSearch:
                 prediction=estimate,
                 availability=availability,
                 state=state,
-                measured=self._means.get(number),
+                measured=self.snapshot.mean(runs) if (runs := self._runs(number)) else None,
                 others={
                     name: Prediction(*rows[at]) for name, rows in others.items() if not np.isnan(rows[at][0])
                 },
@@ -223,7 +224,7 @@ class CandidateSearch:
             ]
         best = self.ranking.best(numbers, sort if sort in ORDERS else "mean", LISTED)
         if sort == "measured":
-            return np.union1d(best, numbers[np.isin(numbers, list(self._means))])
+            return np.union1d(best, numbers[np.isin(numbers, self._measured)])
         return np.unique(best)
 
     def _sorted(self, numbers: np.ndarray, sort: str) -> np.ndarray:
@@ -241,7 +242,7 @@ class CandidateSearch:
             is_low_good = not other.maximize or other.at_most is not None
             return self._predicted(other, numbers) * (-1 if is_low_good else 1)
         if sort == "measured":
-            ranks = {number: rank for rank, number in enumerate(self._means)}
+            ranks = {number: rank for rank, number in enumerate(self._measured)}
             return -np.array([ranks.get(number, len(ranks)) for number in numbers.tolist()])
         if sort == "deviation":
             return self.ranking.predicted(numbers, sort)
@@ -309,11 +310,15 @@ class CandidateSearch:
     def _states(self) -> np.ndarray:
         return self.ranking.supply.vetting.states(self.numbers)
 
+    def _runs(self, number: int) -> list[Measurement]:
+        """Return the values that make up a candidate's measured mean."""
+        return list(filter(self.snapshot.ranks, self.snapshot.own.get(number, [])))
+
     @cached_property
-    def _means(self) -> dict[int, Mean]:
-        """The measured means, best first. Those that are only limits have no rank, and come last."""
-        means = {mean.number: mean for mean in self.snapshot.ranking()}
-        for number, records in self.snapshot.own.items():
-            if number not in means and (runs := list(filter(self.snapshot.ranks, records))):
-                means[number] = self.snapshot.mean(runs)
-        return means
+    def _measured(self) -> list[int]:
+        """The candidates with a measured mean, best first. Those that have only limits come last."""
+        ranked = self.snapshot.ranked_runs()
+        return [
+            *ranked,
+            *(number for number in self.snapshot.own if number not in ranked and self._runs(number)),
+        ]

@@ -166,7 +166,8 @@ def accept() -> ResponseReturnValue:
     """Open a round with exactly the batch that was shown, unless the campaign has changed since."""
 
     def step(campaign: Campaign) -> Outcome:
-        opened = _propose(campaign, replace(_settings(), dry_run=False, accept=forms.text("code"))).batch
+        settings = replace(_settings(), dry_run=False, accept=forms.text("code"))
+        opened = site.served().waited_for(campaign, lambda campaign: _propose(campaign, settings)).batch
         notes = []
         if opened.tests and opened.experiments:
             notes.append("The full experiments have a sheet of their own. Print it with `lab sheet`.")
@@ -198,7 +199,7 @@ def accept_assays() -> ResponseReturnValue:
 
     def step(campaign: Campaign) -> Outcome:
         settings = replace(_assay_settings(), dry_run=False, accept=forms.text("code"))
-        stored = campaign.propose_assays_typed(settings)
+        stored = site.served().waited_for(campaign, lambda campaign: campaign.propose_assays_typed(settings))
         return Outcome(f"{counted(len(stored.assays), 'assay')} went to the bench.")
 
     return _accept(step, url_for("bench.show"), assays, keep=request.form.getlist("shown"))

@@ -50,15 +50,19 @@ def _search(query: Query) -> tuple[Page | None, int | None]:
     A browser that already shows the old page, and asks whether the new one is ready, gets none until it is.
     """
     served, campaign = site.served(), site.campaign()
+    key = query, campaign.transactions.pool.problem  # Under other objectives, the list has other columns.
     try:
-        page = forms.slow(query, lambda campaign: served.candidate_search(campaign).page(query))
+        page = forms.slow(
+            key,
+            lambda campaign: served.candidate_search(campaign).page(query),
+            is_light=query.sort == Query.sort and served.is_ranked(campaign),
+        )
     except Busy as busy:
         if request.headers.get("HX-Trigger") == "ranking":
             return None, busy.job.revision
-        earlier = served.last_search(campaign)
-        if not earlier or earlier.snapshot.revision == busy.job.revision:
+        if not (earlier := forms.earlier(key)):
             raise
-        return earlier.page(query), busy.job.revision
+        return earlier, busy.job.revision
     return page, campaign.transactions.revision if g.is_out_of_date else None
 
 
@@ -85,7 +89,10 @@ def front() -> ResponseReturnValue:
 def cof() -> ResponseReturnValue:
     """Show one candidate, with what the model now predicts for it and what was measured."""
     id = text("id")
-    page = forms.slow(("cof", id), lambda campaign: candidate_page(campaign.transactions, id))
+    is_fitted = site.served().is_fitted(site.campaign())
+    page = forms.slow(
+        ("cof", id), lambda campaign: candidate_page(campaign.transactions, id), is_light=is_fitted
+    )
     return render_template("cof.html", page=page)
 
 
@@ -114,12 +121,13 @@ def why() -> ResponseReturnValue:
 @pages.post("/cof")
 def act() -> ResponseReturnValue:
     """Pick, retry, name or exclude a candidate, as the form says."""
+    served = site.served()
     id = text("id")
     form = text("form")
 
     def step(campaign: Campaign) -> Outcome:
         if form == "pick":
-            picked = campaign.pick(id).typed
+            picked = served.waited_for(campaign, lambda campaign: campaign.pick(id)).typed
             return Outcome(f"Added to round {picked.proposed.round}.", picked.notes)
         if form == "retry":
             plan = campaign.retry(id).typed.plan
@@ -135,7 +143,10 @@ def act() -> ResponseReturnValue:
 
     def again() -> str:
         if form == "name":  # This waits for the model, since a progress page would lose what was typed.
-            return render_template("cof.html", page=candidate_page(site.campaign().transactions, id))
+            page = served.waited_for(
+                site.campaign(), lambda campaign: candidate_page(campaign.transactions, id)
+            )
+            return render_template("cof.html", page=page)
         return render_template("trouble.html", back=back)
 
     return forms.submit(step, back, again, "name")

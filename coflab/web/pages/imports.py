@@ -20,6 +20,7 @@ from coflab.sheets.formats.grid import SKIPPED
 from coflab.sheets.table.questions import NONE, SAME, Reading
 from coflab.web import forms, messages, remedies, site
 from coflab.web.forms import given, text
+from coflab.web.jobs import without_locals
 from coflab.web.site import Outcome
 from coflab.wording import counted
 
@@ -81,9 +82,9 @@ def preview(key: str) -> ResponseReturnValue:
         try:
             return read(campaign), None, file
         except LabError as error:
-            return None, error, file
+            return None, without_locals(error), file
 
-    found, error, file = forms.slow((key, forms.here()), look)
+    found, error, file = forms.slow((key, forms.here()), look, is_light=True)
     if refused := session.pop("name_refused", None):
         name, cause, fix = refused
         g.refused = forms.Refused("how", f"means:{name}", LabError(cause, fix))

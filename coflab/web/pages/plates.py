@@ -1,7 +1,6 @@
 """Quick tests: laying out a plate, its map, its results coming back, and their agreement with full ones."""
 
 import secrets
-from functools import partial
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +18,6 @@ from coflab.report.descriptions import MEASURED
 from coflab.report.quick_descriptions import QuickAgainstFull, quick_against_full
 from coflab.web import charts, forms, site
 from coflab.web.forms import given, text
-from coflab.web.jobs import waited_for
 from coflab.web.site import Outcome
 from coflab.wording import counted
 
@@ -161,7 +159,7 @@ def confirm(key: str) -> ResponseReturnValue:
 @pages.get("/progress/quick-tests")
 def agreement() -> ResponseReturnValue:
     """Show each tier's chart of quick against full values. Progress loads this later, as it needs a model."""
-    found = waited_for(partial(site.tiers, site.campaign()))
+    found = site.served().waited_for(site.campaign(), site.tiers)
     described = [quick_against_full(found.scale, tier) for tier in found.tiers]
     drawn = [(each, _chart(each, tier)) for each, tier in zip(described, found.tiers, strict=True)]
     return render_template("quick/agreement.html", drawn=drawn)

@@ -135,7 +135,7 @@ def _drawn(numbers: list[int]) -> Drawn:
             contents = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
         return Drawn(written, contents, snapshot.revision)
 
-    return forms.slow(("paper", *numbers), draw)
+    return forms.slow(("paper", *numbers), draw, is_light=True)
 
 
 @pages.get("/paper")

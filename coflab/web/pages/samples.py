@@ -1,6 +1,6 @@
 """A sample's page: how it was made, all that was measured of it, and its history."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, g, render_template
 from flask.typing import ResponseReturnValue
 
 from coflab.domain.curves import SIGNALS
@@ -32,12 +32,17 @@ def show() -> ResponseReturnValue:
 def page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
     """Draw a sample's page, with the forms for the record that is being edited, if one is."""
     transactions = site.campaign().transactions
+    patterns = stored_patterns(transactions, snapshot, sample)
+    spectra = stored_spectra(transactions, snapshot, sample)
+    g.standing_notes = {
+        note for readings in (patterns, spectra) for reading in readings for note in reading.notes
+    }
     return render_template(
         "sample.html",
         sample=sample_records(snapshot, sample),
         editor=None if editing is None else record_editor.editor(snapshot, editing),
-        patterns=stored_patterns(transactions, snapshot, sample),
-        spectra=stored_spectra(transactions, snapshot, sample),
+        patterns=patterns,
+        spectra=spectra,
         signals=list(SIGNALS),
         outcomes=OUTCOMES,
         curves=list(snapshot.calibrations),

@@ -7,7 +7,6 @@ from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.domain.records import Spectrum
-from coflab.loop.outputs.scan_outputs import PatternReading, SpectrumReading
 from coflab.web import forms, record_editor, site
 from coflab.web.forms import given, text
 from coflab.web.pages import samples
@@ -21,11 +20,6 @@ def _submit(step: Callable[[Campaign], Outcome], part: str) -> ResponseReturnVal
     return forms.submit(
         step, url_for("samples.show", id=text("id"), sample=text("sample"), part=part), samples.show
     )
-
-
-def _news(reading: PatternReading | SpectrumReading, standing: PatternReading | SpectrumReading) -> list[str]:
-    """Return the notes on what was just done, without those that stand beside the scan anyway."""
-    return [note for note in reading.notes if note not in standing.notes]
 
 
 @pages.post("/sample/pxrd")
@@ -44,10 +38,9 @@ def pattern() -> ResponseReturnValue:
             verdict=text("verdict") if text("form").startswith("verdict") else None,
         ).typed
         filed = reading.filed
-        notes = _news(reading, campaign.pxrd(text("id"), record=filed.record).typed)
         if text("verdict"):
-            return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", notes)
-        return Outcome(f"Kept {filed.file}. The suggested verdict is: {reading.verdict}.", notes)
+            return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", reading.notes)
+        return Outcome(f"Kept {filed.file}. The suggested verdict is: {reading.verdict}.", reading.notes)
 
     return _submit(step, "pxrd")
 
@@ -70,13 +63,12 @@ def spectrum() -> ResponseReturnValue:
             confirm=bool(text("confirm")),
         ).typed
         filed = reading.filed
-        notes = _news(reading, campaign.uvvis(text("id"), record=filed.record).typed)
         if text("confirm"):
-            return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", notes)
+            return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", reading.notes)
         found = (
             "no gap" if reading.gap is None else f"a gap of {reading.gap:.2f} eV, which is yours to confirm"
         )
-        return Outcome(f"Kept {filed.file}. Its Tauc plot gives {found}.", notes)
+        return Outcome(f"Kept {filed.file}. Its Tauc plot gives {found}.", reading.notes)
 
     return _submit(step, "uvvis")
 
@@ -89,6 +81,11 @@ def picture(number: int) -> Response:
     campaign = site.campaign()
     snapshot = campaign.transactions.read()
     scan = record_editor.latest(snapshot, number)
-    read = campaign.uvvis if isinstance(scan, Spectrum) else campaign.pxrd
-    reading = read(snapshot.pool.subject(scan.sample).label, record=number).typed
-    return Response(image(reading, "svg"), mimetype="image/svg+xml")
+    # A version of a record holds all that its picture needs, until a restore gives its id to another COF.
+    key = campaign.path, site.restore_mark(), scan
+    pictures = site.served().pictures
+    if not (drawn := pictures.get(key)):
+        read = campaign.uvvis if isinstance(scan, Spectrum) else campaign.pxrd
+        drawn = image(read(snapshot.pool.subject(scan.sample).label, record=number).typed, "svg")
+        pictures.put(key, lambda: drawn)
+    return Response(drawn, mimetype="image/svg+xml")

@@ -1,5 +1,6 @@
 """Starting: a new campaign step by step, the demo, and who is at the screen."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ pages = Blueprint("start", __name__)
 DEMO_ROUNDS = 3
 SHOWN = 200  # Of a group's own monomers, before a search.
 SEARCHED = 1000  # Any further monomer of a large library can still be typed.
+OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")  # To a browser, two slashes begin another site's address.
 LIBRARIES = {"built-in": "the built-in library", "own": "their own monomers", "pool": "their own table"}
 
 
@@ -158,7 +160,7 @@ def demo() -> ResponseReturnValue:
     if not (path := site.demo_path(kind)).exists():
         awaited = request.args.get("at", type=int)
         run = partial(run_demo, path.parent, DEMO_ROUNDS, 0, quick_tests=kind == "quick")
-        served.jobs.finished(path, 0, awaited, run).future.result()
+        served.jobs.finished(path, 0, awaited, run, is_light=True).future.result()
     if not ((found := served.opened(path)) and found.transactions.pool.setup.simulated):
         raise LabError(
             f"{path.name} in this folder is not a demo.", "Rename it, or run `lab demo` elsewhere."
@@ -177,4 +179,5 @@ def who() -> ResponseReturnValue:
 def sign() -> ResponseReturnValue:
     """Remember the visitor's name, with which their changes are signed."""
     session["user"] = forms.text("who")[: forms.LONGEST_NAME]
-    return redirect(url_for("start.home"), 303)
+    back = forms.text("back")
+    return redirect(back if OWN_PAGE.fullmatch(back) else url_for("start.home"), 303)

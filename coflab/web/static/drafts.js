@@ -38,6 +38,12 @@ function firstValueOf(control) {
   return ([...control.options].find((option) => option.defaultSelected) ?? control.options[0])?.value;
 }
 
+export const isChanged = (control) => valueOf(control) !== (firstValueOf(control) ?? "");
+
+export function tellOfChange(control) {
+  for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
 // Controls that share a name are told apart by their value if they are ticks, and otherwise by their order.
 function controlsOf(form) {
   const controls = new Map();
@@ -67,9 +73,7 @@ function remember(form, changed) {
 // The events go out once every field is set, so that whatever follows the fields sees them all.
 function fillIn(values) {
   for (const [control, value] of values) control[isTick(control) ? "checked" : "value"] = value;
-  for (const control of values.keys()) {
-    for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, { bubbles: true }));
-  }
+  for (const control of values.keys()) tellOfChange(control);
 }
 
 // Some fields arrive after the page does, so this runs again as they come. Each is restored once.

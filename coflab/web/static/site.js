@@ -1,5 +1,5 @@
 // The little that the pages need beyond forms and links. The large libraries are loaded only where they are used.
-import { keepDrafts } from "./drafts.js";
+import { isChanged, keepDrafts, tellOfChange } from "./drafts.js";
 
 const address = new URL(location.href);
 keepDrafts(address.searchParams.get("sent"));
@@ -30,11 +30,24 @@ document.addEventListener("change", ({ target }) => {
   if (target.form?.elements.form?.value === "how") document.querySelector("[data-confirms]")?.setAttribute("disabled", "");
 });
 
-// A file may be chosen before this script has loaded. One that Back has put there again was sent already.
-if (performance.getEntriesByType("navigation")[0]?.type === "navigate") {
-  const chosen = [...document.querySelectorAll("[type=file][data-submits]")].find((input) => input.files.length);
-  chosen?.form.requestSubmit();
-}
+// The page can be used before its scripts have loaded, so they are then told of what they missed.
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll("[data-editor][open]").forEach(openEditor);
+  // What Back has put into a form again is not news, and a file there was sent already.
+  if (performance.getEntriesByType("navigation")[0]?.type !== "navigate") return;
+  [...document.querySelectorAll("form:not([aria-busy]) :is(input, select, textarea)")].filter(isChanged).forEach(tellOfChange);
+});
+
+// An answer that was worked out before the latest keystroke or tick would undo that tick. A newer one follows.
+const overtaken = new WeakSet();
+document.addEventListener("input", ({ target }) => {
+  const asker = target.closest("[hx-trigger^=input]");
+  if (asker) overtaken.add(asker);
+});
+document.addEventListener("htmx:beforeRequest", ({ target }) => overtaken.delete(target));
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (overtaken.has(detail.requestConfig.elt)) detail.shouldSwap = false;
+});
 
 // A large import takes a while to store. A download leaves the page where it is, so only changes are marked.
 document.addEventListener("submit", ({ target }) => target.method === "post" && target.setAttribute("aria-busy", "true"));
@@ -44,9 +57,9 @@ document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-prints]")) print();
 });
 
-document.addEventListener("toggle", async ({ target }) => {
-  if (!target.matches("[data-editor]") || !target.open || target.editor) return;
+async function openEditor(target) {
   const { CanvasEditor, Molecule } = await import("./vendor/openchemlib.js");
+  if (target.editor) return;
   const field = document.getElementById(target.dataset.editor);
   target.editor = new CanvasEditor(target.querySelector(".canvas"));
   try {
@@ -59,12 +72,14 @@ document.addEventListener("toggle", async ({ target }) => {
     field.value = target.editor.getMolecule().toIsomericSmiles();
     field.dispatchEvent(new Event("input", { bubbles: true }));
   });
-}, true);
+}
+document.addEventListener("toggle", ({ target }) => target.matches("[data-editor][open]") && openEditor(target), true);
 
 async function drawCharts() {
   for (const element of document.querySelectorAll(".chart:not([data-drawn])")) {
     element.dataset.drawn = "";
-    (await import("./charts.js")).draw(element);
+    const { draw } = await import("./charts.js");
+    if (element.isConnected) draw(element); // A newer one may have taken its place meanwhile.
   }
 }
 drawCharts();
