@@ -4,7 +4,8 @@ import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
 from concurrent.futures import Future, wait
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from typing import Any, Generic, TypeVar
 
@@ -104,15 +105,21 @@ class Busy(Exception):
 class Jobs:
     """The running and finished jobs, so that requests for the same work share one.
 
-    Heavy jobs, which fit a model or score the whole pool, take turns on one thread. Each needs hundreds of
-    megabytes, and the system keeps what a thread frees for that thread's own use. A light job gets a thread
-    to itself, so that it waits for no other. No thread holds up the server's exit.
+    Heavy jobs, such as fitting a model or writing a report, take turns on one thread. Each needs much
+    memory, and the system keeps what a thread frees for that thread's own use. With `own_thread` off, it
+    is the one that calls `run_heavy`. A light job gets a thread to itself, so that it waits for no other.
+    No thread holds up the server's exit.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, own_thread: bool = True) -> None:
         self._jobs = RecentCache[tuple[Hashable, int], Job](64)
         self._heavy: SimpleQueue[Job] = SimpleQueue()
-        Thread(target=_run_in_turn, args=[self._heavy], daemon=True).start()
+        if own_thread:
+            Thread(target=_run_in_turn, args=[self._heavy, None], daemon=True).start()
+
+    def run_heavy(self, idle_seconds: float) -> None:
+        """Run the heavy jobs on this thread, until none has come for so long."""
+        _run_in_turn(self._heavy, idle_seconds)
 
     def finished(
         self,
@@ -163,6 +170,7 @@ class Jobs:
         return sorted(done, key=lambda job: job.revision)
 
 
-def _run_in_turn(jobs: SimpleQueue[Job]) -> None:
-    while True:
-        jobs.get().run()
+def _run_in_turn(jobs: SimpleQueue[Job], idle_seconds: float | None) -> None:
+    with suppress(Empty):
+        while True:
+            jobs.get(timeout=idle_seconds).run()

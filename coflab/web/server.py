@@ -6,6 +6,7 @@ import secrets
 import socket
 import sys
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from waitress.server import create_server
 from coflab.arguments import whole_number
 from coflab.errors import LabError
 from coflab.web.app import LARGEST_REQUEST, create_app
+from coflab.web.jobs import Jobs
 from coflab.web.site import Site
 
 THREADS = 32  # Each person who waits for the file's lock holds one.
@@ -48,7 +50,9 @@ class Server:
             names.append(outside.hostname)
         if self.is_exposed:
             names += _own_names()
-        self._site = Site(path.absolute(), is_shared=self.is_exposed or bool(url))
+        self._site = Site(
+            path.absolute(), is_shared=self.is_exposed or bool(url), jobs=Jobs(own_thread=False)
+        )
         app = create_app(self._site, token, [*map(_bracketed, names)], is_secure=outside.scheme == "https")
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
@@ -71,13 +75,19 @@ class Server:
         self.link = f"{address}/?token={token}"
 
     def run(self, *, open_browser: bool) -> None:
-        """Serve until the process is interrupted, and keep the model trained in the background."""
+        """Serve until the process is interrupted, and keep the model trained meanwhile.
+
+        The heavy work is done on this thread, the main one. Linux gives any other its memory in pieces of
+        64 MB, which a model's arrays leave half empty.
+        """
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        Thread(target=self._site.keep_warm, daemon=True).start()
+        Thread(target=self._server.run, daemon=True).start()
         if open_browser:
             Thread(target=webbrowser.open, args=[self.link], daemon=True).start()
         with self._site.scratch:
-            self._server.run()
+            with suppress(KeyboardInterrupt):
+                self._site.work()
+            self._server.task_dispatcher.shutdown()  # Requests get a few seconds to finish.
 
 
 def _allow_connections() -> int:

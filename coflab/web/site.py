@@ -1,6 +1,6 @@
 """What the server keeps between requests, and which campaign and person a request is about."""
 
-import time
+import logging
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -44,10 +44,10 @@ class Outcome(NamedTuple):
 class Site:
     """What the server keeps between requests: open campaigns, jobs, uploads and outcomes of forms."""
 
-    def __init__(self, path: Path, *, is_shared: bool = False) -> None:
+    def __init__(self, path: Path, *, is_shared: bool = False, jobs: Jobs | None = None) -> None:
         self.path = path
         self.is_shared = is_shared
-        self.jobs = Jobs()
+        self.jobs = jobs or Jobs()
         self.outcomes: RecentCache[str, Outcome] = RecentCache(500)
         self.pictures: RecentCache[Hashable, bytes] = RecentCache(32)  # Of scans.
         self.scratch = TemporaryDirectory(prefix="coflab-", ignore_cleanup_errors=True)
@@ -92,17 +92,21 @@ class Site:
         """Return whether the present model is ready, so that a few predictions are light work."""
         return self._fitted.get(campaign.path) == _state(campaign)
 
-    def keep_warm(self) -> None:
-        """Retrain whenever the file has changed and then rested, whoever changed it. This never returns."""
+    def work(self) -> None:
+        """Run the heavy jobs, and retrain when the file has changed and then rested. This never returns."""
         seen = trained = None
         while True:
-            with suppress(LabError):  # The page that needs the model will say why there is none.
+            try:
                 if campaign := self.opened(self.path):
                     before, seen = seen, _state(campaign)
                     if seen == before and seen != trained:
                         trained = seen
-                        self.waited_for(campaign, self._fit)
-            time.sleep(WATCH_SECONDS)
+                        self.work_on(campaign, self._fit)
+            except LabError:
+                pass  # The page that needs the model will say why there is none.
+            except Exception:  # No fault in one fit should stop the server.
+                logging.getLogger(__name__).exception("The model could not be trained.")
+            self.jobs.run_heavy(WATCH_SECONDS)
 
     def _fit(self, campaign: Campaign) -> None:
         state = _state(campaign)

@@ -3,14 +3,26 @@
 from datetime import date
 from importlib.resources import files
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    copy_current_request_context,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
+from werkzeug.wsgi import FileWrapper
 
 from coflab.campaign import Campaign
 from coflab.errors import LabError
@@ -68,20 +80,28 @@ def trust() -> ResponseReturnValue:
 
 
 class Written(NamedTuple):
-    """The whole report, and the revision of the campaign that it was written for."""
+    """The whole report, and the revision of the campaign that it was written for.
 
-    page: str
+    It takes megabytes, so it is ready to send. Any copy that a request made would stay with its thread.
+    """
+
+    saved: bytes  # As `lab report --html` writes it.
+    before_menu: bytes  # With links in place of commands, and cut where the server's own links go.
+    after_menu: bytes
     revision: int
 
 
 def _written() -> Written:
+    @copy_current_request_context  # For the addresses of the links.
     def write(campaign: Campaign) -> Written:
+        from coflab.report.html.page import reworded
         from coflab.report.html.publishing import page_for
 
         with _drawing:
             forecast = site.present_forecast(campaign)
             page = page_for(forecast.snapshot, campaign.transactions.track, forecast)
-        return Written(page, forecast.snapshot.revision)
+        before, menu, after = reworded(page, messages.worded_alone).encode().partition(b"<nav>")
+        return Written(page.encode(), before + menu, after, forecast.snapshot.revision)
 
     return forms.slow(("report", date.today()), write)
 
@@ -89,8 +109,6 @@ def _written() -> Written:
 @pages.get("/report")
 def report() -> ResponseReturnValue:
     """Show the whole report as `lab report --html` writes it, but with links in place of commands."""
-    from coflab.report.html.page import reworded
-
     if written := _awaited.get(forms.text("ready")):
         _awaited.forget(forms.text("ready"))
     else:
@@ -102,19 +120,21 @@ def report() -> ResponseReturnValue:
         return redirect(url_for("progress.report", ready=key))
     is_out_of_date = written.revision != site.campaign().transactions.revision
     links = render_template("report-links.html", revision=written.revision, is_out_of_date=is_out_of_date)
-    page = reworded(written.page, messages.worded_alone).replace("<nav>", f"<nav>{links}", 1)
-    return Response(page, headers={"Content-Security-Policy": REPORT_POLICY})
+    pieces = chain(
+        FileWrapper(BytesIO(written.before_menu)), [links.encode()], FileWrapper(BytesIO(written.after_menu))
+    )
+    return Response(pieces, headers={"Content-Security-Policy": REPORT_POLICY}, direct_passthrough=True)
 
 
 @pages.get("/report/save")
 def save_report() -> ResponseReturnValue:
     """Send the report that is being looked at as a file, which has no link to this server."""
     try:
-        page = _written().page
+        saved = _written().saved
     except Busy:  # It has been forgotten, as after a restart.
         return redirect(url_for("progress.report"))
     name = f"report-{date.today()}.html"
-    return send_file(BytesIO(page.encode()), "text/html", as_attachment=True, download_name=name)
+    return send_file(BytesIO(saved), "text/html", as_attachment=True, download_name=name)
 
 
 class Drawn(NamedTuple):

@@ -87,7 +87,7 @@ def copy(kind: str) -> ResponseReturnValue:
     with TemporaryDirectory() as folder:
         path = Path(folder) / name
         if kind == "export":
-            campaign.export(path)
+            site.served().waited_for(campaign, lambda campaign: campaign.export(path))
         else:
             campaign.backup(path)
         return send_file(BytesIO(path.read_bytes()), as_attachment=True, download_name=name)
