@@ -14,21 +14,10 @@ from coflab.report import explanation_phrases, quick_phrases, words
 from coflab.web import fit_ticks, forms, messages, site
 from coflab.web.admission import Admission
 from coflab.web.jobs import Busy
-from coflab.web.pages import (
-    batch,
-    bench,
-    entry,
-    explore,
-    imports,
-    plates,
-    progress,
-    records,
-    samples,
-    scans,
-    settings,
-    start,
-    structures,
-)
+from coflab.web.pages import batch, bench, entry, explore, imports, plates, progress, samples, settings, start
+from coflab.web.pages.records import record_pages
+from coflab.web.pages.scans import scan_pages
+from coflab.web.pages.structures import structure_pages
 from coflab.wording import change_tag, counted, exact
 
 LARGEST_REQUEST = limits.FILE_BYTES + 100_000
@@ -64,22 +53,10 @@ def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure
     app.register_error_handler(Busy, _show_progress)
     app.register_error_handler(LabError, _show_refusal)
     app.register_error_handler(HTTPException, _show_http_error)
-    for part in (
-        start,
-        batch,
-        bench,
-        plates,
-        entry,
-        records,
-        samples,
-        scans,
-        imports,
-        explore,
-        progress,
-        settings,
-        structures,
-    ):
+    for part in (start, batch, bench, plates, entry, samples, imports, explore, progress, settings):
         app.register_blueprint(part.pages)
+    for pages in (record_pages, scan_pages, structure_pages):
+        app.register_blueprint(pages)
     _set_up_templates(app)
     return app
 

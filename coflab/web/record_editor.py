@@ -21,7 +21,8 @@ from coflab.loop.records.record_fields import fields_of
 from coflab.loop.records.samples import companions, dependents
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.values.assay_conditions import CONDITIONS
-from coflab.web import fit_ticks, forms
+from coflab.web import forms
+from coflab.web.fit_ticks import chosen
 from coflab.web.forms import text
 
 FORM = "amend"
@@ -60,7 +61,7 @@ def changed(snapshot: Snapshot, seen: Record) -> dict[str, str]:
     shown = fields_of(snapshot, seen)
     sent = {name: text(name).replace("\r\n", "\n") for name in [*shown, *RAW_FIELDS] if name in request.form}
     if "times" in sent:
-        sent["leave_out"] = fit_ticks.chosen() or AUTOMATIC
+        sent["leave_out"] = chosen() or AUTOMATIC
     changes = {name: typed for name, typed in sent.items() if not _is_as_shown(typed, shown.get(name, ""))}
     if "times" in sent and not sent.get("value"):
         changes.pop("value", None)

@@ -1,5 +1,6 @@
 """Who gets in, what a request may hold, and what becomes of users' text."""
 
+import signal
 import socket
 import time
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from bench import dump, write
+from web.nginx import reserved_port
 from web.visitors import TOKEN, Visitor, command, in_process
 from werkzeug.datastructures import FileStorage
 
@@ -174,14 +176,16 @@ def test_on_a_shared_server_every_change_is_signed(lab):
 
 
 def test_behind_a_proxy_it_takes_that_name_and_a_lasting_token(lab):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-        assert lab.error("serve", "--port", port, "--no-browser").fields == ["port", "host"]
-    with command("--url", "https://lab.example", port=port, LAB_TOKEN="k" * 24) as (link, _):
-        assert link == f"https://lab.example/?token={'k' * 24}"
-        visitor = Visitor(f"http://127.0.0.1:{port}/?{urlsplit(link).query}")
-        seen = visitor.ask(visitor.link, Host="lab.example")
-        assert seen.status == 200 and "Secure" in seen.headers["Set-Cookie"]
+    with reserved_port() as port:
+        with socket.create_server(("127.0.0.1", port)):
+            assert lab.error("serve", "--port", port, "--no-browser").fields == ["port", "host"]
+        with command("--url", "https://lab.example", port=port, LAB_TOKEN="k" * 24) as (link, process):
+            assert link == f"https://lab.example/?token={'k' * 24}"
+            visitor = Visitor(f"http://127.0.0.1:{port}/?{urlsplit(link).query}")
+            seen = visitor.ask(visitor.link, Host="lab.example")
+            assert seen.status == 200 and "Secure" in seen.headers["Set-Cookie"]
+            process.send_signal(signal.SIGINT)  # Ctrl+C.
+            assert process.wait() == 0
 
 
 def test_a_weak_token_or_a_damaged_file_stops_it_from_starting(empty, monkeypatch):

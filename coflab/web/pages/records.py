@@ -9,15 +9,15 @@ from coflab.loop.records.corrections import EditConflict
 from coflab.loop.records.history import search
 from coflab.web import forms, record_editor, site
 from coflab.web.forms import text
-from coflab.web.pages import samples
 from coflab.web.pages.entry import stored
+from coflab.web.pages.samples import sample_page
 from coflab.web.site import Outcome
 
-pages = Blueprint("records", __name__)
+record_pages = Blueprint("records", __name__)
 PAGE = 48
 
 
-@pages.get("/history")
+@record_pages.get("/history")
 def history() -> ResponseReturnValue:
     """List every change, newest first, or those that match a search."""
     rows = search(site.campaign().transactions.read(), text("q"))
@@ -25,7 +25,7 @@ def history() -> ResponseReturnValue:
     return render_template("history.html", rows=rows[(page - 1) * PAGE : page * PAGE], page=page, last=last)
 
 
-@pages.get("/record/<int:number>")
+@record_pages.get("/record/<int:number>")
 def record(number: int) -> ResponseReturnValue:
     """Lead to the page of a record's sample, with its forms open unless one has just been sent."""
     snapshot = site.campaign().transactions.read()
@@ -34,7 +34,7 @@ def record(number: int) -> ResponseReturnValue:
     editing = None if done else number
     # A blank, a reference catalyst and another lab's sample have no address but that of their records.
     if sample.source or not sample.candidate:
-        return samples.page(snapshot, sample, editing)
+        return sample_page(snapshot, sample, editing)
     id = snapshot.pool.label(sample.candidate)
     anchor = None if done else f"record-{number}"
     sent = forms.given("sent")  # Without it, the browser would keep the draft of what was just stored.
@@ -48,10 +48,10 @@ def record(number: int) -> ResponseReturnValue:
 def _again(number: int) -> ResponseReturnValue:
     """Draw a record's forms again, after one was refused."""
     snapshot = site.campaign().transactions.read()
-    return samples.page(snapshot, record_editor.latest(snapshot, number).sample, number)
+    return sample_page(snapshot, record_editor.latest(snapshot, number).sample, number)
 
 
-@pages.post("/record/<int:number>/confirm")
+@record_pages.post("/record/<int:number>/confirm")
 def confirm(number: int) -> ResponseReturnValue:
     """Accept a value that looks like a slip."""
 
@@ -63,7 +63,7 @@ def confirm(number: int) -> ResponseReturnValue:
     return forms.submit(step, url_for("progress.show"), lambda: _again(number))
 
 
-@pages.post("/record/<int:number>")
+@record_pages.post("/record/<int:number>")
 def correct(number: int) -> ResponseReturnValue:
     """Change the fields of a record that were changed in its form, and no others."""
 
@@ -93,7 +93,7 @@ def correct(number: int) -> ResponseReturnValue:
     return forms.submit(step, url_for("records.record", number=number), lambda: _again(number))
 
 
-@pages.post("/record/<int:number>/retract")
+@record_pages.post("/record/<int:number>/retract")
 def retract(number: int) -> ResponseReturnValue:
     """Retract a record and whatever was ticked to go with it, unless someone has changed it meanwhile."""
 
@@ -111,7 +111,7 @@ def retract(number: int) -> ResponseReturnValue:
     return forms.submit(step, url_for("records.record", number=number), lambda: _again(number))
 
 
-@pages.post("/record/<int:number>/fit")
+@record_pages.post("/record/<int:number>/fit")
 def fit(number: int) -> ResponseReturnValue:
     """Show the line through a raw assay while it is being corrected. Nothing is stored."""
     snapshot = site.campaign().transactions.read()

@@ -16,18 +16,18 @@ from coflab.errors import Conflict, LabError
 from coflab.web import forms, site
 from coflab.web.site import Outcome
 
-pages = Blueprint("restore", __name__, url_prefix="/restore")
+restore_pages = Blueprint("restore", __name__, url_prefix="/restore")
 ANNOUNCED_FOR = timedelta(days=14)
 LISTED = 20  # Of the copies beside the campaign.
 
 
-@pages.app_template_global()
+@restore_pages.app_template_global()
 def copies_beside() -> list[Path]:
     """Return the backups, and the files that restores have set aside, in the campaign's folder."""
     return file_changes.backups(site.served().path)[:LISTED]
 
 
-@pages.app_template_global()
+@restore_pages.app_template_global()
 def unseen_restore() -> Change | None:
     """Return the latest restore, if it is recent and this visitor has not dismissed the notice of it."""
     restore = site.last_restore()
@@ -36,20 +36,20 @@ def unseen_restore() -> Change | None:
     return restore if datetime.now(UTC) - datetime.fromisoformat(restore.at) < ANNOUNCED_FOR else None
 
 
-@pages.post("/seen")
+@restore_pages.post("/seen")
 def dismiss() -> ResponseReturnValue:
     """Stop showing this visitor the notice of the restore that they have read about."""
     session["restore"] = forms.text("mark")[:40]
     return ""
 
 
-@pages.get("")
+@restore_pages.get("")
 def begin() -> ResponseReturnValue:
     """Ask for a backup."""
     return render_template("restore.html", found=None)
 
 
-@pages.post("")
+@restore_pages.post("")
 def upload() -> ResponseReturnValue:
     """Keep the uploaded backup, and go on to its preview."""
     try:
@@ -59,7 +59,7 @@ def upload() -> ResponseReturnValue:
     return redirect(url_for(".preview", upload=key), 303)
 
 
-@pages.get("/preview")
+@restore_pages.get("/preview")
 def preview() -> ResponseReturnValue:
     """Say what the backup holds, and what it lacks. Nothing is stored."""
     try:
@@ -69,7 +69,7 @@ def preview() -> ResponseReturnValue:
     return render_template("restore.html", found=found)
 
 
-@pages.post("/preview")
+@restore_pages.post("/preview")
 def confirm() -> ResponseReturnValue:
     """Restore the backup that was previewed, once however often the form is sent."""
     served = site.served()

@@ -26,10 +26,10 @@ def show() -> ResponseReturnValue:
         now = record_editor.latest(snapshot, number).sample
         if not is_same_sample(now, sample):  # The record has been moved since the link was drawn.
             sample = now
-    return page(snapshot, sample, number)
+    return sample_page(snapshot, sample, number)
 
 
-def page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
+def sample_page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
     """Draw a sample's page, with the forms for the record that is being edited, if one is."""
     transactions = site.campaign().transactions
     patterns = stored_patterns(transactions, snapshot, sample)

@@ -9,20 +9,18 @@ from coflab.campaign import Campaign
 from coflab.domain.records import Spectrum
 from coflab.web import forms, record_editor, site
 from coflab.web.forms import given, text
-from coflab.web.pages import samples
+from coflab.web.pages.samples import show
 from coflab.web.site import Outcome
 
-pages = Blueprint("scans", __name__)
+scan_pages = Blueprint("scans", __name__)
 
 
 def _submit(step: Callable[[Campaign], Outcome], part: str) -> ResponseReturnValue:
     """Carry out a form, and come back to the `part` of its sample's page that it is in."""
-    return forms.submit(
-        step, url_for("samples.show", id=text("id"), sample=text("sample"), part=part), samples.show
-    )
+    return forms.submit(step, url_for("samples.show", id=text("id"), sample=text("sample"), part=part), show)
 
 
-@pages.post("/sample/pxrd")
+@scan_pages.post("/sample/pxrd")
 def pattern() -> ResponseReturnValue:
     """Keep a dropped pattern, or give a stored one its wavelength or its verdict."""
 
@@ -45,7 +43,7 @@ def pattern() -> ResponseReturnValue:
     return _submit(step, "pxrd")
 
 
-@pages.post("/sample/uvvis")
+@scan_pages.post("/sample/uvvis")
 def spectrum() -> ResponseReturnValue:
     """Keep a dropped spectrum, or fit a stored one again, or record its gap."""
 
@@ -73,7 +71,7 @@ def spectrum() -> ResponseReturnValue:
     return _submit(step, "uvvis")
 
 
-@pages.get("/scan/<int:number>.svg")
+@scan_pages.get("/scan/<int:number>.svg")
 def picture(number: int) -> Response:
     """Draw a pattern over its simulated ones, or a spectrum's Tauc plot."""
     from coflab.report.scan_figures import image

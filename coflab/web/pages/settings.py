@@ -12,10 +12,10 @@ from flask.typing import ResponseReturnValue
 from coflab.campaign import Campaign
 from coflab.web import edits, forms, settings_forms, site
 from coflab.web.forms import text
-from coflab.web.pages import restore
+from coflab.web.pages.restore import restore_pages
 
 pages = Blueprint("settings", __name__)
-pages.register_blueprint(restore.pages)
+pages.register_blueprint(restore_pages)
 pages.record_once(
     lambda state: state.app.jinja_env.globals.update(edits=edits, settings_forms=settings_forms)
 )

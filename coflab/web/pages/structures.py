@@ -9,14 +9,14 @@ from coflab.loop.structures.structure import as_cif, cif_name
 from coflab.web import site
 from coflab.web.forms import given, text
 
-pages = Blueprint("structures", __name__)
+structure_pages = Blueprint("structures", __name__)
 
 
 def _asked_for() -> Structure:
     return site.campaign().structure(text("id"), stacking=given("stacking") or "AA", net=given("net")).typed
 
 
-@pages.get("/cof/structure")
+@structure_pages.get("/cof/structure")
 def panel() -> ResponseReturnValue:
     """Show the structure, or say why it is not built."""
     try:
@@ -25,7 +25,7 @@ def panel() -> ResponseReturnValue:
         return render_template("structure.html", id=text("id"), refusal=error)
 
 
-@pages.get("/cof/layer.svg")
+@structure_pages.get("/cof/layer.svg")
 def layer() -> Response:
     """Draw the layer with its pore."""
     from coflab.report.structure_svg import layer_svg
@@ -33,7 +33,7 @@ def layer() -> Response:
     return Response(layer_svg(_asked_for()), mimetype="image/svg+xml")
 
 
-@pages.get("/cof/pattern.svg")
+@structure_pages.get("/cof/pattern.svg")
 def pattern() -> Response:
     """Draw the simulated powder pattern."""
     from coflab.report.structure_svg import pattern_svg
@@ -41,7 +41,7 @@ def pattern() -> Response:
     return Response(pattern_svg(_asked_for()), mimetype="image/svg+xml")
 
 
-@pages.get("/cof/structure.cif")
+@structure_pages.get("/cof/structure.cif")
 def cif() -> Response:
     """Download the structure."""
     built = _asked_for()
