@@ -52,7 +52,7 @@ def test_each_kind_of_result(lab, ana):
     # 100 µM an hour in 20 mL is 2 µmol/h, from 5 mg.
     ana.entry("COF-4").send("entry", kind="raw", times="0 30 60", absorbance="0 0.5 1", volume=20, mass=5)
     ana.entry("COF-5").send("entry", value=70, agent="ethanol", agent_fraction="10%")
-    history = {one["id"]: one for one in lab.json("history")}
+    history = {entry["id"]: entry for entry in lab.json("history")}
     assert [history[f"COF-{n}"]["value"] for n in (1, 2, 4, 5)] == pytest.approx([1200, 50, 400, 70])
     assert history["COF-2"]["bound"] == "<" and "ethanol" in str(history["COF-5"]["conditions"])
     assert lab.json("show", "COF-3")["state"] == "failed"
@@ -104,7 +104,7 @@ def test_a_recycling_run_is_stored_whole_or_not_at_all(trained, ana):
     assert len(trained.values()) == before
     after = page.send("entry", cycles="2000, 1800, 1000")
     assert "cycling" not in after.texts("//article//*[contains(@class, 'chip')]")
-    assert [(one["cycle"], one["value"]) for one in trained.json("history")[before:]] == [
+    assert [(entry["cycle"], entry["value"]) for entry in trained.json("history")[before:]] == [
         (1, 2000),
         (2, 1800),
         (3, 1000),
@@ -169,7 +169,9 @@ def test_the_meanings_on_offer_are_those_that_a_column_can_have(lab, ana, kind):
     page = sent(ana, "id,what", "1,5", page="/import" if kind == "results" else "/settings/shelf")
     meanings = page.tree.xpath("//select[@name='column:what']/option/@value")
     assert {"ignore", "rate" if kind == "results" else "price"} <= set(meanings)
-    assert not any("not a field" in page.send("how", **{"column:what": one}).text for one in meanings[1::5])
+    assert not any(
+        "not a field" in page.send("how", **{"column:what": meaning}).text for meaning in meanings[1::5]
+    )
 
 
 def test_a_changed_value_is_stored_only_as_a_correction(lab, ana):
@@ -182,7 +184,7 @@ def test_a_changed_value_is_stored_only_as_a_correction(lab, ana):
 
 def test_the_list_is_searched_filtered_sorted_and_paged(trained, ana):
     def found(**query):
-        return [int(one[4:]) for one in ana.open("/explore", **{"sort": "id"} | query).listed]
+        return [int(id[4:]) for id in ana.open("/explore", **{"sort": "id"} | query).listed]
 
     trained("name", "COF-15", "Blue-1")
     assert (

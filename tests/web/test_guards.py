@@ -172,7 +172,7 @@ def test_on_a_shared_server_every_change_is_signed(lab):
         page = Visitor(link).entry("COF-1")
         assert page.send("entry", value=5).invalid == {"who": ""}
         page.send("entry", value=500, who="Bo")
-    assert [(one["value"], one["by"]) for one in lab.json("history")] == [(500, "Bo")]
+    assert [(entry["value"], entry["by"]) for entry in lab.json("history")] == [(500, "Bo")]
 
 
 def test_behind_a_proxy_it_takes_that_name_and_a_lasting_token(lab):

@@ -32,8 +32,8 @@ def click_point(tab, id):
 
 def is_clean(tab, link):
     """No script failed or was blocked, and nothing came from elsewhere."""
-    assert [one for one in tab.problems if "status of 422" not in one] == []
-    assert all(one.startswith((link.split("?")[0], "data:", "blob:")) for one in tab.requested)
+    assert [problem for problem in tab.problems if "status of 422" not in problem] == []
+    assert all(address.startswith((link.split("?")[0], "data:", "blob:")) for address in tab.requested)
 
 
 def test_a_likely_slip_is_asked_about_before_it_is_saved(lab, browser):

@@ -19,7 +19,7 @@ def test_a_form_that_is_sent_twice_is_stored_once(lab, ana):
     page = ana.entry("COF-1")
     with ThreadPoolExecutor(4) as clicks:
         seen = [*clicks.map(lambda _: page.send("entry", value=500, replicate=1), range(4))]
-    assert [one.status for one in seen] == [200] * 4
+    assert [page.status for page in seen] == [200] * 4
     assert lab.values() == [("COF-1", 500)]
 
 
@@ -56,7 +56,7 @@ def test_the_second_of_two_editors_gets_a_conflict(lab, ana):
 
 
 def test_claims_are_shared_with_the_command_line(lab, ana, monkeypatch):
-    first, second = (one["id"] for one in lab.json("propose", "--n", 2))
+    first, second = (pick["id"] for pick in lab.json("propose", "--n", 2))
     stale = ana.open("/bench")
     monkeypatch.setenv("LAB_USER", "Bo")
     lab("claim", first)
@@ -119,8 +119,8 @@ def test_twenty_people_at_once_lose_nothing_and_nor_does_a_kill(lab):
         work = [people.submit(record, number) for number in ids]
         assert enough.wait(90)
         process.kill()
-    assert [one.result() for one in work] == [None] * 20
-    stored = [(one["id"], one["value"], one["by"]) for one in lab.json("history")]
+    assert [task.result() for task in work] == [None] * 20
+    stored = [(entry["id"], entry["value"], entry["by"]) for entry in lab.json("history")]
     assert set(acknowledged) <= set(stored) and len(set(stored)) == len(stored) <= len(acknowledged) + 20
 
 

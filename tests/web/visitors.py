@@ -60,7 +60,7 @@ class Seen:
         assert not re.findall(r"`lab [a-z]+|(?<= )(?:--|\$)[a-z]+", said), said
 
     def texts(self, path):
-        return [" ".join(one.text_content().split()) for one in self.tree.xpath(path)]
+        return [" ".join(element.text_content().split()) for element in self.tree.xpath(path)]
 
     @property
     def text(self):
@@ -81,7 +81,7 @@ class Seen:
     @property
     def invalid(self):
         """The fields that are marked as wrong, with what they hold."""
-        return {one.name: one.value for one in self.tree.xpath("//*[@aria-invalid]")}
+        return {field.name: field.value for field in self.tree.xpath("//*[@aria-invalid]")}
 
     def follow(self, words):
         path = "//a[@aria-label=$words or normalize-space()=$words]/@href"
@@ -91,15 +91,18 @@ class Seen:
         """Fill in a form and press its first button."""
         found = self.tree.xpath("//form[input[@name='form']/@value=$form]", form=form)[which]
         pressed = [
-            (one.get("name"), one.get("value")) for one in found.xpath(".//button")[:1] if one.get("name")
+            (button.get("name"), button.get("value"))
+            for button in found.xpath(".//button")[:1]
+            if button.get("name")
         ]
-        blanks = [(one.name, "") for one in found.xpath(".//input[@name and not(@type)][@value='']")]
+        blanks = [(field.name, "") for field in found.xpath(".//input[@name and not(@type)][@value='']")]
         fields = MultiDict([*found.form_values(), *pressed])
-        assert set(typed) <= {one.get("name") for one in found.iter()}, "The form has no such field."
-        for name, value in [*(one for one in blanks if one[0] not in fields), *typed.items()]:
-            is_file = isinstance(value, Path)
-            value = FileStorage(BytesIO(value.read_bytes()), value.name) if is_file else value
-            fields.setlist(name, value if isinstance(value, list) else [value if is_file else str(value)])
+        assert set(typed) <= {element.get("name") for element in found.iter()}, "The form has no such field."
+        for name, value in [*(blank for blank in blanks if blank[0] not in fields), *typed.items()]:
+            if isinstance(value, Path):
+                fields[name] = FileStorage(BytesIO(value.read_bytes()), value.name)
+            else:
+                fields.setlist(name, value if isinstance(value, list) else [str(value)])
         address = urljoin(self.url, found.get("action"))
         if found.method == "GET":
             return self.visitor.open(f"{address}?{urlencode([*fields.items(multi=True)])}")
