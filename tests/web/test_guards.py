@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from bench import dump, write
+from browser import PATIENCE
 from web.nginx import reserved_port
 from web.visitors import TOKEN, Visitor, command, in_process
 from werkzeug.datastructures import FileStorage
@@ -176,6 +177,8 @@ def test_on_a_shared_server_every_change_is_signed(lab):
 
 
 def test_behind_a_proxy_it_takes_that_name_and_a_lasting_token(lab):
+    # A shell's background job ignores Ctrl+C, and so would a server that it started.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with reserved_port() as port:
         with socket.create_server(("127.0.0.1", port)):
             assert lab.error("serve", "--port", port, "--no-browser").fields == ["port", "host"]
@@ -185,7 +188,7 @@ def test_behind_a_proxy_it_takes_that_name_and_a_lasting_token(lab):
             seen = visitor.ask(visitor.link, Host="lab.example")
             assert seen.status == 200 and "Secure" in seen.headers["Set-Cookie"]
             process.send_signal(signal.SIGINT)  # Ctrl+C.
-            assert process.wait() == 0
+            assert process.wait(PATIENCE) == 0
 
 
 def test_a_weak_token_or_a_damaged_file_stops_it_from_starting(empty, monkeypatch):
