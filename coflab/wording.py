@@ -8,6 +8,49 @@ from coflab.errors import Line
 LISTED_LINES = 20
 LONGEST_TYPED = 9  # Characters.
 NOISE = 1e-9  # A relative error this small is what arithmetic leaves of a perfect fit.
+# What a chemist calls each kind of change, by the word that the file logs it under.
+CHANGE_TAGS = {
+    "add": "new candidate",
+    "add candidates": "new candidates",
+    "add monomers": "new monomers",
+    "allow": "allowed again",
+    "amend": "correction",
+    "bands": "band energies",
+    "calibration": "calibration curve",
+    "cancel": "work cancelled",
+    "claim": "who does it",
+    "conditions": "standard conditions",
+    "confirm": "value checked",
+    "exclude": "excluded",
+    "fail": "failed synthesis",
+    "forget name": "name removed",
+    "import": "from a sheet",
+    "init": "campaign started",
+    "linkages": "linkages in play",
+    "name": "name given",
+    "notice": "warning",
+    "objective": "objective",
+    "pick": "own choice",
+    "plan": "experiments planned",
+    "plate": "plate layout",
+    "propose": "batch proposed",
+    "pxrd": "PXRD pattern",
+    "recipes": "house recipe",
+    "record": "result",
+    "restore": "backup restored",
+    "retract": "retraction",
+    "retry": "another try",
+    "rules": "chemical rule",
+    "stock": "monomer stock",
+    "tier": "kind of quick test",
+    "uvvis": "UV-vis spectrum",
+    "vary": "conditions to try",
+}
+
+
+def change_tag(action: str) -> str:
+    """Return a chemist's words for a kind of change in the history."""
+    return CHANGE_TAGS.get(action, action)
 
 
 def exact(value: float, bound: str | None = None) -> str:

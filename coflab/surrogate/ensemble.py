@@ -100,6 +100,14 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+class Learned(NamedTuple):
+    """What a model hands on to one of nearly the same observations. It has none of the large arrays."""
+
+    prepared: Prepared
+    process: Process | None
+    cross_validation: BlendEvidence
+
+
 class Model(GaussianModel):
     """A fitted surrogate. It predicts for this lab, under each row's own conditions.
 
@@ -107,7 +115,7 @@ class Model(GaussianModel):
     weighted covariance of those eleven predictions: the networks' spread and their gap to the process.
     Where there are quick tests, the members learn only what their `trend` leaves.
 
-    `like` is a model of nearly the same observations. If those are so many that it learned its
+    `like` is from a model of nearly the same observations. If those are so many that it learned its
     hyperparameters from a subsample, they are taken over, and only the values are fitted again.
     """
 
@@ -118,13 +126,13 @@ class Model(GaussianModel):
         kind: str,
         seed: int,
         design: NetworkDesign = PAPER,
-        like: Model | None = None,
+        like: Learned | None = None,
     ) -> None:
         super().__init__()
         self.space = space
         self._seed = seed
         self._assays = len(observations.values)
-        if like and len(like.data) <= MOST_LEARNING_ROWS:
+        if like and len(like.prepared.training) <= MOST_LEARNING_ROWS:
             like = None
 
         # Pool the replicates, align the sources and transform the target.
@@ -132,7 +140,7 @@ class Model(GaussianModel):
         tiers, shared = _fit_tiers(space, observations)
         landmarks = shared.values if shared else NO_VALUES
         self._prepared: Prepared = prepare(
-            self._prior, observations, landmarks, like._prepared if like else None
+            self._prior, observations, landmarks, like.prepared if like else None
         )
         self.data: Training = self._prepared.training
         self._alignment = self._prepared.alignment
@@ -176,7 +184,7 @@ class Model(GaussianModel):
     @_one_thread()
     @torch.enable_grad()
     def _fit_members(
-        self, kind: str, observations: Observations, design: NetworkDesign, like: Model | None
+        self, kind: str, observations: Observations, design: NetworkDesign, like: Learned | None
     ) -> None:
         """Fit the members that `kind` asks for. If one fails, the other stands in, and a note says so."""
         points = self.points(self.data.rows)._replace(source=self.data.source)
@@ -208,7 +216,7 @@ class Model(GaussianModel):
             self.notes = [f"The {lost} could not be fitted, so the predictions come from the {kept} alone."]
 
     def _fit_networks(
-        self, points: Points, observations: Observations, design: NetworkDesign, like: Model | None
+        self, points: Points, observations: Observations, design: NetworkDesign, like: Learned | None
     ) -> None:
         """Train the networks. If there is a process, first find their weight beside it."""
         if self.process:
@@ -224,7 +232,7 @@ class Model(GaussianModel):
         share, tested = 1.0, BlendEvidence()
         if self.gp:
             tested = (
-                like._cross_validation if like else cross_validate_blend(self.gp, train, points, self.data)
+                like.cross_validation if like else cross_validate_blend(self.gp, train, points, self.data)
             )
             share = nets_share(self._calibration.record, tested)
             design = design._replace(most_steps=max(round(STEPS_PER_SHARE * share), FEW_STEPS))
@@ -259,6 +267,11 @@ class Model(GaussianModel):
     def process(self) -> Process | None:
         """The Gaussian process as GPyTorch's model, if it is a member."""
         return self.gp.process if self.gp else None
+
+    @property
+    def learned(self) -> Learned:
+        """What another model takes as `like`, so that this one can be freed first."""
+        return Learned(self._prepared, self.process, self._cross_validation)
 
     @property
     def is_costly(self) -> bool:

@@ -276,11 +276,12 @@ class Noise(gpytorch.Module):
     def set_rows(self, rows: Training) -> None:
         """Take these as the training rows."""
         self.rows = rows
-        self._case, self._kinds = shared_groups(np.column_stack([rows.source != 0, rows.groups]))
+        if rows.source.any():  # This takes (n, n), and only outside rows share offsets.
+            self._case, self._kinds = shared_groups(np.column_stack([rows.source != 0, rows.groups]))
 
     def forward(self, *_: Any, **__: Any) -> LinearOperator:
         """Return (n, n) the whole noise of the training rows, as GPyTorch's likelihood asks for it."""
-        nothing = torch.zeros(self._case.shape, dtype=torch.float64)
+        nothing = torch.zeros(len(self.rows), len(self.rows), dtype=torch.float64)
         return to_linear_operator(self.added_to(nothing, self.extra_variance))
 
     def added_to(

@@ -4,6 +4,8 @@ A Gaussian process classifier by Laplace's method (Rasmussen and Williams, 2006,
 are a sum over the parts, since a COF most often fails because one monomer is insoluble or unreactive.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from coflab.arrays import Rows, Space
@@ -22,16 +24,15 @@ NEWTON_STEPS = 30
 CHUNK = 2000  # Values of one component compared at a time, to bound memory.
 
 
-def chance_of_success(
-    space: Space, tried: Rows, worked: np.ndarray, rows: Rows, in_well: np.ndarray | None = None
-) -> np.ndarray:
-    """Return (n,) the chance for each of `rows`, given which of the (k,) syntheses in `tried` worked.
+def fit_success(
+    space: Space, tried: Rows, worked: np.ndarray, in_well: np.ndarray | None = None
+) -> Callable[[Rows], np.ndarray]:
+    """Return what gives (n,) the chance for any rows, from which of the (k,) syntheses in `tried` worked.
 
     `in_well` (k,) marks those that were only quick tests, where working means that a solid formed.
     """
-    log_odds = np.full(len(rows), USUAL_LOG_ODDS)
     if not len(tried):
-        return _logistic(log_odds)
+        return lambda rows: _logistic(np.full(len(rows), USUAL_LOG_ODDS))
     kept = np.linspace(0, len(tried) - 1, min(len(tried), MOST_SYNTHESES)).round().astype(int)
     parts = tried.parts[kept].T
     slots = [Slot.of(component) for component in space.components]
@@ -39,12 +40,13 @@ def chance_of_success(
     kernel = LAB_VARIANCE * np.outer(~quick, ~quick) + WELL_VARIANCE * np.outer(quick, quick)
     kernel += sum(_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True))
     weights = _weights(kernel, np.asarray(worked, float)[kept], np.where(quick, WELL_WEIGHT, 1.0))
-    log_odds += LAB_VARIANCE * weights[~quick].sum()
-    for slot, at, asked in zip(slots, parts, rows.parts.T, strict=True):
+    level = USUAL_LOG_ODDS + LAB_VARIANCE * weights[~quick].sum()
+    effects = []  # On the log odds, of each value of each component.
+    for slot, at in zip(slots, parts, strict=True):
         values = np.arange(len(slot))
         chunks = np.split(values, values[CHUNK::CHUNK])
-        log_odds += np.concatenate([_kernel(slot, chunk, at) @ weights for chunk in chunks])[asked]
-    return _logistic(log_odds)
+        effects.append(np.concatenate([_kernel(slot, chunk, at) @ weights for chunk in chunks]))
+    return lambda rows: _logistic(sum(map(np.take, effects, rows.parts.T), np.full(len(rows), level)))
 
 
 def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ def cross_validate(
         raise LabError(
             "Validation needs values that differ, and these are all the same.", "Record more first."
         )
-    from coflab.surrogate.ensemble import PAPER, Model
+    from coflab.surrogate.ensemble import PAPER, Learned, Model
     from coflab.surrogate.networks import NetworkDesign
 
     variants = {}
@@ -65,7 +65,7 @@ def cross_validate(
     condition = groups(observations.source, *np.nan_to_num(observations.rows.conditions, nan=-1.0).T)[0]
     estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *variants)}
     folds = np.array_split(np.random.default_rng(seed).permutation(structures), FOLDS)
-    fitted: dict[str, Model] = {}  # In the latest fold.
+    learned: dict[str, Learned] = {}  # In the latest fold.
     for fold in track(folds):
         held = np.isin(observations.candidate, fold)
         asked = np.flatnonzero(held & scored)
@@ -76,8 +76,9 @@ def cross_validate(
         for name, (kind, design) in variants.items():
             estimates[name][:, asked] = baseline
             if enough_to_predict(rest):
-                fitted[name] = Model(space, rest, kind, seed, design, fitted.get(name))
-                found = fitted[name].predict(observations.rows[asked[first]])
+                fitted = Model(space, rest, kind, seed, design, learned.get(name))
+                found, learned[name] = fitted.predict(observations.rows[asked[first]]), fitted.learned
+                del fitted  # Or two would be held at once.
                 estimates[name][:, asked] = np.array([found.predicted, found.low, found.high])[:, repeat]
     facts = observations.values[scored], observations.candidate[scored], condition[scored]
     return [_score(name, found[:, scored], *facts) for name, found in estimates.items()]

@@ -104,6 +104,8 @@ def test_cofs_are_those_of_the_band_benchmark_with_no_band_inputs(data):
 
 def test_the_ladder_has_the_rungs_of_lab_validate(table, monkeypatch):
     class Spy:
+        learned = None
+
         def __init__(self, space, observations, kind, seed, recipe, like=None):
             fitted.append((kind, recipe))
 

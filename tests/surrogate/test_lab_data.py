@@ -17,7 +17,7 @@ from toy_pool import (
 )
 
 from coflab.surrogate.ensemble import fit
-from coflab.surrogate.success import chance_of_success
+from coflab.surrogate.success import fit_success
 
 
 def log_error(model, which=EVERY):
@@ -121,9 +121,9 @@ def test_replicates_set_the_noise():
 
 
 def test_one_failure_lowers_the_chance_of_its_relatives_most():
-    chance = chance_of_success(space(), rows([0]), np.array([False]), rows())
+    chance = fit_success(space(), rows([0]), np.array([False]))(rows())
     shared = (PARTS[0] == PARTS).sum(axis=1)
-    untried = chance_of_success(space(), rows([]), np.array([], bool), rows())
+    untried = fit_success(space(), rows([]), np.array([], bool))(rows())
     assert chance[0] < chance[shared == 1].min()
     assert chance[shared == 1].max() < chance[shared == 0].min()
     assert np.all((chance[shared == 0] > 0.6) & (chance[shared == 0] < untried[0]))
@@ -131,7 +131,7 @@ def test_one_failure_lowers_the_chance_of_its_relatives_most():
 
 def test_a_monomer_that_always_fails_is_found_out():
     tried = some(150)
-    chance = chance_of_success(space(), rows(tried), PARTS[tried, 1] != 4, rows())
+    chance = fit_success(space(), rows(tried), PARTS[tried, 1] != 4)(rows())
     assert chance[PARTS[:, 1] == 4].max() < 0.55
     assert chance[PARTS[:, 1] != 4].min() > 0.8
-    assert chance_of_success(space(), rows(tried), np.zeros(150, bool), rows()).max() < 0.15
+    assert fit_success(space(), rows(tried), np.zeros(150, bool))(rows()).max() < 0.15

@@ -68,7 +68,7 @@ def test_a_rough_shortlist_follows_the_charges_to_the_exact_batch(model, monkeyp
 @pytest.mark.parametrize(("most", "is_shared"), [(100, True), (150, False)])
 def test_only_a_large_model_lends_its_hyperparameters(model, monkeypatch, most, is_shared):
     monkeypatch.setattr(ensemble, "MOST_LEARNING_ROWS", most)
-    fewer = Model(space(), DATA.among(np.arange(150) % 5 > 0), "gp", 0, like=model)
+    fewer = Model(space(), DATA.among(np.arange(150) % 5 > 0), "gp", 0, like=model.learned)
     assert len(fewer.data) == 120
     assert torch.equal(fewer.process.kernel.log_shares, model.process.kernel.log_shares) == is_shared
     assert (fewer.source_evidence == model.source_evidence) == is_shared

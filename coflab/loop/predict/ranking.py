@@ -55,7 +55,7 @@ class Ranking:
     @cached_property
     def supply(self) -> Supply:
         """Return how easily the monomers are had, as of the forecast's snapshot."""
-        return Supply(self.forecast.snapshot, self.forecast.encoding)
+        return self.forecast.supply
 
     def is_searched(self, numbers: np.ndarray, top: int | None = 1) -> bool:
         """Return whether the `top` of these are found without scoring them all."""

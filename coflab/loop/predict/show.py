@@ -15,7 +15,6 @@ from coflab.loop.recipes.house_recipes import making
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply.availability import Supply
 from coflab.loop.training.condition_coverage import Evidence, evidence_for
 from coflab.loop.training.forecast import Forecast, forecast_for, in_play
 from coflab.pool.base import NotYetHere, Pool
@@ -35,8 +34,8 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
     """Return what `show` does, for a candidate that is in this snapshot."""
     pool = snapshot.pool
     proposal = snapshot.latest_proposal.get(number)
-    encoding = covering(transactions, snapshot, number).encoding
-    supply = Supply(snapshot, encoding)
+    forecast = covering(transactions, snapshot, number)
+    encoding, supply = forecast.encoding, forecast.supply
     numbers = np.array([number])
     return Shown(
         pool.candidate(number),

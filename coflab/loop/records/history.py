@@ -16,6 +16,7 @@ from coflab.loop.records.quick_records import of_tier
 from coflab.loop.records.record_fields import difference
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
+from coflab.wording import change_tag
 
 
 def history(
@@ -146,6 +147,7 @@ def search(snapshot: Snapshot, words: str, id: Id | None = None) -> list[AuditRo
 
     def has_words(row: AuditRow) -> bool:
         parts = [row.when[:10], row.who, row.action, row.what, row.why, row.sample, row.note, row.title]
+        parts.append(change_tag(row.action))
         if row.record:
             record = snapshot.versions[row.record][-1]
             sample = record.sample

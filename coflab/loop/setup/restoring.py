@@ -10,7 +10,7 @@ from coflab.errors import LabError
 from coflab.loop.outputs.change_outputs import LaterChange, Restored
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions, acting_user
-from coflab.wording import counted
+from coflab.wording import change_tag, counted
 
 _OWN_FOLDER = "Choose another file, or restore this one in an empty folder."
 
@@ -28,7 +28,7 @@ def restore(
     if present:
         _check_belongs(backup, saved, present)
         lacking = [
-            LaterChange(change.at, change.who, f"{change.action} {change.what}")
+            LaterChange(change.at, change.who, f"{change_tag(change.action)}: {change.what}")
             for change in present.changes.values()
             if saved.changes.get(change.id) != change
         ]

@@ -1,13 +1,14 @@
 """Three questions about each candidate: can we get its monomers, will it crystallise, and can it work."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from coflab.acquisition import feasibility
 from coflab.acquisition.cost import distinct
+from coflab.arrays import Rows
 from coflab.chem.catalogue.builtin_monomers import MADE, SOLD, supply_labels
 from coflab.chem.catalogue.published import papers_using
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
@@ -22,7 +23,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import Attempt, attempts
 from coflab.loop.supply.vetting import Vetting
 from coflab.pool.encoding import Encoding
-from coflab.surrogate.success import chance_of_success
+from coflab.surrogate.success import fit_success
 
 IS_SOLD, TO_MAKE, USED_BEFORE, UNKNOWN = "sold", "has to be made", "used before", "not known"
 # By a stock entry's status, or by the label of a built-in monomer.
@@ -155,14 +156,18 @@ class Supply:
         """
         if self._worked.all() and not self._solids:
             return np.ones(len(numbers))
-        wells = np.array(list(self._solids), dtype=int)
-        tried, asked = map(self._encoding.monomer_rows, (np.concatenate([self._tried, wells]), numbers))
-        outcomes = [*np.where(self._worked, 1.0, feasibility.excused(self._blame)), *self._solids.values()]
-        in_well = np.arange(len(outcomes)) >= len(self._tried)
-        chance = chance_of_success(self._encoding.space, tried, np.array(outcomes), asked, in_well)
+        chance = self._chance_of_success(self._encoding.monomer_rows(numbers))
         if self.matters:
             return chance * self.track_record(numbers)
         return chance
+
+    @cached_property
+    def _chance_of_success(self) -> Callable[[Rows], np.ndarray]:
+        wells = np.array(list(self._solids), dtype=int)
+        tried = self._encoding.monomer_rows(np.concatenate([self._tried, wells]))
+        outcomes = [*np.where(self._worked, 1.0, feasibility.excused(self._blame)), *self._solids.values()]
+        in_well = np.arange(len(outcomes)) >= len(self._tried)
+        return fit_success(self._encoding.space, tried, np.array(outcomes), in_well)
 
     def track_record(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) 1, or less if a monomer has failed again and again and never worked."""

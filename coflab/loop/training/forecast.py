@@ -23,6 +23,7 @@ from coflab.loop.outputs.common import Estimate, Prediction
 from coflab.loop.records import remarks
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
+from coflab.loop.supply.availability import Supply
 from coflab.loop.training.known_values import KnownValues
 from coflab.loop.training.observations import TrainingData, codes, origins
 from coflab.pool.base import Pool
@@ -95,6 +96,9 @@ class LatestFits:
                 for results in observations.quick
             ]
             observations = replace(observations, quick=tuple(quick))
+        # The old surrogate is freed first, or two would be held at once.
+        del latest
+        self._latest.pop(objective.name, None)
         model = fit(space, observations, model=kind, seed=seed)
         self._latest[objective.name] = _Fit(observations, (kind, seed), model)
         return model
@@ -143,6 +147,11 @@ class Forecast:
     def objective_models(self) -> ObjectiveModels:
         """Return the surrogates and predictions of every objective."""
         return ObjectiveModels(weakref.proxy(self))
+
+    @cached_property
+    def supply(self) -> Supply:
+        """Return how easily the monomers are had, and the chance that a synthesis works."""
+        return Supply(self.snapshot, self.encoding)
 
     def covers(self, later: Snapshot) -> bool:
         """Return whether its arrays still serve a later snapshot, whatever has been recorded since."""
