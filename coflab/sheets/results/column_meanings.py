@@ -80,10 +80,14 @@ def results_layout(pool: PoolColumns | None, expected: CampaignFacts) -> Layout:
     def is_subtitle(text: str) -> bool:
         if is_id(text):
             return False
-        return " " in text if pool else is_section(text)
+        if pool:
+            return " " in text
+        return is_section(text)
 
     def hint(headings: Sequence[str]) -> str:
-        return _pool_hint(headings, pool, expected) if pool else _cof_hint(headings, fields, identities)
+        if pool:
+            return _pool_hint(headings, pool, expected)
+        return _cof_hint(headings, fields, identities)
 
     return Layout(
         fields=fields,
@@ -97,9 +101,16 @@ def results_layout(pool: PoolColumns | None, expected: CampaignFacts) -> Layout:
         is_summary=lambda text: is_summary(text) and not is_id(text),
         is_section=is_subtitle,
         holds_ids=lambda cells: not pool and are_ids(cells),
-        unit_in=lambda title: "" if pool else read_rate_heading(plain(title[:200]), expected.reaction).unit,
+        unit_in=lambda title: _unit_in_title(title, pool, expected.reaction),
         hint=hint,
     )
+
+
+def _unit_in_title(title: str, pool: PoolColumns | None, reaction: Reaction) -> str:
+    """Return the unit of rate that a title names, or "". A pool's results take no unit from a title."""
+    if pool:
+        return ""
+    return read_rate_heading(plain(title[:200]), reaction).unit
 
 
 def _advice(
@@ -107,9 +118,12 @@ def _advice(
 ) -> tuple[str, str]:
     """Return what a header with these keys lacks, and the fix."""
     if not keys.intersection(identities):
-        others = " (or the pool's own columns)" if pool else _STRUCTURES
-        fix = "Add one, or name it with $map HEADING=id."
-        if not _has_findings(keys):
+        others = _STRUCTURES
+        if pool:
+            others = " (or the pool's own columns)"
+        if _has_findings(keys):
+            fix = "Add one, or name it with $map HEADING=id."
+        else:
             fix = "Name the column of ids with $map HEADING=id. Then name that of results with $column."
         return f'has no header row with a column "id"{others} and one for the result.', fix
     if keys & {"h2o2", ABSORBANCE}:
@@ -117,7 +131,9 @@ def _advice(
             'For readings, add a column "time (min)". For finished rates, name their column with $column, '
             f"and give their unit with $unit, such as mmol/h/g or {RATE_UNIT}."
         )
-        return f"has {expected.reaction.product if 'h2o2' in keys else 'absorbances'} but no times.", fix
+        if "h2o2" in keys:
+            return f"has {expected.reaction.product} but no times.", fix
+        return "has absorbances but no times.", fix
     if pool:
         return f"has no column {quoted(expected.objective)}.", "Name the result with $column."
     if "time" in keys:
@@ -135,7 +151,9 @@ def _pool_hint(headings: Sequence[str], pool: PoolColumns, expected: CampaignFac
     ways = " or ".join(
         f"`--column {shlex.quote(heading)}`" for heading in headings if pool.is_result(heading)
     )
-    return f" To read one as the {expected.objective}, pass {ways}." if ways else ""
+    if not ways:
+        return ""
+    return f" To read one as the {expected.objective}, pass {ways}."
 
 
 def _cof_hint(headings: Sequence[str], fields: list[Field], identities: list[str]) -> str:
@@ -145,7 +163,9 @@ def _cof_hint(headings: Sequence[str], fields: list[Field], identities: list[str
     columns = [recognise(place, heading, fields) for place, heading in enumerate(headings)]
     unknown = [heading for heading, column in zip(headings, columns, strict=True) if heading and not column]
     is_named = any(column and column.field.key in identities for column in columns)
-    return f" Does {quoted(unknown[0])} say which COF was measured?" if unknown and not is_named else ""
+    if unknown and not is_named:
+        return f" Does {quoted(unknown[0])} say which COF was measured?"
+    return ""
 
 
 def _has_findings(keys: set[str]) -> bool:
@@ -212,23 +232,28 @@ def _settle_identity(sheet: Sheet, *, literature: bool) -> None:
     spelt = [column for column in headed if _spells_ids(sheet, column)]
     if not spelt and not has_structure and not any(column.field.is_literal for column in headed):
         named_ids = [key for key in ("name", "sample") if key in columns and _spells_ids(sheet, columns[key])]
-        spelt = [*headed[:1], columns.pop(named_ids[0])] if named_ids else []
+        if named_ids:
+            spelt = [*headed[:1], columns.pop(named_ids[0])]
     if not (spelt or headed):
         if not has_structure:
             _take_names_for_ids(sheet, literature=literature)
         return
-    if named := [column for column in headed if column.field.is_literal]:
-        headed = spelt = named
-    possible = spelt or headed
-    ids = [column for column in possible if _spells_ids(sheet, column) or not counts_up(_ids(sheet, column))]
-    if not any(_spells_ids(sheet, column) for column in ids):
-        ids = possible
-    columns["id"], *rivals = ids
+    mapped = [column for column in headed if column.field.is_literal]
+    columns["id"] = _choose_id_column(sheet, mapped or spelt or headed)
+
+
+def _choose_id_column(sheet: Sheet, possible: list[Column]) -> Column:
+    """Return the column of ids, and refuse rivals that disagree. Beside ids, row numbers are no rival."""
+    spelt = [column for column in possible if _spells_ids(sheet, column)]
+    if spelt:
+        possible = [column for column in possible if column in spelt or not counts_up(_ids(sheet, column))]
+    chosen, *rivals = possible
     for rival in rivals:
-        if _ids(sheet, rival) != _ids(sheet, columns["id"]):
-            both = f"{quoted(columns['id'].heading)} and {quoted(rival.heading)}"
+        if _ids(sheet, rival) != _ids(sheet, chosen):
+            both = f"{quoted(chosen.heading)} and {quoted(rival.heading)}"
             fix = f"Name the right one, as with {rival.mapped_to('id')}."
             raise LabError(f"{sheet.name} has two columns that could be the id, {both}.", fix)
+    return chosen
 
 
 def _take_names_for_ids(sheet: Sheet, *, literature: bool) -> None:
@@ -254,6 +279,7 @@ def _ids(sheet: Sheet, column: Column) -> list[int | None]:
 
 
 def _spells_ids(sheet: Sheet, column: Column) -> bool:
+    """Return whether any cell is an id written in full, such as COF-12."""
     return any(cell[:3].casefold() == "cof" and cof_number(cell) for cell in sheet.values(column))
 
 
@@ -261,9 +287,10 @@ def _settle_others(sheet: Sheet, reaction: Reaction, *, literature: bool) -> Non
     """Keep the columns whose meaning depends on the others only where they have it."""
     columns = sheet.columns
     _settle_citation(sheet, literature=literature)
-    quantities = set(sheet.values(columns["quantity"])) if "quantity" in columns else set()
-    if not any(names_the_rate(text, reaction) for text in quantities):
-        sheet.drop("quantity")
+    if "quantity" in columns:
+        quantities = set(sheet.values(columns["quantity"]))
+        if not any(names_the_rate(text, reaction) for text in quantities):
+            sheet.drop("quantity")
     if "h2o2" not in columns or columns["h2o2"].field.key != ABSORBANCE:
         sheet.drop("blank")
     if not columns.keys() & set(BANDS):
@@ -325,8 +352,9 @@ def _assume_units(sheet: Sheet) -> None:
     for key, unit in _USUAL_UNITS.items():
         column = sheet.columns.get(key)
         if column and not column.unit and any(cell[-1:].isdigit() for cell in sheet.values(column)):
-            titled = time_in_title(sheet) if key == "time" else None
-            unit, where = titled or (unit, ASSUMED)
+            where = ASSUMED
+            if key == "time" and (titled := time_in_title(sheet)):
+                unit, where = titled
             sheet.columns[key] = column._replace(unit=unit, unit_from=where)
     for key, column in sheet.columns.items():
         if column.unit_from == ASSUMED and not key.startswith("rate"):

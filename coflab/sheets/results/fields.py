@@ -1,6 +1,6 @@
 """The headings that a results sheet can have, and how the heading of a column of results is parsed.
 
-Such a heading is accounted for whole: it may give a scale, a unit and conditions, in any order.
+Every word of such a heading is read, since it may give a scale, a unit and conditions, in any order.
 """
 
 import re
@@ -59,6 +59,8 @@ RECIPE_PARTS = {
     "synthesis_temperature": f"({_MAKING}|oven) (temperature|temp|t)",
     "synthesis_time": f"({_MAKING}|oven) (time|duration)",
 }
+_RECIPE_NUMBERS = ("synthesis_temperature", "synthesis_time")
+_RECIPE_WORDS = [key for key in RECIPE_PARTS if key not in _RECIPE_NUMBERS]
 
 _BLOCK = "(monomer|linker|building block|precursor|component)"
 # Columns of monomers besides "amine" and "aldehyde", in the order that a ratio takes them.
@@ -128,7 +130,9 @@ def read_pool_heading(text: str) -> HeadingParts:
     """
     if found := _LEADING_REPLICATE.fullmatch(text):
         return HeadingParts(found[2].strip(" _()[]"), found[1])
-    return HeadingParts(part=text) if _REPLICATE.fullmatch(keyword(text)) else HeadingParts(unread=text)
+    if _REPLICATE.fullmatch(keyword(text)):
+        return HeadingParts(part=text)
+    return HeadingParts(unread=text)
 
 
 @lru_cache(maxsize=1024)
@@ -148,7 +152,8 @@ def holds_unit(words: str) -> bool:
 
 def _cut_unit(text: str, reaction: Reaction) -> tuple[str, str]:
     """Return the unit with its power of ten, and the text without them."""
-    text = _CYRILLIC_SYMBOL.sub(lambda symbol: _CYRILLIC[symbol[0]], text) if "моль" in text else text
+    if "моль" in text:
+        text = _CYRILLIC_SYMBOL.sub(lambda symbol: _CYRILLIC[symbol[0]], text)
     span = find_unit(text, partial(is_rate_unit, reaction=reaction))
     if not span:
         return "", text
@@ -161,21 +166,25 @@ def _cut_unit(text: str, reaction: Reaction) -> tuple[str, str]:
 
 
 def _is_part(piece: str) -> bool:
-    words = keyword(piece)
-    if _REPLICATE.fullmatch(words) or CYCLE.fullmatch(words):
+    """Return whether a piece of a heading gives a replicate's number, a cycle or conditions."""
+    if _is_numbering(piece):
         return True
     conditions = phrase_or_none(piece)
+    words = keyword(piece)
     return conditions is not None and (conditions != Conditions() or words == "light" or "°" in words)
 
 
-def _conditions_among(pieces: list[str]) -> str:
-    def is_numbering(piece: str) -> bool:
-        return bool(_REPLICATE.fullmatch(keyword(piece)) or CYCLE.fullmatch(keyword(piece)))
+def _is_numbering(piece: str) -> bool:
+    words = keyword(piece)
+    return bool(_REPLICATE.fullmatch(words) or CYCLE.fullmatch(words))
 
-    return ", ".join(piece for piece in pieces if not is_numbering(piece))
+
+def _conditions_among(pieces: list[str]) -> str:
+    return ", ".join(piece for piece in pieces if not _is_numbering(piece))
 
 
 def _is_doubtful(unread: str) -> bool:
+    """Return whether a heading's leftover words may give a condition, a scale or a unit."""
     has_condition = read_note(unread) != HARMLESS or re.search(r"(?i)\b(with|without|under|in) \w|\+", unread)
     return bool(has_condition or re.search(r"[0-9]", unread) or SCALE.search(unread) or holds_unit(unread))
 
@@ -300,10 +309,12 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
     is_rate = partial(is_rate_unit, reaction=reaction)
     is_level = partial(is_concentration_unit, reaction=reaction)
     whole = partial(read_rate_heading, reaction=reaction)
-    own = "" if reaction.is_own else f"{reaction.process}|"
+    process = ""
+    if not reaction.is_own:
+        process = f"{reaction.process}|"
     rate = (
         rf"{_MEAN}(({product}|{reaction.process}) )?((production|generation|evolution|formation|yield) )?"
-        rf"(rates?|{own}yield|activity|productivity|production|evolution|results?|value"
+        rf"(rates?|{process}yield|activity|productivity|production|evolution|results?|value"
         r"|measurement)"
         rf"( (of )?{product}( production| evolution)?)?( mean| average| avg)?"
     )
@@ -399,10 +410,8 @@ def _cof_fields(reaction: Reaction) -> list[Field]:
         Field("computed", r"computed|calculated|dft"),
         Field("doi", r"((paper|source) )?doi"),
         Field("recipe", r"recipe( used)?|procedure|synthesis (conditions|notes?)"),
-        *(
-            Field(key, names, any_unit if key.endswith(("ture", "time")) else None)
-            for key, names in RECIPE_PARTS.items()
-        ),
+        *(Field(key, RECIPE_PARTS[key]) for key in _RECIPE_WORDS),
+        *(Field(key, RECIPE_PARTS[key], any_unit) for key in _RECIPE_NUMBERS),
         Field("pxrd", r"p?xrd( notes?| result| pattern)?"),
         *(Field(PROPERTY, known.spelt, partial(_is_unit_of, name)) for name, known in KNOWN.items()),
         Field(PROPERTY, r"(degree of )?crystallinity( index)?", partial(_is_unit_of, CRYSTALLINITY)),
@@ -417,8 +426,10 @@ def pool_fields(pool: PoolColumns, expected: CampaignFacts) -> list[Field]:
     own = [field for field in own if keyword(field.names) not in ("value", "sample", "note", "error", "id")]
     for name in pool.molecules:
         words = " ".join(re.findall(r"[^\W_]+", keyword(name)))
-        alone = "|((canonical|isomeric) )?smiles" if len(pool.molecules) == 1 else ""
-        own.append(Field(f":{name}", f"{words} smiles|smiles of {words}{alone}"))
+        names = f"{words} smiles|smiles of {words}"
+        if len(pool.molecules) == 1:
+            names += "|((canonical|isomeric) )?smiles"
+        own.append(Field(f":{name}", names))
     first = Field("rate", name_pattern(expected.objective), _is_pool_unit, read_heading=read_pool_heading)
     return [*own, *_with_properties([first, *_POOL_FIELDS], expected)]
 
@@ -426,8 +437,9 @@ def pool_fields(pool: PoolColumns, expected: CampaignFacts) -> list[Field]:
 def _with_properties(fields: list[Field], expected: CampaignFacts) -> list[Field]:
     """Put the campaign's own properties first, except that "sample" or "pH" keep their meaning."""
     taken = [field.names for field in fields if field.key not in ("rate", "name")]
-    return [
-        Field(PROPERTY, name_pattern(name), partial(_may_be_unit, unit))
-        for name, unit, _, is_known in expected.properties
-        if not is_known and not any(re.fullmatch(names, Named(name).key) for names in taken)
-    ] + fields
+    own = []
+    for kept in expected.properties:
+        key = Named(kept.name).key
+        if not kept.is_known and not any(re.fullmatch(names, key) for names in taken):
+            own.append(Field(PROPERTY, name_pattern(kept.name), partial(_may_be_unit, kept.unit)))
+    return own + fields

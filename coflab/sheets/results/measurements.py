@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.numbers import split_quantity
@@ -39,7 +40,9 @@ def read_vessel(record: FilledRow, units: Units) -> Vessel:
 
 @lru_cache(maxsize=1024)
 def _vessel_part(measure: Measure, text: str, unit: str, decimal: str | None) -> float | None:
-    return None if is_blank(text) else measure.parse_positive(text, unit, decimal)
+    if is_blank(text):
+        return None
+    return measure.parse_positive(text, unit, decimal)
 
 
 def read_rate(record: FilledRow, units: Units, vessel: Vessel, reaction: Reaction) -> Rate:
@@ -51,28 +54,32 @@ def read_rate(record: FilledRow, units: Units, vessel: Vessel, reaction: Reactio
         text, unit=unit, decimal=decimal, volume_ml=vessel[0], mass_mg=vessel[1], reaction=reaction
     )
     if not (stated := _stated_error(record, units)):
-        return _completed(record, rate, None)
+        return _with_error_and_bound(record, rate, None)
     error, error_unit = stated
     if is_percent(error_unit):
-        return _completed(record, rate, scaled(error, exact(rate.value) / 100))
+        return _with_error_and_bound(record, rate, scaled(error, exact(rate.value) / 100))
     if not error_unit:
-        own = "" if text.replace(".", "").isdigit() else split_rate(text, decimal)[1]
+        own = ""
+        if not text.replace(".", "").isdigit():
+            own = split_rate(text, decimal)[1]
         if own and unit and parse_unit(own) != parse_unit(unit):
             raise LabError(f"The error {error:g} may be in the rate's unit or the column's.", "Add its unit.")
         error_unit = own or unit
-    return _completed(record, rate, scaled(error, rate_factor(error_unit or RATE_UNIT, *vessel, reaction)))
+    factor = rate_factor(error_unit or RATE_UNIT, *vessel, reaction)
+    return _with_error_and_bound(record, rate, scaled(error, factor))
 
 
 def read_value(record: FilledRow, units: Units) -> Rate:
     """Return a pool's result, which is never converted. A cell may repeat its unit: under %, 45% is 45."""
     text = record.cells["rate"]
     in_percent = is_percent(units["rate"])
-    number = text.removesuffix("%" if in_percent else units["rate"]).strip()
+    suffix = "%" if in_percent else units["rate"]
+    number = text.removesuffix(suffix).strip()
     rate = parse_value(number, decimal=record.decimals["rate"])
     error, unit = _stated_error(record, units) or (None, "")
     if error and is_percent(unit) and not in_percent:
         error = scaled(error, abs(exact(rate.value)) / 100)
-    return _completed(record, rate, error)
+    return _with_error_and_bound(record, rate, error)
 
 
 def read_micromolar(record: FilledRow, units: Units, volume_ml: float, reaction: Reaction) -> float:
@@ -83,7 +90,9 @@ def read_micromolar(record: FilledRow, units: Units, volume_ml: float, reaction:
 
 def read_dilution(record: FilledRow) -> float | None:
     """Return the row's dilution factor, or None if it gives none."""
-    return parse_dilution(text, record.decimals["dilution"]) if (text := record.stated("dilution")) else None
+    if text := record.stated("dilution"):
+        return parse_dilution(text, record.decimals["dilution"])
+    return None
 
 
 def read_cycle(record: FilledRow) -> int | None:
@@ -106,18 +115,18 @@ def _stated_error(record: FilledRow, units: Units) -> tuple[float, str] | None:
     return error, unit or units["error"]
 
 
-def _completed(record: FilledRow, rate: Rate, error: float | None) -> Rate:
+def _with_error_and_bound(record: FilledRow, rate: Rate, error: float | None) -> Rate:
     """Return the rate with what the error and bound columns add to its own cell."""
     if error is not None:
         if rate.error not in (None, error):
             shown = quoted(record.cells["rate"])
             raise LabError(f"{shown} has an error, and the error column gives another.", "Keep one.")
-        rate = Rate(rate.value, error, rate.bound)
+        rate = Rate(rate.value, error=error, bound=rate.bound)
     if (bound := record.stated("bound")) in ("", "="):
         return rate
     if keyword(bound) not in ("<", "<=", "≤"):
         raise LabError(f"The bound {quoted(bound)} is not known.", 'Write "<", or leave it blank.')
-    return Rate(rate.value, rate.error, "<")
+    return Rate(rate.value, error=rate.error, bound="<")
 
 
 def _result_unit(record: FilledRow, units: Units, key: str) -> str:
@@ -154,13 +163,21 @@ class RawReading:
         return (cof, *map(cells.get, _OF_A_SERIES), self.cycle, *vars(self.conditions).values())
 
 
+class _SheetDefaults(NamedTuple):
+    """What the top of a sheet gives for every assay that does not give its own."""
+
+    volume_ml: float | None
+    mass_mg: float | None
+    dilution: float | None
+    blank: float | None
+
+
 @dataclass
 class Series:
-    """The readings of one assay, and the volume, mass and dilution that hold for it if it gives none."""
+    """The readings of one assay."""
 
     readings: list[RawReading]
-    inherited: tuple[float | None, float | None, float | None]
-    blank: float | None = None
+    defaults: _SheetDefaults
     times: set[float] = field(default_factory=set)
 
     @property
@@ -178,23 +195,21 @@ class Series:
         """Return the assays in the series. Readings at just one time are repeats of a one-point assay."""
         if len(self.times) > 1:
             return [self]
-        return [Series([reading], self.inherited, self.blank) for reading in self.readings]
+        return [Series([reading], self.defaults) for reading in self.readings]
 
     def vessel(self) -> tuple[float, float]:
         """Return the volume in mL and the catalyst mass in mg."""
-        volume = _constant_value(
-            [point.volume_ml for point in self.readings], self.inherited[0], "volume", "mL"
-        )
-        mass = _constant_value(
-            [point.mass_mg for point in self.readings], self.inherited[1], "catalyst mass", "mg"
-        )
+        volumes = [reading.volume_ml for reading in self.readings]
+        masses = [reading.mass_mg for reading in self.readings]
+        volume = _constant_value(volumes, self.defaults.volume_ml, "volume", "mL")
+        mass = _constant_value(masses, self.defaults.mass_mg, "catalyst mass", "mg")
         return volume, mass
 
     def dilutions(self) -> list[float]:
         """Return the factor of each reading. One that only the first row gives holds for them all."""
         given = [reading.dilution for reading in self.readings if "h2o2" in reading.record.cells]
         if not any(reading.dilution for reading in self.readings[1:]):
-            given = [self.readings[0].dilution or self.inherited[2]] * len(given)
+            given = [self.readings[0].dilution or self.defaults.dilution] * len(given)
         if None in given:
             raise LabError("Some readings of this assay have no dilution factor.", "Write 1 if undiluted.")
         return [factor or 1.0 for factor in given]
@@ -202,7 +217,7 @@ class Series:
     def blanks(self) -> list[float | None]:
         """Return the absorbance of each reading's blank. One that is left out is the one above it."""
         found = []
-        latest = self.blank
+        latest = self.defaults.blank
         for reading in self.readings:
             if reading.blank is not None:
                 latest = reading.blank
@@ -220,7 +235,8 @@ class Series:
             joined.cells |= record.cells
             joined.decimals |= {key: record.decimals[key] for key in record.cells if key in record.decimals}
         for key in joined.cells.keys() & set(_REMARKS):
-            joined.cells[key] = "; ".join(dict.fromkeys(r.cells[key] for r in records if key in r.cells))
+            remarks = [record.cells[key] for record in records if key in record.cells]
+            joined.cells[key] = "; ".join(dict.fromkeys(remarks))
         return joined
 
 
@@ -228,10 +244,12 @@ def group_readings(readings: list[RawReading]) -> list[Series]:
     """Return a series for each COF, sample, cycle and set of conditions, and another if its time restarts."""
     found: list[Series] = []
     latest: dict[tuple[object, ...], Series] = {}
-    volume = _only_on_top([reading.volume_ml for reading in readings])
-    mass = _only_on_top([reading.mass_mg for reading in readings])
-    dilution = _dilution_for_all([reading.dilution for reading in readings])
-    blank = _only_on_top([reading.blank for reading in readings])
+    defaults = _SheetDefaults(
+        volume_ml=_only_on_top([reading.volume_ml for reading in readings]),
+        mass_mg=_only_on_top([reading.mass_mg for reading in readings]),
+        dilution=_dilution_for_all([reading.dilution for reading in readings]),
+        blank=_only_on_top([reading.blank for reading in readings]),
+    )
     above: tuple[object, ...] | None = None
     for reading in readings:
         label = reading.label()
@@ -243,7 +261,7 @@ def group_readings(readings: list[RawReading]) -> list[Series]:
                 label = above
                 series = latest[above]
         if not series or not series.continues_at(reading.minutes):
-            series = latest[label] = Series([], (volume, mass, dilution), blank)
+            series = latest[label] = Series([], defaults)
             found.append(series)
         series.readings.append(reading)
         series.times.add(reading.minutes)
@@ -255,21 +273,25 @@ def _dilution_for_all(dilutions: list[float | None]) -> float | None:
     """Return the factor for assays that give none: 1 if no row has one, or the first row's if only it has."""
     if not any(dilutions):
         return 1.0
-    return None if any(dilutions[1:]) else dilutions[0]
+    if any(dilutions[1:]):
+        return None
+    return dilutions[0]
 
 
 def _only_on_top(values: list[float | None]) -> float | None:
     """Return a value that is given on the first row and never changed, so that it holds for every assay."""
-    return values[0] if values and set(values) <= {values[0], None} else None
+    if values and set(values) <= {values[0], None}:
+        return values[0]
+    return None
 
 
-def _constant_value(values: list[float | None], inherited: float | None, name: str, unit: str) -> float:
+def _constant_value(values: list[float | None], default: float | None, name: str, unit: str) -> float:
     """Return the value that holds throughout an assay, or refuse one that changes or is missing."""
     stated = [value for value in dict.fromkeys(values) if value is not None]
     if len(stated) > 1:
         cause = f"The {name} changes within this assay, from {stated[0]:g} to {stated[1]:g} {unit}."
         raise LabError(cause, "Give the starting value throughout, or name the samples if the assays differ.")
-    value = stated[0] if stated else inherited
+    value = stated[0] if stated else default
     if value:
         return value
     raise LabError(f"The assay has no {name}.", f'Give it on this row, in a column "{name} ({unit})".')

@@ -130,19 +130,16 @@ class _Reader:
         self.results = settle_columns(sheet, pool=pool is not None, literature=literature, expected=expected)
         self.reaction = expected.reaction
         self._curve = _curve_for(sheet, expected)
-        self.units = {
-            key: "" if column.unit_from == ASSUMED else column.unit for key, column in sheet.columns.items()
-        }
-        self.context = None if pool else RowConditions(sheet, literature=literature)
-        if self.context:
+        # An assumed unit is left blank, so that a unit in a cell or a row does not conflict with it.
+        assumed = [key for key, column in sheet.columns.items() if column.unit_from == ASSUMED]
+        self.units = sheet.units | dict.fromkeys(assumed, "")
+        self._units_by_result = {result.key: self._units_of(result) for result in self.results}
+        self.context: RowConditions | None = None
+        if not pool:
+            self.context = RowConditions(sheet, literature=literature)
             with sheet.with_skipped_rows():
                 settle_blanks(sheet, self.context, expected.standard, literature=literature)
-        # "DFT gap (eV)" says in its name what other headings say beside the unit.
-        self.band_units = {
-            key: column.unit + (" computed" if is_computed(column.heading) else "")
-            for key in BANDS
-            if (column := sheet.columns.get(key))
-        }
+        self.band_units = _band_units(sheet)
         self._details = SampleDetailsReader(sheet, pool=pool is not None, expected=expected)
         self._monomers = [key for key in MONOMERS if key in sheet.columns]
         self._structures = [key for key in ("amine", "repeat_unit", *MONOMERS) if key in sheet.columns]
@@ -150,12 +147,21 @@ class _Reader:
         self._naming = [key for key in _OF_A_MATERIAL if key in sheet.columns]
         self._materials: dict[tuple[str | None, ...], _Material] = {}
         self._parts = [key for key in sheet.columns if key.startswith(":")]
-        self._template = _SETTING | {key for key in sheet.columns if key.startswith(("conditions", "remark"))}
+        self._template_keys = _SETTING | {
+            key for key in sheet.columns if key.startswith(("conditions", "remark"))
+        }
         self._may_skip = SKIP in [*sheet.asked.now.words.values(), *sheet.asked.before.words.values()]
         self._points: list[RawReading] = []
         self._check_section = cache(lambda title: check_section(sheet, title, self.reaction))
         self._seen: Counter[str | None] = Counter()
         self._has_vessel = bool(sheet.columns.keys() & {"volume", "mass"})
+
+    def _units_of(self, result: Result) -> Units:
+        """Return the columns' units, with those of one of several results under "rate" and "error"."""
+        units = self.units | {"rate": self.units[result.key]}
+        if result.error:
+            units["error"] = self.units[result.error]
+        return units
 
     def rows(self) -> list[ResultRow]:
         """Return the worksheet's results in the order of their lines."""
@@ -163,7 +169,7 @@ class _Reader:
         # A merged result is one measurement, not one for each row that it spans.
         unmerged = ["h2o2", *(result.key for result in self.results)]
         entries: list[ResultRow | RawReading] = []
-        sheet.read(lambda record: entries.extend(self._entries(record)), unmerged)
+        sheet.read(lambda record: entries.extend(self._read_row(record)), unmerged)
         rows = [entry for entry in entries if isinstance(entry, ResultRow)]
         points = self._points = [entry for entry in entries if isinstance(entry, RawReading)]
         if points and sheet.skipped_rows:
@@ -196,33 +202,36 @@ class _Reader:
             if "id" in point.record.cells:
                 yield Run(point.record.line, (point.label(), point.minutes), None)
 
-    def _entries(self, record: FilledRow) -> list[ResultRow] | list[RawReading]:
+    def _read_row(self, record: FilledRow) -> list[ResultRow] | list[RawReading]:
         """Return a row's finished results, or else the raw reading that it holds."""
         cells = record.cells
         if self.context:
             self.context.surroundings.take_marks(record)
-        # Words that hold for just one of several results are looked at with that result.
-        if self._may_skip:
-            whole_row = replace(record, result="") if len(self.results) > 1 else record
-            if self._is_skipped(whole_row):
-                return []
+        if self._may_skip and self._is_whole_row_skipped(record):
+            return []
         if "quantity" in cells and not names_the_rate(cells["quantity"], self.reaction):
             self.sheet.leave_out(record.line, f"not a rate of {self.reaction.product}", cells.values())
             return []
         if "named" in cells:
             self._details.take_named(record)
-        _take_words(cells, "h2o2")
+        _move_words_from_result(cells, "h2o2")
         if "h2o2" in cells:
             self._reading(record, 1.0)  # A bad reading is reported on its own line.
             if "time" not in cells:
                 raise LabError(f"The reading {quoted(cells['h2o2'])} has no time.", "Fill it in.")
-        elif not record.stated("time") or self._given(record) or outcomes.failure(cells, has_result=False):
-            return self._rates(record)
+        elif (
+            not record.stated("time")
+            or self._filled_results(record)
+            or outcomes.failure(cells, has_result=False)
+        ):
+            return self._results_in_row(record)
         # A time with no reading yet may still carry its series' COF and conditions.
         minutes = TIME.parse(cells["time"], self.units["time"], record.decimals["time"])
         conditions, cycle = self._setting(record, _NO_SETTING, is_result=False)
         dilution = read_dilution(record)
-        blank = parse_absorbance(cells["blank"]) if record.stated("blank") else None
+        blank = None
+        if record.stated("blank"):
+            blank = parse_absorbance(cells["blank"])
         volume, mass = read_vessel(record, self.units)
         return [
             RawReading(
@@ -237,10 +246,17 @@ class _Reader:
             )
         ]
 
+    def _is_whole_row_skipped(self, record: FilledRow) -> bool:
+        # Words that hold for just one of several results are looked at with that result.
+        if len(self.results) > 1:
+            record = replace(record, result="")
+        return self._is_skipped(record)
+
     def _is_skipped(self, record: FilledRow) -> bool:
         """Leave the result out if the user has answered so, and return whether it was left out."""
-        statements = self.context.statements(record) if self.context and self._may_skip else []
-        if not any(statement.skips for statement in statements):
+        if not (self.context and self._may_skip):
+            return False
+        if not any(statement.skips for statement in self.context.statements(record)):
             return False
         self.sheet.leave_out(record.line, "skipped, as answered", record.cells.values())
         return True
@@ -251,41 +267,43 @@ class _Reader:
             return parse_absorbance(record.cells["h2o2"])
         return read_micromolar(record, self.units, volume_ml, self.reaction)
 
-    def _given(self, record: FilledRow) -> list[Result]:
+    def _filled_results(self, record: FilledRow) -> list[Result]:
         """Return the columns of results that the row fills. A mean counts only if it stands alone."""
         given = [
             result for result in self.results if not outcomes.is_pending(record.cells.get(result.key, ""))
         ]
         return [result for result in given if not result.is_mean] or given
 
-    def _rates(self, record: FilledRow) -> list[ResultRow]:
+    def _results_in_row(self, record: FilledRow) -> list[ResultRow]:
         """Return a result for each of the row's filled columns of results."""
         if len(self.results) <= 1:
-            _take_words(record.cells, "rate")
-            return self._row(record, self.units, self.results[0].part if self.results else _NO_SETTING)
+            _move_words_from_result(record.cells, "rate")
+            if self.results:
+                return self._single_result(record, self.units, self.results[0].part)
+            return self._single_result(record, self.units, _NO_SETTING)
         shared = {key: text for key, text in record.cells.items() if not key.startswith(("rate", "error"))}
         rows: list[ResultRow] = []
-        for result in self._given(record):
+        for result in self._filled_results(record):
             own = {"rate": result.key}
             if result.error in record.cells:
                 own["error"] = result.error
             cells = shared | {key: record.cells[column] for key, column in own.items()}
             marks = record.decimals | {key: record.decimals[column] for key, column in own.items()}
-            units = self.units | {key: self.units[column] for key, column in own.items()}
-            _take_words(cells, "rate")
+            _move_words_from_result(cells, "rate")
             alone = FilledRow(
                 line=record.line, cells=cells, decimals=marks, section=record.section, result=result.key
             )
-            found = [] if self._is_skipped(alone) else self._row(alone, units, result.part)
-            rows += [row for row in found if row.rate or row not in rows]
+            if not self._is_skipped(alone):
+                found = self._single_result(alone, self._units_by_result[result.key], result.part)
+                rows += [row for row in found if row.rate or row not in rows]
             shared = {key: text for key, text in shared.items() if key not in _ONCE_A_ROW}
-        return rows or self._row(replace(record, cells=shared), self.units, _NO_SETTING)
+        return rows or self._single_result(replace(record, cells=shared), self.units, _NO_SETTING)
 
     def _assay(self, series: Series) -> list[ResultRow]:
         """Return the result that a series of raw readings gives."""
         points = [point for point in series.readings if "h2o2" in point.record.cells]
         if not points:
-            return self._row(series.as_record(), self.units, _NO_SETTING)
+            return self._single_result(series.as_record(), self.units, _NO_SETTING)
         volume, mass = series.vessel()
         minutes = tuple(point.minutes for point in points)
         dilutions = series.dilutions()
@@ -296,30 +314,27 @@ class _Reader:
             )
         else:
             levels = tuple(map(scaled, readings, map(exact, dilutions)))
-            assay = Assay(minutes, levels, volume, mass)
+            assay = Assay(minutes, levels, volume_ml=volume, mass_mg=mass)
             curve_warnings = []
         rate, warnings = assay_rate(assay, self.reaction.product)
         warnings += curve_warnings
-        row = self._described(series.as_record(), rate, (volume, mass), _NO_SETTING)
+        row = self._build_result(series.as_record(), rate, (volume, mass), _NO_SETTING)
         self.sheet.warnings += [
             f"{row.line} ({row.id or row.name or 'assay'}): {warning}" for warning in warnings
         ]
         return [replace(row, assay=assay)]
 
-    def _row(self, record: FilledRow, units: Units, part: RunSetting) -> list[ResultRow]:
+    def _single_result(self, record: FilledRow, units: Units, part: RunSetting) -> list[ResultRow]:
         """Return the result of a row that has at most one, or nothing if the row is left out."""
-        if record.cells.keys() <= self._template:
+        if record.cells.keys() <= self._template_keys:
             return []
-        vessel = read_vessel(record, units) if self._has_vessel else (None, None)
-        try:
-            if not self.pool and says_undetected(record.cells.get("rate", "")):
-                self._settle_undetected(record)
-            rate = self._rate(record, units, vessel) if "rate" in record.cells else None
-        except LabError:
-            if not self._control(record):
-                raise
-            rate = None
-        remarks = list(map(keyword, self.context.labels(record))) if self.context else []
+        vessel: Vessel = (None, None)
+        if self._has_vessel:
+            vessel = read_vessel(record, units)
+        rate = self._rate(record, units, vessel)
+        remarks = []
+        if self.context:
+            remarks = list(map(keyword, self.context.labels(record)))
         status = record.cells.get("status", "")
         if rate and rate.value == 0 and any(map(outcomes.says_pending, [status, *remarks])):
             rate = None  # A placeholder.
@@ -330,10 +345,12 @@ class _Reader:
             if rate.value and any(map(_UNDER_LIMIT.fullmatch, remarks)):
                 rate = replace(rate, bound="<")
         self._seen[record.cells.get("id")] += 1
-        row = self._described(record, rate, vessel, part)
-        if row.control and (not rate or self.literature):
-            reason = "another lab's control" if rate else "a control with no rate"
-            self.sheet.leave_out(record.line, reason, record.cells.values())
+        row = self._build_result(record, rate, vessel, part)
+        if row.control and not rate:
+            self.sheet.leave_out(record.line, "a control with no rate", record.cells.values())
+            return []
+        if row.control and self.literature:
+            self.sheet.leave_out(record.line, "another lab's control", record.cells.values())
             return []
         return [row]
 
@@ -355,12 +372,23 @@ class _Reader:
             )
             raise question(words, f"{quoted(words)} gives no number.", fix)
 
-    def _rate(self, record: FilledRow, units: Units, vessel: Vessel) -> Rate:
-        if self.pool:
-            return read_value(record, units)
-        rate = read_rate(record, units, vessel, self.reaction)
-        dilution = read_dilution(record)
-        return within_limit(rate.times(exact(dilution))) if dilution else rate
+    def _rate(self, record: FilledRow, units: Units, vessel: Vessel) -> Rate | None:
+        """Return the row's rate, or None if it has none. An unreadable one is refused, except a control's."""
+        try:
+            if not self.pool and says_undetected(record.cells.get("rate", "")):
+                self._settle_undetected(record)
+            if "rate" not in record.cells:
+                return None
+            if self.pool:
+                return read_value(record, units)
+            rate = read_rate(record, units, vessel, self.reaction)
+            if dilution := read_dilution(record):
+                return within_limit(rate.times(exact(dilution)))
+            return rate
+        except LabError:
+            if self._control(record):
+                return None
+            raise
 
     def _control(self, record: FilledRow) -> str:
         """Return what was run in place of a candidate, or "" for an ordinary row."""
@@ -369,39 +397,56 @@ class _Reader:
         if self.pool and (self.pool.has_id(label) or any(map(get, self._parts))):
             return ""
         if self.sheet.is_export:
-            return "" if self.literature or get("amine") or label.removeprefix("COF-").isdigit() else label
-        for text in filter(is_blank_run, self.context.labels(record) if self.context else []):
-            return text if text == label else f"{text} for {label}"
+            if self.literature or get("amine") or label.removeprefix("COF-").isdigit():
+                return ""
+            return label
+        if self.context and (blank := next(filter(is_blank_run, self.context.labels(record)), "")):
+            if blank == label:
+                return blank
+            return f"{blank} for {label}"
         if any(map(get, self._structures)) or label.removeprefix("COF-").isdigit():
             return ""
         return label if is_control(label) else ""
 
-    def _described(self, record: FilledRow, rate: Rate | None, vessel: Vessel, part: RunSetting) -> ResultRow:
+    def _build_result(
+        self, record: FilledRow, rate: Rate | None, vessel: Vessel, part: RunSetting
+    ) -> ResultRow:
         """Return the result, with all that its row says of the candidate, the conditions and the sample."""
         get = record.cells.get
         written = tuple(map(get, self._naming))
-        material = self._materials.get(written) or self._materials.setdefault(written, self._material(record))
+        material = self._materials.get(written)
+        if material is None:
+            material = self._materials[written] = self._material(record)
         control = self._control(record)
         parts = self._pool_parts(record)
         has_structure = material.unit or material.amine or material.aldehyde or material.monomers
         if not (material.id or has_structure or control or parts):
-            fix = f"Give an id{'' if self.pool else ', its monomers or a repeat unit'}, or delete the row."
+            fix = "Give an id, its monomers or a repeat unit, or delete the row."
+            if self.pool:
+                fix = "Give an id, or delete the row."
             raise LabError("The row does not say what was measured.", fix)
         conditions, cycle = self._setting(record, part, is_result=bool(rate and not control))
         volume, mass = vessel
         if volume and mass and conditions.loading is None:
-            conditions = _loaded(conditions, volume, mass)
+            conditions = _with_loading(conditions, volume, mass)
         if control and not self.pool:
             conditions = conditions.over(named_in(control))
         elif rate and not (self.literature or self.reaction.control(conditions)):
-            self._refuse_doubt(record, conditions)
+            self._ask_if_doubted(record, conditions)
         if rate and rate.value and "status" in record.cells and not self.pool:
             self._details.take_amorphous(record)
         failure = self._failure(record, rate)
         properties, recipe, pxrd, note = self._details.read(record, is_failure=failure is not None)
+        bands = None
+        if self.band_units:
+            bands = self._bands(record)
+        record_number = None
+        if "record" in record.cells and _RECORD.fullmatch(record.cells["record"]):
+            record_number = int(record.cells["record"])
+        candidate_id = "" if control else material.id
         return ResultRow(
             line=record.line,
-            id="" if control else material.id,
+            id=candidate_id,
             amine=material.amine,
             aldehyde=material.aldehyde,
             monomers=material.monomers,
@@ -421,11 +466,11 @@ class _Reader:
             properties=properties,
             recipe=recipe,
             pxrd=pxrd,
-            bands=self._bands(record) if self.band_units else None,
+            bands=bands,
             doi=material.doi,
             by=get("by", ""),
             date=get("date", ""),
-            record=int(number) if (number := get("record")) and _RECORD.fullmatch(number) else None,
+            record=record_number,
         )
 
     def _material(self, record: FilledRow) -> _Material:
@@ -439,9 +484,11 @@ class _Reader:
         )
         if is_name_usable and not (id or unit or amine or aldehyde or monomers):
             id = record.cells["name"]
+        if not self.pool:
+            id, _ = split_id(id)
         cells = {"amine": amine, "aldehyde": aldehyde, **monomers}
         return _Material(
-            id=id if self.pool else split_id(id)[0],
+            id=id,
             amine=amine,
             aldehyde=aldehyde,
             monomers=tuple(monomers.values()),
@@ -460,7 +507,7 @@ class _Reader:
             cells.pop("monomers", None)
         return cells
 
-    def _refuse_doubt(self, record: FilledRow, conditions: Conditions) -> None:
+    def _ask_if_doubted(self, record: FilledRow, conditions: Conditions) -> None:
         """Ask about a rate if some text says that it may not be an ordinary result."""
         if not self.context:
             return
@@ -482,7 +529,10 @@ class _Reader:
         for key in self._parts:
             if text := record.stated(key):
                 is_number = self.sheet.columns[key].field.accepts_unit
-                parts[key[1:]] = split_quantity(text, record.decimals[key])[0] if is_number else text
+                if is_number:
+                    parts[key[1:]] = split_quantity(text, record.decimals[key])[0]
+                else:
+                    parts[key[1:]] = text
         return parts
 
     def _failure(self, record: FilledRow, rate: Rate | None) -> Failure | None:
@@ -492,8 +542,22 @@ class _Reader:
 
     def _bands(self, record: FilledRow) -> Bands | None:
         flag = record.cells.get("computed", "")
-        method = {"method": "computed"} if outcomes.is_yes(flag) or is_computed(flag) else {}
-        return read_bands(record.cells | method, self.band_units, record.decimals)
+        cells = record.cells
+        if outcomes.is_yes(flag) or is_computed(flag):
+            cells = cells | {"method": "computed"}
+        return read_bands(cells, self.band_units, record.decimals)
+
+
+def _band_units(sheet: Sheet) -> dict[str, str]:
+    """Return the unit of each column of band data, by key."""
+    units = {}
+    for key in BANDS:
+        if column := sheet.columns.get(key):
+            units[key] = column.unit
+            # "DFT gap (eV)" says in its name what other headings say beside the unit.
+            if is_computed(column.heading):
+                units[key] += " computed"
+    return units
 
 
 def _check_skipped_readings(sheet: Sheet) -> None:
@@ -505,9 +569,10 @@ def _check_skipped_readings(sheet: Sheet) -> None:
     ]
     for skipped in sheet.skipped_rows:
         below = next((row for row in sheet.rows if row.line > skipped.line), None)
-        lost = [
-            quoted(c.name) for c in shared if below and skipped.cells[c.place] and not below.cells[c.place]
-        ]
+        if not below:
+            continue
+        filled = [column for column in shared if skipped.cells[column.place]]
+        lost = [quoted(column.name) for column in filled if not below.cells[column.place]]
         if lost:
             cause = f"The readings under this row rely on it for {', '.join(lost)}, so it cannot be skipped."
             fix = "Skip the whole assay, or empty just this reading's cell in the file."
@@ -530,7 +595,7 @@ def _curve_for(sheet: Sheet, expected: CampaignFacts) -> Curve | None:
     return curve
 
 
-def _take_words(cells: dict[str, str], key: str) -> None:
+def _move_words_from_result(cells: dict[str, str], key: str) -> None:
     """Take words that stand in place of a result out of its cell: it is pending, or it failed."""
     if key in cells and not cells[key][0].isdigit():
         if outcomes.is_pending(cells[key]):
@@ -540,16 +605,19 @@ def _take_words(cells: dict[str, str], key: str) -> None:
 
 
 @lru_cache(maxsize=256)
-def _loaded(conditions: Conditions, volume_ml: float, mass_mg: float) -> Conditions:
+def _with_loading(conditions: Conditions, volume_ml: float, mass_mg: float) -> Conditions:
     return replace(conditions, loading=scaled(mass_mg, 1 / exact(volume_ml)))
 
 
 @lru_cache(maxsize=1024)
 def _molecule(text: str | None) -> str:
-    return checked_smiles(text, "SMILES") if text and not is_blank(text) else ""
+    if text and not is_blank(text):
+        return checked_smiles(text, "SMILES")
+    return ""
 
 
 def _doi(text: str) -> str:
     """Return the DOI alone and in lower case. Other citations are kept, since they tell sources apart."""
-    doi = _DOI.search(unquote(text)) if text else None
-    return doi[0].rstrip(".,;").casefold() if doi else " ".join(text.split())
+    if doi := _DOI.search(unquote(text)):
+        return doi[0].rstrip(".,;").casefold()
+    return " ".join(text.split())

@@ -66,7 +66,9 @@ class Run(NamedTuple):
     value: float | None
 
 
-class _Worded(NamedTuple):
+class _RunWithText(NamedTuple):
+    """A run, with the texts that may explain why it differs from its repeats."""
+
     run: Run
     words: Sequence[str]  # The texts in and above its row that have no other explanation.
 
@@ -75,7 +77,7 @@ class Repeats:
     """Asks about whatever differs between repeats. It is shown each worksheet's runs in turn."""
 
     def __init__(self) -> None:
-        self._earlier: dict[Hashable, list[_Worded]] = defaultdict(list)
+        self._earlier: dict[Hashable, list[_RunWithText]] = defaultdict(list)
 
     def check(self, sheet: Sheet, runs: Iterable[Run]) -> None:
         """Refuse repeats that differ in an unexplained column, or that are far apart and differ in a note."""
@@ -106,21 +108,21 @@ class Repeats:
             for run in group:
                 row = rows[run.line.number]
                 around = (*(row.cells[place] for place in places), row.section, run.line.worksheet)
-                worded.append(_Worded(run, [text for text in around if text in unexplained]))
+                worded.append(_RunWithText(run, [text for text in around if text in unexplained]))
             _check_words(sheet, worded)
 
 
 def _unexplained_columns(sheet: Sheet) -> list[Column]:
     # On a bench sheet, the columns before the sample's are our own.
-    first = sheet.columns["sample"].place if sheet.campaign and "sample" in sheet.columns else 0
-    found = [
-        column
-        for column, cells in sheet.unused()
-        if cells
-        and column.place >= first
-        and not _is_bookkeeping(column.heading)
-        and not all(map(_A_DATE.fullmatch, cells))
-    ]
+    first = 0
+    if sheet.campaign and "sample" in sheet.columns:
+        first = sheet.columns["sample"].place
+    found = []
+    for column, cells in sheet.unused():
+        if not cells or column.place < first or _is_bookkeeping(column.heading):
+            continue
+        if not all(map(_A_DATE.fullmatch, cells)):
+            found.append(column)
     # Together these two give the loading, which is a condition. One alone only hints at it.
     vessel = [sheet.columns[key] for key in ("mass", "volume") if key in sheet.columns]
     if len(vessel) == 1 and not vessel[0].field.is_literal and "loading" not in sheet.columns:
@@ -134,6 +136,7 @@ def _is_bookkeeping(heading: str) -> bool:
 
 
 def _check_column(sheet: Sheet, column: Column, group: list[Run], rows: dict[int, DataRow]) -> None:
+    """Refuse a group of repeats whose cells differ in an unexplained column."""
     first, *others = group
     cell = rows[first.line.number].cells[column.place]
     for run in others:
@@ -158,15 +161,16 @@ def _check_column(sheet: Sheet, column: Column, group: list[Run], rows: dict[int
         )
 
 
-def _check_words(sheet: Sheet, worded: list[_Worded]) -> None:
+def _check_words(sheet: Sheet, worded: list[_RunWithText]) -> None:
     """Ask about a note only where the results are far apart, since notes differ between any two rows."""
     valued = [entry for entry in worded if entry.run.value is not None]
     if len(valued) < 2:
         return
-    ends = [end(valued, key=lambda entry: entry.run.value or 0) for end in (min, max)]
+    lowest = min(valued, key=lambda entry: entry.run.value or 0)
+    highest = max(valued, key=lambda entry: entry.run.value or 0)
     # The row that says most is the likeliest to be the exception.
     for entry in sorted(valued, key=lambda entry: -len("".join(entry.words))):
-        for other in ends:
+        for other in (lowest, highest):
             words = next((text for text in entry.words if text not in other.words), "")
             if words and _are_apart(entry.run, other.run):
                 raise _far_apart(sheet, entry.run, other.run, words)
@@ -184,6 +188,7 @@ def _far_apart(sheet: Sheet, run: Run, other: Run, words: str) -> LabError:
 
 
 def _is_unexplained(sheet: Sheet, text: str) -> bool:
+    """Return whether a text says something of the run that is neither understood nor answered for."""
     is_of_the_powder = about_other_work(text) or _OF_THE_POWDER.search(text)
     if not _has_content(text) or (is_of_the_powder and "stored" not in text):
         return False
@@ -199,11 +204,12 @@ def _is_alike(cell: str, other: str) -> bool:
     if keyword(cell) == keyword(other) or (is_blank(cell) and is_blank(other)):
         return True
     try:
-        numbers = [float(text.replace(",", ".")) for text in (cell, other)]
+        first, second = (float(text.replace(",", ".")) for text in (cell, other))
     except ValueError:
         return False
-    is_reading = not all(number.is_integer() for number in numbers)
-    return isclose(*numbers, rel_tol=DRIFT if is_reading else 0)
+    if first.is_integer() and second.is_integer():  # Whole numbers are settings, which do not drift.
+        return first == second
+    return isclose(first, second, rel_tol=DRIFT)
 
 
 def _are_apart(run: Run, other: Run) -> bool:
@@ -259,7 +265,7 @@ class CopiedResults:
         for about, new in here.items():
             old = self._earlier[about]
             is_named = sheet.asked.now.sheets or sheet.asked.before.sheets
-            if old and not is_named and (_sums_up(new, old) or _sums_up(old, new)):
+            if old and not is_named and (_summarises(new, old) or _summarises(old, new)):
                 both = f"{sheet.name} and worksheet {quoted(old[0].line.worksheet)}"
                 cause = f"{both} seem to give the same assays of {new[0].id or 'one COF'}"
                 raise LabError(f"{cause}, once as a mean or a rate.", "Choose each one to read with $sheet.")
@@ -278,14 +284,16 @@ def _is_copy(row: ResultRow, other: ResultRow) -> bool:
     )
 
 
-def _sums_up(summary: list[ResultRow], rows: list[ResultRow]) -> bool:
+def _summarises(summary: list[ResultRow], rows: list[ResultRow]) -> bool:
     """Return whether `summary` is one rate that restates `rows`, as their mean or from their readings."""
     first, *more = summary
     if more or first.assay or not all(first.conditions.matches(row.conditions) for row in rows):
         return False
     is_raw = any(row.assay for row in rows)
-    is_near = isclose(_value(first), fmean(map(_value, rows)), rel_tol=REWORKED if is_raw else ROUNDED)
-    return is_near and (is_raw or len(rows) > 1)
+    if not is_raw and len(rows) < 2:
+        return False
+    tolerance = REWORKED if is_raw else ROUNDED
+    return isclose(_value(first), fmean(map(_value, rows)), rel_tol=tolerance)
 
 
 def _value(row: ResultRow) -> float:

@@ -79,8 +79,8 @@ def settle_results(sheet: Sheet, *, pool: bool, expected: CampaignFacts) -> list
     reaction = expected.reaction
     rates, levels = _possible_results(sheet, pool=pool, expected=expected)
     rates = [column for column in rates if column.field.is_literal or not sheet.is_hidden(column)] or rates
-    rates = [_answered(sheet, column) for column in rates]
-    _find_words(sheet, rates, reaction)
+    rates = [_with_answer(sheet, column) for column in rates]
+    _take_out_word_columns(sheet, rates, reaction)
     if len(filled := [column for column in levels if sheet.is_filled(column)]) > 1:
         raise two_results(sheet, *filled[:2])
     if levels:
@@ -96,9 +96,9 @@ def settle_results(sheet: Sheet, *, pool: bool, expected: CampaignFacts) -> list
     if not rates:
         sheet.drop("error", "bound")
         return []
-    chosen, mean = _choose(sheet, sorted(filter(sheet.is_filled, rates)) or rates[:1], pool=pool)
-    _check_spill(sheet, chosen[-1])
-    return _keyed(sheet, chosen, mean)
+    chosen, mean = _choose_results(sheet, sorted(filter(sheet.is_filled, rates)) or rates[:1], pool=pool)
+    _check_unheaded_replicates(sheet, chosen[-1])
+    return _enter_results(sheet, chosen, mean)
 
 
 def _possible_results(
@@ -119,8 +119,9 @@ def _possible_results(
         rates = []
         levels = [column for column in absorbances if column.field.is_literal]
     if named := [column for column in rates + levels if column.field.is_literal]:
-        is_raw = "time" in sheet.columns and (named[0] in levels or _is_raw(named[0]))
-        return ([], named) if is_raw else (named, [])
+        if "time" in sheet.columns and (named[0] in levels or _is_raw(named[0])):
+            return [], named
+        return named, []
     if pool:
         own = [column for column in rates if column.field.names == name_pattern(expected.objective)]
         is_named = any(map(sheet.is_filled, own)) and expected.objective != "value"
@@ -173,8 +174,9 @@ def column_numbers(sheet: Sheet, column: Column) -> list[float | None]:
     def number(cell: str) -> float | None:
         if not cell:
             return None
+        decimal = "." if type(cell) is StoredNumber else mark
         try:
-            return split_rate(cell, "." if type(cell) is StoredNumber else mark)[0].value
+            return split_rate(cell, decimal)[0].value
         except LabError:
             return None
 
@@ -186,7 +188,7 @@ def says_rate(column: Column) -> bool:
     return is_rate_unit(column.unit) or bool(_SAYS_RATE.search(keyword(column.heading)))
 
 
-def _answered(sheet: Sheet, column: Column) -> Column:
+def _with_answer(sheet: Sheet, column: Column) -> Column:
     """Apply the user's answer about the words left over in a heading, or ask what they mean."""
     words = column.leftover
     if not words or not sheet.is_filled(column):
@@ -210,7 +212,7 @@ def _answered(sheet: Sheet, column: Column) -> Column:
     raise question(words, f"{cause} is not understood.", fix)
 
 
-def _check_spill(sheet: Sheet, last: Column) -> None:
+def _check_unheaded_replicates(sheet: Sheet, last: Column) -> None:
     """Refuse numbers with no heading that stand beside the results and look like them.
 
     A heading merged over replicates leaves all but the first without one, once it is saved as CSV.
@@ -224,14 +226,14 @@ def _check_spill(sheet: Sheet, last: Column) -> None:
         raise LabError(f"In {sheet.name}, {beside.name} has numbers and no heading.", fix)
 
 
-def _choose(sheet: Sheet, rates: list[Column], *, pool: bool) -> tuple[list[Column], Column | None]:
+def _choose_results(sheet: Sheet, rates: list[Column], *, pool: bool) -> tuple[list[Column], Column | None]:
     """Return the columns to read, and the column that gives their mean if there is one."""
     if len(rates) == 1 or rates[0].field.is_literal:
         return rates, None
     parts = [column for column in rates if column.part]
     whole = [column for column in rates if not column.part]
-    fit = max((_fit(column, pool=pool) for column in whole), default=0)
-    best = [column for column in whole if _fit(column, pool=pool) == fit]
+    fit = max((_likeness_to_result(column, pool=pool) for column in whole), default=0)
+    best = [column for column in whole if _likeness_to_result(column, pool=pool) == fit]
     if not parts:
         best = [column for column in best if not _is_mean(column)] or best
         for rival in best[1:]:
@@ -241,9 +243,9 @@ def _choose(sheet: Sheet, rates: list[Column], *, pool: bool) -> tuple[list[Colu
     replicates = [column for column in parts if read_part(column.part) == RunSetting()]
     if len(replicates) > 1:
         for column in whole:
-            if _averages(sheet, column, replicates):
+            if _is_average_of(sheet, column, replicates):
                 return parts, column
-    best = [column for column in best if fit > 1 or fit >= _fit(parts[0], pool=pool)]
+    best = [column for column in best if fit > 1 or fit >= _likeness_to_result(parts[0], pool=pool)]
     if not best or (_is_mean(best[0]) and all(column.unit for column in parts)):
         return parts, None
     # "Rate" and "rate 2", or "rate" and "rate (dark)".
@@ -255,7 +257,7 @@ def _choose(sheet: Sheet, rates: list[Column], *, pool: bool) -> tuple[list[Colu
     return sorted(parts + best), None
 
 
-def _fit(column: Column, *, pool: bool) -> int:
+def _likeness_to_result(column: Column, *, pool: bool) -> int:
     """Return how surely the column is the result, from 0 to 3. A name and a unit each count."""
     heading = keyword(column.heading)
     if not column.understood or "predict" in heading:
@@ -265,15 +267,19 @@ def _fit(column: Column, *, pool: bool) -> int:
     if _REFINED.search(heading):
         return 3
     unit = parse_unit(column.unit)
-    named = not column.field.is_fallback and bool(_SAYS_RATE.search(heading) or unit)
-    return 1 + named + bool(unit and "mass" in unit.per)
+    fit = 1
+    if not column.field.is_fallback and (unit or _SAYS_RATE.search(heading)):
+        fit += 1
+    if unit and "mass" in unit.per:
+        fit += 1
+    return fit
 
 
 def _is_mean(column: Column) -> bool:
     return _MEAN.search(keyword(column.heading)) is not None
 
 
-def _averages(sheet: Sheet, column: Column, replicates: list[Column]) -> bool:
+def _is_average_of(sheet: Sheet, column: Column, replicates: list[Column]) -> bool:
     """Return whether the column is the mean of the replicates.
 
     One that calls itself the mean need only be of the same size, since a value may have been set aside.
@@ -283,26 +289,30 @@ def _averages(sheet: Sheet, column: Column, replicates: list[Column]) -> bool:
         *(column_numbers(sheet, replicate) for replicate in replicates),
         strict=True,
     )
-    pairs = [
-        (mean, fmean(values))
-        for mean, *cells in rows
-        if mean is not None and (values := [cell for cell in cells if cell is not None])
-    ]
+    pairs = []
+    for mean, *cells in rows:
+        values = [cell for cell in cells if cell is not None]
+        if mean is not None and values:
+            pairs.append((mean, fmean(values)))
     tolerance = 0.5 if _is_mean(column) else ROUNDING
     return bool(pairs or _is_mean(column)) and all(isclose(*pair, rel_tol=tolerance) for pair in pairs)
 
 
 def _same_in_another_unit(sheet: Sheet, first: Column, other: Column) -> bool:
+    """Return whether `other` only restates the rates of `first`. It may leave out a zero."""
     try:
         factor = rate_factor(other.unit or RATE_UNIT) / rate_factor(first.unit or RATE_UNIT)
     except LabError:
         return False
-    converted = [None if number is None else number * factor for number in column_numbers(sheet, other)]
-    pairs = zip(column_numbers(sheet, first), converted, strict=True)
-    return all(a is b or (a is not None and isclose(a, b or 0, rel_tol=ROUNDING)) for a, b in pairs)
+    for number, restated in zip(column_numbers(sheet, first), column_numbers(sheet, other), strict=True):
+        if number is None and restated is None:
+            continue
+        if number is None or not isclose(number, (restated or 0) * factor, rel_tol=ROUNDING):
+            return False
+    return True
 
 
-def _keyed(sheet: Sheet, chosen: list[Column], mean: Column | None) -> list[Result]:
+def _enter_results(sheet: Sheet, chosen: list[Column], mean: Column | None) -> list[Result]:
     """Enter the columns and their errors among the sheet's, each under a key of its own."""
     columns = list(chosen)
     if mean:
@@ -315,21 +325,24 @@ def _keyed(sheet: Sheet, chosen: list[Column], mean: Column | None) -> list[Resu
     is_spread = len(errors) < len(chosen) and all(read_part(column.part) == RunSetting() for column in chosen)
     results = []
     for index, column in enumerate(columns):
-        key = f"#{index + 1}" if index else ""
+        suffix = f"#{index + 1}" if index else ""
         is_mean = index == len(chosen)
         if not column.unit and len({parse_unit(other.unit) for other in shared}) == 1:
             column = column._replace(unit=shared[0].unit, unit_from=quoted(shared[0].heading))
-        sheet.columns[f"rate{key}"] = column
-        own = [error for error in errors if _owner(sheet, error, columns).place == column.place]
+        sheet.columns[f"rate{suffix}"] = column
+        own = [error for error in errors if _result_of_error(sheet, error, columns).place == column.place]
+        error_key = ""
         if own and (is_mean or not is_spread):
-            sheet.columns[f"error{key}"] = own[0]
-        part = RunSetting() if is_mean else read_part(column.part)
-        error_key = f"error{key}" if f"error{key}" in sheet.columns else ""
-        results.append(Result(f"rate{key}", error_key, part, is_mean))
+            error_key = f"error{suffix}"
+            sheet.columns[error_key] = own[0]
+        part = RunSetting()
+        if not is_mean:
+            part = read_part(column.part)
+        results.append(Result(key=f"rate{suffix}", error=error_key, part=part, is_mean=is_mean))
     return results
 
 
-def _owner(sheet: Sheet, error: Column, results: list[Column]) -> Column:
+def _result_of_error(sheet: Sheet, error: Column, results: list[Column]) -> Column:
     """Return the column that an error belongs to, or the error itself if it follows another quantity."""
     before = [column for column in results if column.place < error.place]
     others = {
@@ -347,10 +360,12 @@ def _owner(sheet: Sheet, error: Column, results: list[Column]) -> Column:
     is_ours = (
         error.place - 1 in {column.place for column in results} or error.field.is_literal or says_rate(error)
     )
-    return error if follows_other and not is_ours else max(before, default=results[0])
+    if follows_other and not is_ours:
+        return error
+    return max(before, default=results[0])
 
 
-def _find_words(sheet: Sheet, rates: list[Column], reaction: Reaction) -> None:
+def _take_out_word_columns(sheet: Sheet, rates: list[Column], reaction: Reaction) -> None:
     """Take a "measurement" or "result" of words out of `rates`: it is a label, or an outcome."""
     if len(rates) <= 1:
         return
@@ -369,9 +384,9 @@ def _is_other_quantity(column: Column, reaction: Reaction) -> bool:
     """Return whether a heading with a rate's unit is that of a prediction, a blank or another product."""
     if column.understood and not (column.field.is_fallback or column.leftover):
         return False
-    words = keyword(column.heading if column.understood else column.unit).replace("_", " ")
-    if column.understood:
-        words = words.replace(keyword(column.unit).replace("_", " "), " ")
+    words = keyword(column.unit).replace("_", " ")
+    if column.understood:  # Then the words to judge are those beside the unit.
+        words = keyword(column.heading).replace("_", " ").replace(words, " ")
     if read_part(column.part).conditions.control:
         words = words.replace("dark", " ")
     is_other = _NOT_OURS.search(words) is not None and not (reaction.is_own and reaction.is_named_in(words))
@@ -425,7 +440,7 @@ def _check_mass(sheet: Sheet, column: Column) -> None:
     unit = product_unit(column.unit)
     if not unit or unit.per != {"time"} or sheet.columns.keys() & {"mass", "unit"}:
         return
-    if any(cell[-1:].isdigit() and not _units_in(cell, is_rate_unit) for cell in sheet.values(column)):
+    if _has_bare_numbers(sheet, column, is_rate_unit):
         raise LabError(
             f"In {sheet.name}, rates in {quoted(column.unit)} cannot be converted without the catalyst mass.",
             f'Add a column "catalyst (mg)". If every run had the same mass, pass $unit "{column.unit} per … '
@@ -433,14 +448,17 @@ def _check_mass(sheet: Sheet, column: Column) -> None:
         )
 
 
+def _has_bare_numbers(sheet: Sheet, column: Column, fits: Callable[[str], bool]) -> bool:
+    """Return whether any cell of the column holds a number with no unit of its own."""
+    return any(cell[-1:].isdigit() and not _units_in(cell, fits) for cell in sheet.values(column))
+
+
 def time_in_title(sheet: Sheet) -> tuple[str, str] | None:
     """Return the unit that a title or a footnote gives for the times, and where it is given."""
-    said = (
-        (_TIME_UNIT.search(remark.text), remark.where)
-        for remark in sheet.remarks()
-        if remark.scope != "elsewhere"
-    )
-    return next(((found[1], where) for found, where in said if found), None)
+    for remark in sheet.remarks():
+        if remark.scope != "elsewhere" and (found := _TIME_UNIT.search(remark.text)):
+            return found[1], remark.where
+    return None
 
 
 def _check_sections(sheet: Sheet) -> None:
@@ -467,8 +485,7 @@ def _with_unit_from_clues(sheet: Sheet, column: Column, fits: Callable[[str], bo
     """Return the column with the unit that the sheet's clues agree on, or with `usual` if there are none."""
     if not column.unit and "unit" not in sheet.columns:
         _find_unit_column(sheet, column, fits)
-    bare = [cell for cell in sheet.values(column) if cell[-1:].isdigit() and not _units_in(cell, fits)]
-    if "unit" in sheet.columns or sheet.is_export or not bare:
+    if "unit" in sheet.columns or sheet.is_export or not _has_bare_numbers(sheet, column, fits):
         return column
     remarks = [*sheet.remarks(), *_row_remarks(sheet, column, fits)]
     clues = _clues(remarks, fits)
@@ -485,7 +502,7 @@ def _with_unit_from_clues(sheet: Sheet, column: Column, fits: Callable[[str], bo
         is_weak = number is not None or remark.scope == "elsewhere"
         if parse_unit(unit) == parse_unit(settled.unit) or (is_weak and settled.unit_from != ASSUMED):
             continue
-        if number is None or (fits is is_rate_unit and _is_alike(sheet, column, number)):
+        if number is None or (fits is is_rate_unit and _is_of_similar_size(sheet, column, number)):
             raise _which_unit(sheet, settled, remark)
     if fits is is_rate_unit:
         _check_scale(sheet, settled, remarks)
@@ -502,10 +519,12 @@ def _find_unit_column(sheet: Sheet, column: Column, fits: Callable[[str], bool])
 def _check_scale(sheet: Sheet, settled: Column, remarks: list[Remark]) -> None:
     """Ask for the unit if a remark suggests another scale, as "×1000" and "in mmol" do."""
     for remark in remarks:
-        scaled = _SCALED.search(plain(remark.text)) if remark.scope != "elsewhere" else None
+        if remark.scope == "elsewhere":
+            continue
+        scaled = _SCALED.search(plain(remark.text))
         if scaled and (settled.unit_from == ASSUMED or (remark.scope != "aside" and "in " not in scaled[0])):
             raise _which_unit(sheet, settled, remark)
-        if remark.scope != "elsewhere" and not sheet.campaign and _names_another_amount(remark.text, settled):
+        if not sheet.campaign and _names_another_amount(remark.text, settled):
             raise _which_unit(sheet, settled, remark)
 
 
@@ -549,21 +568,32 @@ def _row_remarks(sheet: Sheet, column: Column, fits: Callable[[str], bool]) -> I
         yield from (Remark("its error's heading", error.heading, "aside") for error in errors)
     for other in notes + [unused for unused, _ in sheet.unused()]:
         texts = set(compress(sheet.values(other), sheet.values(column)))
-        is_general = all(_units_in(text, fits) for text in texts)
-        where = f"the column {quoted(other.heading)}" if other.heading else other.name
-        yield from (Remark(where, text, "footnote" if is_general else "aside") for text in sorted(texts))
-        if other.heading and not any(sheet.values(other)):
-            yield Remark("the header", other.heading, "title" if fits(other.heading) else "elsewhere")
+        where = other.name
+        if other.heading:
+            where = f"the column {quoted(other.heading)}"
+        if all(_units_in(text, fits) for text in texts):
+            yield from (Remark(where, text, "footnote") for text in sorted(texts))
+        else:
+            yield from (Remark(where, text, "aside") for text in sorted(texts))
+        if not other.heading or sheet.is_filled(other):
+            continue
+        if fits(other.heading):  # A unit that stands alone beside the headings.
+            yield Remark("the header", other.heading, "title")
+        else:
+            yield Remark("the header", other.heading, "elsewhere")
 
 
 def _units_in(text: str, fits: Callable[[str], bool]) -> list[tuple[str, float | None]]:
     """Return each unit in the text, with the number before it if there is one."""
+    if not re.search(r"(?i)mol|[µμum][gm]|ppm", text):
+        return []
+    text = plain(text)
     found: list[tuple[str, float | None]] = []
-    text = plain(text) if re.search(r"(?i)mol|[µμum][gm]|ppm", text) else ""
     start = 0
     while span := find_unit(text, fits, start):
-        quantity = _QUANTITY.search(text, 0, span.start)
-        number = float(quantity[1].replace(",", ".")) if quantity else None
+        number = None
+        if quantity := _QUANTITY.search(text, 0, span.start):
+            number = float(quantity[1].replace(",", "."))
         found.append((re.sub(r"^u(?=[mMg])", "µ", text[span]), number))
         start = span.stop
     return found
@@ -575,7 +605,8 @@ def _is_concentration(unit: str) -> bool:
     return parsed is not None and parsed.per == {"volume"}
 
 
-def _is_alike(sheet: Sheet, column: Column, number: float) -> bool:
+def _is_of_similar_size(sheet: Sheet, column: Column, number: float) -> bool:
+    """Return whether a number that a remark quotes is of the size of the column's bare numbers."""
     cells = zip(column_numbers(sheet, column), sheet.values(column), strict=True)
     values = [value for value, cell in cells if value and not _units_in(cell, is_rate_unit)]
     return bool(values) and (number / ALIKE < median(values) < number * ALIKE or number in values)
@@ -584,12 +615,19 @@ def _is_alike(sheet: Sheet, column: Column, number: float) -> bool:
 def _common_suffix(sheet: Sheet, column: Column) -> str:
     """Return the unit that all of a pool's results carry, if they carry one."""
     suffixes = {re.sub(r"^[^a-zA-Zµμ%]*", "", cell) for cell in sheet.values(column) if cell[-1:] not in "-?"}
-    return suffix if len(suffixes) == 1 and looks_like_unit(suffix := suffixes.pop()) else ""
+    if len(suffixes) == 1 and looks_like_unit(suffix := suffixes.pop()):
+        return suffix
+    return ""
 
 
 def _which_unit(sheet: Sheet, column: Column, remark: Remark) -> LabError:
-    origin = "your answer" if column.unit_from == FROM_OPTION else column.unit_from
-    said = "names no unit" if column.unit_from == ASSUMED else f"is in {column.unit} by {origin}"
+    """Return the refusal of a column whose unit a remark puts in doubt."""
+    if column.unit_from == ASSUMED:
+        said = "names no unit"
+    elif column.unit_from == FROM_OPTION:
+        said = f"is in {column.unit} by your answer"
+    else:
+        said = f"is in {column.unit} by {column.unit_from}"
     return LabError(
         f"In {sheet.name}, the column {quoted(column.heading)} {said}, but {remark.where} says "
         f"{quoted(remark.text)}.",

@@ -4,7 +4,7 @@ A blank under a filled cell means either "the same" or "none". Where that change
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -49,22 +49,29 @@ class RowConditions:
         self._literature = literature
         self._stated = [key for key in (*CONDITIONS, *AMOUNTS) if key in sheet.columns]
         self._phrases = [key for key in sheet.columns if key.startswith("conditions")]
-        self._headed = _named_by_headings(sheet)
+        self._named_in_headings = _named_by_headings(sheet)
         # What the user mapped by hand means just that, and an export holds only what was recorded.
         mapped = {key for key, column in sheet.columns.items() if column.field.is_literal}
         texts = [*_FREE_TEXT, *(key for key in sheet.columns if key.startswith("remark"))]
         present = [key for key in texts if key in sheet.columns or (key == "comment" and sheet.has_comments)]
-        self._labels = [] if sheet.is_export else [key for key in present if key not in mapped]
+        self._labels = []
+        if not sheet.is_export:
+            self._labels = [key for key in present if key not in mapped]
         self._statements = Statements(sheet)
         self.surroundings = Surroundings(sheet, self._statements)
         # A long sheet has few different conditions.
         self._known: dict[tuple[str | None, ...], Conditions] = {}
         self._label = cache(self._read_label)
         self._phrase = cache(self._read_phrase)
+        self._joined = cache(Conditions.joined)
+        self._with_noted = cache(Conditions.with_noted)
+        self._over = cache(Conditions.over)
 
     def labels(self, record: FilledRow) -> list[str]:
         """Return the row's free text, where that may say what kind of run it was."""
-        return list(filter(None, map(record.cells.get, self._labels))) if self._labels else []
+        if not self._labels:
+            return []
+        return list(filter(None, map(record.cells.get, self._labels)))
 
     def statements(self, record: FilledRow) -> list[Statement]:
         """Return what the text around the row says of it, and then what its own text says."""
@@ -77,20 +84,20 @@ class RowConditions:
         found = self.stated(record)
         cycle = of_column.cycle or cycle
         if of_column.conditions != _UNSTATED:
-            found = found.joined(of_column.conditions)
+            found = self._joined(found, of_column.conditions)
         written = record.cells.get("id", "0")
         if not written[-1].isdigit() or " " in written:
             after_id = split_id(written)[1]
-            found = found.joined(after_id.conditions)
+            found = self._joined(found, after_id.conditions)
             cycle = cycle or after_id.cycle
         own = self._in_row(record)
         around = self.surroundings.around(record)
         for statement in own:
-            found = found.with_noted(statement.conditions)
+            found = self._with_noted(found, statement.conditions)
             cycle = cycle or statement.cycle
         for statement in reversed(around):
             if statement.conditions != _UNSTATED:
-                found = found.over(statement.conditions)
+                found = self._over(found, statement.conditions)
             cycle = cycle or statement.cycle
         # A table of papers gives their conditions in its columns, and all sorts of details beside them.
         if is_result and not (self._literature and found != _UNSTATED):
@@ -103,7 +110,7 @@ class RowConditions:
         written = (*map(record.cells.get, self._stated), *map(record.decimals.get, self._stated))
         if written not in self._known:
             cells = {key: record.cells.get(key, "") for key in self._stated}
-            for amount, (key, name) in self._headed.items():
+            for amount, (key, name) in self._named_in_headings.items():
                 if record.stated(amount) and not record.stated(key):
                     cells[key] = name
             self._known[written] = read_conditions(cells, self._units, record.decimals)
@@ -111,7 +118,10 @@ class RowConditions:
         for key in self._phrases:
             if text := record.stated(key):
                 phrase = self._phrase(key, text)
-                found = phrase if found == _UNSTATED else found.joined(phrase)
+                if found == _UNSTATED:
+                    found = phrase
+                else:
+                    found = self._joined(found, phrase)
         return found
 
     def _in_row(self, record: FilledRow) -> list[Statement]:
@@ -122,6 +132,7 @@ class RowConditions:
         return [statement for statement in found if statement is not NOTHING]
 
     def _read_label(self, key: str, text: str) -> Statement:
+        """Return what a cell of free text says of its row."""
         where = f"the {key}"
         said = read_note(text)
         if key.startswith("remark"):
@@ -135,7 +146,9 @@ class RowConditions:
         elif key in ("sample", "name") and (len(text) <= 3 or self._literature):  # It may be called N2 or BA.
             said = HARMLESS
         statement = self._statements.read(where, text, said, rows="its row")
-        return NOTHING if statement == NOTHING else statement
+        if statement == NOTHING:
+            return NOTHING  # That very object, which `_in_row` tells by identity, as that is quicker.
+        return statement
 
     def _read_phrase(self, key: str, text: str) -> Conditions:
         column = self._sheet.columns[key]
@@ -166,7 +179,9 @@ def _under_heading(heading: str, text: str) -> Conditions:
         return switched if is_on else _UNSTATED
     if keyword(text) in ("standard", "default") or (keyword(text) == "none" and not THE_LIQUID.match(name)):
         return _UNSTATED
-    value = f"{text} {unit}" if unit and text[-1].isdigit() else text
+    value = text
+    if unit and text[-1].isdigit():
+        value = f"{text} {unit}"
     if (known := phrase_or_none(value, trusted=not unit)) and (known != _UNSTATED or text.isalpha()):
         return known
     own = {re.sub(r"[:;]", " ", name).casefold().strip(): value.replace(";", ",")}
@@ -180,12 +195,14 @@ def _named_by_headings(sheet: Sheet) -> dict[str, tuple[str, str]]:
         "molarity": ("agent", ANY_AGENT),
         "cocatalyst_wt": ("cocatalyst", ANY_COCATALYST),
     }
-    return {
-        amount: (key, found[0])
-        for amount, (key, names) in kinds.items()
-        if (column := sheet.columns.get(amount))
-        and (found := re.match(rf"({names})(?![a-z0-9]|.?cat)", keyword(column.heading).replace("_", " ")))
-    }
+    named = {}
+    for amount, (key, names) in kinds.items():
+        if amount not in sheet.columns:
+            continue
+        heading = keyword(sheet.columns[amount].heading).replace("_", " ")
+        if found := re.match(rf"({names})(?![a-z0-9]|.?cat)", heading):
+            named[amount] = (key, found[0])
+    return named
 
 
 def settle_blanks(sheet: Sheet, context: RowConditions, standard: Conditions, *, literature: bool) -> None:
@@ -207,7 +224,7 @@ def settle_blanks(sheet: Sheet, context: RowConditions, standard: Conditions, *,
         numbering = [
             column for column, _ in sheet.unused() if NUMBERS_RUNS.fullmatch(keyword(column.heading))
         ]
-        _settle_identity(sheet, identity, [*setting.values(), *numbering])
+        _fill_identity_down(sheet, identity, [*setting.values(), *numbering])
 
 
 def fill_dittos(sheet: Sheet, column: Column) -> None:
@@ -221,18 +238,19 @@ def fill_dittos(sheet: Sheet, column: Column) -> None:
             row.fill(place, above.cells[place])
 
 
-def _settle_identity(sheet: Sheet, identity: list[Column], telling: list[Column]) -> None:
+def _fill_identity_down(sheet: Sheet, identity: list[Column], run_columns: list[Column]) -> None:
     """Give a row that names nothing the identity of the row above, if it is another run of that."""
     first = identity[0]
     if all(sheet.values(first)):
         return
+    results = _result_places(sheet)
     runs: set[tuple[str, ...]] = set()  # Of the COF above.
     naming = [column for column in identity if column.field.key != "sample" or column is first]
     for above, row in zip([None, *sheet.rows], sheet.rows, strict=False):
-        run = tuple(row.cells[column.place] for column in telling)
+        run = tuple(row.cells[column.place] for column in run_columns)
         if any(row.cells[column.place] or sheet.is_merged(row, column) for column in naming):
             runs = {run}
-        elif above and above.section == row.section and _has_result(sheet, row):
+        elif above and above.section == row.section and _has_result(row, results):
             named = next(filter(None, (above.cells[column.place] for column in naming)), "")
             is_another_run = any(run) and run not in runs and not is_control(named)
             if not named or not (is_another_run or _means_same(sheet, first, above, row)):
@@ -257,19 +275,27 @@ def _settle_condition(sheet: Sheet, context: RowConditions, standard: Conditions
         text: _matters(context, standard, key, text, is_varied=len(written) > 1, starts_filled=bool(cells[0]))
         for text in written
     }
-    for above, row in list(_blanks(sheet, column)):
-        text = above.cells[column.place]
-        if (matters[text] and _has_result(sheet, row)) or sheet.asked.meaning_of(_blank_under(column)):
-            if not _means_same(sheet, column, above, row):
-                return
-            row.fill(column.place, text)
+    blanks = list(_blanks(sheet, column))
+    if blanks and not sheet.asked.meaning_of(_blank_under(column)):
+        # With no answer yet, only a blank that would change a result is worth a question.
+        results = _result_places(sheet)
+        blanks = [
+            (above, row)
+            for above, row in blanks
+            if matters[above.cells[column.place]] and _has_result(row, results)
+        ]
+    if blanks and _means_same(sheet, column, *blanks[0]):
+        for above, row in blanks:
+            row.fill(column.place, above.cells[column.place])
 
 
 def _blanks(sheet: Sheet, column: Column) -> Iterator[tuple[DataRow, DataRow]]:
     """Yield each row with a blank, after the nearest filled row above it in its section."""
     filled = None
     latest: int | str = ""
-    ids = sheet.columns.get("id") if "h2o2" in sheet.columns else None
+    ids = None
+    if "h2o2" in sheet.columns:
+        ids = sheet.columns.get("id")
     for row in sheet.rows:
         # The later readings of a raw assay take their conditions from its first.
         starts_assay = not ids
@@ -278,7 +304,9 @@ def _blanks(sheet: Sheet, column: Column) -> Iterator[tuple[DataRow, DataRow]]:
             starts_assay = cof != latest or row.cells[time] == sheet.rows[0].cells[time]
             latest = cof
         if row.cells[column.place]:
-            filled = None if sheet.is_merged(row, column) else row
+            filled = row
+            if sheet.is_merged(row, column):  # A merged cell shows for itself how far it reaches.
+                filled = None
         elif filled and filled.section == row.section and starts_assay and not sheet.is_merged(row, column):
             yield filled, row
 
@@ -313,19 +341,20 @@ def _means_same(sheet: Sheet, column: Column, above: DataRow, row: DataRow) -> b
         f"{quoted(above.cells[column.place])} on line {above.line}."
     )
     fix = f"If a blank there means the same as above, pass {answer_option(subject, SAME)}. "
-    choices: Sequence[str] = (SAME, NONE)
     if column.field.key in _IDENTITY:
-        fix = f"{fix}If not, fill it in or delete the row."
-        choices = (SAME,)
-    else:
-        fix += f"If it means your standard conditions, pass {answer_option(subject, NONE)}."
-    raise question(subject, cause, fix, choices)
+        fix += "If not, fill it in or delete the row."
+        raise question(subject, cause, fix, choices=[SAME])
+    fix += f"If it means your standard conditions, pass {answer_option(subject, NONE)}."
+    raise question(subject, cause, fix, choices=[SAME, NONE])
 
 
 def _blank_under(column: Column) -> str:
     return f"blank under {column.name}"
 
 
-def _has_result(sheet: Sheet, row: DataRow) -> bool:
-    results = (column for key, column in sheet.columns.items() if key.startswith(("rate", "h2o2")))
-    return any(not is_pending(row.cells[column.place]) for column in results)
+def _result_places(sheet: Sheet) -> list[int]:
+    return [column.place for key, column in sheet.columns.items() if key.startswith(("rate", "h2o2"))]
+
+
+def _has_result(row: DataRow, result_places: list[int]) -> bool:
+    return any(not is_pending(row.cells[place]) for place in result_places)

@@ -68,6 +68,7 @@ def named_in(label: str) -> Conditions:
     return phrase_or_none(label) or Conditions()
 
 
+@lru_cache(maxsize=1024)
 def is_blank_run(sample: str) -> bool:
     """Return whether the whole text says that the run had no catalyst."""
     return _BLANK.fullmatch(keyword(sample)) is not None
@@ -85,7 +86,9 @@ def split_id(text: str) -> tuple[str, RunSetting]:
     if numbered := CYCLE.fullmatch(words):
         return parts[1], RunSetting(cycle=int(numbered[1] or numbered[2]))
     stated = named_in(parts[2])
-    return (parts[1] if stated != Conditions() else text), RunSetting(stated)
+    if stated == Conditions():
+        return text, _NO_SETTING
+    return parts[1], RunSetting(conditions=stated)
 
 
 @lru_cache(maxsize=1024)

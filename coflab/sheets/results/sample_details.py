@@ -62,21 +62,23 @@ def settle_properties(sheet: Sheet, *, pool: bool, expected: CampaignFacts) -> N
                     for rate in sheet.candidates["rate"]
                 ]
         # An export lists properties in rows, and its own headings may happen to be their names.
-        elif (column.field.is_literal or not _is_as_exported(sheet, column)) and (
-            headed := _headed(sheet, column, pool=pool, expected=expected)
-        ):
-            named, unit = headed
-            sheet.columns[f"{PROPERTY}#{column.place}"] = column._replace(part=str(named), unit=unit)
-    if not any(read_name(column.part).name == AQY for column in _columns(sheet).values()):
+        elif column.field.is_literal or not _is_as_exported(sheet, column):
+            headed = _property_of_column(sheet, column, pool=pool, expected=expected)
+            if headed:
+                named, unit = headed
+                sheet.columns[f"{PROPERTY}#{column.place}"] = column._replace(part=str(named), unit=unit)
+    if not any(read_name(column.part).name == AQY for column in _property_columns(sheet).values()):
         sheet.drop("wavelength")
 
 
 def _is_as_exported(sheet: Sheet, column: Column) -> bool:
-    last = sheet.headings.index("record") if sheet.is_export and "record" in sheet.headings else -1
-    return column.place < last
+    """Return whether the column is one that an export wrote. Those stand before its column "record"."""
+    if not sheet.is_export or "record" not in sheet.headings:
+        return False
+    return column.place < sheet.headings.index("record")
 
 
-def _columns(sheet: Sheet) -> dict[str, Column]:
+def _property_columns(sheet: Sheet) -> dict[str, Column]:
     return {key: column for key, column in sheet.columns.items() if key.startswith(f"{PROPERTY}#")}
 
 
@@ -91,18 +93,25 @@ def _lists_properties(sheet: Sheet, column: Column, *, pool: bool, expected: Cam
     return sheet.is_export or any(re.match(rf"({pattern})\b", cell) for pattern in patterns for cell in cells)
 
 
-def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: CampaignFacts) -> tuple[Named, str] | None:
+def _property_of_column(
+    sheet: Sheet, column: Column, *, pool: bool, expected: CampaignFacts
+) -> tuple[Named, str] | None:
     """Return a column's property and unit, or None if it only starts like one, as "retention (min)" does."""
     heading = " ".join(column.heading.split())
-    if not column.field.is_literal:
-        for kept in expected.properties:
-            if column.field.names == name_pattern(kept.name) and not kept.is_known:
-                is_whole = Named(heading).key == Named(kept.name).key and "%" not in heading
-                named = read_name(kept.name, known=not pool)
-                if is_whole:
-                    return named, ""
-                return named, split_unit(heading)[1] or column.unit
-        return _known(heading)
+    if column.field.is_literal:
+        return _mapped_property(sheet, column, heading, pool=pool)
+    for kept in expected.properties:
+        if column.field.names == name_pattern(kept.name) and not kept.is_known:
+            is_whole = Named(heading).key == Named(kept.name).key and "%" not in heading
+            named = read_name(kept.name, known=not pool)
+            if is_whole:
+                return named, ""
+            return named, split_unit(heading)[1] or column.unit
+    return _known_property(heading)
+
+
+def _mapped_property(sheet: Sheet, column: Column, heading: str, *, pool: bool) -> tuple[Named, str]:
+    """Return the property and unit of a column that the user mapped, to a name or just to "property"."""
     target = sheet.asked.columns[column.field.names]
     name, unit = split_unit(target)
     unit = unit or split_unit(heading)[1]
@@ -111,16 +120,21 @@ def _headed(sheet: Sheet, column: Column, *, pool: bool, expected: CampaignFacts
             raise LabError(
                 f"In {sheet.name}, {column.name} has no heading to name a property by.", "Add one."
             )
-        known = None if pool else _known(heading)
-        return known or (read_name(split_unit(heading)[0], known=not pool), unit)
-    if not pool and (known := _known(target)):
-        wavelength = split_wavelength(heading)[1] if known[0].name == AQY else None
-        named = known[0]._replace(wavelength=known[0].wavelength or wavelength)
-        return named, known[1] or ("" if wavelength else unit)
+        if not pool and (known := _known_property(heading)):
+            return known
+        return read_name(split_unit(heading)[0], known=not pool), unit
+    if not pool and (known := _known_property(target)):
+        named, mapped_unit = known
+        wavelength = None
+        if named.name == AQY:
+            _, wavelength = split_wavelength(heading)
+        if wavelength:  # Then the heading's brackets hold that, and no unit.
+            unit = ""
+        return named._replace(wavelength=named.wavelength or wavelength), mapped_unit or unit
     return read_name(name, known=not pool), unit
 
 
-def _known(heading: str) -> tuple[Named, str] | None:
+def _known_property(heading: str) -> tuple[Named, str] | None:
     """Return the property and unit that a heading names, if it is a property that coflab knows."""
     text = re.sub(r"(?i)(?<=aq[ye])(?=[0-9])", " ", plain(heading))
     names = {name: known.spelt for name, known in KNOWN.items()}
@@ -132,8 +146,10 @@ def _known(heading: str) -> tuple[Named, str] | None:
                 rest = re.sub(rf"(?i)^\W*({pattern})\)( efficiency)?", "", text[end:])
                 if (unit := unit_in_heading(name, rest)) is None:
                     return None
-                bare = re.sub(r"^[ _(]*([0-9]{3,4})(?![0-9])", r" @\1", rest)
-                return Named(name, split_wavelength(bare)[1] if name == AQY else None), unit
+                if name != AQY:
+                    return Named(name), unit
+                _, wavelength = split_wavelength(re.sub(r"^[ _(]*([0-9]{3,4})(?![0-9])", r" @\1", rest))
+                return Named(name, wavelength), unit
     return None
 
 
@@ -159,11 +175,20 @@ def settle_recipe(sheet: Sheet) -> None:
     for column in others:
         for key, names in _BARE_PARTS.items():
             if found := re.fullmatch(names, keyword(column.heading)):
-                unit = (found.groups() or [""])[0] or ""
-                unit = "°C" if unit.endswith("c") else unit.replace("k", "K")
-                field = Field(key, "", any_unit if found.groups() else None)
-                sheet.columns.setdefault(key, column._replace(field=field, unit=unit))
+                sheet.columns.setdefault(key, _recipe_column(column, key, found))
                 break
+
+
+def _recipe_column(column: Column, key: str, heading: re.Match[str]) -> Column:
+    """Return the column as a part of a recipe. A part that is a number has a group for its unit."""
+    if not heading.groups():
+        return column._replace(field=Field(key, ""), unit="")
+    unit = heading[1] or ""
+    if unit.endswith("c"):
+        unit = "°C"
+    elif unit == "k":
+        unit = "K"
+    return column._replace(field=Field(key, "", any_unit), unit=unit)
 
 
 class SampleDetails(NamedTuple):
@@ -185,7 +210,9 @@ class SampleDetailsReader:
         self._sheet = sheet
         self._is_cof = not pool
         self._expected = expected
-        self._named = {key: read_name(column.part, known=not pool) for key, column in _columns(sheet).items()}
+        self._named = {
+            key: read_name(column.part, known=not pool) for key, column in _property_columns(sheet).items()
+        }
         self._recipe = [key for key in ("recipe", *RECIPE_PARTS) if key in sheet.columns]
         self._objectives = {self._key(kept) for kept in expected.properties if kept.is_objective}
         self._unread = dict.fromkeys(self._named, 0)
@@ -210,7 +237,9 @@ class SampleDetailsReader:
     def read(self, record: FilledRow, *, is_failure: bool) -> SampleDetails:
         """Return the row's details. A failure has no sample to hold its PXRD, so the note gets that too."""
         if not (self.has_columns or "pxrd" in record.cells):
-            return SampleDetails(note=record.cells["note"]) if "note" in record.cells else _NO_DETAILS
+            if "note" in record.cells:
+                return SampleDetails(note=record.cells["note"])
+            return _NO_DETAILS
         quantities = []
         pxrd = [record.stated("pxrd")]
         notes = [record.cells.get("note", "")]
@@ -224,7 +253,7 @@ class SampleDetailsReader:
             elif named.name == "BET":
                 notes.append(f"{named}: {text}")
         if not outcomes.is_pending(record.cells.get("named_value", "")):
-            quantities.append(self._listed(record))
+            quantities.append(self._listed_quantity(record))
         words = "; ".join(filter(None, pxrd))
         if words and is_failure:
             notes.append(f"PXRD: {words}")
@@ -253,13 +282,15 @@ class SampleDetailsReader:
             return None
         return self._at_wavelength(quantity, record)
 
-    def _listed(self, record: FilledRow) -> Quantity:
+    def _listed_quantity(self, record: FilledRow) -> Quantity:
         """Return the quantity of a row in a table that has a row for each property."""
-        named, unit = split_unit(record.cells["named"])
-        is_whole = self._sheet.is_export or (self._is_cof and read_name(record.cells["named"]).name == AQY)
-        name = read_name(record.cells["named"] if is_whole else named, known=self._is_cof)
-        if is_whole:
+        written = record.cells["named"]
+        # An export has a column for the unit, and the brackets after an AQY hold its wavelength.
+        if self._sheet.is_export or (self._is_cof and read_name(written).name == AQY):
             unit = ""
+        else:
+            written, unit = split_unit(written)
+        name = read_name(written, known=self._is_cof)
         unit = record.stated("unit") or unit
         quantity = read_quantity(
             name, record.cells["named_value"], unit, record.decimals["rate"], known=self._is_cof
@@ -272,20 +303,22 @@ class SampleDetailsReader:
         return self._at_wavelength(quantity._replace(reading=reading), record)
 
     def _at_wavelength(self, quantity: Quantity, record: FilledRow) -> Quantity:
+        """Give an AQY with no wavelength that of its row, from the column for it or else from the lamp."""
         if not self._is_cof or quantity.named != Named(AQY) or self._sheet.is_export:
             return quantity
-        lamp = _ONE_WAVELENGTH.fullmatch(keyword(record.stated("light")))
-        text = record.stated("wavelength") or (lamp[1] if lamp else "")
-        return quantity._replace(named=Named(AQY, parse_wavelength(text))) if text else quantity
+        text = record.stated("wavelength")
+        if not text and (lamp := _ONE_WAVELENGTH.fullmatch(keyword(record.stated("light")))):
+            text = lamp[1]
+        if text:
+            return quantity._replace(named=Named(AQY, parse_wavelength(text)))
+        return quantity
 
     def _recipe_part(self, record: FilledRow, key: str) -> str:
         text = record.stated(key)
         column = self._sheet.columns[key]
-        return (
-            f"{text} {column.unit}"
-            if column.field.accepts_unit and column.unit and text[-1:].isdigit()
-            else text
-        )
+        if column.field.accepts_unit and column.unit and text[-1:].isdigit():
+            return f"{text} {column.unit}"
+        return text
 
     def _key(self, kept: KnownProperty) -> str:
         return read_name(kept.name, known=self._is_cof).key

@@ -93,11 +93,8 @@ def check_titles(sheet: Sheet, reaction: Reaction) -> None:
         return
     notes = [text for note in sheet.candidates.get("note", []) for text in set(sheet.values(note))]
     others = [text for column, texts in sheet.unused() for text in [column.heading, *sorted(texts)]]
-    for text in [
-        *(remark.text for remark in sheet.remarks() if remark.scope != "elsewhere"),
-        *notes,
-        *others,
-    ]:
+    remarks = [remark.text for remark in sheet.remarks() if remark.scope != "elsewhere"]
+    for text in remarks + notes + others:
         if _DILUTED.search(keyword(text)):
             raise LabError(
                 f"{sheet.name} says {quoted(text)}.",
@@ -152,11 +149,13 @@ class Statements:
         """
         if meaning := self._sheet.asked.meaning_of(text):
             return self._answered(where, text, meaning)
-        disowns = _objection(where, text) if may_object and marks_as_no_result(text) else None
+        objection = None
+        if may_object and marks_as_no_result(text):
+            objection = _objection(where, text)
         if said == HARMLESS:
-            return Statement(objection=disowns)
+            return Statement(objection=objection)
         unclear = said.unclear
-        likely = _likely(text)
+        likely = _suggested_conditions(text)
         if not is_certain:
             stated = vars(said.conditions) | {"cycle": said.cycle}
             unclear |= {topic for topic in _EXAMPLES if stated[topic] is not None}
@@ -164,9 +163,9 @@ class Statements:
         self._announce(where, text, said.conditions)
         asked = None
         if unclear:
-            cause = f"{_sentence(where)}, {quoted(text)}, may give the conditions of {rows}."
+            cause = f"{_capitalised(where)}, {quoted(text)}, may give the conditions of {rows}."
             asked = question(text, cause, conditions_or_note(text, likely, _EXAMPLES[min(unclear)]))
-        return Statement(said.conditions, said.cycle, unclear=unclear, question=asked, objection=disowns)
+        return Statement(said.conditions, said.cycle, unclear=unclear, question=asked, objection=objection)
 
     def _answered(self, where: str, text: str, meaning: str) -> Statement:
         if meaning == SAME:
@@ -184,15 +183,17 @@ class Statements:
             self._sheet.warnings.append(f"Conditions taken from {where}, {quoted(text)}: {conditions}.")
 
 
-def _likely(text: str) -> str:
+def _suggested_conditions(text: str) -> str:
     """Return the conditions that the text ends in, as an answer spells them, if they are complete."""
     conditions, _, unclear = read_title(text)
     lacks_amount = conditions.agent and conditions.agent_fraction is None and not conditions.agent_molarity
-    return "" if unclear or lacks_amount or conditions == Conditions() else str(conditions)
+    if unclear or lacks_amount or conditions == Conditions():
+        return ""
+    return str(conditions)
 
 
 def _objection(where: str, text: str) -> LabError:
-    cause = f"{_sentence(where)} says {quoted(text)}, so this may not be an ordinary result."
+    cause = f"{_capitalised(where)} says {quoted(text)}, so this may not be an ordinary result."
     fix = skip_or_store(text)
     if "control" in keyword(text):
         fix += f", or with their conditions, as in {answer_option(text, 'dark')}"
@@ -201,7 +202,7 @@ def _objection(where: str, text: str) -> LabError:
     return question(text, cause, f"{fix}.")
 
 
-def _sentence(where: str) -> str:
+def _capitalised(where: str) -> str:
     return where[:1].upper() + where[1:]
 
 
@@ -257,18 +258,24 @@ class Surroundings:
         if not self._footnotes:
             return
         for key, text in record.cells.items():
-            marked = _ENDS_WITH_MARK.fullmatch(plain(text)) if key.startswith(("id", "rate")) else None
+            if not key.startswith(("id", "rate")):
+                continue
+            marked = _ENDS_WITH_MARK.fullmatch(plain(text))
             if marked and (footnote := self._footnotes.get(_bare_mark(marked[2]))):
                 record.cells[key] = marked[1]
                 self._of_cells[record.line.number, key].append(footnote)
 
     def _add_comment(self, remark: Remark, line: int, key: str) -> None:
         """Add a comment on one of several results for that result, and one on a heading for its column."""
-        said = read_title(remark.text) if remark.scope == "title" else read_note(remark.text)
-        statement = self._statements.read(remark.where, remark.text, said, rows="its result")
         if remark.scope == "title":
+            statement = self._statements.read(
+                remark.where, remark.text, read_title(remark.text), rows="its result"
+            )
             self._limited.append(_Limited(statement, lambda record: record.result == key))
         else:
+            statement = self._statements.read(
+                remark.where, remark.text, read_note(remark.text), rows="its result"
+            )
             self._of_cells[line, key].append(statement)
 
     def _add_title(self, remark: Remark) -> None:
@@ -291,7 +298,7 @@ class Surroundings:
         where = remark.where
         text = remark.text
         marked = _STARTS_WITH_MARK.fullmatch(plain(text))
-        if marked and self._is_carried(_bare_mark(marked[1])):
+        if marked and self._is_mark_used(_bare_mark(marked[1])):
             statement = self._statements.read(
                 where, text, read_title(marked[2]), rows="the rows with its mark"
             )
@@ -301,7 +308,8 @@ class Surroundings:
         elif remark.scope == "aside":
             self._add_limited(remark, lambda record: record.line.number > remark.line, "the rows below it")
         else:
-            said = read_title(marked[2] if marked else text)
+            unmarked = marked[2] if marked else text
+            said = read_title(unmarked)
             is_general = _FOR_ALL.search(text) and not _EXCEPTION.search(text)
             is_certain = bool(is_general or not is_unusual(said.conditions))
             self._general.append(
@@ -314,14 +322,22 @@ class Surroundings:
         self._limited.append(_Limited(statement, covers))
 
     def _read_section(self, text: str) -> tuple[Statement, ...]:
+        """Return the statements for the rows under a subtitle, or for those under none if `text` is ""."""
         if not text:
             found = [*self._general, *self._first_section]
         else:
             said = read_title(text)
             rows = "the rows under it"
             place = self._sections.index(text)
-            above = self._of_section(self._sections[place - 1]) if place else tuple(self._first_section)
-            ended = [statement for statement in above if statement not in self._general and _lasts(statement)]
+            if place:
+                above = self._of_section(self._sections[place - 1])
+            else:
+                above = tuple(self._first_section)
+            ended = [
+                statement
+                for statement in above
+                if statement not in self._general and _may_continue(statement)
+            ]
             # A remark in the middle of a section looks just like the subtitle of the next.
             if ended and said == HARMLESS:
                 said = said._replace(unclear=frozenset({"other"}))
@@ -332,15 +348,12 @@ class Surroundings:
     def _is_subtitle(self, text: str) -> bool:
         return any(text in section for section in self._sections)
 
-    def _is_carried(self, mark: str) -> bool:
+    def _is_mark_used(self, mark: str) -> bool:
         """Return whether an id or a result ends in this footnote mark."""
         columns = [column for key, column in self._sheet.columns.items() if key.startswith(("id", "rate"))]
         cells = {cell for column in columns for cell in self._sheet.values(column)}
-        return any(
-            _bare_mark(found[2]) == mark
-            for cell in cells
-            if (found := _ENDS_WITH_MARK.fullmatch(plain(cell)))
-        )
+        endings = (_ENDS_WITH_MARK.fullmatch(plain(cell)) for cell in cells)
+        return any(_bare_mark(found[2]) == mark for found in endings if found)
 
     def _names_rows(self, text: str) -> Callable[[FilledRow], bool] | None:
         """Return a test for the rows that a remark names, if it names some and has something to say."""
@@ -364,7 +377,7 @@ class Surroundings:
         return covers
 
 
-def _lasts(statement: Statement) -> bool:
+def _may_continue(statement: Statement) -> bool:
     """Return whether a section's conditions may go on past the next subtitle. Those of controls never do."""
     return is_unusual(statement.conditions) and not statement.conditions.control
 

@@ -49,7 +49,7 @@ def _settle_unused_column(sheet: Sheet, column: Column, cells: set[str]) -> None
     elif THE_LIQUID.match(column.heading) and all(map(_is_liquid, texts)):
         field = Field("conditions", "", shown="condition")
         sheet.columns[f"conditions#{column.place}"] = column._replace(field=field)
-    elif telling := _giving_conditions(column, texts[:_SAMPLED]):
+    elif telling := _cell_with_conditions(column, texts[:_SAMPLED]):
         if not _is_prose(column, texts[:_SAMPLED]):
             raise _unknown_column(sheet, column, telling)
         sheet.columns[f"remark#{column.place}"] = column._replace(field=Field("note", "", shown="remark"))
@@ -69,9 +69,8 @@ def _spell_out(sheet: Sheet, column: Column, texts: set[str]) -> set[str]:
 def _is_prose(column: Column, texts: list[str]) -> bool:
     """Return whether a column holds sentences under a heading that says nothing, to be read as notes."""
     words = keyword(column.heading).replace("_", " ").rstrip("?")
-    if read_note(words) != HARMLESS or any(
-        kind.match(words) for kind in (THE_LIQUID, LIGHT_SWITCH, _MODIFIES)
-    ):
+    is_known_kind = THE_LIQUID.match(words) or LIGHT_SWITCH.match(words) or _MODIFIES.match(words)
+    if is_known_kind or read_note(words) != HARMLESS:
         return False
     return any(text.count(" ") >= _SENTENCE and phrase_or_none(text) is None for text in texts)
 
@@ -94,7 +93,9 @@ def _unknown_column(sheet: Sheet, column: Column, telling: str) -> LabError:
 def labelled(heading: str, text: str) -> str:
     """Return a cell as words that make sense alone. A yes or a no needs its heading."""
     is_flag = YES.fullmatch(keyword(text)) or NO.fullmatch(keyword(text))
-    return f"{heading.rstrip('?')}: {text}" if is_flag else text
+    if is_flag:
+        return f"{heading.rstrip('?')}: {text}"
+    return text
 
 
 def as_condition_or_not(column: Column) -> str:
@@ -124,18 +125,15 @@ def _is_liquid(text: str) -> bool:
     return liquid is not None and (liquid.agent_fraction is not None or liquid.agent_molarity is not None)
 
 
-def _giving_conditions(column: Column, texts: list[str]) -> str:
+def _cell_with_conditions(column: Column, texts: list[str]) -> str:
     """Return a cell that may give conditions, by itself or with its heading, or "" if none may."""
     words = keyword(column.heading).replace("_", " ")
     said = read_note(words.rstrip("?"))
     if THE_LIQUID.fullmatch(words) and (unknown := [text for text in texts if not _is_liquid(text)]):
         return next((text for text in unknown if not about_other_work(text)), "")
     is_switch = any(YES.fullmatch(keyword(text)) for text in texts)
-    if (
-        said.unclear - {"light"}
-        or _MODIFIES.match(words)
-        or (is_switch and (is_unusual(said.conditions) or said.unclear))
-    ):
+    switches_condition = is_switch and (is_unusual(said.conditions) or said.unclear)
+    if said.unclear - {"light"} or _MODIFIES.match(words) or switches_condition:
         return next((text for text in texts if not NO.fullmatch(keyword(text))), "")
     for text in texts:
         said = read_note(text)

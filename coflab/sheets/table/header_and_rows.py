@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from coflab import limits
 from coflab.domain.spelling import QUOTED_LENGTH, is_blank, keyword, plain, quoted
@@ -17,7 +18,7 @@ from coflab.sheets.formats.grid import HIDDEN, SKIPPED, SUMMARY, Grid, Row
 from coflab.sheets.table.layout import IGNORE, Column, Layout, meaning, recognise, unit_within
 from coflab.sheets.table.questions import LeftOut, ReadingOptions
 
-_WIDEST = 2_000
+_WIDEST = 2_000  # Columns beyond this many are not searched for headings.
 _SAMPLED = 30  # Rows under a header that show what its columns hold.
 _NUMBER = re.compile(r"[<>~-]? ?[0-9.,]+( |$)")
 # A group of columns that hold someone else's numbers, or the model's.
@@ -57,49 +58,55 @@ NO_HEADER = Header(0, 0, [], [])
 
 def find_header(grid: Grid, layout: Layout) -> Header:
     """Return the first row that will do as a header, or else the one that comes nearest."""
-    by_headings = _search(grid, layout, lambda header: header)
+    by_headings = _best_header(grid, layout, lambda header: header)
     if layout.is_usable(by_headings.keys):
-        return _completed(grid, by_headings, layout)
-    by_contents = _search(grid, layout, lambda header: _completed(grid, header, layout))
-    is_named = by_contents.keys & set(layout.identities)
-    return by_contents if is_named else by_headings
+        return _with_inferred_columns(grid, by_headings, layout)
+    by_contents = _best_header(grid, layout, lambda header: _with_inferred_columns(grid, header, layout))
+    if by_contents.keys & set(layout.identities):
+        return by_contents
+    return by_headings
 
 
-def _search(grid: Grid, layout: Layout, complete: Callable[[Header], Header]) -> Header:
+def _best_header(grid: Grid, layout: Layout, complete: Callable[[Header], Header]) -> Header:
+    """Return the best header among the top rows. Each is passed through `complete` before it is judged."""
     best = NO_HEADER
     for index in range(min(len(grid.rows), limits.HEADER_ROWS)):
-        found = layout.is_usable(best.keys)
-        # A title, or the row of group names just above the header, can pass for one.
-        if found and index > best.stop and len(best.columns) > 1:
+        has_header = layout.is_usable(best.keys)
+        is_past_header = has_header and index > best.stop
+        # With only one known column, what was found may be a title or a row of group names.
+        if is_past_header and len(best.columns) > 1:
             break
         header = complete(_header_at(grid, index, layout))
-        if found and index > best.stop and set(header.columns) >= set(best.columns):
+        if is_past_header and set(header.columns) >= set(best.columns):
             break  # A second table: what lies above it is data, not a title.
-        compared = 2 if found else 3
-        if header.merit(layout)[:compared] > best.merit(layout)[:compared]:
+        if has_header:
+            is_better = layout.is_usable(header.keys) and len(header.columns) > len(best.columns)
+        else:
+            is_better = header.merit(layout) > best.merit(layout)
+        if is_better:
             best = header
     return best
 
 
 def _header_at(grid: Grid, index: int, layout: Layout) -> Header:
     """Return the header at this row, joined with any groups above it and subheadings and units below."""
-    header = _recognised(index, index + 1, _cells(grid, index), layout)
-    if index and header.keys & set(layout.identities) and _groups_above(grid, index, layout):
-        joined = _joined(_cells(grid, index - 1), header.headings, layout)
+    header = _make_header(index, index + 1, _cells_with_merges(grid, index), layout)
+    if index and header.keys & set(layout.identities) and _has_groups_above(grid, index, layout):
+        joined = _join_header_rows(_cells_with_merges(grid, index - 1), header.headings, layout)
         if joined != header.headings:
-            header = _recognised(index - 1, index + 1, joined, layout)
+            header = _make_header(index - 1, index + 1, joined, layout)
     if header.stop < len(grid.rows) and _is_subheading(header, grid.rows[header.stop][1], layout):
-        joined = _joined(header.headings, grid.rows[header.stop][1], layout)
-        wider = _recognised(header.start, header.stop + 1, joined, layout)
+        joined = _join_header_rows(header.headings, grid.rows[header.stop][1], layout)
+        wider = _make_header(header.start, header.stop + 1, joined, layout)
         if len(wider.columns) >= len(header.columns):
             header = wider
     if header.stop < len(grid.rows) and (units := _units_under(header, grid.rows[header.stop][1])):
         with_units = list(map(_with_unit, header.headings, units))
-        header = _recognised(header.start, header.stop + 1, with_units, layout)
+        header = _make_header(header.start, header.stop + 1, with_units, layout)
     return header
 
 
-def _completed(grid: Grid, header: Header, layout: Layout) -> Header:
+def _with_inferred_columns(grid: Grid, header: Header, layout: Layout) -> Header:
     """Return the header with the columns whose meaning shows only in the title above or the cells below."""
     return _with_unit_of_title(grid, _with_unheaded_ids(grid, header, layout), layout)
 
@@ -107,9 +114,10 @@ def _completed(grid: Grid, header: Header, layout: Layout) -> Header:
 def _with_unheaded_ids(grid: Grid, header: Header, layout: Layout) -> Header:
     """Where no heading says which column holds the ids, find the one column whose cells do."""
     naming = [column for column in header.columns if column.field.key in layout.identities]
-    if sum(map(bool, header.headings)) < 2 or any(
+    is_identified = any(
         column.field.is_literal or column.field.key not in ("id", "sample") for column in naming
-    ):
+    )
+    if is_identified or sum(map(bool, header.headings)) < 2:
         return header
     below = [cells for _, cells in grid.rows[header.stop : header.stop + _SAMPLED]]
     found = [
@@ -145,30 +153,42 @@ def _with_unit_of_title(grid: Grid, header: Header, layout: Layout) -> Header:
     changed = sum(new != old for new, old in zip(headings, header.headings, strict=True))
     if changed < 2:
         return header
-    return _with_unheaded_ids(grid, _recognised(header.start, header.stop, headings, layout), layout)
+    return _with_unheaded_ids(grid, _make_header(header.start, header.stop, headings, layout), layout)
 
 
-def _cells(grid: Grid, index: int) -> list[str]:
+def _cells_with_merges(grid: Grid, index: int) -> list[str]:
     line, cells = grid.rows[index]
-    return [cell or grid.merged.get((line, place), (0, ""))[1] for place, cell in enumerate(cells)]
+    return [cell or _merged_text(grid, line, place) for place, cell in enumerate(cells)]
 
 
-def _recognised(start: int, stop: int, headings: list[str], layout: Layout) -> Header:
+def _merged_text(grid: Grid, line: int, place: int) -> str:
+    """Return the text of the merged range that covers a cell, or "" if none does."""
+    _, text = grid.merged.get((line, place), (place, ""))
+    return text
+
+
+def _make_header(start: int, stop: int, headings: list[str], layout: Layout) -> Header:
     found = (recognise(place, heading, layout.fields) for place, heading in enumerate(headings[:_WIDEST]))
     columns = [column for column in found if column]
     # Columns that were named by their number would make a header of any row.
-    is_named = any(not re.fullmatch(r"column \d+", keyword(column.field.names)) for column in columns)
-    return Header(start, stop, headings, columns if is_named else [])
+    if all(re.fullmatch(r"column \d+", keyword(column.field.names)) for column in columns):
+        columns = []
+    return Header(start, stop, headings, columns)
 
 
-def _groups_above(grid: Grid, index: int, layout: Layout) -> bool:
+def _has_groups_above(grid: Grid, index: int, layout: Layout) -> bool:
     """Return whether the row above names groups of columns, and is not a labelled value such as "pH | 3"."""
-    (above, cells), (line, _) = grid.rows[index - 1 : index + 1]
-    if above != line - 1 or not any(cells[1:]):
+    line_above, cells = grid.rows[index - 1]
+    line, _ = grid.rows[index]
+    if line_above != line - 1 or not any(cells[1:]):
         return False
-    label = recognise(0, cells[0], layout.fields)
-    is_labelled = cells[0] and (cells[0].endswith(":") or (cells[1] and not any(cells[2:])))
-    return not is_labelled or bool(label and label.field.key in layout.identities and ":" not in cells[0])
+    label = cells[0]
+    has_lone_value = cells[1] and not any(cells[2:])
+    if not label or not (label.endswith(":") or has_lone_value):
+        return True
+    # It looks like a labelled value, but the label may head the ids, as in "COF | Rate".
+    column = recognise(0, label, layout.fields)
+    return column is not None and column.field.key in layout.identities and ":" not in label
 
 
 def _is_subheading(header: Header, cells: Sequence[str], layout: Layout) -> bool:
@@ -180,26 +200,30 @@ def _is_subheading(header: Header, cells: Sequence[str], layout: Layout) -> bool
     if not naming or naming & filled.keys():
         return False
     numbers = [cell for cell in filled.values() if re.fullmatch(r"[<>~-]? ?[0-9.,]+( ?±.*)?", cell)]
-    if numbers and (len(numbers) < 2 or numbers[:2] != ["1", "2"] or not all(map(str.isdigit, numbers))):
+    counts_replicates = numbers[:2] == ["1", "2"] and all(map(str.isdigit, numbers))
+    if numbers and not counts_replicates:
         return False
     above = [*header.headings, *[""] * len(cells)]
     return any(place - 1 in filled and above[place] in ("", above[place - 1]) for place in filled)
 
 
-def _joined(upper: list[str], lower: Sequence[str], layout: Layout) -> list[str]:
+def _join_header_rows(upper: list[str], lower: Sequence[str], layout: Layout) -> list[str]:
+    """Return one heading for each column of two rows. An upper cell also spans the blanks to its right."""
     headings = []
     group = ""
-    for place in range(min(max(len(upper), len(lower)), _WIDEST)):
-        above, cell = (row[place] if place < len(row) else "" for row in (upper, lower))
-        group = (above or group) if cell else ""
+    for above, cell in zip_longest(upper[:_WIDEST], lower[:_WIDEST], fillvalue=""):
+        if not cell:
+            group = ""
+        elif above:
+            group = above
         if group and group != cell:
-            headings.append(_in_group(group, cell, layout))
+            headings.append(_grouped_heading(group, cell, layout))
         else:
             headings.append(cell or above)
     return headings
 
 
-def _in_group(group: str, cell: str, layout: Layout) -> str:
+def _grouped_heading(group: str, cell: str, layout: Layout) -> str:
     """Return the heading of a column, with as much of its group's as bears on its meaning."""
     alone = recognise(-1, cell, layout.fields)
     if _NOT_MEASURED.search(group) and alone and alone.field.accepts_unit:
@@ -223,22 +247,36 @@ def _in_group(group: str, cell: str, layout: Layout) -> str:
 
 
 def _with_unit(heading: str, unit: str) -> str:
-    is_new = heading and unit and not plain(heading).endswith((f"({unit})", f"[{unit}]"))
-    return f"{heading} ({unit})" if is_new else heading
+    if not heading or not unit or plain(heading).endswith((f"({unit})", f"[{unit}]")):
+        return heading
+    return f"{heading} ({unit})"
+
+
+def _unit_in_cell(cell: str) -> str:
+    """Return a cell of a row of units without its brackets, or "" if it is blank or the row's label."""
+    unit = re.sub(r"^[(\[](.*)[)\]]$", r"\1", plain(cell))
+    if is_blank(unit) or unit.casefold() in ("unit", "units"):
+        return ""
+    return unit
 
 
 def _units_under(header: Header, cells: Sequence[str]) -> list[str]:
     """Return the cells without their brackets if they are a row of units, and otherwise nothing."""
-    units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", plain(cell)) for cell in cells] + [""] * len(header.headings)
-    units = ["" if is_blank(unit) or unit.casefold() in ("unit", "units") else unit for unit in units]
+    units = [_unit_in_cell(cell) for cell in cells] + [""] * len(header.headings)
     # A row of data names something, or holds a number.
-    named = [units[column.place] for column in header.columns if not column.field.accepts_unit]
-    is_lone = any(named) and sum(map(looks_like_unit, units)) < 2
-    if is_lone or (named and all(named)) or any(unit and not looks_like_unit(unit) for unit in named):
+    under_text = [units[column.place] for column in header.columns if not column.field.accepts_unit]
+    names = [cell for cell in under_text if cell]
+    if names and all(under_text):
+        return []
+    if names and not all(map(looks_like_unit, names)):
+        return []
+    if names and sum(map(looks_like_unit, units)) < 2:  # A lone unit is more likely a name.
         return []
     if any(_NUMBER.match(unit) for unit in units):
         return []
-    return units if any(looks_like_unit(unit) for unit in units if unit) else []
+    if not any(looks_like_unit(unit) for unit in units if unit):
+        return []
+    return units
 
 
 @dataclass(slots=True)
@@ -273,9 +311,12 @@ class Body:
         columns = header.columns
         self._numeric = [column.place for column in columns if column.field.accepts_unit]
         self._naming = [column.place for column in columns if column.field.key in layout.identities]
-        self._surest = [c.place for key in layout.identities for c in columns if c.field.key == key]
+        self._naming_by_priority: list[int] = []
+        for key in layout.identities:
+            self._naming_by_priority += [column.place for column in columns if column.field.key == key]
         self._used = {column.place for column in columns}
         self._voided = {line for line, _ in grid.void}
+        self._summary_sections: set[str] = set()  # Subtitles such as "Averages".
         self._sort_lines(lines)
         if grid.separator == ",":
             self._check_commas()
@@ -303,39 +344,53 @@ class Body:
         self.faults = [fault for fault in self.faults if fault.line.number not in lines]
 
     def _sort_lines(self, lines: list[Row]) -> None:
+        """Take each line under the header for data, a subtitle, a remark or something to leave out."""
         grid = self._grid
         header = self._header
         section = ""
-        probe = header.columns[0].place
+        probe = header.columns[0].place  # This one cell shows that most rows do not repeat the header.
         repeats = [[*cells, *[""] * self.width] for _, cells in grid.rows[: header.stop]]
         starts = {cells[probe].casefold() for cells in repeats}
         for line, written in lines:
-            cells = written if len(written) == self.width else (*written, *[""] * self.width)[: self.width]
+            if len(written) == self.width:
+                cells = written
+            else:
+                cells = (*written, *[""] * self.width)[: self.width]
             if line in grid.hidden_lines:
                 self.leave_out(line, HIDDEN, written)
             elif written[0][:1] == "#" and _COMMENT.match(written[0]):
                 self._set_aside(line, "a comment", written)
-            elif cells[probe].casefold() in starts and any(_same(cells, other) for other in repeats):
+            elif cells[probe].casefold() in starts and any(_same_cells(cells, other) for other in repeats):
                 self.leave_out(line, "a repeat of the header", written)
             elif not (cells[probe].strip("-:") or "".join(written).strip("-:")):
                 continue  # A rule of dashes.
             elif self._is_subtitle(written):
-                words = "" if line in self._voided else "".join(written)
-                is_second_line = section and not (self.rows and self.rows[-1].section == section)
-                section = f"{section}; {words}" if is_second_line else words
+                section = self._start_section(line, written, section)
                 self._set_aside(line, "a subtitle or remark", written)
             elif (":" in written[0] or written[0][:1] in "*†‡") and self._is_labelled_remark(written):
                 self._set_aside(line, "a subtitle or remark", written)
             elif not self.rows and written[0] == "Comments":  # As Origin saves it, under the units.
                 self._set_aside(line, "a comment", written)
-            elif section and self._layout.is_summary(section.rstrip("s:")):
-                self.leave_out(line, SUMMARY, written)
             else:
                 self._add_row(line, written, cells, section)
 
+    def _start_section(self, line: int, subtitle: Sequence[str], previous: str) -> str:
+        """Return the section that a subtitle starts. If the `previous` has no rows, the two are joined."""
+        section = ""
+        if line not in self._voided:
+            section = "".join(subtitle)
+        has_rows = self.rows and self.rows[-1].section == previous
+        if previous and not has_rows:
+            section = f"{previous}; {section}"
+        if section and self._layout.is_summary(section.rstrip("s:")):
+            self._summary_sections.add(section)
+        return section
+
     def _add_row(self, line: int, written: Sequence[str], cells: Sequence[str], section: str) -> None:
-        """Keep a row of data, unless it does not fit the header or is void. `cells` is `written`, padded."""
-        if len(written) != self.width and (fault := self._misfit(written)):
+        """Keep a row, unless it is a summary, is void or is too wide. `cells` is `written`, padded."""
+        if section in self._summary_sections:
+            self.leave_out(line, SUMMARY, written)
+        elif len(written) != self.width and (fault := self._width_fault(written)):
             self.faults.append(BadRow(Line(line), *fault))
         elif line not in self._voided or (cells := self._without_void(line, cells)):
             self.rows.append(DataRow(line, cells, section))
@@ -360,10 +415,13 @@ class Body:
     def _without_void(self, line: int, cells: Sequence[str]) -> list[str]:
         """Return the row without the cells that do not count, or nothing if they say what it is about."""
         void = {place: why for place in range(self.width) if (why := self._grid.void.get((line, place)))}
-        kept = ["" if place in void else cell for place, cell in enumerate(cells)]
+        kept = list(cells)
+        for place in void:
+            kept[place] = ""
         named = [place for place in self._naming if cells[place] or place in void]
         if not any(kept) or (named and named[0] in void):
-            self.leave_out(line, void[named[0] if named else min(void)], cells)
+            first = (named or sorted(void))[0]
+            self.leave_out(line, void[first], cells)
             return []
         void = {place: why for place, why in void.items() if place in self._used}
         for why in dict.fromkeys(void.values()):
@@ -372,16 +430,19 @@ class Body:
             self.leave_out(line, f"{why}, under {headings}", [cells[place] for place in named[:1] + places])
         return kept
 
-    def _misfit(self, cells: Sequence[str]) -> tuple[str, str] | None:
+    def _width_fault(self, cells: Sequence[str]) -> tuple[str, str] | None:
         """Return the cause and the fix, if a row with another number of cells than the header is wrong."""
+        if len(cells) <= self.width:
+            return None
         separator = self._grid.separator or ""
-        cut = [p for p in self._numeric if separator == "," and p + 1 < len(cells) and _looks_cut(cells, p)]
-        if len(cells) > self.width and (cut or any(cells[self.width :])):
-            row = quoted(separator.join(cells))
-            what = "a number or a text" if separator == "," else "a text"
-            cause = f"{row} has {len(cells)} cells, but the header has {self.width}."
-            return cause, f'If {what} holds "{separator}", put it in quotation marks.'
-        return None
+        is_cut = separator == "," and any(_looks_cut(cells, place) for place in self._numeric)
+        if not is_cut and not any(cells[self.width :]):
+            return None
+        what = "a text"
+        if separator == ",":
+            what = "a number or a text"
+        cause = f"{quoted(separator.join(cells))} has {len(cells)} cells, but the header has {self.width}."
+        return cause, f'If {what} holds "{separator}", put it in quotation marks.'
 
     def _check_commas(self) -> None:
         """Refuse a result whose own comma may have pushed its last digits into the next column."""
@@ -412,20 +473,22 @@ class Body:
     def _drop_summaries(self) -> None:
         """Leave out rows labelled "mean" or the like in place of an id, or beside one with other rows."""
         places = [place for place in range(self.width) if place in self._naming or place not in self._used]
-        words = {cell for place in places for cell in {row.cells[place] for row in self.rows}}
+        words = {row.cells[place] for place in places for row in self.rows}
         labels = set(filter(self._layout.is_summary, words))
         if not labels:
             return
-        about = {row.line: (_label(row, places, labels), self._subject(row, labels)) for row in self.rows}
-        plain = Counter(subject for label, subject in about.values() if not label)
+        about = {
+            row.line: (_summary_label(row, places, labels), self._subject(row, labels)) for row in self.rows
+        }
+        data_rows = Counter(subject for label, subject in about.values() if not label)
         means = {subject for label, subject in about.values() if _MEAN_LABEL.search(label)}
         kept = []
         for row in self.rows:
             label, subject = about[row.line]
             if _MEAN_LABEL.search(label):
-                has_others = plain[subject] > 0
+                has_others = data_rows[subject] > 0
             else:
-                has_others = plain[subject] > 1 or subject in means
+                has_others = data_rows[subject] > 1 or subject in means
             if label and (not subject or has_others):
                 self.leave_out(row.line, SUMMARY, row.cells)
             else:
@@ -434,17 +497,19 @@ class Body:
 
     def _subject(self, row: DataRow, labels: set[str]) -> str:
         """Return what a row is about, or "" if its label stands in that place."""
-        for place in self._surest:
-            if text := row.cells[place] or self._grid.merged.get((row.line, place), (0, ""))[1]:
-                return "" if text in labels else keyword(text)
+        for place in self._naming_by_priority:
+            if text := row.cells[place] or _merged_text(self._grid, row.line, place):
+                if text in labels:
+                    return ""
+                return keyword(text)
         return ""
 
 
-def _label(row: DataRow, places: list[int], labels: set[str]) -> str:
+def _summary_label(row: DataRow, places: list[int], labels: set[str]) -> str:
     return next((row.cells[place] for place in places if row.cells[place] in labels), "")
 
 
-def _same(cells: Sequence[str], other: Sequence[str]) -> bool:
+def _same_cells(cells: Sequence[str], other: Sequence[str]) -> bool:
     return all(keyword(cell) == keyword(twin) for cell, twin in zip(cells, other, strict=False))
 
 
@@ -463,4 +528,5 @@ def _cut_number(beside: Column, cells: set[str]) -> re.Pattern[str] | None:
 
 
 def _looks_cut(row: Sequence[str], place: int) -> bool:
+    """Return whether a cell and the next look like the two sides of a number's comma."""
     return bool(_DECIMALS.fullmatch(row[place + 1]) and _WHOLE_NUMBER.fullmatch(row[place]))

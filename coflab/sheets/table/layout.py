@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -56,9 +56,9 @@ class Field:
     names: str
     accepts_unit: Callable[[str], bool] | None = None  # None for text.
     needs_unit: bool = False
-    # For results, whose headings are accounted for whole.
+    # Only results have this. It parses the rest of the heading, since any word there may matter.
     read_heading: Callable[[str], HeadingParts] | None = None
-    needs_part: bool = False
+    needs_part: bool = False  # Whether the heading must go on to a replicate's number or to conditions.
     # Tried only where no other field fits. With `read_heading`, its unit is enough.
     is_fallback: bool = False
     is_literal: bool = False  # Whether `names` is a literal heading, which the user named.
@@ -88,8 +88,9 @@ class Column(NamedTuple):
 
         A heading that would not survive being typed into a shell goes by its place.
         """
-        typed = self.heading if _TYPEABLE.fullmatch(self.heading) else f"column {self.place + 1}"
-        return f'$map "{typed}={meaning}"'
+        if _TYPEABLE.fullmatch(self.heading):
+            return f'$map "{self.heading}={meaning}"'
+        return f'$map "column {self.place + 1}={meaning}"'
 
 
 def no_unit(unit: str) -> bool:
@@ -104,10 +105,17 @@ def mapped_fields(mapping: Mapping[str, str], fields: Sequence[Field]) -> list[F
         if not (known := _mappable(name, fields)):
             cause = f"{quoted(name)} is not a field that a column can be mapped to."
             raise LabError(cause, f"Choose from {', '.join(choices(fields))} or {IGNORE}.")
-        plainly = Field(
-            known.field.key, heading, known.field.accepts_unit, read_heading=known.field.read_heading
+        found.append(
+            Field(
+                key=known.field.key,
+                names=heading,
+                accepts_unit=known.field.accepts_unit,
+                read_heading=known.field.read_heading,
+                is_literal=True,
+                unit=known.unit,
+                shown=known.field.shown,
+            )
         )
-        found.append(replace(plainly, is_literal=True, unit=known.unit, shown=known.field.shown))
     return found
 
 
@@ -119,12 +127,16 @@ def choices(fields: Sequence[Field]) -> list[str]:
 
 def _mappable(name: str, fields: Sequence[Field]) -> Column | None:
     known = recognise(-1, name, [*fields, Field(IGNORE, "ignored?|skip")])
-    return known if known and known.understood and not known.field.is_fallback else None
+    if known and known.understood and not known.field.is_fallback:
+        return known
+    return None
 
 
 def meaning(key: str) -> str:
     """Return a key as users see and type it."""
-    return key[1:] if key.startswith(":") else key.replace("_", " ")
+    if key.startswith(":"):
+        return key[1:]
+    return key.replace("_", " ")
 
 
 def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | None:
@@ -134,16 +146,13 @@ def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | Non
     """
     if len(heading) > _LONGEST_HEADING:
         return None
-    called = (_words(heading), ["column", str(place + 1)])
-    for field in fields:
-        if field.is_literal and _words(field.names) in called:
-            rest = field.read_heading(plain(heading)) if field.read_heading else HeadingParts()
-            unit = field.unit or rest.unit or unit_within(heading, field)
-            return _column(place, heading, field, rest._replace(unit=unit))
+    if literal := _by_literal_heading(place, heading, fields):
+        return literal
     text = re.sub(r"^# ?(?=[^\W\d]{2})", "", plain(heading))
     named = [field for field in fields if not field.is_fallback]
-    spellings = dict.fromkeys([text, _HUMP.sub(" ", text)])
-    found = next(filter(None, (_by_name(place, heading, spelling, named) for spelling in spellings)), None)
+    found = _by_name(place, heading, text, named)
+    if not found and (spaced := _HUMP.sub(" ", text)) != text:
+        found = _by_name(place, heading, spaced, named)
     if found and found.understood:
         return found
     for field in (field for field in fields if field.is_fallback):
@@ -154,9 +163,22 @@ def recognise(place: int, heading: str, fields: Sequence[Field]) -> Column | Non
     return found
 
 
+def _by_literal_heading(place: int, heading: str, fields: Sequence[Field]) -> Column | None:
+    """Return the column if the user has named it, by its heading or as "column 3"."""
+    names = (_words(heading), ["column", str(place + 1)])
+    for field in fields:
+        if field.is_literal and _words(field.names) in names:
+            rest = HeadingParts()
+            if field.read_heading:
+                rest = field.read_heading(plain(heading))
+            unit = field.unit or rest.unit or unit_within(heading, field)
+            return _column(place, heading, field, rest._replace(unit=unit))
+    return None
+
+
 def _column(place: int, heading: str, field: Field, rest: HeadingParts) -> Column:
     leftover = rest.unread if rest.is_doubtful else ""
-    return Column(place, heading, field, rest.unit, part=rest.part, leftover=leftover)
+    return Column(place, heading, field, unit=rest.unit, part=rest.part, leftover=leftover)
 
 
 def unit_within(heading: str, field: Field) -> str:
@@ -164,17 +186,20 @@ def unit_within(heading: str, field: Field) -> str:
     if not field.accepts_unit:
         return ""
     text = plain(heading)
-    tails = [_bare(text[word.start() :]) for word in re.finditer(r"[(\[]|[^\W_]+", text)]
+    tails = [_bare_unit(text[word.start() :]) for word in re.finditer(r"[(\[]|[^\W_]+", text)]
     for tail in tails:
         if field.accepts_unit(tail):
             return tail
         if re.match(r"(?i)\S{0,2}mol(?![a-z])|[x×]? ?10(\^|e|00)", tail):
             return tail  # Refused later, rather than ignored.
     bracket = re.search(r"[(\[](.*)[)\]]", text)
-    return bracket[1] if bracket and looks_like_unit(bracket[1]) else ""
+    if bracket and looks_like_unit(bracket[1]):
+        return bracket[1]
+    return ""
 
 
 def _by_name(place: int, heading: str, text: str, fields: Sequence[Field]) -> Column | None:
+    """Return the column with the field whose name takes up the most words at the start of `text`."""
     is_any_name = _name_test("|".join(map(_pattern, fields)))
     words = list(_WORD.finditer(text))
     for count in range(len(words), 0, -1):
@@ -183,7 +208,8 @@ def _by_name(place: int, heading: str, text: str, fields: Sequence[Field]) -> Co
             continue
         rest = text[words[count - 1].end() :].lstrip(")] ")
         named = (field for field in fields if re.fullmatch(_pattern(field), name))
-        if found := [column for field in named if (column := _completed(place, heading, field, name, rest))]:
+        columns = (_column_if_rest_fits(place, heading, field, name, rest) for field in named)
+        if found := [column for column in columns if column]:
             return max(found, key=lambda column: (column.field.is_literal, column.understood))
     return None
 
@@ -195,28 +221,27 @@ def _name_test(pattern: str) -> Callable[[str], object]:
 
 
 def _pattern(field: Field) -> str:
-    return re.escape(" ".join(_words(field.names))) if field.is_literal else field.names
+    if field.is_literal:
+        return re.escape(" ".join(_words(field.names)))
+    return field.names
 
 
 def _words(heading: str) -> list[str]:
     return _WORD.findall(keyword(heading)) or [heading]
 
 
-def _completed(place: int, heading: str, field: Field, name: str, rest: str) -> Column | None:
+def _column_if_rest_fits(place: int, heading: str, field: Field, name: str, rest: str) -> Column | None:
     """Return the column if the `rest` of its heading, after the field's `name`, suits the field."""
-    unit = _bare(rest)
+    unit = _bare_unit(rest)
     if not field.needs_part:
         if not unit:
-            return None if field.needs_unit else Column(place, heading, field, field.unit)
+            if field.needs_unit:
+                return None
+            return Column(place, heading, field, field.unit)
         if field.accepts_unit and field.accepts_unit(unit):
             return Column(place, heading, field, field.unit or unit)
-    if field.read_heading:
-        said = field.read_heading(f"{name} {rest}" if field.needs_part else rest)
-        is_complete = (said.unit or not field.needs_unit) and (said.part or not field.needs_part)
-        # Harmless words or a foreign unit make it another quantity, as in "rate constant" or "yield (mg)".
-        is_open = said.is_doubtful and not field.needs_part and (said.unit or not looks_like_unit(unit))
-        if is_complete and (is_open or not said.unread):
-            return _column(place, heading, field, said._replace(unit=field.unit or said.unit))
+    if parts := _result_heading_parts(field, name, rest):
+        return _column(place, heading, field, parts)
     if field.needs_unit or field.needs_part:
         return None
     bracketed = rest[0] in "(["
@@ -230,7 +255,25 @@ def _completed(place: int, heading: str, field: Field, name: str, rest: str) -> 
     return None
 
 
-def _bare(unit: str) -> str:
+def _result_heading_parts(field: Field, name: str, rest: str) -> HeadingParts | None:
+    """Return the parts of a heading if it is that of a result of this field, and otherwise None."""
+    if not field.read_heading:
+        return None
+    if field.needs_part:
+        parts = field.read_heading(f"{name} {rest}")
+    else:
+        parts = field.read_heading(rest)
+    if (field.needs_unit and not parts.unit) or (field.needs_part and not parts.part):
+        return None
+    # Harmless words or a foreign unit make it another quantity, as in "rate constant" or "yield (mg)".
+    has_foreign_unit = not parts.unit and looks_like_unit(_bare_unit(rest))
+    is_worth_asking = parts.is_doubtful and not field.needs_part and not has_foreign_unit
+    if parts.unread and not is_worth_asking:
+        return None
+    return parts._replace(unit=field.unit or parts.unit)
+
+
+def _bare_unit(unit: str) -> str:
     """Return the unit without the punctuation that joins it to the name."""
     unit = re.sub(r"^(\(.*\)) ?\^?\[?[a-c]]?$", r"\1", unit)  # A footnote's letter.
     unit = re.sub(r"(?i)^in[ _]", "", STATISTICS.sub("", unit).strip(" _,:/*?.-"))

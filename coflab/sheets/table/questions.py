@@ -47,8 +47,9 @@ def conditions_or_note(words: str, likely: str = "", example: str = "temperature
 
     Only `likely` conditions are offered ready to type.
     """
-    offer = answer_option(words, likely)
-    if not likely:
+    if likely:
+        offer = answer_option(words, likely)
+    else:
         offer = f'{answer_option(words, "…")}, with the conditions in place of the dots, such as "{example}"'
     return f"If it gives conditions, pass {offer}. If not, pass {answer_option(words, NOTE)}."
 
@@ -97,7 +98,7 @@ class ReadingOptions:
     applied: dict[str, str] = field(default_factory=dict)
     given_for: dict[str, list[str]] = field(default_factory=dict)
     explained: dict[str, str] = field(default_factory=dict)
-    put: set[Doubt] = field(default_factory=set)  # The questions that this reading has raised.
+    raised: set[Doubt] = field(default_factory=set)  # The questions that this reading has raised.
     skipped: dict[Line, str] = field(default_factory=dict)  # The text of each row that it has skipped.
 
     def recall(self, lines: Iterable[str]) -> None:
@@ -162,10 +163,13 @@ class ReadingOptions:
         A remembered answer holds only while the file says what it said when the answer was given.
         """
         still_holds = file_says in self.before.given_for.get(part, [])
-        if found := getattr(self.now, part) or (getattr(self.before, part) if still_holds else ""):
+        found: str = getattr(self.now, part)
+        if not found and still_holds:
+            found = getattr(self.before, part)
+        if found:
             self.applied[part] = found
             self.given_for[part] = sorted({*self.given_for.get(part, []), file_says})
-        return str(found)
+        return found
 
 
 @dataclass(frozen=True)
@@ -218,9 +222,12 @@ class Reading:
     @property
     def ignored(self) -> list[str]:
         """The names of the columns and worksheets that were not used."""
-        unused = [column for sheet in self.worksheets for column in sheet.columns if not column.meaning]
+        unused = []
+        for sheet in self.worksheets:
+            unused += [column for column in sheet.columns if not column.meaning]
         columns = dict.fromkeys(column.heading or f"column {column.number} (no heading)" for column in unused)
-        return [*columns, *(f"worksheet {quoted(sheet.name)}" for sheet in self.worksheets if sheet.skipped)]
+        skipped = [f"worksheet {quoted(sheet.name)}" for sheet in self.worksheets if sheet.skipped]
+        return [*columns, *skipped]
 
 
 def words_of(row: str) -> list[str]:
@@ -238,27 +245,49 @@ def parse_answers(
     skip_rows: Sequence[int | str] = (),
 ) -> Answers:
     """Return the answers that typed options give, or refuse one that is not understood."""
-    if decimal and decimal.strip().casefold() not in _MARKS:
-        raise LabError(f"{quoted(decimal)} is not a decimal mark.", 'Give "." or ",".')
+    mark = _decimal_mark(decimal)
     if unit and not (parse_unit(unit) or is_percent(unit)):
         raise LabError(f"{quoted(unit)} is not a unit.", "Give one like mmol/h/g, or mM for raw readings.")
-    try:
-        "".encode(encoding or "ascii")
-    except (LookupError, ValueError):
-        fix = "Give one like utf-8, cp1252, cp1250 or gb18030."
-        raise LabError(f"There is no encoding {quoted(encoding or '')}.", fix) from None
+    codec = _codec_name(encoding)
+    if isinstance(sheets, str):
+        sheets = [sheets]
+    if isinstance(skip_rows, int | str):
+        skip_rows = [skip_rows]
     return Answers(
-        sheets=[sheets] if isinstance(sheets, str) else list(sheets),
+        sheets=list(sheets),
         columns={str(heading).strip(): str(name).strip() for heading, name in (columns or {}).items()},
         unit=(unit or "").strip(),
-        decimal=_MARKS[decimal.strip().casefold()] if decimal else "",
-        encoding=codecs.lookup(encoding).name if encoding else "",
-        words={str(words).strip(): _meaning(str(meaning)) for words, meaning in (answers or {}).items()},
-        skip_rows=[_line(row) for row in ([skip_rows] if isinstance(skip_rows, int | str) else skip_rows)],
+        decimal=mark,
+        encoding=codec,
+        words={
+            str(words).strip(): _parse_meaning(str(meaning)) for words, meaning in (answers or {}).items()
+        },
+        skip_rows=[_parse_line(row) for row in skip_rows],
     )
 
 
-def _line(typed: int | str) -> Line:
+def _decimal_mark(typed: str | None) -> str:
+    """Return "." or "," for a decimal mark as it was typed, or "" if none was."""
+    if not typed:
+        return ""
+    if mark := _MARKS.get(typed.strip().casefold()):
+        return mark
+    raise LabError(f"{quoted(typed)} is not a decimal mark.", 'Give "." or ",".')
+
+
+def _codec_name(typed: str | None) -> str:
+    """Return Python's name for a text encoding as it was typed, or "" if none was."""
+    if not typed:
+        return ""
+    try:
+        "".encode(typed)
+    except (LookupError, ValueError):
+        fix = "Give one like utf-8, cp1252, cp1250 or gb18030."
+        raise LabError(f"There is no encoding {quoted(typed)}.", fix) from None
+    return codecs.lookup(typed).name
+
+
+def _parse_line(typed: int | str) -> Line:
     """Return the line that is typed as 7, or with its worksheet as "Round 2:7"."""
     title, _, number = str(typed).rpartition(":")
     if not re.fullmatch("[0-9]{1,9}", number.strip()):
@@ -267,7 +296,8 @@ def _line(typed: int | str) -> Line:
     return Line(int(number), title.strip())
 
 
-def _meaning(typed: str) -> str:
+def _parse_meaning(typed: str) -> str:
+    """Return a typed answer about some words as it is kept, or refuse one that is not understood."""
     from coflab.sheets.values.free_text import CYCLE, phrase_or_none
 
     word = keyword(typed)

@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -62,7 +62,9 @@ class AttachedRow(NamedTuple):
 
     def mark(self, heading: str) -> str | None:
         """Return the decimal mark of a cell."""
-        return "." if isinstance(self.cells.get(heading), StoredNumber) else self.decimal
+        if isinstance(self.cells.get(heading), StoredNumber):
+            return "."
+        return self.decimal
 
     def number(self, heading: str) -> float:
         """Return the number in a cell that must be filled."""
@@ -72,7 +74,9 @@ class AttachedRow(NamedTuple):
 
     def optional(self, heading: str) -> float | None:
         """Return the number in a cell, or None if it is empty."""
-        return self.number(heading) if heading in self.cells else None
+        if heading not in self.cells:
+            return None
+        return self.number(heading)
 
     def whole(self, heading: str) -> int:
         """Return the whole number, such as that of a record, in a cell that must be filled."""
@@ -100,9 +104,12 @@ class Table(Generic[RowT]):
     def notes(self) -> list[str]:
         """The warnings and the rows left out, for where the reading is not shown."""
         left_out = [row for sheet in self.reading.worksheets for row in sheet.left_out]
+        if not left_out:
+            return list(self.warnings)
         listed = "; ".join(f"line {row.line} ({row.reason})" for row in left_out[:LISTED])
-        more = "; …" if len(left_out) > LISTED else ""
-        return [*self.warnings, f"Left out of {self.name}: {listed}{more}."] if listed else [*self.warnings]
+        if len(left_out) > LISTED:
+            listed += "; …"
+        return [*self.warnings, f"Left out of {self.name}: {listed}."]
 
 
 class Opened(NamedTuple):
@@ -115,7 +122,10 @@ class Opened(NamedTuple):
 
 def open_file(path: str | Path, layout: Layout, asked: ReadingOptions | None) -> Opened:
     """Split a file into tables and find their headers. Reading a file and previewing it both start here."""
-    asked = ReadingOptions(asked.now, asked.before, asked.remembered) if asked else ReadingOptions()
+    if asked:
+        asked = ReadingOptions(asked.now, asked.before, asked.remembered)
+    else:
+        asked = ReadingOptions()
     contents = load(Path(path))
     if layout.exported and contents.format == "text":
         contents = _with_tables_beside(contents, layout, asked)
@@ -137,8 +147,8 @@ def read_table(
         raise source.refusal
     pages = [page for page in source.pages if not page.skipped]
     sheets = [Sheet(source, page, layout, asked) for page in pages]
-    attached = [_attached(page.grid, asked) for page in source.pages if page.skipped == ATTACHED]
-    mapped = _mapped(source, asked)
+    attached = [_read_attached(page.grid, asked) for page in source.pages if page.skipped == ATTACHED]
+    mapped = _applied_mappings(source, asked)
     _check_skipped(source, asked)
     rows = [row for sheet in sheets for row in read(sheet)]
     problems = [problem for sheet in sheets for problem in sorted(sheet.problems)]
@@ -147,7 +157,8 @@ def read_table(
         cause = f"Nothing was asked about {quoted(min(unasked))} in {source.name}."
         raise LabError(cause, f"Leave out {answer_option(min(unasked), asked.now.words[min(unasked)])}.")
     stamps = {sheet.campaign for sheet in sheets if sheet.campaign}
-    stamps.update(filter(STAMP.fullmatch, {row.text("campaign") for _, some in attached for row in some}))
+    for _, attached_rows in attached:
+        stamps.update(filter(STAMP.fullmatch, {row.text("campaign") for row in attached_rows}))
     campaign, *others = stamps or [None]
     if others:
         raise LabError(
@@ -178,11 +189,11 @@ def read_table(
         reading=reading,
         campaign=campaign,
         is_export=is_export,
-        attached={account.name: some for account, some in attached},
+        attached={account.name: table_rows for account, table_rows in attached},
     )
 
 
-def _attached(grid: Grid, asked: ReadingOptions) -> tuple[WorksheetReading, list[AttachedRow]]:
+def _read_attached(grid: Grid, asked: ReadingOptions) -> tuple[WorksheetReading, list[AttachedRow]]:
     """Return the account of an attached table, and its rows without those that are hidden or struck out."""
     (top, headings), *lines = dropwhile(lambda row: row[1][0] != "campaign", grid.rows)
     reasons = dict.fromkeys(grid.hidden_lines, HIDDEN) | {line: why for (line, _), why in grid.void.items()}
@@ -211,7 +222,9 @@ def _reading(
     mapped: dict[str, str],
 ) -> Reading:
     """Return the account of how the file was read, with the answers that were applied."""
-    named = list(dict.fromkeys(sheet.title for sheet in sheets)) if "sheets" in asked.given_for else []
+    named = []
+    if "sheets" in asked.given_for:
+        named = list(dict.fromkeys(sheet.title for sheet in sheets))
     answers = Answers(
         sheets=named,
         columns=mapped,
@@ -224,28 +237,33 @@ def _reading(
     )
     readings = (sheet.reading() for sheet in sheets)
     accounts = {account.name: account for account in attached}
-    worksheets = [
-        accounts.get(page.grid.title, WorksheetReading(page.grid.title, page.skipped))
-        if page.skipped
-        else next(readings)
-        for page in source.pages
-    ]
-    parts = ("sheets", "columns", "unit", "decimal", "encoding", "words")
-    told = ([getattr(given, part) for given in (answers, asked.now, asked.before)] for part in parts)
-    remembered = any(applied and applied != now and before for applied, now, before in told)
-    remembered = remembered or len(asked.skipped) > len(set(asked.now.skip_rows))
-    separator = source.pages[0].grid.separator
+    worksheets = []
+    for page in source.pages:
+        if page.skipped:
+            title = page.grid.title
+            worksheets.append(accounts.get(title, WorksheetReading(title, skipped=page.skipped)))
+        else:
+            worksheets.append(next(readings))
     known_by = list(islice((row for sheet in sheets for row in sheet.identifying_rows()), KNOWN_ROWS))
     return Reading(
         format=source.format,
         encoding=source.encoding,
-        separator=separator,
+        separator=source.pages[0].grid.separator,
         worksheets=worksheets,
         answers=answers,
-        remembered=remembered,
+        remembered=_uses_remembered(answers, asked),
         recalled=asked.recalled,
         known_by=known_by,
     )
+
+
+def _uses_remembered(applied: Answers, asked: ReadingOptions) -> bool:
+    """Return whether any answer that was applied, or any skipped row, came from an earlier reading."""
+    for part in ("sheets", "columns", "unit", "decimal", "encoding", "words"):
+        answer = getattr(applied, part)
+        if answer and answer != getattr(asked.now, part) and getattr(asked.before, part):
+            return True
+    return len(asked.skipped) > len(set(asked.now.skip_rows))
 
 
 def _check_skipped(source: Source, asked: ReadingOptions) -> None:
@@ -253,23 +271,24 @@ def _check_skipped(source: Source, asked: ReadingOptions) -> None:
     titles = list(dict.fromkeys(page.grid.title for page in source.pages if page.skipped in ("", ATTACHED)))
     skipped = {Line(line.number, keyword(line.worksheet)) for line in asked.skipped}
     for line in asked.now.skip_rows:
-        if titles[1:] and not line.worksheet:
+        if len(titles) > 1 and not line.worksheet:
             cause = f"Several worksheets of {source.name} are read, and {line} could be on any of them."
             raise LabError(cause, f'Put the worksheet first, as in "{titles[0]}:{line.number}".')
         if Line(line.number, keyword(line.worksheet or titles[0])) not in skipped:
             raise LabError(f"In {source.name}, {line} is no row that would be read.", "Do not skip it.")
 
 
-def _mapped(source: Source, asked: ReadingOptions) -> dict[str, str]:
+def _applied_mappings(source: Source, asked: ReadingOptions) -> dict[str, str]:
     """Return the mappings that found their column. Columns move, so a unique heading replaces a number."""
     headers = [page.header for page in source.pages if not page.skipped]
-    found = {
-        column.field.names: column.heading if header.headings.count(column.heading) == 1 else ""
-        for header in headers
-        for column in header.columns
-        if column.field.is_literal
-    }
-    for heading in asked.now.columns.keys() - found:
+    found = {}  # For each column as the user named it: its heading, or "" if that is not unique.
+    for header in headers:
+        for column in header.columns:
+            if column.field.is_literal:
+                is_unique = header.headings.count(column.heading) == 1
+                found[column.field.names] = column.heading if is_unique else ""
+    if missing := asked.now.columns.keys() - found:
+        heading = min(missing)
         present = ", ".join(map(quoted, filter(None, headers[0].headings[:20])))
         cause = f"{source.name} has no column {quoted(heading)}. Its headings are {present}."
         raise LabError(cause, "Name one of those with $map.")
@@ -277,10 +296,13 @@ def _mapped(source: Source, asked: ReadingOptions) -> dict[str, str]:
     for heading, name in asked.columns.items():
         if heading not in found:
             continue
-        moved_to = found[heading] if re.fullmatch(r"column \d+", keyword(heading)) else ""
-        if moved_to and heading not in asked.now.columns:
+        is_numbered = re.fullmatch(r"column \d+", keyword(heading))
+        if not (is_numbered and found[heading]):
+            mapped[heading] = name
+        elif heading in asked.now.columns:
+            mapped[found[heading]] = name
+        else:
             raise LabError(f"The columns of {source.name} have moved since being mapped.", "Pass $forget.")
-        mapped[moved_to or heading] = name
     return mapped
 
 
@@ -316,7 +338,10 @@ def _with_tables_beside(contents: Contents, layout: Layout, asked: ReadingOption
     files = {name: file_beside(contents.path, name) for name in (*layout.exported, *layout.attached)}
     # A table that has lost its rows is left as a file with only a line end.
     beside = {name: path for name, path in files.items() if path.is_file() and path.stat().st_size > 10}
-    if not beside or not (first := _exported_grid("measurements", contents, asked)).separator:
+    if not beside:
+        return contents
+    first = _exported_grid("measurements", contents, asked)
+    if not first.separator:
         return contents
     others = [_exported_grid(name, load(path), asked) for name, path in beside.items()]
     return replace(contents, grids=[first, *others])
@@ -326,7 +351,9 @@ def _exported_grid(title: str, contents: Contents, asked: ReadingOptions) -> Gri
     """Return a text file as a worksheet with this title. Unless it is an export's, it holds just its name."""
     name = contents.path.name
     encoding = asked.answer("encoding", contents.detected) or contents.detected
-    text = texts.decode(name, contents.data, encoding) if encoding else ""
+    text = ""
+    if encoding:
+        text = texts.decode(name, contents.data, encoding)
     start = _EXPORT_START.search(text, endpos=_EXPORT_HEAD)
     if not start:
         return Grid([(1, [name])], title=title)
@@ -356,32 +383,23 @@ def _source(contents: Contents, layout: Layout, asked: ReadingOptions) -> Source
                 cause = f"{name} is a table of an export that is not read on its own."
                 refusal = LabError(cause, "Import the export's first file, with the others in its folder.")
     if not refusal:
-        pages = [table for page in pages for table in _tables(page, layout)]
+        pages = [table for page in pages for table in _split_tables(page, layout)]
     return Source(name, contents.format, pages, encoding, refusal)
 
 
-def _tables(page: Page, layout: Layout) -> list[Page]:
+def _split_tables(page: Page, layout: Layout) -> list[Page]:
     """Cut the page wherever another header starts another table. Each keeps the titles and footnotes."""
     # Where any words will do as headings, every row would start a table.
     if page.skipped or all(column.field.is_fallback for column in page.header.columns):
         return [page]
     grid = page.grid
     header = page.header
-    rows = page.grid.rows
-    naming = [column for column in header.columns if column.field.key in layout.identities]
-    probe = (naming or header.columns)[0].place
-    starts = {
-        heading.casefold() for _, cells in rows[header.start : header.stop] for heading in cells if heading
-    }
-    for index in range(header.stop, len(rows)):
-        cells = rows[index][1]
-        if probe >= len(cells) or cells[probe].casefold() not in starts:
-            continue
-        below = find_header(replace(grid, rows=rows[index : index + 3]), layout)
-        if below.start == 0 and layout.is_usable(below.keys) and not _has_headings(below, header):
-            break
-    else:
+    rows = grid.rows
+    found = _next_header(page, layout)
+    if not found:
         return [page]
+    index, below = found
+    # Remarks just above the next header are its titles, and those at the very end are footnotes to both.
     cut = index
     end = len(rows)
     while cut > header.stop and _is_remark(rows[cut - 1][1]):
@@ -391,10 +409,29 @@ def _tables(page: Page, layout: Layout) -> list[Page]:
     upper = Page(replace(grid, rows=rows[:cut] + rows[end:]), header)
     start = header.start + index - cut
     lower = replace(below, start=start, stop=start + below.stop)
-    return [upper, *_tables(Page(replace(grid, rows=rows[: header.start] + rows[cut:]), lower), layout)]
+    return [upper, *_split_tables(Page(replace(grid, rows=rows[: header.start] + rows[cut:]), lower), layout)]
 
 
-def _has_headings(header: Header, first: Header) -> bool:
+def _next_header(page: Page, layout: Layout) -> tuple[int, Header] | None:
+    """Return the index of the first row that heads another table, and its header counted from that row."""
+    header = page.header
+    rows = page.grid.rows
+    naming = [column for column in header.columns if column.field.key in layout.identities]
+    probe = (naming or header.columns)[0].place  # Only a row with a known heading here is looked at.
+    headings: set[str] = set()
+    for _, cells in rows[header.start : header.stop]:
+        headings.update(cell.casefold() for cell in cells if cell)
+    for index in range(header.stop, len(rows)):
+        cells = rows[index][1]
+        if probe >= len(cells) or cells[probe].casefold() not in headings:
+            continue
+        below = find_header(replace(page.grid, rows=rows[index : index + 3]), layout)
+        if below.start == 0 and layout.is_usable(below.keys) and not _repeats_header(below, header):
+            return index, below
+    return None
+
+
+def _repeats_header(header: Header, first: Header) -> bool:
     """Return whether a header only repeats the first, or the top row of it."""
     pairs = zip(header.headings, first.headings, strict=False)
     if first.stop - first.start > 1:
@@ -457,12 +494,14 @@ def _best_split(trials: list[Grid], layout: Layout) -> Page:
     widths = [max((len(cells) for _, cells in trial.rows), default=0) for trial in trials]
     widest = trials[widths.index(max(widths))]
     header = find_header(widest, layout)
-    # Looking for a header where there is none is slow, so a split that is too narrow to win is not searched.
-    pages = [
-        Page(trial, header if trial is widest else find_header(trial, layout))
-        for trial, width in zip(trials, widths, strict=True)
-        if trial is widest or (True, width, width) >= header.merit(layout)
-    ]
+    pages = []
+    for trial, width in zip(trials, widths, strict=True):
+        highest_merit = (True, width, width)
+        if trial is widest:
+            pages.append(Page(trial, header))
+        # Looking for a header where there is none is slow, so a split too narrow to win is not searched.
+        elif highest_merit >= header.merit(layout):
+            pages.append(Page(trial, find_header(trial, layout)))
     return max(pages, key=lambda page: page.header.merit(layout))
 
 
@@ -488,34 +527,47 @@ def _worksheets(name: str, pages: list[Page], layout: Layout, asked: ReadingOpti
             raise LabError(cause, "Choose one of those with $sheet.")
     if named := titles & set(map(keyword, asked.now.sheets or asked.before.sheets)):
         chosen = [page for page in pages if keyword(page.grid.title) in named]
-        # A worksheet that was added since the choice was made is read too, if it is of the same kind.
-        added = set() if asked.now.sheets else titles - set(asked.before.given_for.get("sheets", titles))
-        kinds = {_kind(page) for page in chosen}
-        new = [page for page in pages if keyword(page.grid.title) in added]
-        chosen += [page for page in new if _kind(page) in kinds and not _set_aside(page)]
+        if not asked.now.sheets:
+            earlier = asked.before.given_for.get("sheets", titles)
+            chosen += _added_worksheets(pages, chosen, earlier)
         asked.given_for["sheets"] = sorted(titles)
     else:
-        chosen = _likeliest(name, [page for page in pages if not page.grid.hidden], layout)
+        chosen = _default_worksheets(name, [page for page in pages if not page.grid.hidden], layout)
     for page in chosen:
         if not layout.is_usable(page.header.keys):
             raise _no_header(f"Worksheet {quoted(page.grid.title)} of {name}", page.header, layout)
     read = {page.grid.title for page in chosen}
-
     is_whole_export = not named and any(page.header.headings[0] == "campaign" for page in chosen)
-
-    def why_not(page: Page) -> str:
-        if is_whole_export and page.grid.title in (*layout.exported, *layout.attached) and page.grid.rows:
-            return ATTACHED if _is_exported(page) else ALTERED
-        if page.grid.hidden and not named:
-            return "it is hidden"
-        if not layout.is_usable(page.header.keys) or len(page.grid.rows) <= page.header.stop:
-            return "it holds no such table"
-        return "it was not among those chosen" if named else HOLDS_A_TABLE
-
-    return [page if page.grid.title in read else replace(page, skipped=why_not(page)) for page in pages]
+    marked = []
+    for page in pages:
+        if page.grid.title not in read:
+            reason = _why_skipped(page, layout, were_named=bool(named), is_whole_export=is_whole_export)
+            page = replace(page, skipped=reason)
+        marked.append(page)
+    return marked
 
 
-def _likeliest(name: str, pages: list[Page], layout: Layout) -> list[Page]:
+def _added_worksheets(pages: list[Page], chosen: list[Page], earlier_titles: Collection[str]) -> list[Page]:
+    """Return the worksheets that were added since the choice was made, and are of a kind that was chosen."""
+    kinds = {_kind(page) for page in chosen}
+    added = [page for page in pages if keyword(page.grid.title) not in earlier_titles]
+    return [page for page in added if _kind(page) in kinds and not _is_set_aside(page)]
+
+
+def _why_skipped(page: Page, layout: Layout, *, were_named: bool, is_whole_export: bool) -> str:
+    """Return why a worksheet is not read. `were_named` says that the user chose the others."""
+    if is_whole_export and page.grid.title in (*layout.exported, *layout.attached) and page.grid.rows:
+        return ATTACHED if _is_exported(page) else ALTERED
+    if page.grid.hidden and not were_named:
+        return "it is hidden"
+    if not layout.is_usable(page.header.keys) or len(page.grid.rows) <= page.header.stop:
+        return "it holds no such table"
+    if were_named:
+        return "it was not among those chosen"
+    return HOLDS_A_TABLE
+
+
+def _default_worksheets(name: str, pages: list[Page], layout: Layout) -> list[Page]:
     """Return the worksheets to read if none is named: all of one kind, such as one for each round."""
     usable = [page for page in pages if layout.is_usable(page.header.keys)]
     if not usable:
@@ -532,7 +584,7 @@ def _likeliest(name: str, pages: list[Page], layout: Layout) -> list[Page]:
             if page in meant or (page.grid.title in layout.exported and _is_exported(page))
         ]
     filled = [page for page in usable if len(page.grid.rows) > page.header.stop] or usable[:1]
-    filled = [page for page in filled if not _set_aside(page)] or filled
+    filled = [page for page in filled if not _is_set_aside(page)] or filled
     sure = [page for page in filled if page in meant or layout.is_certain(page.header.columns)]
     kinds = {_kind(page) for page in sure or filled}
     if not sure and len(kinds) > 1:
@@ -547,11 +599,12 @@ def _is_exported(page: Page) -> bool:
     return any(cells[0] == "campaign" for _, cells in page.grid.rows[: limits.HEADER_ROWS])
 
 
-def _set_aside(page: Page) -> bool:
+def _is_set_aside(page: Page) -> bool:
     return page.grid.hidden or bool(_SET_ASIDE.search(page.grid.title.replace("_", " ")))
 
 
 def _kind(page: Page) -> frozenset[str]:
+    """Return the page's known headings. Pages that have the same ones hold the same kind of table."""
     return frozenset(keyword(column.heading) for column in page.header.columns)
 
 
@@ -559,7 +612,9 @@ def _no_header(name: str, nearest: Header, layout: Layout) -> LabError:
     headings = [quoted(heading) for heading in nearest.headings if heading.strip(texts.SEPARATORS + " ")]
     if not headings:
         return LabError(f"{name} is empty.", "Save the table again.")
-    shown = ", ".join(headings[:20]) + (", …" if len(headings) > 20 else "")
+    shown = ", ".join(headings[:20])
+    if len(headings) > 20:
+        shown += ", …"
     lack, fix = layout.advice(nearest.keys)
     # A column of ids may have been found by its cells, which leaves nothing to ask about its heading.
     headings = list(nearest.headings)

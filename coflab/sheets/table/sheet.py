@@ -62,7 +62,9 @@ class FilledRow:
 
     def stated(self, key: str) -> str:
         """Return the cell, or "" if it is missing or holds only a mark such as "n/a"."""
-        return text if (text := self.cells.get(key)) and not is_blank(text) else ""
+        if (text := self.cells.get(key)) and not is_blank(text):
+            return text
+        return ""
 
 
 class Remark(NamedTuple):
@@ -88,15 +90,18 @@ class Sheet:
         self.title = page.grid.title
         self.asked = asked
         titles = {other.grid.title for other in source.pages if not other.skipped}
-        self._named = self.title if len(titles) > 1 else ""  # Messages name a worksheet only among several.
-        self.name = f"Worksheet {quoted(self.title)} of {source.name}" if self._named else source.name
+        self._title_in_messages = ""
+        self.name = source.name
+        if self.title and len(titles) > 1:  # Messages name a worksheet only among several.
+            self._title_in_messages = self.title
+            self.name = f"Worksheet {quoted(self.title)} of {source.name}"
         self._source = source
         self._page = page
         self._layout = layout
         self._body = Body(self.name, page.grid, page.header, layout)
         self._body.skip(asked)
         self.headings = page.header.headings
-        self._every = [Column(place, heading) for place, heading in enumerate(self.headings)]
+        self._all_columns = [Column(place, heading) for place, heading in enumerate(self.headings)]
         self.is_export = self._body.is_export
         self.has_comments = bool(page.grid.comments)
         self.decimal = asked.answer("decimal", page.grid.separator or "")
@@ -108,7 +113,7 @@ class Sheet:
         self._rank = {field: place for place, field in enumerate(layout.fields)}
         for column in self._of_one_table(page.header):
             self.candidates.setdefault(column.field.key, []).append(column)
-        self._declined = {column.place for column in self.candidates.pop(IGNORE, [])}
+        self._ignored_places = {column.place for column in self.candidates.pop(IGNORE, [])}
         for key, columns in self.candidates.items():
             columns.sort(key=self._merit)
             self.columns[key] = columns[0]
@@ -116,7 +121,7 @@ class Sheet:
 
     def line(self, number: int) -> Line:
         """Return a line of this sheet, as messages name it."""
-        return Line(number, self._named)
+        return Line(number, self._title_in_messages)
 
     def values(self, column: Column) -> list[str]:
         """Return the column's cell in each row of data, with "" for a blank."""
@@ -151,7 +156,7 @@ class Sheet:
         naming = [column.place for key, column in self.columns.items() if key in self._layout.identities]
         results = [column.place for key, column in self.columns.items() if key.startswith(("rate", "h2o2"))]
         rows: Iterable[DataRow] = self.rows
-        if any(self.is_filled(self._every[place]) for place in results):
+        if any(self.is_filled(self._all_columns[place]) for place in results):
             rows = (row for row in self.rows if any(row.cells[place] for place in results))
         for row in rows:
             if words := words_of(" ".join(row.cells[place] for place in naming + results)):
@@ -181,54 +186,64 @@ class Sheet:
 
     def unused(self) -> list[tuple[Column, set[str]]]:
         """Return each column that has no meaning and was not mapped to ignore, with its texts."""
-        spoken_for = self._used().keys() | self._declined
+        taken = self._used().keys() | self._ignored_places
         return [
             (column, set(self.values(column)) - {""})
-            for column in self._every
-            if column.place not in spoken_for
+            for column in self._all_columns
+            if column.place not in taken
         ]
 
     def remarks(self) -> list[Remark]:
         """Return the titles, subtitles, footnotes and comments, and the texts of other worksheets."""
         grid = self._page.grid
         header = self._page.header
-        lines = [row.line for row in self._body.rows] or [0]
-        above = [(line, " ".join(filter(None, cells))) for line, cells in grid.rows[: header.start]]
-        found = [Remark(f"line {line}", text, "title", line) for line, text in above]
-        is_divided = any(lines[0] < line < lines[-1] for line, _ in self._body.asides)
-        found += [
-            Remark(f"line {line}", text, "aside" if is_divided and line < lines[-1] else "footnote", line)
-            for line, text in self._body.asides
-        ]
-        results = self._several_results()
-        others = {column.place for column in header.columns if not column.field.read_heading} - {0}
-        found += [
-            Remark(
-                f"the comment on line {line}",
-                _AUTHOR.sub("", text),
-                "title" if line < lines[0] else "aside",
-                cell=(line, results[place]) if place in results else None,
-            )
-            for (line, place), text in grid.comments.items()
-            if line >= lines[0] or place not in others
-        ]
+        first_line = last_line = 0
+        if self.rows:
+            first_line = self.rows[0].line
+            last_line = self.rows[-1].line
+        found = []
+        for line, cells in grid.rows[: header.start]:
+            found.append(Remark(f"line {line}", " ".join(filter(None, cells)), "title", line))
+        is_divided = any(first_line < line < last_line for line, _ in self._body.asides)
+        for line, text in self._body.asides:
+            if is_divided and line < last_line:
+                found.append(Remark(f"line {line}", text, "aside", line))
+            else:
+                found.append(Remark(f"line {line}", text, "footnote", line))
+        found += self._comments(first_line)
         if self.title:
             found.append(Remark("the worksheet's name", self.title, "title"))
-        for other in (page for page in self._source.pages if page.grid.title != self.title):
-            rows = other.grid.rows[: other.header.stop] if len(other.header.columns) > 1 else other.grid.rows
-            texts = [cell for _, cells in rows[:_ELSEWHERE] for cell in cells if cell][:_ELSEWHERE]
-            found += [Remark(f"worksheet {quoted(other.grid.title)}", text, "elsewhere") for text in texts]
+        for page in self._source.pages:
+            if page.grid.title != self.title:
+                found += _texts_elsewhere(page)
         return found
+
+    def _comments(self, first_line: int) -> Iterator[Remark]:
+        """Yield a workbook's comments. Above `first_line`, those over columns of no results are left out."""
+        results = self._several_results()
+        others = {column.place for column in self._page.header.columns if not column.field.read_heading} - {0}
+        for (line, place), text in self._page.grid.comments.items():
+            remark = Remark(f"the comment on line {line}", _AUTHOR.sub("", text), "aside")
+            if place in results:
+                remark = remark._replace(cell=(line, results[place]))
+            if line >= first_line:
+                yield remark
+            elif place not in others:
+                yield remark._replace(scope="title")
 
     def notes_elsewhere(self) -> list[Remark]:
         """Return the lines of other worksheets that hold prose or labelled values, and no table."""
-        return [
-            Remark(f"worksheet {quoted(page.grid.title)}", " ".join(filter(None, cells)), "elsewhere")
-            for page in self._source.pages
-            if page.skipped and not (page.grid.hidden or page.header.keys & set(self._layout.identities))
-            for _, cells in page.grid.rows[:_ELSEWHERE]
-            if len(cells) - cells.count("") <= 2
-        ]
+        found = []
+        for page in self._source.pages:
+            if not page.skipped or page.grid.hidden or page.header.keys & set(self._layout.identities):
+                continue
+            for _, cells in page.grid.rows[:_ELSEWHERE]:
+                filled = [cell for cell in cells if cell]
+                if len(filled) <= 2:
+                    found.append(
+                        Remark(f"worksheet {quoted(page.grid.title)}", " ".join(filled), "elsewhere")
+                    )
+        return found
 
     def read(self, parse: Callable[[FilledRow], RowT | None], unmerged: Collection[str] = ()) -> list[RowT]:
         """Return what `parse` makes of each row. Its refusals become problems, and None skips a row.
@@ -238,14 +253,14 @@ class Sheet:
         rows = []
         for record in self._records(unmerged):
             try:
-                _check(record.cells)
+                _check_cells(record.cells)
                 if (row := parse(record)) is not None:
                     rows.append(row)
             except LabError as error:
                 # A question about some words is put once, however many rows they bear on.
-                if not (error.doubt.is_of_sheet and error.doubt in self.asked.put):
+                if not (error.doubt.is_of_sheet and error.doubt in self.asked.raised):
                     self.problems.append(error.at(record.line))
-                self.asked.put.add(error.doubt)
+                self.asked.raised.add(error.doubt)
         return rows
 
     def reading(self) -> WorksheetReading:
@@ -255,24 +270,13 @@ class Sheet:
         used = self._used()
         columns = []
         for place, heading in enumerate(" ".join(heading.split()) for heading in header.headings):
-            if column := self.columns.get(key := used.get(place, "")):
-                name = column.field.shown or meaning(key.partition("#")[0])
-                if column.part:
-                    name += f" ({column.part})"
-                mark = self._marks.get(key) if self._marks.get(key) != numbers.UNSETTLED else None
-                unit_from = column.unit_from if column.unit else ""
+            key = used.get(place, "")
+            if key in self.columns:
+                columns.append(self._column_reading(place, heading, key))
+            elif heading or self.is_filled(self._all_columns[place]):
                 columns.append(
-                    ColumnReading(
-                        number=place + 1,
-                        heading=heading,
-                        meaning=name,
-                        unit=column.unit,
-                        unit_from=unit_from,
-                        decimal=mark,
-                    )
+                    ColumnReading(place + 1, heading, meaning=None, could_keep=self._could_keep(place))
                 )
-            elif heading or self.is_filled(self._every[place]):
-                columns.append(ColumnReading(place + 1, heading, None, could_keep=self._could_keep(place)))
         lines = [line for line, _ in grid.rows[header.start : header.stop] if line]
         left_out = sorted(self._body.left_out, key=lambda row: row.line)
         return WorksheetReading(
@@ -284,6 +288,24 @@ class Sheet:
             left_out=left_out,
         )
 
+    def _column_reading(self, place: int, heading: str, key: str) -> ColumnReading:
+        column = self.columns[key]
+        name = column.field.shown or meaning(key.partition("#")[0])
+        if column.part:
+            name += f" ({column.part})"
+        mark = self._marks.get(key)
+        if mark == numbers.UNSETTLED:
+            mark = None
+        unit_from = column.unit_from if column.unit else ""
+        return ColumnReading(
+            number=place + 1,
+            heading=heading,
+            meaning=name,
+            unit=column.unit,
+            unit_from=unit_from,
+            decimal=mark,
+        )
+
     def _merit(self, column: Column) -> tuple[bool, bool, bool, int]:
         """Return a key that sorts the best of several columns with one meaning first."""
         field = column.field
@@ -291,19 +313,21 @@ class Sheet:
 
     def _could_keep(self, place: int) -> str:
         """Return the option that would keep an unused column of numbers as a property, or ""."""
-        column = self._every[place]
-        if self.campaign or place in self._declined or not _A_QUANTITY.match(column.heading):
+        column = self._all_columns[place]
+        if self.campaign or place in self._ignored_places or not _A_QUANTITY.match(column.heading):
             return ""
         cells = [text for text in self.values(column) if text][:_SAMPLED]
         is_numeric = 2 * sum(bool(_A_NUMBER.fullmatch(text)) for text in cells) > len(cells)
-        return column.mapped_to("property").replace("$", "--", 1) if is_numeric else ""
+        if not is_numeric:
+            return ""
+        return column.mapped_to("property").replace("$", "--", 1)
 
     def _of_one_table(self, header: Header) -> list[Column]:
         """Return the table's own columns. Beyond an empty column may stand a second table, or constants."""
         first = header.columns[0].place
         gaps = (
             column.place
-            for column in self._every[first + 1 :]
+            for column in self._all_columns[first + 1 :]
             if not (column.heading or self.is_filled(column))
         )
         gap = next(gaps, len(header.headings))
@@ -315,20 +339,26 @@ class Sheet:
             fix = "Put one under the other, or on its own worksheet."
             raise LabError(f"{self.name} holds two tables side by side.", fix)
         has_constants = any(re.fullmatch(r"[0-9.,]+", heading) for heading in header.headings[gap:])
-        return near if has_constants else header.columns
+        if has_constants:
+            return near
+        return header.columns
 
     def _several_results(self) -> dict[int, str]:
         """Return the key of each column of results by its place, if there is more than one."""
         results = {column.place: key for key, column in self.columns.items() if column.field.read_heading}
-        return results if len(results) > 1 else {}
+        if len(results) < 2:
+            return {}
+        return results
 
     def _used(self) -> dict[int, str]:
-        notes = self.candidates.get("note", []) if "note" in self.columns else []
-        return {column.place: "note" for column in notes} | {
-            column.place: key for key, column in self.columns.items()
-        }
+        """Return the key of each column that is used, by its place. All columns of notes are used."""
+        used = {}
+        if "note" in self.columns:
+            used = {column.place: "note" for column in self.candidates.get("note", [])}
+        return used | {column.place: key for key, column in self.columns.items()}
 
     def _records(self, unmerged: Collection[str]) -> Iterator[FilledRow]:
+        """Yield each row's filled cells by key, with its notes joined and its merged cells filled in."""
         self._refuse_rival_columns()
         grid = self._page.grid
         places = [(key, column.place) for key, column in self.columns.items()]
@@ -369,7 +399,9 @@ class Sheet:
 
     def _number(self, key: str, text: str) -> str:
         """Return a stored number as plain text. A unit that the user gave overrules the cell's format."""
-        return text.partition(" ")[0] if self.columns[key].unit_from == FROM_OPTION else str(text)
+        if self.columns[key].unit_from == FROM_OPTION:
+            return text.partition(" ")[0]
+        return str(text)
 
     def _decimals(self) -> dict[str, str | None]:
         """Return the decimal mark of each column of numbers, by key."""
@@ -419,7 +451,16 @@ class Sheet:
         return named.pop() if named else None
 
 
-def _check(cells: dict[str, str]) -> None:
+def _texts_elsewhere(page: Page) -> list[Remark]:
+    """Return the first texts of another worksheet. If it holds a table, they end with its header."""
+    rows = page.grid.rows[:_ELSEWHERE]
+    if len(page.header.columns) > 1:
+        rows = rows[: page.header.stop]
+    texts = [cell for _, cells in rows for cell in cells if cell][:_ELSEWHERE]
+    return [Remark(f"worksheet {quoted(page.grid.title)}", text, "elsewhere") for text in texts]
+
+
+def _check_cells(cells: dict[str, str]) -> None:
     """Refuse a row with an overlong or broken cell. A broken cell that does not matter is dropped."""
     joined = "\0".join(cells.values())
     is_plain = len(joined) <= limits.TEXT_LENGTH and not _BROKEN_START.search(f"\0{joined}")

@@ -19,25 +19,22 @@ from coflab.errors import LabError
 CONDITIONS = ("agent", "agent_fraction", "gas", "ph", "light", "loading", "cocatalyst", "water", "other")
 AMOUNTS = ("molarity", "co2", "cocatalyst_wt")  # Columns of a sheet that give one of those in parts.
 MOST_MOLAR = 56.0  # The molarity of water itself.
-# Each spelling in lower case, with the cocatalyst's usual name.
-COCATALYSTS = {
-    spelling.casefold(): names.split("|")[0]
-    for names in [
-        *("Pt|platinum", "Pd|palladium", "Au|gold", "Ag|silver", "Ni|nickel", "Co|cobalt", "Cu|copper"),
-        *(
-            "Ru|ruthenium",
-            "Rh|rhodium",
-            "Ir|iridium",
-            "Re|rhenium",
-            "MoS2",
-            "Ni2P",
-            "CoOx",
-            "Ni(OH)2",
-            "Co(OH)2",
-        ),
-    ]
-    for spelling in names.split("|")
+_METALS = {
+    "platinum": "Pt",
+    "palladium": "Pd",
+    "gold": "Au",
+    "silver": "Ag",
+    "nickel": "Ni",
+    "cobalt": "Co",
+    "copper": "Cu",
+    "ruthenium": "Ru",
+    "rhodium": "Rh",
+    "iridium": "Ir",
+    "rhenium": "Re",
 }
+_COMPOUNDS = ("MoS2", "Ni2P", "CoOx", "Ni(OH)2", "Co(OH)2")
+# Each spelling in lower case, with the cocatalyst's usual name.
+COCATALYSTS = _METALS | {name.casefold(): name for name in (*_METALS.values(), *_COMPOUNDS)}
 ANY_COCATALYST = "|".join(map(re.escape, sorted(COCATALYSTS, key=len, reverse=True)))
 PH_RANGE = (-0.5, 14.5)  # Strong acid and strong base lie a little outside 0 to 14.
 
@@ -96,6 +93,7 @@ _MOLAR = rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{_MOLAR_UNIT}"
 BY_WEIGHT = r"(?:(?:wt|weight|mass|w/w)\.? ?-?)?%(?: ?\(w/w\)| ?w/w| ?wt\b\.?)?"
 _WEIGHT = rf"(?i)(?<![\w.,])(-?{DIGITS}{POWER}?) ?{BY_WEIGHT}"
 _LONGEST_NAME = 200
+_LONGEST_TEXTS = {"light": limits.TEXT_LENGTH, "other": limits.TEXT_LENGTH}  # These may be whole phrases.
 _NO_LIGHT = ("none", "no", "off", "false")
 _OTHER_NAMES = {"amount": "agent_fraction", "agent_amount": "agent_fraction", "fraction": "agent_fraction"}
 
@@ -151,7 +149,7 @@ def read_conditions(
     """
     stated = {key: text for key, text in cells.items() if not is_blank(text)}
     for key, text in stated.items():
-        if len(text) > (limits.TEXT_LENGTH if key in ("light", "other") else _LONGEST_NAME):
+        if len(text) > _LONGEST_TEXTS.get(key, _LONGEST_NAME):
             raise LabError(f"{quoted(text)} is too long for a condition.", "Put the details in the note.")
 
     def cell(key: str) -> _Cell:
@@ -159,29 +157,44 @@ def read_conditions(
 
     water, liquid = _split_water(stated.get("agent", ""))
     if "water" in stated:
-        water = _water(stated["water"], water)
+        water = _parse_water(stated["water"], water)
     agent, fraction, molarity = _agent_and_amount(liquid, stated, cell)
     light = " ".join(stated.get("light", "").split())
     if units.get("light") and re.fullmatch(r"[<>≥]? ?[0-9.,]+", light):
         light = f"{light} {units['light']}"
     o2, co2 = _gas_fractions(stated, cell)
-    cocatalyst, weight = _cocatalyst(stated["cocatalyst"]) if "cocatalyst" in stated else (None, None)
-    if "cocatalyst_wt" in stated:
-        cocatalyst, weight = _weighed(cocatalyst, weight, *cell("cocatalyst_wt"))
+    cocatalyst, weight = _cocatalyst_and_amount(stated, cell)
+    ph = loading = None
+    if "ph" in stated:
+        ph = parse_ph(stated["ph"], decimals.get("ph"))
+    if "loading" in stated:
+        loading = LOADING.parse_positive(*cell("loading"))
     return Conditions(
-        agent=NO_AGENT if fraction == 0 else agent,
+        agent=agent,
         agent_fraction=fraction,
         o2_fraction=o2,
-        ph=parse_ph(stated["ph"], decimals.get("ph")) if "ph" in stated else None,
+        ph=ph,
         light=light or None,
-        loading=LOADING.parse_positive(*cell("loading")) if "loading" in stated else None,
+        loading=loading,
         agent_molarity=molarity or None,
         co2_fraction=co2 or None,
         cocatalyst=cocatalyst,
         cocatalyst_wt=weight,
         water=water,
-        other=_other(stated["other"]) if "other" in stated else None,
+        other=_parse_other(stated.get("other", "")),
     )
+
+
+def _cocatalyst_and_amount(
+    stated: Mapping[str, str], cell: Callable[[str], _Cell]
+) -> tuple[str | None, float | None]:
+    """Return the cocatalyst and its wt%, from its own cell and that of its amount."""
+    cocatalyst = weight = None
+    if "cocatalyst" in stated:
+        cocatalyst, weight = _parse_cocatalyst(stated["cocatalyst"])
+    if "cocatalyst_wt" in stated:
+        return _with_weight_cell(cocatalyst, weight, *cell("cocatalyst_wt"))
+    return cocatalyst, weight
 
 
 def _agent_and_amount(
@@ -189,7 +202,9 @@ def _agent_and_amount(
 ) -> tuple[str | None, float | None, float | None]:
     """Return the agent, its share by volume and its molarity, from its own cell and those of amounts."""
     molarity, name = _molarity(liquid)
-    agent, fraction = _agent(name) if "agent" in stated else (None, None)
+    agent = fraction = None
+    if "agent" in stated:
+        agent, fraction = _parse_agent(name)
     for key in ("agent_fraction", "molarity"):
         if key not in stated:
             continue
@@ -197,21 +212,23 @@ def _agent_and_amount(
             agrees = molarity in (None, dissolved)
             molarity = dissolved
         else:
-            apart = parse_fraction(*cell(key))
-            agrees = fraction is None or isclose(fraction, apart, abs_tol=1e-3)
-            fraction = apart
+            share = parse_fraction(*cell(key))
+            agrees = fraction is None or isclose(fraction, share, abs_tol=1e-3)
+            fraction = share
         if not agrees:
             named = quoted(stated["agent"])
             amount = quoted(stated[key])
             cause = f"The agent {named} does not agree with the agent fraction {amount}."
             raise LabError(cause, "Correct one.")
     if molarity and (fraction or agent == NO_AGENT):
-        cause = f"The agent is given as {molarity:g} M, and also as {'a share' if fraction else 'none'}."
-        raise LabError(cause, "Keep one.")
+        also = "a share" if fraction else "none"
+        raise LabError(f"The agent is given as {molarity:g} M, and also as {also}.", "Keep one.")
     if molarity:
-        fraction = None
-    elif molarity == 0 and not fraction:
+        return agent, None, molarity
+    if molarity == 0 and not fraction:
         fraction = 0.0
+    if fraction == 0:
+        agent = NO_AGENT
     return agent, fraction, molarity
 
 
@@ -234,9 +251,16 @@ def _gas_fractions(
 def water_in(words: str) -> str | None:
     """Return the kind of water that words in lower case name, if they name one."""
     if found := re.search(IMPURE_WATER, words):
-        name = "seawater" if found["kind"] == "sea" else f"{found['kind']} water"
-        return f"artificial {name}" if found["made"] else name
-    return PURE if re.search(PURE_WATER, words) else None
+        if found["kind"] == "sea":
+            name = "seawater"
+        else:
+            name = f"{found['kind']} water"
+        if found["made"]:
+            return f"artificial {name}"
+        return name
+    if re.search(PURE_WATER, words):
+        return PURE
+    return None
 
 
 def _split_water(liquid: str) -> tuple[str | None, str]:
@@ -248,7 +272,8 @@ def _split_water(liquid: str) -> tuple[str | None, str]:
     return water, re.sub(IMPURE_WATER, "water", words)
 
 
-def _water(text: str, beside_agent: str | None) -> str:
+def _parse_water(text: str, beside_agent: str | None) -> str:
+    """Return the kind of water in a cell. It must agree with any that the agent's cell names."""
     words = keyword(text)
     if not re.search(r"[^\W\d]{2}|h2o", words) or words in ("yes", "no", "none", "true", "false"):
         raise LabError(f"{quoted(text)} is not a kind of water.", 'Write it like "pure" or "seawater".')
@@ -263,10 +288,12 @@ def _water(text: str, beside_agent: str | None) -> str:
     return water
 
 
-def _other(text: str) -> str | None:
+def _parse_other(text: str) -> str | None:
+    """Return a group's own conditions, such as "temperature: 40 °C; stirring = 600 rpm", as stored."""
     named = {}
     for part in filter(str.strip, text.split(";")):
-        name, _, value = part.partition(":" if ":" in part else "=")
+        separator = ":" if ":" in part else "="
+        name, _, value = part.partition(separator)
         name = " ".join(name.casefold().split())
         value = " ".join(value.split())
         if not (name and value):
@@ -307,7 +334,10 @@ def parse_fraction(text: str, unit: str = "", decimal: str | None = None) -> flo
 def parse_ph(text: str, decimal: str | None = None) -> float:
     """Return the pH in a text such as "pH 3" or "neutral", or refuse one that is out of range."""
     word = keyword(text)
-    value = 7.0 if word == "neutral" else parse_number(re.sub(r"(?i)^ph ?=? ?|^[~≈]", "", text), decimal)
+    if word == "neutral":
+        value = 7.0
+    else:
+        value = parse_number(re.sub(r"(?i)^ph ?=? ?|^[~≈]", "", text), decimal)
     if not PH_RANGE[0] <= value <= PH_RANGE[1]:
         raise LabError(f"{quoted(text)} is not a pH.", "Give a number from 0 to 14.")
     return value
@@ -325,16 +355,18 @@ def is_weight_unit(unit: str) -> bool:
 
 def _molarity(text: str, decimal: str | None = None) -> tuple[float | None, str]:
     """Return the mol/L in the text, and the rest of it. A mixture of several solutes is only a name."""
-    found = list(re.finditer(_MOLAR, written := plain(text)))
+    written = plain(text)
+    found = list(re.finditer(_MOLAR, written))
     if len(found) != 1:
         return None, text
-    power = ["", "m", "u"].index(found[0][2].casefold())
-    molarity = scaled(parse_number(found[0][1], decimal), Fraction(1, 1000**power))
+    number, prefix = found[0][1], found[0][2]
+    per_molar = {"": 1, "m": 10**3, "u": 10**6}[prefix.casefold()]
+    molarity = scaled(parse_number(number, decimal), Fraction(1, per_molar))
     if not 0 <= molarity <= MOST_MOLAR:
         raise LabError(
             f"{quoted(text)} is not between 0 and the molarity of water itself.", "Check the unit."
         )
-    return molarity, _without(_MOLAR, written)
+    return molarity, _without_amount(_MOLAR, written)
 
 
 def _molar_cell(text: str, unit: str, decimal: str | None, *, is_molar: bool) -> float | None:
@@ -347,7 +379,8 @@ def _molar_cell(text: str, unit: str, decimal: str | None, *, is_molar: bool) ->
     return None
 
 
-def _without(amount: str, text: str) -> str:
+def _without_amount(amount: str, text: str) -> str:
+    """Return the name that is left once the pattern `amount` is cut out of the text."""
     rest = re.sub(r"\( ?\)", "", re.sub(amount, "", text)).strip(" ,:-")
     return re.sub(r"(?i)^of ", "", " ".join(rest.split()))
 
@@ -367,13 +400,14 @@ def _co2_fraction(text: str) -> float | None:
     return parse_fraction(share[1].strip())
 
 
-def _cocatalyst(text: str) -> tuple[str, float | None]:
+def _parse_cocatalyst(text: str) -> tuple[str, float | None]:
     """Return the cocatalyst's name, and its wt% if given. Several with an amount each are only a name."""
-    found = re.findall(_WEIGHT, written := plain(text))
-    if found[1:]:
+    written = plain(text)
+    found = re.findall(_WEIGHT, written)
+    if len(found) > 1:
         return written, None
     weight = parse_number(found[0]) if found else None
-    name = re.sub(r"(?i)(?<!^no) (as )?(a )?co-?catalyst$", "", _without(_WEIGHT, written))
+    name = re.sub(r"(?i)(?<!^no) (as )?(a )?co-?catalyst$", "", _without_amount(_WEIGHT, written))
     if weight == 0 or re.fullmatch(r"(?i)none|(no|without)( co-?catalyst)?|bare|0", name):
         return NO_COCATALYST, None
     is_unclear = re.fullmatch(r"(?i)yes|true|.* \(?[0-9.,]+\)?", name) or not re.match(r"[^\W\d]|\[", name)
@@ -382,20 +416,25 @@ def _cocatalyst(text: str) -> tuple[str, float | None]:
     return COCATALYSTS.get(name.casefold(), name), weight
 
 
-def _weighed(
+def _with_weight_cell(
     name: str | None, weight: float | None, text: str, unit: str, decimal: str | None
 ) -> tuple[str | None, float | None]:
     """Return a cocatalyst with the amount from a column of its own."""
-    value, own = (0.0, "") if keyword(text) in ("none", "no") else split_quantity(text, decimal)
+    if keyword(text) in ("none", "no"):
+        value, own = 0.0, ""
+    else:
+        value, own = split_quantity(text, decimal)
     if (own and not is_weight_unit(own)) or not 0 <= value <= 100:
         raise LabError(f"{quoted(text)} is not an amount of cocatalyst.", "Write it like 3 wt%.")
     if weight not in (None, value) or (value and name in (None, NO_COCATALYST)):
         cause = f"{value:g} wt% does not go with the cocatalyst that the row names ({name or 'none'})."
         raise LabError(cause, 'Write it like "3 wt% Pt", in a column "cocatalyst".')
-    return (name, value) if value else (NO_COCATALYST, None)
+    if value:
+        return name, value
+    return NO_COCATALYST, None
 
 
-def _agent(text: str) -> tuple[str, float | None]:
+def _parse_agent(text: str) -> tuple[str, float | None]:
     """Return the agent's usual name, and its fraction if the text gives that too."""
     name = keyword(text)
     fraction = None

@@ -47,7 +47,7 @@ _COCATALYST = re.compile(
     rf"(?:{ANY_COCATALYST}) ?(?:\({_BY_WEIGHT_AMOUNT}\)|{_BY_WEIGHT_AMOUNT}))"
     rf"(?: (?:as )?co-?catalyst)?|(?:{ANY_COCATALYST}|no|without) (?:as )?co-?catalyst)(?!\w)"
 )
-_ANY_PROMOTER = re.compile(rf"(?i)^ ?(?:[0-9.]+ wt% .+|{ANY_COCATALYST})$")
+_LONE_COCATALYST = re.compile(rf"(?i)^ ?(?:[0-9.]+ wt% .+|{ANY_COCATALYST})$")
 # What names a source of light. `_OF_A_SOURCE` has the words that only describe one.
 _SOURCE = (
     r"(?:λ ?)?(?:[<>≥≤=]=? ?)?[0-9]{3}(?: ?- ?[0-9]{3,4}| ?± ?[0-9]+)? ?nm|λ ?[<>≥≤=]=? ?[0-9]{3}"
@@ -95,11 +95,11 @@ def parse_phrase(text: str, *, trusted: bool = False) -> Conditions:
     lamps = []
     for written in filter(None, map(str.strip, CLAUSE.split(plain(text)))):
         try:
-            stated = _clause(written, trusted=trusted)
+            stated = _parse_clause(written, trusted=trusted)
             if stated.light and stated.control != "dark":
                 lamps.append(stated.light)
                 stated = replace(stated, light=None)
-            found = _with(found, stated)
+            found = _join_clauses(found, stated)
         except LabError:
             raise _not_conditions(text) from None
     if lamps and found.light is None:
@@ -123,7 +123,7 @@ def names_a_control(text: str) -> bool:
     return bool(conditions and conditions.control)
 
 
-def _with(found: Conditions, more: Conditions) -> Conditions:
+def _join_clauses(found: Conditions, more: Conditions) -> Conditions:
     """Return the conditions of two clauses together. "Water, 10% EtOH" is one liquid."""
     if found.agent == NO_AGENT and more.agent:
         found = replace(found, agent=None, agent_fraction=None)
@@ -132,9 +132,10 @@ def _with(found: Conditions, more: Conditions) -> Conditions:
     return found.joined(more)
 
 
-def _clause(written: str, *, trusted: bool) -> Conditions:
+def _parse_clause(written: str, *, trusted: bool) -> Conditions:
+    """Return a clause's conditions. If `trusted`, unknown words may name a condition, a lamp or an agent."""
     try:
-        return _known(written, trusted=trusted, any_agent=False)
+        return _parse_known(written, trusted=trusted, any_agent=False)
     except LabError:
         if not trusted:
             raise
@@ -143,19 +144,21 @@ def _clause(written: str, *, trusted: bool) -> Conditions:
     words = keyword(written)
     if _ANY_LAMP.search(words) and not (re.search(rf"%|\b({ANY_AGENT})\b", words) or water_in(words)):
         return Conditions(light=written)
-    return _known(written, trusted=trusted, any_agent=True)
+    return _parse_known(written, trusted=trusted, any_agent=True)
 
 
-def _known(written: str, *, trusted: bool, any_agent: bool) -> Conditions:
+def _parse_known(written: str, *, trusted: bool, any_agent: bool) -> Conditions:
     """Return the conditions of a clause that gives only those that coflab knows, or refuse it."""
     cells: dict[str, str] = {}
     # These two are cut out first, since the case of their letters is kept.
-    if promoter := (trusted and _ANY_PROMOTER.search(written)) or _COCATALYST.search(written):
-        cells["cocatalyst"] = promoter[0].strip()
-        written = written.replace(promoter[0], " ", 1)
+    if cocatalyst := (trusted and _LONE_COCATALYST.search(written)) or _COCATALYST.search(written):
+        cells["cocatalyst"] = cocatalyst[0].strip()
+        written = written.replace(cocatalyst[0], " ", 1)
     written = written.replace("_", " ")
     if lamp := _LAMP.search(written):
-        cells["light"] = lamp[0] + ")" if "(" in lamp[0] else lamp[0]
+        cells["light"] = lamp[0]
+        if "(" in lamp[0]:  # The pattern stops before the closing bracket.
+            cells["light"] += ")"
         written = written.replace(cells["light"], " ", 1)
     clause = re.sub(r"\b(open( to)?( the)?|ambient) (?=air\b)", "", keyword(written))
     clause = _cut_parts(clause, cells, written)
@@ -170,7 +173,7 @@ def _known(written: str, *, trusted: bool, any_agent: bool) -> Conditions:
         return found
     if rest in ("none", "nil", "false", "without") and not labels and rest != keyword(written):
         raise _not_conditions(written)
-    return found.joined(_liquid(rest, any_agent=any_agent))
+    return found.joined(_parse_liquid(rest, any_agent=any_agent))
 
 
 def _cut_parts(clause: str, cells: dict[str, str], written: str) -> str:
@@ -187,11 +190,15 @@ def _cut_parts(clause: str, cells: dict[str, str], written: str) -> str:
     return clause
 
 
-def _liquid(text: str, *, any_agent: bool) -> Conditions:
+def _parse_liquid(text: str, *, any_agent: bool) -> Conditions:
+    """Return the agent and the water that the rest of a clause names, or refuse it."""
     water = water_in(text)
     if water == PURE and not re.search(WATER, text):  # A brand, such as "Milli-Q".
         text = re.sub(r"milli-?q|upw|diw", "pure water", text)
-    liquid = read_conditions({"agent": _IN_WATER.sub("", text) if "%" in text else text}, {}, {})
+    agent = text
+    if "%" in text:
+        agent = _IN_WATER.sub("", text)
+    liquid = read_conditions({"agent": agent}, {}, {})
     has_amount = liquid.agent_molarity or liquid.agent_fraction
     if water and water != PURE and liquid.agent and liquid.agent.endswith(" water"):  # "10% EtOH seawater"
         name = liquid.agent.removesuffix(" water")
@@ -297,29 +304,28 @@ HARMLESS = TextMeaning()
 @lru_cache(maxsize=4096)
 def read_note(text: str) -> TextMeaning:
     """Return what a note on one run says. A clause is used only if it gives conditions and nothing else."""
-    said = _read(text, is_title=False)
-    conditions = said.conditions
+    meaning = _sort_clauses(text, is_title=False)
+    conditions = meaning.conditions
     if keyword(text) == "dark":  # That may be the colour.
         return TextMeaning(unclear=frozenset({"light"}))
-    if conditions.agent not in (None, NO_AGENT) and not (
-        conditions.agent_fraction or conditions.agent_molarity
-    ):
-        return TextMeaning(unclear=said.unclear | {"agent"})
+    has_amount = conditions.agent_fraction or conditions.agent_molarity
+    if conditions.agent not in (None, NO_AGENT) and not has_amount:
+        return TextMeaning(unclear=meaning.unclear | {"agent"})
     if " " not in text and not is_unusual(conditions):  # "None" and "water" stand in all sorts of cells.
-        return said._replace(conditions=_NOTHING)
-    return said
+        return meaning._replace(conditions=_NOTHING)
+    return meaning
 
 
 @lru_cache(maxsize=1024)
 def read_title(text: str) -> TextMeaning:
     """Return what a title says. Its clauses may end in conditions: "Results of round 2 in 10% ethanol"."""
     text = _UNIT_BEFORE_VALUE.sub(r"\2 \1", text)
-    said = _read(text, is_title=True)
+    meaning = _sort_clauses(text, is_title=True)
     # A line that is labelled as a condition gives one, even in words that we do not know.
     label = _LABELLED.match(keyword(text))
-    if label and said == HARMLESS and not about_other_work(text) and phrase_or_none(text) is None:
+    if label and meaning == HARMLESS and not about_other_work(text) and phrase_or_none(text) is None:
         return TextMeaning(unclear=frozenset({label.lastgroup or ""}))
-    return said
+    return meaning
 
 
 def is_unusual(found: Conditions) -> bool:
@@ -339,7 +345,8 @@ def about_other_work(text: str) -> bool:
     return bool(_OTHER_WORK.search(text) or re.search(r"(?i)colou?r|appearance", text))
 
 
-def _read(text: str, *, is_title: bool) -> TextMeaning:
+def _sort_clauses(text: str, *, is_title: bool) -> TextMeaning:
+    """Sort a text's clauses into those that state conditions, those that mention some, and the harmless."""
     if not _ANY_CLUE.search(keyword(text).replace("_", " ")):
         return HARMLESS
     phrases = []
@@ -360,11 +367,11 @@ def _read(text: str, *, is_title: bool) -> TextMeaning:
             elif phrase_or_none(clause) is not None:
                 phrases.append(clause)
             elif not _ANOTHER_RUN.search(words) and (_AMOUNT.search(words) or not _IN_PASSING.search(words)):
-                head, tail = _split_title(clause) if is_title else (clause, "")
+                head, tail = _split_off_conditions(clause, is_title=is_title)
                 phrases.append(tail)
                 follows_unread = not tail
                 unclear |= _mentions(keyword(head))
-    return _together(phrases, cycle, unclear)
+    return _combine_phrases(phrases, cycle, unclear)
 
 
 def _mentions_after_other_work(words: str) -> set[str]:
@@ -375,7 +382,8 @@ def _mentions_after_other_work(words: str) -> set[str]:
     return set()
 
 
-def _together(phrases: list[str], cycle: int | None, unclear: set[str]) -> TextMeaning:
+def _combine_phrases(phrases: list[str], cycle: int | None, unclear: set[str]) -> TextMeaning:
+    """Return the meaning of all of a text's phrases. If they disagree, all that they state is unclear."""
     try:
         return TextMeaning(parse_phrase(", ".join(phrases)), cycle, frozenset(unclear))
     except LabError:  # They contradict each other.
@@ -385,9 +393,12 @@ def _together(phrases: list[str], cycle: int | None, unclear: set[str]) -> TextM
         return TextMeaning(cycle=cycle, unclear=frozenset(unclear))
 
 
-def _split_title(clause: str) -> tuple[str, str]:
-    """Split a clause before the conditions that it ends in. The second part is "" if it ends in none."""
-    if not _EXCEPTION.search(keyword(clause)):
+def _split_off_conditions(clause: str, *, is_title: bool) -> tuple[str, str]:
+    """Split a title's clause before the conditions that it ends in.
+
+    The second part is "" if it ends in none. A note's clause is never split.
+    """
+    if is_title and not _EXCEPTION.search(keyword(clause)):
         for cut in _PREPOSITION.finditer(clause):
             tail = clause[cut.end() :]
             if tail.count("(") < tail.count(")"):

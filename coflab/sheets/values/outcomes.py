@@ -89,13 +89,14 @@ def is_chemical(text: str) -> bool:
 
     A chemical word wins over an accident, since a relative of that COF is as likely to fail.
     """
-    return bool(_named(text, CHEMICAL)) or not _named(text, ACCIDENTAL)
+    return bool(_named_outcome(text, CHEMICAL)) or not _named_outcome(text, ACCIDENTAL)
 
 
 def outcome_of(failure: Failure) -> str:
     """Return the one of `OUTCOMES` that the failure's reason comes under."""
-    outcomes, otherwise = (CHEMICAL, FAILED) if failure.chemical else (ACCIDENTAL, MISHAP)
-    return _named(failure.reason, outcomes) or otherwise
+    if failure.chemical:
+        return _named_outcome(failure.reason, CHEMICAL) or FAILED
+    return _named_outcome(failure.reason, ACCIDENTAL) or MISHAP
 
 
 def is_pending(text: str) -> bool:
@@ -110,12 +111,15 @@ def says_pending(text: str) -> bool:
 
 def names_failure(text: str) -> bool:
     """Return whether the words tell of a failure, and do not deny it."""
-    return bool(_named(text, CHEMICAL | ACCIDENTAL) or re.search(_FAILS, _affirmed(text)))
+    return bool(_named_outcome(text, CHEMICAL | ACCIDENTAL) or re.search(_FAILS, _affirmed(text)))
 
 
+@lru_cache(maxsize=1024)
 def only_amorphous(text: str) -> bool:
     """Return whether the words tell of a solid with little order, which can be assayed all the same."""
-    return _named(text, CHEMICAL) == "amorphous" and not re.search(r"\bfail(ed|ure)\b(?! to)", keyword(text))
+    if _named_outcome(text, CHEMICAL) != "amorphous":
+        return False
+    return not re.search(r"\bfail(ed|ure)\b(?! to)", keyword(text))
 
 
 def is_file_name(words: str) -> bool:
@@ -151,21 +155,28 @@ def _affirmed(text: str) -> str:
     return re.sub(_NEGATED, "", keyword(text).replace("_", " "))
 
 
-def _named(text: str, outcomes: Mapping[str, str]) -> str:
+def _named_outcome(text: str, outcomes: Mapping[str, str]) -> str:
+    """Return the first of these outcomes that the words tell of, or "" if they tell of none."""
     words = _affirmed(text)
     if (name := words.replace("-", " ")) in outcomes and name != FAILED:
         return name
     return next((name for name, pattern in outcomes.items() if re.search(rf"\b({pattern})\b", words)), "")
 
 
+@lru_cache(maxsize=1024)
 def _from_failed_column(text: str) -> str:
     """Return the reason in a column headed "failed", where any words but "no" and "ok" are one."""
     word = keyword(text)
-    if is_pending(text) or re.fullmatch(_NO, word) or (re.fullmatch(_WORKED, word) and not is_yes(word)):
+    if is_pending(text) or re.fullmatch(_NO, word):
         return ""
-    return FAILED if is_yes(word) else text
+    if is_yes(word):
+        return FAILED
+    if re.fullmatch(_WORKED, word):
+        return ""
+    return text
 
 
+@lru_cache(maxsize=1024)
 def _from_status_column(text: str, *, has_result: bool) -> str:
     """Return the reason in a column headed "status", or "" if it tells of no failure."""
     word = keyword(text)
@@ -176,7 +187,7 @@ def _from_status_column(text: str, *, has_result: bool) -> str:
             raise LabError(f"The row has a result, but its status is {quoted(text)}.", "Delete one of them.")
         return ""
     # "Low yield" or "delayed" beside a result is a remark.
-    is_remark = has_result and _named(text, CHEMICAL | ACCIDENTAL) in (FAILED, NOT_ATTEMPTED)
+    is_remark = has_result and _named_outcome(text, CHEMICAL | ACCIDENTAL) in (FAILED, NOT_ATTEMPTED)
     if names_failure(text) and (not is_remark or re.search(_FAILS, _affirmed(text))):
         return text
     if not has_result:
@@ -185,7 +196,7 @@ def _from_status_column(text: str, *, has_result: bool) -> str:
     return ""
 
 
-def _praise(adjectives: str) -> str:
+def _said_of_pxrd(adjectives: str) -> str:
     """Return a pattern for these adjectives as said of the PXRD, unlike "good yield" or "low angle"."""
     said = rf"{_VERY}({adjectives})"
     return rf"{said} {_PXRD}|{_PXRD}( is| was|:)? {said}(?! ?-?\w)|(?<![^,;])(?<!\w) ?{said}(?=[,;]|$)"
@@ -200,8 +211,11 @@ _GRADED = (
     (AMORPHOUS, rf"no ((p?xrd|sharp|bragg|clear|long[- ]range) )?{_PXRD}(?! (at|of|from|for))"),
     (AMORPHOUS, rf"{_VERY}(broad )?(halo|hump)"),
     (POOR, r"((poor|weak|partial)(ly)?|barely|slightly|partly|moderately|semi|low|less)[- ]?crystalline"),
-    (POOR, _praise("poor|low|moderate|medium|some|partial") + r"|broad(ened)?|weak"),
-    (CRYSTALLINE, _praise("good|high|excellent|strong|intense") + r"|crystalline|sharp|well[- ]resolved"),
+    (POOR, _said_of_pxrd("poor|low|moderate|medium|some|partial") + r"|broad(ened)?|weak"),
+    (
+        CRYSTALLINE,
+        _said_of_pxrd("good|high|excellent|strong|intense") + r"|crystalline|sharp|well[- ]resolved",
+    ),
     (CRYSTALLINE, r"single[- ]crystals?|match(es|ed)? (the )?simulat\w+"),
 )
 
@@ -218,5 +232,6 @@ def grade_of(words: str) -> int | None:
         left, count = re.subn(rf"(?<!\w)(?:{pattern})(?!\w)", "@", left)
         if count:
             found.add(grade)
-    is_sure = len(found) == 1 and not re.search(rf"{_UNSURE}|\bno @", left)
-    return found.pop() if is_sure else None
+    if len(found) != 1 or re.search(rf"{_UNSURE}|\bno @", left):
+        return None
+    return found.pop()

@@ -76,7 +76,9 @@ def parse_bands(
     """Return the bands that typed options give. An edge may name its reference, as in "-0.5 V vs RHE"."""
     given = {"cb": cb, "vb": vb, "gap": gap, "reference": reference, "band_ph": ph}
     cells = {key: as_text(value) for key, value in given.items()}
-    bands = read_bands(cells | {"method": "computed" if computed else ""}, {}, {})
+    if computed:
+        cells["method"] = "computed"
+    bands = read_bands(cells, {}, {})
     if bands is None:
         raise LabError("No band data was given.", "Give a CB, a VB or a gap.")
     return bands
@@ -89,16 +91,19 @@ def read_bands(
     values: dict[str, float] = {}
     origins = set()
     phs = set()
+    reference = cells.get("reference", "")
+    if is_blank(reference):
+        reference = ""
     for key in ("cb", "vb", "gap"):
         if is_blank(cells.get(key, "")):
             continue
         value, own = split_quantity(cells[key], decimals.get(key))
-        reference = "" if is_blank(cells.get("reference", "")) else cells["reference"]
         scales = [_scale(words) for words in (own, reference, units.get(key, ""))]
-        if scales[0].millivolts or (scales[2].millivolts and not re.match(r"e?v\b", keyword(own))):
+        of_cell, _, of_heading = scales
+        if of_cell.millivolts or (of_heading.millivolts and not re.match(r"e?v\b", keyword(own))):
             value /= 1000
         if key != "gap":
-            ph = _ph(key, scales, cells, decimals)
+            ph = _ph_of_edge(key, scales, cells, decimals)
             value = _against_nhe(f"The {key.upper()} {quoted(cells[key])}", value, scales, ph)
             phs.add(ph)
         values[key] = value
@@ -110,7 +115,7 @@ def read_bands(
     if len(stated := phs - {None}) > 1:
         raise LabError("The CB and the VB are at different pH values.", "Record each edge on its own.")
     cb, vb, gap = map(values.get, ("cb", "vb", "gap"))
-    return _plausible(Bands(cb=cb, vb=vb, gap=gap, computed=origins.pop(), ph=next(iter(stated), None)))
+    return _checked_bands(Bands(cb=cb, vb=vb, gap=gap, computed=origins.pop(), ph=next(iter(stated), None)))
 
 
 def is_computed(words: str) -> bool:
@@ -135,7 +140,7 @@ def names_reference(words: str) -> bool:
 @lru_cache(maxsize=256)
 def _scale(words: str) -> _Scale:
     rest = keyword(words).replace("_", " ")
-    ph = re.search(_PH, rest)
+    stated_ph = re.search(_PH, rest)
     rest = re.sub(_COMPUTED, " ", re.sub(_PH, " ", rest))
     rest, millivolts = re.subn(r"\bme?v\b", " ", rest)
     named = []
@@ -147,29 +152,33 @@ def _scale(words: str) -> _Scale:
         cause = f"{quoted(words)} is not a known unit or reference for bands."
         raise LabError(cause, f"{_ADVICE}, in V or eV.")
     reference = named[0] if named else None
-    return _Scale(
-        reference=reference,
-        ph=parse_ph(ph[1]) if ph else None,
-        computed=is_computed(words),
-        millivolts=millivolts > 0,
-    )
+    ph = None
+    if stated_ph:
+        ph = parse_ph(stated_ph[1])
+    return _Scale(reference=reference, ph=ph, computed=is_computed(words), millivolts=millivolts > 0)
 
 
-def _ph(
+def _ph_of_edge(
     key: str, scales: list[_Scale], cells: Mapping[str, str], decimals: Mapping[str, str | None]
 ) -> float | None:
     """Return the pH of one edge: as stated for the bands, or else as stated for the whole row."""
 
     def cell(name: str) -> float | None:
-        return None if is_blank(cells.get(name, "")) else parse_ph(cells[name], decimals.get(name))
+        if is_blank(cells.get(name, "")):
+            return None
+        return parse_ph(cells[name], decimals.get(name))
 
     own, reference, heading = (scale.ph for scale in scales)
-    stated = {heading if own is None else own, reference, cell("band_ph")}
+    if own is None:  # A cell's own pH overrules its heading's.
+        own = heading
+    stated = {own, reference, cell("band_ph")}
     given = sorted(ph for ph in stated if ph is not None)
     if len(given) > 1:
         cause = f"The {key.upper()} {quoted(cells[key])} is given both pH {given[0]:g} and pH {given[1]:g}."
         raise LabError(cause, "Keep the one at which it was measured.")
-    return given[0] if given else cell("ph")
+    if given:
+        return given[0]
+    return cell("ph")
 
 
 def _against_nhe(edge: str, value: float, scales: list[_Scale], ph: float | None) -> float:
@@ -182,7 +191,7 @@ def _against_nhe(edge: str, value: float, scales: list[_Scale], ph: float | None
     if named[0] == "vacuum":
         if value >= 0:
             raise LabError(f"{edge} is not below the vacuum level.", "Check the sign: it must be negative.")
-        return round(-value - NHE_BELOW_VACUUM, 9) + 0.0
+        return round(-value - NHE_BELOW_VACUUM, 9) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
     if named[0] != "RHE":
         return round(value + _ELECTRODES[named[0]], 9)
     if ph is None:
@@ -190,7 +199,7 @@ def _against_nhe(edge: str, value: float, scales: list[_Scale], ph: float | None
     return round(value - NERNST_SLOPE * ph, 9)
 
 
-def _plausible(bands: Bands) -> Bands:
+def _checked_bands(bands: Bands) -> Bands:
     for name, edge in (("CB", bands.cb), ("VB", bands.vb)):
         if edge is not None and not EDGE_RANGE[0] <= edge <= EDGE_RANGE[1]:
             cause = f"A {name} at {edge:+.3g} V against NHE is not plausible."

@@ -59,7 +59,7 @@ class _Piece(NamedTuple):
     said: str
 
 
-class _Member(NamedTuple):
+class _Chemical(NamedTuple):
     """One chemical of a mixture."""
 
     name: str
@@ -82,12 +82,11 @@ def parse_recipe(words: str) -> Recipe:
     words, *noted = re.split(rf"(?i)(?<!\S){TEXT_MARK}", " ".join(words.split()), maxsplit=1)
     if len(words) > MOST_CHARACTERS:
         return Recipe(text=", ".join(filter(None, map(str.strip, [words, *noted]))))
-    # Lower case with one letter for each, so that a place in one text is the same place in the other.
-    folded = "".join(low if len(low := plain(letter).lower()) == 1 else letter for letter in words)
-    pieces = _without_doubts(list(_pieces(folded)))
-    solvents, catalyst, unsaid = _chemicals([piece for piece in pieces if piece.kind == "mixture"])
-    methods = {_name(piece.said, METHODS) for piece in pieces if piece.kind == "method"}
-    kept = _kept(pieces, unsaid, words) + [note.strip() for note in noted]
+    folded = "".join(map(_fold_letter, words))
+    pieces = _doubtful_as_text(list(_pieces(folded)))
+    solvents, catalyst, partly_read = _chemicals([piece for piece in pieces if piece.kind == "mixture"])
+    methods = {_usual_name(piece.said, METHODS) for piece in pieces if piece.kind == "method"}
+    kept = _leftover_text(pieces, partly_read, words) + [note.strip() for note in noted]
     return Recipe(
         solvents=solvents,
         catalyst=catalyst,
@@ -98,6 +97,12 @@ def parse_recipe(words: str) -> Recipe:
     )
 
 
+def _fold_letter(letter: str) -> str:
+    """Return the letter in plain lower case, unless that would move the places of the letters after it."""
+    folded = plain(letter).lower()
+    return folded if len(folded) == 1 else letter
+
+
 def shares_of(recipe: Recipe) -> dict[str, float]:
     """Return each solvent's share of the volume. The shares are equal if the recipe gives no ratio."""
     names = recipe.solvents
@@ -105,7 +110,10 @@ def shares_of(recipe: Recipe) -> dict[str, float]:
     if ":" in names:
         names, _, ratio = names.rpartition(" ")
     solvents = [name for name in names.split("/") if name in SOLVENTS]
-    parts = [float(part) for part in ratio.split(":")] if ratio else [1.0] * len(solvents)
+    if ratio:
+        parts = [float(part) for part in ratio.split(":")]
+    else:
+        parts = [1.0] * len(solvents)
     return {name: part / sum(parts) for name, part in zip(solvents, parts, strict=False)}
 
 
@@ -113,12 +121,17 @@ def doses_of(recipe: Recipe) -> list[Dose]:
     """Return the recipe's known catalysts with their amounts. A mol% is converted to equivalents."""
 
     def stated(unit: str, said: str) -> float | None:
-        return float(found[1]) if (found := re.search(rf"([\d.e+-]+) {unit} ", said)) else None
+        if found := re.search(rf"([\d.e+-]+) {unit} ", said):
+            return float(found[1])
+        return None
 
     doses = []
     for said in re.split(", | and ", recipe.catalyst):
-        percent = stated("mol%", said)
-        equivalents = percent / 100 if percent else stated("equiv", said)
+        equivalents: float | None
+        if percent := stated("mol%", said):
+            equivalents = percent / 100
+        else:
+            equivalents = stated("equiv", said)
         doses += [
             Dose(name, stated("M", said), equivalents)
             for name in CATALYSTS
@@ -129,16 +142,17 @@ def doses_of(recipe: Recipe) -> list[Dose]:
 
 @cache
 def _spellings() -> dict[str, str]:
-    spelt = {
-        name: reagent.spelt for table in (SOLVENTS, CATALYSTS) for name, reagent in table.items()
-    } | METHODS
+    """Return a pattern, with no capturing groups, for all the spellings of each chemical and method."""
+    spelt = {name: solvent.spelt for name, solvent in SOLVENTS.items()}
+    spelt |= {name: catalyst.spelt for name, catalyst in CATALYSTS.items()}
+    spelt |= METHODS
     return {
         name: re.sub(r"(?<!\\)\((?!\?)", "(?:", "|".join(filter(None, [re.escape(name.lower()), pattern])))
         for name, pattern in spelt.items()
     }
 
 
-def _name(said: str, names: Mapping[str, object]) -> str:
+def _usual_name(said: str, names: Mapping[str, object]) -> str:
     return next(name for name in names if re.fullmatch(_spellings()[name], said))
 
 
@@ -186,7 +200,7 @@ def _pieces(folded: str) -> Iterator[_Piece]:
         at = found.end()
 
 
-def _without_doubts(pieces: list[_Piece]) -> list[_Piece]:
+def _doubtful_as_text(pieces: list[_Piece]) -> list[_Piece]:
     """Return the pieces, with those that may not mean what they seem to turned into text."""
     doubted: set[_Piece] = set()
     for _, group in groupby(pieces, lambda piece: piece.kind == "break"):
@@ -207,34 +221,42 @@ def _without_doubts(pieces: list[_Piece]) -> list[_Piece]:
     stages = [piece for piece in pieces if piece.kind in ("heat", "time") and piece not in doubted]
     if len(stages) > len({piece.kind for piece in stages}):
         doubted.update(stages)
-    return [piece._replace(kind="text") if piece in doubted else piece for piece in pieces]
+    return _with_kind(pieces, doubted, "text")
 
 
-def _kept(pieces: list[_Piece], unsaid: list[_Piece], words: str) -> list[str]:
+def _with_kind(pieces: list[_Piece], chosen: set[_Piece], kind: str) -> list[_Piece]:
+    """Return the pieces, with the chosen ones made of this kind."""
+    changed = {piece: piece._replace(kind=kind) for piece in chosen}
+    return [changed.get(piece, piece) for piece in pieces]
+
+
+def _leftover_text(pieces: list[_Piece], partly_read: list[_Piece], words: str) -> list[str]:
     """Return the runs of words that no field holds in full, as they were typed."""
     kept = []
     # A full stop between two such runs may be that of "p. 12".
-    pieces = [piece._replace(kind="filler") if piece.said == "." else piece for piece in pieces]
+    pieces = _with_kind(pieces, {piece for piece in pieces if piece.said == "."}, "filler")
     for is_kept, group in groupby(
-        pieces, lambda piece: piece.kind in ("text", "remark", "filler") or piece in unsaid
+        pieces, lambda piece: piece.kind in ("text", "remark", "filler") or piece in partly_read
     ):
         run = list(group)
         telling = [piece for piece in run if piece.kind != "filler"]
         if is_kept and telling:
             kept.append(words[telling[0].start : telling[-1].end])
-    return kept if any(piece.kind not in ("filler", "break") for piece in pieces) else [words.strip(" ;")]
+    if any(piece.kind not in ("filler", "break") for piece in pieces):
+        return kept
+    return [words.strip(" ;")]
 
 
 def _chemicals(mixtures: list[_Piece]) -> tuple[str, str, list[_Piece]]:
     """Return the solvents, the catalysts, and the pieces that say more than those two do."""
     parts: list[tuple[str, Fraction | None, object]] = []  # A solvent, its part, and what that is a part of.
     catalysts = []
-    unsaid = []
+    partly_read = []
     of_solvents = []
     for piece in mixtures:
         found = _patterns()["mixture"].fullmatch(piece.said)
         assert found
-        members = [_member(match) for match in _patterns()["member"].finditer(found["members"])]
+        members = [_parse_chemical(match) for match in _patterns()["member"].finditer(found["members"])]
         ratio = [_number(text) for text in re.findall(_NUMBER, f"{found['before']} {found['after']}")]
         fits = len(ratio) == len(members) and all(ratio) and not (found["before"] and found["after"])
         for at, member in enumerate(members):
@@ -246,38 +268,45 @@ def _chemicals(mixtures: list[_Piece]) -> tuple[str, str, list[_Piece]]:
             else:
                 parts.append((member.name, member.millilitres, "mL"))
             of_solvents.append(piece)
-        is_odd = ratio and not (fits and all(member.name in SOLVENTS for member in members))
-        if is_odd or any(
+        has_lost_ratio = ratio and not (fits and all(member.name in SOLVENTS for member in members))
+        has_lost_amount = any(
             member.is_weighed or (member.strength and member.name in SOLVENTS) for member in members
-        ):
-            unsaid.append(piece)
+        )
+        if has_lost_ratio or has_lost_amount:
+            partly_read.append(piece)
     names = [name for name, _, _ in parts]
     has_ratio = all(part for _, part, _ in parts) and len({whole for *_, whole in parts}) == 1
     if not has_ratio and any(part for _, part, _ in parts):
-        unsaid += of_solvents
+        partly_read += of_solvents
     solvents = [name for name in SOLVENTS if name in names]
     totals = [sum(part or 0 for solvent, part, _ in parts if solvent == name) for name in solvents]
     named = {member.name for member in catalysts}
-    if (NO_SOLVENT in solvents and solvents[1:]) or (NO_CATALYST in named and len(named) > 1):
+    if (NO_SOLVENT in solvents and len(solvents) > 1) or (NO_CATALYST in named and len(named) > 1):
         return "", "", mixtures
-    ratio_text = f" {_lowest_terms(totals)}" if has_ratio and solvents[1:] else ""
-    doses = sorted(
-        {
-            (list(CATALYSTS).index(member.name), " ".join([*member.strength, member.name]))
-            for member in catalysts
-        }
-    )
-    return "/".join(solvents) + ratio_text, _listed([said for _, said in doses]), unsaid
+    solvent_text = "/".join(solvents)
+    if has_ratio and len(solvents) > 1:
+        solvent_text += f" {_lowest_terms(totals)}"
+    return solvent_text, _catalyst_text(catalysts), partly_read
 
 
-def _member(found: re.Match[str]) -> _Member:
-    around = (
-        f"{found.string[found.start() : found.start('name')]} {found.string[found.end('name') : found.end()]}"
-    )
+def _catalyst_text(catalysts: list[_Chemical]) -> str:
+    """Write the catalysts with their strengths, as in "6 M acetic acid and aniline", in the usual order."""
+    order = list(CATALYSTS)
+    doses = {(order.index(member.name), " ".join([*member.strength, member.name])) for member in catalysts}
+    names = [name for _, name in sorted(doses)]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _parse_chemical(found: re.Match[str]) -> _Chemical:
+    """Return a chemical with the amounts that stand before and after its name."""
+    before = found.string[found.start() : found.start("name")]
+    after = found.string[found.end("name") : found.end()]
     strength = set()
     millilitres = None
     is_weighed = False
-    for amount in re.finditer(_AMOUNT, around):
+    for amount in re.finditer(_AMOUNT, f"{before} {after}"):
         number = _number(amount[1] or "1")
         unit = (amount[2] or "").replace(" ", "")
         if unit in ("ml", "ul", "mg", "mmol"):
@@ -289,12 +318,14 @@ def _member(found: re.Match[str]) -> _Member:
             strength.add(f"{_decimal(number)} mol%")
         elif unit:
             strength.add(f"{_decimal(number)} M")
+        elif amount[0].startswith("aq"):
+            strength.add("aqueous")
         else:
-            strength.add("aqueous" if amount[0].startswith("aq") else amount[0])
+            strength.add(amount[0])
     if any(stated.endswith(" M") for stated in strength):
         strength.discard("aqueous")  # As a molarity is taken to be.
-    return _Member(
-        name=_name(found["name"], SOLVENTS | CATALYSTS),
+    return _Chemical(
+        name=_usual_name(found["name"], SOLVENTS | CATALYSTS),
         strength=sorted(strength),
         millilitres=millilitres,
         is_weighed=is_weighed,
@@ -316,10 +347,6 @@ def _lowest_terms(parts: Sequence[Fraction | int]) -> str:
     if max(whole) >= 10**6:
         raise LabError("The ratio of the solvents has too many digits.", "Round it, as in 4:1.")
     return ":".join(map(str, whole))
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _celsius(said: str) -> float:
