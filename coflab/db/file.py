@@ -138,7 +138,9 @@ class CampaignFile:
     @property
     def last_restore(self) -> Change | None:
         """The change that last restored a backup, as of the latest transaction."""
-        return Change(*self._seen[RESTORE]) if RESTORE in self._seen else None
+        if RESTORE not in self._seen:
+            return None
+        return Change(*self._seen[RESTORE])
 
     def _remember(self) -> None:
         if self._is_watched and not self._lost:

@@ -51,7 +51,9 @@ def replacement(seen: Bookmark, db: sqlite3.Connection) -> str | None:
     ]
     if "campaign" in lost:
         return "another campaign"
-    return "an older copy, or one that was changed elsewhere," if lost else None
+    if lost:
+        return "an older copy, or one that was changed elsewhere,"
+    return None
 
 
 def is_restored_since(seen: Bookmark, now: Bookmark) -> bool:

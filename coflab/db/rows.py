@@ -353,4 +353,6 @@ class Stock(NamedTuple):
     @property
     def status_change(self) -> int:
         """The change that last stated the status, or 0 if none has."""
-        return self.change if self.earlier_status is None else self.earlier_status
+        if self.earlier_status is None:
+            return self.change
+        return self.earlier_status

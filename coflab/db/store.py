@@ -286,7 +286,10 @@ def _decoder(kind: str) -> Callable[[Sequence[Any], Sample, Conditions], Record]
     own_cells = itemgetter(*map(_RECORD_ROW.index, names))
     flags = _BOOLEAN_COLUMNS.intersection(names)
     as_json = _JSON_COLUMNS.intersection(names)
-    implied = {"chemical": kind == "failure"} if record_type is FailedSynthesis else {}
+    if record_type is FailedSynthesis:
+        implied = {"chemical": kind == "failure"}
+    else:
+        implied = {}
 
     def decode(row: Sequence[Any], sample: Sample, conditions: Conditions) -> Record:
         values = dict(zip(names, own_cells(row), strict=True))

@@ -146,7 +146,10 @@ def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
             columns.append(_Column(f"mg of {role}", 8, "weight", [portion.mg for portion in portions]))
             columns.append(_Column(f"mmol of {role}", 8, "amount", [portion.mmol for portion in portions]))
         if any(portion.smiles for portion in portions):
-            heading = f"SMILES of {role}" if sheet.pool else f"{role} SMILES"
+            if sheet.pool:
+                heading = f"SMILES of {role}"
+            else:
+                heading = f"{role} SMILES"
             smiles.append(_Column(heading, 45, "small", [portion.smiles for portion in portions]))
     # An import passes over what a column says of gases and liquids only if it is headed as the synthesis's.
     columns.append(_Column("about this synthesis or assay", 24, "prose", [_about(row) for row in rows]))
@@ -172,7 +175,10 @@ def _entry_columns(sheet: BenchSheet) -> list[_Column]:
         columns += [_Column("recipe used", 24, "entry text", blank), _Column("PXRD", 11, "entry text", blank)]
     if any(row.cycle for row in rows):
         columns.append(_Column("cycle", 5, "entry", [row.cycle for row in rows]))
-    usual_heading = "value" if sheet.pool else f"rate ({RATE_UNIT})"
+    if sheet.pool:
+        usual_heading = "value"
+    else:
+        usual_heading = f"rate ({RATE_UNIT})"
     columns.append(_Column(sheet.result or usual_heading, 11, "entry", blank))
     columns += [_Column(heading, 9, "entry", blank) for heading in sheet.objectives]
     columns.append(_Column("failed? why", 9, "entry text", blank))

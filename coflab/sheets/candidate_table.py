@@ -226,7 +226,9 @@ def _candidates(sheet: Sheet, columns: Columns) -> list[CandidateRow]:
 
     def molecule(record: FilledRow, name: str) -> str:
         text = record.cells.get(f":{name}", "")
-        return text if means_nothing(text) else checked_smiles(text, name)
+        if means_nothing(text):
+            return text
+        return checked_smiles(text, name)
 
     def candidate(record: FilledRow) -> CandidateRow:
         identity = record.cells.get("id", "")

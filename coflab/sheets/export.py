@@ -129,7 +129,10 @@ def write_cell(worksheet: Any, row: int, column: int, value: Cell, style: Any = 
     if cell is None:
         worksheet.write_blank(row, column, None, style)
     elif isinstance(cell, str):
-        text = cell if len(cell) <= CELL_LENGTH else cell[: CELL_LENGTH - 1] + "…"
+        if len(cell) <= CELL_LENGTH:
+            text = cell
+        else:
+            text = cell[: CELL_LENGTH - 1] + "…"
         # xlsxwriter takes text of this form for its own rich-text markup, and writes it unescaped.
         if text.startswith("<r>") and text.endswith("</r>"):
             text += " "
@@ -149,7 +152,9 @@ def _cell(value: object) -> Cell:
     if isinstance(value, float):
         if math.isnan(value):
             return None
-        return float(value) if math.isfinite(value) else str(value)
+        if math.isfinite(value):
+            return float(value)
+        return str(value)
     if isinstance(value, int | numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real):
@@ -197,7 +202,11 @@ def _write_worksheet(book: Any, name: str, headings: list[str], rows: Sequence[R
 
 def _worksheet_name(name: str, taken: set[str]) -> str:
     stem = re.sub(r"[\[\]:*?/\\'\s]+", " ", printable(name)).strip()[:WORKSHEET_NAME_LENGTH] or "table"
-    first = f"{stem} log" if stem.casefold() == "history" else stem  # Excel keeps that name for itself.
+    # Excel keeps that name for itself.
+    if stem.casefold() == "history":
+        first = f"{stem} log"
+    else:
+        first = stem
     numbered = (f"{stem[: WORKSHEET_NAME_LENGTH - 4]} {number}" for number in count(2))
     return next(title for title in chain([first], numbered) if title.casefold() not in taken)
 

@@ -245,13 +245,18 @@ class _Inventory:
         """
         said = self._said(cells, section)
         key = "left" if "left" in cells else "amount"
-        contents = supply.state_of_amount(cells[key]) if key in cells else None
+        if key in cells:
+            contents = supply.state_of_amount(cells[key])
+        else:
+            contents = None
         if key in cells and not (contents or said):
             raise LabError(
                 f"{quoted(cells[key])} is not an amount.", 'Write it like "5 g", "50%" or "empty".'
             )
         if contents and contents != "shelf":
-            return said if said in ("buy", "make", "unavailable") else contents
+            if said in ("buy", "make", "unavailable"):
+                return said
+            return contents
         if (
             contents
             and key == "left"
@@ -260,7 +265,9 @@ class _Inventory:
         ):
             return "shelf"
         if "left" not in cells and self._is_used_up(cells):
-            return said if said in ("buy", "make", "unavailable") else "empty"
+            if said not in ("buy", "make", "unavailable"):
+                return "empty"
+            return said
         return said or self._unstated or self._implied(cells, section)
 
     def _is_only_an_offer(self, cells: dict[str, str], section: str) -> bool:
@@ -286,7 +293,9 @@ class _Inventory:
             return "empty"
         states = [supply.parse_state(cells[key]) for key in ("status", "in_stock") if key in cells]
         if states == ["empty"] and self._is_availability and "price" not in cells:
-            return "unavailable" if supply.is_yes(cells.get("in_stock", "")) is False else "empty"
+            if supply.is_yes(cells.get("in_stock", "")) is False:
+                return "unavailable"
+            return "empty"
         # A remark counts only if it says that the bottle is not there.
         texts = cells.get("note", ""), cells.get("location", ""), section
         remarks = [supply.state_in(text) for text in texts if _is_absent(text)]
@@ -353,7 +362,10 @@ class _Inventory:
     def _cells(self, key: str) -> set[str]:
         if key not in self._distinct:
             column = self._sheet.columns.get(key)
-            self._distinct[key] = set(self._sheet.values(column)) if column else set()
+            if column:
+                self._distinct[key] = set(self._sheet.values(column))
+            else:
+                self._distinct[key] = set()
         return self._distinct[key]
 
     def _price(self, record: FilledRow, cells: dict[str, str]) -> float | None:

@@ -98,9 +98,10 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
     stamp: Row = {"campaign": pool.setup.identity}
     for rows in tables.values():
         rows[:] = (stamp | row | stamp for row in rows)
-    headings = (
-        {} if snapshot.measurements else {"measurements": [*stamp, "id", pool.problem.quantity.heading]}
-    )
+    if snapshot.measurements:
+        headings = {}
+    else:
+        headings = {"measurements": [*stamp, "id", pool.problem.quantity.heading]}
     return write_tables(Path(path), tables, columns=headings, force=force)
 
 
@@ -137,9 +138,10 @@ def _rate(entry: Entry) -> Row:
 
 
 def _conditions(setting: Conditions | None) -> Row:
-    cells = (
-        zip((*CONDITION_HEADINGS, *LATER_HEADINGS), vars(setting).values(), strict=True) if setting else ()
-    )
+    if setting:
+        cells = zip((*CONDITION_HEADINGS, *LATER_HEADINGS), vars(setting).values(), strict=True)
+    else:
+        cells = ()
     return {heading: cell for heading, cell in cells if cell is not None or heading in CONDITION_HEADINGS}
 
 
@@ -280,7 +282,10 @@ def _settings(snapshot: Snapshot) -> Mapping[str, list[Row]]:
     """Return a table for each kind of setting. It is empty where the group has kept the default."""
     problem = snapshot.problem
     reaction = snapshot.problem.reaction
-    goals = problem.objectives if problem.objectives[1:] else ()
+    if problem.objectives[1:]:
+        goals = problem.objectives
+    else:
+        goals = ()
     made: Row = {name: getattr(reaction, name) for name in ("product", "electrons", "molar_mass")}
     house = {(item.linkage, item.name): item.recipe for item in snapshot.house_recipes}
     return {
@@ -326,7 +331,10 @@ def _bands(entry: Entry) -> Row:
     method = None
     if entry.edges:
         method = "DFT" if entry.edges.computed else "measured"
-    ph = entry.setting.ph if entry.edges and entry.setting else None
+    if entry.edges and entry.setting:
+        ph = entry.setting.ph
+    else:
+        ph = None
     return {**levels, "method": method, "band pH": ph}
 
 

@@ -55,10 +55,16 @@ def retry(
         pool = snapshot.pool
         number = pool.find(id)
         reopened = number in snapshot.failed
-        layout = lay_out(snapshot, number, n) if pool.problem.linkages else Layout([], [], [])
+        if pool.problem.linkages:
+            layout = lay_out(snapshot, number, n)
+        else:
+            layout = Layout([], [], [])
         if not reopened:
             _check_worth_a_screen(snapshot, number, layout)
-        plan = _screen(snapshot, number, layout, dry_run=dry_run) if pool.problem.linkages else None
+        if pool.problem.linkages:
+            plan = _screen(snapshot, number, layout, dry_run=dry_run)
+        else:
+            plan = None
         if dry_run:
             return Retried(pool.candidate(number), snapshot.state(number), plan, reopened, stored=False)
         change = transactions.log(store, "retry", pool.label(number), reason)
@@ -146,7 +152,10 @@ def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
             )
         )
     if len(new) < needed:
-        known = f"only {counted(len(new), 'more recipe')}" if new else "no other recipe"
+        if new:
+            known = f"only {counted(len(new), 'more recipe')}"
+        else:
+            known = "no other recipe"
         notes.append(f"coflab knows {known} for this {linkage} COF. Add your own with `lab recipes`.")
     if new and not chances:
         notes.append(
@@ -208,7 +217,9 @@ def _changes(old: Recipe, new: Recipe) -> str:
             said.append(words[now > was])
     if old.method != new.method:
         said.append("another method")
-    return f"what changes: {', '.join(said)}" if said and not old.text else ""
+    if said and not old.text:
+        return f"what changes: {', '.join(said)}"
+    return ""
 
 
 def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> None:

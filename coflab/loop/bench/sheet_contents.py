@@ -73,14 +73,20 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
             "Nothing is pending in that round, so there is nothing to weigh.",
             *build_outputs.barred_notes(snapshot),
         ]
-        fix = "`lab plate` lays out the quick tests." if pending_tests(snapshot) else "Run `lab propose`."
+        if pending_tests(snapshot):
+            fix = "`lab plate` lays out the quick tests."
+        else:
+            fix = "Run `lab propose`."
         raise LabError(" ".join(cause), fix)
     syntheses: list[Proposal | Task] = [*proposals, *(task for task in tasks if task.kind == RECIPE)]
     # Cycling tests go last, so that no repeat comes in between a first cycle and the second.
     assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)
     by_place = bool((pool.positions(np.array([work.candidate for work in syntheses + assays])) < 0).any())
     rows = [_synthesis(snapshot, work, size, unit, by_place=by_place) for work in syntheses]
-    basis = "of COF at full conversion" if unit == "mg" else "of each kind of linking group"
+    if unit == "mg":
+        basis = "of COF at full conversion"
+    else:
+        basis = "of each kind of linking group"
     standard = f"Standard conditions for {problem.reaction.product}: {snapshot.standard}."
     return BenchSheet(
         campaign=pool.setup.identity,
@@ -150,7 +156,10 @@ def _synthesis(
     groups = 0.0
     if pure:
         groups = (millimoles[0] or 0.0) / (pool.millimoles(number, 1.0, "mmol")[0] or 1.0)
-    linkage, net = astuple(candidate.geometry) if candidate.geometry else ("", "")
+    if candidate.geometry:
+        linkage, net = astuple(candidate.geometry)
+    else:
+        linkage, net = ("", "")
     prediction = _prediction(work)
     if not prediction and isinstance(work, Proposal):
         prediction = "no prediction yet"
@@ -174,7 +183,10 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
     """
 
     def with_amounts(recipe: Recipe) -> str:
-        amounts = house_recipes.amounts(recipe, mg, groups) if mg else []
+        if mg:
+            amounts = house_recipes.amounts(recipe, mg, groups)
+        else:
+            amounts = []
         return "\n".join([str(recipe), *(f"• {amount}" for amount in amounts)])
 
     recipe = None
@@ -184,11 +196,17 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
         label = f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
     elif (advice := house_recipes.making(snapshot, work.candidate)) and advice.recipe_source:
         recipe = advice.recipe
-        evidence = f" ({advice.recipe_evidence})" if advice.recipe_evidence else ""
+        if advice.recipe_evidence:
+            evidence = f" ({advice.recipe_evidence})"
+        else:
+            evidence = ""
         label = (
             f"{advice.recipe_source.capitalize()}{evidence}. If you follow it, write '{advice.shorthand}'."
         )
-    last_step = f"{with_amounts(recipe)}\n{label}" if recipe else ""
+    if recipe:
+        last_step = f"{with_amounts(recipe)}\n{label}"
+    else:
+        last_step = ""
     imine = house_recipes.imine_step(snapshot, work.candidate, recipe)
     if not (imine and imine.recipe):
         return last_step
@@ -218,13 +236,18 @@ def _assay(snapshot: Snapshot, task: Task, *, by_place: bool) -> list[BenchRow]:
         assay=task.conditions or Conditions(),
         cycle=1 if task.kind == CYCLING else None,
     )
-    later = range(2, CYCLES + 1) if task.kind == CYCLING else ()
+    if task.kind == CYCLING:
+        later = range(2, CYCLES + 1)
+    else:
+        later = ()
     return [first, *(replace(first, reason="The same powder again", prediction="", cycle=at) for at in later)]
 
 
 def _role(monomer: Monomer, place: int, *, by_place: bool) -> str:
     """Return a monomer's heading. With `by_place` it is "monomer 1" and so on, as the rows' roles differ."""
-    return f"monomer {place}" if by_place and monomer.role != UNIT else monomer.role
+    if by_place and monomer.role != UNIT:
+        return f"monomer {place}"
+    return monomer.role
 
 
 def _prediction(work: Proposal | Task) -> str:
@@ -252,7 +275,10 @@ def _caption(pool: Pool, monomer: Monomer, mg: float | None) -> str:
     form = ""
     if reagent.name:
         pure = mg * (monomer.mass or 0.0) / reagent.molar_mass(monomer.mass or 0.0)
-        volume = f" or {mg / reagent.density:.1f} µL" if reagent.density else ""
+        if reagent.density:
+            volume = f" or {mg / reagent.density:.1f} µL"
+        else:
+            volume = ""
         form = f"Weighed as {reagent.name}: {mg:.1f} mg{volume}, which holds {pure:.1f} mg of the monomer."
     return "\n".join(filter(None, [name, form, reagent.caution]))
 
@@ -262,7 +288,10 @@ def _name(pool: Pool, monomer: Monomer) -> str:
     names = ": ".join(dict.fromkeys(filter(None, [monomer.abbreviation, monomer.name])))
     if names or not monomer.smiles:
         return names
-    mass = f", {monomer.mass:.2f} g/mol" if monomer.mass else ""
+    if monomer.mass:
+        mass = f", {monomer.mass:.2f} g/mol"
+    else:
+        mass = ""
     return f"{pool.monomer_id(monomer)} (no name{mass}): {monomer.smiles}"
 
 

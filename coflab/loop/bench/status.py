@@ -80,11 +80,17 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
                 joined[record.round][number, record.proposal].append(record)
     tests = tallies(snapshot)
     first = 0 if joined[0] or 0 in tests else 1  # Round 0 holds what was recorded before the first proposal.
-    numbers = range(first, snapshot.round + 1) if only_round is None else [only_round]
+    if only_round is None:
+        numbers = range(first, snapshot.round + 1)
+    else:
+        numbers = [only_round]
     rounds = [_round(snapshot, number, joined[number], tests.get(number, [])) for number in numbers]
     checked = [entry.held for each in rounds for entry in each.entries if entry.held is not None]
     intervals = Intervals(sum(checked), len(checked))
-    last = snapshot.round if only_round is None else only_round
+    if only_round is None:
+        last = snapshot.round
+    else:
+        last = only_round
     assays = [assay for assay in snapshot.measurements if assay.round <= last and snapshot.ranks(assay)]
     assays.sort(key=lambda assay: assay.value, reverse=snapshot.problem.objective.maximize)
     return Report(
@@ -142,15 +148,24 @@ def _outcome(
     elif any(map(snapshot.counts, records)):
         state = "unconfirmed"
     elif setbacks:
-        state = "failed" if any(record.chemical for record in setbacks) else "mishap"
+        if any(record.chemical for record in setbacks):
+            state = "failed"
+        else:
+            state = "mishap"
     elif proposal and snapshot.pending.get(number) == proposal:
         state = "pending"
     elif recycling:
         state = "cycled"
     else:
         state = "other conditions" if others else "cancelled"
-    is_own = proposal.own if proposal else any(record.number not in snapshot.asked for record in records)
-    reason = "the chemist's own" if is_own else "a proposed assay or recipe"
+    if proposal:
+        is_own = proposal.own
+    else:
+        is_own = any(record.number not in snapshot.asked for record in records)
+    if is_own:
+        reason = "the chemist's own"
+    else:
+        reason = "a proposed assay or recipe"
     unasked = Proposed(
         candidate=pool.candidate(number),
         prediction=Prediction(),

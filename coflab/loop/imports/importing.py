@@ -351,7 +351,10 @@ def _first_rows(rows: list[Incoming], most: int) -> list[Incoming]:
 
 
 def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> ImportedRow:
-    was = str(earlier[-1]) if (earlier := snapshot.versions.get(record.number)) else None
+    if earlier := snapshot.versions.get(record.number):
+        was = str(earlier[-1])
+    else:
+        was = None
     return ImportedRow(
         candidate=snapshot.pool.subject(record.sample),
         finding=str(record),

@@ -109,7 +109,10 @@ def _reconcile(
     if not (snapshot.versions and (rows or known)):
         return Reconciled(new=rows)
     awaited = _awaited(snapshot, known, sheet, rows, is_bench_sheet=is_bench_sheet)
-    rows = [row for row in rows if row not in awaited] if awaited else rows
+    if awaited:
+        rows = [row for row in rows if row not in awaited]
+    else:
+        rows = rows
     sheets = _Sheets(snapshot, known, sheet, rows)
     matching = _Matching(snapshot, rows)
     alike, differing = _pairs(snapshot, sheets, matching)
@@ -173,7 +176,10 @@ def _awaited(
 
     def is_stored(row: Incoming, tasks: list[Task]) -> bool:
         finding = row.record.finding
-        since = min(task.change for task in tasks) if is_bench_sheet else 0
+        if is_bench_sheet:
+            since = min(task.change for task in tasks)
+        else:
+            since = 0
         links = [link for link in known if link.key == row.key]
         # A lab's own sheet may hold what was typed in at any time; a bench sheet, only since it was asked.
         typed = [
@@ -362,7 +368,10 @@ def _alike_by_content(snapshot: Snapshot, versions: list[Record], matching: _Mat
 
     def contents(row: Incoming, sample: str | None) -> list[Hashable]:
         record = row.record
-        earlier = once_standard(row.stated) if is_distinctive(record) and not record.sample.source else []
+        if is_distinctive(record) and not record.sample.source:
+            earlier = once_standard(row.stated)
+        else:
+            earlier = []
         return [_content(record, sample, conditions) for conditions in [record.conditions, *earlier]]
 
     pairs = matching.pair(
@@ -441,7 +450,9 @@ def _subject(record: Record) -> Hashable:
 
 def _family(record: Record) -> str:
     """Return what a record can be edited into. Two copies of a campaign give one number to unlike records."""
-    return "result" if isinstance(record, Measurement | FailedSynthesis) else record.kind
+    if isinstance(record, Measurement | FailedSynthesis):
+        return "result"
+    return record.kind
 
 
 def _statement(record: Record) -> Hashable:
@@ -450,5 +461,8 @@ def _statement(record: Record) -> Hashable:
 
 def _content(record: Record, sample: str | None, conditions: Conditions | None = None) -> Hashable:
     is_assayed = isinstance(record, Measurement | Property)
-    run = (conditions or record.conditions, getattr(record, "cycle", 1)) if is_assayed else None
+    if is_assayed:
+        run = (conditions or record.conditions, getattr(record, "cycle", 1))
+    else:
+        run = None
     return _statement(record), sample, run

@@ -36,7 +36,10 @@ def settle_changes(
     for pair in found.unchanged:
         row, stored = pair
         is_current = not stored.retracted and stored.finding == row.record.finding
-        revised = _with_details(snapshot, pair) if is_current else stored
+        if is_current:
+            revised = _with_details(snapshot, pair)
+        else:
+            revised = stored
         if revised is stored or revised == stored:
             unchanged.append(pair)
         elif _only_adds(stored, revised):
@@ -57,7 +60,10 @@ def settle_changes(
 def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
     stored = pair.stored
     new = corrected(snapshot, pair)
-    was = f"{stored} (since retracted)" if stored.retracted else str(stored)
+    if stored.retracted:
+        was = f"{stored} (since retracted)"
+    else:
+        was = str(stored)
     now = str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run_details(record)})" for record in (stored, new))
@@ -98,7 +104,9 @@ def _with_details(snapshot: Snapshot, pair: Pair) -> Record:
         details["conditions"] = stated.over(stored.conditions)
     if details.keys() & {"conditions", "cycle"}:
         return snapshot.judged(stored, **details)
-    return replace(stored, **details) if details else stored
+    if details:
+        return replace(stored, **details)
+    return stored
 
 
 def _only_adds(stored: Record, revised: Record) -> bool:

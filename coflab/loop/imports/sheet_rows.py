@@ -92,7 +92,10 @@ class Findings:
     def _read(self, row: ResultRow) -> None:
         if row.conditions.water:
             row = replace(row, conditions=row.conditions.beside(self._snapshot.standard))
-        sample = Sample(None, row.control) if row.control else self.sample_of(row)
+        if row.control:
+            sample = Sample(None, row.control)
+        else:
+            sample = self.sample_of(row)
         self._text(sample.name, "sample name")
         before = len(self.rows)
         self._add_results(row, sample)
@@ -114,7 +117,10 @@ class Findings:
             self.rows.append(Incoming(row.line, key, record, row.conditions, exported))
         if row.failure and not row.control:
             stored = self._exported(row)
-            recipe = stored.recipe if stored else self._recipe(sample, row.recipe)
+            if stored:
+                recipe = stored.recipe
+            else:
+                recipe = self._recipe(sample, row.recipe)
             record = draft(row.failure, sample, recipe=recipe, note=note, made_by=by, date=row.date)
             self.rows.append(Incoming(row.line, key, record, record.conditions, exported))
         if row.bands:
@@ -152,13 +158,19 @@ class Findings:
         )
 
     def _add_extras(self, row: ResultRow, named: Sample, *, is_alone: bool) -> None:
-        sample = self._only_sample(named) if is_alone and not self._is_export else named
+        if is_alone and not self._is_export:
+            sample = self._only_sample(named)
+        else:
+            sample = named
         drafts: list[tuple[str, Record, Conditions]] = []
         for quantity in row.properties:
             if not self._problem.conditions and self._properties.unit_of(quantity.named) == "":
                 quantity = quantity._replace(unit="")  # A pool's values are taken as they stand.
             record = self._properties.draft(quantity, sample, row.conditions)
-            stated = row.conditions if record.conditions != Conditions() else Conditions()
+            if record.conditions != Conditions():
+                stated = row.conditions
+            else:
+                stated = Conditions()
             drafts.append((f"{record.named.key}|{record.wavelength}|{self._spelled(stated)}", record, stated))
         is_ours = not (self.source or self._is_export)
         if not row.failure and (
@@ -181,7 +193,9 @@ class Findings:
     def _only_sample(self, sample: Sample) -> Sample:
         """Return the named sample of a COF that was made only once, since a later finding is about it."""
         made = {record.sample for record in self._snapshot.own.get(sample.candidate or 0, [])}
-        return made.pop() if len(made) == 1 and not (sample.name or sample.source) else sample
+        if len(made) == 1 and not (sample.name or sample.source):
+            return made.pop()
+        return sample
 
     def _exported(self, row: ResultRow) -> Synthesis | FailedSynthesis | None:
         """Return the stored record whose recipe the row spells out, so that it need not be parsed."""
@@ -225,7 +239,9 @@ def as_ours(snapshot: Snapshot, row: ResultRow, *, is_foreign: bool) -> ResultRo
         is_foreign or (cof_number(row.id) or 0) > snapshot.pool.size
     ):
         row = replace(row, id="")
-    return replace(row, record=None) if is_foreign else row
+    if is_foreign:
+        return replace(row, record=None)
+    return row
 
 
 def attached_subjects(table: Table[ResultRow]) -> list[ResultRow]:
@@ -373,7 +389,10 @@ class Attachments:
         for row in self._tables["wells"]:
             with self._faults_of(row):
                 role = one_of(row.text("role"), "role", [TEST, REFERENCE, BLANK])
-                candidate = None if role == BLANK else self._sample(row).candidate
+                if role == BLANK:
+                    candidate = None
+                else:
+                    candidate = self._sample(row).candidate
                 well = Well(row.whole("plate"), parse_well(row.text("well")), role, candidate, proposal=None)
                 maps[well.plate][well] = row
         here: dict[int, set[Well]] = defaultdict(set)
@@ -430,7 +449,10 @@ class Attachments:
 
     def _exported_from(self, row: AttachedRow, test: QuickTest) -> set[int]:
         """Return the row's record number if it has this result here too, whatever its sample is called."""
-        versions = [] if self._is_foreign else self._snapshot.versions.get(row.whole("record"), [])
+        if self._is_foreign:
+            versions = []
+        else:
+            versions = self._snapshot.versions.get(row.whole("record"), [])
         said = test.sample.candidate, test.finding
         return {old.number for old in versions if (old.sample.candidate, old.finding) == said}
 
@@ -461,10 +483,16 @@ class Attachments:
     ) -> None:
         """Take a test that is not stored as new, or as a change to the one of its well or its number."""
         snapshot = self._snapshot
-        at = (row.whole("plate"), row.text("well")) if "plate" in row.cells else None
+        if "plate" in row.cells:
+            at = (row.whole("plate"), row.text("well"))
+        else:
+            at = None
         well = at if at in wells else None
         read = snapshot.readings.get(well) if well else None
-        number = 0 if self._is_foreign else row.whole("record")
+        if self._is_foreign:
+            number = 0
+        else:
+            number = row.whole("record")
         old = snapshot.versions.get((read and read.record) or number, [None])[-1]
         if (
             isinstance(old, QuickTest)
@@ -502,21 +530,26 @@ class Attachments:
         scan: Scan
         if "transition" in row.cells:
             transition = one_of(row.text("transition"), "transition", POWERS)
-            ends = (
-                (row.number("fit from (eV)"), row.number("fit to (eV)"))
-                if "fit from (eV)" in row.cells
-                else ()
-            )
+            if "fit from (eV)" in row.cells:
+                ends = (row.number("fit from (eV)"), row.number("fit to (eV)"))
+            else:
+                ends = ()
             fit = TaucChoice(transition, *ends)
             scan = Spectrum(sample=sample, curve=curve.digest, file=file, quantity=quantity, fit=fit)
         else:
             is_stated = row.text("X-rays (Å)") not in ("", "not stated")
-            wavelength = parse_wavelength(str(row.number("X-rays (Å)"))) if is_stated else None
+            if is_stated:
+                wavelength = parse_wavelength(str(row.number("X-rays (Å)")))
+            else:
+                wavelength = None
             scan = PowderPattern(sample=sample, curve=curve.digest, file=file, wavelength=wavelength)
         if any(self._is_same_scan(old, scan, curve) for old in self._stored_scans):
             self.unchanged += 1
             return
-        result = stored_as.get(row.whole("gave record")) if "gave record" in row.cells else None
+        if "gave record" in row.cells:
+            result = stored_as.get(row.whole("gave record"))
+        else:
+            result = None
         note, by = checked_text(row.text("remark"), "note"), checked_text(row.text("by"), "name")
         scan = replace(scan, result=result, note=note, made_by=by)
         self._add(row, snapshot.placed(scan, self._next_number))

@@ -115,7 +115,10 @@ class CofRows:
         for kind, meanings in (("Published names", self._names_read), ("Abbreviations", self._read)):
             read = [f"{word}: {meaning}" for word, meaning in meanings.items()]
             if read:
-                shown = [*read[:LISTED], "…"] if len(read) > LISTED else read
+                if len(read) > LISTED:
+                    shown = [*read[:LISTED], "…"]
+                else:
+                    shown = read
                 notes.append(f"{kind} were read as: {'; '.join(shown)}.")
         return notes
 
@@ -123,7 +126,9 @@ class CofRows:
         """Return the sample that a row of results is about."""
         if not (sample := self._samples.get(cells := _naming_cells(row))):
             sample = self._samples[cells] = self._unnamed_sample(row)
-        return sample._replace(name=row.sample) if row.sample else sample
+        if row.sample:
+            return sample._replace(name=row.sample)
+        return sample
 
     def _unnamed_sample(self, row: ResultRow) -> Sample:
         """Return the row's sample as it would be with no name of its own."""
@@ -158,8 +163,14 @@ class CofRows:
                         framework_of(cof)
                         missing[cells] = cof
                     cofs[cells] = cof
-        growth = self._pool.with_cofs([*missing.values()]) if missing else Growth()
-        pool = self._pool.grown(growth) if missing else self._pool
+        if missing:
+            growth = self._pool.with_cofs([*missing.values()])
+        else:
+            growth = Growth()
+        if missing:
+            pool = self._pool.grown(growth)
+        else:
+            pool = self._pool
         naming = Naming(pool) if missing else self._naming
         names: dict[str, Name] = {}
         notes = list(growth.notes)
@@ -241,11 +252,17 @@ class CofRows:
         named = None
         if cells.id and not self._source:
             try:
-                named = pool.spec(self._naming.find(cells.id)) if is_id else self._named(cells)
+                if is_id:
+                    named = pool.spec(self._naming.find(cells.id))
+                else:
+                    named = self._named(cells)
             except UnknownName:
                 if not has_structure:
                     raise
-        cof = named if named and self._agrees(named, cells) else self._by_structure(cells, named)
+        if named and self._agrees(named, cells):
+            cof = named
+        else:
+            cof = self._by_structure(cells, named)
         if cof.ratio and cells.ratio:  # Of any other COF, a ratio only says how it was made.
             cof = self._in_ratio(cof, cells, is_fixed=is_id and not self._source)
         self._check_linkage(cells.linkage, cof)
@@ -309,7 +326,10 @@ class CofRows:
             )
         if cells.unit and len(cells.words) < 2:
             return self._drawn(cells)
-        _, linkage, ratio = split_cof(cells.others[0]) if cells.others else ((), None, "")
+        if cells.others:
+            _, linkage, ratio = split_cof(cells.others[0])
+        else:
+            _, linkage, ratio = ((), None, "")
         return self._naming.of(cells.words, self._linkage(cells.linkage) or linkage, ratio, cells.columns)
 
     def _in_ratio(self, cof: CofSpec, cells: CofCells, *, is_fixed: bool) -> CofSpec:
@@ -462,4 +482,6 @@ def _material(row: ResultRow, *, is_count: bool) -> str:
 
 def _described(pool: Pool, row: ResultRow) -> str:
     number = cof_number(row.id) or 0
-    return str(pool.candidate(number)) if 1 <= number <= pool.size else "no COF"
+    if 1 <= number <= pool.size:
+        return str(pool.candidate(number))
+    return "no COF"

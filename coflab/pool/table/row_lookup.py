@@ -70,7 +70,10 @@ def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
         raise LabError(
             f"{given} does not pick out one row of the pool.", f"Give its id, or {' and '.join(missing)} too."
         )
-    where = "the pool and its ranges" if pool.problem.ranges else "the pool"
+    if pool.problem.ranges:
+        where = "the pool and its ranges"
+    else:
+        where = "the pool"
     raise LabError(
         f"{given} is not in {where}.",
         "To add it with its result, pass $grow. If it is another lab's, name that with $source NAME.",
@@ -103,7 +106,10 @@ def rows_for_results(pool: CandidateTable, table: Table[ResultRow], *, outside: 
 
     rows = Table(name=table.name, rows=list(new.values()), problems=[], warnings=[], reading=table.reading)
     growth = checked_pool(rows, pool)
-    offered = "never to be proposed" if outside else "as candidates"
+    if outside:
+        offered = "never to be proposed"
+    else:
+        offered = "as candidates"
     notes = [f"{counted(len(new), 'row')} not in the pool joined it, {offered}."]
     if added := [f"{label.role} {label.name}" for label in growth.monomers if label.role in pool.labels]:
         notes.append(f"New labels: {', '.join(added[:LISTED])}.")
@@ -134,7 +140,9 @@ def _new_row(
 
 def _smiles(pool: CandidateTable, role: str, written: str) -> str:
     position = pool.code_of(role, written)
-    return written if position is None else pool.by_role[role][int(position)].smiles
+    if position is None:
+        return written
+    return pool.by_role[role][int(position)].smiles
 
 
 def _missing(pool: CandidateTable, row: ResultRow, *, optional_too: bool = False) -> list[str]:

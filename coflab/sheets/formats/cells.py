@@ -54,7 +54,9 @@ class TextRun(NamedTuple):
             text = text.translate(_SYMBOL_FONT)
         if self.raised and re.fullmatch(r"\[?[a-z]]?", text):
             return f"^{text}"
-        return text.translate(_RAISED) if self.raised else text
+        if self.raised:
+            return text.translate(_RAISED)
+        return text
 
 
 class Cell(NamedTuple):
@@ -91,13 +93,17 @@ def shown(cell: Cell) -> str:
         return shown_number(value, cell.format)
     if isinstance(value, Unusable):
         return value
-    return "" if value is None else printable(str(value)).replace("\r\n", "\n").strip()
+    if value is None:
+        return ""
+    return printable(str(value)).replace("\r\n", "\n").strip()
 
 
 def from_runs(runs: list[TextRun]) -> Cell:
     """Return a cell made of the runs of its text, without those that are struck through."""
     kept = "".join(run.shown() for run in runs if not run.struck)
-    return Cell(kept) if kept.strip() else Cell("".join(run.text for run in runs), struck=True)
+    if kept.strip():
+        return Cell(kept)
+    return Cell("".join(run.text for run in runs), struck=True)
 
 
 class _Section(NamedTuple):
@@ -121,7 +127,10 @@ def shown_number(value: float, code: str) -> str:
     before, after = (text.strip("-() ") if value < 0 else text.strip() for text in words)
     if looks_like_unit(before):  # Such as a currency.
         before, after = "", before
-    digits = f"{Decimal(repr(value)).scaleb(power):f}" if power else repr(value).removesuffix(".0")
+    if power:
+        digits = f"{Decimal(repr(value)).scaleb(power):f}"
+    else:
+        digits = repr(value).removesuffix(".0")
     return StoredNumber(f"{before}{digits}{after}" if after in ("", "%") else f"{before}{digits} {after}")
 
 

@@ -66,7 +66,9 @@ def printable(text: str) -> str:
 
     Tabs and line ends stay.
     """
-    return text if text.isprintable() else re.sub(_UNPRINTABLE, "", text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, "", text)
 
 
 def is_formula(text: str) -> bool:

@@ -53,7 +53,9 @@ class _Styles:
             return None
         style = self._named[name]
         found = style.xpath(path)
-        return str(found[0]) if found else self.find(style.get_attribute("style:parent-style-name"), path)
+        if found:
+            return str(found[0])
+        return self.find(style.get_attribute("style:parent-style-name"), path)
 
     def _number_format(self, name: str | None) -> str:
         """Return a cell style's number format, in Excel's notation."""
@@ -129,7 +131,10 @@ def _cell(cell: Any, style: str | None, styles: _Styles) -> Cell:
     formula = _REFERENCE.sub(_in_excel_notation, cell.formula or "")
     is_error = cell.get_attribute("calcext:value-type") == "error"
     if cell.type in ("float", "percentage", "currency") and not is_error:
-        code = "0%" if cell.type == "percentage" else styles.number_format(style)
+        if cell.type == "percentage":
+            code = "0%"
+        else:
+            code = styles.number_format(style)
         return Cell(float(cell.get_attribute("office:value")), code, formula, struck)
     if cell.type in ("date", "time", "boolean"):
         return Cell(cell.value, "", formula, struck)

@@ -78,7 +78,9 @@ def split_list(name: str, text: str) -> Grid | None:
 def separators(text: str) -> str:
     """Return the separators to try: the one that a first line such as `sep=;` declares, or the usual ones."""
     declared = _DECLARED.match(text)
-    return declared[1] if declared and declared[1] != '"' else SEPARATORS
+    if declared and declared[1] != '"':
+        return declared[1]
+    return SEPARATORS
 
 
 def split(name: str, text: str, separator: str, first: int | None = None) -> Grid:

@@ -65,7 +65,9 @@ def _value(book: Any, cell: Any) -> object:
         return xlrd.error_text_from_code[cell.value]
     if cell.ctype == xlrd.XL_CELL_DATE:
         return xlrd.xldate_as_datetime(cell.value, book.datemode)
-    return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return bool(cell.value)
+    return cell.value
 
 
 def _formulas(book: Any, sheet: Any) -> Iterator[tuple[Place, str]]:

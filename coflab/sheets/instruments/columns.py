@@ -110,7 +110,10 @@ def _rows(path: Path) -> list[Row]:
 
 def _split(lines: Sequence[str], separator: str) -> list[Row]:
     """Split each line on its own, because a stray quotation mark in a preamble must not swallow the data."""
-    gap = r"\s+" if separator == " " else re.escape(separator)
+    if separator == " ":
+        gap = r"\s+"
+    else:
+        gap = re.escape(separator)
     cell = re.compile(rf'(?:^|{gap}) *(?:"([^"]*)" *(?={gap}|$)|(.*?)(?={gap}|$))')
     rows: list[Row] = []
     for number, line in enumerate(lines, 1):
@@ -266,5 +269,8 @@ def _decimal_marks(rows: Sequence[tuple[int, str, str]]) -> list[str | None]:
     columns = [[x for _, x, _ in rows], [y for _, _, y in rows]]
     proved = [infer_decimal(cells, None) for cells in columns]
     # An angle never reaches a thousand, so where every x is like 2,005, the comma is its decimal mark.
-    usual = "," if all("," in cell for cell in columns[0]) else "."
+    if all("," in cell for cell in columns[0]):
+        usual = ","
+    else:
+        usual = "."
     return [proved[0] or proved[1] or usual, proved[1] or proved[0] or usual]

@@ -119,7 +119,10 @@ def _wavelength_in(name: str, data: bytes) -> float | None:
 
 
 def _bruker_wavelength(data: bytes) -> float | None:
-    place = _RAW1_ALPHA1 if data.startswith(b"RAW1.01") else None
+    if data.startswith(b"RAW1.01"):
+        place = _RAW1_ALPHA1
+    else:
+        place = None
     start = _RAW4_FIRST_SEGMENT
     while data.startswith(b"RAW4") and place is None:
         kind, length = struct.unpack_from("<II", data, start)
@@ -128,7 +131,9 @@ def _bruker_wavelength(data: bytes) -> float | None:
         elif not (kind and length):  # The first scan starts here.
             break
         start += length
-    return None if place is None else _if_plausible(struct.unpack_from("<d", data, place)[0])
+    if place is None:
+        return None
+    return _if_plausible(struct.unpack_from("<d", data, place)[0])
 
 
 def _stated_wavelength(text: str) -> float | None:
@@ -141,11 +146,15 @@ def _stated_wavelength(text: str) -> float | None:
             if wavelength := _if_plausible(number):
                 return wavelength
     named = _NAMED_ANODE.search(text)
-    return ANODES[named[1] or named[2]] if named else None
+    if not named:
+        return None
+    return ANODES[named[1] or named[2]]
 
 
 def _if_plausible(wavelength: float) -> float | None:
-    return round(wavelength, 6) if SHORTEST_WAVELENGTH <= wavelength <= LONGEST_WAVELENGTH else None
+    if SHORTEST_WAVELENGTH <= wavelength <= LONGEST_WAVELENGTH:
+        return round(wavelength, 6)
+    return None
 
 
 def check_angles(name: str, angles: np.ndarray) -> None:

@@ -116,7 +116,9 @@ def _column_numbers(cells: Sequence[str]) -> dict[int, int]:
             break
         columns[place] = numbers[place] - 1
     after = cells[start + len(columns) : start + len(columns) + 1]
-    return columns if len(columns) >= NARROWEST and not any(map(is_reading, after)) else {}
+    if len(columns) >= NARROWEST and not any(map(is_reading, after)):
+        return columns
+    return {}
 
 
 def _under(line: int, columns: dict[int, int], below: list[Row], *, is_spaced: bool) -> list[Block]:
@@ -127,7 +129,10 @@ def _under(line: int, columns: dict[int, int], below: list[Row], *, is_spaced: b
     row = layer = -1
     previous = line
     for at, cells in below:
-        letter = next(filter(None, map(_letter, reversed(cells[:first]))), "") if has_letters else ""
+        if has_letters:
+            letter = next(filter(None, map(_letter, reversed(cells[:first]))), "")
+        else:
+            letter = ""
         has_readings = any(is_reading(cell) for cell in cells[first : last + 1])
         if letter and ROW_LETTERS.index(letter) > row:
             row, layer = ROW_LETTERS.index(letter), 0
@@ -221,4 +226,6 @@ def _by_place(run: list[Row], *, has_letters: bool) -> Block:
 def _letter(cell: str) -> str:
     """Return the row that a cell such as "B" or "b" names, or ""."""
     letter = cell.upper().rstrip(":")
-    return letter if len(letter) == 1 and letter in ROW_LETTERS[:-3] else ""
+    if len(letter) == 1 and letter in ROW_LETTERS[:-3]:
+        return letter
+    return ""

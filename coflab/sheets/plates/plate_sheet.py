@@ -34,7 +34,10 @@ def write_plate_sheet(
         styles = _plate_styles(book)
 
         def page(name: str, title: str, *sentences: str) -> Any:
-            heading = f"{title} ({SIMULATED})" if simulated else title
+            if simulated:
+                heading = f"{title} ({SIMULATED})"
+            else:
+                heading = title
             return _plate_page(book, styles, name, [heading, f"coflab campaign: {campaign}", *sentences])
 
         for plate in plates:
@@ -68,7 +71,10 @@ def _well_row(plate: PlateMap, well: MappedWell, width: int) -> dict[str, Cell]:
     """Return a well's row, with `width` pairs of columns for its stocks."""
     row: dict[str, Cell] = {"plate": plate.plate, "well": well.well, "id": well.label, "role": well.role}
     for place in range(width):
-        part = well.aliquots[place] if place < len(well.aliquots) else None
+        if place < len(well.aliquots):
+            part = well.aliquots[place]
+        else:
+            part = None
         row[f"stock {place + 1}"] = part.name if part else None
         row[f"µL of stock {place + 1}"] = part.ul if part else None
     if width:
@@ -117,7 +123,10 @@ def _write_map(page: Any, styles: dict[str, Any], plate: PlateMap) -> None:
         page.set_row(row, 54)
         write_cell(page, row, 0, letter, styles["heading"])
         for column, well in enumerate(wells, 1):
-            lines = [well.label, well.title[:_TITLE_LENGTH]] if well else []
+            if well:
+                lines = [well.label, well.title[:_TITLE_LENGTH]]
+            else:
+                lines = []
             if well and well.role == REFERENCE:
                 lines.append(REFERENCE)
             write_cell(page, row, column, "\n".join(lines), styles[well.role if well else TEST])

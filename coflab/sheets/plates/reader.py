@@ -87,7 +87,10 @@ def read_quick_file(path: Path, answers: Answers, result_names: Sequence[str], g
     is_ours = any(
         _STAMP.match(cells[0]) or cells[0] == "campaign" for each in grids for _, cells in each.rows[:3]
     )
-    found = [] if is_ours or answers.columns else _blocks(contents, grids)
+    if is_ours or answers.columns:
+        found = []
+    else:
+        found = _blocks(contents, grids)
     if found and (found[0][1].has_numbers or not _has_header(found[0][0])):
         return _from_block(contents, answers, *_chosen(path.name, found, grid))
     if grid is not None:
@@ -184,7 +187,9 @@ def _described(grid: Grid, block: Block) -> str:
     above = [cells for line, cells in grid.rows if line < block.line]
     words = block.label or " ".join(filter(None, above[-1] if above else []))
     where = str(Line(block.line, grid.title))
-    return f"{where}, {quoted(words)}" if words else where
+    if words:
+        return f"{where}, {quoted(words)}"
+    return where
 
 
 def _from_block(contents: Contents, answers: Answers, grid: Grid, block: Block) -> QuickFile:
@@ -198,7 +203,10 @@ def _from_block(contents: Contents, answers: Answers, grid: Grid, block: Block) 
     preamble = "\n".join([*(" ".join(cells) for line, cells in grid.rows if line not in lines), block.label])
     is_absorbance = _SAYS_ABSORBANCE.search(preamble) is not None
     own = wavelength_in(block.label)
-    wavelengths = {own} if own else {float("".join(found)) for found in _WAVELENGTH.findall(preamble)}
+    if own:
+        wavelengths = {own}
+    else:
+        wavelengths = {float("".join(found)) for found in _WAVELENGTH.findall(preamble)}
     decimal = _decimal(grid, answers, [cell.text for cell in block.cells.values()])
     rows = [
         QuickRow(
@@ -321,7 +329,10 @@ def _from_list(path: Path, answers: Answers, result_names: Sequence[str]) -> Qui
     def rows_of(sheet: Sheet) -> list[QuickRow]:
         # A result that was worked out already is preferred to the absorbance that it came from.
         has_values = "value" in sheet.columns and sheet.is_filled(sheet.columns["value"])
-        key = "absorbance" if "absorbance" in sheet.columns and not has_values else "value"
+        if "absorbance" in sheet.columns and not has_values:
+            key = "absorbance"
+        else:
+            key = "value"
         sheet.drop("value" if key == "absorbance" else "absorbance")
         column = sheet.columns[key]
         if key == "absorbance":
