@@ -152,3 +152,126 @@ def test_a_table_with_a_changed_header_is_named(lab):
     failures = Path("all-failures.csv")
     failures.write_text(failures.read_text("utf-8").replace("campaign,", "ours,"), "utf-8")
     assert 'table "failures" was not read' in " ".join(lab.json("import", "all.csv")["notes"])
+
+
+@pytest.fixture
+def ours(tmp_path, monkeypatch):
+    """A campaign with a tier, which each of the tests below copies and then merges with that copy."""
+    monkeypatch.chdir(tmp_path)
+    campaign = Campaign.create("lab.db")
+    campaign.add_tier("plate", 0.1, unit="µM")
+    return campaign
+
+
+def copy_of(campaign):
+    return Campaign.open(shutil.copy(campaign.path, "copy.db"))
+
+
+def merge(copy, campaign, file="merge.csv", **how):
+    copy.export(file, force=True)
+    return campaign.import_file(file, **how)
+
+
+def counts(found):
+    return found["added"], found["amended"], found["unchanged"]
+
+
+def live(campaign):
+    return campaign.transactions.read().live
+
+
+@pytest.mark.parametrize("is_copy", [True, False])
+def test_a_run_does_not_gain_what_has_joined_the_standard_since(ours, is_copy):
+    theirs, how = (copy_of(ours), {}) if is_copy else (Campaign.create("other.db"), OURS)
+    theirs.record(1, 900, also={"AQY at 420 nm": "3%"})
+    ours.conditions(cocatalyst="3 wt% Pt")
+    merge(theirs, ours, **how)
+    assert [str(record.conditions) for record in live(ours)] == ["pure water, O2, pH 7"] * 2
+    assert ours.status()["measured"] == 0
+    assert counts(merge(theirs, ours, **how)) == (0, 0, 2)
+
+
+def test_an_amended_rate_brings_its_readings(ours):
+    ours.record(1, made="0 30 60 90 120", **RUN)
+    theirs = copy_of(ours)
+    theirs.amend(1, made="0 40 80 120 160")
+    assert counts(merge(theirs, ours, amend=True)) == (0, 1, 0)
+    assert live(ours)[0].assay.micromolar == (0, 40, 80, 120, 160)
+
+
+def test_a_record_that_was_moved_in_the_copy_is_named(ours):
+    ours.record(1, 912)
+    ours.record(2, 17.5, tier="plate")
+    ours.uvvis(3, saved("a.txt", spectrum(2.1)))
+    theirs = copy_of(ours)
+    for number in (1, 2, 3):
+        theirs.amend(record=number, move_to=number + 10)
+    notes = " ".join(merge(theirs, ours)["notes"])
+    for number in (1, 2, 3):
+        assert f"gives COF-1{number} the very result that COF-{number} has" in notes
+        assert f"lab retract --record {number}" in notes
+
+
+@pytest.mark.parametrize("file", ["merge.csv", "merge.xlsx"])
+def test_a_scan_that_was_refitted_and_renamed_stays_one_scan(ours, file):
+    ours.uvvis(3, saved("a.txt", spectrum(2.1)))
+    theirs = copy_of(ours)
+    theirs.uvvis(3, fit="2.2-2.5", confirm=True)
+    theirs.amend(record=1, sample="S1", note="ground again")
+    with pytest.raises(LabError, match=r"the file says .*2\.2 to 2\.5 eV"):
+        merge(theirs, ours, file)
+    assert counts(merge(theirs, ours, file, amend=True, dry_run=True)) == (1, 1, 0)
+    assert counts(merge(theirs, ours, file, amend=True)) == (1, 1, 0)
+    assert contents(ours.path) == contents(theirs.path)
+    ours.uvvis(3, fit="2.2-2.6")
+    assert counts(merge(theirs, ours, file)) == (0, 0, 2)
+    assert live(ours)[0].fit.high == 2.6
+
+
+def test_a_quick_test_is_known_again_under_another_number(ours):
+    theirs = copy_of(ours)
+    ours.record(1, 900)
+    theirs.record(2, 17.5, tier="plate")
+    merge(theirs, ours)
+    theirs.amend(2, 71.5)
+    with pytest.raises(LabError, match=r"has 17\.5 .* the file says 71\.5"):
+        merge(theirs, ours)
+    assert counts(merge(theirs, ours, amend=True)) == (0, 1, 0)
+    theirs.amend(2, sample="S1")
+    theirs.record(2, 30, tier="plate")
+    assert counts(merge(theirs, ours)) == (1, 1, 0)
+    assert quick_values(ours.transactions.read(), "plate") == [(2, 71.5), (2, 30)]
+    ours.retract(record=2)
+    again = merge(theirs, ours)
+    assert counts(again) == (0, 0, 2) and "stay retracted" in " ".join(again["notes"])
+
+
+def test_the_tests_of_a_removed_tier_keep_their_unit(ours):
+    ours.record(2, 17.5, tier="plate")
+    ours.remove_tier("plate")
+    new = Campaign.create("new.db")
+    new.add_tier("plate", 0.1, unit="mM")
+    merge(ours, new, **OURS)
+    assert live(new)[0].value == pytest.approx(0.0175)
+
+
+def test_a_plate_or_a_tier_that_was_given_up_here_is_named(ours):
+    ask_for(11, 12)
+    (plate,) = ours.plate()["plates"]
+    theirs = copy_of(ours)
+    theirs.import_file(write("plate.txt", *grid(plate, lambda well: 0 if well["role"] == "blank" else 20.5)))
+    ours.discard_plate(1)
+    assert "no drift is allowed for" in " ".join(merge(theirs, ours, dry_run=True)["notes"])
+    ours.remove_tier("plate")
+    assert "their tier was removed here" in " ".join(merge(theirs, ours)["notes"])
+
+
+def test_two_copies_that_gave_one_id_to_different_cofs(ours):
+    theirs = copy_of(ours)
+    mine = ours.record(ADDED, 500)["id"]
+    assert theirs.record("TAPT + TFB (thiazole)", 700)["id"] == mine
+    assert f"other ids here: {mine} is " in " ".join(merge(theirs, ours)["notes"])
+    pool = ours.transactions.read().pool
+    found = [(pool.candidate(record.sample.candidate).title, record.value) for record in live(ours)]
+    assert found == [(ADDED, 500), ("TAPT + TFB (thiazole)", 700)]
+    assert counts(merge(theirs, ours)) == (0, 0, 1)

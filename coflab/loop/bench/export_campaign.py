@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coflab.arguments import File
 from coflab.chem.linking.linkages import DRAWN
-from coflab.db.rows import Task, Well
+from coflab.db.rows import Task, Tier, Well
 from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import fit_assay
 from coflab.domain.reactions import H2O2
@@ -33,6 +33,7 @@ from coflab.sheets.plates.plate_sheet import RESULT_HEADING
 Row = dict[str, Cell]
 BAND_HEADINGS = {"cb": "CB (V vs NHE)", "vb": "VB (V vs NHE)", "gap": "gap (eV)"}
 CONDITION_HEADINGS = ("agent", "agent fraction", "O2 fraction", "pH", "light", "loading (g/L)")
+# These are written only where they are used.
 LATER_HEADINGS = (
     "agent (M)",
     "CO2 fraction",
@@ -40,7 +41,8 @@ LATER_HEADINGS = (
     "cocatalyst (wt%)",
     "water",
     "other conditions",
-)  # Written where they are used.
+)
+PLATE_HEADINGS = ("plate", "well", "drift of the plate", "worked out from", "diluted by")  # Of a quick test.
 OPTIONAL_TABLES = (
     "quick tests",
     "tiers",
@@ -77,7 +79,7 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
         "syntheses": [
             _synthesis(snapshot, record) for record in snapshot.of_kind(Synthesis) if not record.sample.source
         ],
-        **_quick_tests(snapshot),
+        **_quick_tests(transactions, snapshot),
         "literature": [_outside(entry) for entry in entries if entry.origin],
         "proposals": [_outcome(entry) for each in rounds for entry in each.entries],
         "tasks": [_task(snapshot, task) for task in snapshot.tasks],
@@ -98,10 +100,9 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
     stamp: Row = {"campaign": pool.setup.identity}
     for rows in tables.values():
         rows[:] = (stamp | row | stamp for row in rows)
-    if snapshot.measurements:
-        headings = {}
-    else:
-        headings = {"measurements": [*stamp, "id", pool.problem.quantity.heading]}
+    headings = {}
+    if not snapshot.measurements:
+        headings["measurements"] = [*stamp, "id", pool.problem.quantity.heading]
     return write_tables(Path(path), tables, columns=headings, force=force)
 
 
@@ -138,10 +139,9 @@ def _rate(entry: Entry) -> Row:
 
 
 def _conditions(setting: Conditions | None) -> Row:
-    if setting:
-        cells = zip((*CONDITION_HEADINGS, *LATER_HEADINGS), vars(setting).values(), strict=True)
-    else:
-        cells = ()
+    if not setting:
+        return {}
+    cells = zip((*CONDITION_HEADINGS, *LATER_HEADINGS), vars(setting).values(), strict=True)
     return {heading: cell for heading, cell in cells if cell is not None or heading in CONDITION_HEADINGS}
 
 
@@ -162,12 +162,14 @@ def _synthesis(snapshot: Snapshot, record: Synthesis) -> Row:
     made: Row = {
         "recipe used": str(record.recipe or ""),
         "PXRD": record.reason,
-        "grade": entry.made.grade if entry.made else None,
+        "grade": None,
     }
+    if entry.made:
+        made["grade"] = entry.made.grade
     return _subject(entry) | made | _provenance(entry)
 
 
-def _quick_tests(snapshot: Snapshot) -> Mapping[str, list[Row]]:
+def _quick_tests(transactions: Transactions, snapshot: Snapshot) -> Mapping[str, list[Row]]:
     """Return the tables of quick tests, or none if the campaign has never had a tier."""
     tests = snapshot.of_kind(QuickTest)
     if not (snapshot.tiers or tests or snapshot.quick_proposals):
@@ -175,20 +177,18 @@ def _quick_tests(snapshot: Snapshot) -> Mapping[str, list[Row]]:
     label = snapshot.pool.label
     readings = {reading.record: reading for reading in snapshot.readings.values()}
     drift = {plate: str(found) for tier in snapshot.tiers for plate, found in drifts(snapshot, tier).items()}
+    with transactions.file.reading() as store:
+        units = {tier.name: tier.unit for tier in store.read(Tier)}  # Those of removed tiers too.
     results = []
     for test in tests:
         entry = build_outputs.entry(snapshot, test)
-        reading = readings.get(test.number)
-        result: Row = {
-            "tier": test.tier,
-            RESULT_HEADING: test.result if test.bound or test.value is None else test.value,
-            "unit": entry.quick.quick_unit if entry.quick else "",
-            "plate": reading.plate if reading else None,
-            "well": reading.well if reading else None,
-            "drift of the plate": drift.get(reading.plate) if reading else None,
-            "worked out from": reading.working if reading else None,
-            "diluted by": reading.dilution if reading else None,
-        }
+        result: Row = {"tier": test.tier, RESULT_HEADING: test.value, "unit": units[test.tier]}
+        if test.bound or test.value is None:
+            result[RESULT_HEADING] = test.result
+        on_plate: Sequence[Cell] = [None] * len(PLATE_HEADINGS)
+        if read := readings.get(test.number):
+            on_plate = [read.plate, read.well, drift.get(read.plate), read.working, read.dilution]
+        result.update(zip(PLATE_HEADINGS, on_plate, strict=True))
         results.append(_subject(entry) | result | _provenance(entry))
     states = dict.fromkeys((test.id for test in unanswered_tests(snapshot)), "lapsed")
     states |= dict.fromkeys(snapshot.dropped_tests, "cancelled")
@@ -232,9 +232,11 @@ def _well(snapshot: Snapshot, well: Well) -> Row:
         "well": well.well,
         "role": well.role,
         "id": None,
-        "read as": read.reading if read else None,
-        "worked out from": read.working if read else None,
+        "read as": None,
+        "worked out from": None,
     }
+    if read:
+        row |= {"read as": read.reading, "worked out from": read.working}
     if well.candidate:
         row |= _identity(snapshot.pool.candidate(well.candidate), snapshot.problem.roles)
         del row["sample"]
@@ -282,17 +284,18 @@ def _settings(snapshot: Snapshot) -> Mapping[str, list[Row]]:
     """Return a table for each kind of setting. It is empty where the group has kept the default."""
     problem = snapshot.problem
     reaction = snapshot.problem.reaction
-    if problem.objectives[1:]:
-        goals = problem.objectives
-    else:
-        goals = ()
-    made: Row = {name: getattr(reaction, name) for name in ("product", "electrons", "molar_mass")}
+    objectives = []
+    if len(problem.objectives) > 1:
+        for objective in problem.objectives:
+            objectives.append({key: cell for key, cell in objective._asdict().items() if key != "removed"})
+    reactions = []
+    if reaction != H2O2:
+        made: Row = {name: getattr(reaction, name) for name in ("product", "electrons", "molar_mass")}
+        reactions.append(made | {"standard conditions": str(snapshot.standard)})
     house = {(item.linkage, item.name): item.recipe for item in snapshot.house_recipes}
     return {
-        "objectives": [
-            {key: cell for key, cell in item._asdict().items() if key != "removed"} for item in goals
-        ],
-        "reaction": [made | {"standard conditions": str(snapshot.standard)}] if reaction != H2O2 else [],
+        "objectives": objectives,
+        "reaction": reactions,
         "variations": [
             {"condition": name, "varies over": "; ".join(words)}
             for name, words in snapshot.variations.items()
@@ -318,36 +321,31 @@ def _settings(snapshot: Snapshot) -> Mapping[str, list[Row]]:
 
 
 def _failure(entry: Entry) -> Row:
-    made: Row = {"recipe used": str(entry.made.recipe)} if entry.made else {}
-    return {
-        "kind": entry.kind,
-        **{name: getattr(entry.setback, name) for name in ("outcome", "reason")},
-        **made,
-    }
+    row: Row = {"kind": entry.kind} | {name: getattr(entry.setback, name) for name in ("outcome", "reason")}
+    if entry.made:
+        row["recipe used"] = str(entry.made.recipe)
+    return row
 
 
 def _bands(entry: Entry) -> Row:
-    levels = {heading: getattr(entry.edges, band, None) for band, heading in BAND_HEADINGS.items()}
-    method = None
+    row: Row = {heading: getattr(entry.edges, band, None) for band, heading in BAND_HEADINGS.items()}
+    row |= {"method": None, "band pH": None}
     if entry.edges:
-        method = "DFT" if entry.edges.computed else "measured"
-    if entry.edges and entry.setting:
-        ph = entry.setting.ph
-    else:
-        ph = None
-    return {**levels, "method": method, "band pH": ph}
+        row["method"] = "DFT" if entry.edges.computed else "measured"
+        if entry.setting:
+            row["band pH"] = entry.setting.ph
+    return row
 
 
 def _outside(entry: Entry) -> Row:
+    """Return another lab's record of any kind as a row of the literature."""
     origin = dict(zip(("source", "DOI", "repeat unit"), plain(entry.origin).values(), strict=True))
-    other: Row = {"finding": entry.finding} if entry.trait or entry.kind == "synthesis" else {}
-    return (
-        _rate(entry)
-        | origin
-        | {"failure": entry.setback.reason if entry.setback else ""}
-        | _bands(entry)
-        | other
-    )
+    row = _rate(entry) | origin | {"failure": ""} | _bands(entry)
+    if entry.setback:
+        row["failure"] = entry.setback.reason
+    if entry.trait or entry.kind == "synthesis":
+        row["finding"] = entry.finding
+    return row
 
 
 def _readings(entry: Entry) -> list[Row]:

@@ -14,10 +14,11 @@ from coflab.domain.records import Measurement, Property, QuickTest, Record, Synt
 from coflab.domain.spelling import keyword
 from coflab.errors import OR_SKIP, LabError, Line, refuse_rows
 from coflab.loop import build_outputs
+from coflab.loop.imports.export_tables import Attachments, ExportedIds, attached_subjects, on_moved
 from coflab.loop.imports.reading_hints import RememberedAnswers, expected
 from coflab.loop.imports.reconciling import Incoming, Reconciled, is_extra, reconcile, sheet_of
 from coflab.loop.imports.revising import corrected, settle_changes
-from coflab.loop.imports.sheet_rows import Attachments, Findings, as_ours, attached_subjects
+from coflab.loop.imports.sheet_rows import Findings
 from coflab.loop.outputs.record_outputs import Imported, ImportedRow
 from coflab.loop.records.property_records import remarks
 from coflab.loop.records.remarks import settle
@@ -30,6 +31,9 @@ from coflab.sheets.table.layout import IGNORE
 from coflab.sheets.table.questions import Reading, ReadingOptions, parse_answers
 from coflab.sheets.table.read_table import Table
 from coflab.wording import counted, listed_lines
+
+LISTED = 20  # The most records that a note names.
+SEVERAL = 3  # The most options that a note offers.
 
 
 def import_file(
@@ -68,14 +72,15 @@ def import_file(
         source = _as_first_spelled(snapshot, named)
         is_foreign = _check_origin(snapshot, table, source)
         numbers = {row.line: row.record for row in table.rows if row.record}  # In the export, if it is one.
-        subjects = [as_ours(snapshot, row, is_foreign=is_foreign) for row in attached_subjects(table)]
+        ids = ExportedIds(snapshot, store, is_foreign=is_foreign)
+        subjects = [ids.as_ours(row) for row in attached_subjects(table)]
         everything = table
         if table.is_export and not source:
-            table = replace(table, rows=[as_ours(snapshot, row, is_foreign=is_foreign) for row in table.rows])
+            table = replace(table, rows=[ids.as_ours(row) for row in table.rows])
             everything = replace(table, rows=table.rows + subjects)
         if growth := snapshot.pool.with_results(everything, source, grow=grow):
             snapshot = snapshot.grown(growth)
-        findings = Findings(snapshot, table, source, rework=bool(calibration))
+        findings = Findings(snapshot, table, source, rework=bool(calibration), is_foreign=is_foreign)
         table.rows.clear()  # The findings say it all, and a long sheet's rows take much memory.
         changes = _changes(
             snapshot, store, table, findings, memory, numbers, amend=amend, replicate=replicate
@@ -93,6 +98,7 @@ def import_file(
         if table.attached:
             changes = _with_attached(snapshot, changes, attached, numbers)
         _check_rows(table, findings)
+        on_ids = ids.notes(snapshot, findings)
         if not dry_run:
             growth.save(store)
             if changes.records or growth or attached.has_layouts:
@@ -110,6 +116,7 @@ def import_file(
         *table.warnings,
         *growth.notes,
         *imported.notes,
+        *on_ids,
         *attached.notes,
         *on_export(table, source),
     ]
@@ -197,6 +204,7 @@ def _with_attached(
     return replace(
         changes,
         added=attached.with_readings(changes.added, numbers),
+        corrected=attached.with_readings(changes.corrected, numbers),
         others_added=attached.added,
         others_corrected=attached.corrected,
         others_unchanged=attached.unchanged,
@@ -227,6 +235,8 @@ def _summary(
     if not findings.source:
         notes += on_values(snapshot, after, changes.added + changes.corrected)
         notes += remarks(snapshot, properties)[:listed]
+    if table.is_export:
+        notes += on_moved(snapshot, chain(changes.added, changes.others_added))
     added, amended, unchanged = _counts(findings, changes.added, changes.amended)
     echoed = _first_rows(changes.added, listed) + _first_rows(changes.amended, listed)
     echoed += [*changes.others_added, *changes.others_corrected][: max(listed - len(echoed), 0)]
@@ -283,7 +293,8 @@ def _counts(findings: Findings, added: list[Incoming], amended: list[Incoming]) 
     """Count the added, amended and unchanged rows. Extras count only on a row that has no result."""
     if not findings.extras:
         return len(added), len(amended), len(findings.rows) - len(added) - len(amended)
-    new, revised = ([row.line for row in some if not is_extra(row.record)] for some in (added, amended))
+    new = [row.line for row in added if not is_extra(row.record)]
+    revised = [row.line for row in amended if not is_extra(row.record)]
     alone = {row.line for row in findings.extras} - {row.line for row in findings.rows}
     new += alone & {row.line for row in added}
     revised += {row.line for row in added + amended} - {*new, *revised}
@@ -291,6 +302,7 @@ def _counts(findings: Findings, added: list[Incoming], amended: list[Incoming]) 
 
 
 def _as_first_spelled(snapshot: Snapshot, source: str) -> str:
+    """Return a source's name with the capitals that it is stored with, if it is known."""
     spellings = {versions[0].sample.source for versions in snapshot.versions.values()}
     return next((spelling for spelling in spellings if spelling.casefold() == source.casefold()), source)
 
@@ -351,23 +363,23 @@ def _first_rows(rows: list[Incoming], most: int) -> list[Incoming]:
 
 
 def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> ImportedRow:
+    """Describe a row that was stored, for the summary."""
+    was = None
     if earlier := snapshot.versions.get(record.number):
         was = str(earlier[-1])
+    if isinstance(record, QuickTest):
+        conditions = "a quick test"
     else:
-        was = None
+        conditions = build_outputs.unusual(after, record)
     return ImportedRow(
         candidate=snapshot.pool.subject(record.sample),
         finding=str(record),
         value=getattr(record, "value", None),
         was=was,
-        conditions="a quick test" if isinstance(record, QuickTest) else build_outputs.unusual(after, record),
+        conditions=conditions,
         is_extra=is_extra(record),
         line=line,
     )
-
-
-LISTED = 20
-SEVERAL = 3
 
 
 def on_matching(found: Reconciled) -> list[str]:
@@ -381,7 +393,8 @@ def on_matching(found: Reconciled) -> list[str]:
             )
         else:
             notes.append(f"Retracted rows stay retracted: {lines}. Enter a value afresh with `lab record`.")
-    if stale := [r.line for r, s in found.unchanged if not s.retracted and s.finding != r.record.finding]:
+    live = [pair for pair in found.unchanged if not pair.stored.retracted]
+    if stale := [row.line for row, stored in live if stored.finding != row.record.finding]:
         notes.append(
             "The file still shows values that were amended since, and the amendments stand: "
             f"{listed_lines(stale)}."
@@ -429,12 +442,11 @@ def on_export(table: Table[ResultRow], source: str) -> list[str]:
 
 def on_columns(reading: Reading) -> list[str]:
     """Say how to keep the ignored columns of numbers."""
-    options = dict.fromkeys(
-        c.could_keep for sheet in reading.worksheets for c in sheet.columns if c.could_keep
-    )
-    listed = " or ".join(list(options)[:SEVERAL])
+    columns = [column for sheet in reading.worksheets for column in sheet.columns]
+    options = dict.fromkeys(column.could_keep for column in columns if column.could_keep)
     if not options:
         return []
+    listed = " or ".join(list(options)[:SEVERAL])
     return [f"Not every column of numbers was used. To keep one as a property, pass {listed}."]
 
 
