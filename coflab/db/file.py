@@ -214,9 +214,8 @@ class CampaignFile:
         with explained(self.path), self._connect("mode=rw") as db:
             _configure(db)
             db.execute("BEGIN EXCLUSIVE")
-            db.execute(
-                "PRAGMA locking_mode = EXCLUSIVE"
-            )  # The lock is then held until the connection closes.
+            # The lock is then held until the connection closes.
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
             db.commit()
             yield db
 
@@ -230,9 +229,8 @@ class CampaignFile:
                 shutil.copymode(path, draft)
                 shutil.move(path, kept)
             if journal.exists():  # SQLite would play it back into the new file.
-                shutil.move(
-                    journal, f"{kept or next(self._dated_names(path.parent, 'before-restore'))}-journal"
-                )
+                aside = kept or next(self._dated_names(path.parent, "before-restore"))
+                shutil.move(journal, f"{aside}-journal")
             _publish(draft, path)
 
     def _dated_names(self, folder: Path, label: str) -> Iterator[Path]:

@@ -72,12 +72,13 @@ _TABLES: dict[Any, str] = {
     rows.HouseRecipe: "house_recipes",
     rows.Calibration: "calibrations",
 }
+# The columns that hold a dataclass, which is stored as JSON.
 _DATACLASS_COLUMNS: dict[str, Any] = {
     "assay": Assay,
     "recipe": Recipe,
     "conditions": Conditions,
     "fit": TaucChoice,
-}  # Stored as JSON too.
+}
 _JSON_COLUMNS = {"parts", "versions", "memo", "choices", "ratio", "words", "points", *_DATACLASS_COLUMNS}
 _BOOLEAN_COLUMNS = {
     "active",
@@ -239,7 +240,9 @@ class Store:
         known = self._so_far.get(table, [])
         query = f"SELECT {_quoted(columns)} FROM {table} ORDER BY rowid LIMIT -1 OFFSET ?"
         new = self._db.execute(query, [len(known)]).fetchall()
-        found = [*known, *decode(new)] if new else known
+        found = known
+        if new:
+            found = [*known, *decode(new)]
         # What this transaction has written may yet be undone.
         if table in _KEPT_TABLES and not self._db.total_changes:
             self._so_far[table] = found
@@ -271,11 +274,12 @@ def _record_columns(
     columns["kind"] = [record.kind for record in records]
     columns["sample"] = [sample_ids[record.sample] for record in records]
     columns["change"] = [change] * len(records)
-    return {
-        name: map(int, cells) if name in _BOOLEAN_COLUMNS else cells
-        for name, cells in columns.items()
-        if cells.count(None) < len(cells)
+    filled: dict[str, Iterable[Any]] = {
+        name: cells for name, cells in columns.items() if cells.count(None) < len(cells)
     }
+    for name in _BOOLEAN_COLUMNS.intersection(filled):
+        filled[name] = map(int, filled[name])
+    return filled
 
 
 @cache
@@ -286,10 +290,9 @@ def _decoder(kind: str) -> Callable[[Sequence[Any], Sample, Conditions], Record]
     own_cells = itemgetter(*map(_RECORD_ROW.index, names))
     flags = _BOOLEAN_COLUMNS.intersection(names)
     as_json = _JSON_COLUMNS.intersection(names)
+    implied = {}
     if record_type is FailedSynthesis:
-        implied = {"chemical": kind == "failure"}
-    else:
-        implied = {}
+        implied["chemical"] = kind == "failure"
 
     def decode(row: Sequence[Any], sample: Sample, conditions: Conditions) -> Record:
         values = dict(zip(names, own_cells(row), strict=True))
@@ -316,27 +319,27 @@ def _loads(column: str, stored: str) -> Any:
     value = json.loads(stored)
     if value is None or column not in _DATACLASS_COLUMNS:
         return value
-    return _DATACLASS_COLUMNS[column](
-        **{key: tuple(item) if isinstance(item, list) else item for key, item in value.items()}
-    )
+    tuples = {key: tuple(item) for key, item in value.items() if isinstance(item, list)}  # JSON has none.
+    return _DATACLASS_COLUMNS[column](**value | tuples)
 
 
 def _recode(
     found: Iterable[Sequence[Any]], columns: Sequence[str], convert_json: Callable[[str, Any], Any]
 ) -> Iterable[Sequence[Any]]:
     """Pass the JSON columns of each row through `convert_json`, and make booleans, which SQLite lacks."""
-    converters: dict[str, Callable[[Any], Any]] = {}
-    for column in columns:
+    converters: dict[int, Callable[[Any], Any]] = {}  # By the column's place.
+    for place, column in enumerate(columns):
         if column in _JSON_COLUMNS:
-            converters[column] = partial(convert_json, column)
+            converters[place] = partial(convert_json, column)
         elif column in _BOOLEAN_COLUMNS:
-            converters[column] = bool
+            converters[place] = bool
     if not converters:
         return found
-    return (
-        [
-            converters[column](cell) if column in converters else cell
-            for column, cell in zip(columns, row, strict=True)
-        ]
-        for row in found
-    )
+
+    def converted(row: Sequence[Any]) -> list[Any]:
+        cells = list(row)
+        for place, convert in converters.items():
+            cells[place] = convert(cells[place])
+        return cells
+
+    return map(converted, found)

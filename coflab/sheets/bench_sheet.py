@@ -102,6 +102,11 @@ class _Column(NamedTuple):
     style: str
     cells: Sequence[Cell | _Drawing]
 
+    @property
+    def is_entry(self) -> bool:
+        """Whether it is one of the yellow columns, which the chemist fills in."""
+        return self.style.startswith("entry")
+
 
 def write_bench_sheet(path: str | Path, sheet: BenchSheet, *, force: bool = False) -> None:
     """Write the bench sheet as an xlsx file, with a shopping list if anything is to be made."""
@@ -137,10 +142,7 @@ def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
         portions = [
             next((part for part in row.portions if part.role == role), Portion(role, "", "")) for row in rows
         ]
-        drawn = [
-            _Drawing(part.png, part.name or part.smiles) if part.png else part.name or part.smiles
-            for part in portions
-        ]
+        drawn = [_drawing_or_name(portion) for portion in portions]
         columns.append(_Column(f"which {role}", _DRAWING[0] // _CHARACTER, "caption", drawn))
         if any(portion.mg is not None or portion.mmol is not None for portion in portions):
             columns.append(_Column(f"mg of {role}", 8, "weight", [portion.mg for portion in portions]))
@@ -156,10 +158,18 @@ def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
     if any(row.recipe for row in rows):
         recipes = [row.recipe for row in rows]
         # A recipe of two steps may be too long for the tallest row that a spreadsheet allows.
-        fits = all(_height(recipe, _RECIPE_WIDTH) < _TALLEST_ROW for recipe in recipes)
-        width = _RECIPE_WIDTH if fits else 2 * _RECIPE_WIDTH
+        width = _RECIPE_WIDTH
+        if any(_height(recipe, _RECIPE_WIDTH) >= _TALLEST_ROW for recipe in recipes):
+            width *= 2
         columns.append(_Column("starting point of the synthesis", width, "prose", recipes))
     return columns + _entry_columns(sheet), smiles
+
+
+def _drawing_or_name(portion: Portion) -> _Drawing | str:
+    caption = portion.name or portion.smiles
+    if portion.png:
+        return _Drawing(portion.png, caption)
+    return caption
 
 
 def _entry_columns(sheet: BenchSheet) -> list[_Column]:
@@ -201,10 +211,11 @@ def _entry_columns(sheet: BenchSheet) -> list[_Column]:
 
 
 def _about(row: BenchRow) -> str:
-    kind = ", ".join(filter(None, [row.linkage, row.net]))
-    return "\n".join(
-        filter(None, [kind, row.first_peak, row.prediction and f"Predicted: {row.prediction}", row.reason])
-    )
+    lines = [", ".join(filter(None, [row.linkage, row.net])), row.first_peak]
+    if row.prediction:
+        lines.append(f"Predicted: {row.prediction}")
+    lines.append(row.reason)
+    return "\n".join(filter(None, lines))
 
 
 def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:
@@ -248,8 +259,10 @@ def _styles(book: Any) -> dict[str, Any]:
 def _page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sentences: list[str]) -> Any:
     """Add a worksheet that is set up for printing, with its title and `sentences` above the table."""
     page = book.add_worksheet(name)
-    title = f"{name}, round {sheet.round}" + (f" ({SIMULATED})" if sheet.simulated else "")
-    write_cell(page, 0, 0, title, styles["warning" if sheet.simulated else "title"])
+    title, style = f"{name}, round {sheet.round}", styles["title"]
+    if sheet.simulated:
+        title, style = f"{title} ({SIMULATED})", styles["warning"]
+    write_cell(page, 0, 0, title, style)
     page.set_row(0, 24)
     for row, sentence in enumerate(filter(None, [f"coflab campaign: {sheet.campaign}", *sentences]), 1):
         write_cell(page, row, 0, sentence, styles["sentence"])
@@ -271,7 +284,9 @@ def _write_columns(page: Any, styles: dict[str, Any], columns: list[_Column], pr
         page.set_row(_HEADER_ROW + 1 + row, height / _POINT)
     for place, column in enumerate(columns):
         page.set_column(place, place, column.width)
-        heading = styles["entry heading" if column.style.startswith("entry") else "heading"]
+        heading = styles["heading"]
+        if column.is_entry:
+            heading = styles["entry heading"]
         write_cell(page, _HEADER_ROW, place, column.heading, heading)
         for row, cell in enumerate(column.cells, _HEADER_ROW + 1):
             if isinstance(cell, _Drawing):
@@ -286,7 +301,7 @@ def _break_page(page: Any, columns: list[_Column]) -> None:
     """Give the yellow columns a page of their own, if one page would make the print too small."""
     widths = [column.width for column in columns]
     if _PAGE_WIDTH / sum(widths) < _SMALLEST_PRINT:
-        fold = next(at for at, column in enumerate(columns) if column.style.startswith("entry"))
+        fold = next(at for at, column in enumerate(columns) if column.is_entry)
         widest = max(sum(widths[:fold]), widths[0] + sum(widths[fold:]))
         page.set_print_scale(min(max(100 * _PAGE_WIDTH // widest, 10), 100))
         page.set_v_pagebreaks([fold])

@@ -54,7 +54,9 @@ def read_standards(path: Path, reaction: Reaction) -> Standards:
         if not column.unit and any(cell[-1:].isdigit() for cell in sheet.values(column)):
             sheet.warnings.append(f"The column {quoted(column.heading)} has no unit, so µM is assumed.")
 
-        def point(record: FilledRow) -> list[float]:
+        def point(record: FilledRow) -> list[float] | None:
+            if not record.cells:
+                return None
             if not all(map(record.stated, needed)):
                 raise LabError("The standard lacks its concentration or its absorbance.", "Fill it in.")
             cells = record.cells
@@ -62,7 +64,7 @@ def read_standards(path: Path, reaction: Reaction) -> Standards:
             micromolar = parse_concentration(cells["level"], column.unit, marks["level"], None, reaction)
             return [micromolar, parse_absorbance(cells[ABSORBANCE])]
 
-        return sheet.read(lambda record: point(record) if record.cells else None)
+        return sheet.read(point)
 
     table = read_table(path, layout, None, points)
     refuse_rows(table.name, table.problems)

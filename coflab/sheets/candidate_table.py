@@ -115,7 +115,10 @@ def read_pool(
         return _candidates(sheet, settled[0])
 
     fields = [*(_field(name, named) for name in named.named), *_FIELDS]
-    if not named.smiles:
+    if named.smiles:
+        first_smiles = named.smiles[0]
+    else:
+        first_smiles = "smiles"
         fields.append(_ANY_SMILES)
     layout = Layout(
         fields=fields,
@@ -124,7 +127,7 @@ def read_pool(
         advice=advice,
         worksheets="pool|candidates",
         is_certain=lambda columns: False,
-        smi_headings=[named.smiles[0] if named.smiles else "smiles", "id"],
+        smi_headings=[first_smiles, "id"],
     )
     try:
         return read_table(path, layout, asked, read), settled[0]
@@ -171,8 +174,9 @@ def heads(heading: str, name: str) -> bool:
 
 def _field(name: str, columns: Columns) -> Field:
     # Keys start with a colon, so that a user's column "note" or "campaign" is only a column.
-    is_number = name in (*columns.numeric, *columns.known, *columns.results)
-    return Field(f":{name}", name, looks_like_unit if is_number else None, is_literal=True)
+    if name in (*columns.numeric, *columns.known, *columns.results):
+        return Field(f":{name}", name, looks_like_unit, is_literal=True)
+    return Field(f":{name}", name, None, is_literal=True)
 
 
 def _present(sheet: Sheet, named: Columns) -> list[str]:
@@ -244,9 +248,8 @@ def _candidates(sheet: Sheet, columns: Columns) -> list[CandidateRow]:
             numbers={name: number(record, name) for name in (*columns.numeric, *columns.known)},
             availability=availability,
             results={name: number(record, name) for name in columns.results if record.stated(f":{name}")},
-            labels={
-                name: record.cells.get(f":{name}", "") for name in columns.categorical
-            },  # "Na" is no blank.
+            # Labels are taken as they stand, since "Na" is sodium and not a blank.
+            labels={name: record.cells.get(f":{name}", "") for name in columns.categorical},
             names={role: record.stated(f":{name}") for role, name in columns.names.items()},
         )
 

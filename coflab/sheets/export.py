@@ -67,7 +67,9 @@ def write_tables(
         return [path]
     files: dict[Path, str] = {}
     for name, rows in tables.items():
-        target = file_beside(path, name) if files else path
+        target = path
+        if files:
+            target = file_beside(path, name)
         # A table that has lost its rows since the last export must not keep them there.
         if rows or not files or (target.is_file() and not holds_work(target)):
             if target in files:
@@ -129,9 +131,8 @@ def write_cell(worksheet: Any, row: int, column: int, value: Cell, style: Any = 
     if cell is None:
         worksheet.write_blank(row, column, None, style)
     elif isinstance(cell, str):
-        if len(cell) <= CELL_LENGTH:
-            text = cell
-        else:
+        text = cell
+        if len(cell) > CELL_LENGTH:
             text = cell[: CELL_LENGTH - 1] + "…"
         # xlsxwriter takes text of this form for its own rich-text markup, and writes it unescaped.
         if text.startswith("<r>") and text.endswith("</r>"):
@@ -174,9 +175,13 @@ def _write_delimited(path: Path, separator: str, headings: list[str], rows: Iter
 def _guarded(value: Cell) -> str:
     """Return the cell's text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     cell = _cell(value)
-    if isinstance(cell, str):
-        return f"'{cell}" if is_formula(cell) else cell
-    return "" if cell is None else unmistakable(cell)
+    if cell is None:
+        return ""
+    if not isinstance(cell, str):
+        return unmistakable(cell)
+    if is_formula(cell):
+        return f"'{cell}"
+    return cell
 
 
 def _check_length(name: str, length: int) -> None:
@@ -202,11 +207,9 @@ def _write_worksheet(book: Any, name: str, headings: list[str], rows: Sequence[R
 
 def _worksheet_name(name: str, taken: set[str]) -> str:
     stem = re.sub(r"[\[\]:*?/\\'\s]+", " ", printable(name)).strip()[:WORKSHEET_NAME_LENGTH] or "table"
-    # Excel keeps that name for itself.
-    if stem.casefold() == "history":
-        first = f"{stem} log"
-    else:
-        first = stem
+    first = stem
+    if stem.casefold() == "history":  # Excel keeps that name for itself.
+        first += " log"
     numbered = (f"{stem[: WORKSHEET_NAME_LENGTH - 4]} {number}" for number in count(2))
     return next(title for title in chain([first], numbered) if title.casefold() not in taken)
 
@@ -216,7 +219,8 @@ def write_literature_template(path: Path, reaction: Reaction, *, force: bool) ->
     headings = [
         *("name", "amine", "aldehyde", "linkage", f"{reaction.product} rate (µmol/h/g)"),
         *("sacrificial agent", "agent fraction (%)", "gas", "pH", "light", "loading (g/L)"),
-        *(["cocatalyst"] if reaction.standard.cocatalyst else []),
-        *("DOI", "note"),
     ]
+    if reaction.standard.cocatalyst:
+        headings.append("cocatalyst")
+    headings += ["DOI", "note"]
     return write_tables(path, {"literature": []}, columns={"literature": headings}, force=force)

@@ -53,8 +53,9 @@ def check_replaceable(paths: Iterable[Path], *, force: bool = False) -> None:
             if not force and holds_work(path):
                 theirs.append(str(path))
     if theirs:
-        exists = "exists" if len(theirs) == 1 else "exist"
-        it = "it" if len(theirs) == 1 else "them"
+        exists, it = "exists", "it"
+        if len(theirs) > 1:
+            exists, it = "exist", "them"
         cause = f"{', '.join(theirs)} already {exists}, and may hold results: coflab has no record of {it}"
         cause += " as its own unedited output. Nothing was written."
         fix = f"Choose another name, or pass $force to overwrite {it}."

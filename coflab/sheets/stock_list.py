@@ -33,6 +33,7 @@ _TO_BUY = re.compile(rf"(?i){_WANTED}|\b(price ?list|quot(e|es|ation)|catalog(ue
 _TERMS = {"price": {"price", "paid"}, "lead_days": {"lead_time"}, "note": {"note", "status"}}
 # Headings under which a 0 is a rating or a threshold, and not an empty bottle.
 _RATING = re.compile(r"(?i)hazard|health|flammab|reactiv|instab|nfpa|\b(min|max|minimum|threshold|charge)\b")
+_NO_PRICE = re.compile(r"(on )?(request|quote)|[ie]nquire|poa|free|gift")
 _NOTHING = re.compile(r"0([.,]0*)? ?(m?g|m?l|%)?")
 
 
@@ -245,29 +246,23 @@ class _Inventory:
         """
         said = self._said(cells, section)
         key = "left" if "left" in cells else "amount"
+        contents = None
         if key in cells:
             contents = supply.state_of_amount(cells[key])
-        else:
-            contents = None
-        if key in cells and not (contents or said):
-            raise LabError(
-                f"{quoted(cells[key])} is not an amount.", 'Write it like "5 g", "50%" or "empty".'
-            )
+            if not (contents or said):
+                cause = f"{quoted(cells[key])} is not an amount."
+                raise LabError(cause, 'Write it like "5 g", "50%" or "empty".')
+        # Words that say how the next bottle can be had tell more than that this one is empty.
+        next_bottle = None
+        if said in ("buy", "make", "unavailable"):
+            next_bottle = said
         if contents and contents != "shelf":
-            if said in ("buy", "make", "unavailable"):
-                return said
-            return contents
-        if (
-            contents
-            and key == "left"
-            and said != "empty"
-            and not supply.is_under_way(cells.get("status", ""))
-        ):
+            return next_bottle or contents
+        has_some_left = contents and key == "left"
+        if has_some_left and said != "empty" and not supply.is_under_way(cells.get("status", "")):
             return "shelf"
         if "left" not in cells and self._is_used_up(cells):
-            if said not in ("buy", "make", "unavailable"):
-                return "empty"
-            return said
+            return next_bottle or "empty"
         return said or self._unstated or self._implied(cells, section)
 
     def _is_only_an_offer(self, cells: dict[str, str], section: str) -> bool:
@@ -361,18 +356,14 @@ class _Inventory:
 
     def _cells(self, key: str) -> set[str]:
         if key not in self._distinct:
-            column = self._sheet.columns.get(key)
-            if column:
-                self._distinct[key] = set(self._sheet.values(column))
-            else:
-                self._distinct[key] = set()
+            self._distinct[key] = set()
+            if column := self._sheet.columns.get(key):
+                self._distinct[key].update(self._sheet.values(column))
         return self._distinct[key]
 
     def _price(self, record: FilledRow, cells: dict[str, str]) -> float | None:
         key = "price" if "price" in cells else "paid"
-        if key not in cells or re.fullmatch(
-            r"(on )?(request|quote)|[ie]nquire|poa|free|gift", keyword(cells[key])
-        ):
+        if key not in cells or _NO_PRICE.fullmatch(keyword(cells[key])):
             return None
         mark = record.decimals[key]
         if mark is None and "," in cells[key]:  # Between cells that commas separate, it groups thousands.

@@ -55,16 +55,14 @@ def retry(
         pool = snapshot.pool
         number = pool.find(id)
         reopened = number in snapshot.failed
+        layout = Layout(waiting=[], new=[], notes=[])
         if pool.problem.linkages:
             layout = lay_out(snapshot, number, n)
-        else:
-            layout = Layout([], [], [])
         if not reopened:
             _check_worth_a_screen(snapshot, number, layout)
+        plan = None
         if pool.problem.linkages:
             plan = _screen(snapshot, number, layout, dry_run=dry_run)
-        else:
-            plan = None
         if dry_run:
             return Retried(pool.candidate(number), snapshot.state(number), plan, reopened, stored=False)
         change = transactions.log(store, "retry", pool.label(number), reason)
@@ -138,25 +136,20 @@ def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
     )
     chosen = [offered[pick] for pick in picks]
     chances = seen.chances(number, [option.recipe for option in chosen])
-    last = seen.same(tried[-1]) if tried else None
     new = []
     for at, (option, name) in enumerate(zip(chosen, _fresh_names(snapshot, number), strict=False)):
         tally = seen.tally(option.recipe)
         why = [option.source]
         if tally.tried:
             why.append(f"crystalline in {tally} samples here")
-        why.append(_changes(last, seen.same(option.recipe)) if last else "")
-        new.append(
-            Trial(
-                name, option.recipe, round(chances[at], 2) if chances else None, "; ".join(filter(None, why))
-            )
-        )
+        if tried and (changes := _changes(seen.same(tried[-1]), seen.same(option.recipe))):
+            why.append(changes)
+        chance = None
+        if chances:
+            chance = round(chances[at], 2)
+        new.append(Trial(name, option.recipe, chance, "; ".join(why)))
     if len(new) < needed:
-        if new:
-            known = f"only {counted(len(new), 'more recipe')}"
-        else:
-            known = "no other recipe"
-        notes.append(f"coflab knows {known} for this {linkage} COF. Add your own with `lab recipes`.")
+        notes.append(_on_too_few_recipes(len(new), linkage))
     if new and not chances:
         notes.append(
             f"No chance is given yet: that takes {FEWEST_SYNTHESES} graded samples of this chemistry, "
@@ -165,8 +158,15 @@ def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
     return Layout([Trial(task.sample, task.recipe, None, task.reason) for task in pending], new, notes)
 
 
+def _on_too_few_recipes(found: int, linkage: str) -> str:
+    known = "no other recipe"
+    if found:
+        known = f"only {counted(found, 'more recipe')}"
+    return f"coflab knows {known} for this {linkage} COF. Add your own with `lab recipes`."
+
+
 def other_recipes(names: Sequence[str]) -> list[Recipe]:
-    """Usual alternatives for these linkages or families, the commonest first. They are model-labelled."""
+    """Return the usual recipes for these linkages or families, commonest first. They are model-labelled."""
     lines = data_text("recipes.csv").splitlines()
     return [parse_recipe(words) for name, words in csv.reader(lines) if name in names]
 
@@ -176,25 +176,30 @@ def _options(snapshot: Snapshot, number: int) -> Iterator[_Option]:
     family = family_of(snapshot.pool, number)
     linkage = linkage_of(snapshot.pool, number)
     for name, source, recipe in house_recipes.house_recipes(snapshot, linkage):
-        yield from [_Option(recipe, f'{source} "{name}"', HOUSE_FAVOUR)] if recipe else []
-    is_own = not family.name.endswith("closed") and linkage != family.name
+        if recipe:
+            yield _Option(recipe, f'{source} "{name}"', HOUSE_FAVOUR)
     common = other_recipes([family.name])
-    for at, recipe in enumerate(other_recipes([linkage] if is_own else [])):
-        common.insert(1 + 5 * at, recipe)  # Among the family's, so that they do not fill a screen.
+    if linkage != family.name and not family.name.endswith("closed"):
+        for at, recipe in enumerate(other_recipes([linkage])):
+            common.insert(1 + 5 * at, recipe)  # Among the family's, so that they do not fill a screen.
+    source = house_recipes.PRACTICE
     for rank, recipe in enumerate(filter(None, [family.usual, *common])):
-        yield _Option(recipe, "a usual alternative" if rank else house_recipes.PRACTICE, -RANK_FAVOUR * rank)
+        yield _Option(recipe, source, -RANK_FAVOUR * rank)
+        source = "a usual alternative"
     for _, recipe in experience(snapshot, family).successes:
         yield _Option(recipe, house_recipes.WORKED, 0.0)
-    # Where few others are known, more time and heat are what is left to vary.
-    if (usual := family.usual) and usual.hours and usual.celsius is not None:
-        varied = [replace(usual, hours=2 * usual.hours)]
-        varied += [
-            replace(usual, celsius=usual.celsius + step) for step in (-30, 30) if 80 < usual.celsius < 300
-        ]
-        yield from (
-            _Option(variant, "a variant of usual practice", -RANK_FAVOUR * (len(common) + 1))
-            for variant in varied
-        )
+    for variant in _time_and_heat_variants(family.usual):
+        yield _Option(variant, "a variant of usual practice", -RANK_FAVOUR * (len(common) + 1))
+
+
+def _time_and_heat_variants(usual: Recipe | None) -> list[Recipe]:
+    """Return the usual recipe run longer, cooler and hotter. These help where few others are known."""
+    if not usual or not usual.hours or usual.celsius is None:
+        return []
+    variants = [replace(usual, hours=2 * usual.hours)]
+    if 80 < usual.celsius < 300:
+        variants += [replace(usual, celsius=usual.celsius + step) for step in (-30, 30)]
+    return variants
 
 
 def _fresh_names(snapshot: Snapshot, number: int) -> Iterator[str]:
@@ -204,17 +209,21 @@ def _fresh_names(snapshot: Snapshot, number: int) -> Iterator[str]:
 
 
 def _changes(old: Recipe, new: Recipe) -> str:
+    """Say how a new recipe differs from the last one that was tried."""
     said = []
     if old.solvents != new.solvents:
-        said.append("another ratio" if shares_of(old).keys() == shares_of(new).keys() else "other solvents")
+        if shares_of(old).keys() == shares_of(new).keys():
+            said.append("another ratio")
+        else:
+            said.append("other solvents")
     if old.catalyst != new.catalyst:
         said.append("another catalyst or strength")
-    for was, now, words in (
-        (old.celsius, new.celsius, ("cooler", "hotter")),
-        (old.hours, new.hours, ("shorter", "longer")),
+    for was, now, less, more in (
+        (old.celsius, new.celsius, "cooler", "hotter"),
+        (old.hours, new.hours, "shorter", "longer"),
     ):
         if was is not None and now is not None and was != now:
-            said.append(words[now > was])
+            said.append(more if now > was else less)
     if old.method != new.method:
         said.append("another method")
     if said and not old.text:
@@ -245,6 +254,7 @@ def _check_worth_a_screen(snapshot: Snapshot, number: int, layout: Layout) -> No
 
 
 def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -> Screen:
+    """Return the screen, with what the COF's rate or prediction says of whether it is worth the work."""
     ranking = snapshot.ranking()
     unit = snapshot.problem.objective.unit
     stored = [
@@ -252,10 +262,11 @@ def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -
         for proposal in snapshot.proposals.values()
         if proposal.candidate == number and proposal.predicted is not None
     ]
-    expected = build_outputs.prediction(stored[-1] if stored else None)
+    expected = build_outputs.prediction(next(reversed(stored), None))
     own = next((mean for mean in ranking if mean.number == number), None)
-    best = ranking[0].value if ranking else None
+    measured = None
     if own:
+        measured = own.value
         place = f"{ranking.index(own) + 1} of {len(ranking)}"
         promise = f"It gave {_mean(own)} {unit}, which ranks {place} here."
     elif expected.predicted is not None:
@@ -266,13 +277,11 @@ def _screen(snapshot: Snapshot, number: int, layout: Layout, *, dry_run: bool) -
         promise = (
             "No rate or prediction is stored for it. See `lab predict` for whether it is worth a screen."
         )
-    if best is not None and (own or stored) and own is not ranking[0]:
+    if ranking and (own or stored) and own is not ranking[0]:
         promise += f" The {snapshot.problem.top} so far is {_mean(ranking[0])}."
-        if not own and (expected.high or 0.0) < best:
+        if not own and (expected.high or 0.0) < ranking[0].value:
             promise += " That lies above its interval, so a screen may not repay the work."
-    return Screen(
-        layout.waiting + layout.new, promise, own.value if own else None, expected, layout.notes, dry_run
-    )
+    return Screen(layout.waiting + layout.new, promise, measured, expected, layout.notes, dry_run)
 
 
 def _mean(mean: Mean) -> str:

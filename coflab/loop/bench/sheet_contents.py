@@ -37,6 +37,7 @@ CYCLES = 5
 SHOPPING_WORDS = {IS_SOLD: "buy", TO_MAKE: "has to be made", UNKNOWN: "buy or make"}
 DRAWING = (392, 300)  # Pixels: twice the size shown, so that it prints sharply.
 SCALES = {"mg": ("mg", 1.0), "g": ("mg", 1000.0), "mmol": ("mmol", 1.0), "umol": ("mmol", 0.001)}
+AMOUNT_OF = {"mg": "of COF at full conversion", "mmol": "of each kind of linking group"}
 
 
 def write_sheet(
@@ -83,32 +84,35 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
     assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)
     by_place = bool((pool.positions(np.array([work.candidate for work in syntheses + assays])) < 0).any())
     rows = [_synthesis(snapshot, work, size, unit, by_place=by_place) for work in syntheses]
-    if unit == "mg":
-        basis = "of COF at full conversion"
-    else:
-        basis = "of each kind of linking group"
-    standard = f"Standard conditions for {problem.reaction.product}: {snapshot.standard}."
+    amounts = standard = recipes = ""  # The sentences above the table.
+    if problem.linkages and rows:
+        amounts = f"Stoichiometric amounts for {size:g} {unit} {AMOUNT_OF[unit]}."
+    if problem.conditions:
+        standard = f"Standard conditions for {problem.reaction.product}: {snapshot.standard}."
+    if any(row.recipe for row in rows):
+        recipes = house_recipes.BASIS
     return BenchSheet(
         campaign=pool.setup.identity,
         round=round_number,
-        scale=f"Stoichiometric amounts for {size:g} {unit} {basis}." if problem.linkages and rows else "",
-        conditions=standard if problem.conditions else "",
+        scale=amounts,
+        conditions=standard,
         simulated=pool.setup.simulated,
         rows=rows + [row for task in assays for row in _assay(snapshot, task, by_place=by_place)],
         shopping=_shopping(snapshot, syntheses, rows, round_number),
         pool=not problem.conditions,
         result=problem.quantity.heading,
         objectives=_objectives(snapshot),
-        recipes=house_recipes.BASIS if any(row.recipe for row in rows) else "",
+        recipes=recipes,
     )
 
 
 def _default_path(round_number: int, *, may_follow: bool) -> Path:
     """Return round-N.xlsx, or a new name if that is filled in already and more work `may_follow` it."""
-    names = (
-        Path(f"round-{round_number}-{at}.xlsx" if at > 1 else f"round-{round_number}.xlsx") for at in count(1)
-    )
-    return next(path for path in names if not (may_follow and path.is_file() and holds_work(path)))
+    path = Path(f"round-{round_number}.xlsx")
+    suffixes = count(2)
+    while may_follow and path.is_file() and holds_work(path):
+        path = Path(f"round-{round_number}-{next(suffixes)}.xlsx")
+    return path
 
 
 def _objectives(snapshot: Snapshot) -> list[str]:
@@ -120,7 +124,10 @@ def _objectives(snapshot: Snapshot) -> list[str]:
         unit = scores.unit(objective)
         is_graded = snapshot.problem.linkages and named.key == CRYSTALLINITY and unit in ("", GRADE)
         if not is_graded and scores.known(objective, np.array([1])) is None:
-            headings.append(f"{named} ({unit})" if unit else str(named))
+            heading = str(named)
+            if unit:
+                heading += f" ({unit})"
+            headings.append(heading)
     return headings
 
 
@@ -148,18 +155,22 @@ def _synthesis(
         pure += (mmol or 0.0) * (monomer.mass or 0.0)
         caption = "\n".join(filter(None, [_caption(pool, monomer, mg), _bottle(snapshot, monomer)]))
         drawing = png(monomer.smiles, *DRAWING)
+        role = _role(monomer, place, by_place=by_place)
         portions.append(
-            Portion(_role(monomer, place, by_place=by_place), caption, monomer.smiles, drawing, mmol, mg)
+            Portion(role=role, name=caption, smiles=monomer.smiles, png=drawing, mmol=mmol, mg=mg)
         )
     for name, value in candidate.components[len(portions) :]:
-        portions.append(Portion(name, value if isinstance(value, str) else f"{value:g}", ""))
+        if not isinstance(value, str):
+            value = f"{value:g}"
+        portions.append(Portion(role=name, name=value, smiles=""))
     groups = 0.0
     if pure:
         groups = (millimoles[0] or 0.0) / (pool.millimoles(number, 1.0, "mmol")[0] or 1.0)
+    linkage = net = sample = ""
     if candidate.geometry:
         linkage, net = astuple(candidate.geometry)
-    else:
-        linkage, net = ("", "")
+    if isinstance(work, Task):
+        sample = work.sample
     prediction = _prediction(work)
     if not prediction and isinstance(work, Proposal):
         prediction = "no prediction yet"
@@ -171,7 +182,7 @@ def _synthesis(
         prediction=prediction,
         portions=portions,
         recipe=_procedure(snapshot, work, pure, groups),
-        sample=work.sample if isinstance(work, Task) else "",
+        sample=sample,
         first_peak=first_peak_in_words(pool, number),
     )
 
@@ -183,10 +194,9 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
     """
 
     def with_amounts(recipe: Recipe) -> str:
-        if mg:
-            amounts = house_recipes.amounts(recipe, mg, groups)
-        else:
-            amounts = []
+        if not mg:
+            return str(recipe)
+        amounts = house_recipes.amounts(recipe, mg, groups)
         return "\n".join([str(recipe), *(f"• {amount}" for amount in amounts)])
 
     recipe = None
@@ -196,17 +206,13 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
         label = f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
     elif (advice := house_recipes.making(snapshot, work.candidate)) and advice.recipe_source:
         recipe = advice.recipe
+        label = advice.recipe_source.capitalize()
         if advice.recipe_evidence:
-            evidence = f" ({advice.recipe_evidence})"
-        else:
-            evidence = ""
-        label = (
-            f"{advice.recipe_source.capitalize()}{evidence}. If you follow it, write '{advice.shorthand}'."
-        )
+            label += f" ({advice.recipe_evidence})"
+        label += f". If you follow it, write '{advice.shorthand}'."
+    last_step = ""
     if recipe:
         last_step = f"{with_amounts(recipe)}\n{label}"
-    else:
-        last_step = ""
     imine = house_recipes.imine_step(snapshot, work.candidate, recipe)
     if not (imine and imine.recipe):
         return last_step
@@ -234,13 +240,11 @@ def _assay(snapshot: Snapshot, task: Task, *, by_place: bool) -> list[BenchRow]:
         portions=portions,
         sample=task.sample,
         assay=task.conditions or Conditions(),
-        cycle=1 if task.kind == CYCLING else None,
     )
-    if task.kind == CYCLING:
-        later = range(2, CYCLES + 1)
-    else:
-        later = ()
-    return [first, *(replace(first, reason="The same powder again", prediction="", cycle=at) for at in later)]
+    if task.kind != CYCLING:
+        return [first]
+    again = replace(first, reason="The same powder again", prediction="")
+    return [replace(first, cycle=1), *(replace(again, cycle=cycle) for cycle in range(2, CYCLES + 1))]
 
 
 def _role(monomer: Monomer, place: int, *, by_place: bool) -> str:
@@ -260,7 +264,10 @@ def _prediction(work: Proposal | Task) -> str:
 
 def _bottle(snapshot: Snapshot, monomer: Monomer) -> str:
     """Return a warning if the group's bottle may not hold the form that is weighed."""
-    form = (entry := snapshot.stock.get(monomer.key)) and entry.note.partition(SOLD_AS)[2]
+    entry = snapshot.stock.get(monomer.key)
+    if not entry:
+        return ""
+    form = entry.note.partition(SOLD_AS)[2]
     if not form or reagent_of(monomer.key).name:
         return ""
     return f"The amount is of the pure monomer, but your bottle says {form}: allow for that."
@@ -275,11 +282,10 @@ def _caption(pool: Pool, monomer: Monomer, mg: float | None) -> str:
     form = ""
     if reagent.name:
         pure = mg * (monomer.mass or 0.0) / reagent.molar_mass(monomer.mass or 0.0)
+        amount = f"{mg:.1f} mg"
         if reagent.density:
-            volume = f" or {mg / reagent.density:.1f} µL"
-        else:
-            volume = ""
-        form = f"Weighed as {reagent.name}: {mg:.1f} mg{volume}, which holds {pure:.1f} mg of the monomer."
+            amount += f" or {mg / reagent.density:.1f} µL"
+        form = f"Weighed as {reagent.name}: {amount}, which holds {pure:.1f} mg of the monomer."
     return "\n".join(filter(None, [name, form, reagent.caution]))
 
 
@@ -288,10 +294,9 @@ def _name(pool: Pool, monomer: Monomer) -> str:
     names = ": ".join(dict.fromkeys(filter(None, [monomer.abbreviation, monomer.name])))
     if names or not monomer.smiles:
         return names
+    mass = ""
     if monomer.mass:
         mass = f", {monomer.mass:.2f} g/mol"
-    else:
-        mass = ""
     return f"{pool.monomer_id(monomer)} (no name{mass}): {monomer.smiles}"
 
 
@@ -307,9 +312,12 @@ def _shopping(
                 needs[monomer].append((row.id, portion.mg))
     shopping = []
     for monomer, uses in needs.items():
-        entry = snapshot.stock.get(monomer.key)
-        status = SHOPPING_WORDS.get(route := supply_route(snapshot, monomer), route)
-        if route in SHOPPING_WORDS and used_before[monomer] > (entry.status_change if entry else 0):
+        price, lead_days, status_change = None, None, 0
+        if entry := snapshot.stock.get(monomer.key):
+            price, lead_days, status_change = entry.price, entry.lead_days, entry.status_change
+        route = supply_route(snapshot, monomer)
+        status = SHOPPING_WORDS.get(route, route)
+        if route in SHOPPING_WORDS and used_before[monomer] > status_change:
             status = "used before: check the bottle"
         needed = sum(mg or 0.0 for _, mg in uses) or None
         shopping.append(
@@ -319,8 +327,8 @@ def _shopping(
                 smiles=monomer.smiles,
                 mg=needed,
                 status=status,
-                price=entry.price if entry else None,
-                lead_days=entry.lead_days if entry else None,
+                price=price,
+                lead_days=lead_days,
                 used_in=", ".join(dict.fromkeys(label for label, _ in uses)),
             )
         )

@@ -79,18 +79,15 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
             if isinstance(record, Measurement | FailedSynthesis):
                 joined[record.round][number, record.proposal].append(record)
     tests = tallies(snapshot)
-    first = 0 if joined[0] or 0 in tests else 1  # Round 0 holds what was recorded before the first proposal.
-    if only_round is None:
-        numbers = range(first, snapshot.round + 1)
-    else:
-        numbers = [only_round]
+    first, last = 1, snapshot.round
+    if only_round is not None:
+        first = last = only_round
+    elif joined[0] or 0 in tests:  # Round 0 holds what was recorded before the first proposal.
+        first = 0
+    numbers = range(first, last + 1)
     rounds = [_round(snapshot, number, joined[number], tests.get(number, [])) for number in numbers]
     checked = [entry.held for each in rounds for entry in each.entries if entry.held is not None]
     intervals = Intervals(sum(checked), len(checked))
-    if only_round is None:
-        last = snapshot.round
-    else:
-        last = only_round
     assays = [assay for assay in snapshot.measurements if assay.round <= last and snapshot.ranks(assay)]
     assays.sort(key=lambda assay: assay.value, reverse=snapshot.problem.objective.maximize)
     return Report(
@@ -108,11 +105,16 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
 
 
 def _round(snapshot: Snapshot, number: int, joined: Joined, tests: list[RoundTests]) -> RoundReport:
-    proposals = [(p.candidate, p.id) for p in snapshot.proposals.values() if p.round == number]
-    entries = [
-        _outcome(snapshot, number, key[0], snapshot.proposals.get(key[1] or 0), joined.get(key, []))
-        for key in dict.fromkeys([*proposals, *joined])
+    proposals = [
+        (proposal.candidate, proposal.id)
+        for proposal in snapshot.proposals.values()
+        if proposal.round == number
     ]
+    entries = []
+    for candidate, proposal_id in dict.fromkeys([*proposals, *joined]):
+        proposal = snapshot.proposals.get(proposal_id or 0)
+        records = joined.get((candidate, proposal_id), [])
+        entries.append(_outcome(snapshot, number, candidate, proposal, records))
     opening = Opening()
     states = [entry.outcome for entry in entries]
     if number:
@@ -137,57 +139,71 @@ def _outcome(
     snapshot: Snapshot, round: int, number: int, proposal: Proposal | None, records: list[Record]
 ) -> Outcome:
     """Return what came of one candidate in a round. `records` are the live ones that joined that round."""
-    pool = snapshot.pool
     counted = list(filter(snapshot.ranks, records))
-    mean = snapshot.mean(counted) if counted else None
     setbacks = [record for record in records if isinstance(record, FailedSynthesis)]
     others = [record for record in records if isinstance(record, Measurement) and not snapshot.ranks(record)]
     recycling, unranked = _sorted_into_series(snapshot, number, others)
-    if mean:
-        state = "measured"
-    elif any(map(snapshot.counts, records)):
-        state = "unconfirmed"
-    elif setbacks:
-        if any(record.chemical for record in setbacks):
-            state = "failed"
-        else:
-            state = "mishap"
-    elif proposal and snapshot.pending.get(number) == proposal:
-        state = "pending"
-    elif recycling:
-        state = "cycled"
-    else:
-        state = "other conditions" if others else "cancelled"
+    value = bound = held = None
+    if counted:
+        mean = snapshot.mean(counted)
+        value, bound, held = mean.value, mean.bound, _held(mean, proposal)
     if proposal:
-        is_own = proposal.own
+        is_own, proposal_id = proposal.own, proposal.id
+        proposed = build_outputs.proposed(snapshot.pool, proposal)
     else:
-        is_own = any(record.number not in snapshot.asked for record in records)
-    if is_own:
-        reason = "the chemist's own"
-    else:
-        reason = "a proposed assay or recipe"
-    unasked = Proposed(
-        candidate=pool.candidate(number),
-        prediction=Prediction(),
-        availability=None,
-        reason=reason,
-        round=round,
-        simulated=pool.setup.simulated,
-        number=number,
-    )
+        is_own, proposal_id = any(record.number not in snapshot.asked for record in records), None
+        proposed = _without_proposal(snapshot, round, number, is_own=is_own)
     return Outcome(
-        build_outputs.proposed(pool, proposal) if proposal else unasked,
+        proposed,
         own=is_own,
-        outcome=state,
-        value=mean.value if mean else None,
-        bound=mean.bound if mean else None,
+        outcome=_outcome_word(snapshot, proposal, records, was_cycled=bool(recycling)),
+        value=value,
+        bound=bound,
         count=len(counted),
-        held=_held(mean, proposal) if mean and proposal else None,
+        held=held,
         failure="; ".join(record.reason for record in setbacks),
         notes=list(dict.fromkeys(record.note for record in records if record.note)),
         recycling=recycling,
         unranked=unranked,
-        proposal=proposal.id if proposal else None,
+        proposal=proposal_id,
+    )
+
+
+def _outcome_word(
+    snapshot: Snapshot, proposal: Proposal | None, records: list[Record], *, was_cycled: bool
+) -> str:
+    """Say in a word or two how a candidate fared in a round, from its values and failures in that round."""
+    if any(map(snapshot.ranks, records)):
+        return "measured"
+    if any(map(snapshot.counts, records)):
+        return "unconfirmed"
+    setbacks = [record for record in records if isinstance(record, FailedSynthesis)]
+    if any(record.chemical for record in setbacks):
+        return "failed"
+    if setbacks:
+        return "mishap"
+    if proposal and snapshot.pending.get(proposal.candidate) == proposal:
+        return "pending"
+    if was_cycled:
+        return "cycled"
+    if records:
+        return "other conditions"
+    return "cancelled"
+
+
+def _without_proposal(snapshot: Snapshot, round: int, number: int, *, is_own: bool) -> Proposed:
+    """Return what stands in the place of a proposal, for a candidate that the round did not propose."""
+    reason = "a proposed assay or recipe"
+    if is_own:
+        reason = "the chemist's own"
+    return Proposed(
+        candidate=snapshot.pool.candidate(number),
+        prediction=Prediction(),
+        availability=None,
+        reason=reason,
+        round=round,
+        simulated=snapshot.pool.setup.simulated,
+        number=number,
     )
 
 
@@ -196,9 +212,11 @@ def _sorted_into_series(
 ) -> tuple[list[Recycling], list[Run]]:
     """Return the whole series of cycles that these assays of a candidate are in, and the other assays."""
     reused = [assay for assay in assays if assay.cycle > 1]
+    if not reused:
+        return [], [_run(snapshot, assay) for assay in assays]
     found = []
     placed: set[Measurement] = set()
-    for retention in snapshot.retentions(number) if reused else ():
+    for retention in snapshot.retentions(number):
         if any(run in reused for run in retention.runs):
             found.append(_series(snapshot, retention.runs, retention.percent))
             placed.update(retention.runs)
@@ -213,12 +231,15 @@ def _sorted_into_series(
 
 def _series(snapshot: Snapshot, runs: Sequence[Measurement], retention: float | None) -> Recycling:
     last = runs[-1]
+    bound = None
+    if retention is not None:
+        bound = last.bound
     return Recycling(
         sample=last.sample.name,
         conditions=build_outputs.unusual(snapshot, last),
         cycles=[_run(snapshot, run) for run in runs],
         retention=retention,
-        bound=None if retention is None else last.bound,
+        bound=bound,
     )
 
 
@@ -233,10 +254,12 @@ def _run(snapshot: Snapshot, assay: Measurement) -> Run:
     )
 
 
-def _held(mean: Mean, proposal: Proposal) -> bool | None:
+def _held(mean: Mean, proposal: Proposal | None) -> bool | None:
     """Return whether the result lay in the proposal's 80% interval, or None if that cannot be told."""
-    if proposal.low is None or proposal.high is None:
+    if proposal is None or proposal.low is None or proposal.high is None:
         return None
     if mean.bound:
-        return False if mean.value <= proposal.low else None  # A limit above the foot settles nothing.
+        if mean.value <= proposal.low:
+            return False
+        return None  # An upper limit above the interval's low end settles nothing.
     return proposal.low <= mean.value <= proposal.high

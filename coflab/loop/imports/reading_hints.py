@@ -33,6 +33,9 @@ def expected(snapshot: Snapshot, curve: str) -> CampaignFacts:
         for key, column in kept.items()
     ]
     values = [record.value for record in snapshot.measurements]
+    typical = None
+    if values:
+        typical = median(values)
     return CampaignFacts(
         reaction=problem.reaction,
         objective=problem.objective.name,
@@ -40,7 +43,7 @@ def expected(snapshot: Snapshot, curve: str) -> CampaignFacts:
         curves=curves_of(snapshot),
         curve=curve,
         standard=snapshot.standard,
-        typical=median(values) if values else None,
+        typical=typical,
     )
 
 

@@ -111,25 +111,22 @@ def _reconcile(
     awaited = _awaited(snapshot, known, sheet, rows, is_bench_sheet=is_bench_sheet)
     if awaited:
         rows = [row for row in rows if row not in awaited]
-    else:
-        rows = rows
     sheets = _Sheets(snapshot, known, sheet, rows)
     matching = _Matching(snapshot, rows)
     alike, differing = _pairs(snapshot, sheets, matching)
     result = Reconciled(new=matching.waiting + awaited, changed=differing)
     for pair in alike:
         # The sheet may have gone back to a value that it replaced.
-        went_back = pair.stored.finding != pair.row.record.finding and _last_set_by_import(
-            snapshot, pair.stored
-        )
-        if went_back and not pair.row.exported:
+        is_outdated = pair.stored.finding != pair.row.record.finding
+        if is_outdated and not pair.row.exported and _last_set_by_import(snapshot, pair.stored):
             result.changed.append(pair)
         else:
             result.unchanged.append(pair)
     _sort_out_repeats(snapshot, sheets, result, replicate=replicate, is_bench_sheet=is_bench_sheet)
     result.new.sort(key=lambda row: (row.line.worksheet, row.line))
     gone = (snapshot.versions[number][-1] for number in sheets.linked if number not in matching.claimed)
-    result.missing = [r for r in gone if not r.retracted and (is_distinctive(r) or sheets.brought_in(r))]
+    live = (record for record in gone if not record.retracted)
+    result.missing = [record for record in live if is_distinctive(record) or sheets.brought_in(record)]
     return result
 
 
@@ -176,10 +173,9 @@ def _awaited(
 
     def is_stored(row: Incoming, tasks: list[Task]) -> bool:
         finding = row.record.finding
+        since = 0
         if is_bench_sheet:
             since = min(task.change for task in tasks)
-        else:
-            since = 0
         links = [link for link in known if link.key == row.key]
         # A lab's own sheet may hold what was typed in at any time; a bench sheet, only since it was asked.
         typed = [
@@ -253,7 +249,8 @@ class _Matching:
         self._versions = snapshot.versions
         self.waiting = rows
         self.claimed: set[int] = set()
-        self._screened = {(t.candidate, t.sample.casefold()) for t in snapshot.tasks if t.kind == RECIPE}
+        recipes = (task for task in snapshot.tasks if task.kind == RECIPE)
+        self._screened = {(task.candidate, task.sample.casefold()) for task in recipes}
 
     def pair(
         self,
@@ -266,8 +263,10 @@ class _Matching:
 
         A row with another date or person is another assay, unless `any_day` is set.
         """
+        if not self.waiting:
+            return []
         index: Index = defaultdict(deque)
-        for key, number in entries if self.waiting else ():
+        for key, number in entries:
             index[key].append(number)
         pairs = []
         left = []
@@ -357,7 +356,7 @@ def _alike_by_content(snapshot: Snapshot, versions: list[Record], matching: _Mat
 
     @cache
     def once_standard(stated: Conditions) -> list[Conditions]:
-        """A blank condition meant the standard of its day."""
+        """Return the stated conditions as each standard, past or present, would have filled them in."""
         found = []
         for standard in reversed(snapshot.standards):
             try:
@@ -368,10 +367,9 @@ def _alike_by_content(snapshot: Snapshot, versions: list[Record], matching: _Mat
 
     def contents(row: Incoming, sample: str | None) -> list[Hashable]:
         record = row.record
+        earlier = []
         if is_distinctive(record) and not record.sample.source:
             earlier = once_standard(row.stated)
-        else:
-            earlier = []
         return [_content(record, sample, conditions) for conditions in [record.conditions, *earlier]]
 
     pairs = matching.pair(
@@ -384,7 +382,7 @@ def _alike_by_content(snapshot: Snapshot, versions: list[Record], matching: _Mat
         ((_content(version, version.sample.name), version.number) for version in outside),
         lambda row: [_content(_uncited(row.record), row.record.sample.name)],
     )
-    # The sample has a name on one side only.
+    # The sample has a name on one side only. In these keys, None stands for any name.
     return pairs + matching.pair(
         ((_content(version, None if version.sample.name else ""), version.number) for version in versions),
         lambda row: contents(row, "" if row.record.sample.name else None),
@@ -435,6 +433,7 @@ def _without_light(key: str) -> Hashable:
 
 
 def _last_set_by_import(snapshot: Snapshot, record: Record) -> bool:
+    """Return whether a record got its present finding from an import, and not from someone's amendment."""
     setting = record
     for version in reversed(snapshot.versions[record.number]):
         if version.finding != record.finding:
@@ -456,13 +455,13 @@ def _family(record: Record) -> str:
 
 
 def _statement(record: Record) -> Hashable:
+    """Return a key for a record's material and finding, whatever its sample and conditions."""
     return _subject(record), record.finding
 
 
 def _content(record: Record, sample: str | None, conditions: Conditions | None = None) -> Hashable:
-    is_assayed = isinstance(record, Measurement | Property)
-    if is_assayed:
+    """Return a key for what a record says, of which sample, and from which kind of run."""
+    run = None
+    if isinstance(record, Measurement | Property):
         run = (conditions or record.conditions, getattr(record, "cycle", 1))
-    else:
-        run = None
     return _statement(record), sample, run

@@ -35,11 +35,9 @@ def settle_changes(
     found.changed = differing
     for pair in found.unchanged:
         row, stored = pair
-        is_current = not stored.retracted and stored.finding == row.record.finding
-        if is_current:
+        revised = stored
+        if not stored.retracted and stored.finding == row.record.finding:
             revised = _with_details(snapshot, pair)
-        else:
-            revised = stored
         if revised is stored or revised == stored:
             unchanged.append(pair)
         elif _only_adds(stored, revised):
@@ -60,10 +58,9 @@ def settle_changes(
 def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
     stored = pair.stored
     new = corrected(snapshot, pair)
+    was = str(stored)
     if stored.retracted:
-        was = f"{stored} (since retracted)"
-    else:
-        was = str(stored)
+        was += " (since retracted)"
     now = str(new)
     if stored.finding == new.finding:
         was, now = (f"{now} ({_run_details(record)})" for record in (stored, new))
@@ -79,8 +76,12 @@ def _conflict(snapshot: Snapshot, pair: Pair) -> BadRow:
 
 def _run_details(record: Record) -> str:
     cycle = getattr(record, "cycle", 1)
-    name = record.sample.name
-    details = [name and f"sample {name}", f"cycle {cycle}" if cycle > 1 else "", str(record.conditions)]
+    details = []
+    if record.sample.name:
+        details.append(f"sample {record.sample.name}")
+    if cycle > 1:
+        details.append(f"cycle {cycle}")
+    details.append(str(record.conditions))
     details.append(str(getattr(record, "recipe", None) or ""))
     return ", ".join(detail for detail in details if detail not in ("", "not stated"))
 
@@ -90,12 +91,14 @@ def _with_details(snapshot: Snapshot, pair: Pair) -> Record:
     (_, _, new, stated, _), stored = pair
     versions = snapshot.versions[stored.number]
     is_alike = type(new) is type(stored)
-    details = {
-        name: value
-        for name in (("note", "error", "assay", "cycle", "recipe") if is_alike else ["note"])
-        if (value := getattr(new, name, None))
-        and not any(_same(value, getattr(old, name, None)) for old in versions)
-    }
+    names = ["note"]
+    if is_alike:
+        names += ["error", "assay", "cycle", "recipe"]
+    details = {}
+    for name in names:
+        value = getattr(new, name, None)
+        if value and not any(_same(value, getattr(old, name, None)) for old in versions):
+            details[name] = value
     if "note" in details and any(_once_folded(new.note, old.note) for old in versions):
         details.pop("note", None)
     if new.sample.name and not any(_same(new.sample.name, old.sample.name) for old in versions):
@@ -126,12 +129,14 @@ def _completed_synthesis(pair: Pair) -> Synthesis | None:
     new = pair.row.record
     if not (isinstance(old, Synthesis) and isinstance(new, Synthesis)):
         return None
-    if (old.recipe and new.recipe not in (None, old.recipe)) or (
-        old.reason and new.reason not in ("", old.reason)
-    ):
+    if old.recipe and new.recipe not in (None, old.recipe):
         return None
-    seen = old if old.reason or not new.reason else new
-    return replace(old, recipe=old.recipe or new.recipe, grade=seen.grade, reason=seen.reason)
+    if old.reason and new.reason not in ("", old.reason):
+        return None
+    joined = replace(old, recipe=old.recipe or new.recipe)
+    if new.reason and not old.reason:
+        return replace(joined, grade=new.grade, reason=new.reason)
+    return joined
 
 
 def corrected(snapshot: Snapshot, pair: Pair) -> Record:
@@ -153,6 +158,7 @@ def _once_folded(note: str, stored: str) -> bool:
 
 
 def _holds(stated: Conditions, conditions: Conditions) -> bool:
+    """Return whether the `conditions` have every value that is `stated`."""
     return all(
         value is None or _same(value, getattr(conditions, name)) for name, value in vars(stated).items()
     )

@@ -55,8 +55,8 @@ class CofCells(NamedTuple):
     @classmethod
     def of(cls, row: ResultRow) -> "CofCells":
         """Return those cells of a row of results."""
-        cells = row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio
-        return cls(row.id, *cells, row.places if row.ratio else ())
+        places = row.places if row.ratio else ()  # The columns' order matters only to a ratio.
+        return cls(row.id, row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio, places)
 
     @property
     def placed(self) -> list[tuple[str, str]]:
@@ -114,17 +114,17 @@ class CofRows:
         notes = list(self._notes)
         for kind, meanings in (("Published names", self._names_read), ("Abbreviations", self._read)):
             read = [f"{word}: {meaning}" for word, meaning in meanings.items()]
+            if len(read) > LISTED:
+                read = [*read[:LISTED], "…"]
             if read:
-                if len(read) > LISTED:
-                    shown = [*read[:LISTED], "…"]
-                else:
-                    shown = read
-                notes.append(f"{kind} were read as: {'; '.join(shown)}.")
+                notes.append(f"{kind} were read as: {'; '.join(read)}.")
         return notes
 
     def __call__(self, row: ResultRow) -> Sample:
         """Return the sample that a row of results is about."""
-        if not (sample := self._samples.get(cells := _naming_cells(row))):
+        cells = _naming_cells(row)
+        sample = self._samples.get(cells)
+        if not sample:
             sample = self._samples[cells] = self._unnamed_sample(row)
         if row.sample:
             return sample._replace(name=row.sample)
@@ -163,23 +163,18 @@ class CofRows:
                         framework_of(cof)
                         missing[cells] = cof
                     cofs[cells] = cof
+        growth, pool, naming = Growth(), self._pool, self._naming
         if missing:
-            growth = self._pool.with_cofs([*missing.values()])
-        else:
-            growth = Growth()
-        if missing:
-            pool = self._pool.grown(growth)
-        else:
-            pool = self._pool
-        naming = Naming(pool) if missing else self._naming
+            growth = pool.with_cofs([*missing.values()])
+            pool = pool.grown(growth)
+            naming = Naming(pool)
         names: dict[str, Name] = {}
         notes = list(growth.notes)
         for given, cof in self._given_names(named, cofs):
             with suppress(LabError):
                 notes += _enter_name(pool, naming, given, pool.number(cof), names)
-        kept = [
-            entry for entry in reversed(names.values()) if entry.subject
-        ]  # The first in the sheet is shown.
+        # They are reversed so that the first in the sheet is stored last, which makes it the one shown.
+        kept = [entry for entry in reversed(names.values()) if entry.subject]
         notes += _shared(pool, kept)
         if len(notes) > LISTED:
             notes = [*notes[:LISTED], f"There are {len(notes) - LISTED:,} more remarks on names."]
@@ -277,12 +272,11 @@ class CofRows:
 
     def _note_abbreviations(self, cells: CofCells, cof: CofSpec) -> None:
         for word in cells.words:
+            if len(word) > LONGEST_ABBREVIATION:
+                continue
             meant = (option for option in cof.monomers if option in self._options(word) and option.name)
-            if (
-                len(word) <= LONGEST_ABBREVIATION
-                and (monomer := next(meant, None))
-                and word not in (monomer.smiles, monomer.name)
-            ):
+            monomer = next(meant, None)
+            if monomer and word not in (monomer.smiles, monomer.name):
                 self._read[word] = monomer.name
 
     def _drawn(self, cells: CofCells) -> CofSpec:
@@ -306,9 +300,8 @@ class CofRows:
             if not any(word in (monomer.smiles, monomer.name) for monomer in able):
                 options = self._options(word)
                 # A column of another heading may hold anything, so beside an id it may name nothing.
-                if (options or column or cof_number(cells.id) is None) and not any(
-                    monomer in options for monomer in able
-                ):
+                must_match = options or column or cof_number(cells.id) is None
+                if must_match and not any(monomer in options for monomer in able):
                     return False
                 if not options:
                     self._notes.append(f"Warning: {quoted(word)} beside {cells.id} names no monomer.")
@@ -326,23 +319,19 @@ class CofRows:
             )
         if cells.unit and len(cells.words) < 2:
             return self._drawn(cells)
+        linkage, ratio = None, ""
         if cells.others:
             _, linkage, ratio = split_cof(cells.others[0])
-        else:
-            _, linkage, ratio = ((), None, "")
         return self._naming.of(cells.words, self._linkage(cells.linkage) or linkage, ratio, cells.columns)
 
     def _in_ratio(self, cof: CofSpec, cells: CofCells, *, is_fixed: bool) -> CofSpec:
         typed, _, its_ratio = split_cof(cells.id)
-        given = next(
-            listed
-            for listed in (
-                cells.placed,
-                [(word, "") for word in typed],
-                [(m.smiles, "") for m in cof.monomers],
-            )
-            if len(listed) == len(cof.monomers)
-        )
+        # The ratio is in the order of the row's monomers, or else of those in its id, or else of the COF's.
+        given = cells.placed
+        if len(given) != len(cof.monomers):
+            given = [(word, "") for word in typed]
+        if len(given) != len(cof.monomers):
+            given = [(monomer.smiles, "") for monomer in cof.monomers]
         words, columns = zip(*given, strict=True)
         mixed = self._naming.of(words, linkage_of(cof.route, cof.monomers), cells.ratio, columns)
         if mixed.identity != cof.identity and (is_fixed or its_ratio or self._naming.own(cells.id)):
@@ -352,8 +341,10 @@ class CofRows:
         return mixed
 
     def _linkage(self, written: str) -> str | None:
+        if not written:
+            return None
         try:
-            return read_linkage(written) if written else None
+            return read_linkage(written)
         except LabError as unknown:
             raise LabError(unknown.cause, f"{unknown.fix} Or pass $map linkage=ignore.") from None
 
@@ -385,12 +376,13 @@ def _shared(pool: CofLibrary, names: Sequence[Name]) -> list[str]:
     for name in reversed(names):
         called[int(name.subject)].append(name.name)
     for number, some in called.items():
-        some[:0] = filter(None, [pool.candidate(number).name])
+        if stored := pool.candidate(number).name:
+            some.insert(0, stored)
     return [
         f"Warning: {', '.join(some[:LISTED])} are all {pool.label(number)}, so their values count as "
         "repeats. If they are different materials, give each its linkage or repeat unit."
         for number, some in called.items()
-        if some[1:]
+        if len(some) > 1
     ]
 
 
@@ -415,7 +407,7 @@ def _enter_name(
 
 
 def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) -> list[str]:
-    """Refuse ids that clearly mean something else, until the user vouches for them. Returns notes."""
+    """Refuse ids that clearly mean something else, until the user vouches for them, and return notes."""
     # Monomers beside an id settle what it means, and so does our having proposed it.
     number_of = cache(cof_number)
     rows = {
@@ -428,9 +420,8 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
     strange = {number: row for number, row in rows.items() if number not in familiar}
     if not strange or table.campaign or "id" in map(keyword, table.reading.answers.columns.values()):
         return []
-    heading = next(
-        c.heading for sheet in table.reading.worksheets for c in sheet.columns if c.meaning == "id"
-    )
+    columns = (column for sheet in table.reading.worksheets for column in sheet.columns)
+    heading = next(column.heading for column in columns if column.meaning == "id")
     vouch = f"If they are this campaign's ids, pass $map {quoted(f'{heading}=id')}."
     is_count = counts_up(sorted(rows))
     for row in strange.values():
@@ -473,9 +464,9 @@ def _material(row: ResultRow, *, is_count: bool) -> str:
     for name in filter(None, (row.name, row.sample)):
         if re.search(rf"(?i)cof\W?0*{cof_number(row.id)}(?![0-9])", name):
             continue
-        if (_MATERIAL.search(name) and (is_bare or is_count)) or (
-            is_bare and is_count and not _SAMPLE_CODE.fullmatch(name)
-        ):
+        if (is_bare or is_count) and _MATERIAL.search(name):
+            return name
+        if is_bare and is_count and not _SAMPLE_CODE.fullmatch(name):
             return name
     return ""
 

@@ -43,9 +43,11 @@ class TableRows:
             return Sample(None)
         row = self._complete(row)
         number = _candidate(self._pool, row, outside=bool(self._source))
-        if row.id and not (self._source or self._pool.number_of(row.id)):
+        if self._source:
+            return Sample(number, row.sample, self._source, row.doi)
+        if row.id and not self._pool.number_of(row.id):
             self._renamed.append(f"{quoted(row.id)} is {self._pool.label(number)}")
-        return Sample(number, row.sample, self._source, row.doi if self._source else "")
+        return Sample(number, row.sample)
 
 
 def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
@@ -70,10 +72,9 @@ def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
         raise LabError(
             f"{given} does not pick out one row of the pool.", f"Give its id, or {' and '.join(missing)} too."
         )
+    where = "the pool"
     if pool.problem.ranges:
-        where = "the pool and its ranges"
-    else:
-        where = "the pool"
+        where += " and its ranges"
     raise LabError(
         f"{given} is not in {where}.",
         "To add it with its result, pass $grow. If it is another lab's, name that with $source NAME.",
@@ -83,7 +84,9 @@ def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
 def _part_text(pool: CandidateTable, name: str, part: str | float) -> str:
     if name in pool.by_role:
         return f"{part}"
-    return f"{name} {part if isinstance(part, str) else exact(part)}"
+    if isinstance(part, str):
+        return f"{name} {part}"
+    return f"{name} {exact(part)}"
 
 
 def rows_for_results(pool: CandidateTable, table: Table[ResultRow], *, outside: bool) -> Growth:
@@ -128,12 +131,15 @@ def _new_row(
     numbers = {name: float(row.parts[name]) for name in problem.numeric}
     codes = [seen[name].add(text or BLANK) for name, text in labels.items()]
     key = (*map(identified, molecules.values()), *codes, *numbers.values())
+    id, availability = row.id, 1
+    if outside:
+        id, availability = "", 0
     return key, CandidateRow(
         line=row.line,
-        id="" if outside else row.id,
+        id=id,
         molecules=molecules,
         numbers=numbers | dict.fromkeys(problem.known, nan),
-        availability=0 if outside else 1,
+        availability=availability,
         labels=labels,
     )
 

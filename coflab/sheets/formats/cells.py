@@ -124,14 +124,19 @@ def shown_number(value: float, code: str) -> str:
     if len(words) > 2:
         cause = f"The number format {quoted(code)} puts words among the digits of {value:g}."
         return Unusable.of(LabError(cause, "Format the cell as a plain number, or type what it should say."))
-    before, after = (text.strip("-() ") if value < 0 else text.strip() for text in words)
+    if value < 0:  # The digits bring their own minus sign.
+        before, after = (text.strip("-() ") for text in words)
+    else:
+        before, after = (text.strip() for text in words)
     if looks_like_unit(before):  # Such as a currency.
         before, after = "", before
     if power:
         digits = f"{Decimal(repr(value)).scaleb(power):f}"
     else:
         digits = repr(value).removesuffix(".0")
-    return StoredNumber(f"{before}{digits}{after}" if after in ("", "%") else f"{before}{digits} {after}")
+    if after in ("", "%"):
+        return StoredNumber(f"{before}{digits}{after}")
+    return StoredNumber(f"{before}{digits} {after}")
 
 
 def _section_for(value: float, sections: tuple[_Section, ...]) -> _Section:
@@ -139,7 +144,8 @@ def _section_for(value: float, sections: tuple[_Section, ...]) -> _Section:
 
     Unless they have tests of their own, the sections are for positive numbers, negative ones and zero.
     """
-    usual = [(">" if len(sections) > 2 else ">=", 0.0), ("<", 0.0)]
+    positive = ">" if len(sections) > 2 else ">="
+    usual = [(positive, 0.0), ("<", 0.0)]
     for section, unless_given in zip(sections[:-1], usual, strict=False):
         sign, limit = section.test or unless_given
         if _TESTS[sign](value, limit):

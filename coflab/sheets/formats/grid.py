@@ -27,6 +27,13 @@ class StoredNumber(str):
     __slots__ = ()
 
 
+def decimal_mark(cell: str, typed_mark: str | None) -> str | None:
+    """Return a cell's decimal mark: a point in a workbook's number, and else that of the typed cells."""
+    if isinstance(cell, StoredNumber):
+        return "."
+    return typed_mark
+
+
 class Unusable(str):
     """A workbook's cell whose value cannot be trusted. Its text is the cause of the `refusal`."""
 

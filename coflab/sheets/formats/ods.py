@@ -34,7 +34,9 @@ class _Styles:
 
     def is_struck(self, name: str | None, *, otherwise: bool = False) -> bool:
         line = self.find(name, _STRIKE)
-        return otherwise if line is None else line != "none"
+        if line is None:
+            return otherwise
+        return line != "none"
 
     def run(self, text: str, name: str | None, cell_style: str | None) -> TextRun:
         position = self.find(name, "style:text-properties/@style:text-position") or ""
@@ -63,9 +65,11 @@ class _Styles:
 
     def _format_code(self, name: str | None) -> str:
         style = self._named.get(name)
+        if not style:
+            return ""
         sections = []
         code = ""
-        for part in style.children if style else []:
+        for part in style.children:
             if part.tag in ("number:text", "number:currency-symbol"):
                 code += f'"{part.text}"'
             elif part.tag == "number:text-content":
@@ -140,7 +144,10 @@ def _cell(cell: Any, style: str | None, styles: _Styles) -> Cell:
         return Cell(cell.value, "", formula, struck)
     runs: list[TextRun] = []
     for paragraph in cell.get_elements("text:p"):
-        runs.append(styles.run(f"\n{paragraph.text}" if runs else paragraph.text, None, style))
+        text = paragraph.text
+        if runs:
+            text = f"\n{text}"
+        runs.append(styles.run(text, None, style))
         for part in paragraph.children:
             runs.append(styles.run(str(part), part.get_attribute("text:style-name"), style))
             runs.append(styles.run(part.tail or "", None, style))
@@ -150,6 +157,9 @@ def _cell(cell: Any, style: str | None, styles: _Styles) -> Cell:
 
 
 def _in_excel_notation(reference: re.Match[str]) -> str:
-    title, first, last = reference.groups()
-    cells = f"{first}:{last}" if last else first
-    return f"{title}!{cells}" if title else cells
+    title, cells, last = reference.groups()
+    if last:
+        cells += f":{last}"
+    if title:
+        return f"{title}!{cells}"
+    return cells

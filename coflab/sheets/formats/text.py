@@ -47,16 +47,17 @@ def decode(name: str, data: bytes, encoding: str) -> str:
 
 def split_smiles(name: str, text: str, headings: list[str]) -> Grid:
     """Return a .smi file as a grid under `headings`. Each line has a SMILES, and then maybe a name."""
-    lines = enumerate(map(str.strip, text.splitlines()), 1)
-    rows = [
-        (number, [line] if line[0] == "#" else [parts[1], *parts[2].split("\t")[:1]])
-        for number, line in lines
-        if (parts := _SMILES_LINE.fullmatch(line))
-    ]
+    rows: list[Row] = []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if line.startswith("#"):
+            rows.append((number, [line]))
+        elif parts := _SMILES_LINE.fullmatch(line):
+            rows.append((number, [parts[1], parts[2].partition("\t")[0]]))
     if len(rows) > limits.ROWS + 1:
         raise too_many_rows(name)
-    has_header = bool(rows) and rows[0][1][0].casefold() == "smiles"
-    header_line = rows.pop(0)[0] if has_header else 0
+    header_line = 0
+    if rows and rows[0][1][0].casefold() == "smiles":
+        header_line, _ = rows.pop(0)
     return Grid([(header_line, headings), *rows], " ")
 
 
@@ -120,7 +121,11 @@ def split(name: str, text: str, separator: str, first: int | None = None) -> Gri
 
 def _unguarded(cells: tuple[str, ...]) -> tuple[str, ...]:
     """Return the cells without the apostrophe that keeps a text from being run as a formula."""
-    return tuple(cell[1:] if cell[:1] == "'" and is_formula(cell) else cell for cell in cells)
+    bare = list(cells)
+    for place, cell in enumerate(cells):
+        if cell[:1] == "'" and is_formula(cell):
+            bare[place] = cell[1:]
+    return tuple(bare)
 
 
 def _check_quotes(name: str, text: str, separator: str, spans: list[tuple[int, int, list[str]]]) -> None:

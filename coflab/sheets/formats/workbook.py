@@ -136,9 +136,9 @@ class Formulas:
             return FormulaCheck()
         if in_row and all(in_row):
             return FormulaCheck(empty=True)
-        return FormulaCheck(
-            taken_for_zero=lacking if is_number and not _SKIPS_BLANKS.search(formula) else taken_for_zero
-        )
+        if is_number and not _SKIPS_BLANKS.search(formula):
+            taken_for_zero = lacking
+        return FormulaCheck(taken_for_zero=taken_for_zero)
 
     def _inputs(self, title: str, line: int, formula: str) -> Iterator[tuple[str, Place, Place]]:
         """Yield the worksheet and the corners of each range that the formula names."""

@@ -28,16 +28,14 @@ def read_xlsx(name: str, data: bytes) -> list[Worksheet]:
     book = _load(data, rich_text=True)
     # The cells that exist: iterating over rows would create every one up to the farthest.
     has_formulas = any(cell.data_type == "f" for sheet in book.worksheets for cell in sheet._cells.values())
+    saved = book
     if has_formulas:
         saved = _load(data, data_only=True)
-    else:
-        saved = book
     # Programs that write formulas without working them out save 0 for each, and set this flag.
     settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}calcPr")
+    stand_in = None
     if any(setting.get("fullCalcOnLoad") in ("1", "true") for setting in settings):
         stand_in = 0
-    else:
-        stand_in = None
     return [_worksheet(sheet, saved[sheet.title], stand_in) for sheet in book.worksheets]
 
 

@@ -14,7 +14,7 @@ from coflab.domain.numbers import infer_decimal, parse_number
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.errors import LabError
 from coflab.sheets.formats import text as texts
-from coflab.sheets.formats.grid import Row, StoredNumber
+from coflab.sheets.formats.grid import Row, decimal_mark
 from coflab.sheets.table.read_table import load
 from coflab.wording import counted
 
@@ -95,7 +95,9 @@ def _rows(path: Path) -> list[Row]:
         grids = [grid for grid in contents.grids if _count_data(grid.rows) >= FEWEST_POINTS]
         if len(grids) > 1:
             raise LabError(f"{path.name} has several worksheets of numbers.", "Save one of them as CSV.")
-        return grids[0].rows if grids else []
+        if not grids:
+            return []
+        return grids[0].rows
     if not contents.detected:
         cause = f"{path.name} is damaged, or is in a format that coflab does not read."
         raise LabError(cause, "Export it from the instrument's program as text, in two columns.")
@@ -122,8 +124,11 @@ def _split(lines: Sequence[str], separator: str) -> list[Row]:
             cells = [(inside or bare).strip() for inside, bare in cell.findall(marked)]
         else:
             cells = [part.strip() for part in re.split(gap, marked)]
-        if any(cells):
-            rows.append((number, cells if line.isascii() else list(map(plain, cells))))
+        if not any(cells):
+            continue
+        if not line.isascii():
+            cells = list(map(plain, cells))
+        rows.append((number, cells))
     return rows
 
 
@@ -158,7 +163,8 @@ def _data_span(name: str, rows: Sequence[Row], axes: Axes) -> tuple[int, int]:
 def _last_of_data(rows: Sequence[Row], index: int, step: int) -> int:
     """Follow the data outwards across a row that lacks a number, so that no points are lost in silence."""
     width = len(rows[index][1])
-    for ahead in range(index + step, len(rows) if step > 0 else -1, step):
+    end = len(rows) if step > 0 else -1
+    for ahead in range(index + step, end, step):
         cells = rows[ahead][1]
         if len(cells) != width or abs(ahead - index) > 2 or not any(map(_NUMBER.fullmatch, cells)):
             break
@@ -220,10 +226,7 @@ def _choose(
         )
     xs = [place for place in places if axes.x.search(keyword(headings[place]))] or places[:1]
     others = [place for place in places if place not in xs] or places[1:]
-    labels = {
-        place: f"{place + 1} ({quoted(headings[place])})" if headings[place] else str(place + 1)
-        for place in places
-    }
+    labels = {place: _column_label(place, headings[place]) for place in places}
     offer = f"Give $column one of {', '.join(labels[place] for place in others[:20])}."
     if asked:
         ys = [place for place in others if keyword(asked) in (str(place + 1), keyword(headings[place]))]
@@ -242,6 +245,13 @@ def _choose(
     return x, ys[0], notes
 
 
+def _column_label(place: int, heading: str) -> str:
+    """Name a column in a message, by its number and any heading."""
+    if heading:
+        return f"{place + 1} ({quoted(heading)})"
+    return str(place + 1)
+
+
 def _counts_rows(body: Sequence[Row], place: int) -> bool:
     numbers = [_cell(cells, place) for _, cells in body[:SHORTEST_RUN]]
     return any(numbers == [str(first + step) for step in range(SHORTEST_RUN)] for first in (0, 1))
@@ -254,7 +264,7 @@ def _values(name: str, rows: Sequence[tuple[int, str, str]]) -> np.ndarray:
     for index, (line, *cells) in enumerate(rows):
         try:
             values[index] = [
-                parse_number(cell.rstrip("% "), "." if isinstance(cell, StoredNumber) else mark)
+                parse_number(cell.rstrip("% "), decimal_mark(cell, mark))
                 for cell, mark in zip(cells, marks, strict=True)
             ]
         except LabError as error:

@@ -119,10 +119,9 @@ def _wavelength_in(name: str, data: bytes) -> float | None:
 
 
 def _bruker_wavelength(data: bytes) -> float | None:
+    place = None
     if data.startswith(b"RAW1.01"):
         place = _RAW1_ALPHA1
-    else:
-        place = None
     start = _RAW4_FIRST_SEGMENT
     while data.startswith(b"RAW4") and place is None:
         kind, length = struct.unpack_from("<II", data, start)

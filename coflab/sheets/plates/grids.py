@@ -77,10 +77,10 @@ def is_reading(text: str) -> bool:
 
 def find_blocks(grid: Grid) -> list[Block]:
     """Return every block that holds mostly readings. A map of the samples' names is not one."""
-    rows: list[Row] = [
-        (line, ["" if (line, at) in grid.void else cell for at, cell in enumerate(cells[: 2 * MOST_COLUMNS])])
-        for line, cells in grid.rows[:SEARCHED_ROWS]
-    ]
+    rows: list[Row] = []
+    for line, cells in grid.rows[:SEARCHED_ROWS]:
+        searched = enumerate(cells[: 2 * MOST_COLUMNS])
+        rows.append((line, ["" if (line, at) in grid.void else cell for at, cell in searched]))
     is_spaced = grid.separator == " "
     for search in (_numbered(rows, is_spaced=is_spaced), _on_its_side(rows), _lettered(rows), _bare(rows)):
         if blocks := [block for block in search if _is_mostly_readings(block)]:
@@ -129,10 +129,9 @@ def _under(line: int, columns: dict[int, int], below: list[Row], *, is_spaced: b
     row = layer = -1
     previous = line
     for at, cells in below:
+        letter = ""
         if has_letters:
             letter = next(filter(None, map(_letter, reversed(cells[:first]))), "")
-        else:
-            letter = ""
         has_readings = any(is_reading(cell) for cell in cells[first : last + 1])
         if letter and ROW_LETTERS.index(letter) > row:
             row, layer = ROW_LETTERS.index(letter), 0

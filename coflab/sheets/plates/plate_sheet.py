@@ -35,10 +35,8 @@ def write_plate_sheet(
 
         def page(name: str, title: str, *sentences: str) -> Any:
             if simulated:
-                heading = f"{title} ({SIMULATED})"
-            else:
-                heading = title
-            return _plate_page(book, styles, name, [heading, f"coflab campaign: {campaign}", *sentences])
+                title += f" ({SIMULATED})"
+            return _plate_page(book, styles, name, title, [f"coflab campaign: {campaign}", *sentences])
 
         for plate in plates:
             _write_map(page(f"Map {plate.plate}", plate.title, plate.basis), styles, plate)
@@ -71,12 +69,11 @@ def _well_row(plate: PlateMap, well: MappedWell, width: int) -> dict[str, Cell]:
     """Return a well's row, with `width` pairs of columns for its stocks."""
     row: dict[str, Cell] = {"plate": plate.plate, "well": well.well, "id": well.label, "role": well.role}
     for place in range(width):
+        name = microlitres = None
         if place < len(well.aliquots):
-            part = well.aliquots[place]
-        else:
-            part = None
-        row[f"stock {place + 1}"] = part.name if part else None
-        row[f"µL of stock {place + 1}"] = part.ul if part else None
+            name, microlitres = well.aliquots[place].name, well.aliquots[place].ul
+        row[f"stock {place + 1}"] = name
+        row[f"µL of stock {place + 1}"] = microlitres
     if width:
         row["µL of solvent"] = well.solvent_ul
     else:
@@ -99,11 +96,12 @@ def _plate_styles(book: Any) -> dict[str, Any]:
     return {name: book.add_format(style) for name, style in styles.items()}
 
 
-def _plate_page(book: Any, styles: dict[str, Any], name: str, lines: list[str]) -> Any:
+def _plate_page(book: Any, styles: dict[str, Any], name: str, title: str, sentences: list[str]) -> Any:
     """Add a worksheet that prints one page wide, with a title and sentences at its top."""
     page = book.add_worksheet(name)
-    for row, line in enumerate(lines):
-        write_cell(page, row, 0, line, None if row else styles["title"])
+    write_cell(page, 0, 0, title, styles["title"])
+    for row, sentence in enumerate(sentences, 1):
+        write_cell(page, row, 0, sentence)
     page.set_row(0, 24)
     page.set_landscape()
     page.set_paper(_A4)
@@ -123,22 +121,25 @@ def _write_map(page: Any, styles: dict[str, Any], plate: PlateMap) -> None:
         page.set_row(row, 54)
         write_cell(page, row, 0, letter, styles["heading"])
         for column, well in enumerate(wells, 1):
-            if well:
-                lines = [well.label, well.title[:_TITLE_LENGTH]]
-            else:
-                lines = []
-            if well and well.role == REFERENCE:
+            if not well:
+                write_cell(page, row, column, None, styles[TEST])
+                continue
+            lines = [well.label, well.title[:_TITLE_LENGTH]]
+            if well.role == REFERENCE:
                 lines.append(REFERENCE)
-            write_cell(page, row, column, "\n".join(lines), styles[well.role if well else TEST])
+            write_cell(page, row, column, "\n".join(lines), styles[well.role])
 
 
 def _write_table(page: Any, styles: dict[str, Any], rows: list[dict[str, Cell]]) -> None:
     for column, heading in enumerate(rows[0]):
-        longest = max(len(str(row[heading] or "")) for row in rows)
-        is_entry = heading in (RESULT_HEADING, "note")
-        page.set_column(column, column, 16 if is_entry else min(max(longest, len(heading)) + 2, 45))
+        if heading in (RESULT_HEADING, "note"):
+            width, style = 16, styles["entry"]
+        else:
+            longest = max(len(str(row[heading] or "")) for row in rows)
+            width, style = min(max(longest, len(heading)) + 2, 45), styles["cell"]
+        page.set_column(column, column, width)
         write_cell(page, _FIRST_ROW, column, heading, styles["heading"])
         for place, row in enumerate(rows, _FIRST_ROW + 1):
-            write_cell(page, place, column, row[heading], styles["entry" if is_entry else "cell"])
+            write_cell(page, place, column, row[heading], style)
     page.repeat_rows(_FIRST_ROW)
     page.freeze_panes(_FIRST_ROW + 1, 0)

@@ -17,12 +17,13 @@ from coflab.domain.raw_assay import wavelength_in
 from coflab.domain.spelling import keyword, quoted
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.formats import text as texts
-from coflab.sheets.formats.grid import Grid, StoredNumber
+from coflab.sheets.formats.grid import Grid, StoredNumber, decimal_mark
 from coflab.sheets.plates.grids import Block, find_blocks, is_reading, is_unread
 from coflab.sheets.table.layout import Field, Layout, no_unit
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading, ReadingOptions, WorksheetReading
 from coflab.sheets.table.read_table import Contents, load, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
+from coflab.wording import counted
 
 LISTED_BLOCKS = 8
 _ABSORBANCE = r"(a|abs|absorbance|od|optical density|raw data)"
@@ -87,15 +88,16 @@ def read_quick_file(path: Path, answers: Answers, result_names: Sequence[str], g
     is_ours = any(
         _STAMP.match(cells[0]) or cells[0] == "campaign" for each in grids for _, cells in each.rows[:3]
     )
-    if is_ours or answers.columns:
-        found = []
-    else:
+    found = []
+    if not (is_ours or answers.columns):
         found = _blocks(contents, grids)
     if found and (found[0][1].has_numbers or not _has_header(found[0][0])):
         return _from_block(contents, answers, *_chosen(path.name, found, grid))
     if grid is not None:
         raise LabError(f"{path.name} holds no grid of wells.", "Leave out $grid.")
-    for each in grids if len(contents.grids) < 2 else ():
+    if len(contents.grids) > 1:  # A list with no header has a file to itself.
+        return _from_list(path, answers, result_names)
+    for each in grids:
         if rows := _unheaded(each, answers):
             columns = [ColumnReading(1, "", "id or well"), ColumnReading(2, "", "result")]
             return QuickFile(name=path.name, rows=rows, reading=_reading(contents, answers, each, columns))
@@ -133,10 +135,9 @@ def _cells_under(grid: Grid, heading: str) -> Iterator[str]:
 def _grids(contents: Contents, answers: Answers) -> list[Grid]:
     """Return a workbook's worksheets, or a text split in each way that it can be."""
     if contents.format != "text":
-        named = set(map(keyword, answers.sheets))
-        return [
-            grid for grid in contents.grids if (keyword(grid.title) in named if named else not grid.hidden)
-        ]
+        if named := set(map(keyword, answers.sheets)):
+            return [grid for grid in contents.grids if keyword(grid.title) in named]
+        return [grid for grid in contents.grids if not grid.hidden]
     name = contents.path.name
     if not (encoding := answers.encoding or contents.detected):
         return []
@@ -178,14 +179,16 @@ def _chosen(name: str, found: list[tuple[Grid, Block]], number: int | None) -> t
     listed = "; ".join(
         f"{place}: {_described(grid, block)}" for place, (grid, block) in enumerate(found[:LISTED_BLOCKS], 1)
     )
-    cause = f"{name} holds {len(found)} grid{'s' if found[1:] else ''} of wells ({listed})."
+    cause = f"{name} holds {counted(len(found), 'grid')} of wells ({listed})."
     raise LabError(cause, "Say which to read with $grid N.")
 
 
 def _described(grid: Grid, block: Block) -> str:
     """Return where a block stands, and the words beside it or else those just above it."""
     above = [cells for line, cells in grid.rows if line < block.line]
-    words = block.label or " ".join(filter(None, above[-1] if above else []))
+    words = block.label
+    if above and not words:
+        words = " ".join(filter(None, above[-1]))
     where = str(Line(block.line, grid.title))
     if words:
         return f"{where}, {quoted(words)}"
@@ -212,7 +215,7 @@ def _from_block(contents: Contents, answers: Answers, grid: Grid, block: Block) 
         QuickRow(
             line=Line(cell.line),
             text=cell.text,
-            decimal="." if isinstance(cell.text, StoredNumber) else decimal,
+            decimal=decimal_mark(cell.text, decimal),
             is_absorbance=is_absorbance,
             well=well,
         )
@@ -227,13 +230,24 @@ def _from_block(contents: Contents, answers: Answers, grid: Grid, block: Block) 
             contents, answers, grid, [ColumnReading(1, heading, "wells", decimal=mark)], block.rows
         ),
         block=block,
-        wavelength=wavelengths.pop() if len(wavelengths) == 1 else None,
+        wavelength=_only_wavelength(wavelengths),
     )
+
+
+def _only_wavelength(wavelengths: Collection[float | None]) -> float | None:
+    """Return the wavelength that a file names, or None if it names several or none."""
+    if len(wavelengths) != 1:
+        return None
+    return next(iter(wavelengths))
 
 
 def _decimal(grid: Grid, answers: Answers, cells: list[str]) -> str | None:
     typed = [cell for cell in cells if not isinstance(cell, StoredNumber)]
-    return answers.decimal or infer_decimal(typed, None if grid.separator == "," else UNSETTLED)
+    if answers.decimal:
+        return answers.decimal
+    if grid.separator == ",":
+        return infer_decimal(typed, None)
+    return infer_decimal(typed, UNSETTLED)
 
 
 def _unheaded(grid: Grid, answers: Answers) -> list[QuickRow]:
@@ -249,8 +263,8 @@ def _unheaded(grid: Grid, answers: Answers) -> list[QuickRow]:
     return [
         QuickRow(
             line=Line(line),
-            text=cells[1] if cells[1:] else "",
-            decimal="." if isinstance(cells[-1], StoredNumber) else decimal,
+            text="".join(cells[1:]),
+            decimal=decimal_mark(cells[-1], decimal),
             id=cells[0],
             well=well_or_none(cells[0]) or "",
         )
@@ -331,38 +345,14 @@ def _from_list(path: Path, answers: Answers, result_names: Sequence[str]) -> Qui
         has_values = "value" in sheet.columns and sheet.is_filled(sheet.columns["value"])
         if "absorbance" in sheet.columns and not has_values:
             key = "absorbance"
+            sheet.drop("value")
+            wavelengths.add(wavelength_in(sheet.columns[key].heading))
         else:
             key = "value"
-        sheet.drop("value" if key == "absorbance" else "absorbance")
-        column = sheet.columns[key]
-        if key == "absorbance":
-            wavelengths.add(wavelength_in(column.heading))
+            sheet.drop("absorbance")
         if not sheet.is_export:
             sheet.drop("record")
-
-        def row(found: FilledRow) -> QuickRow | None:
-            if not found.cells:
-                return None
-            well = found.stated("well") or found.stated("row") + found.stated("column")
-            monomers = found.stated("amine"), found.stated("aldehyde")
-            return QuickRow(
-                line=found.line,
-                text=found.cells.get(key, ""),
-                decimal=found.decimals.get(key),
-                unit=(found.stated("unit") or column.unit) if key == "value" else "",
-                is_absorbance=key == "absorbance",
-                id=found.stated("id"),
-                monomers=monomers if all(monomers) else (),
-                well=parse_well(well) if well else "",
-                plate=found.stated("plate"),
-                tier=found.stated("tier") if "tier" in sheet.columns else None,
-                record=found.stated("record"),
-                sample=found.stated("sample"),
-                note=found.stated("note"),
-                dilution=found.stated("dilution"),
-            )
-
-        return sheet.read(row)
+        return sheet.read(lambda found: _listed_row(sheet, found, key))
 
     table = read_table(path, _layout(result_names), ReadingOptions(replace(answers, unit="")), rows_of)
     return QuickFile(
@@ -372,5 +362,39 @@ def _from_list(path: Path, answers: Answers, result_names: Sequence[str]) -> Qui
         problems=table.problems,
         warnings=table.warnings,
         campaign=table.campaign,
-        wavelength=wavelengths.pop() if len(wavelengths) == 1 else None,
+        wavelength=_only_wavelength(wavelengths),
+    )
+
+
+def _listed_row(sheet: Sheet, found: FilledRow, key: str) -> QuickRow | None:
+    """Return one row of a list, whose result is in the column with this `key`: "value" or "absorbance"."""
+    if not found.cells:
+        return None
+    well = found.stated("well") or found.stated("row") + found.stated("column")
+    monomers: tuple[str, ...] = found.stated("amine"), found.stated("aldehyde")
+    if not all(monomers):
+        monomers = ()
+    unit = ""
+    if key == "value":
+        unit = found.stated("unit") or sheet.columns[key].unit
+    if well:
+        well = parse_well(well)
+    tier = None
+    if "tier" in sheet.columns:
+        tier = found.stated("tier")
+    return QuickRow(
+        line=found.line,
+        text=found.cells.get(key, ""),
+        decimal=found.decimals.get(key),
+        unit=unit,
+        is_absorbance=key == "absorbance",
+        id=found.stated("id"),
+        monomers=monomers,
+        well=well,
+        plate=found.stated("plate"),
+        tier=tier,
+        record=found.stated("record"),
+        sample=found.stated("sample"),
+        note=found.stated("note"),
+        dilution=found.stated("dilution"),
     )
