@@ -441,7 +441,7 @@ class Attachments:
         if "plate" in row.cells:
             at = (row.whole("plate"), row.text("well"))
         old, fix = None, _TO_CORRECT
-        if at in wells:
+        if at and at in wells:
             old = self._test_in(at, test)
         if not (old or self._replicate):
             old = self._edited_test(row, test, imports)
@@ -458,7 +458,7 @@ class Attachments:
             self._add(row, placed(self._snapshot, test, number))
             if test.tier not in self._snapshot.tiers and all(test.tier != new.name for new in self._tiers):
                 self._left_out["kept, but not used, since their tier was removed here"].append(row.line)
-        if at in wells:
+        if at and at in wells:
             dilution, working = row.optional("diluted by") or 1.0, row.text("worked out from")
             self._readings.append(WellReading(*at, number, wells[at].optional("read as"), dilution, working))
         elif at:

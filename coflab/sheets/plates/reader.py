@@ -263,7 +263,7 @@ def _unheaded(grid: Grid, answers: Answers) -> list[QuickRow]:
     return [
         QuickRow(
             line=Line(line),
-            text="".join(cells[1:]),
+            text=cells[1] if len(cells) > 1 else "",
             decimal=decimal_mark(cells[-1], decimal),
             id=cells[0],
             well=well_or_none(cells[0]) or "",
