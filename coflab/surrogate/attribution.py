@@ -10,9 +10,11 @@ with the noise integrated out. Shapes: n rows, t terms, s sets of terms, m molec
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
@@ -62,7 +64,7 @@ def effects(
     found = []
     for own in OWN_EFFECTS:
         root = np.linalg.cholesky(unexplained + own * shared)
-        white = np.linalg.solve(root, np.column_stack([terms, values - values.mean()]))
+        white = solve_triangular(root, np.column_stack([terms, values - values.mean()]), lower=True)
         for variance in EFFECTS:
             for sets, logs, sizes in _search(white[:, :-1], white[:, -1], np.log(odds), variance):
                 padding = ((0, 0), (0, MOST_TERMS - sets.shape[1]))
@@ -84,6 +86,12 @@ def _search(
     lengths = (terms**2).sum(axis=0) + 1 / variance
     overlaps = values @ terms
     codes = np.random.default_rng(0).integers(2**56, size=len(log_odds))  # A set's sum identifies it.
+
+    @cache
+    def products(term: int) -> np.ndarray:
+        """Return (t,) a term's inner product with each. The same few terms are in most of the best sets."""
+        return terms[:, term] @ terms
+
     sets = np.zeros((1, 0), int)
     sizes = np.zeros((1, 0))
     logs = np.array([-power * np.log(total)])
@@ -97,7 +105,7 @@ def _search(
             return
         sets, logs, misfits, sizes = sets[:BEAM], logs[:BEAM], misfits[:BEAM], sizes[:BEAM]
         # Try every term in every set of the beam, by a rank-one update of that set's regression.
-        across = terms.T[sets] @ terms
+        across = np.reshape([*map(products, sets.flat)], (*sets.shape, len(log_odds)))
         within = np.take_along_axis(across, sets[:, None, :], axis=2) + np.eye(size) / variance
         taken = np.linalg.inv(within) @ across
         information = np.maximum(lengths - (across * taken).sum(axis=1), 1 / variance)

@@ -221,8 +221,9 @@ class Advice(NamedTuple):
 
 def advise(forecast: Forecast) -> Advice:
     """Validate the model, if there is one, and find the next batch."""
+    trust = validation_of(forecast)  # Before the fit, so that the two models are not in memory together.
     waiting = _why_no_model(forecast)
-    return Advice(waiting or validation_of(forecast), _upcoming(forecast, waiting))
+    return Advice(waiting or trust, _upcoming(forecast, waiting))
 
 
 def validation_of(forecast: Forecast) -> Validated:
