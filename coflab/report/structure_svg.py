@@ -18,7 +18,7 @@ from coflab.report.figures.chart import BLUE, GREY, INK, PALE, SKY
 OTHER_ELEMENT = "#a0489b"
 CARBON = 6
 FIELD_OF_VIEW = 0.95  # Half the picture's width, in cell edges.
-LAST_ANGLE = 30  # Degrees, which takes in the stacking peak.
+LAST_SIMULATED_ANGLE = 30  # Degrees, which takes in the stacking peak.
 PEAK_WIDTH = 0.25  # Degrees at half height, as a well-ordered COF gives.
 MOST_LABELS = 6
 MAGNIFIED = 10  # The weak peaks are drawn a second time, this much larger.
@@ -79,9 +79,9 @@ def _bonds(
 
 def pattern_svg(found: Structure) -> str:
     """Draw the simulated pattern, with a tick at each reflection and the strongest ones indexed."""
-    peaks = [peak for peak in found.peaks if peak.two_theta < LAST_ANGLE]
+    peaks = [peak for peak in found.peaks if peak.two_theta < LAST_SIMULATED_ANGLE]
     positions, heights = np.array([(peak.two_theta, peak.intensity) for peak in peaks]).T
-    angles = np.arange(min(1, positions[0] / 2), LAST_ANGLE, 0.02)
+    angles = np.arange(min(1, positions[0] / 2), LAST_SIMULATED_ANGLE, 0.02)
     curve = broadened(positions, heights, angles, PEAK_WIDTH)
     figure = Figure(figsize=(5.2, 3.2), layout="constrained")
     axes = figure.subplots()
@@ -91,7 +91,12 @@ def pattern_svg(found: Structure) -> str:
     is_weak = angles > positions[tops * MAGNIFIED > 85].max() + 2 * PEAK_WIDTH
     axes.plot(angles[is_weak], MAGNIFIED * curve[is_weak] + 10, color=GREY, linewidth=0.8)
     axes.annotate(
-        f"×{MAGNIFIED}", (LAST_ANGLE, 10), (3, 0), textcoords="offset points", color=GREY, va="center"
+        f"×{MAGNIFIED}",
+        (LAST_SIMULATED_ANGLE, 10),
+        (3, 0),
+        textcoords="offset points",
+        color=GREY,
+        va="center",
     )
     axes.vlines(positions, -7, -3, color=PALE, linewidth=0.8)
     for peak in _labelled(peaks):
@@ -99,7 +104,7 @@ def pattern_svg(found: Structure) -> str:
         if is_weak[np.searchsorted(angles, peak.two_theta) - 1]:
             top = MAGNIFIED * top + 10
         axes.text(peak.two_theta, top + 2, peak.index, ha="center", va="bottom", fontsize=8, color=INK)
-    axes.set(xlim=(angles[0], LAST_ANGLE), ylim=(-9, 112), yticks=[0, 50, 100])
+    axes.set(xlim=(angles[0], LAST_SIMULATED_ANGLE), ylim=(-9, 112), yticks=[0, 50, 100])
     axes.set(xlabel="2θ (°), Cu Kα", ylabel="Simulated intensity")
     axes.spines[["top", "right"]].set_visible(False)
     return _as_svg(figure)
