@@ -87,6 +87,11 @@ def chance(share: float) -> str:
     return f"{share:.0%}"
 
 
+def joined(separator: str, *parts: str) -> str:
+    """Join those of the parts that are not blank."""
+    return separator.join(part for part in parts if part)
+
+
 def listed(items: list[str]) -> str:
     """Join items as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
@@ -152,6 +157,8 @@ def label(molecule: Molecule) -> str:
 
 def settings(report_data: ReportData, key: int) -> str:
     """List a candidate's categorical and numeric inputs."""
+    if not (report_data.problem.numeric or report_data.problem.categorical):
+        return ""
     numbers = {column: f"{value:g}" for column, value in report_data.roster.settings(key).items()}
     return ", ".join(
         f"{column} {text}" for column, text in (report_data.roster.labels(key) | numbers).items()

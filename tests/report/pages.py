@@ -45,7 +45,7 @@ class Page(HTMLParser):
     def facts(self, name):
         """The ids and numbers in a part, in order, whatever the words between them."""
         found = FACT.findall(self[name])
-        return [one if one[0] == "C" else float(one.replace(",", "").replace("−", "-")) for one in found]
+        return [fact if fact[0] == "C" else float(fact.replace(",", "").replace("−", "-")) for fact in found]
 
     def states(self, name, *facts):
         """Whether a part has these facts, one straight after the other."""
@@ -62,6 +62,12 @@ class Page(HTMLParser):
     @property
     def hover(self):
         return json.loads(self["hover-data"])
+
+    @property
+    def expected(self):
+        """The prediction that hovering shows for each candidate, by its name."""
+        hover = self.hover
+        return dict(zip(hover["names"], hover["expected"], strict=True))
 
 
 def table(path):

@@ -98,7 +98,7 @@ def test_the_demo_keeps_to_its_own_files(demo):
 
 
 def test_the_simulated_lab_has_a_failure_a_limit_and_noise(demo):
-    entries = [entry for one in demo.result["rounds"][:2] for entry in one["entries"]]
+    entries = [entry for past in demo.result["rounds"][:2] for entry in past["entries"]]
     assert "failed" in {entry["outcome"] for entry in entries}
     assert ("<", 50) in {(entry["bound"], entry["value"]) for entry in entries}
     assert all(note.startswith("Simulated") for entry in entries for note in entry["notes"] or [""])
@@ -148,7 +148,7 @@ def test_the_page_is_small_and_draws_each_molecule_once(demo):
     assert len(page.source.encode()) < 10_000_000
     ids = [attrs["id"] for _, attrs in page.tags if "id" in attrs and attrs["id"][0] == "m"]
     assert len(ids) == len(set(ids))
-    assert len(page.named("symbol")) == sum(one["id"][0] in "AB" for one in demo.ask("monomers"))
+    assert len(page.named("symbol")) == sum(monomer["id"][0] in "AB" for monomer in demo.ask("monomers"))
     assert {row["scale"] for row in table(demo.folder / "figures" / "bands.csv")} == {"DFT"}
     assert "DFT scale" in page["bands"]
 

@@ -57,19 +57,19 @@ def test_the_parts_of_a_report_share_one_fit_and_one_validation(trained, monkeyp
 
 
 def test_with_many_values_fewer_cells_have_an_interval_but_the_tables_have_all(trained, monkeypatch):
-    whole = report(trained).hover["candidates"]
+    whole = report(trained).expected
     monkeypatch.setattr(landscape, "MANY_VALUES", 3)
     monkeypatch.setattr(landscape, "FEWER_SCATTERED", 2)
     page = report(trained, "--force")
-    tips = {key: tip[4] for key, tip in page.hover["candidates"].items()}
+    tips = page.expected
     bare = {key for key, tip in tips.items() if "(" not in tip}
     assert bare and bare < tips.keys() and "a sample of the others show an interval" in page["heat-map"]
-    assert tips == {key: tip[4].split(" (")[0] if key in bare else tip[4] for key, tip in whole.items()}
+    assert tips == {key: tip.split(" (")[0] if key in bare else tip for key, tip in whole.items()}
     monkeypatch.setattr(sections, "IMAGES", ())
     trained("report", "--figures", "figures")
     predicted = {row["id"]: float(row[f"predicted{RATE}"]) for row in table("figures/heat-map.csv")}
     assert {id: words.estimate(value) for id, value in predicted.items()} == {
-        tip[0]: tip[4].split(" (")[0] for tip in whole.values()
+        id: tip.split(" (")[0] for id, tip in whole.items()
     }
 
 
@@ -166,7 +166,7 @@ def test_the_figures_agree_with_the_commands(trained):
     assert (acidities["COF-7"], acidities["COF-8"]) == ((7, "yes"), (0, "no"))
     assert page.facts("bands")[-1] == 7
     assert [row["id"] for row in table("out/map.csv") if row["group"] == "literature"] == ["CTF-x"]
-    assert f"literature: {NASTY}" in {point[3] for point in page.hover["figures"]["map"]["points"]}
+    assert f"literature: {NASTY}" in page.hover["figures"]["map"]["remarks"]
     assert trained.json("validate")["verdict"] in page["trust"]
 
 
@@ -206,7 +206,7 @@ def test_a_pool_that_is_minimised_and_oddly_named(empty):
     assert f"=16{NASTY} −11" in page["best"] and "minimised" in page["methods"]
     assert "bands" not in page and "µmol" not in page.source
     assert NASTY not in page.source and len(page.named("script")) == 2
-    assert all(name.endswith(NASTY) for name, *_ in page.hover["candidates"].values())
+    assert page.expected and all(name.endswith(NASTY) for name in page.expected)
     cells = table("figures/heat-map.csv")
     assert len(cells) == 6 and all(cell["id"].startswith("'=") for cell in cells)
     assert float(cells[0]["predicted"]) < float(cells[-1]["predicted"])
@@ -232,7 +232,7 @@ def test_a_large_campaign_is_thinned_out_and_says_so(trained, monkeypatch):
     monkeypatch.setattr(layout, "MOST_BYTES", 0)
     page = report(trained)
     assert page.states("heat-map", 3, 6, 3, 6)
-    shown = len(page.hover["figures"]["mean-against-deviation"]["points"])
+    shown = len(page.hover["figures"]["mean-against-deviation"]["keys"])
     assert shown < len(FRAMEWORKS) and page.facts("mean-against-deviation")[-2:] == [shown, len(FRAMEWORKS)]
     listed = [fact for fact in page.facts("round-0") if isinstance(fact, str)]
     assert len(listed) == 4 + 5 and page.facts("round-0")[-1] == 12 - len(listed)

@@ -4,7 +4,7 @@ The map is made from a fixed sample and the literature, and this lab's candidate
 So it stays the same from round to round, and is computed once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
@@ -71,14 +71,18 @@ class Roster:
 
     def parts(self, key: int) -> tuple[int, ...]:
         """Return a candidate's molecules, as indices into `molecules`."""
-        return next(self.parts_of([key]))
+        if key < 0:
+            return self._outsiders[key][1]
+        return tuple(dict.fromkeys(self._pool.indices(np.array([key]))[0].tolist()))
 
-    def parts_of(self, keys: Sequence[int]) -> Iterator[tuple[int, ...]]:
-        """Yield `parts` for many keys, which is quicker than asking for each."""
-        slots = self._pool.indices(np.array([key for key in keys if key > 0], dtype=int)).T
-        ours = zip(*slots.tolist(), strict=True)
-        for key in keys:
-            yield tuple(dict.fromkeys(next(ours, ()))) if key > 0 else self._outsiders[key][1]
+    def parts_of(self, keys: np.ndarray) -> np.ndarray:
+        """Return (n, w) the `parts` of many keys at once. A row with fewer than w repeats some."""
+        found = self._pool.indices(np.maximum(keys, 1))
+        spare = max([0, *(len(parts) - found.shape[1] for _, parts in self._outsiders.values())])
+        found = np.pad(found, [(0, 0), (0, spare)], "edge")
+        for row in np.flatnonzero(keys < 0):
+            found[row] = np.resize(self.parts(keys[row]), found.shape[1])
+        return found
 
     def settings(self, key: int) -> dict[str, float]:
         """Return a candidate's numeric inputs, by column."""
@@ -238,17 +242,17 @@ class Landscape(NamedTuple):
     screened: int  # How many candidates can be proposed.
     searched: bool  # They were too many to score, so the best were searched for.
     grid: Grid | None
-    scattered: list[int]  # The keys for the plot of mean against deviation, best first.
+    scattered: np.ndarray  # The keys for the plot of mean against deviation, best first.
     shown: np.ndarray  # (n,) the keys that have estimates, in rising order: those, and the grid's.
     is_partial: bool  # The rest of the grid was left out of `shown`, and has only its predictions.
     estimates: dict[str, np.ndarray]  # Each of `ESTIMATES`, (n,) for those.
     unproposable: set[int]  # The cells that are shown, but never proposed.
     top: dict[str, list[TopMonomer]]  # The best monomers in each role.
 
-    def estimated(self, keys: Sequence[int], *names: str) -> Iterator[tuple[float, ...]]:
-        """Yield these of the `ESTIMATES` for each of the keys, which must be among those `shown`."""
+    def estimated(self, keys: np.ndarray, *names: str) -> list[np.ndarray]:
+        """Return each of these `ESTIMATES` for the (n,) keys, which must be among those `shown`."""
         at = np.searchsorted(self.shown, keys)
-        return zip(*(self.estimates[name][at].tolist() for name in names), strict=True)
+        return [self.estimates[name][at] for name in names]
 
 
 def landscape(ranking: Ranking, *, for_tables: bool) -> Landscape | str:
@@ -280,7 +284,7 @@ def landscape(ranking: Ranking, *, for_tables: bool) -> Landscape | str:
         screened=len(numbers),
         searched=searched,
         grid=grid,
-        scattered=scattered.tolist(),
+        scattered=scattered,
         shown=shown,
         is_partial=not np.isin(cells, shown).all(),
         estimates={name: ranking.predicted(shown, name) for name in ESTIMATES},

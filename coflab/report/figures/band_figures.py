@@ -15,7 +15,7 @@ from coflab.pool.encoding import BandAccount, Chemistry
 from coflab.report import words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Waiting
+from coflab.report.figures.chart import Chart, Points, Waiting
 
 BAND_DEPTH = (
     0.55  # V: how far the bands are drawn beyond the outermost edge or couple, unless a whisker is longer.
@@ -74,7 +74,7 @@ def band_diagram(report_data: ReportData) -> Chart | Waiting | None:
     table = [
         chart.row(report_data, key) | row for key, row in zip(report_data.bands, band_rows(cofs), strict=True)
     ]
-    return Chart(name, f"{title} ({scale})", caption, figure, table, {axes: spots})
+    return Chart(name, f"{title} ({scale})", caption, figure, table, {axes: Points.of(spots)})
 
 
 def draw_bands(

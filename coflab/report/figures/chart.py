@@ -99,6 +99,19 @@ class Waiting(NamedTuple):
     caption: str  # What it is waiting for.
 
 
+class Points(NamedTuple):
+    """The points of one axes that answer to hovering. There may be thousands, so they are kept in columns."""
+
+    places: np.ndarray  # (n, 2) in the units of the axes.
+    keys: list[int]
+    remarks: list[str]
+
+    @classmethod
+    def of(cls, spots: Sequence[Spot]) -> "Points":
+        """Return these spots in columns."""
+        return cls(_places(spots), [spot.key for spot in spots], [spot.remark for spot in spots])
+
+
 @dataclass
 class Chart:
     """A drawn figure with its caption, the table of its data, and the points that answer to hovering."""
@@ -108,7 +121,7 @@ class Chart:
     caption: str
     figure: Figure
     table: Iterable[Row]  # Read once at most, so a long one can be a generator.
-    spots: dict[Axes, list[Spot]] = field(default_factory=dict)
+    points: dict[Axes, Points] = field(default_factory=dict)
     cells: tuple[Axes, list[list[int]]] | None = None  # A heat map's keys by row, with 0 for none.
     labels: list[Annotation] = field(default_factory=list)  # From `name_point`, the most important first.
     style: dict[str, Any] = field(default_factory=dict)  # What it was drawn with, besides `STYLE`.
@@ -147,16 +160,21 @@ class Chart:
 
         Call it after `image` or `inline`, which fix the layout.
         """
-        points: list[tuple[float, float, int, str]] = []
-        for axes, spots in self.spots.items():
-            if spots:
-                xs, ys = (axes.transData - self.figure.transFigure).transform(_coordinates(spots)).T
-                keys, remarks = [spot.key for spot in spots], [spot.remark for spot in spots]
-                points += zip(xs.round(4).tolist(), (1 - ys).round(4).tolist(), keys, remarks, strict=True)
-        if not self.cells:
-            return {"points": points}
-        box = self.cells[0].get_position()
-        return {"points": points, "box": [box.x0, 1 - box.y1, box.width, box.height], "cells": self.cells[1]}
+        if self.cells:
+            axes, keys = self.cells
+            box = axes.get_position()
+            return {"box": [box.x0, 1 - box.y1, box.width, box.height], "cells": keys}
+        shares = [
+            (axes.transData - self.figure.transFigure).transform(points.places)
+            for axes, points in self.points.items()
+        ]
+        xs, ys = np.concatenate(shares).T
+        return {
+            "x": xs.round(4).tolist(),
+            "y": (1 - ys).round(4).tolist(),
+            "keys": [key for points in self.points.values() for key in points.keys],
+            "remarks": [remark for points in self.points.values() for remark in points.remarks],
+        }
 
 
 @contextmanager
@@ -190,13 +208,17 @@ def label(axis: Axis, text: str) -> None:
 
 def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style: Any) -> None:
     """Draw points of one kind, and name them in the legend if there are any."""
-    if spots:
+    mark_places(axes, _places(spots), kind, size, **style)
+
+
+def mark_places(axes: Axes, places: np.ndarray, kind: str, size: float, **style: Any) -> None:
+    """Do what `mark` does, for points that are given as an (n, 2) array."""
+    if len(places):
         style = {"label": kind, "zorder": 3, **MARKS.get(kind, {}), **style}
-        xs, ys = _coordinates(spots).T
-        axes.scatter(xs, ys, s=size, **style)
+        axes.scatter(places[:, 0], places[:, 1], s=size, **style)
 
 
-def _coordinates(spots: Sequence[Spot]) -> np.ndarray:
+def _places(spots: Sequence[Spot]) -> np.ndarray:
     """Return (n, 2) the points' places. Given lists, matplotlib would look for a mask on each number."""
     return np.column_stack([[spot.x for spot in spots], [spot.y for spot in spots]])
 

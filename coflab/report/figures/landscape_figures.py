@@ -1,7 +1,7 @@
 """Figures of the whole pool: the heat map, the t-SNE map, mean against deviation, and the best monomers."""
 
 import math
-from collections import defaultdict
+from collections.abc import Iterator
 
 import matplotlib
 import numpy as np
@@ -15,7 +15,7 @@ from coflab.loop.report_data.landscape import ChemicalMap, Grid, Landscape
 from coflab.report import descriptions, words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Waiting, sketch
+from coflab.report.figures.chart import Chart, Points, Waiting, sketch
 
 NAMED_TICKS = 40  # With more rows or columns than this, ticks give ranks and the hover gives names.
 CELL_MARKS = {
@@ -44,10 +44,9 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
     bar = chart.colour_bar(axes, image, shrink=0.7, aspect=28, pad=0.015)
     chart.label(bar.ax.yaxis, words.axis_label(report_data.about, "predicted"))
 
-    ruled_out = np.argwhere(np.isin(grid.keys, list(landscape.unproposable))).tolist()
-    dots = [Spot(column, row, 0) for row, column in ruled_out]
+    ruled_out = np.argwhere(np.isin(grid.keys, list(landscape.unproposable)).T)  # As (column, row).
     style = {"facecolor": "#a9b4bf", "linewidth": 0, "zorder": 2, "rasterized": True}
-    chart.mark(axes, dots, "", 150 / max(rows, columns, 30), **style)
+    chart.mark_places(axes, ruled_out, "", 150 / max(rows, columns, 30), **style)
     size = float(np.clip(2600 / max(rows, columns), 20, 70))
     for state, spots in described.series.items():
         scale = 1.4 if state == "failed" else 1
@@ -57,21 +56,15 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
     axes.set(xlabel=described.x_label, ylabel=described.y_label)
     axes.spines[:].set_visible(False)
 
-    keys = grid.keys.tolist()
-    table = (
-        {"row rank": row_rank, "column rank": column_rank, **_estimated(report_data, landscape, key)}
-        for row_rank, line in zip(grid.rows.ranks, keys, strict=True)
-        for column_rank, key in zip(grid.columns.ranks, line, strict=True)
-        if key
-    )
-    caption = _grid_caption(report_data, grid, rooted=bool(norm), dotted=bool(dots))
+    table = _grid_table(report_data, landscape, grid)
+    caption = _grid_caption(report_data, grid, rooted=bool(norm), dotted=len(ruled_out) > 0)
     if landscape.searched:
         caption += (
             " Every cell is an exact prediction, but the ranks below the top ten are estimated from a sample."
         )
     if landscape.is_partial:
         caption += " With so many values, only the best cells and a sample of the others show an interval."
-    return Chart(name, described.title, caption, figure, table, cells=(axes, keys))
+    return Chart(name, described.title, caption, figure, table, cells=(axes, grid.keys.tolist()))
 
 
 def _colours(report_data: ReportData) -> Colormap:
@@ -110,23 +103,33 @@ def _grid_caption(report_data: ReportData, grid: Grid, *, rooted: bool, dotted: 
     return caption
 
 
-def _estimated(report_data: ReportData, landscape: Landscape, key: int) -> chart.Row:
-    untried = words.never_proposed(report_data) if key in landscape.unproposable else None
-    at = np.searchsorted(landscape.shown, key)
-    estimates = {
-        words.heading(report_data, name): values.item(at) for name, values in landscape.estimates.items()
-    }
-    state = {"state": report_data.states.get(key, untried)}
-    return (
-        chart.row(report_data, key)
-        | estimates
-        | state
-        | chart.result(report_data, report_data.means.get(key))
+def _grid_table(report_data: ReportData, landscape: Landscape, grid: Grid) -> Iterator[chart.Row]:
+    """Yield a table's row for each cell that has a candidate."""
+    rows, columns = np.nonzero(grid.keys)
+    estimates = _estimated(report_data, landscape, grid.keys[rows, columns])
+    for row, column, estimated in zip(rows, columns, estimates, strict=True):
+        yield {"row rank": grid.rows.ranks[row], "column rank": grid.columns.ranks[column], **estimated}
+
+
+def _estimated(report_data: ReportData, landscape: Landscape, keys: np.ndarray) -> Iterator[chart.Row]:
+    """Yield a table's row for each candidate, with its estimates, its state and its result."""
+    headings = [words.heading(report_data, name) for name in landscape.estimates]
+    columns = [column.tolist() for column in landscape.estimated(keys, *landscape.estimates)]
+    states = dict.fromkeys(landscape.unproposable, words.never_proposed(report_data)) | report_data.states
+    for key, *estimates in zip(keys.tolist(), *columns, strict=True):
+        yield {
+            **chart.row(report_data, key),
+            **dict(zip(headings, estimates, strict=True)),
+            "state": states.get(key),
+            **chart.result(report_data, report_data.means.get(key)),
+        }
+
+
+def _backdrop(axes: Axes, places: np.ndarray, label: str, size: float) -> None:
+    is_crowded = len(places) > 300
+    chart.mark_places(
+        axes, places, label, size, color="#b9c3cd", linewidth=0, zorder=1, rasterized=is_crowded
     )
-
-
-def _backdrop(axes: Axes, spots: list[Spot], label: str, size: float) -> None:
-    chart.mark(axes, spots, label, size, color="#b9c3cd", linewidth=0, zorder=1, rasterized=len(spots) > 300)
 
 
 def chemical_map(report_data: ReportData) -> Chart | Waiting:
@@ -138,7 +141,7 @@ def chemical_map(report_data: ReportData) -> Chart | Waiting:
     series = described.series
     papers = series[descriptions.LITERATURE]
     figure, axes = chart.new_plot(report_data, chart.HALF, 4.7)
-    _backdrop(axes, described.backdrop, "library" if report_data.is_library else "pool", 9)
+    _backdrop(axes, Points.of(described.backdrop).places, "library" if report_data.is_library else "pool", 9)
     chart.mark(
         axes, papers, "literature", 24, marker="^", facecolor="none", edgecolor=chart.GREEN, linewidth=0.9
     )
@@ -154,9 +157,9 @@ def chemical_map(report_data: ReportData) -> Chart | Waiting:
         for group, spots in {"library": described.backdrop, **series}.items()
         for spot in spots
     )
-    hovered = described.own + papers + described.backdrop
+    hovered = Points.of(described.own + papers + described.backdrop)
     return Chart(
-        name, described.title, _map_caption(report_data, found), figure, table, spots={axes: hovered}
+        name, described.title, _map_caption(report_data, found), figure, table, points={axes: hovered}
     )
 
 
@@ -206,14 +209,12 @@ def spread(report_data: ReportData) -> Chart | Waiting:
         return Waiting(name, title, landscape)
     figure, axes = chart.new_plot(report_data, chart.HALF, 4.7)
     keys = landscape.scattered
-    states: dict[str, list[Spot]] = defaultdict(list)
-    for key, (predicted, deviation) in zip(
-        keys, landscape.estimated(keys, "predicted", "deviation"), strict=True
-    ):
-        states[report_data.states.get(key, "")].append(Spot(predicted, deviation, key))
-    _backdrop(axes, states[""], "not tried", 6 if len(keys) > 1000 else 14)
+    places = np.column_stack(landscape.estimated(keys, "predicted", "deviation"))
+    states = np.array([report_data.states.get(key, "") for key in keys.tolist()])
+    _backdrop(axes, places[states == ""], "not tried", 6 if len(keys) > 1000 else 14)
     for state in ("measured", "failed", "pending"):
-        chart.mark(axes, states[state], state, 30 if len(states[state]) < 200 else 12)
+        marked = places[states == state]
+        chart.mark_places(axes, marked, state, 30 if len(marked) < 200 else 12)
     chart.label(axes.xaxis, words.axis_label(report_data.about, "predicted"))
     chart.label(axes.yaxis, words.heading(report_data, "standard deviation"))
     axes.locator_params(nbins=6)
@@ -224,9 +225,12 @@ def spread(report_data: ReportData) -> Chart | Waiting:
     caption += chart.thinned_out(
         len(keys), landscape.screened, how if landscape.searched else ", keeping the best"
     )
-    table = (_estimated(report_data, landscape, key) for key in keys)
-    spots = [spot for state in ("pending", "measured", "failed", "") for spot in states[state]]
-    return Chart(name, title, caption, figure, table, {axes: spots})
+    table = _estimated(report_data, landscape, keys)
+    order = np.concatenate(
+        [np.flatnonzero(states == state) for state in ("pending", "measured", "failed", "")]
+    )
+    points = Points(places[order], keys[order].tolist(), remarks=[""] * len(order))
+    return Chart(name, title, caption, figure, table, {axes: points})
 
 
 def top_molecules(report_data: ReportData) -> list[Chart]:

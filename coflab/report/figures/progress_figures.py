@@ -14,7 +14,7 @@ from coflab.loop.report_data.assembly import ReportData
 from coflab.report import descriptions, words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Waiting
+from coflab.report.figures.chart import Chart, Points, Waiting
 from coflab.wording import counted
 
 NOMINAL = 0.8
@@ -59,8 +59,8 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
         for assay in sorted(assays, key=lambda assay: assay.round)
     ]
     caption = _progress_caption(report_data, first)
-    points = list(chain(*series.values()))
-    return Chart(name, described.title, caption, figure, table, spots={axes: points}, labels=labels)
+    points = Points.of(list(chain(*series.values())))
+    return Chart(name, described.title, caption, figure, table, points={axes: points}, labels=labels)
 
 
 def _draw_best(axes: Axes, described: descriptions.Progress, label: str) -> list[Annotation]:
@@ -137,7 +137,7 @@ def parity(report_data: ReportData) -> Chart | Waiting:
         | {**chart.result(report_data, entry), "held": entry.held}
         for entry in entries
     ]
-    return Chart(name, title, caption, figure, table, {axes: list(chain(*spots.values()))})
+    return Chart(name, title, caption, figure, table, {axes: Points.of(list(chain(*spots.values())))})
 
 
 def coverage(report_data: ReportData) -> Chart | Waiting:
@@ -185,12 +185,12 @@ def trade_offs(report_data: ReportData) -> Chart | Waiting | None:
     columns = min(len(panels), ABREAST)
     lines = math.ceil(len(panels) / columns)
     figure = chart.new_figure(report_data, chart.FULL, 4.0 * lines)
-    spots = {}
+    points = {}
     labels = []
     for place, panel in enumerate(panels, 1):
         axes = figure.add_subplot(lines, columns, place)
         labels += _draw_trade_off(report_data, axes, panel, len(panels))
-        spots[axes] = panel.series[descriptions.ON_FRONT] + panel.series[descriptions.BEATEN]
+        points[axes] = Points.of(panel.series[descriptions.ON_FRONT] + panel.series[descriptions.BEATEN])
 
     caption = "Each point is the mean of what was measured."
     if any(goal.goal not in ("max", "min") for goal in front.objectives):
@@ -205,7 +205,7 @@ def trade_offs(report_data: ReportData) -> Chart | Waiting | None:
         for group, is_member in ((front.members, True), (front.beaten, False))
         for placed in group
     ]
-    return Chart(name, title, caption, figure, table, spots=spots, labels=labels)
+    return Chart(name, title, caption, figure, table, points=points, labels=labels)
 
 
 def _draw_trade_off(

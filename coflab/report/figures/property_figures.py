@@ -8,7 +8,7 @@ from coflab.loop.report_data.assembly import ReportData
 from coflab.report import words
 from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Waiting
+from coflab.report.figures.chart import Chart, Points, Waiting
 from coflab.surrogate.validation import ranks
 from coflab.wording import counted
 
@@ -31,14 +31,15 @@ def trends(report_data: ReportData) -> Chart | Waiting | None:
     if not np.ptp(values):
         return Waiting(name, title, chart.ALL_THE_SAME)
     figure = chart.new_figure(report_data, chart.FULL, 3.3 * lines + 0.4)
-    spots = {}
+    points = {}
     for index, (heading, given) in enumerate(columns.items(), 1):
         axes = figure.add_subplot(lines, min(len(columns), 3), index)
         labels = _best_first(given, values, report_data) if heading in report_data.problem.categorical else []
         xs = np.array([*map(labels.index, given)]) if labels else given
-        spots[axes] = [Spot(x, mean.value, mean.number) for x, mean in zip(xs, means, strict=True)]
+        spots = [Spot(x, mean.value, mean.number) for x, mean in zip(xs, means, strict=True)]
+        points[axes] = Points.of(spots)
         for kind, bound in (("measured", None), ("below the limit", "<")):
-            some = [spot for spot in spots[axes] if report_data.means[spot.key].bound == bound]
+            some = [spot for spot in spots if report_data.means[spot.key].bound == bound]
             chart.mark(axes, some, kind, 34 if len(means) < 200 else 12)
         if len(means) >= FEWEST_FOR_CORRELATION and not labels and np.ptp(xs) > 0:
             correlation = f"{np.corrcoef(ranks(xs), ranks(np.array(values)))[0, 1]:+.2f}".replace("-", "−")
@@ -65,7 +66,7 @@ def trends(report_data: ReportData) -> Chart | Waiting | None:
         | chart.result(report_data, mean)
         for index, mean in enumerate(means)
     ]
-    return Chart(name, title, caption, figure, table, spots)
+    return Chart(name, title, caption, figure, table, points)
 
 
 def _best_first(labels: np.ndarray, values: list[float], report_data: ReportData) -> list[str]:

@@ -4,7 +4,7 @@ from coflab.loop.outputs.quick_outputs import TierSummary
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report.descriptions import MEASURED
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Waiting
+from coflab.report.figures.chart import Chart, Points, Waiting
 from coflab.report.quick_descriptions import quick_against_full
 
 
@@ -30,4 +30,4 @@ def _tier(report_data: ReportData, name: str, tier: TierSummary) -> Chart | Wait
         chart.row(report_data, spot.key) | {described.x_label: spot.x, described.y_label: spot.y}
         for spot in spots
     ]
-    return Chart(name, described.title, described.caption, figure, table, spots={axes: spots})
+    return Chart(name, described.title, described.caption, figure, table, points={axes: Points.of(spots)})

@@ -85,9 +85,9 @@ def panels_of(report_data: ReportData) -> Panels:
     sections = {section: [*map(_panel, some)] for section, some in charts.items()}
     drawn = [chart for some in charts.values() for chart in some if isinstance(chart, Chart)]
     cells = [key for chart in drawn if chart.cells for line in chart.cells[1] for key in line if key]
-    points = [spot.key for chart in drawn for spots in chart.spots.values() for spot in spots]
+    points = [key for chart in drawn for some in chart.points.values() for key in some.keys]
     points.sort(key=lambda key: key not in report_data.states)
-    places = {chart.name: chart.hover() for chart in drawn if chart.spots or chart.cells}
+    places = {chart.name: chart.hover() for chart in drawn if chart.points or chart.cells}
     return Panels(sections, places, list(dict.fromkeys(cells + points)))
 
 

@@ -13,7 +13,7 @@ from coflab.loop.report_data.assembly import ReportData
 from coflab.report import explanation_phrases, words
 from coflab.report.descriptions import GOLDEN, Spot
 from coflab.report.figures import chart
-from coflab.report.figures.chart import Chart, Waiting, sketch
+from coflab.report.figures.chart import Chart, Points, Waiting, sketch
 
 SUMMARISED = 8  # Named features in the summary.
 ITEMISED = 5  # Named features for one candidate.
@@ -62,7 +62,7 @@ def summary(report_data: ReportData) -> Chart | Waiting:
         for importance in shap.overall.features
         for key, value, share in zip(keys, importance.values, importance.contributions, strict=True)
     )
-    return Chart(name, title, caption, figure, table, {axes: spots})
+    return Chart(name, title, caption, figure, table, {axes: Points.of(spots)})
 
 
 def leaders(report_data: ReportData) -> list[Chart]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
@@ -17,6 +18,7 @@ from coflab.chem.drawing import symbols
 from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.assembly import Advice, ReportData
+from coflab.loop.report_data.landscape import Landscape
 from coflab.progress import Track
 from coflab.report import headline_phrases, quick_phrases, words
 from coflab.report.paper import tables
@@ -30,9 +32,6 @@ MOST_BYTES = 9_500_000  # Under 10 MB, which most mail servers still take.
 MOST_CARDS, MOST_ROWS, MOST_NEXT = 200, 1500, 48  # Entries past the cards get a row in a table.
 PAPER_PAGE = "paper.html"  # The template, and the file that it gives.
 _LOADER = PackageLoader("coflab.report.html")
-# What hovering over a candidate shows, in the order in which hover.js reads it: its name, its molecules as
-# indices into the roster's, its settings, its progress and its prediction.
-Tip = tuple[str, tuple[int, ...], str, str, str]
 
 
 class Layout(NamedTuple):
@@ -146,34 +145,48 @@ def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:
 
 
 class Hover(NamedTuple):
-    """All the data that hover.js needs. The molecules come in the order in which to draw them."""
+    """What hovering shows, for hover.js. It covers a whole library, so it is kept in columns."""
 
-    figures: dict[str, dict[str, object]]
-    candidates: dict[int, Tip]
-    molecules: dict[int, str]
+    figures: dict[str, dict[str, object]]  # The places of each figure's points or cells, by its name.
+    keys: list[int]
+    names: list[str]
+    parts: list[list[int]]  # One column for each of a candidate's molecules, which are keys of `molecules`.
+    settings: list[str]
+    progress: list[str]
+    expected: list[str]
+    molecules: dict[int, str]  # Their labels, in the order in which to draw them.
 
 
 def _hover(report_data: ReportData, panels: "Panels") -> Hover:
     """Return the hover data for the candidates that these figures show."""
-    roster, problem = report_data.roster, report_data.problem
-    expected: dict[int, str] = {}
-    unproposable: set[int] = set()
+    roster, keys = report_data.roster, panels.keys
+    parts = roster.parts_of(np.array(keys, dtype=int))
+    settings = {key: words.clipped(words.settings(report_data, key), 120) for key in keys}
+    expected = {}
     if not isinstance(landscape := report_data.landscape, str):
-        shown = landscape.shown.tolist()
-        intervals = landscape.estimated(shown, "predicted", "low", "high")
-        expected = {key: words.expected(Prediction(*row)) for key, row in zip(shown, intervals, strict=True)}
-        if landscape.grid and landscape.is_partial:
-            cells = zip(landscape.grid.keys.flat, landscape.grid.predicted.flat, strict=True)
-            expected = {int(key): words.estimate(predicted) for key, predicted in cells if key} | expected
-        unproposable = landscape.unproposable
-    has_settings = problem.numeric or problem.categorical
-    tips: dict[int, Tip] = {}
-    used: dict[int, None] = {}
-    for key, parts in zip(panels.keys, roster.parts_of(panels.keys), strict=True):
-        settings = words.clipped(words.settings(report_data, key), 120) if has_settings else ""
-        if key in unproposable:
-            settings = ", ".join(filter(None, [settings, words.never_proposed(report_data)]))
-        progress = words.progress_of(report_data, key)
-        tips[key] = (words.name(report_data, key), parts, settings, progress, expected.get(key, ""))
-        used |= dict.fromkeys(parts)
-    return Hover(panels.places, tips, {at: words.clipped(words.label(roster.molecules[at])) for at in used})
+        expected = _expected(landscape)
+        never = words.never_proposed(report_data)
+        for key in landscape.unproposable.intersection(keys):
+            settings[key] = words.joined(", ", settings[key], never)
+    used = dict.fromkeys(parts.ravel().tolist())
+    return Hover(
+        figures=panels.places,
+        keys=keys,
+        names=[words.name(report_data, key) for key in keys],
+        parts=parts.T.tolist(),
+        settings=list(settings.values()),
+        progress=[words.progress_of(report_data, key) for key in keys],
+        expected=[expected.get(key, "") for key in keys],
+        molecules={index: words.clipped(words.label(roster.molecules[index])) for index in used},
+    )
+
+
+def _expected(landscape: Landscape) -> dict[int, str]:
+    """Return each prediction in words, with its interval where that was worked out."""
+    expected = {}
+    if landscape.grid and landscape.is_partial:
+        cells = zip(landscape.grid.keys.flat, landscape.grid.predicted.flat, strict=True)
+        expected = {int(key): words.estimate(predicted) for key, predicted in cells if key}
+    estimates = (landscape.estimates[name].tolist() for name in ("predicted", "low", "high"))
+    intervals = map(words.expected, map(Prediction, *estimates))
+    return expected | dict(zip(landscape.shown.tolist(), intervals, strict=True))

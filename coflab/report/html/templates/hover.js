@@ -1,6 +1,7 @@
 "use strict";
 // Names the candidate under the pointer, and shows its molecules. Users' text only ever goes in as text.
 const data = JSON.parse(document.getElementById("hover-data").textContent);
+const rowOf = new Map(data.keys.map((key, row) => [key, row]));
 const tip = document.getElementById("tip");
 const REACH = 12; // Pixels from a point within which it answers.
 const GAP = 16; // Pixels between the pointer and the tip.
@@ -15,17 +16,19 @@ function cellAt(figure, x, y) {
 
 function pointAt(figure, x, y, frame) {
   let nearest, least = Infinity;
-  for (const point of figure.points) {
-    const distance = Math.hypot((point[0] - x) * frame.width, (point[1] - y) * frame.height);
+  for (const [at, key] of figure.keys.entries()) {
+    const distance = Math.hypot((figure.x[at] - x) * frame.width, (figure.y[at] - y) * frame.height);
+    if (distance >= REACH) continue;
     // A tried candidate has a large marker, which wins over the small dots that it covers.
-    const score = distance - (data.candidates[point[2]][3] ? 4 : 0);
-    if (distance < REACH && score < least) [nearest, least] = [point, score];
+    const score = distance - (data.progress[rowOf.get(key)] ? 4 : 0);
+    if (score < least) [nearest, least] = [[figure.x[at], figure.y[at], key, figure.remarks[at]], score];
   }
   return nearest;
 }
 
 function describe(key, remark) {
-  const [id, parts, settings, progress, expected] = data.candidates[key];
+  const row = rowOf.get(key), parts = [...new Set(data.parts.map((column) => column[row]))];
+  const [id, settings, progress, expected] = [data.names, data.settings, data.progress, data.expected].map((column) => column[row]);
   const lines = { id, settings, progress, remark, expected: expected && `today's model: ${expected}` };
   for (const [name, text] of Object.entries(lines)) tip.querySelector(`.${name}`).textContent = text;
   tip.querySelector(".molecules").replaceChildren(
