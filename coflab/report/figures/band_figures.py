@@ -17,12 +17,17 @@ from coflab.report.descriptions import Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Points, Waiting
 
-BAND_DEPTH = (
-    0.55  # V: how far the bands are drawn beyond the outermost edge or couple, unless a whisker is longer.
-)
+# V: how far the bands are drawn beyond the outermost edge or couple, unless a whisker is longer.
+BAND_DEPTH = 0.55
 BAR_WIDTH = 0.62
 ROOM_FOR_UNIT = 0.7  # Inches of the figure for each COF. With less, the widths of the gaps go without "eV".
 GAP_ARROW = {"arrowstyle": "<->", "color": chart.GREY, "linewidth": 0.6, "mutation_scale": 6}
+GAP_TEXT: dict[str, Any] = {
+    "ha": "center",
+    "va": "center",
+    "bbox": {"facecolor": "white", "linewidth": 0, "pad": 1},
+    "zorder": 4,
+}
 COUPLE_SPACING = 0.06  # Of the axis: the least distance between two couples' labels.
 BAND_COLOURS = {"cb": (chart.BLUE, "#cfe4f3"), "vb": (chart.VERMILION, "#fbe3c4")}
 FEWEST_PLACES = 4  # With fewer COFs than this, the report's bars would be wider than they are tall.
@@ -86,22 +91,11 @@ def draw_bands(
     levels += [couple.potential for account in accounts for couple in account.couples]
     depth = max(BAND_DEPTH, *(1.1 * max(account.error.cb, account.error.vb) for account in accounts))
     ends = {"cb": min(levels) - depth, "vb": max(levels) + depth}
-    unit = " eV" if axes.figure.bbox.width / axes.figure.dpi / places > ROOM_FOR_UNIT else ""
+    for band, end in ends.items():
+        _draw_band(axes, cofs, band, end)
+    has_room = axes.figure.bbox.width / axes.figure.dpi / places > ROOM_FOR_UNIT
     for x, cof in enumerate(cofs):
-        for band, end in ends.items():
-            _draw_band(axes, x, cof, band, end)
-        about = "≈" if _origin(cof, "gap").is_modelled else ""
-        box = {"facecolor": "white", "linewidth": 0, "pad": 1}
-        style: dict[str, Any] = {
-            "ha": "center",
-            "va": "center",
-            "fontsize": font_size,
-            "bbox": box,
-            "zorder": 4,
-        }
-        axes.text(x, _clear_level(cof), f"{about}{cof.levels.gap:.2f}{unit}", **style)
-        side = x - BAR_WIDTH / 3
-        axes.annotate("", (side, cof.levels.cb), (side, cof.levels.vb), arrowprops=GAP_ARROW)
+        _draw_gap(axes, x, cof, font_size, with_unit=has_room)
     limits = (-0.6, places - 0.4)
     _draw_couples(axes, accounts, limits, COUPLE_SPACING * (ends["vb"] - ends["cb"]), font_size)
     if not _has_one_ph(accounts):
@@ -176,18 +170,36 @@ def _marker(origin: Origin, colour: str) -> dict[str, Any]:
     }
 
 
-def _draw_band(axes: Axes, x: int, cof: Chemistry, band: str, end: float) -> None:
-    level, origin = getattr(cof.levels, band), _origin(cof, band)
+def _draw_band(axes: Axes, cofs: Sequence[Chemistry], band: str, end: float) -> None:
+    """Draw one band of every COF, from its edge out to the potential `end`."""
     colour, shade = BAND_COLOURS[band]
-    fill: dict[str, Any] = {"color": shade}
-    if origin.is_modelled:
-        fill = {"color": "white", "edgecolor": (colour, 0.45), "linewidth": 0.6, "hatch": "/////"}
-    axes.bar(x, end - level, BAR_WIDTH, level, **fill)
-    axes.hlines(level, x - BAR_WIDTH / 2, x + BAR_WIDTH / 2, color=colour, linewidth=1.6)
-    if cof.bands.origin[band] == "estimated":
-        error = getattr(cof.bands.error, band)
-        axes.vlines(x, level - error, level + error, color=colour, linewidth=0.9)
-    axes.plot(x, level, **_marker(origin, colour))
+    xs = np.arange(len(cofs))
+    levels = np.array([getattr(cof.levels, band) for cof in cofs])
+    errors = np.array([getattr(cof.bands.error, band) for cof in cofs])
+    origins = [_origin(cof, band) for cof in cofs]
+    for origin in dict.fromkeys(origins):
+        alike = np.array([other == origin for other in origins])
+        fill: dict[str, Any] = {"color": shade}
+        if origin.is_modelled:
+            fill = {"color": "white", "edgecolor": (colour, 0.45), "linewidth": 0.6, "hatch": "/////"}
+        axes.bar(xs[alike], end - levels[alike], BAR_WIDTH, levels[alike], **fill)
+        axes.plot(xs[alike], levels[alike], zorder=2.1, **_marker(origin, colour))
+    axes.hlines(levels, xs - BAR_WIDTH / 2, xs + BAR_WIDTH / 2, color=colour, linewidth=1.6)
+    estimated = np.array([cof.bands.origin[band] == "estimated" for cof in cofs])
+    lows, highs = (levels - errors)[estimated], (levels + errors)[estimated]
+    axes.vlines(xs[estimated], lows, highs, color=colour, linewidth=0.9)
+
+
+def _draw_gap(axes: Axes, x: int, cof: Chemistry, font_size: float, *, with_unit: bool) -> None:
+    """Draw an arrow across a COF's gap, and write its width. Both lie inside the axes, and need no margin."""
+    width = f"{cof.levels.gap:.2f}"
+    if _origin(cof, "gap").is_modelled:
+        width = f"≈{width}"
+    if with_unit:
+        width += " eV"
+    axes.text(x, _clear_level(cof), width, fontsize=font_size, in_layout=False, **GAP_TEXT)
+    side = x - BAR_WIDTH / 3
+    axes.annotate("", (side, cof.levels.cb), (side, cof.levels.vb), arrowprops=GAP_ARROW, in_layout=False)
 
 
 def _clear_level(cof: Chemistry) -> float:
@@ -213,7 +225,7 @@ def _draw_couples(
     for couples in sorted(series, key=lambda couples: couples[-1].potential):
         last, potentials = couples[-1], [couple.potential for couple in couples]
         colour = BAND_COLOURS[last.band.lower()][0]
-        axes.stairs(potentials, steps, baseline=None, color=colour, linestyle="--", linewidth=0.9, zorder=2)
+        axes.stairs(potentials, steps, baseline=None, color=colour, linestyle="--", linewidth=0.9, zorder=2.2)
         at = max(last.potential, at + spacing)
         text = words.formulae(last.name)
         if _has_one_ph(accounts):

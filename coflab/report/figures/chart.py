@@ -23,7 +23,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D, Bbox, Transform
 
 from coflab.domain.records import Measurement
 from coflab.loop.outputs.common import About, Mean
@@ -246,9 +246,9 @@ def _keep_apart(labels: Sequence[Annotation]) -> None:
             label.set_visible(False)
 
 
-def colour_bar(axes: Axes, colours: ScalarMappable, shrink: float, aspect: float, pad: float) -> Colorbar:
-    """Add a colour bar with no frame beside the axes."""
-    bar = axes.figure.colorbar(colours, ax=axes, shrink=shrink, aspect=aspect, pad=pad)
+def colour_bar(axes: Axes, colours: ScalarMappable, **shape: Any) -> Colorbar:
+    """Add a colour bar with no frame beside the axes. Its `shape` is given as to `Figure.colorbar`."""
+    bar = axes.figure.colorbar(colours, ax=axes, **shape)
     bar.ax.spines[:].set_visible(False)
     return bar
 
@@ -269,8 +269,8 @@ def result(report_data: ReportData, found: Mean | Outcome | Measurement | None) 
     return {words.heading(report_data, "measured"): value, "bound": bound}
 
 
-def sketch(axes: Axes, svg: str, scale: float, at: tuple[float, float]) -> None:
-    """Centre a picture from `chem.drawing` on a point of the axes' data, at `scale` points for each pixel."""
+def sketch(axes: Axes, svg: str, scale: float, at: tuple[float, float], transform: Transform) -> None:
+    """Centre a picture from `chem.drawing` on the point `at` of a transform, at `scale` points per pixel."""
     picture = ElementTree.fromstring(svg)
     width, height = (scale * float(picture.attrib[side]) for side in ("width", "height"))
     area = DrawingArea(width, height)
@@ -289,6 +289,6 @@ def sketch(axes: Axes, svg: str, scale: float, at: tuple[float, float]) -> None:
             snap=False,
         )
         area.add_artist(patch)
-    box = AnnotationBbox(area, at, frameon=False, pad=0, annotation_clip=False)
+    box = AnnotationBbox(area, at, xycoords=transform, frameon=False, pad=0, annotation_clip=False)
     box.set_in_layout(False)
     axes.add_artist(box)

@@ -247,7 +247,7 @@ def top_molecules(report_data: ReportData) -> list[Chart]:
             molecule = entry.molecule
             label = words.label(molecule)
             y, x = divmod(rank - 1, 5)
-            sketch(axes, svg(molecule.smiles, 220, 160), 0.66, (x, y - 0.06))
+            sketch(axes, svg(molecule.smiles, 220, 160), 0.66, (x, y - 0.06), axes.transData)
             mean = words.in_unit(report_data, words.estimate(entry.predicted))
             axes.text(x, y + 0.34, f"{rank}. {words.clipped(label, 22)}\n{mean}", ha="center", va="top")
             named: chart.Row = {

@@ -1,14 +1,14 @@
 """Figures of the SHAP values: a summary over many candidates, and the contributions for the best ones."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.transforms import blended_transform_factory, offset_copy
 
 from coflab.chem.drawing import svg
-from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance
+from coflab.loop.outputs.model_outputs import Coloured, Contribution, Explanation, Feature, Importance
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report import explanation_phrases, words
 from coflab.report.descriptions import GOLDEN, Spot
@@ -18,6 +18,10 @@ from coflab.report.figures.chart import Chart, Points, Waiting, sketch
 SUMMARISED = 8  # Named features in the summary.
 ITEMISED = 5  # Named features for one candidate.
 ROW = 0.6  # Inches: the height of a group's drawing.
+BOTTOM_MARGIN, TOP_MARGIN = 0.46, 0.04  # Inches.
+STAMP_HEIGHT = 0.12  # Inches.
+NAME_GAP, PICTURE_WIDTH = 0.1, 1.0  # Inches, to the left of the rows.
+MOLECULES_WIDTH = 0.45  # The share of a figure's width that a candidate's molecules take.
 MOST_DRAWN = 4  # Of a pool candidate's molecules, beside its contributions.
 BAND_UNITS = {"CB": "V ({} scale)", "VB": "V ({} scale)", "band gap": "eV"}
 AMOUNT = LinearSegmentedColormap.from_list("amount", [chart.SKY, "#5a4fa2", "#b0134f"])
@@ -31,9 +35,8 @@ def summary(report_data: ReportData) -> Chart | Waiting:
         return Waiting(name, title, shap)
     listed = explanation_phrases.leading(shap.overall, SUMMARISED)
     keys = shap.keys
-    figure = chart.new_figure(report_data, chart.FULL, ROW * max(len(listed), 3) + 0.8)
-    names, axes = figure.subplots(1, 2, width_ratios=[4, 7], sharey=True)
-    _name_rows(names, [_summary_row(report_data, importance) for importance in listed])
+    figure, axes = _new_rows(report_data, ROW * max(len(listed), 3) + 0.8, left=0.345, right=1.0)
+    _name_rows(figure, axes, [_summary_row(report_data, importance) for importance in listed])
     spots = []
     for y, importance in enumerate(listed):
         shares, values = np.array(importance.contributions), np.array(importance.values, dtype=float)
@@ -46,7 +49,7 @@ def summary(report_data: ReportData) -> Chart | Waiting:
             for share, at, key in zip(shares.tolist(), ys.tolist(), keys, strict=True)
         ]
     _finish(report_data, axes)
-    bar = chart.colour_bar(axes, ScalarMappable(cmap=AMOUNT), shrink=0.45, aspect=22, pad=0.02)
+    bar = chart.colour_bar(axes, ScalarMappable(cmap=AMOUNT), shrink=0.45, aspect=22, pad=0.02, fraction=0.1)
     bar.set_ticks([0, 1], labels=["least", "most"])
     bar.set_label("how much of the feature", labelpad=-14)
     caption = (
@@ -75,19 +78,12 @@ def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> C
     parts = explanation_phrases.itemised(why, ITEMISED)
     drawn = why.coloured[:MOST_DRAWN]
     shares = [part.contribution for part in parts]
-    figure = chart.new_figure(report_data, chart.FULL, ROW * max(len(parts), ITEMISED + 1) + 0.4)
-    structure, names, axes = figure.subplots(1, 3, width_ratios=[5 if drawn else 0.01, 3.2, 2.6])
-    structure.set(xlim=(0, 1), ylim=(0, 1))
-    structure.set_axis_off()
-    columns, lines = min(len(drawn), 2), (len(drawn) + 1) // 2
-    for index, coloured in enumerate(drawn):
-        x, y = (index % 2 + 0.5) / columns, 1 - (index // 2 + 0.45) / lines
-        picture = svg(coloured.molecule.smiles, 520 // columns, 320 // lines, coloured.weights)
-        sketch(structure, picture, 0.66, (x, y))
-        label = words.clipped(words.label(coloured.molecule), 28)
-        structure.text(x, y - 0.5 / lines, label, ha="center", va="center", fontsize=8, in_layout=False)
-    _name_rows(names, [(part.feature, _amount(report_data, part), _evidence(part.feature)) for part in parts])
-    axes.sharey(names)
+    height = ROW * max(len(parts), ITEMISED + 1) + 0.4
+    figure, axes = _new_rows(report_data, height, left=0.76 if drawn else 0.56, right=0.96)
+    _draw_molecules(figure, axes, drawn)
+    _name_rows(
+        figure, axes, [(part.feature, _amount(report_data, part), _evidence(part.feature)) for part in parts]
+    )
     bars = axes.barh(range(len(shares)), shares, 0.5, color=list(map(_colour, parts)))
     axes.bar_label(bars, [words.signed(share) for share in shares], padding=3, fontsize=8)
     axes.use_sticky_edges = False
@@ -112,20 +108,49 @@ def _colour(part: Contribution) -> str:
     return chart.BLUE if part.contribution > 0 else chart.ORANGE
 
 
-def _name_rows(axes: Axes, rows: list[tuple[Feature, str, str]]) -> None:
+def _new_rows(report_data: ReportData, height: float, left: float, right: float) -> tuple[Figure, Axes]:
+    """Return a figure whose axes span these shares of its width.
+
+    The margins do not depend on the data, so they are set here, which saves running a layout engine.
+    """
+    figure = chart.new_figure(report_data, chart.FULL, height)
+    figure.set_layout_engine(None)
+    top = 1 - TOP_MARGIN / height
+    if report_data.about.simulated:
+        top = 0.98 - STAMP_HEIGHT / height  # The stamp hangs from 0.98, as any title of a figure does.
+    figure.subplots_adjust(left=left, right=right, bottom=BOTTOM_MARGIN / height, top=top)
+    return figure, figure.subplots()
+
+
+def _draw_molecules(figure: Figure, axes: Axes, drawn: list[Coloured]) -> None:
+    """Draw a candidate's tinted molecules at the left of the figure, two to a line."""
+    transform = blended_transform_factory(figure.transFigure, axes.transAxes)
+    columns, lines = min(len(drawn), 2), (len(drawn) + 1) // 2
+    for index, coloured in enumerate(drawn):
+        x, y = MOLECULES_WIDTH * (index % 2 + 0.5) / columns, 1 - (index // 2 + 0.45) / lines
+        picture = svg(coloured.molecule.smiles, 520 // columns, 320 // lines, coloured.weights)
+        sketch(axes, picture, 0.66, (x, y), transform)
+        label = words.clipped(words.label(coloured.molecule), 28)
+        axes.text(x, y - 0.5 / lines, label, ha="center", va="center", fontsize=8, transform=transform)
+
+
+def _name_rows(figure: Figure, axes: Axes, rows: list[tuple[Feature, str, str]]) -> None:
     """Label each row with its feature, the feature's drawing and two remarks."""
-    axes.set(xlim=(0, 1), ylim=(max(len(rows), 1) - 0.5, -0.5))
-    axes.set_axis_off()
-    right = 0.7 if any(feature.picture for feature, _, _ in rows) else 1.0
+    axes.set_ylim(max(len(rows), 1) - 0.5, -0.5)
+    indent = NAME_GAP
+    if any(feature.picture for feature, _, _ in rows):
+        indent += PICTURE_WIDTH
+    pictures = offset_copy(axes.get_yaxis_transform(), figure, x=-NAME_GAP - 0.45 * PICTURE_WIDTH)
+    names = offset_copy(axes.get_yaxis_transform(), figure, x=-indent)
     for y, (feature, *remarks) in enumerate(rows):
         if feature.picture:
-            sketch(axes, svg(feature.picture, 104, 68), 0.6, (0.86, y))
+            sketch(axes, svg(feature.picture, 104, 68), 0.6, (0, y), pictures)
         # Line by line, since matplotlib aligns a block for its own font and not the browser's.
-        lines = [words.clipped(str(feature), 38), *filter(None, remarks)]
-        for index, line in enumerate(lines):
-            style: dict[str, Any] = {"fontsize": 7.5, "color": chart.GREY} if index else {"fontsize": 8.5}
+        lines = [(words.clipped(str(feature), 38), 8.5, chart.INK)]
+        lines += [(remark, 7.5, chart.GREY) for remark in remarks if remark]
+        for index, (line, size, colour) in enumerate(lines):
             at = y + 0.26 * (index - (len(lines) - 1) / 2)
-            axes.text(right, at, line, ha="right", va="center", in_layout=False, **style)
+            axes.text(0, at, line, ha="right", va="center", fontsize=size, color=colour, transform=names)
 
 
 def _finish(report_data: ReportData, axes: Axes) -> None:
